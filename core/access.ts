@@ -1,0 +1,67 @@
+/**
+ * How memory is touched.
+ *
+ * @module
+ */
+
+export type Ordering = "none" | "unordered" | "monotonic" | "acquire" | "release" | "acq_rel" | "seq_cst";
+
+export type AtomicOperation =
+  | "xchg"
+  | "add"
+  | "sub"
+  | "and"
+  | "nand"
+  | "or"
+  | "xor"
+  | "max"
+  | "min"
+  | "umax"
+  | "umin"
+  | "fadd"
+  | "fsub"
+  | "fmax"
+  | "fmin"
+  | "fmaximum"
+  | "fminimum"
+  | "uinc_wrap"
+  | "udec_wrap"
+  | "usub_cond"
+  | "usub_sat";
+
+/** Interned, so `===` compares. */
+export interface Access {
+  readonly align: number;
+  readonly volatile: boolean;
+  readonly ordering: Ordering;
+  /** The `syncscope`; empty for the whole system. */
+  readonly scope: string;
+  readonly addressSpace: number;
+}
+
+const ordinary: Access[] = [];
+const special = new Map<string, Access>();
+
+/** An access that is neither volatile nor atomic, in the default address space. */
+export function plainAccess(align: number): Access {
+  return ordinary[Math.clz32(align)] ??= { align, volatile: false, ordering: "none", scope: "", addressSpace: 0 };
+}
+
+export function internAccess(access: Access): Access {
+  const { align, volatile, ordering, scope, addressSpace } = access;
+  if (isPlain(access) && addressSpace === 0) return plainAccess(align);
+  const key = `${align} ${volatile} ${ordering} ${addressSpace} ${scope}`;
+  if (!special.has(key)) special.set(key, { align, volatile, ordering, scope, addressSpace });
+  return special.get(key)!;
+}
+
+/** Whether the access may be merged, narrowed, repeated or dropped. */
+export function isPlain(access: Access): boolean {
+  return !access.volatile && access.ordering === "none";
+}
+
+/** The same access, `offset` bytes further on. */
+export function accessAt(access: Access, offset: number): Access {
+  const align = offset & -offset;
+  return align <= 0 || align >= access.align ? access : internAccess({ ...access, align });
+}

@@ -1,0 +1,81 @@
+/**
+ * What a comparison asks. A condition is the set of outcomes for which it holds, one bit each, so
+ * inverting it or swapping its operands is bit arithmetic.
+ *
+ * @module
+ */
+
+const EQUAL = 1, GREATER = 2, LESS = 4, UNORDERED = 8, FLOAT = 16, SIGNED = 32;
+
+/** Float conditions are IR's with an `f` in front. */
+export enum Condition {
+  eq = EQUAL,
+  ne = GREATER | LESS,
+  ugt = GREATER,
+  uge = GREATER | EQUAL,
+  ult = LESS,
+  ule = LESS | EQUAL,
+  sgt = SIGNED | GREATER,
+  sge = SIGNED | GREATER | EQUAL,
+  slt = SIGNED | LESS,
+  sle = SIGNED | LESS | EQUAL,
+  ffalse = FLOAT,
+  foeq,
+  fogt,
+  foge,
+  folt,
+  fole,
+  fone,
+  ford,
+  funo,
+  fueq,
+  fugt,
+  fuge,
+  fult,
+  fule,
+  fune,
+  ftrue,
+}
+
+export type Outcome = "equal" | "greater" | "less" | "unordered";
+
+const OUTCOME_BITS: Readonly<Record<Outcome, number>> = {
+  equal: EQUAL,
+  greater: GREATER,
+  less: LESS,
+  unordered: UNORDERED,
+};
+
+const ALL = Object.values(Condition).filter((value) => typeof value === "number");
+export const INTEGER_CONDITIONS: readonly Condition[] = ALL.filter((condition) => !isFloatCondition(condition));
+export const FLOAT_CONDITIONS: readonly Condition[] = ALL.filter(isFloatCondition);
+
+export function isFloatCondition(condition: Condition): boolean {
+  return (condition & FLOAT) !== 0;
+}
+
+export function isSignedCondition(condition: Condition): boolean {
+  return (condition & SIGNED) !== 0;
+}
+
+export function isEquality(condition: Condition): boolean {
+  return condition === Condition.eq || condition === Condition.ne;
+}
+
+export function holdsWhen(condition: Condition, outcome: Outcome): boolean {
+  return (condition & OUTCOME_BITS[outcome]) !== 0;
+}
+
+/** Holds exactly when `condition` does not. */
+export function invertCondition(condition: Condition): Condition {
+  return condition ^ (EQUAL | GREATER | LESS | (condition & FLOAT ? UNORDERED : 0));
+}
+
+/** The same question with the operands exchanged. */
+export function swapCondition(condition: Condition): Condition {
+  return condition & ~(GREATER | LESS) | (condition & GREATER) << 1 | (condition & LESS) >> 1;
+}
+
+export function unsignedCondition(condition: Condition): Condition {
+  return condition & ~SIGNED;
+}

@@ -1,0 +1,112 @@
+/**
+ * Function bodies: blocks of instructions in SSA form.
+ *
+ * @module
+ */
+
+import type { Access, AtomicOperation } from "../access.ts";
+import type { Flags } from "../flags.ts";
+import type { Position } from "../refusal.ts";
+import type { Signature } from "./module.ts";
+import type { Type } from "./type.ts";
+import type { Local, Operation, Value } from "./value.ts";
+
+/** A place in the program that the IR was made from. */
+export interface DebugLocation {
+  readonly file: string;
+  readonly directory: string;
+  readonly line: number;
+  readonly column: number;
+}
+
+interface Common {
+  /** Of the result; `VOID` without one. */
+  readonly type: Type;
+  readonly result: Local | undefined;
+  /** Every value that the instruction reads. */
+  readonly operands: readonly Value[];
+  readonly position: Position;
+}
+
+export interface Computation extends Common, Operation {}
+
+/** Operands: the element count. */
+export interface Alloca extends Common {
+  readonly opcode: "alloca";
+  readonly allocated: Type;
+  /** Never zero: the layout fills it in. */
+  readonly align: number;
+}
+
+/**
+ * Operands: `load` address; `store` value, address; `cmpxchg` address, expected, replacement;
+ * `atomicrmw` address, value; `fence` none. A `cmpxchg` has the stronger of its two orderings.
+ */
+export interface MemoryInstruction extends Common {
+  readonly opcode: "load" | "store" | "cmpxchg" | "atomicrmw" | "fence";
+  readonly access: Access;
+  readonly operation: AtomicOperation | undefined;
+}
+
+/** Operand `i` arrives from block `blocks[i]`. */
+export interface Phi extends Common {
+  readonly opcode: "phi";
+  readonly blocks: readonly number[];
+}
+
+/** Operands: the callee, then the arguments. An `invoke`'s targets are its normal and its unwind block. */
+export interface Call extends Common {
+  readonly opcode: "call" | "invoke";
+  /** Has attributes for every argument, the variadic ones too. */
+  readonly signature: Signature;
+  readonly tail: "none" | "tail" | "musttail" | "notail";
+  readonly flags: Flags;
+  readonly targets: readonly number[];
+}
+
+/** Operands: the `va_list`'s address. */
+export interface VaArg extends Common {
+  readonly opcode: "va_arg";
+}
+
+/** Operand `i` is the type information of clause `i`: a pointer to catch, an array to filter. */
+export interface LandingPad extends Common {
+  readonly opcode: "landingpad";
+  readonly cleanup: boolean;
+  readonly clauses: readonly ("catch" | "filter")[];
+}
+
+/**
+ * Operands: `br` its condition, if any; `switch` the value, then one constant for each target but the
+ * first, which is the default; `indirectbr` the address; `ret` and `resume` their value.
+ */
+export interface Terminator extends Common {
+  readonly opcode: "ret" | "br" | "switch" | "indirectbr" | "resume" | "unreachable";
+  readonly targets: readonly number[];
+  /** One for each target, from `!prof`. */
+  readonly weights: readonly number[] | undefined;
+}
+
+export type Instruction = Computation | Alloca | MemoryInstruction | Phi | Call | VaArg | LandingPad | Terminator;
+
+export interface BasicBlock {
+  /** Its label without the `%`; an unnamed block's number. */
+  readonly name: string;
+  /** Phis first; the last is a `Terminator` or an `invoke`. */
+  readonly instructions: readonly Instruction[];
+}
+
+export interface Body {
+  readonly parameters: readonly Local[];
+  /** In the order of the text, the entry first. Instructions name blocks by their index here. */
+  readonly blocks: readonly BasicBlock[];
+  readonly localCount: number;
+  /** Each local's name without the `%`, for messages and printing. */
+  readonly localName: (local: Local) => string;
+  /** By instruction position, and for the function's own; empty without debug information. */
+  readonly debugLocations: ReadonlyMap<Position, DebugLocation>;
+}
+
+export function terminatorOf(block: BasicBlock): Terminator | Call {
+  return block.instructions[block.instructions.length - 1] as Terminator | Call;
+}

@@ -1,0 +1,114 @@
+/**
+ * The sizes, alignments and field offsets that a `target datalayout` string implies.
+ *
+ * @module
+ */
+
+import { alignUp, nextPowerOfTwo } from "../bits.ts";
+import { type Position, refuse } from "../refusal.ts";
+import { integer, none, storeBytes, totalBits, type ValueType, vector } from "../value_type.ts";
+import type { StructType, Type } from "./type.ts";
+
+interface Shape {
+  readonly size: number;
+  readonly align: number;
+  readonly offsets: readonly number[];
+}
+
+const DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128";
+
+export class DataLayout {
+  readonly littleEndian: boolean;
+  /** Byte alignments, by specification name: `i64`, `f80`, `v128`, `p0`. */
+  readonly #aligns = new Map<string, number>();
+  readonly #pointers: ValueType[] = [];
+  readonly #shapes = new Map<Type, Shape>();
+
+  constructor(readonly text: string, position: Position) {
+    const specifications = `${DEFAULTS}-${text}`.split("-");
+    this.littleEndian = !specifications.includes("E");
+    for (const specification of specifications.filter((each) => /^[pifv]/.test(each))) {
+      const [name, ...fields] = specification.split(":");
+      const isPointer = name[0] === "p";
+      const [bits, align] = (isPointer ? fields : [name.slice(1), ...fields]).map(Number);
+      const space = Number(name.slice(1));
+      if (!(bits > 0 && bits <= 1 << 16 && align >= 8 && align === nextPowerOfTwo(align) && space >= 0)) {
+        refuse(`Cannot read the data layout: "${specification}" is malformed`, position);
+      }
+      if (isPointer) this.#pointers[space] = integer(bits);
+      this.#aligns.set(isPointer ? `p${space}` : name, align / 8);
+    }
+  }
+
+  /** The integer that stands for a pointer. */
+  pointer(addressSpace = 0): ValueType {
+    return this.#pointers[addressSpace] ?? this.#pointers[0];
+  }
+
+  /** `none` for an aggregate, or a type without a size. */
+  valueType(type: Type): ValueType {
+    switch (type.kind) {
+      case "pointer":
+        return this.pointer(type.addressSpace);
+      case "integer":
+        return integer(type.bits);
+      case "float":
+        return type.format;
+      case "vector":
+        return vector(type.length, this.valueType(type.element));
+      default:
+        return none;
+    }
+  }
+
+  /** The distance between an array's elements, in bytes. */
+  sizeOf(type: Type): number {
+    return this.#shape(type).size;
+  }
+
+  alignOf(type: Type): number {
+    return this.#shape(type).align;
+  }
+
+  fieldOffsets(type: StructType): readonly number[] {
+    return this.#shape(type).offsets;
+  }
+
+  alignOfValue(type: ValueType): number {
+    const natural = nextPowerOfTwo(storeBytes(type));
+    if (type.lanes) return this.#aligns.get(`v${totalBits(type)}`) ?? natural;
+    if (type.kind === "float") return this.#aligns.get(`f${type.bits}`) ?? natural;
+    // An unlisted integer goes with the next wider one, or else with the widest.
+    const listed = [...this.#aligns.keys()].filter((name) => name[0] === "i").map((name) => Number(name.slice(1)));
+    const wider = listed.filter((bits) => bits >= type.bits);
+    return this.#aligns.get(`i${wider.length ? Math.min(...wider) : Math.max(...listed)}`)!;
+  }
+
+  #shape(type: Type): Shape {
+    let shape = this.#shapes.get(type);
+    if (!shape) this.#shapes.set(type, shape = this.#measure(type));
+    return shape;
+  }
+
+  #measure(type: Type): Shape {
+    if (type.kind === "array") {
+      return { size: type.length * this.sizeOf(type.element), align: this.alignOf(type.element), offsets: [] };
+    }
+    if (type.kind === "struct") {
+      let size = 0, align = 1;
+      const offsets = type.fields.map((field) => {
+        const fieldAlign = type.packed ? 1 : this.alignOf(field);
+        const offset = alignUp(size, fieldAlign);
+        size = offset + this.sizeOf(field);
+        align = Math.max(align, fieldAlign);
+        return offset;
+      });
+      return { size: alignUp(size, align), align, offsets };
+    }
+    const value = this.valueType(type);
+    const align = type.kind === "pointer"
+      ? this.#aligns.get(`p${type.addressSpace}`) ?? this.#aligns.get("p0")!
+      : this.alignOfValue(value);
+    return { size: alignUp(storeBytes(value), align), align, offsets: [] };
+  }
+}

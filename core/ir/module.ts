@@ -1,0 +1,95 @@
+/**
+ * A module of LLVM IR: its globals, and the little else that affects code.
+ *
+ * Names and strings hold one character for each byte, so text in any encoding passes through unharmed.
+ *
+ * @module
+ */
+
+import type { Position } from "../refusal.ts";
+import type { LinkSymbol } from "../symbol.ts";
+import type { Body } from "./instruction.ts";
+import type { DataLayout } from "./layout.ts";
+import type { FunctionType, Type } from "./type.ts";
+import type { Constant } from "./value.ts";
+
+/** The attributes of an argument or a result that affect how it is passed. */
+export interface ParameterAttributes {
+  readonly extension: "none" | "signext" | "zeroext";
+  /** The type of the copy that the callee gets. */
+  readonly byval: Type | undefined;
+  /** The pointee of an inline assembly operand. */
+  readonly elementType: Type | undefined;
+  /** `align`, or zero. */
+  readonly align: number;
+  /** `alignstack`, or zero. */
+  readonly stackAlign: number;
+  /** The other keywords: `sret`, `inreg`, `nest`, `noalias`, `readonly`, `swiftself` and so on. */
+  readonly keywords: ReadonlySet<string>;
+}
+
+/** Keywords such as `nounwind` map to their argument or to "", and quoted keys to their values. */
+export type FunctionAttributes = ReadonlyMap<string, string>;
+
+/** All that a caller and a callee must agree on. */
+export interface Signature {
+  readonly type: FunctionType;
+  /** `ccc` unless the IR names another. */
+  readonly convention: string;
+  readonly result: ParameterAttributes;
+  readonly parameters: readonly ParameterAttributes[];
+  readonly attributes: FunctionAttributes;
+}
+
+export interface Comdat {
+  readonly name: string;
+  readonly selection: "any" | "exactmatch" | "largest" | "nodeduplicate" | "samesize";
+}
+
+interface GlobalCommon extends LinkSymbol {
+  /** Its place in `Module.globals`. */
+  readonly index: number;
+  readonly addressSpace: number;
+  /** `unnamed_addr`: only its content matters, so the linker may merge it. */
+  readonly unnamedAddress: boolean;
+  readonly section: string | undefined;
+  readonly comdat: Comdat | undefined;
+  readonly position: Position;
+}
+
+export interface GlobalVariable extends GlobalCommon {
+  readonly kind: "variable";
+  readonly valueType: Type;
+  readonly isConstant: boolean;
+  readonly initializer: Constant | undefined;
+}
+
+export interface GlobalFunction extends GlobalCommon {
+  readonly kind: "function";
+  readonly signature: Signature;
+  readonly personality: Constant | undefined;
+  /** Reads a definition's body afresh, or refuses. Nothing keeps the result, so memory follows the largest function. */
+  readonly readBody: (() => Body) | undefined;
+}
+
+export interface GlobalAlias extends GlobalCommon {
+  readonly kind: "alias" | "ifunc";
+  readonly valueType: Type;
+  /** An ifunc's resolver. */
+  readonly aliasee: Constant;
+}
+
+/** A numbered global such as `@0` is named `__unnamed_0`. */
+export type Global = GlobalVariable | GlobalFunction | GlobalAlias;
+
+export interface Module {
+  readonly sourceFileName: string | undefined;
+  readonly triple: string | undefined;
+  readonly layout: DataLayout;
+  /** In the order of the text. */
+  readonly globals: readonly Global[];
+  /** The lines of `module asm`. */
+  readonly assembly: readonly string[];
+  /** The module flags that are integers, such as "PIC Level" and "PIE Level". */
+  readonly flags: ReadonlyMap<string, number>;
+}

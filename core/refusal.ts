@@ -1,0 +1,34 @@
+/**
+ * How a phase gives up. Deep code calls `refuse`; the phase's boundary turns that into an `Either`
+ * with `attempt`, so per-node loops carry no wrappers.
+ *
+ * @module
+ */
+
+import { E } from "./deps.ts";
+
+/** An offset into the source text, in UTF-16 code units. */
+export type Position = number;
+
+export const NO_POSITION: Position = -1;
+
+/** Input that is malformed, or that cannot be compiled faithfully. */
+export class Refusal extends Error {
+  constructor(message: string, readonly position: Position) {
+    super(message);
+  }
+}
+
+export function refuse(message: string, position: Position): never {
+  throw new Refusal(message, position);
+}
+
+/** Runs `work`. Anything thrown but a refusal is a fault of ours, and passes through. */
+export function attempt<T>(work: () => T): E.Either<Refusal, T> {
+  try {
+    return E.right(work());
+  } catch (error) {
+    if (error instanceof Refusal) return E.left(error);
+    throw error;
+  }
+}

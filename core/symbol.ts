@@ -1,0 +1,69 @@
+/**
+ * Names that the linker sees.
+ *
+ * @module
+ */
+
+export type Linkage =
+  | "external"
+  | "private"
+  | "internal"
+  | "available_externally"
+  | "linkonce"
+  | "linkonce_odr"
+  | "weak"
+  | "weak_odr"
+  | "common"
+  | "appending"
+  | "extern_weak";
+
+export type ThreadLocalModel = "generaldynamic" | "localdynamic" | "initialexec" | "localexec";
+
+/** A global of the module, a runtime helper, or a label whose address is taken. Compared by identity. */
+export interface LinkSymbol {
+  /** One character for each byte of the name, without the object format's prefixes. */
+  readonly name: string;
+  readonly linkage: Linkage;
+  readonly visibility: "default" | "hidden" | "protected";
+  /** The IR says `dso_local`. */
+  readonly dsoLocal: boolean;
+  readonly threadLocal: ThreadLocalModel | undefined;
+  /** This module only declares it. */
+  readonly isDeclaration: boolean;
+  /** What its address is known to be a multiple of. */
+  readonly align: number;
+}
+
+const runtimeSymbols = new Map<string, LinkSymbol>();
+
+/** A function or variable of the runtime library. */
+export function runtimeSymbol(name: string): LinkSymbol {
+  let symbol = runtimeSymbols.get(name);
+  if (!symbol) {
+    runtimeSymbols.set(
+      name,
+      symbol = { ...privateSymbol(name), linkage: "external", dsoLocal: false, isDeclaration: true },
+    );
+  }
+  return symbol;
+}
+
+/** A label that only the assembler sees. */
+export function privateSymbol(name: string, align = 1): LinkSymbol {
+  return {
+    name,
+    linkage: "private",
+    visibility: "default",
+    dsoLocal: true,
+    threadLocal: undefined,
+    isDeclaration: false,
+    align,
+  };
+}
+
+/** Whether the symbol surely ends up in the same executable or library as the code that names it. */
+export function bindsLocally(symbol: LinkSymbol): boolean {
+  if (symbol.linkage === "extern_weak") return false;
+  return symbol.dsoLocal || symbol.visibility !== "default" || symbol.linkage === "private" ||
+    symbol.linkage === "internal";
+}

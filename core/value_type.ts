@@ -1,0 +1,76 @@
+/**
+ * The types of DAG values: integers of any width, floats, and vectors of those. Pointers are
+ * integers here. Types are interned, so `===` compares them and `id` indexes tables.
+ *
+ * @module
+ */
+
+export interface ValueType {
+  /** Dense, in order of first use: good for tables, but never for ordering output. */
+  readonly id: number;
+  readonly name: string;
+  /** Of the element, for a vector. */
+  readonly kind: "integer" | "float" | "none";
+  /** The width of one element. */
+  readonly bits: number;
+  /** Zero for a scalar. */
+  readonly lanes: number;
+  /** A scalar is its own element. */
+  readonly element: ValueType;
+}
+
+let count = 0;
+const integers: ValueType[] = [];
+const vectors = new Map<number, ValueType>();
+
+function define(name: string, kind: ValueType["kind"], bits: number, lanes = 0, element?: ValueType): ValueType {
+  const type = { id: count++, name, kind, bits, lanes, element: element as ValueType };
+  type.element ??= type;
+  // Freezing also stops immer from copying a type, which would break its identity.
+  return Object.freeze(type);
+}
+
+export function integer(bits: number): ValueType {
+  return integers[bits] ??= define(`i${bits}`, "integer", bits);
+}
+
+export function vector(lanes: number, element: ValueType): ValueType {
+  const key = element.id * 0x10000 + lanes;
+  let type = vectors.get(key);
+  if (!type) vectors.set(key, type = define(`v${lanes}${element.name}`, element.kind, element.bits, lanes, element));
+  return type;
+}
+
+/** The type of a node that is only an effect, or whose values are read through `result` nodes. */
+export const none: ValueType = define("none", "none", 0);
+export const i1: ValueType = integer(1);
+export const i8: ValueType = integer(8);
+export const i16: ValueType = integer(16);
+export const i32: ValueType = integer(32);
+export const i64: ValueType = integer(64);
+export const i128: ValueType = integer(128);
+export const f16: ValueType = define("f16", "float", 16);
+export const bf16: ValueType = define("bf16", "float", 16);
+export const f32: ValueType = define("f32", "float", 32);
+export const f64: ValueType = define("f64", "float", 64);
+export const f80: ValueType = define("f80", "float", 80);
+export const f128: ValueType = define("f128", "float", 128);
+
+export function totalBits(type: ValueType): number {
+  return type.bits * (type.lanes || 1);
+}
+
+/** How many bytes a store of this type writes. */
+export function storeBytes(type: ValueType): number {
+  return (totalBits(type) + 7) >> 3;
+}
+
+/** The type with `shape`'s lanes, if it has any, and another element. */
+export function withElement(shape: ValueType, element: ValueType): ValueType {
+  return shape.lanes ? vector(shape.lanes, element) : element;
+}
+
+/** The integer type of the same shape and width. */
+export function asInteger(type: ValueType): ValueType {
+  return withElement(type, integer(type.bits));
+}
