@@ -1,0 +1,102 @@
+/**
+ * A snapshot of one function: immutable nodes, pinned to blocks that take parameters in place of phis.
+ *
+ * Effects are ordered by chains. An effect or a load points at the last effect before it in its block,
+ * so two loads of one address with the same chain are the same node. A block lists its nodes in an
+ * order that honours operands and chains, and holds no dead ones.
+ *
+ * @module
+ */
+
+import { type Access, type AtomicOperation, isPlain } from "../access.ts";
+import type { ControlFlow } from "../control_flow.ts";
+import type { Flags } from "../flags.ts";
+import type { FrameSlot, LandingPad } from "../machine/code.ts";
+import type { Form } from "../machine/form.ts";
+import type { Position } from "../refusal.ts";
+import type { LinkSymbol } from "../symbol.ts";
+import type { ValueType } from "../value_type.ts";
+import { isLoad, Op, OPS } from "./op.ts";
+
+export interface AtomicAccess extends Access {
+  readonly operation: AtomicOperation;
+}
+
+/** Where values cross into or out of code that we do not select: calls, returns and inline assembly. */
+export interface Transfer {
+  /**
+   * The instruction. Its operands are the node's results and then its operands, in order, with
+   * whichever registers they must be in.
+   */
+  readonly form: Form;
+  /** The call may throw, and then takes its block's second edge. */
+  readonly unwinds?: boolean;
+}
+
+export type NodeData = bigint | LinkSymbol | Access | Transfer | readonly number[] | undefined;
+
+export interface Node {
+  /** Below the snapshot's `idCount`. A node shared between snapshots keeps it. */
+  readonly id: number;
+  readonly op: Op;
+  readonly type: ValueType;
+  readonly operands: readonly Node[];
+  /** A 32-bit integer whose meaning depends on `op`. */
+  readonly attribute: number;
+  readonly data: NodeData;
+  readonly flags: Flags;
+  readonly chain: Node | undefined;
+  /** `NO_BLOCK` for a leaf. */
+  readonly block: number;
+  readonly position: Position;
+}
+
+export interface Edge {
+  readonly target: number;
+  /** One for each of the target's parameters. */
+  readonly arguments: readonly Node[];
+  /** Relative to the block's other edges. */
+  readonly weight: number;
+}
+
+export interface Block {
+  readonly parameters: readonly Node[];
+  /** Ends with the terminator. Empty if the block is unreachable. */
+  readonly nodes: readonly Node[];
+  readonly edges: readonly Edge[];
+  /** Set if the block's address is taken. */
+  readonly label: LinkSymbol | undefined;
+  /** Set if the unwinder enters the block. */
+  readonly landingPad: LandingPad | undefined;
+}
+
+export interface Dag {
+  /** The entry first. Numbers are stable from one snapshot to the next. */
+  readonly blocks: readonly Block[];
+  readonly slots: readonly FrameSlot[];
+  readonly idCount: number;
+  /** Derived: visit `flow.order` to meet each definition before its uses. */
+  readonly flow: ControlFlow;
+  /** Derived: how many operands and edge arguments name each node, by id. */
+  readonly uses: Int32Array;
+}
+
+/** Whether the node extends the chain. */
+export function isEffect(node: Node): boolean {
+  return OPS[node.op].effect || isLoad(node.op) && !isPlain(node.data as Access);
+}
+
+/** The value of a `constant`, or of each of its lanes. */
+export function constantOf(node: Node): bigint | undefined {
+  return node.op === Op.constant ? node.data as bigint : undefined;
+}
+
+/** The lanes of a `constant` or a `vectorConstant`, each signed. */
+export function constantLanes({ op, type, data }: Node): bigint[] | undefined {
+  if (op !== Op.constant && op !== Op.vectorConstant) return undefined;
+  const step = op === Op.constant ? 0 : type.bits;
+  return Array.from(
+    { length: type.lanes || 1 },
+    (_, i) => BigInt.asIntN(type.bits, data as bigint >> BigInt(i * step)),
+  );
+}

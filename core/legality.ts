@@ -1,0 +1,52 @@
+/**
+ * What a target can do directly. Whatever it does not list is expanded, by way of other operations
+ * or a runtime helper.
+ *
+ * Always legal on a legal type, and never listed: leaves, parameters, results, plain loads and
+ * stores, `assertZext`, `assertSext`, transfers and terminators.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "./dag/builder.ts";
+import type { Node } from "./dag/dag.ts";
+import type { Op } from "./dag/op.ts";
+import type { RegisterClass } from "./machine/register.ts";
+import type { Lowering } from "./target.ts";
+import type { ValueType } from "./value_type.ts";
+
+/** Builds a replacement from nodes that are legalized in turn; or says "legal" or "expand" for this one. */
+export type CustomLowering = (node: Node, b: DagBuilder, lowering: Lowering) => Node | "legal" | "expand";
+
+export type Action = "legal" | "expand" | { readonly promoteTo: ValueType } | CustomLowering;
+
+export interface ActionEntry {
+  readonly ops: readonly Op[];
+  /** The result's types; but the first operand's for `setcc`, the overflow tests, `reduce`, `extractElement` and stores. */
+  readonly types: readonly ValueType[];
+  readonly action: Action;
+  /** Only for these types of the first operand: for conversions. */
+  readonly from?: readonly ValueType[];
+  /** Only for these attributes: conditions, or widths of `sextInReg`, extending loads and truncating stores. */
+  readonly attributes?: readonly number[];
+}
+
+export interface Legality {
+  /** The legal types. The narrowest legal integer holds booleans. */
+  readonly classes: ReadonlyMap<ValueType, RegisterClass>;
+  /** A later entry overrides an earlier one. An entry can make even a plain load, a store or a leaf custom. */
+  readonly actions: readonly ActionEntry[];
+  /** The widest integer that the runtime library divides and converts. */
+  readonly runtimeIntegerBits: number;
+  /** The float type of C's `long double`, whose math functions end in `l`. */
+  readonly longDouble: ValueType;
+}
+
+export function actions(
+  action: Action,
+  ops: readonly Op[],
+  types: readonly ValueType[],
+  only: Pick<ActionEntry, "from" | "attributes"> = {},
+): ActionEntry {
+  return { ops, types, action, ...only };
+}

@@ -1,0 +1,108 @@
+/**
+ * Machine code for one function: in SSA form over virtual registers after scheduling, and over
+ * physical ones, with no parameters or arguments, after allocation.
+ *
+ * @module
+ */
+
+import type { Position } from "../refusal.ts";
+import type { LinkSymbol } from "../symbol.ts";
+import type { Form } from "./form.ts";
+import type { Register, RegisterClass } from "./register.ts";
+
+export const NO_SLOT = -1;
+
+export interface FrameSlot {
+  /** `incoming` and `outgoing` slots are arguments on the stack: this function's, and its callees'. */
+  readonly kind: "local" | "spill" | "incoming" | "outgoing";
+  readonly size: number;
+  readonly align: number;
+  /** Of an argument, from the start of its area. */
+  readonly offset: number;
+}
+
+/** Read-only bytes that an instruction refers to. The printer pools them. */
+export interface PoolConstant {
+  /** As the unsigned integer that a load of all its bytes would give, vector lane 0 first in memory. */
+  readonly bits: bigint;
+  readonly bytes: number;
+}
+
+/** The part of an address that is not in registers. */
+export interface Displacement {
+  readonly offset: number;
+  /** What the index is multiplied by. */
+  readonly scale: number;
+  readonly symbol: LinkSymbol | undefined;
+  readonly constant: PoolConstant | undefined;
+  /** A frame slot that stands for the base until the frame is laid out, or `NO_SLOT`. */
+  readonly slot: number;
+  /** The target's name for a way of addressing or a relocation; empty for the plain one. */
+  readonly mode: string;
+}
+
+export function displacement(parts: Partial<Displacement>): Displacement {
+  const { offset = 0, scale = 1, symbol, constant, slot = NO_SLOT, mode = "" } = parts;
+  return { offset, scale, symbol, constant, slot, mode };
+}
+
+/** The form's `OperandSpec` at the same index says which. */
+export type Operand = Register | number | bigint | Displacement;
+
+export interface Instruction {
+  readonly form: Form;
+  readonly operands: readonly Operand[];
+  readonly position: Position;
+}
+
+export interface MachineEdge {
+  readonly target: number;
+  /** One for each of the target's parameters; `NO_REGISTER` where the value is undefined. */
+  readonly arguments: readonly Register[];
+  /** A block's edges add up to 1. */
+  readonly probability: number;
+}
+
+/** What a landing pad catches. */
+export interface LandingPad {
+  readonly cleanup: boolean;
+  /** For each clause, the type numbers that it lists. */
+  readonly clauses: readonly { readonly kind: "catch" | "filter"; readonly types: readonly number[] }[];
+}
+
+export interface MachineBlock {
+  readonly parameters: readonly Register[];
+  /**
+   * Until blocks are placed, a plain jump is only its edge, with no instruction. A `branch` or
+   * `indirect` instruction is last, and defines no register that is used.
+   */
+  readonly instructions: readonly Instruction[];
+  readonly edges: readonly MachineEdge[];
+  /** How often it runs for each call of the function, by estimate. */
+  readonly frequency: number;
+  readonly loopDepth: number;
+  /** Set if its address is taken. */
+  readonly label: LinkSymbol | undefined;
+  /** Its last call may throw, and then takes the second edge from there. */
+  readonly unwinds: boolean;
+  readonly landingPad: LandingPad | undefined;
+}
+
+export interface VirtualRegister {
+  readonly class: RegisterClass;
+  /**
+   * An instruction that gives its value again anywhere: operand 0 is its only register, and it keeps the flags.
+   * Such a register needs no definition if it is only ever a fixed or tied use, or an edge's argument.
+   */
+  readonly recipe: Instruction | undefined;
+}
+
+export interface Code {
+  /** The entry first. All are reachable, and until they are placed each follows its dominator. */
+  readonly blocks: readonly MachineBlock[];
+  /** By number, less `FIRST_VIRTUAL`. Empty after allocation. */
+  readonly virtuals: readonly VirtualRegister[];
+  readonly slots: readonly FrameSlot[];
+  /** Each jump table: the block that ends in it, and for each entry one of that block's edges. */
+  readonly tables: readonly { readonly block: number; readonly edges: readonly number[] }[];
+}

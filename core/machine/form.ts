@@ -1,0 +1,109 @@
+/**
+ * An instruction is declared once, as a form: its syntax, its operands with their constraints, and
+ * its effects. Patterns, the allocator and the printer all read that declaration.
+ *
+ * @module
+ */
+
+import { NO_REGISTER, type Register, type RegisterClass, type RegisterSet } from "./register.ts";
+
+export interface RegisterOperand {
+  /** An `earlyDef` is written while the uses are still being read. */
+  readonly kind: "use" | "def" | "earlyDef";
+  readonly class: RegisterClass;
+  /** The one register that it must be in, or `NO_REGISTER`. */
+  readonly fixed: Register;
+  /** For a use: the operand index of the def that must be in the same register, or -1. */
+  readonly tiedTo: number;
+}
+
+/**
+ * An `immediate` is a `bigint`; a `condition` is a number of the target's choosing; a `symbol` is a
+ * `Displacement`; a `block` is a block's number, filled in when blocks are placed; a `table` is the
+ * number of one of the function's jump tables.
+ */
+export interface ValueOperand {
+  readonly kind: "immediate" | "condition" | "symbol" | "block" | "table" | "displacement";
+}
+
+export type OperandSpec = RegisterOperand | ValueOperand;
+
+export interface Traits {
+  /** The uses at these two operand indices can be exchanged. */
+  readonly commutes?: readonly [number, number];
+  /** It is cheaper when operand 0 shares a register with the use at this index. */
+  readonly prefersTie?: number;
+  /** Copies operand 1 to operand 0, and does nothing if they are the same register. */
+  readonly isCopy?: boolean;
+  /** The same instruction with the use at index `operand` replaced by an address, for reading a spill slot in place. */
+  readonly folded?: { readonly operand: number; readonly form: Form };
+  readonly readsFlags?: boolean;
+  readonly writesFlags?: boolean;
+  /** Registers that it destroys after reading its uses. */
+  readonly clobbers?: RegisterSet;
+  /** How it passes control on. A `branch` takes its block's first edge or else the second; an `indirect` takes any. */
+  readonly control?: "call" | "branch" | "indirect" | "return" | "trap";
+  /** It moves the stack pointer or reads the frame's address, so the function needs a frame pointer. */
+  readonly needsFramePointer?: boolean;
+  /** An upper bound on its bytes, where branch relaxation needs one. */
+  readonly size?: number;
+  /** How many bytes away its block operand can be. */
+  readonly reach?: number;
+}
+
+export interface Form extends Traits {
+  /**
+   * Lines of assembly. `{2}` prints operand 2, `{2:w}` does so with a modifier that the target
+   * understands, and `{{` is a brace. An address is printed by the index of its base.
+   */
+  readonly syntax: string;
+  /** Defs come first. */
+  readonly operands: readonly OperandSpec[];
+  /** The indices of the register operands. */
+  readonly registers: readonly number[];
+}
+
+export function form(
+  syntax: string,
+  specs: readonly (OperandSpec | readonly OperandSpec[])[],
+  traits: Traits = {},
+): Form {
+  const operands = specs.flat();
+  const registers = operands.map((_, index) => index).filter((index) => "class" in operands[index]);
+  // Every form has every field, so that hot code sees one shape.
+  const { commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control } = traits;
+  const { needsFramePointer, size, reach } = traits;
+  // deno-fmt-ignore
+  return {
+    syntax, operands, registers, commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control,
+    needsFramePointer, size, reach,
+  };
+}
+
+export function def(registers: RegisterClass, fixed: Register = NO_REGISTER): RegisterOperand {
+  return { kind: "def", class: registers, fixed, tiedTo: -1 };
+}
+
+export function earlyDef(registers: RegisterClass): RegisterOperand {
+  return { kind: "earlyDef", class: registers, fixed: NO_REGISTER, tiedTo: -1 };
+}
+
+export function use(registers: RegisterClass, fixed: Register = NO_REGISTER): RegisterOperand {
+  return { kind: "use", class: registers, fixed, tiedTo: -1 };
+}
+
+/** A use that the instruction overwrites with a def. */
+export function tied(registers: RegisterClass, tiedTo = 0): RegisterOperand {
+  return { kind: "use", class: registers, fixed: NO_REGISTER, tiedTo };
+}
+
+/** Three operands: a base and an index, either of which may be `NO_REGISTER`, and a `Displacement`. */
+export function address(registers: RegisterClass): readonly OperandSpec[] {
+  return [use(registers), use(registers), { kind: "displacement" }];
+}
+
+export const immediate: ValueOperand = { kind: "immediate" };
+export const condition: ValueOperand = { kind: "condition" };
+export const symbol: ValueOperand = { kind: "symbol" };
+export const block: ValueOperand = { kind: "block" };
+export const table: ValueOperand = { kind: "table" };

@@ -1,0 +1,106 @@
+/**
+ * What the phases after scheduling need to know about a machine.
+ *
+ * @module
+ */
+
+import type { LinkSymbol } from "../symbol.ts";
+import type { Displacement, Instruction, Operand, PoolConstant } from "./code.ts";
+import type { Form } from "./form.ts";
+import type { Register, RegisterClass } from "./register.ts";
+
+/** The instructions that move a class's values. None touches the flags. */
+export interface Moves {
+  /** Operands: destination, source. */
+  readonly copy: Form;
+  /** Operands: destination, address. */
+  readonly load: Form;
+  /** Operands: source, address. */
+  readonly store: Form;
+}
+
+export interface RegisterFile {
+  readonly movesFor: (registers: RegisterClass) => Moves;
+  /** In the order in which a prologue saves them. */
+  readonly calleeSaved: readonly Register[];
+  readonly stackPointer: Register;
+  /** Withheld from the allocator when the function needs a frame pointer. */
+  readonly framePointer: Register;
+  /** Withheld when the frame is both realigned and of varying size. */
+  readonly basePointer: Register;
+  readonly nameOf: (register: Register) => string;
+}
+
+/**
+ * A laid-out frame. From high addresses to low: incoming arguments, the save area, locals and spills,
+ * dynamic allocations, outgoing arguments.
+ */
+export interface Frame {
+  /** The callee-saved registers that the function writes, the frame pointer aside. */
+  readonly saved: readonly Register[];
+  /** From the stack pointer before the call down to the end of the save area: what `saveAreaBytes` said. */
+  readonly saveBytes: number;
+  /** How much further the prologue lowers the stack pointer. */
+  readonly localBytes: number;
+  /** The part of that which stays below dynamic allocations; a multiple of the stack's alignment. */
+  readonly outgoingBytes: number;
+  readonly hasCalls: boolean;
+  readonly hasFramePointer: boolean;
+  /** The stack pointer moves after the prologue. */
+  readonly isDynamic: boolean;
+  /** What the prologue must then round the stack pointer down to, or 0. If also dynamic, it sets the base pointer after that. */
+  readonly realign: number;
+}
+
+export interface FrameLowering {
+  /** Counts a return address that the call pushes. */
+  readonly saveAreaBytes: (frame: Pick<Frame, "saved" | "hasCalls" | "hasFramePointer">) => number;
+  /** How far the frame pointer is below the stack pointer before the call. */
+  readonly framePointerDepth: (frame: Frame) => number;
+  /** Both include their call frame information. The epilogue goes before each `return` instruction. */
+  readonly prologue: (frame: Frame) => readonly Instruction[];
+  readonly epilogue: (frame: Frame) => readonly Instruction[];
+  /**
+   * Sees each instruction once its slots have become registers and offsets. Gives its replacement if
+   * an offset is out of range or the instruction depends on the frame.
+   */
+  readonly finish: (instruction: Instruction, frame: Frame) => readonly Instruction[] | undefined;
+}
+
+export interface Branching {
+  /** Operands: the block. */
+  readonly jump: Form;
+  /** The `branch` instruction that is taken exactly when this one is not. */
+  readonly invert: (branch: Instruction) => Instruction;
+  /** The size of a line of assembly, for branch relaxation; `undefined` where the assembler relaxes. */
+  readonly instructionBytes: number | undefined;
+}
+
+/** Gives names as the object format spells them. */
+export interface Names {
+  readonly symbol: (symbol: LinkSymbol) => string;
+  readonly constant: (constant: PoolConstant) => string;
+}
+
+export interface Syntax {
+  readonly comment: string;
+  /** Powers of two, as exponents. */
+  readonly functionAlign: number;
+  readonly loopAlign: number;
+  readonly register: (register: Register, modifier: string) => string;
+  readonly immediate: (value: bigint, modifier: string) => string;
+  readonly condition: (condition: number, modifier: string) => string;
+  readonly symbol: (target: Displacement, modifier: string, names: Names) => string;
+  /** The address whose base is `operands[index]`. */
+  readonly address: (operands: readonly Operand[], index: number, modifier: string, names: Names) => string;
+}
+
+export interface Machine {
+  readonly registers: RegisterFile;
+  readonly frame: FrameLowering;
+  readonly branching: Branching;
+  /** Improves one block's instructions once registers and the frame are final. */
+  readonly peephole: (instructions: readonly Instruction[]) => readonly Instruction[];
+  /** A jump table holds 32-bit offsets from its own label. */
+  readonly syntax: Syntax;
+}

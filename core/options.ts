@@ -1,0 +1,39 @@
+/**
+ * What a caller can ask of the compiler.
+ *
+ * @module
+ */
+
+export interface CompileOptions {
+  /** The module's by default, and failing that `defaultTriple`. */
+  readonly triple?: string;
+  /** For a module that names no triple; `x86_64-linux-gnu` by default. The command line passes the host's. */
+  readonly defaultTriple?: string;
+  /** 2 by default. */
+  readonly optLevel?: 0 | 1 | 2 | 3;
+  readonly cpu?: string;
+  /** Such as `["+avx2", "-bmi"]`. */
+  readonly features?: readonly string[];
+  /** `pic` by default. */
+  readonly relocationModel?: "pic" | "static";
+  /** By default, what each function's "frame-pointer" attribute says. */
+  readonly framePointer?: "all" | "non-leaf" | "none";
+  readonly functionSections?: boolean;
+  readonly dataSections?: boolean;
+  /** Checks each snapshot, and the register allocation. */
+  readonly verify?: boolean;
+  /** The result is then each function's snapshot after this phase, as text. */
+  readonly stopAfter?: string;
+  /** Named in errors. */
+  readonly fileName?: string;
+  /** Called after each phase of each function. */
+  readonly observe?: (event: PhaseEvent) => void;
+}
+
+export interface PhaseEvent {
+  readonly phase: string;
+  readonly functionName: string;
+  readonly milliseconds: number;
+  /** The snapshot as text. */
+  readonly dump: () => string;
+}

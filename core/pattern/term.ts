@@ -1,0 +1,111 @@
+/**
+ * The language of rules and patterns: trees to match, and expressions over what they matched.
+ * All of it is plain data, which the matcher runs and other tools can read.
+ *
+ * @module
+ */
+
+import type { Op } from "../dag/op.ts";
+import type { Flags } from "../flags.ts";
+import type { ValueType } from "../value_type.ts";
+
+/** Matches any node, and the same one wherever it appears again. */
+export interface Variable {
+  readonly kind: "variable";
+  readonly name: string;
+}
+
+/** Matches a node by its operation and operands. In a rule's result, builds one. */
+export interface Tree {
+  readonly kind: "tree";
+  readonly op: Op;
+  readonly operands: readonly Term[];
+  /** When matching: a value to equal, or a variable that then stands for the attribute. */
+  readonly attribute?: Expression;
+  /** When matching: the type required. When building: the type, or a variable that has it. */
+  readonly type?: ValueType | Variable;
+  /** Flags that the node must have, or is given. */
+  readonly flags?: Flags;
+  /** Names the node itself. */
+  readonly name?: Variable;
+}
+
+/** Matches a `constant` node, by value or binding a variable. In a result, builds one. */
+export interface ConstantTerm {
+  readonly kind: "constant";
+  readonly value: Expression;
+  readonly type?: ValueType | Variable;
+}
+
+/** Matches a node as a piece of an instruction, such as an address, by the patterns of that name. */
+export interface FragmentTerm {
+  readonly kind: "fragment";
+  readonly fragment: string;
+  readonly name: Variable;
+}
+
+export type Term = Variable | Tree | ConstantTerm | FragmentTerm;
+
+/** A named function over unbounded integers. Truth is 1 and falsehood 0. */
+export interface Primitive {
+  readonly name: string;
+  readonly apply: (...values: bigint[]) => bigint | boolean;
+}
+
+export interface Application {
+  readonly kind: "apply";
+  readonly primitive: Primitive;
+  readonly operands: readonly Expression[];
+}
+
+/** A question about a matched node. `knownZeros` and `signBits` may answer with less than the truth. */
+export interface Query {
+  readonly kind: "query";
+  readonly question: "width" | "lanes" | "op" | "uses" | "knownZeros" | "signBits" | "bindsLocally" | "alignment";
+  readonly subject: Variable;
+}
+
+/** A variable stands for its constant's signed value, or else for its node's attribute. */
+export type Expression = number | bigint | Variable | Application | Query;
+
+/** `const { x, y } = variables("x", "y")`. */
+export function variables<const Name extends string>(...names: Name[]): Record<Name, Variable> {
+  return Object.fromEntries(names.map((name) => [name, { kind: "variable", name }])) as Record<Name, Variable>;
+}
+
+export function tree(op: Op, operands: readonly Term[], attribute?: Expression): Tree {
+  return { kind: "tree", op, operands, attribute };
+}
+
+export function constant(value: Expression): ConstantTerm {
+  return { kind: "constant", value };
+}
+
+export function typed<T extends Tree | ConstantTerm>(type: ValueType | Variable, term: T): T {
+  return { ...term, type };
+}
+
+export function named(name: Variable, term: Tree): Tree {
+  return { ...term, name };
+}
+
+export function flagged(flags: Flags, term: Tree): Tree {
+  return { ...term, flags };
+}
+
+/** A variable that matches only values of one type. */
+export function ofType(type: ValueType, name: Variable): Tree {
+  return { kind: "tree", op: ANY_OP, operands: [], type, name };
+}
+
+/** In a `Tree`: any operation, whose operands are not looked at. */
+export const ANY_OP = -1 as Op;
+
+export function fragment(fragment: string): (name: Variable) => FragmentTerm {
+  return (name) => ({ kind: "fragment", fragment, name });
+}
+
+export function primitive(name: string, apply: Primitive["apply"]): (...operands: Expression[]) => Application {
+  const primitive = { name, apply };
+  return (...operands) => ({ kind: "apply", primitive, operands });
+}

@@ -1,0 +1,52 @@
+/**
+ * Calls to the runtime library.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "./dag/builder.ts";
+import type { Node } from "./dag/dag.ts";
+import { Op } from "./dag/op.ts";
+import type { ParameterAttributes } from "./ir/module.ts";
+import { runtimeSymbol } from "./symbol.ts";
+import type { Lowering, Passed } from "./target.ts";
+import type { ValueType } from "./value_type.ts";
+
+const UNADORNED: ParameterAttributes = {
+  extension: "none",
+  byval: undefined,
+  elementType: undefined,
+  align: 0,
+  stackAlign: 0,
+  keywords: new Set(),
+};
+
+export function passed<Member>(members: readonly Member[]): Passed<Member> {
+  return { members, isArray: false, attributes: UNADORNED };
+}
+
+/**
+ * Calls a helper by the C convention. An argument that is a list of nodes is one wide integer, in
+ * pieces from the least significant; so are `results`.
+ */
+export function callRuntime(
+  b: DagBuilder,
+  lowering: Lowering,
+  name: string,
+  operands: readonly (Node | readonly Node[])[],
+  results: readonly ValueType[],
+): readonly Node[] {
+  const inMemoryOrder = <T>(pieces: readonly T[]): readonly T[] =>
+    lowering.layout.littleEndian ? pieces : pieces.toReversed();
+  return inMemoryOrder(
+    lowering.target.abi.lowerCall(b, {
+      callee: b.leaf(Op.symbol, lowering.pointer, 0, runtimeSymbol(name)),
+      arguments: operands.map((operand) => passed(inMemoryOrder([operand].flat()))),
+      result: passed(inMemoryOrder(results)),
+      convention: "ccc",
+      namedCount: undefined,
+      tail: false,
+      unwinds: false,
+    }, lowering)!,
+  );
+}

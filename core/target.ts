@@ -1,0 +1,82 @@
+/**
+ * A target is a record: what is legal, how calls work, its patterns, and its machine's details.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "./dag/builder.ts";
+import type { Node } from "./dag/dag.ts";
+import type { DataLayout } from "./ir/layout.ts";
+import type { GlobalFunction, Module, ParameterAttributes, Signature } from "./ir/module.ts";
+import type { Legality } from "./legality.ts";
+import type { Machine } from "./machine/machine.ts";
+import type { CompileOptions } from "./options.ts";
+import type { PatternSet } from "./pattern/pattern.ts";
+import type { LinkSymbol } from "./symbol.ts";
+import type { ValueType } from "./value_type.ts";
+
+/** What a phase knows besides its snapshot. */
+export interface Lowering {
+  readonly target: Target;
+  readonly options: CompileOptions;
+  readonly module: Module;
+  readonly layout: DataLayout;
+  readonly pointer: ValueType;
+  readonly function: GlobalFunction;
+}
+
+/** One argument or result in IR: a single value, or an aggregate's scalar members. */
+export interface Passed<Member> {
+  readonly members: readonly Member[];
+  /** It is an array, which some conventions keep together in registers or not at all. */
+  readonly isArray: boolean;
+  readonly attributes: ParameterAttributes;
+}
+
+export interface CallSite {
+  readonly callee: Node;
+  readonly arguments: readonly Passed<Node>[];
+  readonly result: Passed<ValueType>;
+  readonly convention: Signature["convention"];
+  /** For a variadic callee, how many arguments it names. */
+  readonly namedCount: number | undefined;
+  /** The function returns just what this call does, so the call may end the block. */
+  readonly tail: boolean;
+  readonly unwinds: boolean;
+}
+
+export interface FunctionEntry {
+  /** The members of each parameter. */
+  readonly parameters: readonly (readonly Node[])[];
+  /** Ends the current block by returning these members. */
+  readonly lowerReturn: (members: readonly Node[]) => void;
+  readonly lowerVaStart: (list: Node) => void;
+}
+
+/**
+ * How values cross calls. These functions may be given illegal types only before types are
+ * legalized, and make no illegal ones from legal ones.
+ */
+export interface Abi {
+  readonly lowerEntry: (
+    b: DagBuilder,
+    parameters: readonly Passed<ValueType>[],
+    result: Passed<ValueType>,
+    lowering: Lowering,
+  ) => FunctionEntry;
+  /** The result's members, or `undefined` if it became a tail call. */
+  readonly lowerCall: (b: DagBuilder, site: CallSite, lowering: Lowering) => readonly Node[] | undefined;
+  readonly lowerThreadLocal: (b: DagBuilder, symbol: LinkSymbol, lowering: Lowering) => Node;
+  readonly vaListBytes: number;
+  readonly stackAlign: number;
+}
+
+export interface Target {
+  readonly name: string;
+  /** For a module that has none. */
+  readonly dataLayout: string;
+  readonly legality: Legality;
+  readonly abi: Abi;
+  readonly selection: PatternSet;
+  readonly machine: Machine;
+}
