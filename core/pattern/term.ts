@@ -70,7 +70,8 @@ export type Expression = number | bigint | Variable | Application | Query;
 
 /** `const { x, y } = variables("x", "y")`. */
 export function variables<const Name extends string>(...names: Name[]): Record<Name, Variable> {
-  return Object.fromEntries(names.map((name) => [name, { kind: "variable", name }])) as Record<Name, Variable>;
+  const entries = names.map((name): [Name, Variable] => [name, { kind: "variable", name }]);
+  return Object.fromEntries(entries) as Record<Name, Variable>;
 }
 
 export function tree(op: Op, operands: readonly Term[], attribute?: Expression): Tree {
