@@ -19,7 +19,8 @@ export enum Condition {
   sge = SIGNED | GREATER | EQUAL,
   slt = SIGNED | LESS,
   sle = SIGNED | LESS | EQUAL,
-  ffalse = FLOAT,
+  // `FLOAT`, but Deno's transpiler counts on only from a literal.
+  ffalse = 16,
   foeq,
   fogt,
   foge,

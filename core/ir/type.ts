@@ -54,6 +54,8 @@ export interface FunctionType {
 /** A type without a size. */
 export interface MarkerType {
   readonly kind: "void" | "label" | "metadata" | "token" | "opaque";
+  /** An opaque struct's. */
+  readonly name?: string;
 }
 
 export type Type =

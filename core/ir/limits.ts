@@ -1,0 +1,32 @@
+/**
+ * How large input may be. Each limit is far above real use, and keeps time, memory or the stack bounded.
+ *
+ * @module
+ */
+
+import { type Position, refuse } from "../refusal.ts";
+
+export interface Limit {
+  readonly what: string;
+  readonly most: number;
+}
+
+export const LIMITS = {
+  input: { what: "the size of the input, in characters", most: 500_000_000 },
+  nesting: { what: "the nesting of types and constants", most: 256 },
+  integerBits: { what: "the width of an integer", most: 65536 },
+  integerDigits: { what: "the digits of an integer", most: 20_000 },
+  vectorLength: { what: "the length of a vector", most: 65535 },
+  vectorBits: { what: "the size of a vector, in bits", most: 2 ** 22 },
+  /** Of an aggregate that is loaded, stored or passed whole; one that stays in memory is bound by its size only. */
+  valueMembers: { what: "the members of an aggregate value", most: 65536 },
+  objectBytes: { what: "the size of an object, in bytes", most: 2 ** 48 },
+  alignment: { what: "an alignment", most: 2 ** 30 },
+  addressSpace: { what: "the number of an address space", most: 2 ** 24 - 1 },
+} as const satisfies Record<string, Limit>;
+
+/** Gives `amount` back, if it is allowed. */
+export function within(limit: Limit, amount: number, position: Position): number {
+  if (amount > limit.most) refuse(`Past the limit on ${limit.what}, which is ${limit.most}`, position);
+  return amount;
+}

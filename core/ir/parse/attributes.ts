@@ -1,0 +1,191 @@
+/**
+ * Reads the attributes of parameters and functions, and calling conventions. Equal lists of
+ * attributes give the same object, and so do equal signatures.
+ *
+ * @module
+ */
+
+import { refuse } from "../../refusal.ts";
+import { FUNCTION_KEYWORDS } from "../keywords.ts";
+import { LIMITS } from "../limits.ts";
+import type { FunctionAttributes, ParameterAttributes, Signature } from "../module.ts";
+import { functionType, type Type } from "../type.ts";
+import type { Reader, Trie } from "./reader.ts";
+import { Token } from "./scanner.ts";
+import { readType } from "./types.ts";
+
+const NO_ATTRIBUTES: ParameterAttributes = {
+  extension: "none",
+  byval: undefined,
+  elementType: undefined,
+  align: 0,
+  stackAlign: 0,
+  keywords: new Set(),
+};
+
+const NO_FUNCTION_ATTRIBUTES: FunctionAttributes = new Map();
+
+type Form = "keyword" | "type" | "alignment" | "ignored" | "unsupported";
+
+const PARAMETER_FORMS = new Map(
+  Object.entries<string>({
+    keyword: "signext zeroext noext inreg nest noalias nocapture nofree nonnull noundef readnone readonly writeonly " +
+      "returned immarg swiftself swiftasync swifterror allocalign allocptr writable dead_on_unwind",
+    type: "byval byref sret elementtype",
+    alignment: "align alignstack",
+    ignored: "dereferenceable dereferenceable_or_null range captures initializes nofpclass dead_on_return",
+    unsupported: "inalloca preallocated",
+  }).flatMap(([form, words]) => words.split(" ").map((word) => [word, form as Form])),
+);
+
+/** The keywords that change how an argument is passed. */
+const PASSING_KEYWORDS = ["sret", "inreg", "nest", "swiftself", "swiftasync", "swifterror"];
+
+export function readAlignment(reader: Reader): number {
+  const start = reader.start, align = reader.takeCount();
+  if (align !== 2 ** 32 && (align === 0 || align > 2 ** 31 || (align & align - 1) !== 0)) {
+    refuse(`An alignment is a power of two up to 2^32, which ${align} is not`, start);
+  }
+  return align;
+}
+
+export function readParameterAttributes(reader: Reader): ParameterAttributes {
+  let known = reader.parameterAttributes, attributes = NO_ATTRIBUTES;
+  while (reader.token === Token.word && reader.name.builtinType === undefined) {
+    const word = reader.word, form = PARAMETER_FORMS.get(word);
+    if (form === undefined) break;
+    if (form === "unsupported") reader.unsupported(`the attribute ${word}`);
+    reader.next();
+    if (form === "ignored") {
+      if (reader.is(Token.openParen)) reader.skipGroup();
+      continue;
+    }
+    known = known.step(word);
+    const argument = form === "keyword" ? undefined : readAttributeArgument(reader, form);
+    if (argument !== undefined) known = known.step(argument);
+    attributes = known.value ??= withAttribute(attributes, word, argument);
+  }
+  return attributes;
+}
+
+function readAttributeArgument(reader: Reader, form: Form): Type | number {
+  const parenthesized = reader.accept(Token.openParen);
+  if (form === "type" && !parenthesized) reader.expected("a type in parentheses");
+  const argument = form === "type" ? readType(reader) : readAlignment(reader);
+  if (parenthesized) reader.expect(Token.closeParen);
+  return argument;
+}
+
+function withAttribute(old: ParameterAttributes, word: string, argument?: Type | number): ParameterAttributes {
+  if (typeof argument === "number") {
+    // Optimizers write the greatest alignment of all on null pointers.
+    return { ...old, [word === "align" ? "align" : "stackAlign"]: Math.min(argument, LIMITS.alignment.most) };
+  }
+  if (word === "signext" || word === "zeroext") return { ...old, extension: word };
+  if (word === "byval") return { ...old, byval: argument };
+  if (word === "elementtype") return { ...old, elementType: argument };
+  return { ...old, keywords: new Set([...old.keywords, word]) };
+}
+
+/** A call passes an argument as the callee's declaration says, even if it does not repeat that. */
+export function inheritPassing(
+  reader: Reader,
+  site: ParameterAttributes,
+  declared: ParameterAttributes,
+): ParameterAttributes {
+  if (site === declared || declared === NO_ATTRIBUTES) return site;
+  return reader.parameterAttributes.step(site).step(declared).value ??= mergePassing(site, declared);
+}
+
+function mergePassing(site: ParameterAttributes, declared: ParameterAttributes): ParameterAttributes {
+  const missing = PASSING_KEYWORDS.filter((word) => declared.keywords.has(word) && !site.keywords.has(word));
+  const extension = site.extension === "none" ? declared.extension : site.extension;
+  if (missing.length === 0 && extension === site.extension && !declared.byval && !declared.stackAlign) return site;
+  return {
+    ...site,
+    extension,
+    byval: site.byval ?? declared.byval,
+    align: site.align || (declared.byval ? declared.align : 0),
+    stackAlign: site.stackAlign || declared.stackAlign,
+    keywords: new Set([...site.keywords, ...missing]),
+  };
+}
+
+export function readConvention(reader: Reader): string {
+  const word = reader.word;
+  if (reader.token !== Token.word || reader.name.builtinType !== undefined || word === "noundef") return "ccc";
+  if (reader.acceptWord("cc")) return numberedConvention(reader.takeCount());
+  if (!/^(\w+cc|cc\d+|(ptx|spir|amdgpu|aarch64|avr|intel|x86)_(?!fp80|mmx|amx)\w+)$/.test(word)) return "ccc";
+  reader.next();
+  return /^cc\d/.test(word) ? numberedConvention(Number(word.slice(2))) : word;
+}
+
+function numberedConvention(number: number): string {
+  return number === 0 ? "ccc" : number === 8 ? "fastcc" : number === 9 ? "coldcc" : `cc${number}`;
+}
+
+/** Reads `{ ... }` of an `attributes` definition. Keywords that we do not know are kept. */
+export function readAttributeGroup(reader: Reader): FunctionAttributes {
+  const attributes = new Map<string, string>();
+  reader.expect(Token.openBrace);
+  while (!reader.accept(Token.closeBrace)) readFunctionAttribute(reader, attributes);
+  return attributes;
+}
+
+/** Reads what follows a parameter list. A group that is never defined is empty, as it is in LLVM. */
+export function readFunctionAttributes(reader: Reader): FunctionAttributes {
+  let shared = NO_FUNCTION_ATTRIBUTES, own: Map<string, string> | undefined;
+  for (;;) {
+    if (reader.is(Token.attributeGroup)) {
+      const group = reader.attributeGroups.get(reader.number) ?? NO_FUNCTION_ATTRIBUTES;
+      reader.next();
+      if (own === undefined && shared.size === 0) shared = group;
+      else for (const [key, value] of group) (own ??= new Map(shared)).set(key, value);
+    } else if (reader.is(Token.string) || reader.is(Token.word) && FUNCTION_KEYWORDS.has(reader.word)) {
+      readFunctionAttribute(reader, own ??= new Map(shared));
+    } else return own ?? shared;
+  }
+}
+
+function readFunctionAttribute(reader: Reader, attributes: Map<string, string>): void {
+  if (reader.is(Token.string)) {
+    const key = reader.takeString(), value = reader.accept(Token.equals) ? reader.takeString() : "";
+    // In quotes, a keyword means nothing.
+    if (!FUNCTION_KEYWORDS.has(key) && key !== "align") attributes.set(key, value);
+    return;
+  }
+  const key = reader.takeName(Token.word, "an attribute").text, start = reader.end;
+  let value = "";
+  if (reader.accept(Token.equals)) value = String(readAlignment(reader));
+  else if (reader.accept(Token.openParen)) {
+    while (!reader.is(Token.closeParen)) {
+      if (reader.is(Token.end)) reader.expected('")"');
+      reader.next();
+    }
+    value = reader.source.slice(start, reader.start);
+    reader.next();
+  }
+  attributes.set(key, value);
+}
+
+/** A signature's parts, as a call or a function's header gives them. */
+export interface SignatureParts extends Omit<Signature, "type"> {
+  readonly resultType: Type;
+  readonly parameterTypes: readonly Type[];
+  readonly variadic: boolean;
+}
+
+export function internSignature(reader: Reader, parts: SignatureParts): Signature {
+  const { convention, result, parameters, attributes, resultType, parameterTypes, variadic } = parts;
+  let known: Trie<Signature> = reader.signatures.step(convention).step(attributes).step(resultType).step(result);
+  for (let i = 0; i < parameterTypes.length; i++) known = known.step(parameterTypes[i]);
+  if (variadic) known = known.step("...");
+  for (let i = 0; i < parameters.length; i++) known = known.step(parameters[i]);
+  return known.value ??= {
+    type: functionType(resultType, parameterTypes, variadic),
+    convention,
+    result,
+    parameters,
+    attributes,
+  };
+}

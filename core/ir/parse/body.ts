@@ -1,0 +1,177 @@
+/**
+ * Reads a function's body.
+ *
+ * @module
+ */
+
+import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
+import type { BasicBlock, Body, DebugLocation, Instruction, Terminator, VaArg } from "../instruction.ts";
+import { type Type, VOID } from "../type.ts";
+import { readCall } from "./calls.ts";
+import {
+  readBranch,
+  readIndirectBranch,
+  readLandingPad,
+  readPhi,
+  readReturn,
+  readSwitch,
+  terminator,
+} from "./control.ts";
+import { readAlloca, readAtomicUpdate, readCompareExchange, readFence, readLoad, readStore } from "./memory.ts";
+import { readBranchWeights, readLocation, skipMetadata } from "./metadata.ts";
+import type { Draft, Name } from "./names.ts";
+import { readOperation } from "./operations.ts";
+import type { Reader } from "./reader.ts";
+import { Token } from "./scanner.ts";
+import { Scope } from "./scope.ts";
+import { readValueType } from "./types.ts";
+import { readTypedValue } from "./values.ts";
+
+/** What a function's header leaves for the day its body is read. */
+export interface BodyPlan {
+  readonly position: Position;
+  readonly parameterTypes: readonly Type[];
+  readonly parameterNames: readonly (Name | undefined)[];
+  /** Its `!dbg` node. */
+  readonly subprogram: Position;
+  readonly openingBrace: Position;
+}
+
+interface Form {
+  /** Starts after the first word. */
+  readonly read: (reader: Reader, position: Position) => Instruction | undefined;
+  readonly endsBlock: boolean;
+}
+
+function plain(read: Form["read"]): Form {
+  return { read, endsBlock: false };
+}
+
+function ending(read: Form["read"]): Form {
+  return { read, endsBlock: true };
+}
+
+/** Every instruction but the computations. */
+const FORMS = new Map<string, Form>([
+  ["alloca", plain(readAlloca)],
+  ["load", plain(readLoad)],
+  ["store", plain(readStore)],
+  ["cmpxchg", plain(readCompareExchange)],
+  ["atomicrmw", plain(readAtomicUpdate)],
+  ["fence", plain(readFence)],
+  ["phi", plain(readPhi)],
+  ["landingpad", plain(readLandingPad)],
+  ["va_arg", plain(readVaArg)],
+  ["call", plain((reader, position) => readCall(reader, position, "call", "none"))],
+  ["invoke", ending((reader, position) => readCall(reader, position, "invoke", "none"))],
+  ["ret", ending(readReturn)],
+  ["br", ending(readBranch)],
+  ["switch", ending(readSwitch)],
+  ["indirectbr", ending(readIndirectBranch)],
+  ["resume", ending((reader, position) => terminator(reader, "resume", position, [readTypedValue(reader)], []))],
+  ["unreachable", ending((reader, position) => terminator(reader, "unreachable", position, [], []))],
+  ...(["tail", "musttail", "notail"] as const).map((tail): [string, Form] => [
+    tail,
+    plain((reader, position) => {
+      reader.expectWord("call");
+      return readCall(reader, position, "call", tail);
+    }),
+  ]),
+  ...["callbr", "catchswitch", "catchpad", "catchret", "cleanuppad", "cleanupret"].map((word): [string, Form] => [
+    word,
+    plain((_, position) => refuse(`Cannot compile the instruction ${word}: not supported`, position)),
+  ]),
+]);
+
+export function readBody(reader: Reader, plan: BodyPlan): Body {
+  const scope = reader.scope = new Scope(reader.names);
+  // An earlier body may have been refused in the middle of a constant.
+  reader.depth = 0;
+  try {
+    const parameters = plan.parameterTypes.map((type, i) => scope.define(plan.parameterNames[i], type, plan.position));
+    const blocks: BasicBlock[] = [], located = [plan.position, plan.subprogram];
+    reader.seek(plan.openingBrace + 1);
+    do blocks.push(readBlock(reader, scope, blocks.length, located)); while (
+      !reader.is(Token.closeBrace) && reader.word !== "uselistorder"
+    );
+    scope.close();
+    const names = scope.localNames;
+    return {
+      parameters,
+      blocks,
+      localCount: names.length,
+      localName: (local) => names[local.index].text,
+      debugLocations: readLocations(reader, located),
+    };
+  } finally {
+    scope.forget();
+  }
+}
+
+/** `located` gathers pairs: an instruction's position, then its `!dbg` node's. */
+function readBlock(reader: Reader, scope: Scope, index: number, located: Position[]): BasicBlock {
+  const name = scope.defineLabel(reader.is(Token.label) ? reader.name : undefined, index, reader.start).text;
+  const instructions: Instruction[] = [];
+  reader.accept(Token.label);
+  for (;;) {
+    while (reader.accept(Token.debugRecord)) reader.skipGroup();
+    const position = reader.start;
+    let resultName: Name | undefined;
+    if (reader.token === Token.local) {
+      resultName = reader.name;
+      reader.next();
+      reader.expect(Token.equals);
+    } else if (reader.token === Token.label || reader.token === Token.closeBrace) {
+      reader.fail(`The block "%${name}" does not end with a terminator, such as br or ret`);
+    }
+
+    const form = FORMS.get(reader.word);
+    if (form !== undefined) reader.next();
+    const instruction: Draft<Instruction> | undefined = form === undefined
+      ? readOperation(reader, position, false)
+      : form.read(reader, position);
+    const profile = readAttachments(reader, instruction === undefined ? NO_POSITION : position, located);
+    if (instruction !== undefined && instruction.type !== VOID) {
+      instruction.result = scope.define(resultName, instruction.type, position);
+    } else if (resultName !== undefined) {
+      refuse(`"%${resultName.text}" names an instruction without a result`, position);
+    }
+    if (instruction === undefined) continue;
+    instructions.push(instruction);
+    if (form === undefined || !form.endsBlock) continue;
+    if (profile !== NO_POSITION && instruction.opcode !== "invoke") weigh(reader, instruction as Terminator, profile);
+    return { name, instructions };
+  }
+}
+
+/** Gives the `!prof` node. The comma before the first attachment may have been read already. */
+function readAttachments(reader: Reader, position: Position, located: Position[]): Position {
+  let profile = NO_POSITION;
+  while (reader.token === Token.metadataName || reader.accept(Token.comma)) {
+    const kind = reader.takeName(Token.metadataName, "metadata").text, node = skipMetadata(reader);
+    if (kind === "prof") profile = node;
+    else if (kind === "dbg" && position !== NO_POSITION) located.push(position, node);
+  }
+  return profile;
+}
+
+function weigh(reader: Reader, branch: Draft<Terminator>, profile: Position): void {
+  const resume = reader.start, weights = readBranchWeights(reader, profile);
+  if (weights.length > 1 && weights.length === branch.targets.length) branch.weights = weights;
+  reader.seek(resume);
+}
+
+function readLocations(reader: Reader, located: readonly Position[]): Map<Position, DebugLocation> {
+  const locations = new Map<Position, DebugLocation>();
+  for (let i = 0; i < located.length; i += 2) {
+    const location = readLocation(reader, located[i + 1]);
+    if (location !== undefined) locations.set(located[i], location);
+  }
+  return locations;
+}
+
+function readVaArg(reader: Reader, position: Position): VaArg {
+  const list = readTypedValue(reader);
+  reader.expect(Token.comma);
+  return { opcode: "va_arg", type: readValueType(reader), result: undefined, operands: [list], position };
+}

@@ -1,0 +1,104 @@
+/**
+ * Reads `call` and `invoke`.
+ *
+ * @module
+ */
+
+import { type Position, refuse } from "../../refusal.ts";
+import type { Call } from "../instruction.ts";
+import type { ParameterAttributes, Signature } from "../module.ts";
+import { pointerType, type Type } from "../type.ts";
+import type { InlineAssembly } from "../value.ts";
+import {
+  inheritPassing,
+  internSignature,
+  readConvention,
+  readFunctionAttributes,
+  readParameterAttributes,
+} from "./attributes.ts";
+import { readTarget } from "./control.ts";
+import { readFastMathFlags } from "./operations.ts";
+import type { Reader } from "./reader.ts";
+import { Token } from "./scanner.ts";
+import { readAddressSpace, readType, readValueType } from "./types.ts";
+import { readArgument, readValue } from "./values.ts";
+
+const NO_TARGETS: readonly number[] = [];
+
+/** Starts after the opcode. A call that only describes a variable to a debugger gives nothing. */
+export function readCall(
+  reader: Reader,
+  position: Position,
+  opcode: Call["opcode"],
+  tail: Call["tail"],
+): Call | undefined {
+  const flags = readFastMathFlags(reader), convention = readConvention(reader);
+  let result = readParameterAttributes(reader);
+  const pointer = pointerType(readAddressSpace(reader)), written = readType(reader);
+  const callee = reader.word === "asm" ? readInlineAssembly(reader, pointer) : readValue(reader, pointer);
+  const global = callee.kind === "global" ? callee.global : undefined;
+  if (global !== undefined && opcode === "call" && global.name.startsWith("llvm.dbg.")) {
+    reader.skipGroup();
+    readFunctionAttributes(reader);
+    return undefined;
+  }
+
+  const operands = [callee], argumentTypes: Type[] = [], parameters: ParameterAttributes[] = [];
+  reader.expect(Token.openParen);
+  if (!reader.is(Token.closeParen)) {
+    do {
+      if (reader.word === "...") reader.unsupported("a musttail call that forwards variadic arguments");
+      const type = readValueType(reader);
+      argumentTypes.push(type);
+      parameters.push(readParameterAttributes(reader));
+      operands.push(readArgument(reader, type));
+    } while (reader.accept(Token.comma));
+  }
+  reader.expect(Token.closeParen);
+  const attributes = readFunctionAttributes(reader);
+  if (reader.is(Token.openBracket)) skipBundles(reader, global?.name);
+
+  const isFull = written.kind === "function";
+  const resultType = isFull ? written.result : written, parameterTypes = isFull ? written.parameters : argumentTypes;
+  if (global?.kind === "function" && hasTypes(global.signature, resultType, parameterTypes)) {
+    const declared = global.signature, count = Math.min(declared.parameters.length, parameters.length);
+    result = inheritPassing(reader, result, declared.result);
+    for (let i = 0; i < count; i++) parameters[i] = inheritPassing(reader, parameters[i], declared.parameters[i]);
+  }
+  const variadic = isFull && written.variadic;
+  const parts = { convention, result, parameters, attributes, resultType, parameterTypes, variadic };
+  const signature = internSignature(reader, parts), targets = opcode === "invoke" ? readTargets(reader) : NO_TARGETS;
+  return { opcode, type: resultType, result: undefined, operands, position, signature, tail, flags, targets };
+}
+
+function hasTypes({ type }: Signature, result: Type, parameters: readonly Type[]): boolean {
+  if (type.result !== result || type.parameters.length !== parameters.length) return false;
+  for (let i = 0; i < parameters.length; i++) if (type.parameters[i] !== parameters[i]) return false;
+  return true;
+}
+
+function readTargets(reader: Reader): readonly number[] {
+  reader.expectWord("to");
+  const normal = readTarget(reader);
+  reader.expectWord("unwind");
+  return reader.scope!.resolveLater([normal, readTarget(reader)]);
+}
+
+/** Only an assumption's bundles leave the code as it is. */
+function skipBundles(reader: Reader, callee: string | undefined): void {
+  if (callee === "llvm.assume") return reader.skipGroup();
+  reader.next();
+  const start = reader.start;
+  refuse(`Cannot compile the operand bundle "${reader.takeString()}": not supported`, start);
+}
+
+function readInlineAssembly(reader: Reader, type: Type): InlineAssembly {
+  reader.next();
+  const sideEffects = reader.acceptWord("sideeffect");
+  if (reader.word === "alignstack") reader.unsupported("inline assembly marked alignstack");
+  const intelDialect = reader.acceptWord("inteldialect");
+  if (reader.word === "unwind") reader.unsupported("inline assembly that unwinds");
+  const template = reader.takeString();
+  reader.expect(Token.comma);
+  return { kind: "asm", type, template, constraints: reader.takeString(), sideEffects, intelDialect };
+}

@@ -1,0 +1,191 @@
+/**
+ * Reads variables, aliases and the headers of functions.
+ *
+ * @module
+ */
+
+import { NO_POSITION, refuse } from "../../refusal.ts";
+import type { Linkage, ThreadLocalModel } from "../../symbol.ts";
+import { LIMITS, within } from "../limits.ts";
+import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, ParameterAttributes } from "../module.ts";
+import type { PointerType, Type } from "../type.ts";
+import {
+  internSignature,
+  readAlignment,
+  readConvention,
+  readFunctionAttributes,
+  readParameterAttributes,
+} from "./attributes.ts";
+import { type BodyPlan, readBody } from "./body.ts";
+import { skipMetadata } from "./metadata.ts";
+import type { Draft, Name } from "./names.ts";
+import { isOperation } from "./operations.ts";
+import type { Entity } from "./outline.ts";
+import type { Reader } from "./reader.ts";
+import { Token } from "./scanner.ts";
+import { readAddressSpace, readType, readValueType } from "./types.ts";
+import { readConstant, readTypedConstant } from "./values.ts";
+
+type Common = Draft<Pick<Global, Exclude<keyof Global, "kind">>>;
+
+const LINKAGES = new Set(
+  "external private internal available_externally linkonce linkonce_odr weak weak_odr common appending extern_weak"
+    .split(" "),
+);
+
+const THREAD_LOCAL_MODELS: readonly ThreadLocalModel[] = ["localdynamic", "initialexec", "localexec"];
+
+/** Words that leave a global's code and data as they are. */
+const IDLE_WORDS = ["dso_preemptable", "default", "local_unnamed_addr", "externally_initialized"];
+const IDLE_PROPERTIES = ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_address_dyninit"];
+const UNSUPPORTED_WORDS = ["dllimport", "dllexport", "gc", "partition", "code_model", "sanitize_memtag"];
+
+export function readGlobal(reader: Reader, { name, start }: Entity, index: number): Global {
+  const common: Common = {
+    name: name.text,
+    linkage: "external",
+    visibility: "default",
+    dsoLocal: false,
+    threadLocal: undefined,
+    isDeclaration: false,
+    align: 0,
+    index,
+    addressSpace: (name.address!.type as PointerType).addressSpace,
+    unnamedAddress: false,
+    section: undefined,
+    comdat: undefined,
+    position: start,
+  };
+  reader.seek(start);
+  if (reader.is(Token.word)) return readFunction(reader, common);
+  reader.next();
+  reader.expect(Token.equals);
+  readQualifiers(reader, common);
+  const kind = reader.takeOneOf(["global", "constant", "alias", "ifunc"], '"global" or "constant"');
+  return kind === "alias" || kind === "ifunc" ? readAlias(reader, common, kind) : readVariable(reader, common, kind);
+}
+
+/** Reads linkage, visibility and the like, in any order. */
+function readQualifiers(reader: Reader, common: Common): void {
+  for (;;) {
+    const word = reader.word;
+    if (word === "addrspace") {
+      readAddressSpace(reader);
+      continue;
+    }
+    if (LINKAGES.has(word)) {
+      common.linkage = word as Linkage;
+      common.isDeclaration = word === "external" || word === "extern_weak";
+    } else if (word === "dso_local") common.dsoLocal = true;
+    else if (word === "unnamed_addr") common.unnamedAddress = true;
+    else if (word === "hidden" || word === "protected") common.visibility = word;
+    else if (word === "thread_local") common.threadLocal = "generaldynamic";
+    else if (UNSUPPORTED_WORDS.includes(word)) reader.unsupported(`a global with ${word}`);
+    else if (!IDLE_WORDS.includes(word)) return;
+    reader.next();
+    if (word === "thread_local" && reader.accept(Token.openParen)) {
+      common.threadLocal = reader.takeOneOf(THREAD_LOCAL_MODELS, "a thread-local model");
+      reader.expect(Token.closeParen);
+    }
+  }
+}
+
+/** Reads a section, a comdat or an alignment, if one is there. */
+function acceptProperty(reader: Reader, common: Common): boolean {
+  const start = reader.start;
+  if (reader.acceptWord("align")) common.align = within(LIMITS.alignment, readAlignment(reader), start);
+  else if (reader.acceptWord("section")) common.section = reader.takeString() || undefined;
+  else if (reader.acceptWord("comdat")) {
+    const isNamed = reader.accept(Token.openParen);
+    const name = isNamed ? reader.takeName(Token.comdat, "a comdat") : reader.names.named(common.name);
+    if (isNamed) reader.expect(Token.closeParen);
+    common.comdat = name.comdat ?? refuse(`The comdat "$${name.text}" is not defined`, start);
+  } else if (UNSUPPORTED_WORDS.includes(reader.word)) reader.unsupported(`a global with ${reader.word}`);
+  else return false;
+  return true;
+}
+
+function readProperties(reader: Reader, common: Common): void {
+  while (reader.accept(Token.comma)) {
+    if (reader.accept(Token.metadataName)) skipMetadata(reader);
+    else if (!acceptProperty(reader, common)) reader.takeOneOf(IDLE_PROPERTIES, '"align", "section" or "comdat"');
+  }
+}
+
+function readVariable(reader: Reader, common: Common, kind: "global" | "constant"): GlobalVariable {
+  const valueType = readValueType(reader);
+  const initializer = common.isDeclaration ? undefined : readConstant(reader, valueType);
+  readProperties(reader, common);
+  const attributes = readFunctionAttributes(reader);
+  for (const key of attributes.keys()) {
+    if (key.endsWith("-section")) refuse(`Cannot compile the attribute "${key}": not supported`, common.position);
+  }
+  common.align ||= reader.layout.alignOf(valueType);
+  return { kind: "variable", ...common, valueType, isConstant: kind === "constant", initializer };
+}
+
+function readAlias(reader: Reader, common: Common, kind: GlobalAlias["kind"]): GlobalAlias {
+  const valueType = readType(reader);
+  reader.expect(Token.comma);
+  // An expression's type goes unsaid here.
+  const type = reader.names.named(common.name).address!.type;
+  const aliasee = isOperation(reader.word) ? readConstant(reader, type) : readTypedConstant(reader);
+  readProperties(reader, common);
+  return { kind, ...common, isDeclaration: false, align: 1, valueType, aliasee };
+}
+
+/** Reads any attachments, and gives the `!dbg` node. */
+function readAttachments(reader: Reader): number {
+  let subprogram = NO_POSITION;
+  while (reader.is(Token.metadataName)) {
+    const kind = reader.takeName(Token.metadataName, "metadata").text, node = skipMetadata(reader);
+    if (kind === "dbg") subprogram = node;
+  }
+  return subprogram;
+}
+
+function readFunction(reader: Reader, common: Common): GlobalFunction {
+  const isDeclaration = reader.takeOneOf(["define", "declare"], "a function") === "declare";
+  readAttachments(reader);
+  readQualifiers(reader, common);
+  const convention = readConvention(reader), result = readParameterAttributes(reader), resultType = readType(reader);
+  reader.takeName(Token.global, "the function's name");
+
+  const parameterTypes: Type[] = [], parameters: ParameterAttributes[] = [], parameterNames: (Name | undefined)[] = [];
+  let variadic = false;
+  reader.expect(Token.openParen);
+  if (!reader.is(Token.closeParen)) {
+    do {
+      variadic = reader.acceptWord("...");
+      if (variadic) break;
+      parameterTypes.push(readValueType(reader));
+      parameters.push(readParameterAttributes(reader));
+      parameterNames.push(reader.is(Token.local) ? reader.takeName(Token.local, "a name") : undefined);
+    } while (reader.accept(Token.comma));
+  }
+  reader.expect(Token.closeParen);
+
+  readQualifiers(reader, common);
+  let attributes = readFunctionAttributes(reader);
+  while (acceptProperty(reader, common)) attributes = withMoreAttributes(reader, attributes);
+  const personality = reader.acceptWord("personality") ? readTypedConstant(reader) : undefined;
+  const subprogram = isDeclaration ? NO_POSITION : readAttachments(reader);
+  const { position } = common;
+  const plan: BodyPlan = { position, parameterTypes, parameterNames, subprogram, openingBrace: reader.start };
+  const parts = { convention, result, parameters, attributes, resultType, parameterTypes, variadic };
+  common.isDeclaration = isDeclaration;
+  common.align ||= within(LIMITS.alignment, Number(attributes.get("align")) || 1, position);
+  return {
+    kind: "function",
+    ...common,
+    signature: internSignature(reader, parts),
+    personality,
+    readBody: isDeclaration ? undefined : () => readBody(reader, plan),
+  };
+}
+
+/** Attributes may go on after `align`. */
+function withMoreAttributes(reader: Reader, earlier: ReadonlyMap<string, string>): ReadonlyMap<string, string> {
+  const later = readFunctionAttributes(reader);
+  return later.size === 0 ? earlier : new Map([...earlier, ...later]);
+}

@@ -1,0 +1,100 @@
+/**
+ * Reads a module in LLVM's text form, as versions 14 to 22 write it.
+ *
+ * A first pass finds the top-level entities. A second reads named types, then globals. A function's
+ * body is read only when `readBody` is called, and so is the metadata that it mentions.
+ *
+ * The parser checks that names resolve and that each mention of a value agrees on its type. The other
+ * rules are the verifier's.
+ *
+ * @module
+ */
+
+import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
+import { describeForeignInput } from "../foreign.ts";
+import { DataLayout } from "../layout.ts";
+import { LIMITS, within } from "../limits.ts";
+import type { Module } from "../module.ts";
+import type { StructType, Type } from "../type.ts";
+import { readGlobal } from "./globals.ts";
+import { readModuleFlags } from "./metadata.ts";
+import type { Draft } from "./names.ts";
+import { type Entity, readOutline } from "./outline.ts";
+import { Reader } from "./reader.ts";
+import { readFields, readType } from "./types.ts";
+
+/**
+ * `layoutFor` is called once, with the module's triple and its position, or `undefined` and
+ * `NO_POSITION`. It gives the data layout for a module that has none, and may refuse.
+ */
+export function parseModule(
+  source: string,
+  layoutFor: (triple: string | undefined, position: Position) => string,
+): Module {
+  within(LIMITS.input, source.length, NO_POSITION);
+  const foreign = describeForeignInput(source);
+  if (foreign) refuse(foreign, 0);
+
+  const reader = new Reader(source), outline = readOutline(reader), { triple, datalayout } = outline;
+  const defaultLayout = layoutFor(triple?.text, triple?.position ?? NO_POSITION);
+  reader.layout = new DataLayout(datalayout?.text ?? defaultLayout, datalayout?.position ?? NO_POSITION);
+  readNamedTypes(reader, outline.types);
+  const globals = outline.globals.map((entity, index) => {
+    const global = entity.name.address!.global = readGlobal(reader, entity, index);
+    expectEnd(reader, entity);
+    return global;
+  });
+  for (const [constant, address] of reader.earlyBlockAddresses) constant.function = address.global;
+
+  return {
+    sourceFileName: outline.sourceFileName,
+    triple: triple?.text,
+    layout: reader.layout,
+    globals,
+    assembly: outline.assembly,
+    flags: readModuleFlags(reader, outline.moduleFlags),
+  };
+}
+
+function expectEnd(reader: Reader, { start, end }: Entity): void {
+  if (reader.start < end) reader.expected("the end of the definition");
+  if (reader.start > end) refuse("This definition is incomplete", start);
+}
+
+function readNamedTypes(reader: Reader, entities: readonly Entity[]): void {
+  const structs = entities.filter(({ name }) => name.namedType?.kind === "struct");
+  // Other names for plain types come first, as the structs may use them.
+  for (const entity of entities) {
+    if (entity.name.namedType?.kind === "struct") continue;
+    reader.seek(entity.start);
+    if (!reader.acceptWord("opaque")) {
+      const type = readType(reader);
+      if (entity.name.namedType) refuse(`The type "%${entity.name.text}" is defined twice`, entity.start);
+      entity.name.namedType = type;
+    }
+    expectEnd(reader, entity);
+  }
+  for (const entity of structs) {
+    reader.seek(entity.start);
+    (entity.name.namedType as Draft<StructType>).fields = readFields(reader);
+    expectEnd(reader, entity);
+  }
+  const heights = new Map<Type, number>();
+  for (const { name, start } of entities) measureHeight(name.namedType!, 0, heights, start);
+}
+
+/** Names let types nest without bound, or contain themselves, where their text does neither. */
+function measureHeight(type: Type, depth: number, heights: Map<Type, number>, position: Position): number {
+  if (type.kind !== "struct" && type.kind !== "array") return 0;
+  let height = heights.get(type);
+  if (height === Infinity) refuse("A type cannot contain itself", position);
+  within(LIMITS.nesting, depth + (height ?? 0), position);
+  if (height !== undefined) return height;
+  heights.set(type, Infinity);
+  height = 1;
+  for (const member of type.kind === "struct" ? type.fields : [type.element]) {
+    height = Math.max(height, 1 + measureHeight(member, depth + 1, heights, position));
+  }
+  heights.set(type, height);
+  return height;
+}

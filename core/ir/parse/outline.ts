@@ -1,0 +1,213 @@
+/**
+ * The first pass over a module: finds every top-level entity, so that the second can refer ahead.
+ * Bodies and metadata, which are nearly all of the text, are skipped without making tokens.
+ *
+ * @module
+ */
+
+import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
+import type { Comdat } from "../module.ts";
+import { pointerType } from "../type.ts";
+import type { GlobalAddress } from "../value.ts";
+import { readAttributeGroup } from "./attributes.ts";
+import { skipMetadata } from "./metadata.ts";
+import type { Name } from "./names.ts";
+import type { Reader } from "./reader.ts";
+import { Token } from "./scanner.ts";
+import { isAtStruct, readAddressSpace } from "./types.ts";
+import { globalName } from "./values.ts";
+
+/** Text for the second pass to read. It must stop at `end`: the next entity, or a body's brace. */
+export interface Entity {
+  readonly name: Name;
+  readonly start: Position;
+  readonly end: Position;
+}
+
+export interface Setting {
+  readonly text: string;
+  readonly position: Position;
+}
+
+export interface Outline {
+  sourceFileName?: string;
+  triple?: Setting;
+  datalayout?: Setting;
+  moduleFlags: Position;
+  readonly assembly: string[];
+  /** Each starts after the word `type`. */
+  readonly types: Entity[];
+  readonly globals: Entity[];
+}
+
+const SELECTIONS: readonly Comdat["selection"][] = ["any", "exactmatch", "largest", "nodeduplicate", "samesize"];
+
+const ENTITY_WORDS = new Set(
+  "define declare attributes module source_filename uselistorder uselistorder_bb".split(" "),
+);
+
+export function readOutline(reader: Reader): Outline {
+  const outline: Outline = { moduleFlags: NO_POSITION, assembly: [], types: [], globals: [] };
+  const skipBody = bodySkipper(reader);
+  for (reader.seek(0); !reader.is(Token.end);) {
+    const { token, start, name, number } = reader;
+    if (token === Token.word) {
+      if (reader.word === "define" || reader.word === "declare") outline.globals.push(skipFunction(reader, skipBody));
+      else readDirective(reader, outline);
+    } else if (token === Token.caret) {
+      // A summary for the link-time optimizer.
+      reader.next();
+      skipToNextEntity(reader);
+    } else {
+      if (!isAtDefinition(reader)) reader.expected("a function, a global or another top-level definition");
+      reader.seek(reader.skipBlank(reader.end) + 1);
+      if (token === Token.metadataNumber) reader.metadata[number] = skipMetadata(reader);
+      else if (token === Token.global) outline.globals.push(skipVariable(reader, name, start));
+      else if (token === Token.local) outline.types.push(skipType(reader, name, start));
+      else if (token === Token.comdat) readComdat(reader, name, start);
+      else if (name.text === "llvm.module.flags") outline.moduleFlags = skipMetadata(reader);
+      else skipMetadata(reader);
+    }
+  }
+  return outline;
+}
+
+function readDirective(reader: Reader, outline: Outline): void {
+  if (reader.acceptWord("attributes")) {
+    const number = reader.number;
+    if (!reader.accept(Token.attributeGroup)) reader.expected("an attribute group, such as #0");
+    reader.expect(Token.equals);
+    reader.attributeGroups.set(number, readAttributeGroup(reader));
+  } else if (reader.acceptWord("target")) {
+    const setting = reader.takeOneOf(["triple", "datalayout"], '"triple" or "datalayout"');
+    reader.expect(Token.equals);
+    const position = reader.start, text = reader.takeString();
+    outline[setting] = text === "" ? undefined : { text, position };
+  } else if (reader.acceptWord("module")) {
+    reader.expectWord("asm");
+    outline.assembly.push(reader.takeString());
+  } else if (reader.acceptWord("source_filename")) {
+    reader.expect(Token.equals);
+    outline.sourceFileName = reader.takeString();
+  } else if (reader.acceptWord("uselistorder") || reader.acceptWord("uselistorder_bb")) skipToNextEntity(reader);
+  else reader.expected("a function, a global or another top-level definition");
+}
+
+function readComdat(reader: Reader, name: Name, start: Position): void {
+  if (name.comdat) refuse(`The comdat "$${name.text}" is defined twice`, start);
+  reader.expectWord("comdat");
+  name.comdat = { name: name.text, selection: reader.takeOneOf(SELECTIONS, 'a kind of comdat, such as "any"') };
+}
+
+function isAtDefinition(reader: Reader): boolean {
+  const token = reader.token;
+  return (token === Token.metadataNumber || token === Token.global || token === Token.local || token === Token.comdat ||
+    token === Token.metadataName) && reader.isFollowedBy(Token.equals);
+}
+
+function isAtEntity(reader: Reader): boolean {
+  if (reader.word === "target") return !reader.isFollowedBy(Token.openParen);
+  if (reader.is(Token.word)) return ENTITY_WORDS.has(reader.word);
+  return reader.is(Token.end) || reader.is(Token.caret) || isAtDefinition(reader);
+}
+
+function skipOne(reader: Reader): void {
+  if (reader.isOpening()) reader.skipGroup();
+  else reader.next();
+}
+
+function skipToNextEntity(reader: Reader): Position {
+  while (!isAtEntity(reader)) skipOne(reader);
+  return reader.start;
+}
+
+/** Makes a struct without fields yet, since types mention each other in any order. */
+function skipType(reader: Reader, name: Name, position: Position): Entity {
+  if (name.namedType) refuse(`The type "%${name.text}" is defined twice`, position);
+  reader.expectWord("type");
+  const start = reader.start;
+  if (reader.word === "opaque") name.namedType = { kind: "opaque", name: name.text };
+  else if (isAtStruct(reader)) {
+    name.namedType = { kind: "struct", fields: [], packed: reader.is(Token.less), name: name.text };
+  }
+  return { name, start, end: skipToNextEntity(reader) };
+}
+
+/** Makes the global's address. The second pass fills in the global itself. */
+function declare(reader: Reader, written: Name, addressSpace: number, position: Position): Name {
+  const name = globalName(reader, written);
+  if (name.address) refuse(`The global "@${written.text}" is defined twice`, position);
+  const address: Partial<GlobalAddress> = { kind: "global", type: pointerType(addressSpace), global: undefined };
+  name.address = address as GlobalAddress;
+  return name;
+}
+
+/** Skips a variable, an alias or an ifunc, from after its `=`. */
+function skipVariable(reader: Reader, written: Name, start: Position): Entity {
+  let space = 0, isAlias = false;
+  while (reader.word !== "global" && reader.word !== "constant" && !isAtEntity(reader)) {
+    // An alias lives where its aliasee does, whose type is the first after the comma.
+    if (reader.word === "alias" || reader.word === "ifunc") isAlias = true;
+    else if (isAlias && reader.is(Token.comma)) space = 0;
+    else if (isAlias && reader.is(Token.global)) break;
+    if (reader.word === "addrspace") space = readAddressSpace(reader);
+    else skipOne(reader);
+  }
+  return { name: declare(reader, written, space, start), start, end: skipToNextEntity(reader) };
+}
+
+function skipFunction(reader: Reader, skipBody: () => void): Entity {
+  const start = reader.start, hasBody = reader.word === "define";
+  for (reader.next(); !reader.is(Token.global) && !isAtEntity(reader);) skipOne(reader);
+  const written = reader.takeName(Token.global, "the function's name");
+  let space = 0;
+  while (!isAtEntity(reader) && !(hasBody && reader.is(Token.openBrace))) {
+    if (reader.word === "addrspace") space = readAddressSpace(reader);
+    else if (reader.word === "prefix" || reader.word === "prologue") reader.unsupported(`${reader.word} data`);
+    else if (reader.is(Token.bang)) skipMetadata(reader);
+    else skipOne(reader);
+  }
+  const end = reader.start;
+  if (hasBody && !reader.is(Token.openBrace)) reader.expected("the function's body");
+  if (hasBody) skipBody();
+  return { name: declare(reader, written, space, start), start, end };
+}
+
+/**
+ * Like `skipGroup`, but many times faster on a long body: braces and quotes are rare there, so it
+ * searches for them, and only then looks whether they are in a comment. Searches are remembered from
+ * one body to the next, so no text is searched twice.
+ */
+function bodySkipper(reader: Reader): () => void {
+  const { source } = reader;
+  let opening = -1, closing = -1, quote = -1;
+  const find = (character: string, from: Position): Position => {
+    const found = source.indexOf(character, from);
+    return found < 0 ? source.length : found;
+  };
+  return () => {
+    let at = reader.end;
+    for (let depth = 1; depth > 0;) {
+      if (opening < at) opening = find("{", at);
+      if (closing < at) closing = find("}", at);
+      if (quote < at) quote = find('"', at);
+      if (closing === source.length) reader.fail("This function's body is never closed");
+      const found = Math.min(opening, closing, quote), comment = commentBefore(reader.codes, at, found);
+      if (comment !== NO_POSITION) at = reader.skipBlank(comment);
+      else if (found === quote) at = reader.closingQuote(found) + 1;
+      else {
+        depth += found === opening ? 1 : -1;
+        at = found + 1;
+      }
+    }
+    reader.seek(at);
+  };
+}
+
+/** A semicolon on `position`'s line, between `floor` and it. */
+function commentBefore(codes: Uint8Array, floor: Position, position: Position): Position {
+  for (let at = position - 1; at >= floor && codes[at] !== 0x0a && codes[at] !== 0x0d; at--) {
+    if (codes[at] === 0x3b) return at;
+  }
+  return NO_POSITION;
+}

@@ -1,0 +1,63 @@
+/**
+ * A scanner, together with what has been learnt about the module that it reads.
+ *
+ * @module
+ */
+
+import type { Position } from "../../refusal.ts";
+import type { DebugLocation } from "../instruction.ts";
+import type { DataLayout } from "../layout.ts";
+import { LIMITS, within } from "../limits.ts";
+import type { FunctionAttributes, ParameterAttributes, Signature } from "../module.ts";
+import type { BlockAddress, GlobalAddress, ScalarConstant } from "../value.ts";
+import type { Draft } from "./names.ts";
+import { Scanner } from "./scanner.ts";
+import type { Scope } from "./scope.ts";
+
+/** Finds the one object that a sequence of keys stands for. */
+export class Trie<T> {
+  value: T | undefined = undefined;
+  #longer: Map<unknown, Trie<T>> | undefined = undefined;
+
+  step(key: unknown): Trie<T> {
+    const longer = this.#longer ??= new Map();
+    let next = longer.get(key);
+    if (next === undefined) longer.set(key, next = new Trie());
+    return next;
+  }
+}
+
+export class Reader extends Scanner {
+  /** Set once the module's outline is known. */
+  layout!: DataLayout;
+  /** Of the body being read. */
+  scope: Scope | undefined = undefined;
+  /** How many types and constants are open around the current token. */
+  depth = 0;
+
+  readonly attributeGroups: Map<number, FunctionAttributes> = new Map();
+  readonly parameterAttributes: Trie<ParameterAttributes> = new Trie();
+  readonly signatures: Trie<Signature> = new Trie();
+  /** By width, then by value. */
+  readonly integers: Map<number, ScalarConstant>[] = [];
+  /** Those read before their function. */
+  readonly earlyBlockAddresses: [Draft<BlockAddress>, GlobalAddress][] = [];
+
+  /** Where each numbered metadata node starts. The two tables after it go by that position. */
+  readonly metadata: Position[] = [];
+  readonly branchWeights: Map<Position, readonly number[]> = new Map();
+  readonly locations: Map<Position, DebugLocation | undefined> = new Map();
+
+  descend(): void {
+    within(LIMITS.nesting, ++this.depth, this.start);
+  }
+
+  ascend(): void {
+    this.depth--;
+  }
+
+  /** Refuses something that is valid IR. */
+  unsupported(what: string): never {
+    this.fail(`Cannot compile ${what}: not supported`);
+  }
+}

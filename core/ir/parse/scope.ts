@@ -1,0 +1,101 @@
+/**
+ * The values and labels of one body. Either may be mentioned before it is defined: a value's mention
+ * carries its type, and a label gets a provisional number that `close` turns into its block's index.
+ *
+ * @module
+ */
+
+import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
+import { printType } from "../print/type.ts";
+import type { Type } from "../type.ts";
+import type { Local } from "../value.ts";
+import { type Name, type NameTable, NO_LABEL } from "./names.ts";
+
+export class Scope {
+  /** By the local's index. */
+  readonly localNames: Name[] = [];
+  /** Where a local that is still undefined was first mentioned; `NO_POSITION` once it is defined. */
+  readonly #awaitedLocals: Position[] = [];
+  readonly #labels: { readonly name: Name; readonly position: Position; block: number }[] = [];
+  readonly #labelLists: number[][] = [];
+  #nextNumber = 0;
+
+  constructor(readonly names: NameTable) {}
+
+  use(name: Name, type: Type, position: Position): Local {
+    const local = name.local ?? this.#create(name, type, position);
+    if (local.type !== type) {
+      refuse(`"%${name.text}" has type ${printType(local.type)}, but is used as ${printType(type)}`, position);
+    }
+    return local;
+  }
+
+  define(written: Name | undefined, type: Type, position: Position): Local {
+    const name = this.#claim(written, position), local = name.local;
+    if (name.label !== NO_LABEL) refuse(`"%${name.text}" names both a value and a block`, position);
+    if (local === undefined) return this.#create(name, type, NO_POSITION);
+    const mention = this.#awaitedLocals[local.index];
+    if (mention === NO_POSITION) refuse(`"%${name.text}" is defined twice`, position);
+    if (local.type !== type) {
+      refuse(`"%${name.text}" has type ${printType(type)}, but is used as ${printType(local.type)}`, mention);
+    }
+    this.#awaitedLocals[local.index] = NO_POSITION;
+    return local;
+  }
+
+  /** The label's provisional number. */
+  useLabel(name: Name, position: Position): number {
+    if (name.label === NO_LABEL) name.label = this.#labels.push({ name, position, block: NO_LABEL }) - 1;
+    return name.label;
+  }
+
+  defineLabel(written: Name | undefined, block: number, position: Position): Name {
+    const name = this.#claim(written, position), label = this.#labels[this.useLabel(name, position)];
+    if (name.local !== undefined) refuse(`"%${name.text}" names both a value and a block`, position);
+    if (label.block !== NO_LABEL) refuse(`The label "%${name.text}" is defined twice`, position);
+    label.block = block;
+    return name;
+  }
+
+  /** Has `close` rewrite these provisional numbers in place. */
+  resolveLater(labels: number[]): readonly number[] {
+    this.#labelLists.push(labels);
+    return labels;
+  }
+
+  close(): void {
+    const awaited = this.#awaitedLocals, labels = this.#labels;
+    for (let i = 0; i < awaited.length; i++) {
+      if (awaited[i] !== NO_POSITION) refuse(`The value "%${this.localNames[i].text}" is not defined`, awaited[i]);
+    }
+    for (const { name, position, block } of labels) {
+      if (block === NO_LABEL) refuse(`The label "%${name.text}" is not defined`, position);
+    }
+    for (const list of this.#labelLists) for (let i = 0; i < list.length; i++) list[i] = labels[list[i]].block;
+  }
+
+  /** Frees the names for the next body. */
+  forget(): void {
+    for (const name of this.localNames) name.local = undefined;
+    for (const label of this.#labels) label.name.label = NO_LABEL;
+  }
+
+  #create(name: Name, type: Type, mention: Position): Local {
+    this.#awaitedLocals.push(mention);
+    return name.local = { kind: "local", type, index: this.localNames.push(name) - 1 };
+  }
+
+  /** What has no name takes the next number, and numbers only go up. */
+  #claim(name: Name | undefined, position: Position): Name {
+    if (name === undefined) return this.names.numbered(this.#nextNumber++);
+    if (name.number < 0) return name;
+    if (name.number < this.#nextNumber) {
+      refuse(
+        `Expected "%${this.#nextNumber}" or higher, found "%${name.text}": unnamed blocks and results count`,
+        position,
+      );
+    }
+    this.#nextNumber = name.number + 1;
+    return name;
+  }
+}

@@ -1,0 +1,142 @@
+/**
+ * Reads types.
+ *
+ * @module
+ */
+
+import { type Position, refuse } from "../../refusal.ts";
+import { LIMITS, within } from "../limits.ts";
+import { printType } from "../print/type.ts";
+import {
+  arrayType,
+  FLOAT_TYPES,
+  type FloatName,
+  functionType,
+  integerType,
+  LABEL,
+  METADATA,
+  pointerType,
+  structType,
+  TOKEN,
+  type Type,
+  vectorType,
+  VOID,
+} from "../type.ts";
+import type { Reader } from "./reader.ts";
+import { Token } from "./scanner.ts";
+
+export function readType(reader: Reader): Type {
+  let type = reader.token === Token.word ? reader.name.builtinType : undefined;
+  if (type !== undefined) reader.next();
+  else type = readBaseType(reader);
+  const hasSuffix = reader.token === Token.star || reader.token === Token.openParen || reader.word === "addrspace";
+  return hasSuffix ? readSuffixes(reader, type) : type;
+}
+
+/** The type of something that is passed or stored. */
+export function readValueType(reader: Reader): Type {
+  const start = reader.start, type = readType(reader);
+  if (type === VOID || type === LABEL || type.kind === "function") {
+    refuse(`Expected the type of a value, found ${printType(type)}`, start);
+  }
+  return type;
+}
+
+/** Reads `addrspace(N)`, if it is there. */
+export function readAddressSpace(reader: Reader): number {
+  if (!reader.acceptWord("addrspace")) return 0;
+  reader.expect(Token.openParen);
+  const start = reader.start, space = within(LIMITS.addressSpace, reader.takeCount(), start);
+  reader.expect(Token.closeParen);
+  return space;
+}
+
+/** Reads `{ ... }`, or `<{ ... }>`. */
+export function readFields(reader: Reader): Type[] {
+  const packed = reader.accept(Token.less), fields: Type[] = [];
+  reader.expect(Token.openBrace);
+  if (!reader.is(Token.closeBrace)) {
+    do fields.push(readValueType(reader)); while (reader.accept(Token.comma));
+  }
+  reader.expect(Token.closeBrace);
+  if (packed) reader.expect(Token.greater);
+  return fields;
+}
+
+export function isAtStruct(reader: Reader): boolean {
+  return reader.is(Token.openBrace) || reader.is(Token.less) && reader.isFollowedBy(Token.openBrace);
+}
+
+export function checkedVectorType(length: number, element: Type, position: Position): Type {
+  if (length === 0 || element.kind !== "integer" && element.kind !== "float" && element.kind !== "pointer") {
+    refuse("A vector holds one or more integers, floats or pointers", position);
+  }
+  within(LIMITS.vectorLength, length, position);
+  if (element.kind === "integer") within(LIMITS.vectorBits, length * element.bits, position);
+  return vectorType(length, element);
+}
+
+function readBaseType(reader: Reader): Type {
+  if (reader.is(Token.word) || reader.is(Token.local)) {
+    const name = reader.name;
+    const type = reader.is(Token.word) ? name.builtinType = builtinType(reader) : name.namedType;
+    if (type === undefined) reader.fail(`Expected a type, but no type "%${name.text}" is defined`);
+    reader.next();
+    return type;
+  }
+  const packed = reader.is(Token.less);
+  reader.descend();
+  const type = isAtStruct(reader) ? structType(readFields(reader), packed) : readSequenceType(reader);
+  reader.ascend();
+  return type;
+}
+
+function builtinType(reader: Reader): Type {
+  const word = reader.word;
+  if (/^i[1-9]\d*$/.test(word)) return integerType(within(LIMITS.integerBits, Number(word.slice(1)), reader.start));
+  if (Object.hasOwn(FLOAT_TYPES, word)) return FLOAT_TYPES[word as FloatName];
+  if (word === "ptr") return pointerType();
+  if (["ppc_fp128", "x86_mmx", "x86_amx", "target"].includes(word)) reader.unsupported(`the type ${word}`);
+  return [VOID, LABEL, METADATA, TOKEN].find((type) => type.kind === word) ?? reader.expected("a type");
+}
+
+function readSequenceType(reader: Reader): Type {
+  const start = reader.start, isVector = reader.accept(Token.less);
+  if (!isVector && !reader.accept(Token.openBracket)) reader.expected("a type");
+  if (reader.word === "vscale") reader.unsupported("a scalable vector");
+  const length = reader.takeCount();
+  reader.expectWord("x");
+  const element = readValueType(reader);
+  reader.expect(isVector ? Token.greater : Token.closeBracket);
+  return isVector ? checkedVectorType(length, element, start) : arrayType(length, element);
+}
+
+/** Parameter lists, address spaces, and the stars of typed pointers. */
+function readSuffixes(reader: Reader, type: Type): Type {
+  for (;;) {
+    if (reader.accept(Token.star)) type = pointerType();
+    else if (reader.is(Token.openParen)) type = readFunctionType(reader, type);
+    else if (reader.word === "addrspace") {
+      const space = readAddressSpace(reader);
+      if (!reader.accept(Token.star) && type !== pointerType()) reader.expected('"*"');
+      type = pointerType(space);
+    } else return type;
+  }
+}
+
+function readFunctionType(reader: Reader, result: Type): Type {
+  if (result.kind === "function") reader.fail("A function cannot return a function");
+  const parameters: Type[] = [];
+  let variadic = false;
+  reader.descend();
+  reader.next();
+  if (!reader.is(Token.closeParen)) {
+    do {
+      variadic = reader.acceptWord("...");
+      if (!variadic) parameters.push(readValueType(reader));
+    } while (!variadic && reader.accept(Token.comma));
+  }
+  reader.expect(Token.closeParen);
+  reader.ascend();
+  return functionType(result, parameters, variadic);
+}
