@@ -1,0 +1,60 @@
+/**
+ * Refusals as people read them.
+ *
+ * @module
+ */
+
+// deno-lint-ignore-file no-control-regex
+
+import { NO_POSITION, type Refusal } from "./refusal.ts";
+
+/** Why some input could not be compiled, and where. */
+export interface CompileError {
+  readonly message: string;
+  readonly file: string;
+  /** From 1; zero if the fault lies in no one line. */
+  readonly line: number;
+  /** From 1, in UTF-16 code units; zero with `line`. */
+  readonly column: number;
+  /** The whole of that line, without its ending. */
+  readonly sourceLine: string;
+}
+
+export function locate({ message, position }: Refusal, source: string, file: string): CompileError {
+  if (position === NO_POSITION) return { message, file, line: 0, column: 0, sourceLine: "" };
+  const ending = /\r\n?|\n/g;
+  let line = 1, start = source.startsWith("\ufeff") ? 1 : 0, match = ending.exec(source);
+  for (; match && ending.lastIndex <= position; match = ending.exec(source)) {
+    line++;
+    start = ending.lastIndex;
+  }
+  return {
+    message,
+    file,
+    line,
+    column: Math.max(position - start, 0) + 1,
+    sourceLine: source.slice(start, match?.index),
+  };
+}
+
+/** How much of a line is shown on each side of the column, and how much of a message. */
+const CONTEXT = 100, MESSAGE_LENGTH = 1000;
+
+/** Leaves nothing that a terminal would obey, or that would reorder the text. */
+function harmless(text: string): string {
+  return text.toWellFormed().replace(/[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, "\ufffd");
+}
+
+function clipEnd(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}...` : text;
+}
+
+/** `file:line:column: error: message`, then the line and a caret under the column. It ends without a newline. */
+export function formatError({ message, file, line, column, sourceLine }: CompileError): string {
+  const heading = harmless(`${file}${line ? `:${line}:${column}` : ""}: error: ${clipEnd(message, MESSAGE_LENGTH)}`);
+  if (line === 0) return heading;
+  const at = column - 1;
+  const before = at > CONTEXT ? `...${sourceLine.slice(at - CONTEXT, at)}` : sourceLine.slice(0, at);
+  const shown = harmless(before + clipEnd(sourceLine.slice(at), CONTEXT));
+  return `${heading}\n${shown}\n${before.replace(/[^\t]/gu, " ")}^`;
+}

@@ -1,0 +1,51 @@
+/**
+ * Which casts are valid.
+ *
+ * @module
+ */
+
+import { scalarOf, type Type } from "./type.ts";
+import type { CastOpcode } from "./value.ts";
+
+/** Zero for a scalar. */
+export function lanesOf(type: Type): number {
+  return type.kind === "vector" ? type.length : 0;
+}
+
+/** Zero for all but integers and floats. */
+export function numberBits(type: Type): number {
+  return type.kind === "integer" ? type.bits : type.kind === "float" ? type.format.bits : 0;
+}
+
+export function isValidCast(opcode: CastOpcode, fromType: Type, toType: Type): boolean {
+  const from = scalarOf(fromType), to = scalarOf(toType);
+  if (opcode === "bitcast") {
+    const fromCount = lanesOf(fromType) || 1, toCount = lanesOf(toType) || 1;
+    if (from.kind === "pointer") return from === to && fromCount === toCount;
+    return numberBits(from) > 0 && numberBits(from) * fromCount === numberBits(to) * toCount;
+  }
+  if (lanesOf(fromType) !== lanesOf(toType)) return false;
+  switch (opcode) {
+    case "trunc":
+      return from.kind === "integer" && to.kind === "integer" && from.bits > to.bits;
+    case "zext":
+    case "sext":
+      return from.kind === "integer" && to.kind === "integer" && from.bits < to.bits;
+    case "fptrunc":
+      return from.kind === "float" && to.kind === "float" && from.format.bits > to.format.bits;
+    case "fpext":
+      return from.kind === "float" && to.kind === "float" && from.format.bits < to.format.bits;
+    case "fptoui":
+    case "fptosi":
+      return from.kind === "float" && to.kind === "integer";
+    case "uitofp":
+    case "sitofp":
+      return from.kind === "integer" && to.kind === "float";
+    case "ptrtoint":
+      return from.kind === "pointer" && to.kind === "integer";
+    case "inttoptr":
+      return from.kind === "integer" && to.kind === "pointer";
+    case "addrspacecast":
+      return from.kind === "pointer" && to.kind === "pointer" && from !== to;
+  }
+}

@@ -1,0 +1,111 @@
+/**
+ * Prints IR in LLVM's text form. It prints what a `Module` keeps, except for debug locations.
+ *
+ * @module
+ */
+
+import type { Body } from "./instruction.ts";
+import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, Module } from "./module.ts";
+import { printInstruction } from "./print/instruction.ts";
+import { NamedTypes } from "./print/named_types.ts";
+import { printFunctionAttributes, printParameterAttributes, printSignaturePrefix } from "./print/signature.ts";
+import { printLocalName, printName, printString, printType } from "./print/type.ts";
+import { noLocals, printTypedValue, printValue, words } from "./print/value.ts";
+
+export { printType };
+
+export function printModule(module: Module): string {
+  const { sourceFileName, triple, layout, globals, assembly, flags } = module;
+  const types = new NamedTypes();
+  const definitions = globals.map((global) => {
+    types.addGlobal(global);
+    if (global.kind !== "function") return global.kind === "variable" ? printVariable(global) : printAlias(global);
+    const body = global.readBody?.();
+    if (body) types.addBody(body);
+    return body ? `\n${printFunction(global, body)}` : printHeader(global, undefined);
+  });
+  const comdats = new Set(globals.flatMap((global) => global.comdat ?? []));
+  const lines = [
+    sourceFileName !== undefined && `source_filename = ${printString(sourceFileName)}`,
+    layout.text && `target datalayout = ${printString(layout.text)}`,
+    triple && `target triple = ${printString(triple)}`,
+    assembly.map((line) => `module asm ${printString(line)}`),
+    types.definitions,
+    [...comdats].map(({ name, selection }) => `$${printName(name)} = comdat ${selection}`),
+    definitions,
+    flags.size > 0 && `!llvm.module.flags = !{${[...flags].map((_, i) => `!${i}`).join(", ")}}`,
+    [...flags].map(([name, value], i) => `!${i} = !{i32 1, !${printString(name)}, i32 ${value}}`),
+  ];
+  return lines.flat().filter(Boolean).join("\n") + "\n";
+}
+
+export function printFunction(fn: GlobalFunction, body: Body): string {
+  const blocks = body.blocks.map(({ name, instructions }) =>
+    `${printLocalName(name)}:\n${instructions.map((each) => `  ${printInstruction(each, body)}\n`).join("")}`
+  );
+  return `${printHeader(fn, body)} {\n${blocks.join("")}}\n`;
+}
+
+function printLinkage({ linkage, dsoLocal, visibility, threadLocal }: Global): string {
+  return words(
+    linkage !== "external" && linkage,
+    dsoLocal && "dso_local",
+    visibility !== "default" && visibility,
+    threadLocal && (threadLocal === "generaldynamic" ? "thread_local" : `thread_local(${threadLocal})`),
+  );
+}
+
+function printAddress({ unnamedAddress, addressSpace }: Global): string {
+  return words(unnamedAddress && "unnamed_addr", addressSpace && `addrspace(${addressSpace})`);
+}
+
+function printPlacement({ section, comdat, align, kind }: Global): string[] {
+  return [
+    section === undefined ? "" : `section ${printString(section)}`,
+    comdat ? `comdat($${printName(comdat.name)})` : "",
+    kind === "variable" || align > 1 ? `align ${align}` : "",
+  ].filter(Boolean);
+}
+
+function printVariable(variable: GlobalVariable): string {
+  const { name, linkage, isConstant, valueType, initializer } = variable;
+  const definition = words(
+    `@${printName(name)} =`,
+    !initializer && linkage === "external" && linkage,
+    printLinkage(variable),
+    printAddress(variable),
+    isConstant ? "constant" : "global",
+    printType(valueType),
+    initializer && printValue(initializer, noLocals),
+  );
+  return [definition, ...printPlacement(variable)].join(", ");
+}
+
+function printAlias(alias: GlobalAlias): string {
+  const { name, kind, unnamedAddress, valueType, aliasee } = alias;
+  const target = (aliasee.kind === "expression" ? printValue : printTypedValue)(aliasee, noLocals);
+  const head = words(`@${printName(name)} =`, printLinkage(alias), unnamedAddress && "unnamed_addr", kind);
+  return `${head} ${printType(valueType)}, ${target}`;
+}
+
+function printHeader(fn: GlobalFunction, body: Body | undefined): string {
+  const { signature, personality } = fn, { type } = signature;
+  const parameters = type.parameters.map((parameter, i) =>
+    words(
+      printType(parameter),
+      printParameterAttributes(signature.parameters[i]),
+      body && printValue(body.parameters[i], body.localName),
+    )
+  );
+  return words(
+    body ? "define" : "declare",
+    printLinkage(fn),
+    printSignaturePrefix(signature),
+    printType(type.result),
+    `@${printName(fn.name)}(${[...parameters, ...type.variadic ? ["..."] : []].join(", ")})`,
+    printAddress(fn),
+    printFunctionAttributes(new Map([...signature.attributes].filter(([key]) => key !== "align"))),
+    ...printPlacement(fn),
+    personality && `personality ${printTypedValue(personality, noLocals)}`,
+  );
+}

@@ -1,0 +1,115 @@
+/**
+ * The text of instructions.
+ *
+ * @module
+ */
+
+import type { Body, Call, Instruction, MemoryInstruction, Terminator } from "../instruction.ts";
+import type { PointerType, Type } from "../type.ts";
+import { printFunctionAttributes, printParameterAttributes, printSignaturePrefix } from "./signature.ts";
+import { printLocalName, printString, printType } from "./type.ts";
+import { printFlags, printOperation, printTypedValue, printValue, words } from "./value.ts";
+
+export function printInstruction(instruction: Instruction, body: Body): string {
+  const text = printRightSide(instruction, body);
+  return instruction.result ? `${printValue(instruction.result, body.localName)} = ${text}` : text;
+}
+
+function printBlockName(block: number, body: Body): string {
+  return `%${printLocalName(body.blocks[block].name)}`;
+}
+
+function printAddressSpace(pointer: Type): string {
+  const { addressSpace } = pointer as PointerType;
+  return addressSpace ? `addrspace(${addressSpace})` : "";
+}
+
+function printRightSide(instruction: Instruction, body: Body): string {
+  const type = printType(instruction.type);
+  const operands = (): string[] => instruction.operands.map((operand) => printTypedValue(operand, body.localName));
+  switch (instruction.opcode) {
+    case "alloca": {
+      const count = operands().filter((text) => text !== "i32 1"), { allocated, align } = instruction;
+      const parts = [printType(allocated), ...count, `align ${align}`, printAddressSpace(instruction.type)];
+      return `alloca ${parts.filter(Boolean).join(", ")}`;
+    }
+    case "load":
+    case "store":
+    case "cmpxchg":
+    case "atomicrmw":
+    case "fence":
+      return printMemory(instruction, operands().join(", "));
+    case "phi": {
+      const entries = instruction.operands.map((operand, i) =>
+        `[ ${printValue(operand, body.localName)}, ${printBlockName(instruction.blocks[i], body)} ]`
+      );
+      return words("phi", type, entries.join(", "));
+    }
+    case "call":
+    case "invoke":
+      return printCall(instruction, body);
+    case "va_arg":
+      return `va_arg ${operands()[0]}, ${type}`;
+    case "landingpad": {
+      const clauses = operands().map((operand, i) => `${instruction.clauses[i]} ${operand}`);
+      return words("landingpad", type, instruction.cleanup && "cleanup", clauses.join(" "));
+    }
+    case "ret":
+    case "br":
+    case "switch":
+    case "indirectbr":
+    case "resume":
+    case "unreachable": {
+      const weights = instruction.weights?.map((weight) => `, i32 ${weight | 0}`).join("");
+      return printTerminator(instruction, operands(), body) + (weights ? `, !prof !{!"branch_weights"${weights}}` : "");
+    }
+    default:
+      return printOperation(instruction, body.localName, false);
+  }
+}
+
+function printMemory({ opcode, type, access, operation }: MemoryInstruction, operands: string): string {
+  const { ordering, scope, volatile, align } = access, isAtomic = ordering !== "none";
+  const onFailure = ordering === "acq_rel" ? "acquire" : ordering === "release" ? "monotonic" : ordering;
+  const text = words(
+    opcode,
+    isAtomic && (opcode === "load" || opcode === "store") && "atomic",
+    volatile && "volatile",
+    operation,
+    opcode === "load" && `${printType(type)},`,
+    operands,
+    scope && `syncscope(${printString(scope)})`,
+    isAtomic && ordering,
+    opcode === "cmpxchg" && onFailure,
+  );
+  return opcode === "fence" ? text : `${text}, align ${align}`;
+}
+
+function printCall({ opcode, operands, signature, tail, flags, targets }: Call, body: Body): string {
+  const [callee, ...values] = operands, { type } = signature;
+  const list = values.map((value, i) =>
+    words(printType(value.type), printParameterAttributes(signature.parameters[i]), printValue(value, body.localName))
+  );
+  const [normal, unwind] = targets.map((target) => printBlockName(target, body));
+  return words(
+    tail !== "none" && tail,
+    opcode,
+    printFlags(flags),
+    printSignaturePrefix(signature),
+    printAddressSpace(callee.type),
+    printType(type.variadic ? type : type.result),
+    `${printValue(callee, body.localName)}(${list.join(", ")})`,
+    printFunctionAttributes(signature.attributes),
+    opcode === "invoke" && `to label ${normal} unwind label ${unwind}`,
+  );
+}
+
+function printTerminator({ opcode, targets }: Terminator, operands: readonly string[], body: Body): string {
+  const labels = targets.map((target) => `label ${printBlockName(target, body)}`);
+  if (opcode === "indirectbr") return `indirectbr ${operands[0]}, [${labels.join(", ")}]`;
+  if (opcode === "switch") {
+    const cases = labels.slice(1).map((label, i) => `    ${operands[i + 1]}, ${label}\n`);
+    return `switch ${operands[0]}, ${labels[0]} [\n${cases.join("")}  ]`;
+  }
+  return words(opcode, [...operands, ...labels].join(", ") || opcode === "ret" && "void");
+}

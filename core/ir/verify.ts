@@ -1,0 +1,31 @@
+/**
+ * Checks that parsed IR is well formed, so that no later phase has to. It refuses at the first fault.
+ * What each intrinsic takes is left to the phase that knows the intrinsic.
+ *
+ * @module
+ */
+
+import { analyzeControlFlow, type ControlFlow } from "../control_flow.ts";
+import { type Body, terminatorOf } from "./instruction.ts";
+import type { GlobalFunction, Module } from "./module.ts";
+import { verifyBlocks } from "./verify/blocks.ts";
+import { verifyDominance } from "./verify/dominance.ts";
+import { type AliasDepths, verifyGlobal } from "./verify/globals.ts";
+import { verifyInstruction } from "./verify/instructions.ts";
+
+/** Checks all but the bodies. */
+export function verifyModule(module: Module): void {
+  const aliases: AliasDepths = new Map();
+  for (const global of module.globals) verifyGlobal(global, aliases);
+}
+
+/** Gives the body's control flow, which it had to work out anyway. */
+export function verifyBody(fn: GlobalFunction, body: Body): ControlFlow {
+  for (const { instructions } of body.blocks) {
+    for (let i = 0; i < instructions.length; i++) verifyInstruction(instructions[i], fn);
+  }
+  const flow = analyzeControlFlow(body.blocks.map((block) => terminatorOf(block).targets));
+  verifyBlocks(body.blocks, flow);
+  verifyDominance(body, flow);
+  return flow;
+}

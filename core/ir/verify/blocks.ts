@@ -1,0 +1,111 @@
+/**
+ * The rules on what stands where in a block, and on the edges between blocks.
+ *
+ * @module
+ */
+
+import type { ControlFlow } from "../../control_flow.ts";
+import { refuse } from "../../refusal.ts";
+import { type BasicBlock, type Instruction, type Phi, terminatorOf } from "../instruction.ts";
+import type { Value } from "../value.ts";
+
+/** Checks that phis come first, then any landing pad. Tells whether there is one. */
+function verifyOrder({ instructions }: BasicBlock): boolean {
+  let start = 0;
+  while (instructions[start].opcode === "phi") start++;
+  for (let i = start; i < instructions.length; i++) {
+    const instruction = instructions[i], opcode = instruction.opcode;
+    if (opcode === "call") {
+      if (instruction.tail === "musttail") verifyReturnFollows(instructions, i);
+    } else if (i > start && (opcode === "phi" || opcode === "landingpad")) {
+      refuse(`Invalid ${opcode}: only phis may come before it in its block`, instruction.position);
+    }
+  }
+  return instructions[start].opcode === "landingpad";
+}
+
+function verifyReturnFollows(instructions: readonly Instruction[], call: number): void {
+  let last = call;
+  if (instructions[call + 1].opcode === "bitcast" && instructions[call + 1].operands[0] === instructions[call].result) {
+    last++;
+  }
+  const next = instructions[last + 1];
+  if (next.opcode !== "ret" || next.operands[0] !== instructions[last].result && next.operands[0]?.kind !== "undef") {
+    refuse("Invalid musttail call: a ret of its result must follow it", instructions[call].position);
+  }
+}
+
+export function verifyBlocks(blocks: readonly BasicBlock[], flow: ControlFlow): void {
+  const isLandingPad = blocks.map(verifyOrder);
+  if (isLandingPad[0]) refuse("The entry block cannot be a landing pad", blocks[0].instructions[0].position);
+  for (const block of blocks) {
+    const { opcode, targets, position } = terminatorOf(block);
+    for (let i = 0; i < targets.length; i++) {
+      const target = targets[i];
+      if (target === 0) refuse(`Invalid ${opcode}: nothing may branch to the entry block`, position);
+      if (isLandingPad[target] === (opcode === "invoke" && i === 1)) continue;
+      const rule = isLandingPad[target] ? "can only be unwound to" : "must start with a landingpad";
+      refuse(`Invalid ${opcode}: "%${blocks[target].name}" ${rule}`, position);
+    }
+  }
+  verifyPhis(blocks, flow.order.length === blocks.length ? flow.predecessors : allPredecessors(blocks));
+}
+
+/** The unreachable ones too, which phis must also list. */
+function allPredecessors(blocks: readonly BasicBlock[]): number[][] {
+  const predecessors = blocks.map((): number[] => []);
+  blocks.forEach((block, from) => {
+    for (const target of terminatorOf(block).targets) predecessors[target].push(from);
+  });
+  return predecessors;
+}
+
+function verifyPhis(blocks: readonly BasicBlock[], predecessors: ControlFlow["predecessors"]): void {
+  // By predecessor: its edges that no operand has matched yet, and the operand that last matched one.
+  const unmatched = new Array<number>(blocks.length).fill(0), matched = new Array<number>(blocks.length).fill(-1);
+  for (let block = 0; block < blocks.length; block++) {
+    const { instructions } = blocks[block], edges = predecessors[block];
+    for (let at = 0; instructions[at].opcode === "phi"; at++) {
+      const phi = instructions[at] as Phi;
+      for (let i = 0; i < edges.length; i++) {
+        unmatched[edges[i]]++;
+        matched[edges[i]] = -1;
+      }
+      for (let i = 0; i < phi.blocks.length; i++) {
+        const from = phi.blocks[i];
+        if (unmatched[from]-- === 0) invalidPhi(phi, blocks[from], "more values than there are edges");
+        if (matched[from] >= 0 && !isSameValue(phi.operands[i], phi.operands[matched[from]])) {
+          invalidPhi(phi, blocks[from], "different values");
+        }
+        matched[from] = i;
+      }
+      if (phi.blocks.length < edges.length) {
+        invalidPhi(phi, blocks[edges.find((from) => unmatched[from] > 0)!], "no value for an edge");
+      }
+    }
+  }
+}
+
+function invalidPhi(phi: Phi, from: BasicBlock, fault: string): never {
+  refuse(`Invalid phi: it has ${fault} from "%${from.name}"`, phi.position);
+}
+
+function areSame<T>(left: ArrayLike<T>, right: ArrayLike<T>, isSame: (a: T, b: T) => boolean = Object.is): boolean {
+  return left.length === right.length && Array.from(left).every((each, i) => isSame(each, right[i]));
+}
+
+/** Constants are not interned, so equal ones can be different objects. */
+function isSameValue(a: Value, b: Value): boolean {
+  if (a === b) return true;
+  if (a.type !== b.type) return false;
+  if (a.kind === "scalar" && b.kind === "scalar") return a.value === b.value;
+  if (a.kind === "aggregate" && b.kind === "aggregate") return areSame(a.members, b.members, isSameValue);
+  if (a.kind === "bytes" && b.kind === "bytes") return areSame(a.bytes, b.bytes);
+  if (a.kind === "blockaddress" && b.kind === "blockaddress") return a.function === b.function && a.block === b.block;
+  if (a.kind === "expression" && b.kind === "expression") {
+    const left = a.operation, right = b.operation;
+    return left.opcode === right.opcode && left.sourceType === right.sourceType &&
+      areSame(left.indices, right.indices) && areSame(left.operands, right.operands, isSameValue);
+  }
+  return a.kind === b.kind && (a.kind === "zero" || a.kind === "undef" || a.kind === "poison");
+}

@@ -1,0 +1,79 @@
+/**
+ * Where a type may stand.
+ *
+ * @module
+ */
+
+import { type Position, refuse } from "../../refusal.ts";
+import { numberBits } from "../cast.ts";
+import { LIMITS, within } from "../limits.ts";
+import type { ParameterAttributes, Signature } from "../module.ts";
+import { printType } from "../print/type.ts";
+import { scalarOf, type Type, VOID } from "../type.ts";
+
+interface Extent {
+  /** Without padding. */
+  readonly bytes: number;
+  /** At every depth, the aggregates among them too. */
+  readonly members: number;
+}
+
+const extents = new WeakMap<Type, Extent>();
+
+function isRegisterType(type: Type): boolean {
+  const kind = type.kind;
+  return kind === "integer" || kind === "pointer" || kind === "float" || kind === "vector";
+}
+
+function extentOf(type: Type, position: Position): Extent {
+  let extent = extents.get(type);
+  if (extent === undefined) extents.set(type, extent = measure(type, position));
+  within(LIMITS.objectBytes, extent.bytes, position);
+  return extent;
+}
+
+function measure(type: Type, position: Position): Extent {
+  if (type.kind === "struct") {
+    let bytes = 0, members = type.fields.length;
+    for (const field of type.fields) {
+      const extent = extentOf(field, position);
+      bytes += extent.bytes;
+      members += extent.members;
+    }
+    return { bytes, members };
+  }
+  if (type.kind === "array") {
+    const { bytes, members } = extentOf(type.element, position);
+    return { bytes: bytes * type.length, members: type.length && (members + 1) * type.length };
+  }
+  if (!isRegisterType(type)) refuse(`The type ${printType(type)} has no size`, position);
+  const bits = numberBits(scalarOf(type)) || 64;
+  return { bytes: Math.ceil(bits * (type.kind === "vector" ? type.length : 1) / 8), members: 0 };
+}
+
+/** The type of something in memory. */
+export function verifySized(type: Type, position: Position): void {
+  if (!isRegisterType(type)) extentOf(type, position);
+}
+
+/** The type of an operand or a result. */
+export function verifyValueType(type: Type, position: Position): void {
+  if (!isRegisterType(type)) within(LIMITS.valueMembers, extentOf(type, position).members, position);
+}
+
+/** Only an intrinsic deals in metadata and tokens. */
+export function verifyPassed(type: Type, attributes: ParameterAttributes, isIntrinsic: boolean, at: Position): void {
+  if (!isIntrinsic || type.kind !== "metadata" && type.kind !== "token") verifyValueType(type, at);
+  if (attributes.extension !== "none" && scalarOf(type).kind !== "integer") {
+    refuse(`The attribute ${attributes.extension} needs an integer, not ${printType(type)}`, at);
+  }
+  if (attributes.byval !== undefined) verifySized(attributes.byval, at);
+  if (type.kind !== "pointer" && (attributes.byval !== undefined || attributes.keywords.has("sret"))) {
+    refuse(`The attributes byval and sret need a pointer, not ${printType(type)}`, at);
+  }
+}
+
+export function verifyResult({ type, result }: Signature, isIntrinsic: boolean, position: Position): void {
+  if (result.byval !== undefined) refuse("A result cannot be byval", position);
+  if (type.result !== VOID || result.extension !== "none") verifyPassed(type.result, result, isIntrinsic, position);
+}
