@@ -1,0 +1,71 @@
+/**
+ * A snapshot as text, for people.
+ *
+ * @module
+ */
+
+import { type Access, isPlain } from "../access.ts";
+import { Condition } from "../condition.ts";
+import { Flag } from "../flags.ts";
+import type { LinkSymbol } from "../symbol.ts";
+import { none } from "../value_type.ts";
+import { constantLanes, type Dag, type Edge, type Node } from "./dag.ts";
+import { isLeaf, Op, OPS } from "./op.ts";
+
+/** A leaf is written out; any other node goes by its number. */
+export function mention(node: Node): string {
+  switch (node.op) {
+    case Op.constant:
+      return `${node.type.name} ${node.data}`;
+    case Op.vectorConstant:
+      return `${node.type.name} <${constantLanes(node)!.join(", ")}>`;
+    case Op.undef:
+      return `${node.type.name} undef`;
+    case Op.symbol:
+      return `@${JSON.stringify((node.data as LinkSymbol).name).slice(1, -1)}${
+        node.attribute ? `+${node.attribute}` : ""
+      }`;
+    case Op.slot:
+      return `slot${node.attribute}`;
+    default:
+      return `t${node.id}`;
+  }
+}
+
+function details({ op, attribute, data, flags }: Node): string[] {
+  const words = Object.keys(Flag).filter((name) => flags & Flag[name as keyof typeof Flag]);
+  if (op === Op.setcc) words.push(Condition[attribute]);
+  else if (op === Op.reduce) words.push(OPS[attribute].name);
+  else if (attribute !== 0 || op === Op.result) words.push(`#${attribute}`);
+  if (Array.isArray(data)) words.push(`[${data.join(" ")}]`);
+  else if (typeof data === "object" && "ordering" in data && !isPlain(data as Access)) {
+    words.push(data.volatile ? "volatile" : data.ordering);
+  }
+  return words;
+}
+
+/** The node with its operands' types, for a message. */
+export function describeNode(node: Node): string {
+  if (isLeaf(node.op)) return mention(node);
+  const operands = node.operands.map((operand) => isLeaf(operand.op) ? mention(operand) : operand.type.name);
+  return `${[OPS[node.op].name, ...details(node)].join(" ")}(${operands.join(", ")}): ${node.type.name}`;
+}
+
+function line(node: Node): string {
+  const result = node.type === none ? mention(node) : `${mention(node)}: ${node.type.name}`;
+  const words = [OPS[node.op].name, ...details(node), node.operands.map(mention).join(", ")];
+  return `  ${result} = ${words.join(" ").trimEnd()}${node.chain ? ` after ${mention(node.chain)}` : ""}`;
+}
+
+function destination(edge: Edge): string {
+  return `    -> b${edge.target}(${edge.arguments.map(mention).join(", ")})`;
+}
+
+/** `remark` may add a note to a node's line. */
+export function dumpDag(dag: Dag, remark: (node: Node) => string = () => ""): string {
+  return dag.flow.order.flatMap((index) => {
+    const { parameters, nodes, edges } = dag.blocks[index];
+    const header = `b${index}(${parameters.map((node) => `${mention(node)}: ${node.type.name}`).join(", ")}):`;
+    return [header, ...nodes.map((node) => line(node) + remark(node)), ...edges.map(destination)];
+  }).join("\n") + "\n";
+}

@@ -1,0 +1,157 @@
+/**
+ * Instruction selection: covers the DAG with tiles.
+ *
+ * The walk goes backward, so a node is reached after all of its users. It gets a tile only if it is an
+ * effect or some tile reads it from a register, and then takes the best pattern that may cover what
+ * lies below it. A pure node may be covered from another block, but not from a deeper loop; a load
+ * only by its sole user, with no effect between them.
+ *
+ * @module
+ */
+
+import { type Dag, isEffect, type Node, type Transfer } from "../../core/dag/dag.ts";
+import { describeNode } from "../../core/dag/dump.ts";
+import { isLeaf, isLoad, Op } from "../../core/dag/op.ts";
+import { nodeAt, type UseCounts } from "../../core/pattern/evaluate.ts";
+import { compileMatcher, type Matcher } from "../../core/pattern/matcher.ts";
+import type { PatternSet } from "../../core/pattern/pattern.ts";
+import { type Position, refuse } from "../../core/refusal.ts";
+import { compileTemplate, type Template, type Tile } from "./tile.ts";
+
+/** The snapshot after selection. It shares the whole DAG. */
+export interface Selection {
+  readonly dag: Dag;
+  /** By node id. Covered nodes have none, nor do those that need no pattern. */
+  readonly tiles: readonly (Tile | undefined)[];
+}
+
+interface Matchers {
+  readonly nodes: Matcher<Template>;
+  readonly fragments: ReadonlyMap<string, Matcher<Template>>;
+}
+
+const compiled = new WeakMap<PatternSet, Matchers>();
+const NO_TILES: readonly Tile[] = [];
+
+function matchersFor(set: PatternSet): Matchers {
+  let matchers = compiled.get(set);
+  if (!matchers) {
+    const fragments = Object.entries(set.fragments).map(([name, list]) =>
+      [name, compileMatcher(list, compileTemplate)] as const
+    );
+    compiled.set(
+      set,
+      matchers = { nodes: compileMatcher(set.patterns, compileTemplate), fragments: new Map(fragments) },
+    );
+  }
+  return matchers;
+}
+
+export function isTransfer(op: Op): boolean {
+  return op === Op.call || op === Op.receive || op === Op.assembly || op === Op.return || op === Op.tailCall;
+}
+
+/** Whether the node's value is its operand's register, or one of them. */
+export function isAlias(op: Op): boolean {
+  return op === Op.result || op === Op.assertZext || op === Op.assertSext;
+}
+
+export function select(dag: Dag, patterns: PatternSet): Selection {
+  const selector = new Selector(dag, matchersFor(patterns));
+  for (let rank = dag.flow.order.length - 1; rank >= 0; rank--) selector.selectBlock(dag.flow.order[rank]);
+  return { dag, tiles: selector.tiles };
+}
+
+class Selector implements UseCounts {
+  readonly tiles: (Tile | undefined)[];
+  readonly #needed: Uint8Array;
+  #block = 0;
+  /** The last effect before the node being selected. */
+  #chain: Node | undefined;
+  #position: Position = 0;
+
+  constructor(readonly dag: Dag, readonly matchers: Matchers) {
+    this.tiles = new Array(dag.idCount);
+    this.#needed = new Uint8Array(dag.idCount);
+  }
+
+  usesOf(node: Node): number {
+    return this.dag.uses[node.id];
+  }
+
+  selectBlock(index: number): void {
+    const { nodes, edges } = this.dag.blocks[index];
+    this.#block = index;
+    this.#position = nodes[nodes.length - 1].position;
+    for (const edge of edges) for (const value of edge.arguments) this.#need(value);
+    for (let i = nodes.length - 1; i >= 0; i--) {
+      const node = nodes[i], { op } = node;
+      if (isEffect(node)) this.#chain = node.chain;
+      else if (this.#needed[node.id] === 0) continue;
+      this.#position = node.position;
+      if (isAlias(op)) this.#need(node.operands[0]);
+      else if (isTransfer(op)) this.#needOperands(node);
+      else if (op !== Op.jump && op !== Op.unreachable) this.#cover(node);
+    }
+  }
+
+  /** A tile, if the template's covered nodes allow it and its fragments match. */
+  lay(template: Template, root: Node, coversRoot: boolean): Tile | undefined {
+    const { interior, fragments, entry } = template.variant;
+    if (coversRoot && entry.match.kind === "tree" && entry.match.operands.length && !this.#mayCover(root, template)) {
+      return undefined;
+    }
+    for (let i = 0; i < interior.length; i++) {
+      if (!this.#mayCover(nodeAt(root, interior[i]), template)) return undefined;
+    }
+    if (fragments.length === 0) return { template, root, fragments: NO_TILES };
+    const tiles: Tile[] = [];
+    for (const { fragment, path } of fragments) {
+      const isRoot = path === 0 && !coversRoot;
+      const tile = this.matchers.fragments.get(fragment)!(nodeAt(root, path), this, isRoot ? layRoot : layFragment);
+      if (!tile) return undefined;
+      tiles.push(tile);
+    }
+    return { template, root, fragments: tiles };
+  }
+
+  #mayCover(node: Node, { variant, inputs }: Template): boolean {
+    const isSole = this.dag.uses[node.id] === 1;
+    if (isEffect(node)) return false;
+    if (isLoad(node.op)) return isSole && node.block === this.#block && node.chain === this.#chain;
+    const { loopDepth } = this.dag.flow, sinks = loopDepth[node.block] < loopDepth[this.#block];
+    // Recomputing in a deeper loop is free only if it keeps no more registers busy there.
+    return variant.entry.recompute ? !sinks || inputs.length + variant.fragments.length <= 1 : isSole && !sinks;
+  }
+
+  #cover(node: Node): void {
+    const tile = this.matchers.nodes(node, this, layRoot) ??
+      refuse(`Cannot select an instruction for ${describeNode(node)}`, this.#position);
+    this.tiles[node.id] = tile;
+    this.#needInputs(tile);
+  }
+
+  #needInputs({ template, root, fragments }: Tile): void {
+    for (let i = 0; i < template.inputs.length; i++) this.#need(nodeAt(root, template.inputs[i]));
+    for (let i = 0; i < fragments.length; i++) this.#needInputs(fragments[i]);
+  }
+
+  #needOperands(node: Node): void {
+    const specs = (node.data as Transfer).form.operands, first = specs.length - node.operands.length;
+    for (let i = 0; i < node.operands.length; i++) if (specs[first + i].kind === "use") this.#need(node.operands[i]);
+  }
+
+  #need(node: Node): void {
+    if (this.#needed[node.id]) return;
+    this.#needed[node.id] = 1;
+    if (isLeaf(node.op) && node.op !== Op.undef) this.#cover(node);
+  }
+}
+
+function layRoot(template: Template, root: Node, selector: Selector): Tile | undefined {
+  return selector.lay(template, root, false);
+}
+
+function layFragment(template: Template, root: Node, selector: Selector): Tile | undefined {
+  return selector.lay(template, root, true);
+}

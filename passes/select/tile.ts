@@ -1,0 +1,179 @@
+/**
+ * A tile is a machine node: a pattern laid over part of the DAG. This file compiles a pattern's
+ * outputs into the closure that emits a tile's instructions.
+ *
+ * @module
+ */
+
+import { nextPowerOfTwo } from "../../core/bits.ts";
+import { constantLanes, type Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { type Displacement, NO_SLOT, type Operand, type PoolConstant } from "../../core/machine/code.ts";
+import type { Form, RegisterOperand } from "../../core/machine/form.ts";
+import { NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import { compileExpression, nodeAt, type Path, pathOf, type UseCounts } from "../../core/pattern/evaluate.ts";
+import type { Variant } from "../../core/pattern/matcher.ts";
+import type { AddressOutput, Emit, Output, Pattern } from "../../core/pattern/pattern.ts";
+import type { Expression, Term, Variable } from "../../core/pattern/term.ts";
+import type { LinkSymbol } from "../../core/symbol.ts";
+import { storeBytes } from "../../core/value_type.ts";
+
+export interface Tile {
+  readonly template: Template;
+  readonly root: Node;
+  /** One for each of the variant's fragments. */
+  readonly fragments: readonly Tile[];
+}
+
+/** Where a tile's instructions go. */
+export interface Sink extends UseCounts {
+  /** `anywhere`: the use is fixed or tied, so the value is copied into place from wherever it is. */
+  registerOf(node: Node, anywhere: boolean): Register;
+  newRegister(registers: RegisterClass): Register;
+  append(form: Form, operands: readonly Operand[]): void;
+}
+
+interface Address {
+  readonly base: Register;
+  readonly index: Register;
+  readonly displacement: Displacement;
+}
+
+type Producer<T = Register | bigint | Address> = (tile: Tile, sink: Sink) => T;
+
+export interface Template {
+  readonly variant: Variant<Pattern>;
+  /** The nodes that it reads from registers. */
+  readonly inputs: readonly Path[];
+  readonly produce: Producer;
+}
+
+export function compileTemplate(variant: Variant<Pattern>): Template {
+  const { entry, bindings, fragments } = variant;
+  const inputs: Path[] = [];
+
+  function fragmentValue(output: Output): Producer | undefined {
+    const index = fragments.findIndex(({ name }) => name === output);
+    return index < 0 ? undefined : ({ fragments }, sink) => fragments[index].template.produce(fragments[index], sink);
+  }
+
+  function register(output: Output, anywhere = false): Producer<Register> {
+    if (!isVariable(output)) return instruction(output as Emit);
+    const fragment = fragmentValue(output);
+    if (fragment) return fragment as Producer<Register>;
+    const path = pathOf(output, bindings);
+    if (!inputs.includes(path)) inputs.push(path);
+    return (tile, sink) => sink.registerOf(nodeAt(tile.root, path), anywhere);
+  }
+
+  function value(output: Output): Producer<bigint> {
+    const fragment = fragmentValue(output);
+    if (fragment) return fragment as Producer<bigint>;
+    const evaluate = compileExpression(output as Expression, bindings);
+    return (tile, sink) => evaluate(tile.root, sink);
+  }
+
+  function address(output: Output): Producer<Address> {
+    if (isVariable(output)) {
+      return fragmentValue(output) as Producer<Address> ?? address({ kind: "address", symbol: output });
+    }
+    const parts = output as AddressOutput, mode = parts.mode ?? "";
+    const base = parts.base && register(parts.base), index = parts.index && register(parts.index);
+    const scale = parts.scale === undefined ? undefined : value(parts.scale);
+    const offset = parts.offset === undefined ? undefined : value(parts.offset);
+    const symbolPath = parts.symbol && pathOf(parts.symbol, bindings);
+    const slotPath = parts.base && isVariable(parts.base) && !parts.symbol ? pathOf(parts.base, bindings) : undefined;
+    return (tile, sink) => {
+      const baseNode = slotPath === undefined ? undefined : nodeAt(tile.root, slotPath);
+      const slot = baseNode?.op === Op.slot ? baseNode.attribute : NO_SLOT;
+      const named = symbolPath === undefined ? undefined : nodeAt(tile.root, symbolPath);
+      const isSymbol = named?.op === Op.symbol;
+      return {
+        base: base && slot === NO_SLOT ? base(tile, sink) : NO_REGISTER,
+        index: index ? index(tile, sink) : NO_REGISTER,
+        displacement: {
+          offset: (offset ? Number(offset(tile, sink)) : 0) + (isSymbol ? named.attribute : 0),
+          scale: scale ? Number(scale(tile, sink)) : 1,
+          symbol: isSymbol ? named.data as LinkSymbol : undefined,
+          constant: named && !isSymbol ? poolConstant(named) : undefined,
+          slot,
+          mode,
+        },
+      };
+    };
+  }
+
+  function instruction({ form, inputs: given }: Emit): Producer<Register> {
+    const specs = form.operands, defs: RegisterClass[] = [];
+    const fillers: ((operands: Operand[], tile: Tile, sink: Sink) => unknown)[] = [];
+    const push = (produce: Producer<Operand>): number =>
+      fillers.push((operands, tile, sink) => operands.push(produce(tile, sink)));
+    let next = 0;
+    for (let i = 0; i < specs.length; i++) {
+      const spec = specs[i];
+      if (spec.kind === "def" || spec.kind === "earlyDef") defs.push(spec.class);
+      else if (spec.kind === "block" || spec.kind === "table") push(() => 0);
+      else if (next === given.length) throw new Error(`Cannot compile a pattern: "${form.syntax}" lacks an input`);
+      else if (specs[i + 2]?.kind === "displacement") {
+        const produce = address(given[next++]);
+        fillers.push((operands, tile, sink) => {
+          const { base, index, displacement } = produce(tile, sink);
+          operands.push(base, index, displacement);
+        });
+        i += 2;
+      } else if (spec.kind === "use") push(register(given[next++], takesFromAnywhere(spec)));
+      else if (spec.kind === "immediate") push(value(given[next++]));
+      else if (spec.kind === "symbol") {
+        const produce = address(given[next++]);
+        push((tile, sink) => produce(tile, sink).displacement);
+      } else {
+        const produce = value(given[next++]);
+        push((tile, sink) => Number(produce(tile, sink)));
+      }
+    }
+    return (tile, sink) => {
+      const operands: Operand[] = [];
+      for (let i = 0; i < defs.length; i++) operands.push(sink.newRegister(defs[i]));
+      for (let i = 0; i < fillers.length; i++) fillers[i](operands, tile, sink);
+      sink.append(form, operands);
+      return defs.length ? operands[0] as Register : NO_REGISTER;
+    };
+  }
+
+  function any(output: Output): Producer {
+    if (isVariable(output)) {
+      return fragmentValue(output) ?? (namesValue(entry.match, output) ? value(output) : register(output));
+    }
+    if (typeof output !== "object") return value(output);
+    return output.kind === "emit" ? instruction(output) : output.kind === "address" ? address(output) : value(output);
+  }
+
+  const produce = entry.outputs.map(any).reduce(
+    (first, second) => (tile, sink) => (first(tile, sink), second(tile, sink)),
+  );
+  return { variant, inputs, produce };
+}
+
+export function takesFromAnywhere(use: RegisterOperand): boolean {
+  return use.fixed !== NO_REGISTER || use.tiedTo >= 0;
+}
+
+function isVariable(output: Output): output is Variable {
+  return typeof output === "object" && output.kind === "variable";
+}
+
+/** Whether the tree binds the variable to a constant or an attribute. */
+function namesValue(term: Term, variable: Variable): boolean {
+  if (term.kind === "constant") return term.value === variable;
+  return term.kind === "tree" &&
+    (term.attribute === variable || term.operands.some((each) => namesValue(each, variable)));
+}
+
+function poolConstant(node: Node): PoolConstant {
+  const width = node.type.bits;
+  const bits = constantLanes(node)!.reduceRight(
+    (high, lane) => high << BigInt(width) | BigInt.asUintN(width, lane),
+    0n,
+  );
+  return { bits, bytes: nextPowerOfTwo(storeBytes(node.type)) };
+}
