@@ -1,0 +1,14 @@
+/**
+ * seldag compiles LLVM IR to assembly. Import `compile`, or run this module as a command with `llc`'s flags.
+ *
+ * @module
+ */
+
+export { compile } from "./compile.ts";
+export { type CompileError, formatError } from "./core/diagnostic.ts";
+export type { CompileOptions, PhaseEvent } from "./core/options.ts";
+
+if (import.meta.main) {
+  const { main } = await import("./cli/main.ts");
+  Deno.exit(await main(Deno.args));
+}

@@ -1,0 +1,99 @@
+/**
+ * Writes constants as data directives.
+ *
+ * @module
+ */
+
+import type { DataLayout } from "../../core/ir/layout.ts";
+import type { VectorType } from "../../core/ir/type.ts";
+import type { Constant } from "../../core/ir/value.ts";
+import { type Position, refuse } from "../../core/refusal.ts";
+import { storeBytes } from "../../core/value_type.ts";
+import { type Relocatable, relocatable } from "./relocatable.ts";
+import { stringLiteral, symbolName } from "./text.ts";
+
+const DIRECTIVES: Readonly<Record<number, string>> = { 1: ".byte", 2: ".2byte", 4: ".4byte", 8: ".8byte" };
+
+/** An integer of any number of bytes, as a store would leave it. */
+export function integerData(bits: bigint, bytes: number, littleEndian: boolean): string {
+  let text = "";
+  for (let done = 0, step = 8; done < bytes; done += step) {
+    while (done + step > bytes) step /= 2;
+    const shift = littleEndian ? done : bytes - done - step;
+    text += `\t${DIRECTIVES[step]}\t${BigInt.asUintN(step * 8, shift ? bits >> BigInt(shift * 8) : bits)}\n`;
+  }
+  return text;
+}
+
+export function expressionText({ offset, plus, minus }: Relocatable): string {
+  if (!plus) return `${offset}`;
+  return symbolName(plus) + (minus ? `-${symbolName(minus)}` : "") +
+    (offset > 0n ? `+${offset}` : offset ? `${offset}` : "");
+}
+
+export function isAllZero(constant: Constant): boolean {
+  switch (constant.kind) {
+    case "scalar":
+      return constant.value === 0n;
+    case "aggregate":
+      return constant.members.every(isAllZero);
+    case "bytes":
+      return constant.bytes.every((byte) => byte === 0);
+    default:
+      return constant.kind === "zero" || constant.kind === "undef" || constant.kind === "poison";
+  }
+}
+
+export function mentionsAddress(constant: Constant): boolean {
+  if (constant.kind === "aggregate") return constant.members.some(mentionsAddress);
+  return constant.kind === "global" || constant.kind === "blockaddress" || constant.kind === "expression";
+}
+
+/** Exactly `layout.sizeOf(root.type)` bytes. */
+export function constantData(root: Constant, layout: DataLayout, position: Position): string {
+  let text = "", written = 0;
+
+  function put(offset: number, bytes: number, directives: string): void {
+    if (offset > written) text += `\t.zero\t${offset - written}\n`;
+    text += directives;
+    written = offset + bytes;
+  }
+
+  /** Lanes that are not whole bytes are packed into one integer. */
+  function packLanes(members: readonly Constant[], type: VectorType): bigint {
+    const { bits } = layout.valueType(type);
+    return (layout.littleEndian ? members.toReversed() : members).reduce((high, member) => {
+      const { offset, plus } = relocatable(member, layout, position);
+      if (plus) refuse("Cannot write this initializer: an address does not fill a lane of whole bytes", position);
+      return high << BigInt(bits) | BigInt.asUintN(bits, offset);
+    }, 0n);
+  }
+
+  function write(constant: Constant, offset: number): void {
+    const { type } = constant, scalar = layout.valueType(type), bytes = storeBytes(scalar);
+    if (constant.kind === "zero" || constant.kind === "undef" || constant.kind === "poison") return;
+    if (constant.kind === "bytes") {
+      return put(offset, constant.bytes.length, `\t.ascii\t${stringLiteral(constant.bytes)}\n`);
+    }
+    if (constant.kind === "aggregate") {
+      if (type.kind === "vector" && scalar.bits % 8) {
+        return put(offset, bytes, integerData(packLanes(constant.members, type), bytes, layout.littleEndian));
+      }
+      const fields = type.kind === "struct" ? layout.fieldOffsets(type) : undefined;
+      const stride = type.kind === "array" ? layout.sizeOf(type.element) : scalar.bits / 8;
+      return constant.members.forEach((member, i) => write(member, offset + (fields ? fields[i] : i * stride)));
+    }
+    const value = constant.kind === "scalar" ? { offset: constant.value } : relocatable(constant, layout, position);
+    if (!value.plus) {
+      return put(offset, bytes, integerData(BigInt.asUintN(scalar.bits, value.offset), bytes, layout.littleEndian));
+    }
+    if (!DIRECTIVES[bytes] || scalar.bits % 8) {
+      refuse(`Cannot write this initializer: an address in ${scalar.name}`, position);
+    }
+    put(offset, bytes, `\t${DIRECTIVES[bytes]}\t${expressionText(value)}\n`);
+  }
+
+  write(root, 0);
+  put(layout.sizeOf(root.type), 0, "");
+  return text;
+}

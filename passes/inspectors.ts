@@ -1,0 +1,45 @@
+/**
+ * How each kind of snapshot is shown and checked.
+ *
+ * @module
+ */
+
+import type { ControlFlow } from "../core/control_flow.ts";
+import type { Dag } from "../core/dag/dag.ts";
+import { dumpDag } from "../core/dag/dump.ts";
+import type { Body } from "../core/ir/instruction.ts";
+import { printFunction } from "../core/ir/print.ts";
+import type { Code } from "../core/machine/code.ts";
+import { dumpCode, mnemonics } from "../core/machine/dump.ts";
+import type { Allocation } from "./allocate/allocate.ts";
+import { checkAllocation } from "./allocate/check.ts";
+import type { Inspector } from "./phase.ts";
+import type { Selection } from "./select/select.ts";
+import type { Tile } from "./select/tile.ts";
+
+export const IR: Inspector<{ readonly body: Body; readonly flow: ControlFlow }> = {
+  dump: ({ body }, lowering) => printFunction(lowering.function, body),
+};
+
+export const DAG: Inspector<Dag> = { dump: (dag) => dumpDag(dag) };
+
+function instructionsOf({ template, fragments }: Tile): string[] {
+  const own = template.variant.entry.outputs.flatMap((output) =>
+    typeof output === "object" && output.kind === "emit" ? [mnemonics(output.form.syntax)] : []
+  );
+  return [...fragments.flatMap(instructionsOf), ...own];
+}
+
+export const SELECTION: Inspector<Selection> = {
+  dump: ({ dag, tiles }) =>
+    dumpDag(dag, ({ id }) => tiles[id] ? `  => ${instructionsOf(tiles[id]).join("; ") || "(alias)"}` : ""),
+};
+
+export const CODE: Inspector<Code> = { dump: (code, { target }) => dumpCode(code, target.machine.registers) };
+
+export const ALLOCATION: Inspector<{ readonly before: Code; readonly allocation: Allocation }> = {
+  dump: ({ allocation }, lowering) => CODE.dump(allocation.code, lowering),
+  faults: ({ before, allocation }, { target }) => checkAllocation(before, allocation, target.machine.registers),
+};
+
+export const TEXT: Inspector<string> = { dump: (text) => text };

@@ -1,0 +1,65 @@
+/**
+ * The driver that every phase runs under. It turns a refusal into an `Either`, and does the timing,
+ * dumping, verifying and stopping, so the phases themselves stay plain functions.
+ *
+ * @module
+ */
+
+import { E } from "../core/deps.ts";
+import { attempt, type Refusal } from "../core/refusal.ts";
+import type { Lowering } from "../core/target.ts";
+
+/** In order. `-print-after` and `-stop-after` take these. */
+export const PHASE_NAMES = [
+  "parse",
+  "build",
+  "legalize-vectors",
+  "legalize-types",
+  "legalize-operations",
+  "combine",
+  "select",
+  "schedule",
+  "allocate",
+  "frame",
+  "place",
+  "emit",
+] as const;
+
+export type PhaseName = typeof PHASE_NAMES[number];
+
+/** Why the pipeline ended early: a refusal, or the text of the snapshot at which it was asked to stop. */
+export type Halt = Refusal | string;
+
+/** How to look at one kind of snapshot. */
+export interface Inspector<Snapshot> {
+  readonly dump: (snapshot: Snapshot, lowering: Lowering) => string;
+  /** What is wrong with it, which would be our fault. */
+  readonly faults?: (snapshot: Snapshot, lowering: Lowering) => readonly string[];
+}
+
+export type Phase<Before, After> = (before: E.Either<Halt, Before>) => E.Either<Halt, After>;
+
+export function phasesOf(
+  lowering: Lowering,
+): <Before, After>(
+  name: PhaseName,
+  run: (before: Before, lowering: Lowering) => After,
+  inspector: Inspector<After>,
+) => Phase<Before, After> {
+  const { observe, verify, stopAfter } = lowering.options, functionName = lowering.function.name;
+  return (phase, run, inspector) =>
+    E.chain((before) => {
+      const start = observe ? performance.now() : 0;
+      const result = attempt(() => run(before, lowering));
+      if (E.isLeft(result)) return result;
+      const dump = (): string => inspector.dump(result.right, lowering);
+      observe?.({ phase, functionName, milliseconds: performance.now() - start, dump });
+      const faults = verify && inspector.faults?.(result.right, lowering);
+      if (faults && faults.length) {
+        throw new Error(`Phase "${phase}" broke "${functionName}": ${faults.slice(0, 3).join("; ")}`);
+      }
+      return phase === stopAfter
+        ? E.left<Halt>(`; ${JSON.stringify(functionName)} after ${phase}\n${dump()}\n`)
+        : result;
+    });
+}

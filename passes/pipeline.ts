@@ -1,0 +1,67 @@
+/**
+ * The pipeline: from a module to its assembly, one function at a time.
+ *
+ * @module
+ */
+
+import { E, pipe } from "../core/deps.ts";
+import type { GlobalFunction, Module } from "../core/ir/module.ts";
+import { verifyBody } from "../core/ir/verify.ts";
+import type { CompileOptions } from "../core/options.ts";
+import { attempt, type Refusal } from "../core/refusal.ts";
+import type { Lowering, Target } from "../core/target.ts";
+import { allocate } from "./allocate/allocate.ts";
+import { buildDag } from "./build/build.ts";
+import { combine, simplifierFor } from "./combine/combine.ts";
+import { emitFunction } from "./emit/function.ts";
+import { emitGlobals, emitModuleAssembly, isEmitted } from "./emit/globals.ts";
+import { layOutFrame } from "./frame/lay_out_frame.ts";
+import { reservedRegisters } from "./frame/reserved.ts";
+import { ALLOCATION, CODE, DAG, IR, SELECTION, TEXT } from "./inspectors.ts";
+import { legalizeOperations } from "./legalize/legalize_operations.ts";
+import { legalizeTypes } from "./legalize/types/legalize_types.ts";
+import { legalizeVectors } from "./legalize/vectors/legalize_vectors.ts";
+import { phasesOf } from "./phase.ts";
+import { placeBlocks } from "./place/place_blocks.ts";
+import { schedule } from "./schedule/schedule.ts";
+import { select } from "./select/select.ts";
+
+export function compileFunction(lowering: Lowering): E.Either<Refusal, string> {
+  const { selection, legality, machine } = lowering.target, phase = phasesOf(lowering);
+  return pipe(
+    E.right(lowering.function),
+    phase("parse", (owner: GlobalFunction) => {
+      const body = owner.readBody!();
+      return { body, flow: verifyBody(owner, body) };
+    }, IR),
+    phase("build", ({ body, flow }) => buildDag(body, flow, lowering, simplifierFor(lowering, "early")), DAG),
+    phase("legalize-vectors", legalizeVectors, DAG),
+    phase("legalize-types", legalizeTypes, DAG),
+    phase("legalize-operations", legalizeOperations, DAG),
+    phase("combine", (dag) => combine(dag, lowering, "late"), DAG),
+    phase("select", (dag) => select(dag, selection), SELECTION),
+    phase("schedule", (selected) => schedule(selected, legality), CODE),
+    phase("allocate", (before) => ({
+      before,
+      allocation: allocate(before, machine.registers, reservedRegisters(before, lowering)),
+    }), ALLOCATION),
+    phase("frame", ({ allocation }) => layOutFrame(allocation.code, lowering), CODE),
+    phase("place", placeBlocks, CODE),
+    phase("emit", emitFunction, TEXT),
+    E.orElse((halt) => typeof halt === "string" ? E.right(halt) : E.left(halt)),
+  );
+}
+
+export function compileModule(module: Module, target: Target, options: CompileOptions): E.Either<Refusal, string> {
+  const { layout } = module, pointer = layout.pointer();
+  return pipe(
+    module.globals.filter((global): global is GlobalFunction => global.kind === "function" && isEmitted(global)),
+    E.traverseArray((owner) => compileFunction({ target, options, module, layout, pointer, function: owner })),
+    E.map((functions) => functions.join("")),
+    E.chain((code) =>
+      options.stopAfter
+        ? E.right(code)
+        : attempt(() => emitModuleAssembly(module) + code + emitGlobals(module, options))
+    ),
+  );
+}

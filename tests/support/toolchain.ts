@@ -1,0 +1,99 @@
+/** Runs what we compile: assembled and linked by gcc, natively or under qemu. */
+
+import { compile, type CompileOptions, formatError } from "../../mod.ts";
+import { assert, join } from "../deps.ts";
+
+export interface RunOptions {
+  /** C that gcc compiles and links with the IR. */
+  c?: string;
+  options?: CompileOptions;
+  /** More arguments for the link. */
+  link?: string[];
+}
+
+export interface NativeMachine {
+  name: string;
+  triple: string;
+  /** The assembly, with every check on. */
+  compile(ir: string, options?: CompileOptions): string;
+  /** What the program prints. It must exit with 0. */
+  run(ir: string, options?: RunOptions): Promise<string>;
+}
+
+export function isInstalled(program: string) {
+  try {
+    return new Deno.Command(program, { args: ["--version"] }).outputSync().success;
+  } catch {
+    return false;
+  }
+}
+
+/** A test that is ignored without its programs, except in CI, where it fails. */
+export function toolTest(name: string, programs: string[], fn: () => void | Promise<void>) {
+  const ignore = !Deno.env.get("CI") && !programs.every((program) => installed[program] ??= isInstalled(program));
+  Deno.test({ name, ignore, fn });
+}
+
+const installed: Record<string, boolean> = {};
+
+export async function execute([program, ...args]: string[]) {
+  const { success, code, signal, stdout, stderr } = await new Deno.Command(program, {
+    args,
+    signal: AbortSignal.timeout(60_000),
+  })
+    .output();
+  const [output, errors] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
+  assert(success, `${program} ended with ${signal ?? code}\n${errors}${output.slice(-2000)}`);
+  return output;
+}
+
+export async function inFolder<T>(work: (folder: string) => Promise<T>) {
+  const folder = await Deno.makeTempDir({ prefix: "seldag" });
+  try {
+    return await work(folder);
+  } finally {
+    await Deno.remove(folder, { recursive: true });
+  }
+}
+
+function machineFor(name: string) {
+  const triple = `${name}-linux-gnu`, cc = `${triple}-gcc`;
+  const runner = Deno.build.arch === name ? [] : [`qemu-${name}`, "-L", `/usr/${triple}`];
+  const machine: NativeMachine = {
+    name,
+    triple,
+    compile(ir, options) {
+      const result = compile(ir, { triple, verify: true, ...options });
+      if (result._tag === "Left") assert.fail(formatError(result.left));
+      return result.right;
+    },
+    run: (ir, { c = "", options, link = [] } = {}) =>
+      inFolder(async (folder) => {
+        const [assembly, companion, program] = ["ours.s", "theirs.c", "program"].map((file) => join(folder, file));
+        await Deno.writeTextFile(assembly, machine.compile(ir, options));
+        await Deno.writeTextFile(companion, c);
+        await execute([
+          cc,
+          "-O1",
+          "-w",
+          assembly,
+          ...c ? [companion] : [],
+          "-o",
+          program,
+          "-lm",
+          "-latomic",
+          "-pthread",
+          ...link,
+        ]);
+        return execute([...runner, program]);
+      }),
+  };
+  return { machine, programs: [cc, ...runner.slice(0, 1)] };
+}
+
+/** Declares the test once for each target. */
+export function nativeTest(name: string, fn: (machine: NativeMachine) => void | Promise<void>) {
+  for (const { machine, programs } of ["x86_64", "aarch64"].map(machineFor)) {
+    toolTest(`${name} (${machine.name})`, programs, () => fn(machine));
+  }
+}
