@@ -1,0 +1,94 @@
+/**
+ * The System V calling convention.
+ *
+ * @module
+ */
+
+import { plainAccess } from "../../core/access.ts";
+import type { Convention, NamedUse } from "../../core/convention.ts";
+import type { DagBuilder } from "../../core/dag/builder.ts";
+import type { Node } from "../../core/dag/dag.ts";
+import { form, type OperandSpec } from "../../core/machine/form.ts";
+import { type Register, type RegisterSet, registerSet } from "../../core/machine/register.ts";
+import { f128, f32, f64, f80, i32, i64 } from "../../core/value_type.ts";
+import { popExtended, pushExtended } from "./instructions/x87.ts";
+import { CALLER_SAVED, R10, R11, R8, R9, RAX, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
+import { v2i64, VECTORS } from "./vector_types.ts";
+
+const INTEGER_ARGUMENTS = [RDI, RSI, RDX, RCX, R8, R9];
+const SSE_ARGUMENTS = XMM.registers.slice(0, 8);
+/** These stand for st0 and st1: a call moves results into them, and a return moves results out. */
+const X87_RESULTS = XMM.registers.slice(14);
+
+const INTEGER_SAVE_BYTES = INTEGER_ARGUMENTS.length * 8;
+
+export const CALL_CLOBBERS: RegisterSet = registerSet([...CALLER_SAVED, ...XMM.registers]);
+
+export function systemV(): Convention {
+  const sse = [f32, f64, f128, ...VECTORS];
+  return {
+    arguments: [
+      { types: [i64], keyword: "nest", registers: [R10] },
+      { types: [i32, i64], registers: INTEGER_ARGUMENTS, keepsTogether: ["integer"] },
+      { types: sse, registers: SSE_ARGUMENTS },
+      { types: [f80], registers: [] },
+    ],
+    results: [
+      { types: [i32, i64], registers: [RAX, RDX, RCX] },
+      { types: sse, registers: XMM.registers.slice(0, 4) },
+      { types: [f80], registers: X87_RESULTS },
+    ],
+    returnsResultPointer: true,
+    stackSlotBytes: 8,
+    stackAlign: 16,
+    clobbers: CALL_CLOBBERS,
+    tailCallRegister: R11,
+    call: (operands, traits, callee, direct, tail) => {
+      const transfer = `${tail ? "jmp" : "call"} ${direct ? `{${callee}:P}` : `*{${callee}}`}`;
+      const lines = [transfer, ...x87Results(operands).map(popExtended)];
+      return form(lines.join("\n"), operands, { ...traits, writesFlags: true });
+    },
+    return: (operands, traits) =>
+      form([...x87Results(operands).reverse().map(pushExtended), "ret"].join("\n"), operands, traits),
+    variadicCount: (taken) => ({ register: RAX, value: countTaken(SSE_ARGUMENTS, taken) }),
+    unnamedRegisters: ({ registers }) => [
+      ...INTEGER_ARGUMENTS.slice(countTaken(INTEGER_ARGUMENTS, registers)).map((each) => [each, i64] as const),
+      ...SSE_ARGUMENTS.slice(countTaken(SSE_ARGUMENTS, registers)).map((each) => [each, v2i64] as const),
+    ],
+    saveUnnamed,
+  };
+}
+
+/** The indices of the operands that belong on the x87 stack, its top first. */
+function x87Results(operands: readonly OperandSpec[]): number[] {
+  return X87_RESULTS.map((register) => operands.findIndex((each) => "fixed" in each && each.fixed === register))
+    .filter((index) => index >= 0);
+}
+
+function countTaken(registers: readonly Register[], taken: readonly Register[]): number {
+  return registers.filter((register) => taken.includes(register)).length;
+}
+
+/** A `va_list` holds the offsets of the next integer and SSE register in the save area, the next stack argument, and the area. */
+function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
+  const area = b.newSlot(i64, {
+    kind: "local",
+    size: INTEGER_SAVE_BYTES + SSE_ARGUMENTS.length * 16,
+    align: 16,
+    offset: 0,
+  });
+  const overflow = b.newSlot(i64, { kind: "incoming", size: 0, align: 8, offset: named.stackBytes });
+  const firstInteger = countTaken(INTEGER_ARGUMENTS, named.registers) * 8;
+  const firstSse = INTEGER_SAVE_BYTES + countTaken(SSE_ARGUMENTS, named.registers) * 16;
+  let nextInteger = firstInteger, nextSse = firstSse;
+  for (const value of values) {
+    const offset = value.type === i64 ? (nextInteger += 8) - 8 : (nextSse += 16) - 16;
+    b.store(value, b.offset(area, offset), plainAccess(8));
+  }
+  return (list) => {
+    b.store(b.constant(i32, firstInteger), list, plainAccess(4));
+    b.store(b.constant(i32, firstSse), b.offset(list, 4), plainAccess(4));
+    b.store(overflow, b.offset(list, 8), plainAccess(8));
+    b.store(area, b.offset(list, 16), plainAccess(8));
+  };
+}

@@ -1,0 +1,270 @@
+/**
+ * Integer instructions, declared once for each operand size.
+ *
+ * A form's name lists its operands, destination first: `r` is a register, `i` an immediate and `m`
+ * memory. Whatever writes 32 bits of a register clears the rest.
+ *
+ * @module
+ */
+
+import {
+  address,
+  condition,
+  def,
+  type Form,
+  form,
+  immediate,
+  tied,
+  type Traits,
+  use,
+} from "../../../core/machine/form.ts";
+import type { Register } from "../../../core/machine/register.ts";
+import { i16, i32, i64, i8, type ValueType } from "../../../core/value_type.ts";
+import { GPR, RAX, RCX, RDX } from "../registers.ts";
+
+/** Operands of one kind for which memory can stand in. */
+export interface RegisterOrMemory {
+  readonly rr: Form;
+  readonly rm: Form;
+}
+
+export interface Arithmetic extends RegisterOrMemory {
+  readonly ri: Form;
+  readonly mr: Form;
+  readonly mi: Form;
+}
+
+export interface Shift {
+  readonly ri: Form;
+  /** The count is in cl. */
+  readonly rr: Form;
+}
+
+/** What exists in all four sizes. */
+export interface Sized {
+  readonly type: ValueType;
+  readonly store: Form;
+  readonly storeImmediate: Form;
+  readonly add: Arithmetic;
+  readonly sub: Arithmetic;
+  readonly and: Arithmetic;
+  readonly or: Arithmetic;
+  readonly xor: Arithmetic;
+  readonly cmp: Arithmetic;
+  readonly test: Arithmetic;
+  readonly rol: Shift;
+  readonly xchg: Form;
+  readonly xadd: Form;
+  readonly lockedAdd: Form;
+  readonly cmpxchg: Form;
+}
+
+/** What only the legal types need. */
+export interface Full extends Sized {
+  readonly load: Form;
+  readonly lea: Form;
+  /** Additions into any register, which keep the flags. The peephole shortens those that end up tied. */
+  readonly sum: Form;
+  readonly sumImmediate: Form;
+  readonly adc: Arithmetic;
+  readonly sbb: Arithmetic;
+  readonly neg: Form;
+  readonly not: Form;
+  readonly inc: Form;
+  readonly dec: Form;
+  readonly shl: Shift;
+  readonly shr: Shift;
+  readonly sar: Shift;
+  readonly ror: Shift;
+  readonly shld: Shift;
+  readonly shrd: Shift;
+  readonly imul: RegisterOrMemory;
+  readonly imulImmediate: RegisterOrMemory;
+  readonly signedHigh: Form;
+  readonly unsignedHigh: Form;
+  readonly spreadSign: Form;
+  readonly signedQuotient: Form;
+  readonly signedRemainder: Form;
+  readonly unsignedQuotient: Form;
+  readonly unsignedRemainder: Form;
+  readonly cmov: Form;
+  readonly bt: Form;
+  readonly btImmediate: Form;
+  readonly bsf: Form;
+  readonly bsr: Form;
+  /** `tzcnt` where there is one, and `bsf` elsewhere: they differ only for zero. */
+  readonly trailingZeros: Form;
+  readonly bswap: Form;
+}
+
+export interface IntegerForms {
+  readonly byte: Sized;
+  readonly word: Sized;
+  readonly long: Full;
+  readonly quad: Full;
+  readonly move32: Form;
+  readonly move64: Form;
+  readonly moveAbsolute: Form;
+  readonly clear: Form;
+  /** By the bits that are read. */
+  readonly zeroExtend: Readonly<Record<number, RegisterOrMemory>>;
+  readonly signExtendTo32: Readonly<Record<number, RegisterOrMemory>>;
+  readonly signExtendTo64: Readonly<Record<number, RegisterOrMemory>>;
+}
+
+const out = def(GPR), input = use(GPR), inOut = tied(GPR), memory = address(GPR);
+const FLAGS: Traits = { writesFlags: true };
+
+/** An instruction's suffix, and the modifier that names its registers. */
+type Spelling = readonly [suffix: string, modifier: string];
+
+function arithmetic(name: string, [s, m]: Spelling, commutes: boolean, traits: Traits = FLAGS): Arithmetic {
+  const rm = form(`${name}${s} {2}, {0:${m}}`, [out, inOut, memory], traits);
+  return {
+    rr: form(`${name}${s} {2:${m}}, {0:${m}}`, [out, inOut, input], {
+      ...traits,
+      commutes: commutes ? [1, 2] : undefined,
+      folded: { operand: 2, form: rm },
+    }),
+    rm,
+    ri: form(`${name}${s} {2}, {0:${m}}`, [out, inOut, immediate], traits),
+    mr: form(`${name}${s} {3:${m}}, {0}`, [memory, input], traits),
+    mi: form(`${name}${s} {3}, {0}`, [memory, immediate], traits),
+  };
+}
+
+function comparison(name: string, [s, m]: Spelling): Arithmetic {
+  const rm = form(`${name}${s} {1}, {0:${m}}`, [input, memory], FLAGS);
+  const mi = form(`${name}${s} {3}, {0}`, [memory, immediate], FLAGS);
+  return {
+    rr: form(`${name}${s} {1:${m}}, {0:${m}}`, [input, input], { ...FLAGS, folded: { operand: 1, form: rm } }),
+    rm,
+    ri: form(`${name}${s} {1}, {0:${m}}`, [input, immediate], { ...FLAGS, folded: { operand: 0, form: mi } }),
+    mr: form(`${name}${s} {3:${m}}, {0}`, [memory, input], FLAGS),
+    mi,
+  };
+}
+
+function shift(name: string, [s, m]: Spelling): Shift {
+  return {
+    ri: form(`${name}${s} {2}, {0:${m}}`, [out, inOut, immediate], FLAGS),
+    rr: form(`${name}${s} %cl, {0:${m}}`, [out, inOut, use(GPR, RCX)], FLAGS),
+  };
+}
+
+function doubleShift(name: string, [s, m]: Spelling): Shift {
+  return {
+    ri: form(`${name}${s} {3}, {2:${m}}, {0:${m}}`, [out, inOut, input, immediate], FLAGS),
+    rr: form(`${name}${s} %cl, {2:${m}}, {0:${m}}`, [out, inOut, input, use(GPR, RCX)], FLAGS),
+  };
+}
+
+function extension(name: string, from: string, to: string): RegisterOrMemory {
+  const rm = form(`${name} {1}, {0:${to}}`, [out, memory]);
+  return { rr: form(`${name} {1:${from}}, {0:${to}}`, [out, input], { folded: { operand: 1, form: rm } }), rm };
+}
+
+function sized(type: ValueType, spelling: Spelling): Sized {
+  const [s, m] = spelling;
+  return {
+    type,
+    store: form(`mov${s} {0:${m}}, {1}`, [input, memory]),
+    storeImmediate: form(`mov${s} {0}, {1}`, [immediate, memory]),
+    add: arithmetic("add", spelling, true),
+    sub: arithmetic("sub", spelling, false),
+    and: arithmetic("and", spelling, true),
+    or: arithmetic("or", spelling, true),
+    xor: arithmetic("xor", spelling, true),
+    cmp: comparison("cmp", spelling),
+    test: comparison("test", spelling),
+    rol: shift("rol", spelling),
+    xchg: form(`xchg${s} {0:${m}}, {2}`, [out, inOut, memory]),
+    xadd: form(`lock xadd${s} {0:${m}}, {2}`, [out, inOut, memory], FLAGS),
+    lockedAdd: form(`lock add${s} {0:${m}}, {1}`, [input, memory], FLAGS),
+    cmpxchg: form(`lock cmpxchg${s} {2:${m}}, {3}`, [def(GPR, RAX), use(GPR, RAX), input, memory], FLAGS),
+  };
+}
+
+function full(type: ValueType, spelling: Spelling): Full {
+  const [s, m] = spelling;
+  const unary = (name: string, traits?: Traits): Form => form(`${name}${s} {0:${m}}`, [out, inOut], traits);
+  const scan = (name: string): Form => form(`${name}${s} {1:${m}}, {0:${m}}`, [out, input], FLAGS);
+  const high = (name: string): Form =>
+    form(`${name}${s} {3:${m}}`, [def(GPR, RDX), def(GPR, RAX), use(GPR, RAX), input], FLAGS);
+  const divide = (name: string, wanted: Register): Form =>
+    form(
+      `${name}${s} {4:${m}}`,
+      [def(GPR, wanted), def(GPR, wanted === RAX ? RDX : RAX), use(GPR, RAX), use(GPR, RDX), input],
+      FLAGS,
+    );
+  const imulMemory = form(`imul${s} {4}, {1}, {0:${m}}`, [out, memory, immediate], FLAGS);
+  const cmovMemory = form(`cmov{5}${s} {2}, {0:${m}}`, [out, inOut, memory, condition], { readsFlags: true });
+  return {
+    ...sized(type, spelling),
+    load: form(`mov${s} {1}, {0:${m}}`, [out, memory]),
+    lea: form(`lea${s} {1}, {0:${m}}`, [out, memory]),
+    sum: form(`lea${s} ({1},{2}), {0:${m}}`, [out, input, input], { prefersTie: 1, commutes: [1, 2] }),
+    sumImmediate: form(`lea${s} {2:c}({1}), {0:${m}}`, [out, input, immediate], { prefersTie: 1 }),
+    adc: arithmetic("adc", spelling, true, { ...FLAGS, readsFlags: true }),
+    sbb: arithmetic("sbb", spelling, false, { ...FLAGS, readsFlags: true }),
+    neg: unary("neg", FLAGS),
+    not: unary("not"),
+    inc: unary("inc", FLAGS),
+    dec: unary("dec", FLAGS),
+    shl: shift("shl", spelling),
+    shr: shift("shr", spelling),
+    sar: shift("sar", spelling),
+    ror: shift("ror", spelling),
+    shld: doubleShift("shld", spelling),
+    shrd: doubleShift("shrd", spelling),
+    imul: arithmetic("imul", spelling, true),
+    imulImmediate: {
+      rr: form(`imul${s} {2}, {1:${m}}, {0:${m}}`, [out, input, immediate], {
+        ...FLAGS,
+        folded: { operand: 1, form: imulMemory },
+      }),
+      rm: imulMemory,
+    },
+    signedHigh: high("imul"),
+    unsignedHigh: high("mul"),
+    spreadSign: form(type === i64 ? "cqto" : "cltd", [def(GPR, RDX), use(GPR, RAX)]),
+    signedQuotient: divide("idiv", RAX),
+    signedRemainder: divide("idiv", RDX),
+    unsignedQuotient: divide("div", RAX),
+    unsignedRemainder: divide("div", RDX),
+    cmov: form(`cmov{3}${s} {2:${m}}, {0:${m}}`, [out, inOut, input, condition], {
+      readsFlags: true,
+      folded: { operand: 2, form: cmovMemory },
+    }),
+    bt: form(`bt${s} {1:${m}}, {0:${m}}`, [input, input], FLAGS),
+    btImmediate: form(`bt${s} {1}, {0:${m}}`, [input, immediate], FLAGS),
+    bsf: scan("bsf"),
+    bsr: scan("bsr"),
+    trailingZeros: scan("rep bsf"),
+    bswap: unary("bswap"),
+  };
+}
+
+export function integerForms(): IntegerForms {
+  return {
+    byte: sized(i8, ["b", "b"]),
+    word: sized(i16, ["w", "w"]),
+    long: full(i32, ["l", "k"]),
+    quad: full(i64, ["q", "q"]),
+    move32: form("movl {1}, {0:k}", [out, immediate]),
+    move64: form("movq {1}, {0}", [out, immediate]),
+    moveAbsolute: form("movabsq {1}, {0}", [out, immediate]),
+    clear: form("xorl {0:k}, {0:k}", [out], FLAGS),
+    zeroExtend: {
+      8: extension("movzbl", "b", "k"),
+      16: extension("movzwl", "w", "k"),
+      32: extension("movl", "k", "k"),
+    },
+    signExtendTo32: { 8: extension("movsbl", "b", "k"), 16: extension("movswl", "w", "k") },
+    signExtendTo64: {
+      8: extension("movsbq", "b", "q"),
+      16: extension("movswq", "w", "q"),
+      32: extension("movslq", "k", "q"),
+    },
+  };
+}

@@ -1,0 +1,101 @@
+/**
+ * What baseline x86-64 does directly, and the scalar operations that it lowers in its own way.
+ *
+ * @module
+ */
+
+import type { Access } from "../../core/access.ts";
+import { Condition, FLOAT_CONDITIONS } from "../../core/condition.ts";
+import type { DagBuilder } from "../../core/dag/builder.ts";
+import type { AtomicAccess, Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { actions, type CustomLowering, type Legality } from "../../core/legality.ts";
+import type { RegisterClass } from "../../core/machine/register.ts";
+import { f128, f32, f64, f80, i32, i64, integer, none, type ValueType } from "../../core/value_type.ts";
+import { BARRIER, EXCHANGE, EXCHANGE_ADD, FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "./ops.ts";
+import { GPR, XMM } from "./registers.ts";
+import { FLOAT_VECTORS, VECTORS } from "./vector_types.ts";
+
+const INTEGERS = [i32, i64], FLOATS = [f32, f64, f80], IN_XMM = [...FLOATS, f128, ...VECTORS];
+
+export function legality(): Legality {
+  const testable = FLOAT_CONDITIONS.filter((each) => each !== Condition.ffalse && each !== Condition.ftrue);
+  return {
+    classes: new Map<ValueType, RegisterClass>([
+      ...INTEGERS.map((type) => [type, GPR] as const),
+      ...IN_XMM.map((type) => [type, XMM] as const),
+    ]),
+    // deno-fmt-ignore
+    actions: [
+      actions("legal", [
+        Op.add, Op.sub, Op.mul, Op.mulhs, Op.mulhu, Op.sdiv, Op.udiv, Op.and, Op.or, Op.xor, Op.shl, Op.lshr, Op.ashr,
+        Op.rotl, Op.rotr, Op.fshl, Op.fshr, Op.abs, Op.ctlz, Op.cttz, Op.bswap, Op.setcc, Op.select,
+        Op.saddOverflow, Op.uaddOverflow, Op.ssubOverflow, Op.usubOverflow, Op.smulOverflow, Op.umulOverflow,
+        Op.zext, Op.sext, Op.anyext, Op.trunc, Op.cmpxchg,
+      ], INTEGERS),
+      actions(lowerRemainder, [Op.srem, Op.urem], INTEGERS),
+      actions("legal", [Op.sextInReg, Op.zextLoad, Op.sextLoad, Op.truncStore], [i32], { attributes: [8, 16] }),
+      actions("legal", [Op.sextInReg, Op.zextLoad, Op.sextLoad, Op.truncStore], [i64], { attributes: [8, 16, 32] }),
+
+      actions("legal", [Op.fadd, Op.fsub, Op.fmul, Op.fdiv, Op.sqrt], FLOATS),
+      actions(lowerSign, [Op.fneg, Op.fabs, Op.copysign], [...FLOATS, f128, ...FLOAT_VECTORS]),
+      actions("legal", [Op.setcc], FLOATS, { attributes: testable }),
+      actions("legal", [Op.select], [...FLOATS, f128]),
+      actions("legal", [Op.fpext, Op.fptrunc], FLOATS, { from: FLOATS }),
+      actions("legal", [Op.sitofp], FLOATS, { from: INTEGERS }),
+      actions("legal", [Op.fptosi], INTEGERS, { from: FLOATS }),
+      actions("legal", [Op.bitcast], [f32, f64], { from: INTEGERS }),
+      actions("legal", [Op.bitcast], INTEGERS, { from: [f32, f64] }),
+      actions("legal", [Op.bitcast], [f128, ...VECTORS], { from: [f128, ...VECTORS] }),
+
+      actions(lowerStore, [Op.store], [...INTEGERS, f32, f64]),
+      actions(lowerStore, [Op.truncStore], INTEGERS, { attributes: [8, 16, 32] }),
+      actions(lowerAtomicRmw, [Op.atomicRmw], INTEGERS),
+      actions(lowerFence, [Op.fence], [none]),
+      actions("legal", [Op.trap, Op.stackRestore], [none]),
+      actions("legal", [Op.dynamicAlloca, Op.stackSave, Op.stackRestore, Op.frameAddress, Op.returnAddress], [i64]),
+    ],
+    runtimeIntegerBits: 128,
+    longDouble: f80,
+  };
+}
+
+/** One division serves both a quotient and its remainder. */
+function lowerRemainder({ op, type, operands }: Node, b: DagBuilder): Node | "legal" {
+  const quotient = b.existing(op === Op.srem ? Op.sdiv : Op.udiv, type, operands);
+  return quotient ? b.binary(Op.sub, operands[0], b.binary(Op.mul, quotient, operands[1])) : "legal";
+}
+
+function lowerSign({ op, type, operands: [value, donor] }: Node, b: DagBuilder): Node {
+  const sign = 1n << BigInt(type.bits - 1);
+  if (op === Op.fneg) return b.binary(FLOAT_XOR, value, sign);
+  const magnitude = b.binary(FLOAT_AND, value, sign - 1n);
+  return op === Op.fabs ? magnitude : b.binary(FLOAT_OR, magnitude, b.binary(FLOAT_AND, donor, sign));
+}
+
+/** Only a later load can overtake a store, and an exchange prevents that. */
+function lowerStore(node: Node, b: DagBuilder): Node | "legal" {
+  if ((node.data as Access).ordering !== "seq_cst") return "legal";
+  const [value, address] = node.operands, { kind, bits } = value.type;
+  const word = kind === "float" ? b.node(Op.bitcast, integer(bits), [value]) : value;
+  return b.node(EXCHANGE, word.type, [address, word], node.op === Op.store ? bits : node.attribute, node.data);
+}
+
+function lowerAtomicRmw({ type, operands, attribute, data }: Node, b: DagBuilder): ReturnType<CustomLowering> {
+  const [address, value] = operands;
+  switch ((data as AtomicAccess).operation) {
+    case "xchg":
+      return b.node(EXCHANGE, type, operands, attribute, data);
+    case "add":
+      return b.node(EXCHANGE_ADD, type, operands, attribute, data);
+    case "sub":
+      return b.node(EXCHANGE_ADD, type, [address, b.binary(Op.sub, b.constant(type, 0), value)], attribute, data);
+    default:
+      return "expand";
+  }
+}
+
+function lowerFence(node: Node, b: DagBuilder): Node | "legal" {
+  const { ordering, scope } = node.data as Access;
+  return ordering === "seq_cst" && scope !== "singlethread" ? "legal" : b.node(BARRIER, none, []);
+}

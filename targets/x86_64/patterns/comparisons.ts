@@ -1,0 +1,146 @@
+/**
+ * Integer comparisons and overflow tests. Each pattern sets the flags, and its last output is the
+ * condition under which the boolean is true.
+ *
+ * @module
+ */
+
+import { Condition, swapCondition, unsignedCondition } from "../../../core/condition.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { all, fits, isPowerOfTwo, log2, oneOf, signed, unsigned, within } from "../../../core/pattern/expressions.ts";
+import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, type Expression, ofType, primitive, type Term, tree, typed } from "../../../core/pattern/term.ts";
+import { and, load, lshr, setcc, sextInReg, sextLoad, shl, trunc, zextLoad } from "../../../core/pattern/trees.ts";
+import { i64 } from "../../../core/value_type.ts";
+import { Cc, CC_AFTER_COMPARE } from "../conditions.ts";
+import type { Full, IntegerForms, Sized } from "../instructions/integer.ts";
+import { isImmediate } from "./integer.ts";
+import { a, address, c, cc, count32, count64, x, y } from "./operands.ts";
+
+const ccOf = (name: string, change: (condition: Condition) => Condition): Expression =>
+  primitive(name, (condition) => BigInt(CC_AFTER_COMPARE[change(Number(condition))]!))(cc);
+
+/** The flags' condition for the matched `cc`: as it is, with the operands exchanged, and for zero-extended ones. */
+export const straight = ccOf("x86.cc", (condition) => condition);
+export const swapped = ccOf("x86.swappedCc", swapCondition);
+const asUnsigned = ccOf("x86.unsignedCc", unsignedCondition);
+
+const carryIfSet = primitive("x86.bitCc", (condition) => BigInt(Number(condition) === Condition.ne ? Cc.b : Cc.ae))(cc);
+const isEquality = oneOf(cc, Condition.eq, Condition.ne);
+const zero = constant(0);
+
+/** Comparing registers again costs less than keeping a boolean. */
+export function ofRegisters(match: Term, compare: Emit, holds: Expression, when?: Expression): Pattern {
+  return pattern(match, [compare, holds], { when, recompute: true });
+}
+
+/** For trees that are worth covering only when nothing else uses them. */
+export function once(match: Term, compare: Emit, holds: Expression, when?: Expression): Pattern {
+  return pattern(match, [compare, holds], { when });
+}
+
+export function integerComparisons(forms: IntegerForms): Pattern[] {
+  return [
+    ...[forms.byte, forms.word].flatMap(narrow),
+    once(setcc(cc, and(x, constant(0xffffffff)), zero), emit(forms.long.test.rr, x, x), straight, isEquality),
+    ...[forms.long, forms.quad].flatMap((size) => [...bitTests(size, forms), ...plain(size), ...overflows(size)]),
+  ];
+}
+
+function plain({ type, cmp, test }: Full): Pattern[] {
+  const left = ofType(type, x), loaded = typed(type, load(address(a)));
+  return [
+    // The sign flag alone, so that the peephole can take it from the instruction before.
+    ofRegisters(setcc(Condition.slt, left, zero), emit(test.rr, x, x), Cc.s),
+    ofRegisters(setcc(Condition.sgt, left, constant(-1)), emit(test.rr, x, x), Cc.ns),
+    ofRegisters(setcc(Condition.slt, left, constant(1)), emit(test.rr, x, x), Cc.le),
+    ofRegisters(setcc(cc, left, zero), emit(test.rr, x, x), straight),
+    ofRegisters(setcc(cc, left, constant(c)), emit(cmp.ri, x, c), straight, isImmediate),
+    ofRegisters(setcc(cc, left, y), emit(cmp.rr, x, y), straight),
+    once(setcc(cc, loaded, constant(c)), emit(cmp.mi, a, c), straight, isImmediate),
+    once(setcc(cc, x, loaded), emit(cmp.rm, x, a), straight),
+    once(setcc(cc, loaded, y), emit(cmp.mr, a, y), straight),
+  ];
+}
+
+function bitTests({ type, test, bt, btImmediate }: Full, { byte, long }: IntegerForms): Pattern[] {
+  const masked = (value: Term, mask: Term): Term => setcc(cc, typed(type, and(value, mask)), zero);
+  const count = (type === i64 ? count64 : count32)(y), mask = unsigned(c, type.bits);
+  const isByte = all(isEquality, within(c, 0, 255));
+  return [
+    once(masked(load(address(a)), constant(c)), emit(byte.test.mi, a, signed(c, 8)), straight, isByte),
+    once(masked(load(address(a)), constant(c)), emit(test.mi, a, c), straight, isImmediate),
+    once(masked(lshr(x, count), constant(1)), emit(bt, x, y), carryIfSet, isEquality),
+    once(masked(x, shl(constant(1), count)), emit(bt, x, y), carryIfSet, isEquality),
+    once(masked(x, constant(c)), emit(byte.test.ri, x, signed(c, 8)), straight, isByte),
+    once(
+      masked(x, constant(c)),
+      emit(long.test.ri, x, signed(c, 32)),
+      straight,
+      all(isEquality, within(c, 0, 0xffffffff)),
+    ),
+    once(masked(x, constant(c)), emit(test.ri, x, c), straight, isImmediate),
+    once(masked(x, constant(c)), emit(btImmediate, x, log2(mask)), carryIfSet, all(isEquality, isPowerOfTwo(mask))),
+    once(masked(x, y), emit(test.rr, x, y), straight),
+    ...type === i64
+      ? [once(setcc(cc, and(trunc(lshr(x, count)), constant(1)), zero), emit(bt, x, y), carryIfSet, isEquality)]
+      : [],
+  ];
+}
+
+/** Promotion extends both sides of a narrow comparison, which the narrow instruction does not need. */
+function narrow({ type: { bits }, cmp, test }: Sized): Pattern[] {
+  const low = (value: Term): Term => and(value, constant(2 ** bits - 1));
+  const isUnsigned = within(c, 0, 2 ** bits - 1), isSigned = fits(c, bits), value = signed(c, bits);
+  const unsignedLoad = zextLoad(bits, address(a));
+  // A 16-bit immediate stalls the decoder, so registers are compared only with those that fit a byte.
+  const isShort = fits(value, 8);
+  return [
+    once(setcc(cc, unsignedLoad, constant(c)), emit(cmp.mi, a, value), asUnsigned, isUnsigned),
+    once(setcc(cc, sextLoad(bits, address(a)), constant(c)), emit(cmp.mi, a, c), straight, isSigned),
+    once(setcc(cc, and(unsignedLoad, constant(c)), zero), emit(test.mi, a, value), straight, all(isEquality, isShort)),
+    once(setcc(cc, low(x), zero), emit(test.rr, x, x), asUnsigned),
+    once(setcc(cc, low(x), constant(c)), emit(cmp.ri, x, value), asUnsigned, all(isUnsigned, isShort)),
+    once(setcc(cc, low(x), low(y)), emit(cmp.rr, x, y), asUnsigned),
+    once(setcc(cc, sextInReg(bits, x), constant(c)), emit(cmp.ri, x, c), straight, fits(c, 8)),
+    once(setcc(cc, sextInReg(bits, x), sextInReg(bits, y)), emit(cmp.rr, x, y), straight),
+  ];
+}
+
+function overflows({ type, add, cmp, imul, unsignedHigh }: Full): Pattern[] {
+  const test = (op: Op, right: Term = y): Term => tree(op, [ofType(type, x), right]);
+  return [
+    ofRegisters(test(Op.saddOverflow, constant(c)), emit(add.ri, x, c), Cc.o, isImmediate),
+    ofRegisters(test(Op.saddOverflow), emit(add.rr, x, y), Cc.o),
+    ofRegisters(test(Op.uaddOverflow), emit(add.rr, x, y), Cc.b),
+    ofRegisters(test(Op.ssubOverflow), emit(cmp.rr, x, y), Cc.o),
+    ofRegisters(test(Op.usubOverflow), emit(cmp.rr, x, y), Cc.b),
+    once(test(Op.smulOverflow), emit(imul.rr, x, y), Cc.o),
+    once(test(Op.umulOverflow), emit(unsignedHigh, x, y), Cc.o),
+  ];
+}
+
+/** The booleans that land in the carry flag. */
+export function carryPatterns({ long, quad }: IntegerForms): Pattern[] {
+  return [long, quad].flatMap(({ type, add, cmp }) => {
+    const left = ofType(type, x);
+    return [
+      ofRegisters(tree(Op.uaddOverflow, [left, y]), emit(add.rr, x, y), Cc.b),
+      ofRegisters(tree(Op.usubOverflow, [left, y]), emit(cmp.rr, x, y), Cc.b),
+      once(setcc(Condition.ult, left, constant(c)), emit(cmp.ri, x, c), Cc.b, isImmediate),
+      once(setcc(Condition.eq, left, zero), emit(cmp.ri, x, 1), Cc.b),
+      once(setcc(Condition.ult, left, y), emit(cmp.rr, x, y), Cc.b),
+      once(setcc(Condition.ugt, left, y), emit(cmp.rr, y, x), Cc.b),
+    ];
+  });
+}
+
+/** A boolean that is no comparison. */
+export function booleanTests({ byte, long }: IntegerForms): Pattern[] {
+  return [
+    ofRegisters(and(x, constant(1)), emit(byte.test.ri, x, 1), Cc.ne),
+    once(and(x, y), emit(long.test.rr, x, y), Cc.ne),
+    once(tree(Op.xor, [x, constant(1)]), emit(long.test.rr, x, x), Cc.e),
+    once(x, emit(long.test.rr, x, x), Cc.ne),
+  ];
+}

@@ -1,0 +1,44 @@
+/**
+ * What reads the flags (branches, selects, booleans), the other terminators, and the stack pointer.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import { condition, def, form, tied, type Traits, use } from "../../../core/machine/form.ts";
+import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { tree, typed } from "../../../core/pattern/term.ts";
+import { branch, select } from "../../../core/pattern/trees.ts";
+import { ALLOCATE, JCC, JUMP_INDIRECT, SETCC, TABLE_ENTRY } from "../instructions/control.ts";
+import type { IntegerForms } from "../instructions/integer.ts";
+import { GPR, XMM } from "../registers.ts";
+import { f, flags, k, x, y } from "./operands.ts";
+
+const FRAMED: Traits = { needsFramePointer: true };
+
+/** The pattern that keeps a comparison's outcome in a register. */
+export function asBoolean(comparison: Pattern): Pattern {
+  const [compare, holds] = comparison.outputs;
+  return pattern(comparison.match, [compare, emit(SETCC, holds)], comparison);
+}
+
+export function controlPatterns({ long, quad }: IntegerForms): Pattern[] {
+  // SSE has no conditional move.
+  const moveIf = form("j{3:not} 1f\nmovaps {2}, {0}\n1:", [def(XMM), tied(XMM), use(XMM), condition], {
+    readsFlags: true,
+  });
+  return [
+    pattern(branch(flags(f)), emit(JCC, f)),
+    ...[long, quad].map(({ type, cmov }) => pattern(typed(type, select(flags(f), x, y)), emit(cmov, y, x, f))),
+    pattern(select(flags(f), x, y), emit(moveIf, y, x, f), { priority: -1 }),
+    pattern(tree(Op.jumpTable, [x]), emit(JUMP_INDIRECT, emit(TABLE_ENTRY, x))),
+    pattern(tree(Op.indirectJump, [x]), emit(JUMP_INDIRECT, x)),
+    pattern(tree(Op.trap, []), emit(form("ud2", [], { control: "trap" }))),
+
+    pattern(tree(Op.dynamicAlloca, [x], k), emit(ALLOCATE, x, k)),
+    pattern(tree(Op.stackSave, []), emit(form("movq %rsp, {0}", [def(GPR)], FRAMED))),
+    pattern(tree(Op.stackRestore, [x]), emit(form("movq {0}, %rsp", [use(GPR)], FRAMED), x)),
+    pattern(tree(Op.frameAddress, []), emit(form("movq %rbp, {0}", [def(GPR)], FRAMED))),
+    pattern(tree(Op.returnAddress, []), emit(form("movq 8(%rbp), {0}", [def(GPR)], FRAMED))),
+  ];
+}

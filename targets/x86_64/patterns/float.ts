@@ -1,0 +1,181 @@
+/**
+ * Scalar floats in SSE registers.
+ *
+ * @module
+ */
+
+import { Condition, invertCondition } from "../../../core/condition.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { address as memory, def, type Form, form, use } from "../../../core/machine/form.ts";
+import { oneOf } from "../../../core/pattern/expressions.ts";
+import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, ofType, type Term, tree, typed } from "../../../core/pattern/term.ts";
+import { bitcast, branch, load, select, setcc, store } from "../../../core/pattern/trees.ts";
+import { f128, f32, f64, f80, i32, i64, type ValueType } from "../../../core/value_type.ts";
+import { JUMP_IF_EQUAL, JUMP_UNLESS_EQUAL, XMM_MOVES } from "../instructions/control.ts";
+import { binary, crossing, inPlace, loader, storer } from "../instructions/sse.ts";
+import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
+import { GPR, XMM } from "../registers.ts";
+import { ofRegisters, once, straight, swapped } from "./comparisons.ts";
+import { a, address, c, cc, scalarMemory, self, x, y, z } from "./operands.ts";
+import { X87_COMPARE } from "../instructions/x87.ts";
+
+const SCALARS: readonly (readonly [type: ValueType, suffix: string])[] = [[f32, "ss"], [f64, "sd"]];
+const INTEGERS: readonly (readonly [type: ValueType, suffix: string, modifier: string])[] = [
+  [i32, "l", "k"],
+  [i64, "q", "q"],
+];
+
+const { foeq, fogt, foge, folt, fole, fone, ford, funo, fueq, fugt, fuge, fult, fule, fune } = Condition;
+
+/** The predicates of `cmpss` and its kin, and whether each takes its operands exchanged. */
+export const MASK_PREDICATES: readonly (readonly [Condition, name: string, exchanged: boolean])[] = [
+  [foeq, "eq", false],
+  [folt, "lt", false],
+  [fole, "le", false],
+  [fogt, "lt", true],
+  [foge, "le", true],
+  [funo, "unord", false],
+  [ford, "ord", false],
+  [fune, "neq", false],
+  [fuge, "nlt", false],
+  [fugt, "nle", false],
+  [fule, "nlt", true],
+  [fult, "nle", true],
+];
+
+export const ZERO: Emit = emit(form("xorps {0}, {0}", [def(XMM)]));
+const AND = binary("andps", true).rr, OR = binary("orps", true).rr, XOR = binary("xorps", true).rr;
+
+function compare(suffix: string): Form {
+  const inMemory = form(`ucomi${suffix} {1}, {0}`, [use(XMM), memory(GPR)], { writesFlags: true });
+  return form(inMemory.syntax, [use(XMM), use(XMM)], { writesFlags: true, folded: { operand: 1, form: inMemory } });
+}
+
+function comparers(): (readonly [ValueType, Form])[] {
+  return [...SCALARS.map(([type, suffix]) => [type, compare(suffix)] as const), [f80, X87_COMPARE]];
+}
+
+/** Those that one condition of the flags can answer. */
+export function floatComparisons(): Pattern[] {
+  const isStraight = oneOf(cc, fogt, foge, fone, ford, funo, fueq, fult, fule);
+  const isSwapped = oneOf(cc, folt, fole, fugt, fuge);
+  return comparers().flatMap(([type, form]) => {
+    const left = ofType(type, x);
+    return [
+      ...form.folded
+        ? [once(setcc(cc, left, scalarMemory(a)), emit(form.folded.form, x, a), straight, isStraight)]
+        : [],
+      ofRegisters(setcc(cc, left, y), emit(form, x, y), straight, isStraight),
+      ofRegisters(setcc(cc, left, y), emit(form, y, x), swapped, isSwapped),
+    ];
+  });
+}
+
+/** Equality needs both the zero and the parity flag. */
+function equalities(): Pattern[] {
+  const twoFlags = (first: string, second: string, join: string): Form =>
+    form(`${first} {0:b}\n${second} {1:b}\n${join} {1:b}, {0:b}\nmovzbl {0:b}, {0:k}`, [def(GPR), def(GPR)], {
+      readsFlags: true,
+      writesFlags: true,
+    });
+  const isEqual = twoFlags("sete", "setnp", "andb"), isUnequal = twoFlags("setne", "setp", "orb");
+  return comparers().flatMap(([type, form]) => {
+    const test = (condition: Condition): Term => setcc(condition, ofType(type, x), y), compared = emit(form, x, y);
+    return [
+      pattern(test(foeq), [compared, emit(isEqual)]),
+      pattern(test(fune), [compared, emit(isUnequal)]),
+      pattern(branch(test(foeq)), [compared, emit(JUMP_IF_EQUAL)], { recompute: true }),
+      pattern(branch(test(fune)), [compared, emit(JUMP_UNLESS_EQUAL)], { recompute: true }),
+    ];
+  });
+}
+
+/** `min` and `max` give their second operand unless the first wins strictly, NaN and zeros included. */
+export function extremes(type: ValueType, suffix: string): Pattern[] {
+  const min = binary(`min${suffix}`).rr, max = binary(`max${suffix}`).rr;
+  const choosing = (condition: Condition, first: Form, second: Form): Pattern[] => {
+    const holds = setcc(condition, x, y), fails = setcc(invertCondition(condition), x, y);
+    const on = (match: ReturnType<typeof select>, output: Emit): Pattern =>
+      pattern(typed(type, match), output, { priority: 2, recompute: true });
+    return [
+      on(select(holds, x, y), emit(first, x, y)),
+      on(select(fails, y, x), emit(first, x, y)),
+      on(select(holds, y, x), emit(second, y, x)),
+      on(select(fails, x, y), emit(second, y, x)),
+    ];
+  };
+  return [...choosing(folt, min, max), ...choosing(fogt, max, min)];
+}
+
+/** A choice between floats by a comparison of floats needs no branch. */
+function blends(type: ValueType, suffix: string): Pattern[] {
+  return MASK_PREDICATES.map(([condition, name, exchanged]) => {
+    const mask = emit(binary(`cmp${name}${suffix}`).rr, ...exchanged ? [y, x] : [x, y]);
+    return pattern(
+      typed(type, select(setcc(condition, ofType(type, x), y), z, self)),
+      emit(XOR, emit(AND, mask, emit(XOR, z, self)), self),
+    );
+  });
+}
+
+function arithmetic(type: ValueType, suffix: string): Pattern[] {
+  const operations = [[Op.fadd, "add"], [Op.fsub, "sub"], [Op.fmul, "mul"], [Op.fdiv, "div"]] as const;
+  return [
+    ...operations.flatMap(([op, name]) => {
+      const { rr, rm } = binary(name + suffix, op === Op.fadd || op === Op.fmul);
+      return [
+        pattern(typed(type, tree(op, [x, scalarMemory(a)])), emit(rm, x, a)),
+        pattern(typed(type, tree(op, [x, y])), emit(rr, x, y)),
+      ];
+    }),
+    pattern(typed(type, tree(Op.sqrt, [x])), emit(inPlace(`sqrt${suffix}`), x)),
+  ];
+}
+
+function conversions(type: ValueType, suffix: string): Pattern[] {
+  const [bits, move, modifier] = type === f32 ? [i32, "movd", "k"] : [i64, "movq", "q"];
+  return [
+    ...INTEGERS.flatMap(([integer, size, modifier]) => {
+      // Clearing the register first cuts the dependence on its old value.
+      const convert = form(`xorps {0}, {0}\ncvtsi2${suffix}${size} {1:${modifier}}, {0}`, [def(XMM), use(GPR)]);
+      return [
+        pattern(typed(type, tree(Op.sitofp, [ofType(integer, x)])), emit(convert, x)),
+        pattern(
+          typed(integer, tree(Op.fptosi, [ofType(type, x)])),
+          emit(crossing(`cvtt${suffix}2si`, GPR, modifier), x),
+        ),
+      ];
+    }),
+    pattern(typed(type, bitcast(ofType(bits, x))), emit(crossing(move, XMM, modifier), x)),
+    pattern(typed(bits, bitcast(ofType(type, x))), emit(crossing(move, GPR, modifier), x)),
+  ];
+}
+
+function moves(type: ValueType, loading: Form, storing: Form): Pattern[] {
+  return [
+    pattern(typed(type, constant(0)), ZERO),
+    pattern(typed(type, constant(c)), emit(loading, at({ symbol: c }))),
+    pattern(typed(type, load(address(a))), emit(loading, a)),
+    pattern(store(ofType(type, x), address(a)), emit(storing, x, a)),
+  ];
+}
+
+export function floatPatterns(): Pattern[] {
+  return [
+    ...SCALARS.flatMap(([type, suffix]) => [
+      ...moves(type, loader(`mov${suffix}`), storer(`mov${suffix}`)),
+      ...arithmetic(type, suffix),
+      ...conversions(type, suffix),
+      ...extremes(type, suffix),
+      ...blends(type, suffix),
+    ]),
+    ...moves(f128, XMM_MOVES.load, XMM_MOVES.store),
+    ...equalities(),
+    pattern(typed(f64, tree(Op.fpext, [ofType(f32, x)])), emit(inPlace("cvtss2sd"), x)),
+    pattern(typed(f32, tree(Op.fptrunc, [ofType(f64, x)])), emit(inPlace("cvtsd2ss"), x)),
+    pattern(tree(FLOAT_AND, [x, y]), emit(AND, x, y)),
+    pattern(tree(FLOAT_OR, [x, y]), emit(OR, x, y)),
+    pattern(tree(FLOAT_XOR, [x, y]), emit(XOR, x, y)),
+  ];
+}

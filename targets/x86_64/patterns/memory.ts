@@ -1,0 +1,104 @@
+/**
+ * Addresses as values, and integer loads, stores, updates in place and atomics.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import { def, form, symbol as symbolOperand } from "../../../core/machine/form.ts";
+import { bindsLocally, isFalse, signed, uses } from "../../../core/pattern/expressions.ts";
+import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { add, load, sext, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
+import { i32, i64 } from "../../../core/value_type.ts";
+import type { Arithmetic, IntegerForms, Sized } from "../instructions/integer.ts";
+import { BARRIER, EXCHANGE, EXCHANGE_ADD, INITIAL_EXEC, LOCAL_EXEC } from "../ops.ts";
+import { GPR } from "../registers.ts";
+import { isImmediate } from "./integer.ts";
+import { a, address, bareSymbol, c, isNear, isOffset, self, slot, symbol, x, y } from "./operands.ts";
+
+export function memoryPatterns(forms: IntegerForms): Pattern[] {
+  const { byte, word, long, quad } = forms;
+  return [
+    ...addresses(forms),
+    ...loads(forms),
+    ...[long, quad].flatMap((size) => [
+      pattern(store(ofType(size.type, x), address(a)), emit(size.store, x, a)),
+      pattern(store(typed(size.type, constant(c)), address(a)), emit(size.storeImmediate, c, a), { when: isImmediate }),
+      ...updates(size, typed(size.type, load(address(a))), (value) => store(value, address(a))),
+    ]),
+    ...[byte, word, long].flatMap((size) => {
+      const bits = size.type.bits, storing = (value: Term): Tree => truncStore(bits, value, address(a));
+      return [
+        pattern(storing(x), emit(size.store, x, a)),
+        pattern(storing(constant(c)), emit(size.storeImmediate, signed(c, bits), a)),
+        ...updates(size, zextLoad(bits, address(a)), storing),
+      ];
+    }),
+    ...[byte, word, long, quad].flatMap((size) => atomics(size, forms)),
+    pattern(tree(Op.fence, []), emit(form("mfence", []))),
+    pattern(tree(BARRIER, []), emit(form("# barrier", []))),
+  ];
+}
+
+function addresses({ quad }: IntegerForms): Pattern[] {
+  const fromTable = emit(quad.load, bareSymbol("GOTPCREL"));
+  const threadPointer = emit(form("movq %fs:0, {0}", [def(GPR)]));
+  const initialExec = form("movq %fs:0, {0}\naddq {1}(%rip), {0}", [def(GPR), symbolOperand], { writesFlags: true });
+  return [
+    pattern(slot, emit(quad.lea, at({ base: x }))),
+    pattern(add(slot, constant(c)), emit(quad.lea, at({ base: x, offset: c })), { when: isOffset, priority: 1 }),
+    pattern(symbol, emit(quad.lea, at({ symbol: x })), { when: isNear }),
+    pattern(symbol, emit(quad.sumImmediate, emit(quad.lea, bareSymbol("")), x), { when: bindsLocally(x) }),
+    pattern(symbol, fromTable, { when: isFalse(x) }),
+    pattern(symbol, emit(quad.sumImmediate, fromTable, x)),
+    pattern(tree(LOCAL_EXEC, [symbol]), emit(quad.lea, at({ base: threadPointer, symbol: x, mode: "TPOFF" }))),
+    pattern(tree(INITIAL_EXEC, [symbol]), emit(initialExec, bareSymbol("GOTTPOFF"))),
+  ];
+}
+
+function loads({ long, quad, zeroExtend, signExtendTo32, signExtendTo64 }: IntegerForms): Pattern[] {
+  return [
+    ...[long, quad].map((size) => pattern(typed(size.type, load(address(a))), emit(size.load, a))),
+    ...[8, 16, 32].flatMap((bits) => [
+      pattern(zextLoad(bits, address(a)), emit(zeroExtend[bits].rm, a)),
+      pattern(typed(i64, sextLoad(bits, address(a))), emit(signExtendTo64[bits].rm, a)),
+    ]),
+    ...[8, 16].flatMap((bits) => [
+      pattern(typed(i32, sextLoad(bits, address(a))), emit(signExtendTo32[bits].rm, a)),
+      pattern(sext(sextLoad(bits, address(a))), emit(signExtendTo64[bits].rm, a)),
+    ]),
+    pattern(sext(typed(i32, load(address(a)))), emit(signExtendTo64[32].rm, a)),
+  ];
+}
+
+/** A load, an operation and a store to the same address, in one instruction. */
+function updates(size: Sized, old: Tree, storing: (value: Term) => Tree): Pattern[] {
+  const bits = size.type.bits;
+  const update = (op: Op, { mi, mr }: Arithmetic): Pattern[] => [
+    pattern(storing(tree(op, [old, constant(c)])), emit(mi, a, signed(c, bits)), {
+      when: bits === 64 ? isImmediate : undefined,
+    }),
+    pattern(storing(tree(op, [old, y])), emit(mr, a, y)),
+  ];
+  return [
+    ...update(Op.add, size.add),
+    ...update(Op.sub, size.sub),
+    ...update(Op.and, size.and),
+    ...update(Op.or, size.or),
+    ...update(Op.xor, size.xor),
+  ];
+}
+
+function atomics(size: Sized, { zeroExtend }: IntegerForms): Pattern[] {
+  const bits = size.type.bits;
+  // A 32-bit `cmpxchg` that succeeds does not write its register, so it does not clear the upper half either.
+  const widened = (old: Emit): Emit => bits < 64 ? emit(zeroExtend[bits].rr, old) : old;
+  const exchangeAdd = named(self, tree(EXCHANGE_ADD, [address(a), x], bits));
+  return [
+    pattern(tree(EXCHANGE, [address(a), x], bits), widened(emit(size.xchg, x, a))),
+    pattern(exchangeAdd, emit(size.lockedAdd, x, a), { when: isFalse(uses(self)) }),
+    pattern(exchangeAdd, widened(emit(size.xadd, x, a))),
+    pattern(tree(Op.cmpxchg, [address(a), x, y], bits), widened(emit(size.cmpxchg, x, y, a))),
+  ];
+}

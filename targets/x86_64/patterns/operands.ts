@@ -1,0 +1,93 @@
+/**
+ * The variables that all patterns share, and the fragments that stand for operands.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import {
+  alignment,
+  all,
+  bindsLocally,
+  bitAnd,
+  equal,
+  fits,
+  less,
+  minus,
+  shiftLeft,
+  within,
+} from "../../../core/pattern/expressions.ts";
+import { type AddressOutput, at, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, type Expression, fragment, named, type Term, tree, variables } from "../../../core/pattern/term.ts";
+import { add, and, anyext, load, sext, shl, trunc, zext } from "../../../core/pattern/trees.ts";
+
+export const { x, y, z, a, c, k, f, cc, self } = variables("x", "y", "z", "a", "c", "k", "f", "cc", "self");
+
+/** Base, scaled index and offset. */
+export const address = fragment("address");
+/** Sets the flags from a boolean, and gives the condition under which it is true. */
+export const flags = fragment("flags");
+/** Puts a boolean in the carry flag. */
+export const carry = fragment("carry");
+/** A shift count, less whatever does not change the bits that the instruction reads. */
+export const count32 = fragment("count32"), count64 = fragment("count64");
+/** The address of a scalar that is loaded or constant. */
+export const scalarMemory = fragment("scalarMemory");
+/** The same for a whole vector, which SSE needs aligned. */
+export const vectorMemory = fragment("vectorMemory");
+
+export const symbol = named(x, tree(Op.symbol, []));
+export const slot = named(x, tree(Op.slot, []));
+
+/** The code model keeps only addresses close to a symbol within reach of the instruction pointer. */
+export const isNear: Expression = all(bindsLocally(x), fits(x, 25));
+/** Leaves room for a slot's own offset. */
+export const isOffset: Expression = fits(c, 31);
+export const isScale: Expression = within(k, 1, 3);
+export const scale: Expression = shiftLeft(1, k);
+
+/** The symbol `x` without its offset. */
+export function bareSymbol(mode: string): AddressOutput {
+  return at({ symbol: x, offset: minus(0, x), mode });
+}
+
+const free = (match: Term, output: Pattern["outputs"][number], when?: Expression): Pattern =>
+  pattern(match, output, { when, recompute: true });
+
+export function addressPatterns(): Pattern[] {
+  const scaled = shl(y, constant(k)), offset = constant(c);
+  return [
+    free(add(add(x, scaled), offset), at({ base: x, index: y, scale, offset: c }), all(isScale, isOffset)),
+    free(add(add(x, offset), scaled), at({ base: x, index: y, scale, offset: c }), all(isScale, isOffset)),
+    free(add(add(slot, y), offset), at({ base: x, index: y, offset: c }), isOffset),
+    free(add(add(x, y), offset), at({ base: x, index: y, offset: c }), isOffset),
+    free(add(x, scaled), at({ base: x, index: y, scale }), isScale),
+    free(add(x, offset), at({ base: x, offset: c }), isOffset),
+    free(add(slot, y), at({ base: x, index: y })),
+    free(add(x, y), at({ base: x, index: y })),
+    pattern(add(scaled, offset), at({ index: y, scale, offset: c }), { when: all(isScale, isOffset), priority: 1 }),
+    pattern(symbol, at({ symbol: x }), { when: isNear }),
+    pattern(x, at({ base: x })),
+  ];
+}
+
+export function countPatterns(bits: number): Pattern[] {
+  const masked = and(x, constant(c)), keepsCount = equal(bitAnd(c, bits - 1), bits - 1);
+  return [
+    ...[zext, sext, anyext, trunc].flatMap((resize) => [free(resize(masked), x, keepsCount), free(resize(x), x)]),
+    free(masked, x, keepsCount),
+    pattern(x, x),
+  ];
+}
+
+export function scalarMemoryPatterns(): Pattern[] {
+  return [pattern(load(address(a)), a), pattern(constant(c), at({ symbol: c }), { when: c })];
+}
+
+export function vectorMemoryPatterns(): Pattern[] {
+  return [
+    pattern(named(self, load(address(a))), a, { when: less(15, alignment(self)) }),
+    pattern(constant(c), at({ symbol: c }), { when: c }),
+    pattern(named(c, tree(Op.vectorConstant, [])), at({ symbol: c })),
+  ];
+}

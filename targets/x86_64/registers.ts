@@ -1,0 +1,37 @@
+/**
+ * The general registers, numbered as the hardware does, and the SSE registers.
+ *
+ * @module
+ */
+
+import { bankOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
+
+const bank = (number: number): Register[] => Array.from({ length: 16 }, (_, index) => physical(number, index));
+
+export const [RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15] = bank(0);
+
+export const CALLER_SAVED: readonly Register[] = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11];
+/** r12 and r13 come late because they take an extra byte as a base. */
+export const CALLEE_SAVED: readonly Register[] = [RBX, R14, R15, RBP, R12, R13];
+
+/** The upper half of a register that holds an `i32` may be anything. */
+export const GPR: RegisterClass = { name: "gpr", bank: 0, registers: [...CALLER_SAVED, ...CALLEE_SAVED], bytes: 8 };
+/** Holds vectors, and floats of every width in its low bytes. */
+export const XMM: RegisterClass = { name: "xmm", bank: 1, registers: bank(1), bytes: 16 };
+
+const names = (legacy: string, suffix: string): string[] => [
+  ...legacy.split(" ").map((name) => `%${name}`),
+  ...Array.from({ length: 8 }, (_, index) => `%r${index + 8}${suffix}`),
+];
+
+const BYTES = names("al cl dl bl spl bpl sil dil", "b");
+const WORDS = names("ax cx dx bx sp bp si di", "w");
+const LONGS = names("eax ecx edx ebx esp ebp esi edi", "d");
+const QUADS = names("rax rcx rdx rbx rsp rbp rsi rdi", "");
+const VECTORS = XMM.registers.map((_, index) => `%xmm${index}`);
+
+/** The modifiers are those of inline assembly: `b`, `w` and `k` name the low 8, 16 and 32 bits. */
+export function registerName(register: Register, modifier = ""): string {
+  if (bankOf(register) === XMM.bank) return VECTORS[register & 31];
+  return (modifier === "k" ? LONGS : modifier === "b" ? BYTES : modifier === "w" ? WORDS : QUADS)[register];
+}

@@ -1,0 +1,40 @@
+/**
+ * All patterns and fragments, gathered from their families.
+ *
+ * @module
+ */
+
+import type { PatternSet } from "../../core/pattern/pattern.ts";
+import type { IntegerForms } from "./instructions/integer.ts";
+import { booleanTests, carryPatterns, integerComparisons } from "./patterns/comparisons.ts";
+import { asBoolean, controlPatterns } from "./patterns/control.ts";
+import { floatComparisons, floatPatterns } from "./patterns/float.ts";
+import { integerPatterns } from "./patterns/integer.ts";
+import { memoryPatterns } from "./patterns/memory.ts";
+import { addressPatterns, countPatterns, scalarMemoryPatterns, vectorMemoryPatterns } from "./patterns/operands.ts";
+import { vectorPatterns } from "./patterns/vector.ts";
+import { x87Patterns } from "./patterns/x87.ts";
+
+export function selection(forms: IntegerForms): PatternSet {
+  const comparisons = [...integerComparisons(forms), ...floatComparisons()];
+  return {
+    patterns: [
+      ...integerPatterns(forms),
+      ...memoryPatterns(forms),
+      ...comparisons.map(asBoolean),
+      ...controlPatterns(forms),
+      ...floatPatterns(),
+      ...x87Patterns(),
+      ...vectorPatterns(),
+    ],
+    fragments: {
+      address: addressPatterns(),
+      flags: [...comparisons, ...booleanTests(forms)],
+      carry: carryPatterns(forms),
+      count32: countPatterns(32),
+      count64: countPatterns(64),
+      scalarMemory: scalarMemoryPatterns(),
+      vectorMemory: vectorMemoryPatterns(),
+    },
+  };
+}

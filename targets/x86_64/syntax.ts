@@ -1,0 +1,50 @@
+/**
+ * AT&T syntax, as both GNU as and clang read it.
+ *
+ * An address's mode names its relocation, such as `GOTPCREL`. With a symbol and no register it is
+ * relative to the instruction pointer.
+ *
+ * @module
+ */
+
+import type { Displacement, Operand } from "../../core/machine/code.ts";
+import type { Names, Syntax } from "../../core/machine/machine.ts";
+import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { bindsLocally } from "../../core/symbol.ts";
+import { Cc, invertCc } from "./conditions.ts";
+import { registerName } from "./registers.ts";
+
+export const SYNTAX: Syntax = {
+  comment: "#",
+  functionAlign: 4,
+  loopAlign: 4,
+  register: registerName,
+  immediate: (value, modifier) => modifier === "c" ? `${value}` : `$${value}`,
+  condition: (cc, modifier) => Cc[modifier === "not" ? invertCc(cc) : cc],
+  symbol: (target, modifier, names) =>
+    modifier === "P" && target.offset === 0 && !bindsLocally(target.symbol!)
+      ? `${label(target, names)}@PLT`
+      : expression(target, target.offset, names),
+  address,
+};
+
+function label({ symbol, constant }: Displacement, names: Names): string {
+  const name = symbol ? names.symbol(symbol) : names.constant(constant!);
+  // A leading dollar would make an immediate of it.
+  return name[0] === "$" ? `(${name})` : name;
+}
+
+function expression(target: Displacement, offset: number, names: Names): string {
+  const name = target.mode ? `${label(target, names)}@${target.mode}` : label(target, names);
+  return offset === 0 ? name : offset < 0 ? name + offset : `${name}+${offset}`;
+}
+
+/** The modifier `H` moves on by eight bytes. */
+function address(operands: readonly Operand[], at: number, modifier: string, names: Names): string {
+  const base = operands[at] as Register, index = operands[at + 1] as Register, rest = operands[at + 2] as Displacement;
+  const offset = modifier === "H" ? rest.offset + 8 : rest.offset;
+  const start = rest.symbol || rest.constant ? expression(rest, offset, names) : offset === 0 ? "" : `${offset}`;
+  if (index === NO_REGISTER) return `${start}(${base === NO_REGISTER ? "%rip" : registerName(base)})`;
+  const scale = rest.scale === 1 ? "" : `,${rest.scale}`;
+  return `${start}(${base === NO_REGISTER ? "" : registerName(base)},${registerName(index)}${scale})`;
+}
