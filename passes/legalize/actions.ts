@@ -1,0 +1,80 @@
+/**
+ * Looks up what a target does about an operation. Its entries are indexed once, by operation and type.
+ *
+ * @module
+ */
+
+import type { Node } from "../../core/dag/dag.ts";
+import { isTerminator, Op } from "../../core/dag/op.ts";
+import type { Action, ActionEntry, Legality } from "../../core/legality.ts";
+import { none, type ValueType } from "../../core/value_type.ts";
+
+interface Table {
+  readonly legality: Legality;
+  /** By operation, then type id; the latest entry first. */
+  readonly entries: readonly (readonly (readonly ActionEntry[] | undefined)[] | undefined)[];
+  /** By type id. */
+  readonly holds: readonly (boolean | undefined)[];
+  /** The legal scalar integers, narrowest first. */
+  readonly integers: readonly ValueType[];
+}
+
+const tables = new WeakMap<Legality, Table>();
+let latest: Table | undefined;
+
+function tableOf(legality: Legality): Table {
+  if (latest?.legality === legality) return latest;
+  if (!tables.has(legality)) tables.set(legality, buildTable(legality));
+  return latest = tables.get(legality)!;
+}
+
+function buildTable(legality: Legality): Table {
+  const entries: ActionEntry[][][] = [], holds: boolean[] = [];
+  for (const entry of legality.actions) {
+    for (const op of entry.ops) for (const type of entry.types) ((entries[op] ??= [])[type.id] ??= []).unshift(entry);
+  }
+  const types = [...legality.classes.keys()];
+  for (const type of [none, ...types]) holds[type.id] = true;
+  const integers = types.filter((type) => type.kind === "integer" && !type.lanes).sort((a, b) => a.bits - b.bits);
+  return { legality, entries, holds, integers };
+}
+
+function isLegalUnlisted(op: Op): boolean {
+  return op <= Op.result || op >= Op.firstCustom || op === Op.load || op === Op.store || op === Op.assertZext ||
+    op === Op.assertSext || op >= Op.call && op <= Op.assembly || isTerminator(op);
+}
+
+/** `type` is as in `ActionEntry.types`. An entry limited to some `from` or `attribute` applies only if that is given. */
+export function actionFor(legality: Legality, op: Op, type: ValueType, from?: ValueType, attribute?: number): Action {
+  const table = tableOf(legality), entries = table.entries[op]?.[type.id];
+  if (entries !== undefined) {
+    for (let i = 0; i < entries.length; i++) {
+      const entry = entries[i];
+      if (entry.from !== undefined && !entry.from.includes(from!)) continue;
+      if (entry.attributes === undefined || entry.attributes.includes(attribute!)) return entry.action;
+    }
+  }
+  return isLegalUnlisted(op) && table.holds[type.id] ? "legal" : "expand";
+}
+
+/** The type under which a node's action is listed. */
+export function listedType({ op, type, operands }: Node): ValueType {
+  const goesByOperand = op === Op.setcc || op === Op.store || op === Op.truncStore || op === Op.extractElement ||
+    op === Op.reduce || op >= Op.saddOverflow && op <= Op.umulOverflow;
+  return goesByOperand ? operands[0].type : type;
+}
+
+export function actionOf(legality: Legality, node: Node): Action {
+  const from = node.operands.length === 0 ? undefined : node.operands[0].type;
+  return actionFor(legality, node.op, listedType(node), from, node.attribute);
+}
+
+/** What holds a scalar boolean once types are legal. */
+export function booleanType(legality: Legality): ValueType {
+  return tableOf(legality).integers[0];
+}
+
+/** The legal scalar integers, narrowest first. */
+export function legalIntegers(legality: Legality): readonly ValueType[] {
+  return tableOf(legality).integers;
+}

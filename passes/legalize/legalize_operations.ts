@@ -1,0 +1,118 @@
+/**
+ * Replaces each operation that the target lacks. Replacements are made through the same builder, so
+ * they are legalized in turn as they appear, and one forward walk is enough.
+ *
+ * Requires: every type is legal.
+ * Ensures: every node is legal.
+ *
+ * @module
+ */
+
+import type { DagBuilder, Simplifier } from "../../core/dag/builder.ts";
+import type { Dag, Node, Transfer } from "../../core/dag/dag.ts";
+import { isLeaf, isTerminator, Op, OPS } from "../../core/dag/op.ts";
+import { rewrite } from "../../core/dag/rewrite.ts";
+import type { Legality } from "../../core/legality.ts";
+import { refuse } from "../../core/refusal.ts";
+import type { Lowering } from "../../core/target.ts";
+import { asInteger, none, type ValueType } from "../../core/value_type.ts";
+import { actionOf, booleanType, listedType } from "./actions.ts";
+import { expand } from "./expand/expand.ts";
+import { Expander } from "./expand/expander.ts";
+import { promote } from "./expand/promote.ts";
+
+/** Far more than any default expansion nests; only a target's lowerings that undo each other get here. */
+const DEPTH_LIMIT = 64;
+
+export function legalizeOperations(dag: Dag, lowering: Lowering): Dag {
+  const { legality } = lowering.target;
+  return isAllLegal(dag, legality) ? dag : rewrite(dag, legalizer(lowering));
+}
+
+const listsLeaves = new WeakMap<Legality, boolean>();
+
+/** Most targets have none, and then operands need no looking at. */
+function hasCustomLeaves(legality: Legality): boolean {
+  if (!listsLeaves.has(legality)) {
+    listsLeaves.set(legality, legality.actions.some(({ ops, action }) => action !== "legal" && ops.some(isLeaf)));
+  }
+  return listsLeaves.get(legality)!;
+}
+
+function isCustomLeaf(legality: Legality, node: Node): boolean {
+  return isLeaf(node.op) && typeof actionOf(legality, node) === "function";
+}
+
+function isAllLegal(dag: Dag, legality: Legality): boolean {
+  const checksLeaves = hasCustomLeaves(legality);
+  const isCustom = (node: Node): boolean => isCustomLeaf(legality, node);
+  for (const { nodes, edges } of dag.blocks) {
+    for (let i = 0; i < nodes.length; i++) {
+      if (actionOf(legality, nodes[i]) !== "legal" || checksLeaves && nodes[i].operands.some(isCustom)) return false;
+    }
+    if (checksLeaves && edges.some((edge) => edge.arguments.some(isCustom))) return false;
+  }
+  return true;
+}
+
+function legalizer(lowering: Lowering): Simplifier {
+  const { legality } = lowering.target, scalarBoolean = booleanType(legality);
+  const booleanFor = (type: ValueType): ValueType => type.lanes ? asInteger(type) : scalarBoolean;
+  const lowerLeaves = hasCustomLeaves(legality) ? leafLowerer(lowering) : undefined;
+  let depth = 0;
+
+  return (node, b) => {
+    const action = actionOf(legality, node);
+    if (action === "legal") return lowerLeaves?.(node, b);
+    if (++depth > DEPTH_LIMIT) refuseNode(node, lowering, "its lowerings go round in a circle");
+    const outcome = typeof action === "function"
+      ? action(node, b, lowering)
+      : action === "expand"
+      ? action
+      : promote(node, new Expander(b, lowering, booleanFor), action.promoteTo) ?? "expand";
+    const replacement = outcome === "expand"
+      ? expand(node, b, lowering, booleanFor) ?? refuseNode(node, lowering, "it has no instruction or helper for that")
+      : outcome;
+    depth--;
+    return replacement === "legal" ? lowerLeaves?.(node, b) : replacement;
+  };
+}
+
+/** Leaves belong to no block, so a custom one is lowered where it is used. */
+function leafLowerer(lowering: Lowering): Simplifier {
+  const { legality } = lowering.target;
+  const inProgress: Node[] = [];
+  const isPending = (node: Node): boolean => isCustomLeaf(legality, node) && !inProgress.includes(node);
+
+  function lower(leaf: Node, b: DagBuilder): Node {
+    const action = actionOf(legality, leaf);
+    if (typeof action !== "function" || !isPending(leaf)) return leaf;
+    inProgress.push(leaf);
+    const outcome = action(leaf, b, lowering);
+    inProgress.pop();
+    return typeof outcome === "string" ? leaf : outcome;
+  }
+
+  return (node, b) => {
+    const edges = isTerminator(node.op) ? b.edges : undefined;
+    if (!node.operands.some(isPending) && !edges?.some((edge) => edge.arguments.some(isPending))) return undefined;
+    const operands = node.operands.map((operand, i) => isWrittenInPlace(node, i) ? operand : lower(operand, b));
+    const lowered = edges?.map((edge) => ({ ...edge, arguments: edge.arguments.map((value) => lower(value, b)) }));
+    const isSame = operands.every((operand, i) => operand === node.operands[i]) &&
+      (!lowered || lowered.every((edge, i) => edge.arguments.every((value, k) => value === edges![i].arguments[k])));
+    if (lowered) b.edges = lowered;
+    return isSame ? undefined : b.node(node.op, node.type, operands, node.attribute, node.data);
+  };
+}
+
+/** A direct callee, or an immediate of inline assembly, is part of the instruction's text. */
+function isWrittenInPlace({ op, operands, data }: Node, index: number): boolean {
+  if (op !== Op.call && op !== Op.tailCall && op !== Op.assembly) return false;
+  const specs = (data as Transfer).form.operands;
+  return specs[specs.length - operands.length + index]?.kind !== "use";
+}
+
+function refuseNode(node: Node, lowering: Lowering, reason: string): never {
+  const type = listedType(node), subject = type === none ? "" : ` on ${type.name}`;
+  return refuse(`Cannot compile ${OPS[node.op].name}${subject} for ${lowering.target.name}: ${reason}`, node.position);
+}
