@@ -1,0 +1,60 @@
+/**
+ * Leaves only scalar types that the target has registers for: narrow and odd integers are promoted,
+ * wide ones expanded, and floats softened. One step may lead to the next, as from `half` to `i16` to
+ * `i32`, or from `i65` to `i128` to two `i64`; all are taken in a single walk.
+ *
+ * Requires: every vector type is legal.
+ * Ensures: booleans are 0 or 1, and each access covers a power of two of bytes or a whole legal type.
+ *
+ * @module
+ */
+
+import type { Dag, Node } from "../../../core/dag/dag.ts";
+import { evaluateScalar } from "../../../core/dag/evaluate.ts";
+import { Op, OPS } from "../../../core/dag/op.ts";
+import { refuse } from "../../../core/refusal.ts";
+import type { Lowering } from "../../../core/target.ts";
+import { expand } from "../expand/expand.ts";
+import { expandInteger } from "./expand_integer.ts";
+import { lowerOddAccess } from "./memory.ts";
+import { promoteOperands, promoteResult } from "./promote.ts";
+import { Scalars, Treatment } from "./scalars.ts";
+import { soften } from "./soften.ts";
+import { rebuildAll } from "./stand_in.ts";
+
+export function legalizeTypes(dag: Dag, lowering: Lowering): Dag {
+  return rebuildAll(dag, new Scalars(dag, lowering, lower));
+}
+
+function lower(node: Node, s: Scalars): Node | undefined {
+  const { operands } = node;
+  if (node.op === Op.freeze) return operands[0];
+  let treatment = s.treatmentOf(node.type);
+  for (let i = 0; i < operands.length; i++) treatment = Math.max(treatment, s.treatmentOf(operands[i].type));
+  if (treatment !== Treatment.legal) return fold(node, s) ?? treat(node, treatment, s) ?? expandOrRefuse(node, s);
+  return node.flags === 0 ? lowerOddAccess(node, s) : s.b.rebuild(node, operands, 0);
+}
+
+function treat(node: Node, treatment: Treatment, s: Scalars): Node | undefined {
+  if (treatment === Treatment.soften) return soften(node, s);
+  if (treatment === Treatment.expand) return expandInteger(node, s);
+  return s.treatmentOf(node.type) === Treatment.promote ? promoteResult(node, s) : promoteOperands(node, s);
+}
+
+function isScalarConstant(node: Node): boolean {
+  return node.op === Op.constant && !node.type.lanes;
+}
+
+/** Lowerings compute counts and masks from constants, which would otherwise become loops and calls. */
+function fold({ op, type, operands, attribute }: Node, { b }: Scalars): Node | undefined {
+  if (op >= Op.buildVector || !operands.every(isScalarConstant)) return undefined;
+  const value = evaluateScalar(op, type, operands[0].type, attribute, operands.map((each) => each.data as bigint));
+  return value === undefined ? undefined : b.constant(type, value);
+}
+
+function expandOrRefuse(node: Node, s: Scalars): Node {
+  const expansion = expand(node, s.b, s.lowering, () => s.boolean);
+  if (expansion) return expansion;
+  const { type } = [node, ...node.operands].find((each) => !s.isLegal(each.type))!;
+  return refuse(`Cannot compile ${OPS[node.op].name}: ${type.name} is not supported there`, node.position);
+}

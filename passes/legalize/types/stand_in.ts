@@ -1,0 +1,95 @@
+/**
+ * The walk that both type legalizers share.
+ *
+ * A node that involves an illegal type never enters the graph: the builder's simplifier lowers it as it
+ * is made. If its value is illegal, whoever made it gets a stand-in, a node outside the graph whose
+ * operands are the parts that hold the value. So a lowering may build with any types at all, and what
+ * it builds is lowered in turn.
+ *
+ * Ensures: no flags, and no `freeze`. Nodes that come out unchanged are kept.
+ *
+ * @module
+ */
+
+import { NO_BLOCK } from "../../../core/control_flow.ts";
+import type { DagBuilder } from "../../../core/dag/builder.ts";
+import type { Dag, Edge, Node, Transfer } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { NO_POSITION } from "../../../core/refusal.ts";
+import type { ValueType } from "../../../core/value_type.ts";
+
+/** Supplies the next part of a value. `knownBits` is as for a block's parameter. */
+export type PartSource = (type: ValueType, knownBits: number) => Node;
+
+/** How values of illegal types cross edges. */
+export interface Representation {
+  readonly b: DagBuilder;
+  isLegal(type: ValueType): boolean;
+  /** Appends the legal parts of a value. */
+  disassemble(value: Node, parts: Node[]): void;
+  /** The inverse of `disassemble`. */
+  assemble(type: ValueType, next: PartSource): Node;
+}
+
+export function standIn(type: ValueType, parts: readonly Node[], attribute = 0): Node {
+  // Analyses know nothing about a `result`, so they stop here.
+  return {
+    id: -1,
+    op: Op.result,
+    type,
+    operands: parts,
+    attribute,
+    data: undefined,
+    flags: 0,
+    chain: undefined,
+    block: NO_BLOCK,
+    position: NO_POSITION,
+  };
+}
+
+export function isStandIn(node: Node): boolean {
+  return node.id < 0;
+}
+
+export function partsOf(representation: Representation, values: readonly Node[]): Node[] {
+  const parts: Node[] = [];
+  for (const value of values) representation.disassemble(value, parts);
+  return parts;
+}
+
+/** Passes every node of `dag` through the representation's builder. */
+export function rebuildAll(dag: Dag, representation: Representation): Dag {
+  const { b } = representation;
+  const replacements: (Node | undefined)[] = new Array(dag.idCount);
+  const replace = (old: Node): Node => replacements[old.id] ??= b.rebuild(old, old.operands);
+  const isChanged = (old: Node): boolean => replace(old) !== old;
+  const isIllegal = (node: Node): boolean => !representation.isLegal(node.type);
+  const lowerEdge = (edge: Edge): Edge =>
+    edge.arguments.some(isChanged) || edge.arguments.some(isIllegal)
+      ? { target: edge.target, arguments: partsOf(representation, edge.arguments.map(replace)), weight: edge.weight }
+      : edge;
+  const lowerParameters = (block: number, olds: readonly Node[]): readonly Node[] => {
+    const parts: Node[] = [];
+    const keep = (part: Node): Node => parts[parts.push(part) - 1];
+    const next: PartSource = (type, knownBits) => keep(b.parameter(block, type, knownBits));
+    for (const old of olds) replacements[old.id] = isIllegal(old) ? representation.assemble(old.type, next) : keep(old);
+    return parts;
+  };
+
+  for (const index of dag.flow.order) {
+    const { parameters, nodes, edges } = dag.blocks[index];
+    b.open(index);
+    if (parameters.length) b.setParameters(index, lowerParameters(index, parameters));
+    let unwindEdge: Edge | undefined;
+    for (let i = 0; i < nodes.length; i++) {
+      const old = nodes[i];
+      b.position = old.position;
+      // Nothing after a call runs when it throws.
+      if (old.op === Op.call && (old.data as Transfer).unwinds) unwindEdge = lowerEdge(edges[1]);
+      if (i === nodes.length - 1) b.edges = unwindEdge ? [lowerEdge(edges[0]), unwindEdge] : edges.map(lowerEdge);
+      const operands = old.operands.some(isChanged) ? old.operands.map(replace) : old.operands;
+      replacements[old.id] = old.op === Op.freeze ? operands[0] : b.rebuild(old, operands, 0);
+    }
+  }
+  return b.finish();
+}

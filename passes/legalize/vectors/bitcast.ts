@@ -1,0 +1,71 @@
+/**
+ * Bitcasts of illegal vectors. Their pieces are reinterpreted in place where both sides have registers;
+ * otherwise the bits pass through one integer, in which lane 0 is where memory would have it.
+ *
+ * @module
+ */
+
+import { nextPowerOfTwo } from "../../../core/bits.ts";
+import type { Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { integer, totalBits, type ValueType, vector } from "../../../core/value_type.ts";
+import type { Vectors } from "./vectors.ts";
+
+export function lowerBitcast({ type, operands: [value] }: Node, v: Vectors): Node {
+  const from = v.pieceType(value.type), to = v.pieceType(type), whole = integer(totalBits(type));
+  if (type.lanes && value.type.lanes) {
+    if (totalBits(from) !== totalBits(to)) return v.cast(v.cast(value, whole), type);
+    return v.fromPieces(type, v.piecesOf(value).map((piece) => v.cast(piece, to)));
+  }
+  return type.lanes ? fromScalar(v, value, type) : toScalar(v, value, type);
+}
+
+/** The widest scalar in which a vector's bits can enter or leave its pieces, preferably `scalar` itself. */
+function chunkFor(v: Vectors, type: ValueType, scalar: ValueType): ValueType {
+  const piece = v.pieceType(type), bits = totalBits(type);
+  const candidates = [scalar, integer(Math.min(bits & -bits, v.lowering.pointer.bits))];
+  return candidates.find((each) => v.viewOf(piece, each)) ?? type.element;
+}
+
+function toScalar(v: Vectors, value: Node, type: ValueType): Node {
+  const chunk = chunkFor(v, value.type, type), view = v.viewOf(v.pieceType(value.type), chunk);
+  const count = type.bits / chunk.bits, pieces = v.piecesOf(value).map((piece) => v.cast(piece, view ?? chunk));
+  const step = view?.lanes ?? 1;
+  const chunks = Array.from({ length: count }, (_, i) => v.laneOfPiece(pieces[Math.floor(i / step)], i % step));
+  return v.cast(
+    count === 1 ? chunks[0] : joinIntegers(v, chunks.map((each) => v.cast(each, integer(chunk.bits)))),
+    type,
+  );
+}
+
+function fromScalar(v: Vectors, value: Node, type: ValueType): Node {
+  const chunk = chunkFor(v, type, value.type), piece = v.pieceType(type), view = v.viewOf(piece, chunk);
+  const cut = (part: Node): Node[] => {
+    const count = part.type.bits / chunk.bits;
+    if (count === 1) return [v.cast(part, chunk)];
+    return splitInteger(v, v.cast(part, integer(part.type.bits)), nextPowerOfTwo(count) / 2 * chunk.bits).flatMap(cut);
+  };
+  if (!view) return v.fromLanes(type, cut(value));
+  const filled = v.fromLanes(vector(view.lanes * v.pieceCount(type), chunk), cut(value));
+  return v.fromPieces(type, v.piecesOf(filled).map((each) => v.cast(each, piece)));
+}
+
+/** One integer from several, the first coming first in memory. Joining by halves keeps wide shifts few. */
+export function joinIntegers(v: Vectors, parts: readonly Node[]): Node {
+  if (parts.length === 1) return parts[0];
+  const { b } = v, half = nextPowerOfTwo(parts.length) / 2;
+  const halves = [joinIntegers(v, parts.slice(0, half)), joinIntegers(v, parts.slice(half))];
+  const [low, high] = v.lowering.layout.littleEndian ? halves : halves.reverse();
+  const type = integer(low.type.bits + high.type.bits);
+  return b.binary(Op.or, b.resize(low, type), b.binary(Op.shl, b.resize(high, type), low.type.bits));
+}
+
+/** The bits that come first in memory, and the rest. */
+export function splitInteger({ b, lowering }: Vectors, value: Node, frontBits: number): [Node, Node] {
+  const backBits = value.type.bits - frontBits, { littleEndian } = lowering.layout;
+  const high = b.binary(Op.lshr, value, littleEndian ? frontBits : backBits);
+  return [
+    b.resize(littleEndian ? value : high, integer(frontBits)),
+    b.resize(littleEndian ? high : value, integer(backBits)),
+  ];
+}

@@ -1,0 +1,49 @@
+/**
+ * Conversions that change the width of lanes, kept in vector registers: a lane is doubled by
+ * interleaving it with its upper half, and halved by picking every other half.
+ *
+ * @module
+ */
+
+import { Condition } from "../../../core/condition.ts";
+import type { Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { asInteger, integer, vector } from "../../../core/value_type.ts";
+import { times, type Vectors } from "./vectors.ts";
+
+/** `undefined` if there is no better way than lane by lane. */
+export function lowerConversion({ op, type, operands: [value] }: Node, v: Vectors): Node | undefined {
+  const { b } = v, from = asInteger(value.type), to = asInteger(type);
+  switch (op) {
+    case Op.zext:
+    case Op.sext:
+    case Op.anyext:
+      return v.widensByShuffles(from, to)
+        ? b.resize(v.interleave(value, upperHalves(v, op, value)), type, op)
+        : undefined;
+    case Op.trunc:
+      return v.widensByShuffles(to, from) ? b.resize(lowerHalves(v, value), type) : undefined;
+    case Op.sitofp:
+    case Op.uitofp:
+      if (!v.widensByShuffles(from, to) || !v.pieceType(type).lanes) return undefined;
+      return b.node(Op.sitofp, type, [b.resize(value, to, op === Op.sitofp ? Op.sext : Op.zext)]);
+    case Op.fptosi:
+    case Op.fptoui:
+      if (!v.widensByShuffles(to, from) || !v.pieceType(value.type).lanes) return undefined;
+      return b.resize(b.node(Op.fptosi, from, [value]), type);
+    default:
+      return undefined;
+  }
+}
+
+function upperHalves({ b }: Vectors, extension: Op, value: Node): Node {
+  if (extension === Op.anyext) return value;
+  const zero = b.constant(value.type, 0);
+  return extension === Op.zext ? zero : b.node(Op.setcc, value.type, [value, zero], Condition.slt);
+}
+
+function lowerHalves(v: Vectors, value: Node): Node {
+  const { lanes, bits } = value.type, halves = v.cast(value, vector(2 * lanes, integer(bits / 2)));
+  const first = v.lowering.layout.littleEndian ? 0 : 1;
+  return v.shuffle(halves, halves, times(lanes, (i) => 2 * i + first));
+}

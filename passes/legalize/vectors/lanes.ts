@@ -1,0 +1,85 @@
+/**
+ * Operations that move values between lanes.
+ *
+ * @module
+ */
+
+import { nextPowerOfTwo } from "../../../core/bits.ts";
+import { Condition } from "../../../core/condition.ts";
+import { constantOf, type Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { i1 } from "../../../core/value_type.ts";
+import { lanesIn, times, type Vectors } from "./vectors.ts";
+
+/** Which piece holds the lane at `index`, and where in it. An index out of range means any lane. */
+function locate({ b }: Vectors, pieces: readonly Node[], index: Node): { piece: Node; lane: Node } {
+  const step = lanesIn(pieces[0].type), constant = constantOf(index);
+  if (constant === undefined && pieces.length > 1) {
+    return { piece: b.binary(Op.lshr, index, Math.log2(step)), lane: b.binary(Op.and, index, step - 1) };
+  }
+  const known = Number(BigInt.asUintN(31, constant ?? 0n)) % (step * pieces.length);
+  const lane = constant === undefined ? index : b.constant(index.type, known % step);
+  return { piece: b.constant(index.type, Math.floor(known / step)), lane };
+}
+
+/** `chosen()` if `number` is `expected`, else `other`. */
+function chooseIf({ b }: Vectors, number: Node, expected: number, chosen: () => Node, other: Node): Node {
+  if (number.op === Op.constant) return Number(number.data) === expected ? chosen() : other;
+  const matches = b.node(Op.setcc, i1, [number, b.constant(number.type, expected)], Condition.eq);
+  return b.node(Op.select, other.type, [matches, chosen(), other]);
+}
+
+export function extractElement({ type, operands: [value, index] }: Node, v: Vectors): Node {
+  const pieces = v.piecesOf(value), { piece, lane } = locate(v, pieces, index);
+  const extractFrom = (source: Node): Node =>
+    v.b.resize(source.type.lanes ? v.b.node(Op.extractElement, value.type.element, [source, lane]) : source, type);
+  if (piece.op === Op.constant) return extractFrom(pieces[Number(piece.data)]);
+  return pieces.map(extractFrom).reduce((other, each, i) => chooseIf(v, piece, i, () => each, other));
+}
+
+export function insertElement({ type, operands: [value, scalar, index] }: Node, v: Vectors): Node {
+  const pieces = v.piecesOf(value), { piece, lane } = locate(v, pieces, index);
+  const insertIn = (old: Node): Node =>
+    old.type.lanes ? v.b.node(Op.insertElement, old.type, [old, scalar, lane]) : scalar;
+  return v.fromPieces(type, pieces.map((old, i) => chooseIf(v, piece, i, () => insertIn(old), old)));
+}
+
+interface Pick {
+  readonly source: Node;
+  readonly lane: number;
+}
+
+export function shuffle({ type, operands, data }: Node, v: Vectors): Node {
+  const { lanes } = operands[0].type, lists = operands.map((operand) => v.piecesOf(operand));
+  const piece = v.pieceType(type), step = lanesIn(lists[0][0].type);
+  const picks = (data as readonly number[]).map((index): Pick | undefined => {
+    const lane = index % lanes, source = index < 0 ? undefined : lists[index < lanes ? 0 : 1][Math.floor(lane / step)];
+    return source && source.op !== Op.undef ? { source, lane: lane % step } : undefined;
+  });
+  if (!piece.lanes || piece !== lists[0][0].type) {
+    return v.fromLanes(type, picks.map((pick) => pick && v.laneOfPiece(pick.source, pick.lane)));
+  }
+  const pieceAt = (i: number): Node => gather(v, times(step, (j) => picks[i * step + j])) ?? v.b.leaf(Op.undef, piece);
+  return v.fromPieces(type, times(v.pieceCount(type), pieceAt));
+}
+
+/** One piece from lanes of others, merging in one source at a time. */
+function gather(v: Vectors, picks: readonly (Pick | undefined)[]): Node | undefined {
+  const sources = [...new Set(picks.flatMap((pick) => pick ? [pick.source] : []))], [first, second = first] = sources;
+  if (picks.every((pick, i) => !pick || pick.source === first && pick.lane === i)) return first;
+  const indexOf = (pick: Pick | undefined): number =>
+    pick?.source === first ? pick.lane : pick?.source === second ? pick.lane + picks.length : -1;
+  const indices = picks.map(indexOf), merged = v.shuffle(first, second, indices);
+  return sources.length <= 2
+    ? merged
+    : gather(v, picks.map((pick, lane) => indices[lane] < 0 ? pick : { source: merged, lane }));
+}
+
+/** Folds halves together until the target can take over. */
+export function reduce({ op, type, operands: [value], attribute: fold }: Node, v: Vectors): Node {
+  const { b } = v, { lanes } = value.type, half = nextPowerOfTwo(lanes) / 2;
+  if (!v.pieceType(value.type).lanes) return v.lanesOf(value).reduce((x, y) => b.binary(fold, x, y));
+  const front = v.slice(value, 0, half), back = v.slice(value, half, lanes - half);
+  const reduced = (part: Node): Node => b.node(op, type, [part], fold);
+  return lanes === 2 * half ? reduced(b.binary(fold, front, back)) : b.binary(fold, reduced(front), reduced(back));
+}

@@ -1,0 +1,60 @@
+/**
+ * Leaves only vector types that the target has registers for. The others are split into legal vectors,
+ * the last perhaps widened with spare lanes, or into scalars, which need not be legal yet.
+ *
+ * Ensures: spare lanes never trap and never touch memory; vector booleans are masks of the type that
+ * their operation compares or chooses.
+ *
+ * @module
+ */
+
+import type { Dag, Node } from "../../../core/dag/dag.ts";
+import { Op, OPS } from "../../../core/dag/op.ts";
+import { refuse } from "../../../core/refusal.ts";
+import type { Lowering } from "../../../core/target.ts";
+import { rebuildAll } from "../types/stand_in.ts";
+import { lowerBitcast } from "./bitcast.ts";
+import { lowerConversion } from "./convert.ts";
+import { extractElement, insertElement, reduce, shuffle } from "./lanes.ts";
+import { lanewise } from "./lanewise.ts";
+import { lowerBooleans } from "./masks.ts";
+import { loadVector, storeVector } from "./memory.ts";
+import { isBooleans, times, Vectors } from "./vectors.ts";
+
+export function legalizeVectors(dag: Dag, lowering: Lowering): Dag {
+  const { classes } = lowering.target.legality;
+  const isIllegal = ({ type }: Node): boolean => type.lanes > 0 && !classes.has(type);
+  const involvesIllegal = (node: Node): boolean => isIllegal(node) || node.operands.some(isIllegal);
+  if (!dag.blocks.some(({ nodes }) => nodes.some(involvesIllegal))) return dag;
+  return rebuildAll(dag, new Vectors(dag, lowering, (node, v) => involvesIllegal(node) ? lower(node, v) : undefined));
+}
+
+function lower(node: Node, v: Vectors): Node {
+  const { op, type, operands } = node;
+  if (isBooleans(type) || operands.some((operand) => isBooleans(operand.type))) return lowerBooleans(node, v);
+  switch (op) {
+    case Op.load:
+      return loadVector(node, v);
+    case Op.store:
+      return storeVector(node, v);
+    case Op.bitcast:
+      return lowerBitcast(node, v);
+    case Op.buildVector:
+      return v.fromLanes(type, operands);
+    case Op.splat: {
+      const pieceType = v.pieceType(type), piece = pieceType.lanes ? v.b.node(op, pieceType, operands) : operands[0];
+      return v.fromPieces(type, times(v.pieceCount(type), () => piece));
+    }
+    case Op.extractElement:
+      return extractElement(node, v);
+    case Op.insertElement:
+      return insertElement(node, v);
+    case Op.shuffle:
+      return shuffle(node, v);
+    case Op.reduce:
+      return reduce(node, v);
+    default:
+      if (op < Op.buildVector) return lowerConversion(node, v) ?? lanewise(node, v);
+      return refuse(`Cannot compile ${OPS[op].name}: the target has no register for its vector`, node.position);
+  }
+}
