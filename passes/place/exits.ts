@@ -1,0 +1,38 @@
+/**
+ * How control leaves a block of machine code.
+ *
+ * @module
+ */
+
+import type { Instruction, MachineBlock, MachineEdge } from "../../core/machine/code.ts";
+import type { Form } from "../../core/machine/form.ts";
+import type { Branching } from "../../core/machine/machine.ts";
+
+export function controlOf({ instructions }: MachineBlock): Form["control"] {
+  return instructions.length === 0 ? undefined : instructions[instructions.length - 1].form.control;
+}
+
+/** The edge taken on running past the block's last instruction: by falling through, or else by a jump. */
+export function onwardEdge(block: MachineBlock): MachineEdge | undefined {
+  const control = controlOf(block);
+  return control === "indirect" ? undefined : block.edges[control === "branch" ? 1 : 0];
+}
+
+/** The block with other contents. Spelled out because a spread costs several times as much. */
+export function withExits(
+  block: MachineBlock,
+  instructions: readonly Instruction[],
+  edges: readonly MachineEdge[],
+): MachineBlock {
+  const { parameters, frequency, loopDepth, label, unwinds, landingPad } = block;
+  return { parameters, instructions, edges, frequency, loopDepth, label, unwinds, landingPad };
+}
+
+export function retarget(edge: MachineEdge, target: number): MachineEdge {
+  return target === edge.target ? edge : { target, arguments: edge.arguments, probability: edge.probability };
+}
+
+export function invertBranch(block: MachineBlock, branching: Branching): MachineBlock {
+  const { instructions, edges } = block;
+  return withExits(block, instructions.with(-1, branching.invert(instructions.at(-1)!)), [edges[1], edges[0]]);
+}

@@ -1,0 +1,64 @@
+/**
+ * Keeps branches within their reach: one that may fall short is inverted to skip over a jump.
+ *
+ * Distances are measured as if every branch had already been relaxed and every loop fully padded. They
+ * can then only be too long, so one pass is enough.
+ *
+ * @module
+ */
+
+import type { MachineBlock } from "../../core/machine/code.ts";
+import type { Form } from "../../core/machine/form.ts";
+import { refuse } from "../../core/refusal.ts";
+import type { Lowering } from "../../core/target.ts";
+import { controlOf, invertBranch, retarget, withExits } from "./exits.ts";
+
+function sizeOf({ size, syntax }: Form, lineBytes: number): number {
+  if (size !== undefined) return size;
+  let lines = 1;
+  for (let at = syntax.indexOf("\n"); at >= 0; at = syntax.indexOf("\n", at + 1)) lines++;
+  return lines * lineBytes;
+}
+
+/** Changes `blocks`, and gives the order with any new ones. */
+export function relaxBranches(blocks: MachineBlock[], order: readonly number[], lowering: Lowering): readonly number[] {
+  const { branching, syntax } = lowering.target.machine, { instructionBytes, jump } = branching;
+  if (instructionBytes === undefined) return order;
+
+  const starts = new Array<number>(blocks.length), ends = new Array<number>(blocks.length);
+  const jumpsBytes = 2 * sizeOf(jump, instructionBytes);
+  let offset = 0;
+  for (const index of order) {
+    const { instructions, loopDepth } = blocks[index];
+    starts[index] = offset += loopDepth > 0 ? 1 << syntax.loopAlign : 0;
+    for (let i = 0; i < instructions.length; i++) offset += sizeOf(instructions[i].form, instructionBytes);
+    ends[index] = offset += jumpsBytes;
+  }
+  if (offset >= (jump.reach ?? Infinity)) {
+    refuse(`Cannot place a function of ${offset} bytes: a jump reaches ${jump.reach}`, lowering.function.position);
+  }
+
+  const relaxed: number[] = [];
+  order.forEach((index, place) => {
+    relaxed.push(index);
+    const block = blocks[index];
+    if (controlOf(block) !== "branch") return;
+    const { form } = block.instructions[block.instructions.length - 1], [taken, onward] = block.edges;
+    const slack = jumpsBytes + sizeOf(form, instructionBytes);
+    if (Math.abs(starts[taken.target] - ends[index]) + slack < (form.reach ?? Infinity)) return;
+    let near = onward.target;
+    if (near !== order[place + 1]) {
+      near = blocks.length;
+      const stone = withExits(block, [], [{ ...onward, probability: 1 }]);
+      blocks.push({
+        ...stone,
+        frequency: block.frequency * onward.probability,
+        label: undefined,
+        landingPad: undefined,
+      });
+      relaxed.push(near);
+    }
+    blocks[index] = invertBranch(withExits(block, block.instructions, [taken, retarget(onward, near)]), branching);
+  });
+  return relaxed;
+}
