@@ -41,6 +41,9 @@ const PARAMETER_FORMS = new Map(
 /** The keywords that change how an argument is passed. */
 const PASSING_KEYWORDS = ["sret", "inreg", "nest", "swiftself", "swiftasync", "swifterror"];
 
+/** What may stand between the parentheses of a function's attribute. */
+const ARGUMENT_TOKENS = [Token.word, Token.label, Token.integer, Token.string, Token.comma, Token.bar];
+
 export function readAlignment(reader: Reader): number {
   const start = reader.start, align = reader.takeCount();
   if (align !== 2 ** 32 && (align === 0 || align > 2 ** 31 || (align & align - 1) !== 0)) {
@@ -158,12 +161,9 @@ function readFunctionAttribute(reader: Reader, attributes: Map<string, string>):
   let value = "";
   if (reader.accept(Token.equals)) value = String(readAlignment(reader));
   else if (reader.accept(Token.openParen)) {
-    while (!reader.is(Token.closeParen)) {
-      if (reader.is(Token.end)) reader.expected('")"');
-      reader.next();
-    }
+    while (ARGUMENT_TOKENS.includes(reader.token)) reader.next();
     value = reader.source.slice(start, reader.start);
-    reader.next();
+    reader.expect(Token.closeParen);
   }
   attributes.set(key, value);
 }

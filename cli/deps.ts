@@ -1,0 +1,7 @@
+/**
+ * The built-in modules that the command line uses.
+ *
+ * @module
+ */
+
+export { parseArgs } from "node:util";

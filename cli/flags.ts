@@ -1,0 +1,135 @@
+/**
+ * The command line's flags, which are llc's.
+ *
+ * @module
+ */
+
+import type { CompileOptions } from "../core/options.ts";
+import { parseArgs } from "./deps.ts";
+
+/** A wrong call, as opposed to bad input. */
+export class UsageError extends Error {}
+
+interface FlagDescription {
+  /** How `--help` shows its value. A flag without one is a switch. */
+  readonly value?: string;
+  readonly help: string;
+}
+
+const FLAGS: Readonly<Record<string, FlagDescription>> = {
+  "o": { value: "FILE", help: "Where to write; - is standard output (default: in.s for in.ll)" },
+  "O": { value: "0|1|2|3", help: "How hard to optimize, as in -O2 (the default)" },
+  "mtriple": { value: "TRIPLE", help: "The target (default: the module's, then this machine's)" },
+  "march": { value: "ARCH", help: "Replaces the triple's architecture" },
+  "mcpu": { value: "CPU", help: "The processor whose features may be used" },
+  "mattr": { value: "+a,-b", help: "Features to turn on or off" },
+  "relocation-model": { value: "pic|static", help: "Whether code is position-independent (default: pic)" },
+  "filetype": { value: "asm|null", help: "Write assembly (the default), or nothing" },
+  "frame-pointer": { value: "all|non-leaf|none", help: "Which functions keep one (default: as each says)" },
+  "function-sections": { help: "Give each function a section of its own" },
+  "data-sections": { help: "Give each variable a section of its own" },
+  "print-after": { value: "PHASE,...", help: "Show each function after these phases, on standard error" },
+  "print-after-all": { help: "Show each function after every phase" },
+  "stop-after": { value: "PHASE", help: "Write each function as it is after this phase" },
+  "time-passes": { help: "Show how long each phase took" },
+  "verify-machineinstrs": { help: "Check every phase's result, and show the stack of an internal error" },
+  "help": { help: "Show this text" },
+  "version": { help: "Show the version" },
+};
+
+export function helpText(): string {
+  const rows = Object.entries(FLAGS).map(([name, { value, help }]) =>
+    `  -${(value ? `${name}=${value}` : name).padEnd(32)} ${help}`
+  );
+  return `Compiles LLVM IR, in its text form, to assembly.
+
+Usage: seldag [flags] [in.ll]
+
+Without a file, or with -, it reads standard input. A flag takes one dash or two,
+and its value follows an = or a space.
+
+${rows.join("\n")}
+
+The exit status is 1 for input that cannot be compiled, and 2 for a wrong call.
+`;
+}
+
+export interface Invocation {
+  readonly action: "compile" | "help" | "version";
+  /** A path, or `-`. */
+  readonly input: string;
+  /** A path, `-`, or undefined for no output. */
+  readonly output: string | undefined;
+  readonly architecture: string | undefined;
+  readonly printAfter: readonly string[] | "all";
+  readonly timePasses: boolean;
+  readonly options: CompileOptions;
+}
+
+/** Rewrites every flag as `--name=value`, the one form of llc's that `parseArgs` reads. */
+function normalize(args: readonly string[]): string[] {
+  const normal: string[] = [];
+  for (let i = 0; i < args.length; i++) {
+    if (args[i] === "--") return [...normal, ...args.slice(i)];
+    const [, name, attached] = /^--?(O)(\w+)$/.exec(args[i]) ?? /^--?([^=]+)(?:=(.*))?$/s.exec(args[i]) ?? [];
+    if (name === undefined) normal.push(args[i]);
+    else if (name === "h") normal.push("--help=true");
+    else if (!Object.hasOwn(FLAGS, name)) throw new UsageError(`Unknown flag "${args[i]}"`);
+    else {
+      const value = attached ?? (FLAGS[name].value ? args[++i] : "true");
+      if (value === undefined) throw new UsageError(`The flag -${name} needs a value: ${FLAGS[name].value}`);
+      normal.push(`--${name}=${value}`);
+    }
+  }
+  return normal;
+}
+
+export function readFlags(args: readonly string[]): Invocation {
+  const repeatable = { type: "string", multiple: true } as const;
+  const { values, positionals } = parseArgs({
+    args: normalize(args),
+    options: Object.fromEntries(Object.keys(FLAGS).map((name) => [name, repeatable])),
+    allowPositionals: true,
+  });
+  const last = (name: string): string | undefined => values[name]?.at(-1) || undefined;
+  const list = (name: string): string[] => (values[name] ?? []).flatMap((each) => each.split(",")).filter(Boolean);
+  const choice = <Word extends string>(name: string, ...allowed: Word[]): Word | undefined => {
+    const value = values[name]?.at(-1), word = allowed.find((each) => each === value);
+    if (word !== value) throw new UsageError(`The flag -${name} takes one of ${allowed.join(", ")}, not "${value}"`);
+    return word;
+  };
+  const isOn = (name: string): boolean => ["true", "1"].includes(choice(name, "true", "false", "1", "0") ?? "0");
+
+  if (positionals.length > 1) throw new UsageError(`Expected one input file, found ${positionals.join(" and ")}`);
+  if (last("filetype") === "obj") throw new UsageError("Cannot write object files yet: write assembly and assemble it");
+  const input = positionals[0] ?? "-", features = list("mattr");
+  const output = last("o") ?? (input === "-" ? "-" : `${input.replace(/\.(ll|bc)$/, "")}.s`);
+  return {
+    action: isOn("help") ? "help" : isOn("version") ? "version" : "compile",
+    input,
+    output: choice("filetype", "asm", "null") === "null" ? undefined : output,
+    architecture: last("march"),
+    printAfter: isOn("print-after-all") ? "all" : list("print-after"),
+    timePasses: isOn("time-passes"),
+    options: {
+      triple: last("mtriple"),
+      optLevel: Number(choice("O", "0", "1", "2", "3") ?? 2) as CompileOptions["optLevel"],
+      cpu: last("mcpu"),
+      features: features.length ? features.map((each) => /^[-+]/.test(each) ? each : `+${each}`) : undefined,
+      relocationModel: choice("relocation-model", "pic", "static"),
+      framePointer: choice("frame-pointer", "all", "non-leaf", "none"),
+      functionSections: isOn("function-sections"),
+      dataSections: isOn("data-sections"),
+      verify: isOn("verify-machineinstrs"),
+      stopAfter: last("stop-after"),
+      fileName: input === "-" ? "<stdin>" : input,
+    },
+  };
+}
+
+/** llc's names for architectures, where a triple has another. */
+const ARCHITECTURES = new Map([["x86-64", "x86_64"], ["systemz", "s390x"]]);
+
+export function withArchitecture(triple: string, architecture: string): string {
+  return [ARCHITECTURES.get(architecture) ?? architecture, ...triple.split("-").slice(1)].join("-");
+}

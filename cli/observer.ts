@@ -1,0 +1,38 @@
+/**
+ * What `-print-after` and `-time-passes` show.
+ *
+ * @module
+ */
+
+import type { PhaseEvent } from "../core/options.ts";
+import { type Invocation, UsageError } from "./flags.ts";
+
+export interface Observer {
+  /** Undefined when nothing was asked for, so that the compiler does not read the clock. */
+  readonly observe: ((event: PhaseEvent) => void) | undefined;
+  readonly finish: () => void;
+}
+
+export function observerFor({ printAfter, timePasses }: Invocation): Observer {
+  const times = new Map<string, number>();
+  const observe = ({ phase, functionName, milliseconds, dump }: PhaseEvent): void => {
+    times.set(phase, (times.get(phase) ?? 0) + milliseconds);
+    if (printAfter !== "all" && !printAfter.includes(phase)) return;
+    console.error("%s", `; ${JSON.stringify(functionName)} after ${phase}\n${dump()}`);
+  };
+  const finish = (): void => {
+    const unknown = printAfter === "all" ? undefined : printAfter.find((phase) => !times.has(phase));
+    if (unknown !== undefined && times.size > 0) {
+      throw new UsageError(`No phase "${unknown}" ran: the phases were ${[...times.keys()].join(", ")}`);
+    }
+    if (timePasses) console.error("%s", timeTable(times));
+  };
+  return { observe: timePasses || printAfter.length > 0 ? observe : undefined, finish };
+}
+
+function timeTable(times: ReadonlyMap<string, number>): string {
+  const total = [...times.values()].reduce((sum, each) => sum + each, 0);
+  const row = ([phase, time]: [string, number]): string =>
+    `${time.toFixed(1).padStart(9)} ms ${(total ? 100 * time / total : 0).toFixed(1).padStart(6)}%  ${phase}`;
+  return [...[...times].map(row), row(["total", total])].join("\n");
+}

@@ -1,0 +1,34 @@
+import { readFlags, UsageError, withArchitecture } from "../../cli/flags.ts";
+import { assert } from "../deps.ts";
+
+const flags = (line: string) => readFlags(line.split(" "));
+
+Deno.test("a flag takes one dash or two, and its value after = or a space", () => {
+  const expected = flags("-O1 -mtriple=a-b -mattr=-x,+y -function-sections in.ll -o=out.s");
+  assert.deepEqual(flags("--O=1 --mtriple a-b -mattr -x --mattr y --function-sections=1 -o out.s -- in.ll"), expected);
+  const { optLevel, triple, features, functionSections, dataSections } = expected.options;
+  assert.deepEqual([optLevel, triple, features, functionSections, dataSections], [1, "a-b", ["-x", "+y"], true, false]);
+});
+
+Deno.test("the output is named as llc names it", () => {
+  const lines = ["dir/in.ll", "in.txt", "-", "-O2", "in.ll -o -", "in.ll -filetype=null"];
+  assert.deepEqual(lines.map((line) => flags(line).output), ["dir/in.s", "in.txt.s", "-", "-", "-", undefined]);
+});
+
+Deno.test("a wrong call says what is wrong", () => {
+  const calls = {
+    "-fast": /Unknown flag "-fast"/,
+    "-o": /needs a value/,
+    "-O7": /one of 0, 1, 2, 3/,
+    "-relocation-model=ropi": /pic, static/,
+    "a.ll b.ll": /one input file/,
+    "-filetype=obj": /object files yet/,
+  };
+  for (const [line, message] of Object.entries(calls)) {
+    assert.throws(() => flags(line), (error) => error instanceof UsageError && message.test(error.message));
+  }
+});
+
+Deno.test("-march keeps the rest of the triple", () => {
+  assert.equal(withArchitecture("arm64-apple-macosx", "x86-64"), "x86_64-apple-macosx");
+});

@@ -1,0 +1,13 @@
+/** The command line around a compiler that only reprints its input, and has a fault for `-mcpu=faulty`. */
+
+import { runCommand } from "../../cli/command.ts";
+import { E, pipe } from "../../core/deps.ts";
+import { locate } from "../../core/diagnostic.ts";
+import { attempt } from "../../core/refusal.ts";
+import { reprint } from "../core/ir/samples.ts";
+
+Deno.exitCode = await runCommand(Deno.args, (source, { cpu, observe, fileName }) => {
+  if (cpu === "faulty") throw new TypeError("Broken");
+  for (const phase of ["first", "second"]) observe?.({ phase, functionName: "f", milliseconds: 1, dump: () => "dump" });
+  return pipe(attempt(() => reprint(source)), E.mapLeft((refusal) => locate(refusal, source, fileName!)));
+});
