@@ -7,6 +7,7 @@
 import type { ControlFlow } from "../core/control_flow.ts";
 import type { Dag } from "../core/dag/dag.ts";
 import { dumpDag } from "../core/dag/dump.ts";
+import { verifyDag } from "../core/dag/verify.ts";
 import type { Body } from "../core/ir/instruction.ts";
 import { printFunction } from "../core/ir/print.ts";
 import type { Code } from "../core/machine/code.ts";
@@ -21,7 +22,9 @@ export const IR: Inspector<{ readonly body: Body; readonly flow: ControlFlow }> 
   dump: ({ body }, lowering) => printFunction(lowering.function, body),
 };
 
-export const DAG: Inspector<Dag> = { dump: (dag) => dumpDag(dag) };
+export const DAG: Inspector<Dag> = { dump: (dag) => dumpDag(dag), faults: (dag) => verifyDag(dag) };
+
+export const LEGAL_DAG: Inspector<Dag> = { ...DAG, faults: (dag, { target }) => verifyDag(dag, target.legality) };
 
 function instructionsOf({ template, fragments }: Tile): string[] {
   const own = template.variant.entry.outputs.flatMap((output) =>

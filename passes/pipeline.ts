@@ -17,7 +17,7 @@ import { emitFunction } from "./emit/function.ts";
 import { emitGlobals, emitModuleAssembly, isEmitted } from "./emit/globals.ts";
 import { layOutFrame } from "./frame/lay_out_frame.ts";
 import { reservedRegisters } from "./frame/reserved.ts";
-import { ALLOCATION, CODE, DAG, IR, SELECTION, TEXT } from "./inspectors.ts";
+import { ALLOCATION, CODE, DAG, IR, LEGAL_DAG, SELECTION, TEXT } from "./inspectors.ts";
 import { legalizeOperations } from "./legalize/legalize_operations.ts";
 import { legalizeTypes } from "./legalize/types/legalize_types.ts";
 import { legalizeVectors } from "./legalize/vectors/legalize_vectors.ts";
@@ -36,9 +36,9 @@ export function compileFunction(lowering: Lowering): E.Either<Refusal, string> {
     }, IR),
     phase("build", ({ body, flow }) => buildDag(body, flow, lowering, simplifierFor(lowering, "early")), DAG),
     phase("legalize-vectors", legalizeVectors, DAG),
-    phase("legalize-types", legalizeTypes, DAG),
-    phase("legalize-operations", legalizeOperations, DAG),
-    phase("combine", (dag) => combine(dag, lowering, "late"), DAG),
+    phase("legalize-types", legalizeTypes, LEGAL_DAG),
+    phase("legalize-operations", legalizeOperations, LEGAL_DAG),
+    phase("combine", (dag) => combine(dag, lowering, "late"), LEGAL_DAG),
     phase("select", (dag) => select(dag, selection), SELECTION),
     phase("schedule", (selected) => schedule(selected, legality), CODE),
     phase("allocate", (before) => ({

@@ -1,0 +1,91 @@
+/**
+ * Runs a DAG snapshot, from any phase before selection. Values cross its entry, calls and return in
+ * registers only.
+ *
+ * @module
+ */
+
+import { constantLanes, type Dag, type Node, type Transfer } from "../dag/dag.ts";
+import { isLeaf, Op } from "../dag/op.ts";
+import type { LinkSymbol } from "../symbol.ts";
+import { integer, withElement } from "../value_type.ts";
+import { apply, JUNK, type Lanes, lanesOf, pack, Stuck, unpack, unsignedLane } from "./value.ts";
+import type { World } from "./world.ts";
+
+/** `received` and the result hold the bits of each argument and result register, in order. */
+export function interpretDag(dag: Dag, received: readonly bigint[], world: World): readonly bigint[] {
+  const slots = dag.slots.map(({ size, align }) => world.allocate(size, align));
+  const values: Lanes[] = [], transferred: (readonly bigint[])[] = [];
+
+  function read(node: Node): Lanes {
+    if (!isLeaf(node.op)) return values[node.id];
+    if (node.op === Op.symbol) throw new Stuck(`Cannot interpret the address of "${(node.data as LinkSymbol).name}"`);
+    const lanes = constantLanes(node);
+    return lanesOf(node.type, (i) => lanes ? lanes[i] : node.op === Op.slot ? slots[node.attribute] : JUNK);
+  }
+
+  function call({ operands: [callee, ...operands] }: Node): readonly bigint[] {
+    if (callee.op !== Op.symbol) throw new Stuck("Cannot interpret an indirect call");
+    return world.call((callee.data as LinkSymbol).name, operands.map((operand) => pack(read(operand))));
+  }
+
+  function execute(node: Node): unknown {
+    const { id, op, type, operands, attribute } = node;
+    const address = (): bigint => unsignedLane(read(operands[operands.length - 1]));
+    switch (op) {
+      case Op.receive:
+        return transferred[id] = received;
+      case Op.call:
+        return transferred[id] = call(node);
+      case Op.assembly:
+        if ((node.data as Transfer).form.operands.length) throw new Stuck("Cannot interpret inline assembly");
+        return undefined;
+      case Op.result:
+        return values[id] = unpack(type, transferred[operands[0].id][attribute]);
+      case Op.load:
+        return values[id] = world.load(type, address());
+      case Op.zextLoad:
+      case Op.sextLoad: {
+        const narrow = world.load(withElement(type, integer(attribute)), address());
+        return values[id] = lanesOf(type, (i) => op === Op.zextLoad ? unsignedLane(narrow, i) : narrow.lanes[i]);
+      }
+      case Op.store:
+        return world.store(read(operands[0]), address());
+      case Op.truncStore: {
+        const wide = read(operands[0]);
+        return world.store(lanesOf(withElement(wide.type, integer(attribute)), (i) => wide.lanes[i]), address());
+      }
+      default:
+        return values[id] = apply(
+          op,
+          type,
+          operands.map(read),
+          attribute,
+          node.data as readonly number[],
+          world.littleEndian,
+        );
+    }
+  }
+
+  function edgeTaken({ op, operands, data }: Node): number {
+    if (op === Op.jump) return 0;
+    if (op === Op.branch) {
+      const condition = unsignedLane(read(operands[0]));
+      if (condition > 1n) throw new Stuck(`A branch's condition is ${condition}`);
+      return condition ? 0 : 1;
+    }
+    const edge = op === Op.jumpTable ? (data as readonly number[])[Number(unsignedLane(read(operands[0])))] : undefined;
+    if (edge === undefined) throw new Stuck(`Cannot go on from ${Op[op]}`);
+    return edge;
+  }
+
+  for (let block = dag.blocks[0];; world.step()) {
+    const terminator = block.nodes[block.nodes.length - 1];
+    block.nodes.slice(0, -1).forEach(execute);
+    if (terminator.op === Op.return) return terminator.operands.map((operand) => pack(read(operand)));
+    if (terminator.op === Op.tailCall) return call(terminator);
+    const edge = block.edges[edgeTaken(terminator)];
+    block = dag.blocks[edge.target];
+    edge.arguments.map(read).forEach((value, i) => values[block.parameters[i].id] = value);
+  }
+}
