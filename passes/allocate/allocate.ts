@@ -1,0 +1,46 @@
+/**
+ * Global register allocation. It sees operands and constraints, never opcodes.
+ *
+ * Values that moves would join are coalesced into bundles. A bundle lives in one register if it can;
+ * otherwise its home is a stack slot or its recipe, and registers cache the pieces of it that pay.
+ *
+ * Requires: SSA form, with block parameters. Critical edges need not be split.
+ * Ensures: blocks keep their numbers and the order of their edges; blocks for edges' moves are appended;
+ * nothing that is inserted writes the flags.
+ *
+ * @module
+ */
+
+import type { Code } from "../../core/machine/code.ts";
+import type { RegisterFile } from "../../core/machine/machine.ts";
+import type { Register } from "../../core/machine/register.ts";
+import { assignRegisters } from "./assign.ts";
+import { Banks } from "./banks.ts";
+import { coalesce } from "./coalesce.ts";
+import { Homes } from "./homes.ts";
+import { findSegments } from "./liveness.ts";
+import { MoveWriter } from "./parallel_moves.ts";
+import { type BlockOrigin, rewrite } from "./rewrite.ts";
+import { findSites } from "./sites.ts";
+import { chooseTies } from "./ties.ts";
+import { numberPoints } from "./timeline.ts";
+
+export interface Allocation {
+  readonly code: Code;
+  /** For the checker: where each original block's instructions went, and the registers that were withheld. */
+  readonly origins: readonly BlockOrigin[];
+  readonly reserved: readonly Register[];
+}
+
+export function allocate(code: Code, registers: RegisterFile, reserved: readonly Register[]): Allocation {
+  const timeline = numberPoints(code);
+  const banks = new Banks(registers, reserved, timeline.starts[code.blocks.length]);
+  const found = findSites(code, timeline, banks), { values } = found;
+  findSegments(values, timeline);
+  chooseTies(found.openTies, timeline);
+  const pieces = assignRegisters(coalesce(found, banks), timeline, banks);
+  const slots = code.slots.slice();
+  const homes = new Homes(pieces, values, timeline, slots);
+  const { blocks, origins } = rewrite(code, timeline, values, homes, new MoveWriter(registers, banks, values, slots));
+  return { code: { ...code, blocks, virtuals: [], slots }, origins, reserved };
+}

@@ -1,0 +1,98 @@
+/**
+ * Gathers values into bundles. Two that a move would join are merged, hottest move first, unless
+ * their bundles are ever live together.
+ *
+ * @module
+ */
+
+import { NO_SLOT } from "../../core/machine/code.ts";
+import { NO_REGISTER } from "../../core/machine/register.ts";
+import type { Banks } from "./banks.ts";
+import { type Bundle, DEF, firstEndingAfter, isDef, MOVED_USE, type Segment, type Site } from "./ranges.ts";
+import type { Sites } from "./sites.ts";
+import { BEFORE } from "./timeline.ts";
+
+export function coalesce({ values, sites }: Sites, banks: Banks): Bundle[] {
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i];
+    if (value.segments.length === 0) continue;
+    // deno-fmt-ignore
+    value.bundle = {
+      values: [value], segments: value.segments, sites: [], bank: value.class.bank, mask: banks.maskOf(value.class),
+      register: NO_REGISTER, isSplit: false, slot: NO_SLOT,
+    };
+  }
+
+  const moves = sites.filter((site) => site.partner !== undefined && !isDef(site) && site.value.recipe === undefined);
+  for (const { value, partner } of moves.sort(byBenefit)) {
+    if (value.bundle !== undefined && partner!.bundle !== undefined) tryMerge(value.bundle, partner!.bundle);
+  }
+
+  for (let i = 0; i < sites.length; i++) {
+    const site = sites[i], { bundle } = site.value;
+    if (bundle !== undefined && !isInternal(site, bundle)) insertInOrder(bundle.sites, site);
+  }
+  const bundles: Bundle[] = [];
+  for (let i = 0; i < values.length; i++) {
+    const { bundle } = values[i];
+    if (bundle !== undefined && bundle.values[0] === values[i]) bundles.push(bundle);
+  }
+  return bundles;
+}
+
+/** A tie that is only preferred saves less than a whole move. */
+function benefit({ kind, frequency }: Site): number {
+  return kind === MOVED_USE ? frequency : frequency / 4;
+}
+
+function byBenefit(a: Site, b: Site): number {
+  return benefit(b) - benefit(a);
+}
+
+/** An edge's move within one bundle is no use or def of the bundle. */
+function isInternal({ kind, from, partner }: Site, bundle: Bundle): boolean {
+  return partner?.bundle === bundle && (kind > DEF || kind === MOVED_USE && (from & 3) !== BEFORE);
+}
+
+function insertInOrder(sites: Site[], site: Site): void {
+  let at = sites.push(site) - 1;
+  for (; at > 0 && sites[at - 1].from > site.from; at--) sites[at] = sites[at - 1];
+  sites[at] = site;
+}
+
+function tryMerge(a: Bundle, b: Bundle): void {
+  if (a === b || a.bank !== b.bank) return;
+  // Narrowing a class is worth it only down to one of the two.
+  const mask = a.mask & b.mask;
+  if (mask !== a.mask && mask !== b.mask) return;
+  const large = a.segments.length >= b.segments.length ? a : b, small = large === a ? b : a;
+  if (overlap(small.segments, large.segments)) return;
+  large.segments = merge(small.segments, large.values.length === 1 ? large.segments.slice() : large.segments);
+  large.mask = mask;
+  for (const value of small.values) {
+    value.bundle = large;
+    large.values.push(value);
+  }
+}
+
+function overlap(few: readonly Segment[], many: readonly Segment[]): boolean {
+  for (let i = 0; i < few.length; i++) {
+    const next = firstEndingAfter(many, few[i].from);
+    if (next < many.length && many[next].from < few[i].to) return true;
+  }
+  return false;
+}
+
+/** Merges in place from the back, so that growing a long chain at its end is cheap. */
+function merge(few: readonly Segment[], many: Segment[]): Segment[] {
+  if (few.length === 1 && many.length > 32) {
+    many.splice(firstEndingAfter(many, few[0].from), 0, few[0]);
+    return many;
+  }
+  let old = many.length - 1;
+  for (let i = 0; i < few.length; i++) many.push(few[i]);
+  for (let i = few.length - 1, at = many.length - 1; i >= 0; at--) {
+    many[at] = old >= 0 && many[old].from > few[i].from ? many[old--] : few[i--];
+  }
+  return many;
+}

@@ -1,0 +1,183 @@
+/**
+ * Gives split bundles their homes, and finds the moves that join their pieces.
+ *
+ * A home is kept right in one of two ways, whichever runs fewer stores: every def also writes it, or it
+ * is written on leaving a piece that has a def.
+ *
+ * @module
+ */
+
+import { type FrameSlot, NO_SLOT } from "../../core/machine/code.ts";
+import { NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import { FIRST_VIRTUAL } from "../../core/machine/register.ts";
+import { FIRST_SLOT, type Location, type Move, RECIPE } from "./parallel_moves.ts";
+import { type Bundle, isDef, type Piece, type Segment, segmentAt, type Value } from "./ranges.ts";
+import { AFTER, BEFORE, type Edge, type Point, READ, type Timeline, WRITE } from "./timeline.ts";
+
+/** A value that goes from one point to another, where it may be a parameter. */
+interface Crossing {
+  readonly source: Value;
+  readonly target: Value;
+  readonly from: Point;
+  readonly to: Point;
+  readonly frequency: number;
+  /** Within a block it has none. */
+  readonly edge: Edge | undefined;
+}
+
+export class Homes {
+  /** By the point where they arrive: the `READ` or `AFTER` of an instruction. */
+  readonly movesAt = new Map<Point, Move[]>();
+  readonly movesOn: (Move[] | undefined)[];
+  private readonly crossings: Crossing[] = [];
+
+  constructor(
+    pieces: readonly Piece[],
+    values: readonly Value[],
+    private readonly timeline: Timeline,
+    private readonly slots: FrameSlot[],
+  ) {
+    this.movesOn = new Array(timeline.edgeCount).fill(undefined);
+    const cached: Value[] = [];
+    for (const piece of pieces) {
+      for (const segment of piece.segments) {
+        if ((segment.value.cached ??= []).push(segment) === 1) cached.push(segment.value);
+      }
+    }
+    for (const value of cached) value.cached!.sort((a, b) => a.from - b.from);
+    for (const value of cached) for (const segment of value.cached!) this.findCrossings(segment);
+    for (const edges of timeline.outgoing) for (const edge of edges) this.passArguments(edge, values);
+    if (pieces.length > 0) this.chooseStores(pieces);
+    for (const crossing of this.crossings) this.join(crossing);
+  }
+
+  registerAt(value: Value, point: Point): Register {
+    const { bundle } = value;
+    if (bundle === undefined) return NO_REGISTER;
+    return bundle.isSplit ? pieceAt(value, point)?.register ?? NO_REGISTER : bundle.register;
+  }
+
+  /** Where to fetch a value from. */
+  locationAt(value: Value, point: Point): Location {
+    if (value.recipe !== undefined) return RECIPE;
+    const register = this.registerAt(value, point);
+    return register !== NO_REGISTER ? register : FIRST_SLOT + this.slotOf(value.bundle!);
+  }
+
+  /** The value's slot must hold it at this point. */
+  isHome(value: Value, point: Point): boolean {
+    return value.bundle!.isSplit && value.recipe === undefined && (pieceAt(value, point)?.isBacked ?? true);
+  }
+
+  slotOf(bundle: Bundle): number {
+    if (bundle.slot === NO_SLOT) {
+      const size = bundle.values.reduce((bytes, value) => Math.max(bytes, value.class.bytes), 0);
+      bundle.slot = this.slots.push({ kind: "spill", size, align: size, offset: 0 }) - 1;
+    }
+    return bundle.slot;
+  }
+
+  private findCrossings({ value, from, to, piece }: Segment): void {
+    const { starts, blockAt, blocks, incoming, outgoing } = this.timeline;
+    const first = blockAt[from >> 2], last = blockAt[to - 1 >> 2];
+    if (from !== starts[first] && from !== value.from) {
+      this.cross(value, value, from - 1, from, blocks[first].frequency, undefined);
+    }
+    if (to !== starts[last + 1] && pieceAt(value, to) === undefined && segmentAt(value.segments, to) !== undefined) {
+      // What leaves its register between an instruction's reads and writes is stored before both.
+      this.cross(
+        value,
+        value,
+        (to & 3) === WRITE ? to - WRITE + BEFORE : to - 1,
+        to,
+        blocks[last].frequency,
+        undefined,
+      );
+    }
+    for (let block = first; block <= last; block++) {
+      if (starts[block] >= from && starts[block] !== value.from) {
+        for (const edge of incoming[block]) {
+          if (edge.point >= from && edge.point < to || pieceAt(value, edge.point) === piece) continue;
+          this.cross(value, value, edge.point, starts[block], edge.frequency, edge);
+        }
+      }
+      if (value.recipe !== undefined) continue;
+      for (const edge of outgoing[block]) {
+        const entry = starts[edge.target];
+        if (edge.point < from || edge.point >= to || entry >= from && entry < to || entry === value.from) continue;
+        if (pieceAt(value, entry) !== undefined || segmentAt(value.segments, entry) === undefined) continue;
+        this.cross(value, value, edge.point, entry, edge.frequency, edge);
+      }
+    }
+  }
+
+  private passArguments(edge: Edge, values: readonly Value[]): void {
+    const { parameters } = this.timeline.blocks[edge.target];
+    for (let i = 0; i < parameters.length; i++) {
+      if (edge.arguments[i] === NO_REGISTER) continue;
+      const source = values[edge.arguments[i] - FIRST_VIRTUAL], target = values[parameters[i] - FIRST_VIRTUAL];
+      if (target.bundle === undefined || isUndefined(source)) continue;
+      if (source.bundle === target.bundle && !target.bundle.isSplit) continue;
+      this.cross(source, target, edge.point, target.from, edge.frequency, edge);
+    }
+  }
+
+  private cross(source: Value, target: Value, from: Point, to: Point, frequency: number, edge: Edge | undefined): void {
+    this.crossings.push({ source, target, from, to, frequency, edge });
+  }
+
+  private chooseStores(pieces: readonly Piece[]): void {
+    // By bundle: how many more stores run if they are at the defs than if they are at the exits.
+    const excess = new Map<Bundle, number>();
+    for (const piece of pieces) {
+      for (const site of piece.sites) {
+        if (!isDef(site) || site.value.lastUse === undefined) continue;
+        piece.isBacked = false;
+        excess.set(piece.bundle, (excess.get(piece.bundle) ?? 0) + site.frequency);
+      }
+    }
+    for (const { source, target, from, to, frequency } of this.crossings) {
+      const bundle = target.bundle!;
+      if (source.bundle !== bundle || !this.isHome(target, to) || this.isHome(source, from)) continue;
+      excess.set(bundle, excess.get(bundle)! - frequency - STORE_SIZE_COST);
+    }
+    for (const piece of pieces) piece.isBacked ||= excess.get(piece.bundle)! <= -STORE_SIZE_COST * 1.5;
+  }
+
+  private join({ source: value, target, from: start, to: end, edge }: Crossing): void {
+    const register = this.registerAt(target, end);
+    const stores = this.isHome(target, end) && !(value.bundle === target.bundle && this.isHome(value, start));
+    if (register === NO_REGISTER && !stores) return;
+    const from = value === target && this.registerAt(value, start) !== NO_REGISTER
+      ? this.registerAt(value, start)
+      : this.locationAt(value, start);
+    if (from === register && !stores) return;
+    const moves = edge !== undefined ? this.movesOn[edge.id] ??= [] : this.movesInto(end);
+    const registers = narrower(value.class, target.class);
+    if (register !== NO_REGISTER && register !== from) moves.push({ to: register, from, value, class: registers });
+    if (stores) moves.push({ to: FIRST_SLOT + this.slotOf(target.bundle!), from, value, class: registers });
+  }
+
+  private movesInto(end: Point): Move[] {
+    const point = (end & 3) === AFTER ? end : (end & ~3) + READ;
+    let moves = this.movesAt.get(point);
+    if (moves === undefined) this.movesAt.set(point, moves = []);
+    return moves;
+  }
+}
+
+/** Prefers one store to several that together run as often. */
+const STORE_SIZE_COST = 0.01;
+
+/** A register that nothing defines may hold anything. */
+export function isUndefined(value: Value): boolean {
+  return value.from < 0 && value.recipe === undefined;
+}
+
+function pieceAt({ cached }: Value, point: Point): Piece | undefined {
+  return cached === undefined ? undefined : segmentAt(cached, point)?.piece;
+}
+
+function narrower(a: RegisterClass, b: RegisterClass): RegisterClass {
+  return b.bytes < a.bytes ? b : a;
+}

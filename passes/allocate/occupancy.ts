@@ -1,0 +1,132 @@
+/**
+ * Which registers of one bank are taken at each point, and by what.
+ *
+ * A point has one mask for all the registers, so one pass over a range finds every free register.
+ *
+ * @module
+ */
+
+import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import type { Piece, Segment } from "./ranges.ts";
+import type { Point } from "./timeline.ts";
+
+const CHUNK_BITS = 5;
+const CHUNK = 1 << CHUNK_BITS;
+
+/** A mask for each point, and for each chunk of points their union. */
+class PointMasks {
+  readonly points: Int32Array;
+  readonly chunks: Int32Array;
+
+  constructor(count: number) {
+    const chunks = (count >> CHUNK_BITS) + 1;
+    this.points = new Int32Array(chunks * CHUNK);
+    this.chunks = new Int32Array(chunks);
+  }
+
+  add(from: Point, to: Point, mask: number): void {
+    const { points, chunks } = this;
+    for (let point = from; point < to; point++) points[point] |= mask;
+    for (let chunk = from >> CHUNK_BITS; chunk << CHUNK_BITS < to; chunk++) chunks[chunk] |= mask;
+  }
+
+  remove(from: Point, to: Point, mask: number): void {
+    const { points, chunks } = this;
+    for (let point = from; point < to; point++) points[point] &= ~mask;
+    for (let chunk = from >> CHUNK_BITS; chunk << CHUNK_BITS < to; chunk++) chunks[chunk] &= ~mask;
+    this.summarize(from >> CHUNK_BITS);
+    this.summarize(to - 1 >> CHUNK_BITS);
+  }
+
+  private summarize(chunk: number): void {
+    let union = 0;
+    for (let i = 0; i < CHUNK; i++) union |= this.points[(chunk << CHUNK_BITS) + i];
+    this.chunks[chunk] = union;
+  }
+
+  /** The part of `mask` that is clear at all these points. */
+  clearIn(from: Point, to: Point, mask: number): number {
+    const { points, chunks } = this;
+    for (let point = from; point < to && mask !== 0;) {
+      const chunk = chunks[point >> CHUNK_BITS], next = (point | CHUNK - 1) + 1;
+      if ((chunk & mask) === 0 || next - point === CHUNK && next <= to) {
+        mask &= ~chunk;
+        point = next;
+      } else for (const end = next < to ? next : to; point < end; point++) mask &= ~points[point];
+    }
+    return mask;
+  }
+
+  clearOver(segments: readonly Segment[], mask: number): number {
+    for (let i = 0; i < segments.length && mask !== 0; i++) mask = this.clearIn(segments[i].from, segments[i].to, mask);
+    return mask;
+  }
+
+  /** The first of these points that has some of `mask`, or at least `to`. */
+  firstSet(from: Point, to: Point, mask: number): Point {
+    let point = from;
+    while (point < to && (this.points[point] & mask) === 0) {
+      point = (this.chunks[point >> CHUNK_BITS] & mask) === 0 ? (point | CHUNK - 1) + 1 : point + 1;
+    }
+    return point;
+  }
+}
+
+export class Occupancy {
+  /** Taken by an instruction: a fixed operand or a clobber. */
+  readonly fixed: PointMasks;
+  /** Taken by an instruction or a piece. */
+  readonly busy: PointMasks;
+  /** The registers that some piece has had. */
+  used = 0;
+  /** For each register, a row that gives by point an index into `tenants`. Stale where the register is free. */
+  private readonly owners = new Array<Int32Array | undefined>(32).fill(undefined);
+  private readonly tenants: Segment[] = [];
+
+  constructor(private readonly pointCount: number) {
+    this.fixed = new PointMasks(pointCount);
+    this.busy = new PointMasks(pointCount);
+  }
+
+  reserve(from: Point, to: Point, mask: number): void {
+    this.fixed.add(from, to, mask);
+    this.busy.add(from, to, mask);
+  }
+
+  occupy(piece: Piece, register: Register): void {
+    const row = this.owners[register & 31] ??= new Int32Array(this.pointCount);
+    for (let i = 0; i < piece.segments.length; i++) {
+      const segment = piece.segments[i], { from, to } = segment, tenant = this.tenants.push(segment) - 1;
+      segment.piece = piece;
+      this.busy.add(from, to, 1 << register);
+      for (let point = from; point < to; point++) row[point] = tenant;
+    }
+    piece.register = piece.bundle.register = register;
+    this.used |= 1 << register;
+  }
+
+  vacate(piece: Piece): void {
+    for (const { from, to } of piece.segments) this.busy.remove(from, to, 1 << piece.register);
+    piece.register = NO_REGISTER;
+  }
+
+  /**
+   * Collects the pieces in a register that overlap `segments`, where no instruction takes it.
+   * Gives their greatest weight, or gives up with `Infinity` at one that reaches `limit`.
+   */
+  overlapping(segments: readonly Segment[], register: Register, limit: number, found: Piece[]): number {
+    const row = this.owners[register & 31]!, mask = 1 << register;
+    let heaviest = 0;
+    for (let i = 0; i < segments.length; i++) {
+      const { from, to } = segments[i];
+      for (let point = this.busy.firstSet(from, to, mask); point < to;) {
+        const tenant = this.tenants[row[point]], piece = tenant.piece!;
+        if (piece.weight >= limit) return Infinity;
+        if (piece.weight > heaviest) heaviest = piece.weight;
+        if (found.length === 0 || found[found.length - 1] !== piece) found.push(piece);
+        point = this.busy.firstSet(tenant.to, to, mask);
+      }
+    }
+    return heaviest;
+  }
+}

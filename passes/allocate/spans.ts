@@ -1,0 +1,117 @@
+/**
+ * A piece seen block by block: where registers are free, and what being in one would save.
+ *
+ * @module
+ */
+
+import type { Placer } from "./placer.ts";
+import { FOLDABLE_USE, isDef, MOVED_USE, type Piece, segmentAt } from "./ranges.ts";
+import { canEndAt, freeBetween } from "./split_runs.ts";
+import type { Point } from "./timeline.ts";
+
+/** An edge along which the piece's bundle is live. */
+interface Link {
+  /** The span at its other end, or -1 if that is outside the piece. */
+  readonly other: number;
+  readonly frequency: number;
+  readonly isExit: boolean;
+}
+
+export interface Span {
+  readonly block: number;
+  readonly frequency: number;
+  readonly from: Point;
+  to: Point;
+  /** Indices into the piece's sites: its own, the one where its head ends, and the one where its tail starts. */
+  firstSite: number;
+  endSite: number;
+  headSite: number;
+  tailSite: number;
+  /** The registers that are free for all of it, for its head and for its tail. */
+  free: number;
+  headFree: number;
+  tailFree: number;
+  /** By entering the block in a register, and by leaving it in one. */
+  loadsSaved: number;
+  storesSaved: number;
+  /** The price of keeping a recipe's def. */
+  recipeCost: number;
+  readonly links: Link[];
+}
+
+/** Reading a slot in place costs less than a load. */
+const FOLDED_LOAD_COST = 0.5;
+
+/** `spanOf` is a table by block that holds -1 before and after. */
+export function findSpans(piece: Piece, placer: Placer, spanOf: Int32Array): Span[] {
+  const { blockAt, starts, blocks, incoming, outgoing } = placer.timeline, spans: Span[] = [];
+  const { busy } = placer.banks.occupancy(piece.bundle.bank);
+  for (const segment of piece.segments) {
+    for (let from = segment.from, block = blockAt[from >> 2]; from < segment.to; from = starts[++block]) {
+      if (spanOf[block] < 0) spanOf[block] = spans.push(newSpan(block, blocks[block].frequency, from, piece.mask)) - 1;
+      const span = spans[spanOf[block]];
+      span.to = Math.min(segment.to, starts[block + 1]);
+      span.free = busy.clearIn(from, span.to, span.free);
+      if (segment.value.recipe !== undefined && from === segment.value.from) span.recipeCost = span.frequency;
+    }
+  }
+
+  for (let s = 0, site = 0; s < spans.length; s++) {
+    const span = spans[s], { block } = span;
+    span.firstSite = site;
+    while (site < piece.sites.length && piece.sites[site].from < span.to) site++;
+    span.endSite = site;
+    if (span.firstSite < site) weighSites(piece, span, placer);
+    for (const { target, point, frequency } of outgoing[block]) {
+      if (point < span.from || point >= span.to) continue;
+      const other = spanOf[target] >= 0 && spans[spanOf[target]].from === starts[target] ? spanOf[target] : -1;
+      if (other >= 0) spans[other].links.push({ other: s, frequency, isExit: false });
+      else if (piece.depth === 0 || segmentAt(piece.bundle.segments, starts[target]) === undefined) continue;
+      span.links.push({ other, frequency, isExit: true });
+    }
+    if (piece.depth === 0 || span.from !== starts[block]) continue;
+    for (const { source, point, frequency } of incoming[block]) {
+      if (spanOf[source] < 0 || point >= spans[spanOf[source]].to) {
+        span.links.push({ other: -1, frequency, isExit: false });
+      }
+    }
+  }
+  for (const { block } of spans) spanOf[block] = -1;
+  return spans;
+}
+
+function newSpan(block: number, frequency: number, from: Point, free: number): Span {
+  // deno-fmt-ignore
+  return {
+    block, frequency, from, to: from, firstSite: 0, endSite: 0, headSite: 0, tailSite: 0, free, headFree: 0, tailFree: 0,
+    loadsSaved: 0, storesSaved: 0, recipeCost: 0, links: [],
+  };
+}
+
+function weighSites(piece: Piece, span: Span, placer: Placer): void {
+  const { sites, mask } = piece, { firstSite, endSite, block } = span, { starts } = placer.timeline;
+  if (span.from === starts[block]) {
+    let head = firstSite;
+    while (head < endSite && !canEndAt(sites, head)) head++;
+    for (let i = firstSite; i < endSite && sites[i].from === span.from; i++) span.storesSaved += sites[i].frequency;
+    if (head < endSite) {
+      span.headSite = head;
+      span.headFree = freeBetween(piece, span.from, sites[head].to, mask, placer);
+      const isFolded = sites[head].kind === FOLDABLE_USE && head + 1 === endSite;
+      if (!isDef(sites[head])) span.loadsSaved = sites[head].frequency * (isFolded ? FOLDED_LOAD_COST : 1);
+    }
+  }
+  if (span.to !== starts[block + 1]) return;
+  let tail = endSite - 1;
+  while (
+    tail >= firstSite && (sites[tail].kind === MOVED_USE || tail > 0 && sites[tail - 1].from === sites[tail].from)
+  ) {
+    tail--;
+  }
+  if (tail < firstSite) return;
+  span.tailSite = tail;
+  span.tailFree = freeBetween(piece, sites[tail].from, span.to, mask, placer);
+  for (let i = firstSite; i <= tail; i++) {
+    if (isDef(sites[i]) && sites[i].from > starts[block]) span.storesSaved = span.frequency;
+  }
+}
