@@ -13,6 +13,7 @@ import { doWhile } from "../../../core/dag/structured.ts";
 import type { Legality } from "../../../core/legality.ts";
 import type { Lowering } from "../../../core/target.ts";
 import { asInteger, integer, type ValueType } from "../../../core/value_type.ts";
+import { booleanType, legalIntegers } from "../actions.ts";
 import { isStandIn, partsOf, type PartSource, type Representation, standIn } from "./stand_in.ts";
 
 /** A node is lowered for the last of these that its type or an operand's needs. */
@@ -33,40 +34,29 @@ export enum Extension {
   sign = 2,
 }
 
-interface TypeTable {
-  /** Narrowest first. */
-  readonly integers: readonly ValueType[];
-  /** By type id, filled on demand. */
-  readonly treatments: (Treatment | undefined)[];
-}
-
-const tables = new WeakMap<Legality, TypeTable>();
-
-function tableFor(legality: Legality): TypeTable {
-  let table = tables.get(legality);
-  if (!table) {
-    const integers = [...legality.classes.keys()].filter((type) => type.kind === "integer" && !type.lanes);
-    tables.set(legality, table = { integers: integers.sort((x, y) => x.bits - y.bits), treatments: [] });
-  }
-  return table;
-}
+/** By type id, filled on demand. */
+const treatments = new WeakMap<Legality, (Treatment | undefined)[]>();
 
 export class Scalars implements Representation {
   readonly b: DagBuilder;
   readonly boolean: ValueType;
   /** The widest legal integer. */
   readonly word: ValueType;
-  readonly #table: TypeTable;
+  readonly #integers: readonly ValueType[];
+  readonly #treatments: (Treatment | undefined)[];
 
   constructor(dag: Dag, readonly lowering: Lowering, lower: (node: Node, scalars: Scalars) => Node | undefined) {
     this.b = new DagBuilder(dag.flow, (node) => lower(node, this), dag);
-    this.#table = tableFor(lowering.target.legality);
-    this.boolean = this.#table.integers[0];
-    this.word = this.#table.integers.at(-1)!;
+    const { legality } = lowering.target;
+    if (!treatments.has(legality)) treatments.set(legality, []);
+    this.#treatments = treatments.get(legality)!;
+    this.#integers = legalIntegers(legality);
+    this.boolean = booleanType(legality);
+    this.word = this.#integers.at(-1)!;
   }
 
   treatmentOf(type: ValueType): Treatment {
-    return this.#table.treatments[type.id] ??= this.#choose(type);
+    return this.#treatments[type.id] ??= this.#choose(type);
   }
 
   #choose(type: ValueType): Treatment {
@@ -81,7 +71,7 @@ export class Scalars implements Representation {
 
   /** The type that a promoted integer lies in. */
   widerType({ bits }: ValueType): ValueType {
-    for (const type of this.#table.integers) if (type.bits > bits) return type;
+    for (const type of this.#integers) if (type.bits > bits) return type;
     return integer(alignUp(bits, this.word.bits));
   }
 
