@@ -54,3 +54,19 @@ export const CC_AFTER_COMPARE: Readonly<Partial<Record<Condition, Cc>>> = {
   [Condition.fult]: Cc.b,
   [Condition.fule]: Cc.be,
 };
+
+/** The predicates of `cmpss` and its kin, and whether each takes its operands exchanged. */
+export const MASK_PREDICATES: readonly (readonly [Condition, name: string, exchanged: boolean])[] = [
+  [Condition.foeq, "eq", false],
+  [Condition.folt, "lt", false],
+  [Condition.fole, "le", false],
+  [Condition.fogt, "lt", true],
+  [Condition.foge, "le", true],
+  [Condition.funo, "unord", false],
+  [Condition.ford, "ord", false],
+  [Condition.fune, "neq", false],
+  [Condition.fuge, "nlt", false],
+  [Condition.fugt, "nle", false],
+  [Condition.fule, "nlt", true],
+  [Condition.fult, "nle", true],
+];

@@ -13,7 +13,7 @@ import { type Register, type RegisterSet, registerSet } from "../../core/machine
 import { f128, f32, f64, f80, i32, i64 } from "../../core/value_type.ts";
 import { popExtended, pushExtended } from "./instructions/x87.ts";
 import { CALLER_SAVED, R10, R11, R8, R9, RAX, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
-import { v2i64, VECTORS } from "./vector_types.ts";
+import { v2i64, VECTORS } from "./vectors/types.ts";
 
 const INTEGER_ARGUMENTS = [RDI, RSI, RDX, RCX, R8, R9];
 const SSE_ARGUMENTS = XMM.registers.slice(0, 8);

@@ -14,7 +14,8 @@ import type { RegisterClass } from "../../core/machine/register.ts";
 import { f128, f32, f64, f80, i32, i64, integer, none, type ValueType } from "../../core/value_type.ts";
 import { BARRIER, EXCHANGE, EXCHANGE_ADD, FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "./ops.ts";
 import { GPR, XMM } from "./registers.ts";
-import { FLOAT_VECTORS, VECTORS } from "./vector_types.ts";
+import { vectorActions } from "./vectors/legality.ts";
+import { FLOAT_VECTORS, VECTORS } from "./vectors/types.ts";
 
 const INTEGERS = [i32, i64], FLOATS = [f32, f64, f80], IN_XMM = [...FLOATS, f128, ...VECTORS];
 
@@ -54,6 +55,7 @@ export function legality(): Legality {
       actions(lowerFence, [Op.fence], [none]),
       actions("legal", [Op.trap, Op.stackRestore], [none]),
       actions("legal", [Op.dynamicAlloca, Op.stackSave, Op.stackRestore, Op.frameAddress, Op.returnAddress], [i64]),
+      ...vectorActions(),
     ],
     runtimeIntegerBits: 128,
     longDouble: f80,

@@ -12,8 +12,8 @@ import { floatComparisons, floatPatterns } from "./patterns/float.ts";
 import { integerPatterns } from "./patterns/integer.ts";
 import { memoryPatterns } from "./patterns/memory.ts";
 import { addressPatterns, countPatterns, scalarMemoryPatterns, vectorMemoryPatterns } from "./patterns/operands.ts";
-import { vectorPatterns } from "./patterns/vector.ts";
 import { x87Patterns } from "./patterns/x87.ts";
+import { vectorPatterns } from "./vectors/patterns.ts";
 
 export function selection(forms: IntegerForms): PatternSet {
   const comparisons = [...integerComparisons(forms), ...floatComparisons()];

@@ -12,6 +12,7 @@ import { at, type Emit, emit, type Pattern, pattern } from "../../../core/patter
 import { constant, ofType, type Term, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast, branch, load, select, setcc, store } from "../../../core/pattern/trees.ts";
 import { f128, f32, f64, f80, i32, i64, type ValueType } from "../../../core/value_type.ts";
+import { MASK_PREDICATES } from "../conditions.ts";
 import { JUMP_IF_EQUAL, JUMP_UNLESS_EQUAL, XMM_MOVES } from "../instructions/control.ts";
 import { binary, crossing, inPlace, loader, storer } from "../instructions/sse.ts";
 import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
@@ -27,22 +28,6 @@ const INTEGERS: readonly (readonly [type: ValueType, suffix: string, modifier: s
 ];
 
 const { foeq, fogt, foge, folt, fole, fone, ford, funo, fueq, fugt, fuge, fult, fule, fune } = Condition;
-
-/** The predicates of `cmpss` and its kin, and whether each takes its operands exchanged. */
-export const MASK_PREDICATES: readonly (readonly [Condition, name: string, exchanged: boolean])[] = [
-  [foeq, "eq", false],
-  [folt, "lt", false],
-  [fole, "le", false],
-  [fogt, "lt", true],
-  [foge, "le", true],
-  [funo, "unord", false],
-  [ford, "ord", false],
-  [fune, "neq", false],
-  [fuge, "nlt", false],
-  [fugt, "nle", false],
-  [fule, "nlt", true],
-  [fult, "nle", true],
-];
 
 export const ZERO: Emit = emit(form("xorps {0}, {0}", [def(XMM)]));
 const AND = binary("andps", true).rr, OR = binary("orps", true).rr, XOR = binary("xorps", true).rr;

@@ -1,0 +1,177 @@
+/**
+ * Lowers any shuffle to SSE2's few.
+ *
+ * A mask is first restated over the widest lanes that can express it. Then come the single
+ * instructions (unpacks, byte shifts), and last a general method for each lane width, which reduces
+ * the mask to simpler ones: bytes to words, two sources to one.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "../../../core/dag/builder.ts";
+import { constantOf, type Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { i32 } from "../../../core/value_type.ts";
+import * as sse from "./ops.ts";
+import { v16i8, v4f32, v4i32, v8i16, viewAs, withLaneBits } from "./types.ts";
+
+/** For each lane, its index in the two sources, or `ANY`. Its length gives the lanes' width. */
+type Mask = readonly number[];
+
+const ANY = -1;
+
+export function lowerShuffle({ type, operands: [first, second], data }: Node, b: DagBuilder): Node {
+  return viewAs(b, type, shuffle(b, first, second, data as Mask));
+}
+
+/** The result may have any vector type. */
+export function shuffle(b: DagBuilder, first: Node, second: Node, given: Mask): Node {
+  const count = given.length;
+  const mask = given.map((index) =>
+    index === ANY || (index < count ? first : second).op === Op.undef ? ANY : first === second ? index % count : index
+  );
+  const usesFirst = mask.some((index) => index !== ANY && index < count), usesSecond = mask.some((i) => i >= count);
+  if (usesSecond && (!usesFirst || constantOf(first) === 0n && constantOf(second) !== 0n)) {
+    return shuffle(b, second, first, mask.map((index) => index === ANY ? ANY : index ^ count));
+  }
+  if (mask.every((index, lane) => index === ANY || index === lane)) return first;
+  const other = usesSecond ? second : first, zeros = usesSecond && constantOf(second) === 0n;
+  const wider = count > 2 ? widened(mask, zeros) : undefined;
+  if (wider) return shuffle(b, first, other, wider);
+  if (!usesSecond && count <= 4) return permute(b, first, mask);
+  return oneInstruction(b, first, other, mask, zeros) ??
+    (count <= 4 ? fourLanes(b, first, other, count === 2 ? narrowed(mask) : mask) : narrowLanes(b, first, other, mask));
+}
+
+/** With `zeros`, all lanes of the second source are alike. */
+function widened(mask: Mask, zeros: boolean): Mask | undefined {
+  const wider: number[] = [];
+  for (let lane = 0; lane < mask.length; lane += 2) {
+    const low = mask[lane], high = mask[lane + 1], index = Math.max(low, high) >> 1;
+    const isZero = zeros && [low, high].every((each) => each === ANY || each >= mask.length);
+    if (!isZero && (low !== ANY && low !== index * 2 || high !== ANY && high !== index * 2 + 1)) return undefined;
+    wider.push(index);
+  }
+  return wider;
+}
+
+function narrowed(mask: Mask): Mask {
+  return mask.flatMap((index) => index === ANY ? [ANY, ANY] : [index * 2, index * 2 + 1]);
+}
+
+/** Four indices as an instruction's immediate. */
+function selector(indices: Mask): number {
+  return indices.reduce((bits, index, lane) => bits | ((index === ANY ? lane : index) & 3) << lane * 2, 0);
+}
+
+function permute(b: DagBuilder, source: Node, mask: Mask): Node {
+  const attribute = selector(mask.length === 2 ? narrowed(mask) : mask);
+  return attribute === selector([0, 1, 2, 3]) ? source : b.node(sse.PERMUTE, v4i32, [source], attribute);
+}
+
+function oneInstruction(b: DagBuilder, first: Node, second: Node, mask: Mask, zeros: boolean): Node | undefined {
+  const count = mask.length, bits = 128 / count;
+  const type = first.type.bits === bits ? first.type : withLaneBits(bits);
+  const agrees = (index: number, offered: number): boolean =>
+    index === ANY || index === offered ||
+    (first === second ? index === offered % count : zeros && index >= count && offered >= count);
+  const is = (offer: (lane: number) => number): boolean => mask.every((index, lane) => agrees(index, offer(lane)));
+
+  for (const [op, start] of [[sse.UNPACK_LOW, 0], [sse.UNPACK_HIGH, count / 2]]) {
+    if (is((lane) => start + (lane >> 1) + (lane & 1) * count)) return b.node(op, type, [first, second]);
+    if (is((lane) => start + (lane >> 1) + (~lane & 1) * count)) return b.node(op, type, [second, first]);
+  }
+  const fixed = mask.findIndex((index) => index !== ANY && index < count), distance = mask[fixed] - fixed;
+  const slides = mask.every((index, lane) =>
+    index === ANY ||
+    (lane + distance >= 0 && lane + distance < count ? index === lane + distance : zeros && index >= count)
+  );
+  if (slides) {
+    return b.node(distance > 0 ? sse.BYTES_DOWN : sse.BYTES_UP, v16i8, [first], Math.abs(distance) * bits / 8);
+  }
+  if (zeros && is((lane) => mask[lane] < count ? lane : count)) {
+    return b.binary(Op.and, viewAs(b, withLaneBits(bits), first), laneMask(b, mask));
+  }
+  if (count > 4) return undefined;
+  if (is((lane) => lane === 0 ? count : lane)) return b.node(sse.MOVE_LOW, type, [first, second]);
+  if (is((lane) => lane === 0 ? 0 : count + lane)) return b.node(sse.MOVE_LOW, type, [second, first]);
+  return undefined;
+}
+
+/** All ones in the lanes that come from the first source. */
+function laneMask(b: DagBuilder, mask: Mask): Node {
+  return b.vectorConstant(withLaneBits(128 / mask.length), mask.map((index) => index < mask.length ? -1n : 0n));
+}
+
+/** `shufps` takes each half from one source, so a half that mixes them is gathered beforehand. */
+function fourLanes(b: DagBuilder, first: Node, second: Node, mask: Mask): Node {
+  const source = (index: number): Node => index < 4 ? first : second;
+  const pair = (low: Node, high: Node, indices: Mask): Node =>
+    b.node(sse.PERMUTE_PAIR, v4f32, [low, high], selector(indices));
+  const half = (one: number, two: number): [Node, number, number] =>
+    one === ANY || two === ANY || source(one) === source(two)
+      ? [source(Math.max(one, two)), one, two]
+      : [pair(source(one), source(two), [one, one, two, two]), 0, 2];
+  const [low, ...lowIndices] = half(mask[0], mask[1]), [high, ...highIndices] = half(mask[2], mask[3]);
+  return pair(low, high, [...lowIndices, ...highIndices]);
+}
+
+function narrowLanes(b: DagBuilder, first: Node, second: Node, mask: Mask): Node {
+  const count = mask.length, used = mask.filter((index) => index !== ANY);
+  const permuted = count === 8 && first === second ? permuteWords(b, first, mask) : undefined;
+  if (permuted) return permuted;
+  const isBlend = mask.every((index, lane) => index === ANY || index % count === lane);
+  if (!isBlend && used.some((index) => index > 1) && used.every((index) => (index & 1) === (used[0] & 1))) {
+    const packed = everyOther(b, first, second, count, used[0] & 1);
+    return shuffle(b, packed, packed, mask.map((index) => index >> 1));
+  }
+  if (first === second && count === 16) {
+    const zero = b.constant(v16i8, 0);
+    const [low, high] = [sse.UNPACK_LOW, sse.UNPACK_HIGH].map((op) => b.node(op, v16i8, [first, zero]));
+    return b.node(sse.PACK_UNSIGNED, v16i8, [
+      shuffle(b, low, high, mask.slice(0, 8)),
+      shuffle(b, low, high, mask.slice(8)),
+    ]);
+  }
+  // Each of two parts is shuffled alone: the two sources, or the two halves of the only one.
+  const boundary = first === second ? count / 2 : count;
+  const part = (source: Node, isUpper: boolean): Node => {
+    const own = mask.map((index) => index === ANY || index >= boundary !== isUpper ? ANY : index % count);
+    return viewAs(b, withLaneBits(128 / count), constantOf(source) === 0n ? source : shuffle(b, source, source, own));
+  };
+  const lower = part(first, false), upper = part(second, true);
+  const chooser = laneMask(b, mask.map((index) => index < boundary ? 0 : count));
+  return b.binary(Op.xor, upper, b.binary(Op.and, b.binary(Op.xor, lower, upper), chooser));
+}
+
+/** Works if each half of the result draws on at most two 32-bit lanes. */
+function permuteWords(b: DagBuilder, source: Node, mask: Mask): Node | undefined {
+  const halves = [mask.slice(0, 4), mask.slice(4)];
+  const homes = halves.map((half, which) => {
+    const needed = [...new Set(half.filter((index) => index !== ANY).map((index) => index >> 1))];
+    return needed.every((lane) => lane >> 1 === which) ? [which * 2, which * 2 + 1] : needed;
+  });
+  if (homes.some((lanes) => lanes.length > 2)) return undefined;
+  return halves.reduce((value, half, which) => {
+    const attribute = selector(
+      half.map((index) => index === ANY ? ANY : homes[which].indexOf(index >> 1) * 2 + (index & 1)),
+    );
+    const op = which === 0 ? sse.PERMUTE_LOW : sse.PERMUTE_HIGH;
+    return attribute === selector([0, 1, 2, 3]) ? value : b.node(op, v8i16, [value], attribute);
+  }, permute(b, source, homes.flatMap(([one, two = ANY]) => [one, two])));
+}
+
+/** The even or the odd lanes of both sources. Each is extended in place, so that packing does not saturate it. */
+function everyOther(b: DagBuilder, first: Node, second: Node, count: number, parity: number): Node {
+  const extended = (source: Node): Node => {
+    if (count === 16 && parity === 0) return b.binary(Op.and, viewAs(b, v8i16, source), 0xff);
+    if (count === 16) return b.node(sse.SHIFT_RIGHT, v8i16, [source, b.constant(i32, 8)]);
+    const sixteen = b.constant(i32, 16);
+    return b.node(sse.SHIFT_SIGNED, v4i32, [
+      parity ? source : b.node(sse.SHIFT_LEFT, v4i32, [source, sixteen]),
+      sixteen,
+    ]);
+  };
+  const halves = [extended(first), extended(second)];
+  return count === 16 ? b.node(sse.PACK_UNSIGNED, v16i8, halves) : b.node(sse.PACK_SIGNED, v8i16, halves);
+}
