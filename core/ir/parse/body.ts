@@ -131,9 +131,9 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
       ? readOperation(reader, position, false)
       : form.read(reader, position);
     const profile = readAttachments(reader, instruction === undefined ? NO_POSITION : position, located);
-    if (instruction !== undefined && instruction.type !== VOID) {
-      instruction.result = scope.define(resultName, instruction.type, position);
-    } else if (resultName !== undefined) {
+    const type = instruction?.type ?? VOID;
+    if (type !== VOID) instruction!.result = scope.define(resultName, type, position);
+    else if (resultName !== undefined) {
       refuse(`"%${resultName.text}" names an instruction without a result`, position);
     }
     if (instruction === undefined) continue;

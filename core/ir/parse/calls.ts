@@ -25,7 +25,10 @@ import { readArgument, readValue } from "./values.ts";
 
 const NO_TARGETS: readonly number[] = [];
 
-/** Starts after the opcode. A call that only describes a variable to a debugger gives nothing. */
+/** Intrinsics that only pass metadata to a debugger or an optimizer. */
+const ANNOTATIONS = /^llvm\.(dbg\.|experimental\.noalias\.scope\.decl$)/;
+
+/** Starts after the opcode. A call that is only an annotation gives nothing. */
 export function readCall(
   reader: Reader,
   position: Position,
@@ -37,7 +40,7 @@ export function readCall(
   const pointer = pointerType(readAddressSpace(reader)), written = readType(reader);
   const callee = reader.word === "asm" ? readInlineAssembly(reader, pointer) : readValue(reader, pointer);
   const global = callee.kind === "global" ? callee.global : undefined;
-  if (global !== undefined && opcode === "call" && global.name.startsWith("llvm.dbg.")) {
+  if (global !== undefined && opcode === "call" && ANNOTATIONS.test(global.name)) {
     reader.skipGroup();
     readFunctionAttributes(reader);
     return undefined;

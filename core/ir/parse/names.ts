@@ -31,65 +31,54 @@ export class Name {
   comdat: Comdat | undefined = undefined;
 
   /** `number` is -1 unless the name is one, as in `%7`. */
-  constructor(readonly text: string, readonly hash: number, readonly number: number) {}
+  constructor(readonly text: string, readonly number: number) {}
 }
 
 export function extendHash(hash: number, code: number): number {
   return (Math.imul(hash, 131) + code) & 0x3fffffff;
 }
 
-export class NameTable {
-  /** Open addressing, at most half full. */
-  #slots = new Array<Name | undefined>(1024).fill(undefined);
-  #count = 0;
-  readonly #numbered: Name[] = [];
+const CACHE_BITS = 12;
 
-  /** The name spelled by `text` from `start` to `end`, whose hash the caller has worked out. */
-  find(text: string, start: number, end: number, hash: number): Name {
-    const slots = this.#slots, mask = slots.length - 1;
-    for (let slot = firstSlot(hash, mask);; slot = (slot + 1) & mask) {
-      const name = slots[slot];
-      if (name === undefined) return this.#add(slot, new Name(text.slice(start, end), hash, -1));
-      if (name.hash !== hash || name.text.length !== end - start) continue;
-      // Up to four ASCII characters fit in the hash whole.
-      if (end - start <= 4 || text.startsWith(name.text, start)) return name;
-    }
-  }
-
-  /** The name for `text`, which has one character for each byte. */
-  named(text: string): Name {
-    let hash = 0, bits = 0;
-    for (let i = 0; i < text.length; i++) {
-      hash = extendHash(hash, text.charCodeAt(i));
-      bits |= text.charCodeAt(i);
-    }
-    if (bits < 0x80) return this.find(text, 0, text.length, hash);
-    return this.#beyondAscii.get(text) ?? this.#beyondAscii.set(text, new Name(text, hash, -1)).get(text)!;
-  }
-
-  readonly #beyondAscii = new Map<string, Name>();
-
-  numbered(number: number): Name {
-    return this.#numbered[number] ??= new Name(String(number), 0, number);
-  }
-
-  #add(slot: number, name: Name): Name {
-    this.#slots[slot] = name;
-    if (++this.#count * 2 > this.#slots.length) {
-      const slots = new Array<Name | undefined>(this.#slots.length * 4).fill(undefined), mask = slots.length - 1;
-      for (const each of this.#slots) {
-        if (each === undefined) continue;
-        let free = firstSlot(each.hash, mask);
-        while (slots[free] !== undefined) free = (free + 1) & mask;
-        slots[free] = each;
-      }
-      this.#slots = slots;
-    }
-    return name;
-  }
+/** A place where a name was spelled out. */
+interface Sighting {
+  readonly name: Name;
+  readonly hash: number;
+  readonly start: number;
+  readonly length: number;
 }
 
-/** Names that differ in their last character would otherwise crowd together. */
-function firstSlot(hash: number, mask: number): number {
-  return Math.imul(hash, 0x9e3779b1) >>> Math.clz32(mask);
+export class NameTable {
+  readonly #named = new Map<string, Name>();
+  readonly #numbered: Name[] = [];
+  /** The latest sighting for each hash, which saves making a string to look up. */
+  readonly #recent = new Array<Sighting | undefined>(1 << CACHE_BITS).fill(undefined);
+
+  constructor(readonly source: string, readonly codes: Uint8Array) {}
+
+  /** The name spelled at `start`, whose hash the caller has worked out. */
+  find(start: number, length: number, hash: number): Name {
+    const slot = Math.imul(hash, 0x9e3779b1) >>> 32 - CACHE_BITS, seen = this.#recent[slot];
+    if (seen !== undefined && seen.hash === hash && seen.length === length) {
+      // Given the rest, the hash determines the last four characters.
+      const codes = this.codes;
+      let at = length - 5;
+      while (at >= 0 && codes[start + at] === codes[seen.start + at]) at--;
+      if (at < 0) return seen.name;
+    }
+    const name = this.named(this.source.slice(start, start + length));
+    this.#recent[slot] = { name, hash, start, length };
+    return name;
+  }
+
+  /** `text` has one character for each byte. */
+  named(text: string): Name {
+    let name = this.#named.get(text);
+    if (name === undefined) this.#named.set(text, name = new Name(text, -1));
+    return name;
+  }
+
+  numbered(number: number): Name {
+    return this.#numbered[number] ??= new Name(String(number), number);
+  }
 }

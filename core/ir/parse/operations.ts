@@ -148,13 +148,15 @@ function readCast(reader: Reader, draft: Draft<Computation>): Type {
 function readElementPointer(reader: Reader, draft: Draft<Computation>): Type {
   draft.sourceType = readType(reader);
   reader.expect(Token.comma);
-  const operands = [readTypedValue(reader)];
-  let type = operands[0].type;
+  const base = readTypedValue(reader);
+  let type = base.type, operands = [base];
   while (reader.acceptOperandComma()) {
     reader.acceptWord("inrange");
     const index = readTypedValue(reader);
     if (index.type.kind === "vector" && type.kind === "pointer") type = vectorType(index.type.length, type);
-    operands.push(index);
+    // An array that grows makes room for sixteen more, and most have one index.
+    if (operands.length === 1) operands = [base, index];
+    else operands.push(index);
   }
   draft.operands = operands;
   return type;

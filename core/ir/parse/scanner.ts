@@ -68,12 +68,12 @@ function asciiCopy(source: string): Uint8Array {
 
 export class Scanner {
   readonly codes: Uint8Array;
-  readonly names: NameTable = new NameTable();
+  readonly names: NameTable;
   token: Token = Token.end;
   start: Position = 0;
   end: Position = 0;
   /** Of a word, a label, or a name after its sigil. */
-  name: Name = this.names.named("");
+  name: Name;
   /** The text of a word; empty for any other token. */
   word = "";
   /** Of an integer, a metadata node or an attribute group. Exact only if it is a safe integer. */
@@ -81,6 +81,8 @@ export class Scanner {
 
   constructor(readonly source: string) {
     this.codes = asciiCopy(source);
+    this.names = new NameTable(source, this.codes);
+    this.name = this.names.named("");
   }
 
   next(): void {
@@ -224,7 +226,7 @@ export class Scanner {
     const codes = this.codes;
     let at = start, hash = 0;
     for (let code = codes[at]; isInName(code); code = codes[++at]) hash = extendHash(hash, code);
-    this.name = this.names.find(this.source, start, at, hash);
+    this.name = this.names.find(start, at - start, hash);
     this.end = at;
   }
 

@@ -16,14 +16,15 @@ import { invalid, isIntrinsic, verifyConstant, verifyOperation } from "./operati
 import { verifyPassed, verifyResult, verifySized, verifyValueType } from "./types.ts";
 
 export function verifyInstruction(instruction: Instruction, fn: GlobalFunction): void {
-  const { operands, position, type } = instruction;
-  if (instruction.opcode === "call" || instruction.opcode === "invoke") return verifyCall(instruction, fn);
+  const { opcode, operands, position, type } = instruction;
+  if (opcode === "call" || opcode === "invoke") return verifyCall(instruction, fn);
   if (type !== VOID) verifyValueType(type, position);
   for (let i = 0; i < operands.length; i++) {
     const operand = operands[i], kind = operand.kind;
-    if (kind === "scalar") continue;
+    // A local's type is checked where it is defined.
+    if (kind === "local" || kind === "scalar") continue;
     verifyValueType(operand.type, position);
-    if (kind !== "local") verifyConstant(operand, position);
+    verifyConstant(operand, position);
   }
   const rule = brokenRule(instruction as Exclude<Instruction, Call>, fn);
   if (rule !== undefined) invalid(instruction, rule, position);
@@ -33,13 +34,13 @@ const NEEDS_PERSONALITY = "the function must have a personality";
 const NEEDS_POINTER = "the address must be a pointer";
 
 function brokenRule(instruction: Exclude<Instruction, Call>, fn: GlobalFunction): string | undefined {
-  const operands = instruction.operands;
-  switch (instruction.opcode) {
+  const { opcode, operands } = instruction;
+  switch (opcode) {
     case "load":
     case "store":
     case "cmpxchg":
     case "atomicrmw":
-      if (operands[instruction.opcode === "store" ? 1 : 0].type.kind !== "pointer") return NEEDS_POINTER;
+      if (operands[opcode === "store" ? 1 : 0].type.kind !== "pointer") return NEEDS_POINTER;
       return instruction.access.ordering === "none" ? undefined : brokenAtomicRule(instruction);
     case "br":
       return operands.length === 0 || operands[0].type === integerType(1) ? undefined : "the condition must be an i1";
@@ -133,7 +134,7 @@ function verifyCall(call: Call, fn: GlobalFunction): void {
       refuse(`Invalid ${call.opcode}: argument ${i + 1} has type ${types}`, position);
     }
     verifyPassed(argument.type, signature.parameters[i], intrinsic, position);
-    verifyConstant(argument, position);
+    if (argument.kind !== "local") verifyConstant(argument, position);
   }
   verifyResult(signature, intrinsic, position);
   if (call.opcode === "invoke" && !fn.personality) refuse(`Invalid invoke: ${NEEDS_PERSONALITY}`, position);

@@ -147,9 +147,11 @@ define %node* @follow(%node* %n) {
 
 export const DEBUG_INFO = `
 declare void @llvm.dbg.value(metadata, metadata, metadata)
+declare void @llvm.experimental.noalias.scope.decl(metadata)
 define i32 @twice(i32 %x) !dbg !2 {
     #dbg_value(i32 %x, !9, !DIExpression(DW_OP_deref), !4)
   call void @llvm.dbg.value(metadata i32 %x, metadata !9, metadata !DIExpression()), !dbg !4
+  call void @llvm.experimental.noalias.scope.decl(metadata !9)
   %y = shl i32 %x, 1, !dbg !4
   ret i32 %y, !dbg !DILocation(line: 9, scope: !2)
 }

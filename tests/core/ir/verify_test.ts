@@ -2,7 +2,8 @@ import { assert } from "../../deps.ts";
 import { assertRefused, errorIn } from "./samples.ts";
 
 const inFunction = (body: string) =>
-  `define void @f(i1 %c, i32 %n, float %x, ptr %p, <2 x i8> %v) personality ptr @f { ${body} } declare i32 @g()`;
+  `define void @f(i1 %c, i32 %n, float %x, ptr %p, <2 x i8> %v) personality ptr @f { ${body} } declare i32 @g()
+  declare token @llvm.make()`;
 
 const INSTRUCTIONS: [string, RegExp][] = [
   ["add float %x, %x", /Invalid add/],
@@ -22,6 +23,7 @@ const INSTRUCTIONS: [string, RegExp][] = [
   ["insertvalue { i8 } poison, i32 %n, 0", /member has type i8/],
   ["shufflevector <2 x i8> %v, <2 x i8> %v, <1 x i32> <i32 4>", /out of range/],
   ["load i8, i32 %n", /must be a pointer/],
+  ["%t = call token @llvm.make() freeze token %t", /has no size/],
   ["alloca token", /has no size/],
   ["load atomic i8, ptr %p release, align 1", /cannot be release/],
   ["load atomic i24, ptr %p acquire, align 4", /power of two/],
