@@ -38,6 +38,7 @@ export function pathOf(variable: Variable, bindings: Bindings): Path {
 const ANSWERS: Readonly<Record<Query["question"], (node: Node, counts: UseCounts) => bigint>> = {
   width: (node) => BigInt(node.type.bits),
   lanes: (node) => BigInt(node.type.lanes),
+  isInteger: (node) => node.type.kind === "integer" ? 1n : 0n,
   op: (node) => BigInt(node.op),
   uses: (node, counts) => BigInt(counts.usesOf(node)),
   knownZeros: (node) => knownZeros(node),

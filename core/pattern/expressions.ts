@@ -14,6 +14,7 @@ const query = (question: Query["question"]) => (subject: Variable): Query => ({ 
 /** Of one lane. */
 export const width = query("width");
 export const lanes = query("lanes");
+export const isInteger = query("isInteger");
 export const opOf = query("op");
 export const uses = query("uses");
 /** An unsigned mask of the bits that are surely zero. */

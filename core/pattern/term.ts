@@ -61,7 +61,16 @@ export interface Application {
 /** A question about a matched node. `knownZeros` and `signBits` may answer with less than the truth. */
 export interface Query {
   readonly kind: "query";
-  readonly question: "width" | "lanes" | "op" | "uses" | "knownZeros" | "signBits" | "bindsLocally" | "alignment";
+  readonly question:
+    | "width"
+    | "lanes"
+    | "isInteger"
+    | "op"
+    | "uses"
+    | "knownZeros"
+    | "signBits"
+    | "bindsLocally"
+    | "alignment";
   readonly subject: Variable;
 }
 

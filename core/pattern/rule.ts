@@ -1,0 +1,117 @@
+/**
+ * Rewrite rules: a tree, a guard, and the tree that replaces it.
+ *
+ * A result has the type of the node that it replaces, and hands that type down to the operands that
+ * must share it. Where an operation says nothing about an operand's type, as a cast or a comparison
+ * does, the type comes from the variables below it, or from `typed`.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "../dag/builder.ts";
+import type { Node } from "../dag/dag.ts";
+import { Op } from "../dag/op.ts";
+import type { ValueType } from "../value_type.ts";
+import { type Bindings, compileExpression, nodeAt, pathOf, type UseCounts } from "./evaluate.ts";
+import { compileMatcher, type Entry } from "./matcher.ts";
+import type { Term, Tree } from "./term.ts";
+
+/** Before legalization, or after it. */
+export type Stage = "early" | "late";
+
+export interface Rule extends Entry {
+  readonly name: string;
+  readonly to: Term;
+  /** Both, unless given. */
+  readonly stage?: Stage;
+}
+
+export function rule(name: string, match: Term, options: Pick<Rule, "when" | "to" | "priority" | "stage">): Rule {
+  const { when, to, priority, stage } = options;
+  return { name, match, when, to, priority, stage };
+}
+
+export interface RuleContext extends UseCounts {
+  readonly b: DagBuilder;
+  /** Whether such a node may be made. `from` is its first operand's type. */
+  allows(op: Op, type: ValueType, from?: ValueType, attribute?: number): boolean;
+}
+
+/** Builds the result of the best rule that applies to a node, if any does. */
+export type Rewriter = (root: Node, context: RuleContext) => Node | undefined;
+
+export function compileRules(rules: readonly Rule[]): Rewriter {
+  const match = compileMatcher(rules, ({ entry, bindings }) => compileResult(entry.to, bindings, (root) => root.type));
+  return (root, context) => match(root, context, buildIfAllowed);
+}
+
+type TypeFinder = (root: Node) => ValueType;
+
+interface Result {
+  readonly type: TypeFinder;
+  readonly isAllowed: (root: Node, context: RuleContext) => boolean;
+  readonly build: (root: Node, context: RuleContext) => Node;
+}
+
+function buildIfAllowed(result: Result, root: Node, context: RuleContext): Node | undefined {
+  return result.isAllowed(root, context) ? result.build(root, context) : undefined;
+}
+
+/** Whether an operation's operand must have the operation's own type. */
+export function sharesType(op: Op, operand: number): boolean {
+  if (op === Op.select) return operand > 0;
+  if (op >= Op.saddOverflow && op <= Op.umulOverflow) return false;
+  return op < Op.setcc || op === Op.freeze || op >= Op.sextInReg && op <= Op.assertSext;
+}
+
+/** The type that a term has whatever surrounds it. */
+function ownType(term: Term, bindings: Bindings): TypeFinder | undefined {
+  const source = term.kind === "variable" ? term : term.kind === "fragment" ? undefined : term.type;
+  if (source === undefined) {
+    if (term.kind !== "tree") return undefined;
+    return firstType(term.operands.filter((_, i) => sharesType(term.op, i)), bindings);
+  }
+  if ("id" in source) return () => source;
+  const path = pathOf(source, bindings);
+  return (root) => nodeAt(root, path).type;
+}
+
+function firstType(terms: readonly Term[], bindings: Bindings): TypeFinder | undefined {
+  return terms.map((term) => ownType(term, bindings)).find(Boolean);
+}
+
+function compileResult(term: Term, bindings: Bindings, type: TypeFinder | undefined): Result {
+  if (term.kind === "fragment") throw new Error("Cannot compile a rule: its result holds a fragment");
+  if (type === undefined) throw new Error("Cannot compile a rule: part of its result has no type");
+  if (term.kind === "tree") return compileTree(term, bindings, type);
+  if (term.kind === "variable") {
+    const path = pathOf(term, bindings);
+    return { type, isAllowed: () => true, build: (root) => nodeAt(root, path) };
+  }
+  const value = compileExpression(term.value, bindings);
+  return {
+    type,
+    isAllowed: (root, context) => context.allows(Op.constant, type(root)),
+    build: (root, context) => context.b.constant(type(root), value(root, context)),
+  };
+}
+
+function compileTree(term: Tree, bindings: Bindings, type: TypeFinder): Result {
+  const { op, flags } = term, attribute = compileExpression(term.attribute ?? 0, bindings);
+  const foreignType = firstType(term.operands.filter((_, i) => !sharesType(op, i)), bindings);
+  const operands = term.operands.map((each, i) =>
+    compileResult(each, bindings, sharesType(op, i) ? type : foreignType)
+  );
+  return {
+    type,
+    isAllowed: (root, context) => {
+      for (const operand of operands) if (!operand.isAllowed(root, context)) return false;
+      return context.allows(op, type(root), operands[0].type(root), Number(attribute(root, context)));
+    },
+    build: (root, context) => {
+      const built: Node[] = [];
+      for (const operand of operands) built.push(operand.build(root, context));
+      return context.b.node(op, type(root), built, Number(attribute(root, context)), undefined, flags);
+    },
+  };
+}

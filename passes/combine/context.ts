@@ -1,0 +1,45 @@
+/**
+ * What rules and transforms may ask while they look at a node.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "../../core/dag/builder.ts";
+import type { Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import type { RuleContext, Stage } from "../../core/pattern/rule.ts";
+import type { Lowering } from "../../core/target.ts";
+import type { ValueType } from "../../core/value_type.ts";
+import { actionFor } from "../legalize/actions.ts";
+
+/** A simplification that needs code. It is tried on its operations after the rules. */
+export interface Transform {
+  readonly ops: readonly Op[];
+  /** Both, unless given. */
+  readonly stage?: Stage;
+  readonly apply: (node: Node, context: Context) => Node | undefined;
+}
+
+export class Context implements RuleContext {
+  constructor(readonly b: DagBuilder, readonly lowering: Lowering, readonly stage: Stage) {}
+
+  /** A node of another block counts as shared, so that no rule drags its work into a loop. */
+  usesOf(node: Node): number {
+    return node.block === this.b.block ? this.b.usesOf(node) : 2;
+  }
+
+  allows(op: Op, type: ValueType, from?: ValueType, attribute = 0): boolean {
+    if (this.stage === "early") return true;
+    const listed = isListedByOperand(op) ? from! : type;
+    return this.isLegalType(listed) &&
+      actionFor(this.lowering.target.legality, op, listed, from, attribute) === "legal";
+  }
+
+  isLegalType(type: ValueType): boolean {
+    return this.lowering.target.legality.classes.has(type);
+  }
+}
+
+function isListedByOperand(op: Op): boolean {
+  return op === Op.setcc || op === Op.extractElement || op === Op.store || op === Op.truncStore;
+}
