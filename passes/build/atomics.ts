@@ -1,0 +1,138 @@
+/**
+ * Atomic accesses. All work on integers, so floats and vectors are cast. One that is wider than a
+ * pointer, or not naturally aligned, goes to the runtime library. An update that the target lacks
+ * becomes a loop around a compare-and-exchange.
+ *
+ * @module
+ */
+
+import { type Access, type AtomicOperation, internAccess, type Ordering, plainAccess } from "../../core/access.ts";
+import { Condition } from "../../core/condition.ts";
+import type { DagBuilder } from "../../core/dag/builder.ts";
+import type { AtomicAccess, Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { doWhile } from "../../core/dag/structured.ts";
+import type { MemoryInstruction } from "../../core/ir/instruction.ts";
+import { callRuntime } from "../../core/runtime_call.ts";
+import { i32, i8, integer, storeBytes, totalBits, type ValueType } from "../../core/value_type.ts";
+import { accessedAddress } from "./memory.ts";
+import { compare, select } from "./operations.ts";
+import type { Values } from "./values.ts";
+
+/** C's `memory_order`. */
+const MEMORY_ORDERS: Readonly<Record<Ordering, number>> = {
+  none: 0,
+  unordered: 0,
+  monotonic: 0,
+  acquire: 2,
+  release: 3,
+  acq_rel: 4,
+  seq_cst: 5,
+};
+
+type Update = (b: DagBuilder, old: Node, value: Node) => Node;
+
+const by = (op: Op): Update => (b, old, value) => b.binary(op, old, value);
+
+const UPDATES: Readonly<Record<AtomicOperation, Update>> = {
+  xchg: (_b, _old, value) => value,
+  add: by(Op.add),
+  sub: by(Op.sub),
+  and: by(Op.and),
+  nand: (b, old, value) => b.binary(Op.xor, b.binary(Op.and, old, value), -1),
+  or: by(Op.or),
+  xor: by(Op.xor),
+  max: by(Op.smax),
+  min: by(Op.smin),
+  umax: by(Op.umax),
+  umin: by(Op.umin),
+  fadd: by(Op.fadd),
+  fsub: by(Op.fsub),
+  fmax: by(Op.maxnum),
+  fmin: by(Op.minnum),
+  fmaximum: by(Op.maximum),
+  fminimum: by(Op.minimum),
+  uinc_wrap: (b, old, value) =>
+    select(b, compare(b, Condition.uge, old, value), b.constant(old.type, 0), b.binary(Op.add, old, 1)),
+  udec_wrap: (b, old, value) => b.binary(Op.umin, b.binary(Op.add, old, -1), value),
+  usub_cond: (b, old, value) => select(b, compare(b, Condition.uge, old, value), b.binary(Op.sub, old, value), old),
+  usub_sat: by(Op.usubSat),
+};
+
+/** The updates that every target takes as nodes. */
+const NATIVE_UPDATES: readonly AtomicOperation[] = ["xchg", "add", "sub"];
+
+/** One atomic object, seen as an integer. */
+interface Cell {
+  readonly load: (access: Access) => Node;
+  readonly store: (value: Node) => void;
+  /** Gives the old value. */
+  readonly compareExchange: (expected: Node, replacement: Node) => Node;
+}
+
+export function buildAtomic(values: Values, instruction: MemoryInstruction): readonly Node[] {
+  const { b, lowering: { layout, pointer } } = values, { opcode, operands, access, operation } = instruction;
+  const address = accessedAddress(values, operands[opcode === "store" ? 1 : 0]);
+  const type = layout.valueType(opcode === "load" ? instruction.type : operands[opcode === "store" ? 0 : 1].type);
+  const word = integer(totalBits(type)), isNative = word.bits <= pointer.bits && access.align >= storeBytes(word);
+  const cell = isNative ? nativeCell(b, address, word, access) : libraryCell(values, address, word, access);
+  const cast = (value: Node, to: ValueType): Node => value.type === to ? value : b.node(Op.bitcast, to, [value]);
+  const operand = (index: number): Node => cast(values.node(operands[index]), word);
+
+  if (opcode === "load") return [cast(cell.load(access), type)];
+  if (opcode === "store") {
+    cell.store(operand(0));
+    return [];
+  }
+  if (opcode === "cmpxchg") {
+    const expected = operand(1), old = cell.compareExchange(expected, operand(2));
+    return [old, compare(b, Condition.eq, old, expected)];
+  }
+  if (isNative && NATIVE_UPDATES.includes(operation!)) {
+    const update: AtomicAccess = { ...access, operation: operation! };
+    return [cast(b.node(Op.atomicRmw, word, [address, operand(1)], word.bits, update), type)];
+  }
+  const value = values.node(operands[1]), guess = cell.load(internAccess({ ...access, ordering: "monotonic" }));
+  const [old] = doWhile(b, [guess], ([expected]) => {
+    const found = cell.compareExchange(expected, cast(UPDATES[operation!](b, cast(expected, type), value), word));
+    return { next: [found], again: compare(b, Condition.ne, found, expected) };
+  });
+  return [cast(old, type)];
+}
+
+function nativeCell(b: DagBuilder, address: Node, word: ValueType, access: Access): Cell {
+  return {
+    load: (how) => b.load(word, address, how),
+    store: (value) => b.store(value, address, access),
+    compareExchange: (expected, replacement) =>
+      b.node(Op.cmpxchg, word, [address, expected, replacement], word.bits, access),
+  };
+}
+
+/** The library's generic functions take a size, and every value by its address. */
+function libraryCell({ b, lowering }: Values, address: Node, word: ValueType, access: Access): Cell {
+  const { pointer, layout } = lowering, size = storeBytes(word), plain = plainAccess(layout.alignOfValue(word));
+  const buffer = (content?: Node): Node => {
+    const slot = b.newSlot(pointer, { kind: "local", size, align: plain.align, offset: 0 });
+    if (content) b.store(content, slot, plain);
+    return slot;
+  };
+  const call = (name: string, buffers: Node[], orders: Ordering[], results: ValueType[] = []): void => {
+    const numbers = orders.map((order) => b.constant(i32, MEMORY_ORDERS[order]));
+    callRuntime(b, lowering, `__atomic_${name}`, [b.constant(pointer, size), address, ...buffers, ...numbers], results);
+  };
+  return {
+    load: ({ ordering }) => {
+      const found = buffer();
+      call("load", [found], [ordering]);
+      return b.load(word, found, plain);
+    },
+    store: (value) => call("store", [buffer(value)], [access.ordering]),
+    compareExchange: (expected, replacement) => {
+      const { ordering } = access, found = buffer(expected);
+      const onFailure = ordering === "acq_rel" ? "acquire" : ordering === "release" ? "monotonic" : ordering;
+      call("compare_exchange", [found, buffer(replacement)], [ordering, onFailure], [i8]);
+      return b.load(word, found, plain);
+    },
+  };
+}

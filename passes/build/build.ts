@@ -1,0 +1,97 @@
+/**
+ * Turns a function's IR into its first snapshot, in one walk over the blocks in dominator order.
+ * Blocks keep their numbers; those that an instruction needs for itself come after them.
+ *
+ * Requires: the body has been verified.
+ *
+ * @module
+ */
+
+import type { ControlFlow } from "../../core/control_flow.ts";
+import { DagBuilder, type Simplifier } from "../../core/dag/builder.ts";
+import type { Dag, Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import type { Body } from "../../core/ir/instruction.ts";
+import { isAggregate } from "../../core/ir/type.ts";
+import { refuse } from "../../core/refusal.ts";
+import type { FunctionEntry, Lowering } from "../../core/target.ts";
+import { none } from "../../core/value_type.ts";
+import { buildAtomic } from "./atomics.ts";
+import { buildCall, passedType } from "./calls.ts";
+import { buildParameters } from "./edges.ts";
+import { buildAlloca, buildLoad, buildStore } from "./memory.ts";
+import { buildAggregateOperation, buildOperation } from "./operations.ts";
+import { isTailCall } from "./tail_calls.ts";
+import { Terminators } from "./terminators.ts";
+import { Values } from "./values.ts";
+
+export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simplify?: Simplifier): Dag {
+  const b = new DagBuilder(flow, simplify);
+  b.position = lowering.function.position;
+  b.open(0);
+  const entry = buildEntry(b, lowering), values = new Values(b, lowering, entry, body.localCount);
+  body.parameters.forEach((parameter, i) => values.define(parameter, entry.parameters[i]));
+  const terminators = new Terminators(values, body.blocks, flow);
+  for (const index of flow.order) {
+    if (index !== 0) b.open(index);
+    buildBlock(values, terminators, body, index);
+  }
+  return b.finish();
+}
+
+function buildEntry(b: DagBuilder, lowering: Lowering): FunctionEntry {
+  const { type, parameters, result, attributes } = lowering.function.signature;
+  if (attributes.has("naked")) refuse("Cannot compile a naked function: not supported", b.position);
+  const passed = type.parameters.map((parameter, i) => passedType(parameter, parameters[i], lowering));
+  return lowering.target.abi.lowerEntry(b, passed, passedType(type.result, result, lowering), lowering);
+}
+
+function buildBlock(values: Values, terminators: Terminators, { blocks }: Body, index: number): void {
+  const { b } = values, { instructions } = blocks[index];
+  for (let i = buildParameters(values, blocks[index]);; i++) {
+    const instruction = instructions[i];
+    let built: Node | readonly Node[] | undefined;
+    b.position = instruction.position;
+    switch (instruction.opcode) {
+      case "load":
+        built = (instruction.access.ordering === "none" ? buildLoad : buildAtomic)(values, instruction);
+        break;
+      case "store":
+        (instruction.access.ordering === "none" ? buildStore : buildAtomic)(values, instruction);
+        break;
+      case "br":
+        return terminators.branch(index, instruction);
+      case "call":
+        built = buildCall(values, instruction, isTailCall(values.lowering, blocks, index, i));
+        if (built === undefined) return;
+        break;
+      case "alloca":
+        built = buildAlloca(values, instruction, index === 0);
+        break;
+      case "ret":
+        return values.entry.lowerReturn(instruction.operands.flatMap((operand) => values.members(operand)));
+      case "switch":
+        return terminators.switch(index, instruction);
+      case "indirectbr":
+        return terminators.indirectBranch(index, instruction);
+      case "unreachable":
+        return void b.terminate(Op.unreachable, [], []);
+      case "cmpxchg":
+      case "atomicrmw":
+        built = buildAtomic(values, instruction);
+        break;
+      case "fence":
+        b.node(Op.fence, none, [], 0, instruction.access);
+        break;
+      case "phi":
+      case "va_arg":
+      case "invoke":
+      case "landingpad":
+      case "resume":
+        return refuse(`Cannot compile the instruction "${instruction.opcode}": not supported`, instruction.position);
+      default:
+        built = (isAggregate(instruction.type) ? buildAggregateOperation : buildOperation)(values, instruction);
+    }
+    if (instruction.result !== undefined) values.define(instruction.result, built!, instruction);
+  }
+}

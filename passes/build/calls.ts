@@ -1,0 +1,83 @@
+/**
+ * Calls, which the target's ABI lowers unless they are intrinsics, inline assembly or a few functions
+ * of the math library.
+ *
+ * @module
+ */
+
+import type { Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import type { Call } from "../../core/ir/instruction.ts";
+import type { GlobalFunction, ParameterAttributes } from "../../core/ir/module.ts";
+import type { Type } from "../../core/ir/type.ts";
+import { refuse } from "../../core/refusal.ts";
+import type { Lowering, Passed } from "../../core/target.ts";
+import type { ValueType } from "../../core/value_type.ts";
+import { buildAssembly } from "./assembly.ts";
+import { buildIntrinsic } from "./intrinsics/intrinsics.ts";
+import { mathSuffix } from "./intrinsics/math_library.ts";
+import { membersOf } from "./members.ts";
+import type { Values } from "./values.ts";
+
+/** Each with its number of operands. */
+const MATH_OPS: ReadonlyMap<string, readonly [Op, number]> = new Map([
+  ["fabs", [Op.fabs, 1]],
+  ["sqrt", [Op.sqrt, 1]],
+  ["copysign", [Op.copysign, 2]],
+]);
+
+export function calleeOf({ operands }: Call): GlobalFunction | undefined {
+  const callee = operands[0];
+  return callee.kind === "global" && callee.global.kind === "function" ? callee.global : undefined;
+}
+
+/** On the call, or on its callee. */
+export function hasAttribute(call: Call, name: string): boolean {
+  return call.signature.attributes.has(name) || calleeOf(call)?.signature.attributes.has(name) === true;
+}
+
+export function passedType(type: Type, attributes: ParameterAttributes, { layout }: Lowering): Passed<ValueType> {
+  return { members: membersOf(type, layout).types, isArray: type.kind === "array", attributes };
+}
+
+/** The result, or `undefined` if the call has ended the block, which it may do only if `tail`. */
+export function buildCall(values: Values, call: Call, tail: boolean): Node | readonly Node[] | undefined {
+  const { b, lowering } = values, { operands, signature } = call, callee = calleeOf(call);
+  if (operands[0].kind === "asm") return buildAssembly(values, call, operands[0]);
+  if (callee?.isDeclaration) {
+    if (callee.name.startsWith("llvm.")) return buildIntrinsic(values, call, callee);
+    const node = call.type.kind === "float" ? buildMathCall(values, call, callee) : undefined;
+    if (node) return node;
+  }
+  const passed: Passed<Node>[] = [];
+  for (let i = 1; i < operands.length; i++) {
+    const isArray = operands[i].type.kind === "array";
+    passed.push({ members: values.members(operands[i]), isArray, attributes: signature.parameters[i - 1] });
+  }
+  const results = lowering.target.abi.lowerCall(b, {
+    callee: values.node(operands[0]),
+    arguments: passed,
+    result: passedType(call.type, signature.result, lowering),
+    convention: signature.convention,
+    namedCount: signature.type.variadic ? signature.type.parameters.length : undefined,
+    tail,
+    unwinds: false,
+  }, lowering);
+  if (results && call.tail === "musttail") {
+    refuse("Cannot compile this musttail call: its arguments or result rule out a jump", call.position);
+  }
+  return results;
+}
+
+/** A call that cannot set `errno` is the operation itself. */
+function buildMathCall(values: Values, call: Call, callee: GlobalFunction): Node | undefined {
+  const { lowering } = values, type = lowering.layout.valueType(call.type), suffix = mathSuffix(type, lowering);
+  const known = callee.name.endsWith(suffix) && MATH_OPS.get(callee.name.slice(0, callee.name.length - suffix.length));
+  if (!known || type.bits < 32 || call.tail === "musttail") return undefined;
+  const operands = call.operands.slice(1);
+  if (operands.length !== known[1] || operands.some((operand) => operand.type !== call.type)) return undefined;
+  const memory = call.signature.attributes.get("memory") ?? callee.signature.attributes.get("memory");
+  if (memory !== "none" && !hasAttribute(call, "readnone")) return undefined;
+  if (hasAttribute(call, "nobuiltin") || hasAttribute(call, "strictfp")) return undefined;
+  return values.b.node(known[0], type, operands.map((operand) => values.node(operand)), 0, undefined, call.flags);
+}

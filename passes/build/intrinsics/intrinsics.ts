@@ -1,0 +1,55 @@
+/**
+ * Finds an intrinsic in the tables, checks its declaration once, and builds calls to it.
+ *
+ * @module
+ */
+
+import type { Node } from "../../../core/dag/dag.ts";
+import type { Call } from "../../../core/ir/instruction.ts";
+import type { GlobalFunction } from "../../../core/ir/module.ts";
+import { printType } from "../../../core/ir/print/type.ts";
+import { type Position, refuse } from "../../../core/refusal.ts";
+import type { Values } from "../values.ts";
+import { blockIntrinsics } from "./blocks.ts";
+import { floatIntrinsics } from "./floats.ts";
+import { hintIntrinsics } from "./hints.ts";
+import { integerIntrinsics } from "./integers.ts";
+import { type BuildIntrinsic, type Intrinsic, matchesSignature } from "./intrinsic.ts";
+import { machineIntrinsics } from "./machine.ts";
+import { mathLibraryIntrinsics } from "./math_library.ts";
+import { vectorIntrinsics } from "./vectors.ts";
+
+/** The overloaded types at the end of a name. */
+const TYPE_SUFFIXES = /\.(v\d+)?([ifp]\d|bf16).*/;
+
+let table: ReadonlyMap<string, Intrinsic> | undefined;
+const checked = new WeakMap<GlobalFunction, BuildIntrinsic>();
+
+export function buildIntrinsic(values: Values, call: Call, callee: GlobalFunction): Node | readonly Node[] {
+  let build = checked.get(callee);
+  if (!build) checked.set(callee, build = findIntrinsic(callee, call.position));
+  if (call.signature.type !== callee.signature.type) {
+    refuse(`The call does not have the type that "@${callee.name}" is declared with`, call.position);
+  }
+  return build(values, call, values.lowering.layout.valueType(call.type));
+}
+
+function findIntrinsic({ name, signature: { type } }: GlobalFunction, position: Position): BuildIntrinsic {
+  table ??= new Map(
+    [
+      blockIntrinsics,
+      floatIntrinsics,
+      hintIntrinsics,
+      integerIntrinsics,
+      machineIntrinsics,
+      mathLibraryIntrinsics,
+      vectorIntrinsics,
+    ].flatMap((part) => Object.entries(part())),
+  );
+  const [signature, build] = table.get(name.slice("llvm.".length).replace(TYPE_SUFFIXES, "")) ??
+    refuse(`Cannot compile the intrinsic "@${name}": not supported`, position);
+  if (!matchesSignature(signature, type)) {
+    refuse(`The intrinsic "@${name}" cannot have the type ${printType(type)}`, position);
+  }
+  return build;
+}

@@ -1,0 +1,50 @@
+/**
+ * Intrinsics about the stack, variadic arguments, addresses and traps.
+ *
+ * @module
+ */
+
+import { plainAccess } from "../../../core/access.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { refuse } from "../../../core/refusal.ts";
+import { i32, none, storeBytes } from "../../../core/value_type.ts";
+import { copyInline } from "./blocks.ts";
+import { argument, argumentsOf, direct, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
+
+export function machineIntrinsics(): IntrinsicTable {
+  return {
+    "trap": direct("void", Op.trap),
+    "ubsantrap": ["void i8", ({ b }) => b.node(Op.trap, none, [])],
+    "stacksave": direct("ptr", Op.stackSave),
+    "stackrestore": direct("void ptr", Op.stackRestore),
+    "frameaddress": ofOwnFrame(Op.frameAddress, "frame"),
+    "returnaddress": ofOwnFrame(Op.returnAddress, "return"),
+    "threadlocal.address": ["pointers pointers", (values, call) => argument(values, call, 0)],
+    "load.relative": ["ptr ptr size", (values, call, type) => {
+      const { b } = values, [base, offset] = argumentsOf(values, call);
+      const distance = b.load(i32, b.binary(Op.add, base, b.resize(offset, type, Op.sext)), plainAccess(4));
+      return b.binary(Op.add, base, b.resize(distance, type, Op.sext));
+    }],
+    "va_start": ["void ptr", (values, call) => {
+      if (!values.lowering.function.signature.type.variadic) {
+        refuse("Cannot start a list of variadic arguments in a function that has none", call.position);
+      }
+      values.entry.lowerVaStart(argument(values, call, 0));
+      return NOTHING;
+    }],
+    "va_copy": ["void ptr ptr", (values, call) => {
+      const { target, pointer } = values.lowering, access = plainAccess(storeBytes(pointer));
+      const [to, from] = argumentsOf(values, call).map((address) => ({ address, access }));
+      copyInline(values, to, from, target.abi.vaListBytes);
+      return NOTHING;
+    }],
+    "va_end": ["void ptr", () => NOTHING],
+  };
+}
+
+function ofOwnFrame(op: Op, what: string): Intrinsic {
+  return ["ptr i32", ({ b }, call, type) => {
+    if (immediate(call, 0)) refuse(`Cannot compile the ${what} address of a caller: not supported`, call.position);
+    return b.node(op, type, []);
+  }];
+}

@@ -1,0 +1,57 @@
+/**
+ * `alloca`, `load` and `store`.
+ *
+ * @module
+ */
+
+import { accessAt, isPlain } from "../../core/access.ts";
+import type { Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import type { Alloca, MemoryInstruction } from "../../core/ir/instruction.ts";
+import { LIMITS, within } from "../../core/ir/limits.ts";
+import { isAggregate, type PointerType, scalarOf } from "../../core/ir/type.ts";
+import type { Value } from "../../core/ir/value.ts";
+import { refuse } from "../../core/refusal.ts";
+import { scale } from "./address.ts";
+import { membersOf } from "./members.ts";
+import { isUndefined, type Values } from "./values.ts";
+
+/** A pointer that is about to be followed. Other address spaces can mean other instructions, which no target has. */
+export function accessedAddress(values: Values, pointer: Value): Node {
+  const { addressSpace } = scalarOf(pointer.type) as PointerType;
+  if (addressSpace) {
+    refuse(`Cannot compile an access to address space ${addressSpace}: not supported`, values.b.position);
+  }
+  return values.node(pointer);
+}
+
+export function buildAlloca(values: Values, { allocated, align, operands }: Alloca, isInEntry: boolean): Node {
+  const { b, lowering: { layout, pointer, target } } = values, stride = layout.sizeOf(allocated);
+  const count = values.node(operands[0]);
+  if (isInEntry && count.op === Op.constant) {
+    const size = stride * Number(BigInt.asUintN(count.type.bits, count.data as bigint));
+    within(LIMITS.objectBytes, size, b.position);
+    // Even an empty object has an address of its own.
+    return b.newSlot(pointer, { kind: "local", size: size || 1, align, offset: 0 });
+  }
+  const { stackAlign } = target.abi;
+  const padded = b.offset(scale(b, b.resize(count, pointer), stride), stackAlign - 1);
+  return b.node(Op.dynamicAlloca, pointer, [b.binary(Op.and, padded, -stackAlign)], align);
+}
+
+export function buildLoad(values: Values, { type, operands, access }: MemoryInstruction): Node | readonly Node[] {
+  const { b, lowering: { layout } } = values, address = accessedAddress(values, operands[0]);
+  if (!isAggregate(type)) return b.load(layout.valueType(type), address, access);
+  const { types, offsets } = membersOf(type, layout);
+  return offsets.map((offset, i) => b.load(types[i], b.offset(address, offset), accessAt(access, offset)));
+}
+
+export function buildStore(values: Values, { operands, access }: MemoryInstruction): void {
+  const { b } = values, stored = operands[0], address = accessedAddress(values, operands[1]);
+  if (isUndefined(stored) && isPlain(access)) return;
+  if (!isAggregate(stored.type)) return void b.store(values.node(stored), address, access);
+  const members = values.members(stored), { offsets } = membersOf(stored.type, values.lowering.layout);
+  for (let i = 0; i < members.length; i++) {
+    b.store(members[i], b.offset(address, offsets[i]), accessAt(access, offsets[i]));
+  }
+}

@@ -1,0 +1,69 @@
+/**
+ * How likely edges are when no profile says. The first of these that tells two edges apart decides:
+ * paths that end badly are rare, loops go round, and values seldom equal a null, a zero or each other.
+ *
+ * @module
+ */
+
+import { Condition, isEquality } from "../../core/condition.ts";
+import { type ControlFlow, isInLoop, NO_BLOCK } from "../../core/control_flow.ts";
+import { type BasicBlock, type Instruction, terminatorOf } from "../../core/ir/instruction.ts";
+import { hasAttribute } from "./calls.ts";
+
+/** How often an edge to a cold block is taken, for each time that another is. */
+export const COLD_WEIGHT = 1 / 2048;
+
+const LOOP_EXIT_WEIGHT = 1 / 31;
+const SELDOM = 3 / 8;
+
+/** By block, 1 if every path from it meets `unreachable` or a cold call. */
+export function findColdBlocks(blocks: readonly BasicBlock[], { order }: ControlFlow): Uint8Array {
+  const cold = new Uint8Array(blocks.length);
+  for (let i = order.length - 1; i > 0; i--) {
+    const block = blocks[order[i]], { opcode, targets } = terminatorOf(block);
+    let isCold = opcode !== "ret";
+    for (let k = 0; isCold && k < targets.length; k++) isCold = cold[targets[k]] === 1;
+    if (isCold || block.instructions.some(isColdCall)) cold[order[i]] = 1;
+  }
+  return cold;
+}
+
+function isColdCall(instruction: Instruction): boolean {
+  return instruction.opcode === "call" && hasAttribute(instruction, "cold");
+}
+
+/** An edge's weight going by where it leads: 1 unless there is something against it. */
+export function pathWeight(flow: ControlFlow, cold: Uint8Array, from: number, to: number): number {
+  if (cold[to]) return cold[from] && !isLoopExit(flow, from, to) ? 1 : COLD_WEIGHT;
+  return isLoopExit(flow, from, to) ? LOOP_EXIT_WEIGHT : 1;
+}
+
+function isLoopExit(flow: ControlFlow, from: number, to: number): boolean {
+  return flow.loop[from] !== NO_BLOCK && !isInLoop(flow, to, flow.loop[from]);
+}
+
+/** The chance that a boolean is true, going by the instruction that gives it. */
+export function chanceOfTruth(definition: Instruction | undefined): number {
+  if (definition?.opcode !== "icmp" && definition?.opcode !== "fcmp") return 1 / 2;
+  const condition: Condition = definition.indices[0], right = definition.operands[1];
+  const bound = right.kind === "scalar" ? right.value : right.kind === "zero" ? 0n : undefined;
+  if (isEquality(condition) && (right.type.kind === "pointer" || bound === 0n || bound === -1n)) {
+    return condition === Condition.eq ? SELDOM : 1 - SELDOM;
+  }
+  switch (condition) {
+    case Condition.slt:
+      return bound === 0n || bound === 1n ? SELDOM : 1 / 2;
+    case Condition.sgt:
+      return bound === 0n || bound === -1n ? 1 - SELDOM : 1 / 2;
+    case Condition.foeq:
+      return SELDOM;
+    case Condition.fune:
+      return 1 - SELDOM;
+    case Condition.funo:
+      return COLD_WEIGHT;
+    case Condition.ford:
+      return 1 - COLD_WEIGHT;
+    default:
+      return 1 / 2;
+  }
+}
