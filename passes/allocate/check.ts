@@ -10,14 +10,20 @@
 
 import type { Code, Displacement, Instruction, MachineEdge, Operand } from "../../core/machine/code.ts";
 import type { RegisterOperand } from "../../core/machine/form.ts";
-import type { RegisterFile } from "../../core/machine/machine.ts";
+import type { Moves, RegisterFile } from "../../core/machine/machine.ts";
 import { FIRST_VIRTUAL, hasRegister, isVirtual, NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import type { RegisterClass } from "../../core/machine/register.ts";
 import type { Allocation } from "./allocate.ts";
 import { Contents } from "./check_contents.ts";
 
 /** What is wrong with the allocation; nothing if it is right. */
 export function checkAllocation(code: Code, allocation: Allocation, registers: RegisterFile): readonly string[] {
   return new Checker(code, allocation, registers).run();
+}
+
+/** A name for what a register held on entry, unlike that of any virtual register. */
+function arrivedIn(register: Register): Register {
+  return NO_REGISTER - 1 - register;
 }
 
 class Checker {
@@ -29,6 +35,7 @@ class Checker {
   /** Virtual registers by the text of their recipe. */
   private readonly recipes = new Map<string, Register[]>();
   private readonly identities = new Map<unknown, number>();
+  private readonly classes: readonly RegisterClass[];
   private block = 0;
 
   constructor(
@@ -36,6 +43,7 @@ class Checker {
     private readonly allocation: Allocation,
     private readonly file: RegisterFile,
   ) {
+    this.classes = [...new Set(code.virtuals.map((virtual) => virtual.class))];
     code.virtuals.forEach(({ recipe }, index) => {
       if (recipe === undefined) return;
       const key = this.recipeKey(recipe), register = FIRST_VIRTUAL + index;
@@ -51,7 +59,7 @@ class Checker {
   }
 
   run(): readonly string[] {
-    this.entries[0] = new Contents();
+    this.entries[0] = this.arrive(0, new Contents());
     this.isStale[0] = true;
     while (this.isStale.includes(true)) {
       for (this.block = 0; this.block < this.code.blocks.length; this.block++) {
@@ -75,9 +83,14 @@ class Checker {
     const call = original.unwinds ? original.instructions.findLastIndex(({ form }) => form.control === "call") : -1;
     let next = edgeMoves;
     original.instructions.forEach((instruction, index) => {
+      const at = kept[index] < 0 ? ~kept[index] : kept[index];
+      while (next < at) this.runInserted(instructions[next++], contents);
       if (kept[index] < 0) return this.runDropped(instruction, contents);
-      while (next < kept[index]) this.runInserted(instructions[next++], contents);
-      if (index === 0 && (this.block === 0 || original.landingPad)) this.checkReceived(instruction, contents);
+      for (const register of index === 0 ? this.received(this.block) : []) {
+        if (!contents.has(register, arrivedIn(register), 0)) {
+          this.fail(`${this.file.nameOf(register)} is lost before it is received`);
+        }
+      }
       this.runKept(instruction, instructions[next++], contents);
       if (index === call) this.follow(original.edges[1], edges[1], contents.copy());
       const { control } = instruction.form;
@@ -93,7 +106,7 @@ class Checker {
 
   private follow(original: MachineEdge, edge: MachineEdge, contents: Contents): void {
     const { blocks } = this.allocation.code, { target } = original;
-    contents.written.clear();
+    this.arrive(target, contents);
     if (edge.target !== target) {
       const between = blocks[edge.target];
       if (edge.target < this.code.blocks.length || between.edges[0].target !== target) {
@@ -110,12 +123,19 @@ class Checker {
     if (known === undefined || known.meet(contents)) this.isStale[target] = true;
   }
 
-  private checkReceived({ form }: Instruction, contents: Contents): void {
+  /** The registers that arrive with a block, for its first instruction to name. */
+  private received(block: number): readonly Register[] {
+    const { instructions, landingPad } = this.code.blocks[block], form = instructions.at(0)?.form;
+    if (block !== 0 && landingPad === undefined || form === undefined || form.control !== undefined) return [];
     const specs = form.registers.map((index) => form.operands[index] as RegisterOperand);
-    if (form.control || !specs.every(({ kind, fixed }) => kind !== "use" && fixed !== NO_REGISTER)) return;
-    for (const { fixed } of specs) {
-      if (contents.written.has(fixed)) this.fail(`${this.file.nameOf(fixed)} is overwritten before it is received`);
-    }
+    return specs.every(({ kind, fixed }) => kind !== "use" && fixed !== NO_REGISTER)
+      ? specs.map(({ fixed }) => fixed)
+      : [];
+  }
+
+  private arrive(block: number, contents: Contents): Contents {
+    for (const register of this.received(block)) contents.set(register, [arrivedIn(register)]);
+    return contents;
   }
 
   private runDropped({ form, operands }: Instruction, contents: Contents): void {
@@ -126,11 +146,10 @@ class Checker {
 
   private runInserted(instruction: Instruction, contents: Contents): void {
     const { form, operands } = instruction, register = operands[0] as Register;
-    const classes = new Set(this.classes.filter(({ bank }) => bank === register >> 5));
-    const widthAs = (role: "copy" | "load" | "store"): number =>
+    const widthAs = (role: keyof Moves): number =>
       Math.max(
         0,
-        ...[...classes].map((registers) => this.file.movesFor(registers)[role] === form ? registers.bytes : 0),
+        ...this.classes.map((registers) => this.file.movesFor(registers)[role] === form ? registers.bytes : 0),
       );
     if (widthAs("copy") > 0) contents.move(register, operands[1] as Register, widthAs("copy"));
     else if (widthAs("store") > 0) contents.move(this.slotAt(operands, 1), register, widthAs("store"));
@@ -141,11 +160,6 @@ class Checker {
       else this.fail(`"${form.syntax}" is neither a move nor a recipe`);
     }
   }
-
-  private get classes(): readonly RegisterOperand["class"][] {
-    return this.knownClasses ??= [...new Set(this.code.virtuals.map((virtual) => virtual.class))];
-  }
-  private knownClasses: readonly RegisterOperand["class"][] | undefined;
 
   private slotAt(operands: readonly Operand[], base: number): number {
     const { slot } = operands[base + 2] as Displacement;

@@ -12,12 +12,10 @@ export class Contents {
     private readonly places = new Map<number, Content>(),
     /** Undefined on every path so far, so that any place will do. */
     private anywhere: ReadonlySet<Register> = new Set(),
-    /** The places written since the last edge began. */
-    readonly written = new Set<number>(),
   ) {}
 
   copy(): Contents {
-    return new Contents(new Map(this.places), this.anywhere, new Set(this.written));
+    return new Contents(new Map(this.places), this.anywhere);
   }
 
   has(place: number, value: Register, bytes: number): boolean {
@@ -27,7 +25,6 @@ export class Contents {
   }
 
   set(place: number, values: readonly Register[], bytes = Infinity): void {
-    this.written.add(place);
     if (values.length > 0) this.places.set(place, { values, bytes });
     else this.places.delete(place);
   }
@@ -80,7 +77,7 @@ export class Contents {
       if (kept.length + gained.length > 0) this.places.set(place, { values: kept.concat(gained), bytes });
       else this.places.delete(place);
     }
-    for (const place of other.written) this.written.add(place);
+
     this.anywhere = anywhere;
     return changed;
   }

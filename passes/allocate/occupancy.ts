@@ -7,70 +7,9 @@
  */
 
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { PointMasks } from "./point_masks.ts";
 import type { Piece, Segment } from "./ranges.ts";
 import type { Point } from "./timeline.ts";
-
-const CHUNK_BITS = 5;
-const CHUNK = 1 << CHUNK_BITS;
-
-/** A mask for each point, and for each chunk of points their union. */
-class PointMasks {
-  readonly points: Int32Array;
-  readonly chunks: Int32Array;
-
-  constructor(count: number) {
-    const chunks = (count >> CHUNK_BITS) + 1;
-    this.points = new Int32Array(chunks * CHUNK);
-    this.chunks = new Int32Array(chunks);
-  }
-
-  add(from: Point, to: Point, mask: number): void {
-    const { points, chunks } = this;
-    for (let point = from; point < to; point++) points[point] |= mask;
-    for (let chunk = from >> CHUNK_BITS; chunk << CHUNK_BITS < to; chunk++) chunks[chunk] |= mask;
-  }
-
-  remove(from: Point, to: Point, mask: number): void {
-    const { points, chunks } = this;
-    for (let point = from; point < to; point++) points[point] &= ~mask;
-    for (let chunk = from >> CHUNK_BITS; chunk << CHUNK_BITS < to; chunk++) chunks[chunk] &= ~mask;
-    this.summarize(from >> CHUNK_BITS);
-    this.summarize(to - 1 >> CHUNK_BITS);
-  }
-
-  private summarize(chunk: number): void {
-    let union = 0;
-    for (let i = 0; i < CHUNK; i++) union |= this.points[(chunk << CHUNK_BITS) + i];
-    this.chunks[chunk] = union;
-  }
-
-  /** The part of `mask` that is clear at all these points. */
-  clearIn(from: Point, to: Point, mask: number): number {
-    const { points, chunks } = this;
-    for (let point = from; point < to && mask !== 0;) {
-      const chunk = chunks[point >> CHUNK_BITS], next = (point | CHUNK - 1) + 1;
-      if ((chunk & mask) === 0 || next - point === CHUNK && next <= to) {
-        mask &= ~chunk;
-        point = next;
-      } else for (const end = next < to ? next : to; point < end; point++) mask &= ~points[point];
-    }
-    return mask;
-  }
-
-  clearOver(segments: readonly Segment[], mask: number): number {
-    for (let i = 0; i < segments.length && mask !== 0; i++) mask = this.clearIn(segments[i].from, segments[i].to, mask);
-    return mask;
-  }
-
-  /** The first of these points that has some of `mask`, or at least `to`. */
-  firstSet(from: Point, to: Point, mask: number): Point {
-    let point = from;
-    while (point < to && (this.points[point] & mask) === 0) {
-      point = (this.chunks[point >> CHUNK_BITS] & mask) === 0 ? (point | CHUNK - 1) + 1 : point + 1;
-    }
-    return point;
-  }
-}
 
 export class Occupancy {
   /** Taken by an instruction: a fixed operand or a clobber. */

@@ -65,7 +65,7 @@ export class MoveWriter {
     const readers = new Map<Location, Move[]>(),
       unread = new Map<Location, number>(),
       writers = new Map<Location, Move>();
-    for (const { class: { bank } } of pending) this.taken[bank] = this.banks.occupancy(bank).busy.points[point];
+    for (const { class: { bank } } of pending) this.taken[bank] = this.banks.occupancy(bank).busy.at(point);
     for (const move of pending) {
       writers.set(move.to, move);
       unread.set(move.from, (unread.get(move.from) ?? 0) + 1);

@@ -18,7 +18,7 @@ import { AFTER, BEFORE, type Edge, type Point, READ, type Timeline, WRITE } from
 
 /** How an allocated block relates to the block of the same number that it came from. */
 export interface BlockOrigin {
-  /** For each original instruction, its new index, or -1 if it was dropped. */
+  /** For each original instruction, its new index; if it was dropped, the complement of the one it would have had. */
   readonly kept: readonly number[];
   /** How many instructions at the start belong to the block's only incoming edge. */
   readonly edgeMoves: number;
@@ -131,7 +131,7 @@ class Rewriter {
     });
   }
 
-  /** Gives the instruction's index in the output, or -1. */
+  /** Gives the instruction's entry in `kept`. */
   private writeInstruction(step: Point): number {
     const { homes, writer } = this, instruction = this.timeline.instructions[step >> 2]!;
     const constraints = constraintsOf(instruction.form), operands = instruction.operands.slice();
@@ -160,7 +160,7 @@ class Rewriter {
       writer.write(this.before, step + READ);
       this.before = [];
     }
-    const index = isDropped ? -1 : writer.output.push({ form, operands, position }) - 1;
+    const index = isDropped ? ~writer.output.length : writer.output.push({ form, operands, position }) - 1;
     if (form.clobbers !== undefined) this.forget(form.clobbers);
     for (let i = 0; i < constraints.length && constraints[i].isDef; i++) {
       const register = operands[constraints[i].index] as Register;

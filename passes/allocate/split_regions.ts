@@ -42,9 +42,10 @@ export class RegionSplitter {
 
   /** Places the regions that are worth it, and gives the sites that they leave. */
   split(piece: Piece): readonly Site[] {
-    const { placer } = this, { blockAt, blocks } = placer.timeline, { segments, bundle } = piece;
-    const isLocal = blockAt[segments[0].from >> 2] === blockAt[segments[segments.length - 1].to - 1 >> 2];
-    if (this.budget <= 0 || piece.mask === 0 || isLocal && piece.sites.length < 2) return piece.sites;
+    const { placer } = this, { blockAt, blocks, starts } = placer.timeline, { segments, bundle } = piece;
+    const block = blockAt[segments[0].from >> 2], end = segments[segments.length - 1].to;
+    const isLocal = end <= starts[block + 1] && end - segments[0].from < starts[block + 1] - starts[block];
+    if (this.budget <= 0 || piece.mask === 0 || isLocal) return piece.sites;
     this.spanOf ??= new Int32Array(blocks.length).fill(-1);
     const spans = findSpans(piece, placer, this.spanOf);
     this.budget -= spans.length;
