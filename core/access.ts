@@ -60,6 +60,11 @@ export function isPlain(access: Access): boolean {
   return !access.volatile && access.ordering === "none";
 }
 
+/** Whether the access acquires or releases, and so orders those around it. */
+export function synchronizes({ ordering }: Access): boolean {
+  return ordering !== "none" && ordering !== "unordered" && ordering !== "monotonic";
+}
+
 /** The same access, `offset` bytes further on. */
 export function accessAt(access: Access, offset: number): Access {
   const align = offset & -offset;

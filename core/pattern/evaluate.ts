@@ -5,7 +5,7 @@
  * @module
  */
 
-import type { Access } from "../access.ts";
+import { type Access, isPlain, synchronizes } from "../access.ts";
 import type { Node } from "../dag/dag.ts";
 import { knownZeros, signBits } from "../dag/known_bits.ts";
 import { Op } from "../dag/op.ts";
@@ -44,6 +44,8 @@ const ANSWERS: Readonly<Record<Query["question"], (node: Node, counts: UseCounts
   knownZeros: (node) => knownZeros(node),
   signBits: (node) => BigInt(signBits(node)),
   bindsLocally: (node) => bindsLocally(node.data as LinkSymbol) ? 1n : 0n,
+  isPlain: (node) => isPlain(node.data as Access) ? 1n : 0n,
+  synchronizes: (node) => synchronizes(node.data as Access) ? 1n : 0n,
   alignment: (node) => BigInt((node.data as LinkSymbol | Access).align),
 };
 

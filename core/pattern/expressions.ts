@@ -25,6 +25,9 @@ export const signBits = query("signBits");
 export const bindsLocally = query("bindsLocally");
 /** Of a `symbol` node's symbol, or of a load's or a store's access. */
 export const alignment = query("alignment");
+/** Of a load's or a store's access. */
+export const isPlain = query("isPlain");
+export const synchronizes = query("synchronizes");
 
 /** Stops at the first operand that is false, so later ones may rely on earlier ones. */
 export const all: Builder = primitive("all", (...values) => values.every((value) => value !== 0n));

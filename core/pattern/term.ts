@@ -70,6 +70,8 @@ export interface Query {
     | "knownZeros"
     | "signBits"
     | "bindsLocally"
+    | "isPlain"
+    | "synchronizes"
     | "alignment";
   readonly subject: Variable;
 }

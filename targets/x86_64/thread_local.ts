@@ -8,8 +8,9 @@ import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { def, form, symbol as symbolOperand } from "../../core/machine/form.ts";
-import { bindsLocally, type LinkSymbol } from "../../core/symbol.ts";
+import type { LinkSymbol } from "../../core/symbol.ts";
 import type { Lowering } from "../../core/target.ts";
+import { threadLocalModel } from "../../core/thread_local.ts";
 import { i64, none } from "../../core/value_type.ts";
 import { CALL_CLOBBERS } from "./convention.ts";
 import { INITIAL_EXEC, LOCAL_EXEC } from "./ops.ts";
@@ -22,12 +23,10 @@ const GENERAL_DYNAMIC = form(
   { control: "call", clobbers: CALL_CLOBBERS, writesFlags: true },
 );
 
-export function lowerThreadLocal(b: DagBuilder, symbol: LinkSymbol, { options, module }: Lowering): Node {
+export function lowerThreadLocal(b: DagBuilder, symbol: LinkSymbol, lowering: Lowering): Node {
   const name = b.leaf(Op.symbol, i64, 0, symbol);
-  const isExecutable = options.relocationModel === "static" || module.flags.has("PIE Level");
-  if (symbol.threadLocal === "localexec" || isExecutable && bindsLocally(symbol)) {
-    return b.node(LOCAL_EXEC, i64, [name]);
-  }
-  if (symbol.threadLocal === "initialexec" || isExecutable) return b.node(INITIAL_EXEC, i64, [name]);
+  const model = threadLocalModel(symbol, lowering);
+  if (model === "localexec") return b.node(LOCAL_EXEC, i64, [name]);
+  if (model === "initialexec") return b.node(INITIAL_EXEC, i64, [name]);
   return b.node(Op.result, i64, [b.node(Op.call, none, [name], 0, { form: GENERAL_DYNAMIC })]);
 }

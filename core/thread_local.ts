@@ -1,0 +1,17 @@
+/**
+ * The cheapest way to reach a thread-local variable that is right wherever the code is linked.
+ *
+ * @module
+ */
+
+import { bindsLocally, type LinkSymbol, type ThreadLocalModel } from "./symbol.ts";
+import type { Lowering } from "./target.ts";
+
+export function threadLocalModel(
+  variable: LinkSymbol,
+  { options, module }: Lowering,
+): Exclude<ThreadLocalModel, "localdynamic"> {
+  const inExecutable = options.relocationModel === "static" || Boolean(module.flags.get("PIE Level"));
+  if (variable.threadLocal === "localexec" || inExecutable && bindsLocally(variable)) return "localexec";
+  return variable.threadLocal === "initialexec" || inExecutable ? "initialexec" : "generaldynamic";
+}

@@ -1,0 +1,79 @@
+/**
+ * AAPCS64, the procedure call standard of 64-bit Arm.
+ *
+ * @module
+ */
+
+import { plainAccess } from "../../core/access.ts";
+import { alignUp } from "../../core/bits.ts";
+import type { Convention, ConventionRule, NamedUse } from "../../core/convention.ts";
+import type { DagBuilder } from "../../core/dag/builder.ts";
+import type { Node } from "../../core/dag/dag.ts";
+import { form } from "../../core/machine/form.ts";
+import { type Register, registerSet } from "../../core/machine/register.ts";
+import { f128, i32, i64, storeBytes } from "../../core/value_type.ts";
+import { vRegisters, xRegisters } from "./registers.ts";
+import { FLOATS, Q, VECTORS } from "./views.ts";
+
+const INTEGER_ARGUMENTS = xRegisters(0, 7), VECTOR_ARGUMENTS = vRegisters(0, 7);
+
+const RULES: readonly ConventionRule[] = [
+  {
+    types: [i32, i64],
+    registers: INTEGER_ARGUMENTS,
+    keepsTogether: ["integer", "array"],
+    exhausts: true,
+    alignsPairs: true,
+  },
+  {
+    types: [...FLOATS, Q, ...VECTORS].map(({ type }) => type),
+    registers: VECTOR_ARGUMENTS,
+    keepsTogether: ["array"],
+    exhausts: true,
+  },
+];
+
+/** A `va_list`: where the next stack argument is, where each save area ends, and how far before that to read. */
+const STACK = 0, INTEGER_TOP = 8, VECTOR_TOP = 16, INTEGER_OFFSET = 24, VECTOR_OFFSET = 28;
+export const VA_LIST_BYTES = 32;
+
+function remaining(registers: readonly Register[], named: NamedUse): readonly Register[] {
+  return registers.slice(registers.findLastIndex((register) => named.registers.includes(register)) + 1);
+}
+
+function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
+  const areas = [i64, f128].map((type) => {
+    const saved = values.filter((value) => value.type === type), step = storeBytes(type), size = saved.length * step;
+    const start = b.newSlot(i64, { kind: "local", size: Math.max(size, step), align: step, offset: 0 });
+    saved.forEach((value, i) => b.store(value, b.offset(start, i * step), plainAccess(step)));
+    return { start, size };
+  });
+  const stack = b.newSlot(i64, { kind: "incoming", size: 8, align: 8, offset: alignUp(named.stackBytes, 8) });
+  return (list) => {
+    const set = (field: number, value: Node): void => void b.store(value, b.offset(list, field), plainAccess(4));
+    const [integers, vectors] = areas;
+    set(STACK, stack);
+    set(INTEGER_TOP, b.offset(integers.start, integers.size));
+    set(VECTOR_TOP, b.offset(vectors.start, vectors.size));
+    set(INTEGER_OFFSET, b.constant(i32, -integers.size));
+    set(VECTOR_OFFSET, b.constant(i32, -vectors.size));
+  };
+}
+
+export const AAPCS64: Convention = {
+  arguments: [{ types: [i64], keyword: "sret", registers: xRegisters(8, 8) }, ...RULES],
+  results: RULES,
+  returnsResultPointer: false,
+  stackSlotBytes: 8,
+  stackAlign: 16,
+  clobbers: registerSet([...xRegisters(0, 18), ...vRegisters(0, 7), ...vRegisters(16, 31)]),
+  tailCallRegister: 9,
+  call: (operands, traits, callee, direct, tail) =>
+    form(`${tail ? "b" : "bl"}${direct ? "" : "r"} {${callee}}`, operands, traits),
+  return: (operands, traits) => form("ret", operands, traits),
+  unnamedRegisters: (named) => [
+    ...remaining(INTEGER_ARGUMENTS, named).map((register) => [register, i64] as const),
+    ...remaining(VECTOR_ARGUMENTS, named).map((register) => [register, f128] as const),
+  ],
+  saveUnnamed,
+};

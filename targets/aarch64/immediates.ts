@@ -1,0 +1,64 @@
+/**
+ * Which constants fit in an instruction, and how the others are built.
+ *
+ * @module
+ */
+
+import { lowMask } from "../../core/bits.ts";
+
+/** For `add`, `sub` and `cmp`: twelve bits, perhaps shifted by twelve. */
+export function isArithmeticImmediate(value: bigint): boolean {
+  return value >= 0n && (value <= 0xfffn || value <= 0xfff000n && (value & 0xfffn) === 0n);
+}
+
+function isRunOfOnes(value: bigint): boolean {
+  return value !== 0n && (value + (value & -value) & value) === 0n;
+}
+
+/** For `and`, `orr` and `eor`: a rotated run of ones, repeated to fill the register. */
+export function isLogicalImmediate(value: bigint, bits: number): boolean {
+  let unit = BigInt.asUintN(bits, value);
+  for (let half = bits / 2; half >= 2 && unit >> BigInt(half) === (unit & lowMask(half)); half /= 2) {
+    unit &= lowMask(bits = half);
+  }
+  const holes = unit ^ lowMask(bits);
+  return unit !== 0n && holes !== 0n && (isRunOfOnes(unit) || isRunOfOnes(holes));
+}
+
+/** A value that one `mov` can make, and the shifts of the 16-bit pieces that `movk` must then correct. */
+export interface MovePlan {
+  readonly seed: bigint;
+  readonly patches: readonly bigint[];
+}
+
+const PIECE_SHIFTS: readonly bigint[] = [0n, 16n, 32n, 48n];
+
+export function planMove(signedValue: bigint, bits: number): MovePlan {
+  const value = BigInt.asUintN(bits, signedValue);
+  if (value <= 0xffffn || isLogicalImmediate(value, bits)) return { seed: value, patches: [] };
+  const differences = (seed: bigint): bigint[] => PIECE_SHIFTS.filter((shift) => (seed ^ value) >> shift & 0xffffn);
+  const over = (background: bigint): MovePlan => {
+    const [first = 0n, ...patches] = differences(background);
+    return { seed: background ^ (background ^ value) & 0xffffn << first, patches };
+  };
+  const zeros = over(0n), ones = over(lowMask(bits));
+  const best = ones.patches.length < zeros.patches.length ? ones : zeros;
+  if (best.patches.length < 2) return best;
+  const seed = [value & 0xffffffffn, value >> 32n].map((half) => half << 32n | half)
+    .find((repeated) => isLogicalImmediate(repeated, 64) && differences(repeated).length < best.patches.length);
+  return seed === undefined ? best : { seed, patches: differences(seed) };
+}
+
+/** The number with these bits, if `fmov` can hold it: four bits of fraction and an exponent from -3 to 4. */
+export function floatImmediate(pattern: bigint, bits: number): number | undefined {
+  const fractionBits = bits === 32 ? 23 : 52, exponentBits = bits - 1 - fractionBits;
+  if ((pattern & lowMask(fractionBits - 4)) !== 0n) return undefined;
+  const exponent = Number(pattern >> BigInt(fractionBits) & lowMask(exponentBits)) - (2 ** (exponentBits - 1) - 1);
+  const sixteenths = 16 + Number(pattern >> BigInt(fractionBits - 4) & 15n);
+  return exponent < -3 || exponent > 4 ? undefined : (pattern < 0n ? -sixteenths : sixteenths) / 16 * 2 ** exponent;
+}
+
+/** For an access of so many bytes: nine signed bits, or twelve unsigned ones that count whole accesses. */
+export function isAccessOffset(offset: number, bytes: number): boolean {
+  return offset >= -256 && offset < 256 || offset > 0 && offset % bytes === 0 && offset < 4096 * bytes;
+}

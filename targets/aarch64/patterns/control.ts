@@ -1,0 +1,65 @@
+/**
+ * Branches, traps, and the stack as a value.
+ *
+ * @module
+ */
+
+import { Condition } from "../../../core/condition.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { block, condition, form, immediate, table } from "../../../core/machine/form.ts";
+import { all, isPowerOfTwo, log2, unsigned } from "../../../core/pattern/expressions.ts";
+import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, type Expression, type Term, tree } from "../../../core/pattern/term.ts";
+import { and, branch, setcc } from "../../../core/pattern/trees.ts";
+import { Code } from "../conditions.ts";
+import { ALLOCATE_STACK } from "../instructions.ts";
+import { instruction, INTEGERS, type TypedView, W, X } from "../views.ts";
+import { code, isEquality } from "./compare.ts";
+import { c, cc, held, n, test, x } from "./vocabulary.ts";
+
+const NEAR = 2 ** 15 - 4, FAR = 2 ** 20 - 4;
+
+function branchesWithoutFlags(r: TypedView): Pattern[] {
+  const onZero = instruction("cb{0:zero} {1}, {2}", [condition, r, block], { control: "branch", reach: FAR });
+  const onBit = instruction("tb{0:zero} {1}, #{2}, {3}", [condition, r, immediate, block], {
+    control: "branch",
+    reach: NEAR,
+  });
+  const fused = (tested: Term, output: Emit, when?: Expression): Pattern =>
+    pattern(branch(tested), output, { when, recompute: true });
+  const value = held(r, x), bit = unsigned(c, r.bits);
+  return [
+    fused(setcc(cc, value, constant(0)), emit(onZero, code, x), isEquality),
+    fused(
+      setcc(cc, and(value, constant(c)), constant(0)),
+      emit(onBit, code, x, log2(bit)),
+      all(isEquality, isPowerOfTwo(bit)),
+    ),
+    fused(setcc(Condition.slt, value, constant(0)), emit(onBit, Code.ne, x, r.bits - 1)),
+    fused(setcc(Condition.sge, value, constant(0)), emit(onBit, Code.eq, x, r.bits - 1)),
+    fused(setcc(Condition.sgt, value, constant(-1)), emit(onBit, Code.eq, x, r.bits - 1)),
+    ...(r === W ? [fused(and(x, constant(1)), emit(onBit, Code.ne, x, 0)), fused(x, emit(onZero, Code.ne, x))] : []),
+  ];
+}
+
+export function controlPatterns(): Pattern[] {
+  const onFlags = form("b.{0} {1}", [condition, block], { control: "branch", readsFlags: true, reach: FAR });
+  const throughTable = instruction(
+    "adrp x16, {1}\nadd x16, x16, :lo12:{1}\nldrsw x17, [x16, {0}, lsl #2]\nadd x16, x16, x17\nbr x16",
+    [X, table],
+    { control: "indirect" },
+  );
+  const framed = { needsFramePointer: true };
+  return [
+    pattern(branch(test(cc)), emit(onFlags, cc)),
+    ...INTEGERS.flatMap(branchesWithoutFlags),
+    pattern(tree(Op.jumpTable, [x]), emit(throughTable, x)),
+    pattern(tree(Op.indirectJump, [x]), emit(instruction("br", [X], { control: "indirect" }), x)),
+    pattern(tree(Op.trap, []), emit(form("brk #1", [], { control: "trap" }))),
+    pattern(tree(Op.dynamicAlloca, [x], n), emit(ALLOCATE_STACK, x, n)),
+    pattern(tree(Op.stackSave, []), emit(instruction("mov {0}, sp", [X.def], framed))),
+    pattern(tree(Op.stackRestore, [x]), emit(instruction("mov sp, {0}", [X], framed), x)),
+    pattern(tree(Op.frameAddress, []), emit(instruction("mov {0}, x29", [X.def], framed))),
+    pattern(tree(Op.returnAddress, []), emit(instruction("ldr {0}, [x29, #8]", [X.def], framed))),
+  ];
+}

@@ -1,0 +1,99 @@
+/**
+ * Floating-point arithmetic and conversions, on scalars and on vectors alike.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import { Flag } from "../../../core/flags.ts";
+import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { flagged, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import {
+  D,
+  FLOAT_VECTORS,
+  FLOATS,
+  instruction,
+  INTEGER_VECTORS,
+  INTEGERS,
+  S,
+  type TypedView,
+  unary,
+  W,
+  X,
+} from "../views.ts";
+import { held, x, y, z } from "./vocabulary.ts";
+
+export const FLOAT_MNEMONICS: readonly (readonly [op: Op, mnemonic: string, operands: number])[] = [
+  [Op.fadd, "fadd", 2],
+  [Op.fsub, "fsub", 2],
+  [Op.fmul, "fmul", 2],
+  [Op.fdiv, "fdiv", 2],
+  [Op.minnum, "fminnm", 2],
+  [Op.maxnum, "fmaxnm", 2],
+  [Op.minimum, "fmin", 2],
+  [Op.maximum, "fmax", 2],
+  [Op.fneg, "fneg", 1],
+  [Op.fabs, "fabs", 1],
+  [Op.sqrt, "fsqrt", 1],
+  [Op.floor, "frintm", 1],
+  [Op.ceil, "frintp", 1],
+  [Op.ftrunc, "frintz", 1],
+  [Op.rint, "frintx", 1],
+  [Op.nearbyint, "frinti", 1],
+  [Op.round, "frinta", 1],
+  [Op.roundeven, "frintn", 1],
+];
+
+const fneg = (value: Term): Tree => tree(Op.fneg, [value]);
+const fma = (...operands: Term[]): Tree => tree(Op.fma, operands);
+const contracted = (op: Op, ...operands: Term[]): Tree => flagged(Flag.contract, tree(op, operands));
+
+function arithmetic(r: TypedView): Pattern[] {
+  return FLOAT_MNEMONICS.map(([op, mnemonic, count]) => {
+    const operands = [x, y].slice(0, count);
+    return pattern(
+      typed(r.type, tree(op, operands)),
+      emit(instruction(mnemonic, [r.def, ...operands.map(() => r)]), ...operands),
+    );
+  });
+}
+
+function fusedProducts(r: TypedView): Pattern[] {
+  const fused = (mnemonic: string, ...shapes: Tree[]): Pattern[] => {
+    const output = r.type.lanes
+      ? emit(instruction(`${mnemonic} {0}, {2}, {3}`, [r.def, r.tied, r, r]), z, x, y)
+      : emit(instruction(mnemonic, [r.def, r, r, r]), x, y, z);
+    return shapes.map((shape) => pattern(typed(r.type, shape), output));
+  };
+  const product = contracted(Op.fmul, x, y);
+  return [
+    ...fused(r.type.lanes ? "fmla" : "fmadd", fma(x, y, z), contracted(Op.fadd, product, z)),
+    ...fused(r.type.lanes ? "fmls" : "fmsub", fma(fneg(x), y, z), fma(x, fneg(y), z), contracted(Op.fsub, z, product)),
+    ...(r.type.lanes ? [] : fused("fnmsub", fma(x, y, fneg(z)), contracted(Op.fsub, product, z))),
+  ];
+}
+
+function conversion(op: Op, mnemonic: string, to: TypedView, from: TypedView): Pattern {
+  return pattern(typed(to.type, tree(op, [held(from, x)])), emit(unary(mnemonic, to, from), x));
+}
+
+/** Conversions to an integer saturate, and give zero for NaN. */
+function conversions(integer: TypedView, float: TypedView): Pattern[] {
+  return [
+    ...[Op.fptosi, Op.fptosiSat].map((op) => conversion(op, "fcvtzs", integer, float)),
+    ...[Op.fptoui, Op.fptouiSat].map((op) => conversion(op, "fcvtzu", integer, float)),
+    conversion(Op.sitofp, "scvtf", float, integer),
+    conversion(Op.uitofp, "ucvtf", float, integer),
+  ];
+}
+
+export function floatPatterns(): Pattern[] {
+  return [
+    ...[...FLOATS, ...FLOAT_VECTORS].flatMap((r) => [...arithmetic(r), ...fusedProducts(r)]),
+    ...FLOATS.flatMap((float) => INTEGERS.flatMap((integer) => conversions(integer, float))),
+    ...FLOAT_VECTORS.flatMap((float) => conversions(INTEGER_VECTORS.find(({ bits }) => bits === float.bits)!, float)),
+    conversion(Op.fpext, "fcvt", D, S),
+    conversion(Op.fptrunc, "fcvt", S, D),
+    ...[[W, S], [S, W], [X, D], [D, X]].map(([to, from]) => conversion(Op.bitcast, "fmov", to, from)),
+  ];
+}

@@ -1,0 +1,110 @@
+/**
+ * Constants and addresses. Each is one form, however many lines it takes, so that the allocator can
+ * make it again where it would otherwise spill it.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import { immediate, symbol } from "../../../core/machine/form.ts";
+import { all, bindsLocally, bitXor, equal, fits, unsigned, within } from "../../../core/pattern/expressions.ts";
+import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, type Expression, named, primitive, tree, typed } from "../../../core/pattern/term.ts";
+import { add } from "../../../core/pattern/trees.ts";
+import { floatImmediate, planMove } from "../immediates.ts";
+import { ADDRESS_OF, moveImmediate, moveLines } from "../instructions.ts";
+import { D, FLOATS, instruction, laneLetter, Q, type TypedView, VECTORS, type View, W, X } from "../views.ts";
+import { c, isArithmetic, negated, s, symbolLeaf } from "./vocabulary.ts";
+
+const patchCount = primitive("patchCount", (value, bits) => BigInt(planMove(value, Number(bits)).patches.length));
+const isFloatImmediate = primitive(
+  "isFloatImmediate",
+  (value, bits) => floatImmediate(value, Number(bits)) !== undefined,
+);
+
+/** A symbol that `adrp` reaches. A large offset could carry it out of range. */
+export const isNear: Expression = all(bindsLocally(s), fits(s, 21));
+
+function integerConstants(): Pattern[] {
+  const moved = (r: TypedView, by: TypedView, patches: number, when: Expression = 1): Pattern =>
+    pattern(typed(r.type, constant(c)), emit(moveImmediate(by, patches), c), {
+      when: all(when, equal(patchCount(c, by.bits), patches)),
+    });
+  const isWord = within(c, 0, 0xffffffff);
+  return [
+    moved(W, W, 0),
+    moved(W, W, 1),
+    moved(X, W, 0, isWord),
+    ...[0, 1, 2, 3].map((patches) => moved(X, X, patches)),
+  ];
+}
+
+function fromPool(r: View): Emit {
+  return emit(instruction("adrp x16, {1}\nldr {0}, [x16, :lo12:{1}]", [r.def, symbol]), at({ symbol: c }));
+}
+
+function floatMove(r: TypedView): Pattern {
+  const move = instruction(`fmov {0}, #{1:${laneLetter(r)}}`, [r.def, immediate]);
+  return pattern(typed(r.type, constant(c)), emit(move, c), { when: isFloatImmediate(c, r.bits) });
+}
+
+function floatConstants(r: TypedView): Pattern[] {
+  const general = r === D ? X : W, scratch = `${general.modifier}16`;
+  const throughGeneral = instruction(`${moveLines(scratch, r.bits, 0)}\nfmov {0}, ${scratch}`, [r.def, immediate]);
+  return [
+    pattern(typed(r.type, constant(0)), emit(instruction("movi {0}, #0", [D.def]))),
+    floatMove(r),
+    pattern(typed(r.type, constant(c)), emit(throughGeneral, c), { when: equal(patchCount(c, r.bits), 0) }),
+    pattern(typed(r.type, constant(c)), fromPool(r)),
+  ];
+}
+
+function vectorConstants(): Pattern[] {
+  const zeros = emit(instruction("movi {0:2d}, #0", [Q.def])), ones = emit(instruction("movi {0:16b}, #255", [Q.def]));
+  const pooled = fromPool(Q);
+  const splats = (r: TypedView): Pattern[] => {
+    const small = (mnemonic: string, value: Expression): Pattern =>
+      pattern(typed(r.type, constant(c)), emit(instruction(mnemonic, [r.def, immediate]), value), {
+        when: within(value, 0, 0xff),
+      });
+    if (r.type.kind === "float") return r === Q ? [] : [floatMove(r)];
+    if (r.bits === 8) return [small("movi", unsigned(c, 8))];
+    return r.bits === 64 ? [] : [small("movi", c), small("mvni", bitXor(c, -1))];
+  };
+  return [
+    ...[Q, ...VECTORS].flatMap((r) => [
+      pattern(typed(r.type, constant(0)), zeros),
+      pattern(typed(r.type, constant(-1)), ones),
+      ...splats(r),
+      pattern(typed(r.type, constant(c)), pooled),
+    ]),
+    pattern(named(c, tree(Op.vectorConstant, [])), pooled),
+  ];
+}
+
+function addresses(): Pattern[] {
+  const near = instruction("adrp {0}, {1}\nadd {0}, {0}, :lo12:{1}", [X.def, symbol]);
+  const fromGot = "adrp {0}, :got:{1}\nldr {0}, [{0}, :got_lo12:{1}]", bare = at({ symbol: s, offset: negated(s) });
+  const plus = (lines: string, when: Expression): Pattern =>
+    pattern(symbolLeaf, emit(instruction(`${fromGot}\n${lines}`, [X.def, symbol, immediate]), bare, s), { when });
+  const slot = named(s, tree(Op.slot, []));
+  const far = (lines: string, patches: number, when: Expression): Pattern => {
+    const text = `${lines}\n${moveLines("w16", 32, patches, 2)}\nadd {0}, {0}, w16, sxtw`;
+    return pattern(symbolLeaf, emit(instruction(text, [X.def, symbol, immediate]), bare, s), {
+      when: all(when, equal(patchCount(s, 32), patches)),
+    });
+  };
+  return [
+    pattern(symbolLeaf, emit(near, s), { when: isNear }),
+    ...[0, 1].map((patches) => far(near.syntax, patches, bindsLocally(s))),
+    pattern(symbolLeaf, emit(instruction(fromGot, [X.def, symbol]), s), { when: equal(s, 0) }),
+    plus("add {0}, {0}, #{2}", isArithmetic(s)),
+    ...[0, 1].map((patches) => far(fromGot, patches, 1)),
+    pattern(slot, emit(ADDRESS_OF, at({ base: s }))),
+    pattern(add(slot, constant(c)), emit(ADDRESS_OF, at({ base: s, offset: c })), { when: fits(c, 32) }),
+  ];
+}
+
+export function leafPatterns(): Pattern[] {
+  return [...integerConstants(), ...FLOATS.flatMap(floatConstants), ...vectorConstants(), ...addresses()];
+}

@@ -1,0 +1,99 @@
+/**
+ * Loads, stores and their addresses. What an address can hold depends on the size of the access, so
+ * each size has a fragment.
+ *
+ * @module
+ */
+
+import { type Form, symbol } from "../../../core/machine/form.ts";
+import { alignment, all, bitAnd, equal, isPlain, less } from "../../../core/pattern/expressions.ts";
+import { at, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import {
+  constant,
+  type Expression,
+  fragment,
+  named,
+  primitive,
+  type Term,
+  type Tree,
+  typed,
+} from "../../../core/pattern/term.ts";
+import { add, load, sextLoad, shl, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
+import { isAccessOffset } from "../immediates.ts";
+import { loadForm, storeForm, storeZeroForm, transfersOf } from "../instructions.ts";
+import { FLOATS, instruction, INTEGERS, Q, type TypedView, VECTORS, W, X } from "../views.ts";
+import { isNear } from "./leaves.ts";
+import { c, held, p, s, self, symbolLeaf, WORD_EXTENSIONS, x, y } from "./vocabulary.ts";
+
+const isOffset = primitive("isAccessOffset", (offset, bytes) => isAccessOffset(Number(offset), Number(bytes)));
+
+const address = (bytes: number): Term => fragment(`address${bytes}`)(p);
+
+function addressPatterns(bytes: number, page: Form): Pattern[] {
+  const mode = (match: Term, output: Output, when?: Expression): Pattern =>
+    pattern(match, output, { when, recompute: true });
+  const indexed = ([extension, index]: readonly [string, Term]): Pattern[] => [
+    mode(add(x, index), at({ base: x, index: y, mode: extension })),
+    mode(add(x, shl(index, constant(Math.log2(bytes)))), at({ base: x, index: y, scale: bytes, mode: extension })),
+  ];
+  const isAligned = all(less(bytes - 1, alignment(s)), equal(bitAnd(s, bytes - 1), 0));
+  return [
+    pattern(add(x, constant(c)), at({ base: x, offset: c }), {
+      when: isOffset(c, bytes),
+      recompute: true,
+      priority: 1,
+    }),
+    ...WORD_EXTENSIONS.flatMap(indexed),
+    ...indexed(["", y]),
+    mode(symbolLeaf, at({ base: emit(page, s), symbol: s }), all(isNear, isAligned)),
+    mode(x, at({ base: x })),
+  ];
+}
+
+export function addressFragments(): Record<string, Pattern[]> {
+  const page = instruction("adrp", [X.def, symbol]);
+  return Object.fromEntries([1, 2, 4, 8, 16].map((bytes) => [`address${bytes}`, addressPatterns(bytes, page)]));
+}
+
+const NARROW = [[8, "b"], [16, "h"], [32, ""]] as const;
+
+const plain = (match: Tree, output: Output): Pattern => pattern(named(self, match), output, { when: isPlain(self) });
+
+/** A volatile or atomic access has a form of its own, which the peephole leaves alone. */
+function wholeAccesses(r: TypedView, values: readonly TypedView[]): Pattern[] {
+  const bytes = r.bits / 8, place = address(bytes), forms = transfersOf(r);
+  const loadAlone = loadForm("ldr", r, bytes), storeAlone = storeForm("str", r, bytes);
+  return values.flatMap((value) => [
+    plain(typed(value.type, load(place)), emit(forms.load, p)),
+    plain(store(held(value, x), place), emit(forms.store, x, p)),
+    pattern(typed(value.type, load(place)), emit(loadAlone, p)),
+    pattern(store(held(value, x), place), emit(storeAlone, x, p)),
+  ]);
+}
+
+function zeroStores(r: TypedView): Pattern[] {
+  const bytes = r.bits / 8, form = storeZeroForm("str", r, bytes, transfersOf(r).storePair);
+  return [r, ...FLOATS.filter(({ bits }) => bits === r.bits)]
+    .map(({ type }) => plain(store(typed(type, constant(0)), address(bytes)), emit(form, p)));
+}
+
+function narrowAccesses([bits, suffix]: typeof NARROW[number]): Pattern[] {
+  const bytes = bits / 8, place = address(bytes);
+  return [
+    pattern(zextLoad(bits, place), emit(loadForm(`ldr${suffix}`, W, bytes), p)),
+    ...INTEGERS.filter((r) => r.bits > bits).map((r) =>
+      pattern(typed(r.type, sextLoad(bits, place)), emit(loadForm(`ldrs${suffix || "w"}`, r, bytes), p))
+    ),
+    pattern(truncStore(bits, x, place), emit(storeForm(`str${suffix}`, W, bytes), x, p)),
+    pattern(truncStore(bits, constant(0), place), emit(storeZeroForm(`str${suffix}`, W, bytes), p)),
+  ];
+}
+
+export function memoryPatterns(): Pattern[] {
+  return [
+    ...[...INTEGERS, ...FLOATS].flatMap((r) => wholeAccesses(r, [r])),
+    ...wholeAccesses(Q, [Q, ...VECTORS]),
+    ...INTEGERS.flatMap(zeroStores),
+    ...NARROW.flatMap(narrowAccesses),
+  ];
+}

@@ -1,0 +1,134 @@
+/**
+ * NEON's integer arithmetic, and its comparisons.
+ *
+ * @module
+ */
+
+import { Condition, invertCondition, swapCondition } from "../../../core/condition.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { immediate } from "../../../core/machine/form.ts";
+import { within } from "../../../core/pattern/expressions.ts";
+import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, type Expression, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { add, and, ashr, bitcast, lshr, mul, neg, not, setcc, shl, sub } from "../../../core/pattern/trees.ts";
+import { VECTOR } from "../registers.ts";
+import {
+  binary,
+  BYTES,
+  FLOAT_VECTORS,
+  instruction,
+  INTEGER_VECTORS,
+  Q,
+  type TypedView,
+  unary,
+  VECTORS,
+  view,
+} from "../views.ts";
+import { held, isCount, k, x, y, z } from "./vocabulary.ts";
+
+// deno-fmt-ignore
+const ANY_LANES = [
+  [Op.add, "add"], [Op.sub, "sub"], [Op.saddSat, "sqadd"], [Op.uaddSat, "uqadd"], [Op.ssubSat, "sqsub"],
+  [Op.usubSat, "uqsub"], [Op.shl, "ushl"],
+] as const;
+const NARROW_LANES = [[Op.mul, "mul"], [Op.smin, "smin"], [Op.smax, "smax"], [Op.umin, "umin"], [
+  Op.umax,
+  "umax",
+]] as const;
+const BITWISE = [[Op.and, "and"], [Op.or, "orr"], [Op.xor, "eor"]] as const;
+
+const inverted = (value: Output): Emit => emit(unary("mvn", BYTES), value);
+
+const sized = (r: TypedView) => (match: Tree, output: Output, when?: Expression): Pattern =>
+  pattern(typed(r.type, match), output, { when });
+
+function arithmetic(r: TypedView, index: number): Pattern[] {
+  const rule = sized(r);
+  // Counts for bytes, then sums of neighbours until the lanes are wide enough.
+  const ones = INTEGER_VECTORS.slice(1, index + 1)
+    .reduce(
+      (counts, wider, i) => emit(unary("uaddlp", wider, INTEGER_VECTORS[i]), counts),
+      emit(unary("cnt", BYTES), x),
+    );
+  return [
+    ...ANY_LANES.map(([op, mnemonic]) => rule(tree(op, [x, y]), emit(binary(mnemonic, r), x, y))),
+    ...BITWISE.map(([op, mnemonic]) => rule(tree(op, [x, y]), emit(binary(mnemonic, BYTES), x, y))),
+    rule(and(x, not(y)), emit(binary("bic", BYTES), x, y)),
+    rule(not(x), inverted(x)),
+    rule(neg(x), emit(unary("neg", r), x)),
+    rule(tree(Op.abs, [x]), emit(unary("abs", r), x)),
+    rule(tree(Op.ctpop, [x]), ones),
+    ...(r === BYTES ? [] : [rule(tree(Op.bswap, [x]), emit(unary(`rev${r.bits}`, BYTES), x))]),
+  ];
+}
+
+/** What lanes of 64 bits lack. */
+function narrowArithmetic(r: TypedView, index: number): Pattern[] {
+  const rule = sized(r), wider = INTEGER_VECTORS[index + 1];
+  const lowHalf = view(VECTOR, `${r.type.lanes / 2}${r.modifier.at(-1)}`);
+  const accumulating = (mnemonic: string): Emit =>
+    emit(instruction(`${mnemonic} {0}, {2}, {3}`, [r.def, r.tied, r, r]), z, x, y);
+  const highHalves = (long: string): Emit =>
+    emit(binary("uzp2", r), emit(binary(long, wider, lowHalf), x, y), emit(binary(`${long}2`, wider, r), x, y));
+  return [
+    ...NARROW_LANES.map(([op, mnemonic]) => rule(tree(op, [x, y]), emit(binary(mnemonic, r), x, y))),
+    rule(add(mul(x, y), z), accumulating("mla")),
+    rule(sub(z, mul(x, y)), accumulating("mls")),
+    rule(tree(Op.mulhs, [x, y]), highHalves("smull")),
+    rule(tree(Op.mulhu, [x, y]), highHalves("umull")),
+    rule(tree(Op.ctlz, [x]), emit(unary("clz", r), x)),
+  ];
+}
+
+/** A shift to the right by a register is one to the left by its negation. */
+function shifts(r: TypedView): Pattern[] {
+  const rule = sized(r), isRightCount = within(k, 1, r.bits - 1);
+  const rightward = (sign: string, op: (value: Term, count: Term) => Tree): Pattern[] => [
+    rule(op(x, y), emit(binary(`${sign}shl`, r), x, emit(unary("neg", r), y))),
+    rule(op(x, constant(k)), emit(instruction(`${sign}shr`, [r.def, r, immediate]), x, k), isRightCount),
+    rule(
+      add(op(x, constant(k)), z),
+      emit(instruction(`${sign}sra {0}, {2}, #{3}`, [r.def, r.tied, r, immediate]), z, x, k),
+      isRightCount,
+    ),
+  ];
+  return [
+    rule(shl(x, constant(k)), emit(instruction("shl", [r.def, r, immediate]), x, k), isCount(k, r)),
+    ...rightward("u", lshr),
+    ...rightward("s", ashr),
+  ];
+}
+
+/** From the conditions that have an instruction come those with the operands exchanged. */
+function masks(r: TypedView, direct: readonly (readonly [Condition, string])[]): Map<Condition, Emit> {
+  return new Map(direct.flatMap(([condition, mnemonic]) => {
+    const form = binary(mnemonic, r);
+    return [[swapCondition(condition), emit(form, y, x)], [condition, emit(form, x, y)]] as const;
+  }));
+}
+
+function comparisons(r: TypedView): Pattern[] {
+  const { eq, sgt, sge, ugt, uge, foeq, fogt, foge, folt, fone, ford } = Condition;
+  const isFloat = r.type.kind === "float";
+  const known = isFloat
+    ? masks(r, [[foeq, "fcmeq"], [fogt, "fcmgt"], [foge, "fcmge"]])
+    : masks(r, [[eq, "cmeq"], [sgt, "cmgt"], [sge, "cmge"], [ugt, "cmhi"], [uge, "cmhs"]]);
+  if (isFloat) {
+    const orLess = (condition: Condition): Emit => emit(binary("orr", BYTES), known.get(condition)!, known.get(folt)!);
+    known.set(fone, orLess(fogt)).set(ford, orLess(foge));
+  }
+  for (const [condition, mask] of [...known]) {
+    if (!known.has(invertCondition(condition))) known.set(invertCondition(condition), inverted(mask));
+  }
+  return [...known].map(([condition, mask]) => pattern(setcc(condition, held(r, x), y), mask));
+}
+
+export function vectorPatterns(): Pattern[] {
+  return [
+    ...INTEGER_VECTORS.flatMap(arithmetic),
+    ...INTEGER_VECTORS.slice(0, -1).flatMap(narrowArithmetic),
+    ...INTEGER_VECTORS.flatMap(shifts),
+    ...[...INTEGER_VECTORS, ...FLOAT_VECTORS].flatMap(comparisons),
+    ...[Q, ...VECTORS].map(({ type }) => pattern(typed(type, bitcast(x)), x)),
+  ];
+}

@@ -1,0 +1,70 @@
+/**
+ * The variables, guards and operand shapes that AArch64's patterns share.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import { minus, within } from "../../../core/pattern/expressions.ts";
+import {
+  constant,
+  type Expression,
+  fragment,
+  named,
+  ofType,
+  primitive,
+  type Term,
+  type Tree,
+  tree,
+  type Variable,
+  variables,
+} from "../../../core/pattern/term.ts";
+import { and, sext, sextInReg, zext } from "../../../core/pattern/trees.ts";
+import { isArithmeticImmediate, isLogicalImmediate } from "../immediates.ts";
+import { type TypedView, W, X } from "../views.ts";
+
+/** By habit `c` is a constant, `k` and `n` are counts, `cc` a condition, `s` a symbol and `p` an address. */
+export const { x, y, z, c, k, n, cc, s, p, self } = variables("x", "y", "z", "c", "k", "n", "cc", "s", "p", "self");
+
+/** One comparison, as flags and a condition code. */
+export const compare = fragment("compare");
+/** That, or two joined by `and` or `or`. */
+export const test = fragment("test");
+/** Any boolean at all. */
+export const flags = fragment("flags");
+
+export const isArithmetic = primitive("isArithmeticImmediate", isArithmeticImmediate);
+export const isLogical = primitive("isLogicalImmediate", (value, bits) => isLogicalImmediate(value, Number(bits)));
+
+export const negated = (value: Expression): Expression => minus(0, value);
+export const isCount = (count: Expression, r: TypedView): Expression => within(count, 0, r.bits - 1);
+
+/** A variable whose value has the view's type. */
+export const held = (r: TypedView, name: Variable): Tree => ofType(r.type, name);
+export const symbolLeaf: Tree = named(s, tree(Op.symbol, []));
+
+/** The ways in which a second operand can be `y` shifted by the constant `k`. */
+export const SHIFTS: readonly (readonly [string, Term])[] = [
+  ["lsl", tree(Op.shl, [y, constant(k)])],
+  ["lsr", tree(Op.lshr, [y, constant(k)])],
+  ["asr", tree(Op.ashr, [y, constant(k)])],
+];
+
+/** The ways in which a 64-bit operand can be the low half of `y`, extended. */
+export const WORD_EXTENSIONS: readonly (readonly [string, Term])[] = [
+  ["sxtw", sext(held(W, y))],
+  ["uxtw", zext(held(W, y))],
+  ["sxtw", sextInReg(32, y)],
+  ["uxtw", and(y, constant(0xffffffff))],
+];
+
+/** The ways in which a second operand can be the low part of `y`, extended. */
+export function extensions(r: TypedView): readonly (readonly [string, Term])[] {
+  return [
+    ["uxtb", and(y, constant(0xff))],
+    ["uxth", and(y, constant(0xffff))],
+    ["sxtb", sextInReg(8, y)],
+    ["sxth", sextInReg(16, y)],
+    ...(r === X ? WORD_EXTENSIONS : []),
+  ];
+}

@@ -1,0 +1,68 @@
+/**
+ * Merges neighbouring instructions once registers are final: two accesses side by side into a pair,
+ * and an access with a step of its base into one that writes the base back.
+ *
+ * @module
+ */
+
+import { type Displacement, displacement, type Instruction } from "../../core/machine/code.ts";
+import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { ADD_IMMEDIATE, type MemoryAccess, memoryAccessOf, SUB_IMMEDIATE } from "./instructions.ts";
+import { STACK_POINTER } from "./registers.ts";
+
+/** What an access loads or stores; no register if it stores zero. */
+const valueOf = ({ operands }: Instruction): Register => operands.length === 4 ? operands[0] as Register : NO_REGISTER;
+const baseOf = ({ operands }: Instruction): Register => operands[operands.length - 3] as Register;
+
+/** The offset of an access whose address is a base and nothing else. */
+function plainOffset({ operands }: Instruction): number | undefined {
+  const { offset, mode, symbol } = operands[operands.length - 1] as Displacement;
+  return operands[operands.length - 2] === NO_REGISTER && mode === "" && !symbol ? offset : undefined;
+}
+
+function paired(
+  first: Instruction,
+  { pair, bytes, isLoad }: MemoryAccess,
+  second: Instruction,
+): Instruction | undefined {
+  if (!pair || memoryAccessOf(second.form)?.pair !== pair) return undefined;
+  const base = baseOf(first), here = plainOffset(first), there = plainOffset(second);
+  if (here === undefined || there === undefined || baseOf(second) !== base) return undefined;
+  const offset = Math.min(here, there);
+  if (Math.abs(here - there) !== bytes || offset % bytes !== 0 || offset < -64 * bytes || offset > 63 * bytes) {
+    return undefined;
+  }
+  if (isLoad && (valueOf(first) === base || valueOf(first) === valueOf(second))) return undefined;
+  const low = here < there ? first : second, high = here < there ? second : first;
+  const operands = [valueOf(low), valueOf(high), base, NO_REGISTER, displacement({ offset })];
+  return { form: pair, operands, position: first.position };
+}
+
+function writingBack(access: Instruction, step: Instruction, stepIsFirst: boolean): Instruction | undefined {
+  if (step.form !== ADD_IMMEDIATE && step.form !== SUB_IMMEDIATE) return undefined;
+  const base = baseOf(access), before = plainOffset(access);
+  // Call frame information describes each move of the stack pointer where it stands.
+  if (step.operands[0] !== base || step.operands[1] !== base || base === STACK_POINTER) return undefined;
+  const offset = Number(step.operands[2]) * (step.form === ADD_IMMEDIATE ? 1 : -1);
+  if (valueOf(access) === base || before === undefined || offset < -256 || offset > 255) return undefined;
+  const reached = stepIsFirst ? before + offset : before;
+  if (reached !== 0 && reached !== offset) return undefined;
+  const place = displacement({ offset, mode: reached === 0 ? "post" : "pre" });
+  return { form: access.form, operands: access.operands.with(-1, place), position: access.position };
+}
+
+function merged(first: Instruction, second: Instruction): Instruction | undefined {
+  const access = memoryAccessOf(first.form);
+  if (access) return paired(first, access, second) ?? writingBack(first, second, false);
+  return memoryAccessOf(second.form) && writingBack(second, first, true);
+}
+
+export function peephole(instructions: readonly Instruction[]): readonly Instruction[] {
+  const improved: Instruction[] = [];
+  for (const next of instructions) {
+    const both = improved.length > 0 ? merged(improved[improved.length - 1], next) : undefined;
+    if (both) improved[improved.length - 1] = both;
+    else improved.push(next);
+  }
+  return improved;
+}

@@ -1,0 +1,77 @@
+/**
+ * How operands are written, in the dialect that GNU `as` and clang share.
+ *
+ * @module
+ */
+
+import type { Displacement, Operand } from "../../core/machine/code.ts";
+import type { Names, Syntax } from "../../core/machine/machine.ts";
+import { bankOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { Code, opposite } from "./conditions.ts";
+import { floatImmediate, planMove } from "./immediates.ts";
+import { GENERAL_BANK, STACK_POINTER } from "./registers.ts";
+
+const spellings = new Map<string, string[]>();
+
+function spell(register: Register, modifier: string): string {
+  const index = register & 31;
+  if (register === STACK_POINTER) return modifier === "w" ? "wsp" : "sp";
+  if (bankOf(register) === GENERAL_BANK) return `${modifier || "x"}${index}`;
+  return modifier.length > 1 ? `v${index}.${modifier}` : `${modifier || "v"}${index}`;
+}
+
+/** The modifier is a letter such as `w` or `d`, or an arrangement such as `4s`. No register is the zero register. */
+export function registerName(register: Register, modifier = ""): string {
+  if (register === NO_REGISTER) return `${modifier}zr`;
+  let names = spellings.get(modifier);
+  if (!names) spellings.set(modifier, names = []);
+  return names[register] ??= spell(register, modifier);
+}
+
+/** `move32` and `move64` give a `mov`'s operand and `patch32` or `patch64` with a digit a `movk`'s. */
+function immediate(value: bigint, modifier: string): string {
+  if (modifier === "") return value.toString();
+  if (modifier === "hex") return `0x${value.toString(16)}`;
+  if (modifier === "s" || modifier === "d") return floatImmediate(value, modifier === "s" ? 32 : 64)!.toFixed(7);
+  const bits = modifier.includes("32") ? 32 : 64, { seed, patches } = planMove(value, bits);
+  if (modifier.startsWith("move")) return BigInt.asIntN(bits, seed).toString();
+  const shift = patches[Number(modifier.at(-1))];
+  return `${value >> shift & 0xffffn}, lsl #${shift}`;
+}
+
+function condition(code: Code, modifier: string): string {
+  if (modifier === "zero") return code === Code.eq ? "z" : "nz";
+  return Code[modifier === "not" ? opposite(code) : code];
+}
+
+function symbol({ symbol, constant, offset }: Displacement, _modifier: string, names: Names): string {
+  const name = symbol ? names.symbol(symbol) : names.constant(constant!);
+  return offset === 0 ? name : `${name}${offset > 0 ? "+" : ""}${offset}`;
+}
+
+/** The modes are `sxtw` and `uxtw`, for a 32-bit index, and `pre` and `post`, which write the sum back. */
+function address(operands: readonly Operand[], at: number, modifier: string, names: Names): string {
+  const base = registerName(operands[at] as Register), index = operands[at + 1] as Register;
+  const displacement = operands[at + 2] as Displacement, { offset, scale, mode } = displacement;
+  if (modifier === "sum") return `${base}, #${offset}`;
+  if (displacement.symbol) return `[${base}, :lo12:${symbol(displacement, "", names)}]`;
+  if (index !== NO_REGISTER) {
+    const shift = scale === 1 ? "" : ` #${Math.log2(scale)}`;
+    if (mode !== "") return `[${base}, ${registerName(index, "w")}, ${mode}${shift}]`;
+    return `[${base}, ${registerName(index)}${shift && `, lsl${shift}`}]`;
+  }
+  if (mode === "post") return `[${base}], #${offset}`;
+  if (mode === "pre") return `[${base}, #${offset}]!`;
+  return offset === 0 ? `[${base}]` : `[${base}, #${offset}]`;
+}
+
+export const SYNTAX: Syntax = {
+  comment: "//",
+  functionAlign: 2,
+  loopAlign: 2,
+  register: registerName,
+  immediate,
+  condition,
+  symbol,
+  address,
+};

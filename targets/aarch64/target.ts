@@ -1,0 +1,85 @@
+/**
+ * AArch64 with NEON, on ELF.
+ *
+ * @module
+ */
+
+import type { Instruction } from "../../core/machine/code.ts";
+import type { Machine } from "../../core/machine/machine.ts";
+import type { PatternSet } from "../../core/pattern/pattern.ts";
+import type { Target } from "../../core/target.ts";
+import { registerAbi } from "../../passes/calls/register_abi.ts";
+import { opposite } from "./conditions.ts";
+import { AAPCS64, VA_LIST_BYTES } from "./convention.ts";
+import { FRAME } from "./frame.ts";
+import { JUMP, movesFor } from "./instructions.ts";
+import { legality } from "./legality.ts";
+import { arithmeticPatterns } from "./patterns/arithmetic.ts";
+import { atomicPatterns } from "./patterns/atomic.ts";
+import { bitPatterns } from "./patterns/bits.ts";
+import { comparisons } from "./patterns/compare.ts";
+import { controlPatterns } from "./patterns/control.ts";
+import { floatPatterns } from "./patterns/float.ts";
+import { lanePatterns } from "./patterns/lanes.ts";
+import { leafPatterns } from "./patterns/leaves.ts";
+import { addressFragments, memoryPatterns } from "./patterns/memory.ts";
+import { selectPatterns } from "./patterns/select.ts";
+import { vectorPatterns } from "./patterns/vector.ts";
+import { peephole } from "./peephole.ts";
+import { BASE_POINTER, CALLEE_SAVED, FRAME_POINTER, STACK_POINTER } from "./registers.ts";
+import { registerName, SYNTAX } from "./syntax.ts";
+import { lowerThreadLocal, threadLocalPatterns } from "./thread_local.ts";
+
+function selection(): PatternSet {
+  const { patterns, fragments } = comparisons();
+  return {
+    patterns: [
+      leafPatterns(),
+      arithmeticPatterns(),
+      bitPatterns(),
+      patterns,
+      selectPatterns(),
+      floatPatterns(),
+      memoryPatterns(),
+      atomicPatterns(),
+      controlPatterns(),
+      threadLocalPatterns(),
+      vectorPatterns(),
+      lanePatterns(),
+    ].flat(),
+    fragments: { ...fragments, ...addressFragments() },
+  };
+}
+
+/** Every branch has its condition first. */
+function invert({ form, operands, position }: Instruction): Instruction {
+  return { form, operands: operands.with(0, opposite(operands[0] as number)), position };
+}
+
+const MACHINE: Machine = {
+  registers: {
+    movesFor,
+    calleeSaved: CALLEE_SAVED,
+    stackPointer: STACK_POINTER,
+    framePointer: FRAME_POINTER,
+    basePointer: BASE_POINTER,
+    nameOf: (register) => registerName(register),
+  },
+  frame: FRAME,
+  branching: { jump: JUMP, invert, instructionBytes: 4 },
+  peephole,
+  syntax: SYNTAX,
+};
+
+let built: Target | undefined;
+
+export function aarch64(): Target {
+  return built ??= {
+    name: "aarch64",
+    dataLayout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
+    legality: legality(),
+    abi: { ...registerAbi(AAPCS64), lowerThreadLocal, vaListBytes: VA_LIST_BYTES },
+    selection: selection(),
+    machine: MACHINE,
+  };
+}
