@@ -22,6 +22,7 @@ import { findSegments } from "./liveness.ts";
 import { MoveWriter } from "./parallel_moves.ts";
 import { type BlockOrigin, rewrite } from "./rewrite.ts";
 import { findSites } from "./sites.ts";
+import { assignSlots, callsReturnTwice } from "./spill_slots.ts";
 import { chooseTies } from "./ties.ts";
 import { numberPoints } from "./timeline.ts";
 
@@ -38,9 +39,12 @@ export function allocate(code: Code, registers: RegisterFile, reserved: readonly
   const found = findSites(code, timeline, banks), { values } = found;
   findSegments(values, timeline);
   chooseTies(found.openTies, timeline);
-  const pieces = assignRegisters(coalesce(found, banks), timeline, banks);
+  const mayShare = !callsReturnTwice(code);
+  const bundles = coalesce(found, banks, mayShare);
+  const pieces = assignRegisters(bundles, timeline, banks);
   const slots = code.slots.slice();
-  const homes = new Homes(pieces, values, timeline, slots);
+  assignSlots(bundles, slots, mayShare);
+  const homes = new Homes(pieces, values, timeline);
   const { blocks, origins } = rewrite(code, timeline, values, homes, new MoveWriter(registers, banks, values, slots));
   return { code: { ...code, blocks, virtuals: [], slots }, origins, reserved };
 }

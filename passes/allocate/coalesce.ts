@@ -12,7 +12,7 @@ import { type Bundle, DEF, firstEndingAfter, isDef, MOVED_USE, type Segment, typ
 import type { Sites } from "./sites.ts";
 import { BEFORE } from "./timeline.ts";
 
-export function coalesce({ values, sites }: Sites, banks: Banks): Bundle[] {
+export function coalesce({ values, sites, earlyArguments }: Sites, banks: Banks, mayMerge: boolean): Bundle[] {
   for (let i = 0; i < values.length; i++) {
     const value = values[i];
     if (value.segments.length === 0) continue;
@@ -25,7 +25,16 @@ export function coalesce({ values, sites }: Sites, banks: Banks): Bundle[] {
 
   const moves = sites.filter((site) => site.partner !== undefined && !isDef(site) && site.value.recipe === undefined);
   for (const { value, partner } of moves.sort(byBenefit)) {
-    if (value.bundle !== undefined && partner!.bundle !== undefined) tryMerge(value.bundle, partner!.bundle);
+    if (mayMerge && value.bundle !== undefined && partner!.bundle !== undefined) {
+      tryMerge(value.bundle, partner!.bundle);
+    }
+  }
+
+  for (const { value, recipe } of earlyArguments) {
+    if (value.bundle!.values.length > 1 || value.lastUse!.previous !== undefined) continue;
+    value.recipe = recipe;
+    value.bundle = value.lastUse = undefined;
+    value.segments = [];
   }
 
   for (let i = 0; i < sites.length; i++) {

@@ -1,5 +1,5 @@
 /**
- * Gives split bundles their homes, and finds the moves that join their pieces.
+ * Finds the moves that join a split bundle's pieces to each other and to its home, and those that pass arguments.
  *
  * A home is kept right in one of two ways, whichever runs fewer stores: every def also writes it, or it
  * is written on leaving a piece that has a def.
@@ -7,9 +7,7 @@
  * @module
  */
 
-import { type FrameSlot, NO_SLOT } from "../../core/machine/code.ts";
-import { NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
-import { FIRST_VIRTUAL } from "../../core/machine/register.ts";
+import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
 import { FIRST_SLOT, type Location, type Move, RECIPE } from "./parallel_moves.ts";
 import { type Bundle, isDef, type Piece, type Segment, segmentAt, type Value } from "./ranges.ts";
 import { AFTER, BEFORE, type Edge, type Point, READ, type Timeline, WRITE } from "./timeline.ts";
@@ -35,7 +33,6 @@ export class Homes {
     pieces: readonly Piece[],
     values: readonly Value[],
     private readonly timeline: Timeline,
-    private readonly slots: FrameSlot[],
   ) {
     this.movesOn = new Array(timeline.edgeCount).fill(undefined);
     const cached: Value[] = [];
@@ -61,20 +58,12 @@ export class Homes {
   locationAt(value: Value, point: Point): Location {
     if (value.recipe !== undefined) return RECIPE;
     const register = this.registerAt(value, point);
-    return register !== NO_REGISTER ? register : FIRST_SLOT + this.slotOf(value.bundle!);
+    return register !== NO_REGISTER ? register : FIRST_SLOT + value.bundle!.slot;
   }
 
   /** The value's slot must hold it at this point. */
   isHome(value: Value, point: Point): boolean {
     return value.bundle!.isSplit && value.recipe === undefined && (pieceAt(value, point)?.isBacked ?? true);
-  }
-
-  slotOf(bundle: Bundle): number {
-    if (bundle.slot === NO_SLOT) {
-      const size = bundle.values.reduce((bytes, value) => Math.max(bytes, value.class.bytes), 0);
-      bundle.slot = this.slots.push({ kind: "spill", size, align: size, offset: 0 }) - 1;
-    }
-    return bundle.slot;
   }
 
   private findCrossings({ value, from, to, piece }: Segment): void {
@@ -155,7 +144,7 @@ export class Homes {
     const moves = edge !== undefined ? this.movesOn[edge.id] ??= [] : this.movesInto(end);
     const registers = narrower(value.class, target.class);
     if (register !== NO_REGISTER && register !== from) moves.push({ to: register, from, value, class: registers });
-    if (stores) moves.push({ to: FIRST_SLOT + this.slotOf(target.bundle!), from, value, class: registers });
+    if (stores) moves.push({ to: FIRST_SLOT + target.bundle!.slot, from, value, class: registers });
   }
 
   private movesInto(end: Point): Move[] {

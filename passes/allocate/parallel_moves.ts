@@ -17,6 +17,7 @@ import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from ".
 import { NO_POSITION } from "../../core/refusal.ts";
 import { type Banks, firstIn } from "./banks.ts";
 import type { Value } from "./ranges.ts";
+import { addSpillSlot } from "./spill_slots.ts";
 import type { Point } from "./timeline.ts";
 
 /** A physical register, `FIRST_SLOT` plus a slot's number, or `RECIPE`. */
@@ -44,6 +45,7 @@ export class MoveWriter {
   readonly holds = new Array<Value | undefined>(FIRST_VIRTUAL).fill(undefined);
   /** By bank: the registers that must be left alone. */
   private readonly taken = [0, 0, 0, 0];
+  private readonly widest: (RegisterClass | undefined)[] = [];
   private readonly spareSlots = new Map<number, Location>();
 
   constructor(
@@ -122,8 +124,6 @@ export class MoveWriter {
       NO_REGISTER;
   }
 
-  private readonly widest: (RegisterClass | undefined)[] = [];
-
   private widestClass(bank: number): RegisterClass {
     return this.widest[bank] ??= this.values.map((value) => value.class).filter((registers) => registers.bank === bank)
       .reduce((a, b) => b.bytes > a.bytes ? b : a);
@@ -133,11 +133,7 @@ export class MoveWriter {
   private spareSlot(key: number): Location {
     let slot = this.spareSlots.get(key);
     if (slot === undefined) {
-      const size = Math.abs(key);
-      this.spareSlots.set(
-        key,
-        slot = FIRST_SLOT + this.slots.push({ kind: "spill", size, align: size, offset: 0 }) - 1,
-      );
+      this.spareSlots.set(key, slot = FIRST_SLOT + addSpillSlot(this.slots, Math.abs(key)));
     }
     return slot;
   }

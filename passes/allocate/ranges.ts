@@ -53,7 +53,7 @@ export interface Site {
 
 export interface Value {
   readonly class: RegisterClass;
-  readonly recipe: Instruction | undefined;
+  recipe: Instruction | undefined;
   /** Where it starts to live, and how far its def alone makes it live; both -1 without a def. */
   from: Point;
   to: Point;

@@ -151,7 +151,7 @@ class Rewriter {
       else folded = value;
     }
     if (folded !== undefined) {
-      operands.splice(form.folded!.operand, 1, ...slotAddress(homes.slotOf(folded.bundle!)));
+      operands.splice(form.folded!.operand, 1, ...slotAddress(folded.bundle!.slot));
       form = form.folded!.form;
     } else if (form.isCopy && operands[0] === operands[1]) isDropped = true;
 
@@ -183,7 +183,7 @@ class Rewriter {
       this.after.push({ to: register, from, value, class: value.class });
     }
     if (homes.isHome(value, point)) {
-      this.after.push({ to: FIRST_SLOT + homes.slotOf(value.bundle!), from, value, class: value.class });
+      this.after.push({ to: FIRST_SLOT + value.bundle!.slot, from, value, class: value.class });
     }
     return from;
   }

@@ -19,12 +19,22 @@ export interface OpenTie {
   readonly other: Site;
 }
 
+interface EarlyArgument {
+  readonly value: Value;
+  readonly recipe: Instruction;
+}
+
 export interface Sites {
   /** By number, less `FIRST_VIRTUAL`. */
   readonly values: readonly Value[];
   /** In the order of their steps. */
   readonly sites: readonly Site[];
   readonly openTies: readonly OpenTie[];
+  /**
+   * Recipes that are made before a branch only to be its edge's arguments, which can save the edge a block.
+   * They pass for ordinary values, and get their recipes back unless they are coalesced.
+   */
+  readonly earlyArguments: readonly EarlyArgument[];
 }
 
 export function findSites(code: Code, timeline: Timeline, banks: Banks): Sites {
@@ -43,6 +53,7 @@ class SiteFinder implements Sites {
   readonly values: Value[] = [];
   readonly sites: Site[] = [];
   readonly openTies: OpenTie[] = [];
+  readonly earlyArguments: EarlyArgument[] = [];
   /** The current instruction's sites, by operand. */
   private readonly operandSites: (Site | undefined)[] = [];
   private readonly usedBanks: number[] = [];
@@ -89,12 +100,18 @@ class SiteFinder implements Sites {
     }
   }
 
-  private readEdge({ target, arguments: values, point, frequency }: Edge): void {
+  private readEdge({ source, target, arguments: values, point, frequency }: Edge): void {
+    const { blocks, starts } = this.timeline, branches = blocks[source].edges.length > 1 && !blocks[source].unwinds;
     for (let i = 0; i < values.length; i++) {
       const value = this.valueOf(values[i]);
+      if (branches && value?.recipe !== undefined && value.lastUse === undefined && value.from >= starts[source]) {
+        this.earlyArguments.push({ value, recipe: value.recipe });
+        value.recipe = undefined;
+        this.add(DEF, value, value.from, value.to = value.from + 1, this.frequency);
+      }
       if (value === undefined || value.recipe !== undefined) continue;
       const site = this.add(MOVED_USE, value, point, point + 1, frequency);
-      site.partner = this.valueOf(this.timeline.blocks[target].parameters[i]);
+      site.partner = this.valueOf(blocks[target].parameters[i]);
     }
   }
 
