@@ -88,6 +88,8 @@ export interface Module {
   readonly layout: DataLayout;
   /** In the order of the text. */
   readonly globals: readonly Global[];
+  /** For each function, the names of the blocks that a `blockaddress` mentions. */
+  readonly addressedBlocks: ReadonlyMap<Global, ReadonlySet<string>>;
   /** The lines of `module asm`. */
   readonly assembly: readonly string[];
   /** The module flags that are integers, such as "PIC Level" and "PIE Level". */

@@ -1,7 +1,7 @@
 /**
  * Atomic accesses. All work on integers, so floats and vectors are cast. One that is wider than a
- * pointer, or not naturally aligned, goes to the runtime library. An update that the target lacks
- * becomes a loop around a compare-and-exchange.
+ * pointer, or not naturally aligned, goes to the runtime library. Updates of those, and float
+ * arithmetic, become a loop around a compare-and-exchange.
  *
  * @module
  */
@@ -59,9 +59,6 @@ const UPDATES: Readonly<Record<AtomicOperation, Update>> = {
   usub_sat: by(Op.usubSat),
 };
 
-/** The updates that every target takes as nodes. */
-const NATIVE_UPDATES: readonly AtomicOperation[] = ["xchg", "add", "sub"];
-
 /** One atomic object, seen as an integer. */
 interface Cell {
   readonly load: (access: Access) => Node;
@@ -88,7 +85,7 @@ export function buildAtomic(values: Values, instruction: MemoryInstruction): rea
     const expected = operand(1), old = cell.compareExchange(expected, operand(2));
     return [old, compare(b, Condition.eq, old, expected)];
   }
-  if (isNative && NATIVE_UPDATES.includes(operation!)) {
+  if (isNative && (type.kind === "integer" || operation === "xchg")) {
     const update: AtomicAccess = { ...access, operation: operation! };
     return [cast(b.node(Op.atomicRmw, word, [address, operand(1)], word.bits, update), type)];
   }

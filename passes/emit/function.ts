@@ -4,6 +4,7 @@
  * @module
  */
 
+import { blockLabel } from "../../core/ir/block_label.ts";
 import type { Code, Displacement, Instruction, PoolConstant } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
@@ -149,9 +150,19 @@ function tablesText({ blocks, tables }: Code, names: FunctionNames): string {
   }).join("");
 }
 
-export function emitFunction(code: Code, { function: owner, target, options, layout }: Lowering): string {
+/** A label that no indirect jump can reach marks no block, but still needs an address of its own. */
+function spareLabelsText({ blocks }: Code, { module, function: owner }: Lowering): string {
+  const addressed = module.addressedBlocks.get(owner);
+  if (!addressed) return "";
+  const placed = new Set(blocks.map(({ label }) => label?.name));
+  const spare = [...addressed].map((block) => blockLabel(owner, block)).filter(({ name }) => !placed.has(name));
+  return spare.map((label) => `${symbolName(label)}:\n\t.4byte\t0\n`).join("");
+}
+
+export function emitFunction(code: Code, lowering: Lowering): string {
+  const { function: owner, target, options, layout } = lowering;
   const { syntax } = target.machine, names = new FunctionNames(owner.index), name = names.symbol(owner);
-  const body = bodyText(code, syntax, names);
+  const body = bodyText(code, syntax, names) + spareLabelsText(code, lowering);
   return [
     elf.functionSection(owner, options),
     elf.binding(owner),

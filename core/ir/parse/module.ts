@@ -16,6 +16,7 @@ import { DataLayout } from "../layout.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { Module } from "../module.ts";
 import type { StructType, Type } from "../type.ts";
+import { findAddressedBlocks } from "./addressed_blocks.ts";
 import { readGlobal } from "./globals.ts";
 import { readModuleFlags } from "./metadata.ts";
 import type { Draft } from "./names.ts";
@@ -51,6 +52,7 @@ export function parseModule(
     triple: triple?.text,
     layout: reader.layout,
     globals,
+    addressedBlocks: findAddressedBlocks(reader),
     assembly: outline.assembly,
     flags: readModuleFlags(reader, outline.moduleFlags),
   };
