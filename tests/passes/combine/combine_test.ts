@@ -18,7 +18,7 @@ const opsIn = (node: Node): Op[] => [node.op, ...node.operands.flatMap(opsIn)];
 
 for (const [stage, widths, boolean] of [["early", [1, 5, 8, 32, 64, 100], i1], ["late", [32, 64], i32]] as const) {
   Deno.test(`the ${stage} stage keeps the value of random expressions`, () => {
-    const ops = LEGAL_OPS.filter((op) => op !== Op.mulhs),
+    const ops: Op[] = LEGAL_OPS.filter((op) => op !== Op.mulhs),
       simplify = simplifierFor(toyLowering([32, 64], { ops }), stage);
     let shrunk = 0;
     for (let seed = 0; seed < Number(Deno.env.get("EXPRESSIONS") ?? 4000); seed++) {

@@ -1,0 +1,39 @@
+/**
+ * The functions of `functions/numeric.c`, at each point that the benchmarks start from. The IR beside
+ * it comes from `clang-22 -O2 -fno-ident --target=x86_64-linux-gnu -S -emit-llvm numeric.c`.
+ *
+ * @module
+ */
+
+import type { ControlFlow } from "../core/control_flow.ts";
+import type { Dag } from "../core/dag/dag.ts";
+import type { Body } from "../core/ir/instruction.ts";
+import { parseModule } from "../core/ir/parse/module.ts";
+import { verifyBody } from "../core/ir/verify.ts";
+import type { Lowering, Target } from "../core/target.ts";
+import { buildDag } from "../passes/build/build.ts";
+import { combine, simplifierFor } from "../passes/combine/combine.ts";
+import { legalizeOperations } from "../passes/legalize/legalize_operations.ts";
+import { legalizeTypes } from "../passes/legalize/types/legalize_types.ts";
+import { legalizeVectors } from "../passes/legalize/vectors/legalize_vectors.ts";
+
+export interface RealFunction {
+  readonly lowering: Lowering;
+  readonly body: Body;
+  readonly flow: ControlFlow;
+  readonly legalized: Dag;
+  readonly combined: Dag;
+}
+
+export function realFunctions(target: Target): RealFunction[] {
+  const source = Deno.readTextFileSync(new URL("functions/numeric.ll", import.meta.url));
+  const module = parseModule(source, () => target.dataLayout), { layout } = module;
+  return module.globals.flatMap((owner) => {
+    if (owner.kind !== "function" || !owner.readBody) return [];
+    const lowering: Lowering = { target, options: {}, module, layout, pointer: layout.pointer(), function: owner };
+    const body = owner.readBody(), flow = verifyBody(owner, body);
+    const built = buildDag(body, flow, lowering, simplifierFor(lowering, "early"));
+    const legalized = legalizeOperations(legalizeTypes(legalizeVectors(built, lowering), lowering), lowering);
+    return [{ lowering, body, flow, legalized, combined: combine(legalized, lowering, "late") }];
+  });
+}
