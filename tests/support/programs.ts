@@ -64,7 +64,7 @@ class Writer {
 
   address() {
     const base = this.let(`getelementptr i8, ptr %buffer, i64 ${this.below(BUFFER_BYTES - 64)}`);
-    return this.below(4)
+    return this.below(4) < 3
       ? base
       : this.let(`getelementptr i32, ptr ${base}, i32 ${this.let(`and i32 ${this.value("i32")}, 7`)}`);
   }
