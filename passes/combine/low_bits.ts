@@ -38,6 +38,13 @@ function withLowBits(node: Node, bits: number, depth: number, context: Context):
   switch (op) {
     case Op.sextInReg:
       return node.attribute < bits ? node : withLowBits(operands[0], bits, depth - 1, context);
+    case Op.zext:
+    case Op.sext: {
+      const from = operands[0].type;
+      return from.bits >= bits && context.allows(Op.anyext, type, from)
+        ? context.b.node(Op.anyext, type, operands)
+        : node;
+    }
     case Op.and:
     case Op.or:
     case Op.xor:

@@ -1,6 +1,6 @@
 /** Random expressions over one lane, and their values with poison, for testing rewrites. */
 
-import { lowMask } from "../../core/bits.ts";
+import { fitsSigned, lowMask } from "../../core/bits.ts";
 import { FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "../../core/condition.ts";
 import { analyzeControlFlow } from "../../core/control_flow.ts";
 import { DagBuilder, type Simplifier } from "../../core/dag/builder.ts";
@@ -73,6 +73,7 @@ export function valueOf(node: Node, input: (parameter: Node) => bigint, filler =
 
 function breaksPromise({ op, flags, type }: Node, [a, b]: bigint[]): boolean {
   if (flags & Flag.disjoint) return (a & b) !== 0n;
+  if (flags & Flag.nsw) return op === Op.add && !fitsSigned(a + b, type.bits);
   if (flags & Flag.nneg) return a < 0n;
   if (!(flags & Flag.exact)) return false;
   if (op === Op.lshr || op === Op.ashr) return b >= 0n && b < type.bits && (a & lowMask(Number(b))) !== 0n;

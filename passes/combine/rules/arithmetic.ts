@@ -9,7 +9,22 @@ import { Flag } from "../../../core/flags.ts";
 import * as e from "../../../core/pattern/expressions.ts";
 import { type Rule, rule } from "../../../core/pattern/rule.ts";
 import { constant, flagged, named, type Term, type Tree, tree } from "../../../core/pattern/term.ts";
-import { add, and, lshr, mul, neg, not, or, sdiv, shl, srem, sub, udiv, urem } from "../../../core/pattern/trees.ts";
+import {
+  add,
+  and,
+  lshr,
+  mul,
+  neg,
+  not,
+  or,
+  sdiv,
+  sext,
+  shl,
+  srem,
+  sub,
+  udiv,
+  urem,
+} from "../../../core/pattern/trees.ts";
 import {
   ALL_ONES,
   asUnsigned,
@@ -72,6 +87,11 @@ export function addressRules(): Rule[] {
       stage: "early",
       when: scalable,
       to: scaledAddress,
+    }),
+    rule("extend-index-before-offset", shl(sext(named(inner, flagged(Flag.nsw, add(x, constant(c))))), constant(k)), {
+      stage: "early",
+      when: e.all(usedOnce(inner), isScalar(x), e.fits(c, 24), e.within(k, 1, 4)),
+      to: shl(add(sext(x), constant(c)), constant(k)),
     }),
     rule("add-constant-to-disjoint", add(disjointOr, constant(d)), {
       stage: "early",

@@ -27,6 +27,7 @@ import {
 import {
   ALL_ONES,
   asUnsigned,
+  bits,
   c,
   d,
   inner,
@@ -89,6 +90,7 @@ export function logicRules(): Rule[] {
 
 export function shiftRules(): Rule[] {
   const areCounts = e.all(isCount(c), isCount(k)), total = e.plus(c, k), kept = e.minus(e.width(x), k);
+  const spare = e.minus(e.width(x), bits);
   return [
     ...[Op.shl, Op.lshr, Op.ashr].flatMap((op) => {
       const twice = tree(op, [tree(op, [x, constant(c)]), constant(k)]);
@@ -136,6 +138,11 @@ export function shiftRules(): Rule[] {
       stage: "late",
       when: e.all(e.less(0, k), e.oneOf(kept, 8, 16, 32)),
       to: sextInReg(kept, x),
+    }),
+    rule("extract-signed-field", ashr(named(inner, sextInReg(bits, shl(x, constant(c)))), constant(k)), {
+      stage: "late",
+      when: e.all(usedOnce(inner), e.less(asUnsigned(c), bits), e.less(asUnsigned(k), bits)),
+      to: ashr(shl(x, constant(e.plus(c, spare))), constant(e.plus(k, spare))),
     }),
     rule("ashr-of-sign-copies", ashr(x, y), { when: e.equal(e.signBits(x), e.width(x)), to: x }),
     rule("ashr-of-non-negative", ashr(x, y), { when: isNonNegative(x), to: lshr(x, y) }),

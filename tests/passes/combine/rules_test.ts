@@ -91,10 +91,11 @@ function instantiate({ match, stage }: Rule, dice: Dice, b = openBuilder()): Nod
 function checkRule(subject: Rule): void {
   const dice = new Dice(1), apply = compileRules([subject]), b = openBuilder();
   const context = { b, usesOf: () => 1, allows: () => true };
-  let compared = 0;
-  for (let tries = 0; tries < WANTED * 400 && compared < WANTED * 8; tries++) {
+  let fired = 0, compared = 0;
+  for (let tries = 0; tries < WANTED * 400 && compared < WANTED * 8 && fired < WANTED * 20; tries++) {
     const before = instantiate(subject, dice, b), after = before && apply(before, context);
     if (before === undefined || after === undefined) continue;
+    fired++;
     const describe = () => `${subject.name} turns ${show(before)} into ${show(after)}`;
     if (after.type !== before.type) assert.fail(`${describe()}, of another type`);
     for (let round = 0; round < 8; round++) {
@@ -110,14 +111,8 @@ function checkRule(subject: Rule): void {
       if (!agrees) assert.fail(`${describe()}, which gives ${actual} for ${expected}`);
     }
   }
-  // A rule for poison has nothing to preserve, but it must still be seen to fire.
-  assert.ok(compared > 0 || subject.name.endsWith("too-far") && fires(subject), `${subject.name} never fires`);
-}
-
-function fires(subject: Rule): boolean {
-  const b = openBuilder(), value = b.parameter(0, types.i8);
-  const shift = b.binary((subject.match as Tree).op, value, 8);
-  return compileRules([subject])(shift, { b, usesOf: () => 1, allows: () => true }) !== undefined;
+  // Only a rule that matches nothing but poison has no value to compare.
+  assert.ok((subject.name.endsWith("too-far") ? fired : compared) > 0, `${subject.name} never fires`);
 }
 
 for (const each of allRules()) Deno.test(`${each.name} keeps its value`, () => checkRule(each));
