@@ -69,6 +69,8 @@ export interface Abi {
   readonly lowerThreadLocal: (b: DagBuilder, symbol: LinkSymbol, lowering: Lowering) => Node;
   readonly vaListBytes: number;
   readonly stackAlign: number;
+  /** Where a frame keeps these two, in bytes from its own address. Without it, callers' frames are out of reach. */
+  readonly frameRecord?: { readonly callerFrame: number; readonly returnAddress: number };
 }
 
 export interface Target {

@@ -22,6 +22,7 @@ export const LIMITS = {
   valueMembers: { what: "the members of an aggregate value", most: 65536 },
   objectBytes: { what: "the size of an object, in bytes", most: 2 ** 48 },
   alignment: { what: "an alignment", most: 2 ** 30 },
+  frameDepth: { what: "how many callers up an intrinsic looks", most: 65535 },
   addressSpace: { what: "the number of an address space", most: 2 ** 24 - 1 },
 } as const satisfies Record<string, Limit>;
 

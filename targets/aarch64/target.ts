@@ -78,7 +78,12 @@ export function aarch64(): Target {
     name: "aarch64",
     dataLayout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
     legality: legality(),
-    abi: { ...registerAbi(AAPCS64), lowerThreadLocal, vaListBytes: VA_LIST_BYTES },
+    abi: {
+      ...registerAbi(AAPCS64),
+      lowerThreadLocal,
+      vaListBytes: VA_LIST_BYTES,
+      frameRecord: { callerFrame: 0, returnAddress: 8 },
+    },
     selection: selection(),
     machine: MACHINE,
   };

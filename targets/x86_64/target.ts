@@ -29,7 +29,12 @@ function build(): Target {
     name: "x86_64",
     dataLayout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
     legality: legality(),
-    abi: { ...registerAbi(systemV()), lowerThreadLocal, vaListBytes: 24 },
+    abi: {
+      ...registerAbi(systemV()),
+      lowerThreadLocal,
+      vaListBytes: 24,
+      frameRecord: { callerFrame: 0, returnAddress: 8 },
+    },
     selection: selection(forms),
     machine: {
       registers: {

@@ -5,7 +5,9 @@
  */
 
 import { plainAccess } from "../../../core/access.ts";
+import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { LIMITS, within } from "../../../core/ir/limits.ts";
 import { refuse } from "../../../core/refusal.ts";
 import { i32, none, storeBytes } from "../../../core/value_type.ts";
 import { copyInline } from "./blocks.ts";
@@ -17,8 +19,8 @@ export function machineIntrinsics(): IntrinsicTable {
     "ubsantrap": ["void i8", ({ b }) => b.node(Op.trap, none, [])],
     "stacksave": direct("ptr", Op.stackSave),
     "stackrestore": direct("void ptr", Op.stackRestore),
-    "frameaddress": ofOwnFrame(Op.frameAddress, "frame"),
-    "returnaddress": ofOwnFrame(Op.returnAddress, "return"),
+    "frameaddress": ofFrame(Op.frameAddress),
+    "returnaddress": ofFrame(Op.returnAddress),
     "threadlocal.address": ["pointers pointers", (values, call) => argument(values, call, 0)],
     "load.relative": ["ptr ptr size", (values, call, type) => {
       const { b } = values, [base, offset] = argumentsOf(values, call);
@@ -42,9 +44,17 @@ export function machineIntrinsics(): IntrinsicTable {
   };
 }
 
-function ofOwnFrame(op: Op, what: string): Intrinsic {
-  return ["ptr i32", ({ b }, call, type) => {
-    if (immediate(call, 0)) refuse(`Cannot compile the ${what} address of a caller: not supported`, call.position);
-    return b.node(op, type, []);
+/** The argument says how many callers up to look, by way of the frames' records. */
+function ofFrame(op: Op.frameAddress | Op.returnAddress): Intrinsic {
+  return ["ptr i32", ({ b, lowering }, call, type) => {
+    const depth = within(LIMITS.frameDepth, immediate(call, 0), call.position);
+    if (depth === 0) return b.node(op, type, []);
+    const { callerFrame, returnAddress } = lowering.target.abi.frameRecord ??
+      refuse("Cannot look into a caller's frame on this target", call.position);
+    const read = (frame: Node, offset: number): Node =>
+      b.load(type, b.offset(frame, offset), plainAccess(storeBytes(type)));
+    let frame = b.node(Op.frameAddress, type, []);
+    for (let i = 0; i < depth; i++) frame = read(frame, callerFrame);
+    return op === Op.frameAddress ? frame : read(frame, returnAddress);
   }];
 }
