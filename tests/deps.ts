@@ -1,3 +1,3 @@
 export { default as assert } from "node:assert/strict";
 export { dirname, join } from "node:path";
-export * as fc from "npm:fast-check@5.0.1";
+export * as fc from "npm:fast-check@4.11.1";

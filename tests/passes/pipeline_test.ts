@@ -70,7 +70,7 @@ for (const architecture of ARCHITECTURES) {
 
 // From selection on, the machine is the interpreter. One link serves many programs.
 nativeTest("selection, scheduling, allocation, frames and placement keep a program's meaning", async (machine) => {
-  const sample = [...fc.sample(programs, { seed: SEED, numRuns: RUNS * 5 })], target = targetFor(machine.triple, 0);
+  const sample = fc.sample(programs, { seed: SEED, numRuns: RUNS * 5 }), target = targetFor(machine.triple, 0);
   const ir = [
     ...sample.map(({ definition }, i) => definition.replace("@f(", `@f${i}(`)),
     ...new Set(sample.flatMap(({ declarations }) => declarations)),
