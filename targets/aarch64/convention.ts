@@ -68,6 +68,7 @@ export const AAPCS64: Convention = {
   stackAlign: 16,
   clobbers: registerSet([...xRegisters(0, 18), ...vRegisters(0, 7), ...vRegisters(16, 31)]),
   tailCallRegister: 9,
+  exceptionRegisters: [0, 1],
   call: (operands, traits, callee, direct, tail) =>
     form(`${tail ? "b" : "bl"}${direct ? "" : "r"} {${callee}}`, operands, traits),
   return: (operands, traits) => form("ret", operands, traits),

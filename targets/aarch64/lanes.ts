@@ -7,7 +7,7 @@
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { defineOp, Op } from "../../core/dag/op.ts";
-import { i32, i64 } from "../../core/value_type.ts";
+import { i32, i64, integer, type ValueType, vector } from "../../core/value_type.ts";
 import { BYTES } from "./views.ts";
 
 /** For a result's lane, its index in the two sources of so many lanes each. */
@@ -49,20 +49,23 @@ export const WINDOW: Op = defineOp("aarch64.window", {
 export const REVERSE: Op = defineOp("aarch64.reverse", {
   evaluate: (operands, bits, group) => gather((lane) => lane ^ group / bits - 1, operands, bits),
 });
-/** Table, indices: a byte for each index, or zero if it is out of range. */
-export const LOOK_UP: Op = defineOp("aarch64.lookUp", {
-  evaluate: ([table, indices]) => gather((byte) => Number(indices >> BigInt(byte * 8) & 0xffn), [table], 8),
-});
+/** One or two tables, then indices: a byte for each index, or zero if it is out of range. */
+export const LOOK_UP: Op = defineOp("aarch64.lookUp", { evaluate: lookUp });
+export const LOOK_UP_IN_TWO: Op = defineOp("aarch64.lookUpInTwo", { evaluate: lookUp });
 
-/** One instruction for the mask, if there is one. With `period` equal to the lanes, both sources are `first`. */
-function singleMove(
-  b: DagBuilder,
-  first: Node,
-  second: Node,
-  mask: readonly number[],
-  period: number,
-): Node | undefined {
-  const { type } = first, { lanes, bits } = type;
+function lookUp(operands: readonly bigint[]): bigint {
+  return gather((byte) => Number(operands.at(-1)! >> BigInt(byte * 8) & 0xffn), operands.slice(0, -1), 8);
+}
+
+type Mask = readonly number[];
+
+function cast(b: DagBuilder, value: Node, type: ValueType): Node {
+  return value.type === type ? value : b.node(Op.bitcast, type, [value]);
+}
+
+/** One instruction for the mask, if there is one. */
+function singleMove(b: DagBuilder, first: Node, second: Node, mask: Mask): Node | undefined {
+  const { type } = first, { lanes, bits } = type, period = first === second ? lanes : lanes * 2;
   const follows = (source: Source): boolean =>
     mask.every((from, lane) => from < 0 || from === source(lane, lanes) % period);
   const known = mask.findIndex((from) => from >= 0);
@@ -82,28 +85,45 @@ function singleMove(
   return b.node(Op.insertElement, type, [first, value, b.constant(i64, strays[0])]);
 }
 
-/** The lanes that the mask takes from `source`, whose own are numbered from `start`; zeros elsewhere. */
-function lookUp(b: DagBuilder, source: Node, mask: readonly number[], start: number): Node {
-  const { lanes } = source.type, bytes = source.type.bits / 8;
+/** The same mask over lanes twice as wide, if it keeps neighbours together. */
+function widened(mask: Mask): Mask | undefined {
+  const wide = mask.slice(mask.length / 2).map((_, lane) => Math.max(mask[lane * 2], mask[lane * 2 + 1]) >> 1);
+  return mask.every((from, lane) => from < 0 || from === wide[lane >> 1] * 2 + lane % 2) ? wide : undefined;
+}
+
+function exchanged(mask: Mask): Mask {
+  return mask.map((from) => from < 0 ? from : from ^ mask.length);
+}
+
+/** Tries both orders of the sources, and then wider lanes. */
+function directMove(b: DagBuilder, first: Node, second: Node, mask: Mask): Node | undefined {
+  const move = singleMove(b, first, second, mask) ??
+    (first === second ? undefined : singleMove(b, second, first, exchanged(mask)));
+  const wide = move || mask.length === 2 ? undefined : widened(mask);
+  if (!wide) return move;
+  const type = vector(wide.length, integer(first.type.bits * 2));
+  return directMove(b, cast(b, first, type), cast(b, second, type), wide);
+}
+
+function tableMove(b: DagBuilder, tables: readonly Node[], mask: Mask): Node {
+  const bytes = 16 / mask.length;
   const indices = mask.flatMap((from) =>
-    Array.from({ length: bytes }, (_, i) => from >= start && from < start + lanes ? (from - start) * bytes + i : 0xff)
+    Array.from({ length: bytes }, (_, i) => BigInt(from < 0 ? -1 : from * bytes + i))
   );
-  const table = source.type === BYTES.type ? source : b.node(Op.bitcast, BYTES.type, [source]);
-  return b.node(LOOK_UP, BYTES.type, [table, b.vectorConstant(BYTES.type, indices.map(BigInt))]);
+  const operands = [...tables.map((table) => cast(b, table, BYTES.type)), b.vectorConstant(BYTES.type, indices)];
+  return b.node(tables.length === 1 ? LOOK_UP : LOOK_UP_IN_TWO, BYTES.type, operands);
 }
 
 export function lowerShuffle({ type, operands: [first, second], data }: Node, b: DagBuilder): Node {
-  const { lanes } = type, mask = data as readonly number[];
-  const swapped = mask.map((from) => from < 0 ? from : from ^ lanes);
-  const asResult = (bytes: Node): Node => type === BYTES.type ? bytes : b.node(Op.bitcast, type, [bytes]);
-  const fromOne = (source: Node, mask: readonly number[]): Node =>
-    singleMove(b, source, source, mask, lanes) ?? asResult(lookUp(b, source, mask, 0));
-  if (mask.every((from) => from < lanes)) return fromOne(first, mask);
-  if (swapped.every((from) => from < lanes)) return fromOne(second, swapped);
-  const single = singleMove(b, first, second, mask, lanes * 2) ?? singleMove(b, second, first, swapped, lanes * 2);
-  if (single) return single;
-  if (constantOf(second) === 0n) return asResult(lookUp(b, first, mask, 0));
-  return asResult(b.binary(Op.or, lookUp(b, first, mask, 0), lookUp(b, second, mask, lanes)));
+  const { lanes } = type, mask = data as Mask;
+  const isFrom = (start: number): boolean => mask.every((from) => from < 0 || from >= start && from < start + lanes);
+  const only = first === second || isFrom(0) ? first : isFrom(lanes) ? second : undefined;
+  if (only) {
+    const own = mask.map((from) => from % lanes);
+    return cast(b, directMove(b, only, only, own) ?? tableMove(b, [only], own), type);
+  }
+  const tables = constantOf(second) === 0n ? [first] : [first, second];
+  return cast(b, directMove(b, first, second, mask) ?? tableMove(b, tables, mask), type);
 }
 
 /** Starts from the constant lanes, or else from a splat of the first lane, and inserts the rest. */

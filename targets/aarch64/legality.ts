@@ -73,9 +73,9 @@ function vectorActions(): ActionEntry[] {
   return [
     actions("legal", [
       Op.add, Op.sub, Op.and, Op.or, Op.xor, Op.shl, Op.lshr, Op.ashr, Op.abs, Op.saddSat, Op.uaddSat, Op.ssubSat,
-      Op.usubSat, Op.setcc, Op.select, Op.ctpop,
+      Op.usubSat, Op.setcc, Op.select, Op.ctpop, Op.mul,
     ], integerVectors),
-    actions("legal", [Op.mul, Op.mulhs, Op.mulhu, Op.smin, Op.smax, Op.umin, Op.umax, Op.ctlz], narrow),
+    actions("legal", [Op.mulhs, Op.mulhu, Op.smin, Op.smax, Op.umin, Op.umax, Op.ctlz], narrow),
     actions("legal", [Op.bswap], integerVectors.slice(1)),
     actions("legal", [Op.reduce], integerVectors, { attributes: [Op.add] }),
     actions("legal", [Op.reduce], narrow, { attributes: [Op.smin, Op.smax, Op.umin, Op.umax] }),

@@ -67,6 +67,11 @@ export function laneLetter({ modifier }: View): string {
   return modifier.slice(-1);
 }
 
+/** The low 64 bits of a vector view: `2s` for `4s`. */
+export function lowHalf(r: TypedView): View {
+  return view(VECTOR, `${r.type.lanes / 2}${laneLetter(r)}`);
+}
+
 export type Part = Spelled | OperandSpec | readonly OperandSpec[];
 
 /** A form whose placeholders take their views' modifiers. A bare mnemonic is followed by all its operands. */

@@ -4,12 +4,14 @@
  * @module
  */
 
+import { Condition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { immediate } from "../../../core/machine/form.ts";
+import { immediate, use } from "../../../core/machine/form.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
-import { DUPLICATE, LOOK_UP, PERMUTATIONS, PERMUTE, REVERSE, WINDOW } from "../lanes.ts";
-import { FLOAT } from "../registers.ts";
+import { setcc } from "../../../core/pattern/trees.ts";
+import { DUPLICATE, LOOK_UP, LOOK_UP_IN_TWO, PERMUTATIONS, PERMUTE, REVERSE, WINDOW } from "../lanes.ts";
+import { FLOAT, VECTOR, vRegisters } from "../registers.ts";
 import {
   binary,
   BYTES,
@@ -17,6 +19,7 @@ import {
   instruction,
   INTEGER_VECTORS,
   laneLetter,
+  lowHalf,
   S,
   type TypedView,
   unary,
@@ -25,7 +28,7 @@ import {
   W,
   X,
 } from "../views.ts";
-import { held, k, n, x, y } from "./vocabulary.ts";
+import { held, k, n, x, y, z } from "./vocabulary.ts";
 
 const splat = (value: Term): Tree => tree(Op.splat, [value]);
 const insert = (value: Term): Tree => tree(Op.insertElement, [x, value, constant(k)]);
@@ -60,6 +63,16 @@ function permutations(r: TypedView): Pattern[] {
   ];
 }
 
+/** Interleaving lanes with zeros, or with copies of their signs, extends them. */
+function extensions(r: TypedView, index: number): Pattern[] {
+  const wider = INTEGER_VECTORS[index + 1];
+  return [["u", constant(0)] as const, ["s", setcc(Condition.slt, x, constant(0))] as const].flatMap(([sign, upper]) =>
+    [unary(`${sign}xtl`, wider, lowHalf(r)), unary(`${sign}xtl2`, wider, r)].map((form, half) =>
+      pattern(typed(r.type, tree(PERMUTE, [x, upper], half)), emit(form, x), { recompute: true })
+    )
+  );
+}
+
 const REDUCTIONS = [[Op.add, "addv"], [Op.smin, "sminv"], [Op.smax, "smaxv"], [Op.umin, "uminv"], [
   Op.umax,
   "umaxv",
@@ -73,9 +86,14 @@ function reductions(r: TypedView): Pattern[] {
 }
 
 export function lanePatterns(): Pattern[] {
+  // Two tables must be in neighbouring registers.
+  const neighbours = vRegisters(30, 31).map((register) => use(VECTOR, register));
+  const inTwo = instruction("tbl {0}, {{ {1:16b}, {2:16b} }, {3}", [BYTES.def, neighbours, BYTES]);
   return [
     ...VECTORS.flatMap((r) => [...elementMoves(r), ...permutations(r)]),
+    ...INTEGER_VECTORS.slice(0, -1).flatMap(extensions),
     ...INTEGER_VECTORS.flatMap(reductions),
+    pattern(tree(LOOK_UP_IN_TWO, [x, y, z]), emit(inTwo, x, y, z)),
     pattern(tree(WINDOW, [x, y], k), emit(instruction("ext", [BYTES.def, BYTES, BYTES, immediate]), x, y, k)),
     pattern(tree(LOOK_UP, [x, y]), emit(instruction("tbl {0}, {{ {1} }, {2}", [BYTES.def, BYTES, BYTES]), x, y)),
   ];

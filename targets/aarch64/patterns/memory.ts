@@ -5,8 +5,21 @@
  * @module
  */
 
+import { Op } from "../../../core/dag/op.ts";
 import { type Form, symbol } from "../../../core/machine/form.ts";
-import { alignment, all, bitAnd, equal, isPlain, less } from "../../../core/pattern/expressions.ts";
+import {
+  alignment,
+  all,
+  bitAnd,
+  equal,
+  isFalse,
+  isPlain,
+  less,
+  oneOf,
+  opOf,
+  uses,
+  within,
+} from "../../../core/pattern/expressions.ts";
 import { at, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import {
   constant,
@@ -30,11 +43,13 @@ const isOffset = primitive("isAccessOffset", (offset, bytes) => isAccessOffset(N
 const address = (bytes: number): Term => fragment(`address${bytes}`)(p);
 
 function addressPatterns(bytes: number, page: Form): Pattern[] {
-  const mode = (match: Term, output: Output, when?: Expression): Pattern =>
-    pattern(match, output, { when, recompute: true });
-  const indexed = ([extension, index]: readonly [string, Term]): Pattern[] => [
-    mode(add(x, index), at({ base: x, index: y, mode: extension })),
-    mode(add(x, shl(index, constant(Math.log2(bytes)))), at({ base: x, index: y, scale: bytes, mode: extension })),
+  // A sum with more users than a load and a store is likely to be computed anyway.
+  const isSparing = all(within(uses(self), 1, bytes === 16 ? 1 : 2), isFalse(oneOf(Op.mul, opOf(x), opOf(y))));
+  const sum = (index: Term, output: Output): Pattern =>
+    pattern(named(self, add(x, index)), output, { when: isSparing, recompute: true });
+  const indexed = ([mode, index]: readonly [string, Term]): Pattern[] => [
+    sum(index, at({ base: x, index: y, mode })),
+    sum(shl(index, constant(Math.log2(bytes))), at({ base: x, index: y, scale: bytes, mode })),
   ];
   const isAligned = all(less(bytes - 1, alignment(s)), equal(bitAnd(s, bytes - 1), 0));
   return [
@@ -45,8 +60,8 @@ function addressPatterns(bytes: number, page: Form): Pattern[] {
     }),
     ...WORD_EXTENSIONS.flatMap(indexed),
     ...indexed(["", y]),
-    mode(symbolLeaf, at({ base: emit(page, s), symbol: s }), all(isNear, isAligned)),
-    mode(x, at({ base: x })),
+    pattern(symbolLeaf, at({ base: emit(page, s), symbol: s }), { when: all(isNear, isAligned) }),
+    pattern(x, at({ base: x })),
   ];
 }
 
@@ -59,7 +74,7 @@ const NARROW = [[8, "b"], [16, "h"], [32, ""]] as const;
 
 const plain = (match: Tree, output: Output): Pattern => pattern(named(self, match), output, { when: isPlain(self) });
 
-/** A volatile or atomic access has a form of its own, which the peephole leaves alone. */
+/** A volatile or atomic access has a form of its own, which the peephole never pairs. */
 function wholeAccesses(r: TypedView, values: readonly TypedView[]): Pattern[] {
   const bytes = r.bits / 8, place = address(bytes), forms = transfersOf(r);
   const loadAlone = loadForm("ldr", r, bytes), storeAlone = storeForm("str", r, bytes);

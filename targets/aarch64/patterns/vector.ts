@@ -7,22 +7,21 @@
 import { Condition, invertCondition, swapCondition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { immediate } from "../../../core/machine/form.ts";
-import { within } from "../../../core/pattern/expressions.ts";
+import { all, equal, knownZeros, shiftRight, within } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { add, and, ashr, bitcast, lshr, mul, neg, not, setcc, shl, sub } from "../../../core/pattern/trees.ts";
-import { VECTOR } from "../registers.ts";
 import {
   binary,
   BYTES,
   FLOAT_VECTORS,
   instruction,
   INTEGER_VECTORS,
+  lowHalf,
   Q,
   type TypedView,
   unary,
   VECTORS,
-  view,
 } from "../views.ts";
 import { held, isCount, k, x, y, z } from "./vocabulary.ts";
 
@@ -65,11 +64,10 @@ function arithmetic(r: TypedView, index: number): Pattern[] {
 /** What lanes of 64 bits lack. */
 function narrowArithmetic(r: TypedView, index: number): Pattern[] {
   const rule = sized(r), wider = INTEGER_VECTORS[index + 1];
-  const lowHalf = view(VECTOR, `${r.type.lanes / 2}${r.modifier.at(-1)}`);
   const accumulating = (mnemonic: string): Emit =>
     emit(instruction(`${mnemonic} {0}, {2}, {3}`, [r.def, r.tied, r, r]), z, x, y);
   const highHalves = (long: string): Emit =>
-    emit(binary("uzp2", r), emit(binary(long, wider, lowHalf), x, y), emit(binary(`${long}2`, wider, r), x, y));
+    emit(binary("uzp2", r), emit(binary(long, wider, lowHalf(r)), x, y), emit(binary(`${long}2`, wider, r), x, y));
   return [
     ...NARROW_LANES.map(([op, mnemonic]) => rule(tree(op, [x, y]), emit(binary(mnemonic, r), x, y))),
     rule(add(mul(x, y), z), accumulating("mla")),
@@ -77,6 +75,20 @@ function narrowArithmetic(r: TypedView, index: number): Pattern[] {
     rule(tree(Op.mulhs, [x, y]), highHalves("smull")),
     rule(tree(Op.mulhu, [x, y]), highHalves("umull")),
     rule(tree(Op.ctlz, [x]), emit(unary("clz", r), x)),
+  ];
+}
+
+/** No instruction multiplies 64-bit lanes, so their products are made of those of their halves. */
+function longProducts(): Pattern[] {
+  const [words, longs] = INTEGER_VECTORS.slice(2), halves = lowHalf(words), rule = sized(longs);
+  const [lowX, lowY] = [x, y].map((factor) => emit(unary("xtn", halves, longs), factor));
+  const crossed = emit(unary("uaddlp", longs, words), emit(binary("mul", words), emit(unary("rev64", words), x), y));
+  const raised = emit(instruction("shl {0}, {1}, #32", [longs.def, longs]), crossed);
+  const accumulate = instruction("umlal {0}, {2}, {3}", [longs.def, longs.tied, halves, halves]);
+  const areWords = all(...[x, y].map((factor) => equal(shiftRight(knownZeros(factor), 32), 0xffffffff)));
+  return [
+    rule(mul(x, y), emit(binary("umull", longs, halves), lowX, lowY), areWords),
+    rule(mul(x, y), emit(accumulate, raised, lowX, lowY)),
   ];
 }
 
@@ -108,7 +120,7 @@ function masks(r: TypedView, direct: readonly (readonly [Condition, string])[]):
 }
 
 function comparisons(r: TypedView): Pattern[] {
-  const { eq, sgt, sge, ugt, uge, foeq, fogt, foge, folt, fone, ford } = Condition;
+  const { eq, sgt, sge, slt, ugt, uge, foeq, fogt, foge, folt, fone, ford } = Condition;
   const isFloat = r.type.kind === "float";
   const known = isFloat
     ? masks(r, [[foeq, "fcmeq"], [fogt, "fcmgt"], [foge, "fcmge"]])
@@ -120,13 +132,20 @@ function comparisons(r: TypedView): Pattern[] {
   for (const [condition, mask] of [...known]) {
     if (!known.has(invertCondition(condition))) known.set(invertCondition(condition), inverted(mask));
   }
-  return [...known].map(([condition, mask]) => pattern(setcc(condition, held(r, x), y), mask));
+  const signTests = isFloat ? [] : [[eq, "cmeq"], [sgt, "cmgt"], [slt, "cmlt"]] as const;
+  return [
+    ...[...known].map(([condition, mask]) => pattern(setcc(condition, held(r, x), y), mask)),
+    ...signTests.map(([condition, mnemonic]) =>
+      pattern(setcc(condition, held(r, x), constant(0)), emit(instruction(`${mnemonic} {0}, {1}, #0`, [r.def, r]), x))
+    ),
+  ];
 }
 
 export function vectorPatterns(): Pattern[] {
   return [
     ...INTEGER_VECTORS.flatMap(arithmetic),
     ...INTEGER_VECTORS.slice(0, -1).flatMap(narrowArithmetic),
+    ...longProducts(),
     ...INTEGER_VECTORS.flatMap(shifts),
     ...[...INTEGER_VECTORS, ...FLOAT_VECTORS].flatMap(comparisons),
     ...[Q, ...VECTORS].map(({ type }) => pattern(typed(type, bitcast(x)), x)),
