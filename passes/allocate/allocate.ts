@@ -17,6 +17,7 @@ import type { Register } from "../../core/machine/register.ts";
 import { assignRegisters } from "./assign.ts";
 import { Banks } from "./banks.ts";
 import { coalesce } from "./coalesce.ts";
+import { EdgeWriter } from "./edge_moves.ts";
 import { Homes } from "./homes.ts";
 import { findSegments } from "./liveness.ts";
 import { MoveWriter } from "./parallel_moves.ts";
@@ -45,6 +46,8 @@ export function allocate(code: Code, registers: RegisterFile, reserved: readonly
   const slots = code.slots.slice();
   assignSlots(bundles, slots, mayShare);
   const homes = new Homes(pieces, values, timeline);
-  const { blocks, origins } = rewrite(code, timeline, values, homes, new MoveWriter(registers, banks, values, slots));
+  const writer = new MoveWriter(registers, banks, values, slots);
+  const edges = new EdgeWriter(code, timeline, banks, homes.movesOn, writer);
+  const { blocks, origins } = rewrite(timeline, values, homes, writer, edges);
   return { code: { ...code, blocks, virtuals: [], slots }, origins, reserved };
 }

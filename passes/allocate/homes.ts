@@ -9,8 +9,8 @@
 
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
 import { FIRST_SLOT, type Location, type Move, RECIPE } from "./parallel_moves.ts";
-import { type Bundle, isDef, type Piece, type Segment, segmentAt, type Value } from "./ranges.ts";
-import { AFTER, BEFORE, type Edge, type Point, READ, type Timeline, WRITE } from "./timeline.ts";
+import { type Bundle, isDef, lengthOf, type Piece, type Segment, segmentAt, type Value } from "./ranges.ts";
+import { AFTER, BEFORE, type Edge, type Point, type Timeline, WRITE } from "./timeline.ts";
 
 /** A value that goes from one point to another, where it may be a parameter. */
 interface Crossing {
@@ -24,8 +24,9 @@ interface Crossing {
 }
 
 export class Homes {
-  /** By the point where they arrive: the `READ` or `AFTER` of an instruction. */
-  readonly movesAt = new Map<Point, Move[]>();
+  /** By half the point where they arrive: the `READ` or `AFTER` of an instruction. */
+  private joins: (Move[] | undefined)[] | undefined;
+  /** By edge. */
   readonly movesOn: (Move[] | undefined)[];
   private readonly crossings: Crossing[] = [];
 
@@ -41,11 +42,17 @@ export class Homes {
         if ((segment.value.cached ??= []).push(segment) === 1) cached.push(segment.value);
       }
     }
-    for (const value of cached) value.cached!.sort((a, b) => a.from - b.from);
+    for (const value of cached) {
+      value.needsHome = lengthOf(value.cached!.sort((a, b) => a.from - b.from)) < lengthOf(value.segments);
+    }
     for (const value of cached) for (const segment of value.cached!) this.findCrossings(segment);
     for (const edges of timeline.outgoing) for (const edge of edges) this.passArguments(edge, values);
     if (pieces.length > 0) this.chooseStores(pieces);
     for (const crossing of this.crossings) this.join(crossing);
+  }
+
+  movesAt(point: Point): readonly Move[] | undefined {
+    return this.joins?.[point >> 1];
   }
 
   registerAt(value: Value, point: Point): Register {
@@ -63,7 +70,8 @@ export class Homes {
 
   /** The value's slot must hold it at this point. */
   isHome(value: Value, point: Point): boolean {
-    return value.bundle!.isSplit && value.recipe === undefined && (pieceAt(value, point)?.isBacked ?? true);
+    return value.bundle!.isSplit && value.recipe === undefined && value.needsHome &&
+      (pieceAt(value, point)?.isBacked ?? true);
   }
 
   private findCrossings({ value, from, to, piece }: Segment): void {
@@ -107,6 +115,7 @@ export class Homes {
       const source = values[edge.arguments[i] - FIRST_VIRTUAL], target = values[parameters[i] - FIRST_VIRTUAL];
       if (target.bundle === undefined || isUndefined(source)) continue;
       if (source.bundle === target.bundle && !target.bundle.isSplit) continue;
+      if (source.bundle === target.bundle) source.needsHome = true;
       this.cross(source, target, edge.point, target.from, edge.frequency, edge);
     }
   }
@@ -120,7 +129,7 @@ export class Homes {
     const excess = new Map<Bundle, number>();
     for (const piece of pieces) {
       for (const site of piece.sites) {
-        if (!isDef(site) || site.value.lastUse === undefined) continue;
+        if (!isDef(site) || !site.value.needsHome) continue;
         piece.isBacked = false;
         excess.set(piece.bundle, (excess.get(piece.bundle) ?? 0) + site.frequency);
       }
@@ -148,10 +157,8 @@ export class Homes {
   }
 
   private movesInto(end: Point): Move[] {
-    const point = (end & 3) === AFTER ? end : (end & ~3) + READ;
-    let moves = this.movesAt.get(point);
-    if (moves === undefined) this.movesAt.set(point, moves = []);
-    return moves;
+    this.joins ??= new Array(2 * this.timeline.blockAt.length).fill(undefined);
+    return this.joins[2 * (end >> 2) + ((end & 3) === AFTER ? 1 : 0)] ??= [];
   }
 }
 

@@ -3,17 +3,23 @@
  *
  * A move is made once nothing still reads its destination. What is left forms cycles, each broken through
  * a free register or else a spare slot. A move into a slot from anywhere but a register goes through a
- * free register, or one that is borrowed and given back. Within a block it remembers which value each
- * register was last given, and does not fetch that again.
+ * free register, or one that is borrowed and given back. A register that is known to hold a value already
+ * does not fetch it again.
  *
- * Requires: no destination appears twice.
+ * Requires: moves to the same destination bring the same value.
  *
  * @module
  */
 
-import { displacement, type FrameSlot, type Instruction, type Operand } from "../../core/machine/code.ts";
+import { type Displacement, displacement, type FrameSlot, type Instruction } from "../../core/machine/code.ts";
 import type { RegisterFile } from "../../core/machine/machine.ts";
-import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import {
+  FIRST_VIRTUAL,
+  NO_REGISTER,
+  type Register,
+  type RegisterClass,
+  type RegisterSet,
+} from "../../core/machine/register.ts";
 import { NO_POSITION } from "../../core/refusal.ts";
 import { type Banks, firstIn } from "./banks.ts";
 import type { Value } from "./ranges.ts";
@@ -33,100 +39,121 @@ export interface Move {
   readonly class: RegisterClass;
 }
 
-export function slotAddress(slot: number): Operand[] {
-  return [NO_REGISTER, NO_REGISTER, displacement({ slot })];
-}
+/** By register: the value that it is known to hold. */
+export type Holdings = (Value | undefined)[];
 
 export class MoveWriter {
   /** Where instructions go, and the position that they get. */
   output: Instruction[] = [];
   position = NO_POSITION;
-  /** By register: the value that it is known to hold. */
-  readonly holds = new Array<Value | undefined>(FIRST_VIRTUAL).fill(undefined);
-  /** By bank: the registers that must be left alone. */
-  private readonly taken = [0, 0, 0, 0];
+  holdings: Holdings = [];
+  /** By location: how many pending moves read it, and the one that writes it. */
+  private readonly readers: number[];
+  private readonly writers: (Move | undefined)[];
+  private point: Point = 0;
+  /** By bank: the class that saves all of a borrowed register. */
   private readonly widest: (RegisterClass | undefined)[] = [];
   private readonly spareSlots = new Map<number, Location>();
+  private readonly addresses: (Displacement | undefined)[] = [];
 
   constructor(
     private readonly file: RegisterFile,
     private readonly banks: Banks,
-    private readonly values: readonly Value[],
+    values: readonly Value[],
     private readonly slots: FrameSlot[],
-  ) {}
+  ) {
+    this.readers = new Array(FIRST_SLOT + slots.length).fill(0);
+    this.writers = new Array(FIRST_SLOT + slots.length).fill(undefined);
+    for (let i = 0; i < values.length; i++) {
+      const registers = values[i].class;
+      if (registers.bytes > (this.widest[registers.bank]?.bytes ?? 0)) this.widest[registers.bank] = registers;
+    }
+  }
+
+  nothingKnown(): Holdings {
+    return new Array(32 * this.widest.length).fill(undefined);
+  }
+
+  forget(clobbers: RegisterSet): void {
+    for (let bank = 0; bank < this.widest.length; bank++) {
+      for (let rest = clobbers[bank] ?? 0; rest !== 0; rest &= rest - 1) {
+        this.holdings[32 * bank + 31 - Math.clz32(rest & -rest)] = undefined;
+      }
+    }
+  }
+
+  /** One object for each slot, so that equal moves have equal operands. */
+  addressOf(slot: Location): Displacement {
+    while (this.addresses.length <= slot - FIRST_SLOT) this.addresses.push(undefined);
+    return this.addresses[slot - FIRST_SLOT] ??= displacement({ slot: slot - FIRST_SLOT });
+  }
 
   /** `point` is where the destinations are live. */
   write(moves: readonly Move[], point: Point): void {
-    const only = moves[0];
-    if (moves.length === 1 && (only.to < FIRST_SLOT || isRegister(only.from))) {
-      if (!this.isDone(only)) this.transfer(only.to, only.from, only.class, only.value);
-      return;
-    }
-    const pending = moves.filter((move) => !this.isDone(move));
-    if (pending.length === 0) return;
-    const readers = new Map<Location, Move[]>(),
-      unread = new Map<Location, number>(),
-      writers = new Map<Location, Move>();
-    for (const { class: { bank } } of pending) this.taken[bank] = this.banks.occupancy(bank).busy.at(point);
-    for (const move of pending) {
-      writers.set(move.to, move);
-      unread.set(move.from, (unread.get(move.from) ?? 0) + 1);
-      if (!readers.get(move.from)?.push(move)) readers.set(move.from, [move]);
-      if (move.to < FIRST_SLOT) this.taken[move.to >> 5] &= ~(1 << move.to);
+    const { readers, writers } = this;
+    let pending = 0;
+    this.point = point;
+    for (let i = 0; i < moves.length; i++) {
+      const { to, from, value } = moves[i];
+      if (to === from || writers[to] !== undefined || to < FIRST_SLOT && this.holdings[to] === value) continue;
+      pending++;
+      writers[to] = moves[i];
+      if (from !== RECIPE) readers[from]++;
     }
     // Stores go first, while the most registers are free.
-    const ready = pending.filter(({ to }) => !unread.has(to));
-    ready.sort((a, b) => Number(b.to >= FIRST_SLOT) - Number(a.to >= FIRST_SLOT));
-    for (let next = 0, stuck = 0; writers.size > 0; next++) {
-      if (next === ready.length) {
-        while (!writers.has(pending[stuck].to)) stuck++;
-        const { to } = pending[stuck];
-        this.setAside(readers.get(to)!.find((reader) => writers.has(reader.to))!, unread);
-        ready.push(pending[stuck]);
-      }
-      const move = ready[next], { to, from } = move;
-      if (to >= FIRST_SLOT && !isRegister(from)) this.relay(to, move, unread);
-      else this.transfer(to, from, move.class, move.value);
-      writers.delete(to);
-      if (to < FIRST_SLOT) this.taken[to >> 5] |= 1 << to;
-      unread.set(from, unread.get(from)! - 1);
-      if (unread.get(from) === 0 && writers.has(from)) ready.push(writers.get(from)!);
+    for (let i = 0; i < moves.length; i++) if (moves[i].to >= FIRST_SLOT) pending -= this.writeChain(moves[i].to);
+    for (let i = 0; i < moves.length; i++) pending -= this.writeChain(moves[i].to);
+    for (let i = 0; pending > 0; i++) {
+      const { to } = moves[i];
+      if (writers[to] === undefined) continue;
+      let reader = writers[to];
+      while (reader.from !== to) reader = writers[reader.from]!;
+      this.setAside(reader);
+      pending -= this.writeChain(to);
     }
   }
 
-  private isDone({ to, from, value }: Move): boolean {
-    return to === from || to < FIRST_SLOT && this.holds[to] === value;
+  /** Writes a location if it is ready, then that move's source if it has become so, and so on. Gives the count. */
+  private writeChain(to: Location): number {
+    const { readers, writers } = this;
+    let count = 0;
+    for (; to !== RECIPE && writers[to] !== undefined && readers[to] === 0; count++) {
+      const move = writers[to]!;
+      this.move(to, move);
+      writers[to] = undefined;
+      to = move.from;
+      if (to !== RECIPE) readers[to]--;
+    }
+    return count;
   }
 
-  /** Breaks a cycle by moving a source out of the way. */
-  private setAside(move: Move, unread: Map<Location, number>): void {
-    const free = this.freeRegister(move.class, unread);
+  private setAside(move: Move): void {
+    const free = this.freeRegister(move.class);
     const aside = free !== NO_REGISTER ? free : this.spareSlot(move.class.bytes);
-    if (aside >= FIRST_SLOT && move.from >= FIRST_SLOT) this.relay(aside, move, unread);
-    else this.transfer(aside, move.from, move.class, move.value);
-    unread.set(move.from, 0);
-    unread.set(move.from = aside, 1);
+    this.move(aside, move);
+    this.readers[move.from] = 0;
+    this.readers[move.from = aside] = 1;
   }
 
-  private relay(to: Location, { from, class: registers, value }: Move, unread: ReadonlyMap<Location, number>): void {
-    const free = this.freeRegister(registers, unread);
-    const via = free !== NO_REGISTER ? free : firstIn(registers, this.banks.maskOf(registers)), held = this.holds[via];
-    const widest = free !== NO_REGISTER ? registers : this.widestClass(registers.bank);
+  private move(to: Location, { from, class: registers, value }: Move): void {
+    if (to < FIRST_SLOT || from < FIRST_SLOT && from !== RECIPE) return this.transfer(to, from, registers, value);
+    const free = this.freeRegister(registers), widest = this.widest[registers.bank]!;
+    const via = free !== NO_REGISTER ? free : firstIn(registers, this.banks.maskOf(registers));
     if (free === NO_REGISTER) this.transfer(this.spareSlot(-widest.bytes), via, widest, undefined);
-    if (held !== value) this.transfer(via, from, registers, value);
+    if (this.holdings[via] !== value) this.transfer(via, from, registers, value);
     this.transfer(to, via, registers, value);
     if (free === NO_REGISTER) this.transfer(via, this.spareSlot(-widest.bytes), widest, undefined);
   }
 
-  private freeRegister(registers: RegisterClass, unread: ReadonlyMap<Location, number>): Register {
-    const { bank } = registers, free = this.banks.maskOf(registers) & ~this.taken[bank] & ~this.banks.unsaved(bank);
-    return registers.registers.find((register) => (free >>> register & 1) === 1 && !unread.get(register)) ??
-      NO_REGISTER;
-  }
-
-  private widestClass(bank: number): RegisterClass {
-    return this.widest[bank] ??= this.values.map((value) => value.class).filter((registers) => registers.bank === bank)
-      .reduce((a, b) => b.bytes > a.bytes ? b : a);
+  /** One that no pending move reads, and that is dead afterwards or still to be written. */
+  private freeRegister(registers: RegisterClass): Register {
+    const { bank } = registers, usable = this.banks.maskOf(registers) & ~this.banks.unsaved(bank);
+    const busy = this.banks.occupancy(bank).busy.at(this.point);
+    for (const register of registers.registers) {
+      if ((usable >>> register & 1) === 0 || this.readers[register] > 0) continue;
+      if ((busy >>> register & 1) === 0 || this.writers[register] !== undefined) return register;
+    }
+    return NO_REGISTER;
   }
 
   /** Cycles and borrowed registers each need their own, so the latter ask with the size negated. */
@@ -134,6 +161,8 @@ export class MoveWriter {
     let slot = this.spareSlots.get(key);
     if (slot === undefined) {
       this.spareSlots.set(key, slot = FIRST_SLOT + addSpillSlot(this.slots, Math.abs(key)));
+      this.readers.push(0);
+      this.writers.push(undefined);
     }
     return slot;
   }
@@ -142,19 +171,16 @@ export class MoveWriter {
   private transfer(to: Location, from: Location, registers: RegisterClass, value: Value | undefined): void {
     const { output, position } = this, { copy, load, store } = this.file.movesFor(registers);
     if (to >= FIRST_SLOT) {
-      output.push({ form: store, operands: [from, ...slotAddress(to - FIRST_SLOT)], position });
+      output.push({ form: store, operands: [from, NO_REGISTER, NO_REGISTER, this.addressOf(to)], position });
       return;
     }
-    this.holds[to] = value;
+    this.holdings[to] = value;
     if (from === RECIPE) {
-      const { form, operands } = value!.recipe!;
-      output.push({ form, operands: operands.with(0, to), position });
+      const { form } = value!.recipe!, operands = value!.recipe!.operands.slice();
+      operands[0] = to;
+      output.push({ form, operands, position });
     } else if (from >= FIRST_SLOT) {
-      output.push({ form: load, operands: [to, ...slotAddress(from - FIRST_SLOT)], position });
+      output.push({ form: load, operands: [to, NO_REGISTER, NO_REGISTER, this.addressOf(from)], position });
     } else output.push({ form: copy, operands: [to, from], position });
   }
-}
-
-function isRegister(location: Location): boolean {
-  return location >= 0 && location < FIRST_SLOT;
 }

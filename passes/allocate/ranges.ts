@@ -63,6 +63,8 @@ export interface Value {
   bundle: Bundle | undefined;
   /** If its bundle was split: the parts that are in registers, in order. */
   cached: Segment[] | undefined;
+  /** Cleared if nothing would read it from its home. */
+  needsHome: boolean;
 }
 
 export interface Bundle {
@@ -104,12 +106,12 @@ const SHORTEST = 5;
 const SHORTEST_WEIGHT = 1e100;
 
 export function newPiece(bundle: Bundle, segments: readonly Segment[], sites: readonly Site[], depth: number): Piece {
-  let mask = bundle.mask, heat = 0, length = 0;
+  let mask = bundle.mask, heat = 0;
   for (let i = 0; i < sites.length; i++) {
     mask &= sites[i].mask;
     heat += sites[i].frequency;
   }
-  for (let i = 0; i < segments.length; i++) length += segments[i].to - segments[i].from;
+  const length = lengthOf(segments);
   const weight = hasRecipe(bundle)
     ? heat / (2 * (length + LENGTH_BIAS))
     : depth === 0 && length <= SHORTEST
@@ -117,6 +119,12 @@ export function newPiece(bundle: Bundle, segments: readonly Segment[], sites: re
     : heat / (length + LENGTH_BIAS);
   // deno-fmt-ignore
   return { bundle, segments, sites, mask, depth, length, heat, weight, priority: 0.5, register: NO_REGISTER, isBacked: true };
+}
+
+export function lengthOf(segments: readonly Segment[]): number {
+  let length = 0;
+  for (let i = 0; i < segments.length; i++) length += segments[i].to - segments[i].from;
+  return length;
 }
 
 /** A value with a recipe is alone in its bundle. */

@@ -8,7 +8,7 @@
 import type { Code, Instruction } from "../../core/machine/code.ts";
 import { bankOf, FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import type { Banks } from "./banks.ts";
-import { type Constraint, constraintsOf, readsTiedCopy } from "./constraints.ts";
+import { type Constraint, readsTiedCopy } from "./constraints.ts";
 import { DEF, FOLDABLE_USE, MOVED_DEF, MOVED_USE, type Site, type SiteKind, USE, type Value } from "./ranges.ts";
 import { AFTER, BEFORE, type Edge, type Point, READ, type Timeline, WRITE } from "./timeline.ts";
 
@@ -65,7 +65,7 @@ class SiteFinder implements Sites {
       // deno-fmt-ignore
       this.values.push({
         class: registers, recipe, from: -1, to: -1, lastUse: undefined, segments: NO_SEGMENTS, bundle: undefined,
-        cached: undefined,
+        cached: undefined, needsHome: true,
       });
       if (!this.usedBanks.includes(registers.bank)) this.usedBanks.push(registers.bank);
     }
@@ -90,7 +90,7 @@ class SiteFinder implements Sites {
   /** Arguments and exceptions arrive with the block, and wait for the instruction that names them. */
   private reserveReceived(instructions: readonly Instruction[], start: Point): void {
     for (let i = 0; i < instructions.length; i++) {
-      const { form } = instructions[i], constraints = constraintsOf(form);
+      const { form } = instructions[i], constraints = this.timeline.constraints[(start >> 2) + i + 1];
       if (form.control !== undefined) return;
       if (constraints.length === 0 || !constraints.every(({ isDef, fixed }) => isDef && fixed !== NO_REGISTER)) {
         continue;
@@ -116,7 +116,7 @@ class SiteFinder implements Sites {
   }
 
   private readInstruction(instruction: Instruction, step: Point): void {
-    const { form, operands } = instruction, constraints = constraintsOf(form), { operandSites } = this;
+    const { form, operands } = instruction, constraints = this.timeline.constraints[step >> 2], { operandSites } = this;
     const openTie = form.commutes === undefined ? undefined : this.openTieOf(instruction, constraints);
     while (operandSites.length < operands.length) operandSites.push(undefined);
     for (let i = 0; i < constraints.length; i++) {

@@ -11,7 +11,6 @@
  * @module
  */
 
-import { physical } from "../../core/machine/register.ts";
 import { type Placer, SAVE_COST } from "./placer.ts";
 import { clip, hasRecipe, MOVED_USE, newPiece, type Piece, type Segment, type Site } from "./ranges.ts";
 import { findSpans, type Span } from "./spans.ts";
@@ -95,7 +94,8 @@ export class RegionSplitter {
         covered.push(sites[i]);
       }
     }
-    placer.place(newPiece(piece.bundle, segments, covered, piece.depth + 1), physical(piece.bundle.bank, index));
+    const region = newPiece(piece.bundle, segments, covered, piece.depth + 1);
+    placer.placeAmong(region, placer.freeFor(region));
   }
 }
 

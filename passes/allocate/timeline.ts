@@ -10,6 +10,8 @@
 import type { Code, Instruction, MachineBlock } from "../../core/machine/code.ts";
 import type { Register } from "../../core/machine/register.ts";
 
+import { type Constraint, constraintsOf } from "./constraints.ts";
+
 /** A step's number times four, plus one of the phases below. */
 export type Point = number;
 
@@ -40,6 +42,8 @@ export interface Timeline {
   readonly blockAt: Int32Array;
   /** By step; a block's first has none. Commuting an instruction replaces it here. */
   readonly instructions: (Instruction | undefined)[];
+  /** By step. */
+  readonly constraints: readonly (readonly Constraint[])[];
   readonly incoming: readonly (readonly Edge[])[];
   readonly outgoing: readonly (readonly Edge[])[];
   readonly edgeCount: number;
@@ -49,13 +53,18 @@ export function numberPoints({ blocks }: Code): Timeline {
   const starts = new Int32Array(blocks.length + 1);
   for (let b = 0; b < blocks.length; b++) starts[b + 1] = starts[b] + 4 * (blocks[b].instructions.length + 1);
   const blockAt = new Int32Array(starts[blocks.length] >> 2);
-  const instructions: (Instruction | undefined)[] = [];
+  const instructions = new Array<Instruction | undefined>(blockAt.length).fill(undefined);
+  const constraints = new Array<readonly Constraint[]>(blockAt.length).fill([]);
   const incoming = blocks.map((): Edge[] => []), outgoing: Edge[][] = [];
   let edgeCount = 0;
   for (let source = 0; source < blocks.length; source++) {
     const block = blocks[source], edges: Edge[] = [];
-    blockAt[instructions.push(undefined) - 1] = source;
-    for (let i = 0; i < block.instructions.length; i++) blockAt[instructions.push(block.instructions[i]) - 1] = source;
+    blockAt[starts[source] >> 2] = source;
+    for (let i = 0, step = (starts[source] >> 2) + 1; i < block.instructions.length; i++, step++) {
+      blockAt[step] = source;
+      instructions[step] = block.instructions[i];
+      constraints[step] = constraintsOf(block.instructions[i].form);
+    }
     for (let i = 0; i < block.edges.length; i++) {
       const { target, arguments: values, probability } = block.edges[i];
       const point = block.unwinds && i === 1
@@ -74,7 +83,7 @@ export function numberPoints({ blocks }: Code): Timeline {
     }
     outgoing.push(edges);
   }
-  return { blocks, starts, blockAt, instructions, incoming, outgoing, edgeCount };
+  return { blocks, starts, blockAt, instructions, constraints, incoming, outgoing, edgeCount };
 }
 
 function lastCall({ instructions }: MachineBlock): number {
