@@ -46,6 +46,8 @@ export interface Convention {
   readonly clobbers: RegisterSet;
   /** Where a tail call's computed callee waits while the epilogue runs. */
   readonly tailCallRegister: Register;
+  /** Where a landing pad finds the exception and its selector. */
+  readonly exceptionRegisters: readonly [Register, Register];
   /**
    * The instruction for a transfer, given its operands. The callee is operand number `callee`: a symbol
    * if `direct`, else a register.

@@ -46,7 +46,7 @@ export function callRuntime(
       convention: "ccc",
       namedCount: undefined,
       tail: false,
-      unwinds: false,
+      unwind: undefined,
     }, lowering)!,
   );
 }

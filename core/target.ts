@@ -5,7 +5,7 @@
  */
 
 import type { DagBuilder } from "./dag/builder.ts";
-import type { Node } from "./dag/dag.ts";
+import type { Edge, Node } from "./dag/dag.ts";
 import type { DataLayout } from "./ir/layout.ts";
 import type { GlobalFunction, Module, ParameterAttributes, Signature } from "./ir/module.ts";
 import type { Legality } from "./legality.ts";
@@ -42,7 +42,8 @@ export interface CallSite {
   readonly namedCount: number | undefined;
   /** The function returns just what this call does, so the call may end the block. */
   readonly tail: boolean;
-  readonly unwinds: boolean;
+  /** Where it goes if it throws. The call then ends the block, and its results are in a new one. */
+  readonly unwind: Edge | undefined;
 }
 
 export interface FunctionEntry {
@@ -66,6 +67,8 @@ export interface Abi {
   ) => FunctionEntry;
   /** The result's members, or `undefined` if it became a tail call. */
   readonly lowerCall: (b: DagBuilder, site: CallSite, lowering: Lowering) => readonly Node[] | undefined;
+  /** The exception and its selector, both pointer-sized, as the unwinder hands them over. */
+  readonly lowerLandingPad: (b: DagBuilder, lowering: Lowering) => readonly Node[];
   readonly lowerThreadLocal: (b: DagBuilder, symbol: LinkSymbol, lowering: Lowering) => Node;
   readonly vaListBytes: number;
   readonly stackAlign: number;

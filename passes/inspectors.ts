@@ -18,7 +18,12 @@ import type { Inspector } from "./phase.ts";
 import type { Selection } from "./select/select.ts";
 import type { Tile } from "./select/tile.ts";
 
-export const IR: Inspector<{ readonly body: Body; readonly flow: ControlFlow }> = {
+export interface Parsed {
+  readonly body: Body;
+  readonly flow: ControlFlow;
+}
+
+export const IR: Inspector<Parsed> = {
   dump: ({ body }, lowering) => printFunction(lowering.function, body),
 };
 

@@ -14,26 +14,27 @@ import { allocate } from "./allocate/allocate.ts";
 import { buildDag } from "./build/build.ts";
 import { combine, simplifierFor } from "./combine/combine.ts";
 import { emitFunction } from "./emit/function.ts";
-import { emitGlobals, emitModuleAssembly, isEmitted } from "./emit/globals.ts";
+import { emitModule, emittedFunctions } from "./emit/module.ts";
 import { layOutFrame } from "./frame/lay_out_frame.ts";
 import { reservedRegisters } from "./frame/reserved.ts";
-import { ALLOCATION, CODE, DAG, IR, LEGAL_DAG, SELECTION, TEXT } from "./inspectors.ts";
+import { ALLOCATION, CODE, DAG, IR, LEGAL_DAG, type Parsed, SELECTION, TEXT } from "./inspectors.ts";
 import { legalizeOperations } from "./legalize/legalize_operations.ts";
 import { legalizeTypes } from "./legalize/types/legalize_types.ts";
 import { legalizeVectors } from "./legalize/vectors/legalize_vectors.ts";
-import { phasesOf } from "./phase.ts";
+import { type Halt, phasesOf } from "./phase.ts";
 import { placeBlocks } from "./place/place_blocks.ts";
 import { schedule } from "./schedule/schedule.ts";
 import { select } from "./select/select.ts";
 
-export function compileFunction(lowering: Lowering): E.Either<Refusal, string> {
+function parse(owner: GlobalFunction): Parsed {
+  const body = owner.readBody!();
+  return { body, flow: verifyBody(owner, body) };
+}
+
+function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
   const { selection, legality, machine } = lowering.target, phase = phasesOf(lowering);
   return pipe(
-    E.right(lowering.function),
-    phase("parse", (owner: GlobalFunction) => {
-      const body = owner.readBody!();
-      return { body, flow: verifyBody(owner, body) };
-    }, IR),
+    E.right(parsed),
     phase("build", ({ body, flow }) => buildDag(body, flow, lowering, simplifierFor(lowering, "early")), DAG),
     phase("legalize-vectors", legalizeVectors, DAG),
     phase("legalize-types", legalizeTypes, LEGAL_DAG),
@@ -47,7 +48,15 @@ export function compileFunction(lowering: Lowering): E.Either<Refusal, string> {
     }), ALLOCATION),
     phase("frame", ({ allocation }) => layOutFrame(allocation.code, lowering), CODE),
     phase("place", placeBlocks, CODE),
-    phase("emit", emitFunction, TEXT),
+    phase("emit", (code) => emitFunction(code, lowering, parsed.body.debugLocations), TEXT),
+  );
+}
+
+function compileFunction(lowering: Lowering): E.Either<Refusal, string> {
+  return pipe(
+    E.right(lowering.function),
+    phasesOf(lowering)("parse", parse, IR),
+    E.chain((parsed) => generate(parsed, lowering)),
     E.orElse((halt) => typeof halt === "string" ? E.right(halt) : E.left(halt)),
   );
 }
@@ -55,13 +64,9 @@ export function compileFunction(lowering: Lowering): E.Either<Refusal, string> {
 export function compileModule(module: Module, target: Target, options: CompileOptions): E.Either<Refusal, string> {
   const { layout } = module, pointer = layout.pointer();
   return pipe(
-    module.globals.filter((global): global is GlobalFunction => global.kind === "function" && isEmitted(global)),
+    emittedFunctions(module),
     E.traverseArray((owner) => compileFunction({ target, options, module, layout, pointer, function: owner })),
     E.map((functions) => functions.join("")),
-    E.chain((code) =>
-      options.stopAfter
-        ? E.right(code)
-        : attempt(() => emitModuleAssembly(module) + code + emitGlobals(module, options))
-    ),
+    E.chain((code) => options.stopAfter ? E.right(code) : attempt(() => emitModule(module, code, options))),
   );
 }

@@ -163,6 +163,7 @@ export enum Op {
   trap,
 
   // Terminators. Their destinations are the block's edges.
+  /** After a call that unwinds, it has a second edge, which the call takes by throwing. */
   jump,
   /** Takes the first edge if the boolean is true, else the second. */
   branch,

@@ -11,10 +11,13 @@ import type { Signature } from "./module.ts";
 import type { Type } from "./type.ts";
 import type { Local, Operation, Value } from "./value.ts";
 
-/** A place in the program that the IR was made from. */
-export interface DebugLocation {
+export interface SourceFile {
   readonly file: string;
   readonly directory: string;
+}
+
+/** A place in the program that the IR was made from. */
+export interface DebugLocation extends SourceFile {
   readonly line: number;
   readonly column: number;
 }

@@ -8,7 +8,7 @@
 
 import type { Position } from "../refusal.ts";
 import type { LinkSymbol } from "../symbol.ts";
-import type { Body } from "./instruction.ts";
+import type { Body, SourceFile } from "./instruction.ts";
 import type { DataLayout } from "./layout.ts";
 import type { FunctionType, Type } from "./type.ts";
 import type { Constant } from "./value.ts";
@@ -90,6 +90,8 @@ export interface Module {
   readonly globals: readonly Global[];
   /** For each function, the names of the blocks that a `blockaddress` mentions. */
   readonly addressedBlocks: ReadonlyMap<Global, ReadonlySet<string>>;
+  /** The files that debug information names. */
+  readonly sourceFiles: readonly SourceFile[];
   /** The lines of `module asm`. */
   readonly assembly: readonly string[];
   /** The module flags that are integers, such as "PIC Level" and "PIE Level". */

@@ -68,6 +68,8 @@ export interface LandingPad {
   readonly cleanup: boolean;
   /** For each clause, the type numbers that it lists. */
   readonly clauses: readonly { readonly kind: "catch" | "filter"; readonly types: readonly number[] }[];
+  /** The whole function's type information, numbered from 1. `undefined` stands for any type. */
+  readonly typeInfos: readonly (LinkSymbol | undefined)[];
 }
 
 export interface MachineBlock {

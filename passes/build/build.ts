@@ -19,6 +19,7 @@ import { none } from "../../core/value_type.ts";
 import { buildAtomic } from "./atomics.ts";
 import { buildCall, passedType } from "./calls.ts";
 import { buildParameters } from "./edges.ts";
+import { buildInvoke, buildLandingPad, buildResume } from "./exceptions.ts";
 import { buildAlloca, buildLoad, buildStore } from "./memory.ts";
 import { buildAggregateOperation, buildOperation } from "./operations.ts";
 import { isTailCall } from "./tail_calls.ts";
@@ -83,11 +84,15 @@ function buildBlock(values: Values, terminators: Terminators, { blocks }: Body, 
       case "fence":
         b.node(Op.fence, none, [], 0, instruction.access);
         break;
+      case "invoke":
+        return buildInvoke(values, instruction, blocks, index);
+      case "landingpad":
+        built = buildLandingPad(values, instruction);
+        break;
+      case "resume":
+        return buildResume(values, instruction);
       case "phi":
       case "va_arg":
-      case "invoke":
-      case "landingpad":
-      case "resume":
         return refuse(`Cannot compile the instruction "${instruction.opcode}": not supported`, instruction.position);
       default:
         built = (isAggregate(instruction.type) ? buildAggregateOperation : buildOperation)(values, instruction);

@@ -5,7 +5,7 @@
  * @module
  */
 
-import type { Node } from "../../core/dag/dag.ts";
+import type { Edge, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import type { Call } from "../../core/ir/instruction.ts";
 import type { GlobalFunction, ParameterAttributes } from "../../core/ir/module.ts";
@@ -41,7 +41,12 @@ export function passedType(type: Type, attributes: ParameterAttributes, { layout
 }
 
 /** The result, or `undefined` if the call has ended the block, which it may do only if `tail`. */
-export function buildCall(values: Values, call: Call, tail: boolean): Node | readonly Node[] | undefined {
+export function buildCall(
+  values: Values,
+  call: Call,
+  tail: boolean,
+  unwind?: Edge,
+): Node | readonly Node[] | undefined {
   const { b, lowering } = values, { operands, signature } = call, callee = calleeOf(call);
   if (operands[0].kind === "asm") return buildAssembly(values, call, operands[0]);
   if (callee?.isDeclaration) {
@@ -61,7 +66,7 @@ export function buildCall(values: Values, call: Call, tail: boolean): Node | rea
     convention: signature.convention,
     namedCount: signature.type.variadic ? signature.type.parameters.length : undefined,
     tail,
-    unwinds: false,
+    unwind,
   }, lowering);
   if (results && call.tail === "musttail") {
     refuse("Cannot compile this musttail call: its arguments or result rule out a jump", call.position);

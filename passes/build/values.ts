@@ -15,6 +15,7 @@ import type { Instruction } from "../../core/ir/instruction.ts";
 import { isAggregate } from "../../core/ir/type.ts";
 import type { Local, Value } from "../../core/ir/value.ts";
 import { refuse } from "../../core/refusal.ts";
+import type { LinkSymbol } from "../../core/symbol.ts";
 import type { FunctionEntry, Lowering } from "../../core/target.ts";
 import { i8 } from "../../core/value_type.ts";
 import { membersOf } from "./members.ts";
@@ -25,6 +26,8 @@ export function isUndefined(value: Value): boolean {
 }
 
 export class Values {
+  /** What the landing pads catch, in order of first mention. */
+  readonly typeInfos: (LinkSymbol | undefined)[] = [];
   readonly #nodes: (Node | readonly Node[])[];
   readonly #definitions: (Instruction | undefined)[];
 

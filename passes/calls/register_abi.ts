@@ -13,6 +13,7 @@ import type { Convention } from "../../core/convention.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { edgeTo } from "../../core/dag/structured.ts";
 import type { ParameterAttributes } from "../../core/ir/module.ts";
 import { NO_REGISTER } from "../../core/machine/register.ts";
 import { refuse } from "../../core/refusal.ts";
@@ -42,13 +43,19 @@ interface Outgoing {
   readonly pins: Pinned[];
 }
 
-export function registerAbi(convention: Convention): Pick<Abi, "lowerEntry" | "lowerCall" | "stackAlign"> {
+export function registerAbi(
+  convention: Convention,
+): Pick<Abi, "lowerEntry" | "lowerCall" | "lowerLandingPad" | "stackAlign"> {
   const transfers = transfersFor(convention);
   return {
     stackAlign: convention.stackAlign,
     lowerEntry: (b, parameters, result, lowering) =>
       lowerEntry({ b, convention, transfers, lowering }, parameters, result),
     lowerCall: (b, site, lowering) => lowerCall({ b, convention, transfers, lowering }, site),
+    lowerLandingPad: (b, lowering) => {
+      const pins = convention.exceptionRegisters.map((register) => ({ register, type: lowering.pointer }));
+      return resultsOf(b, b.node(Op.receive, none, [], 0, transfers.receive(pins, lowering)), pins);
+    },
   };
 }
 
@@ -111,8 +118,13 @@ function lowerCall(context: Context, site: CallSite): readonly Node[] | undefine
     none,
     [callee, ...nodes],
     0,
-    transfers.call(direct, pins, results, site.unwinds, lowering),
+    transfers.call(direct, pins, results, site.unwind !== undefined, lowering),
   );
+  if (site.unwind) {
+    const onward = b.newBlock();
+    b.terminate(Op.jump, [], [edgeTo(onward), site.unwind]);
+    b.continueIn(onward);
+  }
   return gather(context, [result], returned, resultsOf(b, call, results))[0];
 }
 

@@ -8,6 +8,7 @@ import type { DataLayout } from "../../core/ir/layout.ts";
 import type { VectorType } from "../../core/ir/type.ts";
 import type { Constant } from "../../core/ir/value.ts";
 import { type Position, refuse } from "../../core/refusal.ts";
+import type { LinkSymbol } from "../../core/symbol.ts";
 import { storeBytes } from "../../core/value_type.ts";
 import { type Relocatable, relocatable } from "./relocatable.ts";
 import { stringLiteral, symbolName } from "./text.ts";
@@ -23,6 +24,12 @@ export function integerData(bits: bigint, bytes: number, littleEndian: boolean):
     text += `\t${DIRECTIVES[step]}\t${BigInt.asUintN(step * 8, shift ? bits >> BigInt(shift * 8) : bits)}\n`;
   }
   return text;
+}
+
+/** A labelled word that holds the symbol's address. */
+export function pointerData(label: string, symbol: LinkSymbol, layout: DataLayout): string {
+  const bytes = storeBytes(layout.pointer());
+  return `\t.balign\t${bytes}\n${label}:\n\t${DIRECTIVES[bytes]}\t${symbolName(symbol)}\n`;
 }
 
 export function expressionText({ offset, plus, minus }: Relocatable): string {

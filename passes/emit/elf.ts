@@ -59,9 +59,19 @@ export function functionSection(owner: GlobalFunction, options: CompileOptions):
   return ownSection(TEXT, owner, options.functionSections);
 }
 
-/** For a function's jump tables, which must go when it does. */
-export function tableSection(owner: GlobalFunction, options: CompileOptions): string {
-  return ownSection(READ_ONLY, owner, options.functionSections);
+const COMPANIONS = { tables: READ_ONLY, exceptions: { ...READ_ONLY, name: ".gcc_except_table" }, pointers: RELOCATED };
+
+/** For a function's data, which must go when it does. Without an owner, for the module's. */
+export function companionSection(
+  kind: keyof typeof COMPANIONS,
+  owner?: GlobalFunction,
+  options?: CompileOptions,
+): string {
+  return owner ? ownSection(COMPANIONS[kind], owner, options?.functionSections) : directive(COMPANIONS[kind]);
+}
+
+export function debugSection(name: string): string {
+  return directive({ name: `.debug_${name}`, flags: "", type: "progbits" });
 }
 
 export function poolSection(bytes: number): string {

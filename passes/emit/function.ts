@@ -1,108 +1,24 @@
 /**
- * Prints a function's final machine code, with its jump tables and pooled constants.
+ * Prints a function's final machine code, with its jump tables, exception table and pooled constants.
  *
  * @module
  */
 
 import { blockLabel } from "../../core/ir/block_label.ts";
-import type { Code, Displacement, Instruction, PoolConstant } from "../../core/machine/code.ts";
-import type { Form } from "../../core/machine/form.ts";
-import type { Names, Syntax } from "../../core/machine/machine.ts";
+import type { DebugLocation } from "../../core/ir/instruction.ts";
+import type { Code } from "../../core/machine/code.ts";
+import type { Position } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
 import type { Lowering } from "../../core/target.ts";
-import { integerData } from "./data.ts";
+import { integerData, pointerData } from "./data.ts";
+import { lineMarker } from "./debug_lines.ts";
 import * as elf from "./elf.ts";
+import { type CallRange, exceptionTable, personalityOf, unwindDirectives } from "./exceptions.ts";
+import { holeText, layoutOf } from "./instruction.ts";
+import { FunctionNames, personalityPointer } from "./names.ts";
 import { symbolName } from "./text.ts";
 
-/** A form's syntax, cut at its operands. */
-interface Layout {
-  readonly head: string;
-  readonly holes: readonly Hole[];
-  /** It saves the state of the call frame information, which must come back after the next return. */
-  readonly remembers: boolean;
-}
-
-interface Hole {
-  readonly index: number;
-  readonly kind: Form["operands"][number]["kind"] | "address";
-  readonly modifier: string;
-  readonly tail: string;
-}
-
-const layouts = new WeakMap<Form, Layout>();
-const symbolNames = new WeakMap<LinkSymbol, string>();
-
-function layoutOf(form: Form): Layout {
-  let layout = layouts.get(form);
-  if (layout) return layout;
-  const text = form.syntax.split("\n").filter(Boolean).map((line) => `\t${line}\n`).join("");
-  const [head, ...rest] = text.replaceAll("{{", "\0").split(/\{(\d+)(?::([^}]*))?\}/);
-  const holes: Hole[] = [];
-  for (let i = 0; i < rest.length; i += 3) {
-    const index = Number(rest[i]);
-    const kind = form.operands[index + 2]?.kind === "displacement" ? "address" : form.operands[index].kind;
-    holes.push({ index, kind, modifier: rest[i + 1] ?? "", tail: rest[i + 2].replaceAll("\0", "{") });
-  }
-  layouts.set(
-    form,
-    layout = { head: head.replaceAll("\0", "{"), holes, remembers: text.includes(".cfi_remember_state") },
-  );
-  return layout;
-}
-
-class FunctionNames implements Names {
-  /** Each pooled constant's label, by its size and bits. */
-  readonly pool = new Map<string, PoolConstant & { readonly label: string }>();
-
-  constructor(readonly functionIndex: number) {}
-
-  symbol(symbol: LinkSymbol): string {
-    let name = symbolNames.get(symbol);
-    if (name === undefined) symbolNames.set(symbol, name = symbolName(symbol));
-    return name;
-  }
-
-  constant({ bits, bytes }: PoolConstant): string {
-    const key = `${bytes} ${bits}`;
-    if (!this.pool.has(key)) this.pool.set(key, { bits, bytes, label: `.LC${this.functionIndex}_${this.pool.size}` });
-    return this.pool.get(key)!.label;
-  }
-
-  block(index: number): string {
-    return `.LB${this.functionIndex}_${index}`;
-  }
-
-  table(index: number): string {
-    return `.LT${this.functionIndex}_${index}`;
-  }
-}
-
-function holeText(
-  { index, kind, modifier }: Hole,
-  { operands }: Instruction,
-  syntax: Syntax,
-  names: FunctionNames,
-): string {
-  const operand = operands[index];
-  switch (kind) {
-    case "use":
-    case "def":
-    case "earlyDef":
-      return syntax.register(operand as number, modifier);
-    case "address":
-      return syntax.address(operands, index, modifier, names);
-    case "immediate":
-      return syntax.immediate(operand as bigint, modifier);
-    case "condition":
-      return syntax.condition(operand as number, modifier);
-    case "block":
-      return names.block(operand as number);
-    case "table":
-      return names.table(operand as number);
-    default:
-      return syntax.symbol(operand as Displacement, modifier, names);
-  }
-}
+type Locations = ReadonlyMap<Position, DebugLocation>;
 
 /** By block: 0 if nothing names it, 1 if something does, and 2 if it is also the top of a loop worth aligning. */
 function findLabels({ blocks, tables }: Code): Uint8Array {
@@ -118,28 +34,67 @@ function findLabels({ blocks, tables }: Code): Uint8Array {
     }
   });
   for (const { block, edges } of tables) for (const edge of edges) marks[blocks[block].edges[edge].target] ||= 1;
+  for (const { unwinds, edges } of blocks) if (unwinds) marks[edges[1].target] ||= 1;
   return marks;
 }
 
-function bodyText(code: Code, syntax: Syntax, names: FunctionNames): string {
-  const marks = findLabels(code), lines: string[] = [];
-  let remembered = false;
-  code.blocks.forEach(({ instructions, label }, index) => {
+/** The instructions, and the ranges of the calls among them if any has a landing pad. */
+function bodyText(
+  code: Code,
+  lowering: Lowering,
+  names: FunctionNames,
+  locations: Locations,
+): { text: string; ranges: CallRange[] } {
+  const { syntax } = lowering.target.machine, marks = findLabels(code), ranges: CallRange[] = [];
+  const mark = locations.size ? lineMarker(lowering.module) : undefined;
+  const lines = [mark?.(locations.get(lowering.function.position))];
+  let remembered = false, passedCall = false;
+  const closeGap = (end: string): unknown =>
+    passedCall && ranges.push({ start: ranges.at(-1)?.end ?? names.start, end, landing: undefined });
+
+  code.blocks.forEach(({ instructions, label, unwinds, edges }, index) => {
     if (marks[index] === 2) lines.push(elf.alignment(1 << syntax.loopAlign));
     if (marks[index]) lines.push(names.block(index), ":\n");
     if (label) lines.push(names.symbol(label), ":\n");
-    for (const instruction of instructions) {
-      const { head, holes, remembers } = layoutOf(instruction.form);
+    const invoke = unwinds ? instructions.findLastIndex(({ form }) => form.control === "call") : -1;
+    for (let at = 0; at < instructions.length; at++) {
+      const instruction = instructions[at], { form } = instruction, { head, holes, remembers } = layoutOf(form);
+      if (mark && head) lines.push(mark(locations.get(instruction.position)));
+      if (at === invoke) lines.push(names.label("I", index), ":\n");
       lines.push(head);
       for (let i = 0; i < holes.length; i++) lines.push(holeText(holes[i], instruction, syntax, names), holes[i].tail);
+      if (at === invoke) {
+        const start = names.label("I", index), end = names.label("J", index), { target } = edges[1];
+        closeGap(start);
+        ranges.push({ start, end, landing: { label: names.block(target), pad: code.blocks[target].landingPad! } });
+        lines.push(end, ":\n");
+      }
+      if (form.control === "call") passedCall = at !== invoke;
       remembered ||= remembers;
-      if (remembered && instruction.form.control === "return") {
+      if (remembered && form.control === "return") {
         lines.push("\t.cfi_restore_state\n");
         remembered = false;
       }
     }
   });
-  return lines.join("");
+  if (ranges.length) closeGap(names.end);
+  return { text: lines.join(""), ranges };
+}
+
+function exceptionsText(
+  ranges: readonly CallRange[],
+  { function: owner, options, layout }: Lowering,
+  names: FunctionNames,
+): string {
+  let pointers = "", count = 0;
+  const pointerTo = (symbol: LinkSymbol): string => {
+    const label = names.label("W", count++);
+    pointers += pointerData(label, symbol, layout);
+    return label;
+  };
+  const table = exceptionTable(names.label("E", 0), names.start, ranges, pointerTo);
+  return elf.companionSection("exceptions", owner, options) + table +
+    (pointers && elf.companionSection("pointers", owner, options) + pointers);
 }
 
 function tablesText({ blocks, tables }: Code, names: FunctionNames): string {
@@ -159,18 +114,23 @@ function spareLabelsText({ blocks }: Code, { module, function: owner }: Lowering
   return spare.map((label) => `${symbolName(label)}:\n\t.4byte\t0\n`).join("");
 }
 
-export function emitFunction(code: Code, lowering: Lowering): string {
+export function emitFunction(code: Code, lowering: Lowering, locations: Locations): string {
   const { function: owner, target, options, layout } = lowering;
   const { syntax } = target.machine, names = new FunctionNames(owner.index), name = names.symbol(owner);
-  const body = bodyText(code, syntax, names) + spareLabelsText(code, lowering);
+  const { text, ranges } = bodyText(code, lowering, names, locations), catches = ranges.length > 0;
+  const isMeasured = catches || lowering.module.sourceFiles.length > 0;
   return [
     elf.functionSection(owner, options),
     elf.binding(owner),
     elf.symbolType(owner, "function"),
     elf.alignment(Math.max(owner.align, 1 << syntax.functionAlign)),
-    `${name}:\n\t.cfi_startproc\n${body}\t.cfi_endproc\n`,
+    `${name}:\n${isMeasured ? `${names.start}:\n` : ""}\t.cfi_startproc\n`,
+    catches ? unwindDirectives(personalityPointer(personalityOf(owner)), names.label("E", 0)) : "",
+    text + spareLabelsText(code, lowering),
+    `${isMeasured ? `${names.end}:\n` : ""}\t.cfi_endproc\n`,
     elf.symbolSize(owner, `.-${name}`),
-    code.tables.length ? elf.tableSection(owner, options) + tablesText(code, names) : "",
+    catches ? exceptionsText(ranges, lowering, names) : "",
+    code.tables.length ? elf.companionSection("tables", owner, options) + tablesText(code, names) : "",
     ...Array.from(
       names.pool.values(),
       ({ bits, bytes, label }) =>

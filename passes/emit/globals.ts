@@ -1,5 +1,5 @@
 /**
- * Writes everything of a module but its functions: variables, aliases, constructors and declarations.
+ * Writes a module's variables, aliases, constructors and declarations.
  *
  * @module
  */
@@ -7,25 +7,18 @@
 import type { DataLayout } from "../../core/ir/layout.ts";
 import type { Global, GlobalAlias, GlobalVariable, Module } from "../../core/ir/module.ts";
 import type { CompileOptions } from "../../core/options.ts";
-import { NO_POSITION, refuse } from "../../core/refusal.ts";
+import { refuse } from "../../core/refusal.ts";
 import { storeBytes } from "../../core/value_type.ts";
 import { constantData, expressionText } from "./data.ts";
 import * as elf from "./elf.ts";
 import { relocatable } from "./relocatable.ts";
-import { decodeBytes, symbolName } from "./text.ts";
+import { symbolName } from "./text.ts";
 
 const CONSTRUCTOR_LISTS = new Map([["llvm.global_ctors", "init_array"], ["llvm.global_dtors", "fini_array"]] as const);
 
 /** Whether this module's output holds the global's definition. */
 export function isEmitted(global: Global): boolean {
   return !global.isDeclaration && global.linkage !== "available_externally";
-}
-
-export function emitModuleAssembly({ assembly }: Module): string {
-  if (assembly.length === 0) return "";
-  const text = decodeBytes(assembly.join("\n")) ??
-    refuse("Cannot write the module's assembly: it is not UTF-8", NO_POSITION);
-  return `\t.text\n${text}\n`;
 }
 
 export function emitGlobals(module: Module, options: CompileOptions): string {
@@ -44,7 +37,7 @@ export function emitGlobals(module: Module, options: CompileOptions): string {
       current = section;
     } else if (global.kind !== "function") text += emitAlias(global, layout);
   }
-  return text + elf.NO_EXECUTABLE_STACK;
+  return text;
 }
 
 function emitVariable(variable: GlobalVariable, layout: DataLayout): string {

@@ -40,7 +40,8 @@ export function schedule({ dag, tiles }: Selection, legality: Legality): Code {
 interface Draft {
   readonly body: Instruction[];
   readonly ending: Instruction[];
-  unwinds: boolean;
+  /** Set once a call may throw: the arguments of that edge, which are made before the call. */
+  thrown: readonly Register[] | undefined;
 }
 
 class Scheduler implements Sink {
@@ -111,7 +112,7 @@ class Scheduler implements Sink {
 
   #scheduleBlock(index: number): MachineBlock {
     const { parameters, nodes, edges, label, landingPad } = this.dag.blocks[index], { rank, loopDepth } = this.dag.flow;
-    const draft: Draft = this.#drafts[index] = { body: [], ending: [], unwinds: false };
+    const draft: Draft = this.#drafts[index] = { body: [], ending: [], thrown: undefined };
     this.#block = index;
     this.#stretch++;
     const received = parameters.map((node) => this.#registers[node.id] = this.newRegister(this.#classOf(node)));
@@ -121,13 +122,13 @@ class Scheduler implements Sink {
       instructions: draft.body,
       edges: edges.map((edge, i) => ({
         target: rank[edge.target],
-        arguments: edge.arguments.map((value) => this.#argument(value, edge)),
+        arguments: i === 1 && draft.thrown || edge.arguments.map((value) => this.#argument(value, edge)),
         probability: this.#probabilities[index][i],
       })),
       frequency: this.#frequencies[index],
       loopDepth: loopDepth[index],
       label,
-      unwinds: draft.unwinds,
+      unwinds: draft.thrown !== undefined,
       landingPad,
     };
   }
@@ -153,6 +154,10 @@ class Scheduler implements Sink {
 
   #transfer(node: Node, draft: Draft): void {
     const { form, unwinds } = node.data as Transfer, first = form.operands.length - node.operands.length;
+    if (unwinds) {
+      const { arguments: values } = this.dag.blocks[this.#block].edges[1];
+      draft.thrown = values.map((value) => value.op === Op.undef ? NO_REGISTER : this.registerOf(value, true));
+    }
     this.#registers[node.id] = this.#virtuals.length + FIRST_VIRTUAL;
     const operands = form.operands.map((spec, i): Operand => {
       if (i < first) return "class" in spec ? this.newRegister(spec.class) : 0;
@@ -162,7 +167,6 @@ class Scheduler implements Sink {
       return displacement({ symbol: operand.data as LinkSymbol, offset: operand.attribute });
     });
     this.append(form, operands);
-    if (unwinds) draft.unwinds = true;
     this.#stretch++;
   }
 
@@ -171,7 +175,7 @@ class Scheduler implements Sink {
     if (value.op === Op.undef) return NO_REGISTER;
     if (!isLeaf(value.op)) return this.#registers[value.id];
     const { loopDepth } = this.dag.flow, block = this.#block, draft = this.#drafts[block];
-    const early = this.dag.blocks[block].edges.length === 2 && loopDepth[target] >= loopDepth[block] && !draft.unwinds;
+    const early = this.dag.blocks[block].edges.length === 2 && loopDepth[target] >= loopDepth[block] && !draft.thrown;
     return early ? this.#materialize(value, draft.body) : this.registerOf(value, true);
   }
 
@@ -187,7 +191,7 @@ class Scheduler implements Sink {
     const { loop, dominator } = this.dag.flow, header = loop[this.#block];
     if (header === NO_BLOCK || header === 0 || leaf.op === Op.undef) return undefined;
     const before = dominator[header], key = header * this.dag.idCount + leaf.id;
-    if (this.#drafts[before].unwinds || this.#frequencies[this.#block] < this.#frequencies[before] * HOIST_GAIN) {
+    if (this.#drafts[before].thrown || this.#frequencies[this.#block] < this.#frequencies[before] * HOIST_GAIN) {
       return undefined;
     }
     if (!this.#hoisted.has(key)) this.#hoisted.set(key, this.#materialize(leaf, this.#drafts[before].body));

@@ -43,6 +43,7 @@ export function systemV(): Convention {
     stackAlign: 16,
     clobbers: CALL_CLOBBERS,
     tailCallRegister: R11,
+    exceptionRegisters: [RAX, RDX],
     call: (operands, traits, callee, direct, tail) => {
       const transfer = `${tail ? "jmp" : "call"} ${direct ? `{${callee}:P}` : `*{${callee}}`}`;
       const lines = [transfer, ...x87Results(operands).map(popExtended)];

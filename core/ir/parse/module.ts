@@ -18,7 +18,7 @@ import type { Module } from "../module.ts";
 import type { StructType, Type } from "../type.ts";
 import { findAddressedBlocks } from "./addressed_blocks.ts";
 import { readGlobal } from "./globals.ts";
-import { readModuleFlags } from "./metadata.ts";
+import { readLocation, readModuleFlags } from "./metadata.ts";
 import type { Draft } from "./names.ts";
 import { type Entity, readOutline } from "./outline.ts";
 import { Reader } from "./reader.ts";
@@ -53,6 +53,7 @@ export function parseModule(
     layout: reader.layout,
     globals,
     addressedBlocks: findAddressedBlocks(reader),
+    sourceFiles: outline.sourceFiles.flatMap((node) => readLocation(reader, node) ?? []),
     assembly: outline.assembly,
     flags: readModuleFlags(reader, outline.moduleFlags),
   };

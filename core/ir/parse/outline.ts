@@ -35,6 +35,8 @@ export interface Outline {
   datalayout?: Setting;
   moduleFlags: Position;
   readonly assembly: string[];
+  /** The `DIFile` nodes. */
+  readonly sourceFiles: Position[];
   /** Each starts after the word `type`. */
   readonly types: Entity[];
   readonly globals: Entity[];
@@ -47,7 +49,7 @@ const ENTITY_WORDS = new Set(
 );
 
 export function readOutline(reader: Reader): Outline {
-  const outline: Outline = { moduleFlags: NO_POSITION, assembly: [], types: [], globals: [] };
+  const outline: Outline = { moduleFlags: NO_POSITION, assembly: [], sourceFiles: [], types: [], globals: [] };
   const skipBody = bodySkipper(reader);
   for (reader.seek(0); !reader.is(Token.end);) {
     const { token, start, name, number } = reader;
@@ -61,8 +63,10 @@ export function readOutline(reader: Reader): Outline {
     } else {
       if (!isAtDefinition(reader)) reader.expected("a function, a global or another top-level definition");
       reader.seek(reader.skipBlank(reader.end) + 1);
-      if (token === Token.metadataNumber) reader.metadata[number] = skipMetadata(reader);
-      else if (token === Token.global) outline.globals.push(skipVariable(reader, name, start));
+      if (token === Token.metadataNumber) {
+        const node = reader.metadata[number] = skipMetadata(reader);
+        if (reader.source.startsWith("!DIFile", node)) outline.sourceFiles.push(node);
+      } else if (token === Token.global) outline.globals.push(skipVariable(reader, name, start));
       else if (token === Token.local) outline.types.push(skipType(reader, name, start));
       else if (token === Token.comdat) readComdat(reader, name, start);
       else if (name.text === "llvm.module.flags") outline.moduleFlags = skipMetadata(reader);

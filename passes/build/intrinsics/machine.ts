@@ -10,6 +10,7 @@ import { Op } from "../../../core/dag/op.ts";
 import { LIMITS, within } from "../../../core/ir/limits.ts";
 import { refuse } from "../../../core/refusal.ts";
 import { i32, none, storeBytes } from "../../../core/value_type.ts";
+import { typeNumber } from "../exceptions.ts";
 import { copyInline } from "./blocks.ts";
 import { argument, argumentsOf, direct, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
 
@@ -27,6 +28,7 @@ export function machineIntrinsics(): IntrinsicTable {
       const distance = b.load(i32, b.binary(Op.add, base, b.resize(offset, type, Op.sext)), plainAccess(4));
       return b.binary(Op.add, base, b.resize(distance, type, Op.sext));
     }],
+    "eh.typeid.for": ["i32 ptr", (values, call) => values.b.constant(i32, typeNumber(values, call.operands[1]))],
     "va_start": ["void ptr", (values, call) => {
       if (!values.lowering.function.signature.type.variadic) {
         refuse("Cannot start a list of variadic arguments in a function that has none", call.position);
