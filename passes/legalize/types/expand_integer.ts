@@ -26,6 +26,7 @@ import {
 import { loadLimbs, storeLimbs } from "./memory.ts";
 import type { Scalars } from "./scalars.ts";
 import { standIn } from "./stand_in.ts";
+import { lowerWideLanes } from "./wide_lanes.ts";
 
 /** The code for a product grows with the square of its length. */
 const MAX_PRODUCT_LIMBS = 256;
@@ -70,6 +71,12 @@ export function expandInteger(node: Node, s: Scalars): Node | undefined {
       return convertFloatAndInteger(node, s);
     case Op.bitcast:
       return lowerBitcast(node, s);
+    case Op.buildVector:
+    case Op.splat:
+    case Op.extractElement:
+    case Op.insertElement:
+    case Op.reduce:
+      return lowerWideLanes(node, s);
     case Op.assertZext:
     case Op.assertSext:
       return x;

@@ -10,7 +10,8 @@
 
 import { lowMask } from "../../../core/bits.ts";
 import { Condition, isSignedCondition } from "../../../core/condition.ts";
-import type { Node } from "../../../core/dag/dag.ts";
+import { constantOf, type Node } from "../../../core/dag/dag.ts";
+import { unsignedBits } from "../../../core/dag/known_bits.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { ValueType } from "../../../core/value_type.ts";
 import { lowerBitcast } from "./bitcast.ts";
@@ -203,6 +204,9 @@ export function promoteOperands(node: Node, s: Scalars): Node | undefined {
   const x = operands[0], y = operands[1];
   switch (op) {
     case Op.setcc: {
+      if (!isSignedCondition(attribute) && isRangeCheck(s, x, y)) {
+        return redo(node, s, type, [s.widen(x, Extension.any), s.widen(y, Extension.zero)]);
+      }
       const extension = isSignedCondition(attribute) ? Extension.sign : unsignedExtension(s, x, y);
       return redo(node, s, type, widenAll(s, operands, extension));
     }
@@ -249,6 +253,18 @@ export function promoteOperands(node: Node, s: Scalars): Node | undefined {
     default:
       return undefined;
   }
+}
+
+/**
+ * Whether `value` is `x - start` for a zero-extended `x`, and lands above the constant `bound` whenever
+ * it wraps. It then does so in the wider type too, and needs no mask to be compared as unsigned.
+ */
+function isRangeCheck(s: Scalars, value: Node, bound: Node): boolean {
+  if (bound.op !== Op.constant) return false;
+  const { op, operands } = s.widen(value, Extension.any), { bits } = value.type;
+  const addend = op === Op.add ? constantOf(operands[1]) ?? 0n : 0n;
+  return addend < 0n && BigInt.asUintN(bits, bound.data as bigint) - addend <= lowMask(bits) &&
+    unsignedBits(operands[0]) <= bits;
 }
 
 /** Computes the exact result, and asks whether it fits. */

@@ -8,7 +8,9 @@
 import { Condition } from "../../../core/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { asInteger, integer, vector } from "../../../core/value_type.ts";
+import { floatFromInteger } from "../../../core/float.ts";
+import { asInteger, f64, integer, type ValueType, vector, withElement } from "../../../core/value_type.ts";
+import { actionFor } from "../actions.ts";
 import { times, type Vectors } from "./vectors.ts";
 
 /** `undefined` if there is no better way than lane by lane. */
@@ -26,6 +28,7 @@ export function lowerConversion({ op, type, operands: [value] }: Node, v: Vector
     case Op.sitofp:
     case Op.uitofp:
       if (!v.widensByShuffles(from, to) || !v.pieceType(type).lanes) return undefined;
+      if (type.element === f64 && !convertsWhole(v, type)) return plantInDoubles(v, value, op === Op.sitofp);
       return b.node(Op.sitofp, type, [b.resize(value, to, op === Op.sitofp ? Op.sext : Op.zext)]);
     case Op.fptosi:
     case Op.fptoui:
@@ -34,6 +37,18 @@ export function lowerConversion({ op, type, operands: [value] }: Node, v: Vector
     default:
       return undefined;
   }
+}
+
+function convertsWhole(v: Vectors, floats: ValueType): boolean {
+  const piece = v.pieceType(floats);
+  return actionFor(v.lowering.target.legality, Op.sitofp, piece, asInteger(piece)) !== "expand";
+}
+
+/** The low bits of the double 2 ** 52 count units, so an integer put there needs only that taken away. */
+function plantInDoubles(v: Vectors, value: Node, isSigned: boolean): Node {
+  const { b } = v, type = withElement(value.type, f64), bias = isSigned ? 1n << BigInt(value.type.bits - 1) : 0n;
+  const zero = floatFromInteger(f64, 1n << 52n) | bias;
+  return b.binary(Op.fsub, v.cast(b.binary(Op.xor, b.resize(value, asInteger(type)), zero), type), zero);
 }
 
 function upperHalves({ b }: Vectors, extension: Op, value: Node): Node {

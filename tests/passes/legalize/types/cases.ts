@@ -101,15 +101,16 @@ function hex(type: ValueType, lanes: bigint[]) {
   return pack(type, lanes).toString(16).padStart(2 * storeBytes(type), "0");
 }
 
-function trialsOf({ from, to, meaning }: Case) {
+export function trialsOf({ from, to, code, meaning }: Case) {
   const values = samplesOf(from.element), count = values.length, trials = [];
   const lanesFrom = (start: number, step: number) =>
     Array.from({ length: from.lanes || 1 }, (_, i) => values[(start + i * step) % count]);
   for (let i = 0; i < count * count; i++) {
     const a = lanesFrom(i, 1), b = lanesFrom(Math.floor(i / count), i % 3), result = meaning(a, b);
     const isDefined = (lane?: bigint) => lane !== undefined && !(to.kind === "float" && isNaNBits(to, lane));
-    if (result.every(isDefined)) trials.push(`${hex(from, a)} ${hex(from, b)} ${hex(to, result as bigint[])}`);
+    if (result.every(isDefined)) trials.push({ a, b, result: result as bigint[] });
   }
+  assert(trials.length > 0, `No input is defined for ${code}`);
   return trials;
 }
 
@@ -138,7 +139,8 @@ static void check(const char *name, void (*apply)(void *, void *, void *), const
   }
 }`;
 
-export async function checkCases(machine: NativeMachine, cases: Case[]) {
+/** Defines `@case0`, `@case1`..., each over the addresses of two operands and a result. */
+export function moduleOf(cases: Case[]) {
   const declarations = new Set<string>();
   const functions = cases.map(({ from, to, code }, i) => {
     for (const [, callee] of code.matchAll(/call (.*)/g)) {
@@ -152,13 +154,17 @@ export async function checkCases(machine: NativeMachine, cases: Case[]) {
       ret void
     }`;
   });
+  return [...functions, ...declarations].join("\n");
+}
+
+export async function checkCases(machine: NativeMachine, cases: Case[]) {
   const checks = cases.map((each, i) => {
-    const trials = trialsOf(each);
-    assert(trials.length > 0, `No input is defined for ${each.code}`);
+    const { from, to } = each;
+    const trials = trialsOf(each).map(({ a, b, result }) => `${hex(from, a)} ${hex(from, b)} ${hex(to, result)}`);
     return `extern void case${i}(); check(${JSON.stringify(each.code)}, case${i}, "${trials.join(" ")} ");`;
   });
   const c = `${DRIVER}\nint main(void) {\n${checks.join("\n")}\nputs("done");\n}`;
-  assert.equal(await machine.run([...functions, ...declarations].join("\n"), { c }), "done\n");
+  assert.equal(await machine.run(moduleOf(cases), { c }), "done\n");
 }
 
 /** `%r` is `%a` after `step`, which makes `%next` from `%x`, has gone round a loop three times. */

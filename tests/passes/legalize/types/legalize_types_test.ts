@@ -1,6 +1,7 @@
-import { bf16, f128, f16, f32, f64, f80, i1, integer } from "../../../../core/value_type.ts";
+import { bf16, f128, f16, f32, f64, f80, i1, i8, integer, type ValueType } from "../../../../core/value_type.ts";
 import { nativeTest } from "../../../support/toolchain.ts";
-import { binary, cast, checkCases, compare, intrinsic, looped, spell } from "./cases.ts";
+import { binary, type Case, cast, checkCases, compare, intrinsic, looped, spell } from "./cases.ts";
+import { testEverywhere } from "./machines.ts";
 
 const BINARY = ["add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "and", "xor", "shl", "lshr", "ashr"] as const;
 const CONDITIONS = ["eq", "ult", "uge", "sle", "sgt"] as const;
@@ -25,38 +26,47 @@ function integerCases(bits: number) {
   ];
 }
 
-nativeTest(
-  "Narrow and odd integers compute in their own width",
-  (machine) => checkCases(machine, [1, 5, 8, 24, 41].flatMap(integerCases)),
-);
-
-nativeTest(
-  "Wide integers carry between their words",
-  (machine) => checkCases(machine, [72, 128, 192, 201].flatMap(integerCases)),
-);
-
-nativeTest("Wide integers convert to and from floats, rounding once", (machine) => {
-  const floats = [f16, bf16, f32, f64, f128, ...machine.name === "x86_64" ? [f80] : []];
-  const cases = [i1, integer(32), integer(100), integer(200)].flatMap((whole) =>
-    floats.flatMap((float) => [
+function conversionCases(float: ValueType) {
+  return [
+    ...[1, 32, 100, 200].map(integer).flatMap((whole) => [
       cast("sitofp", whole, float),
       cast("uitofp", whole, float),
       cast("fptosi", float, whole),
       cast("fptoui", float, whole),
-    ])
-  );
-  return checkCases(machine, [...cases, ...floats.map((float) => cast("bitcast", float, integer(float.bits)))]);
-});
-
-nativeTest("half and bfloat round after every operation", (machine) =>
-  checkCases(
-    machine,
-    [f16, bf16].flatMap((type) => [
-      ...(["fadd", "fmul", "fdiv"] as const).map((name) => binary(name, type)),
-      ...(["foeq", "fult"] as const).map((name) => compare(name, type)),
-      intrinsic("sqrt", type, 1),
-      intrinsic("fabs", type, 1),
-      intrinsic("copysign", type, 2),
-      ...[f32, f64, f128].flatMap((wide) => [cast("fpext", type, wide), cast("fptrunc", wide, type)]),
     ]),
-  ));
+    cast("bitcast", float, integer(float.bits)),
+  ];
+}
+
+function rangeCheck(start: bigint, bound: bigint): Case {
+  const code = `%offset = add i8 %a, ${-start}\n%r = icmp ule i8 %offset, ${bound}`;
+  return { from: i8, to: i1, code, meaning: ([a]) => [BigInt.asUintN(8, a - start) <= bound ? 1n : 0n] };
+}
+
+testEverywhere("Narrow and odd integers compute in their own width", [1, 5, 8, 24, 41].flatMap(integerCases));
+
+testEverywhere("A range check of a byte wraps as a byte", [9n, 207n, 208n].map((bound) => rangeCheck(48n, bound)));
+
+testEverywhere("Wide integers carry between their words", [72, 128, 192, 201].flatMap(integerCases));
+
+testEverywhere(
+  "Integers convert to and from floats, rounding once",
+  [f16, bf16, f32, f64, f128].flatMap(conversionCases),
+);
+
+nativeTest(
+  "Integers convert to and from the widest long double",
+  (machine) => checkCases(machine, conversionCases(machine.name === "x86_64" ? f80 : f128)),
+);
+
+testEverywhere(
+  "half and bfloat round after every operation",
+  [f16, bf16].flatMap((type) => [
+    ...(["fadd", "fmul", "fdiv"] as const).map((name) => binary(name, type)),
+    ...(["foeq", "fult"] as const).map((name) => compare(name, type)),
+    intrinsic("sqrt", type, 1),
+    intrinsic("fabs", type, 1),
+    intrinsic("copysign", type, 2),
+    ...[f32, f64, f128].flatMap((wide) => [cast("fpext", type, wide), cast("fptrunc", wide, type)]),
+  ]),
+);

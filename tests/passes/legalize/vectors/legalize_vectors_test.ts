@@ -16,8 +16,8 @@ import {
   vector,
   withElement,
 } from "../../../../core/value_type.ts";
-import { nativeTest } from "../../../support/toolchain.ts";
-import { binary, type Case, cast, checkCases, compare, intrinsic, looped, pack, spell } from "../types/cases.ts";
+import { binary, type Case, cast, compare, intrinsic, looped, pack, spell } from "../types/cases.ts";
+import { testEverywhere } from "../types/machines.ts";
 
 const INTEGER_VECTORS = [
   vector(3, i1),
@@ -65,67 +65,63 @@ function copyLane(type: ValueType): Case {
   return { from: type, to: type, code, meaning };
 }
 
-nativeTest("Illegal vectors compute lane by lane, and touch only their own bytes", (machine) =>
-  checkCases(machine, [
-    ...INTEGER_VECTORS.flatMap((type) => [
-      binary("add", type),
-      binary("mul", type),
-      compare("slt", type),
-      intrinsic("uaddOverflow", type, 2),
-      looped(type, `%next = sub ${spell(type)} %x, %b`, (x, b) => x - b),
-    ]),
-    binary("udiv", vector(3, i32)),
-    binary("srem", vector(2, i16)),
-    ...[vector(3, f16), vector(2, f32), vector(5, f64)].flatMap((
-      type,
-    ) => [binary("fmul", type), compare("folt", type)]),
-  ]));
+testEverywhere("Illegal vectors compute lane by lane, and touch only their own bytes", [
+  ...INTEGER_VECTORS.flatMap((type) => [
+    binary("add", type),
+    binary("mul", type),
+    compare("slt", type),
+    intrinsic("uaddOverflow", type, 2),
+    looped(type, `%next = sub ${spell(type)} %x, %b`, (x, b) => x - b),
+  ]),
+  binary("udiv", vector(3, i32)),
+  binary("srem", vector(2, i16)),
+  ...[vector(3, f16), vector(2, f32), vector(5, f64)].flatMap((
+    type,
+  ) => [binary("fmul", type), compare("folt", type)]),
+]);
 
-nativeTest("Lanes move between the pieces of illegal vectors", (machine) =>
-  checkCases(
-    machine,
-    INTEGER_VECTORS.flatMap((type) => [
-      shuffle(type, 2),
-      shuffle(type, type.lanes + 9),
-      copyLane(type),
-      ...(["add", "smax", "and"] as const).map((name) => reduce(name, type)),
-      bitcast(type, integer(totalBits(type))),
-      bitcast(integer(totalBits(type)), type),
-    ]),
-  ));
+testEverywhere(
+  "Lanes move between the pieces of illegal vectors",
+  INTEGER_VECTORS.flatMap((type) => [
+    shuffle(type, 2),
+    shuffle(type, type.lanes + 9),
+    copyLane(type),
+    ...(["add", "smax", "and"] as const).map((name) => reduce(name, type)),
+    bitcast(type, integer(totalBits(type))),
+    bitcast(integer(totalBits(type)), type),
+  ]),
+);
 
-nativeTest("Vectors convert between lane widths", (machine) => {
-  const widenings = [[i1, i16], [i8, i16], [i8, i64], [i16, i32], [i32, i128]];
-  return checkCases(machine, [
-    ...[2, 4, 11].flatMap((lanes) =>
-      widenings.map((pair) => pair.map((element) => vector(lanes, element))).flatMap(([narrow, wide]) => [
-        cast("zext", narrow, wide),
-        cast("sext", narrow, wide),
-        cast("trunc", wide, narrow),
-        cast("uitofp", narrow, vector(lanes, f32)),
-        cast("sitofp", narrow, vector(lanes, f64)),
-      ])
-    ),
-    cast("fptosi", vector(2, f32), vector(2, i8)),
-    cast("fpext", vector(4, f32), vector(4, f64)),
-    bitcast(vector(6, i16), vector(3, i32)),
-    bitcast(vector(2, i32), f64),
-    bitcast(vector(1, i64), vector(8, i8)),
-    bitcast(vector(16, i1), vector(2, i8)),
-  ]);
-});
+const WIDENINGS = [[i1, i16], [i8, i16], [i8, i64], [i16, i32], [i32, i128]];
 
-nativeTest("Masks of different widths meet", (machine) =>
-  checkCases(
-    machine,
-    [4, 6, 16].map((lanes): Case => {
-      const type = vector(lanes, i64), [t, bytes, flags] = [i64, i8, i1].map((lane) => spell(withElement(type, lane)));
-      const code = `%low = trunc ${t} %a to ${bytes}
+testEverywhere("Vectors convert between lane widths", [
+  ...[2, 4, 11].flatMap((lanes) =>
+    WIDENINGS.map((pair) => pair.map((element) => vector(lanes, element))).flatMap(([narrow, wide]) => [
+      cast("zext", narrow, wide),
+      cast("sext", narrow, wide),
+      cast("trunc", wide, narrow),
+      cast("uitofp", narrow, vector(lanes, f32)),
+      cast("sitofp", narrow, vector(lanes, f64)),
+    ])
+  ),
+  cast("fptosi", vector(2, f32), vector(2, i8)),
+  cast("fpext", vector(4, f32), vector(4, f64)),
+  bitcast(vector(6, i16), vector(3, i32)),
+  bitcast(vector(2, i32), f64),
+  bitcast(vector(1, i64), vector(8, i8)),
+  bitcast(vector(16, i1), vector(2, i8)),
+]);
+
+testEverywhere(
+  "Masks of different widths meet",
+  [4, 6, 16].map((lanes): Case => {
+    const type = vector(lanes, i64), [t, bytes, flags] = [i64, i8, i1].map((lane) => spell(withElement(type, lane)));
+    const code = `%low = trunc ${t} %a to ${bytes}
         %negative = icmp slt ${bytes} %low, zeroinitializer
         %less = icmp slt ${t} %a, %b
         %either = xor ${flags} %negative, %less
         %r = select ${flags} %either, ${t} %a, ${t} %b`;
-      const meaning = (a: bigint[], b: bigint[]) => a.map((x, i) => BigInt.asIntN(8, x) < 0n !== x < b[i] ? x : b[i]);
-      return { from: type, to: type, code, meaning };
-    }),
-  ));
+    const meaning = (a: bigint[], b: bigint[]) => a.map((x, i) => BigInt.asIntN(8, x) < 0n !== x < b[i] ? x : b[i]);
+    return { from: type, to: type, code, meaning };
+  }),
+);
