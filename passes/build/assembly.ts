@@ -24,6 +24,9 @@ interface Output {
   input: Node | undefined;
 }
 
+/** The node needs all its operands in registers at once, so any beyond these go round it too. */
+const MOST_IN_REGISTERS = 6;
+
 const CONSTRAINT = /^(=?)&?(\*?)[&%]?(?:(\d+)|[a-zA-Z|]+)$/;
 
 export function buildAssembly(values: Values, call: Call, assembly: InlineAssembly): readonly Node[] {
@@ -43,12 +46,11 @@ export function buildAssembly(values: Values, call: Call, assembly: InlineAssemb
     operands.push(b.resize(value, type, Op.anyext));
   };
   const numbers = outputs.map(({ type, input }) => {
-    if (!input || !carrier(type)) return undefined;
+    if (!input || !carrier(type) || defs.length === MOST_IN_REGISTERS) return undefined;
     read(input, defs.length);
     return defs.push(def(classes.get(carrier(type)!)!)) - 1;
   });
-  // Only a few inputs are kept alive, since all have to be in registers at once.
-  for (const input of inputs.filter(({ op }) => op !== Op.constant).slice(0, 4)) read(input);
+  for (const input of inputs) if (input.op !== Op.constant && uses.length < MOST_IN_REGISTERS) read(input);
   const node = b.node(Op.assembly, none, operands, 0, { form: form("", [defs, uses]) });
 
   const results = outputs.map(({ type, input }, i) => {
