@@ -119,7 +119,11 @@ export const extraActions = fc.subarray([
 /** The bits of a lane, often an awkward one. */
 export function laneBits({ element, kind, bits }: ValueType) {
   const top = 1n << BigInt(bits - 1), any = fc.bigInt({ min: -top, max: top - 1n });
-  if (kind === "integer") return fc.oneof(any, fc.bigInt({ min: -2n, max: 66n }), fc.constantFrom(-top, top - 1n));
+  if (kind === "integer") {
+    // Unsigned, only their lowest bit makes these round up as floats.
+    const aboveTies = [24n, 53n].map((precision) => -top | top >> precision | 1n);
+    return fc.oneof(any, fc.bigInt({ min: -2n, max: 66n }), fc.constantFrom(-top, top - 1n, ...aboveTies));
+  }
   const nearPower = fc.tuple(
     fc.constantFrom(0n, 31n, 32n, 63n, 64n),
     fc.constantFrom(1n, -1n),
