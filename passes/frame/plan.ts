@@ -54,7 +54,7 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
   // Whichever register addresses the locals should have the busy ones next to it.
   if (isDynamic && !realign) locals.reverse();
 
-  const heights: number[] = [];
+  const heights = new Array<number>(slots.length);
   let top = outgoingBytes;
   for (const slot of locals) {
     heights[slot] = alignUp(top, Math.min(slots[slot].align, realign || stackAlign));
@@ -84,7 +84,7 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
     if (isDynamic && !realign) return { base: framePointer, offset: pointerDepth - depth + heights[slot] };
     return { base: isDynamic ? basePointer : stackPointer, offset: heights[slot] };
   };
-  const addresses: SlotAddress[] = [];
+  const addresses = new Array<SlotAddress>(slots.length);
   for (const slot of used.concat(locals)) addresses[slot] = addressOf(slot);
   return { frame, addresses };
 }
