@@ -1,0 +1,50 @@
+import { compile } from "../../../mod.ts";
+import { assert, join } from "../../deps.ts";
+import { execute, inFolder, toolTest } from "../../support/toolchain.ts";
+
+const SOURCE = `volatile int sink;
+__attribute__((noinline)) void inner(int n) {
+  sink = n;
+}
+__attribute__((noinline)) void outer(int n) {
+  inner(n + 1);
+  sink = 0;
+}
+int main(void) {
+  outer(4);
+  return 0;
+}`;
+
+for (const level of ["-O0", "-O2"]) {
+  for (const assembler of ["gcc", "clang-22"]) {
+    toolTest(
+      `gdb shows source lines and a backtrace (${level}, ${assembler})`,
+      ["clang-22", "gcc", "gdb"],
+      () =>
+        inFolder(async (folder) => {
+          const [source, assembly, program] = ['a "quoted" name.c', "out.s", "program"].map((name) =>
+            join(folder, name)
+          );
+          await Deno.writeTextFile(source, SOURCE);
+          const result = compile(await execute(["clang-22", "-g", level, "-S", "-emit-llvm", source, "-o", "-"]));
+          assert(result._tag === "Right");
+          await Deno.writeTextFile(assembly, result.right);
+          await execute([assembler, assembly, "-o", program]);
+          const session = await execute([
+            "gdb",
+            "-nx",
+            "-batch",
+            "-ex",
+            "break inner",
+            "-ex",
+            "run",
+            "-ex",
+            "bt",
+            program,
+          ]);
+          assert.match(session, /sink = n;/);
+          assert.match(session, /#0 .*inner .*name\.c:3\n#1 .*outer .*name\.c:6\n#2 .*main .*name\.c:10\n/);
+        }),
+    );
+  }
+}
