@@ -74,6 +74,13 @@ export function lowHalf(r: TypedView): View {
 
 export type Part = Spelled | OperandSpec | readonly OperandSpec[];
 
+const registerOnly = new WeakSet<Form>();
+
+/** Whether the form is known to touch nothing but its operands and the flags. */
+export function isRegisterOnly(form: Form): boolean {
+  return registerOnly.has(form);
+}
+
 /** A form whose placeholders take their views' modifiers. A bare mnemonic is followed by all its operands. */
 export function instruction(syntax: string, parts: readonly Part[], traits?: Traits): Form {
   const flat = parts.flat();
@@ -86,7 +93,10 @@ export function instruction(syntax: string, parts: readonly Part[], traits?: Tra
   const text = syntax.includes(" ")
     ? syntax.replace(/\{(\d)\}/g, (_, index) => placeholder(Number(index)))
     : `${syntax} ${flat.map(listed).join(", ")}`;
-  return form(text, flat.map((part) => "modifier" in part ? part.spec : part), traits);
+  const made = form(text, flat.map((part) => "modifier" in part ? part.spec : part), traits);
+  const reachesFurther = made.operands.at(-1)?.kind === "displacement" || /, \[|[xw]16|\bsp\b/.test(syntax);
+  if (!reachesFurther && !made.control) registerOnly.add(made);
+  return made;
 }
 
 export const unary = (mnemonic: string, result: View, source: View = result): Form =>
