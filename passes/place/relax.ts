@@ -13,11 +13,13 @@ import { refuse } from "../../core/refusal.ts";
 import type { Lowering } from "../../core/target.ts";
 import { controlOf, invertBranch, retarget, withExits } from "./exits.ts";
 
-function sizeOf({ size, syntax }: Form, lineBytes: number): number {
-  if (size !== undefined) return size;
-  let lines = 1;
-  for (let at = syntax.indexOf("\n"); at >= 0; at = syntax.indexOf("\n", at + 1)) lines++;
-  return lines * lineBytes;
+const sizes = new WeakMap<Form, number>();
+
+/** Inline assembly may put several statements on a line. */
+function sizeOf(form: Form, statementBytes: number): number {
+  let size = form.size ?? sizes.get(form);
+  if (size === undefined) sizes.set(form, size = form.syntax.split(/[\n;]/).length * statementBytes);
+  return size;
 }
 
 /** Changes `blocks`, and gives the order with any new ones. */
