@@ -11,7 +11,8 @@
 
 import { NO_REGISTER } from "../../core/machine/register.ts";
 import type { Banks } from "./banks.ts";
-import { Placer, SAVE_COST } from "./placer.ts";
+import { SAVE_COST, SIZE_COST } from "./costs.ts";
+import { Placer } from "./placer.ts";
 import { type Bundle, hasRecipe, isDef, newPiece, type Piece } from "./ranges.ts";
 import { RegionSplitter } from "./split_regions.ts";
 import { splitIntoRuns } from "./split_runs.ts";
@@ -19,8 +20,6 @@ import type { Timeline } from "./timeline.ts";
 
 /** An evictor must be this much denser than its victims, which keeps chains of evictions short. */
 const EVICTION_MARGIN = 1.1;
-/** What an instruction costs for its size alone, in executions for each call. */
-const SIZE_COST = 0.2;
 const DEEPEST_REGION = 2;
 
 /** Sets each bundle's register, or marks it as split. Gives the pieces of split bundles that are in registers. */
@@ -54,7 +53,7 @@ function hasFixedSite({ sites }: Piece): boolean {
 }
 
 function evictOrPostpone(piece: Piece, placer: Placer): void {
-  const register = placer.evictFor(piece, piece.weight / EVICTION_MARGIN);
+  const register = placer.evictFor(piece, piece.weight / EVICTION_MARGIN, false);
   if (register !== NO_REGISTER) return placer.place(piece, register);
   piece.priority = -1 / (1 + piece.heat);
   placer.waiting.push(piece);

@@ -11,7 +11,7 @@ import { Occupancy } from "./occupancy.ts";
 
 export class Banks {
   private readonly withheld: RegisterSet;
-  private readonly calleeSaved: RegisterSet;
+  readonly calleeSaved: RegisterSet;
   private readonly masks = new Map<RegisterClass, number>();
   private readonly occupancies = new Array<Occupancy | undefined>(BANK_COUNT).fill(undefined);
 

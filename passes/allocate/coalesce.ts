@@ -1,6 +1,7 @@
 /**
  * Gathers values into bundles. Two that a move would join are merged, hottest move first, unless
- * their bundles are ever live together.
+ * their bundles are ever live together. A tie that is only preferred stays a hint: merging for it makes
+ * ranges longer, and measurably no better.
  *
  * @module
  */
@@ -8,7 +9,7 @@
 import { NO_SLOT } from "../../core/machine/code.ts";
 import { NO_REGISTER } from "../../core/machine/register.ts";
 import type { Banks } from "./banks.ts";
-import { type Bundle, DEF, firstEndingAfter, isDef, MOVED_USE, type Segment, type Site } from "./ranges.ts";
+import { type Bundle, DEF, firstEndingAfter, MOVED_USE, type Segment, type Site } from "./ranges.ts";
 import type { Sites } from "./sites.ts";
 import { BEFORE } from "./timeline.ts";
 
@@ -23,13 +24,15 @@ export function coalesce({ values, sites, earlyArguments }: Sites, banks: Banks,
     };
   }
 
-  const moves = sites.filter((site) => site.partner !== undefined && !isDef(site) && site.value.recipe === undefined);
-  for (const { value, partner } of moves.sort(byBenefit)) {
-    if (mayMerge && value.bundle !== undefined && partner!.bundle !== undefined) {
-      tryMerge(value.bundle, partner!.bundle);
-    }
+  const moves: Site[] = [];
+  for (let i = 0; i < sites.length && mayMerge; i++) {
+    const { kind, value, partner } = sites[i];
+    if (
+      kind === MOVED_USE && value.bundle !== undefined && partner?.bundle !== undefined && partner.recipe === undefined
+    ) moves.push(sites[i]);
   }
-
+  moves.sort(hottestFirst);
+  for (let i = 0; i < moves.length; i++) tryMerge(moves[i].value.bundle!, moves[i].partner!.bundle!);
   for (const { value, recipe } of earlyArguments) {
     if (value.bundle!.values.length > 1 || value.lastUse!.previous !== undefined) continue;
     value.recipe = recipe;
@@ -49,13 +52,8 @@ export function coalesce({ values, sites, earlyArguments }: Sites, banks: Banks,
   return bundles;
 }
 
-/** A tie that is only preferred saves less than a whole move. */
-function benefit({ kind, frequency }: Site): number {
-  return kind === MOVED_USE ? frequency : frequency / 4;
-}
-
-function byBenefit(a: Site, b: Site): number {
-  return benefit(b) - benefit(a);
+function hottestFirst(a: Site, b: Site): number {
+  return b.frequency - a.frequency;
 }
 
 /** An edge's move within one bundle is no use or def of the bundle. */

@@ -8,11 +8,10 @@
 import type { Code, Instruction, MachineBlock } from "../../core/machine/code.ts";
 import { NO_POSITION, refuse } from "../../core/refusal.ts";
 import type { Banks } from "./banks.ts";
+import { JUMP_COST } from "./costs.ts";
 import { FIRST_SLOT, type Holdings, type Move, type MoveWriter } from "./parallel_moves.ts";
 import type { Edge, Point, Timeline } from "./timeline.ts";
 
-/** What the jump out of an edge's block costs, in moves. */
-const JUMP_COST = 2;
 /** How many of a target's latest edge blocks are compared with a new one. */
 const SHARING_WINDOW = 4;
 

@@ -8,6 +8,7 @@
  */
 
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import { SIZE_COST } from "./costs.ts";
 import { FIRST_SLOT, type Location, type Move, RECIPE } from "./parallel_moves.ts";
 import { type Bundle, isDef, lengthOf, type Piece, type Segment, segmentAt, type Value } from "./ranges.ts";
 import { AFTER, BEFORE, type Edge, type Point, type Timeline, WRITE } from "./timeline.ts";
@@ -131,15 +132,15 @@ export class Homes {
       for (const site of piece.sites) {
         if (!isDef(site) || !site.value.needsHome) continue;
         piece.isBacked = false;
-        excess.set(piece.bundle, (excess.get(piece.bundle) ?? 0) + site.frequency);
+        excess.set(piece.bundle, (excess.get(piece.bundle) ?? 0) + site.frequency + SIZE_COST);
       }
     }
     for (const { source, target, from, to, frequency } of this.crossings) {
       const bundle = target.bundle!;
       if (source.bundle !== bundle || !this.isHome(target, to) || this.isHome(source, from)) continue;
-      excess.set(bundle, excess.get(bundle)! - frequency - STORE_SIZE_COST);
+      excess.set(bundle, excess.get(bundle)! - frequency - SIZE_COST);
     }
-    for (const piece of pieces) piece.isBacked ||= excess.get(piece.bundle)! <= -STORE_SIZE_COST * 1.5;
+    for (const piece of pieces) piece.isBacked ||= excess.get(piece.bundle)! < 0;
   }
 
   private join({ source: value, target, from: start, to: end, edge }: Crossing): void {
@@ -161,9 +162,6 @@ export class Homes {
     return this.joins[2 * (end >> 2) + ((end & 3) === AFTER ? 1 : 0)] ??= [];
   }
 }
-
-/** Prefers one store to several that together run as often. */
-const STORE_SIZE_COST = 0.01;
 
 /** A register that nothing defines may hold anything. */
 export function isUndefined(value: Value): boolean {

@@ -10,9 +10,6 @@ import { PieceQueue } from "./queue.ts";
 import type { Piece } from "./ranges.ts";
 import type { Timeline } from "./timeline.ts";
 
-/** The store and the load that a function pays for each callee-saved register that it uses. */
-export const SAVE_COST = 2;
-
 export class Placer {
   /** Pieces that have no register yet, or have lost theirs. */
   readonly waiting = new PieceQueue();
@@ -64,16 +61,21 @@ export class Placer {
     return best;
   }
 
-  /** Frees a register for the piece, evicting the lightest pieces that will do, all lighter than `limit`. */
-  evictFor(piece: Piece, limit: number): Register {
+  /**
+   * Frees a register for the piece, evicting the lightest pieces that will do, all lighter than `limit`.
+   * A piece that crosses calls can be split around them as well as its victims can, so unless it `must` have a
+   * register, it also leaves alone those whose sites run more often than its own.
+   */
+  evictFor(piece: Piece, limit: number, must: boolean): Register {
     const { bank } = piece.bundle, occupancy = this.banks.occupancy(bank);
     const candidates = occupancy.fixed.clearOver(piece.segments, piece.mask & occupancy.used);
+    const isModest = !must && (candidates & ~this.banks.calleeSaved[bank]) === 0;
     let best = NO_REGISTER, victims: Piece[] = [], found: Piece[] = [];
     for (let rest = candidates; rest !== 0; rest &= rest - 1) {
       const register = physical(bank, 31 - Math.clz32(rest & -rest));
       if (found.length > 0) found = [];
       const heaviest = occupancy.overlapping(piece.segments, register, limit, found);
-      if (heaviest >= limit) continue;
+      if (heaviest >= limit || isModest && heatOf(found) > piece.heat) continue;
       best = register;
       limit = heaviest;
       victims = found;
@@ -86,4 +88,10 @@ export class Placer {
     }
     return best;
   }
+}
+
+function heatOf(pieces: readonly Piece[]): number {
+  let heat = 0;
+  for (const piece of pieces.length > 1 ? new Set(pieces) : pieces) heat += piece.heat;
+  return heat;
 }

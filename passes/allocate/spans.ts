@@ -4,6 +4,7 @@
  * @module
  */
 
+import { CRITICAL_COST, FOLDED_LOAD_COST, SIZE_COST } from "./costs.ts";
 import type { Placer } from "./placer.ts";
 import { FOLDABLE_USE, isDef, MOVED_USE, type Piece, segmentAt } from "./ranges.ts";
 import { canEndAt, freeBetween } from "./split_runs.ts";
@@ -13,7 +14,8 @@ import type { Point } from "./timeline.ts";
 interface Link {
   /** The span at its other end, or -1 if that is outside the piece. */
   readonly other: number;
-  readonly frequency: number;
+  /** Of a move on it. */
+  readonly cost: number;
   readonly isExit: boolean;
 }
 
@@ -39,9 +41,6 @@ export interface Span {
   readonly links: Link[];
 }
 
-/** Reading a slot in place costs less than a load. */
-const FOLDED_LOAD_COST = 0.5;
-
 /** `spanOf` is a table by block that holds -1 before and after. */
 export function findSpans(piece: Piece, placer: Placer, spanOf: Int32Array): Span[] {
   const { blockAt, starts, blocks, incoming, outgoing } = placer.timeline, spans: Span[] = [];
@@ -62,17 +61,20 @@ export function findSpans(piece: Piece, placer: Placer, spanOf: Int32Array): Spa
     while (site < piece.sites.length && piece.sites[site].from < span.to) site++;
     span.endSite = site;
     if (span.firstSite < site) weighSites(piece, span, placer);
-    for (const { target, point, frequency } of outgoing[block]) {
+    for (let i = 0, edges = outgoing[block]; i < edges.length; i++) {
+      const { target, point } = edges[i];
       if (point < span.from || point >= span.to) continue;
+      const cost = (edges[i].frequency + SIZE_COST) *
+        (edges.length > 1 && incoming[target].length > 1 ? CRITICAL_COST : 1);
       const other = spanOf[target] >= 0 && spans[spanOf[target]].from === starts[target] ? spanOf[target] : -1;
-      if (other >= 0) spans[other].links.push({ other: s, frequency, isExit: false });
+      if (other >= 0) spans[other].links.push({ other: s, cost, isExit: false });
       else if (piece.depth === 0 || segmentAt(piece.bundle.segments, starts[target]) === undefined) continue;
-      span.links.push({ other, frequency, isExit: true });
+      span.links.push({ other, cost, isExit: true });
     }
     if (piece.depth === 0 || span.from !== starts[block]) continue;
     for (const { source, point, frequency } of incoming[block]) {
       if (spanOf[source] < 0 || point >= spans[spanOf[source]].to) {
-        span.links.push({ other: -1, frequency, isExit: false });
+        span.links.push({ other: -1, cost: frequency + SIZE_COST, isExit: false });
       }
     }
   }
@@ -98,7 +100,9 @@ function weighSites(piece: Piece, span: Span, placer: Placer): void {
       span.headSite = head;
       span.headFree = freeBetween(piece, span.from, sites[head].to, mask, placer);
       const isFolded = sites[head].kind === FOLDABLE_USE && head + 1 === endSite;
-      if (!isDef(sites[head])) span.loadsSaved = sites[head].frequency * (isFolded ? FOLDED_LOAD_COST : 1);
+      if (!isDef(sites[head])) {
+        span.loadsSaved = (sites[head].frequency + SIZE_COST) * (isFolded ? FOLDED_LOAD_COST : 1);
+      }
     }
   }
   if (span.to !== starts[block + 1]) return;

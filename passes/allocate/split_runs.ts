@@ -80,7 +80,7 @@ function singleSite(piece: Piece, sites: readonly Site[], end: Point, placer: Pl
 }
 
 function makeRoom(single: Piece, placer: Placer): number {
-  const register = placer.evictFor(single, single.weight);
+  const register = placer.evictFor(single, single.weight, true);
   if (register !== NO_REGISTER) return register;
   const position = placer.timeline.instructions[single.sites[0].from >> 2]?.position ?? NO_POSITION;
   const { name } = single.sites[0].value.class;
