@@ -76,6 +76,13 @@ export interface Abi {
   readonly frameRecord?: { readonly callerFrame: number; readonly returnAddress: number };
 }
 
+/** An intrinsic that only one target has. Its operands are scalars or vectors. */
+export interface TargetIntrinsic {
+  /** In the notation of `passes/build/intrinsics/intrinsic.ts`: `void i32`. */
+  readonly signature: string;
+  readonly build: (b: DagBuilder, operands: readonly Node[], result: ValueType) => Node | readonly Node[];
+}
+
 export interface Target {
   readonly name: string;
   /** For a module that has none. */
@@ -84,4 +91,6 @@ export interface Target {
   readonly abi: Abi;
   readonly selection: PatternSet;
   readonly machine: Machine;
+  /** By full name. */
+  readonly intrinsics?: ReadonlyMap<string, TargetIntrinsic>;
 }

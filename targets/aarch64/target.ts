@@ -13,6 +13,7 @@ import { opposite } from "./conditions.ts";
 import { AAPCS64, VA_LIST_BYTES } from "./convention.ts";
 import { FRAME } from "./frame.ts";
 import { JUMP, movesFor } from "./instructions.ts";
+import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
 import { arithmeticPatterns } from "./patterns/arithmetic.ts";
 import { atomicPatterns } from "./patterns/atomic.ts";
@@ -84,6 +85,7 @@ export function aarch64(): Target {
       vaListBytes: VA_LIST_BYTES,
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },
+    intrinsics: INTRINSICS,
     selection: selection(),
     machine: MACHINE,
   };

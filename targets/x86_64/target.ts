@@ -10,6 +10,7 @@ import { systemV } from "./convention.ts";
 import { FRAME } from "./frame.ts";
 import { BRANCHING, GPR_MOVES, XMM_MOVES } from "./instructions/control.ts";
 import { integerForms } from "./instructions/integer.ts";
+import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
 import { peepholeFor } from "./peephole.ts";
 import { CALLEE_SAVED, GPR, RBP, RBX, registerName, RSP } from "./registers.ts";
@@ -35,6 +36,7 @@ function build(): Target {
       vaListBytes: 24,
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },
+    intrinsics: INTRINSICS,
     selection: selection(forms),
     machine: {
       registers: {

@@ -9,12 +9,13 @@ import type { Call } from "../../../core/ir/instruction.ts";
 import type { GlobalFunction } from "../../../core/ir/module.ts";
 import { printType } from "../../../core/ir/print/type.ts";
 import { type Position, refuse } from "../../../core/refusal.ts";
+import type { Target } from "../../../core/target.ts";
 import type { Values } from "../values.ts";
 import { blockIntrinsics } from "./blocks.ts";
 import { floatIntrinsics } from "./floats.ts";
 import { hintIntrinsics } from "./hints.ts";
 import { integerIntrinsics } from "./integers.ts";
-import { type BuildIntrinsic, type Intrinsic, matchesSignature } from "./intrinsic.ts";
+import { argumentsOf, type BuildIntrinsic, type Intrinsic, matchesSignature } from "./intrinsic.ts";
 import { machineIntrinsics } from "./machine.ts";
 import { mathLibraryIntrinsics } from "./math_library.ts";
 import { vectorIntrinsics } from "./vectors.ts";
@@ -27,14 +28,23 @@ const checked = new WeakMap<GlobalFunction, BuildIntrinsic>();
 
 export function buildIntrinsic(values: Values, call: Call, callee: GlobalFunction): Node | readonly Node[] {
   let build = checked.get(callee);
-  if (!build) checked.set(callee, build = findIntrinsic(callee, call.position));
+  if (!build) checked.set(callee, build = findIntrinsic(callee, values.lowering.target, call.position));
   if (call.signature.type !== callee.signature.type) {
     refuse(`The call does not have the type that "@${callee.name}" is declared with`, call.position);
   }
   return build(values, call, values.lowering.layout.valueType(call.type));
 }
 
-function findIntrinsic({ name, signature: { type } }: GlobalFunction, position: Position): BuildIntrinsic {
+function ofTarget({ intrinsics }: Target, name: string): Intrinsic | undefined {
+  const own = intrinsics?.get(name);
+  return own && [own.signature, (values, call, type) => own.build(values.b, argumentsOf(values, call), type)];
+}
+
+function findIntrinsic(
+  { name, signature: { type } }: GlobalFunction,
+  target: Target,
+  position: Position,
+): BuildIntrinsic {
   table ??= new Map(
     [
       blockIntrinsics,
@@ -47,6 +57,7 @@ function findIntrinsic({ name, signature: { type } }: GlobalFunction, position: 
     ].flatMap((part) => Object.entries(part())),
   );
   const [signature, build] = table.get(name.slice("llvm.".length).replace(TYPE_SUFFIXES, "")) ??
+    ofTarget(target, name) ??
     refuse(`Cannot compile the intrinsic "@${name}": not supported`, position);
   if (!matchesSignature(signature, type)) {
     refuse(`The intrinsic "@${name}" cannot have the type ${printType(type)}`, position);

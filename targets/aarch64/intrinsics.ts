@@ -1,0 +1,34 @@
+/**
+ * The `llvm.aarch64` intrinsics that we have.
+ *
+ * @module
+ */
+
+import { constantOf } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { form } from "../../core/machine/form.ts";
+import { refuse } from "../../core/refusal.ts";
+import type { Target, TargetIntrinsic } from "../../core/target.ts";
+import { none } from "../../core/value_type.ts";
+
+/** An instruction whose one operand is a number up to `most`. */
+function numbered(mnemonic: string, most: number): TargetIntrinsic {
+  return {
+    signature: "void i32",
+    build(b, [operand]) {
+      const number = constantOf(operand) ?? -1;
+      if (number < 0 || number > most) {
+        refuse(`The argument of "@llvm.aarch64.${mnemonic}" must be a constant from 0 to ${most}`, b.position);
+      }
+      return b.node(Op.assembly, none, [], 0, { form: form(`${mnemonic} #${number}`, []) });
+    },
+  };
+}
+
+export const INTRINSICS: Target["intrinsics"] = new Map([
+  // The later hints sign and authenticate pointers, which changes registers.
+  ["llvm.aarch64.hint", numbered("hint", 6)],
+  ["llvm.aarch64.isb", numbered("isb", 15)],
+  ["llvm.aarch64.dmb", numbered("dmb", 15)],
+  ["llvm.aarch64.dsb", numbered("dsb", 15)],
+]);
