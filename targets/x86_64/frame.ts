@@ -13,7 +13,7 @@ import { type Form, form, immediate, use } from "../../core/machine/form.ts";
 import type { Frame, FrameLowering } from "../../core/machine/machine.ts";
 import { NO_POSITION, refuse } from "../../core/refusal.ts";
 import { ALLOCATE, GPR_MOVES } from "./instructions/control.ts";
-import { GPR, R11, RBP, RBX, RSP } from "./registers.ts";
+import { GPR, R11, RAX, RBP, RBX, RSP } from "./registers.ts";
 
 const PAGE = 4096;
 const FLAGS = { writesFlags: true };
@@ -68,7 +68,7 @@ function prologue(frame: Frame): Instruction[] {
     if (frame.hasFramePointer) code.push(make(PROBE_TO, R11));
     else code.push(make(CFA, R11, depth + bytes), make(PROBE_TO, R11), make(CFA, RSP, depth + bytes));
   } else {
-    if (bytes) code.push(make(GROW, bytes));
+    if (bytes) code.push(bytes === 8n ? make(PUSH, RAX) : make(GROW, bytes));
     if (bytes && !frame.hasFramePointer) code.push(make(CFA_OFFSET, depth + bytes));
     if (realign) code.push(make(ALIGN, -realign, RSP));
   }

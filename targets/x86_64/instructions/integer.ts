@@ -52,6 +52,8 @@ export interface Sized {
   readonly xor: Arithmetic;
   readonly cmp: Arithmetic;
   readonly test: Arithmetic;
+  readonly incMemory: Form;
+  readonly decMemory: Form;
   readonly rol: Shift;
   readonly xchg: Form;
   readonly xadd: Form;
@@ -177,6 +179,8 @@ function sized(type: ValueType, spelling: Spelling): Sized {
     xor: arithmetic("xor", spelling, true),
     cmp: comparison("cmp", spelling),
     test: comparison("test", spelling),
+    incMemory: form(`inc${s} {0}`, [memory], FLAGS),
+    decMemory: form(`dec${s} {0}`, [memory], FLAGS),
     rol: shift("rol", spelling),
     xchg: form(`xchg${s} {0:${m}}, {2}`, [out, inOut, memory]),
     xadd: form(`lock xadd${s} {0:${m}}, {2}`, [out, inOut, memory], FLAGS),

@@ -4,11 +4,12 @@
  * @module
  */
 
+import { Condition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { condition, def, form, tied, type Traits, use } from "../../../core/machine/form.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { tree, typed } from "../../../core/pattern/term.ts";
-import { branch, select } from "../../../core/pattern/trees.ts";
+import { constant, ofType, tree, typed } from "../../../core/pattern/term.ts";
+import { branch, select, setcc } from "../../../core/pattern/trees.ts";
 import { ALLOCATE, JCC, JUMP_INDIRECT, SETCC, TABLE_ENTRY } from "../instructions/control.ts";
 import type { IntegerForms } from "../instructions/integer.ts";
 import { GPR, XMM } from "../registers.ts";
@@ -30,6 +31,12 @@ export function controlPatterns({ long, quad }: IntegerForms): Pattern[] {
   return [
     pattern(branch(flags(f)), emit(JCC, f)),
     ...[long, quad].map(({ type, cmov }) => pattern(typed(type, select(flags(f), x, y)), emit(cmov, y, x, f))),
+    ...[long, quad].map(({ type, and, sar }) =>
+      pattern(
+        typed(type, select(setcc(Condition.slt, ofType(type, x), constant(0)), y, constant(0))),
+        emit(and.rr, emit(sar.ri, x, type.bits - 1), y),
+      )
+    ),
     pattern(select(flags(f), x, y), emit(moveIf, y, x, f), { priority: -1 }),
     pattern(tree(Op.jumpTable, [x]), emit(JUMP_INDIRECT, emit(TABLE_ENTRY, x))),
     pattern(tree(Op.indirectJump, [x]), emit(JUMP_INDIRECT, x)),

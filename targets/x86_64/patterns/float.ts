@@ -48,6 +48,8 @@ export function floatComparisons(): Pattern[] {
   return comparers().flatMap(([type, form]) => {
     const left = ofType(type, x);
     return [
+      // Only NaN is unordered with zero, and it is with itself too.
+      ofRegisters(setcc(cc, left, constant(0)), emit(form, x, x), straight, oneOf(cc, ford, funo)),
       ...form.folded
         ? [once(setcc(cc, left, scalarMemory(a)), emit(form.folded.form, x, a), straight, isStraight)]
         : [],

@@ -10,7 +10,7 @@ import { bindsLocally, isFalse, signed, uses } from "../../../core/pattern/expre
 import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { add, load, sext, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
-import { i32, i64 } from "../../../core/value_type.ts";
+import { f32, f64, i32, i64 } from "../../../core/value_type.ts";
 import type { Arithmetic, IntegerForms, Sized } from "../instructions/integer.ts";
 import { BARRIER, EXCHANGE, EXCHANGE_ADD, INITIAL_EXEC, LOCAL_EXEC } from "../ops.ts";
 import { GPR } from "../registers.ts";
@@ -27,6 +27,8 @@ export function memoryPatterns(forms: IntegerForms): Pattern[] {
       pattern(store(typed(size.type, constant(c)), address(a)), emit(size.storeImmediate, c, a), { when: isImmediate }),
       ...updates(size, typed(size.type, load(address(a))), (value) => store(value, address(a))),
     ]),
+    pattern(store(typed(f32, constant(c)), address(a)), emit(long.storeImmediate, c, a)),
+    pattern(store(typed(f64, constant(c)), address(a)), emit(quad.storeImmediate, c, a), { when: isImmediate }),
     ...[byte, word, long].flatMap((size) => {
       const bits = size.type.bits, storing = (value: Term): Tree => truncStore(bits, value, address(a));
       return [
@@ -82,6 +84,8 @@ function updates(size: Sized, old: Tree, storing: (value: Term) => Tree): Patter
     pattern(storing(tree(op, [old, y])), emit(mr, a, y)),
   ];
   return [
+    pattern(storing(add(old, constant(1))), emit(size.incMemory, a)),
+    pattern(storing(add(old, constant(-1))), emit(size.decMemory, a)),
     ...update(Op.add, size.add),
     ...update(Op.sub, size.sub),
     ...update(Op.and, size.and),
