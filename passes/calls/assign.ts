@@ -24,6 +24,7 @@ export interface Place {
 export interface Assignment {
   /** For each value, the places of its members' parts, in order. A `byval` has one, for its copy. */
   readonly places: readonly (readonly Place[])[];
+  /** Those taken, and those that a group on the stack has put out of use. */
   readonly registers: readonly Register[];
   readonly stackBytes: number;
 }
@@ -72,7 +73,10 @@ export function assign(
       let next = taken.get(rule.registers) ?? 0;
       if (rule.alignsPairs && isWide && placed % count === 0) next += next & 1;
       if (next + group > rule.registers.length) {
-        if (rule.exhausts) taken.set(rule.registers, rule.registers.length);
+        if (rule.exhausts) {
+          registers.push(...rule.registers.slice(taken.get(rule.registers)));
+          taken.set(rule.registers, rule.registers.length);
+        }
         onStack(type, group, bytes, align, places);
         continue;
       }
