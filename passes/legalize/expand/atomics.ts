@@ -11,7 +11,6 @@ import type { AtomicAccess, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { doWhile } from "../../../core/dag/structured.ts";
 import { callRuntime } from "../../../core/runtime_call.ts";
-import { asInteger, f32, f64 } from "../../../core/value_type.ts";
 import type { Expander, Expansion } from "./expander.ts";
 import { loadBits } from "./memory.ts";
 import { computeNarrow } from "./promote.ts";
@@ -35,30 +34,25 @@ const INTEGER_UPDATES: Partial<Record<AtomicOperation, Op>> = {
   max: Op.smax, min: Op.smin, umax: Op.umax, umin: Op.umin, usub_sat: Op.usubSat,
 };
 
-// deno-fmt-ignore
-const FLOAT_UPDATES: Partial<Record<AtomicOperation, Op>> = {
-  fadd: Op.fadd, fsub: Op.fsub, fmax: Op.maxnum, fmin: Op.minnum, fmaximum: Op.maximum, fminimum: Op.minimum,
-};
-
 function updateInLoop(node: Node, x: Expander): Node | undefined {
-  const { b } = x, { operands: [address, value], attribute: bits } = node, type = asInteger(node.type);
+  const { b } = x, { type, operands: [address, value], attribute: bits } = node;
   const { operation, ...rest } = node.data as AtomicAccess, access = internAccess(rest);
-  const float = node.type.kind === "float" ? node.type : [f32, f64].find((candidate) => candidate.bits === bits);
-  const floatOp = FLOAT_UPDATES[operation];
-  if (!x.mayUse(type) || floatOp !== undefined && !(float?.bits === type.bits && x.mayUse(float))) return undefined;
+  if (!x.mayUse(type)) return undefined;
 
-  const operand = x.zeroExtendFrom(x.bitcast(value, type), bits);
-  const update = (old: Node): Node =>
-    floatOp === undefined
-      ? updateInteger(operation, old, operand, bits, x)
-      : x.bitcast(b.binary(floatOp, x.bitcast(old, float!), x.bitcast(value, float!)), type);
+  const operand = x.zeroExtendFrom(value, bits);
   // A torn or stale first guess only costs another round.
   const guess = loadBits(b, Op.zextLoad, type, bits, address, internAccess({ ...access, ordering: "none" }));
   const [old] = doWhile(b, [guess], ([expected]) => {
-    const found = b.node(Op.cmpxchg, type, [address, expected, update(expected)], bits, access);
+    const found = b.node(
+      Op.cmpxchg,
+      type,
+      [address, expected, updateInteger(operation, expected, operand, bits, x)],
+      bits,
+      access,
+    );
     return { next: [found], again: x.compare(Condition.ne, found, expected) };
   });
-  return x.bitcast(old, node.type);
+  return old;
 }
 
 /** Both values are zero-extended from `bits`. */
