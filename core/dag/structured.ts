@@ -19,16 +19,17 @@ function addParameters(b: DagBuilder, block: number, types: readonly ValueType[]
   return parameters;
 }
 
-/** Runs one of two arms, and gives the values of the one that ran. */
+/** Runs one of two arms, the first `odds` times as often as the second, and gives the values of the one that ran. */
 export function ifElse(
   b: DagBuilder,
   condition: Node,
   whenTrue: () => readonly Node[],
   whenFalse: () => readonly Node[],
+  odds = 1,
 ): readonly Node[] {
   const yes = b.newBlock(), no = b.newBlock(), join = b.newBlock();
   let values: readonly Node[] = [];
-  b.terminate(Op.branch, [condition], [edgeTo(yes), edgeTo(no)]);
+  b.terminate(Op.branch, [condition], [edgeTo(yes, [], odds), edgeTo(no)]);
   b.fillConditional(yes, () => b.jump(join, values = whenTrue()));
   b.fillConditional(no, () => b.jump(join, whenFalse()));
   b.continueIn(join);

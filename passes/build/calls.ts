@@ -5,19 +5,25 @@
  * @module
  */
 
+import { Condition } from "../../core/condition.ts";
 import type { Edge, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { ifElse } from "../../core/dag/structured.ts";
 import type { Call } from "../../core/ir/instruction.ts";
 import type { GlobalFunction, ParameterAttributes } from "../../core/ir/module.ts";
 import type { Type } from "../../core/ir/type.ts";
 import { refuse } from "../../core/refusal.ts";
+import { callRuntime } from "../../core/runtime_call.ts";
 import type { Lowering, Passed } from "../../core/target.ts";
-import type { ValueType } from "../../core/value_type.ts";
+import { i1, type ValueType } from "../../core/value_type.ts";
+import { actionFor } from "../legalize/actions.ts";
 import { buildAssembly } from "./assembly.ts";
 import { buildIntrinsic } from "./intrinsics/intrinsics.ts";
 import { mathSuffix } from "./intrinsics/math_library.ts";
 import { membersOf } from "./members.ts";
 import type { Values } from "./values.ts";
+
+const RARELY = 1 / 2000;
 
 /** Each with its number of operands. */
 const MATH_OPS: ReadonlyMap<string, readonly [Op, number]> = new Map([
@@ -82,7 +88,18 @@ function buildMathCall(values: Values, call: Call, callee: GlobalFunction): Node
   const operands = call.operands.slice(1);
   if (operands.length !== known[1] || operands.some((operand) => operand.type !== call.type)) return undefined;
   const memory = call.signature.attributes.get("memory") ?? callee.signature.attributes.get("memory");
-  if (memory !== "none" && !hasAttribute(call, "readnone")) return undefined;
   if (hasAttribute(call, "nobuiltin") || hasAttribute(call, "strictfp")) return undefined;
-  return values.b.node(known[0], type, operands.map((operand) => values.node(operand)), 0, undefined, call.flags);
+  const nodes = operands.map((operand) => values.node(operand));
+  if (memory === "none" || hasAttribute(call, "readnone")) {
+    return values.b.node(known[0], type, nodes, 0, undefined, call.flags);
+  }
+  const isQuick = known[0] === Op.sqrt && actionFor(lowering.target.legality, Op.sqrt, type) === "legal";
+  return isQuick ? guardedRoot(values, nodes[0], callee.name) : undefined;
+}
+
+/** Only a negative operand sets `errno`, so only that needs the library. */
+function guardedRoot({ b, lowering }: Values, value: Node, name: string): Node {
+  const { type } = value, isNegative = b.node(Op.setcc, i1, [value, b.constant(type, 0)], Condition.folt);
+  const slow = (): readonly Node[] => callRuntime(b, lowering, name, [value], [type]);
+  return ifElse(b, isNegative, slow, () => [b.node(Op.sqrt, type, [value])], RARELY)[0];
 }

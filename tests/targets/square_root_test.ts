@@ -1,0 +1,22 @@
+import { assert } from "../deps.ts";
+import { nativeTest } from "../support/toolchain.ts";
+
+nativeTest("a call to sqrt sets errno for a negative operand alone", async (machine) => {
+  const ir = `declare double @sqrt(double)
+    define double @root(double %x) {
+      %r = call double @sqrt(double %x)
+      ret double %r
+    }`;
+  const c = `#include <errno.h>
+    #include <math.h>
+    #include <stdio.h>
+    double root(double), values[] = {6.25, -0.0, NAN, -1};
+    int main() {
+      for (int i = 0; i < 4; i++) {
+        errno = 0;
+        double r = root(values[i]);
+        printf("%g %d ", isnan(r) ? NAN : r, errno == EDOM);
+      }
+    }`;
+  assert.equal(await machine.run(ir, { c }), "2.5 0 -0 0 nan 0 nan 1 ");
+});
