@@ -7,22 +7,13 @@
 import type { DagBuilder } from "./dag/builder.ts";
 import type { Node } from "./dag/dag.ts";
 import { Op } from "./dag/op.ts";
-import type { ParameterAttributes } from "./ir/module.ts";
+import { NO_ATTRIBUTES } from "./ir/module.ts";
 import { runtimeSymbol } from "./symbol.ts";
 import type { Lowering, Passed } from "./target.ts";
 import type { ValueType } from "./value_type.ts";
 
-const UNADORNED: ParameterAttributes = {
-  extension: "none",
-  byval: undefined,
-  elementType: undefined,
-  align: 0,
-  stackAlign: 0,
-  keywords: new Set(),
-};
-
 export function passed<Member>(members: readonly Member[]): Passed<Member> {
-  return { members, isArray: false, attributes: UNADORNED };
+  return { members, isArray: false, attributes: NO_ATTRIBUTES };
 }
 
 /**

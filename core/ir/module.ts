@@ -28,6 +28,15 @@ export interface ParameterAttributes {
   readonly keywords: ReadonlySet<string>;
 }
 
+export const NO_ATTRIBUTES: ParameterAttributes = {
+  extension: "none",
+  byval: undefined,
+  elementType: undefined,
+  align: 0,
+  stackAlign: 0,
+  keywords: new Set(),
+};
+
 /** Keywords such as `nounwind` map to their argument or to "", and quoted keys to their values. */
 export type FunctionAttributes = ReadonlyMap<string, string>;
 

@@ -8,20 +8,11 @@
 import { refuse } from "../../refusal.ts";
 import { FUNCTION_KEYWORDS } from "../keywords.ts";
 import { LIMITS } from "../limits.ts";
-import type { FunctionAttributes, ParameterAttributes, Signature } from "../module.ts";
+import { type FunctionAttributes, NO_ATTRIBUTES, type ParameterAttributes, type Signature } from "../module.ts";
 import { functionType, type Type } from "../type.ts";
 import type { Reader, Trie } from "./reader.ts";
 import { Token } from "./scanner.ts";
 import { readType } from "./types.ts";
-
-const NO_ATTRIBUTES: ParameterAttributes = {
-  extension: "none",
-  byval: undefined,
-  elementType: undefined,
-  align: 0,
-  stackAlign: 0,
-  keywords: new Set(),
-};
 
 const NO_FUNCTION_ATTRIBUTES: FunctionAttributes = new Map();
 
