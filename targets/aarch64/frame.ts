@@ -4,6 +4,9 @@
  * The save area is filled from its low end, where the frame record (x29, x30) lies if there is one.
  * The first store lowers the stack pointer over the whole area, and the last load raises it again.
  *
+ * No frame steps over a guard page: at a call, the stack has been touched within `UNPROBED` bytes of its
+ * pointer, and larger moves go a page at a time.
+ *
  * @module
  */
 
@@ -28,6 +31,15 @@ import { BASE_POINTER, FRAME_POINTER, GENERAL_BANK, LINK, SCRATCH, STACK_POINTER
 import { binary, D, instruction, X } from "./views.ts";
 
 const ADD = binary("add", X), SUB = binary("sub", X), AND = instruction("and", [X.def, X, immediate]);
+
+const PAGE = 4096, UNPROBED = 1024;
+const TOUCH = form("ldr xzr, [sp]", []);
+/** Lowers the stack pointer to the scratch register, touching each page on the way. */
+const PROBE = form(
+  `ldr xzr, [sp]\nsub sp, sp, #${PAGE}\ncmp sp, x16\nb.hi .-12\nmov sp, x16\nldr xzr, [sp]`,
+  [],
+  { writesFlags: true },
+);
 
 const directive = (text: string, count: number): Form => form(text, Array(count).fill(immediate), { size: 0 });
 const CFA = directive(".cfi_def_cfa {0}, {1}", 2), CFA_OFFSET = directive(".cfi_def_cfa_offset {0}", 1);
@@ -92,13 +104,20 @@ function prologue(frame: Frame): readonly Instruction[] {
   if (saveBytes > 0) code.splice(1, 0, note(CFA_OFFSET, saveBytes));
   savedRegisters(frame).forEach((register, i) => code.push(note(SAVED_AT, dwarfNumber(register), i * 8 - saveBytes)));
   if (hasFramePointer) code.push(make(COPY, FRAME_POINTER, STACK_POINTER), note(CFA, FRAME_POINTER, saveBytes));
-  if (realign) {
+  if (localBytes + realign > PAGE - UNPROBED) {
+    code.push(...addOffset(SCRATCH, STACK_POINTER, -localBytes));
+    if (realign) code.push(make(AND, SCRATCH, SCRATCH, BigInt(-realign)));
+    const depth = saveBytes + localBytes;
+    if (hasFramePointer) code.push(make(PROBE));
+    else code.push(note(CFA, SCRATCH, depth), make(PROBE), note(CFA, STACK_POINTER, depth));
+  } else if (realign) {
     code.push(...addOffset(SCRATCH, STACK_POINTER, -localBytes), make(AND, STACK_POINTER, SCRATCH, BigInt(-realign)));
-    if (frame.isDynamic) code.push(make(COPY, BASE_POINTER, STACK_POINTER));
   } else if (localBytes > 0) {
     code.push(...addOffset(STACK_POINTER, STACK_POINTER, -localBytes));
     if (!hasFramePointer) code.push(note(CFA_OFFSET, saveBytes + localBytes));
   }
+  if (localBytes + realign > UNPROBED && localBytes + realign <= PAGE - UNPROBED) code.push(make(TOUCH));
+  if (realign && frame.isDynamic) code.push(make(COPY, BASE_POINTER, STACK_POINTER));
   return code;
 }
 
@@ -121,7 +140,8 @@ function allocateStack([space, size, align]: readonly Operand[], { outgoingBytes
     ...addOffset(SCRATCH, STACK_POINTER, outgoingBytes),
     make(SUB, space, SCRATCH, size),
     ...(align as bigint > 16n ? [make(AND, space, space, -(align as bigint))] : []),
-    ...addOffset(STACK_POINTER, space as Register, -outgoingBytes),
+    ...addOffset(SCRATCH, space as Register, -outgoingBytes),
+    make(PROBE),
   ];
 }
 

@@ -95,4 +95,5 @@ export const JUMP: Form = form("b {0}", [block]);
 /** Stands for the real sequence until the frame is known. Operands: the space, its size, its alignment. */
 export const ALLOCATE_STACK: Form = instruction("// allocate {0}, {1}, {2}", [X.def, X, immediate], {
   needsFramePointer: true,
+  writesFlags: true,
 });

@@ -61,7 +61,7 @@ function prologue(frame: Frame): Instruction[] {
   }
   const bytes = BigInt(frame.localBytes), realign = BigInt(frame.realign);
   if (!fitsSigned(depth + bytes + realign, 32)) refuse("Cannot lay out a stack frame of 2 GiB or more", NO_POSITION);
-  if (bytes + realign > PAGE) {
+  if (bytes + realign >= PAGE) {
     // r11 carries no argument.
     code.push(make(LEA, -bytes, RSP, R11));
     if (realign) code.push(make(ALIGN, -realign, R11));
