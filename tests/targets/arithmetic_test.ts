@@ -136,6 +136,27 @@ nativeTest("shifts, masks and extensions fold into their users", async (machine)
   }
 });
 
+nativeTest("fields are inserted, halves multiplied and signs used as masks", async (machine) => {
+  for (const bits of [32, 64]) {
+    const insertions = [[0n, 0xffn], [4n, 0xfn], [BigInt(bits - 8), 0xffn], [4n, 0x5n]].flatMap(([start, mask]) =>
+      [mask << start, mask << start | 1n << 20n].map((hole): Case => ({
+        body: `%k = and T %a, ${BigInt.asIntN(bits, ~hole)}; %m = and T %b, ${mask}; %s = shl T %m, ${start}; ` +
+          "%r = or T %k, %s",
+        value: (a, b) => a & ~hole | (b & mask) << start,
+      }))
+    );
+    const products = [31n, BigInt(bits / 2)].map((count): Case => ({
+      body: `%l = and T %a, 4294967295; %h = lshr T %b, ${count}; %m = mul T %l, %h; %r = add T %m, %b`,
+      value: (a, b) => (a & 0xffffffffn) * (b >> count) + b,
+    }));
+    const bySign: Case = {
+      body: "%c = icmp slt T %a, 0; %r = select i1 %c, T %b, T 0",
+      value: (a, b) => BigInt.asIntN(bits, a) < 0n ? b : 0n,
+    };
+    await check(machine, bits, [...insertions, ...products, bySign], PAIRS);
+  }
+});
+
 nativeTest("joined comparisons choose between arms that differ by little", async (machine) => {
   const arms: [string, (b: bigint) => bigint][] = [
     ["add T %b, 1", (b) => b + 1n],

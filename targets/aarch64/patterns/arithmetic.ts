@@ -9,10 +9,10 @@ import { type Form, immediate } from "../../../core/machine/form.ts";
 import { fits, isPowerOfTwo, log2, minus, oneOf, opOf, plus, within } from "../../../core/pattern/expressions.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
-import { add, anyext, mul, neg, sext, shl, sub, trunc, zext } from "../../../core/pattern/trees.ts";
+import { add, and, anyext, mul, neg, sext, shl, sub, trunc, zext } from "../../../core/pattern/trees.ts";
 import { ADD_IMMEDIATE, SUB_IMMEDIATE } from "../instructions.ts";
 import { binary, instruction, INTEGERS, type TypedView, unary, W, X } from "../views.ts";
-import { c, extensions, isArithmetic, isCount, k, negated, SHIFTS, x, y, z } from "./vocabulary.ts";
+import { c, extensions, isArithmetic, isCount, isWord, k, negated, SHIFTS, x, y, z } from "./vocabulary.ts";
 
 function sums(r: TypedView): Pattern[] {
   const withImmediate = (mnemonic: string): Form => instruction(mnemonic, [r.def, r, immediate]);
@@ -57,13 +57,13 @@ function products(r: TypedView): Pattern[] {
 }
 
 /** Products with twice the bits of their factors. `sign` is `s` or `u`. */
-function longProducts(sign: string, extend: (value: Term) => Tree, high: Op, isWord: Expression): Pattern[] {
+function longProducts(sign: string, extend: (value: Term) => Tree, high: Op, isSmall: Expression): Pattern[] {
   const long = binary(`${sign}mull`, X, W), addLong = instruction(`${sign}maddl`, [X.def, W, W, X]);
   return [
     pattern(typed(X.type, mul(extend(x), extend(y))), emit(long, x, y)),
     pattern(typed(X.type, add(mul(extend(x), extend(y)), z)), emit(addLong, x, y, z)),
-    pattern(typed(X.type, mul(extend(x), constant(c))), emit(long, x, c), { when: isWord }),
-    pattern(typed(X.type, add(mul(extend(x), constant(c)), z)), emit(addLong, x, c, z), { when: isWord }),
+    pattern(typed(X.type, mul(extend(x), constant(c))), emit(long, x, c), { when: isSmall }),
+    pattern(typed(X.type, add(mul(extend(x), constant(c)), z)), emit(addLong, x, c, z), { when: isSmall }),
     pattern(typed(X.type, tree(high, [x, y])), emit(binary(`${sign}mulh`, X), x, y)),
     pattern(typed(W.type, tree(high, [x, y])), emit(instruction("lsr {0}, {1}, #32", [X.def, X]), emit(long, x, y))),
   ];
@@ -81,10 +81,13 @@ const CLEARS_UPPER_HALF: readonly Op[] = [
 ];
 
 export function arithmeticPatterns(): Pattern[] {
+  const ofLowHalf = typed(X.type, mul(and(x, constant(0xffffffff)), y));
   return [
     ...INTEGERS.flatMap((r) => [...sums(r), ...products(r)]),
     ...longProducts("s", sext, Op.mulhs, fits(c, 32)),
     ...longProducts("u", zext, Op.mulhu, within(c, 0, 0xffffffff)),
+    pattern(ofLowHalf, emit(binary("umull", X, W), x, y), { when: isWord(y) }),
+    pattern(add(ofLowHalf, z), emit(instruction("umaddl", [X.def, W, W, X]), x, y, z), { when: isWord(y) }),
     pattern(typed(W.type, trunc(x)), x),
     pattern(typed(X.type, anyext(x)), x),
     pattern(typed(X.type, zext(x)), x, { when: oneOf(opOf(x), ...CLEARS_UPPER_HALF) }),

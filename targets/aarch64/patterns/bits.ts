@@ -9,8 +9,10 @@ import { type Form, immediate } from "../../../core/machine/form.ts";
 import {
   all,
   bitAnd,
+  bitXor,
   equal,
   isPowerOfTwo,
+  less,
   log2,
   minus,
   plus,
@@ -19,18 +21,18 @@ import {
   unsigned,
   within,
 } from "../../../core/pattern/expressions.ts";
-import { emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, type Expression, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { emit, type Pattern } from "../../../core/pattern/pattern.ts";
+import { constant, type Expression, type Term, tree } from "../../../core/pattern/term.ts";
 import { and, ashr, lshr, not, or, rotl, sext, sextInReg, shl, zext } from "../../../core/pattern/trees.ts";
 import { FLOAT } from "../registers.ts";
 import { binary, D, instruction, INTEGERS, S, type TypedView, unary, view, X } from "../views.ts";
-import { c, isCount, isLogical, k, n, negated, SHIFTS, x, y } from "./vocabulary.ts";
+import { c, isCount, isLogical, k, n, negated, SHIFTS, sized, x, y } from "./vocabulary.ts";
 
 const LOGIC = [[Op.and, "and", "bic"], [Op.or, "orr", "orn"], [Op.xor, "eor", "eon"]] as const;
 const SHIFTERS = [[Op.shl, "lsl"], [Op.lshr, "lsr"], [Op.ashr, "asr"], [Op.rotr, "ror"]] as const;
 
-const sized = (r: TypedView) => (match: Tree, output: Output, when?: Expression): Pattern =>
-  pattern(typed(r.type, match), output, { when });
+/** An immediate beats a shifted operand, which would need the constant in a register, and a field beats both. */
+const IMMEDIATE = 1, FIELD = 2;
 
 function logic(r: TypedView): Pattern[] {
   const rule = sized(r);
@@ -44,6 +46,7 @@ function logic(r: TypedView): Pattern[] {
         tree(op, [x, constant(c)]),
         emit(instruction(`${plain} {0}, {1}, #{2:hex}`, [r.def, r, immediate]), x, unsigned(c, r.bits)),
         isLogical(c, r.bits),
+        IMMEDIATE,
       ),
       rule(tree(op, [x, not(y)]), emit(binary(inverting, r), x, y)),
       ...SHIFTS.map(([shift, shifted]) =>
@@ -125,6 +128,22 @@ function fields(r: TypedView): Pattern[] {
   ];
 }
 
+/** `x` with one field cleared, and the low bits of `y` put there. */
+function insertions(r: TypedView): Pattern[] {
+  const rule = sized(r), insert = instruction("bfi {0}, {2}, #{3}, #{4}", [r.def, r.tied, r, immediate, immediate]);
+  const cleared = and(x, constant(c)), field = unsigned(bitXor(c, -1), r.bits);
+  const placed = (start: Expression, mask: Expression, source: Term): Pattern =>
+    rule(
+      or(cleared, source),
+      emit(insert, x, y, start, log2(plus(mask, 1))),
+      all(isCount(start, r), less(0, mask), isPowerOfTwo(plus(mask, 1)), equal(shiftLeft(mask, start), field)),
+    );
+  return [
+    placed(0, n, and(y, constant(n))),
+    placed(k, n, shl(and(y, constant(n)), constant(k))),
+  ];
+}
+
 function counts(r: TypedView): Pattern[] {
   const rule = sized(r), clz = unary("clz", r), reversed = emit(unary("rbit", r), x);
   // Only the vector unit counts ones, a byte at a time.
@@ -140,5 +159,12 @@ function counts(r: TypedView): Pattern[] {
 }
 
 export function bitPatterns(): Pattern[] {
-  return INTEGERS.flatMap((r) => [...fields(r), ...shifts(r), ...logic(r), ...counts(r)]);
+  return INTEGERS.flatMap((
+    r,
+  ) => [
+    ...[...fields(r), ...insertions(r)].map((each) => ({ ...each, priority: FIELD })),
+    ...shifts(r),
+    ...logic(r),
+    ...counts(r),
+  ]);
 }

@@ -4,12 +4,13 @@
  * @module
  */
 
+import { Condition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { condition } from "../../../core/machine/form.ts";
 import { equal, lanes } from "../../../core/pattern/expressions.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Term, tree, typed } from "../../../core/pattern/term.ts";
-import { add, neg, not, select, zext } from "../../../core/pattern/trees.ts";
+import { add, neg, not, select, setcc, zext } from "../../../core/pattern/trees.ts";
 import {
   BYTES,
   FLOATS,
@@ -23,7 +24,7 @@ import {
   WRITES_FLAGS,
   X,
 } from "../views.ts";
-import { cc, compare, flags, x, y } from "./vocabulary.ts";
+import { cc, compare, flags, held, x, y } from "./vocabulary.ts";
 
 function integerSelects(r: TypedView): Pattern[] {
   const zero = `${r.modifier}zr`, boolean = r === W ? compare(cc) : zext(compare(cc));
@@ -37,6 +38,8 @@ function integerSelects(r: TypedView): Pattern[] {
       return pattern(typed(r.type, select(flags(cc), ...arms)), emit(form, ...inputs, cc));
     });
   };
+  const isNegative = setcc(Condition.slt, held(r, x), constant(0));
+  const bySign = instruction(`and {0}, {1}, {2}, asr #${r.bits - 1}`, [r.def, r, r]);
   const absolute = instruction("cmp {1}, #0\ncneg {0}, {1}, mi", [r.def, r], WRITES_FLAGS);
   return [
     pattern(
@@ -57,6 +60,7 @@ function integerSelects(r: TypedView): Pattern[] {
     pattern(typed(r.type, add(x, boolean)), emit(instruction("cinc", [r.def, r, condition], READS_FLAGS), x, cc), {
       priority: 1,
     }),
+    pattern(typed(r.type, select(isNegative, y, constant(0))), emit(bySign, y, x), { recompute: true, priority: 1 }),
     pattern(typed(r.type, tree(Op.abs, [x])), emit(absolute, x)),
   ];
 }

@@ -7,9 +7,9 @@
 import { Condition, invertCondition, swapCondition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { immediate } from "../../../core/machine/form.ts";
-import { all, equal, knownZeros, shiftRight, within } from "../../../core/pattern/expressions.ts";
+import { all, within } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, type Expression, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { constant, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { add, and, ashr, bitcast, lshr, mul, neg, not, setcc, shl, sub } from "../../../core/pattern/trees.ts";
 import {
   binary,
@@ -23,7 +23,7 @@ import {
   unary,
   VECTORS,
 } from "../views.ts";
-import { held, isCount, k, x, y, z } from "./vocabulary.ts";
+import { held, isCount, isWord, k, sized, x, y, z } from "./vocabulary.ts";
 
 // deno-fmt-ignore
 const ANY_LANES = [
@@ -37,9 +37,6 @@ const NARROW_LANES = [[Op.mul, "mul"], [Op.smin, "smin"], [Op.smax, "smax"], [Op
 const BITWISE = [[Op.and, "and"], [Op.or, "orr"], [Op.xor, "eor"]] as const;
 
 const inverted = (value: Output): Emit => emit(unary("mvn", BYTES), value);
-
-const sized = (r: TypedView) => (match: Tree, output: Output, when?: Expression): Pattern =>
-  pattern(typed(r.type, match), output, { when });
 
 function arithmetic(r: TypedView, index: number): Pattern[] {
   const rule = sized(r);
@@ -85,9 +82,8 @@ function longProducts(): Pattern[] {
   const crossed = emit(unary("uaddlp", longs, words), emit(binary("mul", words), emit(unary("rev64", words), x), y));
   const raised = emit(instruction("shl {0}, {1}, #32", [longs.def, longs]), crossed);
   const accumulate = instruction("umlal {0}, {2}, {3}", [longs.def, longs.tied, halves, halves]);
-  const areWords = all(...[x, y].map((factor) => equal(shiftRight(knownZeros(factor), 32), 0xffffffff)));
   return [
-    rule(mul(x, y), emit(binary("umull", longs, halves), lowX, lowY), areWords),
+    rule(mul(x, y), emit(binary("umull", longs, halves), lowX, lowY), all(isWord(x), isWord(y))),
     rule(mul(x, y), emit(accumulate, raised, lowX, lowY)),
   ];
 }

@@ -5,7 +5,8 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import { minus, within } from "../../../core/pattern/expressions.ts";
+import { equal, knownZeros, minus, shiftRight, within } from "../../../core/pattern/expressions.ts";
+import { type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import {
   constant,
   type Expression,
@@ -16,6 +17,7 @@ import {
   type Term,
   type Tree,
   tree,
+  typed,
   type Variable,
   variables,
 } from "../../../core/pattern/term.ts";
@@ -38,6 +40,13 @@ export const isLogical = primitive("isLogicalImmediate", (value, bits) => isLogi
 
 export const negated = (value: Expression): Expression => minus(0, value);
 export const isCount = (count: Expression, r: TypedView): Expression => within(count, 0, r.bits - 1);
+
+/** A 64-bit value, or each such lane, whose upper half is surely zero. */
+export const isWord = (value: Variable): Expression => equal(shiftRight(knownZeros(value), 32), 0xffffffff);
+
+/** Makes patterns for operations of the view's type. */
+export const sized = (r: TypedView) => (match: Tree, output: Output, when?: Expression, priority?: number): Pattern =>
+  pattern(typed(r.type, match), output, { when, priority });
 
 /** A variable whose value has the view's type. */
 export const held = (r: TypedView, name: Variable): Tree => ofType(r.type, name);
