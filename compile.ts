@@ -14,7 +14,7 @@ import { attempt, NO_POSITION, type Position, refuse } from "./core/refusal.ts";
 import type { Target } from "./core/target.ts";
 import { PHASE_NAMES } from "./passes/phase.ts";
 import { compileModule } from "./passes/pipeline.ts";
-import { architectureOf, targetFor } from "./targets/registry.ts";
+import { haveSameAbi, targetFor } from "./targets/registry.ts";
 
 /**
  * Compiles a module of LLVM IR to assembly.
@@ -52,8 +52,8 @@ function chooseTarget(written: string | undefined, position: Position, options: 
   const { triple, defaultTriple = "x86_64-linux-gnu" } = options;
   if (triple === undefined) return written ? targetFor(written, position) : targetFor(defaultTriple, NO_POSITION);
   const target = targetFor(triple, NO_POSITION);
-  // A front end has already applied its architecture's calling convention and type sizes.
-  if (written && !written.startsWith("unknown") && architectureOf(written) !== architectureOf(triple)) {
+  // A front end has already applied its platform's calling convention and type sizes.
+  if (written && !written.startsWith("unknown") && !haveSameAbi(written, triple)) {
     refuse(
       `Cannot compile IR made for ${JSON.stringify(written)} for ${
         JSON.stringify(triple)

@@ -43,6 +43,10 @@ export interface Convention {
   /** Stack arguments take a multiple of this many bytes. */
   readonly stackSlotBytes: number;
   readonly stackAlign: number;
+  /** Named arguments on the stack take only their own size and alignment. */
+  readonly packsStack?: boolean;
+  /** Unnamed arguments go on the stack, a lone float as a double, even while registers remain. */
+  readonly stacksUnnamed?: boolean;
   readonly clobbers: RegisterSet;
   /** Where a tail call's computed callee waits while the epilogue runs. */
   readonly tailCallRegister: Register;
@@ -60,6 +64,8 @@ export interface Convention {
     tail: boolean,
   ) => Form;
   readonly return: (operands: readonly OperandSpec[], traits: Traits) => Form;
+  /** Why a vector of this type cannot be passed as the function's features demand, if it cannot. */
+  readonly obstacleToPassing?: (type: ValueType, lowering: Lowering) => string | undefined;
   /** A hidden argument of variadic calls, given the registers that the others took. */
   readonly variadicCount?: (taken: readonly Register[]) => { readonly register: Register; readonly value: number };
   /** The registers that may hold unnamed arguments, and the type to receive each in. */

@@ -6,10 +6,13 @@
 
 import type { DagBuilder } from "./dag/builder.ts";
 import type { Edge, Node } from "./dag/dag.ts";
+import type { AssemblyRules } from "./inline_assembly.ts";
 import type { DataLayout } from "./ir/layout.ts";
 import type { GlobalFunction, Module, ParameterAttributes, Signature } from "./ir/module.ts";
 import type { Legality } from "./legality.ts";
 import type { Machine } from "./machine/machine.ts";
+import type { Register } from "./machine/register.ts";
+import type { ObjectFormat } from "./object_format.ts";
 import type { CompileOptions } from "./options.ts";
 import type { PatternSet } from "./pattern/pattern.ts";
 import type { LinkSymbol } from "./symbol.ts";
@@ -42,6 +45,8 @@ export interface CallSite {
   readonly namedCount: number | undefined;
   /** The function returns just what this call does, so the call may end the block. */
   readonly tail: boolean;
+  /** It must be a tail call, and takes just what the function does, so its stack arguments can overwrite those. */
+  readonly replacesArguments?: boolean;
   /** Where it goes if it throws. The call then ends the block, and its results are in a new one. */
   readonly unwind: Edge | undefined;
 }
@@ -72,6 +77,10 @@ export interface Abi {
   readonly lowerThreadLocal: (b: DagBuilder, symbol: LinkSymbol, lowering: Lowering) => Node;
   readonly vaListBytes: number;
   readonly stackAlign: number;
+  /** Registers that the platform keeps from the allocator. */
+  readonly reserved?: readonly Register[];
+  /** Every function that calls another sets up a frame pointer, and the rest leave it alone. */
+  readonly chainsFrames?: boolean;
   /** Where a frame keeps these two, in bytes from its own address. Without it, callers' frames are out of reach. */
   readonly frameRecord?: { readonly callerFrame: number; readonly returnAddress: number };
 }
@@ -87,10 +96,14 @@ export interface Target {
   readonly name: string;
   /** For a module that has none. */
   readonly dataLayout: string;
+  /** Matches the features, with their signs, that change the ABI or demand code that the target does not make. */
+  readonly refusedFeatures?: RegExp;
   readonly legality: Legality;
   readonly abi: Abi;
   readonly selection: PatternSet;
   readonly machine: Machine;
+  readonly format: ObjectFormat;
+  readonly inlineAssembly?: AssemblyRules;
   /** By full name. */
   readonly intrinsics?: ReadonlyMap<string, TargetIntrinsic>;
 }

@@ -12,9 +12,11 @@ import { attempt, type Refusal } from "../core/refusal.ts";
 import type { Lowering, Target } from "../core/target.ts";
 import { allocate } from "./allocate/allocate.ts";
 import { buildDag } from "./build/build.ts";
+import { callsReturnTwice } from "./build/calls.ts";
 import { combine, simplifierFor } from "./combine/combine.ts";
 import { emitFunction } from "./emit/function.ts";
-import { emitModule, emittedFunctions } from "./emit/module.ts";
+import { emittedFunctions } from "./emit/globals.ts";
+import { emitModule } from "./emit/module.ts";
 import { layOutFrame } from "./frame/lay_out_frame.ts";
 import { reservedRegisters } from "./frame/reserved.ts";
 import { ALLOCATION, CODE, DAG, IR, LEGAL_DAG, type Parsed, SELECTION, TEXT } from "./inspectors.ts";
@@ -44,7 +46,12 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
     phase("schedule", (selected) => schedule(selected, legality), CODE),
     phase("allocate", (before) => ({
       before,
-      allocation: allocate(before, machine.registers, reservedRegisters(before, lowering)),
+      allocation: allocate(
+        before,
+        machine.registers,
+        reservedRegisters(before, lowering),
+        !callsReturnTwice(parsed.body),
+      ),
     }), ALLOCATION),
     phase("frame", ({ allocation }) => layOutFrame(allocation.code, lowering), CODE),
     phase("place", placeBlocks, CODE),
@@ -67,6 +74,8 @@ export function compileModule(module: Module, target: Target, options: CompileOp
     emittedFunctions(module),
     E.traverseArray((owner) => compileFunction({ target, options, module, layout, pointer, function: owner })),
     E.map((functions) => functions.join("")),
-    E.chain((code) => options.stopAfter ? E.right(code) : attempt(() => emitModule(module, code, options))),
+    E.chain((code) =>
+      options.stopAfter ? E.right(code) : attempt(() => emitModule(module, code, target.format, options))
+    ),
   );
 }

@@ -6,6 +6,7 @@
 
 import { type Position, refuse } from "../core/refusal.ts";
 import type { Target } from "../core/target.ts";
+import { apple, appleOnElf } from "./aarch64/apple.ts";
 import { aarch64 } from "./aarch64/target.ts";
 import { x86_64 } from "./x86_64/target.ts";
 
@@ -13,21 +14,29 @@ interface Registration {
   /** How a triple may spell the architecture; the usual way first. */
   readonly architectures: readonly string[];
   readonly target: () => Target;
+  /** For Apple's systems, and for their calling convention with ELF. */
+  readonly apple?: { readonly machO: () => Target; readonly elf: () => Target };
 }
 
 const REGISTRY: readonly Registration[] = [
   { architectures: ["x86_64", "amd64", "x86-64"], target: x86_64 },
-  { architectures: ["aarch64", "arm64"], target: aarch64 },
+  { architectures: ["aarch64", "arm64"], target: aarch64, apple: { machO: apple, elf: appleOnElf } },
 ];
 
-/** Systems and environments with an object format or a calling convention that we do not have. */
-const FOREIGN = /-(apple|darwin|macos|ios|windows|win32|mingw|cygwin|uefi)|(x32|ilp32|macho|coff)$/;
+const APPLE = /-(darwin|macosx?|ios)[\d.]*(-(elf|macho|simulator|macabi))?$/;
+/** Other systems and environments with an object format or a calling convention that we do not have. */
+const FOREIGN = /-(apple|darwin|macos|ios|tvos|watchos|xros|windows|win32|mingw|cygwin|uefi)|(x32|ilp32|macho|coff)$/;
 
 export const ARCHITECTURES: readonly string[] = REGISTRY.map(({ architectures }) => architectures[0]);
 
 /** The architecture's usual name, if we have it. */
 export function architectureOf(triple: string): string | undefined {
   return registrationOf(triple)?.architectures[0];
+}
+
+/** Whether front ends apply the same calling convention and type sizes for both triples. */
+export function haveSameAbi(one: string, other: string): boolean {
+  return architectureOf(one) === architectureOf(other) && APPLE.test(one) === APPLE.test(other);
 }
 
 function registrationOf(triple: string): Registration | undefined {
@@ -40,11 +49,12 @@ export function targetFor(triple: string, position: Position): Target {
       `Cannot compile for ${JSON.stringify(triple)}: the architectures are ${ARCHITECTURES.join(" and ")}`,
       position,
     );
+  if (registration.apple && APPLE.test(triple)) return registration.apple[triple.endsWith("-elf") ? "elf" : "machO"]();
   if (FOREIGN.test(triple)) {
     refuse(
       `Cannot compile for ${
         JSON.stringify(triple)
-      }: only ELF systems with 64-bit pointers, such as Linux, are supported`,
+      }: only ELF systems with 64-bit pointers, such as Linux, and macOS and iOS on arm64 are supported`,
       position,
     );
   }

@@ -91,6 +91,8 @@ export interface Syntax {
   readonly immediate: (value: bigint, modifier: string) => string;
   readonly condition: (condition: number, modifier: string) => string;
   readonly symbol: (target: Displacement, modifier: string, names: Names) => string;
+  /** A jump table's label under a modifier. */
+  readonly table?: (label: string, modifier: string) => string;
   /** The address whose base is `operands[index]`. */
   readonly address: (operands: readonly Operand[], index: number, modifier: string, names: Names) => string;
 }

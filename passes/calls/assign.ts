@@ -6,7 +6,6 @@
 
 import { alignUp, nextPowerOfTwo } from "../../core/bits.ts";
 import type { Convention, ConventionRule } from "../../core/convention.ts";
-import type { ParameterAttributes } from "../../core/ir/module.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import type { Lowering, Passed } from "../../core/target.ts";
 import { storeBytes, type ValueType } from "../../core/value_type.ts";
@@ -36,11 +35,12 @@ export function assign(
   rules: readonly ConventionRule[],
   convention: Convention,
   lowering: Lowering,
+  namedCount = values.length,
 ): Assignment {
-  const { stackSlotBytes, stackAlign } = convention, { layout } = lowering;
+  const { stackAlign, packsStack, stacksUnnamed } = convention, { layout } = lowering;
   const taken = new Map<readonly Register[], number>();
   const registers: Register[] = [];
-  let stackBytes = 0;
+  let stackBytes = 0, stackSlotBytes = 0, isStacked = false;
 
   /** A run of parts, packed in slots of their own. */
   function onStack(type: ValueType, count: number, bytes: number, wanted: number, places: Place[]): void {
@@ -59,20 +59,22 @@ export function assign(
     stackBytes = start + alignUp(bytes * count, stackSlotBytes);
   }
 
-  function placeRun(member: ValueType, repeats: number, attributes: ParameterAttributes, places: Place[]): void {
-    const { type, count } = cutOf(member, lowering);
+  function placeRun(member: ValueType, repeats: number, value: Passed<ValueType>, places: Place[]): void {
+    const { type, count } = cutOf(member, lowering), { attributes } = value;
     const rule =
       rules.find(({ types, keyword }) => types.includes(type) && (!keyword || attributes.keywords.has(keyword))) ??
         STACK_ONLY;
     const isWide = count > 1 && !member.lanes;
     const isArray = repeats > 1 && rule.keepsTogether?.includes("array");
     const group = isArray ? count * repeats : isWide && rule.keepsTogether?.includes("integer") ? count : 1;
-    const bytes = nextPowerOfTwo(storeBytes(keepsOwnTypeOnStack(member, count) ? member : type));
+    // The members of an aggregate are widened even where the stack is packed.
+    const isPacked = stackSlotBytes === 1 && count === 1 && value.members.length === 1 && !value.isArray;
+    const bytes = nextPowerOfTwo(storeBytes(isPacked || keepsOwnTypeOnStack(member, count) ? member : type));
     const align = Math.min(stackAlign, Math.max(attributes.stackAlign, isWide && group > 1 ? bytes * count : bytes));
     for (let placed = 0; placed < count * repeats; placed += group) {
       let next = taken.get(rule.registers) ?? 0;
       if (rule.alignsPairs && isWide && placed % count === 0) next += next & 1;
-      if (next + group > rule.registers.length) {
+      if (isStacked || next + group > rule.registers.length) {
         if (rule.exhausts) {
           registers.push(...rule.registers.slice(taken.get(rule.registers)));
           taken.set(rule.registers, rule.registers.length);
@@ -88,18 +90,25 @@ export function assign(
     }
   }
 
-  const places = values.map(({ members, isArray, attributes }) => {
-    const own: Place[] = [], { byval } = attributes;
+  const places = values.map((value, index) => {
+    const own: Place[] = [], { members, isArray, attributes } = value, { byval } = attributes;
+    isStacked = stacksUnnamed === true && index >= namedCount;
+    stackSlotBytes = packsStack && !isStacked && !byval ? 1 : convention.stackSlotBytes;
     if (byval) onStack(lowering.pointer, 1, layout.sizeOf(byval), attributes.align || layout.alignOf(byval), own);
     else if (isArray && members.length && members.every((member) => member === members[0])) {
-      placeRun(members[0], members.length, attributes, own);
-    } else for (const member of members) placeRun(member, 1, attributes, own);
+      placeRun(members[0], members.length, value, own);
+    } else for (const member of members) placeRun(member, 1, value, own);
     return own;
   });
   return { places, registers, stackBytes };
 }
 
+/** Whether the stack holds the member as it is, and not widened to its part's type. */
+export function holdsMember(place: Place, member: ValueType, partCount: number): boolean {
+  return keepsOwnTypeOnStack(member, partCount) || place.bytes < storeBytes(place.type);
+}
+
 /** A short vector or a small float is widened for a register, but not for memory. */
-export function keepsOwnTypeOnStack(member: ValueType, partCount: number): boolean {
+function keepsOwnTypeOnStack(member: ValueType, partCount: number): boolean {
   return partCount === 1 && (member.lanes > 1 || member.kind === "float");
 }

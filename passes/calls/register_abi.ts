@@ -14,19 +14,19 @@ import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { edgeTo } from "../../core/dag/structured.ts";
-import type { ParameterAttributes } from "../../core/ir/module.ts";
 import { NO_REGISTER } from "../../core/machine/register.ts";
 import { refuse } from "../../core/refusal.ts";
 import { callRuntime, passed } from "../../core/runtime_call.ts";
 import type { Abi, CallSite, FunctionEntry, Lowering, Passed } from "../../core/target.ts";
-import { i32, integer, none, storeBytes, type ValueType } from "../../core/value_type.ts";
-import { assign, type Assignment, keepsOwnTypeOnStack, type Place } from "./assign.ts";
+import { f64, i32, integer, none, storeBytes, type ValueType } from "../../core/value_type.ts";
+import { assign, type Assignment, holdsMember, type Place } from "./assign.ts";
 import { cutOf, join, split } from "./parts.ts";
 import { type Pinned, type Transfers, transfersFor } from "./transfers.ts";
 
 /** The C convention serves for those that only allow the compiler to do better. */
 const CONVENTIONS = ["ccc", "fastcc", "coldcc"];
-const UNSUPPORTED_KEYWORDS = ["nest", "inalloca", "preallocated", "swiftself", "swifterror", "swiftasync", "inreg"];
+/** These move an argument, so the convention needs a rule for them. */
+const PLACING_KEYWORDS = ["nest", "swiftself", "swifterror", "swiftasync", "inreg"];
 const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as const;
 const INLINE_COPY_WORDS = 12;
 
@@ -51,7 +51,8 @@ export function registerAbi(
     stackAlign: convention.stackAlign,
     lowerEntry: (b, parameters, result, lowering) =>
       lowerEntry({ b, convention, transfers, lowering }, parameters, result),
-    lowerCall: (b, site, lowering) => lowerCall({ b, convention, transfers, lowering }, site),
+    lowerCall: (b, site, lowering) =>
+      lowerCall({ b, convention, transfers, lowering }, convention.stacksUnnamed ? widenUnnamed(b, site) : site),
     lowerLandingPad: (b, lowering) => {
       const pins = convention.exceptionRegisters.map((register) => ({ register, type: lowering.pointer }));
       return resultsOf(b, b.node(Op.receive, none, [], 0, transfers.receive(pins, lowering)), pins);
@@ -65,7 +66,7 @@ function lowerEntry(
   result: Passed<ValueType>,
 ): FunctionEntry {
   const { b, convention, transfers, lowering } = context, { signature } = lowering.function;
-  checkSupported(context, signature.convention, declared);
+  checkSupported(context, signature.convention, declared, result);
   const returned = assignResult(context, result);
   const parameters = returned ? declared : [resultPointer(lowering.pointer), ...declared];
   const assignment = assign(parameters, convention.arguments, convention, lowering);
@@ -97,18 +98,27 @@ function lowerEntry(
 
 function lowerCall(context: Context, site: CallSite): readonly Node[] | undefined {
   const { b, convention, transfers, lowering } = context, { callee, result } = site;
-  checkSupported(context, site.convention, site.arguments);
+  const types = site.arguments.map(typesOf);
+  checkSupported(context, site.convention, types, result);
   const returned = assignResult(context, result);
   if (!returned) return callThroughMemory(context, site);
-  const assignment = assign(site.arguments.map(typesOf), convention.arguments, convention, lowering);
-  const { nodes, pins } = scatter(context, site.arguments, assignment);
+  const assignment = assign(types, convention.arguments, convention, lowering, site.namedCount);
+  const replaces = site.tail && site.replacesArguments;
+  const { nodes, pins } = replaces
+    ? scatter(
+      context,
+      site.arguments.map((value, i) => setAside(context, value, assignment.places[i][0])),
+      assignment,
+      "incoming",
+    )
+    : scatter(context, site.arguments, assignment);
   const count = site.namedCount === undefined ? undefined : convention.variadicCount?.(assignment.registers);
   if (count) {
     nodes.push(b.constant(i32, count.value));
     pins.push({ register: count.register, type: i32 });
   }
   const direct = callee.op === Op.symbol && callee.attribute === 0;
-  if (site.tail && assignment.stackBytes === 0 && keepsCallersPromises(context, result)) {
+  if (replaces || site.tail && assignment.stackBytes === 0 && keepsCallersPromises(context, result)) {
     b.terminate(Op.tailCall, [callee, ...nodes], [], transfers.tailCall(direct, pins, lowering));
     return undefined;
   }
@@ -128,6 +138,24 @@ function lowerCall(context: Context, site: CallSite): readonly Node[] | undefine
   return gather(context, [result], returned, resultsOf(b, call, results))[0];
 }
 
+/** A `byval` may lie among the arguments that are about to be overwritten. */
+function setAside(context: Context, value: Passed<Node>, place: Place): Passed<Node> {
+  if (!value.attributes.byval) return value;
+  const { b, lowering } = context;
+  const copy = b.newSlot(lowering.pointer, { kind: "local", size: place.bytes, align: place.align, offset: 0 });
+  copyToStack(context, value.members[0], copy, place);
+  return { ...value, members: [copy] };
+}
+
+function widenUnnamed(b: DagBuilder, site: CallSite): CallSite {
+  const widen = (value: Passed<Node>, index: number): Passed<Node> => {
+    if (index < site.namedCount! || value.isArray || value.members.length !== 1) return value;
+    const { kind, lanes, bits } = value.members[0].type;
+    return kind === "float" && !lanes && bits < 64 ? passed([b.node(Op.fpext, f64, value.members)]) : value;
+  };
+  return site.namedCount === undefined ? site : { ...site, arguments: site.arguments.map(widen) };
+}
+
 /** For results too large for registers: the callee writes them to a slot of ours. */
 function callThroughMemory(context: Context, site: CallSite): readonly Node[] {
   const { b, lowering } = context, { members } = site.result;
@@ -136,6 +164,7 @@ function callThroughMemory(context: Context, site: CallSite): readonly Node[] {
   lowerCall(context, {
     ...site,
     arguments: [resultPointer(pointer), ...site.arguments],
+    namedCount: site.namedCount === undefined ? undefined : site.namedCount + 1,
     result: passed([]),
     tail: false,
   });
@@ -150,14 +179,25 @@ function keepsCallersPromises({ convention, lowering }: Context, result: Passed<
 }
 
 function checkSupported(
-  { b }: Context,
+  context: Context,
   name: string,
-  values: readonly { readonly attributes: ParameterAttributes }[],
+  values: readonly Passed<ValueType>[],
+  result: Passed<ValueType>,
 ): void {
-  if (!CONVENTIONS.includes(name)) refuse(`Cannot compile the calling convention "${name}"`, b.position);
-  for (const { attributes: { keywords } } of values) {
-    const keyword = keywords.size ? UNSUPPORTED_KEYWORDS.find((each) => keywords.has(each)) : undefined;
-    if (keyword) refuse(`Cannot pass an argument marked "${keyword}"`, b.position);
+  if (!CONVENTIONS.includes(name)) refuse(`Cannot compile the calling convention "${name}"`, context.b.position);
+  for (const value of values) checkPassable(context, value);
+  checkPassable(context, result);
+}
+
+function checkPassable({ b, convention, lowering }: Context, { members, attributes }: Passed<ValueType>): void {
+  for (const keyword of attributes.keywords) {
+    if (PLACING_KEYWORDS.includes(keyword) && !convention.arguments.some((rule) => rule.keyword === keyword)) {
+      refuse(`Cannot pass an argument marked "${keyword}"`, b.position);
+    }
+  }
+  for (const member of members) {
+    const obstacle = member.lanes > 0 && convention.obstacleToPassing?.(member, lowering);
+    if (obstacle) refuse(`Cannot pass ${member.name}: ${obstacle}`, b.position);
   }
 }
 
@@ -220,7 +260,7 @@ function gather(
       const { count } = cutOf(member, lowering);
       const parts = places[index].slice(next, next += count).map((place) => {
         if (place.register !== NO_REGISTER) return received[nextRegister++];
-        const type = keepsOwnTypeOnStack(member, count) ? member : place.type;
+        const type = holdsMember(place, member, count) ? member : place.type;
         return b.load(type, stackAddress(context, "incoming", place), plainAccess(place.align));
       });
       return join(b, parts, member, lowering);
@@ -229,18 +269,25 @@ function gather(
 }
 
 /** Stores what goes on the stack, and lists what goes in registers. */
-function scatter(context: Context, values: readonly Passed<Node>[], { places }: Assignment): Outgoing {
+function scatter(
+  context: Context,
+  values: readonly Passed<Node>[],
+  { places }: Assignment,
+  area: "incoming" | "outgoing" = "outgoing",
+): Outgoing {
   const { b, lowering } = context, outgoing: Outgoing = { nodes: [], pins: [] };
   values.forEach(({ members, attributes }, index) => {
-    if (attributes.byval) return copyToStack(context, members[0], places[index][0]);
+    if (attributes.byval) {
+      return copyToStack(context, members[0], stackAddress(context, area, places[index][0]), places[index][0]);
+    }
     let next = 0;
     for (const member of members) {
       const parts = split(b, member, EXTENSIONS[attributes.extension], lowering);
       for (const part of parts) {
         const place = places[index][next++];
         if (place.register === NO_REGISTER) {
-          const stored = keepsOwnTypeOnStack(member.type, parts.length) ? member : part;
-          b.store(stored, stackAddress(context, "outgoing", place), plainAccess(place.align));
+          const stored = holdsMember(place, member.type, parts.length) ? member : part;
+          b.store(stored, stackAddress(context, area, place), plainAccess(place.align));
         } else {
           outgoing.nodes.push(part);
           outgoing.pins.push(place);
@@ -252,9 +299,8 @@ function scatter(context: Context, values: readonly Passed<Node>[], { places }: 
 }
 
 /** Requires: `memcpy` takes no stack arguments, which would overwrite those stored so far. */
-function copyToStack(context: Context, source: Node, place: Place): void {
+function copyToStack(context: Context, source: Node, copy: Node, place: Place): void {
   const { b, lowering } = context, word = storeBytes(lowering.pointer);
-  const copy = stackAddress(context, "outgoing", place);
   if (place.bytes > word * INLINE_COPY_WORDS) {
     return void callRuntime(b, lowering, "memcpy", [copy, source, b.constant(lowering.pointer, place.bytes)], []);
   }

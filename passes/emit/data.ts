@@ -5,15 +5,20 @@
  */
 
 import type { DataLayout } from "../../core/ir/layout.ts";
+import type { GlobalVariable } from "../../core/ir/module.ts";
 import type { VectorType } from "../../core/ir/type.ts";
 import type { Constant } from "../../core/ir/value.ts";
+import type { Spelling } from "../../core/object_format.ts";
 import { type Position, refuse } from "../../core/refusal.ts";
-import type { LinkSymbol } from "../../core/symbol.ts";
 import { storeBytes } from "../../core/value_type.ts";
 import { type Relocatable, relocatable } from "./relocatable.ts";
-import { stringLiteral, symbolName } from "./text.ts";
+import { stringLiteral } from "./text.ts";
 
 const DIRECTIVES: Readonly<Record<number, string>> = { 1: ".byte", 2: ".2byte", 4: ".4byte", 8: ".8byte" };
+
+export function alignment(bytes: number): string {
+  return bytes > 1 ? `\t.p2align\t${Math.log2(bytes)}\n` : "";
+}
 
 /** An integer of any number of bytes, as a store would leave it. */
 export function integerData(bits: bigint, bytes: number, littleEndian: boolean): string {
@@ -26,13 +31,13 @@ export function integerData(bits: bigint, bytes: number, littleEndian: boolean):
   return text;
 }
 
-/** A labelled word that holds the symbol's address. */
-export function pointerData(label: string, symbol: LinkSymbol, layout: DataLayout): string {
+/** A labelled word that holds the address of `target`. */
+export function pointerData(label: string, target: string, layout: DataLayout): string {
   const bytes = storeBytes(layout.pointer());
-  return `\t.balign\t${bytes}\n${label}:\n\t${DIRECTIVES[bytes]}\t${symbolName(symbol)}\n`;
+  return `\t.balign\t${bytes}\n${label}:\n\t${DIRECTIVES[bytes]}\t${target}\n`;
 }
 
-export function expressionText({ offset, plus, minus }: Relocatable): string {
+export function expressionText({ offset, plus, minus }: Relocatable, symbolName: Spelling): string {
   if (!plus) return `${offset}`;
   return symbolName(plus) + (minus ? `-${symbolName(minus)}` : "") +
     (offset > 0n ? `+${offset}` : offset ? `${offset}` : "");
@@ -56,8 +61,14 @@ export function mentionsAddress(constant: Constant): boolean {
   return constant.kind === "global" || constant.kind === "blockaddress" || constant.kind === "expression";
 }
 
+/** A constant C string whose address does not matter, which the linker may share with its equals. */
+export function isMergeableString({ initializer: value, unnamedAddress, align, comdat }: GlobalVariable): boolean {
+  return value?.kind === "bytes" && value.bytes.length > 0 && value.bytes.indexOf(0) === value.bytes.length - 1 &&
+    unnamedAddress && align === 1 && !comdat;
+}
+
 /** Exactly `layout.sizeOf(root.type)` bytes. */
-export function constantData(root: Constant, layout: DataLayout, position: Position): string {
+export function constantData(root: Constant, layout: DataLayout, position: Position, symbolName: Spelling): string {
   let text = "", written = 0;
 
   function put(offset: number, bytes: number, directives: string): void {
@@ -97,7 +108,7 @@ export function constantData(root: Constant, layout: DataLayout, position: Posit
     if (!DIRECTIVES[bytes] || scalar.bits % 8) {
       refuse(`Cannot write this initializer: an address in ${scalar.name}`, position);
     }
-    put(offset, bytes, `\t${DIRECTIVES[bytes]}\t${expressionText(value)}\n`);
+    put(offset, bytes, `\t${DIRECTIVES[bytes]}\t${expressionText(value, symbolName)}\n`);
   }
 
   write(root, 0);

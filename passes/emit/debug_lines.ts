@@ -7,6 +7,7 @@
 
 import type { DebugLocation, SourceFile } from "../../core/ir/instruction.ts";
 import type { Module } from "../../core/ir/module.ts";
+import type { ObjectFormat } from "../../core/object_format.ts";
 import { storeBytes } from "../../core/value_type.ts";
 import { stringLiteral } from "./text.ts";
 
@@ -66,11 +67,10 @@ export function lineMarker(module: Module): (location: DebugLocation | undefined
   };
 }
 
-/** `section` gives the directive that starts `.debug_info` for "info", and so on. */
 export function debugUnit(
   module: Module,
   functions: readonly FunctionExtent[],
-  section: (name: string) => string,
+  { labelPrefix, debugSection, debugOffset }: ObjectFormat,
 ): string {
   if (numbersOf(module).size === 0 || functions.length === 0) return "";
   const bytes = storeBytes(module.layout.pointer()),
@@ -79,13 +79,17 @@ export function debugUnit(
   const subprograms = functions.map(({ name, start, end }) =>
     `\t.byte\t2\n${`\t.asciz\t${quoted(name)}\n`.repeat(2)}${address}${start}\n\t.4byte\t${end}-${start}\n`
   );
+  const label = (name: string): string => `${labelPrefix}debug_${name}`;
+  const section = (name: string): string => `${debugSection(name)}${label(name)}:\n`;
+  const offset = (name: string): string => `\t.4byte\t${debugOffset(label(name))}\n`;
   return [
-    `${section("abbrev")}.Ldebug_abbrev:\n\t.byte\t${ABBREVIATIONS.join()}\n`,
-    `${section("info")}\t.4byte\t.Ldebug_end-.Ldebug_start\n.Ldebug_start:\n\t.2byte\t4\n\t.4byte\t.Ldebug_abbrev\n`,
-    `\t.byte\t${bytes},1\n\t.asciz\t${quoted(module.sourceFileName ?? file)}\n\t.asciz\t${quoted(directory)}\n`,
-    `\t.4byte\t.Ldebug_line\n${address}0\n\t.4byte\t.Ldebug_ranges\n${subprograms.join("")}\t.byte\t0\n.Ldebug_end:\n`,
-    `${section("ranges")}.Ldebug_ranges:\n`,
+    `${section("abbrev")}\t.byte\t${ABBREVIATIONS.join()}\n`,
+    `${section("info")}\t.4byte\t${label("end")}-${label("start")}\n${label("start")}:\n\t.2byte\t4\n`,
+    `${offset("abbrev")}\t.byte\t${bytes},1\n`,
+    `\t.asciz\t${quoted(module.sourceFileName ?? file)}\n\t.asciz\t${quoted(directory)}\n`,
+    `${offset("line")}${address}0\n${offset("ranges")}${subprograms.join("")}\t.byte\t0\n${label("end")}:\n`,
+    section("ranges"),
     ...functions.map(({ start, end }) => `${address}${start},${end}\n`),
-    `${address}0,0\n${section("line")}.Ldebug_line:\n`,
+    `${address}0,0\n${section("line")}`,
   ].join("");
 }

@@ -1,145 +1,117 @@
 /**
- * ELF's sections and symbols, in the GNU assembler's directives.
+ * ELF, in the directives that GNU as and clang share.
  *
  * @module
  */
 
-import type { Global, GlobalFunction, GlobalVariable, Module } from "../../core/ir/module.ts";
+import type { DataLayout } from "../../core/ir/layout.ts";
+import type { Global, GlobalAlias, GlobalVariable, Module } from "../../core/ir/module.ts";
+import type { ObjectFormat } from "../../core/object_format.ts";
 import type { CompileOptions } from "../../core/options.ts";
-import { isAllZero, mentionsAddress } from "./data.ts";
-import { exactName, symbolName } from "./text.ts";
-
-interface Section {
-  readonly name: string;
-  readonly flags: string;
-  readonly type: string;
-  /** For sections whose entries the linker merges. */
-  readonly entrySize?: number;
-}
-
-const TEXT: Section = { name: ".text", flags: "ax", type: "progbits" };
-const READ_ONLY: Section = { name: ".rodata", flags: "a", type: "progbits" };
-const STRINGS: Section = { name: ".rodata.str1.1", flags: "aMS", type: "progbits", entrySize: 1 };
-const RELOCATED: Section = { name: ".data.rel.ro", flags: "aw", type: "progbits" };
-const DATA: Section = { name: ".data", flags: "aw", type: "progbits" };
-const ZEROED: Section = { name: ".bss", flags: "aw", type: "nobits" };
-const THREAD_DATA: Section = { name: ".tdata", flags: "awT", type: "progbits" };
-const THREAD_ZEROED: Section = { name: ".tbss", flags: "awT", type: "nobits" };
-
-/** Sections whose names fix their kind, and those that extend the names after a dot. */
-const WELL_KNOWN: readonly Section[] = [
-  TEXT,
-  RELOCATED,
-  DATA,
-  ZEROED,
-  THREAD_DATA,
-  THREAD_ZEROED,
-  ...["init_array", "fini_array", "preinit_array"].map((type) => ({ name: `.${type}`, flags: "aw", type })),
-  { name: ".note", flags: "a", type: "note" },
-];
-
-export const NO_EXECUTABLE_STACK = '\t.section\t".note.GNU-stack","",%progbits\n';
-
-function directive({ name, flags, type, entrySize }: Section, owner?: Global): string {
-  const position = owner?.position ?? 0, comdat = owner?.comdat;
-  const quoted = /^[\w.]+$/.test(name) ? name : exactName(name, position);
-  const group = comdat
-    ? `,${exactName(comdat.name, position)}${comdat.selection === "nodeduplicate" ? "" : ",comdat"}`
-    : "";
-  return `\t.section\t${quoted},"${flags}${comdat ? "G" : ""}",%${type}${entrySize ? `,${entrySize}` : ""}${group}\n`;
-}
-
-function ownSection(section: Section, owner: Global, separate: boolean | undefined): string {
-  const suffix = symbolName(owner).replace(/[^\w.]/g, "_");
-  return directive(separate || owner.comdat ? { ...section, name: `${section.name}.${suffix}` } : section, owner);
-}
-
-export function functionSection(owner: GlobalFunction, options: CompileOptions): string {
-  if (owner.section) return directive({ ...TEXT, name: owner.section }, owner);
-  return ownSection(TEXT, owner, options.functionSections);
-}
-
-const COMPANIONS = { tables: READ_ONLY, exceptions: { ...READ_ONLY, name: ".gcc_except_table" }, pointers: RELOCATED };
-
-/** For a function's data, which must go when it does. Without an owner, for the module's. */
-export function companionSection(
-  kind: keyof typeof COMPANIONS,
-  owner?: GlobalFunction,
-  options?: CompileOptions,
-): string {
-  return owner ? ownSection(COMPANIONS[kind], owner, options?.functionSections) : directive(COMPANIONS[kind]);
-}
-
-export function debugSection(name: string): string {
-  return directive({ name: `.debug_${name}`, flags: "", type: "progbits" });
-}
-
-export function poolSection(bytes: number): string {
-  return directive(
-    bytes >= 4 ? { ...READ_ONLY, name: `.rodata.cst${bytes}`, flags: "aM", entrySize: bytes } : READ_ONLY,
-  );
-}
-
-/** `key` names the global whose group the entry belongs to. */
-export function constructorSection(
-  type: "init_array" | "fini_array",
-  priority: number,
-  key: Global | undefined,
-): string {
-  const suffix = priority === 65535 ? "" : `.${String(priority).padStart(5, "0")}`;
-  return directive({ name: `.${type}${suffix}`, flags: "aw", type }, key);
-}
-
-function naturalSection(
-  { initializer, threadLocal, isConstant, unnamedAddress, align, comdat }: GlobalVariable,
-): Section {
-  const value = initializer!;
-  if (threadLocal) return isAllZero(value) ? THREAD_ZEROED : THREAD_DATA;
-  if (!isConstant) return isAllZero(value) ? ZEROED : DATA;
-  if (mentionsAddress(value)) return RELOCATED;
-  const isString = value.kind === "bytes" && value.bytes.length > 0 &&
-    value.bytes.indexOf(0) === value.bytes.length - 1;
-  return isString && unnamedAddress && align === 1 && !comdat ? STRINGS : READ_ONLY;
-}
-
-/** Gives the directive that starts each variable's section. Variables that share a named section agree on its flags. */
-export function variableSections(module: Module, options: CompileOptions): (variable: GlobalVariable) => string {
-  const flags = new Map<string, string>();
-  for (const global of module.globals) {
-    if (!global.section || global.isDeclaration) continue;
-    const own = global.kind === "variable" ? naturalSection(global).flags.replace("MS", "") : TEXT.flags;
-    flags.set(global.section, [...new Set((flags.get(global.section) ?? "") + own)].join(""));
-  }
-  return (variable) => {
-    const name = variable.section;
-    if (name) {
-      const known = WELL_KNOWN.find((section) => `${name}.`.startsWith(`${section.name}.`));
-      return directive({ name, flags: known?.flags ?? flags.get(name)!, type: known?.type ?? "progbits" }, variable);
-    }
-    const section = naturalSection(variable);
-    if (section !== STRINGS) return ownSection(section, variable, options.dataSections);
-    return directive(variable.linkage === "private" ? STRINGS : READ_ONLY);
-  };
-}
+import type { LinkSymbol } from "../../core/symbol.ts";
+import { alignment, constantData, expressionText, pointerData } from "./data.ts";
+import { declareStandIn, definedName, libraryName, symbolName } from "./elf_names.ts";
+import * as sections from "./elf_sections.ts";
+import { RELATIVE, RELATIVE_INDIRECT } from "./exceptions.ts";
+import { emittedFunctions, isEmitted } from "./globals.ts";
+import { relocatable } from "./relocatable.ts";
+import { mangle } from "./text.ts";
 
 /** Who can see the symbol. */
-export function binding(global: Global): string {
+function binding(global: Global): string {
   const { linkage, visibility } = global;
   if (linkage === "private" || linkage === "internal") return "";
-  const name = symbolName(global);
+  const name = definedName(global);
   const isStrong = linkage === "external" || linkage === "common" || linkage === "available_externally";
   const scope = !isStrong ? `\t.weak\t${name}\n` : global.isDeclaration ? "" : `\t.globl\t${name}\n`;
   return visibility === "default" ? scope : `${scope}\t.${visibility}\t${name}\n`;
 }
 
-export function symbolType(global: Global, type: "function" | "object" | "gnu_indirect_function"): string {
-  return global.linkage === "private" ? "" : `\t.type\t${symbolName(global)},%${type}\n`;
+function header(global: Global, type: "function" | "object" | "gnu_indirect_function"): string {
+  return global.linkage === "private" ? "" : `${binding(global)}\t.type\t${definedName(global)},%${type}\n`;
 }
 
-export function symbolSize(global: Global, size: string | number): string {
-  return global.linkage === "private" ? "" : `\t.size\t${symbolName(global)},${size}\n`;
+function symbolSize(global: Global, size: string | number): string {
+  return global.linkage === "private" ? "" : `\t.size\t${definedName(global)},${size}\n`;
 }
 
-export function alignment(bytes: number): string {
-  return bytes > 1 ? `\t.p2align\t${Math.log2(bytes)}\n` : "";
+function variableWriter(module: Module, options: CompileOptions): (variable: GlobalVariable) => string {
+  const sectionOf = sections.variableSections(module, options), { layout } = module;
+  let current = "";
+  return (variable) => {
+    const name = definedName(variable), size = layout.sizeOf(variable.valueType);
+    if (variable.linkage === "common" && !variable.threadLocal) {
+      return `${header(variable, "object")}\t.comm\t${name},${size || 1},${variable.align}\n`;
+    }
+    const previous = current, data = constantData(variable.initializer!, layout, variable.position, symbolName);
+    current = sectionOf(variable);
+    return (current === previous ? "" : current) + header(variable, "object") +
+      `${alignment(variable.align)}${name}:\n${data}${symbolSize(variable, size)}`;
+  };
 }
+
+function alias(global: GlobalAlias, layout: DataLayout): string {
+  const isCode = global.valueType.kind === "function";
+  const type = global.kind === "ifunc" ? "gnu_indirect_function" : isCode ? "function" : "object";
+  const value = expressionText(relocatable(global.aliasee, layout, global.position), definedName);
+  return `${header(global, type)}\t.set\t${definedName(global)},${value}\n` +
+    (isCode ? "" : symbolSize(global, layout.sizeOf(global.valueType)));
+}
+
+/** The word through which a module's functions find their personality routine. */
+function personalityPointer(routine: LinkSymbol): string {
+  return `.LP.${mangle(routine.name)}`;
+}
+
+/** The linker drops no retained section, nor anything that one has a relocation against. */
+function keepUsed({ globals, layout }: Module): string {
+  const list = globals.find(({ name }) => name === "llvm.used");
+  if (list?.kind !== "variable" || list.initializer?.kind !== "aggregate") return "";
+  return list.initializer.members.map((member) => {
+    const used = relocatable(member, layout, list.position).plus as Global | undefined;
+    if (!used || !isEmitted(used)) return "";
+    return `${sections.retainedSection(used)}\t.reloc\t.,BFD_RELOC_NONE,${symbolName(used)}\n\t.byte\t0\n`;
+  }).join("");
+}
+
+function closeModule(module: Module): string {
+  const routines = new Set(
+    emittedFunctions(module).flatMap(({ personality }) => personality?.kind === "global" ? [personality.global] : []),
+  );
+  const pointers = Array.from(
+    routines,
+    (routine) =>
+      sections.companionSection("pointers") +
+      pointerData(personalityPointer(routine), symbolName(routine), module.layout),
+  );
+  return pointers.join("") + keepUsed(module) + sections.NO_EXECUTABLE_STACK;
+}
+
+export const ELF: ObjectFormat = {
+  labelPrefix: ".L",
+  dataPrefix: ".L",
+  symbolName,
+  libraryName,
+  openModule: ({ globals }) => globals.map(declareStandIn).join(""),
+  closeModule,
+  openFunction: (owner, align, options) =>
+    `${sections.functionSection(owner, options)}${header(owner, "function")}${alignment(align)}${
+      definedName(owner)
+    }:\n`,
+  closeFunction: (owner) => symbolSize(owner, `.-${definedName(owner)}`),
+  emptyBody: "",
+  companionSection: sections.companionSection,
+  poolSection: sections.poolSection,
+  declaration: binding,
+  variableWriter,
+  alias,
+  initializers: (when, entries) =>
+    entries.map(({ priority, key, pointer }) =>
+      sections.constructorSection(when === "start" ? "init_array" : "fini_array", priority, key) + pointer
+    ).join(""),
+  unwindDirectives: (personality, table) =>
+    `\t.cfi_personality\t${RELATIVE_INDIRECT},${personalityPointer(personality)}\n\t.cfi_lsda\t${RELATIVE},${table}\n`,
+  pointerTo: (symbol, makeWord) => makeWord(symbol),
+  debugSection: sections.debugSection,
+  debugOffset: (label) => label,
+};

@@ -12,9 +12,11 @@ import type { GlobalFunction } from "../../core/ir/module.ts";
 import type { LandingPad } from "../../core/machine/code.ts";
 import { refuse } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
+import type { FunctionNames } from "./names.ts";
 
 /** DWARF's encodings of pointers and numbers. */
-const RELATIVE = 0x1b, RELATIVE_INDIRECT = 0x9b, ULEB = 0x01, OMITTED = 0xff;
+export const PC_RELATIVE = 0x10, RELATIVE = 0x1b, RELATIVE_INDIRECT = 0x9b;
+const ULEB = 0x01, OMITTED = 0xff;
 
 /** A run of code between two labels. */
 export interface CallRange {
@@ -30,11 +32,6 @@ export function personalityOf({ personality, position }: GlobalFunction): LinkSy
   return personality?.kind === "global"
     ? personality.global
     : refuse("Cannot compile landing pads: the function's personality must name a function", position);
-}
-
-/** Goes after `.cfi_startproc`. */
-export function unwindDirectives(personality: string, table: string): string {
-  return `\t.cfi_personality\t${RELATIVE_INDIRECT},${personality}\n\t.cfi_lsda\t${RELATIVE},${table}\n`;
 }
 
 function unsignedBytes(value: number): number {
@@ -81,14 +78,13 @@ class Actions {
   }
 }
 
-/** `entry` labels the function's first instruction. At least one range has a pad. */
+/** At least one range has a pad. */
 export function exceptionTable(
-  label: string,
-  entry: string,
+  names: FunctionNames,
   ranges: readonly CallRange[],
   pointerTo: PointerTo,
 ): string {
-  const actions = new Actions();
+  const actions = new Actions(), entry = names.start, label = names.label("E", 0);
   const sites = ranges.map(({ start, end, landing }) =>
     [
       `${start}-${entry}`,
@@ -101,7 +97,7 @@ export function exceptionTable(
   const { typeInfos } = ranges.find(({ landing }) => landing)!.landing!.pad;
   const types = typeInfos.map((info) => `\t.4byte\t${info ? `${pointerTo(info)}-.` : 0}\n`).reverse();
   const base = actions.actions ? `${RELATIVE_INDIRECT}\n\t.uleb128\t${label}_types-${label}_header` : OMITTED;
-  return `${label}:\n\t.byte\t${OMITTED}\n\t.byte\t${base}\n${label}_header:\n` +
+  return `${names.exceptions}:\n\t.byte\t${OMITTED}\n\t.byte\t${base}\n${label}_header:\n` +
     `\t.byte\t${ULEB}\n\t.uleb128\t${label}_actions-${label}_sites\n${label}_sites:\n${sites.join("")}` +
     `${label}_actions:\n${actions.actions}${types.join("")}${label}_types:\n${actions.filters}`;
 }

@@ -10,13 +10,12 @@ import type { Code } from "../../core/machine/code.ts";
 import type { Position } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
 import type { Lowering } from "../../core/target.ts";
-import { integerData, pointerData } from "./data.ts";
+import { alignment, integerData, pointerData } from "./data.ts";
 import { lineMarker } from "./debug_lines.ts";
-import * as elf from "./elf.ts";
-import { type CallRange, exceptionTable, personalityOf, unwindDirectives } from "./exceptions.ts";
+import { type CallRange, exceptionTable, personalityOf } from "./exceptions.ts";
+import { spellingInCode } from "./globals.ts";
 import { holeText, layoutOf } from "./instruction.ts";
-import { FunctionNames, personalityPointer } from "./names.ts";
-import { symbolName } from "./text.ts";
+import { FunctionNames } from "./names.ts";
 
 type Locations = ReadonlyMap<Position, DebugLocation>;
 
@@ -53,7 +52,7 @@ function bodyText(
     passedCall && ranges.push({ start: ranges.at(-1)?.end ?? names.start, end, landing: undefined });
 
   code.blocks.forEach(({ instructions, label, unwinds, edges }, index) => {
-    if (marks[index] === 2) lines.push(elf.alignment(1 << syntax.loopAlign));
+    if (marks[index] === 2) lines.push(alignment(1 << syntax.loopAlign));
     if (marks[index]) lines.push(names.block(index), ":\n");
     if (label) lines.push(names.symbol(label), ":\n");
     const invoke = unwinds ? instructions.findLastIndex(({ form }) => form.control === "call") : -1;
@@ -87,54 +86,57 @@ function exceptionsText(
   names: FunctionNames,
 ): string {
   let pointers = "", count = 0;
-  const pointerTo = (symbol: LinkSymbol): string => {
-    const label = names.label("W", count++);
-    pointers += pointerData(label, symbol, layout);
+  const { format } = names;
+  const makeWord = (symbol: LinkSymbol): string => {
+    const label = names.dataLabel("W", count++);
+    pointers += pointerData(label, names.symbol(symbol), layout);
     return label;
   };
-  const table = exceptionTable(names.label("E", 0), names.start, ranges, pointerTo);
-  return elf.companionSection("exceptions", owner, options) + table +
-    (pointers && elf.companionSection("pointers", owner, options) + pointers);
+  const table = exceptionTable(names, ranges, (symbol) => format.pointerTo(symbol, makeWord));
+  return format.companionSection("exceptions", owner, options) + table +
+    (pointers && format.companionSection("pointers", owner, options) + pointers);
 }
 
 function tablesText({ blocks, tables }: Code, names: FunctionNames): string {
   return tables.map(({ block, edges }, index) => {
     const label = names.table(index);
     const entries = edges.map((edge) => `\t.4byte\t${names.block(blocks[block].edges[edge].target)}-${label}\n`);
-    return `${elf.alignment(4)}${label}:\n${entries.join("")}`;
+    return `${alignment(4)}${label}:\n${entries.join("")}`;
   }).join("");
 }
 
 /** A label that no indirect jump can reach marks no block, but still needs an address of its own. */
-function spareLabelsText({ blocks }: Code, { module, function: owner }: Lowering): string {
+function spareLabelsText({ blocks }: Code, { module, target, function: owner }: Lowering): string {
   const addressed = module.addressedBlocks.get(owner);
   if (!addressed) return "";
   const placed = new Set(blocks.map(({ label }) => label?.name));
   const spare = [...addressed].map((block) => blockLabel(owner, block)).filter(({ name }) => !placed.has(name));
-  return spare.map((label) => `${symbolName(label)}:\n\t.4byte\t0\n`).join("");
+  return spare.map((label) => `${target.format.symbolName(label)}:\n\t.4byte\t0\n`).join("");
+}
+
+function hasInstructions({ instructions }: Code["blocks"][number]): boolean {
+  return instructions.some(({ form }) => form.syntax !== "" && form.size !== 0);
 }
 
 export function emitFunction(code: Code, lowering: Lowering, locations: Locations): string {
   const { function: owner, target, options, layout } = lowering;
-  const { syntax } = target.machine, names = new FunctionNames(owner.index), name = names.symbol(owner);
+  const { format, machine: { syntax } } = target;
+  const names = new FunctionNames(owner.index, format, spellingInCode(lowering.module, format, options));
   const { text, ranges } = bodyText(code, lowering, names, locations), catches = ranges.length > 0;
   const isMeasured = catches || lowering.module.sourceFiles.length > 0;
   return [
-    elf.functionSection(owner, options),
-    elf.binding(owner),
-    elf.symbolType(owner, "function"),
-    elf.alignment(Math.max(owner.align, 1 << syntax.functionAlign)),
-    `${name}:\n${isMeasured ? `${names.start}:\n` : ""}\t.cfi_startproc\n`,
-    catches ? unwindDirectives(personalityPointer(personalityOf(owner)), names.label("E", 0)) : "",
-    text + spareLabelsText(code, lowering),
+    format.openFunction(owner, Math.max(owner.align, 1 << syntax.functionAlign), options),
+    `${isMeasured ? `${names.start}:\n` : ""}\t.cfi_startproc\n`,
+    catches ? format.unwindDirectives(personalityOf(owner), names.exceptions) : "",
+    (code.blocks.some(hasInstructions) ? text : text + format.emptyBody) + spareLabelsText(code, lowering),
     `${isMeasured ? `${names.end}:\n` : ""}\t.cfi_endproc\n`,
-    elf.symbolSize(owner, `.-${name}`),
+    format.closeFunction(owner),
     catches ? exceptionsText(ranges, lowering, names) : "",
-    code.tables.length ? elf.companionSection("tables", owner, options) + tablesText(code, names) : "",
+    code.tables.length ? format.companionSection("tables", owner, options) + tablesText(code, names) : "",
     ...Array.from(
       names.pool.values(),
       ({ bits, bytes, label }) =>
-        `${elf.poolSection(bytes)}${elf.alignment(bytes)}${label}:\n${integerData(bits, bytes, layout.littleEndian)}`,
+        `${format.poolSection(bytes)}${alignment(bytes)}${label}:\n${integerData(bits, bytes, layout.littleEndian)}`,
     ),
   ].join("");
 }

@@ -5,75 +5,75 @@
  */
 
 import type { DataLayout } from "../../core/ir/layout.ts";
-import type { Global, GlobalAlias, GlobalVariable, Module } from "../../core/ir/module.ts";
-import type { CompileOptions } from "../../core/options.ts";
+import type { Global, GlobalFunction, GlobalVariable, Module } from "../../core/ir/module.ts";
+import type { Initializer, ObjectFormat, Spelling } from "../../core/object_format.ts";
+import { type CompileOptions, isForExecutable } from "../../core/options.ts";
 import { refuse } from "../../core/refusal.ts";
 import { storeBytes } from "../../core/value_type.ts";
-import { constantData, expressionText } from "./data.ts";
-import * as elf from "./elf.ts";
+import { alignment, constantData } from "./data.ts";
 import { relocatable } from "./relocatable.ts";
-import { symbolName } from "./text.ts";
 
-const CONSTRUCTOR_LISTS = new Map([["llvm.global_ctors", "init_array"], ["llvm.global_dtors", "fini_array"]] as const);
+const INITIALIZER_LISTS = new Map<string, "start" | "exit">([["llvm.global_ctors", "start"], [
+  "llvm.global_dtors",
+  "exit",
+]]);
 
 /** Whether this module's output holds the global's definition. */
 export function isEmitted(global: Global): boolean {
   return !global.isDeclaration && global.linkage !== "available_externally";
 }
 
-export function emitGlobals(module: Module, options: CompileOptions): string {
-  const sectionOf = elf.variableSections(module, options), { layout } = module;
-  let text = "", current = "";
+export function emittedFunctions({ globals }: Module): GlobalFunction[] {
+  return globals.filter((global): global is GlobalFunction => global.kind === "function" && isEmitted(global));
+}
+
+/** How the module's instructions name symbols. */
+export function spellingInCode(module: Module, format: ObjectFormat, options: CompileOptions): Spelling {
+  return format.libraryName && !isForExecutable(module, options) ? format.libraryName : format.symbolName;
+}
+
+export function libraryAliases(module: Module, format: ObjectFormat, options: CompileOptions): string {
+  const spell = spellingInCode(module, format, options);
+  if (spell === format.symbolName) return "";
+  return module.globals.filter((global) => global.dsoLocal && isEmitted(global)).map((global) => {
+    const alias = spell(global), name = format.symbolName(global);
+    return alias === name ? "" : `\t.set\t${alias},${name}\n`;
+  }).join("");
+}
+
+export function emitGlobals(module: Module, format: ObjectFormat, options: CompileOptions): string {
+  const define = format.variableWriter(module, options), { layout } = module;
+  let text = "", lists = "";
   for (const global of module.globals) {
     if (global.name.startsWith("llvm.")) {
-      const type = CONSTRUCTOR_LISTS.get(global.name as "llvm.global_ctors");
-      if (!type || global.kind !== "variable") continue;
-      text += emitConstructors(global, type, layout);
-      current = "";
-    } else if (!isEmitted(global)) text += global.isDeclaration ? elf.binding(global) : "";
-    else if (global.kind === "variable") {
-      const section = sectionOf(global);
-      text += (section === current ? "" : section) + emitVariable(global, layout);
-      current = section;
-    } else if (global.kind !== "function") text += emitAlias(global, layout);
+      const when = INITIALIZER_LISTS.get(global.name);
+      if (when && global.kind === "variable") {
+        lists += format.initializers(when, initializersOf(global, format, layout));
+      }
+    } else if (!isEmitted(global)) text += global.isDeclaration ? format.declaration(global) : "";
+    else if (global.linkage === "appending") refuse("Cannot write a variable with appending linkage", global.position);
+    else if (global.kind === "variable") text += define(global);
+    else if (global.kind !== "function") text += format.alias(global, layout);
   }
-  return text;
+  return text + lists;
 }
 
-function emitVariable(variable: GlobalVariable, layout: DataLayout): string {
-  const name = symbolName(variable), size = layout.sizeOf(variable.valueType);
-  if (variable.linkage === "appending") refuse("Cannot write a variable with appending linkage", variable.position);
-  const header = elf.binding(variable) + elf.symbolType(variable, "object");
-  if (variable.linkage === "common" && !variable.threadLocal) {
-    return `${header}\t.comm\t${name},${size || 1},${variable.align}\n`;
-  }
-  const data = constantData(variable.initializer!, layout, variable.position);
-  return `${header}${elf.alignment(variable.align)}${name}:\n${data}${elf.symbolSize(variable, size)}`;
-}
-
-function emitAlias(alias: GlobalAlias, layout: DataLayout): string {
-  const isCode = alias.valueType.kind === "function";
-  const type = alias.kind === "ifunc" ? "gnu_indirect_function" : isCode ? "function" : "object";
-  const value = expressionText(relocatable(alias.aliasee, layout, alias.position));
-  return `${elf.binding(alias)}${elf.symbolType(alias, type)}\t.set\t${symbolName(alias)},${value}\n` +
-    (isCode ? "" : elf.symbolSize(alias, layout.sizeOf(alias.valueType)));
-}
-
-function emitConstructors(
+function initializersOf(
   { initializer, position }: GlobalVariable,
-  type: "init_array" | "fini_array",
+  format: ObjectFormat,
   layout: DataLayout,
-): string {
+): Initializer[] {
   const entries = initializer?.kind === "aggregate" ? initializer.members : [];
-  return entries.map((entry) => {
-    if (entry.kind !== "aggregate") return "";
+  return entries.flatMap((entry) => {
+    if (entry.kind !== "aggregate") return [];
     if (entry.members.length < 2) {
       refuse("Cannot read a constructor's entry: expected a priority and a function", position);
     }
-    const [priority, routine, key] = entry.members.map((member) => relocatable(member, layout, position));
-    const owner = key?.plus as Global | undefined;
-    if (!routine.plus || owner && !isEmitted(owner)) return "";
-    return elf.constructorSection(type, Number(priority.offset), owner) + elf.alignment(storeBytes(layout.pointer())) +
-      constantData(entry.members[1], layout, position);
-  }).join("");
+    const [priority, routine, owner] = entry.members.map((member) => relocatable(member, layout, position));
+    const key = owner?.plus as Global | undefined;
+    if (!routine.plus || key && !isEmitted(key)) return [];
+    const pointer = alignment(storeBytes(layout.pointer())) +
+      constantData(entry.members[1], layout, position, format.symbolName);
+    return [{ priority: Number(priority.offset), key, pointer }];
+  }).sort((a, b) => a.priority - b.priority);
 }

@@ -39,7 +39,11 @@ export function layoutOf(form: Form): Layout {
   }
   layouts.set(
     form,
-    layout = { head: head.replaceAll("\0", "{"), holes, remembers: text.includes(".cfi_remember_state") },
+    layout = {
+      head: head.replaceAll("\0", "{"),
+      holes,
+      remembers: !form.isInlineAssembly && text.includes(".cfi_remember_state"),
+    },
   );
   return layout;
 }
@@ -65,7 +69,7 @@ export function holeText(
     case "block":
       return names.block(operand as number);
     case "table":
-      return names.table(operand as number);
+      return modifier ? syntax.table!(names.table(operand as number), modifier) : names.table(operand as number);
     default:
       return syntax.symbol(operand as Displacement, modifier, names);
   }

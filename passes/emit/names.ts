@@ -6,26 +6,35 @@
 
 import type { PoolConstant } from "../../core/machine/code.ts";
 import type { Names } from "../../core/machine/machine.ts";
-import { type LinkSymbol, privateSymbol } from "../../core/symbol.ts";
-import { symbolName } from "./text.ts";
+import type { ObjectFormat, Spelling } from "../../core/object_format.ts";
+import type { LinkSymbol } from "../../core/symbol.ts";
 
-const symbolNames = new WeakMap<LinkSymbol, string>();
+/** Formats share the runtime's symbols, so each remembers its own spellings. */
+const spellings = new Map<Spelling, WeakMap<LinkSymbol, string>>();
 
 export class FunctionNames implements Names {
   /** Each pooled constant's label, by its size and bits. */
   readonly pool = new Map<string, PoolConstant & { readonly label: string }>();
 
-  constructor(readonly functionIndex: number) {}
+  readonly #symbols: WeakMap<LinkSymbol, string>;
+
+  constructor(
+    readonly functionIndex: number,
+    readonly format: ObjectFormat,
+    readonly spell: Spelling = format.symbolName,
+  ) {
+    spellings.set(spell, this.#symbols = spellings.get(spell) ?? new WeakMap());
+  }
 
   symbol(symbol: LinkSymbol): string {
-    let name = symbolNames.get(symbol);
-    if (name === undefined) symbolNames.set(symbol, name = symbolName(symbol));
+    let name = this.#symbols.get(symbol);
+    if (name === undefined) this.#symbols.set(symbol, name = this.spell(symbol));
     return name;
   }
 
   constant({ bits, bytes }: PoolConstant): string {
     const key = `${bytes} ${bits}`;
-    if (!this.pool.has(key)) this.pool.set(key, { bits, bytes, label: this.label("C", this.pool.size) });
+    if (!this.pool.has(key)) this.pool.set(key, { bits, bytes, label: this.dataLabel("C", this.pool.size) });
     return this.pool.get(key)!.label;
   }
 
@@ -34,7 +43,11 @@ export class FunctionNames implements Names {
   }
 
   table(index: number): string {
-    return this.label("T", index);
+    return this.dataLabel("T", index);
+  }
+
+  get exceptions(): string {
+    return this.dataLabel("E", 0);
   }
 
   get start(): string {
@@ -46,11 +59,10 @@ export class FunctionNames implements Names {
   }
 
   label(kind: string, index: number): string {
-    return `.L${kind}${this.functionIndex}_${index}`;
+    return `${this.format.labelPrefix}${kind}${this.functionIndex}_${index}`;
   }
-}
 
-/** The word through which a module's functions find their personality routine. */
-export function personalityPointer(routine: LinkSymbol): string {
-  return symbolName(privateSymbol(`personality\0${routine.name}`));
+  dataLabel(kind: string, index: number): string {
+    return `${this.format.dataPrefix}${kind}${this.functionIndex}_${index}`;
+  }
 }

@@ -4,13 +4,9 @@
  * @module
  */
 
-import type { Global } from "../../core/ir/module.ts";
-import { NO_POSITION, type Position, refuse } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
 
 const PLAIN_NAME = /^[A-Za-z_][\w.$]*$/;
-/** What GNU as and clang read alike between quotes. */
-const QUOTABLE = /^[^\p{Cc}"\\]+$/u;
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** The text that these bytes spell, if they are UTF-8. */
@@ -23,29 +19,31 @@ export function decodeBytes(bytes: string): string | undefined {
 }
 
 /** Letters, digits, dots and underscores, with any other byte as `$` and its code. No two names meet. */
-function mangle(name: string): string {
+export function mangle(name: string): string {
   return name.replace(/[^\w.]/g, (byte) => `$${byte.charCodeAt(0).toString(16).padStart(2, "0")}`);
 }
 
-/** A name that the linker must see exactly: a symbol's, a section's or a group's. */
-export function exactName(name: string, position: Position): string {
+/** The name as GNU as and clang both read it exactly. They have no common spelling of a newline. */
+export function exactName(name: string): string | undefined {
   if (PLAIN_NAME.test(name)) return name;
   const text = decodeBytes(name);
-  if (text !== undefined && QUOTABLE.test(text)) return `"${text}"`;
-  return refuse(
-    `Cannot write the name ${
-      JSON.stringify(name)
-    } in assembly: it must be UTF-8 without quotes, backslashes or control characters`,
-    position,
-  );
+  return text && !/[\0\n]/.test(text) ? `"${text.replace(/["\\]/g, "\\$&")}"` : undefined;
 }
 
-export function symbolName(symbol: LinkSymbol): string {
-  // A leading byte 1 asks for no prefix, and ELF has none.
-  const name = symbol.name.charCodeAt(0) === 1 ? symbol.name.slice(1) : symbol.name;
-  if (symbol.linkage === "private") return `.L.${mangle(name)}`;
-  if (symbol.linkage === "internal" && !PLAIN_NAME.test(name)) return `local$${mangle(name)}`;
-  return exactName(name, (symbol as Partial<Global>).position ?? NO_POSITION);
+/** A leading byte 1 asks for no prefix. */
+export function prefixedName({ name }: LinkSymbol, prefix: string): string {
+  return name.charCodeAt(0) === 1 ? name.slice(1) : prefix + name;
+}
+
+/**
+ * Spells a symbol that is not private. A name that cannot be written, or that the assembler has `reserved`,
+ * is escaped. It is escaped alike in every module, so that those still link with each other.
+ */
+export function linkedName(symbol: LinkSymbol, prefix: string, reserved: RegExp): string {
+  const name = prefixedName(symbol, prefix), isReserved = reserved.test(name);
+  if (!isReserved && PLAIN_NAME.test(name)) return name;
+  if (symbol.linkage === "internal") return `local$${mangle(name)}`;
+  return !isReserved && exactName(name) || `global$${mangle(name)}`;
 }
 
 const SPELLINGS = Array.from(

@@ -9,6 +9,7 @@ import type { Code } from "../../core/machine/code.ts";
 import type { Frame } from "../../core/machine/machine.ts";
 import type { Register } from "../../core/machine/register.ts";
 import type { Lowering } from "../../core/target.ts";
+import { refuseConflicts } from "./assembly_conflicts.ts";
 
 export type FrameShape = Pick<Frame, "hasCalls" | "hasFramePointer" | "isDynamic" | "realign">;
 
@@ -26,7 +27,8 @@ export function frameShape(code: Code, lowering: Lowering): FrameShape {
     if (isOurs && align > lowering.target.abi.stackAlign) realign = Math.max(realign, align);
   }
   const policy = lowering.options.framePointer ?? lowering.function.signature.attributes.get("frame-pointer");
-  const isAsked = policy === "all" || hasCalls && policy?.startsWith("non-leaf") === true;
+  const isAsked = policy === "all" ||
+    hasCalls && (lowering.target.abi.chainsFrames || policy?.startsWith("non-leaf")) === true;
   return { hasCalls, hasFramePointer: isAsked || isDynamic || realign > 0, isDynamic, realign };
 }
 
@@ -35,9 +37,10 @@ export function needsBasePointer(shape: FrameShape): boolean {
   return shape.isDynamic && shape.realign > 0;
 }
 
-/** The registers that the frame withholds from the allocator. */
+/** The registers that the platform and the frame withhold from the allocator. */
 export function reservedRegisters(code: Code, lowering: Lowering): readonly Register[] {
   const shape = frameShape(code, lowering), { framePointer, basePointer } = lowering.target.machine.registers;
-  if (needsBasePointer(shape)) return [framePointer, basePointer];
-  return shape.hasFramePointer ? [framePointer] : [];
+  const { reserved = [], chainsFrames } = lowering.target.abi;
+  if (needsBasePointer(shape)) return [...reserved, framePointer, basePointer];
+  return shape.hasFramePointer || chainsFrames ? [...reserved, framePointer] : reserved;
 }

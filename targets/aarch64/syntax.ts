@@ -44,17 +44,37 @@ function condition(code: Code, modifier: string): string {
   return Code[modifier === "not" ? opposite(code) : code];
 }
 
-function symbol({ symbol, constant, offset }: Displacement, _modifier: string, names: Names): string {
-  const name = symbol ? names.symbol(symbol) : names.constant(constant!);
-  return offset === 0 ? name : `${name}${offset > 0 ? "+" : ""}${offset}`;
+/** By modifier, what an object format writes before and after a name to ask for a part of its address. */
+export type Relocations = Readonly<Record<string, readonly [string, string] | undefined>>;
+
+const ELF_RELOCATIONS: Relocations = { low: [":lo12:", ""], gotPage: [":got:", ""], gotLow: [":got_lo12:", ""] };
+
+/** Names that an assembler takes for a register, a shift or an extension unless they are quoted. */
+const KEYWORD = /^(([a-z]|pn|z[at])\d+[hv]?|w?sp|[wx]zr|fp|lr|za|[lam]s[lr]|ror|[su]xt[bhwx]|mul|vgx[24])(\.|$)/i;
+
+function relocated(relocations: Relocations, name: string, modifier: string): string {
+  const around = relocations[modifier];
+  return around ? around[0] + name + around[1] : name;
+}
+
+function symbol(relocations: Relocations, target: Displacement, modifier: string, names: Names): string {
+  const { offset } = target, name = target.symbol ? names.symbol(target.symbol) : names.constant(target.constant!);
+  const text = relocated(relocations, KEYWORD.test(name) ? `"${name}"` : name, modifier);
+  return offset === 0 ? text : `${text}${offset > 0 ? "+" : ""}${offset}`;
 }
 
 /** The modes are `sxtw` and `uxtw`, for a 32-bit index, and `pre` and `post`, which write the sum back. */
-function address(operands: readonly Operand[], at: number, modifier: string, names: Names): string {
+function address(
+  relocations: Relocations,
+  operands: readonly Operand[],
+  at: number,
+  modifier: string,
+  names: Names,
+): string {
   const base = registerName(operands[at] as Register), index = operands[at + 1] as Register;
   const displacement = operands[at + 2] as Displacement, { offset, scale, mode } = displacement;
   if (modifier === "sum") return `${base}, #${offset}`;
-  if (displacement.symbol) return `[${base}, :lo12:${symbol(displacement, "", names)}]`;
+  if (displacement.symbol) return `[${base}, ${symbol(relocations, displacement, "low", names)}]`;
   if (index !== NO_REGISTER) {
     const shift = scale === 1 ? "" : ` #${Math.log2(scale)}`;
     if (mode !== "") return `[${base}, ${registerName(index, "w")}, ${mode}${shift}]`;
@@ -65,6 +85,14 @@ function address(operands: readonly Operand[], at: number, modifier: string, nam
   return offset === 0 ? `[${base}]` : `[${base}, #${offset}]`;
 }
 
+export function symbolSyntax(relocations: Relocations): Pick<Syntax, "symbol" | "table" | "address"> {
+  return {
+    symbol: (target, modifier, names) => symbol(relocations, target, modifier, names),
+    table: (label, modifier) => relocated(relocations, label, modifier),
+    address: (operands, at, modifier, names) => address(relocations, operands, at, modifier, names),
+  };
+}
+
 export const SYNTAX: Syntax = {
   comment: "//",
   functionAlign: 2,
@@ -72,6 +100,5 @@ export const SYNTAX: Syntax = {
   register: registerName,
   immediate,
   condition,
-  symbol,
-  address,
+  ...symbolSyntax(ELF_RELOCATIONS),
 };

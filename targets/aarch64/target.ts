@@ -9,9 +9,11 @@ import type { Machine } from "../../core/machine/machine.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
 import type { Target } from "../../core/target.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
+import { ELF } from "../../passes/emit/elf.ts";
 import { opposite } from "./conditions.ts";
 import { AAPCS64, VA_LIST_BYTES } from "./convention.ts";
 import { FRAME } from "./frame.ts";
+import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
 import { JUMP, movesFor } from "./instructions.ts";
 import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
@@ -57,6 +59,9 @@ function invert({ form, operands, position }: Instruction): Instruction {
   return { form, operands: operands.with(0, opposite(operands[0] as number)), position };
 }
 
+const REFUSED_FEATURES =
+  /^(-(neon|fp-armv8)|\+(soft-float|strict-align|(reserve|call-saved|harden-sls)-.*|tagged-globals|tpidr.*))$/;
+
 const MACHINE: Machine = {
   registers: {
     movesFor,
@@ -78,6 +83,7 @@ export function aarch64(): Target {
   return built ??= {
     name: "aarch64",
     dataLayout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
+    refusedFeatures: REFUSED_FEATURES,
     legality: legality(),
     abi: {
       ...registerAbi(AAPCS64),
@@ -85,8 +91,10 @@ export function aarch64(): Target {
       vaListBytes: VA_LIST_BYTES,
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },
+    inlineAssembly: INLINE_ASSEMBLY,
     intrinsics: INTRINSICS,
     selection: selection(),
     machine: MACHINE,
+    format: ELF,
   };
 }

@@ -6,8 +6,11 @@
 
 import type { Target } from "../../core/target.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
+import { ELF } from "../../passes/emit/elf.ts";
 import { systemV } from "./convention.ts";
+import { REFUSED_FEATURES } from "./features.ts";
 import { FRAME } from "./frame.ts";
+import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
 import { BRANCHING, GPR_MOVES, XMM_MOVES } from "./instructions/control.ts";
 import { integerForms } from "./instructions/integer.ts";
 import { INTRINSICS } from "./intrinsics.ts";
@@ -29,6 +32,7 @@ function build(): Target {
   return {
     name: "x86_64",
     dataLayout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+    refusedFeatures: REFUSED_FEATURES,
     legality: legality(),
     abi: {
       ...registerAbi(systemV()),
@@ -36,7 +40,9 @@ function build(): Target {
       vaListBytes: 24,
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },
+    inlineAssembly: INLINE_ASSEMBLY,
     intrinsics: INTRINSICS,
+    format: ELF,
     selection: selection(forms),
     machine: {
       registers: {

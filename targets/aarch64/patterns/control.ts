@@ -45,7 +45,7 @@ function branchesWithoutFlags(r: TypedView): Pattern[] {
 export function controlPatterns(): Pattern[] {
   const onFlags = form("b.{0} {1}", [condition, block], { control: "branch", readsFlags: true, reach: FAR });
   const throughTable = instruction(
-    "adrp x16, {1}\nadd x16, x16, :lo12:{1}\nldrsw x17, [x16, {0}, lsl #2]\nadd x16, x16, x17\nbr x16",
+    "adrp x16, {1:page}\nadd x16, x16, {1:low}\nldrsw x17, [x16, {0}, lsl #2]\nadd x16, x16, x17\nbr x16",
     [X, table],
     { control: "indirect" },
   );
@@ -55,6 +55,7 @@ export function controlPatterns(): Pattern[] {
     ...INTEGERS.flatMap(branchesWithoutFlags),
     pattern(tree(Op.jumpTable, [x]), emit(throughTable, x)),
     pattern(tree(Op.indirectJump, [x]), emit(instruction("br", [X], { control: "indirect" }), x)),
+    pattern(tree(Op.debugTrap, []), emit(form("brk #0xf000", []))),
     pattern(tree(Op.trap, []), emit(form("brk #1", [], { control: "trap" }))),
     pattern(tree(Op.dynamicAlloca, [x], n), emit(ALLOCATE_STACK, x, n)),
     pattern(tree(Op.stackSave, []), emit(instruction("mov {0}, sp", [X.def], framed))),

@@ -22,8 +22,8 @@ const isFloatImmediate = primitive(
   (value, bits) => floatImmediate(value, Number(bits)) !== undefined,
 );
 
-/** A symbol that `adrp` reaches. A large offset could carry it out of range. */
-export const isNear: Expression = all(bindsLocally(s), fits(s, 21));
+/** A symbol that `adrp` reaches. A large offset could carry it out of range, and Mach-O has no negative ones. */
+export const isNear: Expression = all(bindsLocally(s), within(s, 0, 2 ** 20 - 1));
 
 function integerConstants(): Pattern[] {
   const moved = (r: TypedView, by: TypedView, patches: number, when: Expression = 1): Pattern =>
@@ -40,7 +40,7 @@ function integerConstants(): Pattern[] {
 }
 
 function fromPool(r: View): Emit {
-  return emit(instruction("adrp x16, {1}\nldr {0}, [x16, :lo12:{1}]", [r.def, symbol]), at({ symbol: c }));
+  return emit(instruction("adrp x16, {1:page}\nldr {0}, [x16, {1:low}]", [r.def, symbol]), at({ symbol: c }));
 }
 
 function floatMove(r: TypedView): Pattern {
@@ -83,10 +83,12 @@ function vectorConstants(): Pattern[] {
 }
 
 function addresses(): Pattern[] {
-  const near = instruction("adrp {0}, {1}\nadd {0}, {0}, :lo12:{1}", [X.def, symbol]);
-  const fromGot = "adrp {0}, :got:{1}\nldr {0}, [{0}, :got_lo12:{1}]", bare = at({ symbol: s, offset: negated(s) });
+  const near = instruction("adrp {0}, {1:page}\nadd {0}, {0}, {1:low}", [X.def, symbol]);
+  const fromGot = "adrp {0}, {1:gotPage}\nldr {0}, [{0}, {1:gotLow}]", bare = at({ symbol: s, offset: negated(s) });
   const plus = (lines: string, when: Expression): Pattern =>
-    pattern(symbolLeaf, emit(instruction(`${fromGot}\n${lines}`, [X.def, symbol, immediate]), bare, s), { when });
+    pattern(symbolLeaf, emit(instruction(`${lines}\nadd {0}, {0}, #{2}`, [X.def, symbol, immediate]), bare, s), {
+      when,
+    });
   const slot = named(s, tree(Op.slot, []));
   const far = (lines: string, patches: number, when: Expression): Pattern => {
     const text = `${lines}\n${moveLines("w16", 32, patches, 2)}\nadd {0}, {0}, w16, sxtw`;
@@ -96,9 +98,10 @@ function addresses(): Pattern[] {
   };
   return [
     pattern(symbolLeaf, emit(near, s), { when: isNear }),
+    plus(near.syntax, all(bindsLocally(s), isArithmetic(s))),
     ...[0, 1].map((patches) => far(near.syntax, patches, bindsLocally(s))),
     pattern(symbolLeaf, emit(instruction(fromGot, [X.def, symbol]), s), { when: equal(s, 0) }),
-    plus("add {0}, {0}, #{2}", isArithmetic(s)),
+    plus(fromGot, isArithmetic(s)),
     ...[0, 1].map((patches) => far(fromGot, patches, 1)),
     pattern(slot, emit(ADDRESS_OF, at({ base: s }))),
     pattern(add(slot, constant(c)), emit(ADDRESS_OF, at({ base: s, offset: c })), { when: fits(c, 32) }),

@@ -21,16 +21,7 @@ import {
   within,
 } from "../../../core/pattern/expressions.ts";
 import { at, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import {
-  constant,
-  type Expression,
-  fragment,
-  named,
-  primitive,
-  type Term,
-  type Tree,
-  typed,
-} from "../../../core/pattern/term.ts";
+import { constant, fragment, named, primitive, type Term, type Tree, typed } from "../../../core/pattern/term.ts";
 import { add, load, sextLoad, shl, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { isAccessOffset } from "../immediates.ts";
 import { loadForm, storeForm, storeZeroForm, transfersOf } from "../instructions.ts";
@@ -66,7 +57,7 @@ function addressPatterns(bytes: number, page: Form): Pattern[] {
 }
 
 export function addressFragments(): Record<string, Pattern[]> {
-  const page = instruction("adrp", [X.def, symbol]);
+  const page = instruction("adrp {0}, {1:page}", [X.def, symbol]);
   return Object.fromEntries([1, 2, 4, 8, 16].map((bytes) => [`address${bytes}`, addressPatterns(bytes, page)]));
 }
 

@@ -1,0 +1,46 @@
+/**
+ * How ELF assembly spells symbols.
+ *
+ * GNU as reads any quoted name in a directive, but its operand parsers stumble over quotes, commas and
+ * the like. Code and data therefore reach such a symbol through a plain stand-in, declared by `.weakref`.
+ *
+ * @module
+ */
+
+import type { Comdat, Global } from "../../core/ir/module.ts";
+import { type LinkSymbol, privateSymbol } from "../../core/symbol.ts";
+import { linkedName, mangle, prefixedName } from "./text.ts";
+
+/** What assemblers take for the current address, a register, a label of their own or a section. */
+const RESERVED =
+  /^(%|\.($|L|\.|debug_|(text|t?data|t?bss|rodata|(pre)?init_array|fini_array|note|eh_frame|gcc_except_table|group)(\.|$)))/;
+const AWKWARD = /[^\w.\u0080-\uffff-]/;
+
+/** The name in the symbol's definition, and in directives about it. */
+export function definedName(symbol: LinkSymbol): string {
+  return symbol.linkage === "private" ? `.L.${mangle(symbol.name)}` : linkedName(symbol, "", RESERVED);
+}
+
+export function symbolName(symbol: LinkSymbol): string {
+  const name = definedName(symbol);
+  return name[0] === '"' && AWKWARD.test(name.slice(1, -1)) ? `.LS.${mangle(prefixedName(symbol, ""))}` : name;
+}
+
+/** A linker lets no library bind directly to a symbol that it exports, but takes a private alias for one. */
+export function libraryName(symbol: LinkSymbol): string {
+  const { dsoLocal, linkage, visibility, isDeclaration, threadLocal, kind, comdat } = symbol as Global;
+  const isOurs = dsoLocal && linkage === "external" && visibility === "default" && !isDeclaration && !comdat;
+  return isOurs && !threadLocal && kind !== "ifunc" ? `.LL.${mangle(symbol.name)}` : symbolName(symbol);
+}
+
+export function groupName({ name }: Comdat): string {
+  return definedName({ ...privateSymbol(name), linkage: "external" });
+}
+
+/** Goes before any use. A symbol named only by `.weakref` would be weak. */
+export function declareStandIn(global: Global): string {
+  const name = definedName(global), standIn = name[0] === '"' ? symbolName(global) : name;
+  if (standIn === name) return "";
+  const isStrong = global.linkage === "external" || global.linkage === "available_externally";
+  return `\t.weakref\t${standIn},${name}\n${isStrong ? `\t.globl\t${name}\n` : ""}`;
+}

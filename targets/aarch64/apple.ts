@@ -1,0 +1,94 @@
+/**
+ * Apple's arm64, as its differences from the standard AArch64 record: first the calling convention, which
+ * also works with ELF, and then Mach-O.
+ *
+ * @module
+ */
+
+import { plainAccess } from "../../core/access.ts";
+import { alignUp } from "../../core/bits.ts";
+import type { Convention } from "../../core/convention.ts";
+import { defineOp, Op } from "../../core/dag/op.ts";
+import { def, symbol } from "../../core/machine/form.ts";
+import { type Register, registerSet } from "../../core/machine/register.ts";
+import { emit, type Pattern, pattern } from "../../core/pattern/pattern.ts";
+import { tree } from "../../core/pattern/term.ts";
+import type { Target } from "../../core/target.ts";
+import { f64, i64 } from "../../core/value_type.ts";
+import { registerAbi } from "../../passes/calls/register_abi.ts";
+import { MACH_O } from "../../passes/emit/mach_o.ts";
+import { AAPCS64 } from "./convention.ts";
+import { s } from "./patterns/vocabulary.ts";
+import { GENERAL } from "./registers.ts";
+import { type Relocations, symbolSyntax } from "./syntax.ts";
+import { aarch64 } from "./target.ts";
+import { instruction } from "./views.ts";
+
+const PLATFORM_REGISTER: Register = 18;
+
+const RELOCATIONS: Relocations = {
+  page: ["", "@PAGE"],
+  low: ["", "@PAGEOFF"],
+  gotPage: ["", "@GOTPAGE"],
+  gotLow: ["", "@GOTPAGEOFF"],
+};
+
+const THREAD_LOCAL_ADDRESS = defineOp("aarch64.threadLocalAddress");
+
+/** A `va_list` is a pointer to the next argument on the stack. */
+function convention(): Convention {
+  return {
+    ...AAPCS64,
+    arguments: AAPCS64.arguments.map((rule) => ({ ...rule, alignsPairs: false })),
+    packsStack: true,
+    stacksUnnamed: true,
+    unnamedRegisters: () => [],
+    saveUnnamed: (b, _values, named) => {
+      const first = b.newSlot(i64, { kind: "incoming", size: 8, align: 8, offset: alignUp(named.stackBytes, 8) });
+      return (list) => void b.store(first, list, plainAccess(8));
+    },
+  };
+}
+
+/** The descriptor's function takes and gives x0. It keeps every other register that can hold a value. */
+function threadLocalPattern(): Pattern {
+  const call = instruction(
+    "adrp x0, {1}@TLVPPAGE\nldr x0, [x0, {1}@TLVPPAGEOFF]\nldr x16, [x0]\nblr x16",
+    [def(GENERAL, 0), symbol],
+    { control: "call", clobbers: registerSet([0]), writesFlags: true },
+  );
+  return pattern(tree(THREAD_LOCAL_ADDRESS, [s]), emit(call, s));
+}
+
+let withElf: Target | undefined, withMachO: Target | undefined;
+
+export function appleOnElf(): Target {
+  const standard = aarch64();
+  return withElf ??= {
+    ...standard,
+    dataLayout: "e-m:e-i64:64-i128:128-n32:64-S128",
+    legality: { ...standard.legality, longDouble: f64 },
+    abi: {
+      ...standard.abi,
+      ...registerAbi(convention()),
+      vaListBytes: 8,
+      reserved: [PLATFORM_REGISTER],
+      chainsFrames: true,
+    },
+  };
+}
+
+export function apple(): Target {
+  const base = appleOnElf();
+  return withMachO ??= {
+    ...base,
+    dataLayout: base.dataLayout.replace("m:e", "m:o"),
+    format: MACH_O,
+    abi: {
+      ...base.abi,
+      lowerThreadLocal: (b, variable) => b.node(THREAD_LOCAL_ADDRESS, i64, [b.leaf(Op.symbol, i64, 0, variable)]),
+    },
+    selection: { ...base.selection, patterns: [...base.selection.patterns, threadLocalPattern()] },
+    machine: { ...base.machine, syntax: { ...base.machine.syntax, ...symbolSyntax(RELOCATIONS), comment: ";" } },
+  };
+}
