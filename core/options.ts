@@ -4,6 +4,8 @@
  * @module
  */
 
+import type { Module } from "./ir/module.ts";
+
 export interface CompileOptions {
   /** The module's by default, and failing that `defaultTriple`. */
   readonly triple?: string;
@@ -36,4 +38,9 @@ export interface PhaseEvent {
   readonly milliseconds: number;
   /** The snapshot as text. */
   readonly dump: () => string;
+}
+
+/** If not, the code must also do for a shared library. */
+export function isForExecutable(module: Module, options: CompileOptions): boolean {
+  return options.relocationModel === "static" || Boolean(module.flags.get("PIE Level"));
 }

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { isForExecutable } from "./options.ts";
 import { bindsLocally, type LinkSymbol, type ThreadLocalModel } from "./symbol.ts";
 import type { Lowering } from "./target.ts";
 
@@ -11,7 +12,7 @@ export function threadLocalModel(
   variable: LinkSymbol,
   { options, module }: Lowering,
 ): Exclude<ThreadLocalModel, "localdynamic"> {
-  const inExecutable = options.relocationModel === "static" || Boolean(module.flags.get("PIE Level"));
+  const inExecutable = isForExecutable(module, options);
   if (variable.threadLocal === "localexec" || inExecutable && bindsLocally(variable)) return "localexec";
   return variable.threadLocal === "initialexec" || inExecutable ? "initialexec" : "generaldynamic";
 }

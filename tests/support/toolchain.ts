@@ -56,7 +56,7 @@ export async function inFolder<T>(work: (folder: string) => Promise<T>) {
   }
 }
 
-function machineFor(name: string) {
+export function machineFor(name: string) {
   const triple = `${name}-linux-gnu`, cc = `${triple}-gcc`;
   const runner = Deno.build.arch === name ? [] : [`qemu-${name}`, "-L", `/usr/${triple}`];
   const machine: NativeMachine = {
@@ -91,9 +91,9 @@ function machineFor(name: string) {
   return { machine, programs: [cc, ...runner.slice(0, 1)] };
 }
 
-/** Declares the test once for each target. */
-export function nativeTest(name: string, fn: (machine: NativeMachine) => void | Promise<void>) {
+/** Declares the test once for each target. It `needs` these programs besides the C compiler. */
+export function nativeTest(name: string, fn: (machine: NativeMachine) => void | Promise<void>, tools: string[] = []) {
   for (const { machine, programs } of ["x86_64", "aarch64"].map(machineFor)) {
-    toolTest(`${name} (${machine.name})`, programs, () => fn(machine));
+    toolTest(`${name} (${machine.name})`, [...programs, ...tools], () => fn(machine));
   }
 }
