@@ -161,6 +161,8 @@ export enum Op {
   frameAddress,
   returnAddress,
   trap,
+  /** A breakpoint, after which the program may go on. */
+  debugTrap,
 
   // Terminators. Their destinations are the block's edges.
   /** After a call that unwinds, it has a second edge, which the call takes by throwing. */

@@ -43,7 +43,7 @@ function integerActions(): ActionEntry[] {
     actions("legal", [Op.zextLoad, Op.sextLoad, Op.truncStore], [i64], { attributes: [8, 16, 32] }),
     actions(lowerAtomicRmw, [Op.atomicRmw], integers),
     actions("legal", [Op.dynamicAlloca, Op.stackSave, Op.frameAddress, Op.returnAddress], [i64]),
-    actions("legal", [Op.fence, Op.trap, Op.stackRestore], [none]),
+    actions("legal", [Op.fence, Op.trap, Op.debugTrap, Op.stackRestore], [none]),
   ];
 }
 

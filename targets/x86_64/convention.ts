@@ -5,12 +5,16 @@
  */
 
 import { plainAccess } from "../../core/access.ts";
+import { Condition } from "../../core/condition.ts";
 import type { Convention, NamedUse } from "../../core/convention.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { ifElse } from "../../core/dag/structured.ts";
 import { form, type OperandSpec } from "../../core/machine/form.ts";
 import { type Register, type RegisterSet, registerSet } from "../../core/machine/register.ts";
-import { f128, f32, f64, f80, i32, i64 } from "../../core/value_type.ts";
+import { f128, f32, f64, f80, i1, i32, i64, type ValueType } from "../../core/value_type.ts";
+import { obstacleToPassing } from "./features.ts";
 import { popExtended, pushExtended } from "./instructions/x87.ts";
 import { CALLER_SAVED, R10, R11, R8, R9, RAX, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
 import { v2i64, VECTORS } from "./vectors/types.ts";
@@ -51,12 +55,14 @@ export function systemV(): Convention {
     },
     return: (operands, traits) =>
       form([...x87Results(operands).reverse().map(pushExtended), "ret"].join("\n"), operands, traits),
+    obstacleToPassing,
     variadicCount: (taken) => ({ register: RAX, value: countTaken(SSE_ARGUMENTS, taken) }),
     unnamedRegisters: ({ registers }) => [
       ...INTEGER_ARGUMENTS.slice(countTaken(INTEGER_ARGUMENTS, registers)).map((each) => [each, i64] as const),
       ...SSE_ARGUMENTS.slice(countTaken(SSE_ARGUMENTS, registers)).map((each) => [each, v2i64] as const),
     ],
     saveUnnamed,
+    findUnnamed,
   };
 }
 
@@ -68,6 +74,17 @@ function x87Results(operands: readonly OperandSpec[]): number[] {
 
 function countTaken(registers: readonly Register[], taken: readonly Register[]): number {
   return registers.filter((register) => taken.includes(register)).length;
+}
+
+function findUnnamed(b: DagBuilder, list: Node, part: ValueType, count: number, onStack: (cursor: Node) => Node): Node {
+  if (part === f80) return onStack(b.offset(list, 8));
+  const isInteger = part === i32 || part === i64, field = isInteger ? list : b.offset(list, 4);
+  const end = b.constant(i32, INTEGER_SAVE_BYTES + (isInteger ? 0 : SSE_ARGUMENTS.length * 16));
+  const offset = b.load(i32, field, plainAccess(4)), next = b.offset(offset, count * (isInteger ? 8 : 16));
+  return ifElse(b, b.node(Op.setcc, i1, [next, end], Condition.ule), () => {
+    b.store(next, field, plainAccess(4));
+    return [b.binary(Op.add, b.load(i64, b.offset(list, 16), plainAccess(8)), b.resize(offset, i64))];
+  }, () => [onStack(b.offset(list, 8))])[0];
 }
 
 /** A `va_list` holds the offsets of the next integer and SSE register in the save area, the next stack argument, and the area. */

@@ -53,7 +53,7 @@ export function legality(): Legality {
       actions(lowerStore, [Op.truncStore], INTEGERS, { attributes: [8, 16, 32] }),
       actions(lowerAtomicRmw, [Op.atomicRmw], INTEGERS),
       actions(lowerFence, [Op.fence], [none]),
-      actions("legal", [Op.trap, Op.stackRestore], [none]),
+      actions("legal", [Op.trap, Op.debugTrap, Op.stackRestore], [none]),
       actions("legal", [Op.dynamicAlloca, Op.stackSave, Op.stackRestore, Op.frameAddress, Op.returnAddress], [i64]),
       ...vectorActions(),
     ],

@@ -21,6 +21,7 @@ export const ATOMICS: Partial<Record<Op, Expansion>> = {
     x.zeroExtendFrom(x.call(`__sync_val_compare_and_swap_${bits / 8}`, operands, type), bits),
   [Op.fence]: (_, x) => callForEffect("__sync_synchronize", x),
   [Op.trap]: (_, x) => callForEffect("abort", x),
+  [Op.debugTrap]: (_, x) => callForEffect("abort", x),
 };
 
 function callForEffect(name: string, x: Expander): Node {

@@ -40,6 +40,7 @@ export function controlPatterns({ long, quad }: IntegerForms): Pattern[] {
     pattern(select(flags(f), x, y), emit(moveIf, y, x, f), { priority: -1 }),
     pattern(tree(Op.jumpTable, [x]), emit(JUMP_INDIRECT, emit(TABLE_ENTRY, x))),
     pattern(tree(Op.indirectJump, [x]), emit(JUMP_INDIRECT, x)),
+    pattern(tree(Op.debugTrap, []), emit(form("int3", []))),
     pattern(tree(Op.trap, []), emit(form("ud2", [], { control: "trap" }))),
 
     pattern(tree(Op.dynamicAlloca, [x], k), emit(ALLOCATE, x, k)),
