@@ -10,6 +10,7 @@ import type { AssemblyRules } from "./inline_assembly.ts";
 import type { DataLayout } from "./ir/layout.ts";
 import type { GlobalFunction, Module, ParameterAttributes, Signature } from "./ir/module.ts";
 import type { Legality } from "./legality.ts";
+import type { Form } from "./machine/form.ts";
 import type { Machine } from "./machine/machine.ts";
 import type { Register } from "./machine/register.ts";
 import type { ObjectFormat } from "./object_format.ts";
@@ -75,6 +76,11 @@ export interface Abi {
   /** The exception and its selector, both pointer-sized, as the unwinder hands them over. */
   readonly lowerLandingPad: (b: DagBuilder, lowering: Lowering) => readonly Node[];
   readonly lowerThreadLocal: (b: DagBuilder, symbol: LinkSymbol, lowering: Lowering) => Node;
+  /** `__builtin_setjmp` and `__builtin_longjmp`, as calls whose one operand is the buffer. */
+  readonly builtinJumps?: { readonly set: Form; readonly jump: Form };
+  readonly lowerVaArg: (b: DagBuilder, list: Node, type: ValueType, lowering: Lowering) => Node;
+  /** The stack protector's secret, if it is not in `__stack_chk_guard`. */
+  readonly loadStackGuard?: (b: DagBuilder) => Node;
   readonly vaListBytes: number;
   readonly stackAlign: number;
   /** Registers that the platform keeps from the allocator. */

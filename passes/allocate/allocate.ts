@@ -23,7 +23,7 @@ import { findSegments } from "./liveness.ts";
 import { MoveWriter } from "./parallel_moves.ts";
 import { type BlockOrigin, rewrite } from "./rewrite.ts";
 import { findSites } from "./sites.ts";
-import { assignSlots, callsReturnTwice } from "./spill_slots.ts";
+import { assignSlots } from "./spill_slots.ts";
 import { chooseTies } from "./ties.ts";
 import { numberPoints } from "./timeline.ts";
 
@@ -34,13 +34,18 @@ export interface Allocation {
   readonly reserved: readonly Register[];
 }
 
-export function allocate(code: Code, registers: RegisterFile, reserved: readonly Register[]): Allocation {
+/** Unless `mayShare`, no two values have the same stack slot, not even by being coalesced. */
+export function allocate(
+  code: Code,
+  registers: RegisterFile,
+  reserved: readonly Register[],
+  mayShare = true,
+): Allocation {
   const timeline = numberPoints(code);
   const banks = new Banks(registers, reserved, timeline.starts[code.blocks.length]);
   const found = findSites(code, timeline, banks), { values } = found;
   findSegments(values, timeline);
   chooseTies(found.openTies, timeline);
-  const mayShare = !callsReturnTwice(code);
   const bundles = coalesce(found, banks, mayShare);
   const pieces = assignRegisters(bundles, timeline, banks);
   const slots = code.slots.slice();

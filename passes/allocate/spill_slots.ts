@@ -5,8 +5,7 @@
  * @module
  */
 
-import type { Global } from "../../core/ir/module.ts";
-import type { Code, Displacement, FrameSlot } from "../../core/machine/code.ts";
+import type { FrameSlot } from "../../core/machine/code.ts";
 import { type Bundle, hasRecipe } from "./ranges.ts";
 
 export function addSpillSlot(slots: FrameSlot[], size: number): number {
@@ -27,21 +26,4 @@ export function assignSlots(bundles: readonly Bundle[], slots: FrameSlot[], mayS
     const size = bundle.values.reduce((bytes, value) => Math.max(bytes, value.class.bytes), 0);
     bundle.slot = vacant.get(size)?.pop() ?? addSpillSlot(slots, size);
   }
-}
-
-/**
- * A second return from `setjmp` follows no edge, and finds the slots as later code left them.
- * So in such a function no two values may share a slot, not even by being coalesced.
- */
-export function callsReturnTwice({ blocks }: Code): boolean {
-  for (const { instructions } of blocks) {
-    for (let i = 0; i < instructions.length; i++) {
-      const { form, operands } = instructions[i];
-      for (let k = 0; form.control === "call" && k < operands.length; k++) {
-        const callee = form.operands[k].kind === "symbol" ? (operands[k] as Displacement).symbol as Global : undefined;
-        if (callee?.kind === "function" && callee.signature.attributes.has("returns_twice")) return true;
-      }
-    }
-  }
-  return false;
 }

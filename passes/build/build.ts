@@ -18,10 +18,12 @@ import type { FunctionEntry, Lowering } from "../../core/target.ts";
 import { none } from "../../core/value_type.ts";
 import { buildAtomic } from "./atomics.ts";
 import { buildCall, passedType } from "./calls.ts";
+import { checkDemands } from "./demands.ts";
 import { buildParameters } from "./edges.ts";
 import { buildInvoke, buildLandingPad, buildResume } from "./exceptions.ts";
-import { buildAlloca, buildLoad, buildStore } from "./memory.ts";
+import { buildAlloca, buildLoad, buildStore, buildVaArg } from "./memory.ts";
 import { buildAggregateOperation, buildOperation } from "./operations.ts";
+import { checkGuard, placeGuard } from "./stack_protector.ts";
 import { isTailCall } from "./tail_calls.ts";
 import { Terminators } from "./terminators.ts";
 import { Values } from "./values.ts";
@@ -29,9 +31,11 @@ import { Values } from "./values.ts";
 export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simplify?: Simplifier): Dag {
   const b = new DagBuilder(flow, simplify);
   b.position = lowering.function.position;
+  checkDemands(lowering);
   b.open(0);
   const entry = buildEntry(b, lowering), values = new Values(b, lowering, entry, body.localCount);
   body.parameters.forEach((parameter, i) => values.define(parameter, entry.parameters[i]));
+  values.guard = placeGuard(b, body, lowering);
   const terminators = new Terminators(values, body.blocks, flow);
   for (const index of flow.order) {
     if (index !== 0) b.open(index);
@@ -47,8 +51,8 @@ function buildEntry(b: DagBuilder, lowering: Lowering): FunctionEntry {
   return lowering.target.abi.lowerEntry(b, passed, passedType(type.result, result, lowering), lowering);
 }
 
-function buildBlock(values: Values, terminators: Terminators, { blocks }: Body, index: number): void {
-  const { b } = values, { instructions } = blocks[index];
+function buildBlock(values: Values, terminators: Terminators, body: Body, index: number): void {
+  const { b } = values, { blocks } = body, { instructions } = blocks[index];
   for (let i = buildParameters(values, blocks[index]);; i++) {
     const instruction = instructions[i];
     let built: Node | readonly Node[] | undefined;
@@ -63,13 +67,19 @@ function buildBlock(values: Values, terminators: Terminators, { blocks }: Body, 
       case "br":
         return terminators.branch(index, instruction);
       case "call":
-        built = buildCall(values, instruction, isTailCall(values.lowering, blocks, index, i));
+        // Of the calls in a protected function, only one that must be a jump is one.
+        if (values.guard && instruction.tail !== "musttail") built = buildCall(values, instruction, false);
+        else {
+          if (values.guard) checkGuard(b, values.guard, values.lowering);
+          built = buildCall(values, instruction, isTailCall(values.lowering, body, index, i));
+        }
         if (built === undefined) return;
         break;
       case "alloca":
         built = buildAlloca(values, instruction, index === 0);
         break;
       case "ret":
+        if (values.guard) checkGuard(b, values.guard, values.lowering);
         return values.entry.lowerReturn(instruction.operands.flatMap((operand) => values.members(operand)));
       case "switch":
         return terminators.switch(index, instruction);
@@ -91,8 +101,10 @@ function buildBlock(values: Values, terminators: Terminators, { blocks }: Body, 
         break;
       case "resume":
         return buildResume(values, instruction);
-      case "phi":
       case "va_arg":
+        built = buildVaArg(values, instruction);
+        break;
+      case "phi":
         return refuse(`Cannot compile the instruction "${instruction.opcode}": not supported`, instruction.position);
       default:
         built = (isAggregate(instruction.type) ? buildAggregateOperation : buildOperation)(values, instruction);

@@ -9,15 +9,15 @@ import { Condition } from "../../core/condition.ts";
 import type { Edge, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { ifElse } from "../../core/dag/structured.ts";
-import type { Call } from "../../core/ir/instruction.ts";
-import type { GlobalFunction, ParameterAttributes } from "../../core/ir/module.ts";
+import type { Body, Call } from "../../core/ir/instruction.ts";
+import type { GlobalFunction, ParameterAttributes, Signature } from "../../core/ir/module.ts";
 import type { Type } from "../../core/ir/type.ts";
 import { refuse } from "../../core/refusal.ts";
 import { callRuntime } from "../../core/runtime_call.ts";
 import type { Lowering, Passed } from "../../core/target.ts";
 import { i1, type ValueType } from "../../core/value_type.ts";
 import { actionFor } from "../legalize/actions.ts";
-import { buildAssembly } from "./assembly.ts";
+import { buildAssembly } from "./assembly/assembly.ts";
 import { buildIntrinsic } from "./intrinsics/intrinsics.ts";
 import { mathSuffix } from "./intrinsics/math_library.ts";
 import { membersOf } from "./members.ts";
@@ -40,6 +40,21 @@ export function calleeOf({ operands }: Call): GlobalFunction | undefined {
 /** On the call, or on its callee. */
 export function hasAttribute(call: Call, name: string): boolean {
   return call.signature.attributes.has(name) || calleeOf(call)?.signature.attributes.has(name) === true;
+}
+
+/**
+ * A second return from `setjmp` follows no edge, and finds the frame as later code left it. So such a
+ * function must keep its frame through every call, and give each value a slot of its own.
+ */
+export function callsReturnTwice({ blocks }: Body): boolean {
+  for (const { instructions } of blocks) {
+    for (let i = 0; i < instructions.length; i++) {
+      const each = instructions[i];
+      if (each.opcode !== "call" && each.opcode !== "invoke") continue;
+      if (hasAttribute(each, "returns_twice") || calleeOf(each)?.name === "llvm.eh.sjlj.setjmp") return true;
+    }
+  }
+  return false;
 }
 
 export function passedType(type: Type, attributes: ParameterAttributes, { layout }: Lowering): Passed<ValueType> {
@@ -72,12 +87,22 @@ export function buildCall(
     convention: signature.convention,
     namedCount: signature.type.variadic ? signature.type.parameters.length : undefined,
     tail,
+    replacesArguments: call.tail === "musttail" && passesAlike(signature, lowering.function.signature),
     unwind,
   }, lowering);
   if (results && call.tail === "musttail") {
     refuse("Cannot compile this musttail call: its arguments or result rule out a jump", call.position);
   }
   return results;
+}
+
+function passesAlike(ours: Signature, theirs: Signature): boolean {
+  return ours.type === theirs.type && !ours.type.variadic && ours.parameters.every((one, i) => {
+    const other = theirs.parameters[i];
+    return one.byval === other.byval && (!one.byval || one.align === other.align) &&
+      one.stackAlign === other.stackAlign &&
+      ["sret", "nest"].every((keyword) => one.keywords.has(keyword) === other.keywords.has(keyword));
+  });
 }
 
 /** A call that cannot set `errno` is the operation itself. */

@@ -4,14 +4,26 @@
  * @module
  */
 
-import type { BasicBlock, Call, Instruction } from "../../core/ir/instruction.ts";
+import type { BasicBlock, Body, Call, Instruction } from "../../core/ir/instruction.ts";
 import { VOID } from "../../core/ir/type.ts";
 import type { Lowering } from "../../core/target.ts";
-import { calleeOf } from "./calls.ts";
+import { calleeOf, callsReturnTwice } from "./calls.ts";
 import { incomingValue } from "./edges.ts";
 
 /** Optimizers merge returns, so the `ret` may be a jump away. `index` is the call's in block `from`. */
-export function isTailCall(lowering: Lowering, blocks: readonly BasicBlock[], from: number, index: number): boolean {
+export function isTailCall(lowering: Lowering, body: Body, from: number, index: number): boolean {
+  return isLast(lowering, body.blocks, from, index) &&
+    ((body.blocks[from].instructions[index] as Call).tail === "musttail" || !needsItsFrame(body));
+}
+
+const framesNeeded = new WeakMap<Body, boolean>();
+
+function needsItsFrame(body: Body): boolean {
+  if (!framesNeeded.has(body)) framesNeeded.set(body, callsReturnTwice(body));
+  return framesNeeded.get(body)!;
+}
+
+function isLast(lowering: Lowering, blocks: readonly BasicBlock[], from: number, index: number): boolean {
   const call = blocks[from].instructions[index] as Call, { attributes, result } = lowering.function.signature;
   if (call.tail !== "musttail") {
     if (call.tail !== "tail" || lowering.options.optLevel === 0) return false;

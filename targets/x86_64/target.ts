@@ -7,6 +7,7 @@
 import type { Target } from "../../core/target.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { ELF } from "../../passes/emit/elf.ts";
+import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
 import { systemV } from "./convention.ts";
 import { REFUSED_FEATURES } from "./features.ts";
 import { FRAME } from "./frame.ts";
@@ -18,6 +19,7 @@ import { legality } from "./legality.ts";
 import { peepholeFor } from "./peephole.ts";
 import { CALLEE_SAVED, GPR, RBP, RBX, registerName, RSP } from "./registers.ts";
 import { selection } from "./selection.ts";
+import { loadStackGuard } from "./stack_guard.ts";
 import { SYNTAX } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 
@@ -37,6 +39,8 @@ function build(): Target {
     abi: {
       ...registerAbi(systemV()),
       lowerThreadLocal,
+      loadStackGuard,
+      builtinJumps: BUILTIN_JUMPS,
       vaListBytes: 24,
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },

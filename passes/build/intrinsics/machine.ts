@@ -7,19 +7,25 @@
 import { plainAccess } from "../../../core/access.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
+import type { Call } from "../../../core/ir/instruction.ts";
 import { LIMITS, within } from "../../../core/ir/limits.ts";
 import { refuse } from "../../../core/refusal.ts";
 import { i32, none, storeBytes } from "../../../core/value_type.ts";
+import { calleeOf } from "../calls.ts";
 import { typeNumber } from "../exceptions.ts";
+import type { Values } from "../values.ts";
+import { loadGuard } from "../stack_protector.ts";
 import { copyInline } from "./blocks.ts";
 import { argument, argumentsOf, direct, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
 
 export function machineIntrinsics(): IntrinsicTable {
   return {
     "trap": direct("void", Op.trap),
+    "debugtrap": direct("void", Op.debugTrap),
     "ubsantrap": ["void i8", ({ b }) => b.node(Op.trap, none, [])],
     "stacksave": direct("ptr", Op.stackSave),
     "stackrestore": direct("void ptr", Op.stackRestore),
+    "stackguard": ["ptr", ({ b, lowering }) => loadGuard(b, lowering)],
     "frameaddress": ofFrame(Op.frameAddress),
     "returnaddress": ofFrame(Op.returnAddress),
     "threadlocal.address": ["pointers pointers", (values, call) => argument(values, call, 0)],
@@ -29,6 +35,8 @@ export function machineIntrinsics(): IntrinsicTable {
       return b.binary(Op.add, base, b.resize(distance, type, Op.sext));
     }],
     "eh.typeid.for": ["i32 ptr", (values, call) => values.b.constant(i32, typeNumber(values, call.operands[1]))],
+    "eh.sjlj.setjmp": ["i32 ptr", (values, call) => values.b.node(Op.result, i32, [builtinJump(values, call, "set")])],
+    "eh.sjlj.longjmp": ["void ptr", (values, call) => builtinJump(values, call, "jump")],
     "va_start": ["void ptr", (values, call) => {
       if (!values.lowering.function.signature.type.variadic) {
         refuse("Cannot start a list of variadic arguments in a function that has none", call.position);
@@ -44,6 +52,12 @@ export function machineIntrinsics(): IntrinsicTable {
     }],
     "va_end": ["void ptr", () => NOTHING],
   };
+}
+
+function builtinJump(values: Values, call: Call, kind: "set" | "jump"): Node {
+  const forms = values.lowering.target.abi.builtinJumps ??
+    refuse(`Cannot compile the intrinsic "@${calleeOf(call)!.name}": not supported on this target`, call.position);
+  return values.b.node(Op.call, none, [argument(values, call, 0)], 0, { form: forms[kind] });
 }
 
 /** The argument says how many callers up to look, by way of the frames' records. */
