@@ -27,8 +27,8 @@ export function assignRegisters(bundles: readonly Bundle[], timeline: Timeline, 
   const placer = new Placer(timeline, banks), regions = new RegionSplitter(placer);
   const wholes = bundles.map((bundle) => newPiece(bundle, bundle.segments, bundle.sites, 0));
   for (const piece of wholes.filter(hasFixedSite).sort((a, b) => b.weight - a.weight)) {
-    if (placer.hinted(piece, piece.mask) === NO_REGISTER) continue;
-    const register = placer.hinted(piece, placer.freeFor(piece) & ~banks.unsaved(piece.bundle.bank));
+    const free = placer.freeFor(piece) & ~banks.unsaved(piece.bundle.bank);
+    const register = free === 0 ? NO_REGISTER : placer.hinted(piece, free);
     if (register !== NO_REGISTER) placer.place(piece, register);
   }
   for (const piece of wholes) if (piece.register === NO_REGISTER) placer.enqueue(piece);

@@ -19,8 +19,10 @@ export class Occupancy {
   /** The registers that some piece has had. */
   used = 0;
   /** For each register, a row that gives by point an index into `tenants`. Stale where the register is free. */
-  private readonly owners = new Array<Int32Array | undefined>(32).fill(undefined);
+  private readonly owners: (Int32Array | undefined)[] = [];
   private readonly tenants: Segment[] = [];
+  /** Only eviction reads the rows, and most functions have none, so pieces wait here to be entered. */
+  private readonly unentered: Piece[] = [];
 
   constructor(private readonly pointCount: number) {
     this.fixed = new PointMasks(pointCount);
@@ -33,13 +35,12 @@ export class Occupancy {
   }
 
   occupy(piece: Piece, register: Register): void {
-    const row = this.owners[register & 31] ??= new Int32Array(this.pointCount);
     for (let i = 0; i < piece.segments.length; i++) {
-      const segment = piece.segments[i], { from, to } = segment, tenant = this.tenants.push(segment) - 1;
+      const segment = piece.segments[i];
       segment.piece = piece;
-      this.busy.add(from, to, 1 << register);
-      for (let point = from; point < to; point++) row[point] = tenant;
+      this.busy.add(segment.from, segment.to, 1 << register);
     }
+    this.unentered.push(piece);
     piece.register = piece.bundle.register = register;
     this.used |= 1 << register;
   }
@@ -54,6 +55,7 @@ export class Occupancy {
    * Gives their greatest weight, or gives up with `Infinity` at one that reaches `limit`.
    */
   overlapping(segments: readonly Segment[], register: Register, limit: number, found: Piece[]): number {
+    while (this.unentered.length > 0) this.enter(this.unentered.pop()!);
     const row = this.owners[register & 31]!, mask = 1 << register;
     let heaviest = 0;
     for (let i = 0; i < segments.length; i++) {
@@ -67,5 +69,14 @@ export class Occupancy {
       }
     }
     return heaviest;
+  }
+
+  private enter({ segments, register }: Piece): void {
+    while (this.owners.length < 32) this.owners.push(undefined);
+    const row = this.owners[register & 31] ??= new Int32Array(this.pointCount);
+    for (let i = 0; i < segments.length; i++) {
+      const { from, to } = segments[i], tenant = this.tenants.push(segments[i]) - 1;
+      for (let point = from; point < to; point++) row[point] = tenant;
+    }
   }
 }

@@ -93,7 +93,7 @@ class Rewriter {
 
   /** Gives the instruction's entry in `kept`. */
   private writeInstruction(step: Point): number {
-    const { homes, writer } = this, instruction = this.timeline.instructions[step >> 2]!;
+    const { writer } = this, instruction = this.timeline.instructions[step >> 2]!;
     const constraints = this.timeline.constraints[step >> 2], operands = instruction.operands.slice();
     let { form } = instruction, isDropped = false, folded: Value | undefined;
     for (let i = 0; i < constraints.length; i++) {

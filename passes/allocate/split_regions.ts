@@ -13,7 +13,8 @@ import { findSpans, type Span } from "./spans.ts";
 import { canEndAt, freeBetween } from "./split_runs.ts";
 
 /** How many spans, for each step of the function, all splits together may look at. */
-const SPANS_PER_STEP = 24;
+const SPANS_PER_STEP = 12;
+
 const ROUNDS = 3;
 const CANDIDATES = 3;
 

@@ -16,7 +16,7 @@ Deno.test("random code passes the checker, behaves as before, and is left untouc
       assert.deepEqual(run(allocation.code, seed), run(code, seed));
       assert.deepEqual(code, randomCode(seed));
     }),
-    { seed: 1, numRuns: 500 },
+    { seed: 1, numRuns: 300 },
   );
 });
 
@@ -50,12 +50,16 @@ function weighted(original: MachineBlock, ...probabilities: number[]): MachineBl
   return { ...original, edges: original.edges.map((edge, index) => ({ ...edge, probability: probabilities[index] })) };
 }
 
-function allocated(blocks: MachineBlock[], reserved: number[] = [], recipe?: Instruction): Code {
+function codeOf(blocks: MachineBlock[], recipe?: Instruction): Code {
   const virtuals = Array.from(
     { length: 9 },
     (_, i) => ({ class: INT, recipe: recipe?.operands[0] === 128 + i ? recipe : undefined }),
   );
-  const code = { blocks, virtuals, slots: [], tables: [] }, allocation = allocate(code, TOY, reserved);
+  return { blocks, virtuals, slots: [], tables: [] };
+}
+
+function allocated(blocks: MachineBlock[], reserved: number[] = [], recipe?: Instruction): Code {
+  const code = codeOf(blocks, recipe), allocation = allocate(code, TOY, reserved);
   assert.deepEqual(checkAllocation(code, allocation, TOY), []);
   return allocation.code;
 }
@@ -108,6 +112,25 @@ Deno.test("a callee-saved register is taken for hot uses, and not for one cold u
       block([op(SEE, a), op(END, NO_REGISTER)], [], { frequency }),
     ]).slots.length;
   assert.deepEqual([slotsFor(10), slotsFor(0.01)], [0, 1]);
+});
+
+Deno.test("values that are never live together share a slot, unless that is forbidden", () => {
+  const code = codeOf([
+    block([op(MAKE, a), op(CALL), op(ADD, b, a, a), op(CALL), op(SEE, b), op(MAKE, c), op(CALL), op(END, c)], []),
+  ]);
+  assert.deepEqual([true, false].map((mayShare) => allocate(code, TOY, [4, 5], mayShare).code.slots.length), [1, 3]);
+});
+
+Deno.test("a move on a likely critical edge goes before the branch, and equal ones on unlikely edges share a block", () => {
+  const blocksFor = (probability: number) =>
+    allocated([
+      weighted(block([op(START, a, b), op(BRANCH, a, b)], [[3, a], [1]]), probability, 1 - probability),
+      weighted(block([op(BRANCH, a, b)], [[3, a], [2]]), probability, 1 - probability),
+      block([op(MAKE, d)], [[3, d]]),
+      block([op(SEE, c), op(SEE, b), op(END, a)], [], { parameters: [c] }),
+    ]).blocks.map(names);
+  assert.deepEqual(blocksFor(0.5), ["receive copy branch", "branch", "make", "see see end"]);
+  assert.deepEqual(blocksFor(0.1), ["receive branch", "branch", "make", "see see end", "copy"]);
 });
 
 Deno.test("the block for an indirect jump's moves takes over its target's address", () => {

@@ -1,4 +1,4 @@
-import { type Code, type Instruction } from "../../../core/machine/code.ts";
+import type { Code, Instruction } from "../../../core/machine/code.ts";
 import { allocate } from "../../../passes/allocate/allocate.ts";
 import { checkAllocation } from "../../../passes/allocate/check.ts";
 import { assert } from "../../deps.ts";

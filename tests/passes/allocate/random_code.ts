@@ -86,7 +86,7 @@ export function randomCode(seed: number): Code {
       loopDepth: flow.loopDepth[block],
       label: undefined,
       unwinds,
-      landingPad: isPad[block] ? { cleanup: true, clauses: [] } : undefined,
+      landingPad: isPad[block] ? { cleanup: true, clauses: [], typeInfos: [] } : undefined,
     };
   });
   const tables = blocks.flatMap(({ edges }, block) => edges.length > 2 ? [{ block, edges: [...edges.keys()] }] : []);

@@ -1,6 +1,6 @@
 /** A machine with few registers and every kind of operand constraint, and an interpreter for its code. */
 
-import { type Code, type Displacement, type Instruction } from "../../../core/machine/code.ts";
+import type { Code, Displacement, Instruction } from "../../../core/machine/code.ts";
 import { address, def, earlyDef, type Form, form, immediate, tied, use } from "../../../core/machine/form.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
 import {
