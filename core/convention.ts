@@ -70,6 +70,14 @@ export interface Convention {
   readonly variadicCount?: (taken: readonly Register[]) => { readonly register: Register; readonly value: number };
   /** The registers that may hold unnamed arguments, and the type to receive each in. */
   readonly unnamedRegisters: (named: NamedUse) => readonly (readonly [Register, ValueType])[];
+  /** Steps a `va_list` over an argument of `count` parts, and gives its address. `onStack` does so given the list's cursor. */
+  readonly findUnnamed?: (
+    b: DagBuilder,
+    list: Node,
+    part: ValueType,
+    count: number,
+    onStack: (cursor: Node) => Node,
+  ) => Node;
   /** Saves those registers' values on entry, and gives the function that lowers `va_start`. */
   readonly saveUnnamed: (
     b: DagBuilder,

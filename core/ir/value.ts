@@ -87,6 +87,8 @@ export interface InlineAssembly {
   readonly template: string;
   readonly constraints: string;
   readonly sideEffects: boolean;
+  /** It may call, so the stack must be aligned as for a call. */
+  readonly alignsStack: boolean;
   readonly intelDialect: boolean;
 }
 

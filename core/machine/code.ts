@@ -19,6 +19,8 @@ export interface FrameSlot {
   readonly align: number;
   /** Of an argument, from the start of its area. */
   readonly offset: number;
+  /** A local lies above all locals and spills of a lower tier. The default is 0. */
+  readonly tier?: number;
 }
 
 /** Read-only bytes that an instruction refers to. The printer pools them. */

@@ -45,6 +45,8 @@ export interface Traits {
   readonly control?: "call" | "branch" | "indirect" | "return" | "trap";
   /** It moves the stack pointer or reads the frame's address, so the function needs a frame pointer. */
   readonly needsFramePointer?: boolean;
+  /** Its syntax is the program's own text, which must appear exactly once and is not ours to read. */
+  readonly isInlineAssembly?: boolean;
   /** An upper bound on its bytes, where branch relaxation needs one. */
   readonly size?: number;
   /** How many bytes away its block operand can be. */
@@ -72,11 +74,11 @@ export function form(
   const registers = operands.map((_, index) => index).filter((index) => "class" in operands[index]);
   // Every form has every field, so that hot code sees one shape.
   const { commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control } = traits;
-  const { needsFramePointer, size, reach } = traits;
+  const { needsFramePointer, isInlineAssembly, size, reach } = traits;
   // deno-fmt-ignore
   return {
     syntax, operands, registers, commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control,
-    needsFramePointer, size, reach,
+    needsFramePointer, isInlineAssembly, size, reach,
   };
 }
 

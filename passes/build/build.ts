@@ -52,7 +52,7 @@ function buildEntry(b: DagBuilder, lowering: Lowering): FunctionEntry {
 }
 
 function buildBlock(values: Values, terminators: Terminators, body: Body, index: number): void {
-  const { b } = values, { blocks } = body, { instructions } = blocks[index];
+  const { b, guard, lowering } = values, { blocks } = body, { instructions } = blocks[index];
   for (let i = buildParameters(values, blocks[index]);; i++) {
     const instruction = instructions[i];
     let built: Node | readonly Node[] | undefined;
@@ -67,19 +67,20 @@ function buildBlock(values: Values, terminators: Terminators, body: Body, index:
       case "br":
         return terminators.branch(index, instruction);
       case "call":
-        // Of the calls in a protected function, only one that must be a jump is one.
-        if (values.guard && instruction.tail !== "musttail") built = buildCall(values, instruction, false);
-        else {
-          if (values.guard) checkGuard(b, values.guard, values.lowering);
-          built = buildCall(values, instruction, isTailCall(values.lowering, body, index, i));
-        }
+        // A jump skips the guard's check at the return, so it is made only if it must be, and checks first.
+        if (guard && instruction.tail === "musttail") checkGuard(b, guard, lowering);
+        built = buildCall(
+          values,
+          instruction,
+          (!guard || instruction.tail === "musttail") && isTailCall(lowering, body, index, i),
+        );
         if (built === undefined) return;
         break;
       case "alloca":
         built = buildAlloca(values, instruction, index === 0);
         break;
       case "ret":
-        if (values.guard) checkGuard(b, values.guard, values.lowering);
+        if (guard) checkGuard(b, guard, lowering);
         return values.entry.lowerReturn(instruction.operands.flatMap((operand) => values.members(operand)));
       case "switch":
         return terminators.switch(index, instruction);

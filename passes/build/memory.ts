@@ -1,5 +1,5 @@
 /**
- * `alloca`, `load` and `store`.
+ * `alloca`, `load`, `store` and `va_arg`.
  *
  * @module
  */
@@ -7,13 +7,14 @@
 import { accessAt, isPlain } from "../../core/access.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import type { Alloca, MemoryInstruction } from "../../core/ir/instruction.ts";
+import type { Alloca, MemoryInstruction, VaArg } from "../../core/ir/instruction.ts";
 import { LIMITS, within } from "../../core/ir/limits.ts";
 import { isAggregate, type PointerType, scalarOf } from "../../core/ir/type.ts";
 import type { Value } from "../../core/ir/value.ts";
 import { refuse } from "../../core/refusal.ts";
 import { scale } from "./address.ts";
 import { membersOf } from "./members.ts";
+import { tierOf } from "./stack_protector.ts";
 import { isUndefined, type Values } from "./values.ts";
 
 /** A pointer that is about to be followed. Other address spaces can mean other instructions, which no target has. */
@@ -25,14 +26,16 @@ export function accessedAddress(values: Values, pointer: Value): Node {
   return values.node(pointer);
 }
 
-export function buildAlloca(values: Values, { allocated, align, operands }: Alloca, isInEntry: boolean): Node {
+export function buildAlloca(values: Values, alloca: Alloca, isInEntry: boolean): Node {
+  const { allocated, align, operands } = alloca;
   const { b, lowering: { layout, pointer, target } } = values, stride = layout.sizeOf(allocated);
   const count = values.node(operands[0]);
   if (isInEntry && count.op === Op.constant) {
     const size = stride * Number(BigInt.asUintN(count.type.bits, count.data as bigint));
     within(LIMITS.objectBytes, size, b.position);
+    const tier = values.guard && tierOf(alloca, layout);
     // Even an empty object has an address of its own.
-    return b.newSlot(pointer, { kind: "local", size: size || 1, align, offset: 0 });
+    return b.newSlot(pointer, { kind: "local", size: size || 1, align, offset: 0, tier });
   }
   const { stackAlign } = target.abi;
   const padded = b.offset(scale(b, b.resize(count, pointer), stride), stackAlign - 1);
@@ -44,6 +47,17 @@ export function buildLoad(values: Values, { type, operands, access }: MemoryInst
   if (!isAggregate(type)) return b.load(layout.valueType(type), address, access);
   const { types, offsets } = membersOf(type, layout);
   return offsets.map((offset, i) => b.load(types[i], b.offset(address, offset), accessAt(access, offset)));
+}
+
+export function buildVaArg(values: Values, { type, operands, position }: VaArg): Node {
+  const { b, lowering } = values;
+  if (isAggregate(type)) refuse("Cannot compile va_arg of a struct or an array: not supported", position);
+  return lowering.target.abi.lowerVaArg(
+    b,
+    accessedAddress(values, operands[0]),
+    lowering.layout.valueType(type),
+    lowering,
+  );
 }
 
 export function buildStore(values: Values, { operands, access }: MemoryInstruction): void {

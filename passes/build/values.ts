@@ -28,6 +28,10 @@ export function isUndefined(value: Value): boolean {
 export class Values {
   /** What the landing pads catch, in order of first mention. */
   readonly typeInfos: (LinkSymbol | undefined)[] = [];
+  /** How many pieces of inline assembly have been built. */
+  assemblyCount = 0;
+  /** The stack protector's slot, if the function has one. */
+  guard: Node | undefined;
   readonly #nodes: (Node | readonly Node[])[];
   readonly #definitions: (Instruction | undefined)[];
 

@@ -22,6 +22,7 @@ import { f64, i32, integer, none, storeBytes, type ValueType } from "../../core/
 import { assign, type Assignment, holdsMember, type Place } from "./assign.ts";
 import { cutOf, join, split } from "./parts.ts";
 import { type Pinned, type Transfers, transfersFor } from "./transfers.ts";
+import { lowerVaArg } from "./va_arg.ts";
 
 /** The C convention serves for those that only allow the compiler to do better. */
 const CONVENTIONS = ["ccc", "fastcc", "coldcc"];
@@ -45,7 +46,7 @@ interface Outgoing {
 
 export function registerAbi(
   convention: Convention,
-): Pick<Abi, "lowerEntry" | "lowerCall" | "lowerLandingPad" | "stackAlign"> {
+): Pick<Abi, "lowerEntry" | "lowerCall" | "lowerLandingPad" | "lowerVaArg" | "stackAlign"> {
   const transfers = transfersFor(convention);
   return {
     stackAlign: convention.stackAlign,
@@ -53,6 +54,7 @@ export function registerAbi(
       lowerEntry({ b, convention, transfers, lowering }, parameters, result),
     lowerCall: (b, site, lowering) =>
       lowerCall({ b, convention, transfers, lowering }, convention.stacksUnnamed ? widenUnnamed(b, site) : site),
+    lowerVaArg: (b, list, type, lowering) => lowerVaArg(b, list, type, convention, lowering),
     lowerLandingPad: (b, lowering) => {
       const pins = convention.exceptionRegisters.map((register) => ({ register, type: lowering.pointer }));
       return resultsOf(b, b.node(Op.receive, none, [], 0, transfers.receive(pins, lowering)), pins);

@@ -53,6 +53,7 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
   locals.sort((a, b) => density(b) - density(a));
   // Whichever register addresses the locals should have the busy ones next to it.
   if (isDynamic && !realign) locals.reverse();
+  locals.sort((a, b) => (slots[a].tier ?? 0) - (slots[b].tier ?? 0));
 
   const heights = new Array<number>(slots.length);
   let top = outgoingBytes;

@@ -41,6 +41,9 @@ export function needsBasePointer(shape: FrameShape): boolean {
 export function reservedRegisters(code: Code, lowering: Lowering): readonly Register[] {
   const shape = frameShape(code, lowering), { framePointer, basePointer } = lowering.target.machine.registers;
   const { reserved = [], chainsFrames } = lowering.target.abi;
-  if (needsBasePointer(shape)) return [...reserved, framePointer, basePointer];
-  return shape.hasFramePointer || chainsFrames ? [...reserved, framePointer] : reserved;
+  const withheld = [...reserved];
+  if (shape.hasFramePointer || chainsFrames) withheld.push(framePointer);
+  if (needsBasePointer(shape)) withheld.push(basePointer);
+  if (withheld.length) refuseConflicts(code, withheld, lowering.target.machine.registers);
+  return withheld;
 }

@@ -12,7 +12,7 @@ const MOST_COPIED = 3;
 const DEFINES_LABEL = /:(\s|$)/;
 
 function isTinyReturn(block: MachineBlock): boolean {
-  if (controlOf(block) !== "return") return false;
+  if (controlOf(block) !== "return" || block.instructions.some(({ form }) => form.isInlineAssembly)) return false;
   const real = block.instructions.filter(({ form }) => !form.syntax.startsWith(".cfi"));
   const isCopyable = ({ form }: Instruction): boolean => form.control !== "call" && !DEFINES_LABEL.test(form.syntax);
   return real.length <= MOST_COPIED && real.every(isCopyable);

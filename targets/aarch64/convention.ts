@@ -6,12 +6,15 @@
 
 import { plainAccess } from "../../core/access.ts";
 import { alignUp } from "../../core/bits.ts";
+import { Condition } from "../../core/condition.ts";
 import type { Convention, ConventionRule, NamedUse } from "../../core/convention.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { ifElse } from "../../core/dag/structured.ts";
 import { form } from "../../core/machine/form.ts";
 import { type Register, registerSet } from "../../core/machine/register.ts";
-import { f128, i32, i64, storeBytes } from "../../core/value_type.ts";
+import { f128, i1, i32, i64, storeBytes, type ValueType } from "../../core/value_type.ts";
 import { vRegisters, xRegisters } from "./registers.ts";
 import { FLOATS, Q, VECTORS } from "./views.ts";
 
@@ -60,6 +63,22 @@ function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (
   };
 }
 
+/** An argument that does not fit leaves the offset at zero, so all later ones of its kind are on the stack too. */
+function findUnnamed(b: DagBuilder, list: Node, part: ValueType, count: number, onStack: (cursor: Node) => Node): Node {
+  const isInteger = part === i32 || part === i64, bytes = count * (isInteger ? 8 : 16);
+  const field = b.offset(list, isInteger ? INTEGER_OFFSET : VECTOR_OFFSET),
+    unaligned = b.load(i32, field, plainAccess(4));
+  const offset = count === 1 ? unaligned : b.binary(Op.and, b.offset(unaligned, bytes - 1), -bytes);
+  return ifElse(b, b.node(Op.setcc, i1, [offset, b.constant(i32, -bytes)], Condition.sle), () => {
+    b.store(b.offset(offset, bytes), field, plainAccess(4));
+    const top = b.load(i64, b.offset(list, isInteger ? INTEGER_TOP : VECTOR_TOP), plainAccess(8));
+    return [b.binary(Op.add, top, b.resize(offset, i64, Op.sext))];
+  }, () => {
+    b.store(b.constant(i32, 0), field, plainAccess(4));
+    return [onStack(b.offset(list, STACK))];
+  })[0];
+}
+
 export const AAPCS64: Convention = {
   arguments: [{ types: [i64], keyword: "sret", registers: xRegisters(8, 8) }, ...RULES],
   results: RULES,
@@ -77,4 +96,5 @@ export const AAPCS64: Convention = {
     ...remaining(VECTOR_ARGUMENTS, named).map((register) => [register, f128] as const),
   ],
   saveUnnamed,
+  findUnnamed,
 };

@@ -12,13 +12,14 @@ import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { bindsLocally } from "../../core/symbol.ts";
 import { Cc, invertCc } from "./conditions.ts";
+import { bareRegisterName } from "./inline_assembly.ts";
 import { registerName } from "./registers.ts";
 
 export const SYNTAX: Syntax = {
   comment: "#",
   functionAlign: 4,
   loopAlign: 4,
-  register: registerName,
+  register: (register, modifier) => (modifier.length > 1 ? bareRegisterName : registerName)(register, modifier),
   immediate: (value, modifier) => modifier === "c" ? `${value}` : `$${value}`,
   condition: (cc, modifier) => Cc[modifier === "not" ? invertCc(cc) : cc],
   symbol: (target, modifier, names) =>

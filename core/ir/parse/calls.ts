@@ -98,10 +98,10 @@ function skipBundles(reader: Reader, callee: string | undefined): void {
 function readInlineAssembly(reader: Reader, type: Type): InlineAssembly {
   reader.next();
   const sideEffects = reader.acceptWord("sideeffect");
-  if (reader.word === "alignstack") reader.unsupported("inline assembly marked alignstack");
+  const alignsStack = reader.acceptWord("alignstack");
   const intelDialect = reader.acceptWord("inteldialect");
   if (reader.word === "unwind") reader.unsupported("inline assembly that unwinds");
   const template = reader.takeString();
   reader.expect(Token.comma);
-  return { kind: "asm", type, template, constraints: reader.takeString(), sideEffects, intelDialect };
+  return { kind: "asm", type, template, constraints: reader.takeString(), sideEffects, alignsStack, intelDialect };
 }

@@ -58,7 +58,8 @@ export function printValue(value: Value, nameOf: LocalNamer): string {
       return value.text === undefined ? "!{}" : `!${printString(value.text)}`;
     case "asm": {
       const strings = `${printString(value.template)}, ${printString(value.constraints)}`;
-      return words("asm", value.sideEffects && "sideeffect", value.intelDialect && "inteldialect", strings);
+      const marks = words(value.sideEffects && "sideeffect", value.alignsStack && "alignstack");
+      return words("asm", marks, value.intelDialect && "inteldialect", strings);
     }
   }
 }

@@ -1,0 +1,135 @@
+/**
+ * Constraints, register names and operand modifiers for inline assembly.
+ *
+ * @module
+ */
+
+import { fitsSigned } from "../../core/bits.ts";
+import {
+  type Allowed,
+  type AssemblyRules,
+  commonLetters,
+  constantIf,
+  type InRegister,
+  type PlacedOperand,
+} from "../../core/inline_assembly.ts";
+import { bankOf, type Register } from "../../core/machine/register.ts";
+import { GPR, RAX, RBP, RBX, RCX, RDI, RDX, registerName, RSI, RSP, XMM } from "./registers.ts";
+
+/** In the order of their high bytes' names. */
+const WITH_HIGH_BYTE = [RAX, RCX, RDX, RBX], HIGH_BYTES = ["ah", "ch", "dh", "bh"];
+const CONDITION = /^\{@cc(n?(?:[abgl]e?|[ceopsz]))\}$/;
+/** Nothing of ours is ever in these from one instruction to the next. */
+const UNUSED = /^(cc|e?flags|dirflag|df|fpsr|fpcr|mxcsr|redzone|st(\(\d\))?|t?mm\d|k\d|[xyz]mm(1[6-9]|[23]\d))$/;
+const WIDTHS: Readonly<Record<number, string>> = { 1: "b", 8: "b", 16: "w", 32: "k" };
+
+const among = (...registers: Register[]): readonly Allowed[] => [
+  { kind: "register", bank: bankOf(registers[0]), among: registers },
+];
+const upTo = (most: bigint): readonly Allowed[] => constantIf((value) => value >= 0n && value <= most);
+
+function letters(): ReadonlyMap<string, readonly Allowed[]> {
+  const general: InRegister = { kind: "register", bank: GPR.bank }, sse: InRegister = { ...general, bank: XMM.bank };
+  const fitsLong = constantIf((value) => fitsSigned(value, 32));
+  return new Map(Object.entries({
+    ...commonLetters(general, sse),
+    q: [general],
+    l: [general],
+    a: among(RAX),
+    b: among(RBX),
+    c: among(RCX),
+    d: among(RDX),
+    S: among(RSI),
+    D: among(RDI),
+    Q: among(...WITH_HIGH_BYTE),
+    R: among(RAX, RCX, RDX, RSI, RDI, RBX, RBP),
+    x: [sse],
+    v: [sse],
+    "^Yz": among(XMM.registers[0]),
+    "^Ws": [{ kind: "symbol", isPreferred: true }],
+    I: upTo(31n),
+    J: upTo(63n),
+    K: constantIf((value) => fitsSigned(value, 8)),
+    L: constantIf((value) => value === 0xffn || value === 0xffffn || value === 0xffffffffn),
+    M: upTo(3n),
+    N: upTo(255n),
+    O: upTo(127n),
+    e: fitsLong,
+    Z: upTo(0xffffffffn),
+  }));
+}
+
+function registersByName(): ReadonlyMap<string, Register> {
+  return new Map([
+    ...[...GPR.registers, RSP].flatMap((register) =>
+      ["", "k", "w", "b"].map((width) => [registerName(register, width).slice(1), register] as const)
+    ),
+    ...XMM.registers.flatMap((register, i) => ["x", "y", "z"].map((width) => [`${width}mm${i}`, register] as const)),
+  ]);
+}
+
+let knownLetters: ReturnType<typeof letters> | undefined, knownNames: ReturnType<typeof registersByName> | undefined;
+
+function allowedBy(code: string): readonly Allowed[] | undefined {
+  if (code[0] !== "{") return (knownLetters ??= letters()).get(code);
+  const condition = CONDITION.exec(code)?.[1];
+  if (condition) {
+    return [{
+      kind: "register",
+      bank: GPR.bank,
+      setBy: (at) => `set${condition} {${at}:b}\nmovzbq {${at}:b}, {${at}}`,
+    }];
+  }
+  const register = (knownNames ??= registersByName()).get(code.slice(1, -1).toLowerCase());
+  return register === undefined ? undefined : among(register);
+}
+
+function clobbered(name: string): Register | "nothing" | undefined {
+  if (UNUSED.test(name)) return "nothing";
+  const register = (knownNames ??= registersByName()).get(name) ?? WITH_HIGH_BYTE[HIGH_BYTES.indexOf(name)];
+  return register === RSP ? undefined : register;
+}
+
+function spell(operand: PlacedOperand, modifier: string, isIntel: boolean): string | undefined {
+  const isOneOf = (modifiers: string): boolean => modifier.length === 1 && modifiers.includes(modifier);
+  const isPlain = modifier === "" || isOneOf("bhwkq");
+  if (operand.kind === "constant") {
+    if (modifier === "n") return `${-operand.value}`;
+    return isPlain ? `${isIntel ? "" : "$"}${operand.value}` : isOneOf("acPp") ? `${operand.value}` : undefined;
+  }
+  const { index } = operand;
+  const register = (view: string): string => `${isIntel || modifier === "V" ? "" : "%"}{${index}:bare-${view}}`;
+  const pointee = (offset: string): string =>
+    isIntel ? `[${register("q")}${offset && `+${offset}`}]` : `${offset}(${register("q")})`;
+  if (operand.kind === "register") {
+    if (operand.bank === XMM.bank) return modifier === "" || isOneOf("xtgV") ? register(modifier) : undefined;
+    if (modifier === "a") return pointee("");
+    if (modifier === "A") return `${isIntel ? "" : "*"}${register("q")}`;
+    if (modifier === "h" && !WITH_HIGH_BYTE.includes(operand.fixed)) return undefined;
+    return modifier === "" || isOneOf("VP")
+      ? register(WIDTHS[operand.bits] ?? "q")
+      : isPlain
+      ? register(modifier)
+      : undefined;
+  }
+  if (operand.kind === "memory") {
+    return isPlain || modifier === "P" ? pointee("") : modifier === "H" ? pointee("8") : undefined;
+  }
+  if (modifier === "a") return isIntel ? `[rip+{${index}}]` : `{${index}}(%rip)`;
+  if (modifier === "P") return `{${index}:P}`;
+  return isPlain ? `${isIntel ? "offset " : "$"}{${index}}` : isOneOf("cp") ? `{${index}}` : undefined;
+}
+
+/** A register without its `%`, for the modifier `bare-` and then one of inline assembly's. */
+export function bareRegisterName(register: Register, modifier: string): string {
+  const view = modifier.slice("bare-".length);
+  if (bankOf(register) === XMM.bank) return `${view === "t" ? "y" : view === "g" ? "z" : "x"}mm${register & 31}`;
+  return view === "h" ? HIGH_BYTES[WITH_HIGH_BYTE.indexOf(register)] : registerName(register, view).slice(1);
+}
+
+export const INLINE_ASSEMBLY: AssemblyRules = {
+  allowedBy,
+  clobbered,
+  spell,
+  intel: [".intel_syntax noprefix", ".att_syntax"],
+};
