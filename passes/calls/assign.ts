@@ -109,6 +109,6 @@ export function holdsMember(place: Place, member: ValueType, partCount: number):
 }
 
 /** A short vector or a small float is widened for a register, but not for memory. */
-function keepsOwnTypeOnStack(member: ValueType, partCount: number): boolean {
+export function keepsOwnTypeOnStack(member: ValueType, partCount: number): boolean {
   return partCount === 1 && (member.lanes > 1 || member.kind === "float");
 }

@@ -30,14 +30,23 @@ const INITIALIZERS = { start: "__DATA,__mod_init_func,mod_init_funcs", exit: "__
 
 /** A segment, a section, and perhaps a type, attributes and a stub size. */
 const SECTION_NAME = /^ *[\w.$]{1,16} *, *[\w.$]{1,16} *(,[\w+ ]+){0,3}$/;
-/** Only a name that asks for no prefix can be one of these. */
-const RESERVED = /^(L|l[.A-Z]|\.$)/;
+/** The assembler's own labels, which only a name without the prefix can meet, and what ends a line. */
+const RESERVED = /^(L|l[.A-Z]|\.$)|\r/;
+/** For Apple's systems clang preprocesses even `.s` files, and leaves only quoted names alone. */
+const MAY_BE_MACRO = /^[^"]*\b(_LP64|_Pragma|__[^Z_])/;
 const MOST_ALIGNED = 2 ** 15;
 
 function symbolName(symbol: LinkSymbol): string {
-  if (symbol.linkage !== "private") return linkedName(symbol, "_", RESERVED);
   // A block's label, the only name with a NUL, must not cut its function in two.
-  return `${symbol.name.includes("\0") ? "L" : "l"}.${mangle(symbol.name)}`;
+  return shielded(
+    symbol.linkage === "private"
+      ? `${symbol.name.includes("\0") ? "L" : "l"}.${mangle(symbol.name)}`
+      : linkedName(symbol, "_", RESERVED),
+  );
+}
+
+function shielded(name: string): string {
+  return MAY_BE_MACRO.test(name) ? `"${name}"` : name;
 }
 
 function section(name: string): string {
@@ -86,7 +95,7 @@ function reserved(label: string, { valueType, align }: GlobalVariable, layout: D
 
 /** The symbol names a descriptor: the function that finds this thread's copy, a key, and the first value. */
 function threadLocal(variable: GlobalVariable, layout: DataLayout): string {
-  const first = `lV.${mangle(variable.name)}`, bytes = storeBytes(layout.pointer());
+  const first = `lV${variable.index}`, bytes = storeBytes(layout.pointer());
   const value = isAllZero(variable.initializer!)
     ? `\t.tbss\t${reserved(first, variable, layout)}`
     : section(THREAD_DATA) + filled(first, variable, layout);

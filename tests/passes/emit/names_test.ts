@@ -6,6 +6,7 @@ import { linkForMac, MAC_TOOLS } from "../../support/mac.ts";
 const EXACT = [
   "rax", "x0", "sp", "W3", "lr", "v1.4s", "za", "lsl", "sxtw", "mul", "eq", "byte", "1f", "7", "$a", ".str", "a b", "-",
   'a"b', "a\\b", "\\", "a\\nb", "a\tb", "a\rb", "a;b", "#", "//", "/* x", "a,b", "a:b", "'", "(a", "{0}", "a+1", "é世",
+  "LP64", "_APPLE__", "_LINE__", "a@plt",
 ];
 /** No assembler that we support can write these. */
 const ESCAPED = [".text", ".data", ".bss", ".rodata.cst8", ".LB0_1", ".", "%rax", "a\nb", "a\n.byte 1"];
@@ -88,6 +89,6 @@ toolTest("odd names link on Mach-O", MAC_TOOLS, async () => {
   for (const kind of KINDS) {
     const modules = [definitions(kind, ""), `${declarations(kind)}\n${user(kind)}`];
     const symbols = await linkForMac(modules, (program) => execute(["llvm-nm-22", "-j", "--defined-only", program]));
-    for (const name of NAMES) assert(name.includes("\n") || `\n${symbols}`.includes(`\n_${name}\n`), name);
+    for (const name of NAMES) assert(/[\n\r]/.test(name) || `\n${symbols}`.includes(`\n_${name}\n`), name);
   }
 });
