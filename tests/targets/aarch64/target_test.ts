@@ -33,6 +33,7 @@ function sample({ syntax: text, operands: specs }: Form) {
     }
     if (spec.kind === "immediate") return syntax.immediate(sampleImmediate(modifier), modifier);
     if (spec.kind === "condition") return syntax.condition(1, modifier);
+    if (spec.kind === "table") return syntax.table!("here", modifier);
     return spec.kind === "symbol"
       ? syntax.symbol(displacement({ symbol: runtimeSymbol("name") }), modifier, names)
       : "here";
