@@ -16,6 +16,7 @@ import type { Register } from "./machine/register.ts";
 import type { ObjectFormat } from "./object_format.ts";
 import type { CompileOptions } from "./options.ts";
 import type { PatternSet } from "./pattern/pattern.ts";
+import type { Rule } from "./pattern/rule.ts";
 import type { LinkSymbol } from "./symbol.ts";
 import type { ValueType } from "./value_type.ts";
 
@@ -106,6 +107,11 @@ export interface Target {
   readonly refusedFeatures?: RegExp;
   readonly legality: Legality;
   readonly abi: Abi;
+  /**
+   * Combine rules of its own, which win ties with the shared ones, and are tested and proved with them. Subtargets
+   * share the list: a late rule makes only what their `legality` allows.
+   */
+  readonly rules?: readonly Rule[];
   readonly selection: PatternSet;
   readonly machine: Machine;
   readonly format: ObjectFormat;

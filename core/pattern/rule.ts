@@ -57,11 +57,11 @@ function buildIfAllowed(result: Result, root: Node, context: RuleContext): Node 
   return result.isAllowed(root, context) ? result.build(root, context) : undefined;
 }
 
-/** Whether an operation's operand must have the operation's own type. */
+/** Whether an operation's operand must have the operation's own type. In a rule, that holds for a target's own. */
 export function sharesType(op: Op, operand: number): boolean {
   if (op === Op.select) return operand > 0;
   if (op >= Op.saddOverflow && op <= Op.umulOverflow) return false;
-  return op < Op.setcc || op === Op.freeze || op >= Op.sextInReg && op <= Op.assertSext;
+  return op < Op.setcc || op >= Op.firstCustom || op === Op.freeze || op >= Op.sextInReg && op <= Op.assertSext;
 }
 
 /** The type that a term has whatever surrounds it. */

@@ -11,9 +11,9 @@
 
 import type { Simplifier } from "../../core/dag/builder.ts";
 import type { Dag, Node } from "../../core/dag/dag.ts";
-import { Op } from "../../core/dag/op.ts";
+import { OPS } from "../../core/dag/op.ts";
 import { rewrite } from "../../core/dag/rewrite.ts";
-import { compileRules, type Rewriter, type Stage } from "../../core/pattern/rule.ts";
+import { compileRules, type Rewriter, type Rule, type Stage } from "../../core/pattern/rule.ts";
 import type { Lowering } from "../../core/target.ts";
 import { BRANCH_TRANSFORMS } from "./branches.ts";
 import { CONSTANT_TRANSFORMS, foldOrReorder } from "./constants.ts";
@@ -29,11 +29,14 @@ const DEPTH_LIMIT = 12;
 /** What to try, by operation; nothing for most. */
 type Repertoire = readonly (readonly Transform["apply"][])[];
 
-const repertoires: Partial<Record<Stage, Repertoire>> = {};
+const NO_RULES: readonly Rule[] = [];
 
-function repertoireFor(stage: Stage): Repertoire {
+/** By a target's own rules. */
+const repertoires = { early: new WeakMap<object, Repertoire>(), late: new WeakMap<object, Repertoire>() };
+
+function repertoireFor(targetRules: readonly Rule[], stage: Stage): Repertoire {
   const inStage = (each: { readonly stage?: Stage }): boolean => (each.stage ?? stage) === stage;
-  const rules = allRules().filter(inStage), rewriter: Rewriter = compileRules(rules);
+  const rules = [...targetRules, ...allRules()].filter(inStage), rewriter: Rewriter = compileRules(rules);
   const transforms: Transform[] = [
     { ops: [...new Set(rules.flatMap(({ match }) => match.kind === "tree" ? [match.op] : []))], apply: rewriter },
     ...CONSTANT_TRANSFORMS,
@@ -43,16 +46,18 @@ function repertoireFor(stage: Stage): Repertoire {
     ...LANE_TRANSFORMS,
     ...BRANCH_TRANSFORMS,
   ];
-  const repertoire = Array.from({ length: Op.firstCustom }, (): Transform["apply"][] => []);
+  const repertoire = Array.from({ length: OPS.length }, (): Transform["apply"][] => []);
   for (const { ops, apply } of transforms.filter(inStage)) for (const op of ops) repertoire[op].push(apply);
   return repertoire;
 }
 
 export function simplifierFor(lowering: Lowering, stage: Stage): Simplifier {
-  const repertoire = repertoires[stage] ??= repertoireFor(stage);
+  const targetRules = lowering.target.rules ?? NO_RULES, known = repertoires[stage];
+  if (!known.has(targetRules)) known.set(targetRules, repertoireFor(targetRules, stage));
+  const repertoire = known.get(targetRules)!;
   let context: Context | undefined, depth = 0;
   return (node, b) => {
-    if (node.op >= Op.firstCustom || node.operands.length === 0 || depth === DEPTH_LIMIT) return undefined;
+    if (node.op >= repertoire.length || node.operands.length === 0 || depth === DEPTH_LIMIT) return undefined;
     if (context?.b !== b) context = new Context(b, lowering, stage);
     const attempts = repertoire[node.op];
     depth++;

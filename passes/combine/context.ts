@@ -30,6 +30,7 @@ export class Context implements RuleContext {
 
   allows(op: Op, type: ValueType, from?: ValueType, attribute = 0): boolean {
     if (this.stage === "early") return true;
+    if (op >= Op.firstCustom) return this.isLegalType(type);
     const listed = isListedByOperand(op) ? from! : type;
     return this.isLegalType(listed) &&
       actionFor(this.lowering.target.legality, op, listed, from, attribute) === "legal";

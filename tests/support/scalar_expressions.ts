@@ -6,7 +6,7 @@ import { analyzeControlFlow } from "../../core/control_flow.ts";
 import { DagBuilder, type Simplifier } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { evaluateScalar, trueValue } from "../../core/dag/evaluate.ts";
-import { Op } from "../../core/dag/op.ts";
+import { Op, OPS } from "../../core/dag/op.ts";
 import { Flag } from "../../core/flags.ts";
 import { floatFromNumber } from "../../core/float.ts";
 import { i1, integer, type ValueType } from "../../core/value_type.ts";
@@ -67,6 +67,8 @@ export function valueOf(node: Node, input: (parameter: Node) => bigint, filler =
   if (op === Op.freeze) return values[0] ?? BigInt.asIntN(type.bits, filler);
   if (op === Op.select) return values[0] === 0n ? values[2] : values[0] === trueValue(from) ? values[1] : undefined;
   if (!values.every((value) => value !== undefined) || breaksPromise(node, values)) return undefined;
+  const custom = OPS[op].evaluate?.(values.map((value) => BigInt.asUintN(from.bits, value)), type.bits, attribute);
+  if (custom !== undefined) return BigInt.asIntN(type.bits, custom);
   const result = evaluateScalar(op, type, from, attribute, values);
   return op === Op.anyext ? BigInt.asIntN(type.bits, result! | filler << BigInt(from.bits)) : result;
 }
@@ -82,7 +84,7 @@ function breaksPromise({ op, flags, type }: Node, [a, b]: bigint[]): boolean {
 
 export function show(node: Node): string {
   if (node.op === Op.constant) return `${node.data}`;
-  const name = `${Op[node.op]}.${node.type.name}${node.attribute ? `[${node.attribute}]` : ""}`;
+  const name = `${OPS[node.op].name}.${node.type.name}${node.attribute ? `[${node.attribute}]` : ""}`;
   return node.op === Op.parameter ? `%${node.id}` : `${name}(${node.operands.map(show).join(", ")})`;
 }
 

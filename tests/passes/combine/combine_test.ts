@@ -6,9 +6,13 @@ import { Op } from "../../../core/dag/op.ts";
 import { edgeTo } from "../../../core/dag/structured.ts";
 import { Flag } from "../../../core/flags.ts";
 import { floatFromNumber } from "../../../core/float.ts";
+import { rule } from "../../../core/pattern/rule.ts";
+import { add, mul } from "../../../core/pattern/trees.ts";
+import { constant } from "../../../core/pattern/term.ts";
 import { runtimeSymbol } from "../../../core/symbol.ts";
 import { f32, i1, i16, i32, i64, i8, vector } from "../../../core/value_type.ts";
 import { simplifierFor } from "../../../passes/combine/combine.ts";
+import { x } from "../../../passes/combine/rules/vocabulary.ts";
 import { assert } from "../../deps.ts";
 import { Dice, openBuilder, randomExpression, randomInputs, show, valueOf } from "../../support/scalar_expressions.ts";
 import { LEGAL_OPS, toyLowering } from "./toy_lowering.ts";
@@ -99,4 +103,13 @@ Deno.test("a branch on a constant jumps, and one on an inverted condition swaps 
   assert.deepEqual(targets((b) => b.constant(i1, 1)), [1]);
   assert.deepEqual(targets((b) => b.constant(i1, 0)), [2]);
   assert.deepEqual(targets((b) => b.binary(Op.xor, b.node(Op.trunc, i1, [b.leaf(Op.slot, i32)]), 1)), [2, 1]);
+});
+
+Deno.test("a target's own rule comes before a shared one, and only for that target", () => {
+  const plain = toyLowering([32]), rules = [rule("double", mul(x, constant(2)), { to: add(x, x) })];
+  const doubled = [{ ...plain, target: { ...plain.target, rules } }, plain].map((lowering) => {
+    const b = openBuilder(simplifierFor(lowering, "late"));
+    return show(b.binary(Op.mul, b.parameter(0, i32), 2));
+  });
+  assert.deepEqual(doubled, ["add.i32(%0, %0)", "shl.i32(%0, 1)"]);
 });

@@ -9,8 +9,8 @@ import { compileRules, type Rule, rule, sharesType } from "../../../core/pattern
 import { constant, type Term, type Tree, type Variable } from "../../../core/pattern/term.ts";
 import { and, ashr, sdiv, select } from "../../../core/pattern/trees.ts";
 import * as types from "../../../core/value_type.ts";
-import { allRules } from "../../../passes/combine/rules/rules.ts";
 import { x, z, ZERO } from "../../../passes/combine/rules/vocabulary.ts";
+import { everyRule } from "../../../tools/prove/catalog.ts";
 import { assert } from "../../deps.ts";
 import { Dice, openBuilder, randomInputs, show, valueOf } from "../../support/scalar_expressions.ts";
 
@@ -74,7 +74,9 @@ function instantiate({ match, stage }: Rule, dice: Dice, b = openBuilder()): Nod
         : b.constant(type, value);
     }
     const { op } = term;
-    if (op !== Op.select && op !== Op.freeze) fits &&= givesFloat(op) === (type.kind === "float");
+    if (op !== Op.select && op !== Op.freeze && op < Op.firstCustom) {
+      fits &&= givesFloat(op) === (type.kind === "float");
+    }
     if (op === Op.bswap) fits &&= type.bits % 16 === 0;
     if (op === Op.sextInReg) fits &&= type.bits > 1;
     const from = sharesType(op, 0) ? type : foreignType(term, type);
@@ -115,7 +117,7 @@ function checkRule(subject: Rule): void {
   assert.ok((subject.name.endsWith("too-far") ? fired : compared) > 0, `${subject.name} never fires`);
 }
 
-for (const each of allRules()) Deno.test(`${each.name} keeps its value`, () => checkRule(each));
+for (const each of everyRule()) Deno.test(`${each.name} keeps its value`, () => checkRule(each));
 
 Deno.test("the check catches a wrong value, new poison and a rule that never fires", () => {
   assert.throws(() => checkRule(rule("halve", sdiv(x, constant(2)), { to: ashr(x, constant(1)) })), /which gives/);
@@ -124,9 +126,9 @@ Deno.test("the check catches a wrong value, new poison and a rule that never fir
 });
 
 Deno.test("rules have distinct names, and only early ones read flags or make a freeze", () => {
-  assert.equal(new Set(allRules().map(({ name }) => name)).size, allRules().length);
+  assert.equal(new Set(everyRule().map(({ name }) => name)).size, everyRule().length);
   const needsEarly = (term: Term): boolean =>
     term.kind === "tree" && (Boolean(term.flags) || term.op === Op.freeze || term.operands.some(needsEarly));
-  const misplaced = allRules().filter(({ match, to, stage }) => stage !== "early" && [match, to].some(needsEarly));
+  const misplaced = everyRule().filter(({ match, to, stage }) => stage !== "early" && [match, to].some(needsEarly));
   assert.deepEqual(misplaced.map(({ name }) => name), []);
 });
