@@ -5,12 +5,26 @@
  */
 
 import { Op } from "../../core/dag/op.ts";
-import { form } from "../../core/machine/form.ts";
+import { def, form, use } from "../../core/machine/form.ts";
 import type { Target, TargetIntrinsic } from "../../core/target.ts";
-import { none } from "../../core/value_type.ts";
+import { i32, none } from "../../core/value_type.ts";
+import { GPR, RAX, RCX, RDX } from "./registers.ts";
 
 function alone(mnemonic: string): TargetIntrinsic {
   return { signature: "void", build: (b) => b.node(Op.assembly, none, [], 0, { form: form(mnemonic, []) }) };
+}
+
+/** Reads 64 bits of the processor's state into edx and eax. If there are several, ecx says which. */
+function readingState(mnemonic: string, signature: string): TargetIntrinsic {
+  return {
+    signature,
+    build(b, operands, type) {
+      const specs = [def(GPR, RAX), def(GPR, RDX), ...operands.map(() => use(GPR, RCX))];
+      const read = b.node(Op.assembly, none, operands, 0, { form: form(mnemonic, specs) });
+      const [low, high] = [0, 1].map((index) => b.resize(b.node(Op.result, i32, [read], index), type));
+      return b.binary(Op.or, b.binary(Op.shl, high, 32), low);
+    },
+  };
 }
 
 export const INTRINSICS: Target["intrinsics"] = new Map([
@@ -18,4 +32,6 @@ export const INTRINSICS: Target["intrinsics"] = new Map([
   ["llvm.x86.sse2.lfence", alone("lfence")],
   ["llvm.x86.sse2.mfence", alone("mfence")],
   ["llvm.x86.sse.sfence", alone("sfence")],
+  ["llvm.x86.rdtsc", readingState("rdtsc", "i64")],
+  ["llvm.x86.xgetbv", readingState("xgetbv", "i64 i32")],
 ]);

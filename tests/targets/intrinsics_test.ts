@@ -24,3 +24,20 @@ nativeTest("an intrinsic that the target lacks is refused by name", (machine) =>
   assert.throws(() => machine.compile(calling(foreign)), new RegExp(`${foreign}": not supported`));
   if (machine.name === "aarch64") assert.throws(() => machine.compile(calling("aarch64.isb", "%n")), /constant/);
 });
+
+nativeTest("the processor's state is read whole", async (machine) => {
+  const source = `declare i64 @llvm.x86.xgetbv(i32)
+    declare i64 @llvm.x86.rdtsc()
+    define i64 @enabled(i32 %which) { %r = call i64 @llvm.x86.xgetbv(i32 %which) ret i64 %r }
+    define i64 @now() { %r = call i64 @llvm.x86.rdtsc() ret i64 %r }`;
+  if (machine.name !== "x86_64") return assert.throws(() => machine.compile(source), /not supported/);
+  await checkFromC(
+    machine,
+    source,
+    "unsigned long enabled(int), now(void);",
+    `unsigned low, high; __asm__("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+     CHECK(enabled(0) == ((unsigned long)high << 32 | low));
+     unsigned long before = __builtin_ia32_rdtsc(), ours = now();
+     CHECK(before <= ours && ours <= __builtin_ia32_rdtsc())`,
+  );
+});
