@@ -6,5 +6,5 @@
  */
 
 export * as E from "npm:fp-ts@2.16.11/lib/Either.js";
-export { flow, pipe } from "npm:fp-ts@2.16.11/lib/function.js";
-export { produce } from "npm:immer@11.2.26";
+export { flow, identity, pipe } from "npm:fp-ts@2.16.11/lib/function.js";
+export { castDraft, type Draft, Immer, produce } from "npm:immer@11.2.26";

@@ -6,10 +6,12 @@
 
 import type { DagBuilder } from "./dag/builder.ts";
 import type { Edge, Node } from "./dag/dag.ts";
+import type { Extensions } from "./features.ts";
 import type { AssemblyRules } from "./inline_assembly.ts";
 import type { DataLayout } from "./ir/layout.ts";
 import type { GlobalFunction, Module, ParameterAttributes, Signature } from "./ir/module.ts";
 import type { Legality } from "./legality.ts";
+import type { Code } from "./machine/code.ts";
 import type { Form } from "./machine/form.ts";
 import type { Machine } from "./machine/machine.ts";
 import type { Register } from "./machine/register.ts";
@@ -22,6 +24,7 @@ import type { ValueType } from "./value_type.ts";
 
 /** What a phase knows besides its snapshot. */
 export interface Lowering {
+  /** The function's own subtarget. */
   readonly target: Target;
   readonly options: CompileOptions;
   readonly module: Module;
@@ -105,6 +108,8 @@ export interface Target {
   readonly dataLayout: string;
   /** Matches the features, with their signs, that change the ABI or demand code that the target does not make. */
   readonly refusedFeatures?: RegExp;
+  /** How subtargets are derived from this record. */
+  readonly extensions?: Extensions;
   readonly legality: Legality;
   readonly abi: Abi;
   /**
@@ -114,6 +119,8 @@ export interface Target {
   readonly rules?: readonly Rule[];
   readonly selection: PatternSet;
   readonly machine: Machine;
+  /** A last look at a whole function, once it has its frame. */
+  readonly afterFrame?: (code: Code) => Code;
   readonly format: ObjectFormat;
   readonly inlineAssembly?: AssemblyRules;
   /** By full name. */

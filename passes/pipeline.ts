@@ -4,7 +4,8 @@
  * @module
  */
 
-import { E, pipe } from "../core/deps.ts";
+import { E, identity, pipe } from "../core/deps.ts";
+import { subtargetFor } from "../core/features.ts";
 import type { GlobalFunction, Module } from "../core/ir/module.ts";
 import { verifyBody } from "../core/ir/verify.ts";
 import type { CompileOptions } from "../core/options.ts";
@@ -34,7 +35,7 @@ function parse(owner: GlobalFunction): Parsed {
 }
 
 function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
-  const { selection, legality, machine } = lowering.target, phase = phasesOf(lowering);
+  const { selection, legality, machine, afterFrame = identity } = lowering.target, phase = phasesOf(lowering);
   return pipe(
     E.right(parsed),
     phase("build", ({ body, flow }) => buildDag(body, flow, lowering, simplifierFor(lowering, "early")), DAG),
@@ -53,7 +54,7 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
         !callsReturnTwice(parsed.body),
       ),
     }), ALLOCATION),
-    phase("frame", ({ allocation }) => layOutFrame(allocation.code, lowering), CODE),
+    phase("frame", ({ allocation }) => afterFrame(layOutFrame(allocation.code, lowering)), CODE),
     phase("place", placeBlocks, CODE),
     phase("emit", (code) => emitFunction(code, lowering, parsed.body.debugLocations), TEXT),
   );
@@ -70,9 +71,12 @@ function compileFunction(lowering: Lowering): E.Either<Refusal, string> {
 
 export function compileModule(module: Module, target: Target, options: CompileOptions): E.Either<Refusal, string> {
   const { layout } = module, pointer = layout.pointer();
+  const loweringOf = (owner: GlobalFunction): Lowering => (
+    { target: subtargetFor(target, { options, function: owner }), options, module, layout, pointer, function: owner }
+  );
   return pipe(
     emittedFunctions(module),
-    E.traverseArray((owner) => compileFunction({ target, options, module, layout, pointer, function: owner })),
+    E.traverseArray((owner) => compileFunction(loweringOf(owner))),
     E.map((functions) => functions.join("")),
     E.chain((code) =>
       options.stopAfter ? E.right(code) : attempt(() => emitModule(module, code, target.format, options))
