@@ -21,6 +21,7 @@ import { buildCall, passedType } from "./calls.ts";
 import { checkDemands } from "./demands.ts";
 import { buildParameters } from "./edges.ts";
 import { buildInvoke, buildLandingPad, buildResume } from "./exceptions.ts";
+import { shareLocals } from "./lifetimes.ts";
 import { buildAlloca, buildLoad, buildStore, buildVaArg } from "./memory.ts";
 import { buildAggregateOperation, buildOperation } from "./operations.ts";
 import { checkGuard, placeGuard } from "./stack_protector.ts";
@@ -36,6 +37,7 @@ export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simp
   const entry = buildEntry(b, lowering), values = new Values(b, lowering, entry, body.localCount);
   body.parameters.forEach((parameter, i) => values.define(parameter, entry.parameters[i]));
   values.guard = placeGuard(b, body, lowering);
+  values.sharedSlots = shareLocals(values, body, flow);
   const terminators = new Terminators(values, body.blocks, flow);
   for (const index of flow.order) {
     if (index !== 0) b.open(index);
@@ -77,7 +79,7 @@ function buildBlock(values: Values, terminators: Terminators, body: Body, index:
         if (built === undefined) return;
         break;
       case "alloca":
-        built = buildAlloca(values, instruction, index === 0);
+        built = values.sharedSlots?.get(instruction) ?? buildAlloca(values, instruction, index === 0);
         break;
       case "ret":
         if (guard) checkGuard(b, guard, lowering);

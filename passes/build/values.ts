@@ -32,6 +32,8 @@ export class Values {
   assemblyCount = 0;
   /** The stack protector's slot, if the function has one. */
   guard: Node | undefined;
+  /** The addresses of locals that take turns in a slot. */
+  sharedSlots: ReadonlyMap<Instruction, Node> | undefined;
   readonly #nodes: (Node | readonly Node[])[];
   readonly #definitions: (Instruction | undefined)[];
 
