@@ -5,7 +5,7 @@
  */
 
 import type { Instruction, MachineBlock } from "../../core/machine/code.ts";
-import { controlOf, withExits } from "./exits.ts";
+import { controlOf, isDirective, withExits } from "./exits.ts";
 
 /** Counting the return. Any more would outgrow the jump by too much. */
 const MOST_COPIED = 3;
@@ -13,7 +13,7 @@ const DEFINES_LABEL = /:(\s|$)/;
 
 function isTinyReturn(block: MachineBlock): boolean {
   if (controlOf(block) !== "return" || block.instructions.some(({ form }) => form.isInlineAssembly)) return false;
-  const real = block.instructions.filter(({ form }) => !form.syntax.startsWith(".cfi"));
+  const real = block.instructions.filter((instruction) => !isDirective(instruction));
   const isCopyable = ({ form }: Instruction): boolean => form.control !== "call" && !DEFINES_LABEL.test(form.syntax);
   return real.length <= MOST_COPIED && real.every(isCopyable);
 }

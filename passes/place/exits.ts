@@ -12,6 +12,15 @@ export function controlOf({ instructions }: MachineBlock): Form["control"] {
   return instructions.length === 0 ? undefined : instructions[instructions.length - 1].form.control;
 }
 
+export function onlyJumps({ instructions, edges, label, landingPad }: MachineBlock): boolean {
+  return instructions.length === 0 && edges.length === 1 && !label && !landingPad;
+}
+
+/** Call frame information, which takes no bytes. */
+export function isDirective({ form }: Instruction): boolean {
+  return form.syntax.startsWith(".cfi");
+}
+
 /** The edge taken on running past the block's last instruction: by falling through, or else by a jump. */
 export function onwardEdge(block: MachineBlock): MachineEdge | undefined {
   const control = controlOf(block);

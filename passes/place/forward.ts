@@ -6,11 +6,7 @@
 
 import { NO_BLOCK } from "../../core/control_flow.ts";
 import type { MachineBlock, MachineEdge } from "../../core/machine/code.ts";
-import { controlOf, retarget, withExits } from "./exits.ts";
-
-function onlyJumps({ instructions, edges, label, landingPad }: MachineBlock): boolean {
-  return instructions.length === 0 && edges.length === 1 && !label && !landingPad;
-}
+import { controlOf, onlyJumps, retarget, withExits } from "./exits.ts";
 
 export function forwardEmptyBlocks(blocks: readonly MachineBlock[]): MachineBlock[] {
   const destinations = new Array<number>(blocks.length).fill(NO_BLOCK), path: number[] = [];

@@ -16,13 +16,13 @@ import type { Lowering } from "../../core/target.ts";
 import { copyReturns } from "./copy_returns.ts";
 import { controlOf, invertBranch, onwardEdge, retarget, withExits } from "./exits.ts";
 import { forwardEmptyBlocks } from "./forward.ts";
+import { mergeTails } from "./merge_tails.ts";
 import { orderBlocks } from "./order.ts";
 import { relaxBranches } from "./relax.ts";
-import { shareDeadEnds } from "./share_dead_ends.ts";
 
 export function placeBlocks(code: Code, lowering: Lowering): Code {
   const { branching } = lowering.target.machine;
-  const blocks = forwardEmptyBlocks(lowering.options.optLevel === 0 ? code.blocks : shareDeadEnds(code.blocks));
+  const blocks = forwardEmptyBlocks(lowering.options.optLevel === 0 ? code.blocks : mergeTails(code.blocks));
   const order = copyReturns(blocks, orderBlocks(blocks));
   order.forEach((index, place) => blocks[index] = orient(blocks[index], order[place + 1], branching));
   return renumber(code, blocks, relaxBranches(blocks, order, lowering), branching);

@@ -1,0 +1,128 @@
+/**
+ * Keeps one copy of instructions with which several blocks end on their way to the same places.
+ *
+ * Blocks are taken from last to first, so their successors have mostly been merged already, and whole
+ * regions that inlining has repeated fold up from their ends. A block is compared with a few others that
+ * leave in the same way. The best match is cut where the two start to differ, and both heads, which
+ * now lead to the one tail, are offered again.
+ *
+ * Requires: the frame is laid out. Neither a prologue nor an epilogue is ever cut.
+ * Ensures: blocks keep their numbers; one that was merged whole is empty, and leads to its twin.
+ *
+ * @module
+ */
+
+import type { MachineBlock, MachineEdge } from "../../core/machine/code.ts";
+import { controlOf, isDirective, onlyJumps, retarget, withExits } from "./exits.ts";
+import { hashInstruction, isSameInstruction, mix } from "./same_code.ts";
+
+/** How many earlier blocks of one hash are tried. */
+const MOST_RIVALS = 12;
+/** How many instructions must go to pay for a jump in the busiest block of its loop depth. */
+const BUSY_JUMP_COST = 40;
+
+export function mergeTails(blocks: readonly MachineBlock[]): readonly MachineBlock[] {
+  if (blocks.length < 3) return blocks;
+  const merger = new TailMerger(blocks.slice());
+  for (let index = blocks.length - 1; index > 0; index--) merger.merge(index);
+  return merger.blocks;
+}
+
+class TailMerger {
+  /** By the hash of their exits and last instruction. */
+  private readonly rivals = new Map<number, number[]>();
+  /** By loop depth: the highest frequency. */
+  private readonly peaks: number[] = [];
+  private readonly waiting: number[] = [];
+
+  constructor(readonly blocks: MachineBlock[]) {
+    for (const { loopDepth, frequency } of blocks) {
+      this.peaks[loopDepth] = Math.max(this.peaks[loopDepth] ?? 1, frequency);
+    }
+  }
+
+  merge(index: number): void {
+    this.offer(index);
+    while (this.waiting.length > 0) this.offer(this.waiting.pop()!);
+  }
+
+  private offer(index: number): void {
+    const { blocks } = this, block = blocks[index], { instructions, edges } = block, control = controlOf(block);
+    if (control === "indirect" || edges.length === 0 && control !== "call" && control !== "return") return;
+    if (instructions.length === 0) return;
+    let hash = hashInstruction(instructions[instructions.length - 1]);
+    for (let i = 0; i < edges.length; i++) hash = mix(hash, this.destination(edges[i]));
+    if (control !== undefined && instructions.length > 1 && (edges.length === 0 || control === "branch")) {
+      hash = mix(hash, hashInstruction(instructions[instructions.length - 2]));
+    }
+    const rivals = this.rivals.get(hash);
+    if (rivals === undefined) return void this.rivals.set(hash, [index]);
+
+    let best = -1, bestLength = 0, bestGain = 0;
+    for (let i = 0; i < rivals.length; i++) {
+      const length = this.commonLength(block, blocks[rivals[i]]);
+      const gain = length === 0 ? 0 : this.gain(block, blocks[rivals[i]], length);
+      if (gain > bestGain) [best, bestLength, bestGain] = [i, length, gain];
+    }
+    if (best >= 0) rivals[best] = this.join(index, rivals[best], bestLength);
+    else if (rivals.push(index) > MOST_RIVALS) rivals.shift();
+  }
+
+  /** Looks through a few empty blocks. */
+  private destination({ target }: MachineEdge): number {
+    for (let hops = 0; hops < 4 && onlyJumps(this.blocks[target]); hops++) target = this.blocks[target].edges[0].target;
+    return target;
+  }
+
+  /** How many last instructions the blocks can share. */
+  private commonLength(a: MachineBlock, b: MachineBlock): number {
+    if (a.edges.length !== b.edges.length || a.unwinds !== b.unwinds || a.loopDepth !== b.loopDepth) return 0;
+    for (let i = 0; i < a.edges.length; i++) {
+      if (this.destination(a.edges[i]) !== this.destination(b.edges[i])) return 0;
+    }
+    let i = a.instructions.length, k = b.instructions.length;
+    while (i > 0 && k > 0 && isSameInstruction(a.instructions[i - 1], b.instructions[k - 1])) i--, k--;
+    const length = a.instructions.length - i;
+    return length > 0 && canCut(a, i) && canCut(b, k) ? length : 0;
+  }
+
+  /** In instructions. */
+  private gain(a: MachineBlock, b: MachineBlock, length: number): number {
+    const isWhole = length === a.instructions.length || length === b.instructions.length;
+    // Of two blocks that go on to one place, one has a jump already.
+    const jumps = a.edges.length === 1 || a.unwinds ? 0 : isWhole ? 0.5 : 2;
+    const share = Math.min(a.frequency, b.frequency) / this.peaks[a.loopDepth];
+    return length - jumps - (a.loopDepth > 0 ? BUSY_JUMP_COST : BUSY_JUMP_COST / 8) * share;
+  }
+
+  /** Gives the block that holds the shared tail. */
+  private join(index: number, rival: number, length: number): number {
+    const { blocks } = this, a = blocks[index], b = blocks[rival], frequency = a.frequency + b.frequency;
+    const weight = frequency > 0 ? a.frequency / frequency : 0;
+    const edges = b.edges.map((edge, i) => ({
+      ...retarget(edge, this.destination(edge)),
+      probability: edge.probability + (a.edges[i].probability - edge.probability) * weight,
+    }));
+    const { parameters, loopDepth, unwinds } = b, instructions = b.instructions.slice(-length);
+    const isWhole = length === b.instructions.length && !b.label && !b.landingPad;
+    const tail = isWhole ? rival : blocks.length;
+    // deno-fmt-ignore
+    blocks[tail] = { parameters, instructions, edges, frequency, loopDepth, label: undefined, unwinds, landingPad: undefined };
+    if (!isWhole) this.behead(rival, length, tail);
+    this.behead(index, length, tail);
+    return tail;
+  }
+
+  private behead(index: number, length: number, tail: number): void {
+    const block = this.blocks[index], edges = [{ target: tail, arguments: [], probability: 1 }];
+    const head = withExits(block, block.instructions.slice(0, -length), edges);
+    this.blocks[index] = block.unwinds ? { ...head, unwinds: false } : head;
+    this.waiting.push(index);
+  }
+}
+
+/** The tail must take the call that unwinds, and all of any frame code. */
+function canCut({ instructions, unwinds }: MachineBlock, at: number): boolean {
+  for (let i = 0; i < at; i++) if (isDirective(instructions[i])) return false;
+  return !unwinds || instructions.findLastIndex(({ form }) => form.control === "call") >= at;
+}
