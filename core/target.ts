@@ -33,6 +33,11 @@ export interface Lowering {
   readonly function: GlobalFunction;
 }
 
+/** Whether the function is worth passes that only improve its code. */
+export function optimizes({ options, function: owner }: Lowering): boolean {
+  return options.optLevel !== 0 && !owner.signature.attributes.has("optnone");
+}
+
 /** One argument or result in IR: a single value, or an aggregate's scalar members. */
 export interface Passed<Member> {
   readonly members: readonly Member[];

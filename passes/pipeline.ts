@@ -35,7 +35,7 @@ function parse(owner: GlobalFunction): Parsed {
 }
 
 function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
-  const { selection, legality, machine, afterFrame = identity } = lowering.target, phase = phasesOf(lowering);
+  const { selection, machine, afterFrame = identity } = lowering.target, phase = phasesOf(lowering);
   return pipe(
     E.right(parsed),
     phase("build", ({ body, flow }) => buildDag(body, flow, lowering, simplifierFor(lowering, "early")), DAG),
@@ -44,7 +44,7 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
     phase("legalize-operations", legalizeOperations, LEGAL_DAG),
     phase("combine", (dag) => combine(dag, lowering, "late"), LEGAL_DAG),
     phase("select", (dag) => select(dag, selection), SELECTION),
-    phase("schedule", (selected) => schedule(selected, legality), CODE),
+    phase("schedule", schedule, CODE),
     phase("allocate", (before) => ({
       before,
       allocation: allocate(

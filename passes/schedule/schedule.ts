@@ -1,8 +1,7 @@
 /**
  * Scheduling: turns tiles into machine code over virtual registers.
  *
- * Tiles keep the order of their block's nodes, which honours the chains and is the order that the
- * front end chose. Leaves belong to no block, so they are placed here: before the loop that uses them,
+ * Each tile is given a block (`motion.ts`) and a place in it (`order.ts`), and is then emitted. Leaves belong to no block, so they are placed here: before the loop that uses them,
  * or else at their first use since the last call. Each carries its recipe, so the allocator can undo
  * that choice at no cost when registers run short.
  *
@@ -25,15 +24,23 @@ import { def, type Form, form } from "../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
 import { NO_POSITION } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
-import { isAlias, isTransfer, type Selection } from "../select/select.ts";
+import { type Lowering, optimizes } from "../../core/target.ts";
+import { isTransfer, type Selection } from "../select/select.ts";
 import { type Sink, takesFromAnywhere, type Tile } from "../select/tile.ts";
 import { blockFrequencies, edgeProbabilities } from "./frequency.ts";
+import { HOIST_GAIN, placeSteps } from "./motion.ts";
+import { orderSteps } from "./order.ts";
+import { findSteps, isStep, sourceOf } from "./steps.ts";
 
-/** How much more often than its loop's entry a block must run for its leaves to be hoisted. */
-const HOIST_GAIN = 2;
-
-export function schedule({ dag, tiles }: Selection, legality: Legality): Code {
-  return new Scheduler(dag, tiles, legality).run();
+export function schedule(selection: Selection, lowering: Lowering): Code {
+  const { dag, tiles } = selection, { target } = lowering;
+  const probabilities = dag.blocks.map(edgeProbabilities), frequencies = blockFrequencies(dag, probabilities);
+  const scheduler = new Scheduler(dag, tiles, target.legality, probabilities, frequencies);
+  if (!optimizes(lowering)) {
+    return scheduler.run(dag.blocks.map(({ nodes }) => nodes.filter((node) => isStep(node, tiles))));
+  }
+  const steps = findSteps(selection);
+  return scheduler.run(orderSteps(dag, steps, placeSteps(dag, steps, frequencies, target)));
 }
 
 /** A block being filled. Its terminator's instructions stay apart, so that leaves can still go before them. */
@@ -48,8 +55,6 @@ class Scheduler implements Sink {
   readonly #virtuals: VirtualRegister[] = [];
   readonly #tables: Code["tables"][number][] = [];
   readonly #drafts: Draft[] = [];
-  readonly #probabilities: readonly (readonly number[])[];
-  readonly #frequencies: Float64Array;
   /** By node id: its register; a transfer's first; a leaf's latest. */
   readonly #registers: Int32Array;
   /** By leaf id: the `#stretch` in which its latest register serves. */
@@ -65,16 +70,20 @@ class Scheduler implements Sink {
   #output: Instruction[] = [];
   #position = NO_POSITION;
 
-  constructor(readonly dag: Dag, readonly tiles: readonly (Tile | undefined)[], readonly legality: Legality) {
-    this.#probabilities = dag.blocks.map(edgeProbabilities);
-    this.#frequencies = blockFrequencies(dag, this.#probabilities);
+  constructor(
+    readonly dag: Dag,
+    readonly tiles: readonly (Tile | undefined)[],
+    readonly legality: Legality,
+    readonly probabilities: readonly (readonly number[])[],
+    readonly frequencies: Float64Array,
+  ) {
     this.#registers = new Int32Array(dag.idCount);
     this.#servesIn = new Int32Array(dag.idCount);
     this.#floating = new Int32Array(dag.idCount);
   }
 
-  run(): Code {
-    const blocks = this.dag.flow.order.map((index) => this.#scheduleBlock(index));
+  run(lists: readonly (readonly Node[])[]): Code {
+    const blocks = this.dag.flow.order.map((index) => this.#scheduleBlock(index, lists[index]));
     for (const index of this.dag.flow.order) {
       const { body, ending } = this.#drafts[index];
       for (const instruction of ending) body.push(instruction);
@@ -97,7 +106,8 @@ class Scheduler implements Sink {
     this.#output.push({ form, operands, position: this.#position });
   }
 
-  registerOf(node: Node, anywhere: boolean): Register {
+  registerOf(value: Node, anywhere: boolean): Register {
+    const node = this.#registers[value.id] ? value : sourceOf(value, this.tiles);
     if (!isLeaf(node.op)) return this.#registers[node.id];
     if (anywhere) {
       const register = this.#floatingRegister(node);
@@ -110,8 +120,8 @@ class Scheduler implements Sink {
     return this.#registers[node.id];
   }
 
-  #scheduleBlock(index: number): MachineBlock {
-    const { parameters, nodes, edges, label, landingPad } = this.dag.blocks[index], { rank, loopDepth } = this.dag.flow;
+  #scheduleBlock(index: number, nodes: readonly Node[]): MachineBlock {
+    const { parameters, edges, label, landingPad } = this.dag.blocks[index], { rank, loopDepth } = this.dag.flow;
     const draft: Draft = this.#drafts[index] = { body: [], ending: [], thrown: undefined };
     this.#block = index;
     this.#stretch++;
@@ -123,9 +133,9 @@ class Scheduler implements Sink {
       edges: edges.map((edge, i) => ({
         target: rank[edge.target],
         arguments: i === 1 && draft.thrown || edge.arguments.map((value) => this.#argument(value, edge)),
-        probability: this.#probabilities[index][i],
+        probability: this.probabilities[index][i],
       })),
-      frequency: this.#frequencies[index],
+      frequency: this.frequencies[index],
       loopDepth: loopDepth[index],
       label,
       unwinds: draft.thrown !== undefined,
@@ -135,7 +145,7 @@ class Scheduler implements Sink {
 
   #scheduleNode(node: Node, draft: Draft): void {
     const tile = this.tiles[node.id], { op } = node;
-    if (tile === undefined && !isAlias(op) && !isTransfer(op)) return;
+    if (tile === undefined && op !== Op.result && !isTransfer(op)) return;
     this.#position = node.position;
     this.#output = draft.ending;
     this.#inTable = op === Op.jumpTable;
@@ -144,7 +154,6 @@ class Scheduler implements Sink {
     }
     if (tile) this.#registers[node.id] = tile.template.produce(tile, this) as Register;
     else if (op === Op.result) this.#registers[node.id] = this.#registers[node.operands[0].id] + node.attribute;
-    else if (isAlias(op)) this.#registers[node.id] = this.registerOf(node.operands[0], false);
     else this.#transfer(node, draft);
     // A tile's leaves went straight to the body, so they come before all of its instructions.
     if (isTerminator(op)) return;
@@ -173,7 +182,7 @@ class Scheduler implements Sink {
   /** A leaf is made before a two-way branch if that saves the edge a block of its own, unless the edge leaves a loop. */
   #argument(value: Node, { target }: Edge): Register {
     if (value.op === Op.undef) return NO_REGISTER;
-    if (!isLeaf(value.op)) return this.#registers[value.id];
+    if (!isLeaf(value.op)) return this.registerOf(value, true);
     const { loopDepth } = this.dag.flow, block = this.#block, draft = this.#drafts[block];
     const early = this.dag.blocks[block].edges.length === 2 && loopDepth[target] >= loopDepth[block] && !draft.thrown;
     return early ? this.#materialize(value, draft.body) : this.registerOf(value, true);
@@ -191,7 +200,7 @@ class Scheduler implements Sink {
     const { loop, dominator } = this.dag.flow, header = loop[this.#block];
     if (header === NO_BLOCK || header === 0 || leaf.op === Op.undef) return undefined;
     const before = dominator[header], key = header * this.dag.idCount + leaf.id;
-    if (this.#drafts[before].thrown || this.#frequencies[this.#block] < this.#frequencies[before] * HOIST_GAIN) {
+    if (this.#drafts[before].thrown || this.frequencies[this.#block] < this.frequencies[before] * HOIST_GAIN) {
       return undefined;
     }
     if (!this.#hoisted.has(key)) this.#hoisted.set(key, this.#materialize(leaf, this.#drafts[before].body));

@@ -1,0 +1,77 @@
+/**
+ * The order of steps within a block. It stays the front end's, which honours the chains, except that a
+ * pure step waits while its inputs are still needed anyway. That frees its register meanwhile, and
+ * lets it overwrite an input: `next = i + 1` goes after the last use of `i`, so the two need no copy.
+ *
+ * The walk goes backward. A step's slot is the index of the step that it is to follow, and steps that
+ * share a slot keep their order.
+ *
+ * @module
+ */
+
+import type { Dag, Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { type Placement, throwingCall } from "./motion.ts";
+import { Mobility, type Steps } from "./steps.ts";
+
+/** A shorter wait for the first use gains little, and may part neighbours that a peephole would join. */
+const SHORTEST_WAIT = 8;
+const NEVER = 0x7fffffff;
+
+export function orderSteps(dag: Dag, steps: Steps, { lists, lastRank }: Placement): (readonly Node[])[] {
+  const { inputs, from, to, mobility } = steps, { order, rank, lastDominated, loopDepth } = dag.flow;
+  const count = dag.idCount, tables = new Int32Array(count * 4);
+  /** By node id: the block, plus one, that the next two speak of. */
+  const usedIn = tables.subarray(0, count);
+  /** By node id: the last slot that comes before all of its uses, and the slot of its last use. */
+  const limits = tables.subarray(count, count * 2), lastUses = tables.subarray(count * 2, count * 3);
+  const slots = tables.subarray(count * 3);
+  const bySlot = (a: Node, b: Node): number => slots[a.id] - slots[b.id];
+
+  /** The slot in which an input of the step at `index` dies, were it not for that step. */
+  function endOf({ id, block: origin }: Node, block: number, index: number): number {
+    const isReadBelow = lastRank[id] > rank[block] && lastRank[id] <= lastDominated[block];
+    if (isReadBelow || loopDepth[origin] < loopDepth[block]) return NEVER;
+    return usedIn[id] === block + 1 ? lastUses[id] : index;
+  }
+
+  function orderBlock(block: number): readonly Node[] {
+    const list = lists[block], last = list.length - 1, barrier = throwingCall(dag, block);
+    const end = (barrier ? list.lastIndexOf(barrier) : last) - 1;
+    let isChanged = false, lastCall = -1, nextCall = NEVER;
+    for (let index = last; index >= 0; index--) {
+      const { id, op } = list[index];
+      let slot = index;
+      if (op === Op.call) lastCall = Math.max(lastCall, nextCall = index);
+      else if (mobility[id] !== Mobility.pinned) {
+        let soonest = NEVER, second = NEVER;
+        for (let i = from[id]; i < to[id]; i++) {
+          const dies = endOf(inputs[i], block, index);
+          second = Math.min(second, Math.max(soonest, dies));
+          soonest = Math.min(soonest, dies);
+        }
+        const isUsed = usedIn[id] === block + 1, limit = isUsed ? Math.min(limits[id], end) : end;
+        // What goes round a loop is worth keeping one dying input for.
+        const wanted = second < last && (!isUsed || lastUses[id] === last) ? second : soonest;
+        if (wanted < last) slot = Math.max(index, Math.min(wanted, limit));
+        else if (limit === end) slot = Math.max(index, Math.min(lastCall, limit));
+        else if (nextCall <= limit || limit - index >= SHORTEST_WAIT) slot = limit;
+      }
+      // Doubled, so that the step whose index it is goes first.
+      slots[id] = slot === index ? slot * 2 : slot * 2 + 1;
+      isChanged ||= slot !== index;
+      const limit = slot === index ? slot - 1 : slot;
+      for (let i = from[id]; i < to[id]; i++) {
+        const input = inputs[i].id, isKnown = usedIn[input] === block + 1;
+        limits[input] = isKnown ? Math.min(limits[input], limit) : limit;
+        lastUses[input] = isKnown ? Math.max(lastUses[input], slot) : slot;
+        usedIn[input] = block + 1;
+      }
+    }
+    return isChanged ? list.toSorted(bySlot) : list;
+  }
+
+  const ordered = lists.slice();
+  for (const block of order) if (lists[block].length > 2) ordered[block] = orderBlock(block);
+  return ordered;
+}
