@@ -61,6 +61,13 @@ export interface FrameLowering {
   readonly prologue: (frame: Frame) => readonly Instruction[];
   readonly epilogue: (frame: Frame) => readonly Instruction[];
   /**
+   * Call frame information that takes back all of the prologue's. With it the prologue may run later than the
+   * entry, so it is given only if that destroys no register that the allocator hands out.
+   */
+  readonly forget?: (frame: Frame) => readonly Instruction[] | undefined;
+  /** The bytes below the stack pointer where a leaf may keep its locals, unless it has an instruction that uses them. */
+  readonly redZone?: { readonly bytes: number; readonly isUsedBy: (form: Form) => boolean };
+  /**
    * Sees each instruction once its slots have become registers and offsets. Gives its replacement if
    * an offset is out of range or the instruction depends on the frame.
    */

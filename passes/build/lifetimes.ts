@@ -16,6 +16,7 @@ import type { Node } from "../../core/dag/dag.ts";
 import { type Alloca, type Body, type Instruction, terminatorOf } from "../../core/ir/instruction.ts";
 import { LIMITS } from "../../core/ir/limits.ts";
 import type { Value } from "../../core/ir/value.ts";
+import { optimizes } from "../optimizes.ts";
 import { calleeOf, callsReturnTwice } from "./calls.ts";
 import { tierOf } from "./stack_protector.ts";
 import { isUndefined, type Values } from "./values.ts";
@@ -47,8 +48,8 @@ interface Group {
 
 /** The address of each `alloca` that was given a slot here. */
 export function shareLocals(values: Values, body: Body, flow: ControlFlow): ReadonlyMap<Alloca, Node> | undefined {
-  const { b, guard, lowering: { layout, pointer, options, function: owner } } = values;
-  if (options.optLevel === 0 || owner.signature.attributes.has("optnone")) return undefined;
+  const { b, guard, lowering } = values, { layout, pointer } = lowering;
+  if (!optimizes(lowering)) return undefined;
   const candidates: Candidate[] = [];
   for (const alloca of body.blocks[0].instructions) {
     if (alloca.opcode !== "alloca" || !alloca.result) continue;

@@ -15,25 +15,23 @@ import { lineMarker } from "./debug_lines.ts";
 import { type CallRange, exceptionTable, personalityOf } from "./exceptions.ts";
 import { spellingInCode } from "./globals.ts";
 import { holeText, layoutOf } from "./instruction.ts";
+import { findLoopTops } from "./loop_tops.ts";
 import { FunctionNames } from "./names.ts";
 
 type Locations = ReadonlyMap<Position, DebugLocation>;
 
-/** By block: 0 if nothing names it, 1 if something does, and 2 if it is also the top of a loop worth aligning. */
+/** By block: whether anything names it. */
 function findLabels({ blocks, tables }: Code): Uint8Array {
   const marks = new Uint8Array(blocks.length);
-  blocks.forEach(({ instructions }, from) => {
-    for (const { form, operands } of instructions) {
-      for (let i = 0; i < operands.length; i++) {
-        if (form.operands[i].kind !== "block") continue;
-        const target = operands[i] as number, { loopDepth, frequency } = blocks[target];
-        const isHotLoop = target <= from && loopDepth > 0 && frequency > 1 && blocks[from].frequency * 2 > frequency;
-        marks[target] = Math.max(marks[target], isHotLoop ? 2 : 1);
-      }
+  for (const { instructions } of blocks) {
+    // Only a branch, and the jump after it, name blocks.
+    for (let at = Math.max(0, instructions.length - 2); at < instructions.length; at++) {
+      const { form, operands } = instructions[at];
+      for (let i = 0; i < operands.length; i++) if (form.operands[i].kind === "block") marks[operands[i] as number] = 1;
     }
-  });
-  for (const { block, edges } of tables) for (const edge of edges) marks[blocks[block].edges[edge].target] ||= 1;
-  for (const { unwinds, edges } of blocks) if (unwinds) marks[edges[1].target] ||= 1;
+  }
+  for (const { block, edges } of tables) for (const edge of edges) marks[blocks[block].edges[edge].target] = 1;
+  for (const { unwinds, edges } of blocks) if (unwinds) marks[edges[1].target] = 1;
   return marks;
 }
 
@@ -45,6 +43,7 @@ function bodyText(
   locations: Locations,
 ): { text: string; ranges: CallRange[] } {
   const { syntax } = lowering.target.machine, marks = findLabels(code), ranges: CallRange[] = [];
+  const loopTops = findLoopTops(code, lowering);
   const mark = locations.size ? lineMarker(lowering.module) : undefined;
   const lines = [mark?.(locations.get(lowering.function.position))];
   let remembered = false, passedCall = false;
@@ -52,7 +51,7 @@ function bodyText(
     passedCall && ranges.push({ start: ranges.at(-1)?.end ?? names.start, end, landing: undefined });
 
   code.blocks.forEach(({ instructions, label, unwinds, edges }, index) => {
-    if (marks[index] === 2) lines.push(alignment(1 << syntax.loopAlign));
+    if (loopTops.has(index)) lines.push(alignment(1 << syntax.loopAlign));
     if (marks[index]) lines.push(names.block(index), ":\n");
     if (label) lines.push(names.symbol(label), ":\n");
     const invoke = unwinds ? instructions.findLastIndex(({ form }) => form.control === "call") : -1;

@@ -10,21 +10,27 @@
 
 import { type Code, type Displacement, type Instruction, type MachineBlock, NO_SLOT } from "../../core/machine/code.ts";
 import type { Lowering } from "../../core/target.ts";
+import { optimizes } from "../optimizes.ts";
+import { isDirective } from "../place/exits.ts";
 import { planFrame, type SlotAddress } from "./plan.ts";
 import { shareReturns } from "./share_returns.ts";
+import { shrinkWrap } from "./shrink_wrap.ts";
 
 /** From this many saved registers on, an epilogue is clearly longer than a jump to it. */
 const SAVES_WORTH_SHARING = 3;
 
 export function layOutFrame(code: Code, lowering: Lowering): Code {
   const { machine } = lowering.target, { frame, addresses } = planFrame(code, lowering);
-  const epilogue = machine.frame.epilogue(frame);
+  const prologue = machine.frame.prologue(frame), epilogue = machine.frame.epilogue(frame);
+  const absent = prologue.length > 0 && optimizes(lowering) ? machine.frame.forget?.(frame) : undefined;
+  const wrapping = absent && shrinkWrap(code.blocks, frame.saved, lowering.target);
+  const { blocks, start, isBare } = wrapping ?? { blocks: code.blocks, start: 0, isBare: [] };
 
   function finishBlock(block: MachineBlock, index: number): MachineBlock {
-    const finished: Instruction[] = index === 0 ? machine.frame.prologue(frame).slice() : [];
+    const finished: Instruction[] = index === start ? prologue.slice() : [];
     for (let i = 0; i < block.instructions.length; i++) {
       const instruction = addresses.length ? resolveSlots(block.instructions[i], addresses) : block.instructions[i];
-      if (instruction.form.control === "return") finished.push(...epilogue);
+      if (instruction.form.control === "return" && !isBare[index]) finished.push(...epilogue);
       const replacement = machine.frame.finish(instruction, frame);
       if (replacement) finished.push(...replacement);
       else finished.push(instruction);
@@ -32,8 +38,9 @@ export function layOutFrame(code: Code, lowering: Lowering): Code {
     return { ...block, instructions: machine.peephole(finished) };
   }
 
-  const { blocks } = frame.saved.length >= SAVES_WORTH_SHARING ? shareReturns(code) : code;
-  return { ...code, blocks: blocks.map(finishBlock), slots: [] };
+  const finished = (frame.saved.length >= SAVES_WORTH_SHARING ? shareReturns(blocks, isBare) : blocks).map(finishBlock);
+  const lateFrame = wrapping && { present: prologue.filter(isDirective), absent: absent! };
+  return { ...code, blocks: finished, slots: [], lateFrame };
 }
 
 function resolveSlots(instruction: Instruction, addresses: readonly SlotAddress[]): Instruction {

@@ -64,6 +64,9 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
   const depth = top > 0 || locals.length > 0 || hasCalls || isDynamic
     ? alignUp(saveBytes + top, stackAlign)
     : saveBytes;
+  const isLeaf = !hasCalls && !isDynamic && !realign && outgoingBytes === 0;
+  /** How much of the frame lies below the stack pointer. */
+  const sunk = isLeaf && fitsRedZone(code, depth - saveBytes, lowering) ? depth - saveBytes : 0;
   if (depth + realign + incomingBytes >= FRAME_LIMIT) {
     refuse(
       `Cannot lay out a stack frame of ${depth + incomingBytes} bytes: the limit is 2 GB`,
@@ -71,7 +74,7 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
     );
   }
 
-  const localBytes = depth - saveBytes;
+  const localBytes = depth - saveBytes - sunk;
   const frame = { saved, saveBytes, localBytes, outgoingBytes, hasCalls, hasFramePointer, isDynamic, realign };
   const pointerDepth = hasFramePointer ? machine.frame.framePointerDepth(frame) : 0;
   const addressOf = (slot: number): SlotAddress => {
@@ -80,14 +83,22 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
     if (kind === "incoming") {
       return isDynamic || realign
         ? { base: framePointer, offset: pointerDepth + offset }
-        : { base: stackPointer, offset: depth + offset };
+        : { base: stackPointer, offset: depth - sunk + offset };
     }
     if (isDynamic && !realign) return { base: framePointer, offset: pointerDepth - depth + heights[slot] };
-    return { base: isDynamic ? basePointer : stackPointer, offset: heights[slot] };
+    return { base: isDynamic ? basePointer : stackPointer, offset: heights[slot] - sunk };
   };
   const addresses = new Array<SlotAddress>(slots.length);
   for (const slot of used.concat(locals)) addresses[slot] = addressOf(slot);
   return { frame, addresses };
+}
+
+function fitsRedZone({ blocks }: Code, bytes: number, { target, function: owner }: Lowering): boolean {
+  const { redZone } = target.machine.frame;
+  if (!redZone || bytes === 0 || bytes > redZone.bytes || owner.signature.attributes.has("noredzone")) return false;
+  return !blocks.some(({ instructions }) =>
+    instructions.some(({ form }) => form.isInlineAssembly || redZone.isUsedBy(form))
+  );
 }
 
 /** The registers that the code writes, and how often it names each slot. */

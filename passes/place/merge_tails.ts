@@ -92,7 +92,9 @@ class TailMerger {
     // Of two blocks that go on to one place, one has a jump already.
     const jumps = a.edges.length === 1 || a.unwinds ? 0 : isWhole ? 0.5 : 2;
     const share = Math.min(a.frequency, b.frequency) / this.peaks[a.loopDepth];
-    return length - jumps - (a.loopDepth > 0 ? BUSY_JUMP_COST : BUSY_JUMP_COST / 8) * share;
+    let saved = length;
+    for (let i = 1; i <= length && a.edges.length === 0; i++) if (isDirective(a.instructions.at(-i)!)) saved--;
+    return saved - jumps - (a.loopDepth > 0 ? BUSY_JUMP_COST : BUSY_JUMP_COST / 8) * share;
   }
 
   /** Gives the block that holds the shared tail. */

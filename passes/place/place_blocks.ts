@@ -13,7 +13,9 @@ import type { OperandSpec } from "../../core/machine/form.ts";
 import type { Branching } from "../../core/machine/machine.ts";
 import { NO_POSITION } from "../../core/refusal.ts";
 import type { Lowering } from "../../core/target.ts";
+import { optimizes } from "../optimizes.ts";
 import { copyReturns } from "./copy_returns.ts";
+import { describeFrames } from "./describe_frames.ts";
 import { controlOf, invertBranch, onwardEdge, retarget, withExits } from "./exits.ts";
 import { forwardEmptyBlocks } from "./forward.ts";
 import { mergeTails } from "./merge_tails.ts";
@@ -22,10 +24,10 @@ import { relaxBranches } from "./relax.ts";
 
 export function placeBlocks(code: Code, lowering: Lowering): Code {
   const { branching } = lowering.target.machine;
-  const blocks = forwardEmptyBlocks(lowering.options.optLevel === 0 ? code.blocks : mergeTails(code.blocks));
+  const blocks = forwardEmptyBlocks(optimizes(lowering) ? mergeTails(code.blocks) : code.blocks);
   const order = copyReturns(blocks, orderBlocks(blocks));
   order.forEach((index, place) => blocks[index] = orient(blocks[index], order[place + 1], branching));
-  return renumber(code, blocks, relaxBranches(blocks, order, lowering), branching);
+  return describeFrames(renumber(code, blocks, relaxBranches(blocks, order, lowering), branching));
 }
 
 /** Makes a branch fall through to `next`; or, if a jump must follow it, leaves the rarer edge to the jump. */

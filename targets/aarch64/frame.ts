@@ -129,9 +129,11 @@ function epilogue(frame: Frame): readonly Instruction[] {
     : addOffset(STACK_POINTER, STACK_POINTER, localBytes);
   const code = [make(REMEMBER), ...release, note(CFA, STACK_POINTER, saveBytes)];
   if (saveBytes === 0) return code;
-  code.push(...transferSaved(frame, false).reverse(), note(CFA_OFFSET, 0));
-  for (const register of savedRegisters(frame)) code.push(note(RESTORED, dwarfNumber(register)));
-  return code;
+  return [...code, ...transferSaved(frame, false).reverse(), ...forget(frame)];
+}
+
+function forget(frame: Frame): readonly Instruction[] {
+  return [note(CFA, STACK_POINTER, 0), ...savedRegisters(frame).map((each) => note(RESTORED, dwarfNumber(each)))];
 }
 
 /** The new space lies above the outgoing arguments, which move down with the stack pointer. */
@@ -165,5 +167,6 @@ export const FRAME: FrameLowering = {
   framePointerDepth: (frame) => frame.saveBytes,
   prologue,
   epilogue,
+  forget,
   finish,
 };

@@ -35,6 +35,7 @@ const PROBE_TO = form(
 const CFA_OFFSET = form(".cfi_def_cfa_offset {0:c}", [immediate]);
 const CFA = form(".cfi_def_cfa {0}, {1:c}", [use(GPR), immediate]);
 const SAVED_AT = form(".cfi_offset {0}, {1:c}", [use(GPR), immediate]);
+const RESTORED = form(".cfi_restore {0}", [use(GPR)]);
 const REMEMBER = form(".cfi_remember_state", []);
 
 function make(form: Form, ...operands: Operand[]): Instruction {
@@ -46,6 +47,8 @@ export const FRAME: FrameLowering = {
   framePointerDepth: () => 16,
   prologue,
   epilogue,
+  forget,
+  redZone: { bytes: 128, isUsedBy: ({ syntax }) => /%rsp|push|call/.test(syntax) },
   finish,
 };
 
@@ -89,6 +92,12 @@ function epilogue({ saved, saveBytes, localBytes, hasFramePointer, isDynamic, re
   }
   if (hasFramePointer) code.push(make(POP, RBP), make(CFA, RSP, 8n));
   return code;
+}
+
+function forget({ saved, hasFramePointer, localBytes, realign }: Frame): Instruction[] | undefined {
+  // Probing takes r11.
+  if (localBytes + realign >= PAGE) return undefined;
+  return [make(CFA, RSP, 8n), ...(hasFramePointer ? [RBP, ...saved] : saved).map((each) => make(RESTORED, each))];
 }
 
 function finish({ form, operands, position }: Instruction, frame: Frame): Instruction[] | undefined {

@@ -1,0 +1,36 @@
+/**
+ * Which blocks are worth aligning: those that are nearly always reached by a branch back, so that the
+ * padding seldom runs. A loop that calls every time round gains nothing.
+ *
+ * @module
+ */
+
+import type { Code, MachineBlock } from "../../core/machine/code.ts";
+import type { Lowering } from "../../core/target.ts";
+
+/** Of a block's runs. */
+const LEAST_FROM_BELOW = 0.7;
+const NONE: ReadonlySet<number> = new Set();
+
+function calls({ instructions }: MachineBlock): boolean {
+  return instructions.some(({ form }) => form.control === "call");
+}
+
+/** Requires: the blocks are placed. */
+export function findLoopTops(
+  { blocks }: Code,
+  { function: { signature: { attributes } } }: Lowering,
+): ReadonlySet<number> {
+  if (blocks.length < 2 || attributes.has("optsize") || attributes.has("minsize")) return NONE;
+  const tops = new Set<number>(), fromBelow = new Float64Array(blocks.length);
+  for (let index = blocks.length - 1; index > 0; index--) {
+    const block = blocks[index], { edges, frequency, loopDepth } = block;
+    if (loopDepth === 0) continue;
+    for (let i = 0; i < edges.length; i++) {
+      const { target, probability } = edges[i];
+      if (target <= index && !calls(block)) fromBelow[target] += frequency * probability;
+    }
+    if (frequency > 1 && fromBelow[index] > LEAST_FROM_BELOW * frequency && !calls(block)) tops.add(index);
+  }
+  return tops;
+}
