@@ -1,0 +1,91 @@
+/**
+ * Alias analysis: whether two accesses can touch the same byte.
+ *
+ * An address is a base plus a constant. With one base, the constants decide. Otherwise the accesses are
+ * apart only if their bases are different objects. An unknown index could come from another object's
+ * address, since pointers are integers here, so it hides the object.
+ *
+ * @module
+ */
+
+import { type Access, isPlain } from "../../../core/access.ts";
+import type { Node } from "../../../core/dag/dag.ts";
+import { isLoad, Op } from "../../../core/dag/op.ts";
+import type { Global } from "../../../core/ir/module.ts";
+import type { FrameSlot } from "../../../core/machine/code.ts";
+import { totalBits } from "../../../core/value_type.ts";
+
+/** Offsets stay this small, so that they cannot wrap around even a 16-bit address space. */
+const FARTHEST = 1n << 14n;
+
+export function isStore(op: Op): boolean {
+  return op === Op.store || op === Op.truncStore;
+}
+
+export function isPlainStore({ op, data }: Node): boolean {
+  return isStore(op) && isPlain(data as Access);
+}
+
+export function isPlainLoad({ op, data }: Node): boolean {
+  return isLoad(op) && isPlain(data as Access);
+}
+
+export function addressOf({ operands }: Node): Node {
+  return operands[operands.length - 1];
+}
+
+export function bitsInMemory({ op, type, operands, attribute }: Node): number {
+  if (op === Op.load || op === Op.store) return totalBits(op === Op.load ? type : operands[0].type);
+  return attribute * ((op === Op.truncStore ? operands[0].type : type).lanes || 1);
+}
+
+export function bytesInMemory(access: Node): number {
+  return bitsInMemory(access) + 7 >> 3;
+}
+
+function hasOffset({ op, operands }: Node): boolean {
+  if (op !== Op.add || operands[1].op !== Op.constant) return false;
+  const offset = operands[1].data as bigint;
+  return offset < FARTHEST && offset > -FARTHEST;
+}
+
+function baseOf(address: Node): Node {
+  return hasOffset(address) ? address.operands[0] : address;
+}
+
+/** How many bytes `to` lies above `from`, or `NaN` if that is unknown. */
+export function distance(from: Node, to: Node): number {
+  if (from === to) return 0;
+  const one = baseOf(from), other = baseOf(to);
+  const added = (to === other ? 0 : Number(to.operands[1].data)) - (from === one ? 0 : Number(from.operands[1].data));
+  if (one === other) return added;
+  const isSameSymbol = one.op === Op.symbol && other.op === Op.symbol && one.data === other.data;
+  return isSameSymbol ? added + other.attribute - one.attribute : NaN;
+}
+
+function isObject({ op }: Node): boolean {
+  return op === Op.slot || op === Op.symbol;
+}
+
+export function mayOverlap(one: Node, other: Node, slots: readonly FrameSlot[]): boolean {
+  if ((one.data as Access).addressSpace !== (other.data as Access).addressSpace) return true;
+  const gap = distance(addressOf(one), addressOf(other));
+  if (!Number.isNaN(gap)) return gap < bytesInMemory(one) && -gap < bytesInMemory(other);
+  const first = baseOf(addressOf(one)), second = baseOf(addressOf(other));
+  if (!isObject(first) || !isObject(second)) return true;
+  if (first.op !== second.op) return false;
+  // The linker can give two declared names one address, and the areas of stack arguments overlap each other.
+  return first.op === Op.slot
+    ? first.attribute === second.attribute || slots[first.attribute].kind !== "local" && slots[second.attribute].kind !== "local"
+    : !isSoleName(first) || !isSoleName(second);
+}
+
+function isSoleName({ data }: Node): boolean {
+  const { kind, isDeclaration, linkage } = data as Global;
+  return kind === "variable" && !isDeclaration && (linkage === "internal" || linkage === "private" || linkage === "external");
+}
+
+/** Whether an effect can change what a load reads. */
+export function mayClobber(effect: Node, load: Node, slots: readonly FrameSlot[]): boolean {
+  return !isPlainStore(effect) || mayOverlap(effect, load, slots);
+}
