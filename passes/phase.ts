@@ -13,6 +13,7 @@ import type { Lowering } from "../core/target.ts";
 export const PHASE_NAMES = [
   "parse",
   "build",
+  "promote",
   "legalize-vectors",
   "legalize-types",
   "legalize-operations",

@@ -26,6 +26,7 @@ import { legalizeTypes } from "./legalize/types/legalize_types.ts";
 import { legalizeVectors } from "./legalize/vectors/legalize_vectors.ts";
 import { type Halt, phasesOf } from "./phase.ts";
 import { placeBlocks } from "./place/place_blocks.ts";
+import { promote } from "./promote/promote.ts";
 import { schedule } from "./schedule/schedule.ts";
 import { select } from "./select/select.ts";
 
@@ -36,9 +37,11 @@ function parse(owner: GlobalFunction): Parsed {
 
 function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
   const { selection, machine, afterFrame = identity } = lowering.target, phase = phasesOf(lowering);
+  const returnsTwice = callsReturnTwice(parsed.body);
   return pipe(
     E.right(parsed),
     phase("build", ({ body, flow }) => buildDag(body, flow, lowering, simplifierFor(lowering, "early")), DAG),
+    phase("promote", (dag) => returnsTwice ? dag : promote(dag, lowering, simplifierFor(lowering, "early")), DAG),
     phase("legalize-vectors", legalizeVectors, DAG),
     phase("legalize-types", legalizeTypes, LEGAL_DAG),
     phase("legalize-operations", legalizeOperations, LEGAL_DAG),
@@ -51,7 +54,7 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
         before,
         machine.registers,
         reservedRegisters(before, lowering),
-        !callsReturnTwice(parsed.body),
+        !returnsTwice,
       ),
     }), ALLOCATION),
     phase("frame", ({ allocation }) => afterFrame(layOutFrame(allocation.code, lowering)), CODE),

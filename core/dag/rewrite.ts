@@ -41,7 +41,7 @@ export function rewrite(dag: Dag, simplify: Simplifier): Dag {
 }
 
 /** By id, the one value other than itself that a parameter receives; `null` if there are several. */
-function soleSources(dag: Dag): (Node | null | undefined)[] {
+export function soleSources(dag: Dag): (Node | null | undefined)[] {
   const sources: (Node | null | undefined)[] = new Array(dag.idCount);
   for (const block of dag.blocks) {
     for (const edge of block.edges) {

@@ -58,7 +58,8 @@ export function assemble(
 
 /** Whether several of the type make a vector of so many bytes. */
 function isLane({ lanes, bits }: ValueType, bytes: number): boolean {
-  return lanes === 0 && bits >= 8 && bits <= 64 && (bits & bits - 1) === 0 && bytes * 8 > bits && bytes * 8 % bits === 0;
+  return lanes === 0 && bits >= 8 && bits <= 64 && (bits & bits - 1) === 0 && bytes * 8 > bits &&
+    bytes * 8 % bits === 0;
 }
 
 /** Between types that take the same bytes. An integer that does not fill its last one is zero-extended in memory. */

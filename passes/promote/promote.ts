@@ -7,7 +7,7 @@
 
 import type { Simplifier } from "../../core/dag/builder.ts";
 import type { Dag } from "../../core/dag/dag.ts";
-import type { Lowering } from "../../core/target.ts";
+import { type Lowering, optimizes } from "../../core/target.ts";
 import { reuseLoads } from "./loads.ts";
 import { promoteSlots } from "./slots.ts";
 import { surveySlots } from "./survey.ts";
@@ -18,7 +18,7 @@ const MOST_ROUNDS = 3;
 
 /** Requires: no call returns twice, since a second return would find the registers as they were. */
 export function promote(dag: Dag, lowering: Lowering, simplify?: Simplifier): Dag {
-  const survey = surveySlots(dag);
+  const survey = optimizes(lowering) ? surveySlots(dag) : undefined;
   if (survey === undefined) return dag;
   // Threading comes first, while joins have no parameters for the variables that pass through them.
   const threaded = threadJumps(dag);

@@ -76,13 +76,15 @@ export function mayOverlap(one: Node, other: Node, slots: readonly FrameSlot[]):
   if (first.op !== second.op) return false;
   // The linker can give two declared names one address, and the areas of stack arguments overlap each other.
   return first.op === Op.slot
-    ? first.attribute === second.attribute || slots[first.attribute].kind !== "local" && slots[second.attribute].kind !== "local"
+    ? first.attribute === second.attribute ||
+      slots[first.attribute].kind !== "local" && slots[second.attribute].kind !== "local"
     : !isSoleName(first) || !isSoleName(second);
 }
 
 function isSoleName({ data }: Node): boolean {
   const { kind, isDeclaration, linkage } = data as Global;
-  return kind === "variable" && !isDeclaration && (linkage === "internal" || linkage === "private" || linkage === "external");
+  return kind === "variable" && !isDeclaration &&
+    (linkage === "internal" || linkage === "private" || linkage === "external");
 }
 
 /** Whether an effect can change what a load reads. */

@@ -62,7 +62,11 @@ class Writer {
     if (dice.below(2)) order.reverse();
     const early = kind === 1 ? order.map((i) => this.load(type, this.at(from, i * step))) : [];
     order.forEach((i, k) => {
-      const value = kind === 0 ? `${dice.pick([0, 0, -1, dice.below(100)])}` : kind === 1 ? early[k] : kind === 2
+      const value = kind === 0
+        ? `${dice.pick([0, 0, -1, dice.below(100)])}`
+        : kind === 1
+        ? early[k]
+        : kind === 2
         ? this.load(type, this.at(from, i * step))
         : this.let(`trunc i64 ${this.let(`lshr i64 ${whole}, ${k * step * 8 % 64}`)} to ${type}`);
       this.store(type, value, this.at(to, i * step));
@@ -118,8 +122,9 @@ class Writer {
     else if (kind === 5) {
       const byte = dice.pick(["0", "-3", this.load("i8", this.address(1))]);
       this.lines.push(`call void @llvm.memset.p0.i64(ptr ${this.address(size)}, i8 ${byte}, i64 ${size}, i1 false)`);
-    } else if (kind === 6) this.lines.push(`call void @bump(ptr ${dice.below(5) ? this.at("%p", 4) : this.address(1)})`);
-    else if (kind < 9) this.run();
+    } else if (kind === 6) {
+      this.lines.push(`call void @bump(ptr ${dice.below(5) ? this.at("%p", 4) : this.address(1)})`);
+    } else if (kind < 9) this.run();
     else if (kind === 9) this.gather();
     else if (kind < 12) this.branch(depth);
     else this.loop(depth);
@@ -171,8 +176,10 @@ export function checkPass(name: string, pass: (dag: Dag, lowering: Lowering) => 
   for (const order of ["e", "E"]) {
     Deno.test(`${name} keeps memory the same in ${order === "e" ? "little" : "big"}-endian order`, () => {
       for (let seed = first; seed < first + runs; seed++) {
-        const source = randomSource(new Dice(seed), order, objects), lowering = loweringFor(source, targetFor("x86_64", 0));
-        const body = lowering.function.readBody!(), before = buildDag(body, verifyBody(lowering.function, body), lowering);
+        const source = randomSource(new Dice(seed), order, objects),
+          lowering = loweringFor(source, targetFor("x86_64", 0));
+        const body = lowering.function.readBody!(),
+          before = buildDag(body, verifyBody(lowering.function, body), lowering);
         const picture = dumpDag(before), after = pass(before, lowering);
         assert.equal(dumpDag(before), picture);
         assert.deepEqual(verifyDag(after), [], `seed ${seed}`);

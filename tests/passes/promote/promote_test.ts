@@ -46,7 +46,9 @@ Deno.test("a local whose address is kept in another is promoted too", () => {
 });
 
 Deno.test("a local stays in memory if it escapes, is volatile, or is indexed", () => {
-  for (const use of ["call void @use(ptr %a)", "load volatile i32, ptr %a", "store ptr %a, ptr %p", "store i8 0, ptr %at"]) {
+  for (
+    const use of ["call void @use(ptr %a)", "load volatile i32, ptr %a", "store ptr %a, ptr %p", "store i8 0, ptr %at"]
+  ) {
     const dag = promoted(`%a = alloca i32
       %at = getelementptr i8, ptr %a, i32 %x
       store i32 %x, ptr %a
