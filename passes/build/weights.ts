@@ -1,6 +1,6 @@
 /**
  * How likely edges are when no profile says. The first of these that tells two edges apart decides:
- * paths that end badly are rare, loops go round, and values seldom equal a null, a zero or each other.
+ * `llvm.expect` is right, paths that end badly are rare, loops go round, and values seldom equal a null, a zero or each other.
  *
  * @module
  */
@@ -9,6 +9,7 @@ import { Condition, isEquality } from "../../core/condition.ts";
 import { type ControlFlow, isInLoop, NO_BLOCK } from "../../core/control_flow.ts";
 import { type BasicBlock, type Instruction, terminatorOf } from "../../core/ir/instruction.ts";
 import { hasAttribute } from "./calls.ts";
+import { expectedTruth } from "./expectations.ts";
 
 /** How often an edge to a cold block is taken, for each time that another is. */
 export const COLD_WEIGHT = 1 / 2048;
@@ -16,14 +17,30 @@ export const COLD_WEIGHT = 1 / 2048;
 const LOOP_EXIT_WEIGHT = 1 / 31;
 const SELDOM = 3 / 8;
 
-/** By block, 1 if every path from it meets `unreachable` or a cold call. */
-export function findColdBlocks(blocks: readonly BasicBlock[], { order }: ControlFlow): Uint8Array {
+/** What is known of a block. */
+enum Heat {
+  unknown,
+  /** Every path from it meets `unreachable` or a cold call. */
+  cold,
+  /** Its one predecessor is expected to avoid it. */
+  avoided,
+  /** Its one predecessor is expected to go to it. */
+  expected,
+}
+
+/** By block, its `Heat`. */
+export function findColdBlocks(blocks: readonly BasicBlock[], { order, predecessors }: ControlFlow): Uint8Array {
   const cold = new Uint8Array(blocks.length);
-  for (let i = order.length - 1; i > 0; i--) {
+  for (let i = order.length - 1; i >= 0; i--) {
     const block = blocks[order[i]], { opcode, targets } = terminatorOf(block);
     let isCold = opcode !== "ret";
-    for (let k = 0; isCold && k < targets.length; k++) isCold = cold[targets[k]] === 1;
-    if (isCold || block.instructions.some(isColdCall)) cold[order[i]] = 1;
+    for (let k = 0; isCold && k < targets.length; k++) isCold = cold[targets[k]] === Heat.cold;
+    if (i > 0 && (isCold || block.instructions.some(isColdCall))) cold[order[i]] = Heat.cold;
+    const truth = opcode === "br" && targets.length === 2 ? expectedTruth(block) : undefined;
+    if (truth === undefined) continue;
+    const likely = targets[truth ? 0 : 1], unlikely = targets[truth ? 1 : 0];
+    if (predecessors[unlikely].length === 1) cold[unlikely] ||= Heat.avoided;
+    else if (predecessors[likely].length === 1) cold[likely] ||= Heat.expected;
   }
   return cold;
 }
@@ -34,7 +51,9 @@ function isColdCall(instruction: Instruction): boolean {
 
 /** An edge's weight going by where it leads: 1 unless there is something against it. */
 export function pathWeight(flow: ControlFlow, cold: Uint8Array, from: number, to: number): number {
-  if (cold[to]) return cold[from] && !isLoopExit(flow, from, to) ? 1 : COLD_WEIGHT;
+  if (cold[to] === Heat.avoided) return COLD_WEIGHT;
+  if (cold[to] === Heat.expected) return 1 / COLD_WEIGHT;
+  if (cold[to] === Heat.cold) return cold[from] === Heat.cold && !isLoopExit(flow, from, to) ? 1 : COLD_WEIGHT;
   return isLoopExit(flow, from, to) ? LOOP_EXIT_WEIGHT : 1;
 }
 

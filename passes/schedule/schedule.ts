@@ -1,14 +1,15 @@
 /**
  * Scheduling: turns tiles into machine code over virtual registers.
  *
- * Each tile is given a block (`motion.ts`) and a place in it (`order.ts`), and is then emitted. Leaves belong to no block, so they are placed here: before the loop that uses them,
- * or else at their first use since the last call. Each carries its recipe, so the allocator can undo
- * that choice at no cost when registers run short.
+ * Each tile is given a block (`motion.ts`) and a place in it (`order.ts`), and is then emitted. Leaves
+ * belong to no block, so they are placed here: before the loop that uses them, or else at their first
+ * use since the last call. Each carries its recipe, so the allocator can undo that choice at no cost
+ * when registers run short.
  *
  * @module
  */
 
-import { NO_BLOCK } from "../../core/control_flow.ts";
+import { dominates, isInLoop, NO_BLOCK } from "../../core/control_flow.ts";
 import type { Dag, Edge, Node, Transfer } from "../../core/dag/dag.ts";
 import { isLeaf, isTerminator, Op } from "../../core/dag/op.ts";
 import type { Legality } from "../../core/legality.ts";
@@ -49,6 +50,8 @@ interface Draft {
   readonly ending: Instruction[];
   /** Set once a call may throw: the arguments of that edge, which are made before the call. */
   thrown: readonly Register[] | undefined;
+  /** The one in which it ends; 0 until then. */
+  stretch: number;
 }
 
 class Scheduler implements Sink {
@@ -59,12 +62,15 @@ class Scheduler implements Sink {
   readonly #registers: Int32Array;
   /** By leaf id: the `#stretch` in which its latest register serves. */
   readonly #servesIn: Int32Array;
+  /** By leaf id: the block that asked for its latest register. */
+  readonly #askedIn: Int32Array;
   /** By leaf id: the register that is only a recipe. */
   readonly #floating: Int32Array;
   /** By loop header and leaf id. */
   readonly #hoisted = new Map<number, Register>();
-  /** Counts blocks and calls. */
+  /** Names a part of the function that has one entry, and no calls or loops. */
   #stretch = 0;
+  #stretchCount = 0;
   #block = 0;
   #inTable = false;
   #output: Instruction[] = [];
@@ -79,6 +85,7 @@ class Scheduler implements Sink {
   ) {
     this.#registers = new Int32Array(dag.idCount);
     this.#servesIn = new Int32Array(dag.idCount);
+    this.#askedIn = new Int32Array(dag.idCount);
     this.#floating = new Int32Array(dag.idCount);
   }
 
@@ -113,20 +120,22 @@ class Scheduler implements Sink {
       const register = this.#floatingRegister(node);
       if (register !== NO_REGISTER) return register;
     }
-    if (this.#servesIn[node.id] !== this.#stretch) {
+    if (this.#servesIn[node.id] !== this.#stretch || !dominates(this.dag.flow, this.#askedIn[node.id], this.#block)) {
       this.#registers[node.id] = this.#hoist(node) ?? this.#materialize(node, this.#drafts[this.#block].body);
       this.#servesIn[node.id] = this.#stretch;
+      this.#askedIn[node.id] = this.#block;
     }
     return this.#registers[node.id];
   }
 
   #scheduleBlock(index: number, nodes: readonly Node[]): MachineBlock {
     const { parameters, edges, label, landingPad } = this.dag.blocks[index], { rank, loopDepth } = this.dag.flow;
-    const draft: Draft = this.#drafts[index] = { body: [], ending: [], thrown: undefined };
+    const draft: Draft = this.#drafts[index] = { body: [], ending: [], thrown: undefined, stretch: 0 };
     this.#block = index;
-    this.#stretch++;
+    this.#stretch = this.#stretchEntering(index) || ++this.#stretchCount;
     const received = parameters.map((node) => this.#registers[node.id] = this.newRegister(this.#classOf(node)));
     for (let i = 0; i < nodes.length; i++) this.#scheduleNode(nodes[i], draft);
+    draft.stretch = this.#stretch;
     return {
       parameters: received,
       instructions: draft.body,
@@ -141,6 +150,13 @@ class Scheduler implements Sink {
       unwinds: draft.thrown !== undefined,
       landingPad,
     };
+  }
+
+  /** The stretch in which all of the block's predecessors end, or 0. */
+  #stretchEntering(block: number): number {
+    const predecessors = this.dag.flow.predecessors[block], stretch = this.#drafts[predecessors[0]]?.stretch ?? 0;
+    for (let i = 1; i < predecessors.length; i++) if (this.#drafts[predecessors[i]]?.stretch !== stretch) return 0;
+    return stretch;
   }
 
   #scheduleNode(node: Node, draft: Draft): void {
@@ -176,15 +192,16 @@ class Scheduler implements Sink {
       return displacement({ symbol: operand.data as LinkSymbol, offset: operand.attribute });
     });
     this.append(form, operands);
-    this.#stretch++;
+    this.#stretch = ++this.#stretchCount;
   }
 
-  /** A leaf is made before a two-way branch if that saves the edge a block of its own, unless the edge leaves a loop. */
+  /** Within a loop, a leaf is made before a two-way branch, which saves the edge a block and a jump of its own. */
   #argument(value: Node, { target }: Edge): Register {
     if (value.op === Op.undef) return NO_REGISTER;
     if (!isLeaf(value.op)) return this.registerOf(value, true);
-    const { loopDepth } = this.dag.flow, block = this.#block, draft = this.#drafts[block];
-    const early = this.dag.blocks[block].edges.length === 2 && loopDepth[target] >= loopDepth[block] && !draft.thrown;
+    const { flow, blocks } = this.dag, block = this.#block, draft = this.#drafts[block], header = flow.loop[block];
+    const early = header !== NO_BLOCK && blocks[block].edges.length === 2 && !draft.thrown &&
+      isInLoop(flow, target, header);
     return early ? this.#materialize(value, draft.body) : this.registerOf(value, true);
   }
 
