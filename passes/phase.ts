@@ -20,6 +20,7 @@ export const PHASE_NAMES = [
   "combine",
   "select",
   "schedule",
+  "reuse",
   "allocate",
   "frame",
   "place",

@@ -28,6 +28,7 @@ import { type Halt, phasesOf } from "./phase.ts";
 import { placeBlocks } from "./place/place_blocks.ts";
 import { promote } from "./promote/promote.ts";
 import { schedule } from "./schedule/schedule.ts";
+import { reuseResults } from "./select/reuse.ts";
 import { select } from "./select/select.ts";
 
 function parse(owner: GlobalFunction): Parsed {
@@ -48,6 +49,7 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
     phase("combine", (dag) => combine(dag, lowering, "late"), LEGAL_DAG),
     phase("select", (dag) => select(dag, selection), SELECTION),
     phase("schedule", schedule, CODE),
+    phase("reuse", reuseResults, CODE),
     phase("allocate", (before) => ({
       before,
       allocation: allocate(

@@ -28,6 +28,18 @@ export interface ValueOperand {
 
 export type OperandSpec = RegisterOperand | ValueOperand;
 
+/**
+ * Names the results of an instruction that depends on nothing but its one or two inputs. Given the same
+ * inputs, results of the same name are equal.
+ */
+export interface Yields {
+  /** One for each def. */
+  readonly values: readonly string[];
+  readonly flags?: string;
+  /** The order of the inputs makes no difference. */
+  readonly isSymmetric: boolean;
+}
+
 export interface Traits {
   /** The uses at these two operand indices can be exchanged. */
   readonly commutes?: readonly [number, number];
@@ -37,6 +49,7 @@ export interface Traits {
   readonly isCopy?: boolean;
   /** The same instruction with the use at index `operand` replaced by an address, for reading a spill slot in place. */
   readonly folded?: { readonly operand: number; readonly form: Form };
+  readonly yields?: Yields;
   readonly readsFlags?: boolean;
   readonly writesFlags?: boolean;
   /** Registers that it destroys after reading its uses. */
@@ -74,11 +87,11 @@ export function form(
   const registers = operands.map((_, index) => index).filter((index) => "class" in operands[index]);
   // Every form has every field, so that hot code sees one shape.
   const { commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control } = traits;
-  const { needsFramePointer, isInlineAssembly, size, reach } = traits;
+  const { needsFramePointer, isInlineAssembly, size, reach, yields } = traits;
   // deno-fmt-ignore
   return {
     syntax, operands, registers, commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control,
-    needsFramePointer, isInlineAssembly, size, reach,
+    needsFramePointer, isInlineAssembly, size, reach, yields,
   };
 }
 

@@ -4,7 +4,7 @@
  * The walk goes backward, so a node is reached after all of its users. It gets a tile only if it is an
  * effect or some tile reads it from a register, and then takes the best pattern that may cover what
  * lies below it. A pure node may be covered from another block, but not from a deeper loop; a load
- * only by its sole user, with no effect between them.
+ * only by its sole user, with no effect between them; an effect only by the branch that follows it.
  *
  * @module
  */
@@ -16,6 +16,7 @@ import { nodeAt, type UseCounts } from "../../core/pattern/evaluate.ts";
 import { compileMatcher, type Matcher } from "../../core/pattern/matcher.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
 import { type Position, refuse } from "../../core/refusal.ts";
+import { branchWithEffect } from "./branch_after.ts";
 import { compileTemplate, type Template, type Tile } from "./tile.ts";
 
 /** The snapshot after selection. It shares the whole DAG. */
@@ -31,6 +32,7 @@ interface Matchers {
 }
 
 const compiled = new WeakMap<PatternSet, Matchers>();
+const NEARBY = 12;
 const NO_TILES: readonly Tile[] = [];
 
 function matchersFor(set: PatternSet): Matchers {
@@ -68,6 +70,9 @@ class Selector implements UseCounts {
   #block = 0;
   /** The last effect before the node being selected. */
   #chain: Node | undefined;
+  /** The effect that the branch being selected may cover. */
+  #effect: Node | undefined;
+  #index = 0;
   #position: Position = 0;
 
   constructor(readonly dag: Dag, readonly matchers: Matchers) {
@@ -84,15 +89,32 @@ class Selector implements UseCounts {
     this.#block = index;
     this.#position = nodes[nodes.length - 1].position;
     for (const edge of edges) for (const value of edge.arguments) this.#need(value);
-    for (let i = nodes.length - 1; i >= 0; i--) {
+    const covered = this.#coverBranchWithEffect(nodes);
+    for (let i = nodes.length - (covered ? 2 : 1); i >= 0; i--) {
       const node = nodes[i], { op } = node;
       if (isEffect(node)) this.#chain = node.chain;
       else if (this.#needed[node.id] === 0) continue;
+      if (node === covered) continue;
+      this.#index = i;
       this.#position = node.position;
       if (isAlias(op)) this.#need(node.operands[0]);
       else if (isTransfer(op)) this.#needOperands(node);
       else if (op !== Op.jump && op !== Op.unreachable) this.#cover(node);
     }
+  }
+
+  /** Gives the effect, if a pattern takes the two together. */
+  #coverBranchWithEffect(nodes: readonly Node[]): Node | undefined {
+    const root = branchWithEffect(nodes);
+    if (root === undefined) return undefined;
+    const effect = this.#effect = root.operands[1];
+    this.#chain = effect.chain;
+    const tile = this.matchers.nodes(root, this, layRoot);
+    this.#effect = undefined;
+    if (tile === undefined) return undefined;
+    this.tiles[root.id] = tile;
+    this.#needInputs(tile);
+    return effect;
   }
 
   /** A tile, if the template's covered nodes allow it and its fragments match. */
@@ -116,12 +138,24 @@ class Selector implements UseCounts {
   }
 
   #mayCover(node: Node, { variant, inputs }: Template): boolean {
-    const isSole = this.dag.uses[node.id] === 1;
-    if (isEffect(node)) return false;
+    const uses = this.dag.uses[node.id], effect = this.#effect;
+    if (isEffect(node)) return node === effect && uses <= 1;
+    // The branch and the store count as one user of the stored value.
+    const isSole = uses === (effect?.op === Op.store && node === effect.operands[0] ? 2 : 1);
+    if ((node.op === Op.sdiv || node.op === Op.udiv) && !isSole) {
+      return variant.entry.recompute === true && this.#isNearby(node);
+    }
     if (isLoad(node.op)) return isSole && node.block === this.#block && node.chain === this.#chain;
     const { loopDepth } = this.dag.flow, sinks = loopDepth[node.block] < loopDepth[this.#block];
     // Recomputing in a deeper loop is free only if it keeps no more registers busy there.
     return variant.entry.recompute ? !sinks || inputs.length + variant.fragments.length <= 1 : isSole && !sinks;
+  }
+
+  /** Only then will `reuseResults` merge a second division with this one. */
+  #isNearby(node: Node): boolean {
+    const { nodes } = this.dag.blocks[this.#block];
+    for (let i = Math.max(this.#index - NEARBY, 0); i < this.#index; i++) if (nodes[i] === node) return true;
+    return false;
   }
 
   #cover(node: Node): void {

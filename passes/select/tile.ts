@@ -48,6 +48,24 @@ export interface Template {
   readonly produce: Producer;
 }
 
+const DISPLACED = "displaced";
+
+/** The address that a fragment gives, some bytes further on. */
+export function displaced(fragment: Variable, offset: Expression): AddressOutput {
+  return { kind: "address", base: fragment, offset, mode: DISPLACED };
+}
+
+function movedBy(address: Producer<Address>, bytes: Producer<bigint>): Producer<Address> {
+  return (tile, sink) => {
+    const { base, index, displacement: { offset, scale, symbol, constant, slot, mode } } = address(tile, sink);
+    return {
+      base,
+      index,
+      displacement: { offset: offset + Number(bytes(tile, sink)), scale, symbol, constant, slot, mode },
+    };
+  };
+}
+
 export function compileTemplate(variant: Variant<Pattern>): Template {
   const { entry, bindings, fragments } = variant;
   const inputs: Path[] = [];
@@ -78,6 +96,7 @@ export function compileTemplate(variant: Variant<Pattern>): Template {
       return fragmentValue(output) as Producer<Address> ?? address({ kind: "address", symbol: output });
     }
     const parts = output as AddressOutput, mode = parts.mode ?? "";
+    if (mode === DISPLACED) return movedBy(address(parts.base!), value(parts.offset!));
     const base = parts.base && register(parts.base), index = parts.index && register(parts.index);
     const scale = parts.scale === undefined ? undefined : value(parts.scale);
     const offset = parts.offset === undefined ? undefined : value(parts.offset);

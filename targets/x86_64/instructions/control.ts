@@ -37,6 +37,7 @@ export const TABLE_ENTRY = form(
 export const SETCC = form("set{1} {0:b}\nmovzbl {0:b}, {0:k}", [def(GPR), condition], { readsFlags: true });
 /** Leaves all but the low byte as it was. */
 export const SETCC_BYTE = form("set{1} {0:b}", [def(GPR), condition], { readsFlags: true });
+export const SETCC_MEMORY = form("set{3} {0}", [address(GPR), condition], { readsFlags: true });
 
 export const GPR_MOVES: Moves = {
   copy: form("movq {1}, {0}", [def(GPR), use(GPR)], { isCopy: true }),

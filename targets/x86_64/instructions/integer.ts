@@ -11,12 +11,14 @@ import {
   address,
   condition,
   def,
+  earlyDef,
   type Form,
   form,
   immediate,
   tied,
   type Traits,
   use,
+  type Yields,
 } from "../../../core/machine/form.ts";
 import type { Register } from "../../../core/machine/register.ts";
 import { i16, i32, i64, i8, type ValueType } from "../../../core/value_type.ts";
@@ -40,6 +42,13 @@ export interface Shift {
   readonly rr: Form;
 }
 
+export interface ShiftInPlace extends Shift {
+  readonly mi: Form;
+}
+
+/** Changes the bit that a register or an immediate numbers. */
+export type BitChange = Pick<Arithmetic, "rr" | "ri">;
+
 /** What exists in all four sizes. */
 export interface Sized {
   readonly type: ValueType;
@@ -54,10 +63,13 @@ export interface Sized {
   readonly test: Arithmetic;
   readonly incMemory: Form;
   readonly decMemory: Form;
+  readonly negMemory: Form;
+  readonly notMemory: Form;
   readonly rol: Shift;
   readonly xchg: Form;
   readonly xadd: Form;
   readonly lockedAdd: Form;
+  readonly lockedAddImmediate: Form;
   readonly cmpxchg: Form;
 }
 
@@ -74,9 +86,9 @@ export interface Full extends Sized {
   readonly not: Form;
   readonly inc: Form;
   readonly dec: Form;
-  readonly shl: Shift;
-  readonly shr: Shift;
-  readonly sar: Shift;
+  readonly shl: ShiftInPlace;
+  readonly shr: ShiftInPlace;
+  readonly sar: ShiftInPlace;
   readonly ror: Shift;
   readonly shld: Shift;
   readonly shrd: Shift;
@@ -84,14 +96,20 @@ export interface Full extends Sized {
   readonly imulImmediate: RegisterOrMemory;
   readonly signedHigh: Form;
   readonly unsignedHigh: Form;
-  readonly spreadSign: Form;
   readonly signedQuotient: Form;
   readonly signedRemainder: Form;
   readonly unsignedQuotient: Form;
   readonly unsignedRemainder: Form;
   readonly cmov: Form;
+  readonly cmovMemory: Form;
+  readonly cmovMemoryUnless: Form;
+  /** `test` of a register with itself, for a value that a pattern makes on the way. */
+  readonly testSelf: Form;
   readonly bt: Form;
   readonly btImmediate: Form;
+  readonly bts: BitChange;
+  readonly btr: BitChange;
+  readonly btc: BitChange;
   readonly bsf: Form;
   readonly bsr: Form;
   /** `tzcnt` where there is one, and `bsf` elsewhere: they differ only for zero. */
@@ -120,16 +138,23 @@ const FLAGS: Traits = { writesFlags: true };
 /** An instruction's suffix, and the modifier that names its registers. */
 type Spelling = readonly [suffix: string, modifier: string];
 
+/** A subtraction leaves the flags of a comparison. */
+function yielding(name: string, s: string, values: readonly string[], isSymmetric = false): Yields {
+  return { values: values.map((value) => value + s), flags: (name === "sub" ? "cmp" : name) + s, isSymmetric };
+}
+
 function arithmetic(name: string, [s, m]: Spelling, commutes: boolean, traits: Traits = FLAGS): Arithmetic {
+  const yields = traits.readsFlags ? undefined : yielding(name, s, [name], commutes);
   const rm = form(`${name}${s} {2}, {0:${m}}`, [out, inOut, memory], traits);
   return {
     rr: form(`${name}${s} {2:${m}}, {0:${m}}`, [out, inOut, input], {
       ...traits,
+      yields,
       commutes: commutes ? [1, 2] : undefined,
       folded: { operand: 2, form: rm },
     }),
     rm,
-    ri: form(`${name}${s} {2}, {0:${m}}`, [out, inOut, immediate], traits),
+    ri: form(`${name}${s} {2}, {0:${m}}`, [out, inOut, immediate], { ...traits, yields }),
     mr: form(`${name}${s} {3:${m}}, {0}`, [memory, input], traits),
     mi: form(`${name}${s} {3}, {0}`, [memory, immediate], traits),
   };
@@ -138,18 +163,20 @@ function arithmetic(name: string, [s, m]: Spelling, commutes: boolean, traits: T
 function comparison(name: string, [s, m]: Spelling): Arithmetic {
   const rm = form(`${name}${s} {1}, {0:${m}}`, [input, memory], FLAGS);
   const mi = form(`${name}${s} {3}, {0}`, [memory, immediate], FLAGS);
+  const traits = { ...FLAGS, yields: yielding(name, s, []) };
   return {
-    rr: form(`${name}${s} {1:${m}}, {0:${m}}`, [input, input], { ...FLAGS, folded: { operand: 1, form: rm } }),
+    rr: form(`${name}${s} {1:${m}}, {0:${m}}`, [input, input], { ...traits, folded: { operand: 1, form: rm } }),
     rm,
-    ri: form(`${name}${s} {1}, {0:${m}}`, [input, immediate], { ...FLAGS, folded: { operand: 0, form: mi } }),
+    ri: form(`${name}${s} {1}, {0:${m}}`, [input, immediate], { ...traits, folded: { operand: 0, form: mi } }),
     mr: form(`${name}${s} {3:${m}}, {0}`, [memory, input], FLAGS),
     mi,
   };
 }
 
-function shift(name: string, [s, m]: Spelling): Shift {
+function shift(name: string, [s, m]: Spelling): ShiftInPlace {
   return {
-    ri: form(`${name}${s} {2}, {0:${m}}`, [out, inOut, immediate], FLAGS),
+    ri: form(`${name}${s} {2}, {0:${m}}`, [out, inOut, immediate], { ...FLAGS, yields: yielding(name, s, [name]) }),
+    mi: form(`${name}${s} {3}, {0}`, [memory, immediate], FLAGS),
     rr: form(`${name}${s} %cl, {0:${m}}`, [out, inOut, use(GPR, RCX)], FLAGS),
   };
 }
@@ -181,10 +208,13 @@ function sized(type: ValueType, spelling: Spelling): Sized {
     test: comparison("test", spelling),
     incMemory: form(`inc${s} {0}`, [memory], FLAGS),
     decMemory: form(`dec${s} {0}`, [memory], FLAGS),
+    negMemory: form(`neg${s} {0}`, [memory], FLAGS),
+    notMemory: form(`not${s} {0}`, [memory]),
     rol: shift("rol", spelling),
     xchg: form(`xchg${s} {0:${m}}, {2}`, [out, inOut, memory]),
     xadd: form(`lock xadd${s} {0:${m}}, {2}`, [out, inOut, memory], FLAGS),
     lockedAdd: form(`lock add${s} {0:${m}}, {1}`, [input, memory], FLAGS),
+    lockedAddImmediate: form(`lock add${s} {3}, {0}`, [memory, immediate], FLAGS),
     cmpxchg: form(`lock cmpxchg${s} {2:${m}}, {3}`, [def(GPR, RAX), use(GPR, RAX), input, memory], FLAGS),
   };
 }
@@ -193,25 +223,40 @@ function full(type: ValueType, spelling: Spelling): Full {
   const [s, m] = spelling;
   const unary = (name: string, traits?: Traits): Form => form(`${name}${s} {0:${m}}`, [out, inOut], traits);
   const scan = (name: string): Form => form(`${name}${s} {1:${m}}, {0:${m}}`, [out, input], FLAGS);
+  const summing: Traits = { prefersTie: 1, yields: { values: [`add${s}`], isSymmetric: true } };
+  // The low half of any product is that of `imul`, and so are the flags of a signed one.
   const high = (name: string): Form =>
-    form(`${name}${s} {3:${m}}`, [def(GPR, RDX), def(GPR, RAX), use(GPR, RAX), input], FLAGS);
-  const divide = (name: string, wanted: Register): Form =>
-    form(
-      `${name}${s} {4:${m}}`,
-      [def(GPR, wanted), def(GPR, wanted === RAX ? RDX : RAX), use(GPR, RAX), use(GPR, RDX), input],
-      FLAGS,
-    );
+    form(`${name}${s} {3:${m}}`, [def(GPR, RDX), def(GPR, RAX), use(GPR, RAX), input], {
+      ...FLAGS,
+      yields: yielding(name, s, [`${name}High`, "imul"], true),
+    });
+  const divide = (name: string, wanted: Register): Form => {
+    const upperHalf = name === "div" ? "xorl %edx, %edx" : type === i64 ? "cqto" : "cltd";
+    const order = <T>(quotient: T, remainder: T): T[] => wanted === RAX ? [quotient, remainder] : [remainder, quotient];
+    return form(`${upperHalf}\n${name}${s} {3:${m}}`, [
+      order(def(GPR, RAX), { ...earlyDef(GPR), fixed: RDX }),
+      use(GPR, RAX),
+      input,
+    ], {
+      ...FLAGS,
+      yields: yielding(name, s, order(name, `${name}Remainder`)),
+    });
+  };
+  const bitChange = (name: string): BitChange => ({
+    rr: form(`${name}${s} {2:${m}}, {0:${m}}`, [out, inOut, input], FLAGS),
+    ri: form(`${name}${s} {2}, {0:${m}}`, [out, inOut, immediate], FLAGS),
+  });
   const imulMemory = form(`imul${s} {4}, {1}, {0:${m}}`, [out, memory, immediate], FLAGS);
   const cmovMemory = form(`cmov{5}${s} {2}, {0:${m}}`, [out, inOut, memory, condition], { readsFlags: true });
   return {
     ...sized(type, spelling),
     load: form(`mov${s} {1}, {0:${m}}`, [out, memory]),
     lea: form(`lea${s} {1}, {0:${m}}`, [out, memory]),
-    sum: form(`lea${s} ({1},{2}), {0:${m}}`, [out, input, input], { prefersTie: 1, commutes: [1, 2] }),
-    sumImmediate: form(`lea${s} {2:c}({1}), {0:${m}}`, [out, input, immediate], { prefersTie: 1 }),
+    sum: form(`lea${s} ({1},{2}), {0:${m}}`, [out, input, input], { ...summing, commutes: [1, 2] }),
+    sumImmediate: form(`lea${s} {2:c}({1}), {0:${m}}`, [out, input, immediate], summing),
     adc: arithmetic("adc", spelling, true, { ...FLAGS, readsFlags: true }),
     sbb: arithmetic("sbb", spelling, false, { ...FLAGS, readsFlags: true }),
-    neg: unary("neg", FLAGS),
+    neg: unary("neg", { ...FLAGS, yields: yielding("neg", s, ["neg"]) }),
     not: unary("not"),
     inc: unary("inc", FLAGS),
     dec: unary("dec", FLAGS),
@@ -225,13 +270,13 @@ function full(type: ValueType, spelling: Spelling): Full {
     imulImmediate: {
       rr: form(`imul${s} {2}, {1:${m}}, {0:${m}}`, [out, input, immediate], {
         ...FLAGS,
+        yields: yielding("imul", s, ["imul"]),
         folded: { operand: 1, form: imulMemory },
       }),
       rm: imulMemory,
     },
     signedHigh: high("imul"),
     unsignedHigh: high("mul"),
-    spreadSign: form(type === i64 ? "cqto" : "cltd", [def(GPR, RDX), use(GPR, RAX)]),
     signedQuotient: divide("idiv", RAX),
     signedRemainder: divide("idiv", RDX),
     unsignedQuotient: divide("div", RAX),
@@ -240,8 +285,14 @@ function full(type: ValueType, spelling: Spelling): Full {
       readsFlags: true,
       folded: { operand: 2, form: cmovMemory },
     }),
+    cmovMemory,
+    cmovMemoryUnless: form(`cmov{5:not}${s} {2}, {0:${m}}`, [out, inOut, memory, condition], { readsFlags: true }),
+    testSelf: form(`test${s} {0:${m}}, {0:${m}}`, [input], FLAGS),
     bt: form(`bt${s} {1:${m}}, {0:${m}}`, [input, input], FLAGS),
     btImmediate: form(`bt${s} {1}, {0:${m}}`, [input, immediate], FLAGS),
+    bts: bitChange("bts"),
+    btr: bitChange("btr"),
+    btc: bitChange("btc"),
     bsf: scan("bsf"),
     bsr: scan("bsr"),
     trailingZeros: scan("rep bsf"),

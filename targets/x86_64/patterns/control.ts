@@ -9,28 +9,38 @@ import { Op } from "../../../core/dag/op.ts";
 import { condition, def, form, tied, type Traits, use } from "../../../core/machine/form.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, tree, typed } from "../../../core/pattern/term.ts";
-import { branch, select, setcc } from "../../../core/pattern/trees.ts";
-import { ALLOCATE, JCC, JUMP_INDIRECT, SETCC, TABLE_ENTRY } from "../instructions/control.ts";
+import { branch, load, select, setcc, truncStore } from "../../../core/pattern/trees.ts";
+import { i32 } from "../../../core/value_type.ts";
+import { ALLOCATE, JCC, JUMP_INDIRECT, SETCC, SETCC_MEMORY, TABLE_ENTRY } from "../instructions/control.ts";
 import type { IntegerForms } from "../instructions/integer.ts";
 import { GPR, XMM } from "../registers.ts";
-import { f, flags, k, x, y } from "./operands.ts";
+import { areLoneComparisons, isLoneComparison, joinedComparisons } from "./comparisons.ts";
+import { a, address, f, flags, k, x, y } from "./operands.ts";
 
 const FRAMED: Traits = { needsFramePointer: true };
 
 /** The pattern that keeps a comparison's outcome in a register. */
 export function asBoolean(comparison: Pattern): Pattern {
-  const [compare, holds] = comparison.outputs;
-  return pattern(comparison.match, [compare, emit(SETCC, holds)], comparison);
+  const { match, outputs } = comparison;
+  return pattern(match, outputs.with(-1, emit(SETCC, outputs.at(-1)!)), comparison);
 }
 
-export function controlPatterns({ long, quad }: IntegerForms): Pattern[] {
+export function controlPatterns({ byte, long, quad, zeroExtend }: IntegerForms): Pattern[] {
   // SSE has no conditional move.
   const moveIf = form("j{3:not} 1f\nmovaps {2}, {0}\n1:", [def(XMM), tied(XMM), use(XMM), condition], {
     readsFlags: true,
   });
   return [
     pattern(branch(flags(f)), emit(JCC, f)),
-    ...[long, quad].map(({ type, cmov }) => pattern(typed(type, select(flags(f), x, y)), emit(cmov, y, x, f))),
+    ...[long, quad].flatMap(({ type, cmov, cmovMemory, cmovMemoryUnless }) => [
+      pattern(typed(type, select(flags(f), x, y)), emit(cmov, y, x, f)),
+      pattern(typed(type, select(flags(f), load(address(a)), y)), emit(cmovMemory, y, a, f)),
+      pattern(typed(type, select(flags(f), x, load(address(a)))), emit(cmovMemoryUnless, x, a, f)),
+    ]),
+    pattern(truncStore(8, flags(f), address(a)), emit(SETCC_MEMORY, a, f), { when: isLoneComparison(f), priority: 1 }),
+    ...joinedComparisons(byte).map(([match, join]) =>
+      pattern(typed(i32, match), emit(zeroExtend[8].rr, join), { when: areLoneComparisons, priority: 1 })
+    ),
     ...[long, quad].map(({ type, and, sar }) =>
       pattern(
         typed(type, select(setcc(Condition.slt, ofType(type, x), constant(0)), y, constant(0))),

@@ -9,37 +9,62 @@ import type { Form } from "../../../core/machine/form.ts";
 import {
   all,
   bitAnd,
+  bitOr,
+  bitXor,
   equal,
-  fits,
   isFalse,
+  isPowerOfTwo,
+  knownZeros,
+  less,
+  log2,
   minus,
   oneOf,
   opOf,
   signed,
-  times,
+  unsigned,
+  uses,
   within,
 } from "../../../core/pattern/expressions.ts";
-import { at, type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, type Expression, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, type Expression, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import {
   add,
   and,
   anyext,
   load,
-  mul,
   neg,
   not,
+  or,
+  rotl,
   sext,
   sextInReg,
   shl,
   sub,
   trunc,
+  xor,
   zext,
 } from "../../../core/pattern/trees.ts";
 import { i32, i64 } from "../../../core/value_type.ts";
 import { Cc } from "../conditions.ts";
-import type { Arithmetic, Full, IntegerForms, Shift } from "../instructions/integer.ts";
-import { a, address, c, carry, count32, count64, f, isOffset, isScale, k, scale, x, y, z } from "./operands.ts";
+import type { Arithmetic, BitChange, Full, IntegerForms, Shift } from "../instructions/integer.ts";
+import { carryArithmetic } from "./carries.ts";
+import {
+  a,
+  address,
+  c,
+  count32,
+  count64,
+  isImmediate,
+  isOffset,
+  isScale,
+  k,
+  scale,
+  type Sizer,
+  x,
+  y,
+  z,
+} from "./operands.ts";
+import { products } from "./products.ts";
 
 /** Every pattern for these ends in an instruction that writes a 32-bit result, clearing the upper half. */
 // deno-fmt-ignore
@@ -49,11 +74,6 @@ const CLEARING_OPS = [
   Op.saddOverflow, Op.uaddOverflow, Op.ssubOverflow, Op.usubOverflow, Op.smulOverflow, Op.umulOverflow,
 ];
 
-export const isImmediate: Expression = fits(c, 32);
-
-/** A pattern whose root has the size's type. */
-type Sizer = (match: Tree, outputs: Output | readonly Output[], when?: Expression, priority?: number) => Pattern;
-
 export function integerPatterns(forms: IntegerForms): Pattern[] {
   const isUnsigned32 = within(c, 0, 0xffffffff);
   return [
@@ -62,11 +82,19 @@ export function integerPatterns(forms: IntegerForms): Pattern[] {
     pattern(typed(i64, constant(c)), emit(forms.move64, c), { when: isImmediate }),
     pattern(typed(i64, constant(c)), emit(forms.moveAbsolute, c)),
     ...resizing(forms),
+    ...lowHalves(forms),
+    ...carryArithmetic(forms),
     pattern(typed(i64, and(x, constant(c))), emit(forms.long.and.ri, x, signed(c, 32)), { when: isUnsigned32 }),
     ...[forms.long, forms.quad].flatMap((size) => {
       const on: Sizer = (match, outputs, when, priority) =>
         pattern(typed(size.type, match), outputs, { when, priority });
-      return [...sums(size, on), ...logic(size, on), ...products(size, on, forms), ...bits(size, on, forms)];
+      return [
+        ...sums(size, on),
+        ...logic(size, on),
+        ...products(size, on),
+        ...bits(size, on, forms),
+        ...singleBits(size, on),
+      ];
     }),
   ];
 }
@@ -88,9 +116,18 @@ function resizing({ zeroExtend, signExtendTo32, signExtendTo64 }: IntegerForms):
   ];
 }
 
+/** A 64-bit sum of which only the low half is kept, so that any constant fits and the upper half is cleared for free. */
+function lowHalves({ long }: IntegerForms): Pattern[] {
+  return [trunc, (value: Term): Tree => typed(i64, and(value, constant(0xffffffff)))].flatMap((low) => [
+    pattern(low(add(x, constant(c))), emit(long.sumImmediate, x, signed(c, 32))),
+    pattern(low(sub(x, y)), emit(long.sub.rr, x, y)),
+  ]);
+}
+
 function sums(size: Full, on: Sizer): Pattern[] {
   const scaled = shl(y, constant(k)), offset = constant(c);
-  const bit = size.type === i64 ? zext(carry(f)) : carry(f);
+  const hasOnly = (value: typeof x, mask: Expression): Expression =>
+    equal(signed(bitOr(knownZeros(value), mask), size.type.bits), -1);
   const lea = (parts: Parameters<typeof at>[0]): Emit => emit(size.lea, at(parts));
   return [
     on(add(x, offset), emit(size.sumImmediate, x, c), isImmediate, 1),
@@ -100,18 +137,15 @@ function sums(size: Full, on: Sizer): Pattern[] {
     on(add(add(x, y), offset), lea({ base: x, index: y, offset: c }), isOffset, 1),
     on(add(add(x, scaled), offset), lea({ base: x, index: y, scale, offset: c }), all(isScale, isOffset), 1),
     on(add(scaled, offset), lea({ index: y, scale, offset: c }), all(isScale, isOffset), 1),
+    // With no bits in common, `or` is a sum too.
+    on(or(x, scaled), lea({ base: x, index: y, scale }), all(isScale, hasOnly(x, minus(scale, 1)))),
+    on(or(x, offset), emit(size.sumImmediate, x, c), all(less(1, uses(x)), isImmediate, hasOnly(x, bitXor(c, -1))), 1),
     on(shl(x, constant(1)), emit(size.sum, x, x)),
 
     on(neg(x), emit(size.neg, x)),
     on(sub(x, y), emit(size.sub.rr, x, y)),
     on(sub(x, load(address(a))), emit(size.sub.rm, x, a)),
     on(tree(Op.abs, [x]), emit(size.cmov, emit(size.neg, x), x, Cc.s)),
-
-    on(add(add(x, y), bit), [f, emit(size.adc.rr, x, y)], undefined, 1),
-    on(add(add(x, bit), y), [f, emit(size.adc.rr, x, y)], isFalse(equal(opOf(y), Op.constant)), 1),
-    on(add(x, bit), [f, emit(size.adc.ri, x, 0)], undefined, 1),
-    on(sub(sub(x, y), bit), [f, emit(size.sbb.rr, x, y)], undefined, 1),
-    on(sub(x, bit), [f, emit(size.sbb.ri, x, 0)], undefined, 1),
   ];
 }
 
@@ -129,39 +163,13 @@ function logic(size: Full, on: Sizer): Pattern[] {
   ];
 }
 
-function products(size: Full, on: Sizer, { move32 }: IntegerForms): Pattern[] {
-  const timesSmall = emit(size.lea, at({ base: x, index: x, scale: minus(c, 1) }));
-  const divide = (op: Op, form: Form, upperHalf: Emit): Pattern => on(tree(op, [x, y]), emit(form, x, upperHalf, y));
-  return [
-    on(mul(x, constant(c)), timesSmall, oneOf(c, 3, 5, 9), 1),
-    ...[3, 5, 9].flatMap((factor) =>
-      [1, 2, 3].map((count) =>
-        on(
-          mul(x, constant(c)),
-          emit(size.shl.ri, emit(size.lea, at({ base: x, index: x, scale: factor - 1 })), count),
-          equal(c, times(factor, 1 << count)),
-        )
-      )
-    ),
-    on(mul(load(address(a)), constant(c)), emit(size.imulImmediate.rm, a, c), isImmediate),
-    on(mul(x, constant(c)), emit(size.imulImmediate.rr, x, c), isImmediate),
-    on(mul(x, load(address(a))), emit(size.imul.rm, x, a)),
-    on(mul(x, y), emit(size.imul.rr, x, y)),
-    on(tree(Op.mulhs, [x, y]), emit(size.signedHigh, x, y)),
-    on(tree(Op.mulhu, [x, y]), emit(size.unsignedHigh, x, y)),
-    divide(Op.sdiv, size.signedQuotient, emit(size.spreadSign, x)),
-    divide(Op.srem, size.signedRemainder, emit(size.spreadSign, x)),
-    divide(Op.udiv, size.unsignedQuotient, emit(move32, 0)),
-    divide(Op.urem, size.unsignedRemainder, emit(move32, 0)),
-  ];
-}
-
 function bits(size: Full, on: Sizer, { move32 }: IntegerForms): Pattern[] {
   const width = size.type.bits, count = (width === 32 ? count32 : count64)(z), fixedCount = bitAnd(c, width - 1);
   const shifts = (op: Op, { ri, rr }: Shift): Pattern[] => [
     on(tree(op, [x, constant(c)]), emit(ri, x, fixedCount)),
     on(tree(op, [x, count]), emit(rr, x, z)),
   ];
+  const leadingZeros = typed(size.type, tree(Op.ctlz, [x], 1));
   const scanOr = (scan: Form, forZero: number): Emit => emit(size.cmov, emit(scan, x), emit(move32, forZero), Cc.e);
   return [
     ...shifts(Op.shl, size.shl),
@@ -178,5 +186,27 @@ function bits(size: Full, on: Sizer, { move32 }: IntegerForms): Pattern[] {
     on(tree(Op.cttz, [x]), scanOr(size.bsf, width)),
     on(tree(Op.ctlz, [x], 1), emit(size.xor.ri, emit(size.bsr, x), width - 1)),
     on(tree(Op.ctlz, [x]), emit(size.xor.ri, scanOr(size.bsr, width * 2 - 1), width - 1)),
+    on(xor(leadingZeros, constant(width - 1)), emit(size.bsr, x)),
+    on(sub(constant(width - 1), leadingZeros), emit(size.bsr, x)),
+    ...width === 64
+      ? [xor(trunc(leadingZeros), constant(63)), sub(constant(63), trunc(leadingZeros))]
+        .map((match) => pattern(match, emit(size.bsr, x)))
+      : [],
+  ];
+}
+
+function singleBits({ type, bts, btr, btc }: Full, on: Sizer): Pattern[] {
+  const count = (type === i32 ? count32 : count64)(z), bit = shl(constant(1), count);
+  // Where an immediate would need a register of its own.
+  const far = (match: Tree, { ri }: BitChange, mask: Expression): Pattern =>
+    on(match, emit(ri, x, log2(unsigned(mask, 64))), all(isFalse(isImmediate), isPowerOfTwo(unsigned(mask, 64))));
+  return [
+    on(or(x, bit), emit(bts.rr, x, z)),
+    on(xor(x, bit), emit(btc.rr, x, z)),
+    on(and(x, not(bit)), emit(btr.rr, x, z)),
+    on(and(x, rotl(constant(-2), count)), emit(btr.rr, x, z)),
+    far(or(x, constant(c)), bts, c),
+    far(xor(x, constant(c)), btc, c),
+    far(and(x, constant(c)), btr, bitXor(c, -1)),
   ];
 }

@@ -11,21 +11,21 @@ import { at, type Emit, emit, type Pattern, pattern } from "../../../core/patter
 import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { add, load, sext, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { f32, f64, i32, i64 } from "../../../core/value_type.ts";
-import type { Arithmetic, IntegerForms, Sized } from "../instructions/integer.ts";
+import type { IntegerForms, Sized } from "../instructions/integer.ts";
 import { BARRIER, EXCHANGE, EXCHANGE_ADD, INITIAL_EXEC, LOCAL_EXEC } from "../ops.ts";
 import { GPR } from "../registers.ts";
-import { isImmediate } from "./integer.ts";
-import { a, address, bareSymbol, c, isNear, isOffset, self, slot, symbol, x, y } from "./operands.ts";
+import { a, address, bareSymbol, c, isImmediate, isNear, isOffset, self, slot, symbol, x, y } from "./operands.ts";
+import { updatePatterns } from "./updates.ts";
 
 export function memoryPatterns(forms: IntegerForms): Pattern[] {
   const { byte, word, long, quad } = forms;
   return [
     ...addresses(forms),
     ...loads(forms),
+    ...updatePatterns(forms),
     ...[long, quad].flatMap((size) => [
       pattern(store(ofType(size.type, x), address(a)), emit(size.store, x, a)),
       pattern(store(typed(size.type, constant(c)), address(a)), emit(size.storeImmediate, c, a), { when: isImmediate }),
-      ...updates(size, typed(size.type, load(address(a))), (value) => store(value, address(a))),
     ]),
     pattern(store(typed(f32, constant(c)), address(a)), emit(long.storeImmediate, c, a)),
     pattern(store(typed(f64, constant(c)), address(a)), emit(quad.storeImmediate, c, a), { when: isImmediate }),
@@ -34,7 +34,6 @@ export function memoryPatterns(forms: IntegerForms): Pattern[] {
       return [
         pattern(storing(x), emit(size.store, x, a)),
         pattern(storing(constant(c)), emit(size.storeImmediate, signed(c, bits), a)),
-        ...updates(size, zextLoad(bits, address(a)), storing),
       ];
     }),
     ...[byte, word, long, quad].flatMap((size) => atomics(size, forms)),
@@ -71,26 +70,6 @@ function loads({ long, quad, zeroExtend, signExtendTo32, signExtendTo64 }: Integ
       pattern(sext(sextLoad(bits, address(a))), emit(signExtendTo64[bits].rm, a)),
     ]),
     pattern(sext(typed(i32, load(address(a)))), emit(signExtendTo64[32].rm, a)),
-  ];
-}
-
-/** A load, an operation and a store to the same address, in one instruction. */
-function updates(size: Sized, old: Tree, storing: (value: Term) => Tree): Pattern[] {
-  const bits = size.type.bits;
-  const update = (op: Op, { mi, mr }: Arithmetic): Pattern[] => [
-    pattern(storing(tree(op, [old, constant(c)])), emit(mi, a, signed(c, bits)), {
-      when: bits === 64 ? isImmediate : undefined,
-    }),
-    pattern(storing(tree(op, [old, y])), emit(mr, a, y)),
-  ];
-  return [
-    pattern(storing(add(old, constant(1))), emit(size.incMemory, a)),
-    pattern(storing(add(old, constant(-1))), emit(size.decMemory, a)),
-    ...update(Op.add, size.add),
-    ...update(Op.sub, size.sub),
-    ...update(Op.and, size.and),
-    ...update(Op.or, size.or),
-    ...update(Op.xor, size.xor),
   ];
 }
 

@@ -5,6 +5,7 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
+import { address as addressOperand, def, form } from "../../../core/machine/form.ts";
 import {
   alignment,
   all,
@@ -14,12 +15,24 @@ import {
   fits,
   less,
   minus,
+  oneOf,
   shiftLeft,
   within,
 } from "../../../core/pattern/expressions.ts";
-import { type AddressOutput, at, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, type Expression, fragment, named, type Term, tree, variables } from "../../../core/pattern/term.ts";
-import { add, and, anyext, load, sext, shl, trunc, zext } from "../../../core/pattern/trees.ts";
+import { type AddressOutput, at, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import {
+  constant,
+  type Expression,
+  fragment,
+  named,
+  primitive,
+  type Term,
+  type Tree,
+  tree,
+  variables,
+} from "../../../core/pattern/term.ts";
+import { add, and, anyext, load, mul, sext, shl, trunc, zext } from "../../../core/pattern/trees.ts";
+import { GPR } from "../registers.ts";
 
 export const { x, y, z, a, c, k, f, cc, self } = variables("x", "y", "z", "a", "c", "k", "f", "cc", "self");
 
@@ -43,8 +56,17 @@ export const slot = named(x, tree(Op.slot, []));
 export const isNear: Expression = all(bindsLocally(x), fits(x, 25));
 /** Leaves room for a slot's own offset. */
 export const isOffset: Expression = fits(c, 31);
+export const isImmediate: Expression = fits(c, 32);
 export const isScale: Expression = within(k, 1, 3);
 export const scale: Expression = shiftLeft(1, k);
+
+/** A factor is `leaFactor` times `powerOfTwoIn` it. One `lea` multiplies by 3, 5 or 9, and an index's scale does the rest. */
+export const powerOfTwoIn = primitive("x86.powerOfTwoIn", (factor) => factor & -factor);
+export const leaFactor = primitive("x86.leaFactor", (factor) => factor === 0n ? 0n : factor / (factor & -factor));
+export const isScaledFactor = (factor: Expression): Expression => oneOf(factor, 6, 12, 24, 10, 20, 40, 18, 36, 72);
+
+/** Makes a pattern whose root has one size's type. */
+export type Sizer = (match: Tree, outputs: Output | readonly Output[], when?: Expression, priority?: number) => Pattern;
 
 /** The symbol `x` without its offset. */
 export function bareSymbol(mode: string): AddressOutput {
@@ -56,7 +78,15 @@ const free = (match: Term, output: Pattern["outputs"][number], when?: Expression
 
 export function addressPatterns(): Pattern[] {
   const scaled = shl(y, constant(k)), offset = constant(c);
+  const lea = form("leaq {1}, {0}", [def(GPR), addressOperand(GPR)]), element = add(x, mul(y, constant(k)));
+  const inTwoSteps = {
+    base: x,
+    index: emit(lea, at({ base: y, index: y, scale: minus(leaFactor(k), 1) })),
+    scale: powerOfTwoIn(k),
+  };
   return [
+    pattern(add(element, offset), at({ ...inTwoSteps, offset: c }), { when: all(isScaledFactor(k), isOffset) }),
+    pattern(element, at(inTwoSteps), { when: isScaledFactor(k) }),
     free(add(add(x, scaled), offset), at({ base: x, index: y, scale, offset: c }), all(isScale, isOffset)),
     free(add(add(x, offset), scaled), at({ base: x, index: y, scale, offset: c }), all(isScale, isOffset)),
     free(add(add(slot, y), offset), at({ base: x, index: y, offset: c }), isOffset),

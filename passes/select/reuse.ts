@@ -1,0 +1,122 @@
+/**
+ * Lets one instruction do the work of two.
+ *
+ * A node has one result, so a sum and its overflow, the halves of a product, or a quotient and its
+ * remainder get an instruction each, and a comparison gets one for each consumer. Forms name what they
+ * yield. Where two instructions close together read the same inputs, and one yields all that is wanted
+ * of the other, the other gives way to copies, which the allocator coalesces. The survivor may take
+ * either place, whichever keeps its readers, and those of the flags, content.
+ *
+ * Requires: SSA form, with the flags dead at the end of each block.
+ * Ensures: the same, though the flags may live longer.
+ *
+ * @module
+ */
+
+import type { Code, Instruction } from "../../core/machine/code.ts";
+import type { Form, RegisterOperand } from "../../core/machine/form.ts";
+import type { RegisterFile } from "../../core/machine/machine.ts";
+import { type Lowering, optimizes } from "../../core/target.ts";
+
+/** How many instructions apart twins may be. */
+const WINDOW = 24;
+
+export function reuseResults(code: Code, lowering: Lowering): Code {
+  if (!optimizes(lowering)) return code;
+  const { registers } = lowering.target.machine;
+  let blocks: Code["blocks"][number][] | undefined;
+  for (let index = 0; index < code.blocks.length; index++) {
+    const block = code.blocks[index], instructions = reuseInBlock(block.instructions, registers);
+    if (instructions !== block.instructions) (blocks ??= code.blocks.slice())[index] = { ...block, instructions };
+  }
+  return blocks ? { ...code, blocks } : code;
+}
+
+function reuseInBlock(instructions: readonly Instruction[], registers: RegisterFile): readonly Instruction[] {
+  // What has been passed so far, once it differs from the input.
+  let done: Instruction[] | undefined;
+  for (let i = 0; i < instructions.length; i++) {
+    const later = instructions[i];
+    let isMerged = false;
+    if (later.form.yields !== undefined) {
+      const end = done?.length ?? i;
+      for (let at = end - 1; at >= 0 && at >= end - WINDOW && !isMerged; at--) {
+        if (!areTwins((done ?? instructions)[at], later)) continue;
+        done ??= instructions.slice(0, i);
+        isMerged = merge(done, at, later, later.form.writesFlags === true && areFlagsRead(instructions, i), registers);
+      }
+    }
+    if (!isMerged) done?.push(later);
+  }
+  return done ?? instructions;
+}
+
+function areTwins(a: Instruction, b: Instruction): boolean {
+  const ours = a.form.yields, theirs = b.form.yields!;
+  if (ours === undefined) return false;
+  const i = ours.values.length, j = theirs.values.length, left = a.operands, right = b.operands;
+  if (left.length - i !== right.length - j) return false;
+  if (left[i] === right[j] && left[i + 1] === right[j + 1]) return true;
+  return ours.isSymmetric && theirs.isSymmetric && left[i] === right[j + 1] && left[i + 1] === right[j];
+}
+
+/** Adds `later` to `done` by merging it with the twin at `at`, if that can be done. */
+function merge(
+  done: Instruction[],
+  at: number,
+  later: Instruction,
+  laterFlagsAreRead: boolean,
+  registers: RegisterFile,
+): boolean {
+  const earlier = done[at], between = done.slice(at + 1), { flags } = later.form.yields!;
+  const haveSameFlags = flags !== undefined && flags === earlier.form.yields!.flags;
+  const flagsArrive = !laterFlagsAreRead || !between.some(({ form }) => overwritesFlags(form));
+  if (covers(earlier, later) && flagsArrive && (haveSameFlags || !laterFlagsAreRead)) {
+    done.push(...copies(earlier, later, registers));
+    return true;
+  }
+  if (!covers(later, earlier)) return false;
+
+  const firstTouch = between.find(({ form }) => form.readsFlags || overwritesFlags(form))?.form;
+  const flagsLiveAtEarlier = firstTouch ? firstTouch.readsFlags === true : later.form.writesFlags !== true;
+  const defs = earlier.operands.slice(0, earlier.form.yields!.values.length);
+  const isAwaited = flagsLiveAtEarlier && earlier.form.writesFlags || between.some((each) => reads(each, defs));
+  if (!isAwaited) {
+    done.splice(at, 1);
+    done.push(later, ...copies(later, earlier, registers));
+  } else if (flagsArrive && (haveSameFlags || !flagsLiveAtEarlier)) {
+    done.splice(at, 1, later, ...copies(later, earlier, registers));
+  } else return false;
+  return true;
+}
+
+function overwritesFlags({ writesFlags, clobbers }: Form): boolean {
+  return writesFlags === true || clobbers !== undefined;
+}
+
+/** Whether anything reads the flags as they stand after the instruction at `index`. Yes, if in doubt. */
+function areFlagsRead(instructions: readonly Instruction[], index: number): boolean {
+  for (let i = index + 1; i < instructions.length; i++) {
+    const { form } = instructions[i];
+    if (form.readsFlags || i > index + WINDOW) return true;
+    if (overwritesFlags(form)) return false;
+  }
+  return false;
+}
+
+function reads({ form, operands }: Instruction, registers: Instruction["operands"]): boolean {
+  return form.registers.some((index) => registers.includes(operands[index]));
+}
+
+function covers(source: Instruction, other: Instruction): boolean {
+  return other.form.yields!.values.every((name) => source.form.yields!.values.includes(name));
+}
+
+/** Gives the defs of `other` their values from those of `source`. */
+function copies(source: Instruction, other: Instruction, { movesFor }: RegisterFile): Instruction[] {
+  return other.form.yields!.values.map((name, index) => ({
+    form: movesFor((other.form.operands[index] as RegisterOperand).class).copy,
+    operands: [other.operands[index], source.operands[source.form.yields!.values.indexOf(name)]],
+    position: other.position,
+  }));
+}
