@@ -44,8 +44,13 @@ export function planMove(signedValue: bigint, bits: number): MovePlan {
   const zeros = over(0n), ones = over(lowMask(bits));
   const best = ones.patches.length < zeros.patches.length ? ones : zeros;
   if (best.patches.length < 2) return best;
-  const seed = [value & 0xffffffffn, value >> 32n].map((half) => half << 32n | half)
-    .find((repeated) => isLogicalImmediate(repeated, 64) && differences(repeated).length < best.patches.length);
+  const repeats = [value & 0xffffffffn, value >> 32n].map((half) => half << 32n | half);
+  // A lone run of ones that is right in three pieces leaves one of them all zeros or all ones.
+  const runs = best.patches.length > 2
+    ? []
+    : PIECE_SHIFTS.flatMap((shift) => [value | 0xffffn << shift, value & ~(0xffffn << shift)]);
+  const seed = [...runs, ...repeats]
+    .find((each) => isLogicalImmediate(each, 64) && differences(each).length < best.patches.length);
   return seed === undefined ? best : { seed, patches: differences(seed) };
 }
 

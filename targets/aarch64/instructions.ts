@@ -9,7 +9,7 @@ import { address, block, type Form, form, immediate } from "../../core/machine/f
 import type { Moves } from "../../core/machine/machine.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
 import { FLOAT, GENERAL } from "./registers.ts";
-import { BYTES, D, instruction, Q, type TypedView, type View, X } from "./views.ts";
+import { BYTES, D, instruction, type Part, Q, type TypedView, type View, W, WRITES_FLAGS, X } from "./views.ts";
 
 const MEMORY = address(GENERAL);
 
@@ -52,13 +52,25 @@ export interface Transfers {
   readonly storePair: Form;
 }
 
+const pairs = new Map<Form, MemoryAccess>();
+
+/** Of a form that does two accesses, seen as one of twice the size. */
+export function pairedAccessOf(form: Form): MemoryAccess | undefined {
+  return pairs.get(form);
+}
+
+export function pairForm(mnemonic: string, r: Part, bytes: number): Form {
+  const form = instruction(`${mnemonic} {0}, {1}, {2}`, [r, r, MEMORY]);
+  pairs.set(form, { bytes: 2 * bytes, isLoad: form.operands[0].kind === "def", pair: undefined });
+  return form;
+}
+
 const transfers = new Map<View, Transfers>();
 
 export function transfersOf(r: TypedView): Transfers {
   let forms = transfers.get(r);
   if (!forms) {
-    const loadPair = instruction("ldp {0}, {1}, {2}", [r.def, r.def, MEMORY]);
-    const storePair = instruction("stp {0}, {1}, {2}", [r, r, MEMORY]);
+    const loadPair = pairForm("ldp", r.def, r.bits / 8), storePair = pairForm("stp", r, r.bits / 8);
     const load = loadForm("ldr", r, r.bits / 8, loadPair), store = storeForm("str", r, r.bits / 8, storePair);
     transfers.set(r, forms = { load, store, loadPair, storePair });
   }
@@ -86,9 +98,52 @@ export function moveImmediate(r: TypedView, patches: number): Form {
   return instruction(moveLines("{0}", r.bits, patches), [r.def, immediate]);
 }
 
-/** Assemblers shift a multiple of 4096 by themselves. */
-export const ADD_IMMEDIATE: Form = instruction("add", [X.def, X, immediate]);
-export const SUB_IMMEDIATE: Form = instruction("sub", [X.def, X, immediate]);
+/** One operation on two sources, for its result, for its flags, or for both. */
+export interface Flagged {
+  readonly plain: Form;
+  readonly test: Form;
+  readonly both: Form;
+}
+
+const families = new Map<Form, Flagged>();
+
+/** The family of a `plain` or a `test` form. */
+export function familyOf(form: Form): Flagged | undefined {
+  return families.get(form);
+}
+
+function family(mnemonic: string, testMnemonic: string, r: View, second: Part, hole: (at: number) => string): Flagged {
+  const forms = {
+    plain: instruction(`${mnemonic} {0}, {1}, ${hole(2)}`, [r.def, r, second]),
+    test: instruction(`${testMnemonic} {0}, ${hole(1)}`, [r, second], WRITES_FLAGS),
+    both: instruction(`${mnemonic}s {0}, {1}, ${hole(2)}`, [r.def, r, second], WRITES_FLAGS),
+  };
+  families.set(forms.plain, forms).set(forms.test, forms);
+  return forms;
+}
+
+type Families = Readonly<Record<`${"add" | "sub" | "and"}${"" | "Immediate"}`, Flagged>>;
+
+/** Assemblers shift an immediate that is a multiple of 4096 by themselves. */
+function familiesFor(r: View): Families {
+  return {
+    add: family("add", "cmn", r, r, (at) => `{${at}}`),
+    sub: family("sub", "cmp", r, r, (at) => `{${at}}`),
+    and: family("and", "tst", r, r, (at) => `{${at}}`),
+    addImmediate: family("add", "cmn", r, immediate, (at) => `#{${at}}`),
+    subImmediate: family("sub", "cmp", r, immediate, (at) => `#{${at}}`),
+    andImmediate: family("and", "tst", r, immediate, (at) => `#{${at}:hex}`),
+  };
+}
+
+const WORD_FAMILIES = familiesFor(W), LONG_FAMILIES = familiesFor(X);
+
+export function flaggedForms(r: View): Families {
+  return r === W ? WORD_FAMILIES : LONG_FAMILIES;
+}
+
+export const ADD_IMMEDIATE: Form = LONG_FAMILIES.addImmediate.plain;
+export const SUB_IMMEDIATE: Form = LONG_FAMILIES.subImmediate.plain;
 export const ADDRESS_OF: Form = instruction("add {0}, {1:sum}", [X.def, MEMORY]);
 export const JUMP: Form = form("b {0}", [block]);
 

@@ -55,7 +55,7 @@ function floatActions(): ActionEntry[] {
     actions("legal", [Op.sitofp, Op.uitofp], floats, { from: integers }),
   ];
   return [
-    actions("legal", [...FLOAT_MNEMONICS.map(([op]) => op), Op.fma], all),
+    actions("legal", [...FLOAT_MNEMONICS.map(([op]) => op), Op.fma, Op.copysign], all),
     actions("legal", [Op.setcc], all, { attributes: undecided }),
     actions("legal", [Op.select], [...all, f128]),
     actions("legal", [Op.fpext], [f64], { from: [f32] }),

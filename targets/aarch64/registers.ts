@@ -15,8 +15,9 @@ function span(bank: number, first: number, last: number): readonly Register[] {
 export const xRegisters = (first: number, last: number): readonly Register[] => span(GENERAL_BANK, first, last);
 export const vRegisters = (first: number, last: number): readonly Register[] => span(VECTOR_BANK, first, last);
 
-/** x16 and x17 never hold a value from one form to the next, so any form may use them as scratch. */
+/** x16 and x17 are never allocated, so any form may use them as scratch, and so may the peephole between such forms. */
 export const SCRATCH: Register = 16;
+export const SCRATCHES: readonly Register[] = xRegisters(16, 17);
 export const BASE_POINTER: Register = 19;
 export const FRAME_POINTER: Register = 29;
 export const LINK: Register = 30;

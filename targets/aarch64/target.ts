@@ -22,13 +22,14 @@ import { atomicPatterns } from "./patterns/atomic.ts";
 import { bitPatterns } from "./patterns/bits.ts";
 import { comparisons } from "./patterns/compare.ts";
 import { controlPatterns } from "./patterns/control.ts";
+import { fieldPatterns } from "./patterns/fields.ts";
 import { floatPatterns } from "./patterns/float.ts";
 import { lanePatterns } from "./patterns/lanes.ts";
 import { leafPatterns } from "./patterns/leaves.ts";
 import { addressFragments, memoryPatterns } from "./patterns/memory.ts";
 import { selectPatterns } from "./patterns/select.ts";
 import { vectorPatterns } from "./patterns/vector.ts";
-import { peephole } from "./peephole.ts";
+import { peephole } from "./peephole/peephole.ts";
 import { BASE_POINTER, CALLEE_SAVED, FRAME_POINTER, STACK_POINTER } from "./registers.ts";
 import { registerName, SYNTAX } from "./syntax.ts";
 import { lowerThreadLocal, threadLocalPatterns } from "./thread_local.ts";
@@ -39,6 +40,7 @@ function selection(): PatternSet {
     patterns: [
       leafPatterns(),
       arithmeticPatterns(),
+      fieldPatterns(),
       bitPatterns(),
       patterns,
       selectPatterns(),

@@ -6,7 +6,7 @@
  */
 
 import { def, earlyDef, type Form, form, type OperandSpec, tied, type Traits, use } from "../../core/machine/form.ts";
-import type { RegisterClass } from "../../core/machine/register.ts";
+import { NO_REGISTER, type RegisterClass } from "../../core/machine/register.ts";
 import { f128, f32, f64, i16, i32, i64, i8, type ValueType, vector } from "../../core/value_type.ts";
 import { FLOAT, GENERAL, VECTOR } from "./registers.ts";
 
@@ -76,7 +76,7 @@ export type Part = Spelled | OperandSpec | readonly OperandSpec[];
 
 const registerOnly = new WeakSet<Form>();
 
-/** Whether the form is known to touch nothing but its operands and the flags. */
+/** Whether the form is known to touch nothing but the flags and its operands, which may be any registers. */
 export function isRegisterOnly(form: Form): boolean {
   return registerOnly.has(form);
 }
@@ -94,8 +94,9 @@ export function instruction(syntax: string, parts: readonly Part[], traits?: Tra
     ? syntax.replace(/\{(\d)\}/g, (_, index) => placeholder(Number(index)))
     : `${syntax} ${flat.map(listed).join(", ")}`;
   const made = form(text, flat.map((part) => "modifier" in part ? part.spec : part), traits);
-  const reachesFurther = made.operands.at(-1)?.kind === "displacement" || /, \[|[xw]16|\bsp\b/.test(syntax);
-  if (!reachesFurther && !made.control) registerOnly.add(made);
+  const reachesFurther = made.operands.at(-1)?.kind === "displacement" || /, \[|[xw]1[67]|x29|\bsp\b/.test(syntax);
+  const isPinned = made.operands.some((spec) => "fixed" in spec && spec.fixed !== NO_REGISTER);
+  if (!reachesFurther && !isPinned && !made.control) registerOnly.add(made);
   return made;
 }
 
@@ -107,3 +108,4 @@ export const binary = (mnemonic: string, result: View, source: View = result): F
 
 export const WRITES_FLAGS: Traits = { writesFlags: true };
 export const READS_FLAGS: Traits = { readsFlags: true };
+export const READS_AND_WRITES_FLAGS: Traits = { readsFlags: true, writesFlags: true };

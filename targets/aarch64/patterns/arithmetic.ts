@@ -6,19 +6,50 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import { type Form, immediate } from "../../../core/machine/form.ts";
-import { fits, isPowerOfTwo, log2, minus, oneOf, opOf, plus, within } from "../../../core/pattern/expressions.ts";
-import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import {
+  all,
+  bitAnd,
+  isPowerOfTwo,
+  less,
+  log2,
+  minus,
+  oneOf,
+  opOf,
+  plus,
+  signBits,
+  within,
+} from "../../../core/pattern/expressions.ts";
+import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
-import { add, and, anyext, mul, neg, sext, shl, sub, trunc, zext } from "../../../core/pattern/trees.ts";
-import { ADD_IMMEDIATE, SUB_IMMEDIATE } from "../instructions.ts";
-import { binary, instruction, INTEGERS, type TypedView, unary, W, X } from "../views.ts";
-import { c, extensions, isArithmetic, isCount, isWord, k, negated, SHIFTS, x, y, z } from "./vocabulary.ts";
+import { add, and, anyext, mul, neg, sext, sextInReg, shl, sub, trunc, zext } from "../../../core/pattern/trees.ts";
+import { flaggedForms } from "../instructions.ts";
+import { binary, instruction, INTEGERS, READS_FLAGS, type TypedView, unary, W, X } from "../views.ts";
+import {
+  c,
+  extensions,
+  held,
+  isArithmetic,
+  isCount,
+  isWord,
+  k,
+  negated,
+  patchCount,
+  SHIFTS,
+  sized,
+  w,
+  x,
+  y,
+  z,
+} from "./vocabulary.ts";
 
-function sums(r: TypedView): Pattern[] {
-  const withImmediate = (mnemonic: string): Form => instruction(mnemonic, [r.def, r, immediate]);
-  const [addImmediate, subImmediate] = r === X ? [ADD_IMMEDIATE, SUB_IMMEDIATE] : ["add", "sub"].map(withImmediate);
-  const folded = (mnemonic: string, op: (left: Term, right: Term) => Tree): Pattern[] => [
-    pattern(typed(r.type, op(x, y)), emit(binary(mnemonic, r), x, y)),
+/** Up to this count a shifted operand takes no longer than a plain one, so the shift need not be shared. */
+const FREE_SHIFT = 4;
+
+function foldedOperands(r: TypedView, mnemonic: "add" | "sub", op: (left: Term, right: Term) => Tree): Pattern[] {
+  const shiftedForm = (shift: string): Form =>
+    instruction(`${mnemonic} {0}, {1}, {2}, ${shift} #{3}`, [r.def, r, r, immediate]);
+  return [
+    pattern(typed(r.type, op(x, y)), emit(flaggedForms(r)[mnemonic].plain, x, y)),
     ...extensions(r).flatMap(([extension, extended]) => {
       const form = instruction(`${mnemonic} {0}, {1}, {2}, ${extension} #{3}`, [r.def, r, W, immediate]);
       return [
@@ -26,29 +57,70 @@ function sums(r: TypedView): Pattern[] {
         pattern(typed(r.type, op(x, shl(extended, constant(k)))), emit(form, x, y, k), { when: within(k, 0, 4) }),
       ];
     }),
-    ...SHIFTS.map(([shift, shifted]) => {
-      const form = instruction(`${mnemonic} {0}, {1}, {2}, ${shift} #{3}`, [r.def, r, r, immediate]);
-      return pattern(typed(r.type, op(x, shifted)), emit(form, x, y, k), { when: isCount(k, r) });
+    ...SHIFTS.map(([shift, shifted]) =>
+      pattern(typed(r.type, op(x, shifted)), emit(shiftedForm(shift), x, y, k), { when: isCount(k, r) })
+    ),
+    pattern(typed(r.type, op(x, shl(y, constant(k)))), emit(shiftedForm("lsl"), x, y, k), {
+      when: within(k, 0, FREE_SHIFT),
+      recompute: true,
     }),
   ];
+}
+
+/** An immediate beats a folded operand, which would need the constant in a register. */
+function immediateSums(r: TypedView): Pattern[] {
+  const rule = sized(r), sum = add(x, constant(c)), { addImmediate, subImmediate } = flaggedForms(r);
+  return ([[addImmediate.plain, c], [subImmediate.plain, negated(c)]] as const).flatMap(([form, distance]) => [
+    rule(sum, emit(form, x, distance), isArithmetic(distance), 1),
+    rule(
+      sum,
+      emit(form, emit(form, x, bitAnd(distance, 0xfff000)), bitAnd(distance, 0xfff)),
+      all(within(distance, 0x10001, 0xffffff), less(0, patchCount(c, r.bits))),
+    ),
+  ]);
+}
+
+/** A word of a wider sum: `x` and `y`, with what `z` and `w` carry or borrow. */
+function carries(r: TypedView): Pattern[] {
+  const forms = flaggedForms(r);
+  const kinds = [["adc", add, Op.uaddOverflow, forms.add], ["sbc", sub, Op.usubOverflow, forms.sub]] as const;
+  return kinds.flatMap(([mnemonic, op, overflow, { test }]) => {
+    const boolean = tree(overflow, [held(r, z), w]), carry = r === W ? boolean : zext(boolean);
+    const withCarry = (match: Tree, last: Emit): Pattern =>
+      pattern(typed(r.type, match), [emit(test, z, w), last], { priority: 2 });
+    return [
+      withCarry(op(op(x, y), carry), emit(instruction(mnemonic, [r.def, r, r], READS_FLAGS), x, y)),
+      withCarry(op(x, carry), emit(instruction(`${mnemonic} {0}, {1}, ${r.modifier}zr`, [r.def, r], READS_FLAGS), x)),
+    ];
+  });
+}
+
+function sums(r: TypedView): Pattern[] {
+  const rule = sized(r);
   return [
-    pattern(typed(r.type, add(x, constant(c))), emit(addImmediate, x, c), { when: isArithmetic(c) }),
-    pattern(typed(r.type, add(x, constant(c))), emit(subImmediate, x, negated(c)), { when: isArithmetic(negated(c)) }),
-    pattern(typed(r.type, neg(x)), emit(unary("neg", r), x)),
-    ...folded("add", add),
-    ...folded("sub", sub),
+    ...immediateSums(r),
+    rule(neg(x), emit(unary("neg", r), x)),
+    ...SHIFTS.map(([shift, shifted]) =>
+      rule(neg(shifted), emit(instruction(`neg {0}, {1}, ${shift} #{2}`, [r.def, r, immediate]), y, k), isCount(k, r))
+    ),
+    ...foldedOperands(r, "add", add),
+    ...foldedOperands(r, "sub", sub),
+    ...carries(r),
   ];
 }
 
 function products(r: TypedView): Pattern[] {
   const accumulating = (mnemonic: string): Form => instruction(mnemonic, [r.def, r, r, r]);
-  const addShifted = instruction("add {0}, {1}, {2}, lsl #{3}", [r.def, r, r, immediate]);
+  const [addShifted, subShifted] = ["add", "sub"]
+    .map((mnemonic) => instruction(`${mnemonic} {0}, {1}, {2}, lsl #{3}`, [r.def, r, r, immediate]));
   const shifted = emit(instruction("lsl", [r.def, r, immediate]), x, log2(plus(c, 1)));
   const byConstant = typed(r.type, mul(x, constant(c)));
   return [
     pattern(typed(r.type, mul(x, y)), emit(binary("mul", r), x, y)),
     pattern(byConstant, emit(addShifted, x, x, log2(minus(c, 1))), { when: isPowerOfTwo(minus(c, 1)) }),
     pattern(byConstant, emit(binary("sub", r), shifted, x), { when: isPowerOfTwo(plus(c, 1)) }),
+    pattern(byConstant, emit(subShifted, x, x, log2(minus(1, c))), { when: isPowerOfTwo(minus(1, c)) }),
+    pattern(typed(r.type, neg(mul(x, y))), emit(binary("mneg", r), x, y)),
     pattern(typed(r.type, add(mul(x, y), z)), emit(accumulating("madd"), x, y, z)),
     pattern(typed(r.type, sub(z, mul(x, y))), emit(accumulating("msub"), x, y, z)),
     pattern(typed(r.type, tree(Op.sdiv, [x, y])), emit(binary("sdiv", r), x, y)),
@@ -56,14 +128,22 @@ function products(r: TypedView): Pattern[] {
   ];
 }
 
-/** Products with twice the bits of their factors. `sign` is `s` or `u`. */
-function longProducts(sign: string, extend: (value: Term) => Tree, high: Op, isSmall: Expression): Pattern[] {
-  const long = binary(`${sign}mull`, X, W), addLong = instruction(`${sign}maddl`, [X.def, W, W, X]);
+type Extension = (value: Term) => Tree;
+
+/** Products with twice the bits of their factors. `sign` is `s` or `u`; `isSmall` says that `y` needs no extending. */
+function longProducts(sign: string, extenders: readonly Extension[], high: Op, isSmall: Expression): Pattern[] {
+  const rule = sized(X), long = binary(`${sign}mull`, X, W);
+  const [addLong, subLong] = ["add", "sub"].map((kind) => instruction(`${sign}m${kind}l`, [X.def, W, W, X]));
+  const usesOf = (product: Tree, when?: Expression): Pattern[] => [
+    rule(product, emit(long, x, y), when),
+    rule(add(product, z), emit(addLong, x, y, z), when),
+    rule(sub(z, product), emit(subLong, x, y, z), when),
+  ];
   return [
-    pattern(typed(X.type, mul(extend(x), extend(y))), emit(long, x, y)),
-    pattern(typed(X.type, add(mul(extend(x), extend(y)), z)), emit(addLong, x, y, z)),
-    pattern(typed(X.type, mul(extend(x), constant(c))), emit(long, x, c), { when: isSmall }),
-    pattern(typed(X.type, add(mul(extend(x), constant(c)), z)), emit(addLong, x, c, z), { when: isSmall }),
+    ...extenders.flatMap((left, i) => [
+      ...extenders.slice(i).flatMap((right) => usesOf(mul(left(x), right(y)))),
+      ...usesOf(mul(left(x), y), isSmall),
+    ]),
     pattern(typed(X.type, tree(high, [x, y])), emit(binary(`${sign}mulh`, X), x, y)),
     pattern(typed(W.type, tree(high, [x, y])), emit(instruction("lsr {0}, {1}, #32", [X.def, X]), emit(long, x, y))),
   ];
@@ -81,13 +161,10 @@ const CLEARS_UPPER_HALF: readonly Op[] = [
 ];
 
 export function arithmeticPatterns(): Pattern[] {
-  const ofLowHalf = typed(X.type, mul(and(x, constant(0xffffffff)), y));
   return [
     ...INTEGERS.flatMap((r) => [...sums(r), ...products(r)]),
-    ...longProducts("s", sext, Op.mulhs, fits(c, 32)),
-    ...longProducts("u", zext, Op.mulhu, within(c, 0, 0xffffffff)),
-    pattern(ofLowHalf, emit(binary("umull", X, W), x, y), { when: isWord(y) }),
-    pattern(add(ofLowHalf, z), emit(instruction("umaddl", [X.def, W, W, X]), x, y, z), { when: isWord(y) }),
+    ...longProducts("s", [sext, (value) => sextInReg(32, value)], Op.mulhs, less(32, signBits(y))),
+    ...longProducts("u", [zext, (value) => and(value, constant(0xffffffff))], Op.mulhu, isWord(y)),
     pattern(typed(W.type, trunc(x)), x),
     pattern(typed(X.type, anyext(x)), x),
     pattern(typed(X.type, zext(x)), x, { when: oneOf(opOf(x), ...CLEARS_UPPER_HALF) }),

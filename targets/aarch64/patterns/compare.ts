@@ -4,19 +4,29 @@
  * @module
  */
 
-import { Condition } from "../../../core/condition.ts";
+import { Condition, swapCondition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { condition, type Form, immediate } from "../../../core/machine/form.ts";
-import { all, isFalse, oneOf, unsigned, within } from "../../../core/pattern/expressions.ts";
+import { all, isFalse, minus, oneOf, plus, unsigned, within } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
-import { constant, type Expression, primitive, type Term, tree } from "../../../core/pattern/term.ts";
-import { and, neg, or, setcc } from "../../../core/pattern/trees.ts";
+import { constant, type Expression, fragment, primitive, type Term, tree, typed } from "../../../core/pattern/term.ts";
+import { and, neg, not, or, select, setcc } from "../../../core/pattern/trees.ts";
 import { Code, CODE_FOR, FLAGS_SATISFYING, opposite } from "../conditions.ts";
-import { FLOATS, instruction, INTEGERS, type Part, READS_FLAGS, type TypedView, W, WRITES_FLAGS } from "../views.ts";
+import { type Flagged, flaggedForms } from "../instructions.ts";
+import {
+  FLOATS,
+  instruction,
+  INTEGERS,
+  type Part,
+  READS_AND_WRITES_FLAGS,
+  READS_FLAGS,
+  type TypedView,
+  W,
+  WRITES_FLAGS,
+} from "../views.ts";
 import {
   c,
   cc,
-  compare,
   extensions,
   held,
   isArithmetic,
@@ -25,6 +35,7 @@ import {
   k,
   negated,
   SHIFTS,
+  w,
   x,
   y,
   z,
@@ -34,6 +45,8 @@ const codeOf = primitive("conditionCode", (condition) => BigInt(CODE_FOR[Number(
 const flagsWhere = primitive("flagsWhere", (code, holds) => {
   return BigInt(FLAGS_SATISFYING[holds ? Number(code) : opposite(Number(code))]);
 });
+
+const swapped = primitive("swapCondition", (condition) => BigInt(swapCondition(Number(condition))));
 
 export const code: Expression = codeOf(cc);
 export const isEquality: Expression = oneOf(cc, Condition.eq, Condition.ne);
@@ -45,26 +58,76 @@ function comparison(match: Term, setter: Emit, result: Expression, when?: Expres
   return pattern(match, [setter, result], { when, recompute: true });
 }
 
-function integerComparisons(r: TypedView): Pattern[] {
-  const left = held(r, x), cmp = emit(setting("cmp", r, r), x, y), cmn = emit(setting("cmn", r, r), x, y);
-  const against = (right: Term, setter: Emit, when?: Expression): Pattern =>
-    comparison(setcc(cc, left, right), setter, code, when);
-  const masked = (mask: Term, setter: Emit, when: Expression): Pattern =>
-    comparison(setcc(cc, and(left, mask), constant(0)), setter, code, when);
-  const testImmediate = emit(setting("tst {0}, #{1:hex}", r, immediate), x, unsigned(c, r.bits));
+const { eq, ult, ule, ugt, uge, slt, sle, sgt, sge } = Condition;
+
+/** `x first c` means `x second c - 1`, unless that wraps. */
+const NEIGHBOURS = [[ult, ule], [uge, ugt], [slt, sle], [sge, sgt]] as const;
+
+function immediateComparisons(r: TypedView): Pattern[] {
+  const { addImmediate, subImmediate } = flaggedForms(r), left = held(r, x);
+  const against = (asked: Expression, value: Expression, result: Expression, when: Expression = 1): Pattern[] =>
+    ([[subImmediate.test, value], [addImmediate.test, negated(value)]] as const).map(([form, distance]) =>
+      comparison(setcc(asked, left, constant(c)), emit(form, x, distance), result, all(when, isArithmetic(distance)))
+    );
+  const isFarFromZero = isFalse(within(c, -1, 0));
+  const overflow = (op: Op, { test }: Flagged, result: Code): Pattern =>
+    comparison(tree(op, [left, constant(c)]), emit(test, x, c), result, isArithmetic(c));
   return [
-    against(y, cmp),
-    against(constant(c), emit(setting("cmp", r, immediate), x, c), isArithmetic(c)),
-    against(constant(c), emit(setting("cmn", r, immediate), x, negated(c)), isArithmetic(negated(c))),
-    against(neg(y), cmn, isEquality),
-    ...SHIFTS.map(([shift, shifted]) =>
-      against(shifted, emit(setting(`cmp {0}, {1}, ${shift} #{2}`, r, r, immediate), x, y, k), isCount(k, r))
+    ...against(cc, c, code),
+    ...NEIGHBOURS.flatMap(([above, below]) => [
+      ...against(above, minus(c, 1), CODE_FOR[below]!, isFarFromZero),
+      ...against(below, plus(c, 1), CODE_FOR[above]!, isFarFromZero),
+    ]),
+    overflow(Op.saddOverflow, addImmediate, Code.vs),
+    overflow(Op.uaddOverflow, addImmediate, Code.hs),
+    overflow(Op.ssubOverflow, subImmediate, Code.vs),
+    overflow(Op.usubOverflow, subImmediate, Code.lo),
+  ].map((each) => ({ ...each, priority: 1 }));
+}
+
+/** A test of bits clears the overflow flag, so it also serves the signed conditions. */
+function bitTests(r: TypedView): Pattern[] {
+  const forms = flaggedForms(r), needsNoCarry = isFalse(oneOf(cc, ult, ule, ugt, uge));
+  const masked = (mask: Term, setter: Emit, when: Expression = 1): Pattern =>
+    comparison(setcc(cc, and(held(r, x), mask), constant(0)), setter, code, all(needsNoCarry, when));
+  return [
+    masked(y, emit(forms.and.test, x, y)),
+    masked(constant(c), emit(forms.andImmediate.test, x, unsigned(c, r.bits)), isLogical(c, r.bits)),
+    masked(not(y), emit(setting(`bics ${r.modifier}zr, {0}, {1}`, r, r), x, y)),
+  ].map((each) => ({ ...each, priority: 1 }));
+}
+
+/** Two words against two: the high ones, `x` and `y`, decide unless they are equal. */
+function wideComparisons(r: TypedView): Pattern[] {
+  const { test } = flaggedForms(r).sub,
+    borrow = instruction(`sbcs ${r.modifier}zr, {0}, {1}`, [r, r], READS_AND_WRITES_FLAGS);
+  return [[ult, slt], [uge, sge], [ugt, sgt], [ule, sle]].map(([low, signed]) => {
+    const match = select(setcc(eq, held(r, x), y), setcc(low, held(r, z), w), setcc(cc, x, y));
+    const outputs = low === ult || low === uge
+      ? [emit(test, z, w), emit(borrow, x, y), code]
+      : [emit(test, w, z), emit(borrow, y, x), codeOf(swapped(cc))];
+    return pattern(typed(W.type, match), outputs, { when: oneOf(cc, low, signed), recompute: true, priority: 3 });
+  });
+}
+
+function integerComparisons(r: TypedView): Pattern[] {
+  const forms = flaggedForms(r), left = held(r, x), cmp = emit(forms.sub.test, x, y), cmn = emit(forms.add.test, x, y);
+  const eitherSide = (operand: Term, setter: Emit, when?: Expression): Pattern[] => [
+    comparison(setcc(cc, left, operand), setter, code, when),
+    comparison(setcc(cc, operand, left), setter, codeOf(swapped(cc)), when),
+  ];
+  return [
+    comparison(setcc(cc, left, y), cmp, code),
+    ...immediateComparisons(r),
+    ...eitherSide(neg(y), cmn, isEquality),
+    ...SHIFTS.flatMap(([shift, shifted]) =>
+      eitherSide(shifted, emit(setting(`cmp {0}, {1}, ${shift} #{2}`, r, r, immediate), x, y, k), isCount(k, r))
     ),
-    ...extensions(r).map(([extension, extended]) =>
-      against(extended, emit(setting(`cmp {0}, {1}, ${extension}`, r, W), x, y))
+    ...extensions(r).flatMap(([extension, extended]) =>
+      eitherSide(extended, emit(setting(`cmp {0}, {1}, ${extension}`, r, W), x, y))
     ),
-    masked(y, emit(setting("tst", r, r), x, y), isEquality),
-    masked(constant(c), testImmediate, all(isEquality, isLogical(c, r.bits))),
+    ...bitTests(r),
+    ...wideComparisons(r),
     comparison(tree(Op.saddOverflow, [left, y]), cmn, Code.vs),
     comparison(tree(Op.uaddOverflow, [left, y]), cmn, Code.hs),
     comparison(tree(Op.ssubOverflow, [left, y]), cmp, Code.vs),
@@ -85,13 +148,13 @@ function floatComparisons(r: TypedView): Pattern[] {
 }
 
 /** The second comparison is made only if the first, `z`, leaves the answer open. If not, the flags are forced. */
-function conjunctions(r: TypedView): Pattern[] {
+function conjunctions(r: TypedView, first: Term): Pattern[] {
   return [and, or].flatMap((join) => {
     const second = (mnemonic: string, operand: Part, right: Term, value: Expression, when: Expression): Pattern => {
       const syntax = `${mnemonic} {0}, ${operand === immediate ? "#" : ""}{1}, #{2}, {3${join === or ? ":not" : ""}}`;
-      const form = instruction(syntax, [r, operand, immediate, condition], { readsFlags: true, writesFlags: true });
+      const form = instruction(syntax, [r, operand, immediate, condition], READS_AND_WRITES_FLAGS);
       const setter = emit(form, x, value, flagsWhere(code, join === or ? 1 : 0), z);
-      return pattern(join(compare(z), setcc(cc, held(r, x), right)), [setter, code], { when });
+      return pattern(join(first, setcc(cc, held(r, x), right)), [setter, code], { when });
     };
     if (r.type.kind === "float") return [second("fccmp", r, y, y, hasCode)];
     return [
@@ -102,16 +165,26 @@ function conjunctions(r: TypedView): Pattern[] {
   });
 }
 
-/** The three fragments that give flags, and the patterns that turn a test into 0 or 1. */
+/** The fragments that give flags, and the patterns that turn a test into 0 or 1. A test joins up to four comparisons. */
 export function comparisons(): PatternSet {
   const single = [...INTEGERS.flatMap(integerComparisons), ...FLOATS.flatMap(floatComparisons)];
-  const tests = [...single, ...[...INTEGERS, ...FLOATS].flatMap(conjunctions)];
-  const anyBoolean = pattern(x, [emit(setting("cmp {0}, #0", W), x), Code.ne]);
+  const after = (name: string): Pattern[] => [
+    ...single,
+    ...[...INTEGERS, ...FLOATS].flatMap((r) => conjunctions(r, fragment(name)(z))),
+  ];
+  const tests = after("upToThree");
+  const anyBoolean = pattern(x, [emit(flaggedForms(W).subImmediate.test, x, 0), Code.ne]);
   const set = instruction("cset", [W.def, condition], READS_FLAGS);
   return {
-    patterns: tests.map(({ match, outputs: [setter, result], when }) =>
-      pattern(match, [setter, emit(set, result)], { when })
+    patterns: tests.map(({ match, outputs, when, priority }) =>
+      pattern(match, outputs.with(-1, emit(set, outputs.at(-1)!)), { when, priority })
     ),
-    fragments: { compare: single, test: tests, flags: [...tests, anyBoolean] },
+    fragments: {
+      compare: single,
+      upToTwo: after("compare"),
+      upToThree: after("upToTwo"),
+      test: tests,
+      flags: [...tests, anyBoolean],
+    },
   };
 }

@@ -7,17 +7,19 @@
 import { Condition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { block, condition, form, immediate, table } from "../../../core/machine/form.ts";
-import { all, isPowerOfTwo, log2, unsigned } from "../../../core/pattern/expressions.ts";
+import { all, isPowerOfTwo, log2, minus, unsigned } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term, tree } from "../../../core/pattern/term.ts";
-import { and, branch, setcc } from "../../../core/pattern/trees.ts";
+import { and, branch, lshr, setcc, sextInReg } from "../../../core/pattern/trees.ts";
 import { Code } from "../conditions.ts";
 import { ALLOCATE_STACK } from "../instructions.ts";
 import { instruction, INTEGERS, type TypedView, W, X } from "../views.ts";
 import { code, isEquality } from "./compare.ts";
-import { c, cc, held, n, test, x } from "./vocabulary.ts";
+import { c, cc, held, isCount, k, n, test, x } from "./vocabulary.ts";
 
 const NEAR = 2 ** 15 - 4, FAR = 2 ** 20 - 4;
+
+const SIGN_TESTS = [[Condition.slt, 0, Code.ne], [Condition.sge, 0, Code.eq], [Condition.sgt, -1, Code.eq]] as const;
 
 function branchesWithoutFlags(r: TypedView): Pattern[] {
   const onZero = instruction("cb{0:zero} {1}, {2}", [condition, r, block], { control: "branch", reach: FAR });
@@ -35,9 +37,15 @@ function branchesWithoutFlags(r: TypedView): Pattern[] {
       emit(onBit, code, x, log2(bit)),
       all(isEquality, isPowerOfTwo(bit)),
     ),
-    fused(setcc(Condition.slt, value, constant(0)), emit(onBit, Code.ne, x, r.bits - 1)),
-    fused(setcc(Condition.sge, value, constant(0)), emit(onBit, Code.eq, x, r.bits - 1)),
-    fused(setcc(Condition.sgt, value, constant(-1)), emit(onBit, Code.eq, x, r.bits - 1)),
+    fused(
+      setcc(cc, and(lshr(value, constant(k)), constant(1)), constant(0)),
+      emit(onBit, code, x, k),
+      all(isEquality, isCount(k, r)),
+    ),
+    ...SIGN_TESTS.flatMap(([asked, bound, result]) => [
+      fused(setcc(asked, value, constant(bound)), emit(onBit, result, x, r.bits - 1)),
+      fused(setcc(asked, sextInReg(n, value), constant(bound)), emit(onBit, result, x, minus(n, 1))),
+    ]),
     ...(r === W ? [fused(and(x, constant(1)), emit(onBit, Code.ne, x, 0)), fused(x, emit(onZero, Code.ne, x))] : []),
   ];
 }

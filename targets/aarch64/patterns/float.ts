@@ -8,7 +8,10 @@ import { Op } from "../../../core/dag/op.ts";
 import { Flag } from "../../../core/flags.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { flagged, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { FLOAT } from "../registers.ts";
 import {
+  binary,
+  BYTES,
   D,
   FLOAT_VECTORS,
   FLOATS,
@@ -18,10 +21,11 @@ import {
   S,
   type TypedView,
   unary,
+  view,
   W,
   X,
 } from "../views.ts";
-import { held, x, y, z } from "./vocabulary.ts";
+import { held, sized, x, y, z } from "./vocabulary.ts";
 
 export const FLOAT_MNEMONICS: readonly (readonly [op: Op, mnemonic: string, operands: number])[] = [
   [Op.fadd, "fadd", 2],
@@ -70,8 +74,25 @@ function fusedProducts(r: TypedView): Pattern[] {
     ...fused(r.type.lanes ? "fmla" : "fmadd", fma(x, y, z), contracted(Op.fadd, product, z)),
     ...fused(r.type.lanes ? "fmls" : "fmsub", fma(fneg(x), y, z), fma(x, fneg(y), z), contracted(Op.fsub, z, product)),
     ...(r.type.lanes ? [] : fused("fnmsub", fma(x, y, fneg(z)), contracted(Op.fsub, product, z))),
+    ...(r.type.lanes ? [] : fused("fnmadd", fma(fneg(x), y, fneg(z)), fma(x, fneg(y), fneg(z)))),
   ];
 }
+
+function compounds(r: TypedView): Pattern[] {
+  const rule = sized(r), negatedProduct = rule(fneg(tree(Op.fmul, [x, y])), emit(binary("fnmul", r), x, y));
+  const register = r.type.lanes ? BYTES : view(FLOAT, "8b"),
+    lanes = r.type.lanes ? r : view(FLOAT, r === D ? "d" : "2s");
+  const insert = instruction("bif {0}, {2}, {3}", [register.def, register.tied, register, register]);
+  const ones = emit(instruction("movi {0}, #255", [register.def]));
+  const allButSign = emit(instruction("ushr {0}, {1}, #1", [lanes.def, lanes]), ones);
+  return [
+    rule(tree(Op.fabs, [tree(Op.fsub, [x, y])]), emit(binary("fabd", r), x, y)),
+    rule(tree(Op.copysign, [x, y]), emit(insert, x, y, allButSign)),
+    ...(r.type.lanes ? [] : [negatedProduct]),
+  ];
+}
+
+const ROUNDINGS = [[Op.floor, "m"], [Op.ceil, "p"], [Op.round, "a"], [Op.roundeven, "n"], [Op.ftrunc, "z"]] as const;
 
 function conversion(op: Op, mnemonic: string, to: TypedView, from: TypedView): Pattern {
   return pattern(typed(to.type, tree(op, [held(from, x)])), emit(unary(mnemonic, to, from), x));
@@ -82,6 +103,14 @@ function conversions(integer: TypedView, float: TypedView): Pattern[] {
   return [
     ...[Op.fptosi, Op.fptosiSat].map((op) => conversion(op, "fcvtzs", integer, float)),
     ...[Op.fptoui, Op.fptouiSat].map((op) => conversion(op, "fcvtzu", integer, float)),
+    ...ROUNDINGS.flatMap(([rounding, mode]) =>
+      ([[Op.fptosi, "s"], [Op.fptoui, "u"]] as const).map(([op, sign]) =>
+        sized(integer)(
+          tree(op, [tree(rounding, [held(float, x)])]),
+          emit(unary(`fcvt${mode}${sign}`, integer, float), x),
+        )
+      )
+    ),
     conversion(Op.sitofp, "scvtf", float, integer),
     conversion(Op.uitofp, "ucvtf", float, integer),
   ];
@@ -89,7 +118,7 @@ function conversions(integer: TypedView, float: TypedView): Pattern[] {
 
 export function floatPatterns(): Pattern[] {
   return [
-    ...[...FLOATS, ...FLOAT_VECTORS].flatMap((r) => [...arithmetic(r), ...fusedProducts(r)]),
+    ...[...FLOATS, ...FLOAT_VECTORS].flatMap((r) => [...arithmetic(r), ...fusedProducts(r), ...compounds(r)]),
     ...FLOATS.flatMap((float) => INTEGERS.flatMap((integer) => conversions(integer, float))),
     ...FLOAT_VECTORS.flatMap((float) => conversions(INTEGER_VECTORS.find(({ bits }) => bits === float.bits)!, float)),
     conversion(Op.fpext, "fcvt", D, S),

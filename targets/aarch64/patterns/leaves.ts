@@ -11,12 +11,11 @@ import { all, bindsLocally, bitXor, equal, fits, unsigned, within } from "../../
 import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, named, primitive, tree, typed } from "../../../core/pattern/term.ts";
 import { add } from "../../../core/pattern/trees.ts";
-import { floatImmediate, planMove } from "../immediates.ts";
+import { floatImmediate } from "../immediates.ts";
 import { ADDRESS_OF, moveImmediate, moveLines } from "../instructions.ts";
 import { D, FLOATS, instruction, laneLetter, Q, type TypedView, VECTORS, type View, W, X } from "../views.ts";
-import { c, isArithmetic, negated, s, symbolLeaf } from "./vocabulary.ts";
+import { c, isArithmetic, negated, patchCount, s, symbolLeaf } from "./vocabulary.ts";
 
-const patchCount = primitive("patchCount", (value, bits) => BigInt(planMove(value, Number(bits)).patches.length));
 const isFloatImmediate = primitive(
   "isFloatImmediate",
   (value, bits) => floatImmediate(value, Number(bits)) !== undefined,

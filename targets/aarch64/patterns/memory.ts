@@ -24,7 +24,7 @@ import { at, emit, type Output, type Pattern, pattern } from "../../../core/patt
 import { constant, fragment, named, primitive, type Term, type Tree, typed } from "../../../core/pattern/term.ts";
 import { add, load, sextLoad, shl, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { isAccessOffset } from "../immediates.ts";
-import { loadForm, storeForm, storeZeroForm, transfersOf } from "../instructions.ts";
+import { loadForm, pairForm, storeForm, storeZeroForm, transfersOf } from "../instructions.ts";
 import { FLOATS, instruction, INTEGERS, Q, type TypedView, VECTORS, W, X } from "../views.ts";
 import { isNear } from "./leaves.ts";
 import { c, held, p, s, self, symbolLeaf, WORD_EXTENSIONS, x, y } from "./vocabulary.ts";
@@ -95,11 +95,22 @@ function narrowAccesses([bits, suffix]: typeof NARROW[number]): Pattern[] {
   ];
 }
 
+/** These pair, unlike the other narrow accesses. */
+function wordAccesses(): Pattern[] {
+  const place = address(4), words = transfersOf(W);
+  return [
+    plain(zextLoad(32, place), emit(words.load, p)),
+    plain(sextLoad(32, place), emit(loadForm("ldrsw", X, 4, pairForm("ldpsw", X.def, 4)), p)),
+    plain(truncStore(32, x, place), emit(words.store, x, p)),
+  ];
+}
+
 export function memoryPatterns(): Pattern[] {
   return [
     ...[...INTEGERS, ...FLOATS].flatMap((r) => wholeAccesses(r, [r])),
     ...wholeAccesses(Q, [Q, ...VECTORS]),
     ...INTEGERS.flatMap(zeroStores),
+    ...wordAccesses(),
     ...NARROW.flatMap(narrowAccesses),
   ];
 }

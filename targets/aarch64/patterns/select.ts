@@ -7,9 +7,17 @@
 import { Condition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { condition } from "../../../core/machine/form.ts";
-import { equal, lanes } from "../../../core/pattern/expressions.ts";
+import { all, bitXor, equal, isFalse, lanes, plus, within } from "../../../core/pattern/expressions.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, type Term, tree, typed } from "../../../core/pattern/term.ts";
+import {
+  constant,
+  type Expression,
+  type Term,
+  type Tree,
+  tree,
+  typed,
+  type Variable,
+} from "../../../core/pattern/term.ts";
 import { add, neg, not, select, setcc, zext } from "../../../core/pattern/trees.ts";
 import {
   BYTES,
@@ -24,7 +32,7 @@ import {
   WRITES_FLAGS,
   X,
 } from "../views.ts";
-import { cc, compare, flags, held, x, y } from "./vocabulary.ts";
+import { c, cc, compare, flags, held, k, negated, x, y } from "./vocabulary.ts";
 
 function integerSelects(r: TypedView): Pattern[] {
   const zero = `${r.modifier}zr`, boolean = r === W ? compare(cc) : zext(compare(cc));
@@ -38,8 +46,23 @@ function integerSelects(r: TypedView): Pattern[] {
       return pattern(typed(r.type, select(flags(cc), ...arms)), emit(form, ...inputs, cc));
     });
   };
+  /** Of two constants, one is made from the other. */
+  const related = (mnemonic: string, derive: (value: Expression) => Expression): Pattern[] =>
+    [[k, c], [c, k]].map(([yes, no], exchanged) => {
+      const form = instruction(
+        `${mnemonic} {0}, {1}, {1}, {2${exchanged ? ":not" : ""}}`,
+        [r.def, r, condition],
+        READS_FLAGS,
+      );
+      const when = all(equal(c, derive(k)), isFalse(within(c, -1, 1)), isFalse(within(k, -1, 1)));
+      return pattern(typed(r.type, select(flags(cc), constant(yes), constant(no))), emit(form, k, cc), { when });
+    });
+  const bySign = (mnemonic: string, match: Tree, kept: Variable = y): Pattern => {
+    const form = instruction(`${mnemonic} {0}, {1}, {2}, asr #${r.bits - 1}`, [r.def, r, r]);
+    return pattern(typed(r.type, match), emit(form, kept, x), { recompute: true, priority: 1 });
+  };
+  const isAbove = (bound: number): Tree => setcc(Condition.sgt, held(r, x), constant(bound));
   const isNegative = setcc(Condition.slt, held(r, x), constant(0));
-  const bySign = instruction(`and {0}, {1}, {2}, asr #${r.bits - 1}`, [r.def, r, r]);
   const absolute = instruction("cmp {1}, #0\ncneg {0}, {1}, mi", [r.def, r], WRITES_FLAGS);
   return [
     pattern(
@@ -60,7 +83,14 @@ function integerSelects(r: TypedView): Pattern[] {
     pattern(typed(r.type, add(x, boolean)), emit(instruction("cinc", [r.def, r, condition], READS_FLAGS), x, cc), {
       priority: 1,
     }),
-    pattern(typed(r.type, select(isNegative, y, constant(0))), emit(bySign, y, x), { recompute: true, priority: 1 }),
+    ...related("csinc", (value) => plus(value, 1)),
+    ...related("csinv", (value) => bitXor(value, -1)),
+    ...related("csneg", negated),
+    bySign("and", select(isNegative, y, constant(0))),
+    bySign("and", select(isAbove(-1), constant(0), y)),
+    bySign("bic", select(isNegative, constant(0), y)),
+    bySign("bic", select(isAbove(-1), y, constant(0))),
+    bySign("bic", select(isAbove(0), x, constant(0)), x),
     pattern(typed(r.type, tree(Op.abs, [x])), emit(absolute, x)),
   ];
 }

@@ -5,7 +5,7 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import { equal, knownZeros, minus, shiftRight, within } from "../../../core/pattern/expressions.ts";
+import { bitAnd, equal, knownZeros, minus, shiftRight, within } from "../../../core/pattern/expressions.ts";
 import { type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import {
   constant,
@@ -22,15 +22,16 @@ import {
   variables,
 } from "../../../core/pattern/term.ts";
 import { and, sext, sextInReg, zext } from "../../../core/pattern/trees.ts";
-import { isArithmeticImmediate, isLogicalImmediate } from "../immediates.ts";
+import { isArithmeticImmediate, isLogicalImmediate, planMove } from "../immediates.ts";
 import { type TypedView, W, X } from "../views.ts";
 
 /** By habit `c` is a constant, `k` and `n` are counts, `cc` a condition, `s` a symbol and `p` an address. */
-export const { x, y, z, c, k, n, cc, s, p, self } = variables("x", "y", "z", "c", "k", "n", "cc", "s", "p", "self");
+export const { x, y, z, w, c, k, n } = variables("x", "y", "z", "w", "c", "k", "n");
+export const { cc, s, p, self } = variables("cc", "s", "p", "self");
 
 /** One comparison, as flags and a condition code. */
 export const compare = fragment("compare");
-/** That, or two joined by `and` or `or`. */
+/** That, or a few joined by `and` or `or`. */
 export const test = fragment("test");
 /** Any boolean at all. */
 export const flags = fragment("flags");
@@ -38,8 +39,14 @@ export const flags = fragment("flags");
 export const isArithmetic = primitive("isArithmeticImmediate", isArithmeticImmediate);
 export const isLogical = primitive("isLogicalImmediate", (value, bits) => isLogicalImmediate(value, Number(bits)));
 
+export const patchCount = primitive(
+  "patchCount",
+  (value, bits) => BigInt(planMove(value, Number(bits)).patches.length),
+);
+
 export const negated = (value: Expression): Expression => minus(0, value);
 export const isCount = (count: Expression, r: TypedView): Expression => within(count, 0, r.bits - 1);
+export const wrapped = (count: Expression, r: TypedView): Expression => bitAnd(count, r.bits - 1);
 
 /** A 64-bit value, or each such lane, whose upper half is surely zero. */
 export const isWord = (value: Variable): Expression => equal(shiftRight(knownZeros(value), 32), 0xffffffff);

@@ -1,7 +1,7 @@
 import { type Displacement, displacement, type Instruction } from "../../../core/machine/code.ts";
 import { NO_REGISTER } from "../../../core/machine/register.ts";
 import { ADD_IMMEDIATE, COPY, SUB_IMMEDIATE, transfersOf } from "../../../targets/aarch64/instructions.ts";
-import { peephole } from "../../../targets/aarch64/peephole.ts";
+import { peephole } from "../../../targets/aarch64/peephole/peephole.ts";
 import { X } from "../../../targets/aarch64/views.ts";
 import { assert, fc } from "../../deps.ts";
 
@@ -29,7 +29,7 @@ function run(code: readonly Instruction[]) {
       });
     }
   }
-  return { registers, memory };
+  return { registers: registers.slice(0, 4), memory };
 }
 
 Deno.test("merging accesses keeps registers and memory", () => {

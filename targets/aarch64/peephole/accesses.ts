@@ -1,0 +1,131 @@
+/**
+ * Merges two accesses side by side in memory into a pair, and an access with a step of its base into one
+ * that writes the base back.
+ *
+ * Each instruction looks a short way back for a partner. One of the two then moves to the other, if
+ * nothing between them conflicts with it. Where a load cannot move up because its register is in use, a
+ * scratch register takes over that use.
+ *
+ * @module
+ */
+
+import { type Displacement, displacement, type Instruction } from "../../../core/machine/code.ts";
+import { bankOf, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { ADD_IMMEDIATE, type MemoryAccess, memoryAccessOf, pairedAccessOf, SUB_IMMEDIATE } from "../instructions.ts";
+import { GENERAL_BANK, SCRATCHES, STACK_POINTER } from "../registers.ts";
+import { isUnderstood, mentions, reads, writes, writesOperand } from "./effects.ts";
+
+const WINDOW = 12;
+
+/** What an access loads or stores; no register if it stores zero. */
+const valueOf = ({ operands }: Instruction): Register => operands.length === 4 ? operands[0] as Register : NO_REGISTER;
+const baseOf = ({ operands }: Instruction): Register => operands[operands.length - 3] as Register;
+
+/** The offset of an access whose address is a base and nothing else. */
+function plainOffset({ operands }: Instruction): number | undefined {
+  const { offset, mode, symbol } = operands[operands.length - 1] as Displacement;
+  return operands[operands.length - 2] === NO_REGISTER && mode === "" && !symbol ? offset : undefined;
+}
+
+function paired(
+  first: Instruction,
+  { pair, bytes, isLoad }: MemoryAccess,
+  second: Instruction,
+): Instruction | undefined {
+  if (!pair || memoryAccessOf(second.form)?.pair !== pair) return undefined;
+  const base = baseOf(first), here = plainOffset(first), there = plainOffset(second);
+  if (here === undefined || there === undefined || baseOf(second) !== base) return undefined;
+  const offset = Math.min(here, there);
+  if (Math.abs(here - there) !== bytes || offset % bytes !== 0 || offset < -64 * bytes || offset > 63 * bytes) {
+    return undefined;
+  }
+  if (isLoad && valueOf(first) === base) return undefined;
+  const low = here < there ? first : second, high = here < there ? second : first;
+  const operands = [valueOf(low), valueOf(high), base, NO_REGISTER, displacement({ offset })];
+  return { form: pair, operands, position: first.position };
+}
+
+function writingBack(access: Instruction, step: Instruction, stepIsFirst: boolean): Instruction | undefined {
+  if (step.form !== ADD_IMMEDIATE && step.form !== SUB_IMMEDIATE) return undefined;
+  const base = baseOf(access), before = plainOffset(access);
+  // Call frame information describes each move of the stack pointer where it stands.
+  if (step.operands[0] !== base || step.operands[1] !== base || base === STACK_POINTER) return undefined;
+  const offset = Number(step.operands[2]) * (step.form === ADD_IMMEDIATE ? 1 : -1);
+  if (valueOf(access) === base || before === undefined || offset < -256 || offset > 255) return undefined;
+  const reached = stepIsFirst ? before + offset : before;
+  if (reached !== 0 && reached !== offset) return undefined;
+  const place = displacement({ offset, mode: reached === 0 ? "post" : "pre" });
+  return { form: access.form, operands: access.operands.with(-1, place), position: access.position };
+}
+
+function merged(first: Instruction, second: Instruction, later: MemoryAccess | undefined): Instruction | undefined {
+  const earlier = memoryAccessOf(first.form);
+  if (!earlier) return later && writingBack(second, first, true);
+  return later ? paired(first, earlier, second) : writingBack(first, second, false);
+}
+
+/** The caller sees to it that the base keeps its value. */
+function areApart(first: Instruction, firstBytes: number, second: Instruction, secondBytes: number): boolean {
+  const here = plainOffset(first), there = plainOffset(second);
+  return baseOf(first) === baseOf(second) && here !== undefined && there !== undefined &&
+    (here + firstBytes <= there || there + secondBytes <= here);
+}
+
+/** Whether `mover`, an access or a step, does the same on either side of `other`. */
+function commutes(mover: Instruction, other: Instruction): boolean {
+  if (!isUnderstood(other.form)) return false;
+  const theirs = memoryAccessOf(other.form) ?? pairedAccessOf(other.form), ours = memoryAccessOf(mover.form);
+  if (theirs && ours) {
+    // Only a form that pairs is sure to be neither volatile nor atomic.
+    if (!ours.pair || !(theirs.isLoad && ours.isLoad || areApart(mover, ours.bytes, other, theirs.bytes))) return false;
+  }
+  for (const i of mover.form.registers) {
+    const register = mover.operands[i] as Register;
+    if (register === NO_REGISTER) continue;
+    if (writesOperand(mover, i) ? mentions(other, register) : writes(other, register)) return false;
+  }
+  return true;
+}
+
+function crosses(mover: Instruction, code: readonly Instruction[], start: number): boolean {
+  for (let i = start; i < code.length; i++) if (!commutes(mover, code[i])) return false;
+  return true;
+}
+
+/** `code` with a scratch register for `register`, which is dead after it; `undefined` if it is live before. */
+function withoutRegister(code: readonly Instruction[], register: Register): Instruction[] | undefined {
+  const first = code.find((each) => mentions(each, register));
+  if (bankOf(register) !== GENERAL_BANK || !first || reads(first, register)) return undefined;
+  const scratch = SCRATCHES.find((free) => !code.some((each) => mentions(each, free)));
+  if (scratch === undefined || !code.every(({ form }) => isUnderstood(form))) return undefined;
+  return code.map(({ form, operands, position }) => ({
+    form,
+    operands: operands.map((operand, i) => operand === register && form.registers.includes(i) ? scratch : operand),
+    position,
+  }));
+}
+
+function pairedByRenaming(code: Instruction[], at: number, load: Instruction, access: MemoryAccess): boolean {
+  const renamed = valueOf(load) === baseOf(load) ? undefined : withoutRegister(code.slice(at), valueOf(load));
+  if (!renamed || !crosses(load, renamed, 1)) return false;
+  code.splice(at, renamed.length, ...renamed.with(0, paired(renamed[0], access, load)!));
+  return true;
+}
+
+/** Merges `next` into the end of `code`, if it can. */
+export function mergeAccess(code: Instruction[], next: Instruction): boolean {
+  const access = memoryAccessOf(next.form);
+  if (!access && next.form !== ADD_IMMEDIATE && next.form !== SUB_IMMEDIATE) return false;
+  const base = access ? baseOf(next) : next.operands[0];
+  for (let i = code.length - 1; i >= 0 && i >= code.length - WINDOW; i--) {
+    const both = code[i].operands.includes(base) && merged(code[i], next, access);
+    if (!both) continue;
+    const isLoadPair = both.form === access?.pair && access.isLoad;
+    const isValid = !isLoadPair || valueOf(code[i]) !== valueOf(next);
+    if (isValid && crosses(next, code, i + 1)) code[i] = both;
+    else if (isValid && crosses(code[i], code, i + 1)) code.copyWithin(i, i + 1)[code.length - 1] = both;
+    else if (!isLoadPair || !pairedByRenaming(code, i, next, access)) continue;
+    return true;
+  }
+  return false;
+}

@@ -1,0 +1,40 @@
+/**
+ * What an instruction does to the registers.
+ *
+ * @module
+ */
+
+import type { Displacement, Instruction } from "../../../core/machine/code.ts";
+import type { Form } from "../../../core/machine/form.ts";
+import type { Register } from "../../../core/machine/register.ts";
+import { memoryAccessOf, pairedAccessOf } from "../instructions.ts";
+import { isRegisterOnly } from "../views.ts";
+
+/** Whether its operands and traits tell all that it does to registers and flags. */
+export function isUnderstood(form: Form): boolean {
+  return isRegisterOnly(form) || memoryAccessOf(form) !== undefined || pairedAccessOf(form) !== undefined;
+}
+
+export function writesOperand({ form, operands }: Instruction, index: number): boolean {
+  const isBase = index === operands.length - 3 && form.operands[index + 2].kind === "displacement";
+  if (!isBase) return form.operands[index].kind !== "use";
+  const { mode } = operands[index + 2] as Displacement;
+  return mode === "pre" || mode === "post";
+}
+
+export function mentions({ form, operands }: Instruction, register: Register): boolean {
+  for (const i of form.registers) if (operands[i] === register) return true;
+  return false;
+}
+
+export function reads({ form, operands }: Instruction, register: Register): boolean {
+  for (const i of form.registers) if (operands[i] === register && form.operands[i].kind === "use") return true;
+  return false;
+}
+
+export function writes(instruction: Instruction, register: Register): boolean {
+  for (const i of instruction.form.registers) {
+    if (instruction.operands[i] === register && writesOperand(instruction, i)) return true;
+  }
+  return false;
+}
