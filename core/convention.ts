@@ -24,6 +24,10 @@ export interface ConventionRule {
   readonly keepsTogether?: readonly ("integer" | "array")[];
   /** A group that went on the stack leaves none of these registers for later arguments. */
   readonly exhausts?: boolean;
+  /** An unnamed argument of these types goes on the stack. */
+  readonly isForNamed?: boolean;
+  /** On the stack these are aligned to their size, even beyond the stack's own alignment. */
+  readonly alignsToSize?: boolean;
   /** An integer of two parts starts at an even register. */
   readonly alignsPairs?: boolean;
 }

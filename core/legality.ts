@@ -31,11 +31,32 @@ export interface ActionEntry {
   readonly attributes?: readonly number[];
 }
 
+/** A shape that the target has a better way to compute. `apply` may use any type, and may still decline. */
+export interface Idiom {
+  readonly ops: readonly Op[];
+  /** A quick look, so that a function with nothing of the kind is not rebuilt. */
+  readonly suits: (node: Node) => boolean;
+  readonly apply: (node: Node, b: DagBuilder) => Node | undefined;
+}
+
+/** A target's own ways with vectors whose types need not be legal. Each may give `undefined` for the usual way. */
+export interface VectorLowering {
+  /** In rounds, each over the whole function, before any vector is split. They are skipped when not optimizing. */
+  readonly idioms: readonly (readonly Idiom[])[];
+  /** Is offered each operation that works lane by lane. */
+  readonly convert: (node: Node, b: DagBuilder) => Node | undefined;
+  /** A mask has lanes of all zeros or all ones. */
+  readonly resizeMask: (b: DagBuilder, mask: Node, type: ValueType) => Node | undefined;
+  /** An integer with a bit for each of at most 16 lanes, as a bitcast of their booleans would give. */
+  readonly packMask: (b: DagBuilder, mask: Node) => Node | undefined;
+}
+
 export interface Legality {
   /** The legal types. The narrowest legal integer holds booleans. */
   readonly classes: ReadonlyMap<ValueType, RegisterClass>;
   /** A later entry overrides an earlier one. An entry can make even a plain load, a store or a leaf custom. */
   readonly actions: readonly ActionEntry[];
+  readonly vectors?: VectorLowering;
   /** The widest integer that the runtime library divides and converts. */
   readonly runtimeIntegerBits: number;
   /** The float type of C's `long double`, whose math functions end in `l`. */

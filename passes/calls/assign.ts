@@ -40,7 +40,7 @@ export function assign(
   const { stackAlign, packsStack, stacksUnnamed } = convention, { layout } = lowering;
   const taken = new Map<readonly Register[], number>();
   const registers: Register[] = [];
-  let stackBytes = 0, stackSlotBytes = 0, isStacked = false;
+  let stackBytes = 0, stackSlotBytes = 0, isStacked = false, isUnnamed = false;
 
   /** A run of parts, packed in slots of their own. */
   function onStack(type: ValueType, count: number, bytes: number, wanted: number, places: Place[]): void {
@@ -70,11 +70,13 @@ export function assign(
     // The members of an aggregate are widened even where the stack is packed.
     const isPacked = stackSlotBytes === 1 && count === 1 && value.members.length === 1 && !value.isArray;
     const bytes = nextPowerOfTwo(storeBytes(isPacked || keepsOwnTypeOnStack(member, count) ? member : type));
-    const align = Math.min(stackAlign, Math.max(attributes.stackAlign, isWide && group > 1 ? bytes * count : bytes));
+    const align = rule.alignsToSize
+      ? bytes
+      : Math.min(stackAlign, Math.max(attributes.stackAlign, isWide && group > 1 ? bytes * count : bytes));
     for (let placed = 0; placed < count * repeats; placed += group) {
       let next = taken.get(rule.registers) ?? 0;
       if (rule.alignsPairs && isWide && placed % count === 0) next += next & 1;
-      if (isStacked || next + group > rule.registers.length) {
+      if (isStacked || isUnnamed && rule.isForNamed || next + group > rule.registers.length) {
         if (rule.exhausts) {
           registers.push(...rule.registers.slice(taken.get(rule.registers)));
           taken.set(rule.registers, rule.registers.length);
@@ -92,7 +94,8 @@ export function assign(
 
   const places = values.map((value, index) => {
     const own: Place[] = [], { members, isArray, attributes } = value, { byval } = attributes;
-    isStacked = stacksUnnamed === true && index >= namedCount;
+    isUnnamed = index >= namedCount;
+    isStacked = stacksUnnamed === true && isUnnamed;
     stackSlotBytes = packsStack && !isStacked && !byval ? 1 : convention.stackSlotBytes;
     if (byval) onStack(lowering.pointer, 1, layout.sizeOf(byval), attributes.align || layout.alignOf(byval), own);
     else if (isArray && members.length && members.every((member) => member === members[0])) {

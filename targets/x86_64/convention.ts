@@ -11,13 +11,14 @@ import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { ifElse } from "../../core/dag/structured.ts";
-import { form, type OperandSpec } from "../../core/machine/form.ts";
+import { type Form, form, type OperandSpec } from "../../core/machine/form.ts";
 import { type Register, type RegisterSet, registerSet } from "../../core/machine/register.ts";
 import { f128, f32, f64, f80, i1, i32, i64, type ValueType } from "../../core/value_type.ts";
-import { obstacleToPassing } from "./features.ts";
+import { type Has, obstacleToPassing } from "./features.ts";
+import { asVex } from "./instructions/vex.ts";
 import { popExtended, pushExtended } from "./instructions/x87.ts";
 import { CALLER_SAVED, R10, R11, R8, R9, RAX, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
-import { v2i64, VECTORS } from "./vectors/types.ts";
+import { isWide, v2i64, VECTORS, WIDE_VECTORS } from "./vectors/types.ts";
 
 const INTEGER_ARGUMENTS = [RDI, RSI, RDX, RCX, R8, R9];
 const SSE_ARGUMENTS = XMM.registers.slice(0, 8);
@@ -28,18 +29,20 @@ const INTEGER_SAVE_BYTES = INTEGER_ARGUMENTS.length * 8;
 
 export const CALL_CLOBBERS: RegisterSet = registerSet([...CALLER_SAVED, ...XMM.registers]);
 
-export function systemV(): Convention {
+export function systemV(has: Has): Convention {
+  const encoded = (legacy: Form): Form => has("avx") ? asVex(legacy) : legacy;
   const sse = [f32, f64, f128, ...VECTORS];
   return {
     arguments: [
       { types: [i64], keyword: "nest", registers: [R10] },
       { types: [i32, i64], registers: INTEGER_ARGUMENTS, keepsTogether: ["integer"] },
       { types: sse, registers: SSE_ARGUMENTS },
+      { types: WIDE_VECTORS, registers: SSE_ARGUMENTS, isForNamed: true, alignsToSize: true },
       { types: [f80], registers: [] },
     ],
     results: [
       { types: [i32, i64], registers: [RAX, RDX, RCX] },
-      { types: sse, registers: XMM.registers.slice(0, 4) },
+      { types: [...sse, ...WIDE_VECTORS], registers: XMM.registers.slice(0, 4) },
       { types: [f80], registers: X87_RESULTS },
     ],
     returnsResultPointer: true,
@@ -51,11 +54,11 @@ export function systemV(): Convention {
     call: (operands, traits, callee, direct, tail) => {
       const transfer = `${tail ? "jmp" : "call"} ${direct ? `{${callee}:P}` : `*{${callee}}`}`;
       const lines = [transfer, ...x87Results(operands).map(popExtended)];
-      return form(lines.join("\n"), operands, { ...traits, writesFlags: true });
+      return encoded(form(lines.join("\n"), operands, { ...traits, writesFlags: true }));
     },
     return: (operands, traits) =>
-      form([...x87Results(operands).reverse().map(pushExtended), "ret"].join("\n"), operands, traits),
-    obstacleToPassing,
+      encoded(form([...x87Results(operands).reverse().map(pushExtended), "ret"].join("\n"), operands, traits)),
+    obstacleToPassing: (type) => obstacleToPassing(type, has),
     variadicCount: (taken) => ({ register: RAX, value: countTaken(SSE_ARGUMENTS, taken) }),
     unnamedRegisters: ({ registers }) => [
       ...INTEGER_ARGUMENTS.slice(countTaken(INTEGER_ARGUMENTS, registers)).map((each) => [each, i64] as const),
@@ -78,6 +81,11 @@ function countTaken(registers: readonly Register[], taken: readonly Register[]):
 
 function findUnnamed(b: DagBuilder, list: Node, part: ValueType, count: number, onStack: (cursor: Node) => Node): Node {
   if (part === f80) return onStack(b.offset(list, 8));
+  if (isWide(part)) {
+    const cursor = b.offset(list, 8), next = b.load(i64, cursor, plainAccess(8));
+    b.store(b.binary(Op.and, b.offset(next, 31), -32), cursor, plainAccess(8));
+    return onStack(cursor);
+  }
   const isInteger = part === i32 || part === i64, field = isInteger ? list : b.offset(list, 4);
   const end = b.constant(i32, INTEGER_SAVE_BYTES + (isInteger ? 0 : SSE_ARGUMENTS.length * 16));
   const offset = b.load(i32, field, plainAccess(4)), next = b.offset(offset, count * (isInteger ? 8 : 16));

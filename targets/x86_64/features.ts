@@ -1,27 +1,86 @@
 /**
- * The features that would change the ABI, or that demand something of the code.
+ * The processors, their features, and those features that we refuse.
  *
  * @module
  */
 
-import { cpuOf, featuresOf } from "../../core/features.ts";
-import type { Lowering } from "../../core/target.ts";
+import type { Extensions, Features } from "../../core/features.ts";
 import { totalBits, type ValueType } from "../../core/value_type.ts";
 
 export const REFUSED_FEATURES =
   /^(-(sse2?|x87|64bit-mode)|\+(soft-float|(16|32)bit-mode|retpoline.*|lvi-.*|seses|harden-sls-.*|reserve-.*|tagged-globals))$/;
 
-/** Any other processor may have AVX. */
-const CPUS_WITHOUT_AVX =
-  /^(generic|x86-64(-v2)?|nocona|core2|penryn|nehalem|corei7|westmere|bonnell|atom|silvermont|slm|goldmont(-plus)?|tremont|(k8|opteron|athlon64)(-sse3)?|amdfam10|barcelona|btver1)$/;
-const IMPLIES_AVX = /^\+(avx.*|fma4?|f16c|xop|vaes|vpclmulqdq|sha512|sm[34])$/;
+/** Stands for whatever a processor that we do not know may have. */
+const UNKNOWN = "unknown-cpu";
 
-function hasAvx(lowering: Lowering): boolean {
-  const last = featuresOf(lowering).findLast((feature) => feature === "-avx" || IMPLIES_AVX.test(feature));
-  return last ? last !== "-avx" : !CPUS_WITHOUT_AVX.test(cpuOf(lowering));
+// deno-fmt-ignore
+const USED = [
+  "ssse3", "sse4.1", "sse4.2", "avx", "avx2", "fma", "f16c", "popcnt", "lzcnt", "bmi", "bmi2", "avx512f", UNKNOWN,
+] as const;
+
+/** Whether the subtarget has a feature. */
+export type Has = (feature: typeof USED[number]) => boolean;
+
+export const BASELINE: Has = () => false;
+
+export function having(features: Features): Has {
+  return (feature) => features.has(feature);
 }
 
-export function obstacleToPassing(type: ValueType, lowering: Lowering): string | undefined {
-  const isWide = totalBits(type) > 128 || type.lanes > 16;
-  return isWide && hasAvx(lowering) ? "with AVX it belongs in registers that are not supported" : undefined;
+/** Features, and what each of them implies. */
+const IMPLICATIONS: readonly (readonly [string, string])[] = [
+  ["ssse3 sse4a", "sse3"],
+  ["sse4.1", "ssse3"],
+  ["sse4.2", "sse4.1"],
+  ["avx", "sse4.2"],
+  ["avx2 fma f16c sm3 vpclmulqdq", "avx"],
+  ["fma4", "avx sse4a"],
+  ["xop", "fma4"],
+  ["vaes sha512 sm4 avxvnni avxvnniint8 avxvnniint16 avxifma avxneconvert", "avx2"],
+  ["avx512f", "avx2 fma f16c"],
+  ["avx512bw avx512cd avx512dq avx512vl avx512ifma avx512vnni avx512vpopcntdq avx512vp2intersect", "avx512f"],
+  ["avx512vbmi avx512vbmi2 avx512bitalg avx512bf16 avx512fp16", "avx512bw"],
+  ["avx10.1 avx10.2 avx10.1-256 avx10.1-512 avx10.2-256 avx10.2-512", "avx512bw"],
+];
+
+const V2 = "sse4.2 popcnt", V3 = "avx2 fma f16c popcnt lzcnt bmi bmi2";
+
+/** Processors, and what they have of the features that matter here. */
+const PROCESSORS: readonly (readonly [string, string])[] = [
+  ["generic x86-64 k8 opteron athlon64 athlon-fx", ""],
+  ["nocona k8-sse3 opteron-sse3 athlon64-sse3", "sse3"],
+  ["amdfam10 barcelona", "sse4a popcnt lzcnt"],
+  ["core2 bonnell atom", "ssse3"],
+  ["btver1", "ssse3 popcnt lzcnt"],
+  ["penryn", "sse4.1"],
+  ["x86-64-v2 nehalem corei7 westmere silvermont slm goldmont goldmont-plus tremont", V2],
+  ["sandybridge corei7-avx", "avx popcnt"],
+  ["ivybridge core-avx-i", "f16c popcnt"],
+  ["bdver1", "xop popcnt lzcnt"],
+  ["btver2", "f16c popcnt lzcnt bmi"],
+  ["bdver2 bdver3", "xop fma f16c popcnt lzcnt bmi"],
+  ["x86-64-v3 haswell core-avx2 broadwell skylake alderlake raptorlake meteorlake gracemont arrowlake arrowlake-s", V3],
+  ["lunarlake pantherlake wildcatlake sierraforest grandridge clearwaterforest bdver4 znver1 znver2 znver3", V3],
+  ["x86-64-v4 skylake-avx512 skx cascadelake cooperlake cannonlake icelake-client icelake-server", `${V3} avx512f`],
+  ["rocketlake tigerlake sapphirerapids emeraldrapids graniterapids graniterapids-d diamondrapids", `${V3} avx512f`],
+  ["novalake knl knm znver4 znver5", `${V3} avx512f`],
+];
+
+function byName(rows: readonly (readonly [string, string])[]): Map<string, readonly string[]> {
+  return new Map(rows.flatMap(([names, list]) => names.split(" ").map((name) => [name, list.match(/\S+/g) ?? []])));
+}
+
+export function processors(): Omit<Extensions, "extend"> {
+  const known = byName(PROCESSORS);
+  return { implies: byName(IMPLICATIONS), ofCpu: (cpu) => known.get(cpu) ?? [UNKNOWN], used: USED };
+}
+
+export function obstacleToPassing(type: ValueType, has: Has): string | undefined {
+  const bits = type.bits === 1 ? type.lanes * 8 : totalBits(type);
+  if (bits <= 128) return undefined;
+  if (has(UNKNOWN) && (bits > 256 || !has("avx"))) return "the processor is unknown, and may have AVX";
+  const isElsewhere = type.bits === 1 ? has("avx") : bits > 256 && has("avx512f");
+  return isElsewhere
+    ? `with ${type.bits === 1 ? "AVX" : "AVX-512"} it is passed in a way that is not supported`
+    : undefined;
 }

@@ -102,7 +102,10 @@ function spell(operand: PlacedOperand, modifier: string, isIntel: boolean): stri
   const pointee = (offset: string): string =>
     isIntel ? `[${register("q")}${offset && `+${offset}`}]` : `${offset}(${register("q")})`;
   if (operand.kind === "register") {
-    if (operand.bank === XMM.bank) return modifier === "" || isOneOf("xtgV") ? register(modifier) : undefined;
+    if (operand.bank === XMM.bank) {
+      if (modifier === "" || modifier === "V") return register(operand.bits > 128 ? "t" : "x");
+      return isOneOf("xtg") ? register(modifier) : undefined;
+    }
     if (modifier === "a") return pointee("");
     if (modifier === "A") return `${isIntel ? "" : "*"}${register("q")}`;
     if (modifier === "h" && !WITH_HIGH_BYTE.includes(operand.fixed)) return undefined;

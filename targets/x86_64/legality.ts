@@ -1,5 +1,5 @@
 /**
- * What baseline x86-64 does directly, and the scalar operations that it lowers in its own way.
+ * What x86-64 does directly, and the scalar operations that it lowers in its own way.
  *
  * @module
  */
@@ -12,19 +12,23 @@ import { Op } from "../../core/dag/op.ts";
 import { actions, type CustomLowering, type Legality } from "../../core/legality.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
 import { f128, f32, f64, f80, i32, i64, integer, none, type ValueType } from "../../core/value_type.ts";
+import type { Has } from "./features.ts";
 import { BARRIER, EXCHANGE, EXCHANGE_ADD, FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "./ops.ts";
-import { GPR, XMM } from "./registers.ts";
-import { vectorActions } from "./vectors/legality.ts";
-import { FLOAT_VECTORS, VECTORS } from "./vectors/types.ts";
+import { ROUNDINGS } from "./patterns/float.ts";
+import { GPR, XMM, YMM } from "./registers.ts";
+import { vectorActions, vectorLowering } from "./vectors/legality.ts";
+import { FLOAT_VECTORS, VECTORS, WIDE_VECTORS } from "./vectors/types.ts";
 
 const INTEGERS = [i32, i64], FLOATS = [f32, f64, f80], IN_XMM = [...FLOATS, f128, ...VECTORS];
 
-export function legality(): Legality {
+export function legality(has: Has): Legality {
+  const wide = has("avx") ? WIDE_VECTORS : [], inSse = [f32, f64];
   const testable = FLOAT_CONDITIONS.filter((each) => each !== Condition.ffalse && each !== Condition.ftrue);
   return {
     classes: new Map<ValueType, RegisterClass>([
       ...INTEGERS.map((type) => [type, GPR] as const),
       ...IN_XMM.map((type) => [type, XMM] as const),
+      ...wide.map((type) => [type, YMM] as const),
     ]),
     // deno-fmt-ignore
     actions: [
@@ -39,7 +43,7 @@ export function legality(): Legality {
       actions("legal", [Op.sextInReg, Op.zextLoad, Op.sextLoad, Op.truncStore], [i64], { attributes: [8, 16, 32] }),
 
       actions("legal", [Op.fadd, Op.fsub, Op.fmul, Op.fdiv, Op.sqrt], FLOATS),
-      actions(lowerSign, [Op.fneg, Op.fabs, Op.copysign], [...FLOATS, f128, ...FLOAT_VECTORS]),
+      actions(lowerSign, [Op.fneg, Op.fabs, Op.copysign], [...FLOATS, f128, ...FLOAT_VECTORS, ...wide.filter(({ kind }) => kind === "float")]),
       actions("legal", [Op.setcc], FLOATS, { attributes: testable }),
       actions("legal", [Op.select], [...FLOATS, f128]),
       actions("legal", [Op.fpext, Op.fptrunc], FLOATS, { from: FLOATS }),
@@ -55,8 +59,13 @@ export function legality(): Legality {
       actions(lowerFence, [Op.fence], [none]),
       actions("legal", [Op.trap, Op.debugTrap, Op.stackRestore], [none]),
       actions("legal", [Op.dynamicAlloca, Op.stackSave, Op.stackRestore, Op.frameAddress, Op.returnAddress], [i64]),
-      ...vectorActions(),
+
+      actions("legal", [Op.ctpop], has("popcnt") ? INTEGERS : []),
+      actions("legal", ROUNDINGS.map(([op]) => op), has("sse4.1") ? inSse : []),
+      actions("legal", [Op.fma], has("fma") ? inSse : []),
+      ...vectorActions(has),
     ],
+    vectors: vectorLowering(has),
     runtimeIntegerBits: 128,
     longDouble: f80,
   };

@@ -18,6 +18,8 @@ export const CALLEE_SAVED: readonly Register[] = [RBX, R14, R15, RBP, R12, R13];
 export const GPR: RegisterClass = { name: "gpr", bank: 0, registers: [...CALLER_SAVED, ...CALLEE_SAVED], bytes: 8 };
 /** Holds vectors, and floats of every width in its low bytes. */
 export const XMM: RegisterClass = { name: "xmm", bank: 1, registers: bank(1), bytes: 16 };
+/** The same registers with their upper halves, which AVX adds. */
+export const YMM: RegisterClass = { ...XMM, name: "ymm", bytes: 32 };
 
 const names = (legacy: string, suffix: string): string[] => [
   ...legacy.split(" ").map((name) => `%${name}`),
@@ -29,9 +31,10 @@ const WORDS = names("ax cx dx bx sp bp si di", "w");
 const LONGS = names("eax ecx edx ebx esp ebp esi edi", "d");
 const QUADS = names("rax rcx rdx rbx rsp rbp rsi rdi", "");
 const VECTORS = XMM.registers.map((_, index) => `%xmm${index}`);
+const WIDE_VECTORS = XMM.registers.map((_, index) => `%ymm${index}`);
 
-/** The modifiers are those of inline assembly: `b`, `w` and `k` name the low 8, 16 and 32 bits. */
+/** The modifiers are those of inline assembly: `b`, `w` and `k` name the low 8, 16 and 32 bits, and `t` names 256. */
 export function registerName(register: Register, modifier = ""): string {
-  if (bankOf(register) === XMM.bank) return VECTORS[register & 31];
+  if (bankOf(register) === XMM.bank) return (modifier === "t" ? WIDE_VECTORS : VECTORS)[register & 31];
   return (modifier === "k" ? LONGS : modifier === "b" ? BYTES : modifier === "w" ? WORDS : QUADS)[register];
 }

@@ -1,27 +1,31 @@
 /**
- * x86-64 with SSE2, for the System V ABI.
+ * x86-64 for the System V ABI. The base record has SSE2, and subtargets go up to AVX2.
  *
  * @module
  */
 
+import { castDraft, type Draft } from "../../core/deps.ts";
 import type { Target } from "../../core/target.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
 import { systemV } from "./convention.ts";
-import { REFUSED_FEATURES } from "./features.ts";
+import { BASELINE, type Has, having, processors, REFUSED_FEATURES } from "./features.ts";
 import { FRAME } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
 import { BRANCHING, GPR_MOVES, XMM_MOVES } from "./instructions/control.ts";
-import { integerForms } from "./instructions/integer.ts";
+import { type IntegerForms, integerForms } from "./instructions/integer.ts";
+import { YMM_MOVES } from "./instructions/sse.ts";
+import { vexMoves } from "./instructions/vex.ts";
 import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
 import { peepholeFor } from "./peephole.ts";
-import { CALLEE_SAVED, GPR, RBP, RBX, registerName, RSP } from "./registers.ts";
+import { CALLEE_SAVED, GPR, RBP, RBX, registerName, RSP, YMM } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { loadStackGuard } from "./stack_guard.ts";
 import { SYNTAX } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
+import { clearUpperHalves } from "./upper_halves.ts";
 
 let target: Target | undefined;
 
@@ -35,9 +39,10 @@ function build(): Target {
     name: "x86_64",
     dataLayout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
     refusedFeatures: REFUSED_FEATURES,
-    legality: legality(),
+    extensions: { ...processors(), extend: (draft, features) => extend(draft, having(features), forms) },
+    legality: legality(BASELINE),
     abi: {
-      ...registerAbi(systemV()),
+      ...registerAbi(systemV(BASELINE)),
       lowerThreadLocal,
       loadStackGuard,
       builtinJumps: BUILTIN_JUMPS,
@@ -47,7 +52,7 @@ function build(): Target {
     inlineAssembly: INLINE_ASSEMBLY,
     intrinsics: INTRINSICS,
     format: ELF,
-    selection: selection(forms),
+    selection: selection(forms, BASELINE),
     machine: {
       registers: {
         movesFor: (registers) => registers.bank === GPR.bank ? GPR_MOVES : XMM_MOVES,
@@ -63,4 +68,15 @@ function build(): Target {
       syntax: SYNTAX,
     },
   };
+}
+
+function extend(target: Draft<Target>, has: Has, forms: IntegerForms): void {
+  target.legality = castDraft(legality(has));
+  target.selection = castDraft(selection(forms, has));
+  Object.assign(target.abi, registerAbi(systemV(has)));
+  if (!has("avx")) return;
+  const narrow = vexMoves(XMM_MOVES), wide = vexMoves(YMM_MOVES);
+  target.machine.registers.movesFor = (registers) =>
+    registers.bank === GPR.bank ? GPR_MOVES : registers === YMM ? wide : narrow;
+  target.afterFrame = clearUpperHalves;
 }

@@ -8,7 +8,7 @@ import { nextPowerOfTwo } from "../../../core/bits.ts";
 import { Condition } from "../../../core/condition.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i1 } from "../../../core/value_type.ts";
+import { i1, type ValueType } from "../../../core/value_type.ts";
 import { lanesIn, times, type Vectors } from "./vectors.ts";
 
 /** Which piece holds the lane at `index`, and where in it. An index out of range means any lane. */
@@ -50,17 +50,31 @@ interface Pick {
 }
 
 export function shuffle({ type, operands, data }: Node, v: Vectors): Node {
-  const { lanes } = operands[0].type, lists = operands.map((operand) => v.piecesOf(operand));
-  const piece = v.pieceType(type), step = lanesIn(lists[0][0].type);
+  const { lanes } = operands[0].type, piece = v.pieceType(type);
+  const lists = operands.map((operand) => v.piecesOf(operand)), step = lanesIn(lists[0][0].type);
   const picks = (data as readonly number[]).map((index): Pick | undefined => {
     const lane = index % lanes, source = index < 0 ? undefined : lists[index < lanes ? 0 : 1][Math.floor(lane / step)];
     return source && source.op !== Op.undef ? { source, lane: lane % step } : undefined;
   });
-  if (!piece.lanes || piece !== lists[0][0].type) {
+  if (!piece.lanes || !lists[0][0].type.lanes) {
     return v.fromLanes(type, picks.map((pick) => pick && v.laneOfPiece(pick.source, pick.lane)));
   }
-  const pieceAt = (i: number): Node => gather(v, times(step, (j) => picks[i * step + j])) ?? v.b.leaf(Op.undef, piece);
+  const fitted = piece === lists[0][0].type ? picks : refit(v, picks, piece);
+  const pieceAt = (i: number): Node =>
+    gather(v, times(piece.lanes, (j) => fitted[i * piece.lanes + j])) ?? v.b.leaf(Op.undef, piece);
   return v.fromPieces(type, times(v.pieceCount(type), pieceAt));
+}
+
+/** The same lanes, from sources that are lengthened or cut to another legal type. */
+function refit(v: Vectors, picks: readonly (Pick | undefined)[], { lanes }: ValueType): (Pick | undefined)[] {
+  const cuts = new Map<Node, Node[]>();
+  return picks.map((pick) => {
+    if (!pick) return undefined;
+    const { source, lane } = pick, part = Math.floor(lane / lanes);
+    if (!cuts.has(source)) cuts.set(source, []);
+    const indices = (): number[] => times(lanes, (i) => i < source.type.lanes ? part * lanes + i : -1);
+    return { source: cuts.get(source)![part] ??= v.shuffle(source, source, indices()), lane: lane % lanes };
+  });
 }
 
 /** One piece from lanes of others, merging in one source at a time. */

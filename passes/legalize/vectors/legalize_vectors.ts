@@ -15,14 +15,15 @@ import type { Lowering } from "../../../core/target.ts";
 import { rebuildAll } from "../types/stand_in.ts";
 import { lowerBitcast } from "./bitcast.ts";
 import { lowerConversion } from "./convert.ts";
+import { applyIdioms } from "./idioms.ts";
 import { extractElement, insertElement, reduce, shuffle } from "./lanes.ts";
 import { lanewise } from "./lanewise.ts";
 import { lowerBooleans } from "./masks.ts";
 import { loadVector, storeVector } from "./memory.ts";
 import { isBooleans, times, Vectors } from "./vectors.ts";
 
-export function legalizeVectors(dag: Dag, lowering: Lowering): Dag {
-  const { classes } = lowering.target.legality;
+export function legalizeVectors(given: Dag, lowering: Lowering): Dag {
+  const { classes } = lowering.target.legality, dag = applyIdioms(given, lowering);
   const isIllegal = ({ type }: Node): boolean => type.lanes > 0 && !classes.has(type);
   const involvesIllegal = (node: Node): boolean => isIllegal(node) || node.operands.some(isIllegal);
   if (!dag.blocks.some(({ nodes }) => nodes.some(involvesIllegal))) return dag;
@@ -54,7 +55,7 @@ function lower(node: Node, v: Vectors): Node {
     case Op.reduce:
       return reduce(node, v);
     default:
-      if (op < Op.buildVector) return lowerConversion(node, v) ?? lanewise(node, v);
+      if (op < Op.buildVector) return v.own?.convert(node, v.b) ?? lowerConversion(node, v) ?? lanewise(node, v);
       return refuse(`Cannot compile ${OPS[op].name}: the target has no register for its vector`, node.position);
   }
 }

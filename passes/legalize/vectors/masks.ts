@@ -52,6 +52,7 @@ export function lowerBooleans(node: Node, v: Vectors): Node {
     }
     case Op.extractElement:
     case Op.reduce: {
+      if (op === Op.reduce && v.own && (attribute === Op.and || attribute === Op.or)) return testAll(node, v);
       const mask = v.maskOf(x), lane = b.node(op, mask.type.element, [mask, ...operands.slice(1)], attribute);
       return b.resize(b.resize(lane, i1), type);
     }
@@ -68,6 +69,13 @@ export function lowerBooleans(node: Node, v: Vectors): Node {
         ? standIn(type, [b.node(op, asInteger(x.type), operands, attribute)])
         : unroll(node, v);
   }
+}
+
+/** A target that packs masks can ask about every lane with one comparison. */
+function testAll({ type, operands: [booleans], attribute: fold }: Node, v: Vectors): Node {
+  const { b } = v, packed = pack(v, booleans), isAll = fold === Op.and;
+  const bound = b.constant(packed.type, isAll ? -1 : 0);
+  return b.resize(b.node(Op.setcc, i1, [packed, bound], isAll ? Condition.eq : Condition.ne), type);
 }
 
 /** Does the same to masks, in the narrowest width among them: that takes the fewest registers. */
@@ -92,6 +100,8 @@ function pack(v: Vectors, booleans: Node): Node {
     v,
     times(Math.ceil(lanes / GROUP_LANES), (i) => {
       const count = Math.min(GROUP_LANES, lanes - i * GROUP_LANES), group = v.slice(booleans, i * GROUP_LANES, count);
+      const packed = v.own?.packMask(b, v.maskOf(group));
+      if (packed) return packed;
       const bits = laneBits(v, count, v.maskOf(group).type.bits);
       const held = b.binary(Op.and, v.maskOf(group, bits.type.bits), bits);
       return b.resize(b.node(Op.reduce, bits.type.element, [held], Op.add), integer(count));

@@ -12,6 +12,7 @@ import { nextPowerOfTwo } from "../../../core/bits.ts";
 import { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantLanes, type Dag, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
+import type { VectorLowering } from "../../../core/legality.ts";
 import type { Lowering } from "../../../core/target.ts";
 import { i1, i8, integer, totalBits, type ValueType, vector, withElement } from "../../../core/value_type.ts";
 import { isStandIn, type PartSource, type Representation, standIn } from "../types/stand_in.ts";
@@ -30,11 +31,13 @@ export function times<T>(length: number, make: (index: number) => T): T[] {
 
 export class Vectors implements Representation {
   readonly b: DagBuilder;
+  readonly own: VectorLowering | undefined;
   /** Shortest first. */
   readonly #legal: readonly ValueType[];
 
   constructor(dag: Dag, readonly lowering: Lowering, lower: (node: Node, vectors: Vectors) => Node | undefined) {
     this.b = new DagBuilder(dag.flow, (node) => lower(node, this), dag);
+    this.own = lowering.target.legality.vectors;
     this.#legal = [...lowering.target.legality.classes.keys()].filter((type) => type.lanes)
       .sort((x, y) => x.lanes - y.lanes);
   }
@@ -111,7 +114,9 @@ export class Vectors implements Representation {
     const { b } = this, mask = isStandIn(booleans) ? booleans.operands[0] : undefined;
     const type = bits ? withElement(booleans.type, integer(bits)) : mask?.type ?? this.usualMask(booleans.type);
     if (!mask) return b.vectorConstant(type, constantLanes(booleans) ?? [0n]);
-    return this.widensByShuffles(mask.type, type) ? this.#repeatLanes(mask, type) : b.resize(mask, type, Op.sext);
+    if (mask.type === type) return mask;
+    return this.own?.resizeMask(b, mask, type) ??
+      (this.widensByShuffles(mask.type, type) ? this.#repeatLanes(mask, type) : b.resize(mask, type, Op.sext));
   }
 
   #repeatLanes(mask: Node, type: ValueType): Node {

@@ -7,14 +7,17 @@
 import { Condition, invertCondition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { address as memory, def, type Form, form, use } from "../../../core/machine/form.ts";
+import type { RegisterClass } from "../../../core/machine/register.ts";
 import { oneOf } from "../../../core/pattern/expressions.ts";
 import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, type Term, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast, branch, load, select, setcc, store } from "../../../core/pattern/trees.ts";
 import { f128, f32, f64, f80, i32, i64, type ValueType } from "../../../core/value_type.ts";
 import { MASK_PREDICATES } from "../conditions.ts";
+import type { Has } from "../features.ts";
 import { JUMP_IF_EQUAL, JUMP_UNLESS_EQUAL, XMM_MOVES } from "../instructions/control.ts";
-import { binary, crossing, inPlace, loader, storer } from "../instructions/sse.ts";
+import type { RegisterOrMemory } from "../instructions/integer.ts";
+import { binary, crossing, fused, inPlace, inPlaceWithImmediate, loader, storer } from "../instructions/sse.ts";
 import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
 import { GPR, XMM } from "../registers.ts";
 import { ofRegisters, once, straight, swapped } from "./comparisons.ts";
@@ -29,8 +32,14 @@ const INTEGERS: readonly (readonly [type: ValueType, suffix: string, modifier: s
 
 const { foeq, fogt, foge, folt, fole, fone, ford, funo, fueq, fugt, fuge, fult, fule, fune } = Condition;
 
-export const ZERO: Emit = emit(form("xorps {0}, {0}", [def(XMM)]));
+const ZERO: Emit = emit(form("xorps {0}, {0}", [def(XMM)]));
 const AND = binary("andps", true).rr, OR = binary("orps", true).rr, XOR = binary("xorps", true).rr;
+
+/** The modes of `roundss` and its kin. Bit 2 uses the processor's own, and bit 3 keeps the inexact exception quiet. */
+// deno-fmt-ignore
+export const ROUNDINGS: readonly (readonly [Op, mode: number])[] = [
+  [Op.roundeven, 8], [Op.floor, 9], [Op.ceil, 10], [Op.ftrunc, 11], [Op.rint, 4], [Op.nearbyint, 12],
+];
 
 function compare(suffix: string): Form {
   const inMemory = form(`ucomi${suffix} {1}, {0}`, [use(XMM), memory(GPR)], { writesFlags: true });
@@ -79,8 +88,8 @@ function equalities(): Pattern[] {
 }
 
 /** `min` and `max` give their second operand unless the first wins strictly, NaN and zeros included. */
-export function extremes(type: ValueType, suffix: string): Pattern[] {
-  const min = binary(`min${suffix}`).rr, max = binary(`max${suffix}`).rr;
+export function extremes(type: ValueType, suffix: string, size = XMM): Pattern[] {
+  const min = binary(`min${suffix}`, false, size).rr, max = binary(`max${suffix}`, false, size).rr;
   const choosing = (condition: Condition, first: Form, second: Form): Pattern[] => {
     const holds = setcc(condition, x, y), fails = setcc(invertCondition(condition), x, y);
     const on = (match: ReturnType<typeof select>, output: Emit): Pattern =>
@@ -120,6 +129,28 @@ function arithmetic(type: ValueType, suffix: string): Pattern[] {
   ];
 }
 
+/** The digits of a name say which operands are multiplied: `231` overwrites the addend, and `213` a factor. */
+export function fusedMultiplyAdds(
+  type: ValueType,
+  suffix: string,
+  size: RegisterClass,
+  inMemory: typeof scalarMemory,
+): Pattern[] {
+  const negated = (value: Term): Term => tree(FLOAT_XOR, [value, constant(1n << BigInt(type.bits - 1))]);
+  const fma = (...operands: Term[]): Term => typed(type, tree(Op.fma, operands));
+  const form = (name: string): RegisterOrMemory => fused(`vf${name}${suffix}`, size);
+  return [
+    pattern(fma(negated(x), y, negated(z)), emit(form("nmsub231").rr, z, x, y)),
+    pattern(fma(negated(x), y, z), emit(form("nmadd231").rr, z, x, y)),
+    pattern(fma(x, negated(y), z), emit(form("nmadd231").rr, z, x, y)),
+    pattern(fma(x, y, negated(z)), emit(form("msub231").rr, z, x, y)),
+    pattern(fma(x, y, inMemory(a)), emit(form("madd213").rm, y, x, a)),
+    pattern(fma(x, inMemory(a), z), emit(form("madd231").rm, z, x, a)),
+    pattern(fma(inMemory(a), y, z), emit(form("madd231").rm, z, y, a)),
+    pattern(fma(x, y, z), emit(form("madd231").rr, z, x, y)),
+  ];
+}
+
 function conversions(type: ValueType, suffix: string): Pattern[] {
   const [bits, move, modifier] = type === f32 ? [i32, "movd", "k"] : [i64, "movq", "q"];
   return [
@@ -148,7 +179,7 @@ function moves(type: ValueType, loading: Form, storing: Form): Pattern[] {
   ];
 }
 
-export function floatPatterns(): Pattern[] {
+export function floatPatterns(has: Has): Pattern[] {
   return [
     ...SCALARS.flatMap(([type, suffix]) => [
       ...moves(type, loader(`mov${suffix}`), storer(`mov${suffix}`)),
@@ -156,13 +187,19 @@ export function floatPatterns(): Pattern[] {
       ...conversions(type, suffix),
       ...extremes(type, suffix),
       ...blends(type, suffix),
+      ...has("fma") ? fusedMultiplyAdds(type, suffix, XMM, scalarMemory) : [],
+      ...(has("sse4.1") ? ROUNDINGS : []).map(([op, mode]) =>
+        pattern(typed(type, tree(op, [x])), emit(inPlaceWithImmediate(`round${suffix}`), x, mode))
+      ),
     ]),
     ...moves(f128, XMM_MOVES.load, XMM_MOVES.store),
     ...equalities(),
     pattern(typed(f64, tree(Op.fpext, [ofType(f32, x)])), emit(inPlace("cvtss2sd"), x)),
     pattern(typed(f32, tree(Op.fptrunc, [ofType(f64, x)])), emit(inPlace("cvtsd2ss"), x)),
-    pattern(tree(FLOAT_AND, [x, y]), emit(AND, x, y)),
-    pattern(tree(FLOAT_OR, [x, y]), emit(OR, x, y)),
-    pattern(tree(FLOAT_XOR, [x, y]), emit(XOR, x, y)),
+    ...[f32, f64, f80, f128].flatMap((type) => [
+      pattern(typed(type, tree(FLOAT_AND, [x, y])), emit(AND, x, y)),
+      pattern(typed(type, tree(FLOAT_OR, [x, y])), emit(OR, x, y)),
+      pattern(typed(type, tree(FLOAT_XOR, [x, y])), emit(XOR, x, y)),
+    ]),
   ];
 }

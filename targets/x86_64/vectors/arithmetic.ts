@@ -1,104 +1,139 @@
 /**
- * Fills the gaps in SSE2's multiplications, shifts and comparisons.
+ * Fills the gaps in the multiplications, comparisons and bit counts.
  *
  * @module
  */
 
-import { Condition, holdsWhen, invertCondition, swapCondition } from "../../../core/condition.ts";
+import { Condition, holdsWhen, invertCondition, isSignedCondition, swapCondition } from "../../../core/condition.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
-import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
+import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { knownZeros } from "../../../core/dag/known_bits.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i32, type ValueType } from "../../../core/value_type.ts";
-import { FROM_SCALAR, MULTIPLY_LOW_HALVES, PERMUTE, SHIFT_LEFT, SHIFT_RIGHT, SHIFT_SIGNED } from "./ops.ts";
-import { shuffle } from "./shuffles.ts";
-import { v2i64, v4i32, v8i16, viewAs } from "./types.ts";
+import { LOOK_UP, MULTIPLY_ADD_PAIRS, MULTIPLY_LOW_HALVES, MULTIPLY_SIGNED_HALVES, SUM_DISTANCES } from "./ops.ts";
+import { type Mask, shuffle } from "./shuffles.ts";
+import { inLanesOf, listOf, repeating, type Site, viewAs, withLaneBits } from "./types.ts";
 
-function shifted(b: DagBuilder, op: Op, type: ValueType, value: Node, count: number): Node {
-  return b.node(op, type, [value, b.constant(i32, count)]);
+/** In 32-bit lanes. */
+function permuted(site: Site, value: Node, mask: Mask): Node {
+  return inLanesOf(site.b, 32, shuffle(site, value, value, mask));
 }
 
-function permuted(b: DagBuilder, value: Node, mask: readonly number[]): Node {
-  return viewAs(b, v4i32, shuffle(b, value, value, mask));
+function product(b: DagBuilder, left: Node, right: Node, op: Op = MULTIPLY_LOW_HALVES): Node {
+  return b.node(op, withLaneBits(left.type, 64), [left, right]);
 }
 
-export function lowerMultiply({ op, type, operands: [x, y] }: Node, b: DagBuilder): Node {
-  const product = (left: Node, right: Node): Node => b.node(MULTIPLY_LOW_HALVES, v2i64, [left, right]);
-  if (type.bits === 8) {
-    const left = viewAs(b, v8i16, x), right = viewAs(b, v8i16, y);
-    const even = b.binary(Op.and, b.binary(Op.mul, left, right), 0xff);
-    const odd = b.binary(Op.mul, shifted(b, SHIFT_RIGHT, v8i16, x, 8), b.binary(Op.and, right, 0xff00));
-    return viewAs(b, type, b.binary(Op.or, even, odd));
+/** `mul`, and the high halves of 8 and 32-bit lanes. */
+export function lowerMultiply(node: Node, site: Site): Node {
+  const { b } = site, { op, type, operands: [x, y] } = node;
+  const result = (op === Op.mul ? byShiftAndAdd(b, x, y) : undefined) ??
+    (type.bits === 8 ? multiplyBytes(node, b) : type.bits === 32 ? multiplyLongs(node, site) : multiplyQuads(b, x, y));
+  return viewAs(b, type, result);
+}
+
+/** For a factor that is one more or less than a power of two, times another. */
+function byShiftAndAdd(b: DagBuilder, x: Node, y: Node): Node | undefined {
+  const factor = constantOf(y) ?? 0n, low = factor & -factor;
+  const times = (power: bigint): Node => power === 1n ? x : b.binary(Op.shl, x, power.toString(2).length - 1);
+  const isPower = (value: bigint): boolean => value > 0n && (value & value - 1n) === 0n;
+  if (factor <= 0n) return undefined;
+  if (isPower(factor - low)) return b.binary(Op.add, times(factor - low), times(low));
+  const fits = factor + low < 1n << BigInt(x.type.bits);
+  return fits && isPower(factor + low) ? b.binary(Op.sub, times(factor + low), times(low)) : undefined;
+}
+
+function multiplyBytes({ op, operands }: Node, b: DagBuilder): Node {
+  const [x, y] = operands.map((each) => inLanesOf(b, 16, each)), down = op === Op.mulhs ? Op.ashr : Op.lshr;
+  const odd = (value: Node): Node => b.binary(down, value, 8);
+  if (op === Op.mul) {
+    const even = b.binary(Op.and, b.binary(Op.mul, x, y), 0xff);
+    return b.binary(Op.or, even, b.binary(Op.mul, odd(x), b.binary(Op.and, y, 0xff00)));
   }
-  if (type.bits === 32) {
-    const odd = (value: Node): Node => value.op === Op.constant ? value : permuted(b, value, [1, -1, 3, -1]);
-    const wanted = op === Op.mul ? [0, 2, -1, -1] : [1, 3, -1, -1];
-    const [even, rest] = [product(x, y), product(odd(x), odd(y))].map((each) => permuted(b, each, wanted));
-    return viewAs(b, type, shuffle(b, even, rest, [0, 4, 1, 5]));
+  const even = (value: Node): Node => op === Op.mulhs ? odd(b.binary(Op.shl, value, 8)) : b.binary(Op.and, value, 0xff);
+  const low = b.binary(Op.lshr, b.binary(Op.mul, even(x), even(y)), 8);
+  return b.binary(Op.or, low, b.binary(Op.and, b.binary(Op.mul, odd(x), odd(y)), 0xff00));
+}
+
+function multiplyLongs({ op, operands: [x, y] }: Node, site: Site): Node {
+  const { b, has } = site;
+  if (op === Op.mulhs && !has("sse4.1")) {
+    // Reading a negative factor as unsigned adds the other factor to the high half.
+    const excess = (sign: Node, other: Node): Node => b.binary(Op.and, b.binary(Op.ashr, sign, 31), other);
+    return b.binary(Op.sub, b.binary(Op.mulhu, x, y), b.binary(Op.add, excess(x, y), excess(y, x)));
   }
+  const odd = (value: Node): Node => value.op === Op.constant ? value : permuted(site, value, [1, 1, 3, 3]);
+  const native = op === Op.mulhs ? MULTIPLY_SIGNED_HALVES : MULTIPLY_LOW_HALVES;
+  const products = [product(b, x, y, native), product(b, odd(x), odd(y), native)];
+  if (has("sse4.1")) return shuffle(site, permuted(site, products[0], [1, 1, 3, 3]), products[1], [0, 5, 2, 7]);
+  const [even, rest] = products.map((each) => permuted(site, each, op === Op.mul ? [0, 2, -1, -1] : [1, 3, -1, -1]));
+  return shuffle(site, even, rest, [0, 4, 1, 5]);
+}
+
+function multiplyQuads(b: DagBuilder, x: Node, y: Node): Node {
   const upper = (value: Node): Node =>
-    value.op === Op.constant ? b.constant(type, constantOf(value)! >> 32n) : shifted(b, SHIFT_RIGHT, type, value, 32);
+    value.op === Op.constant ? b.constant(x.type, constantOf(value)! >> 32n) : b.binary(Op.lshr, value, 32);
   const cross = [[x, y], [y, x]].filter(([wide]) => knownZeros(wide) >> 32n !== 0xffffffffn)
-    .map(([wide, other]) => product(upper(wide), other));
-  if (cross.length === 0) return product(x, y);
+    .map(([wide, other]) => product(b, upper(wide), other));
+  if (cross.length === 0) return product(b, x, y);
   const sum = cross.reduce((left, right) => b.binary(Op.add, left, right));
-  return b.binary(Op.add, product(x, y), shifted(b, SHIFT_LEFT, type, sum, 32));
+  return b.binary(Op.add, product(b, x, y), b.binary(Op.shl, sum, 32));
 }
 
-/** The scalar that a lowered `splat` of 32 or 64-bit lanes repeats. */
-function repeatedScalar(vector: Node): Node | undefined {
-  const { op, operands, attribute } = vector.op === Op.bitcast ? vector.operands[0] : vector, { bits } = vector.type;
-  const repeats = op === PERMUTE && attribute === (bits === 64 ? 0x44 : 0) && operands[0].op === FROM_SCALAR;
-  return repeats && operands[0].type === vector.type ? operands[0].operands[0] : undefined;
-}
-
-/** SSE2 shifts all lanes by one count, never bytes, and 64-bit lanes only logically. */
-export function lowerShift({ op, type, operands: [value, counts] }: Node, b: DagBuilder): Node | "expand" {
-  const { bits } = type, known = constantOf(counts);
-  const native = op === Op.shl ? SHIFT_LEFT : op === Op.lshr ? SHIFT_RIGHT : SHIFT_SIGNED;
-  const isNative = bits !== 8 && !(bits === 64 && op === Op.ashr);
-  if (known === undefined) {
-    const scalar = repeatedScalar(counts), lanes = constantLanes(counts);
-    if (scalar && isNative) return b.node(native, type, [value, b.resize(scalar, i32)]);
-    if (!lanes || op !== Op.shl) return "expand";
-    return b.binary(Op.mul, value, b.vectorConstant(type, lanes.map((count) => 1n << (count & BigInt(bits - 1)))));
-  }
-  const count = Number(known & BigInt(bits - 1));
-  if (isNative) return shifted(b, native, type, value, count);
-  if (op !== Op.ashr) {
-    const kept = op === Op.shl ? 0xff << count : 0xff >> count;
-    return b.binary(Op.and, viewAs(b, type, shifted(b, native, v8i16, value, count)), kept);
-  }
-  const sign = 1n << BigInt(bits - 1 - count);
-  return b.binary(Op.sub, b.binary(Op.xor, b.binary(Op.lshr, value, count), sign), sign);
-}
-
-/** Only `eq` and `sgt` exist, and not for 64-bit lanes. */
-export function lowerIntegerCompare({ type, operands: [x, y], attribute }: Node, b: DagBuilder): Node | "legal" {
+/** Only `eq` and `sgt` exist, and for 64-bit lanes only with SSE4. */
+export function lowerIntegerCompare({ type, operands: [x, y], attribute }: Node, site: Site): Node | "legal" {
+  const { b, has } = site, { bits } = type;
   const compare = (condition: Condition, left: Node, right: Node): Node =>
     b.node(Op.setcc, left.type, [left, right], condition);
-  const flipped = (value: Node, bit: number): Node => b.binary(Op.xor, value, 1n << BigInt(bit));
+  const flipped = (value: Node, bit: number): Node => {
+    const known = constantOf(value), sign = 1n << BigInt(bit);
+    return known === undefined ? b.binary(Op.xor, value, sign) : b.constant(type, known ^ sign);
+  };
   if (attribute === Condition.eq || attribute === Condition.sgt) {
-    if (type.bits < 64) return "legal";
+    if (bits < 64 || has(attribute === Condition.eq ? "sse4.1" : "sse4.2")) return "legal";
+    if (attribute === Condition.sgt && constantOf(x) === 0n) return b.binary(Op.ashr, y, 63);
     // The low halves count as unsigned.
-    const [left, right] = [x, y].map((each) => viewAs(b, v4i32, attribute === Condition.eq ? each : flipped(each, 31)));
+    const [left, right] = [x, y].map((each) => inLanesOf(b, 32, attribute === Condition.eq ? each : flipped(each, 31)));
     const same = compare(Condition.eq, left, right);
-    if (attribute === Condition.eq) return viewAs(b, type, b.binary(Op.and, same, permuted(b, same, [1, 0, 3, 2])));
+    if (attribute === Condition.eq) return viewAs(b, type, b.binary(Op.and, same, permuted(site, same, [1, 0, 3, 2])));
     const greater = compare(Condition.sgt, left, right);
-    const byLow = b.binary(Op.and, permuted(b, same, [1, 1, 3, 3]), permuted(b, greater, [0, 0, 2, 2]));
-    return viewAs(b, type, b.binary(Op.or, permuted(b, greater, [1, 1, 3, 3]), byLow));
+    const byLow = b.binary(Op.and, permuted(site, same, [1, 1, 3, 3]), permuted(site, greater, [0, 0, 2, 2]));
+    return viewAs(b, type, b.binary(Op.or, permuted(site, greater, [1, 1, 3, 3]), byLow));
+  }
+  if (attribute !== Condition.ne && !isSignedCondition(attribute) && holdsWhen(attribute, "equal")) {
+    const [small, large] = attribute === Condition.ule ? [x, y] : [y, x];
+    if (bits === 8 || bits < 64 && has("sse4.1")) return compare(Condition.eq, b.binary(Op.umin, small, large), small);
+    if (bits === 16) return compare(Condition.eq, b.binary(Op.usubSat, small, large), b.constant(type, 0));
   }
   if (attribute === Condition.ne || holdsWhen(attribute, "equal")) {
     return b.binary(Op.xor, compare(invertCondition(attribute), x, y), -1);
   }
   if (holdsWhen(attribute, "less")) return compare(swapCondition(attribute), y, x);
-  return compare(Condition.sgt, flipped(x, type.bits - 1), flipped(y, type.bits - 1));
+  return compare(Condition.sgt, flipped(x, bits - 1), flipped(y, bits - 1));
 }
 
 /** The two predicates that `cmpps` lacks. */
-export function lowerFloatCompare({ type, operands, attribute }: Node, b: DagBuilder): Node {
+export function lowerFloatCompare({ type, operands, attribute }: Node, { b }: Site): Node {
   const compare = (condition: Condition): Node => b.node(Op.setcc, type, operands, condition);
   return attribute === Condition.fone
     ? b.binary(Op.and, compare(Condition.ford), compare(Condition.fune))
     : b.binary(Op.or, compare(Condition.funo), compare(Condition.foeq));
+}
+
+const BITS_IN_NIBBLE = [0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
+
+/** Looks up each nibble, and adds up the bytes of a lane. Requires SSSE3. */
+export function lowerPopulation({ type, operands: [value] }: Node, { b }: Site): Node {
+  const bytes = inLanesOf(b, 8, value), table = repeating(b, bytes.type, BITS_IN_NIBBLE);
+  const count = (nibbles: Node): Node => b.node(LOOK_UP, bytes.type, [table, nibbles]);
+  const counts = b.binary(Op.add, count(b.binary(Op.and, bytes, 15)), count(b.binary(Op.lshr, bytes, 4)));
+  if (type.bits === 8) return counts;
+  if (type.bits === 64) return b.node(SUM_DISTANCES, type, [counts, b.constant(type, 0)]);
+  const pairs = inLanesOf(b, 16, counts), words = b.binary(Op.lshr, b.binary(Op.mul, pairs, 0x101), 8);
+  return type.bits === 16 ? words : b.node(MULTIPLY_ADD_PAIRS, type, [words, b.constant(words.type, 1)]);
+}
+
+export function lowerByteSwap({ type, operands: [value] }: Node, site: Site): Node {
+  const { b, has } = site, last = type.bits / 8 - 1;
+  if (has("ssse3")) return viewAs(b, type, shuffle(site, value, value, listOf(16, (i) => i ^ last)));
+  const words = inLanesOf(b, 16, shuffle(site, value, value, listOf(8, (i) => i ^ last >> 1)));
+  return viewAs(b, type, b.binary(Op.or, b.binary(Op.shl, words, 8), b.binary(Op.lshr, words, 8)));
 }

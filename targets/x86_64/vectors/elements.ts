@@ -1,5 +1,6 @@
 /**
- * Moves single lanes into and out of vectors. SSE2 reaches only lane 0 and the 16-bit lanes directly.
+ * Moves single lanes into and out of vectors. SSE2 reaches only lane 0 and the 16-bit lanes directly; SSE4.1 reaches
+ * all but floats. A wide vector goes by its halves.
  *
  * @module
  */
@@ -7,10 +8,11 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i32, type ValueType } from "../../../core/value_type.ts";
-import { EXTRACT_WORD, FROM_SCALAR, INSERT_WORD, TO_SCALAR } from "./ops.ts";
+import { i32, i64, type ValueType } from "../../../core/value_type.ts";
+import { half, join } from "./halves.ts";
+import { BROADCAST, EXTRACT_WORD, FROM_SCALAR, INSERT_WORD, TO_SCALAR } from "./ops.ts";
 import { shuffle } from "./shuffles.ts";
-import { v4i32, v8i16, viewAs } from "./types.ts";
+import { isWide, narrow, type Site, v4f32, v4i32, v8i16, viewAs } from "./types.ts";
 
 function laneNumber(index: Node, { lanes }: ValueType): number | undefined {
   const value = constantOf(index);
@@ -21,28 +23,46 @@ function maskOf({ lanes }: ValueType, index: (lane: number) => number): number[]
   return Array.from({ length: lanes }, (_, lane) => index(lane));
 }
 
-function inLaneZero(b: DagBuilder, type: ValueType, scalar: Node): Node {
+export function inLaneZero(b: DagBuilder, type: ValueType, scalar: Node): Node {
   if (scalar.op === Op.undef) return b.leaf(Op.undef, type);
   return scalar.op === Op.constant ? b.constant(type, scalar.data as bigint) : b.node(FROM_SCALAR, type, [scalar]);
 }
 
-export function lowerExtract({ type, operands: [vector, index] }: Node, b: DagBuilder): Node | "expand" {
-  const lane = laneNumber(index, vector.type), { bits, element } = vector.type;
+export function lowerExtract({ type, operands: [vector, index] }: Node, site: Site): Node | "legal" | "expand" {
+  const { b, has } = site, lane = laneNumber(index, vector.type), { bits, element, kind } = vector.type;
   if (lane === undefined) return "expand";
+  if (isWide(vector.type)) {
+    const step = 128 / bits;
+    return b.node(Op.extractElement, type, [
+      half(b, vector, Number(lane >= step)),
+      b.constant(index.type, lane % step),
+    ]);
+  }
+  if (has("sse4.1") && kind === "integer" && (bits === 8 || bits >= 32 && lane !== 0)) return "legal";
   if (bits >= 32) {
-    const moved = shuffle(b, vector, vector, maskOf(vector.type, (each) => each === 0 ? lane : -1));
+    const moved = shuffle(site, vector, vector, maskOf(vector.type, (each) => each === 0 ? lane : -1));
     return b.resize(b.node(TO_SCALAR, element, [moved]), type);
   }
   const word = b.node(EXTRACT_WORD, i32, [vector], lane * bits >> 4);
   return b.resize(bits === 16 ? word : lane & 1 ? b.binary(Op.lshr, word, 8) : b.binary(Op.and, word, 0xff), type);
 }
 
-export function lowerInsert({ type, operands: [vector, scalar, index] }: Node, b: DagBuilder): Node | "expand" {
-  const lane = laneNumber(index, type);
+export function lowerInsert({ type, operands: [vector, scalar, index] }: Node, site: Site): Node | "legal" | "expand" {
+  const { b, has } = site, lane = laneNumber(index, type);
   if (lane === undefined) return "expand";
+  if (isWide(type)) {
+    const step = 128 / type.bits, halves = [half(b, vector, 0), half(b, vector, 1)], which = Number(lane >= step);
+    halves[which] = b.node(Op.insertElement, narrow(type), [
+      halves[which],
+      scalar,
+      b.constant(index.type, lane % step),
+    ]);
+    return join(b, type, halves[0], halves[1]);
+  }
+  if (insertsDirectly(type, has) && (lane !== 0 || vector.op !== Op.undef)) return "legal";
   if (type.bits >= 32 || lane === 0 && vector.op === Op.undef) {
     const mask = maskOf(type, (each) => each === lane ? type.lanes : each);
-    return viewAs(b, type, shuffle(b, vector, inLaneZero(b, type, scalar), mask));
+    return viewAs(b, type, shuffle(site, vector, inLaneZero(b, type, scalar), mask));
   }
   if (type.bits === 16) return b.node(INSERT_WORD, type, [vector, scalar], lane);
   const old = b.node(EXTRACT_WORD, i32, [vector], lane >> 1);
@@ -52,14 +72,33 @@ export function lowerInsert({ type, operands: [vector, scalar, index] }: Node, b
   return viewAs(b, type, b.node(INSERT_WORD, v8i16, [vector, word], lane >> 1));
 }
 
+function insertsDirectly(type: ValueType, has: Site["has"]): boolean {
+  return has("sse4.1") && (type === v4f32 || type.kind === "integer" && type.bits !== 16);
+}
+
 function joinBytes(b: DagBuilder, low: Node, high: Node): Node {
   if (high.op === Op.undef) return low;
   const shifted = b.binary(Op.shl, b.resize(high, i32), 8);
   return low.op === Op.undef ? shifted : b.binary(Op.or, shifted, b.binary(Op.and, b.resize(low, i32), 0xff));
 }
 
-export function lowerBuild({ type, operands }: Node, b: DagBuilder): Node {
-  if (type.bits >= 32) return viewAs(b, type, gather(b, type, operands));
+export function lowerBuild({ type, operands }: Node, site: Site): Node {
+  const { b, has } = site;
+  if (isWide(type)) {
+    const step = type.lanes / 2, build = (lanes: readonly Node[]): Node => b.node(Op.buildVector, narrow(type), lanes);
+    return join(b, type, build(operands.slice(0, step)), build(operands.slice(step)));
+  }
+  if (operands.every((lane) => lane.op === Op.undef)) return b.leaf(Op.undef, type);
+  if (insertsDirectly(type, has)) {
+    return operands.reduce(
+      (vector, scalar, lane) =>
+        lane === 0 || scalar.op === Op.undef
+          ? vector
+          : b.node(Op.insertElement, type, [vector, scalar, b.constant(i64, lane)]),
+      operands[0].op === Op.undef ? b.constant(type, 0) : inLaneZero(b, type, operands[0]),
+    );
+  }
+  if (type.bits >= 32) return viewAs(b, type, gather(site, type, operands));
   const words = type.bits === 16
     ? operands
     : maskOf(v8i16, (i) => i * 2).map((i) => joinBytes(b, operands[i], operands[i + 1]));
@@ -71,23 +110,24 @@ export function lowerBuild({ type, operands }: Node, b: DagBuilder): Node {
 }
 
 /** A vector that starts with the scalars, made by joining halves. */
-function gather(b: DagBuilder, type: ValueType, scalars: readonly Node[]): Node {
-  if (scalars.length === 1) return inLaneZero(b, type, scalars[0]);
-  const half = scalars.length / 2;
-  const mask = maskOf(type, (lane) => lane < half ? lane : lane < half * 2 ? type.lanes + lane - half : -1);
-  return shuffle(b, gather(b, type, scalars.slice(0, half)), gather(b, type, scalars.slice(half)), mask);
+function gather(site: Site, type: ValueType, scalars: readonly Node[]): Node {
+  if (scalars.length === 1) return inLaneZero(site.b, type, scalars[0]);
+  const middle = scalars.length / 2;
+  const mask = maskOf(type, (lane) => lane < middle ? lane : lane < middle * 2 ? type.lanes + lane - middle : -1);
+  return shuffle(site, gather(site, type, scalars.slice(0, middle)), gather(site, type, scalars.slice(middle)), mask);
 }
 
-/** Of a scalar that fills 32 or 64 bits, after repeating a narrower one. */
-function splatOf(b: DagBuilder, type: ValueType, scalar: Node): Node {
-  if (type.bits >= 32) {
-    const single = inLaneZero(b, type, scalar);
-    return shuffle(b, single, single, maskOf(type, () => 0));
+export function lowerSplat({ type, operands: [scalar] }: Node, site: Site): Node {
+  const { b, has } = site, piece = narrow(type);
+  if (has("avx2")) return b.node(BROADCAST, type, [inLaneZero(b, piece, scalar)]);
+  if (isWide(type)) {
+    const each = b.node(Op.splat, piece, [scalar]);
+    return join(b, type, each, each);
   }
-  const lane = b.binary(Op.and, b.resize(scalar, i32), 2 ** type.bits - 1);
-  return splatOf(b, v4i32, b.binary(Op.mul, lane, type.bits === 8 ? 0x01010101 : 0x00010001));
-}
-
-export function lowerSplat({ type, operands: [scalar] }: Node, b: DagBuilder): Node {
-  return viewAs(b, type, splatOf(b, type, scalar));
+  if (type.bits === 8 && !has("ssse3")) {
+    const byte = b.binary(Op.and, b.resize(scalar, i32), 0xff);
+    return viewAs(b, type, b.node(Op.splat, v4i32, [b.binary(Op.mul, byte, 0x01010101)]));
+  }
+  const single = inLaneZero(b, type, scalar);
+  return viewAs(b, type, shuffle(site, single, single, maskOf(type, () => 0)));
 }

@@ -1,35 +1,46 @@
 /**
- * SSE2's vector instructions as operations of the DAG, with their meaning. An operand may be any
- * vector: only the result's type says how wide the lanes are.
+ * The vector instructions as operations of the DAG, with their meaning. An operand may be any vector: only the result's
+ * type says how wide the lanes are. Most treat the two halves of a wide vector apart.
  *
  * @module
  */
 
 import { defineOp, type Op } from "../../../core/dag/op.ts";
+import { convertFloat, floatFromInteger, floatToInteger } from "../../../core/float.ts";
+import { f16, f32, f64 } from "../../../core/value_type.ts";
 
 /** Reads lane `index` of operand `operand`, unsigned. Lanes are as wide as the result's unless `bits` says otherwise. */
 type Reader = (operand: number, index: number, bits?: number) => bigint;
 
 interface Lane {
   readonly read: Reader;
+  readonly operands: readonly bigint[];
   readonly index: number;
   readonly count: number;
   readonly bits: number;
   readonly attribute: number;
 }
 
-function byLane(name: string, meaning: (lane: Lane) => bigint): Op {
+/** Lanes are numbered afresh every `span` bits. The result's type says how many of its 256 bits count. */
+function byLane(name: string, meaning: (lane: Lane) => bigint, span = 128): Op {
   return defineOp(`x86.${name}`, {
     evaluate(operands, bits, attribute): bigint {
-      const read: Reader = (operand, index, width = bits) =>
-        BigInt.asUintN(width, operands[operand] >> BigInt(index * width));
       let result = 0n;
-      for (let index = 0, count = 128 / bits; index < count; index++) {
-        result |= BigInt.asUintN(bits, meaning({ read, index, count, bits, attribute })) << BigInt(index * bits);
+      for (let start = 0; start < 256; start += span) {
+        const read: Reader = (operand, index, width = bits) =>
+          BigInt.asUintN(width, operands[operand] >> BigInt(start + index * width));
+        for (let index = 0, count = span / bits; index < count; index++) {
+          const lane = meaning({ read, operands, index, count, bits, attribute });
+          result |= BigInt.asUintN(bits, lane) << BigInt(start + index * bits);
+        }
       }
       return result;
     },
   });
+}
+
+function acrossHalves(name: string, meaning: (lane: Lane) => bigint): Op {
+  return byLane(name, meaning, 256);
 }
 
 function pack(name: string, isSigned: boolean): Op {
@@ -40,12 +51,11 @@ function pack(name: string, isSigned: boolean): Op {
   });
 }
 
-/** The second operand is an `i32`, the count for every lane. */
+/** The count for every lane is the second operand: a constant, or a vector's low 64 bits. */
 function shift(name: string, apply: (value: bigint, count: bigint, bits: number) => bigint): Op {
-  return byLane(
-    name,
-    ({ read, index, bits }) => apply(read(0, index), BigInt(Math.min(Number(read(1, 0, 32)), bits)), bits),
-  );
+  return byLane(name, ({ read, operands, index, bits }) => {
+    return apply(read(0, index), BigInt(Math.min(Number(BigInt.asUintN(64, operands[1])), bits)), bits);
+  });
 }
 
 /** The attribute holds a two-bit index for each of four lanes. */
@@ -75,18 +85,104 @@ export const PACK_SIGNED = pack("packSigned", true), PACK_UNSIGNED = pack("packU
 export const SHIFT_LEFT = shift("shiftLeft", (value, count) => value << count);
 export const SHIFT_RIGHT = shift("shiftRight", (value, count) => value >> count);
 export const SHIFT_SIGNED = shift("shiftSigned", (value, count, bits) => BigInt.asIntN(bits, value) >> count);
-/** Moves the whole vector by as many bytes as the attribute says. */
-export const BYTES_UP = defineOp("x86.bytesUp", {
-  evaluate: ([value], _, bytes) => BigInt.asUintN(128, value << BigInt(bytes * 8)),
-});
-export const BYTES_DOWN = defineOp("x86.bytesDown", { evaluate: ([value], _, bytes) => value >> BigInt(bytes * 8) });
+/** These three move bytes by as many places as the attribute says. The last fills up from its second operand. */
+export const BYTES_UP = byLane(
+  "bytesUp",
+  ({ read, index, attribute }) => index < attribute ? 0n : read(0, index - attribute),
+);
+export const BYTES_DOWN = byLane(
+  "bytesDown",
+  ({ read, index, attribute }) => index + attribute > 15 ? 0n : read(0, index + attribute),
+);
+export const ALIGN = byLane(
+  "align",
+  ({ read, index, attribute }) => read(index + attribute >> 4, index + attribute & 15),
+);
+/** Takes a lane from the second operand where the attribute has its bit set. The bits repeat after eight lanes. */
+export const BLEND = acrossHalves("blend", ({ read, index, attribute }) => read(attribute >> (index & 7) & 1, index));
+/** The first operand's bytes that the second numbers, or zero for a negative number. */
+export const LOOK_UP = byLane(
+  "lookUp",
+  ({ read, index }) => read(1, index) > 127n ? 0n : read(0, Number(read(1, index)) & 15),
+);
+export const PERMUTE_QUADS = acrossHalves(
+  "permuteQuads",
+  ({ read, index, attribute }) => read(0, chosen(attribute, index)),
+);
+/** The second operand's 32-bit lanes that the first numbers. */
+export const PERMUTE_BY = acrossHalves("permuteBy", ({ read, index }) => read(1, Number(read(0, index)) & 7));
+export const BROADCAST = acrossHalves("broadcast", ({ read }) => read(0, 0));
 
+/** The attribute numbers the half. */
+export const HALF = defineOp("x86.half", {
+  evaluate: ([value], _, which) => BigInt.asUintN(128, value >> BigInt(which * 128)),
+});
+export const JOIN = defineOp("x86.join", { evaluate: ([low, high]) => low | high << 128n });
+/** A wide vector whose low half is the operand. Nothing may look at the other. */
+export const WIDEN = defineOp("x86.widen", { evaluate: ([low]) => low });
+
+/** These convert the operand's first lanes. An extension's attribute is the width that they have there. */
+export const EXTEND_ZERO = acrossHalves("extendZero", ({ read, index, attribute }) => read(0, index, attribute));
+export const EXTEND_SIGN = acrossHalves(
+  "extendSign",
+  ({ read, index, attribute }) => BigInt.asIntN(attribute, read(0, index, attribute)),
+);
+export const FLOATS_TO_DOUBLES = acrossHalves(
+  "floatsToDoubles",
+  ({ read, index }) => convertFloat(f32, f64, read(0, index, 32)),
+);
+export const DOUBLES_TO_FLOATS = acrossHalves(
+  "doublesToFloats",
+  ({ read, index }) => convertFloat(f64, f32, read(0, index, 64)),
+);
+export const HALVES_TO_FLOATS = acrossHalves(
+  "halvesToFloats",
+  ({ read, index }) => convertFloat(f16, f32, read(0, index, 16)),
+);
+export const FLOATS_TO_HALVES = acrossHalves(
+  "floatsToHalves",
+  ({ read, index }) => convertFloat(f32, f16, read(0, index, 32)),
+);
+export const INTEGERS_TO_DOUBLES = acrossHalves(
+  "integersToDoubles",
+  ({ read, index }) => floatFromInteger(f64, BigInt.asIntN(32, read(0, index, 32))),
+);
+export const DOUBLES_TO_INTEGERS = acrossHalves(
+  "doublesToIntegers",
+  ({ read, index }) => floatToInteger(f64, read(0, index, 64)) ?? 0n,
+);
+
+/** Unsigned, and rounded up. */
+export const AVERAGE = byLane("average", ({ read, index }) => read(0, index) + read(1, index) + 1n >> 1n);
+/** Multiplies signed 16-bit lanes, and adds neighbouring products. */
+export const MULTIPLY_ADD_PAIRS = byLane("multiplyAddPairs", ({ read, index }) => {
+  const product = (at: number): bigint => BigInt.asIntN(16, read(0, at, 16)) * BigInt.asIntN(16, read(1, at, 16));
+  return product(index * 2) + product(index * 2 + 1);
+});
+/** For each 64-bit lane, the sum of the distances between its unsigned bytes. */
+export const SUM_DISTANCES = byLane("sumDistances", ({ read, index }) => {
+  let sum = 0;
+  for (let at = index * 8; at < index * 8 + 8; at++) sum += Math.abs(Number(read(0, at, 8) - read(1, at, 8)));
+  return BigInt(sum);
+});
 /** The full products of the low halves of 64-bit lanes. */
 export const MULTIPLY_LOW_HALVES = byLane(
   "multiplyLowHalves",
   ({ read, index }) => read(0, index * 2, 32) * read(1, index * 2, 32),
 );
+export const MULTIPLY_SIGNED_HALVES = byLane(
+  "multiplySignedHalves",
+  ({ read, index }) => BigInt.asIntN(32, read(0, index * 2, 32)) * BigInt.asIntN(32, read(1, index * 2, 32)),
+);
 
+/** An `i32` of the lanes' top bits. The attribute is their width. */
+export const SIGN_BITS = defineOp("x86.signBits", {
+  evaluate([value], _, bits): bigint {
+    let signs = 0n;
+    for (let top = 255; top > 0; top -= bits) signs = signs << 1n | value >> BigInt(top) & 1n;
+    return signs;
+  },
+});
 /** A vector whose lane 0 is the scalar. Nothing may look at the other lanes. */
 export const FROM_SCALAR = defineOp("x86.fromScalar", { evaluate: ([value]) => value });
 /** The low bits of a vector. */

@@ -1,27 +1,28 @@
 /**
- * SSE2's vector instructions.
+ * The vector instructions that compute. Legality decides which nodes reach here, so a pattern asks about a feature only
+ * where there is a choice.
  *
  * @module
  */
 
 import { Condition } from "../../../core/condition.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
-import { address as memory, def, form, immediate, tied, use } from "../../../core/machine/form.ts";
+import { def, form, use } from "../../../core/machine/form.ts";
 import { bitAnd } from "../../../core/pattern/expressions.ts";
-import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
-import { and, bitcast, load, not, select, setcc, store, zextLoad } from "../../../core/pattern/trees.ts";
-import { f32, f64, i32, i64, type ValueType } from "../../../core/value_type.ts";
+import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { and, not, select, setcc } from "../../../core/pattern/trees.ts";
+import { asInteger, type ValueType } from "../../../core/value_type.ts";
 import { MASK_PREDICATES } from "../conditions.ts";
-import { XMM_MOVES } from "../instructions/control.ts";
-import * as shapes from "../instructions/sse.ts";
-import { extremes, ZERO } from "../patterns/float.ts";
-import { a, address, c, k, vectorMemory, x, y, z } from "../patterns/operands.ts";
-import { GPR, XMM } from "../registers.ts";
+import type { Has } from "../features.ts";
+import { binary, binaryOfRegisters, shiftByImmediate, unary, unaryWithImmediate } from "../instructions/sse.ts";
+import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
+import { extremes, fusedMultiplyAdds, ROUNDINGS } from "../patterns/float.ts";
+import { a, c, vectorMemory, x, y, z } from "../patterns/operands.ts";
+import { XMM, YMM } from "../registers.ts";
+import { byType, movementPatterns, sizeOf } from "./movement_patterns.ts";
 import * as sse from "./ops.ts";
-import { INTEGER_VECTORS, v2f64, v4f32, v4i32, VECTORS } from "./types.ts";
-
-const { binary, crossing, loader, storer } = shapes;
+import { isWide } from "./types.ts";
 
 /** The instruction for each type of `VECTORS`, with a dash where there is none. */
 const BINARY: readonly (readonly [Op, string])[] = [
@@ -34,22 +35,41 @@ const BINARY: readonly (readonly [Op, string])[] = [
   [Op.uaddSat, "paddusb paddusw"],
   [Op.ssubSat, "psubsb psubsw"],
   [Op.usubSat, "psubusb psubusw"],
-  [Op.umin, "pminub"],
-  [Op.umax, "pmaxub"],
-  [Op.smin, "- pminsw"],
-  [Op.smax, "- pmaxsw"],
-  [Op.mul, "- pmullw"],
+  [Op.umin, "pminub pminuw pminud"],
+  [Op.umax, "pmaxub pmaxuw pmaxud"],
+  [Op.smin, "pminsb pminsw pminsd"],
+  [Op.smax, "pmaxsb pmaxsw pmaxsd"],
+  [Op.mul, "- pmullw pmulld"],
   [Op.mulhs, "- pmulhw"],
   [Op.mulhu, "- pmulhuw"],
+  [Op.shl, "- - psllvd psllvq"],
+  [Op.lshr, "- - psrlvd psrlvq"],
+  [Op.ashr, "- - psravd"],
   [Op.fadd, "- - - - addps addpd"],
   [Op.fsub, "- - - - subps subpd"],
   [Op.fmul, "- - - - mulps mulpd"],
   [Op.fdiv, "- - - - divps divpd"],
+  [FLOAT_AND, "- - - - andps andps"],
+  [FLOAT_OR, "- - - - orps orps"],
+  [FLOAT_XOR, "- - - - xorps xorps"],
+  [sse.AVERAGE, "pavgb pavgw"],
+  [sse.MULTIPLY_ADD_PAIRS, "- - pmaddwd"],
   [sse.MULTIPLY_LOW_HALVES, "- - - pmuludq"],
+  [sse.MULTIPLY_SIGNED_HALVES, "- - - pmuldq"],
+  [sse.SUM_DISTANCES, "- - - psadbw"],
   [sse.UNPACK_LOW, "punpcklbw punpcklwd punpckldq punpcklqdq unpcklps unpcklpd"],
   [sse.UNPACK_HIGH, "punpckhbw punpckhwd punpckhdq punpckhqdq unpckhps unpckhpd"],
-  [sse.PACK_SIGNED, "- packssdw"],
-  [sse.PACK_UNSIGNED, "packuswb"],
+  [sse.PACK_SIGNED, "packsswb packssdw"],
+  [sse.PACK_UNSIGNED, "packuswb packusdw"],
+  [sse.LOOK_UP, "pshufb"],
+  [sse.PERMUTE_BY, "- - permd"],
+];
+
+const UNARY: readonly (readonly [Op, string])[] = [
+  [Op.abs, "pabsb pabsw pabsd"],
+  [Op.sqrt, "- - - - sqrtps sqrtpd"],
+  [Op.sitofp, "- - - - cvtdq2ps"],
+  [Op.fptosi, "- - cvttps2dq"],
 ];
 
 const SHIFTS: readonly (readonly [Op, string])[] = [
@@ -58,126 +78,97 @@ const SHIFTS: readonly (readonly [Op, string])[] = [
   [sse.SHIFT_SIGNED, "- psraw psrad"],
 ];
 
-function byType(names: string, patterns: (type: ValueType, name: string) => Pattern[]): Pattern[] {
-  return names.split(" ").flatMap((name, index) => name === "-" ? [] : patterns(VECTORS[index], name));
+/** Until AVX2, only floats have wide logic. */
+const FLOAT_LOGIC: Readonly<Record<string, string>> = { pand: "andps", pandn: "andnps", por: "orps", pxor: "xorps" };
+
+function spelled(name: string, type: ValueType, has: Has): string {
+  return (type.kind === "float" || isWide(type) && !has("avx2")) && FLOAT_LOGIC[name] || name;
 }
 
 function withMemory(type: ValueType, match: (right: Term) => Tree, name: string, commutes: boolean): Pattern[] {
-  const { rr, rm } = binary(name, commutes);
-  return [
-    pattern(typed(type, match(vectorMemory(a))), emit(rm, x, a)),
-    pattern(typed(type, match(y)), emit(rr, x, y)),
-  ];
+  const { rr, rm } = binary(name, commutes, sizeOf(type));
+  return [pattern(match(vectorMemory(a)), emit(rm, x, a)), pattern(match(y), emit(rr, x, y))];
 }
 
-export function vectorPatterns(): Pattern[] {
-  return [...moves(), ...arithmetic(), ...comparisons(), ...permutations(), ...elements()];
+export function vectorPatterns(has: Has): Pattern[] {
+  return [...movementPatterns(has), ...arithmetic(has), ...comparisons(has), ...choices(has)];
 }
 
-function moves(): Pattern[] {
-  const ones = emit(form("pcmpeqd {0}, {0}", [def(XMM)])), pooled = emit(XMM_MOVES.load, at({ symbol: c }));
-  return [
-    ...VECTORS.flatMap((type) => [
-      pattern(typed(type, constant(0)), ZERO),
-      pattern(typed(type, constant(-1)), ones),
-      pattern(typed(type, constant(c)), pooled),
-      pattern(typed(type, load(address(a))), emit(XMM_MOVES.load, a)),
-      pattern(store(ofType(type, x), address(a)), emit(XMM_MOVES.store, x, a)),
-    ]),
-    pattern(named(c, tree(Op.vectorConstant, [])), pooled),
-    // The bitcasts that cross banks have patterns of their own.
-    pattern(bitcast(x), x, { priority: -1 }),
-  ];
-}
-
-function arithmetic(): Pattern[] {
-  const andNot = binary("pandn").rr, count = emit(crossing("movd", XMM, "k"), y);
-  const unary = (op: Op, type: ValueType, name: string): Pattern =>
-    pattern(typed(type, tree(op, [x])), emit(shapes.unary(name), x));
+function arithmetic(has: Has): Pattern[] {
   return [
     ...BINARY.flatMap(([op, names]) =>
-      byType(names, (type, name) => withMemory(type, (right) => tree(op, [x, right]), name, OPS[op].commutative))
+      byType(
+        has,
+        names,
+        (type, name) =>
+          withMemory(type, (right) => typed(type, tree(op, [x, right])), spelled(name, type, has), OPS[op].commutative),
+      )
     ),
-    ...INTEGER_VECTORS.map((type) => pattern(typed(type, and(not(x), y)), emit(andNot, x, y))),
+    ...byType(
+      has,
+      "pandn pandn pandn pandn",
+      (type, name) => withMemory(type, (right) => typed(type, and(not(x), right)), spelled(name, type, has), false),
+    ),
+    ...UNARY.flatMap(([op, names]) =>
+      byType(has, names, (type, name) => [pattern(typed(type, tree(op, [x])), emit(unary(name, sizeOf(type)), x))])
+    ),
     ...SHIFTS.flatMap(([op, names]) =>
-      byType(names, (type, name) => [
-        pattern(typed(type, tree(op, [x, constant(c)])), emit(shapes.shiftByImmediate(name), x, bitAnd(c, 0xff))),
-        pattern(typed(type, tree(op, [x, y])), emit(binary(name).rr, x, count)),
+      byType(has, names, (type, name) => [
+        pattern(
+          typed(type, tree(op, [x, constant(c)])),
+          emit(shiftByImmediate(name, sizeOf(type)), x, bitAnd(c, 0xff)),
+        ),
+        pattern(typed(type, tree(op, [x, y])), emit(binaryOfRegisters(name, sizeOf(type), XMM), x, y)),
       ])
     ),
-    unary(Op.sqrt, v4f32, "sqrtps"),
-    unary(Op.sqrt, v2f64, "sqrtpd"),
-    unary(Op.sitofp, v4f32, "cvtdq2ps"),
-    unary(Op.fptosi, v4i32, "cvttps2dq"),
+    ...byType(has, "- - - - ps pd", (type, suffix) => [
+      ...has("fma") ? fusedMultiplyAdds(type, suffix, sizeOf(type), vectorMemory) : [],
+      ...(has("sse4.1") ? ROUNDINGS : []).map(([op, mode]) =>
+        pattern(typed(type, tree(op, [x])), emit(unaryWithImmediate(`round${suffix}`, sizeOf(type)), x, mode))
+      ),
+    ]),
   ];
 }
 
-function comparisons(): Pattern[] {
-  const pand = binary("pand", true).rr, pxor = binary("pxor", true).rr;
+function comparisons(has: Has): Pattern[] {
   const integer = (condition: Condition, names: string): Pattern[] =>
     byType(
+      has,
       names,
       (type, name) =>
         withMemory(type, (right) => setcc(condition, ofType(type, x), right), name, condition === Condition.eq),
     );
   return [
-    ...integer(Condition.eq, "pcmpeqb pcmpeqw pcmpeqd"),
-    ...integer(Condition.sgt, "pcmpgtb pcmpgtw pcmpgtd"),
-    ...byType("- - - - ps pd", (type, suffix) => [
-      ...extremes(type, suffix),
+    ...integer(Condition.eq, "pcmpeqb pcmpeqw pcmpeqd pcmpeqq"),
+    ...integer(Condition.sgt, "pcmpgtb pcmpgtw pcmpgtd pcmpgtq"),
+    ...byType(has, "- - - - ps pd", (type, suffix) => [
+      ...extremes(type, suffix, sizeOf(type)),
       ...MASK_PREDICATES.map(([condition, name, exchanged]) =>
         pattern(
           setcc(condition, ofType(type, x), y),
-          emit(binary(`cmp${name}${suffix}`).rr, ...exchanged ? [y, x] : [x, y]),
+          emit(binary(`cmp${name}${suffix}`, false, sizeOf(type)).rr, ...exchanged ? [y, x] : [x, y]),
         )
       ),
     ]),
-    ...INTEGER_VECTORS.map((mask) =>
-      pattern(select(ofType(mask, z), x, y), emit(pxor, emit(pand, emit(pxor, x, y), z), y))
-    ),
   ];
 }
 
-function permutations(): Pattern[] {
-  const single = (op: Op, name: string): Pattern =>
-    pattern(tree(op, [x], k), emit(shapes.unaryWithImmediate(name), x, k));
-  // From memory these two clear the other lanes, so they must not be folded.
-  const moveLow = (name: string): Emit => emit(form(`${name} {2}, {0}`, [def(XMM), tied(XMM), use(XMM)]), x, y);
-  return [
-    single(sse.PERMUTE, "pshufd"),
-    single(sse.PERMUTE_LOW, "pshuflw"),
-    single(sse.PERMUTE_HIGH, "pshufhw"),
-    pattern(tree(sse.PERMUTE_PAIR, [x, y], k), emit(shapes.binaryWithImmediate("shufps"), x, y, k)),
-    pattern(tree(sse.BYTES_UP, [x], k), emit(shapes.shiftByImmediate("pslldq"), x, k)),
-    pattern(tree(sse.BYTES_DOWN, [x], k), emit(shapes.shiftByImmediate("psrldq"), x, k)),
-    ...byType(
-      "- - movss movsd movss movsd",
-      (type, name) => [pattern(typed(type, tree(sse.MOVE_LOW, [x, y])), moveLow(name))],
-    ),
-  ];
-}
-
-function elements(): Pattern[] {
-  const from = (scalar: Term): Tree => tree(sse.FROM_SCALAR, [scalar]);
-  const insertFromMemory = form("pinsrw {5}, {2}, {0}", [def(XMM), tied(XMM), memory(GPR), immediate]);
-  const insert = form("pinsrw {3}, {2:k}, {0}", [def(XMM), tied(XMM), use(GPR), immediate]);
-  const extract = form("pextrw {2}, {1}, {0:k}", [def(GPR), use(XMM), immediate]);
-  return [
-    ...([[i32, "movd", "k"], [i64, "movq", "q"]] as const).flatMap(([type, move, modifier]) => {
-      const low = typed(type, tree(sse.TO_SCALAR, [x]));
-      return [
-        pattern(from(ofType(type, x)), emit(crossing(move, XMM, modifier), x)),
-        pattern(from(typed(type, load(address(a)))), emit(loader(move), a)),
-        pattern(low, emit(crossing(move, GPR, modifier), x)),
-        pattern(store(low, address(a)), emit(storer(move), x, a)),
-      ];
-    }),
-    ...[f32, f64].flatMap((type) => [
-      pattern(from(ofType(type, x)), x),
-      pattern(typed(type, tree(sse.TO_SCALAR, [x])), x),
-    ]),
-    pattern(tree(sse.INSERT_WORD, [x, zextLoad(16, address(a))], k), emit(insertFromMemory, x, a, k)),
-    pattern(tree(sse.INSERT_WORD, [x, y], k), emit(insert, x, y, k)),
-    pattern(tree(sse.EXTRACT_WORD, [x], k), emit(extract, x, k)),
-  ];
+function choices(has: Has): Pattern[] {
+  return byType(has, "pblendvb pblendvb blendvps blendvpd blendvps blendvpd", (type, name) => {
+    const size = sizeOf(type), mask = ofType(asInteger(type), z), zero = constant(0), inverse = not(mask);
+    const logic = (name: string, left: Output, right: Output): Emit =>
+      emit(binary(spelled(name, type, has), name !== "pandn", size).rr, left, right);
+    // SSE4.1 wants the mask in xmm0, which costs about as much as it saves.
+    const blend = form(`v${name} {3}, {2}, {1}, {0}`, [def(size), use(size), use(size), use(size)]);
+    const choose = (yes: Output, no: Output): Emit =>
+      has("avx") ? emit(blend, no, yes, z) : logic("pxor", logic("pand", logic("pxor", yes, no), z), no);
+    const on = (match: Tree, output: Emit): Pattern =>
+      pattern(typed(type, match), output, { priority: size === YMM ? 1 : 0 });
+    return [
+      on(select(mask, x, zero), logic("pand", z, x)),
+      on(select(mask, zero, x), logic("pandn", z, x)),
+      on(select(inverse, x, y), choose(y, x)),
+      on(select(mask, x, y), choose(x, y)),
+    ];
+  });
 }

@@ -1,9 +1,9 @@
 /**
- * Lowers any shuffle to SSE2's few.
+ * Lowers any shuffle within 128 bits, or one that does the same to both halves of wide vectors.
  *
  * A mask is first restated over the widest lanes that can express it. Then come the single
  * instructions (unpacks, byte shifts), and last a general method for each lane width, which reduces
- * the mask to simpler ones: bytes to words, two sources to one.
+ * the mask to simpler ones: bytes to words, two sources to one. From SSSE3 on, a table lookup does for bytes.
  *
  * @module
  */
@@ -13,38 +13,36 @@ import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i32 } from "../../../core/value_type.ts";
 import * as sse from "./ops.ts";
-import { v16i8, v4f32, v4i32, v8i16, viewAs, withLaneBits } from "./types.ts";
+import { inLanesOf, isWide, repeating, type Site, v16i8, v4f32, v4i32, v8i16, wide, withLaneBits } from "./types.ts";
 
 /** For each lane, its index in the two sources, or `ANY`. Its length gives the lanes' width. */
-type Mask = readonly number[];
+export type Mask = readonly number[];
 
-const ANY = -1;
-
-export function lowerShuffle({ type, operands: [first, second], data }: Node, b: DagBuilder): Node {
-  return viewAs(b, type, shuffle(b, first, second, data as Mask));
-}
+export const ANY = -1;
 
 /** The result may have any vector type. */
-export function shuffle(b: DagBuilder, first: Node, second: Node, given: Mask): Node {
-  const count = given.length;
+export function shuffle(site: Site, first: Node, second: Node, given: Mask): Node {
+  const { b } = site, count = given.length;
   const mask = given.map((index) =>
     index === ANY || (index < count ? first : second).op === Op.undef ? ANY : first === second ? index % count : index
   );
   const usesFirst = mask.some((index) => index !== ANY && index < count), usesSecond = mask.some((i) => i >= count);
   if (usesSecond && (!usesFirst || constantOf(first) === 0n && constantOf(second) !== 0n)) {
-    return shuffle(b, second, first, mask.map((index) => index === ANY ? ANY : index ^ count));
+    return shuffle(site, second, first, mask.map((index) => index === ANY ? ANY : index ^ count));
   }
   if (mask.every((index, lane) => index === ANY || index === lane)) return first;
   const other = usesSecond ? second : first, zeros = usesSecond && constantOf(second) === 0n;
   const wider = count > 2 ? widened(mask, zeros) : undefined;
-  if (wider) return shuffle(b, first, other, wider);
+  if (wider) return shuffle(site, first, other, wider);
   if (!usesSecond && count <= 4) return permute(b, first, mask);
-  return oneInstruction(b, first, other, mask, zeros) ??
-    (count <= 4 ? fourLanes(b, first, other, count === 2 ? narrowed(mask) : mask) : narrowLanes(b, first, other, mask));
+  return oneInstruction(site, first, other, mask, zeros) ??
+    (count <= 4
+      ? fourLanes(b, first, other, count === 2 ? narrowed(mask) : mask)
+      : narrowLanes(site, first, other, mask));
 }
 
 /** With `zeros`, all lanes of the second source are alike. */
-function widened(mask: Mask, zeros: boolean): Mask | undefined {
+export function widened(mask: Mask, zeros: boolean): Mask | undefined {
   const wider: number[] = [];
   for (let lane = 0; lane < mask.length; lane += 2) {
     const low = mask[lane], high = mask[lane + 1], index = Math.max(low, high) >> 1;
@@ -55,23 +53,25 @@ function widened(mask: Mask, zeros: boolean): Mask | undefined {
   return wider;
 }
 
-function narrowed(mask: Mask): Mask {
+export function narrowed(mask: Mask): Mask {
   return mask.flatMap((index) => index === ANY ? [ANY, ANY] : [index * 2, index * 2 + 1]);
 }
 
 /** Four indices as an instruction's immediate. */
-function selector(indices: Mask): number {
+export function selector(indices: Mask): number {
   return indices.reduce((bits, index, lane) => bits | ((index === ANY ? lane : index) & 3) << lane * 2, 0);
 }
 
 function permute(b: DagBuilder, source: Node, mask: Mask): Node {
   const attribute = selector(mask.length === 2 ? narrowed(mask) : mask);
-  return attribute === selector([0, 1, 2, 3]) ? source : b.node(sse.PERMUTE, v4i32, [source], attribute);
+  return attribute === selector([0, 1, 2, 3])
+    ? source
+    : b.node(sse.PERMUTE, withLaneBits(source.type, 32), [source], attribute);
 }
 
-function oneInstruction(b: DagBuilder, first: Node, second: Node, mask: Mask, zeros: boolean): Node | undefined {
-  const count = mask.length, bits = 128 / count;
-  const type = first.type.bits === bits ? first.type : withLaneBits(bits);
+function oneInstruction(site: Site, first: Node, second: Node, mask: Mask, zeros: boolean): Node | undefined {
+  const { b, has } = site, count = mask.length, bits = 128 / count, bytes = withLaneBits(first.type, 8);
+  const type = first.type.bits === bits ? first.type : withLaneBits(first.type, bits);
   const agrees = (index: number, offered: number): boolean =>
     index === ANY || index === offered ||
     (first === second ? index === offered % count : zeros && index >= count && offered >= count);
@@ -87,10 +87,19 @@ function oneInstruction(b: DagBuilder, first: Node, second: Node, mask: Mask, ze
     (lane + distance >= 0 && lane + distance < count ? index === lane + distance : zeros && index >= count)
   );
   if (slides) {
-    return b.node(distance > 0 ? sse.BYTES_DOWN : sse.BYTES_UP, v16i8, [first], Math.abs(distance) * bits / 8);
+    return b.node(distance > 0 ? sse.BYTES_DOWN : sse.BYTES_UP, bytes, [first], Math.abs(distance) * bits / 8);
+  }
+  if (has("sse4.1") && count <= 8 && first !== second && is((lane) => mask[lane] < count ? lane : count + lane)) {
+    const lanes = count === 2 ? narrowed(mask) : mask;
+    return blend(b, first, second, 128 / lanes.length, lanes.map((index) => index >= lanes.length));
   }
   if (zeros && is((lane) => mask[lane] < count ? lane : count)) {
-    return b.binary(Op.and, viewAs(b, withLaneBits(bits), first), laneMask(b, mask));
+    return b.binary(Op.and, inLanesOf(b, bits, first), laneMask(b, first, mask));
+  }
+  const turn = distance & count - 1;
+  if (has("ssse3") && turn !== 0) {
+    if (is((lane) => lane + turn)) return b.node(sse.ALIGN, bytes, [first, second], turn * bits / 8);
+    if (is((lane) => lane + turn ^ count)) return b.node(sse.ALIGN, bytes, [second, first], turn * bits / 8);
   }
   if (count > 4) return undefined;
   if (is((lane) => lane === 0 ? count : lane)) return b.node(sse.MOVE_LOW, type, [first, second]);
@@ -99,15 +108,28 @@ function oneInstruction(b: DagBuilder, first: Node, second: Node, mask: Mask, ze
 }
 
 /** All ones in the lanes that come from the first source. */
-function laneMask(b: DagBuilder, mask: Mask): Node {
-  return b.vectorConstant(withLaneBits(128 / mask.length), mask.map((index) => index < mask.length ? -1n : 0n));
+function laneMask(b: DagBuilder, { type }: Node, mask: Mask): Node {
+  return repeating(b, withLaneBits(type, 128 / mask.length), mask.map((index) => index < mask.length ? -1 : 0));
+}
+
+/** Of 16 or 32-bit lanes. Four choices are repeated for the upper half. */
+export function blend(b: DagBuilder, first: Node, second: Node, bits: number, takesSecond: readonly boolean[]): Node {
+  const choices = takesSecond.reduce((all, takes, lane) => all | Number(takes) << lane, 0);
+  const type = first.type.bits === bits ? first.type : withLaneBits(first.type, bits);
+  return b.node(sse.BLEND, type, [first, second], takesSecond.length === 4 ? choices * 0x11 : choices);
+}
+
+/** Lanes from the second source come out as zero. */
+function lookUp(b: DagBuilder, source: Node, mask: Mask): Node {
+  const bytes = withLaneBits(source.type, 8), indices = mask.length === 16 ? mask : narrowed(mask);
+  return b.node(sse.LOOK_UP, bytes, [source, repeating(b, bytes, indices.map((index) => index < 16 ? index : ANY))]);
 }
 
 /** `shufps` takes each half from one source, so a half that mixes them is gathered beforehand. */
 function fourLanes(b: DagBuilder, first: Node, second: Node, mask: Mask): Node {
   const source = (index: number): Node => index < 4 ? first : second;
   const pair = (low: Node, high: Node, indices: Mask): Node =>
-    b.node(sse.PERMUTE_PAIR, v4f32, [low, high], selector(indices));
+    b.node(sse.PERMUTE_PAIR, isWide(first.type) ? wide(v4f32) : v4f32, [low, high], selector(indices));
   const half = (one: number, two: number): [Node, number, number] =>
     one === ANY || two === ANY || source(one) === source(two)
       ? [source(Math.max(one, two)), one, two]
@@ -116,31 +138,37 @@ function fourLanes(b: DagBuilder, first: Node, second: Node, mask: Mask): Node {
   return pair(low, high, [...lowIndices, ...highIndices]);
 }
 
-function narrowLanes(b: DagBuilder, first: Node, second: Node, mask: Mask): Node {
-  const count = mask.length, used = mask.filter((index) => index !== ANY);
+function narrowLanes(site: Site, first: Node, second: Node, mask: Mask): Node {
+  const { b, has } = site, count = mask.length, used = mask.filter((index) => index !== ANY);
+  const bytes = withLaneBits(first.type, 8), isAlone = first === second || constantOf(second) === 0n;
+  if (has("ssse3") && isAlone) return lookUp(b, first, mask);
   const permuted = count === 8 && first === second ? permuteWords(b, first, mask) : undefined;
   if (permuted) return permuted;
   const isBlend = mask.every((index, lane) => index === ANY || index % count === lane);
+  if (has("ssse3") && !isBlend) {
+    const exchanged = mask.map((index) => index === ANY ? ANY : index ^ count);
+    return b.binary(Op.or, lookUp(b, first, mask), lookUp(b, second, exchanged));
+  }
   if (!isBlend && used.some((index) => index > 1) && used.every((index) => (index & 1) === (used[0] & 1))) {
     const packed = everyOther(b, first, second, count, used[0] & 1);
-    return shuffle(b, packed, packed, mask.map((index) => index >> 1));
+    return shuffle(site, packed, packed, mask.map((index) => index >> 1));
   }
   if (first === second && count === 16) {
-    const zero = b.constant(v16i8, 0);
-    const [low, high] = [sse.UNPACK_LOW, sse.UNPACK_HIGH].map((op) => b.node(op, v16i8, [first, zero]));
-    return b.node(sse.PACK_UNSIGNED, v16i8, [
-      shuffle(b, low, high, mask.slice(0, 8)),
-      shuffle(b, low, high, mask.slice(8)),
+    const zero = b.constant(bytes, 0);
+    const [low, high] = [sse.UNPACK_LOW, sse.UNPACK_HIGH].map((op) => b.node(op, bytes, [first, zero]));
+    return b.node(sse.PACK_UNSIGNED, bytes, [
+      shuffle(site, low, high, mask.slice(0, 8)),
+      shuffle(site, low, high, mask.slice(8)),
     ]);
   }
   // Each of two parts is shuffled alone: the two sources, or the two halves of the only one.
   const boundary = first === second ? count / 2 : count;
   const part = (source: Node, isUpper: boolean): Node => {
     const own = mask.map((index) => index === ANY || index >= boundary !== isUpper ? ANY : index % count);
-    return viewAs(b, withLaneBits(128 / count), constantOf(source) === 0n ? source : shuffle(b, source, source, own));
+    return inLanesOf(b, 128 / count, constantOf(source) === 0n ? source : shuffle(site, source, source, own));
   };
   const lower = part(first, false), upper = part(second, true);
-  const chooser = laneMask(b, mask.map((index) => index < boundary ? 0 : count));
+  const chooser = laneMask(b, first, mask.map((index) => index < boundary ? 0 : count));
   return b.binary(Op.xor, upper, b.binary(Op.and, b.binary(Op.xor, lower, upper), chooser));
 }
 
@@ -164,7 +192,7 @@ function permuteWords(b: DagBuilder, source: Node, mask: Mask): Node | undefined
 /** The even or the odd lanes of both sources. Each is extended in place, so that packing does not saturate it. */
 function everyOther(b: DagBuilder, first: Node, second: Node, count: number, parity: number): Node {
   const extended = (source: Node): Node => {
-    if (count === 16 && parity === 0) return b.binary(Op.and, viewAs(b, v8i16, source), 0xff);
+    if (count === 16 && parity === 0) return b.binary(Op.and, inLanesOf(b, 16, source), 0xff);
     if (count === 16) return b.node(sse.SHIFT_RIGHT, v8i16, [source, b.constant(i32, 8)]);
     const sixteen = b.constant(i32, 16);
     return b.node(sse.SHIFT_SIGNED, v4i32, [

@@ -31,12 +31,16 @@ Deno.test("a feature that changes the ABI is refused, unless a later one undoes 
   assert.equal(outcome(empty(`"target-features"="+sse2,+avx2"`), { features: ["-sse2"] }), "compiled");
 });
 
-Deno.test("a wide vector is not passed where AVX would put it in one register", () => {
-  const taking = "define void @f(<8 x float> %v) { ret void }";
-  const calling = "define void @f(ptr %g) { call <4 x i64> %g()\nret void }";
+Deno.test("a wide vector is not passed where AVX-512 would put it in one register", () => {
+  const taking = "define void @f(<16 x float> %v) { ret void }";
+  const calling = "define void @f(ptr %g) { call <8 x i64> %g()\nret void }";
   for (const ir of [taking, calling]) {
-    for (const options of [{ features: ["+avx2"] }, { cpu: "haswell" }]) assert.match(outcome(ir, options), /AVX/);
-    for (const options of [{}, { cpu: "haswell", features: ["-avx"] }]) assert.equal(outcome(ir, options), "compiled");
+    for (const options of [{ features: ["+avx512vl"] }, { cpu: "znver4" }, { cpu: "future" }]) {
+      assert.match(outcome(ir, options), /AVX/);
+    }
+    for (const options of [{}, { cpu: "haswell" }, { cpu: "znver4", features: ["-avx"] }]) {
+      assert.equal(outcome(ir, options), "compiled");
+    }
   }
 });
 

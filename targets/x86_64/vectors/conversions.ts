@@ -1,0 +1,102 @@
+/**
+ * Conversions that change the width of lanes, on vectors that need not be legal. Where operand and result are both
+ * legal, so is every type on the way.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "../../../core/dag/builder.ts";
+import type { Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { f32, f64, i32, integer, totalBits, type ValueType, vector, withElement } from "../../../core/value_type.ts";
+import * as sse from "./ops.ts";
+import { hasPieces, pieceOf, piecewise, window } from "./pieces.ts";
+import { inLanesOf, isWide, listOf, narrow, picking, type Site } from "./types.ts";
+
+export function convert({ op, type, operands: [value] }: Node, site: Site): Node | undefined {
+  const { b, has } = site, from = value.type;
+  if (!hasPieces(type) || !hasPieces(from) || type.bits === from.bits) return undefined;
+  const longs = withElement(type, i32);
+  switch (op) {
+    case Op.zext:
+    case Op.anyext:
+      return has("sse4.1") ? widening(site, sse.EXTEND_ZERO, type, value, from.bits) : undefined;
+    case Op.sext:
+      if (has("sse4.1")) return widening(site, sse.EXTEND_SIGN, type, value, from.bits);
+      if (type.bits === 64) return from.bits === 32 ? undefined : b.resize(b.resize(value, longs, op), type, op);
+      return b.binary(Op.ashr, repeatLanes(b, value, type), type.bits - from.bits);
+    case Op.fpext:
+      return widening(site, sse.FLOATS_TO_DOUBLES, type, value);
+    case Op.fptrunc:
+      return narrowing(site, sse.DOUBLES_TO_FLOATS, type, value);
+    case Op.sitofp:
+    case Op.uitofp:
+      if (from.bits < 32) {
+        return b.node(Op.sitofp, type, [b.resize(value, longs, op === Op.sitofp ? Op.sext : Op.zext)]);
+      }
+      return op === Op.sitofp && type.element === f64
+        ? widening(site, sse.INTEGERS_TO_DOUBLES, type, value)
+        : undefined;
+    case Op.fptosi:
+    case Op.fptoui:
+      if (type.bits < 32) return b.resize(b.node(Op.fptosi, longs, [value]), type);
+      return op === Op.fptosi && from.element !== f32
+        ? narrowing(site, sse.DOUBLES_TO_INTEGERS, type, value)
+        : undefined;
+    default:
+      return undefined;
+  }
+}
+
+export function widening(site: Site, op: Op, type: ValueType, value: Node, attribute = 0): Node {
+  const { b } = site, piece = pieceOf(type, site), step = piece.lanes;
+  const source = (start: number): Node => window(b, value, start, narrow(value.type).lanes, step);
+  return piecewise(b, type.lanes, step, (start) => b.node(op, piece, [source(start)], attribute));
+}
+
+export function narrowing(site: Site, op: Op, type: ValueType, value: Node): Node {
+  const { b } = site, step = pieceOf(value.type, site).lanes;
+  return piecewise(b, type.lanes, step, (start) => b.node(op, narrow(type), [window(b, value, start, step)]));
+}
+
+function repeatLanes(b: DagBuilder, value: Node, type: ValueType): Node {
+  while (value.type !== type) {
+    value = inLanesOf(b, value.type.bits * 2, picking(b, value, value, listOf(type.lanes * 2, (i) => i >> 1)));
+  }
+  return value;
+}
+
+/** Truncates in one shuffle. */
+export function keepLowParts({ type, operands: [value] }: Node, { b }: Site): Node {
+  const parts = inLanesOf(b, type.bits, value);
+  return picking(b, parts, parts, listOf(type.lanes, (i) => i * value.type.bits / type.bits));
+}
+
+/** Narrows 32 or 16-bit lanes to `bits`, saturating. Only the last step is `op`: any other is signed. */
+export function pack(b: DagBuilder, op: Op, value: Node, bits: number): Node {
+  const { lanes } = value.type, result = narrow(integer(value.type.bits / 2)), step = result.lanes / 2;
+  const packed = piecewise(b, lanes, result.lanes, (start) => {
+    const low = window(b, value, start, step), high = start + step < lanes ? window(b, value, start + step, step) : low;
+    return b.node(result.bits === bits ? op : sse.PACK_SIGNED, result, [low, high]);
+  });
+  return result.bits === bits ? packed : pack(b, op, packed, bits);
+}
+
+export function resizeMask(site: Site, mask: Node, type: ValueType): Node | undefined {
+  const { b, has } = site, { bits } = mask.type;
+  if (!hasPieces(type) || !hasPieces(mask.type)) return undefined;
+  if (type.bits > bits) return has("avx") && isWide(type) ? b.resize(mask, type, Op.sext) : undefined;
+  if (type.bits >= Math.min(bits, 32)) return undefined;
+  return pack(b, sse.PACK_SIGNED, bits === 64 ? b.resize(mask, withElement(type, i32)) : mask, type.bits);
+}
+
+export function packMask(site: Site, mask: Node): Node | undefined {
+  const { b } = site, { lanes, bits } = mask.type;
+  if (!hasPieces(mask.type)) return undefined;
+  const piece = pieceOf(mask.type, site);
+  if (bits === 16 || totalBits(mask.type) > totalBits(piece)) {
+    const narrower = vector(lanes, integer(bits / 2));
+    return packMask(site, resizeMask(site, mask, narrower) ?? b.resize(mask, narrower));
+  }
+  return b.resize(b.node(sse.SIGN_BITS, i32, [window(b, mask, 0, piece.lanes)], bits), integer(lanes));
+}

@@ -1,0 +1,225 @@
+/**
+ * The vector instructions that move, rearrange and convert lanes.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import { address as memory, def, form, immediate, tied, use } from "../../../core/machine/form.ts";
+import type { RegisterClass } from "../../../core/machine/register.ts";
+import { bitAnd, shiftLeft } from "../../../core/pattern/expressions.ts";
+import { at, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { bitcast, load, store, zextLoad } from "../../../core/pattern/trees.ts";
+import { f32, f64, i32, i64, type ValueType } from "../../../core/value_type.ts";
+import type { Has } from "../features.ts";
+import { XMM_MOVES } from "../instructions/control.ts";
+import * as shapes from "../instructions/sse.ts";
+import { a, address, c, k, x, y } from "../patterns/operands.ts";
+import { GPR, XMM, YMM } from "../registers.ts";
+import * as sse from "./ops.ts";
+import { isWide, v16i8, v2f64, v2i64, v4f32, v4i32, VECTORS, wide, WIDE_VECTORS } from "./types.ts";
+
+const { crossing, loader, storer, unary } = shapes;
+
+export function sizeOf(type: ValueType): RegisterClass {
+  return isWide(type) ? YMM : XMM;
+}
+
+/** `names` has one for each type of `VECTORS`, with a dash where there is none. With AVX they serve wide vectors too. */
+export function byType(has: Has, names: string, patterns: (type: ValueType, name: string) => Pattern[]): Pattern[] {
+  return (has("avx") ? [VECTORS, WIDE_VECTORS] : [VECTORS]).flatMap((types) =>
+    names.split(" ").flatMap((name, index) => name === "-" ? [] : patterns(types[index], name))
+  );
+}
+
+export function movementPatterns(has: Has): Pattern[] {
+  return [
+    ...moves(has),
+    ...permutations(has),
+    ...conversions(has),
+    ...elements(),
+    ...has("sse4.1") ? directElements() : [],
+    ...has("avx") ? halves() : [],
+    ...has("avx2") ? broadcasts(has) : [],
+  ];
+}
+
+/** More patterns for `vectorMemory`: VEX encodings need no alignment. */
+export function unalignedMemoryPatterns(): Pattern[] {
+  return [pattern(load(address(a)), a), pattern(bitcast(load(address(a))), a)];
+}
+
+const fromScalar = (scalar: Term): Tree => tree(sse.FROM_SCALAR, [scalar]);
+
+/** The ways in which a vector's first `bits` come straight from the address `a`. */
+function loadedLow(bits: number): Tree[] {
+  if (bits === 128) return VECTORS.map((type) => typed(type, load(address(a))));
+  const scalars = bits < 32
+    ? [zextLoad(bits, address(a))]
+    : (bits === 32 ? [i32, f32] : [i64, f64]).map((type) => typed(type, load(address(a))));
+  return scalars.flatMap((scalar) => [fromScalar(scalar), bitcast(fromScalar(scalar))]);
+}
+
+function moves(has: Has): Pattern[] {
+  return [
+    ...byType(has, "b w d q ps pd", (type) => {
+      const size = sizeOf(type), { load: loading, store: storing } = size === YMM ? shapes.YMM_MOVES : XMM_MOVES;
+      const pooled = emit(loading, at({ symbol: c }));
+      const ones = size === XMM || has("avx2") ? emit(form("pcmpeqd {0}, {0}", [def(size)])) : undefined;
+      return [
+        pattern(typed(type, constant(0)), emit(form("xorps {0:x}, {0:x}", [def(size)]))),
+        ...ones ? [pattern(typed(type, constant(-1)), ones)] : [],
+        pattern(typed(type, constant(c)), pooled),
+        pattern(typed(type, named(c, tree(Op.vectorConstant, []))), pooled),
+        pattern(typed(type, load(address(a))), emit(loading, a)),
+        pattern(store(ofType(type, x), address(a)), emit(storing, x, a)),
+      ];
+    }),
+    // The bitcasts that cross banks have patterns of their own.
+    pattern(bitcast(x), x, { priority: -1 }),
+  ];
+}
+
+function permutations(has: Has): Pattern[] {
+  const each = (op: Op, names: string, shape: typeof shapes.shiftByImmediate, ...operands: typeof x[]): Pattern[] =>
+    byType(has, names, (type, name) => [
+      pattern(typed(type, tree(op, operands, k)), emit(shape(name, sizeOf(type)), ...operands, k)),
+    ]);
+  const { unaryWithImmediate, binaryWithImmediate, shiftByImmediate } = shapes;
+  return [
+    ...each(sse.PERMUTE, "- - pshufd", unaryWithImmediate, x),
+    ...each(sse.PERMUTE_LOW, "- pshuflw", unaryWithImmediate, x),
+    ...each(sse.PERMUTE_HIGH, "- pshufhw", unaryWithImmediate, x),
+    ...each(sse.PERMUTE_QUADS, "- - - permq", unaryWithImmediate, x),
+    ...each(sse.PERMUTE_PAIR, "- - - - shufps", binaryWithImmediate, x, y),
+    ...each(sse.BLEND, `- pblendw ${has("avx2") ? "pblendd" : "blendps"} - blendps`, binaryWithImmediate, x, y),
+    ...each(sse.BYTES_UP, "pslldq", shiftByImmediate, x),
+    ...each(sse.BYTES_DOWN, "psrldq", shiftByImmediate, x),
+    ...byType(has, "palignr", (type, name) => [
+      pattern(typed(type, tree(sse.ALIGN, [x, y], k)), emit(binaryWithImmediate(name, sizeOf(type)), y, x, k)),
+    ]),
+    // From memory these two clear the other lanes, so they must not be folded.
+    ...byType(has, "- - movss movsd movss movsd", (type, name) => [
+      pattern(typed(type, tree(sse.MOVE_LOW, [x, y])), emit(shapes.binaryOfRegisters(name), x, y)),
+    ]),
+    ...[v2i64, v2f64].flatMap((type) =>
+      loadedLow(64).map((high) =>
+        pattern(typed(type, tree(sse.UNPACK_LOW, [x, high])), emit(shapes.binary("movhps").rm, x, a))
+      )
+    ),
+  ];
+}
+
+const LANE_LETTERS: Readonly<Record<number, string>> = { 8: "b", 16: "w", 32: "d", 64: "q" };
+
+function conversions(has: Has): Pattern[] {
+  const widening = (op: Op, type: ValueType, name: string, fromBits: number, attribute?: number): Pattern[] => {
+    const of = (source: Term): Tree => typed(type, tree(op, [source], attribute));
+    return [
+      pattern(of(x), emit(unary(name, sizeOf(type), XMM), x)),
+      ...loadedLow(type.lanes * fromBits).map((source) => pattern(of(source), emit(loader(name, sizeOf(type)), a))),
+    ];
+  };
+  const extensions = (type: ValueType, letter: string): Pattern[] =>
+    [8, 16, 32].filter((bits) => bits < type.bits).flatMap((bits) => [
+      ...widening(sse.EXTEND_ZERO, type, `pmovzx${LANE_LETTERS[bits]}${letter}`, bits, bits),
+      ...widening(sse.EXTEND_SIGN, type, `pmovsx${LANE_LETTERS[bits]}${letter}`, bits, bits),
+    ]);
+  const narrowing = (op: Op, from: ValueType, name: string): Pattern =>
+    pattern(tree(op, [ofType(from, x)]), emit(unary(name, XMM, sizeOf(from)), x));
+  /** The immediate that leaves rounding to the processor's mode. */
+  const AS_SET = 4;
+  return [
+    ...has("sse4.1") ? byType(has, "- w d q", extensions) : [],
+    ...byType(has, "- - - - - pd", (type) => [
+      ...widening(sse.FLOATS_TO_DOUBLES, type, "cvtps2pd", 32),
+      ...widening(sse.INTEGERS_TO_DOUBLES, type, "cvtdq2pd", 32),
+      narrowing(sse.DOUBLES_TO_FLOATS, type, "cvtpd2ps"),
+      narrowing(sse.DOUBLES_TO_INTEGERS, type, "cvttpd2dq"),
+    ]),
+    ...(has("f16c") ? [v4f32, wide(v4f32)] : []).flatMap((type) => [
+      ...widening(sse.HALVES_TO_FLOATS, type, "cvtph2ps", 16),
+      pattern(
+        tree(sse.FLOATS_TO_HALVES, [ofType(type, x)]),
+        emit(shapes.unaryWithImmediate("cvtps2ph", XMM, sizeOf(type)), x, AS_SET),
+      ),
+    ]),
+    ...byType(has, "pmovmskb - movmskps movmskpd", (type, name) => [
+      pattern(
+        tree(sse.SIGN_BITS, [ofType(type, x)]),
+        emit(form(`${name} {1}, {0:k}`, [def(GPR), use(sizeOf(type))]), x),
+      ),
+    ]),
+  ];
+}
+
+const insertFromMemory = (name: string): ReturnType<typeof form> =>
+  form(`${name} {5}, {2}, {0}`, [def(XMM), tied(XMM), memory(GPR), immediate]);
+const insert = (name: string, modifier: string): ReturnType<typeof form> =>
+  form(`${name} {3}, {2:${modifier}}, {0}`, [def(XMM), tied(XMM), use(GPR), immediate]);
+const extract = (name: string, modifier: string): ReturnType<typeof form> =>
+  form(`${name} {2}, {1}, {0:${modifier}}`, [def(GPR), use(XMM), immediate]);
+
+function elements(): Pattern[] {
+  return [
+    ...([[i32, "movd", "k"], [i64, "movq", "q"]] as const).flatMap(([type, move, modifier]) => {
+      const low = typed(type, tree(sse.TO_SCALAR, [x]));
+      return [
+        pattern(fromScalar(ofType(type, x)), emit(crossing(move, XMM, modifier), x)),
+        pattern(fromScalar(typed(type, load(address(a)))), emit(loader(move), a)),
+        pattern(low, emit(crossing(move, GPR, modifier), x)),
+        pattern(store(low, address(a)), emit(storer(move), x, a)),
+      ];
+    }),
+    ...[f32, f64].flatMap((type) => [
+      pattern(fromScalar(ofType(type, x)), x),
+      pattern(typed(type, tree(sse.TO_SCALAR, [x])), x),
+    ]),
+    pattern(tree(sse.INSERT_WORD, [x, zextLoad(16, address(a))], k), emit(insertFromMemory("pinsrw"), x, a, k)),
+    pattern(tree(sse.INSERT_WORD, [x, y], k), emit(insert("pinsrw", "k"), x, y, k)),
+    pattern(tree(sse.EXTRACT_WORD, [x], k), emit(extract("pextrw", "k"), x, k)),
+  ];
+}
+
+function directElements(): Pattern[] {
+  const inserting = (type: ValueType, scalar: Term): Tree =>
+    typed(type, tree(Op.insertElement, [x, scalar, constant(c)]));
+  return [
+    ...([[v16i8, "k"], [v4i32, "k"], [v2i64, "q"]] as const).flatMap(([type, modifier]) => {
+      const letter = LANE_LETTERS[type.bits], lane = bitAnd(c, type.lanes - 1);
+      const loaded = type === v16i8 ? zextLoad(8, address(a)) : typed(type.element, load(address(a)));
+      return [
+        pattern(inserting(type, loaded), emit(insertFromMemory(`pinsr${letter}`), x, a, lane)),
+        pattern(inserting(type, y), emit(insert(`pinsr${letter}`, modifier), x, y, lane)),
+        pattern(
+          tree(Op.extractElement, [ofType(type, x), constant(c)]),
+          emit(extract(`pextr${letter}`, modifier), x, lane),
+        ),
+      ];
+    }),
+    pattern(inserting(v4f32, load(address(a))), emit(insertFromMemory("insertps"), x, a, shiftLeft(bitAnd(c, 3), 4))),
+    pattern(inserting(v4f32, y), emit(shapes.binaryWithImmediate("insertps"), x, y, shiftLeft(bitAnd(c, 3), 4))),
+  ];
+}
+
+function halves(): Pattern[] {
+  const joining = form("vinsertf128 $1, {2}, {1:t}, {0}", [def(YMM), use(XMM), use(XMM)]);
+  return [
+    pattern(tree(sse.HALF, [x], 0), x),
+    pattern(tree(sse.HALF, [x], 1), emit(shapes.unaryWithImmediate("extractf128", XMM, YMM), x, 1)),
+    pattern(tree(sse.JOIN, [x, y]), emit(joining, x, y)),
+    pattern(tree(sse.WIDEN, [x]), emit(form("movaps {1}, {0:x}", [def(YMM), use(XMM)], { prefersTie: 1 }), x)),
+  ];
+}
+
+function broadcasts(has: Has): Pattern[] {
+  return byType(has, "pbroadcastb pbroadcastw pbroadcastd pbroadcastq broadcastss broadcastsd", (type, given) => {
+    const name = type === v2f64 ? "movddup" : given,
+      of = (source: Term): Tree => typed(type, tree(sse.BROADCAST, [source]));
+    return [
+      pattern(of(x), emit(unary(name, sizeOf(type), XMM), x)),
+      ...loadedLow(type.bits).map((source) => pattern(of(source), emit(loader(name, sizeOf(type)), a))),
+    ];
+  });
+}

@@ -1,0 +1,80 @@
+/**
+ * Lowers the shuffles that take or give wide vectors.
+ *
+ * With AVX2, one that does the same in both halves is lowered like a narrow one, and 32 or 64-bit lanes can be permuted
+ * across the halves and then blended. Any other makes each half of its result from the halves of its sources.
+ *
+ * @module
+ */
+
+import { constantOf, type Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import type { ValueType } from "../../../core/value_type.ts";
+import { half, isJoined, join } from "./halves.ts";
+import { BROADCAST, PERMUTE_BY, PERMUTE_QUADS } from "./ops.ts";
+import { ANY, blend, type Mask, narrowed, selector, shuffle, widened } from "./shuffles.ts";
+import { isWide, narrow, repeating, type Site, viewAs, withLaneBits } from "./types.ts";
+
+export function lowerShuffle({ type, operands: [first, second], data }: Node, site: Site): Node {
+  const { b, has } = site, { lanes } = first.type;
+  const mask = (data as Mask).map((index) =>
+    index < 0 || (index < lanes ? first : second).op === Op.undef ? ANY : first === second ? index % lanes : index
+  );
+  const whole = has("avx2") && isWide(type) && type === first.type ? asWhole(site, first, second, mask) : undefined;
+  return viewAs(b, type, whole ?? byHalves(site, type, first, second, mask));
+}
+
+function asWhole(site: Site, first: Node, second: Node, mask: Mask): Node | undefined {
+  const { b } = site, count = mask.length, type = withLaneBits(first.type, 256 / count);
+  if (count === 2) return undefined;
+  const wider = widened(mask, false);
+  if (wider) return asWhole(site, first, second, wider);
+  const repeated = repeatedInHalves(mask, constantOf(second) === 0n);
+  if (repeated) return shuffle(site, first, second, repeated);
+  if (mask.every((index) => index <= 0)) return b.node(BROADCAST, type, [half(b, first, 0)]);
+  if (count > 8 || isJoined(first) && (isJoined(second) || second.op === Op.undef)) return undefined;
+  if (mask.every((index) => index < count)) {
+    return count === 4
+      ? b.node(PERMUTE_QUADS, type, [first], selector(mask))
+      : b.node(PERMUTE_BY, type, [repeating(b, type, mask), first]);
+  }
+  const alone = (source: Node, start: number): Node => {
+    const own = mask.map((index) => index >= start && index < start + count ? index - start : ANY);
+    if (own.every((index, lane) => index === ANY || index === lane)) return source;
+    return asWhole(site, source, source, own) ?? byHalves(site, type, viewAs(b, type, source), source, own);
+  };
+  if (mask.every((index) => index === ANY || index >= count)) return alone(second, count);
+  return blend(b, alone(first, 0), alone(second, count), 32, (count === 4 ? narrowed(mask) : mask).map((i) => i >= 8));
+}
+
+/** The mask of one half, if the other's is the same and no lane crosses over. With `zeros`, the second source's may. */
+function repeatedInHalves(mask: Mask, zeros: boolean): Mask | undefined {
+  const count = mask.length, step = count / 2, repeated = new Array<number>(step).fill(ANY);
+  for (const [lane, given] of mask.entries()) {
+    if (given === ANY) continue;
+    const index = zeros && given >= count ? count + lane : given, own = index % step + (index >= count ? step : 0);
+    if ((index & step) !== (lane & step) || ![ANY, own].includes(repeated[lane % step])) return undefined;
+    repeated[lane % step] = own;
+  }
+  return repeated;
+}
+
+function byHalves(site: Site, type: ValueType, first: Node, second: Node, mask: Mask): Node {
+  const { b } = site, piece = narrow(type), step = piece.lanes;
+  const source = (number: number): Node =>
+    isWide(first.type) ? half(b, number < 2 ? first : second, number & 1) : number === 0 ? first : second;
+  const gather = (indices: Mask): Node => {
+    const homes = indices.map((index) => Math.floor(index / step)), numbers = [...new Set(homes)].filter((n) => n >= 0);
+    if (numbers.length === 0) return b.leaf(Op.undef, piece);
+    const isEarly = homes.map((home) => numbers.indexOf(home) < (numbers.length > 2 ? 2 : 1));
+    if (numbers.length <= 2) {
+      const own = indices.map((index, lane) => index === ANY ? ANY : index % step + (isEarly[lane] ? 0 : step));
+      return shuffle(site, source(numbers[0]), source(numbers.at(-1)!), own);
+    }
+    const [early, late] = [true, false].map((side) =>
+      gather(indices.map((index, i) => isEarly[i] === side ? index : ANY))
+    );
+    return shuffle(site, early, late, indices.map((index, i) => index === ANY ? ANY : isEarly[i] ? i : step + i));
+  };
+  return isWide(type) ? join(b, type, gather(mask.slice(0, step)), gather(mask.slice(step))) : gather(mask);
+}
