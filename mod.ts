@@ -6,7 +6,7 @@
 
 export { compile } from "./compile.ts";
 export { type CompileError, formatError } from "./core/diagnostic.ts";
-export type { CompileOptions, PhaseEvent } from "./core/options.ts";
+export type { CompileOptions, PhaseEvent, RewriteEvent } from "./core/options.ts";
 
 if (import.meta.main) {
   const { main } = await import("./cli/main.ts");

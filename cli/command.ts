@@ -41,8 +41,8 @@ async function perform(invocation: Invocation, compile: Compiler): Promise<E.Eit
   if (action !== "compile") return writeText("-", action === "help" ? helpText() : `seldag ${manifest.version}\n`);
   const source = await readSource(input, options.fileName!);
   if (E.isLeft(source)) return source;
-  const { observe, finish } = observerFor(invocation), triple = chooseTriple(invocation, source.right);
-  const assembly = compile(source.right, { ...options, triple, defaultTriple: Deno.build.target, observe });
+  const { finish, ...observers } = observerFor(invocation), triple = chooseTriple(invocation, source.right);
+  const assembly = compile(source.right, { ...options, triple, defaultTriple: Deno.build.target, ...observers });
   if (E.isLeft(assembly)) return assembly;
   finish();
   return output === undefined ? E.right(undefined) : writeText(output, assembly.right);

@@ -31,6 +31,7 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "print-after": { value: "PHASE,...", help: "Show each function after these phases, on standard error" },
   "print-after-all": { help: "Show each function after every phase" },
   "stop-after": { value: "PHASE", help: "Write each function as it is after this phase" },
+  "rewrite-limit": { value: "N", help: "Let only the first N combiner rewrites fire, and name the last" },
   "time-passes": { help: "Show how long each phase took" },
   "verify-machineinstrs": { help: "Check every phase's result, and show the stack of an internal error" },
   "help": { help: "Show this text" },
@@ -100,6 +101,12 @@ export function readFlags(args: readonly string[]): Invocation {
   };
   const isOn = (name: string): boolean => ["true", "1"].includes(choice(name, "true", "false", "1", "0") ?? "0");
 
+  const count = (name: string): number | undefined => {
+    const value = values[name]?.at(-1);
+    if (value === undefined || /^\d+$/.test(value)) return value === undefined ? undefined : Number(value);
+    throw new UsageError(`The flag -${name} takes a whole number, not "${value}"`);
+  };
+
   if (positionals.length > 1) throw new UsageError(`Expected one input file, found ${positionals.join(" and ")}`);
   if (last("filetype") === "obj") throw new UsageError("Cannot write object files yet: write assembly and assemble it");
   const input = positionals[0] ?? "-", features = list("mattr");
@@ -121,6 +128,7 @@ export function readFlags(args: readonly string[]): Invocation {
       functionSections: isOn("function-sections"),
       dataSections: isOn("data-sections"),
       verify: isOn("verify-machineinstrs"),
+      rewriteLimit: count("rewrite-limit"),
       stopAfter: last("stop-after"),
       fileName: input === "-" ? "<stdin>" : input,
     },

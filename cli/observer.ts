@@ -1,19 +1,22 @@
 /**
- * What `-print-after` and `-time-passes` show.
+ * What `-print-after`, `-time-passes` and `-rewrite-limit` show.
  *
  * @module
  */
 
-import type { PhaseEvent } from "../core/options.ts";
+import type { PhaseEvent, RewriteEvent } from "../core/options.ts";
 import { type Invocation, UsageError } from "./flags.ts";
 
 export interface Observer {
   /** Undefined when nothing was asked for, so that the compiler does not read the clock. */
   readonly observe: ((event: PhaseEvent) => void) | undefined;
+  readonly observeRewrite: ((event: RewriteEvent) => void) | undefined;
   readonly finish: () => void;
 }
 
-export function observerFor({ printAfter, timePasses }: Invocation): Observer {
+export function observerFor({ printAfter, timePasses, options }: Invocation): Observer {
+  const isLimited = options.rewriteLimit !== undefined;
+  let lastRewrite: RewriteEvent | undefined;
   const times = new Map<string, number>();
   const observe = ({ phase, functionName, milliseconds, dump }: PhaseEvent): void => {
     times.set(phase, (times.get(phase) ?? 0) + milliseconds);
@@ -26,8 +29,18 @@ export function observerFor({ printAfter, timePasses }: Invocation): Observer {
       throw new UsageError(`No phase "${unknown}" ran: the phases were ${[...times.keys()].join(", ")}`);
     }
     if (timePasses) console.error("%s", timeTable(times));
+    if (isLimited) console.error("%s", describeRewrite(lastRewrite));
   };
-  return { observe: timePasses || printAfter.length > 0 ? observe : undefined, finish };
+  return {
+    observe: timePasses || printAfter.length > 0 ? observe : undefined,
+    observeRewrite: isLimited ? (event) => lastRewrite = event : undefined,
+    finish,
+  };
+}
+
+function describeRewrite(last: RewriteEvent | undefined): string {
+  if (last === undefined) return "seldag: no rewrite fired";
+  return `seldag: the last rewrite was number ${last.number}: ${last.rule} in ${JSON.stringify(last.functionName)}`;
 }
 
 function timeTable(times: ReadonlyMap<string, number>): string {

@@ -30,6 +30,20 @@ export interface CompileOptions {
   readonly fileName?: string;
   /** Called after each phase of each function. */
   readonly observe?: (event: PhaseEvent) => void;
+  /**
+   * Only so many of the combiner's rewrites fire, counted through the module's functions in order. For
+   * bisecting a miscompile. With this or `observeRewrite`, functions are compiled one at a time.
+   */
+  readonly rewriteLimit?: number;
+  /** Called for each rewrite that fires, in order. */
+  readonly observeRewrite?: (event: RewriteEvent) => void;
+}
+
+export interface RewriteEvent {
+  /** From 1. */
+  readonly number: number;
+  readonly rule: string;
+  readonly functionName: string;
 }
 
 export interface PhaseEvent {

@@ -14,7 +14,7 @@ import { Op } from "../dag/op.ts";
 import type { ValueType } from "../value_type.ts";
 import { type Bindings, compileExpression, nodeAt, pathOf, type UseCounts } from "./evaluate.ts";
 import { compileMatcher, type Entry } from "./matcher.ts";
-import type { Term, Tree } from "./term.ts";
+import type { Term, Tree, Variable } from "./term.ts";
 
 /** Before legalization, or after it. */
 export type Stage = "early" | "late";
@@ -24,15 +24,19 @@ export interface Rule extends Entry {
   readonly to: Term;
   /** Both, unless given. */
   readonly stage?: Stage;
+  /** Later phases rely on it, so no limit on rewrites stops it. */
+  readonly isRequired?: boolean;
 }
 
-export function rule(name: string, match: Term, options: Pick<Rule, "when" | "to" | "priority" | "stage">): Rule {
-  const { when, to, priority, stage } = options;
-  return { name, match, when, to, priority, stage };
+export function rule(name: string, match: Term, options: Omit<Rule, "name" | "match">): Rule {
+  const { when, to, priority, stage, isRequired } = options;
+  return { name, match, when, to, priority, stage, isRequired };
 }
 
 export interface RuleContext extends UseCounts {
   readonly b: DagBuilder;
+  /** A rule leaves its name here once its result is built. */
+  lastRule?: string;
   /** Whether such a node may be made. `from` is its first operand's type. */
   allows(op: Op, type: ValueType, from?: ValueType, attribute?: number): boolean;
 }
@@ -41,7 +45,10 @@ export interface RuleContext extends UseCounts {
 export type Rewriter = (root: Node, context: RuleContext) => Node | undefined;
 
 export function compileRules(rules: readonly Rule[]): Rewriter {
-  const match = compileMatcher(rules, ({ entry, bindings }) => compileResult(entry.to, bindings, (root) => root.type));
+  const match = compileMatcher(rules, ({ entry, bindings }) => ({
+    name: entry.name,
+    result: compileResult(entry.to, bindings, (root) => root.type),
+  }));
   return (root, context) => match(root, context, buildIfAllowed);
 }
 
@@ -53,8 +60,15 @@ interface Result {
   readonly build: (root: Node, context: RuleContext) => Node;
 }
 
-function buildIfAllowed(result: Result, root: Node, context: RuleContext): Node | undefined {
-  return result.isAllowed(root, context) ? result.build(root, context) : undefined;
+function buildIfAllowed(
+  { name, result }: { readonly name: string; readonly result: Result },
+  root: Node,
+  context: RuleContext,
+): Node | undefined {
+  if (!result.isAllowed(root, context)) return undefined;
+  const built = result.build(root, context);
+  context.lastRule = name;
+  return built;
 }
 
 /** Whether an operation's operand must have the operation's own type. In a rule, that holds for a target's own. */
@@ -64,20 +78,20 @@ export function sharesType(op: Op, operand: number): boolean {
   return op < Op.setcc || op >= Op.firstCustom || op === Op.freeze || op >= Op.sextInReg && op <= Op.assertSext;
 }
 
-/** The type that a term has whatever surrounds it. */
-function ownType(term: Term, bindings: Bindings): TypeFinder | undefined {
-  const source = term.kind === "variable" ? term : term.kind === "fragment" ? undefined : term.type;
-  if (source === undefined) {
-    if (term.kind !== "tree") return undefined;
-    return firstType(term.operands.filter((_, i) => sharesType(term.op, i)), bindings);
-  }
-  if ("id" in source) return () => source;
-  const path = pathOf(source, bindings);
-  return (root) => nodeAt(root, path).type;
+/** What gives terms of one type that type, whatever surrounds them: the first variable or `typed` among them. */
+export function typeSource(terms: readonly Term[]): ValueType | Variable | undefined {
+  return terms.map((term) => {
+    if (term.kind === "variable") return term;
+    if (term.kind === "fragment") return undefined;
+    return term.type ?? typeSource(term.kind === "tree" ? term.operands.filter((_, i) => sharesType(term.op, i)) : []);
+  }).find(Boolean);
 }
 
 function firstType(terms: readonly Term[], bindings: Bindings): TypeFinder | undefined {
-  return terms.map((term) => ownType(term, bindings)).find(Boolean);
+  const source = typeSource(terms);
+  if (source === undefined || "id" in source) return source && (() => source);
+  const path = pathOf(source, bindings);
+  return (root) => nodeAt(root, path).type;
 }
 
 function compileResult(term: Term, bindings: Bindings, type: TypeFinder | undefined): Result {

@@ -13,16 +13,14 @@ import type { Simplifier } from "../../core/dag/builder.ts";
 import type { Dag, Node } from "../../core/dag/dag.ts";
 import { OPS } from "../../core/dag/op.ts";
 import { rewrite } from "../../core/dag/rewrite.ts";
-import { compileRules, type Rewriter, type Rule, type Stage } from "../../core/pattern/rule.ts";
+import { compileRules, type Rule, type Stage } from "../../core/pattern/rule.ts";
+import type { Tree } from "../../core/pattern/term.ts";
 import type { Lowering } from "../../core/target.ts";
-import { BRANCH_TRANSFORMS } from "./branches.ts";
-import { CONSTANT_TRANSFORMS, foldOrReorder } from "./constants.ts";
+import { foldOrReorder } from "./constants.ts";
 import { Context, type Transform } from "./context.ts";
-import { DIVISION_TRANSFORMS } from "./division.ts";
-import { LANE_TRANSFORMS } from "./lanes.ts";
-import { LOW_BIT_TRANSFORMS } from "./low_bits.ts";
-import { MEMORY_TRANSFORMS } from "./memory.ts";
+import { metered } from "./meter.ts";
 import { allRules } from "./rules/rules.ts";
+import { TRANSFORMS } from "./transforms.ts";
 
 const DEPTH_LIMIT = 12;
 
@@ -31,30 +29,36 @@ type Repertoire = readonly (readonly Transform["apply"][])[];
 
 const NO_RULES: readonly Rule[] = [];
 
-/** By a target's own rules. */
-const repertoires = { early: new WeakMap<object, Repertoire>(), late: new WeakMap<object, Repertoire>() };
+/** By a target's own rules, and then by stage and whether rewrites are counted. */
+const repertoires = new WeakMap<readonly Rule[], Record<string, Repertoire>>();
 
-function repertoireFor(targetRules: readonly Rule[], stage: Stage): Repertoire {
+function asTransform(rules: readonly Rule[]): Transform {
+  const ops = new Set(rules.map(({ match }) => (match as Tree).op));
+  return { ops: [...ops], apply: compileRules(rules) };
+}
+
+function repertoireFor(targetRules: readonly Rule[], stage: Stage, isMetered: boolean): Repertoire {
   const inStage = (each: { readonly stage?: Stage }): boolean => (each.stage ?? stage) === stage;
-  const rules = [...targetRules, ...allRules()].filter(inStage), rewriter: Rewriter = compileRules(rules);
-  const transforms: Transform[] = [
-    { ops: [...new Set(rules.flatMap(({ match }) => match.kind === "tree" ? [match.op] : []))], apply: rewriter },
-    ...CONSTANT_TRANSFORMS,
-    ...DIVISION_TRANSFORMS,
-    ...MEMORY_TRANSFORMS,
-    ...LOW_BIT_TRANSFORMS,
-    ...LANE_TRANSFORMS,
-    ...BRANCH_TRANSFORMS,
+  const rules = [...targetRules, ...allRules()].filter(inStage);
+  const all = [asTransform(rules), ...Object.values(TRANSFORMS).flat().filter(inStage)];
+  const transforms = !isMetered ? all : [
+    ...all.map(({ ops, apply }, i) => ({ ops, apply: metered(apply, i === 0) })),
+    asTransform(rules.filter(({ isRequired }) => isRequired)),
   ];
   const repertoire = Array.from({ length: OPS.length }, (): Transform["apply"][] => []);
-  for (const { ops, apply } of transforms.filter(inStage)) for (const op of ops) repertoire[op].push(apply);
+  for (const { ops, apply } of transforms) for (const op of ops) repertoire[op].push(apply);
   return repertoire;
 }
 
 export function simplifierFor(lowering: Lowering, stage: Stage): Simplifier {
-  const targetRules = lowering.target.rules ?? NO_RULES, known = repertoires[stage];
-  if (!known.has(targetRules)) known.set(targetRules, repertoireFor(targetRules, stage));
-  const repertoire = known.get(targetRules)!;
+  const { target: { rules = NO_RULES }, options } = lowering;
+  const isMetered = options.rewriteLimit !== undefined || options.observeRewrite !== undefined;
+  if (!repertoires.has(rules)) repertoires.set(rules, {});
+  const repertoire = repertoires.get(rules)![isMetered ? `metered ${stage}` : stage] ??= repertoireFor(
+    rules,
+    stage,
+    isMetered,
+  );
   let context: Context | undefined, depth = 0;
   return (node, b) => {
     if (node.op >= repertoire.length || node.operands.length === 0 || depth === DEPTH_LIMIT) return undefined;

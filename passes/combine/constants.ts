@@ -19,6 +19,9 @@ const SYMBOL_OFFSET_LIMIT = 1 << 20;
 export const CONSTANT_TRANSFORMS: readonly Transform[] = [
   { ops: [Op.add], apply: offsetSymbol },
   { ops: [Op.bitcast], apply: foldBitcast },
+];
+
+export const FLOAT_CONSTANT_TRANSFORMS: readonly Transform[] = [
   { ops: [Op.fdiv], apply: multiplyByReciprocal },
   { ops: [Op.fmul], apply: doubleByAdding },
 ];

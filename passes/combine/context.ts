@@ -21,6 +21,8 @@ export interface Transform {
 }
 
 export class Context implements RuleContext {
+  lastRule = "";
+
   constructor(readonly b: DagBuilder, readonly lowering: Lowering, readonly stage: Stage) {}
 
   /** A node of another block counts as shared, so that no rule drags its work into a loop. */
@@ -42,5 +44,6 @@ export class Context implements RuleContext {
 }
 
 function isListedByOperand(op: Op): boolean {
-  return op === Op.setcc || op === Op.extractElement || op === Op.store || op === Op.truncStore;
+  return op === Op.setcc || op === Op.extractElement || op === Op.store || op === Op.truncStore ||
+    op >= Op.saddOverflow && op <= Op.umulOverflow;
 }

@@ -98,7 +98,11 @@ export function shiftRules(): Rule[] {
         rule(`${Op[op]}-by-zero`, tree(op, [x, ZERO]), { to: x }),
         rule(`${Op[op]}-of-zero`, tree(op, [ZERO, x]), { to: ZERO }),
         // Any value will do for poison, and no instruction encodes such a count.
-        rule(`${Op[op]}-too-far`, tree(op, [x, constant(k)]), { when: e.isFalse(isCount(k)), to: ZERO }),
+        rule(`${Op[op]}-too-far`, tree(op, [x, constant(k)]), {
+          when: e.isFalse(isCount(k)),
+          to: ZERO,
+          isRequired: true,
+        }),
         rule(`${Op[op]}-twice`, twice, {
           when: e.all(areCounts, e.less(total, e.width(x))),
           to: tree(op, [x, constant(total)]),

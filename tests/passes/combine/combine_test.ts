@@ -113,3 +113,21 @@ Deno.test("a target's own rule comes before a shared one, and only for that targ
   });
   assert.deepEqual(doubled, ["add.i32(%0, %0)", "shl.i32(%0, 1)"]);
 });
+
+Deno.test("a byte swap is found among shifts and masks, and nothing else is", () => {
+  const dice = new Dice(2);
+  for (let round = 0; round < 300; round++) {
+    const type = dice.pick([i16, i32, i64]), size = type.bits / 8, spoiled = round % 2 ? dice.below(size) : -1;
+    const down = dice.pick([Op.lshr, Op.ashr]), slip = dice.pick([1, 8]);
+    const [before, after] = [openBuilder(), early()].map((b) => {
+      const value = b.parameter(0, type);
+      return Array.from({ length: size }, (_, i) => {
+        const byte = b.binary(Op.and, b.binary(down, value, i === spoiled ? i * 8 ^ slip : i * 8), 255);
+        return b.binary(Op.shl, byte, type.bits - 8 - i * 8);
+      }).reduce((all, byte) => b.binary(Op.or, all, byte));
+    });
+    if (spoiled < 0) assert.equal(show(after), `bswap.${type.name}(%0)`);
+    const value = dice.bits(type.bits);
+    assert.equal(valueOf(after, () => value), valueOf(before, () => value), show(after));
+  }
+});
