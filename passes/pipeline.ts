@@ -11,6 +11,7 @@ import { verifyBody } from "../core/ir/verify.ts";
 import type { CompileOptions } from "../core/options.ts";
 import { attempt, type Refusal } from "../core/refusal.ts";
 import type { Lowering, Target } from "../core/target.ts";
+import { addAddressRecipes } from "./allocate/address_recipes.ts";
 import { allocate } from "./allocate/allocate.ts";
 import { buildDag } from "./build/build.ts";
 import { callsReturnTwice } from "./build/calls.ts";
@@ -49,7 +50,7 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
     phase("combine", (dag) => combine(dag, lowering, "late"), LEGAL_DAG),
     phase("select", (dag) => select(dag, selection), SELECTION),
     phase("schedule", schedule, CODE),
-    phase("reuse", reuseResults, CODE),
+    phase("reuse", (code) => addAddressRecipes(reuseResults(code, lowering), machine.frame), CODE),
     phase("allocate", (before) => ({
       before,
       allocation: allocate(

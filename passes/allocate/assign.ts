@@ -27,7 +27,8 @@ export function assignRegisters(bundles: readonly Bundle[], timeline: Timeline, 
   const placer = new Placer(timeline, banks), regions = new RegionSplitter(placer);
   const wholes = bundles.map((bundle) => newPiece(bundle, bundle.segments, bundle.sites, 0));
   for (const piece of wholes.filter(hasFixedSite).sort((a, b) => b.weight - a.weight)) {
-    const free = placer.freeFor(piece) & ~banks.unsaved(piece.bundle.bank);
+    const { bank } = piece.bundle;
+    const free = (placer.freeFor(piece) | banks.occupancy(bank).takenOnlyBy(piece)) & ~banks.unsaved(bank);
     const register = free === 0 ? NO_REGISTER : placer.hinted(piece, free);
     if (register !== NO_REGISTER) placer.place(piece, register);
   }

@@ -8,7 +8,7 @@
 
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { PointMasks } from "./point_masks.ts";
-import type { Piece, Segment } from "./ranges.ts";
+import { MOVED_USE, type Piece, type Segment, type Site } from "./ranges.ts";
 import type { Point } from "./timeline.ts";
 
 export class Occupancy {
@@ -47,7 +47,33 @@ export class Occupancy {
 
   vacate(piece: Piece): void {
     for (const { from, to } of piece.segments) this.busy.remove(from, to, 1 << piece.register);
+    for (const site of piece.sites) {
+      if (isFixedUse(site, piece.register)) this.busy.add(site.to, site.to + 1, 1 << piece.register);
+    }
     piece.register = NO_REGISTER;
+  }
+
+  /**
+   * The register of the piece's first fixed use, as a mask, if only such uses take it while the piece lives.
+   * They leave it unchanged, so a count can stay where a shift wants it.
+   */
+  takenOnlyBy({ segments, sites, mask: allowed }: Piece): number {
+    let next = 0;
+    while (next < sites.length && (sites[next].kind !== MOVED_USE || sites[next].fixed === NO_REGISTER)) next++;
+    if (next === sites.length) return 0;
+    const register = sites[next].fixed, mask = 1 << register & allowed;
+    for (let i = 0; i < segments.length && mask !== 0; i++) {
+      const { from, to } = segments[i];
+      for (
+        let point = this.busy.firstSet(from, to, mask);
+        point < to;
+        point = this.busy.firstSet(point + 1, to, mask)
+      ) {
+        while (next < sites.length && (sites[next].to < point || !isFixedUse(sites[next], register))) next++;
+        if (next === sites.length || sites[next].to !== point || (this.fixed.at(point + 1) & mask) !== 0) return 0;
+      }
+    }
+    return mask;
   }
 
   /**
@@ -79,4 +105,9 @@ export class Occupancy {
       for (let point = from; point < to; point++) row[point] = tenant;
     }
   }
+}
+
+/** Its instruction then holds the register at the point where the site ends. */
+function isFixedUse({ kind, fixed }: Site, register: Register): boolean {
+  return kind === MOVED_USE && fixed === register;
 }

@@ -4,7 +4,7 @@
  * A move is made once nothing still reads its destination. What is left forms cycles, each broken through
  * a free register or else a spare slot. A move into a slot from anywhere but a register goes through a
  * free register, or one that is borrowed and given back. A register that is known to hold a value already
- * does not fetch it again.
+ * does not fetch it again, and others copy it from there instead of loading it.
  *
  * Requires: moves to the same destination bring the same value.
  *
@@ -174,6 +174,8 @@ export class MoveWriter {
       output.push({ form: store, operands: [from, NO_REGISTER, NO_REGISTER, this.addressOf(to)], position });
       return;
     }
+    const holder = from >= FIRST_SLOT && value !== undefined ? this.holdings.indexOf(value, to & ~31) : NO_REGISTER;
+    if (holder >> 5 === to >> 5) from = holder;
     this.holdings[to] = value;
     if (from === RECIPE) {
       const { form } = value!.recipe!, operands = value!.recipe!.operands.slice();

@@ -16,7 +16,7 @@ import type { Node } from "../../core/dag/dag.ts";
 import { type Alloca, type Body, type Instruction, terminatorOf } from "../../core/ir/instruction.ts";
 import { LIMITS } from "../../core/ir/limits.ts";
 import type { Value } from "../../core/ir/value.ts";
-import { optimizes } from "../optimizes.ts";
+import { optimizes } from "../../core/target.ts";
 import { calleeOf, callsReturnTwice } from "./calls.ts";
 import { tierOf } from "./stack_protector.ts";
 import { isUndefined, type Values } from "./values.ts";

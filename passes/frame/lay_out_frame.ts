@@ -9,8 +9,7 @@
  */
 
 import { type Code, type Displacement, type Instruction, type MachineBlock, NO_SLOT } from "../../core/machine/code.ts";
-import type { Lowering } from "../../core/target.ts";
-import { optimizes } from "../optimizes.ts";
+import { type Lowering, optimizes } from "../../core/target.ts";
 import { isDirective } from "../place/exits.ts";
 import { planFrame, type SlotAddress } from "./plan.ts";
 import { shareReturns } from "./share_returns.ts";

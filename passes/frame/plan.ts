@@ -2,7 +2,8 @@
  * Decides what a frame saves and where each slot lies.
  *
  * Outgoing arguments come first, at the stack pointer. Locals and spills follow in order of uses for
- * each byte, so the busy ones get short offsets. A slot that nothing names takes no room.
+ * each byte, so the busy ones get short offsets; where the frame pointer is the cheaper base, the
+ * busiest go next to that instead. A slot that nothing names takes no room.
  *
  * @module
  */
@@ -52,7 +53,13 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
   const density = (slot: number): number => heat[slot] / (slots[slot].size || 1);
   locals.sort((a, b) => density(b) - density(a));
   // Whichever register addresses the locals should have the busy ones next to it.
+  const reach = hasFramePointer && !realign ? machine.frame.shortReach : undefined;
   if (isDynamic && !realign) locals.reverse();
+  else if (reach) {
+    let count = 0, room = reach - saveBytes;
+    while (count < locals.length && (room -= slots[locals[count]].size) >= 0) count++;
+    locals.push(...locals.splice(0, count).reverse());
+  }
   locals.sort((a, b) => (slots[a].tier ?? 0) - (slots[b].tier ?? 0));
 
   const heights = new Array<number>(slots.length);
@@ -81,11 +88,14 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
     const { kind, offset } = slots[slot];
     if (kind === "outgoing") return { base: stackPointer, offset };
     if (kind === "incoming") {
-      return isDynamic || realign
+      return isDynamic || realign || reach
         ? { base: framePointer, offset: pointerDepth + offset }
         : { base: stackPointer, offset: depth - sunk + offset };
     }
-    if (isDynamic && !realign) return { base: framePointer, offset: pointerDepth - depth + heights[slot] };
+    const below = pointerDepth - depth + heights[slot];
+    if (isDynamic ? !realign : reach && (below >= -reach || heights[slot] - sunk >= reach)) {
+      return { base: framePointer, offset: below };
+    }
     return { base: isDynamic ? basePointer : stackPointer, offset: heights[slot] - sunk };
   };
   const addresses = new Array<SlotAddress>(slots.length);
@@ -112,8 +122,8 @@ function survey(code: Code): { readonly written: readonly number[]; readonly hea
         if (kind === "def" || kind === "earlyDef") {
           written[bankOf(operands[k] as Register)] |= 1 << (operands[k] as Register);
         } else if (kind === "displacement" && (operands[k] as Displacement).slot !== NO_SLOT) {
-          // A short offset saves bytes even where the code never runs.
-          heat[(operands[k] as Displacement).slot] += 1 + frequency;
+          // A short offset saves bytes, so how often the code runs counts for little.
+          heat[(operands[k] as Displacement).slot] += 4 + Math.min(frequency, 4);
         }
       }
       if (clobbers === undefined || form.control === "return") continue;

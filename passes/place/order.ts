@@ -18,7 +18,7 @@ import { findColdBlocks } from "./cold.ts";
 import { controlOf } from "./exits.ts";
 
 /** A taken branch costs 1. A jump is taken too, and is an instruction more. */
-const JUMP_COST = 2;
+export const JUMP_COST = 2;
 
 interface Link {
   readonly from: number;
@@ -112,7 +112,7 @@ function cheapestBottom(
 }
 
 /** The cost of the branches and jumps that leave the block, if `next` follows it. */
-function exitCost(block: MachineBlock, next: number): number {
+export function exitCost(block: MachineBlock, next: number): number {
   const { edges, frequency } = block, control = controlOf(block);
   if (control === "indirect" || edges.length === 0) return 0;
   if (control !== "branch") return edges[0].target === next ? 0 : frequency * JUMP_COST;

@@ -12,9 +12,8 @@ import type { Code, Instruction, MachineBlock, MachineEdge } from "../../core/ma
 import type { OperandSpec } from "../../core/machine/form.ts";
 import type { Branching } from "../../core/machine/machine.ts";
 import { NO_POSITION } from "../../core/refusal.ts";
-import type { Lowering } from "../../core/target.ts";
-import { optimizes } from "../optimizes.ts";
-import { copyReturns } from "./copy_returns.ts";
+import { type Lowering, optimizes } from "../../core/target.ts";
+import { copyTails } from "./copy_tails.ts";
 import { describeFrames } from "./describe_frames.ts";
 import { controlOf, invertBranch, onwardEdge, retarget, withExits } from "./exits.ts";
 import { forwardEmptyBlocks } from "./forward.ts";
@@ -25,7 +24,7 @@ import { relaxBranches } from "./relax.ts";
 export function placeBlocks(code: Code, lowering: Lowering): Code {
   const { branching } = lowering.target.machine;
   const blocks = forwardEmptyBlocks(optimizes(lowering) ? mergeTails(code.blocks) : code.blocks);
-  const order = copyReturns(blocks, orderBlocks(blocks));
+  const order = copyTails(blocks, orderBlocks(blocks), optimizes(lowering));
   order.forEach((index, place) => blocks[index] = orient(blocks[index], order[place + 1], branching));
   return describeFrames(renumber(code, blocks, relaxBranches(blocks, order, lowering), branching));
 }

@@ -168,5 +168,6 @@ export const FRAME: FrameLowering = {
   prologue,
   epilogue,
   forget,
+  takesAddress: (form) => form === ADDRESS_OF,
   finish,
 };

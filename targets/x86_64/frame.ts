@@ -48,6 +48,8 @@ export const FRAME: FrameLowering = {
   prologue,
   epilogue,
   forget,
+  shortReach: 128,
+  takesAddress: ({ syntax }) => syntax.startsWith("leaq "),
   redZone: { bytes: 128, isUsedBy: ({ syntax }) => /%rsp|push|call/.test(syntax) },
   finish,
 };

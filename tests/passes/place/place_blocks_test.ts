@@ -28,29 +28,38 @@ interface Sketch {
   /** Of the first of two edges. */
   chance?: number;
   frequency?: number;
+  /** What its marks say, if not its number. Blocks that agree have tails to merge. */
+  text?: number;
+  loopDepth?: number;
 }
 
 function codeOf(sketches: Sketch[]): Code {
-  const blocks = sketches.map(({ to, marks = 4, chance = 0.5, frequency = 1 }, index): MachineBlock => {
-    const exit = [RETURN, undefined, IF, TABLE][to.length];
-    const instructions: Instruction[] = Array(marks).fill({ form: MARK, operands: [BigInt(index)], position: 0 });
-    if (exit) instructions.push({ form: exit, operands: exit === IF ? [-1] : [], position: 0 });
-    const edges = to.map((target, i) => ({
-      target,
-      arguments: [],
-      probability: to.length === 2 ? [chance, 1 - chance][i] : 1 / to.length,
-    }));
-    return {
-      parameters: [],
-      instructions,
-      edges,
-      frequency,
-      loopDepth: 0,
-      label: undefined,
-      unwinds: false,
-      landingPad: undefined,
-    };
-  });
+  const blocks = sketches.map(
+    ({ to, marks = 4, chance = 0.5, frequency = 1, text, loopDepth = 0 }, index): MachineBlock => {
+      const exit = [RETURN, undefined, IF, TABLE][to.length];
+      const instructions: Instruction[] = Array(marks).fill({
+        form: MARK,
+        operands: [BigInt(text ?? index)],
+        position: 0,
+      });
+      if (exit) instructions.push({ form: exit, operands: exit === IF ? [-1] : [], position: 0 });
+      const edges = to.map((target, i) => ({
+        target,
+        arguments: [],
+        probability: to.length === 2 ? [chance, 1 - chance][i] : 1 / to.length,
+      }));
+      return {
+        parameters: [],
+        instructions,
+        edges,
+        frequency,
+        loopDepth,
+        label: undefined,
+        unwinds: false,
+        landingPad: undefined,
+      };
+    },
+  );
   return { blocks, virtuals: [], slots: [], tables: [] };
 }
 
@@ -80,9 +89,11 @@ const graphs = fc.integer({ min: 2, max: 24 }).chain((count) =>
   fc.array(
     fc.record({
       to: fc.array(fc.integer({ min: 1, max: count - 1 }), { maxLength: 3 }),
-      marks: fc.nat(3),
+      marks: fc.nat(4),
+      text: fc.constantFrom(undefined, 0, 1),
+      loopDepth: fc.nat(1),
       chance: fc.constantFrom(0.001, 0.3, 0.5, 0.97),
-      frequency: fc.integer({ min: 1, max: 50 }),
+      frequency: fc.constantFrom(0.01, 0.1, 1, 7, 50),
     }),
     { minLength: count, maxLength: count },
   )
@@ -162,4 +173,34 @@ nativeTest("a test of one bit branches over more code than its instruction reach
     }`;
   const c = `int far(int *); int main() { int last, count = far(&last); __builtin_printf("%d %d", count, last); }`;
   assert.equal(await machine.run(ir, { c }), "8 5");
+});
+
+const sizeOf = (sketches: Sketch[]) =>
+  placeBlocks(codeOf(sketches), lowering).blocks.flatMap(({ instructions }) => instructions)
+    .filter(({ form }) => form === MARK).length;
+
+Deno.test("a repeated region folds up from its end, unless it is the busy part of a loop", () => {
+  const twins = (frequency: number): Sketch[] => [
+    { to: [1], marks: 0 },
+    ...[
+      { to: [2, 4, 6], marks: 0, frequency: 100 },
+      { to: [3, 6], text: 1, frequency },
+      { to: [6], text: 2, frequency },
+      { to: [5, 6], text: 1, frequency },
+      { to: [6], text: 2, frequency },
+      { to: [1, 7], marks: 0, frequency: 100 },
+    ].map((sketch) => ({ ...sketch, loopDepth: 1 })),
+    { to: [], marks: 0 },
+  ];
+  assert.deepEqual([0.5, 45].map((frequency) => sizeOf(twins(frequency))), [8, 16]);
+});
+
+Deno.test("the test at the bottom of a loop is copied in place of a jump to it", () => {
+  const loop: Sketch[] = [
+    { to: [2, 3], frequency: 32 },
+    { to: [4], frequency: 16 },
+    { to: [4], frequency: 16 },
+    { to: [1, 5], chance: 0.97, frequency: 32, marks: 1 },
+  ];
+  assert.equal(sizeOf([{ to: [1] }, ...loop.map((sketch) => ({ ...sketch, loopDepth: 1 })), { to: [] }]), 22);
 });
