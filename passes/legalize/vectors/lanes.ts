@@ -77,16 +77,26 @@ function refit(v: Vectors, picks: readonly (Pick | undefined)[], { lanes }: Valu
   });
 }
 
-/** One piece from lanes of others, merging in one source at a time. */
+/** One piece from lanes of others, merged in pairs. */
 function gather(v: Vectors, picks: readonly (Pick | undefined)[]): Node | undefined {
   const sources = [...new Set(picks.flatMap((pick) => pick ? [pick.source] : []))], [first, second = first] = sources;
   if (picks.every((pick, i) => !pick || pick.source === first && pick.lane === i)) return first;
-  const indexOf = (pick: Pick | undefined): number =>
-    pick?.source === first ? pick.lane : pick?.source === second ? pick.lane + picks.length : -1;
-  const indices = picks.map(indexOf), merged = v.shuffle(first, second, indices);
-  return sources.length <= 2
-    ? merged
-    : gather(v, picks.map((pick, lane) => indices[lane] < 0 ? pick : { source: merged, lane }));
+  if (sources.length <= 2) {
+    return v.shuffle(
+      first,
+      second,
+      picks.map((pick) => !pick ? -1 : pick.lane + (pick.source === first ? 0 : picks.length)),
+    );
+  }
+  const early = new Set(sources.slice(0, nextPowerOfTwo(sources.length) / 2));
+  const merged = (isEarly: boolean): (Pick | undefined)[] => {
+    const own = picks.map((pick) => pick && early.has(pick.source) === isEarly ? pick : undefined);
+    if (!isEarly && sources.length === early.size + 1) return own;
+    const source = gather(v, own)!;
+    return own.map((pick, lane) => pick && { source, lane });
+  };
+  const front = merged(true), back = merged(false);
+  return gather(v, front.map((pick, lane) => pick ?? back[lane]));
 }
 
 /** Folds halves together until the target can take over. */

@@ -98,9 +98,14 @@ export function lowerIntegerCompare({ type, operands: [x, y], attribute }: Node,
     const byLow = b.binary(Op.and, permuted(site, same, [1, 1, 3, 3]), permuted(site, greater, [0, 0, 2, 2]));
     return viewAs(b, type, b.binary(Op.or, permuted(site, greater, [1, 1, 3, 3]), byLow));
   }
+  const hasMinimum = bits === 8 || bits < 64 && has("sse4.1"), bound = constantOf(y);
+  if (bound !== undefined && (hasMinimum || bits === 16)) {
+    if (attribute === Condition.ult && bound !== 0n) return compare(Condition.ule, x, b.constant(type, bound - 1n));
+    if (attribute === Condition.ugt && bound !== -1n) return compare(Condition.uge, x, b.constant(type, bound + 1n));
+  }
   if (attribute !== Condition.ne && !isSignedCondition(attribute) && holdsWhen(attribute, "equal")) {
     const [small, large] = attribute === Condition.ule ? [x, y] : [y, x];
-    if (bits === 8 || bits < 64 && has("sse4.1")) return compare(Condition.eq, b.binary(Op.umin, small, large), small);
+    if (hasMinimum) return compare(Condition.eq, b.binary(Op.umin, small, large), small);
     if (bits === 16) return compare(Condition.eq, b.binary(Op.usubSat, small, large), b.constant(type, 0));
   }
   if (attribute === Condition.ne || holdsWhen(attribute, "equal")) {

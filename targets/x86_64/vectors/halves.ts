@@ -9,11 +9,7 @@ import { constantLanes, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { ValueType } from "../../../core/value_type.ts";
 import { HALF, JOIN, WIDEN } from "./ops.ts";
-import { narrow, type Site, viewAs } from "./types.ts";
-
-function unviewed(value: Node): Node {
-  return value.op === Op.bitcast && value.operands[0].type.lanes ? value.operands[0] : value;
-}
+import { narrow, type Site, unviewed, viewAs } from "./types.ts";
 
 /** Whether both halves are at hand without an instruction. */
 export function isJoined(value: Node): boolean {

@@ -5,7 +5,7 @@
  * @module
  */
 
-import { lowMask } from "../../../core/bits.ts";
+import { lowMask, nextPowerOfTwo } from "../../../core/bits.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { signBits, unsignedBits } from "../../../core/dag/known_bits.ts";
@@ -27,8 +27,15 @@ export function idioms(has: Has): Idiom[][] {
   const isProduct = ({ op }: Node): boolean => op === Op.mul;
   return [
     [
-      idiom([Op.trunc], both, (node, site) => average(node, site) ?? highProduct(node, site) ?? truncate(node, site)),
+      idiom(
+        [Op.trunc],
+        both,
+        (node, site) =>
+          average(node, site) ?? highProduct(node, site) ?? inNarrowLanes(node, site) ?? truncate(node, site),
+      ),
       idiom([Op.add], (node) => node.type.bits === 32 && both(node) && node.operands.every(isProduct), sumOfProducts),
+      idiom([Op.insertElement], ({ type }) => hasPieces(type) && type.lanes <= 16, asBuild),
+      idiom([Op.select], (node) => node.operands[0].type.lanes > 0 && hasPieces(node.type), maskedUpdate),
       idiom([Op.abs], (node) => both(node) && node.operands[0].op === Op.sub, distance),
       idiom([Op.reduce], ({ attribute, operands }) => attribute === Op.add && hasPieces(operands[0].type), sumOfBytes),
       idiom([Op.shl, Op.lshr, Op.ashr], (node) => both(node) && node.operands[1].op === Op.splat, shiftAll),
@@ -62,6 +69,61 @@ function allUnextended(
 ): Node[] | undefined {
   const sources = values.map((value) => unextended(b, value, element, isSigned));
   return sources.every((source) => source !== undefined) ? sources : undefined;
+}
+
+function fitsSigned(value: Node, bits: number): boolean {
+  return signBits(value) > value.type.bits - bits || unsignedBits(value) < bits;
+}
+
+/** The low bits of these depend only on their operands' low bits. */
+const MODULAR = [Op.add, Op.sub, Op.mul, Op.and, Op.or, Op.xor], MODULAR_DEPTH = 4;
+
+/** Computes in the narrowest lanes that hold the bits which a truncation keeps, perhaps after a shift. */
+function inNarrowLanes({ type, operands: [value] }: Node, { b }: Site): Node | undefined {
+  const count = value.op === Op.lshr || value.op === Op.ashr ? constantOf(value.operands[1]) ?? -1n : 0n;
+  const bits = nextPowerOfTwo(type.bits + Number(count)), source = count === 0n ? value : value.operands[0];
+  if (count < 0n || bits >= value.type.bits || !MODULAR.includes(source.op)) return undefined;
+  const narrower = withElement(type, integer(Math.max(bits, 16)));
+  if (narrower === value.type) return undefined;
+  const low = (node: Node, depth: number): Node | undefined => {
+    const { op, operands: [x, y] } = node, lanes = constantLanes(node);
+    if (lanes) return b.vectorConstant(narrower, lanes);
+    if (op === Op.splat) return b.node(op, narrower, [b.resize(x, narrower.element)]);
+    if (op === Op.zext || op === Op.sext) return x.type.bits <= narrower.bits ? b.resize(x, narrower, op) : undefined;
+    const isModular = MODULAR.includes(op) || op === Op.shl && (constantOf(y) ?? 64n) < narrower.bits;
+    if (!isModular || depth === 0 || b.usesOf(node) > 1) return undefined;
+    const left = low(x, depth - 1), right = left && low(y, depth - 1);
+    return right && b.binary(op, left, right);
+  };
+  const result = low(source, MODULAR_DEPTH);
+  if (result) return b.resize(count === 0n ? result : b.binary(Op.lshr, result, count), type);
+  // A 64-bit product costs far more than truncating its factors.
+  const isLongProduct = count === 0n && source.op === Op.mul && source.type.bits === 64 && b.usesOf(source) === 1;
+  return isLongProduct ? b.node(Op.mul, type, source.operands.map((factor) => b.resize(factor, type))) : undefined;
+}
+
+/** Inserts that have a vector to themselves make it at once, which needs fewer shuffles. */
+function asBuild({ type, operands: [vector, scalar, index] }: Node, { b }: Site): Node | undefined {
+  const lane = Number(constantOf(index) ?? -1), isFresh = vector.op === Op.undef;
+  if (lane < 0 || lane >= type.lanes || !isFresh && (vector.op !== Op.buildVector || b.usesOf(vector) > 1)) {
+    return undefined;
+  }
+  const lanes = isFresh ? listOf(type.lanes, () => b.leaf(Op.undef, type.element)) : vector.operands;
+  return b.node(Op.buildVector, type, lanes.with(lane, scalar));
+}
+
+/** Masking an operand is cheaper than choosing between the old value and the new. */
+function maskedUpdate({ type, operands: [condition, yes, no] }: Node, { b }: Site): Node | undefined {
+  const changeOf = (updated: Node, old: Node): Node | undefined => {
+    const { op, operands: [x, y] } = updated, commutes = op === Op.add || op === Op.or || op === Op.xor;
+    if (!commutes && op !== Op.sub || b.usesOf(updated) > 1) return undefined;
+    return x === old ? y : commutes && y === old ? x : undefined;
+  };
+  const ifYes = changeOf(yes, no), ifNo = changeOf(no, yes), change = ifYes ?? ifNo;
+  if (!change) return undefined;
+  const zero = b.constant(type, 0);
+  const masked = b.node(Op.select, type, ifYes ? [condition, change, zero] : [condition, zero, change]);
+  return ifYes ? b.binary(yes.op, no, masked) : b.binary(no.op, yes, masked);
 }
 
 /** `(x + y + 1) >> 1`. */
@@ -100,7 +162,7 @@ function truncate(node: Node, site: Site): Node | undefined {
   const unsigned = packsUnsigned ? unclamped(value, 0n, most) ?? fitsUnsigned : undefined;
   if (unsigned) return pack(b, sse.PACK_UNSIGNED, unsigned, bits);
   const signed = unclamped(value, ~(most >> 1n), most >> 1n) ??
-    (signBits(value) > value.type.bits - bits ? value : undefined);
+    (fitsSigned(value, bits) ? value : undefined);
   if (signed) return pack(b, sse.PACK_SIGNED, signed, bits);
   if (has("ssse3") && !isWide(value.type)) return keepLowParts(node, site);
   if (packsUnsigned) return pack(b, sse.PACK_UNSIGNED, b.binary(Op.and, value, most), bits);
@@ -136,7 +198,7 @@ function sumOfProducts({ type, operands }: Node, site: Site): Node | undefined {
 }
 
 function narrowProduct({ type, operands }: Node, site: Site): Node | undefined {
-  const { b, has } = site, areSigned = operands.every((each) => signBits(each) > type.bits / 2);
+  const { b, has } = site, areSigned = operands.every((each) => fitsSigned(each, type.bits / 2));
   if (type.bits === 64) {
     const areUnsigned = operands.every((each) => unsignedBits(each) <= 32);
     if (!areUnsigned && !(areSigned && has("sse4.1"))) return undefined;

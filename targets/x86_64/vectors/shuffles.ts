@@ -13,7 +13,19 @@ import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i32 } from "../../../core/value_type.ts";
 import * as sse from "./ops.ts";
-import { inLanesOf, isWide, repeating, type Site, v16i8, v4f32, v4i32, v8i16, wide, withLaneBits } from "./types.ts";
+import {
+  inLanesOf,
+  isWide,
+  repeating,
+  type Site,
+  unviewed,
+  v16i8,
+  v4f32,
+  v4i32,
+  v8i16,
+  wide,
+  withLaneBits,
+} from "./types.ts";
 
 /** For each lane, its index in the two sources, or `ANY`. Its length gives the lanes' width. */
 export type Mask = readonly number[];
@@ -31,6 +43,8 @@ export function shuffle(site: Site, first: Node, second: Node, given: Mask): Nod
     return shuffle(site, second, first, mask.map((index) => index === ANY ? ANY : index ^ count));
   }
   if (mask.every((index, lane) => index === ANY || index === lane)) return first;
+  const composed = count <= 4 ? throughPairs(site, first, second, count === 2 ? narrowed(mask) : mask) : undefined;
+  if (composed) return composed;
   const other = usesSecond ? second : first, zeros = usesSecond && constantOf(second) === 0n;
   const wider = count > 2 ? widened(mask, zeros) : undefined;
   if (wider) return shuffle(site, first, other, wider);
@@ -39,6 +53,19 @@ export function shuffle(site: Site, first: Node, second: Node, given: Mask): Nod
     (count <= 4
       ? fourLanes(b, first, other, count === 2 ? narrowed(mask) : mask)
       : narrowLanes(site, first, other, mask));
+}
+
+/** A `shufps` of one source only puts in place what `fourLanes` has gathered, and the next shuffle can do that too. */
+function throughPairs(site: Site, first: Node, second: Node, mask: Mask): Node | undefined {
+  const pairs = [first, second].map(unviewed).map((source) =>
+    source.op === sse.PERMUTE_PAIR && source.operands[0] === source.operands[1] ? source : undefined
+  );
+  if (!pairs[0] && !pairs[1]) return undefined;
+  const composed = mask.map((index) => {
+    const pair = index === ANY ? undefined : pairs[index >> 2];
+    return pair ? index & 4 | pair.attribute >> (index & 3) * 2 & 3 : index;
+  });
+  return shuffle(site, pairs[0]?.operands[0] ?? first, pairs[1]?.operands[0] ?? second, composed);
 }
 
 /** With `zeros`, all lanes of the second source are alike. */
@@ -127,15 +154,19 @@ function lookUp(b: DagBuilder, source: Node, mask: Mask): Node {
 
 /** `shufps` takes each half from one source, so a half that mixes them is gathered beforehand. */
 function fourLanes(b: DagBuilder, first: Node, second: Node, mask: Mask): Node {
-  const source = (index: number): Node => index < 4 ? first : second;
+  const type = isWide(first.type) ? wide(v4f32) : v4f32, source = (index: number): Node => index < 4 ? first : second;
   const pair = (low: Node, high: Node, indices: Mask): Node =>
-    b.node(sse.PERMUTE_PAIR, isWide(first.type) ? wide(v4f32) : v4f32, [low, high], selector(indices));
-  const half = (one: number, two: number): [Node, number, number] =>
-    one === ANY || two === ANY || source(one) === source(two)
-      ? [source(Math.max(one, two)), one, two]
-      : [pair(source(one), source(two), [one, one, two, two]), 0, 2];
+    b.node(sse.PERMUTE_PAIR, type, [low, high], selector(indices));
+  const half = (one: number, two: number): [Node | undefined, number, number] => {
+    if (one === ANY && two === ANY) return [undefined, ANY, ANY];
+    if (one === ANY || two === ANY || source(one) === source(two)) return [source(Math.max(one, two)), one, two];
+    if ((one ^ two) & 2) return [pair(source(one), source(two), [one, one, two, two]), 0, 2];
+    // An unpack serves several such halves, as in a transposition.
+    const place = (index: number): number => (index & 1) * 2 + (index >> 2);
+    return [b.node(one & 2 ? sse.UNPACK_HIGH : sse.UNPACK_LOW, type, [first, second]), place(one), place(two)];
+  };
   const [low, ...lowIndices] = half(mask[0], mask[1]), [high, ...highIndices] = half(mask[2], mask[3]);
-  return pair(low, high, [...lowIndices, ...highIndices]);
+  return pair(low ?? high!, high ?? low!, [...lowIndices, ...highIndices]);
 }
 
 function narrowLanes(site: Site, first: Node, second: Node, mask: Mask): Node {

@@ -41,9 +41,13 @@ export function withLaneBits(type: ValueType, bits: number): ValueType {
   return vector(totalBits(type) / bits, integer(bits));
 }
 
+export function unviewed(value: Node): Node {
+  return value.op === Op.bitcast && value.operands[0].type.lanes ? value.operands[0] : value;
+}
+
 /** The same bits as another of these types. */
 export function viewAs(b: DagBuilder, type: ValueType, value: Node): Node {
-  if (value.op === Op.bitcast && value.operands[0].type.lanes) value = value.operands[0];
+  if (value.type !== type) value = unviewed(value);
   if (value.type === type) return value;
   if (value.op === Op.undef || value.op === Op.constant && value.data === 0n) {
     return b.leaf(value.op, type, 0, value.data);

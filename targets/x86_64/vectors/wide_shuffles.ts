@@ -32,8 +32,11 @@ function asWhole(site: Site, first: Node, second: Node, mask: Mask): Node | unde
   const repeated = repeatedInHalves(mask, constantOf(second) === 0n);
   if (repeated) return shuffle(site, first, second, repeated);
   if (mask.every((index) => index <= 0)) return b.node(BROADCAST, type, [half(b, first, 0)]);
-  if (count > 8 || isJoined(first) && (isJoined(second) || second.op === Op.undef)) return undefined;
-  if (mask.every((index) => index < count)) {
+  if (isJoined(first) && (isJoined(second) || second.op === Op.undef)) return undefined;
+  const isAlone = mask.every((index) => index < count);
+  const exchanged = count > 8 || !isAlone ? withMiddleExchanged(site, first, second, mask) : undefined;
+  if (exchanged || count > 8) return exchanged;
+  if (isAlone) {
     return count === 4
       ? b.node(PERMUTE_QUADS, type, [first], selector(mask))
       : b.node(PERMUTE_BY, type, [repeating(b, type, mask), first]);
@@ -45,6 +48,20 @@ function asWhole(site: Site, first: Node, second: Node, mask: Mask): Node | unde
   };
   if (mask.every((index) => index === ANY || index >= count)) return alone(second, count);
   return blend(b, alone(first, 0), alone(second, count), 32, (count === 4 ? narrowed(mask) : mask).map((i) => i >= 8));
+}
+
+/** Interleaving and its inverse stay within the halves once the two middle quarters have changed places. */
+function withMiddleExchanged(site: Site, first: Node, second: Node, mask: Mask): Node | undefined {
+  const quarter = mask.length / 4;
+  const moved = (lane: number): number => !(lane & quarter) === !(lane & quarter * 2) ? lane : lane ^ quarter * 3;
+  const exchange = (value: Node): Node =>
+    value.op === Op.undef || constantOf(value) === 0n
+      ? value
+      : site.b.node(PERMUTE_QUADS, withLaneBits(value.type, 64), [value], selector([0, 2, 1, 3]));
+  const before = repeatedInHalves(mask.map((_, lane) => mask[moved(lane)]), false);
+  if (before) return exchange(shuffle(site, first, second, before));
+  const after = repeatedInHalves(mask.map((index) => index === ANY ? ANY : moved(index)), false);
+  return after && shuffle(site, exchange(first), exchange(second), after);
 }
 
 /** The mask of one half, if the other's is the same and no lane crosses over. With `zeros`, the second source's may. */

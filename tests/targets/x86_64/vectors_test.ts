@@ -24,6 +24,9 @@ function integerCases(t: string): Case[] {
       `%n = and [T] %b, #${bits - 1}; %r = ${op} [T] %a, %n`,
       `%x = ${op} [T] %a, #1; %y = ${op} [T] %b, #${bits - 1}; %r = add [T] %x, %y`,
     ]),
+    ...["ult", "ugt"].map((cc) =>
+      `%c = icmp ${cc} [T] %a, #100; %x = sub [T] %a, %b; %r = select [i1] %c, [T] %a, [T] %x`
+    ),
     ...["eq", "ule", "ugt", "sge"].map((cc) =>
       `%c = icmp ${cc} [T] %a, %b; %x = xor [T] %a, %b; %r = select [i1] %c, [T] %x, [T] %a`
     ),
@@ -49,6 +52,14 @@ function resizingCases(narrow: string, wide: string): Case[] {
     [narrow, wide, `%c = icmp slt ${n} %a, %b; %r = sext [i1] %c to ${w}`],
     [wide, narrow, `%c = icmp slt ${w} %a, %b; %r = sext [i1] %c to ${n}`],
     [wide, narrow, `%z = add ${w} %a, %b; ${back}`],
+    [wide, narrow, `%z = mul ${w} %a, %b; ${back}`],
+    [
+      narrow,
+      narrow,
+      `${
+        extended("zext", "sext")
+      }; %p = mul ${w} %x, #1234; %q = shl ${w} %y, #3; %s = sub ${w} %p, %q; %z = ashr ${w} %s, #7; ${back}`,
+    ],
     [wide, narrow, clamped(0, top * 2 - 1)],
     [wide, narrow, clamped(-top, top - 1)],
   ];
