@@ -5,7 +5,7 @@
  */
 
 import { castDraft, type Draft } from "../../core/deps.ts";
-import type { Target } from "../../core/target.ts";
+import type { Target, TargetIntrinsic } from "../../core/target.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
@@ -26,6 +26,7 @@ import { loadStackGuard } from "./stack_guard.ts";
 import { SYNTAX } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 import { clearUpperHalves } from "./upper_halves.ts";
+import { vectorIntrinsics } from "./vectors/intrinsics.ts";
 
 let target: Target | undefined;
 
@@ -50,7 +51,7 @@ function build(): Target {
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },
     inlineAssembly: INLINE_ASSEMBLY,
-    intrinsics: INTRINSICS,
+    intrinsics: intrinsics(BASELINE),
     format: ELF,
     selection: selection(forms, BASELINE),
     machine: {
@@ -70,9 +71,14 @@ function build(): Target {
   };
 }
 
+function intrinsics(has: Has): Map<string, TargetIntrinsic> {
+  return new Map([...INTRINSICS ?? [], ...vectorIntrinsics(has)]);
+}
+
 function extend(target: Draft<Target>, has: Has, forms: IntegerForms): void {
   target.legality = castDraft(legality(has));
   target.selection = castDraft(selection(forms, has));
+  target.intrinsics = intrinsics(has);
   Object.assign(target.abi, registerAbi(systemV(has)));
   if (!has("avx")) return;
   const narrow = vexMoves(XMM_MOVES), wide = vexMoves(YMM_MOVES);

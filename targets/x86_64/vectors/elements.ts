@@ -77,7 +77,7 @@ function insertsDirectly(type: ValueType, has: Site["has"]): boolean {
 }
 
 function joinBytes(b: DagBuilder, low: Node, high: Node): Node {
-  if (high.op === Op.undef) return low;
+  if (high.op === Op.undef || constantOf(high) === 0n && constantOf(low) === 0n) return low;
   const shifted = b.binary(Op.shl, b.resize(high, i32), 8);
   return low.op === Op.undef ? shifted : b.binary(Op.or, shifted, b.binary(Op.and, b.resize(low, i32), 0xff));
 }
@@ -103,9 +103,11 @@ export function lowerBuild({ type, operands }: Node, site: Site): Node {
     ? operands
     : maskOf(v8i16, (i) => i * 2).map((i) => joinBytes(b, operands[i], operands[i + 1]));
   // Starting from lane 0, or from zero, cuts the dependence on the register's old value.
-  const start = words[0].op === Op.undef ? b.constant(v8i16, 0) : inLaneZero(b, v8i16, words[0]);
+  const isZero = (word: Node): boolean => word.op === Op.undef || constantOf(word) === 0n;
+  const isCleared = words[0].op === Op.undef || words.some((word) => constantOf(word) === 0n);
+  const start = isCleared ? b.constant(v8i16, 0) : inLaneZero(b, v8i16, words[0]);
   const insert = (vector: Node, word: Node, lane: number): Node =>
-    lane === 0 || word.op === Op.undef ? vector : b.node(INSERT_WORD, v8i16, [vector, word], lane);
+    lane === 0 && !isCleared || isZero(word) ? vector : b.node(INSERT_WORD, v8i16, [vector, word], lane);
   return viewAs(b, type, words.reduce(insert, start));
 }
 

@@ -35,6 +35,11 @@ export function idioms(has: Has): Idiom[][] {
       ),
       idiom([Op.add], (node) => node.type.bits === 32 && both(node) && node.operands.every(isProduct), sumOfProducts),
       idiom([Op.insertElement], ({ type }) => hasPieces(type) && type.lanes <= 16, asBuild),
+      idiom(
+        [Op.zext, Op.sext, Op.uitofp],
+        (node) => node.operands[0].op === Op.buildVector && both(node),
+        buildExtended,
+      ),
       idiom([Op.select], (node) => node.operands[0].type.lanes > 0 && hasPieces(node.type), maskedUpdate),
       idiom([Op.abs], (node) => both(node) && node.operands[0].op === Op.sub, distance),
       idiom([Op.reduce], ({ attribute, operands }) => attribute === Op.add && hasPieces(operands[0].type), sumOfBytes),
@@ -110,6 +115,14 @@ function asBuild({ type, operands: [vector, scalar, index] }: Node, { b }: Site)
   }
   const lanes = isFresh ? listOf(type.lanes, () => b.leaf(Op.undef, type.element)) : vector.operands;
   return b.node(Op.buildVector, type, lanes.with(lane, scalar));
+}
+
+/** Scalars are extended for free as they are loaded, and wider lanes are quicker to fill. */
+function buildExtended({ op, type, operands: [value] }: Node, { b }: Site): Node | undefined {
+  if (value.type.bits > 16 || type.bits !== 32 || type.lanes > 4 || b.usesOf(value) > 1) return undefined;
+  const lanes = value.operands.map((lane) => b.resize(lane, i32, op === Op.sext ? op : Op.zext));
+  const built = b.node(Op.buildVector, withElement(type, i32), lanes);
+  return op === Op.uitofp ? b.node(Op.sitofp, type, [built]) : built;
 }
 
 /** Masking an operand is cheaper than choosing between the old value and the new. */

@@ -12,7 +12,7 @@ import { bitAnd } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { and, not, select, setcc } from "../../../core/pattern/trees.ts";
-import { asInteger, type ValueType } from "../../../core/value_type.ts";
+import { asInteger, i32, type ValueType } from "../../../core/value_type.ts";
 import { MASK_PREDICATES } from "../conditions.ts";
 import type { Has } from "../features.ts";
 import { binary, binaryOfRegisters, shiftByImmediate, unary, unaryWithImmediate } from "../instructions/sse.ts";
@@ -20,6 +20,7 @@ import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
 import { extremes, fusedMultiplyAdds, ROUNDINGS } from "../patterns/float.ts";
 import { a, c, vectorMemory, x, y, z } from "../patterns/operands.ts";
 import { XMM, YMM } from "../registers.ts";
+import { intrinsicPatterns } from "./intrinsics.ts";
 import { byType, movementPatterns, sizeOf } from "./movement_patterns.ts";
 import * as sse from "./ops.ts";
 import { isWide } from "./types.ts";
@@ -91,7 +92,13 @@ function withMemory(type: ValueType, match: (right: Term) => Tree, name: string,
 }
 
 export function vectorPatterns(has: Has): Pattern[] {
-  return [...movementPatterns(has), ...arithmetic(has), ...comparisons(has), ...choices(has)];
+  return [
+    ...movementPatterns(has),
+    ...arithmetic(has),
+    ...comparisons(has),
+    ...choices(has),
+    ...intrinsicPatterns(has),
+  ];
 }
 
 function arithmetic(has: Has): Pattern[] {
@@ -115,7 +122,7 @@ function arithmetic(has: Has): Pattern[] {
     ...SHIFTS.flatMap(([op, names]) =>
       byType(has, names, (type, name) => [
         pattern(
-          typed(type, tree(op, [x, constant(c)])),
+          typed(type, tree(op, [x, typed(i32, constant(c))])),
           emit(shiftByImmediate(name, sizeOf(type)), x, bitAnd(c, 0xff)),
         ),
         pattern(typed(type, tree(op, [x, y])), emit(binaryOfRegisters(name, sizeOf(type), XMM), x, y)),

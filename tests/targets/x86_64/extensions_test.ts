@@ -106,3 +106,46 @@ processorTest("bit manipulation gives what C does", ["haswell"], async (machine,
     int main() { for (int i = 0; i < 6; i++) { long value = values[i]; ${checks.join("\n")} } }`;
   assert.equal(await machine.run(ir.join(""), { c, options: { cpu } }), "");
 });
+
+processorTest("vector intrinsics give what gcc's do", ["haswell"], async (machine, cpu) => {
+  // The wide intrinsic, gcc's name for it, and the lanes of its result and operands.
+  const cases = [
+    "avx2.pmadd.wd madd_epi16 i32 i16 i16",
+    "avx2.psad.bw sad_epu8 i64 i8 i8",
+    "avx2.pavg.w avg_epu16 i16 i16 i16",
+    "avx2.packuswb packus_epi16 i8 i16 i16",
+    "avx2.packusdw packus_epi32 i16 i32 i32",
+    "avx2.pshuf.b shuffle_epi8 i8 i8 i8",
+    "avx2.pmadd.ub.sw maddubs_epi16 i16 i8 i8",
+    "avx2.phadd.d hadd_epi32 i32 i32 i32",
+    "avx2.psrav.d.256 srav_epi32 i32 i32 i32",
+    "avx.min.ps.256 min_ps float float float",
+    "avx.cvt.ps2dq.256 cvtps_epi32 i32 float",
+    "avx2.psrai.w srai_epi16 i16 i16 3",
+    "avx2.psrli.d srli_epi32 i32 i32 257",
+    "avx2.pslli.q slli_epi64 i64 i64 33",
+  ].map((text) => text.split(" "));
+  const typeOf = (lane: string) => Number(lane) ? "i32" : `<${256 / (Number(lane.slice(1)) || 32)} x ${lane}>`;
+  const ir = cases.map(([name, , result, ...operands], i) => {
+    const list = operands.map((lane, k) => `${typeOf(lane)} ${Number(lane) || `%v${k}`}`),
+      head = `${typeOf(result)} @llvm.x86.${name}`;
+    return `declare ${head}(${operands.map(typeOf)})
+      define ${typeOf(result)} @f${i}(${list.filter((each) => each.includes("%"))}) { %r = call ${head}(${list})\nret ${
+      typeOf(result)
+    } %r }\n`;
+  });
+  const checks = cases.map(([, name, , ...operands], i) => {
+    const list = operands.map((lane, k) => Number(lane) || `(__m256${lane === "float" ? "" : "i"})v[${k}]`);
+    return `__m256i f${i}(__m256i, __m256i); r[0] = f${i}(v[0], v[1]), r[1] = (__m256i)_mm256_${name}(${list});
+      if (memcmp(r, r + 1, 32)) puts("${name}");`;
+  });
+  const c = `#include <immintrin.h>
+    int main() { __m256i v[2], r[2]; for (int n = 0; n < 20; n++) {
+      for (int i = 0; i < 64; i++) ((char *)v)[i] = rand() % 3 ? rand() : 0;
+      ${checks.join("\n")} } }`;
+  assert.equal(await machine.run(ir.join(""), { c, options: { cpu }, link: ["-mavx2"] }), "");
+  const wrong =
+    "declare i32 @llvm.x86.sse2.pavg.b(i32)\ndefine void @f() { call i32 @llvm.x86.sse2.pavg.b(i32 0)\nret void }";
+  assert.throws(() => machine.compile(wrong), /wrong type/);
+  assert.throws(() => machine.compile(ir[0]), /llvm.x86.avx2.pmadd.wd/);
+});
