@@ -12,8 +12,8 @@
 import type { Simplifier } from "../../core/dag/builder.ts";
 import type { Dag, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { Walk } from "../../core/dag/walk.ts";
 import { addressOf, distance, isPlainLoad, isPlainStore, mayOverlap } from "../combine/memory/alias.ts";
-import { Walk } from "./walk.ts";
 
 const LOOK_BACK = 32;
 const MOST_BLOCKS_BETWEEN = 12;

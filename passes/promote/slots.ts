@@ -10,13 +10,13 @@ import { type Access, accessAt } from "../../core/access.ts";
 import type { Simplifier } from "../../core/dag/builder.ts";
 import type { Dag, Edge, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { Walk } from "../../core/dag/walk.ts";
 import type { Lowering } from "../../core/target.ts";
 import { integer, storeBytes } from "../../core/value_type.ts";
 import { assemble, type Fragment } from "./fragments.ts";
 import { findJoins, type Lists } from "./joins.ts";
 import { partition, type Variables } from "./partition.ts";
 import { NOWHERE, type Survey, surveySlots } from "./survey.ts";
-import { Walk } from "./walk.ts";
 
 /** Gives `dag` itself if no slot can move. */
 export function promoteSlots(dag: Dag, lowering: Lowering, simplify?: Simplifier, survey = surveySlots(dag)): Dag {

@@ -13,6 +13,7 @@ import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { doWhile, ifElse } from "../../../core/dag/structured.ts";
 import type { Call } from "../../../core/ir/instruction.ts";
+import { allowsAlignment } from "../../../core/legality.ts";
 import { callRuntime } from "../../../core/runtime_call.ts";
 import type { Lowering } from "../../../core/target.ts";
 import { i32, i8, integer, storeBytes, type ValueType, vector } from "../../../core/value_type.ts";
@@ -22,7 +23,8 @@ import type { Values } from "../values.ts";
 import { argument, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
 
 /** A copy holds all its pieces in registers at once. */
-const MOST_PIECES = 8;
+const MOST_COPIED = 8;
+const MOST_FILLED = 16;
 
 interface Place {
   readonly address: Node;
@@ -48,7 +50,8 @@ export function blockIntrinsics(): IntrinsicTable {
 function copy(helper: string | undefined): Intrinsic {
   return ["void ptr ptr size i1", (values, call) => {
     const { b, lowering } = values, to = placeOf(values, call, 0), from = placeOf(values, call, 1);
-    const size = b.resize(argument(values, call, 2), lowering.pointer), bytes = shortSize(size, lowering);
+    const size = b.resize(argument(values, call, 2), lowering.pointer),
+      bytes = shortSize(size, MOST_COPIED, weaker(to, from), lowering);
     if (bytes !== undefined) copyInline(values, to, from, bytes);
     else if (helper) callRuntime(b, lowering, helper, [to.address, from.address, size], []);
     else {storeEachByte(b, to, size, (index) =>
@@ -60,7 +63,8 @@ function copy(helper: string | undefined): Intrinsic {
 function fill(helper: string | undefined): Intrinsic {
   return ["void ptr i8 size i1", (values, call) => {
     const { b, lowering } = values, to = placeOf(values, call, 0), byte = argument(values, call, 1);
-    const size = b.resize(argument(values, call, 2), lowering.pointer), bytes = shortSize(size, lowering);
+    const size = b.resize(argument(values, call, 2), lowering.pointer),
+      bytes = shortSize(size, MOST_FILLED, to.access, lowering);
     if (bytes !== undefined) {
       for (const { type, offset } of cut(bytes, to.access, lowering)) {
         b.store(repeat(b, byte, type), b.offset(to.address, offset), accessAt(to.access, offset));
@@ -73,7 +77,7 @@ function fill(helper: string | undefined): Intrinsic {
 
 /** Reads everything before it writes, so the two places may overlap. */
 export function copyInline({ b, lowering }: Values, to: Place, from: Place, bytes: number): void {
-  const pieces = cut(bytes, to.access, lowering);
+  const pieces = cut(bytes, weaker(to, from), lowering);
   const loaded = pieces.map(({ type, offset }) =>
     b.load(type, b.offset(from.address, offset), accessAt(from.access, offset))
   );
@@ -88,21 +92,34 @@ function placeOf(values: Values, call: Call, index: number): Place {
   };
 }
 
-function widestPiece(lowering: Lowering): ValueType {
+/** The widest type in which to move bytes. */
+export function widestMove(lowering: Lowering): ValueType {
   const bytes = vector(16, i8), allowsVectors = !lowering.function.signature.attributes.has("noimplicitfloat");
   return allowsVectors && lowering.target.legality.classes.has(bytes) ? bytes : lowering.pointer;
 }
 
-function shortSize(size: Node, lowering: Lowering): number | undefined {
-  const bytes = constantOf(size) ?? -1n;
-  return bytes >= 0n && bytes <= MOST_PIECES * storeBytes(widestPiece(lowering)) ? Number(bytes) : undefined;
+/** The access that is less aligned. */
+function weaker(one: Place, other: Place): Access {
+  return one.access.align <= other.access.align ? one.access : other.access;
 }
 
-function cut(bytes: number, { volatile }: Access, lowering: Lowering): Piece[] {
-  const widest = widestPiece(lowering), pieces: Piece[] = [];
+function widestPiece({ align }: Access, lowering: Lowering): ValueType {
+  const widest = widestMove(lowering);
+  if (allowsAlignment(lowering.target.legality, storeBytes(widest), align)) return widest;
+  return integer(Math.min(align * 8, lowering.pointer.bits));
+}
+
+function shortSize(size: Node, mostPieces: number, access: Access, lowering: Lowering): number | undefined {
+  const bytes = constantOf(size) ?? -1n;
+  return bytes >= 0n && bytes <= mostPieces * storeBytes(widestPiece(access, lowering)) ? Number(bytes) : undefined;
+}
+
+function cut(bytes: number, access: Access, lowering: Lowering): Piece[] {
+  const widest = widestPiece(access, lowering), pieces: Piece[] = [];
+  const mayOverlap = !access.volatile && !lowering.target.legality.needsAlignment;
   for (let done = 0; done < bytes;) {
     const left = bytes - done, covering = nextPowerOfTwo(left);
-    const wanted = covering === left || !volatile && covering <= bytes ? covering : covering / 2;
+    const wanted = covering === left || mayOverlap && covering <= bytes ? covering : covering / 2;
     const type = wanted >= storeBytes(widest) ? widest : integer(Math.min(wanted * 8, lowering.pointer.bits));
     pieces.push({ type, offset: Math.min(done, bytes - storeBytes(type)) });
     done += storeBytes(type);

@@ -18,7 +18,10 @@ import { totalBits } from "../../../core/value_type.ts";
 /** Offsets stay this small, so that they cannot wrap around even a 16-bit address space. */
 const FARTHEST = 1n << 14n;
 
-export function isStore(op: Op): boolean {
+/** How many effects a transform looks past. */
+export const LOOK_BACK = 8;
+
+function isStore(op: Op): boolean {
   return op === Op.store || op === Op.truncStore;
 }
 
@@ -49,7 +52,7 @@ function hasOffset({ op, operands }: Node): boolean {
   return offset < FARTHEST && offset > -FARTHEST;
 }
 
-function baseOf(address: Node): Node {
+export function baseOf(address: Node): Node {
   return hasOffset(address) ? address.operands[0] : address;
 }
 

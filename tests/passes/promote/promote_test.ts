@@ -4,7 +4,7 @@ import { compile } from "../../../mod.ts";
 import { simplifierFor } from "../../../passes/combine/combine.ts";
 import { promote } from "../../../passes/promote/promote.ts";
 import { assert } from "../../deps.ts";
-import { build, checkPass } from "./programs.ts";
+import { build, checkPass } from "../../support/memory_programs.ts";
 
 const OBJECTS = ["%a", "%a", "%b", "%c", "%p", "%q"];
 

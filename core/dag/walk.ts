@@ -7,11 +7,11 @@
  * @module
  */
 
-import { DagBuilder, type Simplifier } from "../../core/dag/builder.ts";
-import type { Dag, Edge, Node } from "../../core/dag/dag.ts";
-import { Op } from "../../core/dag/op.ts";
-import { soleSources } from "../../core/dag/rewrite.ts";
-import { edgeTo } from "../../core/dag/structured.ts";
+import { DagBuilder, type Simplifier } from "./builder.ts";
+import type { Dag, Edge, Node } from "./dag.ts";
+import { Op } from "./op.ts";
+import { soleSources } from "./rewrite.ts";
+import { edgeTo } from "./structured.ts";
 
 export abstract class Walk {
   protected readonly b: DagBuilder;
