@@ -61,6 +61,12 @@ export interface Legality {
   readonly runtimeIntegerBits: number;
   /** The float type of C's `long double`, whose math functions end in `l`. */
   readonly longDouble: ValueType;
+  /** A misaligned access traps or is slow, so none is made out of aligned ones. */
+  readonly needsAlignment?: boolean;
+}
+
+export function allowsAlignment({ needsAlignment }: Legality, bytes: number, align: number): boolean {
+  return !needsAlignment || align >= bytes;
 }
 
 export function actions(

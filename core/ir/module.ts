@@ -61,6 +61,8 @@ interface GlobalCommon extends LinkSymbol {
   readonly addressSpace: number;
   /** `unnamed_addr`: only its content matters, so the linker may merge it. */
   readonly unnamedAddress: boolean;
+  /** Something may replace its content before the program starts. */
+  readonly externallyInitialized: boolean;
   readonly section: string | undefined;
   readonly comdat: Comdat | undefined;
   readonly position: Position;

@@ -56,7 +56,7 @@ export function partition({ accesses, places, placeCount, copies }: Survey, word
     if (fillsItsBytes(type)) (moves ? moved : used)[start] ??= type;
   }
 
-  const internal = [...copies.values()].filter(({ id, operands }) =>
+  const internal = [...copies.values()].flat().filter(({ id, operands }) =>
     places[id] !== NOWHERE && places[operands[0].id] !== NOWHERE
   );
   function share({ id, operands }: Node): void {

@@ -76,9 +76,9 @@ class Renamer extends Walk {
   }
 
   #load(load: Node): Node | undefined {
-    const { b, survey: { places, copies } } = this, { id, type } = load, copy = copies.get(id);
-    if (copy !== undefined) {
-      this.#carried.set(id, places[id] === NOWHERE ? this.#loadInParts(load, places[copy.id]) : this.#read(load));
+    const { b, survey: { places, copies } } = this, { id, type } = load, stores = copies.get(id);
+    if (stores !== undefined) {
+      this.#carried.set(id, places[id] === NOWHERE ? this.#loadInParts(load, stores) : this.#read(load));
       return undefined;
     }
     if (places[id] === NOWHERE) return this.keep(load);
@@ -117,9 +117,11 @@ class Renamer extends Walk {
     return fragments;
   }
 
-  /** Loads from memory each of the variables that are about to be stored at `place`. */
-  #loadInParts({ type, operands, data }: Node, place: number): Fragment[] {
+  /** Loads from memory each of the variables of the destination that is cut the finest. */
+  #loadInParts({ type, operands, data }: Node, stores: readonly Node[]): Fragment[] {
     const { b, variables: { at, starts, types } } = this, address = this.replace(operands[0]);
+    const cutsAt = (start: number): number => start === NOWHERE ? -1 : at[start + storeBytes(type) - 1] - at[start];
+    const place = stores.map(({ id }) => this.survey.places[id]).reduce((x, y) => cutsAt(y) > cutsAt(x) ? y : x);
     const fragments: Fragment[] = [];
     for (let variable = at[place]; variable <= at[place + storeBytes(type) - 1]; variable++) {
       const offset = starts[variable] - place;

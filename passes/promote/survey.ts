@@ -22,8 +22,8 @@ export interface Survey {
   /** By the id of a load or a store: its first byte, or `NOWHERE`. */
   readonly places: Int32Array;
   readonly placeCount: number;
-  /** By the id of a load that is only stored again, from or to such a slot: that store. */
-  readonly copies: ReadonlyMap<number, Node>;
+  /** By the id of a load that is only stored again, from or to such a slot: those stores. */
+  readonly copies: ReadonlyMap<number, readonly Node[]>;
 }
 
 export function accessedType(access: Node): ValueType {
@@ -94,13 +94,17 @@ export function surveySlots(dag: Dag): Survey | undefined {
   return accesses.length ? { accesses, places, placeCount, copies: copiesAmong(stored, places, dag) } : undefined;
 }
 
-function copiesAmong(stores: readonly Node[], places: Int32Array, { uses }: Dag): Map<number, Node> {
-  const copies = new Map<number, Node>();
+function copiesAmong(stores: readonly Node[], places: Int32Array, { uses }: Dag): Map<number, Node[]> {
+  const copies = new Map<number, Node[]>();
   for (const store of stores) {
     const load = store.operands[0];
-    if (places[load.id] === NOWHERE && places[store.id] === NOWHERE) continue;
-    if (uses[load.id] !== 1 || !fillsItsBytes(load.type)) continue;
-    if (isPlain(load.data as Access) && isPlain(store.data as Access)) copies.set(load.id, store);
+    if (!fillsItsBytes(load.type) || !isPlain(load.data as Access) || !isPlain(store.data as Access)) continue;
+    if (copies.has(load.id)) copies.get(load.id)!.push(store);
+    else copies.set(load.id, [store]);
+  }
+  for (const [id, users] of copies) {
+    const touchesSlot = places[id] !== NOWHERE || users.some((store) => places[store.id] !== NOWHERE);
+    if (!touchesSlot || uses[id] !== users.length) copies.delete(id);
   }
   return copies;
 }

@@ -36,7 +36,7 @@ const LINKAGES = new Set(
 const THREAD_LOCAL_MODELS: readonly ThreadLocalModel[] = ["localdynamic", "initialexec", "localexec"];
 
 /** Words that leave a global's code and data as they are. */
-const IDLE_WORDS = ["dso_preemptable", "default", "local_unnamed_addr", "externally_initialized"];
+const IDLE_WORDS = ["dso_preemptable", "default", "local_unnamed_addr"];
 const IDLE_PROPERTIES = ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_address_dyninit"];
 const UNSUPPORTED_WORDS = ["dllimport", "dllexport", "gc", "partition", "code_model", "sanitize_memtag"];
 
@@ -52,6 +52,7 @@ export function readGlobal(reader: Reader, { name, start }: Entity, index: numbe
     index,
     addressSpace: (name.address!.type as PointerType).addressSpace,
     unnamedAddress: false,
+    externallyInitialized: false,
     section: undefined,
     comdat: undefined,
     position: start,
@@ -77,6 +78,7 @@ function readQualifiers(reader: Reader, common: Common): void {
       common.linkage = word as Linkage;
       common.isDeclaration = word === "external" || word === "extern_weak";
     } else if (word === "dso_local") common.dsoLocal = true;
+    else if (word === "externally_initialized") common.externallyInitialized = true;
     else if (word === "unnamed_addr") common.unnamedAddress = true;
     else if (word === "hidden" || word === "protected") common.visibility = word;
     else if (word === "thread_local") common.threadLocal = "generaldynamic";

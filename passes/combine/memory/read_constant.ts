@@ -22,7 +22,9 @@ export function readConstant(load: Node, { b, lowering: { layout, pointer } }: C
   if (base.op !== Op.symbol || type.kind !== "integer" || type.lanes !== 0 || type.bits % 8 !== 0) return undefined;
   const global = base.data as Global;
   if (global.kind !== "variable" || !global.isConstant || !global.initializer || !isPlainLoad(load)) return undefined;
-  if (!FINAL_LINKAGES.includes(global.linkage) || type.bits > pointer.bits) return undefined;
+  if (!FINAL_LINKAGES.includes(global.linkage) || global.externallyInitialized || type.bits > pointer.bits) {
+    return undefined;
+  }
   const start = base.attribute + distance(base, addressOf(load)), bytes = type.bits / 8;
   if (start < 0 || start + bytes > layout.sizeOf(global.valueType)) return undefined;
   let bits = 0n;

@@ -79,5 +79,6 @@ Deno.test("a load from a constant folds, unless the linker may replace it", () =
       globals: `@k = ${linkage} constant { [2 x i8], [2 x i16] } { [2 x i8] c"\\01\\02", [2 x i16] [i16 3, i16 4] }`,
     });
   assert.equal(read("private"), `store32=${0x04000302}`);
+  assert.equal(read("private externally_initialized"), "load32 store32");
   assert.equal(read("weak dso_local"), "load32 store32");
 });
