@@ -16,6 +16,11 @@ export function onlyJumps({ instructions, edges, label, landingPad }: MachineBlo
   return instructions.length === 0 && edges.length === 1 && !label && !landingPad;
 }
 
+/** Front ends send all of a function's computed gotos through one such block. */
+export function isDispatcher(block: MachineBlock, blocks: readonly MachineBlock[]): boolean {
+  return controlOf(block) === "indirect" && block.edges.length > 1 && blocks[block.edges[0].target].label !== undefined;
+}
+
 /** Call frame information, which takes no bytes. */
 export function isDirective({ form }: Instruction): boolean {
   return form.syntax.startsWith(".cfi");

@@ -13,7 +13,7 @@
  */
 
 import type { MachineBlock, MachineEdge } from "../../core/machine/code.ts";
-import { controlOf, isDirective, onlyJumps, retarget, withExits } from "./exits.ts";
+import { controlOf, isDirective, isDispatcher, onlyJumps, retarget, withExits } from "./exits.ts";
 import { hashInstruction, isSameInstruction, mix } from "./same_code.ts";
 
 /** How many earlier blocks of one hash are tried. */
@@ -49,7 +49,9 @@ class TailMerger {
   private offer(index: number): void {
     const { blocks } = this, block = blocks[index], { instructions, edges } = block, control = controlOf(block);
     if (control === "indirect" || edges.length === 0 && control !== "call" && control !== "return") return;
-    if (instructions.length === 0) return;
+    if (instructions.length === 0 || edges.length === 1 && isDispatcher(blocks[this.destination(edges[0])], blocks)) {
+      return;
+    }
     let hash = hashInstruction(instructions[instructions.length - 1]);
     for (let i = 0; i < edges.length; i++) hash = mix(hash, this.destination(edges[i]));
     if (control !== undefined && instructions.length > 1 && (edges.length === 0 || control === "branch")) {
