@@ -33,6 +33,7 @@ class TailMerger {
   private readonly rivals = new Map<number, number[]>();
   /** By loop depth: the highest frequency. */
   private readonly peaks: number[] = [];
+  private readonly pads = new Map<string, number>();
   private readonly waiting: number[] = [];
 
   constructor(readonly blocks: MachineBlock[]) {
@@ -48,6 +49,9 @@ class TailMerger {
 
   private offer(index: number): void {
     const { blocks } = this, block = blocks[index], { instructions, edges } = block, control = controlOf(block);
+    if (block.landingPad && !block.label && instructions.length === 0 && edges.length === 1) {
+      return this.sharePad(index);
+    }
     if (control === "indirect" || edges.length === 0 && control !== "call" && control !== "return") return;
     if (instructions.length === 0 || edges.length === 1 && isDispatcher(blocks[this.destination(edges[0])], blocks)) {
       return;
@@ -68,6 +72,14 @@ class TailMerger {
     }
     if (best >= 0) rivals[best] = this.join(index, rivals[best], bestLength);
     else if (rivals.push(index) > MOST_RIVALS) rivals.shift();
+  }
+
+  /** Of empty landing pads that catch the same and lead to one place, the first serves for all. */
+  private sharePad(index: number): void {
+    const block = this.blocks[index], { cleanup, clauses } = block.landingPad!;
+    const key = JSON.stringify([this.destination(block.edges[0]), cleanup, clauses]), twin = this.pads.get(key);
+    if (twin === undefined) this.pads.set(key, index);
+    else this.blocks[index] = { ...block, landingPad: undefined, edges: [retarget(block.edges[0], twin)] };
   }
 
   /** Looks through a few empty blocks. */
