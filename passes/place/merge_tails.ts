@@ -66,9 +66,11 @@ class TailMerger {
 
     let best = -1, bestLength = 0, bestGain = 0;
     for (let i = 0; i < rivals.length; i++) {
-      const length = this.commonLength(block, blocks[rivals[i]]);
-      const gain = length === 0 ? 0 : this.gain(block, blocks[rivals[i]], length);
-      if (gain > bestGain) [best, bestLength, bestGain] = [i, length, gain];
+      const rival = blocks[rivals[i]], length = this.commonLength(block, rival);
+      const gain = length === 0 ? 0 : this.gain(block, rival, length);
+      if (gain > bestGain && canCut(block, length) && canCut(rival, length)) {
+        [best, bestLength, bestGain] = [i, length, gain];
+      }
     }
     if (best >= 0) rivals[best] = this.join(index, rivals[best], bestLength);
     else if (rivals.push(index) > MOST_RIVALS) rivals.shift();
@@ -88,7 +90,7 @@ class TailMerger {
     return target;
   }
 
-  /** How many last instructions the blocks can share. */
+  /** How many last instructions agree, if the blocks leave alike. */
   private commonLength(a: MachineBlock, b: MachineBlock): number {
     if (a.edges.length !== b.edges.length || a.unwinds !== b.unwinds || a.loopDepth !== b.loopDepth) return 0;
     for (let i = 0; i < a.edges.length; i++) {
@@ -96,8 +98,7 @@ class TailMerger {
     }
     let i = a.instructions.length, k = b.instructions.length;
     while (i > 0 && k > 0 && isSameInstruction(a.instructions[i - 1], b.instructions[k - 1])) i--, k--;
-    const length = a.instructions.length - i;
-    return length > 0 && canCut(a, i) && canCut(b, k) ? length : 0;
+    return a.instructions.length - i;
   }
 
   /** In instructions. */
@@ -138,7 +139,8 @@ class TailMerger {
 }
 
 /** The tail must take the call that unwinds, and all of any frame code. */
-function canCut({ instructions, unwinds }: MachineBlock, at: number): boolean {
-  for (let i = 0; i < at; i++) if (isDirective(instructions[i])) return false;
+function canCut({ instructions, unwinds }: MachineBlock, length: number): boolean {
+  const at = instructions.length - length;
+  for (let i = at - 1; i >= 0; i--) if (isDirective(instructions[i])) return false;
   return !unwinds || instructions.findLastIndex(({ form }) => form.control === "call") >= at;
 }
