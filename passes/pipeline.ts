@@ -19,6 +19,7 @@ import { combine, simplifierFor } from "./combine/combine.ts";
 import { emitFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { emitModule } from "./emit/module.ts";
+import { flatten } from "./flatten/flatten.ts";
 import { layOutFrame } from "./frame/lay_out_frame.ts";
 import { reservedRegisters } from "./frame/reserved.ts";
 import { ALLOCATION, CODE, DAG, IR, LEGAL_DAG, type Parsed, SELECTION, TEXT } from "./inspectors.ts";
@@ -43,7 +44,10 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
   return pipe(
     E.right(parsed),
     phase("build", ({ body, flow }) => buildDag(body, flow, lowering, simplifierFor(lowering, "early")), DAG),
-    phase("promote", (dag) => returnsTwice ? dag : promote(dag, lowering, simplifierFor(lowering, "early")), DAG),
+    phase("promote", (dag) => {
+      const simplify = simplifierFor(lowering, "early");
+      return flatten(returnsTwice ? dag : promote(dag, lowering, simplify), lowering, simplify);
+    }, DAG),
     phase("legalize-vectors", legalizeVectors, DAG),
     phase("legalize-types", legalizeTypes, LEGAL_DAG),
     phase("legalize-operations", legalizeOperations, LEGAL_DAG),
