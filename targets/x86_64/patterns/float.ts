@@ -144,7 +144,7 @@ export function fusedMultiplyAdds(
     pattern(fma(negated(x), y, z), emit(form("nmadd231").rr, z, x, y)),
     pattern(fma(x, negated(y), z), emit(form("nmadd231").rr, z, x, y)),
     pattern(fma(x, y, negated(z)), emit(form("msub231").rr, z, x, y)),
-    pattern(fma(x, y, inMemory(a)), emit(form("madd213").rm, y, x, a)),
+    pattern(fma(x, y, inMemory(a)), emit(form("madd213").rm, x, y, a)),
     pattern(fma(x, inMemory(a), z), emit(form("madd231").rm, z, x, a)),
     pattern(fma(inMemory(a), y, z), emit(form("madd231").rm, z, y, a)),
     pattern(fma(x, y, z), emit(form("madd231").rr, z, x, y)),

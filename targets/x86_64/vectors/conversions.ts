@@ -73,13 +73,17 @@ export function keepLowParts({ type, operands: [value] }: Node, { b }: Site): No
 }
 
 /** Narrows 32 or 16-bit lanes to `bits`, saturating. Only the last step is `op`: any other is signed. */
-export function pack(b: DagBuilder, op: Op, value: Node, bits: number): Node {
-  const { lanes } = value.type, result = narrow(integer(value.type.bits / 2)), step = result.lanes / 2;
+export function pack(site: Site, op: Op, value: Node, bits: number): Node {
+  const { b } = site, { lanes } = value.type, halved = withElement(value.type, integer(value.type.bits / 2));
+  const result = pieceOf(halved, site), step = result.lanes / 2;
   const packed = piecewise(b, lanes, result.lanes, (start) => {
     const low = window(b, value, start, step), high = start + step < lanes ? window(b, value, start + step, step) : low;
-    return b.node(result.bits === bits ? op : sse.PACK_SIGNED, result, [low, high]);
+    const byHalves = b.node(result.bits === bits ? op : sse.PACK_SIGNED, result, [low, high]);
+    if (!isWide(result)) return byHalves;
+    const quarters = inLanesOf(b, 64, byHalves);
+    return inLanesOf(b, result.bits, picking(b, quarters, quarters, [0, 2, 1, 3]));
   });
-  return result.bits === bits ? packed : pack(b, op, packed, bits);
+  return result.bits === bits ? packed : pack(site, op, packed, bits);
 }
 
 export function resizeMask(site: Site, mask: Node, type: ValueType): Node | undefined {
@@ -87,7 +91,7 @@ export function resizeMask(site: Site, mask: Node, type: ValueType): Node | unde
   if (!hasPieces(type) || !hasPieces(mask.type)) return undefined;
   if (type.bits > bits) return has("avx") && isWide(type) ? b.resize(mask, type, Op.sext) : undefined;
   if (type.bits >= Math.min(bits, 32)) return undefined;
-  return pack(b, sse.PACK_SIGNED, bits === 64 ? b.resize(mask, withElement(type, i32)) : mask, type.bits);
+  return pack(site, sse.PACK_SIGNED, bits === 64 ? b.resize(mask, withElement(type, i32)) : mask, type.bits);
 }
 
 export function packMask(site: Site, mask: Node): Node | undefined {

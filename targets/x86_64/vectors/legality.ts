@@ -16,7 +16,7 @@ import { lowerByteSwap, lowerFloatCompare, lowerIntegerCompare, lowerMultiply, l
 import { convert, keepLowParts, packMask, resizeMask } from "./conversions.ts";
 import { lowerBuild, lowerExtract, lowerInsert, lowerSplat } from "./elements.ts";
 import { lowerByHalves, lowerWideReduce } from "./halves.ts";
-import { idioms } from "./idioms.ts";
+import { idioms } from "./idioms/idioms.ts";
 import { lowerShift } from "./shifts.ts";
 import {
   FLOAT_VECTORS,

@@ -5,12 +5,12 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import { address as memory, def, form, immediate, tied, use } from "../../../core/machine/form.ts";
+import { address as memory, def, type Form, form, immediate, tied, use } from "../../../core/machine/form.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
 import { bitAnd, shiftLeft } from "../../../core/pattern/expressions.ts";
 import { at, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
-import { bitcast, load, store, zextLoad } from "../../../core/pattern/trees.ts";
+import { bitcast, load, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { f32, f64, i32, i64, type ValueType } from "../../../core/value_type.ts";
 import type { Has } from "../features.ts";
 import { XMM_MOVES } from "../instructions/control.ts";
@@ -154,11 +154,11 @@ function conversions(has: Has): Pattern[] {
   ];
 }
 
-const insertFromMemory = (name: string): ReturnType<typeof form> =>
+const insertFromMemory = (name: string): Form =>
   form(`${name} {5}, {2}, {0}`, [def(XMM), tied(XMM), memory(GPR), immediate]);
-const insert = (name: string, modifier: string): ReturnType<typeof form> =>
+const insert = (name: string, modifier: string): Form =>
   form(`${name} {3}, {2:${modifier}}, {0}`, [def(XMM), tied(XMM), use(GPR), immediate]);
-const extract = (name: string, modifier: string): ReturnType<typeof form> =>
+const extract = (name: string, modifier: string): Form =>
   form(`${name} {2}, {1}, {0:${modifier}}`, [def(GPR), use(XMM), immediate]);
 
 function elements(): Pattern[] {
@@ -183,6 +183,8 @@ function elements(): Pattern[] {
 }
 
 function directElements(): Pattern[] {
+  const extractToMemory = (name: string): Form => form(`${name} {4}, {0}, {1}`, [use(XMM), memory(GPR), immediate]);
+  const extracted = (type: ValueType): Tree => tree(Op.extractElement, [ofType(type, x), constant(c)]);
   const inserting = (type: ValueType, scalar: Term): Tree =>
     typed(type, tree(Op.insertElement, [x, scalar, constant(c)]));
   return [
@@ -193,11 +195,14 @@ function directElements(): Pattern[] {
         pattern(inserting(type, loaded), emit(insertFromMemory(`pinsr${letter}`), x, a, lane)),
         pattern(inserting(type, y), emit(insert(`pinsr${letter}`, modifier), x, y, lane)),
         pattern(
-          tree(Op.extractElement, [ofType(type, x), constant(c)]),
+          extracted(type),
           emit(extract(`pextr${letter}`, modifier), x, lane),
         ),
       ];
     }),
+    pattern(truncStore(8, extracted(v16i8), address(a)), emit(extractToMemory("pextrb"), x, a, bitAnd(c, 15))),
+    pattern(truncStore(16, tree(sse.EXTRACT_WORD, [x], k), address(a)), emit(extractToMemory("pextrw"), x, a, k)),
+    pattern(store(typed(i32, extracted(v4i32)), address(a)), emit(extractToMemory("pextrd"), x, a, bitAnd(c, 3))),
     pattern(inserting(v4f32, load(address(a))), emit(insertFromMemory("insertps"), x, a, shiftLeft(bitAnd(c, 3), 4))),
     pattern(inserting(v4f32, y), emit(shapes.binaryWithImmediate("insertps"), x, y, shiftLeft(bitAnd(c, 3), 4))),
   ];

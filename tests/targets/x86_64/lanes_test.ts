@@ -134,6 +134,12 @@ function laneCases(element: string, size: number, total: number): Case[] {
     repeated,
     {
       type,
+      result: element,
+      body: `%x = xor ${type} %a, %b\n%r = extractelement ${type} %x, i32 1`,
+      bytes: lane(1).map((byte, k) => byte ^ lane(lanes + 1)[k]),
+    },
+    {
+      type,
       result: type,
       body: `${splat(`%n = load ${element}, ptr %p\n%e = and ${element} %n, 7`)}\n%r = lshr ${type} %a, %s`,
       bytes: values.flatMap((each) => bytesOf(each >> count, size)),

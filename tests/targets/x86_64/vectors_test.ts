@@ -89,6 +89,7 @@ function floatCases(t: string): Case[] {
 
 const CASES: Case[] = [
   ...INTEGERS.flatMap(integerCases),
+  ["i64", "i64", "%x = and [i64] %a, #4294967295; %y = lshr [i64] %b, #32; %r = mul [i64] %x, %y"],
   ...INTEGERS.flatMap((narrow, i) => INTEGERS.slice(i + 1).flatMap((wide) => resizingCases(narrow, wide))),
   ...FLOATS.flatMap(floatCases),
 ];

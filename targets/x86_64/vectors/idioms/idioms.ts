@@ -1,0 +1,54 @@
+/**
+ * Recognizes the work that one instruction does on narrow lanes, where the IR spells it out in wide ones. This needs the
+ * extensions and truncations in plain view, and so runs before vectors are split.
+ *
+ * @module
+ */
+
+import type { Node } from "../../../../core/dag/dag.ts";
+import { Op } from "../../../../core/dag/op.ts";
+import type { Idiom } from "../../../../core/legality.ts";
+import type { Has } from "../../features.ts";
+import { hasPieces } from "../pieces.ts";
+import type { Site } from "../types.ts";
+import { inFloats, involvesHalves } from "./half_floats.ts";
+import { asBuild, buildExtended, loadInPieces, maskedUpdate, shiftAll } from "./lanes.ts";
+import { distance, narrowProduct, sumOfBytes, sumOfProducts } from "./products.ts";
+import { average, highProduct, inNarrowLanes, truncate } from "./truncations.ts";
+
+export function idioms(has: Has): Idiom[][] {
+  const idiom = (ops: Op[], suits: Idiom["suits"], apply: (node: Node, site: Site) => Node | undefined): Idiom => (
+    { ops, suits, apply: (node, b) => apply(node, { b, has }) }
+  );
+  const both = ({ type, operands }: Node): boolean => hasPieces(type) && hasPieces(operands[0].type);
+  const isProduct = ({ op }: Node): boolean => op === Op.mul;
+  return [
+    [
+      idiom(
+        [Op.trunc],
+        both,
+        (node, site) =>
+          average(node, site) ?? highProduct(node, site) ?? inNarrowLanes(node, site) ?? truncate(node, site),
+      ),
+      idiom([Op.add], (node) => node.type.bits === 32 && both(node) && node.operands.every(isProduct), sumOfProducts),
+      idiom([Op.insertElement], ({ type }) => hasPieces(type) && type.lanes <= 16, asBuild),
+      idiom(
+        [Op.zext, Op.sext, Op.uitofp],
+        (node) => node.operands[0].op === Op.buildVector && both(node),
+        buildExtended,
+      ),
+      idiom([Op.select], (node) => node.operands[0].type.lanes > 0 && hasPieces(node.type), maskedUpdate),
+      idiom([Op.abs], (node) => both(node) && node.operands[0].op === Op.sub, distance),
+      idiom([Op.reduce], ({ attribute, operands }) => attribute === Op.add && hasPieces(operands[0].type), sumOfBytes),
+      idiom([Op.shl, Op.lshr, Op.ashr], (node) => both(node) && node.operands[1].op === Op.splat, shiftAll),
+      ...has("f16c")
+        ? [idiom([Op.fpext, Op.fptrunc, Op.fadd, Op.fsub, Op.fmul, Op.fdiv], involvesHalves, inFloats)]
+        : [],
+    ],
+    // Each of these would hide what the rounds before it look for.
+    [idiom([Op.mul], (node) => node.type.bits >= 32 && both(node), narrowProduct)],
+    has("sse4.1")
+      ? [idiom([Op.zext, Op.sext], (node) => node.operands[0].op === Op.load && both(node), loadInPieces)]
+      : [],
+  ];
+}

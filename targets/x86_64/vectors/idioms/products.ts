@@ -1,0 +1,104 @@
+/**
+ * Products, sums and distances of narrow lanes.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "../../../../core/dag/builder.ts";
+import { constantLanes, constantOf, type Node } from "../../../../core/dag/dag.ts";
+import { unsignedBits } from "../../../../core/dag/known_bits.ts";
+import { Op } from "../../../../core/dag/op.ts";
+import { i16, i64, i8 } from "../../../../core/value_type.ts";
+import * as sse from "../ops.ts";
+import { onPieces, piecewise, window } from "../pieces.ts";
+import { inLanesOf, listOf, picking, type Site, unviewed, v16i8, v2i64 } from "../types.ts";
+import { allUnextended, fitsSigned } from "./extended.ts";
+
+/** The lanes of both in turn. If they were dealt out of one vector, that is it. */
+function interleave(b: DagBuilder, even: Node, odd: Node): Node {
+  const { lanes } = even.type, [first, second] = even.operands;
+  const dealt = [even, odd].every(({ op, operands }) =>
+    op === Op.shuffle && operands[0] === first && operands[1] === second
+  );
+  if (!dealt) return picking(b, even, odd, listOf(lanes * 2, (i) => (i >> 1) + (i & 1) * lanes));
+  return picking(b, first, second, listOf(lanes * 2, (i) => ((i & 1 ? odd : even).data as readonly number[])[i >> 1]));
+}
+
+export function sumOfProducts({ type, operands }: Node, site: Site): Node | undefined {
+  const { b } = site, factors = allUnextended(b, operands.flatMap((product) => product.operands), i16, true);
+  if (!factors) return undefined;
+  const [p, q] = factors,
+    [r, s] = factors[3].op === Op.shuffle && factors[3].operands[0] === p.operands[0]
+      ? [factors[3], factors[2]]
+      : factors.slice(2);
+  const isReversed = p.op === Op.shuffle && (p.data as readonly number[])[0] % 2 === 1;
+  const pairs = [[p, r], [q, s]].map(([one, two]) => isReversed ? interleave(b, two, one) : interleave(b, one, two));
+  return onPieces(site, sse.MULTIPLY_ADD_PAIRS, type, pairs);
+}
+
+function isZeroLane(vector: Node, lane: number): boolean {
+  const { op, operands } = vector;
+  if (op !== Op.shuffle) return constantLanes(op === Op.and ? operands[1] : vector)?.[lane] === 0n;
+  const index = (vector.data as readonly number[])[lane], { lanes } = operands[0].type;
+  const source = operands[Number(index >= lanes)];
+  return index >= 0 && source.op !== Op.shuffle && isZeroLane(source, index % lanes);
+}
+
+/** Of 64-bit lanes, whose upper halves may have been cleared as lanes of their own. */
+function fitsLowHalves(value: Node): boolean {
+  const source = unviewed(value), { bits, lanes } = source.type;
+  return unsignedBits(value) <= 32 ||
+    bits === 32 && listOf(lanes / 2, (i) => i * 2 + 1).every((i) => isZeroLane(source, i));
+}
+
+/** Any value with the same low 32 bits in each lane. */
+function lowHalvesOf(value: Node): Node {
+  return value.op === Op.and && constantOf(value.operands[1]) === 0xffffffffn ? value.operands[0] : value;
+}
+
+export function narrowProduct({ type, operands }: Node, site: Site): Node | undefined {
+  const { b, has } = site, areSigned = operands.every((each) => fitsSigned(each, type.bits / 2));
+  if (type.bits === 64) {
+    const areUnsigned = operands.every(fitsLowHalves);
+    if (!areUnsigned && !(areSigned && has("sse4.1"))) return undefined;
+    return onPieces(
+      site,
+      areUnsigned ? sse.MULTIPLY_LOW_HALVES : sse.MULTIPLY_SIGNED_HALVES,
+      type,
+      operands.map(lowHalvesOf),
+    );
+  }
+  // Where one factor's upper half is zero, so is the second product of each pair.
+  if (areSigned && operands.some((each) => unsignedBits(each) < 16)) {
+    return onPieces(site, sse.MULTIPLY_ADD_PAIRS, type, operands);
+  }
+  const signed = allUnextended(b, operands, i16, true), factors = signed ?? allUnextended(b, operands, i16, false);
+  if (factors && !has("sse4.1")) {
+    const [low, high] = [Op.mul, signed ? Op.mulhs : Op.mulhu].map((op) => b.node(op, factors[0].type, factors));
+    return inLanesOf(b, 32, interleave(b, low, high));
+  }
+  if (!areSigned) return undefined;
+  const lowHalves = signed ? b.resize(signed[0], type) : b.binary(Op.and, operands[0], 0xffff);
+  return onPieces(site, sse.MULTIPLY_ADD_PAIRS, type, [lowHalves, operands[1]]);
+}
+
+/** Of two saturating differences, one is zero. */
+export function distance({ type, operands: [difference] }: Node, { b }: Site): Node | undefined {
+  for (const element of [i8, i16].filter(({ bits }) => bits < type.bits)) {
+    const [x, y] = allUnextended(b, difference.operands, element, false) ?? [];
+    if (x) return b.resize(b.binary(Op.or, b.binary(Op.usubSat, x, y), b.binary(Op.usubSat, y, x)), type);
+  }
+  return undefined;
+}
+
+export function sumOfBytes({ type, operands: [value] }: Node, { b }: Site): Node | undefined {
+  const bytes = value.op === Op.zext ? value.operands[0] : value, { lanes, element } = bytes.type;
+  if (element !== i8 || lanes % 8 !== 0) return undefined;
+  const sums = piecewise(
+    b,
+    lanes / 8,
+    2,
+    (start) => b.node(sse.SUM_DISTANCES, v2i64, [window(b, bytes, start * 8, 16), b.constant(v16i8, 0)]),
+  );
+  return b.resize(b.node(Op.reduce, i64, [sums], Op.add), type);
+}
