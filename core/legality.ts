@@ -34,6 +34,8 @@ export interface ActionEntry {
 /** A shape that the target has a better way to compute. `apply` may use any type, and may still decline. */
 export interface Idiom {
   readonly ops: readonly Op[];
+  /** It applies only where nothing but the sum of the lanes matters, and may move value between them. */
+  readonly keepsOnlySum?: boolean;
   /** A quick look, so that a function with nothing of the kind is not rebuilt. */
   readonly suits: (node: Node) => boolean;
   readonly apply: (node: Node, b: DagBuilder) => Node | undefined;

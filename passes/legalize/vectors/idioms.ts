@@ -8,6 +8,7 @@ import type { Dag, Node } from "../../../core/dag/dag.ts";
 import { rewrite } from "../../../core/dag/rewrite.ts";
 import type { Idiom } from "../../../core/legality.ts";
 import { type Lowering, optimizes } from "../../../core/target.ts";
+import { summedIn } from "./summed.ts";
 
 /** By operation. */
 type Round = readonly (Idiom | undefined)[];
@@ -29,7 +30,11 @@ export function applyIdioms(dag: Dag, lowering: Lowering): Dag {
 }
 
 function applyRound(dag: Dag, round: Round): Dag {
-  const suits = (node: Node): boolean => node.op < round.length && round[node.op]?.suits(node) === true;
+  let isSummed: ((node: Node) => boolean) | undefined;
+  const suits = (node: Node): boolean => {
+    const idiom = node.op < round.length ? round[node.op] : undefined;
+    return idiom !== undefined && idiom.suits(node) && (!idiom.keepsOnlySum || (isSummed ??= summedIn(dag))(node));
+  };
   if (!dag.blocks.some(({ nodes }) => nodes.some(suits))) return dag;
   return rewrite(dag, (node, b) => suits(node) ? round[node.op]!.apply(node, b) : undefined);
 }

@@ -104,9 +104,10 @@ function permutations(has: Has): Pattern[] {
       pattern(typed(type, tree(sse.MOVE_LOW, [x, y])), emit(shapes.binaryOfRegisters(name), x, y)),
     ]),
     ...[v2i64, v2f64].flatMap((type) =>
-      loadedLow(64).map((high) =>
-        pattern(typed(type, tree(sse.UNPACK_LOW, [x, high])), emit(shapes.binary("movhps").rm, x, a))
-      )
+      loadedLow(64).flatMap((loaded) => [
+        pattern(typed(type, tree(sse.UNPACK_LOW, [x, loaded])), emit(shapes.binary("movhps").rm, x, a)),
+        pattern(typed(type, tree(sse.UNPACK_LOW, [loaded, constant(0)])), emit(loader("movq"), a)),
+      ])
     ),
   ];
 }
@@ -209,12 +210,14 @@ function directElements(): Pattern[] {
 }
 
 function halves(): Pattern[] {
+  const clearingUpper = form("movaps {1}, {0:x}", [def(YMM), use(XMM)]);
   const joining = form("vinsertf128 $1, {2}, {1:t}, {0}", [def(YMM), use(XMM), use(XMM)]);
   return [
     pattern(tree(sse.HALF, [x], 0), x),
     pattern(tree(sse.HALF, [x], 1), emit(shapes.unaryWithImmediate("extractf128", XMM, YMM), x, 1)),
     pattern(tree(sse.JOIN, [x, y]), emit(joining, x, y)),
-    pattern(tree(sse.WIDEN, [x]), emit(form("movaps {1}, {0:x}", [def(YMM), use(XMM)], { prefersTie: 1 }), x)),
+    pattern(tree(sse.JOIN, [x, constant(0)]), emit(clearingUpper, x)),
+    pattern(tree(sse.WIDEN, [x]), emit(clearingUpper, x)),
   ];
 }
 

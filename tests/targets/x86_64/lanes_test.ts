@@ -30,7 +30,9 @@ async function check(machine: NativeMachine, cpu: string, cases: Case[]) {
       ret void
     }\n`
   ).join("") + `@cases = global [${cases.length} x ptr] [${cases.map((_, i) => `ptr @f${i}`)}]\n`;
-  const declarations = [...ir.matchAll(/call (.*@llvm.*) %\w+\)/g)].map(([, head]) => `declare ${head})\n`);
+  const declarations = [...ir.matchAll(/call (.*@llvm.*) %\w+(, i1)?.*\)/g)].map(([, head, flag = ""]) =>
+    `declare ${head}${flag})\n`
+  );
   const c = `#include <stdio.h>
     extern void (*cases[])(void *, void *);
     unsigned char input[] = {${INPUT}}, out[128];
@@ -129,6 +131,30 @@ function laneCases(element: string, size: number, total: number): Case[] {
   const reduce = (name: string, to: string, operand: string) =>
     `%x = call ${to} @llvm.vector.reduce.${name}.v${lanes}${to}(<${lanes} x ${to}> ${operand})`;
   const sum = values.reduce((x, y) => x + y), count = BigInt(INPUT[0] & 7);
+  // Distances of bytes or products of words, added up twice round a loop; perhaps with a look at one lane.
+  const accumulating = (peeks: boolean) => {
+    const W = `<${lanes} x i32>`, extension = size === 1 ? "zext" : "sext";
+    const terms = values.map((x, i) => {
+      const y = value(lanes + i);
+      return size === 1 ? x > y ? x - y : y - x : BigInt.asIntN(16, x) * BigInt.asIntN(16, y);
+    });
+    const body = `br label %loop
+      loop: %sum = phi ${W} [zeroinitializer, %0], [%next, %loop]
+      %last = phi i1 [false, %0], [true, %loop]
+      %u = ${extension} ${type} %a to ${W}
+      %v = ${extension} ${type} %b to ${W}
+      ${
+      size === 1
+        ? `%d = sub ${W} %u, %v\n%t = call ${W} @llvm.abs.v${lanes}i32(${W} %d, i1 false)`
+        : `%t = mul ${W} %u, %v`
+    }
+      %next = add ${W} %sum, %t
+      br i1 %last, label %done, label %loop
+      done: ${reduce("add", "i32", "%next").replace("%x", "%y")}
+      %one = extractelement ${W} ${peeks ? "%sum" : "zeroinitializer"}, i32 1
+      %x = add i32 %y, %one`;
+    return scalar(body, "i32", BigInt.asUintN(32, terms.reduce((x, y) => x + y) * 2n + (peeks ? terms[1] : 0n)));
+  };
   return [
     ...moves,
     repeated,
@@ -151,6 +177,7 @@ function laneCases(element: string, size: number, total: number): Case[] {
     ),
     scalar(compared("%b") + reduce("or", "i1", "%c"), "i1", BigInt(isLess.includes(true))),
     scalar(compared("%b") + reduce("and", "i1", "%c"), "i1", BigInt(!isLess.includes(false))),
+    ...size < 4 ? [false, true].map(accumulating) : [],
     scalar(reduce("umax", element, "%a"), element, values.reduce((x, y) => x > y ? x : y)),
     scalar(reduce("add", element, "%a"), element, BigInt.asUintN(size * 8, sum)),
     ...size < 4 ? [scalar(`%w = zext ${type} %a to <${lanes} x i32>\n${reduce("add", "i32", "%w")}`, "i32", sum)] : [],
@@ -164,6 +191,8 @@ processorTest(
     check(
       machine,
       cpu,
-      ELEMENTS.flatMap(([element, size]) => [16, 32, 64].flatMap((total) => laneCases(element, size, total))),
+      ELEMENTS.flatMap(([element, size]) =>
+        [16, 32, ...size < 4 ? [8] : [64]].flatMap((total) => laneCases(element, size, total))
+      ),
     ),
 );

@@ -13,7 +13,7 @@ import { hasPieces } from "../pieces.ts";
 import type { Site } from "../types.ts";
 import { inFloats, involvesHalves } from "./half_floats.ts";
 import { asBuild, buildExtended, loadInPieces, maskedUpdate, shiftAll } from "./lanes.ts";
-import { distance, narrowProduct, sumOfBytes, sumOfProducts } from "./products.ts";
+import { distance, narrowProduct, partialSums, sumOfBytes, sumOfProducts } from "./products.ts";
 import { average, highProduct, inNarrowLanes, truncate } from "./truncations.ts";
 
 export function idioms(has: Has): Idiom[][] {
@@ -23,6 +23,7 @@ export function idioms(has: Has): Idiom[][] {
   const both = ({ type, operands }: Node): boolean => hasPieces(type) && hasPieces(operands[0].type);
   const isProduct = ({ op }: Node): boolean => op === Op.mul;
   return [
+    [{ ...idiom([Op.abs, Op.mul], (node) => node.type.bits === 32 && both(node), partialSums), keepsOnlySum: true }],
     [
       idiom(
         [Op.trunc],

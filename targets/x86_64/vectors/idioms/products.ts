@@ -8,7 +8,7 @@ import type { DagBuilder } from "../../../../core/dag/builder.ts";
 import { constantLanes, constantOf, type Node } from "../../../../core/dag/dag.ts";
 import { unsignedBits } from "../../../../core/dag/known_bits.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { i16, i64, i8 } from "../../../../core/value_type.ts";
+import { i16, i32, i64, i8, vector } from "../../../../core/value_type.ts";
 import * as sse from "../ops.ts";
 import { onPieces, piecewise, window } from "../pieces.ts";
 import { inLanesOf, listOf, picking, type Site, unviewed, v16i8, v2i64 } from "../types.ts";
@@ -101,4 +101,21 @@ export function sumOfBytes({ type, operands: [value] }: Node, { b }: Site): Node
     (start) => b.node(sse.SUM_DISTANCES, v2i64, [window(b, bytes, start * 8, 16), b.constant(v16i8, 0)]),
   );
   return b.resize(b.node(Op.reduce, i64, [sums], Op.add), type);
+}
+
+/** For distances between bytes or products of words that are only summed: neighbours are added at once. */
+export function partialSums({ op, type, operands }: Node, site: Site): Node | undefined {
+  const { b } = site, isDistance = op === Op.abs;
+  if (type.lanes % 4 !== 0 || isDistance && operands[0].op !== Op.sub) return undefined;
+  const sources = isDistance
+    ? allUnextended(b, operands[0].operands, i8, false)
+    : allUnextended(b, operands, i16, true);
+  if (!sources) return undefined;
+  const zeroFilled = (value: Node, lanes: number): Node =>
+    picking(b, value, b.constant(value.type, 0), listOf(lanes, (i) => Math.min(i, value.type.lanes)));
+  const element = isDistance ? i64 : i32, ratio = element.bits / sources[0].type.bits;
+  const count = Math.max(128 / element.bits, Math.ceil(type.lanes / ratio));
+  const native = isDistance ? sse.SUM_DISTANCES : sse.MULTIPLY_ADD_PAIRS;
+  const sums = onPieces(site, native, vector(count, element), sources.map((each) => zeroFilled(each, count * ratio)));
+  return zeroFilled(inLanesOf(b, 32, sums), type.lanes);
 }
