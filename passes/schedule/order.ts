@@ -1,7 +1,8 @@
 /**
  * The order of steps within a block. It stays the front end's, which honours the chains, except that a
- * pure step waits while its inputs are still needed anyway. That frees its register meanwhile, and
+ * step waits while its inputs are still needed anyway. That frees its register meanwhile, and
  * lets it overwrite an input: `next = i + 1` goes after the last use of `i`, so the two need no copy.
+ * One that reads memory waits only for that, and never past an effect.
  *
  * The walk goes backward. A step's slot is the index of the step that it is to follow, and steps that
  * share a slot keep their order.
@@ -9,16 +10,21 @@
  * @module
  */
 
-import type { Dag, Node } from "../../core/dag/dag.ts";
+import { isEffect, type Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import type { Selection } from "../select/select.ts";
 import { type Placement, throwingCall } from "./motion.ts";
-import { Mobility, type Steps } from "./steps.ts";
+import { Mobility, overwritesInput, type Steps } from "./steps.ts";
 
 /** A shorter wait for the first use gains little, and may part neighbours that a peephole would join. */
 const SHORTEST_WAIT = 8;
 const NEVER = 0x7fffffff;
 
-export function orderSteps(dag: Dag, steps: Steps, { lists, lastRank }: Placement): (readonly Node[])[] {
+export function orderSteps(
+  { dag, tiles }: Selection,
+  steps: Steps,
+  { lists, lastRank }: Placement,
+): (readonly Node[])[] {
   const { inputs, from, to, mobility } = steps, { order, rank, lastDominated, loopDepth } = dag.flow;
   const count = dag.idCount, tables = new Int32Array(count * 4);
   /** By node id: the block, plus one, that the next two speak of. */
@@ -38,24 +44,29 @@ export function orderSteps(dag: Dag, steps: Steps, { lists, lastRank }: Placemen
   function orderBlock(block: number): readonly Node[] {
     const list = lists[block], last = list.length - 1, barrier = throwingCall(dag, block);
     const end = (barrier ? list.lastIndexOf(barrier) : last) - 1;
-    let isChanged = false, lastCall = -1, nextCall = NEVER;
+    let isChanged = false, lastCall = -1, nextCall = NEVER, nextEffect = last;
     for (let index = last; index >= 0; index--) {
-      const { id, op } = list[index];
+      const { id, op } = list[index], isPure = mobility[id] !== Mobility.pinned;
       let slot = index;
       if (op === Op.call) lastCall = Math.max(lastCall, nextCall = index);
-      else if (mobility[id] !== Mobility.pinned) {
+      if (!isPure && isEffect(list[index])) nextEffect = index;
+      else if (isPure || overwritesInput(tiles[id])) {
         let soonest = NEVER, second = NEVER;
         for (let i = from[id]; i < to[id]; i++) {
           const dies = endOf(inputs[i], block, index);
           second = Math.min(second, Math.max(soonest, dies));
           soonest = Math.min(soonest, dies);
         }
-        const isUsed = usedIn[id] === block + 1, limit = isUsed ? Math.min(limits[id], end) : end;
-        // What goes round a loop is worth keeping one dying input for.
-        const wanted = second < last && (!isUsed || lastUses[id] === last) ? second : soonest;
-        if (wanted < last) slot = Math.max(index, Math.min(wanted, limit));
-        else if (limit === end) slot = Math.max(index, Math.min(lastCall, limit));
-        else if (nextCall <= limit || limit - index >= SHORTEST_WAIT) slot = limit;
+        const isUsed = usedIn[id] === block + 1;
+        const limit = Math.min(end, isUsed ? limits[id] : NEVER, isPure ? NEVER : nextEffect - 1);
+        // What leaves the block may go round a loop, which is worth keeping one dying input for.
+        const leaves = !isUsed || lastUses[id] === last, wanted = leaves && second < last ? second : soonest;
+        if (wanted < last) {
+          const yields = wanted > index && !leaves && overwritesInput(tiles[list[wanted].id]) &&
+            !overwritesInput(tiles[id]);
+          slot = Math.max(index, Math.min(yields ? wanted - 1 : wanted, limit));
+        } else if (isPure && limit === end) slot = Math.max(index, Math.min(lastCall, limit));
+        else if (isPure && (nextCall <= limit || limit - index >= SHORTEST_WAIT)) slot = limit;
       }
       // Doubled, so that the step whose index it is goes first.
       slots[id] = slot === index ? slot * 2 : slot * 2 + 1;

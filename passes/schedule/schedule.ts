@@ -41,7 +41,7 @@ export function schedule(selection: Selection, lowering: Lowering): Code {
     return scheduler.run(dag.blocks.map(({ nodes }) => nodes.filter((node) => isStep(node, tiles))));
   }
   const steps = findSteps(selection);
-  return scheduler.run(orderSteps(dag, steps, placeSteps(dag, steps, frequencies, target)));
+  return scheduler.run(orderSteps(selection, steps, placeSteps(dag, steps, frequencies, target)));
 }
 
 /** A block being filled. Its terminator's instructions stay apart, so that leaves can still go before them. */

@@ -8,6 +8,7 @@
 
 import { type Edge, isEffect, type Node } from "../../core/dag/dag.ts";
 import { isLeaf, isLoad, Op } from "../../core/dag/op.ts";
+import type { RegisterOperand } from "../../core/machine/form.ts";
 import { nodeAt } from "../../core/pattern/evaluate.ts";
 import { isAlias, isTransfer, type Selection } from "../select/select.ts";
 import type { Tile } from "../select/tile.ts";
@@ -100,4 +101,14 @@ function mobilityOf(node: Node): Mobility {
   if (op >= Op.firstCustom) return node.type.lanes > 0 ? Mobility.free : Mobility.downward;
   const mayTrap = op >= Op.sdiv && op <= Op.urem || op === Op.fptosi || op === Op.fptoui;
   return mayTrap ? Mobility.downward : Mobility.free;
+}
+
+/** Whether the tile's last instruction writes its result over an input, and so needs a copy of one that lives on. */
+export function overwritesInput(tile: Tile | undefined): boolean {
+  if (tile === undefined) return false;
+  const { outputs } = tile.template.variant.entry, last = outputs[outputs.length - 1];
+  if (typeof last !== "object" || last.kind !== "emit") return false;
+  const { operands, registers } = last.form;
+  for (let i = 0; i < registers.length; i++) if ((operands[registers[i]] as RegisterOperand).tiedTo >= 0) return true;
+  return false;
 }

@@ -1,5 +1,5 @@
 import { dominates } from "../../../core/control_flow.ts";
-import type { Node } from "../../../core/dag/dag.ts";
+import { isEffect, type Node } from "../../../core/dag/dag.ts";
 import { dumpDag } from "../../../core/dag/dump.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { verifyBody } from "../../../core/ir/verify.ts";
@@ -27,9 +27,9 @@ function moved(source: string, architecture = "x86_64") {
   const built = buildDag(body, verifyBody(lowering.function, body), lowering, simplifierFor(lowering, "early"));
   const legal = legalizeOperations(legalizeTypes(legalizeVectors(built, lowering), lowering), lowering);
   const dag = combine(legal, lowering, "late"), picture = dumpDag(dag);
-  const steps = findSteps(select(dag, lowering.target.selection));
+  const selection = select(dag, lowering.target.selection), steps = findSteps(selection);
   const frequencies = blockFrequencies(dag, dag.blocks.map(edgeProbabilities));
-  const lists = orderSteps(dag, steps, placeSteps(dag, steps, frequencies, lowering.target));
+  const lists = orderSteps(selection, steps, placeSteps(dag, steps, frequencies, lowering.target));
   assert.equal(dumpDag(dag), picture);
   const places = new Map<Node, { block: number; index: number }>();
   lists.forEach((list, block) => list.forEach((node, index) => places.set(node, { block, index })));
@@ -44,10 +44,15 @@ for (const architecture of ARCHITECTURES) {
     for (const program of fc.sample(programs, { seed: SEED, numRuns: RUNS })) {
       const { dag: { flow }, steps, frequencies, lists, places } = moved(sourceOf(program), architecture);
       const isPinned = ({ id }: Node) => steps.mobility[id] === Mobility.pinned;
+      /** For each pinned step, the effect that it follows. */
+      const effectsAround = (nodes: readonly Node[]) => {
+        const pinned = nodes.filter(isPinned);
+        return new Map(pinned.map(({ id }, i) => [id, pinned.slice(0, i).findLast(isEffect)?.id]));
+      };
       const ids = (nodes: readonly Node[]) => nodes.map(({ id }) => id);
       assert.deepEqual(ids(lists.flat()).sort(), ids(steps.lists.flat()).sort());
       for (const block of flow.order) {
-        assert.deepEqual(ids(lists[block].filter(isPinned)), ids(steps.lists[block].filter(isPinned)));
+        assert.deepEqual(effectsAround(lists[block]), effectsAround(steps.lists[block]));
         assert.equal(lists[block].at(-1), steps.lists[block].at(-1));
       }
       for (const [node, { block, index }] of places) {
