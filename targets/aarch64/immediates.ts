@@ -63,6 +63,54 @@ export function floatImmediate(pattern: bigint, bits: number): number | undefine
   return exponent < -3 || exponent > 4 ? undefined : (pattern < 0n ? -sixteenths : sixteenths) / 16 * 2 ** exponent;
 }
 
+/** A way in which NEON spreads an immediate byte over lanes of so many bits. */
+export interface ByteMove {
+  readonly syntax: string;
+  readonly bits: number;
+  /** The byte to try for a lane, and the lane that a byte gives. */
+  readonly byteOf: (lane: bigint) => bigint;
+  readonly laneOf: (byte: bigint) => bigint;
+}
+
+/** `msl` shifts in ones. */
+function shiftedMoves(bits: number, shift: "lsl" | "msl", count: bigint): ByteMove[] {
+  const ones = shift === "msl" ? (1n << count) - 1n : 0n;
+  return ([["movi", 0n], ["mvni", lowMask(bits)]] as const).map(([mnemonic, flip]) => ({
+    syntax: `${mnemonic} {0}, #{1}, ${shift} #${count}`,
+    bits,
+    byteOf: (lane) => (lane ^ flip) >> count & 0xffn,
+    laneOf: (byte) => (byte << count | ones) ^ flip,
+  }));
+}
+
+const BYTE_PLACES: readonly bigint[] = [0n, 1n, 2n, 3n, 4n, 5n, 6n, 7n];
+
+/** A byte of ones for each bit. */
+export function byteMask(byte: bigint): bigint {
+  return BYTE_PLACES.reduce((mask, i) => mask | (byte >> i & 1n) * 0xffn << i * 8n, 0n);
+}
+
+export const BYTE_MOVES: readonly ByteMove[] = [
+  {
+    syntax: "movi {0}, #{1:bytes}",
+    bits: 64,
+    byteOf: (lane) => BYTE_PLACES.reduce((byte, i) => byte | (lane >> i * 8n & 1n) << i, 0n),
+    laneOf: byteMask,
+  },
+  { syntax: "movi {0}, #{1}", bits: 8, byteOf: (lane) => lane, laneOf: (byte) => byte },
+  ...[0n, 8n].flatMap((count) => shiftedMoves(16, "lsl", count)),
+  ...[0n, 8n, 16n, 24n].flatMap((count) => shiftedMoves(32, "lsl", count)),
+  ...[8n, 16n].flatMap((count) => shiftedMoves(32, "msl", count)),
+];
+
+/** The byte with which the move fills a register with lanes of this value and width, if there is one. */
+export function byteFor({ bits, byteOf, laneOf }: ByteMove, value: bigint, width: number): bigint | undefined {
+  const filled = (lane: bigint, laneBits: number): bigint =>
+    BigInt.asUintN(laneBits, lane) * (lowMask(128) / lowMask(laneBits));
+  const whole = filled(value, width), byte = byteOf(whole & lowMask(bits));
+  return filled(laneOf(byte), bits) === whole ? byte : undefined;
+}
+
 /** For an access of so many bytes: nine signed bits, or twelve unsigned ones that count whole accesses. */
 export function isAccessOffset(offset: number, bytes: number): boolean {
   return offset >= -256 && offset < 256 || offset > 0 && offset % bytes === 0 && offset < 4096 * bytes;

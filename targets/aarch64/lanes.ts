@@ -7,7 +7,8 @@
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { defineOp, Op } from "../../core/dag/op.ts";
-import { i32, i64, integer, type ValueType, vector } from "../../core/value_type.ts";
+import { i32, i64, integer, vector } from "../../core/value_type.ts";
+import { cast, resizingBuild, resizingShuffle } from "./resize.ts";
 import { BYTES } from "./views.ts";
 
 /** For a result's lane, its index in the two sources of so many lanes each. */
@@ -58,10 +59,6 @@ function lookUp(operands: readonly bigint[]): bigint {
 }
 
 type Mask = readonly number[];
-
-function cast(b: DagBuilder, value: Node, type: ValueType): Node {
-  return value.type === type ? value : b.node(Op.bitcast, type, [value]);
-}
 
 /** One instruction for the mask, if there is one. */
 function singleMove(b: DagBuilder, first: Node, second: Node, mask: Mask): Node | undefined {
@@ -114,7 +111,11 @@ function tableMove(b: DagBuilder, tables: readonly Node[], mask: Mask): Node {
   return b.node(tables.length === 1 ? LOOK_UP : LOOK_UP_IN_TWO, BYTES.type, operands);
 }
 
-export function lowerShuffle({ type, operands: [first, second], data }: Node, b: DagBuilder): Node {
+export function lowerShuffle(node: Node, b: DagBuilder): Node {
+  return resizingShuffle(node, b) ?? moveLanes(node, b);
+}
+
+function moveLanes({ type, operands: [first, second], data }: Node, b: DagBuilder): Node {
   const { lanes } = type, mask = data as Mask;
   const isFrom = (start: number): boolean => mask.every((from) => from < 0 || from >= start && from < start + lanes);
   const only = first === second || isFrom(0) ? first : isFrom(lanes) ? second : undefined;
@@ -126,16 +127,21 @@ export function lowerShuffle({ type, operands: [first, second], data }: Node, b:
   return cast(b, directMove(b, first, second, mask) ?? tableMove(b, tables, mask), type);
 }
 
-/** Starts from the constant lanes, or else from a splat of the first lane, and inserts the rest. */
-export function lowerBuildVector({ type, operands }: Node, b: DagBuilder): Node {
+export function lowerBuildVector(node: Node, b: DagBuilder): Node {
+  return resizingBuild(node, b) ?? insertLanes(node, b);
+}
+
+/** Starts from the constant lanes, or else from a splat of a lane that repeats, and inserts the rest. */
+function insertLanes({ type, operands }: Node, b: DagBuilder): Node {
   const constants = operands.map(constantOf), hasConstants = constants.some((lane) => lane !== undefined);
-  const first = operands.find(({ op }) => op !== Op.undef);
-  if (!first) return b.leaf(Op.undef, type);
+  const repeated = operands.find((value, lane) => value.op !== Op.undef && operands.includes(value, lane + 1));
   let built = hasConstants
     ? b.vectorConstant(type, constants.map((lane) => lane ?? 0n))
-    : b.node(Op.splat, type, [first]);
+    : repeated
+    ? b.node(Op.splat, type, [repeated])
+    : b.leaf(Op.undef, type);
   operands.forEach((value, lane) => {
-    const isThere = value.op === Op.undef || (hasConstants ? value.op === Op.constant : value === first);
+    const isThere = value.op === Op.undef || (hasConstants ? value.op === Op.constant : value === repeated);
     if (!isThere) built = b.node(Op.insertElement, type, [built, value, b.constant(i64, lane)]);
   });
   return built;

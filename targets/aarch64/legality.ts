@@ -14,6 +14,7 @@ import { lowerBuildVector, lowerShuffle } from "./lanes.ts";
 import { lowerAtomicRmw } from "./patterns/atomic.ts";
 import { FLOAT_MNEMONICS } from "./patterns/float.ts";
 import { FLOAT, GENERAL, VECTOR } from "./registers.ts";
+import { lowerMultiply } from "./resize.ts";
 import { FLOAT_VECTORS, INTEGER_VECTORS, type TypedView } from "./views.ts";
 
 const typesOf = (views: readonly TypedView[]): ValueType[] => views.map(({ type }) => type);
@@ -76,6 +77,9 @@ function vectorActions(): ActionEntry[] {
       Op.usubSat, Op.setcc, Op.select, Op.ctpop, Op.mul,
     ], integerVectors),
     actions("legal", [Op.mulhs, Op.mulhu, Op.smin, Op.smax, Op.umin, Op.umax, Op.ctlz], narrow),
+    actions(lowerMultiply, [Op.mul], integerVectors.slice(1)),
+    actions("legal", [Op.bitreverse], integerVectors),
+    actions("legal", [Op.reduce], floatVectors, { attributes: [Op.fadd, Op.minnum, Op.maxnum, Op.minimum, Op.maximum] }),
     actions("legal", [Op.bswap], integerVectors.slice(1)),
     actions("legal", [Op.reduce], integerVectors, { attributes: [Op.add] }),
     actions("legal", [Op.reduce], narrow, { attributes: [Op.smin, Op.smax, Op.umin, Op.umax] }),

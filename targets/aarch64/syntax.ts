@@ -8,7 +8,7 @@ import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { bankOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { Code, opposite } from "./conditions.ts";
-import { floatImmediate, planMove } from "./immediates.ts";
+import { byteMask, floatImmediate, planMove } from "./immediates.ts";
 import { GENERAL_BANK, STACK_POINTER } from "./registers.ts";
 
 const spellings = new Map<string, string[]>();
@@ -32,6 +32,7 @@ export function registerName(register: Register, modifier = ""): string {
 function immediate(value: bigint, modifier: string): string {
   if (modifier === "") return value.toString();
   if (modifier === "hex") return `0x${value.toString(16)}`;
+  if (modifier === "bytes") return `0x${byteMask(value).toString(16)}`;
   if (modifier === "s" || modifier === "d") return floatImmediate(value, modifier === "s" ? 32 : 64)!.toFixed(7);
   const bits = modifier.includes("32") ? 32 : 64, { seed, patches } = planMove(value, bits);
   if (modifier.startsWith("move")) return BigInt.asIntN(bits, seed).toString();

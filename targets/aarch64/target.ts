@@ -27,6 +27,7 @@ import { floatPatterns } from "./patterns/float.ts";
 import { lanePatterns } from "./patterns/lanes.ts";
 import { leafPatterns } from "./patterns/leaves.ts";
 import { addressFragments, memoryPatterns } from "./patterns/memory.ts";
+import { resizePatterns } from "./patterns/resize.ts";
 import { selectPatterns } from "./patterns/select.ts";
 import { vectorPatterns } from "./patterns/vector.ts";
 import { peephole } from "./peephole/peephole.ts";
@@ -50,6 +51,7 @@ function selection(): PatternSet {
       controlPatterns(),
       threadLocalPatterns(),
       vectorPatterns(),
+      resizePatterns(),
       lanePatterns(),
     ].flat(),
     fragments: { ...fragments, ...addressFragments() },

@@ -4,18 +4,19 @@
  * @module
  */
 
-import { Condition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { immediate, use } from "../../../core/machine/form.ts";
-import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
-import { setcc } from "../../../core/pattern/trees.ts";
+import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, type Expression, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { load, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
+import { loadForm, storeForm } from "../instructions.ts";
 import { DUPLICATE, LOOK_UP, LOOK_UP_IN_TWO, PERMUTATIONS, PERMUTE, REVERSE, WINDOW } from "../lanes.ts";
 import { FLOAT, VECTOR, vRegisters } from "../registers.ts";
 import {
   binary,
   BYTES,
   D,
+  FLOAT_VECTORS,
   instruction,
   INTEGER_VECTORS,
   laneLetter,
@@ -28,10 +29,11 @@ import {
   W,
   X,
 } from "../views.ts";
-import { held, k, n, x, y, z } from "./vocabulary.ts";
+import { addressFor, held, k, n, p, plain, sized, x, y, z } from "./vocabulary.ts";
 
 const splat = (value: Term): Tree => tree(Op.splat, [value]);
 const insert = (value: Term): Tree => tree(Op.insertElement, [x, value, constant(k)]);
+const alone = (value: Term): Tree => tree(Op.insertElement, [tree(Op.undef, []), value, constant(0)]);
 
 function elementMoves(r: TypedView): Pattern[] {
   const isFloat = r.type.kind === "float", scalar = r.bits === 64 ? (isFloat ? D : X) : (isFloat ? S : W);
@@ -47,6 +49,8 @@ function elementMoves(r: TypedView): Pattern[] {
     pattern(typed(r.type, splat(x)), emit(instruction(`dup {0}, ${fromScalar(1)}`, [r.def, scalar]), x)),
     pattern(typed(r.type, splat(extracted)), emit(duplicate, y, n)),
     pattern(typed(r.type, tree(DUPLICATE, [y], n)), emit(duplicate, y, n)),
+    pattern(typed(r.type, alone(y)), emit(unary("fmov", view(VECTOR, r.bits === 64 ? "d" : "s"), scalar), y)),
+    pattern(typed(r.type, alone(extracted)), emit(duplicate, y, n)),
     pattern(typed(r.type, insert(y)), emit(insertScalar, x, k, y)),
     pattern(typed(r.type, insert(extracted)), emit(insertLane, x, k, y, n)),
   ];
@@ -63,26 +67,73 @@ function permutations(r: TypedView): Pattern[] {
   ];
 }
 
-/** Interleaving lanes with zeros, or with copies of their signs, extends them. */
-function extensions(r: TypedView, index: number): Pattern[] {
-  const wider = INTEGER_VECTORS[index + 1];
-  return [["u", constant(0)] as const, ["s", setcc(Condition.slt, x, constant(0))] as const].flatMap(([sign, upper]) =>
-    [unary(`${sign}xtl`, wider, lowHalf(r)), unary(`${sign}xtl2`, wider, r)].map((form, half) =>
-      pattern(typed(r.type, tree(PERMUTE, [x, upper], half)), emit(form, x), { recompute: true })
-    )
-  );
+/** A lane goes to or from memory without passing through another register. */
+function laneAccesses(r: TypedView): Pattern[] {
+  const bytes = r.bits / 8, letter = laneLetter(r), scalar = view(VECTOR, letter), rule = sized(r);
+  const loaded = (place: Term): Tree => bytes < 4 ? zextLoad(r.bits, place) : typed(r.type.element, load(place));
+  const stored = (lane: Expression, place: Term): Tree => {
+    const value = tree(Op.extractElement, [held(r, x), constant(lane)]);
+    return bytes < 4 ? truncStore(r.bits, value, place) : store(typed(r.type.element, value), place);
+  };
+  const loadLane = instruction(`ld1 {{ {0:v}.${letter} }[{2}], [{3}]`, [r.def, r.tied, immediate, X]);
+  const storeLane = instruction(`st1 {{ {0:v}.${letter} }[{1}], [{2}]`, [r, immediate, X]);
+  return [
+    rule(alone(loaded(addressFor(bytes))), emit(loadForm("ldr", scalar, bytes), p)),
+    rule(insert(loaded(y)), emit(loadLane, x, k, y)),
+    rule(splat(loaded(y)), emit(instruction("ld1r {{ {0} }, [{1}]", [r.def, X]), y)),
+    plain(stored(0, addressFor(bytes)), emit(storeForm("str", scalar, bytes), x, p)),
+    plain(stored(k, y), emit(storeLane, x, k, y)),
+  ];
 }
 
-const REDUCTIONS = [[Op.add, "addv"], [Op.smin, "sminv"], [Op.smax, "smaxv"], [Op.umin, "uminv"], [
-  Op.umax,
-  "umaxv",
+// deno-fmt-ignore
+const REDUCTIONS = [
+  [Op.add, "add"], [Op.smin, "smin"], [Op.smax, "smax"], [Op.umin, "umin"], [Op.umax, "umax"],
+] as const;
+const FLOAT_REDUCTIONS = [[Op.minnum, "fminnm"], [Op.maxnum, "fmaxnm"], [Op.minimum, "fmin"], [
+  Op.maximum,
+  "fmax",
 ]] as const;
 
-function reductions(r: TypedView): Pattern[] {
-  const toGeneral = r.bits === 64 ? unary("fmov", X, D) : unary("fmov", W, S);
-  return (r.bits === 64 ? [[Op.add, "addp"]] as const : REDUCTIONS).map(([op, mnemonic]) =>
-    pattern(tree(Op.reduce, [held(r, x)], op), emit(toGeneral, emit(unary(mnemonic, view(FLOAT, laneLetter(r)), r), x)))
-  );
+/** Two lanes are folded as a pair, and more across the vector. */
+function across(stem: string, r: TypedView): Emit {
+  return emit(unary(`${stem}${r.type.lanes === 2 ? "p" : "v"}`, view(FLOAT, laneLetter(r)), r), x);
+}
+
+export function toGeneral(r: TypedView, lane: Emit): Emit {
+  return emit(r.bits === 64 ? unary("fmov", X, D) : unary("fmov", W, S), lane);
+}
+
+function reductions(): Pattern[] {
+  const [singles, doubles] = FLOAT_VECTORS;
+  const reduce = (op: Op, r: TypedView, output: Emit): Pattern => pattern(tree(Op.reduce, [held(r, x)], op), output);
+  const lane = (r: TypedView, index: number): Tree => tree(Op.extractElement, [held(r, x), constant(index)]);
+  const firstTwo = (r: TypedView): Tree => tree(Op.fadd, [lane(r, 0), lane(r, 1)]);
+  const addTwo = unary("faddp", S, lowHalf(singles));
+  return [
+    ...INTEGER_VECTORS.flatMap((r) =>
+      REDUCTIONS.filter(([op]) => r.bits < 64 || op === Op.add).map(([op, stem]) =>
+        reduce(op, r, toGeneral(r, across(stem, r)))
+      )
+    ),
+    ...FLOAT_VECTORS.flatMap((r) => FLOAT_REDUCTIONS.map(([op, stem]) => reduce(op, r, across(stem, r)))),
+    reduce(Op.fadd, singles, emit(addTwo, emit(binary("faddp", singles), x, x))),
+    reduce(Op.fadd, doubles, across("fadd", doubles)),
+    pattern(firstTwo(singles), emit(addTwo, x)),
+    pattern(firstTwo(doubles), across("fadd", doubles)),
+  ];
+}
+
+/** A product can read one factor from a lane. */
+function productsByLane(r: TypedView): Pattern[] {
+  const rule = sized(r), factor = (operand: number): string => `{${operand}:v}.${laneLetter(r)}[{${operand + 1}}]`;
+  const multiply = instruction(`fmul {0}, {1}, ${factor(2)}`, [r.def, r, r, immediate]);
+  const accumulate = instruction(`fmla {0}, {2}, ${factor(3)}`, [r.def, r.tied, r, r, immediate]);
+  const lane = tree(DUPLICATE, [y], n);
+  return [
+    rule(tree(Op.fmul, [x, lane]), emit(multiply, x, y, n)),
+    ...[[x, lane], [lane, x]].map((factors) => rule(tree(Op.fma, [...factors, z]), emit(accumulate, z, x, y, n))),
+  ];
 }
 
 export function lanePatterns(): Pattern[] {
@@ -90,9 +141,9 @@ export function lanePatterns(): Pattern[] {
   const neighbours = vRegisters(30, 31).map((register) => use(VECTOR, register));
   const inTwo = instruction("tbl {0}, {{ {1:16b}, {2:16b} }, {3}", [BYTES.def, neighbours, BYTES]);
   return [
-    ...VECTORS.flatMap((r) => [...elementMoves(r), ...permutations(r)]),
-    ...INTEGER_VECTORS.slice(0, -1).flatMap(extensions),
-    ...INTEGER_VECTORS.flatMap(reductions),
+    ...VECTORS.flatMap((r) => [...elementMoves(r), ...laneAccesses(r), ...permutations(r)]),
+    ...reductions(),
+    ...FLOAT_VECTORS.flatMap(productsByLane),
     pattern(tree(LOOK_UP_IN_TWO, [x, y, z]), emit(inTwo, x, y, z)),
     pattern(tree(WINDOW, [x, y], k), emit(instruction("ext", [BYTES.def, BYTES, BYTES, immediate]), x, y, k)),
     pattern(tree(LOOK_UP, [x, y]), emit(instruction("tbl {0}, {{ {1} }, {2}", [BYTES.def, BYTES, BYTES]), x, y)),

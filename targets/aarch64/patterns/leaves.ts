@@ -7,15 +7,31 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import { immediate, symbol } from "../../../core/machine/form.ts";
-import { all, bindsLocally, bitXor, equal, fits, unsigned, within } from "../../../core/pattern/expressions.ts";
+import { all, bindsLocally, equal, fits, less, width, within } from "../../../core/pattern/expressions.ts";
 import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, named, primitive, tree, typed } from "../../../core/pattern/term.ts";
 import { add } from "../../../core/pattern/trees.ts";
-import { floatImmediate } from "../immediates.ts";
+import { BYTE_MOVES, byteFor, floatImmediate } from "../immediates.ts";
 import { ADDRESS_OF, moveImmediate, moveLines } from "../instructions.ts";
-import { D, FLOATS, instruction, laneLetter, Q, type TypedView, VECTORS, type View, W, X } from "../views.ts";
+import {
+  D,
+  FLOAT_VECTORS,
+  FLOATS,
+  instruction,
+  INTEGER_VECTORS,
+  laneLetter,
+  Q,
+  type TypedView,
+  type View,
+  W,
+  X,
+} from "../views.ts";
 import { c, isArithmetic, negated, patchCount, s, symbolLeaf } from "./vocabulary.ts";
 
+const movedByte = primitive(
+  "movedByte",
+  (move, value, bits) => byteFor(BYTE_MOVES[Number(move)], value, Number(bits)) ?? -1n,
+);
 const isFloatImmediate = primitive(
   "isFloatImmediate",
   (value, bits) => floatImmediate(value, Number(bits)) !== undefined,
@@ -58,25 +74,16 @@ function floatConstants(r: TypedView): Pattern[] {
   ];
 }
 
+/** These come after the scalars' patterns, which leave only constants that fill a vector register. */
 function vectorConstants(): Pattern[] {
-  const zeros = emit(instruction("movi {0:2d}, #0", [Q.def])), ones = emit(instruction("movi {0:16b}, #255", [Q.def]));
   const pooled = fromPool(Q);
-  const splats = (r: TypedView): Pattern[] => {
-    const small = (mnemonic: string, value: Expression): Pattern =>
-      pattern(typed(r.type, constant(c)), emit(instruction(mnemonic, [r.def, immediate]), value), {
-        when: within(value, 0, 0xff),
-      });
-    if (r.type.kind === "float") return r === Q ? [] : [floatMove(r)];
-    if (r.bits === 8) return [small("movi", unsigned(c, 8))];
-    return r.bits === 64 ? [] : [small("movi", c), small("mvni", bitXor(c, -1))];
-  };
   return [
-    ...[Q, ...VECTORS].flatMap((r) => [
-      pattern(typed(r.type, constant(0)), zeros),
-      pattern(typed(r.type, constant(-1)), ones),
-      ...splats(r),
-      pattern(typed(r.type, constant(c)), pooled),
-    ]),
+    ...BYTE_MOVES.map((move, index) => {
+      const r = INTEGER_VECTORS.find(({ bits }) => bits === move.bits)!, byte = movedByte(index, c, width(c));
+      return pattern(constant(c), emit(instruction(move.syntax, [r.def, immediate]), byte), { when: less(-1, byte) });
+    }),
+    ...FLOAT_VECTORS.map(floatMove),
+    pattern(constant(c), pooled),
     pattern(named(c, tree(Op.vectorConstant, [])), pooled),
   ];
 }

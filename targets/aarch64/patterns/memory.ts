@@ -13,7 +13,6 @@ import {
   bitAnd,
   equal,
   isFalse,
-  isPlain,
   less,
   oneOf,
   opOf,
@@ -21,17 +20,15 @@ import {
   within,
 } from "../../../core/pattern/expressions.ts";
 import { at, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, fragment, named, primitive, type Term, type Tree, typed } from "../../../core/pattern/term.ts";
+import { constant, named, primitive, type Term, typed } from "../../../core/pattern/term.ts";
 import { add, load, sextLoad, shl, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { isAccessOffset } from "../immediates.ts";
 import { loadForm, pairForm, storeForm, storeZeroForm, transfersOf } from "../instructions.ts";
 import { FLOATS, instruction, INTEGERS, Q, type TypedView, VECTORS, W, X } from "../views.ts";
 import { isNear } from "./leaves.ts";
-import { c, held, p, s, self, symbolLeaf, WORD_EXTENSIONS, x, y } from "./vocabulary.ts";
+import { addressFor, c, held, p, plain, s, self, symbolLeaf, WORD_EXTENSIONS, x, y } from "./vocabulary.ts";
 
 const isOffset = primitive("isAccessOffset", (offset, bytes) => isAccessOffset(Number(offset), Number(bytes)));
-
-const address = (bytes: number): Term => fragment(`address${bytes}`)(p);
 
 function addressPatterns(bytes: number, page: Form): Pattern[] {
   // A sum with more users than a load and a store is likely to be computed anyway.
@@ -63,11 +60,9 @@ export function addressFragments(): Record<string, Pattern[]> {
 
 const NARROW = [[8, "b"], [16, "h"], [32, ""]] as const;
 
-const plain = (match: Tree, output: Output): Pattern => pattern(named(self, match), output, { when: isPlain(self) });
-
 /** A volatile or atomic access has a form of its own, which the peephole never pairs. */
 function wholeAccesses(r: TypedView, values: readonly TypedView[]): Pattern[] {
-  const bytes = r.bits / 8, place = address(bytes), forms = transfersOf(r);
+  const bytes = r.bits / 8, place = addressFor(bytes), forms = transfersOf(r);
   const loadAlone = loadForm("ldr", r, bytes), storeAlone = storeForm("str", r, bytes);
   return values.flatMap((value) => [
     plain(typed(value.type, load(place)), emit(forms.load, p)),
@@ -80,11 +75,11 @@ function wholeAccesses(r: TypedView, values: readonly TypedView[]): Pattern[] {
 function zeroStores(r: TypedView): Pattern[] {
   const bytes = r.bits / 8, form = storeZeroForm("str", r, bytes, transfersOf(r).storePair);
   return [r, ...FLOATS.filter(({ bits }) => bits === r.bits)]
-    .map(({ type }) => plain(store(typed(type, constant(0)), address(bytes)), emit(form, p)));
+    .map(({ type }) => plain(store(typed(type, constant(0)), addressFor(bytes)), emit(form, p)));
 }
 
 function narrowAccesses([bits, suffix]: typeof NARROW[number]): Pattern[] {
-  const bytes = bits / 8, place = address(bytes);
+  const bytes = bits / 8, place = addressFor(bytes);
   return [
     pattern(zextLoad(bits, place), emit(loadForm(`ldr${suffix}`, W, bytes), p)),
     ...INTEGERS.filter((r) => r.bits > bits).map((r) =>
@@ -97,7 +92,7 @@ function narrowAccesses([bits, suffix]: typeof NARROW[number]): Pattern[] {
 
 /** These pair, unlike the other narrow accesses. */
 function wordAccesses(): Pattern[] {
-  const place = address(4), words = transfersOf(W);
+  const place = addressFor(4), words = transfersOf(W);
   return [
     plain(zextLoad(32, place), emit(words.load, p)),
     plain(sextLoad(32, place), emit(loadForm("ldrsw", X, 4, pairForm("ldpsw", X.def, 4)), p)),

@@ -6,7 +6,7 @@
 
 import { Condition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { condition } from "../../../core/machine/form.ts";
+import { condition, type Form } from "../../../core/machine/form.ts";
 import { all, bitXor, equal, isFalse, lanes, plus, within } from "../../../core/pattern/expressions.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import {
@@ -95,15 +95,16 @@ function integerSelects(r: TypedView): Pattern[] {
   ];
 }
 
+export const SELECT_BITS: Form = instruction("bsl {0}, {2}, {3}", [BYTES.def, BYTES.tied, BYTES, BYTES]);
+
 function wholeRegisterSelects(): Pattern[] {
-  const byMask = instruction("bsl {0}, {2}, {3}", [BYTES.def, BYTES.tied, BYTES, BYTES]);
   const mask = emit(
     instruction("dup {0:2d}, {1}", [Q.def, X]),
     emit(instruction("csetm", [X.def, condition], READS_FLAGS), cc),
   );
   return [Q, ...VECTORS].flatMap(({ type }) => [
-    pattern(typed(type, select(flags(cc), x, y)), emit(byMask, mask, x, y), { when: equal(lanes(cc), 0) }),
-    pattern(typed(type, select(cc, x, y)), emit(byMask, cc, x, y)),
+    pattern(typed(type, select(flags(cc), x, y)), emit(SELECT_BITS, mask, x, y), { when: equal(lanes(cc), 0) }),
+    pattern(typed(type, select(cc, x, y)), emit(SELECT_BITS, cc, x, y)),
   ]);
 }
 

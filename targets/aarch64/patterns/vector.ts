@@ -7,10 +7,24 @@
 import { Condition, invertCondition, swapCondition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { immediate } from "../../../core/machine/form.ts";
-import { all, within } from "../../../core/pattern/expressions.ts";
+import { all, equal, plus, within } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
-import { add, and, ashr, bitcast, lshr, mul, neg, not, setcc, shl, sub } from "../../../core/pattern/trees.ts";
+import { constant, type Term, type Tree, tree, typed, type Variable } from "../../../core/pattern/term.ts";
+import {
+  add,
+  and,
+  ashr,
+  bitcast,
+  lshr,
+  mul,
+  neg,
+  not,
+  or,
+  select,
+  setcc,
+  shl,
+  sub,
+} from "../../../core/pattern/trees.ts";
 import {
   binary,
   BYTES,
@@ -23,7 +37,8 @@ import {
   unary,
   VECTORS,
 } from "../views.ts";
-import { held, isCount, isWord, k, sized, x, y, z } from "./vocabulary.ts";
+import { SELECT_BITS } from "./select.ts";
+import { held, isCount, isWord, k, n, sized, w, x, y, z } from "./vocabulary.ts";
 
 // deno-fmt-ignore
 const ANY_LANES = [
@@ -40,6 +55,7 @@ const inverted = (value: Output): Emit => emit(unary("mvn", BYTES), value);
 
 function arithmetic(r: TypedView, index: number): Pattern[] {
   const rule = sized(r);
+  const swappedBytes = r === BYTES ? x : emit(unary(`rev${r.bits}`, BYTES), x);
   // Counts for bytes, then sums of neighbours until the lanes are wide enough.
   const ones = INTEGER_VECTORS.slice(1, index + 1)
     .reduce(
@@ -50,11 +66,13 @@ function arithmetic(r: TypedView, index: number): Pattern[] {
     ...ANY_LANES.map(([op, mnemonic]) => rule(tree(op, [x, y]), emit(binary(mnemonic, r), x, y))),
     ...BITWISE.map(([op, mnemonic]) => rule(tree(op, [x, y]), emit(binary(mnemonic, BYTES), x, y))),
     rule(and(x, not(y)), emit(binary("bic", BYTES), x, y)),
+    rule(or(x, not(y)), emit(binary("orn", BYTES), x, y)),
     rule(not(x), inverted(x)),
     rule(neg(x), emit(unary("neg", r), x)),
     rule(tree(Op.abs, [x]), emit(unary("abs", r), x)),
     rule(tree(Op.ctpop, [x]), ones),
-    ...(r === BYTES ? [] : [rule(tree(Op.bswap, [x]), emit(unary(`rev${r.bits}`, BYTES), x))]),
+    rule(tree(Op.bitreverse, [x]), emit(unary("rbit", BYTES), swappedBytes)),
+    ...(r === BYTES ? [] : [rule(tree(Op.bswap, [x]), swappedBytes)]),
   ];
 }
 
@@ -69,6 +87,8 @@ function narrowArithmetic(r: TypedView, index: number): Pattern[] {
     ...NARROW_LANES.map(([op, mnemonic]) => rule(tree(op, [x, y]), emit(binary(mnemonic, r), x, y))),
     rule(add(mul(x, y), z), accumulating("mla")),
     rule(sub(z, mul(x, y)), accumulating("mls")),
+    rule(sub(tree(Op.umax, [x, y]), tree(Op.umin, [x, y])), emit(binary("uabd", r), x, y)),
+    rule(sub(tree(Op.smax, [x, y]), tree(Op.smin, [x, y])), emit(binary("sabd", r), x, y)),
     rule(tree(Op.mulhs, [x, y]), highHalves("smull")),
     rule(tree(Op.mulhu, [x, y]), highHalves("umull")),
     rule(tree(Op.ctlz, [x]), emit(unary("clz", r), x)),
@@ -100,8 +120,15 @@ function shifts(r: TypedView): Pattern[] {
       isRightCount,
     ),
   ];
+  const shiftLeft = instruction("shl", [r.def, r, immediate]);
+  const insertRight = instruction("sri {0}, {2}, #{3}", [r.def, r.tied, r, immediate]);
   return [
-    rule(shl(x, constant(k)), emit(instruction("shl", [r.def, r, immediate]), x, k), isCount(k, r)),
+    rule(shl(x, constant(k)), emit(shiftLeft, x, k), isCount(k, r)),
+    rule(
+      or(shl(x, constant(n)), lshr(y, constant(k))),
+      emit(insertRight, emit(shiftLeft, x, n), y, k),
+      all(isRightCount, equal(plus(n, k), r.bits)),
+    ),
     ...rightward("u", lshr),
     ...rightward("s", ashr),
   ];
@@ -116,7 +143,7 @@ function masks(r: TypedView, direct: readonly (readonly [Condition, string])[]):
 }
 
 function comparisons(r: TypedView): Pattern[] {
-  const { eq, sgt, sge, slt, ugt, uge, foeq, fogt, foge, folt, fone, ford } = Condition;
+  const { eq, ne, sgt, sge, slt, sle, ugt, uge, foeq, fogt, foge, folt, fole, fone, ford } = Condition;
   const isFloat = r.type.kind === "float";
   const known = isFloat
     ? masks(r, [[foeq, "fcmeq"], [fogt, "fcmgt"], [foge, "fcmge"]])
@@ -125,15 +152,26 @@ function comparisons(r: TypedView): Pattern[] {
     const orLess = (condition: Condition): Emit => emit(binary("orr", BYTES), known.get(condition)!, known.get(folt)!);
     known.set(fone, orLess(fogt)).set(ford, orLess(foge));
   }
-  for (const [condition, mask] of [...known]) {
-    if (!known.has(invertCondition(condition))) known.set(invertCondition(condition), inverted(mask));
-  }
-  const signTests = isFloat ? [] : [[eq, "cmeq"], [sgt, "cmgt"], [slt, "cmlt"]] as const;
+  const opposites = [...known].map(([condition, mask]) => [invertCondition(condition), mask] as const)
+    .filter(([condition]) => !known.has(condition));
+  const withZero = isFloat
+    ? [[foeq, "fcmeq"], [fogt, "fcmgt"], [foge, "fcmge"], [folt, "fcmlt"], [fole, "fcmle"]] as const
+    : [[eq, "cmeq"], [sgt, "cmgt"], [sge, "cmge"], [slt, "cmlt"], [sle, "cmle"]] as const;
+  const againstZero = (mnemonic: string): Emit =>
+    emit(instruction(`${mnemonic} {0}, {1}, #0${isFloat ? ".0" : ""}`, [r.def, r]), x);
+  const left = held(r, x), sharing = (other: Variable): Emit => emit(binary("cmtst", r), x, other);
   return [
-    ...[...known].map(([condition, mask]) => pattern(setcc(condition, held(r, x), y), mask)),
-    ...signTests.map(([condition, mnemonic]) =>
-      pattern(setcc(condition, held(r, x), constant(0)), emit(instruction(`${mnemonic} {0}, {1}, #0`, [r.def, r]), x))
-    ),
+    ...[...known].map(([condition, mask]) => pattern(setcc(condition, left, y), mask)),
+    ...opposites.flatMap(([condition, mask]) => [
+      pattern(setcc(condition, left, y), inverted(mask)),
+      pattern(select(setcc(condition, left, y), z, w), emit(SELECT_BITS, mask, w, z), { priority: 1 }),
+    ]),
+    ...withZero.map(([condition, mnemonic]) => pattern(setcc(condition, left, constant(0)), againstZero(mnemonic))),
+    ...(isFloat ? [] : [
+      pattern(setcc(sgt, left, constant(-1)), againstZero("cmge")),
+      pattern(setcc(ne, left, constant(0)), sharing(x)),
+      pattern(setcc(ne, and(left, y), constant(0)), sharing(y)),
+    ]),
   ];
 }
 

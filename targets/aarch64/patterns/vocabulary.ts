@@ -5,7 +5,7 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import { bitAnd, equal, knownZeros, minus, shiftRight, within } from "../../../core/pattern/expressions.ts";
+import { bitAnd, equal, isPlain, knownZeros, minus, shiftRight, within } from "../../../core/pattern/expressions.ts";
 import { type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import {
   constant,
@@ -35,6 +35,8 @@ export const compare = fragment("compare");
 export const test = fragment("test");
 /** Any boolean at all. */
 export const flags = fragment("flags");
+/** The address, `p`, of an access of so many bytes. */
+export const addressFor = (bytes: number): Term => fragment(`address${bytes}`)(p);
 
 export const isArithmetic = primitive("isArithmeticImmediate", isArithmeticImmediate);
 export const isLogical = primitive("isLogicalImmediate", (value, bits) => isLogicalImmediate(value, Number(bits)));
@@ -54,6 +56,10 @@ export const isWord = (value: Variable): Expression => equal(shiftRight(knownZer
 /** Makes patterns for operations of the view's type. */
 export const sized = (r: TypedView) => (match: Tree, output: Output, when?: Expression, priority?: number): Pattern =>
   pattern(typed(r.type, match), output, { when, priority });
+
+/** A pattern for an access that is neither volatile nor atomic. */
+export const plain = (match: Tree, output: Output): Pattern =>
+  pattern(named(self, match), output, { when: isPlain(self) });
 
 /** A variable whose value has the view's type. */
 export const held = (r: TypedView, name: Variable): Tree => ofType(r.type, name);

@@ -12,11 +12,11 @@ import { machineFor, toolTest } from "../../support/toolchain.ts";
 
 /**
  * What the assembly must hold; the type `T` of `%a`, `%b` and `%c`; instructions, parted by semicolons, that leave
- * `%r`; and its type `R`, if that is not `T`. `%p` points to 192 bytes, of which the result overwrites the first.
+ * `%r`; and its type `R`, if that is not `T`. `%p` points to 256 bytes, of which the result overwrites the first.
  */
 export type Idiom = readonly [expected: string, type: string, body: string, result?: string];
 
-const WORDS = 24, BUFFER = vector(WORDS, i64);
+const WORDS = 32, BUFFER = vector(WORDS, i64);
 
 // deno-fmt-ignore
 const EDGES = [
