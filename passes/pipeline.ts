@@ -22,6 +22,7 @@ import { emitModule } from "./emit/module.ts";
 import { flatten } from "./flatten/flatten.ts";
 import { layOutFrame } from "./frame/lay_out_frame.ts";
 import { reservedRegisters } from "./frame/reserved.ts";
+import { reduceStrength } from "./induction/reduce_strength.ts";
 import { ALLOCATION, CODE, DAG, IR, LEGAL_DAG, type Parsed, SELECTION, TEXT } from "./inspectors.ts";
 import { legalizeOperations } from "./legalize/legalize_operations.ts";
 import { legalizeTypes } from "./legalize/types/legalize_types.ts";
@@ -48,6 +49,7 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
       const simplify = simplifierFor(lowering, "early");
       return flatten(returnsTwice ? dag : promote(dag, lowering, simplify), lowering, simplify);
     }, DAG),
+    phase("reduce-strength", (dag) => reduceStrength(dag, lowering, simplifierFor(lowering, "early")), DAG),
     phase("legalize-vectors", legalizeVectors, DAG),
     phase("legalize-types", legalizeTypes, LEGAL_DAG),
     phase("legalize-operations", legalizeOperations, LEGAL_DAG),

@@ -5,7 +5,8 @@
  * remainder get an instruction each, and a comparison gets one for each consumer. Forms name what they
  * yield. Where two instructions close together read the same inputs, and one yields all that is wanted
  * of the other, the other gives way to copies, which the allocator coalesces. The survivor may take
- * either place, whichever keeps its readers, and those of the flags, content.
+ * either place, whichever keeps its readers, and those of the flags, content. A value is also taken
+ * from just before the branch that leads to a block, as a checked sum's is.
  *
  * Requires: SSA form, with the flags dead at the end of each block.
  * Ensures: the same, though the flags may live longer.
@@ -20,19 +21,47 @@ import { type Lowering, optimizes } from "../../core/target.ts";
 
 /** How many instructions apart twins may be. */
 const WINDOW = 24;
+/** How far before the end of the previous block a twin may be. */
+const REACH_ABOVE = 3;
+const NONE: readonly Instruction[] = [];
+const UNSEEN = -1, UNFIT = -2;
 
 export function reuseResults(code: Code, lowering: Lowering): Code {
   if (!optimizes(lowering)) return code;
   const { registers } = lowering.target.machine;
+  const sources = soleSources(code);
   let blocks: Code["blocks"][number][] | undefined;
   for (let index = 0; index < code.blocks.length; index++) {
-    const block = code.blocks[index], instructions = reuseInBlock(block.instructions, registers);
+    const block = code.blocks[index], source = sources[index];
+    const above = source >= 0 && source < index ? (blocks ?? code.blocks)[source].instructions : NONE;
+    const instructions = reuseInBlock(block.instructions, above, registers);
     if (instructions !== block.instructions) (blocks ??= code.blocks.slice())[index] = { ...block, instructions };
   }
   return blocks ? { ...code, blocks } : code;
 }
 
-function reuseInBlock(instructions: readonly Instruction[], registers: RegisterFile): readonly Instruction[] {
+/** By block: its only predecessor, or a negative number. */
+function soleSources({ blocks }: Code): Int32Array {
+  const sources = new Int32Array(blocks.length).fill(UNSEEN);
+  for (let index = 0; index < blocks.length; index++) {
+    const { edges, unwinds } = blocks[index];
+    for (const { target } of edges) sources[target] = sources[target] === UNSEEN && !unwinds ? index : UNFIT;
+  }
+  return sources;
+}
+
+function twinAbove(above: readonly Instruction[], later: Instruction): Instruction | undefined {
+  for (let at = above.length - 1; at >= 0 && at >= above.length - REACH_ABOVE; at--) {
+    if (areTwins(above[at], later) && covers(above[at], later)) return above[at];
+  }
+  return undefined;
+}
+
+function reuseInBlock(
+  instructions: readonly Instruction[],
+  above: readonly Instruction[],
+  registers: RegisterFile,
+): readonly Instruction[] {
   // What has been passed so far, once it differs from the input.
   let done: Instruction[] | undefined;
   for (let i = 0; i < instructions.length; i++) {
@@ -44,6 +73,11 @@ function reuseInBlock(instructions: readonly Instruction[], registers: RegisterF
         if (!areTwins((done ?? instructions)[at], later)) continue;
         done ??= instructions.slice(0, i);
         isMerged = merge(done, at, later, later.form.writesFlags === true && areFlagsRead(instructions, i), registers);
+      }
+      const twin = isMerged || i >= WINDOW ? undefined : twinAbove(above, later);
+      if (twin && !(later.form.writesFlags && areFlagsRead(instructions, i))) {
+        (done ??= instructions.slice(0, i)).push(...copies(twin, later, registers));
+        isMerged = true;
       }
     }
     if (!isMerged) done?.push(later);

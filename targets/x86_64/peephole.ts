@@ -4,7 +4,7 @@
  * One backward walk tracks what later instructions want from the flags. Where they want nothing, a
  * sum whose registers coincide becomes `add`, and a zero is made with `xor`; a zero that stands in
  * the flags' way is moved ahead of them first. A `test` goes if the instruction that made its operand
- * can set the wanted flags itself.
+ * can set the wanted flags itself, and a call reads its target from memory if a load only fetched that.
  *
  * Requires: the flags are dead at the end of a block.
  *
@@ -15,7 +15,8 @@ import type { Instruction, Operand } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import { Cc } from "./conditions.ts";
-import { JCC, SETCC, SETCC_BYTE } from "./instructions/control.ts";
+import { callThroughMemory, respeller } from "./encodings.ts";
+import { GPR_MOVES, JCC, SETCC, SETCC_BYTE, SETCC_MEMORY } from "./instructions/control.ts";
 import type { Full, IntegerForms } from "./instructions/integer.ts";
 
 /** How many instructions a search looks back. */
@@ -23,13 +24,18 @@ const WINDOW = 6;
 
 enum Wanted {
   nothing,
+  zero,
   zeroOrSign,
   anything,
 }
 
 export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
   const { long, quad } = forms;
-  const longResults = flagsLikeTest(long), quadResults = flagsLikeTest(quad);
+  const longResults = flagsLikeTest(long), quadResults = flagsLikeTest(quad), respell = respeller(forms);
+  // A 32-bit result is zero just when its whole register is.
+  for (const form of longResults.keys()) quadResults.set(form, Wanted.zero);
+  const shifts = new Set([long, quad].flatMap(({ shl, shr, sar }) => [shl.ri, shr.ri, sar.ri]));
+  const registerMoves = new Set([GPR_MOVES.copy, forms.move32, forms.move64, forms.moveAbsolute, quad.lea]);
   const isZero = ({ form, operands }: Instruction): boolean => form === forms.move32 && operands[1] === 0n;
   const clearing = ({ operands, position }: Instruction): Instruction => (
     { form: forms.clear, operands: [operands[0]], position }
@@ -55,6 +61,7 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
       }
       const producer = shortened(code[i]);
       if (wanted > (results.get(producer.form) ?? -1)) return false;
+      if (shifts.has(producer.form) && producer.operands[2] === 0n) return false;
       code[i] = producer;
       return true;
     }
@@ -63,21 +70,40 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
 
   function wantedBy({ form, operands }: Instruction): Wanted {
     const isMove = form === long.cmov || form === quad.cmov;
-    const cc = form === JCC ? operands[0] : form === SETCC ? operands[1] : isMove ? operands[3] : undefined;
-    return cc === Cc.e || cc === Cc.ne || cc === Cc.s || cc === Cc.ns ? Wanted.zeroOrSign : Wanted.anything;
+    const cc = form === JCC ? operands[0] : isMove || form === SETCC || form === SETCC_MEMORY ? operands.at(-1) : -1;
+    return cc === Cc.e || cc === Cc.ne
+      ? Wanted.zero
+      : cc === Cc.s || cc === Cc.ns
+      ? Wanted.zeroOrSign
+      : Wanted.anything;
+  }
+
+  /** Whether the call at `index` has taken over the load of its target, and moved back into the gap. */
+  function absorbTarget(code: Instruction[], index: number): boolean {
+    let at = index - 1;
+    while (at >= 0 && at >= index - WINDOW && registerMoves.has(code[at].form)) at--;
+    if (at < 0 || code[at].form !== quad.load && code[at].form !== GPR_MOVES.load) return false;
+    const [register, base, scaled] = code[at].operands;
+    for (let i = at + 1; i < index; i++) {
+      if (mentions(code[i], register) || writes(code[i], base) || writes(code[i], scaled)) return false;
+    }
+    const call = callThroughMemory(code[index], code[at]);
+    if (call) code.copyWithin(at, at + 1, index)[index - 1] = call;
+    return call !== undefined;
   }
 
   return (instructions) => {
     const code = instructions.slice(), reversed: Instruction[] = [];
     let wanted = Wanted.nothing;
     for (let i = code.length - 1; i >= 0; i--) {
+      if (code[i].form.control === "call" && absorbTarget(code, i)) i--;
       if (wanted !== Wanted.nothing && isZero(code[i])) moveAheadOfFlags(code, i);
       const instruction = code[i], { form, operands, position } = instruction;
       if (form === SETCC && wanted === Wanted.nothing && i > 0 && mayGoBefore(code[i - 1], operands[0])) {
         // Clearing the register ahead of the comparison is faster than extending the byte after it.
         reversed.push({ form: SETCC_BYTE, operands, position }, code[--i], clearing(instruction));
       } else if (!delegateTest(code, i, wanted)) {
-        reversed.push(wanted === Wanted.nothing ? shortened(instruction) : instruction);
+        reversed.push(respell(wanted === Wanted.nothing ? shortened(instruction) : instruction, reversed.at(-1)));
         if (form.writesFlags) wanted = Wanted.nothing;
         if (form.readsFlags) wanted = Math.max(wanted, wantedBy(instruction));
       }
@@ -121,8 +147,10 @@ function moveAheadOfFlags(code: Instruction[], index: number): void {
 }
 
 /** The instructions whose flags agree with a `test` of their result, and how far. */
-function flagsLikeTest({ and, or, xor, add, sub, inc, dec, neg }: Full): ReadonlyMap<Form, Wanted> {
-  const results = new Map<Form, Wanted>([inc, dec, neg].map((form) => [form, Wanted.zeroOrSign]));
+function flagsLikeTest({ and, or, xor, add, sub, inc, dec, neg, shl, shr, sar }: Full): Map<Form, Wanted> {
+  const results = new Map<Form, Wanted>(
+    [inc, dec, neg, shl.ri, shr.ri, sar.ri].map((form) => [form, Wanted.zeroOrSign]),
+  );
   for (const { rr, ri, rm } of [add, sub]) for (const form of [rr, ri, rm]) results.set(form, Wanted.zeroOrSign);
   for (const { rr, ri, rm } of [and, or, xor]) for (const form of [rr, ri, rm]) results.set(form, Wanted.anything);
   return results;

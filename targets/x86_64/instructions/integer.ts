@@ -114,6 +114,8 @@ export interface Full extends Sized {
   readonly bsr: Form;
   /** `tzcnt` where there is one, and `bsf` elsewhere: they differ only for zero. */
   readonly trailingZeros: Form;
+  /** `bsr` in place, which leaves a zero as it is. */
+  readonly highestBit: Form;
   readonly bswap: Form;
 }
 
@@ -219,6 +221,13 @@ function sized(type: ValueType, spelling: Spelling): Sized {
   };
 }
 
+/** Most 64-bit operands fit in 32 bits, where division is faster, on some processors several times. */
+function withShortCut(division: string): string {
+  const isNarrow = "movq %rax, %rdx\norq {3}, %rdx\nshrq $32, %rdx";
+  // rdx is zero already, but clearing it spares the division a wait for that.
+  return `${isNarrow}\nje 1f\n${division}\njmp 2f\n1:\nxorl %edx, %edx\ndivl {3:k}\n2:`;
+}
+
 function full(type: ValueType, spelling: Spelling): Full {
   const [s, m] = spelling;
   const unary = (name: string, traits?: Traits): Form => form(`${name}${s} {0:${m}}`, [out, inOut], traits);
@@ -233,14 +242,19 @@ function full(type: ValueType, spelling: Spelling): Full {
   const divide = (name: string, wanted: Register): Form => {
     const upperHalf = name === "div" ? "xorl %edx, %edx" : type === i64 ? "cqto" : "cltd";
     const order = <T>(quotient: T, remainder: T): T[] => wanted === RAX ? [quotient, remainder] : [remainder, quotient];
-    return form(`${upperHalf}\n${name}${s} {3:${m}}`, [
-      order(def(GPR, RAX), { ...earlyDef(GPR), fixed: RDX }),
-      use(GPR, RAX),
-      input,
-    ], {
-      ...FLAGS,
-      yields: yielding(name, s, order(name, `${name}Remainder`)),
-    });
+    const division = `${upperHalf}\n${name}${s} {3:${m}}`;
+    return form(
+      type === i64 ? withShortCut(division) : division,
+      [
+        order(def(GPR, RAX), { ...earlyDef(GPR), fixed: RDX }),
+        use(GPR, RAX),
+        input,
+      ],
+      {
+        ...FLAGS,
+        yields: yielding(name, s, order(name, `${name}Remainder`)),
+      },
+    );
   };
   const bitChange = (name: string): BitChange => ({
     rr: form(`${name}${s} {2:${m}}, {0:${m}}`, [out, inOut, input], FLAGS),
@@ -296,6 +310,7 @@ function full(type: ValueType, spelling: Spelling): Full {
     bsf: scan("bsf"),
     bsr: scan("bsr"),
     trailingZeros: scan("rep bsf"),
+    highestBit: form(`bsr${s} {0:${m}}, {0:${m}}`, [out, inOut], FLAGS),
     bswap: unary("bswap"),
   };
 }

@@ -7,6 +7,7 @@
 
 import { Condition, swapCondition, unsignedCondition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
+import type { Form } from "../../../core/machine/form.ts";
 import {
   all,
   bitOr,
@@ -42,7 +43,7 @@ import {
   type Variable,
 } from "../../../core/pattern/term.ts";
 import { and, load, lshr, setcc, sextInReg, sextLoad, shl, trunc, zextLoad } from "../../../core/pattern/trees.ts";
-import { i32, i64 } from "../../../core/value_type.ts";
+import { i32, i64, type ValueType } from "../../../core/value_type.ts";
 import { displaced } from "../../../passes/select/tile.ts";
 import { Cc, CC_AFTER_COMPARE } from "../conditions.ts";
 import { SETCC_BYTE } from "../instructions/control.ts";
@@ -199,12 +200,20 @@ function narrow({ type: { bits }, cmp, test }: Sized): Pattern[] {
   ];
 }
 
+/** A sum below one of its terms has carried. */
+function wrapTests(type: ValueType, add: Form): Pattern[] {
+  const sum = typed(type, tree(Op.add, [x, y])), isRegister = isFalse(equal(opOf(y), Op.constant));
+  return [setcc(Condition.ult, sum, x), setcc(Condition.ugt, x, sum)]
+    .map((match) => ofRegisters(match, emit(add, x, y), Cc.b, isRegister));
+}
+
 function overflows({ type, add, cmp, imul, imulImmediate, unsignedHigh }: Full): Pattern[] {
   const test = (op: Op, right: Term = y): Term => tree(op, [ofType(type, x), right]);
   return [
     ofRegisters(test(Op.saddOverflow, constant(c)), emit(add.ri, x, c), Cc.o, isImmediate),
     ofRegisters(test(Op.saddOverflow), emit(add.rr, x, y), Cc.o),
     ofRegisters(test(Op.uaddOverflow, constant(c)), emit(add.ri, x, c), Cc.b, isImmediate),
+    ...wrapTests(type, add.rr),
     ofRegisters(test(Op.uaddOverflow), emit(add.rr, x, y), Cc.b),
     ofRegisters(test(Op.ssubOverflow), emit(cmp.rr, x, y), Cc.o),
     ofRegisters(test(Op.usubOverflow), emit(cmp.rr, x, y), Cc.b),
@@ -223,6 +232,7 @@ export function carryPatterns({ long, quad }: IntegerForms): Pattern[] {
       ofRegisters(tree(Op.usubOverflow, [zero, left]), emit(neg, x), Cc.b),
       ofRegisters(tree(Op.uaddOverflow, [left, y]), emit(add.rr, x, y), Cc.b),
       ofRegisters(tree(Op.usubOverflow, [left, y]), emit(cmp.rr, x, y), Cc.b),
+      ...wrapTests(type, add.rr),
       once(setcc(Condition.ult, left, constant(c)), emit(cmp.ri, x, c), Cc.b, isImmediate),
       once(setcc(Condition.eq, left, zero), emit(cmp.ri, x, 1), Cc.b),
       once(setcc(Condition.ult, left, y), emit(cmp.rr, x, y), Cc.b),

@@ -133,7 +133,7 @@ function sums(size: Full, on: Sizer): Pattern[] {
     on(add(x, offset), emit(size.sumImmediate, x, c), isImmediate, 1),
     on(add(x, y), emit(size.sum, x, y)),
     on(add(x, load(address(a))), emit(size.add.rm, x, a)),
-    on(add(x, scaled), lea({ base: x, index: y, scale }), isScale),
+    { ...on(add(x, scaled), lea({ base: x, index: y, scale }), isScale), recompute: true },
     on(add(add(x, y), offset), lea({ base: x, index: y, offset: c }), isOffset, 1),
     on(add(add(x, scaled), offset), lea({ base: x, index: y, scale, offset: c }), all(isScale, isOffset), 1),
     on(add(scaled, offset), lea({ index: y, scale, offset: c }), all(isScale, isOffset), 1),
@@ -163,13 +163,14 @@ function logic(size: Full, on: Sizer): Pattern[] {
   ];
 }
 
-function bits(size: Full, on: Sizer, { move32 }: IntegerForms): Pattern[] {
+function bits(size: Full, on: Sizer, { move32, zeroExtend }: IntegerForms): Pattern[] {
   const width = size.type.bits, count = (width === 32 ? count32 : count64)(z), fixedCount = bitAnd(c, width - 1);
   const shifts = (op: Op, { ri, rr }: Shift): Pattern[] => [
     on(tree(op, [x, constant(c)]), emit(ri, x, fixedCount)),
     on(tree(op, [x, count]), emit(rr, x, z)),
   ];
   const leadingZeros = typed(size.type, tree(Op.ctlz, [x], 1));
+  const highestBit = emit(size.highestBit, width === 32 ? emit(zeroExtend[32].rr, x) : x);
   const scanOr = (scan: Form, forZero: number): Emit => emit(size.cmov, emit(scan, x), emit(move32, forZero), Cc.e);
   return [
     ...shifts(Op.shl, size.shl),
@@ -186,11 +187,11 @@ function bits(size: Full, on: Sizer, { move32 }: IntegerForms): Pattern[] {
     on(tree(Op.cttz, [x]), scanOr(size.bsf, width)),
     on(tree(Op.ctlz, [x], 1), emit(size.xor.ri, emit(size.bsr, x), width - 1)),
     on(tree(Op.ctlz, [x]), emit(size.xor.ri, scanOr(size.bsr, width * 2 - 1), width - 1)),
-    on(xor(leadingZeros, constant(width - 1)), emit(size.bsr, x)),
-    on(sub(constant(width - 1), leadingZeros), emit(size.bsr, x)),
+    on(xor(leadingZeros, constant(width - 1)), highestBit),
+    on(sub(constant(width - 1), leadingZeros), highestBit),
     ...width === 64
       ? [xor(trunc(leadingZeros), constant(63)), sub(constant(63), trunc(leadingZeros))]
-        .map((match) => pattern(match, emit(size.bsr, x)))
+        .map((match) => pattern(match, highestBit))
       : [],
   ];
 }

@@ -5,16 +5,31 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import { def, form, symbol as symbolOperand } from "../../../core/machine/form.ts";
+import { def, form, symbol as symbolOperand, use } from "../../../core/machine/form.ts";
 import { bindsLocally, isFalse, signed, uses } from "../../../core/pattern/expressions.ts";
 import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { add, load, sext, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { f32, f64, i32, i64 } from "../../../core/value_type.ts";
 import type { IntegerForms, Sized } from "../instructions/integer.ts";
-import { BARRIER, EXCHANGE, EXCHANGE_ADD, INITIAL_EXEC, LOCAL_EXEC } from "../ops.ts";
+import { BARRIER, EXCHANGE, EXCHANGE_ADD, INITIAL_EXEC } from "../ops.ts";
 import { GPR } from "../registers.ts";
-import { a, address, bareSymbol, c, isImmediate, isNear, isOffset, self, slot, symbol, x, y } from "./operands.ts";
+import {
+  a,
+  address,
+  bareSymbol,
+  c,
+  isImmediate,
+  isNear,
+  isOffset,
+  self,
+  slot,
+  symbol,
+  THREAD_POINTER,
+  threadLocal,
+  x,
+  y,
+} from "./operands.ts";
 import { updatePatterns } from "./updates.ts";
 
 export function memoryPatterns(forms: IntegerForms): Pattern[] {
@@ -22,6 +37,7 @@ export function memoryPatterns(forms: IntegerForms): Pattern[] {
   return [
     ...addresses(forms),
     ...loads(forms),
+    ...threadLocalAccesses(),
     ...updatePatterns(forms),
     ...[long, quad].flatMap((size) => [
       pattern(store(ofType(size.type, x), address(a)), emit(size.store, x, a)),
@@ -44,7 +60,6 @@ export function memoryPatterns(forms: IntegerForms): Pattern[] {
 
 function addresses({ quad }: IntegerForms): Pattern[] {
   const fromTable = emit(quad.load, bareSymbol("GOTPCREL"));
-  const threadPointer = emit(form("movq %fs:0, {0}", [def(GPR)]));
   const initialExec = form("movq %fs:0, {0}\naddq {1}(%rip), {0}", [def(GPR), symbolOperand], { writesFlags: true });
   return [
     pattern(slot, emit(quad.lea, at({ base: x }))),
@@ -53,9 +68,26 @@ function addresses({ quad }: IntegerForms): Pattern[] {
     pattern(symbol, emit(quad.sumImmediate, emit(quad.lea, bareSymbol("")), x), { when: bindsLocally(x) }),
     pattern(symbol, fromTable, { when: isFalse(x) }),
     pattern(symbol, emit(quad.sumImmediate, fromTable, x)),
-    pattern(tree(LOCAL_EXEC, [symbol]), emit(quad.lea, at({ base: threadPointer, symbol: x, mode: "TPOFF" }))),
+    pattern(threadLocal, emit(quad.lea, at({ base: THREAD_POINTER, symbol: x, mode: "TPOFF" }))),
     pattern(tree(INITIAL_EXEC, [symbol]), emit(initialExec, bareSymbol("GOTTPOFF"))),
   ];
+}
+
+/** The segment adds the thread pointer. */
+function threadLocalAccesses(): Pattern[] {
+  const place = at({ symbol: x, mode: "TPOFF" }), options = { priority: 1, recompute: true };
+  return ([[i32, "l", "k"], [i64, "q", "q"]] as const).flatMap(([type, s, m]) => [
+    pattern(
+      typed(type, load(threadLocal)),
+      emit(form(`mov${s} %fs:{1}, {0:${m}}`, [def(GPR), symbolOperand]), place),
+      options,
+    ),
+    pattern(
+      store(ofType(type, y), threadLocal),
+      emit(form(`mov${s} {0:${m}}, %fs:{1}`, [use(GPR), symbolOperand]), y, place),
+      options,
+    ),
+  ]);
 }
 
 function loads({ long, quad, zeroExtend, signExtendTo32, signExtendTo64 }: IntegerForms): Pattern[] {

@@ -32,6 +32,7 @@ import {
   variables,
 } from "../../../core/pattern/term.ts";
 import { add, and, anyext, load, mul, sext, shl, trunc, zext } from "../../../core/pattern/trees.ts";
+import { LOCAL_EXEC } from "../ops.ts";
 import { GPR } from "../registers.ts";
 
 export const { x, y, z, a, c, k, f, cc, self } = variables("x", "y", "z", "a", "c", "k", "f", "cc", "self");
@@ -51,6 +52,8 @@ export const vectorMemory = fragment("vectorMemory");
 
 export const symbol = named(x, tree(Op.symbol, []));
 export const slot = named(x, tree(Op.slot, []));
+export const threadLocal = tree(LOCAL_EXEC, [symbol]);
+export const THREAD_POINTER = emit(form("movq %fs:0, {0}", [def(GPR)]));
 
 /** The code model keeps only addresses close to a symbol within reach of the instruction pointer. */
 export const isNear: Expression = all(bindsLocally(x), fits(x, 25));
@@ -96,6 +99,8 @@ export function addressPatterns(): Pattern[] {
     free(add(slot, y), at({ base: x, index: y })),
     free(add(x, y), at({ base: x, index: y })),
     pattern(add(scaled, offset), at({ index: y, scale, offset: c }), { when: all(isScale, isOffset), priority: 1 }),
+    free(add(threadLocal, offset), at({ base: THREAD_POINTER, symbol: x, offset: c, mode: "TPOFF" }), fits(c, 25)),
+    free(threadLocal, at({ base: THREAD_POINTER, symbol: x, mode: "TPOFF" })),
     pattern(symbol, at({ symbol: x }), { when: isNear }),
     pattern(x, at({ base: x })),
   ];

@@ -69,6 +69,14 @@ snippetTest("booleans go through the carry flag or a byte", [32, 64], () => [
   ...["and", "or", "xor"].flatMap((join) =>
     usedEveryWay(`%x = icmp slt T %a, %b; %y = icmp ugt T %a, 127; %c = ${join} i1 %x, %y`)
   ),
+  ...["ult T %s, %a", "ugt T %b, %s"].flatMap((test) =>
+    usedEveryWay(`%s = add T %a, %b; store T %s, ptr %p; %c = icmp ${test}`)
+  ),
+  ...["lshr T %a, 7", "shl T %a, 1", "ashr T %a, 31", "and T %a, 2147483648"].flatMap((value) =>
+    ["eq", "slt", "sgt"].map((test) =>
+      `%s = ${value}; store volatile T %s, ptr %p; %c = icmp ${test} T %s, 0; ${BRANCH}`
+    )
+  ),
   "%r = call T @llvm.umax.iBITS(T %a, T 1)",
   ...["T %v, T %b", "T %b, T %v"].map((arms) =>
     `%v = load T, ptr %p; %c = icmp slt T %a, %b; %r = select i1 %c, ${arms}`
@@ -128,6 +136,7 @@ snippetTest("single bits are changed and found, and small factors need no multip
     `%r = mul T %a, ${c}`,
     `%m = mul T %a, ${c}; %r = add T %m, %b`,
   ]),
+  "%m = mul T %a, 3; %r = add T %m, 1",
 ]);
 
 Deno.test("one instruction gives both results", () => {
