@@ -7,4 +7,4 @@
 
 export * as E from "npm:fp-ts@2.16.11/lib/Either.js";
 export { flow, identity, pipe } from "npm:fp-ts@2.16.11/lib/function.js";
-export { castDraft, type Draft, Immer, produce } from "npm:immer@11.2.26";
+export { castDraft, type Draft, Immer, isDraft, produce } from "npm:immer@11.2.26";

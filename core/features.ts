@@ -7,7 +7,7 @@
  * @module
  */
 
-import { type Draft, Immer } from "./deps.ts";
+import { type Draft, Immer, isDraft } from "./deps.ts";
 import type { Lowering, Target } from "./target.ts";
 
 export type Features = ReadonlySet<string>;
@@ -55,6 +55,14 @@ export function enabledFeatures({ implies, ofCpu }: Extensions, cpu: string, cha
 /** Freezing would visit every pattern, and frozen arrays are slower to read. */
 const { produce } = new Immer({ autoFreeze: false });
 
+function derive(base: Target, { extend }: Extensions, features: Features): Target {
+  return produce(base, (draft) => {
+    extend(draft, features);
+    // immer searches new values for drafts, but stops at a frozen one.
+    for (const table of [draft.selection, draft.legality]) if (!isDraft(table)) Object.freeze(table);
+  });
+}
+
 interface Known {
   /** By the features that are used, so that there is one record for each way of making code. */
   readonly byFeatures: Map<string, Target>;
@@ -76,7 +84,7 @@ export function subtargetFor(base: Target, request: Request): Target {
 
   const enabled = enabledFeatures(extensions, cpu, featuresOf(request));
   const used = extensions.used.filter((feature) => enabled.has(feature)), key = used.join();
-  const target = byFeatures.get(key) ?? produce(base, (draft) => extensions.extend(draft, new Set(used)));
+  const target = byFeatures.get(key) ?? derive(base, extensions, new Set(used));
   byFeatures.set(key, target);
   known.latest = { cpu, given, own, target };
   return target;

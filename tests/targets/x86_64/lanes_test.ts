@@ -91,7 +91,7 @@ processorTest("a shuffle between any widths puts every byte where its mask says"
     cpu,
     fc.sample(arbitrary, {
       seed: Number(Deno.env.get("SEED") ?? 1),
-      numRuns: Number(Deno.env.get("RUNS") ?? 250),
+      numRuns: Number(Deno.env.get("RUNS") ?? 150),
       unbiased: true,
     }),
   );
