@@ -31,6 +31,7 @@ import { type Halt, phasesOf } from "./phase.ts";
 import { placeBlocks } from "./place/place_blocks.ts";
 import { promote } from "./promote/promote.ts";
 import { schedule } from "./schedule/schedule.ts";
+import { delaySteps } from "./select/late_steps.ts";
 import { reuseResults } from "./select/reuse.ts";
 import { select } from "./select/select.ts";
 
@@ -56,7 +57,11 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
     phase("combine", (dag) => combine(dag, lowering, "late"), LEGAL_DAG),
     phase("select", (dag) => select(dag, selection), SELECTION),
     phase("schedule", schedule, CODE),
-    phase("reuse", (code) => addAddressRecipes(reuseResults(code, lowering), machine.frame), CODE),
+    phase(
+      "reuse",
+      (code) => addAddressRecipes(delaySteps(reuseResults(code, lowering), lowering), machine.frame),
+      CODE,
+    ),
     phase("allocate", (before) => ({
       before,
       allocation: allocate(

@@ -57,6 +57,12 @@ export interface Instruction {
   readonly position: Position;
 }
 
+/** Whether the instruction reads or writes the register. */
+export function mentions({ form, operands }: Instruction, register: Operand): boolean {
+  for (const index of form.registers) if (operands[index] === register) return true;
+  return false;
+}
+
 export interface MachineEdge {
   readonly target: number;
   /** One for each of the target's parameters; `NO_REGISTER` where the value is undefined. */

@@ -14,7 +14,7 @@
  * @module
  */
 
-import type { Code, Instruction } from "../../core/machine/code.ts";
+import { type Code, type Instruction, mentions } from "../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../core/machine/form.ts";
 import type { RegisterFile } from "../../core/machine/machine.ts";
 import { type Lowering, optimizes } from "../../core/target.ts";
@@ -114,7 +114,8 @@ function merge(
   const firstTouch = between.find(({ form }) => form.readsFlags || overwritesFlags(form))?.form;
   const flagsLiveAtEarlier = firstTouch ? firstTouch.readsFlags === true : later.form.writesFlags !== true;
   const defs = earlier.operands.slice(0, earlier.form.yields!.values.length);
-  const isAwaited = flagsLiveAtEarlier && earlier.form.writesFlags || between.some((each) => reads(each, defs));
+  const isAwaited = flagsLiveAtEarlier && earlier.form.writesFlags ||
+    between.some((each) => defs.some((def) => mentions(each, def)));
   if (!isAwaited) {
     done.splice(at, 1);
     done.push(later, ...copies(later, earlier, registers));
@@ -136,10 +137,6 @@ function areFlagsRead(instructions: readonly Instruction[], index: number): bool
     if (overwritesFlags(form)) return false;
   }
   return false;
-}
-
-function reads({ form, operands }: Instruction, registers: Instruction["operands"]): boolean {
-  return form.registers.some((index) => registers.includes(operands[index]));
 }
 
 function covers(source: Instruction, other: Instruction): boolean {

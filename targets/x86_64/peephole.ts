@@ -11,7 +11,7 @@
  * @module
  */
 
-import type { Instruction, Operand } from "../../core/machine/code.ts";
+import { type Instruction, mentions, type Operand } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import { Cc } from "./conditions.ts";
@@ -120,11 +120,6 @@ function writes({ form, operands }: Instruction, register: Operand): boolean {
   for (const index of form.registers) {
     if (operands[index] === register && form.operands[index].kind !== "use") return true;
   }
-  return false;
-}
-
-function mentions({ form, operands }: Instruction, register: Operand): boolean {
-  for (const index of form.registers) if (operands[index] === register) return true;
   return false;
 }
 

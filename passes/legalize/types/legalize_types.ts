@@ -13,10 +13,11 @@ import type { Dag, Node } from "../../../core/dag/dag.ts";
 import { evaluateScalar } from "../../../core/dag/evaluate.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { refuse } from "../../../core/refusal.ts";
-import type { Lowering } from "../../../core/target.ts";
+import { type Lowering, optimizes } from "../../../core/target.ts";
 import { i1 } from "../../../core/value_type.ts";
 import { expand } from "../expand/expand.ts";
 import { expandInteger } from "./expand_integer.ts";
+import { looseCrossings } from "./loose_parameters.ts";
 import { lowerOddAccess } from "./memory.ts";
 import { promoteOperands, promoteResult } from "./promote.ts";
 import { Scalars, Treatment } from "./scalars.ts";
@@ -24,7 +25,8 @@ import { soften } from "./soften.ts";
 import { rebuildAll } from "./stand_in.ts";
 
 export function legalizeTypes(dag: Dag, lowering: Lowering): Dag {
-  return rebuildAll(dag, new Scalars(dag, lowering, lower));
+  const s = new Scalars(dag, lowering, lower);
+  return rebuildAll(dag, s, optimizes(lowering) ? looseCrossings(dag, s) : undefined);
 }
 
 function lower(node: Node, s: Scalars): Node | undefined {

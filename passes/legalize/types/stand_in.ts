@@ -31,6 +31,8 @@ export interface Representation {
   assemble(type: ValueType, next: PartSource): Node;
 }
 
+export type Crossing = Pick<Representation, "disassemble" | "assemble">;
+
 export function standIn(type: ValueType, parts: readonly Node[], attribute = 0): Node {
   // Analyses know nothing about a `result`, so they stop here.
   return {
@@ -57,22 +59,36 @@ export function partsOf(representation: Representation, values: readonly Node[])
   return parts;
 }
 
-/** Passes every node of `dag` through the representation's builder. */
-export function rebuildAll(dag: Dag, representation: Representation): Dag {
+/**
+ * Passes every node of `dag` through the representation's builder. `representationOf` may choose another way for a
+ * parameter's value to cross its edges.
+ */
+export function rebuildAll(
+  dag: Dag,
+  representation: Representation,
+  representationOf: (parameter: Node) => Crossing = () => representation,
+): Dag {
   const { b } = representation;
   const replacements: (Node | undefined)[] = new Array(dag.idCount);
   const replace = (old: Node): Node => replacements[old.id] ??= b.rebuild(old, old.operands);
   const isChanged = (old: Node): boolean => replace(old) !== old;
   const isIllegal = (node: Node): boolean => !representation.isLegal(node.type);
+  const lowerArguments = ({ target, arguments: values }: Edge): Node[] => {
+    const parts: Node[] = [], { parameters } = dag.blocks[target];
+    for (let i = 0; i < values.length; i++) representationOf(parameters[i]).disassemble(replace(values[i]), parts);
+    return parts;
+  };
   const lowerEdge = (edge: Edge): Edge =>
     edge.arguments.some(isChanged) || edge.arguments.some(isIllegal)
-      ? { target: edge.target, arguments: partsOf(representation, edge.arguments.map(replace)), weight: edge.weight }
+      ? { target: edge.target, arguments: lowerArguments(edge), weight: edge.weight }
       : edge;
   const lowerParameters = (block: number, olds: readonly Node[]): readonly Node[] => {
     const parts: Node[] = [];
     const keep = (part: Node): Node => parts[parts.push(part) - 1];
     const next: PartSource = (type, knownBits) => keep(b.parameter(block, type, knownBits));
-    for (const old of olds) replacements[old.id] = isIllegal(old) ? representation.assemble(old.type, next) : keep(old);
+    for (const old of olds) {
+      replacements[old.id] = isIllegal(old) ? representationOf(old).assemble(old.type, next) : keep(old);
+    }
     return parts;
   };
 

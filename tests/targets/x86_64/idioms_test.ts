@@ -139,6 +139,18 @@ snippetTest("single bits are changed and found, and small factors need no multip
   "%m = mul T %a, 3; %r = add T %m, 1",
 ]);
 
+snippetTest(
+  "a loop tests its counter's old value, and carries a narrow sum",
+  [8, 16, 32, 64],
+  () =>
+    ["ne T %n, 0", "ugt T %n, 2"].map((test) =>
+      "%first = and T %a, 7; br label %loop; loop: %n = phi T [%first, %entry], [%next, %loop]; " +
+      "%sum = phi T [%b, %entry], [%more, %loop]; %next = add T %n, -1; %more = mul T %sum, 77; " +
+      `store T %sum, ptr %p; %c = icmp ${test}; br i1 %c, label %loop, label %done; ` +
+      "done: %half = lshr T %more, 1; %r = xor T %half, %next"
+    ),
+);
+
 Deno.test("one instruction gives both results", () => {
   const count = (mnemonic: RegExp, body: string) =>
     machine.compile(`define i64 @f(i64 %a, i64 %b, ptr %p) { ${body} }`).match(mnemonic)?.length;
