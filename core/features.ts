@@ -36,7 +36,11 @@ export function cpuOf({ options, function: owner }: Request): string {
   return owner.signature.attributes.get("target-cpu") || options.cpu || "generic";
 }
 
-export function enabledFeatures({ implies, ofCpu }: Extensions, cpu: string, changes: readonly string[]): Features {
+export function enabledFeatures(
+  { implies, ofCpu }: Pick<Extensions, "implies" | "ofCpu">,
+  cpu: string,
+  changes: readonly string[],
+): Features {
   const enabled = new Set<string>();
   const turnOn = (feature: string): void => {
     if (enabled.has(feature)) return;
