@@ -14,6 +14,7 @@ export const PHASE_NAMES = [
   "parse",
   "build",
   "promote",
+  "combine-stores",
   "reduce-strength",
   "legalize-vectors",
   "legalize-types",

@@ -16,6 +16,7 @@ import { allocate } from "./allocate/allocate.ts";
 import { buildDag } from "./build/build.ts";
 import { callsReturnTwice } from "./build/calls.ts";
 import { combine, simplifierFor } from "./combine/combine.ts";
+import { combineStores } from "./combine/memory/stores.ts";
 import { emitFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { emitModule } from "./emit/module.ts";
@@ -51,6 +52,7 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
       return flatten(returnsTwice ? dag : promote(dag, lowering, simplify), lowering, simplify);
     }, DAG),
     phase("reduce-strength", (dag) => reduceStrength(dag, lowering, simplifierFor(lowering, "early")), DAG),
+    phase("combine-stores", combineStores, DAG),
     phase("legalize-vectors", legalizeVectors, DAG),
     phase("legalize-types", legalizeTypes, LEGAL_DAG),
     phase("legalize-operations", legalizeOperations, LEGAL_DAG),
