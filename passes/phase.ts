@@ -15,6 +15,7 @@ export const PHASE_NAMES = [
   "build",
   "promote",
   "combine-stores",
+  "combine-stores",
   "reduce-strength",
   "legalize-vectors",
   "legalize-types",

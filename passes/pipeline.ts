@@ -17,6 +17,7 @@ import { buildDag } from "./build/build.ts";
 import { callsReturnTwice } from "./build/calls.ts";
 import { combine, simplifierFor } from "./combine/combine.ts";
 import { combineStores } from "./combine/memory/stores.ts";
+import { combineStores } from "./combine/memory/stores.ts";
 import { emitFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { emitModule } from "./emit/module.ts";
@@ -52,6 +53,7 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
       return flatten(returnsTwice ? dag : promote(dag, lowering, simplify), lowering, simplify);
     }, DAG),
     phase("reduce-strength", (dag) => reduceStrength(dag, lowering, simplifierFor(lowering, "early")), DAG),
+    phase("combine-stores", combineStores, DAG),
     phase("combine-stores", combineStores, DAG),
     phase("legalize-vectors", legalizeVectors, DAG),
     phase("legalize-types", legalizeTypes, LEGAL_DAG),
