@@ -14,11 +14,15 @@ import type { Block, Dag } from "../../core/dag/dag.ts";
 const DEEPEST_LOOP = 12;
 const MOST_TRIPS = 64;
 const LEAST_FREQUENCY = 1e-9;
+const CERTAIN: readonly number[] = [1];
 
-export function edgeProbabilities({ edges }: Block): number[] {
+export function edgeProbabilities({ edges }: Block): readonly number[] {
+  if (edges.length === 1) return CERTAIN;
+  const probabilities: number[] = [];
   let total = 0;
-  for (const edge of edges) total += edge.weight;
-  return edges.map((edge) => total > 0 ? edge.weight / total : 1 / edges.length);
+  for (let i = 0; i < edges.length; i++) total += edges[i].weight;
+  for (let i = 0; i < edges.length; i++) probabilities.push(total > 0 ? edges[i].weight / total : 1 / edges.length);
+  return probabilities;
 }
 
 /** By block, for each call of the function. */
