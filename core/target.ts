@@ -5,7 +5,7 @@
  */
 
 import type { DagBuilder } from "./dag/builder.ts";
-import type { Edge, Node } from "./dag/dag.ts";
+import type { Dag, Edge, Node } from "./dag/dag.ts";
 import type { Extensions } from "./features.ts";
 import type { AssemblyRules } from "./inline_assembly.ts";
 import type { DataLayout } from "./ir/layout.ts";
@@ -122,6 +122,8 @@ export interface Target {
    * share the list: a late rule makes only what their `legality` allows.
    */
   readonly rules?: readonly Rule[];
+  /** A first look at a whole function, while its vectors are still as the program wrote them. */
+  readonly beforeLegalizing?: (dag: Dag, lowering: Lowering) => Dag;
   readonly selection: PatternSet;
   readonly machine: Machine;
   /** A last look at a whole function, once it has its frame. */

@@ -17,7 +17,6 @@ import { buildDag } from "./build/build.ts";
 import { callsReturnTwice } from "./build/calls.ts";
 import { combine, simplifierFor } from "./combine/combine.ts";
 import { combineStores } from "./combine/memory/stores.ts";
-import { combineStores } from "./combine/memory/stores.ts";
 import { emitFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { emitModule } from "./emit/module.ts";
@@ -43,7 +42,8 @@ function parse(owner: GlobalFunction): Parsed {
 }
 
 function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
-  const { selection, machine, afterFrame = identity } = lowering.target, phase = phasesOf(lowering);
+  const { selection, machine, beforeLegalizing = identity, afterFrame = identity } = lowering.target,
+    phase = phasesOf(lowering);
   const returnsTwice = callsReturnTwice(parsed.body);
   return pipe(
     E.right(parsed),
@@ -55,7 +55,7 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
     phase("reduce-strength", (dag) => reduceStrength(dag, lowering, simplifierFor(lowering, "early")), DAG),
     phase("combine-stores", combineStores, DAG),
     phase("combine-stores", combineStores, DAG),
-    phase("legalize-vectors", legalizeVectors, DAG),
+    phase("legalize-vectors", (dag) => legalizeVectors(beforeLegalizing(dag, lowering), lowering), DAG),
     phase("legalize-types", legalizeTypes, LEGAL_DAG),
     phase("legalize-operations", legalizeOperations, LEGAL_DAG),
     phase("combine", (dag) => combine(dag, lowering, "late"), LEGAL_DAG),

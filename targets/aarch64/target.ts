@@ -15,6 +15,7 @@ import { AAPCS64, VA_LIST_BYTES } from "./convention.ts";
 import { FRAME } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
 import { JUMP, movesFor } from "./instructions.ts";
+import { interleaveAccesses } from "./interleave.ts";
 import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
 import { arithmeticPatterns } from "./patterns/arithmetic.ts";
@@ -97,6 +98,7 @@ export function aarch64(): Target {
     },
     inlineAssembly: INLINE_ASSEMBLY,
     intrinsics: INTRINSICS,
+    beforeLegalizing: interleaveAccesses,
     selection: selection(),
     machine: MACHINE,
     format: ELF,

@@ -122,3 +122,33 @@ idiomTest("floats change width and reduce in vector registers", [
     "double",
   ],
 ], FLOAT_ROWS);
+
+idiomTest(
+  "arrays of structures are parted and joined by one instruction",
+  [[8, 8], [16, 8], [4, 16], [8, 32], [2, 64]].flatMap(([lanes, bits]) =>
+    [2, 3, 4].flatMap((members): Idiom[] => {
+      const member = `<${lanes} x i${bits}>`, whole = `<${lanes * members} x i${bits}>`;
+      const field = (index: number) => `shufflevector T %a, T poison, ${indices(lanes, (i) => i * members + index)}`;
+      const join = (left: string, right: string) =>
+        `shufflevector T ${left}, T ${right}, ${indices(2 * lanes, (i) => i)}`;
+      const pair = `<${2 * lanes} x i${bits}>`,
+        mask = indices(lanes * members, (i) => i % members * lanes + Math.floor(i / members));
+      const parting: Idiom = [
+        `ld${members}`,
+        whole,
+        `%x = ${field(members - 1)}; %y = ${field(0)}; %r = sub R %x, %y`,
+        member,
+      ];
+      return [
+        ...members > 2 ? [parting] : [],
+        [
+          `st${members}`,
+          member,
+          `%x = ${join("%a", "%b")}; %y = ${join("%c", "%a")}; %r = shufflevector ${pair} %x, ${pair} %y, ${mask}`,
+          whole,
+        ],
+      ];
+    })
+  ),
+  ROWS.slice(-3),
+);

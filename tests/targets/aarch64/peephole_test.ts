@@ -1,8 +1,16 @@
 import { type Displacement, displacement, type Instruction } from "../../../core/machine/code.ts";
+import { condition } from "../../../core/machine/form.ts";
 import { NO_REGISTER } from "../../../core/machine/register.ts";
-import { ADD_IMMEDIATE, COPY, SUB_IMMEDIATE, transfersOf } from "../../../targets/aarch64/instructions.ts";
+import {
+  ADD_IMMEDIATE,
+  COPY,
+  familyOf,
+  flaggedForms,
+  SUB_IMMEDIATE,
+  transfersOf,
+} from "../../../targets/aarch64/instructions.ts";
 import { peephole } from "../../../targets/aarch64/peephole/peephole.ts";
-import { X } from "../../../targets/aarch64/views.ts";
+import { instruction, READS_FLAGS, X } from "../../../targets/aarch64/views.ts";
 import { assert, fc } from "../../deps.ts";
 
 const { load, store, loadPair, storePair } = transfersOf(X);
@@ -34,7 +42,7 @@ function run(code: readonly Instruction[]) {
 
 Deno.test("merging accesses keeps registers and memory", () => {
   const register = fc.nat(3), offset = fc.constantFrom(-8, 0, 8, 16);
-  const instruction = fc.oneof(
+  const one = fc.oneof(
     fc.tuple(fc.constantFrom(load, store), register, fc.nat(1), offset)
       .map(([form, value, base, offset]) => ({ form, operands: [value, base, NO_REGISTER, displacement({ offset })] })),
     fc.tuple(fc.constantFrom(load, store), register, offset)
@@ -45,10 +53,42 @@ Deno.test("merging accesses keeps registers and memory", () => {
   ).map((parts) => ({ ...parts, position: 0 }));
   let merges = 0;
   fc.assert(
-    fc.property(fc.array(instruction, { minLength: 6, maxLength: 12 }), (code) => {
+    fc.property(fc.array(one, { minLength: 6, maxLength: 12 }), (code) => {
       const merged = peephole(code);
       merges += code.length - merged.length;
       assert.deepEqual(run(merged), run(code));
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+  assert(merges > 200, `only ${merges} merges`);
+});
+
+Deno.test("sharing flags keeps registers, and what each reader sees", () => {
+  const { add, sub } = flaggedForms(X), read = instruction("cset", [X.def, condition], READS_FLAGS);
+  const outcome = (code: readonly Instruction[]) => {
+    const registers = [1, 10, 100];
+    let flags = 0;
+    for (const { form, operands } of code) {
+      const family = familyOf(form) ?? [add, sub].find(({ both }) => both === form);
+      const [left, right] = (operands.slice(-2) as number[]).map((register) => registers[register]);
+      const value = !family ? flags : family === add ? left + right : left - right;
+      if (form.writesFlags) flags = value * 7 + left;
+      if (form !== family?.test) registers[operands[0] as number] = value % 1009;
+    }
+    return [registers, flags];
+  };
+  const register = fc.nat(2), source = fc.nat(1);
+  const one = fc.oneof(
+    fc.record({ form: fc.constantFrom(add.plain, sub.plain), operands: fc.tuple(register, source, source) }),
+    fc.record({ form: fc.constantFrom(add.test, sub.test), operands: fc.tuple(source, source) }),
+    fc.record({ form: fc.constant(read), operands: fc.tuple(register, fc.constant(0)) }),
+  ).map((parts) => ({ ...parts, position: 0 }));
+  let merges = 0;
+  fc.assert(
+    fc.property(fc.array(one, { minLength: 4, maxLength: 8 }), (code) => {
+      const merged = peephole(code);
+      merges += code.length - merged.length;
+      assert.deepEqual(outcome(merged), outcome(code));
     }),
     { seed: 1, numRuns: 2000 },
   );
