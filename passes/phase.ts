@@ -15,7 +15,6 @@ export const PHASE_NAMES = [
   "build",
   "promote",
   "combine-stores",
-  "combine-stores",
   "reduce-strength",
   "legalize-vectors",
   "legalize-types",

@@ -54,7 +54,6 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
     }, DAG),
     phase("reduce-strength", (dag) => reduceStrength(dag, lowering, simplifierFor(lowering, "early")), DAG),
     phase("combine-stores", combineStores, DAG),
-    phase("combine-stores", combineStores, DAG),
     phase("legalize-vectors", (dag) => legalizeVectors(beforeLegalizing(dag, lowering), lowering), DAG),
     phase("legalize-types", legalizeTypes, LEGAL_DAG),
     phase("legalize-operations", legalizeOperations, LEGAL_DAG),
