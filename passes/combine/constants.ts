@@ -23,7 +23,7 @@ export const CONSTANT_TRANSFORMS: readonly Transform[] = [
 
 export const FLOAT_CONSTANT_TRANSFORMS: readonly Transform[] = [
   { ops: [Op.fdiv], apply: multiplyByReciprocal },
-  { ops: [Op.fmul], apply: doubleByAdding },
+  { ops: [Op.fmul], apply: multiplyBySmallInteger },
 ];
 
 export function isConstant(node: Node): boolean {
@@ -91,10 +91,10 @@ function multiplyByReciprocal({ type, operands, flags }: Node, context: Context)
   return context.b.binary(Op.fmul, operands[0], reciprocal, flags);
 }
 
-function doubleByAdding({ type, operands, flags }: Node, context: Context): Node | undefined {
-  const factor = constantOf(operands[1]);
-  if (factor === undefined || factor !== floatFromInteger(type, 2n) || !context.allows(Op.fadd, type, type)) {
-    return undefined;
-  }
-  return context.b.binary(Op.fadd, operands[0], operands[0], flags);
+function multiplyBySmallInteger({ type, operands, flags }: Node, context: Context): Node | undefined {
+  const value = operands[0], factor = constantOf(operands[1]);
+  if (factor === undefined) return undefined;
+  if (factor === floatFromInteger(type, 1n)) return value;
+  const doubles = factor === floatFromInteger(type, 2n) && context.allows(Op.fadd, type, type);
+  return doubles ? context.b.binary(Op.fadd, value, value, flags) : undefined;
 }

@@ -22,6 +22,8 @@ export interface Transform {
 
 export class Context implements RuleContext {
   lastRule = "";
+  /** The `srem` or `urem` by a constant that each node was made for. Those are not in the graph. */
+  readonly remainders: Map<Node, Node> = new Map();
 
   constructor(readonly b: DagBuilder, readonly lowering: Lowering, readonly stage: Stage) {}
 

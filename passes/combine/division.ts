@@ -10,6 +10,7 @@
  */
 
 import { bitLength, lowMask, trailingZeros } from "../../core/bits.ts";
+import { Condition, isEquality } from "../../core/condition.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { unsignedBits } from "../../core/dag/known_bits.ts";
@@ -22,6 +23,7 @@ import type { Context, Transform } from "./context.ts";
 export const DIVISION_TRANSFORMS: readonly Transform[] = [
   { ops: [Op.sdiv, Op.udiv, Op.srem, Op.urem], apply: divideByConstant },
   { ops: [Op.srem, Op.urem], apply: remainderFromQuotient },
+  { ops: [Op.setcc], apply: testDivisibility, stage: "early" },
 ];
 
 const EVERYDAY_OPS = [Op.constant, Op.add, Op.sub, Op.mul, Op.shl, Op.lshr, Op.ashr];
@@ -40,8 +42,8 @@ function remainderFromQuotient({ op, type, operands }: Node, context: Context): 
   return quotient?.flags === 0 && canCompute(type, context) ? remainder(context.b, operands, quotient) : undefined;
 }
 
-function divideByConstant({ op, type, operands, flags }: Node, context: Context): Node | undefined {
-  const { b } = context, dividend = operands[0], value = constantOf(operands[1]);
+function divideByConstant(node: Node, context: Context): Node | undefined {
+  const { op, type, operands, flags } = node, { b } = context, dividend = operands[0], value = constantOf(operands[1]);
   if (value === undefined || value === 0n || !canCompute(type, context)) return undefined;
   const isSigned = op === Op.sdiv || op === Op.srem, isQuotient = op === Op.sdiv || op === Op.udiv;
   const divisor = isSigned ? value : BigInt.asUintN(type.bits, value);
@@ -49,15 +51,42 @@ function divideByConstant({ op, type, operands, flags }: Node, context: Context)
     return divideExactly(b, dividend, divisor, isSigned);
   }
   const quotient = quotientOf(dividend, divisor, isSigned, context);
-  return isQuotient || quotient === undefined ? quotient : remainder(b, operands, quotient);
+  if (isQuotient || quotient === undefined) return quotient;
+  const rest = remainder(b, operands, quotient);
+  context.remainders.set(rest, node);
+  return rest;
+}
+
+/**
+ * Multiplying by an odd divisor's inverse takes its multiples, and only those, to their quotients, which
+ * are small. The rotation moves any bit that an even divisor's multiples lack to the top.
+ */
+function testDivisibility({ type, operands, attribute }: Node, context: Context): Node | undefined {
+  if (operands[0].op !== Op.sub || operands[1].data !== 0n || !isEquality(attribute)) return undefined;
+  const { b } = context, original = context.remainders.get(operands[0]);
+  if (original === undefined || type.lanes !== 0 || !context.isLegalType(original.type)) return undefined;
+  const [dividend, { data }] = original.operands, { bits } = dividend.type, isSigned = original.op === Op.srem;
+  const divisor = isSigned ? data as bigint : BigInt.asUintN(bits, data as bigint);
+  const twos = trailingZeros(divisor, bits), odd = divisor >> BigInt(twos);
+  if (odd <= 1n || operands[0].operands[0] !== dividend) return undefined;
+  // Signed quotients lie on both sides of zero, and are moved up to start there.
+  const largest = lowMask(isSigned ? bits - 1 : bits) / divisor, lift = isSigned ? largest : 0n;
+  const lifted = b.binary(Op.add, b.binary(Op.mul, dividend, inverseOf(odd, bits)), lift << BigInt(twos));
+  const test = attribute === Condition.eq ? Condition.ule : Condition.ugt;
+  return b.node(Op.setcc, type, [b.binary(Op.rotr, lifted, twos), b.constant(dividend.type, largest + lift)], test);
 }
 
 /** An odd number has an inverse modulo a power of two, and each Newton step doubles its right bits. */
-function divideExactly(b: DagBuilder, dividend: Node, divisor: bigint, isSigned: boolean): Node {
-  const { bits } = dividend.type, twos = trailingZeros(divisor, bits), odd = divisor >> BigInt(twos);
+function inverseOf(odd: bigint, bits: number): bigint {
   let inverse = odd;
   for (let right = 3; right < bits; right *= 2) inverse = BigInt.asUintN(bits, inverse * (2n - odd * inverse));
-  return b.binary(Op.mul, b.binary(isSigned ? Op.ashr : Op.lshr, dividend, twos, Flag.exact), inverse);
+  return inverse;
+}
+
+function divideExactly(b: DagBuilder, dividend: Node, divisor: bigint, isSigned: boolean): Node {
+  const { bits } = dividend.type, twos = trailingZeros(divisor, bits);
+  const halved = b.binary(isSigned ? Op.ashr : Op.lshr, dividend, twos, Flag.exact);
+  return b.binary(Op.mul, halved, inverseOf(divisor >> BigInt(twos), bits));
 }
 
 function quotientOf(dividend: Node, divisor: bigint, isSigned: boolean, context: Context): Node | undefined {
@@ -66,7 +95,6 @@ function quotientOf(dividend: Node, divisor: bigint, isSigned: boolean, context:
     const opposite = quotientOf(dividend, -divisor, isSigned, context);
     return opposite && b.binary(Op.sub, b.constant(type, 0), opposite);
   }
-  if (divisor === 1n) return dividend;
   if ((divisor & divisor - 1n) === 0n) return divideByPowerOfTwo(b, dividend, bitLength(divisor) - 1, isSigned);
   if (type.lanes === 0 && !context.isLegalType(type)) {
     const wide = integerOfAtLeast(type.bits, context);
@@ -78,8 +106,9 @@ function quotientOf(dividend: Node, divisor: bigint, isSigned: boolean, context:
   return isSigned ? divideSigned(dividend, divisor, context) : divideUnsigned(dividend, divisor, context);
 }
 
+/** Rules take the positive powers. This is for the opposites of negative ones. */
 function divideByPowerOfTwo(b: DagBuilder, dividend: Node, power: number, isSigned: boolean): Node {
-  if (!isSigned) return b.binary(Op.lshr, dividend, power);
+  if (!isSigned || power === 0) return b.binary(Op.lshr, dividend, power);
   const { bits } = dividend.type, bias = b.binary(Op.lshr, b.binary(Op.ashr, dividend, bits - 1), bits - power);
   return b.binary(Op.ashr, b.binary(Op.add, dividend, bias), power);
 }

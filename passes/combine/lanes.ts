@@ -19,8 +19,10 @@ const STEP_LIMIT = 32;
 export const LANE_TRANSFORMS: readonly Transform[] = [
   { ops: [Op.extractElement], apply: extractFromSource },
   { ops: [Op.insertElement], apply: insertIntoConstant },
+  { ops: [Op.insertElement], apply: skipIdleInsert },
   { ops: [Op.splat, Op.buildVector], apply: simplifyBuild },
   { ops: [Op.shuffle], apply: simplifyShuffle },
+  { ops: [Op.shuffle], apply: mergeShuffles, stage: "early" },
 ];
 
 /** A constant index within the vector, or else -1. */
@@ -73,6 +75,14 @@ function insertIntoConstant({ type, operands: [vector, value, index] }: Node, co
   return constantFrom(constantLanes(vector)!.with(lane, value.data as bigint), type, context);
 }
 
+/** One that puts a lane back where it was, or whose lane the next overwrites. */
+function skipIdleInsert({ type, operands: [vector, value, index] }: Node, { b }: Context): Node | undefined {
+  if (laneNumber(index, vector) < 0) return undefined;
+  if (value.op === Op.extractElement && value.operands[0] === vector && value.operands[1] === index) return vector;
+  const overwrites = vector.op === Op.insertElement && vector.operands[2] === index;
+  return overwrites ? b.node(Op.insertElement, type, [vector.operands[0], value, index]) : undefined;
+}
+
 function splatOf(value: Node, { type }: Node, context: Context): Node | undefined {
   return context.allows(Op.splat, type, value.type) ? context.b.node(Op.splat, type, [value]) : undefined;
 }
@@ -111,4 +121,16 @@ function simplifyShuffle(node: Node, context: Context): Node | undefined {
   if (!mask.every((index) => index < 0 || index === first)) return undefined;
   const { source } = origin(first);
   return source.type.lanes === 0 ? splatOf(source, node, context) : undefined;
+}
+
+/** A shuffle of one other shuffle reads that one's operands. */
+function mergeShuffles({ type, operands: [inner], data }: Node, { b }: Context): Node | undefined {
+  if (inner.op !== Op.shuffle || inner.type !== type || inner.operands[0].type !== type) return undefined;
+  const outerMask = data as readonly number[], innerMask = inner.data as readonly number[];
+  if (outerMask.some((index) => index >= type.lanes)) return undefined;
+  const mask = outerMask.map((index) => index < 0 ? -1 : innerMask[index]);
+  // A mask that mixes two vectors may cost more than two simple shuffles.
+  const isOneSided = mask.every((index) => index < type.lanes) ||
+    mask.every((index) => index < 0 || index >= type.lanes);
+  return isOneSided && mask.some((index) => index >= 0) ? b.node(Op.shuffle, type, inner.operands, 0, mask) : undefined;
 }

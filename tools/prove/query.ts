@@ -180,7 +180,7 @@ export function claimFor(rule: Rule, match: TypedTerm, stage: Stage): Claim | un
     script.assume(call("=", choice[0], resize(after.bits, width, choice[1], "zero")));
   }
   const index = script.declare(INDEX_WIDTH);
-  const isOther = counts.length > 1 && match.term.kind === "tree" && movesBits(match.term.op)
+  const isOther = (counts.length > 1 || ops.has(Op.sextInReg)) && match.term.kind === "tree" && movesBits(match.term.op)
     ? call(
       "and",
       call("bvult", index, literal(width, INDEX_WIDTH)),

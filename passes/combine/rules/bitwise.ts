@@ -23,6 +23,7 @@ import {
   shl,
   sub,
   xor,
+  zext,
 } from "../../../core/pattern/trees.ts";
 import {
   ALL_ONES,
@@ -83,6 +84,19 @@ export function logicRules(): Rule[] {
     rule("xor-self", xor(x, x), { to: ZERO }),
     rule("xor-constants", xor(xor(x, constant(c)), constant(d)), { to: xor(x, constant(e.bitXor(c, d))) }),
     rule("xor-twice", xor(xor(x, y), y), { to: x }),
+    rule("and-again", and(x, named(inner, and(x, y))), { to: inner }),
+    rule("or-again", or(x, named(inner, or(x, y))), { to: inner }),
+    rule("and-drops-own-not", and(x, or(not(x), y)), { to: and(x, y) }),
+    rule("or-drops-own-not", or(x, and(not(x), y)), { to: or(x, y) }),
+    rule("or-of-own-xor", or(x, xor(x, y)), { to: or(x, y) }),
+    rule("or-of-and-and-xor", or(and(x, y), xor(x, y)), { to: or(x, y) }),
+    rule("xor-of-and-and-or", xor(and(x, y), or(x, y)), { to: xor(x, y) }),
+    rule("add-of-and-and-or", add(and(x, y), or(x, y)), { to: add(x, y) }),
+    rule("sub-own-bits", sub(x, named(inner, and(x, constant(c)))), {
+      stage: "late",
+      when: usedOnce(inner),
+      to: and(x, constant(e.bitXor(c, -1))),
+    }),
     rule("not-of-decrement", not(add(x, ALL_ONES)), { to: neg(x) }),
     rule("not-of-neg", not(neg(x)), { to: add(x, ALL_ONES) }),
   ];
@@ -172,6 +186,28 @@ export function rotateRules(): Rule[] {
         when: e.all(wraps, e.equal(c, topBit(x))),
         to: rotate(x, y),
       }),
+      rule(`${name}-from-narrow-count`, or(forth(x, named(inner, zext(y))), back(x, zext(sub(constant(c), y)))), {
+        when: e.all(wraps, e.equal(c, e.width(x))),
+        to: rotate(x, inner),
+      }),
+      rule(`${name}-from-masked-complement`, or(forth(x, masked(y)), back(x, masked(sub(constant(d), y)))), {
+        when: e.all(wraps, e.equal(c, topBit(x)), e.equal(d, e.width(x))),
+        to: rotate(x, y),
+      }),
+      rule(
+        `${name}-from-narrow-masked-count`,
+        or(forth(x, zext(masked(y))), back(x, zext(masked(neg(y))))),
+        { when: e.all(wraps, e.equal(c, topBit(x))), to: rotate(x, zext(y)) },
+      ),
+      rule(`${name}-twice`, rotate(rotate(x, constant(c)), constant(k)), {
+        when: wraps,
+        to: rotate(x, constant(e.bitAnd(e.plus(c, k), topBit(x)))),
+      }),
+      rule(`${name}-by-neg`, rotate(x, neg(y)), {
+        stage: "early",
+        when: wraps,
+        to: (rotate === rotl ? rotr : rotl)(x, y),
+      }),
       rule(`${name}-by-whole-turns`, rotate(x, constant(k)), { when: isWholeTurn, to: x }),
       rule(`${name}-ignores-mask`, rotate(x, masked(y)), {
         when: e.all(wraps, e.equal(e.bitAnd(c, topBit(x)), topBit(x))),
@@ -182,6 +218,13 @@ export function rotateRules(): Rule[] {
     rule("fshr-of-one-value", tree(Op.fshr, [x, x, z]), { to: rotr(x, z) }),
     rule("fshl-by-whole-turns", tree(Op.fshl, [x, y, constant(k)]), { when: isWholeTurn, to: x }),
     rule("fshr-by-whole-turns", tree(Op.fshr, [x, y, constant(k)]), { when: isWholeTurn, to: y }),
-    rule("bswap-twice", tree(Op.bswap, [tree(Op.bswap, [x])]), { to: x }),
+    ...[Op.bswap, Op.bitreverse].map((op) => rule(`${Op[op]}-twice`, tree(op, [tree(op, [x])]), { to: x })),
+    rule("top-byte-of-bswap", lshr(tree(Op.bswap, [x]), constant(k)), {
+      when: e.equal(e.plus(k, 8), e.width(x)),
+      to: and(x, constant(255)),
+    }),
+    rule("low-byte-of-bswap", and(tree(Op.bswap, [x]), constant(255)), {
+      to: lshr(x, constant(e.minus(e.width(x), 8))),
+    }),
   ];
 }

@@ -1,5 +1,5 @@
 /**
- * Rules for comparisons and selects.
+ * Rules for comparisons.
  *
  * @module
  */
@@ -9,19 +9,25 @@ import { Op } from "../../../core/dag/op.ts";
 import * as e from "../../../core/pattern/expressions.ts";
 import { type Rule, rule } from "../../../core/pattern/rule.ts";
 import { constant, type Expression, named, type Term, type Tree, tree } from "../../../core/pattern/term.ts";
-import { add, and, not, or, select, setcc, sext, sub, xor, zext } from "../../../core/pattern/trees.ts";
+import { add, and, lshr, not, or, setcc, sext, sub, xor, zext } from "../../../core/pattern/trees.ts";
 import {
   ALL_ONES,
   asUnsigned,
   bits,
+  bothUsedOnce,
   c,
   cc,
   d,
   inner,
   inverse,
+  isCount,
+  isNonNegative,
   isScalar,
+  k,
   lowOnes,
+  negated,
   ONE,
+  other,
   possibleOnes,
   root,
   sameWidth,
@@ -111,52 +117,120 @@ export function comparisonRules(): Rule[] {
     }),
     rule("compare-zexts", setcc(cc, zext(x), zext(y)), { when: narrowable, to: setcc(withoutSign(cc), x, y) }),
     rule("compare-sexts", setcc(cc, sext(x), sext(y)), { stage: "late", when: narrowable, to: setcc(cc, x, y) }),
+    rule("compare-sext-with-constant", setcc(cc, named(inner, sext(x)), constant(c)), {
+      stage: "late",
+      when: e.all(usedOnce(inner), isScalar(x), e.fits(c, e.width(x))),
+      to: setcc(cc, x, constant(c)),
+    }),
+    rule("sext-is-constant", setcc(cc, sext(x), constant(c)), {
+      stage: "early",
+      when: e.all(testsEquality(cc), isScalar(x), e.fits(c, e.width(x))),
+      to: setcc(cc, x, constant(c)),
+    }),
+    rule("compare-nots", setcc(cc, not(x), not(y)), { to: setcc(cc, y, x) }),
+    rule("non-negative-is-not-below", setcc(slt, x, constant(c)), {
+      stage: "early",
+      when: e.all(e.less(c, 1), isNonNegative(x)),
+      to: ZERO,
+    }),
+    ...decided("above-signed-range", sle, sgt, constant(c), e.within(possibleOnes(x), 0, c)),
   ];
 }
 
-const EXTREMES: readonly (readonly [readonly Condition[], Op, Op])[] = [
-  [[slt, sle], Op.smin, Op.smax],
-  [[sgt, sge], Op.smax, Op.smin],
-  [[ult, ule], Op.umin, Op.umax],
-  [[ugt, uge], Op.umax, Op.umin],
-];
-
-export function selectRules(): Rule[] {
-  const lanewise = e.all(e.isInteger(root), e.equal(e.lanes(root), e.lanes(z)));
-  const isLogic = e.all(e.equal(e.width(root), 1), lanewise),
-    widens = e.all(e.less(e.width(z), e.width(root)), lanewise);
-  const choice = (whenTrue: Term, whenFalse: Term): Tree => named(root, select(z, whenTrue, whenFalse));
-  // A select hides the poison in the arm that it does not take.
-  const frozen = tree(Op.freeze, [x]), stage = "early";
+/** Equality looks through whatever can be undone. */
+export function equalityRules(): Rule[] {
+  const when = testsEquality(cc), frees = e.all(when, usedOnce(inner)), stage = "late";
+  const ones = tree(Op.ctpop, [x]), withoutLowest = and(x, add(x, ALL_ONES)), below = add(x, ALL_ONES);
   return [
-    rule("select-on-true", select(constant(c), x, y), { when: c, to: x, priority: 1 }),
-    rule("select-on-false", select(ZERO, x, y), { to: y, priority: 1 }),
-    rule("select-same", select(z, x, x), { to: x }),
-    rule("select-on-not", select(xor(z, constant(c)), x, y), {
-      // Before its inversion, a legal boolean was one too.
-      when: e.equal(c, truth(c)),
-      to: select(z, y, x),
+    ...[Op.add, Op.xor, Op.sub].flatMap((op) => [
+      rule(`${Op[op]}-equals-operand`, setcc(cc, tree(op, [x, y]), x), { when, to: setcc(cc, y, ZERO) }),
+      rule(`${Op[op]}-on-both-sides`, setcc(cc, named(inner, tree(op, [x, z])), named(other, tree(op, [y, z]))), {
+        stage,
+        when: e.all(when, bothUsedOnce),
+        to: setcc(cc, x, y),
+      }),
+    ]),
+    rule("xor-is-constant", setcc(cc, named(inner, xor(x, constant(c))), constant(d)), {
+      stage,
+      when: frees,
+      to: setcc(cc, x, constant(e.bitXor(c, d))),
     }),
-    rule("select-again-if-true", select(z, select(z, x, inner), y), { to: select(z, x, y) }),
-    rule("select-again-if-false", select(z, x, select(z, inner, y)), { to: select(z, x, y) }),
-    rule("select-is-condition", choice(constant(c), ZERO), {
-      when: e.all(e.equal(c, truth(z)), sameWidth(root, z), lanewise),
-      to: z,
+    ...[Op.ctpop, Op.bswap, Op.bitreverse, Op.abs].map((op) =>
+      rule(`${Op[op]}-is-zero`, setcc(cc, tree(op, [x]), ZERO), { when, to: setcc(cc, x, ZERO) })
+    ),
+    rule("bswap-on-both-sides", setcc(cc, tree(Op.bswap, [x]), tree(Op.bswap, [y])), { when, to: setcc(cc, x, y) }),
+    rule("field-is-zero", setcc(cc, named(inner, and(named(other, lshr(x, constant(k))), constant(c))), ZERO), {
+      stage,
+      when: e.all(
+        when,
+        bothUsedOnce,
+        isCount(k),
+        isScalar(x),
+        e.isPowerOfTwo(e.plus(c, 1)),
+        e.fits(e.shiftLeft(c, k), 32),
+      ),
+      to: setcc(cc, and(x, constant(e.shiftLeft(c, k))), ZERO),
     }),
-    rule("select-is-and", choice(x, ZERO), { stage, when: isLogic, to: and(z, frozen) }),
-    rule("select-is-or", choice(ALL_ONES, x), { stage, when: isLogic, to: or(z, frozen) }),
-    rule("select-is-and-not", choice(ZERO, x), { stage, when: isLogic, to: and(not(z), frozen) }),
-    rule("select-is-or-not", choice(x, ALL_ONES), { stage, when: isLogic, to: or(not(z), frozen) }),
-    rule("select-is-zext", choice(ONE, ZERO), { stage, when: widens, to: zext(z) }),
-    rule("select-is-zext-of-not", choice(ZERO, ONE), { stage, when: widens, to: zext(not(z)) }),
-    rule("select-is-sext", choice(ALL_ONES, ZERO), { stage, when: widens, to: sext(z) }),
-    ...EXTREMES.flatMap(([conditions, first, second]) =>
-      conditions.flatMap((condition) => {
-        const name = `select-on-${Condition[condition]}-is`, test = setcc(condition, x, y);
-        return [
-          rule(`${name}-${Op[first]}`, select(test, x, y), { stage: "late", to: tree(first, [x, y]) }),
-          rule(`${name}-${Op[second]}`, select(test, y, x), { stage: "late", to: tree(second, [x, y]) }),
-        ];
+    rule("sign-is-set", setcc(ne, lshr(x, constant(k)), ZERO), {
+      when: e.equal(k, topBit(x)),
+      to: setcc(slt, x, ZERO),
+    }),
+    ...([[eq, sge, "clear"], [ne, slt, "set"]] as const).map(([test, sign, state]) =>
+      rule(`top-bit-is-${state}`, setcc(test, and(x, constant(c)), ZERO), {
+        when: e.equal(c, e.shiftLeft(-1, topBit(x))),
+        to: setcc(sign, x, ZERO),
+      })
+    ),
+    // What a signed remainder by a power of two becomes, with `y` for the bias.
+    rule("rounding-changes-nothing", setcc(cc, sub(x, and(add(x, y), constant(c))), ZERO), {
+      stage: "early",
+      when: e.all(when, e.isPowerOfTwo(negated(c)), e.isFalse(e.bitAnd(possibleOnes(y), c))),
+      to: setcc(cc, and(x, constant(e.bitXor(c, -1))), ZERO),
+    }),
+    rule("at-most-one-bit", setcc(ult, ones, constant(c)), {
+      stage: "early",
+      when: e.equal(c, 2),
+      to: setcc(eq, withoutLowest, ZERO),
+    }),
+    rule("several-bits", setcc(ugt, ones, ONE), { stage: "early", to: setcc(ne, withoutLowest, ZERO) }),
+    rule("exactly-one-bit", setcc(eq, ones, ONE), { stage: "early", to: setcc(ugt, xor(x, below), below) }),
+    rule("not-exactly-one-bit", setcc(ne, ones, ONE), { stage: "early", to: setcc(ule, xor(x, below), below) }),
+  ];
+}
+
+/** Two comparisons that one can answer. */
+export function joinedComparisonRules(): Rule[] {
+  const stage = "late", when = e.all(bothUsedOnce, sameWidth(x, y));
+  const both = (op: Op, first: Tree, second: Tree): Tree => tree(op, [named(inner, first), named(other, second)]);
+  const joined = (op: Op, condition: Condition, bound: number, by: Op): Rule =>
+    rule(
+      `${Op[op]}-of-${Condition[condition]}-${bound ? "all-ones" : "zero"}`,
+      both(op, setcc(condition, x, constant(bound)), setcc(condition, y, constant(bound))),
+      { stage, when, to: setcc(condition, tree(by, [x, y]), constant(bound)) },
+    );
+  const against = (op: Op, first: Condition, second: Condition): Tree =>
+    both(op, setcc(first, x, constant(c)), setcc(second, x, constant(d)));
+  const range = (op: Op, low: Condition, high: Condition, test: Condition): Rule =>
+    rule(`${Op[op]}-of-bounds-is-a-range`, against(op, low, high), {
+      stage,
+      when: e.all(bothUsedOnce, isScalar(x), e.less(c, d)),
+      to: setcc(test, add(x, constant(negated(c))), constant(e.minus(d, c))),
+    });
+  return [
+    joined(Op.and, eq, 0, Op.or),
+    joined(Op.or, ne, 0, Op.or),
+    joined(Op.and, slt, 0, Op.and),
+    joined(Op.or, slt, 0, Op.or),
+    joined(Op.and, sgt, -1, Op.or),
+    joined(Op.and, sge, 0, Op.or),
+    joined(Op.and, eq, -1, Op.and),
+    range(Op.and, sge, sle, ule),
+    range(Op.or, slt, sgt, ugt),
+    ...([[Op.or, eq], [Op.and, ne]] as const).map(([op, condition]) =>
+      rule(`${Op[op]}-of-values-one-bit-apart`, against(op, condition, condition), {
+        stage,
+        when: e.all(bothUsedOnce, isScalar(x), e.isPowerOfTwo(e.bitXor(c, d))),
+        to: setcc(condition, or(x, constant(e.bitXor(c, d))), constant(e.bitOr(c, d))),
       })
     ),
   ];

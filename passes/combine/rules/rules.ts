@@ -8,7 +8,11 @@ import type { Rule } from "../../../core/pattern/rule.ts";
 import { addressRules, floatRules, productRules, sumRules } from "./arithmetic.ts";
 import { logicRules, rotateRules, shiftRules } from "./bitwise.ts";
 import { castRules } from "./casts.ts";
-import { comparisonRules, selectRules } from "./conditions.ts";
+import { comparisonRules, equalityRules, joinedComparisonRules } from "./conditions.ts";
+import { carryRules, extremeRules } from "./extremes.ts";
+import { fieldRules } from "./fields.ts";
+import { factoringRules, regroupingRules } from "./reassociation.ts";
+import { bitValueRules, constantChoiceRules, selectRules } from "./selects.ts";
 
 let rules: readonly Rule[] | undefined;
 
@@ -23,6 +27,15 @@ export function allRules(): readonly Rule[] {
     rotateRules,
     castRules,
     comparisonRules,
+    equalityRules,
+    joinedComparisonRules,
     selectRules,
+    constantChoiceRules,
+    bitValueRules,
+    extremeRules,
+    carryRules,
+    regroupingRules,
+    factoringRules,
+    fieldRules,
   ].flatMap((group) => group());
 }

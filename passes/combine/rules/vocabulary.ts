@@ -8,8 +8,18 @@ import { invertCondition, isEquality, isFloatCondition, unsignedCondition } from
 import * as e from "../../../core/pattern/expressions.ts";
 import { constant, type Expression, primitive, type Variable, variables } from "../../../core/pattern/term.ts";
 
-/** `x`, `y` and `z` are values, and `c`, `d` and `k` constants. `root` and `inner` name parts of the match. */
-export const { x, y, z, c, d, k, root, inner } = variables("x", "y", "z", "c", "d", "k", "root", "inner");
+/** `x`, `y` and `z` are values, and `c`, `d` and `k` constants. `root`, `inner` and `other` name parts of the match. */
+export const { x, y, z, c, d, k, root, inner, other } = variables(
+  "x",
+  "y",
+  "z",
+  "c",
+  "d",
+  "k",
+  "root",
+  "inner",
+  "other",
+);
 /** Attributes: a condition, and a number of bits. */
 export const { cc, bits } = variables("cc", "bits");
 
@@ -26,6 +36,7 @@ export const isScalar = (node: Variable): Expression => e.isFalse(e.lanes(node))
 export const isCount = (count: Variable): Expression => e.less(asUnsigned(count), e.width(count));
 /** The node dies with the match. */
 export const usedOnce = (node: Variable): Expression => e.equal(e.uses(node), 1);
+export const bothUsedOnce: Expression = e.all(usedOnce(inner), usedOnce(other));
 
 /** An unsigned mask of the bits that may be one, which also bounds the value. */
 export const possibleOnes = (node: Variable): Expression => e.unsigned(e.bitXor(e.knownZeros(node), -1), e.width(node));

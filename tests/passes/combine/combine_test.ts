@@ -78,6 +78,12 @@ Deno.test("a lane is followed through inserts and shuffles", () => {
   assert.equal(extract(shuffled, 1), extract(lanes, 3));
   assert.equal(b.node(Op.shuffle, type, [lanes, inserted], 0, [6, 6, -1, 6]), b.node(Op.splat, type, [scalar]));
   assert.equal(b.node(Op.buildVector, type, [0, 1, 2, 3].map((lane) => extract(lanes, lane))), lanes);
+  const insert = (into: Node, value: Node) => b.node(Op.insertElement, type, [into, value, b.constant(i64, 2)]);
+  assert.equal(insert(lanes, extract(lanes, 2)), lanes);
+  assert.equal(insert(insert(lanes, extract(lanes, 1)), scalar), inserted);
+  const permuted = (from: Node, mask: number[]) => b.node(Op.shuffle, type, [from, b.leaf(Op.undef, type)], 0, mask);
+  assert.equal(permuted(permuted(lanes, [1, 2, 3, 0]), [3, 0, 1, 2]), lanes);
+  assert.deepEqual(permuted(permuted(lanes, [1, 2, 3, 0]), [1, 0, -1, 2]).data, [2, 1, -1, 3]);
   const wide = b.parameter(0, i32);
   assert.equal(extract(b.node(Op.splat, type, [wide]), 1, i32), b.binary(Op.and, wide, 0xffff));
   assert.equal(extract(b.constant(type, -1), 1, i32).data, 0xffffn);
@@ -89,6 +95,7 @@ Deno.test("a float is divided by multiplying only when that is exact", () => {
     by = (op: Op, value: number) => b.binary(op, x, floatFromNumber(f32, value));
   assert.equal(by(Op.fdiv, 4), by(Op.fmul, 0.25));
   assert.equal(by(Op.fdiv, 0.5), b.binary(Op.fadd, x, x));
+  assert.equal(by(Op.fdiv, 1), x);
   assert.equal(by(Op.fdiv, 3).op, Op.fdiv);
 });
 

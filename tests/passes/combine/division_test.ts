@@ -1,7 +1,8 @@
+import { Condition } from "../../../core/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { Flag } from "../../../core/flags.ts";
-import { i32, i8, integer, type ValueType, vector } from "../../../core/value_type.ts";
+import { i1, i32, i8, integer, type ValueType, vector } from "../../../core/value_type.ts";
 import { simplifierFor } from "../../../passes/combine/combine.ts";
 import { assert } from "../../deps.ts";
 import { Dice, openBuilder, show, valueOf } from "../../support/scalar_expressions.ts";
@@ -54,5 +55,22 @@ Deno.test("a remainder reuses its quotient, unless that is exact", () => {
       show(b.binary(Op.srem, x, y)),
       flags ? "srem.i32(%0, %1)" : "sub.i32(%0, mul.i32(sdiv.i32(%0, %1), %1))",
     );
+  }
+});
+
+Deno.test("every test of a byte's divisibility is right, and computes no remainder", () => {
+  const simplify = simplifierFor(toyLowering([8]), "early");
+  for (let divisor = 1; divisor < 256; divisor++) {
+    for (const op of [Op.urem, Op.srem]) {
+      const [before, after] = [openBuilder(), openBuilder(simplify)].map((b) => {
+        const rest = b.binary(op, b.parameter(0, i8), divisor);
+        return b.node(Op.setcc, i1, [rest, b.constant(i8, 0)], divisor % 3 ? Condition.eq : Condition.ne);
+      });
+      if (divisor < 128) assert.doesNotMatch(show(after), /mulh|sub/);
+      for (let dividend = -128n; dividend < 128n; dividend++) {
+        const expected = valueOf(before, () => dividend);
+        if (expected !== undefined && valueOf(after, () => dividend) !== expected) assert.fail(show(after));
+      }
+    }
   }
 });

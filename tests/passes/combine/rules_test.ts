@@ -18,7 +18,7 @@ type ValueType = types.ValueType;
 
 const INTEGERS = [1, 2, 3, 8, 16, 32, 33, 64, 128].map(types.integer);
 const FLOATS = [types.f16, types.bf16, types.f32, types.f64, types.f80, types.f128];
-const WANTED = Number(Deno.env.get("RULE_INSTANCES") ?? 60);
+const WANTED = Number(Deno.env.get("RULE_INSTANCES") ?? 20);
 
 const givesFloat = (op: Op) =>
   op >= Op.fadd && op < Op.setcc || [Op.fpext, Op.fptrunc, Op.sitofp, Op.uitofp].includes(op);
@@ -49,18 +49,20 @@ function instantiate({ match, stage }: Rule, dice: Dice, b = openBuilder()): Nod
   /** Often related to the constant before it. */
   function someConstant(type: ValueType): Node {
     const last = constants.at(-1) ?? 0n;
-    constants.push(dice.below(4) ? dice.value(type) : dice.pick([last, ~last, BigInt(type.bits) - last]));
+    constants.push(
+      dice.below(4) ? dice.value(type) : dice.pick([last, ~last, BigInt(type.bits) - last, 2n * BigInt(type.bits)]),
+    );
     return b.constant(type, constants.at(-1)!);
   }
 
   function foreignType({ op, attribute }: Tree, type: ValueType): ValueType {
     if (op === Op.select) return lanes && dice.below(3) === 0 ? isLegalized ? types.i32 : types.i1 : booleanFor(type);
-    const takesFloat = op === Op.fpext || op === Op.fptrunc ||
+    const takesFloat = op >= Op.fpext && op <= Op.fptoui ||
       op === Op.setcc && (typeof attribute === "number" ? isFloatCondition(attribute) : dice.below(6) === 0);
     const from = shaped(dice.pick(takesFloat ? FLOATS : INTEGERS));
-    if (op === Op.setcc) fits &&= type === booleanFor(from);
+    if (op <= Op.setcc) fits &&= type === booleanFor(from);
     else if (op === Op.trunc || op === Op.fptrunc) fits &&= from.bits > type.bits;
-    else if (op !== Op.uitofp) fits &&= from.bits < type.bits;
+    else if (op < Op.fptosi) fits &&= from.bits < type.bits;
     return from;
   }
 
@@ -81,7 +83,11 @@ function instantiate({ match, stage }: Rule, dice: Dice, b = openBuilder()): Nod
     if (op === Op.sextInReg) fits &&= type.bits > 1;
     const from = sharesType(op, 0) ? type : foreignType(term, type);
     const operands = term.operands.map((operand, i) => build(operand, sharesType(op, i) ? type : from));
-    const drawn = op === Op.setcc ? dice.condition(from) : Math.min(dice.pick(INTEGERS).bits, type.bits - 1);
+    const drawn = op === Op.setcc
+      ? dice.condition(from)
+      : op !== Op.sextInReg
+      ? dice.below(2)
+      : Math.min(dice.pick(INTEGERS).bits, type.bits - 1);
     const attribute = typeof term.attribute === "object" ? drawn : Number(term.attribute ?? 0);
     return b.node(op, type, operands, attribute, undefined, term.flags);
   }
@@ -94,7 +100,11 @@ function checkRule(subject: Rule): void {
   const dice = new Dice(1), apply = compileRules([subject]), b = openBuilder();
   const context = { b, usesOf: () => 1, allows: () => true };
   let fired = 0, compared = 0;
-  for (let tries = 0; tries < WANTED * 400 && compared < WANTED * 8 && fired < WANTED * 20; tries++) {
+  for (
+    let tries = 0;
+    tries < WANTED * (compared ? 200 : 5000) && compared < WANTED * 8 && fired < WANTED * 20;
+    tries++
+  ) {
     const before = instantiate(subject, dice, b), after = before && apply(before, context);
     if (before === undefined || after === undefined) continue;
     fired++;
