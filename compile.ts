@@ -1,20 +1,17 @@
 /**
- * Joins the reader, the registry and the pipeline.
+ * The library's ways to compile.
  *
  * @module
  */
 
 import { E, pipe } from "./core/deps.ts";
 import { type CompileError, locate } from "./core/diagnostic.ts";
-import type { Module } from "./core/ir/module.ts";
-import { parseModule } from "./core/ir/parse/module.ts";
-import { verifyModule } from "./core/ir/verify.ts";
 import type { CompileOptions } from "./core/options.ts";
-import { attempt, NO_POSITION, type Position, refuse } from "./core/refusal.ts";
-import type { Target } from "./core/target.ts";
-import { PHASE_NAMES } from "./passes/phase.ts";
+import { attempt } from "./core/refusal.ts";
+import { Crew } from "./driver/crew.ts";
+import { compileWithCrew, type ParallelOptions } from "./driver/parallel.ts";
+import { readUnit } from "./driver/unit.ts";
 import { compileModule } from "./passes/pipeline.ts";
-import { haveSameAbi, targetFor } from "./targets/registry.ts";
 
 /**
  * Compiles a module of LLVM IR to assembly.
@@ -30,36 +27,28 @@ import { haveSameAbi, targetFor } from "./targets/registry.ts";
  */
 export function compile(source: string, options: CompileOptions = {}): E.Either<CompileError, string> {
   return pipe(
-    attempt(() => read(source, options)),
-    E.chain(({ module, target }) => compileModule(module, target, options)),
+    attempt(() => readUnit(source, options)),
+    E.chain((unit) => compileModule(unit)),
     E.mapLeft((refusal) => locate(refusal, source, options.fileName ?? "<input>")),
   );
 }
 
-function read(source: string, options: CompileOptions): { module: Module; target: Target } {
-  const { stopAfter } = options;
-  if (stopAfter !== undefined && !PHASE_NAMES.some((name) => name === stopAfter)) {
-    refuse(`Cannot stop after ${JSON.stringify(stopAfter)}: the phases are ${PHASE_NAMES.join(", ")}`, NO_POSITION);
-  }
-  const module = parseModule(source, (triple, position) => chooseTarget(triple, position, options).dataLayout);
-  const target = chooseTarget(module.triple, NO_POSITION, options);
-  verifyModule(module);
-  return { module, target };
-}
-
-/** `written` is the module's own triple, at `position`. */
-function chooseTarget(written: string | undefined, position: Position, options: CompileOptions): Target {
-  const { triple, defaultTriple = "x86_64-linux-gnu" } = options;
-  if (triple === undefined) return written ? targetFor(written, position) : targetFor(defaultTriple, NO_POSITION);
-  const target = targetFor(triple, NO_POSITION);
-  // A front end has already applied its platform's calling convention and type sizes.
-  if (written && !written.startsWith("unknown") && !haveSameAbi(written, triple)) {
-    refuse(
-      `Cannot compile IR made for ${JSON.stringify(written)} for ${
-        JSON.stringify(triple)
-      }: make it again for that triple`,
-      position,
-    );
-  }
-  return target;
+/**
+ * Gives what `compile` does, but shares a large module's functions with workers. The calling thread works too.
+ *
+ * @example Compiling on two threads
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { compile, compileParallel } from "./mod.ts";
+ *
+ * const source = "define i32 @id(i32 %x) { ret i32 %x }";
+ * assert.deepEqual(await compileParallel(source, { jobs: 2 }), compile(source));
+ * ```
+ */
+export async function compileParallel(
+  source: string,
+  options: ParallelOptions = {},
+): Promise<E.Either<CompileError, string>> {
+  using crew = new Crew();
+  return await compileWithCrew(crew, source, options);
 }

@@ -4,9 +4,10 @@
  * @module
  */
 
-export { compile } from "./compile.ts";
+export { compile, compileParallel } from "./compile.ts";
 export { type CompileError, formatError } from "./core/diagnostic.ts";
 export type { CompileOptions, PhaseEvent, RewriteEvent } from "./core/options.ts";
+export type { ParallelOptions } from "./driver/parallel.ts";
 
 if (import.meta.main) {
   const { main } = await import("./cli/main.ts");

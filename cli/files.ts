@@ -16,6 +16,11 @@ function failure(action: string, file: string, cause: unknown): E.Either<Compile
   return E.left(locate(new Refusal(`Cannot ${action}: ${reason}`, NO_POSITION), "", file));
 }
 
+/** Zero for standard input, and for a file that cannot be read. */
+export function sizeOf(path: string): number {
+  return path === "-" ? 0 : E.toUnion(E.tryCatch(() => Deno.statSync(path).size, () => 0));
+}
+
 /** `path` may be `-`. */
 export async function readSource(path: string, fileName: string): Promise<E.Either<CompileError, string>> {
   let bytes: Uint8Array;

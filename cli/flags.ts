@@ -5,6 +5,7 @@
  */
 
 import type { CompileOptions } from "../core/options.ts";
+import { MOST_JOBS, type ParallelOptions } from "../driver/parallel.ts";
 import { parseArgs } from "./deps.ts";
 
 /** A wrong call, as opposed to bad input. */
@@ -19,6 +20,7 @@ interface FlagDescription {
 const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "o": { value: "FILE", help: "Where to write; - is standard output (default: in.s for in.ll)" },
   "O": { value: "0|1|2|3", help: "How hard to optimize, as in -O2 (the default)" },
+  "j": { value: "N", help: "How many threads compile (default: as many cores as the input has work for)" },
   "mtriple": { value: "TRIPLE", help: "The target (default: the module's, then this machine's)" },
   "march": { value: "ARCH", help: "Replaces the triple's architecture" },
   "mcpu": { value: "CPU", help: "The processor whose features may be used" },
@@ -44,10 +46,10 @@ export function helpText(): string {
   );
   return `Compiles LLVM IR, in its text form, to assembly.
 
-Usage: seldag [flags] [in.ll]
+Usage: seldag [flags] [in.ll ...]
 
-Without a file, or with -, it reads standard input. A flag takes one dash or two,
-and its value follows an = or a space.
+Without a file, or with -, it reads standard input. Several files each get their own
+output. A flag takes one dash or two, and its value follows an = or a space.
 
 ${rows.join("\n")}
 
@@ -55,16 +57,20 @@ The exit status is 1 for input that cannot be compiled, and 2 for a wrong call.
 `;
 }
 
-export interface Invocation {
-  readonly action: "compile" | "help" | "version";
+export interface Task {
   /** A path, or `-`. */
   readonly input: string;
   /** A path, `-`, or undefined for no output. */
   readonly output: string | undefined;
+}
+
+export interface Invocation {
+  readonly action: "compile" | "help" | "version";
+  readonly tasks: readonly Task[];
   readonly architecture: string | undefined;
   readonly printAfter: readonly string[] | "all";
   readonly timePasses: boolean;
-  readonly options: CompileOptions;
+  readonly options: ParallelOptions;
 }
 
 /** Rewrites every flag as `--name=value`, the one form of llc's that `parseArgs` reads. */
@@ -72,7 +78,7 @@ function normalize(args: readonly string[]): string[] {
   const normal: string[] = [];
   for (let i = 0; i < args.length; i++) {
     if (args[i] === "--") return [...normal, ...args.slice(i)];
-    const [, name, attached] = /^--?(O)(\w+)$/.exec(args[i]) ?? /^--?([^=]+)(?:=(.*))?$/s.exec(args[i]) ?? [];
+    const [, name, attached] = /^--?(O|j(?=\d))(\w+)$/.exec(args[i]) ?? /^--?([^=]+)(?:=(.*))?$/s.exec(args[i]) ?? [];
     if (name === undefined) normal.push(args[i]);
     else if (name === "h") normal.push("--help=true");
     else if (!Object.hasOwn(FLAGS, name)) throw new UsageError(`Unknown flag "${args[i]}"`);
@@ -107,14 +113,12 @@ export function readFlags(args: readonly string[]): Invocation {
     throw new UsageError(`The flag -${name} takes a whole number, not "${value}"`);
   };
 
-  if (positionals.length > 1) throw new UsageError(`Expected one input file, found ${positionals.join(" and ")}`);
   if (last("filetype") === "obj") throw new UsageError("Cannot write object files yet: write assembly and assemble it");
-  const input = positionals[0] ?? "-", features = list("mattr");
-  const output = last("o") ?? (input === "-" ? "-" : `${input.replace(/\.(ll|bc)$/, "")}.s`);
+  const features = list("mattr"), jobs = count("j");
+  if (jobs === 0 || jobs! > MOST_JOBS) throw new UsageError(`The flag -j takes 1 to ${MOST_JOBS}, not "${last("j")}"`);
   return {
     action: isOn("help") ? "help" : isOn("version") ? "version" : "compile",
-    input,
-    output: choice("filetype", "asm", "null") === "null" ? undefined : output,
+    tasks: tasksFor(positionals, last("o"), choice("filetype", "asm", "null") !== "null"),
     architecture: last("march"),
     printAfter: isOn("print-after-all") ? "all" : list("print-after"),
     timePasses: isOn("time-passes"),
@@ -130,9 +134,22 @@ export function readFlags(args: readonly string[]): Invocation {
       verify: isOn("verify-machineinstrs"),
       rewriteLimit: count("rewrite-limit"),
       stopAfter: last("stop-after"),
-      fileName: input === "-" ? "<stdin>" : input,
+      jobs,
     },
   };
+}
+
+function tasksFor(paths: readonly string[], named: string | undefined, writes: boolean): Task[] {
+  if (paths.length > 1 && named !== undefined && writes) {
+    throw new UsageError(`The flag -o names one output, but there are ${paths.length} input files`);
+  }
+  const writers = new Map<string, string>();
+  return (paths.length > 0 ? paths : ["-"]).map((input) => {
+    const output = named ?? (input === "-" ? "-" : `${input.replace(/\.(ll|bc)$/, "")}.s`), rival = writers.get(output);
+    if (writes && rival !== undefined) throw new UsageError(`Both ${rival} and ${input} would be written to ${output}`);
+    writers.set(output, input);
+    return { input, output: writes ? output : undefined };
+  });
 }
 
 /** llc's names for architectures, where a triple has another. */

@@ -4,10 +4,10 @@
  * @module
  */
 
-import { compile } from "../compile.ts";
+import { compileWithCrew } from "../driver/parallel.ts";
 import { runCommand } from "./command.ts";
 
 /** Gives the exit status. */
 export function main(args: readonly string[]): Promise<number> {
-  return runCommand(args, compile);
+  return runCommand(args, compileWithCrew);
 }

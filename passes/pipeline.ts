@@ -19,7 +19,7 @@ import { combine, simplifierFor } from "./combine/combine.ts";
 import { combineStores } from "./combine/memory/stores.ts";
 import { emitFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
-import { emitModule } from "./emit/module.ts";
+import { emitSurroundings, type Surroundings } from "./emit/module.ts";
 import { flatten } from "./flatten/flatten.ts";
 import { layOutFrame } from "./frame/lay_out_frame.ts";
 import { reservedRegisters } from "./frame/reserved.ts";
@@ -80,26 +80,41 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
   );
 }
 
-function compileFunction(lowering: Lowering): E.Either<Refusal, string> {
+/** A module, and how to compile it. */
+export type Unit = Pick<Lowering, "module" | "target" | "options">;
+
+/** What compiling a function gives. It must be plain data, since workers send it and the cache keeps it. */
+export type FunctionOutput = string;
+
+export function compileFunction(
+  { module, target, options }: Unit,
+  owner: GlobalFunction,
+): E.Either<Refusal, FunctionOutput> {
+  const { layout } = module, subtarget = subtargetFor(target, { options, function: owner });
+  const lowering = { target: subtarget, options, module, layout, pointer: layout.pointer(), function: owner };
   return pipe(
-    E.right(lowering.function),
+    E.right(owner),
     phasesOf(lowering)("parse", parse, IR),
     E.chain((parsed) => generate(parsed, lowering)),
     E.orElse((halt) => typeof halt === "string" ? E.right(halt) : E.left(halt)),
   );
 }
 
-export function compileModule(module: Module, target: Target, options: CompileOptions): E.Either<Refusal, string> {
-  const { layout } = module, pointer = layout.pointer();
-  const loweringOf = (owner: GlobalFunction): Lowering => (
-    { target: subtargetFor(target, { options, function: owner }), options, module, layout, pointer, function: owner }
-  );
+export function surroundingsOf({ module, target, options }: Unit): E.Either<Refusal, Surroundings> {
+  return attempt(() => options.stopAfter ? { head: "", tail: "" } : emitSurroundings(module, target.format, options));
+}
+
+/** A caller may supply parts that it already has. The first refusal in the functions comes before any in the data. */
+export function compileModule(
+  unit: Unit,
+  outputOf = (owner: GlobalFunction): E.Either<Refusal, FunctionOutput> => compileFunction(unit, owner),
+  surroundings?: E.Either<Refusal, Surroundings>,
+): E.Either<Refusal, string> {
   return pipe(
-    emittedFunctions(module),
-    E.traverseArray((owner) => compileFunction(loweringOf(owner))),
-    E.map((functions) => functions.join("")),
-    E.chain((code) =>
-      options.stopAfter ? E.right(code) : attempt(() => emitModule(module, code, target.format, options))
+    emittedFunctions(unit.module),
+    E.traverseArray(outputOf),
+    E.chain((functions) =>
+      pipe(surroundings ?? surroundingsOf(unit), E.map(({ head, tail }) => head + functions.join("") + tail))
     ),
   );
 }

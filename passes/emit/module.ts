@@ -1,5 +1,5 @@
 /**
- * Puts a module's assembly together, around the text of its functions.
+ * Writes the parts of a module's assembly that lie around its functions.
  *
  * @module
  */
@@ -13,14 +13,22 @@ import { emitGlobals, emittedFunctions, libraryAliases } from "./globals.ts";
 import { FunctionNames } from "./names.ts";
 import { decodeBytes } from "./text.ts";
 
-export function emitModule(module: Module, code: string, format: ObjectFormat, options: CompileOptions): string {
-  const extents = emittedFunctions(module).map(({ name, index }) => {
+/** What goes before and after the functions. It depends on none of their code. */
+export interface Surroundings {
+  readonly head: string;
+  readonly tail: string;
+}
+
+export function emitSurroundings(module: Module, format: ObjectFormat, options: CompileOptions): Surroundings {
+  const extents = module.sourceFiles.length === 0 ? [] : emittedFunctions(module).map(({ name, index }) => {
     const { start, end } = new FunctionNames(index, format);
     return { name, start, end };
   });
-  return format.openModule(module) + moduleAssembly(module) + fileDirectives(module) + code +
-    emitGlobals(module, format, options) + libraryAliases(module, format, options) +
-    debugUnit(module, extents, format) + format.closeModule(module);
+  return {
+    head: format.openModule(module) + moduleAssembly(module) + fileDirectives(module),
+    tail: emitGlobals(module, format, options) + libraryAliases(module, format, options) +
+      debugUnit(module, extents, format) + format.closeModule(module),
+  };
 }
 
 function moduleAssembly({ assembly }: Module): string {

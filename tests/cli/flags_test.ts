@@ -12,7 +12,14 @@ Deno.test("a flag takes one dash or two, and its value after = or a space", () =
 
 Deno.test("the output is named as llc names it", () => {
   const lines = ["dir/in.ll", "in.txt", "-", "-O2", "in.ll -o -", "in.ll -filetype=null"];
-  assert.deepEqual(lines.map((line) => flags(line).output), ["dir/in.s", "in.txt.s", "-", "-", "-", undefined]);
+  assert.deepEqual(lines.map((line) => flags(line).tasks[0].output), [
+    "dir/in.s",
+    "in.txt.s",
+    "-",
+    "-",
+    "-",
+    undefined,
+  ]);
 });
 
 Deno.test("a wrong call says what is wrong", () => {
@@ -21,7 +28,11 @@ Deno.test("a wrong call says what is wrong", () => {
     "-o": /needs a value/,
     "-O7": /one of 0, 1, 2, 3/,
     "-relocation-model=ropi": /pic, static/,
-    "a.ll b.ll": /one input file/,
+    "a.ll b.ll -o c.s": /one output, but there are 2/,
+    "a.ll a.bc": /Both a.ll and a.bc would be written to a.s/,
+    "-j0": /-j takes 1 to/,
+    "-j 9999": /-j takes 1 to/,
+    "-j=all": /whole number/,
     "-filetype=obj": /object files yet/,
   };
   for (const [line, message] of Object.entries(calls)) {

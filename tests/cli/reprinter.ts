@@ -6,8 +6,10 @@ import { locate } from "../../core/diagnostic.ts";
 import { attempt } from "../../core/refusal.ts";
 import { reprint } from "../core/ir/samples.ts";
 
-Deno.exitCode = await runCommand(Deno.args, (source, { cpu, observe, fileName }) => {
+Deno.exitCode = await runCommand(Deno.args, (_crew, source, { cpu, observe, fileName }) => {
   if (cpu === "faulty") throw new TypeError("Broken");
   for (const phase of ["first", "second"]) observe?.({ phase, functionName: "f", milliseconds: 1, dump: () => "dump" });
-  return pipe(attempt(() => reprint(source)), E.mapLeft((refusal) => locate(refusal, source, fileName!)));
+  return Promise.resolve(
+    pipe(attempt(() => reprint(source)), E.mapLeft((refusal) => locate(refusal, source, fileName!))),
+  );
 });

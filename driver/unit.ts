@@ -1,0 +1,47 @@
+/**
+ * Reads a module's outline and chooses its target: all that is needed before any one function can be compiled.
+ *
+ * @module
+ */
+
+import { parseModule } from "../core/ir/parse/module.ts";
+import { verifyModule } from "../core/ir/verify.ts";
+import type { CompileOptions } from "../core/options.ts";
+import { NO_POSITION, type Position, refuse } from "../core/refusal.ts";
+import type { Target } from "../core/target.ts";
+import { PHASE_NAMES } from "../passes/phase.ts";
+import type { Unit } from "../passes/pipeline.ts";
+import { haveSameAbi, targetFor } from "../targets/registry.ts";
+
+export function readUnit(source: string, options: CompileOptions): Unit {
+  const { stopAfter } = options;
+  if (stopAfter !== undefined && !PHASE_NAMES.some((name) => name === stopAfter)) {
+    refuse(`Cannot stop after ${JSON.stringify(stopAfter)}: the phases are ${PHASE_NAMES.join(", ")}`, NO_POSITION);
+  }
+  const unit = readUnverifiedUnit(source, options);
+  verifyModule(unit.module);
+  return unit;
+}
+
+/** For a worker, which compiles nothing until the main thread has verified the same text. */
+export function readUnverifiedUnit(source: string, options: CompileOptions): Unit {
+  const module = parseModule(source, (triple, position) => chooseTarget(triple, position, options).dataLayout);
+  return { module, target: chooseTarget(module.triple, NO_POSITION, options), options };
+}
+
+/** `written` is the module's own triple, at `position`. */
+function chooseTarget(written: string | undefined, position: Position, options: CompileOptions): Target {
+  const { triple, defaultTriple = "x86_64-linux-gnu" } = options;
+  if (triple === undefined) return written ? targetFor(written, position) : targetFor(defaultTriple, NO_POSITION);
+  const target = targetFor(triple, NO_POSITION);
+  // A front end has already applied its platform's calling convention and type sizes.
+  if (written && !written.startsWith("unknown") && !haveSameAbi(written, triple)) {
+    refuse(
+      `Cannot compile IR made for ${JSON.stringify(written)} for ${
+        JSON.stringify(triple)
+      }: make it again for that triple`,
+      position,
+    );
+  }
+  return target;
+}
