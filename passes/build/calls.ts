@@ -125,6 +125,8 @@ function buildMathCall(values: Values, call: Call, callee: GlobalFunction): Node
 /** Only a negative operand sets `errno`, so only that needs the library. */
 function guardedRoot({ b, lowering }: Values, value: Node, name: string): Node {
   const { type } = value, isNegative = b.node(Op.setcc, i1, [value, b.constant(type, 0)], Condition.folt);
+  // Made outside the branch, where a second root of the value can share it.
+  const root = b.node(Op.sqrt, type, [value]);
   const slow = (): readonly Node[] => callRuntime(b, lowering, name, [value], [type]);
-  return ifElse(b, isNegative, slow, () => [b.node(Op.sqrt, type, [value])], RARELY)[0];
+  return ifElse(b, isNegative, slow, () => [root], RARELY)[0];
 }

@@ -20,3 +20,24 @@ nativeTest("a call to sqrt sets errno for a negative operand alone", async (mach
     }`;
   assert.equal(await machine.run(ir, { c }), "2.5 0 -0 0 nan 0 nan 1 ");
 });
+
+nativeTest("two roots of one value share an instruction, and both set errno", async (machine) => {
+  const ir = `declare double @sqrt(double)
+    define double @twice(double %x, ptr %errno) {
+      %a = call double @sqrt(double %x)
+      store i32 0, ptr %errno
+      %b = call double @sqrt(double %x)
+      %sum = fadd double %a, %b
+      ret double %sum
+    }`;
+  const c = `#include <errno.h>
+    #include <stdio.h>
+    double twice(double, int *);
+    int main() {
+      printf("%g ", twice(6.25, &errno));
+      twice(-1, &errno);
+      printf("%d", errno == EDOM);
+    }`;
+  assert.equal(machine.compile(ir).match(/\t(fsqrt|sqrtsd)\b/g)?.length, 1);
+  assert.equal(await machine.run(ir, { c }), "5 1");
+});
