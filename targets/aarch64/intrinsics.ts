@@ -6,10 +6,11 @@
 
 import { constantOf } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import { form } from "../../core/machine/form.ts";
+import { form, use } from "../../core/machine/form.ts";
 import { refuse } from "../../core/refusal.ts";
 import type { Target, TargetIntrinsic } from "../../core/target.ts";
 import { none } from "../../core/value_type.ts";
+import { GENERAL } from "./registers.ts";
 
 /** An instruction whose one operand is a number up to `most`. */
 function numbered(mnemonic: string, most: number): TargetIntrinsic {
@@ -25,7 +26,19 @@ function numbered(mnemonic: string, most: number): TargetIntrinsic {
   };
 }
 
+/** Operands: the address, whether it will be written, how long it is worth keeping, and whether it holds data. */
+const PREFETCH: TargetIntrinsic = {
+  signature: "void ptr i32 i32 i32",
+  build(b, [address, isWrite, locality, isData]) {
+    const purpose = !constantOf(isData) ? "pli" : constantOf(isWrite) ? "pst" : "pld";
+    const policy = ["l1strm", "l3keep", "l2keep", "l1keep"][Number(constantOf(locality))];
+    if (policy === undefined) return [];
+    return b.node(Op.assembly, none, [address], 0, { form: form(`prfm ${purpose}${policy}, [{0}]`, [use(GENERAL)]) });
+  },
+};
+
 export const INTRINSICS: Target["intrinsics"] = new Map([
+  ["llvm.prefetch.p0", PREFETCH],
   // The later hints sign and authenticate pointers, which changes registers.
   ["llvm.aarch64.hint", numbered("hint", 6)],
   ["llvm.aarch64.isb", numbered("isb", 15)],

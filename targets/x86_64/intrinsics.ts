@@ -4,6 +4,7 @@
  * @module
  */
 
+import { constantOf } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { def, form, use } from "../../core/machine/form.ts";
 import type { Target, TargetIntrinsic } from "../../core/target.ts";
@@ -27,7 +28,20 @@ function readingState(mnemonic: string, signature: string): TargetIntrinsic {
   };
 }
 
+/** Operands: the address, whether it will be written, how long it is worth keeping, and whether it holds data. */
+function prefetch(): TargetIntrinsic {
+  const byLocality = ["nta", "t2", "t1", "t0"].map((hint) => ({ form: form(`prefetch${hint} ({0})`, [use(GPR)]) }));
+  return {
+    signature: "void ptr i32 i32 i32",
+    build(b, [address, , locality, isData]) {
+      const transfer = byLocality[Number(constantOf(locality))];
+      return transfer && constantOf(isData) ? b.node(Op.assembly, none, [address], 0, transfer) : [];
+    },
+  };
+}
+
 export const INTRINSICS: Target["intrinsics"] = new Map([
+  ["llvm.prefetch.p0", prefetch()],
   ["llvm.x86.sse2.pause", alone("pause")],
   ["llvm.x86.sse2.lfence", alone("lfence")],
   ["llvm.x86.sse2.mfence", alone("mfence")],

@@ -41,3 +41,20 @@ nativeTest("the processor's state is read whole", async (machine) => {
      CHECK(before <= ours && ours <= __builtin_ia32_rdtsc())`,
   );
 });
+
+nativeTest("a prefetch names its cache level, and never faults", async (machine) => {
+  const ir = `declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
+    define i32 @ahead(ptr %p, i32 %n) {
+      ${[0, 1, 2, 3].map((locality) => `call void @llvm.prefetch.p0(ptr %p, i32 0, i32 ${locality}, i32 1)`).join("\n")}
+      call void @llvm.prefetch.p0(ptr null, i32 1, i32 3, i32 1)
+      call void @llvm.prefetch.p0(ptr @ahead, i32 0, i32 3, i32 0)
+      ret i32 %n
+    }`;
+  assert.deepEqual(
+    machine.compile(ir).match(/(?<=\tprefetch|\tprfm )\w+/g),
+    machine.name === "x86_64"
+      ? ["nta", "t2", "t1", "t0", "t0"]
+      : ["pldl1strm", "pldl3keep", "pldl2keep", "pldl1keep", "pstl1keep", "plil1keep"],
+  );
+  await checkFromC(machine, ir, "int ahead(void *, int);", "CHECK(ahead((void *)-8, 7) == 7)");
+});

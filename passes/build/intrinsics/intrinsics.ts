@@ -56,8 +56,8 @@ function findIntrinsic(
       vectorIntrinsics,
     ].flatMap((part) => Object.entries(part())),
   );
-  const [signature, build] = table.get(name.slice("llvm.".length).replace(TYPE_SUFFIXES, "")) ??
-    ofTarget(target, name) ??
+  const [signature, build] = ofTarget(target, name) ??
+    table.get(name.slice("llvm.".length).replace(TYPE_SUFFIXES, "")) ??
     refuse(`Cannot compile the intrinsic "@${name}": not supported`, position);
   if (!matchesSignature(signature, type)) {
     refuse(`The intrinsic "@${name}" cannot have the type ${printType(type)}`, position);
