@@ -10,7 +10,7 @@ import type { GlobalFunction, Module } from "../core/ir/module.ts";
 import { verifyBody } from "../core/ir/verify.ts";
 import type { CompileOptions } from "../core/options.ts";
 import { attempt, type Refusal } from "../core/refusal.ts";
-import type { Lowering, Target } from "../core/target.ts";
+import { type Lowering, optimizes, type Target } from "../core/target.ts";
 import { addAddressRecipes } from "./allocate/address_recipes.ts";
 import { allocate } from "./allocate/allocate.ts";
 import { buildDag } from "./build/build.ts";
@@ -28,6 +28,7 @@ import { ALLOCATION, CODE, DAG, IR, LEGAL_DAG, type Parsed, SELECTION, TEXT } fr
 import { legalizeOperations } from "./legalize/legalize_operations.ts";
 import { legalizeTypes } from "./legalize/types/legalize_types.ts";
 import { legalizeVectors } from "./legalize/vectors/legalize_vectors.ts";
+import { allocateInOnePass } from "./one_pass/one_pass.ts";
 import { type Halt, phasesOf } from "./phase.ts";
 import { placeBlocks } from "./place/place_blocks.ts";
 import { promote } from "./promote/promote.ts";
@@ -67,7 +68,7 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
     ),
     phase("allocate", (before) => ({
       before,
-      allocation: allocate(
+      allocation: (optimizes(lowering) ? allocate : allocateInOnePass)(
         before,
         machine.registers,
         reservedRegisters(before, lowering),
