@@ -10,6 +10,8 @@
  * @module
  */
 
+import { intTable, listOf } from "./tables.ts";
+
 export const NO_BLOCK = -1;
 
 /** Tables are indexed by block. The entry is block 0. */
@@ -40,134 +42,179 @@ export function isInLoop(flow: ControlFlow, block: number, header: number): bool
   return loop === header;
 }
 
+/** A block's successors are `targets[first[block]]` up to `targets[first[block + 1]]`. */
+interface Graph {
+  readonly first: Int32Array;
+  readonly targets: Int32Array;
+}
+
 export function analyzeControlFlow(successors: readonly (readonly number[])[]): ControlFlow {
-  const count = successors.length;
-  const tables = new Int32Array(count * 12).fill(NO_BLOCK);
-  let taken = 0;
-  const table = (): Int32Array => tables.subarray(taken, taken += count);
+  const count = successors.length, first = intTable(count + 1);
+  for (let block = 0; block < count; block++) first[block + 1] = first[block] + successors[block].length;
+  const targets = intTable(first[count]);
+  for (let block = 0, at = 0; block < count; block++) {
+    const list = successors[block];
+    for (let i = 0; i < list.length; i++) targets[at++] = list[i];
+  }
+  return analyze({ first, targets });
+}
 
-  const search = depthFirst(successors, table(), table());
-  const dominator = findDominators(search, table(), table(), table(), table());
+/** The same, for the blocks of a DAG or of machine code. */
+export function controlFlowOf(blocks: readonly { readonly edges: readonly { target: number }[] }[]): ControlFlow {
+  const count = blocks.length, first = intTable(count + 1);
+  for (let block = 0; block < count; block++) first[block + 1] = first[block] + blocks[block].edges.length;
+  const targets = intTable(first[count]);
+  for (let block = 0, at = 0; block < count; block++) {
+    const { edges } = blocks[block];
+    for (let i = 0; i < edges.length; i++) targets[at++] = edges[i].target;
+  }
+  return analyze({ first, targets });
+}
 
-  const { postorder, predecessors } = search;
-  const rank = table(), lastDominated = table(), size = table().fill(1);
-  for (const block of postorder) if (block !== 0) size[dominator[block]] += size[block];
-  const order = postorder.slice();
-  for (let i = postorder.length - 1; i >= 0; i--) {
+let loneBlock: ControlFlow | undefined;
+
+function analyze(graph: Graph): ControlFlow {
+  return graph.first.length === 2 && graph.targets.length === 0 ? loneBlock ??= findFlow(graph) : findFlow(graph);
+}
+
+function findFlow(graph: Graph): ControlFlow {
+  const search = depthFirst(graph), dominator = findDominators(search);
+  const { reached, postorder, predecessors } = search, count = predecessors.length;
+  const rank = intTable(count, NO_BLOCK), lastDominated = intTable(count, NO_BLOCK), below = intTable(count);
+  for (let i = 0; i < reached - 1; i++) below[dominator[postorder[i]]] += below[postorder[i]] + 1;
+  const order = new Array<number>(reached);
+  order[0] = rank[0] = lastDominated[0] = 0;
+  for (let i = reached - 2; i >= 0; i--) {
     // A parent's `lastDominated` grows as its children claim their runs.
     const block = postorder[i], parent = dominator[block];
-    rank[block] = lastDominated[block] = block === 0 ? 0 : lastDominated[parent] + 1;
-    if (block !== 0) lastDominated[parent] += size[block];
+    rank[block] = lastDominated[block] = lastDominated[parent] + 1;
+    lastDominated[parent] += below[block] + 1;
     order[rank[block]] = block;
   }
 
-  const flow = {
-    order,
-    rank,
-    lastDominated,
-    dominator,
-    predecessors,
-    loop: table(),
-    outerLoop: table(),
-    loopDepth: table(),
-  };
-  findLoops(flow, size.fill(NO_BLOCK));
+  const loop = intTable(count, NO_BLOCK), outerLoop = intTable(count, NO_BLOCK), loopDepth = intTable(count);
+  const flow = { order, rank, lastDominated, dominator, predecessors, loop, outerLoop, loopDepth };
+  if (search.hasCycle) findLoops(flow);
   return flow;
 }
 
 interface Search {
-  readonly preorder: readonly number[];
-  readonly postorder: readonly number[];
+  /** How many blocks the two orders list. */
+  readonly reached: number;
+  readonly preorder: Int32Array;
+  readonly postorder: Int32Array;
   /** A block's place in `preorder`. */
   readonly number: Int32Array;
   readonly parent: Int32Array;
   readonly predecessors: readonly (readonly number[])[];
+  readonly hasCycle: boolean;
 }
 
-function depthFirst(successors: readonly (readonly number[])[], number: Int32Array, parent: Int32Array): Search {
-  const predecessors = successors.map((): number[] => []);
-  const preorder = [0], postorder: number[] = [], remaining = [successors[0].length];
-  number[0] = 0;
+const FINISHED = -1;
+
+function depthFirst({ first, targets }: Graph): Search {
+  const count = first.length - 1, preorder = intTable(count), postorder = intTable(count);
+  const number = intTable(count), parent = intTable(count), nextEdge = intTable(count);
+  const arrivals = intTable(count), predecessors = listOf<number[]>(count);
+  for (let edge = 0; edge < targets.length; edge++) arrivals[targets[edge]]++;
+  for (let block = 0; block < count; block++) {
+    predecessors[block] = new Array<number>(arrivals[block]);
+    arrivals[block] = 0;
+    nextEdge[block] = first[block + 1];
+  }
+  let reached = 1, finished = 0, hasCycle = false;
+  parent[0] = NO_BLOCK;
   for (let block = 0; block !== NO_BLOCK;) {
-    // Last successor first, so that the reverse postorder follows the text.
-    const edge = --remaining[remaining.length - 1];
-    if (edge < 0) {
-      postorder.push(block);
-      remaining.pop();
+    if (nextEdge[block] === first[block]) {
+      nextEdge[block] = FINISHED;
+      postorder[finished++] = block;
       block = parent[block];
       continue;
     }
-    const next = successors[block][edge];
-    predecessors[next].push(block);
-    if (number[next] !== NO_BLOCK) continue;
-    number[next] = preorder.push(next) - 1;
-    parent[next] = block;
-    remaining.push(successors[next].length);
-    block = next;
+    // Last successor first, so that the reverse postorder follows the text.
+    const next = targets[--nextEdge[block]];
+    predecessors[next][arrivals[next]++] = block;
+    if (next === 0 || number[next] !== 0) hasCycle ||= nextEdge[next] !== FINISHED;
+    else {
+      preorder[number[next] = reached++] = next;
+      parent[next] = block;
+      block = next;
+    }
   }
-  return { preorder, postorder, number, parent, predecessors };
+  for (let block = 0; reached < count && block < count; block++) {
+    if (predecessors[block].length > arrivals[block]) predecessors[block].length = arrivals[block];
+  }
+  return { reached, preorder, postorder, number, parent, predecessors, hasCycle };
 }
 
-function findDominators(
-  { preorder, number, parent, predecessors }: Search,
-  dominator: Int32Array,
-  semi: Int32Array,
-  ancestor: Int32Array,
-  lowest: Int32Array,
-): Int32Array {
-  const path: number[] = [];
-  for (let i = preorder.length - 1; i > 0; i--) {
-    const block = preorder[i];
+function findDominators({ reached, preorder, number, parent, predecessors }: Search): Int32Array {
+  const count = predecessors.length, dominator = intTable(count, NO_BLOCK);
+  // These speak of blocks by their places in `preorder`.
+  const semi = intTable(reached), ancestor = intTable(reached), lowest = intTable(reached), path = intTable(reached);
+  for (let i = reached - 1; i > 0; i--) {
+    const block = preorder[i], sources = predecessors[block];
     let best = i;
-    for (const from of predecessors[block]) {
-      if (number[from] <= i) {
-        best = Math.min(best, number[from]);
-        continue;
+    for (let k = 0; k < sources.length; k++) {
+      let from = number[sources[k]];
+      if (from > i) {
+        let length = 0;
+        for (let at = from; ancestor[at] > i; at = ancestor[at]) path[length++] = at;
+        while (length > 0) {
+          const at = path[--length], above = ancestor[at];
+          if (lowest[above] < lowest[at]) lowest[at] = lowest[above];
+          ancestor[at] = ancestor[above];
+        }
+        from = lowest[from];
       }
-      for (let at = from; number[ancestor[at]] > i; at = ancestor[at]) path.push(at);
-      while (path.length) {
-        const at = path.pop()!;
-        lowest[at] = Math.min(lowest[at], lowest[ancestor[at]]);
-        ancestor[at] = ancestor[ancestor[at]];
-      }
-      best = Math.min(best, lowest[from]);
+      if (from < best) best = from;
     }
-    semi[block] = lowest[block] = best;
-    ancestor[block] = parent[block];
+    semi[i] = lowest[i] = best;
+    ancestor[i] = number[parent[block]];
   }
-  for (let i = 1; i < preorder.length; i++) {
+  for (let i = 1; i < reached; i++) {
     const block = preorder[i];
     let above = parent[block];
-    while (number[above] > semi[block]) above = dominator[above];
+    while (number[above] > semi[i]) above = dominator[above];
     dominator[block] = above;
   }
   return dominator;
 }
 
-/** Fills the loop tables. `outermost` short-cuts from a header to the outermost loop found around it so far. */
-function findLoops(flow: ControlFlow, outermost: Int32Array): void {
+/** Fills the loop tables. */
+function findLoops(flow: ControlFlow): void {
   const { order, predecessors, loop, outerLoop, loopDepth } = flow;
-  const pending: number[] = [];
+  // A short cut from a header toward the outermost loop found around it so far.
+  const outermost = intTable(loop.length, NO_BLOCK), pending: number[] = [];
   for (let i = order.length - 1; i >= 0; i--) {
-    const header = order[i];
-    for (const from of predecessors[header]) if (dominates(flow, header, from)) pending.push(from);
-    if (pending.length) loop[header] = header;
-    while (pending.length) {
-      let block = pending.pop()!;
+    const header = order[i], entries = predecessors[header];
+    let count = 0;
+    for (let k = 0; k < entries.length; k++) if (dominates(flow, header, entries[k])) pending[count++] = entries[k];
+    if (count > 0) loop[header] = header;
+    while (count > 0) {
+      let block = pending[--count];
       if (loop[block] === NO_BLOCK) loop[block] = header;
       else {
-        const inner = loop[block];
-        for (block = inner; outermost[block] !== NO_BLOCK;) block = outermost[block];
-        if (inner !== block) outermost[inner] = block;
+        block = rootOf(loop[block], outermost);
         if (block === header) continue;
         outerLoop[block] = outermost[block] = header;
       }
-      for (const from of predecessors[block]) pending.push(from);
+      const sources = predecessors[block];
+      for (let k = 0; k < sources.length; k++) pending[count++] = sources[k];
     }
   }
-  loopDepth.fill(0);
-  for (const block of order) {
+  for (let i = 0; i < order.length; i++) {
+    const block = order[i];
     if (loop[block] === block) loopDepth[block] = outerLoop[block] === NO_BLOCK ? 1 : loopDepth[outerLoop[block]] + 1;
     else if (loop[block] !== NO_BLOCK) loopDepth[block] = loopDepth[loop[block]];
   }
+}
+
+/** Follows the links to their end, and halves the way for next time. */
+function rootOf(start: number, links: Int32Array): number {
+  let at = start;
+  while (links[at] !== NO_BLOCK) {
+    if (links[links[at]] !== NO_BLOCK) links[at] = links[links[at]];
+    at = links[at];
+  }
+  return at;
 }

@@ -1,0 +1,43 @@
+/**
+ * Tables and lists that are cheap to make, for phases that need dozens for each function.
+ *
+ * A typed array of its own costs a call to the system's allocator, and another when it is collected. Small
+ * tables are therefore cut from a larger buffer. No part is handed out twice, so each is as private as a new one.
+ *
+ * @module
+ */
+
+const BUFFER_BYTES = 1 << 16;
+const LARGEST_CUT = BUFFER_BYTES / 4;
+
+let buffer = new ArrayBuffer(0), taken = BUFFER_BYTES;
+
+/** Gives an offset in `buffer`, which it may replace. */
+function cut(bytes: number): number {
+  if (taken + bytes >= BUFFER_BYTES) {
+    buffer = new ArrayBuffer(BUFFER_BYTES);
+    taken = 0;
+  }
+  const offset = taken;
+  taken += bytes + 7 & ~7;
+  return offset;
+}
+
+export function intTable(length: number, initial = 0): Int32Array {
+  const offset = 4 * length > LARGEST_CUT ? -1 : cut(4 * length);
+  const table = offset < 0 ? new Int32Array(length) : new Int32Array(buffer, offset, length);
+  return initial === 0 ? table : table.fill(initial);
+}
+
+export function floatTable(length: number): Float64Array {
+  const offset = 8 * length > LARGEST_CUT ? -1 : cut(8 * length);
+  return offset < 0 ? new Float64Array(length) : new Float64Array(buffer, offset, length);
+}
+
+/**
+ * A list for objects, whose places read as `undefined` until they are set. Pushing onto an empty list makes
+ * room for seventeen, which most never need; and lists that are all made here look alike to V8.
+ */
+export function listOf<T>(length: number): T[] {
+  return new Array<T>(length);
+}
