@@ -9,17 +9,18 @@ import { E } from "../core/deps.ts";
 import { attempt, type Refusal } from "../core/refusal.ts";
 import type { Lowering } from "../core/target.ts";
 
-/** In order. `-print-after` and `-stop-after` take these. */
+/** In order. `-print-after` and `-stop-after` take these. A function that skips a phase stops after its next. */
 export const PHASE_NAMES = [
   "parse",
   "build",
   "promote",
-  "combine-stores",
   "reduce-strength",
+  "combine-stores",
   "legalize-vectors",
   "legalize-types",
   "legalize-operations",
   "combine",
+  "translate",
   "select",
   "schedule",
   "reuse",
@@ -62,8 +63,25 @@ export function phasesOf(
       if (faults && faults.length) {
         throw new Error(`Phase "${phase}" broke "${functionName}": ${faults.slice(0, 3).join("; ")}`);
       }
-      return phase === stopAfter
+      return stopAfter !== undefined && rankOf(phase) >= rankOf(stopAfter)
         ? E.left<Halt>(`; ${JSON.stringify(functionName)} after ${phase}\n${dump()}\n`)
         : result;
     });
+}
+
+function rankOf(phase: string): number {
+  return PHASE_NAMES.indexOf(phase as PhaseName);
+}
+
+/** Answers a refusal by going another way, and tells the observer why. */
+export function fallingBack<Snapshot>(
+  lowering: Lowering,
+  otherwise: () => E.Either<Halt, Snapshot>,
+): Phase<Snapshot, Snapshot> {
+  return E.orElse((halt) => {
+    if (typeof halt === "string") return E.left(halt);
+    const functionName = lowering.function.name;
+    lowering.options.observe?.({ phase: "fall-back", functionName, milliseconds: 0, dump: () => halt.message });
+    return otherwise();
+  });
 }

@@ -4,13 +4,13 @@
  * @module
  */
 
+import type { Dag } from "../core/dag/dag.ts";
 import { E, identity, pipe } from "../core/deps.ts";
 import { subtargetFor } from "../core/features.ts";
-import type { GlobalFunction, Module } from "../core/ir/module.ts";
+import type { GlobalFunction } from "../core/ir/module.ts";
 import { verifyBody } from "../core/ir/verify.ts";
-import type { CompileOptions } from "../core/options.ts";
 import { attempt, type Refusal } from "../core/refusal.ts";
-import { type Lowering, optimizes, type Target } from "../core/target.ts";
+import { type Lowering, optimizes } from "../core/target.ts";
 import { addAddressRecipes } from "./allocate/address_recipes.ts";
 import { allocate } from "./allocate/allocate.ts";
 import { buildDag } from "./build/build.ts";
@@ -20,6 +20,7 @@ import { combineStores } from "./combine/memory/stores.ts";
 import { emitFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { emitSurroundings, type Surroundings } from "./emit/module.ts";
+import { translate } from "./fast/translate.ts";
 import { flatten } from "./flatten/flatten.ts";
 import { layOutFrame } from "./frame/lay_out_frame.ts";
 import { reservedRegisters } from "./frame/reserved.ts";
@@ -29,7 +30,7 @@ import { legalizeOperations } from "./legalize/legalize_operations.ts";
 import { legalizeTypes } from "./legalize/types/legalize_types.ts";
 import { legalizeVectors } from "./legalize/vectors/legalize_vectors.ts";
 import { allocateInOnePass } from "./one_pass/one_pass.ts";
-import { type Halt, phasesOf } from "./phase.ts";
+import { fallingBack, type Halt, phasesOf } from "./phase.ts";
 import { placeBlocks } from "./place/place_blocks.ts";
 import { promote } from "./promote/promote.ts";
 import { schedule } from "./schedule/schedule.ts";
@@ -42,10 +43,9 @@ function parse(owner: GlobalFunction): Parsed {
   return { body, flow: verifyBody(owner, body) };
 }
 
-function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
-  const { selection, machine, beforeLegalizing = identity, afterFrame = identity } = lowering.target,
-    phase = phasesOf(lowering);
-  const returnsTwice = callsReturnTwice(parsed.body);
+/** The full way from IR to legal nodes. */
+function throughDag(parsed: Parsed, returnsTwice: boolean, lowering: Lowering): E.Either<Halt, Dag> {
+  const { beforeLegalizing = identity } = lowering.target, phase = phasesOf(lowering);
   return pipe(
     E.right(parsed),
     phase("build", ({ body, flow }) => buildDag(body, flow, lowering, simplifierFor(lowering, "early")), DAG),
@@ -59,6 +59,23 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
     phase("legalize-types", legalizeTypes, LEGAL_DAG),
     phase("legalize-operations", legalizeOperations, LEGAL_DAG),
     phase("combine", (dag) => combine(dag, lowering, "late"), LEGAL_DAG),
+  );
+}
+
+/** The fast path. What it refuses, the DAG's phases may still manage. */
+function directly(parsed: Parsed, returnsTwice: boolean, lowering: Lowering): E.Either<Halt, Dag> {
+  return pipe(
+    E.right(parsed),
+    phasesOf(lowering)("translate", ({ body, flow }) => translate(body, flow, lowering), LEGAL_DAG),
+    fallingBack(lowering, () => throughDag(parsed, returnsTwice, lowering)),
+  );
+}
+
+function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
+  const { selection, machine, afterFrame = identity } = lowering.target, phase = phasesOf(lowering);
+  const returnsTwice = callsReturnTwice(parsed.body);
+  return pipe(
+    (optimizes(lowering) ? throughDag : directly)(parsed, returnsTwice, lowering),
     phase("select", (dag) => select(dag, selection), SELECTION),
     phase("schedule", schedule, CODE),
     phase(

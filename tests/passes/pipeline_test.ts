@@ -15,7 +15,7 @@ import { ARCHITECTURES, targetFor } from "../../targets/registry.ts";
 import { assert, fc } from "../deps.ts";
 import { loweringFor, meaningOfDag, meaningOfIr, MIX_IN_C } from "../support/meaning.ts";
 import { BUFFER_BYTES, programs, sourceOf } from "../support/programs.ts";
-import { nativeTest } from "../support/toolchain.ts";
+import { type NativeMachine, nativeTest } from "../support/toolchain.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1), RUNS = Number(Deno.env.get("RUNS") ?? 30);
 
@@ -69,8 +69,15 @@ for (const architecture of ARCHITECTURES) {
 }
 
 // From selection on, the machine is the interpreter. One link serves many programs.
-nativeTest("selection, scheduling, allocation, frames and placement keep a program's meaning", async (machine) => {
-  const sample = fc.sample(programs, { seed: SEED, numRuns: RUNS * 5 }), target = targetFor(machine.triple, 0);
+nativeTest(
+  "selection, scheduling, allocation, frames and placement keep a program's meaning",
+  (machine) => runSample(machine, 2),
+);
+nativeTest("the fast path keeps a program's meaning", (machine) => runSample(machine, 0));
+
+async function runSample(machine: NativeMachine, optLevel: 0 | 2) {
+  const sample = fc.sample(programs, { seed: SEED, numRuns: RUNS * (optLevel ? 5 : 2) }),
+    target = targetFor(machine.triple, 0);
   const ir = [
     ...sample.map(({ definition }, i) => definition.replace("@f(", `@f${i}(`)),
     ...new Set(sample.flatMap(({ declarations }) => declarations)),
@@ -88,9 +95,9 @@ nativeTest("selection, scheduling, allocation, frames and placement keep a progr
     sample.map(({ buffer }, i) => `void f${i}(unsigned char *); run(f${i}, (unsigned char[]){${buffer}});`).join("\n")
   }
     }`;
-  const printed = (await machine.run(ir, { c })).split("\n");
+  const printed = (await machine.run(ir, { c, options: { optLevel } })).split("\n");
   sample.forEach((program, i) => {
     const source = sourceOf(program);
     assert(printed[i] === meaningOfIr(program, loweringFor(source, target)), `This program went wrong:\n${source}`);
   });
-});
+}

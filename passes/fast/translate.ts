@@ -1,0 +1,140 @@
+/**
+ * The fast path's walk over a function's IR, which gives legal nodes at once.
+ *
+ * Front ends that do not optimize chop straight code into many blocks. A block that is only ever
+ * jumped to from one other simply continues it, so later phases never see the jump.
+ *
+ * Requires: the body has been verified.
+ *
+ * @module
+ */
+
+import type { ControlFlow } from "../../core/control_flow.ts";
+import type { Dag, Edge, Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import type { Body, Instruction, Terminator } from "../../core/ir/instruction.ts";
+import { isAggregate } from "../../core/ir/type.ts";
+import type { Operation } from "../../core/ir/value.ts";
+import { refuse } from "../../core/refusal.ts";
+import type { Lowering } from "../../core/target.ts";
+import { none } from "../../core/value_type.ts";
+import { buildAtomic } from "../build/atomics.ts";
+import { buildCall, passedType } from "../build/calls.ts";
+import { checkDemands } from "../build/demands.ts";
+import { buildArguments, buildParameters } from "../build/edges.ts";
+import { buildInvoke, buildLandingPad, buildResume } from "../build/exceptions.ts";
+import { buildAlloca, buildLoad, buildStore, buildVaArg } from "../build/memory.ts";
+import { buildAggregateOperation, buildOperation } from "../build/operations.ts";
+import { checkGuard, placeGuard } from "../build/stack_protector.ts";
+import { Terminators } from "../build/terminators.ts";
+import { Values } from "../build/values.ts";
+import { FastBuilder } from "./builder.ts";
+
+export function translate(body: Body, flow: ControlFlow, lowering: Lowering): Dag {
+  const b = new FastBuilder(body.blocks.length, lowering), { signature, position } = lowering.function;
+  b.position = position;
+  checkDemands(lowering);
+  if (signature.attributes.has("naked")) refuse("a naked function", position);
+  b.open(0);
+  const passed = signature.type.parameters.map((type, i) => passedType(type, signature.parameters[i], lowering));
+  const result = passedType(signature.type.result, signature.result, lowering);
+  const entry = lowering.target.abi.lowerEntry(b, passed, result, lowering);
+  const values = new Values(b, lowering, entry, body.localCount);
+  body.parameters.forEach((parameter, i) => values.define(parameter, entry.parameters[i]));
+  values.guard = placeGuard(b, body, lowering);
+  new Translator(values, body, flow).run();
+  return b.finish();
+}
+
+class Translator {
+  #terminators: Terminators | undefined;
+
+  constructor(readonly values: Values, readonly body: Body, readonly flow: ControlFlow) {}
+
+  run(): void {
+    const { values, body: { blocks }, flow: { order } } = this;
+    let continues = true;
+    for (let rank = 0; rank < order.length; rank++) {
+      const index = order[rank], { instructions } = blocks[index], last = instructions.length - 1;
+      if (!continues) values.b.open(index);
+      for (let i = buildParameters(values, blocks[index]); i < last; i++) this.#compute(instructions[i], index);
+      // A block that this one alone leads to is the next in dominator order.
+      continues = this.#runsOn(instructions[last]);
+      if (!continues) this.#end(instructions[last], index);
+    }
+  }
+
+  #runsOn(terminator: Instruction): boolean {
+    if (terminator.opcode !== "br" || terminator.targets.length !== 1) return false;
+    const target = terminator.targets[0];
+    return this.flow.predecessors[target].length === 1 && this.body.blocks[target].instructions[0].opcode !== "phi";
+  }
+
+  #compute(instruction: Instruction, block: number): void {
+    const { values } = this;
+    values.b.position = instruction.position;
+    const built = this.#valueOf(instruction, block);
+    if (instruction.result !== undefined) values.define(instruction.result, built!, instruction);
+  }
+
+  #valueOf(instruction: Instruction, block: number): Node | readonly Node[] | undefined | void {
+    const { values } = this;
+    switch (instruction.opcode) {
+      case "load":
+        return (instruction.access.ordering === "none" ? buildLoad : buildAtomic)(values, instruction);
+      case "store":
+        return (instruction.access.ordering === "none" ? buildStore : buildAtomic)(values, instruction);
+      case "alloca":
+        return buildAlloca(values, instruction, block === 0);
+      case "call":
+        if (instruction.tail === "musttail") refuse("a musttail call", instruction.position);
+        return buildCall(values, instruction, false);
+      case "cmpxchg":
+      case "atomicrmw":
+        return buildAtomic(values, instruction);
+      case "fence":
+        return values.b.node(Op.fence, none, [], 0, instruction.access);
+      case "landingpad":
+        return buildLandingPad(values, instruction);
+      case "va_arg":
+        return buildVaArg(values, instruction);
+      default:
+        return (isAggregate(instruction.type) ? buildAggregateOperation : buildOperation)(
+          values,
+          instruction as Operation,
+        );
+    }
+  }
+
+  #end(terminator: Instruction, block: number): void {
+    const { values, body: { blocks } } = this, { b, guard, lowering } = values;
+    b.position = terminator.position;
+    switch (terminator.opcode) {
+      case "br":
+        return this.#branch(terminator, block);
+      case "ret":
+        if (guard) checkGuard(b, guard, lowering);
+        return values.entry.lowerReturn(terminator.operands.length ? values.members(terminator.operands[0]) : []);
+      case "invoke":
+        return buildInvoke(values, terminator, blocks, block);
+      case "resume":
+        return buildResume(values, terminator);
+      case "switch":
+        return (this.#terminators ??= new Terminators(values, blocks, this.flow)).switch(block, terminator);
+      case "indirectbr":
+        return (this.#terminators ??= new Terminators(values, blocks, this.flow)).indirectBranch(block, terminator);
+      default:
+        b.terminate(Op.unreachable, [], []);
+    }
+  }
+
+  #branch({ operands, targets }: Terminator, from: number): void {
+    const { values } = this, yes = this.#edge(from, targets[0]);
+    if (targets.length === 1 || targets[0] === targets[1]) return void values.b.terminate(Op.jump, [], [yes]);
+    values.b.terminate(Op.branch, [values.node(operands[0])], [yes, this.#edge(from, targets[1])]);
+  }
+
+  #edge(from: number, target: number): Edge {
+    return { target, arguments: buildArguments(this.values, from, this.body.blocks[target]), weight: 1 };
+  }
+}
