@@ -1,5 +1,5 @@
 /**
- * Asks Z3 many questions in one process.
+ * Asks Z3 many questions, a batch to a process, on every core.
  *
  * @module
  */
@@ -22,8 +22,22 @@ export interface Answer {
   readonly values: string;
 }
 
+const BATCH_SIZE = 100;
+
 export async function ask(questions: readonly Question[]): Promise<Answer[]> {
-  if (questions.length === 0) return [];
+  const answers: Answer[][] = [];
+  let batches = 0;
+  async function work(): Promise<void> {
+    while (batches * BATCH_SIZE < questions.length) {
+      const batch = batches++;
+      answers[batch] = await askOneProcess(questions.slice(batch * BATCH_SIZE, batches * BATCH_SIZE));
+    }
+  }
+  await Promise.all(Array.from({ length: navigator.hardwareConcurrency }, work));
+  return answers.flat();
+}
+
+async function askOneProcess(questions: readonly Question[]): Promise<Answer[]> {
   const script = questions.map(({ text, shown }) =>
     `(push)\n${text}\n(set-option :rlimit ${STEP_LIMIT})(check-sat-using ${TACTIC})(set-option :rlimit 0)
     ${shown ? `(get-value (${shown.join(" ")}))` : ""}(pop)(echo "end")\n`

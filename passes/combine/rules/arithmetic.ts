@@ -106,11 +106,6 @@ export function addressRules(): Rule[] {
       when: e.all(movable, usedOnce(z), e.fits(e.times(c, k), 12)),
       to: add(add(y, mul(x, constant(k))), constant(e.times(c, k))),
     }),
-    rule("extend-multiplied-index", mul(sext(named(inner, flagged(Flag.nsw, add(x, constant(c))))), constant(k)), {
-      stage: "early",
-      when: e.all(usedOnce(inner), isScalar(x), e.fits(c, 6), e.within(k, 3, 255)),
-      to: mul(add(sext(x), constant(c)), constant(k)),
-    }),
     rule("join-offsets-around-shl", add(named(z, shl(sum, constant(k))), constant(d)), {
       stage: "late",
       when: e.all(usedOnce(inner), usedOnce(z), isCount(k), e.within(k, 1, 4)),
