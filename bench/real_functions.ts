@@ -1,5 +1,5 @@
 /**
- * The functions of `functions/numeric.c`, at each point that the benchmarks start from. The IR beside
+ * The functions of `programs/numeric.c`, at each point that the benchmarks start from. The IR beside
  * it comes from `clang-22 -O2 -fno-ident --target=x86_64-linux-gnu -S -emit-llvm numeric.c`.
  *
  * @module
@@ -26,7 +26,7 @@ export interface RealFunction {
 }
 
 export function realFunctions(target: Target): RealFunction[] {
-  const source = Deno.readTextFileSync(new URL("functions/numeric.ll", import.meta.url));
+  const source = Deno.readTextFileSync(new URL("programs/numeric.ll", import.meta.url));
   const module = parseModule(source, () => target.dataLayout), { layout } = module;
   return module.globals.flatMap((owner) => {
     if (owner.kind !== "function" || !owner.readBody) return [];
