@@ -6,12 +6,12 @@
 
 import { E, pipe } from "./core/deps.ts";
 import { type CompileError, locate } from "./core/diagnostic.ts";
-import type { CompileOptions } from "./core/options.ts";
 import { attempt } from "./core/refusal.ts";
+import { type CachingOptions, recall } from "./driver/cache/cache.ts";
 import { Crew } from "./driver/crew.ts";
+import { finish } from "./driver/finish.ts";
 import { compileWithCrew, type ParallelOptions } from "./driver/parallel.ts";
 import { readUnit } from "./driver/unit.ts";
-import { compileModule } from "./passes/pipeline.ts";
 
 /**
  * Compiles a module of LLVM IR to assembly.
@@ -25,10 +25,10 @@ import { compileModule } from "./passes/pipeline.ts";
  * assert(result._tag === "Right" && result.right.includes("ret"));
  * ```
  */
-export function compile(source: string, options: CompileOptions = {}): E.Either<CompileError, string> {
+export function compile(source: string, { cache, ...options }: CachingOptions = {}): E.Either<CompileError, string> {
   return pipe(
     attempt(() => readUnit(source, options)),
-    E.chain((unit) => compileModule(unit)),
+    E.chain((unit) => finish(unit, recall(cache, source, unit))),
     E.mapLeft((refusal) => locate(refusal, source, options.fileName ?? "<input>")),
   );
 }

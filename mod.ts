@@ -7,6 +7,7 @@
 export { compile, compileParallel } from "./compile.ts";
 export { type CompileError, formatError } from "./core/diagnostic.ts";
 export type { CompileOptions, PhaseEvent, RewriteEvent } from "./core/options.ts";
+export { type CachingOptions, CompileCache } from "./driver/cache/cache.ts";
 export type { ParallelOptions } from "./driver/parallel.ts";
 
 if (import.meta.main) {

@@ -20,7 +20,7 @@ interface FlagDescription {
 const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "o": { value: "FILE", help: "Where to write; - is standard output (default: in.s for in.ll)" },
   "O": { value: "0|1|2|3", help: "How hard to optimize, as in -O2 (the default)" },
-  "j": { value: "N", help: "How many threads compile (default: as many cores as the input has work for)" },
+  "j": { value: "N", help: "How many threads compile (default: as many as the cores and the input's size repay)" },
   "mtriple": { value: "TRIPLE", help: "The target (default: the module's, then this machine's)" },
   "march": { value: "ARCH", help: "Replaces the triple's architecture" },
   "mcpu": { value: "CPU", help: "The processor whose features may be used" },

@@ -2,8 +2,7 @@
  * Compiles a module on several threads.
  *
  * Every thread reads the outline for itself, since parsed IR cannot be shared, and then takes functions from one
- * queue. The largest go first, so that all threads end together. Only the main thread verifies the module and writes
- * its data.
+ * queue. Only the main thread verifies the module and writes its data.
  *
  * @module
  */
@@ -11,36 +10,41 @@
 import { E, pipe } from "../core/deps.ts";
 import { type CompileError, locate } from "../core/diagnostic.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
-import type { CompileOptions } from "../core/options.ts";
 import { attempt, type Refusal } from "../core/refusal.ts";
 import { emittedFunctions } from "../passes/emit/globals.ts";
-import { compileFunction, compileModule, surroundingsOf, type Unit } from "../passes/pipeline.ts";
+import { surroundingsOf, type Unit } from "../passes/pipeline.ts";
+import { type CachingOptions, recall } from "./cache/cache.ts";
 import type { Crew } from "./crew.ts";
+import { finish, type HeadStart } from "./finish.ts";
 import { drain, queueOf } from "./queue.ts";
-import { readUnit } from "./unit.ts";
+import { isWatched, readUnit } from "./unit.ts";
 
-export interface ParallelOptions extends CompileOptions {
-  /** How many threads compile, this one included. By default, as many cores as the module has work for. */
+export interface ParallelOptions extends CachingOptions {
+  /** How many threads compile, this one included. By default, as many as the cores and the module's size repay. */
   readonly jobs?: number;
   /** Called now and then with the part of the work that has been started, from 0 to 1. */
   readonly onProgress?: (fraction: number) => void;
 }
 
-/** Each thread loads and warms up the compiler again, which less IR than this does not repay. */
-const CHARACTERS_PER_THREAD = 3_000_000;
-
 /** More would only use up memory. */
 export const MOST_JOBS = 256;
 
-/** Callbacks cannot reach a worker, and rewrites are counted through the module in order. */
-function isWatched({ observe, observeRewrite, rewriteLimit }: CompileOptions): boolean {
-  return Boolean(observe || observeRewrite) || rewriteLimit !== undefined;
+/**
+ * The characters of IR that repay a thread. Each warms up the compiler again, and meanwhile V8 keeps a second core busy
+ * for it. So it needs far more work if there is no core to spare.
+ */
+const SHARE_WITH_TWO_CORES = 1_500_000, SHARE_WITH_ONE_CORE = 12_000_000;
+
+export function defaultJobs(characters: number, cores: number): number {
+  const roomy = Math.min(cores / 2, characters / SHARE_WITH_TWO_CORES);
+  return Math.floor(Math.max(1, roomy, Math.min(cores, characters / SHARE_WITH_ONE_CORE)));
 }
 
 /** How many workers should help with that much IR. */
 export function workersFor(characters: number, options: ParallelOptions): number {
-  const { jobs = Math.min(navigator.hardwareConcurrency, characters / CHARACTERS_PER_THREAD) } = options;
-  return isWatched(options) ? 0 : Math.floor(Math.min(jobs, MOST_JOBS)) - 1;
+  const { jobs = defaultJobs(characters, navigator.hardwareConcurrency) } = options;
+  if (!Number.isInteger(jobs) || jobs < 1) throw new RangeError(`Cannot compile on ${jobs} threads`);
+  return isWatched(options) ? 0 : Math.min(jobs, MOST_JOBS) - 1;
 }
 
 /** `crew` must be idle. It grows if the module needs more workers. */
@@ -49,49 +53,63 @@ export async function compileWithCrew(
   source: string,
   allOptions: ParallelOptions,
 ): Promise<E.Either<CompileError, string>> {
-  const { jobs: _, onProgress, ...options } = allOptions;
-  crew.grow(workersFor(source.length, allOptions));
-  const isShared = crew.size > 0 && !isWatched(options);
-  if (isShared) crew.send({ source, options });
-  const unit = attempt(() => readUnit(source, options));
-  const result = E.isLeft(unit)
-    ? unit
-    : isShared
-    ? await compileTogether(crew, unit.right, source, onProgress)
-    : compileAlone(unit.right, source, onProgress);
-  return pipe(result, E.mapLeft((refusal) => locate(refusal, source, options.fileName ?? "<input>")));
+  const { jobs: _, onProgress, cache, ...options } = allOptions;
+
+  /** Has workers start reading, if there is that much to do. */
+  function enlist(characters: number): boolean {
+    crew.grow(workersFor(characters, allOptions));
+    const isShared = crew.size > 0 && !isWatched(options);
+    if (isShared) crew.send({ source, options });
+    return isShared;
+  }
+
+  async function compileUnit(unit: Unit, hasEnlisted: boolean): Promise<E.Either<Refusal, string>> {
+    const cached = recall(cache, source, unit), { globals } = unit.module;
+    const work = emittedFunctions(unit.module).filter(({ index }) => !cached.outputs.has(index))
+      .map((owner) => ({ owner, size: (globals[owner.index + 1]?.position ?? source.length) - owner.position }));
+    const isShared = work.length > 1 && (hasEnlisted || enlist(totalSize(work)));
+    if (isShared) return finish(unit, cached, await share(crew, unit, work, onProgress));
+    return finish(unit, cached, { onCompile: ({ position }) => onProgress?.(position / source.length) });
+  }
+
+  // With a cache, there is no telling yet how much is left to do.
+  const hasEnlisted = cache === undefined && enlist(source.length), unit = attempt(() => readUnit(source, options));
+  return pipe(
+    E.isLeft(unit) ? unit : await compileUnit(unit.right, hasEnlisted),
+    E.mapLeft((refusal) => locate(refusal, source, options.fileName ?? "<input>")),
+  );
 }
 
-type Progress = ParallelOptions["onProgress"];
-
-function compileAlone(unit: Unit, source: string, onProgress: Progress): E.Either<Refusal, string> {
-  return compileModule(unit, (owner) => {
-    onProgress?.(owner.position / source.length);
-    return compileFunction(unit, owner);
-  });
+interface Piece {
+  readonly owner: GlobalFunction;
+  /** The distance to the next global, which is near enough. */
+  readonly size: number;
 }
 
-async function compileTogether(
+function totalSize(work: readonly Piece[]): number {
+  return work.reduce((sum, { size }) => sum + size, 0);
+}
+
+/**
+ * Functions that could keep the other threads waiting at the end go first, the largest ahead. The rest keep their
+ * order: a thread that starts on large functions alone grows a far larger heap, and takes longer.
+ */
+function inWorkingOrder(work: readonly Piece[], threads: number): Piece[] {
+  const small = totalSize(work) / threads / 8;
+  return work.toSorted((a, b) => Math.max(b.size, small) - Math.max(a.size, small));
+}
+
+async function share(
   crew: Crew,
   unit: Unit,
-  source: string,
-  onProgress: Progress,
-): Promise<E.Either<Refusal, string>> {
-  const { globals } = unit.module;
-  const sizeOf = ({ index, position }: GlobalFunction): number =>
-    (globals[index + 1]?.position ?? source.length) - position;
-  const functions = emittedFunctions(unit.module).sort((a, b) => sizeOf(b) - sizeOf(a));
-  const queue = queueOf(functions.map(({ index }) => index));
+  work: readonly Piece[],
+  onProgress: ParallelOptions["onProgress"],
+): Promise<HeadStart> {
+  const pieces = inWorkingOrder(work, crew.size + 1), queue = queueOf(pieces.map(({ owner }) => owner.index));
   crew.send(queue);
-
   let total = 0;
-  const starts = functions.map((owner) => (total += sizeOf(owner)) - sizeOf(owner));
-  const surroundings = surroundingsOf(unit);
+  const starts = pieces.map(({ size }) => (total += size) - size), surroundings = surroundingsOf(unit);
   const own = drain(queue, unit, (place) => onProgress?.(starts[place] / total));
-  const shares = [own, ...await crew.collect(functions.length - own.taken)];
-  const outputs = new Map(shares.flatMap((share) => [...share.outputs]));
-  return compileModule(unit, (owner) => {
-    const output = outputs.get(owner.index);
-    return output === undefined ? compileFunction(unit, owner) : E.right(output);
-  }, surroundings);
+  const shares = [own, ...await crew.collect(pieces.length - own.taken)];
+  return { outputs: new Map(shares.flatMap(({ outputs }) => [...outputs])), surroundings };
 }

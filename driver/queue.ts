@@ -1,8 +1,7 @@
 /**
  * The functions that several threads compile between them. Each thread takes the next by an atomic counter.
  *
- * Only successes are kept. The main thread then goes through the module in order and compiles whatever has no
- * result, so it meets the same first error as it would alone, and no error has to cross threads.
+ * Only successes are kept. The main thread compiles a failed function again, so no error has to cross threads.
  *
  * @module
  */

@@ -45,3 +45,8 @@ function chooseTarget(written: string | undefined, position: Position, options: 
   }
   return target;
 }
+
+/** Whether every function must be compiled afresh, in order and on this thread: to be seen, or to count rewrites. */
+export function isWatched({ observe, observeRewrite, rewriteLimit }: CompileOptions): boolean {
+  return Boolean(observe || observeRewrite) || rewriteLimit !== undefined;
+}
