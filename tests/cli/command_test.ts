@@ -35,6 +35,14 @@ Deno.test("bad input exits with 1, shows the line and writes nothing", async () 
   assert.match(error, /^in.ll:2:16: error: .*\n@x = global i8 %s\n {15}\^\n$/);
 });
 
+Deno.test("several files each get an output, and a bad one does not stop the rest", async () => {
+  const inputs = { "a.ll": VALID, "b.ll": "@x", "c.ll": VALID.replace("@x", "@y") };
+  const { code, error, files } = await run("a.ll b.ll gone.ll c.ll", inputs);
+  assert.deepEqual([code, Object.keys(files).sort()], [1, ["a.ll", "a.s", "b.ll", "c.ll", "c.s"]]);
+  assert.ok(files["a.s"].endsWith(inputs["a.ll"]) && files["c.s"].endsWith(inputs["c.ll"]));
+  assert.match(error, /^b.ll:1:1: error: .*\ngone.ll: error: /s);
+});
+
 Deno.test("bytes that are not UTF-8 are refused by cause", async () => {
   const errorFor = async (...bytes: number[]) => (await run("in.ll", { "in.ll": new Uint8Array(bytes) })).error;
   assert.match(await errorFor(10, 59, 0xe9), /^in.ll:2:2: error: .*not UTF-8/);

@@ -43,3 +43,7 @@ Deno.test("a wrong call says what is wrong", () => {
 Deno.test("-march keeps the rest of the triple", () => {
   assert.equal(withArchitecture("arm64-apple-macosx", "x86-64"), "x86_64-apple-macosx");
 });
+
+Deno.test("-j takes its number attached or apart", () => {
+  assert.deepEqual(["-j4", "-j 4", "--j=4", "a.ll"].map((line) => flags(line).options.jobs), [4, 4, 4, undefined]);
+});

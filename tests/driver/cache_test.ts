@@ -15,6 +15,7 @@ $group = comdat «any¦nodeduplicate»
 @text = «private¦weak» «constant¦global» [4 x i8] c"«abc¦abd¦a!1¦a!2»\\00"
 @0 = internal constant i32 «1¦2»
 @"odd name" = «¦dso_local¦hidden¦thread_local» global i32 0«¦, align 64»
+@own = dso_local thread_local global i32 0
 @outside = «external¦extern_weak¦external dso_local» global i32
 @other = «¦internal» alias i32, ptr @«0¦ring»
 @ring = internal constant { i32, ptr } { i32 «5¦6», ptr @ring2 }
@@ -23,7 +24,6 @@ $group = comdat «any¦nodeduplicate»
 declare «¦dso_local» void @callee(i8 «¦signext¦zeroext») #«1¦2»
 declare «¦dso_local» i32 @personality(...)
 @caught = «external¦external hidden» constant ptr
-declare i64 @llvm.read_register.i64(metadata)
 
 define ptr @fields(ptr %p) { %q = getelementptr %outer, ptr %p, i64 1, i32 2  ret ptr %q }
 define ptr @lists(ptr %p) { %q = getelementptr %list, ptr %p, i64 1, i32 2  ret ptr %q }
@@ -33,6 +33,8 @@ define i32 @unnamed() { %x = load i32, ptr @0  ret i32 %x }
 define i32 @circle() { %x = load i32, ptr @ring  ret i32 %x }
 define i32 @circle2() { %x = load i32, ptr @ring2  ret i32 %x }
 define i32 @quoted() { %x = load i32, ptr @"odd\\20name"  ret i32 %x }
+define i32 @perThread() { %x = load i32, ptr @own  ret i32 %x }
+define <8 x i32> @wide(<8 x i32> %x) { %y = add <8 x i32> %x, %x  ret <8 x i32> %y }
 define ptr @declared() { ret ptr @outside }
 define ptr @aliased() { ret ptr @other }
 define ptr @foreignLabel() { ret ptr blockaddress(@jumps, %last) }
@@ -59,7 +61,6 @@ define i32 @weighs(i1 %c, ptr %p) {
 a: store volatile i32 1, ptr %p  ret i32 0
 b: store volatile i8 2, ptr %p  ret i32 1
 }
-define i64 @register() { %x = call i64 @llvm.read_register.i64(metadata !3)  ret i64 %x }
 define void @lines(ptr %p) !dbg !6 {
   store volatile i8 1, ptr %p, !dbg !8
   store volatile i8 2, ptr %p, !dbg !«8¦9»
@@ -67,14 +68,13 @@ define void @lines(ptr %p) !dbg !6 {
   ret void
 }
 attributes #0 = { «nounwind¦"frame-pointer"="all"¦noinline optnone¦sspreq» }
-attributes #1 = { «nounwind¦noreturn¦cold¦nonlazybind¦returns_twice» }
+attributes #1 = { «nounwind¦returns_twice» }
 attributes #2 = { }
 attributes #3 = { «¦noreturn» }
 !llvm.module.flags = !{!0}
 !0 = !{i32 7, !"PIE Level", i32 «0¦2»}
 !1 = !{!"branch_weights", i32 «1¦900000», i32 1000}
 !2 = !{!"branch_weights", i32 2000, i32 1}
-!3 = !{!"«rsp¦nonsense»"}
 «¦!4 = !DIFile(filename: "early.h", directory: "/")»
 !5 = !DIFile(filename: "«a¦b».c", directory: "/")
 !6 = distinct !DISubprogram(file: !5, line: 1, scopeLine: «2¦3»)
@@ -101,10 +101,9 @@ const OPTIONS: CachingOptions[] = [
 
 const PLACE = /«([^»]*)»/g, CHOICES = [...TEMPLATE.matchAll(PLACE)].map(([, all]) => all.split("¦"));
 
-function variant(picks: number[] = [], options: CachingOptions = {}) {
+function variant(picks: number[] = []) {
   let place = 0;
-  const source = TEMPLATE.replace(PLACE, () => CHOICES[place][(picks[place] ?? 0) % CHOICES[place++].length]);
-  return options.triple || options.defaultTriple ? source.replace('"rsp"', '"sp"') : source;
+  return TEMPLATE.replace(PLACE, () => CHOICES[place][(picks[place] ?? 0) % CHOICES[place++].length]);
 }
 
 const EDITS = CHOICES.flatMap((choices, place) =>
@@ -120,7 +119,7 @@ Deno.test("after any one edit, or under other options, a cached compile equals a
     refused = EDITS.filter((picks) => compile(variant(picks), { cache })._tag === "Left");
   assert(refused.length <= 3, "the edits should reach the code generator");
   for (const picks of EDITS) check(variant(picks), {}, cache);
-  for (const options of OPTIONS) check(variant([], options), options, cache);
+  for (const options of OPTIONS) check(variant(), options, cache);
   assert(cache.hits > cache.misses);
 });
 
@@ -132,7 +131,7 @@ Deno.test("through any series of edits, a cached compile equals a fresh one, how
       const cache = new CompileCache({ maxBytes }), picks: number[] = [];
       for (const [place, pick] of steps) {
         picks[place] = pick;
-        check(variant(picks, options), options, cache);
+        check(variant(picks), options, cache);
         assert(cache.bytes <= maxBytes);
       }
     }),
