@@ -13,8 +13,12 @@ import { type Position, refuse } from "../../core/refusal.ts";
 import { storeBytes } from "../../core/value_type.ts";
 import { type Relocatable, relocatable } from "./relocatable.ts";
 import { stringLiteral } from "./text.ts";
+import { TextBuffer } from "./text_buffer.ts";
 
 const DIRECTIVES: Readonly<Record<number, string>> = { 1: ".byte", 2: ".2byte", 4: ".4byte", 8: ".8byte" };
+
+/** A longer string goes on several lines. */
+const BYTES_PER_LINE = 256;
 
 export function alignment(bytes: number): string {
   return bytes > 1 ? `\t.p2align\t${Math.log2(bytes)}\n` : "";
@@ -69,11 +73,12 @@ export function isMergeableString({ initializer: value, unnamedAddress, align, c
 
 /** Exactly `layout.sizeOf(root.type)` bytes. */
 export function constantData(root: Constant, layout: DataLayout, position: Position, symbolName: Spelling): string {
-  let text = "", written = 0;
+  const text = new TextBuffer();
+  let written = 0;
 
   function put(offset: number, bytes: number, directives: string): void {
-    if (offset > written) text += `\t.zero\t${offset - written}\n`;
-    text += directives;
+    if (offset > written) text.add(`\t.zero\t${offset - written}\n`);
+    text.add(directives);
     written = offset + bytes;
   }
 
@@ -87,12 +92,17 @@ export function constantData(root: Constant, layout: DataLayout, position: Posit
     }, 0n);
   }
 
+  function writeString(bytes: Uint8Array, offset: number): void {
+    for (let at = 0; at < bytes.length; at += BYTES_PER_LINE) {
+      const line = bytes.length > BYTES_PER_LINE ? bytes.subarray(at, at + BYTES_PER_LINE) : bytes;
+      put(offset + at, line.length, `\t.ascii\t${stringLiteral(line)}\n`);
+    }
+  }
+
   function write(constant: Constant, offset: number): void {
     const { type } = constant, scalar = layout.valueType(type), bytes = storeBytes(scalar);
     if (constant.kind === "zero" || constant.kind === "undef" || constant.kind === "poison") return;
-    if (constant.kind === "bytes") {
-      return put(offset, constant.bytes.length, `\t.ascii\t${stringLiteral(constant.bytes)}\n`);
-    }
+    if (constant.kind === "bytes") return writeString(constant.bytes, offset);
     if (constant.kind === "aggregate") {
       if (type.kind === "vector" && scalar.bits % 8) {
         return put(offset, bytes, integerData(packLanes(constant.members, type), bytes, layout.littleEndian));
@@ -113,5 +123,5 @@ export function constantData(root: Constant, layout: DataLayout, position: Posit
 
   write(root, 0);
   put(layout.sizeOf(root.type), 0, "");
-  return text;
+  return text.text();
 }

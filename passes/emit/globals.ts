@@ -12,6 +12,7 @@ import { refuse } from "../../core/refusal.ts";
 import { storeBytes } from "../../core/value_type.ts";
 import { alignment, constantData } from "./data.ts";
 import { relocatable } from "./relocatable.ts";
+import { TextBuffer } from "./text_buffer.ts";
 
 const INITIALIZER_LISTS = new Map<string, "start" | "exit">([["llvm.global_ctors", "start"], [
   "llvm.global_dtors",
@@ -43,19 +44,20 @@ export function libraryAliases(module: Module, format: ObjectFormat, options: Co
 
 export function emitGlobals(module: Module, format: ObjectFormat, options: CompileOptions): string {
   const define = format.variableWriter(module, options), { layout } = module;
-  let text = "", lists = "";
+  const text = new TextBuffer();
+  let lists = "";
   for (const global of module.globals) {
     if (global.name.startsWith("llvm.")) {
       const when = INITIALIZER_LISTS.get(global.name);
       if (when && global.kind === "variable") {
         lists += format.initializers(when, initializersOf(global, format, layout));
       }
-    } else if (!isEmitted(global)) text += global.isDeclaration ? format.declaration(global) : "";
+    } else if (!isEmitted(global)) text.add(global.isDeclaration ? format.declaration(global) : "");
     else if (global.linkage === "appending") refuse("Cannot write a variable with appending linkage", global.position);
-    else if (global.kind === "variable") text += define(global);
-    else if (global.kind !== "function") text += format.alias(global, layout);
+    else if (global.kind === "variable") text.add(define(global));
+    else if (global.kind !== "function") text.add(format.alias(global, layout));
   }
-  return text + lists;
+  return text.text() + lists;
 }
 
 function initializersOf(
