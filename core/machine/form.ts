@@ -76,6 +76,13 @@ export interface Form extends Traits {
   readonly operands: readonly OperandSpec[];
   /** The indices of the register operands. */
   readonly registers: readonly number[];
+  /** How many of those are defs. */
+  readonly defCount: number;
+  /** The indices of the first operands of these kinds, or -1. */
+  readonly firstDisplacement: number;
+  readonly firstBlock: number;
+  /** It is call frame information, which takes no bytes. */
+  readonly isDirective: boolean;
 }
 
 export function form(
@@ -83,15 +90,22 @@ export function form(
   specs: readonly (OperandSpec | readonly OperandSpec[])[],
   traits: Traits = {},
 ): Form {
-  const operands = specs.flat();
-  const registers = operands.map((_, index) => index).filter((index) => "class" in operands[index]);
+  const operands = specs.flat(), registers: number[] = [], isDirective = syntax.startsWith(".cfi");
+  let defCount = 0, firstDisplacement = -1, firstBlock = -1;
+  for (let index = 0; index < operands.length; index++) {
+    const { kind } = operands[index];
+    if (kind === "use") registers.push(index);
+    else if (kind === "def" || kind === "earlyDef") defCount = registers.push(index);
+    else if (kind === "displacement" && firstDisplacement < 0) firstDisplacement = index;
+    else if (kind === "block" && firstBlock < 0) firstBlock = index;
+  }
   // Every form has every field, so that hot code sees one shape.
   const { commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control } = traits;
   const { needsFramePointer, isInlineAssembly, size, reach, yields } = traits;
   // deno-fmt-ignore
   return {
     syntax, operands, registers, commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control,
-    needsFramePointer, isInlineAssembly, size, reach, yields,
+    needsFramePointer, isInlineAssembly, size, reach, yields, defCount, firstDisplacement, firstBlock, isDirective,
   };
 }
 
