@@ -11,7 +11,8 @@ import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../core/machine/re
 export function addAddressRecipes(code: Code, { takesAddress }: FrameLowering): Code {
   if (!takesAddress || code.slots.length === 0) return code;
   let virtuals: VirtualRegister[] | undefined;
-  for (const { instructions } of code.blocks) {
+  for (let block = 0; block < code.blocks.length; block++) {
+    const { instructions } = code.blocks[block];
     for (let i = 0; i < instructions.length; i++) {
       const recipe = instructions[i], { form, operands } = recipe;
       if (operands.length !== 4 || operands[2] !== NO_REGISTER || form.operands[3].kind !== "displacement") continue;

@@ -10,6 +10,7 @@
  */
 
 import { NO_REGISTER } from "../../core/machine/register.ts";
+import { listOf } from "../../core/tables.ts";
 import type { Banks } from "./banks.ts";
 import { SAVE_COST, SIZE_COST } from "./costs.ts";
 import { Placer } from "./placer.ts";
@@ -25,14 +26,19 @@ const DEEPEST_REGION = 2;
 /** Sets each bundle's register, or marks it as split. Gives the pieces of split bundles that are in registers. */
 export function assignRegisters(bundles: readonly Bundle[], timeline: Timeline, banks: Banks): Piece[] {
   const placer = new Placer(timeline, banks), regions = new RegionSplitter(placer);
-  const wholes = bundles.map((bundle) => newPiece(bundle, bundle.segments, bundle.sites, 0));
-  for (const piece of wholes.filter(hasFixedSite).sort((a, b) => b.weight - a.weight)) {
-    const { bank } = piece.bundle;
+  const wholes = listOf<Piece>(bundles.length), drawn: Piece[] = [];
+  for (let i = 0; i < bundles.length; i++) {
+    const piece = wholes[i] = newPiece(bundles[i], bundles[i].segments, bundles[i].sites, 0);
+    if (hasFixedSite(piece)) drawn.push(piece);
+  }
+  drawn.sort(heaviestFirst);
+  for (let i = 0; i < drawn.length; i++) {
+    const piece = drawn[i], { bank } = piece.bundle;
     const free = (placer.freeFor(piece) | banks.occupancy(bank).takenOnlyBy(piece)) & ~banks.unsaved(bank);
     const register = free === 0 ? NO_REGISTER : placer.hinted(piece, free);
     if (register !== NO_REGISTER) placer.place(piece, register);
   }
-  for (const piece of wholes) if (piece.register === NO_REGISTER) placer.enqueue(piece);
+  for (let i = 0; i < wholes.length; i++) if (wholes[i].register === NO_REGISTER) placer.enqueue(wholes[i]);
 
   for (let piece = placer.waiting.pop(); piece !== undefined; piece = placer.waiting.pop()) {
     let free = placer.freeFor(piece);
@@ -45,7 +51,11 @@ export function assignRegisters(bundles: readonly Bundle[], timeline: Timeline, 
       splitIntoRuns(piece, piece.depth < DEEPEST_REGION ? regions.split(piece) : piece.sites, placer);
     }
   }
-  return [...new Set(placer.parts)].filter((piece) => piece.register !== NO_REGISTER);
+  return placer.parts.filter((piece) => piece.register !== NO_REGISTER);
+}
+
+function heaviestFirst(a: Piece, b: Piece): number {
+  return a.weight > b.weight ? -1 : a.weight < b.weight ? 1 : 0;
 }
 
 function hasFixedSite({ sites }: Piece): boolean {
@@ -63,9 +73,9 @@ function evictOrPostpone(piece: Piece, placer: Placer): void {
 /** A load for each use, and stores that run no more often than either the defs or the uses. */
 function spillCost({ bundle, sites }: Piece): number {
   let loads = 0, stores = 0;
-  for (const site of sites) {
-    if (isDef(site)) stores += site.frequency;
-    else loads += site.frequency;
+  for (let i = 0; i < sites.length; i++) {
+    if (isDef(sites[i])) stores += sites[i].frequency;
+    else loads += sites[i].frequency;
   }
   const cost = loads + Math.min(loads, stores) + SIZE_COST * sites.length;
   return hasRecipe(bundle) ? cost / 2 : cost;

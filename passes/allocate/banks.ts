@@ -7,27 +7,38 @@
 import type { RegisterFile } from "../../core/machine/machine.ts";
 import { BANK_COUNT, type Register, type RegisterClass, registerSet } from "../../core/machine/register.ts";
 import type { RegisterSet } from "../../core/machine/register.ts";
+import { listOf } from "../../core/tables.ts";
 import { Occupancy } from "./occupancy.ts";
+
+const knownSets = new WeakMap<readonly Register[], RegisterSet>();
+
+/** For the lists that a target keeps. */
+function setOf(registers: readonly Register[]): RegisterSet {
+  let set = knownSets.get(registers);
+  if (set === undefined) knownSets.set(registers, set = registerSet(registers));
+  return set;
+}
 
 export class Banks {
   private readonly withheld: RegisterSet;
   readonly calleeSaved: RegisterSet;
-  private readonly masks = new Map<RegisterClass, number>();
-  private readonly occupancies = new Array<Occupancy | undefined>(BANK_COUNT).fill(undefined);
+  private readonly occupancies = listOf<Occupancy | undefined>(BANK_COUNT);
+  /** The class that was asked about last, which is nearly always the next one too, and the answer. */
+  private lastClass: RegisterClass | undefined = undefined;
+  private lastMask = 0;
 
   constructor(file: RegisterFile, reserved: readonly Register[], private readonly pointCount: number) {
     this.withheld = registerSet(reserved);
-    this.calleeSaved = registerSet(file.calleeSaved);
+    this.calleeSaved = setOf(file.calleeSaved);
   }
 
   /** The class's registers that are not reserved. */
   maskOf(registers: RegisterClass): number {
-    let mask = this.masks.get(registers);
-    if (mask === undefined) {
-      mask = registerSet(registers.registers)[registers.bank] & ~this.withheld[registers.bank];
-      this.masks.set(registers, mask);
+    if (registers !== this.lastClass) {
+      this.lastClass = registers;
+      this.lastMask = setOf(registers.registers)[registers.bank] & ~this.withheld[registers.bank];
     }
-    return mask;
+    return this.lastMask;
   }
 
   occupancy(bank: number): Occupancy {

@@ -8,10 +8,13 @@
 
 import { NO_SLOT } from "../../core/machine/code.ts";
 import { NO_REGISTER } from "../../core/machine/register.ts";
+import { listOf } from "../../core/tables.ts";
 import type { Banks } from "./banks.ts";
-import { type Bundle, DEF, firstEndingAfter, MOVED_USE, type Segment, type Site } from "./ranges.ts";
+import { type Bundle, DEF, firstEndingAfter, MOVED_USE, type Segment, type Site, type Value } from "./ranges.ts";
 import type { Sites } from "./sites.ts";
 import { BEFORE } from "./timeline.ts";
+
+const NO_SITES = listOf<Site>(0);
 
 export function coalesce({ values, sites, earlyArguments }: Sites, banks: Banks, mayMerge: boolean): Bundle[] {
   for (let i = 0; i < values.length; i++) {
@@ -19,8 +22,8 @@ export function coalesce({ values, sites, earlyArguments }: Sites, banks: Banks,
     if (value.segments.length === 0) continue;
     // deno-fmt-ignore
     value.bundle = {
-      values: [value], segments: value.segments, sites: [], bank: value.class.bank, mask: banks.maskOf(value.class),
-      register: NO_REGISTER, isSplit: false, slot: NO_SLOT,
+      values: [value], segments: value.segments, sites: NO_SITES, siteCount: 0, bank: value.class.bank,
+      mask: banks.maskOf(value.class), register: NO_REGISTER, isSplit: false, slot: NO_SLOT,
     };
   }
 
@@ -31,23 +34,35 @@ export function coalesce({ values, sites, earlyArguments }: Sites, banks: Banks,
       kind === MOVED_USE && value.bundle !== undefined && partner?.bundle !== undefined && partner.recipe === undefined
     ) moves.push(sites[i]);
   }
-  moves.sort(hottestFirst);
+  if (moves.length > 1) moves.sort(hottestFirst);
   for (let i = 0; i < moves.length; i++) tryMerge(moves[i].value.bundle!, moves[i].partner!.bundle!);
-  for (const { value, recipe } of earlyArguments) {
+  for (let i = 0; i < earlyArguments.length; i++) {
+    const { value, recipe } = earlyArguments[i];
     if (value.bundle!.values.length > 1 || value.lastUse!.previous !== undefined) continue;
     value.recipe = recipe;
     value.bundle = value.lastUse = undefined;
     value.segments = [];
   }
+  return listBundles(values, sites);
+}
 
+/** Also gives each its sites. */
+function listBundles(values: readonly Value[], sites: readonly Site[]): Bundle[] {
   for (let i = 0; i < sites.length; i++) {
     const site = sites[i], { bundle } = site.value;
-    if (bundle !== undefined && !isInternal(site, bundle)) insertInOrder(bundle.sites, site);
+    if (bundle !== undefined && !isInternal(site, bundle)) bundle.siteCount++;
   }
   const bundles: Bundle[] = [];
   for (let i = 0; i < values.length; i++) {
     const { bundle } = values[i];
-    if (bundle !== undefined && bundle.values[0] === values[i]) bundles.push(bundle);
+    if (bundle === undefined || bundle.values[0] !== values[i]) continue;
+    bundles.push(bundle);
+    bundle.sites = listOf(bundle.siteCount);
+    bundle.siteCount = 0;
+  }
+  for (let i = 0; i < sites.length; i++) {
+    const site = sites[i], { bundle } = site.value;
+    if (bundle !== undefined && !isInternal(site, bundle)) insertInOrder(bundle.sites, bundle.siteCount++, site);
   }
   return bundles;
 }
@@ -61,8 +76,8 @@ function isInternal({ kind, from, partner }: Site, bundle: Bundle): boolean {
   return partner?.bundle === bundle && (kind > DEF || kind === MOVED_USE && (from & 3) !== BEFORE);
 }
 
-function insertInOrder(sites: Site[], site: Site): void {
-  let at = sites.push(site) - 1;
+function insertInOrder(sites: Site[], count: number, site: Site): void {
+  let at = count;
   for (; at > 0 && sites[at - 1].from > site.from; at--) sites[at] = sites[at - 1];
   sites[at] = site;
 }
@@ -76,9 +91,9 @@ function tryMerge(a: Bundle, b: Bundle): void {
   if (overlap(small.segments, large.segments)) return;
   large.segments = merge(small.segments, large.values.length === 1 ? large.segments.slice() : large.segments);
   large.mask = mask;
-  for (const value of small.values) {
-    value.bundle = large;
-    large.values.push(value);
+  for (let i = 0; i < small.values.length; i++) {
+    small.values[i].bundle = large;
+    large.values.push(small.values[i]);
   }
 }
 
@@ -92,8 +107,8 @@ function overlap(few: readonly Segment[], many: readonly Segment[]): boolean {
 
 /** Merges in place from the back, so that growing a long chain at its end is cheap. */
 function merge(few: readonly Segment[], many: Segment[]): Segment[] {
-  if (few.length === 1 && many.length > 32) {
-    many.splice(firstEndingAfter(many, few[0].from), 0, few[0]);
+  if (few.length <= 4 && many.length > 32) {
+    for (let i = 0; i < few.length; i++) many.splice(firstEndingAfter(many, few[i].from), 0, few[i]);
     return many;
   }
   let old = many.length - 1;

@@ -7,6 +7,7 @@
 
 import type { Code, Instruction, MachineBlock } from "../../core/machine/code.ts";
 import { NO_POSITION, refuse } from "../../core/refusal.ts";
+import { intTable, listOf } from "../../core/tables.ts";
 import type { Banks } from "./banks.ts";
 import { JUMP_COST } from "./costs.ts";
 import { FIRST_SLOT, type Holdings, type Move, type MoveWriter } from "./parallel_moves.ts";
@@ -22,27 +23,27 @@ interface EdgeBlock extends MachineBlock {
 export class EdgeWriter {
   private readonly added: EdgeBlock[] = [];
   /** By target: the numbers of the blocks that were added on its edges. */
-  private readonly addedBefore = new Map<number, number[]>();
+  private addedBefore: Map<number, number[]> | undefined;
   /** Blocks whose address has passed to a block on the edge that jumps to it. */
   private readonly unlabelled: number[] = [];
-  private readonly tableBlocks: ReadonlySet<number>;
+  private tableBlocks: ReadonlySet<number> | undefined;
   /** By block: what the registers hold on all the edges into it that have been written, and their count. */
   private readonly holdings: (Holdings | undefined)[];
   private readonly arrivals: Int32Array;
 
   constructor(
-    code: Code,
+    private readonly code: Code,
     private readonly timeline: Timeline,
     private readonly banks: Banks,
     private readonly movesOn: (Move[] | undefined)[],
     private readonly writer: MoveWriter,
   ) {
-    this.tableBlocks = new Set(code.tables.map(({ block }) => block));
-    this.holdings = new Array(code.blocks.length).fill(undefined);
-    this.arrivals = new Int32Array(code.blocks.length);
+    this.holdings = listOf(code.blocks.length);
+    this.arrivals = intTable(code.blocks.length);
   }
 
   finish(blocks: MachineBlock[]): MachineBlock[] {
+    if (this.added.length === 0) return blocks;
     for (const block of this.unlabelled) blocks[block] = { ...blocks[block], label: undefined };
     return blocks.concat(this.added);
   }
@@ -106,17 +107,19 @@ export class EdgeWriter {
   }
 
   private jumpsToAddress(block: number): boolean {
-    return this.timeline.blocks[block].instructions.at(-1)?.form.control === "indirect" && !this.tableBlocks.has(block);
+    if (this.timeline.blocks[block].instructions.at(-1)?.form.control !== "indirect") return false;
+    return !(this.tableBlocks ??= new Set(this.code.tables.map((table) => table.block))).has(block);
   }
 
   /** The new block stands in for its target as a landing pad, or as the address that is jumped to. */
   private split(edge: Edge, moves: readonly Move[]): number {
     const { writer, timeline: { blocks, incoming, starts } } = this, { source, target, frequency } = edge;
-    const instructions: Instruction[] = writer.output = [];
+    const start = writer.output.length;
     writer.write(moves, starts[target]);
+    const instructions = writer.output.takeFrom(start), addedBefore = this.addedBefore ??= new Map<number, number[]>();
     if (instructions.length === 0) return target;
 
-    const takesLabel = this.jumpsToAddress(source), earlier = this.addedBefore.get(target) ?? [];
+    const takesLabel = this.jumpsToAddress(source), earlier = addedBefore.get(target) ?? [];
     if (takesLabel) {
       if (incoming[target].some((other) => other !== edge && this.jumpsToAddress(other.source))) {
         const position = blocks[source].instructions.at(-1)?.position ?? NO_POSITION;
@@ -130,7 +133,7 @@ export class EdgeWriter {
       twin.frequency += frequency;
       return number;
     }
-    this.addedBefore.set(target, earlier);
+    addedBefore.set(target, earlier);
     earlier.push(blocks.length + this.added.length);
     this.added.push({
       parameters: [],

@@ -8,6 +8,7 @@
  */
 
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import { listOf } from "../../core/tables.ts";
 import { SIZE_COST } from "./costs.ts";
 import { FIRST_SLOT, type Location, type Move, RECIPE } from "./parallel_moves.ts";
 import { type Bundle, isDef, lengthOf, type Piece, type Segment, segmentAt, type Value } from "./ranges.ts";
@@ -36,20 +37,14 @@ export class Homes {
     values: readonly Value[],
     private readonly timeline: Timeline,
   ) {
-    this.movesOn = new Array(timeline.edgeCount).fill(undefined);
-    const cached: Value[] = [];
-    for (const piece of pieces) {
-      for (const segment of piece.segments) {
-        if ((segment.value.cached ??= []).push(segment) === 1) cached.push(segment.value);
-      }
+    this.movesOn = listOf(timeline.edgeCount);
+    if (pieces.length > 0) this.readPieces(pieces);
+    for (let block = 0; block < timeline.outgoing.length; block++) {
+      const edges = timeline.outgoing[block];
+      for (let i = 0; i < edges.length; i++) if (edges[i].arguments.length > 0) this.passArguments(edges[i], values);
     }
-    for (const value of cached) {
-      value.needsHome = lengthOf(value.cached!.sort((a, b) => a.from - b.from)) < lengthOf(value.segments);
-    }
-    for (const value of cached) for (const segment of value.cached!) this.findCrossings(segment);
-    for (const edges of timeline.outgoing) for (const edge of edges) this.passArguments(edge, values);
     if (pieces.length > 0) this.chooseStores(pieces);
-    for (const crossing of this.crossings) this.join(crossing);
+    for (let i = 0; i < this.crossings.length; i++) this.join(this.crossings[i]);
   }
 
   movesAt(point: Point): readonly Move[] | undefined {
@@ -75,6 +70,26 @@ export class Homes {
       (pieceAt(value, point)?.isBacked ?? true);
   }
 
+  private readPieces(pieces: readonly Piece[]): void {
+    const values: Value[] = [];
+    for (let p = 0; p < pieces.length; p++) {
+      for (let i = 0, { segments } = pieces[p]; i < segments.length; i++) {
+        const { value } = segments[i];
+        if (value.cached !== undefined) value.cached.push(segments[i]);
+        else {
+          value.cached = [segments[i]];
+          values.push(value);
+        }
+      }
+    }
+    for (let v = 0; v < values.length; v++) {
+      const value = values[v], cached = value.cached!;
+      if (cached.length > 1) cached.sort((a, b) => a.from - b.from);
+      value.needsHome = lengthOf(cached) < lengthOf(value.segments);
+      for (let i = 0; i < cached.length; i++) this.findCrossings(cached[i]);
+    }
+  }
+
   private findCrossings({ value, from, to, piece }: Segment): void {
     const { starts, blockAt, blocks, incoming, outgoing } = this.timeline;
     const first = blockAt[from >> 2], last = blockAt[to - 1 >> 2];
@@ -94,14 +109,15 @@ export class Homes {
     }
     for (let block = first; block <= last; block++) {
       if (starts[block] >= from && starts[block] !== value.from) {
-        for (const edge of incoming[block]) {
+        for (let i = 0; i < incoming[block].length; i++) {
+          const edge = incoming[block][i];
           if (edge.point >= from && edge.point < to || pieceAt(value, edge.point) === piece) continue;
           this.cross(value, value, edge.point, starts[block], edge.frequency, edge);
         }
       }
-      if (value.recipe !== undefined) continue;
-      for (const edge of outgoing[block]) {
-        const entry = starts[edge.target];
+      if (value.recipe !== undefined || to < starts[block + 1] && !blocks[block].unwinds) continue;
+      for (let i = 0; i < outgoing[block].length; i++) {
+        const edge = outgoing[block][i], entry = starts[edge.target];
         if (edge.point < from || edge.point >= to || entry >= from && entry < to || entry === value.from) continue;
         if (pieceAt(value, entry) !== undefined || segmentAt(value.segments, entry) === undefined) continue;
         this.cross(value, value, edge.point, entry, edge.frequency, edge);
@@ -128,15 +144,16 @@ export class Homes {
   private chooseStores(pieces: readonly Piece[]): void {
     // By bundle: how many more stores run if they are at the defs than if they are at the exits.
     const excess = new Map<Bundle, number>();
-    for (const piece of pieces) {
-      for (const site of piece.sites) {
+    for (let p = 0; p < pieces.length; p++) {
+      for (let i = 0, piece = pieces[p]; i < piece.sites.length; i++) {
+        const site = piece.sites[i];
         if (!isDef(site) || !site.value.needsHome) continue;
         piece.isBacked = false;
         excess.set(piece.bundle, (excess.get(piece.bundle) ?? 0) + site.frequency + SIZE_COST);
       }
     }
-    for (const { source, target, from, to, frequency } of this.crossings) {
-      const bundle = target.bundle!;
+    for (let i = 0; i < this.crossings.length; i++) {
+      const { source, target, from, to, frequency } = this.crossings[i], bundle = target.bundle!;
       if (source.bundle !== bundle || !this.isHome(target, to) || this.isHome(source, from)) continue;
       excess.set(bundle, excess.get(bundle)! - frequency - SIZE_COST);
     }
@@ -158,7 +175,7 @@ export class Homes {
   }
 
   private movesInto(end: Point): Move[] {
-    this.joins ??= new Array(2 * this.timeline.blockAt.length).fill(undefined);
+    this.joins ??= listOf(2 * this.timeline.blockAt.length);
     return this.joins[2 * (end >> 2) + ((end & 3) === AFTER ? 1 : 0)] ??= [];
   }
 }

@@ -1,14 +1,23 @@
 /**
  * Finds each value's segments by walking back from its uses to its one def.
  *
+ * Thousands of values that live across thousands of blocks would make that quadratic, so long walks share a
+ * budget. Once it is spent, a far-reaching value gets one segment with no holes, which costs only registers.
+ *
  * @module
  */
 
+import { intTable } from "../../core/tables.ts";
+import { coverLoosely } from "./loose_liveness.ts";
 import type { Segment, Value } from "./ranges.ts";
 import type { Point, Timeline } from "./timeline.ts";
 
+/** How many edges any walk may follow, and how many more all of them together may for each step of the function. */
+const FREE_EDGES = 64, EDGES_PER_STEP = 24;
+
 export function findSegments(values: readonly Value[], timeline: Timeline): void {
-  const walk = new Walk(timeline), { blockAt } = timeline;
+  const { blockAt } = timeline, farReaching: Value[] = [];
+  let walk: Walk | undefined;
   for (let i = 0; i < values.length; i++) {
     const value = values[i], { from } = value;
     if (from < 0) {
@@ -21,9 +30,12 @@ export function findSegments(values: readonly Value[], timeline: Timeline): void
       isLocal = blockAt[use.from >> 2] === block;
       if (use.to > to) to = use.to;
     }
-    if (!isLocal) value.segments = walk.segmentsOf(value);
-    else if (to > from) value.segments = [{ from, to, value, piece: undefined }];
+    if (isLocal) {
+      if (to > from) value.segments = [{ from, to, value, piece: undefined }];
+    } else if ((walk ??= new Walk(timeline)).visit(value)) value.segments = walk.segmentsOf(value);
+    else farReaching.push(value);
   }
+  if (farReaching.length > 0) coverLoosely(farReaching, timeline);
 }
 
 class Walk {
@@ -31,22 +43,34 @@ class Walk {
   private readonly ends: Int32Array;
   private readonly reached: Int32Array;
   private count = 0;
+  private budget: number;
 
   constructor(private readonly timeline: Timeline) {
-    this.ends = new Int32Array(timeline.blocks.length);
-    this.reached = new Int32Array(timeline.blocks.length);
+    this.budget = EDGES_PER_STEP * timeline.blockAt.length;
+    this.ends = intTable(timeline.blocks.length);
+    this.reached = intTable(timeline.blocks.length);
   }
 
-  segmentsOf(value: Value): Segment[] {
-    const { blockAt, starts, incoming } = this.timeline, { ends, reached } = this;
-    const home = blockAt[value.from >> 2];
+  /** Finds the blocks where the value lives, unless that takes too long. */
+  visit(value: Value): boolean {
+    const { blockAt, incoming } = this.timeline, { ends, reached } = this, home = blockAt[value.from >> 2];
+    let left = this.budget + FREE_EDGES;
     this.count = 0;
     for (let use = value.lastUse; use !== undefined; use = use.previous) this.reach(blockAt[use.from >> 2], use.to);
-    for (let i = 0; i < this.count; i++) {
+    for (let i = 0; i < this.count && left >= 0; i++) {
       if (reached[i] === home) continue;
       const edges = incoming[reached[i]];
-      for (let j = 0; j < edges.length; j++) this.reach(edges[j].source, edges[j].point + 1);
+      left -= edges.length;
+      for (let j = 0; j < edges.length && left >= 0; j++) this.reach(edges[j].source, edges[j].point + 1);
     }
+    this.budget = Math.max(0, Math.min(this.budget, left));
+    for (let i = 0; left < 0 && i < this.count; i++) ends[reached[i]] = 0;
+    return left >= 0;
+  }
+
+  /** Of the value that was just visited. */
+  segmentsOf(value: Value): Segment[] {
+    const { blockAt, starts } = this.timeline, { ends, reached } = this, home = blockAt[value.from >> 2];
     this.sortReached();
     const segments: Segment[] = [];
     let last: Segment | undefined;

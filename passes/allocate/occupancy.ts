@@ -7,9 +7,13 @@
  */
 
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { intTable, listOf } from "../../core/tables.ts";
 import { PointMasks } from "./point_masks.ts";
 import { MOVED_USE, type Piece, type Segment, type Site } from "./ranges.ts";
 import type { Point } from "./timeline.ts";
+
+/** In points: where a call to `fill` starts to beat a loop. */
+const LONG = 48;
 
 export class Occupancy {
   /** Taken by an instruction: a fixed operand or a clobber. */
@@ -19,7 +23,7 @@ export class Occupancy {
   /** The registers that some piece has had. */
   used = 0;
   /** For each register, a row that gives by point an index into `tenants`. Stale where the register is free. */
-  private readonly owners: (Int32Array | undefined)[] = [];
+  private readonly owners = listOf<Int32Array | undefined>(32);
   private readonly tenants: Segment[] = [];
   /** Only eviction reads the rows, and most functions have none, so pieces wait here to be entered. */
   private readonly unentered: Piece[] = [];
@@ -46,9 +50,10 @@ export class Occupancy {
   }
 
   vacate(piece: Piece): void {
-    for (const { from, to } of piece.segments) this.busy.remove(from, to, 1 << piece.register);
-    for (const site of piece.sites) {
-      if (isFixedUse(site, piece.register)) this.busy.add(site.to, site.to + 1, 1 << piece.register);
+    const { segments, sites, register } = piece, mask = 1 << register;
+    for (let i = 0; i < segments.length; i++) this.busy.remove(segments[i].from, segments[i].to, mask);
+    for (let i = 0; i < sites.length; i++) {
+      if (isFixedUse(sites[i], register)) this.busy.add(sites[i].to, sites[i].to + 1, mask);
     }
     piece.register = NO_REGISTER;
   }
@@ -98,11 +103,11 @@ export class Occupancy {
   }
 
   private enter({ segments, register }: Piece): void {
-    while (this.owners.length < 32) this.owners.push(undefined);
-    const row = this.owners[register & 31] ??= new Int32Array(this.pointCount);
+    const row = this.owners[register & 31] ??= intTable(this.pointCount);
     for (let i = 0; i < segments.length; i++) {
       const { from, to } = segments[i], tenant = this.tenants.push(segments[i]) - 1;
-      for (let point = from; point < to; point++) row[point] = tenant;
+      if (to - from > LONG) row.fill(tenant, from, to);
+      else for (let point = from; point < to; point++) row[point] = tenant;
     }
   }
 }

@@ -11,9 +11,11 @@
  * @module
  */
 
-import { type Displacement, displacement, type FrameSlot, type Instruction } from "../../core/machine/code.ts";
+import { type Displacement, displacement, type FrameSlot } from "../../core/machine/code.ts";
+import { InstructionStack } from "../../core/machine/instruction_stack.ts";
 import type { RegisterFile } from "../../core/machine/machine.ts";
 import {
+  BANK_COUNT,
   FIRST_VIRTUAL,
   NO_REGISTER,
   type Register,
@@ -21,6 +23,7 @@ import {
   type RegisterSet,
 } from "../../core/machine/register.ts";
 import { NO_POSITION } from "../../core/refusal.ts";
+import { intTable, listOf } from "../../core/tables.ts";
 import { type Banks, firstIn } from "./banks.ts";
 import type { Value } from "./ranges.ts";
 import { addSpillSlot } from "./spill_slots.ts";
@@ -31,6 +34,9 @@ export type Location = number;
 
 export const FIRST_SLOT: Location = FIRST_VIRTUAL;
 export const RECIPE: Location = -2;
+
+/** One for each size that a register can have, and one for each bank. */
+const MOST_SPARE_SLOTS = 16 + BANK_COUNT;
 
 export interface Move {
   readonly to: Location;
@@ -44,16 +50,16 @@ export type Holdings = (Value | undefined)[];
 
 export class MoveWriter {
   /** Where instructions go, and the position that they get. */
-  output: Instruction[] = [];
+  readonly output = new InstructionStack();
   position = NO_POSITION;
-  holdings: Holdings = [];
+  holdings: Holdings = listOf(0);
   /** By location: how many pending moves read it, and the one that writes it. */
-  private readonly readers: number[];
+  private readonly readers: Int32Array;
   private readonly writers: (Move | undefined)[];
   private point: Point = 0;
   /** By bank: the class that saves all of a borrowed register. */
   private readonly widest: (RegisterClass | undefined)[] = [];
-  private readonly spareSlots = new Map<number, Location>();
+  private spareSlots: Map<number, Location> | undefined;
   private readonly addresses: (Displacement | undefined)[] = [];
 
   constructor(
@@ -62,16 +68,17 @@ export class MoveWriter {
     values: readonly Value[],
     private readonly slots: FrameSlot[],
   ) {
-    this.readers = new Array(FIRST_SLOT + slots.length).fill(0);
-    this.writers = new Array(FIRST_SLOT + slots.length).fill(undefined);
+    this.readers = intTable(FIRST_SLOT + slots.length + MOST_SPARE_SLOTS);
+    this.writers = listOf(this.readers.length);
     for (let i = 0; i < values.length; i++) {
       const registers = values[i].class;
+      while (this.widest.length <= registers.bank) this.widest.push(undefined);
       if (registers.bytes > (this.widest[registers.bank]?.bytes ?? 0)) this.widest[registers.bank] = registers;
     }
   }
 
   nothingKnown(): Holdings {
-    return new Array(32 * this.widest.length).fill(undefined);
+    return listOf(32 * this.widest.length);
   }
 
   forget(clobbers: RegisterSet): void {
@@ -149,7 +156,8 @@ export class MoveWriter {
   private freeRegister(registers: RegisterClass): Register {
     const { bank } = registers, usable = this.banks.maskOf(registers) & ~this.banks.unsaved(bank);
     const busy = this.banks.occupancy(bank).busy.at(this.point);
-    for (const register of registers.registers) {
+    for (let i = 0; i < registers.registers.length; i++) {
+      const register = registers.registers[i];
       if ((usable >>> register & 1) === 0 || this.readers[register] > 0) continue;
       if ((busy >>> register & 1) === 0 || this.writers[register] !== undefined) return register;
     }
@@ -158,12 +166,9 @@ export class MoveWriter {
 
   /** Cycles and borrowed registers each need their own, so the latter ask with the size negated. */
   private spareSlot(key: number): Location {
-    let slot = this.spareSlots.get(key);
-    if (slot === undefined) {
-      this.spareSlots.set(key, slot = FIRST_SLOT + addSpillSlot(this.slots, Math.abs(key)));
-      this.readers.push(0);
-      this.writers.push(undefined);
-    }
+    const spares = this.spareSlots ??= new Map();
+    let slot = spares.get(key);
+    if (slot === undefined) spares.set(key, slot = FIRST_SLOT + addSpillSlot(this.slots, Math.abs(key)));
     return slot;
   }
 

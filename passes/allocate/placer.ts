@@ -5,9 +5,10 @@
  */
 
 import { NO_REGISTER, physical, type Register } from "../../core/machine/register.ts";
+import { floatTable } from "../../core/tables.ts";
 import { type Banks, firstIn } from "./banks.ts";
 import { PieceQueue } from "./queue.ts";
-import type { Piece } from "./ranges.ts";
+import { type Piece, UNQUEUED } from "./ranges.ts";
 import type { Timeline } from "./timeline.ts";
 
 export class Placer {
@@ -15,7 +16,7 @@ export class Placer {
   readonly waiting = new PieceQueue();
   /** Every piece that was ever placed and is less than a whole bundle. */
   readonly parts: Piece[] = [];
-  private readonly votes = new Float64Array(32);
+  private readonly votes = floatTable(32);
 
   constructor(readonly timeline: Timeline, readonly banks: Banks) {}
 
@@ -33,7 +34,8 @@ export class Placer {
 
   place(piece: Piece, register: Register): void {
     this.banks.occupancy(piece.bundle.bank).occupy(piece, register);
-    if (piece.depth > 0) this.parts.push(piece);
+    // Only waiting gives a piece a priority, and a part waits only once it has been evicted.
+    if (piece.depth > 0 && piece.priority === UNQUEUED) this.parts.push(piece);
   }
 
   /** `free` must have a register. */
@@ -81,7 +83,8 @@ export class Placer {
       victims = found;
       found = [];
     }
-    for (const victim of victims) {
+    for (let i = 0; i < victims.length; i++) {
+      const victim = victims[i];
       if (victim.register === NO_REGISTER) continue;
       occupancy.vacate(victim);
       this.enqueue(victim);
@@ -91,7 +94,8 @@ export class Placer {
 }
 
 function heatOf(pieces: readonly Piece[]): number {
+  if (pieces.length === 1) return pieces[0].heat;
   let heat = 0;
-  for (const piece of pieces.length > 1 ? new Set(pieces) : pieces) heat += piece.heat;
+  for (const piece of new Set(pieces)) heat += piece.heat;
   return heat;
 }

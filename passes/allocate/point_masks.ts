@@ -1,13 +1,13 @@
+import { intTable } from "../../core/tables.ts";
 import type { Interval } from "./ranges.ts";
 import type { Point } from "./timeline.ts";
 
-const BITS = 5;
+const BITS = 3;
 const FAN = 1 << BITS;
-const LEVELS = 4;
 
 /**
- * A register mask for each point, under a tree of unions: each level has one mask for 32 of the level below,
- * so a query's time does not depend on its length.
+ * A register mask for each point, under a tree of unions: each level has one mask for 8 of the level below,
+ * so a query's time hardly depends on its length.
  */
 export class PointMasks {
   /** The levels, one after another, starting with the points. */
@@ -16,11 +16,12 @@ export class PointMasks {
 
   constructor(count: number) {
     let size = 0;
-    for (let level = 0; level < LEVELS; level++) {
+    for (let last = count;; last >>= BITS) {
       this.offsets.push(size);
-      size += (count >> BITS * level | FAN - 1) + 1;
+      size += (last | FAN - 1) + 1;
+      if (last < 2 * FAN) break;
     }
-    this.masks = new Int32Array(size);
+    this.masks = intTable(size);
   }
 
   at(point: Point): number {
@@ -29,14 +30,16 @@ export class PointMasks {
 
   add(from: Point, to: Point, mask: number): void {
     const { masks, offsets } = this;
-    for (let level = 0, last = to - 1; level < LEVELS; level++, from >>= BITS, last >>= BITS) {
-      for (let i = offsets[level] + from, end = offsets[level] + last; i <= end; i++) masks[i] |= mask;
+    for (let level = 0, last = to - 1; level < offsets.length; level++, from >>= BITS, last >>= BITS) {
+      const start = offsets[level] + from, end = offsets[level] + last;
+      if (start === end && (masks[start] & mask) === mask) return;
+      for (let i = start; i <= end; i++) masks[i] |= mask;
     }
   }
 
   remove(from: Point, to: Point, mask: number): void {
     const { masks, offsets } = this;
-    for (let level = 0, last = to - 1; level < LEVELS; level++, from >>= BITS, last >>= BITS) {
+    for (let level = 0, last = to - 1; level < offsets.length; level++, from >>= BITS, last >>= BITS) {
       const offset = offsets[level];
       for (let i = from; i <= last; i++) masks[offset + i] &= ~mask;
       if (level === 0) continue;
@@ -52,7 +55,7 @@ export class PointMasks {
     const { masks, offsets } = this;
     for (let level = 0; mask !== 0; level++, from >>= BITS, to >>= BITS) {
       const offset = offsets[level];
-      if (to - from < 2 * FAN || level === LEVELS - 1) {
+      if (to - from < 2 * FAN) {
         for (; from < to; from++) mask &= ~masks[offset + from];
         break;
       }
@@ -74,7 +77,11 @@ export class PointMasks {
     const { masks, offsets } = this;
     while (from < to && (masks[from] & mask) === 0) {
       let shift = 0;
-      for (let level = 1; level < LEVELS && (masks[offsets[level] + (from >> shift + BITS)] & mask) === 0; level++) {
+      for (
+        let level = 1;
+        level < offsets.length && (masks[offsets[level] + (from >> shift + BITS)] & mask) === 0;
+        level++
+      ) {
         shift += BITS;
       }
       from = (from >> shift) + 1 << shift;

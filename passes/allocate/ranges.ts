@@ -70,7 +70,9 @@ export interface Value {
 export interface Bundle {
   readonly values: Value[];
   segments: Segment[];
-  readonly sites: Site[];
+  sites: Site[];
+  /** While the sites are being listed. */
+  siteCount: number;
   readonly bank: number;
   mask: number;
   /** The register that it, or a piece of it, was given last. */
@@ -105,6 +107,8 @@ const LENGTH_BIAS = 100;
 const SHORTEST = 5;
 const SHORTEST_WEIGHT = 1e100;
 
+export const UNQUEUED = -Infinity;
+
 export function newPiece(bundle: Bundle, segments: readonly Segment[], sites: readonly Site[], depth: number): Piece {
   let mask = bundle.mask, heat = 0;
   for (let i = 0; i < sites.length; i++) {
@@ -118,7 +122,9 @@ export function newPiece(bundle: Bundle, segments: readonly Segment[], sites: re
     ? SHORTEST_WEIGHT
     : heat / (length + LENGTH_BIAS);
   // deno-fmt-ignore
-  return { bundle, segments, sites, mask, depth, length, heat, weight, priority: 0.5, register: NO_REGISTER, isBacked: true };
+  return {
+    bundle, segments, sites, mask, depth, length, heat, weight, priority: UNQUEUED, register: NO_REGISTER, isBacked: true,
+  };
 }
 
 export function lengthOf(segments: readonly Segment[]): number {

@@ -7,6 +7,7 @@
 import type { Instruction, MachineBlock, MachineEdge, Operand } from "../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import type { RegisterOperand } from "../../core/machine/form.ts";
+import { listOf } from "../../core/tables.ts";
 import { type Constraint, readsTiedCopy } from "./constraints.ts";
 import type { EdgeWriter } from "./edge_moves.ts";
 import { type Homes, isUndefined } from "./homes.ts";
@@ -56,22 +57,22 @@ class Rewriter {
 
   writeBlock(index: number): MachineBlock {
     const { timeline, writer } = this, block = timeline.blocks[index], end = timeline.starts[index + 1];
-    const instructions: Instruction[] = writer.output = [], kept: number[] = [];
+    const kept = new Array<number>(block.instructions.length);
     if (block.instructions.length > 0) writer.position = block.instructions[0].position;
     this.edges.enter(index);
-    this.origins.push({ kept, edgeMoves: instructions.length });
+    this.origins.push({ kept, edgeMoves: writer.output.length });
     const ending = this.endingOf(block, end), early = ending < end ? this.edges.hoistable(index, ending) : undefined;
-    for (let step = timeline.starts[index] + 4; step < end; step += 4) {
+    for (let i = 0, step = timeline.starts[index] + 4; step < end; i++, step += 4) {
       if (early !== undefined && step === ending) this.edges.hoist(early);
-      kept.push(this.writeInstruction(step));
+      kept[i] = this.writeInstruction(step);
     }
 
-    const edges: MachineEdge[] = [];
+    const edges = listOf<MachineEdge>(block.edges.length);
     for (let i = 0; i < block.edges.length; i++) {
       const target = this.edges.leave(timeline.outgoing[index][i], i === block.edges.length - 1);
-      edges.push({ target, arguments: NONE, probability: block.edges[i].probability });
+      edges[i] = { target, arguments: NONE, probability: block.edges[i].probability };
     }
-    const { frequency, loopDepth, label, unwinds, landingPad } = block;
+    const { frequency, loopDepth, label, unwinds, landingPad } = block, instructions = writer.output.takeFrom(0);
     return { parameters: NONE, instructions, edges, frequency, loopDepth, label, unwinds, landingPad };
   }
 
@@ -119,7 +120,8 @@ class Rewriter {
 
     const position = writer.position = instruction.position;
     this.flush(this.before, step + READ);
-    const index = isDropped ? ~writer.output.length : writer.output.push({ form, operands, position }) - 1;
+    const index = isDropped ? ~writer.output.length : writer.output.length;
+    if (!isDropped) writer.output.push({ form, operands, position });
     if (form.clobbers !== undefined) writer.forget(form.clobbers);
     for (let i = 0; i < constraints.length && constraints[i].isDef; i++) {
       const register = operands[constraints[i].index] as Register;
@@ -135,7 +137,8 @@ class Rewriter {
   private flush(moves: Move[], point: Point): void {
     const joins = this.homes.movesAt(point);
     for (let i = 0; joins !== undefined && i < joins.length; i++) moves.push(joins[i]);
-    if (moves.length > 0) this.writer.write(moves, point);
+    if (moves.length === 0) return;
+    this.writer.write(moves, point);
     while (moves.length > 0) moves.pop();
   }
 

@@ -7,6 +7,7 @@
 
 import type { Code, Instruction } from "../../core/machine/code.ts";
 import { bankOf, FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { listOf } from "../../core/tables.ts";
 import type { Banks } from "./banks.ts";
 import { type Constraint, readsTiedCopy } from "./constraints.ts";
 import { DEF, FOLDABLE_USE, MOVED_DEF, MOVED_USE, type Site, type SiteKind, USE, type Value } from "./ranges.ts";
@@ -50,24 +51,26 @@ export function canFold({ form }: Instruction, constraint: Constraint, value: Va
 }
 
 class SiteFinder implements Sites {
-  readonly values: Value[] = [];
+  readonly values: Value[];
   readonly sites: Site[] = [];
   readonly openTies: OpenTie[] = [];
   readonly earlyArguments: EarlyArgument[] = [];
   /** The current instruction's sites, by operand. */
   private readonly operandSites: (Site | undefined)[] = [];
-  private readonly usedBanks: number[] = [];
+  /** A bit for each bank that some value is in. */
+  private usedBanks = 0;
   private frequency = 0.5;
 
   constructor(code: Code, private readonly timeline: Timeline, private readonly banks: Banks) {
+    this.values = listOf(code.virtuals.length);
     for (let i = 0; i < code.virtuals.length; i++) {
       const { class: registers, recipe } = code.virtuals[i];
       // deno-fmt-ignore
-      this.values.push({
+      this.values[i] = {
         class: registers, recipe, from: -1, to: -1, lastUse: undefined, segments: NO_SEGMENTS, bundle: undefined,
         cached: undefined, needsHome: true,
-      });
-      if (!this.usedBanks.includes(registers.bank)) this.usedBanks.push(registers.bank);
+      };
+      this.usedBanks |= 1 << registers.bank;
     }
   }
 
@@ -77,8 +80,8 @@ class SiteFinder implements Sites {
     for (let i = 0; i < parameters.length; i++) {
       const value = this.valueOf(parameters[i])!;
       value.from = value.to = start;
-      for (const edge of incoming[index]) {
-        this.add(MOVED_DEF, value, start, start + 1, edge.frequency).partner = this.valueOf(edge.arguments[i]);
+      for (let k = 0, edges = incoming[index]; k < edges.length; k++) {
+        this.add(MOVED_DEF, value, start, start + 1, edges[k].frequency).partner = this.valueOf(edges[k].arguments[i]);
       }
     }
     if (index === 0 || landingPad !== undefined) this.reserveReceived(instructions, start);
@@ -92,15 +95,16 @@ class SiteFinder implements Sites {
     for (let i = 0; i < instructions.length; i++) {
       const { form } = instructions[i], constraints = this.timeline.constraints[(start >> 2) + i + 1];
       if (form.control !== undefined) return;
-      if (constraints.length === 0 || !constraints.every(({ isDef, fixed }) => isDef && fixed !== NO_REGISTER)) {
-        continue;
+      if (constraints.length === 0 || !constraints.every(isFixedDef)) continue;
+      for (let k = 0; k < constraints.length; k++) {
+        this.reserve(constraints[k].fixed, start, start + 4 * (i + 1) + WRITE);
       }
-      for (const { fixed } of constraints) this.reserve(fixed, start, start + 4 * (i + 1) + WRITE);
       return;
     }
   }
 
   private readEdge({ source, target, arguments: values, point, frequency }: Edge): void {
+    if (values.length === 0) return;
     const { blocks, starts } = this.timeline, branches = blocks[source].edges.length > 1 && !blocks[source].unwinds;
     for (let i = 0; i < values.length; i++) {
       const value = this.valueOf(values[i]);
@@ -141,8 +145,9 @@ class SiteFinder implements Sites {
       this.openTies.push({ def: operandSites[tie]!, tied: operandSites[index]!, other: operandSites[other]! });
     }
     if (form.clobbers !== undefined) {
-      for (const bank of this.usedBanks) {
-        this.banks.occupancy(bank).reserve(step + WRITE, step + AFTER, form.clobbers[bank] ?? 0);
+      for (let bank = 0; bank < form.clobbers.length; bank++) {
+        if ((this.usedBanks >> bank & 1) === 0) continue;
+        this.banks.occupancy(bank).reserve(step + WRITE, step + AFTER, form.clobbers[bank]);
       }
     }
   }
@@ -212,7 +217,11 @@ class SiteFinder implements Sites {
   }
 }
 
-const NO_SEGMENTS: Value["segments"] = [];
+const NO_SEGMENTS: Value["segments"] = listOf(0);
+
+function isFixedDef({ isDef, fixed }: Constraint): boolean {
+  return isDef && fixed !== NO_REGISTER;
+}
 
 function sharesByPreference({ form: { prefersTie, commutes } }: Instruction, index: number): boolean {
   return prefersTie === index || commutes !== undefined && commutes[0] + commutes[1] === prefersTie! + index;

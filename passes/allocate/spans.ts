@@ -11,12 +11,15 @@ import { canEndAt, freeBetween } from "./split_runs.ts";
 import type { Point } from "./timeline.ts";
 
 /** An edge along which the piece's bundle is live. */
-interface Link {
-  /** The span at its other end, or -1 if that is outside the piece. */
-  readonly other: number;
+export interface Link {
+  /** The spans at its ends, or -1 for an end outside the piece. */
+  readonly source: number;
+  readonly target: number;
   /** Of a move on it. */
   readonly cost: number;
-  readonly isExit: boolean;
+  /** The next of the source's, and of the target's. */
+  readonly nextExit: Link | undefined;
+  readonly nextEntry: Link | undefined;
 }
 
 export interface Span {
@@ -38,14 +41,16 @@ export interface Span {
   storesSaved: number;
   /** The price of keeping a recipe's def. */
   recipeCost: number;
-  readonly links: Link[];
+  exits: Link | undefined;
+  entries: Link | undefined;
 }
 
 /** `spanOf` is a table by block that holds -1 before and after. */
 export function findSpans(piece: Piece, placer: Placer, spanOf: Int32Array): Span[] {
   const { blockAt, starts, blocks, incoming, outgoing } = placer.timeline, spans: Span[] = [];
   const { busy } = placer.banks.occupancy(piece.bundle.bank);
-  for (const segment of piece.segments) {
+  for (let i = 0; i < piece.segments.length; i++) {
+    const segment = piece.segments[i];
     for (let from = segment.from, block = blockAt[from >> 2]; from < segment.to; from = starts[++block]) {
       if (spanOf[block] < 0) spanOf[block] = spans.push(newSpan(block, blocks[block].frequency, from, piece.mask)) - 1;
       const span = spans[spanOf[block]];
@@ -67,26 +72,32 @@ export function findSpans(piece: Piece, placer: Placer, spanOf: Int32Array): Spa
       const cost = (edges[i].frequency + SIZE_COST) *
         (edges.length > 1 && incoming[target].length > 1 ? CRITICAL_COST : 1);
       const other = spanOf[target] >= 0 && spans[spanOf[target]].from === starts[target] ? spanOf[target] : -1;
-      if (other >= 0) spans[other].links.push({ other: s, cost, isExit: false });
-      else if (piece.depth === 0 || segmentAt(piece.bundle.segments, starts[target]) === undefined) continue;
-      span.links.push({ other, cost, isExit: true });
+      if (other < 0 && (piece.depth === 0 || segmentAt(piece.bundle.segments, starts[target]) === undefined)) continue;
+      link(spans, s, other, cost);
     }
     if (piece.depth === 0 || span.from !== starts[block]) continue;
-    for (const { source, point, frequency } of incoming[block]) {
-      if (spanOf[source] < 0 || point >= spans[spanOf[source]].to) {
-        span.links.push({ other: -1, cost: frequency + SIZE_COST, isExit: false });
-      }
+    for (let i = 0, edges = incoming[block]; i < edges.length; i++) {
+      const { source, point, frequency } = edges[i];
+      if (spanOf[source] < 0 || point >= spans[spanOf[source]].to) link(spans, -1, s, frequency + SIZE_COST);
     }
   }
-  for (const { block } of spans) spanOf[block] = -1;
+  for (let s = 0; s < spans.length; s++) spanOf[spans[s].block] = -1;
   return spans;
+}
+
+function link(spans: readonly Span[], source: number, target: number, cost: number): void {
+  const nextExit = source < 0 ? undefined : spans[source].exits;
+  const nextEntry = target < 0 ? undefined : spans[target].entries;
+  const added = { source, target, cost, nextExit, nextEntry };
+  if (source >= 0) spans[source].exits = added;
+  if (target >= 0) spans[target].entries = added;
 }
 
 function newSpan(block: number, frequency: number, from: Point, free: number): Span {
   // deno-fmt-ignore
   return {
     block, frequency, from, to: from, firstSite: 0, endSite: 0, headSite: 0, tailSite: 0, free, headFree: 0, tailFree: 0,
-    loadsSaved: 0, storesSaved: 0, recipeCost: 0, links: [],
+    loadsSaved: 0, storesSaved: 0, recipeCost: 0, exits: undefined, entries: undefined,
   };
 }
 

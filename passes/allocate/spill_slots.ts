@@ -20,6 +20,7 @@ export function addSpillSlot(slots: FrameSlot[], size: number): number {
 
 export function assignSlots(bundles: readonly Bundle[], slots: FrameSlot[], mayShare: boolean): void {
   const spilled = bundles.filter((bundle) => bundle.isSplit && !hasRecipe(bundle));
+  if (spilled.length === 0) return;
   if (mayShare && spilled.length > 1) pack(spilled, slots);
   const rest = spilled.filter(({ slot }) => slot === NO_SLOT);
   const byEnd = rest.toSorted((a, b) => endOf(a) - endOf(b)), vacant = new Map<number, number[]>();
@@ -42,7 +43,7 @@ function pack(bundles: Bundle[], slots: FrameSlot[]): void {
     bundle.slot = free === 0 ? addSpillSlot(slots, size) : first + 31 - Math.clz32(free & -free);
     const mask = 1 << bundle.slot - first;
     masksBySize.set(size, fitting | mask);
-    for (const { from, to } of bundle.segments) busy.add(from, to, mask);
+    for (let i = 0, { segments } = bundle; i < segments.length; i++) busy.add(segments[i].from, segments[i].to, mask);
   }
 }
 

@@ -10,10 +10,12 @@ import { type OpenTie, pair } from "./sites.ts";
 import type { Timeline } from "./timeline.ts";
 
 export function chooseTies(ties: readonly OpenTie[], { instructions, blockAt, starts }: Timeline): void {
+  if (ties.length === 0) return;
   const descendants = new Set<Value>();
   const isCarried = (value: Value): boolean =>
     value.from >= 0 && value.from === starts[blockAt[value.from >> 2]] || descendants.has(value);
-  for (const { def, tied, other } of ties) {
+  for (let i = 0; i < ties.length; i++) {
+    const { def, tied, other } = ties[i];
     const swaps = dies(other) && (!dies(tied) || isCarried(other.value) && !isCarried(tied.value));
     if (swaps) {
       const step = tied.from >> 2, { form, operands, position } = instructions[step]!, [a, b] = form.commutes!;

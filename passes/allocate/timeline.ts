@@ -10,6 +10,7 @@
 import type { Code, Instruction, MachineBlock } from "../../core/machine/code.ts";
 import type { Register } from "../../core/machine/register.ts";
 
+import { intTable, listOf } from "../../core/tables.ts";
 import { type Constraint, constraintsOf } from "./constraints.ts";
 
 /** A step's number times four, plus one of the phases below. */
@@ -42,7 +43,7 @@ export interface Timeline {
   readonly blockAt: Int32Array;
   /** By step; a block's first has none. Commuting an instruction replaces it here. */
   readonly instructions: (Instruction | undefined)[];
-  /** By step. */
+  /** By step, like the instructions. */
   readonly constraints: readonly (readonly Constraint[])[];
   readonly incoming: readonly (readonly Edge[])[];
   readonly outgoing: readonly (readonly Edge[])[];
@@ -50,38 +51,40 @@ export interface Timeline {
 }
 
 export function numberPoints({ blocks }: Code): Timeline {
-  const starts = new Int32Array(blocks.length + 1);
-  for (let b = 0; b < blocks.length; b++) starts[b + 1] = starts[b] + 4 * (blocks[b].instructions.length + 1);
-  const blockAt = new Int32Array(starts[blocks.length] >> 2);
-  const instructions = new Array<Instruction | undefined>(blockAt.length).fill(undefined);
-  const constraints = new Array<readonly Constraint[]>(blockAt.length).fill([]);
-  const incoming = blocks.map((): Edge[] => []), outgoing: Edge[][] = [];
+  const count = blocks.length, starts = intTable(count + 1), arrivals = intTable(count);
   let edgeCount = 0;
-  for (let source = 0; source < blocks.length; source++) {
-    const block = blocks[source], edges: Edge[] = [];
-    blockAt[starts[source] >> 2] = source;
-    for (let i = 0, step = (starts[source] >> 2) + 1; i < block.instructions.length; i++, step++) {
-      blockAt[step] = source;
-      instructions[step] = block.instructions[i];
-      constraints[step] = constraintsOf(block.instructions[i].form);
+  for (let block = 0; block < count; block++) {
+    const { instructions, edges } = blocks[block];
+    starts[block + 1] = starts[block] + 4 * (instructions.length + 1);
+    for (let i = 0; i < edges.length; i++) arrivals[edges[i].target]++;
+    edgeCount += edges.length;
+  }
+
+  const steps = starts[count] >> 2, blockAt = intTable(steps);
+  const instructions = listOf<Instruction | undefined>(steps), constraints = listOf<readonly Constraint[]>(steps);
+  const incoming = listOf<Edge[]>(count), outgoing = listOf<Edge[]>(count);
+  for (let block = 0; block < count; block++) {
+    const own = blocks[block].instructions;
+    blockAt[starts[block] >> 2] = block;
+    for (let i = 0, step = (starts[block] >> 2) + 1; i < own.length; i++, step++) {
+      blockAt[step] = block;
+      instructions[step] = own[i];
+      constraints[step] = constraintsOf(own[i].form);
     }
-    for (let i = 0; i < block.edges.length; i++) {
+    incoming[block] = listOf(arrivals[block]);
+    arrivals[block] = 0;
+  }
+
+  for (let source = 0, id = 0; source < count; source++) {
+    const block = blocks[source], edges = outgoing[source] = listOf<Edge>(block.edges.length);
+    for (let i = 0; i < edges.length; i++, id++) {
       const { target, arguments: values, probability } = block.edges[i];
       const point = block.unwinds && i === 1
         ? starts[source] + 4 * (lastCall(block) + 1) + WRITE
         : starts[source + 1] - 1;
-      const edge = {
-        id: edgeCount++,
-        source,
-        target,
-        arguments: values,
-        point,
-        frequency: block.frequency * probability,
-      };
-      edges.push(edge);
-      incoming[target].push(edge);
+      const edge = { id, source, target, arguments: values, point, frequency: block.frequency * probability };
+      edges[i] = incoming[target][arrivals[target]++] = edge;
     }
-    outgoing.push(edges);
   }
   return { blocks, starts, blockAt, instructions, constraints, incoming, outgoing, edgeCount };
 }

@@ -16,6 +16,7 @@ import { isInLoop, NO_BLOCK } from "../../core/control_flow.ts";
 import type { Dag, Node, Transfer } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { BANK_COUNT } from "../../core/machine/register.ts";
+import { intTable, listOf } from "../../core/tables.ts";
 import type { Target } from "../../core/target.ts";
 import { spareRegisters } from "./pressure.ts";
 import { Mobility, type Steps } from "./steps.ts";
@@ -38,6 +39,7 @@ export interface Placement {
 }
 
 export function placeSteps(dag: Dag, steps: Steps, frequencies: Float64Array, target: Target): Placement {
+  if (dag.flow.order.length === 1) return { lists: steps.lists, lastRank: intTable(dag.idCount) };
   return new Mover(dag, steps, frequencies, target).run();
 }
 
@@ -57,20 +59,18 @@ class Mover {
   #spare: Int32Array | undefined;
 
   constructor(readonly dag: Dag, readonly steps: Steps, readonly frequencies: Float64Array, readonly target: Target) {
-    const count = dag.idCount, tables = new Int32Array(count * 4);
-    this.#earliest = tables.subarray(0, count);
-    this.#firstRank = tables.subarray(count, count * 2);
-    this.#lastRank = tables.subarray(count * 2, count * 3);
-    this.#cost = tables.subarray(count * 3);
+    this.#earliest = intTable(dag.idCount);
+    this.#firstRank = intTable(dag.idCount);
+    this.#lastRank = intTable(dag.idCount);
+    this.#cost = intTable(dag.idCount);
   }
 
   run(): Placement {
     const { order, loop } = this.dag.flow, { lists, mobility } = this.steps;
-    if (order.length === 1) return { lists, lastRank: this.#lastRank };
-    for (const block of order) if (loop[block] !== NO_BLOCK) this.#findEarliest(block);
+    for (let i = 0; i < order.length; i++) if (loop[order[i]] !== NO_BLOCK) this.#findEarliest(order[i]);
 
     // Both fill in reverse order.
-    const arrivals: (Node[] | undefined)[] = new Array(lists.length), hoisted = arrivals.slice();
+    const arrivals = listOf<Node[] | undefined>(lists.length), hoisted = listOf<Node[] | undefined>(lists.length);
     const placed = lists.slice();
     for (let rank = order.length - 1; rank >= 0; rank--) {
       const block = order[rank], list = lists[block];
@@ -89,7 +89,7 @@ class Mover {
       }
       if (staying) placed[block] = staying.reverse();
     }
-    for (const block of order) {
+    for (let block = 0; block < placed.length; block++) {
       const list = placed[block], before = arrivals[block], after = hoisted[block];
       if (before || after) {
         placed[block] = (before?.reverse() ?? []).concat(list.slice(0, -1), after?.reverse() ?? [], list.slice(-1));

@@ -12,6 +12,7 @@
 
 import { isEffect, type Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { intTable } from "../../core/tables.ts";
 import type { Selection } from "../select/select.ts";
 import { type Placement, throwingCall } from "./motion.ts";
 import { Mobility, overwritesInput, type Steps } from "./steps.ts";
@@ -19,6 +20,7 @@ import { Mobility, overwritesInput, type Steps } from "./steps.ts";
 /** A shorter wait for the first use gains little, and may part neighbours that a peephole would join. */
 const SHORTEST_WAIT = 8;
 const NEVER = 0x7fffffff;
+const NOBODY = -1, STAYS = -2;
 
 export function orderSteps(
   { dag, tiles }: Selection,
@@ -26,13 +28,12 @@ export function orderSteps(
   { lists, lastRank }: Placement,
 ): (readonly Node[])[] {
   const { inputs, from, to, mobility } = steps, { order, rank, lastDominated, loopDepth } = dag.flow;
-  const count = dag.idCount, tables = new Int32Array(count * 4);
   /** By node id: the block, plus one, that the next two speak of. */
-  const usedIn = tables.subarray(0, count);
+  const usedIn = intTable(dag.idCount);
   /** By node id: the last slot that comes before all of its uses, and the slot of its last use. */
-  const limits = tables.subarray(count, count * 2), lastUses = tables.subarray(count * 2, count * 3);
-  const slots = tables.subarray(count * 3);
-  const bySlot = (a: Node, b: Node): number => slots[a.id] - slots[b.id];
+  const limits = intTable(dag.idCount), lastUses = intTable(dag.idCount);
+  /** By node id: the index of the first step that waits for it; if it waits itself, that of the next in its slot. */
+  const firstWaiting = intTable(dag.idCount, NOBODY), nextWaiting = intTable(dag.idCount, STAYS);
 
   /** The slot in which an input of the step at `index` dies, were it not for that step. */
   function endOf({ id, block: origin }: Node, block: number, index: number): number {
@@ -68,9 +69,11 @@ export function orderSteps(
         } else if (isPure && limit === end) slot = Math.max(index, Math.min(lastCall, limit));
         else if (isPure && (nextCall <= limit || limit - index >= SHORTEST_WAIT)) slot = limit;
       }
-      // Doubled, so that the step whose index it is goes first.
-      slots[id] = slot === index ? slot * 2 : slot * 2 + 1;
-      isChanged ||= slot !== index;
+      if (slot !== index) {
+        nextWaiting[id] = firstWaiting[list[slot].id];
+        firstWaiting[list[slot].id] = index;
+        isChanged = true;
+      }
       const limit = slot === index ? slot - 1 : slot;
       for (let i = from[id]; i < to[id]; i++) {
         const input = inputs[i].id, isKnown = usedIn[input] === block + 1;
@@ -79,10 +82,20 @@ export function orderSteps(
         usedIn[input] = block + 1;
       }
     }
-    return isChanged ? list.toSorted(bySlot) : list;
+    return isChanged ? bySlot(list) : list;
+  }
+
+  function bySlot(list: readonly Node[]): Node[] {
+    const sorted = list.slice();
+    for (let index = 0, count = 0; index < list.length; index++) {
+      const { id } = list[index];
+      if (nextWaiting[id] === STAYS) sorted[count++] = list[index];
+      for (let at = firstWaiting[id]; at !== NOBODY; at = nextWaiting[list[at].id]) sorted[count++] = list[at];
+    }
+    return sorted;
   }
 
   const ordered = lists.slice();
-  for (const block of order) if (lists[block].length > 2) ordered[block] = orderBlock(block);
+  for (let i = 0; i < order.length; i++) if (lists[order[i]].length > 2) ordered[order[i]] = orderBlock(order[i]);
   return ordered;
 }

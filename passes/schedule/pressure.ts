@@ -10,6 +10,7 @@ import { NO_BLOCK } from "../../core/control_flow.ts";
 import type { Dag, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { BANK_COUNT, bankOf } from "../../core/machine/register.ts";
+import { intTable } from "../../core/tables.ts";
 import type { Target } from "../../core/target.ts";
 import type { Steps } from "./steps.ts";
 
@@ -21,17 +22,18 @@ const RARE_CALL = 1 / 8;
 /** By header times `BANK_COUNT`, plus bank. Negative where the loop will spill. */
 export function spareRegisters(dag: Dag, steps: Steps, frequencies: Float64Array, target: Target): Int32Array {
   const { order, loop, outerLoop, loopDepth } = dag.flow, { classes } = target.legality;
-  const count = dag.blocks.length, busy = new Int32Array(count * BANK_COUNT), inner = new Int32Array(busy.length);
-  const calls = new Uint8Array(count), countedIn = new Int32Array(dag.idCount).fill(NO_BLOCK);
+  const count = dag.blocks.length, busy = intTable(count * BANK_COUNT), inner = intTable(busy.length);
+  const calls = intTable(count), countedIn = intTable(dag.idCount, NO_BLOCK);
   const hold = (value: Node, header: number): void => {
     if (countedIn[value.id] !== header) busy[header * BANK_COUNT + classes.get(value.type)!.bank]++;
     countedIn[value.id] = header;
   };
-  for (const block of order) {
-    const header = loop[block];
+  for (let rank = 0; rank < order.length; rank++) {
+    const block = order[rank], header = loop[block], list = steps.lists[block];
     if (header === NO_BLOCK) continue;
     if (header === block) { for (const parameter of dag.blocks[block].parameters) hold(parameter, header); }
-    for (const { id, op } of steps.lists[block]) {
+    for (let k = 0; k < list.length; k++) {
+      const { id, op } = list[k];
       if (op === Op.call && frequencies[block] > frequencies[header] * RARE_CALL) calls[header] = 1;
       for (let i = steps.from[id]; i < steps.to[id]; i++) {
         if (loopDepth[steps.inputs[i].block] < loopDepth[block]) hold(steps.inputs[i], header);
@@ -39,7 +41,7 @@ export function spareRegisters(dag: Dag, steps: Steps, frequencies: Float64Array
     }
   }
 
-  const all = new Int32Array(BANK_COUNT), saved = new Int32Array(BANK_COUNT), spare = new Int32Array(busy.length);
+  const all = intTable(BANK_COUNT), saved = intTable(BANK_COUNT), spare = intTable(busy.length);
   for (const { bank, registers } of classes.values()) all[bank] = Math.max(all[bank], registers.length - TEMPORARIES);
   for (const register of target.machine.registers.calleeSaved) saved[bankOf(register)]++;
   for (let rank = order.length - 1; rank >= 0; rank--) {

@@ -18,13 +18,16 @@ import {
   displacement,
   type Instruction,
   type MachineBlock,
+  type MachineEdge,
   type Operand,
   type VirtualRegister,
 } from "../../core/machine/code.ts";
 import { def, type Form, form } from "../../core/machine/form.ts";
+import { InstructionStack } from "../../core/machine/instruction_stack.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
 import { NO_POSITION } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
+import { intTable, listOf } from "../../core/tables.ts";
 import { type Lowering, optimizes } from "../../core/target.ts";
 import { isTransfer, type Selection } from "../select/select.ts";
 import { type Sink, takesFromAnywhere, type Tile } from "../select/tile.ts";
@@ -44,20 +47,21 @@ export function schedule(selection: Selection, lowering: Lowering): Code {
   return scheduler.run(orderSteps(selection, steps, placeSteps(dag, steps, frequencies, target)));
 }
 
-/** A block being filled. Its terminator's instructions stay apart, so that leaves can still go before them. */
-interface Draft {
-  readonly body: Instruction[];
-  readonly ending: Instruction[];
-  /** Set once a call may throw: the arguments of that edge, which are made before the call. */
-  thrown: readonly Register[] | undefined;
-  /** The one in which it ends; 0 until then. */
-  stretch: number;
+/** A finished block, which can still take hoisted leaves. */
+interface Draft extends MachineBlock {
+  readonly instructions: Instruction[];
 }
+
+const NONE: readonly Register[] = listOf(0);
 
 class Scheduler implements Sink {
   readonly #virtuals: VirtualRegister[] = [];
   readonly #tables: Code["tables"][number][] = [];
-  readonly #drafts: Draft[] = [];
+  /** By rank. */
+  readonly #drafts: Draft[];
+  /** By block: the stretch in which it ends, or 0 until then; and how many instructions its terminator has. */
+  readonly #lastStretch: Int32Array;
+  readonly #endingLength: Int32Array;
   /** By node id: its register; a transfer's first; a leaf's latest. */
   readonly #registers: Int32Array;
   /** By leaf id: the `#stretch` in which its latest register serves. */
@@ -67,13 +71,18 @@ class Scheduler implements Sink {
   /** By leaf id: the register that is only a recipe. */
   readonly #floating: Int32Array;
   /** By loop header and leaf id. */
-  readonly #hoisted = new Map<number, Register>();
+  #hoisted: Map<number, Register> | undefined;
   /** Names a part of the function that has one entry, and no calls or loops. */
   #stretch = 0;
   #stretchCount = 0;
   #block = 0;
   #inTable = false;
-  #output: Instruction[] = [];
+  /** Set once a call in the block may throw: the arguments of that edge, which are made before the call. */
+  #thrown: readonly Register[] | undefined;
+  /** The block so far. */
+  readonly #body = new InstructionStack();
+  /** The current step's instructions wait here, so that its leaves can still go before them. */
+  readonly #pending = new InstructionStack();
   #position = NO_POSITION;
 
   constructor(
@@ -83,18 +92,18 @@ class Scheduler implements Sink {
     readonly probabilities: readonly (readonly number[])[],
     readonly frequencies: Float64Array,
   ) {
-    this.#registers = new Int32Array(dag.idCount);
-    this.#servesIn = new Int32Array(dag.idCount);
-    this.#askedIn = new Int32Array(dag.idCount);
-    this.#floating = new Int32Array(dag.idCount);
+    this.#drafts = listOf(dag.flow.order.length);
+    this.#lastStretch = intTable(dag.blocks.length);
+    this.#endingLength = intTable(dag.blocks.length);
+    this.#registers = intTable(dag.idCount);
+    this.#servesIn = intTable(dag.idCount);
+    this.#askedIn = intTable(dag.idCount);
+    this.#floating = intTable(dag.idCount);
   }
 
   run(lists: readonly (readonly Node[])[]): Code {
-    const blocks = this.dag.flow.order.map((index) => this.#scheduleBlock(index, lists[index]));
-    for (const index of this.dag.flow.order) {
-      const { body, ending } = this.#drafts[index];
-      for (const instruction of ending) body.push(instruction);
-    }
+    const { order } = this.dag.flow, blocks = this.#drafts;
+    for (let rank = 0; rank < order.length; rank++) blocks[rank] = this.#scheduleBlock(order[rank], lists[order[rank]]);
     return { blocks, virtuals: this.#virtuals, slots: this.dag.slots, tables: this.#tables };
   }
 
@@ -110,7 +119,7 @@ class Scheduler implements Sink {
     if (this.#inTable) {
       operands = operands.map((operand, i) => form.operands[i].kind === "table" ? this.#tables.length - 1 : operand);
     }
-    this.#output.push({ form, operands, position: this.#position });
+    this.#pending.push({ form, operands, position: this.#position });
   }
 
   registerOf(value: Node, anywhere: boolean): Register {
@@ -121,117 +130,149 @@ class Scheduler implements Sink {
       if (register !== NO_REGISTER) return register;
     }
     if (this.#servesIn[node.id] !== this.#stretch || !dominates(this.dag.flow, this.#askedIn[node.id], this.#block)) {
-      this.#registers[node.id] = this.#hoist(node) ?? this.#materialize(node, this.#drafts[this.#block].body);
+      this.#registers[node.id] = this.#hoist(node) ?? this.#materializeHere(node);
       this.#servesIn[node.id] = this.#stretch;
       this.#askedIn[node.id] = this.#block;
     }
     return this.#registers[node.id];
   }
 
-  #scheduleBlock(index: number, nodes: readonly Node[]): MachineBlock {
-    const { parameters, edges, label, landingPad } = this.dag.blocks[index], { rank, loopDepth } = this.dag.flow;
-    const draft: Draft = this.#drafts[index] = { body: [], ending: [], thrown: undefined, stretch: 0 };
+  #scheduleBlock(index: number, nodes: readonly Node[]): Draft {
+    const { parameters, edges, label, landingPad } = this.dag.blocks[index];
     this.#block = index;
+    this.#thrown = undefined;
     this.#stretch = this.#stretchEntering(index) || ++this.#stretchCount;
-    const received = parameters.map((node) => this.#registers[node.id] = this.newRegister(this.#classOf(node)));
-    for (let i = 0; i < nodes.length; i++) this.#scheduleNode(nodes[i], draft);
-    draft.stretch = this.#stretch;
+    const received = parameters.length === 0 ? NONE : this.#receive(parameters);
+    for (let i = 0; i < nodes.length; i++) this.#scheduleNode(nodes[i]);
+    this.#lastStretch[index] = this.#stretch;
+    const exits = listOf<MachineEdge>(edges.length);
+    for (let i = 0; i < edges.length; i++) {
+      exits[i] = {
+        target: this.dag.flow.rank[edges[i].target],
+        arguments: i === 1 && this.#thrown || this.#arguments(edges[i]),
+        probability: this.probabilities[index][i],
+      };
+    }
+    this.#endingLength[index] = this.#pending.length;
+    this.#pending.moveTo(this.#body, 0);
     return {
       parameters: received,
-      instructions: draft.body,
-      edges: edges.map((edge, i) => ({
-        target: rank[edge.target],
-        arguments: i === 1 && draft.thrown || edge.arguments.map((value) => this.#argument(value, edge)),
-        probability: this.probabilities[index][i],
-      })),
+      instructions: this.#body.takeFrom(0),
+      edges: exits,
       frequency: this.frequencies[index],
-      loopDepth: loopDepth[index],
+      loopDepth: this.dag.flow.loopDepth[index],
       label,
-      unwinds: draft.thrown !== undefined,
+      unwinds: this.#thrown !== undefined,
       landingPad,
     };
   }
 
+  #receive(parameters: readonly Node[]): Register[] {
+    const registers = listOf<Register>(parameters.length);
+    for (let i = 0; i < parameters.length; i++) {
+      registers[i] = this.#registers[parameters[i].id] = this.newRegister(this.#classOf(parameters[i]));
+    }
+    return registers;
+  }
+
   /** The stretch in which all of the block's predecessors end, or 0. */
   #stretchEntering(block: number): number {
-    const predecessors = this.dag.flow.predecessors[block], stretch = this.#drafts[predecessors[0]]?.stretch ?? 0;
-    for (let i = 1; i < predecessors.length; i++) if (this.#drafts[predecessors[i]]?.stretch !== stretch) return 0;
+    const predecessors = this.dag.flow.predecessors[block], stretches = this.#lastStretch;
+    if (predecessors.length === 0) return 0;
+    const stretch = stretches[predecessors[0]];
+    for (let i = 1; i < predecessors.length; i++) if (stretches[predecessors[i]] !== stretch) return 0;
     return stretch;
   }
 
-  #scheduleNode(node: Node, draft: Draft): void {
+  #scheduleNode(node: Node): void {
     const tile = this.tiles[node.id], { op } = node;
     if (tile === undefined && op !== Op.result && !isTransfer(op)) return;
     this.#position = node.position;
-    this.#output = draft.ending;
     this.#inTable = op === Op.jumpTable;
     if (this.#inTable) {
       this.#tables.push({ block: this.dag.flow.rank[this.#block], edges: node.data as readonly number[] });
     }
-    if (tile) this.#registers[node.id] = tile.template.produce(tile, this) as Register;
+    if (tile !== undefined) this.#registers[node.id] = tile.template.produce(tile, this) as Register;
     else if (op === Op.result) this.#registers[node.id] = this.#registers[node.operands[0].id] + node.attribute;
-    else this.#transfer(node, draft);
-    // A tile's leaves went straight to the body, so they come before all of its instructions.
-    if (isTerminator(op)) return;
-    for (let i = 0; i < draft.ending.length; i++) draft.body.push(draft.ending[i]);
-    draft.ending.length = 0;
+    else this.#transfer(node);
+    if (!isTerminator(op)) this.#pending.moveTo(this.#body, 0);
   }
 
-  #transfer(node: Node, draft: Draft): void {
-    const { form, unwinds } = node.data as Transfer, first = form.operands.length - node.operands.length;
+  #transfer(node: Node): void {
+    const { form, unwinds } = node.data as Transfer, specs = form.operands, first = specs.length - node.operands.length;
     if (unwinds) {
       const { arguments: values } = this.dag.blocks[this.#block].edges[1];
-      draft.thrown = values.map((value) => value.op === Op.undef ? NO_REGISTER : this.registerOf(value, true));
+      this.#thrown = values.map((value) => value.op === Op.undef ? NO_REGISTER : this.registerOf(value, true));
     }
     this.#registers[node.id] = this.#virtuals.length + FIRST_VIRTUAL;
-    const operands = form.operands.map((spec, i): Operand => {
-      if (i < first) return "class" in spec ? this.newRegister(spec.class) : 0;
-      const operand = node.operands[i - first];
-      if (spec.kind === "use") return this.registerOf(operand, takesFromAnywhere(spec));
-      if (spec.kind === "immediate") return operand.data as bigint;
-      return displacement({ symbol: operand.data as LinkSymbol, offset: operand.attribute });
-    });
+    const operands = listOf<Operand>(specs.length);
+    for (let i = 0; i < first; i++) {
+      const spec = specs[i];
+      operands[i] = "class" in spec ? this.newRegister(spec.class) : 0;
+    }
+    for (let i = first; i < specs.length; i++) {
+      const spec = specs[i], operand = node.operands[i - first];
+      if (spec.kind === "use") operands[i] = this.registerOf(operand, takesFromAnywhere(spec));
+      else if (spec.kind === "immediate") operands[i] = operand.data as bigint;
+      else operands[i] = displacement({ symbol: operand.data as LinkSymbol, offset: operand.attribute });
+    }
     this.append(form, operands);
     this.#stretch = ++this.#stretchCount;
   }
 
+  #arguments({ target, arguments: values }: Edge): readonly Register[] {
+    if (values.length === 0) return NONE;
+    const registers = listOf<Register>(values.length);
+    for (let i = 0; i < values.length; i++) registers[i] = this.#argument(values[i], target);
+    return registers;
+  }
+
   /** Within a loop, a leaf is made before a two-way branch, which saves the edge a block and a jump of its own. */
-  #argument(value: Node, { target }: Edge): Register {
+  #argument(value: Node, target: number): Register {
     if (value.op === Op.undef) return NO_REGISTER;
     if (!isLeaf(value.op)) return this.registerOf(value, true);
-    const { flow, blocks } = this.dag, block = this.#block, draft = this.#drafts[block], header = flow.loop[block];
-    const early = header !== NO_BLOCK && blocks[block].edges.length === 2 && !draft.thrown &&
+    const { flow, blocks } = this.dag, block = this.#block, header = flow.loop[block];
+    const early = header !== NO_BLOCK && blocks[block].edges.length === 2 && !this.#thrown &&
       isInLoop(flow, target, header);
-    return early ? this.#materialize(value, draft.body) : this.registerOf(value, true);
+    return early ? this.#materializeHere(value) : this.registerOf(value, true);
   }
 
   #floatingRegister(leaf: Node): Register {
     if (this.#floating[leaf.id] === 0) {
-      const register = this.#materialize(leaf, []);
+      const start = this.#pending.length, register = this.#materialize(leaf);
+      this.#pending.length = start;
       this.#floating[leaf.id] = this.#virtuals[register - FIRST_VIRTUAL].recipe ? register : NO_REGISTER;
     }
     return this.#floating[leaf.id];
   }
 
   #hoist(leaf: Node): Register | undefined {
-    const { loop, dominator } = this.dag.flow, header = loop[this.#block];
+    const { loop, dominator, rank } = this.dag.flow, header = loop[this.#block];
     if (header === NO_BLOCK || header === 0 || leaf.op === Op.undef) return undefined;
-    const before = dominator[header], key = header * this.dag.idCount + leaf.id;
-    if (this.#drafts[before].thrown || this.frequencies[this.#block] < this.frequencies[before] * HOIST_GAIN) {
-      return undefined;
+    const before = dominator[header], { instructions, unwinds } = this.#drafts[rank[before]];
+    if (unwinds || this.frequencies[this.#block] < this.frequencies[before] * HOIST_GAIN) return undefined;
+    const hoisted = this.#hoisted ??= new Map(), key = header * this.dag.idCount + leaf.id;
+    if (!hoisted.has(key)) {
+      const start = this.#pending.length;
+      hoisted.set(key, this.#materialize(leaf));
+      instructions.splice(instructions.length - this.#endingLength[before], 0, ...this.#pending.takeFrom(start));
     }
-    if (!this.#hoisted.has(key)) this.#hoisted.set(key, this.#materialize(leaf, this.#drafts[before].body));
-    return this.#hoisted.get(key);
+    return hoisted.get(key);
   }
 
-  #materialize(leaf: Node, into: Instruction[]): Register {
-    const output = this.#output, start = into.length, tile = this.tiles[leaf.id];
-    this.#output = into;
+  #materializeHere(leaf: Node): Register {
+    const start = this.#pending.length, register = this.#materialize(leaf);
+    this.#pending.moveTo(this.#body, start);
+    return register;
+  }
+
+  /** Leaves its instructions pending. */
+  #materialize(leaf: Node): Register {
+    const pending = this.#pending, start = pending.length, tile = this.tiles[leaf.id];
     const register = tile ? tile.template.produce(tile, this) as Register : this.#undefined(leaf);
-    this.#output = output;
-    const recipe = into[start];
-    if (into.length === start + 1 && isRecipe(recipe)) {
-      this.#virtuals[register - FIRST_VIRTUAL] = { class: this.#virtuals[register - FIRST_VIRTUAL].class, recipe };
+    if (pending.length === start + 1 && isRecipe(pending.top())) {
+      const index = register - FIRST_VIRTUAL;
+      this.#virtuals[index] = { class: this.#virtuals[index].class, recipe: pending.top() };
     }
     return register;
   }
@@ -248,6 +289,9 @@ class Scheduler implements Sink {
 }
 
 function isRecipe({ form, operands }: Instruction): boolean {
-  return !form.writesFlags && !form.clobbers &&
-    form.registers.every((index) => index === 0 || operands[index] === NO_REGISTER);
+  const { registers } = form;
+  for (let i = 0; i < registers.length; i++) {
+    if (registers[i] > 0 && operands[registers[i]] !== NO_REGISTER) return false;
+  }
+  return !form.writesFlags && !form.clobbers;
 }

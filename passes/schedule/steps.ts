@@ -6,10 +6,11 @@
  * @module
  */
 
-import { type Edge, isEffect, type Node } from "../../core/dag/dag.ts";
+import { type Block, isEffect, type Node } from "../../core/dag/dag.ts";
 import { isLeaf, isLoad, Op } from "../../core/dag/op.ts";
 import type { RegisterOperand } from "../../core/machine/form.ts";
 import { nodeAt } from "../../core/pattern/evaluate.ts";
+import { intTable, listOf } from "../../core/tables.ts";
 import { isAlias, isTransfer, type Selection } from "../select/select.ts";
 import type { Tile } from "../select/tile.ts";
 
@@ -28,7 +29,7 @@ export interface Steps {
   readonly inputs: readonly Node[];
   readonly from: Int32Array;
   readonly to: Int32Array;
-  readonly mobility: Uint8Array;
+  readonly mobility: Int32Array;
 }
 
 /** The node whose register this one shares, as a truncation may; or else itself. */
@@ -39,9 +40,10 @@ export function sourceOf(node: Node, tiles: Selection["tiles"]): Node {
       if (node.op === Op.result || !isAlias(node.op)) return node;
       node = node.operands[0];
     } else {
-      const { inputs, variant: { entry: { outputs } } } = tile.template, output = outputs[0];
-      const isBare = typeof output === "object" && output.kind === "variable" && outputs.length === 1;
-      if (!isBare || inputs.length !== 1) return node;
+      const { inputs, variant } = tile.template;
+      if (inputs.length !== 1) return node;
+      const { outputs } = variant.entry, output = outputs[0];
+      if (outputs.length !== 1 || typeof output !== "object" || output.kind !== "variable") return node;
       node = nodeAt(node, inputs[0]);
     }
   }
@@ -53,45 +55,65 @@ export function isStep(node: Node, tiles: Selection["tiles"]): boolean {
 }
 
 export function findSteps({ dag, tiles }: Selection): Steps {
-  const count = dag.idCount, tables = new Int32Array(count * 2), mobility = new Uint8Array(count);
-  const from = tables.subarray(0, count), to = tables.subarray(count);
-  const lists: Node[][] = new Array(dag.blocks.length), inputs: Node[] = [];
+  const finder = new StepFinder(tiles, dag.idCount, dag.blocks.length), { order } = dag.flow;
+  for (let i = 0; i < order.length; i++) finder.lists[order[i]] = finder.readBlock(dag.blocks[order[i]]);
+  return finder;
+}
 
-  function read(node: Node): void {
-    const source = sourceOf(node, tiles);
-    if (!isLeaf(source.op)) inputs.push(source);
+class StepFinder implements Steps {
+  readonly lists: Node[][];
+  readonly inputs: Node[] = [];
+  readonly from: Int32Array;
+  readonly to: Int32Array;
+  readonly mobility: Int32Array;
+  /** Starts with the current block's steps. */
+  readonly #list: Node[] = [];
+
+  constructor(readonly tiles: Selection["tiles"], idCount: number, blockCount: number) {
+    this.lists = listOf(blockCount);
+    this.from = intTable(idCount);
+    this.to = intTable(idCount);
+    this.mobility = intTable(idCount);
   }
 
-  function readEdges(edges: readonly Edge[]): void {
-    for (const { arguments: values } of edges) for (let i = 0; i < values.length; i++) read(values[i]);
+  readBlock({ nodes, edges }: Block): Node[] {
+    const { tiles, inputs, from, to, mobility } = this, list = this.#list;
+    let count = 0;
+    for (let i = 0; i < nodes.length; i++) {
+      const node = nodes[i], { id } = node, tile = tiles[id], isLast = i === nodes.length - 1;
+      if (!isLast && !isStep(node, tiles)) continue;
+      list[count++] = node;
+      from[id] = inputs.length;
+      mobility[id] = tile === undefined ? Mobility.pinned : Math.min(this.#readTile(tile), mobilityOf(node));
+      if (tile === undefined && node.op !== Op.result) this.#readAll(node.operands);
+      for (let k = 0; isLast && k < edges.length; k++) this.#readAll(edges[k].arguments);
+      to[id] = inputs.length;
+    }
+    return list.slice(0, count);
   }
 
-  function readTile({ template, root, fragments }: Tile): Mobility {
-    const { interior } = template.variant;
+  #read(node: Node): void {
+    // A step with inputs has been read by now, and is its own source.
+    const source = this.to[node.id] > 0 ? node : sourceOf(node, this.tiles);
+    if (!isLeaf(source.op)) this.inputs.push(source);
+  }
+
+  #readAll(nodes: readonly Node[]): void {
+    for (let i = 0; i < nodes.length; i++) this.#read(nodes[i]);
+  }
+
+  #readTile({ template: { inputs, variant: { interior } }, root, fragments }: Tile): Mobility {
     let least = Mobility.free;
-    for (let i = 0; i < template.inputs.length; i++) read(nodeAt(root, template.inputs[i]));
+    for (let i = 0; i < inputs.length; i++) this.#read(nodeAt(root, inputs[i]));
     for (let i = 0; i < interior.length; i++) least = Math.min(least, mobilityOf(nodeAt(root, interior[i])));
     for (let i = 0; i < fragments.length; i++) {
-      const fragment = fragments[i], isCovered = fragment.template.inputs[0] !== 0 && !isLeaf(fragment.root.op);
-      least = Math.min(least, readTile(fragment), isCovered ? mobilityOf(fragment.root) : Mobility.free);
+      const fragment = fragments[i], read = fragment.template.inputs;
+      least = Math.min(least, this.#readTile(fragment));
+      const isCovered = (read.length === 0 || read[0] !== 0) && !isLeaf(fragment.root.op);
+      if (isCovered) least = Math.min(least, mobilityOf(fragment.root));
     }
     return least;
   }
-
-  for (const block of dag.flow.order) {
-    const { nodes, edges } = dag.blocks[block], list: Node[] = lists[block] = [];
-    for (let i = 0; i < nodes.length; i++) {
-      const node = nodes[i], tile = tiles[node.id], isLast = i === nodes.length - 1;
-      if (!isLast && !isStep(node, tiles)) continue;
-      list.push(node);
-      from[node.id] = inputs.length;
-      if (tile !== undefined) mobility[node.id] = Math.min(readTile(tile), mobilityOf(node));
-      else if (node.op !== Op.result) { for (let k = 0; k < node.operands.length; k++) read(node.operands[k]); }
-      if (isLast) readEdges(edges);
-      to[node.id] = inputs.length;
-    }
-  }
-  return { lists, inputs, from, to, mobility };
 }
 
 /** Nothing says whether a target's own operation traps, but on no machine does one that gives a vector. */

@@ -17,6 +17,7 @@
 import { type Code, type Instruction, mentions } from "../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../core/machine/form.ts";
 import type { RegisterFile } from "../../core/machine/machine.ts";
+import { intTable } from "../../core/tables.ts";
 import { type Lowering, optimizes } from "../../core/target.ts";
 
 /** How many instructions apart twins may be. */
@@ -42,10 +43,13 @@ export function reuseResults(code: Code, lowering: Lowering): Code {
 
 /** By block: its only predecessor, or a negative number. */
 function soleSources({ blocks }: Code): Int32Array {
-  const sources = new Int32Array(blocks.length).fill(UNSEEN);
+  const sources = intTable(blocks.length, UNSEEN);
   for (let index = 0; index < blocks.length; index++) {
     const { edges, unwinds } = blocks[index];
-    for (const { target } of edges) sources[target] = sources[target] === UNSEEN && !unwinds ? index : UNFIT;
+    for (let i = 0; i < edges.length; i++) {
+      const { target } = edges[i];
+      sources[target] = sources[target] === UNSEEN && !unwinds ? index : UNFIT;
+    }
   }
   return sources;
 }
@@ -68,9 +72,9 @@ function reuseInBlock(
     const later = instructions[i];
     let isMerged = false;
     if (later.form.yields !== undefined) {
-      const end = done?.length ?? i;
+      const passed = done ?? instructions, end = done?.length ?? i;
       for (let at = end - 1; at >= 0 && at >= end - WINDOW && !isMerged; at--) {
-        if (!areTwins((done ?? instructions)[at], later)) continue;
+        if (passed[at].form.yields === undefined || !areTwins(passed[at], later)) continue;
         done ??= instructions.slice(0, i);
         isMerged = merge(done, at, later, later.form.writesFlags === true && areFlagsRead(instructions, i), registers);
       }
@@ -90,6 +94,7 @@ function areTwins(a: Instruction, b: Instruction): boolean {
   if (ours === undefined) return false;
   const i = ours.values.length, j = theirs.values.length, left = a.operands, right = b.operands;
   if (left.length - i !== right.length - j) return false;
+  if (left.length === i + 1) return left[i] === right[j];
   if (left[i] === right[j] && left[i + 1] === right[j + 1]) return true;
   return ours.isSymmetric && theirs.isSymmetric && left[i] === right[j + 1] && left[i + 1] === right[j];
 }
