@@ -90,13 +90,20 @@ function totalSize(work: readonly Piece[]): number {
   return work.reduce((sum, { size }) => sum + size, 0);
 }
 
+/** For each piece, the size of those before it. */
+function startsOf(work: readonly Piece[]): number[] {
+  let total = 0;
+  return work.map(({ size }) => (total += size) - size);
+}
+
 /**
- * Functions that could keep the other threads waiting at the end go first, the largest ahead. The rest keep their
- * order: a thread that starts on large functions alone grows a far larger heap, and takes longer.
+ * A large function moves up until the other threads have twice its work left, so that none waits for it at the end.
+ * It moves no further: taking the largest first, before the compiler is warm, costs more time and far more memory.
  */
 function inWorkingOrder(work: readonly Piece[], threads: number): Piece[] {
-  const small = totalSize(work) / threads / 8;
-  return work.toSorted((a, b) => Math.max(b.size, small) - Math.max(a.size, small));
+  const total = totalSize(work), starts = startsOf(work);
+  return work.map((piece, i) => ({ piece, start: Math.min(starts[i], total - piece.size * (2 * threads - 1)) }))
+    .sort((a, b) => a.start - b.start).map(({ piece }) => piece);
 }
 
 async function share(
@@ -107,8 +114,7 @@ async function share(
 ): Promise<HeadStart> {
   const pieces = inWorkingOrder(work, crew.size + 1), queue = queueOf(pieces.map(({ owner }) => owner.index));
   crew.send(queue);
-  let total = 0;
-  const starts = pieces.map(({ size }) => (total += size) - size), surroundings = surroundingsOf(unit);
+  const total = totalSize(work), starts = startsOf(pieces), surroundings = surroundingsOf(unit);
   const own = drain(queue, unit, (place) => onProgress?.(starts[place] / total));
   const shares = [own, ...await crew.collect(pieces.length - own.taken)];
   return { outputs: new Map(shares.flatMap(({ outputs }) => [...outputs])), surroundings };

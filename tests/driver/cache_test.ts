@@ -20,7 +20,7 @@ $group = comdat «any¦nodeduplicate»
 @other = «¦internal» alias i32, ptr @«0¦ring»
 @ring = internal constant { i32, ptr } { i32 «5¦6», ptr @ring2 }
 @ring2 = internal constant { i32, ptr } { i32 «7¦8», ptr @ring }
-@labels = constant ptr blockaddress(@jumps, %«left¦right»)
+@labels = constant ptr blockaddress(@jumps, %«left¦right¦start»)
 declare «¦dso_local» void @callee(i8 «¦signext¦zeroext») #«1¦2»
 declare «¦dso_local» i32 @personality(...)
 @caught = «external¦external hidden» constant ptr
@@ -46,7 +46,8 @@ define «¦internal¦weak» i32 @leaf(i32 %x) «¦section "cold"» «¦align 64�
 define i32 @calls(i8 %x) { call void @callee(i8 %x)  %y = call i32 @leaf(i32 1)  ret i32 %y }
 define i32 @grouped(i32 %x) #0 comdat($group) { %y = call i32 @leaf(i32 %x) #3  ret i32 %y }
 define i32 @jumps(ptr %to) {
-  indirectbr ptr %to, [label %left, label %right, label %last]
+  br label %start
+start: indirectbr ptr %to, [label %left, label %right, label %last]
 left: ret i32 1
 right: ret i32 2
 last: ret i32 3
