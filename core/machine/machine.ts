@@ -112,8 +112,8 @@ export interface Machine {
   readonly registers: RegisterFile;
   readonly frame: FrameLowering;
   readonly branching: Branching;
-  /** Improves one block's instructions once registers and the frame are final. */
-  readonly peephole: (instructions: readonly Instruction[]) => readonly Instruction[];
+  /** Improves one block's instructions once registers and the frame are final. It may reuse the list. */
+  readonly peephole: (instructions: Instruction[]) => readonly Instruction[];
   /** A jump table holds 32-bit offsets from its own label. */
   readonly syntax: Syntax;
 }

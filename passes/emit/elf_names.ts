@@ -16,9 +16,15 @@ const RESERVED =
   /^(%|\.($|L|\.|debug_|(text|t?data|t?bss|rodata|(pre)?init_array|fini_array|note|eh_frame|gcc_except_table|group)(\.|$)))/;
 const AWKWARD = /[^\w.\u0080-\uffff-]/;
 
+const definedNames = new WeakMap<LinkSymbol, string>();
+
 /** The name in the symbol's definition, and in directives about it. */
 export function definedName(symbol: LinkSymbol): string {
-  return symbol.linkage === "private" ? `.L.${mangle(symbol.name)}` : linkedName(symbol, "", RESERVED);
+  let name = definedNames.get(symbol);
+  if (name !== undefined) return name;
+  name = symbol.linkage === "private" ? `.L.${mangle(symbol.name)}` : linkedName(symbol, "", RESERVED);
+  definedNames.set(symbol, name);
+  return name;
 }
 
 export function symbolName(symbol: LinkSymbol): string {

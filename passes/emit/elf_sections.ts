@@ -52,8 +52,8 @@ function directive({ name, flags, type, entrySize }: Section, owner?: Global): s
 }
 
 function ownSection(section: Section, owner: Global, separate: boolean | undefined): string {
-  const suffix = mangle(owner.name).replaceAll("$", "_");
-  return directive(separate || owner.comdat ? { ...section, name: `${section.name}.${suffix}` } : section, owner);
+  if (!separate && !owner.comdat) return directive(section);
+  return directive({ ...section, name: `${section.name}.${mangle(owner.name).replaceAll("$", "_")}` }, owner);
 }
 
 export function functionSection(owner: GlobalFunction, options: CompileOptions): string {

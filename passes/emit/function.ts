@@ -6,77 +6,106 @@
 
 import { blockLabel } from "../../core/ir/block_label.ts";
 import type { DebugLocation } from "../../core/ir/instruction.ts";
-import type { Code } from "../../core/machine/code.ts";
+import type { Code, Instruction } from "../../core/machine/code.ts";
+import type { Syntax } from "../../core/machine/machine.ts";
 import type { Position } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
+import { intTable } from "../../core/tables.ts";
 import type { Lowering } from "../../core/target.ts";
 import { alignment, integerData, pointerData } from "./data.ts";
 import { lineMarker } from "./debug_lines.ts";
 import { type CallRange, exceptionTable, personalityOf } from "./exceptions.ts";
 import { spellingInCode } from "./globals.ts";
-import { holeText, layoutOf } from "./instruction.ts";
+import { layoutOf, printInstruction } from "./instruction.ts";
 import { findLoopTops } from "./loop_tops.ts";
 import { FunctionNames } from "./names.ts";
 
 type Locations = ReadonlyMap<Position, DebugLocation>;
 
 /** By block: whether anything names it. */
-function findLabels({ blocks, tables }: Code): Uint8Array {
-  const marks = new Uint8Array(blocks.length);
-  for (const { instructions } of blocks) {
+function findLabels({ blocks, tables }: Code): Int32Array {
+  const marks = intTable(blocks.length);
+  for (let block = 0; block < blocks.length; block++) {
+    const { instructions, unwinds, edges } = blocks[block];
     // Only a branch, and the jump after it, name blocks.
     for (let at = Math.max(0, instructions.length - 2); at < instructions.length; at++) {
       const { form, operands } = instructions[at];
-      for (let i = 0; i < operands.length; i++) if (form.operands[i].kind === "block") marks[operands[i] as number] = 1;
+      if (form.firstBlock >= 0) marks[operands[form.firstBlock] as number] = 1;
     }
+    if (unwinds) marks[edges[1].target] = 1;
   }
   for (const { block, edges } of tables) for (const edge of edges) marks[blocks[block].edges[edge].target] = 1;
-  for (const { unwinds, edges } of blocks) if (unwinds) marks[edges[1].target] = 1;
   return marks;
 }
 
-/** The instructions, and the ranges of the calls among them if any has a landing pad. */
-function bodyText(
-  code: Code,
-  lowering: Lowering,
-  names: FunctionNames,
-  locations: Locations,
-): { text: string; ranges: CallRange[] } {
-  const { syntax } = lowering.target.machine, marks = findLabels(code), ranges: CallRange[] = [];
-  const loopTops = findLoopTops(code, lowering);
-  const mark = locations.size ? lineMarker(lowering.module) : undefined;
-  const lines = [mark?.(locations.get(lowering.function.position))];
-  let remembered = false, passedCall = false;
-  const closeGap = (end: string): unknown =>
-    passedCall && ranges.push({ start: ranges.at(-1)?.end ?? names.start, end, landing: undefined });
+/** Prints the instructions, and notes the ranges of the calls among them if any has a landing pad. */
+class BodyPrinter {
+  readonly ranges: CallRange[] = [];
+  private readonly mark: ReturnType<typeof lineMarker> | undefined;
+  private remembered = false;
+  private passedCall = false;
 
-  code.blocks.forEach(({ instructions, label, unwinds, edges }, index) => {
-    if (loopTops.has(index)) lines.push(alignment(1 << syntax.loopAlign));
-    if (marks[index]) lines.push(names.block(index), ":\n");
-    if (label) lines.push(names.symbol(label), ":\n");
-    const invoke = unwinds ? instructions.findLastIndex(({ form }) => form.control === "call") : -1;
-    for (let at = 0; at < instructions.length; at++) {
-      const instruction = instructions[at], { form } = instruction, { head, holes, remembers } = layoutOf(form);
-      if (mark && head) lines.push(mark(locations.get(instruction.position)));
-      if (at === invoke) lines.push(names.label("I", index), ":\n");
-      lines.push(head);
-      for (let i = 0; i < holes.length; i++) lines.push(holeText(holes[i], instruction, syntax, names), holes[i].tail);
-      if (at === invoke) {
-        const start = names.label("I", index), end = names.label("J", index), { target } = edges[1];
-        closeGap(start);
-        ranges.push({ start, end, landing: { label: names.block(target), pad: code.blocks[target].landingPad! } });
-        lines.push(end, ":\n");
-      }
-      if (form.control === "call") passedCall = at !== invoke;
-      remembered ||= remembers;
-      if (remembered && form.control === "return") {
-        lines.push("\t.cfi_restore_state\n");
-        remembered = false;
+  constructor(
+    private readonly code: Code,
+    private readonly lowering: Lowering,
+    private readonly names: FunctionNames,
+    private readonly locations: Locations,
+    private readonly pieces: string[],
+  ) {
+    this.mark = locations.size ? lineMarker(lowering.module) : undefined;
+  }
+
+  print(): void {
+    const { code, lowering, names, pieces } = this, { syntax } = lowering.target.machine;
+    const marks = findLabels(code), loopTops = findLoopTops(code, lowering);
+    if (this.mark) pieces.push(this.mark(this.locations.get(lowering.function.position)));
+    for (let index = 0; index < code.blocks.length; index++) {
+      const { instructions, label, unwinds } = code.blocks[index];
+      if (loopTops?.has(index)) pieces.push(alignment(1 << syntax.loopAlign));
+      if (marks[index]) pieces.push(names.block(index), ":\n");
+      if (label) pieces.push(names.symbol(label), ":\n");
+      if (unwinds) this.printUnwinding(index, syntax);
+      else this.printRun(instructions, 0, instructions.length, syntax);
+    }
+    if (this.ranges.length) this.closeGap(names.end);
+  }
+
+  private printRun(instructions: readonly Instruction[], from: number, to: number, syntax: Syntax): void {
+    const { pieces, names, mark } = this;
+    for (let at = from; at < to; at++) {
+      const { form, operands, position } = instructions[at], layout = layoutOf(form);
+      if (mark && layout.head) pieces.push(mark(this.locations.get(position)));
+      printInstruction(layout, operands, syntax, names, pieces);
+      if (form.control === "call") this.passedCall = true;
+      if (layout.remembers) this.remembered = true;
+      if (this.remembered && form.control === "return") {
+        pieces.push("\t.cfi_restore_state\n");
+        this.remembered = false;
       }
     }
-  });
-  if (ranges.length) closeGap(names.end);
-  return { text: lines.join(""), ranges };
+  }
+
+  private printUnwinding(index: number, syntax: Syntax): void {
+    const { pieces, names, code: { blocks } } = this, { instructions, edges: [, { target }] } = blocks[index];
+    const call = instructions.findLastIndex(({ form }) => form.control === "call");
+    if (call < 0) return this.printRun(instructions, 0, instructions.length, syntax);
+    const start = names.label("I", index), end = names.label("J", index);
+    this.printRun(instructions, 0, call, syntax);
+    this.closeGap(start);
+    this.ranges.push({ start, end, landing: { label: names.block(target), pad: blocks[target].landingPad! } });
+    if (this.mark) pieces.push(this.mark(this.locations.get(instructions[call].position)));
+    pieces.push(start, ":\n");
+    this.printRun(instructions, call, call + 1, syntax);
+    pieces.push(end, ":\n");
+    this.passedCall = false;
+    this.printRun(instructions, call + 1, instructions.length, syntax);
+  }
+
+  private closeGap(end: string): void {
+    if (this.passedCall) {
+      this.ranges.push({ start: this.ranges.at(-1)?.end ?? this.names.start, end, landing: undefined });
+    }
+  }
 }
 
 function exceptionsText(
@@ -121,21 +150,23 @@ export function emitFunction(code: Code, lowering: Lowering, locations: Location
   const { function: owner, target, options, layout } = lowering;
   const { format, machine: { syntax } } = target;
   const names = new FunctionNames(owner.index, format, spellingInCode(lowering.module, format, options));
-  const { text, ranges } = bodyText(code, lowering, names, locations), catches = ranges.length > 0;
-  const isMeasured = catches || lowering.module.sourceFiles.length > 0;
-  return [
-    format.openFunction(owner, Math.max(owner.align, 1 << syntax.functionAlign), options),
-    `${isMeasured ? `${names.start}:\n` : ""}\t.cfi_startproc\n`,
-    catches ? format.unwindDirectives(personalityOf(owner), names.exceptions) : "",
-    (code.blocks.some(hasInstructions) ? text : text + format.emptyBody) + spareLabelsText(code, lowering),
-    `${isMeasured ? `${names.end}:\n` : ""}\t.cfi_endproc\n`,
-    format.closeFunction(owner),
-    catches ? exceptionsText(ranges, lowering, names) : "",
-    code.tables.length ? format.companionSection("tables", owner, options) + tablesText(code, names) : "",
-    ...Array.from(
-      names.pool.values(),
-      ({ bits, bytes, label }) =>
-        `${format.poolSection(bytes)}${alignment(bytes)}${label}:\n${integerData(bits, bytes, layout.littleEndian)}`,
-    ),
-  ].join("");
+  // What goes before the body depends on it.
+  const pieces = [""], body = new BodyPrinter(code, lowering, names, locations, pieces);
+  body.print();
+  const { ranges } = body, catches = ranges.length > 0, isMeasured = catches || lowering.module.sourceFiles.length > 0;
+  pieces[0] = format.openFunction(owner, Math.max(owner.align, 1 << syntax.functionAlign), options) +
+    `${isMeasured ? `${names.start}:\n` : ""}\t.cfi_startproc\n` +
+    (catches ? format.unwindDirectives(personalityOf(owner), names.exceptions) : "");
+  if (!code.blocks.some(hasInstructions)) pieces.push(format.emptyBody);
+  pieces.push(spareLabelsText(code, lowering), `${isMeasured ? `${names.end}:\n` : ""}\t.cfi_endproc\n`);
+  pieces.push(format.closeFunction(owner));
+  if (catches) pieces.push(exceptionsText(ranges, lowering, names));
+  if (code.tables.length) pieces.push(format.companionSection("tables", owner, options), tablesText(code, names));
+  for (const { bits, bytes, label } of names.pool.values()) {
+    pieces.push(
+      `${format.poolSection(bytes)}${alignment(bytes)}${label}:\n`,
+      integerData(bits, bytes, layout.littleEndian),
+    );
+  }
+  return pieces.join("");
 }

@@ -4,13 +4,16 @@
  * @module
  */
 
-import type { Displacement, Instruction } from "../../core/machine/code.ts";
+import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
 import type { Syntax } from "../../core/machine/machine.ts";
+import { FIRST_VIRTUAL } from "../../core/machine/register.ts";
+import { listOf } from "../../core/tables.ts";
 import type { FunctionNames } from "./names.ts";
 
 /** A form's syntax, cut at its operands. */
 interface Layout {
+  /** All of its text, if it has no holes. */
   readonly head: string;
   readonly holes: readonly Hole[];
   /** It saves the state of the call frame information, which must come back after the next return. */
@@ -21,36 +24,65 @@ interface Hole {
   readonly index: number;
   readonly kind: Form["operands"][number]["kind"] | "address";
   readonly modifier: string;
+  /** The text on either side. Only the first hole has a head. */
+  readonly head: string;
   readonly tail: string;
+  /** For a register or a condition, by its number plus 1: the operand with that text around it. */
+  readonly filled: (string | undefined)[] | undefined;
 }
+
+const NUMBERED: ReadonlySet<Hole["kind"]> = new Set(["use", "def", "earlyDef", "condition"]);
 
 const layouts = new WeakMap<Form, Layout>();
 
 export function layoutOf(form: Form): Layout {
   let layout = layouts.get(form);
-  if (layout) return layout;
-  const text = form.syntax.split("\n").filter(Boolean).map((line) => `\t${line}\n`).join("");
-  const [head, ...rest] = text.replaceAll("{{", "\0").split(/\{(\d+)(?::([^}]*))?\}/);
-  const holes: Hole[] = [];
-  for (let i = 0; i < rest.length; i += 3) {
-    const index = Number(rest[i]);
-    const kind = form.operands[index + 2]?.kind === "displacement" ? "address" : form.operands[index].kind;
-    holes.push({ index, kind, modifier: rest[i + 1] ?? "", tail: rest[i + 2].replaceAll("\0", "{") });
-  }
-  layouts.set(
-    form,
-    layout = {
-      head: head.replaceAll("\0", "{"),
-      holes,
-      remembers: !form.isInlineAssembly && text.includes(".cfi_remember_state"),
-    },
-  );
+  if (layout === undefined) layouts.set(form, layout = cut(form));
   return layout;
 }
 
-export function holeText(
+function cut({ syntax, operands, isInlineAssembly }: Form): Layout {
+  const text = syntax.split("\n").filter(Boolean).map((line) => `\t${line}\n`).join("");
+  const parts = text.replaceAll("{{", "\0").split(/\{(\d+)(?::([^}]*))?\}/), head = parts[0].replaceAll("\0", "{");
+  const holes = listOf<Hole>((parts.length - 1) / 3);
+  for (let i = 0; i < holes.length; i++) {
+    const index = Number(parts[3 * i + 1]), modifier = parts[3 * i + 2] ?? "";
+    const kind = operands[index + 2]?.kind === "displacement" ? "address" : operands[index].kind;
+    const tail = parts[3 * i + 3].replaceAll("\0", "{");
+    const filled = NUMBERED.has(kind) ? listOf<string>(FIRST_VIRTUAL + 1) : undefined;
+    holes[i] = { index, kind, modifier, head: i === 0 ? head : "", tail, filled };
+  }
+  return { head, holes, remembers: !isInlineAssembly && text.includes(".cfi_remember_state") };
+}
+
+/** Adds the instruction's text to `pieces`. */
+export function printInstruction(
+  { head, holes }: Layout,
+  operands: readonly Operand[],
+  syntax: Syntax,
+  names: FunctionNames,
+  pieces: string[],
+): void {
+  if (holes.length === 0) pieces.push(head);
+  for (let i = 0; i < holes.length; i++) {
+    const hole = holes[i], { filled } = hole;
+    if (filled !== undefined) {
+      pieces.push(filled[(operands[hole.index] as number) + 1] ??= fill(hole, operands, syntax, names));
+      continue;
+    }
+    if (i === 0) pieces.push(head);
+    pieces.push(holeText(hole, operands, syntax, names), hole.tail);
+  }
+}
+
+/** Joined, because a sum of strings would be walked again each time that it is copied. */
+function fill(hole: Hole, operands: readonly Operand[], syntax: Syntax, names: FunctionNames): string {
+  return [hole.head, holeText(hole, operands, syntax, names), hole.tail].join("");
+}
+
+function holeText(
   { index, kind, modifier }: Hole,
-  { operands }: Instruction,
+  operands: readonly Operand[],
   syntax: Syntax,
   names: FunctionNames,
 ): string {

@@ -6,23 +6,22 @@
  */
 
 import type { Code, MachineBlock } from "../../core/machine/code.ts";
-import type { Lowering } from "../../core/target.ts";
+import { floatTable } from "../../core/tables.ts";
+import { type Lowering, optimizes } from "../../core/target.ts";
 
 /** Of a block's runs. */
 const LEAST_FROM_BELOW = 0.7;
-const NONE: ReadonlySet<number> = new Set();
 
 function calls({ instructions }: MachineBlock): boolean {
   return instructions.some(({ form }) => form.control === "call");
 }
 
 /** Requires: the blocks are placed. */
-export function findLoopTops(
-  { blocks }: Code,
-  { function: { signature: { attributes } } }: Lowering,
-): ReadonlySet<number> {
-  if (blocks.length < 2 || attributes.has("optsize") || attributes.has("minsize")) return NONE;
-  const tops = new Set<number>(), fromBelow = new Float64Array(blocks.length);
+export function findLoopTops({ blocks }: Code, lowering: Lowering): ReadonlySet<number> | undefined {
+  const { attributes } = lowering.function.signature;
+  if (blocks.length < 2 || !optimizes(lowering) || attributes.has("optsize") || attributes.has("minsize")) return;
+  const fromBelow = floatTable(blocks.length);
+  let tops: Set<number> | undefined;
   for (let index = blocks.length - 1; index > 0; index--) {
     const block = blocks[index], { edges, frequency, loopDepth } = block;
     if (loopDepth === 0) continue;
@@ -30,7 +29,9 @@ export function findLoopTops(
       const { target, probability } = edges[i];
       if (target <= index && !calls(block)) fromBelow[target] += frequency * probability;
     }
-    if (frequency > 1 && fromBelow[index] > LEAST_FROM_BELOW * frequency && !calls(block)) tops.add(index);
+    if (frequency > 1 && fromBelow[index] > LEAST_FROM_BELOW * frequency && !calls(block)) {
+      (tops ??= new Set()).add(index);
+    }
   }
   return tops;
 }

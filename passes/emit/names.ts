@@ -17,6 +17,7 @@ export class FunctionNames implements Names {
   readonly pool = new Map<string, PoolConstant & { readonly label: string }>();
 
   readonly #symbols: WeakMap<LinkSymbol, string>;
+  readonly #blockPrefix: string;
 
   constructor(
     readonly functionIndex: number,
@@ -24,6 +25,7 @@ export class FunctionNames implements Names {
     readonly spell: Spelling = format.symbolName,
   ) {
     spellings.set(spell, this.#symbols = spellings.get(spell) ?? new WeakMap());
+    this.#blockPrefix = `${format.labelPrefix}B${functionIndex}_`;
   }
 
   symbol(symbol: LinkSymbol): string {
@@ -39,7 +41,7 @@ export class FunctionNames implements Names {
   }
 
   block(index: number): string {
-    return this.label("B", index);
+    return this.#blockPrefix + index;
   }
 
   table(index: number): string {

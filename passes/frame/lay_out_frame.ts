@@ -1,6 +1,6 @@
 /**
  * Gives allocated code its frame: slots become a register and an offset, the prologue and epilogues
- * go in, and the target has its last look at each instruction and block.
+ * go in, and the target has its last look at each instruction and, when optimizing, each block.
  *
  * Requires: registers were allocated around `reservedRegisters`, and nothing jumps to the entry.
  * Ensures: no operand names a slot.
@@ -9,44 +9,63 @@
  */
 
 import { type Code, type Displacement, type Instruction, type MachineBlock, NO_SLOT } from "../../core/machine/code.ts";
+import type { FrameLowering } from "../../core/machine/machine.ts";
+import { listOf } from "../../core/tables.ts";
 import { type Lowering, optimizes } from "../../core/target.ts";
-import { isDirective } from "../place/exits.ts";
-import { planFrame, type SlotAddress } from "./plan.ts";
+import { copyInto, isDirective, withExits } from "../place/exits.ts";
+import { type FramePlan, nextDisplacement, planFrame, type SlotAddress } from "./plan.ts";
 import { shareReturns } from "./share_returns.ts";
 import { shrinkWrap } from "./shrink_wrap.ts";
 
 /** From this many saved registers on, an epilogue is clearly longer than a jump to it. */
 const SAVES_WORTH_SHARING = 3;
 
-export function layOutFrame(code: Code, lowering: Lowering): Code {
-  const { machine } = lowering.target, { frame, addresses } = planFrame(code, lowering);
+/** Unless `mayMerge`, each tail call keeps its own instruction. */
+export function layOutFrame(code: Code, lowering: Lowering, mayMerge = true): Code {
+  const { machine } = lowering.target, plan = planFrame(code, lowering), { frame } = plan;
   const prologue = machine.frame.prologue(frame), epilogue = machine.frame.epilogue(frame);
-  const absent = prologue.length > 0 && optimizes(lowering) ? machine.frame.forget?.(frame) : undefined;
+  const optimizing = optimizes(lowering);
+  const absent = prologue.length > 0 && optimizing ? machine.frame.forget?.(frame) : undefined;
   const wrapping = absent && shrinkWrap(code.blocks, frame.saved, lowering.target);
-  const { blocks, start, isBare } = wrapping ?? { blocks: code.blocks, start: 0, isBare: [] };
+  const start = wrapping?.start ?? 0, isBare = wrapping?.isBare;
+  let { blocks } = wrapping ?? code;
+  if (optimizing && mayMerge && frame.saved.length >= SAVES_WORTH_SHARING) blocks = shareReturns(blocks, isBare);
 
-  function finishBlock(block: MachineBlock, index: number): MachineBlock {
-    const finished: Instruction[] = index === start ? prologue.slice() : [];
-    for (let i = 0; i < block.instructions.length; i++) {
-      const instruction = addresses.length ? resolveSlots(block.instructions[i], addresses) : block.instructions[i];
-      if (instruction.form.control === "return" && !isBare[index]) finished.push(...epilogue);
-      const replacement = machine.frame.finish(instruction, frame);
-      if (replacement) finished.push(...replacement);
-      else finished.push(instruction);
-    }
-    return { ...block, instructions: machine.peephole(finished) };
+  const finished = listOf<MachineBlock>(blocks.length);
+  for (let index = 0; index < blocks.length; index++) {
+    const block = blocks[index], before = index === start ? prologue : undefined;
+    const instructions = finishBlock(block, before, isBare?.[index] ? undefined : epilogue, plan, machine.frame);
+    finished[index] = withExits(block, optimizing ? machine.peephole(instructions) : instructions, block.edges);
   }
-
-  const finished = (frame.saved.length >= SAVES_WORTH_SHARING ? shareReturns(blocks, isBare) : blocks).map(finishBlock);
   const lateFrame = wrapping && { present: prologue.filter(isDirective), absent: absent! };
-  return { ...code, blocks: finished, slots: [], lateFrame };
+  return { blocks: finished, virtuals: code.virtuals, slots: [], tables: code.tables, lateFrame };
+}
+
+function finishBlock(
+  { instructions }: MachineBlock,
+  prologue: readonly Instruction[] | undefined,
+  epilogue: readonly Instruction[] | undefined,
+  { frame, addresses }: FramePlan,
+  lowering: FrameLowering,
+): Instruction[] {
+  const finished = listOf<Instruction>(instructions.length + (prologue?.length ?? 0));
+  let count = prologue ? copyInto(finished, 0, prologue) : 0;
+  for (let i = 0; i < instructions.length; i++) {
+    const { form } = instructions[i];
+    const instruction = form.firstDisplacement < 0 ? instructions[i] : resolveSlots(instructions[i], addresses);
+    if (form.control === "return" && epilogue) count = copyInto(finished, count, epilogue);
+    const replacement = lowering.finish(instruction, frame);
+    if (replacement) count = copyInto(finished, count, replacement);
+    else finished[count++] = instruction;
+  }
+  if (count < finished.length) finished.length = count;
+  return finished;
 }
 
 function resolveSlots(instruction: Instruction, addresses: readonly SlotAddress[]): Instruction {
   const { form, position } = instruction;
   let { operands } = instruction;
-  for (let i = 2; i < operands.length; i++) {
-    if (form.operands[i].kind !== "displacement") continue;
+  for (let i = form.firstDisplacement; i >= 0; i = nextDisplacement(form, i)) {
     const { offset, scale, symbol, constant, slot, mode } = operands[i] as Displacement;
     if (slot === NO_SLOT) continue;
     const resolved = operands.slice(), address = addresses[slot];

@@ -1,8 +1,8 @@
 /**
  * Decides what a frame saves and where each slot lies.
  *
- * Outgoing arguments come first, at the stack pointer. Locals and spills follow in order of uses for
- * each byte, so the busy ones get short offsets; where the frame pointer is the cheaper base, the
+ * Outgoing arguments come first, at the stack pointer. Locals and spills follow, when optimizing in order of uses
+ * for each byte, so the busy ones get short offsets; where the frame pointer is the cheaper base, the
  * busiest go next to that instead. A slot that nothing names takes no room.
  *
  * @module
@@ -10,11 +10,13 @@
 
 import { alignUp } from "../../core/bits.ts";
 import { type Code, type Displacement, NO_SLOT } from "../../core/machine/code.ts";
+import type { Form } from "../../core/machine/form.ts";
 import type { Frame } from "../../core/machine/machine.ts";
-import { BANK_COUNT, bankOf, hasRegister, type Register } from "../../core/machine/register.ts";
+import { bankOf, hasRegister, type Register, type RegisterSet } from "../../core/machine/register.ts";
 import { refuse } from "../../core/refusal.ts";
-import type { Lowering } from "../../core/target.ts";
-import { frameShape, needsBasePointer } from "./reserved.ts";
+import { floatTable, listOf } from "../../core/tables.ts";
+import { type Lowering, optimizes } from "../../core/target.ts";
+import { type FrameNeeds, frameShape, needsBasePointer } from "./reserved.ts";
 
 /** Offsets are signed 32-bit numbers. */
 const FRAME_LIMIT = 2 ** 31;
@@ -33,8 +35,8 @@ export interface FramePlan {
 export function planFrame(code: Code, lowering: Lowering): FramePlan {
   const { abi: { stackAlign }, machine } = lowering.target,
     { stackPointer, framePointer, basePointer } = machine.registers;
-  const shape = frameShape(code, lowering), { hasCalls, hasFramePointer, isDynamic, realign } = shape;
-  const { written, heat } = survey(code), { slots } = code;
+  const usage = survey(code), { written, heat } = usage, { slots } = code;
+  const shape = frameShape(usage, code, lowering), { hasCalls, hasFramePointer, isDynamic, realign } = shape;
   const saved = machine.registers.calleeSaved.filter((register) =>
     register === framePointer && hasFramePointer
       ? false
@@ -42,16 +44,18 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
   );
   const saveBytes = machine.frame.saveAreaBytes({ saved, hasCalls, hasFramePointer });
 
-  const used: number[] = [], locals: number[] = [];
-  let outgoingBytes = 0, incomingBytes = 0;
-  slots.forEach(({ kind, offset, size }, slot) => {
+  const locals: number[] = [];
+  let outgoingBytes = 0, incomingBytes = 0, hasTiers = false;
+  for (let slot = 0; slot < slots.length; slot++) {
+    const { kind, offset, size, tier } = slots[slot];
     // A callee owns all of its arguments' bytes, even those that we leave undefined.
     if (kind === "outgoing") outgoingBytes = Math.max(outgoingBytes, alignUp(offset + size, stackAlign));
     if (kind === "incoming") incomingBytes = Math.max(incomingBytes, offset + size);
-    if (heat[slot] > 0) (kind === "local" || kind === "spill" ? locals : used).push(slot);
-  });
-  const density = (slot: number): number => heat[slot] / (slots[slot].size || 1);
-  locals.sort((a, b) => density(b) - density(a));
+    if (heat[slot] > 0 && (kind === "local" || kind === "spill")) locals.push(slot);
+    if (tier) hasTiers = true;
+    heat[slot] /= size || 1;
+  }
+  if (optimizes(lowering)) locals.sort((a, b) => heat[b] - heat[a]);
   // Whichever register addresses the locals should have the busy ones next to it.
   const reach = hasFramePointer && !realign ? machine.frame.shortReach : undefined;
   if (isDynamic && !realign) locals.reverse();
@@ -60,11 +64,12 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
     while (count < locals.length && (room -= slots[locals[count]].size) >= 0) count++;
     locals.push(...locals.splice(0, count).reverse());
   }
-  locals.sort((a, b) => (slots[a].tier ?? 0) - (slots[b].tier ?? 0));
+  if (hasTiers) locals.sort((a, b) => (slots[a].tier ?? 0) - (slots[b].tier ?? 0));
 
-  const heights = new Array<number>(slots.length);
+  const heights = listOf<number>(slots.length);
   let top = outgoingBytes;
-  for (const slot of locals) {
+  for (let i = 0; i < locals.length; i++) {
+    const slot = locals[i];
     heights[slot] = alignUp(top, Math.min(slots[slot].align, realign || stackAlign));
     top = heights[slot] + slots[slot].size;
   }
@@ -98,8 +103,8 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
     }
     return { base: isDynamic ? basePointer : stackPointer, offset: heights[slot] - sunk };
   };
-  const addresses = new Array<SlotAddress>(slots.length);
-  for (const slot of used.concat(locals)) addresses[slot] = addressOf(slot);
+  const addresses = listOf<SlotAddress>(slots.length);
+  for (let slot = 0; slot < slots.length; slot++) if (heat[slot] > 0) addresses[slot] = addressOf(slot);
   return { frame, addresses };
 }
 
@@ -111,24 +116,39 @@ function fitsRedZone({ blocks }: Code, bytes: number, { target, function: owner 
   );
 }
 
-/** The registers that the code writes, and how often it names each slot. */
-function survey(code: Code): { readonly written: readonly number[]; readonly heat: readonly number[] } {
-  const written = new Array<number>(BANK_COUNT).fill(0), heat = new Array<number>(code.slots.length).fill(0);
-  for (const { instructions, frequency } of code.blocks) {
+interface Usage extends FrameNeeds {
+  readonly written: RegisterSet;
+  /** By slot: how often it is named. */
+  readonly heat: Float64Array;
+}
+
+function survey({ blocks, slots }: Code): Usage {
+  const written = [0, 0, 0, 0], heat = floatTable(slots.length);
+  let hasCalls = false, isDynamic = false;
+  for (let block = 0; block < blocks.length; block++) {
+    // A short offset saves bytes, so how often the code runs counts for little.
+    const { instructions, frequency } = blocks[block], weight = 4 + Math.min(frequency, 4);
     for (let i = 0; i < instructions.length; i++) {
-      const { form, operands } = instructions[i], { clobbers } = form;
-      for (let k = 0; k < operands.length; k++) {
-        const { kind } = form.operands[k];
-        if (kind === "def" || kind === "earlyDef") {
-          written[bankOf(operands[k] as Register)] |= 1 << (operands[k] as Register);
-        } else if (kind === "displacement" && (operands[k] as Displacement).slot !== NO_SLOT) {
-          // A short offset saves bytes, so how often the code runs counts for little.
-          heat[(operands[k] as Displacement).slot] += 4 + Math.min(frequency, 4);
-        }
+      const { form, operands } = instructions[i], { clobbers, control } = form;
+      for (let k = 0; k < form.defCount; k++) {
+        const register = operands[form.registers[k]] as Register;
+        written[bankOf(register)] |= 1 << register;
       }
-      if (clobbers === undefined || form.control === "return") continue;
+      for (let k = form.firstDisplacement; k >= 0; k = nextDisplacement(form, k)) {
+        const { slot } = operands[k] as Displacement;
+        if (slot !== NO_SLOT) heat[slot] += weight;
+      }
+      if (control === "call") hasCalls = true;
+      if (form.needsFramePointer) isDynamic = true;
+      if (clobbers === undefined || control === "return") continue;
       for (let bank = 0; bank < clobbers.length; bank++) written[bank] |= clobbers[bank];
     }
   }
-  return { written, heat };
+  return { hasCalls, isDynamic, written, heat };
+}
+
+/** The index of the form's next displacement, or -1. Only inline assembly has several. */
+export function nextDisplacement({ operands }: Form, after: number): number {
+  for (let k = after + 3; k < operands.length; k++) if (operands[k].kind === "displacement") return k;
+  return -1;
 }

@@ -13,18 +13,18 @@ import { refuseConflicts } from "./assembly_conflicts.ts";
 
 export type FrameShape = Pick<Frame, "hasCalls" | "hasFramePointer" | "isDynamic" | "realign">;
 
-export function frameShape(code: Code, lowering: Lowering): FrameShape {
-  let hasCalls = false, isDynamic = false, realign = 0;
-  for (const { instructions } of code.blocks) {
-    for (let i = 0; i < instructions.length; i++) {
-      const { form } = instructions[i];
-      if (form.control === "call") hasCalls = true;
-      if (form.needsFramePointer) isDynamic = true;
-    }
-  }
-  for (const { kind, align } of code.slots) {
-    const isOurs = kind === "local" || kind === "outgoing";
-    if (isOurs && align > lowering.target.abi.stackAlign) realign = Math.max(realign, align);
+/** What a function's instructions ask of its frame. */
+export interface FrameNeeds {
+  readonly hasCalls: boolean;
+  readonly isDynamic: boolean;
+}
+
+export function frameShape({ hasCalls, isDynamic }: FrameNeeds, { slots }: Code, lowering: Lowering): FrameShape {
+  const { stackAlign } = lowering.target.abi;
+  let realign = 0;
+  for (let i = 0; i < slots.length; i++) {
+    const { kind, align } = slots[i];
+    if (align > stackAlign && (kind === "local" || kind === "outgoing")) realign = Math.max(realign, align);
   }
   const policy = lowering.options.framePointer ?? lowering.function.signature.attributes.get("frame-pointer");
   const isAsked = policy === "all" ||
@@ -39,11 +39,26 @@ export function needsBasePointer(shape: FrameShape): boolean {
 
 /** The registers that the platform and the frame withhold from the allocator. */
 export function reservedRegisters(code: Code, lowering: Lowering): readonly Register[] {
-  const shape = frameShape(code, lowering), { framePointer, basePointer } = lowering.target.machine.registers;
+  const needs = findNeeds(code), shape = frameShape(needs, code, lowering);
+  const { framePointer, basePointer } = lowering.target.machine.registers;
   const { reserved = [], chainsFrames } = lowering.target.abi;
   const withheld = [...reserved];
   if (shape.hasFramePointer || chainsFrames) withheld.push(framePointer);
   if (needsBasePointer(shape)) withheld.push(basePointer);
-  if (withheld.length) refuseConflicts(code, withheld, lowering.target.machine.registers);
+  if (needs.hasAssembly) refuseConflicts(code, withheld, lowering.target.machine.registers);
   return withheld;
+}
+
+function findNeeds({ blocks }: Code): FrameNeeds & { readonly hasAssembly: boolean } {
+  let hasCalls = false, isDynamic = false, hasAssembly = false;
+  for (let block = 0; block < blocks.length; block++) {
+    const { instructions } = blocks[block];
+    for (let i = 0; i < instructions.length; i++) {
+      const { form } = instructions[i];
+      if (form.control === "call") hasCalls = true;
+      if (form.needsFramePointer) isDynamic = true;
+      if (form.isInlineAssembly) hasAssembly = true;
+    }
+  }
+  return { hasCalls, isDynamic, hasAssembly };
 }

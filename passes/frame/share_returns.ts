@@ -5,28 +5,32 @@
  */
 
 import type { Instruction, MachineBlock } from "../../core/machine/code.ts";
+import { controlOf, withExits } from "../place/exits.ts";
 
-function returnOf(block: MachineBlock): Instruction | undefined {
-  const last = block.instructions.at(-1);
-  return last?.form.control === "return" ? last : undefined;
-}
-
-export function shareReturns(blocks: readonly MachineBlock[], isBare: readonly boolean[]): readonly MachineBlock[] {
-  const returns = blocks.map((block, index) => isBare[index] ? undefined : returnOf(block));
-  const first = returns.find((last) => last?.operands.every((value) => typeof value === "number"));
-  if (!first) return blocks;
-  const isAlike = (_: MachineBlock, index: number): boolean => {
-    const last = returns[index];
-    return last?.form.syntax === first.form.syntax && last.operands.length === first.operands.length &&
-      last.operands.every((value, i) => value === first.operands[i]);
-  };
-  const alike = blocks.filter(isAlike);
+export function shareReturns(
+  blocks: readonly MachineBlock[],
+  isBare: readonly boolean[] | undefined,
+): readonly MachineBlock[] {
+  const alike: number[] = [];
+  let first: Instruction | undefined, frequency = 0;
+  for (let index = 0; index < blocks.length; index++) {
+    const block = blocks[index];
+    if (controlOf(block) !== "return" || isBare?.[index]) continue;
+    const last = block.instructions[block.instructions.length - 1];
+    if (first ? !isAlike(first, last) : last.operands.some((value) => typeof value !== "number")) continue;
+    first ??= last;
+    frequency += block.frequency;
+    alike.push(index);
+  }
   if (alike.length < 2) return blocks;
 
-  const edges = [{ target: blocks.length, arguments: [], probability: 1 }];
-  const frequency = alike.reduce((sum, block) => sum + block.frequency, 0);
-  const shared = { ...alike[0], instructions: [first], frequency, label: undefined, landingPad: undefined };
-  const redirect = (block: MachineBlock, index: number): MachineBlock =>
-    isAlike(block, index) ? { ...block, instructions: block.instructions.slice(0, -1), edges } : block;
-  return [...blocks.map(redirect), shared];
+  const shared = blocks.slice(), edges = [{ target: blocks.length, arguments: [], probability: 1 }];
+  for (const index of alike) shared[index] = withExits(blocks[index], blocks[index].instructions.slice(0, -1), edges);
+  shared.push({ ...blocks[alike[0]], instructions: [first!], frequency, label: undefined, landingPad: undefined });
+  return shared;
+}
+
+function isAlike(a: Instruction, b: Instruction): boolean {
+  return a.form.syntax === b.form.syntax && a.operands.length === b.operands.length &&
+    a.operands.every((value, i) => value === b.operands[i]);
 }

@@ -12,11 +12,12 @@
  * @module
  */
 
-import { analyzeControlFlow, type ControlFlow, dominates, NO_BLOCK } from "../../core/control_flow.ts";
+import { type ControlFlow, controlFlowOf, dominates, NO_BLOCK } from "../../core/control_flow.ts";
 import { type Displacement, type MachineBlock, NO_SLOT } from "../../core/machine/code.ts";
 import { hasRegister, type Register, type RegisterSet, registerSet } from "../../core/machine/register.ts";
 import type { Target } from "../../core/target.ts";
 import { controlOf, retarget, withExits } from "../place/exits.ts";
+import { nextDisplacement } from "./plan.ts";
 import { spareSavedRegisters } from "./spare_saved.ts";
 
 /** How many instructions may be copied. */
@@ -37,9 +38,9 @@ export function shrinkWrap(
   saved: readonly Register[],
   target: Target,
 ): Wrapping | undefined {
-  const needy = findFirstNeeds(original, registerSet(saved));
+  const needy = original.length < 3 ? undefined : findFirstNeeds(original, registerSet(saved));
   if (!needy || original.some(({ label }) => label)) return undefined;
-  const flow = analyzeControlFlow(original.map(({ edges }) => edges.map((edge) => edge.target)));
+  const flow = controlFlowOf(original);
   const top = blockAbove(needy, flow);
   if (top === 0) return undefined;
   const frequency = entriesInto(top, original, flow), framedShare = frequency / original[0].frequency;
@@ -70,7 +71,7 @@ export function shrinkWrap(
 
 /** The blocks where paths from the entry first need a frame, provided that some path returns without. */
 function findFirstNeeds(blocks: readonly MachineBlock[], saved: RegisterSet): readonly number[] | undefined {
-  if (blocks.length < 3 || needsFrame(blocks[0], saved)) return undefined;
+  if (needsFrame(blocks[0], saved)) return undefined;
   const met = new Set([0]), needy: number[] = [];
   let returns = false;
   for (const index of met) {
@@ -88,10 +89,12 @@ function needsFrame({ instructions, loopDepth }: MachineBlock, saved: RegisterSe
   for (let i = 0; i < instructions.length; i++) {
     const { form, operands } = instructions[i];
     if (form.control === "call" || form.needsFramePointer || form.isInlineAssembly) return true;
-    for (let k = 0; k < operands.length; k++) {
-      const { kind } = form.operands[k];
-      if (kind === "displacement" && (operands[k] as Displacement).slot !== NO_SLOT) return true;
-      if (loopDepth > 0 && kind === "def" && hasRegister(saved, operands[k] as Register)) return true;
+    for (let k = form.firstDisplacement; k >= 0; k = nextDisplacement(form, k)) {
+      if ((operands[k] as Displacement).slot !== NO_SLOT) return true;
+    }
+    for (let k = 0; loopDepth > 0 && k < form.defCount; k++) {
+      const index = form.registers[k];
+      if (form.operands[index].kind === "def" && hasRegister(saved, operands[index] as Register)) return true;
     }
   }
   return false;

@@ -5,17 +5,19 @@
  */
 
 import { NO_BLOCK } from "../../core/control_flow.ts";
+import { intTable } from "../../core/tables.ts";
 
 export class Chains {
-  readonly next: number[];
-  readonly #previous: number[];
+  readonly next: Int32Array;
+  readonly #previous: Int32Array;
   /** For a chain's first block its last, and the other way round. */
-  readonly #otherEnd: number[];
+  readonly #otherEnd: Int32Array;
 
   constructor(count: number) {
-    this.next = new Array<number>(count).fill(NO_BLOCK);
-    this.#previous = this.next.slice();
-    this.#otherEnd = this.next.map((_, block) => block);
+    this.next = intTable(count, NO_BLOCK);
+    this.#previous = intTable(count, NO_BLOCK);
+    this.#otherEnd = intTable(count);
+    for (let block = 0; block < count; block++) this.#otherEnd[block] = block;
   }
 
   isFirst(block: number): boolean {

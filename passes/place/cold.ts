@@ -7,22 +7,26 @@
 
 import type { ControlFlow } from "../../core/control_flow.ts";
 import type { MachineBlock } from "../../core/machine/code.ts";
+import { intTable } from "../../core/tables.ts";
 import { controlOf } from "./exits.ts";
 
 const VERY_UNLIKELY = 1 / 200;
 
-export function findColdBlocks(blocks: readonly MachineBlock[], flow: ControlFlow): readonly boolean[] {
-  const isCold = new Array<boolean>(blocks.length).fill(true);
-  isCold[0] = false;
-  for (const index of flow.order) {
+/** By block, 1 or 0. */
+export function findColdBlocks(blocks: readonly MachineBlock[], flow: ControlFlow): Int32Array {
+  const isCold = intTable(blocks.length, 1);
+  isCold[0] = 0;
+  for (let rank = 0; rank < flow.order.length; rank++) {
+    const index = flow.order[rank];
     if (isCold[index]) continue;
-    const block = blocks[index], branches = controlOf(block) === "branch";
-    for (const { target, probability } of block.edges) {
+    const { edges } = blocks[index], branches = controlOf(blocks[index]) === "branch";
+    for (let i = 0; i < edges.length; i++) {
+      const { target, probability } = edges[i];
       if (flow.rank[target] <= flow.rank[index] || blocks[target].landingPad) continue;
       // However rarely a round of a loop is its last, the loop does end.
       const isRare = probability < VERY_UNLIKELY && flow.loopDepth[target] >= flow.loopDepth[index];
       const isDeadEnd = blocks[target].edges.length === 0 && controlOf(blocks[target]) !== "return";
-      if (!(branches && (isRare || isDeadEnd))) isCold[target] = false;
+      if (!(branches && (isRare || isDeadEnd))) isCold[target] = 0;
     }
   }
   return isCold;

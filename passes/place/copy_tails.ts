@@ -6,7 +6,9 @@
  * @module
  */
 
+import { NO_BLOCK } from "../../core/control_flow.ts";
 import type { Instruction, MachineBlock } from "../../core/machine/code.ts";
+import { intTable } from "../../core/tables.ts";
 import { controlOf, isDirective, isDispatcher, withExits } from "./exits.ts";
 import { exitCost, JUMP_COST } from "./order.ts";
 
@@ -44,21 +46,22 @@ function paysToCopy(test: MachineBlock, afterTest: number, jump: MachineBlock, a
 }
 
 /** Changes `blocks`, and gives the order without the blocks that nothing reaches any more. */
-export function copyTails(blocks: MachineBlock[], order: readonly number[], optimizing: boolean): readonly number[] {
-  const originals = blocks.slice(), isReached = new Uint8Array(blocks.length), next = new Int32Array(blocks.length);
-  for (let place = 0; place < order.length; place++) next[order[place]] = order[place + 1] ?? -1;
-  for (const index of order) {
-    const block = blocks[index], target = block.edges.length === 1 ? block.edges[0].target : next[index];
+export function copyTails(blocks: MachineBlock[], order: readonly number[]): readonly number[] {
+  const originals = blocks.slice(), isReached = intTable(blocks.length), next = intTable(blocks.length, NO_BLOCK);
+  for (let place = 1; place < order.length; place++) next[order[place - 1]] = order[place];
+  for (let place = 0; place < order.length; place++) {
+    const index = order[place], block = blocks[index];
+    const target = block.edges.length === 1 ? block.edges[0].target : next[index];
     if (target !== next[index] && controlOf(block) !== "indirect") {
-      const tail = originals[target];
-      const dispatches = optimizing && isTinyDispatcher(tail, originals);
+      const tail = originals[target], dispatches = isTinyDispatcher(tail, originals);
       // A jump table may name the original.
       if (dispatches) isReached[target] = 1;
-      if (dispatches || isTinyReturn(tail) || optimizing && paysToCopy(tail, next[target], block, next[index])) {
+      if (dispatches || isTinyReturn(tail) || paysToCopy(tail, next[target], block, next[index])) {
         blocks[index] = withExits(block, block.instructions.concat(tail.instructions), tail.edges);
       }
     }
-    for (const edge of blocks[index].edges) isReached[edge.target] = 1;
+    const { edges } = blocks[index];
+    for (let i = 0; i < edges.length; i++) isReached[edges[i].target] = 1;
   }
   return order.filter((index) => index === 0 || isReached[index] || blocks[index].label);
 }

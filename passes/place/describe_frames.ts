@@ -6,6 +6,7 @@
  */
 
 import type { Code, MachineBlock } from "../../core/machine/code.ts";
+import { intTable } from "../../core/tables.ts";
 import { isDirective, withExits } from "./exits.ts";
 
 export function describeFrames(code: Code): Code {
@@ -13,17 +14,23 @@ export function describeFrames(code: Code): Code {
   if (!lateFrame) return code;
   // The first directive on any path is the prologue's.
   const hasFrameCode = (block: MachineBlock): boolean => block.instructions.some(isDirective);
-  const startsBare = new Set([0]);
-  for (const index of startsBare) {
+  const startsBare = intTable(blocks.length), endsBare = intTable(blocks.length), pending = [0];
+  startsBare[0] = 1;
+  while (pending.length > 0) {
+    const index = pending.pop()!;
     if (hasFrameCode(blocks[index])) continue;
-    for (const { target } of blocks[index].edges) startsBare.add(target);
+    endsBare[index] = 1;
+    for (const { target } of blocks[index].edges) {
+      if (!startsBare[target]) pending.push(target);
+      startsBare[target] = 1;
+    }
   }
 
-  let isBare = true;
-  const describe = (block: MachineBlock, index: number): MachineBlock => {
-    const change = isBare === startsBare.has(index) ? undefined : isBare ? lateFrame.present : lateFrame.absent;
-    isBare = startsBare.has(index) && !hasFrameCode(block);
-    return change ? withExits(block, [...change, ...block.instructions], block.edges) : block;
-  };
-  return { ...code, blocks: blocks.map(describe) };
+  const described = blocks.slice();
+  for (let index = 1; index < blocks.length; index++) {
+    if (endsBare[index - 1] === startsBare[index]) continue;
+    const block = blocks[index], change = startsBare[index] ? lateFrame.absent : lateFrame.present;
+    described[index] = withExits(block, change.concat(block.instructions), block.edges);
+  }
+  return { ...code, blocks: described };
 }

@@ -6,7 +6,6 @@
 
 import type { Instruction, MachineBlock, MachineEdge } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
-import type { Branching } from "../../core/machine/machine.ts";
 
 export function controlOf({ instructions }: MachineBlock): Form["control"] {
   return instructions.length === 0 ? undefined : instructions[instructions.length - 1].form.control;
@@ -21,15 +20,8 @@ export function isDispatcher(block: MachineBlock, blocks: readonly MachineBlock[
   return controlOf(block) === "indirect" && block.edges.length > 1 && blocks[block.edges[0].target].label !== undefined;
 }
 
-/** Call frame information, which takes no bytes. */
 export function isDirective({ form }: Instruction): boolean {
-  return form.syntax.startsWith(".cfi");
-}
-
-/** The edge taken on running past the block's last instruction: by falling through, or else by a jump. */
-export function onwardEdge(block: MachineBlock): MachineEdge | undefined {
-  const control = controlOf(block);
-  return control === "indirect" ? undefined : block.edges[control === "branch" ? 1 : 0];
+  return form.isDirective;
 }
 
 /** The block with other contents. Spelled out because a spread costs several times as much. */
@@ -46,7 +38,8 @@ export function retarget(edge: MachineEdge, target: number): MachineEdge {
   return target === edge.target ? edge : { target, arguments: edge.arguments, probability: edge.probability };
 }
 
-export function invertBranch(block: MachineBlock, branching: Branching): MachineBlock {
-  const { instructions, edges } = block;
-  return withExits(block, instructions.with(-1, branching.invert(instructions.at(-1)!)), [edges[1], edges[0]]);
+/** Gives the index after the last that it wrote. */
+export function copyInto(list: Instruction[], at: number, instructions: readonly Instruction[]): number {
+  for (let i = 0; i < instructions.length; i++) list[at + i] = instructions[i];
+  return at + instructions.length;
 }

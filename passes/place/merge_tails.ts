@@ -13,6 +13,7 @@
  */
 
 import type { MachineBlock, MachineEdge } from "../../core/machine/code.ts";
+import { floatTable } from "../../core/tables.ts";
 import { controlOf, isDirective, isDispatcher, onlyJumps, retarget, withExits } from "./exits.ts";
 import { hashInstruction, isSameInstruction, mix } from "./same_code.ts";
 
@@ -32,13 +33,15 @@ class TailMerger {
   /** By the hash of their exits and last instruction. */
   private readonly rivals = new Map<number, number[]>();
   /** By loop depth: the highest frequency. */
-  private readonly peaks: number[] = [];
-  private readonly pads = new Map<string, number>();
+  private readonly peaks: Float64Array;
+  private pads: Map<string, number> | undefined;
   private readonly waiting: number[] = [];
 
   constructor(readonly blocks: MachineBlock[]) {
-    for (const { loopDepth, frequency } of blocks) {
-      this.peaks[loopDepth] = Math.max(this.peaks[loopDepth] ?? 1, frequency);
+    this.peaks = floatTable(blocks.reduce((deepest, block) => Math.max(deepest, block.loopDepth), 0) + 1).fill(1);
+    for (let i = 0; i < blocks.length; i++) {
+      const { loopDepth, frequency } = blocks[i];
+      if (frequency > this.peaks[loopDepth]) this.peaks[loopDepth] = frequency;
     }
   }
 
@@ -69,7 +72,9 @@ class TailMerger {
       const rival = blocks[rivals[i]], length = this.commonLength(block, rival);
       const gain = length === 0 ? 0 : this.gain(block, rival, length);
       if (gain > bestGain && canCut(block, length) && canCut(rival, length)) {
-        [best, bestLength, bestGain] = [i, length, gain];
+        best = i;
+        bestLength = length;
+        bestGain = gain;
       }
     }
     if (best >= 0) rivals[best] = this.join(index, rivals[best], bestLength);
@@ -79,8 +84,10 @@ class TailMerger {
   /** Of empty landing pads that catch the same and lead to one place, the first serves for all. */
   private sharePad(index: number): void {
     const block = this.blocks[index], { cleanup, clauses } = block.landingPad!;
-    const key = JSON.stringify([this.destination(block.edges[0]), cleanup, clauses]), twin = this.pads.get(key);
-    if (twin === undefined) this.pads.set(key, index);
+    const key = JSON.stringify([this.destination(block.edges[0]), cleanup, clauses]),
+      pads = this.pads ??= new Map(),
+      twin = pads.get(key);
+    if (twin === undefined) pads.set(key, index);
     else this.blocks[index] = { ...block, landingPad: undefined, edges: [retarget(block.edges[0], twin)] };
   }
 
@@ -117,7 +124,8 @@ class TailMerger {
     const { blocks } = this, a = blocks[index], b = blocks[rival], frequency = a.frequency + b.frequency;
     const weight = frequency > 0 ? a.frequency / frequency : 0;
     const edges = b.edges.map((edge, i) => ({
-      ...retarget(edge, this.destination(edge)),
+      target: this.destination(edge),
+      arguments: edge.arguments,
       probability: edge.probability + (a.edges[i].probability - edge.probability) * weight,
     }));
     const { parameters, loopDepth, unwinds } = b, instructions = b.instructions.slice(-length);

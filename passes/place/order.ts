@@ -11,8 +11,9 @@
  * @module
  */
 
-import { analyzeControlFlow, type ControlFlow, dominates, NO_BLOCK } from "../../core/control_flow.ts";
+import { type ControlFlow, controlFlowOf, dominates, NO_BLOCK } from "../../core/control_flow.ts";
 import type { MachineBlock } from "../../core/machine/code.ts";
+import { intTable, listOf } from "../../core/tables.ts";
 import { Chains } from "./chains.ts";
 import { findColdBlocks } from "./cold.ts";
 import { controlOf } from "./exits.ts";
@@ -37,22 +38,18 @@ interface Region {
 
 /** The reachable blocks, the entry first. */
 export function orderBlocks(blocks: readonly MachineBlock[]): number[] {
-  if (blocks.length === 1) return [0];
-  const flow = analyzeControlFlow(blocks.map(({ edges }) => edges.map((edge) => edge.target)));
-  const isCold = findColdBlocks(blocks, flow), regions = findRegions(blocks, flow, isCold);
+  const flow = controlFlowOf(blocks),
+    isCold = findColdBlocks(blocks, flow),
+    regions = findRegions(blocks, flow, isCold);
   const chains = new Chains(blocks.length);
   /** The block that a member starts with: itself, or the top of its loop. */
-  const tops = blocks.map((_, block) => block);
+  const tops = intTable(blocks.length);
 
   for (let rank = flow.order.length - 1; rank >= 0; rank--) {
     const header = flow.order[rank], region = regions[header];
+    tops[header] = header;
     if (!region) continue;
-    for (const { from, to } of region.links.sort((a, b) => b.gain - a.gain)) chains.link(from, to);
-    for (const cold of [false, true]) {
-      for (const member of region.members) {
-        if (isCold[member] === cold) chains.link(chains.lastOf(header), tops[member]);
-      }
-    }
+    joinRegion(header, region, chains, isCold, tops);
     if (header !== 0) tops[header] = chains.rotate(header, cheapestBottom(blocks, flow, chains, header, region));
   }
 
@@ -61,22 +58,43 @@ export function orderBlocks(blocks: readonly MachineBlock[]): number[] {
   return order;
 }
 
+function byGain(a: Link, b: Link): number {
+  return a.gain > b.gain ? -1 : a.gain < b.gain ? 1 : 0;
+}
+
+function joinRegion(
+  header: number,
+  { links, members }: Region,
+  chains: Chains,
+  isCold: Int32Array,
+  tops: Int32Array,
+): void {
+  links.sort(byGain);
+  for (let i = 0; i < links.length; i++) chains.link(links[i].from, links[i].to);
+  for (let cold = 0; cold <= 1; cold++) {
+    for (let i = 0; i < members.length; i++) {
+      if (isCold[members[i]] === cold) chains.link(chains.lastOf(header), tops[members[i]]);
+    }
+  }
+}
+
 /** By header; the function's region is the entry's. */
 function findRegions(
   blocks: readonly MachineBlock[],
   flow: ControlFlow,
-  isCold: readonly boolean[],
+  isCold: Int32Array,
 ): readonly (Region | undefined)[] {
-  const regions = new Array<Region | undefined>(blocks.length);
+  const regions = listOf<Region | undefined>(blocks.length);
   const regionAt = (header: number): Region => regions[header] ??= { members: [], links: [], entries: 0 };
   const regionAround = (block: number): Region => {
     const header = flow.loop[block] === block ? flow.outerLoop[block] : flow.loop[block];
     return regionAt(header === NO_BLOCK || isCold[block] !== isCold[header] ? 0 : header);
   };
-  for (const from of flow.order) {
-    const block = blocks[from], control = controlOf(block);
+  for (let rank = 0; rank < flow.order.length; rank++) {
+    const from = flow.order[rank], block = blocks[from], control = controlOf(block);
     if (from !== 0) regionAround(from).members.push(from);
-    for (const { target: to, probability } of block.edges) {
+    for (let i = 0; i < block.edges.length; i++) {
+      const { target: to, probability } = block.edges[i];
       if (dominates(flow, to, from)) continue;
       const frequency = block.frequency * probability;
       if (flow.loop[to] === to) regionAt(to).entries += frequency;

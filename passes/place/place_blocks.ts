@@ -8,58 +8,92 @@
  * @module
  */
 
+import { NO_BLOCK } from "../../core/control_flow.ts";
 import type { Code, Instruction, MachineBlock, MachineEdge } from "../../core/machine/code.ts";
-import type { OperandSpec } from "../../core/machine/form.ts";
 import type { Branching } from "../../core/machine/machine.ts";
 import { NO_POSITION } from "../../core/refusal.ts";
+import { intTable, listOf } from "../../core/tables.ts";
 import { type Lowering, optimizes } from "../../core/target.ts";
 import { copyTails } from "./copy_tails.ts";
 import { describeFrames } from "./describe_frames.ts";
-import { controlOf, invertBranch, onwardEdge, retarget, withExits } from "./exits.ts";
+import { controlOf, copyInto, retarget, withExits } from "./exits.ts";
 import { forwardEmptyBlocks } from "./forward.ts";
 import { mergeTails } from "./merge_tails.ts";
 import { orderBlocks } from "./order.ts";
 import { relaxBranches } from "./relax.ts";
 
-export function placeBlocks(code: Code, lowering: Lowering): Code {
-  const { branching } = lowering.target.machine;
-  const blocks = forwardEmptyBlocks(optimizes(lowering) ? mergeTails(code.blocks) : code.blocks);
-  const order = copyTails(blocks, orderBlocks(blocks), optimizes(lowering));
-  order.forEach((index, place) => blocks[index] = orient(blocks[index], order[place + 1], branching));
-  return describeFrames(renumber(code, blocks, relaxBranches(blocks, order, lowering), branching));
+/** Unless `mayMerge`, no two calls become one. Without optimizing, blocks stay in the order that they have. */
+export function placeBlocks(code: Code, lowering: Lowering, mayMerge = true): Code {
+  const isArranged = optimizes(lowering) && code.blocks.length > 1;
+  const blocks = isArranged
+    ? forwardEmptyBlocks(mayMerge ? mergeTails(code.blocks) : code.blocks)
+    : code.blocks.slice();
+  const order = isArranged ? copyTails(blocks, orderBlocks(blocks)) : blocks.map((_, index) => index);
+  const takenEdges = chooseTakenEdges(blocks, order);
+  const relaxed = relaxBranches(blocks, order, takenEdges, lowering);
+  return describeFrames(renumber(code, blocks, relaxed, takenEdges, lowering.target.machine.branching));
 }
 
-/** Makes a branch fall through to `next`; or, if a jump must follow it, leaves the rarer edge to the jump. */
-function orient(block: MachineBlock, next: number | undefined, branching: Branching): MachineBlock {
-  if (controlOf(block) !== "branch") return block;
-  const taken = block.edges[0], onward = block.edges[1];
-  const isBackwards = onward.target !== next && (taken.target === next || onward.probability > taken.probability);
-  return isBackwards ? invertBranch(block, branching) : block;
-}
-
-function isBlockOperand(spec: OperandSpec): boolean {
-  return spec.kind === "block";
-}
-
-function renumber(code: Code, blocks: readonly MachineBlock[], order: readonly number[], branching: Branching): Code {
-  const places = new Array<number>(blocks.length);
-  order.forEach((index, place) => places[index] = place);
-  const move = (edge: MachineEdge): MachineEdge => retarget(edge, places[edge.target]);
-
-  const placed = order.map((index, place) => {
-    const block = blocks[index], edges = block.edges.map(move), onward = onwardEdge(block);
-    let { instructions } = block;
-    if (controlOf(block) === "branch") {
-      const { form, operands, position } = instructions[instructions.length - 1];
-      const aimed = operands.slice();
-      aimed[form.operands.findIndex(isBlockOperand)] = edges[0].target;
-      instructions = instructions.with(-1, { form, operands: aimed, position });
+/**
+ * By block: the edge that its branch is to take. The other falls through; or, if a jump must follow, it is
+ * the rarer one.
+ */
+function chooseTakenEdges(blocks: readonly MachineBlock[], order: readonly number[]): Int32Array {
+  const takenEdges = intTable(blocks.length);
+  for (let place = 0; place < order.length; place++) {
+    const block = blocks[order[place]];
+    if (controlOf(block) !== "branch") continue;
+    const first = block.edges[0],
+      second = block.edges[1],
+      next = place + 1 < order.length ? order[place + 1] : NO_BLOCK;
+    if (second.target !== next && (first.target === next || second.probability > first.probability)) {
+      takenEdges[order[place]] = 1;
     }
-    if (onward && places[onward.target] !== place + 1) {
-      const jump: Instruction = { form: branching.jump, operands: [places[onward.target]], position: NO_POSITION };
-      instructions = instructions.concat(jump);
-    }
-    return withExits(block, instructions, edges);
-  });
-  return { ...code, blocks: placed, tables: code.tables.map(({ block, edges }) => ({ block: places[block], edges })) };
+  }
+  return takenEdges;
+}
+
+function renumber(
+  { virtuals, slots, tables, lateFrame }: Code,
+  blocks: readonly MachineBlock[],
+  order: readonly number[],
+  takenEdges: Int32Array,
+  branching: Branching,
+): Code {
+  const places = intTable(blocks.length), placed = listOf<MachineBlock>(order.length);
+  for (let place = 0; place < order.length; place++) places[order[place]] = place;
+  for (let place = 0; place < order.length; place++) {
+    const index = order[place], inverts = index < takenEdges.length && takenEdges[index] === 1;
+    placed[place] = spellExits(blocks[index], place, places, inverts, branching);
+  }
+  const moved = tables.length === 0 ? tables : tables.map(({ block, edges }) => ({ block: places[block], edges }));
+  return { blocks: placed, virtuals, slots, tables: moved, lateFrame };
+}
+
+function spellExits(
+  block: MachineBlock,
+  place: number,
+  places: Int32Array,
+  inverts: boolean,
+  branching: Branching,
+): MachineBlock {
+  const { instructions } = block, count = instructions.length, control = controlOf(block);
+  if (block.edges.length === 0) return block;
+  const edges = listOf<MachineEdge>(block.edges.length);
+  for (let i = 0; i < edges.length; i++) {
+    edges[inverts ? 1 - i : i] = retarget(block.edges[i], places[block.edges[i].target]);
+  }
+  const onward = control === "indirect" ? place + 1 : edges[control === "branch" ? 1 : 0].target;
+  if (control !== "branch" && onward === place + 1) return withExits(block, instructions, edges);
+
+  const spelled = listOf<Instruction>(onward === place + 1 ? count : count + 1);
+  copyInto(spelled, 0, instructions);
+  if (control === "branch") {
+    const { form, operands, position } = inverts ? branching.invert(spelled[count - 1]) : spelled[count - 1];
+    const aimed = operands.slice();
+    aimed[form.firstBlock] = edges[0].target;
+    spelled[count - 1] = { form, operands: aimed, position };
+  }
+  if (spelled.length > count) spelled[count] = { form: branching.jump, operands: [onward], position: NO_POSITION };
+  return withExits(block, spelled, edges);
 }

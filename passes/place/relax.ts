@@ -11,7 +11,7 @@ import type { MachineBlock } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
 import { refuse } from "../../core/refusal.ts";
 import type { Lowering } from "../../core/target.ts";
-import { controlOf, invertBranch, retarget, withExits } from "./exits.ts";
+import { controlOf, retarget, withExits } from "./exits.ts";
 
 const sizes = new WeakMap<Form, number>();
 
@@ -22,30 +22,39 @@ function sizeOf(form: Form, statementBytes: number): number {
   return size;
 }
 
-/** Changes `blocks`, and gives the order with any new ones. */
-export function relaxBranches(blocks: MachineBlock[], order: readonly number[], lowering: Lowering): readonly number[] {
+/** Changes `blocks` and `takenEdges`, and gives the order with any new blocks. */
+export function relaxBranches(
+  blocks: MachineBlock[],
+  order: readonly number[],
+  takenEdges: Int32Array,
+  lowering: Lowering,
+): readonly number[] {
   const { branching, syntax } = lowering.target.machine, { instructionBytes, jump } = branching;
   if (instructionBytes === undefined) return order;
 
   const starts = new Array<number>(blocks.length), ends = new Array<number>(blocks.length);
   const jumpsBytes = 2 * sizeOf(jump, instructionBytes);
-  let offset = 0;
-  for (const index of order) {
-    const { instructions, loopDepth } = blocks[index];
+  let offset = 0, shortestReach = Infinity;
+  for (let place = 0; place < order.length; place++) {
+    const index = order[place], { instructions, loopDepth } = blocks[index];
     starts[index] = offset += loopDepth > 0 ? 1 << syntax.loopAlign : 0;
     for (let i = 0; i < instructions.length; i++) offset += sizeOf(instructions[i].form, instructionBytes);
     ends[index] = offset += jumpsBytes;
+    const reach = instructions.length > 0 ? instructions[instructions.length - 1].form.reach : undefined;
+    if (reach !== undefined && reach < shortestReach) shortestReach = reach;
   }
   if (offset >= (jump.reach ?? Infinity)) {
     refuse(`Cannot place a function of ${offset} bytes: a jump reaches ${jump.reach}`, lowering.function.position);
   }
 
+  if (2 * offset < shortestReach) return order;
   const relaxed: number[] = [];
   order.forEach((index, place) => {
     relaxed.push(index);
     const block = blocks[index];
     if (controlOf(block) !== "branch") return;
-    const { form } = block.instructions[block.instructions.length - 1], [taken, onward] = block.edges;
+    const { form } = block.instructions[block.instructions.length - 1];
+    const taken = block.edges[takenEdges[index]], onward = block.edges[1 - takenEdges[index]];
     const slack = jumpsBytes + sizeOf(form, instructionBytes);
     if (Math.abs(starts[taken.target] - ends[index]) + slack < (form.reach ?? Infinity)) return;
     let near = onward.target;
@@ -60,7 +69,8 @@ export function relaxBranches(blocks: MachineBlock[], order: readonly number[], 
       });
       relaxed.push(near);
     }
-    blocks[index] = invertBranch(withExits(block, block.instructions, [taken, retarget(onward, near)]), branching);
+    takenEdges[index] ^= 1;
+    blocks[index] = withExits(block, block.instructions, block.edges.with(takenEdges[index], retarget(onward, near)));
   });
   return relaxed;
 }

@@ -150,7 +150,7 @@ function allocateStack([space, size, align]: readonly Operand[], { outgoingBytes
 function finish({ form, operands, position }: Instruction, frame: Frame): readonly Instruction[] | undefined {
   if (form === ALLOCATE_STACK) return allocateStack(operands, frame);
   const at = operands.length - 3;
-  if (at < 0 || form.operands[at + 2].kind !== "displacement") return undefined;
+  if (form.firstDisplacement < 0 || form.operands[at + 2].kind !== "displacement") return undefined;
   const base = operands[at] as Register, index = operands[at + 1], place = operands[at + 2] as Displacement;
   const { offset } = place;
   if (form === ADDRESS_OF) return addOffset(operands[0] as Register, base, offset);

@@ -25,7 +25,8 @@ export function respeller({ long, quad }: IntegerForms): Respeller {
   return (instruction, next) => {
     const { form, operands, position } = instruction;
     if (form === GPR_MOVES.copy) {
-      const isHalfRead = next !== undefined && next.operands[0] === operands[0] && overwriting32.has(next.form);
+      const isHalfRead = next !== undefined && next.form.defCount > 0 && next.operands[0] === operands[0] &&
+        overwriting32.has(next.form);
       return isHalfRead ? { form: COPY_32, operands, position } : instruction;
     }
     if (form === quad.lea && isBaseAlone(instruction)) {
@@ -42,6 +43,10 @@ export function respeller({ long, quad }: IntegerForms): Respeller {
 function isBaseAlone({ operands }: Instruction): boolean {
   const { offset, symbol, constant } = operands[3] as Displacement;
   return operands[1] !== NO_REGISTER && operands[2] === NO_REGISTER && offset === 0 && !symbol && !constant;
+}
+
+export function isIndirectCall({ syntax }: Form): boolean {
+  return syntax.startsWith("call *");
 }
 
 const throughMemory = new WeakMap<Form, Form>();

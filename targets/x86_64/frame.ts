@@ -106,9 +106,11 @@ function finish({ form, operands, position }: Instruction, frame: Frame): Instru
   if (form === ALLOCATE) return allocate(operands, BigInt(frame.outgoingBytes));
   // Patterns leave half of the offset's range to the frame.
   if (frame.localBytes < 2 ** 29) return undefined;
-  const isTooFar = (operand: Operand): boolean =>
-    typeof operand === "object" && Math.abs((operand as Displacement).offset) >= 2 ** 31 - 8;
   return operands.some(isTooFar) ? refuse("Cannot reach 2 GiB or more into a stack frame", position) : undefined;
+}
+
+function isTooFar(operand: Operand): boolean {
+  return typeof operand === "object" && Math.abs((operand as Displacement).offset) >= 2 ** 31 - 8;
 }
 
 /** The outgoing arguments stay at the bottom of the stack, below the new space. */

@@ -15,7 +15,7 @@ import { type Instruction, mentions, type Operand } from "../../core/machine/cod
 import type { Form } from "../../core/machine/form.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import { Cc } from "./conditions.ts";
-import { callThroughMemory, respeller } from "./encodings.ts";
+import { callThroughMemory, isIndirectCall, respeller } from "./encodings.ts";
 import { GPR_MOVES, JCC, SETCC, SETCC_BYTE, SETCC_MEMORY } from "./instructions/control.ts";
 import type { Full, IntegerForms } from "./instructions/integer.ts";
 
@@ -70,7 +70,11 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
 
   function wantedBy({ form, operands }: Instruction): Wanted {
     const isMove = form === long.cmov || form === quad.cmov;
-    const cc = form === JCC ? operands[0] : isMove || form === SETCC || form === SETCC_MEMORY ? operands.at(-1) : -1;
+    const cc = form === JCC
+      ? operands[0]
+      : isMove || form === SETCC || form === SETCC_MEMORY
+      ? operands[operands.length - 1]
+      : -1;
     return cc === Cc.e || cc === Cc.ne
       ? Wanted.zero
       : cc === Cc.s || cc === Cc.ns
@@ -80,10 +84,11 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
 
   /** Whether the call at `index` has taken over the load of its target, and moved back into the gap. */
   function absorbTarget(code: Instruction[], index: number): boolean {
+    if (!isIndirectCall(code[index].form)) return false;
     let at = index - 1;
     while (at >= 0 && at >= index - WINDOW && registerMoves.has(code[at].form)) at--;
     if (at < 0 || code[at].form !== quad.load && code[at].form !== GPR_MOVES.load) return false;
-    const [register, base, scaled] = code[at].operands;
+    const { operands } = code[at], register = operands[0], base = operands[1], scaled = operands[2];
     for (let i = at + 1; i < index; i++) {
       if (mentions(code[i], register) || writes(code[i], base) || writes(code[i], scaled)) return false;
     }
@@ -92,23 +97,28 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
     return call !== undefined;
   }
 
-  return (instructions) => {
-    const code = instructions.slice(), reversed: Instruction[] = [];
-    let wanted = Wanted.nothing;
+  /** Private to one call at a time, and never shrunk. */
+  const reversed: Instruction[] = [];
+  return (code) => {
+    let wanted = Wanted.nothing, count = 0, next: Instruction | undefined;
     for (let i = code.length - 1; i >= 0; i--) {
       if (code[i].form.control === "call" && absorbTarget(code, i)) i--;
       if (wanted !== Wanted.nothing && isZero(code[i])) moveAheadOfFlags(code, i);
       const instruction = code[i], { form, operands, position } = instruction;
       if (form === SETCC && wanted === Wanted.nothing && i > 0 && mayGoBefore(code[i - 1], operands[0])) {
         // Clearing the register ahead of the comparison is faster than extending the byte after it.
-        reversed.push({ form: SETCC_BYTE, operands, position }, code[--i], clearing(instruction));
-      } else if (!delegateTest(code, i, wanted)) {
-        reversed.push(respell(wanted === Wanted.nothing ? shortened(instruction) : instruction, reversed.at(-1)));
+        reversed[count++] = { form: SETCC_BYTE, operands, position };
+        reversed[count++] = code[--i];
+        reversed[count++] = next = clearing(instruction);
+      } else if (!form.writesFlags || !delegateTest(code, i, wanted)) {
+        reversed[count++] = next = respell(wanted === Wanted.nothing ? shortened(instruction) : instruction, next);
         if (form.writesFlags) wanted = Wanted.nothing;
         if (form.readsFlags) wanted = Math.max(wanted, wantedBy(instruction));
       }
     }
-    return reversed.reverse();
+    for (let i = 0; i < count; i++) code[i] = reversed[count - 1 - i];
+    if (count < code.length) code.length = count;
+    return code;
   };
 }
 
@@ -117,9 +127,7 @@ function touchesFlags({ readsFlags, writesFlags, clobbers }: Form): boolean {
 }
 
 function writes({ form, operands }: Instruction, register: Operand): boolean {
-  for (const index of form.registers) {
-    if (operands[index] === register && form.operands[index].kind !== "use") return true;
-  }
+  for (let i = 0; i < form.defCount; i++) if (operands[form.registers[i]] === register) return true;
   return false;
 }
 

@@ -15,6 +15,8 @@ import { Cc, invertCc } from "./conditions.ts";
 import { bareRegisterName } from "./inline_assembly.ts";
 import { registerName } from "./registers.ts";
 
+const BASES = Array.from({ length: 16 }, (_, register) => `(${registerName(register)})`);
+
 export const SYNTAX: Syntax = {
   comment: "#",
   functionAlign: 4,
@@ -45,7 +47,7 @@ function address(operands: readonly Operand[], at: number, modifier: string, nam
   const base = operands[at] as Register, index = operands[at + 1] as Register, rest = operands[at + 2] as Displacement;
   const offset = modifier === "H" ? rest.offset + 8 : rest.offset;
   const start = rest.symbol || rest.constant ? expression(rest, offset, names) : offset === 0 ? "" : `${offset}`;
-  if (index === NO_REGISTER) return `${start}(${base === NO_REGISTER ? "%rip" : registerName(base)})`;
+  if (index === NO_REGISTER) return start + (base === NO_REGISTER ? "(%rip)" : BASES[base]);
   const scale = rest.scale === 1 ? "" : `,${rest.scale}`;
   return `${start}(${base === NO_REGISTER ? "" : registerName(base)},${registerName(index)}${scale})`;
 }

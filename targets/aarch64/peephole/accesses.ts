@@ -9,7 +9,7 @@
  * @module
  */
 
-import { type Displacement, displacement, type Instruction } from "../../../core/machine/code.ts";
+import { type Displacement, displacement, type Instruction, type Operand } from "../../../core/machine/code.ts";
 import { bankOf, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { ADD_IMMEDIATE, type MemoryAccess, memoryAccessOf, pairedAccessOf, SUB_IMMEDIATE } from "../instructions.ts";
 import { GENERAL_BANK, SCRATCHES, STACK_POINTER } from "../registers.ts";
@@ -20,6 +20,12 @@ const WINDOW = 12;
 /** What an access loads or stores; no register if it stores zero. */
 const valueOf = ({ operands }: Instruction): Register => operands.length === 4 ? operands[0] as Register : NO_REGISTER;
 const baseOf = ({ operands }: Instruction): Register => operands[operands.length - 3] as Register;
+
+/** What partners share: an access's base, or the register that a step moves. */
+function anchorOf({ form, operands }: Instruction): Operand | undefined {
+  if (form.firstDisplacement >= 0) return operands[form.firstDisplacement - 2];
+  return form === ADD_IMMEDIATE || form === SUB_IMMEDIATE ? operands[0] : undefined;
+}
 
 /** The offset of an access whose address is a base and nothing else. */
 function plainOffset({ operands }: Instruction): number | undefined {
@@ -114,11 +120,11 @@ function pairedByRenaming(code: Instruction[], at: number, load: Instruction, ac
 
 /** Merges `next` into the end of `code`, if it can. */
 export function mergeAccess(code: Instruction[], next: Instruction): boolean {
-  const access = memoryAccessOf(next.form);
+  const access = next.form.firstDisplacement < 0 ? undefined : memoryAccessOf(next.form);
   if (!access && next.form !== ADD_IMMEDIATE && next.form !== SUB_IMMEDIATE) return false;
-  const base = access ? baseOf(next) : next.operands[0];
+  const base = anchorOf(next);
   for (let i = code.length - 1; i >= 0 && i >= code.length - WINDOW; i--) {
-    const both = code[i].operands.includes(base) && merged(code[i], next, access);
+    const both = anchorOf(code[i]) === base && merged(code[i], next, access);
     if (!both) continue;
     const isLoadPair = both.form === access?.pair && access.isLoad;
     const isValid = !isLoadPair || valueOf(code[i]) !== valueOf(next);

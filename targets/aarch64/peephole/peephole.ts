@@ -9,7 +9,11 @@ import { mergeAccess } from "./accesses.ts";
 import { mergeFlags } from "./flags.ts";
 
 export function peephole(instructions: readonly Instruction[]): readonly Instruction[] {
+  if (instructions.length < 2) return instructions;
   const improved: Instruction[] = [];
-  for (const next of instructions) if (!mergeAccess(improved, next) && !mergeFlags(improved, next)) improved.push(next);
+  for (let i = 0; i < instructions.length; i++) {
+    const next = instructions[i];
+    if (next.form.isDirective || !mergeAccess(improved, next) && !mergeFlags(improved, next)) improved.push(next);
+  }
   return improved;
 }
