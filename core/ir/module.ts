@@ -26,6 +26,8 @@ export interface ParameterAttributes {
   readonly stackAlign: number;
   /** The other keywords: `sret`, `inreg`, `nest`, `noalias`, `readonly`, `swiftself` and so on. */
   readonly keywords: ReadonlySet<string>;
+  /** It has `byval`, `alignstack` or a keyword such as `sret`. If not, its type alone says where it goes. */
+  readonly affectsPlace: boolean;
 }
 
 export const NO_ATTRIBUTES: ParameterAttributes = {
@@ -35,6 +37,7 @@ export const NO_ATTRIBUTES: ParameterAttributes = {
   align: 0,
   stackAlign: 0,
   keywords: new Set(),
+  affectsPlace: false,
 };
 
 /** Keywords such as `nounwind` map to their argument or to "", and quoted keys to their values. */
@@ -48,6 +51,9 @@ export interface Signature {
   readonly result: ParameterAttributes;
   readonly parameters: readonly ParameterAttributes[];
   readonly attributes: FunctionAttributes;
+  /** The two attributes that are asked of every call. */
+  readonly isCold: boolean;
+  readonly returnsTwice: boolean;
 }
 
 export interface Comdat {
@@ -78,6 +84,8 @@ export interface GlobalVariable extends GlobalCommon {
 export interface GlobalFunction extends GlobalCommon {
   readonly kind: "function";
   readonly signature: Signature;
+  /** Its name starts with `llvm.`. */
+  readonly isIntrinsic: boolean;
   readonly personality: Constant | undefined;
   /** Reads a definition's body afresh, or refuses. Nothing keeps the result, so memory follows the largest function. */
   readonly readBody: (() => Body) | undefined;

@@ -68,65 +68,119 @@ export type Type =
   | FunctionType
   | MarkerType;
 
-export const VOID: Type = { kind: "void" };
-export const LABEL: Type = { kind: "label" };
-export const METADATA: Type = { kind: "metadata" };
-export const TOKEN: Type = { kind: "token" };
+/** Gives every type every field, so that the engine sees one layout wherever types are read. */
+function define<T extends Type>(fields: T): T {
+  return Object.assign({
+    kind: "",
+    bits: 0,
+    addressSpace: 0,
+    length: 0,
+    packed: false,
+    variadic: false,
+    name: undefined,
+    format: undefined,
+    element: undefined,
+    fields: undefined,
+    result: undefined,
+    parameters: undefined,
+  }, fields);
+}
+
+export const VOID: Type = define({ kind: "void" });
+export const LABEL: Type = define({ kind: "label" });
+export const METADATA: Type = define({ kind: "metadata" });
+export const TOKEN: Type = define({ kind: "token" });
 
 export const FLOAT_TYPES: Readonly<Record<FloatName, FloatType>> = {
-  half: { kind: "float", name: "half", format: f16 },
-  bfloat: { kind: "float", name: "bfloat", format: bf16 },
-  float: { kind: "float", name: "float", format: f32 },
-  double: { kind: "float", name: "double", format: f64 },
-  x86_fp80: { kind: "float", name: "x86_fp80", format: f80 },
-  fp128: { kind: "float", name: "fp128", format: f128 },
+  half: define({ kind: "float", name: "half", format: f16 }),
+  bfloat: define({ kind: "float", name: "bfloat", format: bf16 }),
+  float: define({ kind: "float", name: "float", format: f32 }),
+  double: define({ kind: "float", name: "double", format: f64 }),
+  x86_fp80: define({ kind: "float", name: "x86_fp80", format: f80 }),
+  fp128: define({ kind: "float", name: "fp128", format: f128 }),
 };
 
 const integerTypes: IntegerType[] = [];
 const pointerTypes: PointerType[] = [];
 
 export function integerType(bits: number): IntegerType {
-  return integerTypes[bits] ??= { kind: "integer", bits };
+  return integerTypes[bits] ??= define({ kind: "integer", bits });
 }
 
 export function pointerType(addressSpace = 0): PointerType {
-  return pointerTypes[addressSpace] ??= { kind: "pointer", addressSpace };
+  return pointerTypes[addressSpace] ??= define({ kind: "pointer", addressSpace });
 }
 
 /** A trie over member types. Its keys are weak, so a module's named structs go when the module does. */
 interface Interned {
-  readonly longer: WeakMap<Type, Interned>;
-  readonly types: Map<string, Type>;
+  longer: WeakMap<Type, Interned> | undefined;
+  /** By length, and the struct or the function whose list of members ends here. */
+  arrays: Map<number, ArrayType> | undefined;
+  vectors: Map<number, VectorType> | undefined;
+  struct: StructType | undefined;
+  packedStruct: StructType | undefined;
+  function: FunctionType | undefined;
+  variadicFunction: FunctionType | undefined;
 }
 
-const interned: Interned = { longer: new WeakMap(), types: new Map() };
+function emptyTrie(): Interned {
+  return {
+    longer: undefined,
+    arrays: undefined,
+    vectors: undefined,
+    struct: undefined,
+    packedStruct: undefined,
+    function: undefined,
+    variadicFunction: undefined,
+  };
+}
 
-function intern<T extends Type>(members: readonly Type[], tag: string, fresh: T): T {
-  let at = interned;
-  for (const member of members) {
-    let next = at.longer.get(member);
-    if (!next) at.longer.set(member, next = { longer: new WeakMap(), types: new Map() });
-    at = next;
-  }
-  const known = at.types.get(tag);
-  if (!known) at.types.set(tag, fresh);
-  return (known ?? fresh) as T;
+const interned = emptyTrie();
+
+function step(at: Interned, member: Type): Interned {
+  const longer = at.longer ??= new WeakMap();
+  let next = longer.get(member);
+  if (!next) longer.set(member, next = emptyTrie());
+  return next;
 }
 
 export function vectorType(length: number, element: Type): VectorType {
-  return intern([element], `<${length}`, { kind: "vector", length, element });
+  const known = step(interned, element).vectors ??= new Map();
+  if (!known.has(length)) known.set(length, define({ kind: "vector", length, element }));
+  return known.get(length)!;
 }
 
 export function arrayType(length: number, element: Type): ArrayType {
-  return intern([element], `[${length}`, { kind: "array", length, element });
+  const known = step(interned, element).arrays ??= new Map();
+  if (!known.has(length)) known.set(length, define({ kind: "array", length, element }));
+  return known.get(length)!;
 }
 
 export function structType(fields: readonly Type[], packed = false): StructType {
-  return intern(fields, packed ? "<{" : "{", { kind: "struct", fields, packed, name: undefined });
+  return fields.reduce(step, interned)[packed ? "packedStruct" : "struct"] ??= define({
+    kind: "struct",
+    fields,
+    packed,
+    name: undefined,
+  });
 }
 
 export function functionType(result: Type, parameters: readonly Type[], variadic = false): FunctionType {
-  return intern([result, ...parameters], variadic ? "(..." : "(", { kind: "function", result, parameters, variadic });
+  return parameters.reduce(step, step(interned, result))[variadic ? "variadicFunction" : "function"] ??= define({
+    kind: "function",
+    result,
+    parameters,
+    variadic,
+  });
+}
+
+/** A new type, whose fields the parser fills in later. */
+export function namedStruct(name: string, packed: boolean): StructType {
+  return define({ kind: "struct", fields: [], packed, name });
+}
+
+export function opaqueStruct(name: string): Type {
+  return define({ kind: "opaque", name });
 }
 
 /** A vector's element, or the type itself. */

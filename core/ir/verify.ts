@@ -6,6 +6,7 @@
  */
 
 import { analyzeControlFlow, type ControlFlow } from "../control_flow.ts";
+import { listOf } from "../tables.ts";
 import { type Body, terminatorOf } from "./instruction.ts";
 import type { GlobalFunction, Module } from "./module.ts";
 import { verifyBlocks } from "./verify/blocks.ts";
@@ -21,10 +22,13 @@ export function verifyModule(module: Module): void {
 
 /** Gives the body's control flow, which it had to work out anyway. */
 export function verifyBody(fn: GlobalFunction, body: Body): ControlFlow {
-  for (const { instructions } of body.blocks) {
+  const { blocks } = body, successors = listOf<readonly number[]>(blocks.length);
+  for (let block = 0; block < blocks.length; block++) {
+    const { instructions } = blocks[block];
     for (let i = 0; i < instructions.length; i++) verifyInstruction(instructions[i], fn);
+    successors[block] = terminatorOf(blocks[block]).targets;
   }
-  const flow = analyzeControlFlow(body.blocks.map((block) => terminatorOf(block).targets));
+  const flow = analyzeControlFlow(successors);
   verifyBlocks(body.blocks, flow);
   verifyDominance(body, flow);
   return flow;

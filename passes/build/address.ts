@@ -20,13 +20,13 @@ export function buildAddress(values: Values, { operands, sourceType }: Operation
     const index = operands[i];
     if (i > 1 && within.kind === "struct") {
       const field = fieldNumber(index);
-      offset += BigInt(layout.fieldOffsets(within)[field]);
+      if (field > 0) offset += BigInt(layout.fieldOffsets(within)[field]);
       within = within.fields[field];
       continue;
     }
     if (i > 1) within = (within as ArrayType).element;
     const stride = layout.sizeOf(within);
-    if (index.kind === "scalar") offset += index.value * BigInt(stride);
+    if (index.kind === "scalar") offset += stride === 1 ? index.value : index.value * BigInt(stride);
     else if (stride > 0 && index.kind !== "zero") {
       const count = b.resize(spread(b, values.node(index), type), type, Op.sext);
       address = b.binary(Op.add, address, scale(b, count, stride));

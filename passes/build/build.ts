@@ -39,7 +39,8 @@ export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simp
   values.guard = placeGuard(b, body, lowering);
   values.sharedSlots = shareLocals(values, body, flow);
   const terminators = new Terminators(values, body.blocks, flow);
-  for (const index of flow.order) {
+  for (let rank = 0; rank < flow.order.length; rank++) {
+    const index = flow.order[rank];
     if (index !== 0) b.open(index);
     buildBlock(values, terminators, body, index);
   }
@@ -83,7 +84,7 @@ function buildBlock(values: Values, terminators: Terminators, body: Body, index:
         break;
       case "ret":
         if (guard) checkGuard(b, guard, lowering);
-        return values.entry.lowerReturn(instruction.operands.flatMap((operand) => values.members(operand)));
+        return values.entry.lowerReturn(instruction.operands.length ? values.members(instruction.operands[0]) : []);
       case "switch":
         return terminators.switch(index, instruction);
       case "indirectbr":

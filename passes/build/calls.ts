@@ -14,6 +14,7 @@ import type { GlobalFunction, ParameterAttributes, Signature } from "../../core/
 import type { Type } from "../../core/ir/type.ts";
 import { refuse } from "../../core/refusal.ts";
 import { callRuntime } from "../../core/runtime_call.ts";
+import { listOf } from "../../core/tables.ts";
 import type { Lowering, Passed } from "../../core/target.ts";
 import { i1, type ValueType } from "../../core/value_type.ts";
 import { actionFor } from "../legalize/actions.ts";
@@ -47,14 +48,21 @@ export function hasAttribute(call: Call, name: string): boolean {
  * function must keep its frame through every call, and give each value a slot of its own.
  */
 export function callsReturnTwice({ blocks }: Body): boolean {
-  for (const { instructions } of blocks) {
+  for (let block = 0; block < blocks.length; block++) {
+    const { instructions } = blocks[block];
     for (let i = 0; i < instructions.length; i++) {
       const each = instructions[i];
-      if (each.opcode !== "call" && each.opcode !== "invoke") continue;
-      if (hasAttribute(each, "returns_twice") || calleeOf(each)?.name === "llvm.eh.sjlj.setjmp") return true;
+      if ((each.opcode === "call" || each.opcode === "invoke") && returnsTwice(each)) return true;
     }
   }
   return false;
+}
+
+function returnsTwice(call: Call): boolean {
+  const callee = calleeOf(call);
+  if (call.signature.returnsTwice) return true;
+  return callee !== undefined &&
+    (callee.signature.returnsTwice || callee.isIntrinsic && callee.name === "llvm.eh.sjlj.setjmp");
 }
 
 export function passedType(type: Type, attributes: ParameterAttributes, { layout }: Lowering): Passed<ValueType> {
@@ -71,14 +79,14 @@ export function buildCall(
   const { b, lowering } = values, { operands, signature } = call, callee = calleeOf(call);
   if (operands[0].kind === "asm") return buildAssembly(values, call, operands[0]);
   if (callee?.isDeclaration) {
-    if (callee.name.startsWith("llvm.")) return buildIntrinsic(values, call, callee);
+    if (callee.isIntrinsic) return buildIntrinsic(values, call, callee);
     const node = call.type.kind === "float" ? buildMathCall(values, call, callee) : undefined;
     if (node) return node;
   }
-  const passed: Passed<Node>[] = [];
+  const passed = listOf<Passed<Node>>(operands.length - 1);
   for (let i = 1; i < operands.length; i++) {
     const isArray = operands[i].type.kind === "array";
-    passed.push({ members: values.members(operands[i]), isArray, attributes: signature.parameters[i - 1] });
+    passed[i - 1] = { members: values.members(operands[i]), isArray, attributes: signature.parameters[i - 1] };
   }
   const results = lowering.target.abi.lowerCall(b, {
     callee: values.node(operands[0]),

@@ -6,6 +6,7 @@
  */
 
 import { featuresOf } from "../../core/features.ts";
+import type { FunctionAttributes, Module } from "../../core/ir/module.ts";
 import { refuse } from "../../core/refusal.ts";
 import type { Lowering } from "../../core/target.ts";
 
@@ -33,7 +34,18 @@ const MODULE_FLAGS = Object.entries({
   "Code Model": 1,
 });
 
+/** A module's functions share a few lists of attributes. Each maps to the last function that it passed for. */
+const passed = new WeakMap<Module, Map<FunctionAttributes, Lowering>>();
+
 export function checkDemands(lowering: Lowering): void {
+  const { function: { signature: { attributes } }, module, target, options } = lowering;
+  const known = passed.get(module) ?? passed.set(module, new Map()).get(module)!, earlier = known.get(attributes);
+  if (earlier?.target === target && earlier.options === options) return;
+  refuseDemands(lowering);
+  known.set(attributes, lowering);
+}
+
+function refuseDemands(lowering: Lowering): void {
   const { function: { signature, position }, module, target } = lowering;
   const unsupported = (what: string): never => refuse(`Cannot compile ${what}: not supported`, position);
   for (const [name, value] of signature.attributes) {

@@ -16,6 +16,7 @@ import type { Node } from "../../core/dag/dag.ts";
 import { type Alloca, type Body, type Instruction, terminatorOf } from "../../core/ir/instruction.ts";
 import { LIMITS } from "../../core/ir/limits.ts";
 import type { Value } from "../../core/ir/value.ts";
+import { intTable } from "../../core/tables.ts";
 import { optimizes } from "../../core/target.ts";
 import { calleeOf, callsReturnTwice } from "./calls.ts";
 import { tierOf } from "./stack_protector.ts";
@@ -51,13 +52,16 @@ export function shareLocals(values: Values, body: Body, flow: ControlFlow): Read
   const { b, guard, lowering } = values, { layout, pointer } = lowering;
   if (!optimizes(lowering)) return undefined;
   const candidates: Candidate[] = [];
-  for (const alloca of body.blocks[0].instructions) {
+  const { instructions } = body.blocks[0];
+  for (let i = 0; i < instructions.length; i++) {
+    const alloca = instructions[i];
     if (alloca.opcode !== "alloca" || !alloca.result) continue;
     const count = alloca.operands[0], size = layout.sizeOf(alloca.allocated);
     if (count.kind !== "scalar" || count.value !== 1n || size === 0 || size > LIMITS.objectBytes.most) continue;
     candidates.push({ alloca, size, escapes: false, starts: false, bit: 0n, conflicts: 0n });
   }
-  const markers = candidates.length > 1 ? readMarkers(candidates, body, flow) : undefined;
+  if (candidates.length < 2) return undefined;
+  const markers = readMarkers(candidates, body, flow);
   const locals = candidates.filter(({ escapes, starts }) => escapes && starts).slice(0, MOST_LOCALS);
   if (!markers || locals.length < 2 || callsReturnTwice(body)) return undefined;
   locals.forEach((local, i) => local.bit = 1n << BigInt(i));
@@ -89,28 +93,23 @@ function readMarkers(
   flow: ControlFlow,
 ): readonly (readonly Marker[] | undefined)[] | undefined {
   const markers = new Array<Marker[] | undefined>(blocks.length), owners = new Array<Candidate | undefined>(localCount);
-  const allocas = new Set<Value | undefined>();
-  const ownerOf = (value: Value): Candidate | undefined => value.kind === "local" ? owners[value.index] : undefined;
-  const escape = (value: Value): void => {
-    const local = ownerOf(value);
-    if (local) local.escapes = true;
-  };
-  for (const local of candidates) owners[local.alloca.result!.index] = local;
-  for (const index of flow.order) {
-    const { instructions } = blocks[index];
+  const isAlloca = new Array<true | undefined>(localCount);
+  for (let i = 0; i < candidates.length; i++) owners[candidates[i].alloca.result!.index] = candidates[i];
+  for (let rank = 0; rank < flow.order.length; rank++) {
+    const index = flow.order[rank], { instructions } = blocks[index];
     for (let i = 0; i < instructions.length; i++) {
-      const instruction: Instruction = instructions[i], { operands, result } = instruction;
-      if (instruction.opcode === "alloca") allocas.add(result);
-      else if (instruction.opcode === "store") escape(operands[0]);
-      else if (instruction.opcode === "getelementptr" && result) owners[result.index] = ownerOf(operands[0]);
-      else if (instruction.opcode === "call" || instruction.opcode === "invoke") {
-        const name = calleeOf(instruction)?.name ?? "";
-        if (!name.startsWith("llvm.")) operands.forEach(escape);
-        else if (name.startsWith("llvm.lifetime.")) {
-          const marked = operands[operands.length - 1], local = ownerOf(marked);
-          if (!allocas.has(marked) && !isUndefined(marked)) return undefined;
+      const instruction: Instruction = instructions[i], { opcode, operands, result } = instruction;
+      if (opcode === "alloca") isAlloca[result!.index] = true;
+      else if (opcode === "store") escape(owners, operands[0]);
+      else if (opcode === "getelementptr") owners[result!.index] = ownerOf(owners, operands[0]);
+      else if (opcode === "call" || opcode === "invoke") {
+        const callee = calleeOf(instruction);
+        if (!callee?.isIntrinsic) { for (let k = 0; k < operands.length; k++) escape(owners, operands[k]); }
+        else if (callee.name.startsWith("llvm.lifetime.")) {
+          const marked = operands[operands.length - 1], local = ownerOf(owners, marked);
+          if (marked.kind === "local" ? !isAlloca[marked.index] : !isUndefined(marked)) return undefined;
           if (!local) continue;
-          const starts = name.startsWith("llvm.lifetime.start");
+          const starts = callee.name.startsWith("start", "llvm.lifetime.".length);
           local.starts ||= starts;
           (markers[index] ??= []).push({ local, starts });
         }
@@ -120,9 +119,18 @@ function readMarkers(
   return markers;
 }
 
+function ownerOf(owners: readonly (Candidate | undefined)[], value: Value): Candidate | undefined {
+  return value.kind === "local" ? owners[value.index] : undefined;
+}
+
+function escape(owners: readonly (Candidate | undefined)[], value: Value): void {
+  const local = ownerOf(owners, value);
+  if (local) local.escapes = true;
+}
+
 /** Sets only grow, and each round carries them along every forward edge, so a few rounds settle them. */
 function findConflicts(markers: readonly (readonly Marker[] | undefined)[], { blocks }: Body, flow: ControlFlow): void {
-  const entering = new Array<bigint>(blocks.length).fill(0n), isStale = new Uint8Array(blocks.length).fill(1);
+  const entering = new Array<bigint>(blocks.length).fill(0n), isStale = intTable(blocks.length, 1);
   for (let isSettled = false; !isSettled;) {
     isSettled = true;
     for (const index of flow.order) {
@@ -133,6 +141,7 @@ function findConflicts(markers: readonly (readonly Marker[] | undefined)[], { bl
         if (starts) local.conflicts |= alive;
         alive = starts ? alive | local.bit : alive & ~local.bit;
       }
+      if (alive === 0n) continue;
       for (const target of terminatorOf(blocks[index]).targets) {
         const joined = entering[target] | alive;
         if (joined === entering[target]) continue;

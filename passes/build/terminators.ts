@@ -18,7 +18,7 @@ import type { Values } from "./values.ts";
 import { chanceOfTruth, findColdBlocks, pathWeight } from "./weights.ts";
 
 export class Terminators {
-  readonly #cold: Uint8Array;
+  readonly #cold: Int32Array;
   #indirectCount: number | undefined;
 
   constructor(readonly values: Values, readonly blocks: readonly BasicBlock[], readonly flow: ControlFlow) {

@@ -8,7 +8,8 @@
 import { Condition, isEquality } from "../../core/condition.ts";
 import { type ControlFlow, isInLoop, NO_BLOCK } from "../../core/control_flow.ts";
 import { type BasicBlock, type Instruction, terminatorOf } from "../../core/ir/instruction.ts";
-import { hasAttribute } from "./calls.ts";
+import { intTable } from "../../core/tables.ts";
+import { calleeOf } from "./calls.ts";
 import { expectedTruth } from "./expectations.ts";
 
 /** How often an edge to a cold block is taken, for each time that another is. */
@@ -29,13 +30,13 @@ enum Heat {
 }
 
 /** By block, its `Heat`. */
-export function findColdBlocks(blocks: readonly BasicBlock[], { order, predecessors }: ControlFlow): Uint8Array {
-  const cold = new Uint8Array(blocks.length);
+export function findColdBlocks(blocks: readonly BasicBlock[], { order, predecessors }: ControlFlow): Int32Array {
+  const cold = intTable(blocks.length);
   for (let i = order.length - 1; i >= 0; i--) {
     const block = blocks[order[i]], { opcode, targets } = terminatorOf(block);
     let isCold = opcode !== "ret";
     for (let k = 0; isCold && k < targets.length; k++) isCold = cold[targets[k]] === Heat.cold;
-    if (i > 0 && (isCold || block.instructions.some(isColdCall))) cold[order[i]] = Heat.cold;
+    if (i > 0 && (isCold || makesColdCall(block))) cold[order[i]] = Heat.cold;
     const truth = opcode === "br" && targets.length === 2 ? expectedTruth(block) : undefined;
     if (truth === undefined) continue;
     const likely = targets[truth ? 0 : 1], unlikely = targets[truth ? 1 : 0];
@@ -45,12 +46,16 @@ export function findColdBlocks(blocks: readonly BasicBlock[], { order, predecess
   return cold;
 }
 
-function isColdCall(instruction: Instruction): boolean {
-  return instruction.opcode === "call" && hasAttribute(instruction, "cold");
+function makesColdCall({ instructions }: BasicBlock): boolean {
+  for (let i = 0; i < instructions.length; i++) {
+    const each = instructions[i];
+    if (each.opcode === "call" && (each.signature.isCold || calleeOf(each)?.signature.isCold)) return true;
+  }
+  return false;
 }
 
 /** An edge's weight going by where it leads: 1 unless there is something against it. */
-export function pathWeight(flow: ControlFlow, cold: Uint8Array, from: number, to: number): number {
+export function pathWeight(flow: ControlFlow, cold: Int32Array, from: number, to: number): number {
   if (cold[to] === Heat.avoided) return COLD_WEIGHT;
   if (cold[to] === Heat.expected) return 1 / COLD_WEIGHT;
   if (cold[to] === Heat.cold) return cold[from] === Heat.cold && !isLoopExit(flow, from, to) ? 1 : COLD_WEIGHT;

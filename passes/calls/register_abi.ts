@@ -14,13 +14,16 @@ import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { edgeTo } from "../../core/dag/structured.ts";
+import { NO_ATTRIBUTES, type ParameterAttributes } from "../../core/ir/module.ts";
 import { NO_REGISTER } from "../../core/machine/register.ts";
 import { refuse } from "../../core/refusal.ts";
 import { callRuntime, passed } from "../../core/runtime_call.ts";
+import { listOf } from "../../core/tables.ts";
 import type { Abi, CallSite, FunctionEntry, Lowering, Passed } from "../../core/target.ts";
 import { f64, i32, integer, none, storeBytes, type ValueType } from "../../core/value_type.ts";
-import { assign, type Assignment, holdsMember, type Place } from "./assign.ts";
+import { type Assignment, holdsMember, type Place } from "./assign.ts";
 import { cutOf, join, split } from "./parts.ts";
+import { type Plan, Planner, TransferKind, typeOf } from "./plans.ts";
 import { type Pinned, type Transfers, transfersFor } from "./transfers.ts";
 import { lowerVaArg } from "./va_arg.ts";
 
@@ -28,6 +31,8 @@ import { lowerVaArg } from "./va_arg.ts";
 const CONVENTIONS = ["ccc", "fastcc", "coldcc"];
 /** These move an argument, so the convention needs a rule for them. */
 const PLACING_KEYWORDS = ["nest", "swiftself", "swifterror", "swiftasync", "inreg"];
+const RESULT_POINTER: ParameterAttributes = { ...NO_ATTRIBUTES, keywords: new Set(["sret"]), affectsPlace: true };
+const NO_VALUES: readonly never[] = [];
 const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as const;
 const INLINE_COPY_WORDS = 12;
 
@@ -35,25 +40,23 @@ interface Context {
   readonly b: DagBuilder;
   readonly convention: Convention;
   readonly transfers: Transfers;
+  readonly planner: Planner;
   readonly lowering: Lowering;
-}
-
-/** Values on their way to registers. */
-interface Outgoing {
-  readonly nodes: Node[];
-  readonly pins: Pinned[];
 }
 
 export function registerAbi(
   convention: Convention,
 ): Pick<Abi, "lowerEntry" | "lowerCall" | "lowerLandingPad" | "lowerVaArg" | "stackAlign"> {
-  const transfers = transfersFor(convention);
+  const transfers = transfersFor(convention), planner = new Planner(convention);
   return {
     stackAlign: convention.stackAlign,
     lowerEntry: (b, parameters, result, lowering) =>
-      lowerEntry({ b, convention, transfers, lowering }, parameters, result),
+      lowerEntry({ b, convention, transfers, planner, lowering }, parameters, result),
     lowerCall: (b, site, lowering) =>
-      lowerCall({ b, convention, transfers, lowering }, convention.stacksUnnamed ? widenUnnamed(b, site) : site),
+      lowerCall(
+        { b, convention, transfers, planner, lowering },
+        convention.stacksUnnamed ? widenUnnamed(b, site) : site,
+      ),
     lowerVaArg: (b, list, type, lowering) => lowerVaArg(b, list, type, convention, lowering),
     lowerLandingPad: (b, lowering) => {
       const pins = convention.exceptionRegisters.map((register) => ({ register, type: lowering.pointer }));
@@ -67,77 +70,88 @@ function lowerEntry(
   declared: readonly Passed<ValueType>[],
   result: Passed<ValueType>,
 ): FunctionEntry {
-  const { b, convention, transfers, lowering } = context, { signature } = lowering.function;
+  const { b, convention, transfers, planner, lowering } = context, { signature } = lowering.function;
   checkSupported(context, signature.convention, declared, result);
-  const returned = assignResult(context, result);
-  const parameters = returned ? declared : [resultPointer(lowering.pointer), ...declared];
-  const assignment = assign(parameters, convention.arguments, convention, lowering);
-  const named = inRegisters(assignment);
-  const unnamed = signature.type.variadic ? convention.unnamedRegisters(assignment) : [];
-  const pins = [...named, ...unnamed.map(([register, type]) => ({ register, type }))];
-  const received = resultsOf(b, b.node(Op.receive, none, [], 0, transfers.receive(pins, lowering)), pins);
-  const values = gather(context, parameters, assignment, received);
-  const vaStart = signature.type.variadic
-    ? convention.saveUnnamed(b, received.slice(named.length), assignment, lowering)
+  const direct = planner.plan(declared, result, lowering);
+  const parameters = direct.result ? declared : [resultPointer(lowering.pointer), ...declared];
+  const plan = direct.result ? direct : planner.plan(parameters, result, lowering), named = plan.arguments.pins;
+  const { variadic } = signature.type;
+  const pins = variadic
+    ? [...named, ...convention.unnamedRegisters(plan.arguments).map(([register, type]) => ({ register, type }))]
+    : named;
+  const receive = variadic
+    ? transfers.receive(pins, lowering)
+    : plan.transfers[TransferKind.receive] ??= transfers.receive(pins, lowering);
+  const received = resultsOf(b, b.node(Op.receive, none, [], 0, receive), pins);
+  const values = gather(context, parameters, plan.arguments, received);
+  const vaStart = variadic
+    ? convention.saveUnnamed(b, received.slice(named.length), plan.arguments, lowering)
     : (): never => refuse("Cannot compile va_start: the function is not variadic", b.position);
-  const pointer = values[parameters.findIndex(({ attributes }) => attributes.keywords.has("sret"))]?.[0];
+  const index = parameters.findIndex(({ attributes }) => isResultPointer(attributes));
+  const pointer = index < 0 ? undefined : values[index][0];
+  return {
+    parameters: plan.result ? values : values.slice(1),
+    lowerReturn: (members) =>
+      lowerReturn(context, plan, { members, isArray: result.isArray, attributes: result.attributes }, pointer),
+    lowerVaStart: vaStart,
+  };
+}
 
-  function lowerReturn(members: readonly Node[]): void {
-    let value: Passed<Node> = { members, isArray: result.isArray, attributes: result.attributes }, places = returned;
-    if (!returned) {
-      const { offsets } = inMemory(result.members, lowering);
-      members.forEach((member, i) => b.store(member, b.offset(pointer, offsets[i]), plainAccess(1)));
-    }
-    if (pointer && !returned?.registers.length) {
-      value = passed(convention.returnsResultPointer ? [pointer] : []);
-      places = assignResult(context, typesOf(value));
-    }
-    const { nodes, pins } = scatter(context, [value], places!);
-    b.terminate(Op.return, nodes, [], transfers.return(pins, lowering));
+function lowerReturn(context: Context, plan: Plan, value: Passed<Node>, pointer: Node | undefined): void {
+  const { b, convention, transfers, planner, lowering } = context;
+  if (!plan.result) storeResult(context, value.members, pointer!);
+  if (pointer && !plan.result?.registers.length) {
+    value = passed(convention.returnsResultPointer ? [pointer] : []);
+    plan = planner.plan(NO_VALUES, passed(value.members.map(typeOf)), lowering);
   }
-  return { parameters: returned ? values : values.slice(1), lowerReturn, lowerVaStart: vaStart };
+  const { pins } = plan.result!, nodes = listOf<Node>(pins.length);
+  scatter(context, [value], plan.result!, nodes, 0, "outgoing");
+  b.terminate(Op.return, nodes, [], plan.transfers[TransferKind.return] ??= transfers.return(pins, lowering));
+}
+
+function storeResult({ b, lowering }: Context, members: readonly Node[], pointer: Node): void {
+  const { offsets } = inMemory(members.map(typeOf), lowering);
+  members.forEach((member, i) => b.store(member, b.offset(pointer, offsets[i]), plainAccess(1)));
 }
 
 function lowerCall(context: Context, site: CallSite): readonly Node[] | undefined {
-  const { b, convention, transfers, lowering } = context, { callee, result } = site;
-  const types = site.arguments.map(typesOf);
-  checkSupported(context, site.convention, types, result);
-  const returned = assignResult(context, result);
-  if (!returned) return callThroughMemory(context, site);
-  const assignment = assign(types, convention.arguments, convention, lowering, site.namedCount);
-  const replaces = site.tail && site.replacesArguments;
-  const { nodes, pins } = replaces
-    ? scatter(
-      context,
-      site.arguments.map((value, i) => setAside(context, value, assignment.places[i][0])),
-      assignment,
-      "incoming",
-    )
-    : scatter(context, site.arguments, assignment);
-  const count = site.namedCount === undefined ? undefined : convention.variadicCount?.(assignment.registers);
-  if (count) {
-    nodes.push(b.constant(i32, count.value));
-    pins.push({ register: count.register, type: i32 });
-  }
+  const { b, convention, transfers, planner, lowering } = context, { callee, result, unwind } = site;
+  checkSupported(context, site.convention, site.arguments, result);
+  const plan = planner.plan(site.arguments, result, lowering, site.namedCount), passing = plan.arguments;
+  if (!plan.result) return callThroughMemory(context, site);
+  const count = site.namedCount === undefined ? undefined : convention.variadicCount?.(passing.registers);
+  const pins: readonly Pinned[] = count ? [...passing.pins, { register: count.register, type: i32 }] : passing.pins;
+  const operands = listOf<Node>(1 + pins.length), replaces = site.tail && site.replacesArguments;
+  operands[0] = callee;
+  if (replaces) scatter(context, setAllAside(context, site.arguments, passing), passing, operands, 1, "incoming");
+  else scatter(context, site.arguments, passing, operands, 1, "outgoing");
+  if (count) operands[pins.length] = b.constant(i32, count.value);
+
   const direct = callee.op === Op.symbol && callee.attribute === 0;
-  if (replaces || site.tail && assignment.stackBytes === 0 && keepsCallersPromises(context, result)) {
-    b.terminate(Op.tailCall, [callee, ...nodes], [], transfers.tailCall(direct, pins, lowering));
-    return undefined;
+  const kind = direct ? TransferKind.direct : TransferKind.call;
+  if (replaces || site.tail && passing.stackBytes === 0 && keepsCallersPromises(context, result)) {
+    const jump = plan.transfers[kind + TransferKind.tail] ??= transfers.tailCall(direct, pins, lowering);
+    return void b.terminate(Op.tailCall, operands, [], jump);
   }
-  const results = inRegisters(returned);
-  const call = b.node(
-    Op.call,
-    none,
-    [callee, ...nodes],
-    0,
-    transfers.call(direct, pins, results, site.unwind !== undefined, lowering),
+  const results = plan.result.pins;
+  const transfer = plan.transfers[unwind ? kind + TransferKind.unwinding : kind] ??= transfers.call(
+    direct,
+    pins,
+    results,
+    unwind !== undefined,
+    lowering,
   );
-  if (site.unwind) {
+  const call = b.node(Op.call, none, operands, 0, transfer);
+  if (unwind) {
     const onward = b.newBlock();
-    b.terminate(Op.jump, [], [edgeTo(onward), site.unwind]);
+    b.terminate(Op.jump, [], [edgeTo(onward), unwind]);
     b.continueIn(onward);
   }
-  return gather(context, [result], returned, resultsOf(b, call, results))[0];
+  return results.length === 0 ? NO_VALUES : gather(context, [result], plan.result, resultsOf(b, call, results))[0];
+}
+
+function setAllAside(context: Context, values: readonly Passed<Node>[], { places }: Assignment): Passed<Node>[] {
+  return values.map((value, i) => setAside(context, value, places[i][0]));
 }
 
 /** A `byval` may lie among the arguments that are about to be overwritten. */
@@ -177,41 +191,45 @@ function callThroughMemory(context: Context, site: CallSite): readonly Node[] {
 function keepsCallersPromises({ convention, lowering }: Context, result: Passed<ValueType>): boolean {
   const { signature } = lowering.function, { extension } = signature.result;
   return (extension === "none" || extension === result.attributes.extension) &&
-    !(convention.returnsResultPointer && signature.parameters.some(({ keywords }) => keywords.has("sret")));
+    !(convention.returnsResultPointer && signature.parameters.some(isResultPointer));
 }
 
 function checkSupported(
   context: Context,
   name: string,
-  values: readonly Passed<ValueType>[],
+  values: readonly Passed<Node | ValueType>[],
   result: Passed<ValueType>,
 ): void {
-  if (!CONVENTIONS.includes(name)) refuse(`Cannot compile the calling convention "${name}"`, context.b.position);
-  for (const value of values) checkPassable(context, value);
+  if (name !== "ccc" && !CONVENTIONS.includes(name)) {
+    refuse(`Cannot compile the calling convention "${name}"`, context.b.position);
+  }
+  for (let i = 0; i < values.length; i++) checkPassable(context, values[i]);
   checkPassable(context, result);
 }
 
-function checkPassable({ b, convention, lowering }: Context, { members, attributes }: Passed<ValueType>): void {
-  for (const keyword of attributes.keywords) {
+function checkPassable(context: Context, { members, attributes }: Passed<Node | ValueType>): void {
+  if (attributes.affectsPlace) checkKeywords(context, attributes);
+  for (let i = 0; i < members.length; i++) {
+    const type = typeOf(members[i]);
+    const obstacle = type.lanes > 0 && context.convention.obstacleToPassing?.(type, context.lowering);
+    if (obstacle) refuse(`Cannot pass ${type.name}: ${obstacle}`, context.b.position);
+  }
+}
+
+function checkKeywords({ b, convention }: Context, { keywords }: ParameterAttributes): void {
+  for (const keyword of keywords) {
     if (PLACING_KEYWORDS.includes(keyword) && !convention.arguments.some((rule) => rule.keyword === keyword)) {
       refuse(`Cannot pass an argument marked "${keyword}"`, b.position);
     }
   }
-  for (const member of members) {
-    const obstacle = member.lanes > 0 && convention.obstacleToPassing?.(member, lowering);
-    if (obstacle) refuse(`Cannot pass ${member.name}: ${obstacle}`, b.position);
-  }
-}
-
-/** `undefined` if the result does not fit in registers. */
-function assignResult({ convention, lowering }: Context, result: Passed<ValueType>): Assignment | undefined {
-  const assignment = assign([result], convention.results, convention, lowering);
-  return assignment.stackBytes ? undefined : assignment;
 }
 
 function resultPointer<Member>(pointer: Member): Passed<Member> {
-  const plain = passed([pointer]);
-  return { ...plain, attributes: { ...plain.attributes, keywords: new Set(["sret"]) } };
+  return { members: [pointer], isArray: false, attributes: RESULT_POINTER };
+}
+
+function isResultPointer({ affectsPlace, keywords }: ParameterAttributes): boolean {
+  return affectsPlace && keywords.has("sret");
 }
 
 function inMemory(
@@ -228,18 +246,10 @@ function inMemory(
   return { offsets, size, align };
 }
 
-function typesOf({ members, isArray, attributes }: Passed<Node>): Passed<ValueType> {
-  return { members: members.map((member) => member.type), isArray, attributes };
-}
-
-function inRegisters({ places }: Assignment): Place[] {
-  const found: Place[] = [];
-  for (const own of places) for (const place of own) if (place.register !== NO_REGISTER) found.push(place);
-  return found;
-}
-
 function resultsOf(b: DagBuilder, transfer: Node, pins: readonly Pinned[]): Node[] {
-  return pins.map(({ type }, index) => b.node(Op.result, type, [transfer], index));
+  const results = listOf<Node>(pins.length);
+  for (let i = 0; i < pins.length; i++) results[i] = b.node(Op.result, pins[i].type, [transfer], i);
+  return results;
 }
 
 function stackAddress({ b, lowering }: Context, kind: "incoming" | "outgoing", { bytes, align, offset }: Place): Node {
@@ -253,51 +263,69 @@ function gather(
   { places }: Assignment,
   received: readonly Node[],
 ): Node[][] {
-  const { b, lowering } = context;
-  let nextRegister = 0;
-  return values.map(({ members, attributes }, index) => {
-    if (attributes.byval) return [stackAddress(context, "incoming", places[index][0])];
-    let next = 0;
-    return members.map((member) => {
-      const { count } = cutOf(member, lowering);
-      const parts = places[index].slice(next, next += count).map((place) => {
-        if (place.register !== NO_REGISTER) return received[nextRegister++];
-        const type = holdsMember(place, member, count) ? member : place.type;
-        return b.load(type, stackAddress(context, "incoming", place), plainAccess(place.align));
-      });
-      return join(b, parts, member, lowering);
-    });
-  });
+  const { b, lowering } = context, gathered = listOf<Node[]>(values.length);
+  for (let index = 0, nextRegister = 0; index < values.length; index++) {
+    const { members, attributes } = values[index], own = places[index];
+    if (attributes.byval) {
+      gathered[index] = [stackAddress(context, "incoming", own[0])];
+      continue;
+    }
+    const nodes = gathered[index] = listOf<Node>(members.length);
+    for (let i = 0, next = 0; i < members.length; i++) {
+      const member = members[i];
+      if (isWholeInRegister(member, own[next])) {
+        nodes[i] = received[nextRegister++];
+        next++;
+        continue;
+      }
+      const { count } = cutOf(member, lowering), parts = listOf<Node>(count);
+      for (let k = 0; k < count; k++) {
+        const place = own[next++], type = holdsMember(place, member, count) ? member : place.type;
+        parts[k] = place.register !== NO_REGISTER
+          ? received[nextRegister++]
+          : b.load(type, stackAddress(context, "incoming", place), plainAccess(place.align));
+      }
+      nodes[i] = join(b, parts, member, lowering);
+    }
+  }
+  return gathered;
 }
 
-/** Stores what goes on the stack, and lists what goes in registers. */
+function isWholeInRegister(member: ValueType, place: Place): boolean {
+  return place.type === member && place.register !== NO_REGISTER;
+}
+
+/** Stores what goes on the stack, and puts what goes in registers in `operands`, from `filled` on. */
 function scatter(
   context: Context,
   values: readonly Passed<Node>[],
   { places }: Assignment,
-  area: "incoming" | "outgoing" = "outgoing",
-): Outgoing {
-  const { b, lowering } = context, outgoing: Outgoing = { nodes: [], pins: [] };
-  values.forEach(({ members, attributes }, index) => {
+  operands: Node[],
+  filled: number,
+  area: "incoming" | "outgoing",
+): void {
+  const { b, lowering } = context;
+  for (let index = 0; index < values.length; index++) {
+    const { members, attributes } = values[index], own = places[index];
     if (attributes.byval) {
-      return copyToStack(context, members[0], stackAddress(context, area, places[index][0]), places[index][0]);
+      copyToStack(context, members[0], stackAddress(context, area, own[0]), own[0]);
+      continue;
     }
-    let next = 0;
-    for (const member of members) {
+    for (let i = 0, next = 0; i < members.length; i++) {
+      const member = members[i];
+      if (isWholeInRegister(member.type, own[next])) {
+        operands[filled++] = member;
+        next++;
+        continue;
+      }
       const parts = split(b, member, EXTENSIONS[attributes.extension], lowering);
       for (const part of parts) {
-        const place = places[index][next++];
-        if (place.register === NO_REGISTER) {
-          const stored = holdsMember(place, member.type, parts.length) ? member : part;
-          b.store(stored, stackAddress(context, area, place), plainAccess(place.align));
-        } else {
-          outgoing.nodes.push(part);
-          outgoing.pins.push(place);
-        }
+        const place = own[next++], stored = holdsMember(place, member.type, parts.length) ? member : part;
+        if (place.register !== NO_REGISTER) operands[filled++] = part;
+        else b.store(stored, stackAddress(context, area, place), plainAccess(place.align));
       }
     }
-  });
-  return outgoing;
+  }
 }
 
 /** Requires: `memcpy` takes no stack arguments, which would overwrite those stored so far. */

@@ -10,6 +10,7 @@
 import type { ControlFlow } from "../../core/control_flow.ts";
 import type { Dag } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { intTable } from "../../core/tables.ts";
 import { storeBytes } from "../../core/value_type.ts";
 import type { Variables } from "./partition.ts";
 import { accessedType, type Survey } from "./survey.ts";
@@ -25,7 +26,7 @@ export function findJoins(dag: Dag, survey: Survey, variables: Variables): Lists
   const joins: Lists = new Array(count), frontiers: Lists = new Array(count);
   let budget = fillFrontiers(frontiers, flow, dag.idCount * STEPS_PER_NODE);
   // By block: the last variable of which this was true.
-  const writes = new Int32Array(count).fill(-1), isLive = writes.slice(), isJoined = writes.slice();
+  const writes = intTable(count, -1), isLive = intTable(count, -1), isJoined = intTable(count, -1);
 
   for (let variable = 0; variable < writers.length && budget >= 0; variable++) {
     const defining = writers[variable], reading = readers[variable];

@@ -11,6 +11,7 @@
 
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { intTable } from "../../core/tables.ts";
 import { integer, storeBytes, type ValueType } from "../../core/value_type.ts";
 import { accessedType, fillsItsBytes, NOWHERE, type Survey } from "./survey.ts";
 
@@ -40,7 +41,7 @@ function isCut(marks: number): boolean {
 }
 
 export function partition({ accesses, places, placeCount, copies }: Survey, word: ValueType): Variables {
-  const marks = new Uint8Array(placeCount);
+  const marks = intTable(placeCount);
   // By place: the types with which it is computed on, and merely moved.
   const used = new Array<ValueType | undefined>(placeCount), moved = new Array<ValueType | undefined>(placeCount);
   const isMove = ({ op, id, operands }: Node): boolean =>
@@ -70,7 +71,7 @@ export function partition({ accesses, places, placeCount, copies }: Survey, word
   }
   for (let round = 0; round < SHARING_ROUNDS; round++) internal.reverse().forEach(share);
 
-  const at = new Int32Array(placeCount), starts: number[] = [], types: ValueType[] = [];
+  const at = intTable(placeCount), starts: number[] = [], types: ValueType[] = [];
   for (let start = 0; start < placeCount;) {
     if ((marks[start] & Mark.touched) === 0) {
       start++;

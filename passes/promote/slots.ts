@@ -11,6 +11,7 @@ import type { Simplifier } from "../../core/dag/builder.ts";
 import type { Dag, Edge, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { Walk } from "../../core/dag/walk.ts";
+import { intTable } from "../../core/tables.ts";
 import type { Lowering } from "../../core/target.ts";
 import { integer, storeBytes } from "../../core/value_type.ts";
 import { assemble, type Fragment } from "./fragments.ts";
@@ -47,7 +48,7 @@ class Renamer extends Walk {
   ) {
     super(dag, simplify);
     this.#values = new Array(variables.types.length);
-    this.#heights = new Int32Array(dag.blocks.length);
+    this.#heights = intTable(dag.blocks.length);
   }
 
   protected override enter(block: number): void {

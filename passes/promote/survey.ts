@@ -10,6 +10,7 @@
 import { type Access, isPlain } from "../../core/access.ts";
 import type { Dag, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { intTable } from "../../core/tables.ts";
 import { storeBytes, totalBits, type ValueType } from "../../core/value_type.ts";
 
 const MOST_SLOT_BYTES = 256;
@@ -40,7 +41,7 @@ export function surveySlots(dag: Dag): Survey | undefined {
   if (candidates === 0) return undefined;
 
   // By id, for a sum of a slot and a constant: the slot's number plus one, and the constant.
-  const owners = new Int32Array(dag.idCount), offsets = new Int32Array(dag.idCount);
+  const owners = intTable(dag.idCount), offsets = intTable(dag.idCount);
   const slotOf = (node: Node): number => node.op === Op.slot ? node.attribute : owners[node.id] - 1;
   const followers: Node[] = [], stored: Node[] = [];
 
@@ -79,7 +80,7 @@ export function surveySlots(dag: Dag): Survey | undefined {
     if (candidates === 0) return undefined;
   }
 
-  const starts = new Int32Array(slots.length), places = new Int32Array(dag.idCount), accesses: Node[] = [];
+  const starts = intTable(slots.length), places = intTable(dag.idCount), accesses: Node[] = [];
   let placeCount = NOWHERE + 1;
   for (const access of followers) {
     const address = access.operands[access.operands.length - 1], slot = slotOf(address);

@@ -10,7 +10,7 @@
  */
 
 import { Condition } from "../../core/condition.ts";
-import { analyzeControlFlow } from "../../core/control_flow.ts";
+import { controlFlowOf } from "../../core/control_flow.ts";
 import type { Block, Dag, Edge, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { edgeTo } from "../../core/dag/structured.ts";
@@ -33,7 +33,7 @@ export function threadJumps(dag: Dag): Dag {
     isChanged = true;
   }
   if (!isChanged) return dag;
-  const flow = analyzeControlFlow(blocks.map(({ edges }) => edges.map((edge) => edge.target)));
+  const flow = controlFlowOf(blocks);
   return sweep(blocks, dag.slots, dag.idCount, flow);
 }
 

@@ -10,7 +10,7 @@ import { FUNCTION_KEYWORDS } from "../keywords.ts";
 import { LIMITS } from "../limits.ts";
 import { type FunctionAttributes, NO_ATTRIBUTES, type ParameterAttributes, type Signature } from "../module.ts";
 import { functionType, type Type } from "../type.ts";
-import type { Reader, Trie } from "./reader.ts";
+import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
 import { readType } from "./types.ts";
 
@@ -71,14 +71,18 @@ function readAttributeArgument(reader: Reader, form: Form): Type | number {
 }
 
 function withAttribute(old: ParameterAttributes, word: string, argument?: Type | number): ParameterAttributes {
-  if (typeof argument === "number") {
-    // Optimizers write the greatest alignment of all on null pointers.
-    return { ...old, [word === "align" ? "align" : "stackAlign"]: Math.min(argument, LIMITS.alignment.most) };
-  }
-  if (word === "signext" || word === "zeroext") return { ...old, extension: word };
-  if (word === "byval") return { ...old, byval: argument };
-  if (word === "elementtype") return { ...old, elementType: argument };
-  return { ...old, keywords: new Set([...old.keywords, word]) };
+  // Optimizers write the greatest alignment of all on null pointers.
+  const align = typeof argument === "number" ? Math.min(argument, LIMITS.alignment.most) : undefined;
+  const isKeyword = align === undefined && !["signext", "zeroext", "byval", "elementtype"].includes(word);
+  return {
+    extension: word === "signext" || word === "zeroext" ? word : old.extension,
+    byval: word === "byval" ? argument as Type : old.byval,
+    elementType: word === "elementtype" ? argument as Type : old.elementType,
+    align: word === "align" ? align! : old.align,
+    stackAlign: word === "alignstack" ? align! : old.stackAlign,
+    keywords: isKeyword ? new Set(old.keywords).add(word) : old.keywords,
+    affectsPlace: old.affectsPlace || word === "byval" || word === "alignstack" || PASSING_KEYWORDS.includes(word),
+  };
 }
 
 /** A call passes an argument as the callee's declaration says, even if it does not repeat that. */
@@ -87,7 +91,7 @@ export function inheritPassing(
   site: ParameterAttributes,
   declared: ParameterAttributes,
 ): ParameterAttributes {
-  if (site === declared || declared === NO_ATTRIBUTES) return site;
+  if (site === declared || !declared.affectsPlace && declared.extension === "none") return site;
   return reader.parameterAttributes.step(site).step(declared).value ??= mergePassing(site, declared);
 }
 
@@ -96,12 +100,13 @@ function mergePassing(site: ParameterAttributes, declared: ParameterAttributes):
   const extension = site.extension === "none" ? declared.extension : site.extension;
   if (missing.length === 0 && extension === site.extension && !declared.byval && !declared.stackAlign) return site;
   return {
-    ...site,
     extension,
     byval: site.byval ?? declared.byval,
+    elementType: site.elementType,
     align: site.align || (declared.byval ? declared.align : 0),
     stackAlign: site.stackAlign || declared.stackAlign,
     keywords: new Set([...site.keywords, ...missing]),
+    affectsPlace: site.affectsPlace || declared.affectsPlace,
   };
 }
 
@@ -160,7 +165,7 @@ function readFunctionAttribute(reader: Reader, attributes: Map<string, string>):
 }
 
 /** A signature's parts, as a call or a function's header gives them. */
-export interface SignatureParts extends Omit<Signature, "type"> {
+export interface SignatureParts extends Omit<Signature, "type" | "isCold" | "returnsTwice"> {
   readonly resultType: Type;
   readonly parameterTypes: readonly Type[];
   readonly variadic: boolean;
@@ -168,7 +173,7 @@ export interface SignatureParts extends Omit<Signature, "type"> {
 
 export function internSignature(reader: Reader, parts: SignatureParts): Signature {
   const { convention, result, parameters, attributes, resultType, parameterTypes, variadic } = parts;
-  let known: Trie<Signature> = reader.signatures.step(convention).step(attributes).step(resultType).step(result);
+  let known = reader.signatures.step(convention).step(attributes).step(resultType).step(result);
   for (let i = 0; i < parameterTypes.length; i++) known = known.step(parameterTypes[i]);
   if (variadic) known = known.step("...");
   for (let i = 0; i < parameters.length; i++) known = known.step(parameters[i]);
@@ -178,5 +183,7 @@ export function internSignature(reader: Reader, parts: SignatureParts): Signatur
     result,
     parameters,
     attributes,
+    isCold: attributes.has("cold"),
+    returnsTwice: attributes.has("returns_twice"),
   };
 }

@@ -19,7 +19,8 @@ import {
 } from "./control.ts";
 import { readAlloca, readAtomicUpdate, readCompareExchange, readFence, readLoad, readStore } from "./memory.ts";
 import { readBranchWeights, readLocation, skipMetadata } from "./metadata.ts";
-import type { Draft, Name } from "./names.ts";
+import { type Draft, draftInstruction } from "./drafts.ts";
+import type { Name } from "./names.ts";
 import { readOperation } from "./operations.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
@@ -37,54 +38,43 @@ export interface BodyPlan {
   readonly openingBrace: Position;
 }
 
-interface Form {
-  /** Starts after the first word. */
-  readonly read: (reader: Reader, position: Position) => Instruction | undefined;
-  readonly endsBlock: boolean;
-}
-
-function plain(read: Form["read"]): Form {
-  return { read, endsBlock: false };
-}
-
-function ending(read: Form["read"]): Form {
-  return { read, endsBlock: true };
-}
+/** Starts after the first word. */
+type Form = (reader: Reader, position: Position) => Instruction | undefined;
 
 /** Every instruction but the computations. */
 const FORMS = new Map<string, Form>([
-  ["alloca", plain(readAlloca)],
-  ["load", plain(readLoad)],
-  ["store", plain(readStore)],
-  ["cmpxchg", plain(readCompareExchange)],
-  ["atomicrmw", plain(readAtomicUpdate)],
-  ["fence", plain(readFence)],
-  ["phi", plain(readPhi)],
-  ["landingpad", plain(readLandingPad)],
-  ["va_arg", plain(readVaArg)],
-  ["call", plain((reader, position) => readCall(reader, position, "call", "none"))],
-  ["invoke", ending((reader, position) => readCall(reader, position, "invoke", "none"))],
-  ["ret", ending(readReturn)],
-  ["br", ending(readBranch)],
-  ["switch", ending(readSwitch)],
-  ["indirectbr", ending(readIndirectBranch)],
-  ["resume", ending((reader, position) => terminator(reader, "resume", position, [readTypedValue(reader)], []))],
-  ["unreachable", ending((reader, position) => terminator(reader, "unreachable", position, [], []))],
+  ["alloca", readAlloca],
+  ["load", readLoad],
+  ["store", readStore],
+  ["cmpxchg", readCompareExchange],
+  ["atomicrmw", readAtomicUpdate],
+  ["fence", readFence],
+  ["phi", readPhi],
+  ["landingpad", readLandingPad],
+  ["va_arg", readVaArg],
+  ["call", (reader, position) => readCall(reader, position, "call", "none")],
+  ["invoke", (reader, position) => readCall(reader, position, "invoke", "none")],
+  ["ret", readReturn],
+  ["br", readBranch],
+  ["switch", readSwitch],
+  ["indirectbr", readIndirectBranch],
+  ["resume", (reader, position) => terminator(reader, "resume", position, [readTypedValue(reader)], [])],
+  ["unreachable", (reader, position) => terminator(reader, "unreachable", position, [], [])],
   ...(["tail", "musttail", "notail"] as const).map((tail): [string, Form] => [
     tail,
-    plain((reader, position) => {
+    (reader, position) => {
       reader.expectWord("call");
       return readCall(reader, position, "call", tail);
-    }),
+    },
   ]),
   ...["callbr", "catchswitch", "catchpad", "catchret", "cleanuppad", "cleanupret"].map((word): [string, Form] => [
     word,
-    plain((_, position) => refuse(`Cannot compile the instruction ${word}: not supported`, position)),
+    (_, position) => refuse(`Cannot compile the instruction ${word}: not supported`, position),
   ]),
 ]);
 
 export function readBody(reader: Reader, plan: BodyPlan): Body {
-  const scope = reader.scope = new Scope(reader.names);
+  const scope = reader.scope = new Scope(reader.input);
   // An earlier body may have been refused in the middle of a constant.
   reader.depth = 0;
   try {
@@ -116,20 +106,15 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
   for (;;) {
     while (reader.accept(Token.debugRecord)) reader.skipGroup();
     const position = reader.start;
-    let resultName: Name | undefined;
-    if (reader.token === Token.local) {
-      resultName = reader.name;
-      reader.next();
-      reader.expect(Token.equals);
-    } else if (reader.token === Token.label || reader.token === Token.closeBrace) {
+    const resultName = reader.acceptResultName();
+    if (resultName === undefined && (reader.token === Token.label || reader.token === Token.closeBrace)) {
       reader.fail(`The block "%${name}" does not end with a terminator, such as br or ret`);
     }
-
     const form = FORMS.get(reader.word);
     if (form !== undefined) reader.next();
     const instruction: Draft<Instruction> | undefined = form === undefined
       ? readOperation(reader, position, false)
-      : form.read(reader, position);
+      : form(reader, position);
     const profile = readAttachments(reader, instruction === undefined ? NO_POSITION : position, located);
     const type = instruction?.type ?? VOID;
     if (type !== VOID) instruction!.result = scope.define(resultName, type, position);
@@ -138,10 +123,16 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
     }
     if (instruction === undefined) continue;
     instructions.push(instruction);
-    if (form === undefined || !form.endsBlock) continue;
+    if (form === undefined || !endsBlock(instruction)) continue;
     if (profile !== NO_POSITION && instruction.opcode !== "invoke") weigh(reader, instruction as Terminator, profile);
     return { name, instructions };
   }
+}
+
+function endsBlock({ opcode }: Instruction): boolean {
+  return opcode === "br" || opcode === "invoke" || opcode === "ret" || opcode === "switch" ||
+    opcode === "unreachable" ||
+    opcode === "resume" || opcode === "indirectbr";
 }
 
 /** Gives the `!prof` node. The comma before the first attachment may have been read already. */
@@ -173,5 +164,5 @@ function readLocations(reader: Reader, located: readonly Position[]): Map<Positi
 function readVaArg(reader: Reader, position: Position): VaArg {
   const list = readTypedValue(reader);
   reader.expect(Token.comma);
-  return { opcode: "va_arg", type: readValueType(reader), result: undefined, operands: [list], position };
+  return draftInstruction<VaArg>("va_arg", readValueType(reader), [list], position);
 }

@@ -17,13 +17,12 @@ import {
   readParameterAttributes,
 } from "./attributes.ts";
 import { readTarget } from "./control.ts";
+import { draftInstruction } from "./drafts.ts";
 import { readFastMathFlags } from "./operations.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
 import { readAddressSpace, readType, readValueType } from "./types.ts";
 import { readArgument, readValue } from "./values.ts";
-
-const NO_TARGETS: readonly number[] = [];
 
 /** Intrinsics that only pass metadata to a debugger or an optimizer. */
 const ANNOTATIONS = /^llvm\.(dbg\.|experimental\.noalias\.scope\.decl$)/;
@@ -70,8 +69,12 @@ export function readCall(
   }
   const variadic = isFull && written.variadic;
   const parts = { convention, result, parameters, attributes, resultType, parameterTypes, variadic };
-  const signature = internSignature(reader, parts), targets = opcode === "invoke" ? readTargets(reader) : NO_TARGETS;
-  return { opcode, type: resultType, result: undefined, operands, position, signature, tail, flags, targets };
+  const call = draftInstruction<Call>(opcode, resultType, operands, position);
+  call.signature = internSignature(reader, parts);
+  call.tail = tail;
+  call.flags = flags;
+  if (opcode === "invoke") call.targets = readTargets(reader);
+  return call;
 }
 
 function hasTypes({ type }: Signature, result: Type, parameters: readonly Type[]): boolean {

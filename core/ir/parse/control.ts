@@ -8,6 +8,7 @@ import type { Position } from "../../refusal.ts";
 import type { LandingPad, Phi, Terminator } from "../instruction.ts";
 import { VOID } from "../type.ts";
 import type { Value } from "../value.ts";
+import { draftInstruction } from "./drafts.ts";
 import { readFastMathFlags } from "./operations.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
@@ -32,8 +33,9 @@ export function terminator(
   operands: readonly Value[],
   labels: number[],
 ): Terminator {
-  const targets = reader.scope!.resolveLater(labels);
-  return { opcode, type: VOID, result: undefined, operands, position, targets, weights: undefined };
+  const draft = draftInstruction<Terminator>(opcode, VOID, operands, position);
+  draft.targets = reader.scope!.resolveLater(labels);
+  return draft;
 }
 
 export function readReturn(reader: Reader, position: Position): Terminator {
@@ -89,7 +91,9 @@ export function readPhi(reader: Reader, position: Position): Phi {
       reader.expect(Token.closeBracket);
     } while (reader.acceptOperandComma());
   }
-  return { opcode: "phi", type, result: undefined, operands, position, blocks: reader.scope!.resolveLater(labels) };
+  const phi = draftInstruction<Phi>("phi", type, operands, position);
+  phi.blocks = reader.scope!.resolveLater(labels);
+  return phi;
 }
 
 export function readLandingPad(reader: Reader, position: Position): LandingPad {
@@ -100,5 +104,8 @@ export function readLandingPad(reader: Reader, position: Position): LandingPad {
     reader.next();
     operands.push(readTypedConstant(reader));
   }
-  return { opcode: "landingpad", type, result: undefined, operands, position, cleanup, clauses };
+  const pad = draftInstruction<LandingPad>("landingpad", type, operands, position);
+  pad.cleanup = cleanup;
+  pad.clauses = clauses;
+  return pad;
 }

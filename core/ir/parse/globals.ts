@@ -6,6 +6,7 @@
 
 import { NO_POSITION, refuse } from "../../refusal.ts";
 import type { Linkage, ThreadLocalModel } from "../../symbol.ts";
+import type { Body } from "../instruction.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, ParameterAttributes } from "../module.ts";
 import type { PointerType, Type } from "../type.ts";
@@ -18,7 +19,8 @@ import {
 } from "./attributes.ts";
 import { type BodyPlan, readBody } from "./body.ts";
 import { skipMetadata } from "./metadata.ts";
-import type { Draft, Name } from "./names.ts";
+import { type Draft, draftGlobal } from "./drafts.ts";
+import type { Name } from "./names.ts";
 import { isOperation } from "./operations.ts";
 import type { Entity } from "./outline.ts";
 import type { Reader } from "./reader.ts";
@@ -26,7 +28,7 @@ import { Token } from "./scanner.ts";
 import { readAddressSpace, readType, readValueType } from "./types.ts";
 import { readConstant, readTypedConstant } from "./values.ts";
 
-type Common = Draft<Pick<Global, Exclude<keyof Global, "kind">>>;
+type Common = Draft<Global>;
 
 const LINKAGES = new Set(
   "external private internal available_externally linkonce linkonce_odr weak weak_odr common appending extern_weak"
@@ -41,22 +43,7 @@ const IDLE_PROPERTIES = ["no_sanitize_address", "no_sanitize_hwaddress", "saniti
 const UNSUPPORTED_WORDS = ["dllimport", "dllexport", "gc", "partition", "code_model", "sanitize_memtag"];
 
 export function readGlobal(reader: Reader, { name, start }: Entity, index: number): Global {
-  const common: Common = {
-    name: name.text,
-    linkage: "external",
-    visibility: "default",
-    dsoLocal: false,
-    threadLocal: undefined,
-    isDeclaration: false,
-    align: 0,
-    index,
-    addressSpace: (name.address!.type as PointerType).addressSpace,
-    unnamedAddress: false,
-    externallyInitialized: false,
-    section: undefined,
-    comdat: undefined,
-    position: start,
-  };
+  const common: Common = draftGlobal(name.text, index, (name.address!.type as PointerType).addressSpace, start);
   reader.seek(start);
   if (reader.is(Token.word)) return readFunction(reader, common);
   reader.next();
@@ -99,7 +86,7 @@ function acceptProperty(reader: Reader, common: Common): boolean {
   else if (reader.acceptWord("section")) common.section = reader.takeString() || undefined;
   else if (reader.acceptWord("comdat")) {
     const isNamed = reader.accept(Token.openParen);
-    const name = isNamed ? reader.takeName(Token.comdat, "a comdat") : reader.names.named(common.name);
+    const name = isNamed ? reader.takeName(Token.comdat, "a comdat") : reader.input.named(common.name);
     if (isNamed) reader.expect(Token.closeParen);
     common.comdat = name.comdat ?? refuse(`The comdat "$${name.text}" is not defined`, start);
   } else if (UNSUPPORTED_WORDS.includes(reader.word)) reader.unsupported(`a global with ${reader.word}`);
@@ -123,17 +110,22 @@ function readVariable(reader: Reader, common: Common, kind: "global" | "constant
     if (key.endsWith("-section")) refuse(`Cannot compile the attribute "${key}": not supported`, common.position);
   }
   common.align ||= reader.layout.alignOf(valueType);
-  return { kind: "variable", ...common, valueType, isConstant: kind === "constant", initializer };
+  const variable = common as Draft<GlobalVariable>;
+  variable.kind = "variable";
+  variable.valueType = valueType;
+  variable.isConstant = kind === "constant";
+  variable.initializer = initializer;
+  return variable;
 }
 
 function readAlias(reader: Reader, common: Common, kind: GlobalAlias["kind"]): GlobalAlias {
   const valueType = readType(reader);
   reader.expect(Token.comma);
   // An expression's type goes unsaid here.
-  const type = reader.names.named(common.name).address!.type;
+  const type = reader.input.named(common.name).address!.type;
   const aliasee = isOperation(reader.word) ? readConstant(reader, type) : readTypedConstant(reader);
   readProperties(reader, common);
-  return { kind, ...common, isDeclaration: false, align: 1, valueType, aliasee };
+  return Object.assign(common, { kind, isDeclaration: false, align: 1, valueType, aliasee });
 }
 
 /** Reads any attachments, and gives the `!dbg` node. */
@@ -177,13 +169,17 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
   const parts = { convention, result, parameters, attributes, resultType, parameterTypes, variadic };
   common.isDeclaration = isDeclaration;
   common.align ||= within(LIMITS.alignment, Number(attributes.get("align")) || 1, position);
-  return {
-    kind: "function",
-    ...common,
-    signature: internSignature(reader, parts),
-    personality,
-    readBody: isDeclaration ? undefined : () => readBody(reader, plan),
-  };
+  const fn = common as Draft<GlobalFunction>;
+  fn.kind = "function";
+  fn.signature = internSignature(reader, parts);
+  fn.isIntrinsic = fn.name.startsWith("llvm.");
+  fn.personality = personality;
+  fn.readBody = isDeclaration ? undefined : bodyReader(reader, plan);
+  return fn;
+}
+
+function bodyReader(reader: Reader, plan: BodyPlan): () => Body {
+  return () => readBody(reader, plan);
 }
 
 /** Attributes may go on after `align`. */

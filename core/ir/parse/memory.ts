@@ -13,6 +13,7 @@ import { LIMITS, within } from "../limits.ts";
 import { integerType, pointerType, structType, type Type, VOID } from "../type.ts";
 import type { Value } from "../value.ts";
 import { readAlignment } from "./attributes.ts";
+import { draftInstruction } from "./drafts.ts";
 import { integerConstant } from "./numbers.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
@@ -33,16 +34,10 @@ export function readAlloca(reader: Reader, position: Position): Alloca {
     else if (reader.word === "addrspace") space = readAddressSpace(reader);
     else count = readTypedValue(reader);
   }
-  align ||= reader.layout.alignOf(allocated);
-  return {
-    opcode: "alloca",
-    type: pointerType(space),
-    result: undefined,
-    operands: [count],
-    position,
-    allocated,
-    align,
-  };
+  const alloca = draftInstruction<Alloca>("alloca", pointerType(space), [count], position);
+  alloca.allocated = allocated;
+  alloca.align = align || reader.layout.alignOf(allocated);
+  return alloca;
 }
 
 export function readLoad(reader: Reader, position: Position): MemoryInstruction {
@@ -88,7 +83,10 @@ function memory(
   access: Access,
   operation?: AtomicOperation,
 ): MemoryInstruction {
-  return { opcode, type, result: undefined, operands, position, access, operation };
+  const draft = draftInstruction<MemoryInstruction>(opcode, type, operands, position);
+  draft.access = access;
+  draft.operation = operation;
+  return draft;
 }
 
 function readNextOperand(reader: Reader): Value {

@@ -19,7 +19,7 @@ import type { StructType, Type } from "../type.ts";
 import { findAddressedBlocks } from "./addressed_blocks.ts";
 import { readGlobal } from "./globals.ts";
 import { readLocation, readModuleFlags } from "./metadata.ts";
-import type { Draft } from "./names.ts";
+import type { Draft } from "./drafts.ts";
 import { type Entity, readOutline } from "./outline.ts";
 import { Reader } from "./reader.ts";
 import { readFields, readType } from "./types.ts";

@@ -8,11 +8,14 @@ import { lowMask } from "../../bits.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { FloatName, FloatType, IntegerType } from "../type.ts";
 import type { ScalarConstant } from "../value.ts";
+import { draftConstant } from "./drafts.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
 
 export function scalar(type: IntegerType | FloatType, bits: bigint): ScalarConstant {
-  return { kind: "scalar", type, value: BigInt.asIntN(type.kind === "integer" ? type.bits : type.format.bits, bits) };
+  const constant = draftConstant<ScalarConstant>("scalar", type);
+  constant.value = BigInt.asIntN(type.kind === "integer" ? type.bits : type.format.bits, bits);
+  return constant;
 }
 
 /** Shared between its mentions. */

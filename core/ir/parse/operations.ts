@@ -12,7 +12,7 @@ import type { Computation } from "../instruction.ts";
 import { printType } from "../print/type.ts";
 import { integerType, isAggregate, memberType, type Type, vectorType, VOID } from "../type.ts";
 import type { Operation, Value } from "../value.ts";
-import type { Draft } from "./names.ts";
+import { type Draft, draftInstruction } from "./drafts.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
 import { checkedVectorType, readType, readValueType } from "./types.ts";
@@ -64,7 +64,6 @@ define(["extractvalue", "insertvalue"], readMemberAccess);
 SYNTAX.set("ptrtoaddr", SYNTAX.get("ptrtoint")!);
 
 const NO_OPERANDS: readonly Value[] = [];
-const NO_INDICES: readonly number[] = [];
 const INTEGER_PREDICATES = new Map(INTEGER_CONDITIONS.map((each) => [Condition[each], [each]]));
 const FLOAT_PREDICATES = new Map(FLOAT_CONDITIONS.map((each) => [Condition[each].slice(1), [each]]));
 
@@ -90,16 +89,8 @@ function readFlags(reader: Reader, allowed: ReadonlyMap<string, Flags>): Flags {
 export function readOperation(reader: Reader, position: Position, isConstant: boolean): Computation {
   const syntax = SYNTAX.get(reader.word) ?? reader.expected("an instruction"), opcode = syntax.opcode;
   reader.next();
-  const draft: Draft<Computation> = {
-    opcode,
-    type: VOID,
-    result: undefined,
-    operands: NO_OPERANDS,
-    position,
-    flags: readFlags(reader, syntax.flags),
-    indices: NO_INDICES,
-    sourceType: undefined,
-  };
+  const draft = draftInstruction<Computation>(opcode, VOID, NO_OPERANDS, position);
+  draft.flags = readFlags(reader, syntax.flags);
   if (syntax.read === readComparison) {
     const predicates = opcode === "icmp" ? INTEGER_PREDICATES : FLOAT_PREDICATES;
     draft.indices = predicates.get(reader.word) ?? reader.expected(`a condition for ${opcode}`);

@@ -7,9 +7,10 @@
 
 import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
 import type { Comdat } from "../module.ts";
-import { pointerType } from "../type.ts";
+import { namedStruct, opaqueStruct, pointerType } from "../type.ts";
 import type { GlobalAddress } from "../value.ts";
 import { readAttributeGroup } from "./attributes.ts";
+import { draftConstant } from "./drafts.ts";
 import { skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
 import type { Reader } from "./reader.ts";
@@ -62,7 +63,7 @@ export function readOutline(reader: Reader): Outline {
       skipToNextEntity(reader);
     } else {
       if (!isAtDefinition(reader)) reader.expected("a function, a global or another top-level definition");
-      reader.seek(reader.skipBlank(reader.end) + 1);
+      reader.seek(reader.input.skipBlank(reader.end) + 1);
       if (token === Token.metadataNumber) {
         const node = reader.metadata[number] = skipMetadata(reader);
         if (reader.source.startsWith("!DIFile", node)) outline.sourceFiles.push(node);
@@ -130,10 +131,8 @@ function skipType(reader: Reader, name: Name, position: Position): Entity {
   if (name.namedType) refuse(`The type "%${name.text}" is defined twice`, position);
   reader.expectWord("type");
   const start = reader.start;
-  if (reader.word === "opaque") name.namedType = { kind: "opaque", name: name.text };
-  else if (isAtStruct(reader)) {
-    name.namedType = { kind: "struct", fields: [], packed: reader.is(Token.less), name: name.text };
-  }
+  if (reader.word === "opaque") name.namedType = opaqueStruct(name.text);
+  else if (isAtStruct(reader)) name.namedType = namedStruct(name.text, reader.is(Token.less));
   return { name, start, end: skipToNextEntity(reader) };
 }
 
@@ -141,8 +140,7 @@ function skipType(reader: Reader, name: Name, position: Position): Entity {
 function declare(reader: Reader, written: Name, addressSpace: number, position: Position): Name {
   const name = globalName(reader, written);
   if (name.address) refuse(`The global "@${written.text}" is defined twice`, position);
-  const address: Partial<GlobalAddress> = { kind: "global", type: pointerType(addressSpace), global: undefined };
-  name.address = address as GlobalAddress;
+  name.address = draftConstant<GlobalAddress>("global", pointerType(addressSpace));
   return name;
 }
 
@@ -197,7 +195,7 @@ function bodySkipper(reader: Reader): () => void {
       if (quote < at) quote = find('"', at);
       if (closing === source.length) reader.fail("This function's body is never closed");
       const found = Math.min(opening, closing, quote), comment = commentBefore(reader.codes, at, found);
-      if (comment !== NO_POSITION) at = reader.skipBlank(comment);
+      if (comment !== NO_POSITION) at = reader.input.skipBlank(comment);
       else if (found === quote) at = reader.closingQuote(found) + 1;
       else {
         depth += found === opening ? 1 : -1;

@@ -5,27 +5,15 @@
  */
 
 import type { Position } from "../../refusal.ts";
+import { Trie } from "../../trie.ts";
 import type { DebugLocation } from "../instruction.ts";
 import type { DataLayout } from "../layout.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { FunctionAttributes, ParameterAttributes, Signature } from "../module.ts";
 import type { BlockAddress, GlobalAddress, ScalarConstant } from "../value.ts";
-import type { Draft } from "./names.ts";
+import type { Draft } from "./drafts.ts";
 import { Scanner } from "./scanner.ts";
 import type { Scope } from "./scope.ts";
-
-/** Finds the one object that a sequence of keys stands for. */
-export class Trie<T> {
-  value: T | undefined = undefined;
-  #longer: Map<unknown, Trie<T>> | undefined = undefined;
-
-  step(key: unknown): Trie<T> {
-    const longer = this.#longer ??= new Map();
-    let next = longer.get(key);
-    if (next === undefined) longer.set(key, next = new Trie());
-    return next;
-  }
-}
 
 export class Reader extends Scanner {
   /** Set once the module's outline is known. */

@@ -1,13 +1,14 @@
 /**
  * Turns text into tokens, one at a time and without allocating: the current token is the scanner's
- * own fields. It reads a copy of the text with one byte for each UTF-16 unit, so offsets agree.
+ * own fields.
  *
  * @module
  */
 
 import { type Position, refuse } from "../../refusal.ts";
-import { extendHash, type Name, NameTable } from "./names.ts";
+import type { Name } from "./names.ts";
 import { unescapeText } from "./strings.ts";
+import { isInName, Text } from "./text.ts";
 
 /** Punctuation is its own character code, and a name's token is its sigil's. */
 export enum Token {
@@ -41,34 +42,23 @@ export enum Token {
   closeBrace = 0x7d,
 }
 
-const NEWLINE = 0x0a, RETURN = 0x0d, SPACE = 0x20, QUOTE = 0x22, HASH = 0x23, PLUS = 0x2b, MINUS = 0x2d;
+const SPACE = 0x20, QUOTE = 0x22, HASH = 0x23, PLUS = 0x2b, MINUS = 0x2d;
 const ZERO = 0x30, COLON = 0x3a, SEMICOLON = 0x3b;
 
-/** Classes of characters. The last two make up names. */
+/** Classes of characters. */
 const BLANK = 1, PUNCTUATION = 2, OPENING = 3, CLOSING = 4, SIGIL = 5, DIGIT = 6, LETTER = 7;
 const CLASSES = new Uint8Array(128).fill(DIGIT, 0x30, 0x3a).fill(LETTER, 0x41, 0x5b).fill(LETTER, 0x61, 0x7b);
 [" \t\n\r\f", "*,<=>^|", "([{", ")]}", "%@!#$", "", "-._"].forEach((members, i) => {
   for (const member of members) CLASSES[member.charCodeAt(0)] = BLANK + i;
 });
 
-/** `$` is a sigil only at the start of a token. */
-function isInName(code: number): boolean {
-  return CLASSES[code] >= DIGIT || code === 0x24;
-}
-
-/** Ends in a zero. A byte-order mark becomes a space, and whatever else is not ASCII becomes DEL. */
-function asciiCopy(source: string): Uint8Array {
-  const codes = new Uint8Array(source.length + 1), room = codes.subarray(0, source.length);
-  const encoder = new TextEncoder();
-  if (encoder.encodeInto(source, room).read < source.length) {
-    encoder.encodeInto(source.replaceAll("\ufeff", " ").replace(/[\x80-\uffff]/g, "\x7f"), room);
-  }
-  return codes;
+function internalize(text: string): string {
+  return Object.keys({ [text]: true })[0];
 }
 
 export class Scanner {
+  readonly input: Text;
   readonly codes: Uint8Array;
-  readonly names: NameTable;
   token: Token = Token.end;
   start: Position = 0;
   end: Position = 0;
@@ -80,18 +70,22 @@ export class Scanner {
   number = 0;
 
   constructor(readonly source: string) {
-    this.codes = asciiCopy(source);
-    this.names = new NameTable(source, this.codes);
-    this.name = this.names.named("");
+    this.input = new Text(source);
+    this.codes = this.input.codes;
+    this.name = this.input.named("");
   }
 
   next(): void {
-    const codes = this.codes, at = this.start = this.skipBlank(this.end);
-    const code = codes[at], kind = CLASSES[code];
+    const codes = this.codes;
+    let at = this.end, code = codes[at];
+    if (code === SPACE) code = codes[++at];
+    if (code <= SPACE || code === SEMICOLON) code = codes[at = this.input.skipBlank(at)];
+    const kind = CLASSES[code];
+    this.start = at;
     this.word = "";
     if (kind === LETTER && code !== MINUS) this.#scanWord(at);
-    else if (kind >= DIGIT || code === PLUS) this.#scanNumber(at);
     else if (kind === SIGIL) this.#scanName(at, code);
+    else if (kind >= DIGIT || code === PLUS) this.#scanNumber(at);
     else if (kind >= PUNCTUATION) {
       this.token = code;
       this.end = at + 1;
@@ -103,21 +97,9 @@ export class Scanner {
     this.next();
   }
 
-  /** Where the first token at or after `at` starts. */
-  skipBlank(at: Position): Position {
-    const codes = this.codes;
-    for (;; at++) {
-      const code = codes[at];
-      if (code === SPACE || CLASSES[code] === BLANK) continue;
-      if (code !== SEMICOLON) return at;
-      const last = codes.length - 2;
-      while (at < last && codes[at] !== NEWLINE && codes[at] !== RETURN) at++;
-    }
-  }
-
   /** Whether the token after this one starts with that punctuation. */
   isFollowedBy(token: Token): boolean {
-    return this.codes[this.skipBlank(this.end)] === token;
+    return this.codes[this.input.skipBlank(this.end)] === token;
   }
 
   is(token: Token): boolean {
@@ -131,14 +113,14 @@ export class Scanner {
   /** Moves past the bracket that closes the current one, without making tokens of what lies between. */
   skipGroup(): void {
     if (!this.isOpening()) this.expected("an opening bracket");
-    const codes = this.codes, length = codes.length - 1;
+    const codes = this.codes, length = this.source.length, classes = CLASSES;
     for (let at = this.end, depth = 1; at < length; at++) {
-      const code = codes[at], kind = CLASSES[code];
-      if (kind >= SIGIL) continue;
+      const code = codes[at], kind = classes[code];
+      if (kind >= SIGIL || kind === BLANK) continue;
       if (kind === OPENING) depth++;
       else if (kind === CLOSING && --depth === 0) return this.seek(at + 1);
       else if (code === QUOTE) at = this.closingQuote(at);
-      else if (code === SEMICOLON) at = this.skipBlank(at) - 1;
+      else if (code === SEMICOLON) at = this.input.skipBlank(at) - 1;
     }
     this.fail(`This "${this.text()}" is never closed`);
   }
@@ -158,6 +140,18 @@ export class Scanner {
     if (this.word !== word) return false;
     this.next();
     return true;
+  }
+
+  /** Moves past `%name =`, if a local is next. */
+  acceptResultName(): Name | undefined {
+    if (this.token !== Token.local) return undefined;
+    const { name, codes, end } = this;
+    if (codes[end] === SPACE && codes[end + 1] === Token.equals) this.seek(end + 2);
+    else {
+      this.next();
+      this.expect(Token.equals);
+    }
+    return name;
   }
 
   expect(punctuation: Token): void {
@@ -221,29 +215,28 @@ export class Scanner {
     return unescapeText(this.source.slice(opening + 1, this.end - 1), opening);
   }
 
-  /** Sets `name` and `end`. */
-  #scanSpelling(start: Position): void {
-    const codes = this.codes;
-    let at = start, hash = 0;
-    for (let code = codes[at]; isInName(code); code = codes[++at]) hash = extendHash(hash, code);
-    this.name = this.names.find(start, at - start, hash);
-    this.end = at;
-  }
-
   /** Sets `number` and `end`. */
   #scanDigits(start: Position): void {
     const codes = this.codes;
     let at = start, number = 0;
-    for (let code = codes[at]; CLASSES[code] === DIGIT; code = codes[++at]) number = number * 10 + (code - ZERO);
-    this.number = number;
+    for (let code = codes[at]; code >= ZERO && code < COLON; code = codes[++at]) {
+      number = Math.imul(number, 10) + (code & 15) & 0x3fffffff;
+    }
     this.end = at;
+    if (at - start > 9) this.#convertDigits(start);
+    else this.number = number;
+  }
+
+  /** Apart, so that the usual numbers never meet floating point. */
+  #convertDigits(start: Position): void {
+    this.number = Number(this.source.slice(start, this.end));
   }
 
   #scanWord(at: Position): void {
-    this.#scanSpelling(at);
-    if (this.codes[this.end] === COLON) return this.#finishLabel();
+    const name = this.name = this.input.spelledAt(at), end = this.end = at + name.length;
+    if (this.codes[end] === COLON) return this.#finishLabel();
     this.token = Token.word;
-    this.word = this.name.keyword ??= Object.keys({ [this.name.text]: true })[0];
+    this.word = name.keyword ??= internalize(name.text);
   }
 
   #finishLabel(): void {
@@ -265,14 +258,14 @@ export class Scanner {
       while (isInName(codes[this.end]) || codes[this.end] === PLUS) this.end++;
       this.token = Token.float;
       if (codes[this.end] !== COLON) return;
-      this.name = this.names.named(this.text());
+      this.name = this.input.named(this.text());
       this.#finishLabel();
     }
   }
 
   #numberedName(): Name {
     if (this.number >= 2 ** 30) this.fail("This number is too large for a name");
-    return this.names.numbered(this.number | 0);
+    return this.input.numbered(this.number | 0);
   }
 
   #scanName(at: Position, sigil: number): void {
@@ -284,7 +277,8 @@ export class Scanner {
       if (!isMark) this.name = this.#numberedName();
       else this.token = sigil === HASH ? Token.attributeGroup : Token.metadataNumber;
     } else if (isInName(first)) {
-      this.#scanSpelling(at + 1);
+      this.name = this.input.spelledAt(at + 1);
+      this.end = at + 1 + this.name.length;
       if (isMark) this.token = sigil === HASH ? Token.debugRecord : Token.metadataName;
       else if (sigil === Token.comdat && this.codes[this.end] === COLON) this.#scanWord(at);
     } else if (sigil === Token.bang) this.end = at + 1;
@@ -298,7 +292,7 @@ export class Scanner {
     const text = this.#unquote(opening);
     if (text === "" || text.includes("\0")) this.fail("A name cannot be empty or hold a zero byte");
     // %"7" is not %7, so it keeps its quotes.
-    this.name = this.names.named(isLocal && /^\d+$/.test(text) ? `"${text}"` : text);
+    this.name = this.input.named(isLocal && /^\d+$/.test(text) ? `"${text}"` : text);
   }
 
   #scanOther(at: Position): void {

@@ -9,18 +9,19 @@ import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
 import { printType } from "../print/type.ts";
 import type { Type } from "../type.ts";
 import type { Local } from "../value.ts";
-import { type Name, type NameTable, NO_LABEL } from "./names.ts";
+import { type Name, NO_LABEL } from "./names.ts";
+import type { Text } from "./text.ts";
 
 export class Scope {
   /** By the local's index. */
   readonly localNames: Name[] = [];
-  /** Where a local that is still undefined was first mentioned; `NO_POSITION` once it is defined. */
-  readonly #awaitedLocals: Position[] = [];
+  /** How many locals have been mentioned, but not defined. */
+  #awaited = 0;
   readonly #labels: { readonly name: Name; readonly position: Position; block: number }[] = [];
   readonly #labelLists: number[][] = [];
   #nextNumber = 0;
 
-  constructor(readonly names: NameTable) {}
+  constructor(readonly input: Text) {}
 
   use(name: Name, type: Type, position: Position): Local {
     const local = name.local ?? this.#create(name, type, position);
@@ -34,12 +35,13 @@ export class Scope {
     const name = this.#claim(written, position), local = name.local;
     if (name.label !== NO_LABEL) refuse(`"%${name.text}" names both a value and a block`, position);
     if (local === undefined) return this.#create(name, type, NO_POSITION);
-    const mention = this.#awaitedLocals[local.index];
+    const mention = name.awaitedAt;
     if (mention === NO_POSITION) refuse(`"%${name.text}" is defined twice`, position);
     if (local.type !== type) {
       refuse(`"%${name.text}" has type ${printType(type)}, but is used as ${printType(local.type)}`, mention);
     }
-    this.#awaitedLocals[local.index] = NO_POSITION;
+    name.awaitedAt = NO_POSITION;
+    this.#awaited--;
     return local;
   }
 
@@ -64,30 +66,38 @@ export class Scope {
   }
 
   close(): void {
-    const awaited = this.#awaitedLocals, labels = this.#labels;
-    for (let i = 0; i < awaited.length; i++) {
-      if (awaited[i] !== NO_POSITION) refuse(`The value "%${this.localNames[i].text}" is not defined`, awaited[i]);
+    const labels = this.#labels, lists = this.#labelLists;
+    if (this.#awaited > 0) {
+      const { text, awaitedAt } = this.localNames.find((name) => name.awaitedAt !== NO_POSITION)!;
+      refuse(`The value "%${text}" is not defined`, awaitedAt);
     }
-    for (const { name, position, block } of labels) {
-      if (block === NO_LABEL) refuse(`The label "%${name.text}" is not defined`, position);
+    for (let i = 0; i < labels.length; i++) {
+      if (labels[i].block === NO_LABEL) {
+        refuse(`The label "%${labels[i].name.text}" is not defined`, labels[i].position);
+      }
     }
-    for (const list of this.#labelLists) for (let i = 0; i < list.length; i++) list[i] = labels[list[i]].block;
+    for (let i = 0; i < lists.length; i++) {
+      const list = lists[i];
+      for (let k = 0; k < list.length; k++) list[k] = labels[list[k]].block;
+    }
   }
 
   /** Frees the names for the next body. */
   forget(): void {
-    for (const name of this.localNames) name.local = undefined;
-    for (const label of this.#labels) label.name.label = NO_LABEL;
+    const names = this.localNames, labels = this.#labels;
+    for (let i = 0; i < names.length; i++) names[i].local = undefined;
+    for (let i = 0; i < labels.length; i++) labels[i].name.label = NO_LABEL;
   }
 
   #create(name: Name, type: Type, mention: Position): Local {
-    this.#awaitedLocals.push(mention);
+    name.awaitedAt = mention;
+    if (mention !== NO_POSITION) this.#awaited++;
     return name.local = { kind: "local", type, index: this.localNames.push(name) - 1 };
   }
 
   /** What has no name takes the next number, and numbers only go up. */
   #claim(name: Name | undefined, position: Position): Name {
-    if (name === undefined) return this.names.numbered(this.#nextNumber++);
+    if (name === undefined) return this.input.numbered(this.#nextNumber++);
     if (name.number < 0) return name;
     if (name.number < this.#nextNumber) {
       refuse(

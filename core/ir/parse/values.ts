@@ -7,7 +7,17 @@
 import { type Position, refuse } from "../../refusal.ts";
 import { printType } from "../print/type.ts";
 import { arrayType, integerType, memberType, METADATA, TOKEN, type Type } from "../type.ts";
-import type { BlockAddress, Constant, GlobalAddress, Value } from "../value.ts";
+import type {
+  AggregateConstant,
+  BlankConstant,
+  BlockAddress,
+  BytesConstant,
+  Constant,
+  ConstantExpression,
+  GlobalAddress,
+  Value,
+} from "../value.ts";
+import { draftConstant } from "./drafts.ts";
 import { skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
 import { integerConstant, readFloat, readInteger, scalar } from "./numbers.ts";
@@ -56,7 +66,7 @@ export function readConstant(reader: Reader, type: Type): Constant {
 
 /** A numbered global's symbol has a name like any other. */
 export function globalName(reader: Reader, name: Name): Name {
-  return name.number < 0 ? name : reader.names.named(`__unnamed_${name.text}`);
+  return name.number < 0 ? name : reader.input.named(`__unnamed_${name.text}`);
 }
 
 /** `type` is undefined where the text does not give one. */
@@ -82,7 +92,7 @@ function readKeywordConstant(reader: Reader, type: Type): Constant {
     case "none":
       if (word === "null" ? type.kind !== "pointer" : type !== TOKEN) break;
       reader.next();
-      return { kind: "zero", type };
+      return draftConstant<BlankConstant>("zero", type);
     case "true":
     case "false":
       if (type.kind !== "integer" || type.bits !== 1) break;
@@ -90,11 +100,13 @@ function readKeywordConstant(reader: Reader, type: Type): Constant {
       return integerConstant(reader, type, word === "true" ? -1 : 0);
     case "zeroinitializer":
       reader.next();
-      return type.kind === "integer" || type.kind === "float" ? scalar(type, 0n) : { kind: "zero", type };
+      return type.kind === "integer" || type.kind === "float"
+        ? scalar(type, 0n)
+        : draftConstant<BlankConstant>("zero", type);
     case "undef":
     case "poison":
       reader.next();
-      return { kind: word, type };
+      return draftConstant<BlankConstant>(word, type);
     case "c":
       return readBytes(reader, type);
     case "splat":
@@ -123,7 +135,9 @@ function readBytes(reader: Reader, type: Type): Constant {
     mismatch("The string", arrayType(bytes.length, integerType(8)), type, reader.start);
   }
   reader.next();
-  return { kind: "bytes", type, bytes };
+  const constant = draftConstant<BytesConstant>("bytes", type);
+  constant.bytes = bytes;
+  return constant;
 }
 
 function readMember(reader: Reader, type: Type): Constant {
@@ -140,7 +154,7 @@ function readSplat(reader: Reader, type: Type): Constant {
   const members = new Array<Constant>(type.length).fill(readMember(reader, type.element));
   reader.ascend();
   reader.expect(Token.closeParen);
-  return { kind: "aggregate", type, members };
+  return aggregate(type, members);
 }
 
 function readBlockAddress(reader: Reader, type: Type): Constant {
@@ -165,7 +179,9 @@ function readExpression(reader: Reader, type: Type): Constant {
   const first = operation.operands[0] as Constant;
   // What is left of a cast between typed pointers.
   if (operation.opcode === "bitcast" && first.type === type) return first;
-  return { kind: "expression", type, operation };
+  const expression = draftConstant<ConstantExpression>("expression", type);
+  expression.operation = operation;
+  return expression;
 }
 
 function readAggregate(reader: Reader, type: Type): Constant {
@@ -193,5 +209,11 @@ function readAggregate(reader: Reader, type: Type): Constant {
   reader.expect(closing);
   if (angled && type.kind === "struct") reader.expect(Token.greater);
   if (members.length < count) refuse(`Too few members for ${printType(type)}: ${members.length}`, start);
-  return { kind: "aggregate", type, members };
+  return aggregate(type, members);
+}
+
+function aggregate(type: Type, members: readonly Constant[]): Constant {
+  const constant = draftConstant<AggregateConstant>("aggregate", type);
+  constant.members = members;
+  return constant;
 }

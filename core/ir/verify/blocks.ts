@@ -6,6 +6,7 @@
 
 import type { ControlFlow } from "../../control_flow.ts";
 import { refuse } from "../../refusal.ts";
+import { intTable } from "../../tables.ts";
 import { type BasicBlock, type Instruction, type Phi, terminatorOf } from "../instruction.ts";
 import type { Value } from "../value.ts";
 
@@ -38,8 +39,10 @@ function verifyReturnFollows(instructions: readonly Instruction[], call: number)
 export function verifyBlocks(blocks: readonly BasicBlock[], flow: ControlFlow): void {
   const isLandingPad = blocks.map(verifyOrder);
   if (isLandingPad[0]) refuse("The entry block cannot be a landing pad", blocks[0].instructions[0].position);
-  for (const block of blocks) {
-    const { opcode, targets, position } = terminatorOf(block);
+  let hasPhis = false;
+  for (let block = 0; block < blocks.length; block++) {
+    const { opcode, targets, position } = terminatorOf(blocks[block]);
+    hasPhis ||= blocks[block].instructions[0].opcode === "phi";
     for (let i = 0; i < targets.length; i++) {
       const target = targets[i];
       if (target === 0) refuse(`Invalid ${opcode}: nothing may branch to the entry block`, position);
@@ -48,7 +51,7 @@ export function verifyBlocks(blocks: readonly BasicBlock[], flow: ControlFlow): 
       refuse(`Invalid ${opcode}: "%${blocks[target].name}" ${rule}`, position);
     }
   }
-  verifyPhis(blocks, flow.order.length === blocks.length ? flow.predecessors : allPredecessors(blocks));
+  if (hasPhis) verifyPhis(blocks, flow.order.length === blocks.length ? flow.predecessors : allPredecessors(blocks));
 }
 
 /** The unreachable ones too, which phis must also list. */
@@ -62,7 +65,7 @@ function allPredecessors(blocks: readonly BasicBlock[]): number[][] {
 
 function verifyPhis(blocks: readonly BasicBlock[], predecessors: ControlFlow["predecessors"]): void {
   // By predecessor: its edges that no operand has matched yet, and the operand that last matched one.
-  const unmatched = new Array<number>(blocks.length).fill(0), matched = new Array<number>(blocks.length).fill(-1);
+  const unmatched = intTable(blocks.length), matched = intTable(blocks.length);
   for (let block = 0; block < blocks.length; block++) {
     const { instructions } = blocks[block], edges = predecessors[block];
     for (let at = 0; instructions[at].opcode === "phi"; at++) {

@@ -11,18 +11,18 @@
 
 import { type ControlFlow, dominates, NO_BLOCK } from "../../control_flow.ts";
 import { type Position, refuse } from "../../refusal.ts";
+import { intTable } from "../../tables.ts";
 import { type Body, type Phi, terminatorOf } from "../instruction.ts";
 import type { Local } from "../value.ts";
 
 export function verifyDominance(body: Body, flow: ControlFlow): void {
-  const { blocks } = body, homes = new Array<number>(body.localCount).fill(NO_BLOCK), phis: [Phi, number][] = [];
-  for (const parameter of body.parameters) homes[parameter.index] = 0;
-  for (const block of flow.order) {
-    const { instructions } = blocks[block];
+  const { blocks } = body, { order } = flow, homes = intTable(body.localCount, NO_BLOCK);
+  for (let i = 0; i < body.parameters.length; i++) homes[body.parameters[i].index] = 0;
+  for (let rank = 0; rank < order.length; rank++) {
+    const block = order[rank], { instructions } = blocks[block];
     for (let at = 0; at < instructions.length; at++) {
       const instruction = instructions[at], { opcode, operands, result } = instruction;
-      if (opcode === "phi") phis.push([instruction, block]);
-      else {
+      if (opcode !== "phi") {
         for (let i = 0; i < operands.length; i++) {
           const operand = operands[i];
           if (operand.kind !== "local") continue;
@@ -34,13 +34,20 @@ export function verifyDominance(body: Body, flow: ControlFlow): void {
       homes[result.index] = opcode === "invoke" ? blockAfterEdge(flow, block, instruction.targets[0]) : block;
     }
   }
-  for (const [phi, block] of phis) {
-    for (let i = 0; i < phi.operands.length; i++) {
-      const operand = phi.operands[i], from = phi.blocks[i];
-      if (operand.kind !== "local" || flow.rank[from] < 0 || reaches(flow, homes[operand.index], from)) continue;
-      const edge = terminatorOf(blocks[from]);
-      if (edge.result !== operand || edge.targets[0] !== block) undominated(body, operand, phi.position);
+  for (let rank = 1; rank < order.length; rank++) {
+    const block = order[rank], { instructions } = blocks[block];
+    for (let at = 0; instructions[at].opcode === "phi"; at++) {
+      verifyPhi(body, flow, homes, instructions[at] as Phi, block);
     }
+  }
+}
+
+function verifyPhi(body: Body, flow: ControlFlow, homes: Int32Array, phi: Phi, block: number): void {
+  for (let i = 0; i < phi.operands.length; i++) {
+    const operand = phi.operands[i], from = phi.blocks[i];
+    if (operand.kind !== "local" || flow.rank[from] < 0 || reaches(flow, homes[operand.index], from)) continue;
+    const edge = terminatorOf(body.blocks[from]);
+    if (edge.result !== operand || edge.targets[0] !== block) undominated(body, operand, phi.position);
   }
 }
 

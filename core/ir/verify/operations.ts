@@ -13,7 +13,7 @@ import type { BlockAddress, Operation, Value } from "../value.ts";
 import { verifySized, verifyValueType } from "./types.ts";
 
 export function isIntrinsic(global: Global): boolean {
-  return global.kind === "function" && global.name.startsWith("llvm.");
+  return global.kind === "function" && global.isIntrinsic;
 }
 
 export function invalid(
@@ -72,10 +72,8 @@ function brokenRule(operation: Operation, position: Position): string | undefine
     case "extractvalue":
       return undefined;
     case "insertvalue": {
-      const member = operation.indices.reduce(
-        (outer, index) => memberType(outer as ArrayType | StructType, index),
-        type,
-      );
+      let member = type;
+      for (const index of operation.indices) member = memberType(member as ArrayType | StructType, index);
       return operands[1].type === member ? undefined : `the member has type ${printType(member)}`;
     }
     case "extractelement":
@@ -85,11 +83,15 @@ function brokenRule(operation: Operation, position: Position): string | undefine
       return "it takes a vector, an element for it, and an integer index";
     case "shufflevector":
       if (first !== operands[1].type) return "both vectors must have the same type";
-      return operation.indices.every((lane) => lane < 2 * lanesOf(first)) ? undefined : "the mask is out of range";
+      return areBelow(operation.indices, 2 * lanesOf(first)) ? undefined : "the mask is out of range";
     default:
       if (!isValidCast(opcode, first, type)) return `it cannot give ${printType(type)}`;
   }
   return undefined;
+}
+
+function areBelow(numbers: readonly number[], bound: number): boolean {
+  return numbers.every((number) => number < bound);
 }
 
 function pairRule(operands: readonly Value[], kind: "integer" | "float"): string | undefined {

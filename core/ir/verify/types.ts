@@ -68,7 +68,10 @@ export function verifyPassed(type: Type, attributes: ParameterAttributes, isIntr
     refuse(`The attribute ${attributes.extension} needs an integer, not ${printType(type)}`, at);
   }
   if (attributes.byval !== undefined) verifySized(attributes.byval, at);
-  if (type.kind !== "pointer" && (attributes.byval !== undefined || attributes.keywords.has("sret"))) {
+  if (
+    attributes.affectsPlace && type.kind !== "pointer" &&
+    (attributes.byval !== undefined || attributes.keywords.has("sret"))
+  ) {
     refuse(`The attributes byval and sret need a pointer, not ${printType(type)}`, at);
   }
 }

@@ -1,0 +1,93 @@
+/**
+ * Objects that the parser is still filling in.
+ *
+ * Every instruction is given every field, and so is every constant and every global. The engine then sees one layout
+ * wherever they are read, which is several times faster than telling eight apart.
+ *
+ * @module
+ */
+
+import type { Position } from "../../refusal.ts";
+import type { Instruction } from "../instruction.ts";
+import type { Global } from "../module.ts";
+import type { Type } from "../type.ts";
+import type { Constant, Value } from "../value.ts";
+
+export type Draft<T> = { -readonly [Key in keyof T]: T[Key] };
+
+type KeyOfAny<Union> = Union extends unknown ? keyof Union : never;
+type FieldsOf<Union> = Record<KeyOfAny<Union>, unknown>;
+
+const NONE: readonly never[] = [];
+
+export function draftInstruction<T extends Instruction>(
+  opcode: T["opcode"],
+  type: Type,
+  operands: readonly Value[],
+  position: Position,
+): Draft<T> {
+  const draft: FieldsOf<Instruction> = {
+    opcode,
+    type,
+    result: undefined,
+    operands,
+    position,
+    flags: 0,
+    indices: NONE,
+    sourceType: undefined,
+    allocated: undefined,
+    align: 0,
+    access: undefined,
+    operation: undefined,
+    blocks: NONE,
+    signature: undefined,
+    tail: undefined,
+    targets: NONE,
+    weights: undefined,
+    cleanup: undefined,
+    clauses: undefined,
+  };
+  return draft as Draft<T>;
+}
+
+export function draftConstant<T extends Constant>(kind: T["kind"], type: Type): Draft<T> {
+  const draft: Omit<FieldsOf<Constant>, "function" | "block"> = {
+    kind,
+    type,
+    value: undefined,
+    global: undefined,
+    members: undefined,
+    bytes: undefined,
+    operation: undefined,
+  };
+  return draft as Draft<T>;
+}
+
+export function draftGlobal(name: string, index: number, addressSpace: number, position: Position): Draft<Global> {
+  const draft: FieldsOf<Global> = {
+    kind: "",
+    name,
+    linkage: "external",
+    visibility: "default",
+    dsoLocal: false,
+    threadLocal: undefined,
+    isDeclaration: false,
+    align: 0,
+    index,
+    addressSpace,
+    unnamedAddress: false,
+    externallyInitialized: false,
+    section: undefined,
+    comdat: undefined,
+    position,
+    valueType: undefined,
+    isConstant: false,
+    initializer: undefined,
+    signature: undefined,
+    isIntrinsic: false,
+    personality: undefined,
+    readBody: undefined,
+    aliasee: undefined,
+  };
+  return draft as Draft<Global>;
+}

@@ -1,0 +1,89 @@
+/**
+ * Where a call's arguments and results go. That depends only on their types and a few attributes, and a
+ * program has few combinations of those, so each is worked out once.
+ *
+ * @module
+ */
+
+import type { Convention } from "../../core/convention.ts";
+import type { Node, Transfer } from "../../core/dag/dag.ts";
+import type { DataLayout } from "../../core/ir/layout.ts";
+import { NO_REGISTER } from "../../core/machine/register.ts";
+import type { Lowering, Passed } from "../../core/target.ts";
+import { Trie } from "../../core/trie.ts";
+import type { ValueType } from "../../core/value_type.ts";
+import { assign, type Assignment, type Place } from "./assign.ts";
+
+export interface Passing extends Assignment {
+  /** The places that are registers, in order. */
+  readonly pins: readonly Place[];
+}
+
+export interface Plan {
+  readonly arguments: Passing;
+  /** `undefined` if it does not fit in registers. */
+  readonly result: Passing | undefined;
+  /** The instructions that have been declared for it, by `TransferKind`. */
+  readonly transfers: (Transfer | undefined)[];
+}
+
+/** A call's kind is the sum of its traits. */
+export enum TransferKind {
+  call = 0,
+  direct = 1,
+  unwinding = 2,
+  tail = 4,
+  receive = 8,
+  return = 9,
+}
+
+type Member = Node | ValueType;
+
+export class Planner {
+  readonly #byLayout = new WeakMap<DataLayout, Trie<Plan>>();
+
+  constructor(readonly convention: Convention) {}
+
+  /** `namedCount` is for a call to a variadic function. */
+  plan(values: readonly Passed<Member>[], result: Passed<ValueType>, lowering: Lowering, namedCount?: number): Plan {
+    let known = this.#byLayout.get(lowering.layout);
+    if (known === undefined) this.#byLayout.set(lowering.layout, known = new Trie());
+    known = stepOver(known.step(lowering.target.legality), result);
+    for (let i = 0; i < values.length; i++) known = stepOver(known, values[i]);
+    if (namedCount !== undefined) known = known.step(namedCount);
+    return known.value ??= this.#workOut(values, result, lowering, namedCount);
+  }
+
+  #workOut(
+    values: readonly Passed<Member>[],
+    result: Passed<ValueType>,
+    lowering: Lowering,
+    namedCount: number | undefined,
+  ): Plan {
+    const { convention } = this, returned = assign([result], convention.results, convention, lowering);
+    const types = values.map(({ members, isArray, attributes }) => (
+      { members: members.map(typeOf), isArray, attributes }
+    ));
+    return {
+      arguments: withPins(assign(types, convention.arguments, convention, lowering, namedCount)),
+      result: returned.stackBytes ? undefined : withPins(returned),
+      transfers: new Array(TransferKind.return + 1).fill(undefined),
+    };
+  }
+}
+
+export function typeOf(member: Member): ValueType {
+  return "type" in member ? member.type : member;
+}
+
+function stepOver(known: Trie<Plan>, { members, isArray, attributes }: Passed<Member>): Trie<Plan> {
+  if (attributes.affectsPlace) known = known.step(attributes);
+  if (members.length === 1 && !isArray) return known.step(typeOf(members[0]));
+  known = known.step(isArray ? "[" : "{");
+  for (let i = 0; i < members.length; i++) known = known.step(typeOf(members[i]));
+  return known.step("end");
+}
+
+function withPins({ places, registers, stackBytes }: Assignment): Passing {
+  return { places, registers, stackBytes, pins: places.flat().filter(({ register }) => register !== NO_REGISTER) };
+}
