@@ -13,6 +13,13 @@ export function nextPowerOfTwo(value: number): number {
   return value <= 1 ? 1 : 2 ** (32 - Math.clz32(value - 1));
 }
 
+const smallIntegers: bigint[] = new Array(256);
+
+/** `BigInt(value)`, which allocates, with the commonest results kept. */
+export function toBigInt(value: number): bigint {
+  return (value & 0xff) === value ? smallIntegers[value] ??= BigInt(value) : BigInt(value);
+}
+
 const lowMasks: bigint[] = [];
 
 /** `count` one bits. */

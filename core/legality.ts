@@ -36,6 +36,8 @@ export interface Idiom {
   readonly ops: readonly Op[];
   /** It applies only where nothing but the sum of the lanes matters, and may move value between them. */
   readonly keepsOnlySum?: boolean;
+  /** It may suit a node that has nothing to do with vectors. */
+  readonly takesScalars?: boolean;
   /** A quick look, so that a function with nothing of the kind is not rebuilt. */
   readonly suits: (node: Node) => boolean;
   readonly apply: (node: Node, b: DagBuilder) => Node | undefined;

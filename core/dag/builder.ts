@@ -8,16 +8,18 @@
  * @module
  */
 
-import { type Access, isPlain } from "../access.ts";
-import { analyzeControlFlow, type ControlFlow, NO_BLOCK } from "../control_flow.ts";
+import type { Access } from "../access.ts";
+import { toBigInt } from "../bits.ts";
+import { type ControlFlow, controlFlowOf, NO_BLOCK } from "../control_flow.ts";
 import type { Flags } from "../flags.ts";
 import type { FrameSlot } from "../machine/code.ts";
 import { NO_POSITION, type Position } from "../refusal.ts";
 import type { LinkSymbol } from "../symbol.ts";
+import { intTable } from "../tables.ts";
 import { none, type ValueType } from "../value_type.ts";
-import type { Block, Dag, Edge, Node, NodeData } from "./dag.ts";
+import { type Block, type Dag, type Edge, extendsChain, type Node, type NodeData } from "./dag.ts";
 import { NodeTable, sameNodes } from "./node_table.ts";
-import { isLeaf, isLoad, isTerminator, Op, OPS } from "./op.ts";
+import { isLeaf, isLoad, isTerminator, Op } from "./op.ts";
 import { sweep } from "./sweep.ts";
 
 /**
@@ -47,7 +49,7 @@ export class DagBuilder {
   readonly #blocks: Draft[] = [];
   readonly #slots: FrameSlot[];
   readonly #table: NodeTable;
-  readonly #symbolNumbers = new Map<LinkSymbol, number>();
+  #symbolNumbers: Map<LinkSymbol, number> | undefined = undefined;
   readonly #previous: Dag | undefined;
   #uses: Int32Array;
   #idCount: number;
@@ -63,8 +65,8 @@ export class DagBuilder {
     this.#previous = previous;
     this.#slots = previous ? previous.slots.slice() : [];
     this.#idCount = previous?.idCount ?? 0;
-    this.#uses = new Int32Array(this.#idCount * 2 + 64);
-    this.#table = new NodeTable(flow.order.length * 4);
+    this.#uses = intTable(this.#idCount + (this.#idCount >> 2) + 16);
+    this.#table = new NodeTable(previous ? this.#idCount >> 2 : flow.order.length * 4);
     for (let index = 0; index < flow.rank.length; index++) {
       const draft = this.#blocks[this.newBlock()];
       draft.label = previous?.blocks[index].label;
@@ -95,7 +97,9 @@ export class DagBuilder {
 
   /** Wraps `value` to the type's width. For a float, it is the bits. */
   constant(type: ValueType, value: number | bigint): Node {
-    return this.leaf(Op.constant, type, 0, BigInt.asIntN(type.bits, BigInt(value)));
+    const bits = typeof value === "number" ? toBigInt(value) : value;
+    const surelyFits = typeof value === "number" && (value | 0) === value && type.bits >= 32;
+    return this.leaf(Op.constant, type, 0, surelyFits ? bits : BigInt.asIntN(type.bits, bits));
   }
 
   vectorConstant(type: ValueType, lanes: readonly bigint[]): Node {
@@ -147,7 +151,7 @@ export class DagBuilder {
   /** Notes that `node` stands for `old`, and so takes over its uses. */
   inheritUses(node: Node, old: Node): void {
     if (node.id >= this.#uses.length) {
-      const larger = new Int32Array(node.id * 2);
+      const larger = intTable(node.id * 2);
       larger.set(this.#uses);
       this.#uses = larger;
     }
@@ -209,15 +213,8 @@ export class DagBuilder {
   }
 
   finish(): Dag {
-    const blocks = this.#blocks, before = this.#previous?.blocks;
-    const sameEdges = before?.length === blocks.length &&
-      blocks.every(({ edges }, index) =>
-        edges.length === before[index].edges.length &&
-        edges.every((edge, i) => edge.target === before[index].edges[i].target)
-      );
-    const flow = sameEdges
-      ? this.#flow
-      : analyzeControlFlow(blocks.map(({ edges }) => edges.map((edge) => edge.target)));
+    const blocks = this.#blocks, isSameFlow = this.#previous !== undefined && sameEdges(blocks, this.#previous.blocks);
+    const flow = isSameFlow ? this.#flow : controlFlowOf(blocks);
     return sweep(blocks, this.#slots, this.#idCount, flow);
   }
 
@@ -231,7 +228,7 @@ export class DagBuilder {
     old: Node | undefined,
   ): Node {
     if (isLeaf(op)) return this.#leaf(op, type, attribute, data, old);
-    const effect = OPS[op].effect || isLoad(op) && !isPlain(data as Access);
+    const effect = extendsChain(op, data);
     const chain = effect || isLoad(op) ? this.chain : undefined;
     const node = old !== undefined && old.chain === chain && old.block === this.block && old.flags === flags &&
         sameNodes(old.operands, operands)
@@ -270,10 +267,12 @@ export class DagBuilder {
   #saltOf(data: NodeData): number {
     if (data === undefined) return 0;
     if (typeof data === "bigint") {
-      return Number(data >= -0x80000000n && data <= 0x7fffffffn ? data : data % 0x7fffffffn) | 0;
+      const nearest = Number(data);
+      return (nearest | 0) === nearest ? nearest : Number(data % 0x7fffffffn);
     }
-    let number = this.#symbolNumbers.get(data as LinkSymbol);
-    if (number === undefined) this.#symbolNumbers.set(data as LinkSymbol, number = this.#symbolNumbers.size << 12);
+    const numbers = this.#symbolNumbers ??= new Map();
+    let number = numbers.get(data as LinkSymbol);
+    if (number === undefined) numbers.set(data as LinkSymbol, number = numbers.size << 12);
     return number;
   }
 
@@ -289,4 +288,14 @@ export class DagBuilder {
   ): Node {
     return { id: this.#idCount++, op, type, operands, attribute, data, flags, chain, block, position: this.position };
   }
+}
+
+function sameEdges(after: readonly Block[], before: readonly Block[]): boolean {
+  if (after.length !== before.length) return false;
+  for (let index = 0; index < after.length; index++) {
+    const { edges } = after[index], olds = before[index].edges;
+    if (edges.length !== olds.length) return false;
+    for (let i = 0; i < edges.length; i++) if (edges[i].target !== olds[i].target) return false;
+  }
+  return true;
 }

@@ -83,7 +83,25 @@ export interface Dag {
 
 /** Whether the node extends the chain. */
 export function isEffect(node: Node): boolean {
-  return OPS[node.op].effect || isLoad(node.op) && !isPlain(node.data as Access);
+  return extendsChain(node.op, node.data);
+}
+
+export function extendsChain(op: Op, data: NodeData): boolean {
+  return op >= Op.load && (isLoad(op) ? !isPlain(data as Access) : OPS[op].effect);
+}
+
+/** Whether `test` holds for some node of some block. Leaves and parameters are not among those. */
+export function someNode({ blocks }: Dag, test: (node: Node) => boolean): boolean {
+  for (let index = 0; index < blocks.length; index++) {
+    const { nodes } = blocks[index];
+    for (let i = 0; i < nodes.length; i++) if (test(nodes[i])) return true;
+  }
+  return false;
+}
+
+export function involvesVectors({ type, operands }: Node): boolean {
+  for (let i = 0; i < operands.length; i++) if (operands[i].type.lanes > 0) return true;
+  return type.lanes > 0;
 }
 
 /** The value of a `constant`, or of each of its lanes. */

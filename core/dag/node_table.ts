@@ -7,6 +7,7 @@
  * @module
  */
 
+import { intTable } from "../tables.ts";
 import type { ValueType } from "../value_type.ts";
 import type { Node, NodeData } from "./dag.ts";
 import type { Op } from "./op.ts";
@@ -21,7 +22,7 @@ export class NodeTable {
   constructor(expected: number) {
     const capacity = 1 << 33 - Math.clz32(expected | 15);
     this.#nodes = new Array(capacity);
-    this.#facts = new Int32Array(capacity * 2);
+    this.#facts = intTable(capacity * 2);
   }
 
   /** The place that holds an equal node, or where one would go. Valid until the next call. */
@@ -65,7 +66,7 @@ export class NodeTable {
   #grow(): void {
     const nodes = this.#nodes, facts = this.#facts, mask = nodes.length * 4 - 1;
     this.#nodes = new Array(mask + 1);
-    this.#facts = new Int32Array((mask + 1) * 2);
+    this.#facts = intTable((mask + 1) * 2);
     for (let old = 0; old < nodes.length; old++) {
       if (nodes[old] === undefined) continue;
       let place = facts[old * 2] & mask;

@@ -6,53 +6,47 @@
  * @module
  */
 
+import { listOf } from "../tables.ts";
 import { DagBuilder, type Simplifier } from "./builder.ts";
-import type { Dag, Edge, Node } from "./dag.ts";
+import type { Dag, Node } from "./dag.ts";
 import { Op } from "./op.ts";
+import { Replacements } from "./replacements.ts";
 
 export function rewrite(dag: Dag, simplify: Simplifier): Dag {
-  const b = new DagBuilder(dag.flow, simplify, dag);
-  const replacements: (Node | undefined)[] = new Array(dag.idCount);
-  const replace = (old: Node): Node => replacements[old.id] ??= b.rebuild(old, old.operands);
-  const isChanged = (old: Node): boolean => replace(old) !== old;
-  const replaceAll = (olds: readonly Node[]): readonly Node[] => olds.some(isChanged) ? olds.map(replace) : olds;
-  const replaceEdge = (edge: Edge): Edge =>
-    edge.arguments.some(isChanged)
-      ? { target: edge.target, arguments: edge.arguments.map(replace), weight: edge.weight }
-      : edge;
-  const sources = soleSources(dag);
-
-  for (const index of dag.flow.order) {
-    const { parameters, nodes, edges } = dag.blocks[index];
-    b.open(index);
-    b.setParameters(index, parameters);
-    for (const parameter of parameters) {
-      const source = sources[parameter.id];
-      b.inheritUses(replacements[parameter.id] = source ? replace(source) : parameter, parameter);
+  const b = new DagBuilder(dag.flow, simplify, dag), replacements = new Replacements(dag, b);
+  const sources = soleSources(dag), { order } = dag.flow;
+  for (let rank = 0; rank < order.length; rank++) {
+    const { parameters, nodes, edges } = dag.blocks[order[rank]];
+    b.open(order[rank]);
+    b.setParameters(order[rank], parameters);
+    for (let i = 0; i < parameters.length; i++) {
+      const source = sources[parameters[i].id];
+      replacements.record(parameters[i], source ? replacements.of(source) : parameters[i]);
     }
     for (let i = 0; i < nodes.length; i++) {
       const old = nodes[i];
       b.position = old.position;
-      if (i === nodes.length - 1) b.edges = edges.map(replaceEdge);
-      b.inheritUses(replacements[old.id] = b.rebuild(old, replaceAll(old.operands)), old);
+      if (i === nodes.length - 1) b.edges = replacements.ofEdges(edges);
+      replacements.record(old, b.rebuild(old, replacements.ofAll(old.operands)));
     }
   }
   return b.finish();
 }
 
 /** By id, the one value other than itself that a parameter receives; `null` if there are several. */
-export function soleSources(dag: Dag): (Node | null | undefined)[] {
-  const sources: (Node | null | undefined)[] = new Array(dag.idCount);
-  for (const block of dag.blocks) {
-    for (const edge of block.edges) {
-      for (let i = 0; i < edge.arguments.length; i++) {
-        const value = edge.arguments[i], parameter = dag.blocks[edge.target].parameters[i];
+export function soleSources({ blocks, idCount }: Dag): readonly (Node | null | undefined)[] {
+  let sources: (Node | null | undefined)[] | undefined;
+  for (let index = 0; index < blocks.length; index++) {
+    const { edges } = blocks[index];
+    for (let k = 0; k < edges.length; k++) {
+      const { target, arguments: values } = edges[k];
+      for (let i = 0; i < values.length; i++) {
+        const value = values[i], parameter = blocks[target].parameters[i];
         if (value === parameter) continue;
-        const isSole = value.op !== Op.undef &&
-          (sources[parameter.id] === undefined || sources[parameter.id] === value);
-        sources[parameter.id] = isSole ? value : null;
+        const known = (sources ??= listOf(idCount))[parameter.id];
+        sources[parameter.id] = value.op !== Op.undef && (known === undefined || known === value) ? value : null;
       }
     }
   }
-  return sources;
+  return sources ?? [];
 }

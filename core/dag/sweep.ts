@@ -9,52 +9,72 @@
 
 import type { ControlFlow } from "../control_flow.ts";
 import type { FrameSlot } from "../machine/code.ts";
+import { intTable, listOf } from "../tables.ts";
 import { type Block, type Dag, type Edge, isEffect, type Node } from "./dag.ts";
 import { Op } from "./op.ts";
 
 const UNREACHABLE: Block = { parameters: [], nodes: [], edges: [], label: undefined, landingPad: undefined };
 
 export function sweep(blocks: readonly Block[], slots: readonly FrameSlot[], idCount: number, flow: ControlFlow): Dag {
-  const uses = countUses(blocks, idCount, flow);
-  const isUsed = (node: Node): boolean => uses[node.id] > 0;
-  const isLive = (node: Node): boolean => uses[node.id] > 0 || isEffect(node);
-  const losesParameters = blocks.map((block) => !block.parameters.every(isUsed));
-  const isStale = (edge: Edge): boolean => losesParameters[edge.target];
-  const trim = (edge: Edge): Edge => ({
-    target: edge.target,
-    arguments: edge.arguments.filter((_, i) => isUsed(blocks[edge.target].parameters[i])),
-    weight: edge.weight,
-  });
-  const swept = blocks.map((block, index): Block =>
-    flow.rank[index] < 0 ? UNREACHABLE : {
-      parameters: losesParameters[index] ? block.parameters.filter(isUsed) : block.parameters,
-      nodes: block.nodes.every(isLive) ? block.nodes : block.nodes.filter(isLive),
-      edges: block.edges.some(isStale) ? block.edges.map(trim) : block.edges,
-      label: block.label,
-      landingPad: block.landingPad,
-    }
+  const uses = countUses(blocks, idCount, flow), swept = listOf<Block>(blocks.length);
+  const parameters = listOf<readonly Node[]>(blocks.length);
+  for (let i = 0; i < blocks.length; i++) parameters[i] = liveNodes(blocks[i].parameters, uses);
+  const trim = ({ target, arguments: values, weight }: Edge): Edge => (
+    { target, arguments: values.filter((_, i) => uses[blocks[target].parameters[i].id] > 0), weight }
   );
+  for (let index = 0; index < blocks.length; index++) {
+    const { nodes, edges, label, landingPad } = blocks[index];
+    let isStale = false;
+    for (let i = 0; i < edges.length; i++) {
+      isStale ||= parameters[edges[i].target] !== blocks[edges[i].target].parameters;
+    }
+    swept[index] = flow.rank[index] < 0 ? UNREACHABLE : {
+      parameters: parameters[index],
+      nodes: liveNodes(nodes, uses),
+      edges: isStale ? edges.map(trim) : edges,
+      label,
+      landingPad,
+    };
+  }
   return { blocks: swept, slots, idCount, flow, uses };
 }
 
-function countUses(blocks: readonly Block[], idCount: number, flow: ControlFlow): Int32Array {
-  const uses = new Int32Array(idCount), parameterIndex = new Int32Array(idCount);
-  const incoming: (Edge[] | undefined)[] = new Array(blocks.length);
-  const pending: Node[] = [];
-  for (const index of flow.order) {
-    const { parameters, nodes, edges } = blocks[index];
-    for (let i = 0; i < parameters.length; i++) parameterIndex[parameters[i].id] = i;
-    for (const edge of edges) if (edge.arguments.length) (incoming[edge.target] ??= []).push(edge);
-    for (let effect: Node | undefined = nodes[nodes.length - 1]; effect; effect = effect.chain) pending.push(effect);
+/** The same list, if all of it is live. */
+function liveNodes(nodes: readonly Node[], uses: Int32Array): readonly Node[] {
+  let dead = 0;
+  for (let i = 0; i < nodes.length; i++) if (uses[nodes[i].id] === 0 && !isEffect(nodes[i])) dead++;
+  if (dead === 0) return nodes;
+  const live = listOf<Node>(nodes.length - dead);
+  for (let i = 0, count = 0; i < nodes.length; i++) {
+    if (uses[nodes[i].id] > 0 || isEffect(nodes[i])) live[count++] = nodes[i];
   }
-  const use = (node: Node): void => {
-    if (uses[node.id]++ === 0 && node.block >= 0 && !isEffect(node)) pending.push(node);
-  };
-  while (pending.length) {
-    const node = pending.pop()!;
-    if (node.op === Op.parameter) {
-      for (const edge of incoming[node.block]!) use(edge.arguments[parameterIndex[node.id]]);
-    } else for (let i = 0; i < node.operands.length; i++) use(node.operands[i]);
+  return live;
+}
+
+function countUses(blocks: readonly Block[], idCount: number, { order }: ControlFlow): Int32Array {
+  const uses = intTable(idCount), parameterIndex = intTable(idCount);
+  const incoming = listOf<Edge[] | undefined>(blocks.length), pending: Node[] = [];
+  for (let rank = 0; rank < order.length; rank++) {
+    const { parameters, edges } = blocks[order[rank]];
+    for (let i = 0; i < parameters.length; i++) parameterIndex[parameters[i].id] = i;
+    for (let i = 0; i < edges.length; i++) {
+      if (edges[i].arguments.length > 0) (incoming[edges[i].target] ??= []).push(edges[i]);
+    }
+  }
+  for (let rank = 0; rank < order.length; rank++) {
+    const { nodes } = blocks[order[rank]];
+    for (let effect: Node | undefined = nodes[nodes.length - 1]; effect !== undefined; effect = effect.chain) {
+      for (let node: Node | undefined = effect; node !== undefined; node = pending.pop()) {
+        if (node.op === Op.parameter) {
+          const edges = incoming[node.block]!, index = parameterIndex[node.id];
+          for (let i = 0; i < edges.length; i++) use(edges[i].arguments[index], uses, pending);
+        } else for (let i = 0; i < node.operands.length; i++) use(node.operands[i], uses, pending);
+      }
+    }
   }
   return uses;
+}
+
+function use(node: Node, uses: Int32Array, pending: Node[]): void {
+  if (uses[node.id]++ === 0 && node.block >= 0 && !isEffect(node)) pending.push(node);
 }

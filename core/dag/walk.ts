@@ -10,17 +10,18 @@
 import { DagBuilder, type Simplifier } from "./builder.ts";
 import type { Dag, Edge, Node } from "./dag.ts";
 import { Op } from "./op.ts";
+import { Replacements } from "./replacements.ts";
 import { soleSources } from "./rewrite.ts";
 import { edgeTo } from "./structured.ts";
 
 export abstract class Walk {
   protected readonly b: DagBuilder;
-  readonly #replacements: (Node | undefined)[];
+  readonly #replacements: Replacements;
   readonly #replace = (old: Node): Node => this.replace(old);
 
   constructor(protected readonly dag: Dag, simplify: Simplifier | undefined) {
     this.b = new DagBuilder(dag.flow, simplify, dag);
-    this.#replacements = new Array(dag.idCount);
+    this.#replacements = new Replacements(dag, this.b);
   }
 
   /** Called as each of the old blocks starts, merged or not. */
@@ -34,11 +35,11 @@ export abstract class Walk {
   }
 
   protected replace(old: Node): Node {
-    return this.#replacements[old.id] ??= this.b.rebuild(old, old.operands);
+    return this.#replacements.of(old);
   }
 
   protected keep(old: Node): Node {
-    return this.b.rebuild(old, old.operands.map(this.#replace));
+    return this.b.rebuild(old, this.#replacements.ofAll(old.operands));
   }
 
   run(): Dag {
@@ -69,7 +70,7 @@ export abstract class Walk {
   }
 
   #record(old: Node, node: Node | undefined): void {
-    if (node !== undefined) this.b.inheritUses(this.#replacements[old.id] = node, old);
+    if (node !== undefined) this.#replacements.record(old, node);
   }
 
   #canMerge({ target, arguments: values }: Edge): boolean {

@@ -7,31 +7,20 @@
  * of them, so shared prefixes are asked once. A variant with no tests left is tried (repeated
  * variables, flags, the guard), and on failure the tree goes on without it.
  *
- * States are built when first reached, so a program pays only for the shapes that it contains.
+ * States are built when first reached, and a variant is compiled when first tried, so a program pays
+ * only for the shapes that it contains.
  *
  * @module
  */
 
 import type { Node } from "../dag/dag.ts";
-import { isLeaf, Op, OPS } from "../dag/op.ts";
-import { type Bindings, compileExpression, nodeAt, type Path, type UseCounts } from "./evaluate.ts";
-import { ANY_OP, type Expression, type Term, type Variable } from "./term.ts";
+import { Op, OPS } from "../dag/op.ts";
+import { listOf } from "../tables.ts";
+import { type Check, nodeAt, type Path, type UseCounts } from "./evaluate.ts";
+import { ANY_OP, type Term } from "./term.ts";
+import { compileVariant, type Entry, operandPath, orders, type Variant } from "./variant.ts";
 
-export interface Entry {
-  readonly match: Term;
-  readonly when?: Expression;
-  /** The higher is tried first; then the tree with more operations; then the earlier entry. */
-  readonly priority?: number;
-}
-
-/** An entry with one order chosen for its commutative operands. */
-export interface Variant<E extends Entry> {
-  readonly entry: E;
-  readonly bindings: Bindings;
-  /** The operations below the root that the tree covers, leaves aside. */
-  readonly interior: readonly Path[];
-  readonly fragments: readonly { readonly fragment: string; readonly name: Variable; readonly path: Path }[];
-}
+export type { Entry, Variant };
 
 /** Gives the first result of `attempt` over the variants that match `root`, best first. */
 export type Matcher<Prepared> = <Context extends UseCounts, Result>(
@@ -40,64 +29,102 @@ export type Matcher<Prepared> = <Context extends UseCounts, Result>(
   attempt: (prepared: Prepared, root: Node, context: Context) => Result | undefined,
 ) => Result | undefined;
 
+/** A question is a path times four, plus one of these. */
 const OP = 0, TYPE = 1, ATTRIBUTE = 2;
 
-interface Test {
-  /** The path times four, plus what is asked. */
-  readonly question: number;
-  readonly answer: number;
-}
-
-type Check = (root: Node, counts: UseCounts) => boolean;
-
-interface Row<Prepared> {
-  readonly tests: readonly Test[];
+interface Row<E, Prepared> {
+  readonly entry: E;
+  readonly index: number;
+  readonly match: Term;
+  /** Its tests: a node's come before its operands'. */
+  readonly questions: readonly number[];
+  readonly answers: readonly number[];
   readonly rank: number;
-  readonly candidate: () => Candidate<Prepared>;
+  candidate: Candidate<Prepared> | undefined;
 }
 
 interface Candidate<Prepared> {
-  readonly checks: readonly Check[];
+  readonly check: Check | undefined;
   readonly prepared: Prepared;
 }
 
-interface State<Prepared> {
-  readonly rows: readonly Row<Prepared>[];
+interface State<E, Prepared> {
+  /** Those that agree with every answer so far, best first. */
+  readonly rows: readonly Row<E, Prepared>[];
+  readonly settled: readonly number[];
   readonly question: number;
+  /** Set if it tries its first row and asks nothing. */
   readonly candidate: Candidate<Prepared> | undefined;
-  /** By answer, or at 0 after a failed try. `null` is the end. */
-  readonly next: (State<Prepared> | null | undefined)[];
+  /** By answer. */
+  readonly next: Link<E, Prepared>[];
+  /** After a failed try, or an answer that no row wants. */
+  otherwise: Link<E, Prepared>;
 }
+
+/** `null` is the end, and `undefined` has not been built yet. */
+type Link<E, Prepared> = State<E, Prepared> | null | undefined;
 
 /** `prepare` turns a variant into whatever its user wants to run, once, when it is first tried. */
 export function compileMatcher<E extends Entry, Prepared>(
   entries: readonly E[],
   prepare: (variant: Variant<E>) => Prepared,
 ): Matcher<Prepared> {
-  const rootOp = ({ match }: E): Op =>
-    match.kind === "tree" ? match.op : match.kind === "constant" ? Op.constant : ANY_OP;
-  const starts: (State<Prepared> | null | undefined)[] = [];
-  const startFor = (op: Op): State<Prepared> | null => {
-    const rows = entries.filter((entry) => rootOp(entry) === op || rootOp(entry) === ANY_OP)
-      .flatMap((entry) => orders(entry.match).map((term) => rowFor(entry, term, prepare)));
-    return stateFor(settle(rows.sort((a, b) => b.rank - a.rank), OP, op));
-  };
+  const starts: Link<E, Prepared>[] = [];
+  let indices: readonly (readonly number[] | undefined)[] | undefined;
+
+  function start(op: Op): State<E, Prepared> | null {
+    const rows: Row<E, Prepared>[] = [];
+    indices ??= indicesByOp(entries);
+    for (const index of (indices[op - ANY_OP] ?? []).concat(indices[0] ?? [])) {
+      for (const order of orders(entries[index].match)) rows.push(rowFor(entries[index], index, order));
+    }
+    return stateFor(rows.sort((a, b) => b.rank - a.rank || a.index - b.index), [OP]);
+  }
+
+  function stateFor(rows: readonly Row<E, Prepared>[], settled: readonly number[]): State<E, Prepared> | null {
+    if (rows.length === 0) return null;
+    const best = rows[0], question = best.questions.find((each) => !settled.includes(each));
+    const candidate = question === undefined ? best.candidate ??= candidateFor(best) : undefined;
+    return { rows, settled, question: question ?? 0, candidate, next: [], otherwise: undefined };
+  }
+
+  function candidateFor({ entry, match }: Row<E, Prepared>): Candidate<Prepared> {
+    const variant = compileVariant(entry, match);
+    return { check: variant.check, prepared: prepare(variant) };
+  }
+
+  function after(state: State<E, Prepared>, answer: number): State<E, Prepared> | null {
+    const { rows, question, settled } = state, left: Row<E, Prepared>[] = [];
+    let isWanted = false;
+    for (let i = 0; i < rows.length; i++) {
+      const test = rows[i].questions.indexOf(question);
+      if (test >= 0 && rows[i].answers[test] !== answer) continue;
+      isWanted ||= test >= 0;
+      left.push(rows[i]);
+    }
+    if (!isWanted && state.otherwise !== undefined) return state.otherwise;
+    const next = stateFor(left, settled.concat(question));
+    if (!isWanted) state.otherwise = next;
+    return next;
+  }
+
   return (root, context, attempt) => {
     let state = starts[root.op];
-    if (state === undefined) state = starts[root.op] = startFor(root.op);
+    if (state === undefined) state = starts[root.op] = start(root.op);
     while (state !== null) {
-      const { candidate, question, rows }: State<Prepared> = state;
-      let answer = 0;
+      const candidate: Candidate<Prepared> | undefined = state.candidate;
+      let next: Link<E, Prepared>;
       if (candidate === undefined) {
-        const node = nodeAt(root, question >> 2), asked = question & 3;
-        answer = asked === OP ? node.op : asked === TYPE ? node.type.id : node.attribute;
-      } else if (passes(candidate.checks, root, context)) {
-        const result = attempt(candidate.prepared, root, context);
-        if (result !== undefined) return result;
-      }
-      let next: State<Prepared> | null | undefined = state.next[answer];
-      if (next === undefined) {
-        next = state.next[answer] = stateFor(candidate ? rows.slice(1) : settle(rows, question, answer));
+        const answer = answerTo(state.question, root);
+        next = state.next[answer];
+        if (next === undefined) next = state.next[answer] = after(state, answer);
+      } else {
+        if (candidate.check === undefined || candidate.check(root, context)) {
+          const result = attempt(candidate.prepared, root, context);
+          if (result !== undefined) return result;
+        }
+        next = state.otherwise;
+        if (next === undefined) next = state.otherwise = stateFor(state.rows.slice(1), state.settled);
       }
       state = next;
     }
@@ -105,92 +132,48 @@ export function compileMatcher<E extends Entry, Prepared>(
   };
 }
 
-function passes(checks: readonly Check[], root: Node, counts: UseCounts): boolean {
-  for (let i = 0; i < checks.length; i++) if (!checks[i](root, counts)) return false;
-  return true;
+function answerTo(question: number, root: Node): number {
+  const node = nodeAt(root, question >> 2), asked = question & 3;
+  return asked === OP ? node.op : asked === TYPE ? node.type.id : node.attribute;
 }
 
-function stateFor<Prepared>(rows: readonly Row<Prepared>[]): State<Prepared> | null {
-  if (rows.length === 0) return null;
-  const [{ tests, candidate }] = rows;
-  return { rows, question: tests[0]?.question ?? 0, candidate: tests.length ? undefined : candidate(), next: [] };
+function opOf(term: Term): Op {
+  return term.kind === "tree" ? term.op : term.kind === "constant" ? Op.constant : ANY_OP;
 }
 
-/** The rows that agree with an answer, without the test that it settles. */
-function settle<Prepared>(rows: readonly Row<Prepared>[], question: number, answer: number): Row<Prepared>[] {
-  const left: Row<Prepared>[] = [];
-  for (const row of rows) {
-    const test = row.tests.find((each) => each.question === question);
-    if (!test) left.push(row);
-    else if (test.answer === answer) {
-      left.push({ tests: row.tests.filter((each) => each !== test), rank: row.rank, candidate: row.candidate });
-    }
+/** By the root's operation, counted from `ANY_OP`. */
+function indicesByOp(entries: readonly Entry[]): (number[] | undefined)[] {
+  const indices = listOf<number[] | undefined>(OPS.length - ANY_OP);
+  for (let i = 0; i < entries.length; i++) (indices[opOf(entries[i].match) - ANY_OP] ??= []).push(i);
+  return indices;
+}
+
+function rowFor<E extends Entry, Prepared>(entry: E, index: number, match: Term): Row<E, Prepared> {
+  const questions: number[] = [], answers: number[] = [];
+  const rank = (entry.priority ?? 0) * 100 + listTests(match, 0, questions, answers);
+  return { entry, index, match, questions, answers, rank, candidate: undefined };
+}
+
+/** Gives how many of them ask for an operation. */
+function listTests(term: Term, path: Path, questions: number[], answers: number[]): number {
+  if (term.kind === "variable" || term.kind === "fragment") return 0;
+  const op = opOf(term);
+  let operations = op === ANY_OP ? 0 : 1;
+  if (op !== ANY_OP) {
+    questions.push(path * 4 + OP);
+    answers.push(op);
   }
-  return left;
-}
-
-/** The term in every order of its commutative operands. Constants are always on the right already. */
-function orders(term: Term): Term[] {
-  if (term.kind !== "tree" || term.operands.length === 0) return [term];
-  const lists = term.operands.reduce<Term[][]>(
-    (prefixes, operand) => orders(operand).flatMap((order) => prefixes.map((prefix) => [...prefix, order])),
-    [[]],
-  );
-  const swapped = OPS[term.op].commutative && term.operands[1].kind !== "constant" ? lists.map(([a, b]) => [b, a]) : [];
-  return [...lists, ...swapped].map((operands) => ({ ...term, operands }));
-}
-
-function rowFor<E extends Entry, Prepared>(
-  entry: E,
-  match: Term,
-  prepare: (variant: Variant<E>) => Prepared,
-): Row<Prepared> {
-  const tests: Test[] = [], checks: Check[] = [], interior: Path[] = [];
-  const fragments: Variant<E>["fragments"][number][] = [];
-  const bindings = new Map<Variable, Path>();
-  const ask = (path: Path, asked: number, answer: number): void =>
-    void tests.push({ question: path * 4 + asked, answer });
-  const bind = (variable: Variable, path: Path, isSame: (a: Node, b: Node) => boolean): void => {
-    const first = bindings.get(variable);
-    if (first === undefined) bindings.set(variable, path);
-    else checks.push((root) => isSame(nodeAt(root, first), nodeAt(root, path)));
-  };
-
-  function visit(term: Term, path: Path, depth: number): void {
-    if (term.kind === "variable") return bind(term, path, Object.is);
-    if (term.kind === "fragment") {
-      if (!bindings.has(term.name)) fragments.push({ fragment: term.fragment, name: term.name, path });
-      return bind(term.name, path, Object.is);
-    }
-    const op = term.kind === "constant" ? Op.constant : term.op;
-    if (op !== ANY_OP) ask(path, OP, op);
-    if (term.type && "id" in term.type) ask(path, TYPE, term.type.id);
-    if (term.kind === "constant") {
-      if (typeof term.value === "object") return bind(term.value as Variable, path, Object.is);
-      const value = BigInt(term.value);
-      return void checks.push((root) => {
-        const { data, type } = nodeAt(root, path);
-        return data === value || data === BigInt.asIntN(type.bits, value);
-      });
-    }
-    const { attribute, flags, name } = term;
-    if (name) bind(name, path, Object.is);
-    if (typeof attribute === "object") bind(attribute as Variable, path, (a, b) => a.attribute === b.attribute);
-    else if (attribute !== undefined) ask(path, ATTRIBUTE, Number(attribute));
-    if (flags) checks.push((root) => (nodeAt(root, path).flags & flags) === flags);
-    if (path !== 0 && op !== ANY_OP && !isLeaf(op)) interior.push(path);
-    term.operands.forEach((operand, i) => visit(operand, path | i + 1 << depth * 3, depth + 1));
+  if (term.type !== undefined && "id" in term.type) {
+    questions.push(path * 4 + TYPE);
+    answers.push(term.type.id);
   }
-  visit(match, 0, 0);
-
-  let candidate: Candidate<Prepared> | undefined;
-  const complete = (): Candidate<Prepared> => {
-    if (entry.when !== undefined) {
-      const guard = compileExpression(entry.when, bindings);
-      checks.push((root, counts) => guard(root, counts) !== 0n);
-    }
-    return { checks, prepared: prepare({ entry, bindings, interior, fragments }) };
-  };
-  const operations = tests.filter((test) => (test.question & 3) === OP).length;
-  return { tests, rank: (entry.priority ?? 0) * 100 + operations, candidate: () => candidate ??= complete() };
+  if (term.kind === "constant") return operations;
+  if (term.attribute !== undefined && typeof term.attribute !== "object") {
+    questions.push(path * 4 + ATTRIBUTE);
+    answers.push(Number(term.attribute));
+  }
+  for (let i = 0; i < term.operands.length; i++) {
+    operations += listTests(term.operands[i], operandPath(path, i), questions, answers);
+  }
+  return operations;
 }

@@ -12,7 +12,7 @@ import type { DagBuilder } from "../dag/builder.ts";
 import type { Node } from "../dag/dag.ts";
 import { Op } from "../dag/op.ts";
 import type { ValueType } from "../value_type.ts";
-import { type Bindings, compileExpression, nodeAt, pathOf, type UseCounts } from "./evaluate.ts";
+import { type Bindings, compileExpression, compileNumber, nodeAt, pathOf, type UseCounts } from "./evaluate.ts";
 import { compileMatcher, type Entry } from "./matcher.ts";
 import type { Term, Tree, Variable } from "./term.ts";
 
@@ -111,7 +111,7 @@ function compileResult(term: Term, bindings: Bindings, type: TypeFinder | undefi
 }
 
 function compileTree(term: Tree, bindings: Bindings, type: TypeFinder): Result {
-  const { op, flags } = term, attribute = compileExpression(term.attribute ?? 0, bindings);
+  const { op, flags } = term, attribute = compileNumber(term.attribute ?? 0, bindings);
   const foreignType = firstType(term.operands.filter((_, i) => !sharesType(op, i)), bindings);
   const operands = term.operands.map((each, i) =>
     compileResult(each, bindings, sharesType(op, i) ? type : foreignType)
@@ -119,13 +119,12 @@ function compileTree(term: Tree, bindings: Bindings, type: TypeFinder): Result {
   return {
     type,
     isAllowed: (root, context) => {
-      for (const operand of operands) if (!operand.isAllowed(root, context)) return false;
-      return context.allows(op, type(root), operands[0].type(root), Number(attribute(root, context)));
+      for (let i = 0; i < operands.length; i++) if (!operands[i].isAllowed(root, context)) return false;
+      return context.allows(op, type(root), operands[0].type(root), attribute(root, context));
     },
     build: (root, context) => {
-      const built: Node[] = [];
-      for (const operand of operands) built.push(operand.build(root, context));
-      return context.b.node(op, type(root), built, Number(attribute(root, context)), undefined, flags);
+      const built = operands.map((operand) => operand.build(root, context));
+      return context.b.node(op, type(root), built, attribute(root, context), undefined, flags);
     },
   };
 }

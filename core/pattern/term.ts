@@ -85,29 +85,46 @@ export function variables<const Name extends string>(...names: Name[]): Record<N
   return Object.fromEntries(entries) as Record<Name, Variable>;
 }
 
+/** Every tree has every field, so that they all have one shape. Tables make thousands of them at start-up. */
+function treeOf(
+  op: Op,
+  operands: readonly Term[],
+  attribute?: Expression,
+  type?: ValueType | Variable,
+  flags?: Flags,
+  name?: Variable,
+): Tree {
+  return { kind: "tree", op, operands, attribute, type, flags, name };
+}
+
 export function tree(op: Op, operands: readonly Term[], attribute?: Expression): Tree {
-  return { kind: "tree", op, operands, attribute };
+  return treeOf(op, operands, attribute);
 }
 
 export function constant(value: Expression): ConstantTerm {
-  return { kind: "constant", value };
+  return { kind: "constant", value, type: undefined };
 }
 
 export function typed<T extends Tree | ConstantTerm>(type: ValueType | Variable, term: T): T {
-  return { ...term, type };
+  if (term.kind === "constant") return { kind: "constant", value: term.value, type } as T;
+  return treeOf(term.op, term.operands, term.attribute, type, term.flags, term.name) as T;
 }
 
-export function named(name: Variable, term: Tree): Tree {
-  return { ...term, name };
+export function named(name: Variable, { op, operands, attribute, type, flags }: Tree): Tree {
+  return treeOf(op, operands, attribute, type, flags, name);
 }
 
-export function flagged(flags: Flags, term: Tree): Tree {
-  return { ...term, flags };
+export function flagged(flags: Flags, { op, operands, attribute, type, name }: Tree): Tree {
+  return treeOf(op, operands, attribute, type, flags, name);
+}
+
+export function withOperands({ op, attribute, type, flags, name }: Tree, operands: readonly Term[]): Tree {
+  return treeOf(op, operands, attribute, type, flags, name);
 }
 
 /** A variable that matches only values of one type. */
 export function ofType(type: ValueType, name: Variable): Tree {
-  return { kind: "tree", op: ANY_OP, operands: [], type, name };
+  return treeOf(ANY_OP, [], undefined, type, undefined, name);
 }
 
 /** In a `Tree`: any operation, whose operands are not looked at. */

@@ -8,7 +8,7 @@
  * @module
  */
 
-import { analyzeControlFlow } from "../../core/control_flow.ts";
+import { controlFlowOf } from "../../core/control_flow.ts";
 import type { Simplifier } from "../../core/dag/builder.ts";
 import type { Block, Dag, Edge, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
@@ -16,6 +16,7 @@ import { edgeTo } from "../../core/dag/structured.ts";
 import { sweep } from "../../core/dag/sweep.ts";
 import { Walk } from "../../core/dag/walk.ts";
 import { type Lowering, optimizes } from "../../core/target.ts";
+import type { ValueType } from "../../core/value_type.ts";
 
 /** In simple instructions, the selects among them. */
 const BUDGET = 4;
@@ -45,8 +46,7 @@ export function flatten(dag: Dag, lowering: Lowering, simplify?: Simplifier): Da
       idCount += BUDGET;
     }
     if (blocks === undefined) break;
-    const flow = analyzeControlFlow(blocks.map(({ edges }) => edges.map((edge) => edge.target)));
-    dag = new Rebuild(sweep(blocks, dag.slots, idCount, flow), simplify).run();
+    dag = new Rebuild(sweep(blocks, dag.slots, idCount, controlFlowOf(blocks)), simplify).run();
   }
   return dag;
 }
@@ -64,16 +64,31 @@ function flattenBlock(dag: Dag, block: Block, widest: number, id: number): Block
     const second = no.edge.arguments[i];
     if (first === second || second.op === Op.undef) return first;
     if (first.op === Op.undef) return second;
-    const operands = [condition, first, second];
-    added.push({ ...branch, id: id++, op: Op.select, type: first.type, operands, chain: undefined });
+    added.push(nodeAtBranch(branch, id++, Op.select, first.type, [condition, first, second], undefined));
     return added[added.length - 1];
   });
   if (added.reduce((sum, node) => sum + costOf(node, widest), 0) > BUDGET) return undefined;
+  const jump = nodeAtBranch(branch, branch.id, Op.jump, branch.type, [], branch.chain), { label, landingPad } = block;
   return {
-    ...block,
-    nodes: [...nodes.slice(0, -1), ...added, { ...branch, op: Op.jump, operands: [] }],
+    parameters: block.parameters,
+    nodes: nodes.slice(0, -1).concat(added, jump),
     edges: [edgeTo(yes.edge.target, values)],
+    label,
+    landingPad,
   };
+}
+
+/** A spread would give it another shape than all other nodes have, and slow down whatever reads them. */
+function nodeAtBranch(
+  branch: Node,
+  id: number,
+  op: Op,
+  type: ValueType,
+  operands: Node[],
+  chain: Node | undefined,
+): Node {
+  const { block, position } = branch;
+  return { id, op, type, operands, attribute: 0, data: undefined, flags: 0, chain, block, position };
 }
 
 /** The jump out of the edge's target, if that is a short block of its own with no effects; or else the edge. */

@@ -23,5 +23,7 @@ export function branchWithEffect(nodes: readonly Node[]): Node | undefined {
   const condition = branch.operands[0], tested = condition.operands[0];
   if (condition.op !== Op.setcc || tested !== (effect.op === Op.store ? effect.operands[0] : effect)) return undefined;
   for (let i = nodes.length - 2; nodes[i] !== effect; i--) if (isLoad(nodes[i].op)) return undefined;
-  return { ...branch, op: BRANCH_AFTER, operands: [condition, effect] };
+  const { id, type, attribute, data, flags, block, position } = branch, operands = [condition, effect];
+  // Spelled out, so that it has the shape of every other node.
+  return { id, op: BRANCH_AFTER, type, operands, attribute, data, flags, chain: effect, block, position };
 }

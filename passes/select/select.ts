@@ -16,6 +16,7 @@ import { nodeAt, type UseCounts } from "../../core/pattern/evaluate.ts";
 import { compileMatcher, type Matcher } from "../../core/pattern/matcher.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
 import { type Position, refuse } from "../../core/refusal.ts";
+import { intTable, listOf } from "../../core/tables.ts";
 import { branchWithEffect } from "./branch_after.ts";
 import { compileTemplate, type Template, type Tile } from "./tile.ts";
 
@@ -66,7 +67,7 @@ export function select(dag: Dag, patterns: PatternSet): Selection {
 
 class Selector implements UseCounts {
   readonly tiles: (Tile | undefined)[];
-  readonly #needed: Uint8Array;
+  readonly #needed: Int32Array;
   #block = 0;
   /** The last effect before the node being selected. */
   #chain: Node | undefined;
@@ -76,8 +77,8 @@ class Selector implements UseCounts {
   #position: Position = 0;
 
   constructor(readonly dag: Dag, readonly matchers: Matchers) {
-    this.tiles = new Array(dag.idCount);
-    this.#needed = new Uint8Array(dag.idCount);
+    this.tiles = listOf(dag.idCount);
+    this.#needed = intTable(dag.idCount);
   }
 
   usesOf(node: Node): number {
@@ -88,7 +89,9 @@ class Selector implements UseCounts {
     const { nodes, edges } = this.dag.blocks[index];
     this.#block = index;
     this.#position = nodes[nodes.length - 1].position;
-    for (const edge of edges) for (const value of edge.arguments) this.#need(value);
+    for (let k = 0; k < edges.length; k++) {
+      for (let i = 0; i < edges[k].arguments.length; i++) this.#need(edges[k].arguments[i]);
+    }
     const covered = this.#coverBranchWithEffect(nodes);
     for (let i = nodes.length - (covered ? 2 : 1); i >= 0; i--) {
       const node = nodes[i], { op } = node;
@@ -126,15 +129,14 @@ class Selector implements UseCounts {
     for (let i = 0; i < interior.length; i++) {
       if (!this.#mayCover(nodeAt(root, interior[i]), template)) return undefined;
     }
-    if (fragments.length === 0) return { template, root, fragments: NO_TILES };
-    const tiles: Tile[] = [];
-    for (const { fragment, path } of fragments) {
-      const isRoot = path === 0 && !coversRoot;
+    let tiles: Tile[] | undefined;
+    for (let i = 0; i < fragments.length; i++) {
+      const { fragment, path } = fragments[i], isRoot = path === 0 && !coversRoot;
       const tile = this.matchers.fragments.get(fragment)!(nodeAt(root, path), this, isRoot ? layRoot : layFragment);
       if (!tile) return undefined;
-      tiles.push(tile);
+      (tiles ??= listOf(fragments.length))[i] = tile;
     }
-    return { template, root, fragments: tiles };
+    return { template, root, fragments: tiles ?? NO_TILES };
   }
 
   #mayCover(node: Node, { variant, inputs }: Template): boolean {

@@ -9,13 +9,21 @@ import { nextPowerOfTwo } from "../../core/bits.ts";
 import { constantLanes, type Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { type Displacement, NO_SLOT, type Operand, type PoolConstant } from "../../core/machine/code.ts";
-import type { Form, RegisterOperand } from "../../core/machine/form.ts";
+import type { Form, OperandSpec, RegisterOperand } from "../../core/machine/form.ts";
 import { NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
-import { compileExpression, nodeAt, type Path, pathOf, type UseCounts } from "../../core/pattern/evaluate.ts";
+import {
+  compileExpression,
+  compileNumber,
+  nodeAt,
+  type Path,
+  pathOf,
+  type UseCounts,
+} from "../../core/pattern/evaluate.ts";
 import type { Variant } from "../../core/pattern/matcher.ts";
 import type { AddressOutput, Emit, Output, Pattern } from "../../core/pattern/pattern.ts";
 import type { Expression, Term, Variable } from "../../core/pattern/term.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
+import { listOf } from "../../core/tables.ts";
 import { storeBytes } from "../../core/value_type.ts";
 
 export interface Tile {
@@ -41,6 +49,13 @@ interface Address {
 
 type Producer<T = Register | bigint | Address> = (tile: Tile, sink: Sink) => T;
 
+/** Gives the operand at an index, or the three of an address that start there. */
+interface Filler {
+  readonly at: number;
+  readonly isAddress: boolean;
+  readonly produce: Producer<Operand | Address>;
+}
+
 export interface Template {
   readonly variant: Variant<Pattern>;
   /** The nodes that it reads from registers. */
@@ -55,13 +70,13 @@ export function displaced(fragment: Variable, offset: Expression): AddressOutput
   return { kind: "address", base: fragment, offset, mode: DISPLACED };
 }
 
-function movedBy(address: Producer<Address>, bytes: Producer<bigint>): Producer<Address> {
+function movedBy(address: Producer<Address>, bytes: Producer<number>): Producer<Address> {
   return (tile, sink) => {
     const { base, index, displacement: { offset, scale, symbol, constant, slot, mode } } = address(tile, sink);
     return {
       base,
       index,
-      displacement: { offset: offset + Number(bytes(tile, sink)), scale, symbol, constant, slot, mode },
+      displacement: { offset: offset + bytes(tile, sink), scale, symbol, constant, slot, mode },
     };
   };
 }
@@ -91,15 +106,22 @@ export function compileTemplate(variant: Variant<Pattern>): Template {
     return (tile, sink) => evaluate(tile.root, sink);
   }
 
+  function number(output: Output): Producer<number> {
+    const fragment = fragmentValue(output);
+    if (fragment) return (tile, sink) => Number(fragment(tile, sink));
+    const evaluate = compileNumber(output as Expression, bindings);
+    return (tile, sink) => evaluate(tile.root, sink);
+  }
+
   function address(output: Output): Producer<Address> {
     if (isVariable(output)) {
       return fragmentValue(output) as Producer<Address> ?? address({ kind: "address", symbol: output });
     }
     const parts = output as AddressOutput, mode = parts.mode ?? "";
-    if (mode === DISPLACED) return movedBy(address(parts.base!), value(parts.offset!));
+    if (mode === DISPLACED) return movedBy(address(parts.base!), number(parts.offset!));
     const base = parts.base && register(parts.base), index = parts.index && register(parts.index);
-    const scale = parts.scale === undefined ? undefined : value(parts.scale);
-    const offset = parts.offset === undefined ? undefined : value(parts.offset);
+    const scale = parts.scale === undefined ? undefined : number(parts.scale);
+    const offset = parts.offset === undefined ? undefined : number(parts.offset);
     const symbolPath = parts.symbol && pathOf(parts.symbol, bindings);
     const slotPath = parts.base && isVariable(parts.base) && !parts.symbol ? pathOf(parts.base, bindings) : undefined;
     return (tile, sink) => {
@@ -111,8 +133,8 @@ export function compileTemplate(variant: Variant<Pattern>): Template {
         base: base && slot === NO_SLOT ? base(tile, sink) : NO_REGISTER,
         index: index ? index(tile, sink) : NO_REGISTER,
         displacement: {
-          offset: (offset ? Number(offset(tile, sink)) : 0) + (isSymbol ? named.attribute : 0),
-          scale: scale ? Number(scale(tile, sink)) : 1,
+          offset: (offset ? offset(tile, sink) : 0) + (isSymbol ? named.attribute : 0),
+          scale: scale ? scale(tile, sink) : 1,
           symbol: isSymbol ? named.data as LinkSymbol : undefined,
           constant: named && !isSymbol ? poolConstant(named) : undefined,
           slot,
@@ -124,39 +146,39 @@ export function compileTemplate(variant: Variant<Pattern>): Template {
 
   function instruction({ form, inputs: given }: Emit): Producer<Register> {
     const specs = form.operands, defs: RegisterClass[] = [];
-    const fillers: ((operands: Operand[], tile: Tile, sink: Sink) => unknown)[] = [];
-    const push = (produce: Producer<Operand>): number =>
-      fillers.push((operands, tile, sink) => operands.push(produce(tile, sink)));
+    const fillers: Filler[] = [];
     let next = 0;
-    for (let i = 0; i < specs.length; i++) {
-      const spec = specs[i];
+    for (let at = 0; at < specs.length; at++) {
+      const spec = specs[at], isAddress = specs[at + 2]?.kind === "displacement";
       if (spec.kind === "def" || spec.kind === "earlyDef") defs.push(spec.class);
-      else if (spec.kind === "block" || spec.kind === "table") push(() => 0);
+      else if (spec.kind === "block" || spec.kind === "table") fillers.push({ at, isAddress: false, produce: () => 0 });
       else if (next === given.length) throw new Error(`Cannot compile a pattern: "${form.syntax}" lacks an input`);
-      else if (specs[i + 2]?.kind === "displacement") {
-        const produce = address(given[next++]);
-        fillers.push((operands, tile, sink) => {
-          const { base, index, displacement } = produce(tile, sink);
-          operands.push(base, index, displacement);
-        });
-        i += 2;
-      } else if (spec.kind === "use") push(register(given[next++], takesFromAnywhere(spec)));
-      else if (spec.kind === "immediate") push(value(given[next++]));
-      else if (spec.kind === "symbol") {
-        const produce = address(given[next++]);
-        push((tile, sink) => produce(tile, sink).displacement);
-      } else {
-        const produce = value(given[next++]);
-        push((tile, sink) => Number(produce(tile, sink)));
+      else {
+        fillers.push({ at, isAddress, produce: isAddress ? address(given[next++]) : operand(spec, given[next++]) });
+        if (isAddress) at += 2;
       }
     }
     return (tile, sink) => {
-      const operands: Operand[] = [];
-      for (let i = 0; i < defs.length; i++) operands.push(sink.newRegister(defs[i]));
-      for (let i = 0; i < fillers.length; i++) fillers[i](operands, tile, sink);
+      const operands = listOf<Operand>(specs.length);
+      for (let i = 0; i < defs.length; i++) operands[i] = sink.newRegister(defs[i]);
+      for (let i = 0; i < fillers.length; i++) {
+        const { at, isAddress, produce } = fillers[i], filling = produce(tile, sink);
+        if (isAddress) {
+          operands[at] = (filling as Address).base;
+          operands[at + 1] = (filling as Address).index;
+          operands[at + 2] = (filling as Address).displacement;
+        } else operands[at] = filling as Operand;
+      }
       sink.append(form, operands);
       return defs.length ? operands[0] as Register : NO_REGISTER;
     };
+  }
+
+  function operand(spec: OperandSpec, output: Output): Producer<Operand> {
+    if (spec.kind === "use") return register(output, takesFromAnywhere(spec));
+    if (spec.kind !== "symbol") return spec.kind === "immediate" ? value(output) : number(output);
+    const produce = address(output);
+    return (tile, sink) => produce(tile, sink).displacement;
   }
 
   function any(output: Output): Producer {

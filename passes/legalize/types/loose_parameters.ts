@@ -23,16 +23,19 @@ export function looseCrossings(dag: Dag, s: Scalars): ((parameter: Node) => Cros
 /** By id, 1 for each such parameter; `undefined` if there can be none. */
 function looseParameters(dag: Dag, s: Scalars): Uint8Array | undefined {
   let loose: Uint8Array | undefined;
-  for (const { parameters } of dag.blocks) {
-    for (const { id, type } of parameters) {
+  for (let index = 0; index < dag.blocks.length; index++) {
+    const { parameters } = dag.blocks[index];
+    for (let i = 0; i < parameters.length; i++) {
+      const { id, type } = parameters[i];
       const isNarrow = type.bits > 1 && s.treatmentOf(type) === Treatment.promote && s.isLegal(s.widerType(type));
       if (isNarrow) (loose ??= new Uint8Array(dag.idCount))[id] = 1;
     }
   }
   if (loose === undefined) return undefined;
   for (const { nodes } of dag.blocks) {
-    for (const node of nodes) {
-      if (!ignoresSpareBits(node)) { for (const { id } of node.operands) loose[id] = 0; }
+    for (let k = 0; k < nodes.length; k++) {
+      const { operands } = nodes[k];
+      if (!ignoresSpareBits(nodes[k])) { for (let i = 0; i < operands.length; i++) loose[operands[i].id] = 0; }
     }
   }
   return loose;

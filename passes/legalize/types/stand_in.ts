@@ -15,6 +15,7 @@ import { NO_BLOCK } from "../../../core/control_flow.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Dag, Edge, Node, Transfer } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { Replacements } from "../../../core/dag/replacements.ts";
 import { NO_POSITION } from "../../../core/refusal.ts";
 import type { ValueType } from "../../../core/value_type.ts";
 
@@ -68,32 +69,36 @@ export function rebuildAll(
   representation: Representation,
   representationOf: (parameter: Node) => Crossing = () => representation,
 ): Dag {
-  const { b } = representation;
-  const replacements: (Node | undefined)[] = new Array(dag.idCount);
-  const replace = (old: Node): Node => replacements[old.id] ??= b.rebuild(old, old.operands);
-  const isChanged = (old: Node): boolean => replace(old) !== old;
+  const { b } = representation, replacements = new Replacements(dag, b);
   const isIllegal = (node: Node): boolean => !representation.isLegal(node.type);
   const lowerArguments = ({ target, arguments: values }: Edge): Node[] => {
     const parts: Node[] = [], { parameters } = dag.blocks[target];
-    for (let i = 0; i < values.length; i++) representationOf(parameters[i]).disassemble(replace(values[i]), parts);
+    for (let i = 0; i < values.length; i++) {
+      representationOf(parameters[i]).disassemble(replacements.of(values[i]), parts);
+    }
     return parts;
   };
+  const isStale = ({ arguments: values }: Edge): boolean => {
+    for (let i = 0; i < values.length; i++) {
+      if (replacements.of(values[i]) !== values[i] || isIllegal(values[i])) return true;
+    }
+    return false;
+  };
   const lowerEdge = (edge: Edge): Edge =>
-    edge.arguments.some(isChanged) || edge.arguments.some(isIllegal)
-      ? { target: edge.target, arguments: lowerArguments(edge), weight: edge.weight }
-      : edge;
+    isStale(edge) ? { target: edge.target, arguments: lowerArguments(edge), weight: edge.weight } : edge;
+  const lowerEdges = (edges: readonly Edge[]): readonly Edge[] => edges.some(isStale) ? edges.map(lowerEdge) : edges;
   const lowerParameters = (block: number, olds: readonly Node[]): readonly Node[] => {
     const parts: Node[] = [];
     const keep = (part: Node): Node => parts[parts.push(part) - 1];
     const next: PartSource = (type, knownBits) => keep(b.parameter(block, type, knownBits));
     for (const old of olds) {
-      replacements[old.id] = isIllegal(old) ? representationOf(old).assemble(old.type, next) : keep(old);
+      replacements.set(old, isIllegal(old) ? representationOf(old).assemble(old.type, next) : keep(old));
     }
     return parts;
   };
 
-  for (const index of dag.flow.order) {
-    const { parameters, nodes, edges } = dag.blocks[index];
+  for (let rank = 0; rank < dag.flow.order.length; rank++) {
+    const index = dag.flow.order[rank], { parameters, nodes, edges } = dag.blocks[index];
     b.open(index);
     if (parameters.length) b.setParameters(index, lowerParameters(index, parameters));
     let unwindEdge: Edge | undefined;
@@ -102,9 +107,9 @@ export function rebuildAll(
       b.position = old.position;
       // Nothing after a call runs when it throws.
       if (old.op === Op.call && (old.data as Transfer).unwinds) unwindEdge = lowerEdge(edges[1]);
-      if (i === nodes.length - 1) b.edges = unwindEdge ? [lowerEdge(edges[0]), unwindEdge] : edges.map(lowerEdge);
-      const operands = old.operands.some(isChanged) ? old.operands.map(replace) : old.operands;
-      replacements[old.id] = old.op === Op.freeze ? operands[0] : b.rebuild(old, operands, 0);
+      if (i === nodes.length - 1) b.edges = unwindEdge ? [lowerEdge(edges[0]), unwindEdge] : lowerEdges(edges);
+      const operands = replacements.ofAll(old.operands);
+      replacements.set(old, old.op === Op.freeze ? operands[0] : b.rebuild(old, operands, 0));
     }
   }
   return b.finish();

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Dag, Node } from "../../../core/dag/dag.ts";
+import { type Dag, type Node, someNode } from "../../../core/dag/dag.ts";
 import { rewrite } from "../../../core/dag/rewrite.ts";
 import type { Idiom } from "../../../core/legality.ts";
 import { type Lowering, optimizes } from "../../../core/target.ts";
@@ -24,9 +24,16 @@ function indexed(idioms: readonly Idiom[]): Round {
   return rounds.get(idioms)!;
 }
 
-export function applyIdioms(dag: Dag, lowering: Lowering): Dag {
+export function applyIdioms(dag: Dag, lowering: Lowering, hasVectors: boolean): Dag {
   if (!optimizes(lowering)) return dag;
-  return (lowering.target.legality.vectors?.idioms ?? []).map(indexed).reduce(applyRound, dag);
+  for (const idioms of lowering.target.legality.vectors?.idioms ?? []) {
+    if (hasVectors || idioms.some(takesScalars)) dag = applyRound(dag, indexed(idioms));
+  }
+  return dag;
+}
+
+function takesScalars(idiom: Idiom): boolean {
+  return idiom.takesScalars === true;
 }
 
 function applyRound(dag: Dag, round: Round): Dag {
@@ -35,6 +42,6 @@ function applyRound(dag: Dag, round: Round): Dag {
     const idiom = node.op < round.length ? round[node.op] : undefined;
     return idiom !== undefined && idiom.suits(node) && (!idiom.keepsOnlySum || (isSummed ??= summedIn(dag))(node));
   };
-  if (!dag.blocks.some(({ nodes }) => nodes.some(suits))) return dag;
+  if (!someNode(dag, suits)) return dag;
   return rewrite(dag, (node, b) => suits(node) ? round[node.op]!.apply(node, b) : undefined);
 }

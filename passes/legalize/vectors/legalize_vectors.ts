@@ -8,7 +8,7 @@
  * @module
  */
 
-import type { Dag, Node } from "../../../core/dag/dag.ts";
+import { type Dag, involvesVectors, type Node, someNode } from "../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { refuse } from "../../../core/refusal.ts";
 import type { Lowering } from "../../../core/target.ts";
@@ -23,10 +23,13 @@ import { loadVector, storeVector } from "./memory.ts";
 import { isBooleans, times, Vectors } from "./vectors.ts";
 
 export function legalizeVectors(given: Dag, lowering: Lowering): Dag {
-  const { classes } = lowering.target.legality, dag = applyIdioms(given, lowering);
+  const hasVectors = someNode(given, involvesVectors);
+  const { classes } = lowering.target.legality, dag = applyIdioms(given, lowering, hasVectors);
+  if (!hasVectors && dag === given) return dag;
   const isIllegal = ({ type }: Node): boolean => type.lanes > 0 && !classes.has(type);
-  const involvesIllegal = (node: Node): boolean => isIllegal(node) || node.operands.some(isIllegal);
-  if (!dag.blocks.some(({ nodes }) => nodes.some(involvesIllegal))) return dag;
+  const involvesIllegal = (node: Node): boolean =>
+    involvesVectors(node) && (isIllegal(node) || node.operands.some(isIllegal));
+  if (!someNode(dag, involvesIllegal)) return dag;
   return rebuildAll(dag, new Vectors(dag, lowering, (node, v) => involvesIllegal(node) ? lower(node, v) : undefined));
 }
 

@@ -16,6 +16,8 @@ import { asBuild, buildExtended, loadInPieces, maskedUpdate, shiftAll } from "./
 import { distance, narrowProduct, partialSums, sumOfBytes, sumOfProducts } from "./products.ts";
 import { average, highProduct, inNarrowLanes, truncate } from "./truncations.ts";
 
+const ON_HALVES = [Op.fpext, Op.fptrunc, Op.fadd, Op.fsub, Op.fmul, Op.fdiv];
+
 export function idioms(has: Has): Idiom[][] {
   const idiom = (ops: Op[], suits: Idiom["suits"], apply: (node: Node, site: Site) => Node | undefined): Idiom => (
     { ops, suits, apply: (node, b) => apply(node, { b, has }) }
@@ -42,9 +44,7 @@ export function idioms(has: Has): Idiom[][] {
       idiom([Op.abs], (node) => both(node) && node.operands[0].op === Op.sub, distance),
       idiom([Op.reduce], ({ attribute, operands }) => attribute === Op.add && hasPieces(operands[0].type), sumOfBytes),
       idiom([Op.shl, Op.lshr, Op.ashr], (node) => both(node) && node.operands[1].op === Op.splat, shiftAll),
-      ...has("f16c")
-        ? [idiom([Op.fpext, Op.fptrunc, Op.fadd, Op.fsub, Op.fmul, Op.fdiv], involvesHalves, inFloats)]
-        : [],
+      ...has("f16c") ? [{ ...idiom(ON_HALVES, involvesHalves, inFloats), takesScalars: true }] : [],
     ],
     // Each of these would hide what the rounds before it look for.
     [idiom([Op.mul], (node) => node.type.bits >= 32 && both(node), narrowProduct)],

@@ -1,0 +1,52 @@
+/**
+ * What stands for each node of the old snapshot while a phase builds the next. A list in which nothing
+ * changes is given back as it is, so the two snapshots share it.
+ *
+ * @module
+ */
+
+import { listOf } from "../tables.ts";
+import type { DagBuilder } from "./builder.ts";
+import type { Dag, Edge, Node } from "./dag.ts";
+
+export class Replacements {
+  readonly #b: DagBuilder;
+  readonly #byId: (Node | undefined)[];
+
+  constructor(dag: Dag, b: DagBuilder) {
+    this.#b = b;
+    this.#byId = listOf(dag.idCount);
+  }
+
+  set(old: Node, node: Node): void {
+    this.#byId[old.id] = node;
+  }
+
+  /** Also hands the old node's uses on. */
+  record(old: Node, node: Node): void {
+    this.#b.inheritUses(this.#byId[old.id] = node, old);
+  }
+
+  /** A leaf is carried over when it is first asked for. */
+  of(old: Node): Node {
+    return this.#byId[old.id] ??= this.#b.rebuild(old, old.operands);
+  }
+
+  ofAll(olds: readonly Node[]): readonly Node[] {
+    let changed: Node[] | undefined;
+    for (let i = 0; i < olds.length; i++) {
+      const node = this.of(olds[i]);
+      if (node !== olds[i]) (changed ??= olds.slice())[i] = node;
+    }
+    return changed ?? olds;
+  }
+
+  ofEdges(olds: readonly Edge[]): readonly Edge[] {
+    let changed: Edge[] | undefined;
+    for (let i = 0; i < olds.length; i++) {
+      const { target, arguments: before, weight } = olds[i], after = this.ofAll(before);
+      if (after !== before) (changed ??= olds.slice())[i] = { target, arguments: after, weight };
+    }
+    return changed ?? olds;
+  }
+}
