@@ -42,45 +42,78 @@ export function isInLoop(flow: ControlFlow, block: number, header: number): bool
   return loop === header;
 }
 
-/** A block's successors are `targets[first[block]]` up to `targets[first[block + 1]]`. */
-interface Graph {
+/**
+ * The tables that no result keeps. The analysis runs many times for each function, so it keeps them from one run
+ * to the next, and carries nothing over in them.
+ */
+interface Workspace {
+  /** A block's successors are `targets[first[block]]` up to `targets[first[block + 1]]`. */
   readonly first: Int32Array;
   readonly targets: Int32Array;
+  readonly nextEdge: Int32Array;
+  readonly arrivals: Int32Array;
+  readonly preorder: Int32Array;
+  readonly postorder: Int32Array;
+  /** A block's place in `preorder`. */
+  readonly number: Int32Array;
+  readonly parent: Int32Array;
+  /** These four speak of blocks by their places in `preorder`. */
+  readonly semi: Int32Array;
+  readonly ancestor: Int32Array;
+  readonly lowest: Int32Array;
+  readonly path: Int32Array;
+  /** How many blocks one dominates, besides itself. */
+  readonly below: Int32Array;
+}
+
+let kept: Workspace | undefined;
+
+function workspaceFor(blockCount: number, edgeCount: number): Workspace {
+  const needed = Math.max(blockCount, edgeCount) + 1;
+  if (kept !== undefined && kept.first.length >= needed) return kept;
+  const table = (): Int32Array => new Int32Array(2 * needed + 256);
+  // deno-fmt-ignore
+  return kept = {
+    first: table(), targets: table(), nextEdge: table(), arrivals: table(), preorder: table(), postorder: table(),
+    number: table(), parent: table(), semi: table(), ancestor: table(), lowest: table(), path: table(),
+    below: table(),
+  };
 }
 
 export function analyzeControlFlow(successors: readonly (readonly number[])[]): ControlFlow {
-  const count = successors.length, first = intTable(count + 1);
-  for (let block = 0; block < count; block++) first[block + 1] = first[block] + successors[block].length;
-  const targets = intTable(first[count]);
-  for (let block = 0, at = 0; block < count; block++) {
+  let edgeCount = 0;
+  for (let block = 0; block < successors.length; block++) edgeCount += successors[block].length;
+  const space = workspaceFor(successors.length, edgeCount), { first, targets } = space;
+  for (let block = 0, at = 0; block < successors.length; first[++block] = at) {
     const list = successors[block];
     for (let i = 0; i < list.length; i++) targets[at++] = list[i];
   }
-  return analyze({ first, targets });
+  return analyze(successors.length, space);
 }
 
 /** The same, for the blocks of a DAG or of machine code. */
 export function controlFlowOf(blocks: readonly { readonly edges: readonly { target: number }[] }[]): ControlFlow {
-  const count = blocks.length, first = intTable(count + 1);
-  for (let block = 0; block < count; block++) first[block + 1] = first[block] + blocks[block].edges.length;
-  const targets = intTable(first[count]);
-  for (let block = 0, at = 0; block < count; block++) {
+  let edgeCount = 0;
+  for (let block = 0; block < blocks.length; block++) edgeCount += blocks[block].edges.length;
+  const space = workspaceFor(blocks.length, edgeCount), { first, targets } = space;
+  for (let block = 0, at = 0; block < blocks.length; first[++block] = at) {
     const { edges } = blocks[block];
     for (let i = 0; i < edges.length; i++) targets[at++] = edges[i].target;
   }
-  return analyze({ first, targets });
+  return analyze(blocks.length, space);
 }
 
 let loneBlock: ControlFlow | undefined;
 
-function analyze(graph: Graph): ControlFlow {
-  return graph.first.length === 2 && graph.targets.length === 0 ? loneBlock ??= findFlow(graph) : findFlow(graph);
+function analyze(count: number, space: Workspace): ControlFlow {
+  return count === 1 && space.first[1] === 0 ? loneBlock ??= findFlow(count, space) : findFlow(count, space);
 }
 
-function findFlow(graph: Graph): ControlFlow {
-  const search = depthFirst(graph), dominator = findDominators(search);
-  const { reached, postorder, predecessors } = search, count = predecessors.length;
-  const rank = intTable(count, NO_BLOCK), lastDominated = intTable(count, NO_BLOCK), below = intTable(count);
+function findFlow(count: number, space: Workspace): ControlFlow {
+  const search = depthFirst(count, space), dominator = findDominators(search, space);
+  const { reached, predecessors } = search, { postorder, below } = space;
+  const rank = intTable(count, NO_BLOCK), lastDominated = intTable(count, NO_BLOCK);
+  for (let block = 0; block < count; block++) below[block] = 0;
   for (let i = 0; i < reached - 1; i++) below[dominator[postorder[i]]] += below[postorder[i]] + 1;
   const order = new Array<number>(reached);
   order[0] = rank[0] = lastDominated[0] = 0;
@@ -92,31 +125,27 @@ function findFlow(graph: Graph): ControlFlow {
     order[rank[block]] = block;
   }
 
-  const loop = intTable(count, NO_BLOCK), outerLoop = intTable(count, NO_BLOCK), loopDepth = intTable(count);
+  const loop = intTable(count, NO_BLOCK), loopDepth = intTable(count);
+  const outerLoop = search.hasCycle ? intTable(count, NO_BLOCK) : loop;
   const flow = { order, rank, lastDominated, dominator, predecessors, loop, outerLoop, loopDepth };
   if (search.hasCycle) findLoops(flow);
   return flow;
 }
 
 interface Search {
-  /** How many blocks the two orders list. */
+  /** How many blocks the workspace's two orders list. */
   readonly reached: number;
-  readonly preorder: Int32Array;
-  readonly postorder: Int32Array;
-  /** A block's place in `preorder`. */
-  readonly number: Int32Array;
-  readonly parent: Int32Array;
   readonly predecessors: readonly (readonly number[])[];
   readonly hasCycle: boolean;
 }
 
 const FINISHED = -1;
 
-function depthFirst({ first, targets }: Graph): Search {
-  const count = first.length - 1, preorder = intTable(count), postorder = intTable(count);
-  const number = intTable(count), parent = intTable(count), nextEdge = intTable(count);
-  const arrivals = intTable(count), predecessors = listOf<number[]>(count);
-  for (let edge = 0; edge < targets.length; edge++) arrivals[targets[edge]]++;
+function depthFirst(count: number, space: Workspace): Search {
+  const { first, targets, nextEdge, arrivals, preorder, postorder, number, parent } = space;
+  const predecessors = listOf<number[]>(count);
+  for (let block = 0; block < count; block++) arrivals[block] = number[block] = 0;
+  for (let edge = 0; edge < first[count]; edge++) arrivals[targets[edge]]++;
   for (let block = 0; block < count; block++) {
     predecessors[block] = new Array<number>(arrivals[block]);
     arrivals[block] = 0;
@@ -144,13 +173,12 @@ function depthFirst({ first, targets }: Graph): Search {
   for (let block = 0; reached < count && block < count; block++) {
     if (predecessors[block].length > arrivals[block]) predecessors[block].length = arrivals[block];
   }
-  return { reached, preorder, postorder, number, parent, predecessors, hasCycle };
+  return { reached, predecessors, hasCycle };
 }
 
-function findDominators({ reached, preorder, number, parent, predecessors }: Search): Int32Array {
-  const count = predecessors.length, dominator = intTable(count, NO_BLOCK);
-  // These speak of blocks by their places in `preorder`.
-  const semi = intTable(reached), ancestor = intTable(reached), lowest = intTable(reached), path = intTable(reached);
+function findDominators({ reached, predecessors }: Search, space: Workspace): Int32Array {
+  const { preorder, number, parent, semi, ancestor, lowest, path } = space;
+  const dominator = intTable(predecessors.length, NO_BLOCK);
   for (let i = reached - 1; i > 0; i--) {
     const block = preorder[i], sources = predecessors[block];
     let best = i;

@@ -9,6 +9,8 @@
 
 const BUFFER_BYTES = 1 << 16;
 const LARGEST_CUT = BUFFER_BYTES / 4;
+/** Below this, a loop beats the call. */
+const SHORTEST_FILL = 48;
 
 let buffer = new ArrayBuffer(0), taken = BUFFER_BYTES;
 
@@ -26,7 +28,10 @@ function cut(bytes: number): number {
 export function intTable(length: number, initial = 0): Int32Array {
   const offset = 4 * length > LARGEST_CUT ? -1 : cut(4 * length);
   const table = offset < 0 ? new Int32Array(length) : new Int32Array(buffer, offset, length);
-  return initial === 0 ? table : table.fill(initial);
+  if (initial === 0) return table;
+  if (length > SHORTEST_FILL) return table.fill(initial);
+  for (let i = 0; i < length; i++) table[i] = initial;
+  return table;
 }
 
 export function floatTable(length: number): Float64Array {
