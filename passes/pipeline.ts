@@ -31,6 +31,7 @@ import { legalizeTypes } from "./legalize/types/legalize_types.ts";
 import { legalizeVectors } from "./legalize/vectors/legalize_vectors.ts";
 import { allocateInOnePass } from "./one_pass/one_pass.ts";
 import { fallingBack, type Halt, phasesOf } from "./phase.ts";
+import { mayMergeTails } from "./place/may_merge.ts";
 import { placeBlocks } from "./place/place_blocks.ts";
 import { promote } from "./promote/promote.ts";
 import { schedule } from "./schedule/schedule.ts";
@@ -73,7 +74,7 @@ function directly(parsed: Parsed, returnsTwice: boolean, lowering: Lowering): E.
 
 function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
   const { selection, machine, afterFrame = identity } = lowering.target, phase = phasesOf(lowering);
-  const returnsTwice = callsReturnTwice(parsed.body);
+  const returnsTwice = callsReturnTwice(parsed.body), mayMerge = optimizes(lowering) && mayMergeTails(parsed.body);
   return pipe(
     (optimizes(lowering) ? throughDag : directly)(parsed, returnsTwice, lowering),
     phase("select", (dag) => select(dag, selection), SELECTION),
@@ -92,8 +93,8 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
         !returnsTwice,
       ),
     }), ALLOCATION),
-    phase("frame", ({ allocation }) => afterFrame(layOutFrame(allocation.code, lowering)), CODE),
-    phase("place", placeBlocks, CODE),
+    phase("frame", ({ allocation }) => afterFrame(layOutFrame(allocation.code, lowering, mayMerge)), CODE),
+    phase("place", (code) => placeBlocks(code, lowering, mayMerge), CODE),
     phase("emit", (code) => emitFunction(code, lowering, parsed.body.debugLocations), TEXT),
   );
 }

@@ -29,7 +29,7 @@ export function layOutFrame(code: Code, lowering: Lowering, mayMerge = true): Co
   const wrapping = absent && shrinkWrap(code.blocks, frame.saved, lowering.target);
   const start = wrapping?.start ?? 0, isBare = wrapping?.isBare;
   let { blocks } = wrapping ?? code;
-  if (optimizing && mayMerge && frame.saved.length >= SAVES_WORTH_SHARING) blocks = shareReturns(blocks, isBare);
+  if (mayMerge && frame.saved.length >= SAVES_WORTH_SHARING) blocks = shareReturns(blocks, isBare);
 
   const finished = listOf<MachineBlock>(blocks.length);
   for (let index = 0; index < blocks.length; index++) {

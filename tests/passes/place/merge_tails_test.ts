@@ -22,20 +22,34 @@ const IR = `declare void @fail(i32) noreturn
     ret void
   }`;
 
+/** Sets each flag in turn, and prints `report` on each failure. */
+const driver = (report: string) =>
+  `#include <setjmp.h>
+  #include <stdio.h>
+  jmp_buf back;
+  char flags[8];
+  void *last;
+  void check(char *);
+  void fail(int reason) {
+    void *caller = __builtin_return_address(0);
+    printf("%d", ${report});
+    last = caller;
+    longjmp(back, 1);
+  }
+  int main() {
+    for (volatile int i = 0; i < 8; i++) {
+      flags[i] = 1;
+      if (!setjmp(back)) check(flags);
+      flags[i] = 0;
+    }
+  }`;
+
 nativeTest("error calls are shared only when their arguments agree", async (machine) => {
-  const c = `#include <setjmp.h>
-    #include <stdio.h>
-    jmp_buf back;
-    char flags[8];
-    void check(char *);
-    void fail(int reason) { printf("%d", reason); longjmp(back, 1); }
-    int main() {
-      for (volatile int i = 0; i < 8; i++) {
-        flags[i] = 1;
-        if (!setjmp(back)) check(flags);
-        flags[i] = 0;
-      }
-    }`;
-  assert.equal(await machine.run(IR, { c }), REASONS.join(""));
+  assert.equal(await machine.run(IR, { c: driver("reason") }), REASONS.join(""));
   assert.equal(machine.compile(IR).match(/\bfail\b/g)?.length, 2);
+});
+
+nativeTest("nomerge calls keep their own addresses", async (machine) => {
+  const ir = IR.replace("noreturn", "noreturn nomerge");
+  assert.equal(await machine.run(ir, { c: driver("caller != last") }), "11111");
 });

@@ -1,0 +1,20 @@
+/**
+ * A `nomerge` call must keep an address of its own, so that a crash report can tell it from its twins.
+ * Machine code no longer says which call is which, so one such call stops all merging in its function.
+ *
+ * @module
+ */
+
+import type { Body } from "../../core/ir/instruction.ts";
+import { hasAttribute } from "../build/calls.ts";
+
+export function mayMergeTails({ blocks }: Body): boolean {
+  for (let block = 0; block < blocks.length; block++) {
+    const { instructions } = blocks[block];
+    for (let i = 0; i < instructions.length; i++) {
+      const each = instructions[i];
+      if ((each.opcode === "call" || each.opcode === "invoke") && hasAttribute(each, "nomerge")) return false;
+    }
+  }
+  return true;
+}
