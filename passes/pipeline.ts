@@ -4,11 +4,11 @@
  * @module
  */
 
-import type { Dag } from "../core/dag/dag.ts";
 import { E, identity, pipe } from "../core/deps.ts";
 import { subtargetFor } from "../core/features.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
 import { verifyBody } from "../core/ir/verify.ts";
+import type { Code } from "../core/machine/code.ts";
 import { attempt, type Refusal } from "../core/refusal.ts";
 import { type Lowering, optimizes } from "../core/target.ts";
 import { addAddressRecipes } from "./allocate/address_recipes.ts";
@@ -20,7 +20,7 @@ import { combineStores } from "./combine/memory/stores.ts";
 import { emitFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { emitSurroundings, type Surroundings } from "./emit/module.ts";
-import { translate } from "./fast/translate.ts";
+import { fastSelect } from "./fast/fast_select.ts";
 import { flatten } from "./flatten/flatten.ts";
 import { layOutFrame } from "./frame/lay_out_frame.ts";
 import { reservedRegisters } from "./frame/reserved.ts";
@@ -44,9 +44,9 @@ function parse(owner: GlobalFunction): Parsed {
   return { body, flow: verifyBody(owner, body) };
 }
 
-/** The full way from IR to legal nodes. */
-function throughDag(parsed: Parsed, returnsTwice: boolean, lowering: Lowering): E.Either<Halt, Dag> {
-  const { beforeLegalizing = identity } = lowering.target, phase = phasesOf(lowering);
+/** The full way from IR to machine code. */
+function throughDag(parsed: Parsed, returnsTwice: boolean, lowering: Lowering): E.Either<Halt, Code> {
+  const { selection, machine, beforeLegalizing = identity } = lowering.target, phase = phasesOf(lowering);
   return pipe(
     E.right(parsed),
     phase("build", ({ body, flow }) => buildDag(body, flow, lowering, simplifierFor(lowering, "early")), DAG),
@@ -60,23 +60,6 @@ function throughDag(parsed: Parsed, returnsTwice: boolean, lowering: Lowering): 
     phase("legalize-types", legalizeTypes, LEGAL_DAG),
     phase("legalize-operations", legalizeOperations, LEGAL_DAG),
     phase("combine", (dag) => combine(dag, lowering, "late"), LEGAL_DAG),
-  );
-}
-
-/** The fast path. What it refuses, the DAG's phases may still manage. */
-function directly(parsed: Parsed, returnsTwice: boolean, lowering: Lowering): E.Either<Halt, Dag> {
-  return pipe(
-    E.right(parsed),
-    phasesOf(lowering)("translate", ({ body, flow }) => translate(body, flow, lowering), LEGAL_DAG),
-    fallingBack(lowering, () => throughDag(parsed, returnsTwice, lowering)),
-  );
-}
-
-function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
-  const { selection, machine, afterFrame = identity } = lowering.target, phase = phasesOf(lowering);
-  const returnsTwice = callsReturnTwice(parsed.body), mayMerge = optimizes(lowering) && mayMergeTails(parsed.body);
-  return pipe(
-    (optimizes(lowering) ? throughDag : directly)(parsed, returnsTwice, lowering),
     phase("select", (dag) => select(dag, selection), SELECTION),
     phase("schedule", schedule, CODE),
     phase(
@@ -84,6 +67,23 @@ function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
       (code) => addAddressRecipes(delaySteps(reuseResults(code, lowering), lowering), machine.frame),
       CODE,
     ),
+  );
+}
+
+/** The fast path. What it refuses, the DAG's phases may still manage. */
+function directly(parsed: Parsed, returnsTwice: boolean, lowering: Lowering): E.Either<Halt, Code> {
+  return pipe(
+    E.right(parsed),
+    phasesOf(lowering)("fast-select", ({ body, flow }) => fastSelect(body, flow, lowering), CODE),
+    fallingBack(lowering, () => throughDag(parsed, returnsTwice, lowering)),
+  );
+}
+
+function generate(parsed: Parsed, lowering: Lowering): E.Either<Halt, string> {
+  const { machine, afterFrame = identity } = lowering.target, phase = phasesOf(lowering);
+  const returnsTwice = callsReturnTwice(parsed.body), mayMerge = optimizes(lowering) && mayMergeTails(parsed.body);
+  return pipe(
+    (optimizes(lowering) ? throughDag : directly)(parsed, returnsTwice, lowering),
     phase("allocate", (before) => ({
       before,
       allocation: (optimizes(lowering) ? allocate : allocateInOnePass)(

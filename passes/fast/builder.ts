@@ -1,60 +1,61 @@
 /**
- * A builder that only appends. It shares no nodes and sweeps none away, so a node costs one allocation.
+ * A builder that keeps no graph: each node is legalized as it is made, and then goes to the emitter. So whatever
+ * builds DAGs (instructions, intrinsics, calling conventions, lowerings) makes machine code through it instead.
  *
- * Each node is first offered to `lower`, as to any simplifier. Values of illegal types cross edges as
- * their legal parts.
+ * Requires: a block is opened after some edge to it is made.
  *
  * @module
  */
 
-import { type Access, isPlain } from "../../core/access.ts";
-import { analyzeControlFlow, NO_BLOCK } from "../../core/control_flow.ts";
+import { NO_BLOCK } from "../../core/control_flow.ts";
 import { DagBuilder } from "../../core/dag/builder.ts";
-import type { Block, Dag, Edge, Node, NodeData, Transfer } from "../../core/dag/dag.ts";
+import type { Block, Edge, Node, NodeData, Transfer } from "../../core/dag/dag.ts";
 import { isLeaf, isLoad, isTerminator, Op, OPS } from "../../core/dag/op.ts";
-import type { FrameSlot } from "../../core/machine/code.ts";
+import type { Code, FrameSlot, MachineBlock, MachineEdge } from "../../core/machine/code.ts";
+import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { refuse } from "../../core/refusal.ts";
 import type { Lowering } from "../../core/target.ts";
-import { none, type ValueType } from "../../core/value_type.ts";
+import type { ValueType } from "../../core/value_type.ts";
 import { partsOf } from "../legalize/types/stand_in.ts";
+import { isTransfer } from "../select/select.ts";
+import { Emitter, type FastNode, NOWHERE } from "./emitter.ts";
 import { NO_FLOW, SpotLegalizer } from "./legalize.ts";
 
-type Draft = { -readonly [Key in keyof Block]: Block[Key] } & { nodes: Node[] };
+type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 
-const NO_NODES: readonly Node[] = [];
-const NO_EDGES: readonly Edge[] = [];
-const UNUSED: Block = {
-  parameters: NO_NODES,
-  nodes: NO_NODES,
-  edges: NO_EDGES,
-  label: undefined,
-  landingPad: undefined,
-};
+const NONE: readonly never[] = [];
 
 export class FastBuilder extends DagBuilder {
+  /** Given to each block that is opened. */
+  loopDepth = 0;
   readonly #legalizer: SpotLegalizer;
-  readonly #blocks: Block[];
+  readonly #emitter: Emitter;
+  /** By the builder's numbers, which start as the IR's. A block has one once something mentions it. */
+  readonly #drafts: (Mutable<MachineBlock> | undefined)[];
+  /** Likewise: a block's place in `#opened`. */
+  readonly #places: number[];
+  readonly #opened: Mutable<MachineBlock>[] = [];
   readonly #slots: FrameSlot[] = [];
-  /** The current block's. */
-  #nodes: Node[] = [];
+  readonly #tables: Code["tables"][number][] = [];
   #idCount = 0;
 
   constructor(blockCount: number, lowering: Lowering) {
     super(NO_FLOW);
     this.#legalizer = new SpotLegalizer(this, lowering);
-    this.#blocks = new Array(blockCount).fill(UNUSED);
+    this.#emitter = new Emitter(lowering.target);
+    this.#drafts = new Array(blockCount).fill(undefined);
+    this.#places = new Array(blockCount).fill(NO_BLOCK);
   }
 
   /** Drops the flags, as legalization does. */
   override node(op: Op, type: ValueType, operands: readonly Node[], attribute = 0, data?: NodeData): Node {
     if (isLeaf(op)) return this.leaf(op, type, attribute, data);
-    const isEffect = OPS[op].effect || isLoad(op) && !isPlain(data as Access);
-    const chain = isEffect || isLoad(op) ? this.chain : undefined;
-    const node = this.#create(op, type, operands, attribute, data, chain, this.block);
-    const lowered = this.#legalizer.lower(node);
+    const node = this.#create(op, type, operands, attribute, data), lowered = this.#legalizer.lower(node);
     if (lowered !== undefined) return lowered;
-    this.#nodes.push(node);
-    if (isEffect) this.chain = node;
-    if (isTerminator(op)) this.#draft(this.block).edges = this.edges;
+    if (isLoad(op)) this.#emitter.emit(node);
+    else if (!OPS[op].effect) this.#emitter.postpone(node);
+    else if (isTerminator(op)) this.#leave(node);
+    else this.#perform(node);
     return node;
   }
 
@@ -67,7 +68,7 @@ export class FastBuilder extends DagBuilder {
   }
 
   override leaf(op: Op, type: ValueType, attribute = 0, data?: NodeData): Node {
-    const leaf = this.#create(op, type, NO_NODES, attribute, data, undefined, NO_BLOCK);
+    const leaf = this.#create(op, type, NONE, attribute, data);
     this.#legalizer.admitLeaf(leaf);
     return leaf;
   }
@@ -83,101 +84,119 @@ export class FastBuilder extends DagBuilder {
   override existing(): undefined {}
 
   override newBlock(): number {
-    return this.#blocks.push(UNUSED) - 1;
+    this.#places.push(NO_BLOCK);
+    return this.#drafts.push(undefined) - 1;
   }
 
-  override parameter(block: number, type: ValueType, knownBits = 0): Node {
-    return this.#legalizer.assemble(
-      type,
-      (part, bits) => this.#create(Op.parameter, part, NO_NODES, bits, undefined, undefined, block),
-      knownBits,
-    );
+  override parameter(_block: number, type: ValueType, knownBits = 0): Node {
+    return this.#legalizer.assemble(type, (part, bits) => {
+      const node = this.#create(Op.parameter, part, NONE, bits, undefined);
+      this.#emitter.define(node, this.#emitter.registerFor(part));
+      return node;
+    }, knownBits);
   }
 
   override setParameters(block: number, parameters: readonly Node[]): void {
-    this.#draft(block).parameters = partsOf(this.#legalizer, parameters);
+    this.#draft(block).parameters = partsOf(this.#legalizer, parameters).map((part) => (part as FastNode).register);
   }
 
   override markBlock(block: number, marks: Partial<Pick<Block, "label" | "landingPad">>): void {
     Object.assign(this.#draft(block), marks);
   }
 
-  override open(block: number): void {
-    this.continueIn(block);
+  /** Whether an edge leads there yet. */
+  isReached(block: number): boolean {
+    return this.#drafts[block] !== undefined;
   }
 
   override continueIn(block: number): void {
-    super.continueIn(block);
-    this.#nodes = this.#draft(block).nodes;
+    const draft = this.#draft(block);
+    this.#places[block] = this.#opened.push(draft) - 1;
+    this.#emitter.block = this.block = block;
+    draft.instructions = this.#emitter.output = [];
+    draft.loopDepth = this.loopDepth;
   }
 
-  override terminate(op: Op, operands: readonly Node[], edges: readonly Edge[], data?: NodeData): Node {
-    this.edges = edges.some(hasArguments) ? this.#legalEdges(edges) : edges;
-    return this.node(op, none, operands, 0, data);
-  }
-
-  override finish(): Dag {
-    const blocks = this.#blocks, uses = new Int32Array(this.#idCount);
-    const flow = analyzeControlFlow(blocks.map(({ edges }) => edges.map((edge) => edge.target)));
-    for (const { nodes, edges } of blocks) {
-      for (let i = 0; i < nodes.length; i++) countUses(nodes[i].operands, uses);
-      for (let i = 0; i < edges.length; i++) countUses(edges[i].arguments, uses);
+  finishCode(): Code {
+    const blocks = this.#opened;
+    for (const { edges } of blocks) {
+      for (const edge of edges as readonly Mutable<MachineEdge>[]) {
+        edge.target = this.#places[edge.target];
+        if (edge.target === NO_BLOCK) refuse("a loop whose first entry is never taken", this.position);
+      }
     }
-    return { blocks, slots: this.#slots, idCount: this.#idCount, flow, uses };
+    return { blocks, virtuals: this.#emitter.virtuals, slots: this.#slots, tables: this.#tables };
   }
 
-  /** Nothing after a call runs when it throws, so such a call stays last. */
-  #legalEdges(edges: readonly Edge[]): readonly Edge[] {
-    const last = this.#nodes.at(-1), throws = last?.op === Op.call && (last.data as Transfer).unwinds;
-    if (throws) this.#nodes.pop();
-    const legal = edges.map(({ target, arguments: values, weight }) => (
-      { target, arguments: partsOf(this.#legalizer, values), weight }
-    ));
-    if (throws) this.#nodes.push(last);
-    return legal;
+  #perform(effect: FastNode): void {
+    this.chain = effect;
+    if (!isTransfer(effect.op)) return this.#emitter.emit(effect);
+    this.#emitter.transfer(effect);
+    if ((effect.data as Transfer).unwinds) this.#draft(this.block).unwinds = true;
   }
 
-  #draft(block: number): Draft {
-    if (this.#blocks[block] === UNUSED) {
-      this.#blocks[block] = {
-        parameters: NO_NODES,
-        nodes: [],
-        edges: NO_EDGES,
-        label: undefined,
-        landingPad: undefined,
-      };
+  #leave(terminator: FastNode): void {
+    const emitter = this.#emitter, draft = this.#draft(this.block), { op } = terminator;
+    if (isTransfer(op)) return emitter.transfer(terminator);
+    const tile = op === Op.jump || op === Op.unreachable ? undefined : emitter.prepare(terminator);
+    // Nothing after a call runs when it throws.
+    const thrower = draft.unwinds ? emitter.output.pop() : undefined;
+    draft.edges = this.#lowerEdges(this.edges);
+    emitter.flush();
+    if (thrower !== undefined) emitter.output.push(thrower);
+    const start = emitter.output.length;
+    if (tile !== undefined) emitter.produce(tile);
+    if (op === Op.jumpTable) this.#addTable(terminator.data as readonly number[], start);
+  }
+
+  #lowerEdges(edges: readonly Edge[]): MachineEdge[] {
+    const lowered = new Array<MachineEdge>(edges.length);
+    let total = 0;
+    for (let i = 0; i < edges.length; i++) total += edges[i].weight;
+    for (let i = 0; i < edges.length; i++) {
+      const { target, arguments: values, weight } = edges[i];
+      this.#draft(target);
+      const passed = values.length === 0 ? NONE : this.#lowerArguments(values);
+      lowered[i] = { target, arguments: passed, probability: total > 0 ? weight / total : 1 / edges.length };
     }
-    return this.#blocks[block] as Draft;
+    return lowered;
   }
 
-  #create(
-    op: Op,
-    type: ValueType,
-    operands: readonly Node[],
-    attribute: number,
-    data: NodeData,
-    chain: Node | undefined,
-    block: number,
-  ): Node {
-    return {
-      id: this.#idCount++,
-      op,
-      type,
-      operands,
-      attribute,
-      data,
-      flags: 0,
-      chain,
-      block,
-      position: this.position,
+  #lowerArguments(values: readonly Node[]): Register[] {
+    return partsOf(this.#legalizer, values).map((part) => {
+      this.#emitter.position = this.position;
+      return part.op === Op.undef ? NO_REGISTER : this.#emitter.registerOf(part, true);
+    });
+  }
+
+  /** The instructions from `start` on are the jump's. */
+  #addTable(edges: readonly number[], start: number): void {
+    const { output } = this.#emitter, table = this.#tables.push({ block: this.#places[this.block], edges }) - 1;
+    for (let i = start; i < output.length; i++) {
+      const { form, operands, position } = output[i];
+      const aimed = operands.map((operand, k) => form.operands[k].kind === "table" ? table : operand);
+      output[i] = { form, operands: aimed, position };
+    }
+  }
+
+  #draft(block: number): Mutable<MachineBlock> {
+    return this.#drafts[block] ??= {
+      parameters: NONE,
+      instructions: NONE,
+      edges: NONE,
+      frequency: 1,
+      loopDepth: 0,
+      label: undefined,
+      unwinds: false,
+      landingPad: undefined,
     };
   }
-}
 
-function hasArguments(edge: Edge): boolean {
-  return edge.arguments.length > 0;
-}
-
-function countUses(values: readonly Node[], uses: Int32Array): void {
-  for (let i = 0; i < values.length; i++) uses[values[i].id]++;
+  #create(op: Op, type: ValueType, operands: readonly Node[], attribute: number, data: NodeData): FastNode {
+    // deno-fmt-ignore
+    return {
+      id: this.#idCount++, op, type, operands, attribute, data, flags: 0, chain: undefined, block: this.block,
+      position: this.position, register: NO_REGISTER, servesIn: NOWHERE, depth: 0, isCovered: false,
+    };
+  }
 }

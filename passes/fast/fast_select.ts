@@ -1,5 +1,7 @@
 /**
- * The fast path's walk over a function's IR, which gives legal nodes at once.
+ * The fast path: one walk over a function's IR that gives machine code at once, for functions that are not optimized.
+ * It builds each instruction as `passes/build/` does, but through a builder that legalizes and emits on the spot.
+ * It refuses what it cannot do, and the function then goes through the DAG's phases.
  *
  * Front ends that do not optimize chop straight code into many blocks. A block that is only ever
  * jumped to from one other simply continues it, so later phases never see the jump.
@@ -10,11 +12,12 @@
  */
 
 import type { ControlFlow } from "../../core/control_flow.ts";
-import type { Dag, Edge, Node } from "../../core/dag/dag.ts";
+import type { Edge, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import type { Body, Instruction, Terminator } from "../../core/ir/instruction.ts";
 import { isAggregate } from "../../core/ir/type.ts";
 import type { Operation } from "../../core/ir/value.ts";
+import type { Code } from "../../core/machine/code.ts";
 import { refuse } from "../../core/refusal.ts";
 import type { Lowering } from "../../core/target.ts";
 import { none } from "../../core/value_type.ts";
@@ -30,33 +33,38 @@ import { Terminators } from "../build/terminators.ts";
 import { Values } from "../build/values.ts";
 import { FastBuilder } from "./builder.ts";
 
-export function translate(body: Body, flow: ControlFlow, lowering: Lowering): Dag {
+export function fastSelect(body: Body, flow: ControlFlow, lowering: Lowering): Code {
   const b = new FastBuilder(body.blocks.length, lowering), { signature, position } = lowering.function;
   b.position = position;
   checkDemands(lowering);
   if (signature.attributes.has("naked")) refuse("a naked function", position);
-  b.open(0);
+  b.continueIn(0);
   const passed = signature.type.parameters.map((type, i) => passedType(type, signature.parameters[i], lowering));
   const result = passedType(signature.type.result, signature.result, lowering);
   const entry = lowering.target.abi.lowerEntry(b, passed, result, lowering);
   const values = new Values(b, lowering, entry, body.localCount);
   body.parameters.forEach((parameter, i) => values.define(parameter, entry.parameters[i]));
   values.guard = placeGuard(b, body, lowering);
-  new Translator(values, body, flow).run();
-  return b.finish();
+  new Translator(b, values, body, flow).run();
+  return b.finishCode();
 }
 
 class Translator {
   #terminators: Terminators | undefined;
 
-  constructor(readonly values: Values, readonly body: Body, readonly flow: ControlFlow) {}
+  constructor(readonly b: FastBuilder, readonly values: Values, readonly body: Body, readonly flow: ControlFlow) {}
 
   run(): void {
-    const { values, body: { blocks }, flow: { order } } = this;
+    const { b, values, body: { blocks }, flow: { order, loopDepth } } = this;
     let continues = true;
     for (let rank = 0; rank < order.length; rank++) {
       const index = order[rank], { instructions } = blocks[index], last = instructions.length - 1;
-      if (!continues) values.b.open(index);
+      if (!continues) {
+        // Lowering drops some edges, such as a switch's to a default that is unreachable.
+        if (!b.isReached(index)) continue;
+        b.loopDepth = loopDepth[index];
+        b.continueIn(index);
+      }
       for (let i = buildParameters(values, blocks[index]); i < last; i++) this.#compute(instructions[i], index);
       // A block that this one alone leads to is the next in dominator order.
       continues = this.#runsOn(instructions[last]);
