@@ -18,10 +18,8 @@ import type { Lowering } from "../../core/target.ts";
 import type { ValueType } from "../../core/value_type.ts";
 import { partsOf } from "../legalize/types/stand_in.ts";
 import { isTransfer } from "../select/select.ts";
-import { Emitter, type FastNode, NOWHERE } from "./emitter.ts";
+import { Emitter, type FastNode, type Mutable, NOWHERE } from "./emitter.ts";
 import { NO_FLOW, SpotLegalizer } from "./legalize.ts";
-
-type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 
 const NONE: readonly never[] = [];
 
@@ -42,7 +40,7 @@ export class FastBuilder extends DagBuilder {
   constructor(blockCount: number, lowering: Lowering) {
     super(NO_FLOW);
     this.#legalizer = new SpotLegalizer(this, lowering);
-    this.#emitter = new Emitter(lowering.target);
+    this.#emitter = new Emitter(lowering);
     this.#drafts = new Array(blockCount).fill(undefined);
     this.#places = new Array(blockCount).fill(NO_BLOCK);
   }
@@ -138,15 +136,15 @@ export class FastBuilder extends DagBuilder {
   #leave(terminator: FastNode): void {
     const emitter = this.#emitter, draft = this.#draft(this.block), { op } = terminator;
     if (isTransfer(op)) return emitter.transfer(terminator);
-    const tile = op === Op.jump || op === Op.unreachable ? undefined : emitter.prepare(terminator);
+    emitter.reserve(terminator);
     // Nothing after a call runs when it throws.
     const thrower = draft.unwinds ? emitter.output.pop() : undefined;
     draft.edges = this.#lowerEdges(this.edges);
     emitter.flush();
     if (thrower !== undefined) emitter.output.push(thrower);
-    const start = emitter.output.length;
-    if (tile !== undefined) emitter.produce(tile);
-    if (op === Op.jumpTable) this.#addTable(terminator.data as readonly number[], start);
+    const start = emitter.output.length, { data } = terminator;
+    if (op !== Op.jump && op !== Op.unreachable) emitter.emit(terminator);
+    if (op === Op.jumpTable) this.#addTable(data as readonly number[], start);
   }
 
   #lowerEdges(edges: readonly Edge[]): MachineEdge[] {
@@ -163,10 +161,8 @@ export class FastBuilder extends DagBuilder {
   }
 
   #lowerArguments(values: readonly Node[]): Register[] {
-    return partsOf(this.#legalizer, values).map((part) => {
-      this.#emitter.position = this.position;
-      return part.op === Op.undef ? NO_REGISTER : this.#emitter.registerOf(part, true);
-    });
+    return partsOf(this.#legalizer, values)
+      .map((part) => part.op === Op.undef ? NO_REGISTER : this.#emitter.registerOf(part, true, this.position));
   }
 
   /** The instructions from `start` on are the jump's. */

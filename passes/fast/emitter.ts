@@ -6,6 +6,9 @@
  * or the end of its block. Nothing counts uses, so a covered node that turns out to be wanted after all is
  * computed again where it is.
  *
+ * Once a node has its register it is _sealed_: it looks like a parameter from then on. So the trees that patterns
+ * see are small, and come in few shapes. Each shape is matched only once, and then stamped from its stencil.
+ *
  * Leaves are made afresh for each use.
  *
  * @module
@@ -14,19 +17,28 @@
 import type { Node, Transfer } from "../../core/dag/dag.ts";
 import { describeNode } from "../../core/dag/dump.ts";
 import { isLeaf, Op } from "../../core/dag/op.ts";
-import { displacement, type Instruction, type Operand, type VirtualRegister } from "../../core/machine/code.ts";
-import { def, type Form, form } from "../../core/machine/form.ts";
+import {
+  type Displacement,
+  displacement,
+  type Instruction,
+  type Operand,
+  type VirtualRegister,
+} from "../../core/machine/code.ts";
+import { def, form } from "../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
-import { nodeAt } from "../../core/pattern/evaluate.ts";
-import { NO_POSITION, refuse } from "../../core/refusal.ts";
+import { type Position, refuse } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
-import type { Target } from "../../core/target.ts";
+import type { Lowering, Target } from "../../core/target.ts";
 import type { ValueType } from "../../core/value_type.ts";
-import { type Sink, takesFromAnywhere, type Tile } from "../select/tile.ts";
-import { type Coverer, type Tiler, tilerFor } from "./tiler.ts";
+import { takesFromAnywhere } from "../select/tile.ts";
+import { emptyShape, type Shape } from "./shapes.ts";
+import { cutStencil, type Stencil } from "./stencil.ts";
+import { type Coverer, tilerFor } from "./tiler.ts";
+
+export type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 
 /** A node with the emitter's notes on it. None outlives the phase. */
-export interface FastNode extends Node {
+export interface FastNode extends Mutable<Node> {
   register: Register;
   /** The one block in which `register` holds it, `EVERYWHERE` that it dominates, or `NOWHERE`. */
   servesIn: number;
@@ -38,18 +50,25 @@ export interface FastNode extends Node {
 export const NOWHERE = -1;
 const EVERYWHERE = -2;
 /** Bounds both the recursion and what is ever computed again. */
-const DEEPEST = 5;
+const DEEPEST = 4;
+const NO_NODES: readonly Node[] = [];
 
-export class Emitter implements Sink, Coverer {
+export class Emitter implements Coverer {
   readonly virtuals: VirtualRegister[] = [];
   output: Instruction[] = [];
   block = 0;
-  position = NO_POSITION;
   readonly #waiting: FastNode[] = [];
-  readonly #tiler: Tiler;
+  readonly #target: Target;
+  readonly #emptyShape: Shape;
+  /** Two stacks, since a stencil's inputs are stamped first: the nodes of each tree, and what fills its holes. */
+  readonly #trees: FastNode[] = [];
+  readonly #fillings: Register[] = [];
+  #treesTop = 0;
+  #fillingsTop = 0;
 
-  constructor(readonly target: Target) {
-    this.#tiler = tilerFor(target.selection);
+  constructor({ target, module }: Lowering) {
+    this.#target = target;
+    this.#emptyShape = emptyShape(module, target.selection);
   }
 
   /** Takes a node that has no effect and reads no memory. */
@@ -64,12 +83,13 @@ export class Emitter implements Sink, Coverer {
   }
 
   emit(node: FastNode): void {
-    const { op } = node;
-    const register = op === Op.assertZext || op === Op.assertSext
-      ? this.registerOf(node.operands[0], false)
-      : this.produce(this.prepare(node));
+    const isAssertion = node.op === Op.assertZext || node.op === Op.assertSext;
+    const register = isAssertion
+      ? this.registerOf(node.operands[0], false, node.position)
+      : this.#stamp(node, node.position);
+    if (node.block === this.block) return this.define(node, register);
     node.register = register;
-    node.servesIn = node.block === this.block ? EVERYWHERE : this.block;
+    node.servesIn = this.block;
   }
 
   /** A call, a return, or the like, whose instruction comes with it. */
@@ -79,32 +99,28 @@ export class Emitter implements Sink, Coverer {
     this.flush();
     for (let i = first; i < specs.length; i++) {
       const spec = specs[i], operand = node.operands[i - first];
-      this.position = node.position;
       operands[i] = spec.kind === "use"
-        ? this.registerOf(operand, takesFromAnywhere(spec))
+        ? this.registerOf(operand, takesFromAnywhere(spec), node.position)
         : spec.kind === "immediate"
         ? operand.data as bigint
         : displacement({ symbol: operand.data as LinkSymbol, offset: operand.attribute });
     }
-    this.define(node, this.virtuals.length + FIRST_VIRTUAL);
+    node.register = this.virtuals.length + FIRST_VIRTUAL;
     for (let i = 0; i < first; i++) {
       const spec = specs[i];
       operands[i] = "class" in spec ? this.newRegister(spec.class) : 0;
     }
-    this.position = node.position;
-    this.append(form, operands);
+    this.output.push({ form, operands, position: node.position });
   }
 
-  /** Chooses the node's tile and emits its inputs, so that none of them comes between its instructions. */
-  prepare(node: Node): Tile {
-    const tile = this.#tiler.tileFor(node, this) ?? refuse(`no pattern for ${describeNode(node)}`, node.position);
-    this.#emitInputs(tile);
-    return tile;
-  }
-
-  produce(tile: Tile): Register {
-    if (!isLeaf(tile.root.op)) this.position = tile.root.position;
-    return tile.template.produce(tile, this) as Register;
+  /** Keeps `flush` from emitting what a terminator's pattern may cover. */
+  reserve({ operands }: Node): void {
+    for (let i = 0; i < operands.length; i++) {
+      const operand = operands[i] as FastNode;
+      if (operand.isCovered) continue;
+      operand.isCovered = true;
+      this.reserve(operand);
+    }
   }
 
   /** Emits the waiting nodes that nothing has covered. Users go first, and so may cover their operands. */
@@ -114,9 +130,15 @@ export class Emitter implements Sink, Coverer {
     }
   }
 
+  /** Gives the node its register for good, and seals it. */
   define(node: FastNode, register: Register): void {
+    const { op } = node;
     node.register = register;
     node.servesIn = EVERYWHERE;
+    if (op !== Op.parameter && op !== Op.zextLoad && op !== Op.assertZext) node.attribute = 0;
+    node.op = Op.parameter;
+    node.operands = NO_NODES;
+    node.data = undefined;
   }
 
   mayCover(node: Node): boolean {
@@ -128,8 +150,9 @@ export class Emitter implements Sink, Coverer {
     return 1;
   }
 
-  registerOf(node: Node, anywhere: boolean): Register {
-    if (isLeaf(node.op)) return this.#materialize(node, anywhere);
+  /** If `anywhere`, a leaf's recipe is enough. `position` is the user's. */
+  registerOf(node: Node, anywhere: boolean, position: Position): Register {
+    if (isLeaf(node.op)) return this.#materialize(node as FastNode, anywhere, position);
     if (!this.#isAtHand(node as FastNode)) this.emit(node as FastNode);
     return (node as FastNode).register;
   }
@@ -139,41 +162,73 @@ export class Emitter implements Sink, Coverer {
   }
 
   registerFor(type: ValueType): Register {
-    return this.newRegister(this.target.legality.classes.get(type)!);
-  }
-
-  append(form: Form, operands: readonly Operand[]): void {
-    this.output.push({ form, operands, position: this.position });
+    return this.newRegister(this.#target.legality.classes.get(type)!);
   }
 
   #isAtHand({ servesIn }: FastNode): boolean {
     return servesIn === EVERYWHERE || servesIn === this.block;
   }
 
-  #emitInputs({ template: { inputs, variant: { interior } }, root, fragments }: Tile): void {
-    (root as FastNode).isCovered = true;
-    for (let i = 0; i < interior.length; i++) (nodeAt(root, interior[i]) as FastNode).isCovered = true;
-    for (let i = 0; i < inputs.length; i++) {
-      const input = nodeAt(root, inputs[i]) as FastNode;
-      if (!isLeaf(input.op) && !this.#isAtHand(input)) this.emit(input);
+  /** Emits the root's inputs, and then its own instructions. */
+  #stamp(root: FastNode, position: Position): Register {
+    const trees = this.#trees, fillings = this.#fillings, tree = this.#treesTop, first = this.#fillingsTop;
+    const shape = this.#list(root, this.#emptyShape, tree);
+    const { covered, holes, instructions, result } = shape.stencil ??= this.#cut(root, tree);
+    for (let i = 0; i < covered.length; i++) trees[tree + covered[i]].isCovered = true;
+    for (let i = 0; i < holes.length; i++) {
+      const { fresh, node, anywhere } = holes[i];
+      const register = fresh === undefined
+        ? this.registerOf(trees[tree + node], anywhere, position)
+        : this.virtuals.push(fresh) - 1 + FIRST_VIRTUAL;
+      fillings[this.#fillingsTop++] = register;
     }
-    for (let i = 0; i < fragments.length; i++) this.#emitInputs(fragments[i]);
+    const bias = first - FIRST_VIRTUAL;
+    for (let i = 0; i < instructions.length; i++) {
+      const { form, operands: blank, slots } = instructions[i], operands = blank.slice(), { registers } = form;
+      for (let k = 0; k < registers.length; k++) {
+        const hole = blank[registers[k]] as Register;
+        if (hole !== NO_REGISTER) operands[registers[k]] = fillings[hole + bias];
+      }
+      for (let k = 0; k < slots.length; k++) {
+        const { operand, node } = slots[k], { offset, scale, symbol, constant, mode } = blank[operand] as Displacement;
+        operands[operand] = { offset, scale, symbol, constant, slot: trees[tree + node].attribute, mode };
+      }
+      this.output.push({ form, operands, position });
+    }
+    this.#treesTop = tree;
+    this.#fillingsTop = first;
+    return result >= FIRST_VIRTUAL ? fillings[result + bias] : NO_REGISTER;
   }
 
-  /** A leaf's instructions keep the flags, so they may go anywhere. If it `floats`, its recipe is enough. */
-  #materialize(leaf: Node, floats: boolean): Register {
+  /** Adds the node and all below it to the tree that starts at `tree`, and gives the shape so far. */
+  #list(node: FastNode, before: Shape, tree: number): Shape {
+    const trees = this.#trees, operands = node.operands as readonly FastNode[];
+    for (let i = tree; i < this.#treesTop; i++) if (trees[i] === node) return before.withRepeat(i - tree);
+    trees[this.#treesTop++] = node;
+    let shape = before.with(node, this.#isAtHand(node));
+    for (let i = 0; i < operands.length; i++) shape = this.#list(operands[i], shape, tree);
+    return shape;
+  }
+
+  #cut(root: Node, tree: number): Stencil {
+    const tile = tilerFor(this.#target.selection)(root, this) ??
+      refuse(`no pattern for ${describeNode(root)}`, root.position);
+    return cutStencil(tile, this.#trees.slice(tree, this.#treesTop));
+  }
+
+  #materialize(leaf: FastNode, anywhere: boolean, position: Position): Register {
     const { output } = this, start = output.length;
-    const register = leaf.op === Op.undef ? this.#undefined(leaf.type) : this.produce(this.prepare(leaf));
-    if (floats && output.length === start + 1 && isRecipe(output[start])) {
+    const register = leaf.op === Op.undef ? this.#undefined(leaf.type, position) : this.#stamp(leaf, position);
+    if (anywhere && output.length === start + 1 && isRecipe(output[start])) {
       const index = register - FIRST_VIRTUAL;
       this.virtuals[index] = { class: this.virtuals[index].class, recipe: output.pop() };
     }
     return register;
   }
 
-  #undefined(type: ValueType): Register {
-    const register = this.registerFor(type);
-    this.append(form("", [def(this.virtuals[register - FIRST_VIRTUAL].class)]), [register]);
+  #undefined(type: ValueType, position: Position): Register {
+    const register = this.registerFor(type), specs = [def(this.virtuals[register - FIRST_VIRTUAL].class)];
+    this.output.push({ form: form("", specs), operands: [register], position });
     return register;
   }
 }

@@ -14,9 +14,7 @@ export interface Coverer extends UseCounts {
   mayCover(node: Node): boolean;
 }
 
-export interface Tiler {
-  readonly tileFor: (node: Node, coverer: Coverer) => Tile | undefined;
-}
+type Tiler = (node: Node, coverer: Coverer) => Tile | undefined;
 
 const NO_TILES: readonly Tile[] = [];
 const tilers = new WeakMap<PatternSet, Tiler>();
@@ -49,5 +47,5 @@ function compileTiler({ patterns, fragments: lists }: PatternSet): Tiler {
     return computesRoot && !coverer.mayCover(root) ? undefined : lay(template, root, coverer, true);
   }
 
-  return { tileFor: (node, coverer) => matchNode(node, coverer, lay) };
+  return (node, coverer) => matchNode(node, coverer, lay);
 }
