@@ -29,6 +29,8 @@ export interface ActionEntry {
   readonly from?: readonly ValueType[];
   /** Only for these attributes: conditions, or widths of `sextInReg`, extending loads and truncating stores. */
   readonly attributes?: readonly number[];
+  /** Only for the rare nodes of which this holds. A function without one then needs no rebuilding. */
+  readonly when?: (node: Node) => boolean;
 }
 
 /** A shape that the target has a better way to compute. `apply` may use any type, and may still decline. */
@@ -77,7 +79,7 @@ export function actions(
   action: Action,
   ops: readonly Op[],
   types: readonly ValueType[],
-  only: Pick<ActionEntry, "from" | "attributes"> = {},
+  { from, attributes, when }: Pick<ActionEntry, "from" | "attributes" | "when"> = {},
 ): ActionEntry {
-  return { ops, types, action, ...only };
+  return { ops, types, action, from, attributes, when };
 }

@@ -44,13 +44,14 @@ function isLegalUnlisted(op: Op): boolean {
     op === Op.assertSext || op >= Op.call && op <= Op.assembly || isTerminator(op);
 }
 
-/** `type` is as in `ActionEntry.types`. An entry limited to some `from` or `attribute` applies only if that is given. */
-export function actionFor(legality: Legality, op: Op, type: ValueType, from?: ValueType, attribute?: number): Action {
+/** `type` is as in `ActionEntry.types`. An entry limited by `from`, `attribute` or node applies only if that is given. */
+export function actionFor(legality: Legality, op: Op, type: ValueType, from?: ValueType, attribute?: number, node?: Node): Action {
   const table = tableOf(legality), entries = table.entries[op]?.[type.id];
   if (entries !== undefined) {
     for (let i = 0; i < entries.length; i++) {
       const entry = entries[i];
       if (entry.from !== undefined && !entry.from.includes(from!)) continue;
+      if (entry.when !== undefined && (node === undefined || !entry.when(node))) continue;
       if (entry.attributes === undefined || entry.attributes.includes(attribute!)) return entry.action;
     }
   }
@@ -66,7 +67,7 @@ export function listedType({ op, type, operands }: Node): ValueType {
 
 export function actionOf(legality: Legality, node: Node): Action {
   const from = node.operands.length === 0 ? undefined : node.operands[0].type;
-  return actionFor(legality, node.op, listedType(node), from, node.attribute);
+  return actionFor(legality, node.op, listedType(node), from, node.attribute, node);
 }
 
 /** What holds a scalar boolean once types are legal. */

@@ -53,8 +53,8 @@ export function legality(has: Has): Legality {
       actions("legal", [Op.bitcast], INTEGERS, { from: [f32, f64] }),
       actions("legal", [Op.bitcast], [f128, ...VECTORS], { from: [f128, ...VECTORS] }),
 
-      actions(lowerStore, [Op.store], [...INTEGERS, f32, f64]),
-      actions(lowerStore, [Op.truncStore], INTEGERS, { attributes: [8, 16, 32] }),
+      actions(lowerStore, [Op.store], [...INTEGERS, f32, f64], { when: isSequential }),
+      actions(lowerStore, [Op.truncStore], INTEGERS, { attributes: [8, 16, 32], when: isSequential }),
       actions(lowerAtomicRmw, [Op.atomicRmw], INTEGERS),
       actions(lowerFence, [Op.fence], [none]),
       actions("legal", [Op.trap, Op.debugTrap, Op.stackRestore], [none]),
@@ -85,8 +85,11 @@ function lowerSign({ op, type, operands: [value, donor] }: Node, b: DagBuilder):
 }
 
 /** Only a later load can overtake a store, and an exchange prevents that. */
-function lowerStore(node: Node, b: DagBuilder): Node | "legal" {
-  if ((node.data as Access).ordering !== "seq_cst") return "legal";
+function isSequential(store: Node): boolean {
+  return (store.data as Access).ordering === "seq_cst";
+}
+
+function lowerStore(node: Node, b: DagBuilder): Node {
   const [value, address] = node.operands, { kind, bits } = value.type;
   const word = kind === "float" ? b.node(Op.bitcast, integer(bits), [value]) : value;
   return b.node(EXCHANGE, word.type, [address, word], node.op === Op.store ? bits : node.attribute, node.data);
