@@ -31,7 +31,7 @@ export function assignRegisters(bundles: readonly Bundle[], timeline: Timeline, 
     const piece = wholes[i] = newPiece(bundles[i], bundles[i].segments, bundles[i].sites, 0);
     if (hasFixedSite(piece)) drawn.push(piece);
   }
-  drawn.sort(heaviestFirst);
+  if (drawn.length > 1) drawn.sort(heaviestFirst);
   for (let i = 0; i < drawn.length; i++) {
     const piece = drawn[i], { bank } = piece.bundle;
     const free = (placer.freeFor(piece) | banks.occupancy(bank).takenOnlyBy(piece)) & ~banks.unsaved(bank);

@@ -5,7 +5,7 @@
  */
 
 import type { RegisterFile } from "../../core/machine/machine.ts";
-import { BANK_COUNT, type Register, type RegisterClass, registerSet } from "../../core/machine/register.ts";
+import { BANK_COUNT, bankOf, type Register, type RegisterClass, registerSet } from "../../core/machine/register.ts";
 import type { RegisterSet } from "../../core/machine/register.ts";
 import { listOf } from "../../core/tables.ts";
 import { Occupancy } from "./occupancy.ts";
@@ -20,15 +20,13 @@ function setOf(registers: readonly Register[]): RegisterSet {
 }
 
 export class Banks {
-  private readonly withheld: RegisterSet;
   readonly calleeSaved: RegisterSet;
   private readonly occupancies = listOf<Occupancy | undefined>(BANK_COUNT);
   /** The class that was asked about last, which is nearly always the next one too, and the answer. */
   private lastClass: RegisterClass | undefined = undefined;
   private lastMask = 0;
 
-  constructor(file: RegisterFile, reserved: readonly Register[], private readonly pointCount: number) {
-    this.withheld = registerSet(reserved);
+  constructor(file: RegisterFile, private readonly reserved: readonly Register[], private readonly pointCount: number) {
     this.calleeSaved = setOf(file.calleeSaved);
   }
 
@@ -36,7 +34,10 @@ export class Banks {
   maskOf(registers: RegisterClass): number {
     if (registers !== this.lastClass) {
       this.lastClass = registers;
-      this.lastMask = setOf(registers.registers)[registers.bank] & ~this.withheld[registers.bank];
+      this.lastMask = setOf(registers.registers)[registers.bank];
+      for (let i = 0; i < this.reserved.length; i++) {
+        if (bankOf(this.reserved[i]) === registers.bank) this.lastMask &= ~(1 << this.reserved[i]);
+      }
     }
     return this.lastMask;
   }

@@ -68,7 +68,7 @@ function listBundles(values: readonly Value[], sites: readonly Site[]): Bundle[]
 }
 
 function hottestFirst(a: Site, b: Site): number {
-  return b.frequency - a.frequency;
+  return a.frequency > b.frequency ? -1 : a.frequency < b.frequency ? 1 : 0;
 }
 
 /** An edge's move within one bundle is no use or def of the bundle. */

@@ -85,7 +85,7 @@ export class EdgeWriter {
     const unwinds = edge.point !== starts[source + 1] - 1;
     const splits = moves !== undefined && incoming[target].length > 1 && !this.isPlainJump(source);
     if (unwinds) writer.holdings = writer.nothingKnown();
-    else if (!isLast && (splits || target > source)) writer.holdings = holdings.slice();
+    else if (!isLast && (splits || target > source && this.arrivals[target] === 0)) writer.holdings = holdings.slice();
     if (moves !== undefined && this.isPlainJump(source)) writer.write(moves, starts[target]);
     const next = splits ? this.split(edge, moves) : target;
     if (target > source && blocks[target].landingPad === undefined) this.arrive(target, writer.holdings);
@@ -102,7 +102,7 @@ export class EdgeWriter {
   private isPlainJump(block: number): boolean {
     const { edges, instructions } = this.timeline.blocks[block];
     if (edges.length !== 1) return false;
-    const control = instructions.at(-1)?.form.control;
+    const control = instructions.length === 0 ? undefined : instructions[instructions.length - 1].form.control;
     return control === undefined || control === "call";
   }
 
