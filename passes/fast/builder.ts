@@ -115,6 +115,11 @@ export class FastBuilder extends DagBuilder {
     draft.loopDepth = this.loopDepth;
   }
 
+  /** Takes back the jump that has just ended the block, so that its target's code goes here. */
+  reopen(): void {
+    this.#draft(this.block).edges = NONE;
+  }
+
   finishCode(): Code {
     const blocks = this.#opened;
     for (const { edges } of blocks) {

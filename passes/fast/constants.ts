@@ -1,11 +1,12 @@
 /**
- * The little that the fast path does about constants: what patterns rely on, and what spares a division.
+ * The little that the fast path does about constants: what patterns rely on, and a few folds that cost less
+ * than the instructions they spare.
  *
  * @module
  */
 
 import { bitLength } from "../../core/bits.ts";
-import type { Node } from "../../core/dag/dag.ts";
+import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { CONSTANT_TRANSFORMS, foldOrReorder, isConstant } from "../combine/constants.ts";
 import type { Context } from "../combine/context.ts";
@@ -24,6 +25,11 @@ export function foldConstants(node: Node, context: Context): Node | undefined {
 function byConstant({ op, type, operands }: Node, { b }: Context): Node | undefined {
   const value = operands[0], constant = operands[1].data as bigint;
   switch (op) {
+    case Op.add: {
+      // Each field of a nested struct has an instruction of its own.
+      const inner = value.op === Op.add ? constantOf(value.operands[1]) : undefined;
+      return inner === undefined ? undefined : b.binary(Op.add, value.operands[0], inner + constant);
+    }
     case Op.shl:
     case Op.lshr:
     case Op.ashr:

@@ -28,11 +28,12 @@ import { def, form } from "../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
 import { type Position, refuse } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
+import { listOf } from "../../core/tables.ts";
 import type { Lowering, Target } from "../../core/target.ts";
 import type { ValueType } from "../../core/value_type.ts";
 import { takesFromAnywhere } from "../select/tile.ts";
-import { emptyShape, type Shape } from "./shapes.ts";
-import { cutStencil, type Stencil } from "./stencil.ts";
+import { emptyShape, type Shape, withNode, withRepeat } from "./shapes.ts";
+import { cutStencil, renamed, type Stencil, type StencilInstruction } from "./stencil.ts";
 import { type Coverer, tilerFor } from "./tiler.ts";
 
 export type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
@@ -95,7 +96,7 @@ export class Emitter implements Coverer {
   /** A call, a return, or the like, whose instruction comes with it. */
   transfer(node: FastNode): void {
     const { form } = node.data as Transfer, specs = form.operands, first = specs.length - node.operands.length;
-    const operands = new Array<Operand>(specs.length);
+    const operands = listOf<Operand>(specs.length);
     this.flush();
     for (let i = first; i < specs.length; i++) {
       const spec = specs[i], operand = node.operands[i - first];
@@ -173,7 +174,7 @@ export class Emitter implements Coverer {
   #stamp(root: FastNode, position: Position): Register {
     const trees = this.#trees, fillings = this.#fillings, tree = this.#treesTop, first = this.#fillingsTop;
     const shape = this.#list(root, this.#emptyShape, tree);
-    const { covered, holes, instructions, result } = shape.stencil ??= this.#cut(root, tree);
+    const { covered, holes, instructions, result } = shape.value ??= this.#cut(root, tree);
     for (let i = 0; i < covered.length; i++) trees[tree + covered[i]].isCovered = true;
     for (let i = 0; i < holes.length; i++) {
       const { fresh, node, anywhere } = holes[i];
@@ -182,30 +183,39 @@ export class Emitter implements Coverer {
         : this.virtuals.push(fresh) - 1 + FIRST_VIRTUAL;
       fillings[this.#fillingsTop++] = register;
     }
-    const bias = first - FIRST_VIRTUAL;
     for (let i = 0; i < instructions.length; i++) {
-      const { form, operands: blank, slots } = instructions[i], operands = blank.slice(), { registers } = form;
-      for (let k = 0; k < registers.length; k++) {
-        const hole = blank[registers[k]] as Register;
-        if (hole !== NO_REGISTER) operands[registers[k]] = fillings[hole + bias];
-      }
-      for (let k = 0; k < slots.length; k++) {
-        const { operand, node } = slots[k], { offset, scale, symbol, constant, mode } = blank[operand] as Displacement;
-        operands[operand] = { offset, scale, symbol, constant, slot: trees[tree + node].attribute, mode };
-      }
-      this.output.push({ form, operands, position });
+      this.output.push({ form: instructions[i].form, operands: this.#fill(instructions[i], tree, first), position });
     }
     this.#treesTop = tree;
     this.#fillingsTop = first;
-    return result >= FIRST_VIRTUAL ? fillings[result + bias] : NO_REGISTER;
+    return result >= FIRST_VIRTUAL ? fillings[first + result - FIRST_VIRTUAL] : NO_REGISTER;
+  }
+
+  #fill({ form: { registers }, operands: blank, names }: StencilInstruction, tree: number, first: number): Operand[] {
+    const operands = listOf<Operand>(blank.length);
+    for (let i = 0; i < blank.length; i++) operands[i] = blank[i];
+    for (let i = 0; i < registers.length; i++) {
+      const hole = blank[registers[i]] as Register;
+      if (hole !== NO_REGISTER) operands[registers[i]] = this.#fillings[first + hole - FIRST_VIRTUAL];
+    }
+    for (let i = 0; i < names.length; i++) {
+      const { operand, leaf } = names[i];
+      operands[operand] = renamed(blank[operand] as Displacement, this.#trees[tree + leaf]);
+    }
+    return operands;
   }
 
   /** Adds the node and all below it to the tree that starts at `tree`, and gives the shape so far. */
   #list(node: FastNode, before: Shape, tree: number): Shape {
     const trees = this.#trees, operands = node.operands as readonly FastNode[];
-    for (let i = tree; i < this.#treesTop; i++) if (trees[i] === node) return before.withRepeat(i - tree);
+    let shape = before;
+    for (let i = tree; i < this.#treesTop; i++) {
+      if (trees[i] === node) return withRepeat(shape, i - tree);
+      // A stencil cannot tell apart two mentions of one symbol.
+      if (node.op === Op.symbol && trees[i].data === node.data) shape = shape.step(node.data).step(i - tree);
+    }
     trees[this.#treesTop++] = node;
-    let shape = before.with(node, this.#isAtHand(node));
+    shape = withNode(shape, node, this.#isAtHand(node));
     for (let i = 0; i < operands.length; i++) shape = this.#list(operands[i], shape, tree);
     return shape;
   }

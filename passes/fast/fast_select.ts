@@ -14,7 +14,7 @@
 import type { ControlFlow } from "../../core/control_flow.ts";
 import type { Edge, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import type { Body, Instruction, Terminator } from "../../core/ir/instruction.ts";
+import type { Body, Call, Instruction, Terminator } from "../../core/ir/instruction.ts";
 import { isAggregate } from "../../core/ir/type.ts";
 import type { Operation } from "../../core/ir/value.ts";
 import type { Code } from "../../core/machine/code.ts";
@@ -66,16 +66,18 @@ class Translator {
         b.continueIn(index);
       }
       for (let i = buildParameters(values, blocks[index]); i < last; i++) this.#compute(instructions[i], index);
-      // A block that this one alone leads to is the next in dominator order.
-      continues = this.#runsOn(instructions[last]);
-      if (!continues) this.#end(instructions[last], index);
+      const terminator = instructions[last] as Terminator | Call;
+      continues = this.#runsOn(terminator, order[rank + 1]);
+      if (continues && terminator.opcode === "br") continue;
+      this.#end(terminator, index);
+      if (continues) b.reopen();
     }
   }
 
-  #runsOn(terminator: Instruction): boolean {
-    if (terminator.opcode !== "br" || terminator.targets.length !== 1) return false;
-    const target = terminator.targets[0];
-    return this.flow.predecessors[target].length === 1 && this.body.blocks[target].instructions[0].opcode !== "phi";
+  #runsOn({ opcode, targets }: Terminator | Call, next: number): boolean {
+    const isStraight = opcode === "br" ? targets.length === 1 : opcode === "invoke";
+    return isStraight && targets[0] === next && this.flow.predecessors[next].length === 1 &&
+      this.body.blocks[next].instructions[0].opcode !== "phi";
   }
 
   #compute(instruction: Instruction, block: number): void {
@@ -114,7 +116,7 @@ class Translator {
     }
   }
 
-  #end(terminator: Instruction, block: number): void {
+  #end(terminator: Terminator | Call, block: number): void {
     const { values, body: { blocks } } = this, { b, guard, lowering } = values;
     b.position = terminator.position;
     switch (terminator.opcode) {

@@ -1,5 +1,5 @@
 /**
- * A stencil is a tile's instructions, with holes for registers and slots. It is cut once for each shape of
+ * A stencil is a tile's instructions, with holes for registers, slots and symbols. It is cut once for each shape of
  * tree, and names the tree's nodes by their places in preorder.
  *
  * @module
@@ -11,6 +11,7 @@ import { type Displacement, NO_SLOT, type Operand, type VirtualRegister } from "
 import type { Form } from "../../core/machine/form.ts";
 import { FIRST_VIRTUAL, type Register } from "../../core/machine/register.ts";
 import { nodeAt } from "../../core/pattern/evaluate.ts";
+import type { LinkSymbol } from "../../core/symbol.ts";
 import type { Sink, Tile } from "../select/tile.ts";
 
 export interface Stencil {
@@ -34,8 +35,13 @@ export interface Hole {
 export interface StencilInstruction {
   readonly form: Form;
   readonly operands: readonly Operand[];
-  /** The displacements that are based on a slot, and the node of each. */
-  readonly slots: readonly { readonly operand: number; readonly node: number }[];
+  /** The displacements that name a slot or a symbol, and the leaf of each. */
+  readonly names: readonly Name[];
+}
+
+interface Name {
+  readonly operand: number;
+  readonly leaf: number;
 }
 
 /** `tree` lists the nodes from the tile's root down, in preorder. */
@@ -46,20 +52,36 @@ export function cutStencil(tile: Tile, tree: readonly Node[]): Stencil {
     usesOf: () => 1,
     registerOf: (node, anywhere) => addHole({ fresh: undefined, node: tree.indexOf(node), anywhere }),
     newRegister: (registers) => addHole({ fresh: { class: registers, recipe: undefined }, node: 0, anywhere: false }),
-    append: (form, operands) => void instructions.push({ form, operands, slots: slotsIn(operands, tree) }),
+    append: (form, operands) => void instructions.push({ form, operands, names: namesIn(operands, tree) }),
   };
   const result = tile.template.produce(tile, sink) as Register;
   return { covered: coveredBy(tile, []).map((node) => tree.indexOf(node)), holes, instructions, result };
 }
 
-function slotsIn(operands: readonly Operand[], tree: readonly Node[]): StencilInstruction["slots"] {
-  const slots: StencilInstruction["slots"][number][] = [];
+function namesIn(operands: readonly Operand[], tree: readonly Node[]): Name[] {
+  const names: Name[] = [];
   for (let operand = 0; operand < operands.length; operand++) {
-    const slot = (operands[operand] as Partial<Displacement>).slot ?? NO_SLOT;
-    if (slot === NO_SLOT) continue;
-    slots.push({ operand, node: tree.findIndex(({ op, attribute }) => op === Op.slot && attribute === slot) });
+    if (typeof operands[operand] !== "object") continue;
+    const { slot, symbol } = operands[operand] as Displacement;
+    if (slot === NO_SLOT && symbol === undefined) continue;
+    const isNamed = ({ op, attribute, data }: Node): boolean =>
+      symbol ? data === symbol : op === Op.slot && attribute === slot;
+    names.push({ operand, leaf: tree.findIndex(isNamed) });
   }
-  return slots;
+  return names;
+}
+
+/** A displacement like the stencil's, for another slot or symbol. */
+export function renamed({ offset, scale, constant, mode }: Displacement, { op, attribute, data }: Node): Displacement {
+  const isSlot = op === Op.slot;
+  return {
+    offset,
+    scale,
+    symbol: isSlot ? undefined : data as LinkSymbol,
+    constant,
+    slot: isSlot ? attribute : NO_SLOT,
+    mode,
+  };
 }
 
 function coveredBy({ template, root, fragments }: Tile, nodes: Node[]): Node[] {
