@@ -9,7 +9,7 @@
 
 import type { ControlFlow } from "../../core/control_flow.ts";
 import { DagBuilder, type Simplifier } from "../../core/dag/builder.ts";
-import type { Dag, Node } from "../../core/dag/dag.ts";
+import type { Dag } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import type { Body } from "../../core/ir/instruction.ts";
 import { isAggregate } from "../../core/ir/type.ts";
@@ -27,7 +27,7 @@ import { buildAggregateOperation, buildOperation } from "./operations.ts";
 import { checkGuard, placeGuard } from "./stack_protector.ts";
 import { isTailCall } from "./tail_calls.ts";
 import { Terminators } from "./terminators.ts";
-import { Values } from "./values.ts";
+import { type Built, Values } from "./values.ts";
 
 export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simplify?: Simplifier): Dag {
   const b = new DagBuilder(flow, simplify);
@@ -58,7 +58,7 @@ function buildBlock(values: Values, terminators: Terminators, body: Body, index:
   const { b, guard, lowering } = values, { blocks } = body, { instructions } = blocks[index];
   for (let i = buildParameters(values, blocks[index]);; i++) {
     const instruction = instructions[i];
-    let built: Node | readonly Node[] | undefined;
+    let built: Built | undefined;
     b.position = instruction.position;
     switch (instruction.opcode) {
       case "load":

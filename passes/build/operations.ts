@@ -12,6 +12,7 @@ import type { Flags } from "../../core/flags.ts";
 import type { Operation } from "../../core/ir/value.ts";
 import { i1, withElement } from "../../core/value_type.ts";
 import { buildAddress } from "./address.ts";
+import type { MemberTree } from "./member_tree.ts";
 import { firstMemberAt, membersOf } from "./members.ts";
 import type { Values } from "./values.ts";
 
@@ -59,7 +60,7 @@ export function buildOperation(values: Values, operation: Operation): Node {
       return value.type === type ? value : b.node(Op.bitcast, type, [value]);
     }
     case "extractvalue":
-      return values.members(operands[0])[firstMemberAt(operands[0].type, indices, layout)];
+      return values.extract(operands[0], firstMemberAt(operands[0].type, indices, layout), 1)[0];
     case "extractelement":
       return b.node(Op.extractElement, type, [values.node(operands[0]), b.resize(values.node(operands[1]), pointer)]);
     case "insertelement": {
@@ -81,16 +82,18 @@ export function buildOperation(values: Values, operation: Operation): Node {
 }
 
 /** An operation whose result is a struct or an array. */
-export function buildAggregateOperation(values: Values, operation: Operation): readonly Node[] {
-  const { b, lowering: { layout } } = values, { opcode, operands, indices } = operation;
-  const first = values.members(operands[0]);
-  if (opcode === "freeze") return first.map((member) => b.node(Op.freeze, member.type, [member]));
-  if (opcode === "select") {
-    const otherwise = values.members(operands[2]);
-    return values.members(operands[1]).map((member, i) => select(b, first[0], member, otherwise[i]));
-  }
+export function buildAggregateOperation(values: Values, operation: Operation): readonly Node[] | MemberTree {
+  const { layout } = values.lowering, { opcode, operands, indices, type } = operation;
+  if (opcode === "freeze" || opcode === "select") return buildEachMember(values, operation);
   const start = firstMemberAt(operands[0].type, indices, layout);
-  if (opcode === "extractvalue") return first.slice(start, start + membersOf(operation.type, layout).types.length);
-  const inserted = values.members(operands[1]);
-  return first.slice(0, start).concat(inserted, first.slice(start + inserted.length));
+  return opcode === "insertvalue"
+    ? values.insert(operands[0], start, operands[1])
+    : values.extract(operands[0], start, membersOf(type, layout).types.length);
+}
+
+function buildEachMember(values: Values, { opcode, operands }: Operation): readonly Node[] {
+  const { b } = values, first = values.members(operands[0]);
+  if (opcode === "freeze") return first.map((member) => b.node(Op.freeze, member.type, [member]));
+  const otherwise = values.members(operands[2]);
+  return values.members(operands[1]).map((member, i) => select(b, first[0], member, otherwise[i]));
 }

@@ -18,8 +18,15 @@ import { refuse } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
 import type { FunctionEntry, Lowering } from "../../core/target.ts";
 import { i8 } from "../../core/value_type.ts";
+import { membersBetween, type MemberTree, treeOf, withMembers } from "./member_tree.ts";
 import { membersOf } from "./members.ts";
 import { buildAggregateOperation, buildOperation } from "./operations.ts";
+
+/** An aggregate with more members is updated as a tree. */
+const MOST_COPIED = 64;
+
+/** A scalar or a vector's node, or an aggregate's members. */
+export type Built = Node | readonly Node[] | MemberTree;
 
 export function isUndefined(value: Value): boolean {
   return value.kind === "undef" || value.kind === "poison";
@@ -34,7 +41,7 @@ export class Values {
   guard: Node | undefined;
   /** The addresses of locals that take turns in a slot. */
   sharedSlots: ReadonlyMap<Instruction, Node> | undefined;
-  readonly #nodes: (Node | readonly Node[])[];
+  readonly #nodes: Built[];
   readonly #definitions: (Instruction | undefined)[];
 
   constructor(readonly b: DagBuilder, readonly lowering: Lowering, readonly entry: FunctionEntry, localCount: number) {
@@ -43,7 +50,7 @@ export class Values {
   }
 
   /** Gives a local its node, or its members' nodes. */
-  define(local: Local, built: Node | readonly Node[], definition?: Instruction): void {
+  define(local: Local, built: Built, definition?: Instruction): void {
     this.#nodes[local.index] = Array.isArray(built) && !isAggregate(local.type) ? built[0] : built;
     this.#definitions[local.index] = definition;
   }
@@ -67,16 +74,36 @@ export class Values {
     if (!isAggregate(value.type)) return [this.node(value)];
     switch (value.kind) {
       case "local":
-        return this.#nodes[value.index] as readonly Node[];
+        return listed(this.#listOrTree(value));
       case "aggregate":
         return value.members.flatMap((member) => this.members(member));
       case "bytes":
         return Array.from(value.bytes, (byte) => this.b.constant(i8, byte));
       case "expression":
-        return buildAggregateOperation(this, value.operation);
+        return listed(buildAggregateOperation(this, value.operation));
       default:
         return membersOf(value.type, this.lowering.layout).types.map((type) => this.b.constant(type, 0n));
     }
+  }
+
+  extract(aggregate: Value, start: number, count: number): readonly Node[] {
+    const members = this.#listOrTree(aggregate);
+    return "size" in members ? membersBetween(members, start, start + count) : members.slice(start, start + count);
+  }
+
+  insert(aggregate: Value, start: number, value: Value): readonly Node[] | MemberTree {
+    const members = this.#listOrTree(aggregate), inserted = this.members(value);
+    if ("size" in members) return withMembers(members, start, inserted);
+    if (members.length > MOST_COPIED) return withMembers(treeOf(members), start, inserted);
+    const copy = members.slice();
+    for (let i = 0; i < inserted.length; i++) copy[start + i] = inserted[i];
+    return copy;
+  }
+
+  #listOrTree(aggregate: Value): readonly Node[] | MemberTree {
+    return aggregate.kind === "local"
+      ? this.#nodes[aggregate.index] as readonly Node[] | MemberTree
+      : this.members(aggregate);
   }
 
   #constant(value: Value): Node {
@@ -106,4 +133,8 @@ export class Values {
         return refuse(`Cannot compile an operand of the kind "${value.kind}" here`, b.position);
     }
   }
+}
+
+function listed(members: readonly Node[] | MemberTree): readonly Node[] {
+  return "size" in members ? membersBetween(members, 0, members.size) : members;
 }

@@ -10,6 +10,9 @@ import { Op } from "../../core/dag/op.ts";
 import type { Lowering } from "../../core/target.ts";
 import { asInteger, f32, i1, i32, integer, type ValueType, vector } from "../../core/value_type.ts";
 
+/** Each part costs the whole value's size, so a value with more is halved first. */
+const MOST_PARTS_AT_ONCE = 8;
+
 /** `count` parts of one legal type. */
 export interface Cut {
   readonly type: ValueType;
@@ -53,9 +56,7 @@ function window(b: DagBuilder, source: Node, start: number, length: number): Nod
 export function split(b: DagBuilder, value: Node, extension: Op, lowering: Lowering): Node[] {
   const whole = value.type, { type, count } = cutOf(whole, lowering);
   if (type === whole) return [value];
-  if (type.lanes) {
-    return Array.from({ length: count }, (_, i) => reinterpret(b, window(b, value, i * type.lanes, type.lanes), type));
-  }
+  if (type.lanes) return splitVector(b, value, type, count);
   if (whole.lanes) {
     return Array.from({ length: whole.lanes }, (_, i) => {
       const lane = b.node(Op.extractElement, whole.element, [value, b.constant(lowering.pointer, i)]);
@@ -72,10 +73,24 @@ export function split(b: DagBuilder, value: Node, extension: Op, lowering: Lower
   return lowering.layout.littleEndian ? parts : parts.reverse();
 }
 
+function splitVector(b: DagBuilder, value: Node, type: ValueType, count: number): Node[] {
+  if (count <= MOST_PARTS_AT_ONCE) {
+    return Array.from({ length: count }, (_, i) => reinterpret(b, window(b, value, i * type.lanes, type.lanes), type));
+  }
+  const half = count + 1 >> 1, lanes = half * type.lanes;
+  return splitVector(b, window(b, value, 0, lanes), type, half)
+    .concat(splitVector(b, window(b, value, lanes, lanes), type, count - half));
+}
+
 /** The inverse of `split`. It trusts no bits beyond the value's own, since compilers disagree on who extends them. */
 export function join(b: DagBuilder, parts: readonly Node[], whole: ValueType, lowering: Lowering): Node {
   const { type } = parts[0];
   if (type === whole) return parts[0];
+  if (type.lanes && parts.length > MOST_PARTS_AT_ONCE) {
+    const half = parts.length + 1 >> 1, halfType = vector(half * type.lanes, whole.element);
+    const halves = [parts.slice(0, half), parts.slice(half)].map((some) => join(b, some, halfType, lowering));
+    return b.node(Op.shuffle, whole, halves, 0, Array.from({ length: whole.lanes }, (_, lane) => lane));
+  }
   if (type.lanes) {
     const pieces = parts.map((part) =>
       window(b, reinterpret(b, part, vector(type.lanes, whole.element)), 0, whole.lanes)

@@ -164,7 +164,7 @@ Deno.test("input past a limit is refused, and a huge zero costs nothing", () => 
   assertRefused(`@x = external global ${"[1 x ".repeat(1e5)}i8${"]".repeat(1e5)}`, /limit on the nesting/);
   assertRefused(`@x = global i8 ${"add (i8 1, i8 ".repeat(1e5)}1${")".repeat(1e5)}`, /limit on the nesting/);
   assertRefused("@x = external global i65537", /limit on the width/);
-  assertRefused("@x = external global <65536 x i8>", /limit on the length/);
+  assertRefused("@x = external global <4097 x i8>", /limit on the length/);
   assertRefused("@x = global [99999999999 x [99999999999 x i8]] zeroinitializer", /limit on the size/);
   assertRefused("define void @f(ptr %p) { load [999999999 x {}], ptr %p ret void }", /limit on the members/);
   assert.equal(variable("@x = global [4294967296 x i8] zeroinitializer", "x").initializer?.kind, "zero");

@@ -151,3 +151,47 @@ Deno.test("what cannot be compiled is refused by name, at its line", () => {
   ];
   for (const [message, line, declaration] of refusals) assertRefused(inFunction(line, declaration), message, 3);
 });
+
+nativeTest("each step of a long chain of insertvalues keeps its own members", (machine) => {
+  const type = "[50 x [3 x i16]]", steps = Array.from({ length: 50 }, (_, i) => i * 7 % 50);
+  return checkFromC(
+    machine,
+    `define i16 @fill(ptr %from, ptr %early, ptr %late) {
+       %a0 = load ${type}, ptr %from
+       ${steps.map((row, i) => `%a${i + 1} = insertvalue ${type} %a${i}, i16 ${1000 + i}, ${row}, 1`).join("\n")}
+       %row = extractvalue ${type} %a50, 6
+       %moved = insertvalue ${type} %a50, [3 x i16] %row, 12
+       store ${type} %a20, ptr %early
+       store ${type} %moved, ptr %late
+       %last = extractvalue ${type} %a20, 49, 2
+       ret i16 %last
+     }`,
+    "short fill(void *, void *, void *), from[50][3], early[50][3], late[50][3];",
+    `for (int i = 0; i < 150; i++) from[i / 3][i % 3] = i;
+     CHECK(fill(from, early, late) == 149);
+     for (int i = 0; i < 50; i++) {
+       if (i == 20) CHECK(!memcmp(from, early, sizeof from));
+       from[i * 7 % 50][1] = 1000 + i;
+     }
+     memcpy(from[12], from[6], sizeof from[6]);
+     CHECK(!memcmp(from, late, sizeof from))`,
+  );
+});
+
+nativeTest("a vector of many registers is passed lane for lane", (machine) =>
+  checkFromC(
+    machine,
+    `define void @keep(<150 x i16> %v, ptr %to) noinline {
+       store <150 x i16> %v, ptr %to, align 2
+       ret void
+     }
+     define void @copy(ptr %from, ptr %to) {
+       %v = load <150 x i16>, ptr %from, align 2
+       call void @keep(<150 x i16> %v, ptr %to)
+       ret void
+     }`,
+    "void copy(void *, void *); short from[151], to[151];",
+    `for (int i = 0; i < 150; i++) from[i] = i + 1;
+     copy(from, to);
+     CHECK(!memcmp(from, to, sizeof from))`,
+  ));
