@@ -13,7 +13,8 @@ import { type Lowering, optimizes } from "../../core/target.ts";
 const LEAST_FROM_BELOW = 0.7;
 
 function calls({ instructions }: MachineBlock): boolean {
-  return instructions.some(({ form }) => form.control === "call");
+  for (let i = 0; i < instructions.length; i++) if (instructions[i].form.control === "call") return true;
+  return false;
 }
 
 /** Requires: the blocks are placed. */
@@ -25,13 +26,12 @@ export function findLoopTops({ blocks }: Code, lowering: Lowering): ReadonlySet<
   for (let index = blocks.length - 1; index > 0; index--) {
     const block = blocks[index], { edges, frequency, loopDepth } = block;
     if (loopDepth === 0) continue;
+    if (calls(block)) continue;
     for (let i = 0; i < edges.length; i++) {
       const { target, probability } = edges[i];
-      if (target <= index && !calls(block)) fromBelow[target] += frequency * probability;
+      if (target <= index) fromBelow[target] += frequency * probability;
     }
-    if (frequency > 1 && fromBelow[index] > LEAST_FROM_BELOW * frequency && !calls(block)) {
-      (tops ??= new Set()).add(index);
-    }
+    if (frequency > 1 && fromBelow[index] > LEAST_FROM_BELOW * frequency) (tops ??= new Set()).add(index);
   }
   return tops;
 }

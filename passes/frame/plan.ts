@@ -62,7 +62,7 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
   else if (reach) {
     let count = 0, room = reach - saveBytes;
     while (count < locals.length && (room -= slots[locals[count]].size) >= 0) count++;
-    locals.push(...locals.splice(0, count).reverse());
+    for (const slot of locals.splice(0, count).reverse()) locals.push(slot);
   }
   if (hasTiers) locals.sort((a, b) => (slots[a].tier ?? 0) - (slots[b].tier ?? 0));
 
