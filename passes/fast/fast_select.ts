@@ -12,7 +12,7 @@
  */
 
 import type { ControlFlow } from "../../core/control_flow.ts";
-import type { Edge, Node } from "../../core/dag/dag.ts";
+import type { Edge } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import type { Body, Call, Instruction, Terminator } from "../../core/ir/instruction.ts";
 import { isAggregate } from "../../core/ir/type.ts";
@@ -30,7 +30,7 @@ import { buildAlloca, buildLoad, buildStore, buildVaArg } from "../build/memory.
 import { buildAggregateOperation, buildOperation } from "../build/operations.ts";
 import { checkGuard, placeGuard } from "../build/stack_protector.ts";
 import { Terminators } from "../build/terminators.ts";
-import { Values } from "../build/values.ts";
+import { type Built, Values } from "../build/values.ts";
 import { FastBuilder } from "./builder.ts";
 
 export function fastSelect(body: Body, flow: ControlFlow, lowering: Lowering): Code {
@@ -87,7 +87,7 @@ class Translator {
     if (instruction.result !== undefined) values.define(instruction.result, built!, instruction);
   }
 
-  #valueOf(instruction: Instruction, block: number): Node | readonly Node[] | undefined | void {
+  #valueOf(instruction: Instruction, block: number): Built | undefined | void {
     const { values } = this;
     switch (instruction.opcode) {
       case "load":

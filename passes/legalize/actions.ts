@@ -45,7 +45,14 @@ function isLegalUnlisted(op: Op): boolean {
 }
 
 /** `type` is as in `ActionEntry.types`. An entry limited by `from`, `attribute` or node applies only if that is given. */
-export function actionFor(legality: Legality, op: Op, type: ValueType, from?: ValueType, attribute?: number, node?: Node): Action {
+export function actionFor(
+  legality: Legality,
+  op: Op,
+  type: ValueType,
+  from?: ValueType,
+  attribute?: number,
+  node?: Node,
+): Action {
   const table = tableOf(legality), entries = table.entries[op]?.[type.id];
   if (entries !== undefined) {
     for (let i = 0; i < entries.length; i++) {
