@@ -1,13 +1,15 @@
 /**
- * A target is a record: what is legal, how calls work, its patterns, and its machine's details.
+ * A target is a record: what is legal, how calls work, its patterns, and what follows scheduling.
  *
  * @module
  */
 
 import type { DagBuilder } from "./dag/builder.ts";
 import type { Dag, Edge, Node } from "./dag/dag.ts";
+import type { E } from "./deps.ts";
 import type { Extensions } from "./features.ts";
 import type { AssemblyRules } from "./inline_assembly.ts";
+import type { Body } from "./ir/instruction.ts";
 import type { DataLayout } from "./ir/layout.ts";
 import type { GlobalFunction, Module, ParameterAttributes, Signature } from "./ir/module.ts";
 import type { Legality } from "./legality.ts";
@@ -19,6 +21,7 @@ import type { ObjectFormat } from "./object_format.ts";
 import type { CompileOptions } from "./options.ts";
 import type { PatternSet } from "./pattern/pattern.ts";
 import type { Rule } from "./pattern/rule.ts";
+import type { Refusal } from "./refusal.ts";
 import type { LinkSymbol } from "./symbol.ts";
 import type { ValueType } from "./value_type.ts";
 
@@ -107,6 +110,32 @@ export interface TargetIntrinsic {
   readonly build: (b: DagBuilder, operands: readonly Node[], result: ValueType) => Node | readonly Node[];
 }
 
+/** Why the pipeline ended early: a refusal, or the text of the snapshot at which it was asked to stop. */
+export type Halt = Refusal | string;
+
+/** What compiling a function gives. It must be plain data, since workers send it and the cache keeps it. */
+export type FunctionOutput = string;
+
+/** What goes before and after the functions. It depends on none of their code. */
+export interface Surroundings {
+  readonly head: string;
+  readonly tail: string;
+}
+
+/** A module, and how to compile it. */
+export type Unit = Pick<Lowering, "module" | "target" | "options">;
+
+/** All that follows scheduling. `passes/native.ts` has the one for machines with a fixed set of registers. */
+export interface BackEnd {
+  /** Saves work that tiles repeat, and leaves the code in SSA form. The fast path skips it. */
+  readonly reuse: (code: Code, lowering: Lowering) => Code;
+  /** The remaining phases, from code in SSA form over virtual registers. */
+  readonly finishFunction: (code: Code, body: Body, lowering: Lowering) => E.Either<Halt, FunctionOutput>;
+  readonly surround: (unit: Unit) => Surroundings;
+  /** The whole module. Whatever depends on its functions' code is settled here. */
+  readonly join: (functions: readonly FunctionOutput[], surroundings: Surroundings, unit: Unit) => string;
+}
+
 export interface Target {
   readonly name: string;
   /** For a module that has none. */
@@ -125,11 +154,21 @@ export interface Target {
   /** A first look at a whole function, while its vectors are still as the program wrote them. */
   readonly beforeLegalizing?: (dag: Dag, lowering: Lowering) => Dag;
   readonly selection: PatternSet;
-  readonly machine: Machine;
-  /** A last look at a whole function, once it has its frame. */
-  readonly afterFrame?: (code: Code) => Code;
-  readonly format: ObjectFormat;
+  readonly backEnd: BackEnd;
+  /** These two are for the native back end. A target with one of its own may have neither. */
+  readonly machine?: Machine;
+  readonly format?: ObjectFormat;
   readonly inlineAssembly?: AssemblyRules;
   /** By full name. */
   readonly intrinsics?: ReadonlyMap<string, TargetIntrinsic>;
+}
+
+/** A target whose registers we allocate, and whose assembly an object format spells. */
+export interface NativeTarget extends Target {
+  readonly machine: Machine;
+  readonly format: ObjectFormat;
+}
+
+export interface NativeLowering extends Lowering {
+  readonly target: NativeTarget;
 }

@@ -8,8 +8,8 @@
 import { E, pipe } from "../core/deps.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
 import type { Refusal } from "../core/refusal.ts";
-import type { Surroundings } from "../passes/emit/module.ts";
-import { compileFunction, compileModule, type FunctionOutput, type Unit } from "../passes/pipeline.ts";
+import type { FunctionOutput, Surroundings, Unit } from "../core/target.ts";
+import { compileFunction, compileModule } from "../passes/pipeline.ts";
 import type { Recollection } from "./cache/cache.ts";
 
 export interface HeadStart {

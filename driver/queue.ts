@@ -8,7 +8,8 @@
 
 import { E } from "../core/deps.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
-import { compileFunction, type FunctionOutput, type Unit } from "../passes/pipeline.ts";
+import type { FunctionOutput, Unit } from "../core/target.ts";
+import { compileFunction } from "../passes/pipeline.ts";
 
 export interface Queue {
   /** Indices into the module's globals. */

@@ -8,9 +8,8 @@ import { parseModule } from "../core/ir/parse/module.ts";
 import { verifyModule } from "../core/ir/verify.ts";
 import type { CompileOptions } from "../core/options.ts";
 import { NO_POSITION, type Position, refuse } from "../core/refusal.ts";
-import type { Target } from "../core/target.ts";
+import type { Target, Unit } from "../core/target.ts";
 import { PHASE_NAMES } from "../passes/phase.ts";
-import type { Unit } from "../passes/pipeline.ts";
 import { haveSameAbi, targetFor } from "../targets/registry.ts";
 
 export function readUnit(source: string, options: CompileOptions): Unit {

@@ -5,7 +5,7 @@
  */
 
 import { E } from "../core/deps.ts";
-import type { Unit } from "../passes/pipeline.ts";
+import type { Unit } from "../core/target.ts";
 import type { Request } from "./crew.ts";
 import { drain } from "./queue.ts";
 import { readUnverifiedUnit } from "./unit.ts";

@@ -12,6 +12,7 @@ import type { Body } from "../core/ir/instruction.ts";
 import { printFunction } from "../core/ir/print.ts";
 import type { Code } from "../core/machine/code.ts";
 import { dumpCode, mnemonics } from "../core/machine/dump.ts";
+import type { NativeLowering } from "../core/target.ts";
 import type { Allocation } from "./allocate/allocate.ts";
 import { checkAllocation } from "./allocate/check.ts";
 import type { Inspector } from "./phase.ts";
@@ -43,9 +44,9 @@ export const SELECTION: Inspector<Selection> = {
     dumpDag(dag, ({ id }) => tiles[id] ? `  => ${instructionsOf(tiles[id]).join("; ") || "(alias)"}` : ""),
 };
 
-export const CODE: Inspector<Code> = { dump: (code, { target }) => dumpCode(code, target.machine.registers) };
+export const CODE: Inspector<Code> = { dump: (code, { target }) => dumpCode(code, target.machine?.registers) };
 
-export const ALLOCATION: Inspector<{ readonly before: Code; readonly allocation: Allocation }> = {
+export const ALLOCATION: Inspector<{ readonly before: Code; readonly allocation: Allocation }, NativeLowering> = {
   dump: ({ allocation }, lowering) => CODE.dump(allocation.code, lowering),
   faults: ({ before, allocation }, { target }) => checkAllocation(before, allocation, target.machine.registers),
 };

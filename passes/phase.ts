@@ -6,8 +6,8 @@
  */
 
 import { E } from "../core/deps.ts";
-import { attempt, type Refusal } from "../core/refusal.ts";
-import type { Lowering } from "../core/target.ts";
+import { attempt } from "../core/refusal.ts";
+import type { Halt, Lowering } from "../core/target.ts";
 
 /** In order. `-print-after` and `-stop-after` take these. A function that skips a phase stops after its next. */
 export const PHASE_NAMES = [
@@ -32,24 +32,21 @@ export const PHASE_NAMES = [
 
 export type PhaseName = typeof PHASE_NAMES[number];
 
-/** Why the pipeline ended early: a refusal, or the text of the snapshot at which it was asked to stop. */
-export type Halt = Refusal | string;
-
 /** How to look at one kind of snapshot. */
-export interface Inspector<Snapshot> {
-  readonly dump: (snapshot: Snapshot, lowering: Lowering) => string;
+export interface Inspector<Snapshot, Known extends Lowering = Lowering> {
+  readonly dump: (snapshot: Snapshot, lowering: Known) => string;
   /** What is wrong with it, which would be our fault. */
-  readonly faults?: (snapshot: Snapshot, lowering: Lowering) => readonly string[];
+  readonly faults?: (snapshot: Snapshot, lowering: Known) => readonly string[];
 }
 
 export type Phase<Before, After> = (before: E.Either<Halt, Before>) => E.Either<Halt, After>;
 
-export function phasesOf(
-  lowering: Lowering,
+export function phasesOf<Known extends Lowering>(
+  lowering: Known,
 ): <Before, After>(
   name: PhaseName,
-  run: (before: Before, lowering: Lowering) => After,
-  inspector: Inspector<After>,
+  run: (before: Before, lowering: Known) => After,
+  inspector: Inspector<After, Known>,
 ) => Phase<Before, After> {
   const { observe, verify, stopAfter } = lowering.options, functionName = lowering.function.name;
   return (phase, run, inspector) =>

@@ -8,6 +8,7 @@ import { type Position, refuse } from "../core/refusal.ts";
 import type { Target } from "../core/target.ts";
 import { apple, appleOnElf } from "./aarch64/apple.ts";
 import { aarch64 } from "./aarch64/target.ts";
+import { nvptx64 } from "./nvptx/target.ts";
 import { x86_64 } from "./x86_64/target.ts";
 
 interface Registration {
@@ -21,6 +22,7 @@ interface Registration {
 const REGISTRY: readonly Registration[] = [
   { architectures: ["x86_64", "amd64", "x86-64"], target: x86_64 },
   { architectures: ["aarch64", "arm64"], target: aarch64, apple: { machO: apple, elf: appleOnElf } },
+  { architectures: ["nvptx64"], target: nvptx64 },
 ];
 
 const APPLE = /-(darwin|macosx?|ios)[\d.]*(-(elf|macho|simulator|macabi))?$/;
@@ -46,7 +48,7 @@ function registrationOf(triple: string): Registration | undefined {
 export function targetFor(triple: string, position: Position): Target {
   const registration = registrationOf(triple) ??
     refuse(
-      `Cannot compile for ${JSON.stringify(triple)}: the architectures are ${ARCHITECTURES.join(" and ")}`,
+      `Cannot compile for ${JSON.stringify(triple)}: the architectures are ${ARCHITECTURES.join(", ")}`,
       position,
     );
   if (registration.apple && APPLE.test(triple)) return registration.apple[triple.endsWith("-elf") ? "elf" : "machO"]();

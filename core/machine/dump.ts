@@ -25,9 +25,10 @@ function describeDisplacement({ offset, scale, symbol, constant, slot, mode }: D
   return `[${parts.filter(Boolean).join(" ")}]`;
 }
 
-export function dumpCode(code: Code, registers: RegisterFile): string {
+/** Without `registers`, all must be virtual. */
+export function dumpCode(code: Code, registers?: RegisterFile): string {
   const name = (register: Register): string =>
-    register === NO_REGISTER ? "_" : isVirtual(register) ? `v${register - FIRST_VIRTUAL}` : registers.nameOf(register);
+    register === NO_REGISTER ? "_" : isVirtual(register) ? `v${register - FIRST_VIRTUAL}` : registers!.nameOf(register);
   const line = ({ form, operands }: Instruction): string => {
     const words = form.operands.map((spec, i) => {
       const operand = operands[i];

@@ -1,11 +1,11 @@
 /**
- * What the phases after scheduling need to know about a machine.
+ * What the native back end needs to know about a machine.
  *
  * @module
  */
 
 import type { LinkSymbol } from "../symbol.ts";
-import type { Displacement, Instruction, Operand, PoolConstant } from "./code.ts";
+import type { Code, Displacement, Instruction, Operand, PoolConstant } from "./code.ts";
 import type { Form } from "./form.ts";
 import type { Register, RegisterClass } from "./register.ts";
 
@@ -114,6 +114,8 @@ export interface Machine {
   readonly branching: Branching;
   /** Improves one block's instructions once registers and the frame are final. It may reuse the list. */
   readonly peephole: (instructions: Instruction[]) => readonly Instruction[];
+  /** A last look at a whole function, once it has its frame. */
+  readonly afterFrame?: (code: Code) => Code;
   /** A jump table holds 32-bit offsets from its own label. */
   readonly syntax: Syntax;
 }

@@ -9,7 +9,7 @@ import type { GlobalFunction } from "../../core/ir/module.ts";
 import type { CompileOptions } from "../../core/options.ts";
 import { attempt } from "../../core/refusal.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
-import type { FunctionOutput, Unit } from "../../passes/pipeline.ts";
+import type { FunctionOutput, Unit } from "../../core/target.ts";
 import { isWatched } from "../unit.ts";
 import { keysFor } from "./keys.ts";
 import { Store } from "./store.ts";

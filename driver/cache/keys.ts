@@ -22,7 +22,7 @@ import { type Entity, readOutline } from "../../core/ir/parse/outline.ts";
 import { Reader } from "../../core/ir/parse/reader.ts";
 import { Token } from "../../core/ir/parse/scanner.ts";
 import { NO_POSITION, type Position } from "../../core/refusal.ts";
-import type { Unit } from "../../passes/pipeline.ts";
+import type { Unit } from "../../core/target.ts";
 import { type Excerpt, readExcerpt } from "./excerpt.ts";
 import type { Store } from "./store.ts";
 

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { FunctionOutput } from "../../passes/pipeline.ts";
+import type { FunctionOutput } from "../../core/target.ts";
 
 export interface Entry {
   /** Never given to another description, even after this one is forgotten. So it can stand for it in others. */

@@ -11,7 +11,7 @@ import type { Syntax } from "../../core/machine/machine.ts";
 import type { Position } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
 import { intTable } from "../../core/tables.ts";
-import type { Lowering } from "../../core/target.ts";
+import type { NativeLowering } from "../../core/target.ts";
 import { alignment, integerData, pointerData } from "./data.ts";
 import { lineMarker } from "./debug_lines.ts";
 import { type CallRange, exceptionTable, personalityOf } from "./exceptions.ts";
@@ -47,7 +47,7 @@ class BodyPrinter {
 
   constructor(
     private readonly code: Code,
-    private readonly lowering: Lowering,
+    private readonly lowering: NativeLowering,
     private readonly names: FunctionNames,
     private readonly locations: Locations,
     private readonly pieces: string[],
@@ -110,7 +110,7 @@ class BodyPrinter {
 
 function exceptionsText(
   ranges: readonly CallRange[],
-  { function: owner, options, layout }: Lowering,
+  { function: owner, options, layout }: NativeLowering,
   names: FunctionNames,
 ): string {
   let pointers = "", count = 0;
@@ -134,7 +134,7 @@ function tablesText({ blocks, tables }: Code, names: FunctionNames): string {
 }
 
 /** A label that no indirect jump can reach marks no block, but still needs an address of its own. */
-function spareLabelsText({ blocks }: Code, { module, target, function: owner }: Lowering): string {
+function spareLabelsText({ blocks }: Code, { module, target, function: owner }: NativeLowering): string {
   const addressed = module.addressedBlocks.get(owner);
   if (!addressed) return "";
   const placed = new Set(blocks.map(({ label }) => label?.name));
@@ -146,7 +146,7 @@ function hasInstructions({ instructions }: Code["blocks"][number]): boolean {
   return instructions.some(({ form }) => form.syntax !== "" && form.size !== 0);
 }
 
-export function emitFunction(code: Code, lowering: Lowering, locations: Locations): string {
+export function emitFunction(code: Code, lowering: NativeLowering, locations: Locations): string {
   const { function: owner, target, options, layout } = lowering;
   const { format, machine: { syntax } } = target;
   const names = new FunctionNames(owner.index, format, spellingInCode(lowering.module, format, options));

@@ -8,16 +8,11 @@ import type { Module } from "../../core/ir/module.ts";
 import type { ObjectFormat } from "../../core/object_format.ts";
 import type { CompileOptions } from "../../core/options.ts";
 import { NO_POSITION, refuse } from "../../core/refusal.ts";
+import type { Surroundings } from "../../core/target.ts";
 import { debugUnit, fileDirectives } from "./debug_lines.ts";
 import { emitGlobals, emittedFunctions, libraryAliases } from "./globals.ts";
 import { FunctionNames } from "./names.ts";
 import { decodeBytes } from "./text.ts";
-
-/** What goes before and after the functions. It depends on none of their code. */
-export interface Surroundings {
-  readonly head: string;
-  readonly tail: string;
-}
 
 export function emitSurroundings(module: Module, format: ObjectFormat, options: CompileOptions): Surroundings {
   const extents = module.sourceFiles.length === 0 ? [] : emittedFunctions(module).map(({ name, index }) => {

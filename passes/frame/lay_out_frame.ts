@@ -11,7 +11,7 @@
 import { type Code, type Displacement, type Instruction, type MachineBlock, NO_SLOT } from "../../core/machine/code.ts";
 import type { FrameLowering } from "../../core/machine/machine.ts";
 import { listOf } from "../../core/tables.ts";
-import { type Lowering, optimizes } from "../../core/target.ts";
+import { type NativeLowering, optimizes } from "../../core/target.ts";
 import { copyInto, isDirective, withExits } from "../place/exits.ts";
 import { type FramePlan, nextDisplacement, planFrame, type SlotAddress } from "./plan.ts";
 import { shareReturns } from "./share_returns.ts";
@@ -21,7 +21,7 @@ import { shrinkWrap } from "./shrink_wrap.ts";
 const SAVES_WORTH_SHARING = 3;
 
 /** Unless `mayMerge`, each tail call keeps its own instruction. */
-export function layOutFrame(code: Code, lowering: Lowering, mayMerge = true): Code {
+export function layOutFrame(code: Code, lowering: NativeLowering, mayMerge = true): Code {
   const { machine } = lowering.target, plan = planFrame(code, lowering), { frame } = plan;
   const prologue = machine.frame.prologue(frame), epilogue = machine.frame.epilogue(frame);
   const optimizing = optimizes(lowering);

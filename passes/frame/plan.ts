@@ -15,7 +15,7 @@ import type { Frame } from "../../core/machine/machine.ts";
 import { bankOf, hasRegister, type Register, type RegisterSet } from "../../core/machine/register.ts";
 import { refuse } from "../../core/refusal.ts";
 import { floatTable, listOf } from "../../core/tables.ts";
-import { type Lowering, optimizes } from "../../core/target.ts";
+import { type NativeLowering, optimizes } from "../../core/target.ts";
 import { type FrameNeeds, frameShape, needsBasePointer } from "./reserved.ts";
 
 /** Offsets are signed 32-bit numbers. */
@@ -32,7 +32,7 @@ export interface FramePlan {
   readonly addresses: readonly SlotAddress[];
 }
 
-export function planFrame(code: Code, lowering: Lowering): FramePlan {
+export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
   const { abi: { stackAlign }, machine } = lowering.target,
     { stackPointer, framePointer, basePointer } = machine.registers;
   const usage = survey(code), { written, heat } = usage, { slots } = code;
@@ -108,7 +108,7 @@ export function planFrame(code: Code, lowering: Lowering): FramePlan {
   return { frame, addresses };
 }
 
-function fitsRedZone({ blocks }: Code, bytes: number, { target, function: owner }: Lowering): boolean {
+function fitsRedZone({ blocks }: Code, bytes: number, { target, function: owner }: NativeLowering): boolean {
   const { redZone } = target.machine.frame;
   if (!redZone || bytes === 0 || bytes > redZone.bytes || owner.signature.attributes.has("noredzone")) return false;
   return !blocks.some(({ instructions }) =>

@@ -8,7 +8,7 @@
 import type { Code } from "../../core/machine/code.ts";
 import type { Frame } from "../../core/machine/machine.ts";
 import type { Register } from "../../core/machine/register.ts";
-import type { Lowering } from "../../core/target.ts";
+import type { NativeLowering } from "../../core/target.ts";
 import { refuseConflicts } from "./assembly_conflicts.ts";
 
 export type FrameShape = Pick<Frame, "hasCalls" | "hasFramePointer" | "isDynamic" | "realign">;
@@ -19,7 +19,7 @@ export interface FrameNeeds {
   readonly isDynamic: boolean;
 }
 
-export function frameShape({ hasCalls, isDynamic }: FrameNeeds, { slots }: Code, lowering: Lowering): FrameShape {
+export function frameShape({ hasCalls, isDynamic }: FrameNeeds, { slots }: Code, lowering: NativeLowering): FrameShape {
   const { stackAlign } = lowering.target.abi;
   let realign = 0;
   for (let i = 0; i < slots.length; i++) {
@@ -38,7 +38,7 @@ export function needsBasePointer(shape: FrameShape): boolean {
 }
 
 /** The registers that the platform and the frame withhold from the allocator. */
-export function reservedRegisters(code: Code, lowering: Lowering): readonly Register[] {
+export function reservedRegisters(code: Code, lowering: NativeLowering): readonly Register[] {
   const needs = findNeeds(code), shape = frameShape(needs, code, lowering);
   const { framePointer, basePointer } = lowering.target.machine.registers;
   const { reserved = [], chainsFrames } = lowering.target.abi;

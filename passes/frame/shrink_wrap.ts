@@ -15,7 +15,7 @@
 import { type ControlFlow, controlFlowOf, dominates, NO_BLOCK } from "../../core/control_flow.ts";
 import { type Displacement, type MachineBlock, NO_SLOT } from "../../core/machine/code.ts";
 import { hasRegister, type Register, type RegisterSet, registerSet } from "../../core/machine/register.ts";
-import type { Target } from "../../core/target.ts";
+import type { NativeTarget } from "../../core/target.ts";
 import { controlOf, retarget, withExits } from "../place/exits.ts";
 import { nextDisplacement } from "./plan.ts";
 import { spareSavedRegisters } from "./spare_saved.ts";
@@ -36,7 +36,7 @@ export interface Wrapping {
 export function shrinkWrap(
   original: readonly MachineBlock[],
   saved: readonly Register[],
-  target: Target,
+  target: NativeTarget,
 ): Wrapping | undefined {
   const needy = original.length < 3 ? undefined : findFirstNeeds(original, registerSet(saved));
   if (!needy || original.some(({ label }) => label)) return undefined;

@@ -12,7 +12,7 @@ import type { Instruction, MachineBlock } from "../../core/machine/code.ts";
 import type { RegisterOperand } from "../../core/machine/form.ts";
 import { FIRST_VIRTUAL, hasRegister, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { NO_POSITION } from "../../core/refusal.ts";
-import type { Target } from "../../core/target.ts";
+import type { NativeTarget } from "../../core/target.ts";
 import { withExits } from "../place/exits.ts";
 
 /** What the bare blocks do with one register. */
@@ -28,7 +28,7 @@ export function spareSavedRegisters(
   bare: readonly number[],
   start: number,
   saved: readonly Register[],
-  { abi, machine: { registers: file } }: Target,
+  { abi, machine: { registers: file } }: NativeTarget,
 ): boolean {
   const usages = findUsages(bare.flatMap((block) => blocks[block].instructions));
   const taken = new Set([...file.calleeSaved, file.framePointer, ...abi.reserved ?? [], ...usages.keys()]);

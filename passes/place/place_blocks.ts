@@ -13,7 +13,7 @@ import type { Code, Instruction, MachineBlock, MachineEdge } from "../../core/ma
 import type { Branching } from "../../core/machine/machine.ts";
 import { NO_POSITION } from "../../core/refusal.ts";
 import { intTable, listOf } from "../../core/tables.ts";
-import { type Lowering, optimizes } from "../../core/target.ts";
+import { type NativeLowering, optimizes } from "../../core/target.ts";
 import { copyTails } from "./copy_tails.ts";
 import { describeFrames } from "./describe_frames.ts";
 import { controlOf, copyInto, retarget, withExits } from "./exits.ts";
@@ -23,7 +23,7 @@ import { orderBlocks } from "./order.ts";
 import { relaxBranches } from "./relax.ts";
 
 /** Unless `mayMerge`, no two calls become one. Without optimizing, blocks stay in the order that they have. */
-export function placeBlocks(code: Code, lowering: Lowering, mayMerge = true): Code {
+export function placeBlocks(code: Code, lowering: NativeLowering, mayMerge = true): Code {
   const isArranged = optimizes(lowering) && code.blocks.length > 1;
   const blocks = isArranged
     ? forwardEmptyBlocks(mayMerge ? mergeTails(code.blocks) : code.blocks)

@@ -10,7 +10,7 @@
 import type { MachineBlock } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
 import { refuse } from "../../core/refusal.ts";
-import type { Lowering } from "../../core/target.ts";
+import type { NativeLowering } from "../../core/target.ts";
 import { controlOf, retarget, withExits } from "./exits.ts";
 
 const sizes = new WeakMap<Form, number>();
@@ -27,7 +27,7 @@ export function relaxBranches(
   blocks: MachineBlock[],
   order: readonly number[],
   takenEdges: Int32Array,
-  lowering: Lowering,
+  lowering: NativeLowering,
 ): readonly number[] {
   const { branching, syntax } = lowering.target.machine, { instructionBytes, jump } = branching;
   if (instructionBytes === undefined) return order;

@@ -43,7 +43,7 @@ export function spareRegisters(dag: Dag, steps: Steps, frequencies: Float64Array
 
   const all = intTable(BANK_COUNT), saved = intTable(BANK_COUNT), spare = intTable(busy.length);
   for (const { bank, registers } of classes.values()) all[bank] = Math.max(all[bank], registers.length - TEMPORARIES);
-  for (const register of target.machine.registers.calleeSaved) saved[bankOf(register)]++;
+  for (const register of target.machine?.registers.calleeSaved ?? []) saved[bankOf(register)]++;
   for (let rank = order.length - 1; rank >= 0; rank--) {
     const header = order[rank], outer = outerLoop[header];
     if (loop[header] !== header) continue;

@@ -18,7 +18,7 @@ import { type Code, type Instruction, mentions } from "../../core/machine/code.t
 import type { Form, RegisterOperand } from "../../core/machine/form.ts";
 import type { RegisterFile } from "../../core/machine/machine.ts";
 import { intTable } from "../../core/tables.ts";
-import { type Lowering, optimizes } from "../../core/target.ts";
+import { type NativeLowering, optimizes } from "../../core/target.ts";
 
 /** How many instructions apart twins may be. */
 const WINDOW = 24;
@@ -27,7 +27,7 @@ const REACH_ABOVE = 3;
 const NONE: readonly Instruction[] = [];
 const UNSEEN = -1, UNFIT = -2;
 
-export function reuseResults(code: Code, lowering: Lowering): Code {
+export function reuseResults(code: Code, lowering: NativeLowering): Code {
   if (!optimizes(lowering)) return code;
   const { registers } = lowering.target.machine;
   const sources = soleSources(code);

@@ -13,7 +13,7 @@ import { def, symbol } from "../../core/machine/form.ts";
 import { type Register, registerSet } from "../../core/machine/register.ts";
 import { emit, type Pattern, pattern } from "../../core/pattern/pattern.ts";
 import { tree } from "../../core/pattern/term.ts";
-import type { Target } from "../../core/target.ts";
+import type { NativeTarget } from "../../core/target.ts";
 import { f64, i64 } from "../../core/value_type.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { MACH_O } from "../../passes/emit/mach_o.ts";
@@ -60,9 +60,9 @@ function threadLocalPattern(): Pattern {
   return pattern(tree(THREAD_LOCAL_ADDRESS, [s]), emit(call, s));
 }
 
-let withElf: Target | undefined, withMachO: Target | undefined;
+let withElf: NativeTarget | undefined, withMachO: NativeTarget | undefined;
 
-export function appleOnElf(): Target {
+export function appleOnElf(): NativeTarget {
   const standard = aarch64();
   return withElf ??= {
     ...standard,
@@ -78,7 +78,7 @@ export function appleOnElf(): Target {
   };
 }
 
-export function apple(): Target {
+export function apple(): NativeTarget {
   const base = appleOnElf();
   return withMachO ??= {
     ...base,

@@ -7,9 +7,10 @@
 import type { Instruction } from "../../core/machine/code.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
-import type { Target } from "../../core/target.ts";
+import type { NativeTarget } from "../../core/target.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { ELF } from "../../passes/emit/elf.ts";
+import { NATIVE } from "../../passes/native.ts";
 import { opposite } from "./conditions.ts";
 import { AAPCS64, VA_LIST_BYTES } from "./convention.ts";
 import { FRAME } from "./frame.ts";
@@ -82,9 +83,9 @@ const MACHINE: Machine = {
   syntax: SYNTAX,
 };
 
-let built: Target | undefined;
+let built: NativeTarget | undefined;
 
-export function aarch64(): Target {
+export function aarch64(): NativeTarget {
   return built ??= {
     name: "aarch64",
     dataLayout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
@@ -100,6 +101,7 @@ export function aarch64(): Target {
     intrinsics: INTRINSICS,
     beforeLegalizing: interleaveAccesses,
     selection: selection(),
+    backEnd: NATIVE,
     machine: MACHINE,
     format: ELF,
   };

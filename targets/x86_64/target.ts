@@ -5,9 +5,10 @@
  */
 
 import { castDraft, type Draft } from "../../core/deps.ts";
-import type { Target, TargetIntrinsic } from "../../core/target.ts";
+import type { NativeTarget, Target, TargetIntrinsic } from "../../core/target.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { ELF } from "../../passes/emit/elf.ts";
+import { NATIVE } from "../../passes/native.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
 import { systemV } from "./convention.ts";
 import { BASELINE, type Has, having, processors, REFUSED_FEATURES } from "./features.ts";
@@ -28,13 +29,13 @@ import { lowerThreadLocal } from "./thread_local.ts";
 import { clearUpperHalves } from "./upper_halves.ts";
 import { vectorIntrinsics } from "./vectors/intrinsics.ts";
 
-let target: Target | undefined;
+let target: NativeTarget | undefined;
 
-export function x86_64(): Target {
+export function x86_64(): NativeTarget {
   return target ??= build();
 }
 
-function build(): Target {
+function build(): NativeTarget {
   const forms = integerForms();
   return {
     name: "x86_64",
@@ -54,6 +55,7 @@ function build(): Target {
     intrinsics: intrinsics(BASELINE),
     format: ELF,
     selection: selection(forms, BASELINE),
+    backEnd: NATIVE,
     machine: {
       registers: {
         movesFor: (registers) => registers.bank === GPR.bank ? GPR_MOVES : XMM_MOVES,
@@ -82,7 +84,7 @@ function extend(target: Draft<Target>, has: Has, forms: IntegerForms): void {
   Object.assign(target.abi, registerAbi(systemV(has)));
   if (!has("avx")) return;
   const narrow = vexMoves(XMM_MOVES), wide = vexMoves(YMM_MOVES);
-  target.machine.registers.movesFor = (registers) =>
+  target.machine!.registers.movesFor = (registers) =>
     registers.bank === GPR.bank ? GPR_MOVES : registers === YMM ? wide : narrow;
-  target.afterFrame = clearUpperHalves;
+  target.machine!.afterFrame = clearUpperHalves;
 }

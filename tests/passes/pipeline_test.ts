@@ -11,7 +11,7 @@ import { combine } from "../../passes/combine/combine.ts";
 import { legalizeOperations } from "../../passes/legalize/legalize_operations.ts";
 import { legalizeTypes } from "../../passes/legalize/types/legalize_types.ts";
 import { legalizeVectors } from "../../passes/legalize/vectors/legalize_vectors.ts";
-import { ARCHITECTURES, targetFor } from "../../targets/registry.ts";
+import { targetFor } from "../../targets/registry.ts";
 import { assert, fc } from "../deps.ts";
 import { loweringFor, meaningOfDag, meaningOfIr, MIX_IN_C } from "../support/meaning.ts";
 import { BUFFER_BYTES, programs, sourceOf } from "../support/programs.ts";
@@ -33,7 +33,7 @@ function build(lowering: Lowering) {
   return buildDag(body, verifyBody(lowering.function, body), lowering);
 }
 
-for (const architecture of ARCHITECTURES) {
+for (const architecture of ["x86_64", "aarch64"]) {
   DAG_PASSES.forEach(([name, pass, isLegal], index) => {
     Deno.test(`${name} keeps a program's meaning (${architecture})`, () => {
       const target = targetFor(architecture, 0);

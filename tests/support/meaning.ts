@@ -14,7 +14,7 @@ import { BUFFER_BYTES, type Program } from "./programs.ts";
 const BUFFER = vector(BUFFER_BYTES, i8);
 
 /** For the first function that the source defines. */
-export function loweringFor(source: string, target: Target): Lowering {
+export function loweringFor<T extends Target>(source: string, target: T): Lowering & { target: T } {
   const module = parseModule(source, () => target.dataLayout), { layout } = module;
   const owner = module.globals.find((global) => global.kind === "function" && global.readBody) as GlobalFunction;
   return { target, options: {}, module, layout, pointer: layout.pointer(), function: owner };

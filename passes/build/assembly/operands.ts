@@ -104,7 +104,7 @@ export class FormOperands {
   }
 
   #name(register: Register): string {
-    return this.target.machine.registers.nameOf(register);
+    return this.target.machine!.registers.nameOf(register);
   }
 
   #tooMany(): never {

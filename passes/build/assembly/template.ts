@@ -46,9 +46,9 @@ function escaped(name: string, count: number, lowering: Lowering): string | unde
     case "$)":
       return "}";
     case "comment":
-      return lowering.target.machine.syntax.comment;
+      return lowering.target.machine?.syntax.comment;
     case "private":
-      return lowering.target.format.labelPrefix;
+      return lowering.target.format?.labelPrefix;
     case "uid": {
       // Cantor's pairing: one number for the two, so functions stay independent.
       const sum = lowering.function.index + count;
@@ -69,7 +69,7 @@ const BYTES_PER_CHARACTER = 8;
 
 /** An upper bound, for machines whose branches we relax. */
 export function mostBytes(text: string, { target, module }: Lowering): number | undefined {
-  const { instructionBytes } = target.machine.branching;
+  const instructionBytes = target.machine?.branching.instructionBytes;
   if (instructionBytes === undefined || text === "") return undefined;
   if (definesMacros(module.assembly)) return UNKNOWN_BYTES;
   const bytesOf = (statement: string): number => {

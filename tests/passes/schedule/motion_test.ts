@@ -13,7 +13,7 @@ import { placeSteps } from "../../../passes/schedule/motion.ts";
 import { orderSteps } from "../../../passes/schedule/order.ts";
 import { findSteps, Mobility } from "../../../passes/schedule/steps.ts";
 import { select } from "../../../passes/select/select.ts";
-import { ARCHITECTURES, targetFor } from "../../../targets/registry.ts";
+import { targetFor } from "../../../targets/registry.ts";
 import { assert, fc } from "../../deps.ts";
 import { loweringFor } from "../../support/meaning.ts";
 import { programs, sourceOf } from "../../support/programs.ts";
@@ -38,7 +38,7 @@ function moved(source: string, architecture = "x86_64") {
 }
 
 // Pure steps over the same inputs give the same values anywhere, so this is all that meaning needs.
-for (const architecture of ARCHITECTURES) {
+for (const architecture of ["x86_64", "aarch64"]) {
   Deno.test(`steps follow their inputs, effects keep their order, and no trap rises (${architecture})`, () => {
     let risen = 0, sunk = 0;
     for (const program of fc.sample(programs, { seed: SEED, numRuns: RUNS })) {
