@@ -65,6 +65,11 @@ export interface Legality {
   readonly vectors?: VectorLowering;
   /** The widest integer that the runtime library divides and converts. */
   readonly runtimeIntegerBits: number;
+  /**
+   * Set if there is no library to call at all. What can be done inline then is, and the rest is refused; a math
+   * function with advice, which is given its name in C.
+   */
+  readonly lacksRuntime?: { readonly mathAdvice: (name: string) => string };
   /** The float type of C's `long double`, whose math functions end in `l`. */
   readonly longDouble: ValueType;
   /** A misaligned access traps or is slow, so none is made out of aligned ones. */

@@ -12,6 +12,7 @@ import type { AssemblyRules } from "./inline_assembly.ts";
 import type { Body } from "./ir/instruction.ts";
 import type { DataLayout } from "./ir/layout.ts";
 import type { GlobalFunction, Module, ParameterAttributes, Signature } from "./ir/module.ts";
+import type { Type } from "./ir/type.ts";
 import type { Legality } from "./legality.ts";
 import type { Code } from "./machine/code.ts";
 import type { Form } from "./machine/form.ts";
@@ -44,6 +45,8 @@ export function optimizes({ options, function: owner }: Lowering): boolean {
 /** One argument or result in IR: a single value, or an aggregate's scalar members. */
 export interface Passed<Member> {
   readonly members: readonly Member[];
+  /** For an ABI that lays values out as in memory. Only a call to the runtime library has none. */
+  readonly type: Type | undefined;
   /** It is an array, which some conventions keep together in registers or not at all. */
   readonly isArray: boolean;
   readonly attributes: ParameterAttributes;

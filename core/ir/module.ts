@@ -24,7 +24,7 @@ export interface ParameterAttributes {
   readonly align: number;
   /** `alignstack`, or zero. */
   readonly stackAlign: number;
-  /** The other keywords: `sret`, `inreg`, `nest`, `noalias`, `readonly`, `swiftself` and so on. */
+  /** The other keywords: `sret`, `inreg`, `nest`, `noalias`, `readonly`, `swiftself` and so on. A quoted key keeps its quotes. */
   readonly keywords: ReadonlySet<string>;
   /** It has `byval`, `alignstack` or a keyword such as `sret`. If not, its type alone says where it goes. */
   readonly affectsPlace: boolean;
@@ -101,6 +101,9 @@ export interface GlobalAlias extends GlobalCommon {
 /** A numbered global such as `@0` is named `__unnamed_0`. */
 export type Global = GlobalVariable | GlobalFunction | GlobalAlias;
 
+/** One key and its number in `!nvvm.annotations`, such as "kernel" and 1. */
+export type Annotation = readonly [key: string, value: number];
+
 export interface Module {
   readonly sourceFileName: string | undefined;
   readonly triple: string | undefined;
@@ -115,4 +118,6 @@ export interface Module {
   readonly assembly: readonly string[];
   /** The module flags that are integers, such as "PIC Level" and "PIE Level". */
   readonly flags: ReadonlyMap<string, number>;
+  /** By the global's name. A list of numbers gives its key once for each. */
+  readonly annotations: ReadonlyMap<string, readonly Annotation[]>;
 }

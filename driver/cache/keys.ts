@@ -38,6 +38,7 @@ function describeSettings({ module, options }: Unit, layout: string | undefined)
     sourceFiles: module.sourceFiles,
     assembly: module.assembly,
     flags: [...module.flags],
+    annotations: [...module.annotations],
   };
   const chosen = Object.entries(options).filter(([name, value]) => name !== "fileName" && value !== undefined);
   return `settings ${JSON.stringify([settings, chosen.sort(([a], [b]) => a < b ? -1 : 1)])}`;

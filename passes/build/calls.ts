@@ -66,7 +66,7 @@ function returnsTwice(call: Call): boolean {
 }
 
 export function passedType(type: Type, attributes: ParameterAttributes, { layout }: Lowering): Passed<ValueType> {
-  return { members: membersOf(type, layout).types, isArray: type.kind === "array", attributes };
+  return { members: membersOf(type, layout).types, type, isArray: type.kind === "array", attributes };
 }
 
 /** The result, or `undefined` if the call has ended the block, which it may do only if `tail`. */
@@ -85,8 +85,8 @@ export function buildCall(
   }
   const passed = listOf<Passed<Node>>(operands.length - 1);
   for (let i = 1; i < operands.length; i++) {
-    const isArray = operands[i].type.kind === "array";
-    passed[i - 1] = { members: values.members(operands[i]), isArray, attributes: signature.parameters[i - 1] };
+    const { type } = operands[i], isArray = type.kind === "array";
+    passed[i - 1] = { members: values.members(operands[i]), type, isArray, attributes: signature.parameters[i - 1] };
   }
   const results = lowering.target.abi.lowerCall(b, {
     callee: values.node(operands[0]),
@@ -126,7 +126,8 @@ function buildMathCall(values: Values, call: Call, callee: GlobalFunction): Node
   if (memory === "none" || hasAttribute(call, "readnone")) {
     return values.b.node(known[0], type, nodes, 0, undefined, call.flags);
   }
-  const isQuick = known[0] === Op.sqrt && actionFor(lowering.target.legality, Op.sqrt, type) === "legal";
+  const { legality } = lowering.target;
+  const isQuick = known[0] === Op.sqrt && !legality.lacksRuntime && actionFor(legality, Op.sqrt, type) === "legal";
   return isQuick ? guardedRoot(values, nodes[0], callee.name) : undefined;
 }
 

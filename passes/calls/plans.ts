@@ -61,8 +61,8 @@ export class Planner {
     namedCount: number | undefined,
   ): Plan {
     const { convention } = this, returned = assign([result], convention.results, convention, lowering);
-    const types = values.map(({ members, isArray, attributes }) => (
-      { members: members.map(typeOf), isArray, attributes }
+    const types = values.map(({ members, type, isArray, attributes }) => (
+      { members: members.map(typeOf), type, isArray, attributes }
     ));
     return {
       arguments: withPins(assign(types, convention.arguments, convention, lowering, namedCount)),

@@ -92,7 +92,12 @@ function lowerEntry(
   return {
     parameters: plan.result ? values : values.slice(1),
     lowerReturn: (members) =>
-      lowerReturn(context, plan, { members, isArray: result.isArray, attributes: result.attributes }, pointer),
+      lowerReturn(
+        context,
+        plan,
+        { members, type: result.type, isArray: result.isArray, attributes: result.attributes },
+        pointer,
+      ),
     lowerVaStart: vaStart,
   };
 }
@@ -225,7 +230,7 @@ function checkKeywords({ b, convention }: Context, { keywords }: ParameterAttrib
 }
 
 function resultPointer<Member>(pointer: Member): Passed<Member> {
-  return { members: [pointer], isArray: false, attributes: RESULT_POINTER };
+  return { members: [pointer], type: undefined, isArray: false, attributes: RESULT_POINTER };
 }
 
 function isResultPointer({ affectsPlace, keywords }: ParameterAttributes): boolean {

@@ -45,7 +45,14 @@ export function readAlignment(reader: Reader): number {
 
 export function readParameterAttributes(reader: Reader): ParameterAttributes {
   let known = reader.parameterAttributes, attributes = NO_ATTRIBUTES;
-  while (reader.token === Token.word && reader.name.builtinType === undefined) {
+  while (reader.token === Token.word ? reader.name.builtinType === undefined : reader.token === Token.string) {
+    if (reader.token === Token.string) {
+      const key = `"${reader.takeString()}"`;
+      if (reader.accept(Token.equals)) reader.takeString();
+      known = known.step(key);
+      attributes = known.value ??= withAttribute(attributes, key);
+      continue;
+    }
     const word = reader.word, form = PARAMETER_FORMS.get(word);
     if (form === undefined) break;
     if (form === "unsupported") reader.unsupported(`the attribute ${word}`);

@@ -10,8 +10,10 @@
 import { NO_POSITION, type Position } from "../../refusal.ts";
 import type { DebugLocation } from "../instruction.ts";
 import { LIMITS, within } from "../limits.ts";
+import type { Annotation } from "../module.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
+import { globalName } from "./values.ts";
 
 /** Moves past a node or a reference to one, and tells where the node is. */
 export function skipMetadata(reader: Reader): Position {
@@ -31,9 +33,9 @@ interface NodeReference {
   readonly node: Position;
 }
 
-type Field = number | string | NodeReference | undefined;
+type Field = number | string | NodeReference | { readonly global: string } | undefined;
 
-/** Reads up to the next comma, keeping the last number, string or node: `i32 7` is 7. */
+/** Reads up to the next comma, keeping the last number, string, node or global: `i32 7` is 7. */
 function readField(reader: Reader): Field {
   let field: Field;
   for (;;) {
@@ -47,13 +49,14 @@ function readField(reader: Reader): Field {
     else if (reader.isOpening()) reader.skipGroup();
     else {
       if (token === Token.integer) field = reader.number;
+      else if (token === Token.global) field = { global: globalName(reader, reader.name).text };
       reader.next();
     }
   }
 }
 
 function nodeOf(field: Field): Position {
-  return typeof field === "object" ? field.node : NO_POSITION;
+  return typeof field === "object" && "node" in field ? field.node : NO_POSITION;
 }
 
 /** The members of `!{ ... }`. */
@@ -73,6 +76,21 @@ export function readModuleFlags(reader: Reader, list: Position): Map<string, num
     if (typeof name === "string" && typeof value === "number") flags.set(name, value);
   }
   return flags;
+}
+
+/** Each node is a global, then keys and their values. */
+export function readAnnotations(reader: Reader, list: Position): Map<string, Annotation[]> {
+  const annotations = new Map<string, Annotation[]>();
+  for (const member of readTuple(reader, list)) {
+    const [subject, ...pairs] = readTuple(reader, nodeOf(member));
+    if (typeof subject !== "object" || !("global" in subject)) continue;
+    const known = annotations.get(subject.global) ?? annotations.set(subject.global, []).get(subject.global)!;
+    for (let i = 0; i < pairs.length; i += 2) {
+      const key = pairs[i], values = [pairs[i + 1], ...readTuple(reader, nodeOf(pairs[i + 1]))];
+      for (const value of values) if (typeof key === "string" && typeof value === "number") known.push([key, value]);
+    }
+  }
+  return annotations;
 }
 
 /** Empty if the node holds something else. */

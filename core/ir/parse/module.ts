@@ -18,7 +18,7 @@ import type { Module } from "../module.ts";
 import type { StructType, Type } from "../type.ts";
 import { findAddressedBlocks } from "./addressed_blocks.ts";
 import { readGlobal } from "./globals.ts";
-import { readLocation, readModuleFlags } from "./metadata.ts";
+import { readAnnotations, readLocation, readModuleFlags } from "./metadata.ts";
 import type { Draft } from "./drafts.ts";
 import { type Entity, readOutline } from "./outline.ts";
 import { Reader } from "./reader.ts";
@@ -56,6 +56,7 @@ export function parseModule(
     sourceFiles: outline.sourceFiles.flatMap((node) => readLocation(reader, node) ?? []),
     assembly: outline.assembly,
     flags: readModuleFlags(reader, outline.moduleFlags),
+    annotations: readAnnotations(reader, outline.annotations),
   };
 }
 

@@ -35,6 +35,7 @@ export interface Outline {
   triple?: Setting;
   datalayout?: Setting;
   moduleFlags: Position;
+  annotations: Position;
   readonly assembly: string[];
   /** The `DIFile` nodes. */
   readonly sourceFiles: Position[];
@@ -50,7 +51,14 @@ const ENTITY_WORDS = new Set(
 );
 
 export function readOutline(reader: Reader): Outline {
-  const outline: Outline = { moduleFlags: NO_POSITION, assembly: [], sourceFiles: [], types: [], globals: [] };
+  const outline: Outline = {
+    moduleFlags: NO_POSITION,
+    annotations: NO_POSITION,
+    assembly: [],
+    sourceFiles: [],
+    types: [],
+    globals: [],
+  };
   const skipBody = bodySkipper(reader);
   for (reader.seek(0); !reader.is(Token.end);) {
     const { token, start, name, number } = reader;
@@ -71,6 +79,7 @@ export function readOutline(reader: Reader): Outline {
       else if (token === Token.local) outline.types.push(skipType(reader, name, start));
       else if (token === Token.comdat) readComdat(reader, name, start);
       else if (name.text === "llvm.module.flags") outline.moduleFlags = skipMetadata(reader);
+      else if (name.text === "nvvm.annotations") outline.annotations = skipMetadata(reader);
       else skipMetadata(reader);
     }
   }

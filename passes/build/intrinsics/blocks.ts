@@ -1,6 +1,7 @@
 /**
  * Copying and filling blocks of memory. A short block of known size is cut into the widest pieces that
- * a register holds, the last of which may overlap its neighbour; any other goes to the C library.
+ * a register holds, the last of which may overlap its neighbour; any other goes to the C library, or
+ * where there is none, takes a loop.
  *
  * @module
  */
@@ -25,6 +26,8 @@ import { argument, immediate, type Intrinsic, type IntrinsicTable, NOTHING } fro
 /** A copy holds all its pieces in registers at once. */
 const MOST_COPIED = 8;
 const MOST_FILLED = 16;
+/** Where the alternative is a loop, which is no smaller and keeps a local out of registers. */
+const MOST_WITHOUT_RUNTIME = 32;
 
 interface Place {
   readonly address: Node;
@@ -47,15 +50,26 @@ export function blockIntrinsics(): IntrinsicTable {
 }
 
 /** Without a `helper` to call, a long block takes a loop. */
-function copy(helper: string | undefined): Intrinsic {
+function copy(helper: "memcpy" | "memmove" | undefined): Intrinsic {
   return ["void ptr ptr size i1", (values, call) => {
     const { b, lowering } = values, to = placeOf(values, call, 0), from = placeOf(values, call, 1);
-    const size = b.resize(argument(values, call, 2), lowering.pointer),
-      bytes = shortSize(size, MOST_COPIED, weaker(to, from), lowering);
+    const size = b.resize(argument(values, call, 2), lowering.pointer), access = weaker(to, from);
+    const bytes = shortSize(size, MOST_COPIED, access, lowering);
     if (bytes !== undefined) copyInline(values, to, from, bytes);
-    else if (helper) callRuntime(b, lowering, helper, [to.address, from.address, size], []);
-    else {storeEachByte(b, to, size, (index) =>
-        b.load(i8, b.binary(Op.add, from.address, index), accessAt(from.access, 1)));}
+    else if (helper && !lowering.target.legality.lacksRuntime) {
+      callRuntime(b, lowering, helper, [to.address, from.address, size], []);
+    } else {
+      const move: Step = (type, offset) => {
+        const source = within(b, from, offset, type), target = within(b, to, offset, type);
+        b.store(b.load(type, source.address, source.access), target.address, target.access);
+      };
+      const sweep = (downwards: boolean): readonly Node[] => sweepBlock(values, size, access, move, downwards);
+      if (helper !== "memmove") sweep(false);
+      else {
+        const isAbove = compare(b, Condition.ugt, to.address, b.resize(from.address, to.address.type));
+        ifElse(b, isAbove, () => sweep(true), () => sweep(false));
+      }
+    }
     return NOTHING;
   }];
 }
@@ -69,8 +83,14 @@ function fill(helper: string | undefined): Intrinsic {
       for (const { type, offset } of cut(bytes, to.access, lowering)) {
         b.store(repeat(b, byte, type), b.offset(to.address, offset), accessAt(to.access, offset));
       }
-    } else if (helper) callRuntime(b, lowering, helper, [to.address, b.resize(byte, i32), size], []);
-    else storeEachByte(b, to, size, () => byte);
+    } else if (helper && !lowering.target.legality.lacksRuntime) {
+      callRuntime(b, lowering, helper, [to.address, b.resize(byte, i32), size], []);
+    } else {
+      sweepBlock(values, size, to.access, (type, offset) => {
+        const { address, access } = within(b, to, offset, type);
+        b.store(repeat(b, byte, type), address, access);
+      });
+    }
     return NOTHING;
   }];
 }
@@ -111,7 +131,8 @@ function widestPiece({ align }: Access, lowering: Lowering): ValueType {
 
 function shortSize(size: Node, mostPieces: number, access: Access, lowering: Lowering): number | undefined {
   const bytes = constantOf(size) ?? -1n;
-  return bytes >= 0n && bytes <= mostPieces * storeBytes(widestPiece(access, lowering)) ? Number(bytes) : undefined;
+  const most = lowering.target.legality.lacksRuntime ? MOST_WITHOUT_RUNTIME : mostPieces;
+  return bytes >= 0n && bytes <= most * storeBytes(widestPiece(access, lowering)) ? Number(bytes) : undefined;
 }
 
 function cut(bytes: number, access: Access, lowering: Lowering): Piece[] {
@@ -134,13 +155,33 @@ function repeat(b: DagBuilder, byte: Node, type: ValueType): Node {
   return type.lanes ? b.node(Op.splat, type, [byte]) : b.binary(Op.mul, b.resize(byte, type), ones);
 }
 
-function storeEachByte(b: DagBuilder, to: Place, size: Node, byteAt: (index: Node) => Node): void {
-  ifElse(b, compare(b, Condition.eq, size, 0), () => NOTHING, () => {
-    doWhile(b, [b.constant(size.type, 0)], ([index]) => {
-      b.store(byteAt(index), b.binary(Op.add, to.address, index), accessAt(to.access, 1));
-      const next = b.offset(index, 1);
-      return { next: [next], again: compare(b, Condition.ne, next, size) };
+/** Handles one piece, at an offset that is a multiple of its size. */
+type Step = (type: ValueType, offset: Node) => void;
+
+function within(b: DagBuilder, { address, access }: Place, offset: Node, piece: ValueType): Place {
+  return {
+    address: b.binary(Op.add, address, b.resize(offset, address.type)),
+    access: accessAt(access, storeBytes(piece)),
+  };
+}
+
+/** One loop over the widest pieces, and one over the bytes left at the top. */
+function sweepBlock(values: Values, size: Node, access: Access, step: Step, downwards = false): readonly Node[] {
+  const { b, lowering } = values, widest = widestPiece(access, lowering);
+  const start = b.constant(size.type, 0), known = constantOf(size), mask = BigInt(-storeBytes(widest));
+  const middle = known === undefined ? b.binary(Op.and, size, mask) : b.constant(size.type, known & mask);
+  const runs = widest === i8 ? [[i8, start, size] as const] : [[widest, start, middle], [i8, middle, size]] as const;
+  for (const [type, low, high] of downwards ? runs.toReversed() : runs) {
+    if (low === high) continue;
+    const [first, last] = downwards ? [high, low] : [low, high];
+    ifElse(b, compare(b, Condition.eq, low, high), () => NOTHING, () => {
+      doWhile(b, [first], ([offset]) => {
+        const next = b.offset(offset, downwards ? -storeBytes(type) : storeBytes(type));
+        step(type, downwards ? next : offset);
+        return { next: [next], again: compare(b, Condition.ne, next, last) };
+      });
+      return NOTHING;
     });
-    return NOTHING;
-  });
+  }
+  return NOTHING;
 }

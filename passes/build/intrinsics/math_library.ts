@@ -5,13 +5,16 @@
  */
 
 import { plainAccess } from "../../../core/access.ts";
+import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { refuse } from "../../../core/refusal.ts";
 import { callRuntime } from "../../../core/runtime_call.ts";
 import type { Lowering } from "../../../core/target.ts";
 import { f32, f64, i32, i64, type ValueType } from "../../../core/value_type.ts";
 import { membersOf } from "../members.ts";
 import type { Values } from "../values.ts";
+import { type InlineMath, raiseToPower, scaleByPowerOfTwo, splitExponent, splitWhole } from "./inline_math.ts";
 import { argumentsOf, type Intrinsic, type IntrinsicTable } from "./intrinsic.ts";
 import { laneOf } from "./vectors.ts";
 
@@ -26,35 +29,53 @@ export function mathSuffix(type: ValueType, { target }: Lowering): string {
 }
 
 export function mathLibraryIntrinsics(): IntrinsicTable {
-  const plain = (signature: string, name: string, result?: ValueType): Intrinsic =>
-    byLane(signature, (values, operands) => [callMath(values, name, operands, result)]);
+  const plain = (signature: string, name: string): Intrinsic =>
+    byLane(signature, (values, operands) => [callMath(values, name, operands)]);
+  const toInteger = (name: string, rounding: Op): Intrinsic =>
+    byLane(
+      "int float",
+      (values, operands) => [callMath(values, name, operands, i64)],
+      (b, operands) => [b.node(Op.fptosi, i64, [b.node(rounding, operands[0].type, operands)])],
+    );
   return {
     ...Object.fromEntries(UNARY.map((name) => [name, plain("float float", name)])),
     pow: plain("float float float", "pow"),
     atan2: plain("float float float", "atan2"),
-    lround: plain("int float", "llround", i64),
-    llround: plain("int float", "llround", i64),
-    lrint: plain("int float", "llrint", i64),
-    llrint: plain("int float", "llrint", i64),
+    lround: toInteger("llround", Op.round),
+    llround: toInteger("llround", Op.round),
+    lrint: toInteger("llrint", Op.rint),
+    llrint: toInteger("llrint", Op.rint),
     powi: byLane("float float i32", ({ b, lowering }, operands) => {
       const { type } = operands[0];
       return callRuntime(b, lowering, `__powi${MODE_NAMES[type.name]}2`, operands, [type]);
-    }),
+    }, raiseToPower),
     ldexp: byLane("float float int", (values, [value, exponent]) => {
-      const { b } = values, limit = 2 ** 31 - 1;
-      if (exponent.type.bits > 32) exponent = b.binary(Op.smax, b.binary(Op.smin, exponent, limit), -limit);
-      return [callMath(values, "ldexp", [value, b.resize(exponent, i32, Op.sext)])];
-    }),
-    frexp: byLane("{float,int} float", (values, [value]) => callWithOutput(values, "frexp", value, i32)),
-    modf: byLane("{float,float} float", (values, [value]) => callWithOutput(values, "modf", value, value.type)),
+      return [callMath(values, "ldexp", [value, saturated(values.b, exponent)])];
+    }, (b, [value, exponent]) => [scaleByPowerOfTwo(b, value, saturated(b, exponent))]),
+    frexp: byLane("{float,int} float", (values, [value]) => callWithOutput(values, "frexp", value, i32), splitExponent),
+    modf: byLane(
+      "{float,float} float",
+      (values, [value]) => callWithOutput(values, "modf", value, value.type),
+      splitWhole,
+    ),
     sincos: byLane("{float,float} float", (values, operands) => {
       return [callMath(values, "sin", operands), callMath(values, "cos", operands)];
     }),
   };
 }
 
+function saturated(b: DagBuilder, exponent: Node): Node {
+  const limit = 2 ** 31 - 1;
+  if (exponent.type.bits > 32) exponent = b.binary(Op.smax, b.binary(Op.smin, exponent, limit), -limit);
+  return b.resize(exponent, i32, Op.sext);
+}
+
 function callMath({ b, lowering }: Values, name: string, operands: readonly Node[], result = operands[0].type): Node {
-  return callRuntime(b, lowering, name + mathSuffix(operands[0].type, lowering), operands, [result])[0];
+  const fullName = name + mathSuffix(operands[0].type, lowering), { name: target, legality } = lowering.target;
+  if (legality.lacksRuntime) {
+    refuse(`Cannot compile ${name} for ${target}: ${legality.lacksRuntime.mathAdvice(fullName)}`, b.position);
+  }
+  return callRuntime(b, lowering, fullName, operands, [result])[0];
 }
 
 /** For a function that gives its second result through a pointer. */
@@ -64,8 +85,11 @@ function callWithOutput(values: Values, name: string, value: Node, type: ValueTy
   return [callMath(values, name, [value, slot]), b.load(type, slot, plainAccess(align))];
 }
 
-function byLane(signature: string, buildLane: BuildLane): Intrinsic {
+function byLane(signature: string, byCall: BuildLane, inline?: InlineMath): Intrinsic {
   return [signature, (values, call) => {
+    const buildLane: BuildLane = inline && values.lowering.target.legality.lacksRuntime
+      ? ({ b }, operands) => inline(b, operands)
+      : byCall;
     const { b } = values,
       operands = argumentsOf(values, call),
       { types } = membersOf(call.type, values.lowering.layout);
