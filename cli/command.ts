@@ -9,7 +9,7 @@ import { type CompileError, formatError } from "../core/diagnostic.ts";
 import manifest from "../deno.json" with { type: "json" };
 import { Crew } from "../driver/crew.ts";
 import { type compileWithCrew, workersFor } from "../driver/parallel.ts";
-import { readSource, sizeOfInputs, writeText } from "./files.ts";
+import { readSource, sizeOf, writeText } from "./files.ts";
 import { helpText, type Invocation, readFlags, UsageError, withArchitecture } from "./flags.ts";
 import { observerFor } from "./observer.ts";
 import { terminalProgress } from "./progress.ts";
@@ -48,7 +48,7 @@ async function compileFiles(invocation: Invocation, compile: Compiler): Promise<
   const options = { ...invocation.options, ...observers, defaultTriple: Deno.build.target };
   const progress = observers.observe ? undefined : terminalProgress();
   using crew = new Crew();
-  crew.grow(workersFor(sizeOfInputs(tasks), options));
+  crew.grow(workersFor(tasks.reduce((sum, { input }) => sum + sizeOf(input), 0), options));
 
   async function translate(input: string, number: number): Promise<E.Either<CompileError, string>> {
     const fileName = input === "-" ? "<stdin>" : input, source = await readSource(input, fileName);

@@ -9,7 +9,6 @@ import { type CompileError, locate } from "../core/diagnostic.ts";
 import { describeForeignInput } from "../core/ir/foreign.ts";
 import { LIMITS, within } from "../core/ir/limits.ts";
 import { NO_POSITION, Refusal } from "../core/refusal.ts";
-import type { Task } from "./flags.ts";
 
 function failure(action: string, file: string, cause: unknown): E.Either<CompileError, never> {
   // Deno ends its message with the system call and the path.
@@ -17,10 +16,9 @@ function failure(action: string, file: string, cause: unknown): E.Either<Compile
   return E.left(locate(new Refusal(`Cannot ${action}: ${reason}`, NO_POSITION), "", file));
 }
 
-/** Standard input counts for nothing, as does a file that cannot be read. */
-export function sizeOfInputs(tasks: readonly Task[]): number {
-  return tasks.filter(({ input }) => input !== "-")
-    .reduce((sum, { input }) => sum + E.toUnion(E.tryCatch(() => Deno.statSync(input).size, () => 0)), 0);
+/** Zero for standard input, and for a file that cannot be read. */
+export function sizeOf(path: string): number {
+  return path === "-" ? 0 : E.toUnion(E.tryCatch(() => Deno.statSync(path).size, () => 0));
 }
 
 /** `path` may be `-`. */

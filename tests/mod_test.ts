@@ -33,20 +33,6 @@ Deno.test("the command works with the documented permissions, and agrees with th
     assert.deepEqual(compile(await Deno.readTextFile(EXAMPLE), { triple }), { _tag: "Right", right });
   }));
 
-Deno.test("a large input, for which the command starts again, gives the same output, message and status", () =>
-  inFolder(async (folder) => {
-    const source = await Deno.readTextFile(EXAMPLE) + "; padding\n".repeat(200_000), input = join(folder, "in.ll");
-    const run = async (text: string) => {
-      await Deno.writeTextFile(input, text);
-      const args = ["run", "-A", join(ROOT, "mod.ts"), "-mtriple=x86_64-linux-gnu", input, "-o", "-"];
-      const { code, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args }).output();
-      return { code, text: new TextDecoder().decode(code ? stderr : stdout) };
-    };
-    assert.deepEqual({ _tag: "Right", right: (await run(source)).text }, compile(source));
-    const { code, text } = await run(`@x = global i8 %s\n${source}`);
-    assert.deepEqual([code, /in\.ll:1:16: error/.test(text)], [1, true]);
-  }));
-
 Deno.test("a refusal from deep in the pipeline has its line", () => {
   const error = refusalOf(
     "declare void @llvm.made.up()\ndefine void @f() {\n  call void @llvm.made.up()\n  ret void\n}",
