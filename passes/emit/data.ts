@@ -71,6 +71,48 @@ export function isMergeableString({ initializer: value, unnamedAddress, align, c
     unnamedAddress && align === 1 && !comdat;
 }
 
+/** Receives a constant's parts by rising offset. The bytes between them are zero. */
+export interface DataVisitor {
+  readonly string: (offset: number, bytes: Uint8Array) => void;
+  /** `bits` is unsigned. */
+  readonly integer: (offset: number, size: number, bits: bigint) => void;
+  readonly address: (offset: number, size: number, value: Relocatable, constant: Constant) => void;
+}
+
+export function visitData(root: Constant, layout: DataLayout, position: Position, visitor: DataVisitor): void {
+  /** Lanes that are not whole bytes are packed into one integer. */
+  function packLanes(members: readonly Constant[], type: VectorType): bigint {
+    const { bits } = layout.valueType(type);
+    return (layout.littleEndian ? members.toReversed() : members).reduce((high, member) => {
+      const { offset, plus } = relocatable(member, layout, position);
+      if (plus) refuse("Cannot write this initializer: an address does not fill a lane of whole bytes", position);
+      return high << BigInt(bits) | BigInt.asUintN(bits, offset);
+    }, 0n);
+  }
+
+  function visit(constant: Constant, offset: number): void {
+    const { type } = constant, scalar = layout.valueType(type), bytes = storeBytes(scalar);
+    if (constant.kind === "zero" || constant.kind === "undef" || constant.kind === "poison") return;
+    if (constant.kind === "bytes") return visitor.string(offset, constant.bytes);
+    if (constant.kind === "aggregate") {
+      if (type.kind === "vector" && scalar.bits % 8) {
+        return visitor.integer(offset, bytes, packLanes(constant.members, type));
+      }
+      const fields = type.kind === "struct" ? layout.fieldOffsets(type) : undefined;
+      const stride = type.kind === "array" ? layout.sizeOf(type.element) : scalar.bits / 8;
+      return constant.members.forEach((member, i) => visit(member, offset + (fields ? fields[i] : i * stride)));
+    }
+    const value = constant.kind === "scalar" ? { offset: constant.value } : relocatable(constant, layout, position);
+    if (!value.plus) return visitor.integer(offset, bytes, BigInt.asUintN(scalar.bits, value.offset));
+    if (!DIRECTIVES[bytes] || scalar.bits % 8) {
+      refuse(`Cannot write this initializer: an address in ${scalar.name}`, position);
+    }
+    visitor.address(offset, bytes, value, constant);
+  }
+
+  visit(root, 0);
+}
+
 /** Exactly `layout.sizeOf(root.type)` bytes. */
 export function constantData(root: Constant, layout: DataLayout, position: Position, symbolName: Spelling): string {
   const text = new TextBuffer();
@@ -82,46 +124,17 @@ export function constantData(root: Constant, layout: DataLayout, position: Posit
     written = offset + bytes;
   }
 
-  /** Lanes that are not whole bytes are packed into one integer. */
-  function packLanes(members: readonly Constant[], type: VectorType): bigint {
-    const { bits } = layout.valueType(type);
-    return (layout.littleEndian ? members.toReversed() : members).reduce((high, member) => {
-      const { offset, plus } = relocatable(member, layout, position);
-      if (plus) refuse("Cannot write this initializer: an address does not fill a lane of whole bytes", position);
-      return high << BigInt(bits) | BigInt.asUintN(bits, offset);
-    }, 0n);
-  }
-
-  function writeString(bytes: Uint8Array, offset: number): void {
-    for (let at = 0; at < bytes.length; at += BYTES_PER_LINE) {
-      const line = bytes.length > BYTES_PER_LINE ? bytes.subarray(at, at + BYTES_PER_LINE) : bytes;
-      put(offset + at, line.length, `\t.ascii\t${stringLiteral(line)}\n`);
-    }
-  }
-
-  function write(constant: Constant, offset: number): void {
-    const { type } = constant, scalar = layout.valueType(type), bytes = storeBytes(scalar);
-    if (constant.kind === "zero" || constant.kind === "undef" || constant.kind === "poison") return;
-    if (constant.kind === "bytes") return writeString(constant.bytes, offset);
-    if (constant.kind === "aggregate") {
-      if (type.kind === "vector" && scalar.bits % 8) {
-        return put(offset, bytes, integerData(packLanes(constant.members, type), bytes, layout.littleEndian));
+  visitData(root, layout, position, {
+    string(offset, bytes): void {
+      for (let at = 0; at < bytes.length; at += BYTES_PER_LINE) {
+        const line = bytes.length > BYTES_PER_LINE ? bytes.subarray(at, at + BYTES_PER_LINE) : bytes;
+        put(offset + at, line.length, `\t.ascii\t${stringLiteral(line)}\n`);
       }
-      const fields = type.kind === "struct" ? layout.fieldOffsets(type) : undefined;
-      const stride = type.kind === "array" ? layout.sizeOf(type.element) : scalar.bits / 8;
-      return constant.members.forEach((member, i) => write(member, offset + (fields ? fields[i] : i * stride)));
-    }
-    const value = constant.kind === "scalar" ? { offset: constant.value } : relocatable(constant, layout, position);
-    if (!value.plus) {
-      return put(offset, bytes, integerData(BigInt.asUintN(scalar.bits, value.offset), bytes, layout.littleEndian));
-    }
-    if (!DIRECTIVES[bytes] || scalar.bits % 8) {
-      refuse(`Cannot write this initializer: an address in ${scalar.name}`, position);
-    }
-    put(offset, bytes, `\t${DIRECTIVES[bytes]}\t${expressionText(value, symbolName)}\n`);
-  }
-
-  write(root, 0);
+    },
+    integer: (offset, size, bits) => put(offset, size, integerData(bits, size, layout.littleEndian)),
+    address: (offset, size, value) =>
+      put(offset, size, `\t${DIRECTIVES[size]}\t${expressionText(value, symbolName)}\n`),
+  });
   put(layout.sizeOf(root.type), 0, "");
   return text.text();
 }

@@ -19,16 +19,18 @@ export function emitSurroundings(module: Module, format: ObjectFormat, options: 
     const { start, end } = new FunctionNames(index, format);
     return { name, start, end };
   });
+  const assembly = moduleAssembly(module);
   return {
-    head: format.openModule(module) + moduleAssembly(module) + fileDirectives(module),
+    head: format.openModule(module) + (assembly && `\t.text\n${assembly}`) + fileDirectives(module),
     tail: emitGlobals(module, format, options) + libraryAliases(module, format, options) +
       debugUnit(module, extents, format) + format.closeModule(module),
   };
 }
 
-function moduleAssembly({ assembly }: Module): string {
+/** The lines of `module asm`. */
+export function moduleAssembly({ assembly }: Module): string {
   if (assembly.length === 0) return "";
   const text = decodeBytes(assembly.join("\n")) ??
     refuse("Cannot write the module's assembly: it is not UTF-8", NO_POSITION);
-  return `\t.text\n${text}\n`;
+  return `${text}\n`;
 }

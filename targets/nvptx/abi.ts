@@ -1,21 +1,141 @@
 /**
- * Parameters, calls and results.
+ * A function's own side of the ABI: its parameters, its result, its variadic arguments and its stack.
  *
  * @module
  */
 
+import { accessAt, plainAccess } from "../../core/access.ts";
+import { alignUp } from "../../core/bits.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
+import type { Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { type ActionEntry, actions } from "../../core/legality.ts";
+import type { Code, Instruction } from "../../core/machine/code.ts";
+import { form } from "../../core/machine/form.ts";
 import { refuse } from "../../core/refusal.ts";
-import type { Abi } from "../../core/target.ts";
+import type { Abi, FunctionEntry, Lowering, Passed } from "../../core/target.ts";
+import { i64, integer, none, storeBytes, type ValueType } from "../../core/value_type.ts";
+import { checkConvention, lowerCall } from "./calls.ts";
+import { input, output, source } from "./instructions.ts";
+import { isKernel } from "./kernels.ts";
+import { accessesOf, accessLine, accessLines, crossingOf, type Piece, rawPieces } from "./pieces.ts";
+import { type Parameter, parameterName, prototypeOf, RETURN_NAME } from "./prototype.ts";
 
-const lacking = (what: string) => (b: DagBuilder): never => refuse(`Cannot compile ${what} for nvptx64`, b.position);
+/** A larger `byval` parameter would not move into registers, so it is used where it lies. */
+const MOST_COPIED_BYTES = 256;
+
+const POINTER_BYTES = 8;
 
 export const ABI: Abi = {
-  lowerEntry: lacking("a function"),
-  lowerCall: lacking("a call"),
-  lowerLandingPad: lacking("a landing pad"),
-  lowerThreadLocal: lacking("a thread-local variable"),
-  lowerVaArg: lacking("va_arg"),
-  vaListBytes: 8,
+  lowerEntry,
+  lowerCall,
+  lowerLandingPad: (b) => refuse("Cannot compile a landing pad for nvptx64: PTX has no exceptions", b.position),
+  lowerThreadLocal: (b) => refuse("Cannot compile a thread-local variable for nvptx64: PTX has none", b.position),
+  lowerVaArg,
+  vaListBytes: POINTER_BYTES,
   stackAlign: 8,
 };
+
+function lowerEntry(
+  b: DagBuilder,
+  passed: readonly Passed<ValueType>[],
+  returned: Passed<ValueType>,
+  lowering: Lowering,
+): FunctionEntry {
+  const { function: owner, module, pointer } = lowering, { convention, type: { variadic } } = owner.signature;
+  const { parameters, result } = prototypeOf(owner, module);
+  checkConvention(b, convention);
+  if (isKernel(owner, module) && (result || variadic)) {
+    refuse(`Cannot compile the kernel "@${owner.name}": it ${result ? "returns a value" : "is variadic"}`, b.position);
+  }
+  const received = passed.map((each, i) => {
+    if (each.attributes.byval) return [receiveCopy(b, i, parameters[i], each, lowering)];
+    const { pieces, assemble } = crossingOf(each, parameters[i], lowering);
+    return assemble(b, receive(b, i, parameters[i], pieces));
+  });
+  const whole: Piece = { type: pointer, bytes: POINTER_BYTES, offset: 0 };
+  const rest = variadic ? receive(b, passed.length, parameters.at(-1)!, [whole])[0] : undefined;
+
+  const crossing = result && crossingOf(returned, result, lowering), pieces = crossing?.pieces ?? [];
+  const lines = [...result ? accessLines("st", RETURN_NAME, pieces, result, 0) : [], "ret;"];
+  const exit = { form: form(lines.join("\n"), pieces.map(({ type }) => source(type)), { control: "return" }) };
+  return {
+    parameters: received,
+    lowerReturn: (members) => void b.terminate(Op.return, crossing?.take(b, members) ?? [], [], exit),
+    lowerVaStart: (list) => void b.store(rest!, list, plainAccess(POINTER_BYTES)),
+  };
+}
+
+function receive(b: DagBuilder, index: number, parameter: Parameter, pieces: readonly Piece[]): Node[] {
+  return accessesOf(pieces, parameter).flatMap((access) => {
+    const load = form(accessLine("ld", parameterName(index), access, 0), access.map(({ type }) => output(type)));
+    const node = b.node(Op.receive, none, [], 0, { form: load });
+    return access.map(({ type }, i) => b.node(Op.result, type, [node], i));
+  });
+}
+
+/** Drops the reads of parameters that nothing uses. */
+export function dropUnusedParameters(code: Code): Code {
+  const used = new Set<unknown>();
+  for (const { instructions, edges } of code.blocks) {
+    for (const { form: { registers, defCount }, operands } of instructions) {
+      for (let i = defCount; i < registers.length; i++) used.add(operands[registers[i]]);
+    }
+    for (const edge of edges) for (const register of edge.arguments) used.add(register);
+  }
+  const isNeeded = ({ form: { syntax, defCount }, operands }: Instruction): boolean =>
+    !syntax.startsWith("ld.param") || operands.slice(0, defCount).some((register) => used.has(register));
+  const [entry] = code.blocks;
+  return { ...code, blocks: code.blocks.with(0, { ...entry, instructions: entry.instructions.filter(isNeeded) }) };
+}
+
+/** The address of a `byval` parameter, which the function may write to. */
+function receiveCopy(
+  b: DagBuilder,
+  index: number,
+  parameter: Parameter,
+  { type, attributes }: Passed<ValueType>,
+  lowering: Lowering,
+): Node {
+  const { function: owner, module, pointer } = lowering, { size } = parameter;
+  if (type?.kind === "pointer" && type.addressSpace !== 0) {
+    refuse(`Cannot compile a byval parameter of address space ${type.addressSpace}: not supported`, b.position);
+  }
+  const align = Math.max(parameter.align, attributes.align);
+  if (size > MOST_COPIED_BYTES && align === parameter.align && !isKernel(owner, module)) {
+    const locate = form(`mov.b64 {0}, ${parameterName(index)};\ncvta.local.u64 {0}, {0};`, [output(pointer)]);
+    return b.node(Op.result, pointer, [b.node(Op.receive, none, [], 0, { form: locate })]);
+  }
+  const slot = b.newSlot(pointer, { kind: "local", size, align, offset: 0 }), pieces = rawPieces(size, parameter.align);
+  receive(b, index, parameter, pieces).forEach((value, i) => {
+    const { bytes, offset } = pieces[i];
+    b.store(b.resize(value, integer(bytes * 8)), b.offset(slot, offset), accessAt(plainAccess(align), offset));
+  });
+  return slot;
+}
+
+function lowerVaArg(b: DagBuilder, list: Node, type: ValueType, { layout, pointer }: Lowering): Node {
+  const align = layout.alignOfValue(type), cursor = plainAccess(POINTER_BYTES);
+  const address = b.binary(Op.and, b.offset(b.load(pointer, list, cursor), align - 1), -align);
+  b.store(b.offset(address, alignUp(storeBytes(type), align)), list, cursor);
+  return b.load(type, address, plainAccess(align));
+}
+
+/** An instruction with an effect, which yields a pointer unless the node yields nothing. */
+function onStack(b: DagBuilder, { type, operands }: Node, syntax: string): Node {
+  const specs = [...type === none ? [] : [output(i64)], ...operands.map(() => input(i64))];
+  const node = b.node(Op.assembly, none, operands, 0, { form: form(syntax, specs) });
+  return type === none ? node : b.node(Op.result, type, [node]);
+}
+
+export function stackActions(): ActionEntry[] {
+  const allocate = (node: Node, b: DagBuilder): Node =>
+    onStack(b, node, `alloca.u64 {0}, {1}, ${Math.max(node.attribute, ABI.stackAlign)};\ncvta.local.u64 {0}, {0};`);
+  return [
+    actions(allocate, [Op.dynamicAlloca], [i64]),
+    actions((node, b) => onStack(b, node, "stacksave.u64 {0};"), [Op.stackSave], [i64]),
+    actions((node, b) => onStack(b, node, "stackrestore.u64 {0};"), [Op.stackRestore], [none]),
+    // Null is the answer for an address that cannot be told.
+    actions((node, b) => b.constant(node.type, 0), [Op.frameAddress, Op.returnAddress], [i64]),
+  ];
+}
