@@ -7,6 +7,8 @@
 import type { PhaseEvent, RewriteEvent } from "../core/options.ts";
 import { type Invocation, UsageError } from "./flags.ts";
 
+const FALL_BACK = "fall-back";
+
 export interface Observer {
   /** Undefined when nothing was asked for, so that the compiler does not read the clock. */
   readonly observe: ((event: PhaseEvent) => void) | undefined;
@@ -17,18 +19,21 @@ export interface Observer {
 export function observerFor({ printAfter, timePasses, options }: Invocation): Observer {
   const isLimited = options.rewriteLimit !== undefined;
   let lastRewrite: RewriteEvent | undefined;
-  const times = new Map<string, number>();
+  const times = new Map<string, number>(), runs = new Map<string, number>();
   const observe = ({ phase, functionName, milliseconds, dump }: PhaseEvent): void => {
     times.set(phase, (times.get(phase) ?? 0) + milliseconds);
+    runs.set(phase, (runs.get(phase) ?? 0) + 1);
     if (printAfter !== "all" && !printAfter.includes(phase)) return;
     console.error("%s", `; ${JSON.stringify(functionName)} after ${phase}\n${dump()}`);
   };
   const finish = (): void => {
-    const unknown = printAfter === "all" ? undefined : printAfter.find((phase) => !times.has(phase));
+    const unknown = printAfter === "all"
+      ? undefined
+      : printAfter.find((phase) => !times.has(phase) && phase !== FALL_BACK);
     if (unknown !== undefined && times.size > 0) {
       throw new UsageError(`No phase "${unknown}" ran: the phases were ${[...times.keys()].join(", ")}`);
     }
-    if (timePasses) console.error("%s", timeTable(times));
+    if (timePasses) console.error("%s", timeTable(times) + describeFallBacks(runs));
     if (isLimited) console.error("%s", describeRewrite(lastRewrite));
   };
   return {
@@ -41,6 +46,11 @@ export function observerFor({ printAfter, timePasses, options }: Invocation): Ob
 function describeRewrite(last: RewriteEvent | undefined): string {
   if (last === undefined) return "seldag: no rewrite fired";
   return `seldag: the last rewrite was number ${last.number}: ${last.rule} in ${JSON.stringify(last.functionName)}`;
+}
+
+function describeFallBacks(runs: ReadonlyMap<string, number>): string {
+  const fellBack = runs.get(FALL_BACK) ?? 0, tried = fellBack + (runs.get("fast-select") ?? 0);
+  return tried ? `\nThe fast path fell back for ${fellBack} of ${tried} functions` : "";
 }
 
 function timeTable(times: ReadonlyMap<string, number>): string {

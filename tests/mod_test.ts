@@ -33,6 +33,17 @@ Deno.test("the command works with the documented permissions, and agrees with th
     assert.deepEqual(compile(await Deno.readTextFile(EXAMPLE), { triple }), { _tag: "Right", right });
   }));
 
+Deno.test("-time-passes counts the functions for which the fast path fell back", () =>
+  inFolder(async (folder) => {
+    const input = join(folder, "in.ll");
+    const copy = (name: string, type: string) =>
+      `define void @${name}(ptr %p, ptr %q) { %v = load ${type}, ptr %p store ${type} %v, ptr %q ret void }\n`;
+    await Deno.writeTextFile(input, copy("a", "i32") + copy("b", "<24 x i32>") + copy("c", "double"));
+    const args = ["run", "-A", join(ROOT, "mod.ts"), "-O0", "-time-passes", "-mtriple=x86_64-linux-gnu", input];
+    const { stderr } = await new Deno.Command(Deno.execPath(), { args }).output();
+    assert.match(new TextDecoder().decode(stderr), /fell back for 1 of 3 functions/);
+  }));
+
 Deno.test("a refusal from deep in the pipeline has its line", () => {
   const error = refusalOf(
     "declare void @llvm.made.up()\ndefine void @f() {\n  call void @llvm.made.up()\n  ret void\n}",
