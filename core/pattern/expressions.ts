@@ -27,7 +27,9 @@ export const bindsLocally = query("bindsLocally");
 export const alignment = query("alignment");
 /** Of a load's or a store's access. */
 export const isPlain = query("isPlain");
+export const isAtomic = query("isAtomic");
 export const synchronizes = query("synchronizes");
+export const addressSpace = query("addressSpace");
 
 /** Stops at the first operand that is false, so later ones may rely on earlier ones. */
 export const all: Builder = primitive("all", (...values) => values.every((value) => value !== 0n));

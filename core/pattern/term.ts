@@ -71,7 +71,9 @@ export interface Query {
     | "signBits"
     | "bindsLocally"
     | "isPlain"
+    | "isAtomic"
     | "synchronizes"
+    | "addressSpace"
     | "alignment";
   readonly subject: Variable;
 }

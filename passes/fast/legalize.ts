@@ -14,11 +14,11 @@ import { Op, OPS } from "../../core/dag/op.ts";
 import type { Action, Legality } from "../../core/legality.ts";
 import { refuse } from "../../core/refusal.ts";
 import type { Lowering } from "../../core/target.ts";
-import { asInteger, i1, type ValueType } from "../../core/value_type.ts";
+import { asInteger, type ValueType } from "../../core/value_type.ts";
 import { Context } from "../combine/context.ts";
 import { actionOf } from "../legalize/actions.ts";
 import { expand } from "../legalize/expand/expand.ts";
-import { Expander } from "../legalize/expand/expander.ts";
+import { booleanOfAnyType, Expander } from "../legalize/expand/expander.ts";
 import { promote } from "../legalize/expand/promote.ts";
 import { expandInteger } from "../legalize/types/expand_integer.ts";
 import { lowerOddAccess } from "../legalize/types/memory.ts";
@@ -81,7 +81,7 @@ export class SpotLegalizer extends Scalars {
       : treatment === Treatment.expand
       ? expandInteger(node, this)
       : (this.treatmentOf(node.type) === Treatment.promote ? promoteResult : promoteOperands)(node, this);
-    return lowered ?? this.#expand(node, () => i1);
+    return lowered ?? this.#expand(node, booleanOfAnyType);
   }
 
   #lowerOperation(node: Node, action: Exclude<Action, "legal">): Node | undefined {

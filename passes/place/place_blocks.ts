@@ -34,6 +34,11 @@ export function placeBlocks(code: Code, lowering: NativeLowering, mayMerge = tru
   return describeFrames(renumber(code, blocks, relaxed, takenEdges, lowering.target.machine.branching));
 }
 
+/** The last steps alone, for a machine whose branches reach any block. */
+export function placeInOrder(code: Code, order: readonly number[], branching: Branching): Code {
+  return renumber(code, code.blocks, order, chooseTakenEdges(code.blocks, order), branching);
+}
+
 /**
  * By block: the edge that its branch is to take. The other falls through; or, if a jump must follow, it is
  * the rarer one.

@@ -3,6 +3,7 @@
  *
  * A form's syntax is printed as it stands, semicolons and all. `{1}` is operand 1: a register, an immediate, a symbol
  * with its offset, a block's label, or, by the index of its base, an address in brackets. `{{` is a brace.
+ * `.ftz?` becomes `.ftz` in a function that flushes subnormal floats to zero, and otherwise nothing.
  *
  * @module
  */
@@ -17,7 +18,7 @@ import {
   type Traits,
   use,
 } from "../../core/machine/form.ts";
-import type { ValueType } from "../../core/value_type.ts";
+import { integer, totalBits, type ValueType } from "../../core/value_type.ts";
 import { B64, CLASSES } from "./registers.ts";
 
 /** A use in whose place the printer writes a constant, as a literal of this type. */
@@ -34,9 +35,11 @@ export function input(type: ValueType): RegisterOperand {
   return use(CLASSES.get(type)!);
 }
 
-/** An operand that may also be a constant. PTX has no literals for 16-bit floats, nor for pairs of them. */
+/** An operand that may also be a constant. We write no literals for predicates, 16-bit floats or pairs. */
 export function source(type: ValueType): RegisterOperand | Source {
-  return type.kind === "float" && type.bits === 16 ? input(type) : { ...input(type), literal: type };
+  return type.bits === 1 || type.lanes || type.kind === "float" && type.bits === 16
+    ? input(type)
+    : { ...input(type), literal: type };
 }
 
 /** A register, a symbol or a frame slot, plus an offset. It has no index. */
@@ -71,4 +74,19 @@ export enum Space {
 /** As `ld`, `st` and `atom` spell it: `.global`, or nothing for a generic address. */
 export function spaceSuffix(space: Space): string {
   return space === Space.generic ? "" : `.${Space[space]}`;
+}
+
+/** The same as `source`, for an instruction that sees only the bits. */
+export function bitsSource(type: ValueType): Source {
+  return { ...input(type), literal: type.kind === "float" && type.bits > 16 ? type : integer(totalBits(type)) };
+}
+
+/** How instructions name a type: `.s32` or `.u32` for an integer, `.f32`, `.f16x2`. */
+export function typeSuffix(type: ValueType, sign: "s" | "u" = "s"): string {
+  return type.kind === "integer" ? `.${sign}${type.bits}` : `.${type.element.name}${type.lanes ? "x2" : ""}`;
+}
+
+/** `.b32`, or `.pred`. */
+export function bitsSuffix(type: ValueType): string {
+  return `.${CLASSES.get(type)!.name}`;
 }

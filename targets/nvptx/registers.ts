@@ -28,3 +28,6 @@ export const CLASSES: ReadonlyMap<ValueType, RegisterClass> = new Map([
   ...[i32, f32, v2i16, v2f16, v2bf16].map((type) => [type, B32] as const),
   ...[i64, f64].map((type) => [type, B64] as const),
 ]);
+
+export const INTEGERS: readonly ValueType[] = [i16, i32, i64];
+export const PAIRS: readonly ValueType[] = [v2i16, v2f16, v2bf16];

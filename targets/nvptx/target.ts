@@ -4,12 +4,30 @@
  * @module
  */
 
+import { castDraft } from "../../core/deps.ts";
+import type { PatternSet } from "../../core/pattern/pattern.ts";
 import type { Target } from "../../core/target.ts";
-import { f64 } from "../../core/value_type.ts";
-import { refuse } from "../../core/refusal.ts";
 import { ABI } from "./abi.ts";
-import { surround } from "./module.ts";
-import { CLASSES } from "./registers.ts";
+import { BACK_END } from "./back_end.ts";
+import { applyFastMath } from "./fast_math.ts";
+import { legality } from "./legality.ts";
+import { controlPatterns } from "./patterns/control.ts";
+import { floatPatterns } from "./patterns/float.ts";
+import { countFragment, integerPatterns } from "./patterns/integer.ts";
+import { addressFragment, memoryPatterns } from "./patterns/memory.ts";
+import { PROCESSORS } from "./versions.ts";
+
+function selection(): PatternSet {
+  return {
+    patterns: [
+      integerPatterns(),
+      floatPatterns(),
+      controlPatterns(),
+      memoryPatterns(),
+    ].flat(),
+    fragments: { ...countFragment(), ...addressFragment() },
+  };
+}
 
 let built: Target | undefined;
 
@@ -17,14 +35,11 @@ export function nvptx64(): Target {
   return built ??= {
     name: "nvptx64",
     dataLayout: "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64",
-    legality: { classes: CLASSES, actions: [], runtimeIntegerBits: 0, longDouble: f64, needsAlignment: true },
+    extensions: { ...PROCESSORS, extend: (target) => target.legality = castDraft(legality(true)) },
+    legality: legality(false),
     abi: ABI,
-    selection: { patterns: [], fragments: {} },
-    backEnd: {
-      reuse: (code) => code,
-      finishFunction: (_, __, { function: owner }) => refuse("Cannot print PTX", owner.position),
-      surround,
-      join: (functions, { head, tail }) => head + functions.join("") + tail,
-    },
+    beforeLegalizing: applyFastMath,
+    selection: selection(),
+    backEnd: BACK_END,
   };
 }

@@ -34,7 +34,7 @@ const EXPANSIONS: Readonly<Partial<Record<Op, Expansion>>> = {
 
 /**
  * The node's value in other terms, for any type, legal or not; or `undefined` if there is no way.
- * If `booleanFor` gives `i1` for scalars, the result may use illegal types.
+ * If `booleanFor` is `booleanOfAnyType`, the result may use illegal types.
  */
 export function expand(
   node: Node,

@@ -21,6 +21,11 @@ export type Expansion = (node: Node, x: Expander) => Node | undefined;
 
 type Operand = Node | number | bigint;
 
+/** Stands for `booleanFor` before types are legal. */
+export function booleanOfAnyType(): ValueType {
+  return i1;
+}
+
 export class Expander {
   readonly legality: Legality;
   /** If so, an expansion must make no illegal type. */
@@ -32,7 +37,7 @@ export class Expander {
     readonly booleanFor: (operandType: ValueType) => ValueType,
   ) {
     this.legality = lowering.target.legality;
-    this.typesAreLegal = booleanFor(lowering.pointer) !== i1;
+    this.typesAreLegal = booleanFor !== booleanOfAnyType;
   }
 
   /** Whether one instruction does it. Such a node is never expanded, so any expansion may use it. */

@@ -14,8 +14,8 @@ import { evaluateScalar } from "../../../core/dag/evaluate.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { refuse } from "../../../core/refusal.ts";
 import { type Lowering, optimizes } from "../../../core/target.ts";
-import { i1 } from "../../../core/value_type.ts";
 import { expand } from "../expand/expand.ts";
+import { booleanOfAnyType } from "../expand/expander.ts";
 import { expandInteger } from "./expand_integer.ts";
 import { looseCrossings } from "./loose_parameters.ts";
 import { lowerOddAccess } from "./memory.ts";
@@ -56,7 +56,7 @@ function fold({ op, type, operands, attribute }: Node, { b }: Scalars): Node | u
 }
 
 function expandOrRefuse(node: Node, s: Scalars): Node {
-  const expansion = expand(node, s.b, s.lowering, () => i1);
+  const expansion = expand(node, s.b, s.lowering, booleanOfAnyType);
   if (expansion) return expansion;
   const { type } = [node, ...node.operands].find((each) => !s.isLegal(each.type))!;
   return refuse(`Cannot compile ${OPS[node.op].name}: ${type.name} is not supported there`, node.position);

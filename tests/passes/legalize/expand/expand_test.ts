@@ -10,6 +10,7 @@ import type { Lowering } from "../../../../core/target.ts";
 import { i1, i64, integer, none, type ValueType } from "../../../../core/value_type.ts";
 import { actionOf } from "../../../../passes/legalize/actions.ts";
 import { expand } from "../../../../passes/legalize/expand/expand.ts";
+import { booleanOfAnyType } from "../../../../passes/legalize/expand/expander.ts";
 import { legalizeOperations } from "../../../../passes/legalize/legalize_operations.ts";
 import { assert, fc } from "../../../deps.ts";
 import {
@@ -142,7 +143,7 @@ Deno.test("expansions hold for widths that no target has", () => {
       if (operation.op <= Op.ashr) continue;
       check(operation, 6, (make) =>
         functionOf(operation.operands, (b, values) => {
-          const node = make(b, values), expansion = expand(node, b, LOWERINGS[0], () => i1);
+          const node = make(b, values), expansion = expand(node, b, LOWERINGS[0], booleanOfAnyType);
           assert(expansion || node.op === Op.setcc, `${Op[node.op]} on ${type.name}`);
           if (expansion) expanded++;
           return [expansion ?? node];
