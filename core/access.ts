@@ -37,6 +37,8 @@ export interface Access {
   /** The `syncscope`; empty for the whole system. */
   readonly scope: string;
   readonly addressSpace: number;
+  /** A plain load of memory that no thread writes while the program runs, so any cache will do. */
+  readonly invariant: boolean;
 }
 
 const ordinary: Access[] = [];
@@ -44,14 +46,21 @@ const special = new Map<string, Access>();
 
 /** An access that is neither volatile nor atomic, in the default address space. */
 export function plainAccess(align: number): Access {
-  return ordinary[Math.clz32(align)] ??= { align, volatile: false, ordering: "none", scope: "", addressSpace: 0 };
+  return ordinary[Math.clz32(align)] ??= {
+    align,
+    volatile: false,
+    ordering: "none",
+    scope: "",
+    addressSpace: 0,
+    invariant: false,
+  };
 }
 
 export function internAccess(access: Access): Access {
-  const { align, volatile, ordering, scope, addressSpace } = access;
-  if (isPlain(access) && addressSpace === 0) return plainAccess(align);
-  const key = `${align} ${volatile} ${ordering} ${addressSpace} ${scope}`;
-  if (!special.has(key)) special.set(key, { align, volatile, ordering, scope, addressSpace });
+  const { align, volatile, ordering, scope, addressSpace, invariant } = access;
+  if (isPlain(access) && addressSpace === 0 && !invariant) return plainAccess(align);
+  const key = `${align} ${volatile} ${ordering} ${addressSpace} ${invariant} ${scope}`;
+  if (!special.has(key)) special.set(key, { align, volatile, ordering, scope, addressSpace, invariant });
   return special.get(key)!;
 }
 

@@ -8,6 +8,7 @@
  * @module
  */
 
+import type { Access } from "./access.ts";
 import type { DagBuilder } from "./dag/builder.ts";
 import type { Node } from "./dag/dag.ts";
 import type { Op } from "./dag/op.ts";
@@ -57,12 +58,28 @@ export interface VectorLowering {
   readonly packMask: (b: DagBuilder, mask: Node) => Node | undefined;
 }
 
+/** Atomic accesses beyond those of integers up to a pointer's width. */
+export interface MoreAtomics {
+  /** Whether an `atomicRmw` may be an `fadd` of this type. */
+  readonly addsFloats: (type: ValueType, lowering: Lowering) => boolean;
+  /** Builds a `load`, a `store` or a `cmpxchg` of two words, with its operands after the address. */
+  readonly wide: (
+    b: DagBuilder,
+    op: Op,
+    address: Node,
+    values: readonly Node[],
+    access: Access,
+    lowering: Lowering,
+  ) => Node;
+}
+
 export interface Legality {
   /** The legal types. The narrowest legal integer holds booleans. */
   readonly classes: ReadonlyMap<ValueType, RegisterClass>;
   /** A later entry overrides an earlier one. An entry can make even a plain load, a store or a leaf custom. */
   readonly actions: readonly ActionEntry[];
   readonly vectors?: VectorLowering;
+  readonly atomics?: MoreAtomics;
   /** The widest integer that the runtime library divides and converts. */
   readonly runtimeIntegerBits: number;
   /**

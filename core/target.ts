@@ -4,12 +4,13 @@
  * @module
  */
 
+import type { AddressSpaces } from "./address_space.ts";
 import type { DagBuilder } from "./dag/builder.ts";
 import type { Dag, Edge, Node } from "./dag/dag.ts";
 import type { E } from "./deps.ts";
 import type { Extensions } from "./features.ts";
 import type { AssemblyRules } from "./inline_assembly.ts";
-import type { Body } from "./ir/instruction.ts";
+import type { Body, Call } from "./ir/instruction.ts";
 import type { DataLayout } from "./ir/layout.ts";
 import type { GlobalFunction, Module, ParameterAttributes, Signature } from "./ir/module.ts";
 import type { Type } from "./ir/type.ts";
@@ -40,6 +41,11 @@ export interface Lowering {
 /** Whether the function is worth passes that only improve its code. */
 export function optimizes({ options, function: owner }: Lowering): boolean {
   return options.optLevel !== 0 && !owner.signature.attributes.has("optnone");
+}
+
+/** Whether the function is built with the marks that inferring address spaces reads and removes. */
+export function infersSpaces(lowering: Lowering): boolean {
+  return lowering.target.addressSpaces !== undefined && optimizes(lowering);
 }
 
 /** One argument or result in IR: a single value, or an aggregate's scalar members. */
@@ -110,7 +116,13 @@ export interface Abi {
 export interface TargetIntrinsic {
   /** In the notation of `passes/build/intrinsics/intrinsic.ts`: `void i32`. */
   readonly signature: string;
-  readonly build: (b: DagBuilder, operands: readonly Node[], result: ValueType) => Node | readonly Node[];
+  readonly build: (
+    b: DagBuilder,
+    operands: readonly Node[],
+    result: ValueType,
+    lowering: Lowering,
+    call: Call,
+  ) => Node | readonly Node[];
 }
 
 /** Why the pipeline ended early: a refusal, or the text of the snapshot at which it was asked to stop. */
@@ -148,6 +160,8 @@ export interface Target {
   /** How subtargets are derived from this record. */
   readonly extensions?: Extensions;
   readonly legality: Legality;
+  /** Without them, only generic pointers can be followed. */
+  readonly addressSpaces?: AddressSpaces;
   readonly abi: Abi;
   /**
    * Combine rules of its own, which win ties with the shared ones, and are tested and proved with them. Subtargets
@@ -162,7 +176,7 @@ export interface Target {
   readonly machine?: Machine;
   readonly format?: ObjectFormat;
   readonly inlineAssembly?: AssemblyRules;
-  /** By full name. */
+  /** By full name, or by the name without its overloaded types. */
   readonly intrinsics?: ReadonlyMap<string, TargetIntrinsic>;
 }
 

@@ -14,6 +14,7 @@ export const PHASE_NAMES = [
   "parse",
   "build",
   "promote",
+  "infer-spaces",
   "reduce-strength",
   "combine-stores",
   "legalize-vectors",

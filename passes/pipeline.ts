@@ -35,6 +35,7 @@ import { fallingBack, phasesOf } from "./phase.ts";
 import { promote } from "./promote/promote.ts";
 import { schedule } from "./schedule/schedule.ts";
 import { select } from "./select/select.ts";
+import { inferSpaces } from "./spaces/infer_spaces.ts";
 
 function parse(owner: GlobalFunction): Parsed {
   const body = owner.readBody!();
@@ -51,6 +52,7 @@ function throughDag(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
       const simplify = simplifierFor(lowering, "early");
       return flatten(callsReturnTwice(parsed.body) ? dag : promote(dag, lowering, simplify), lowering, simplify);
     }, DAG),
+    phase("infer-spaces", (dag) => inferSpaces(dag, lowering, simplifierFor(lowering, "early")), DAG),
     phase("reduce-strength", (dag) => reduceStrength(dag, lowering, simplifierFor(lowering, "early")), DAG),
     phase("combine-stores", combineStores, DAG),
     phase("legalize-vectors", (dag) => legalizeVectors(beforeLegalizing(dag, lowering), lowering), DAG),

@@ -20,6 +20,8 @@ import { isLoad, Op, OPS } from "./op.ts";
 
 export interface AtomicAccess extends Access {
   readonly operation: AtomicOperation;
+  /** For `fadd`: what the integers' bits mean. */
+  readonly float?: ValueType;
 }
 
 /** Where values cross into or out of code that we do not select: calls, returns and inline assembly. */

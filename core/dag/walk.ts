@@ -17,6 +17,9 @@ import { edgeTo } from "./structured.ts";
 export abstract class Walk {
   protected readonly b: DagBuilder;
   readonly #replacements: Replacements;
+  #sources: readonly (Node | null | undefined)[] = [];
+  /** The jump by which the current block is merged into the one before. */
+  #merging: Edge | undefined;
   readonly #replace = (old: Node): Node => this.replace(old);
 
   constructor(protected readonly dag: Dag, simplify: Simplifier | undefined) {
@@ -43,25 +46,26 @@ export abstract class Walk {
   }
 
   run(): Dag {
-    const { b, dag } = this, sources = soleSources(dag);
-    let merging: Edge | undefined;
+    const { b, dag } = this;
+    this.#sources = soleSources(dag);
     for (const index of dag.flow.order) {
       const { parameters, nodes, edges } = dag.blocks[index], terminator = nodes[nodes.length - 1];
-      if (merging === undefined) {
+      if (this.#merging === undefined) {
         b.open(index);
         b.setParameters(index, parameters);
       }
       for (let i = 0; i < parameters.length; i++) {
-        const source = merging ? merging.arguments[i] : sources[parameters[i].id];
-        this.#record(parameters[i], source ? this.replace(source) : parameters[i]);
+        const source = this.sourceOf(parameters[i], i);
+        this.record(parameters[i], source ? this.replace(source) : parameters[i]);
       }
       this.enter(index);
       for (let i = 0; i < nodes.length - 1; i++) {
         b.position = nodes[i].position;
-        this.#record(nodes[i], this.visit(nodes[i]));
+        this.record(nodes[i], this.visit(nodes[i]));
       }
-      merging = terminator.op === Op.jump && edges.length === 1 && this.#canMerge(edges[0]) ? edges[0] : undefined;
-      if (merging) continue;
+      const merges = terminator.op === Op.jump && edges.length === 1 && this.#canMerge(edges[0]);
+      this.#merging = merges ? edges[0] : undefined;
+      if (merges) continue;
       b.position = terminator.position;
       b.edges = edges.map((edge) => edgeTo(edge.target, this.argumentsOf(edge), edge.weight));
       this.keep(terminator);
@@ -69,7 +73,12 @@ export abstract class Walk {
     return b.finish();
   }
 
-  #record(old: Node, node: Node | undefined): void {
+  /** The old value that the current block's parameter number `index` always has, if there is one. */
+  protected sourceOf(parameter: Node, index: number): Node | null | undefined {
+    return this.#merging ? this.#merging.arguments[index] : this.#sources[parameter.id];
+  }
+
+  protected record(old: Node, node: Node | undefined): void {
     if (node !== undefined) this.#replacements.record(old, node);
   }
 

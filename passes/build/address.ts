@@ -11,6 +11,7 @@ import { Op } from "../../core/dag/op.ts";
 import type { ArrayType } from "../../core/ir/type.ts";
 import type { Operation, Value } from "../../core/ir/value.ts";
 import { type ValueType, vector } from "../../core/value_type.ts";
+import { addOffset } from "./pointers.ts";
 import type { Values } from "./values.ts";
 
 export function buildAddress(values: Values, { operands, sourceType }: Operation, type: ValueType): Node {
@@ -29,7 +30,7 @@ export function buildAddress(values: Values, { operands, sourceType }: Operation
     if (index.kind === "scalar") offset += stride === 1 ? index.value : index.value * BigInt(stride);
     else if (stride > 0 && index.kind !== "zero") {
       const count = b.resize(spread(b, values.node(index), type), type, Op.sext);
-      address = b.binary(Op.add, address, scale(b, count, stride));
+      address = addOffset(values, address, scale(b, count, stride));
     }
   }
   return offset === 0n ? address : b.binary(Op.add, address, offset);

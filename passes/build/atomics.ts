@@ -1,7 +1,7 @@
 /**
  * Atomic accesses. All work on integers, so floats and vectors are cast. One that is wider than a
  * pointer, or not naturally aligned, goes to the runtime library. Updates of those, and float
- * arithmetic, become a loop around a compare-and-exchange.
+ * arithmetic, become a loop around a compare-and-exchange. A target may have better ways for some.
  *
  * @module
  */
@@ -13,10 +13,11 @@ import type { AtomicAccess, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { doWhile } from "../../core/dag/structured.ts";
 import type { MemoryInstruction } from "../../core/ir/instruction.ts";
+import type { MoreAtomics } from "../../core/legality.ts";
 import { callRuntime } from "../../core/runtime_call.ts";
 import { i32, i8, integer, storeBytes, totalBits, type ValueType } from "../../core/value_type.ts";
-import { accessedAddress } from "./memory.ts";
 import { compare, select } from "./operations.ts";
+import { accessedAddress } from "./pointers.ts";
 import type { Values } from "./values.ts";
 
 /** C's `memory_order`. */
@@ -68,11 +69,17 @@ interface Cell {
 }
 
 export function buildAtomic(values: Values, instruction: MemoryInstruction): readonly Node[] {
-  const { b, lowering: { layout, pointer } } = values, { opcode, operands, access, operation } = instruction;
+  const { b, lowering } = values, { layout, pointer } = lowering, { opcode, operands, access, operation } = instruction;
   const address = accessedAddress(values, operands[opcode === "store" ? 1 : 0]);
   const type = layout.valueType(opcode === "load" ? instruction.type : operands[opcode === "store" ? 0 : 1].type);
   const word = integer(totalBits(type)), isNative = word.bits <= pointer.bits && access.align >= storeBytes(word);
-  const cell = isNative ? nativeCell(b, address, word, access) : libraryCell(values, address, word, access);
+  const { atomics } = lowering.target.legality;
+  const isDouble = word.bits === pointer.bits * 2 && access.align >= storeBytes(word);
+  const cell = isNative
+    ? nativeCell(b, address, word, access)
+    : atomics && isDouble
+    ? wideCell(values, atomics, address, access)
+    : libraryCell(values, address, word, access);
   const cast = (value: Node, to: ValueType): Node => value.type === to ? value : b.node(Op.bitcast, to, [value]);
   const operand = (index: number): Node => cast(values.node(operands[index]), word);
 
@@ -89,7 +96,13 @@ export function buildAtomic(values: Values, instruction: MemoryInstruction): rea
     const update: AtomicAccess = { ...access, operation: operation! };
     return [cast(b.node(Op.atomicRmw, word, [address, operand(1)], word.bits, update), type)];
   }
-  const value = values.node(operands[1]), guess = cell.load(internAccess({ ...access, ordering: "monotonic" }));
+  const value = values.node(operands[1]);
+  if (isNative && (operation === "fadd" || operation === "fsub") && atomics?.addsFloats(type, lowering)) {
+    const added = cast(operation === "fsub" ? b.node(Op.fneg, type, [value]) : value, word);
+    const sum: AtomicAccess = { ...access, operation: "fadd", float: type };
+    return [cast(b.node(Op.atomicRmw, word, [address, added], word.bits, sum), type)];
+  }
+  const guess = cell.load(internAccess({ ...access, ordering: "monotonic" }));
   const [old] = doWhile(b, [guess], ([expected]) => {
     const found = cell.compareExchange(expected, cast(UPDATES[operation!](b, cast(expected, type), value), word));
     return { next: [found], again: compare(b, Condition.ne, found, expected) };
@@ -103,6 +116,14 @@ function nativeCell(b: DagBuilder, address: Node, word: ValueType, access: Acces
     store: (value) => b.store(value, address, access),
     compareExchange: (expected, replacement) =>
       b.node(Op.cmpxchg, word, [address, expected, replacement], word.bits, access),
+  };
+}
+
+function wideCell({ b, lowering }: Values, { wide }: MoreAtomics, address: Node, access: Access): Cell {
+  return {
+    load: (how) => wide(b, Op.load, address, [], how, lowering),
+    store: (value) => wide(b, Op.store, address, [value], access, lowering),
+    compareExchange: (expected, replacement) => wide(b, Op.cmpxchg, address, [expected, replacement], access, lowering),
   };
 }
 

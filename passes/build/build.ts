@@ -14,7 +14,7 @@ import { Op } from "../../core/dag/op.ts";
 import type { Body } from "../../core/ir/instruction.ts";
 import { isAggregate } from "../../core/ir/type.ts";
 import { refuse } from "../../core/refusal.ts";
-import type { FunctionEntry, Lowering } from "../../core/target.ts";
+import { type FunctionEntry, infersSpaces, type Lowering } from "../../core/target.ts";
 import { none } from "../../core/value_type.ts";
 import { buildAtomic } from "./atomics.ts";
 import { buildCall, passedType } from "./calls.ts";
@@ -22,8 +22,9 @@ import { checkDemands } from "./demands.ts";
 import { buildParameters } from "./edges.ts";
 import { buildInvoke, buildLandingPad, buildResume } from "./exceptions.ts";
 import { shareLocals } from "./lifetimes.ts";
-import { buildAlloca, buildLoad, buildStore, buildVaArg } from "./memory.ts";
+import { buildAlloca, buildLoad, buildStore, buildVaArg, localAddress } from "./memory.ts";
 import { buildAggregateOperation, buildOperation } from "./operations.ts";
+import { defineKernelParameter } from "./pointers.ts";
 import { checkGuard, placeGuard } from "./stack_protector.ts";
 import { isTailCall } from "./tail_calls.ts";
 import { Terminators } from "./terminators.ts";
@@ -35,7 +36,7 @@ export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simp
   checkDemands(lowering);
   b.open(0);
   const entry = buildEntry(b, lowering), values = new Values(b, lowering, entry, body.localCount);
-  body.parameters.forEach((parameter, i) => values.define(parameter, entry.parameters[i]));
+  defineParameters(values, body);
   values.guard = placeGuard(b, body, lowering);
   values.sharedSlots = shareLocals(values, body, flow);
   const terminators = new Terminators(values, body.blocks, flow);
@@ -52,6 +53,16 @@ function buildEntry(b: DagBuilder, lowering: Lowering): FunctionEntry {
   if (attributes.has("naked")) refuse("Cannot compile a naked function: not supported", b.position);
   const passed = type.parameters.map((parameter, i) => passedType(parameter, parameters[i], lowering));
   return lowering.target.abi.lowerEntry(b, passed, passedType(type.result, result, lowering), lowering);
+}
+
+function defineParameters(values: Values, { parameters }: Body): void {
+  const { lowering, entry } = values, { function: owner, target, module } = lowering;
+  values.marksPointers = infersSpaces(lowering);
+  const isKernel = values.marksPointers && target.addressSpaces!.isKernel(owner, module);
+  parameters.forEach((parameter, i) => {
+    if (isKernel) defineKernelParameter(values, parameter, entry.parameters[i], owner.signature.parameters[i]);
+    else values.define(parameter, entry.parameters[i]);
+  });
 }
 
 function buildBlock(values: Values, terminators: Terminators, body: Body, index: number): void {
@@ -79,9 +90,11 @@ function buildBlock(values: Values, terminators: Terminators, body: Body, index:
         );
         if (built === undefined) return;
         break;
-      case "alloca":
-        built = values.sharedSlots?.get(instruction) ?? buildAlloca(values, instruction, index === 0);
+      case "alloca": {
+        const shared = values.sharedSlots?.get(instruction);
+        built = shared ? localAddress(values, instruction, shared) : buildAlloca(values, instruction, index === 0);
         break;
+      }
       case "ret":
         if (guard) checkGuard(b, guard, lowering);
         return values.entry.lowerReturn(instruction.operands.length ? values.members(instruction.operands[0]) : []);

@@ -4,29 +4,33 @@
  * @module
  */
 
-import { accessAt, isPlain } from "../../core/access.ts";
+import { accessAt, internAccess, isPlain } from "../../core/access.ts";
+import { GENERIC } from "../../core/address_space.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import type { Alloca, MemoryInstruction, VaArg } from "../../core/ir/instruction.ts";
 import { LIMITS, within } from "../../core/ir/limits.ts";
-import { isAggregate, type PointerType, scalarOf } from "../../core/ir/type.ts";
-import type { Value } from "../../core/ir/value.ts";
+import { isAggregate } from "../../core/ir/type.ts";
 import { refuse } from "../../core/refusal.ts";
 import { scale } from "./address.ts";
 import { membersOf } from "./members.ts";
+import { accessedAddress, castPointer, fromHost, genericAddress, isInHostRecord, spaceOf } from "./pointers.ts";
 import { tierOf } from "./stack_protector.ts";
 import { isUndefined, type Values } from "./values.ts";
 
-/** A pointer that is about to be followed. Other address spaces can mean other instructions, which no target has. */
-export function accessedAddress(values: Values, pointer: Value): Node {
-  const { addressSpace } = scalarOf(pointer.type) as PointerType;
-  if (addressSpace) {
-    refuse(`Cannot compile an access to address space ${addressSpace}: not supported`, values.b.position);
-  }
-  return values.node(pointer);
+export function buildAlloca(values: Values, alloca: Alloca, isInEntry: boolean): Node {
+  return localAddress(values, alloca, reserve(values, alloca, isInEntry));
 }
 
-export function buildAlloca(values: Values, alloca: Alloca, isInEntry: boolean): Node {
+/** The `alloca`'s value, given the generic address of its memory. */
+export function localAddress(values: Values, { type }: Alloca, address: Node): Node {
+  const space = spaceOf(type);
+  return space === GENERIC
+    ? address
+    : castPointer(values, address, GENERIC, space, values.lowering.layout.valueType(type));
+}
+
+function reserve(values: Values, alloca: Alloca, isInEntry: boolean): Node {
   const { allocated, align, operands } = alloca;
   const { b, lowering: { layout, pointer, target } } = values, stride = layout.sizeOf(allocated);
   const count = values.node(operands[0]);
@@ -43,8 +47,13 @@ export function buildAlloca(values: Values, alloca: Alloca, isInEntry: boolean):
 }
 
 export function buildLoad(values: Values, { type, operands, access }: MemoryInstruction): Node | readonly Node[] {
-  const { b, lowering: { layout } } = values, address = accessedAddress(values, operands[0]);
-  if (!isAggregate(type)) return b.load(layout.valueType(type), address, access);
+  const { b, lowering: { layout, target } } = values, address = accessedAddress(values, operands[0]);
+  // Where it chooses no instruction, it would only keep equal loads apart.
+  if (access.invariant && !target.addressSpaces) access = internAccess({ ...access, invariant: false });
+  if (!isAggregate(type)) {
+    const loaded = b.load(layout.valueType(type), address, access);
+    return values.hostRecords && isInHostRecord(values, operands[0]) ? fromHost(values, loaded, type) : loaded;
+  }
   const { types, offsets } = membersOf(type, layout);
   return offsets.map((offset, i) => b.load(types[i], b.offset(address, offset), accessAt(access, offset)));
 }
@@ -54,7 +63,7 @@ export function buildVaArg(values: Values, { type, operands, position }: VaArg):
   if (isAggregate(type)) refuse("Cannot compile va_arg of a struct or an array: not supported", position);
   return lowering.target.abi.lowerVaArg(
     b,
-    accessedAddress(values, operands[0]),
+    genericAddress(values, operands[0]),
     lowering.layout.valueType(type),
     lowering,
   );

@@ -14,6 +14,7 @@ import { i1, withElement } from "../../core/value_type.ts";
 import { buildAddress } from "./address.ts";
 import type { MemberTree } from "./member_tree.ts";
 import { firstMemberAt, membersOf } from "./members.ts";
+import { castPointer, spaceOf } from "./pointers.ts";
 import type { Values } from "./values.ts";
 
 /** The opcodes that mean just what the `Op` of their name does. */
@@ -53,8 +54,9 @@ export function buildOperation(values: Values, operation: Operation): Node {
       return compare(b, indices[0], values.node(operands[0]), values.node(operands[1]), flags);
     case "ptrtoint":
     case "inttoptr":
-    case "addrspacecast":
       return b.resize(values.node(operands[0]), type);
+    case "addrspacecast":
+      return castPointer(values, values.node(operands[0]), spaceOf(operands[0].type), spaceOf(operation.type), type);
     case "bitcast": {
       const value = values.node(operands[0]);
       return value.type === type ? value : b.node(Op.bitcast, type, [value]);

@@ -7,7 +7,7 @@
 import type { BasicBlock, Body, Call, Instruction } from "../../core/ir/instruction.ts";
 import { VOID } from "../../core/ir/type.ts";
 import type { Lowering } from "../../core/target.ts";
-import { calleeOf, callsReturnTwice } from "./calls.ts";
+import { calleeOf, callsReturnTwice, hasAttribute } from "./calls.ts";
 import { incomingValue } from "./edges.ts";
 
 /** Optimizers merge returns, so the `ret` may be a jump away. `index` is the call's in block `from`. */
@@ -27,6 +27,8 @@ function isLast(lowering: Lowering, blocks: readonly BasicBlock[], from: number,
   const call = blocks[from].instructions[index] as Call, { attributes, result } = lowering.function.signature;
   if (call.tail !== "musttail") {
     if (call.tail !== "tail" || lowering.options.optLevel === 0) return false;
+    // A short block that ends in a jump to the callee could be copied.
+    if (hasAttribute(call, "convergent")) return false;
     if (attributes.get("disable-tail-calls") === "true") return false;
   }
   if (result.extension !== "none" && result.extension !== call.signature.result.extension) return false;

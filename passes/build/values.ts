@@ -21,6 +21,7 @@ import { i8 } from "../../core/value_type.ts";
 import { membersBetween, type MemberTree, treeOf, withMembers } from "./member_tree.ts";
 import { membersOf } from "./members.ts";
 import { buildAggregateOperation, buildOperation } from "./operations.ts";
+import { addressOfGlobal } from "./pointers.ts";
 
 /** An aggregate with more members is updated as a tree. */
 const MOST_COPIED = 64;
@@ -41,6 +42,10 @@ export class Values {
   guard: Node | undefined;
   /** The addresses of locals that take turns in a slot. */
   sharedSlots: ReadonlyMap<Instruction, Node> | undefined;
+  /** A kernel's `byval` parameters that it never writes. */
+  hostRecords: Set<Value> | undefined;
+  /** Whether to leave the marks that inferring address spaces needs. */
+  marksPointers = false;
   readonly #nodes: Built[];
   readonly #definitions: (Instruction | undefined)[];
 
@@ -113,7 +118,7 @@ export class Values {
         return b.leaf(Op.constant, type, 0, value.value);
       case "global":
         return value.global.threadLocal === undefined
-          ? b.leaf(Op.symbol, type, 0, value.global)
+          ? addressOfGlobal(this, value.global, type)
           : lowering.target.abi.lowerThreadLocal(b, value.global, lowering);
       case "zero":
       case "undef":

@@ -6,6 +6,7 @@
  */
 
 import { type Access, isPlain } from "../../core/access.ts";
+import { OFFSET } from "../../core/address_space.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { asInteger, none, totalBits } from "../../core/value_type.ts";
@@ -25,7 +26,13 @@ export const MEMORY_TRANSFORMS: readonly Transform[] = [
   { ops: [Op.and, Op.sextInReg, Op.trunc], apply: narrowLoad, stage: "late" },
   { ops: [Op.bitcast], apply: loadAsOtherType, stage: "late" },
   { ops: [Op.store, Op.truncStore], apply: storeWithoutCast, stage: "late" },
+  { ops: [OFFSET], apply: unmarkConstant, stage: "early" },
 ];
+
+/** A constant is an offset anyway, and may let a local move into registers. */
+function unmarkConstant({ operands: [offset] }: Node): Node | undefined {
+  return offset.op === Op.constant ? offset : undefined;
+}
 
 /** An integer constant needs no pool entry. */
 function storeFloatConstantAsInteger({ operands, data }: Node, context: Context): Node | undefined {

@@ -8,6 +8,7 @@
  * @module
  */
 
+import { OFFSET } from "../../core/address_space.ts";
 import { controlFlowOf } from "../../core/control_flow.ts";
 import type { Simplifier } from "../../core/dag/builder.ts";
 import type { Block, Dag, Edge, Node } from "../../core/dag/dag.ts";
@@ -107,7 +108,7 @@ function armOf(dag: Dag, entry: Edge): Arm {
 function costOf({ op, type, operands }: Node, widest: number): number {
   if (type.lanes > 0 || type.bits > widest || operands.some((operand) => operand.type.bits > widest)) return Infinity;
   if (type.kind === "float") return op === Op.select && isExtremum(operands) ? 1 : Infinity;
-  if (op === Op.trunc) return 0;
+  if (op === Op.trunc || op === OFFSET) return 0;
   const isSimple = op === Op.add || op === Op.sub || op >= Op.and && op <= Op.ashr || op >= Op.smin && op <= Op.abs ||
     op === Op.zext || op === Op.sext || op === Op.select || op === Op.setcc && operands[0].type.kind === "integer";
   return isSimple ? 1 : Infinity;

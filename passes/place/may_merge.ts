@@ -1,5 +1,6 @@
 /**
- * A `nomerge` call must keep an address of its own, so that a crash report can tell it from its twins.
+ * A `nomerge` call must keep an address of its own, so that a crash report can tell it from its twins. A
+ * `convergent` one must too, or threads that came by different ways would meet in it.
  * Machine code no longer says which call is which, so one such call stops all merging in its function.
  *
  * @module
@@ -13,7 +14,8 @@ export function mayMergeTails({ blocks }: Body): boolean {
     const { instructions } = blocks[block];
     for (let i = 0; i < instructions.length; i++) {
       const each = instructions[i];
-      if ((each.opcode === "call" || each.opcode === "invoke") && hasAttribute(each, "nomerge")) return false;
+      if (each.opcode !== "call" && each.opcode !== "invoke") continue;
+      if (hasAttribute(each, "nomerge") || hasAttribute(each, "convergent")) return false;
     }
   }
   return true;

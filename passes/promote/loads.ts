@@ -13,7 +13,7 @@ import type { Simplifier } from "../../core/dag/builder.ts";
 import type { Dag, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { Walk } from "../../core/dag/walk.ts";
-import { addressOf, distance, isPlainLoad, isPlainStore, mayOverlap } from "../combine/memory/alias.ts";
+import { gapBetween, isPlainLoad, isPlainStore, mayOverlap } from "../combine/memory/alias.ts";
 
 const LOOK_BACK = 32;
 const MOST_BLOCKS_BETWEEN = 12;
@@ -58,7 +58,7 @@ class LoadReuser extends Walk {
     for (let at = this.#history, steps = 0; at !== undefined && steps < LOOK_BACK; at = at.earlier, steps++) {
       const { access } = at, value = access.op === Op.load ? access : access.operands[0];
       const isWhole = access.op !== Op.truncStore && value.type === load.type;
-      if (at.isCertain && isWhole && distance(addressOf(access), addressOf(load)) === 0) return value;
+      if (at.isCertain && isWhole && gapBetween(access, load) === 0) return value;
       if (access.op !== Op.load && mayOverlap(access, load, this.b.slots)) return undefined;
     }
     return undefined;

@@ -8,6 +8,7 @@
  */
 
 import { type Access, isPlain } from "../../core/access.ts";
+import { GENERIC } from "../../core/address_space.ts";
 import type { Dag, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { intTable } from "../../core/tables.ts";
@@ -61,7 +62,8 @@ export function surveySlots(dag: Dag): Survey | undefined {
     } else if (op === Op.load || op === Op.store && index === 1) {
       const type = accessedType(user), isInside = offset >= 0 && offset + storeBytes(type) <= slots[slot].size;
       const hasPackedLanes = type.lanes > 0 && type.bits % 8 !== 0;
-      if (isInside && !hasPackedLanes && isPlain(user.data as Access)) followers.push(user);
+      const access = user.data as Access;
+      if (isInside && !hasPackedLanes && isPlain(access) && access.addressSpace === GENERIC) followers.push(user);
       else reject(slot);
     } else reject(slot);
   }

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { internAccess, isPlain } from "../../access.ts";
 import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
 import type { BasicBlock, Body, DebugLocation, Instruction, Terminator, VaArg } from "../instruction.ts";
 import { type Type, VOID } from "../type.ts";
@@ -115,7 +116,7 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
     const instruction: Draft<Instruction> | undefined = form === undefined
       ? readOperation(reader, position, false)
       : form(reader, position);
-    const profile = readAttachments(reader, instruction === undefined ? NO_POSITION : position, located);
+    const profile = readAttachments(reader, instruction, located);
     const type = instruction?.type ?? VOID;
     if (type !== VOID) instruction!.result = scope.define(resultName, type, position);
     else if (resultName !== undefined) {
@@ -136,12 +137,15 @@ function endsBlock({ opcode }: Instruction): boolean {
 }
 
 /** Gives the `!prof` node. The comma before the first attachment may have been read already. */
-function readAttachments(reader: Reader, position: Position, located: Position[]): Position {
+function readAttachments(reader: Reader, instruction: Draft<Instruction> | undefined, located: Position[]): Position {
   let profile = NO_POSITION;
   while (reader.token === Token.metadataName || reader.accept(Token.comma)) {
     const kind = reader.takeName(Token.metadataName, "metadata").text, node = skipMetadata(reader);
     if (kind === "prof") profile = node;
-    else if (kind === "dbg" && position !== NO_POSITION) located.push(position, node);
+    else if (kind === "dbg" && instruction) located.push(instruction.position, node);
+    else if (kind === "invariant.load" && instruction?.opcode === "load" && isPlain(instruction.access)) {
+      instruction.access = internAccess({ ...instruction.access, invariant: true });
+    }
   }
   return profile;
 }

@@ -129,5 +129,5 @@ function readAccess(reader: Reader, address: Value, type: Type, volatile: boolea
   else align = nextPowerOfTwo(storeBytes(reader.layout.valueType(type)));
   const addressSpace = address.type.kind === "pointer" ? address.type.addressSpace : 0;
   if (orderings === 0 && !volatile && addressSpace === 0) return plainAccess(align);
-  return internAccess({ align, volatile, ordering, scope, addressSpace });
+  return internAccess({ align, volatile, ordering, scope, addressSpace, invariant: false });
 }

@@ -82,7 +82,7 @@ function printMemory({ opcode, type, access, operation }: MemoryInstruction, ope
     isAtomic && ordering,
     opcode === "cmpxchg" && onFailure,
   );
-  return opcode === "fence" ? text : `${text}, align ${align}`;
+  return opcode === "fence" ? text : `${text}, align ${align}${access.invariant ? ", !invariant.load !{}" : ""}`;
 }
 
 function printCall({ opcode, operands, signature, tail, flags, targets }: Call, body: Body): string {

@@ -11,7 +11,7 @@ import { isAggregate, type Type } from "../../../core/ir/type.ts";
 import { refuse } from "../../../core/refusal.ts";
 import { integer, none, type ValueType } from "../../../core/value_type.ts";
 import { membersOf } from "../members.ts";
-import { accessedAddress } from "../memory.ts";
+import { genericAddress } from "../pointers.ts";
 import type { Values } from "../values.ts";
 
 export interface AssemblyOperand {
@@ -62,7 +62,7 @@ export function readConstraints(values: Values, call: Call, text: string): Const
       if (members.length !== 1) mismatch();
       if (marks.includes("*")) {
         if (argument.type.kind !== "pointer" || members[0].type !== pointer) mismatch();
-        address = accessedAddress(values, argument);
+        address = genericAddress(values, argument);
         type = pointeeType(call.signature.parameters[argumentCount - 1].elementType, layout);
       } else type = (value = members[0]).type;
     }

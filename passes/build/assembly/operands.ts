@@ -72,6 +72,8 @@ export class FormOperands {
 
   /** Refuses if a bank is too small, while the inputs are read or while the outputs are written. */
   checkRoom(): void {
+    // Nothing is allocated there.
+    if (!this.target.machine) return;
     const all = this.specs.filter((spec) => "class" in spec);
     for (const bank of new Set(all.map((spec) => spec.class.bank))) {
       const own = all.filter((spec) => spec.class.bank === bank);

@@ -18,8 +18,8 @@ import { allowsAlignment } from "../../../core/legality.ts";
 import { callRuntime } from "../../../core/runtime_call.ts";
 import type { Lowering } from "../../../core/target.ts";
 import { i32, i8, integer, storeBytes, type ValueType, vector } from "../../../core/value_type.ts";
-import { accessedAddress } from "../memory.ts";
 import { compare } from "../operations.ts";
+import { accessedAddress, accessThrough, addOffset, genericAddress } from "../pointers.ts";
 import type { Values } from "../values.ts";
 import { argument, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
 
@@ -60,14 +60,16 @@ function copy(helper: "memcpy" | "memmove" | undefined): Intrinsic {
       callRuntime(b, lowering, helper, [to.address, from.address, size], []);
     } else {
       const move: Step = (type, offset) => {
-        const source = within(b, from, offset, type), target = within(b, to, offset, type);
+        const source = within(values, from, offset, type), target = within(values, to, offset, type);
         b.store(b.load(type, source.address, source.access), target.address, target.access);
       };
       const sweep = (downwards: boolean): readonly Node[] => sweepBlock(values, size, access, move, downwards);
       if (helper !== "memmove") sweep(false);
       else {
-        const isAbove = compare(b, Condition.ugt, to.address, b.resize(from.address, to.address.type));
-        ifElse(b, isAbove, () => sweep(true), () => sweep(false));
+        const [target, source] = to.access.addressSpace === from.access.addressSpace
+          ? [to.address, from.address]
+          : call.operands.slice(1, 3).map((pointer) => genericAddress(values, pointer));
+        ifElse(b, compare(b, Condition.ugt, target, source), () => sweep(true), () => sweep(false));
       }
     }
     return NOTHING;
@@ -87,7 +89,7 @@ function fill(helper: string | undefined): Intrinsic {
       callRuntime(b, lowering, helper, [to.address, b.resize(byte, i32), size], []);
     } else {
       sweepBlock(values, size, to.access, (type, offset) => {
-        const { address, access } = within(b, to, offset, type);
+        const { address, access } = within(values, to, offset, type);
         b.store(repeat(b, byte, type), address, access);
       });
     }
@@ -105,9 +107,10 @@ export function copyInline({ b, lowering }: Values, to: Place, from: Place, byte
 }
 
 function placeOf(values: Values, call: Call, index: number): Place {
-  const access = plainAccess(call.signature.parameters[index].align || 1);
+  const pointer = call.operands[index + 1];
+  const access = accessThrough(pointer, plainAccess(call.signature.parameters[index].align || 1));
   return {
-    address: accessedAddress(values, call.operands[index + 1]),
+    address: accessedAddress(values, pointer),
     access: immediate(call, 3) ? internAccess({ ...access, volatile: true }) : access,
   };
 }
@@ -158,9 +161,9 @@ function repeat(b: DagBuilder, byte: Node, type: ValueType): Node {
 /** Handles one piece, at an offset that is a multiple of its size. */
 type Step = (type: ValueType, offset: Node) => void;
 
-function within(b: DagBuilder, { address, access }: Place, offset: Node, piece: ValueType): Place {
+function within(values: Values, { address, access }: Place, offset: Node, piece: ValueType): Place {
   return {
-    address: b.binary(Op.add, address, b.resize(offset, address.type)),
+    address: addOffset(values, address, offset),
     access: accessAt(access, storeBytes(piece)),
   };
 }

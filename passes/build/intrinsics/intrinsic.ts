@@ -6,7 +6,8 @@
  * - `int`, `float`, `pointers` and `any` are scalars or vectors, the same type wherever the word recurs;
  *   `int2` is a second such integer, and `bool` is `i1`. All have the same number of lanes.
  * - `lane` is the element of the last operand, which is a vector.
- * - `size` is any scalar integer, `ptr` any pointer, and `void`, `i1`, `i8` and `i32` are themselves.
+ * - `size` is any scalar integer, and `ptr` any pointer.
+ * - `void` is itself, as are types spelled as in an intrinsic's name: `i32`, `f32`, `v2f16`, `p3`.
  * - `{a,b}` is a struct.
  *
  * @module
@@ -76,6 +77,12 @@ const ELEMENT_KINDS: Readonly<Record<string, readonly Type["kind"][]>> = {
   any: ["integer", "float", "pointer"],
 };
 
+function spelling(type: Type): string | undefined {
+  if (type.kind === "vector") return `v${type.length}${spelling(type.element)}`;
+  if (type.kind === "pointer") return `p${type.addressSpace}`;
+  return type.kind === "integer" ? `i${type.bits}` : type.kind === "float" ? type.format.name : undefined;
+}
+
 function wordMatcher(last: Type | undefined): (word: string, type: Type) => boolean {
   const bound = new Map<string, Type>();
   let lanes: number | undefined;
@@ -89,7 +96,7 @@ function wordMatcher(last: Type | undefined): (word: string, type: Type) => bool
     if (word === "ptr") return type.kind === "pointer";
     if (word === "size") return type.kind === "integer";
     if (word === "lane") return last?.kind === "vector" && last.element === type;
-    if (!(word in ELEMENT_KINDS)) return type === integerType(Number(word.slice(1)));
+    if (!(word in ELEMENT_KINDS)) return word === spelling(type);
     if (!bound.has(word)) bound.set(word, type);
     return bound.get(word) === type && (lanes ??= lanesOf(type)) === lanesOf(type) &&
       ELEMENT_KINDS[word].includes(scalarOf(type).kind) && (word !== "bool" || scalarOf(type) === integerType(1));

@@ -36,8 +36,12 @@ export function buildIntrinsic(values: Values, call: Call, callee: GlobalFunctio
 }
 
 function ofTarget({ intrinsics }: Target, name: string): Intrinsic | undefined {
-  const own = intrinsics?.get(name);
-  return own && [own.signature, (values, call, type) => own.build(values.b, argumentsOf(values, call), type)];
+  const own = intrinsics?.get(name) ?? intrinsics?.get(name.replace(TYPE_SUFFIXES, ""));
+  return own &&
+    [
+      own.signature,
+      (values, call, type) => own.build(values.b, argumentsOf(values, call), type, values.lowering, call),
+    ];
 }
 
 function findIntrinsic(

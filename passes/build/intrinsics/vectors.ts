@@ -15,7 +15,7 @@ import type { Call } from "../../../core/ir/instruction.ts";
 import { refuse } from "../../../core/refusal.ts";
 import type { ValueType } from "../../../core/value_type.ts";
 import { scale } from "../address.ts";
-import { accessedAddress } from "../memory.ts";
+import { accessedAddress, accessThrough } from "../pointers.ts";
 import { compare, select } from "../operations.ts";
 import type { Values } from "../values.ts";
 import { argument, argumentsOf, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
@@ -104,7 +104,10 @@ function maskedLanes(values: Values, call: Call, type: ValueType, at: number, is
   }
   const hasAlignment = call.operands[at + 2].type.kind === "integer";
   const align = hasAlignment ? immediate(call, at + 1) : call.signature.parameters[at].align;
-  const access = accessAt(plainAccess(align === nextPowerOfTwo(align) ? align : 1), bytes);
+  const access = accessAt(
+    accessThrough(call.operands[at + 1], plainAccess(align === nextPowerOfTwo(align) ? align : 1)),
+    bytes,
+  );
   const mask = argument(values, call, at + (hasAlignment ? 2 : 1));
   let base = accessedAddress(values, call.operands[at + 1]);
   return Array.from({ length: type.lanes }, (_, lane) => {

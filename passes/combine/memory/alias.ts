@@ -3,12 +3,14 @@
  *
  * An address is a base plus a constant. With one base, the constants decide. Otherwise the accesses are
  * apart only if their bases are different objects. An unknown index could come from another object's
- * address, since pointers are integers here, so it hides the object.
+ * address, since pointers are integers here, so it hides the object. Two address spaces share no memory, unless one is
+ * the generic one; and then only the objects decide, since the numbers mean different things.
  *
  * @module
  */
 
 import { type Access, isPlain } from "../../../core/access.ts";
+import { GENERIC, isSpaceCast } from "../../../core/address_space.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { isLoad, Op } from "../../../core/dag/op.ts";
 import type { Global } from "../../../core/ir/module.ts";
@@ -66,22 +68,40 @@ export function distance(from: Node, to: Node): number {
   return isSameSymbol ? added + other.attribute - one.attribute : NaN;
 }
 
+/** How many bytes the access `to` lies above `from`, or `NaN` if that is unknown. */
+export function gapBetween(from: Node, to: Node): number {
+  const isSameSpace = (from.data as Access).addressSpace === (to.data as Access).addressSpace;
+  return isSameSpace ? distance(addressOf(from), addressOf(to)) : NaN;
+}
+
+/** Like `gapBetween`, for two loads that are to become one. */
+export function gapBetweenAlike(from: Node, to: Node): number {
+  return (from.data as Access).invariant === (to.data as Access).invariant ? gapBetween(from, to) : NaN;
+}
+
+/** A cast leads to the same object as its operand does. */
+function originOf(access: Node): Node {
+  const base = baseOf(addressOf(access));
+  return isSpaceCast(base.op) ? base.operands[0] : base;
+}
+
 function isObject({ op }: Node): boolean {
   return op === Op.slot || op === Op.symbol;
 }
 
 export function mayOverlap(one: Node, other: Node, slots: readonly FrameSlot[]): boolean {
-  if ((one.data as Access).addressSpace !== (other.data as Access).addressSpace) return true;
-  const gap = distance(addressOf(one), addressOf(other));
+  const space = (one.data as Access).addressSpace, otherSpace = (other.data as Access).addressSpace;
+  if (space !== otherSpace && space !== GENERIC && otherSpace !== GENERIC) return false;
+  const gap = gapBetween(one, other);
   if (!Number.isNaN(gap)) return gap < bytesInMemory(one) && -gap < bytesInMemory(other);
-  const first = baseOf(addressOf(one)), second = baseOf(addressOf(other));
+  const first = originOf(one), second = originOf(other);
   if (!isObject(first) || !isObject(second)) return true;
   if (first.op !== second.op) return false;
   // The linker can give two declared names one address, and the areas of stack arguments overlap each other.
   return first.op === Op.slot
     ? first.attribute === second.attribute ||
       slots[first.attribute].kind !== "local" && slots[second.attribute].kind !== "local"
-    : !isSoleName(first) || !isSoleName(second);
+    : first.data === second.data || !isSoleName(first) || !isSoleName(second);
 }
 
 function isSoleName({ data }: Node): boolean {

@@ -4,21 +4,19 @@
  * @module
  */
 
-import type { Access } from "../../../core/access.ts";
 import { lowMask } from "../../../core/bits.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { asInteger } from "../../../core/value_type.ts";
 import type { Context } from "../context.ts";
-import { addressOf, bitsInMemory, distance, isPlainLoad, isPlainStore, LOOK_BACK, mayOverlap } from "./alias.ts";
+import { bitsInMemory, gapBetween, isPlainLoad, isPlainStore, LOOK_BACK, mayOverlap } from "./alias.ts";
 
 export function forwardStore(load: Node, context: Context): Node | undefined {
   let store = load.chain;
   for (let steps = 0; store !== undefined && steps < LOOK_BACK && isPlainStore(store); store = store.chain, steps++) {
     if (!mayOverlap(store, load, context.b.slots)) continue;
-    const offset = distance(addressOf(store), addressOf(load));
-    const isAlike = isPlainLoad(load) && (load.data as Access).addressSpace === (store.data as Access).addressSpace;
-    if (!(offset >= 0) || !isAlike) return undefined;
+    const offset = gapBetween(store, load);
+    if (!(offset >= 0) || !isPlainLoad(load)) return undefined;
     const isWhole = offset === 0 && bitsInMemory(load) === bitsInMemory(store);
     return isWhole ? takeWhole(load, store, context) : takePart(load, store, offset, context);
   }

@@ -11,7 +11,7 @@ import { isLoad, Op } from "../../../core/dag/op.ts";
 import { allowsAlignment } from "../../../core/legality.ts";
 import { integer } from "../../../core/value_type.ts";
 import type { Context } from "../context.ts";
-import { addressOf, bitsInMemory, distance } from "./alias.ts";
+import { addressOf, bitsInMemory, gapBetweenAlike } from "./alias.ts";
 import { canLoadAgain } from "./reload.ts";
 
 /** Enough for eight bytes shifted in one at a time. */
@@ -65,7 +65,7 @@ export function gatherBytes(root: Node, context: Context): Node | undefined {
     const source = sourceOf(root, byte, 0, context);
     if (source === "zero") continue;
     if (source === undefined || byte !== count++) return undefined;
-    const gap = distance(addressOf(first.load), addressOf(source.load)) + source.offset - first.offset;
+    const gap = gapBetweenAlike(first.load, source.load) + source.offset - first.offset;
     if (byte === 1) step = gap;
     if (Math.abs(step) !== 1 || gap !== byte * step) return undefined;
     if (step < 0) lowest = source;

@@ -13,7 +13,7 @@ import type { Lowering } from "../../../core/target.ts";
 import { integer, storeBytes, type ValueType } from "../../../core/value_type.ts";
 import { widestMove } from "../../build/intrinsics/blocks.ts";
 import { actionFor } from "../../legalize/actions.ts";
-import { addressOf, bitsInMemory, bytesInMemory, distance, isPlainLoad } from "./alias.ts";
+import { bitsInMemory, bytesInMemory, gapBetweenAlike, isPlainLoad } from "./alias.ts";
 
 export type MergedValue =
   | { readonly kind: "constant"; readonly bits: bigint }
@@ -62,7 +62,7 @@ function asCopy(loads: readonly Node[], bytes: number, { uses }: Dag, { target }
   for (const load of loads) {
     if (load.op !== Op.load || !isPlainLoad(load) || uses[load.id] !== 1) return undefined;
     if (load.block !== first.block || load.chain !== first.chain) return undefined;
-    if (distance(addressOf(first), addressOf(load)) !== offset) return undefined;
+    if (gapBetweenAlike(first, load) !== offset) return undefined;
     offset += bitsInMemory(load) / 8;
   }
   return allowsAlignment(target.legality, bytes, (first.data as Access).align) ? { kind: "copy", loads } : undefined;

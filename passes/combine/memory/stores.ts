@@ -14,7 +14,7 @@ import { type Dag, isEffect, type Node } from "../../../core/dag/dag.ts";
 import { isLoad, Op } from "../../../core/dag/op.ts";
 import { Walk } from "../../../core/dag/walk.ts";
 import { type Lowering, optimizes } from "../../../core/target.ts";
-import { addressOf, bitsInMemory, bytesInMemory, distance, isPlainStore, mayOverlap } from "./alias.ts";
+import { addressOf, bitsInMemory, bytesInMemory, gapBetween, isPlainStore, mayOverlap } from "./alias.ts";
 import { type Merge, widestMerge } from "./merges.ts";
 
 const WINDOW = 16;
@@ -57,14 +57,12 @@ function scan(dag: Dag, lowering: Lowering): Fates {
 }
 
 function covers(later: Node, earlier: Node): boolean {
-  const offset = distance(addressOf(later), addressOf(earlier));
+  const offset = gapBetween(later, earlier);
   return offset >= 0 && offset + bytesInMemory(earlier) <= bytesInMemory(later);
 }
 
 function planMerges(window: readonly Node[], fates: Fates, dag: Dag, lowering: Lowering): void {
-  const after = window.map((store) =>
-    window.findIndex((other) => distance(addressOf(store), addressOf(other)) === bytesInMemory(store))
-  );
+  const after = window.map((store) => window.findIndex((other) => gapBetween(store, other) === bytesInMemory(store)));
   for (let start = 0; start < window.length; start++) {
     if (after[start] < 0 || after.includes(start)) continue;
     const run: Node[] = [];

@@ -84,12 +84,12 @@ type Entry = readonly [name: string, TargetIntrinsic];
 function entry(name: string, types: readonly ValueType[], build: TargetIntrinsic["build"]): Entry {
   return [name, {
     signature: "any ...",
-    build(b, operands, result) {
+    build(b, operands, result, ...rest) {
       const given = [result, ...operands.map(({ type }) => type)];
       if (given.length !== types.length || given.some((type, i) => type !== types[i])) {
         refuse(`Cannot compile "llvm.x86.${name}": it is declared with the wrong type`, b.position);
       }
-      return build(b, operands, result);
+      return build(b, operands, result, ...rest);
     },
   }];
 }

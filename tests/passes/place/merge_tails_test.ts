@@ -49,7 +49,9 @@ nativeTest("error calls are shared only when their arguments agree", async (mach
   assert.equal(machine.compile(IR).match(/\bfail\b/g)?.length, 2);
 });
 
-nativeTest("nomerge calls keep their own addresses", async (machine) => {
-  const ir = IR.replace("noreturn", "noreturn nomerge");
-  assert.equal(await machine.run(ir, { c: driver("caller != last") }), "11111");
-});
+for (const attribute of ["nomerge", "convergent"]) {
+  nativeTest(`${attribute} calls keep their own addresses`, async (machine) => {
+    const ir = IR.replace("noreturn", `noreturn ${attribute}`);
+    assert.equal(await machine.run(ir, { c: driver("caller != last") }), "11111");
+  });
+}
