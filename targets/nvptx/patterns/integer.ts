@@ -141,10 +141,13 @@ function carries(): Pattern[] {
       z,
       w,
     );
+  const below = operation("setp.lt.u64", i1, i64, i64);
   const carry = (op: Op): Tree => zext(tree(op, [ofType(i64, x), y]));
   return [
     giving(i64, add(add(z, w), carry(Op.uaddOverflow)), upper("add")),
     giving(i64, sub(sub(z, w), carry(Op.usubOverflow)), upper("sub")),
+    pattern(tree(Op.uaddOverflow, [x, y]), emit(below, emit(operation("add.s64", i64, i64, i64), x, y), y)),
+    pattern(tree(Op.usubOverflow, [x, y]), emit(below, x, y)),
   ];
 }
 
