@@ -52,6 +52,7 @@ const MEASURES: Readonly<Record<Exclude<Query["question"], "knownZeros">, (path:
   bindsLocally: (path) => (root) => bindsLocally(nodeAt(root, path).data as LinkSymbol) ? 1 : 0,
   isPlain: (path) => (root) => isPlain(nodeAt(root, path).data as Access) ? 1 : 0,
   isAtomic: (path) => (root) => (nodeAt(root, path).data as Access).ordering === "none" ? 0 : 1,
+  isInvariant: (path) => (root) => (nodeAt(root, path).data as Access).invariant ? 1 : 0,
   addressSpace: (path) => (root) => (nodeAt(root, path).data as Access).addressSpace,
   synchronizes: (path) => (root) => synchronizes(nodeAt(root, path).data as Access) ? 1 : 0,
   alignment: (path) => (root) => (nodeAt(root, path).data as LinkSymbol | Access).align,

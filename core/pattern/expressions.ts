@@ -28,6 +28,7 @@ export const alignment = query("alignment");
 /** Of a load's or a store's access. */
 export const isPlain = query("isPlain");
 export const isAtomic = query("isAtomic");
+export const isInvariant = query("isInvariant");
 export const synchronizes = query("synchronizes");
 export const addressSpace = query("addressSpace");
 

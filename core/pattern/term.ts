@@ -72,6 +72,7 @@ export interface Query {
     | "bindsLocally"
     | "isPlain"
     | "isAtomic"
+    | "isInvariant"
     | "synchronizes"
     | "addressSpace"
     | "alignment";

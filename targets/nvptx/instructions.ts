@@ -8,6 +8,7 @@
  * @module
  */
 
+import type { AddressSpaces } from "../../core/address_space.ts";
 import {
   address,
   def,
@@ -19,6 +20,7 @@ import {
   use,
 } from "../../core/machine/form.ts";
 import { integer, totalBits, type ValueType } from "../../core/value_type.ts";
+import { isKernel } from "./kernels.ts";
 import { B64, CLASSES } from "./registers.ts";
 
 /** A use in whose place the printer writes a constant, as a literal of this type. */
@@ -70,6 +72,14 @@ export enum Space {
   local = 5,
   param = 101,
 }
+
+export const ADDRESS_SPACES: AddressSpaces = {
+  listed: [Space.global, Space.shared, Space.const, Space.local, Space.param],
+  global: Space.global,
+  local: Space.local,
+  readOnly: [Space.const, Space.param],
+  isKernel,
+};
 
 /** As `ld`, `st` and `atom` spell it: `.global`, or nothing for a generic address. */
 export function spaceSuffix(space: Space): string {

@@ -10,6 +10,7 @@ import { refuse } from "../../core/refusal.ts";
 import { bf16, f16, f32, f64, i1, i16, i32, i64, none } from "../../core/value_type.ts";
 import { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
 import { stackActions } from "./abi.ts";
+import { atomicActions, MORE_ATOMICS } from "./atomics.ts";
 import * as lower from "./lowerings.ts";
 import { FLOAT_TESTS } from "./patterns/control.ts";
 import { ROUNDINGS } from "./patterns/float.ts";
@@ -102,7 +103,9 @@ export function legality(isAmpere: boolean): Legality {
       ...floatActions(isAmpere),
       ...otherActions(),
       ...stackActions(),
+      ...atomicActions(),
     ],
+    atomics: MORE_ATOMICS,
     runtimeIntegerBits: 0,
     lacksRuntime: {
       mathAdvice: (name) => `it needs libdevice: call __nv_${name} and link libdevice's IR into the module`,

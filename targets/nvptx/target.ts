@@ -5,11 +5,14 @@
  */
 
 import { castDraft } from "../../core/deps.ts";
-import type { PatternSet } from "../../core/pattern/pattern.ts";
+import type { Pattern, PatternSet } from "../../core/pattern/pattern.ts";
 import type { Target } from "../../core/target.ts";
 import { ABI } from "./abi.ts";
 import { BACK_END } from "./back_end.ts";
 import { applyFastMath } from "./fast_math.ts";
+import { inlinePtx } from "./inline_assembly.ts";
+import { ADDRESS_SPACES } from "./instructions.ts";
+import { nvvmIntrinsics } from "./intrinsics/intrinsics.ts";
 import { legality } from "./legality.ts";
 import { controlPatterns } from "./patterns/control.ts";
 import { floatPatterns } from "./patterns/float.ts";
@@ -17,13 +20,14 @@ import { countFragment, integerPatterns } from "./patterns/integer.ts";
 import { addressFragment, memoryPatterns } from "./patterns/memory.ts";
 import { PROCESSORS } from "./versions.ts";
 
-function selection(): PatternSet {
+function selection(ofIntrinsics: readonly Pattern[]): PatternSet {
   return {
     patterns: [
       integerPatterns(),
       floatPatterns(),
       controlPatterns(),
       memoryPatterns(),
+      ofIntrinsics,
     ].flat(),
     fragments: { ...countFragment(), ...addressFragment() },
   };
@@ -32,14 +36,22 @@ function selection(): PatternSet {
 let built: Target | undefined;
 
 export function nvptx64(): Target {
-  return built ??= {
+  return built ??= build();
+}
+
+function build(): Target {
+  const { intrinsics, patterns } = nvvmIntrinsics();
+  return {
     name: "nvptx64",
     dataLayout: "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64",
     extensions: { ...PROCESSORS, extend: (target) => target.legality = castDraft(legality(true)) },
     legality: legality(false),
+    addressSpaces: ADDRESS_SPACES,
     abi: ABI,
     beforeLegalizing: applyFastMath,
-    selection: selection(),
+    selection: selection(patterns),
     backEnd: BACK_END,
+    inlineAssembly: inlinePtx(),
+    intrinsics,
   };
 }

@@ -39,6 +39,25 @@ const NEEDS: readonly (readonly [RegExp, number, number])[] = [
   [/\b(min|max)\S*\.(NaN|f16)|\.bf16/, 80, 70],
   [/\b(alloca|stacksave|stackrestore)\./, 52, 73],
   [/\bcvta(\.to)?\.param/, 70, 77],
+  [/\babs\S*\.f16/, 53, 65],
+  [/\batom\S*\.f64/, 60, 60],
+  [/\batom\S*\.f16x2/, 60, 62],
+  [/\bdp4a\./, 61, 60],
+  [/\bactivemask\./, 50, 62],
+  [/\bmatch\.(any|all)/, 70, 60],
+  [/\bnanosleep\.|\batom\S*\.[fb]16\b/, 70, 63],
+  [/\bfence\.proxy\.alias/, 70, 75],
+  [/\b(bmsk|szext)\./, 70, 76],
+  [/\b(ld|st)\S*\.b128/, 70, 84],
+  [/\bex2\S*\.f16/, 75, 70],
+  [/\bredux\.|\bcp\.async\.|\.(relu|tf32|f16x2\.f32)\b/, 80, 70],
+  [/\.satfinite\./, 80, 81],
+  [/\.xorsign\./, 86, 72],
+  [/\.e\dm\dx2\b/, 89, 81],
+  [/(\.|::|%n?|explicit_)cluster|\b(mapa|getctarank|griddepcontrol)\.|\b(atom|ex2)\S*\.bf16|\.r[nz]\.\S*tf32/, 90, 78],
+  [/\belect\.|\bfence\.proxy\.async|\.arrive\.relaxed/, 90, 80],
+  [/%aggr_smem_size/, 90, 81],
+  [/\batom\S*\.b128/, 90, 84],
 ];
 
 /** The same for what declarations and data may hold. */
@@ -96,6 +115,25 @@ export function demand(
     refuse(`Cannot compile ${what} with PTX ${spell(given)}: it needs -mattr=+ptx${version}`, position);
   }
   return version > processor.version ? `// Needs PTX ${spell(version)}\n` : "";
+}
+
+export function smOf({ options, function: owner }: Lowering): number {
+  return processorOf(options, owner).number;
+}
+
+/** Refuses `what`, which is to become `syntax`, in the program's own terms. */
+export function checkAvailable(
+  what: string,
+  syntax: string,
+  { options, function: owner }: Lowering,
+  position: Position,
+): void {
+  const processor = processorOf(options, owner), needed = NEEDS.filter(([each]) => each.test(syntax));
+  const sm = Math.max(0, ...needed.map((each) => each[1])), version = Math.max(0, ...needed.map((each) => each[2]));
+  demand(what, sm, version, processor, options, position);
+  if (processor.number >= 70 && /^(shfl|vote)\.(?!sync)/.test(syntax)) {
+    refuse(`Cannot compile ${what} for ${processor.name}: from sm_70 on there is only its sync form`, position);
+  }
 }
 
 const needs = new WeakMap<Form, typeof NEEDS>();

@@ -4,10 +4,19 @@
  * @module
  */
 
+import { FROM_GENERIC, TO_GENERIC } from "../../../core/address_space.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { type Form, form, immediate, symbol } from "../../../core/machine/form.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
-import { addressSpace, alignment, fits, isAtomic, isFalse, isPlain } from "../../../core/pattern/expressions.ts";
+import {
+  addressSpace,
+  alignment,
+  fits,
+  isAtomic,
+  isFalse,
+  isInvariant,
+  isPlain,
+} from "../../../core/pattern/expressions.ts";
 import { at, emit, type Output, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import {
   constant,
@@ -22,8 +31,17 @@ import {
 } from "../../../core/pattern/term.ts";
 import { add, load, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { i1, i16, i32, i64, integer, totalBits, type ValueType } from "../../../core/value_type.ts";
-import { accessForm, qualifiers, VOLATILE } from "../accesses.ts";
-import { bitsSuffix, input, instruction, output, type Source, Space } from "../instructions.ts";
+import { accessForm, NON_COHERENT, qualifiers, VOLATILE } from "../accesses.ts";
+import {
+  ADDRESS_SPACES,
+  bitsSuffix,
+  input,
+  instruction,
+  output,
+  type Source,
+  Space,
+  spaceSuffix,
+} from "../instructions.ts";
 import { CLASSES, INTEGERS } from "../registers.ts";
 import { c, giving, p, s, self, x } from "./vocabulary.ts";
 
@@ -41,10 +59,14 @@ export const CONSTANTS: ReadonlyMap<RegisterClass, Form> = new Map(
 );
 
 const symbolLeaf = named(s, tree(Op.symbol, [])), slotLeaf = named(s, tree(Op.slot, []));
+const localSlot = tree(FROM_GENERIC, [slotLeaf], Space.local);
 
 const qualifiersFor = primitive(
   "qualifiersFor",
-  (space, plain, align) => BigInt(qualifiers(Number(space), plain ? 0 : VOLATILE, Number(align))),
+  (space, plain, invariant, align) => {
+    const flags = !plain ? VOLATILE : invariant && Number(space) === Space.global ? NON_COHERENT : 0;
+    return BigInt(qualifiers(Number(space), flags, Number(align)));
+  },
 );
 
 export function addressFragment(): PatternSet["fragments"] {
@@ -53,6 +75,8 @@ export function addressFragment(): PatternSet["fragments"] {
     address: [
       pattern(add(x, constant(c)), at({ base: x, offset: c }), offset),
       pattern(add(slotLeaf, constant(c)), at({ base: s, offset: c }), offset),
+      pattern(add(localSlot, constant(c)), at({ base: s, offset: c }), offset),
+      pattern(localSlot, at({ base: s }), { recompute: true }),
       pattern(symbolLeaf, at({ symbol: s })),
       pattern(slotLeaf, at({ base: s })),
       pattern(x, at({ base: x })),
@@ -61,7 +85,7 @@ export function addressFragment(): PatternSet["fragments"] {
 }
 
 function access(match: Tree, made: Form, ...values: Output[]): Pattern {
-  const how = qualifiersFor(addressSpace(self), isPlain(self), alignment(self));
+  const how = qualifiersFor(addressSpace(self), isPlain(self), isInvariant(self), alignment(self));
   return pattern(named(self, match), emit(made, ...values, p, how), { when: isFalse(isAtomic(self)) });
 }
 
@@ -86,6 +110,12 @@ function partAccesses(type: ValueType): Pattern[] {
   ]);
 }
 
+function casts(space: Space): Pattern[] {
+  return [[TO_GENERIC, "cvta"] as const, [FROM_GENERIC, "cvta.to"] as const].map(([op, name]) =>
+    pattern(tree(op, [x], space), emit(instruction(`${name}${spaceSuffix(space)}.u64`, [output(i64), input(i64)]), x))
+  );
+}
+
 const bothLanes = primitive("bothLanes", (lane) => BigInt.asIntN(32, BigInt.asUintN(16, lane) * 0x10001n));
 
 export function memoryPatterns(): Pattern[] {
@@ -97,6 +127,8 @@ export function memoryPatterns(): Pattern[] {
     pattern(symbolLeaf, emit(ADDRESS_OF, s, 0)),
     pattern(slotLeaf, emit(ADDRESS_OF, at({ base: s }), Space.generic)),
     giving(i64, add(slotLeaf, constant(c)), emit(ADDRESS_OF, at({ base: s, offset: c }), Space.generic), fits(c, 31)),
+    pattern(localSlot, emit(ADDRESS_OF, at({ base: s }), Space.local)),
+    ...ADDRESS_SPACES.listed.flatMap(casts),
     ...types.filter((type) => type !== i1).flatMap(wholeAccesses),
     ...INTEGERS.flatMap(partAccesses),
   ];
