@@ -11,7 +11,7 @@ import { Decoder, literalBits, PRED, type Step } from "./decode.ts";
 import { FORMATS } from "./float.ts";
 import { ANY_TYPE, FLOAT } from "./float_instructions.ts";
 import { INTEGER } from "./integer_instructions.ts";
-import { Allocation, Space, undefinedBytes, WINDOWS } from "./memory.ts";
+import { type Allocation, Space, undefinedBytes, WINDOWS } from "./memory.ts";
 import { MEMORY } from "./memory_instructions.ts";
 import { formatted } from "./printf.ts";
 import {
