@@ -20,7 +20,7 @@ const triple = "nvptx64-nvidia-cuda";
 
 /** Our PTX, with every check on. */
 export function ours(ir: string, options?: CompileOptions) {
-  const result = compile(ir, { triple, cpu: "sm_80", features: "+ptx80", verify: true, ...options });
+  const result = compile(ir, { triple, cpu: "sm_80", features: ["+ptx80"], verify: true, ...options });
   if (result._tag === "Left") assert.fail(formatError(result.left));
   return result.right;
 }
