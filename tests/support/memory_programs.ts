@@ -160,14 +160,32 @@ export function build(source: string): [Dag, Lowering] {
   return [buildDag(body, verifyBody(lowering.function, body), lowering, simplifierFor(lowering, "early")), lowering];
 }
 
+/** What `%p` points to, and how far into it `%q` does. */
+function inputsOf(seed: number) {
+  const dice = new Dice(seed);
+  return { buffer: lanesOf(BUFFER, () => dice.bits(8)), overlap: dice.pick([0, 1, 4, 40]) };
+}
+
 function bufferAfter(dag: Dag, seed: number, order: string) {
   const world: World = new World(order === "e", {
     bump: (at) => (world.store(lanesOf(i8, () => world.load(i8, at).lanes[0] + 1n), at), []),
   });
-  const dice = new Dice(seed), base = world.allocate(BYTES * 4, 16);
-  world.store(lanesOf(BUFFER, () => dice.bits(8)), base);
-  interpretDag(dag, [base, base + BigInt(dice.pick([0, 1, 4, 40]))], world);
+  const { buffer, overlap } = inputsOf(seed), base = world.allocate(BYTES * 4, 16);
+  world.store(buffer, base);
+  interpretDag(dag, [base, base + BigInt(overlap)], world);
   return world.load(BUFFER, base).lanes;
+}
+
+function buildPlainly(source: string): [Dag, Lowering] {
+  const lowering = loweringFor(source, targetFor("x86_64", 0)), body = lowering.function.readBody!();
+  return [buildDag(body, verifyBody(lowering.function, body), lowering), lowering];
+}
+
+/** A little-endian program, with its buffer before and after. `@bump` adds one to a byte. */
+export function memoryProgram(seed: number) {
+  const source = randomSource(new Dice(seed), "e", [...LOCALS, "%p", "%q"]), { buffer, overlap } = inputsOf(seed);
+  const [before, after] = [buffer.lanes, bufferAfter(buildPlainly(source)[0], seed, "e")];
+  return { source, overlap, before: Uint8Array.from(before, Number), after: Uint8Array.from(after, Number) };
 }
 
 /** The property of every pass, in both byte orders. */
@@ -176,10 +194,7 @@ export function checkPass(name: string, pass: (dag: Dag, lowering: Lowering) => 
   for (const order of ["e", "E"]) {
     Deno.test(`${name} keeps memory the same in ${order === "e" ? "little" : "big"}-endian order`, () => {
       for (let seed = first; seed < first + runs; seed++) {
-        const source = randomSource(new Dice(seed), order, objects),
-          lowering = loweringFor(source, targetFor("x86_64", 0));
-        const body = lowering.function.readBody!(),
-          before = buildDag(body, verifyBody(lowering.function, body), lowering);
+        const [before, lowering] = buildPlainly(randomSource(new Dice(seed), order, objects));
         const picture = dumpDag(before), after = pass(before, lowering);
         assert.equal(dumpDag(before), picture);
         assert.deepEqual(verifyDag(after), [], `seed ${seed}`);
