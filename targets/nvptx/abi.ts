@@ -5,6 +5,7 @@
  */
 
 import { accessAt, plainAccess } from "../../core/access.ts";
+import { TO_GENERIC } from "../../core/address_space.ts";
 import { alignUp } from "../../core/bits.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
@@ -13,13 +14,14 @@ import { type ActionEntry, actions } from "../../core/legality.ts";
 import type { Code, Instruction } from "../../core/machine/code.ts";
 import { form } from "../../core/machine/form.ts";
 import { refuse } from "../../core/refusal.ts";
-import type { Abi, FunctionEntry, Lowering, Passed } from "../../core/target.ts";
+import { type Abi, type FunctionEntry, type Lowering, optimizes, type Passed } from "../../core/target.ts";
 import { i64, integer, none, storeBytes, type ValueType } from "../../core/value_type.ts";
 import { checkConvention, lowerCall } from "./calls.ts";
-import { input, output, source } from "./instructions.ts";
-import { isKernel } from "./kernels.ts";
+import { input, output, source, Space } from "./instructions.ts";
+import { isGridConstant, isKernel } from "./kernels.ts";
 import { accessesOf, accessLine, accessLines, crossingOf, type Piece, rawPieces } from "./pieces.ts";
 import { type Parameter, parameterName, prototypeOf, RETURN_NAME } from "./prototype.ts";
+import { isAvailable } from "./versions.ts";
 
 /** A larger `byval` parameter would not move into registers, so it is used where it lies. */
 const MOST_COPIED_BYTES = 256;
@@ -89,7 +91,18 @@ export function dropUnusedParameters(code: Code): Code {
   return { ...code, blocks: code.blocks.with(0, { ...entry, instructions: entry.instructions.filter(isNeeded) }) };
 }
 
-/** The address of a `byval` parameter, which the function may write to. */
+/**
+ * Where a `byval` parameter is used with no copy, if it is. A kernel's lies in memory that all threads share and none
+ * may write; should its address escape, it needs `cvta.param`.
+ */
+function spaceInPlace(index: number, size: number, lowering: Lowering): Space | undefined {
+  const { function: owner, module } = lowering, { keywords } = owner.signature.parameters[index];
+  if (!isKernel(owner, module)) return size > MOST_COPIED_BYTES ? Space.local : undefined;
+  const isOnlyRead = keywords.has("readonly") && optimizes(lowering) && isAvailable("cvta.param", lowering);
+  return isOnlyRead || isGridConstant(owner, module, index) ? Space.param : undefined;
+}
+
+/** The address of a `byval` parameter. */
 function receiveCopy(
   b: DagBuilder,
   index: number,
@@ -97,14 +110,16 @@ function receiveCopy(
   { type, attributes }: Passed<ValueType>,
   lowering: Lowering,
 ): Node {
-  const { function: owner, module, pointer } = lowering, { size } = parameter;
+  const { pointer } = lowering, { size } = parameter;
   if (type?.kind === "pointer" && type.addressSpace !== 0) {
     refuse(`Cannot compile a byval parameter of address space ${type.addressSpace}: not supported`, b.position);
   }
   const align = Math.max(parameter.align, attributes.align);
-  if (size > MOST_COPIED_BYTES && align === parameter.align && !isKernel(owner, module)) {
-    const locate = form(`mov.b64 {0}, ${parameterName(index)};\ncvta.local.u64 {0}, {0};`, [output(pointer)]);
-    return b.node(Op.result, pointer, [b.node(Op.receive, none, [], 0, { form: locate })]);
+  const space = align === parameter.align ? spaceInPlace(index, size, lowering) : undefined;
+  if (space !== undefined) {
+    const locate = form(`mov.b64 {0}, ${parameterName(index)};`, [output(pointer)]);
+    const address = b.node(Op.result, pointer, [b.node(Op.receive, none, [], 0, { form: locate })]);
+    return b.node(TO_GENERIC, pointer, [address], space);
   }
   const slot = b.newSlot(pointer, { kind: "local", size, align, offset: 0 }), pieces = rawPieces(size, parameter.align);
   receive(b, index, parameter, pieces).forEach((value, i) => {

@@ -21,6 +21,12 @@ export function isKernel(fn: GlobalFunction, module: Module): boolean {
   return convention === "ptx_kernel" || convention === "cc71" || isAnnotated(fn, module, "kernel");
 }
 
+/** Whether the program asks for the address of the parameter itself, as a tensor map needs. */
+export function isGridConstant(kernel: GlobalFunction, module: Module, index: number): boolean {
+  return kernel.signature.parameters[index].keywords.has('"nvvm.grid_constant"') ||
+    annotationsOf(kernel, module, "grid_constant").includes(index + 1);
+}
+
 interface Bound {
   readonly directive: string;
   /** After `nvvm.`. */

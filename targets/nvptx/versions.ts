@@ -121,6 +121,16 @@ export function smOf({ options, function: owner }: Lowering): number {
   return processorOf(options, owner).number;
 }
 
+function needsOf(syntax: string): readonly [sm: number, version: number] {
+  const needed = NEEDS.filter(([each]) => each.test(syntax));
+  return [Math.max(0, ...needed.map((each) => each[1])), Math.max(0, ...needed.map((each) => each[2]))];
+}
+
+export function isAvailable(syntax: string, lowering: Lowering): boolean {
+  const [sm, version] = needsOf(syntax);
+  return smOf(lowering) >= sm && (givenVersion(lowering.options) ?? version) >= version;
+}
+
 /** Refuses `what`, which is to become `syntax`, in the program's own terms. */
 export function checkAvailable(
   what: string,
@@ -128,8 +138,7 @@ export function checkAvailable(
   { options, function: owner }: Lowering,
   position: Position,
 ): void {
-  const processor = processorOf(options, owner), needed = NEEDS.filter(([each]) => each.test(syntax));
-  const sm = Math.max(0, ...needed.map((each) => each[1])), version = Math.max(0, ...needed.map((each) => each[2]));
+  const processor = processorOf(options, owner), [sm, version] = needsOf(syntax);
   demand(what, sm, version, processor, options, position);
   if (processor.number >= 70 && /^(shfl|vote)\.(?!sync)/.test(syntax)) {
     refuse(`Cannot compile ${what} for ${processor.name}: from sm_70 on there is only its sync form`, position);
