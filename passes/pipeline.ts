@@ -109,8 +109,8 @@ export function compileModule(
     E.chain((functions) =>
       pipe(
         surroundings ?? surroundingsOf(unit),
-        E.map((around) =>
-          unit.options.stopAfter ? functions.join("") : unit.target.backEnd.join(functions, around, unit)
+        E.chain((around) =>
+          attempt(() => unit.options.stopAfter ? functions.join("") : unit.target.backEnd.join(functions, around, unit))
         ),
       )
     ),
