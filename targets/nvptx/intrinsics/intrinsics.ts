@@ -35,7 +35,7 @@ const REGISTER_BITS: readonly (readonly [RegExp, number])[] = [
   [/%n?ctaid/, 16],
 ];
 
-interface Entry {
+export interface Entry {
   readonly name: string;
   readonly syntax: string;
   readonly signature: string;
@@ -68,9 +68,13 @@ function entryOf([name, instruction, written]: Row): Entry {
   return { name, syntax, signature, results, operands: operands.flat() };
 }
 
-/** Before LLVM had a `bfloat` that NVPTX could use, and for `h2f`, 16-bit floats travelled as integers. */
-function withOlderTypes({ name, signature }: Entry): string {
-  const older = signature.replaceAll("v2bf16", "i32").replaceAll(name === "h2f" ? "f16" : "bf16", "i16");
+export function entriesOf(rows: readonly Row[]): Entry[] {
+  return rows.flatMap((row) => expand(row)).map(entryOf);
+}
+
+/** Up to LLVM 16, a `bfloat` travelled as an integer. */
+function withOlderTypes({ signature }: Entry): string {
+  const older = signature.replaceAll("v2bf16", "i32").replaceAll("bf16", "i16");
   return older === signature ? signature : `${signature} | ${older}`;
 }
 
@@ -114,7 +118,6 @@ function effect(entry: Entry): [string, TargetIntrinsic] {
 }
 
 export function nvvmIntrinsics(): { intrinsics: ReadonlyMap<string, TargetIntrinsic>; patterns: readonly Pattern[] } {
-  const entriesOf = (rows: readonly Row[]): Entry[] => rows.flatMap((row) => expand(row)).map(entryOf);
   const intrinsics = new Map([...entriesOf(effectRows()).map(effect), ...composedIntrinsics()]);
   const inputs = Object.values(variables("x", "y", "z"));
   const patterns = entriesOf(pureRows()).map((entry) => {

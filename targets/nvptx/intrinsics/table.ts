@@ -67,7 +67,7 @@ export function pureRows(): readonly Row[] {
     [`${WORD}2(f=f32|d=f64).${ROUNDING}`, "cvt.$3.$2.$1", "$2 $1"],
     [`d2f.${ROUNDING}(|.ftz)`, "cvt.$1$2.f32.f64", "f32 f64"],
     ["f2h.rn(|.ftz)", "cvt.rn$1.f16.f32", "i16 f32"],
-    ["h2f", "cvt.f32.f16", "f32 f16"],
+    ["h2f", "cvt.f32.f16", "f32 i16"],
     ["f2(bf16|f16).(rn|rz)(|.relu)(|.satfinite)", "cvt.$2$3$4.$1.f32", "$1 f32"],
     ["ff2(bf16x2|f16x2).(rn|rz)(|.relu)(|.satfinite)", "cvt.$2$3$4.$1.f32", "$1 f32 f32"],
     ["f2tf32.(rna|rna.satfinite|rn|rz|rn.relu|rz.relu)", "cvt.$1.tf32.f32", "i32 f32"],
