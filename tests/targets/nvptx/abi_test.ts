@@ -48,8 +48,22 @@ Deno.test("random signatures cross between our own modules", () => {
   crossCall(SAMPLE, unoptimized, ours);
 });
 
+/** llc's `va_arg` takes the list's generic address for a local one. So it gets what clang writes instead. */
+function withoutVaArg(ir: string) {
+  return ir.replace(/(%\w+) = va_arg ptr %list, (\w+)/g, (_, name, type) => {
+    const bytes = type === "i32" ? 4 : type === "i128" ? 16 : 8;
+    return `${name}.at = load i64, ptr %list
+      ${name}.past = add i64 ${name}.at, ${bytes - 1}
+      ${name}.aligned = and i64 ${name}.past, -${bytes}
+      ${name}.next = add i64 ${name}.aligned, ${bytes}
+      store i64 ${name}.next, ptr %list
+      ${name}.pointer = inttoptr i64 ${name}.aligned to ptr
+      ${name} = load ${type}, ptr ${name}.pointer`;
+  });
+}
+
 toolTest("random signatures cross to and from llc's code", ["llc-22"], () => {
-  crossCall(SAMPLE, ours, llc);
+  crossCall(SAMPLE, ours, (ir) => llc(withoutVaArg(ir)));
   crossCall(SAMPLE, llc, ours);
 });
 

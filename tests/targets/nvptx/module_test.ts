@@ -138,9 +138,9 @@ Deno.test("kernels and their bounds come from attributes or annotations", () => 
 toolTest("ptxas accepts these modules, at the versions that they ask for", ["ptxas"], async () => {
   const clustered = `define ptx_kernel void @k() "nvvm.cluster_dim"="2,1,1" "nvvm.maxclusterrank"="4" { ret void }`;
   for (const ir of [POINTERS, NAMED, LINKED, BOUNDED]) {
-    await assemble(ours(ir, { cpu: "sm_75", features: "" }), "sm_75");
+    await assemble(ours(ir, { cpu: "sm_75", features: [] }), "sm_75");
   }
-  await assemble(ours(clustered, { cpu: "sm_90", features: "" }), "sm_90");
+  await assemble(ours(clustered, { cpu: "sm_90", features: [] }), "sm_90");
 });
 
 Deno.test("refuses the modules that PTX cannot express", () => {
