@@ -8,6 +8,7 @@ import { type Access, accessAt } from "../../../core/access.ts";
 import { bitLength } from "../../../core/bits.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { allowsAlignment } from "../../../core/legality.ts";
 import type { ValueType } from "../../../core/value_type.ts";
 import type { Context } from "../context.ts";
 import { bitsInMemory, isPlainLoad, LOOK_BACK, mayClobber } from "./alias.ts";
@@ -41,7 +42,11 @@ function loadAgain(
   if (
     offset !== 0 && !(context.allows(Op.add, address.type, address.type) && context.allows(Op.constant, address.type))
   ) return undefined;
-  return b.node(op, type, [b.offset(address, offset)], attribute, accessAt(load.data as Access, offset));
+  const { legality } = context.lowering.target, whole = load.data as Access, part = accessAt(whole, offset);
+  // A load that is misaligned already has yet to be split by legalization, which would split this part too.
+  const wasAligned = allowsAlignment(legality, bitsInMemory(load) / 8, whole.align);
+  if (wasAligned && !allowsAlignment(legality, bits / 8, part.align)) return undefined;
+  return b.node(op, type, [b.offset(address, offset)], attribute, part);
 }
 
 export function extendInLoad({ op, type, operands }: Node, context: Context): Node | undefined {

@@ -11,11 +11,13 @@ import type { RegisterClass } from "../../../core/machine/register.ts";
 import {
   addressSpace,
   alignment,
+  all,
   fits,
   isAtomic,
   isFalse,
   isInvariant,
   isPlain,
+  within,
 } from "../../../core/pattern/expressions.ts";
 import { at, emit, type Output, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import {
@@ -31,7 +33,7 @@ import {
 } from "../../../core/pattern/term.ts";
 import { add, load, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { i1, i16, i32, i64, integer, totalBits, type ValueType } from "../../../core/value_type.ts";
-import { accessForm, NON_COHERENT, qualifiers, VOLATILE } from "../accesses.ts";
+import { accessForm, NON_COHERENT, qualifiers, shapeOf, VOLATILE } from "../accesses.ts";
 import {
   ADDRESS_SPACES,
   bitsSuffix,
@@ -84,9 +86,11 @@ export function addressFragment(): PatternSet["fragments"] {
   };
 }
 
+/** A misaligned access would trap, so it matches nothing. */
 function access(match: Tree, made: Form, ...values: Output[]): Pattern {
   const how = qualifiersFor(addressSpace(self), isPlain(self), isInvariant(self), alignment(self));
-  return pattern(named(self, match), emit(made, ...values, p, how), { when: isFalse(isAtomic(self)) });
+  const isAligned = within(alignment(self), shapeOf(made)!.bytes, Number.MAX_SAFE_INTEGER);
+  return pattern(named(self, match), emit(made, ...values, p, how), { when: all(isFalse(isAtomic(self)), isAligned) });
 }
 
 function storing(type: ValueType, bits: number): Form {
