@@ -1,5 +1,5 @@
 /**
- * The fast path: one walk over a function's IR that gives machine code at once, for functions that are not optimized.
+ * The fast path: a walk over a function's IR that gives machine code at once, for functions that are not optimized.
  * It builds each instruction as `passes/build/` does, but through a builder that legalizes and emits on the spot.
  * It refuses what it cannot do, and the function then goes through the DAG's phases.
  *
@@ -32,6 +32,7 @@ import { checkGuard, placeGuard } from "../build/stack_protector.ts";
 import { Terminators } from "../build/terminators.ts";
 import { type Built, Values } from "../build/values.ts";
 import { FastBuilder } from "./builder.ts";
+import { findNeeded, mustRun } from "./needed.ts";
 
 export function fastSelect(body: Body, flow: ControlFlow, lowering: Lowering): Code {
   const b = new FastBuilder(body.blocks.length, lowering), { signature, position } = lowering.function;
@@ -56,6 +57,7 @@ class Translator {
 
   run(): void {
     const { b, values, body: { blocks }, flow: { order, loopDepth } } = this;
+    const needed = findNeeded(this.body, order);
     let continues = true;
     for (let rank = 0; rank < order.length; rank++) {
       const index = order[rank], { instructions } = blocks[index], last = instructions.length - 1;
@@ -65,7 +67,9 @@ class Translator {
         b.loopDepth = loopDepth[index];
         b.continueIn(index);
       }
-      for (let i = buildParameters(values, blocks[index]); i < last; i++) this.#compute(instructions[i], index);
+      for (let i = buildParameters(values, blocks[index]); i < last; i++) {
+        if (mustRun(instructions[i], needed)) this.#compute(instructions[i], index);
+      }
       const terminator = instructions[last] as Terminator | Call;
       continues = this.#runsOn(terminator, order[rank + 1]);
       if (continues && terminator.opcode === "br") continue;

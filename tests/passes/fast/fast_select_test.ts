@@ -118,6 +118,31 @@ nativeTest("a narrow value reaches a landing pad's phi", async (machine) => {
   assert.equal(await machine.run(ir, { c, options: UNOPTIMIZED }), "44");
 });
 
+nativeTest("a load that nothing needs does not happen, and one that only a phi needs does", async (machine) => {
+  const ir = `
+    declare i1 @llvm.is.constant.i32(i32)
+    define i32 @f(ptr %bad, ptr %good) {
+    entry:
+      %unused = load i64, ptr %bad
+      %asked = load i8, ptr %bad
+      %wide = sext i8 %asked to i32
+      br label %loop
+    loop:
+      %last = phi i32 [0, %entry], [%next, %loop]
+      %next = load i32, ptr %good
+      %again = icmp eq i32 %last, 0
+      br i1 %again, label %loop, label %done
+    done:
+      %known = call i1 @llvm.is.constant.i32(i32 %wide)
+      %result = select i1 %known, i32 0, i32 %last
+      ret i32 %result
+    }`;
+  const c = `#include <stdio.h>
+    int f(int *, int *), good = 42;
+    int main(void) { printf("%d", f(0, &good)); }`;
+  assert.equal(await machine.run(ir, { c, options: UNOPTIMIZED }), "42");
+});
+
 const STEPPED = `int twice(int n) { return 2 * n; }
 int main(void) {
   int total = 1;
