@@ -97,7 +97,8 @@ Deno.test("nothing is promoted at -O0, under optnone, or around setjmp", () => {
       { optLevel, stopAfter: "promote" },
     );
     assert(result._tag === "Right");
-    return result.right.includes("store");
+    // The fast path has no DAG, so it stops at machine code, which names the slot.
+    return /store|slot0/.test(result.right);
   };
   assert(!keepsStore("", "", 2));
   assert(keepsStore("", "", 0) && keepsStore("noinline optnone", "", 2) && keepsStore("", "returns_twice", 2));

@@ -90,8 +90,8 @@ idiomTest("comparisons take near immediates and folded operands", [
 
 idiomTest("selects of related arms need one of them", [
   ...atBothWidths([
-    ["csinc", "%t = icmp ult T %a, %b; %r = select i1 %t, T 9, T 10"],
-    ["csinc", "%t = icmp ult T %a, %b; %r = select i1 %t, T 10, T 9"],
+    ["csinc", "%t = icmp ult T %a, %b; %n = add T %a, 1; %r = select i1 %t, T %b, T %n"],
+    ["csinc", "%t = icmp ult T %a, %b; %n = add T %a, 1; %r = select i1 %t, T %n, T %b"],
     ["csinv", "%t = icmp ult T %a, %b; %r = select i1 %t, T 9, T -10"],
     ["csneg", "%t = icmp ult T %a, %b; %r = select i1 %t, T -9, T 9"],
     ["bic", "%t = icmp sgt T %a, 0; %r = select i1 %t, T %a, T 0"],
