@@ -6,15 +6,21 @@
 
 import { E, pipe } from "./core/deps.ts";
 import { type CompileError, locate } from "./core/diagnostic.ts";
+import type { ModuleBuilder } from "./core/ir/builder/module.ts";
+import type { FileType } from "./core/options.ts";
 import { attempt } from "./core/refusal.ts";
+import type { Product } from "./core/target.ts";
 import { type CachingOptions, recall } from "./driver/cache/cache.ts";
 import { Crew } from "./driver/crew.ts";
 import { finish } from "./driver/finish.ts";
 import { compileWithCrew, type ParallelOptions } from "./driver/parallel.ts";
 import { readUnit } from "./driver/unit.ts";
 
+/** What compiling gives for a type of file: assembly is text, and the others are bytes. */
+export type Output<Type extends FileType> = Type extends "asm" ? string : Uint8Array<ArrayBuffer>;
+
 /**
- * Compiles a module of LLVM IR to assembly.
+ * Compiles a module of LLVM IR to assembly, or to the bytes of another `fileType`.
  *
  * @example Compiling for AArch64
  * ```ts
@@ -25,7 +31,15 @@ import { readUnit } from "./driver/unit.ts";
  * assert(result._tag === "Right" && result.right.includes("ret"));
  * ```
  */
-export function compile(source: string, { cache, ...options }: CachingOptions = {}): E.Either<CompileError, string> {
+export function compile<Type extends FileType = "asm">(
+  module: string | ModuleBuilder,
+  options?: CachingOptions<Type>,
+): E.Either<CompileError, Output<Type>>;
+export function compile(
+  module: string | ModuleBuilder,
+  { cache, ...options }: CachingOptions = {},
+): E.Either<CompileError, Product> {
+  const source = String(module);
   return pipe(
     attempt(() => readUnit(source, options)),
     E.chain((unit) => finish(unit, recall(cache, source, unit))),
@@ -45,10 +59,14 @@ export function compile(source: string, { cache, ...options }: CachingOptions = 
  * assert.deepEqual(await compileParallel(source, { jobs: 2 }), compile(source));
  * ```
  */
+export function compileParallel<Type extends FileType = "asm">(
+  module: string | ModuleBuilder,
+  options?: ParallelOptions<Type>,
+): Promise<E.Either<CompileError, Output<Type>>>;
 export async function compileParallel(
-  source: string,
+  module: string | ModuleBuilder,
   options: ParallelOptions = {},
-): Promise<E.Either<CompileError, string>> {
+): Promise<E.Either<CompileError, Product>> {
   using crew = new Crew();
-  return await compileWithCrew(crew, source, options);
+  return await compileWithCrew(crew, String(module), options);
 }

@@ -9,6 +9,7 @@ import { type CompileError, locate } from "../core/diagnostic.ts";
 import { describeForeignInput } from "../core/ir/foreign.ts";
 import { LIMITS, within } from "../core/ir/limits.ts";
 import { NO_POSITION, Refusal } from "../core/refusal.ts";
+import type { Product } from "../core/target.ts";
 
 function failure(action: string, file: string, cause: unknown): E.Either<CompileError, never> {
   // Deno ends its message with the system call and the path.
@@ -46,9 +47,9 @@ function notUtf8(bytes: Uint8Array, fileName: string): CompileError {
 }
 
 /** `path` may be `-`. */
-export async function writeText(path: string, text: string): Promise<E.Either<CompileError, void>> {
+export async function writeOutput(path: string, content: Product): Promise<E.Either<CompileError, void>> {
   try {
-    let bytes = new TextEncoder().encode(text);
+    let bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
     if (path !== "-") writeWhole(path, bytes);
     else while (bytes.length > 0) bytes = bytes.subarray(await Deno.stdout.write(bytes));
     return E.right(undefined);

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { CompileOptions } from "../core/options.ts";
+import type { CompileOptions, FileType } from "../core/options.ts";
 import { MOST_JOBS, type ParallelOptions } from "../driver/parallel.ts";
 import { parseArgs } from "./deps.ts";
 
@@ -18,7 +18,9 @@ interface FlagDescription {
 }
 
 const FLAGS: Readonly<Record<string, FlagDescription>> = {
-  "o": { value: "FILE", help: "Where to write; - is standard output (default: in.s for in.ll)" },
+  "o": { value: "FILE", help: "Where to write; - is standard output (default: in.s or in.o for in.ll)" },
+  "run": { help: "Run the program's main; what follows the file's name is its arguments" },
+  "dlopen": { value: "LIBRARY", help: "With -run, also find symbols in this shared library" },
   "O": { value: "0|1|2|3", help: "How hard to optimize, as in -O2 (the default)" },
   "j": { value: "N", help: "How many threads compile (default: as many as the cores and the input's size repay)" },
   "mtriple": { value: "TRIPLE", help: "The target (default: the module's, then this machine's)" },
@@ -26,7 +28,10 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "mcpu": { value: "CPU", help: "The processor whose features may be used" },
   "mattr": { value: "+a,-b", help: "Features to turn on or off" },
   "relocation-model": { value: "pic|static", help: "Whether code is position-independent (default: pic)" },
-  "filetype": { value: "asm|null", help: "Write assembly (the default), or nothing" },
+  "filetype": {
+    value: "asm|obj|wasm|null",
+    help: "Write assembly (the default), an object, a WebAssembly module, or nothing",
+  },
   "frame-pointer": { value: "all|non-leaf|none", help: "Which functions keep one (default: as each says)" },
   "function-sections": { help: "Give each function a section of its own" },
   "data-sections": { help: "Give each variable a section of its own" },
@@ -40,13 +45,16 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "version": { help: "Show the version" },
 };
 
+const FOR_COMPILING = ["o", "filetype", "print-after", "print-after-all", "stop-after", "rewrite-limit", "time-passes"];
+
 export function helpText(): string {
   const rows = Object.entries(FLAGS).map(([name, { value, help }]) =>
     `  -${(value ? `${name}=${value}` : name).padEnd(32)} ${help}`
   );
-  return `Compiles LLVM IR, in its text form, to assembly.
+  return `Compiles LLVM IR, in its text form, to assembly, an object file or WebAssembly.
 
 Usage: seldag [flags] [in.ll ...]
+       seldag [flags] --run in.ll [arguments]
 
 Without a file, or with -, it reads standard input. Several files each get their own
 output. A flag takes one dash or two, and its value follows an = or a space.
@@ -65,8 +73,10 @@ export interface Task {
 }
 
 export interface Invocation {
-  readonly action: "compile" | "help" | "version";
+  readonly action: "compile" | "run" | "help" | "version";
   readonly tasks: readonly Task[];
+  readonly programArguments: readonly string[];
+  readonly libraries: readonly string[];
   readonly architecture: string | undefined;
   readonly printAfter: readonly string[] | "all";
   readonly timePasses: boolean;
@@ -79,6 +89,7 @@ function normalize(args: readonly string[]): string[] {
   for (let i = 0; i < args.length; i++) {
     if (args[i] === "--") return [...normal, ...args.slice(i)];
     const [, name, attached] = /^--?(O|j(?=\d))(\w+)$/.exec(args[i]) ?? /^--?([^=]+)(?:=(.*))?$/s.exec(args[i]) ?? [];
+    if (name === undefined && normal.includes("--run=true")) return [...normal, "--", ...args.slice(i)];
     if (name === undefined) normal.push(args[i]);
     else if (name === "h") normal.push("--help=true");
     else if (!Object.hasOwn(FLAGS, name)) throw new UsageError(`Unknown flag "${args[i]}"`);
@@ -113,12 +124,19 @@ export function readFlags(args: readonly string[]): Invocation {
     throw new UsageError(`The flag -${name} takes a whole number, not "${value}"`);
   };
 
-  if (last("filetype") === "obj") throw new UsageError("Cannot write object files yet: write assembly and assemble it");
+  const written = choice("filetype", "asm", "obj", "wasm", "null"), stopAfter = last("stop-after");
+  const fileType = written === "null" || stopAfter ? undefined : written;
   const features = list("mattr"), jobs = count("j");
   if (jobs === 0 || jobs! > MOST_JOBS) throw new UsageError(`The flag -j takes 1 to ${MOST_JOBS}, not "${last("j")}"`);
+  const runs = isOn("run"), unsuitable = (runs ? FOR_COMPILING : ["dlopen"]).find((name) => values[name]);
+  if (unsuitable) throw new UsageError(`The flag -${unsuitable} means nothing ${runs ? "with" : "without"} -run`);
   return {
-    action: isOn("help") ? "help" : isOn("version") ? "version" : "compile",
-    tasks: tasksFor(positionals, last("o"), choice("filetype", "asm", "null") !== "null"),
+    action: isOn("help") ? "help" : isOn("version") ? "version" : runs ? "run" : "compile",
+    tasks: runs
+      ? tasksFor(positionals.slice(0, 1), undefined, undefined)
+      : tasksFor(positionals, last("o"), written === "null" ? undefined : EXTENSIONS[fileType ?? "asm"]),
+    programArguments: runs ? positionals.slice(1) : [],
+    libraries: values.dlopen ?? [],
     architecture: last("march"),
     printAfter: isOn("print-after-all") ? "all" : list("print-after"),
     timePasses: isOn("time-passes"),
@@ -133,19 +151,25 @@ export function readFlags(args: readonly string[]): Invocation {
       dataSections: isOn("data-sections"),
       verify: isOn("verify-machineinstrs"),
       rewriteLimit: count("rewrite-limit"),
-      stopAfter: last("stop-after"),
+      stopAfter,
+      fileType,
       jobs,
     },
   };
 }
 
-function tasksFor(paths: readonly string[], named: string | undefined, writes: boolean): Task[] {
+const EXTENSIONS: Readonly<Record<FileType, string>> = { asm: ".s", obj: ".o", wasm: ".wasm" };
+
+/** Without an extension, nothing is written. */
+function tasksFor(paths: readonly string[], named: string | undefined, extension: string | undefined): Task[] {
+  const writes = extension !== undefined;
   if (paths.length > 1 && named !== undefined && writes) {
     throw new UsageError(`The flag -o names one output, but there are ${paths.length} input files`);
   }
   const writers = new Map<string, string>();
   return (paths.length > 0 ? paths : ["-"]).map((input) => {
-    const output = named ?? (input === "-" ? "-" : `${input.replace(/\.(ll|bc)$/, "")}.s`), rival = writers.get(output);
+    const output = named ?? (input === "-" ? "-" : input.replace(/\.(ll|bc)$/, "") + extension),
+      rival = writers.get(output);
     if (writes && rival !== undefined) throw new UsageError(`Both ${rival} and ${input} would be written to ${output}`);
     writers.set(output, input);
     return { input, output: writes ? output : undefined };

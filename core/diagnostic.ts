@@ -6,6 +6,7 @@
 
 // deno-lint-ignore-file no-control-regex
 
+import type { E } from "./deps.ts";
 import { NO_POSITION, type Refusal } from "./refusal.ts";
 
 /** Why some input could not be compiled, and where. */
@@ -57,4 +58,10 @@ export function formatError({ message, file, line, column, sourceLine }: Compile
   const before = at > CONTEXT ? `...${sourceLine.slice(at - CONTEXT, at)}` : sourceLine.slice(0, at);
   const shown = harmless(before + clipEnd(sourceLine.slice(at), CONTEXT));
   return `${heading}\n${shown}\n${before.replace(/[^\t]/gu, " ")}^`;
+}
+
+/** The value, or a throw: an `Error` whose message is the formatted one, and whose `cause` is the `CompileError`. */
+export function unwrap<T>(result: E.Either<CompileError, T>): T {
+  if (result._tag === "Left") throw new Error(formatError(result.left), { cause: result.left });
+  return result.right;
 }

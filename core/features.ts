@@ -67,6 +67,22 @@ function derive(base: Target, { extend }: Extensions, features: Features): Targe
   });
 }
 
+const amendments = new WeakMap<object, WeakMap<Target, Target>>();
+
+/** The target with some of its parts replaced, in each subtarget too. One record is made for each target and `change`. */
+export function amended(base: Target, change: (target: Target) => Partial<Target>): Target {
+  if (!amendments.has(change)) amendments.set(change, new WeakMap());
+  const known = amendments.get(change)!, { extensions } = base;
+  if (!known.has(base)) {
+    const extend: Extensions["extend"] = (draft, features) => {
+      const subtarget = derive(base, extensions!, features);
+      Object.assign(draft, subtarget, change(subtarget));
+    };
+    known.set(base, { ...base, ...change(base), extensions: extensions && { ...extensions, extend } });
+  }
+  return known.get(base)!;
+}
+
 interface Known {
   /** By the features that are used, so that there is one record for each way of making code. */
   readonly byFeatures: Map<string, Target>;

@@ -91,6 +91,10 @@ export interface Legality {
   readonly longDouble: ValueType;
   /** A misaligned access traps or is slow, so none is made out of aligned ones. */
   readonly needsAlignment?: boolean;
+  /** Nothing else runs in the same memory, so atomic operations are ordinary ones. */
+  readonly hasOneThread?: boolean;
+  /** An access adds its offset without wrapping round, so sums within an object are flagged `nuw`. */
+  readonly hasUnsignedOffsets?: boolean;
 }
 
 export function allowsAlignment({ needsAlignment }: Legality, bytes: number, align: number): boolean {

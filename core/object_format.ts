@@ -1,5 +1,5 @@
 /**
- * An object format is a record: how its assembly spells names, and starts and ends each kind of thing.
+ * An object format is a record: how it spells names, and starts and ends each kind of thing.
  *
  * @module
  */
@@ -8,6 +8,7 @@ import type { DataLayout } from "./ir/layout.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, Module } from "./ir/module.ts";
 import type { CompileOptions } from "./options.ts";
 import type { LinkSymbol } from "./symbol.ts";
+import type { Catching, Writer } from "./writer.ts";
 
 /** Gives a symbol as an operand or an expression names it. */
 export type Spelling = (symbol: LinkSymbol) => string;
@@ -15,16 +16,6 @@ export type Spelling = (symbol: LinkSymbol) => string;
 /** Data that belongs to one function: jump tables, its exception table, and the words which that points through. */
 export type Companion = "tables" | "exceptions" | "pointers";
 
-/** A function to run before or after `main`. */
-export interface Initializer {
-  readonly priority: number;
-  /** The global without which it is not wanted. */
-  readonly key: Global | undefined;
-  /** The directives of an aligned word that holds its address. */
-  readonly pointer: string;
-}
-
-/** Each function gives whole lines of assembly, unless it says otherwise. */
 export interface ObjectFormat {
   /** Starts a label that only the assembler sees. */
   readonly labelPrefix: string;
@@ -33,31 +24,31 @@ export interface ObjectFormat {
   readonly symbolName: Spelling;
   /** How code that may go in a shared library names a symbol, if that can differ. The other name is an alias. */
   readonly libraryName?: Spelling;
-  readonly openModule: (module: Module) => string;
-  readonly closeModule: (module: Module) => string;
 
+  readonly openModule: (out: Writer, module: Module) => void;
+  readonly closeModule: (out: Writer, module: Module) => void;
   /** Up to the function's own label. */
-  readonly openFunction: (owner: GlobalFunction, align: number, options: CompileOptions) => string;
-  readonly closeFunction: (owner: GlobalFunction) => string;
-  /** Stands for the body of a function that has no instructions. */
-  readonly emptyBody: string;
-  readonly companionSection: (kind: Companion, owner: GlobalFunction, options: CompileOptions) => string;
-  readonly poolSection: (bytes: number) => string;
+  readonly openFunction: (out: Writer, owner: GlobalFunction, align: number, options: CompileOptions) => void;
+  readonly closeFunction: (out: Writer, owner: GlobalFunction) => void;
+  /** The bytes that stand for the body of a function that has no instructions. */
+  readonly emptyBodyBytes: number;
+  readonly companionSection: (out: Writer, kind: Companion, owner: GlobalFunction, options: CompileOptions) => void;
+  readonly poolSection: (out: Writer, bytes: number) => void;
 
-  readonly declaration: (global: Global) => string;
+  readonly declaration: (out: Writer, global: Global) => void;
   /** Gives the function that defines each of the module's variables, section and all. */
-  readonly variableWriter: (module: Module, options: CompileOptions) => (variable: GlobalVariable) => string;
-  readonly alias: (alias: GlobalAlias, layout: DataLayout) => string;
-  /** The entries come in order of priority. */
-  readonly initializers: (when: "start" | "exit", entries: readonly Initializer[]) => string;
+  readonly variableWriter: (out: Writer, module: Module, options: CompileOptions) => (variable: GlobalVariable) => void;
+  readonly alias: (out: Writer, alias: GlobalAlias, layout: DataLayout) => void;
+  /** For the address of a function that runs before or after `main`, and is not wanted without `key`. */
+  readonly initializerSection: (out: Writer, when: "start" | "exit", priority: number, key: Global | undefined) => void;
 
-  /** Goes after `.cfi_startproc`, in a function whose exception table has this label. */
-  readonly unwindDirectives: (personality: LinkSymbol, table: string) => string;
-  /** An expression for a word that holds the symbol's address. `makeWord` adds one to the function's data. */
+  /** For a function whose exception table has this label. */
+  readonly catching: (personality: LinkSymbol, table: string) => Catching;
+  /** Names a word that holds the symbol's address. `makeWord` adds one to the function's data. */
   readonly pointerTo: (symbol: LinkSymbol, makeWord: Spelling) => string;
 
   /** Starts `debug_info` for "info", and so on. */
-  readonly debugSection: (name: string) => string;
-  /** An expression for where this module's part of a debug section lies, given the label that starts it. */
-  readonly debugOffset: (label: string) => string;
+  readonly debugSection: (out: Writer, name: string) => void;
+  /** Debug sections stay in their object file, so a module's part of one always starts at 0. */
+  readonly keepsDebugApart: boolean;
 }

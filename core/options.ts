@@ -6,7 +6,12 @@
 
 import type { Module } from "./ir/module.ts";
 
-export interface CompileOptions {
+/** Assembly, an object file for a linker, or a finished WebAssembly module. */
+export type FileType = "asm" | "obj" | "wasm";
+
+export interface CompileOptions<Type extends FileType = FileType> {
+  /** `asm` by default. */
+  readonly fileType?: Type;
   /** The module's by default, and failing that `defaultTriple`. */
   readonly triple?: string;
   /** For a module that names no triple; `x86_64-linux-gnu` by default. The command line passes the host's. */

@@ -20,7 +20,7 @@ import type { Form } from "./machine/form.ts";
 import type { Machine } from "./machine/machine.ts";
 import type { Register } from "./machine/register.ts";
 import type { ObjectFormat } from "./object_format.ts";
-import type { CompileOptions } from "./options.ts";
+import type { CompileOptions, FileType } from "./options.ts";
 import type { PatternSet } from "./pattern/pattern.ts";
 import type { Rule } from "./pattern/rule.ts";
 import type { Refusal } from "./refusal.ts";
@@ -128,27 +128,35 @@ export interface TargetIntrinsic {
 /** Why the pipeline ended early: a refusal, or the text of the snapshot at which it was asked to stop. */
 export type Halt = Refusal | string;
 
-/** What compiling a function gives. It must be plain data, since workers send it and the cache keeps it. */
-export type FunctionOutput = string;
+/** What compiling a function gives, with about its bytes. It is plain data: workers send it and the cache keeps it. */
+export type FunctionOutput = { readonly length: number };
+
+/** What compiling a module gives: text, or the bytes of a file. */
+export type Product = string | Uint8Array<ArrayBuffer>;
 
 /** What goes before and after the functions. It depends on none of their code. */
-export interface Surroundings {
-  readonly head: string;
-  readonly tail: string;
+export interface Surroundings<Output = FunctionOutput> {
+  readonly head: Output;
+  readonly tail: Output;
 }
 
 /** A module, and how to compile it. */
 export type Unit = Pick<Lowering, "module" | "target" | "options">;
 
-/** All that follows scheduling. `passes/native.ts` has the one for machines with a fixed set of registers. */
-export interface BackEnd {
+/** All that follows scheduling. `passes/native.ts` has those for machines with a fixed set of registers. */
+export interface BackEnd<Output = FunctionOutput> {
   /** Saves work that tiles repeat, and leaves the code in SSA form. The fast path skips it. */
-  readonly reuse: (code: Code, lowering: Lowering) => Code;
+  reuse(code: Code, lowering: Lowering): Code;
   /** The remaining phases, from code in SSA form over virtual registers. */
-  readonly finishFunction: (code: Code, body: Body, lowering: Lowering) => E.Either<Halt, FunctionOutput>;
-  readonly surround: (unit: Unit) => Surroundings;
+  finishFunction(code: Code, body: Body, lowering: Lowering): E.Either<Halt, Output>;
+  surround(unit: Unit): Surroundings<Output>;
   /** The whole module. Whatever depends on its functions' code is settled here. */
-  readonly join: (functions: readonly FunctionOutput[], surroundings: Surroundings, unit: Unit) => string;
+  join(functions: readonly Output[], surroundings: Surroundings<Output>, unit: Unit): Product;
+}
+
+/** Requires: the target can write that type of file. */
+export function backEndOf({ target, options }: Unit): BackEnd {
+  return target.backEnds[options.fileType ?? "asm"]!;
 }
 
 export interface Target {
@@ -171,7 +179,8 @@ export interface Target {
   /** A first look at a whole function, while its vectors are still as the program wrote them. */
   readonly beforeLegalizing?: (dag: Dag, lowering: Lowering) => Dag;
   readonly selection: PatternSet;
-  readonly backEnd: BackEnd;
+  /** One for each type of file that it can write. */
+  readonly backEnds: Readonly<Partial<Record<FileType, BackEnd>>>;
   /** These two are for the native back end. A target with one of its own may have neither. */
   readonly machine?: Machine;
   readonly format?: ObjectFormat;

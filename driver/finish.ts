@@ -8,7 +8,7 @@
 import { E, pipe } from "../core/deps.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
 import type { Refusal } from "../core/refusal.ts";
-import type { FunctionOutput, Surroundings, Unit } from "../core/target.ts";
+import type { FunctionOutput, Product, Surroundings, Unit } from "../core/target.ts";
 import { compileFunction, compileModule } from "../passes/pipeline.ts";
 import type { Recollection } from "./cache/cache.ts";
 
@@ -24,7 +24,7 @@ export function finish(
   unit: Unit,
   cached: Recollection,
   { outputs, surroundings, onCompile }: HeadStart = {},
-): E.Either<Refusal, string> {
+): E.Either<Refusal, Product> {
   return compileModule(unit, (owner) => {
     const output = cached.outputs.get(owner.index) ?? outputs?.get(owner.index);
     if (output === undefined) onCompile?.(owner);

@@ -10,8 +10,9 @@
 import { E, pipe } from "../core/deps.ts";
 import { type CompileError, locate } from "../core/diagnostic.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
+import type { FileType } from "../core/options.ts";
 import { attempt, type Refusal } from "../core/refusal.ts";
-import type { Unit } from "../core/target.ts";
+import type { Product, Unit } from "../core/target.ts";
 import { emittedFunctions } from "../passes/emit/globals.ts";
 import { surroundingsOf } from "../passes/pipeline.ts";
 import { type CachingOptions, recall } from "./cache/cache.ts";
@@ -20,7 +21,7 @@ import { finish, type HeadStart } from "./finish.ts";
 import { drain, queueOf } from "./queue.ts";
 import { isWatched, readUnit } from "./unit.ts";
 
-export interface ParallelOptions extends CachingOptions {
+export interface ParallelOptions<Type extends FileType = FileType> extends CachingOptions<Type> {
   /** How many threads compile, this one included. By default, as many as the cores and the module's size repay. */
   readonly jobs?: number;
   /** Called now and then with the part of the work that has been started, from 0 to 1. */
@@ -53,7 +54,7 @@ export async function compileWithCrew(
   crew: Crew,
   source: string,
   allOptions: ParallelOptions,
-): Promise<E.Either<CompileError, string>> {
+): Promise<E.Either<CompileError, Product>> {
   const { jobs: _, onProgress, cache, ...options } = allOptions;
 
   /** Has workers start reading, if there is that much to do. */
@@ -64,7 +65,7 @@ export async function compileWithCrew(
     return isShared;
   }
 
-  async function compileUnit(unit: Unit, hasEnlisted: boolean): Promise<E.Either<Refusal, string>> {
+  async function compileUnit(unit: Unit, hasEnlisted: boolean): Promise<E.Either<Refusal, Product>> {
     const cached = recall(cache, source, unit), { globals } = unit.module;
     const work = emittedFunctions(unit.module).filter(({ index }) => !cached.outputs.has(index))
       .map((owner) => ({ owner, size: (globals[owner.index + 1]?.position ?? source.length) - owner.position }));

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { DataLayout } from "../core/ir/layout.ts";
 import { parseModule } from "../core/ir/parse/module.ts";
 import { verifyModule } from "../core/ir/verify.ts";
 import type { CompileOptions } from "../core/options.ts";
@@ -13,13 +14,31 @@ import { PHASE_NAMES } from "../passes/phase.ts";
 import { haveSameAbi, targetFor } from "../targets/registry.ts";
 
 export function readUnit(source: string, options: CompileOptions): Unit {
-  const { stopAfter } = options;
+  const { stopAfter, fileType = "asm" } = options;
+  if (stopAfter !== undefined && fileType !== "asm") {
+    refuse(`Cannot stop after a phase and also write the file type ${JSON.stringify(fileType)}`, NO_POSITION);
+  }
   if (stopAfter !== undefined && !PHASE_NAMES.some((name) => name === stopAfter)) {
     refuse(`Cannot stop after ${JSON.stringify(stopAfter)}: the phases are ${PHASE_NAMES.join(", ")}`, NO_POSITION);
   }
   const unit = readUnverifiedUnit(source, options);
+  if (!Object.hasOwn(unit.target.backEnds, fileType)) {
+    const types = Object.keys(unit.target.backEnds).join(", ");
+    refuse(`Cannot write the file type ${JSON.stringify(fileType)} for this triple, only: ${types}`, NO_POSITION);
+  }
+  checkLayout(unit);
   verifyModule(unit.module);
   return unit;
+}
+
+function checkLayout({ module: { layout }, target }: Unit): void {
+  if (layout.text === target.dataLayout) return;
+  const [written, needed] = [layout, new DataLayout(target.dataLayout, NO_POSITION)].map((each) =>
+    `${each.littleEndian ? "little" : "big"}-endian with ${each.pointer().bits}-bit pointers`
+  );
+  if (written !== needed) {
+    refuse(`Cannot use this data layout, which is ${written}: ${target.name} is ${needed}`, layout.position);
+  }
 }
 
 /** For a worker, which compiles nothing until the main thread has verified the same text. */

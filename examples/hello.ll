@@ -1,6 +1,6 @@
 ; Prints the first Fibonacci numbers.
 
-@format = private unnamed_addr constant [15 x i8] c"fib(%d) = %ld\0A\00"
+@format = private unnamed_addr constant [16 x i8] c"fib(%d) = %lld\0A\00"
 
 declare i32 @printf(ptr, ...)
 

@@ -15,6 +15,7 @@ import { dumpCode, mnemonics } from "../core/machine/dump.ts";
 import type { NativeLowering } from "../core/target.ts";
 import type { Allocation } from "./allocate/allocate.ts";
 import { checkAllocation } from "./allocate/check.ts";
+import type { Piece } from "./object/object.ts";
 import type { Inspector } from "./phase.ts";
 import type { Selection } from "./select/select.ts";
 import type { Tile } from "./select/tile.ts";
@@ -52,3 +53,8 @@ export const ALLOCATION: Inspector<{ readonly before: Code; readonly allocation:
 };
 
 export const TEXT: Inspector<string> = { dump: (text) => text };
+
+export const PIECE: Inspector<Piece> = {
+  dump: ({ parts }) =>
+    parts.map(({ section, bytes }) => `${section.name}:\n${bytes.toHex().replace(/.{1,64}/g, "  $&\n")}`).join(""),
+};

@@ -1,6 +1,6 @@
 /**
- * The back end for machines with a fixed set of registers: allocation, the frame, block order, and assembly
- * in an object format's spelling.
+ * The back end for machines with a fixed set of registers: allocation, the frame, block order, and then
+ * assembly in an object format's spelling, or an object file.
  *
  * @module
  */
@@ -8,17 +8,23 @@
 import { E, identity, pipe } from "../core/deps.ts";
 import type { Body } from "../core/ir/instruction.ts";
 import type { Code } from "../core/machine/code.ts";
-import { type BackEnd, type Halt, type NativeLowering, optimizes } from "../core/target.ts";
+import { type BackEnd, type Halt, type NativeLowering, optimizes, type Unit } from "../core/target.ts";
+import type { Writer } from "../core/writer.ts";
 import { addAddressRecipes } from "./allocate/address_recipes.ts";
 import { allocate } from "./allocate/allocate.ts";
 import { callsReturnTwice } from "./build/calls.ts";
-import { emitFunction } from "./emit/function.ts";
-import { emitSurroundings } from "./emit/module.ts";
+import { AssemblyWriter } from "./emit/assembly_writer.ts";
+import { writeFunction } from "./emit/function.ts";
+import { writeHead, writeTail } from "./emit/module.ts";
 import { layOutFrame } from "./frame/lay_out_frame.ts";
 import { reservedRegisters } from "./frame/reserved.ts";
-import { ALLOCATION, CODE, TEXT } from "./inspectors.ts";
+import { ALLOCATION, CODE, PIECE, TEXT } from "./inspectors.ts";
+import { elfFile } from "./object/elf_file.ts";
+import { gather } from "./object/gather.ts";
+import type { Piece } from "./object/object.ts";
+import { ObjectWriter } from "./object/object_writer.ts";
 import { allocateInOnePass } from "./one_pass/one_pass.ts";
-import { phasesOf } from "./phase.ts";
+import { type Inspector, phasesOf } from "./phase.ts";
 import { mayMergeTails } from "./place/may_merge.ts";
 import { placeBlocks } from "./place/place_blocks.ts";
 import { delaySteps } from "./select/late_steps.ts";
@@ -28,7 +34,7 @@ function reuse(code: Code, lowering: NativeLowering): Code {
   return addAddressRecipes(delaySteps(reuseResults(code, lowering), lowering), lowering.target.machine.frame);
 }
 
-function finishFunction(scheduled: Code, body: Body, lowering: NativeLowering): E.Either<Halt, string> {
+function finalCode(scheduled: Code, body: Body, lowering: NativeLowering): E.Either<Halt, Code> {
   const { registers, afterFrame = identity } = lowering.target.machine, phase = phasesOf(lowering);
   const mayMerge = optimizes(lowering) && mayMergeTails(body);
   return pipe(
@@ -44,14 +50,49 @@ function finishFunction(scheduled: Code, body: Body, lowering: NativeLowering): 
     }), ALLOCATION),
     phase("frame", ({ allocation }) => afterFrame(layOutFrame(allocation.code, lowering, mayMerge)), CODE),
     phase("place", (code) => placeBlocks(code, lowering, mayMerge), CODE),
-    phase("emit", (code) => emitFunction(code, lowering, body.debugLocations), TEXT),
   );
 }
 
+/** What tells one native back end from another. */
+interface Medium<Output> {
+  /** `id` differs between the writers of one module. */
+  readonly writer: (unit: Unit, id: number | string) => Writer & { finish(): Output };
+  readonly inspector: Inspector<Output>;
+  readonly join: BackEnd<Output>["join"];
+}
+
+function nativeBackEnd<Output>({ writer, inspector, join }: Medium<Output>): BackEnd<Output> {
+  function written(unit: Unit, id: number | string, write: (out: Writer) => void): Output {
+    const out = writer(unit, id);
+    write(out);
+    return out.finish();
+  }
+
+  return {
+    reuse,
+    finishFunction(scheduled: Code, body: Body, lowering: NativeLowering): E.Either<Halt, Output> {
+      const emit = (code: Code): Output =>
+        written(lowering, lowering.function.index, (out) => writeFunction(out, code, lowering, body.debugLocations));
+      return pipe(finalCode(scheduled, body, lowering), phasesOf(lowering)("emit", emit, inspector));
+    },
+    surround: (unit) => ({
+      head: written(unit, "head", (out) => writeHead(out, unit.module, unit.target.format!)),
+      tail: written(unit, "tail", (out) => writeTail(out, unit.module, unit.target.format!, unit.options)),
+    }),
+    join,
+  };
+}
+
 /** Only for a `NativeTarget`. */
-export const NATIVE: BackEnd = {
-  reuse: (code, lowering) => reuse(code, lowering as NativeLowering),
-  finishFunction: (code, body, lowering) => finishFunction(code, body, lowering as NativeLowering),
-  surround: ({ module, target, options }) => emitSurroundings(module, target.format!, options),
+export const ASSEMBLY: BackEnd<string> = nativeBackEnd({
+  writer: ({ target, module }) => new AssemblyWriter(target.machine!.syntax, module.layout.littleEndian),
+  inspector: TEXT,
   join: (functions, { head, tail }) => head + functions.join("") + tail,
-};
+});
+
+/** Only for a `NativeTarget` whose format is ELF, and whose machine has an encoding. */
+export const ELF_OBJECT: BackEnd<Piece> = nativeBackEnd({
+  writer: ({ target }, id) => new ObjectWriter(target.machine!, id),
+  inspector: PIECE,
+  join: (functions, surroundings, { target }) => elfFile(gather(functions, surroundings, target.machine!)),
+});

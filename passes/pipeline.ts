@@ -1,5 +1,5 @@
 /**
- * The pipeline: from a module to its assembly, one function at a time. What follows scheduling is the
+ * The pipeline: from a module to its assembly or object file, one function at a time. What follows scheduling is the
  * target's back end; most have the one in `native.ts`.
  *
  * @module
@@ -12,10 +12,12 @@ import { verifyBody } from "../core/ir/verify.ts";
 import type { Code } from "../core/machine/code.ts";
 import { attempt, type Refusal } from "../core/refusal.ts";
 import {
+  backEndOf,
   type FunctionOutput,
   type Halt,
   type Lowering,
   optimizes,
+  type Product,
   type Surroundings,
   type Unit,
 } from "../core/target.ts";
@@ -44,7 +46,7 @@ function parse(owner: GlobalFunction): Parsed {
 
 /** The full way from IR to machine code. */
 function throughDag(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
-  const { selection, backEnd, beforeLegalizing = identity } = lowering.target, phase = phasesOf(lowering);
+  const { selection, beforeLegalizing = identity } = lowering.target, phase = phasesOf(lowering);
   return pipe(
     E.right(parsed),
     phase("build", ({ body, flow }) => buildDag(body, flow, lowering, simplifierFor(lowering, "early")), DAG),
@@ -61,7 +63,7 @@ function throughDag(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
     phase("combine", (dag) => combine(dag, lowering, "late"), LEGAL_DAG),
     phase("select", (dag) => select(dag, selection), SELECTION),
     phase("schedule", schedule, CODE),
-    phase("reuse", backEnd.reuse, CODE),
+    phase("reuse", backEndOf(lowering).reuse, CODE),
   );
 }
 
@@ -74,27 +76,28 @@ function directly(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
   );
 }
 
-export function compileFunction(
-  { module, target, options }: Unit,
-  owner: GlobalFunction,
-): E.Either<Refusal, FunctionOutput> {
+export function loweringFor({ module, target, options }: Unit, owner: GlobalFunction): Lowering {
   const { layout } = module, subtarget = subtargetFor(target, { options, function: owner });
-  const lowering = { target: subtarget, options, module, layout, pointer: layout.pointer(), function: owner };
+  return { target: subtarget, options, module, layout, pointer: layout.pointer(), function: owner };
+}
+
+export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Refusal, FunctionOutput> {
+  const lowering = loweringFor(unit, owner);
   return pipe(
     E.right(owner),
     phasesOf(lowering)("parse", parse, IR),
     E.chain((parsed) =>
       pipe(
         (optimizes(lowering) ? throughDag : directly)(parsed, lowering),
-        E.chain((code) => subtarget.backEnd.finishFunction(code, parsed.body, lowering)),
+        E.chain((code) => backEndOf(lowering).finishFunction(code, parsed.body, lowering)),
       )
     ),
-    E.orElse((halt) => typeof halt === "string" ? E.right(halt) : E.left(halt)),
+    E.orElse((halt): E.Either<Refusal, FunctionOutput> => typeof halt === "string" ? E.right(halt) : E.left(halt)),
   );
 }
 
 export function surroundingsOf(unit: Unit): E.Either<Refusal, Surroundings> {
-  return attempt(() => unit.options.stopAfter ? { head: "", tail: "" } : unit.target.backEnd.surround(unit));
+  return attempt(() => unit.options.stopAfter ? { head: "", tail: "" } : backEndOf(unit).surround(unit));
 }
 
 /** A caller may supply parts that it already has. The first refusal in the functions comes before any in the data. */
@@ -102,7 +105,7 @@ export function compileModule(
   unit: Unit,
   outputOf = (owner: GlobalFunction): E.Either<Refusal, FunctionOutput> => compileFunction(unit, owner),
   surroundings?: E.Either<Refusal, Surroundings>,
-): E.Either<Refusal, string> {
+): E.Either<Refusal, Product> {
   return pipe(
     emittedFunctions(unit.module),
     E.traverseArray(outputOf),
@@ -110,7 +113,7 @@ export function compileModule(
       pipe(
         surroundings ?? surroundingsOf(unit),
         E.chain((around) =>
-          attempt(() => unit.options.stopAfter ? functions.join("") : unit.target.backEnd.join(functions, around, unit))
+          attempt(() => unit.options.stopAfter ? functions.join("") : backEndOf(unit).join(functions, around, unit))
         ),
       )
     ),

@@ -9,6 +9,7 @@ import type { Target } from "../core/target.ts";
 import { apple, appleOnElf } from "./aarch64/apple.ts";
 import { aarch64 } from "./aarch64/target.ts";
 import { nvptx64 } from "./nvptx/target.ts";
+import { wasm32 } from "./wasm/target.ts";
 import { x86_64 } from "./x86_64/target.ts";
 
 interface Registration {
@@ -23,6 +24,7 @@ const REGISTRY: readonly Registration[] = [
   { architectures: ["x86_64", "amd64", "x86-64"], target: x86_64 },
   { architectures: ["aarch64", "arm64"], target: aarch64, apple: { machO: apple, elf: appleOnElf } },
   { architectures: ["nvptx64"], target: nvptx64 },
+  { architectures: ["wasm32"], target: wasm32 },
 ];
 
 const APPLE = /-(darwin|macosx?|ios)[\d.]*(-(elf|macho|simulator|macabi))?$/;

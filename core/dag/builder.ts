@@ -43,6 +43,8 @@ export class DagBuilder {
   block = NO_BLOCK;
   /** The edges of the terminator that the simplifier is looking at. */
   edges: readonly Edge[] = NO_EDGES;
+  /** Given to each sum of an address and a positive offset within its object. */
+  offsetFlags: Flags = 0;
 
   readonly #flow: ControlFlow;
   readonly #simplify: Simplifier | undefined;
@@ -135,7 +137,7 @@ export class DagBuilder {
   }
 
   offset(address: Node, bytes: number): Node {
-    return bytes === 0 ? address : this.binary(Op.add, address, bytes);
+    return bytes === 0 ? address : this.binary(Op.add, address, bytes, bytes > 0 ? this.offsetFlags : 0);
   }
 
   /** The pure node with these parts, if one is at hand already. */

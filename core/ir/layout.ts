@@ -24,7 +24,7 @@ export class DataLayout {
   readonly #pointers: ValueType[] = [];
   readonly #shapes = new Map<Type, Shape>();
 
-  constructor(readonly text: string, position: Position) {
+  constructor(readonly text: string, readonly position: Position) {
     const specifications = `${DEFAULTS}-${text}`.split("-");
     this.littleEndian = !specifications.includes("E");
     for (const specification of specifications.filter((each) => /^[pifv]/.test(each))) {

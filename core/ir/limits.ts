@@ -21,6 +21,8 @@ export const LIMITS = {
   /** Of an aggregate that is loaded, stored or passed whole; one that stays in memory is bound by its size only. */
   valueMembers: { what: "the members of an aggregate value", most: 65536 },
   objectBytes: { what: "the size of an object, in bytes", most: 2 ** 48 },
+  /** Zero-filled sections take no bytes there, and are not bound by it. */
+  sectionBytes: { what: "the size of a section in an object file, in bytes", most: 2 ** 30 },
   alignment: { what: "an alignment", most: 2 ** 30 },
   frameDepth: { what: "how many callers up an intrinsic looks", most: 65535 },
   addressSpace: { what: "the number of an address space", most: 2 ** 24 - 1 },

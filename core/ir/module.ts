@@ -116,6 +116,8 @@ export interface Module {
   readonly sourceFiles: readonly SourceFile[];
   /** The lines of `module asm`. */
   readonly assembly: readonly string[];
+  /** Of its first line. */
+  readonly assemblyPosition: Position;
   /** The module flags that are integers, such as "PIC Level" and "PIE Level". */
   readonly flags: ReadonlyMap<string, number>;
   /** By the global's name. A list of numbers gives its key once for each. */

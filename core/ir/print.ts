@@ -1,5 +1,6 @@
 /**
- * Prints IR in LLVM's text form. It prints what a `Module` keeps, except for debug locations.
+ * Prints IR in LLVM's text form. It prints what a `Module` keeps, except for debug locations. An alignment of zero, which
+ * only the builder leaves, is omitted.
  *
  * @module
  */
@@ -63,7 +64,7 @@ function printPlacement({ section, comdat, align, kind }: Global): string[] {
   return [
     section === undefined ? "" : `section ${printString(section)}`,
     comdat ? `comdat($${printName(comdat.name)})` : "",
-    kind === "variable" || align > 1 ? `align ${align}` : "",
+    align > (kind === "variable" ? 0 : 1) ? `align ${align}` : "",
   ].filter(Boolean);
 }
 

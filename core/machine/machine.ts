@@ -6,6 +6,7 @@
 
 import type { LinkSymbol } from "../symbol.ts";
 import type { Code, Displacement, Instruction, Operand, PoolConstant } from "./code.ts";
+import type { Encoding } from "./encoding.ts";
 import type { Form } from "./form.ts";
 import type { Register, RegisterClass } from "./register.ts";
 
@@ -91,6 +92,8 @@ export interface Branching {
 export interface Names {
   readonly symbol: (symbol: LinkSymbol) => string;
   readonly constant: (constant: PoolConstant) => string;
+  readonly block: (index: number) => string;
+  readonly table: (index: number) => string;
 }
 
 export interface Syntax {
@@ -118,4 +121,6 @@ export interface Machine {
   readonly afterFrame?: (code: Code) => Code;
   /** A jump table holds 32-bit offsets from its own label. */
   readonly syntax: Syntax;
+  /** Without it, the machine gives only assembly. */
+  readonly encoding?: Encoding;
 }

@@ -6,15 +6,15 @@
 
 import { E } from "../../core/deps.ts";
 import type { GlobalFunction } from "../../core/ir/module.ts";
-import type { CompileOptions } from "../../core/options.ts";
+import type { CompileOptions, FileType } from "../../core/options.ts";
 import { attempt } from "../../core/refusal.ts";
-import { emittedFunctions } from "../../passes/emit/globals.ts";
 import type { FunctionOutput, Unit } from "../../core/target.ts";
+import { emittedFunctions } from "../../passes/emit/globals.ts";
 import { isWatched } from "../unit.ts";
 import { keysFor } from "./keys.ts";
 import { Store } from "./store.ts";
 
-export interface CachingOptions extends CompileOptions {
+export interface CachingOptions<Type extends FileType = FileType> extends CompileOptions<Type> {
   /** Functions that it holds are not compiled again, and the others are added to it. */
   readonly cache?: CompileCache;
 }

@@ -31,7 +31,7 @@ const MOST_DEPTH = 64;
 
 /** Every field is named, so that a new one cannot be forgotten. */
 function describeSettings({ module, options }: Unit, layout: string | undefined): string {
-  const settings: Record<Exclude<keyof Module, "globals" | "addressedBlocks">, unknown> = {
+  const settings: Record<Exclude<keyof Module, "globals" | "addressedBlocks" | "assemblyPosition">, unknown> = {
     sourceFileName: module.sourceFileName,
     triple: module.triple,
     layout,

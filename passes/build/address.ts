@@ -8,15 +8,19 @@ import { bitLength } from "../../core/bits.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { Flag } from "../../core/flags.ts";
 import type { ArrayType } from "../../core/ir/type.ts";
 import type { Operation, Value } from "../../core/ir/value.ts";
 import { type ValueType, vector } from "../../core/value_type.ts";
 import { addOffset } from "./pointers.ts";
 import type { Values } from "./values.ts";
 
-export function buildAddress(values: Values, { operands, sourceType }: Operation, type: ValueType): Node {
+export function buildAddress(values: Values, { operands, sourceType, flags }: Operation, type: ValueType): Node {
   const { b, lowering: { layout } } = values;
   let address = spread(b, values.node(operands[0]), type), offset = 0n, within = sourceType!;
+  // `inbounds` speaks of the sums in their written order, and the constants move to the end.
+  let isInOrder = (flags & Flag.inbounds) !== 0;
+  const unwrapped = flags & Flag.nuw ? b.offsetFlags : 0;
   for (let i = 1; i < operands.length; i++) {
     const index = operands[i];
     if (i > 1 && within.kind === "struct") {
@@ -30,10 +34,14 @@ export function buildAddress(values: Values, { operands, sourceType }: Operation
     if (index.kind === "scalar") offset += stride === 1 ? index.value : index.value * BigInt(stride);
     else if (stride > 0 && index.kind !== "zero") {
       const count = b.resize(spread(b, values.node(index), type), type, Op.sext);
-      address = addOffset(values, address, scale(b, count, stride));
+      address = addOffset(values, address, scale(b, count, stride), unwrapped);
+      isInOrder &&= offset === 0n;
     }
   }
-  return offset === 0n ? address : b.binary(Op.add, address, offset);
+  const isForward = offset > 0n && offset < 2 ** 31;
+  return offset === 0n
+    ? address
+    : b.binary(Op.add, address, offset, isForward ? isInOrder ? b.offsetFlags : unwrapped : 0);
 }
 
 export function scale(b: DagBuilder, count: Node, stride: number): Node {

@@ -72,10 +72,12 @@ export function buildAtomic(values: Values, instruction: MemoryInstruction): rea
   const { b, lowering } = values, { layout, pointer } = lowering, { opcode, operands, access, operation } = instruction;
   const address = accessedAddress(values, operands[opcode === "store" ? 1 : 0]);
   const type = layout.valueType(opcode === "load" ? instruction.type : operands[opcode === "store" ? 0 : 1].type);
-  const word = integer(totalBits(type)), isNative = word.bits <= pointer.bits && access.align >= storeBytes(word);
-  const { atomics } = lowering.target.legality;
+  const { atomics, hasOneThread } = lowering.target.legality, word = integer(totalBits(type));
+  const isNative = word.bits <= pointer.bits && access.align >= storeBytes(word) && !hasOneThread;
   const isDouble = word.bits === pointer.bits * 2 && access.align >= storeBytes(word);
-  const cell = isNative
+  const cell = hasOneThread
+    ? plainCell(b, address, word, internAccess({ ...access, ordering: "none" }))
+    : isNative
     ? nativeCell(b, address, word, access)
     : atomics && isDouble
     ? wideCell(values, atomics, address, access)
@@ -103,11 +105,28 @@ export function buildAtomic(values: Values, instruction: MemoryInstruction): rea
     return [cast(b.node(Op.atomicRmw, word, [address, added], word.bits, sum), type)];
   }
   const guess = cell.load(internAccess({ ...access, ordering: "monotonic" }));
+  const updated = (old: Node): Node => cast(UPDATES[operation!](b, cast(old, type), value), word);
+  if (hasOneThread) {
+    cell.store(updated(guess));
+    return [cast(guess, type)];
+  }
   const [old] = doWhile(b, [guess], ([expected]) => {
-    const found = cell.compareExchange(expected, cast(UPDATES[operation!](b, cast(expected, type), value), word));
+    const found = cell.compareExchange(expected, updated(expected));
     return { next: [found], again: compare(b, Condition.ne, found, expected) };
   });
   return [cast(old, type)];
+}
+
+function plainCell(b: DagBuilder, address: Node, word: ValueType, access: Access): Cell {
+  return {
+    load: () => b.load(word, address, access),
+    store: (value) => b.store(value, address, access),
+    compareExchange(expected, replacement): Node {
+      const old = b.load(word, address, access);
+      b.store(select(b, compare(b, Condition.eq, old, expected), replacement, old), address, access);
+      return old;
+    },
+  };
 }
 
 function nativeCell(b: DagBuilder, address: Node, word: ValueType, access: Access): Cell {

@@ -11,6 +11,7 @@ import type { ControlFlow } from "../../core/control_flow.ts";
 import { DagBuilder, type Simplifier } from "../../core/dag/builder.ts";
 import type { Dag } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { Flag } from "../../core/flags.ts";
 import type { Body } from "../../core/ir/instruction.ts";
 import { isAggregate } from "../../core/ir/type.ts";
 import { refuse } from "../../core/refusal.ts";
@@ -33,6 +34,7 @@ import { type Built, Values } from "./values.ts";
 export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simplify?: Simplifier): Dag {
   const b = new DagBuilder(flow, simplify);
   b.position = lowering.function.position;
+  if (lowering.target.legality.hasUnsignedOffsets) b.offsetFlags = Flag.nuw;
   checkDemands(lowering);
   b.open(0);
   const entry = buildEntry(b, lowering), values = new Values(b, lowering, entry, body.localCount);

@@ -8,6 +8,7 @@ import { type Access, internAccess } from "../../core/access.ts";
 import { FROM_GENERIC, GENERIC, OFFSET, TO_GENERIC, UNWRITTEN } from "../../core/address_space.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import type { Flags } from "../../core/flags.ts";
 import type { Global, ParameterAttributes } from "../../core/ir/module.ts";
 import { type PointerType, scalarOf, type Type } from "../../core/ir/type.ts";
 import type { Local, Value } from "../../core/ir/value.ts";
@@ -48,8 +49,8 @@ export function accessThrough(pointer: Value, access: Access): Access {
 }
 
 /** The address so many bytes further on in the same object. */
-export function addOffset({ b, marksPointers }: Values, address: Node, bytes: Node): Node {
-  return b.binary(Op.add, address, marksPointers ? b.node(OFFSET, bytes.type, [bytes]) : bytes);
+export function addOffset({ b, marksPointers }: Values, address: Node, bytes: Node, flags: Flags = 0): Node {
+  return b.binary(Op.add, address, marksPointers ? b.node(OFFSET, bytes.type, [bytes]) : bytes, flags);
 }
 
 /** On a target without spaces, a cast keeps the number. */

@@ -8,7 +8,6 @@
  */
 
 import { plainAccess } from "../../core/access.ts";
-import { alignUp } from "../../core/bits.ts";
 import type { Convention } from "../../core/convention.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
@@ -17,11 +16,12 @@ import { edgeTo } from "../../core/dag/structured.ts";
 import { NO_ATTRIBUTES, type ParameterAttributes } from "../../core/ir/module.ts";
 import { NO_REGISTER } from "../../core/machine/register.ts";
 import { refuse } from "../../core/refusal.ts";
-import { callRuntime, passed } from "../../core/runtime_call.ts";
+import { passed } from "../../core/runtime_call.ts";
 import { listOf } from "../../core/tables.ts";
 import type { Abi, CallSite, FunctionEntry, Lowering, Passed } from "../../core/target.ts";
-import { f64, i32, integer, none, storeBytes, type ValueType } from "../../core/value_type.ts";
+import { f64, i32, none, type ValueType } from "../../core/value_type.ts";
 import { type Assignment, holdsMember, type Place } from "./assign.ts";
+import { copyBytes, loadMembers, slotFor, storeMembers } from "./in_memory.ts";
 import { cutOf, join, split } from "./parts.ts";
 import { type Plan, Planner, TransferKind, typeOf } from "./plans.ts";
 import { type Pinned, type Transfers, transfersFor } from "./transfers.ts";
@@ -34,7 +34,6 @@ const PLACING_KEYWORDS = ["nest", "swiftself", "swifterror", "swiftasync", "inre
 const RESULT_POINTER: ParameterAttributes = { ...NO_ATTRIBUTES, keywords: new Set(["sret"]), affectsPlace: true };
 const NO_VALUES: readonly never[] = [];
 const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as const;
-const INLINE_COPY_WORDS = 12;
 
 interface Context {
   readonly b: DagBuilder;
@@ -104,7 +103,7 @@ function lowerEntry(
 
 function lowerReturn(context: Context, plan: Plan, value: Passed<Node>, pointer: Node | undefined): void {
   const { b, convention, transfers, planner, lowering } = context;
-  if (!plan.result) storeResult(context, value.members, pointer!);
+  if (!plan.result) storeMembers(b, value.members, pointer!, lowering);
   if (pointer && !plan.result?.registers.length) {
     value = passed(convention.returnsResultPointer ? [pointer] : []);
     plan = planner.plan(NO_VALUES, passed(value.members.map(typeOf)), lowering);
@@ -112,11 +111,6 @@ function lowerReturn(context: Context, plan: Plan, value: Passed<Node>, pointer:
   const { pins } = plan.result!, nodes = listOf<Node>(pins.length);
   scatter(context, [value], plan.result!, nodes, 0, "outgoing");
   b.terminate(Op.return, nodes, [], plan.transfers[TransferKind.return] ??= transfers.return(pins, lowering));
-}
-
-function storeResult({ b, lowering }: Context, members: readonly Node[], pointer: Node): void {
-  const { offsets } = inMemory(members.map(typeOf), lowering);
-  members.forEach((member, i) => b.store(member, b.offset(pointer, offsets[i]), plainAccess(1)));
 }
 
 function lowerCall(context: Context, site: CallSite): readonly Node[] | undefined {
@@ -164,7 +158,7 @@ function setAside(context: Context, value: Passed<Node>, place: Place): Passed<N
   if (!value.attributes.byval) return value;
   const { b, lowering } = context;
   const copy = b.newSlot(lowering.pointer, { kind: "local", size: place.bytes, align: place.align, offset: 0 });
-  copyToStack(context, value.members[0], copy, place);
+  copyBytes(b, value.members[0], copy, place.bytes, place.align, lowering);
   return { ...value, members: [copy] };
 }
 
@@ -180,8 +174,7 @@ function widenUnnamed(b: DagBuilder, site: CallSite): CallSite {
 /** For results too large for registers: the callee writes them to a slot of ours. */
 function callThroughMemory(context: Context, site: CallSite): readonly Node[] {
   const { b, lowering } = context, { members } = site.result;
-  const { offsets, size, align } = inMemory(members, lowering);
-  const pointer = b.newSlot(lowering.pointer, { kind: "local", size, align, offset: 0 });
+  const pointer = slotFor(b, members, lowering);
   lowerCall(context, {
     ...site,
     arguments: [resultPointer(pointer), ...site.arguments],
@@ -189,7 +182,7 @@ function callThroughMemory(context: Context, site: CallSite): readonly Node[] {
     result: passed([]),
     tail: false,
   });
-  return members.map((type, i) => b.load(type, b.offset(pointer, offsets[i]), plainAccess(1)));
+  return loadMembers(b, members, pointer, lowering);
 }
 
 /** Whether the callee's return does all that ours would have. */
@@ -235,20 +228,6 @@ function resultPointer<Member>(pointer: Member): Passed<Member> {
 
 function isResultPointer({ affectsPlace, keywords }: ParameterAttributes): boolean {
   return affectsPlace && keywords.has("sret");
-}
-
-function inMemory(
-  members: readonly ValueType[],
-  { layout }: Lowering,
-): { offsets: number[]; size: number; align: number } {
-  let size = 0, align = 1;
-  const offsets = members.map((member) => {
-    const own = layout.alignOfValue(member), offset = alignUp(size, own);
-    size = offset + alignUp(storeBytes(member), own);
-    align = Math.max(align, own);
-    return offset;
-  });
-  return { offsets, size, align };
 }
 
 function resultsOf(b: DagBuilder, transfer: Node, pins: readonly Pinned[]): Node[] {
@@ -313,7 +292,7 @@ function scatter(
   for (let index = 0; index < values.length; index++) {
     const { members, attributes } = values[index], own = places[index];
     if (attributes.byval) {
-      copyToStack(context, members[0], stackAddress(context, area, own[0]), own[0]);
+      copyBytes(b, members[0], stackAddress(context, area, own[0]), own[0].bytes, own[0].align, lowering);
       continue;
     }
     for (let i = 0, next = 0; i < members.length; i++) {
@@ -330,18 +309,5 @@ function scatter(
         else b.store(stored, stackAddress(context, area, place), plainAccess(place.align));
       }
     }
-  }
-}
-
-/** Requires: `memcpy` takes no stack arguments, which would overwrite those stored so far. */
-function copyToStack(context: Context, source: Node, copy: Node, place: Place): void {
-  const { b, lowering } = context, word = storeBytes(lowering.pointer);
-  if (place.bytes > word * INLINE_COPY_WORDS) {
-    return void callRuntime(b, lowering, "memcpy", [copy, source, b.constant(lowering.pointer, place.bytes)], []);
-  }
-  for (let done = 0, step = word; done < place.bytes; done += step) {
-    while (done + step > place.bytes) step /= 2;
-    const piece = b.load(integer(step * 8), b.offset(source, done), plainAccess(1));
-    b.store(piece, b.offset(copy, done), plainAccess(Math.min(step, place.align)));
   }
 }

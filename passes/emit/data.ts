@@ -1,5 +1,5 @@
 /**
- * Writes constants as data directives.
+ * Writes constants as data.
  *
  * @module
  */
@@ -11,40 +11,20 @@ import type { Constant } from "../../core/ir/value.ts";
 import type { Spelling } from "../../core/object_format.ts";
 import { type Position, refuse } from "../../core/refusal.ts";
 import { storeBytes } from "../../core/value_type.ts";
+import type { Address, Writer } from "../../core/writer.ts";
 import { type Relocatable, relocatable } from "./relocatable.ts";
-import { stringLiteral } from "./text.ts";
-import { TextBuffer } from "./text_buffer.ts";
-
-const DIRECTIVES: Readonly<Record<number, string>> = { 1: ".byte", 2: ".2byte", 4: ".4byte", 8: ".8byte" };
-
-/** A longer string goes on several lines. */
-const BYTES_PER_LINE = 256;
-
-export function alignment(bytes: number): string {
-  return bytes > 1 ? `\t.p2align\t${Math.log2(bytes)}\n` : "";
-}
-
-/** An integer of any number of bytes, as a store would leave it. */
-export function integerData(bits: bigint, bytes: number, littleEndian: boolean): string {
-  let text = "";
-  for (let done = 0, step = 8; done < bytes; done += step) {
-    while (done + step > bytes) step /= 2;
-    const shift = littleEndian ? done : bytes - done - step;
-    text += `\t${DIRECTIVES[step]}\t${BigInt.asUintN(step * 8, shift ? bits >> BigInt(shift * 8) : bits)}\n`;
-  }
-  return text;
-}
 
 /** A labelled word that holds the address of `target`. */
-export function pointerData(label: string, target: string, layout: DataLayout): string {
+export function writePointer(out: Writer, label: string, target: string, layout: DataLayout): void {
   const bytes = storeBytes(layout.pointer());
-  return `\t.balign\t${bytes}\n${label}:\n\t${DIRECTIVES[bytes]}\t${target}\n`;
+  out.align(bytes);
+  out.define(label);
+  out.address(bytes, { plus: target });
 }
 
-export function expressionText({ offset, plus, minus }: Relocatable, symbolName: Spelling): string {
-  if (!plus) return `${offset}`;
-  return symbolName(plus) + (minus ? `-${symbolName(minus)}` : "") +
-    (offset > 0n ? `+${offset}` : offset ? `${offset}` : "");
+/** Requires: the value names a symbol. */
+export function spelled({ offset, plus, minus }: Relocatable, symbolName: Spelling): Address {
+  return { plus: symbolName(plus!), offset, minus: minus && symbolName(minus) };
 }
 
 export function isAllZero(constant: Constant): boolean {
@@ -104,7 +84,7 @@ export function visitData(root: Constant, layout: DataLayout, position: Position
     }
     const value = constant.kind === "scalar" ? { offset: constant.value } : relocatable(constant, layout, position);
     if (!value.plus) return visitor.integer(offset, bytes, BigInt.asUintN(scalar.bits, value.offset));
-    if (!DIRECTIVES[bytes] || scalar.bits % 8) {
+    if (![1, 2, 4, 8].includes(bytes) || scalar.bits % 8) {
       refuse(`Cannot write this initializer: an address in ${scalar.name}`, position);
     }
     visitor.address(offset, bytes, value, constant);
@@ -114,27 +94,24 @@ export function visitData(root: Constant, layout: DataLayout, position: Position
 }
 
 /** Exactly `layout.sizeOf(root.type)` bytes. */
-export function constantData(root: Constant, layout: DataLayout, position: Position, symbolName: Spelling): string {
-  const text = new TextBuffer();
+export function writeConstant(
+  out: Writer,
+  root: Constant,
+  layout: DataLayout,
+  position: Position,
+  symbolName: Spelling,
+): void {
   let written = 0;
-
-  function put(offset: number, bytes: number, directives: string): void {
-    if (offset > written) text.add(`\t.zero\t${offset - written}\n`);
-    text.add(directives);
+  function skipTo(offset: number, bytes: number): Writer {
+    out.zeros(offset - written);
     written = offset + bytes;
+    return out;
   }
 
   visitData(root, layout, position, {
-    string(offset, bytes): void {
-      for (let at = 0; at < bytes.length; at += BYTES_PER_LINE) {
-        const line = bytes.length > BYTES_PER_LINE ? bytes.subarray(at, at + BYTES_PER_LINE) : bytes;
-        put(offset + at, line.length, `\t.ascii\t${stringLiteral(line)}\n`);
-      }
-    },
-    integer: (offset, size, bits) => put(offset, size, integerData(bits, size, layout.littleEndian)),
-    address: (offset, size, value) =>
-      put(offset, size, `\t${DIRECTIVES[size]}\t${expressionText(value, symbolName)}\n`),
+    string: (offset, bytes) => skipTo(offset, bytes.length).string(bytes),
+    integer: (offset, size, bits) => skipTo(offset, size).integer(size, bits),
+    address: (offset, size, value) => skipTo(offset, size).address(size, spelled(value, symbolName)),
   });
-  put(layout.sizeOf(root.type), 0, "");
-  return text.text();
+  skipTo(layout.sizeOf(root.type), 0);
 }

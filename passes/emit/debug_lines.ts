@@ -1,5 +1,5 @@
 /**
- * Source lines for debuggers. The assembler builds the line table from `.file` and `.loc`; we add the
+ * Source lines for debuggers. The writer makes the line table from the lines that we mark; we add the
  * DWARF 4 unit that points to it and names each function, without which a debugger would not look.
  *
  * @module
@@ -9,7 +9,8 @@ import type { DebugLocation, SourceFile } from "../../core/ir/instruction.ts";
 import type { Module } from "../../core/ir/module.ts";
 import type { ObjectFormat } from "../../core/object_format.ts";
 import { storeBytes } from "../../core/value_type.ts";
-import { stringLiteral } from "./text.ts";
+import type { Writer } from "../../core/writer.ts";
+import { bytesOf } from "./text.ts";
 
 const COMPILE_UNIT = 0x11, SUBPROGRAM = 0x2e;
 const NAME = 0x03, STATEMENT_LIST = 0x10, LOW_PC = 0x11, HIGH_PC = 0x12, DIRECTORY = 0x1b, RANGES = 0x55;
@@ -44,52 +45,69 @@ function numbersOf(module: Module): ReadonlyMap<string, number> {
   return fileNumbers.get(module)!;
 }
 
-function quoted(bytes: string): string {
-  return stringLiteral(Array.from(bytes.replaceAll("\0", ""), (byte) => byte.charCodeAt(0)));
+function writeName(out: Writer, name: string): void {
+  out.string(bytesOf(`${name.replaceAll("\0", "")}\0`));
 }
 
 /** Goes before any function. */
-export function fileDirectives(module: Module): string {
-  return Array.from(numbersOf(module), ([path, number]) => `\t.file\t${number} ${quoted(path)}\n`).join("");
+export function writeSourceFiles(out: Writer, module: Module): void {
+  for (const [path, number] of numbersOf(module)) out.sourceFile(number, path.replaceAll("\0", ""));
 }
 
-/** Gives the directive for each new location in turn. The second that it sees ends the prologue. */
-export function lineMarker(module: Module): (location: DebugLocation | undefined) => string {
+/** Marks each new location in turn. The second that it sees ends the prologue. */
+export function lineMarker(out: Writer, module: Module): (location: DebugLocation | undefined) => void {
   const numbers = numbersOf(module);
   let last: DebugLocation | undefined, count = 0;
   return (location) => {
-    if (location === undefined || location === last || location.line === 0) return "";
+    if (location === undefined || location === last || location.line === 0) return;
     last = location;
     const file = numbers.get(pathOf(location));
-    return file
-      ? `\t.loc\t${file} ${location.line} ${location.column & 0xffff}${count++ === 1 ? " prologue_end" : ""}\n`
-      : "";
+    if (file) out.sourceLine(file, location.line, location.column & 0xffff, count++ === 1);
   };
 }
 
-export function debugUnit(
+export function writeDebugUnit(
+  out: Writer,
   module: Module,
   functions: readonly FunctionExtent[],
-  { labelPrefix, debugSection, debugOffset }: ObjectFormat,
-): string {
-  if (numbersOf(module).size === 0 || functions.length === 0) return "";
-  const bytes = storeBytes(module.layout.pointer()),
-    address = `\t.${bytes}byte\t`,
-    [{ directory, file }] = module.sourceFiles;
-  const subprograms = functions.map(({ name, start, end }) =>
-    `\t.byte\t2\n${`\t.asciz\t${quoted(name)}\n`.repeat(2)}${address}${start}\n\t.4byte\t${end}-${start}\n`
-  );
+  { labelPrefix, debugSection, keepsDebugApart }: ObjectFormat,
+): void {
+  if (numbersOf(module).size === 0 || functions.length === 0) return;
+  const bytes = storeBytes(module.layout.pointer()), [{ directory, file }] = module.sourceFiles;
   const label = (name: string): string => `${labelPrefix}debug_${name}`;
-  const section = (name: string): string => `${debugSection(name)}${label(name)}:\n`;
-  const offset = (name: string): string => `\t.4byte\t${debugOffset(label(name))}\n`;
-  return [
-    `${section("abbrev")}\t.byte\t${ABBREVIATIONS.join()}\n`,
-    `${section("info")}\t.4byte\t${label("end")}-${label("start")}\n${label("start")}:\n\t.2byte\t4\n`,
-    `${offset("abbrev")}\t.byte\t${bytes},1\n`,
-    `\t.asciz\t${quoted(module.sourceFileName ?? file)}\n\t.asciz\t${quoted(directory)}\n`,
-    `${offset("line")}${address}0\n${offset("ranges")}${subprograms.join("")}\t.byte\t0\n${label("end")}:\n`,
-    section("ranges"),
-    ...functions.map(({ start, end }) => `${address}${start},${end}\n`),
-    `${address}0,0\n${section("line")}`,
-  ].join("");
+  const offsetOf = (name: string): void => keepsDebugApart ? out.zeros(4) : out.address(4, { plus: label(name) });
+  function open(name: string): void {
+    debugSection(out, name);
+    out.label(label(name));
+  }
+
+  open("abbrev");
+  out.bytes(ABBREVIATIONS);
+
+  open("info");
+  out.address(4, { plus: label("end"), minus: label("start") });
+  out.label(label("start"));
+  out.integer(2, 4n);
+  offsetOf("abbrev");
+  out.bytes([bytes, 1]);
+  writeName(out, module.sourceFileName ?? file);
+  writeName(out, directory);
+  offsetOf("line");
+  out.zeros(bytes);
+  offsetOf("ranges");
+  for (const { name, start, end } of functions) {
+    out.bytes([2]);
+    writeName(out, name);
+    writeName(out, name);
+    out.address(bytes, { plus: start });
+    out.address(4, { plus: end, minus: start });
+  }
+  out.zeros(1);
+  out.label(label("end"));
+
+  open("ranges");
+  for (const { start, end } of functions) for (const plus of [start, end]) out.address(bytes, { plus });
+  out.zeros(2 * bytes);
+
+  open("line");
 }

@@ -1,61 +1,68 @@
 /**
- * ELF, in the directives that GNU as and clang share.
+ * ELF: how symbols are bound, and what goes round each function and variable.
  *
  * @module
  */
 
 import type { DataLayout } from "../../core/ir/layout.ts";
-import type { Global, GlobalAlias, GlobalVariable, Module } from "../../core/ir/module.ts";
+import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, Module } from "../../core/ir/module.ts";
 import type { ObjectFormat } from "../../core/object_format.ts";
 import type { CompileOptions } from "../../core/options.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
-import { alignment, constantData, expressionText, pointerData } from "./data.ts";
+import type { SymbolType, Writer } from "../../core/writer.ts";
+import { writeConstant, writePointer } from "./data.ts";
 import { declareStandIn, definedName, libraryName, symbolName } from "./elf_names.ts";
-import * as sections from "./elf_sections.ts";
-import { RELATIVE, RELATIVE_INDIRECT } from "./exceptions.ts";
-import { emittedFunctions, isEmitted } from "./globals.ts";
-import { relocatable } from "./relocatable.ts";
+import { RELATIVE } from "./exceptions.ts";
+import { aliasValue, emittedFunctions, usedGlobals } from "./globals.ts";
 import { mangle } from "./text.ts";
+import * as sections from "./elf_sections.ts";
 
 /** Who can see the symbol. */
-function binding(global: Global): string {
+function bind(out: Writer, global: Global): void {
   const { linkage, visibility } = global;
-  if (linkage === "private" || linkage === "internal") return "";
+  if (linkage === "private" || linkage === "internal") return;
   const name = definedName(global);
   const isStrong = linkage === "external" || linkage === "common" || linkage === "available_externally";
-  const scope = !isStrong ? `\t.weak\t${name}\n` : global.isDeclaration ? "" : `\t.globl\t${name}\n`;
-  return visibility === "default" ? scope : `${scope}\t.${visibility}\t${name}\n`;
+  if (!isStrong || !global.isDeclaration) out.scope(name, isStrong ? "globl" : "weak");
+  if (visibility !== "default") out.scope(name, visibility);
 }
 
-function header(global: Global, type: "function" | "object" | "gnu_indirect_function"): string {
-  return global.linkage === "private" ? "" : `${binding(global)}\t.type\t${definedName(global)},%${type}\n`;
+function describe(out: Writer, global: Global, type: SymbolType): void {
+  if (global.linkage === "private") return;
+  bind(out, global);
+  out.type(definedName(global), type);
 }
 
-function symbolSize(global: Global, size: string | number): string {
-  return global.linkage === "private" ? "" : `\t.size\t${definedName(global)},${size}\n`;
+function measure(out: Writer, global: Global, size?: number): void {
+  if (global.linkage !== "private") out.size(definedName(global), size);
 }
 
-function variableWriter(module: Module, options: CompileOptions): (variable: GlobalVariable) => string {
+function openFunction(out: Writer, owner: GlobalFunction, align: number, options: CompileOptions): void {
+  out.section(sections.functionSection(owner, options));
+  describe(out, owner, "function");
+  out.align(align);
+  out.define(definedName(owner));
+}
+
+function variableWriter(out: Writer, module: Module, options: CompileOptions): (variable: GlobalVariable) => void {
   const sectionOf = sections.variableSections(module, options), { layout } = module;
-  let current = "";
   return (variable) => {
     const name = definedName(variable), size = layout.sizeOf(variable.valueType);
-    if (variable.linkage === "common" && !variable.threadLocal) {
-      return `${header(variable, "object")}\t.comm\t${name},${size || 1},${variable.align}\n`;
-    }
-    const previous = current, data = constantData(variable.initializer!, layout, variable.position, symbolName);
-    current = sectionOf(variable);
-    return (current === previous ? "" : current) + header(variable, "object") +
-      `${alignment(variable.align)}${name}:\n${data}${symbolSize(variable, size)}`;
+    describe(out, variable, "object");
+    if (variable.linkage === "common" && !variable.threadLocal) return out.common(name, size || 1, variable.align);
+    out.section(sectionOf(variable));
+    out.align(variable.align);
+    out.define(name);
+    writeConstant(out, variable.initializer!, layout, variable.position, symbolName);
+    measure(out, variable, size);
   };
 }
 
-function alias(global: GlobalAlias, layout: DataLayout): string {
+function alias(out: Writer, global: GlobalAlias, layout: DataLayout): void {
   const isCode = global.valueType.kind === "function";
-  const type = global.kind === "ifunc" ? "gnu_indirect_function" : isCode ? "function" : "object";
-  const value = expressionText(relocatable(global.aliasee, layout, global.position), definedName);
-  return `${header(global, type)}\t.set\t${definedName(global)},${value}\n` +
-    (isCode ? "" : symbolSize(global, layout.sizeOf(global.valueType)));
+  describe(out, global, global.kind === "ifunc" ? "gnu_indirect_function" : isCode ? "function" : "object");
+  out.alias(definedName(global), aliasValue(global, layout, definedName));
+  if (!isCode) measure(out, global, layout.sizeOf(global.valueType));
 }
 
 /** The word through which a module's functions find their personality routine. */
@@ -64,27 +71,24 @@ function personalityPointer(routine: LinkSymbol): string {
 }
 
 /** The linker drops no retained section, nor anything that one has a relocation against. */
-function keepUsed({ globals, layout }: Module): string {
-  const list = globals.find(({ name }) => name === "llvm.used");
-  if (list?.kind !== "variable" || list.initializer?.kind !== "aggregate") return "";
-  return list.initializer.members.map((member) => {
-    const used = relocatable(member, layout, list.position).plus as Global | undefined;
-    if (!used || !isEmitted(used)) return "";
-    return `${sections.retainedSection(used)}\t.reloc\t.,BFD_RELOC_NONE,${symbolName(used)}\n\t.byte\t0\n`;
-  }).join("");
+function keepUsed(out: Writer, module: Module): void {
+  for (const used of usedGlobals(module)) {
+    out.section(sections.retainedSection(used));
+    out.keep(symbolName(used));
+    out.zeros(1);
+  }
 }
 
-function closeModule(module: Module): string {
+function closeModule(out: Writer, module: Module): void {
   const routines = new Set(
     emittedFunctions(module).flatMap(({ personality }) => personality?.kind === "global" ? [personality.global] : []),
   );
-  const pointers = Array.from(
-    routines,
-    (routine) =>
-      sections.companionSection("pointers") +
-      pointerData(personalityPointer(routine), symbolName(routine), module.layout),
-  );
-  return pointers.join("") + keepUsed(module) + sections.NO_EXECUTABLE_STACK;
+  for (const routine of routines) {
+    out.section(sections.companionSection("pointers"));
+    writePointer(out, personalityPointer(routine), symbolName(routine), module.layout);
+  }
+  keepUsed(out, module);
+  out.section(sections.NO_EXECUTABLE_STACK);
 }
 
 export const ELF: ObjectFormat = {
@@ -92,26 +96,20 @@ export const ELF: ObjectFormat = {
   dataPrefix: ".L",
   symbolName,
   libraryName,
-  openModule: ({ globals }) => globals.map(declareStandIn).join(""),
+  openModule: (out, { globals }) => globals.forEach((global) => declareStandIn(out, global)),
   closeModule,
-  openFunction: (owner, align, options) =>
-    `${sections.functionSection(owner, options)}${header(owner, "function")}${alignment(align)}${
-      definedName(owner)
-    }:\n`,
-  closeFunction: (owner) => symbolSize(owner, `.-${definedName(owner)}`),
-  emptyBody: "",
-  companionSection: sections.companionSection,
-  poolSection: sections.poolSection,
-  declaration: binding,
+  openFunction,
+  closeFunction: measure,
+  emptyBodyBytes: 0,
+  companionSection: (out, kind, owner, options) => out.section(sections.companionSection(kind, owner, options)),
+  poolSection: (out, bytes) => out.section(sections.poolSection(bytes)),
+  declaration: bind,
   variableWriter,
   alias,
-  initializers: (when, entries) =>
-    entries.map(({ priority, key, pointer }) =>
-      sections.constructorSection(when === "start" ? "init_array" : "fini_array", priority, key) + pointer
-    ).join(""),
-  unwindDirectives: (personality, table) =>
-    `\t.cfi_personality\t${RELATIVE_INDIRECT},${personalityPointer(personality)}\n\t.cfi_lsda\t${RELATIVE},${table}\n`,
+  initializerSection: (out, when, priority, key) =>
+    out.section(sections.constructorSection(when === "start" ? "init_array" : "fini_array", priority, key)),
+  catching: (routine, table) => ({ personality: personalityPointer(routine), table, tableEncoding: RELATIVE }),
   pointerTo: (symbol, makeWord) => makeWord(symbol),
-  debugSection: sections.debugSection,
-  debugOffset: (label) => label,
+  debugSection: (out, name) => out.section(sections.debugSection(name)),
+  keepsDebugApart: false,
 };

@@ -9,6 +9,7 @@
 
 import type { Comdat, Global } from "../../core/ir/module.ts";
 import { type LinkSymbol, privateSymbol } from "../../core/symbol.ts";
+import type { Writer } from "../../core/writer.ts";
 import { linkedName, mangle, prefixedName } from "./text.ts";
 
 /** What assemblers take for the current address, a register, a label of their own or a section. */
@@ -44,9 +45,9 @@ export function groupName({ name }: Comdat): string {
 }
 
 /** Goes before any use. A symbol named only by `.weakref` would be weak. */
-export function declareStandIn(global: Global): string {
+export function declareStandIn(out: Writer, global: Global): void {
   const name = definedName(global), standIn = name[0] === '"' ? symbolName(global) : name;
-  if (standIn === name) return "";
-  const isStrong = global.linkage === "external" || global.linkage === "available_externally";
-  return `\t.weakref\t${standIn},${name}\n${isStrong ? `\t.globl\t${name}\n` : ""}`;
+  if (standIn === name) return;
+  out.standIn(standIn, name);
+  if (global.linkage === "external" || global.linkage === "available_externally") out.scope(name, "globl");
 }

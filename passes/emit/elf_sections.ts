@@ -1,5 +1,5 @@
 /**
- * Which ELF section each thing goes in, and the directives that start them.
+ * Which ELF section each thing goes in.
  *
  * @module
  */
@@ -8,17 +8,10 @@ import type { Global, GlobalFunction, GlobalVariable, Module } from "../../core/
 import type { Companion } from "../../core/object_format.ts";
 import type { CompileOptions } from "../../core/options.ts";
 import { refuse } from "../../core/refusal.ts";
+import type { Section } from "../../core/writer.ts";
 import { isAllZero, isMergeableString, mentionsAddress } from "./data.ts";
 import { groupName } from "./elf_names.ts";
 import { exactName, mangle } from "./text.ts";
-
-interface Section {
-  readonly name: string;
-  readonly flags: string;
-  readonly type: string;
-  /** For sections whose entries the linker merges. */
-  readonly entrySize?: number;
-}
 
 const TEXT: Section = { name: ".text", flags: "ax", type: "progbits" };
 const READ_ONLY: Section = { name: ".rodata", flags: "a", type: "progbits" };
@@ -37,27 +30,28 @@ const WELL_KNOWN: readonly Section[] = [
   ZEROED,
   THREAD_DATA,
   THREAD_ZEROED,
-  ...["init_array", "fini_array", "preinit_array"].map((type) => ({ name: `.${type}`, flags: "aw", type })),
+  ...(["init_array", "fini_array", "preinit_array"] as const).map((type) => ({ name: `.${type}`, flags: "aw", type })),
   { name: ".note", flags: "a", type: "note" },
 ];
 
-export const NO_EXECUTABLE_STACK = '\t.section\t".note.GNU-stack","",%progbits\n';
+export const NO_EXECUTABLE_STACK: Section = { name: '".note.GNU-stack"', flags: "", type: "progbits" };
 
-function directive({ name, flags, type, entrySize }: Section, owner?: Global): string {
-  const comdat = owner?.comdat;
+/** The section with its name as assembly spells it, in its owner's group. */
+function owned(section: Section, owner: Global | undefined): Section {
+  const { name } = section, comdat = owner?.comdat;
   const quoted = /^[\w.]+$/.test(name) ? name : exactName(name) ??
     refuse(`Cannot write the section name ${JSON.stringify(name)}: it must be one line of UTF-8`, owner!.position);
-  const group = comdat ? `,${groupName(comdat)}${comdat.selection === "nodeduplicate" ? "" : ",comdat"}` : "";
-  return `\t.section\t${quoted},"${flags}${comdat ? "G" : ""}",%${type}${entrySize ? `,${entrySize}` : ""}${group}\n`;
+  const group = comdat && { name: groupName(comdat), isComdat: comdat.selection !== "nodeduplicate" };
+  return { ...section, name: quoted, group };
 }
 
-function ownSection(section: Section, owner: Global, separate: boolean | undefined): string {
-  if (!separate && !owner.comdat) return directive(section);
-  return directive({ ...section, name: `${section.name}.${mangle(owner.name).replaceAll("$", "_")}` }, owner);
+function ownSection(section: Section, owner: Global, separate: boolean | undefined): Section {
+  if (!separate && !owner.comdat) return section;
+  return owned({ ...section, name: `${section.name}.${mangle(owner.name).replaceAll("$", "_")}` }, owner);
 }
 
-export function functionSection(owner: GlobalFunction, options: CompileOptions): string {
-  if (owner.section) return directive({ ...TEXT, name: owner.section }, owner);
+export function functionSection(owner: GlobalFunction, options: CompileOptions): Section {
+  if (owner.section) return owned({ ...TEXT, name: owner.section }, owner);
   return ownSection(TEXT, owner, options.functionSections);
 }
 
@@ -68,22 +62,20 @@ export function companionSection(
   kind: Companion,
   owner?: GlobalFunction,
   options?: CompileOptions,
-): string {
-  return owner ? ownSection(COMPANIONS[kind], owner, options?.functionSections) : directive(COMPANIONS[kind]);
+): Section {
+  return owner ? ownSection(COMPANIONS[kind], owner, options?.functionSections) : COMPANIONS[kind];
 }
 
-export function retainedSection(owner: Global): string {
-  return directive({ ...READ_ONLY, name: ".rodata.llvm.used", flags: "aR" }, owner);
+export function retainedSection(owner: Global): Section {
+  return owned({ ...READ_ONLY, name: ".rodata.llvm.used", flags: "aR" }, owner);
 }
 
-export function debugSection(name: string): string {
-  return directive({ name: `.debug_${name}`, flags: "", type: "progbits" });
+export function debugSection(name: string): Section {
+  return { name: `.debug_${name}`, flags: "", type: "progbits" };
 }
 
-export function poolSection(bytes: number): string {
-  return directive(
-    bytes >= 4 ? { ...READ_ONLY, name: `.rodata.cst${bytes}`, flags: "aM", entrySize: bytes } : READ_ONLY,
-  );
+export function poolSection(bytes: number): Section {
+  return bytes >= 4 ? { ...READ_ONLY, name: `.rodata.cst${bytes}`, flags: "aM", entrySize: bytes } : READ_ONLY;
 }
 
 /** `key` names the global whose group the entry belongs to. */
@@ -91,9 +83,9 @@ export function constructorSection(
   type: "init_array" | "fini_array",
   priority: number,
   key: Global | undefined,
-): string {
+): Section {
   const suffix = priority === 65535 ? "" : `.${String(priority).padStart(5, "0")}`;
-  return directive({ name: `.${type}${suffix}`, flags: "aw", type }, key);
+  return owned({ name: `.${type}${suffix}`, flags: "aw", type }, key);
 }
 
 function naturalSection(variable: GlobalVariable): Section {
@@ -104,8 +96,8 @@ function naturalSection(variable: GlobalVariable): Section {
   return isMergeableString(variable) ? STRINGS : READ_ONLY;
 }
 
-/** Gives the directive that starts each variable's section. Variables that share a named section agree on its flags. */
-export function variableSections(module: Module, options: CompileOptions): (variable: GlobalVariable) => string {
+/** Gives each variable's section. Variables that share a named section agree on its flags. */
+export function variableSections(module: Module, options: CompileOptions): (variable: GlobalVariable) => Section {
   const flags = new Map<string, string>();
   for (const global of module.globals) {
     if (!global.section || global.isDeclaration) continue;
@@ -116,10 +108,10 @@ export function variableSections(module: Module, options: CompileOptions): (vari
     const name = variable.section;
     if (name) {
       const known = WELL_KNOWN.find((section) => `${name}.`.startsWith(`${section.name}.`));
-      return directive({ name, flags: known?.flags ?? flags.get(name)!, type: known?.type ?? "progbits" }, variable);
+      return owned({ name, flags: known?.flags ?? flags.get(name)!, type: known?.type ?? "progbits" }, variable);
     }
     const section = naturalSection(variable);
     if (section !== STRINGS) return ownSection(section, variable, options.dataSections);
-    return directive(variable.linkage === "private" ? STRINGS : READ_ONLY);
+    return variable.linkage === "private" ? STRINGS : READ_ONLY;
   };
 }

@@ -9,9 +9,11 @@
  */
 
 import type { GlobalFunction } from "../../core/ir/module.ts";
+import { signedLeb, unsignedLeb } from "../../core/leb128.ts";
 import type { LandingPad } from "../../core/machine/code.ts";
 import { refuse } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
+import { HERE, type Writer } from "../../core/writer.ts";
 import type { FunctionNames } from "./names.ts";
 
 /** DWARF's encodings of pointers and numbers. */
@@ -34,19 +36,9 @@ export function personalityOf({ personality, position }: GlobalFunction): LinkSy
     : refuse("Cannot compile landing pads: the function's personality must name a function", position);
 }
 
-function unsignedBytes(value: number): number {
-  return Math.ceil((32 - Math.clz32(value)) / 7) || 1;
-}
-
-function signedBytes(value: number): number {
-  return unsignedBytes((value < 0 ? ~value : value) * 2);
-}
-
 class Actions {
-  actions = "";
-  filters = "";
-  #actionBytes = 0;
-  #filterBytes = 0;
+  readonly actions: number[] = [];
+  readonly filters: number[] = [];
   readonly #starts = new Map<string, number>([["", 0]]);
   readonly #filterNumbers = new Map<string, number>();
 
@@ -56,11 +48,8 @@ class Actions {
     if (cleanup && selectors.length) selectors.push(0);
     const key = selectors.join();
     if (!this.#starts.has(key)) {
-      this.#starts.set(key, this.#actionBytes + 1);
-      selectors.forEach((selector, i) => {
-        this.actions += `\t.sleb128\t${selector}\n\t.byte\t${i + 1 < selectors.length ? 1 : 0}\n`;
-        this.#actionBytes += signedBytes(selector) + 1;
-      });
+      this.#starts.set(key, this.actions.length + 1);
+      selectors.forEach((selector, i) => this.actions.push(...signedLeb(selector), i + 1 < selectors.length ? 1 : 0));
     }
     return this.#starts.get(key)!;
   }
@@ -68,36 +57,44 @@ class Actions {
   #filter(types: readonly number[]): number {
     const key = types.join();
     if (!this.#filterNumbers.has(key)) {
-      this.#filterNumbers.set(key, -1 - this.#filterBytes);
-      for (const type of [...types, 0]) {
-        this.filters += `\t.uleb128\t${type}\n`;
-        this.#filterBytes += unsignedBytes(type);
-      }
+      this.#filterNumbers.set(key, -1 - this.filters.length);
+      for (const type of [...types, 0]) this.filters.push(...unsignedLeb(type));
     }
     return this.#filterNumbers.get(key)!;
   }
 }
 
 /** At least one range has a pad. */
-export function exceptionTable(
+export function writeExceptionTable(
+  out: Writer,
   names: FunctionNames,
   ranges: readonly CallRange[],
   pointerTo: PointerTo,
-): string {
-  const actions = new Actions(), entry = names.start, label = names.label("E", 0);
-  const sites = ranges.map(({ start, end, landing }) =>
-    [
-      `${start}-${entry}`,
-      `${end}-${start}`,
-      landing ? `${landing.label}-${entry}` : 0,
-      landing ? actions.startOf(landing.pad) : 0,
-    ]
-      .map((field) => `\t.uleb128\t${field}\n`).join("")
-  );
-  const { typeInfos } = ranges.find(({ landing }) => landing)!.landing!.pad;
-  const types = typeInfos.map((info) => `\t.4byte\t${info ? `${pointerTo(info)}-.` : 0}\n`).reverse();
-  const base = actions.actions ? `${RELATIVE_INDIRECT}\n\t.uleb128\t${label}_types-${label}_header` : OMITTED;
-  return `${names.exceptions}:\n\t.byte\t${OMITTED}\n\t.byte\t${base}\n${label}_header:\n` +
-    `\t.byte\t${ULEB}\n\t.uleb128\t${label}_actions-${label}_sites\n${label}_sites:\n${sites.join("")}` +
-    `${label}_actions:\n${actions.actions}${types.join("")}${label}_types:\n${actions.filters}`;
+): void {
+  const table = new Actions(), firstActions = ranges.map(({ landing }) => landing ? table.startOf(landing.pad) : 0);
+  const [header, sites, actions, types] = [1, 2, 3, 4].map((part) => names.label("E", part));
+
+  out.label(names.exceptions);
+  out.bytes([OMITTED, table.actions.length ? RELATIVE_INDIRECT : OMITTED]);
+  if (table.actions.length) out.distance(header, types);
+  out.label(header);
+  out.bytes([ULEB]);
+  out.distance(sites, actions);
+
+  out.label(sites);
+  ranges.forEach(({ start, end, landing }, i) => {
+    out.distance(names.start, start);
+    out.distance(start, end);
+    if (landing) out.distance(names.start, landing.label);
+    out.bytes(landing ? unsignedLeb(firstActions[i]) : [0, 0]);
+  });
+
+  out.label(actions);
+  out.bytes(table.actions);
+  for (const info of ranges.find(({ landing }) => landing)!.landing!.pad.typeInfos.toReversed()) {
+    if (info) out.address(4, { plus: pointerTo(info), minus: HERE });
+    else out.zeros(4);
+  }
+  out.label(types);
+  out.bytes(table.filters);
 }

@@ -1,22 +1,22 @@
 /**
- * Prints a function's final machine code, with its jump tables, exception table and pooled constants.
+ * Writes a function's final machine code, with its jump tables, exception table and pooled constants.
  *
  * @module
  */
 
 import { blockLabel } from "../../core/ir/block_label.ts";
 import type { DebugLocation } from "../../core/ir/instruction.ts";
-import type { Code, Instruction } from "../../core/machine/code.ts";
-import type { Syntax } from "../../core/machine/machine.ts";
-import type { Position } from "../../core/refusal.ts";
+import type { Code, Instruction, MachineBlock } from "../../core/machine/code.ts";
+import { form } from "../../core/machine/form.ts";
+import { NO_POSITION, type Position } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
 import { intTable } from "../../core/tables.ts";
 import type { NativeLowering } from "../../core/target.ts";
-import { alignment, integerData, pointerData } from "./data.ts";
+import type { Writer } from "../../core/writer.ts";
+import { writePointer } from "./data.ts";
 import { lineMarker } from "./debug_lines.ts";
-import { type CallRange, exceptionTable, personalityOf } from "./exceptions.ts";
+import { type CallRange, personalityOf, writeExceptionTable } from "./exceptions.ts";
 import { spellingInCode } from "./globals.ts";
-import { layoutOf, printInstruction } from "./instruction.ts";
 import { findLoopTops } from "./loop_tops.ts";
 import { FunctionNames } from "./names.ts";
 
@@ -38,67 +38,74 @@ function findLabels({ blocks, tables }: Code): Int32Array {
   return marks;
 }
 
-/** Prints the instructions, and notes the ranges of the calls among them if any has a landing pad. */
-class BodyPrinter {
+function lastCall({ instructions }: MachineBlock): number {
+  return instructions.findLastIndex(({ form }) => form.control === "call");
+}
+
+/** What an epilogue did to the call frame information holds only up to its return. */
+const RESTORE_STATE: Instruction = { form: form(".cfi_restore_state", []), operands: [], position: NO_POSITION };
+
+/** Writes the instructions, and notes the ranges of the calls among them if any has a landing pad. */
+class BodyWriter {
   readonly ranges: CallRange[] = [];
   private readonly mark: ReturnType<typeof lineMarker> | undefined;
   private remembered = false;
   private passedCall = false;
 
   constructor(
+    private readonly out: Writer,
     private readonly code: Code,
     private readonly lowering: NativeLowering,
     private readonly names: FunctionNames,
     private readonly locations: Locations,
-    private readonly pieces: string[],
   ) {
-    this.mark = locations.size ? lineMarker(lowering.module) : undefined;
+    this.mark = locations.size ? lineMarker(out, lowering.module) : undefined;
   }
 
-  print(): void {
-    const { code, lowering, names, pieces } = this, { syntax } = lowering.target.machine;
+  write(): void {
+    const { out, code, lowering, names } = this;
     const marks = findLabels(code), loopTops = findLoopTops(code, lowering);
-    if (this.mark) pieces.push(this.mark(this.locations.get(lowering.function.position)));
+    this.mark?.(this.locations.get(lowering.function.position));
     for (let index = 0; index < code.blocks.length; index++) {
       const { instructions, label, unwinds } = code.blocks[index];
-      if (loopTops?.has(index)) pieces.push(alignment(1 << syntax.loopAlign));
-      if (marks[index]) pieces.push(names.block(index), ":\n");
-      if (label) pieces.push(names.symbol(label), ":\n");
-      if (unwinds) this.printUnwinding(index, syntax);
-      else this.printRun(instructions, 0, instructions.length, syntax);
+      if (loopTops?.has(index)) out.align(1 << lowering.target.machine.syntax.loopAlign);
+      if (marks[index]) out.label(names.block(index));
+      if (label) out.define(names.symbol(label));
+      if (unwinds) this.writeUnwinding(index);
+      else this.writeRun(instructions, 0, instructions.length);
     }
     if (this.ranges.length) this.closeGap(names.end);
   }
 
-  private printRun(instructions: readonly Instruction[], from: number, to: number, syntax: Syntax): void {
-    const { pieces, names, mark } = this;
+  private writeRun(instructions: readonly Instruction[], from: number, to: number): void {
+    const { out, names, mark } = this;
     for (let at = from; at < to; at++) {
-      const { form, operands, position } = instructions[at], layout = layoutOf(form);
-      if (mark && layout.head) pieces.push(mark(this.locations.get(position)));
-      printInstruction(layout, operands, syntax, names, pieces);
+      const instruction = instructions[at], { form } = instruction;
+      if (mark && form.syntax) mark(this.locations.get(instruction.position));
+      out.instruction(instruction, names);
       if (form.control === "call") this.passedCall = true;
-      if (layout.remembers) this.remembered = true;
+      if (form.isDirective && !form.isInlineAssembly && form.syntax === ".cfi_remember_state") this.remembered = true;
       if (this.remembered && form.control === "return") {
-        pieces.push("\t.cfi_restore_state\n");
+        out.instruction(RESTORE_STATE, names);
         this.remembered = false;
       }
     }
   }
 
-  private printUnwinding(index: number, syntax: Syntax): void {
-    const { pieces, names, code: { blocks } } = this, { instructions, edges: [, { target }] } = blocks[index];
-    const call = instructions.findLastIndex(({ form }) => form.control === "call");
-    if (call < 0) return this.printRun(instructions, 0, instructions.length, syntax);
+  private writeUnwinding(index: number): void {
+    const { out, names, code: { blocks } } = this, { instructions, edges: [, { target }] } = blocks[index];
+    const call = lastCall(blocks[index]);
+    if (call < 0) return this.writeRun(instructions, 0, instructions.length);
     const start = names.label("I", index), end = names.label("J", index);
-    this.printRun(instructions, 0, call, syntax);
+    this.writeRun(instructions, 0, call);
     this.closeGap(start);
     this.ranges.push({ start, end, landing: { label: names.block(target), pad: blocks[target].landingPad! } });
-    if (this.mark) pieces.push(this.mark(this.locations.get(instructions[call].position)));
-    pieces.push(start, ":\n");
-    this.printRun(instructions, call, call + 1, syntax);
-    pieces.push(end, ":\n");
+    this.mark?.(this.locations.get(instructions[call].position));
+    out.label(start);
+    this.writeRun(instructions, call, call + 1);
+    out.label(end);
     this.passedCall = false;
-    this.printRun(instructions, call + 1, instructions.length, syntax);
+    this.writeRun(instructions, call + 1, instructions.length);
   }
 
   private closeGap(end: string): void {
@@ -108,65 +115,69 @@ class BodyPrinter {
   }
 }
 
-function exceptionsText(
+function writeExceptions(
+  out: Writer,
   ranges: readonly CallRange[],
   { function: owner, options, layout }: NativeLowering,
   names: FunctionNames,
-): string {
-  let pointers = "", count = 0;
-  const { format } = names;
-  const makeWord = (symbol: LinkSymbol): string => {
-    const label = names.dataLabel("W", count++);
-    pointers += pointerData(label, names.symbol(symbol), layout);
-    return label;
-  };
-  const table = exceptionTable(names, ranges, (symbol) => format.pointerTo(symbol, makeWord));
-  return format.companionSection("exceptions", owner, options) + table +
-    (pointers && format.companionSection("pointers", owner, options) + pointers);
+): void {
+  const { format } = names, pointees: LinkSymbol[] = [];
+  const makeWord = (symbol: LinkSymbol): string => names.dataLabel("W", pointees.push(symbol) - 1);
+  format.companionSection(out, "exceptions", owner, options);
+  writeExceptionTable(out, names, ranges, (symbol) => format.pointerTo(symbol, makeWord));
+  if (pointees.length) format.companionSection(out, "pointers", owner, options);
+  pointees.forEach((symbol, i) => writePointer(out, names.dataLabel("W", i), names.symbol(symbol), layout));
 }
 
-function tablesText({ blocks, tables }: Code, names: FunctionNames): string {
-  return tables.map(({ block, edges }, index) => {
+function writeTables(out: Writer, { blocks, tables }: Code, names: FunctionNames): void {
+  tables.forEach(({ block, edges }, index) => {
     const label = names.table(index);
-    const entries = edges.map((edge) => `\t.4byte\t${names.block(blocks[block].edges[edge].target)}-${label}\n`);
-    return `${alignment(4)}${label}:\n${entries.join("")}`;
-  }).join("");
+    out.align(4);
+    out.label(label);
+    for (const edge of edges) out.address(4, { plus: names.block(blocks[block].edges[edge].target), minus: label });
+  });
 }
 
 /** A label that no indirect jump can reach marks no block, but still needs an address of its own. */
-function spareLabelsText({ blocks }: Code, { module, target, function: owner }: NativeLowering): string {
+function writeSpareLabels(out: Writer, { blocks }: Code, { module, target, function: owner }: NativeLowering): void {
   const addressed = module.addressedBlocks.get(owner);
-  if (!addressed) return "";
+  if (!addressed) return;
   const placed = new Set(blocks.map(({ label }) => label?.name));
-  const spare = [...addressed].map((block) => blockLabel(owner, block)).filter(({ name }) => !placed.has(name));
-  return spare.map((label) => `${target.format.symbolName(label)}:\n\t.4byte\t0\n`).join("");
+  for (const label of Array.from(addressed, (block) => blockLabel(owner, block))) {
+    if (placed.has(label.name)) continue;
+    out.define(target.format.symbolName(label));
+    out.zeros(4);
+  }
 }
 
-function hasInstructions({ instructions }: Code["blocks"][number]): boolean {
+function hasInstructions({ instructions }: MachineBlock): boolean {
   return instructions.some(({ form }) => form.syntax !== "" && form.size !== 0);
 }
 
-export function emitFunction(code: Code, lowering: NativeLowering, locations: Locations): string {
-  const { function: owner, target, options, layout } = lowering;
-  const { format, machine: { syntax } } = target;
-  const names = new FunctionNames(owner.index, format, spellingInCode(lowering.module, format, options));
-  // What goes before the body depends on it.
-  const pieces = [""], body = new BodyPrinter(code, lowering, names, locations, pieces);
-  body.print();
-  const { ranges } = body, catches = ranges.length > 0, isMeasured = catches || lowering.module.sourceFiles.length > 0;
-  pieces[0] = format.openFunction(owner, Math.max(owner.align, 1 << syntax.functionAlign), options) +
-    `${isMeasured ? `${names.start}:\n` : ""}\t.cfi_startproc\n` +
-    (catches ? format.unwindDirectives(personalityOf(owner), names.exceptions) : "");
-  if (!code.blocks.some(hasInstructions)) pieces.push(format.emptyBody);
-  pieces.push(spareLabelsText(code, lowering), `${isMeasured ? `${names.end}:\n` : ""}\t.cfi_endproc\n`);
-  pieces.push(format.closeFunction(owner));
-  if (catches) pieces.push(exceptionsText(ranges, lowering, names));
-  if (code.tables.length) pieces.push(format.companionSection("tables", owner, options), tablesText(code, names));
+export function writeFunction(out: Writer, code: Code, lowering: NativeLowering, locations: Locations): void {
+  const { function: owner, target, options, module } = lowering, { format, machine: { syntax } } = target;
+  const names = new FunctionNames(owner.index, format, spellingInCode(module, format, options));
+  const catches = code.blocks.some((block) => block.unwinds && lastCall(block) >= 0);
+  const isMeasured = catches || module.sourceFiles.length > 0;
+
+  format.openFunction(out, owner, Math.max(owner.align, 1 << syntax.functionAlign), options);
+  if (isMeasured) out.define(names.start);
+  out.openFrame(catches ? format.catching(personalityOf(owner), names.exceptions) : undefined);
+  const body = new BodyWriter(out, code, lowering, names, locations);
+  body.write();
+  if (!code.blocks.some(hasInstructions)) out.zeros(format.emptyBodyBytes);
+  writeSpareLabels(out, code, lowering);
+  if (isMeasured) out.define(names.end);
+  out.closeFrame();
+  format.closeFunction(out, owner);
+
+  if (catches) writeExceptions(out, body.ranges, lowering, names);
+  if (code.tables.length) format.companionSection(out, "tables", owner, options);
+  writeTables(out, code, names);
   for (const { bits, bytes, label } of names.pool.values()) {
-    pieces.push(
-      `${format.poolSection(bytes)}${alignment(bytes)}${label}:\n`,
-      integerData(bits, bytes, layout.littleEndian),
-    );
+    format.poolSection(out, bytes);
+    out.align(bytes);
+    out.label(label);
+    out.integer(bytes, bits);
   }
-  return pieces.join("");
 }

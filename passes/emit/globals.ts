@@ -5,19 +5,15 @@
  */
 
 import type { DataLayout } from "../../core/ir/layout.ts";
-import type { Global, GlobalFunction, GlobalVariable, Module } from "../../core/ir/module.ts";
-import type { Initializer, ObjectFormat, Spelling } from "../../core/object_format.ts";
+import type { Global, GlobalAlias, GlobalFunction, Module } from "../../core/ir/module.ts";
+import type { Constant } from "../../core/ir/value.ts";
+import type { ObjectFormat, Spelling } from "../../core/object_format.ts";
 import { type CompileOptions, isForExecutable } from "../../core/options.ts";
-import { refuse } from "../../core/refusal.ts";
+import { type Position, refuse } from "../../core/refusal.ts";
 import { storeBytes } from "../../core/value_type.ts";
-import { alignment, constantData } from "./data.ts";
+import type { Address, Writer } from "../../core/writer.ts";
+import { spelled, writeConstant } from "./data.ts";
 import { relocatable } from "./relocatable.ts";
-import { TextBuffer } from "./text_buffer.ts";
-
-const INITIALIZER_LISTS = new Map<string, "start" | "exit">([["llvm.global_ctors", "start"], [
-  "llvm.global_dtors",
-  "exit",
-]]);
 
 /** Whether this module's output holds the global's definition. */
 export function isEmitted(global: Global): boolean {
@@ -33,40 +29,64 @@ export function spellingInCode(module: Module, format: ObjectFormat, options: Co
   return format.libraryName && !isForExecutable(module, options) ? format.libraryName : format.symbolName;
 }
 
-export function libraryAliases(module: Module, format: ObjectFormat, options: CompileOptions): string {
+export function writeLibraryAliases(out: Writer, module: Module, format: ObjectFormat, options: CompileOptions): void {
   const spell = spellingInCode(module, format, options);
-  if (spell === format.symbolName) return "";
-  return module.globals.filter((global) => global.dsoLocal && isEmitted(global)).map((global) => {
+  if (spell === format.symbolName) return;
+  for (const global of module.globals.filter((global) => global.dsoLocal && isEmitted(global))) {
     const alias = spell(global), name = format.symbolName(global);
-    return alias === name ? "" : `\t.set\t${alias},${name}\n`;
-  }).join("");
-}
-
-export function emitGlobals(module: Module, format: ObjectFormat, options: CompileOptions): string {
-  const define = format.variableWriter(module, options), { layout } = module;
-  const text = new TextBuffer();
-  let lists = "";
-  for (const global of module.globals) {
-    if (global.name.startsWith("llvm.")) {
-      const when = INITIALIZER_LISTS.get(global.name);
-      if (when && global.kind === "variable") {
-        lists += format.initializers(when, initializersOf(global, format, layout));
-      }
-    } else if (!isEmitted(global)) text.add(global.isDeclaration ? format.declaration(global) : "");
-    else if (global.linkage === "appending") refuse("Cannot write a variable with appending linkage", global.position);
-    else if (global.kind === "variable") text.add(define(global));
-    else if (global.kind !== "function") text.add(format.alias(global, layout));
+    if (alias !== name) out.alias(alias, { plus: name });
   }
-  return text.text() + lists;
 }
 
-function initializersOf(
-  { initializer, position }: GlobalVariable,
-  format: ObjectFormat,
-  layout: DataLayout,
-): Initializer[] {
-  const entries = initializer?.kind === "aggregate" ? initializer.members : [];
-  return entries.flatMap((entry) => {
+/** The module's own globals that `llvm.used` lists, which the linker must keep. */
+export function usedGlobals({ globals, layout }: Module): Global[] {
+  const list = globals.find(({ name }) => name === "llvm.used");
+  if (list?.kind !== "variable" || list.initializer?.kind !== "aggregate") return [];
+  return list.initializer.members.map((member) => relocatable(member, layout, list.position).plus as Global)
+    .filter((used) => used && isEmitted(used));
+}
+
+export function aliasValue({ aliasee, position }: GlobalAlias, layout: DataLayout, spell: Spelling): Address {
+  const value = relocatable(aliasee, layout, position);
+  return value.plus && !value.minus
+    ? spelled(value, spell)
+    : refuse("Cannot write this alias: it must lie at a fixed distance from one global", position);
+}
+
+export function writeGlobals(out: Writer, module: Module, format: ObjectFormat, options: CompileOptions): void {
+  const define = format.variableWriter(out, module, options), { layout } = module;
+  for (const global of module.globals) {
+    if (global.name.startsWith("llvm.")) continue;
+    if (global.isDeclaration) format.declaration(out, global);
+    else if (!isEmitted(global)) continue;
+    else if (global.linkage === "appending") refuse("Cannot write a variable with appending linkage", global.position);
+    else if (global.kind === "variable") define(global);
+    else if (global.kind !== "function") format.alias(out, global, layout);
+  }
+  for (const when of ["start", "exit"] as const) {
+    for (const { priority, key, routine, position } of initializersOf(module, when)) {
+      format.initializerSection(out, when, priority, key);
+      out.align(storeBytes(layout.pointer()));
+      writeConstant(out, routine, layout, position, format.symbolName);
+    }
+  }
+}
+
+/** A function to run before or after `main`. */
+export interface Initializer {
+  readonly priority: number;
+  readonly routine: Constant;
+  /** The global without which it is not wanted. */
+  readonly key: Global | undefined;
+  readonly position: Position;
+}
+
+/** In order of priority. */
+export function initializersOf({ globals, layout }: Module, when: "start" | "exit"): Initializer[] {
+  const list = globals.find(({ name }) => name === (when === "start" ? "llvm.global_ctors" : "llvm.global_dtors"));
+  if (list?.kind !== "variable" || list.initializer?.kind !== "aggregate") return [];
+  const { position } = list;
+  return list.initializer.members.flatMap((entry) => {
     if (entry.kind !== "aggregate") return [];
     if (entry.members.length < 2) {
       refuse("Cannot read a constructor's entry: expected a priority and a function", position);
@@ -74,8 +94,6 @@ function initializersOf(
     const [priority, routine, owner] = entry.members.map((member) => relocatable(member, layout, position));
     const key = owner?.plus as Global | undefined;
     if (!routine.plus || key && !isEmitted(key)) return [];
-    const pointer = alignment(storeBytes(layout.pointer())) +
-      constantData(entry.members[1], layout, position, format.symbolName);
-    return [{ priority: Number(priority.offset), key, pointer }];
+    return [{ priority: Number(priority.offset), routine: entry.members[1], key, position }];
   }).sort((a, b) => a.priority - b.priority);
 }

@@ -6,18 +6,15 @@
 
 import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
-import type { Syntax } from "../../core/machine/machine.ts";
+import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { FIRST_VIRTUAL } from "../../core/machine/register.ts";
 import { listOf } from "../../core/tables.ts";
-import type { FunctionNames } from "./names.ts";
 
 /** A form's syntax, cut at its operands. */
 interface Layout {
   /** All of its text, if it has no holes. */
   readonly head: string;
   readonly holes: readonly Hole[];
-  /** It saves the state of the call frame information, which must come back after the next return. */
-  readonly remembers: boolean;
 }
 
 interface Hole {
@@ -35,13 +32,13 @@ const NUMBERED: ReadonlySet<Hole["kind"]> = new Set(["use", "def", "earlyDef", "
 
 const layouts = new WeakMap<Form, Layout>();
 
-export function layoutOf(form: Form): Layout {
+function layoutOf(form: Form): Layout {
   let layout = layouts.get(form);
   if (layout === undefined) layouts.set(form, layout = cut(form));
   return layout;
 }
 
-function cut({ syntax, operands, isInlineAssembly }: Form): Layout {
+function cut({ syntax, operands }: Form): Layout {
   const text = syntax.split("\n").filter(Boolean).map((line) => `\t${line}\n`).join("");
   const parts = text.replaceAll("{{", "\0").split(/\{(\d+)(?::([^}]*))?\}/), head = parts[0].replaceAll("\0", "{");
   const holes = listOf<Hole>((parts.length - 1) / 3);
@@ -52,17 +49,18 @@ function cut({ syntax, operands, isInlineAssembly }: Form): Layout {
     const filled = NUMBERED.has(kind) ? listOf<string>(FIRST_VIRTUAL + 1) : undefined;
     holes[i] = { index, kind, modifier, head: i === 0 ? head : "", tail, filled };
   }
-  return { head, holes, remembers: !isInlineAssembly && text.includes(".cfi_remember_state") };
+  return { head, holes };
 }
 
 /** Adds the instruction's text to `pieces`. */
 export function printInstruction(
-  { head, holes }: Layout,
+  form: Form,
   operands: readonly Operand[],
   syntax: Syntax,
-  names: FunctionNames,
+  names: Names,
   pieces: string[],
 ): void {
+  const { head, holes } = layoutOf(form);
   if (holes.length === 0) pieces.push(head);
   for (let i = 0; i < holes.length; i++) {
     const hole = holes[i], { filled } = hole;
@@ -76,7 +74,7 @@ export function printInstruction(
 }
 
 /** Joined, because a sum of strings would be walked again each time that it is copied. */
-function fill(hole: Hole, operands: readonly Operand[], syntax: Syntax, names: FunctionNames): string {
+function fill(hole: Hole, operands: readonly Operand[], syntax: Syntax, names: Names): string {
   return [hole.head, holeText(hole, operands, syntax, names), hole.tail].join("");
 }
 
@@ -84,7 +82,7 @@ function holeText(
   { index, kind, modifier }: Hole,
   operands: readonly Operand[],
   syntax: Syntax,
-  names: FunctionNames,
+  names: Names,
 ): string {
   const operand = operands[index];
   switch (kind) {

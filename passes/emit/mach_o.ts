@@ -14,10 +14,10 @@ import type { ObjectFormat } from "../../core/object_format.ts";
 import { refuse } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
 import { storeBytes } from "../../core/value_type.ts";
-import { alignment, constantData, expressionText, isAllZero, isMergeableString, mentionsAddress } from "./data.ts";
-import { PC_RELATIVE, RELATIVE_INDIRECT } from "./exceptions.ts";
-import { isEmitted } from "./globals.ts";
-import { relocatable } from "./relocatable.ts";
+import type { Writer } from "../../core/writer.ts";
+import { isAllZero, isMergeableString, mentionsAddress, writeConstant } from "./data.ts";
+import { PC_RELATIVE } from "./exceptions.ts";
+import { aliasValue, usedGlobals } from "./globals.ts";
 import { linkedName, mangle } from "./text.ts";
 
 const TEXT = "__TEXT,__text,regular,pure_instructions";
@@ -49,15 +49,15 @@ function shielded(name: string): string {
   return MAY_BE_MACRO.test(name) ? `"${name}"` : name;
 }
 
-function section(name: string): string {
-  return `\t.section\t${name}\n`;
+function open(out: Writer, name: string): void {
+  out.text(`\t.section\t${name}\n`);
 }
 
 function sectionOf({ section: name, position }: Global, natural: string): string {
   if (name && !SECTION_NAME.test(name)) {
     refuse(`Cannot write the section name ${JSON.stringify(name)}: Mach-O needs one like "__DATA,__mine"`, position);
   }
-  return section(name || natural);
+  return name || natural;
 }
 
 function isWeak({ linkage }: Global): boolean {
@@ -74,19 +74,22 @@ function binding(global: Global): string {
   return `\t.globl\t${name}\n${isWeak(global) ? `\t.weak_definition\t${name}\n` : ""}${visibility(global)}`;
 }
 
+function begin(out: Writer, global: Global, section: string, align: number): void {
+  open(out, section);
+  out.text(binding(global));
+  out.align(align);
+  out.define(symbolName(global));
+}
+
 function naturalSection(variable: GlobalVariable): string {
   if (!variable.isConstant) return DATA;
   if (mentionsAddress(variable.initializer!)) return RELOCATED;
   return variable.linkage === "private" && isMergeableString(variable) ? STRINGS : READ_ONLY;
 }
 
-function filled(
-  label: string,
-  { initializer, valueType, align, position }: GlobalVariable,
-  layout: DataLayout,
-): string {
-  const data = layout.sizeOf(valueType) ? constantData(initializer!, layout, position, symbolName) : "\t.byte\t0\n";
-  return `${alignment(align)}${label}:\n${data}`;
+function fill(out: Writer, { initializer, valueType, position }: GlobalVariable, layout: DataLayout): void {
+  if (layout.sizeOf(valueType)) writeConstant(out, initializer!, layout, position, symbolName);
+  else out.zeros(1);
 }
 
 function reserved(label: string, { valueType, align }: GlobalVariable, layout: DataLayout): string {
@@ -94,65 +97,66 @@ function reserved(label: string, { valueType, align }: GlobalVariable, layout: D
 }
 
 /** The symbol names a descriptor: the function that finds this thread's copy, a key, and the first value. */
-function threadLocal(variable: GlobalVariable, layout: DataLayout): string {
+function threadLocal(out: Writer, variable: GlobalVariable, layout: DataLayout): void {
   const first = `lV${variable.index}`, bytes = storeBytes(layout.pointer());
-  const value = isAllZero(variable.initializer!)
-    ? `\t.tbss\t${reserved(first, variable, layout)}`
-    : section(THREAD_DATA) + filled(first, variable, layout);
-  return value + section(THREAD_DESCRIPTORS) + binding(variable) +
-    `${alignment(bytes)}${symbolName(variable)}:\n\t.${bytes}byte\t__tlv_bootstrap,0,${first}\n`;
+  if (isAllZero(variable.initializer!)) out.text(`\t.tbss\t${reserved(first, variable, layout)}`);
+  else {
+    open(out, THREAD_DATA);
+    out.align(variable.align);
+    out.label(first);
+    fill(out, variable, layout);
+  }
+  begin(out, variable, THREAD_DESCRIPTORS, bytes);
+  out.text(`\t.${bytes}byte\t__tlv_bootstrap,0,${first}\n`);
 }
 
-function define(variable: GlobalVariable, layout: DataLayout): string {
+function define(out: Writer, variable: GlobalVariable, layout: DataLayout): void {
   const name = symbolName(variable);
   if (variable.align > MOST_ALIGNED) {
     refuse(`Cannot align a variable to ${variable.align} bytes: Mach-O's limit is ${MOST_ALIGNED}`, variable.position);
   }
-  if (variable.threadLocal) return threadLocal(variable, layout);
-  if (variable.linkage === "common") return `${visibility(variable)}\t.comm\t${reserved(name, variable, layout)}`;
-  if (!variable.isConstant && !variable.section && !isWeak(variable) && isAllZero(variable.initializer!)) {
-    return `${binding(variable)}\t.zerofill\t__DATA,__bss,${reserved(name, variable, layout)}`;
+  if (variable.threadLocal) threadLocal(out, variable, layout);
+  else if (variable.linkage === "common") {
+    out.text(`${visibility(variable)}\t.comm\t${reserved(name, variable, layout)}`);
+  } else if (!variable.isConstant && !variable.section && !isWeak(variable) && isAllZero(variable.initializer!)) {
+    out.text(`${binding(variable)}\t.zerofill\t__DATA,__bss,${reserved(name, variable, layout)}`);
+  } else {
+    begin(out, variable, sectionOf(variable, naturalSection(variable)), variable.align);
+    fill(out, variable, layout);
   }
-  return sectionOf(variable, naturalSection(variable)) + binding(variable) + filled(name, variable, layout);
 }
 
-function alias(global: GlobalAlias, layout: DataLayout): string {
+function alias(out: Writer, global: GlobalAlias, layout: DataLayout): void {
   if (global.kind === "ifunc") refuse("Cannot write an ifunc: Mach-O has none", global.position);
-  const name = symbolName(global), value = relocatable(global.aliasee, layout, global.position);
-  const inside = value.offset ? `\t.alt_entry\t${name}\n` : "";
-  return `${binding(global)}${inside}\t.set\t${name},${expressionText(value, symbolName)}\n`;
+  const name = symbolName(global), value = aliasValue(global, layout, symbolName);
+  out.text(binding(global) + (value.offset ? `\t.alt_entry\t${name}\n` : ""));
+  out.alias(name, value);
 }
 
-/** The linker must keep what `llvm.used` lists. */
-function closeModule({ globals, layout }: Module): string {
-  const list = globals.find(({ name }) => name === "llvm.used");
-  const members = list?.kind === "variable" && list.initializer?.kind === "aggregate" ? list.initializer.members : [];
-  const used = members.map((member) => relocatable(member, layout, list!.position).plus as Global | undefined);
-  return used.map((global) => global && isEmitted(global) ? `\t.no_dead_strip\t${symbolName(global)}\n` : "").join("") +
-    "\t.subsections_via_symbols\n";
+function closeModule(out: Writer, module: Module): void {
+  for (const global of usedGlobals(module)) out.text(`\t.no_dead_strip\t${symbolName(global)}\n`);
+  out.text("\t.subsections_via_symbols\n");
 }
 
 export const MACH_O: ObjectFormat = {
   labelPrefix: "L",
   dataPrefix: "l",
   symbolName,
-  openModule: () => "",
+  openModule: () => {},
   closeModule,
-  openFunction: (owner, align) =>
-    `${sectionOf(owner, TEXT)}${binding(owner)}${alignment(align)}${symbolName(owner)}:\n`,
-  closeFunction: () => "",
-  emptyBody: "\t.4byte\t0\n",
-  companionSection: (kind) => section(COMPANIONS[kind]),
-  poolSection: (bytes) =>
-    section([4, 8, 16].includes(bytes) ? `__TEXT,__literal${bytes},${bytes}byte_literals` : READ_ONLY),
-  declaration: (global) => global.linkage === "extern_weak" ? `\t.weak_reference\t${symbolName(global)}\n` : "",
-  variableWriter: ({ layout }) => (variable) => define(variable, layout),
+  openFunction: (out, owner, align) => begin(out, owner, sectionOf(owner, TEXT), align),
+  closeFunction: () => {},
+  emptyBodyBytes: 4,
+  companionSection: (out, kind) => open(out, COMPANIONS[kind]),
+  poolSection: (out, bytes) =>
+    open(out, [4, 8, 16].includes(bytes) ? `__TEXT,__literal${bytes},${bytes}byte_literals` : READ_ONLY),
+  declaration: (out, global) =>
+    out.text(global.linkage === "extern_weak" ? `\t.weak_reference\t${symbolName(global)}\n` : ""),
+  variableWriter: (out, { layout }) => (variable) => define(out, variable, layout),
   alias,
-  initializers: (when, entries) => section(INITIALIZERS[when]) + entries.map(({ pointer }) => pointer).join(""),
-  unwindDirectives: (personality, table) =>
-    `\t.cfi_personality\t${RELATIVE_INDIRECT},${symbolName(personality)}\n\t.cfi_lsda\t${PC_RELATIVE},${table}\n`,
+  initializerSection: (out, when) => open(out, INITIALIZERS[when]),
+  catching: (routine, table) => ({ personality: symbolName(routine), table, tableEncoding: PC_RELATIVE }),
   pointerTo: (symbol) => `${symbolName(symbol)}@GOT`,
-  debugSection: (name) => section(`__DWARF,__debug_${name},regular,debug`),
-  // Debug sections stay in their object file, so ours is always the first part.
-  debugOffset: () => "0",
+  debugSection: (out, name) => open(out, `__DWARF,__debug_${name},regular,debug`),
+  keepsDebugApart: true,
 };

@@ -1,5 +1,5 @@
 /**
- * Writes the parts of a module's assembly that lie around its functions.
+ * Writes the parts of a module that lie around its functions.
  *
  * @module
  */
@@ -7,30 +7,35 @@
 import type { Module } from "../../core/ir/module.ts";
 import type { ObjectFormat } from "../../core/object_format.ts";
 import type { CompileOptions } from "../../core/options.ts";
-import { NO_POSITION, refuse } from "../../core/refusal.ts";
-import type { Surroundings } from "../../core/target.ts";
-import { debugUnit, fileDirectives } from "./debug_lines.ts";
-import { emitGlobals, emittedFunctions, libraryAliases } from "./globals.ts";
+import { refuse } from "../../core/refusal.ts";
+import type { Writer } from "../../core/writer.ts";
+import { writeDebugUnit, writeSourceFiles } from "./debug_lines.ts";
+import { emittedFunctions, writeGlobals, writeLibraryAliases } from "./globals.ts";
 import { FunctionNames } from "./names.ts";
 import { decodeBytes } from "./text.ts";
 
-export function emitSurroundings(module: Module, format: ObjectFormat, options: CompileOptions): Surroundings {
+export function writeHead(out: Writer, module: Module, format: ObjectFormat): void {
+  const assembly = moduleAssembly(module);
+  format.openModule(out, module);
+  if (assembly.trim()) out.text(`\t.text\n${assembly}`, module.assemblyPosition);
+  writeSourceFiles(out, module);
+}
+
+export function writeTail(out: Writer, module: Module, format: ObjectFormat, options: CompileOptions): void {
   const extents = module.sourceFiles.length === 0 ? [] : emittedFunctions(module).map(({ name, index }) => {
     const { start, end } = new FunctionNames(index, format);
     return { name, start, end };
   });
-  const assembly = moduleAssembly(module);
-  return {
-    head: format.openModule(module) + (assembly && `\t.text\n${assembly}`) + fileDirectives(module),
-    tail: emitGlobals(module, format, options) + libraryAliases(module, format, options) +
-      debugUnit(module, extents, format) + format.closeModule(module),
-  };
+  writeGlobals(out, module, format, options);
+  writeLibraryAliases(out, module, format, options);
+  writeDebugUnit(out, module, extents, format);
+  format.closeModule(out, module);
 }
 
 /** The lines of `module asm`. */
-export function moduleAssembly({ assembly }: Module): string {
+export function moduleAssembly({ assembly, assemblyPosition }: Module): string {
   if (assembly.length === 0) return "";
   const text = decodeBytes(assembly.join("\n")) ??
-    refuse("Cannot write the module's assembly: it is not UTF-8", NO_POSITION);
+    refuse("Cannot write the module's assembly: it is not UTF-8", assemblyPosition);
   return `${text}\n`;
 }

@@ -9,10 +9,15 @@ import type { LinkSymbol } from "../../core/symbol.ts";
 const PLAIN_NAME = /^[A-Za-z_][\w.$]*$/;
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
+/** Of a name or a string from the IR, which has a character for each. */
+export function bytesOf(text: string): Uint8Array {
+  return Uint8Array.from(text, (byte) => byte.charCodeAt(0));
+}
+
 /** The text that these bytes spell, if they are UTF-8. */
 export function decodeBytes(bytes: string): string | undefined {
   try {
-    return utf8.decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)));
+    return utf8.decode(bytesOf(bytes));
   } catch {
     return undefined;
   }

@@ -86,3 +86,7 @@ export function booleanType(legality: Legality): ValueType {
 export function legalIntegers(legality: Legality): readonly ValueType[] {
   return tableOf(legality).integers;
 }
+
+export function widestInteger(legality: Legality): ValueType {
+  return legalIntegers(legality).at(-1)!;
+}

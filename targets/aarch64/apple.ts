@@ -17,6 +17,7 @@ import type { NativeTarget } from "../../core/target.ts";
 import { f64, i64 } from "../../core/value_type.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { MACH_O } from "../../passes/emit/mach_o.ts";
+import { ASSEMBLY } from "../../passes/native.ts";
 import { AAPCS64 } from "./convention.ts";
 import { s } from "./patterns/vocabulary.ts";
 import { GENERAL } from "./registers.ts";
@@ -84,6 +85,7 @@ export function apple(): NativeTarget {
     ...base,
     dataLayout: base.dataLayout.replace("m:e", "m:o"),
     format: MACH_O,
+    backEnds: { asm: ASSEMBLY },
     abi: {
       ...base.abi,
       lowerThreadLocal: (b, variable) => b.node(THREAD_LOCAL_ADDRESS, i64, [b.leaf(Op.symbol, i64, 0, variable)]),

@@ -10,9 +10,10 @@ import type { PatternSet } from "../../core/pattern/pattern.ts";
 import type { NativeTarget } from "../../core/target.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { ELF } from "../../passes/emit/elf.ts";
-import { NATIVE } from "../../passes/native.ts";
+import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
 import { opposite } from "./conditions.ts";
 import { AAPCS64, VA_LIST_BYTES } from "./convention.ts";
+import { ENCODING } from "./encoding/encoding.ts";
 import { FRAME } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
 import { JUMP, movesFor } from "./instructions.ts";
@@ -81,6 +82,7 @@ const MACHINE: Machine = {
   branching: { jump: JUMP, invert, instructionBytes: 4 },
   peephole,
   syntax: SYNTAX,
+  encoding: ENCODING,
 };
 
 let built: NativeTarget | undefined;
@@ -101,7 +103,7 @@ export function aarch64(): NativeTarget {
     intrinsics: INTRINSICS,
     beforeLegalizing: interleaveAccesses,
     selection: selection(),
-    backEnd: NATIVE,
+    backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
     machine: MACHINE,
     format: ELF,
   };

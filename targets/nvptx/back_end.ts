@@ -35,7 +35,7 @@ function place(code: Code, lowering: Lowering): Code {
   return placeInOrder({ ...code, blocks }, orderBlocks(blocks), BRANCHING);
 }
 
-export const BACK_END: BackEnd = {
+export const BACK_END: BackEnd<string> = {
   reuse: mergeAccesses,
   finishFunction(code, _, lowering) {
     const phase = phasesOf(lowering);

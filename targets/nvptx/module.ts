@@ -35,7 +35,7 @@ export function functionHead({ function: owner, module }: Lowering): string {
 }
 
 /** The head goes after the lines that name the version, the processor and the size of addresses. */
-export function surround({ module }: Unit): Surroundings {
+export function surround({ module }: Unit): Surroundings<string> {
   let declarations = "", aliases = "";
   for (const global of module.globals) {
     if (global.kind === "variable") {

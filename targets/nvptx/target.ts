@@ -50,7 +50,7 @@ function build(): Target {
     abi: ABI,
     beforeLegalizing: applyFastMath,
     selection: selection(patterns),
-    backEnd: BACK_END,
+    backEnds: { asm: BACK_END },
     inlineAssembly: inlinePtx(),
     intrinsics,
   };

@@ -8,9 +8,10 @@ import { castDraft, type Draft } from "../../core/deps.ts";
 import type { NativeTarget, Target, TargetIntrinsic } from "../../core/target.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { ELF } from "../../passes/emit/elf.ts";
-import { NATIVE } from "../../passes/native.ts";
+import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
 import { systemV } from "./convention.ts";
+import { ENCODING } from "./encoding/encoding.ts";
 import { BASELINE, type Has, having, processors, REFUSED_FEATURES } from "./features.ts";
 import { FRAME } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
@@ -55,7 +56,7 @@ function build(): NativeTarget {
     intrinsics: intrinsics(BASELINE),
     format: ELF,
     selection: selection(forms, BASELINE),
-    backEnd: NATIVE,
+    backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
     machine: {
       registers: {
         movesFor: (registers) => registers.bank === GPR.bank ? GPR_MOVES : XMM_MOVES,
@@ -69,6 +70,7 @@ function build(): NativeTarget {
       branching: BRANCHING,
       peephole: peepholeFor(forms),
       syntax: SYNTAX,
+      encoding: ENCODING,
     },
   };
 }

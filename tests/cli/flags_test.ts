@@ -33,7 +33,9 @@ Deno.test("a wrong call says what is wrong", () => {
     "-j0": /-j takes 1 to/,
     "-j 9999": /-j takes 1 to/,
     "-j=all": /whole number/,
-    "-filetype=obj": /object files yet/,
+    "-filetype=exe": /one of asm, obj, wasm, null/,
+    "-o a.s --run a.ll": /-o means nothing with -run/,
+    "-dlopen=libz.so a.ll": /-dlopen means nothing without -run/,
   };
   for (const [line, message] of Object.entries(calls)) {
     assert.throws(() => flags(line), (error) => error instanceof UsageError && message.test(error.message));

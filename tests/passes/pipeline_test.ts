@@ -5,7 +5,7 @@ import { dumpDag } from "../../core/dag/dump.ts";
 import { verifyDag } from "../../core/dag/verify.ts";
 import { verifyBody } from "../../core/ir/verify.ts";
 import type { Lowering } from "../../core/target.ts";
-import { compile } from "../../mod.ts";
+import { compile, type FileType } from "../../mod.ts";
 import { buildDag } from "../../passes/build/build.ts";
 import { combine } from "../../passes/combine/combine.ts";
 import { legalizeOperations } from "../../passes/legalize/legalize_operations.ts";
@@ -75,7 +75,9 @@ nativeTest(
 );
 nativeTest("the fast path keeps a program's meaning", (machine) => runSample(machine, 0));
 
-async function runSample(machine: NativeMachine, optLevel: 0 | 2) {
+nativeTest("encoding keeps a program's meaning", (machine) => runSample(machine, 2, "obj"));
+
+async function runSample(machine: NativeMachine, optLevel: 0 | 2, fileType: FileType = "asm") {
   const sample = fc.sample(programs, { seed: SEED, numRuns: RUNS * (optLevel ? 5 : 2) }),
     target = targetFor(machine.triple, 0);
   const ir = [
@@ -95,7 +97,7 @@ async function runSample(machine: NativeMachine, optLevel: 0 | 2) {
     sample.map(({ buffer }, i) => `void f${i}(unsigned char *); run(f${i}, (unsigned char[]){${buffer}});`).join("\n")
   }
     }`;
-  const printed = (await machine.run(ir, { c, options: { optLevel } })).split("\n");
+  const printed = (await machine.run(ir, { c, options: { optLevel, fileType } })).split("\n");
   sample.forEach((program, i) => {
     const source = sourceOf(program);
     assert(printed[i] === meaningOfIr(program, loweringFor(source, target)), `This program went wrong:\n${source}`);

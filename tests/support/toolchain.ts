@@ -16,6 +16,8 @@ export interface NativeMachine {
   triple: string;
   /** The assembly, with every check on. */
   compile(ir: string, options?: CompileOptions): string;
+  /** Writes assembly or an object, as the options say, and gives its path: `stem` and an extension. */
+  write(stem: string, ir: string, options?: CompileOptions): Promise<string>;
   /** What the program prints. It must exit with 0. */
   run(ir: string, options?: RunOptions): Promise<string>;
 }
@@ -67,16 +69,21 @@ export function machineFor(name: string) {
       if (result._tag === "Left") assert.fail(formatError(result.left));
       return result.right;
     },
+    async write(stem, ir, options) {
+      const path = stem + (options?.fileType === "obj" ? ".o" : ".s");
+      await Deno.writeFile(path, new Blob([machine.compile(ir, options)]).stream());
+      return path;
+    },
     run: (ir, { c = "", options, link = [] } = {}) =>
       inFolder(async (folder) => {
-        const [assembly, companion, program] = ["ours.s", "theirs.c", "program"].map((file) => join(folder, file));
-        await Deno.writeTextFile(assembly, machine.compile(ir, options));
+        const [companion, program] = ["theirs.c", "program"].map((file) => join(folder, file));
+        const ours = await machine.write(join(folder, "ours"), ir, options);
         await Deno.writeTextFile(companion, c);
         await execute([
           cc,
           "-O1",
           "-w",
-          assembly,
+          ours,
           ...c ? [companion] : [],
           "-o",
           program,

@@ -55,6 +55,7 @@ export function parseModule(
     addressedBlocks: findAddressedBlocks(reader),
     sourceFiles: outline.sourceFiles.flatMap((node) => readLocation(reader, node) ?? []),
     assembly: outline.assembly,
+    assemblyPosition: outline.assemblyPosition,
     flags: readModuleFlags(reader, outline.moduleFlags),
     annotations: readAnnotations(reader, outline.annotations),
   };

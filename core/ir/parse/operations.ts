@@ -71,6 +71,11 @@ export function isOperation(word: string): boolean {
   return SYNTAX.has(word);
 }
 
+/** By their words. */
+export function allowedFlags(opcode: Operation["opcode"]): ReadonlyMap<string, Flags> {
+  return SYNTAX.get(opcode)!.flags;
+}
+
 export function readFastMathFlags(reader: Reader): Flags {
   return readFlags(reader, FAST_MATH);
 }

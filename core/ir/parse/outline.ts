@@ -37,6 +37,7 @@ export interface Outline {
   moduleFlags: Position;
   annotations: Position;
   readonly assembly: string[];
+  assemblyPosition: Position;
   /** The `DIFile` nodes. */
   readonly sourceFiles: Position[];
   /** Each starts after the word `type`. */
@@ -55,6 +56,7 @@ export function readOutline(reader: Reader): Outline {
     moduleFlags: NO_POSITION,
     annotations: NO_POSITION,
     assembly: [],
+    assemblyPosition: NO_POSITION,
     sourceFiles: [],
     types: [],
     globals: [],
@@ -99,6 +101,7 @@ function readDirective(reader: Reader, outline: Outline): void {
     outline[setting] = text === "" ? undefined : { text, position };
   } else if (reader.acceptWord("module")) {
     reader.expectWord("asm");
+    if (outline.assembly.length === 0) outline.assemblyPosition = reader.start;
     outline.assembly.push(reader.takeString());
   } else if (reader.acceptWord("source_filename")) {
     reader.expect(Token.equals);

@@ -30,7 +30,7 @@ function printRightSide(instruction: Instruction, body: Body): string {
   switch (instruction.opcode) {
     case "alloca": {
       const count = operands().filter((text) => text !== "i32 1"), { allocated, align } = instruction;
-      const parts = [printType(allocated), ...count, `align ${align}`, printAddressSpace(instruction.type)];
+      const parts = [printType(allocated), ...count, align && `align ${align}`, printAddressSpace(instruction.type)];
       return `alloca ${parts.filter(Boolean).join(", ")}`;
     }
     case "load":
@@ -82,7 +82,9 @@ function printMemory({ opcode, type, access, operation }: MemoryInstruction, ope
     isAtomic && ordering,
     opcode === "cmpxchg" && onFailure,
   );
-  return opcode === "fence" ? text : `${text}, align ${align}${access.invariant ? ", !invariant.load !{}" : ""}`;
+  return [text, opcode !== "fence" && align && `align ${align}`, access.invariant && "!invariant.load !{}"].filter(
+    Boolean,
+  ).join(", ");
 }
 
 function printCall({ opcode, operands, signature, tail, flags, targets }: Call, body: Body): string {

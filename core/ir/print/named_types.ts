@@ -4,6 +4,7 @@
  * @module
  */
 
+import { NO_POSITION, refuse } from "../../refusal.ts";
 import type { Body } from "../instruction.ts";
 import type { Global, Signature } from "../module.ts";
 import type { Type } from "../type.ts";
@@ -14,6 +15,7 @@ export class NamedTypes {
   /** Each after those that it contains. */
   readonly definitions: string[] = [];
   readonly #seen = new Set<Type>();
+  readonly #names = new Set<string>();
 
   addGlobal(global: Global): void {
     if (global.kind === "function") {
@@ -64,7 +66,10 @@ export class NamedTypes {
     else if (type.kind === "opaque") this.definitions.push(`${printType(type)} = type opaque`);
     else if (type.kind === "struct") {
       for (const field of type.fields) this.#add(field);
-      if (type.name !== undefined) this.definitions.push(`${printType(type)} = type ${printFields(type)}`);
+      if (type.name === undefined) return;
+      if (this.#names.has(type.name)) refuse(`Two structs are named ${printType(type)}`, NO_POSITION);
+      this.#names.add(type.name);
+      this.definitions.push(`${printType(type)} = type ${printFields(type)}`);
     }
   }
 }

@@ -18,6 +18,7 @@ import { allowsAlignment } from "../../../core/legality.ts";
 import { callRuntime } from "../../../core/runtime_call.ts";
 import type { Lowering } from "../../../core/target.ts";
 import { i32, i8, integer, storeBytes, type ValueType, vector } from "../../../core/value_type.ts";
+import { widestInteger } from "../../legalize/actions.ts";
 import { compare } from "../operations.ts";
 import { accessedAddress, accessThrough, addOffset, genericAddress } from "../pointers.ts";
 import type { Values } from "../values.ts";
@@ -118,7 +119,7 @@ function placeOf(values: Values, call: Call, index: number): Place {
 /** The widest type in which to move bytes. */
 export function widestMove(lowering: Lowering): ValueType {
   const bytes = vector(16, i8), allowsVectors = !lowering.function.signature.attributes.has("noimplicitfloat");
-  return allowsVectors && lowering.target.legality.classes.has(bytes) ? bytes : lowering.pointer;
+  return allowsVectors && lowering.target.legality.classes.has(bytes) ? bytes : widestInteger(lowering.target.legality);
 }
 
 /** The access that is less aligned. */
@@ -129,7 +130,7 @@ function weaker(one: Place, other: Place): Access {
 function widestPiece({ align }: Access, lowering: Lowering): ValueType {
   const widest = widestMove(lowering);
   if (allowsAlignment(lowering.target.legality, storeBytes(widest), align)) return widest;
-  return integer(Math.min(align * 8, lowering.pointer.bits));
+  return integer(Math.min(align * 8, widestInteger(lowering.target.legality).bits));
 }
 
 function shortSize(size: Node, mostPieces: number, access: Access, lowering: Lowering): number | undefined {
@@ -144,7 +145,9 @@ function cut(bytes: number, access: Access, lowering: Lowering): Piece[] {
   for (let done = 0; done < bytes;) {
     const left = bytes - done, covering = nextPowerOfTwo(left);
     const wanted = covering === left || mayOverlap && covering <= bytes ? covering : covering / 2;
-    const type = wanted >= storeBytes(widest) ? widest : integer(Math.min(wanted * 8, lowering.pointer.bits));
+    const type = wanted >= storeBytes(widest)
+      ? widest
+      : integer(Math.min(wanted * 8, widestInteger(lowering.target.legality).bits));
     pieces.push({ type, offset: Math.min(done, bytes - storeBytes(type)) });
     done += storeBytes(type);
   }

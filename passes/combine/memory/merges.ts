@@ -12,7 +12,7 @@ import { allowsAlignment } from "../../../core/legality.ts";
 import type { Lowering } from "../../../core/target.ts";
 import { integer, storeBytes, type ValueType } from "../../../core/value_type.ts";
 import { widestMove } from "../../build/intrinsics/blocks.ts";
-import { actionFor } from "../../legalize/actions.ts";
+import { actionFor, widestInteger } from "../../legalize/actions.ts";
 import { bitsInMemory, bytesInMemory, gapBetweenAlike, isPlainLoad } from "./alias.ts";
 
 export type MergedValue =
@@ -35,7 +35,7 @@ export function widestMerge(run: readonly Node[], first: number, dag: Dag, lower
   for (let last = first + 1; last < run.length; last++) {
     bytes += bytesInMemory(run[last]);
     if (bytes > storeBytes(widest)) break;
-    const type = bytes * 8 <= lowering.pointer.bits ? integer(bytes * 8) : widest;
+    const type = bytes * 8 <= widestInteger(lowering.target.legality).bits ? integer(bytes * 8) : widest;
     if ((bytes & bytes - 1) !== 0 || bytes !== storeBytes(type)) continue;
     if (!allowsAlignment(legality, bytes, (run[first].data as Access).align)) break;
     const stores = run.slice(first, last + 1), values = stores.map(({ operands }) => operands[0]);

@@ -1,6 +1,5 @@
-import { compile } from "../../../mod.ts";
 import { assert, join } from "../../deps.ts";
-import { execute, inFolder, toolTest } from "../../support/toolchain.ts";
+import { execute, inFolder, machineFor, toolTest } from "../../support/toolchain.ts";
 
 const SOURCE = `volatile int sink;
 __attribute__((noinline)) void inner(int n) {
@@ -16,20 +15,19 @@ int main(void) {
 }`;
 
 for (const level of ["-O0", "-O2"]) {
-  for (const assembler of ["gcc", "clang-22"]) {
+  for (const assembler of ["gcc", "clang-22", "built-in"]) {
     toolTest(
       `gdb shows source lines and a backtrace (${level}, ${assembler})`,
       ["clang-22", "gcc", "gdb"],
       () =>
         inFolder(async (folder) => {
-          const [source, assembly, program] = ['a "quoted" name.c', "out.s", "program"].map((name) =>
-            join(folder, name)
-          );
+          const [source, stem, program] = ['a "quoted" name.c', "out", "program"].map((name) => join(folder, name));
           await Deno.writeTextFile(source, SOURCE);
-          const result = compile(await execute(["clang-22", "-g", level, "-S", "-emit-llvm", source, "-o", "-"]));
-          assert(result._tag === "Right");
-          await Deno.writeTextFile(assembly, result.right);
-          await execute([assembler, assembly, "-o", program]);
+          const ir = await execute(["clang-22", "-g", level, "-S", "-emit-llvm", source, "-o", "-"]);
+          const ours = await machineFor(Deno.build.arch).machine.write(stem, ir, {
+            fileType: assembler === "built-in" ? "obj" : "asm",
+          });
+          await execute([assembler === "built-in" ? "gcc" : assembler, ours, "-o", program]);
           const session = await execute([
             "gdb",
             "-nx",

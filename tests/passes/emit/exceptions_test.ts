@@ -91,6 +91,8 @@ nativeTest("exceptions are caught, filtered, cleaned up after and passed on", (m
     const source = join(folder, "runtime.cpp"), object = join(folder, "runtime.o");
     await Deno.writeTextFile(source, RUNTIME);
     await execute([`${machine.triple}-g++`, "-c", source, "-o", object]);
-    const printed = await machine.run(IR, { link: [object, "-lstdc++"] });
-    assert.equal(printed, "100 0 9 \n2 310 5 -2 \n2 320 -5 -2 \n2 -1 -5 -2 \n");
+    for (const fileType of ["asm", "obj"] as const) {
+      const printed = await machine.run(IR, { options: { fileType }, link: [object, "-lstdc++"] });
+      assert.equal(printed, "100 0 9 \n2 310 5 -2 \n2 320 -5 -2 \n2 -1 -5 -2 \n");
+    }
   }));

@@ -14,22 +14,27 @@ interface Linker {
   library(ir: string): Promise<string>;
 }
 
-function linkerTest(name: string, fn: (machine: NativeMachine, linker: Linker) => Promise<void>) {
-  for (const usesLld of [false, true]) {
-    nativeTest(`${name}, by ${usesLld ? "lld" : "GNU ld"}`, (machine) =>
+function linkerTest(
+  name: string,
+  fn: (machine: NativeMachine, linker: Linker) => Promise<void>,
+  types = ["asm", "obj"],
+) {
+  for (const [usesLld, fileType] of types.flatMap((type) => [[false, type], [true, type]])) {
+    nativeTest(`${name}, by ${usesLld ? "lld" : "GNU ld"} from ${fileType}`, (base) =>
       inFolder(async (folder) => {
+        const machine: NativeMachine = {
+          ...base,
+          run: (ir, more) => base.run(ir, { ...more, options: { ...more?.options, fileType } }),
+        };
         if (usesLld) await Deno.writeTextFile(join(folder, "ld"), `#!/bin/sh\nexec ${LLD} "$@"\n`, { mode: 0o755 });
         const flags = [`-B${folder}`, "-Wl,--fatal-warnings,-z,text"];
         let count = 0;
-        async function assembly(ir: string, options?: CompileOptions) {
-          const path = join(folder, `${count++}.s`);
-          await Deno.writeTextFile(path, machine.compile(ir, options));
-          return path;
-        }
+        const assembly = (ir: string, options?: CompileOptions) =>
+          base.write(join(folder, `${count++}`), ir, { ...options, fileType });
         async function library(ir: string) {
           const source = await assembly(ir);
-          await execute([`${machine.triple}-gcc`, ...flags, "-shared", source, "-o", `${source}o`]);
-          return `${source}o`;
+          await execute([`${machine.triple}-gcc`, ...flags, "-shared", source, "-o", `${source}.so`]);
+          return `${source}.so`;
         }
         await fn(machine, { flags, assembly, library });
       }), usesLld ? [LLD] : []);
@@ -190,4 +195,4 @@ linkerTest("unused sections are collected, and named, used and assembled ones st
   await execute([`${machine.triple}-gcc`, source, ...link, "-o", `${source}.out`]);
   const symbols = await execute([`${machine.triple}-nm`, `${source}.out`]);
   for (const name of ["kept", "unlisted", "grouped", "local"]) assert.match(symbols, new RegExp(` ${name}\n`));
-});
+}, ["asm"]);

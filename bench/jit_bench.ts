@@ -1,0 +1,37 @@
+/**
+ * A ten-line function, from the builder's first call to the result of running it, in a warm process.
+ *
+ * @module
+ */
+
+import { ir, jit, jitWasm, unwrap } from "../mod.ts";
+
+/** Sums the squares below its argument. */
+function build(): ir.ModuleBuilder {
+  const module = new ir.ModuleBuilder(), f = module.define("sum", ir.signature(ir.i64, [ir.i64]));
+  const entry = f.currentBlock, loop = f.block("loop"), done = f.block("done"), [limit] = f.parameters;
+  f.branch(f.icmp("sgt", limit, 0), loop, done);
+  f.moveTo(loop);
+  const i = f.phi(ir.i64).add(0, entry), total = f.phi(ir.i64).add(0, entry);
+  const sum = f.add(total.value, f.mul(i.value, i.value)), next = f.add(i.value, 1);
+  i.add(next, loop);
+  total.add(sum, loop);
+  f.branch(f.icmp("slt", next, limit), loop, done);
+  f.moveTo(done);
+  f.ret(f.phi(ir.i64).add(0, entry).add(sum, loop).value);
+  return module;
+}
+
+function check(result: unknown): void {
+  if (result !== 285n) throw new Error(`The sum came out as ${result}`);
+}
+
+Deno.bench("from the builder to a native call", { ignore: Deno.build.os !== "linux", warmup: 200 }, () => {
+  using program = unwrap(jit(build()));
+  check(program.functions.sum(10));
+});
+
+Deno.bench("from the builder to a WebAssembly call", { warmup: 200 }, async () => {
+  using program = unwrap(await jitWasm(build()));
+  check(program.functions.sum(10));
+});

@@ -1,0 +1,56 @@
+/**
+ * `--run`: runs a program's `main`, natively where that can be done, and otherwise as WebAssembly.
+ *
+ * @module
+ */
+
+import { E } from "../core/deps.ts";
+import type { CompileError } from "../core/diagnostic.ts";
+import { callAt, findSymbol } from "../jit/native/system.ts";
+import { jit } from "../jit/native/jit.ts";
+import type { Program } from "../jit/program.ts";
+import { jitWasm } from "../jit/wasm/jit.ts";
+import { architectureOf } from "../targets/registry.ts";
+import type { Invocation } from "./flags.ts";
+
+const BROKEN_PIPE = 13, ABORTED = 134;
+
+function writeAll(bytes: Uint8Array): void {
+  while (bytes.length > 0) bytes = bytes.subarray(Deno.stdout.writeSync(bytes));
+}
+
+/** `triple` is the one asked for, or else the module's. Gives the exit status. */
+export async function runProgram(
+  source: string,
+  fileName: string,
+  triple: string | undefined,
+  { options, programArguments, libraries }: Invocation,
+  system: string = Deno.build.os,
+): Promise<E.Either<CompileError, number>> {
+  const failure = (message: string): E.Either<CompileError, never> =>
+    E.left({ message, file: fileName, line: 0, column: 0, sourceLine: "" });
+  const architecture = triple === undefined || triple.startsWith("unknown")
+    ? undefined
+    : architectureOf(triple) ?? triple;
+  const isWasm = architecture === "wasm32" || architecture === undefined && system !== "linux";
+  if (!isWasm && (system !== "linux" || architecture && architecture !== Deno.build.arch)) {
+    const here = system === "linux" ? `on ${Deno.build.arch}` : `on ${system}, since native code runs only on Linux`;
+    return failure(`Cannot run IR for ${JSON.stringify(triple)} ${here}: make it for wasm32, or without a triple`);
+  }
+  const loaded: E.Either<CompileError, Program> = isWasm
+    ? await jitWasm(source, { ...options, fileName, write: writeAll })
+    : jit(source, { ...options, fileName, libraries });
+  if (E.isLeft(loaded)) return loaded;
+  // Deno ignores this signal, but a C program counts on it to stop when its reader has gone.
+  if (!isWasm) callAt(findSymbol("signal"), BROKEN_PIPE, 0);
+  try {
+    const status = loaded.right.run([fileName, ...programArguments]);
+    // Native threads may still be running, and their exit handlers run when the process ends.
+    if (isWasm) loaded.right[Symbol.dispose]();
+    return E.right(status & 0xff);
+  } catch (error) {
+    if (error instanceof TypeError) return failure(error.message);
+    console.error("%s", `${fileName}: ${error}`);
+    return E.right(ABORTED);
+  }
+}

@@ -1,0 +1,52 @@
+/**
+ * Gathers bytes. Numbers are written little-endian.
+ *
+ * @module
+ */
+
+export class ByteBuffer {
+  #room = new Uint8Array(64);
+  length = 0;
+
+  /** Adds so many zeros, and gives the offset of the first. */
+  extend(count: number): number {
+    const start = this.length;
+    if ((this.length += count) > this.#room.length) {
+      const larger = new Uint8Array(Math.max(this.length, Math.min(4 * start, start + 2 ** 26)));
+      larger.set(this.#room);
+      this.#room = larger;
+    }
+    return start;
+  }
+
+  byte(value: number): void {
+    const at = this.extend(1);
+    this.#room[at] = value;
+  }
+
+  /** Of up to four bytes. */
+  number(bytes: number, value: number): void {
+    const at = this.extend(bytes), room = this.#room;
+    for (let i = 0; i < bytes; i++) room[at + i] = value >> 8 * i;
+  }
+
+  integer(bytes: number, bits: bigint): void {
+    for (let done = 0; done < bytes; done += 4, bits >>= 32n) {
+      this.number(Math.min(4, bytes - done), Number(bits & 0xffffffffn));
+    }
+  }
+
+  bytes(values: ArrayLike<number>): void {
+    const at = this.extend(values.length);
+    this.#room.set(values, at);
+  }
+
+  /** It shares the buffer's memory until more is added. */
+  view(): Uint8Array<ArrayBuffer> {
+    return this.#room.subarray(0, this.length);
+  }
+
+  copy(): Uint8Array<ArrayBuffer> {
+    return this.#room.slice(0, this.length);
+  }
+}

@@ -1,0 +1,35 @@
+/**
+ * Builds LLVM IR by calls, so that a front end needs no string templates.
+ *
+ * @module
+ */
+
+export type { AtomicOperation, Ordering } from "../../access.ts";
+export type { Linkage } from "../../symbol.ts";
+export { isValidCast } from "../cast.ts";
+export type {
+  ArrayType,
+  FloatType,
+  FunctionType,
+  IntegerType,
+  PointerType,
+  StructType,
+  Type,
+  VectorType,
+} from "../type.ts";
+export type { CastOpcode, Constant, Value } from "../value.ts";
+export type { Block } from "./body.ts";
+export { castFor, isLosslessCast, isNoopCast, type Signedness } from "./casts.ts";
+export type { Binary, ComputationBuilder, FloatCondition, FloatFlag, IntegerCondition } from "./computations.ts";
+export { bytes, constant, type Operand, poison, sizeOf, undef, zero } from "./constants.ts";
+export type { AccessOptions, CallOptions, FunctionBuilder, PhiBuilder } from "./function.ts";
+export { BuilderError } from "./mistake.ts";
+export {
+  type FunctionOptions,
+  type GlobalOptions,
+  ModuleBuilder,
+  type ModuleOptions,
+  type VariableOptions,
+} from "./module.ts";
+export type { Passing, SignatureOptions } from "./signature.ts";
+export * from "./types.ts";

@@ -1,0 +1,196 @@
+/**
+ * Builds a module: its functions and variables.
+ *
+ * @module
+ */
+
+import { NO_POSITION } from "../../refusal.ts";
+import type { Linkage } from "../../symbol.ts";
+import { DataLayout } from "../layout.ts";
+import type { Global, GlobalFunction, GlobalVariable } from "../module.ts";
+import { type Draft, draftConstant, draftGlobal } from "../parse/drafts.ts";
+import { printModule } from "../print.ts";
+import { printType } from "../print/type.ts";
+import type { FunctionType, Type } from "../type.ts";
+import type { Constant, GlobalAddress, Value } from "../value.ts";
+import { verifyGlobal } from "../verify/globals.ts";
+import { BodyDraft, checkGlobals } from "./body.ts";
+import { bytes, constant, type Operand, zero } from "./constants.ts";
+import { FunctionBuilder } from "./function.ts";
+import { checking, mistake } from "./mistake.ts";
+import { encodeName, encodeText } from "./names.ts";
+import { alignment, signatureOf, type SignatureOptions } from "./signature.ts";
+import { pointer, ptr } from "./types.ts";
+
+/** What a module is made for, and how. */
+export interface ModuleOptions {
+  /** Without one, the module suits any target. */
+  readonly triple?: string;
+  /** Computations on constants give constants, and add no instruction. On by default. */
+  readonly fold?: boolean;
+}
+
+/** How a function or a variable is linked. */
+export interface GlobalOptions {
+  /** `external` by default. */
+  readonly linkage?: Linkage;
+  /** Who outside the executable or library sees it. */
+  readonly visibility?: "default" | "hidden" | "protected";
+  /** The section of the object file that holds it. */
+  readonly section?: string;
+  /** What its address is a multiple of. */
+  readonly align?: number;
+}
+
+/** What a function has besides its type. */
+export interface FunctionOptions extends GlobalOptions, SignatureOptions {
+  /** The function that unwinds it, which `invoke` needs. */
+  readonly personality?: Value;
+}
+
+/** What a global variable has besides its type. */
+export interface VariableOptions extends GlobalOptions {
+  /** Zeros by default. */
+  readonly value?: Operand;
+  /** It is never written. */
+  readonly constant?: boolean;
+  /** Another module defines it. */
+  readonly declared?: boolean;
+  /** Each thread has its own. */
+  readonly threadLocal?: boolean;
+  /** 0 by default. */
+  readonly addressSpace?: number;
+}
+
+/** The printer writes no layout for it, so the target's own applies. */
+const NO_LAYOUT = new DataLayout("", NO_POSITION);
+
+/**
+ * Gathers functions and variables. It prints as IR, and so can stand wherever IR is compiled or run.
+ *
+ * @example Building a function
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { ir } from "../../../mod.ts";
+ *
+ * const module = new ir.ModuleBuilder();
+ * const f = module.define("twice", ir.signature(ir.i32, [ir.i32]));
+ * f.ret(f.mul(f.parameters[0], 2));
+ * assert(module.toString().includes("mul i32 %v0, 2"));
+ * ```
+ */
+export class ModuleBuilder {
+  readonly #options: ModuleOptions;
+  readonly #globals: Global[] = [];
+  readonly #addresses = new Map<string, GlobalAddress>();
+  readonly #strings = new Map<string, Constant>();
+
+  /** An empty module. */
+  constructor(options: ModuleOptions = {}) {
+    this.#options = { ...options };
+  }
+
+  #draft(kind: Global["kind"], name: string, options: GlobalOptions, addressSpace = 0): Draft<Global> {
+    const { linkage = "external", visibility = "default", section, align } = options;
+    const fields = { kind, linkage, visibility, section: section && encodeName(section), align: alignment(align) };
+    return Object.assign(draftGlobal(encodeName(name), this.#globals.length, addressSpace, NO_POSITION), fields);
+  }
+
+  #add(global: Global): GlobalAddress {
+    if (this.#addresses.has(global.name)) mistake(`The module has "@${global.name}" already`);
+    const address = Object.assign(draftConstant<GlobalAddress>("global", pointer(global.addressSpace)), { global });
+    checking(() => verifyGlobal(global, new Map()));
+    this.#globals.push(global);
+    this.#addresses.set(global.name, address);
+    return address;
+  }
+
+  #constant(type: Type, operand: Operand): Constant {
+    const value = constant(type, operand);
+    checkGlobals(value, this.#globals);
+    return value;
+  }
+
+  #function(name: string, type: FunctionType, options: FunctionOptions, isDeclaration: boolean): Draft<GlobalFunction> {
+    return Object.assign(this.#draft("function", name, options) as Draft<GlobalFunction>, {
+      signature: signatureOf(type, options),
+      isDeclaration,
+      isIntrinsic: name.startsWith("llvm."),
+      personality: options.personality && this.#constant(ptr, options.personality),
+    });
+  }
+
+  /** The address of the function or the variable with this name, if there is one. */
+  lookUp(name: string): Constant | undefined {
+    return this.#addresses.get(encodeText(name));
+  }
+
+  /** A function that is defined elsewhere, or an intrinsic. Naming one again, with the same type, gives the first. */
+  declare(name: string, type: FunctionType, options: Omit<FunctionOptions, "personality"> = {}): Constant {
+    const known = this.#addresses.get(encodeText(name));
+    if (known?.global.kind !== "function") return this.#add(this.#function(name, type, options, true));
+    const had = known.global.signature.type;
+    return had === type ? known : mistake(`"@${name}" has type ${printType(had)}, not ${printType(type)}`);
+  }
+
+  /** Starts a function. Several may be under way at once, so they can call each other. */
+  define(name: string, type: FunctionType, options: FunctionOptions = {}): FunctionBuilder {
+    const owner = this.#function(name, type, options, false), address = this.#add(owner);
+    const body = new BodyDraft(owner, this.#globals);
+    owner.readBody = () => body.finish();
+    return new FunctionBuilder(address, body, this.#options.fold ?? true);
+  }
+
+  /** Makes a global variable, and gives its address. */
+  variable(name: string, type: Type, options: VariableOptions = {}): Constant {
+    const { value, declared = false, threadLocal, addressSpace } = options;
+    if (declared && value !== undefined) mistake(`"@${name}" cannot both be declared and have a value`);
+    return this.#add(Object.assign(this.#draft("variable", name, options, addressSpace) as Draft<GlobalVariable>, {
+      valueType: type,
+      isConstant: options.constant ?? false,
+      isDeclaration: declared,
+      threadLocal: threadLocal ? "generaldynamic" : undefined,
+      initializer: declared ? undefined : this.#constant(type, value === undefined ? zero(type) : value),
+    }));
+  }
+
+  /** Replaces a variable's first value: for one that holds its own address, or a later global's. */
+  initialize(variable: Value, value: Operand): void {
+    checkGlobals(variable, this.#globals);
+    const global = variable.kind === "global" ? variable.global : undefined;
+    if (global?.kind !== "variable" || global.isDeclaration) mistake("This is no variable that the module defines");
+    const changed = { initializer: this.#constant(global.valueType, value) };
+    checking(() => verifyGlobal({ ...global, ...changed }, new Map()));
+    Object.assign(global, changed);
+  }
+
+  /** The address of a C string: the text's UTF-8, and a NUL. Equal texts share one. */
+  string(text: string): Constant {
+    if (!this.#strings.has(text)) {
+      let number = this.#strings.size;
+      while (this.#addresses.has(`.string.${number}`)) number++;
+      const value = bytes(`${text}\0`), options = { value, constant: true, linkage: "private" } as const;
+      this.#strings.set(text, this.variable(`.string.${number}`, value.type, options));
+    }
+    return this.#strings.get(text)!;
+  }
+
+  /** The module as LLVM IR. Every function must be complete. */
+  toString(): string {
+    const { triple } = this.#options;
+    return checking(() =>
+      printModule({
+        sourceFileName: undefined,
+        triple: triple && encodeText(triple),
+        layout: NO_LAYOUT,
+        globals: this.#globals,
+        addressedBlocks: new Map(),
+        sourceFiles: [],
+        assembly: [],
+        assemblyPosition: NO_POSITION,
+        flags: new Map(),
+        annotations: new Map(),
+      })
+    );
+  }
+}

@@ -1,0 +1,93 @@
+/**
+ * Reads Calc, a language whose only values are 64-bit integers.
+ *
+ * @module
+ */
+
+export type Expression =
+  | { readonly kind: "number"; readonly value: bigint }
+  | { readonly kind: "name"; readonly name: string }
+  | { readonly kind: "binary"; readonly operator: string; readonly left: Expression; readonly right: Expression }
+  | { readonly kind: "call"; readonly name: string; readonly operands: readonly Expression[] };
+
+export type Statement =
+  | { readonly kind: "let" | "assign"; readonly name: string; readonly value: Expression }
+  | { readonly kind: "return" | "evaluate"; readonly value: Expression }
+  | { readonly kind: "print"; readonly format: string; readonly operands: readonly Expression[] }
+  | { readonly kind: "while"; readonly test: Expression; readonly body: Block }
+  | { readonly kind: "if"; readonly test: Expression; readonly body: Block; readonly otherwise: Block };
+
+export type Block = readonly Statement[];
+
+export interface Definition {
+  readonly name: string;
+  readonly parameters: readonly string[];
+  readonly body: Block;
+}
+
+/** From the loosest to the tightest. */
+const LEVELS = [["==", "!=", "<", "<=", ">", ">="], ["+", "-"], ["*", "/", "%"]];
+
+export function parse(source: string): Definition[] {
+  const tokens = (source.match(/#.*|"(?:[^"\\]|\\.)*"|\w+|[=!<>]=|\S/g) ?? []).filter((token) => token[0] !== "#");
+  let at = 0;
+
+  const accept = (token: string): boolean => tokens[at] === token && ++at > 0;
+  function take(pattern: RegExp | string, what = `"${pattern}"`): string {
+    const token = tokens[at++] ?? "the end";
+    if (typeof pattern === "string" ? token === pattern : pattern.test(token)) return token;
+    throw new SyntaxError(`Expected ${what}, but found ${token}`);
+  }
+  const name = (): string => take(/^[a-z_]\w*$/i, "a name");
+  const closed = <T>(item: T, closer: string): T => (take(closer), item);
+
+  function list<T>(item: () => T): T[] {
+    const items: T[] = [];
+    for (take("("); !accept(")"); items.push(item())) if (items.length > 0) take(",");
+    return items;
+  }
+
+  function primary(): Expression {
+    if (accept("(")) return closed(expression(), ")");
+    if (accept("-")) return { kind: "binary", operator: "-", left: { kind: "number", value: 0n }, right: primary() };
+    if (/^\d+$/.test(tokens[at])) return { kind: "number", value: BigInt(tokens[at++]) };
+    return tokens[at + 1] === "("
+      ? { kind: "call", name: name(), operands: list(expression) }
+      : { kind: "name", name: name() };
+  }
+
+  function expression(level = 0): Expression {
+    if (level === LEVELS.length) return primary();
+    let left = expression(level + 1);
+    while (LEVELS[level].includes(tokens[at])) {
+      left = { kind: "binary", operator: tokens[at++], left, right: expression(level + 1) };
+    }
+    return left;
+  }
+
+  function statement(): Statement {
+    if (accept("while")) return { kind: "while", test: expression(), body: block() };
+    if (accept("if")) {
+      return { kind: "if", test: expression(), body: block(), otherwise: accept("else") ? block() : [] };
+    }
+    if (accept("return")) return { kind: "return", value: closed(expression(), ";") };
+    if (accept("print")) {
+      const format: string = JSON.parse(take(/^"./, "a string")), operands: Expression[] = [];
+      while (accept(",")) operands.push(expression());
+      return closed({ kind: "print", format, operands }, ";");
+    }
+    const kind = accept("let") ? "let" : "assign";
+    if (kind === "assign" && tokens[at + 1] !== "=") return { kind: "evaluate", value: closed(expression(), ";") };
+    return { kind, name: closed(name(), "="), value: closed(expression(), ";") };
+  }
+
+  function block(): Block {
+    const statements: Statement[] = [];
+    for (take("{"); !accept("}");) statements.push(statement());
+    return statements;
+  }
+
+  const definitions: Definition[] = [];
+  while (at < tokens.length && take("fn")) definitions.push({ name: name(), parameters: list(name), body: block() });
+  return definitions;
+}

@@ -1,0 +1,65 @@
+/**
+ * Compiles a module to an object that suits a loader which is no linker.
+ *
+ * @module
+ */
+
+import { Op } from "../../core/dag/op.ts";
+import { E, pipe } from "../../core/deps.ts";
+import { amended } from "../../core/features.ts";
+import type { Global } from "../../core/ir/module.ts";
+import type { Draft } from "../../core/ir/parse/drafts.ts";
+import type { CompileOptions } from "../../core/options.ts";
+import { attempt, type Refusal, refuse } from "../../core/refusal.ts";
+import { callRuntime } from "../../core/runtime_call.ts";
+import { runtimeSymbol } from "../../core/symbol.ts";
+import type { Abi, Surroundings, Target, Unit } from "../../core/target.ts";
+import { readUnit } from "../../driver/unit.ts";
+import { emittedFunctions, isEmitted } from "../../passes/emit/globals.ts";
+import { gather } from "../../passes/object/gather.ts";
+import type { ObjectFile, Piece } from "../../passes/object/object.ts";
+import { compileFunction, surroundingsOf } from "../../passes/pipeline.ts";
+
+/** With a thread-local variable's index, it names the record that the loader makes for it. */
+export const THREAD_RECORD = "seldag.thread.";
+
+/** Only the dynamic linker can add to a thread's own storage, so libgcc keeps a copy of the variable for each. */
+const lowerThreadLocal: Abi["lowerThreadLocal"] = (b, symbol, lowering) => {
+  const { pointer } = lowering, record = runtimeSymbol(THREAD_RECORD + (symbol as Global).index);
+  return callRuntime(b, lowering, "__emutls_get_address", [b.leaf(Op.symbol, pointer, 0, record)], [pointer])[0];
+};
+
+function withEmulatedThreads({ abi }: Target): Partial<Target> {
+  return { abi: { ...abi, lowerThreadLocal } };
+}
+
+/** The module was parsed for us alone, so it is ours to change. */
+function prepare(global: Draft<Global>): void {
+  const isOutside = !isEmitted(global);
+  if (global.kind === "ifunc" || global.threadLocal && (isOutside || global.kind === "alias")) {
+    const what = global.kind === "ifunc" ? "an ifunc" : "a thread-local variable that is declared, or an alias";
+    refuse(`Cannot load ${what}: write an object file, and link it`, global.position);
+  }
+  // Whatever the IR promised, what is outside the image is far away.
+  if (isOutside) Object.assign(global, { dsoLocal: false, visibility: "default" });
+  // The loader needs a symbol to find the variable's first value.
+  if (global.threadLocal && global.linkage === "private") global.linkage = "internal";
+}
+
+export function readForLoading(source: string, options: CompileOptions): Unit {
+  const unit = readUnit(source, { ...options, triple: Deno.build.target, fileType: "obj", relocationModel: "pic" });
+  unit.module.globals.forEach(prepare);
+  return { ...unit, target: amended(unit.target, withEmulatedThreads) };
+}
+
+export function objectFor(unit: Unit): E.Either<Refusal, ObjectFile> {
+  return pipe(
+    emittedFunctions(unit.module),
+    E.traverseArray((owner) => compileFunction(unit, owner)),
+    E.bindTo("pieces"),
+    E.bind("around", () => surroundingsOf(unit)),
+    E.chain(({ pieces, around }) =>
+      attempt(() => gather(pieces as readonly Piece[], around as Surroundings<Piece>, unit.target.machine!))
+    ),
+  );
+}

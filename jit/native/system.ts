@@ -1,0 +1,96 @@
+/**
+ * What the native JIT asks of Linux and its C library.
+ *
+ * @module
+ */
+
+import { NO_POSITION, refuse } from "../../core/refusal.ts";
+import type { Permission } from "./image.ts";
+
+const SYMBOLS = {
+  dlopen: { parameters: ["buffer", "i32"], result: "pointer" },
+  dlsym: { parameters: ["pointer", "buffer"], result: "usize" },
+  dlerror: { parameters: [], result: "pointer" },
+  getpagesize: { parameters: [], result: "i32" },
+  mmap: { parameters: ["usize", "usize", "i32", "i32", "i32", "isize"], result: "isize" },
+  mprotect: { parameters: ["usize", "usize", "i32"], result: "i32" },
+  munmap: { parameters: ["usize", "usize"], result: "i32" },
+  fflush: { parameters: ["usize"], result: "i32" },
+  __cxa_atexit: { parameters: ["usize", "usize", "usize"], result: "i32" },
+  __cxa_finalize: { parameters: ["usize"], result: "void" },
+} as const;
+
+const PROTECTIONS: Readonly<Record<Permission, number>> = { read: 1, write: 3, execute: 5 };
+const PRIVATE_AND_ANONYMOUS = 0x22, BIND_NOW = 2;
+
+/** Searched in turn after the process itself, and opened only when one before lacks a name. */
+const USUAL_LIBRARIES = ["libm.so.6", "libgcc_s.so.1", "libatomic.so.1", "libstdc++.so.6"];
+
+export type Library = Deno.PointerObject;
+
+let opened: Deno.DynamicLibrary<typeof SYMBOLS>["symbols"] | undefined;
+const usual = new Map<string, Library | null>();
+
+/** The library that has `dlopen` brings the C library with it. */
+export function libc(): Deno.DynamicLibrary<typeof SYMBOLS>["symbols"] {
+  return opened ??= Deno.dlopen("libdl.so.2", SYMBOLS).symbols;
+}
+
+export function cString(text: string): Uint8Array<ArrayBuffer> {
+  return new TextEncoder().encode(`${text}\0`);
+}
+
+export function pointerTo(address: number): Deno.PointerObject {
+  return Deno.UnsafePointer.create(BigInt(address))!;
+}
+
+export function addressOf(pointer: Deno.PointerValue): number {
+  return Number(Deno.UnsafePointer.value(pointer));
+}
+
+export function bytesAt(address: number, size: number): ArrayBuffer {
+  return Deno.UnsafePointerView.getArrayBuffer(pointerTo(address), size);
+}
+
+/** A library stays open for as long as the process runs. */
+export function openLibrary(path: string): Library {
+  return libc().dlopen(cString(path), BIND_NOW) ??
+    refuse(`Cannot open the library: ${Deno.UnsafePointerView.getCString(libc().dlerror()!)}`, NO_POSITION);
+}
+
+/** Zero if no library has it. The name has a character for each byte. */
+export function findSymbol(name: string, first: readonly Library[] = []): number {
+  const { dlsym, dlopen } = libc(), bytes = Uint8Array.from(`${name}\0`, (byte) => byte.charCodeAt(0));
+  let address = 0n;
+  for (const library of [...first, null]) address ||= dlsym(library, bytes);
+  for (const path of USUAL_LIBRARIES) {
+    if (address) break;
+    if (!usual.has(path)) usual.set(path, dlopen(cString(path), BIND_NOW));
+    address = dlsym(usual.get(path)!, bytes);
+  }
+  return Number(address);
+}
+
+/** Calls a function whose arguments are all addresses or counts, and which gives nothing. */
+export function callAt(address: number, ...args: number[]): void {
+  const parameters = args.map(() => "usize" as const);
+  new Deno.UnsafeFnPointer(pointerTo(address) as Deno.PointerObject<never>, { parameters, result: "void" }).call(
+    ...args.map(BigInt),
+  );
+}
+
+/** Fresh zeros, which can be read and written. */
+export function mapMemory(size: number): number {
+  const address = Number(libc().mmap(0n, BigInt(size), PROTECTIONS.write, PRIVATE_AND_ANONYMOUS, -1, 0n));
+  return address !== -1 ? address : refuse(`Cannot load the module: the system refuses ${size} bytes`, NO_POSITION);
+}
+
+export function protect(address: number, size: number, permission: Permission): void {
+  if (libc().mprotect(BigInt(address), BigInt(size), PROTECTIONS[permission]) !== 0) {
+    refuse(`Cannot load the module: the system refuses the permission to ${permission} it`, NO_POSITION);
+  }
+}
+
+export function unmapMemory(address: number, size: number): void {
+  libc().munmap(BigInt(address), BigInt(size));
+}

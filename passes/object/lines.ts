@@ -1,0 +1,82 @@
+/**
+ * Turns a form's syntax into steps that encode it, one for each line.
+ *
+ * @module
+ */
+
+import type { Instruction, Operand } from "../../core/machine/code.ts";
+import { type CodeBuffer, firstHole, type Hole, type Line, type LineEncoder } from "../../core/machine/encoding.ts";
+import type { Form } from "../../core/machine/form.ts";
+import type { Machine } from "../../core/machine/machine.ts";
+import { misfit } from "../../core/machine/variants.ts";
+import { refuse } from "../../core/refusal.ts";
+import { FRAME_RULES } from "./unwinding.ts";
+
+/** What lines need besides the machine's own instructions. */
+export interface LineBuffer extends CodeBuffer {
+  /** Defines a numeric label. */
+  place(number: string): void;
+  /** Adds to the call frame information, from here on. */
+  rule(bytes: readonly number[]): void;
+}
+
+type Step = (operands: readonly Operand[], out: LineBuffer) => void;
+
+const known = new WeakMap<Form, readonly Step[]>();
+
+export function stepsOf({ form, position }: Instruction, machine: Machine): readonly Step[] {
+  let steps = known.get(form);
+  if (steps !== undefined) return steps;
+  const lines = form.syntax.split("\n").map((line) => line.trim())
+    .filter((line) => line !== "" && !line.startsWith(machine.syntax.comment));
+  if (form.isInlineAssembly && !lines.every(isComment)) {
+    refuse("Cannot encode inline assembly that is not empty: use -filetype=asm and an assembler", position);
+  }
+  steps = form.isInlineAssembly ? [] : lines.map((text) =>
+    stepFor(readLine(text, form), machine) ??
+      refuse(`Cannot encode the instruction "${text}": use -filetype=asm and an assembler`, position)
+  );
+  known.set(form, steps);
+  return steps;
+}
+
+function isComment(line: string): boolean {
+  return /^\/\*((?!\*\/).)*\*\/$/.test(line);
+}
+
+function readLine(text: string, form: Form): Line {
+  const [, mnemonic, rest] = /^((?:(?:lock|rep) )?\S+)\s*(.*)$/.exec(text)!;
+  const operands: string[] = [];
+  let depth = 0, start = 0;
+  for (const { 0: mark, index } of rest.matchAll(/\{\{|[,()[\]{}]/g)) {
+    if (mark !== ",") depth += "([{{".includes(mark) ? 1 : -1;
+    else if (depth === 0) operands.push(rest.slice(start, (start = index + 1) - 1).trim());
+  }
+  return { mnemonic, operands: rest ? [...operands, rest.slice(start).trim()] : [], form };
+}
+
+/** A mnemonic with a condition in it is one of several. */
+function conditionalStep(line: Line, { before, index, modifier, after }: Hole, machine: Machine): Step {
+  const byCondition: LineEncoder[] = [];
+  const encoderFor = (code: number): LineEncoder =>
+    machine.encoding!.encoderFor({ ...line, mnemonic: before + machine.syntax.condition(code, modifier) + after }) ??
+      misfit();
+  return (all, out) => (byCondition[all[index] as number] ??= encoderFor(all[index] as number))(all, out);
+}
+
+function stepFor(line: Line, machine: Machine): Step | undefined {
+  const { mnemonic, operands } = line, encoding = machine.encoding!, hole = firstHole(mnemonic);
+  if (hole) return conditionalStep(line, hole, machine);
+  if (/^\d+:$/.test(mnemonic)) return (_, out) => out.place(mnemonic.slice(0, -1));
+  if (mnemonic === ".byte") return (_, out) => operands.forEach((byte) => out.byte(Number(byte)));
+  if (!mnemonic.startsWith(".cfi_")) return encoding.encoderFor(line);
+
+  const rule = FRAME_RULES[mnemonic], { unwinding } = encoding;
+  const [first, second] = operands.map((text) => firstHole(text)!).map(
+    ({ index }) => (all: readonly Operand[]): number => {
+      const operand = all[index];
+      return typeof operand === "number" ? unwinding.column(operand) : Number(operand);
+    },
+  );
+  return rule && ((all, out) => out.rule(rule(first?.(all), second?.(all), unwinding)));
+}

@@ -1,0 +1,173 @@
+/**
+ * Reads the operands of a line. A scalar register's shape is its letter. The others are `v` for a vector, `e` for one of
+ * its elements, `t` for a list of vectors, `i` for an immediate, `c` for a condition, `<` for a shift, `+` for an
+ * extension, `m` for memory, `l` for a label, `.` for a distance, and `k` for any other word.
+ *
+ * @module
+ */
+
+import type { Displacement, Operand } from "../../../core/machine/code.ts";
+import { type CodeBuffer, firstHole, type Hole, labelOf } from "../../../core/machine/encoding.ts";
+import type { Form } from "../../../core/machine/form.ts";
+import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { always, misfit, type Reader } from "../../../core/machine/variants.ts";
+import { Code, opposite } from "../conditions.ts";
+import { floatImmediate, planMove } from "../immediates.ts";
+import { GENERAL_BANK, STACK_POINTER } from "../registers.ts";
+
+/** Every kind has every field, so that encoders see one layout. */
+export interface Argument {
+  /** From 0 to 31, or `NO_REGISTER` for the zero register. Of memory, the base; of a list, the first. */
+  readonly register: number;
+  /** The bytes of a scalar or of a lane, as an exponent. */
+  readonly size: number;
+  /** An `x` register, or a vector of 128 bits. */
+  readonly isWide: boolean;
+  /** An immediate. For a float or a mask of bytes, the eight bits that stand for it. */
+  readonly value: bigint;
+  /** How far something is shifted, an element's lane, a list's length, or a condition. */
+  readonly amount: number;
+  readonly index: number;
+  readonly offset: number;
+  readonly label: string | undefined;
+  /** Names a shift, an extension, a way of addressing, or the part of a label's address. */
+  readonly word: string;
+}
+
+export function argument(parts: Partial<Argument>): Argument {
+  const { register = NO_REGISTER, size = 0, isWide = false, value = 0n, amount = 0, index = NO_REGISTER } = parts;
+  const { offset = 0, label, word = "" } = parts;
+  return { register, size, isWide, value, amount, index, offset, label, word };
+}
+
+const SIZES: Readonly<Record<string, number>> = { b: 0, h: 1, s: 2, w: 2, d: 3, x: 3, q: 4 };
+
+function registerArgument(register: Register, view: string): Argument {
+  const size = SIZES[view.at(-1)!] ?? 0, isWide = view === "x" || parseInt(view) << size === 16;
+  return argument({ register: register === NO_REGISTER ? register : register & 31, size, isWide });
+}
+
+function floatBits(pattern: bigint, bits: number): bigint {
+  if (floatImmediate(pattern, bits) === undefined) misfit();
+  return (pattern < 0n ? 0x80n : 0n) | pattern >> (bits === 32 ? 19n : 48n) & 0x7fn;
+}
+
+/** The modifiers are explained with the syntax. */
+function immediateArgument(value: bigint, modifier: string): Argument {
+  if (modifier === "s" || modifier === "d") return argument({ value: floatBits(value, modifier === "s" ? 32 : 64) });
+  if (modifier.length < "move32".length) return argument({ value });
+  const { seed, patches } = planMove(value, modifier.includes("32") ? 32 : 64);
+  if (modifier.startsWith("move")) return argument({ value: seed });
+  const shift = patches[Number(modifier.at(-1))] ?? misfit();
+  return argument({ value: value >> shift & 0xffffn, amount: Number(shift) });
+}
+
+function address(operands: readonly Operand[], at: number, out: CodeBuffer): Argument {
+  const rest = operands[at + 2] as Displacement, label = rest.symbol && labelOf(rest, out);
+  return {
+    register: operands[at] as Register,
+    size: 0,
+    isWide: false,
+    value: 0n,
+    amount: 31 - Math.clz32(rest.scale),
+    index: operands[at + 1] as Register,
+    offset: rest.offset,
+    label,
+    word: label === undefined ? rest.mode : "low",
+  };
+}
+
+function hole({ before, index, modifier }: Hole, { operands: specs }: Form): Reader<Argument> {
+  const spec = specs[index];
+  if (specs[index + 2]?.kind === "displacement") return { shape: "m", read: (all, out) => address(all, index, out) };
+  if ("class" in spec) {
+    const view = modifier || (spec.class.bank === GENERAL_BANK ? "x" : "v"), known: Argument[] = [];
+    const read = (all: readonly Operand[]): Argument =>
+      known[all[index] as Register + 1] ??= registerArgument(all[index] as Register, view);
+    return { shape: view.length > 1 ? "v" : view, read };
+  }
+  const word = before.replaceAll(":", "") || modifier, { kind } = spec;
+  switch (kind) {
+    case "immediate":
+      return { shape: "i", read: (all) => immediateArgument(all[index] as bigint, modifier) };
+    case "condition":
+      return {
+        shape: "c",
+        read: (all) => argument({ amount: modifier === "not" ? opposite(all[index] as Code) : all[index] as Code }),
+      };
+    case "block":
+    case "table":
+      return { shape: "l", read: (all, { names }) => argument({ label: names[kind](all[index] as number), word }) };
+    default:
+      return {
+        shape: "l",
+        read: (all, out) =>
+          argument({
+            label: labelOf(all[index] as Displacement, out),
+            offset: (all[index] as Displacement).offset,
+            word,
+          }),
+      };
+  }
+}
+
+function spelledOut(text: string): Reader<Argument> {
+  const [, view, number] = /^([wx])(\d+|zr)$/.exec(text) ?? [];
+  if (view) return always(view, registerArgument(number === "zr" ? NO_REGISTER : Number(number), view));
+  if (text === "sp") return always("x", registerArgument(STACK_POINTER, "x"));
+  if (/^#?-?\d/.test(text)) return always("i", argument({ value: BigInt(Number(text.replace("#", ""))) }));
+  if (text[0] === ".") return always(".", argument({ offset: Number(text.slice(1)) }));
+  if (text in Code) return always("c", argument({ amount: Code[text as keyof typeof Code] }));
+  return always("k", argument({ word: text }));
+}
+
+/** One reader out of others. */
+function combined(
+  shape: string,
+  texts: readonly string[],
+  form: Form,
+  make: (parts: Argument[]) => Partial<Argument>,
+): Reader<Argument> {
+  const readers = texts.map((text) => readerOf(text, form));
+  return { shape, read: (all, out) => argument(make(readers.map(({ read }) => read(all, out)))) };
+}
+
+function memory(parts: readonly Argument[]): Partial<Argument> {
+  const [{ register }, second = argument({}), shift] = parts, { label, word, offset, value } = second;
+  return { register, index: second.register, amount: shift?.amount, offset: offset + Number(value), label, word };
+}
+
+function list(members: readonly Argument[]): Partial<Argument> {
+  if (members.some(({ register }, i) => register !== (members[0].register + i & 31))) misfit();
+  return { ...members[0], amount: members.length };
+}
+
+function readerOf(text: string, form: Form): Reader<Argument> {
+  const [, vector, letter, lane] = /^(?:\{\{ )?(\{\d+:v\})\.([bhsd])(?: \})?\[(.*)\]$/.exec(text) ?? [];
+  if (vector) {
+    return combined(
+      "e",
+      [vector, lane],
+      form,
+      ([{ register }, { value }]) => ({ register, size: SIZES[letter], amount: Number(value) }),
+    );
+  }
+  if (text.startsWith("{{")) return combined("t", text.slice(3, -2).split(", "), form, list);
+  if (text[0] === "[") return combined("m", text.slice(1, -1).split(", "), form, memory);
+  const [, word, count = "0"] = /^([lam]s[lr]|ror|[su]xt[bhwx])(?: (.*))?$/.exec(text) ?? [];
+  if (word) {
+    return combined(word.length === 3 ? "<" : "+", [count], form, ([{ value }]) => ({ word, amount: Number(value) }));
+  }
+  const found = firstHole(text);
+  return found ? hole(found, form) : spelledOut(text);
+}
+
+/** An address that is written as a sum is two operands. */
+export function readersOf(text: string, form: Form): Reader<Argument>[] {
+  const found = firstHole(text);
+  if (found?.modifier !== "sum") return [readerOf(text, form)];
+  return [
+    { shape: "x", read: (all) => registerArgument(all[found.index] as Register, "x") },
+    { shape: "i", read: (all) => argument({ value: BigInt((all[found.index + 2] as Displacement).offset) }) },
+  ];
+}

@@ -1,0 +1,59 @@
+/**
+ * The encodings of branches, of the pages of labels, and of the system's instructions.
+ *
+ * @module
+ */
+
+import type { CodeBuffer } from "../../../core/machine/encoding.ts";
+import { family, misfit, signedField } from "../../../core/machine/variants.ts";
+import { Code } from "../conditions.ts";
+import type { Argument } from "./arguments.ts";
+import { type Encoder, immediate, orZero, relocated, type Variants, width } from "./fields.ts";
+import { Relocation } from "./relocations.ts";
+
+const PAGES = {
+  page: Relocation.PAGE,
+  gotPage: Relocation.GOT_PAGE,
+  gottprel: Relocation.GOTTPREL_PAGE,
+  tlsdesc: Relocation.TLSDESC_PAGE,
+};
+const NEAR = { "": Relocation.CONDITIONAL_BRANCH }, VERY_NEAR = { "": Relocation.TEST_BRANCH };
+const INNER_SHAREABLE = 11;
+
+function near(target: Argument, out: CodeBuffer): number {
+  return target.label === undefined ? signedField(target.offset / 4, 19) << 5 : relocated(target, NEAR, out);
+}
+
+export function controlVariants(): Variants {
+  const far = { b: [0x14000000, Relocation.JUMP], bl: [0x94000000, Relocation.CALL] };
+  const barriers = { dsb: 0xd503309f, dmb: 0xd50330bf, isb: 0xd50330df };
+  const conditions = Object.fromEntries(Array.from({ length: Code.le + 1 }, (_, code) => [`b.${Code[code]}`, code]));
+  return [
+    ...family(far, "l", ([base, type]): Encoder => {
+      const types = { "": type };
+      return (target, _, __, ___, out) => base | relocated(target, types, out);
+    }),
+    ...family(
+      conditions,
+      "[l.]",
+      (code): Encoder => (target, _, __, ___, out) => 0x54000000 | near(target, out) | code,
+    ),
+    ...family(
+      { cbz: 0x34000000, cbnz: 0x35000000 },
+      "[wx][l.]",
+      (base): Encoder => (t, target, _, __, out) => base | width(t) | near(target, out) | orZero(t),
+    ),
+    ...family({ tbz: 0x36000000, tbnz: 0x37000000 }, "[wx]il", (base): Encoder => (t, number, target, _, out) => {
+      const bit = immediate(number, t.isWide ? 6 : 5);
+      return base | bit >> 5 << 31 | (bit & 31) << 19 | relocated(target, VERY_NEAR, out) | orZero(t);
+    }),
+    ...family({ br: 0xd61f0000, blr: 0xd63f0000 }, "x", (base): Encoder => (n) => base | orZero(n) << 5),
+    ["ret", "", () => 0xd65f03c0],
+    ["adrp", "xl", (d, target, _, __, out) => 0x90000000 | relocated(target, PAGES, out) | orZero(d)],
+    ["brk", "i", (number) => 0xd4200000 | immediate(number, 16) << 5],
+    ["hint", "i", (number) => 0xd503201f | immediate(number, 7) << 5],
+    ...family(barriers, "i", (base): Encoder => (option) => base | immediate(option, 4) << 8),
+    ["dmb", "k", ({ word }) => word === "ish" ? barriers.dmb | INNER_SHAREABLE << 8 : misfit()],
+    ["mrs", "xk", (t, { word }) => word === "tpidr_el0" ? 0xd53bd040 | orZero(t) : misfit()],
+  ];
+}

@@ -1,0 +1,188 @@
+/**
+ * Entering, calling and leaving functions, with the values that `signature.ts` describes. The caller copies a `byval`
+ * argument, and lays unnamed arguments out in its own frame.
+ *
+ * Nothing unwinds: an `invoke` is a call.
+ *
+ * @module
+ */
+
+import { plainAccess } from "../../core/access.ts";
+import { alignUp } from "../../core/bits.ts";
+import { Condition } from "../../core/condition.ts";
+import type { DagBuilder } from "../../core/dag/builder.ts";
+import { constantOf, type Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { ifElse } from "../../core/dag/structured.ts";
+import type { Features } from "../../core/features.ts";
+import { def, type Form, form, symbol, use } from "../../core/machine/form.ts";
+import { refuse } from "../../core/refusal.ts";
+import { type LinkSymbol, runtimeSymbol } from "../../core/symbol.ts";
+import type { Abi, CallSite, FunctionEntry, Lowering, Passed } from "../../core/target.ts";
+import { i1, i32, none, storeBytes, type ValueType } from "../../core/value_type.ts";
+import { copyBytes, loadMembers, slotFor, storeMembers } from "../../passes/calls/in_memory.ts";
+import { join, split } from "../../passes/calls/parts.ts";
+import { operation, RECEIVE } from "./instructions.ts";
+import { carrierOf, isReturnedInMemory, partTypes } from "./signature.ts";
+import { isFunction } from "./symbols.ts";
+import { classFor, I32 } from "./types.ts";
+
+export const STACK_ALIGN = 16;
+
+const CONVENTIONS = ["ccc", "fastcc", "coldcc", "preserve_mostcc", "preserve_allcc"];
+const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as const;
+const WORD = plainAccess(4);
+
+/** These return their first argument, though legalization asks for no result. With bulk memory, each is an instruction. */
+const BLOCK_HELPERS: ReadonlyMap<unknown, Form> = new Map(
+  [["memcpy", "copy"], ["memmove", "copy"], ["memset", "fill"]].map((
+    [name, verb],
+  ) => [runtimeSymbol(name), operation(`memory.${verb}`, none, [i32, i32, i32])]),
+);
+
+export function abi(features: Features): Abi {
+  return {
+    lowerEntry,
+    lowerCall: (b, site, lowering) => lowerCall(b, site, features, lowering),
+    lowerLandingPad: (b) => [b.constant(i32, 0), b.constant(i32, 0)],
+    // There is one thread.
+    lowerThreadLocal: (b, variable) => b.leaf(Op.symbol, i32, 0, variable),
+    lowerVaArg,
+    vaListBytes: 4,
+    stackAlign: STACK_ALIGN,
+  };
+}
+
+function checkPassable(b: DagBuilder, convention: string, values: readonly Passed<unknown>[]): void {
+  if (!CONVENTIONS.includes(convention)) refuse(`Cannot compile the calling convention "${convention}"`, b.position);
+  for (const { attributes: { keywords } } of values) {
+    const keyword = ["inalloca", "preallocated", "swiftself", "swifterror", "swiftasync"].find((each) =>
+      keywords.has(each)
+    );
+    if (keyword) refuse(`Cannot pass an argument marked "${keyword}"`, b.position);
+  }
+}
+
+function cast(b: DagBuilder, value: Node, type: ValueType): Node {
+  return value.type === type ? value : b.node(Op.bitcast, type, [value]);
+}
+
+function takeApart(b: DagBuilder, { members, attributes }: Passed<Node>, lowering: Lowering): Node[] {
+  const extension = EXTENSIONS[attributes.extension];
+  return members.flatMap((member) => split(b, cast(b, member, carrierOf(member.type)), extension, lowering));
+}
+
+/** Takes its parts off the front of `parts`. */
+function putTogether(b: DagBuilder, members: readonly ValueType[], parts: Node[], lowering: Lowering): Node[] {
+  return members.map((member) => {
+    const own = parts.splice(0, partTypes([member], lowering).length);
+    return cast(b, join(b, own, carrierOf(member), lowering), member);
+  });
+}
+
+function lowerEntry(
+  b: DagBuilder,
+  declared: readonly Passed<ValueType>[],
+  result: Passed<ValueType>,
+  lowering: Lowering,
+): FunctionEntry {
+  const { convention, type: { variadic } } = lowering.function.signature,
+    isInMemory = isReturnedInMemory(result, lowering);
+  checkPassable(b, convention, declared);
+  const named = declared.flatMap(({ members }) => partTypes(members, lowering));
+  const types = [...isInMemory ? [i32] : [], ...named, ...variadic ? [i32] : []];
+  const receive = b.node(Op.receive, none, [], 0, { form: form(RECEIVE, types.map((type) => def(classFor(type)))) });
+  const received = types.map((type, i) => b.node(Op.result, type, [receive], i));
+  const resultPointer = isInMemory ? received.shift() : undefined;
+  return {
+    parameters: declared.map(({ members }) => putTogether(b, members, received, lowering)),
+    lowerReturn(members): void {
+      if (resultPointer) storeMembers(b, members, resultPointer, lowering);
+      const parts = resultPointer ? [] : takeApart(b, { ...result, members }, lowering);
+      const exit = operation("return", none, parts.map(({ type }) => type), { control: "return" });
+      b.terminate(Op.return, parts, [], { form: exit });
+    },
+    lowerVaStart: (list) => void b.store(received[0], list, WORD),
+  };
+}
+
+function copyOf(b: DagBuilder, { members, attributes }: Passed<Node>, lowering: Lowering): Node {
+  const size = lowering.layout.sizeOf(attributes.byval!),
+    align = attributes.align || lowering.layout.alignOf(attributes.byval!);
+  const copy = b.newSlot(i32, { kind: "local", size, align, offset: 0 });
+  copyBytes(b, members[0], copy, size, align, lowering);
+  return copy;
+}
+
+/** Of the first part of an unnamed argument. */
+function unnamedAlign(member: ValueType, first: ValueType, { layout }: Lowering): number {
+  return Math.max(storeBytes(first), Math.min(layout.alignOfValue(member), STACK_ALIGN));
+}
+
+function bufferOf(b: DagBuilder, values: readonly Passed<Node>[], lowering: Lowering): Node {
+  let size = 0, align = 1;
+  const placed = values.flatMap(({ members, ...rest }) =>
+    members.flatMap((member) => {
+      const parts = takeApart(b, { ...rest, members: [member] }, lowering),
+        own = unnamedAlign(member.type, parts[0].type, lowering);
+      size = alignUp(size, own);
+      align = Math.max(align, own);
+      return parts.map((part) => ({ part, offset: (size += storeBytes(part.type)) - storeBytes(part.type) }));
+    })
+  );
+  if (size === 0) return b.constant(i32, 0);
+  const buffer = b.newSlot(i32, { kind: "local", size, align, offset: 0 });
+  for (const { part, offset } of placed) b.store(part, b.offset(buffer, offset), WORD);
+  return buffer;
+}
+
+function lowerVaArg(b: DagBuilder, list: Node, type: ValueType, lowering: Lowering): Node {
+  const types = partTypes([type], lowering),
+    align = unnamedAlign(type, types[0], lowering),
+    step = storeBytes(types[0]);
+  const next = b.load(i32, list, WORD), start = align > 4 ? b.binary(Op.and, b.offset(next, align - 1), -align) : next;
+  b.store(b.offset(start, step * types.length), list, WORD);
+  return putTogether(b, [type], types.map((part, i) => b.load(part, b.offset(start, i * step), WORD)), lowering)[0];
+}
+
+/** The instructions trap on a wild address even when there is nothing to do. */
+function inBulk(b: DagBuilder, instruction: Form, operands: readonly Node[]): readonly Node[] {
+  const run = (): readonly Node[] => (b.node(Op.assembly, none, operands, 0, { form: instruction }), []);
+  const size = operands[2];
+  return constantOf(size)
+    ? run()
+    : ifElse(b, b.node(Op.setcc, i1, [size, b.constant(i32, 0)], Condition.ne), run, () => []);
+}
+
+function lowerCall(b: DagBuilder, site: CallSite, features: Features, lowering: Lowering): readonly Node[] | undefined {
+  const { callee, result, namedCount } = site, bulk = BLOCK_HELPERS.get(callee.data);
+  checkPassable(b, site.convention, site.arguments);
+  const values = site.arguments.map((each) =>
+    each.attributes.byval ? { ...each, members: [copyOf(b, each, lowering)] } : each
+  );
+  const slot = isReturnedInMemory(result, lowering) ? slotFor(b, result.members, lowering) : undefined;
+  const parts = [
+    ...slot ? [slot] : [],
+    ...values.slice(0, namedCount).flatMap((each) => takeApart(b, each, lowering)),
+    ...namedCount === undefined ? [] : [bufferOf(b, values.slice(namedCount), lowering)],
+  ];
+  if (bulk && features.has("bulk-memory-opt")) return inBulk(b, bulk, parts);
+
+  const results = bulk ? [i32] : slot ? [] : partTypes(result.members, lowering);
+  const isDirect = callee.op === Op.symbol && callee.attribute === 0 && isFunction(callee.data as LinkSymbol);
+  const mnemonic = isDirect ? "call" : "call_indirect", operands = [callee, ...parts];
+  const inputs = [isDirect ? symbol : use(I32), ...parts.map(({ type }) => use(classFor(type)))];
+  const usesFrame = slot || namedCount !== undefined || site.arguments.some(({ attributes }) => attributes.byval);
+  if (site.tail && features.has("tail-call") && !usesFrame && returnsAlike(result, lowering)) {
+    const jump = form(`return_${mnemonic}`, inputs, { control: "return" });
+    return void b.terminate(Op.tailCall, operands, [], { form: jump });
+  }
+  const transfer = form(mnemonic, [results.map((type) => def(classFor(type))), inputs], { control: "call" });
+  const call = b.node(Op.call, none, operands, 0, { form: transfer });
+  if (slot) return loadMembers(b, result.members, slot, lowering);
+  return putTogether(b, result.members, results.map((type) => b.node(Op.result, type, [call])), lowering);
+}
+
+function returnsAlike({ type, attributes }: Passed<ValueType>, { function: { signature } }: Lowering): boolean {
+  return type === signature.type.result && attributes.extension === signature.result.extension;
+}

@@ -1,0 +1,119 @@
+/**
+ * What follows scheduling: the operand stack and locals, the frame, structured control, and then text or bytes.
+ *
+ * @module
+ */
+
+import { E, identity, pipe } from "../../core/deps.ts";
+import type { Code, Instruction } from "../../core/machine/code.ts";
+import { dumpCode } from "../../core/machine/dump.ts";
+import { form, immediate } from "../../core/machine/form.ts";
+import { refuse } from "../../core/refusal.ts";
+import type { BackEnd, Lowering, Product, Target, Unit } from "../../core/target.ts";
+import { moduleAssembly } from "../../passes/emit/module.ts";
+import { type Inspector, phasesOf } from "../../passes/phase.ts";
+import { forwardEmptyBlocks } from "../../passes/place/forward.ts";
+import { DROP } from "./instructions.ts";
+import { assemblyOf } from "./output/assembly.ts";
+import { moduleOf } from "./output/module.ts";
+import { objectOf } from "./output/object.ts";
+import { Program } from "./output/program.ts";
+import { binaryMedium, type Medium, type Routine, textMedium, writeRoutine } from "./output/routine.ts";
+import { helperFor } from "./runtime/helpers.ts";
+import { typeOfFunction } from "./signature.ts";
+import { layOutFrame } from "./stack/frame.ts";
+import { assignLocals } from "./stack/locals.ts";
+import { prepare } from "./stack/prepare.ts";
+import { makeReducible } from "./stack/reducible.ts";
+import { stackify } from "./stack/stackify.ts";
+import { structure } from "./stack/structure.ts";
+import { partsOf } from "./types.ts";
+
+/** Engines accept no more. */
+const MOST_LOCALS = 50_000, MOST_PARAMETERS = 1000;
+
+/** Registers are shown only where they name locals. */
+const STACK_CODE: Inspector<Code> = {
+  dump: (code) =>
+    dumpCode({
+      ...code,
+      blocks: code.blocks.map((block) => ({ ...block, instructions: block.instructions.map(withImmediatesOnly) })),
+    }),
+};
+
+function withImmediatesOnly(instruction: Instruction): Instruction {
+  const { form: { syntax, operands: specs }, operands } = instruction;
+  if (syntax.startsWith("local.")) return instruction;
+  const shown = operands.filter((_, i) => !(specs[i] && "class" in specs[i]));
+  return { ...instruction, form: form(syntax, shown.map(() => immediate)), operands: shown };
+}
+
+/** A branch whose two edges then meet is dropped, and so must its condition be. */
+function skipEmptyBlocks(code: Code): Code {
+  const forwarded = forwardEmptyBlocks(code.blocks),
+    isIntact = (i: number): boolean => forwarded[i].edges.length === code.blocks[i].edges.length;
+  return {
+    ...code,
+    blocks: forwarded.map((block, i) =>
+      isIntact(i) ? block : { ...block, instructions: [...block.instructions, DROP] }
+    ),
+  };
+}
+
+function write<Body>(medium: Medium<Body>, { blocks, virtuals }: Code, lowering: Lowering): Routine<Body> {
+  const { parameters, results } = partsOf(typeOfFunction(lowering.function, lowering));
+  if (virtuals.length > MOST_LOCALS || parameters.length > MOST_PARAMETERS) {
+    refuse(
+      `Cannot compile this function: engines allow ${MOST_PARAMETERS} parameters and ${MOST_LOCALS} locals`,
+      lowering.function.position,
+    );
+  }
+  return writeRoutine(
+    medium,
+    blocks[0].instructions,
+    virtuals.slice(parameters.length).map((local) => local.class),
+    results,
+  );
+}
+
+const NOTHING = { length: 0, gaps: [] };
+
+function backEnd<Body>(
+  medium: () => Medium<Body>,
+  show: (body: Body) => string,
+  join: (routines: readonly Routine<Body>[], unit: Unit) => Product,
+): BackEnd<Routine<Body>> {
+  return {
+    reuse: identity,
+    finishFunction(scheduled, _, lowering) {
+      const phase = phasesOf(lowering);
+      return pipe(
+        E.right(scheduled),
+        phase("allocate", (code) => assignLocals(stackify(prepare(code, lowering))), STACK_CODE),
+        phase("frame", layOutFrame, STACK_CODE),
+        phase("place", (code) => structure(makeReducible(skipEmptyBlocks(code))), STACK_CODE),
+        phase("emit", (code) => write(medium(), code, lowering), { dump: ({ body }) => show(body) }),
+      );
+    },
+    // The data names the same symbols as the code, so it waits for `join`.
+    surround: () => ({ head: { ...NOTHING, body: medium().finish() }, tail: { ...NOTHING, body: medium().finish() } }),
+    join: (routines, _, unit) => join(routines, unit),
+  };
+}
+
+function binary(join: (routines: readonly Routine<Uint8Array>[], unit: Unit) => Product): BackEnd<Routine<Uint8Array>> {
+  return backEnd(binaryMedium, (bytes) => `${bytes.toHex()}\n`, (routines, unit) => {
+    if (moduleAssembly(unit.module).trim()) {
+      refuse("Cannot encode a module's own assembly: use -filetype=asm and an assembler", unit.module.assemblyPosition);
+    }
+    return join(routines, unit);
+  });
+}
+
+export const BACK_ENDS: Target["backEnds"] = {
+  asm: backEnd(textMedium, identity, (routines, unit) => assemblyOf(new Program(routines, unit, textMedium))),
+  obj: binary((routines, unit) => objectOf(new Program(routines, unit, binaryMedium))),
+  wasm: binary((routines, unit) =>
+    moduleOf(new Program(routines, unit, binaryMedium, (name, type) => helperFor(name, type, unit)))
+  ),
+};

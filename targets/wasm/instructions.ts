@@ -1,0 +1,86 @@
+/**
+ * Forms. A form's syntax is a bare mnemonic, and its uses are listed in the order in which they are pushed.
+ *
+ * @module
+ */
+
+import { displacement, type Instruction, type Operand } from "../../core/machine/code.ts";
+import {
+  address,
+  def,
+  type Form,
+  form,
+  immediate,
+  type OperandSpec,
+  symbol,
+  table,
+  type Traits,
+  use,
+} from "../../core/machine/form.ts";
+import type { RegisterClass } from "../../core/machine/register.ts";
+import { NO_POSITION } from "../../core/refusal.ts";
+import { i32, none, type ValueType } from "../../core/value_type.ts";
+import { CLASSES, classFor, I32, V128 } from "./types.ts";
+
+export const MEMORY: readonly OperandSpec[] = address(I32);
+
+export function operation(
+  mnemonic: string,
+  result: ValueType,
+  inputs: readonly (ValueType | OperandSpec | readonly OperandSpec[])[],
+  traits?: Traits,
+): Form {
+  const specs = inputs.map((input) => "lanes" in input ? use(classFor(input)) : input);
+  return form(mnemonic, [result === none ? [] : [def(classFor(result))], ...specs], traits);
+}
+
+export function make(made: Form, ...operands: Operand[]): Instruction {
+  return { form: made, operands, position: NO_POSITION };
+}
+
+/** An instruction that is added once values are on the stack, and has no immediates. */
+export function bare(mnemonic: string): Instruction {
+  return make(form(mnemonic, []));
+}
+
+/** The operand of these three is a register. Once locals are assigned, each register is one. */
+export const [GET, SET, TEE]: readonly Form[] = ["get", "set", "tee"].map((verb) => form(`local.${verb}`, [use(I32)]));
+
+const CONSTANTS: ReadonlyMap<RegisterClass, Form> = new Map(
+  CLASSES.map((each) => [each, form(`${each.name}.const`, [def(each), each === V128 ? symbol : immediate])]),
+);
+
+/** The operand of a vector's is a pooled constant. */
+export function constantForm(registers: RegisterClass): Form {
+  return CONSTANTS.get(registers)!;
+}
+
+export function integer(value: number): Instruction {
+  return make(constantForm(I32), 0, BigInt(value));
+}
+
+export function zero(registers: RegisterClass): Instruction {
+  const bits = registers === V128 ? displacement({ constant: { bits: 0n, bytes: 16 } }) : 0n;
+  return make(constantForm(registers), 0, bits);
+}
+
+export const ADDRESS_OF: Form = operation("i32.const", i32, [symbol]);
+export const GET_STACK: Form = operation("global.get", i32, []);
+export const SET_STACK: Form = operation("global.set", none, [i32]);
+/** For what changes the stack pointer between the prologue and the epilogue. */
+export const MOVE_STACK: Form = operation("global.set", none, [i32], { needsFramePointer: true });
+
+/** Until the frame is laid out: pushes its address, and adds a slot's offset to that. */
+export const FRAME: Form = operation("frame", i32, []);
+export const SLOT_ADDRESS: Form = operation("slot", i32, [MEMORY]);
+
+/** Until control is structured, these go to their block's edges. `BRANCH_TO_LABEL` takes a block's address. */
+export const BRANCH_IF: Form = operation("br_if", none, [i32], { control: "branch" });
+export const BRANCH_TABLE: Form = operation("br_table", none, [i32, table], { control: "indirect" });
+export const BRANCH_TO_LABEL: Form = operation("br_label", none, [i32], { control: "indirect" });
+
+/** Defines the function's parameters. */
+export const RECEIVE = "receive";
+
+export const UNREACHABLE: Instruction = make(form("unreachable", [], { control: "trap" }));
+export const DROP: Instruction = bare("drop");

@@ -1,0 +1,41 @@
+/**
+ * An access adds its offset to its address without wrapping round, so a constant may move there only from a sum that is
+ * known not to wrap. Flags say so, but legalization drops them: this gives such sums an operation of their own first.
+ *
+ * @module
+ */
+
+import { constantOf, type Dag, type Node, someNode } from "../../core/dag/dag.ts";
+import { defineOp, isLeaf, Op } from "../../core/dag/op.ts";
+import { rewrite } from "../../core/dag/rewrite.ts";
+import { Flag } from "../../core/flags.ts";
+import type { LinkSymbol } from "../../core/symbol.ts";
+import { type Lowering, optimizes } from "../../core/target.ts";
+import { isData } from "./symbols.ts";
+
+/** An address, plus a positive constant or a symbol. */
+export const UNWRAPPED_SUM: Op = defineOp("wasm.unwrappedSum", { evaluate: ([base, offset]) => base + offset });
+
+function isFoldable({ op, flags, operands }: Node): boolean {
+  const isSum = op === Op.add && (flags & Flag.nuw) !== 0 || op === Op.or && (flags & Flag.disjoint) !== 0;
+  if (!isSum || isLeaf(operands[0].op) && isLeaf(operands[1].op)) return false;
+  return (constantOf(operands[1]) ?? 0n) > 0n || operands.some(isOffsetSymbol);
+}
+
+function isOffsetSymbol({ op, attribute, data }: Node): boolean {
+  return op === Op.symbol && attribute >= 0 && isData(data as LinkSymbol);
+}
+
+function hasFoldableAddress({ op, operands }: Node): boolean {
+  return op >= Op.load && op <= Op.truncStore && isFoldable(operands.at(-1)!);
+}
+
+export function markOffsets(dag: Dag, lowering: Lowering): Dag {
+  if (!optimizes(lowering) || !someNode(dag, hasFoldableAddress)) return dag;
+  return rewrite(dag, (node, b) => {
+    if (!hasFoldableAddress(node)) return undefined;
+    const { op, type, operands, attribute, data } = node, { operands: terms } = operands.at(-1)!;
+    const sum = b.node(UNWRAPPED_SUM, lowering.pointer, isOffsetSymbol(terms[0]) ? terms.toReversed() : terms);
+    return b.node(op, type, operands.with(-1, sum), attribute, data);
+  });
+}

@@ -1,0 +1,47 @@
+/**
+ * The functions that a module needs besides its own.
+ *
+ * @module
+ */
+
+import { displacement, type Instruction } from "../../../core/machine/code.ts";
+import { def, form, symbol, use } from "../../../core/machine/form.ts";
+import { FIRST_VIRTUAL } from "../../../core/machine/register.ts";
+import { privateSymbol } from "../../../core/symbol.ts";
+import { ADDRESS_OF, DROP, GET, integer, make, UNREACHABLE, zero } from "../instructions.ts";
+import { type FunctionType, partsOf } from "../types.ts";
+
+function call(name: string, type: FunctionType): Instruction {
+  const { parameters, results } = partsOf(type);
+  const made = form("call", [results.map((each) => def(each)), symbol, parameters.map((each) => use(each))]);
+  return make(made, ...results.map(() => 0), displacement({ symbol: privateSymbol(name) }));
+}
+
+/**
+ * A call must have exactly its callee's type, which C's need not. The adapter drops spare values and makes up missing
+ * ones. Where two values differ in type it traps, as an indirect call would.
+ */
+export function adapter(given: FunctionType, name: string, wanted: FunctionType): Instruction[] {
+  const [outer, inner] = [given, wanted].map(partsOf);
+  const clashes = (part: "parameters" | "results"): boolean =>
+    outer[part].some((each, i) => (inner[part][i] ?? each) !== each);
+  if (clashes("parameters") || clashes("results")) return [UNREACHABLE];
+  return [
+    ...inner.parameters.map((each, i) => i < outer.parameters.length ? make(GET, FIRST_VIRTUAL + i) : zero(each)),
+    call(name, wanted),
+    ...inner.results.slice(outer.results.length).map(() => DROP),
+    ...outer.results.slice(inner.results.length).map(zero),
+  ];
+}
+
+export const TAKES_NOTHING: FunctionType = "() -> ()";
+
+export function callsInTurn(names: readonly string[]): Instruction[] {
+  return names.map((name) => call(name, TAKES_NOTHING));
+}
+
+/** There is no list of destructors, so a constructor hands each to the C library. */
+export function registration(name: string): Instruction[] {
+  const handler = make(ADDRESS_OF, 0, displacement({ symbol: privateSymbol(name) }));
+  return [handler, integer(0), integer(0), call("__cxa_atexit", "(i32, i32, i32) -> (i32)"), DROP];
+}

@@ -1,0 +1,155 @@
+/**
+ * The parts of the binary format that objects and finished modules share.
+ *
+ * @module
+ */
+
+import { ByteBuffer } from "../../../core/byte_buffer.ts";
+import { signedLeb, unsignedLeb } from "../../../core/leb128.ts";
+import { refuse } from "../../../core/refusal.ts";
+import type { Unit } from "../../../core/target.ts";
+import { emittedFunctions } from "../../../passes/emit/globals.ts";
+import { bytesOf, decodeBytes } from "../../../passes/emit/text.ts";
+import { featuresIn } from "../features.ts";
+import { type FunctionType, partsOf } from "../types.ts";
+import type { Program, WasmSymbol } from "./program.ts";
+import { type Gap, typeCode } from "./routine.ts";
+
+/** A number is written in unsigned LEB128, and a string with its length. */
+export type Encodable = number | string | Uint8Array | readonly Encodable[];
+
+export function encode(...parts: readonly Encodable[]): Uint8Array<ArrayBuffer> {
+  const out = new ByteBuffer();
+  function write(part: Encodable): void {
+    if (typeof part === "number") out.bytes(unsignedLeb(part));
+    else if (typeof part === "string") [part.length, bytesOf(part)].forEach(write);
+    else if (part instanceof Uint8Array) out.bytes(part);
+    else part.forEach(write);
+  }
+  write(parts);
+  return out.view();
+}
+
+export function counted(items: readonly Encodable[]): Encodable {
+  return [items.length, items];
+}
+
+/** Also a subsection. */
+export function section(id: number, ...content: readonly Encodable[]): Encodable {
+  const bytes = encode(content);
+  return [id, bytes.length, bytes];
+}
+
+// deno-fmt-ignore
+export enum Section { custom, type, import, function, table, memory, global, export, start, element, code, data }
+
+// deno-fmt-ignore
+export enum Kind { function, table, memory, global }
+
+export const HEADER: Uint8Array = Uint8Array.of(0, 0x61, 0x73, 0x6d, 1, 0, 0, 0);
+export const FUNCTION_REFERENCE = 0x70, MUTABLE_I32: Encodable = [0x7f, 1], PAGE_BYTES = 2 ** 16;
+const FUNCTION_TYPE = 0x60;
+
+/** An expression for an offset or a global's first value. */
+export function constantExpression(value: number): Encodable {
+  return Uint8Array.of(0x41, ...signedLeb(value | 0), 0x0b);
+}
+
+/** The names of imports and exports must be UTF-8. */
+export function outsideName(name: string, { position }: WasmSymbol): string {
+  return decodeBytes(name) === undefined
+    ? refuse("Cannot import or export this name: it is not UTF-8", position)
+    : name;
+}
+
+function numberIn<Key>(numbers: Map<Key, number>, key: Key, first = 0): number {
+  if (!numbers.has(key)) numbers.set(key, first + numbers.size);
+  return numbers.get(key)!;
+}
+
+/** Numbers a program's types and functions, and the places in its table as they are asked for. */
+export class Numbering {
+  readonly #types = new Map<FunctionType, number>();
+  readonly #functions = new Map<WasmSymbol, number>();
+  readonly #slots = new Map<number, number>();
+
+  constructor(private readonly program: Program<Uint8Array>, readonly imports: readonly WasmSymbol[]) {
+    for (const symbol of [...imports, ...program.functions.keys()]) {
+      numberIn(this.#functions, symbol);
+      this.type(symbol.type!);
+    }
+  }
+
+  type(type: FunctionType): number {
+    return numberIn(this.#types, type);
+  }
+
+  function(symbol: WasmSymbol): number {
+    return this.#functions.get(this.program.aliases.get(symbol)?.target ?? symbol)!;
+  }
+
+  /** Place 0 stays empty, for the null pointer. */
+  slot(symbol: WasmSymbol): number {
+    return numberIn(this.#slots, this.function(symbol), 1);
+  }
+
+  get tableSize(): number {
+    return this.#slots.size + 1;
+  }
+
+  /** The first three sections. Requires: every gap has been filled. */
+  declarations(otherImports: readonly Encodable[]): Encodable[] {
+    const types = Array.from(this.#types.keys(), (type) => {
+      const { parameters, results } = partsOf(type);
+      return [FUNCTION_TYPE, counted(parameters.map(typeCode)), counted(results.map(typeCode))];
+    });
+    const imports = this.imports.map((symbol) => [
+      [symbol.importModule ?? "env", symbol.importName ?? symbol.name].map((name) => outsideName(name, symbol)),
+      Kind.function,
+      this.type(symbol.type!),
+    ]);
+    return [
+      section(Section.type, counted(types)),
+      section(Section.import, counted([...otherImports, ...imports])),
+      section(Section.function, counted(Array.from(this.program.functions.keys(), ({ type }) => this.type(type!)))),
+    ];
+  }
+
+  elements(): Encodable {
+    return section(Section.element, counted([[0, constantExpression(1), counted([...this.#slots.keys()])]]));
+  }
+}
+
+/** The code section's content, and where in it each gap's filling starts. */
+export function codeOf(
+  { functions }: Program<Uint8Array>,
+  filling: (gap: Gap) => readonly number[],
+): { readonly bytes: Uint8Array; readonly places: readonly (readonly [Gap, number])[] } {
+  const out = new ByteBuffer(), places: [Gap, number][] = [];
+  out.bytes(unsignedLeb(functions.size));
+  for (const { body, gaps } of functions.values()) {
+    const fillings = gaps.map(filling);
+    out.bytes(unsignedLeb(fillings.reduce((size, { length }) => size + length, body.length)));
+    gaps.forEach((gap, i) => {
+      out.bytes(body.subarray(gaps[i - 1]?.at, gap.at));
+      places.push([gap, out.length]);
+      out.bytes(fillings[i]);
+    });
+    out.bytes(body.subarray(gaps.at(-1)?.at));
+  }
+  return { bytes: out.view(), places };
+}
+
+/** Tells linkers and optimizers what the code may use. It has no atomics, so its memory must not be shared. */
+export function featureSection(unit: Unit): Uint8Array {
+  const used = new Set(emittedFunctions(unit.module).flatMap((owner) => featuresIn(unit, owner)));
+  const entries = [...Array.from(used, (name) => `+${name}`).sort(), "-shared-mem"];
+  return encode(counted(entries.map((entry) => [entry.charCodeAt(0), entry.slice(1)])));
+}
+
+/** A variable's bytes, with its addresses. */
+export function filled(bytes: Uint8Array, gaps: readonly Gap[], valueOf: (gap: Gap) => number): Uint8Array {
+  const copy = bytes.slice(), words = new DataView(copy.buffer);
+  for (const gap of gaps) words.setInt32(gap.at, valueOf(gap), true);
+  return copy;
+}

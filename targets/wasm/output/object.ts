@@ -1,0 +1,186 @@
+/**
+ * Writes a program as a relocatable object, by the WebAssembly tool conventions. Each gap gets five bytes, so that the
+ * linker can put any number there.
+ *
+ * @module
+ */
+
+import { alignUp } from "../../../core/bits.ts";
+import { ByteBuffer } from "../../../core/byte_buffer.ts";
+import { LIMITS, within } from "../../../core/ir/limits.ts";
+import { signedLeb, unsignedLeb } from "../../../core/leb128.ts";
+import {
+  codeOf,
+  constantExpression,
+  counted,
+  type Encodable,
+  encode,
+  featureSection,
+  filled,
+  FUNCTION_REFERENCE,
+  HEADER,
+  Kind,
+  MUTABLE_I32,
+  Numbering,
+  outsideName,
+  PAGE_BYTES,
+  Section,
+  section,
+} from "./binary.ts";
+import type { Program, WasmSymbol } from "./program.ts";
+import type { Gap } from "./routine.ts";
+
+/** The relocation for each kind of gap, when it names data and when it names anything else. */
+const DATA_RELOCATIONS = { offset: 3, constant: 4, word: 5 },
+  OTHER_RELOCATIONS = { callee: 0, constant: 1, word: 2, type: 6, stack: 7 };
+const WEAK = 1, LOCAL = 2, HIDDEN = 4, UNDEFINED = 0x10, EXPORTED = 0x20, OWN_NAME = 0x40, RETAINED = 0x80;
+const FUNCTION_SYMBOL = 0, DATA_SYMBOL = 1, GLOBAL_SYMBOL = 2;
+const SEGMENT_INFO = 5, CONSTRUCTORS = 6, COMDATS = 7, SYMBOL_TABLE = 8, LINKING_VERSION = 2;
+const STRINGS = 1, RETAINED_SEGMENT = 4, PADDED = 5;
+
+class ObjectBuilder {
+  readonly #numbering: Numbering;
+  /** The stack pointer is symbol 0. */
+  readonly #symbols: ReadonlyMap<WasmSymbol, number>;
+  readonly #segments = new Map<WasmSymbol, { readonly index: number; readonly address: number }>();
+  readonly #dataBytes: number;
+
+  constructor(private readonly program: Program<Uint8Array>) {
+    const symbols = [...program.symbols.values()];
+    this.#numbering = new Numbering(program, symbols.filter((symbol) => symbol.type && !program.isDefined(symbol)));
+    this.#symbols = new Map(symbols.map((symbol, i) => [symbol, i + 1]));
+    let end = 0;
+    for (const [symbol, { align, size }] of program.variables) {
+      this.#segments.set(symbol, { index: this.#segments.size, address: alignUp(end, align) });
+      end = within(LIMITS.sectionBytes, alignUp(end, align) + size, symbol.position);
+    }
+    this.#dataBytes = end;
+  }
+
+  /** As if nothing else were linked. */
+  #valueOf(gap: Gap): number {
+    if (gap.kind === "type" || gap.kind === "stack") return gap.kind === "type" ? this.#numbering.type(gap.type) : 0;
+    const target = this.program.targetOf(gap);
+    if (typeof target === "number") return target + gap.addend;
+    if (target.type) return gap.kind === "callee" ? this.#numbering.function(target) : this.#numbering.slot(target);
+    const alias = this.program.aliases.get(target), segment = this.#segments.get(alias?.target ?? target);
+    return segment ? segment.address + (alias?.offset ?? 0) + gap.addend : 0;
+  }
+
+  #relocations(name: string, index: number, places: readonly (readonly [Gap, number])[]): Encodable {
+    const entries = places.flatMap(([gap, at]): Encodable[] => {
+      if (gap.kind === "type" || gap.kind === "stack") return [[OTHER_RELOCATIONS[gap.kind], at, this.#valueOf(gap)]];
+      const target = this.program.targetOf(gap), kind = gap.kind as "constant";
+      if (typeof target === "number") return [];
+      const place = [at, this.#symbols.get(target)!];
+      return [
+        target.type
+          ? [OTHER_RELOCATIONS[kind], place]
+          : [DATA_RELOCATIONS[kind], place, Uint8Array.from(signedLeb(gap.addend))],
+      ];
+    });
+    return section(Section.custom, `reloc.${name}`, index, counted(entries));
+  }
+
+  #data(): { readonly bytes: Uint8Array; readonly places: readonly (readonly [Gap, number])[] } {
+    const out = new ByteBuffer(), places: [Gap, number][] = [];
+    out.bytes(unsignedLeb(this.#segments.size));
+    for (const [symbol, { size, bytes, gaps }] of this.program.variables) {
+      out.bytes(encode(0, constantExpression(this.#segments.get(symbol)!.address), size));
+      const start = out.length;
+      out.bytes(filled(bytes, gaps, (gap) => this.#valueOf(gap)));
+      out.extend(size - bytes.length);
+      for (const gap of gaps) places.push([gap, start + gap.at]);
+    }
+    return { bytes: out.view(), places };
+  }
+
+  #describe(symbol: WasmSymbol): Encodable {
+    const { name, type, binding, isHidden, isRetained, importName, exportName } = symbol,
+      isDefined = this.program.isDefined(symbol);
+    const hasOwnName = !isDefined && importName !== undefined;
+    const flags = (binding === "weak" ? WEAK : binding === "local" ? LOCAL : 0) | (isHidden ? HIDDEN : 0) |
+      (isDefined ? 0 : UNDEFINED) | (exportName === undefined ? 0 : EXPORTED) | (hasOwnName ? OWN_NAME : 0) |
+      (isRetained ? RETAINED : 0);
+    if (type) return [FUNCTION_SYMBOL, flags, this.#numbering.function(symbol), isDefined || hasOwnName ? name : []];
+    if (!isDefined) return [DATA_SYMBOL, flags, name];
+    const { target = symbol, offset = 0 } = this.program.aliases.get(symbol) ?? {};
+    return [
+      DATA_SYMBOL,
+      flags,
+      name,
+      this.#segments.get(target)!.index,
+      offset,
+      Math.max(0, this.program.variables.get(target)!.size - offset),
+    ];
+  }
+
+  #linking(): Encodable {
+    const { functions, variables, constructors } = this.program;
+    const symbols = [
+      [GLOBAL_SYMBOL, UNDEFINED, 0],
+      ...Array.from(this.#symbols.keys(), (symbol) => this.#describe(symbol)),
+    ];
+    const segments = Array.from(
+      variables,
+      (
+        [{ isRetained }, { name, align, isString }],
+      ) => [name, Math.log2(align), isString ? STRINGS : isRetained ? RETAINED_SEGMENT : 0],
+    );
+    const grouped = [...functions.keys(), ...variables.keys()].filter(({ comdat }) => comdat !== undefined);
+    const member = (symbol: WasmSymbol): Encodable =>
+      symbol.type ? [1, this.#numbering.function(symbol)] : [0, this.#segments.get(symbol)!.index];
+    const comdats = Array.from(
+      Map.groupBy(grouped, ({ comdat }) => comdat!),
+      ([name, members]) => [name, 0, counted(members.map(member))],
+    );
+    return section(
+      Section.custom,
+      "linking",
+      LINKING_VERSION,
+      section(SYMBOL_TABLE, counted(symbols)),
+      section(SEGMENT_INFO, counted(segments)),
+      section(
+        CONSTRUCTORS,
+        counted(constructors.map(({ priority, symbol }) => [priority, this.#symbols.get(symbol)!])),
+      ),
+      section(COMDATS, counted(comdats)),
+    );
+  }
+
+  finish(): Uint8Array<ArrayBuffer> {
+    const { program } = this, numbering = this.#numbering, data = this.#data();
+    const code = codeOf(
+      program,
+      (gap) =>
+        gap.kind === "constant" ? signedLeb(this.#valueOf(gap), PADDED) : unsignedLeb(this.#valueOf(gap), PADDED),
+    );
+    const exported = [...program.functions.keys()].filter(({ exportName }) => exportName !== undefined);
+    const before = [
+      ...numbering.declarations([
+        ["env", "__linear_memory", Kind.memory, 0, Math.ceil(this.#dataBytes / PAGE_BYTES)],
+        ["env", "__stack_pointer", Kind.global, MUTABLE_I32],
+        ["env", "__indirect_function_table", Kind.table, FUNCTION_REFERENCE, 0, numbering.tableSize],
+      ]),
+      section(
+        Section.export,
+        counted(exported.map((each) => [outsideName(each.exportName!, each), Kind.function, numbering.function(each)])),
+      ),
+      numbering.elements(),
+    ];
+    return encode(
+      HEADER,
+      before,
+      section(Section.code, code.bytes),
+      section(Section.data, data.bytes),
+      this.#linking(),
+      this.#relocations("CODE", before.length, code.places),
+      this.#relocations("DATA", before.length + 1, data.places),
+      section(Section.custom, "target_features", featureSection(program.unit)),
+    );
+  }
+}
+
+export function objectOf(program: Program<Uint8Array>): Uint8Array<ArrayBuffer> {
+  return new ObjectBuilder(program).finish();
+}

@@ -1,0 +1,233 @@
+/**
+ * Gathers all that a module's file holds: its functions and variables, the symbols that they name, and the functions
+ * that calls of the wrong type, constructors and destructors need. Assembly, objects and finished modules start here.
+ *
+ * @module
+ */
+
+import type { Global, GlobalAlias } from "../../../core/ir/module.ts";
+import type { Instruction } from "../../../core/machine/code.ts";
+import { NO_POSITION, type Position, refuse } from "../../../core/refusal.ts";
+import type { Unit } from "../../../core/target.ts";
+import { emittedFunctions, initializersOf, isEmitted, usedGlobals } from "../../../passes/emit/globals.ts";
+import { relocatable } from "../../../passes/emit/relocatable.ts";
+import { prefixedName } from "../../../passes/emit/text.ts";
+import { UNREACHABLE } from "../instructions.ts";
+import { typeOfFunction } from "../signature.ts";
+import { blockNumbers, isFunction } from "../symbols.ts";
+import { type FunctionType, partsOf } from "../types.ts";
+import { adapter, callsInTurn, registration, TAKES_NOTHING } from "./adapters.ts";
+import { type Gap, type Medium, type Routine, writeRoutine } from "./routine.ts";
+import { type Segment, segmentOf } from "./segments.ts";
+
+export interface WasmSymbol {
+  /** What gaps call it. */
+  readonly key: string;
+  /** A character for each byte. */
+  readonly name: string;
+  /** Of a function. */
+  readonly type: FunctionType | undefined;
+  readonly binding: "local" | "global" | "weak";
+  readonly isHidden: boolean;
+  /** The linker must keep it. */
+  readonly isRetained: boolean;
+  readonly comdat: string | undefined;
+  /** Where a function comes from or goes to, if it says. */
+  readonly importModule: string | undefined;
+  readonly importName: string | undefined;
+  readonly exportName: string | undefined;
+  readonly position: Position;
+}
+
+export interface Alias {
+  readonly symbol: WasmSymbol;
+  readonly target: WasmSymbol;
+  readonly offset: number;
+}
+
+/** For a finished module: finds the body of an undefined function that it is to hold after all. */
+export type Supply<Body> = (name: string, type: FunctionType) => Routine<Body> | undefined;
+
+function ownSymbol(name: string, type: FunctionType | undefined, binding: WasmSymbol["binding"]): WasmSymbol {
+  const unsaid = { comdat: undefined, importModule: undefined, importName: undefined, exportName: undefined };
+  return { key: name, name, type, binding, isHidden: false, isRetained: false, position: NO_POSITION, ...unsaid };
+}
+
+export class Program<Body> {
+  /** Those that are defined or named. */
+  readonly symbols: Map<string, WasmSymbol> = new Map();
+  readonly functions: Map<WasmSymbol, Routine<Body>> = new Map();
+  readonly variables: Map<WasmSymbol, Segment> = new Map();
+  readonly aliases: Map<WasmSymbol, Alias> = new Map();
+  /** In order of priority. */
+  readonly constructors: { readonly priority: number; readonly symbol: WasmSymbol }[] = [];
+  /** What a finished module offers. */
+  readonly exported: WasmSymbol[];
+  readonly #targets = new Map<Gap, WasmSymbol>();
+  readonly #globals: ReadonlyMap<string, Global>;
+  readonly #blocks: ReadonlyMap<string, number>;
+  readonly #retained: ReadonlySet<Global>;
+  readonly #adapters = new Map<string, WasmSymbol>();
+
+  constructor(
+    routines: readonly Routine<Body>[],
+    readonly unit: Unit,
+    private readonly medium: () => Medium<Body>,
+    private readonly supply?: Supply<Body>,
+  ) {
+    const { module } = unit,
+      own = module.globals.filter((global) => isEmitted(global) && !global.name.startsWith("llvm."));
+    this.#globals = new Map(module.globals.map((global) => [global.name, global]));
+    this.#blocks = new Map([...module.addressedBlocks.keys()].flatMap((owner) => blockNumbers(owner, module)));
+    this.#retained = new Set(usedGlobals(module));
+    emittedFunctions(module).forEach((owner, i) => this.functions.set(this.#symbolFor(owner.name), routines[i]));
+    for (const global of own) {
+      if (global.kind === "ifunc" || global.linkage === "appending") {
+        refuse(
+          `Cannot compile ${global.kind === "ifunc" ? "an ifunc" : "appending linkage"} for wasm32`,
+          global.position,
+        );
+      }
+      if (global.kind === "variable") {
+        this.variables.set(this.#symbolFor(global.name), segmentOf(global, module, this.#blocks));
+      } else if (global.kind === "alias") this.#addAlias(this.#symbolFor(global.name), global);
+    }
+    this.exported = [...this.symbols.values()].filter(({ binding, exportName }) => binding !== "local" || exportName);
+    this.#addConstructors();
+    if (supply) this.#gatherConstructors();
+    else this.#nameMainAsTheLibraryDoes();
+    this.#resolveGaps();
+  }
+
+  isDefined(symbol: WasmSymbol): boolean {
+    return this.functions.has(symbol) || this.variables.has(symbol) || this.aliases.has(symbol);
+  }
+
+  /** A symbol, or a block's number. Requires: the gap is neither a type nor the stack pointer. */
+  targetOf(gap: Gap): WasmSymbol | number {
+    return this.#targets.get(gap) ?? this.#blocks.get(gap.name)!;
+  }
+
+  /** A function of our own making. No global's name has a NUL. */
+  #add(purpose: string, type: FunctionType, code: readonly Instruction[], exportName?: string): WasmSymbol {
+    const name = `.L${purpose}.${this.functions.size}`,
+      symbol = { ...ownSymbol(name, type, "local"), key: `\0${name}`, exportName };
+    this.symbols.set(symbol.key, symbol);
+    this.functions.set(symbol, writeRoutine(this.medium(), code, [], partsOf(type).results));
+    return symbol;
+  }
+
+  /** The global that an alias stands for in the end, and how far into it. */
+  #meaningOf(global: Global): [Global, number] {
+    let offset = 0;
+    while (global.kind === "alias") {
+      const value = relocatable(global.aliasee, this.unit.module.layout, global.position);
+      if (!value.plus || value.minus || !("kind" in value.plus)) {
+        refuse("Cannot write this alias: it must lie at a fixed distance from one global", global.position);
+      }
+      [global, offset] = [value.plus as Global, offset + Number(value.offset)];
+    }
+    return [global, offset];
+  }
+
+  #addAlias(symbol: WasmSymbol, alias: GlobalAlias): void {
+    const [meant, offset] = this.#meaningOf(alias);
+    if (isFunction(alias) !== isFunction(meant) || isFunction(meant) && offset !== 0) {
+      refuse("Cannot write this alias for wasm32: code is not in memory", alias.position);
+    }
+    this.aliases.set(symbol, { symbol, target: this.#symbolFor(meant.name), offset });
+  }
+
+  /** `called` is the type of a call to it, which is all that is known of a helper or a function without a prototype. */
+  #symbolFor(name: string, called?: FunctionType): WasmSymbol {
+    if (!this.symbols.has(name)) {
+      const global = this.#globals.get(name);
+      this.symbols.set(name, global ? this.#describe(global, called) : ownSymbol(name, called, "global"));
+    }
+    return this.symbols.get(name)!;
+  }
+
+  #describe(global: Global, called: FunctionType | undefined): WasmSymbol {
+    const { name, linkage, visibility, comdat, position } = global, [meant] = this.#meaningOf(global);
+    const attributes = global.kind === "function" ? global.signature.attributes : undefined;
+    const isOpen = global.isDeclaration && attributes?.has("no-prototype");
+    const isLocal = linkage === "private" || linkage === "internal";
+    return {
+      key: name,
+      name: prefixedName(global, ""),
+      type: meant.kind !== "function" ? undefined : isOpen ? called ?? TAKES_NOTHING : typeOfFunction(meant, this.unit),
+      binding: isLocal ? "local" : linkage === "external" || linkage === "available_externally" ? "global" : "weak",
+      isHidden: visibility === "hidden" && !isLocal,
+      isRetained: this.#retained.has(global),
+      comdat: isEmitted(global) && comdat?.selection !== "nodeduplicate" ? comdat?.name : undefined,
+      importModule: attributes?.get("wasm-import-module"),
+      importName: attributes?.get("wasm-import-name"),
+      exportName: isEmitted(global) ? attributes?.get("wasm-export-name") : undefined,
+      position,
+    };
+  }
+
+  /** C's start-up code calls one of two names, since `main` has two types. Clang adds them, but other front ends do not. */
+  #nameMainAsTheLibraryDoes(): void {
+    const main = this.symbols.get("main"), name = main?.type?.startsWith("()") ? "__main_void" : "__main_argc_argv";
+    if (!main || !this.functions.has(main) || main.binding === "local" || this.#globals.has(name)) return;
+    const symbol = { ...ownSymbol(name, main.type, main.binding), isHidden: true };
+    this.symbols.set(name, symbol);
+    this.aliases.set(symbol, { symbol, target: main, offset: 0 });
+  }
+
+  #addConstructors(): void {
+    const { module } = this.unit;
+    for (const when of ["start", "exit"] as const) {
+      for (const { priority, routine, position } of initializersOf(module, when)) {
+        const { name } = relocatable(routine, module.layout, position).plus!;
+        const symbol = when === "start" ? this.#callee(name, TAKES_NOTHING) : this.#add(
+          "register",
+          TAKES_NOTHING,
+          registration(this.#add("destruct", "(i32) -> ()", callsInTurn([name])).key),
+        );
+        this.constructors.push({ priority, symbol });
+      }
+    }
+    this.constructors.sort((a, b) => a.priority - b.priority);
+  }
+
+  /** A linker would make the function that runs them all. */
+  #gatherConstructors(): void {
+    if (this.constructors.length === 0) return;
+    const calls = callsInTurn(this.constructors.map(({ symbol }) => symbol.key));
+    this.exported.push(this.#add("initialize", TAKES_NOTHING, calls, "_initialize"));
+  }
+
+  #callee(name: string, type: FunctionType): WasmSymbol {
+    const symbol = this.#symbolFor(name, type), key = type + name;
+    if (symbol.type === type) {
+      const routine = this.isDefined(symbol) || symbol.importModule || symbol.importName
+        ? undefined
+        : this.supply?.(name, type);
+      if (routine) this.functions.set(symbol, routine);
+      return symbol;
+    }
+    if (!this.#adapters.has(key)) {
+      this.#adapters.set(
+        key,
+        this.#add("adapter", type, symbol.type ? adapter(type, name, symbol.type) : [UNREACHABLE]),
+      );
+    }
+    return this.#adapters.get(key)!;
+  }
+
+  /** Calls come first, since they tell types. The functions that they add are met by the same loop. */
+  #resolveGaps(): void {
+    for (const { gaps } of this.functions.values()) {
+      for (const gap of gaps) if (gap.kind === "callee") this.#targets.set(gap, this.#callee(gap.name, gap.type));
+    }
+    for (const { gaps } of [...this.functions.values(), ...this.variables.values()]) {
+      for (const gap of gaps) {
+        if (gap.name && gap.kind !== "callee" && !this.#blocks.has(gap.name)) {
+          this.#targets.set(gap, this.#symbolFor(gap.name));
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,206 @@
+/**
+ * Writes one function's code, as text or as bytes. It leaves a gap wherever a symbol or a type is named, since their
+ * numbers and spellings belong to the whole module.
+ *
+ * @module
+ */
+
+import { ByteBuffer } from "../../../core/byte_buffer.ts";
+import { signedLeb, unsignedLeb } from "../../../core/leb128.ts";
+import type { Displacement, Instruction } from "../../../core/machine/code.ts";
+import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
+import { FIRST_VIRTUAL, type RegisterClass } from "../../../core/machine/register.ts";
+import { refuse } from "../../../core/refusal.ts";
+import { isData } from "../symbols.ts";
+import { CLASSES, type FunctionType, functionType } from "../types.ts";
+import { opcodes } from "./opcodes.ts";
+
+export interface Gap {
+  readonly at: number;
+  /** A function to call, an address in a constant, in an access's offset or in data, a type, or the stack pointer. */
+  readonly kind: "callee" | "constant" | "offset" | "word" | "type" | "stack";
+  readonly name: string;
+  readonly addend: number;
+  /** Of a call, as its caller sees it. */
+  readonly type: FunctionType;
+}
+
+/** It is plain data. */
+export interface Routine<Body> {
+  readonly length: number;
+  /** From the locals to the last `end`. */
+  readonly body: Body;
+  readonly gaps: readonly Gap[];
+}
+
+/** Writes instructions. Each call adds to the latest. */
+export interface Medium<Body> {
+  readonly length: number;
+  locals(classes: readonly RegisterClass[]): void;
+  instruction(mnemonic: string): void;
+  /** Immediates that assembly leaves out. */
+  implied(bytes: readonly number[]): void;
+  index(value: number): void;
+  indexPair(first: number, second: number): void;
+  indices(values: readonly number[]): void;
+  constant(type: string, bits: bigint): void;
+  beforeGap(): void;
+  finish(): Body;
+}
+
+const bytesOf = (bits: bigint, count: number): number[] =>
+  Array.from({ length: count }, (_, i) => Number(bits >> BigInt(8 * i) & 0xffn));
+
+/** In hexadecimal, since the assembler refuses to round. Requires: it is not a NaN. */
+function floatText(type: string, bits: bigint): string {
+  const [fractionBits, bias] = type === "f32" ? [23, 127] : [52, 1023], sign = bits < 0n ? "-" : "";
+  const exponent = Number(bits >> BigInt(fractionBits)) & 2 * bias + 1, fraction = BigInt.asUintN(fractionBits, bits);
+  if (exponent > 2 * bias) return `${sign}infinity`;
+  const significand = exponent === 0 ? fraction : fraction | 1n << BigInt(fractionBits);
+  return `${sign}0x${significand.toString(16)}p${Math.max(exponent, 1) - bias - fractionBits}`;
+}
+
+export function textMedium(): Medium<string> {
+  let text = "";
+  return {
+    get length(): number {
+      return text.length;
+    },
+    locals: (classes) =>
+      void (classes.length > 0 && (text += `\n\t.local ${classes.map(({ name }) => name).join(", ")}`)),
+    instruction: (mnemonic) => void (text += `\n\t${mnemonic}`),
+    implied(): void {},
+    index: (value) => void (text += ` ${value}`),
+    indexPair: (first, second) => void (text += ` ${first}, ${second}`),
+    indices: (values) => void (text += ` {${values.join(", ")}}`),
+    constant(type, bits): void {
+      text += ` ${type[0] === "i" ? bits : type[0] === "f" ? floatText(type, bits) : bytesOf(bits, 16).join(", ")}`;
+    },
+    beforeGap: () => void (text += " "),
+    finish: () => `${text}\n`,
+  };
+}
+
+export function typeCode(registers: RegisterClass): number {
+  return 0x7f - CLASSES.indexOf(registers);
+}
+
+export function binaryMedium(): Medium<Uint8Array> {
+  const out = new ByteBuffer(), known = opcodes();
+  const index = (value: number): void => value < 0x80 ? out.byte(value) : out.bytes(unsignedLeb(value));
+  return {
+    get length(): number {
+      return out.length;
+    },
+    locals(classes): void {
+      const starts = [...classes.keys()].filter((i) => classes[i] !== classes[i - 1]);
+      index(starts.length);
+      starts.forEach((start, i) =>
+        out.bytes([...unsignedLeb((starts[i + 1] ?? classes.length) - start), typeCode(classes[start])])
+      );
+    },
+    instruction: (mnemonic) => known.get(mnemonic)!.forEach((byte) => out.byte(byte)),
+    implied: (bytes) => bytes.forEach((byte) => out.byte(byte)),
+    index,
+    indexPair: (first, second) => [first, second].forEach(index),
+    indices: (values) => [values.length - 1, ...values].forEach(index),
+    constant: (type, bits) => out.bytes(type[0] === "i" ? signedLeb(bits) : bytesOf(bits, Number(type.slice(1)) / 8)),
+    beforeGap(): void {},
+    finish: () => out.copy(),
+  };
+}
+
+interface Out {
+  readonly medium: Medium<unknown>;
+  /** Of the function that is being written. */
+  readonly results: readonly RegisterClass[];
+  readonly gap: (kind: Gap["kind"], target?: Displacement, type?: FunctionType) => void;
+}
+
+type Immediates = (instruction: Instruction, out: Out) => void;
+
+const NO_RESULT = 0x40;
+
+/** An access claims the alignment of its size. That is only a hint, and may be untrue. */
+function access(mnemonic: string, at: number): Immediates {
+  const bits = Number(/(?:load|store)(\d+)/.exec(mnemonic)?.[1] ?? /\d+/.exec(mnemonic)![0]),
+    align = [Math.log2(bits / 8)];
+  return ({ operands, position }, { medium, gap }) => {
+    const place = operands[at] as Displacement;
+    medium.implied(align);
+    if (!place.symbol) medium.index(place.offset);
+    else if (isData(place.symbol)) gap("offset", place);
+    else refuse("Cannot read or write code on wasm32: it is not in memory", position);
+  };
+}
+
+function call({ syntax, operands: specs, defCount }: Form): Immediates {
+  const classes = specs.map((spec) => (spec as RegisterOperand).class), parameters = classes.slice(defCount + 1);
+  return ({ operands }, { medium, results, gap }) => {
+    const type = functionType({
+      parameters,
+      results: syntax.startsWith("return") ? results : classes.slice(0, defCount),
+    });
+    if (!syntax.endsWith("indirect")) return gap("callee", operands[defCount] as Displacement, type);
+    gap("type", undefined, type);
+    medium.implied([0]);
+  };
+}
+
+function constant(type: string): Immediates {
+  return ({ operands }, { medium, gap }) => {
+    const value = operands.at(-1) as bigint | Displacement;
+    if (typeof value === "bigint") medium.constant(type, value);
+    else if (value.constant) medium.constant("v128", value.constant.bits);
+    else if (isData(value.symbol!) || value.offset === 0) gap("constant", value);
+    else {
+      gap("constant", { ...value, offset: 0 });
+      medium.instruction("i32.const");
+      medium.constant("i32", BigInt(value.offset));
+      medium.instruction("i32.add");
+    }
+  };
+}
+
+function immediatesOf(form: Form): Immediates | undefined {
+  const { syntax } = form, [type, verb = ""] = syntax.split(".");
+  if (type === "local") return ({ operands }, { medium }) => medium.index(operands[0] as number - FIRST_VIRTUAL);
+  if (type === "global") return (_, { gap }) => gap("stack");
+  if (type === "memory") return (_, { medium }) => verb === "copy" ? medium.indexPair(0, 0) : medium.index(0);
+  if (verb === "const" || verb === "shuffle") return constant(type);
+  if (verb.includes("_lane")) return ({ operands }, { medium }) => medium.index(Number(operands.at(-1)));
+  if (form.firstDisplacement >= 0) return access(syntax, form.firstDisplacement);
+  if (syntax.includes("call")) return call(form);
+  if (syntax === "br_table") return ({ operands }, { medium }) => medium.indices(operands as readonly number[]);
+  if (syntax.startsWith("br")) return ({ operands }, { medium }) => medium.index(operands[0] as number);
+  return ["block", "loop", "if"].includes(syntax) ? (_, { medium }) => medium.implied([NO_RESULT]) : undefined;
+}
+
+const immediates = new WeakMap<Form, Immediates | undefined>();
+
+/** `locals` leaves out the parameters. */
+export function writeRoutine<Body>(
+  medium: Medium<Body>,
+  instructions: readonly Instruction[],
+  locals: readonly RegisterClass[],
+  results: readonly RegisterClass[],
+): Routine<Body> {
+  const gaps: Gap[] = [];
+  function gap(kind: Gap["kind"], target?: Displacement, type = ""): void {
+    medium.beforeGap();
+    gaps.push({ at: medium.length, kind, name: target?.symbol?.name ?? "", addend: target?.offset ?? 0, type });
+  }
+  const out = { medium, results, gap };
+  medium.locals(locals);
+  for (const instruction of instructions) {
+    const { form } = instruction;
+    if (!immediates.has(form)) immediates.set(form, immediatesOf(form));
+    medium.instruction(form.syntax);
+    immediates.get(form)?.(instruction, out);
+  }
+  medium.instruction("end_function");
+  return { body: medium.finish(), length: medium.length + GAP_BYTES * gaps.length, gaps };
+}
+
+/** About what the engine spends on a gap. */
+const GAP_BYTES = 64;

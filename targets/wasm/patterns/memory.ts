@@ -1,0 +1,72 @@
+/**
+ * Addresses, loads and stores. An offset is never negative, and its sum with the base never wraps round.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import { all, knownZeros, less, within } from "../../../core/pattern/expressions.ts";
+import { at, emit, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
+import { constant, fragment, named, ofType, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { add, load, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
+import { i32, none, type ValueType } from "../../../core/value_type.ts";
+import { ADDRESS_OF, FRAME, MEMORY, operation, SLOT_ADDRESS } from "../instructions.ts";
+import { UNWRAPPED_SUM } from "../offsets.ts";
+import { classFor, INTEGERS, SCALARS } from "../types.ts";
+import { apply, c, p, s, x, y } from "./vocabulary.ts";
+
+const HIGHEST = 2 ** 31 - 1;
+
+const addressed = fragment("address")(p);
+const symbolLeaf = named(s, tree(Op.symbol, [])), slotLeaf = named(s, tree(Op.slot, []));
+
+export function addressFragment(): PatternSet["fragments"] {
+  const isOffset = within(c, 0, HIGHEST), recompute = true;
+  return {
+    address: [
+      pattern(tree(UNWRAPPED_SUM, [x, constant(c)]), at({ base: x, offset: c }), { when: isOffset, recompute }),
+      pattern(tree(UNWRAPPED_SUM, [x, symbolLeaf]), at({ base: x, symbol: s }), { recompute }),
+      pattern(add(x, constant(c)), at({ base: x, offset: c }), {
+        when: all(isOffset, less(HIGHEST, knownZeros(x))),
+        recompute,
+      }),
+      pattern(add(slotLeaf, constant(c)), at({ base: s, offset: c }), { when: within(c, 0, 2 ** 24), recompute }),
+      pattern(symbolLeaf, at({ symbol: s }), { when: within(s, 0, HIGHEST) }),
+      pattern(slotLeaf, at({ base: s })),
+      pattern(x, at({ base: x })),
+    ],
+  };
+}
+
+export function loading(match: (address: typeof addressed) => Tree, mnemonic: string, type: ValueType): Pattern {
+  return pattern(typed(type, match(addressed)), emit(operation(mnemonic, type, [MEMORY]), p));
+}
+
+function storing(match: Tree, mnemonic: string, type: ValueType): Pattern {
+  return pattern(match, emit(operation(mnemonic, none, [MEMORY, type]), p, x));
+}
+
+export function wholeAccesses(type: ValueType): Pattern[] {
+  const { name } = classFor(type);
+  return [loading(load, `${name}.load`, type), storing(store(ofType(type, x), addressed), `${name}.store`, type)];
+}
+
+function partAccesses(type: ValueType): Pattern[] {
+  return [8, 16, 32].filter((bits) => bits < type.bits).flatMap((bits) => [
+    loading((address) => zextLoad(bits, address), `${type.name}.load${bits}_u`, type),
+    loading((address) => sextLoad(bits, address), `${type.name}.load${bits}_s`, type),
+    storing(truncStore(bits, ofType(type, x), addressed), `${type.name}.store${bits}`, type),
+  ]);
+}
+
+export function memoryPatterns(): Pattern[] {
+  return [
+    ...SCALARS.flatMap(wholeAccesses),
+    ...INTEGERS.flatMap(partAccesses),
+    pattern(symbolLeaf, emit(ADDRESS_OF, s)),
+    pattern(slotLeaf, emit(SLOT_ADDRESS, at({ base: s }))),
+    pattern(add(slotLeaf, constant(c)), emit(SLOT_ADDRESS, at({ base: s, offset: c }))),
+    pattern(tree(UNWRAPPED_SUM, [x, y]), apply("i32.add", i32, i32, x, y)),
+    pattern(tree(Op.frameAddress, []), emit(FRAME)),
+  ];
+}

@@ -1,0 +1,45 @@
+/**
+ * The runtime library of a finished module. Each helper is built as IR when a call needs it, and compiled like any
+ * other function.
+ *
+ * @module
+ */
+
+import { E } from "../../../core/deps.ts";
+import { amended } from "../../../core/features.ts";
+import { ModuleBuilder } from "../../../core/ir/builder/mod.ts";
+import { parseModule } from "../../../core/ir/parse/module.ts";
+import type { GlobalFunction } from "../../../core/ir/module.ts";
+import type { Target, Unit } from "../../../core/target.ts";
+import { compileFunction } from "../../../passes/pipeline.ts";
+import type { Routine } from "../output/routine.ts";
+import { typeOfFunction } from "../signature.ts";
+import type { FunctionType } from "../types.ts";
+import { type Recipe, recipes } from "./recipes.ts";
+
+let known: ReadonlyMap<string, Recipe> | undefined;
+
+/** Wide division would otherwise call itself. */
+function selfReliant({ legality }: Target): Partial<Target> {
+  return { legality: { ...legality, runtimeIntegerBits: 64 } };
+}
+
+/** `undefined` unless both the name and the type are a helper's. */
+export function helperFor(
+  name: string,
+  type: FunctionType,
+  { target, options }: Unit,
+): Routine<Uint8Array> | undefined {
+  const recipe = (known ??= recipes()).get(name);
+  if (recipe === undefined) return undefined;
+  const builder = new ModuleBuilder(), f = builder.define(name, recipe.type, { attributes: { nounwind: "" } });
+  f.ret(recipe.build({ module: builder, f }, ...f.parameters));
+
+  const module = parseModule(builder.toString(), () => target.dataLayout), owner = module.globals[0] as GlobalFunction;
+  const { fileType, cpu, features, verify } = options;
+  const unit = { module, target: amended(target, selfReliant), options: { fileType, cpu, features, verify } };
+  if (typeOfFunction(owner, unit) !== type) return undefined;
+  const compiled = compileFunction(unit, owner);
+  if (E.isLeft(compiled)) throw new Error(`The helper ${name} is faulty: ${compiled.left.message}`);
+  return compiled.right as Routine<Uint8Array>;
+}

@@ -1,0 +1,169 @@
+/**
+ * Puts values on the operand stack. An instruction then finds its operands there, and a register is only named by a
+ * `local.get`, a `local.set` or a `local.tee`.
+ *
+ * Each block is walked backward, and its new code is written backward. On meeting the first use of a value of this
+ * block, its definition moves down to just there, if the order of accesses allows; it leaves a copy in its register if
+ * there are other uses. Whatever has not moved when the walk reaches it starts a tree of its own.
+ *
+ * A constant is made again at each use, unless it is long. Ensures: only those that are still have a recipe.
+ *
+ * @module
+ */
+
+import { NO_BLOCK } from "../../../core/control_flow.ts";
+import {
+  type Code,
+  type Displacement,
+  type Instruction,
+  type MachineBlock,
+  NO_SLOT,
+  type VirtualRegister,
+} from "../../../core/machine/code.ts";
+import type { Form } from "../../../core/machine/form.ts";
+import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { intTable } from "../../../core/tables.ts";
+import { withExits } from "../../../passes/place/exits.ts";
+import { DROP, FRAME, GET, integer, make, RECEIVE, SET, TEE, zero } from "../instructions.ts";
+
+enum Effect {
+  none,
+  reads,
+  writes,
+}
+
+const effects = new WeakMap<Form, Effect>();
+
+function effectOf(form: Form): Effect {
+  if (!effects.has(form)) {
+    const writes = form.defCount !== 1 || /^(call|global|memory|receive)/.test(form.syntax);
+    effects.set(form, writes ? Effect.writes : form.syntax.includes(".load") ? Effect.reads : Effect.none);
+  }
+  return effects.get(form)!;
+}
+
+const OWN_FRAME = make(FRAME, 0), NO_BASE = integer(0);
+
+/** Adds what the instruction takes from the stack, in the order of pushing. */
+function listInputs({ form, operands }: Instruction, inputs: (Register | Instruction)[]): void {
+  const { registers, defCount, firstDisplacement: at } = form, pushesCalleeLast = form.syntax.endsWith("call_indirect");
+  for (let i = defCount + Number(pushesCalleeLast); i < registers.length; i++) {
+    const register = operands[registers[i]] as Register;
+    if (register !== NO_REGISTER) inputs.push(register);
+    else if (registers[i] === at - 2) {
+      inputs.push((operands[at] as Displacement).slot === NO_SLOT ? NO_BASE : OWN_FRAME);
+    }
+  }
+  if (pushesCalleeLast) inputs.push(operands[registers[defCount]] as Register);
+}
+
+/** The code that pushes a recipe's value. */
+export function remake(recipe: Instruction): Instruction[] {
+  return recipe.form.firstDisplacement < 0 ? [recipe] : [OWN_FRAME, recipe];
+}
+
+function isLong({ form, operands: [, value] }: Instruction): boolean {
+  if (!form.syntax.endsWith(".const")) return false;
+  return typeof value !== "bigint" || form.syntax[0] === "f" || BigInt.asIntN(21, value) !== value;
+}
+
+class Stackifier {
+  /** These are by register: all its uses, those in this block that the walk has not met, and where it is defined. */
+  readonly #uses: Int32Array;
+  readonly #usesAhead: Int32Array;
+  readonly #home: Int32Array;
+  readonly #definition: Int32Array;
+  readonly virtuals: readonly VirtualRegister[];
+
+  constructor({ blocks, virtuals }: Code) {
+    const count = FIRST_VIRTUAL + virtuals.length;
+    const uses = this.#uses = intTable(count), home = this.#home = intTable(count, NO_BLOCK);
+    this.#usesAhead = intTable(count);
+    this.#definition = intTable(count);
+    blocks.forEach(({ instructions, edges }, block) => {
+      instructions.forEach((instruction, index) => {
+        countUses(instruction, uses);
+        if (instruction.form.defCount !== 1) return;
+        home[instruction.operands[0] as Register] = block;
+        this.#definition[instruction.operands[0] as Register] = index;
+      });
+      for (const edge of edges) for (const register of edge.arguments) if (register !== NO_REGISTER) uses[register]++;
+    });
+    this.virtuals = virtuals.map((virtual, i) => {
+      const { class: held, recipe } = virtual, register = FIRST_VIRTUAL + i;
+      if (recipe === undefined) return virtual;
+      const isKept = home[register] !== NO_BLOCK && uses[register] > 1 && isLong(recipe);
+      return { class: held, recipe: isKept ? undefined : recipe.form.syntax ? recipe : zero(held) };
+    });
+  }
+
+  #recipeOf(register: Register): Instruction | undefined {
+    return this.virtuals[register - FIRST_VIRTUAL].recipe;
+  }
+
+  run(block: MachineBlock, number: number): MachineBlock {
+    const { instructions } = block, uses = this.#uses, usesAhead = this.#usesAhead;
+    const isTaken = intTable(instructions.length), writers: number[] = [], accesses: number[] = [];
+    instructions.forEach((instruction, index) => {
+      countUses(instruction, usesAhead);
+      if (effectOf(instruction.form) !== Effect.none) accesses.push(index);
+      if (effectOf(instruction.form) === Effect.writes) writers.push(index);
+    });
+
+    const lastLeft = (indices: number[]): number => {
+      while (indices.length > 0 && isTaken[indices.at(-1)!]) indices.pop();
+      return indices.at(-1) ?? -1;
+    };
+    const canMove = (index: number): boolean => {
+      const { form } = instructions[index], effect = effectOf(form);
+      if (effect === Effect.writes) return form.syntax !== RECEIVE && lastLeft(accesses) === index;
+      return effect === Effect.none || lastLeft(writers) < index;
+    };
+
+    const reversed: Instruction[] = [], pending: (Register | Instruction)[] = [];
+    const fetch = (register: Register): void => {
+      const recipe = this.#recipeOf(register),
+        index = this.#definition[register],
+        isFirst = --usesAhead[register] === 0;
+      if (recipe) return void pending.push(recipe);
+      if (!isFirst || this.#home[register] !== number || !canMove(index)) {
+        return void reversed.push(make(GET, register));
+      }
+      if (uses[register] > 1) reversed.push(make(TEE, register));
+      isTaken[index] = 1;
+      pending.push(instructions[index]);
+    };
+
+    for (let index = instructions.length - 1; index >= 0; index--) {
+      const root = instructions[index], { form } = root, result = root.operands[0] as Register;
+      if (isTaken[index]++) continue;
+      if (form.defCount === 1 && form.syntax !== RECEIVE) {
+        if (this.#recipeOf(result)) continue;
+        reversed.push(uses[result] > 0 ? make(SET, result) : DROP);
+      }
+      for (let item: Register | Instruction | undefined = root; item !== undefined; item = pending.pop()) {
+        if (typeof item === "number") fetch(item);
+        else {
+          if (item.form.syntax) reversed.push(item);
+          listInputs(item, pending);
+        }
+      }
+    }
+    return withExits(block, reversed.reverse(), block.edges);
+  }
+}
+
+function countUses({ form: { registers, defCount }, operands }: Instruction, counts: Int32Array): void {
+  for (let i = defCount; i < registers.length; i++) {
+    if (operands[registers[i]] !== NO_REGISTER) counts[operands[registers[i]] as Register]++;
+  }
+}
+
+export function stackify(code: Code): Code {
+  const stackifier = new Stackifier(code);
+  return {
+    ...code,
+    blocks: code.blocks.map((block, index) => stackifier.run(block, index)),
+    virtuals: stackifier.virtuals,
+  };
+}

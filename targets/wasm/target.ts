@@ -1,0 +1,51 @@
+/**
+ * WebAssembly with 32-bit addresses, by the C ABI of the tool conventions.
+ *
+ * @module
+ */
+
+import type { Features } from "../../core/features.ts";
+import { type AssemblyRules, commonLetters, type InRegister } from "../../core/inline_assembly.ts";
+import type { Target } from "../../core/target.ts";
+import { abi } from "./abi.ts";
+import { BACK_ENDS } from "./back_end.ts";
+import { PROCESSORS, REFUSED_FEATURES } from "./features.ts";
+import { intrinsics } from "./intrinsics.ts";
+import { legality } from "./legality.ts";
+import { markOffsets } from "./offsets.ts";
+import { addressFragment, memoryPatterns } from "./patterns/memory.ts";
+import { scalarPatterns } from "./patterns/scalar.ts";
+import { vectorPatterns } from "./patterns/vector.ts";
+import { F32, I32 } from "./types.ts";
+
+/** Enough for the empty statements that keep a value from being optimized. */
+function inlineAssembly(): AssemblyRules {
+  const [general, float] = [I32, F32].map(({ bank }): InRegister => ({ kind: "register", bank }));
+  const letters = new Map(Object.entries({ ...commonLetters(general, float), r: [general, float] }));
+  return { allowedBy: (code) => letters.get(code), clobbered: () => "nothing", spell: () => "operand" };
+}
+
+function partsFor(features: Features): Pick<Target, "legality" | "abi" | "selection" | "intrinsics"> {
+  const patterns = [...scalarPatterns(), ...memoryPatterns(), ...features.has("simd128") ? vectorPatterns() : []];
+  return {
+    legality: legality(features),
+    abi: abi(features),
+    selection: { patterns, fragments: addressFragment() },
+    intrinsics: intrinsics(features),
+  };
+}
+
+let built: Target | undefined;
+
+export function wasm32(): Target {
+  return built ??= {
+    name: "wasm32",
+    dataLayout: "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20",
+    refusedFeatures: REFUSED_FEATURES,
+    extensions: { ...PROCESSORS, extend: (target, features) => void Object.assign(target, partsFor(features)) },
+    ...partsFor(new Set()),
+    beforeLegalizing: markOffsets,
+    backEnds: BACK_ENDS,
+    inlineAssembly: inlineAssembly(),
+  };
+}

@@ -1,0 +1,65 @@
+/**
+ * x86-64 as bytes.
+ *
+ * @module
+ */
+
+import type { Encoding, Line, LineEncoder } from "../../../core/machine/encoding.ts";
+import { always, finderOf } from "../../../core/machine/variants.ts";
+import { readerOf } from "./arguments.ts";
+import { floatVariants } from "./float.ts";
+import { DIGITS } from "./formats.ts";
+import { integerVariants } from "./integer.ts";
+import { Relocation, RELOCATIONS } from "./relocations.ts";
+
+const find = finderOf(() => [...integerVariants(), ...floatVariants()]);
+
+function encoderFor({ mnemonic, operands, form }: Line): LineEncoder | undefined {
+  const readers = operands.map((text) => readerOf(text, form)), encode = find(mnemonic, readers);
+  const [a, b, c, d] = [0, 1, 2, 3].map((i) => (readers[i] ?? always("", DIGITS[0])).read);
+  return encode && ((all, out) => encode(out, a(all, out), b(all, out), c(all, out), d(all, out)));
+}
+
+/** By their length, as the processors' manuals recommend them. */
+const NO_OPERATIONS: readonly (readonly number[])[] = [
+  [],
+  [0x90],
+  [0x66, 0x90],
+  [0x0f, 0x1f, 0x00],
+  [0x0f, 0x1f, 0x40, 0],
+  [0x0f, 0x1f, 0x44, 0, 0],
+  [0x66, 0x0f, 0x1f, 0x44, 0, 0],
+  [0x0f, 0x1f, 0x80, 0, 0, 0, 0],
+  [0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+  [0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+  [0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+];
+
+function padding(bytes: number): readonly number[] {
+  const longest = NO_OPERATIONS.length - 1;
+  if (bytes <= longest) return NO_OPERATIONS[bytes];
+  return [...Array(Math.floor(bytes / longest)).fill(NO_OPERATIONS[longest]).flat(), ...NO_OPERATIONS[bytes % longest]];
+}
+
+/** DWARF orders the first eight registers differently. */
+const COLUMNS = [0, 2, 1, 3, 7, 6, 4, 5];
+
+export const ENCODING: Encoding = {
+  elfMachine: 62,
+  elfFlags: 0,
+  encoderFor,
+  relocations: RELOCATIONS,
+  absolute: { 1: Relocation.ABS8, 2: Relocation.ABS16, 4: Relocation.ABS32, 8: Relocation.ABS64 },
+  relative: { 1: Relocation.PC8, 2: Relocation.PC16, 4: Relocation.PC32, 8: Relocation.PC64 },
+  padding,
+  unwinding: {
+    codeAlign: 1,
+    dataAlign: -8,
+    returnColumn: 16,
+    // The frame starts 8 above rsp, with the return address just below it.
+    initial: [0x0c, 7, 8, 0x80 | 16, 1],
+    column: (register) => COLUMNS[register] ?? register,
+  },
+  // jmp *2(%rip), and ud2 to fill the gap.
+  farJump: [0xff, 0x25, 2, 0, 0, 0, 0x0f, 0x0b],
+};

@@ -1,0 +1,116 @@
+/**
+ * How an instruction's bytes are laid out: prefixes, REX or VEX, the opcode, ModRM, SIB, and a displacement.
+ *
+ * An opcode here is its last byte, plus its map and its mandatory prefix as VEX numbers them.
+ *
+ * @module
+ */
+
+import { type CodeBuffer, isSigned } from "../../../core/machine/encoding.ts";
+import { NO_REGISTER } from "../../../core/machine/register.ts";
+import { misfit, type Variant } from "../../../core/machine/variants.ts";
+import { RBP, RSP } from "../registers.ts";
+import { type Argument, argument } from "./arguments.ts";
+import { Relocation } from "./relocations.ts";
+
+/** Takes the operands in the order in which they are written. */
+export type Encoder = (out: CodeBuffer, a: Argument, b: Argument, c: Argument, d: Argument) => void;
+export type Variants = Variant<Encoder>[];
+
+export const MAP_0F = 1 << 8, MAP_38 = 2 << 8, MAP_3A = 3 << 8;
+export const PREFIX_66 = 1 << 10, PREFIX_F3 = 2 << 10, PREFIX_F2 = 3 << 10;
+/** Operands of 64 bits, and of 16. */
+export const QUAD = 1 << 12, WORD = 1 << 13;
+export const LOCKED = 1 << 14;
+
+const PREFIXES = [0, 0x66, 0xf3, 0xf2], ESCAPES = [0, 0, 0x38, 0x3a], THREAD_SEGMENT = 0x64;
+const REX = 0x40, USES_SIB = 4, NO_BASE = 5;
+
+/** What stands in a register's field to extend the opcode. */
+export const DIGITS: readonly Argument[] = Array.from({ length: 8 }, (_, register) => argument({ register }));
+
+/** The fourth bits of the three register numbers, as REX has them. */
+function highBits(reg: Argument, { register, index }: Argument): number {
+  return (reg.register >= 8 ? 4 : 0) | (index >= 8 ? 2 : 0) | (register >= 8 ? 1 : 0);
+}
+
+/** Without REX, these numbers mean ah, ch, dh and bh. */
+function needsRex({ register, bytes }: Argument): boolean {
+  return bytes === 1 && register >= 4;
+}
+
+/** All up to ModRM. The arguments only decide the prefixes. */
+export function writeOpcode(out: CodeBuffer, opcode: number, reg = DIGITS[0], rm = DIGITS[0]): void {
+  const prefix = opcode >> 10 & 3, map = opcode >> 8 & 3, rex = highBits(reg, rm) | (opcode & QUAD ? 8 : 0);
+  if (rm.inThread) out.byte(THREAD_SEGMENT);
+  if (opcode & WORD) out.byte(0x66);
+  if (opcode & LOCKED) out.byte(0xf0);
+  if (prefix !== 0) out.byte(PREFIXES[prefix]);
+  if (rex !== 0 || needsRex(reg) || needsRex(rm)) out.byte(REX | rex);
+  if (map !== 0) out.byte(0x0f);
+  if (map > 1) out.byte(ESCAPES[map]);
+  out.byte(opcode & 0xff);
+}
+
+/** `after` counts the bytes of the immediate that is still to come. */
+export function legacy(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument, after = 0): void {
+  writeOpcode(out, opcode, reg, rm);
+  writeModRm(out, opcode, reg, rm, after);
+}
+
+/** The register is part of the opcode. */
+export function inOpcode(out: CodeBuffer, opcode: number, register: Argument): void {
+  writeOpcode(out, opcode + (register.register & 7), DIGITS[0], register);
+}
+
+export function vex(out: CodeBuffer, opcode: number, reg: Argument, second: Argument, rm: Argument, after = 0): void {
+  const high = highBits(reg, rm), map = opcode >> 8 & 3;
+  const isLong = reg.bytes === 32 || second.bytes === 32 || rm.bytes === 32;
+  const tail = (~second.register & 15) << 3 | (isLong ? 4 : 0) | opcode >> 10 & 3;
+  if (rm.inThread) out.byte(THREAD_SEGMENT);
+  if (map === 1 && (high & 3) === 0 && !(opcode & QUAD)) out.number(2, 0xc5 | ((~high & 4) << 5 | tail) << 8);
+  else out.number(3, 0xc4 | ((~high & 7) << 5 | map) << 8 | (opcode & QUAD ? 0x80 | tail : tail) << 16);
+  out.byte(opcode & 0xff);
+  writeModRm(out, opcode, reg, rm, after);
+}
+
+function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument, after: number): void {
+  const { register: base, index, offset, label } = rm, middle = (reg.register & 7) << 3;
+  if (rm.bytes !== 0) return out.byte(0xc0 | middle | base & 7);
+  if (index === RSP || !isSigned(offset, 32)) misfit();
+  if (base === NO_REGISTER && index === NO_REGISTER && !rm.inThread) {
+    out.byte(middle | NO_BASE);
+    if (label !== undefined) out.relocate(relativeType(opcode, reg, rm), label, offset - 4 - after);
+    return out.number(4, label === undefined ? offset : 0);
+  }
+
+  const isLong = base === NO_REGISTER || label !== undefined || !isSigned(offset, 8);
+  const bytes = isLong ? 4 : offset !== 0 || (base & 7) === RBP ? 1 : 0;
+  const mode = base === NO_REGISTER || bytes === 0 ? 0 : bytes === 1 ? 0x40 : 0x80;
+  if (index === NO_REGISTER && base !== NO_REGISTER && (base & 7) !== RSP) out.byte(mode | middle | base & 7);
+  else {
+    const scaled = index === NO_REGISTER ? RSP << 3 : 31 - Math.clz32(rm.scale) << 6 | (index & 7) << 3;
+    out.number(2, mode | middle | USES_SIB | (scaled | (base === NO_REGISTER ? NO_BASE : base & 7)) << 8);
+  }
+  if (label !== undefined) {
+    out.relocate(rm.mode === "TPOFF" ? Relocation.TPOFF32 : rm.mode ? misfit() : Relocation.ABS32S, label, offset);
+  }
+  out.number(bytes, label === undefined ? offset : 0);
+}
+
+/** A linker may turn a load or a call through the GOT into a direct one, if it is told which it is. */
+function relativeType(opcode: number, reg: Argument, { mode, offset }: Argument): number {
+  if (mode === "") return Relocation.PC32;
+  if (mode === "TLSGD" || mode === "GOTTPOFF") return Relocation[mode];
+  if (mode !== "GOTPCREL") misfit();
+  if (offset === 0 && opcode === (QUAD | 0x8b)) return Relocation.REX_GOTPCRELX;
+  const isTransfer = opcode === 0xff && (reg === DIGITS[2] || reg === DIGITS[4]);
+  return offset === 0 && isTransfer ? Relocation.GOTPCRELX : Relocation.GOTPCREL;
+}
+
+/** The immediate as a signed number, for an operand of so many bytes. One of eight is extended from four. */
+export function immediateOf({ value }: Argument, bytes: number): number {
+  const number = Number(bytes === 8 ? BigInt.asIntN(64, value) : value), bits = Math.min(32, 8 * bytes);
+  if (!isSigned(number, bits) && (bytes === 8 || number < 0 || number >= 2 ** bits)) misfit();
+  return number << 32 - bits >> 32 - bits;
+}

@@ -1,0 +1,52 @@
+import { assert, join } from "../../deps.ts";
+import { execute, inFolder, toolTest } from "../../support/toolchain.ts";
+
+/** Each section's bytes, disassembly and relocations, by its name. */
+async function listing(object) {
+  const text = await execute(["llvm-objdump-22", "-drz", object]);
+  return new Map(text.split("Disassembly of section ").slice(1).map((part) => [part.split(":")[0], part.trim()]));
+}
+
+/** The numbers of the lines that llvm-mc rejects. */
+function rejectedLines(triple, source) {
+  const { stderr } = new Deno.Command("llvm-mc-22", { args: [`-triple=${triple}`, "-filetype=null", source] })
+    .outputSync();
+  return new Set([...new TextDecoder().decode(stderr).matchAll(/:(\d+):\d+: error/g)].map(([, line]) => Number(line)));
+}
+
+for (const triple of ["x86_64-linux-gnu", "aarch64-linux-gnu"]) {
+  toolTest(
+    `every declared instruction is encoded as llvm-mc does (${triple})`,
+    ["llvm-mc-22", "llvm-objdump-22"],
+    () =>
+      inFolder(async (folder) => {
+        const [map, script] = ["import_map.json", "write_samples.ts"].map((name) => join(import.meta.dirname, name));
+        await execute([Deno.execPath(), "run", "-A", "--no-config", "--import-map", map, script, triple, folder]);
+        const [ours, theirs, source, list] = ["ours.o", "theirs.o", "theirs.s", "samples.json"].map((name) =>
+          join(folder, name)
+        );
+        const { forms, accepted, unencodable } = JSON.parse(await Deno.readTextFile(list));
+        assert(
+          forms > 1000 && unencodable.length < forms / 10,
+          `${unencodable.length} of ${forms} forms have no sample`,
+        );
+
+        // Left to itself, llvm-mc exchanges operands where that saves a byte of VEX.
+        const sections = accepted.map(({ text, name, end, isVex3 }) =>
+          `.section ${name},"ax"\n${isVex3 ? "{vex3}" : ""}${text}${end}:\n`
+        );
+        await Deno.writeTextFile(source, sections.join(""));
+        await execute(["llvm-mc-22", `-triple=${triple}`, "-filetype=obj", source, "-o", theirs]);
+        const [actual, expected] = await Promise.all([ours, theirs].map(listing));
+        assert.equal(expected.size, accepted.length);
+        const wrong = accepted.filter(({ name }) => actual.get(name) !== expected.get(name));
+        assert.deepEqual(wrong.slice(0, 20).map(({ text, name }) => [text, actual.get(name), expected.get(name)]), []);
+
+        // Some forms do not exist, such as the SSE spelling from which an instruction of AVX alone is derived.
+        const others = unencodable.flat().map((text) => text.trim().replaceAll("\n", ";"));
+        await Deno.writeTextFile(source, others.join("\n"));
+        const rejected = rejectedLines(triple, source);
+        assert.deepEqual(others.filter((_, i) => !rejected.has(i + 1)), []);
+      }),
+  );
+}
