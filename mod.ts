@@ -15,8 +15,9 @@ export { jit, type NativeJitOptions, type NativeProgram } from "./jit/native/jit
 export type { Callback, Functions, JitOptions, JitValue, Program } from "./jit/program.ts";
 export { jitWasm, type WasmJitOptions, type WasmProgram } from "./jit/wasm/jit.ts";
 export { ProgramExit } from "./jit/wasm/libc.ts";
+export { checkTarget, type TargetProblem } from "./passes/check/check_target.ts";
+export * as kit from "./targets/kit.ts";
+export { stockTarget } from "./targets/registry.ts";
 
-if (import.meta.main) {
-  const { main } = await import("./cli/main.ts");
-  Deno.exit(await main(Deno.args));
-}
+// Not awaited: a target module that imports this one would wait for it for ever.
+if (import.meta.main) import("./cli/main.ts").then(async ({ main }) => Deno.exit(await main(Deno.args)));

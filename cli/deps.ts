@@ -5,3 +5,4 @@
  */
 
 export { parseArgs } from "node:util";
+export { pathToFileURL } from "node:url";

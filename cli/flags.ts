@@ -6,7 +6,7 @@
 
 import type { CompileOptions, FileType } from "../core/options.ts";
 import { MOST_JOBS, type ParallelOptions } from "../driver/parallel.ts";
-import { parseArgs } from "./deps.ts";
+import { parseArgs, pathToFileURL } from "./deps.ts";
 
 /** A wrong call, as opposed to bad input. */
 export class UsageError extends Error {}
@@ -25,6 +25,7 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "j": { value: "N", help: "How many threads compile (default: as many as the cores and the input's size repay)" },
   "mtriple": { value: "TRIPLE", help: "The target (default: the module's, then this machine's)" },
   "march": { value: "ARCH", help: "Replaces the triple's architecture" },
+  "target-module": { value: "FILE|URL", help: "Compile for the target that this module exports by default" },
   "mcpu": { value: "CPU", help: "The processor whose features may be used" },
   "mattr": { value: "+a,-b", help: "Features to turn on or off" },
   "relocation-model": { value: "pic|static", help: "Whether code is position-independent (default: pic)" },
@@ -45,7 +46,16 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "version": { help: "Show the version" },
 };
 
-const FOR_COMPILING = ["o", "filetype", "print-after", "print-after-all", "stop-after", "rewrite-limit", "time-passes"];
+const FOR_COMPILING = [
+  "o",
+  "target-module",
+  "filetype",
+  "print-after",
+  "print-after-all",
+  "stop-after",
+  "rewrite-limit",
+  "time-passes",
+];
 
 export function helpText(): string {
   const rows = Object.entries(FLAGS).map(([name, { value, help }]) =>
@@ -126,7 +136,7 @@ export function readFlags(args: readonly string[]): Invocation {
 
   const written = choice("filetype", "asm", "obj", "wasm", "null"), stopAfter = last("stop-after");
   const fileType = written === "null" || stopAfter ? undefined : written;
-  const features = list("mattr"), jobs = count("j");
+  const features = list("mattr"), jobs = count("j"), targetModule = last("target-module");
   if (jobs === 0 || jobs! > MOST_JOBS) throw new UsageError(`The flag -j takes 1 to ${MOST_JOBS}, not "${last("j")}"`);
   const runs = isOn("run"), unsuitable = (runs ? FOR_COMPILING : ["dlopen"]).find((name) => values[name]);
   if (unsuitable) throw new UsageError(`The flag -${unsuitable} means nothing ${runs ? "with" : "without"} -run`);
@@ -142,6 +152,8 @@ export function readFlags(args: readonly string[]): Invocation {
     timePasses: isOn("time-passes"),
     options: {
       triple: last("mtriple"),
+      targetModule: targetModule &&
+        (/^[a-z]{2,}:/.test(targetModule) ? targetModule : pathToFileURL(targetModule).href),
       optLevel: Number(choice("O", "0", "1", "2", "3") ?? 2) as CompileOptions["optLevel"],
       cpu: last("mcpu"),
       features: features.length ? features.map((each) => /^[-+]/.test(each) ? each : `+${each}`) : undefined,

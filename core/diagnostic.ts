@@ -19,10 +19,13 @@ export interface CompileError {
   readonly column: number;
   /** The whole of that line, without its ending. */
   readonly sourceLine: string;
+  /** More about the fault, if there is any to say. */
+  readonly notes?: readonly string[];
 }
 
-export function locate({ message, position }: Refusal, source: string, file: string): CompileError {
-  if (position === NO_POSITION) return { message, file, line: 0, column: 0, sourceLine: "" };
+export function locate({ message, position, notes }: Refusal, source: string, file: string): CompileError {
+  const unplaced = { message, file, line: 0, column: 0, sourceLine: "", ...notes && { notes } };
+  if (position === NO_POSITION) return unplaced;
   const ending = /\r\n?|\n/g;
   let line = 1, start = source.startsWith("\ufeff") ? 1 : 0, match = ending.exec(source);
   for (; match && ending.lastIndex <= position; match = ending.exec(source)) {
@@ -30,8 +33,7 @@ export function locate({ message, position }: Refusal, source: string, file: str
     start = ending.lastIndex;
   }
   return {
-    message,
-    file,
+    ...unplaced,
     line,
     column: Math.max(position - start, 0) + 1,
     sourceLine: source.slice(start, match?.index),
@@ -50,14 +52,15 @@ function clipEnd(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length)}...` : text;
 }
 
-/** `file:line:column: error: message`, then the line and a caret under the column. It ends without a newline. */
-export function formatError({ message, file, line, column, sourceLine }: CompileError): string {
+/** `file:line:column: error: message`, then the line and a caret under the column, then any notes. It ends without a newline. */
+export function formatError({ message, file, line, column, sourceLine, notes = [] }: CompileError): string {
   const heading = harmless(`${file}${line ? `:${line}:${column}` : ""}: error: ${clipEnd(message, MESSAGE_LENGTH)}`);
-  if (line === 0) return heading;
+  const more = notes.map((note) => `\nnote: ${harmless(clipEnd(note, MESSAGE_LENGTH))}`).join("");
+  if (line === 0) return heading + more;
   const at = column - 1;
   const before = at > CONTEXT ? `...${sourceLine.slice(at - CONTEXT, at)}` : sourceLine.slice(0, at);
   const shown = harmless(before + clipEnd(sourceLine.slice(at), CONTEXT));
-  return `${heading}\n${shown}\n${before.replace(/[^\t]/gu, " ")}^`;
+  return `${heading}\n${shown}\n${before.replace(/[^\t]/gu, " ")}^${more}`;
 }
 
 /** The value, or a throw: an `Error` whose message is the formatted one, and whose `cause` is the `CompileError`. */

@@ -24,16 +24,23 @@ export interface Extensions {
   readonly extend: (target: Draft<Target>, features: Features) => void;
 }
 
-type Request = Pick<Lowering, "options" | "function">;
+/** Without a function, the options alone decide. */
+type Request = Pick<Lowering, "options"> & Partial<Pick<Lowering, "function">>;
 
 /** Each starts with `+` or `-`, and a later one overrides an earlier. */
 export function featuresOf({ options, function: owner }: Request): readonly string[] {
-  const own = owner.signature.attributes.get("target-features");
+  const own = owner?.signature.attributes.get("target-features");
   return [...options.features ?? [], ...own ? own.split(",") : []];
 }
 
 export function cpuOf({ options, function: owner }: Request): string {
-  return owner.signature.attributes.get("target-cpu") || options.cpu || "generic";
+  return owner?.signature.attributes.get("target-cpu") || options.cpu || "generic";
+}
+
+/** Whether a feature that the target itself never uses is on. `processors` matches those that have it. */
+export function isOn(feature: string, processors: RegExp, request: Request): boolean {
+  const change = featuresOf(request).findLast((each) => each.slice(1) === feature);
+  return change ? change[0] === "+" : processors.test(cpuOf(request));
 }
 
 export function enabledFeatures(
@@ -99,7 +106,7 @@ export function subtargetFor(base: Target, request: Request): Target {
   if (!subtargets.has(base)) subtargets.set(base, { byFeatures: new Map([["", base]]) });
   const known = subtargets.get(base)!, { byFeatures, latest } = known;
   const cpu = cpuOf(request), given = request.options.features?.join() ?? "";
-  const own = request.function.signature.attributes.get("target-features");
+  const own = request.function?.signature.attributes.get("target-features");
   if (latest?.cpu === cpu && latest.given === given && latest.own === own) return latest.target;
 
   const enabled = enabledFeatures(extensions, cpu, featuresOf(request));

@@ -6,6 +6,7 @@
  */
 
 import type { Register } from "./machine/register.ts";
+import type { ValueType } from "./value_type.ts";
 
 export interface InRegister {
   readonly kind: "register";
@@ -43,6 +44,8 @@ export interface AssemblyRules {
   readonly clobbered: (name: string) => Register | "nothing" | "call" | undefined;
   /** In the syntax of a form; `undefined` if the modifier does not apply. */
   readonly spell: (operand: PlacedOperand, modifier: string, isIntel: boolean) => string | undefined;
+  /** What an integer in a register is read as, where a narrower type promises something of its spare bits. */
+  readonly word?: ValueType;
   /** The directives that enter and leave Intel's syntax, if the target has it. */
   readonly intel?: readonly [string, string];
 }

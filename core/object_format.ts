@@ -44,6 +44,12 @@ export interface ObjectFormat {
 
   /** For a function whose exception table has this label. */
   readonly catching: (personality: LinkSymbol, table: string) => Catching;
+  /** The linker may shorten code, so an exception table needs room for the distances that it will fill in. */
+  readonly hasElasticCode?: boolean;
+  /** For ARM's kind of exception table: writes a word that leads to a type's information. */
+  readonly typeWord?: (out: Writer, name: string) => void;
+  /** Follows the function and any exception table of its own. */
+  readonly closeUnwinding?: (out: Writer, owner: GlobalFunction, catches: boolean) => void;
   /** Names a word that holds the symbol's address. `makeWord` adds one to the function's data. */
   readonly pointerTo: (symbol: LinkSymbol, makeWord: Spelling) => string;
 

@@ -5,6 +5,7 @@
  */
 
 import type { Module } from "./ir/module.ts";
+import type { Target } from "./target.ts";
 
 /** Assembly, an object file for a linker, or a finished WebAssembly module. */
 export type FileType = "asm" | "obj" | "wasm";
@@ -14,6 +15,8 @@ export interface CompileOptions<Type extends FileType = FileType> {
   readonly fileType?: Type;
   /** The module's by default, and failing that `defaultTriple`. */
   readonly triple?: string;
+  /** A target of your own, or a stock one that you have varied. Triples are then not looked at. */
+  readonly target?: Target;
   /** For a module that names no triple; `x86_64-linux-gnu` by default. The command line passes the host's. */
   readonly defaultTriple?: string;
   /** 2 by default. */

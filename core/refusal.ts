@@ -14,13 +14,13 @@ export const NO_POSITION: Position = -1;
 
 /** Input that is malformed, or that cannot be compiled faithfully. */
 export class Refusal extends Error {
-  constructor(message: string, readonly position: Position) {
+  constructor(message: string, readonly position: Position, readonly notes?: readonly string[]) {
     super(message);
   }
 }
 
-export function refuse(message: string, position: Position): never {
-  throw new Refusal(message, position);
+export function refuse(message: string, position: Position, notes?: readonly string[]): never {
+  throw new Refusal(message, position, notes);
 }
 
 /** Runs `work`. Anything thrown but a refusal is a fault of ours, and passes through. */

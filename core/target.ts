@@ -81,6 +81,14 @@ export interface FunctionEntry {
   readonly lowerVaStart: (list: Node) => void;
 }
 
+/** Does a helper's work, and gives its results. */
+export type Helper = (
+  b: DagBuilder,
+  operands: readonly Node[],
+  results: readonly ValueType[],
+  lowering: Lowering,
+) => readonly Node[];
+
 /**
  * How values cross calls. These functions may be given illegal types only before types are
  * legalized, and make no illegal ones from legal ones.
@@ -100,6 +108,8 @@ export interface Abi {
   /** `__builtin_setjmp` and `__builtin_longjmp`, as calls whose one operand is the buffer. */
   readonly builtinJumps?: { readonly set: Form; readonly jump: Form };
   readonly lowerVaArg: (b: DagBuilder, list: Node, type: ValueType, lowering: Lowering) => Node;
+  /** The runtime's helpers that have another name here, or another way to be called, by their names in libgcc. */
+  readonly helpers?: Readonly<Record<string, string | Helper | undefined>>;
   /** The stack protector's secret, if it is not in `__stack_chk_guard`. */
   readonly loadStackGuard?: (b: DagBuilder) => Node;
   readonly vaListBytes: number;

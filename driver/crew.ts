@@ -11,7 +11,9 @@ import type { CompileOptions } from "../core/options.ts";
 import type { Queue, Share } from "./queue.ts";
 
 /** A module to read, and then the queue of its functions. */
-export type Request = { readonly source: string; readonly options: CompileOptions } | Queue;
+export type Request =
+  | { readonly source: string; readonly options: CompileOptions; readonly targetModule?: string }
+  | Queue;
 
 /** Deno loads a worker's local files only with permission, and would stop to ask for it. */
 function mayLoadWorkers(): boolean {

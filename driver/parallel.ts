@@ -11,7 +11,7 @@ import { E, pipe } from "../core/deps.ts";
 import { type CompileError, locate } from "../core/diagnostic.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
 import type { FileType } from "../core/options.ts";
-import { attempt, type Refusal } from "../core/refusal.ts";
+import { attempt, Refusal } from "../core/refusal.ts";
 import type { Product, Unit } from "../core/target.ts";
 import { emittedFunctions } from "../passes/emit/globals.ts";
 import { surroundingsOf } from "../passes/pipeline.ts";
@@ -19,11 +19,14 @@ import { type CachingOptions, recall } from "./cache/cache.ts";
 import type { Crew } from "./crew.ts";
 import { finish, type HeadStart } from "./finish.ts";
 import { drain, queueOf } from "./queue.ts";
+import { importTarget } from "./target_module.ts";
 import { isWatched, readUnit } from "./unit.ts";
 
 export interface ParallelOptions<Type extends FileType = FileType> extends CachingOptions<Type> {
   /** How many threads compile, this one included. By default, as many as the cores and the module's size repay. */
   readonly jobs?: number;
+  /** The URL of a module whose default export is the target. Workers can share that, which they cannot a `target`. */
+  readonly targetModule?: string;
   /** Called now and then with the part of the work that has been started, from 0 to 1. */
   readonly onProgress?: (fraction: number) => void;
 }
@@ -42,11 +45,15 @@ export function defaultJobs(characters: number, cores: number): number {
   return Math.floor(Math.max(1, roomy, Math.min(cores, characters / SHARE_WITH_ONE_CORE)));
 }
 
+function isSolitary(options: ParallelOptions): boolean {
+  return isWatched(options) || options.target !== undefined && options.targetModule === undefined;
+}
+
 /** How many workers should help with that much IR. */
 export function workersFor(characters: number, options: ParallelOptions): number {
   const { jobs = defaultJobs(characters, navigator.hardwareConcurrency) } = options;
   if (!Number.isInteger(jobs) || jobs < 1) throw new RangeError(`Cannot compile on ${jobs} threads`);
-  return isWatched(options) ? 0 : Math.min(jobs, MOST_JOBS) - 1;
+  return isSolitary(options) ? 0 : Math.min(jobs, MOST_JOBS) - 1;
 }
 
 /** `crew` must be idle. It grows if the module needs more workers. */
@@ -55,13 +62,19 @@ export async function compileWithCrew(
   source: string,
   allOptions: ParallelOptions,
 ): Promise<E.Either<CompileError, Product>> {
-  const { jobs: _, onProgress, cache, ...options } = allOptions;
+  const { jobs: _, onProgress, cache, targetModule, ...sent } = allOptions;
+  const located = (refusal: Refusal): CompileError => locate(refusal, source, sent.fileName ?? "<input>");
+  const loaded = targetModule === undefined
+    ? sent.target
+    : await importTarget(targetModule).catch((refusal: Refusal) => refusal);
+  if (loaded instanceof Refusal) return E.left(located(loaded));
+  const options = { ...sent, target: loaded };
 
   /** Has workers start reading, if there is that much to do. */
   function enlist(characters: number): boolean {
     crew.grow(workersFor(characters, allOptions));
-    const isShared = crew.size > 0 && !isWatched(options);
-    if (isShared) crew.send({ source, options });
+    const isShared = crew.size > 0 && !isSolitary(allOptions);
+    if (isShared) crew.send({ source, options: { ...sent, target: undefined }, targetModule });
     return isShared;
   }
 
@@ -78,7 +91,7 @@ export async function compileWithCrew(
   const hasEnlisted = cache === undefined && enlist(source.length), unit = attempt(() => readUnit(source, options));
   return pipe(
     E.isLeft(unit) ? unit : await compileUnit(unit.right, hasEnlisted),
-    E.mapLeft((refusal) => locate(refusal, source, options.fileName ?? "<input>")),
+    E.mapLeft(located),
   );
 }
 

@@ -24,7 +24,7 @@ export function readUnit(source: string, options: CompileOptions): Unit {
   const unit = readUnverifiedUnit(source, options);
   if (!Object.hasOwn(unit.target.backEnds, fileType)) {
     const types = Object.keys(unit.target.backEnds).join(", ");
-    refuse(`Cannot write the file type ${JSON.stringify(fileType)} for this triple, only: ${types}`, NO_POSITION);
+    refuse(`Cannot write the file type ${JSON.stringify(fileType)} for this target, only: ${types}`, NO_POSITION);
   }
   checkLayout(unit);
   verifyModule(unit.module);
@@ -50,6 +50,7 @@ export function readUnverifiedUnit(source: string, options: CompileOptions): Uni
 /** `written` is the module's own triple, at `position`. */
 function chooseTarget(written: string | undefined, position: Position, options: CompileOptions): Target {
   const { triple, defaultTriple = "x86_64-linux-gnu" } = options;
+  if (options.target) return options.target;
   if (triple === undefined) return written ? targetFor(written, position) : targetFor(defaultTriple, NO_POSITION);
   const target = targetFor(triple, NO_POSITION);
   // A front end has already applied its platform's calling convention and type sizes.

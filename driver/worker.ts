@@ -4,23 +4,32 @@
  * @module
  */
 
-import { E } from "../core/deps.ts";
 import type { Unit } from "../core/target.ts";
 import type { Request } from "./crew.ts";
-import { drain } from "./queue.ts";
+import { drain, type Queue } from "./queue.ts";
+import { importTarget } from "./target_module.ts";
 import { readUnverifiedUnit } from "./unit.ts";
 
 declare const self: Pick<Worker, "onmessage" | "postMessage">;
 
 let unit: Unit | undefined;
 
-self.onmessage = ({ data }: MessageEvent<Request>): void => {
-  if ("source" in data) {
-    // The main thread reports what is wrong with a module.
-    unit = E.toUnion(E.tryCatch(() => readUnverifiedUnit(data.source, data.options), () => undefined));
+/** Each request waits for the one before, which may be loading a target. */
+let previous = Promise.resolve();
+
+async function serve(request: Request): Promise<void> {
+  if ("source" in request) {
+    // The main thread reports what is wrong with a module or a target.
+    unit = await read(request).catch(() => undefined);
   } else if (unit) {
-    const share = drain(data, unit);
+    const share = drain(request, unit);
     unit = undefined;
     if (share.taken > 0) self.postMessage(share);
   }
-};
+}
+
+async function read({ source, options, targetModule }: Exclude<Request, Queue>): Promise<Unit> {
+  return readUnverifiedUnit(source, targetModule ? { ...options, target: await importTarget(targetModule) } : options);
+}
+
+self.onmessage = ({ data }: MessageEvent<Request>): void => void (previous = previous.then(() => serve(data)));

@@ -46,7 +46,7 @@ function integerCrossing(bits: number, isSigned: boolean): Crossing {
   return {
     carrier: "i32",
     toCode: (value) => fit(Number(typeof value === "bigint" ? BigInt.asIntN(32, value) : whole(value))) | 0,
-    fromCode: (raw) => bits === 1 ? (raw as number & 1) === 1 : fit(raw as number),
+    fromCode: (raw) => bits === 1 ? (Number(raw) & 1) === 1 : fit(raw as number),
   };
 }
 

@@ -6,15 +6,17 @@
  */
 
 import { E, identity, pipe } from "../core/deps.ts";
+import { subtargetFor } from "../core/features.ts";
 import type { Body } from "../core/ir/instruction.ts";
 import type { Code } from "../core/machine/code.ts";
-import { type BackEnd, type Halt, type NativeLowering, optimizes, type Unit } from "../core/target.ts";
+import { type BackEnd, type Halt, type NativeLowering, optimizes, type Product, type Unit } from "../core/target.ts";
 import type { Writer } from "../core/writer.ts";
 import { addAddressRecipes } from "./allocate/address_recipes.ts";
 import { allocate } from "./allocate/allocate.ts";
 import { callsReturnTwice } from "./build/calls.ts";
 import { AssemblyWriter } from "./emit/assembly_writer.ts";
 import { writeFunction } from "./emit/function.ts";
+import { emittedFunctions } from "./emit/globals.ts";
 import { writeHead, writeTail } from "./emit/module.ts";
 import { layOutFrame } from "./frame/lay_out_frame.ts";
 import { reservedRegisters } from "./frame/reserved.ts";
@@ -94,5 +96,9 @@ export const ASSEMBLY: BackEnd<string> = nativeBackEnd({
 export const ELF_OBJECT: BackEnd<Piece> = nativeBackEnd({
   writer: ({ target }, id) => new ObjectWriter(target.machine!, id),
   inspector: PIECE,
-  join: (functions, surroundings, { target }) => elfFile(gather(functions, surroundings, target.machine!)),
+  join(functions, surroundings, { module, target, options }): Product {
+    // The header may name an ABI that the features decide.
+    const { machine } = subtargetFor(target, { options, function: emittedFunctions(module)[0] });
+    return elfFile(gather(functions, surroundings, machine!));
+  },
 });

@@ -1,6 +1,6 @@
 import { compile } from "../mod.ts";
 import { assert, join } from "./deps.ts";
-import { execute, inFolder, nativeTest } from "./support/toolchain.ts";
+import { everyMachineTest, execute, inFolder } from "./support/toolchain.ts";
 
 const ROOT = join(import.meta.dirname!, ".."), EXAMPLE = join(ROOT, "examples/hello.ll");
 
@@ -10,7 +10,7 @@ function refusalOf(...args: Parameters<typeof compile>) {
   return result.left;
 }
 
-nativeTest("the example prints Fibonacci numbers", async (machine) => {
+everyMachineTest("the example prints Fibonacci numbers", async (machine) => {
   const printed = await machine.run(await Deno.readTextFile(EXAMPLE));
   assert.equal(printed, [0, 1, 1, 2, 3, 5, 8, 13, 21, 34].map((value, n) => `fib(${n}) = ${value}\n`).join(""));
 });

@@ -118,8 +118,8 @@ export interface Module {
   readonly assembly: readonly string[];
   /** Of its first line. */
   readonly assemblyPosition: Position;
-  /** The module flags that are integers, such as "PIC Level" and "PIE Level". */
-  readonly flags: ReadonlyMap<string, number>;
+  /** The module flags that are integers or strings, such as "PIE Level" and "target-abi". */
+  readonly flags: ReadonlyMap<string, number | string>;
   /** By the global's name. A list of numbers gives its key once for each. */
   readonly annotations: ReadonlyMap<string, readonly Annotation[]>;
 }

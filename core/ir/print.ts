@@ -35,7 +35,11 @@ export function printModule(module: Module): string {
     [...comdats].map(({ name, selection }) => `$${printName(name)} = comdat ${selection}`),
     definitions,
     flags.size > 0 && `!llvm.module.flags = !{${[...flags].map((_, i) => `!${i}`).join(", ")}}`,
-    [...flags].map(([name, value], i) => `!${i} = !{i32 1, !${printString(name)}, i32 ${value}}`),
+    [...flags].map(([name, value], i) =>
+      `!${i} = !{i32 1, !${printString(name)}, ${
+        typeof value === "string" ? `!${printString(value)}` : `i32 ${value}`
+      }}`
+    ),
   ];
   return lines.flat().filter(Boolean).join("\n") + "\n";
 }

@@ -40,6 +40,16 @@ export interface Yields {
   readonly isSymmetric: boolean;
 }
 
+/** The offsets that an instruction's address can hold. */
+export interface OffsetRange {
+  readonly least: number;
+  readonly most: number;
+  /** What they must be multiples of; 1 by default. */
+  readonly step?: number;
+  /** It can have an offset and an index at once. */
+  readonly withIndex?: boolean;
+}
+
 export interface Traits {
   /** The uses at these two operand indices can be exchanged. */
   readonly commutes?: readonly [number, number];
@@ -64,6 +74,8 @@ export interface Traits {
   readonly size?: number;
   /** How many bytes away its block operand can be. */
   readonly reach?: number;
+  /** For a standard frame, which reaches a slot that is further away through its scratch register. */
+  readonly offsets?: OffsetRange;
 }
 
 export interface Form extends Traits {
@@ -101,11 +113,12 @@ export function form(
   }
   // Every form has every field, so that hot code sees one shape.
   const { commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control } = traits;
-  const { needsFramePointer, isInlineAssembly, size, reach, yields } = traits;
+  const { needsFramePointer, isInlineAssembly, size, reach, offsets, yields } = traits;
   // deno-fmt-ignore
   return {
     syntax, operands, registers, commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control,
-    needsFramePointer, isInlineAssembly, size, reach, yields, defCount, firstDisplacement, firstBlock, isDirective,
+    needsFramePointer, isInlineAssembly, size, reach, offsets, yields, defCount, firstDisplacement, firstBlock,
+    isDirective,
   };
 }
 

@@ -6,6 +6,7 @@
 
 import type { LinkSymbol } from "../symbol.ts";
 import type { Code, Displacement, Instruction, Operand, PoolConstant } from "./code.ts";
+import type { Directives } from "./directives.ts";
 import type { Encoding } from "./encoding.ts";
 import type { Form } from "./form.ts";
 import type { Register, RegisterClass } from "./register.ts";
@@ -41,6 +42,8 @@ export interface Frame {
   readonly saved: readonly Register[];
   /** From the stack pointer before the call down to the end of the save area: what `saveAreaBytes` said. */
   readonly saveBytes: number;
+  /** The top of the save area, where arguments that came in registers are stored next to those on the stack. */
+  readonly homeBytes: number;
   /** How much further the prologue lowers the stack pointer. */
   readonly localBytes: number;
   /** The part of that which stays below dynamic allocations; a multiple of the stack's alignment. */
@@ -55,7 +58,9 @@ export interface Frame {
 
 export interface FrameLowering {
   /** Counts a return address that the call pushes. */
-  readonly saveAreaBytes: (frame: Pick<Frame, "saved" | "hasCalls" | "hasFramePointer">) => number;
+  readonly saveAreaBytes: (frame: Pick<Frame, "saved" | "hasCalls" | "hasFramePointer" | "homeBytes">) => number;
+  /** The bytes above the stack pointer that belong to a callee even if it takes no arguments there. */
+  readonly calleeBytes?: number;
   /** How far the frame pointer is below the stack pointer before the call. */
   readonly framePointerDepth: (frame: Frame) => number;
   /** Both include their call frame information. The epilogue goes before each `return` instruction. */
@@ -82,6 +87,8 @@ export interface FrameLowering {
 export interface Branching {
   /** Operands: the block. */
   readonly jump: Form;
+  /** Takes its place in a function that is larger than its reach. */
+  readonly longJump?: Form;
   /** The `branch` instruction that is taken exactly when this one is not. */
   readonly invert: (branch: Instruction) => Instruction;
   /** The size of a line of assembly, for branch relaxation; `undefined` where the assembler relaxes. */
@@ -105,6 +112,10 @@ export interface Syntax {
   readonly immediate: (value: bigint, modifier: string) => string;
   readonly condition: (condition: number, modifier: string) => string;
   readonly symbol: (target: Displacement, modifier: string, names: Names) => string;
+  /** Jump tables hold whole addresses. Otherwise they hold 32-bit offsets from their own labels. */
+  readonly hasAbsoluteTables?: boolean;
+  /** Those that differ from GNU's. */
+  readonly directives?: Partial<Directives>;
   /** A jump table's label under a modifier. */
   readonly table?: (label: string, modifier: string) => string;
   /** The address whose base is `operands[index]`. */
@@ -116,10 +127,9 @@ export interface Machine {
   readonly frame: FrameLowering;
   readonly branching: Branching;
   /** Improves one block's instructions once registers and the frame are final. It may reuse the list. */
-  readonly peephole: (instructions: Instruction[]) => readonly Instruction[];
+  readonly peephole?: (instructions: Instruction[]) => readonly Instruction[];
   /** A last look at a whole function, once it has its frame. */
   readonly afterFrame?: (code: Code) => Code;
-  /** A jump table holds 32-bit offsets from its own label. */
   readonly syntax: Syntax;
   /** Without it, the machine gives only assembly. */
   readonly encoding?: Encoding;

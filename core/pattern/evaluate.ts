@@ -13,6 +13,7 @@ import { toBigInt } from "../bits.ts";
 import type { Node } from "../dag/dag.ts";
 import { knownZeros, signBits } from "../dag/known_bits.ts";
 import { Op } from "../dag/op.ts";
+import type { Global } from "../ir/module.ts";
 import { bindsLocally, type LinkSymbol } from "../symbol.ts";
 import type { Application, Expression, Query, Variable } from "./term.ts";
 
@@ -50,6 +51,7 @@ const MEASURES: Readonly<Record<Exclude<Query["question"], "knownZeros">, (path:
   uses: (path) => (root, counts) => counts.usesOf(nodeAt(root, path)),
   signBits: (path) => (root) => signBits(nodeAt(root, path)),
   bindsLocally: (path) => (root) => bindsLocally(nodeAt(root, path).data as LinkSymbol) ? 1 : 0,
+  isFunction: (path) => (root) => (nodeAt(root, path).data as Global).kind === "function" ? 1 : 0,
   isPlain: (path) => (root) => isPlain(nodeAt(root, path).data as Access) ? 1 : 0,
   isAtomic: (path) => (root) => (nodeAt(root, path).data as Access).ordering === "none" ? 0 : 1,
   isInvariant: (path) => (root) => (nodeAt(root, path).data as Access).invariant ? 1 : 0,

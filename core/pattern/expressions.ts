@@ -23,6 +23,7 @@ export const knownZeros = query("knownZeros");
 export const signBits = query("signBits");
 /** Of a `symbol` node. */
 export const bindsLocally = query("bindsLocally");
+export const isFunction = query("isFunction");
 /** Of a `symbol` node's symbol, or of a load's or a store's access. */
 export const alignment = query("alignment");
 /** Of a load's or a store's access. */

@@ -43,6 +43,8 @@ export interface Pattern extends Entry {
   readonly outputs: readonly Output[];
   /** It may cover pure nodes that have other uses, since computing them again costs nothing. */
   readonly recompute?: boolean;
+  /** It is meant to hide other patterns, as an extension's are, so `checkTarget` does not report those. */
+  readonly overrides?: boolean;
 }
 
 /**
@@ -52,10 +54,10 @@ export interface Pattern extends Entry {
 export function pattern(
   match: Term,
   outputs: Output | readonly Output[],
-  options: Pick<Pattern, "when" | "priority" | "recompute"> = {},
+  options: Pick<Pattern, "when" | "priority" | "recompute" | "overrides"> = {},
 ): Pattern {
-  const { when, priority, recompute } = options;
-  return { match, outputs: Array.isArray(outputs) ? outputs : [outputs], when, priority, recompute };
+  const { when, priority, recompute, overrides } = options;
+  return { match, outputs: Array.isArray(outputs) ? outputs : [outputs], when, priority, recompute, overrides };
 }
 
 export function emit(form: Form, ...inputs: Output[]): Emit {

@@ -70,6 +70,7 @@ export interface Query {
     | "knownZeros"
     | "signBits"
     | "bindsLocally"
+    | "isFunction"
     | "isPlain"
     | "isAtomic"
     | "isInvariant"

@@ -22,12 +22,21 @@ import { type Entity, readOutline } from "../../core/ir/parse/outline.ts";
 import { Reader } from "../../core/ir/parse/reader.ts";
 import { Token } from "../../core/ir/parse/scanner.ts";
 import { NO_POSITION, type Position } from "../../core/refusal.ts";
-import type { Unit } from "../../core/target.ts";
+import type { Target, Unit } from "../../core/target.ts";
 import { type Excerpt, readExcerpt } from "./excerpt.ts";
 import type { Store } from "./store.ts";
 
 const UNDEFINED = -1, IN_PROGRESS = -2;
 const MOST_DEPTH = 64;
+
+const serials = new WeakMap<Target, number>();
+let targetCount = 0;
+
+/** A record holds functions, so it is known only by its identity. */
+function serialOf(target: Target): number {
+  if (!serials.has(target)) serials.set(target, ++targetCount);
+  return serials.get(target)!;
+}
 
 /** Every field is named, so that a new one cannot be forgotten. */
 function describeSettings({ module, options }: Unit, layout: string | undefined): string {
@@ -40,7 +49,9 @@ function describeSettings({ module, options }: Unit, layout: string | undefined)
     flags: [...module.flags],
     annotations: [...module.annotations],
   };
-  const chosen = Object.entries(options).filter(([name, value]) => name !== "fileName" && value !== undefined);
+  const chosen = Object.entries({ ...options, target: options.target && serialOf(options.target) }).filter((
+    [name, value],
+  ) => name !== "fileName" && value !== undefined);
   return `settings ${JSON.stringify([settings, chosen.sort(([a], [b]) => a < b ? -1 : 1)])}`;
 }
 

@@ -14,8 +14,8 @@ import { Op } from "../../core/dag/op.ts";
 import { doWhile } from "../../core/dag/structured.ts";
 import type { MemoryInstruction } from "../../core/ir/instruction.ts";
 import type { MoreAtomics } from "../../core/legality.ts";
-import { callRuntime } from "../../core/runtime_call.ts";
-import { i32, i8, integer, storeBytes, totalBits, type ValueType } from "../../core/value_type.ts";
+import { callRuntime, intType } from "../../core/runtime_call.ts";
+import { i8, integer, storeBytes, totalBits, type ValueType } from "../../core/value_type.ts";
 import { compare, select } from "./operations.ts";
 import { accessedAddress } from "./pointers.ts";
 import type { Values } from "./values.ts";
@@ -155,7 +155,7 @@ function libraryCell({ b, lowering }: Values, address: Node, word: ValueType, ac
     return slot;
   };
   const call = (name: string, buffers: Node[], orders: Ordering[], results: ValueType[] = []): void => {
-    const numbers = orders.map((order) => b.constant(i32, MEMORY_ORDERS[order]));
+    const numbers = orders.map((order) => b.constant(intType(lowering), MEMORY_ORDERS[order]));
     callRuntime(b, lowering, `__atomic_${name}`, [b.constant(pointer, size), address, ...buffers, ...numbers], results);
   };
   return {

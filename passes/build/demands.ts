@@ -52,7 +52,7 @@ function refuseDemands(lowering: Lowering): void {
     if (ATTRIBUTES.test(name) && !OFF.includes(value)) unsupported(`a function with the attribute "${name}"`);
   }
   for (const [name, most] of MODULE_FLAGS) {
-    if ((module.flags.get(name) ?? 0) > most) unsupported(`with the module flag "${name}"`);
+    if (Number(module.flags.get(name)) > most) unsupported(`with the module flag "${name}"`);
   }
   const features = featuresOf(lowering);
   for (const feature of features) {

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { plainAccess } from "../../core/access.ts";
+import { type Access, plainAccess } from "../../core/access.ts";
 import { alignUp } from "../../core/bits.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
@@ -29,6 +29,11 @@ function layOut(
   return { offsets, size, align };
 }
 
+/** Another compiler's slot for a result may be less aligned than ours, but is so to a word. */
+function accessFor(type: ValueType, { layout, pointer }: Lowering): Access {
+  return plainAccess(Math.min(layout.alignOfValue(type), storeBytes(pointer)));
+}
+
 export function slotFor(b: DagBuilder, members: readonly ValueType[], lowering: Lowering): Node {
   const { size, align } = layOut(members, lowering);
   return b.newSlot(lowering.pointer, { kind: "local", size, align, offset: 0 });
@@ -36,21 +41,22 @@ export function slotFor(b: DagBuilder, members: readonly ValueType[], lowering: 
 
 export function storeMembers(b: DagBuilder, members: readonly Node[], pointer: Node, lowering: Lowering): void {
   const { offsets } = layOut(members.map(({ type }) => type), lowering);
-  members.forEach((member, i) => b.store(member, b.offset(pointer, offsets[i]), plainAccess(1)));
+  members.forEach((member, i) => b.store(member, b.offset(pointer, offsets[i]), accessFor(member.type, lowering)));
 }
 
 export function loadMembers(b: DagBuilder, members: readonly ValueType[], pointer: Node, lowering: Lowering): Node[] {
   const { offsets } = layOut(members, lowering);
-  return members.map((type, i) => b.load(type, b.offset(pointer, offsets[i]), plainAccess(1)));
+  return members.map((type, i) => b.load(type, b.offset(pointer, offsets[i]), accessFor(type, lowering)));
 }
 
-/** `align` is the copy's. Requires: `memcpy` takes no stack arguments, which would overwrite those stored so far. */
+/** Requires: `memcpy` takes no stack arguments, which would overwrite those stored so far. */
 export function copyBytes(
   b: DagBuilder,
   source: Node,
   copy: Node,
   bytes: number,
-  align: number,
+  sourceAlign: number,
+  copyAlign: number,
   lowering: Lowering,
 ): void {
   const word = storeBytes(widestInteger(lowering.target.legality));
@@ -59,7 +65,7 @@ export function copyBytes(
   }
   for (let done = 0, step = word; done < bytes; done += step) {
     while (done + step > bytes) step /= 2;
-    const piece = b.load(integer(step * 8), b.offset(source, done), plainAccess(1));
-    b.store(piece, b.offset(copy, done), plainAccess(Math.min(step, align)));
+    const piece = b.load(integer(step * 8), b.offset(source, done), plainAccess(Math.min(step, sourceAlign)));
+    b.store(piece, b.offset(copy, done), plainAccess(Math.min(step, copyAlign)));
   }
 }

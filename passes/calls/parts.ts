@@ -42,7 +42,7 @@ function isCloser(candidate: ValueType, best: ValueType, wanted: ValueType): boo
     : size(candidate) >= size(wanted) && size(candidate) < size(best);
 }
 
-function reinterpret(b: DagBuilder, value: Node, type: ValueType): Node {
+export function reinterpret(b: DagBuilder, value: Node, type: ValueType): Node {
   return value.type === type ? value : b.node(Op.bitcast, type, [value]);
 }
 

@@ -8,21 +8,15 @@
 import type { Convention } from "../../core/convention.ts";
 import type { Node, Transfer } from "../../core/dag/dag.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
-import { NO_REGISTER } from "../../core/machine/register.ts";
 import type { Lowering, Passed } from "../../core/target.ts";
 import { Trie } from "../../core/trie.ts";
 import type { ValueType } from "../../core/value_type.ts";
-import { assign, type Assignment, type Place } from "./assign.ts";
-
-export interface Passing extends Assignment {
-  /** The places that are registers, in order. */
-  readonly pins: readonly Place[];
-}
+import { assign, type Assignment } from "./assign.ts";
 
 export interface Plan {
-  readonly arguments: Passing;
+  readonly arguments: Assignment;
   /** `undefined` if it does not fit in registers. */
-  readonly result: Passing | undefined;
+  readonly result: Assignment | undefined;
   /** The instructions that have been declared for it, by `TransferKind`. */
   readonly transfers: (Transfer | undefined)[];
 }
@@ -44,7 +38,7 @@ export class Planner {
 
   constructor(readonly convention: Convention) {}
 
-  /** `namedCount` is for a call to a variadic function. */
+  /** `namedCount` is for a variadic function. */
   plan(values: readonly Passed<Member>[], result: Passed<ValueType>, lowering: Lowering, namedCount?: number): Plan {
     let known = this.#byLayout.get(lowering.layout);
     if (known === undefined) this.#byLayout.set(lowering.layout, known = new Trie());
@@ -60,13 +54,15 @@ export class Planner {
     lowering: Lowering,
     namedCount: number | undefined,
   ): Plan {
-    const { convention } = this, returned = assign([result], convention.results, convention, lowering);
+    const { convention } = this,
+      returned = assign([result], convention.results, convention, lowering, namedCount === undefined ? undefined : 1);
+    const isIndirect = result.members.some((type) => convention.isIndirect?.(type));
     const types = values.map(({ members, type, isArray, attributes }) => (
       { members: members.map(typeOf), type, isArray, attributes }
     ));
     return {
-      arguments: withPins(assign(types, convention.arguments, convention, lowering, namedCount)),
-      result: returned.stackBytes ? undefined : withPins(returned),
+      arguments: assign(types, convention.arguments, convention, lowering, namedCount),
+      result: returned.stackBytes || isIndirect ? undefined : returned,
       transfers: new Array(TransferKind.return + 1).fill(undefined),
     };
   }
@@ -82,8 +78,4 @@ function stepOver(known: Trie<Plan>, { members, isArray, attributes }: Passed<Me
   known = known.step(isArray ? "[" : "{");
   for (let i = 0; i < members.length; i++) known = known.step(typeOf(members[i]));
   return known.step("end");
-}
-
-function withPins({ places, registers, stackBytes }: Assignment): Passing {
-  return { places, registers, stackBytes, pins: places.flat().filter(({ register }) => register !== NO_REGISTER) };
 }

@@ -7,22 +7,22 @@
  * @module
  */
 
-import { plainAccess } from "../../core/access.ts";
 import type { Convention } from "../../core/convention.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { edgeTo } from "../../core/dag/structured.ts";
 import { NO_ATTRIBUTES, type ParameterAttributes } from "../../core/ir/module.ts";
-import { NO_REGISTER } from "../../core/machine/register.ts";
+import { hasRegister } from "../../core/machine/register.ts";
 import { refuse } from "../../core/refusal.ts";
 import { passed } from "../../core/runtime_call.ts";
 import { listOf } from "../../core/tables.ts";
-import type { Abi, CallSite, FunctionEntry, Lowering, Passed } from "../../core/target.ts";
+import type { Abi, CallSite, FunctionEntry, Passed } from "../../core/target.ts";
 import { f64, i32, none, type ValueType } from "../../core/value_type.ts";
-import { type Assignment, holdsMember, type Place } from "./assign.ts";
+import type { Assignment, Place } from "./assign.ts";
 import { copyBytes, loadMembers, slotFor, storeMembers } from "./in_memory.ts";
-import { cutOf, join, split } from "./parts.ts";
+import { passingCopies, receivingCopies } from "./indirect.ts";
+import { gather, type Mover, scatter } from "./move_values.ts";
 import { type Plan, Planner, TransferKind, typeOf } from "./plans.ts";
 import { type Pinned, type Transfers, transfersFor } from "./transfers.ts";
 import { lowerVaArg } from "./va_arg.ts";
@@ -33,29 +33,32 @@ const CONVENTIONS = ["ccc", "fastcc", "coldcc"];
 const PLACING_KEYWORDS = ["nest", "swiftself", "swifterror", "swiftasync", "inreg"];
 const RESULT_POINTER: ParameterAttributes = { ...NO_ATTRIBUTES, keywords: new Set(["sret"]), affectsPlace: true };
 const NO_VALUES: readonly never[] = [];
-const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as const;
 
-interface Context {
-  readonly b: DagBuilder;
-  readonly convention: Convention;
+interface Context extends Mover {
   readonly transfers: Transfers;
   readonly planner: Planner;
-  readonly lowering: Lowering;
 }
 
-export function registerAbi(
-  convention: Convention,
-): Pick<Abi, "lowerEntry" | "lowerCall" | "lowerLandingPad" | "lowerVaArg" | "stackAlign"> {
-  const transfers = transfersFor(convention), planner = new Planner(convention);
+/** The ABI that a convention describes. Its `va_list` is one pointer, and it has no thread-local variables. */
+export function registerAbi(convention: Convention): Abi {
+  const transfers = transfersFor(convention), planner = new Planner(convention), { isIndirect } = convention;
   return {
     stackAlign: convention.stackAlign,
-    lowerEntry: (b, parameters, result, lowering) =>
-      lowerEntry({ b, convention, transfers, planner, lowering }, parameters, result),
-    lowerCall: (b, site, lowering) =>
-      lowerCall(
+    vaListBytes: convention.stackSlotBytes,
+    lowerThreadLocal: (b, _, { target }) =>
+      refuse(`Cannot reach a thread-local variable on ${target.name}`, b.position),
+    lowerEntry(b, parameters, result, lowering): FunctionEntry {
+      const context = { b, convention, transfers, planner, lowering };
+      if (!isIndirect) return lowerEntry(context, parameters, result);
+      return receivingCopies(b, parameters, isIndirect, lowering, (direct) => lowerEntry(context, direct, result));
+    },
+    lowerCall(b, site, lowering): readonly Node[] | undefined {
+      if (isIndirect) site = passingCopies(b, site, isIndirect, lowering);
+      return lowerCall(
         { b, convention, transfers, planner, lowering },
         convention.stacksUnnamed ? widenUnnamed(b, site) : site,
-      ),
+      );
+    },
     lowerVaArg: (b, list, type, lowering) => lowerVaArg(b, list, type, convention, lowering),
     lowerLandingPad: (b, lowering) => {
       const pins = convention.exceptionRegisters.map((register) => ({ register, type: lowering.pointer }));
@@ -71,10 +74,12 @@ function lowerEntry(
 ): FunctionEntry {
   const { b, convention, transfers, planner, lowering } = context, { signature } = lowering.function;
   checkSupported(context, signature.convention, declared, result);
-  const direct = planner.plan(declared, result, lowering);
-  const parameters = direct.result ? declared : [resultPointer(lowering.pointer), ...declared];
-  const plan = direct.result ? direct : planner.plan(parameters, result, lowering), named = plan.arguments.pins;
   const { variadic } = signature.type;
+  const planFor = (all: readonly Passed<ValueType>[]): Plan =>
+    planner.plan(all, result, lowering, variadic ? all.length : undefined);
+  const direct = planFor(declared);
+  const parameters = direct.result ? declared : [resultPointer(lowering.pointer), ...declared];
+  const plan = direct.result ? direct : planFor(parameters), named = plan.arguments.pins;
   const pins = variadic
     ? [...named, ...convention.unnamedRegisters(plan.arguments).map(([register, type]) => ({ register, type }))]
     : named;
@@ -120,15 +125,16 @@ function lowerCall(context: Context, site: CallSite): readonly Node[] | undefine
   if (!plan.result) return callThroughMemory(context, site);
   const count = site.namedCount === undefined ? undefined : convention.variadicCount?.(passing.registers);
   const pins: readonly Pinned[] = count ? [...passing.pins, { register: count.register, type: i32 }] : passing.pins;
-  const operands = listOf<Node>(1 + pins.length), replaces = site.tail && site.replacesArguments;
+  const direct = callee.op === Op.symbol && callee.attribute === 0,
+    mayJump = site.tail && survivesEpilogue(pins, direct, convention);
+  const operands = listOf<Node>(1 + pins.length), replaces = mayJump && site.replacesArguments;
   operands[0] = callee;
   if (replaces) scatter(context, setAllAside(context, site.arguments, passing), passing, operands, 1, "incoming");
   else scatter(context, site.arguments, passing, operands, 1, "outgoing");
   if (count) operands[pins.length] = b.constant(i32, count.value);
 
-  const direct = callee.op === Op.symbol && callee.attribute === 0;
   const kind = direct ? TransferKind.direct : TransferKind.call;
-  if (replaces || site.tail && passing.stackBytes === 0 && keepsCallersPromises(context, result)) {
+  if (replaces || mayJump && passing.stackBytes === 0 && keepsCallersPromises(context, result)) {
     const jump = plan.transfers[kind + TransferKind.tail] ??= transfers.tailCall(direct, pins, lowering);
     return void b.terminate(Op.tailCall, operands, [], jump);
   }
@@ -149,16 +155,25 @@ function lowerCall(context: Context, site: CallSite): readonly Node[] | undefine
   return results.length === 0 ? NO_VALUES : gather(context, [result], plan.result, resultsOf(b, call, results))[0];
 }
 
+function survivesEpilogue(
+  pins: readonly Pinned[],
+  isDirect: boolean,
+  { clobbers, tailCallRegister }: Convention,
+): boolean {
+  return pins.every(({ register }) => hasRegister(clobbers, register) && (isDirect || register !== tailCallRegister));
+}
+
 function setAllAside(context: Context, values: readonly Passed<Node>[], { places }: Assignment): Passed<Node>[] {
   return values.map((value, i) => setAside(context, value, places[i][0]));
 }
 
 /** A `byval` may lie among the arguments that are about to be overwritten. */
 function setAside(context: Context, value: Passed<Node>, place: Place): Passed<Node> {
-  if (!value.attributes.byval) return value;
+  const { byval, align } = value.attributes;
+  if (!byval) return value;
   const { b, lowering } = context;
   const copy = b.newSlot(lowering.pointer, { kind: "local", size: place.bytes, align: place.align, offset: 0 });
-  copyBytes(b, value.members[0], copy, place.bytes, place.align, lowering);
+  copyBytes(b, value.members[0], copy, lowering.layout.sizeOf(byval), align || 1, place.align, lowering);
   return { ...value, members: [copy] };
 }
 
@@ -198,7 +213,7 @@ function checkSupported(
   values: readonly Passed<Node | ValueType>[],
   result: Passed<ValueType>,
 ): void {
-  if (name !== "ccc" && !CONVENTIONS.includes(name)) {
+  if (name !== "ccc" && !CONVENTIONS.includes(name) && name !== context.convention.alias) {
     refuse(`Cannot compile the calling convention "${name}"`, context.b.position);
   }
   for (let i = 0; i < values.length; i++) checkPassable(context, values[i]);
@@ -234,80 +249,4 @@ function resultsOf(b: DagBuilder, transfer: Node, pins: readonly Pinned[]): Node
   const results = listOf<Node>(pins.length);
   for (let i = 0; i < pins.length; i++) results[i] = b.node(Op.result, pins[i].type, [transfer], i);
   return results;
-}
-
-function stackAddress({ b, lowering }: Context, kind: "incoming" | "outgoing", { bytes, align, offset }: Place): Node {
-  return b.newSlot(lowering.pointer, { kind, size: bytes, align, offset });
-}
-
-/** Puts together values that arrived as `received` and on the stack. */
-function gather(
-  context: Context,
-  values: readonly Passed<ValueType>[],
-  { places }: Assignment,
-  received: readonly Node[],
-): Node[][] {
-  const { b, lowering } = context, gathered = listOf<Node[]>(values.length);
-  for (let index = 0, nextRegister = 0; index < values.length; index++) {
-    const { members, attributes } = values[index], own = places[index];
-    if (attributes.byval) {
-      gathered[index] = [stackAddress(context, "incoming", own[0])];
-      continue;
-    }
-    const nodes = gathered[index] = listOf<Node>(members.length);
-    for (let i = 0, next = 0; i < members.length; i++) {
-      const member = members[i];
-      if (isWholeInRegister(member, own[next])) {
-        nodes[i] = received[nextRegister++];
-        next++;
-        continue;
-      }
-      const { count } = cutOf(member, lowering), parts = listOf<Node>(count);
-      for (let k = 0; k < count; k++) {
-        const place = own[next++], type = holdsMember(place, member, count) ? member : place.type;
-        parts[k] = place.register !== NO_REGISTER
-          ? received[nextRegister++]
-          : b.load(type, stackAddress(context, "incoming", place), plainAccess(place.align));
-      }
-      nodes[i] = join(b, parts, member, lowering);
-    }
-  }
-  return gathered;
-}
-
-function isWholeInRegister(member: ValueType, place: Place): boolean {
-  return place.type === member && place.register !== NO_REGISTER;
-}
-
-/** Stores what goes on the stack, and puts what goes in registers in `operands`, from `filled` on. */
-function scatter(
-  context: Context,
-  values: readonly Passed<Node>[],
-  { places }: Assignment,
-  operands: Node[],
-  filled: number,
-  area: "incoming" | "outgoing",
-): void {
-  const { b, lowering } = context;
-  for (let index = 0; index < values.length; index++) {
-    const { members, attributes } = values[index], own = places[index];
-    if (attributes.byval) {
-      copyBytes(b, members[0], stackAddress(context, area, own[0]), own[0].bytes, own[0].align, lowering);
-      continue;
-    }
-    for (let i = 0, next = 0; i < members.length; i++) {
-      const member = members[i];
-      if (isWholeInRegister(member.type, own[next])) {
-        operands[filled++] = member;
-        next++;
-        continue;
-      }
-      const parts = split(b, member, EXTENSIONS[attributes.extension], lowering);
-      for (const part of parts) {
-        const place = own[next++], stored = holdsMember(place, member.type, parts.length) ? member : part;
-        if (place.register !== NO_REGISTER) operands[filled++] = part;
-        else b.store(stored, stackAddress(context, area, place), plainAccess(place.align));
-      }
-    }
-  }
 }

@@ -26,7 +26,8 @@ export function lowerVaArg(
   const { stackSlotBytes, stackAlign, stacksUnnamed, findUnnamed } = convention, { pointer, layout } = lowering;
   const passed = stacksUnnamed && type.kind === "float" && !type.lanes && type.bits < 64 ? f64 : type;
   const { type: part, count } = cutOf(passed, lowering);
-  if (count > (type.lanes ? 1 : 2) || !layout.littleEndian || !stacksUnnamed && !findUnnamed) {
+  const isTooWide = type.lanes ? count > 1 : count > 2 && type.bits > 64;
+  if (isTooWide || convention.isIndirect?.(type) || !stacksUnnamed && !findUnnamed) {
     refuse(`Cannot compile va_arg of type ${type.name}: not supported`, b.position);
   }
   const bytes = nextPowerOfTwo(storeBytes(passed));
@@ -38,6 +39,7 @@ export function lowerVaArg(
     return address;
   };
   const address = stacksUnnamed ? onStack(list) : findUnnamed!(b, list, part, count, onStack);
-  const value = b.load(passed, address, plainAccess(Math.min(align, stackSlotBytes)));
+  const padding = layout.littleEndian ? 0 : Math.max(0, stackSlotBytes - bytes);
+  const value = b.load(passed, b.offset(address, padding), plainAccess(Math.min(align, stackSlotBytes)));
   return passed === type ? value : b.node(Op.fptrunc, type, [value]);
 }

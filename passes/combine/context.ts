@@ -10,7 +10,7 @@ import { Op } from "../../core/dag/op.ts";
 import type { RuleContext, Stage } from "../../core/pattern/rule.ts";
 import type { Lowering } from "../../core/target.ts";
 import type { ValueType } from "../../core/value_type.ts";
-import { actionFor } from "../legalize/actions.ts";
+import { actionFor, actionOf, goesByOperand, listedType } from "../legalize/actions.ts";
 
 /** A simplification that needs code. It is tried on its operations after the rules. */
 export interface Transform {
@@ -35,17 +35,19 @@ export class Context implements RuleContext {
   allows(op: Op, type: ValueType, from?: ValueType, attribute = 0): boolean {
     if (this.stage === "early") return true;
     if (op >= Op.firstCustom) return this.isLegalType(type);
-    const listed = isListedByOperand(op) ? from! : type;
+    const listed = goesByOperand(op) ? from! : type;
     return this.isLegalType(listed) &&
       actionFor(this.lowering.target.legality, op, listed, from, attribute) === "legal";
+  }
+
+  /** The same for a load or a store that is like `old` but for these parts. Its alignment may matter too. */
+  allowsAccess(old: Node, parts: Partial<Node>): boolean {
+    if (this.stage === "early") return true;
+    const access = { ...old, ...parts };
+    return this.isLegalType(listedType(access)) && actionOf(this.lowering.target.legality, access) === "legal";
   }
 
   isLegalType(type: ValueType): boolean {
     return this.lowering.target.legality.classes.has(type);
   }
-}
-
-function isListedByOperand(op: Op): boolean {
-  return op === Op.setcc || op === Op.extractElement || op === Op.store || op === Op.truncStore ||
-    op >= Op.saddOverflow && op <= Op.umulOverflow;
 }

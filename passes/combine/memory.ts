@@ -48,6 +48,7 @@ function storeWithoutCast(store: Node, context: Context): Node | undefined {
   if (!isBitcast && !isResized || !isPlain(store.data as Access) || context.usesOf(value) !== 1) return undefined;
   const source = value.operands[0], bits = bitsInMemory(store), available = totalBits(source.type);
   const op = bits === available ? Op.store : Op.truncStore, attribute = op === Op.store ? 0 : bits;
-  if (bits > available || !context.allows(op, none, source.type, attribute)) return undefined;
-  return context.b.node(op, none, [source, store.operands[1]], attribute, store.data);
+  const operands = [source, store.operands[1]];
+  if (bits > available || !context.allowsAccess(store, { op, operands, attribute })) return undefined;
+  return context.b.node(op, none, operands, attribute, store.data);
 }

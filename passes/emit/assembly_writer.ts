@@ -1,17 +1,16 @@
 /**
- * The writer that prints assembly, in the directives that GNU as and clang share.
+ * The writer that prints assembly, in the directives of the target's assembler.
  *
  * @module
  */
 
 import type { Instruction } from "../../core/machine/code.ts";
+import type { Directives } from "../../core/machine/directives.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
 import type { Address, Catching, Scope, Section, SymbolType, Writer } from "../../core/writer.ts";
-import { RELATIVE_INDIRECT } from "./exceptions.ts";
+import { GNU_DIRECTIVES } from "./gnu_directives.ts";
 import { printInstruction } from "./instruction.ts";
-import { bytesOf, stringLiteral } from "./text.ts";
-
-const SIZED: Readonly<Record<number, string>> = { 1: ".byte", 2: ".2byte", 4: ".4byte", 8: ".8byte" };
+import { bytesOf } from "./text.ts";
 
 /** A longer string goes on several lines. */
 const BYTES_PER_LINE = 256;
@@ -27,8 +26,11 @@ export class AssemblyWriter implements Writer {
   #chunks = "";
   #pieces: string[] = [];
   #section: Section | undefined;
+  readonly #spell: Directives;
 
-  constructor(private readonly syntax: Syntax, private readonly littleEndian: boolean) {}
+  constructor(private readonly syntax: Syntax, private readonly littleEndian: boolean) {
+    this.#spell = syntax.directives ? { ...GNU_DIRECTIVES, ...syntax.directives } : GNU_DIRECTIVES;
+  }
 
   finish(): string {
     return this.#chunks + this.#pieces.join("");
@@ -41,19 +43,15 @@ export class AssemblyWriter implements Writer {
   }
 
   section(section: Section): void {
-    if (section === this.#section) return;
-    const { name, flags, type, entrySize, group } = this.#section = section;
-    const merged = entrySize ? `,${entrySize}` : "";
-    const grouped = group ? `,${group.name}${group.isComdat ? ",comdat" : ""}` : "";
-    this.text(`\t.section\t${name},"${flags}${group ? "G" : ""}",%${type}${merged}${grouped}\n`);
+    if (section !== this.#section) this.text(this.#spell.section(this.#section = section));
   }
 
   align(bytes: number): void {
-    if (bytes > 1) this.text(`\t.p2align\t${Math.log2(bytes)}\n`);
+    if (bytes > 1) this.text(this.#spell.align(bytes));
   }
 
   label(name: string): void {
-    this.#pieces.push(name, ":\n");
+    this.#pieces.push(this.#spell.label(name));
   }
 
   define(name: string): void {
@@ -61,13 +59,12 @@ export class AssemblyWriter implements Writer {
   }
 
   bytes(values: readonly number[]): void {
-    if (values.length > 0) this.text(`\t.byte\t${values.join()}\n`);
+    if (values.length > 0) this.text(this.#spell.bytes(values));
   }
 
   string(bytes: Uint8Array): void {
     for (let at = 0; at < bytes.length; at += BYTES_PER_LINE) {
-      const line = bytes.length > BYTES_PER_LINE ? bytes.subarray(at, at + BYTES_PER_LINE) : bytes;
-      this.text(`\t.ascii\t${stringLiteral(line)}\n`);
+      this.text(this.#spell.string(bytes.length > BYTES_PER_LINE ? bytes.subarray(at, at + BYTES_PER_LINE) : bytes));
     }
   }
 
@@ -75,48 +72,48 @@ export class AssemblyWriter implements Writer {
     for (let done = 0, step = 8; done < bytes; done += step) {
       while (done + step > bytes) step /= 2;
       const shift = this.littleEndian ? done : bytes - done - step;
-      this.text(`\t${SIZED[step]}\t${BigInt.asUintN(step * 8, shift ? bits >> BigInt(shift * 8) : bits)}\n`);
+      this.text(this.#spell.value(step, `${BigInt.asUintN(step * 8, shift ? bits >> BigInt(shift * 8) : bits)}`));
     }
   }
 
   zeros(count: number): void {
-    if (count > 0) this.text(`\t.zero\t${count}\n`);
+    if (count > 0) this.text(this.#spell.zeros(count));
   }
 
   address(bytes: number, value: Address): void {
-    this.text(`\t${SIZED[bytes]}\t${expression(value)}\n`);
+    this.text(this.#spell.value(bytes, expression(value)));
   }
 
   distance(from: string, to: string): void {
-    this.text(`\t.uleb128\t${to}-${from}\n`);
+    this.text(this.#spell.variableLength(`${to}-${from}`));
   }
 
   scope(name: string, scope: Scope): void {
-    this.text(`\t.${scope}\t${name}\n`);
+    this.text(this.#spell.scope(name, scope));
   }
 
   type(name: string, type: SymbolType): void {
-    this.text(`\t.type\t${name},%${type}\n`);
+    this.text(this.#spell.type(name, type));
   }
 
   size(name: string, bytes?: number): void {
-    this.text(`\t.size\t${name},${bytes ?? `.-${name}`}\n`);
+    this.text(this.#spell.size(name, bytes));
   }
 
   common(name: string, bytes: number, align: number): void {
-    this.text(`\t.comm\t${name},${bytes},${align}\n`);
+    this.text(this.#spell.common(name, bytes, align));
   }
 
   alias(name: string, value: Address): void {
-    this.text(`\t.set\t${name},${expression(value)}\n`);
+    this.text(this.#spell.alias(name, expression(value)));
   }
 
   standIn(standIn: string, name: string): void {
-    this.text(`\t.weakref\t${standIn},${name}\n`);
+    this.text(this.#spell.standIn(standIn, name));
   }
 
   keep(name: string): void {
-    this.text(`\t.reloc\t.,BFD_RELOC_NONE,${name}\n`);
+    this.text(this.#spell.keep(name));
   }
 
   instruction({ form, operands }: Instruction, names: Names): void {
@@ -124,21 +121,18 @@ export class AssemblyWriter implements Writer {
   }
 
   openFrame(catching?: Catching): void {
-    this.text("\t.cfi_startproc\n");
-    if (!catching) return;
-    this.text(`\t.cfi_personality\t${RELATIVE_INDIRECT},${catching.personality}\n`);
-    this.text(`\t.cfi_lsda\t${catching.tableEncoding},${catching.table}\n`);
+    this.text(this.#spell.openFrame(catching));
   }
 
   closeFrame(): void {
-    this.text("\t.cfi_endproc\n");
+    this.text(this.#spell.closeFrame());
   }
 
   sourceFile(number: number, path: string): void {
-    this.text(`\t.file\t${number} ${stringLiteral(bytesOf(path))}\n`);
+    this.text(this.#spell.sourceFile(number, bytesOf(path)));
   }
 
   sourceLine(file: number, line: number, column: number, endsPrologue: boolean): void {
-    this.text(`\t.loc\t${file} ${line} ${column}${endsPrologue ? " prologue_end" : ""}\n`);
+    this.text(this.#spell.sourceLine(file, line, column, endsPrologue));
   }
 }

@@ -1,7 +1,7 @@
 /**
  * How ELF assembly spells symbols.
  *
- * GNU as reads any quoted name in a directive, but its operand parsers stumble over quotes, commas and
+ * Assemblers read any quoted name in a directive, but their operand parsers stumble over quotes, commas and
  * the like. Code and data therefore reach such a symbol through a plain stand-in, declared by `.weakref`.
  *
  * @module
@@ -15,7 +15,6 @@ import { linkedName, mangle, prefixedName } from "./text.ts";
 /** What assemblers take for the current address, a register, a label of their own or a section. */
 const RESERVED =
   /^(%|\.($|L|\.|debug_|(text|t?data|t?bss|rodata|(pre)?init_array|fini_array|note|eh_frame|gcc_except_table|group)(\.|$)))/;
-const AWKWARD = /[^\w.\u0080-\uffff-]/;
 
 const definedNames = new WeakMap<LinkSymbol, string>();
 
@@ -30,7 +29,7 @@ export function definedName(symbol: LinkSymbol): string {
 
 export function symbolName(symbol: LinkSymbol): string {
   const name = definedName(symbol);
-  return name[0] === '"' && AWKWARD.test(name.slice(1, -1)) ? `.LS.${mangle(prefixedName(symbol, ""))}` : name;
+  return name[0] === '"' ? `.LS.${mangle(prefixedName(symbol, ""))}` : name;
 }
 
 /** A linker lets no library bind directly to a symbol that it exports, but takes a private alias for one. */

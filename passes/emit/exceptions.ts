@@ -4,6 +4,7 @@
  * It has three parts. Call sites map ranges of code to a pad and a first action; a call in no range
  * would end the program, so the calls between invokes get ranges without a pad. Actions are linked
  * lists of type numbers. Type information is indexed backward from a base, and filters lie after it.
+ * ARM's filters hold the types themselves, a word each, where others hold their numbers.
  *
  * @module
  */
@@ -18,7 +19,7 @@ import type { FunctionNames } from "./names.ts";
 
 /** DWARF's encodings of pointers and numbers. */
 export const PC_RELATIVE = 0x10, RELATIVE = 0x1b, RELATIVE_INDIRECT = 0x9b;
-const ULEB = 0x01, OMITTED = 0xff;
+const ULEB = 0x01, WORD = 0x03, ARM_TYPES = 0x90, OMITTED = 0xff;
 
 /** A run of code between two labels. */
 export interface CallRange {
@@ -42,6 +43,8 @@ class Actions {
   readonly #starts = new Map<string, number>([["", 0]]);
   readonly #filterNumbers = new Map<string, number>();
 
+  constructor(private readonly encode: (type: number) => readonly number[]) {}
+
   /** One more than the offset of the pad's first action, or 0 for a plain clean-up. */
   startOf({ clauses, cleanup }: LandingPad): number {
     const selectors = clauses.map(({ kind, types }) => kind === "catch" ? types[0] : this.#filter(types));
@@ -58,7 +61,7 @@ class Actions {
     const key = types.join();
     if (!this.#filterNumbers.has(key)) {
       this.#filterNumbers.set(key, -1 - this.filters.length);
-      for (const type of [...types, 0]) this.filters.push(...unsignedLeb(type));
+      for (const type of [...types, 0]) this.filters.push(...this.encode(type));
     }
     return this.#filterNumbers.get(key)!;
   }
@@ -71,30 +74,45 @@ export function writeExceptionTable(
   ranges: readonly CallRange[],
   pointerTo: PointerTo,
 ): void {
-  const table = new Actions(), firstActions = ranges.map(({ landing }) => landing ? table.startOf(landing.pad) : 0);
+  const { typeWord, hasElasticCode } = names.format, table = new Actions(typeWord ? (type) => [type] : unsignedLeb);
+  const firstActions = ranges.map(({ landing }) => landing ? table.startOf(landing.pad) : 0);
   const [header, sites, actions, types] = [1, 2, 3, 4].map((part) => names.label("E", part));
+  const inCode = (from: string, to: string): void =>
+    hasElasticCode ? out.address(4, { plus: to, minus: from }) : out.distance(from, to);
+  function writeType(info: LinkSymbol | undefined): void {
+    if (!info) out.zeros(4);
+    else if (typeWord) typeWord(out, names.symbol(info));
+    else out.address(4, { plus: pointerTo(info), minus: HERE });
+  }
+
+  // An assembler that lets the linker shorten code works out no LEB128 distance at all, but these two are then known.
+  const { typeInfos } = ranges.find(({ landing }) => landing)!.landing!.pad;
+  const siteBytes = firstActions.reduce((sum, action) => sum + 12 + unsignedLeb(action).length, 0);
+  const toTypes = 1 + unsignedLeb(siteBytes).length + siteBytes + table.actions.length + 4 * typeInfos.length;
+  const inTable = (from: string, to: string, known: number): void =>
+    hasElasticCode ? out.bytes(unsignedLeb(known)) : out.distance(from, to);
 
   out.label(names.exceptions);
-  out.bytes([OMITTED, table.actions.length ? RELATIVE_INDIRECT : OMITTED]);
-  if (table.actions.length) out.distance(header, types);
+  out.bytes([OMITTED, table.actions.length === 0 ? OMITTED : typeWord ? ARM_TYPES : RELATIVE_INDIRECT]);
+  if (table.actions.length) inTable(header, types, toTypes);
   out.label(header);
-  out.bytes([ULEB]);
-  out.distance(sites, actions);
+  out.bytes([hasElasticCode ? WORD : ULEB]);
+  inTable(sites, actions, siteBytes);
 
   out.label(sites);
   ranges.forEach(({ start, end, landing }, i) => {
-    out.distance(names.start, start);
-    out.distance(start, end);
-    if (landing) out.distance(names.start, landing.label);
-    out.bytes(landing ? unsignedLeb(firstActions[i]) : [0, 0]);
+    inCode(names.start, start);
+    inCode(start, end);
+    if (landing) inCode(names.start, landing.label);
+    else out.zeros(hasElasticCode ? 4 : 1);
+    out.bytes(unsignedLeb(firstActions[i]));
   });
 
   out.label(actions);
   out.bytes(table.actions);
-  for (const info of ranges.find(({ landing }) => landing)!.landing!.pad.typeInfos.toReversed()) {
-    if (info) out.address(4, { plus: pointerTo(info), minus: HERE });
-    else out.zeros(4);
-  }
+  if (typeWord) out.align(4);
+  typeInfos.toReversed().forEach(writeType);
   out.label(types);
-  out.bytes(table.filters);
+  if (typeWord) table.filters.forEach((type) => writeType(typeInfos[type - 1]));
+  else out.bytes(table.filters);
 }

@@ -12,6 +12,7 @@ import { NO_POSITION, type Position } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
 import { intTable } from "../../core/tables.ts";
 import type { NativeLowering } from "../../core/target.ts";
+import { storeBytes } from "../../core/value_type.ts";
 import type { Writer } from "../../core/writer.ts";
 import { writePointer } from "./data.ts";
 import { lineMarker } from "./debug_lines.ts";
@@ -129,12 +130,20 @@ function writeExceptions(
   pointees.forEach((symbol, i) => writePointer(out, names.dataLabel("W", i), names.symbol(symbol), layout));
 }
 
-function writeTables(out: Writer, { blocks, tables }: Code, names: FunctionNames): void {
+/** Without `addressBytes`, entries are offsets from the table. */
+function writeTables(
+  out: Writer,
+  { blocks, tables }: Code,
+  names: FunctionNames,
+  addressBytes: number | undefined,
+): void {
   tables.forEach(({ block, edges }, index) => {
-    const label = names.table(index);
-    out.align(4);
+    const label = names.table(index), minus = addressBytes ? undefined : label;
+    out.align(addressBytes ?? 4);
     out.label(label);
-    for (const edge of edges) out.address(4, { plus: names.block(blocks[block].edges[edge].target), minus: label });
+    for (const edge of edges) {
+      out.address(addressBytes ?? 4, { plus: names.block(blocks[block].edges[edge].target), minus });
+    }
   });
 }
 
@@ -172,8 +181,9 @@ export function writeFunction(out: Writer, code: Code, lowering: NativeLowering,
   format.closeFunction(out, owner);
 
   if (catches) writeExceptions(out, body.ranges, lowering, names);
+  format.closeUnwinding?.(out, owner, catches);
   if (code.tables.length) format.companionSection(out, "tables", owner, options);
-  writeTables(out, code, names);
+  writeTables(out, code, names, syntax.hasAbsoluteTables ? storeBytes(lowering.pointer) : undefined);
   for (const { bits, bytes, label } of names.pool.values()) {
     format.poolSection(out, bytes);
     out.align(bytes);

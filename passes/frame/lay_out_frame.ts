@@ -35,7 +35,11 @@ export function layOutFrame(code: Code, lowering: NativeLowering, mayMerge = tru
   for (let index = 0; index < blocks.length; index++) {
     const block = blocks[index], before = index === start ? prologue : undefined;
     const instructions = finishBlock(block, before, isBare?.[index] ? undefined : epilogue, plan, machine.frame);
-    finished[index] = withExits(block, optimizing ? machine.peephole(instructions) : instructions, block.edges);
+    finished[index] = withExits(
+      block,
+      optimizing && machine.peephole ? machine.peephole(instructions) : instructions,
+      block.edges,
+    );
   }
   const lateFrame = wrapping && { present: prologue.filter(isDirective), absent: absent! };
   return { blocks: finished, virtuals: code.virtuals, slots: [], tables: code.tables, lateFrame };

@@ -18,9 +18,6 @@ import { floatTable, listOf } from "../../core/tables.ts";
 import { type NativeLowering, optimizes } from "../../core/target.ts";
 import { type FrameNeeds, frameShape, needsBasePointer } from "./reserved.ts";
 
-/** Offsets are signed 32-bit numbers. */
-const FRAME_LIMIT = 2 ** 31;
-
 export interface SlotAddress {
   readonly base: Register;
   readonly offset: number;
@@ -42,19 +39,20 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
       ? false
       : hasRegister(written, register) || register === basePointer && needsBasePointer(shape)
   );
-  const saveBytes = machine.frame.saveAreaBytes({ saved, hasCalls, hasFramePointer });
 
   const locals: number[] = [];
-  let outgoingBytes = 0, incomingBytes = 0, hasTiers = false;
+  let outgoingBytes = hasCalls ? machine.frame.calleeBytes ?? 0 : 0, incomingBytes = 0, homeBytes = 0, hasTiers = false;
   for (let slot = 0; slot < slots.length; slot++) {
     const { kind, offset, size, tier } = slots[slot];
     // A callee owns all of its arguments' bytes, even those that we leave undefined.
     if (kind === "outgoing") outgoingBytes = Math.max(outgoingBytes, alignUp(offset + size, stackAlign));
     if (kind === "incoming") incomingBytes = Math.max(incomingBytes, offset + size);
+    if (offset < 0) homeBytes = Math.max(homeBytes, alignUp(-offset, stackAlign));
     if (heat[slot] > 0 && (kind === "local" || kind === "spill")) locals.push(slot);
     if (tier) hasTiers = true;
     heat[slot] /= size || 1;
   }
+  const saveBytes = machine.frame.saveAreaBytes({ saved, hasCalls, hasFramePointer, homeBytes });
   if (optimizes(lowering)) locals.sort((a, b) => heat[b] - heat[a]);
   // Whichever register addresses the locals should have the busy ones next to it.
   const reach = hasFramePointer && !realign ? machine.frame.shortReach : undefined;
@@ -79,15 +77,28 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
   const isLeaf = !hasCalls && !isDynamic && !realign && outgoingBytes === 0;
   /** How much of the frame lies below the stack pointer. */
   const sunk = isLeaf && fitsRedZone(code, depth - saveBytes, lowering) ? depth - saveBytes : 0;
-  if (depth + realign + incomingBytes >= FRAME_LIMIT) {
+  const limit = 2 ** (Math.min(lowering.pointer.bits, 32) - 1);
+  if (depth + realign + incomingBytes >= limit) {
     refuse(
-      `Cannot lay out a stack frame of ${depth + incomingBytes} bytes: the limit is 2 GB`,
+      `Cannot lay out a stack frame of ${depth + incomingBytes} bytes: the limit is ${
+        limit < 2 ** 30 ? `${limit} bytes` : "2 GB"
+      }`,
       lowering.function.position,
     );
   }
 
   const localBytes = depth - saveBytes - sunk;
-  const frame = { saved, saveBytes, localBytes, outgoingBytes, hasCalls, hasFramePointer, isDynamic, realign };
+  const frame = {
+    saved,
+    saveBytes,
+    homeBytes,
+    localBytes,
+    outgoingBytes,
+    hasCalls,
+    hasFramePointer,
+    isDynamic,
+    realign,
+  };
   const pointerDepth = hasFramePointer ? machine.frame.framePointerDepth(frame) : 0;
   const addressOf = (slot: number): SlotAddress => {
     const { kind, offset } = slots[slot];

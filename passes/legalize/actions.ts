@@ -65,11 +65,15 @@ export function actionFor(
   return isLegalUnlisted(op) && table.holds[type.id] ? "legal" : "expand";
 }
 
+/** Whether the operation's action is listed under its first operand's type, and not its own. */
+export function goesByOperand(op: Op): boolean {
+  return op === Op.setcc || op === Op.store || op === Op.truncStore || op === Op.extractElement ||
+    op === Op.reduce || op >= Op.saddOverflow && op <= Op.umulOverflow;
+}
+
 /** The type under which a node's action is listed. */
 export function listedType({ op, type, operands }: Node): ValueType {
-  const goesByOperand = op === Op.setcc || op === Op.store || op === Op.truncStore || op === Op.extractElement ||
-    op === Op.reduce || op >= Op.saddOverflow && op <= Op.umulOverflow;
-  return goesByOperand ? operands[0].type : type;
+  return goesByOperand(op) ? operands[0].type : type;
 }
 
 export function actionOf(legality: Legality, node: Node): Action {

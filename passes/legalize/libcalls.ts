@@ -13,7 +13,7 @@ type Stems = Readonly<Partial<Record<Op, string>>>;
 /** GCC's machine modes, which the helpers' names end in. */
 // deno-fmt-ignore
 const MODES: Readonly<Record<string, string | undefined>> = {
-  i32: "si", i64: "di", i128: "ti", f16: "hf", bf16: "bf", f32: "sf", f64: "df", f80: "xf", f128: "tf",
+  i16: "hi", i32: "si", i64: "di", i128: "ti", f16: "hf", bf16: "bf", f32: "sf", f64: "df", f80: "xf", f128: "tf",
 };
 
 // deno-fmt-ignore
@@ -46,7 +46,7 @@ export function libcallName(op: Op, type: ValueType, operandType: ValueType, low
   if (MATH[op]) return mathName(MATH[op], type, lowering);
   const to = modeOf(type, lowering), from = modeOf(operandType, lowering);
   if (!to || !from) return undefined;
-  if (ARITHMETIC[op]) return type.bits > 16 ? `__${ARITHMETIC[op]}${to}3` : undefined;
+  if (ARITHMETIC[op]) return type.bits > 16 || type.kind === "integer" ? `__${ARITHMETIC[op]}${to}3` : undefined;
   return CONVERSIONS[op] && `__${CONVERSIONS[op]}${from}${to}${type.kind === operandType.kind ? "2" : ""}`;
 }
 

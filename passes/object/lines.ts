@@ -5,7 +5,14 @@
  */
 
 import type { Instruction, Operand } from "../../core/machine/code.ts";
-import { type CodeBuffer, firstHole, type Hole, type Line, type LineEncoder } from "../../core/machine/encoding.ts";
+import {
+  type CodeBuffer,
+  type Encoding,
+  firstHole,
+  type Hole,
+  type Line,
+  type LineEncoder,
+} from "../../core/machine/encoding.ts";
 import type { Form } from "../../core/machine/form.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import { misfit } from "../../core/machine/variants.ts";
@@ -22,9 +29,11 @@ export interface LineBuffer extends CodeBuffer {
 
 type Step = (operands: readonly Operand[], out: LineBuffer) => void;
 
-const known = new WeakMap<Form, readonly Step[]>();
+const knownSteps = new WeakMap<Encoding, WeakMap<Form, readonly Step[]>>();
 
 export function stepsOf({ form, position }: Instruction, machine: Machine): readonly Step[] {
+  let known = knownSteps.get(machine.encoding!);
+  if (known === undefined) knownSteps.set(machine.encoding!, known = new WeakMap());
   let steps = known.get(form);
   if (steps !== undefined) return steps;
   const lines = form.syntax.split("\n").map((line) => line.trim())

@@ -22,6 +22,8 @@ import { mergeTails } from "./merge_tails.ts";
 import { orderBlocks } from "./order.ts";
 import { relaxBranches } from "./relax.ts";
 
+type Exits = Pick<Branching, "jump" | "invert">;
+
 /** Unless `mayMerge`, no two calls become one. Without optimizing, blocks stay in the order that they have. */
 export function placeBlocks(code: Code, lowering: NativeLowering, mayMerge = true): Code {
   const isArranged = optimizes(lowering) && code.blocks.length > 1;
@@ -30,12 +32,13 @@ export function placeBlocks(code: Code, lowering: NativeLowering, mayMerge = tru
     : code.blocks.slice();
   const order = isArranged ? copyTails(blocks, orderBlocks(blocks)) : blocks.map((_, index) => index);
   const takenEdges = chooseTakenEdges(blocks, order);
-  const relaxed = relaxBranches(blocks, order, takenEdges, lowering);
-  return describeFrames(renumber(code, blocks, relaxed, takenEdges, lowering.target.machine.branching));
+  const { order: relaxed, jump } = relaxBranches(blocks, order, takenEdges, lowering),
+    { invert } = lowering.target.machine.branching;
+  return describeFrames(renumber(code, blocks, relaxed, takenEdges, { jump, invert }));
 }
 
 /** The last steps alone, for a machine whose branches reach any block. */
-export function placeInOrder(code: Code, order: readonly number[], branching: Branching): Code {
+export function placeInOrder(code: Code, order: readonly number[], branching: Exits): Code {
   return renumber(code, code.blocks, order, chooseTakenEdges(code.blocks, order), branching);
 }
 
@@ -63,7 +66,7 @@ function renumber(
   blocks: readonly MachineBlock[],
   order: readonly number[],
   takenEdges: Int32Array,
-  branching: Branching,
+  branching: Exits,
 ): Code {
   const places = intTable(blocks.length), placed = listOf<MachineBlock>(order.length);
   for (let place = 0; place < order.length; place++) places[order[place]] = place;
@@ -80,7 +83,7 @@ function spellExits(
   place: number,
   places: Int32Array,
   inverts: boolean,
-  branching: Branching,
+  branching: Exits,
 ): MachineBlock {
   const { instructions } = block, count = instructions.length, control = controlOf(block);
   if (block.edges.length === 0) return block;

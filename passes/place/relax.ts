@@ -22,18 +22,25 @@ function sizeOf(form: Form, statementBytes: number): number {
   return size;
 }
 
-/** Changes `blocks` and `takenEdges`, and gives the order with any new blocks. */
+export interface Relaxation {
+  /** With any new blocks. */
+  readonly order: readonly number[];
+  /** One that reaches across the function. */
+  readonly jump: Form;
+}
+
+/** Changes `blocks` and `takenEdges`. */
 export function relaxBranches(
   blocks: MachineBlock[],
   order: readonly number[],
   takenEdges: Int32Array,
   lowering: NativeLowering,
-): readonly number[] {
-  const { branching, syntax } = lowering.target.machine, { instructionBytes, jump } = branching;
-  if (instructionBytes === undefined) return order;
+): Relaxation {
+  const { branching, syntax } = lowering.target.machine, { instructionBytes, longJump = branching.jump } = branching;
+  if (instructionBytes === undefined) return { order, jump: branching.jump };
 
   const starts = new Array<number>(blocks.length), ends = new Array<number>(blocks.length);
-  const jumpsBytes = 2 * sizeOf(jump, instructionBytes);
+  const jumpsBytes = 2 * sizeOf(longJump, instructionBytes);
   let offset = 0, shortestReach = Infinity;
   for (let place = 0; place < order.length; place++) {
     const index = order[place], { instructions, loopDepth } = blocks[index];
@@ -43,11 +50,12 @@ export function relaxBranches(
     const reach = instructions.length > 0 ? instructions[instructions.length - 1].form.reach : undefined;
     if (reach !== undefined && reach < shortestReach) shortestReach = reach;
   }
+  const jump = offset < (branching.jump.reach ?? Infinity) ? branching.jump : longJump;
   if (offset >= (jump.reach ?? Infinity)) {
     refuse(`Cannot place a function of ${offset} bytes: a jump reaches ${jump.reach}`, lowering.function.position);
   }
 
-  if (2 * offset < shortestReach) return order;
+  if (2 * offset < shortestReach) return { order, jump };
   const relaxed: number[] = [];
   order.forEach((index, place) => {
     relaxed.push(index);
@@ -72,5 +80,5 @@ export function relaxBranches(
     takenEdges[index] ^= 1;
     blocks[index] = withExits(block, block.instructions, block.edges.with(takenEdges[index], retarget(onward, near)));
   });
-  return relaxed;
+  return { order: relaxed, jump };
 }

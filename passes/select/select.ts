@@ -18,6 +18,7 @@ import type { PatternSet } from "../../core/pattern/pattern.ts";
 import { type Position, refuse } from "../../core/refusal.ts";
 import { intTable, listOf } from "../../core/tables.ts";
 import { branchWithEffect } from "./branch_after.ts";
+import { explainMiss } from "./explain.ts";
 import { compileTemplate, type Template, type Tile } from "./tile.ts";
 
 /** The snapshot after selection. It shares the whole DAG. */
@@ -60,7 +61,7 @@ export function isAlias(op: Op): boolean {
 }
 
 export function select(dag: Dag, patterns: PatternSet): Selection {
-  const selector = new Selector(dag, matchersFor(patterns));
+  const selector = new Selector(dag, patterns, matchersFor(patterns));
   for (let rank = dag.flow.order.length - 1; rank >= 0; rank--) selector.selectBlock(dag.flow.order[rank]);
   return { dag, tiles: selector.tiles };
 }
@@ -76,7 +77,7 @@ class Selector implements UseCounts {
   #index = 0;
   #position: Position = 0;
 
-  constructor(readonly dag: Dag, readonly matchers: Matchers) {
+  constructor(readonly dag: Dag, readonly patterns: PatternSet, readonly matchers: Matchers) {
     this.tiles = listOf(dag.idCount);
     this.#needed = intTable(dag.idCount);
   }
@@ -162,7 +163,11 @@ class Selector implements UseCounts {
 
   #cover(node: Node): void {
     const tile = this.matchers.nodes(node, this, layRoot) ??
-      refuse(`Cannot select an instruction for ${describeNode(node)}`, this.#position);
+      refuse(
+        `Cannot select an instruction for ${describeNode(node)}`,
+        this.#position,
+        explainMiss(node, this.patterns, this),
+      );
     this.tiles[node.id] = tile;
     this.#needInputs(tile);
   }

@@ -54,15 +54,6 @@ export function planMove(signedValue: bigint, bits: number): MovePlan {
   return seed === undefined ? best : { seed, patches: differences(seed) };
 }
 
-/** The number with these bits, if `fmov` can hold it: four bits of fraction and an exponent from -3 to 4. */
-export function floatImmediate(pattern: bigint, bits: number): number | undefined {
-  const fractionBits = bits === 32 ? 23 : 52, exponentBits = bits - 1 - fractionBits;
-  if ((pattern & lowMask(fractionBits - 4)) !== 0n) return undefined;
-  const exponent = Number(pattern >> BigInt(fractionBits) & lowMask(exponentBits)) - (2 ** (exponentBits - 1) - 1);
-  const sixteenths = 16 + Number(pattern >> BigInt(fractionBits - 4) & 15n);
-  return exponent < -3 || exponent > 4 ? undefined : (pattern < 0n ? -sixteenths : sixteenths) / 16 * 2 ** exponent;
-}
-
 /** A way in which NEON spreads an immediate byte over lanes of so many bits. */
 export interface ByteMove {
   readonly syntax: string;

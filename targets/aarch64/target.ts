@@ -11,7 +11,7 @@ import type { NativeTarget } from "../../core/target.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
-import { opposite } from "./conditions.ts";
+import { opposite } from "../common/arm_family.ts";
 import { AAPCS64, VA_LIST_BYTES } from "./convention.ts";
 import { ENCODING } from "./encoding/encoding.ts";
 import { FRAME } from "./frame.ts";

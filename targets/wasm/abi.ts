@@ -110,7 +110,7 @@ function copyOf(b: DagBuilder, { members, attributes }: Passed<Node>, lowering: 
   const size = lowering.layout.sizeOf(attributes.byval!),
     align = attributes.align || lowering.layout.alignOf(attributes.byval!);
   const copy = b.newSlot(i32, { kind: "local", size, align, offset: 0 });
-  copyBytes(b, members[0], copy, size, align, lowering);
+  copyBytes(b, members[0], copy, size, 1, align, lowering);
   return copy;
 }
 

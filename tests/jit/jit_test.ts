@@ -36,6 +36,16 @@ bothTest("values of each type cross in both directions", async (load) => {
   assert.deepEqual([cases.map(([, given], i) => program.functions[`f${i}`](given)), seen], [expected, expected]);
 });
 
+bothTest("a boolean is only its lowest bit", async (load) => {
+  using program = unwrap(await load("define i1 @odd(i32 %x) { %low = trunc i32 %x to i1  ret i1 %low }"));
+  assert.deepEqual([2, 3, 255, 256].map((x) => program.functions.odd(x)), [false, true, true, false]);
+});
+
+bothTest("an intrinsic needs no declaration", async (load) => {
+  using program = unwrap(await load("define i32 @ones(i32 %x) { %n = call i32 @llvm.ctpop.i32(i32 %x)  ret i32 %n }"));
+  assert.equal(program.functions.ones(0b101101), 4);
+});
+
 bothTest("a wrong call, or one after disposal, throws", async (load) => {
   const program = unwrap(
     await load(`define i32 @id(i32 %x) { ret i32 %x }

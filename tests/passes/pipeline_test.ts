@@ -15,7 +15,7 @@ import { targetFor } from "../../targets/registry.ts";
 import { assert, fc } from "../deps.ts";
 import { loweringFor, meaningOfDag, meaningOfIr, MIX_IN_C } from "../support/meaning.ts";
 import { BUFFER_BYTES, programs, sourceOf } from "../support/programs.ts";
-import { type NativeMachine, nativeTest } from "../support/toolchain.ts";
+import { everyMachineTest, type NativeMachine, objectTest } from "../support/toolchain.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1), RUNS = Number(Deno.env.get("RUNS") ?? 30);
 
@@ -69,13 +69,13 @@ for (const architecture of ["x86_64", "aarch64"]) {
 }
 
 // From selection on, the machine is the interpreter. One link serves many programs.
-nativeTest(
+everyMachineTest(
   "selection, scheduling, allocation, frames and placement keep a program's meaning",
   (machine) => runSample(machine, 2),
 );
-nativeTest("the fast path keeps a program's meaning", (machine) => runSample(machine, 0));
+everyMachineTest("the fast path keeps a program's meaning", (machine) => runSample(machine, 0));
 
-nativeTest("encoding keeps a program's meaning", (machine) => runSample(machine, 2, "obj"));
+objectTest("encoding keeps a program's meaning", (machine) => runSample(machine, 2, "obj"));
 
 async function runSample(machine: NativeMachine, optLevel: 0 | 2, fileType: FileType = "asm") {
   const sample = fc.sample(programs, { seed: SEED, numRuns: RUNS * (optLevel ? 5 : 2) }),
@@ -90,7 +90,7 @@ async function runSample(machine: NativeMachine, optLevel: 0 | 2, fileType: File
       state = 0;
       f(buffer);
       for (int i = 0; i < ${BUFFER_BYTES}; i++) printf("%02x", buffer[i]);
-      printf(" %lu\\n", state);
+      printf(" %llu\\n", (unsigned long long)state);
     }
     int main(void) {
       ${

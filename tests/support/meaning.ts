@@ -32,11 +32,11 @@ function wideDivision(
 
 /** `mix` has state, so a call that is dropped, repeated or moved shows. */
 export const MIX_IN_C =
-  "unsigned long state; unsigned long mix(unsigned long a, unsigned b) { return state = state * 31 + (a ^ b); }";
+  "#include <stdint.h>\nuint64_t state; uint64_t mix(uint64_t a, uint32_t b) { return state = state * 31 + (a ^ b); }";
 
-function bufferAfter({ buffer }: Program, run: (address: bigint, world: World) => void) {
+function bufferAfter({ buffer }: Program, littleEndian: boolean, run: (address: bigint, world: World) => void) {
   let state = 0n;
-  const world = new World(true, {
+  const world = new World(littleEndian, {
     mix: (a, b) => [state = BigInt.asUintN(64, state * 31n + (a ^ b))],
     __divti3: wideDivision(BigInt.asIntN, (a, b) => a / b),
     __modti3: wideDivision(BigInt.asIntN, (a, b) => a % b),
@@ -51,9 +51,13 @@ function bufferAfter({ buffer }: Program, run: (address: bigint, world: World) =
 }
 
 export function meaningOfIr(program: Program, lowering: Lowering) {
-  return bufferAfter(program, (address, world) => interpretIr(lowering.function, [address], lowering.layout, world));
+  return bufferAfter(
+    program,
+    lowering.layout.littleEndian,
+    (address, world) => interpretIr(lowering.function, [address], lowering.layout, world),
+  );
 }
 
 export function meaningOfDag(program: Program, dag: Dag) {
-  return bufferAfter(program, (address, world) => interpretDag(dag, [address], world));
+  return bufferAfter(program, true, (address, world) => interpretDag(dag, [address], world));
 }

@@ -30,7 +30,7 @@ const suffixOf = (type: string) => (lanesOf(type) ? `v${lanesOf(type)}` : "") + 
 /** Writes a function, taking each choice from a tape, so that a shorter tape is a smaller program. */
 class Writer {
   lines: string[] = [];
-  declarations = new Set(["declare i64 @mix(i64, i32)"]);
+  declarations = new Set(["declare i64 @mix(i64, i32 zeroext)"]);
   pool: { type: string; name: string }[] = [];
   block = "entry";
   count = 0;

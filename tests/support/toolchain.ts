@@ -1,6 +1,6 @@
 /** Runs what we compile: assembled and linked by gcc, natively or under qemu. */
 
-import { compile, type CompileOptions, formatError } from "../../mod.ts";
+import { compile, type CompileOptions, type FileType, formatError } from "../../mod.ts";
 import { assert, join } from "../deps.ts";
 
 export interface RunOptions {
@@ -14,6 +14,8 @@ export interface RunOptions {
 export interface NativeMachine {
   name: string;
   triple: string;
+  littleEndian: boolean;
+  fileTypes: FileType[];
   /** The assembly, with every check on. */
   compile(ir: string, options?: CompileOptions): string;
   /** Writes assembly or an object, as the options say, and gives its path: `stem` and an extension. */
@@ -59,11 +61,13 @@ export async function inFolder<T>(work: (folder: string) => Promise<T>) {
 }
 
 export function machineFor(name: string) {
-  const triple = `${name}-linux-gnu`, cc = `${triple}-gcc`;
+  const triple = `${name}-linux-gnu${name === "arm" ? "eabihf" : ""}`, cc = `${triple}-gcc`;
   const runner = Deno.build.arch === name ? [] : [`qemu-${name}`, "-L", `/usr/${triple}`];
   const machine: NativeMachine = {
     name,
     triple,
+    littleEndian: name !== "s390x",
+    fileTypes: ["arm", "s390x"].includes(name) ? ["asm"] : ["asm", "obj"],
     compile(ir, options) {
       const result = compile(ir, { triple, verify: true, ...options });
       if (result._tag === "Left") assert.fail(formatError(result.left));
@@ -83,6 +87,7 @@ export function machineFor(name: string) {
           cc,
           "-O1",
           "-w",
+          "-funwind-tables",
           ours,
           ...c ? [companion] : [],
           "-o",
@@ -98,9 +103,20 @@ export function machineFor(name: string) {
   return { machine, programs: [cc, ...runner.slice(0, 1)] };
 }
 
-/** Declares the test once for each target. It `needs` these programs besides the C compiler. */
-export function nativeTest(name: string, fn: (machine: NativeMachine) => void | Promise<void>, tools: string[] = []) {
-  for (const { machine, programs } of ["x86_64", "aarch64"].map(machineFor)) {
-    toolTest(`${name} (${machine.name})`, [...programs, ...tools], () => fn(machine));
-  }
+type MachineTest = (name: string, fn: (machine: NativeMachine) => void | Promise<void>, tools?: string[]) => void;
+
+/** Declares a test once for each of these machines. It needs `tools` besides the C compiler. */
+function testOn(...names: string[]): MachineTest {
+  return (name, fn, tools = []) => {
+    for (const { machine, programs } of names.map(machineFor)) {
+      toolTest(`${name} (${machine.name})`, [...programs, ...tools], () => fn(machine));
+    }
+  };
 }
+
+/** For what assumes 64 bits, little-endian order, vector registers or object files. */
+export const nativeTest = testOn("x86_64", "aarch64");
+
+export const everyMachineTest = testOn("x86_64", "aarch64", "riscv64", "arm", "s390x");
+
+export const objectTest = testOn("x86_64", "aarch64", "riscv64");

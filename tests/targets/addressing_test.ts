@@ -1,5 +1,5 @@
 import { assert } from "../deps.ts";
-import { nativeTest } from "../support/toolchain.ts";
+import { everyMachineTest, nativeTest } from "../support/toolchain.ts";
 
 const SIZES = [1, 2, 4, 8, 16];
 const typeOf = (bytes: number) => bytes === 16 ? "<4 x i32>" : `i${bytes * 8}`;
@@ -64,7 +64,7 @@ nativeTest("an access reaches its bytes from a register, a symbol or an index", 
   assert.equal(await machine.run(ir, { c }), expected.join(""));
 });
 
-nativeTest("a branch on one bit crosses a long block", async (machine) => {
+everyMachineTest("a branch on one bit crosses a long block", async (machine) => {
   const ir = `
     define i32 @skip(i32 %x, ptr %p) {
       %bit = and i32 %x, 4

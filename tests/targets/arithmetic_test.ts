@@ -1,5 +1,5 @@
 import { assert } from "../deps.ts";
-import { type NativeMachine, nativeTest } from "../support/toolchain.ts";
+import { everyMachineTest, type NativeMachine } from "../support/toolchain.ts";
 
 /** A function of `%a` and `%b` that leaves its value in `%r`, and what that value should be. */
 interface Case {
@@ -11,29 +11,34 @@ const lowWord = (value: bigint) => BigInt.asUintN(64, value);
 
 /** Runs each case on each pair, at one width. Operands and results are unsigned. */
 async function check(machine: NativeMachine, bits: number, cases: Case[], pairs: bigint[][]) {
+  const start = machine.littleEndian ? 0 : 16 - Math.ceil(bits / 8);
   const ir = cases.map(({ body }, i) => `
     define void @f${i}(ptr %p) {
-      %a = load T, ptr %p
-      %q = getelementptr i128, ptr %p, i64 1
+      %first = getelementptr i8, ptr %p, i64 ${start}
+      %a = load T, ptr %first
+      %q = getelementptr i8, ptr %first, i64 16
       %b = load T, ptr %q
       ${body.replaceAll("; ", "\n")}
-      store T %r, ptr %p
+      store T %r, ptr %first
       ret void
     }`).join("").replaceAll(/\bT\b/g, `i${bits}`);
   const names = cases.map((_, i) => `f${i}`);
-  const rows = pairs.map((pair) => `{${pair.flatMap((each) => [lowWord(each), lowWord(each >> 64n)]).join("ul,")}ul}`);
+  const order = machine.littleEndian ? [0, 1] : [1, 0];
+  const rows = pairs.map((pair) =>
+    `{${pair.flatMap((each) => order.map((i) => `${lowWord(each >> BigInt(64 * i))}ull`))}}`
+  );
   const c = `
     #include <stdio.h>
     #include <string.h>
-    typedef void Function(unsigned long *);
+    typedef void Function(unsigned long long *);
     Function ${names}, *functions[] = {${names}};
-    unsigned long rows[][4] = {${rows}};
+    unsigned long long rows[][4] = {${rows}};
     int main(void) {
-      _Alignas(16) unsigned long words[4];
+      _Alignas(16) unsigned long long words[4];
       for (int f = 0; f < ${cases.length}; f++)
         for (int row = 0; row < ${rows.length}; row++) {
           functions[f](memcpy(words, rows[row], sizeof words));
-          printf("0x%lx%016lx\\n", words[1], words[0]);
+          printf("0x%llx%016llx\\n", words[${order[1]}], words[${order[0]}]);
         }
     }`;
   const lines = (await machine.run(ir, { c })).split("\n"), wrap = (value: bigint) => BigInt.asUintN(bits, value);
@@ -69,7 +74,7 @@ const comparisonsAt = (bits: number): [string, (a: bigint, b: bigint) => boolean
   ["sgt", (a, b) => BigInt.asIntN(bits, a) > BigInt.asIntN(bits, b)],
 ];
 
-nativeTest("wide shifts are right on both sides of a word's edge", async (machine) => {
+everyMachineTest("wide shifts are right on both sides of a word's edge", async (machine) => {
   const counts = [0n, 1n, 63n, 64n, 65n, 127n];
   const cases = shiftsAt(128).flatMap(([name, value]) => [
     { body: `%r = ${name} T %a, %b`, value },
@@ -78,7 +83,7 @@ nativeTest("wide shifts are right on both sides of a word's edge", async (machin
   await check(machine, 128, cases, SAMPLES.flatMap((a) => counts.flatMap((count) => [[a, count], [~a, count]])));
 });
 
-nativeTest("constants at the edges of every immediate keep their value", async (machine) => {
+everyMachineTest("constants at the edges of every immediate keep their value", async (machine) => {
   // deno-fmt-ignore
   const edges = [
     31n, 32n, 127n, 128n, 4095n, 4096n, 4097n, 0xfff000n, 0x1000000n, 0xffffn, 0x10001n, 0x7fffffffn, 0x80000000n,
@@ -101,7 +106,7 @@ nativeTest("constants at the edges of every immediate keep their value", async (
   }
 });
 
-nativeTest("shifts, masks and extensions fold into their users", async (machine) => {
+everyMachineTest("shifts, masks and extensions fold into their users", async (machine) => {
   for (const bits of [32, 64]) {
     const wrap = (value: bigint) => BigInt.asUintN(bits, value);
     const shifted = shiftsAt(bits).flatMap(([name, shift]) =>
@@ -136,7 +141,7 @@ nativeTest("shifts, masks and extensions fold into their users", async (machine)
   }
 });
 
-nativeTest("fields are inserted, halves multiplied and signs used as masks", async (machine) => {
+everyMachineTest("fields are inserted, halves multiplied and signs used as masks", async (machine) => {
   for (const bits of [32, 64]) {
     const insertions = [[0n, 0xffn], [4n, 0xfn], [BigInt(bits - 8), 0xffn], [4n, 0x5n]].flatMap(([start, mask]) =>
       [mask << start, mask << start | 1n << 20n].map((hole): Case => ({
@@ -157,7 +162,7 @@ nativeTest("fields are inserted, halves multiplied and signs used as masks", asy
   }
 });
 
-nativeTest("joined comparisons choose between arms that differ by little", async (machine) => {
+everyMachineTest("joined comparisons choose between arms that differ by little", async (machine) => {
   const arms: [string, (b: bigint) => bigint][] = [
     ["add T %b, 1", (b) => b + 1n],
     ["xor T %b, -1", (b) => ~b],

@@ -1,12 +1,14 @@
 import { assert } from "../deps.ts";
 import { checkFromC } from "../passes/build/programs.ts";
-import { nativeTest } from "../support/toolchain.ts";
+import { everyMachineTest } from "../support/toolchain.ts";
 
-nativeTest("__builtin_longjmp comes back to a realigned frame on x86-64, and is refused elsewhere", async (machine) => {
-  const values = Array.from({ length: 12 }, (_, i) => i);
-  const load = (name: string) => values.map((i) => `%${name}${i} = call i64 @next()`).join("\n");
-  const use = (name: string) => values.map((i) => `call void @add(i64 %${name}${i})`).join("\n");
-  const ir = `declare i32 @llvm.eh.sjlj.setjmp(ptr)
+everyMachineTest(
+  "__builtin_longjmp comes back to a realigned frame on x86-64, and is refused elsewhere",
+  async (machine) => {
+    const values = Array.from({ length: 12 }, (_, i) => i);
+    const load = (name: string) => values.map((i) => `%${name}${i} = call i64 @next()`).join("\n");
+    const use = (name: string) => values.map((i) => `call void @add(i64 %${name}${i})`).join("\n");
+    const ir = `declare i32 @llvm.eh.sjlj.setjmp(ptr)
     declare void @llvm.eh.sjlj.longjmp(ptr)
     declare ptr @llvm.frameaddress.p0(i32)
     declare ptr @llvm.stacksave.p0()
@@ -38,11 +40,12 @@ nativeTest("__builtin_longjmp comes back to a realigned frame on x86-64, and is 
       call void @leave(ptr %buffer)
       ret void
     }`;
-  if (machine.name !== "x86_64") return assert.throws(() => machine.compile(ir), /llvm\.eh\.sjlj/);
-  await checkFromC(
-    machine,
-    ir,
-    "long count, sum; void guarded(void); long next(void) { return ++count; } void add(long n) { sum += n; }",
-    "for (int i = 1; i < 4; i++) { guarded(); CHECK(sum == count * (count + 1) / 2 && count == 36 * i); }",
-  );
-});
+    if (machine.name !== "x86_64") return assert.throws(() => machine.compile(ir), /llvm\.eh\.sjlj/);
+    await checkFromC(
+      machine,
+      ir,
+      "long count, sum; void guarded(void); long next(void) { return ++count; } void add(long n) { sum += n; }",
+      "for (int i = 1; i < 4; i++) { guarded(); CHECK(sum == count * (count + 1) / 2 && count == 36 * i); }",
+    );
+  },
+);

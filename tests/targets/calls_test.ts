@@ -1,7 +1,8 @@
 /** Calls between our code and gcc's, in both directions. */
 
+import { compile } from "../../mod.ts";
 import { assert, fc } from "../deps.ts";
-import { nativeTest } from "../support/toolchain.ts";
+import { everyMachineTest, nativeTest } from "../support/toolchain.ts";
 
 /** A type as IR and C spell it, with the nth test value in C. */
 const KINDS = [
@@ -68,7 +69,7 @@ nativeTest("a 128-bit argument that meets the last free register goes on the sta
   assert.equal(await machine.run(ir, { c }), "4 5 3 1 2");
 });
 
-nativeTest("garbage above narrow arguments and results is ignored", async (machine) => {
+everyMachineTest("garbage above narrow arguments and results is ignored", async (machine) => {
   const ir = `declare i8 @dirty()
     define i64 @sum(i1 %flag, i8 %byte, i16 %half, i32 %word) {
       %result = call i8 @dirty()
@@ -111,12 +112,14 @@ nativeTest("variadic calls carry integers and floats past the registers, both wa
   assert.equal(await machine.run(ir, { c }), numbers.map((n) => `${n} ${n}.5 `).join("").repeat(2));
 });
 
-nativeTest("a structure of any small size is copied by value without touching its neighbours", async (machine) => {
-  const sizes = Array.from({ length: 32 }, (_, i) => i + 1);
-  const ir = sizes.map((size) => {
-    const parameters = (first: string, second: string) =>
-      `ptr sret([${size} x i8]) %out, ptr byval([${size} x i8]) ${first}, ptr byval([${size} x i8]) ${second}`;
-    return `define internal void @second${size}(${parameters("%a", "%b")}) {
+everyMachineTest(
+  "a structure of any small size is copied by value without touching its neighbours",
+  async (machine) => {
+    const sizes = Array.from({ length: 32 }, (_, i) => i + 1);
+    const ir = sizes.map((size) => {
+      const parameters = (first: string, second: string) =>
+        `ptr sret([${size} x i8]) %out, ptr byval([${size} x i8]) ${first}, ptr byval([${size} x i8]) ${second}`;
+      return `define internal void @second${size}(${parameters("%a", "%b")}) {
         call void @llvm.memcpy.p0.p0.i64(ptr %out, ptr %b, i64 ${size}, i1 false)
         store volatile i8 0, ptr %b
         ret void
@@ -129,15 +132,16 @@ nativeTest("a structure of any small size is copied by value without touching it
         call void @first${size}(${parameters("%a", "%b")})
         ret void
       }`;
-  }).join("\n") + "\ndeclare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)";
-  const c = `#include <stdio.h>
+    }).join("\n") + "\ndeclare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)";
+    const c = `#include <stdio.h>
     #include <string.h>
     void ${sizes.map((size) => `copy${size}(char *, char *, char *)`)};
     char a[] = "abcdefghijklmnopqrstuvwxyzABCDEFGH", b[40], out[40];
     int main() { ${sizes.map((size) => `memset(out, '.', 34); copy${size}(out, a, b); puts(out);`).join("")} }`;
-  const expected = sizes.map((size) => "abcdefghijklmnopqrstuvwxyzABCDEF".slice(0, size).padEnd(34, ".") + "\n");
-  assert.equal(await machine.run(ir, { c }), expected.join(""));
-});
+    const expected = sizes.map((size) => "abcdefghijklmnopqrstuvwxyzABCDEF".slice(0, size).padEnd(34, ".") + "\n");
+    assert.equal(await machine.run(ir, { c }), expected.join(""));
+  },
+);
 
 nativeTest(
   "a large result goes through the caller's pointer, and a pair of long doubles in registers",
@@ -188,4 +192,13 @@ nativeTest("tail calls through a pointer run in constant stack", async (machine)
     long count(void *, long, long);
     int main() { printf("%ld", count(count, 3000000, 0)); }`;
   assert.equal(await machine.run(ir, { c }), "6000000");
+});
+
+Deno.test("a vector that belongs in registers which the target lacks is not passed", () => {
+  const ir = "define <4 x i32> @same(<4 x i32> %v) { ret <4 x i32> %v }";
+  for (const [triple, feature, cpu] of [["arm", "neon", "cortex-a9"], ["s390x", "vector", "z15"]]) {
+    assert.match(compile(ir, { triple, features: [`+${feature}`] }).left.message, /Cannot pass v4i32/);
+    assert.match(compile(ir, { triple, cpu }).left.message, /Cannot pass v4i32/);
+    assert.equal(compile(ir, { triple, cpu, features: [`-${feature}`] })._tag, "Right");
+  }
 });

@@ -1,6 +1,6 @@
 import { assert } from "../deps.ts";
 import { checkFromC } from "../passes/build/programs.ts";
-import { nativeTest } from "../support/toolchain.ts";
+import { everyMachineTest, nativeTest } from "../support/toolchain.ts";
 
 const calling = (name: string, argument = "") =>
   `declare void @llvm.${name}(${argument && "i32"})
@@ -19,13 +19,13 @@ nativeTest("the hints of spin loops become their instructions", async (machine) 
   }
 });
 
-nativeTest("an intrinsic that the target lacks is refused by name", (machine) => {
+everyMachineTest("an intrinsic that the target lacks is refused by name", (machine) => {
   const foreign = machine.name === "x86_64" ? "aarch64.clrex" : "x86.sse2.pause";
   assert.throws(() => machine.compile(calling(foreign)), new RegExp(`${foreign}": not supported`));
   if (machine.name === "aarch64") assert.throws(() => machine.compile(calling("aarch64.isb", "%n")), /constant/);
 });
 
-nativeTest("the processor's state is read whole", async (machine) => {
+everyMachineTest("the processor's state is read whole", async (machine) => {
   const source = `declare i64 @llvm.x86.xgetbv(i32)
     declare i64 @llvm.x86.rdtsc()
     define i64 @enabled(i32 %which) { %r = call i64 @llvm.x86.xgetbv(i32 %which) ret i64 %r }

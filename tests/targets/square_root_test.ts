@@ -1,7 +1,7 @@
 import { assert } from "../deps.ts";
-import { nativeTest } from "../support/toolchain.ts";
+import { everyMachineTest, nativeTest } from "../support/toolchain.ts";
 
-nativeTest("a call to sqrt sets errno for a negative operand alone", async (machine) => {
+everyMachineTest("a call to sqrt sets errno for a negative operand alone", async (machine) => {
   const ir = `declare double @sqrt(double)
     define double @root(double %x) {
       %r = call double @sqrt(double %x)

@@ -1,7 +1,7 @@
 /** A thread overflows a stack that has one guard page, and other memory right below it. */
 
 import { assert } from "../deps.ts";
-import { nativeTest } from "../support/toolchain.ts";
+import { everyMachineTest } from "../support/toolchain.ts";
 
 const ALLOCAS = [
   ...[1000, 2500, 4080, 4088, 4096, 9000, 70000].map((bytes) => `[${bytes} x i8]`),
@@ -10,7 +10,7 @@ const ALLOCAS = [
   "i8, i64 %size, align 8192",
 ];
 
-nativeTest("no frame or dynamic alloca steps over a guard page", async (machine) => {
+everyMachineTest("no frame or dynamic alloca steps over a guard page", async (machine) => {
   const ir = "@escaped = global ptr null\n" + ALLOCAS.map((alloca, i) =>
     `define void @recurse${i}(i64 %size) {
       %space = alloca ${alloca}

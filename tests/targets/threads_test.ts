@@ -1,7 +1,7 @@
 /** Atomics and thread-local variables, under real threads. */
 
 import { assert } from "../deps.ts";
-import { nativeTest } from "../support/toolchain.ts";
+import { everyMachineTest } from "../support/toolchain.ts";
 
 const inThreads = (body: string, report: string) =>
   `#include <pthread.h>
@@ -14,7 +14,7 @@ const inThreads = (body: string, report: string) =>
     ${report}
   }`;
 
-nativeTest("no atomic update is lost", async (machine) => {
+everyMachineTest("no atomic update is lost", async (machine) => {
   const ir = `@byte = global i8 0
     @half = global i16 0
     @word = global i32 0
@@ -48,7 +48,7 @@ nativeTest("no atomic update is lost", async (machine) => {
   assert.equal(await machine.run(ir, { c }), `${20004 % 256} -20004 0 20004`);
 });
 
-nativeTest("each thread has its own variables, in every model", async (machine) => {
+everyMachineTest("each thread has its own variables, in every model", async (machine) => {
   const models = ["", "(localdynamic)", "(initialexec)", "(localexec)"];
   const ir = models.map((model, i) =>
     `@counts${i} = ${i % 2 ? "internal " : ""}thread_local${model} global [2 x i64] [i64 -1, i64 ${i}]

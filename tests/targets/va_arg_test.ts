@@ -1,6 +1,6 @@
 import { checkFromC } from "../passes/build/programs.ts";
 import { assert } from "../deps.ts";
-import { nativeTest } from "../support/toolchain.ts";
+import { everyMachineTest, nativeTest } from "../support/toolchain.ts";
 
 nativeTest("va_arg reads what C passed, from registers and then from the stack", (machine) => {
   const kinds = [
@@ -44,7 +44,7 @@ nativeTest("va_arg reads what C passed, from registers and then from the stack",
   );
 });
 
-nativeTest("va_arg of what front ends take apart themselves is refused", (machine) => {
+everyMachineTest("va_arg of what front ends take apart themselves is refused", (machine) => {
   for (const type of ["{ i64, double }", "<8 x i32>", "i256"]) {
     const ir = `define void @f(ptr %list) { %v = va_arg ptr %list, ${type}\n ret void }`;
     assert.throws(() => machine.compile(ir), /va_arg of/);

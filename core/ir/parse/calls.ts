@@ -6,9 +6,9 @@
 
 import { type Position, refuse } from "../../refusal.ts";
 import type { Call } from "../instruction.ts";
-import type { ParameterAttributes, Signature } from "../module.ts";
+import type { GlobalFunction, ParameterAttributes, Signature } from "../module.ts";
 import { pointerType, type Type } from "../type.ts";
-import type { InlineAssembly } from "../value.ts";
+import type { GlobalAddress, InlineAssembly } from "../value.ts";
 import {
   inheritPassing,
   internSignature,
@@ -17,7 +17,7 @@ import {
   readParameterAttributes,
 } from "./attributes.ts";
 import { readTarget } from "./control.ts";
-import { draftInstruction } from "./drafts.ts";
+import { draftConstant, draftGlobal, draftInstruction } from "./drafts.ts";
 import { readFastMathFlags } from "./operations.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
@@ -37,7 +37,9 @@ export function readCall(
   const flags = readFastMathFlags(reader), convention = readConvention(reader);
   let result = readParameterAttributes(reader);
   const pointer = pointerType(readAddressSpace(reader)), written = readType(reader);
-  const callee = reader.word === "asm" ? readInlineAssembly(reader, pointer) : readValue(reader, pointer);
+  const undeclared = acceptUndeclaredIntrinsic(reader, pointer);
+  const callee = undeclared ??
+    (reader.word === "asm" ? readInlineAssembly(reader, pointer) : readValue(reader, pointer));
   const global = callee.kind === "global" ? callee.global : undefined;
   if (global !== undefined && opcode === "call" && ANNOTATIONS.test(global.name)) {
     reader.skipGroup();
@@ -62,7 +64,7 @@ export function readCall(
 
   const isFull = written.kind === "function";
   const resultType = isFull ? written.result : written, parameterTypes = isFull ? written.parameters : argumentTypes;
-  if (global?.kind === "function" && hasTypes(global.signature, resultType, parameterTypes)) {
+  if (!undeclared && global?.kind === "function" && hasTypes(global.signature, resultType, parameterTypes)) {
     const declared = global.signature, count = Math.min(declared.parameters.length, parameters.length);
     result = inheritPassing(reader, result, declared.result);
     for (let i = 0; i < count; i++) parameters[i] = inheritPassing(reader, parameters[i], declared.parameters[i]);
@@ -71,10 +73,25 @@ export function readCall(
   const parts = { convention, result, parameters, attributes, resultType, parameterTypes, variadic };
   const call = draftInstruction<Call>(opcode, resultType, operands, position);
   call.signature = internSignature(reader, parts);
+  if (undeclared) Object.assign(undeclared.global, { signature: call.signature });
   call.tail = tail;
   call.flags = flags;
   if (opcode === "invoke") call.targets = readTargets(reader);
   return call;
+}
+
+/** Since LLVM 19, a call is enough to declare an intrinsic. The caller fills in the signature. */
+function acceptUndeclaredIntrinsic(reader: Reader, type: Type): GlobalAddress | undefined {
+  if (!reader.is(Token.global) || reader.name.address || !reader.name.text.startsWith("llvm.")) return undefined;
+  const global = draftGlobal(reader.name.text, -1, 0, reader.start),
+    address = draftConstant<GlobalAddress>("global", type);
+  reader.next();
+  address.global = Object.assign(global, {
+    kind: "function",
+    isDeclaration: true,
+    isIntrinsic: true,
+  }) as GlobalFunction;
+  return address;
 }
 
 function hasTypes({ type }: Signature, result: Type, parameters: readonly Type[]): boolean {

@@ -69,11 +69,11 @@ function readTuple(reader: Reader, node: Position): Field[] {
   return fields;
 }
 
-export function readModuleFlags(reader: Reader, list: Position): Map<string, number> {
-  const flags = new Map<string, number>();
+export function readModuleFlags(reader: Reader, list: Position): Map<string, number | string> {
+  const flags = new Map<string, number | string>();
   for (const member of readTuple(reader, list)) {
     const [, name, value] = readTuple(reader, nodeOf(member));
-    if (typeof name === "string" && typeof value === "number") flags.set(name, value);
+    if (typeof name === "string" && (typeof value === "number" || typeof value === "string")) flags.set(name, value);
   }
   return flags;
 }

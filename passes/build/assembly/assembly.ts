@@ -37,7 +37,12 @@ export function buildAssembly(values: Values, call: Call, assembly: InlineAssemb
   const clobbered = [...new Set(costs.filter((cost) => typeof cost === "number"))];
   const named = new Set(pieces.flatMap((piece) => typeof piece === "string" ? [] : [piece.operand]));
   const isBlank = assembly.template.trim() === "", { legality } = target;
-  const places = choosePlaces(operands, { rules, legality, named, isBlank, clobberCount: clobbered.length, position });
+  const places = choosePlaces(operands, { rules, legality, named, isBlank, clobberCount: clobbered.length, position })
+    .map((place) =>
+      rules.word && place.kind === "register" && place.carrier.kind === "integer"
+        ? { ...place, carrier: rules.word }
+        : place
+    );
 
   const binding = new Binding(values, operands, places, clobbered);
   const syntax = isBlank ? "" : fillTemplate(pieces, binding.placed, assembly.intelDialect, rules, values);

@@ -15,9 +15,9 @@ import { Op } from "../../../core/dag/op.ts";
 import { doWhile, ifElse } from "../../../core/dag/structured.ts";
 import type { Call } from "../../../core/ir/instruction.ts";
 import { allowsAlignment } from "../../../core/legality.ts";
-import { callRuntime } from "../../../core/runtime_call.ts";
+import { callRuntime, intType } from "../../../core/runtime_call.ts";
 import type { Lowering } from "../../../core/target.ts";
-import { i32, i8, integer, storeBytes, type ValueType, vector } from "../../../core/value_type.ts";
+import { i8, integer, storeBytes, type ValueType, vector } from "../../../core/value_type.ts";
 import { widestInteger } from "../../legalize/actions.ts";
 import { compare } from "../operations.ts";
 import { accessedAddress, accessThrough, addOffset, genericAddress } from "../pointers.ts";
@@ -87,7 +87,7 @@ function fill(helper: string | undefined): Intrinsic {
         b.store(repeat(b, byte, type), b.offset(to.address, offset), accessAt(to.access, offset));
       }
     } else if (helper && !lowering.target.legality.lacksRuntime) {
-      callRuntime(b, lowering, helper, [to.address, b.resize(byte, i32), size], []);
+      callRuntime(b, lowering, helper, [to.address, b.resize(byte, intType(lowering)), size], []);
     } else {
       sweepBlock(values, size, to.access, (type, offset) => {
         const { address, access } = within(values, to, offset, type);

@@ -9,7 +9,7 @@ import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { refuse } from "../../../core/refusal.ts";
-import { callRuntime } from "../../../core/runtime_call.ts";
+import { callRuntime, intType } from "../../../core/runtime_call.ts";
 import type { Lowering } from "../../../core/target.ts";
 import { f32, f64, i32, i64, type ValueType } from "../../../core/value_type.ts";
 import { membersOf } from "../members.ts";
@@ -45,14 +45,19 @@ export function mathLibraryIntrinsics(): IntrinsicTable {
     llround: toInteger("llround", Op.round),
     lrint: toInteger("llrint", Op.rint),
     llrint: toInteger("llrint", Op.rint),
-    powi: byLane("float float i32", ({ b, lowering }, operands) => {
-      const { type } = operands[0];
-      return callRuntime(b, lowering, `__powi${MODE_NAMES[type.name]}2`, operands, [type]);
+    powi: byLane("float float int", ({ b, lowering }, [base, power]) => {
+      const { type } = base, int = intType(lowering);
+      if (power.type.bits > int.bits) refuse(`Cannot compile powi: its power is wider than an int`, b.position);
+      return callRuntime(b, lowering, `__powi${MODE_NAMES[type.name]}2`, [base, b.resize(power, int, Op.sext)], [type]);
     }, raiseToPower),
     ldexp: byLane("float float int", (values, [value, exponent]) => {
-      return [callMath(values, "ldexp", [value, saturated(values.b, exponent)])];
-    }, (b, [value, exponent]) => [scaleByPowerOfTwo(b, value, saturated(b, exponent))]),
-    frexp: byLane("{float,int} float", (values, [value]) => callWithOutput(values, "frexp", value, i32), splitExponent),
+      return [callMath(values, "ldexp", [value, saturated(values.b, exponent, intType(values.lowering))])];
+    }, (b, [value, exponent]) => [scaleByPowerOfTwo(b, value, saturated(b, exponent, i32))]),
+    frexp: byLane(
+      "{float,int} float",
+      (values, [value]) => callWithOutput(values, "frexp", value, intType(values.lowering)),
+      splitExponent,
+    ),
     modf: byLane(
       "{float,float} float",
       (values, [value]) => callWithOutput(values, "modf", value, value.type),
@@ -64,10 +69,10 @@ export function mathLibraryIntrinsics(): IntrinsicTable {
   };
 }
 
-function saturated(b: DagBuilder, exponent: Node): Node {
-  const limit = 2 ** 31 - 1;
-  if (exponent.type.bits > 32) exponent = b.binary(Op.smax, b.binary(Op.smin, exponent, limit), -limit);
-  return b.resize(exponent, i32, Op.sext);
+function saturated(b: DagBuilder, exponent: Node, type: ValueType): Node {
+  const limit = 2 ** (type.bits - 1) - 1;
+  if (exponent.type.bits > type.bits) exponent = b.binary(Op.smax, b.binary(Op.smin, exponent, limit), -limit);
+  return b.resize(exponent, type, Op.sext);
 }
 
 function callMath({ b, lowering }: Values, name: string, operands: readonly Node[], result = operands[0].type): Node {

@@ -87,7 +87,7 @@ function loadWhole(
   const held = isSwapped && bits < type.bits && canWiden ? integer(bits) : type, spare = held.bits - bits;
   const op = spare === 0 ? Op.load : Op.zextLoad, attribute = spare === 0 ? 0 : bits;
   if (!allowsAlignment(context.lowering.target.legality, bytes, access.align)) return undefined;
-  if (!context.allows(op, held, address.type, attribute)) return undefined;
+  if (!context.allowsAccess(lowest, { op, type: held, attribute })) return undefined;
   if (isSwapped && !(context.allows(Op.bswap, held, held) && context.allows(Op.lshr, held, held))) return undefined;
   const loaded = b.node(op, held, [address], attribute, access);
   if (!isSwapped) return loaded;

@@ -38,11 +38,12 @@ function loadAgain(
   }
   const op = bits === type.bits ? Op.load : extension, attribute = op === Op.load ? 0 : bits;
   const offset = (context.lowering.layout.littleEndian ? skipped : above) / 8;
-  if (!context.allows(op, type, address.type, attribute)) return undefined;
+  const whole = load.data as Access, part = accessAt(whole, offset);
+  if (!context.allowsAccess(load, { op, type, attribute, data: part })) return undefined;
   if (
     offset !== 0 && !(context.allows(Op.add, address.type, address.type) && context.allows(Op.constant, address.type))
   ) return undefined;
-  const { legality } = context.lowering.target, whole = load.data as Access, part = accessAt(whole, offset);
+  const { legality } = context.lowering.target;
   // A load that is misaligned already has yet to be split by legalization, which would split this part too.
   const wasAligned = allowsAlignment(legality, bitsInMemory(load) / 8, whole.align);
   if (wasAligned && !allowsAlignment(legality, bits / 8, part.align)) return undefined;
@@ -75,6 +76,5 @@ export function narrowLoad({ op, type, operands, attribute }: Node, context: Con
 export function loadAsOtherType({ type, operands }: Node, context: Context): Node | undefined {
   const load = operands[0];
   if (load.op !== Op.load || !canLoadAgain(load, context)) return undefined;
-  const address = load.operands[0];
-  return context.allows(Op.load, type, address.type) ? context.b.load(type, address, load.data as Access) : undefined;
+  return context.allowsAccess(load, { type }) ? context.b.load(type, load.operands[0], load.data as Access) : undefined;
 }

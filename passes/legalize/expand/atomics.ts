@@ -5,7 +5,8 @@
  * @module
  */
 
-import { type AtomicOperation, internAccess } from "../../../core/access.ts";
+import { type Access, type AtomicOperation, internAccess } from "../../../core/access.ts";
+import { lowMask } from "../../../core/bits.ts";
 import { Condition } from "../../../core/condition.ts";
 import type { AtomicAccess, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
@@ -17,12 +18,31 @@ import { computeNarrow } from "./promote.ts";
 
 export const ATOMICS: Partial<Record<Op, Expansion>> = {
   [Op.atomicRmw]: updateInLoop,
-  [Op.cmpxchg]: ({ type, operands, attribute: bits }, x) =>
-    x.zeroExtendFrom(x.call(`__sync_val_compare_and_swap_${bits / 8}`, operands, type), bits),
+  [Op.cmpxchg]: (node, x) => {
+    const { type, operands, attribute: bits } = node;
+    if (bits < 32 && x.has(Op.cmpxchg, type, operands[0].type, 32)) return exchangeWithinWord(node, x);
+    return x.zeroExtendFrom(x.call(`__sync_val_compare_and_swap_${bits / 8}`, operands, type), bits);
+  },
   [Op.fence]: (_, x) => callForEffect("__sync_synchronize", x),
   [Op.trap]: (_, x) => callForEffect("abort", x),
   [Op.debugTrap]: (_, x) => callForEffect("abort", x),
 };
+
+/** Exchanges the four bytes round the value, and tries again for as long as it is the others that have changed. */
+function exchangeWithinWord({ type, operands: [address, ...values], attribute: bits, data }: Node, x: Expander): Node {
+  const { b } = x, access = internAccess({ ...data as Access, align: 4 }), word = b.binary(Op.and, address, -4);
+  const offset = b.binary(Op.shl, b.binary(Op.and, b.resize(address, type), 3), 3);
+  const shift = x.lowering.layout.littleEndian ? offset : b.binary(Op.xor, offset, 32 - bits);
+  const [expected, replacement] = values.map((value) => b.binary(Op.shl, x.zeroExtendFrom(value, bits), shift));
+  const rest = x.not(b.binary(Op.shl, b.constant(type, lowMask(bits)), shift));
+  const guess = loadBits(b, Op.zextLoad, type, 32, word, internAccess({ ...access, ordering: "none" }));
+  const [found] = doWhile(b, [guess], ([before]) => {
+    const others = b.binary(Op.and, before, rest), among = (value: Node): Node => b.binary(Op.or, others, value);
+    const now = b.node(Op.cmpxchg, type, [word, among(expected), among(replacement)], 32, access);
+    return { next: [now], again: x.compare(Condition.ne, b.binary(Op.and, now, rest), others) };
+  });
+  return x.zeroExtendFrom(b.binary(Op.lshr, found, shift), bits);
+}
 
 function callForEffect(name: string, x: Expander): Node {
   callRuntime(x.b, x.lowering, name, [], []);

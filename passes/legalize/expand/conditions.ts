@@ -21,6 +21,7 @@ import {
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { ifElse } from "../../../core/dag/structured.ts";
+import { intType } from "../../../core/runtime_call.ts";
 import { asInteger, type ValueType } from "../../../core/value_type.ts";
 import { comparisonName, type ComparisonStem } from "../libcalls.ts";
 import { type Expander, type Expansion, signBit } from "./expander.ts";
@@ -109,7 +110,8 @@ function compareInSoftware(condition: Condition, left: Node, right: Node, x: Exp
   if (!comparisonName("eq", left.type)) return undefined;
   const ask = (wanted: Condition): Node => {
     const [stem, test] = SOFT_CONDITIONS[wanted] ?? SOFT_CONDITIONS[invertCondition(wanted)]!;
-    const order = x.signExtendFrom(x.call(comparisonName(stem, left.type)!, [left, right], x.carrier(32)), 32);
+    const { bits } = intType(x.lowering);
+    const order = x.signExtendFrom(x.call(comparisonName(stem, left.type)!, [left, right], x.carrier(bits)), bits);
     return x.compare(SOFT_CONDITIONS[wanted] ? test : invertCondition(test), order, 0);
   };
   if (condition === Condition.fueq) return x.b.binary(Op.or, ask(Condition.funo), ask(Condition.foeq));

@@ -12,6 +12,7 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { intType } from "../../../core/runtime_call.ts";
 import type { Lowering } from "../../../core/target.ts";
 import type { ValueType } from "../../../core/value_type.ts";
 import { libcallName } from "../libcalls.ts";
@@ -50,5 +51,9 @@ function callHelper({ op, type, operands }: Node, x: Expander): Node | undefined
   const name = libcallName(op, type, operands[0]?.type ?? type, x.lowering);
   if (name === undefined) return undefined;
   const isShift = op === Op.shl || op === Op.lshr || op === Op.ashr;
-  return x.call(name, isShift ? [operands[0], x.b.resize(operands[1], x.carrier(32))] : operands, type);
+  return x.call(
+    name,
+    isShift ? [operands[0], x.b.resize(operands[1], x.carrier(intType(x.lowering).bits))] : operands,
+    type,
+  );
 }

@@ -4,7 +4,8 @@
  * @module
  */
 
-import { type Access, accessAt } from "../../../core/access.ts";
+import { type Access, accessAt, plainAccess } from "../../../core/access.ts";
+import { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { type ActionEntry, actions, type CustomLowering } from "../../../core/legality.ts";
@@ -17,30 +18,48 @@ function bitsInMemory(node: Node): number {
   return node.op === Op.load || node.op === Op.store ? totalBits(listedType(node)) : node.attribute;
 }
 
-function isMisaligned(node: Node): boolean {
-  return (node.data as Access).align * 8 < bitsInMemory(node);
-}
-
-const inHalves: CustomLowering = (node, b, { layout }) => {
+const inPieces: CustomLowering = (node, b, { layout, target }) => {
   const { op, operands } = node, access = node.data as Access, half = bitsInMemory(node) / 2;
   if (access.ordering !== "none") refuse("Cannot compile an atomic access that is not aligned", node.position);
-  const type = listedType(node), whole = integer(totalBits(type));
+  const type = listedType(node), whole = integer(totalBits(type)), isStore = op === Op.store || op === Op.truncStore;
   const cast = (value: Node, to: ValueType): Node => value.type === to ? value : b.node(Op.bitcast, to, [value]);
+  if (!target.legality.classes.has(whole)) return throughSlot(node, b, integer(half));
+  if (type !== whole) {
+    return isStore
+      ? b.store(cast(operands[0], whole), operands[1], access)
+      : cast(b.load(whole, operands[0], access), type);
+  }
   const place = (isHigh: boolean): [Node, Access] => {
     const offset = isHigh === layout.littleEndian ? half / 8 : 0;
     return [b.offset(operands.at(-1)!, offset), accessAt(access, offset)];
   };
-  if (op === Op.store || op === Op.truncStore) {
-    const value = cast(operands[0], whole);
-    storeBits(b, value, half, ...place(false));
-    return storeBits(b, b.binary(Op.lshr, value, half), half, ...place(true));
+  if (isStore) {
+    storeBits(b, operands[0], half, ...place(false));
+    return storeBits(b, b.binary(Op.lshr, operands[0], half), half, ...place(true));
   }
   const low = loadBits(b, Op.zextLoad, whole, half, ...place(false));
   const high = loadBits(b, op === Op.sextLoad ? op : Op.zextLoad, whole, half, ...place(true));
-  return cast(b.binary(Op.or, low, b.binary(Op.shl, high, half)), type);
+  return b.binary(Op.or, low, b.binary(Op.shl, high, half));
 };
 
-/** For legal types that each have a legal integer of their size. It goes after any other entry for these accesses. */
-export function splittingMisaligned(types: readonly ValueType[]): ActionEntry {
-  return actions(inHalves, [Op.load, Op.zextLoad, Op.sextLoad, Op.store, Op.truncStore], types, { when: isMisaligned });
+/** For a float that is twice as wide as any integer. */
+function throughSlot(node: Node, b: DagBuilder, half: ValueType): Node {
+  const { op, type, operands } = node,
+    address = operands.at(-1)!,
+    step = half.bits / 8,
+    aligned = plainAccess(2 * step);
+  const slot = b.newSlot(address.type, { kind: "local", size: 2 * step, align: 2 * step, offset: 0 });
+  const ours = [slot, aligned] as const, theirs = [address, node.data as Access] as const;
+  const [[from, reading], [to, writing]] = op === Op.store ? [ours, theirs] : [theirs, ours];
+  if (op === Op.store) b.store(operands[0], slot, aligned);
+  const [, last] = [0, step].map((at) =>
+    b.store(b.load(half, b.offset(from, at), accessAt(reading, at)), b.offset(to, at), accessAt(writing, at))
+  );
+  return op === Op.store ? last : b.load(type, slot, aligned);
+}
+
+/** It goes after any other entry for these accesses. An alignment of `enough` bytes will do for any size. */
+export function splittingMisaligned(types: readonly ValueType[], enough = Infinity): ActionEntry {
+  const when = (node: Node): boolean => (node.data as Access).align < Math.min(enough, bitsInMemory(node) / 8);
+  return actions(inPieces, [Op.load, Op.zextLoad, Op.sextLoad, Op.store, Op.truncStore], types, { when });
 }

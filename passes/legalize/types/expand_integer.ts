@@ -9,7 +9,10 @@ import { Condition } from "../../../core/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { refuse } from "../../../core/refusal.ts";
+import { callRuntime } from "../../../core/runtime_call.ts";
 import { integer } from "../../../core/value_type.ts";
+import { actionFor } from "../actions.ts";
+import { libcallName } from "../libcalls.ts";
 import { lowerBitcast } from "./bitcast.ts";
 import { convertFloatAndInteger } from "./convert.ts";
 import { divide } from "./divide.ts";
@@ -58,6 +61,13 @@ export function expandInteger(node: Node, s: Scalars): Node | undefined {
         product,
         b.resize(b.resize(product, x.type), product.type, isSigned ? Op.sext : Op.zext),
       );
+    }
+    case Op.mul: {
+      // A product of limbs would call a helper many times.
+      const helper = actionFor(s.lowering.target.legality, op, s.word) === "expand" &&
+        libcallName(op, type, type, s.lowering);
+      if (helper) return callRuntime(b, s.lowering, helper, node.operands, [type])[0];
+      break;
     }
     case Op.sdiv:
     case Op.udiv:

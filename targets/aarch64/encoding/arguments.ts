@@ -11,8 +11,8 @@ import { type CodeBuffer, firstHole, type Hole, labelOf } from "../../../core/ma
 import type { Form } from "../../../core/machine/form.ts";
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { always, misfit, type Reader } from "../../../core/machine/variants.ts";
-import { Code, opposite } from "../conditions.ts";
-import { floatImmediate, planMove } from "../immediates.ts";
+import { Code, floatImmediate, opposite } from "../../common/arm_family.ts";
+import { planMove } from "../immediates.ts";
 import { GENERAL_BANK, STACK_POINTER } from "../registers.ts";
 
 /** Every kind has every field, so that encoders see one layout. */

@@ -11,7 +11,7 @@ import { all, isFalse, minus, oneOf, plus, unsigned, within } from "../../../cor
 import { type Emit, emit, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, fragment, primitive, type Term, tree, typed } from "../../../core/pattern/term.ts";
 import { and, neg, not, or, select, setcc } from "../../../core/pattern/trees.ts";
-import { Code, CODE_FOR, FLAGS_SATISFYING, opposite } from "../conditions.ts";
+import { Code, CODE_FOR, FLAGS_SATISFYING, opposite } from "../../common/arm_family.ts";
 import { type Flagged, flaggedForms } from "../instructions.ts";
 import {
   FLOATS,

@@ -11,7 +11,7 @@ import { all, isPowerOfTwo, log2, minus, unsigned } from "../../../core/pattern/
 import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term, tree } from "../../../core/pattern/term.ts";
 import { and, branch, lshr, setcc, sextInReg } from "../../../core/pattern/trees.ts";
-import { Code } from "../conditions.ts";
+import { Code } from "../../common/arm_family.ts";
 import { ALLOCATE_STACK } from "../instructions.ts";
 import { instruction, INTEGERS, type TypedView, W, X } from "../views.ts";
 import { code, isEquality } from "./compare.ts";

@@ -11,7 +11,8 @@ import { all, bindsLocally, equal, fits, less, width, within } from "../../../co
 import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, named, primitive, tree, typed } from "../../../core/pattern/term.ts";
 import { add } from "../../../core/pattern/trees.ts";
-import { BYTE_MOVES, byteFor, floatImmediate } from "../immediates.ts";
+import { floatImmediate } from "../../common/arm_family.ts";
+import { BYTE_MOVES, byteFor } from "../immediates.ts";
 import { ADDRESS_OF, moveImmediate, moveLines } from "../instructions.ts";
 import {
   D,

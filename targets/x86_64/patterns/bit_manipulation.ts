@@ -21,7 +21,7 @@ export function bitManipulationPatterns(has: Has): Pattern[] {
 
 function sized(type: ValueType, suffix: string, m: string, has: Has): Pattern[] {
   const out = def(GPR), input = use(GPR), writesFlags = true, last = type.bits - 1;
-  const on = (match: Tree, output: Output): Pattern => pattern(typed(type, match), output);
+  const on = (match: Tree, output: Output): Pattern => pattern(typed(type, match), output, { overrides: true });
   const unary = (name: string): Form =>
     form(`${name}${suffix} {1:${m}}, {0:${m}}`, [out, input], {
       writesFlags,

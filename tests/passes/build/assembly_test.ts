@@ -1,5 +1,5 @@
 import { assert } from "../../deps.ts";
-import { type NativeMachine, nativeTest } from "../../support/toolchain.ts";
+import { everyMachineTest, type NativeMachine, nativeTest } from "../../support/toolchain.ts";
 import { checkFromC } from "./programs.ts";
 
 /** Whichever of the two is the machine's. */
@@ -128,7 +128,7 @@ nativeTest("the text of assembly stays text, and appears once", async (machine) 
   );
 });
 
-nativeTest("a branch reaches over assembly that is longer than it looks", (machine) =>
+everyMachineTest("a branch reaches over assembly that is longer than it looks", (machine) =>
   checkFromC(
     machine,
     `define i32 @f(i32 %n) {

@@ -1,7 +1,7 @@
-import { nativeTest } from "../../support/toolchain.ts";
+import { everyMachineTest } from "../../support/toolchain.ts";
 import { checkFromC } from "./programs.ts";
 
-nativeTest("a branch on and and or keeps its meaning, and its phis", async (machine) => {
+everyMachineTest("a branch on and and or keeps its meaning, and its phis", async (machine) => {
   const forms = [
     ["and i1 A, B", "&&"],
     ["or i1 A, B", "||"],
@@ -37,7 +37,7 @@ nativeTest("a branch on and and or keeps its meaning, and its phis", async (mach
   );
 });
 
-nativeTest("indirectbr reaches its labels, from one place or several", (machine) =>
+everyMachineTest("indirectbr reaches its labels, from one place or several", (machine) =>
   checkFromC(
     machine,
     `@labels = constant [2 x ptr] [ptr blockaddress(@one, %twice), ptr blockaddress(@one, %end)]
@@ -76,7 +76,7 @@ nativeTest("indirectbr reaches its labels, from one place or several", (machine)
      CHECK(several(1, 1) == 1 && several(0, 1) == 2 && several(1, 0) == 3 && several(0, 0) == 4)`,
   ));
 
-nativeTest("a label that nothing jumps to still has an address", (machine) =>
+everyMachineTest("a label that nothing jumps to still has an address", (machine) =>
   checkFromC(
     machine,
     `; blockaddress(@missing, %block) in a comment means nothing

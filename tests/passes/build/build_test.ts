@@ -1,7 +1,7 @@
-import { nativeTest } from "../../support/toolchain.ts";
+import { everyMachineTest, nativeTest } from "../../support/toolchain.ts";
 import { assertRefused, checkFromC } from "./programs.ts";
 
-nativeTest("aggregates pass through memory, phis and selects", (machine) =>
+everyMachineTest("aggregates pass through memory, phis and selects", (machine) =>
   checkFromC(
     machine,
     `%inner = type { i8, [2 x i16] }
@@ -61,7 +61,7 @@ nativeTest("getelementptr extends, scales and adds its indices", (machine) =>
      CHECK(third() == 3)`,
   ));
 
-nativeTest("allocas are distinct and aligned, and stackrestore frees them", (machine) =>
+everyMachineTest("allocas are distinct and aligned, and stackrestore frees them", (machine) =>
   checkFromC(
     machine,
     `declare void @see(ptr, ptr, ptr, i32)
@@ -152,7 +152,7 @@ Deno.test("what cannot be compiled is refused by name, at its line", () => {
   for (const [message, line, declaration] of refusals) assertRefused(inFunction(line, declaration), message, 3);
 });
 
-nativeTest("each step of a long chain of insertvalues keeps its own members", (machine) => {
+everyMachineTest("each step of a long chain of insertvalues keeps its own members", (machine) => {
   const type = "[50 x [3 x i16]]", steps = Array.from({ length: 50 }, (_, i) => i * 7 % 50);
   return checkFromC(
     machine,
@@ -178,7 +178,7 @@ nativeTest("each step of a long chain of insertvalues keeps its own members", (m
   );
 });
 
-nativeTest("a vector of many registers is passed lane for lane", (machine) =>
+everyMachineTest("a vector of many registers is passed lane for lane", (machine) =>
   checkFromC(
     machine,
     `define void @keep(<150 x i16> %v, ptr %to) noinline {

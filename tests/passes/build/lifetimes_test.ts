@@ -1,5 +1,5 @@
 import { assert } from "../../deps.ts";
-import { nativeTest } from "../../support/toolchain.ts";
+import { everyMachineTest } from "../../support/toolchain.ts";
 
 const start = (name: string) => `call void @llvm.lifetime.start.p0(ptr %${name})\ncall void @fill(ptr %${name})`;
 const end = (name: string) => `call void @check(ptr %${name})\ncall void @llvm.lifetime.end.p0(ptr %${name})`;
@@ -30,7 +30,7 @@ const CASES: [string, boolean][] = [
   [`${start("a")}\n${end("a")}\n%same = call i32 @twice()\n${start("b")}\n${end("b")}`, false],
 ];
 
-nativeTest("locals share a slot exactly when their lifetimes never meet", async (machine) => {
+everyMachineTest("locals share a slot exactly when their lifetimes never meet", async (machine) => {
   const ir = `declare void @fill(ptr)
     declare void @check(ptr)
     declare i32 @twice() returns_twice

@@ -1,5 +1,5 @@
 import { assert } from "../../deps.ts";
-import { nativeTest } from "../../support/toolchain.ts";
+import { everyMachineTest, nativeTest } from "../../support/toolchain.ts";
 import { checkFromC } from "./programs.ts";
 
 nativeTest("a write past an array is caught on each way out, and reaches no other local", (machine) => {
@@ -37,7 +37,7 @@ nativeTest("a write past an array is caught on each way out, and reaches no othe
   );
 });
 
-nativeTest("each level of protection guards the functions that it should", (machine) => {
+everyMachineTest("each level of protection guards the functions that it should", (machine) => {
   const levels = ["", "ssp", "sspstrong", "sspreq"];
   const weakestThatGuards = [
     ["ssp", "%a = alloca [8 x i8]"],

@@ -1,4 +1,4 @@
-import { nativeTest } from "../../support/toolchain.ts";
+import { everyMachineTest, nativeTest } from "../../support/toolchain.ts";
 import { checkFromC } from "./programs.ts";
 
 const upTo = (length: number) => Array.from({ length }, (_, i) => i);
@@ -52,7 +52,7 @@ nativeTest("an ordinary tail call keeps stack arguments that its caller has no r
     "volatile long kept[4] = {1, 2, 3, 4}; CHECK(spread(3) == 34); CHECK(kept[0] + kept[1] + kept[2] + kept[3] == 10)",
   ));
 
-nativeTest("a second return from setjmp finds the frame and its spills as they were", (machine) => {
+everyMachineTest("a second return from setjmp finds the frame and its spills as they were", (machine) => {
   const values = upTo(30);
   const load = (name: string) => values.map((i) => `%${name}${i} = call i64 @next()`).join("\n");
   const use = (name: string) => values.map((i) => `call void @add(i64 %${name}${i})`).join("\n");

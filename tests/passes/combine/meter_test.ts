@@ -1,6 +1,6 @@
 import { compile, type RewriteEvent } from "../../../mod.ts";
 import { assert } from "../../deps.ts";
-import { nativeTest } from "../../support/toolchain.ts";
+import { everyMachineTest } from "../../support/toolchain.ts";
 
 const SOURCE = `
 define i32 @first(i32 %x) {
@@ -34,7 +34,7 @@ Deno.test("a limit lets just the first rewrites fire, each with its number and n
   assert.notDeepEqual(rewrites(0).result, result);
 });
 
-nativeTest("code is right with no rewrites at all", async (machine) => {
+everyMachineTest("code is right with no rewrites at all", async (machine) => {
   const c = `int first(int), second(int); int main(void) { __builtin_printf("%d", second(first(9))); }`;
   assert.equal(await machine.run(SOURCE, { c, options: { rewriteLimit: 0 } }), "10");
 });

@@ -1,7 +1,7 @@
 import { assert } from "../../deps.ts";
-import { nativeTest } from "../../support/toolchain.ts";
+import { everyMachineTest } from "../../support/toolchain.ts";
 
-nativeTest("long strings, large tables and many variables keep their contents", async (machine) => {
+everyMachineTest("long strings, large tables and many variables keep their contents", async (machine) => {
   const each = (count: number, text: (i: number) => string, separator = "") =>
     Array.from({ length: count }, (_, i) => text(i)).join(separator);
   const ir = `

@@ -1,5 +1,5 @@
 import { assert, join } from "../../deps.ts";
-import { execute, inFolder, nativeTest } from "../../support/toolchain.ts";
+import { everyMachineTest, execute, inFolder } from "../../support/toolchain.ts";
 
 const RUNTIME = `
   #include <stdio.h>
@@ -9,8 +9,8 @@ const RUNTIME = `
       if (kind == 2) throw 2.5;
       if (kind == 3) throw 'c';
     }
-    void say(long value) { printf("%ld ", value); }
-    long dispatch(int, long), filtered(int), passing(int);
+    void say(long long value) { printf("%lld ", value); }
+    long long dispatch(int, long long), filtered(int), passing(int);
   }
   int main() {
     for (int kind = 0; kind < 4; kind++) {
@@ -86,13 +86,16 @@ const IR = `
     ret i64 -9
   }`;
 
-nativeTest("exceptions are caught, filtered, cleaned up after and passed on", (machine) =>
-  inFolder(async (folder) => {
-    const source = join(folder, "runtime.cpp"), object = join(folder, "runtime.o");
-    await Deno.writeTextFile(source, RUNTIME);
-    await execute([`${machine.triple}-g++`, "-c", source, "-o", object]);
-    for (const fileType of ["asm", "obj"] as const) {
-      const printed = await machine.run(IR, { options: { fileType }, link: [object, "-lstdc++"] });
-      assert.equal(printed, "100 0 9 \n2 310 5 -2 \n2 320 -5 -2 \n2 -1 -5 -2 \n");
-    }
-  }));
+everyMachineTest(
+  "exceptions are caught, filtered, cleaned up after and passed on",
+  (machine) =>
+    inFolder(async (folder) => {
+      const source = join(folder, "runtime.cpp"), object = join(folder, "runtime.o");
+      await Deno.writeTextFile(source, RUNTIME);
+      await execute([`${machine.triple}-g++`, "-c", source, "-o", object]);
+      for (const fileType of machine.fileTypes) {
+        const printed = await machine.run(IR, { options: { fileType }, link: [object, "-lstdc++"] });
+        assert.equal(printed, "100 0 9 \n2 310 5 -2 \n2 320 -5 -2 \n2 -1 -5 -2 \n");
+      }
+    }),
+);

@@ -1,5 +1,5 @@
 import { assert, join } from "../../deps.ts";
-import { execute, inFolder, nativeTest, toolTest } from "../../support/toolchain.ts";
+import { everyMachineTest, execute, inFolder, toolTest } from "../../support/toolchain.ts";
 import { linkForMac, MAC_TOOLS } from "../../support/mac.ts";
 
 // deno-fmt-ignore
@@ -59,7 +59,7 @@ const KINDS: Kind[] = ["variable", "function", "thread-local"];
 const EXPECTED = NAMES.map((_, i) => `${i} ${i} `).join("");
 
 for (const assembler of ["GNU as", "clang"]) {
-  nativeTest(`odd names are still globals for ${assembler}`, (machine) =>
+  everyMachineTest(`odd names are still globals for ${assembler}`, (machine) =>
     inFolder(async (folder) => {
       const source = join(folder, "module.s"),
         command = assembler === "clang" ? ["clang-22", `--target=${machine.triple}`] : [`${machine.triple}-gcc`];

@@ -1,6 +1,6 @@
 import { compile } from "../../../mod.ts";
 import { assert, join } from "../../deps.ts";
-import { execute, inFolder, nativeTest, toolTest } from "../../support/toolchain.ts";
+import { everyMachineTest, execute, inFolder, nativeTest, toolTest } from "../../support/toolchain.ts";
 
 const UNOPTIMIZED = { optLevel: 0 } as const;
 
@@ -118,7 +118,7 @@ nativeTest("a narrow value reaches a landing pad's phi", async (machine) => {
   assert.equal(await machine.run(ir, { c, options: UNOPTIMIZED }), "44");
 });
 
-nativeTest("a load that nothing needs does not happen, and one that only a phi needs does", async (machine) => {
+everyMachineTest("a load that nothing needs does not happen, and one that only a phi needs does", async (machine) => {
   const ir = `
     declare i1 @llvm.is.constant.i32(i32)
     define i32 @f(ptr %bad, ptr %good) {

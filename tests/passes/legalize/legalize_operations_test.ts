@@ -41,7 +41,7 @@ Deno.test("a custom leaf is lowered where it is used", () => {
   const inHalves: CustomLowering = ({ type, data }, b) =>
     data as bigint < 256n
       ? "legal"
-      : b.binary(Op.or, b.binary(Op.shl, b.constant(type, data as bigint >> 8n), 8), data as bigint & 255n);
+      : b.binary(Op.or, b.binary(Op.shl, b.constant(type, data as bigint >> 8n), 8), (data as bigint) & 255n);
   const before = functionOf([i64], (b, [x]) => [b.binary(Op.add, x, 0x123456)]);
   const dag = legalizeOperations(before, sparseLowering([actions(inHalves, [Op.constant], [i64])]));
   assert.equal(run(dag, 1n), 0x123457n);

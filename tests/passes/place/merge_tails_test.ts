@@ -1,5 +1,5 @@
 import { assert } from "../../deps.ts";
-import { nativeTest } from "../../support/toolchain.ts";
+import { everyMachineTest, nativeTest } from "../../support/toolchain.ts";
 
 const REASONS = [7, 8, 7, 7, 8];
 
@@ -44,7 +44,7 @@ const driver = (report: string) =>
     }
   }`;
 
-nativeTest("error calls are shared only when their arguments agree", async (machine) => {
+everyMachineTest("error calls are shared only when their arguments agree", async (machine) => {
   assert.equal(await machine.run(IR, { c: driver("reason") }), REASONS.join(""));
   assert.equal(machine.compile(IR).match(/\bfail\b/g)?.length, 2);
 });

@@ -5,7 +5,7 @@ import { placeBlocks } from "../../../passes/place/place_blocks.ts";
 import { aarch64 } from "../../../targets/aarch64/target.ts";
 import { assert, fc } from "../../deps.ts";
 import { loweringFor } from "../../support/meaning.ts";
-import { nativeTest } from "../../support/toolchain.ts";
+import { everyMachineTest } from "../../support/toolchain.ts";
 
 const REACH = 40;
 const MARK = form("mark {0}", [immediate]), RETURN = form("return", [], { control: "return" });
@@ -150,7 +150,7 @@ Deno.test("a jump to a bare return becomes a return", () => {
   ]);
 });
 
-nativeTest("a test of one bit branches over more code than its instruction reaches", async (machine) => {
+everyMachineTest("a test of one bit branches over more code than its instruction reaches", async (machine) => {
   const ir = `
     define i32 @far(ptr %p) {
     entry:

@@ -3,18 +3,27 @@ import { execute, inFolder, toolTest } from "../../support/toolchain.ts";
 
 /** Each section's bytes, disassembly and relocations, by its name. */
 async function listing(object) {
-  const text = await execute(["llvm-objdump-22", "-drz", object]);
+  const text = (await execute(["llvm-objdump-22", "-drz", object]))
+    .replace(/\.L(tmp|N)\w+/g, ".Lnumbered")
+    // This only marks what a linker may relax, which we never ask for.
+    .replace(/.*R_RISCV_TPREL_ADD.*\n/g, "");
   return new Map(text.split("Disassembly of section ").slice(1).map((part) => [part.split(":")[0], part.trim()]));
 }
 
 /** The numbers of the lines that llvm-mc rejects. */
-function rejectedLines(triple, source) {
-  const { stderr } = new Deno.Command("llvm-mc-22", { args: [`-triple=${triple}`, "-filetype=null", source] })
-    .outputSync();
+function rejectedLines(flags, source) {
+  const { stderr } = new Deno.Command("llvm-mc-22", { args: [...flags, "-filetype=null", source] }).outputSync();
   return new Set([...new TextDecoder().decode(stderr).matchAll(/:(\d+):\d+: error/g)].map(([, line]) => Number(line)));
 }
 
-for (const triple of ["x86_64-linux-gnu", "aarch64-linux-gnu"]) {
+const MACHINES = [
+  { triple: "x86_64-linux-gnu", leastForms: 1000 },
+  { triple: "aarch64-linux-gnu", leastForms: 1000 },
+  { triple: "riscv64-linux-gnu", leastForms: 200, features: "+m,+a,+f,+d,+c,+zba,+zbb" },
+];
+
+for (const { triple, leastForms, features = "" } of MACHINES) {
+  const flags = [`-triple=${triple}`, `-mattr=${features}`];
   toolTest(
     `every declared instruction is encoded as llvm-mc does (${triple})`,
     ["llvm-mc-22", "llvm-objdump-22"],
@@ -27,7 +36,7 @@ for (const triple of ["x86_64-linux-gnu", "aarch64-linux-gnu"]) {
         );
         const { forms, accepted, unencodable } = JSON.parse(await Deno.readTextFile(list));
         assert(
-          forms > 1000 && unencodable.length < forms / 10,
+          forms > leastForms && unencodable.length < forms / 10,
           `${unencodable.length} of ${forms} forms have no sample`,
         );
 
@@ -36,7 +45,7 @@ for (const triple of ["x86_64-linux-gnu", "aarch64-linux-gnu"]) {
           `.section ${name},"ax"\n${isVex3 ? "{vex3}" : ""}${text}${end}:\n`
         );
         await Deno.writeTextFile(source, sections.join(""));
-        await execute(["llvm-mc-22", `-triple=${triple}`, "-filetype=obj", source, "-o", theirs]);
+        await execute(["llvm-mc-22", ...flags, "-filetype=obj", source, "-o", theirs]);
         const [actual, expected] = await Promise.all([ours, theirs].map(listing));
         assert.equal(expected.size, accepted.length);
         const wrong = accepted.filter(({ name }) => actual.get(name) !== expected.get(name));
@@ -45,7 +54,7 @@ for (const triple of ["x86_64-linux-gnu", "aarch64-linux-gnu"]) {
         // Some forms do not exist, such as the SSE spelling from which an instruction of AVX alone is derived.
         const others = unencodable.flat().map((text) => text.trim().replaceAll("\n", ";"));
         await Deno.writeTextFile(source, others.join("\n"));
-        const rejected = rejectedLines(triple, source);
+        const rejected = rejectedLines(flags, source);
         assert.deepEqual(others.filter((_, i) => !rejected.has(i + 1)), []);
       }),
   );

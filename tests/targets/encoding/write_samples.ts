@@ -7,17 +7,16 @@ import { displacement } from "../../../core/machine/code.ts";
 import { NO_REGISTER } from "../../../core/machine/register.ts";
 import { Refusal } from "../../../core/refusal.ts";
 import { runtimeSymbol } from "../../../core/symbol.ts";
-import { compile, formatError } from "../../../mod.ts";
+import { compile, formatError, stockTarget } from "../../../mod.ts";
 import { printInstruction } from "../../../passes/emit/instruction.ts";
 import { elfFile } from "../../../passes/object/elf_file.ts";
 import { gather } from "../../../passes/object/gather.ts";
 import { ObjectWriter } from "../../../passes/object/object_writer.ts";
-import { targetFor } from "../../../targets/registry.ts";
 import { fc, join } from "../../deps.ts";
 import { declared } from "./recording_form.ts";
 
-const [triple, folder] = Deno.args, isX86 = triple.startsWith("x86");
-const { machine } = targetFor(triple, 0);
+const [triple, folder] = Deno.args, isX86 = triple.startsWith("x86"), isRiscv = triple.startsWith("riscv");
+const { machine } = stockTarget(triple, { features: isRiscv ? ["+zba", "+zbb"] : [] });
 
 const interleaved = (members) => {
   const wide = `<${4 * members} x i32>`, lanes = Array.from({ length: 4 * members }, (_, i) => i);
@@ -39,6 +38,8 @@ const INTRINSICS = isX86
     "i64 @llvm.x86.rdtsc()",
     "i64 @llvm.x86.xgetbv(i32 0)",
   ]
+  : isRiscv
+  ? []
   : ["hint", "isb", "dmb", "dsb"].map((name) => `void @llvm.aarch64.${name}(i32 5)`);
 /** Needs the forms that are declared only on demand. */
 const ON_DEMAND = `${[2, 3, 4].map(interleaved).join("\n")}
@@ -95,7 +96,7 @@ const OFFSETS = [0, 0, 1, 8, 16, -16, 127, 128, -129, 255, 504, 4080];
 function addressFor({ registers }, form) {
   const [base, index] = [pick([...registers, machine.registers.stackPointer]), pick(registers)], offset = pick(OFFSETS);
   const scale = pick([1, 1, 2, 4, 8]), plain = [base, NO_REGISTER, { offset }];
-  if (form.syntax.includes(":sum")) return plain;
+  if (isRiscv || form.syntax.includes(":sum")) return plain;
   const got = /^(movq \{\d\}, \{0(:q)?\}|call)/.test(form.syntax) && form.operands[0].class?.bank !== 1
     ? "GOTPCREL"
     : "";
@@ -118,6 +119,8 @@ function addressFor({ registers }, form) {
   ]);
 }
 
+const CONDITIONS = isRiscv ? [0, 1, 4, 5, 6, 7] : [...Array(isX86 ? 16 : 14).keys()];
+
 function operandsFor(form) {
   const operands = [], { syntax } = form;
   for (let i = 0; i < form.operands.length; i = operands.length) {
@@ -133,7 +136,7 @@ function operandsFor(form) {
     } else if (spec.kind === "symbol") {
       const mode = syntax.includes("%fs:{") ? "TPOFF" : syntax.includes("%fs:0") ? "GOTTPOFF" : "";
       operands.push(displacement({ symbol: runtimeSymbol(mode || /tls|tprel/i.test(syntax) ? "own" : "far"), mode }));
-    } else operands.push(spec.kind === "condition" ? pick([...Array(isX86 ? 16 : 14).keys()]) : 0);
+    } else operands.push(spec.kind === "condition" ? pick(CONDITIONS) : 0);
   }
   return operands;
 }

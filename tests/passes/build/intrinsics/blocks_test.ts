@@ -1,9 +1,9 @@
-import { nativeTest } from "../../../support/toolchain.ts";
+import { everyMachineTest } from "../../../support/toolchain.ts";
 import { checkFromC } from "../programs.ts";
 
 const SIZES = [0, 1, 2, 3, 5, 7, 8, 11, 15, 16, 17, 23, 31, 45, 127, 128, 129, 300];
 
-nativeTest("copies and fills of each size touch just their bytes", async (machine) => {
+everyMachineTest("copies and fills of each size touch just their bytes", async (machine) => {
   const kinds = [
     ["memcpy.p0.p0.i64", "ptr %from", "memcpy(to, from, size)", 400],
     ["memcpy.inline.p0.p0.i64", "ptr %from", "memcpy(to, from, size)", 400],

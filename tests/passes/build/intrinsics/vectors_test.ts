@@ -1,4 +1,4 @@
-import { nativeTest } from "../../../support/toolchain.ts";
+import { everyMachineTest, nativeTest } from "../../../support/toolchain.ts";
 import { checkFromC } from "../programs.ts";
 
 nativeTest("masked accesses touch only the lanes that are on", (machine) =>
@@ -29,7 +29,7 @@ nativeTest("masked accesses touch only the lanes that are on", (machine) =>
      follow((int *[]) { 0, from + 3 }, to); CHECK(to[0] == -1 && to[1] == 4)`,
   ));
 
-nativeTest("a float reduction keeps the order of its lanes", (machine) =>
+everyMachineTest("a float reduction keeps the order of its lanes", (machine) =>
   checkFromC(
     machine,
     `declare float @llvm.vector.reduce.fadd.v4f32(float, <4 x float>)

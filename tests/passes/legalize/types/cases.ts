@@ -97,8 +97,10 @@ export function pack(type: ValueType, lanes: bigint[]) {
   return lanes.reduceRight((bits, lane) => bits << BigInt(type.bits) | BigInt.asUintN(type.bits, lane), 0n);
 }
 
-function hex(type: ValueType, lanes: bigint[]) {
-  return pack(type, lanes).toString(16).padStart(2 * storeBytes(type), "0");
+/** The bytes in memory, the last one first. */
+function hex(type: ValueType, lanes: bigint[], littleEndian: boolean) {
+  const digits = pack(type, littleEndian ? lanes : lanes.toReversed()).toString(16).padStart(2 * storeBytes(type), "0");
+  return littleEndian ? digits : Uint8Array.fromHex(digits).reverse().toHex();
 }
 
 export function trialsOf({ from, to, code, meaning }: Case) {
@@ -160,7 +162,9 @@ export function moduleOf(cases: Case[]) {
 export async function checkCases(machine: NativeMachine, cases: Case[]) {
   const checks = cases.map((each, i) => {
     const { from, to } = each;
-    const trials = trialsOf(each).map(({ a, b, result }) => `${hex(from, a)} ${hex(from, b)} ${hex(to, result)}`);
+    const trials = trialsOf(each).map(({ a, b, result }) =>
+      [[from, a], [from, b], [to, result]].map(([type, lanes]) => hex(type, lanes, machine.littleEndian)).join(" ")
+    );
     return `extern void case${i}(); check(${JSON.stringify(each.code)}, case${i}, "${trials.join(" ")} ");`;
   });
   const c = `${DRIVER}\nint main(void) {\n${checks.join("\n")}\nputs("done");\n}`;

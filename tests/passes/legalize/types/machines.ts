@@ -7,14 +7,14 @@ import { lanesOf } from "../../../../core/interpret/value.ts";
 import { World } from "../../../../core/interpret/world.ts";
 import { verifyBody } from "../../../../core/ir/verify.ts";
 import type { Target } from "../../../../core/target.ts";
-import { i64, storeBytes, type ValueType } from "../../../../core/value_type.ts";
+import { f128, i64, storeBytes, type ValueType } from "../../../../core/value_type.ts";
 import { buildDag } from "../../../../passes/build/build.ts";
 import { legalizeTypes } from "../../../../passes/legalize/types/legalize_types.ts";
 import { legalizeVectors } from "../../../../passes/legalize/vectors/legalize_vectors.ts";
 import { aarch64 } from "../../../../targets/aarch64/target.ts";
 import { assert } from "../../../deps.ts";
 import { loweringFor } from "../../../support/meaning.ts";
-import { nativeTest } from "../../../support/toolchain.ts";
+import { everyMachineTest, type NativeMachine } from "../../../support/toolchain.ts";
 import { type Case, checkCases, moduleOf, trialsOf } from "./cases.ts";
 
 const TRIALS_PER_CASE = 5;
@@ -52,8 +52,14 @@ function interpretCase(each: Case, target: Target) {
   }
 }
 
+/** ARM's libgcc has no fp128, and a case's meaning takes lanes to be cast in little-endian order. */
+function suits({ name, littleEndian }: NativeMachine, { from, to, code }: Case) {
+  const castsLanes = code.includes("bitcast") && /<\d+ x/.test(code);
+  return (name !== "arm" || from !== f128 && to !== f128) && (littleEndian || !castsLanes);
+}
+
 export function testEverywhere(name: string, cases: Case[]) {
-  nativeTest(name, (machine) => checkCases(machine, cases));
+  everyMachineTest(name, (machine) => checkCases(machine, cases.filter((each) => suits(machine, each))));
   Deno.test(`${name} (32 bits)`, () => {
     for (const target of [madeUpTarget("e", false), madeUpTarget("E", true)]) {
       for (const each of cases) interpretCase(each, target);

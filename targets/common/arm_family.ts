@@ -1,11 +1,13 @@
 /**
- * Condition codes, by their encodings. Flipping the lowest bit gives the opposite test of the flags.
+ * What both Arm architectures have: their condition codes, and the floats that an instruction can hold.
  *
  * @module
  */
 
+import { lowMask } from "../../core/bits.ts";
 import { Condition } from "../../core/condition.ts";
 
+/** By their encodings. Flipping the lowest bit gives the opposite test of the flags. */
 // deno-fmt-ignore
 export enum Code { eq, ne, hs, lo, mi, pl, vs, vc, hi, ls, ge, lt, gt, le }
 
@@ -43,3 +45,12 @@ const N = 8, Z = 4, C = 2, V = 1;
 
 /** For each code, flags under which it holds. */
 export const FLAGS_SATISFYING: readonly number[] = [Z, 0, C, 0, N, 0, V, 0, C, 0, 0, N, 0, Z];
+
+/** The number with these bits, if `fmov` can hold it: four bits of fraction and an exponent from -3 to 4. */
+export function floatImmediate(pattern: bigint, bits: number): number | undefined {
+  const fractionBits = bits === 32 ? 23 : 52, exponentBits = bits - 1 - fractionBits;
+  if ((pattern & lowMask(fractionBits - 4)) !== 0n) return undefined;
+  const exponent = Number(pattern >> BigInt(fractionBits) & lowMask(exponentBits)) - (2 ** (exponentBits - 1) - 1);
+  const sixteenths = 16 + Number(pattern >> BigInt(fractionBits - 4) & 15n);
+  return exponent < -3 || exponent > 4 ? undefined : (pattern < 0n ? -sixteenths : sixteenths) / 16 * 2 ** exponent;
+}

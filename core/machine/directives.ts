@@ -1,0 +1,49 @@
+/**
+ * How an assembler is told all that is not an instruction. Each function gives whole lines, or "" for none.
+ *
+ * @module
+ */
+
+import type { Catching, Scope, Section, SymbolType } from "../writer.ts";
+
+/** Names and expressions arrive as they are to be written. */
+export interface Directives {
+  /** Goes on in a section. */
+  readonly section: (section: Section) => string;
+  /** Pads to a multiple of a power of two. */
+  readonly align: (bytes: number) => string;
+  /** Defines a label here. */
+  readonly label: (name: string) => string;
+  /** A few bytes. */
+  readonly bytes: (values: readonly number[]) => string;
+  /** Up to 256 bytes that are mostly text. */
+  readonly string: (bytes: Uint8Array) => string;
+  /** A number or an address, in 1, 2, 4 or 8 bytes. */
+  readonly value: (bytes: number, expression: string) => string;
+  /** So many zero bytes. */
+  readonly zeros: (count: number) => string;
+  /** An expression in unsigned LEB128. Only exception tables have them. */
+  readonly variableLength: (expression: string) => string;
+  /** Says who sees a symbol. */
+  readonly scope: (name: string, scope: Scope) => string;
+  /** Says what a symbol is. */
+  readonly type: (name: string, type: SymbolType) => string;
+  /** Says how large a symbol is. Without `bytes`, it ends here. */
+  readonly size: (name: string, bytes?: number) => string;
+  /** Defines zeros that the linker merges by name. */
+  readonly common: (name: string, bytes: number, align: number) => string;
+  /** Defines a symbol by an expression. */
+  readonly alias: (name: string, expression: string) => string;
+  /** Gives another spelling to a name that need not be defined. */
+  readonly standIn: (standIn: string, name: string) => string;
+  /** Makes the linker keep a symbol. */
+  readonly keep: (name: string) => string;
+  /** Goes before a function's instructions. */
+  readonly openFrame: (catching?: Catching) => string;
+  /** Goes after them. */
+  readonly closeFrame: () => string;
+  /** Numbers a source file, whose path is these bytes. */
+  readonly sourceFile: (number: number, path: Uint8Array) => string;
+  /** Says where the next instructions came from. */
+  readonly sourceLine: (file: number, line: number, column: number, endsPrologue: boolean) => string;
+}

@@ -1,0 +1,78 @@
+/**
+ * A format for assemblers that know little more than labels and data. It has four sections and plain names, and says
+ * nothing of symbols but that they are global.
+ *
+ * @module
+ */
+
+import type { Global } from "../../core/ir/module.ts";
+import type { ObjectFormat } from "../../core/object_format.ts";
+import { NO_POSITION, refuse } from "../../core/refusal.ts";
+import type { LinkSymbol } from "../../core/symbol.ts";
+import type { Section, Writer } from "../../core/writer.ts";
+import { isAllZero, writeConstant } from "./data.ts";
+import { aliasValue } from "./globals.ts";
+import { prefixedName } from "./text.ts";
+
+const [CODE, CONSTANTS, DATA, ZEROS] = [[".text", "ax"], [".rodata", "a"], [".data", "aw"], [".bss", "aw"]].map(
+  ([name, flags]): Section => ({ name, flags, type: name === ".bss" ? "nobits" : "progbits" }),
+);
+
+function lacks(what: string, position = NO_POSITION): never {
+  refuse(`Cannot write ${what}: this target's assembler has no such thing`, position);
+}
+
+/**
+ * The compiler's own labels start with `prefix`, as do private names and any that is no plain identifier. Choose one
+ * that programs do not use.
+ */
+export function flatFormat(prefix = "__L"): ObjectFormat {
+  function symbolName(symbol: LinkSymbol): string {
+    const name = prefixedName(symbol, ""), isPrivate = symbol.linkage === "private";
+    if (!isPrivate && /^[A-Za-z_]\w*$/.test(name) && !name.startsWith(prefix)) return name;
+    return `${prefix}${isPrivate ? "P" : "N"}${
+      name.replace(/[^A-Za-z0-9]/g, (byte) => `_${byte.charCodeAt(0).toString(16)}_`)
+    }`;
+  }
+
+  function open(out: Writer, global: Global, section: Section, align: number): void {
+    const { linkage, threadLocal, position } = global;
+    if (threadLocal) lacks("a thread-local variable", position);
+    out.section(global.section ? { ...section, name: global.section } : section);
+    if (global.section && !/^[\w.]+$/.test(global.section)) lacks("this name of a section", position);
+    if (linkage !== "private" && linkage !== "internal") out.scope(symbolName(global), "globl");
+    out.align(align);
+    out.define(symbolName(global));
+  }
+
+  const nothing = (): void => {};
+  return {
+    labelPrefix: prefix,
+    dataPrefix: prefix,
+    symbolName,
+    openModule: nothing,
+    closeModule: nothing,
+    openFunction: (out, owner, align) => open(out, owner, CODE, align),
+    closeFunction: nothing,
+    emptyBodyBytes: 0,
+    companionSection: (out) => out.section(CONSTANTS),
+    poolSection: (out) => out.section(CONSTANTS),
+    declaration: (_, { linkage, position }) =>
+      linkage === "extern_weak" ? lacks("a weak reference", position) : undefined,
+    variableWriter: (out, { layout }) => (variable) => {
+      const value = variable.initializer!, isZero = isAllZero(value) && !variable.section;
+      open(out, variable, variable.isConstant ? CONSTANTS : isZero ? ZEROS : DATA, variable.align);
+      writeConstant(out, value, layout, variable.position, symbolName);
+    },
+    alias(out, global, layout): void {
+      if (global.kind === "ifunc") lacks("an ifunc", global.position);
+      if (global.linkage !== "private" && global.linkage !== "internal") out.scope(symbolName(global), "globl");
+      out.alias(symbolName(global), aliasValue(global, layout, symbolName));
+    },
+    initializerSection: () => lacks("constructors and destructors"),
+    catching: () => lacks("an exception table"),
+    pointerTo: (symbol, makeWord) => makeWord(symbol),
+    debugSection: () => lacks("debug information"),
+    keepsDebugApart: false,
+  };
+}

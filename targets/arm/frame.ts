@@ -1,0 +1,114 @@
+/**
+ * Frames: `push`, then `vpush`, then the locals. EHABI's directives describe the whole prologue at once, so it always
+ * runs at the entry.
+ *
+ * @module
+ */
+
+import type { Instruction } from "../../core/machine/code.ts";
+import { def, type Form, form, immediate, use } from "../../core/machine/form.ts";
+import type { Frame } from "../../core/machine/machine.ts";
+import { bankOf, type Register, registerSet } from "../../core/machine/register.ts";
+import { i32 } from "../../core/value_type.ts";
+import { make, type StandardFrame, standardFrame } from "../common/frame.ts";
+import { piecesOf } from "./immediates.ts";
+import { FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
+
+const withImmediate = (mnemonic: string): Form =>
+  form(`${mnemonic} {0}, {1}, #{2}`, [def(GENERAL), use(GENERAL), immediate]);
+const [ADD, SUB] = ["add", "sub"].map(withImmediate), CLEAR = form("bfc {0}, #0, #{1}", [def(GENERAL), immediate]);
+const SUBTRACT = form("sub {0}, {0}, {1}", [def(GENERAL), use(GENERAL)]);
+
+/** The operand is a mask of registers, or for floats a count from d8. */
+export const [PUSH, POP, PUSH_FLOATS, POP_FLOATS]: Form[] = [
+  "push {0:list}",
+  "pop {0:list}",
+  "vpush {0:floats}",
+  "vpop {0:floats}",
+]
+  .map((text) => form(text, [immediate]));
+const [SAVED, SAVED_FLOATS, PADDED, ANCHORED] = [
+  ".save {0:list}",
+  ".vsave {0:floats}",
+  ".pad #{0}",
+  ".setfp r11, sp, #{0}",
+]
+  .map((text) => form(text, [immediate], { size: 0 }));
+
+const PROBES = {
+  descend: form("sub sp, sp, #2048\ncmp sp, ip\nstrhi ip, [sp]\nbhi .-12\nmov sp, ip\nldr ip, [sp]", [], {
+    writesFlags: true,
+  }),
+  touch: form("ldr ip, [sp]", []),
+};
+
+function addOffset(target: Register, base: Register, offset: number): Instruction[] {
+  return piecesOf(Math.abs(offset)).map((piece, i) =>
+    make(offset < 0 ? SUB : ADD, target, i === 0 ? base : target, BigInt(piece))
+  );
+}
+
+interface Saves {
+  readonly mask: number;
+  readonly words: number;
+  readonly floats: number;
+}
+
+/** One more register keeps the stack aligned for nothing. */
+function savesOf({ saved, hasCalls, hasFramePointer }: Pick<Frame, "saved" | "hasCalls" | "hasFramePointer">): Saves {
+  const core = new Set([...saved.filter((each) => bankOf(each) === 0), ...hasFramePointer ? [FRAME_POINTER] : []]);
+  if (hasCalls || core.size > 0) core.add(LINK);
+  const filler = [4, 5, 6, 7, 8, 9, 10, 11].find((register) => !core.has(register));
+  if (hasCalls && core.size % 2 === 1 && filler) core.add(filler);
+  const floats = Math.max(0, ...saved.filter(bankOf).map((register) => (register & 31) - 7));
+  return { mask: registerSet([...core])[0], words: core.size, floats };
+}
+
+/** The instruction, unless its operand is zero. */
+function unlessZero(form: Form, value: number): Instruction[] {
+  return value === 0 ? [] : [make(form, BigInt(value))];
+}
+
+function moveStack(bytes: number): Instruction[] {
+  return bytes === 0 ? [] : addOffset(STACK_POINTER, STACK_POINTER, bytes);
+}
+
+function describe(frame: Frame): Instruction[] {
+  const { mask, words, floats } = savesOf(frame);
+  return [
+    ...unlessZero(PADDED, frame.homeBytes),
+    ...unlessZero(SAVED, mask),
+    ...unlessZero(SAVED_FLOATS, floats),
+    ...frame.hasFramePointer
+      ? [make(ANCHORED, BigInt(8 * floats + 4 * words - 8))]
+      : unlessZero(PADDED, frame.localBytes),
+  ];
+}
+
+export const FRAME: StandardFrame = standardFrame({
+  registers: REGISTERS,
+  general: GENERAL,
+  pointer: i32,
+  stackAlign: 8,
+  scratch: SCRATCH,
+  saveAreaBytes(frame): number {
+    const { words, floats } = savesOf(frame);
+    return frame.homeBytes + 4 * words + 8 * floats;
+  },
+  // It points at the caller's, with the return address above.
+  framePointerDepth: ({ homeBytes }) => homeBytes + 8,
+  returnAddressAt: () => 4,
+  save(frame): { move: Instruction[] } {
+    const { mask, floats } = savesOf(frame);
+    return { move: [...moveStack(-frame.homeBytes), ...unlessZero(PUSH, mask), ...unlessZero(PUSH_FLOATS, floats)] };
+  },
+  restore(frame): Instruction[] {
+    const { mask, floats } = savesOf(frame);
+    return [...unlessZero(POP_FLOATS, floats), ...unlessZero(POP, mask), ...moveStack(frame.homeBytes)];
+  },
+  addOffset,
+  subtract: (target, amount) => make(SUBTRACT, target, amount),
+  alignDown: (target, align) => [make(CLEAR, target, BigInt(Math.log2(align)))],
+  probes: PROBES,
+  describe,
+});

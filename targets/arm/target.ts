@@ -1,0 +1,86 @@
+/**
+ * 32-bit ARM: ARMv7-A in ARM state, with VFPv3-D16 and the hard-float ABI, on ELF.
+ *
+ * @module
+ */
+
+import type { Instruction } from "../../core/machine/code.ts";
+import { block, form, immediate } from "../../core/machine/form.ts";
+import type { NativeTarget } from "../../core/target.ts";
+import { f32, f64, i32 } from "../../core/value_type.ts";
+import { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
+import { ASSEMBLY } from "../../passes/native.ts";
+import { fencingAccesses, legalWhereMatched } from "../common/legal.ts";
+import { foldSteps, type Stepping } from "../common/post_increment.ts";
+import { flipping } from "../common/syntax.ts";
+import { abi } from "./abi.ts";
+import { FORMAT, inlineAssembly, SYNTAX } from "./assembly.ts";
+import { comparisonActions, controlSelection, REACH } from "./control.ts";
+import { floatPatterns } from "./float.ts";
+import { FRAME, POP } from "./frame.ts";
+import { integerPatterns } from "./integer.ts";
+import { addressFragments, memoryPatterns } from "./memory.ts";
+import { COUNTER, FLOAT, GENERAL, LINK, REGISTERS, STACK_POINTER } from "./registers.ts";
+
+const POP_AND_RETURN = form(POP.syntax, [immediate], { control: "return" });
+
+const STEPPING: Stepping = {
+  stepOf({ form: { syntax }, operands: [target, source, amount] }): number | undefined {
+    const isStep = /^(add|sub) \{0\}, \{1\}, #\{2\}$/.test(syntax) && target === source && target !== STACK_POINTER;
+    return isStep ? Number(amount) * (syntax[0] === "s" ? -1 : 1) : undefined;
+  },
+  allows: ({ form: { syntax, offsets } }, step) => syntax[0] !== "v" && Math.abs(step) <= offsets!.most,
+};
+
+/** A `pop` can return by itself. */
+function peephole(instructions: Instruction[]): Instruction[] {
+  const pop = instructions.at(-2), last = instructions.at(-1);
+  if (pop?.form === POP && last!.form.syntax === "bx lr") {
+    const mask = pop.operands[0] as bigint ^ BigInt(1 << LINK | 1 << COUNTER);
+    instructions.splice(-2, 2, { form: POP_AND_RETURN, operands: [mask], position: last!.position });
+  }
+  return foldSteps(instructions, STEPPING);
+}
+
+function build(): NativeTarget {
+  const { patterns, fragments } = controlSelection();
+  const selection = {
+    patterns: [...integerPatterns(), ...memoryPatterns(), ...floatPatterns(), ...patterns, ...FRAME.patterns],
+    fragments: { ...fragments, ...addressFragments() },
+  };
+  return {
+    name: "arm",
+    dataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
+    refusedFeatures:
+      /^(-(fp64|fpregs|vfp3d16|aclass)|\+(soft-float|strict-align|execute-only|long-calls|reserve-.*|armv([2-6]|\d.*-m).*))$/,
+    legality: {
+      classes: new Map([[i32, GENERAL], [f32, FLOAT], [f64, FLOAT]]),
+      actions: [
+        ...legalWhereMatched(selection),
+        ...comparisonActions(),
+        fencingAccesses([i32, f32], "anything"),
+        splittingMisaligned([f32, f64], 4),
+      ],
+      runtimeIntegerBits: 64,
+      longDouble: f64,
+    },
+    abi: abi(),
+    selection,
+    inlineAssembly: inlineAssembly(),
+    backEnds: { asm: ASSEMBLY },
+    machine: {
+      registers: REGISTERS,
+      frame: FRAME.lowering,
+      branching: { jump: form("b {0}", [block], { reach: REACH }), invert: flipping(1), instructionBytes: 4 },
+      peephole,
+      syntax: SYNTAX,
+    },
+    format: FORMAT,
+  };
+}
+
+let built: NativeTarget | undefined;
+
+export function arm(): NativeTarget {
+  return built ??= build();
+}

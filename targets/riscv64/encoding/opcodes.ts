@@ -1,0 +1,117 @@
+/**
+ * Each instruction's fixed bits, and a letter for each of its operands: `d`, `s`, `t` and `u` are the register fields, `i`
+ * and `o` the immediates of loads and of stores, `h` and `w` the counts of long and short shifts, `U` an upper immediate, and `r` a rounding mode.
+ *
+ * @module
+ */
+
+export type Opcode = readonly [bits: number, fields: string];
+
+const LOAD = 0x03, LOAD_FLOAT = 0x07, IMMEDIATE = 0x13, IMMEDIATE_WORD = 0x1b, STORE = 0x23, STORE_FLOAT = 0x27;
+const ATOMIC = 0x2f, REGISTER = 0x33, REGISTER_WORD = 0x3b, FLOAT = 0x53;
+const DYNAMIC_ROUNDING = 7;
+
+/** The names are in the order of their `funct3`, with a dash for a gap. */
+function row(names: string, fields: string, major: number, funct7 = 0, second = 0): [string, Opcode][] {
+  return names.split(" ").flatMap((name, funct3) =>
+    name === "-" ? [] : [[name, [funct7 << 25 | second << 20 | funct3 << 12 | major, fields]]]
+  );
+}
+
+function atomics(size: string, funct3: number): [string, Opcode][] {
+  const bits = (funct5: number, ordering: number): number => funct5 << 27 | ordering << 25 | funct3 << 12 | ATOMIC;
+  const updates = { add: 0, swap: 1, xor: 4, or: 8, and: 12, min: 16, max: 20, minu: 24, maxu: 28 };
+  return [
+    [`lr.${size}.aqrl`, [bits(2, 3), "dis"]],
+    [`sc.${size}.rl`, [bits(3, 1), "dtis"]],
+    ...Object.entries(updates).map((
+      [name, funct5],
+    ): [string, Opcode] => [`amo${name}.${size}.aqrl`, [bits(funct5, 3), "dtis"]]),
+  ];
+}
+
+function floats(letter: string, size: string, format: number): [string, Opcode][] {
+  const one = (
+    name: string,
+    fields: string,
+    funct5: number,
+    funct3: number,
+    second = 0,
+  ): [string, Opcode] => [name, [funct5 << 27 | format << 25 | second << 20 | funct3 << 12 | FLOAT, fields]];
+  const each = (names: string, make: (name: string, i: number) => [string, Opcode]): [string, Opcode][] =>
+    names.split(" ").map(make);
+  return [
+    ...each("fadd fsub fmul fdiv", (name, i) => one(`${name}.${letter}`, "dst", i, DYNAMIC_ROUNDING)),
+    ...each("fsgnj fsgnjn fsgnjx", (name, i) => one(`${name}.${letter}`, "dst", 4, i)),
+    ...each("fmin fmax", (name, i) => one(`${name}.${letter}`, "dst", 5, i)),
+    ...each("fle flt feq", (name, i) => one(`${name}.${letter}`, "dst", 20, i)),
+    ...each(
+      "fmadd fmsub fnmsub fnmadd",
+      (name, i) => [`${name}.${letter}`, [format << 25 | DYNAMIC_ROUNDING << 12 | 0x43 + 4 * i, "dstu"]],
+    ),
+    ...each("w wu l lu", (whole, i) => one(`fcvt.${whole}.${letter}`, "dsr", 24, 0, i)),
+    // An exact conversion names no rounding mode.
+    ...each(
+      "w wu l lu",
+      (whole, i) => one(`fcvt.${letter}.${whole}`, "ds", 26, format === 1 && i < 2 ? 0 : DYNAMIC_ROUNDING, i),
+    ),
+    one(format ? "fcvt.d.s" : "fcvt.s.d", "ds", 8, format ? 0 : DYNAMIC_ROUNDING, 1 - format),
+    one(`fsqrt.${letter}`, "ds", 11, DYNAMIC_ROUNDING),
+    one(`fmv.x.${size}`, "ds", 28, 0),
+    one(`fmv.${size}.x`, "ds", 30, 0),
+  ];
+}
+
+export function opcodes(): ReadonlyMap<string, Opcode> {
+  return new Map([
+    ...row("lb lh lw ld lbu lhu lwu", "dis", LOAD),
+    ...row("- - flw fld", "dis", LOAD_FLOAT),
+    ...row("sb sh sw sd", "tos", STORE),
+    ...row("- - fsw fsd", "tos", STORE_FLOAT),
+    ...row("addi - slti sltiu xori - ori andi", "dsi", IMMEDIATE),
+    ...row("- slli - - - srli", "dsh", IMMEDIATE),
+    ...row("- - - - - srai", "dsh", IMMEDIATE, 0x20),
+    ...row("addiw", "dsi", IMMEDIATE_WORD),
+    ...row("- slliw - - - srliw", "dsw", IMMEDIATE_WORD),
+    ...row("- - - - - sraiw", "dsw", IMMEDIATE_WORD, 0x20),
+    ...row("add sll slt sltu xor srl or and", "dst", REGISTER),
+    ...row("sub - - - xnor sra orn andn", "dst", REGISTER, 0x20),
+    ...row("mul mulh - mulhu div divu rem remu", "dst", REGISTER, 1),
+    ...row("addw sllw - - - srlw", "dst", REGISTER_WORD),
+    ...row("subw - - - - sraw", "dst", REGISTER_WORD, 0x20),
+    ...row("mulw - - - divw divuw remw remuw", "dst", REGISTER_WORD, 1),
+    ...row("lui", "dU", 0x37),
+    ...row("auipc", "dU", 0x17),
+    ...row("jalr", "dis", 0x67),
+    ["fence", [0x0330000f, ""]],
+    ["ebreak", [0x00100073, ""]],
+    ["unimp", [0xc0001073 | 0, ""]],
+    ...atomics("w", 2),
+    ...atomics("d", 3),
+    ...floats("s", "w", 0),
+    ...floats("d", "d", 1),
+    ...row("- - sh1add - sh2add - sh3add", "dst", REGISTER, 0x10),
+    ...row("- - sh1add.uw - sh2add.uw - sh3add.uw", "dst", REGISTER_WORD, 0x10),
+    ...row("add.uw", "dst", REGISTER_WORD, 4),
+    ...row("- slli.uw", "dsh", IMMEDIATE_WORD, 4),
+    ...row("- - - - zext.h", "ds", REGISTER_WORD, 4),
+    ...row("- - - - min minu max maxu", "dst", REGISTER, 5),
+    ...row("- rol - - - ror", "dst", REGISTER, 0x30),
+    ...row("- rolw - - - rorw", "dst", REGISTER_WORD, 0x30),
+    ...row("- - - - - rori", "dsh", IMMEDIATE, 0x30),
+    ...row("- - - - - roriw", "dsw", IMMEDIATE_WORD, 0x30),
+    ...row("- - - - - rev8", "ds", IMMEDIATE, 0x35, 0x18),
+    ...["clz", "ctz", "cpop", "-", "sext.b", "sext.h"].flatMap((name, i) => row(`- ${name}`, "ds", IMMEDIATE, 0x30, i)),
+    ...["clzw", "ctzw", "cpopw"].flatMap((name, i) => row(`- ${name}`, "ds", IMMEDIATE_WORD, 0x30, i)),
+  ]);
+}
+
+/** The instructions that stand for others. A digit is one of their own operands. */
+// deno-fmt-ignore
+export const ALIASES: Readonly<Record<string, string | undefined>> = {
+  "li": "addi 0 zero 1", "mv": "addi 0 1 #0", "sext.w": "addiw 0 1 #0", "zext.w": "add.uw 0 1 zero",
+  "neg": "sub 0 zero 1", "negw": "subw 0 zero 1", "seqz": "sltiu 0 1 #1", "snez": "sltu 0 zero 1",
+  "ret": "jalr zero #0 ra", "jr": "jalr zero #0 0", "jalr": "jalr ra #0 0", "fence": "fence",
+  "fmv.s": "fsgnj.s 0 1 1", "fneg.s": "fsgnjn.s 0 1 1", "fabs.s": "fsgnjx.s 0 1 1",
+  "fmv.d": "fsgnj.d 0 1 1", "fneg.d": "fsgnjn.d 0 1 1", "fabs.d": "fsgnjx.d 0 1 1",
+};

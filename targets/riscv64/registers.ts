@@ -1,0 +1,66 @@
+/**
+ * The registers, by the names that the ABI gives them.
+ *
+ * @module
+ */
+
+import type { Features } from "../../core/features.ts";
+import { address, def, form, type OffsetRange, use } from "../../core/machine/form.ts";
+import type { Moves, RegisterFile } from "../../core/machine/machine.ts";
+import type { Register, RegisterClass } from "../../core/machine/register.ts";
+
+// deno-fmt-ignore
+export const NAMES: readonly string[] = `
+  zero ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 t3 t4 t5 t6
+  ft0 ft1 ft2 ft3 ft4 ft5 ft6 ft7 fs0 fs1 fa0 fa1 fa2 fa3 fa4 fa5 fa6 fa7 fs2 fs3 fs4 fs5 fs6 fs7 fs8 fs9 fs10 fs11
+  ft8 ft9 ft10 ft11`.trim().split(/\s+/);
+
+/** In the order of their numbers. */
+export function named(pattern: RegExp): Register[] {
+  return NAMES.flatMap((name, register) => pattern.test(name) ? [register] : []);
+}
+
+/** t6 is never allocated, so any form may use it as scratch. */
+export const LINK: Register = 1, STACK_POINTER: Register = 2, FRAME_POINTER: Register = 8, SCRATCH: Register = 31;
+
+/** Those that compressed instructions can name come first. */
+export const GENERAL: RegisterClass = {
+  name: "general",
+  bank: 0,
+  registers: [...named(/^a[0-5]$/).toReversed(), ...named(/^a[67]$/), ...named(/^t[0-5]$/), ...named(/^s\d/)],
+  bytes: 8,
+};
+
+const FLOATS = [...named(/^fa/).toReversed(), ...named(/^ft/), ...named(/^fs/)];
+const SINGLE: RegisterClass = { name: "single", bank: 1, registers: FLOATS, bytes: 4 };
+const DOUBLE: RegisterClass = { name: "double", bank: 1, registers: FLOATS, bytes: 8 };
+
+/** The one class for all floats. */
+export function floatClass(features: Features): RegisterClass {
+  return features.has("d") ? DOUBLE : SINGLE;
+}
+
+export const OFFSETS: OffsetRange = { least: -2048, most: 2047 };
+
+function moves(registers: RegisterClass, copy: string, load: string, store: string): [RegisterClass, Moves] {
+  return [registers, {
+    copy: form(`${copy} {0}, {1}`, [def(registers), use(registers)], { isCopy: true }),
+    load: form(`${load} {0}, {1}`, [def(registers), address(GENERAL)], { offsets: OFFSETS }),
+    store: form(`${store} {0}, {1}`, [use(registers), address(GENERAL)], { offsets: OFFSETS }),
+  }];
+}
+
+const MOVES = new Map([
+  moves(GENERAL, "mv", "ld", "sd"),
+  moves(SINGLE, "fmv.s", "flw", "fsw"),
+  moves(DOUBLE, "fmv.d", "fld", "fsd"),
+]);
+
+export const REGISTERS: RegisterFile = {
+  movesFor: (registers) => MOVES.get(registers)!,
+  calleeSaved: named(/^f?s\d/),
+  stackPointer: STACK_POINTER,
+  framePointer: FRAME_POINTER,
+  basePointer: 9,
+  nameOf: (register) => NAMES[register],
+};

@@ -1,0 +1,143 @@
+/**
+ * 64-bit RISC-V on ELF. The base record is RV64I, and each function's features add to it. Without any, those are RV64GC.
+ *
+ * @module
+ */
+
+import { castDraft } from "../../core/deps.ts";
+import type { Extensions, Features } from "../../core/features.ts";
+import { constantIf, IN_MEMORY } from "../../core/inline_assembly.ts";
+import type { Legality } from "../../core/legality.ts";
+import type { Displacement } from "../../core/machine/code.ts";
+import { block, form } from "../../core/machine/form.ts";
+import type { Machine, Syntax } from "../../core/machine/machine.ts";
+import type { PatternSet } from "../../core/pattern/pattern.ts";
+import type { NativeTarget } from "../../core/target.ts";
+import { f128, f32, f64, i32, i64 } from "../../core/value_type.ts";
+import { ELF } from "../../passes/emit/elf.ts";
+import { GNU_DIRECTIVES } from "../../passes/emit/gnu_directives.ts";
+import { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
+import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
+import { fencingAccesses, legalWhereMatched } from "../common/legal.ts";
+import { flipping, plainAssembly, plainSyntax } from "../common/syntax.ts";
+import { abi } from "./abi.ts";
+import { Branch, controlPatterns, REACH } from "./control.ts";
+import { encodingFor } from "./encoding/encoding.ts";
+import { atomicUpdates, EXTENSION_PATTERNS } from "./extensions.ts";
+import { frameFor } from "./frame.ts";
+import { FRAGMENTS, integerPatterns } from "./integer.ts";
+import { floatClass, GENERAL, LINK, NAMES, REGISTERS } from "./registers.ts";
+
+/** Assemblers take RV64GC for granted, so a function says only how it differs. */
+function syntaxFor(features: Features): Syntax {
+  const options = [
+    ...["zba", "zbb"].filter((name) => features.has(name)).map((name) => `arch, +${name}`),
+    ...features.has("c") ? [] : ["norvc"],
+  ];
+  const [before, after] = options.length === 0
+    ? ["", ""]
+    : [["push", ...options], ["pop"]].map((all) => all.map((each) => `\t.option\t${each}\n`).join(""));
+  return plainSyntax({
+    comment: "#",
+    functionAlign: features.has("c") ? 1 : 2,
+    register: REGISTERS.nameOf,
+    condition: (code) => Branch[code],
+    address: (operands, index) =>
+      `${(operands[index + 2] as Displacement).offset}(${NAMES[operands[index] as number]})`,
+    directives: {
+      openFrame: (catching) => before + GNU_DIRECTIVES.openFrame(catching),
+      closeFrame: () => GNU_DIRECTIVES.closeFrame() + after,
+    },
+  });
+}
+
+function legalityFor(features: Features, selection: PatternSet): Legality {
+  const floats = [...features.has("f") ? [f32] : [], ...features.has("d") ? [f64] : []], types = [i32, i64, ...floats];
+  return {
+    classes: new Map(types.map((type) => [type, type.kind === "float" ? floatClass(features) : GENERAL])),
+    actions: [
+      ...legalWhereMatched(selection),
+      ...features.has("a") ? atomicUpdates() : [],
+      fencingAccesses(types, "anything"),
+      splittingMisaligned(types),
+    ],
+    runtimeIntegerBits: 128,
+    longDouble: f128,
+    needsAlignment: true,
+  };
+}
+
+const BRANCHING: Machine["branching"] = {
+  jump: form("j {0}", [block], { reach: REACH }),
+  longJump: form("jump {0}, t6", [block], { size: 8 }),
+  invert: flipping(1),
+  // A call is two instructions, and so is a branch that the assembler has lengthened.
+  instructionBytes: 8,
+};
+
+let base: ReturnType<typeof integerPatterns> | undefined;
+
+function partsFor(features: Features): Pick<NativeTarget, "selection" | "legality" | "machine"> {
+  const floats = floatClass(features), frame = frameFor(floats);
+  const added = [...features].flatMap((name) => EXTENSION_PATTERNS[name]?.(floats) ?? []);
+  const selection = {
+    patterns: [...base ??= [...integerPatterns(), ...controlPatterns()], ...frame.patterns, ...added],
+    fragments: FRAGMENTS,
+  };
+  return {
+    selection,
+    legality: legalityFor(features, selection),
+    machine: {
+      registers: REGISTERS,
+      frame: frame.lowering,
+      branching: BRANCHING,
+      syntax: syntaxFor(features),
+      encoding: encodingFor(features),
+    },
+  };
+}
+
+const EXTENSIONS: Extensions = {
+  implies: new Map([["d", ["f"]], ["b", ["zba", "zbb"]]]),
+  ofCpu: () => ["m", "a", "d", "c"],
+  used: ["c", ...Object.keys(EXTENSION_PATTERNS)],
+  extend: (target, features) => void Object.assign(target, castDraft(partsFor(features))),
+};
+
+function registerNamed(name: string): number | undefined {
+  const [, bank, number] = /^([xf])([12]?\d|3[01])$/.exec(name === "fp" ? "x8" : name) ?? [];
+  return bank ? Number(number) + (bank === "f" ? 32 : 0) : NAMES.includes(name) ? NAMES.indexOf(name) : undefined;
+}
+
+let built: NativeTarget | undefined;
+
+export function riscv64(): NativeTarget {
+  const letters = {
+    f: [{ kind: "register", bank: 1 } as const],
+    A: [IN_MEMORY],
+    I: constantIf((value) => value >= -2048n && value < 2048n),
+    J: constantIf((value) => value === 0n),
+    K: constantIf((value) => value >= 0n && value < 32n),
+  };
+  return built ??= {
+    name: "riscv64",
+    dataLayout: "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
+    refusedFeatures: /^\+(e|zfinx|zdinx|reserve-.*|tagged-globals|experimental-zicfi.*)$/,
+    extensions: EXTENSIONS,
+    ...partsFor(new Set()),
+    abi: abi(),
+    inlineAssembly: {
+      ...plainAssembly({
+        classes: [GENERAL, floatClass(new Set())],
+        letters,
+        registerNamed,
+        unused: /^(t6|x31|fflags|frm)$/,
+        link: LINK,
+        memory: (base) => `0(${base})`,
+      }),
+      word: i64,
+    },
+    backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
+    format: { ...ELF, hasElasticCode: true },
+  };
+}

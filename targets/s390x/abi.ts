@@ -1,0 +1,104 @@
+/**
+ * The s390x ELF ABI, without its vector extension.
+ *
+ * @module
+ */
+
+import { plainAccess } from "../../core/access.ts";
+import { Condition } from "../../core/condition.ts";
+import type { Convention, NamedUse } from "../../core/convention.ts";
+import type { DagBuilder } from "../../core/dag/builder.ts";
+import type { Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { ifElse } from "../../core/dag/structured.ts";
+import { isOn } from "../../core/features.ts";
+import { def, form } from "../../core/machine/form.ts";
+import { type RegisterSet, registerSet } from "../../core/machine/register.ts";
+import type { Abi } from "../../core/target.ts";
+import { f32, f64, i1, i64, type ValueType } from "../../core/value_type.ts";
+import { registerAbi } from "../../passes/calls/register_abi.ts";
+import { perform, resultOf } from "../common/legal.ts";
+import { threadLocals } from "../common/thread_local.ts";
+import { leftOver } from "../common/variadic.ts";
+import { CALLEE_BYTES } from "./frame.ts";
+import { quadHelpers } from "./quad.ts";
+import { FLOAT, float, GENERAL, LINK } from "./registers.ts";
+
+const INTEGERS = [2, 3, 4, 5, 6], FLOATS = [0, 2, 4, 6].map(float), WORD = plainAccess(8);
+
+/** A `va_list` counts the registers of each kind that are gone. Then come the next stack argument, and the caller's 160 bytes. */
+const STACK = 16, SAVE_AREA = 24, VA_LIST_BYTES = 32;
+const KINDS = [{ type: i64, registers: INTEGERS, count: 0, home: 16 }, {
+  type: f64,
+  registers: FLOATS,
+  count: 8,
+  home: 128,
+}];
+
+/** r6 carries an argument, and yet the callee keeps it. */
+export const CLOBBERS: RegisterSet = registerSet([2, 3, 4, 5, LINK, ...FLOAT.registers.slice(0, 8)]);
+
+function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
+  const incoming = (offset: number, size: number): Node => b.newSlot(i64, { kind: "incoming", size, align: 8, offset });
+  const area = incoming(0, CALLEE_BYTES), stack = incoming(CALLEE_BYTES + named.stackBytes, 8);
+  const counts = KINDS.map(({ type, registers, home }) => {
+    const left = values.filter((value) => value.type === type), gone = registers.length - left.length;
+    left.forEach((value, i) => b.store(value, b.offset(area, home + 8 * (gone + i)), WORD));
+    return gone;
+  });
+  return (list) =>
+    [...counts.map((gone) => b.constant(i64, gone)), stack, area].forEach((value, i) =>
+      b.store(value, b.offset(list, 8 * i), WORD)
+    );
+}
+
+function findUnnamed(b: DagBuilder, list: Node, part: ValueType, _: number, onStack: (cursor: Node) => Node): Node {
+  const { registers, count, home } = KINDS[part.kind === "float" ? 1 : 0],
+    gone = b.load(i64, b.offset(list, count), WORD);
+  return ifElse(b, b.node(Op.setcc, i1, [gone, b.constant(i64, registers.length)], Condition.ult), () => {
+    b.store(b.offset(gone, 1), b.offset(list, count), WORD);
+    // A `float` is saved at the start of its word, and not at the end as on the stack.
+    const area = b.offset(b.load(i64, b.offset(list, SAVE_AREA), WORD), part === f32 ? home - 4 : home);
+    return [b.binary(Op.add, area, b.binary(Op.shl, gone, 3))];
+  }, () => [onStack(b.offset(list, STACK))])[0];
+}
+
+const CONVENTION: Convention = {
+  arguments: [{ types: [i64], registers: INTEGERS }, { types: [f32, f64], registers: FLOATS }],
+  results: [{ types: [i64], registers: INTEGERS.slice(0, 4) }, { types: [f32, f64], registers: FLOATS }],
+  returnsResultPointer: false,
+  widensTo: i64,
+  trustsExtension: true,
+  isIndirect: ({ lanes, bits }) => !lanes && bits > 64,
+  obstacleToPassing: (_, lowering) =>
+    isOn("vector", /^(z1[3-9]|arch1[1-9])$/, lowering) ? "the vector ABI is not supported" : undefined,
+  stackSlotBytes: 8,
+  stackAlign: 8,
+  stackStart: CALLEE_BYTES,
+  clobbers: CLOBBERS,
+  tailCallRegister: 5,
+  exceptionRegisters: [6, 7],
+  call(operands, traits, callee, isDirect, isTail): ReturnType<Convention["call"]> {
+    const mnemonic = isTail ? (isDirect ? "jg" : "br") : `${isDirect ? "brasl" : "basr"} %r14,`;
+    return form(`${mnemonic} {${callee}}${isDirect ? "@PLT" : ""}`, operands, traits);
+  },
+  return: (operands, traits) => form("br %r14", operands, traits),
+  unnamedRegisters: (named) =>
+    KINDS.flatMap(({ type, registers }) => leftOver(registers, named).map((register) => [register, type] as const)),
+  saveUnnamed,
+  findUnnamed,
+};
+
+/** The thread pointer is in two access registers. */
+export const THREAD_POINTER = "ear %r1, %a0\nsllg %r1, %r1, 32\near %r1, %a1";
+const LOAD_GUARD = form(`${THREAD_POINTER}\nlg {0}, 40(%r1)`, [def(GENERAL)]);
+
+export function abi(): Abi {
+  return {
+    ...registerAbi(CONVENTION),
+    vaListBytes: VA_LIST_BYTES,
+    helpers: quadHelpers(),
+    lowerThreadLocal: threadLocals({ generaldynamic: "offset" }),
+    loadStackGuard: (b) => resultOf(b, perform(b, LOAD_GUARD), i64),
+  };
+}

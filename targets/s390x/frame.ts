@@ -1,0 +1,105 @@
+/**
+ * Frames. Every caller leaves 160 bytes above its stack pointer, where the callee saves general registers, each at eight
+ * times its number. Only floats are saved in a function's own frame.
+ *
+ * @module
+ */
+
+import { isSigned } from "../../core/machine/encoding.ts";
+import type { Instruction } from "../../core/machine/code.ts";
+import { address, def, form, immediate, use } from "../../core/machine/form.ts";
+import type { Frame } from "../../core/machine/machine.ts";
+import { bankOf, type Register } from "../../core/machine/register.ts";
+import { i64 } from "../../core/value_type.ts";
+import { make, offsetFrom, type StandardFrame, standardFrame } from "../common/frame.ts";
+import { FLOAT, FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
+
+export const CALLEE_BYTES = 160;
+
+const ADDRESS = form("la{1:y} {0}, {1}", [def(GENERAL), address(GENERAL)]);
+const FAR_ADDRESS = form("lgfi %r1, {2}\nla {0}, 0(%r1,{1})", [def(GENERAL), use(GENERAL), immediate]);
+const [ADD, AND] = ["aghi", "nilf"].map((name) =>
+  form(`${name} {0}, {1}`, [def(GENERAL), immediate], { writesFlags: true })
+);
+const SUBTRACT = form("sgr {0}, {1}", [def(GENERAL), use(GENERAL)], { writesFlags: true });
+const [STORE_FROM, LOAD_FROM] = ["stmg", "lmg"].map((name) =>
+  form(`${name} %r{0}, %r15, {1}(%r15)`, [immediate, immediate])
+);
+
+const PROBES = {
+  descend: form("cli 0(%r15), 0\naghi %r15, -2048\nclgrjh %r15, %r1, .-8\nlgr %r15, %r1\ncli 0(%r15), 0", [], {
+    writesFlags: true,
+  }),
+  touch: form("cli 0(%r15), 0", [], { writesFlags: true }),
+};
+
+function addOffset(target: Register, base: Register, offset: number): Instruction[] {
+  if (target === STACK_POINTER && base === target && isSigned(offset, 16)) return [make(ADD, target, BigInt(offset))];
+  return [
+    isSigned(offset, 20)
+      ? make(ADDRESS, target, ...offsetFrom(base, offset))
+      : make(FAR_ADDRESS, target, base, BigInt(offset)),
+  ];
+}
+
+/** The general registers from this one on are saved, if any are. */
+function firstSaved({ saved, hasCalls, hasFramePointer }: Frame): Register | undefined {
+  const first = Math.min(...saved, hasFramePointer ? FRAME_POINTER : hasCalls ? LINK : STACK_POINTER);
+  return first < STACK_POINTER ? first : undefined;
+}
+
+function floatsAt({ saved }: Pick<Frame, "saved">): [Register, number][] {
+  return saved.filter(bankOf).map((register, i) => [register, -8 * (i + 1)]);
+}
+
+function transferFloats(frame: Frame, bytes: number, way: "load" | "store"): Instruction[] {
+  return floatsAt(frame).map(([register, offset]) =>
+    make(REGISTERS.movesFor(FLOAT)[way], register, ...offsetFrom(STACK_POINTER, bytes + offset))
+  );
+}
+
+function moveStack(bytes: number): Instruction[] {
+  return bytes === 0 ? [] : addOffset(STACK_POINTER, STACK_POINTER, bytes);
+}
+
+export const FRAME: StandardFrame = standardFrame({
+  registers: REGISTERS,
+  general: GENERAL,
+  pointer: i64,
+  stackAlign: 8,
+  scratch: SCRATCH,
+  calleeBytes: CALLEE_BYTES,
+  saveAreaBytes: (frame) => 8 * floatsAt(frame).length,
+  framePointerDepth: () => 0,
+  returnAddressAt: () => 8 * LINK,
+  oneStepBytes: 1024,
+  save(frame, bytes): { move: Instruction[]; stores: Instruction[] } {
+    const first = firstSaved(frame), general = first ? [make(STORE_FROM, BigInt(first), BigInt(8 * first))] : [];
+    return { move: [...general, ...moveStack(-bytes)], stores: transferFloats(frame, bytes, "store") };
+  },
+  // The stack pointer comes back with the others.
+  restore(frame, bytes): Instruction[] {
+    const first = firstSaved(frame);
+    return [
+      ...transferFloats(frame, bytes, "load"),
+      ...first ? [make(LOAD_FROM, BigInt(first), BigInt(bytes + 8 * first))] : moveStack(bytes),
+    ];
+  },
+  addOffset,
+  subtract: (target, amount) => make(SUBTRACT, target, amount),
+  alignDown: (target, align) => [make(AND, target, BigInt(-align >>> 0))],
+  probes: PROBES,
+  dwarf: {
+    bias: CALLEE_BYTES,
+    // DWARF has each eight floats in the order 0, 2, 4, 6, 1, 3, 5, 7.
+    column: (register) =>
+      bankOf(register) === 0 ? register : 16 + (register & 8) + (register >> 1 & 3) + 4 * (register & 1),
+    savedAt(frame): [Register, number][] {
+      const first = firstSaved(frame) ?? 16;
+      return [
+        ...Array.from({ length: 16 - first }, (_, i): [Register, number] => [first + i, 8 * (first + i)]),
+        ...floatsAt(frame),
+      ];
+    },
+  },
+});

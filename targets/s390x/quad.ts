@@ -1,0 +1,70 @@
+/**
+ * `fp128`. The machine computes it in pairs of float registers, so the runtime library has no helpers for it. We keep
+ * such a value as its bits, and put an instruction on f0 and f2, and f1 and f3, where each helper's call would be.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "../../core/dag/builder.ts";
+import type { Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { def, form, type OperandSpec, use } from "../../core/machine/form.ts";
+import type { Helper } from "../../core/target.ts";
+import { f128, f64, i128, i64 } from "../../core/value_type.ts";
+import { perform, resultOf } from "../common/legal.ts";
+import { FLOAT, float, GENERAL } from "./registers.ts";
+
+const pair = (role: typeof use, high: number): OperandSpec[] =>
+  [high, high + 2].map((index) => role(FLOAT, float(index)));
+const RESULT = pair(def, 0), FIRST = pair(use, 0), SECOND = pair(use, 1);
+
+function halvesOf(b: DagBuilder, value: Node): Node[] {
+  if (value.type !== f128) return [value];
+  const bits = b.node(Op.bitcast, i128, [value]);
+  return [b.binary(Op.lshr, bits, 64), bits].map((half) => b.node(Op.bitcast, f64, [b.resize(half, i64)]));
+}
+
+function joined(b: DagBuilder, performed: Node): Node {
+  const [high, low] = [0, 1].map((index) =>
+    b.resize(b.node(Op.bitcast, i64, [resultOf(b, performed, f64, index)]), i128)
+  );
+  return b.node(Op.bitcast, f128, [b.binary(Op.or, b.binary(Op.shl, high, 64), low)]);
+}
+
+function instruction(syntax: string, ...specs: (OperandSpec | OperandSpec[])[]): Helper {
+  const declared = form(syntax, specs, { writesFlags: true });
+  return (b, operands, [type]) => {
+    const performed = perform(b, declared, ...operands.flatMap((operand) => halvesOf(b, operand)));
+    return [type === f128 ? joined(b, performed) : resultOf(b, performed, type)];
+  };
+}
+
+export function quadHelpers(): Record<string, Helper> {
+  // This reads the condition code as 0 for equal, 1 for low, -2 for high and -1 for unordered.
+  const code = "ipm {0}\nsll {0}, 2\nsra {0}, 30";
+  const negativeIfUnordered = instruction(`cxbr %f1, %f0\n${code}`, def(GENERAL), FIRST, SECOND);
+  const positiveIfUnordered = instruction(`cxbr %f0, %f1\n${code}\nlcr {0}, {0}`, def(GENERAL), FIRST, SECOND);
+  const each = (
+    table: Record<string, string>,
+    entries: (key: string, text: string) => Record<string, Helper>,
+  ): Record<string, Helper> => Object.assign({}, ...Object.entries(table).map(([key, text]) => entries(key, text)));
+  return {
+    ...each({ add: "a", sub: "s", mul: "m", div: "d" }, (stem, letter) => ({
+      [`__${stem}tf3`]: instruction(`${letter}xbr %f0, %f1`, RESULT, FIRST, SECOND),
+    })),
+    ...each({ sf: "e", df: "d" }, (mode, letter) => ({
+      [`__extend${mode}tf2`]: instruction(`lx${letter}br %f0, {2}`, RESULT, use(FLOAT)),
+      [`__trunctf${mode}2`]: instruction(`l${letter}xbr %f0, %f0`, RESULT, FIRST),
+    })),
+    ...each({ si: "f", di: "g" }, (mode, letter) => ({
+      [`__float${mode}tf`]: instruction(`cx${letter}br %f0, {2}`, RESULT, use(GENERAL)),
+      [`__floatun${mode}tf`]: instruction(`cxl${letter}br %f0, 0, {2}, 0`, RESULT, use(GENERAL)),
+      [`__fixtf${mode}`]: instruction(`c${letter}xbr {0}, 5, %f0`, def(GENERAL), FIRST),
+      [`__fixunstf${mode}`]: instruction(`cl${letter}xbr {0}, 5, %f0, 0`, def(GENERAL), FIRST),
+    })),
+    ...Object.fromEntries(["eq", "ne", "gt", "ge"].map((stem) => [`__${stem}tf2`, negativeIfUnordered])),
+    __lttf2: positiveIfUnordered,
+    __letf2: positiveIfUnordered,
+    __unordtf2: instruction("cxbr %f0, %f1\nlhi {0}, 1\nbrc 1, .+8\nlhi {0}, 0", def(GENERAL), FIRST, SECOND),
+  };
+}

@@ -1,0 +1,54 @@
+/**
+ * The registers, and the instructions that move them. An `i32` is the low half of its register, with anything above it,
+ * and a `float` is the high half of its own.
+ *
+ * @module
+ */
+
+import { address, def, form, type OffsetRange, use } from "../../core/machine/form.ts";
+import type { Moves, RegisterFile } from "../../core/machine/machine.ts";
+import { bankOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import { type RegisterView, viewOf } from "../common/asm.ts";
+
+/** r0 and r1 are never allocated: r0 cannot be an address, and the two are the pair that division needs. */
+export const SCRATCH: Register = 1, FRAME_POINTER: Register = 11, LINK: Register = 14, STACK_POINTER: Register = 15;
+
+export const float = (index: number): Register => physical(1, index);
+
+export const GENERAL: RegisterClass = {
+  name: "general",
+  bank: 0,
+  registers: [2, 3, 4, 5, LINK, 13, 12, 11, 10, 9, 8, 7, 6],
+  bytes: 8,
+};
+export const FLOAT: RegisterClass = {
+  name: "float",
+  bank: 1,
+  registers: Array.from({ length: 16 }, (_, i) => float(i)),
+  bytes: 8,
+};
+
+export const R: RegisterView = viewOf(GENERAL), F: RegisterView = viewOf(FLOAT);
+
+/** Many instructions have a short spelling, and another with a `y` for long offsets. The modifier `y` prints that letter. */
+export const SHORT: OffsetRange = { least: 0, most: 4095, withIndex: true };
+export const LONG: OffsetRange = { least: -(2 ** 19), most: 2 ** 19 - 1, withIndex: true };
+
+function moves(registers: RegisterClass, copy: string, load: string, store: string): Moves {
+  return {
+    copy: form(`${copy} {0}, {1}`, [def(registers), use(registers)], { isCopy: true }),
+    load: form(`${load} {0}, {1}`, [def(registers), address(GENERAL)], { offsets: LONG }),
+    store: form(`${store} {0}, {1}`, [use(registers), address(GENERAL)], { offsets: LONG }),
+  };
+}
+
+const MOVES = [moves(GENERAL, "lgr", "lg", "stg"), moves(FLOAT, "ldr", "ld{1:y}", "std{1:y}")];
+
+export const REGISTERS: RegisterFile = {
+  movesFor: ({ bank }) => MOVES[bank],
+  calleeSaved: [6, 7, 8, 9, 10, 11, 12, 13, LINK, ...FLOAT.registers.slice(8)],
+  stackPointer: STACK_POINTER,
+  framePointer: FRAME_POINTER,
+  basePointer: 13,
+  nameOf: (register) => `%${bankOf(register) === 0 ? "r" : "f"}${register & 31}`,
+};
