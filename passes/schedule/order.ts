@@ -61,7 +61,10 @@ export function orderSteps(
         const isUsed = usedIn[id] === block + 1;
         const limit = Math.min(end, isUsed ? limits[id] : NEVER, isPure ? NEVER : nextEffect - 1);
         // What leaves the block may go round a loop, which is worth keeping one dying input for.
-        const leaves = !isUsed || lastUses[id] === last, wanted = leaves && second < last ? second : soonest;
+        const leaves = !isUsed || lastUses[id] === last;
+        // An access must not wait for the step of the counter that it is indexed by.
+        const keepsOne = leaves && second < last && (isPure || lastUses[list[second].id] !== last);
+        const wanted = keepsOne ? second : soonest;
         if (wanted < last) {
           const yields = wanted > index && !leaves && overwritesInput(tiles[list[wanted].id]) &&
             !overwritesInput(tiles[id]);
