@@ -5,8 +5,8 @@
  */
 
 import { E, pipe } from "./core/deps.ts";
-import { type CompileError, locate } from "./core/diagnostic.ts";
-import type { ModuleBuilder } from "./core/ir/builder/module.ts";
+import { locate, type Result } from "./core/diagnostic.ts";
+import type { Source } from "./core/exported.ts";
 import type { FileType } from "./core/options.ts";
 import { attempt } from "./core/refusal.ts";
 import type { Product } from "./core/target.ts";
@@ -32,13 +32,13 @@ export type Output<Type extends FileType> = Type extends "asm" ? string : Uint8A
  * ```
  */
 export function compile<Type extends FileType = "asm">(
-  module: string | ModuleBuilder,
+  module: Source,
   options?: CachingOptions<Type>,
-): E.Either<CompileError, Output<Type>>;
+): Result<Output<Type>>;
 export function compile(
-  module: string | ModuleBuilder,
+  module: Source,
   { cache, ...options }: CachingOptions = {},
-): E.Either<CompileError, Product> {
+): Result<Product> {
   const source = String(module);
   return pipe(
     attempt(() => readUnit(source, options)),
@@ -60,13 +60,13 @@ export function compile(
  * ```
  */
 export function compileParallel<Type extends FileType = "asm">(
-  module: string | ModuleBuilder,
+  module: Source,
   options?: ParallelOptions<Type>,
-): Promise<E.Either<CompileError, Output<Type>>>;
+): Promise<Result<Output<Type>>>;
 export async function compileParallel(
-  module: string | ModuleBuilder,
+  module: Source,
   options: ParallelOptions = {},
-): Promise<E.Either<CompileError, Product>> {
+): Promise<Result<Product>> {
   using crew = new Crew();
   return await compileWithCrew(crew, String(module), options);
 }

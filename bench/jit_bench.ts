@@ -26,12 +26,12 @@ function check(result: unknown): void {
   if (result !== 285n) throw new Error(`The sum came out as ${result}`);
 }
 
-Deno.bench("from the builder to a native call", { ignore: Deno.build.os !== "linux", warmup: 200 }, () => {
+Deno.bench("from the builder to a native call", { ignore: Deno.build.os !== "linux", warmup: 2000 }, () => {
   using program = unwrap(jit(build()));
   check(program.functions.sum(10));
 });
 
-Deno.bench("from the builder to a WebAssembly call", { warmup: 200 }, async () => {
+Deno.bench("from the builder to a WebAssembly call", { warmup: 2000 }, async () => {
   using program = unwrap(await jitWasm(build()));
   check(program.functions.sum(10));
 });

@@ -6,17 +6,21 @@
 
 import { E } from "../core/deps.ts";
 import { type CompileError, formatError } from "../core/diagnostic.ts";
-import type { Product } from "../core/target.ts";
+import { Refusal } from "../core/refusal.ts";
 import { Crew } from "../driver/crew.ts";
+import { importPlugin, importTarget } from "../driver/outside.ts";
 import { type compileWithCrew, workersFor } from "../driver/parallel.ts";
+import { writeViews } from "./explore.ts";
 import { readSource, sizeOf, writeOutput } from "./files.ts";
-import { helpText, type Invocation, readFlags, UsageError, withArchitecture } from "./flags.ts";
+import { helpText, type Invocation, readFlags, type Task, UsageError, withArchitecture } from "./flags.ts";
 import { observerFor } from "./observer.ts";
 import { terminalProgress } from "./progress.ts";
 import { runProgram } from "./run.ts";
-import manifest from "../deno.json" with { type: "json" };
 
 export type Compiler = typeof compileWithCrew;
+
+/** As in deno.json, which a package for npm lacks. */
+const VERSION = "0.1.0";
 
 const SUCCESS = 0, BAD_INPUT = 1, WRONG_CALL = 2, INTERNAL_ERROR = 70;
 
@@ -26,9 +30,10 @@ export async function runCommand(args: readonly string[], compile: Compiler): Pr
     invocation = readFlags(args);
     if (invocation.action === "compile") return await compileFiles(invocation, compile);
     if (invocation.action === "run") return await runFile(invocation);
-    return statusOf(await writeOutput("-", invocation.action === "help" ? helpText() : `seldag ${manifest.version}\n`));
+    return statusOf(await writeOutput("-", invocation.action === "help" ? helpText() : `seldag ${VERSION}\n`));
   } catch (error) {
     if (error instanceof UsageError) return complain(`seldag: error: ${error.message} (see --help)`, WRONG_CALL);
+    if (error instanceof Refusal) return complain(`seldag: error: ${error.message}`, BAD_INPUT);
     const detail = invocation?.options.verify && error instanceof Error
       ? error.stack
       : `${error}\nThis is a fault in seldag. -verify-machineinstrs shows where it happened.`;
@@ -62,31 +67,38 @@ async function runFile(invocation: Invocation): Promise<number> {
 
 /** A file that fails does not stop the others. */
 async function compileFiles(invocation: Invocation, compile: Compiler): Promise<number> {
-  const { tasks } = invocation, { finish, ...observers } = observerFor(invocation);
-  const options = { ...invocation.options, ...observers, defaultTriple: Deno.build.target };
-  const progress = observers.observe ? undefined : terminalProgress();
+  const { tasks, views, pluginModule } = invocation, { finish, ...observers } = observerFor(invocation);
+  const { targetModule } = invocation.options, progress = observers.observe ? undefined : terminalProgress();
+  const plain = {
+    ...invocation.options,
+    target: targetModule ? await importTarget(targetModule) : undefined,
+    plugin: pluginModule ? await importPlugin(pluginModule) : undefined,
+    defaultTriple: Deno.build.target,
+  };
   using crew = new Crew();
-  crew.grow(workersFor(tasks.reduce((sum, { input }) => sum + sizeOf(input), 0), options));
+  crew.grow(workersFor(tasks.reduce((sum, { input }) => sum + sizeOf(input), 0), { ...plain, ...observers }));
 
-  async function translate(input: string, number: number): Promise<E.Either<CompileError, Product>> {
+  async function translate({ input, output }: Task, number: number): Promise<readonly CompileError[]> {
     const fileName = nameOf(input), source = await readSource(input, fileName);
-    if (E.isLeft(source)) return source;
+    if (E.isLeft(source)) return [source.left];
+    const options = { ...plain, triple: chooseTriple(invocation, source.right), fileName };
+    const isOnlyShown = views !== undefined && output === undefined;
+    const errors = views ? await writeViews(source.right, views, { ...options, ...isOnlyShown && observers }) : [];
+    if (errors.length > 0) return errors;
     const label = tasks.length > 1 ? `[${number}/${tasks.length}] ${fileName}` : fileName;
     const onProgress = progress && ((fraction: number): void => progress.show(label, fraction));
-    const triple = chooseTriple(invocation, source.right);
-    try {
-      return await compile(crew, source.right, { ...options, triple, fileName, onProgress });
-    } finally {
-      progress?.clear();
-    }
+    const product = isOnlyShown
+      ? E.right("")
+      : await compile(crew, source.right, { ...options, ...observers, onProgress }).finally(() => progress?.clear());
+    if (E.isLeft(product)) return [product.left];
+    if (number === tasks.length) finish();
+    const written = output === undefined ? undefined : await writeOutput(output, product.right);
+    return written && E.isLeft(written) ? [written.left] : [];
   }
 
   let status = SUCCESS;
-  for (const [index, { input, output }] of tasks.entries()) {
-    const product = await translate(input, index + 1);
-    if (E.isRight(product) && index === tasks.length - 1) finish();
-    if (E.isLeft(product)) status = statusOf(product);
-    else if (output !== undefined) status = statusOf(await writeOutput(output, product.right)) || status;
+  for (const [index, task] of tasks.entries()) {
+    for (const error of await translate(task, index + 1)) status = complain(formatError(error), BAD_INPUT);
   }
   return status;
 }

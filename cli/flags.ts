@@ -26,6 +26,7 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "mtriple": { value: "TRIPLE", help: "The target (default: the module's, then this machine's)" },
   "march": { value: "ARCH", help: "Replaces the triple's architecture" },
   "target-module": { value: "FILE|URL", help: "Compile for the target that this module exports by default" },
+  "load": { value: "FILE|URL", help: "Add the rules and phases that this module exports by default" },
   "mcpu": { value: "CPU", help: "The processor whose features may be used" },
   "mattr": { value: "+a,-b", help: "Features to turn on or off" },
   "relocation-model": { value: "pic|static", help: "Whether code is position-independent (default: pic)" },
@@ -36,6 +37,10 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "frame-pointer": { value: "all|non-leaf|none", help: "Which functions keep one (default: as each says)" },
   "function-sections": { help: "Give each function a section of its own" },
   "data-sections": { help: "Give each variable a section of its own" },
+  "explore": { value: "FILE", help: "Write a page that shows every step; without -o, nothing else" },
+  "dot": { value: "FILE", help: "The same for each phase's DAG, in Graphviz's language" },
+  "function": { value: "NAME", help: "With -explore or -dot, show only this function; may be repeated" },
+  "stats": { help: "Show how often each of the combiner's rules fired" },
   "print-after": { value: "PHASE,...", help: "Show each function after these phases, on standard error" },
   "print-after-all": { help: "Show each function after every phase" },
   "stop-after": { value: "PHASE", help: "Write each function as it is after this phase" },
@@ -49,7 +54,12 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
 const FOR_COMPILING = [
   "o",
   "target-module",
+  "load",
   "filetype",
+  "explore",
+  "dot",
+  "function",
+  "stats",
   "print-after",
   "print-after-all",
   "stop-after",
@@ -82,6 +92,13 @@ export interface Task {
   readonly output: string | undefined;
 }
 
+/** The files that show a trace, and the functions that they show. */
+export interface Views {
+  readonly page: string | undefined;
+  readonly dot: string | undefined;
+  readonly functions: readonly string[] | undefined;
+}
+
 export interface Invocation {
   readonly action: "compile" | "run" | "help" | "version";
   readonly tasks: readonly Task[];
@@ -90,6 +107,9 @@ export interface Invocation {
   readonly architecture: string | undefined;
   readonly printAfter: readonly string[] | "all";
   readonly timePasses: boolean;
+  readonly countsRules: boolean;
+  readonly views: Views | undefined;
+  readonly pluginModule: string | undefined;
   readonly options: ParallelOptions;
 }
 
@@ -136,24 +156,32 @@ export function readFlags(args: readonly string[]): Invocation {
 
   const written = choice("filetype", "asm", "obj", "wasm", "null"), stopAfter = last("stop-after");
   const fileType = written === "null" || stopAfter ? undefined : written;
-  const features = list("mattr"), jobs = count("j"), targetModule = last("target-module");
+  const features = list("mattr"), jobs = count("j");
   if (jobs === 0 || jobs! > MOST_JOBS) throw new UsageError(`The flag -j takes 1 to ${MOST_JOBS}, not "${last("j")}"`);
   const runs = isOn("run"), unsuitable = (runs ? FOR_COMPILING : ["dlopen"]).find((name) => values[name]);
   if (unsuitable) throw new UsageError(`The flag -${unsuitable} means nothing ${runs ? "with" : "without"} -run`);
+  const page = last("explore"),
+    dot = last("dot"),
+    views = page ?? dot ? { page, dot, functions: values.function } : undefined;
+  if (values.function && !views) throw new UsageError("The flag -function means nothing without -explore or -dot");
+  if (views && positionals.length > 1) throw new UsageError("The flags -explore and -dot show one input file");
+  const writes = written !== "null" && !(views && last("o") === undefined);
   return {
     action: isOn("help") ? "help" : isOn("version") ? "version" : runs ? "run" : "compile",
     tasks: runs
       ? tasksFor(positionals.slice(0, 1), undefined, undefined)
-      : tasksFor(positionals, last("o"), written === "null" ? undefined : EXTENSIONS[fileType ?? "asm"]),
+      : tasksFor(positionals, last("o"), writes ? EXTENSIONS[fileType ?? "asm"] : undefined),
     programArguments: runs ? positionals.slice(1) : [],
     libraries: values.dlopen ?? [],
     architecture: last("march"),
     printAfter: isOn("print-after-all") ? "all" : list("print-after"),
     timePasses: isOn("time-passes"),
+    countsRules: isOn("stats"),
+    views,
+    pluginModule: urlOf(last("load")),
     options: {
       triple: last("mtriple"),
-      targetModule: targetModule &&
-        (/^[a-z]{2,}:/.test(targetModule) ? targetModule : pathToFileURL(targetModule).href),
+      targetModule: urlOf(last("target-module")),
       optLevel: Number(choice("O", "0", "1", "2", "3") ?? 2) as CompileOptions["optLevel"],
       cpu: last("mcpu"),
       features: features.length ? features.map((each) => /^[-+]/.test(each) ? each : `+${each}`) : undefined,
@@ -168,6 +196,10 @@ export function readFlags(args: readonly string[]): Invocation {
       jobs,
     },
   };
+}
+
+function urlOf(place: string | undefined): string | undefined {
+  return place && (/^[a-z]{2,}:/.test(place) ? place : pathToFileURL(place).href);
 }
 
 const EXTENSIONS: Readonly<Record<FileType, string>> = { asm: ".s", obj: ".o", wasm: ".wasm" };

@@ -1,5 +1,5 @@
 /**
- * What `-print-after`, `-time-passes` and `-rewrite-limit` show.
+ * What `-print-after`, `-time-passes`, `-stats` and `-rewrite-limit` show.
  *
  * @module
  */
@@ -16,10 +16,14 @@ export interface Observer {
   readonly finish: () => void;
 }
 
-export function observerFor({ printAfter, timePasses, options }: Invocation): Observer {
+export function observerFor({ printAfter, timePasses, countsRules, options }: Invocation): Observer {
   const isLimited = options.rewriteLimit !== undefined;
   let lastRewrite: RewriteEvent | undefined;
-  const times = new Map<string, number>(), runs = new Map<string, number>();
+  const times = new Map<string, number>(), runs = new Map<string, number>(), fired = new Map<string, number>();
+  const observeRewrite = (event: RewriteEvent): void => {
+    lastRewrite = event;
+    fired.set(event.rule, (fired.get(event.rule) ?? 0) + 1);
+  };
   const observe = ({ phase, functionName, milliseconds, dump }: PhaseEvent): void => {
     times.set(phase, (times.get(phase) ?? 0) + milliseconds);
     runs.set(phase, (runs.get(phase) ?? 0) + 1);
@@ -34,11 +38,12 @@ export function observerFor({ printAfter, timePasses, options }: Invocation): Ob
       throw new UsageError(`No phase "${unknown}" ran: the phases were ${[...times.keys()].join(", ")}`);
     }
     if (timePasses) console.error("%s", timeTable(times) + describeFallBacks(runs));
+    if (countsRules) console.error("%s", ruleTable(fired));
     if (isLimited) console.error("%s", describeRewrite(lastRewrite));
   };
   return {
     observe: timePasses || printAfter.length > 0 ? observe : undefined,
-    observeRewrite: isLimited ? (event) => lastRewrite = event : undefined,
+    observeRewrite: isLimited || countsRules ? observeRewrite : undefined,
     finish,
   };
 }
@@ -51,6 +56,12 @@ function describeRewrite(last: RewriteEvent | undefined): string {
 function describeFallBacks(runs: ReadonlyMap<string, number>): string {
   const fellBack = runs.get(FALL_BACK) ?? 0, tried = fellBack + (runs.get("fast-select") ?? 0);
   return tried ? `\nThe fast path fell back for ${fellBack} of ${tried} functions` : "";
+}
+
+function ruleTable(fired: ReadonlyMap<string, number>): string {
+  const total = [...fired.values()].reduce((sum, each) => sum + each, 0);
+  const rows = [...[...fired].sort(([, a], [, b]) => b - a), ["total", total]];
+  return rows.map(([rule, count]) => `${String(count).padStart(9)}  ${rule}`).join("\n");
 }
 
 function timeTable(times: ReadonlyMap<string, number>): string {

@@ -6,12 +6,13 @@
 
 // deno-lint-ignore-file no-control-regex
 
-import type { E } from "./deps.ts";
 import { NO_POSITION, type Refusal } from "./refusal.ts";
 
 /** Why some input could not be compiled, and where. */
 export interface CompileError {
+  /** One sentence, without the place. */
   readonly message: string;
+  /** The `fileName` option. */
   readonly file: string;
   /** From 1; zero if the fault lies in no one line. */
   readonly line: number;
@@ -22,6 +23,11 @@ export interface CompileError {
   /** More about the fault, if there is any to say. */
   readonly notes?: readonly string[];
 }
+
+/** A value, or why there is none. It is an fp-ts `Either`, but can be read without fp-ts. */
+export type Result<T> =
+  | { readonly _tag: "Left"; readonly left: CompileError }
+  | { readonly _tag: "Right"; readonly right: T };
 
 export function locate({ message, position, notes }: Refusal, source: string, file: string): CompileError {
   const unplaced = { message, file, line: 0, column: 0, sourceLine: "", ...notes && { notes } };
@@ -64,7 +70,7 @@ export function formatError({ message, file, line, column, sourceLine, notes = [
 }
 
 /** The value, or a throw: an `Error` whose message is the formatted one, and whose `cause` is the `CompileError`. */
-export function unwrap<T>(result: E.Either<CompileError, T>): T {
+export function unwrap<T>(result: Result<T>): T {
   if (result._tag === "Left") throw new Error(formatError(result.left), { cause: result.left });
   return result.right;
 }

@@ -4,12 +4,14 @@
  * @module
  */
 
+import type { Target } from "./exported.ts";
 import type { Module } from "./ir/module.ts";
-import type { Target } from "./target.ts";
+import type { Plugin } from "./plugin.ts";
 
 /** Assembly, an object file for a linker, or a finished WebAssembly module. */
 export type FileType = "asm" | "obj" | "wasm";
 
+/** How to compile. Most of these mirror the command line's flags. */
 export interface CompileOptions<Type extends FileType = FileType> {
   /** `asm` by default. */
   readonly fileType?: Type;
@@ -17,10 +19,13 @@ export interface CompileOptions<Type extends FileType = FileType> {
   readonly triple?: string;
   /** A target of your own, or a stock one that you have varied. Triples are then not looked at. */
   readonly target?: Target;
+  /** Rules and phases of your own. */
+  readonly plugin?: Plugin;
   /** For a module that names no triple; `x86_64-linux-gnu` by default. The command line passes the host's. */
   readonly defaultTriple?: string;
   /** 2 by default. */
   readonly optLevel?: 0 | 1 | 2 | 3;
+  /** The processor whose features may be used, unless a function names its own. */
   readonly cpu?: string;
   /** Such as `["+avx2", "-bmi"]`. */
   readonly features?: readonly string[];
@@ -28,7 +33,9 @@ export interface CompileOptions<Type extends FileType = FileType> {
   readonly relocationModel?: "pic" | "static";
   /** By default, what each function's "frame-pointer" attribute says. */
   readonly framePointer?: "all" | "non-leaf" | "none";
+  /** Gives each function a section of its own. */
   readonly functionSections?: boolean;
+  /** Gives each variable a section of its own. */
   readonly dataSections?: boolean;
   /** Checks each snapshot, and the register allocation. */
   readonly verify?: boolean;
@@ -47,18 +54,25 @@ export interface CompileOptions<Type extends FileType = FileType> {
   readonly observeRewrite?: (event: RewriteEvent) => void;
 }
 
+/** One of the combiner's rules has fired. */
 export interface RewriteEvent {
   /** From 1. */
   readonly number: number;
+  /** The rule's name. */
   readonly rule: string;
+  /** Without its `@`. */
   readonly functionName: string;
 }
 
+/** A phase has finished with a function. */
 export interface PhaseEvent {
+  /** The phase's name. */
   readonly phase: string;
+  /** Without its `@`. */
   readonly functionName: string;
+  /** How long the phase took. */
   readonly milliseconds: number;
-  /** The snapshot as text. */
+  /** The snapshot as text, for people: its form may change. */
   readonly dump: () => string;
 }
 

@@ -25,6 +25,7 @@ import type { PatternSet } from "./pattern/pattern.ts";
 import type { Rule } from "./pattern/rule.ts";
 import type { Refusal } from "./refusal.ts";
 import type { LinkSymbol } from "./symbol.ts";
+import type { Tracer } from "./tracer.ts";
 import type { ValueType } from "./value_type.ts";
 
 /** What a phase knows besides its snapshot. */
@@ -36,6 +37,8 @@ export interface Lowering {
   readonly layout: DataLayout;
   readonly pointer: ValueType;
   readonly function: GlobalFunction;
+  /** Set if someone keeps the snapshots. */
+  readonly tracer?: Tracer;
 }
 
 /** Whether the function is worth passes that only improve its code. */
@@ -151,7 +154,7 @@ export interface Surroundings<Output = FunctionOutput> {
 }
 
 /** A module, and how to compile it. */
-export type Unit = Pick<Lowering, "module" | "target" | "options">;
+export type Unit = Pick<Lowering, "module" | "target" | "options" | "tracer">;
 
 /** All that follows scheduling. `passes/native.ts` has those for machines with a fixed set of registers. */
 export interface BackEnd<Output = FunctionOutput> {

@@ -9,6 +9,10 @@
 
 import type { CompileOptions } from "../core/options.ts";
 import type { Queue, Share } from "./queue.ts";
+import { WORKER_NAME } from "./worker.ts";
+
+/** A package for npm has JavaScript in place of TypeScript. */
+const WORKER = `./worker.${import.meta.url.split(".").at(-1)}`;
 
 /** A module to read, and then the queue of its functions. */
 export type Request =
@@ -34,7 +38,7 @@ export class Crew implements Disposable {
   /** Starts workers until there are `size`, if it can. */
   grow(size: number): void {
     while (this.size < size && !this.#hasFailed && mayLoadWorkers()) {
-      const worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
+      const worker = new Worker(new URL(WORKER, import.meta.url), { type: "module", name: WORKER_NAME });
       worker.onmessage = ({ data }: MessageEvent<Share>): void => this.#listener?.(data);
       worker.onerror = (event): void => {
         event.preventDefault();

@@ -19,9 +19,10 @@ import { type CachingOptions, recall } from "./cache/cache.ts";
 import type { Crew } from "./crew.ts";
 import { finish, type HeadStart } from "./finish.ts";
 import { drain, queueOf } from "./queue.ts";
-import { importTarget } from "./target_module.ts";
+import { importTarget } from "./outside.ts";
 import { isWatched, readUnit } from "./unit.ts";
 
+/** The options of `compileParallel`. */
 export interface ParallelOptions<Type extends FileType = FileType> extends CachingOptions<Type> {
   /** How many threads compile, this one included. By default, as many as the cores and the module's size repay. */
   readonly jobs?: number;
@@ -46,7 +47,9 @@ export function defaultJobs(characters: number, cores: number): number {
 }
 
 function isSolitary(options: ParallelOptions): boolean {
-  return isWatched(options) || options.target !== undefined && options.targetModule === undefined;
+  // Functions cannot be sent to a worker.
+  return isWatched(options) || options.plugin !== undefined ||
+    options.target !== undefined && options.targetModule === undefined;
 }
 
 /** How many workers should help with that much IR. */

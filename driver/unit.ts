@@ -8,9 +8,10 @@ import { DataLayout } from "../core/ir/layout.ts";
 import { parseModule } from "../core/ir/parse/module.ts";
 import { verifyModule } from "../core/ir/verify.ts";
 import type { CompileOptions } from "../core/options.ts";
+import { DAG_PHASES } from "../core/plugin.ts";
 import { NO_POSITION, type Position, refuse } from "../core/refusal.ts";
 import type { Target, Unit } from "../core/target.ts";
-import { PHASE_NAMES } from "../passes/phase.ts";
+import { phaseNames } from "../passes/phase.ts";
 import { haveSameAbi, targetFor } from "../targets/registry.ts";
 
 export function readUnit(source: string, options: CompileOptions): Unit {
@@ -18,9 +19,7 @@ export function readUnit(source: string, options: CompileOptions): Unit {
   if (stopAfter !== undefined && fileType !== "asm") {
     refuse(`Cannot stop after a phase and also write the file type ${JSON.stringify(fileType)}`, NO_POSITION);
   }
-  if (stopAfter !== undefined && !PHASE_NAMES.some((name) => name === stopAfter)) {
-    refuse(`Cannot stop after ${JSON.stringify(stopAfter)}: the phases are ${PHASE_NAMES.join(", ")}`, NO_POSITION);
-  }
+  checkPhases(options);
   const unit = readUnverifiedUnit(source, options);
   if (!Object.hasOwn(unit.target.backEnds, fileType)) {
     const types = Object.keys(unit.target.backEnds).join(", ");
@@ -29,6 +28,19 @@ export function readUnit(source: string, options: CompileOptions): Unit {
   checkLayout(unit);
   verifyModule(unit.module);
   return unit;
+}
+
+function checkPhases(options: CompileOptions): void {
+  const { stopAfter, plugin } = options, names = phaseNames(options);
+  for (const { name, after } of plugin?.phases ?? []) {
+    const cannot = (reason: string): never =>
+      refuse(`Cannot add the phase ${JSON.stringify(name)}: ${reason}`, NO_POSITION);
+    if (!DAG_PHASES.includes(after)) cannot(`it must come after one of ${DAG_PHASES.join(", ")}`);
+    if (names.indexOf(name) !== names.lastIndexOf(name)) cannot("another has that name");
+  }
+  if (stopAfter !== undefined && !names.includes(stopAfter)) {
+    refuse(`Cannot stop after ${JSON.stringify(stopAfter)}: the phases are ${names.join(", ")}`, NO_POSITION);
+  }
 }
 
 function checkLayout({ module: { layout }, target }: Unit): void {

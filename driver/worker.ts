@@ -1,16 +1,21 @@
 /**
  * A worker's main module. It reads a module while the main thread does, and then helps with its functions.
  *
+ * The main thread imports it too, so that it is cached, compiled and packed along with the rest.
+ *
  * @module
  */
 
 import type { Unit } from "../core/target.ts";
 import type { Request } from "./crew.ts";
 import { drain, type Queue } from "./queue.ts";
-import { importTarget } from "./target_module.ts";
+import { importTarget } from "./outside.ts";
 import { readUnverifiedUnit } from "./unit.ts";
 
 declare const self: Pick<Worker, "onmessage" | "postMessage">;
+
+/** Tells our workers from any other thread. */
+export const WORKER_NAME = "seldag worker";
 
 let unit: Unit | undefined;
 
@@ -32,4 +37,6 @@ async function read({ source, options, targetModule }: Exclude<Request, Queue>):
   return readUnverifiedUnit(source, targetModule ? { ...options, target: await importTarget(targetModule) } : options);
 }
 
-self.onmessage = ({ data }: MessageEvent<Request>): void => void (previous = previous.then(() => serve(data)));
+if (Reflect.get(globalThis, "name") === WORKER_NAME) {
+  self.onmessage = ({ data }: MessageEvent<Request>): void => void (previous = previous.then(() => serve(data)));
+}

@@ -20,7 +20,8 @@ export type Functions = Readonly<Record<string, (...args: JitValue[]) => JitValu
 export type Callback = (...args: never[]) => JitValue | void;
 
 /** How to compile a module for running. */
-export interface JitOptions extends Pick<CompileOptions, "optLevel" | "cpu" | "features" | "verify" | "fileName"> {
+export interface JitOptions
+  extends Pick<CompileOptions, "optLevel" | "cpu" | "features" | "plugin" | "verify" | "fileName"> {
   /** Functions that the module declares, by name. They come before the C library's. */
   readonly imports?: Readonly<Record<string, Callback>>;
 }

@@ -11,14 +11,15 @@ import { verifyDag } from "../core/dag/verify.ts";
 import type { Body } from "../core/ir/instruction.ts";
 import { printFunction } from "../core/ir/print.ts";
 import type { Code } from "../core/machine/code.ts";
-import { dumpCode, mnemonics } from "../core/machine/dump.ts";
+import { dumpCode } from "../core/machine/dump.ts";
 import type { NativeLowering } from "../core/target.ts";
 import type { Allocation } from "./allocate/allocate.ts";
 import { checkAllocation } from "./allocate/check.ts";
 import type { Piece } from "./object/object.ts";
 import type { Inspector } from "./phase.ts";
 import type { Selection } from "./select/select.ts";
-import type { Tile } from "./select/tile.ts";
+import { coverOf, mnemonicsOf } from "./select/cover.ts";
+import type { Snapshot } from "../core/tracer.ts";
 
 export interface Parsed {
   readonly body: Body;
@@ -27,28 +28,35 @@ export interface Parsed {
 
 export const IR: Inspector<Parsed> = {
   dump: ({ body }, lowering) => printFunction(lowering.function, body),
+  open: ({ body }) => ({ kind: "ir", body }),
 };
 
-export const DAG: Inspector<Dag> = { dump: (dag) => dumpDag(dag), faults: (dag) => verifyDag(dag) };
+export const DAG: Inspector<Dag> = {
+  dump: (dag) => dumpDag(dag),
+  open: (dag) => ({ kind: "dag", dag }),
+  faults: (dag) => verifyDag(dag),
+};
 
 export const LEGAL_DAG: Inspector<Dag> = { ...DAG, faults: (dag, { target }) => verifyDag(dag, target.legality) };
 
-function instructionsOf({ template, fragments }: Tile): string[] {
-  const own = template.variant.entry.outputs.flatMap((output) =>
-    typeof output === "object" && output.kind === "emit" ? [mnemonics(output.form.syntax)] : []
-  );
-  return [...fragments.flatMap(instructionsOf), ...own];
-}
-
 export const SELECTION: Inspector<Selection> = {
-  dump: ({ dag, tiles }) =>
-    dumpDag(dag, ({ id }) => tiles[id] ? `  => ${instructionsOf(tiles[id]).join("; ") || "(alias)"}` : ""),
+  dump({ dag, tiles }): string {
+    return dumpDag(dag, ({ id }) => tiles[id] ? `  => ${mnemonicsOf(coverOf(tiles[id]))}` : "");
+  },
+  open({ dag, tiles }): Snapshot {
+    const laid = dag.blocks.flatMap(({ nodes }) => nodes).filter(({ id }) => tiles[id]);
+    return { kind: "dag", dag, covers: new Map(laid.map((node) => [node, coverOf(tiles[node.id]!)])) };
+  },
 };
 
-export const CODE: Inspector<Code> = { dump: (code, { target }) => dumpCode(code, target.machine?.registers) };
+export const CODE: Inspector<Code> = {
+  dump: (code, { target }) => dumpCode(code, target.machine),
+  open: (code) => ({ kind: "code", code }),
+};
 
 export const ALLOCATION: Inspector<{ readonly before: Code; readonly allocation: Allocation }, NativeLowering> = {
   dump: ({ allocation }, lowering) => CODE.dump(allocation.code, lowering),
+  open: ({ allocation: { code } }) => ({ kind: "code", code }),
   faults: ({ before, allocation }, { target }) => checkAllocation(before, allocation, target.machine.registers),
 };
 

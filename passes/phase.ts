@@ -5,22 +5,18 @@
  * @module
  */
 
-import { E } from "../core/deps.ts";
+import type { Dag } from "../core/dag/dag.ts";
+import { E, flow } from "../core/deps.ts";
+import type { CompileOptions } from "../core/options.ts";
+import { DAG_PHASES, type DagPhaseName } from "../core/plugin.ts";
 import { attempt } from "../core/refusal.ts";
 import type { Halt, Lowering } from "../core/target.ts";
+import type { Snapshot } from "../core/tracer.ts";
 
 /** In order. `-print-after` and `-stop-after` take these. A function that skips a phase stops after its next. */
-export const PHASE_NAMES = [
+const PHASE_NAMES = [
   "parse",
-  "build",
-  "promote",
-  "infer-spaces",
-  "reduce-strength",
-  "combine-stores",
-  "legalize-vectors",
-  "legalize-types",
-  "legalize-operations",
-  "combine",
+  ...DAG_PHASES,
   "select",
   "schedule",
   "reuse",
@@ -31,13 +27,20 @@ export const PHASE_NAMES = [
   "emit",
 ] as const;
 
-export type PhaseName = typeof PHASE_NAMES[number];
+/** With a plugin's in their places. */
+export function phaseNames({ plugin }: CompileOptions): string[] {
+  const following = (stock: string): string[] =>
+    (plugin?.phases ?? []).filter(({ after }) => after === stock).map(({ name }) => name);
+  return PHASE_NAMES.flatMap((stock) => [stock, ...following(stock)]);
+}
 
 /** How to look at one kind of snapshot. */
-export interface Inspector<Snapshot, Known extends Lowering = Lowering> {
-  readonly dump: (snapshot: Snapshot, lowering: Known) => string;
+export interface Inspector<Result, Known extends Lowering = Lowering> {
+  readonly dump: (result: Result, lowering: Known) => string;
+  /** What a tracer sees. Without this, it sees the dump as assembly. */
+  readonly open?: (result: Result) => Snapshot;
   /** What is wrong with it, which would be our fault. */
-  readonly faults?: (snapshot: Snapshot, lowering: Known) => readonly string[];
+  readonly faults?: (result: Result, lowering: Known) => readonly string[];
 }
 
 export type Phase<Before, After> = (before: E.Either<Halt, Before>) => E.Either<Halt, After>;
@@ -45,11 +48,12 @@ export type Phase<Before, After> = (before: E.Either<Halt, Before>) => E.Either<
 export function phasesOf<Known extends Lowering>(
   lowering: Known,
 ): <Before, After>(
-  name: PhaseName,
+  name: string,
   run: (before: Before, lowering: Known) => After,
   inspector: Inspector<After, Known>,
 ) => Phase<Before, After> {
   const { observe, verify, stopAfter } = lowering.options, functionName = lowering.function.name;
+  const rankOf = (phase: string): number => phaseNames(lowering.options).indexOf(phase);
   return (phase, run, inspector) =>
     E.chain((before) => {
       const start = observe ? performance.now() : 0;
@@ -57,6 +61,7 @@ export function phasesOf<Known extends Lowering>(
       if (E.isLeft(result)) return result;
       const dump = (): string => inspector.dump(result.right, lowering);
       observe?.({ phase, functionName, milliseconds: performance.now() - start, dump });
+      lowering.tracer?.finished(phase, inspector.open?.(result.right) ?? { kind: "assembly", text: dump() });
       const faults = verify && inspector.faults?.(result.right, lowering);
       if (faults && faults.length) {
         throw new Error(`Phase "${phase}" broke "${functionName}": ${faults.slice(0, 3).join("; ")}`);
@@ -67,15 +72,23 @@ export function phasesOf<Known extends Lowering>(
     });
 }
 
-function rankOf(phase: string): number {
-  return PHASE_NAMES.indexOf(phase as PhaseName);
+/** The same for a phase that gives a DAG. A plugin's phases follow it, and are checked as it is. */
+export function dagPhasesOf(lowering: Lowering): <Before>(
+  name: DagPhaseName,
+  run: (before: Before, lowering: Lowering) => Dag,
+  inspector: Inspector<Dag>,
+) => Phase<Before, Dag> {
+  const phase = phasesOf(lowering), added = lowering.options.plugin?.phases ?? [];
+  return (name, run, inspector) =>
+    added.filter(({ after }) => after === name)
+      .reduce((earlier, own) => flow(earlier, phase(own.name, own.run, inspector)), phase(name, run, inspector));
 }
 
 /** Answers a refusal by going another way, and tells the observer why. */
-export function fallingBack<Snapshot>(
+export function fallingBack<Result>(
   lowering: Lowering,
-  otherwise: () => E.Either<Halt, Snapshot>,
-): Phase<Snapshot, Snapshot> {
+  otherwise: () => E.Either<Halt, Result>,
+): Phase<Result, Result> {
   return E.orElse((halt) => {
     if (typeof halt === "string") return E.left(halt);
     const functionName = lowering.function.name;

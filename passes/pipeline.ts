@@ -5,6 +5,7 @@
  * @module
  */
 
+import type { Simplifier } from "../core/dag/builder.ts";
 import { E, identity, pipe } from "../core/deps.ts";
 import { subtargetFor } from "../core/features.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
@@ -33,7 +34,7 @@ import { CODE, DAG, IR, LEGAL_DAG, type Parsed, SELECTION } from "./inspectors.t
 import { legalizeOperations } from "./legalize/legalize_operations.ts";
 import { legalizeTypes } from "./legalize/types/legalize_types.ts";
 import { legalizeVectors } from "./legalize/vectors/legalize_vectors.ts";
-import { fallingBack, phasesOf } from "./phase.ts";
+import { dagPhasesOf, fallingBack, phasesOf } from "./phase.ts";
 import { promote } from "./promote/promote.ts";
 import { schedule } from "./schedule/schedule.ts";
 import { select } from "./select/select.ts";
@@ -46,21 +47,23 @@ function parse(owner: GlobalFunction): Parsed {
 
 /** The full way from IR to machine code. */
 function throughDag(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
-  const { selection, beforeLegalizing = identity } = lowering.target, phase = phasesOf(lowering);
+  const { selection, beforeLegalizing = identity } = lowering.target, { body, flow } = parsed;
+  const phase = phasesOf(lowering), dagPhase = dagPhasesOf(lowering);
+  const early = (): Simplifier => simplifierFor(lowering, "early");
   return pipe(
-    E.right(parsed),
-    phase("build", ({ body, flow }) => buildDag(body, flow, lowering, simplifierFor(lowering, "early")), DAG),
-    phase("promote", (dag) => {
-      const simplify = simplifierFor(lowering, "early");
-      return flatten(callsReturnTwice(parsed.body) ? dag : promote(dag, lowering, simplify), lowering, simplify);
+    E.right(body),
+    dagPhase("build", (body) => buildDag(body, flow, lowering, early()), DAG),
+    dagPhase("promote", (dag) => {
+      const simplify = early();
+      return flatten(callsReturnTwice(body) ? dag : promote(dag, lowering, simplify), lowering, simplify);
     }, DAG),
-    phase("infer-spaces", (dag) => inferSpaces(dag, lowering, simplifierFor(lowering, "early")), DAG),
-    phase("reduce-strength", (dag) => reduceStrength(dag, lowering, simplifierFor(lowering, "early")), DAG),
-    phase("combine-stores", combineStores, DAG),
-    phase("legalize-vectors", (dag) => legalizeVectors(beforeLegalizing(dag, lowering), lowering), DAG),
-    phase("legalize-types", legalizeTypes, LEGAL_DAG),
-    phase("legalize-operations", legalizeOperations, LEGAL_DAG),
-    phase("combine", (dag) => combine(dag, lowering, "late"), LEGAL_DAG),
+    dagPhase("infer-spaces", (dag) => inferSpaces(dag, lowering, early()), DAG),
+    dagPhase("reduce-strength", (dag) => reduceStrength(dag, lowering, early()), DAG),
+    dagPhase("combine-stores", combineStores, DAG),
+    dagPhase("legalize-vectors", (dag) => legalizeVectors(beforeLegalizing(dag, lowering), lowering), DAG),
+    dagPhase("legalize-types", legalizeTypes, LEGAL_DAG),
+    dagPhase("legalize-operations", legalizeOperations, LEGAL_DAG),
+    dagPhase("combine", (dag) => combine(dag, lowering, "late"), LEGAL_DAG),
     phase("select", (dag) => select(dag, selection), SELECTION),
     phase("schedule", schedule, CODE),
     phase("reuse", backEndOf(lowering).reuse, CODE),
@@ -76,9 +79,9 @@ function directly(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
   );
 }
 
-export function loweringFor({ module, target, options }: Unit, owner: GlobalFunction): Lowering {
+export function loweringFor({ module, target, options, tracer }: Unit, owner: GlobalFunction): Lowering {
   const { layout } = module, subtarget = subtargetFor(target, { options, function: owner });
-  return { target: subtarget, options, module, layout, pointer: layout.pointer(), function: owner };
+  return { target: subtarget, options, module, layout, pointer: layout.pointer(), function: owner, tracer };
 }
 
 export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Refusal, FunctionOutput> {
@@ -88,7 +91,7 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
     phasesOf(lowering)("parse", parse, IR),
     E.chain((parsed) =>
       pipe(
-        (optimizes(lowering) ? throughDag : directly)(parsed, lowering),
+        (optimizes(lowering) || unit.options.plugin ? throughDag : directly)(parsed, lowering),
         E.chain((code) => backEndOf(lowering).finishFunction(code, parsed.body, lowering)),
       )
     ),

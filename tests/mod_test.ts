@@ -65,3 +65,8 @@ Deno.test("stopping after a phase gives its snapshot", () => {
   assert.match(result.right, /i8 = shl t\d+, i8 2/);
   assert.match(refusalOf("", { stopAfter: "lunch" }).message, /the phases are parse, build/);
 });
+
+Deno.test("the command's version is the package's", async () => {
+  const { version } = JSON.parse(await Deno.readTextFile(join(ROOT, "deno.json")));
+  assert.equal(await execute([Deno.execPath(), "run", "-A", join(ROOT, "mod.ts"), "--version"]), `seldag ${version}\n`);
+});

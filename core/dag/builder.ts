@@ -124,6 +124,11 @@ export class DagBuilder {
     return this.leaf(Op.slot, pointer, this.#slots.push(slot) - 1);
   }
 
+  /** The id that the next new node gets. */
+  get nextId(): number {
+    return this.#idCount;
+  }
+
   get slots(): readonly FrameSlot[] {
     return this.#slots;
   }

@@ -51,14 +51,15 @@ export function describeNode(node: Node): string {
   return `${[OPS[node.op].name, ...details(node)].join(" ")}(${operands.join(", ")}): ${node.type.name}`;
 }
 
-function line(node: Node): string {
-  const result = node.type === none ? mention(node) : `${mention(node)}: ${node.type.name}`;
-  const words = [OPS[node.op].name, ...details(node), node.operands.map(mention).join(", ")];
-  return `  ${result} = ${words.join(" ").trimEnd()}${node.chain ? ` after ${mention(node.chain)}` : ""}`;
+/** `name` spells a node. */
+export function nodeLine(node: Node, name = mention): string {
+  const result = node.type === none ? name(node) : `${name(node)}: ${node.type.name}`;
+  const words = [OPS[node.op].name, ...details(node), node.operands.map((operand) => name(operand)).join(", ")];
+  return `${result} = ${words.join(" ").trimEnd()}`;
 }
 
-function destination(edge: Edge): string {
-  return `    -> b${edge.target}(${edge.arguments.map(mention).join(", ")})`;
+export function destination(edge: Edge, name = mention): string {
+  return `b${edge.target}(${edge.arguments.map((value) => name(value)).join(", ")})`;
 }
 
 /** `remark` may add a note to a node's line. */
@@ -66,6 +67,8 @@ export function dumpDag(dag: Dag, remark: (node: Node) => string = () => ""): st
   return dag.flow.order.flatMap((index) => {
     const { parameters, nodes, edges } = dag.blocks[index];
     const header = `b${index}(${parameters.map((node) => `${mention(node)}: ${node.type.name}`).join(", ")}):`;
-    return [header, ...nodes.map((node) => line(node) + remark(node)), ...edges.map(destination)];
+    const line = (node: Node): string =>
+      `  ${nodeLine(node)}${node.chain ? ` after ${mention(node.chain)}` : ""}${remark(node)}`;
+    return [header, ...nodes.map(line), ...edges.map((edge) => `    -> ${destination(edge)}`)];
   }).join("\n") + "\n";
 }

@@ -5,7 +5,7 @@
  */
 
 import { type Code, type Displacement, type Instruction, NO_SLOT } from "./code.ts";
-import type { RegisterFile } from "./machine.ts";
+import type { Machine } from "./machine.ts";
 import { FIRST_VIRTUAL, isVirtual, NO_REGISTER, type Register } from "./register.ts";
 
 /** The first word of each of a form's lines. */
@@ -13,43 +13,59 @@ export function mnemonics(syntax: string): string {
   return syntax.split("\n").map((line) => line.trim().split(/\s/)[0].replace(/\{.*?\}/g, "")).join("; ") || "(nothing)";
 }
 
-function describeDisplacement({ offset, scale, symbol, constant, slot, mode }: Displacement): string {
-  const parts = [
+function nameOf(register: Register, machine: Machine | undefined): string {
+  if (register === NO_REGISTER) return "_";
+  return isVirtual(register) ? `v${register - FIRST_VIRTUAL}` : machine!.registers.nameOf(register);
+}
+
+function describeAddress(
+  [base, index]: readonly string[],
+  { offset, scale, symbol, constant, slot, mode }: Displacement,
+): string {
+  const terms = [
     slot !== NO_SLOT && `slot${slot}`,
     symbol && JSON.stringify(symbol.name),
     constant && `0x${constant.bits.toString(16)}`,
-    offset !== 0 && `+${offset}`,
-    scale !== 1 && `*${scale}`,
-    mode,
+    base !== "_" && base,
+    index !== "_" && (scale === 1 ? index : `${index}*${scale}`),
+    offset,
   ];
-  return `[${parts.filter(Boolean).join(" ")}]`;
+  return `[${terms.filter(Boolean).join(" + ")}${mode && ` ${mode}`}]`;
 }
 
-/** Without `registers`, all must be virtual. */
-export function dumpCode(code: Code, registers?: RegisterFile): string {
-  const name = (register: Register): string =>
-    register === NO_REGISTER ? "_" : isVirtual(register) ? `v${register - FIRST_VIRTUAL}` : registers!.nameOf(register);
-  const line = ({ form, operands }: Instruction): string => {
-    const words = form.operands.map((spec, i) => {
-      const operand = operands[i];
-      if (typeof operand === "object") return describeDisplacement(operand);
-      if (!("class" in spec)) return spec.kind === "block" ? `b${operand}` : `${operand}`;
-      const pin = spec.fixed !== NO_REGISTER && spec.fixed !== operand ? `@${name(spec.fixed)}` : "";
-      return name(operand as Register) + pin;
-    });
-    const defs = form.operands.filter(({ kind }) => kind === "def" || kind === "earlyDef").length;
-    return `  ${defs ? `${words.slice(0, defs).join(", ")} = ` : ""}${mnemonics(form.syntax)} ${
-      words.slice(defs).join(", ")
-    }`;
-  };
+/** Without a `machine`, all registers must be virtual. A conditional branch's target is its block's first edge. */
+export function instructionLine({ form, operands }: Instruction, machine?: Machine): string {
+  const words: string[] = [];
+  form.operands.forEach((spec, i) => {
+    const operand = operands[i];
+    if (typeof operand === "object") {
+      words.push(describeAddress(spec.kind === "displacement" ? words.splice(-2) : ["_", "_"], operand));
+    } else if ("class" in spec) {
+      const pin = spec.fixed !== NO_REGISTER && spec.fixed !== operand ? `@${nameOf(spec.fixed, machine)}` : "";
+      words.push(nameOf(operand as Register, machine) + pin);
+    } else if (spec.kind === "condition" && machine) words.push(machine.syntax.condition(operand as number, ""));
+    else if (spec.kind !== "block") words.push(String(operand));
+    else if (form.control !== "branch") words.push(`b${operand}`);
+  });
+  const results = words.splice(0, form.defCount).join(", ");
+  return `${results && `${results} = `}${mnemonics(form.syntax)} ${words.join(", ")}`;
+}
+
+/** A block's name and parameters, or an edge's target and arguments. */
+export function blockWith(index: number, values: readonly Register[], machine?: Machine): string {
+  return `b${index}(${values.map((register) => nameOf(register, machine)).join(", ")})`;
+}
+
+export function dumpCode(code: Code, machine?: Machine): string {
+  const line = (instruction: Instruction): string => `  ${instructionLine(instruction, machine)}`;
   const defined = new Set(code.blocks.flatMap((block) => block.instructions));
   const recipes = code.virtuals.flatMap(({ recipe }) =>
     recipe && !defined.has(recipe) ? [`recipe${line(recipe)}`] : []
   );
   const blocks = code.blocks.flatMap((block, index) => [
-    `b${index}(${block.parameters.map(name).join(", ")}): frequency ${block.frequency.toPrecision(3)}`,
+    `${blockWith(index, block.parameters, machine)}: frequency ${block.frequency.toPrecision(3)}`,
     ...block.instructions.map(line),
-    ...block.edges.map((edge) => `    -> b${edge.target}(${edge.arguments.map(name).join(", ")})`),
+    ...block.edges.map((edge) => `    -> ${blockWith(edge.target, edge.arguments, machine)}`),
   ]);
   return [...recipes, ...blocks].join("\n") + "\n";
 }

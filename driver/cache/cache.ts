@@ -14,6 +14,7 @@ import { isWatched } from "../unit.ts";
 import { keysFor } from "./keys.ts";
 import { Store } from "./store.ts";
 
+/** The options of `compile`. */
 export interface CachingOptions<Type extends FileType = FileType> extends CompileOptions<Type> {
   /** Functions that it holds are not compiled again, and the others are added to it. */
   readonly cache?: CompileCache;

@@ -21,6 +21,7 @@ import type { Name } from "../../core/ir/parse/names.ts";
 import { type Entity, readOutline } from "../../core/ir/parse/outline.ts";
 import { Reader } from "../../core/ir/parse/reader.ts";
 import { Token } from "../../core/ir/parse/scanner.ts";
+import type { Plugin } from "../../core/plugin.ts";
 import { NO_POSITION, type Position } from "../../core/refusal.ts";
 import type { Target, Unit } from "../../core/target.ts";
 import { type Excerpt, readExcerpt } from "./excerpt.ts";
@@ -29,13 +30,13 @@ import type { Store } from "./store.ts";
 const UNDEFINED = -1, IN_PROGRESS = -2;
 const MOST_DEPTH = 64;
 
-const serials = new WeakMap<Target, number>();
-let targetCount = 0;
+const identities = new WeakMap<Target | Plugin, number>();
+let identityCount = 0;
 
-/** A record holds functions, so it is known only by its identity. */
-function serialOf(target: Target): number {
-  if (!serials.has(target)) serials.set(target, ++targetCount);
-  return serials.get(target)!;
+/** These hold functions, so each is known only by its identity. */
+function identityOf(record: Target | Plugin | undefined): number | undefined {
+  if (record && !identities.has(record)) identities.set(record, ++identityCount);
+  return record && identities.get(record);
 }
 
 /** Every field is named, so that a new one cannot be forgotten. */
@@ -49,9 +50,8 @@ function describeSettings({ module, options }: Unit, layout: string | undefined)
     flags: [...module.flags],
     annotations: [...module.annotations],
   };
-  const chosen = Object.entries({ ...options, target: options.target && serialOf(options.target) }).filter((
-    [name, value],
-  ) => name !== "fileName" && value !== undefined);
+  const chosen = Object.entries({ ...options, target: identityOf(options.target), plugin: identityOf(options.plugin) })
+    .filter(([name, value]) => name !== "fileName" && value !== undefined);
   return `settings ${JSON.stringify([settings, chosen.sort(([a], [b]) => a < b ? -1 : 1)])}`;
 }
 

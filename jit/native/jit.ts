@@ -5,8 +5,8 @@
  */
 
 import { E, pipe } from "../../core/deps.ts";
-import { type CompileError, locate } from "../../core/diagnostic.ts";
-import type { ModuleBuilder } from "../../core/ir/builder/mod.ts";
+import { locate, type Result } from "../../core/diagnostic.ts";
+import type { Source } from "../../core/exported.ts";
 import type { Global, GlobalVariable, Module } from "../../core/ir/module.ts";
 import { attempt, NO_POSITION, type Refusal, refuse } from "../../core/refusal.ts";
 import { prefixedName } from "../../passes/emit/text.ts";
@@ -198,11 +198,11 @@ class Loaded implements NativeProgram {
 }
 
 function load(source: string, options: NativeJitOptions, handle?: number): E.Either<Refusal, Loaded> {
-  const { optLevel, cpu, features, verify } = options;
+  const { optLevel, cpu, features, plugin, verify } = options;
   return pipe(
     attempt(() => {
       if (Deno.build.os !== "linux") refuse(`Cannot run native code on ${Deno.build.os}: only on Linux`, NO_POSITION);
-      return readForLoading(source, { optLevel, cpu, features, verify });
+      return readForLoading(source, { optLevel, cpu, features, plugin, verify });
     }),
     E.chain((unit) =>
       pipe(objectFor(unit), E.chain((object) => attempt(() => new Loaded(unit.module, object, options, handle))))
@@ -225,9 +225,9 @@ function load(source: string, options: NativeJitOptions, handle?: number): E.Eit
  * ```
  */
 export function jit<Exports = Functions>(
-  module: string | ModuleBuilder,
+  module: Source,
   options: NativeJitOptions = {},
-): E.Either<CompileError, NativeProgram<Exports>> {
+): Result<NativeProgram<Exports>> {
   const source = String(module);
   return pipe(
     load(source, options),

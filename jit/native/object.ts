@@ -56,10 +56,13 @@ export function objectFor(unit: Unit): E.Either<Refusal, ObjectFile> {
   return pipe(
     emittedFunctions(unit.module),
     E.traverseArray((owner) => compileFunction(unit, owner)),
-    E.bindTo("pieces"),
-    E.bind("around", () => surroundingsOf(unit)),
-    E.chain(({ pieces, around }) =>
-      attempt(() => gather(pieces as readonly Piece[], around as Surroundings<Piece>, unit.target.machine!))
+    E.chain((pieces) =>
+      pipe(
+        surroundingsOf(unit),
+        E.chain((around) =>
+          attempt(() => gather(pieces as readonly Piece[], around as Surroundings<Piece>, unit.target.machine!))
+        ),
+      )
     ),
   );
 }

@@ -5,8 +5,8 @@
  */
 
 import { E, pipe } from "../../core/deps.ts";
-import { type CompileError, locate } from "../../core/diagnostic.ts";
-import type { ModuleBuilder } from "../../core/ir/builder/mod.ts";
+import { locate, type Result } from "../../core/diagnostic.ts";
+import type { Source } from "../../core/exported.ts";
 import type { GlobalFunction, Module } from "../../core/ir/module.ts";
 import { attempt, NO_POSITION, type Refusal, refuse } from "../../core/refusal.ts";
 import { readUnit } from "../../driver/unit.ts";
@@ -186,12 +186,12 @@ async function instantiate(
  * ```
  */
 export async function jitWasm<Exports = Functions>(
-  module: string | ModuleBuilder,
+  module: Source,
   options: WasmJitOptions = {},
-): Promise<E.Either<CompileError, WasmProgram<Exports>>> {
-  const source = String(module), { optLevel, cpu, features, verify, fileName = "<input>" } = options;
+): Promise<Result<WasmProgram<Exports>>> {
+  const source = String(module), { optLevel, cpu, features, plugin, verify, fileName = "<input>" } = options;
   const compiled = pipe(
-    attempt(() => readUnit(source, { optLevel, cpu, features, verify, triple: "wasm32", fileType: "wasm" })),
+    attempt(() => readUnit(source, { optLevel, cpu, features, plugin, verify, triple: "wasm32", fileType: "wasm" })),
     E.chain((unit) => pipe(compileModule(unit), E.map((bytes) => [unit.module, bytes as BufferSource] as const))),
   );
   return pipe(

@@ -18,7 +18,7 @@ import type { Values } from "./values.ts";
 /** How deep a tree of `and` and `or` is taken apart. */
 const DEEPEST_SPLIT = 3;
 
-export function reweigh(edge: Edge, weight: number): Edge {
+function reweigh(edge: Edge, weight: number): Edge {
   return edgeTo(edge.target, edge.arguments, weight);
 }
 

@@ -13,7 +13,7 @@ import { calleeOf } from "./calls.ts";
 import { expectedTruth } from "./expectations.ts";
 
 /** How often an edge to a cold block is taken, for each time that another is. */
-export const COLD_WEIGHT = 1 / 2048;
+const COLD_WEIGHT = 1 / 2048;
 
 const LOOP_EXIT_WEIGHT = 1 / 31;
 const SELDOM = 3 / 8;

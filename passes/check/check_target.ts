@@ -4,6 +4,7 @@
  * @module
  */
 
+import type { Target } from "../../core/exported.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { describeNode } from "../../core/dag/dump.ts";
 import { subtargetFor } from "../../core/features.ts";
@@ -15,7 +16,6 @@ import type { CompileOptions } from "../../core/options.ts";
 import type { Pattern } from "../../core/pattern/pattern.ts";
 import { printPattern } from "../../core/pattern/print.ts";
 import { NO_POSITION } from "../../core/refusal.ts";
-import type { Target } from "../../core/target.ts";
 import { storeBytes, type ValueType } from "../../core/value_type.ts";
 import { explainMiss, fits } from "../select/explain.ts";
 import { overlapsIn } from "./overlap.ts";

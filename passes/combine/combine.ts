@@ -29,17 +29,17 @@ type Repertoire = readonly (readonly Transform["apply"][])[];
 
 const NO_RULES: readonly Rule[] = [];
 
-/** By a target's own rules, and then by stage and whether rewrites are counted. */
-const repertoires = new WeakMap<readonly Rule[], Record<string, Repertoire>>();
+/** By a target's own rules, then by a plugin's, and then by stage and whether rewrites are counted. */
+const repertoires = new WeakMap<readonly Rule[], WeakMap<readonly Rule[], Record<string, Repertoire>>>();
 
 function asTransform(rules: readonly Rule[]): Transform {
   const ops = new Set(rules.map(({ match }) => (match as Tree).op));
   return { ops: [...ops], apply: compileRules(rules) };
 }
 
-function repertoireFor(targetRules: readonly Rule[], stage: Stage, isMetered: boolean): Repertoire {
+function repertoireFor(ownRules: readonly Rule[], stage: Stage, isMetered: boolean): Repertoire {
   const inStage = (each: { readonly stage?: Stage }): boolean => (each.stage ?? stage) === stage;
-  const rules = [...targetRules, ...allRules()].filter(inStage);
+  const rules = [...ownRules, ...allRules()].filter(inStage);
   const all = [asTransform(rules), ...Object.values(TRANSFORMS).flat().filter(inStage)];
   const transforms = !isMetered ? all : [
     ...all.map(({ ops, apply }, i) => ({ ops, apply: metered(apply, i === 0) })),
@@ -50,22 +50,27 @@ function repertoireFor(targetRules: readonly Rule[], stage: Stage, isMetered: bo
   return repertoire;
 }
 
+function tracedFolding(node: Node, context: Context): Node | undefined {
+  const firstId = context.b.nextId, result = foldOrReorder(node, context);
+  if (result) context.lowering.tracer!.rewrote("fold-or-reorder-constants", node, result, firstId);
+  return result;
+}
+
 export function simplifierFor(lowering: Lowering, stage: Stage): Simplifier {
-  const { target: { rules = NO_RULES }, options } = lowering;
-  const isMetered = options.rewriteLimit !== undefined || options.observeRewrite !== undefined;
-  if (!repertoires.has(rules)) repertoires.set(rules, {});
-  const repertoire = repertoires.get(rules)![isMetered ? `metered ${stage}` : stage] ??= repertoireFor(
-    rules,
-    stage,
-    isMetered,
-  );
+  const { target: { rules = NO_RULES }, options, tracer } = lowering, added = options.plugin?.rules ?? NO_RULES;
+  const isMetered = options.rewriteLimit !== undefined || Boolean(options.observeRewrite ?? tracer);
+  if (!repertoires.has(rules)) repertoires.set(rules, new WeakMap());
+  const byPlugin = repertoires.get(rules)!, key = isMetered ? `metered ${stage}` : stage;
+  if (!byPlugin.has(added)) byPlugin.set(added, {});
+  const repertoire = byPlugin.get(added)![key] ??= repertoireFor([...added, ...rules], stage, isMetered);
+  const fold = tracer ? tracedFolding : foldOrReorder;
   let context: Context | undefined, depth = 0;
   return (node, b) => {
     if (node.op >= repertoire.length || node.operands.length === 0 || depth === DEPTH_LIMIT) return undefined;
     if (context?.b !== b) context = new Context(b, lowering, stage);
     const attempts = repertoire[node.op];
     depth++;
-    let simpler: Node | undefined = foldOrReorder(node, context);
+    let simpler: Node | undefined = fold(node, context);
     for (let i = 0; simpler === undefined && i < attempts.length; i++) simpler = attempts[i](node, context);
     depth--;
     return simpler;

@@ -23,13 +23,16 @@ const meters = new WeakMap<Module, Meter>();
 /** `isRules` says that it is the matcher, which leaves the name of its rule in the context. */
 export function metered(apply: Transform["apply"], isRules: boolean): Transform["apply"] {
   return (node, context) => {
-    const { module, options: { rewriteLimit = Infinity, observeRewrite }, function: owner } = context.lowering;
+    const { module, options: { rewriteLimit = Infinity, observeRewrite }, function: owner, tracer } = context.lowering;
     if (!meters.has(module)) meters.set(module, { reported: 0, pending: [] });
     const meter = meters.get(module)!, { pending } = meter;
     if (meter.reported + pending.length >= rewriteLimit) return undefined;
-    const place = pending.push("") - 1, result = apply(node, context);
+    const place = pending.push("") - 1, firstId = context.b.nextId, result = apply(node, context);
     if (result === undefined) pending.length = place;
-    else pending[place] = isRules ? context.lastRule : nameOfTransform({ apply });
+    else {
+      pending[place] = isRules ? context.lastRule : nameOfTransform({ apply });
+      tracer?.rewrote(pending[place], node, result, firstId);
+    }
     for (const rule of place === 0 ? pending.splice(0) : []) {
       const event: RewriteEvent = { number: ++meter.reported, rule, functionName: owner.name };
       observeRewrite?.(event);

@@ -76,14 +76,14 @@ function processorNamed(name: string, position: Position): Processor {
 }
 
 /** A module has one processor, so `-mcpu` overrides what a function asks for. */
-export function processorOf(options: CompileOptions, owner?: GlobalFunction): Processor {
+function processorOf(options: CompileOptions, owner?: GlobalFunction): Processor {
   if (options.cpu && options.cpu !== "generic") return processorNamed(options.cpu, NO_POSITION);
   const own = owner?.signature.attributes.get("target-cpu");
   return processorNamed(own && own !== "generic" ? own : DEFAULT_PROCESSOR, owner?.position ?? NO_POSITION);
 }
 
 /** The newest that any of its functions is compiled for. */
-export function processorOfModule({ module, options }: Unit): Processor {
+function processorOfModule({ module, options }: Unit): Processor {
   const all = emittedFunctions(module).map((owner) => processorOf(options, owner));
   const isNewer = (one: Processor, other: Processor): boolean =>
     (one.number - other.number || one.name.length - other.name.length) > 0;

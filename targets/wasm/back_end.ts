@@ -34,18 +34,20 @@ const MOST_LOCALS = 50_000, MOST_PARAMETERS = 1000;
 
 /** Registers are shown only where they name locals. */
 const STACK_CODE: Inspector<Code> = {
-  dump: (code) =>
-    dumpCode({
-      ...code,
-      blocks: code.blocks.map((block) => ({ ...block, instructions: block.instructions.map(withImmediatesOnly) })),
-    }),
+  dump: (code) => dumpCode(shown(code)),
+  open: (code) => ({ kind: "code", code: shown(code) }),
 };
+
+function shown(code: Code): Code {
+  const blocks = code.blocks.map((block) => ({ ...block, instructions: block.instructions.map(withImmediatesOnly) }));
+  return { ...code, blocks };
+}
 
 function withImmediatesOnly(instruction: Instruction): Instruction {
   const { form: { syntax, operands: specs }, operands } = instruction;
   if (syntax.startsWith("local.")) return instruction;
-  const shown = operands.filter((_, i) => !(specs[i] && "class" in specs[i]));
-  return { ...instruction, form: form(syntax, shown.map(() => immediate)), operands: shown };
+  const kept = operands.filter((_, i) => !(specs[i] && "class" in specs[i]));
+  return { ...instruction, form: form(syntax, kept.map(() => immediate)), operands: kept };
 }
 
 /** A branch whose two edges then meet is dropped, and so must its condition be. */

@@ -1,7 +1,7 @@
 import * as float from "../../core/float.ts";
 import { bf16, f128, f16, f32, f64, f80 } from "../../core/value_type.ts";
 import { assert } from "../deps.ts";
-import { Dice } from "../support/scalar_expressions.ts";
+import { Dice } from "../../testing/dice.ts";
 
 const view = new DataView(new ArrayBuffer(8));
 

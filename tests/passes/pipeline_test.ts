@@ -13,11 +13,14 @@ import { legalizeTypes } from "../../passes/legalize/types/legalize_types.ts";
 import { legalizeVectors } from "../../passes/legalize/vectors/legalize_vectors.ts";
 import { targetFor } from "../../targets/registry.ts";
 import { assert, fc } from "../deps.ts";
-import { loweringFor, meaningOfDag, meaningOfIr, MIX_IN_C } from "../support/meaning.ts";
-import { BUFFER_BYTES, programs, sourceOf } from "../support/programs.ts";
+import { loweringFor, meaningOfDag, meaningOfIr } from "../../testing/meaning.ts";
+import { BUFFER_BYTES, programs, sourceOf } from "../../testing/programs.ts";
 import { everyMachineTest, type NativeMachine, objectTest } from "../support/toolchain.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1), RUNS = Number(Deno.env.get("RUNS") ?? 30);
+
+const MIX_IN_C =
+  "#include <stdint.h>\nuint64_t state; uint64_t mix(uint64_t a, uint32_t b) { return state = state * 31 + (a ^ b); }";
 
 const DAG_PASSES: [string, (dag: Dag, lowering: Lowering) => Dag, boolean][] = [
   ["the builder", (dag) => dag, false],

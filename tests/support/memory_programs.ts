@@ -13,8 +13,8 @@ import { buildDag } from "../../passes/build/build.ts";
 import { simplifierFor } from "../../passes/combine/combine.ts";
 import { targetFor } from "../../targets/registry.ts";
 import { assert } from "../deps.ts";
-import { loweringFor } from "./meaning.ts";
-import { Dice } from "./scalar_expressions.ts";
+import { loweringFor } from "../../testing/meaning.ts";
+import { Dice } from "../../testing/dice.ts";
 
 const BYTES = 32, LOCALS = ["%a", "%b", "%c"], BUFFER = vector(BYTES * 4, i8);
 // deno-fmt-ignore

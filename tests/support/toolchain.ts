@@ -24,9 +24,9 @@ export interface NativeMachine {
   run(ir: string, options?: RunOptions): Promise<string>;
 }
 
-export function isInstalled(program: string) {
+function isInstalled(program: string) {
   try {
-    return new Deno.Command(program, { args: ["--version"] }).outputSync().success;
+    return Boolean(new Deno.Command(program, { args: ["--version"] }).outputSync());
   } catch {
     return false;
   }
@@ -40,9 +40,10 @@ export function toolTest(name: string, programs: string[], fn: () => void | Prom
 
 const installed: Record<string, boolean> = {};
 
-export async function execute([program, ...args]: string[]) {
+export async function execute([program, ...args]: string[], place: Pick<Deno.CommandOptions, "cwd" | "env"> = {}) {
   const { success, code, signal, stdout, stderr } = await new Deno.Command(program, {
     args,
+    ...place,
     signal: AbortSignal.timeout(60_000),
   })
     .output();

@@ -10,7 +10,7 @@ import { i1, i16, i32, i8 } from "../../core/value_type.ts";
 import { c, d, isCount, k, ONE, x, y, z, ZERO } from "../../passes/combine/rules/vocabulary.ts";
 import { prove } from "../../tools/prove/prove.ts";
 import { assert } from "../deps.ts";
-import { Dice } from "../support/scalar_expressions.ts";
+import { Dice } from "../../testing/dice.ts";
 import { toolTest } from "../support/toolchain.ts";
 
 const proverTest = (name: string, fn: () => Promise<void>) => toolTest(name, ["z3"], fn);

@@ -70,7 +70,7 @@ export function globalName(reader: Reader, name: Name): Name {
 }
 
 /** `type` is undefined where the text does not give one. */
-export function readAddress(reader: Reader, type: Type | undefined): GlobalAddress {
+function readAddress(reader: Reader, type: Type | undefined): GlobalAddress {
   const start = reader.start, name = reader.takeName(Token.global, "the name of a global");
   const address = globalName(reader, name).address ?? refuse(`The global "@${name.text}" is not defined`, start);
   if (type !== undefined && address.type !== type) mismatch(`"@${name.text}"`, address.type, type, start);

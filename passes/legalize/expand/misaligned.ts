@@ -5,7 +5,7 @@
  */
 
 import { type Access, accessAt, plainAccess } from "../../../core/access.ts";
-import { DagBuilder } from "../../../core/dag/builder.ts";
+import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { type ActionEntry, actions, type CustomLowering } from "../../../core/legality.ts";

@@ -24,7 +24,7 @@ export function combineLimbs({ b }: Scalars, op: Op, x: Node, y: Node): Node {
   return x.op === Op.constant && op !== Op.sub ? b.binary(op, y, x) : b.binary(op, x, y);
 }
 
-export function signLimb(s: Scalars, limb: Node): Node {
+function signLimb(s: Scalars, limb: Node): Node {
   const constant = constantOf(limb);
   if (limb.op === Op.ashr && constantOf(limb.operands[1]) === BigInt(s.word.bits - 1)) return limb;
   return constant === undefined ? s.shift(Op.ashr, limb, s.word.bits - 1) : s.b.constant(s.word, constant < 0 ? -1 : 0);
@@ -38,7 +38,7 @@ export function extendLimbs(s: Scalars, limbs: Limbs, count: number, signed: boo
 }
 
 /** Whether every limb but the first only repeats its sign. */
-export function isSignExtendedWord(s: Scalars, [low, ...rest]: Limbs): boolean {
+function isSignExtendedWord(s: Scalars, [low, ...rest]: Limbs): boolean {
   const sign = signLimb(s, low);
   return rest.every((limb) => limb === sign);
 }

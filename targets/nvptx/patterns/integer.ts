@@ -26,7 +26,7 @@ const SHIFTS: readonly (readonly [Op, string])[] = [[Op.shl, "shl.b"], [Op.lshr,
 /** A shift's count, which has 32 bits whatever is shifted. */
 const count = fragment("count");
 
-export function resized(to: ValueType, from: ValueType, value: Output, sign: "s" | "u" = "u"): Emit {
+function resized(to: ValueType, from: ValueType, value: Output, sign: "s" | "u" = "u"): Emit {
   return emit(operation(`cvt${typeSuffix(to, sign)}${typeSuffix(from, sign)}`, to, from), value);
 }
 

@@ -23,7 +23,7 @@ function maskOf({ lanes }: ValueType, index: (lane: number) => number): number[]
   return Array.from({ length: lanes }, (_, lane) => index(lane));
 }
 
-export function inLaneZero(b: DagBuilder, type: ValueType, scalar: Node): Node {
+function inLaneZero(b: DagBuilder, type: ValueType, scalar: Node): Node {
   if (scalar.op === Op.undef) return b.leaf(Op.undef, type);
   return scalar.op === Op.constant ? b.constant(type, scalar.data as bigint) : b.node(FROM_SCALAR, type, [scalar]);
 }

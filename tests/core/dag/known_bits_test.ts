@@ -6,7 +6,8 @@ import { Op } from "../../../core/dag/op.ts";
 import { plainAccess } from "../../../core/access.ts";
 import { i32, vector } from "../../../core/value_type.ts";
 import { assert } from "../../deps.ts";
-import { Dice, openBuilder, randomExpression, randomInputs, show, valueOf } from "../../support/scalar_expressions.ts";
+import { Dice } from "../../../testing/dice.ts";
+import { openBuilder, randomExpression, randomInputs, show, valueOf } from "../../../testing/expressions.ts";
 
 Deno.test("what is known holds for every input", () => {
   const dice = new Dice(7);

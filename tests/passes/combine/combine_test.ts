@@ -14,7 +14,8 @@ import { f32, i1, i16, i32, i64, i8, vector } from "../../../core/value_type.ts"
 import { simplifierFor } from "../../../passes/combine/combine.ts";
 import { x } from "../../../passes/combine/rules/vocabulary.ts";
 import { assert } from "../../deps.ts";
-import { Dice, openBuilder, randomExpression, randomInputs, show, valueOf } from "../../support/scalar_expressions.ts";
+import { Dice } from "../../../testing/dice.ts";
+import { openBuilder, randomExpression, randomInputs, show, valueOf } from "../../../testing/expressions.ts";
 import { LEGAL_OPS, toyLowering } from "./toy_lowering.ts";
 
 const early = (order = "e") => openBuilder(simplifierFor(toyLowering([32, 64], { order }), "early"));

@@ -5,7 +5,8 @@ import { Flag } from "../../../core/flags.ts";
 import { i1, i32, i8, integer, type ValueType, vector } from "../../../core/value_type.ts";
 import { simplifierFor } from "../../../passes/combine/combine.ts";
 import { assert } from "../../deps.ts";
-import { Dice, openBuilder, show, valueOf } from "../../support/scalar_expressions.ts";
+import { Dice } from "../../../testing/dice.ts";
+import { openBuilder, show, valueOf } from "../../../testing/expressions.ts";
 import { toyLowering } from "./toy_lowering.ts";
 
 const DIVISIONS = [Op.udiv, Op.sdiv, Op.urem, Op.srem];

@@ -8,7 +8,8 @@ import { World } from "../../../core/interpret/world.ts";
 import { i32, i64, i8, none, type ValueType, vector } from "../../../core/value_type.ts";
 import { combine } from "../../../passes/combine/combine.ts";
 import { assert } from "../../deps.ts";
-import { Dice, openBuilder } from "../../support/scalar_expressions.ts";
+import { Dice } from "../../../testing/dice.ts";
+import { openBuilder } from "../../../testing/expressions.ts";
 import { toyLowering } from "./toy_lowering.ts";
 
 const BUFFER = vector(64, i8), PLAIN = plainAccess(1), VOLATILE = internAccess({ ...PLAIN, volatile: true });

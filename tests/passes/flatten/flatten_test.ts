@@ -5,9 +5,9 @@ import { verifyDag } from "../../../core/dag/verify.ts";
 import { simplifierFor } from "../../../passes/combine/combine.ts";
 import { flatten } from "../../../passes/flatten/flatten.ts";
 import { assert } from "../../deps.ts";
-import { meaningOfDag, meaningOfIr } from "../../support/meaning.ts";
-import { BUFFER_BYTES } from "../../support/programs.ts";
-import { Dice } from "../../support/scalar_expressions.ts";
+import { meaningOfDag, meaningOfIr } from "../../../testing/meaning.ts";
+import { BUFFER_BYTES } from "../../../testing/programs.ts";
+import { Dice } from "../../../testing/dice.ts";
 import { build } from "../../support/memory_programs.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1), RUNS = Number(Deno.env.get("RUNS") ?? 150);

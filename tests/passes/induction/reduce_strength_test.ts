@@ -5,10 +5,10 @@ import { verifyDag } from "../../../core/dag/verify.ts";
 import { simplifierFor } from "../../../passes/combine/combine.ts";
 import { reduceStrength } from "../../../passes/induction/reduce_strength.ts";
 import { assert } from "../../deps.ts";
-import { meaningOfDag, meaningOfIr } from "../../support/meaning.ts";
+import { meaningOfDag, meaningOfIr } from "../../../testing/meaning.ts";
 import { build } from "../../support/memory_programs.ts";
-import { BUFFER_BYTES } from "../../support/programs.ts";
-import { Dice } from "../../support/scalar_expressions.ts";
+import { BUFFER_BYTES } from "../../../testing/programs.ts";
+import { Dice } from "../../../testing/dice.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1), RUNS = Number(Deno.env.get("RUNS") ?? 150);
 

@@ -4,7 +4,7 @@ import type { Branching } from "../../../core/machine/machine.ts";
 import { placeBlocks } from "../../../passes/place/place_blocks.ts";
 import { aarch64 } from "../../../targets/aarch64/target.ts";
 import { assert, fc } from "../../deps.ts";
-import { loweringFor } from "../../support/meaning.ts";
+import { loweringFor } from "../../../testing/meaning.ts";
 import { everyMachineTest } from "../../support/toolchain.ts";
 
 const REACH = 40;

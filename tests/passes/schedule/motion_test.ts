@@ -15,8 +15,8 @@ import { findSteps, Mobility } from "../../../passes/schedule/steps.ts";
 import { select } from "../../../passes/select/select.ts";
 import { targetFor } from "../../../targets/registry.ts";
 import { assert, fc } from "../../deps.ts";
-import { loweringFor } from "../../support/meaning.ts";
-import { programs, sourceOf } from "../../support/programs.ts";
+import { loweringFor } from "../../../testing/meaning.ts";
+import { programs, sourceOf } from "../../../testing/programs.ts";
 import { nativeTest } from "../../support/toolchain.ts";
 import { checkFromC } from "../build/programs.ts";
 

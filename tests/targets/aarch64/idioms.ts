@@ -7,7 +7,7 @@ import type { GlobalFunction } from "../../../core/ir/module.ts";
 import { i64, vector } from "../../../core/value_type.ts";
 import { aarch64 } from "../../../targets/aarch64/target.ts";
 import { assert, fc } from "../../deps.ts";
-import { loweringFor } from "../../support/meaning.ts";
+import { loweringFor } from "../../../testing/meaning.ts";
 import { machineFor, toolTest } from "../../support/toolchain.ts";
 
 /**

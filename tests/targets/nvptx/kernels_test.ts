@@ -2,7 +2,7 @@
 
 import { assert, join } from "../../deps.ts";
 import { Device, llc, ours } from "../../support/ptx/harness.ts";
-import { Dice } from "../../support/scalar_expressions.ts";
+import { Dice } from "../../../testing/dice.ts";
 import { execute, toolTest } from "../../support/toolchain.ts";
 
 // deno-fmt-ignore

@@ -2,9 +2,9 @@
 
 import { targetFor } from "../../../targets/registry.ts";
 import { assert, fc } from "../../deps.ts";
-import { loweringFor, meaningOfIr } from "../../support/meaning.ts";
+import { loweringFor, meaningOfIr } from "../../../testing/meaning.ts";
 import { memoryProgram } from "../../support/memory_programs.ts";
-import { programs, sourceOf } from "../../support/programs.ts";
+import { programs, sourceOf } from "../../../testing/programs.ts";
 import { Device, ours } from "../../support/ptx/harness.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1), RUNS = Number(Deno.env.get("RUNS") ?? 20);

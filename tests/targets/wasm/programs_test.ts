@@ -3,8 +3,8 @@
 import { compile, jitWasm, unwrap } from "../../../mod.ts";
 import { targetFor } from "../../../targets/registry.ts";
 import { assert, fc, join } from "../../deps.ts";
-import { loweringFor, meaningOfIr } from "../../support/meaning.ts";
-import { BUFFER_BYTES, programs, sourceOf } from "../../support/programs.ts";
+import { loweringFor, meaningOfIr } from "../../../testing/meaning.ts";
+import { BUFFER_BYTES, programs, sourceOf } from "../../../testing/programs.ts";
 import { execute, inFolder, toolTest } from "../../support/toolchain.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1), RUNS = Number(Deno.env.get("RUNS") ?? 30), PLACE = 1024;

@@ -12,7 +12,7 @@ import { form } from "../../../../core/machine/form.ts";
 import { asInteger, f128, f32, f64, i32, i64, none, type ValueType } from "../../../../core/value_type.ts";
 import { aarch64 } from "../../../../targets/aarch64/target.ts";
 import { fc } from "../../../deps.ts";
-import { loweringFor } from "../../../support/meaning.ts";
+import { loweringFor } from "../../../../testing/meaning.ts";
 
 export interface Operation {
   op: Op;

@@ -13,7 +13,7 @@ import { legalizeTypes } from "../../../../passes/legalize/types/legalize_types.
 import { legalizeVectors } from "../../../../passes/legalize/vectors/legalize_vectors.ts";
 import { aarch64 } from "../../../../targets/aarch64/target.ts";
 import { assert } from "../../../deps.ts";
-import { loweringFor } from "../../../support/meaning.ts";
+import { loweringFor } from "../../../../testing/meaning.ts";
 import { everyMachineTest, type NativeMachine } from "../../../support/toolchain.ts";
 import { type Case, checkCases, moduleOf, trialsOf } from "./cases.ts";
 

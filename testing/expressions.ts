@@ -1,49 +1,18 @@
-/** Random expressions over one lane, and their values with poison, for testing rewrites. */
+/**
+ * Random expressions over one lane, and their values with poison, for testing rewrites.
+ *
+ * @module
+ */
 
-import { fitsSigned, lowMask } from "../../core/bits.ts";
-import { FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "../../core/condition.ts";
-import { analyzeControlFlow } from "../../core/control_flow.ts";
-import { DagBuilder, type Simplifier } from "../../core/dag/builder.ts";
-import type { Node } from "../../core/dag/dag.ts";
-import { evaluateScalar, trueValue } from "../../core/dag/evaluate.ts";
-import { Op, OPS } from "../../core/dag/op.ts";
-import { Flag } from "../../core/flags.ts";
-import { floatFromNumber } from "../../core/float.ts";
-import { i1, integer, type ValueType } from "../../core/value_type.ts";
-
-export class Dice {
-  constructor(private state: number) {}
-
-  below(limit: number): number {
-    this.state = this.state + 0x9e3779b9 | 0;
-    let mixed = Math.imul(this.state ^ this.state >>> 16, 0x21f0aaad);
-    mixed = Math.imul(mixed ^ mixed >>> 15, 0x735a2d97);
-    return ((mixed ^ mixed >>> 15) >>> 0) % limit;
-  }
-
-  pick<T>(choices: readonly T[]): T {
-    return choices[this.below(choices.length)];
-  }
-
-  bits(width: number): bigint {
-    let value = 0n;
-    for (let done = 0; done < width; done += 16) value = value << 16n | BigInt(this.below(0x10000));
-    return BigInt.asIntN(width, value);
-  }
-
-  /** Signed bits, most often at an edge. */
-  value(type: ValueType): bigint {
-    const width = type.bits, count = this.below(width), power = 1n << BigInt(count), size = BigInt(width);
-    const edges = type.kind === "float"
-      ? [floatFromNumber(type, this.pick([0, -0, 1, -1, 2, 0.25, -3.5, 1e30, Infinity, -Infinity, NaN]))]
-      : [0n, 1n, -1n, 2n, BigInt(count), BigInt(count), size, size - 1n, size / 2n, power, -power, power - 1n, ~power];
-    return this.below(4) === 0 ? this.bits(width) : BigInt.asIntN(width, this.pick(edges));
-  }
-
-  condition(type: ValueType): number {
-    return this.pick(type.kind === "float" ? FLOAT_CONDITIONS : INTEGER_CONDITIONS);
-  }
-}
+import { fitsSigned, lowMask } from "../core/bits.ts";
+import { analyzeControlFlow } from "../core/control_flow.ts";
+import { DagBuilder, type Simplifier } from "../core/dag/builder.ts";
+import type { Node } from "../core/dag/dag.ts";
+import { evaluateScalar, trueValue } from "../core/dag/evaluate.ts";
+import { Op, OPS } from "../core/dag/op.ts";
+import { Flag } from "../core/flags.ts";
+import { i1, integer, type ValueType } from "../core/value_type.ts";
+import type { Dice } from "./dice.ts";
 
 /** A builder with its only block open. */
 export function openBuilder(simplify?: Simplifier): DagBuilder {
@@ -108,8 +77,9 @@ export function randomExpression(
   function grow(type: ValueType, depth: number): Node {
     const kind = depth === 0 ? -1 : dice.below(12), other = integer(dice.pick(widths));
     if (kind < 1) return dice.pick(parameters.get(type.bits)!);
-    const operand = (type: ValueType) => dice.below(2) ? b.constant(type, dice.value(type)) : grow(type, depth - 1);
-    const test = () => b.node(Op.setcc, boolean, [grow(other, depth - 1), operand(other)], dice.condition(other));
+    const operand = (type: ValueType): Node =>
+      dice.below(2) ? b.constant(type, dice.value(type)) : grow(type, depth - 1);
+    const test = (): Node => b.node(Op.setcc, boolean, [grow(other, depth - 1), operand(other)], dice.condition(other));
     if (kind < 3) return b.resize(grow(other, depth - 1), type, dice.pick([Op.zext, Op.sext]));
     if (kind === 3) return b.node(Op.select, type, [test(), operand(type), operand(type)]);
     if (kind === 4) return b.resize(test(), type);

@@ -1,17 +1,19 @@
-/** Runs a random program in the interpreter, as IR or as a DAG, and gives its buffer afterwards. */
+/**
+ * Runs a random program in the interpreter, as IR or as a DAG, and gives its buffer afterwards.
+ *
+ * @module
+ */
 
-import type { Dag } from "../../core/dag/dag.ts";
-import { interpretDag } from "../../core/interpret/dag.ts";
-import { interpretIr } from "../../core/interpret/ir.ts";
-import { lanesOf, unsignedLane } from "../../core/interpret/value.ts";
-import { type HostFunction, World } from "../../core/interpret/world.ts";
-import type { GlobalFunction } from "../../core/ir/module.ts";
-import { parseModule } from "../../core/ir/parse/module.ts";
-import type { Lowering, Target } from "../../core/target.ts";
-import { i8, vector } from "../../core/value_type.ts";
-import { BUFFER_BYTES, type Program } from "./programs.ts";
-
-const BUFFER = vector(BUFFER_BYTES, i8);
+import type { Dag } from "../core/dag/dag.ts";
+import { interpretDag } from "../core/interpret/dag.ts";
+import { interpretIr } from "../core/interpret/ir.ts";
+import { lanesOf, unsignedLane } from "../core/interpret/value.ts";
+import { type HostFunction, World } from "../core/interpret/world.ts";
+import type { GlobalFunction } from "../core/ir/module.ts";
+import { parseModule } from "../core/ir/parse/module.ts";
+import type { Lowering, Target } from "../core/target.ts";
+import { i8, vector } from "../core/value_type.ts";
+import type { RandomProgram } from "./programs.ts";
 
 /** For the first function that the source defines. */
 export function loweringFor<T extends Target>(source: string, target: T): Lowering & { target: T } {
@@ -31,10 +33,11 @@ function wideDivision(
 }
 
 /** `mix` has state, so a call that is dropped, repeated or moved shows. */
-export const MIX_IN_C =
-  "#include <stdint.h>\nuint64_t state; uint64_t mix(uint64_t a, uint32_t b) { return state = state * 31 + (a ^ b); }";
-
-function bufferAfter({ buffer }: Program, littleEndian: boolean, run: (address: bigint, world: World) => void) {
+function bufferAfter(
+  { buffer }: RandomProgram,
+  littleEndian: boolean,
+  run: (address: bigint, world: World) => void,
+): string {
   let state = 0n;
   const world = new World(littleEndian, {
     mix: (a, b) => [state = BigInt.asUintN(64, state * 31n + (a ^ b))],
@@ -43,14 +46,14 @@ function bufferAfter({ buffer }: Program, littleEndian: boolean, run: (address: 
     __udivti3: wideDivision(BigInt.asUintN, (a, b) => a / b),
     __umodti3: wideDivision(BigInt.asUintN, (a, b) => a % b),
   });
-  const address = world.allocate(BUFFER_BYTES, 16);
-  world.store(lanesOf(BUFFER, (i) => BigInt(buffer[i])), address);
+  const address = world.allocate(buffer.length, 16), bytes = vector(buffer.length, i8);
+  world.store(lanesOf(bytes, (i) => BigInt(buffer[i])), address);
   run(address, world);
-  const after = world.load(BUFFER, address);
+  const after = world.load(bytes, address);
   return `${after.lanes.map((_, i) => unsignedLane(after, i).toString(16).padStart(2, "0")).join("")} ${state}`;
 }
 
-export function meaningOfIr(program: Program, lowering: Lowering) {
+export function meaningOfIr(program: RandomProgram, lowering: Lowering): string {
   return bufferAfter(
     program,
     lowering.layout.littleEndian,
@@ -58,6 +61,6 @@ export function meaningOfIr(program: Program, lowering: Lowering) {
   );
 }
 
-export function meaningOfDag(program: Program, dag: Dag) {
+export function meaningOfDag(program: RandomProgram, dag: Dag): string {
   return bufferAfter(program, true, (address, world) => interpretDag(dag, [address], world));
 }

@@ -2,17 +2,22 @@
  * Random programs without undefined behaviour. Each is one function `void @f(ptr)`, which reads its
  * inputs from a buffer, computes through branches, loops, switches and calls to `@mix`, and writes
  * its results back.
+ *
+ * @module
  */
 
-import { fc } from "../deps.ts";
+import { fc } from "./deps.ts";
 
 export const BUFFER_BYTES = 160;
 
-export interface Program {
+/** A function, and the bytes that it works on. */
+export interface RandomProgram {
   /** The function's definition, named `@f`. */
-  definition: string;
-  declarations: string[];
-  buffer: number[];
+  readonly definition: string;
+  /** A line for each function that it calls. */
+  readonly declarations: readonly string[];
+  /** What its one parameter points to. */
+  readonly buffer: readonly number[];
 }
 
 const INTEGERS = ["i1", "i8", "i16", "i32", "i32", "i64", "i64", "i7", "i24", "i33", "i128"];
@@ -21,11 +26,11 @@ const VECTORS = ["<4 x i32>", "<2 x i64>", "<8 x i16>", "<16 x i8>", "<4 x i8>",
 const CONDITIONS = "eq ne ult ule ugt uge slt sle sgt sge".split(" ");
 const FLOAT_CONDITIONS = "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno".split(" ");
 
-const elementOf = (type: string) => /i\d+/.exec(type)![0];
-const bitsOf = (type: string) => Number(elementOf(type).slice(1));
-const lanesOf = (type: string) => Number(/<(\d+)/.exec(type)?.[1] ?? 0);
-const reshaped = (type: string, element: string) => lanesOf(type) ? `<${lanesOf(type)} x ${element}>` : element;
-const suffixOf = (type: string) => (lanesOf(type) ? `v${lanesOf(type)}` : "") + elementOf(type);
+const elementOf = (type: string): string => /i\d+/.exec(type)![0];
+const bitsOf = (type: string): number => Number(elementOf(type).slice(1));
+const lanesOf = (type: string): number => Number(/<(\d+)/.exec(type)?.[1] ?? 0);
+const reshaped = (type: string, element: string): string => lanesOf(type) ? `<${lanesOf(type)} x ${element}>` : element;
+const suffixOf = (type: string): string => (lanesOf(type) ? `v${lanesOf(type)}` : "") + elementOf(type);
 
 /** Writes a function, taking each choice from a tape, so that a shorter tape is a smaller program. */
 class Writer {
@@ -38,31 +43,31 @@ class Writer {
 
   constructor(readonly tape: number[]) {}
 
-  below = (limit: number) => (this.tape[this.read++] ?? 0) % limit;
-  pick = <T>(choices: readonly T[]) => choices[this.below(choices.length)];
-  label = () => `b${this.count++}`;
+  below = (limit: number): number => (this.tape[this.read++] ?? 0) % limit;
+  pick = <T>(choices: readonly T[]): T => choices[this.below(choices.length)];
+  label = (): string => `b${this.count++}`;
 
-  let(instruction: string) {
+  let(instruction: string): string {
     const name = `%v${this.count++}`;
     this.lines.push(`  ${name} = ${instruction}`);
     return name;
   }
 
-  enter(label: string, terminator: string) {
+  enter(label: string, terminator: string): void {
     this.lines.push(`  ${terminator}`, `${this.block = label}:`);
   }
 
-  intrinsic(result: string, name: string, ...operands: [string, string][]) {
+  intrinsic(result: string, name: string, ...operands: [string, string][]): string {
     this.declarations.add(`declare ${result} @llvm.${name}(${operands.map(([type]) => type).join(", ")})`);
     return this.let(`call ${result} @llvm.${name}(${operands.map((operand) => operand.join(" ")).join(", ")})`);
   }
 
-  literal(type: string, value: bigint | number) {
+  literal(type: string, value: bigint | number): string {
     const lane = BigInt.asUintN(bitsOf(type), BigInt(value));
     return lanesOf(type) ? `splat (${elementOf(type)} ${lane})` : `${lane}`;
   }
 
-  address() {
+  address(): string {
     const base = this.let(`getelementptr i8, ptr %buffer, i64 ${this.below(BUFFER_BYTES - 64)}`);
     return this.below(4) < 3
       ? base
@@ -70,7 +75,8 @@ class Writer {
   }
 
   /** Values are stored in whole bytes, since the bits left over are not defined. */
-  storage = (type: string) => FLOATS.includes(type) || lanesOf(type) ? type : `i${Math.ceil(bitsOf(type) / 8) * 8}`;
+  storage = (type: string): string =>
+    FLOATS.includes(type) || lanesOf(type) ? type : `i${Math.ceil(bitsOf(type) / 8) * 8}`;
 
   value(type: string): string {
     const known = this.pool.filter((each) => each.type === type).slice(-6);
@@ -79,13 +85,13 @@ class Writer {
     return this.storage(type) === type ? loaded : this.let(`trunc ${this.storage(type)} ${loaded} to ${type}`);
   }
 
-  operand(type: string) {
+  operand(type: string): string {
     if (this.below(3)) return this.value(type);
     const bit = 1n << BigInt(this.below(bitsOf(type)));
     return this.literal(type, this.pick([0, 1, -1, 3, 7, 10, 255, bit, bit - 1n, -bit, this.below(1 << 16)]));
   }
 
-  condition(type = this.pick([...INTEGERS, ...FLOATS])) {
+  condition(type = this.pick([...INTEGERS, ...FLOATS])): string {
     if (FLOATS.includes(type)) {
       return this.let(`fcmp ${this.pick(FLOAT_CONDITIONS)} ${type} ${this.value(type)}, ${this.value(type)}`);
     }
@@ -94,14 +100,14 @@ class Writer {
 
   integer(type: string): string {
     const a = this.value(type), b = this.operand(type), bits = bitsOf(type), suffix = suffixOf(type);
-    const plain = () => this.let(`${this.pick(["add", "sub", "mul", "and", "or", "xor"])} ${type} ${a}, ${b}`);
-    const chosen = () =>
+    const plain = (): string => this.let(`${this.pick(["add", "sub", "mul", "and", "or", "xor"])} ${type} ${a}, ${b}`);
+    const chosen = (): string =>
       this.let(
         `select ${reshaped(type, "i1")} ${
           this.condition(lanesOf(type) ? type : undefined)
         }, ${type} ${a}, ${type} ${b}`,
       );
-    const converted = () => {
+    const converted = (): string => {
       const from = reshaped(type, this.pick(lanesOf(type) ? ["i8", "i16", "i32"] : INTEGERS));
       if (bitsOf(from) === bits) return plain();
       return this.let(
@@ -164,7 +170,7 @@ class Writer {
     ])();
   }
 
-  expression(type: string) {
+  expression(type: string): string {
     if (!FLOATS.includes(type)) return this.integer(type);
     if (this.below(3)) {
       return this.let(
@@ -175,7 +181,7 @@ class Writer {
     return this.let(`${this.pick(["sitofp", "uitofp"])} ${from} ${this.value(from)} to ${type}`);
   }
 
-  store({ type, name }: { type: string; name: string }) {
+  store({ type, name }: { type: string; name: string }): void {
     // A NaN's sign and payload are not defined.
     if (FLOATS.includes(type)) {
       name = this.let(`select i1 ${this.let(`fcmp uno ${type} ${name}, ${name}`)}, ${type} 7.0, ${type} ${name}`);
@@ -185,7 +191,7 @@ class Writer {
   }
 
   /** Fills the arms that `terminator` leads to, and joins them with a phi. */
-  fork(type: string, count: number, terminator: (arms: string[]) => string, depth: number) {
+  fork(type: string, count: number, terminator: (arms: string[]) => string, depth: number): string {
     const arms = Array.from({ length: count }, this.label), join = this.label(), scope = this.pool.length;
     let ending = terminator(arms);
     const incoming = arms.map((arm) => {
@@ -200,7 +206,7 @@ class Writer {
     return this.let(`phi ${type} ${incoming.join(", ")}`);
   }
 
-  loop(type: string, depth: number) {
+  loop(type: string, depth: number): string {
     const initial = this.value(type), [header, exit] = [this.label(), this.label()], before = this.block;
     this.enter(header, `br label %${header}`);
     const phis = this.lines.push("") - 1;
@@ -216,7 +222,7 @@ class Writer {
     return carried;
   }
 
-  switchOn(arms: string[]) {
+  switchOn(arms: string[]): string {
     const step = this.pick([1, 1, 3, 40]),
       value = this.let(`mul i32 ${this.let(`and i32 ${this.value("i32")}, 15`)}, ${step}`);
     const cases = Array.from(
@@ -226,11 +232,11 @@ class Writer {
     return `switch i32 ${value}, label %${arms[0]} [${cases.join(" ")}]`;
   }
 
-  statements(count: number, depth: number) {
+  statements(count: number, depth: number): void {
     for (let i = 0; i < count && this.read < this.tape.length; i++) {
       let type = this.pick(this.pick([INTEGERS, INTEGERS, INTEGERS, INTEGERS, FLOATS, VECTORS]));
       const name = this.pick([
-        ...Array(8).fill(() => this.expression(type)),
+        ...Array<() => string>(8).fill(() => this.expression(type)),
         () => this.let(`call ${type = "i64"} @mix(i64 ${this.operand("i64")}, i32 ${this.operand("i32")})`),
         ...depth > 1 ? [] : [
           () => this.fork(type, 2, ([yes, no]) => `br i1 ${this.condition()}, label %${yes}, label %${no}`, depth),
@@ -244,24 +250,30 @@ class Writer {
   }
 }
 
-const integers = (length: number, max: number, minLength = length) =>
+const integers = (length: number, max: number, minLength = length): fc.Arbitrary<number[]> =>
   fc.array(fc.noBias(fc.nat(max)), { minLength, maxLength: length, size: "max" });
 
-export const programs = fc.tuple(integers(600, 0xffffff, 8), integers(BUFFER_BYTES, 400)).map(
-  ([tape, bytes]): Program => {
-    const writer = new Writer(tape);
-    writer.statements(Infinity, 0);
-    // Storing the latest values keeps many of them alive to the end. Their addresses reuse the tape.
-    writer.read = 0;
-    for (const value of writer.pool.slice(-12)) writer.store(value);
-    return {
-      definition: ["define void @f(ptr %buffer) {", "entry:", ...writer.lines, "  ret void", "}", ""].join("\n"),
-      declarations: [...writer.declarations],
-      buffer: bytes.map((byte) => byte < 256 ? byte : byte % 2 * 255),
-    };
-  },
-);
+/** @internal fast-check's own type. */
+export type Programs = fc.Arbitrary<RandomProgram>;
 
-export function sourceOf({ definition, declarations }: Program) {
+/** For fast-check. They shrink to smaller programs. */
+export const programs: Programs = fc.tuple(integers(600, 0xffffff, 8), integers(BUFFER_BYTES, 400))
+  .map(
+    ([tape, bytes]): RandomProgram => {
+      const writer = new Writer(tape);
+      writer.statements(Infinity, 0);
+      // Storing the latest values keeps many of them alive to the end. Their addresses reuse the tape.
+      writer.read = 0;
+      for (const value of writer.pool.slice(-12)) writer.store(value);
+      return {
+        definition: ["define void @f(ptr %buffer) {", "entry:", ...writer.lines, "  ret void", "}", ""].join("\n"),
+        declarations: [...writer.declarations],
+        buffer: bytes.map((byte) => byte < 256 ? byte : byte % 2 * 255),
+      };
+    },
+  );
+
+/** The program as a module of IR. */
+export function sourceOf({ definition, declarations }: RandomProgram): string {
   return [definition, ...declarations].join("\n");
 }

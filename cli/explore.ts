@@ -1,0 +1,32 @@
+/**
+ * What `-explore` and `-dot` write.
+ *
+ * @module
+ */
+
+import { E } from "../core/deps.ts";
+import { type CompileError, locate } from "../core/diagnostic.ts";
+import { NO_POSITION, Refusal } from "../core/refusal.ts";
+import { dotOf } from "../trace/dot.ts";
+import { trace, type TraceOptions } from "../trace/trace.ts";
+import { writeOutput } from "./files.ts";
+import type { Views } from "./flags.ts";
+
+/** Gives what went wrong. A function that is refused is still shown, as far as it got. */
+export async function writeViews(
+  source: string,
+  { page, dot, functions }: Views,
+  options: TraceOptions,
+): Promise<CompileError[]> {
+  const traced = trace(source, { ...options, functions }), title = options.fileName!;
+  if (E.isLeft(traced)) return [traced.left];
+  if (traced.right.length === 0) {
+    return [locate(new Refusal("Cannot show a module that defines no function", NO_POSITION), "", title)];
+  }
+  const outcomes = dot === undefined ? [] : [await writeOutput(dot, dotOf(traced.right))];
+  if (page !== undefined) {
+    const { explorerPage } = await import("../explorer/page.ts");
+    outcomes.push(await writeOutput(page, await explorerPage(title, traced.right)));
+  }
+  return [...traced.right.flatMap(({ error }) => error ?? []), ...outcomes.filter(E.isLeft).map(({ left }) => left)];
+}

@@ -1,0 +1,10 @@
+/**
+ * Tests for rules and phases of your own: random programs, and an interpreter to judge them. This loads fast-check, which
+ * `mod.ts` never does.
+ *
+ * @module
+ */
+
+export { checkPlugin, interpret, type PluginCheckOptions } from "./testing/check_plugin.ts";
+export { checkRule, type RuleCheckOptions } from "./testing/check_rule.ts";
+export { programs, type RandomProgram, sourceOf } from "./testing/programs.ts";

@@ -1,0 +1,43 @@
+/**
+ * Seeded random choices, quick enough to make millions.
+ *
+ * @module
+ */
+
+import { FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "../core/condition.ts";
+import { floatFromNumber } from "../core/float.ts";
+import type { ValueType } from "../core/value_type.ts";
+
+export class Dice {
+  constructor(private state: number) {}
+
+  below(limit: number): number {
+    this.state = this.state + 0x9e3779b9 | 0;
+    let mixed = Math.imul(this.state ^ this.state >>> 16, 0x21f0aaad);
+    mixed = Math.imul(mixed ^ mixed >>> 15, 0x735a2d97);
+    return ((mixed ^ mixed >>> 15) >>> 0) % limit;
+  }
+
+  pick<T>(choices: readonly T[]): T {
+    return choices[this.below(choices.length)];
+  }
+
+  bits(width: number): bigint {
+    let value = 0n;
+    for (let done = 0; done < width; done += 16) value = value << 16n | BigInt(this.below(0x10000));
+    return BigInt.asIntN(width, value);
+  }
+
+  /** Signed bits, most often at an edge. */
+  value(type: ValueType): bigint {
+    const width = type.bits, count = this.below(width), power = 1n << BigInt(count), size = BigInt(width);
+    const edges = type.kind === "float"
+      ? [floatFromNumber(type, this.pick([0, -0, 1, -1, 2, 0.25, -3.5, 1e30, Infinity, -Infinity, NaN]))]
+      : [0n, 1n, -1n, 2n, BigInt(count), BigInt(count), size, size - 1n, size / 2n, power, -power, power - 1n, ~power];
+    return this.below(4) === 0 ? this.bits(width) : BigInt.asIntN(width, this.pick(edges));
+  }
+
+  condition(type: ValueType): number {
+    return this.pick(type.kind === "float" ? FLOAT_CONDITIONS : INTEGER_CONDITIONS);
+  }
+}
