@@ -23,7 +23,7 @@ Deno.test("globals keep their linkage, alignment and bytes", () => {
   assert.equal(variable(GLOBALS, "outside").isDeclaration, true);
   assert.equal(variable(GLOBALS, "__unnamed_0").linkage, "internal");
   assert.deepEqual([...(variable(GLOBALS, "text").initializer as BytesConstant).bytes], [97, 59, 123, 34, 92, 0]);
-  assert.deepEqual(read(GLOBALS).flags, new Map([["PIC Level", 2]]));
+  assert.deepEqual(read(GLOBALS).flags, new Map([["PIC Level", 2], ["name", "text"]]));
   assert.deepEqual(read(GLOBALS).assembly, ['.globl "marker"']);
 });
 

@@ -52,9 +52,9 @@ function interpretCase(each: Case, target: Target) {
   }
 }
 
-/** ARM's libgcc has no fp128, and a case's meaning takes lanes to be cast in little-endian order. */
+/** ARM's libgcc has no fp128, and a case's meaning takes lanes to be packed in little-endian order. */
 function suits({ name, littleEndian }: NativeMachine, { from, to, code }: Case) {
-  const castsLanes = code.includes("bitcast") && /<\d+ x/.test(code);
+  const castsLanes = /bitcast|load i8/.test(code) && /<\d+ x/.test(code);
   return (name !== "arm" || from !== f128 && to !== f128) && (littleEndian || !castsLanes);
 }
 
