@@ -8,7 +8,10 @@
 
 import { fc } from "./deps.ts";
 
-export const BUFFER_BYTES = 160;
+export const BUFFER_BYTES = 192;
+
+/** An index adds up to 28 bytes to an address, and the widest access takes 64. */
+const MOST_OFFSET = BUFFER_BYTES - 92;
 
 /** A function, and the bytes that it works on. */
 export interface RandomProgram {
@@ -68,7 +71,7 @@ class Writer {
   }
 
   address(): string {
-    const base = this.let(`getelementptr i8, ptr %buffer, i64 ${this.below(BUFFER_BYTES - 64)}`);
+    const base = this.let(`getelementptr i8, ptr %buffer, i64 ${this.below(MOST_OFFSET)}`);
     return this.below(4) < 3
       ? base
       : this.let(`getelementptr i32, ptr ${base}, i32 ${this.let(`and i32 ${this.value("i32")}, 7`)}`);
