@@ -49,7 +49,7 @@ footer { min-height: 18px; white-space: nowrap; overflow: auto; }
 footer code { color: var(--ink); font: var(--mono); }
 .item { cursor: pointer; }
 div.item { width: max-content; min-width: 100%; }
-.line { display: inline-block; min-width: 6ch; padding-right: 1ch; text-align: right; color: var(--faint); }
+.line { display: inline-block; min-width: 7ch; padding-right: 1ch; text-align: right; color: var(--faint); }
 .block { padding-left: 1ch; color: var(--accent); }
 .current div.added { background: var(--green-wash); }
 .current div.removed { background: var(--red-wash); text-decoration: line-through; }

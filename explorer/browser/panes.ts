@@ -60,7 +60,9 @@ export class TextPane extends Pane {
     };
     fill(
       this.body,
-      step?.blocks.flatMap(({ name, items }) => [
+      step?.blocks.filter(({ items }) => items.length === 0 || items.some((item) => shown.has(item))).flatMap((
+        { name, items },
+      ) => [
         ...name ? [element("div", { class: "block" }, [name])] : [],
         ...items.filter((item) => shown.has(item)).map(row),
       ]) ?? [],
