@@ -6,6 +6,8 @@
 
 import { ir, jit, jitWasm, unwrap } from "../mod.ts";
 
+const WARM_UP_ROUNDS = 2000;
+
 /** Sums the squares below its argument. */
 function build(): ir.ModuleBuilder {
   const module = new ir.ModuleBuilder(), f = module.define("sum", ir.signature(ir.i64, [ir.i64]));
@@ -26,12 +28,21 @@ function check(result: unknown): void {
   if (result !== 285n) throw new Error(`The sum came out as ${result}`);
 }
 
-Deno.bench("from the builder to a native call", { ignore: Deno.build.os !== "linux", warmup: 2000 }, () => {
+function callNatively(): void {
   using program = unwrap(jit(build()));
   check(program.functions.sum(10));
-});
+}
 
-Deno.bench("from the builder to a WebAssembly call", { warmup: 2000 }, async () => {
+async function callAsWasm(): Promise<void> {
   using program = unwrap(await jitWasm(build()));
   check(program.functions.sum(10));
-});
+}
+
+/** Deno's own warm-up ends before V8 has optimized a pipeline this long. */
+async function warmBench(name: string, call: () => void | Promise<void>): Promise<void> {
+  for (let round = 0; round < WARM_UP_ROUNDS; round++) await call();
+  Deno.bench(name, call);
+}
+
+if (Deno.build.os === "linux") await warmBench("from the builder to a native call", callNatively);
+await warmBench("from the builder to a WebAssembly call", callAsWasm);
