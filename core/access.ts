@@ -6,6 +6,7 @@
 
 export type Ordering = "none" | "unordered" | "monotonic" | "acquire" | "release" | "acq_rel" | "seq_cst";
 
+/** What an atomic update does to memory. */
 export type AtomicOperation =
   | "xchg"
   | "add"

@@ -48,6 +48,7 @@ const OUTCOME_BITS: Readonly<Record<Outcome, number>> = {
 };
 
 const ALL = Object.values(Condition).filter((value) => typeof value === "number");
+/** All that compare integers. */
 export const INTEGER_CONDITIONS: readonly Condition[] = ALL.filter((condition) => !isFloatCondition(condition));
 export const FLOAT_CONDITIONS: readonly Condition[] = ALL.filter(isFloatCondition);
 

@@ -32,6 +32,7 @@ export interface Halves {
   readonly split: (b: DagBuilder, whole: Node, isUpper: boolean) => Node;
 }
 
+/** Which registers some types take. */
 export interface ConventionRule {
   readonly types: readonly ValueType[];
   /** Only for an argument with this attribute, such as `sret`. */
@@ -66,6 +67,7 @@ export interface NamedUse {
   readonly stackBytes: number;
 }
 
+/** How a target's functions take and give values. */
 export interface Convention {
   readonly arguments: readonly ConventionRule[];
   /** Results that do not fit are written through a pointer, passed as `sret`. */

@@ -19,8 +19,10 @@ import type { ValueType } from "./value_type.ts";
 /** Builds a replacement from nodes that are legalized in turn; or says "legal" or "expand" for this one. */
 export type CustomLowering = (node: Node, b: DagBuilder, lowering: Lowering) => Node | "legal" | "expand";
 
+/** What becomes of an operation: it stays, gets its default expansion, is done in a wider type, or is custom. */
 export type Action = "legal" | "expand" | { readonly promoteTo: ValueType } | CustomLowering;
 
+/** An action for some operations on some types. */
 export interface ActionEntry {
   readonly ops: readonly Op[];
   /** The result's types; but the first operand's for `setcc`, the overflow tests, `reduce`, `extractElement` and stores. */
@@ -73,6 +75,7 @@ export interface MoreAtomics {
   ) => Node;
 }
 
+/** Which types and operations a target has. */
 export interface Legality {
   /** The legal types. The narrowest legal integer holds booleans. */
   readonly classes: ReadonlyMap<ValueType, RegisterClass>;
@@ -101,6 +104,7 @@ export function allowsAlignment({ needsAlignment }: Legality, bytes: number, ali
   return !needsAlignment || align >= bytes;
 }
 
+/** One entry of `Legality.actions`. */
 export function actions(
   action: Action,
   ops: readonly Op[],

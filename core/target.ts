@@ -172,6 +172,7 @@ export function backEndOf({ target, options }: Unit): BackEnd {
   return target.backEnds[options.fileType ?? "asm"]!;
 }
 
+/** All that the compiler knows of one machine. */
 export interface Target {
   readonly name: string;
   /** For a module that has none. */

@@ -34,6 +34,7 @@ export function integer(bits: number): ValueType {
   return integers[bits] ??= define(`i${bits}`, "integer", bits);
 }
 
+/** So many lanes of a scalar type. */
 export function vector(lanes: number, element: ValueType): ValueType {
   const key = element.id * 0x10000 + lanes;
   let type = vectors.get(key);
@@ -44,16 +45,23 @@ export function vector(lanes: number, element: ValueType): ValueType {
 /** The type of a node that is only an effect, or whose values are read through `result` nodes. */
 export const none: ValueType = define("none", "none", 0);
 export const i1: ValueType = integer(1);
+/** An integer of 8 bits. */
 export const i8: ValueType = integer(8);
+/** An integer of 16 bits. */
 export const i16: ValueType = integer(16);
+/** An integer of 32 bits. */
 export const i32: ValueType = integer(32);
+/** An integer of 64 bits. */
 export const i64: ValueType = integer(64);
 export const i128: ValueType = integer(128);
 export const f16: ValueType = define("f16", "float", 16);
 export const bf16: ValueType = define("bf16", "float", 16);
+/** IEEE 754's single precision. */
 export const f32: ValueType = define("f32", "float", 32);
+/** Its double precision. */
 export const f64: ValueType = define("f64", "float", 64);
 export const f80: ValueType = define("f80", "float", 80);
+/** Its quadruple precision. */
 export const f128: ValueType = define("f128", "float", 128);
 
 export function totalBits(type: ValueType): number {

@@ -35,6 +35,7 @@ const NO_NODES: readonly Node[] = [];
 const NO_EDGES: readonly Edge[] = [];
 const EVERYWHERE = 0x7fffffff;
 
+/** Makes nodes and blocks, for lowerings and phases. */
 export class DagBuilder {
   /** Given to each new node. */
   position: Position = NO_POSITION;

@@ -37,6 +37,7 @@ export interface Transfer {
 
 export type NodeData = bigint | LinkSymbol | Access | Transfer | readonly number[] | undefined;
 
+/** One operation, with one result. It never changes. */
 export interface Node {
   /** Below the snapshot's `idCount`. A node shared between snapshots keeps it. */
   readonly id: number;
@@ -72,6 +73,7 @@ export interface Block {
   readonly landingPad: LandingPad | undefined;
 }
 
+/** A whole function after some phase. */
 export interface Dag {
   /** The entry first. Numbers are stable from one snapshot to the next. */
   readonly blocks: readonly Block[];

@@ -12,6 +12,7 @@ import type { Dag, Node } from "./dag.ts";
 import { Op } from "./op.ts";
 import { Replacements } from "./replacements.ts";
 
+/** The next snapshot: each node is offered to `simplify`, after its operands. */
 export function rewrite(dag: Dag, simplify: Simplifier): Dag {
   const b = new DagBuilder(dag.flow, simplify, dag), replacements = new Replacements(dag, b);
   const sources = soleSources(dag), { order } = dag.flow;

@@ -17,6 +17,7 @@ export function numberBits(type: Type): number {
   return type.kind === "integer" ? type.bits : type.kind === "float" ? type.format.bits : 0;
 }
 
+/** Whether IR allows this cast between these types. */
 export function isValidCast(opcode: CastOpcode, fromType: Type, toType: Type): boolean {
   const from = scalarOf(fromType), to = scalarOf(toType);
   if (opcode === "bitcast") {

@@ -9,34 +9,40 @@ import { bf16, f128, f16, f32, f64, f80, type ValueType } from "../value_type.ts
 
 export type FloatName = "half" | "bfloat" | "float" | "double" | "x86_fp80" | "fp128";
 
+/** An integer of any width, with no sign of its own. */
 export interface IntegerType {
   readonly kind: "integer";
   readonly bits: number;
 }
 
+/** One of the floating-point formats. */
 export interface FloatType {
   readonly kind: "float";
   readonly name: FloatName;
   readonly format: ValueType;
 }
 
+/** An opaque pointer into an address space. */
 export interface PointerType {
   readonly kind: "pointer";
   readonly addressSpace: number;
 }
 
+/** A fixed number of lanes. */
 export interface VectorType {
   readonly kind: "vector";
   readonly length: number;
   readonly element: Type;
 }
 
+/** Elements of one type, one after another. */
 export interface ArrayType {
   readonly kind: "array";
   readonly length: number;
   readonly element: Type;
 }
 
+/** Fields of any types. */
 export interface StructType {
   readonly kind: "struct";
   readonly fields: readonly Type[];
@@ -44,6 +50,7 @@ export interface StructType {
   readonly name: string | undefined;
 }
 
+/** What a function takes and gives. */
 export interface FunctionType {
   readonly kind: "function";
   readonly result: Type;
@@ -58,6 +65,7 @@ export interface MarkerType {
   readonly name?: string;
 }
 
+/** Any of IR's types. */
 export type Type =
   | IntegerType
   | FloatType

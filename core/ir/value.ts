@@ -65,6 +65,7 @@ export interface ConstantExpression {
   readonly operation: Operation;
 }
 
+/** A value that is known before the program runs. */
 export type Constant =
   | ScalarConstant
   | BlankConstant
@@ -92,6 +93,7 @@ export interface InlineAssembly {
   readonly intelDialect: boolean;
 }
 
+/** Whatever can be an operand. */
 export type Value = Local | Constant | MetadataValue | InlineAssembly;
 
 export type BinaryOpcode =
@@ -114,6 +116,7 @@ export type BinaryOpcode =
   | "fdiv"
   | "frem";
 
+/** The instructions that convert a value. */
 export type CastOpcode =
   | "trunc"
   | "zext"

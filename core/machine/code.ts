@@ -51,6 +51,7 @@ export function displacement(parts: Partial<Displacement>): Displacement {
 /** The form's `OperandSpec` at the same index says which. */
 export type Operand = Register | number | bigint | Displacement;
 
+/** A form, with its operands filled in. */
 export interface Instruction {
   readonly form: Form;
   readonly operands: readonly Operand[];

@@ -50,6 +50,7 @@ export interface OffsetRange {
   readonly withIndex?: boolean;
 }
 
+/** What an instruction does besides giving its results. */
 export interface Traits {
   /** The uses at these two operand indices can be exchanged. */
   readonly commutes?: readonly [number, number];
@@ -78,6 +79,7 @@ export interface Traits {
   readonly offsets?: OffsetRange;
 }
 
+/** An instruction's declaration. */
 export interface Form extends Traits {
   /**
    * Lines of assembly. `{2}` prints operand 2, `{2:w}` does so with a modifier that the target
@@ -97,6 +99,7 @@ export interface Form extends Traits {
   readonly isDirective: boolean;
 }
 
+/** Declares an instruction. `{1}` in its syntax stands for operand 1, and `{1:name}` adds a modifier. */
 export function form(
   syntax: string,
   specs: readonly (OperandSpec | readonly OperandSpec[])[],
@@ -122,14 +125,17 @@ export function form(
   };
 }
 
+/** A register that is written. */
 export function def(registers: RegisterClass, fixed: Register = NO_REGISTER): RegisterOperand {
   return { kind: "def", class: registers, fixed, tiedTo: -1 };
 }
 
+/** A register that is written before the inputs have all been read. */
 export function earlyDef(registers: RegisterClass): RegisterOperand {
   return { kind: "earlyDef", class: registers, fixed: NO_REGISTER, tiedTo: -1 };
 }
 
+/** A register that is read. */
 export function use(registers: RegisterClass, fixed: Register = NO_REGISTER): RegisterOperand {
   return { kind: "use", class: registers, fixed, tiedTo: -1 };
 }
@@ -144,8 +150,11 @@ export function address(registers: RegisterClass): readonly OperandSpec[] {
   return [use(registers), use(registers), { kind: "displacement" }];
 }
 
+/** A number in the instruction itself. */
 export const immediate: ValueOperand = { kind: "immediate" };
 export const condition: ValueOperand = { kind: "condition" };
+/** A symbol, or a constant in the pool. */
 export const symbol: ValueOperand = { kind: "symbol" };
+/** Where a jump goes. */
 export const block: ValueOperand = { kind: "block" };
 export const table: ValueOperand = { kind: "table" };

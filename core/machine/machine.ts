@@ -21,6 +21,7 @@ export interface Moves {
   readonly store: Form;
 }
 
+/** The registers that have a role, and how values move between them and memory. */
 export interface RegisterFile {
   readonly movesFor: (registers: RegisterClass) => Moves;
   /** In the order in which a prologue saves them. */
@@ -84,6 +85,7 @@ export interface FrameLowering {
   readonly finish: (instruction: Instruction, frame: Frame) => readonly Instruction[] | undefined;
 }
 
+/** The jumps that placing blocks adds or turns round. */
 export interface Branching {
   /** Operands: the block. */
   readonly jump: Form;
@@ -103,6 +105,7 @@ export interface Names {
   readonly table: (index: number) => string;
 }
 
+/** How operands and directives are written. */
 export interface Syntax {
   readonly comment: string;
   /** Powers of two, as exponents. */
@@ -122,6 +125,7 @@ export interface Syntax {
   readonly address: (operands: readonly Operand[], index: number, modifier: string, names: Names) => string;
 }
 
+/** Registers, frames, branches and assembly. */
 export interface Machine {
   readonly registers: RegisterFile;
   readonly frame: FrameLowering;

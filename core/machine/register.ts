@@ -7,6 +7,7 @@
 
 export type Register = number;
 
+/** Stands where there is none, as for an address without an index. */
 export const NO_REGISTER: Register = -1;
 export const BANK_COUNT = 4;
 export const FIRST_VIRTUAL: Register = BANK_COUNT * 32;
@@ -24,6 +25,7 @@ export interface RegisterClass {
   readonly bytes: number;
 }
 
+/** The number of a bank's register. */
 export function physical(bank: number, index: number): Register {
   return bank * 32 + index;
 }
@@ -36,6 +38,7 @@ export function isVirtual(register: Register): boolean {
   return register >= FIRST_VIRTUAL;
 }
 
+/** These physical registers, as a set. */
 export function registerSet(registers: readonly Register[]): RegisterSet {
   const masks = new Array<number>(BANK_COUNT).fill(0);
   for (const register of registers) masks[bankOf(register)] |= 1 << register;

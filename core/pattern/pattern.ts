@@ -39,6 +39,7 @@ export interface AddressOutput {
  */
 export type Output = Emit | AddressOutput | Expression;
 
+/** A tree, and the instructions that compute it. */
 export interface Pattern extends Entry {
   readonly outputs: readonly Output[];
   /** It may cover pure nodes that have other uses, since computing them again costs nothing. */
@@ -60,14 +61,17 @@ export function pattern(
   return { match, outputs: Array.isArray(outputs) ? outputs : [outputs], when, priority, recompute, overrides };
 }
 
+/** An instruction in a pattern, with what fills its inputs. */
 export function emit(form: Form, ...inputs: Output[]): Emit {
   return { kind: "emit", form, inputs };
 }
 
+/** An address in a pattern. */
 export function at(parts: Omit<AddressOutput, "kind">): AddressOutput {
   return { kind: "address", ...parts };
 }
 
+/** All that selection has to choose from. */
 export interface PatternSet {
   readonly patterns: readonly Pattern[];
   readonly fragments: Readonly<Record<string, readonly Pattern[]>>;

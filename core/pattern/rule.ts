@@ -19,6 +19,7 @@ import type { Term, Tree, Variable } from "./term.ts";
 /** Before legalization, or after it. */
 export type Stage = "early" | "late";
 
+/** One simplification. */
 export interface Rule extends Entry {
   readonly name: string;
   readonly to: Term;
@@ -28,6 +29,7 @@ export interface Rule extends Entry {
   readonly isRequired?: boolean;
 }
 
+/** A rule that turns `match` into `options.to`, wherever `options.when` holds. */
 export function rule(name: string, match: Term, options: Omit<Rule, "name" | "match">): Rule {
   const { when, to, priority, stage, isRequired } = options;
   return { name, match, when, to, priority, stage, isRequired };

@@ -44,6 +44,7 @@ export interface FragmentTerm {
   readonly name: Variable;
 }
 
+/** Any part of a tree. */
 export type Term = Variable | Tree | ConstantTerm | FragmentTerm;
 
 /** A named function over unbounded integers. Truth is 1 and falsehood 0. */
@@ -101,19 +102,23 @@ function treeOf(
   return { kind: "tree", op, operands, attribute, type, flags, name };
 }
 
+/** Matches, or makes, an operation over these operands. */
 export function tree(op: Op, operands: readonly Term[], attribute?: Expression): Tree {
   return treeOf(op, operands, attribute);
 }
 
+/** Matches, or makes, a constant. A variable matches any, and is bound to it. */
 export function constant(value: Expression): ConstantTerm {
   return { kind: "constant", value, type: undefined };
 }
 
+/** The same term, but only of this type. */
 export function typed<T extends Tree | ConstantTerm>(type: ValueType | Variable, term: T): T {
   if (term.kind === "constant") return { kind: "constant", value: term.value, type } as T;
   return treeOf(term.op, term.operands, term.attribute, type, term.flags, term.name) as T;
 }
 
+/** The same tree, with a variable for its root. */
 export function named(name: Variable, { op, operands, attribute, type, flags }: Tree): Tree {
   return treeOf(op, operands, attribute, type, flags, name);
 }
@@ -134,10 +139,12 @@ export function ofType(type: ValueType, name: Variable): Tree {
 /** In a `Tree`: any operation, whose operands are not looked at. */
 export const ANY_OP = -1 as Op;
 
+/** Matches what any pattern of that fragment does, and binds its value. */
 export function fragment(fragment: string): (name: Variable) => FragmentTerm {
   return (name) => ({ kind: "fragment", fragment, name });
 }
 
+/** A function of your own for guards and computed constants. */
 export function primitive(name: string, apply: Primitive["apply"]): (...operands: Expression[]) => Application {
   const primitive = { name, apply };
   return (...operands) => ({ kind: "apply", primitive, operands });

@@ -52,7 +52,7 @@ function repertoireFor(ownRules: readonly Rule[], stage: Stage, isMetered: boole
 
 function tracedFolding(node: Node, context: Context): Node | undefined {
   const firstId = context.b.nextId, result = foldOrReorder(node, context);
-  if (result) context.lowering.tracer!.rewrote("fold-or-reorder-constants", node, result, firstId);
+  if (result) context.lowering.tracer!.rewrote("fold-or-reorder", node, result, firstId);
   return result;
 }
 

@@ -91,6 +91,7 @@ function closeModule(out: Writer, module: Module): void {
   out.section(sections.NO_EXECUTABLE_STACK);
 }
 
+/** Sections and symbols as on Linux. */
 export const ELF: ObjectFormat = {
   labelPrefix: ".L",
   dataPrefix: ".L",

@@ -27,6 +27,7 @@ export function printFields(type: StructType): string {
   return type.packed ? `<${fields}>` : fields;
 }
 
+/** The type as IR spells it. */
 export function printType(type: Type): string {
   switch (type.kind) {
     case "integer":
