@@ -19,7 +19,7 @@ export { splittingMisaligned } from "./passes/legalize/expand/misaligned.ts";
 export { fencingAccesses, legalWhereMatched, perform, resultOf } from "./targets/common/legal.ts";
 
 // Registers and instructions.
-export type { Displacement, Instruction, Operand } from "./core/machine/code.ts";
+export { type Displacement, type Instruction, make, type Operand } from "./core/machine/code.ts";
 export {
   address,
   block,
@@ -73,7 +73,7 @@ export * from "./targets/common/vocabulary.ts";
 export type { Convention, ConventionRule } from "./core/convention.ts";
 export { callNamed } from "./core/runtime_call.ts";
 export { registerAbi } from "./passes/calls/register_abi.ts";
-export { type FrameRecipe, make, offsetFrom, type StandardFrame, standardFrame } from "./targets/common/frame.ts";
+export { type FrameRecipe, offsetFrom, type StandardFrame, standardFrame } from "./targets/common/frame.ts";
 export { threadLocalPatterns, threadLocals, type ThreadSequences } from "./targets/common/thread_local.ts";
 export { contiguousUnnamed } from "./targets/common/variadic.ts";
 

@@ -12,22 +12,28 @@ import { i16, i32, i64, i8 } from "../core/value_type.ts";
 
 const PARTS = ["name", "dataLayout", "legality", "abi", "selection", "backEnds"] as const;
 
-/** The module's default export is the plugin. */
-export async function importPlugin(url: string): Promise<Plugin> {
-  const cannot = (reason: string): never => refuse(`Cannot load a plugin from ${url}: ${reason}`, NO_POSITION);
-  const { default: plugin } = await import(url).catch((error) => cannot(String(error)));
-  return Array.isArray(plugin?.rules ?? plugin?.phases)
-    ? plugin
-    : cannot("its default export lists no rules or phases");
+/** Gives the module's default export, unless `faultOf` finds one. */
+async function importDefault<T>(what: string, url: string, faultOf: (found: Partial<T>) => string | false): Promise<T> {
+  const cannot = (reason: string): never => refuse(`Cannot load ${what} from ${url}: ${reason}`, NO_POSITION);
+  const { default: found } = await import(url).catch((error) => cannot(String(error)));
+  const fault = faultOf(found ?? {});
+  return fault ? cannot(fault) : found;
 }
 
-/** The module's default export is the record. */
-export async function importTarget(url: string): Promise<Target> {
-  const cannot = (reason: string): never => refuse(`Cannot load a target from ${url}: ${reason}`, NO_POSITION);
-  const { default: target } = await import(url).catch((error) => cannot(String(error)));
-  const lacking = PARTS.filter((part) => target?.[part] === undefined);
-  if (lacking.length > 0) cannot(`its default export lacks ${lacking.join(", ")}`);
-  // Types are compared by identity.
-  const isOurs = [i8, i16, i32, i64].some((type) => target.legality.classes?.has(type));
-  return isOurs ? target : cannot("it has no class for integers, or it imports another copy of seldag than this one");
+export function importPlugin(url: string): Promise<Plugin> {
+  return importDefault<Plugin>(
+    "a plugin",
+    url,
+    ({ rules, phases }) => !Array.isArray(rules ?? phases) && "its default export lists no rules or phases",
+  );
+}
+
+export function importTarget(url: string): Promise<Target> {
+  return importDefault<Target>("a target", url, (target) => {
+    const lacking = PARTS.filter((part) => target[part] === undefined);
+    if (lacking.length > 0) return `its default export lacks ${lacking.join(", ")}`;
+    // Types are compared by identity.
+    const isOurs = [i8, i16, i32, i64].some((type) => target.legality!.classes?.has(type));
+    return !isOurs && "it has no class for integers, or it imports another copy of seldag than this one";
+  });
 }

@@ -98,6 +98,11 @@ export class DagBuilder {
     return value.type === type ? value : this.node(type.bits < value.type.bits ? Op.trunc : extension, type, [value]);
   }
 
+  /** The same bits as a type of the same size, or the value itself if it has that type. */
+  reinterpret(value: Node, type: ValueType): Node {
+    return value.type === type ? value : this.node(Op.bitcast, type, [value]);
+  }
+
   /** Wraps `value` to the type's width. For a float, it is the bits. */
   constant(type: ValueType, value: number | bigint): Node {
     const bits = typeof value === "number" ? toBigInt(value) : value;

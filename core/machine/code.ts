@@ -5,7 +5,7 @@
  * @module
  */
 
-import type { Position } from "../refusal.ts";
+import { NO_POSITION, type Position } from "../refusal.ts";
 import type { LinkSymbol } from "../symbol.ts";
 import type { Form } from "./form.ts";
 import type { Register, RegisterClass } from "./register.ts";
@@ -56,6 +56,11 @@ export interface Instruction {
   readonly form: Form;
   readonly operands: readonly Operand[];
   readonly position: Position;
+}
+
+/** An instruction that comes from no place in the source, as a prologue's does. */
+export function make(form: Form, ...operands: Operand[]): Instruction {
+  return { form, operands, position: NO_POSITION };
 }
 
 /** Whether the instruction reads or writes the register. */

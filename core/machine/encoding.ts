@@ -87,6 +87,9 @@ export interface RelocationType {
   readonly apply?: (bytes: DataView, at: number, target: number, place: number) => boolean;
 }
 
+export const ABSOLUTE: RelocationType = { via: "address", isRelative: false };
+export const THREAD: RelocationType = { via: "thread", isRelative: false };
+
 export const WHOLE_ADDRESS: RelocationType = {
   via: "address",
   isRelative: false,

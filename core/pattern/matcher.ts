@@ -154,6 +154,11 @@ function rowFor<E extends Entry, Prepared>(entry: E, index: number, match: Term)
   return { entry, index, match, questions, answers, rank, candidate: undefined };
 }
 
+/** Of two entries that match, the higher is tried first. */
+export function rankOf(entry: Entry): number {
+  return rowFor(entry, 0, entry.match).rank;
+}
+
 /** Gives how many of them ask for an operation. */
 function listTests(term: Term, path: Path, questions: number[], answers: number[]): number {
   if (term.kind === "variable" || term.kind === "fragment") return 0;

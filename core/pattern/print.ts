@@ -4,6 +4,7 @@
  * @module
  */
 
+import { ownType } from "./term.ts";
 import { Condition } from "../condition.ts";
 import { Op, OPS } from "../dag/op.ts";
 import type { Output, Pattern } from "./pattern.ts";
@@ -24,7 +25,7 @@ export function printAttribute(op: Op, attribute: Expression): string {
 export function printTerm(term: Term): string {
   if (term.kind === "variable") return term.name;
   if (term.kind === "fragment") return `<${term.fragment}>`;
-  const type = term.type && "id" in term.type ? `: ${term.type.name}` : "";
+  const type = ownType(term) ? `: ${ownType(term)!.name}` : "";
   if (term.kind === "constant") return `constant(${printExpression(term.value)})${type}`;
   const { op, operands, attribute, name } = term;
   if (op === ANY_OP) return `${name?.name ?? "any"}${type}`;

@@ -118,6 +118,11 @@ export function typed<T extends Tree | ConstantTerm>(type: ValueType | Variable,
   return treeOf(term.op, term.operands, term.attribute, type, term.flags, term.name) as T;
 }
 
+/** The type that a term asks for by name, if it does. */
+export function ownType(term: Term | undefined): ValueType | undefined {
+  return term && "type" in term && term.type && "id" in term.type ? term.type : undefined;
+}
+
 /** The same tree, with a variable for its root. */
 export function named(name: Variable, { op, operands, attribute, type, flags }: Tree): Tree {
   return treeOf(op, operands, attribute, type, flags, name);

@@ -82,10 +82,9 @@ export function buildAtomic(values: Values, instruction: MemoryInstruction): rea
     : atomics && isDouble
     ? wideCell(values, atomics, address, access)
     : libraryCell(values, address, word, access);
-  const cast = (value: Node, to: ValueType): Node => value.type === to ? value : b.node(Op.bitcast, to, [value]);
-  const operand = (index: number): Node => cast(values.node(operands[index]), word);
+  const operand = (index: number): Node => b.reinterpret(values.node(operands[index]), word);
 
-  if (opcode === "load") return [cast(cell.load(access), type)];
+  if (opcode === "load") return [b.reinterpret(cell.load(access), type)];
   if (opcode === "store") {
     cell.store(operand(0));
     return [];
@@ -96,25 +95,25 @@ export function buildAtomic(values: Values, instruction: MemoryInstruction): rea
   }
   if (isNative && (type.kind === "integer" || operation === "xchg")) {
     const update: AtomicAccess = { ...access, operation: operation! };
-    return [cast(b.node(Op.atomicRmw, word, [address, operand(1)], word.bits, update), type)];
+    return [b.reinterpret(b.node(Op.atomicRmw, word, [address, operand(1)], word.bits, update), type)];
   }
   const value = values.node(operands[1]);
   if (isNative && (operation === "fadd" || operation === "fsub") && atomics?.addsFloats(type, lowering)) {
-    const added = cast(operation === "fsub" ? b.node(Op.fneg, type, [value]) : value, word);
+    const added = b.reinterpret(operation === "fsub" ? b.node(Op.fneg, type, [value]) : value, word);
     const sum: AtomicAccess = { ...access, operation: "fadd", float: type };
-    return [cast(b.node(Op.atomicRmw, word, [address, added], word.bits, sum), type)];
+    return [b.reinterpret(b.node(Op.atomicRmw, word, [address, added], word.bits, sum), type)];
   }
   const guess = cell.load(internAccess({ ...access, ordering: "monotonic" }));
-  const updated = (old: Node): Node => cast(UPDATES[operation!](b, cast(old, type), value), word);
+  const updated = (old: Node): Node => b.reinterpret(UPDATES[operation!](b, b.reinterpret(old, type), value), word);
   if (hasOneThread) {
     cell.store(updated(guess));
-    return [cast(guess, type)];
+    return [b.reinterpret(guess, type)];
   }
   const [old] = doWhile(b, [guess], ([expected]) => {
     const found = cell.compareExchange(expected, updated(expected));
     return { next: [found], again: compare(b, Condition.ne, found, expected) };
   });
-  return [cast(old, type)];
+  return [b.reinterpret(old, type)];
 }
 
 function plainCell(b: DagBuilder, address: Node, word: ValueType, access: Access): Cell {

@@ -59,7 +59,7 @@ export function buildOperation(values: Values, operation: Operation): Node {
       return castPointer(values, values.node(operands[0]), spaceOf(operands[0].type), spaceOf(operation.type), type);
     case "bitcast": {
       const value = values.node(operands[0]);
-      return value.type === type ? value : b.node(Op.bitcast, type, [value]);
+      return b.reinterpret(value, type);
     }
     case "extractvalue":
       return values.extract(operands[0], firstMemberAt(operands[0].type, indices, layout), 1)[0];

@@ -15,7 +15,7 @@ import type { Lowering, Passed } from "../../core/target.ts";
 import { asInteger, i1, storeBytes, type ValueType } from "../../core/value_type.ts";
 import { type Assignment, holdsCarrier, type Place } from "./assign.ts";
 import { copyBytes } from "./in_memory.ts";
-import { cutOf, join, reinterpret, split } from "./parts.ts";
+import { cutOf, join, split } from "./parts.ts";
 
 export interface Mover {
   readonly b: DagBuilder;
@@ -84,7 +84,7 @@ export function gather(
       }
       if (count === 1 && pin >= 0) parts[0] = trusted(mover, parts[0], member, attributes);
       const whole = join(b, parts, carrier, lowering);
-      nodes[i] = carrier === member ? whole : reinterpret(b, b.resize(whole, asInteger(member)), member);
+      nodes[i] = carrier === member ? whole : b.reinterpret(b.resize(whole, asInteger(member)), member);
     }
   }
   return gathered;
@@ -125,7 +125,7 @@ function inCarrier({ b }: Mover, member: Node, carrier: ValueType, extension: Op
   const { type } = member;
   if (type === carrier) return member;
   const usual = type === i1 ? Op.zext : type.bits === 32 ? Op.sext : Op.anyext;
-  return b.resize(reinterpret(b, member, asInteger(type)), carrier, extension === Op.anyext ? usual : extension);
+  return b.resize(b.reinterpret(member, asInteger(type)), carrier, extension === Op.anyext ? usual : extension);
 }
 
 /** Stores what goes on the stack, and puts what goes in registers in `operands`, from `first` on. */

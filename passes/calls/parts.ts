@@ -42,10 +42,6 @@ function isCloser(candidate: ValueType, best: ValueType, wanted: ValueType): boo
     : size(candidate) >= size(wanted) && size(candidate) < size(best);
 }
 
-export function reinterpret(b: DagBuilder, value: Node, type: ValueType): Node {
-  return value.type === type ? value : b.node(Op.bitcast, type, [value]);
-}
-
 /** `length` lanes of `source` from `start` on, with spare ones past its end. */
 function window(b: DagBuilder, source: Node, start: number, length: number): Node {
   const mask = Array.from({ length }, (_, i) => start + i < source.type.lanes ? start + i : -1);
@@ -64,8 +60,8 @@ export function split(b: DagBuilder, value: Node, extension: Op, lowering: Lower
     }).flat();
   }
   const fill = whole === i1 && extension === Op.anyext ? Op.zext : extension;
-  const bits = b.resize(reinterpret(b, value, asInteger(whole)), integer(type.bits * count), fill);
-  if (count === 1) return [reinterpret(b, bits, type)];
+  const bits = b.resize(b.reinterpret(value, asInteger(whole)), integer(type.bits * count), fill);
+  if (count === 1) return [b.reinterpret(bits, type)];
   const parts = Array.from(
     { length: count },
     (_, i) => b.resize(i ? b.binary(Op.lshr, bits, i * type.bits) : bits, type),
@@ -75,7 +71,7 @@ export function split(b: DagBuilder, value: Node, extension: Op, lowering: Lower
 
 function splitVector(b: DagBuilder, value: Node, type: ValueType, count: number): Node[] {
   if (count <= MOST_PARTS_AT_ONCE) {
-    return Array.from({ length: count }, (_, i) => reinterpret(b, window(b, value, i * type.lanes, type.lanes), type));
+    return Array.from({ length: count }, (_, i) => b.reinterpret(window(b, value, i * type.lanes, type.lanes), type));
   }
   const half = count + 1 >> 1, lanes = half * type.lanes;
   return splitVector(b, window(b, value, 0, lanes), type, half)
@@ -93,7 +89,7 @@ export function join(b: DagBuilder, parts: readonly Node[], whole: ValueType, lo
   }
   if (type.lanes) {
     const pieces = parts.map((part) =>
-      window(b, reinterpret(b, part, vector(type.lanes, whole.element)), 0, whole.lanes)
+      window(b, b.reinterpret(part, vector(type.lanes, whole.element)), 0, whole.lanes)
     );
     return pieces.reduce((joined, piece, i) => {
       const start = i * type.lanes;
@@ -109,7 +105,7 @@ export function join(b: DagBuilder, parts: readonly Node[], whole: ValueType, lo
   }
   const wide = integer(type.bits * parts.length);
   const bits = (lowering.layout.littleEndian ? parts : parts.toReversed())
-    .map((part) => b.resize(type === f32 ? reinterpret(b, part, i32) : part, wide))
+    .map((part) => b.resize(type === f32 ? b.reinterpret(part, i32) : part, wide))
     .reduce((low, part, i) => b.binary(Op.or, low, b.binary(Op.shl, part, i * type.bits)));
-  return reinterpret(b, b.resize(bits, asInteger(whole)), whole);
+  return b.reinterpret(b.resize(bits, asInteger(whole)), whole);
 }

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { ownType } from "../../core/pattern/term.ts";
 import type { Target } from "../../core/exported.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { describeNode } from "../../core/dag/dump.ts";
@@ -19,7 +20,7 @@ import { NO_POSITION } from "../../core/refusal.ts";
 import { storeBytes, type ValueType } from "../../core/value_type.ts";
 import { explainMiss, fits } from "../select/explain.ts";
 import { overlapsIn } from "./overlap.ts";
-import { ownType, typeFaults } from "./pattern_types.ts";
+import { typeFaults } from "./pattern_types.ts";
 import { legalSamples } from "./samples.ts";
 
 /** One thing that is wrong with a target. */

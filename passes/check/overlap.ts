@@ -4,28 +4,19 @@
  * @module
  */
 
+import { rankOf } from "../../core/pattern/matcher.ts";
+import { ownType } from "../../core/pattern/term.ts";
 import { Op } from "../../core/dag/op.ts";
 import type { Pattern } from "../../core/pattern/pattern.ts";
 import { printExpression, printTerm } from "../../core/pattern/print.ts";
 import { ANY_OP, type Term, type Variable } from "../../core/pattern/term.ts";
 import { orders } from "../../core/pattern/variant.ts";
-import { ownType } from "./pattern_types.ts";
 
 export interface Overlap {
   readonly loser: Pattern;
   readonly winner: Pattern;
   /** The two ask exactly the same, so only their order in the list decides. */
   readonly isTie: boolean;
-}
-
-function operationCount(term: Term): number {
-  if (term.kind !== "tree") return Number(term.kind === "constant");
-  return term.operands.reduce((sum, operand) => sum + operationCount(operand), Number(term.op !== ANY_OP));
-}
-
-/** As the matcher ranks them. */
-function rankOf({ match, priority = 0 }: Pattern): number {
-  return priority * 100 + operationCount(match);
 }
 
 /** Whether `general` matches all that `specific` does. A repeated variable is taken to rule that out. */

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { ownType } from "../../core/pattern/term.ts";
 import { Op, OPS } from "../../core/dag/op.ts";
 import type { Legality } from "../../core/legality.ts";
 import type { OperandSpec } from "../../core/machine/form.ts";
@@ -12,10 +13,6 @@ import { sharesType } from "../../core/pattern/rule.ts";
 import { ANY_OP, type Term, type Variable } from "../../core/pattern/term.ts";
 import type { ValueType } from "../../core/value_type.ts";
 import { arityOf } from "./samples.ts";
-
-export function ownType(term: Term): ValueType | undefined {
-  return "type" in term && term.type && "id" in term.type ? term.type : undefined;
-}
 
 class Checker {
   readonly faults: string[] = [];

@@ -11,11 +11,10 @@
  */
 
 import { alignUp } from "../../core/bits.ts";
-import { type Displacement, displacement, type Instruction, type Operand } from "../../core/machine/code.ts";
+import { type Displacement, displacement, type Instruction, make, type Operand } from "../../core/machine/code.ts";
 import { type Form, form, immediate } from "../../core/machine/form.ts";
 import type { Frame, FrameLowering } from "../../core/machine/machine.ts";
 import { bankOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
-import { NO_POSITION } from "../../core/refusal.ts";
 import { isAccessOffset, planMove } from "./immediates.ts";
 import {
   ADD_IMMEDIATE,
@@ -45,10 +44,6 @@ const directive = (text: string, count: number): Form => form(text, Array(count)
 const CFA = directive(".cfi_def_cfa {0}, {1}", 2), CFA_OFFSET = directive(".cfi_def_cfa_offset {0}", 1);
 const SAVED_AT = directive(".cfi_offset {0}, {1}", 2), RESTORED = directive(".cfi_restore {0}", 1);
 const REMEMBER = directive(".cfi_remember_state", 0);
-
-function make(form: Form, ...operands: Operand[]): Instruction {
-  return { form, operands, position: NO_POSITION };
-}
 
 function note(form: Form, ...values: number[]): Instruction {
   return make(form, ...values.map(BigInt));

@@ -8,7 +8,7 @@ import type { DagBuilder } from "../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { defineOp, Op } from "../../core/dag/op.ts";
 import { i32, i64, integer, vector } from "../../core/value_type.ts";
-import { cast, resizingBuild, resizingShuffle } from "./resize.ts";
+import { resizingBuild, resizingShuffle } from "./resize.ts";
 import { BYTES } from "./views.ts";
 
 /** For a result's lane, its index in the two sources of so many lanes each. */
@@ -99,7 +99,7 @@ function directMove(b: DagBuilder, first: Node, second: Node, mask: Mask): Node 
   const wide = move || mask.length === 2 ? undefined : widened(mask);
   if (!wide) return move;
   const type = vector(wide.length, integer(first.type.bits * 2));
-  return directMove(b, cast(b, first, type), cast(b, second, type), wide);
+  return directMove(b, b.reinterpret(first, type), b.reinterpret(second, type), wide);
 }
 
 function tableMove(b: DagBuilder, tables: readonly Node[], mask: Mask): Node {
@@ -107,7 +107,7 @@ function tableMove(b: DagBuilder, tables: readonly Node[], mask: Mask): Node {
   const indices = mask.flatMap((from) =>
     Array.from({ length: bytes }, (_, i) => BigInt(from < 0 ? -1 : from * bytes + i))
   );
-  const operands = [...tables.map((table) => cast(b, table, BYTES.type)), b.vectorConstant(BYTES.type, indices)];
+  const operands = [...tables.map((table) => b.reinterpret(table, BYTES.type)), b.vectorConstant(BYTES.type, indices)];
   return b.node(tables.length === 1 ? LOOK_UP : LOOK_UP_IN_TWO, BYTES.type, operands);
 }
 
@@ -121,10 +121,10 @@ function moveLanes({ type, operands: [first, second], data }: Node, b: DagBuilde
   const only = first === second || isFrom(0) ? first : isFrom(lanes) ? second : undefined;
   if (only) {
     const own = mask.map((from) => from % lanes);
-    return cast(b, directMove(b, only, only, own) ?? tableMove(b, [only], own), type);
+    return b.reinterpret(directMove(b, only, only, own) ?? tableMove(b, [only], own), type);
   }
   const tables = constantOf(second) === 0n ? [first] : [first, second];
-  return cast(b, directMove(b, first, second, mask) ?? tableMove(b, tables, mask), type);
+  return b.reinterpret(directMove(b, first, second, mask) ?? tableMove(b, tables, mask), type);
 }
 
 export function lowerBuildVector(node: Node, b: DagBuilder): Node {

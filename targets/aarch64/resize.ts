@@ -52,10 +52,6 @@ export const FLOAT_EXTEND: Op = widening("floatExtend", Op.fpext, float);
 export const [NARROW, NARROW_HIGH] = narrowing("narrow", Op.trunc, integer);
 export const [FLOAT_NARROW, FLOAT_NARROW_HIGH] = narrowing("floatNarrow", Op.fptrunc, float);
 
-export function cast(b: DagBuilder, value: Node, type: ValueType): Node {
-  return value.type === type ? value : b.node(Op.bitcast, type, [value]);
-}
-
 /** The extension whose upper halves are `upper`'s lanes. */
 function extensionBy(upper: Node, lower: Node): Op | undefined {
   if (constantOf(upper) === 0n) return ZERO_EXTEND;
@@ -73,10 +69,10 @@ export function resizingShuffle({ type, operands: [first, second], data }: Node,
     mask.every((from, lane) => from < 0 || from === source(lane));
   const extension = extensionBy(second, first);
   const half = [0, 1].find((half) => follows((lane) => (lane >> 1) + lane % 2 * lanes + half * lanes / 2));
-  if (extension !== undefined && half !== undefined) return cast(b, b.node(extension, wide, [first], half), type);
+  if (extension !== undefined && half !== undefined) return b.reinterpret(b.node(extension, wide, [first], half), type);
   if (mask[1] < 0 || !follows((lane) => lane * 2)) return undefined;
-  const low = b.node(NARROW, type, [cast(b, first, wide)]);
-  return mask.every((from) => from < lanes) ? low : b.node(NARROW_HIGH, type, [low, cast(b, second, wide)]);
+  const low = b.node(NARROW, type, [b.reinterpret(first, wide)]);
+  return mask.every((from) => from < lanes) ? low : b.node(NARROW_HIGH, type, [low, b.reinterpret(second, wide)]);
 }
 
 /** The vector of which these are the conversions, by `op`, of lanes `start` and the next. */

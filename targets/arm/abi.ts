@@ -11,7 +11,6 @@ import { registerSet } from "../../core/machine/register.ts";
 import { callNamed } from "../../core/runtime_call.ts";
 import type { Abi, Helper } from "../../core/target.ts";
 import { asInteger, f32, f64, i32 } from "../../core/value_type.ts";
-import { reinterpret } from "../../passes/calls/parts.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { threadLocals } from "../common/thread_local.ts";
 import { contiguousUnnamed } from "../common/variadic.ts";
@@ -76,8 +75,8 @@ function remainder(name: string): Helper {
 /** It too keeps to the base standard. */
 function onBits(name: string): Helper {
   return (b, [value], [type], lowering) => {
-    const [bits] = callNamed(b, lowering, name, [reinterpret(b, value, asInteger(value.type))], [asInteger(type)]);
-    return [reinterpret(b, bits, type)];
+    const [bits] = callNamed(b, lowering, name, [b.reinterpret(value, asInteger(value.type))], [asInteger(type)]);
+    return [b.reinterpret(bits, type)];
   };
 }
 

@@ -10,7 +10,7 @@
  */
 
 import { Op } from "../../core/dag/op.ts";
-import { type Displacement, displacement, type Instruction, type Operand } from "../../core/machine/code.ts";
+import { type Displacement, displacement, type Instruction, make, type Operand } from "../../core/machine/code.ts";
 import { address, def, earlyDef, type Form, form, immediate, type OffsetRange, use } from "../../core/machine/form.ts";
 import type { Frame, FrameLowering, RegisterFile } from "../../core/machine/machine.ts";
 import { NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
@@ -18,14 +18,8 @@ import { fits } from "../../core/pattern/expressions.ts";
 import { at, emit, type Pattern, pattern } from "../../core/pattern/pattern.ts";
 import { constant, named, tree, typed } from "../../core/pattern/term.ts";
 import { add } from "../../core/pattern/trees.ts";
-import { NO_POSITION } from "../../core/refusal.ts";
 import type { ValueType } from "../../core/value_type.ts";
 import { c, n, s, x } from "./vocabulary.ts";
-
-/** An instruction with physical registers, for a prologue or a peephole. */
-export function make(form: Form, ...operands: Operand[]): Instruction {
-  return { form, operands, position: NO_POSITION };
-}
 
 /** The three operands of an address that is a register and an offset. */
 export function offsetFrom(base: Register, offset: number): Operand[] {

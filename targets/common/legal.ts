@@ -4,6 +4,7 @@
  * @module
  */
 
+import { ownType } from "../../core/pattern/term.ts";
 import { type Access, internAccess, synchronizes } from "../../core/access.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
@@ -14,10 +15,6 @@ import type { Pattern, PatternSet } from "../../core/pattern/pattern.ts";
 import { ANY_OP, type Term } from "../../core/pattern/term.ts";
 import { none, type ValueType } from "../../core/value_type.ts";
 import { goesByOperand } from "../../passes/legalize/actions.ts";
-
-function typeOf(term: Term | undefined): ValueType | undefined {
-  return term && "type" in term && term.type && "id" in term.type ? term.type : undefined;
-}
 
 /**
  * Makes an operation legal wherever some pattern takes it with any operands at all: one without a guard, whose type is
@@ -33,8 +30,8 @@ export function legalWhereMatched({ patterns, fragments }: PatternSet): ActionEn
     if (when !== undefined || match.kind !== "tree" || isLeaf(match.op) || !match.operands.every(takesAnything)) {
       return [];
     }
-    const { op, operands: [first], attribute } = match, from = typeOf(first);
-    const type = goesByOperand(op) ? from : typeOf(match) ?? none;
+    const { op, operands: [first], attribute } = match, from = ownType(first);
+    const type = goesByOperand(op) ? from : ownType(match) ?? none;
     const attributes = typeof attribute === "number" ? [attribute] : undefined;
     return type ? [actions("legal", [op], [type], { from: from && [from], attributes })] : [];
   });

@@ -37,10 +37,6 @@ function alignAt(align: number, offset: number): number {
   return Math.min(align, offset & -offset || align);
 }
 
-function reinterpret(b: DagBuilder, value: Node, type: ValueType): Node {
-  return value.type === type ? value : b.node(Op.bitcast, type, [value]);
-}
-
 function integerPiece(bytes: number, offset: number): Piece {
   return { type: bytes === 1 ? i16 : integer(bytes * 8), bytes, offset };
 }
@@ -76,13 +72,13 @@ function ofPart(whole: Piece, align: number): Crossing {
   return {
     pieces,
     take: (b, [value]) => {
-      const all = reinterpret(b, value, bits);
+      const all = b.reinterpret(value, bits);
       return pieces.map((piece, i) => b.resize(i ? b.binary(Op.lshr, all, i * step * 8) : all, piece.type));
     },
     assemble: (b, parts) => {
       const all = parts.map((part) => b.resize(step === 1 ? b.node(Op.assertZext, i16, [part], 8) : part, bits))
         .reduce((low, part, i) => b.binary(Op.or, low, b.binary(Op.shl, part, i * step * 8)));
-      return [reinterpret(b, all, type)];
+      return [b.reinterpret(all, type)];
     },
   };
 }
@@ -95,8 +91,8 @@ function ofMember(member: ValueType, offset: number, align: number, lowering: Lo
     const packed = integer(totalBits(member)), { pieces, take, assemble } = ofMember(packed, offset, align, lowering);
     return {
       pieces,
-      take: (b, [value]) => take(b, [reinterpret(b, value, packed)]),
-      assemble: (b, parts) => [reinterpret(b, assemble(b, parts)[0], member)],
+      take: (b, [value]) => take(b, [b.reinterpret(value, packed)]),
+      assemble: (b, parts) => [b.reinterpret(assemble(b, parts)[0], member)],
     };
   }
   const { pieces, take, assemble } = sideBySide(

@@ -63,20 +63,16 @@ function checkPassable(b: DagBuilder, convention: string, values: readonly Passe
   }
 }
 
-function cast(b: DagBuilder, value: Node, type: ValueType): Node {
-  return value.type === type ? value : b.node(Op.bitcast, type, [value]);
-}
-
 function takeApart(b: DagBuilder, { members, attributes }: Passed<Node>, lowering: Lowering): Node[] {
   const extension = EXTENSIONS[attributes.extension];
-  return members.flatMap((member) => split(b, cast(b, member, carrierOf(member.type)), extension, lowering));
+  return members.flatMap((member) => split(b, b.reinterpret(member, carrierOf(member.type)), extension, lowering));
 }
 
 /** Takes its parts off the front of `parts`. */
 function putTogether(b: DagBuilder, members: readonly ValueType[], parts: Node[], lowering: Lowering): Node[] {
   return members.map((member) => {
     const own = parts.splice(0, partTypes([member], lowering).length);
-    return cast(b, join(b, own, carrierOf(member), lowering), member);
+    return b.reinterpret(join(b, own, carrierOf(member), lowering), member);
   });
 }
 

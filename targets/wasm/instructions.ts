@@ -4,7 +4,7 @@
  * @module
  */
 
-import { displacement, type Instruction, type Operand } from "../../core/machine/code.ts";
+import { displacement, type Instruction, make } from "../../core/machine/code.ts";
 import {
   address,
   def,
@@ -18,7 +18,6 @@ import {
   use,
 } from "../../core/machine/form.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
-import { NO_POSITION } from "../../core/refusal.ts";
 import { i32, none, type ValueType } from "../../core/value_type.ts";
 import { CLASSES, classFor, I32, V128 } from "./types.ts";
 
@@ -32,10 +31,6 @@ export function operation(
 ): Form {
   const specs = inputs.map((input) => "lanes" in input ? use(classFor(input)) : input);
   return form(mnemonic, [result === none ? [] : [def(classFor(result))], ...specs], traits);
-}
-
-export function make(made: Form, ...operands: Operand[]): Instruction {
-  return { form: made, operands, position: NO_POSITION };
 }
 
 /** An instruction that is added once values are on the stack, and has no immediates. */

@@ -10,8 +10,8 @@ import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import type { Features } from "../../core/features.ts";
 import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../core/legality.ts";
-import type { Form } from "../../core/machine/form.ts";
 import { f128, f32, f64, i32, i64, none } from "../../core/value_type.ts";
+import { perform, resultOf } from "../common/legal.ts";
 import { STACK_ALIGN } from "./abi.ts";
 import { GET_STACK, MOVE_STACK } from "./instructions.ts";
 import { FLOAT_MNEMONICS, FLOAT_TESTS, INTEGER_MNEMONICS, TRAPPING_CONVERSION } from "./patterns/scalar.ts";
@@ -21,13 +21,8 @@ import { classFor, FLOAT_VECTORS, FLOATS, INTEGER_VECTORS, INTEGERS, SCALARS, VE
 const FLOAT_OPS = FLOAT_MNEMONICS.map(([op]) => op), TO_INTEGER = [Op.fptosi, Op.fptoui];
 const SATURATING = [Op.fptosiSat, Op.fptouiSat], TO_FLOAT = [Op.sitofp, Op.uitofp];
 
-function perform(b: DagBuilder, form: Form, ...operands: Node[]): Node {
-  const node = b.node(Op.assembly, none, operands, 0, { form });
-  return form.defCount === 0 ? node : b.node(Op.result, i32, [node]);
-}
-
 function allocate({ operands: [size], attribute: align }: Node, b: DagBuilder): Node {
-  const lowered = b.binary(Op.sub, perform(b, GET_STACK), size);
+  const lowered = b.binary(Op.sub, resultOf(b, perform(b, GET_STACK), i32), size);
   const space = align > STACK_ALIGN ? b.binary(Op.and, lowered, -align) : lowered;
   perform(b, MOVE_STACK, space);
   return space;
@@ -71,7 +66,7 @@ function scalarActions(features: Features): ActionEntry[] {
       ? actions("legal", [...TO_INTEGER, ...SATURATING], INTEGERS, { from: FLOATS })
       : actions(convertInRange, TO_INTEGER, INTEGERS, { from: FLOATS }),
     actions(allocate, [Op.dynamicAlloca], [i32]),
-    actions((_, b) => perform(b, GET_STACK), [Op.stackSave], [i32]),
+    actions((_, b) => resultOf(b, perform(b, GET_STACK), i32), [Op.stackSave], [i32]),
     actions(({ operands }, b) => perform(b, MOVE_STACK, operands[0]), [Op.stackRestore], [none]),
     // Null is the answer for an address that cannot be told.
     actions((_, b) => b.constant(i32, 0), [Op.returnAddress], [i32]),

@@ -8,8 +8,8 @@
  */
 
 import { fitsSigned } from "../../core/bits.ts";
-import type { Displacement, Instruction, Operand } from "../../core/machine/code.ts";
-import { type Form, form, immediate, use } from "../../core/machine/form.ts";
+import { type Displacement, type Instruction, make, type Operand } from "../../core/machine/code.ts";
+import { form, immediate, use } from "../../core/machine/form.ts";
 import type { Frame, FrameLowering } from "../../core/machine/machine.ts";
 import { NO_POSITION, refuse } from "../../core/refusal.ts";
 import { ALLOCATE, GPR_MOVES } from "./instructions/control.ts";
@@ -37,10 +37,6 @@ const CFA = form(".cfi_def_cfa {0}, {1:c}", [use(GPR), immediate]);
 const SAVED_AT = form(".cfi_offset {0}, {1:c}", [use(GPR), immediate]);
 const RESTORED = form(".cfi_restore {0}", [use(GPR)]);
 const REMEMBER = form(".cfi_remember_state", []);
-
-function make(form: Form, ...operands: Operand[]): Instruction {
-  return { form, operands, position: NO_POSITION };
-}
 
 export const FRAME: FrameLowering = {
   saveAreaBytes: ({ saved, hasFramePointer }) => (saved.length + (hasFramePointer ? 2 : 1)) * 8,

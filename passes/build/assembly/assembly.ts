@@ -81,10 +81,9 @@ function fillTemplate(
 
 /** The same low bits in another type. */
 function convert(b: DagBuilder, value: Node, type: ValueType, extension: Op = Op.anyext): Node {
-  const cast = (node: Node, to: ValueType): Node => node.type === to ? node : b.node(Op.bitcast, to, [node]);
-  if (totalBits(value.type) === totalBits(type)) return cast(value, type);
-  const bits = cast(value, integer(totalBits(value.type)));
-  return cast(b.resize(bits, integer(totalBits(type)), value.type === i1 ? Op.zext : extension), type);
+  if (totalBits(value.type) === totalBits(type)) return b.reinterpret(value, type);
+  const bits = b.reinterpret(value, integer(totalBits(value.type)));
+  return b.reinterpret(b.resize(bits, integer(totalBits(type)), value.type === i1 ? Op.zext : extension), type);
 }
 
 /** Puts the inputs in their places, and later fetches the outputs from theirs. */

@@ -48,5 +48,5 @@ function takePart(load: Node, store: Node, offset: number, { b, stage, lowering 
   if (type.lanes !== 0 || value.type.lanes !== 0 || value.type.kind !== "integer") return undefined;
   const skipped = lowering.layout.littleEndian ? offset * 8 : above;
   const bits = b.resize(skipped === 0 ? value : b.binary(Op.lshr, value, skipped), asInteger(type));
-  return bits.type === type ? bits : b.node(Op.bitcast, type, [bits]);
+  return b.reinterpret(bits, type);
 }

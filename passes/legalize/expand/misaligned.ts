@@ -22,12 +22,11 @@ const inPieces: CustomLowering = (node, b, { layout, target }) => {
   const { op, operands } = node, access = node.data as Access, half = bitsInMemory(node) / 2;
   if (access.ordering !== "none") refuse("Cannot compile an atomic access that is not aligned", node.position);
   const type = listedType(node), whole = integer(totalBits(type)), isStore = op === Op.store || op === Op.truncStore;
-  const cast = (value: Node, to: ValueType): Node => value.type === to ? value : b.node(Op.bitcast, to, [value]);
   if (!target.legality.classes.has(whole)) return throughSlot(node, b, integer(half));
   if (type !== whole) {
     return isStore
-      ? b.store(cast(operands[0], whole), operands[1], access)
-      : cast(b.load(whole, operands[0], access), type);
+      ? b.store(b.reinterpret(operands[0], whole), operands[1], access)
+      : b.reinterpret(b.load(whole, operands[0], access), type);
   }
   const place = (isHigh: boolean): [Node, Access] => {
     const offset = isHigh === layout.littleEndian ? half / 8 : 0;

@@ -21,18 +21,17 @@ function inMemoryOrder(s: Scalars, limbs: readonly Node[]): readonly Node[] {
   return s.lowering.layout.littleEndian ? limbs : limbs.toReversed();
 }
 
-function cast({ b }: Scalars, value: Node, type: ValueType): Node {
-  return value.type === type ? value : b.node(Op.bitcast, type, [value]);
-}
-
 /** The vector that holds these wide integers, one after another. */
 export function fillVector(s: Scalars, type: ValueType, words: ValueType, values: readonly Node[]): Node {
-  return cast(s, s.b.node(Op.buildVector, words, values.flatMap((value) => inMemoryOrder(s, s.limbsOf(value)))), type);
+  return s.b.reinterpret(
+    s.b.node(Op.buildVector, words, values.flatMap((value) => inMemoryOrder(s, s.limbsOf(value)))),
+    type,
+  );
 }
 
 /** The wide integer that starts at word number `first` of a vector. */
 export function readVector(s: Scalars, type: ValueType, words: ValueType, source: Node, first: Node): Node {
-  const { b, word } = s, view = cast(s, source, words);
+  const { b, word } = s, view = b.reinterpret(source, words);
   const limbAt = (_: unknown, i: number): Node => b.node(Op.extractElement, word, [view, wordAfter(s, first, i)]);
   return standIn(type, inMemoryOrder(s, Array.from({ length: type.bits / word.bits }, limbAt)));
 }
@@ -58,7 +57,10 @@ export function lowerWideLanes({ op, type, operands, attribute }: Node, s: Scala
     case Op.insertElement: {
       const insert = (into: Node, limb: Node, i: number): Node =>
         b.node(op, words, [into, limb, wordAfter(s, firstWord(operands[2]), i)]);
-      return cast(s, inMemoryOrder(s, s.limbsOf(operands[1])).reduce(insert, cast(s, source, words)), type);
+      return s.b.reinterpret(
+        inMemoryOrder(s, s.limbsOf(operands[1])).reduce(insert, s.b.reinterpret(source, words)),
+        type,
+      );
     }
     default:
       return Array.from(

@@ -149,7 +149,7 @@ export class Vectors implements Representation {
 
   cast(value: Node, type: ValueType): Node {
     if (value.op === Op.bitcast && value.operands[0].type === type) return value.operands[0];
-    return value.type === type ? value : this.b.node(Op.bitcast, type, [value]);
+    return this.b.reinterpret(value, type);
   }
 
   disassemble(value: Node, parts: Node[]): void {

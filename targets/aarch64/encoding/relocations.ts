@@ -4,6 +4,7 @@
  * @module
  */
 
+import { ABSOLUTE, THREAD } from "../../../core/machine/encoding.ts";
 import { distanceIn, isSigned, type RelocationType, WHOLE_ADDRESS } from "../../../core/machine/encoding.ts";
 
 // deno-fmt-ignore
@@ -57,9 +58,6 @@ function low(size: number, via: RelocationType["via"] = "address"): RelocationTy
     (target) => target % 2 ** size === 0 ? target % PAGE_BYTES >> size << 10 : undefined,
   );
 }
-
-const ABSOLUTE: RelocationType = { via: "address", isRelative: false };
-const THREAD: RelocationType = { via: "thread", isRelative: false };
 
 export const RELOCATIONS: ReadonlyMap<number, RelocationType> = new Map([
   [Relocation.ABS64, WHOLE_ADDRESS],

@@ -19,15 +19,13 @@ import {
   tree,
   typed,
   type Variable,
-  variables,
 } from "../../../core/pattern/term.ts";
 import { and, sext, sextInReg, zext } from "../../../core/pattern/trees.ts";
+import { k, p, s, self, y } from "../../common/vocabulary.ts";
 import { isArithmeticImmediate, isLogicalImmediate, planMove } from "../immediates.ts";
 import { type TypedView, W, X } from "../views.ts";
 
-/** By habit `c` is a constant, `k` and `n` are counts, `cc` a condition, `s` a symbol and `p` an address. */
-export const { x, y, z, w, c, k, n } = variables("x", "y", "z", "w", "c", "k", "n");
-export const { cc, s, p, self } = variables("cc", "s", "p", "self");
+export { c, cc, k, n, p, s, self, w, x, y, z } from "../../common/vocabulary.ts";
 
 /** One comparison, as flags and a condition code. */
 export const compare = fragment("compare");

@@ -8,11 +8,10 @@
 import { type Access, type AtomicOperation, internAccess, plainAccess } from "../../../core/access.ts";
 import { FROM_GENERIC, TO_GENERIC } from "../../../core/address_space.ts";
 import { Condition } from "../../../core/condition.ts";
-import type { DagBuilder } from "../../../core/dag/builder.ts";
-import { type AtomicAccess, constantOf, type Node } from "../../../core/dag/dag.ts";
+import { type AtomicAccess, constantOf } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { TargetIntrinsic } from "../../../core/target.ts";
-import { i1, i32, i64, integer, totalBits, type ValueType } from "../../../core/value_type.ts";
+import { i1, i32, i64, integer, totalBits } from "../../../core/value_type.ts";
 import { perform } from "../effects.ts";
 import { Space } from "../instructions.ts";
 
@@ -21,10 +20,6 @@ type Named = readonly [name: string, signature: string, build: Build];
 
 const WARP_SIZE = 32;
 
-function cast(b: DagBuilder, value: Node, type: ValueType): Node {
-  return value.type === type ? value : b.node(Op.bitcast, type, [value]);
-}
-
 function direct(op: Op): Build {
   return (b, operands, type) => b.node(op, type, operands);
 }
@@ -32,7 +27,7 @@ function direct(op: Op): Build {
 function arithmetic(): Named[] {
   const rotate = (op: Op): Build => (b, [value, count]) => b.binary(op, value, b.resize(count, value.type));
   const half = (skipped: number): Build => (b, [value]) =>
-    b.resize(b.binary(Op.lshr, cast(b, value, i64), skipped), i32);
+    b.resize(b.binary(Op.lshr, b.reinterpret(value, i64), skipped), i32);
   return [
     ["read.ptx.sreg.warpsize", "i32", (b) => b.constant(i32, WARP_SIZE)],
     ...Object.entries({ s: "i16", i: "i32", ll: "i64" }).flatMap(([suffix, type]): Named[] => [
@@ -99,10 +94,10 @@ function atomics(): Named[] {
     (operation: AtomicOperation | "cas", scope: string): Build => (b, [pointer, ...values], type, _, call) => {
       const word = integer(totalBits(type)), { addressSpace } = call.operands[1].type as { addressSpace: number };
       const access: Access = { ...plainAccess(word.bits / 8), ordering: "monotonic", scope, addressSpace };
-      const operands = [b.resize(pointer, i64), ...values.map((value) => cast(b, value, word))];
+      const operands = [b.resize(pointer, i64), ...values.map((value) => b.reinterpret(value, word))];
       if (operation === "cas") return b.node(Op.cmpxchg, word, operands, word.bits, internAccess(access));
       const update: AtomicAccess = { ...access, operation, float: operation === "fadd" ? type : undefined };
-      return cast(b, b.node(Op.atomicRmw, word, operands, word.bits, update), type);
+      return b.reinterpret(b.node(Op.atomicRmw, word, operands, word.bits, update), type);
     };
   const of = (types: string, count = 1): string =>
     types.split(" ").flatMap((type) =>

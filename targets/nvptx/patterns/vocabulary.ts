@@ -6,24 +6,12 @@
 
 import type { Op } from "../../../core/dag/op.ts";
 import { emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { type Expression, type Tree, tree, typed, variables } from "../../../core/pattern/term.ts";
+import { type Expression, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import type { ValueType } from "../../../core/value_type.ts";
+import { x, y, z } from "../../common/vocabulary.ts";
 import { operation } from "../instructions.ts";
 
-/** By habit `c` is a constant, `k` and `n` are counts, `cc` a condition, `s` a symbol or a slot and `p` an address. */
-export const { x, y, z, w, c, k, n, cc, s, p, self } = variables(
-  "x",
-  "y",
-  "z",
-  "w",
-  "c",
-  "k",
-  "n",
-  "cc",
-  "s",
-  "p",
-  "self",
-);
+export { c, cc, k, n, p, s, self, w, x, y, z } from "../../common/vocabulary.ts";
 
 export function giving(type: ValueType, match: Tree, output: Output, when?: Expression): Pattern {
   return pattern(typed(type, match), output, { when });

@@ -5,6 +5,7 @@
  * @module
  */
 
+import { ABSOLUTE } from "../../../core/machine/encoding.ts";
 import { distanceIn, isSigned, type RelocationType, WHOLE_ADDRESS } from "../../../core/machine/encoding.ts";
 
 // deno-fmt-ignore
@@ -48,7 +49,7 @@ const LONG_JUMP: RelocationType = {
 };
 
 export const RELOCATIONS: ReadonlyMap<number, RelocationType> = new Map([
-  [Relocation.ABS32, { via: "address", isRelative: false }],
+  [Relocation.ABS32, ABSOLUTE],
   [Relocation.ABS64, WHOLE_ADDRESS],
   [Relocation.PCREL32, distanceIn(4)],
   [Relocation.CALL_PLT, LONG_JUMP],

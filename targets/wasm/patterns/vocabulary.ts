@@ -6,13 +6,13 @@
 
 import type { Op } from "../../../core/dag/op.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { ofType, tree, typed, variables } from "../../../core/pattern/term.ts";
+import { ofType, tree, typed } from "../../../core/pattern/term.ts";
 import type { ValueType } from "../../../core/value_type.ts";
+import { x, y } from "../../common/vocabulary.ts";
 import { operation } from "../instructions.ts";
 import { prefixOf } from "../types.ts";
 
-/** By habit `c` is a constant, `s` a symbol or a slot, and `p` an address. */
-export const { x, y, z, c, s, p } = variables("x", "y", "z", "c", "s", "p");
+export { c, p, s, x, y, z } from "../../common/vocabulary.ts";
 
 const UNARY = /^(c[lt]z|popcnt|abs|neg|sqrt|ceil|floor|trunc|nearest)$/;
 

@@ -10,10 +10,11 @@
  * @module
  */
 
+import { make } from "../../../core/machine/code.ts";
 import type { Code, Instruction, MachineBlock, MachineEdge, Operand } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
 import { controlOf } from "../../../passes/place/exits.ts";
-import { GET, make, RECEIVE, SET, TEE } from "../instructions.ts";
+import { GET, RECEIVE, SET, TEE } from "../instructions.ts";
 import { CLASSES } from "../types.ts";
 import { absorb, findLives, isLiveAt, type Life } from "./lives.ts";
 import { remake } from "./stackify.ts";

@@ -4,11 +4,12 @@
  * @module
  */
 
+import { make } from "../../../core/machine/code.ts";
 import type { Code, Instruction, MachineBlock } from "../../../core/machine/code.ts";
 import { def, form, type RegisterOperand, use } from "../../../core/machine/form.ts";
 import { refuse } from "../../../core/refusal.ts";
 import type { Lowering } from "../../../core/target.ts";
-import { BRANCH_TABLE, BRANCH_TO_LABEL, make, zero } from "../instructions.ts";
+import { BRANCH_TABLE, BRANCH_TO_LABEL, zero } from "../instructions.ts";
 import { blockNumbers } from "../symbols.ts";
 
 /** Each output keeps the value of the input that is tied to it. */

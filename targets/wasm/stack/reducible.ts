@@ -11,11 +11,12 @@
  * @module
  */
 
+import { make } from "../../../core/machine/code.ts";
 import { controlFlowOf, dominates } from "../../../core/control_flow.ts";
 import type { Code, Instruction, MachineEdge } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL } from "../../../core/machine/register.ts";
 import { retarget, withExits } from "../../../passes/place/exits.ts";
-import { BRANCH_TABLE, GET, integer, make, SET } from "../instructions.ts";
+import { BRANCH_TABLE, GET, integer, SET } from "../instructions.ts";
 import { I32 } from "../types.ts";
 
 interface Region {

@@ -11,6 +11,7 @@
  * @module
  */
 
+import { make } from "../../../core/machine/code.ts";
 import { NO_BLOCK } from "../../../core/control_flow.ts";
 import {
   type Code,
@@ -24,7 +25,7 @@ import type { Form } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { intTable } from "../../../core/tables.ts";
 import { withExits } from "../../../passes/place/exits.ts";
-import { DROP, FRAME, GET, integer, make, RECEIVE, SET, TEE, zero } from "../instructions.ts";
+import { DROP, FRAME, GET, integer, RECEIVE, SET, TEE, zero } from "../instructions.ts";
 
 enum Effect {
   none,

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { ABSOLUTE, THREAD } from "../../../core/machine/encoding.ts";
 import { distanceIn, type RelocationType, WHOLE_ADDRESS } from "../../../core/machine/encoding.ts";
 
 // deno-fmt-ignore
@@ -11,9 +12,6 @@ export const Relocation = {
   ABS64: 1, PC32: 2, PLT32: 4, GOTPCREL: 9, ABS32: 10, ABS32S: 11, ABS16: 12, PC16: 13, ABS8: 14, PC8: 15, TLSGD: 19,
   GOTTPOFF: 22, TPOFF32: 23, PC64: 24, GOTPCRELX: 41, REX_GOTPCRELX: 42,
 } as const;
-
-const ABSOLUTE: RelocationType = { via: "address", isRelative: false };
-const THREAD: RelocationType = { via: "thread", isRelative: false };
 
 export const RELOCATIONS: ReadonlyMap<number, RelocationType> = new Map([
   [Relocation.ABS64, WHOLE_ADDRESS],
