@@ -63,6 +63,18 @@ export function enabledFeatures(
   return enabled;
 }
 
+/**
+ * A target whose base record and subtargets all come from one function, so that no subtarget can lack what the base has.
+ * `build` is called for each set of features that is used, and first for the empty one.
+ */
+export function builtFromFeatures<Built extends Target>(
+  processors: Omit<Extensions, "extend">,
+  build: (features: Features) => Built,
+): Built {
+  const extend: Extensions["extend"] = (draft, features) => void Object.assign(draft, build(features));
+  return { ...build(new Set()), extensions: { ...processors, extend } };
+}
+
 /** Freezing would visit every pattern, and frozen arrays are slower to read. */
 const { produce } = new Immer({ autoFreeze: false });
 

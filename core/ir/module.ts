@@ -122,4 +122,6 @@ export interface Module {
   readonly flags: ReadonlyMap<string, number | string>;
   /** By the global's name. A list of numbers gives its key once for each. */
   readonly annotations: ReadonlyMap<string, readonly Annotation[]>;
+  /** Reads the strings in each node of a list of named metadata. A function's code may not depend on them. */
+  readonly namedStrings: (name: string) => readonly (readonly string[])[];
 }

@@ -41,7 +41,10 @@ function identityOf(record: Target | Plugin | undefined): number | undefined {
 
 /** Every field is named, so that a new one cannot be forgotten. */
 function describeSettings({ module, options }: Unit, layout: string | undefined): string {
-  const settings: Record<Exclude<keyof Module, "globals" | "addressedBlocks" | "assemblyPosition">, unknown> = {
+  const settings: Record<
+    Exclude<keyof Module, "globals" | "addressedBlocks" | "assemblyPosition" | "namedStrings">,
+    unknown
+  > = {
     sourceFileName: module.sourceFileName,
     triple: module.triple,
     layout,

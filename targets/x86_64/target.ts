@@ -4,15 +4,16 @@
  * @module
  */
 
-import { castDraft, type Draft } from "../../core/deps.ts";
-import type { NativeTarget, Target, TargetIntrinsic } from "../../core/target.ts";
+import { builtFromFeatures } from "../../core/features.ts";
+import type { Machine } from "../../core/machine/machine.ts";
+import type { NativeTarget } from "../../core/target.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
 import { systemV } from "./convention.ts";
 import { ENCODING } from "./encoding/encoding.ts";
-import { BASELINE, type Has, having, processors, REFUSED_FEATURES } from "./features.ts";
+import { type Has, having, processors, REFUSED_FEATURES } from "./features.ts";
 import { FRAME } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
 import { BRANCHING, GPR_MOVES, XMM_MOVES } from "./instructions/control.ts";
@@ -33,19 +34,21 @@ import { vectorIntrinsics } from "./vectors/intrinsics.ts";
 let target: NativeTarget | undefined;
 
 export function x86_64(): NativeTarget {
-  return target ??= build();
+  return target ??= withSubtargets(integerForms());
 }
 
-function build(): NativeTarget {
-  const forms = integerForms();
+function withSubtargets(forms: IntegerForms): NativeTarget {
+  return builtFromFeatures(processors(), (features) => build(having(features), forms));
+}
+
+function build(has: Has, forms: IntegerForms): NativeTarget {
   return {
     name: "x86_64",
     dataLayout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
     refusedFeatures: REFUSED_FEATURES,
-    extensions: { ...processors(), extend: (draft, features) => extend(draft, having(features), forms) },
-    legality: legality(BASELINE),
+    legality: legality(has),
     abi: {
-      ...registerAbi(systemV(BASELINE)),
+      ...registerAbi(systemV(has)),
       lowerThreadLocal,
       loadStackGuard,
       builtinJumps: BUILTIN_JUMPS,
@@ -53,13 +56,13 @@ function build(): NativeTarget {
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },
     inlineAssembly: INLINE_ASSEMBLY,
-    intrinsics: intrinsics(BASELINE),
+    intrinsics: new Map([...INTRINSICS ?? [], ...vectorIntrinsics(has)]),
     format: ELF,
-    selection: selection(forms, BASELINE),
+    selection: selection(forms, has),
     backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
     machine: {
       registers: {
-        movesFor: (registers) => registers.bank === GPR.bank ? GPR_MOVES : XMM_MOVES,
+        movesFor: movesFor(has),
         calleeSaved: CALLEE_SAVED,
         stackPointer: RSP,
         framePointer: RBP,
@@ -67,6 +70,7 @@ function build(): NativeTarget {
         nameOf: registerName,
       },
       frame: FRAME,
+      afterFrame: has("avx") ? clearUpperHalves : undefined,
       branching: BRANCHING,
       peephole: peepholeFor(forms),
       syntax: SYNTAX,
@@ -75,18 +79,8 @@ function build(): NativeTarget {
   };
 }
 
-function intrinsics(has: Has): Map<string, TargetIntrinsic> {
-  return new Map([...INTRINSICS ?? [], ...vectorIntrinsics(has)]);
-}
-
-function extend(target: Draft<Target>, has: Has, forms: IntegerForms): void {
-  target.legality = castDraft(legality(has));
-  target.selection = castDraft(selection(forms, has));
-  target.intrinsics = intrinsics(has);
-  Object.assign(target.abi, registerAbi(systemV(has)));
-  if (!has("avx")) return;
-  const narrow = vexMoves(XMM_MOVES), wide = vexMoves(YMM_MOVES);
-  target.machine!.registers.movesFor = (registers) =>
-    registers.bank === GPR.bank ? GPR_MOVES : registers === YMM ? wide : narrow;
-  target.machine!.afterFrame = clearUpperHalves;
+function movesFor(has: Has): Machine["registers"]["movesFor"] {
+  const narrow = has("avx") ? vexMoves(XMM_MOVES) : XMM_MOVES;
+  const wide = has("avx") ? vexMoves(YMM_MOVES) : YMM_MOVES;
+  return (registers) => registers.bank === GPR.bank ? GPR_MOVES : registers === YMM ? wide : narrow;
 }

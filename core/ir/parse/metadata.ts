@@ -78,6 +78,12 @@ export function readModuleFlags(reader: Reader, list: Position): Map<string, num
   return flags;
 }
 
+/** The strings in each node of a list. */
+export function readStringLists(reader: Reader, list: Position): string[][] {
+  const nodes = readTuple(reader, list).map((member) => readTuple(reader, nodeOf(member)));
+  return nodes.map((fields) => fields.filter((field) => typeof field === "string"));
+}
+
 /** Each node is a global, then keys and their values. */
 export function readAnnotations(reader: Reader, list: Position): Map<string, Annotation[]> {
   const annotations = new Map<string, Annotation[]>();

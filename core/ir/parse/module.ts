@@ -18,7 +18,7 @@ import type { Module } from "../module.ts";
 import type { StructType, Type } from "../type.ts";
 import { findAddressedBlocks } from "./addressed_blocks.ts";
 import { readGlobal } from "./globals.ts";
-import { readAnnotations, readLocation, readModuleFlags } from "./metadata.ts";
+import { readAnnotations, readLocation, readModuleFlags, readStringLists } from "./metadata.ts";
 import type { Draft } from "./drafts.ts";
 import { type Entity, readOutline } from "./outline.ts";
 import { Reader } from "./reader.ts";
@@ -47,6 +47,7 @@ export function parseModule(
   });
   for (const [constant, address] of reader.earlyBlockAddresses) constant.function = address.global;
 
+  const named = (name: string): Position => outline.namedMetadata.get(name) ?? NO_POSITION;
   return {
     sourceFileName: outline.sourceFileName,
     triple: triple?.text,
@@ -56,8 +57,9 @@ export function parseModule(
     sourceFiles: outline.sourceFiles.flatMap((node) => readLocation(reader, node) ?? []),
     assembly: outline.assembly,
     assemblyPosition: outline.assemblyPosition,
-    flags: readModuleFlags(reader, outline.moduleFlags),
-    annotations: readAnnotations(reader, outline.annotations),
+    flags: readModuleFlags(reader, named("llvm.module.flags")),
+    annotations: readAnnotations(reader, named("nvvm.annotations")),
+    namedStrings: (name) => readStringLists(reader, named(name)),
   };
 }
 

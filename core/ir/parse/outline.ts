@@ -34,8 +34,8 @@ export interface Outline {
   sourceFileName?: string;
   triple?: Setting;
   datalayout?: Setting;
-  moduleFlags: Position;
-  annotations: Position;
+  /** Each list of named metadata, such as `llvm.module.flags`. */
+  readonly namedMetadata: Map<string, Position>;
   readonly assembly: string[];
   assemblyPosition: Position;
   /** The `DIFile` nodes. */
@@ -53,8 +53,7 @@ const ENTITY_WORDS = new Set(
 
 export function readOutline(reader: Reader): Outline {
   const outline: Outline = {
-    moduleFlags: NO_POSITION,
-    annotations: NO_POSITION,
+    namedMetadata: new Map(),
     assembly: [],
     assemblyPosition: NO_POSITION,
     sourceFiles: [],
@@ -80,9 +79,7 @@ export function readOutline(reader: Reader): Outline {
       } else if (token === Token.global) outline.globals.push(skipVariable(reader, name, start));
       else if (token === Token.local) outline.types.push(skipType(reader, name, start));
       else if (token === Token.comdat) readComdat(reader, name, start);
-      else if (name.text === "llvm.module.flags") outline.moduleFlags = skipMetadata(reader);
-      else if (name.text === "nvvm.annotations") outline.annotations = skipMetadata(reader);
-      else skipMetadata(reader);
+      else outline.namedMetadata.set(name.text, skipMetadata(reader));
     }
   }
   return outline;
