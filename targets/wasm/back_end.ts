@@ -103,12 +103,17 @@ function backEnd<Body>(
   };
 }
 
-function binary(join: (routines: readonly Routine<Uint8Array>[], unit: Unit) => Product): BackEnd<Routine<Uint8Array>> {
+type Join = (routines: readonly Routine<Uint8Array>[], unit: Unit) => Uint8Array<ArrayBuffer>;
+
+function binary(join: Join): BackEnd<Routine<Uint8Array>> {
   return backEnd(binaryMedium, (bytes) => `${bytes.toHex()}\n`, (routines, unit) => {
     if (moduleAssembly(unit.module).trim()) {
       refuse("Cannot encode a module's own assembly: use -filetype=asm and an assembler", unit.module.assemblyPosition);
     }
-    return join(routines, unit);
+    const bytes = join(routines, unit);
+    // An object is a module too. Only the engine's constructor says what is wrong with one.
+    if (unit.options.verify && !WebAssembly.validate(bytes)) new WebAssembly.Module(bytes);
+    return bytes;
   });
 }
 

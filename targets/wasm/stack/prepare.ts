@@ -1,5 +1,6 @@
 /**
- * Removes what WebAssembly has no way to say: inline assembly, which must be empty, and jumps to a block's address.
+ * Removes what WebAssembly has no way to say: inline assembly, which must be empty, jumps to a block's address, and
+ * undefined values, since every operand must be pushed.
  *
  * @module
  */
@@ -12,6 +13,14 @@ import type { Lowering } from "../../../core/target.ts";
 import { BRANCH_TABLE, BRANCH_TO_LABEL, zero } from "../instructions.ts";
 import { blockNumbers } from "../symbols.ts";
 
+/** An undefined value is the result of an instruction that has no inputs and writes nothing. It becomes zero. */
+function defined(instruction: Instruction): Instruction {
+  const { form: { syntax, operands: specs, defCount }, operands } = instruction;
+  if (syntax !== "" || specs.length !== 1 || defCount !== 1) return instruction;
+  const blank = zero((specs[0] as RegisterOperand).class);
+  return { ...blank, operands: blank.operands.with(0, operands[0]) };
+}
+
 /** Each output keeps the value of the input that is tied to it. */
 function dissolve(
   { form: { syntax, operands: specs, registers, defCount }, operands, position }: Instruction,
@@ -20,10 +29,10 @@ function dissolve(
     refuse("Cannot compile inline assembly that is not empty for wasm32", position);
   }
   return registers.slice(0, defCount).map((output) => {
-    const { class: held } = specs[output] as RegisterOperand, blank = zero(held);
+    const { class: held } = specs[output] as RegisterOperand;
     const input = registers.find((index) => (specs[index] as RegisterOperand).tiedTo === output);
     return input === undefined
-      ? { ...blank, operands: blank.operands.with(0, operands[output]) }
+      ? defined(make(form("", [def(held)]), operands[output]))
       : make(form("", [def(held), use(held)]), operands[output], operands[input]);
   });
 }
@@ -44,8 +53,9 @@ export function prepare(code: Code, { function: owner, module }: Lowering): Code
     label: undefined,
     instructions: block.instructions.flatMap((each) => {
       if (each.form === BRANCH_TO_LABEL) return make(BRANCH_TABLE, each.operands[0], tableOfLabels(index));
-      return each.form.isInlineAssembly ? dissolve(each) : each;
+      return each.form.isInlineAssembly ? dissolve(each) : defined(each);
     }),
   }));
-  return { ...code, blocks, tables };
+  const virtuals = code.virtuals.map((each) => each.recipe ? { ...each, recipe: defined(each.recipe) } : each);
+  return { ...code, blocks, tables, virtuals };
 }

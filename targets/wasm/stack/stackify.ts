@@ -25,7 +25,7 @@ import type { Form } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { intTable } from "../../../core/tables.ts";
 import { withExits } from "../../../passes/place/exits.ts";
-import { DROP, FRAME, GET, integer, RECEIVE, SET, TEE, zero } from "../instructions.ts";
+import { DROP, FRAME, GET, integer, RECEIVE, SET, TEE } from "../instructions.ts";
 
 enum Effect {
   none,
@@ -94,7 +94,7 @@ class Stackifier {
       const { class: held, recipe } = virtual, register = FIRST_VIRTUAL + i;
       if (recipe === undefined) return virtual;
       const isKept = home[register] !== NO_BLOCK && uses[register] > 1 && isLong(recipe);
-      return { class: held, recipe: isKept ? undefined : recipe.form.syntax ? recipe : zero(held) };
+      return { class: held, recipe: isKept ? undefined : recipe };
     });
   }
 

@@ -122,7 +122,7 @@ for (const [fileType, extension] of [["asm", "s"], ["obj", "o"]]) {
         for (const [i, source] of [MAIN, OTHER].entries()) {
           await Deno.writeFile(
             paths[i],
-            new Blob([unwrap(compile(source, { triple: "wasm32-wasi", fileType }))]).stream(),
+            new Blob([unwrap(compile(source, { triple: "wasm32-wasi", fileType, verify: true }))]).stream(),
           );
         }
         await execute(["clang-22", "--target=wasm32-wasi", ...paths, "-Wl,--fatal-warnings", "-o", program]);

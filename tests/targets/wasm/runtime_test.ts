@@ -110,7 +110,7 @@ Deno.test("powers, and blocks of memory on an engine without bulk memory, need n
     define double @scale(double %x, i32 %n) { %r = call double @llvm.ldexp.f64.i32(double %x, i32 %n)  ret double %r }
     define void @move(ptr %to, ptr %from, i32 %n) { call void @llvm.memmove.p0.p0.i32(ptr %to, ptr %from, i32 %n, i1 0)  ret void }
     define void @fill(ptr %to, i8 %x, i32 %n) { call void @llvm.memset.p0.i32(ptr %to, i8 %x, i32 %n, i1 0)  ret void }`;
-  const bytes = unwrap(compile(source, { triple: "wasm32", fileType: "wasm", cpu: "mvp" }));
+  const bytes = unwrap(compile(source, { triple: "wasm32", fileType: "wasm", cpu: "mvp", verify: true }));
   const { power, scale, move, fill, memory } = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
   assert.deepEqual([power(3, 5), power(2, -3), power(NaN, 0), scale(3, -1075), scale(1, 2 ** 31 - 1)], [
     243,
