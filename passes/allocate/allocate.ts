@@ -16,6 +16,7 @@ import type { RegisterFile } from "../../core/machine/machine.ts";
 import type { Register } from "../../core/machine/register.ts";
 import { assignRegisters } from "./assign.ts";
 import { Banks } from "./banks.ts";
+import { enforceConstraints } from "./check_constraints.ts";
 import { coalesce } from "./coalesce.ts";
 import { EdgeWriter } from "./edge_moves.ts";
 import { Homes } from "./homes.ts";
@@ -29,7 +30,7 @@ import { numberPoints } from "./timeline.ts";
 
 export interface Allocation {
   readonly code: Code;
-  /** For the checker: where each original block's instructions went, and the registers that were withheld. */
+  /** For the checkers: where each original block's instructions went, and the registers that were withheld. */
   readonly origins: readonly BlockOrigin[];
   readonly reserved: readonly Register[];
 }
@@ -54,5 +55,7 @@ export function allocate(
   const writer = new MoveWriter(registers, banks, values, slots);
   const edges = new EdgeWriter(code, timeline, banks, homes.movesOn, writer);
   const { blocks, origins } = rewrite(timeline, values, homes, writer, edges);
-  return { code: { ...code, blocks, virtuals: [], slots }, origins, reserved };
+  const allocation = { code: { ...code, blocks, virtuals: [], slots }, origins, reserved };
+  enforceConstraints(code, allocation, registers);
+  return allocation;
 }

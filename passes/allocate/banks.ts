@@ -19,6 +19,13 @@ function setOf(registers: readonly Register[]): RegisterSet {
   return set;
 }
 
+/** As a mask of the class's bank. */
+export function unreservedIn(registers: RegisterClass, reserved: readonly Register[]): number {
+  let mask = setOf(registers.registers)[registers.bank];
+  for (let i = 0; i < reserved.length; i++) if (bankOf(reserved[i]) === registers.bank) mask &= ~(1 << reserved[i]);
+  return mask;
+}
+
 export class Banks {
   readonly calleeSaved: RegisterSet;
   private readonly occupancies = listOf<Occupancy | undefined>(BANK_COUNT);
@@ -34,10 +41,7 @@ export class Banks {
   maskOf(registers: RegisterClass): number {
     if (registers !== this.lastClass) {
       this.lastClass = registers;
-      this.lastMask = setOf(registers.registers)[registers.bank];
-      for (let i = 0; i < this.reserved.length; i++) {
-        if (bankOf(this.reserved[i]) === registers.bank) this.lastMask &= ~(1 << this.reserved[i]);
-      }
+      this.lastMask = unreservedIn(registers, this.reserved);
     }
     return this.lastMask;
   }

@@ -14,7 +14,9 @@ import type { Moves, RegisterFile } from "../../core/machine/machine.ts";
 import { FIRST_VIRTUAL, hasRegister, isVirtual, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
 import type { Allocation } from "./allocate.ts";
+import { definedValues } from "./check_constraints.ts";
 import { Contents } from "./check_contents.ts";
+import { receivedRegisters, receiverIn } from "./constraints.ts";
 
 /** What is wrong with the allocation; nothing if it is right. */
 export function checkAllocation(code: Code, allocation: Allocation, registers: RegisterFile): readonly string[] {
@@ -31,7 +33,7 @@ class Checker {
   private readonly isStale: boolean[] = [];
   /** By block, as of its latest run. */
   private readonly faults: string[][] = [];
-  private readonly defined = new Set<Operand>();
+  private readonly defined: ReadonlySet<Operand>;
   /** Virtual registers by the text of their recipe. */
   private readonly recipes = new Map<string, Register[]>();
   private readonly identities = new Map<unknown, number>();
@@ -48,14 +50,8 @@ class Checker {
       if (recipe === undefined) return;
       const key = this.recipeKey(recipe), register = FIRST_VIRTUAL + index;
       if (!this.recipes.get(key)?.push(register)) this.recipes.set(key, [register]);
-      this.defined.add(register);
     });
-    for (const { parameters, instructions } of code.blocks) {
-      for (const parameter of parameters) this.defined.add(parameter);
-      for (const { form, operands } of instructions) {
-        for (const index of form.registers) if (form.operands[index].kind !== "use") this.defined.add(operands[index]);
-      }
-    }
+    this.defined = definedValues(code);
   }
 
   run(): readonly string[] {
@@ -81,12 +77,13 @@ class Checker {
     const { kept, edgeMoves } = this.allocation.origins[this.block];
     if (edges.length !== original.edges.length) return this.fail("its edges have changed");
     const call = original.unwinds ? original.instructions.findLastIndex(({ form }) => form.control === "call") : -1;
+    const receiver = receiverIn(original.instructions);
     let next = edgeMoves;
     original.instructions.forEach((instruction, index) => {
       const at = kept[index] < 0 ? ~kept[index] : kept[index];
       while (next < at) this.runInserted(instructions[next++], contents);
       if (kept[index] < 0) return this.runDropped(instruction, contents);
-      for (const register of index === 0 ? this.received(this.block) : []) {
+      for (const register of index === receiver ? this.received(this.block) : []) {
         if (!contents.has(register, arrivedIn(register), 0)) {
           this.fail(`${this.file.nameOf(register)} is lost before it is received`);
         }
@@ -123,14 +120,10 @@ class Checker {
     if (known === undefined || known.meet(contents)) this.isStale[target] = true;
   }
 
-  /** The registers that arrive with a block, for its first instruction to name. */
+  /** The registers that arrive with a block, for an instruction to name. */
   private received(block: number): readonly Register[] {
-    const { instructions, landingPad } = this.code.blocks[block], form = instructions.at(0)?.form;
-    if (block !== 0 && landingPad === undefined || form === undefined || form.control !== undefined) return [];
-    const specs = form.registers.map((index) => form.operands[index] as RegisterOperand);
-    return specs.every(({ kind, fixed }) => kind !== "use" && fixed !== NO_REGISTER)
-      ? specs.map(({ fixed }) => fixed)
-      : [];
+    const { instructions, landingPad } = this.code.blocks[block];
+    return block === 0 || landingPad !== undefined ? receivedRegisters(instructions) : [];
   }
 
   private arrive(block: number, contents: Contents): Contents {

@@ -60,6 +60,25 @@ function describe({ operands, registers }: Form): readonly Constraint[] {
   return constraints;
 }
 
+/** Arguments and exceptions arrive with their block, and wait for the instruction that names them. Gives its index, or -1. */
+export function receiverIn(instructions: readonly Instruction[]): number {
+  for (let i = 0; i < instructions.length && instructions[i].form.control === undefined; i++) {
+    const constraints = constraintsOf(instructions[i].form);
+    if (constraints.length > 0 && constraints.every(isFixedDef)) return i;
+  }
+  return -1;
+}
+
+/** The registers that arrive with the entry, or that the unwinder sets for a landing pad. */
+export function receivedRegisters(instructions: readonly Instruction[]): readonly Register[] {
+  const receiver = receiverIn(instructions);
+  return receiver < 0 ? [] : constraintsOf(instructions[receiver].form).map(({ fixed }) => fixed);
+}
+
+function isFixedDef({ isDef, fixed }: Constraint): boolean {
+  return isDef && fixed !== NO_REGISTER;
+}
+
 /** As in `add x, x`: the use reads the copy that the tie has made. */
 export function readsTiedCopy({ operands }: Instruction, { index, sharesWith }: Constraint): boolean {
   return sharesWith >= 0 && operands[sharesWith] === operands[index];

@@ -60,7 +60,8 @@ export class Occupancy {
 
   /**
    * The register of the piece's first fixed use, as a mask, if only such uses take it while the piece lives.
-   * They leave it unchanged, so a count can stay where a shift wants it.
+   * They leave it unchanged, so a count can stay where a shift wants it. The piece must hold the very value that is
+   * used: where a count dies at its shift, the next value of its bundle may be that shift's tied result.
    */
   takenOnlyBy({ segments, sites, mask: allowed }: Piece): number {
     let next = 0;
@@ -68,14 +69,15 @@ export class Occupancy {
     if (next === sites.length) return 0;
     const register = sites[next].fixed, mask = 1 << register & allowed;
     for (let i = 0; i < segments.length && mask !== 0; i++) {
-      const { from, to } = segments[i];
+      const { from, to, value } = segments[i];
       for (
         let point = this.busy.firstSet(from, to, mask);
         point < to;
         point = this.busy.firstSet(point + 1, to, mask)
       ) {
         while (next < sites.length && (sites[next].to < point || !isFixedUse(sites[next], register))) next++;
-        if (next === sites.length || sites[next].to !== point || (this.fixed.at(point + 1) & mask) !== 0) return 0;
+        if (next === sites.length || sites[next].to !== point || sites[next].value !== value) return 0;
+        if ((this.fixed.at(point + 1) & mask) !== 0) return 0;
       }
     }
     return mask;

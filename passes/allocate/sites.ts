@@ -9,7 +9,7 @@ import type { Code, Instruction } from "../../core/machine/code.ts";
 import { bankOf, FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { listOf } from "../../core/tables.ts";
 import type { Banks } from "./banks.ts";
-import { type Constraint, readsTiedCopy } from "./constraints.ts";
+import { type Constraint, readsTiedCopy, receivedRegisters, receiverIn } from "./constraints.ts";
 import { DEF, FOLDABLE_USE, MOVED_DEF, MOVED_USE, type Site, type SiteKind, USE, type Value } from "./ranges.ts";
 import { AFTER, BEFORE, type Edge, type Point, READ, type Timeline, WRITE } from "./timeline.ts";
 
@@ -84,22 +84,20 @@ class SiteFinder implements Sites {
         this.add(MOVED_DEF, value, start, start + 1, edges[k].frequency).partner = this.valueOf(edges[k].arguments[i]);
       }
     }
-    if (index === 0 || landingPad !== undefined) this.reserveReceived(instructions, start);
+    if (index === 0 || landingPad !== undefined) this.reserveReceived(index);
     this.frequency = frequency;
     for (let i = 0; i < instructions.length; i++) this.readInstruction(instructions[i], start + 4 * (i + 1));
     for (let i = 0; i < outgoing[index].length; i++) this.readEdge(outgoing[index][i]);
   }
 
-  /** Arguments and exceptions arrive with the block, and wait for the instruction that names them. */
-  private reserveReceived(instructions: readonly Instruction[], start: Point): void {
-    for (let i = 0; i < instructions.length; i++) {
-      const { form } = instructions[i], constraints = this.timeline.constraints[(start >> 2) + i + 1];
-      if (form.control !== undefined) return;
-      if (constraints.length === 0 || !constraints.every(isFixedDef)) continue;
-      for (let k = 0; k < constraints.length; k++) {
-        this.reserve(constraints[k].fixed, start, start + 4 * (i + 1) + WRITE);
-      }
-      return;
+  private reserveReceived(block: number): void {
+    const { blocks, starts, incoming } = this.timeline;
+    const { instructions } = blocks[block];
+    const named = starts[block] + 4 * (receiverIn(instructions) + 1) + WRITE;
+    for (const register of receivedRegisters(instructions)) {
+      this.reserve(register, starts[block], named);
+      // The unwinder overwrites it before the edge's moves run, even if calls preserve it.
+      for (const { point } of incoming[block]) this.reserve(register, point, point + 1);
     }
   }
 
@@ -218,10 +216,6 @@ class SiteFinder implements Sites {
 }
 
 const NO_SEGMENTS: Value["segments"] = listOf(0);
-
-function isFixedDef({ isDef, fixed }: Constraint): boolean {
-  return isDef && fixed !== NO_REGISTER;
-}
 
 function sharesByPreference({ form: { prefersTie, commutes } }: Instruction, index: number): boolean {
   return prefersTie === index || commutes !== undefined && commutes[0] + commutes[1] === prefersTie! + index;

@@ -20,6 +20,8 @@ import type { RegisterFile } from "../../core/machine/machine.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { attempt } from "../../core/refusal.ts";
 import { allocate, type Allocation } from "../allocate/allocate.ts";
+import { enforceConstraints } from "../allocate/check_constraints.ts";
+import { receiverIn } from "../allocate/constraints.ts";
 import { demandsOf, maskOf } from "./demands.ts";
 import { OperandAssigner, valueOf } from "./operands.ts";
 import { Places } from "./places.ts";
@@ -36,7 +38,9 @@ export function allocateInOnePass(
 ): Allocation {
   const allocation = attempt(() => new Walk(code, registers, reserved, mayShare).run());
   // Operands never give a register back, so inline assembly that mixes narrow and wide classes can run out.
-  return E.isRight(allocation) ? allocation.right : allocate(code, registers, reserved, mayShare);
+  if (E.isLeft(allocation)) return allocate(code, registers, reserved, mayShare);
+  enforceConstraints(code, allocation.right, registers);
+  return allocation.right;
 }
 
 class Walk {
@@ -202,13 +206,4 @@ class Walk {
     }
     return inboxes[block];
   }
-}
-
-/** Arguments and exceptions arrive with the block, and wait for the instruction that names them. */
-function receiverIn(instructions: readonly Instruction[]): number {
-  for (let i = 0; i < instructions.length && instructions[i].form.control === undefined; i++) {
-    const { defs, uses } = demandsOf(instructions[i].form);
-    if (defs.length > 0 && uses.length === 0 && defs.every(({ fixed }) => fixed !== NO_REGISTER)) return i;
-  }
-  return -1;
 }

@@ -36,7 +36,8 @@ const clobbers = registerSet([0, 1, 2, 3, 32, 33]);
 
 export const CONSTANT = form("constant", [def(INT), immediate]);
 export const RECEIVE = form("receive", [def(INT, 1), def(INT, 0), def(INT, 2), def(FLOAT, 32), def(WIDE, 33)]);
-export const CATCH = form("receive", [def(INT, 0), def(INT, 2)]);
+/** Calls preserve r4, but the unwinder does not. */
+export const CATCH = form("receive", [def(INT, 0), def(INT, 4)]);
 export const CALL = form("call", [def(INT, 0), use(INT, 1), use(INT, 0), use(WIDE, 32), use(INT)], {
   control: "call",
   clobbers,
@@ -86,7 +87,7 @@ export function run(code: Code, seed: number): number[] {
     const recipe = isVirtual(register) ? code.virtuals[register - 128].recipe : undefined;
     return recipe ? Number(recipe.operands[1]) : registers.get(register) ?? POISON;
   };
-  const arrive = (): void => [0, 1, 2, 32, 33].forEach((at) => registers.set(at, seed + at + seen.length));
+  const arrive = (): void => [0, 1, 2, 4, 32, 33].forEach((at) => registers.set(at, seed + at + seen.length));
 
   /** Gives a hash of the instruction's inputs. */
   function execute({ form, operands }: Instruction, throws: (hash: number) => boolean): number {
