@@ -8,8 +8,8 @@
 import { nextPowerOfTwo } from "../../../core/bits.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { integer, totalBits, type ValueType, vector } from "../../../core/value_type.ts";
-import type { Vectors } from "./vectors.ts";
+import { integer, totalBits, type ValueType } from "../../../core/value_type.ts";
+import { times, type Vectors } from "./vectors.ts";
 
 export function lowerBitcast({ type, operands: [value] }: Node, v: Vectors): Node {
   const from = v.pieceType(value.type), to = v.pieceType(type), whole = integer(totalBits(type));
@@ -23,12 +23,19 @@ export function lowerBitcast({ type, operands: [value] }: Node, v: Vectors): Nod
 /** The widest scalar in which a vector's bits can enter or leave its pieces, preferably `scalar` itself. */
 function chunkFor(v: Vectors, type: ValueType, scalar: ValueType): ValueType {
   const piece = v.pieceType(type), bits = totalBits(type);
+  if (!piece.lanes) return piece;
   const candidates = [scalar, integer(Math.min(bits & -bits, v.lowering.pointer.bits))];
   return candidates.find((each) => v.viewOf(piece, each)) ?? type.element;
 }
 
+/** How one piece of `type` looks as chunks, unless it is a scalar and so a chunk itself. */
+function viewIn(v: Vectors, type: ValueType, chunk: ValueType): ValueType | undefined {
+  const piece = v.pieceType(type);
+  return piece.lanes ? v.viewOf(piece, chunk) : undefined;
+}
+
 function toScalar(v: Vectors, value: Node, type: ValueType): Node {
-  const chunk = chunkFor(v, value.type, type), view = v.viewOf(v.pieceType(value.type), chunk);
+  const chunk = chunkFor(v, value.type, type), view = viewIn(v, value.type, chunk);
   const count = type.bits / chunk.bits, pieces = v.piecesOf(value).map((piece) => v.cast(piece, view ?? chunk));
   const step = view?.lanes ?? 1;
   const chunks = Array.from({ length: count }, (_, i) => v.laneOfPiece(pieces[Math.floor(i / step)], i % step));
@@ -39,15 +46,17 @@ function toScalar(v: Vectors, value: Node, type: ValueType): Node {
 }
 
 function fromScalar(v: Vectors, value: Node, type: ValueType): Node {
-  const chunk = chunkFor(v, type, value.type), piece = v.pieceType(type), view = v.viewOf(piece, chunk);
+  const chunk = chunkFor(v, type, value.type), piece = v.pieceType(type), view = viewIn(v, type, chunk);
   const cut = (part: Node): Node[] => {
     const count = part.type.bits / chunk.bits;
     if (count === 1) return [v.cast(part, chunk)];
     return splitInteger(v, v.cast(part, integer(part.type.bits)), nextPowerOfTwo(count) / 2 * chunk.bits).flatMap(cut);
   };
-  if (!view) return v.fromLanes(type, cut(value));
-  const filled = v.fromLanes(vector(view.lanes * v.pieceCount(type), chunk), cut(value));
-  return v.fromPieces(type, v.piecesOf(filled).map((each) => v.cast(each, piece)));
+  const chunks = cut(value);
+  if (!view) return v.fromLanes(type, chunks);
+  const pieceAt = (i: number): Node =>
+    v.cast(v.fromLanes(view, chunks.slice(i * view.lanes, (i + 1) * view.lanes)), piece);
+  return v.fromPieces(type, times(v.pieceCount(type), pieceAt));
 }
 
 /** One integer from several, the first coming first in memory. Joining by halves keeps wide shifts few. */

@@ -20,13 +20,13 @@ import { type Case, checkCases, moduleOf, trialsOf } from "./cases.ts";
 const TRIALS_PER_CASE = 5;
 
 /** It has no runtime library, so all the work shows in the DAG. */
-function madeUpTarget(order: string, hasVectors: boolean): Target {
+export function madeUpTarget(order: string, hasVectors: boolean): Target {
   const real = aarch64();
   const classes = new Map([...real.legality.classes].filter(([type]) => type.lanes ? hasVectors : type !== i64));
   return { ...real, dataLayout: `${order}-p:32:32`, legality: { ...real.legality, classes, runtimeIntegerBits: 0 } };
 }
 
-function interpretCase(each: Case, target: Target) {
+export function interpretCase(each: Case, target: Target) {
   const lowering = loweringFor(moduleOf([each]), target), { function: owner, layout } = lowering;
   const body = owner.readBody!();
   const dag = legalizeTypes(legalizeVectors(buildDag(body, verifyBody(owner, body), lowering), lowering), lowering);
