@@ -104,6 +104,7 @@ function floatArithmetic(op: Op, type: ValueType, a: bigint, b: bigint, c: bigin
     case Op.frem: return float.floatRemainder(type, a, b);
     case Op.fneg: return a ^ sign;
     case Op.fabs: return a & ~sign;
+    case Op.canonicalize: return float.multiplyFloats(type, a, float.floatFromInteger(type, 1n));
     case Op.copysign: return a & ~sign | (b < 0n ? sign : 0n);
     case Op.fma: return float.fusedMultiplyAdd(type, a, b, c);
     case Op.sqrt: return float.squareRoot(type, a);

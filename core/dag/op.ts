@@ -78,6 +78,8 @@ export enum Op {
   frem,
   fneg,
   fabs,
+  /** Multiplies by one, which quiets a signalling NaN. An `fmul` by one may be dropped, but this may not. */
+  canonicalize,
   copysign,
   fma,
   sqrt,

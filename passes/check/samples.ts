@@ -15,7 +15,7 @@ import { asInteger, none, storeBytes, totalBits, type ValueType } from "../../co
 import { actionOf, booleanType, legalIntegers } from "../legalize/actions.ts";
 
 const NARROW = [8, 16, 32], NEITHER = [Condition.ffalse, Condition.ftrue];
-const UNARY = [Op.abs, Op.ctlz, Op.cttz, Op.ctpop, Op.bswap, Op.bitreverse, Op.fneg, Op.fabs],
+const UNARY = [Op.abs, Op.ctlz, Op.cttz, Op.ctpop, Op.bswap, Op.bitreverse, Op.fneg, Op.fabs, Op.canonicalize],
   TERNARY = [Op.fshl, Op.fshr, Op.fma];
 
 function node(

@@ -23,7 +23,9 @@ export const CONSTANT_TRANSFORMS: readonly Transform[] = [
 
 export const FLOAT_CONSTANT_TRANSFORMS: readonly Transform[] = [
   { ops: [Op.fdiv], apply: multiplyByReciprocal },
-  { ops: [Op.fmul], apply: multiplyBySmallInteger },
+  // Legalization makes such a product of `canonicalize`, and that one must stay.
+  { ops: [Op.fmul], apply: skipFactorOfOne, stage: "early" },
+  { ops: [Op.fmul], apply: doubleByAdding },
 ];
 
 export function isConstant(node: Node): boolean {
@@ -91,10 +93,14 @@ function multiplyByReciprocal({ type, operands, flags }: Node, context: Context)
   return context.b.binary(Op.fmul, operands[0], reciprocal, flags);
 }
 
-function multiplyBySmallInteger({ type, operands, flags }: Node, context: Context): Node | undefined {
+function skipFactorOfOne({ type, operands }: Node): Node | undefined {
+  const factor = constantOf(operands[1]);
+  return factor !== undefined && factor === floatFromInteger(type, 1n) ? operands[0] : undefined;
+}
+
+function doubleByAdding({ type, operands, flags }: Node, context: Context): Node | undefined {
   const value = operands[0], factor = constantOf(operands[1]);
   if (factor === undefined) return undefined;
-  if (factor === floatFromInteger(type, 1n)) return value;
   const doubles = factor === floatFromInteger(type, 2n) && context.allows(Op.fadd, type, type);
   return doubles ? context.b.binary(Op.fadd, value, value, flags) : undefined;
 }

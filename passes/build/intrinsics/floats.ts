@@ -8,7 +8,6 @@ import { lowMask } from "../../../core/bits.ts";
 import { Condition } from "../../../core/condition.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
-import { floatFromInteger } from "../../../core/float.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { Call } from "../../../core/ir/instruction.ts";
 import { asInteger, type ValueType } from "../../../core/value_type.ts";
@@ -37,10 +36,7 @@ export function floatIntrinsics(): IntrinsicTable {
     "maximum": binary(Op.maximum),
     "minimumnum": preferringNumbers(Op.minimum),
     "maximumnum": preferringNumbers(Op.maximum),
-    // Multiplying by one quiets a signalling NaN, and changes nothing else.
-    "canonicalize": ["float float", (values, call, type) => {
-      return values.b.binary(Op.fmul, argument(values, call, 0), floatFromInteger(type.element, 1n));
-    }],
+    "canonicalize": unary(Op.canonicalize),
     "fma": direct("float float float float", Op.fma),
     "fmuladd": ["float float float float", multiplyAdd],
     "fptosi.sat": direct("int float", Op.fptosiSat),

@@ -20,6 +20,7 @@ export const FLOATS: Partial<Record<Op, Expansion>> = {
   [Op.fneg]: changeSign,
   [Op.fabs]: changeSign,
   [Op.copysign]: changeSign,
+  [Op.canonicalize]: ({ type, operands: [value] }, x) => x.b.binary(Op.fmul, value, floatFromNumber(type, 1)),
   [Op.minnum]: extremeNumber,
   [Op.maxnum]: extremeNumber,
   [Op.minimum]: extremum,
