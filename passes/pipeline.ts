@@ -36,6 +36,7 @@ import { legalizeTypes } from "./legalize/types/legalize_types.ts";
 import { legalizeVectors } from "./legalize/vectors/legalize_vectors.ts";
 import { dagPhasesOf, fallingBack, phasesOf } from "./phase.ts";
 import { promote } from "./promote/promote.ts";
+import { answerQueries } from "./queries/answer_queries.ts";
 import { schedule } from "./schedule/schedule.ts";
 import { select } from "./select/select.ts";
 import { inferSpaces } from "./spaces/infer_spaces.ts";
@@ -89,6 +90,7 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
   return pipe(
     E.right(owner),
     phasesOf(lowering)("parse", parse, IR),
+    E.chainW((parsed) => attempt(() => answerQueries(parsed, lowering))),
     E.chain((parsed) =>
       pipe(
         (optimizes(lowering) || unit.options.plugin ? throughDag : directly)(parsed, lowering),

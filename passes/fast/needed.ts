@@ -8,7 +8,6 @@
  */
 
 import type { Body, Instruction } from "../../core/ir/instruction.ts";
-import { calleeOf } from "../build/calls.ts";
 
 /** Of the instructions that have a result. */
 const HAS_EFFECT = new Set(["alloca", "call", "invoke", "cmpxchg", "atomicrmw", "landingpad", "va_arg"]);
@@ -23,7 +22,7 @@ export function findNeeded({ blocks, localCount }: Body, order: ArrayLike<number
   for (let rank = order.length - 1; rank >= 0; rank--) {
     const { instructions } = blocks[order[rank]];
     for (let i = instructions.length - 1; i >= 0; i--) {
-      if (mustRun(instructions[i], needed) && !ignoresOperands(instructions[i])) markOperands(instructions[i], needed);
+      if (mustRun(instructions[i], needed)) markOperands(instructions[i], needed);
     }
   }
   return needed;
@@ -40,9 +39,4 @@ function markOperands({ operands }: Instruction, needed: Uint8Array): void {
     const operand = operands[i];
     if (operand.kind === "local") needed[operand.index] = 1;
   }
-}
-
-function ignoresOperands(instruction: Instruction): boolean {
-  const callee = instruction.opcode === "call" ? calleeOf(instruction) : undefined;
-  return callee !== undefined && callee.isIntrinsic && /^llvm\.(is\.constant|objectsize)\b/.test(callee.name);
 }

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { argument, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
+import { argument, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
 
 export function hintIntrinsics(): IntrinsicTable {
   const ignored: Intrinsic = ["void ...", () => NOTHING];
@@ -37,11 +37,5 @@ export function hintIntrinsics(): IntrinsicTable {
     "allow.runtime.check": constant("i1 ...", 1),
     "allow.ubsan.check": constant("i1 ...", 1),
     "invariant.start": constant("ptr ...", 0),
-    "is.constant": ["i1 ...", ({ b }, { operands }, type) => {
-      const kind = operands.at(-1)!.kind;
-      return b.constant(type, Number(kind === "scalar" || kind === "zero"));
-    }],
-    // The size is unknown: at least nothing, and at most everything.
-    "objectsize": ["size ptr i1 i1 i1", ({ b }, call, type) => b.constant(type, immediate(call, 1) ? 0 : -1)],
   };
 }

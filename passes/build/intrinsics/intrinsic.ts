@@ -17,8 +17,10 @@ import type { Node } from "../../../core/dag/dag.ts";
 import type { Op } from "../../../core/dag/op.ts";
 import { lanesOf } from "../../../core/ir/cast.ts";
 import type { Call } from "../../../core/ir/instruction.ts";
+import type { GlobalFunction } from "../../../core/ir/module.ts";
+import { printType } from "../../../core/ir/print/type.ts";
 import { type FunctionType, integerType, scalarOf, type Type, VOID } from "../../../core/ir/type.ts";
-import { refuse } from "../../../core/refusal.ts";
+import { type Position, refuse } from "../../../core/refusal.ts";
 import type { ValueType } from "../../../core/value_type.ts";
 import type { Values } from "../values.ts";
 
@@ -59,7 +61,22 @@ export function direct(signature: string, op: Op): Intrinsic {
   ];
 }
 
-export function matchesSignature(signature: string, { result, parameters, variadic }: FunctionType): boolean {
+/** Refuses a declaration that does not have the intrinsic's signature. */
+export function checkDeclaration(callee: GlobalFunction, signature: string, position: Position): void {
+  const { type } = callee.signature;
+  if (!matchesSignature(signature, type)) {
+    refuse(`The intrinsic "@${callee.name}" cannot have the type ${printType(type)}`, position);
+  }
+}
+
+/** Refuses a call that disagrees with its callee's declaration. */
+export function checkCallee(call: Call, callee: GlobalFunction): void {
+  if (call.signature.type !== callee.signature.type) {
+    refuse(`The call does not have the type that "@${callee.name}" is declared with`, call.position);
+  }
+}
+
+function matchesSignature(signature: string, { result, parameters, variadic }: FunctionType): boolean {
   return signature.split(" | ").some((alternative) => {
     const words = alternative.split(" "), matches = wordMatcher(parameters.at(-1));
     if (words[1] === "...") return matches(words[0], result);

@@ -7,7 +7,6 @@
 import type { Node } from "../../../core/dag/dag.ts";
 import type { Call } from "../../../core/ir/instruction.ts";
 import type { GlobalFunction } from "../../../core/ir/module.ts";
-import { printType } from "../../../core/ir/print/type.ts";
 import { type Position, refuse } from "../../../core/refusal.ts";
 import type { Target } from "../../../core/target.ts";
 import type { Values } from "../values.ts";
@@ -15,7 +14,7 @@ import { blockIntrinsics } from "./blocks.ts";
 import { floatIntrinsics } from "./floats.ts";
 import { hintIntrinsics } from "./hints.ts";
 import { integerIntrinsics } from "./integers.ts";
-import { argumentsOf, type BuildIntrinsic, type Intrinsic, matchesSignature } from "./intrinsic.ts";
+import { argumentsOf, type BuildIntrinsic, checkCallee, checkDeclaration, type Intrinsic } from "./intrinsic.ts";
 import { machineIntrinsics } from "./machine.ts";
 import { mathLibraryIntrinsics } from "./math_library.ts";
 import { vectorIntrinsics } from "./vectors.ts";
@@ -29,9 +28,7 @@ const checked = new WeakMap<GlobalFunction, BuildIntrinsic>();
 export function buildIntrinsic(values: Values, call: Call, callee: GlobalFunction): Node | readonly Node[] {
   let build = checked.get(callee);
   if (!build) checked.set(callee, build = findIntrinsic(callee, values.lowering.target, call.position));
-  if (call.signature.type !== callee.signature.type) {
-    refuse(`The call does not have the type that "@${callee.name}" is declared with`, call.position);
-  }
+  checkCallee(call, callee);
   return build(values, call, values.lowering.layout.valueType(call.type));
 }
 
@@ -44,11 +41,8 @@ function ofTarget({ intrinsics }: Target, name: string): Intrinsic | undefined {
     ];
 }
 
-function findIntrinsic(
-  { name, signature: { type } }: GlobalFunction,
-  target: Target,
-  position: Position,
-): BuildIntrinsic {
+function findIntrinsic(callee: GlobalFunction, target: Target, position: Position): BuildIntrinsic {
+  const { name } = callee;
   table ??= new Map(
     [
       blockIntrinsics,
@@ -63,8 +57,6 @@ function findIntrinsic(
   const [signature, build] = ofTarget(target, name) ??
     table.get(name.slice("llvm.".length).replace(TYPE_SUFFIXES, "")) ??
     refuse(`Cannot compile the intrinsic "@${name}": not supported`, position);
-  if (!matchesSignature(signature, type)) {
-    refuse(`The intrinsic "@${name}" cannot have the type ${printType(type)}`, position);
-  }
+  checkDeclaration(callee, signature, position);
   return build;
 }
