@@ -10,6 +10,7 @@ import { callAt, findSymbol } from "../jit/native/system.ts";
 import { jit } from "../jit/native/jit.ts";
 import type { Program } from "../jit/program.ts";
 import { jitWasm } from "../jit/wasm/jit.ts";
+import { ProgramExit } from "../jit/wasm/libc.ts";
 import { architectureOf } from "../targets/registry.ts";
 import type { Invocation } from "./flags.ts";
 
@@ -17,6 +18,12 @@ const BROKEN_PIPE = 13, ABORTED = 134;
 
 function writeAll(bytes: Uint8Array): void {
   while (bytes.length > 0) bytes = bytes.subarray(Deno.stdout.writeSync(bytes));
+}
+
+/** The engine reports an overflow of its own stack as a `RangeError`. */
+function isTrap(error: unknown): boolean {
+  return error instanceof WebAssembly.RuntimeError ||
+    error instanceof RangeError && error.stack!.includes("wasm://");
 }
 
 /** `triple` is the one asked for, or else the module's. Gives the exit status. */
@@ -37,20 +44,23 @@ export async function runProgram(
     const here = system === "linux" ? `on ${Deno.build.arch}` : `on ${system}, since native code runs only on Linux`;
     return failure(`Cannot run IR for ${JSON.stringify(triple)} ${here}: make it for wasm32, or without a triple`);
   }
-  const loaded: E.Either<CompileError, Program> = isWasm
-    ? await jitWasm(source, { ...options, fileName, write: writeAll })
-    : jit(source, { ...options, fileName, libraries });
-  if (E.isLeft(loaded)) return loaded;
+  const common = { ...options, fileName, args: [fileName, ...programArguments] };
   // Deno ignores this signal, but a C program counts on it to stop when its reader has gone.
   if (!isWasm) callAt(findSymbol("signal"), BROKEN_PIPE, 0);
+  let loaded: E.Either<CompileError, Program> | undefined;
   try {
-    const status = loaded.right.run([fileName, ...programArguments]);
+    loaded = isWasm ? await jitWasm(source, { ...common, write: writeAll }) : jit(source, { ...common, libraries });
+    if (E.isLeft(loaded)) return loaded;
+    const status = loaded.right.run();
     // Native threads may still be running, and their exit handlers run when the process ends.
     if (isWasm) loaded.right[Symbol.dispose]();
     return E.right(status & 0xff);
   } catch (error) {
+    if (error instanceof ProgramExit) return E.right(error.status & 0xff);
+    // Until the program is loaded, only a constructor's trap is no fault of ours.
+    if (loaded === undefined && !isTrap(error)) throw error;
     if (error instanceof TypeError) return failure(error.message);
-    console.error("%s", `${fileName}: ${error}`);
+    console.error("%s", (error as Error).cause ? (error as Error).message : `${fileName}: ${error}`);
     return E.right(ABORTED);
   }
 }

@@ -24,7 +24,11 @@ export interface JitOptions
   extends Pick<CompileOptions, "optLevel" | "cpu" | "features" | "plugin" | "verify" | "fileName"> {
   /** Functions that the module declares, by name. They come before the C library's. */
   readonly imports?: Readonly<Record<string, Callback>>;
+  /** The program's name and its arguments, for native constructors, and for `run` if it is given none. */
+  readonly args?: readonly string[];
 }
+
+export const DEFAULT_ARGUMENTS: readonly string[] = ["program"];
 
 /** A module that is ready to be called. Its constructors have run. */
 export interface Program<Exports = Functions> extends Disposable {

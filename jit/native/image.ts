@@ -3,7 +3,7 @@
  *
  * Sections go into three segments, each on pages of its own: code, constants and variables. What lies outside the image
  * may be any distance away, so calls to it go through jumps at the end of the code, and addresses through words at the
- * end of the constants.
+ * end of the constants. An ifunc gets such a jump too, which is its address.
  *
  * @module
  */
@@ -12,6 +12,7 @@ import { alignUp } from "../../core/bits.ts";
 import { NO_RELOCATION } from "../../core/machine/encoding.ts";
 import { NO_POSITION, refuse } from "../../core/refusal.ts";
 import type { ObjectFile, ObjectSection, ObjectSymbol } from "../../passes/object/object.ts";
+import { boundaryNamed, isReversed, outputSections } from "./sections.ts";
 
 export type Permission = "execute" | "read" | "write";
 
@@ -28,19 +29,32 @@ export interface Layout {
   readonly segments: readonly Segment[];
   /** Offsets of the sections that are loaded, and of the common symbols. */
   readonly places: ReadonlyMap<ObjectSection | ObjectSymbol, number>;
+  /** The offsets at which each output section starts and ends. */
+  readonly spans: ReadonlyMap<string, readonly [start: number, end: number]>;
   readonly jumps: ReadonlyMap<ObjectSymbol, number>;
   readonly words: ReadonlyMap<ObjectSymbol, number>;
 }
 
 const WORD = 8, JUMP = 16, MOST_BYTES = 2 ** 31;
 
-function permissionOf({ flags }: ObjectSection): Permission {
-  return flags.includes("x") ? "execute" : flags.includes("w") ? "write" : "read";
+function permissionOf(sections: readonly ObjectSection[]): Permission {
+  const has = (flag: string): boolean => sections.some(({ flags }) => flags.includes(flag));
+  return has("x") ? "execute" : has("w") ? "write" : "read";
+}
+
+export function isIndirect({ type }: ObjectSymbol): boolean {
+  return type === "gnu_indirect_function";
+}
+
+/** Where a jump keeps its destination. */
+export function destinationOf(jump: number): number {
+  return jump + JUMP - WORD;
 }
 
 export function layOut({ sections, symbols, encoding }: ObjectFile, pageBytes: number): Layout {
-  const places = new Map<ObjectSection | ObjectSymbol, number>(),
-    loaded = sections.filter(({ flags }) => flags.includes("a"));
+  const places = new Map<ObjectSection | ObjectSymbol, number>();
+  const outputs = outputSections(sections);
+  const spans = new Map<string, [number, number]>();
   const jumps = new Map<ObjectSymbol, number>(), words = new Map<ObjectSymbol, number>();
   let size = 0, align = pageBytes;
 
@@ -51,13 +65,18 @@ export function layOut({ sections, symbols, encoding }: ObjectFile, pageBytes: n
     align = Math.max(align, boundary);
   }
 
-  const relocations = loaded.flatMap(({ relocations }) => relocations);
+  const relocations = [...outputs.values()].flat().flatMap(({ relocations }) => relocations);
   const segments = (["execute", "read", "write"] as const).map((permission): Segment => {
     const offset = size;
-    for (const section of loaded.filter((each) => permissionOf(each) === permission)) {
+    for (const [name, members] of outputs) {
+      if (permissionOf(members) !== permission) continue;
+      size = alignUp(size, members.reduce((most, each) => Math.max(most, each.align), 1));
+      for (const section of members) place(places, section, section.size, section.align);
+      spans.set(name, [places.get(members[0])!, size]);
       // The unwinder reads on until a word of zeros.
-      place(places, section, section.size + (section.name === ".eh_frame" ? 4 : 0), section.align);
+      if (name === ".eh_frame") size += 4;
     }
+    for (const symbol of permission === "execute" ? symbols.filter(isIndirect) : []) place(jumps, symbol, JUMP, JUMP);
     for (const { type, symbol } of relocations) {
       const via = encoding.relocations.get(type)?.via;
       if (permission === "execute" && via === "call" && symbol.section === "undefined") {
@@ -71,12 +90,21 @@ export function layOut({ sections, symbols, encoding }: ObjectFile, pageBytes: n
     return { permission, offset, size: (size = alignUp(size, pageBytes)) - offset };
   });
   if (size > MOST_BYTES) refuse("Cannot load the module: its code and variables take over 2 GB", NO_POSITION);
-  return { size, align, segments, places, jumps, words };
+  return { size, align, segments, places, spans, jumps, words };
 }
 
-/** `undefined` for a symbol that the object does not define. */
-export function offsetOf(symbol: ObjectSymbol, { sections }: ObjectFile, { places }: Layout): number | undefined {
+/** Of its definition, which for an ifunc is the resolver. `undefined` if the object has none. */
+export function definitionOf(symbol: ObjectSymbol, { sections }: ObjectFile, { places }: Layout): number | undefined {
   return typeof symbol.section === "number" ? places.get(sections[symbol.section])! + symbol.value : places.get(symbol);
+}
+
+/** `undefined` for a symbol that lies outside the image. */
+export function offsetOf(symbol: ObjectSymbol, object: ObjectFile, layout: Layout): number | undefined {
+  if (isIndirect(symbol)) return layout.jumps.get(symbol);
+  if (symbol.section !== "undefined") return definitionOf(symbol, object, layout);
+  const boundary = boundaryNamed(symbol.name);
+  if (boundary === undefined) return undefined;
+  return layout.spans.get(boundary.section)?.[boundary.isEnd ? 1 : 0] ?? (boundary.isList ? 0 : undefined);
 }
 
 /** Fills zeroed memory, which lies at the address `base`. `outside` gives the address of what the object lacks. */
@@ -96,7 +124,7 @@ export function writeImage(
   for (const [symbol, offset] of words) view.setBigUint64(offset, BigInt(addressOf(symbol)), true);
   for (const [symbol, offset] of jumps) {
     memory.set(encoding.farJump!, offset);
-    view.setBigUint64(offset + JUMP - WORD, BigInt(addressOf(symbol)), true);
+    if (!isIndirect(symbol)) view.setBigUint64(destinationOf(offset), BigInt(addressOf(symbol)), true);
   }
   for (const section of object.sections) {
     const start = places.get(section);
@@ -113,5 +141,10 @@ export function writeImage(
         refuse(`Cannot load the module: the address of "${symbol.name}" does not fit where it is used`, NO_POSITION);
       }
     }
+    if (isReversed(section)) memory.set(reversedWords(memory.subarray(start, start + section.size)), start);
   }
+}
+
+function reversedWords(bytes: Uint8Array): Uint8Array {
+  return new Uint8Array(new BigUint64Array(bytes.slice().buffer, 0, Math.floor(bytes.length / WORD)).reverse().buffer);
 }

@@ -22,10 +22,14 @@ import {
   userImport,
   wrongValue,
 } from "../crossing.ts";
-import type { Functions, JitOptions, Program } from "../program.ts";
+import { DEFAULT_ARGUMENTS, type Functions, type JitOptions, type Program } from "../program.ts";
+import { Callbacks, nativeFunction, type Shape } from "./border.ts";
+import { Handlers } from "./handlers.ts";
+import { finish, type MainArguments, start } from "./lifetime.ts";
 import { Image } from "./loader.ts";
 import { objectFor, readForLoading, THREAD_RECORD } from "./object.ts";
-import { addressOf, bytesAt, cString, findSymbol, libc, type Library, openLibrary, pointerTo } from "./system.ts";
+import { checkReplacements } from "./replacements.ts";
+import { bytesAt, copyToHeap, cString, findSymbol, libc, type Library, openLibrary, pointerTo } from "./system.ts";
 
 /** How to compile and link a module for this machine. */
 export interface NativeJitOptions extends JitOptions {
@@ -50,99 +54,88 @@ const POINTER: Crossing = {
   fromCode: (raw) => raw,
 };
 
-/** The C library leaves this function to each executable and library, since it names its caller's. */
-const AT_EXIT = `
-@__dso_handle = external global i8
-declare i32 @__cxa_atexit(ptr, ptr, ptr)
-define i32 @atexit(ptr %handler) {
-  %failed = call i32 @__cxa_atexit(ptr %handler, ptr null, ptr @__dso_handle)
-  ret i32 %failed
-}`;
-
-function definitionOf({ parameters, result }: Crossings): Deno.ForeignFunction {
-  return { parameters: parameters.map(({ carrier }) => carrier as Deno.NativeType), result: result.carrier };
+function shapeOf({ parameters, result }: Crossings): Shape {
+  return { parameters: parameters.map(({ carrier }) => carrier), result: result.carrier };
 }
 
 class Loaded implements NativeProgram {
   readonly functions: Functions;
   readonly #image: Image;
+  readonly #handlers: Handlers;
   readonly #globals: ReadonlyMap<string, Global>;
   readonly #outside = new Map<string, number>();
   /** What compiled code points to, and so must outlive it. */
-  readonly #kept: Partial<Disposable>[] = [];
-  #usesLibraries = false;
+  readonly #kept = new DisposableStack();
+  readonly #fromLibraries: string[] = [];
+  #firstArguments: number | undefined;
   #depth = 0;
   #isDisposed = false;
-  /** What a callback threw, until the call from TypeScript ends. */
-  #thrown: { readonly error: unknown } | undefined;
 
-  constructor(
-    private readonly module: Module,
-    object: ObjectFile,
-    private readonly options: NativeJitOptions,
-    handle?: number,
-  ) {
-    const libraries = (options.libraries ?? []).map(openLibrary), image = this.#image = new Image(object);
+  constructor(private readonly module: Module, object: ObjectFile, private readonly options: NativeJitOptions) {
+    const libraries = (options.libraries ?? []).map(openLibrary);
+    const image = this.#kept.adopt(new Image(object), (image) => image.free());
+    this.#image = image;
+    this.#handlers = this.#kept.use(new Handlers(image.base));
     this.#globals = new Map(module.globals.map((global) => [prefixedName(global, ""), global]));
-    this.#outside.set("__dso_handle", handle ?? image.base);
+    this.#outside.set("__dso_handle", image.base);
     this.functions = exportsOf(module, POINTER, (owner, crossings) => {
-      const address = pointerTo(image.addressOf(prefixedName(owner, ""))!) as Deno.PointerObject<Deno.ForeignFunction>;
-      const callee = new Deno.UnsafeFnPointer(address, definitionOf(crossings));
-      return (...raw) => this.#enter(() => (callee.call as RawFunction)(...raw));
+      const callee = nativeFunction(image.addressOf(prefixedName(owner, ""))!, shapeOf(crossings));
+      return (...raw) => this.#enter(() => callee(...raw));
     });
     try {
+      this.#openCallbacks(object);
       image.link((symbol) => {
         if (!this.#outside.has(symbol.name)) this.#outside.set(symbol.name, this.#resolve(symbol, libraries));
         return this.#outside.get(symbol.name)!;
       });
-      this.#enter(() => image.start());
+      checkReplacements(module, this.#fromLibraries, libraries.length > 0);
+      this.#enter(() => start(image, () => this.#mainArguments()));
     } catch (error) {
-      this[Symbol.dispose]();
+      // A destructor's error would hide the one that matters.
+      E.tryCatch(() => this[Symbol.dispose](), String);
       throw error;
     }
   }
 
   /** C's buffered output goes out before TypeScript can write its own. */
   #flush(): void {
-    if (this.#usesLibraries) libc().fflush(0n);
+    if (this.#fromLibraries.length > 0) libc().fflush(0n);
   }
 
   #enter<T>(call: () => T): T {
     if (this.#isDisposed) throw new TypeError("Cannot call a program that has been disposed of");
-    let result: T;
     this.#depth++;
     try {
-      result = call();
+      return call();
     } finally {
       this.#depth--;
-    }
-    this.#flush();
-    const thrown = this.#thrown;
-    this.#thrown = undefined;
-    if (thrown) throw thrown.error;
-    return result;
-  }
-
-  #keep(data: ArrayBufferView<ArrayBuffer>): number {
-    this.#kept.push(data as Partial<Disposable>);
-    return addressOf(Deno.UnsafePointer.of(data));
-  }
-
-  /** Native frames cannot be unwound, so after a throw this and all other callbacks give zero at once. */
-  #callback(adapted: ReturnType<typeof adapt>): number {
-    const zero = adapted.result.toCode(adapted.result === POINTER ? null : 0);
-    const guarded: RawFunction = (...raw) => {
       this.#flush();
-      try {
-        return this.#thrown ? zero : adapted.raw(...raw);
-      } catch (error) {
-        this.#thrown = { error };
-        return zero;
-      }
-    };
-    const callback = new Deno.UnsafeCallback(definitionOf(adapted), guarded as () => void);
-    this.#kept.push({ [Symbol.dispose]: () => callback.close() });
-    return addressOf(callback.pointer);
+    }
+  }
+
+  #keep(data: ArrayBufferView): number {
+    return this.#kept.adopt(copyToHeap(data), (address) => libc().free(BigInt(address)));
+  }
+
+  #openCallbacks({ symbols }: ObjectFile): void {
+    const imported = symbols.flatMap(({ name, section }) => {
+      const global = section === "undefined" ? this.#globals.get(name) : undefined;
+      const callback = global?.kind === "function" && userImport(this.options, outerName(global));
+      if (!callback) return [];
+      const adapted = adapt(callback, global, POINTER);
+      const work: RawFunction = (...raw) => {
+        this.#flush();
+        return adapted.raw(...raw);
+      };
+      return [{ name, shape: shapeOf(adapted), work }];
+    });
+    if (imported.length === 0) return;
+    const { addresses } = this.#kept.use(new Callbacks(imported));
+    imported.forEach(({ name }, i) => this.#outside.set(name, addresses[i]));
+    // The C library would run the destructors when there is no engine left to call back.
+    const onUnload = (): void => this.#enter(() => finish(this.#image, this.#handlers));
+    addEventListener("unload", onUnload);
+    this.#kept.defer(() => removeEventListener("unload", onUnload));
   }
 
   /** libgcc's record: the size, the alignment, a word of its own, and the first value. */
@@ -153,18 +146,12 @@ class Loaded implements NativeProgram {
   }
 
   #resolve({ name, binding }: ObjectSymbol, libraries: readonly Library[]): number {
-    const global = this.#globals.get(name), callback = global && userImport(this.options, outerName(global));
-    if (callback && global.kind === "function") return this.#callback(adapt(callback, global, POINTER));
+    const global = this.#globals.get(name);
     if (!global && name.startsWith(THREAD_RECORD)) {
       return this.#threadRecord(this.module.globals[Number(name.slice(THREAD_RECORD.length))] as GlobalVariable);
     }
-    this.#usesLibraries = true;
-    if (name === "atexit") {
-      const support = (load(AT_EXIT, {}, this.#image.base) as E.Right<Loaded>).right;
-      this.#kept.push(support);
-      return support.#image.addressOf(name)!;
-    }
-    const address = findSymbol(name, libraries);
+    this.#fromLibraries.push(name);
+    const address = this.#handlers.addressOf(name) ?? findSymbol(name, libraries);
     if (address || binding === "weak") return address;
     refuse(`Cannot find "@${name}" in the imports or the libraries`, global?.position ?? NO_POSITION);
   }
@@ -175,29 +162,37 @@ class Loaded implements NativeProgram {
     return address === undefined ? undefined : pointerTo(address);
   }
 
-  run(args: readonly string[] = ["program"]): number {
-    const list = this.#keep(BigUint64Array.from([...args.map((each) => this.#keep(cString(each))), 0], BigInt));
+  #listOf(args: readonly string[]): number {
+    return this.#keep(BigUint64Array.from([...args.map((each) => this.#keep(cString(each))), 0], BigInt));
+  }
+
+  /** Without `args`, constructors and `main` all get the same list. */
+  #mainArguments(args?: readonly string[]): MainArguments {
+    const first = this.options.args ?? DEFAULT_ARGUMENTS;
     const [environment] = new BigUint64Array(bytesAt(findSymbol("environ"), 8));
-    return callMain(this.module, this.functions, [
-      args.length,
-      pointerTo(list),
-      Deno.UnsafePointer.create(environment),
-    ]);
+    if (args) return [args.length, this.#listOf(args), Number(environment)];
+    this.#firstArguments ??= this.#listOf(first);
+    return [first.length, this.#firstArguments, Number(environment)];
+  }
+
+  run(args?: readonly string[]): number {
+    const [count, list, environment] = this.#enter(() => this.#mainArguments(args));
+    return callMain(this.module, this.functions, [count, pointerTo(list), pointerTo(environment)]);
   }
 
   [Symbol.dispose](): void {
     if (this.#isDisposed) return;
     if (this.#depth > 0) throw new TypeError("Cannot dispose of a program while it runs");
     try {
-      this.#enter(() => this.#image.free());
+      this.#enter(() => finish(this.#image, this.#handlers));
     } finally {
       this.#isDisposed = true;
-      for (const kept of this.#kept.splice(0)) kept[Symbol.dispose]?.();
+      this.#kept.dispose();
     }
   }
 }
 
-function load(source: string, options: NativeJitOptions, handle?: number): E.Either<Refusal, Loaded> {
+function load(source: string, options: NativeJitOptions): E.Either<Refusal, Loaded> {
   const { optLevel, cpu, features, plugin, verify } = options;
   return pipe(
     attempt(() => {
@@ -205,7 +200,7 @@ function load(source: string, options: NativeJitOptions, handle?: number): E.Eit
       return readForLoading(source, { optLevel, cpu, features, plugin, verify });
     }),
     E.chain((unit) =>
-      pipe(objectFor(unit), E.chain((object) => attempt(() => new Loaded(unit.module, object, options, handle))))
+      pipe(objectFor(unit), E.chain((object) => attempt(() => new Loaded(unit.module, object, options))))
     ),
   );
 }

@@ -6,10 +6,8 @@
 
 import { alignUp } from "../../core/bits.ts";
 import type { ObjectFile, ObjectSymbol } from "../../passes/object/object.ts";
-import { type Layout, layOut, offsetOf, writeImage } from "./image.ts";
-import { bytesAt, callAt, findSymbol, libc, mapMemory, protect, unmapMemory } from "./system.ts";
-
-const DEFAULT_PRIORITY = 65536;
+import { definitionOf, destinationOf, isIndirect, type Layout, layOut, offsetOf, writeImage } from "./image.ts";
+import { bytesAt, callAt, findSymbol, libc, mapMemory, protect, resolverArguments, unmapMemory } from "./system.ts";
 
 export class Image {
   /** Also what the C library knows the image's exit handlers by. */
@@ -47,23 +45,26 @@ export class Image {
     }
   }
 
-  /** The addresses in the sections of this name, by rising priority. */
-  #routines(name: string): bigint[] {
-    const priorityOf = (section: { name: string }): number =>
-      Number(section.name.slice(name.length + 1) || DEFAULT_PRIORITY);
-    return this.object.sections.filter((section) => section.name.startsWith(name) && section.size > 0)
-      .sort((a, b) => priorityOf(a) - priorityOf(b))
-      .flatMap((
-        section,
-      ) => [...new BigUint64Array(bytesAt(this.base + this.#layout.places.get(section)!, section.size))]);
+  /** Aims each ifunc's jump at what its resolver gives. `call` calls a function of the image. */
+  resolveIndirectFunctions(call: (address: number, ...words: bigint[]) => bigint): void {
+    const { base, object } = this;
+    const layout = this.#layout;
+    const code = layout.segments.find(({ permission }) => permission === "execute")!;
+    for (const symbol of object.symbols.filter(isIndirect)) {
+      const chosen = call(base + definitionOf(symbol, object, layout)!, ...resolverArguments());
+      protect(base + code.offset, code.size, "write");
+      new BigInt64Array(bytesAt(base + destinationOf(layout.jumps.get(symbol)!), 8))[0] = chosen;
+      protect(base + code.offset, code.size, "execute");
+    }
   }
 
-  /** Runs the constructors. The destructors run when the image is freed or the process exits, whichever is first. */
-  start(): void {
-    const base = BigInt(this.base);
-    this.#undo.push(() => libc().__cxa_finalize(base));
-    for (const destructor of this.#routines(".fini_array")) libc().__cxa_atexit(destructor, 0n, base);
-    for (const constructor of this.#routines(".init_array")) callAt(Number(constructor));
+  /** The functions that an output section lists. */
+  routines(section: string): number[] {
+    const [start, end] = this.#layout.spans.get(section) ?? [0, 0];
+    if (start === end) return [];
+    const words = new BigUint64Array(bytesAt(this.base + start, end - start), 0, (end - start) >> 3);
+    // Zeros are padding.
+    return Array.from(words, Number).filter((address) => address !== 0);
   }
 
   free(): void {

@@ -33,17 +33,24 @@ function withEmulatedThreads({ abi }: Target): Partial<Target> {
   return { abi: { ...abi, lowerThreadLocal } };
 }
 
+function meaningOf(global: Global): Global {
+  return global.kind === "alias" && global.aliasee.kind === "global" ? meaningOf(global.aliasee.global) : global;
+}
+
 /** The module was parsed for us alone, so it is ours to change. */
 function prepare(global: Draft<Global>): void {
   const isOutside = !isEmitted(global);
-  if (global.kind === "ifunc" || global.threadLocal && (isOutside || global.kind === "alias")) {
-    const what = global.kind === "ifunc" ? "an ifunc" : "a thread-local variable that is declared, or an alias";
+  if (global.threadLocal && (isOutside || global.kind === "alias")) {
+    const what = "a thread-local variable that is declared, or an alias";
     refuse(`Cannot load ${what}: write an object file, and link it`, global.position);
   }
+  // The loader knows an ifunc by its symbol's type, which an alias would lack.
+  const meant = meaningOf(global);
+  if (meant.kind === "ifunc") Object.assign(global, { kind: meant.kind, aliasee: meant.aliasee });
   // Whatever the IR promised, what is outside the image is far away.
   if (isOutside) Object.assign(global, { dsoLocal: false, visibility: "default" });
-  // The loader needs a symbol to find the variable's first value.
-  if (global.threadLocal && global.linkage === "private") global.linkage = "internal";
+  // The loader needs a symbol to find a resolver, or a variable's first value.
+  if ((global.threadLocal || global.kind === "ifunc") && global.linkage === "private") global.linkage = "internal";
 }
 
 export function readForLoading(source: string, options: CompileOptions): Unit {

@@ -10,14 +10,17 @@ import type { Permission } from "./image.ts";
 const SYMBOLS = {
   dlopen: { parameters: ["buffer", "i32"], result: "pointer" },
   dlsym: { parameters: ["pointer", "buffer"], result: "usize" },
+  dlvsym: { parameters: ["pointer", "buffer", "buffer"], result: "usize" },
   dlerror: { parameters: [], result: "pointer" },
   getpagesize: { parameters: [], result: "i32" },
+  getauxval: { parameters: ["usize"], result: "u64" },
+  calloc: { parameters: ["usize", "usize"], result: "usize" },
+  free: { parameters: ["usize"], result: "void" },
   mmap: { parameters: ["usize", "usize", "i32", "i32", "i32", "isize"], result: "isize" },
   mprotect: { parameters: ["usize", "usize", "i32"], result: "i32" },
   munmap: { parameters: ["usize", "usize"], result: "i32" },
   fflush: { parameters: ["usize"], result: "i32" },
   __cxa_atexit: { parameters: ["usize", "usize", "usize"], result: "i32" },
-  __cxa_finalize: { parameters: ["usize"], result: "void" },
 } as const;
 
 const PROTECTIONS: Readonly<Record<Permission, number>> = { read: 1, write: 3, execute: 5 };
@@ -25,6 +28,12 @@ const PRIVATE_AND_ANONYMOUS = 0x22, BIND_NOW = 2;
 
 /** Searched in turn after the process itself, and opened only when one before lacks a name. */
 const USUAL_LIBRARIES = ["libm.so.6", "libgcc_s.so.1", "libatomic.so.1", "libstdc++.so.6"];
+
+/** What `__builtin_cpu_supports` needs. A linker takes these from an archive, so the shared library hides them. */
+const OLD_VERSIONS: ReadonlyMap<string, string> = new Map([
+  ["__cpu_model", "GCC_4.8.0"],
+  ["__cpu_indicator_init", "GCC_4.8.0"],
+]);
 
 export type Library = Deno.PointerObject;
 
@@ -60,13 +69,14 @@ export function openLibrary(path: string): Library {
 
 /** Zero if no library has it. The name has a character for each byte. */
 export function findSymbol(name: string, first: readonly Library[] = []): number {
-  const { dlsym, dlopen } = libc(), bytes = Uint8Array.from(`${name}\0`, (byte) => byte.charCodeAt(0));
+  const { dlsym, dlvsym, dlopen } = libc(), bytes = Uint8Array.from(`${name}\0`, (byte) => byte.charCodeAt(0));
   let address = 0n;
   for (const library of [...first, null]) address ||= dlsym(library, bytes);
   for (const path of USUAL_LIBRARIES) {
     if (address) break;
     if (!usual.has(path)) usual.set(path, dlopen(cString(path), BIND_NOW));
-    address = dlsym(usual.get(path)!, bytes);
+    const version = OLD_VERSIONS.get(name);
+    address = version ? dlvsym(usual.get(path)!, bytes, cString(version)) : dlsym(usual.get(path)!, bytes);
   }
   return Number(address);
 }
@@ -77,6 +87,26 @@ export function callAt(address: number, ...args: number[]): void {
   new Deno.UnsafeFnPointer(pointerTo(address) as Deno.PointerObject<never>, { parameters, result: "void" }).call(
     ...args.map(BigInt),
   );
+}
+
+/** A copy in the C library's heap, which outlives the engine's when the process exits. */
+export function copyToHeap(data: ArrayBufferView): number {
+  const address = Number(libc().calloc(BigInt(data.byteLength), 1n));
+  new Uint8Array(bytesAt(address, data.byteLength)).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  return address;
+}
+
+const AT_HWCAP = 16n;
+const AT_HWCAP2 = 26n;
+const HAS_SECOND_ARGUMENT = 1n << 62n;
+let capabilities: number | undefined;
+
+/** What an ifunc's resolver is told of the processor. On AArch64, the second is a record that starts with its size. */
+export function resolverArguments(): bigint[] {
+  if (Deno.build.arch !== "aarch64") return [];
+  const [first, second] = [AT_HWCAP, AT_HWCAP2].map((key) => libc().getauxval(key));
+  capabilities ??= copyToHeap(BigUint64Array.of(24n, first, second));
+  return [first | HAS_SECOND_ARGUMENT, BigInt(capabilities)];
 }
 
 /** Fresh zeros, which can be read and written. */

@@ -22,7 +22,7 @@ import {
   userImport,
   wrongValue,
 } from "../crossing.ts";
-import type { Functions, JitOptions, Program } from "../program.ts";
+import { DEFAULT_ARGUMENTS, type Functions, type JitOptions, type Program } from "../program.ts";
 import { type HostFunction, hostLibrary, ProgramExit } from "./libc.ts";
 
 /** How to compile and run a module as WebAssembly. */
@@ -125,7 +125,13 @@ class Instantiated implements WasmProgram {
 
   start(instance: WebAssembly.Instance): this {
     this.#instance = instance;
-    if (!("_initialize" in this.functions) && this.#export("_initialize")) this.#enter("_initialize", []);
+    try {
+      if (!("_initialize" in this.functions) && this.#export("_initialize")) this.#enter("_initialize", []);
+    } catch (error) {
+      if (error instanceof ProgramExit) this[Symbol.dispose]();
+      else this.#console.close();
+      throw error;
+    }
     return this;
   }
 
@@ -144,7 +150,7 @@ class Instantiated implements WasmProgram {
     return address;
   }
 
-  run(args: readonly string[] = ["program"]): number {
+  run(args: readonly string[] = this.options.args ?? DEFAULT_ARGUMENTS): number {
     const strings = args.map((each) => this.#place(new TextEncoder().encode(`${each}\0`)));
     const list = this.#place(new Uint8Array(Uint32Array.from([...strings, 0]).buffer));
     try {
@@ -155,10 +161,19 @@ class Instantiated implements WasmProgram {
     }
   }
 
+  /** A handler that exits or throws does not keep the rest from running. The last status or the first error counts. */
   [Symbol.dispose](): void {
-    while (this.#exitHandlers.length > 0) this.#exitHandlers.pop()!();
+    const errors: unknown[] = [];
+    while (this.#exitHandlers.length > 0) {
+      try {
+        this.#exitHandlers.pop()!();
+      } catch (error) {
+        errors.push(error);
+      }
+    }
     this.#console.close();
     this.#instance = undefined;
+    if (errors.length > 0) throw errors.find((error) => !(error instanceof ProgramExit)) ?? errors.at(-1);
   }
 }
 

@@ -1,16 +1,11 @@
 import { jit, jitWasm, ProgramExit, unwrap } from "../../mod.ts";
 import { assert, fc } from "../deps.ts";
 import { format } from "../../jit/wasm/format.ts";
-
-const IS_NATIVE = Deno.build.os === "linux";
+import { IS_NATIVE, nativeOnly } from "../support/jit.ts";
 
 function bothTest(name: string, fn) {
   Deno.test(`${name} (native)`, { ignore: !IS_NATIVE }, () => fn(async (...args) => await jit(...args)));
   Deno.test(`${name} (WebAssembly)`, () => fn(jitWasm));
-}
-
-function nativeOnly(name: string, fn) {
-  Deno.test(name, { ignore: !IS_NATIVE }, fn);
 }
 
 bothTest("values of each type cross in both directions", async (load) => {
