@@ -4,6 +4,7 @@
  * @module
  */
 
+import { type CompileError, formatError } from "../core/diagnostic.ts";
 import type { CompileOptions, FileType } from "../core/options.ts";
 import { MOST_JOBS, type ParallelOptions } from "../driver/parallel.ts";
 import { parseArgs, pathToFileURL } from "./deps.ts";
@@ -27,14 +28,14 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "march": { value: "ARCH", help: "Replaces the triple's architecture" },
   "target-module": { value: "FILE|URL", help: "Compile for the target that this module exports by default" },
   "load": { value: "FILE|URL", help: "Add the rules and phases that this module exports by default" },
-  "mcpu": { value: "CPU", help: "The processor whose features may be used" },
+  "mcpu": { value: "CPU", help: "The processor whose features may be used; native is this machine's" },
   "mattr": { value: "+a,-b", help: "Features to turn on or off" },
   "relocation-model": { value: "pic|static", help: "Whether code is position-independent (default: pic)" },
   "filetype": {
     value: "asm|obj|wasm|null",
     help: "Write assembly (the default), an object, a WebAssembly module, or nothing",
   },
-  "frame-pointer": { value: "all|non-leaf|none", help: "Which functions keep one (default: as each says)" },
+  "frame-pointer": { value: "all|non-leaf|none", help: "Which functions keep one, of those that do not say" },
   "function-sections": { help: "Give each function a section of its own" },
   "data-sections": { help: "Give each variable a section of its own" },
   "explore": { value: "FILE", help: "Write a page that shows every step; without -o, nothing else" },
@@ -191,11 +192,16 @@ export function readFlags(args: readonly string[]): Invocation {
       dataSections: isOn("data-sections"),
       verify: isOn("verify-machineinstrs"),
       rewriteLimit: count("rewrite-limit"),
+      onWarning: showWarning,
       stopAfter,
       fileType,
       jobs,
     },
   };
+}
+
+function showWarning(warning: CompileError): void {
+  console.error("%s", formatError(warning));
 }
 
 function urlOf(place: string | undefined): string | undefined {

@@ -20,6 +20,8 @@ export interface CompileError {
   readonly column: number;
   /** The whole of that line, without its ending. */
   readonly sourceLine: string;
+  /** Set if the compile went on. */
+  readonly isWarning?: boolean;
   /** More about the fault, if there is any to say. */
   readonly notes?: readonly string[];
 }
@@ -59,8 +61,11 @@ function clipEnd(text: string, length: number): string {
 }
 
 /** `file:line:column: error: message`, then the line and a caret under the column, then any notes. It ends without a newline. */
-export function formatError({ message, file, line, column, sourceLine, notes = [] }: CompileError): string {
-  const heading = harmless(`${file}${line ? `:${line}:${column}` : ""}: error: ${clipEnd(message, MESSAGE_LENGTH)}`);
+export function formatError({ message, file, line, column, sourceLine, isWarning, notes = [] }: CompileError): string {
+  const severity = isWarning ? "warning" : "error";
+  const heading = harmless(
+    `${file}${line ? `:${line}:${column}` : ""}: ${severity}: ${clipEnd(message, MESSAGE_LENGTH)}`,
+  );
   const more = notes.map((note) => `\nnote: ${harmless(clipEnd(note, MESSAGE_LENGTH))}`).join("");
   if (line === 0) return heading + more;
   const at = column - 1;

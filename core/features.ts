@@ -1,13 +1,15 @@
 /**
  * The features that a function is compiled with, and the subtarget that uses them.
  *
- * A processor brings its features; then each of `-mattr` and of "target-features" is applied in turn. Turning one on
- * turns on what it implies, and turning one off turns off what implies it.
+ * A processor brings its features; then each of "target-features" and of `-mattr` is applied in turn. Turning one on
+ * turns on what it implies, and turning one off turns off what implies it. As with llc, a function's own processor
+ * wins over `-mcpu`, and `-mattr` over its own features.
  *
  * @module
  */
 
 import { type Draft, Immer, isDraft } from "./deps.ts";
+import type { FunctionAttributes, Module } from "./ir/module.ts";
 import type { Lowering, Target } from "./target.ts";
 
 export type Features = ReadonlySet<string>;
@@ -18,19 +20,33 @@ export interface Extensions {
   readonly implies: ReadonlyMap<string, readonly string[]>;
   /** What a processor has, less what that implies. It is also asked about "generic" and about unknown names. */
   readonly ofCpu: (cpu: string) => readonly string[];
+  /** The features of a function for which neither it nor the options list any, and whose processor brings none. */
+  readonly byDefault?: (module: Module | undefined) => readonly string[];
+  /** The function attributes that count as features of the same names. */
+  readonly attributes?: readonly string[];
   /** The features that make a difference to the code. With none of them on, the base record serves. */
   readonly used: readonly string[];
   /** Edits the base record for those of them that are on. Replace a large table whole: drafts are slow to read. */
   readonly extend: (target: Draft<Target>, features: Features) => void;
 }
 
+/** The names that `-mcpu` and `-mattr` may take, whether or not they change our code. */
+export interface ProcessorNames {
+  /** Separated by blanks. */
+  readonly processors: string;
+  /** Separated by blanks. */
+  readonly features: string;
+  /** For `-mcpu=native`: each feature that changes our code, with the name that Linux gives it. */
+  readonly detected?: Readonly<Record<string, string>>;
+}
+
 /** Without a function, the options alone decide. */
-type Request = Pick<Lowering, "options"> & Partial<Pick<Lowering, "function">>;
+type Request = Pick<Lowering, "options"> & Partial<Pick<Lowering, "function" | "module">>;
 
 /** Each starts with `+` or `-`, and a later one overrides an earlier. */
 export function featuresOf({ options, function: owner }: Request): readonly string[] {
   const own = owner?.signature.attributes.get("target-features");
-  return [...options.features ?? [], ...own ? own.split(",") : []];
+  return [...own ? own.split(",") : [], ...options.features ?? []];
 }
 
 export function cpuOf({ options, function: owner }: Request): string {
@@ -41,6 +57,11 @@ export function cpuOf({ options, function: owner }: Request): string {
 export function isOn(feature: string, processors: RegExp, request: Request): boolean {
   const change = featuresOf(request).findLast((each) => each.slice(1) === feature);
   return change ? change[0] === "+" : processors.test(cpuOf(request));
+}
+
+/** A table from rows of names, and the features that each of them brings. Both lists are separated by spaces. */
+export function byName(rows: readonly (readonly [string, string])[]): Map<string, readonly string[]> {
+  return new Map(rows.flatMap(([names, list]) => names.split(" ").map((name) => [name, list.match(/\S+/g) ?? []])));
 }
 
 export function enabledFeatures(
@@ -102,11 +123,24 @@ export function amended(base: Target, change: (target: Target) => Partial<Target
   return known.get(base)!;
 }
 
+function usedFeatures(extensions: Extensions, request: Request): string[] {
+  const changes = featuresOf(request);
+  let enabled = enabledFeatures(extensions, cpuOf(request), changes);
+  if (extensions.byDefault && changes.length === 0 && enabled.size === 0) {
+    enabled = enabledFeatures(extensions, "generic", extensions.byDefault(request.module));
+  }
+  const own = request.function?.signature.attributes;
+  return [
+    ...extensions.used.filter((feature) => enabled.has(feature)),
+    ...extensions.attributes?.filter((name) => own?.has(name)) ?? [],
+  ];
+}
+
 interface Known {
   /** By the features that are used, so that there is one record for each way of making code. */
   readonly byFeatures: Map<string, Target>;
-  /** Neighbouring functions nearly always ask for the same. */
-  latest?: { readonly cpu: string; readonly given: string; readonly own: string | undefined; readonly target: Target };
+  /** A module's functions share a few lists of attributes. Each has the last answer that it got. */
+  readonly byAttributes: WeakMap<FunctionAttributes, { readonly asked: string; readonly target: Target }>;
 }
 
 const subtargets = new WeakMap<Target, Known>();
@@ -115,16 +149,17 @@ const subtargets = new WeakMap<Target, Known>();
 export function subtargetFor(base: Target, request: Request): Target {
   const { extensions } = base;
   if (!extensions) return base;
-  if (!subtargets.has(base)) subtargets.set(base, { byFeatures: new Map([["", base]]) });
-  const known = subtargets.get(base)!, { byFeatures, latest } = known;
-  const cpu = cpuOf(request), given = request.options.features?.join() ?? "";
-  const own = request.function?.signature.attributes.get("target-features");
-  if (latest?.cpu === cpu && latest.given === given && latest.own === own) return latest.target;
+  if (!subtargets.has(base)) subtargets.set(base, { byFeatures: new Map([["", base]]), byAttributes: new WeakMap() });
+  const { byFeatures, byAttributes } = subtargets.get(base)!;
+  // Functions without attributes share one list, even across modules.
+  const asked = `${request.options.cpu} ${request.options.features} ${extensions.byDefault?.(request.module)}`;
+  const attributes = request.function?.signature.attributes;
+  const earlier = attributes && byAttributes.get(attributes);
+  if (earlier?.asked === asked) return earlier.target;
 
-  const enabled = enabledFeatures(extensions, cpu, featuresOf(request));
-  const used = extensions.used.filter((feature) => enabled.has(feature)), key = used.join();
-  const target = byFeatures.get(key) ?? derive(base, extensions, new Set(used));
-  byFeatures.set(key, target);
-  known.latest = { cpu, given, own, target };
+  const used = usedFeatures(extensions, request);
+  const target = byFeatures.get(used.join()) ?? derive(base, extensions, new Set(used));
+  byFeatures.set(used.join(), target);
+  if (attributes) byAttributes.set(attributes, { asked, target });
   return target;
 }

@@ -4,6 +4,7 @@
  * @module
  */
 
+import type { CompileError } from "./diagnostic.ts";
 import type { Target } from "./exported.ts";
 import type { Module } from "./ir/module.ts";
 import type { Plugin } from "./plugin.ts";
@@ -25,13 +26,13 @@ export interface CompileOptions<Type extends FileType = FileType> {
   readonly defaultTriple?: string;
   /** 2 by default. */
   readonly optLevel?: 0 | 1 | 2 | 3;
-  /** The processor whose features may be used, unless a function names its own. */
+  /** The processor whose features may be used, unless a function names its own. `native` is this machine's. */
   readonly cpu?: string;
-  /** Such as `["+avx2", "-bmi"]`. */
+  /** Such as `["+avx2", "-bmi"]`. They win over a function's own. */
   readonly features?: readonly string[];
   /** `pic` by default. */
   readonly relocationModel?: "pic" | "static";
-  /** By default, what each function's "frame-pointer" attribute says. */
+  /** For the functions that have no "frame-pointer" attribute. */
   readonly framePointer?: "all" | "non-leaf" | "none";
   /** Gives each function a section of its own. */
   readonly functionSections?: boolean;
@@ -43,6 +44,8 @@ export interface CompileOptions<Type extends FileType = FileType> {
   readonly stopAfter?: string;
   /** Named in errors. */
   readonly fileName?: string;
+  /** Called for each thing that deserves a word but does not stop the compile, such as an unknown processor. */
+  readonly onWarning?: (warning: CompileError) => void;
   /** Called after each phase of each function. */
   readonly observe?: (event: PhaseEvent) => void;
   /**

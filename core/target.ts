@@ -8,7 +8,7 @@ import type { AddressSpaces } from "./address_space.ts";
 import type { DagBuilder } from "./dag/builder.ts";
 import type { Dag, Edge, Node } from "./dag/dag.ts";
 import type { E } from "./deps.ts";
-import type { Extensions } from "./features.ts";
+import type { Extensions, ProcessorNames } from "./features.ts";
 import type { AssemblyRules } from "./inline_assembly.ts";
 import type { Body, Call } from "./ir/instruction.ts";
 import type { DataLayout } from "./ir/layout.ts";
@@ -113,8 +113,10 @@ export interface Abi {
   readonly lowerVaArg: (b: DagBuilder, list: Node, type: ValueType, lowering: Lowering) => Node;
   /** The runtime's helpers that have another name here, or another way to be called, by their names in libgcc. */
   readonly helpers?: Readonly<Record<string, string | Helper | undefined>>;
-  /** The stack protector's secret, if it is not in `__stack_chk_guard`. */
-  readonly loadStackGuard?: (b: DagBuilder) => Node;
+  /** The stack protector's secret, if the system keeps it elsewhere than in `__stack_chk_guard`. */
+  readonly loadStackGuard?: (b: DagBuilder, lowering: Lowering) => Node;
+  /** Under `ssp`, a large array of any type gets a stack protector, and not only one of bytes. */
+  readonly protectsEveryArray?: boolean;
   readonly vaListBytes: number;
   readonly stackAlign: number;
   /** Registers that the platform keeps from the allocator. */
@@ -179,6 +181,10 @@ export interface Target {
   readonly dataLayout: string;
   /** Matches the features, with their signs, that change the ABI or demand code that the target does not make. */
   readonly refusedFeatures?: RegExp;
+  /** Matches the processors that lack instructions which the target takes for granted. */
+  readonly refusedProcessors?: RegExp;
+  /** Without them, no `-mcpu` or `-mattr` gets a warning. */
+  readonly names?: ProcessorNames;
   /** How subtargets are derived from this record. */
   readonly extensions?: Extensions;
   readonly legality: Legality;

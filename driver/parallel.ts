@@ -77,7 +77,7 @@ export async function compileWithCrew(
   function enlist(characters: number): boolean {
     crew.grow(workersFor(characters, allOptions));
     const isShared = crew.size > 0 && !isSolitary(allOptions);
-    if (isShared) crew.send({ source, options: { ...sent, target: undefined }, targetModule });
+    if (isShared) crew.send({ source, options: { ...sent, target: undefined, onWarning: undefined }, targetModule });
     return isShared;
   }
 

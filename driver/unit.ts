@@ -4,15 +4,17 @@
  * @module
  */
 
+import { locate } from "../core/diagnostic.ts";
 import { DataLayout } from "../core/ir/layout.ts";
 import { parseModule } from "../core/ir/parse/module.ts";
 import { verifyModule } from "../core/ir/verify.ts";
 import type { CompileOptions } from "../core/options.ts";
 import { DAG_PHASES } from "../core/plugin.ts";
-import { NO_POSITION, type Position, refuse } from "../core/refusal.ts";
+import { NO_POSITION, type Position, Refusal, refuse } from "../core/refusal.ts";
 import type { Target, Unit } from "../core/target.ts";
 import { phaseNames } from "../passes/phase.ts";
 import { haveSameAbi, targetFor } from "../targets/registry.ts";
+import { processorWarnings, withHostProcessor } from "./processor.ts";
 
 export function readUnit(source: string, options: CompileOptions): Unit {
   const { stopAfter, fileType = "asm" } = options;
@@ -27,7 +29,15 @@ export function readUnit(source: string, options: CompileOptions): Unit {
   }
   checkLayout(unit);
   verifyModule(unit.module);
+  warn(unit, source);
   return unit;
+}
+
+function warn(unit: Unit, source: string): void {
+  const { onWarning, fileName = "<input>" } = unit.options;
+  if (!onWarning) return;
+  const warnings = processorWarnings(unit.options, unit.target).map((message) => new Refusal(message, NO_POSITION));
+  for (const warning of warnings) onWarning({ ...locate(warning, source, fileName), isWarning: true });
 }
 
 function checkPhases(options: CompileOptions): void {
@@ -45,6 +55,12 @@ function checkPhases(options: CompileOptions): void {
 
 function checkLayout({ module: { layout }, target }: Unit): void {
   if (layout.text === target.dataLayout) return;
+  if (/(^|-)m:[wx]/.test(layout.text)) {
+    refuse(
+      "Cannot use this data layout, which was made for Windows: make the IR again for this target",
+      layout.position,
+    );
+  }
   const [written, needed] = [layout, new DataLayout(target.dataLayout, NO_POSITION)].map((each) =>
     `${each.littleEndian ? "little" : "big"}-endian with ${each.pointer().bits}-bit pointers`
   );
@@ -56,7 +72,8 @@ function checkLayout({ module: { layout }, target }: Unit): void {
 /** For a worker, which compiles nothing until the main thread has verified the same text. */
 export function readUnverifiedUnit(source: string, options: CompileOptions): Unit {
   const module = parseModule(source, (triple, position) => chooseTarget(triple, position, options).dataLayout);
-  return { module, target: chooseTarget(module.triple, NO_POSITION, options), options };
+  const target = chooseTarget(module.triple, NO_POSITION, options);
+  return { module, target, options: withHostProcessor(options, target) };
 }
 
 /** `written` is the module's own triple, at `position`. */

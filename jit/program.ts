@@ -21,7 +21,7 @@ export type Callback = (...args: never[]) => JitValue | void;
 
 /** How to compile a module for running. */
 export interface JitOptions
-  extends Pick<CompileOptions, "optLevel" | "cpu" | "features" | "plugin" | "verify" | "fileName"> {
+  extends Pick<CompileOptions, "optLevel" | "cpu" | "features" | "plugin" | "verify" | "fileName" | "onWarning"> {
   /** Functions that the module declares, by name. They come before the C library's. */
   readonly imports?: Readonly<Record<string, Callback>>;
   /** The program's name and its arguments, for native constructors, and for `run` if it is given none. */

@@ -98,7 +98,7 @@ export const ELF_OBJECT: BackEnd<Piece> = nativeBackEnd({
   inspector: PIECE,
   join(functions, surroundings, { module, target, options }): Product {
     // The header may name an ABI that the features decide.
-    const { machine } = subtargetFor(target, { options, function: emittedFunctions(module)[0] });
-    return elfFile(gather(functions, surroundings, machine!));
+    const { machine } = subtargetFor(target, { options, module, function: emittedFunctions(module)[0] });
+    return elfFile(gather(functions, surroundings, machine!), machine!.encoding!.elfFlags(module));
   },
 });

@@ -81,7 +81,7 @@ function directly(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
 }
 
 export function loweringFor({ module, target, options, tracer }: Unit, owner: GlobalFunction): Lowering {
-  const { layout } = module, subtarget = subtargetFor(target, { options, function: owner });
+  const { layout } = module, subtarget = subtargetFor(target, { options, module, function: owner });
   return { target: subtarget, options, module, layout, pointer: layout.pointer(), function: owner, tracer };
 }
 

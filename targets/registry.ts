@@ -9,29 +9,37 @@ import { subtargetFor } from "../core/features.ts";
 import type { CompileOptions } from "../core/options.ts";
 import { NO_POSITION, type Position, refuse } from "../core/refusal.ts";
 import { apple, appleOnElf } from "./aarch64/apple.ts";
-import { aarch64 } from "./aarch64/target.ts";
+import { aarch64, AARCH64_SYSTEMS } from "./aarch64/target.ts";
 import { arm } from "./arm/target.ts";
 import { msp430 } from "./msp430/target.ts";
 import { nvptx64 } from "./nvptx/target.ts";
-import { riscv64 } from "./riscv64/target.ts";
+import { riscv64, RISCV64_SYSTEMS } from "./riscv64/target.ts";
 import { s390x } from "./s390x/target.ts";
+import { forSystem, type SystemDifferences } from "./systems.ts";
+import { parseTriple, type Triple } from "./triple.ts";
 import { wasm32 } from "./wasm/target.ts";
-import { x86_64 } from "./x86_64/target.ts";
+import { x86_64, X86_64_SYSTEMS } from "./x86_64/target.ts";
 
 interface Registration {
   /** How a triple may spell the architecture; the usual way first. */
   readonly architectures: readonly string[];
-  readonly target: () => Target;
-  /** What a triple that names a system must match, and what that means. */
+  readonly target: (triple: Triple) => Target;
+  readonly systems?: SystemDifferences;
+  /** What a triple's environment must match if it has one, and what that means. */
   readonly needs?: readonly [RegExp, string];
   /** For Apple's systems, and for their calling convention with ELF. */
   readonly apple?: { readonly machO: () => Target; readonly elf: () => Target };
 }
 
 const REGISTRY: readonly Registration[] = [
-  { architectures: ["x86_64", "amd64", "x86-64"], target: x86_64 },
-  { architectures: ["aarch64", "arm64"], target: aarch64, apple: { machO: apple, elf: appleOnElf } },
-  { architectures: ["riscv64", "riscv64gc"], target: riscv64 },
+  { architectures: ["x86_64", "amd64"], target: x86_64, systems: X86_64_SYSTEMS },
+  {
+    architectures: ["aarch64", "arm64"],
+    target: aarch64,
+    systems: AARCH64_SYSTEMS,
+    apple: { machO: apple, elf: appleOnElf },
+  },
+  { architectures: ["riscv64", "riscv64gc"], target: riscv64, systems: RISCV64_SYSTEMS },
   {
     architectures: ["arm", "armv7", "armv7a", "armv7l", "thumbv7"],
     target: arm,
@@ -43,49 +51,46 @@ const REGISTRY: readonly Registration[] = [
   { architectures: ["wasm32"], target: wasm32 },
 ];
 
-const APPLE = /-(darwin|macosx?|ios)[\d.]*(-(elf|macho|simulator|macabi))?$/;
-/** Other systems and environments with an object format or a calling convention that we do not have. */
-const FOREIGN =
-  /-(apple|darwin|macos|ios|tvos|watchos|xros|windows|win32|mingw|cygwin|uefi|zos)|(x32|ilp32|macho|coff)$/;
-
 export const ARCHITECTURES: readonly string[] = REGISTRY.map(({ architectures }) => architectures[0]);
 
 /** The architecture's usual name, if we have it. */
 export function architectureOf(triple: string): string | undefined {
-  return registrationOf(triple)?.architectures[0];
+  return registrationOf(parseTriple(triple))?.architectures[0];
 }
 
-/** Whether front ends apply the same calling convention and type sizes for both triples. */
+function registrationOf({ architecture }: Triple): Registration | undefined {
+  return REGISTRY.find(({ architectures }) => architectures.includes(architecture));
+}
+
+/** Equal for triples for which front ends apply the same calling convention and type sizes. */
+function abiOf(triple: Triple): string {
+  const { system, environment, hasOtherPointers } = triple;
+  const registration = registrationOf(triple);
+  // Apple's own convention is only for arm64. On x86-64 it follows System V.
+  const hasOwnRules = system === "apple" ? registration?.apple : system === "windows" || system === "foreign";
+  const meetsNeeds = environment === "" || registration?.needs?.[0].test(environment) !== false;
+  return [registration?.architectures[0], hasOwnRules ? system : "", hasOtherPointers, meetsNeeds].join();
+}
+
+/** Whether IR that was made for one triple is right for the other. */
 export function haveSameAbi(one: string, other: string): boolean {
-  const [needed] = registrationOf(one)?.needs ?? [];
-  return architectureOf(one) === architectureOf(other) && APPLE.test(one) === APPLE.test(other) &&
-    needed?.test(one) !== false;
+  return abiOf(parseTriple(one)) === abiOf(parseTriple(other));
 }
 
-function registrationOf(triple: string): Registration | undefined {
-  return REGISTRY.find(({ architectures }) => architectures.some((name) => `${triple}-`.startsWith(`${name}-`)));
-}
-
-export function targetFor(triple: string, position: Position): Target {
-  const registration = registrationOf(triple) ??
-    refuse(
-      `Cannot compile for ${JSON.stringify(triple)}: the architectures are ${ARCHITECTURES.join(", ")}`,
-      position,
-    );
-  if (registration.apple && APPLE.test(triple)) return registration.apple[triple.endsWith("-elf") ? "elf" : "machO"]();
-  if (FOREIGN.test(triple)) {
-    refuse(
-      `Cannot compile for ${
-        JSON.stringify(triple)
-      }: only ELF systems with their usual pointers, such as Linux, and macOS and iOS on arm64 are supported`,
-      position,
-    );
+export function targetFor(text: string, position: Position): Target {
+  const cannot = (reason: string): never => refuse(`Cannot compile for ${JSON.stringify(text)}: ${reason}`, position);
+  const triple = parseTriple(text);
+  const { system, environment, hasOtherPointers } = triple;
+  const registration = registrationOf(triple) ?? cannot(`the architectures are ${ARCHITECTURES.join(", ")}`);
+  if (registration.apple && system === "apple" && !hasOtherPointers) {
+    return environment === "elf" ? registration.apple.elf() : registration.apple.machO();
+  }
+  if (system === "apple" || system === "windows" || system === "foreign" || hasOtherPointers) {
+    cannot("only ELF systems with their usual pointers, such as Linux, and macOS and iOS on arm64 are supported");
   }
   const [pattern, meaning] = registration.needs ?? [];
-  if (triple.includes("-") && pattern?.test(triple) === false) {
-    refuse(`Cannot compile for ${JSON.stringify(triple)}: only for ${meaning}`, position);
-  }
-  return registration.target();
+  if (environment !== "" && pattern?.test(environment) === false) cannot(`only for ${meaning}`);
+  return forSystem(registration.target(triple), triple, registration.systems);
 }
 
 /**

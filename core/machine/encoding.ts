@@ -8,6 +8,7 @@
  * @module
  */
 
+import type { Module } from "../ir/module.ts";
 import type { Displacement, Operand } from "./code.ts";
 import type { Form } from "./form.ts";
 import type { Names } from "./machine.ts";
@@ -133,7 +134,7 @@ export interface Unwinding {
 export interface Encoding {
   /** `e_machine` and `e_flags` in the header of a 64-bit, little-endian ELF file. */
   readonly elfMachine: number;
-  readonly elfFlags: number;
+  readonly elfFlags: (module: Module) => number;
   /** `undefined` if the machine has no such instruction. */
   readonly encoderFor: (line: Line) => LineEncoder | undefined;
   /** By ELF's number. */

@@ -54,7 +54,7 @@ function describeSettings({ module, options }: Unit, layout: string | undefined)
     annotations: [...module.annotations],
   };
   const chosen = Object.entries({ ...options, target: identityOf(options.target), plugin: identityOf(options.plugin) })
-    .filter(([name, value]) => name !== "fileName" && value !== undefined);
+    .filter(([name, value]) => name !== "fileName" && name !== "onWarning" && value !== undefined);
   return `settings ${JSON.stringify([settings, chosen.sort(([a], [b]) => a < b ? -1 : 1)])}`;
 }
 

@@ -5,7 +5,7 @@
  * @module
  */
 
-import { featuresOf } from "../../core/features.ts";
+import { cpuOf, featuresOf } from "../../core/features.ts";
 import type { FunctionAttributes, Module } from "../../core/ir/module.ts";
 import { refuse } from "../../core/refusal.ts";
 import type { Lowering } from "../../core/target.ts";
@@ -54,6 +54,8 @@ function refuseDemands(lowering: Lowering): void {
   for (const [name, most] of MODULE_FLAGS) {
     if (Number(module.flags.get(name)) > most) unsupported(`with the module flag "${name}"`);
   }
+  const cpu = cpuOf(lowering);
+  if (target.refusedProcessors?.test(cpu)) unsupported(`for the processor "${cpu}"`);
   const features = featuresOf(lowering);
   for (const feature of features) {
     if (!target.refusedFeatures?.test(feature)) continue;

@@ -17,6 +17,7 @@ import type { Alloca, Body, Instruction } from "../../core/ir/instruction.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
 import { integerType, type Type } from "../../core/ir/type.ts";
 import type { Value } from "../../core/ir/value.ts";
+import { refuse } from "../../core/refusal.ts";
 import { callRuntime } from "../../core/runtime_call.ts";
 import { runtimeSymbol } from "../../core/symbol.ts";
 import type { Lowering } from "../../core/target.ts";
@@ -35,12 +36,12 @@ export function placeGuard(b: DagBuilder, body: Body, lowering: Lowering): Node 
   if (!needsGuard(body, lowering)) return undefined;
   const size = storeBytes(lowering.pointer);
   const slot = b.newSlot(lowering.pointer, { kind: "local", size, align: size, offset: 0, tier: GUARD_TIER });
-  b.store(loadGuard(b, lowering), slot, volatileWord(lowering));
+  b.store(loadGuard(b, lowering), slot, guardAccess(lowering));
   return slot;
 }
 
 export function checkGuard(b: DagBuilder, slot: Node, lowering: Lowering): void {
-  const kept = b.load(lowering.pointer, slot, volatileWord(lowering)), intact = b.newBlock(), smashed = b.newBlock();
+  const kept = b.load(lowering.pointer, slot, guardAccess(lowering)), intact = b.newBlock(), smashed = b.newBlock();
   const isIntact = compare(b, Condition.eq, kept, loadGuard(b, lowering));
   b.terminate(Op.branch, [isIntact], [edgeTo(intact), edgeTo(smashed, [], FAILURE_WEIGHT)]);
   b.fillConditional(smashed, () => {
@@ -52,27 +53,42 @@ export function checkGuard(b: DagBuilder, slot: Node, lowering: Lowering): void 
 
 /** Read afresh each time, since a copy could be spilled where an overflow reaches it. */
 export function loadGuard(b: DagBuilder, lowering: Lowering): Node {
-  const { pointer, target } = lowering;
-  return target.abi.loadStackGuard?.(b) ??
-    b.load(pointer, b.leaf(Op.symbol, pointer, 0, runtimeSymbol("__stack_chk_guard")), volatileWord(lowering));
+  const { pointer, module: { flags }, target: { abi } } = lowering;
+  const kind = flags.get("stack-protector-guard") || (abi.loadStackGuard ? "tls" : "global");
+  const cannot = (flag: string): never =>
+    refuse(`Cannot compile with the module flag "${flag}" set to "${flags.get(flag)}": not supported`, b.position);
+  if (flags.get("stack-protector-guard-symbol")) cannot("stack-protector-guard-symbol");
+  if (kind === "global") {
+    return b.load(pointer, b.leaf(Op.symbol, pointer, 0, runtimeSymbol("__stack_chk_guard")), guardAccess(lowering));
+  }
+  if (kind !== "tls" || !abi.loadStackGuard) return cannot("stack-protector-guard");
+  if (!/^(|fs|gs|tp)$/.test(`${flags.get("stack-protector-guard-reg") ?? ""}`)) cannot("stack-protector-guard-reg");
+  return abi.loadStackGuard(b, lowering);
+}
+
+/** Where the module wants the secret, from the thread pointer, if it says. */
+export function guardOffset({ module }: Lowering): number | undefined {
+  const offset = module.flags.get("stack-protector-guard-offset");
+  return typeof offset === "number" ? offset | 0 : undefined;
 }
 
 export function tierOf(alloca: Alloca, layout: DataLayout): number {
   return longestArray(alloca, layout, false) > 0 ? ARRAY_TIER : 0;
 }
 
-function volatileWord({ pointer }: Lowering): Access {
+export function guardAccess({ pointer }: Lowering): Access {
   return internAccess({ ...plainAccess(storeBytes(pointer)), volatile: true });
 }
 
-function needsGuard({ blocks }: Body, { function: { signature: { attributes } }, layout }: Lowering): boolean {
+function needsGuard({ blocks }: Body, { function: { signature: { attributes } }, layout, target }: Lowering): boolean {
   if (attributes.has("sspreq")) return true;
   const isStrong = attributes.has("sspstrong");
   if (!isStrong && !attributes.has("ssp")) return false;
   const least = isStrong ? 1 : Number(attributes.get("stack-protector-buffer-size")) || DEFAULT_BUFFER_BYTES;
   const instructions = blocks.flatMap((block) => block.instructions);
   const allocas = instructions.filter((instruction) => instruction.opcode === "alloca");
-  if (allocas.some((alloca) => longestArray(alloca, layout, !isStrong) >= least)) return true;
+  const countsOnlyBytes = !isStrong && !target.abi.protectsEveryArray;
+  if (allocas.some((alloca) => longestArray(alloca, layout, countsOnlyBytes) >= least)) return true;
   const addresses = new Set<Value | undefined>(allocas.map(({ result }) => result));
   return isStrong &&
     instructions.some((user) => user.operands.some((operand, i) => addresses.has(operand) && !onlyFollows(user, i)));

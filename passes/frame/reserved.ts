@@ -19,6 +19,11 @@ export interface FrameNeeds {
   readonly isDynamic: boolean;
 }
 
+/** As with llc, the option serves only the functions that do not say. */
+function framePointerPolicy({ function: owner, options }: NativeLowering): string {
+  return owner.signature.attributes.get("frame-pointer") ?? options.framePointer ?? "none";
+}
+
 export function frameShape({ hasCalls, isDynamic }: FrameNeeds, { slots }: Code, lowering: NativeLowering): FrameShape {
   const { stackAlign } = lowering.target.abi;
   let realign = 0;
@@ -26,9 +31,9 @@ export function frameShape({ hasCalls, isDynamic }: FrameNeeds, { slots }: Code,
     const { kind, align } = slots[i];
     if (align > stackAlign && (kind === "local" || kind === "outgoing")) realign = Math.max(realign, align);
   }
-  const policy = lowering.options.framePointer ?? lowering.function.signature.attributes.get("frame-pointer");
+  const policy = framePointerPolicy(lowering);
   const isAsked = policy === "all" ||
-    hasCalls && (lowering.target.abi.chainsFrames || policy?.startsWith("non-leaf")) === true;
+    hasCalls && (lowering.target.abi.chainsFrames || policy.startsWith("non-leaf")) === true;
   return { hasCalls, hasFramePointer: isAsked || isDynamic || realign > 0, isDynamic, realign };
 }
 
@@ -43,7 +48,10 @@ export function reservedRegisters(code: Code, lowering: NativeLowering): readonl
   const { framePointer, basePointer } = lowering.target.machine.registers;
   const { reserved = [], chainsFrames } = lowering.target.abi;
   const withheld = [...reserved];
-  if (shape.hasFramePointer || chainsFrames) withheld.push(framePointer);
+  const policy = framePointerPolicy(lowering);
+  // A profiler may walk the chain of frames at any moment, even from a function that adds no link to it.
+  const keepsChain = chainsFrames || policy === "reserved" || policy === "non-leaf";
+  if (shape.hasFramePointer || keepsChain) withheld.push(framePointer);
   if (needsBasePointer(shape)) withheld.push(basePointer);
   if (needs.hasAssembly) refuseConflicts(code, withheld, lowering.target.machine.registers);
   return withheld;

@@ -166,7 +166,7 @@ function entriesOf({ sections, symbols: unordered }: ObjectFile, strings: String
   return entries;
 }
 
-export function elfFile(object: ObjectFile): Uint8Array<ArrayBuffer> {
+export function elfFile(object: ObjectFile, headerFlags: number): Uint8Array<ArrayBuffer> {
   const strings = new StringTable(), entries = entriesOf(object, strings);
   const names = [...entries.map(({ name }) => strings.add(name)), strings.add(".strtab")];
   const last = entries.push({ name: ".strtab", type: "strings", bytes: strings.buffer.view(), align: 1 }) - 1;
@@ -185,7 +185,7 @@ export function elfFile(object: ObjectFile): Uint8Array<ArrayBuffer> {
   out.setUint16(18, object.encoding.elfMachine, true);
   out.setUint32(20, 1, true);
   setLong(out, 40, headers);
-  out.setUint32(48, object.encoding.elfFlags, true);
+  out.setUint32(48, headerFlags, true);
   out.setUint16(52, HEADER_BYTES, true);
   out.setUint16(58, SECTION_HEADER_BYTES, true);
   out.setUint16(60, isLarge ? 0 : entries.length, true);

@@ -9,23 +9,22 @@ import { plainAccess } from "../../core/access.ts";
 import { alignUp } from "../../core/bits.ts";
 import type { Convention } from "../../core/convention.ts";
 import { defineOp, Op } from "../../core/dag/op.ts";
+import { amended } from "../../core/features.ts";
 import { def, symbol } from "../../core/machine/form.ts";
-import { type Register, registerSet } from "../../core/machine/register.ts";
+import { registerSet } from "../../core/machine/register.ts";
 import { emit, type Pattern, pattern } from "../../core/pattern/pattern.ts";
 import { tree } from "../../core/pattern/term.ts";
-import type { NativeTarget } from "../../core/target.ts";
+import type { Target } from "../../core/target.ts";
 import { f64, i64 } from "../../core/value_type.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { MACH_O } from "../../passes/emit/mach_o.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
 import { AAPCS64 } from "./convention.ts";
 import { s } from "./patterns/vocabulary.ts";
-import { GENERAL } from "./registers.ts";
+import { GENERAL, PLATFORM_REGISTER } from "./registers.ts";
 import { type Relocations, symbolSyntax } from "./syntax.ts";
 import { aarch64 } from "./target.ts";
 import { instruction } from "./views.ts";
-
-const PLATFORM_REGISTER: Register = 18;
 
 const RELOCATIONS: Relocations = {
   page: ["", "@PAGE"],
@@ -61,36 +60,41 @@ function threadLocalPattern(): Pattern {
   return pattern(tree(THREAD_LOCAL_ADDRESS, [s]), emit(call, s));
 }
 
-let withElf: NativeTarget | undefined, withMachO: NativeTarget | undefined;
-
-export function appleOnElf(): NativeTarget {
-  const standard = aarch64();
-  return withElf ??= {
-    ...standard,
+function withConvention({ legality, abi }: Target): Partial<Target> {
+  return {
     dataLayout: "e-m:e-i64:64-i128:128-n32:64-S128",
-    legality: { ...standard.legality, longDouble: f64 },
+    legality: { ...legality, longDouble: f64 },
     abi: {
-      ...standard.abi,
+      ...abi,
       ...registerAbi(convention()),
+      lowerThreadLocal: abi.lowerThreadLocal,
       vaListBytes: 8,
       reserved: [PLATFORM_REGISTER],
       chainsFrames: true,
+      protectsEveryArray: true,
     },
   };
 }
 
-export function apple(): NativeTarget {
-  const base = appleOnElf();
-  return withMachO ??= {
-    ...base,
-    dataLayout: base.dataLayout.replace("m:e", "m:o"),
+function withMachO({ dataLayout, abi, selection, machine }: Target): Partial<Target> {
+  return {
+    dataLayout: dataLayout.replace("m:e", "m:o"),
     format: MACH_O,
     backEnds: { asm: ASSEMBLY },
     abi: {
-      ...base.abi,
+      ...abi,
+      helpers: { ...abi.helpers, exp10: "__exp10", exp10f: "__exp10f" },
       lowerThreadLocal: (b, variable) => b.node(THREAD_LOCAL_ADDRESS, i64, [b.leaf(Op.symbol, i64, 0, variable)]),
     },
-    selection: { ...base.selection, patterns: [...base.selection.patterns, threadLocalPattern()] },
-    machine: { ...base.machine, syntax: { ...base.machine.syntax, ...symbolSyntax(RELOCATIONS), comment: ";" } },
+    selection: { ...selection, patterns: [...selection.patterns, threadLocalPattern()] },
+    machine: { ...machine!, syntax: { ...machine!.syntax, ...symbolSyntax(RELOCATIONS), comment: ";" } },
   };
+}
+
+export function appleOnElf(): Target {
+  return amended(aarch64(), withConvention);
+}
+
+export function apple(): Target {
+  return amended(appleOnElf(), withMachO);
 }

@@ -116,12 +116,19 @@ function prologue(frame: Frame): readonly Instruction[] {
   return code;
 }
 
+/** Two additions may be needed, and the unwinder must also find the frame between them. */
+function releaseLocals({ saveBytes, localBytes }: Frame): Instruction[] {
+  const steps = addOffset(STACK_POINTER, STACK_POINTER, localBytes);
+  if (steps.length < 2 || steps[0].form !== ADD_IMMEDIATE) return steps;
+  return [steps[0], note(CFA_OFFSET, saveBytes + localBytes % PAGE), steps[1]];
+}
+
 function epilogue(frame: Frame): readonly Instruction[] {
   const { saveBytes, localBytes } = frame;
   if (saveBytes + localBytes === 0) return [];
   const release = frame.isDynamic || frame.realign || frame.hasFramePointer && localBytes > 0
     ? [make(COPY, STACK_POINTER, FRAME_POINTER)]
-    : addOffset(STACK_POINTER, STACK_POINTER, localBytes);
+    : releaseLocals(frame);
   const code = [make(REMEMBER), ...release, note(CFA, STACK_POINTER, saveBytes)];
   if (saveBytes === 0) return code;
   return [...code, ...transferSaved(frame, false).reverse(), ...forget(frame)];

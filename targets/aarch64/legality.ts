@@ -7,6 +7,7 @@
 import { Condition, FLOAT_CONDITIONS } from "../../core/condition.ts";
 import { constantOf } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import type { Features } from "../../core/features.ts";
 import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../core/legality.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
 import { f128, f32, f64, i32, i64, none, type ValueType } from "../../core/value_type.ts";
@@ -30,13 +31,15 @@ const whenConstantBelow = (limit: (type: ValueType) => number): CustomLowering =
 };
 
 // deno-fmt-ignore
-function integerActions(): ActionEntry[] {
+function integerActions(features: Features): ActionEntry[] {
   return [
     actions("legal", [
       Op.add, Op.sub, Op.mul, Op.sdiv, Op.udiv, Op.and, Op.or, Op.xor, Op.shl, Op.lshr, Op.ashr, Op.rotl, Op.rotr,
-      Op.mulhs, Op.mulhu, Op.abs, Op.ctlz, Op.cttz, Op.ctpop, Op.bswap, Op.bitreverse, Op.sextInReg, Op.setcc,
+      Op.mulhs, Op.mulhu, Op.abs, Op.ctlz, Op.cttz, Op.bswap, Op.bitreverse, Op.sextInReg, Op.setcc,
       Op.select, Op.saddOverflow, Op.uaddOverflow, Op.ssubOverflow, Op.usubOverflow, Op.cmpxchg,
     ], integers),
+    // Only NEON counts bits.
+    actions(features.has("noimplicitfloat") ? "expand" : "legal", [Op.ctpop], integers),
     actions(whenConstantBelow((type) => type.bits), [Op.fshl, Op.fshr], integers),
     actions("legal", [Op.zext, Op.sext, Op.anyext], [i64], { from: [i32] }),
     actions("legal", [Op.trunc], [i32], { from: [i64] }),
@@ -91,12 +94,12 @@ function vectorActions(): ActionEntry[] {
   ];
 }
 
-export function legality(): Legality {
+export function legality(features: Features): Legality {
   const held = (types: ValueType[], registers: RegisterClass): [ValueType, RegisterClass][] =>
     types.map((type) => [type, registers]);
   return {
     classes: new Map([...held(integers, GENERAL), ...held(floats, FLOAT), ...held([f128, ...vectors], VECTOR)]),
-    actions: [...integerActions(), ...floatActions(), ...vectorActions()],
+    actions: [...integerActions(features), ...floatActions(), ...vectorActions()],
     runtimeIntegerBits: 128,
     longDouble: f128,
   };

@@ -46,3 +46,6 @@ export const FLOAT: RegisterClass = {
   registers: [...VECTOR.registers, ...vRegisters(8, 15)],
   bytes: 8,
 };
+
+/** x18, which some systems keep for themselves. */
+export const PLATFORM_REGISTER: Register = 18;

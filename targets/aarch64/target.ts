@@ -4,6 +4,7 @@
  * @module
  */
 
+import { builtFromFeatures, type Extensions, type Features } from "../../core/features.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
@@ -12,6 +13,8 @@ import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
 import { opposite } from "../common/arm_family.ts";
+import { guardInThread } from "../common/stack_guard.ts";
+import { type SystemDifferences, withAbi } from "../systems.ts";
 import { AAPCS64, VA_LIST_BYTES } from "./convention.ts";
 import { ENCODING } from "./encoding/encoding.ts";
 import { FRAME } from "./frame.ts";
@@ -34,16 +37,27 @@ import { resizePatterns } from "./patterns/resize.ts";
 import { selectPatterns } from "./patterns/select.ts";
 import { vectorPatterns } from "./patterns/vector.ts";
 import { peephole } from "./peephole/peephole.ts";
-import { BASE_POINTER, CALLEE_SAVED, FRAME_POINTER, STACK_POINTER } from "./registers.ts";
+import { PROCESSOR_NAMES } from "./processor_names.ts";
+import { BASE_POINTER, CALLEE_SAVED, FRAME_POINTER, PLATFORM_REGISTER, STACK_POINTER } from "./registers.ts";
 import { registerName, SYNTAX } from "./syntax.ts";
 import { lowerThreadLocal, threadLocalPatterns } from "./thread_local.ts";
 
-function selection(): PatternSet {
+/** Early Cortex-A53s may get a 64-bit multiply-accumulate wrong if it follows a memory access. Android avoids that. */
+const ACCUMULATION_ERRATUM = "fix-cortex-a53-835769";
+
+const PROCESSORS: Omit<Extensions, "extend"> = {
+  implies: new Map(),
+  ofCpu: () => [],
+  used: ["reserve-x18", ACCUMULATION_ERRATUM],
+  attributes: ["noimplicitfloat"],
+};
+
+function selection(features: Features): PatternSet {
   const { patterns, fragments } = comparisons();
   return {
     patterns: [
       leafPatterns(),
-      arithmeticPatterns(),
+      arithmeticPatterns(!features.has(ACCUMULATION_ERRATUM)),
       fieldPatterns(),
       bitPatterns(),
       patterns,
@@ -67,7 +81,7 @@ function invert({ form, operands, position }: Instruction): Instruction {
 }
 
 const REFUSED_FEATURES =
-  /^(-(neon|fp-armv8)|\+(soft-float|strict-align|(reserve|call-saved|harden-sls)-.*|tagged-globals|tpidr.*))$/;
+  /^(-(neon|fp-armv8)|\+(soft-float|strict-align|execute-only|(reserve(?!-x18$)|call-saved|harden-sls)-.*|tagged-globals|tpidr.*))$/;
 
 const MACHINE: Machine = {
   registers: {
@@ -85,24 +99,37 @@ const MACHINE: Machine = {
   encoding: ENCODING,
 };
 
+/** These keep the shadow call stack in x18. */
+export const AARCH64_SYSTEMS: SystemDifferences = {
+  android: withAbi({ reserved: [PLATFORM_REGISTER], loadStackGuard: guardInThread(40) }),
+  fuchsia: withAbi({ reserved: [PLATFORM_REGISTER], loadStackGuard: guardInThread(-16) }),
+  openharmony: withAbi({ reserved: [PLATFORM_REGISTER] }),
+};
+
 let built: NativeTarget | undefined;
 
 export function aarch64(): NativeTarget {
-  return built ??= {
+  return built ??= builtFromFeatures(PROCESSORS, build);
+}
+
+function build(features: Features): NativeTarget {
+  return {
     name: "aarch64",
     dataLayout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
+    names: PROCESSOR_NAMES,
     refusedFeatures: REFUSED_FEATURES,
-    legality: legality(),
+    legality: legality(features),
     abi: {
       ...registerAbi(AAPCS64),
       lowerThreadLocal,
       vaListBytes: VA_LIST_BYTES,
+      reserved: features.has("reserve-x18") ? [PLATFORM_REGISTER] : [],
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },
     inlineAssembly: INLINE_ASSEMBLY,
     intrinsics: INTRINSICS,
     beforeLegalizing: interleaveAccesses,
-    selection: selection(),
+    selection: selection(features),
     backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
     machine: MACHINE,
     format: ELF,

@@ -16,11 +16,11 @@ import type { LinkSymbol } from "../../core/symbol.ts";
 import type { Lowering } from "../../core/target.ts";
 import { threadLocalModel } from "../../core/thread_local.ts";
 import { i64 } from "../../core/value_type.ts";
+import { THREAD_POINTER } from "../common/thread_local.ts";
 import { s, x } from "./patterns/vocabulary.ts";
 import { GENERAL } from "./registers.ts";
 import { instruction, X } from "./views.ts";
 
-const THREAD_POINTER = defineOp("aarch64.threadPointer");
 const ADD_LINKED_OFFSET = defineOp("aarch64.addLinkedOffset");
 const LOADED_OFFSET = defineOp("aarch64.loadedOffset");
 const DESCRIBED_OFFSET = defineOp("aarch64.describedOffset");

@@ -20,7 +20,19 @@ import { floatPatterns } from "./float.ts";
 import { FRAME, POP } from "./frame.ts";
 import { integerPatterns } from "./integer.ts";
 import { addressFragments, memoryPatterns } from "./memory.ts";
+import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { COUNTER, FLOAT, GENERAL, LINK, REGISTERS, STACK_POINTER } from "./registers.ts";
+
+/** Those before ARMv7, those that run only Thumb code, and those without double precision. */
+const REFUSED_PROCESSORS =
+  /^(arm\d.*|strongarm.*|mpcore.*|xscale|iwmmxt|ep9312|cortex-m.*|sc\d+|star-mc.*|cortex-r(4|52.*))$/;
+
+/** Those that the code cannot do without. */
+const NEEDED = "fp64 fpregs(64)? vfp2(sp)? vfp3d16(sp)? aclass dsp db v[4-7](t|te|k|t2|m|clrex)?";
+/** Those that ask for other code. */
+const UNMET = `soft-float strict-align execute-only long-calls no-movt noarm mclass reserve-.* harden-sls-.*
+  aapcs-frame-chain.* big-endian-instructions read-tp-tpidr(prw|urw) armv[2-6].* armv\\d.*-m.*`;
+const REFUSED_FEATURES = new RegExp(`^(-(${NEEDED})|\\+(${UNMET}))$`.replace(/\s+/g, "|"));
 
 const POP_AND_RETURN = form(POP.syntax, [immediate], { control: "return" });
 
@@ -51,8 +63,9 @@ function build(): NativeTarget {
   return {
     name: "arm",
     dataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
-    refusedFeatures:
-      /^(-(fp64|fpregs|vfp3d16|aclass)|\+(soft-float|strict-align|execute-only|long-calls|reserve-.*|armv([2-6]|\d.*-m).*))$/,
+    names: PROCESSOR_NAMES,
+    refusedProcessors: REFUSED_PROCESSORS,
+    refusedFeatures: REFUSED_FEATURES,
     legality: {
       classes: new Map([[i32, GENERAL], [f32, FLOAT], [f64, FLOAT]]),
       actions: [

@@ -12,7 +12,8 @@ import type { Abi } from "../../core/target.ts";
 import { threadLocalModel } from "../../core/thread_local.ts";
 import { s } from "./vocabulary.ts";
 
-const THREAD_POINTER = defineOp("threadPointer");
+/** The address that the running thread's own storage is found from. */
+export const THREAD_POINTER = defineOp("threadPointer");
 const MODELS = {
   localexec: defineOp("linkedOffset"),
   initialexec: defineOp("loadedOffset"),

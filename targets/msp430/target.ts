@@ -25,6 +25,7 @@ import {
 } from "../../kit.ts";
 import { GENERAL, MACHINE } from "./machine.ts";
 import { selection } from "./patterns.ts";
+import { PROCESSOR_NAMES } from "./processor_names.ts";
 
 const ARGUMENTS = [12, 13, 14, 15];
 
@@ -67,6 +68,7 @@ function build(): Target {
   return {
     name: "msp430",
     dataLayout: "e-m:e-p:16:16-i32:16-i64:16-f32:16-f64:16-a:8-n8:16-S16",
+    names: PROCESSOR_NAMES,
     legality: {
       classes: new Map([[i8, GENERAL], [i16, GENERAL]]),
       actions: [

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { castDraft } from "../../core/deps.ts";
+import { builtFromFeatures } from "../../core/features.ts";
 import type { Pattern, PatternSet } from "../../core/pattern/pattern.ts";
 import type { Target } from "../../core/target.ts";
 import { ABI } from "./abi.ts";
@@ -41,17 +41,17 @@ export function nvptx64(): Target {
 
 function build(): Target {
   const { intrinsics, patterns } = nvvmIntrinsics();
-  return {
+  const shared = selection(patterns);
+  return builtFromFeatures(PROCESSORS, (features) => ({
     name: "nvptx64",
     dataLayout: "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64",
-    extensions: { ...PROCESSORS, extend: (target) => target.legality = castDraft(legality(true)) },
-    legality: legality(false),
+    legality: legality(features.size > 0),
     addressSpaces: ADDRESS_SPACES,
     abi: ABI,
     beforeLegalizing: applyFastMath,
-    selection: selection(patterns),
+    selection: shared,
     backEnds: { asm: BACK_END },
     inlineAssembly: inlinePtx(),
     intrinsics,
-  };
+  }));
 }

@@ -1,12 +1,11 @@
 /**
- * 64-bit RISC-V on ELF. The base record is RV64I, and each function's features add to it. Without any, those are RV64GC.
+ * 64-bit RISC-V on ELF. The base record is RV64I, and each function's features add to it.
  *
  * @module
  */
 
-import { castDraft } from "../../core/deps.ts";
-import type { Extensions, Features } from "../../core/features.ts";
-import { constantIf, IN_MEMORY } from "../../core/inline_assembly.ts";
+import { builtFromFeatures, type Features } from "../../core/features.ts";
+import { type AssemblyRules, constantIf, IN_MEMORY } from "../../core/inline_assembly.ts";
 import type { Legality } from "../../core/legality.ts";
 import type { Displacement } from "../../core/machine/code.ts";
 import { block, form } from "../../core/machine/form.ts";
@@ -19,24 +18,28 @@ import { GNU_DIRECTIVES } from "../../passes/emit/gnu_directives.ts";
 import { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
 import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
 import { fencingAccesses, legalWhereMatched } from "../common/legal.ts";
+import { guardInThread } from "../common/stack_guard.ts";
 import { flipping, plainAssembly, plainSyntax } from "../common/syntax.ts";
+import { type SystemDifferences, withAbi } from "../systems.ts";
+import type { Triple } from "../triple.ts";
 import { abi } from "./abi.ts";
 import { Branch, controlPatterns, REACH } from "./control.ts";
 import { encodingFor } from "./encoding/encoding.ts";
 import { atomicUpdates, EXTENSION_PATTERNS } from "./extensions.ts";
+import { processors, REFUSED_FEATURES } from "./features.ts";
 import { frameFor } from "./frame.ts";
 import { FRAGMENTS, integerPatterns } from "./integer.ts";
+import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { floatClass, GENERAL, LINK, NAMES, REGISTERS } from "./registers.ts";
 
-/** Assemblers take RV64GC for granted, so a function says only how it differs. */
+/** Each function names its extensions, since assemblers differ in what they take for granted. */
 function syntaxFor(features: Features): Syntax {
   const options = [
-    ...["zba", "zbb"].filter((name) => features.has(name)).map((name) => `arch, +${name}`),
+    "push",
+    ...features.size > 0 ? [`arch, ${Array.from(features, (name) => `+${name}`).join(", ")}`] : [],
     ...features.has("c") ? [] : ["norvc"],
   ];
-  const [before, after] = options.length === 0
-    ? ["", ""]
-    : [["push", ...options], ["pop"]].map((all) => all.map((each) => `\t.option\t${each}\n`).join(""));
+  const before = options.map((option) => `\t.option\t${option}\n`).join("");
   return plainSyntax({
     comment: "#",
     functionAlign: features.has("c") ? 1 : 2,
@@ -46,7 +49,7 @@ function syntaxFor(features: Features): Syntax {
       `${(operands[index + 2] as Displacement).offset}(${NAMES[operands[index] as number]})`,
     directives: {
       openFrame: (catching) => before + GNU_DIRECTIVES.openFrame(catching),
-      closeFrame: () => GNU_DIRECTIVES.closeFrame() + after,
+      closeFrame: () => GNU_DIRECTIVES.closeFrame() + "\t.option\tpop\n",
     },
   });
 }
@@ -97,21 +100,12 @@ function partsFor(features: Features): Pick<NativeTarget, "selection" | "legalit
   };
 }
 
-const EXTENSIONS: Extensions = {
-  implies: new Map([["d", ["f"]], ["b", ["zba", "zbb"]]]),
-  ofCpu: () => ["m", "a", "d", "c"],
-  used: ["c", ...Object.keys(EXTENSION_PATTERNS)],
-  extend: (target, features) => void Object.assign(target, castDraft(partsFor(features))),
-};
-
 function registerNamed(name: string): number | undefined {
   const [, bank, number] = /^([xf])([12]?\d|3[01])$/.exec(name === "fp" ? "x8" : name) ?? [];
   return bank ? Number(number) + (bank === "f" ? 32 : 0) : NAMES.includes(name) ? NAMES.indexOf(name) : undefined;
 }
 
-let built: NativeTarget | undefined;
-
-export function riscv64(): NativeTarget {
+function inlineAssembly(): AssemblyRules {
   const letters = {
     f: [{ kind: "register", bank: 1 } as const],
     A: [IN_MEMORY],
@@ -119,25 +113,42 @@ export function riscv64(): NativeTarget {
     J: constantIf((value) => value === 0n),
     K: constantIf((value) => value >= 0n && value < 32n),
   };
-  return built ??= {
+  return {
+    ...plainAssembly({
+      classes: [GENERAL, floatClass(new Set())],
+      letters,
+      registerNamed,
+      unused: /^(t6|x31|fflags|frm)$/,
+      link: LINK,
+      memory: (base) => `0(${base})`,
+    }),
+    word: i64,
+  };
+}
+
+function build(features: Features): NativeTarget {
+  return {
     name: "riscv64",
     dataLayout: "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
-    refusedFeatures: /^\+(e|zfinx|zdinx|reserve-.*|tagged-globals|experimental-zicfi.*)$/,
-    extensions: EXTENSIONS,
-    ...partsFor(new Set()),
+    names: PROCESSOR_NAMES,
+    refusedFeatures: REFUSED_FEATURES,
+    ...partsFor(features),
     abi: abi(),
-    inlineAssembly: {
-      ...plainAssembly({
-        classes: [GENERAL, floatClass(new Set())],
-        letters,
-        registerNamed,
-        unused: /^(t6|x31|fflags|frm)$/,
-        link: LINK,
-        memory: (base) => `0(${base})`,
-      }),
-      word: i64,
-    },
+    inlineAssembly: inlineAssembly(),
     backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
     format: { ...ELF, hasElasticCode: true },
   };
+}
+
+export const RISCV64_SYSTEMS: SystemDifferences = {
+  android: withAbi({ loadStackGuard: guardInThread(-24) }),
+  fuchsia: withAbi({ loadStackGuard: guardInThread(-16) }),
+};
+
+const built = new Map<boolean, NativeTarget>();
+
+export function riscv64({ architecture, system }: Triple): NativeTarget {
+  const assumesGc = system !== "none" || architecture === "riscv64gc";
+  if (!built.has(assumesGc)) built.set(assumesGc, builtFromFeatures(processors(assumesGc), build));
+  return built.get(assumesGc)!;
 }

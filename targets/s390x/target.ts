@@ -21,6 +21,7 @@ import { floatPatterns } from "./float.ts";
 import { FRAME } from "./frame.ts";
 import { integerPatterns, shorten } from "./integer.ts";
 import { addressFragments, memoryPatterns } from "./memory.ts";
+import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { FLOAT, GENERAL, REGISTERS, SHORT } from "./registers.ts";
 
 const SYNTAX: Syntax = plainSyntax({
@@ -71,7 +72,10 @@ function build(): NativeTarget {
   return {
     name: "s390x",
     dataLayout: "E-m:e-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64",
-    refusedFeatures: /^(\+(soft-float|backchain)|-(distinct-ops|load-store-on-cond|fp-extension))$/,
+    names: PROCESSOR_NAMES,
+    refusedProcessors: /^(z10|arch8)$/,
+    refusedFeatures:
+      /^(\+(soft-float|backchain|unaligned-symbols)|-(distinct-ops|load-store-on-cond|fp-extension|interlocked-access1|fast-serialization|population-count))$/,
     legality: {
       classes: new Map(types.map((type) => [type, type.kind === "float" ? FLOAT : GENERAL])),
       actions: [

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Features } from "../../core/features.ts";
+import { builtFromFeatures, type Features } from "../../core/features.ts";
 import { type AssemblyRules, commonLetters, type InRegister } from "../../core/inline_assembly.ts";
 import type { Target } from "../../core/target.ts";
 import { abi } from "./abi.ts";
@@ -16,6 +16,7 @@ import { markOffsets } from "./offsets.ts";
 import { addressFragment, memoryPatterns } from "./patterns/memory.ts";
 import { scalarPatterns } from "./patterns/scalar.ts";
 import { vectorPatterns } from "./patterns/vector.ts";
+import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { F32, I32 } from "./types.ts";
 
 /** Enough for the empty statements that keep a value from being optimized. */
@@ -38,12 +39,16 @@ function partsFor(features: Features): Pick<Target, "legality" | "abi" | "select
 let built: Target | undefined;
 
 export function wasm32(): Target {
-  return built ??= {
+  return built ??= builtFromFeatures(PROCESSORS, build);
+}
+
+function build(features: Features): Target {
+  return {
     name: "wasm32",
     dataLayout: "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20",
+    names: PROCESSOR_NAMES,
     refusedFeatures: REFUSED_FEATURES,
-    extensions: { ...PROCESSORS, extend: (target, features) => void Object.assign(target, partsFor(features)) },
-    ...partsFor(new Set()),
+    ...partsFor(features),
     beforeLegalizing: markOffsets,
     backEnds: BACK_ENDS,
     inlineAssembly: inlineAssembly(),

@@ -4,11 +4,11 @@
  * @module
  */
 
-import type { Extensions, Features } from "../../core/features.ts";
+import { byName, type Extensions, type Features } from "../../core/features.ts";
 import { totalBits, type ValueType } from "../../core/value_type.ts";
 
 export const REFUSED_FEATURES =
-  /^(-(sse2?|x87|64bit-mode)|\+(soft-float|(16|32)bit-mode|retpoline.*|lvi-.*|seses|harden-sls-.*|reserve-.*|tagged-globals))$/;
+  /^(-(sse2?|x87|cmov|64bit(-mode)?)|\+(soft-float|x32|(16|32)bit-mode|retpoline.*|lvi-.*|seses|harden-sls-.*|reserve-.*|tagged-globals))$/;
 
 /** Stands for whatever a processor that we do not know may have. */
 const UNKNOWN = "unknown-cpu";
@@ -65,10 +65,6 @@ const PROCESSORS: readonly (readonly [string, string])[] = [
   ["rocketlake tigerlake sapphirerapids emeraldrapids graniterapids graniterapids-d diamondrapids", `${V3} avx512f`],
   ["novalake knl knm znver4 znver5", `${V3} avx512f`],
 ];
-
-function byName(rows: readonly (readonly [string, string])[]): Map<string, readonly string[]> {
-  return new Map(rows.flatMap(([names, list]) => names.split(" ").map((name) => [name, list.match(/\S+/g) ?? []])));
-}
 
 export function processors(): Omit<Extensions, "extend"> {
   const known = byName(PROCESSORS);

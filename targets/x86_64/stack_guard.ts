@@ -1,18 +1,24 @@
 /**
- * The stack protector's secret, which Linux's C libraries keep in the thread's control block.
+ * The stack protector's secret, on systems that keep it in the thread's control block.
  *
  * @module
  */
 
-import type { DagBuilder } from "../../core/dag/builder.ts";
-import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import { def, form } from "../../core/machine/form.ts";
+import { def, type Form, form } from "../../core/machine/form.ts";
+import type { Abi } from "../../core/target.ts";
 import { i64, none } from "../../core/value_type.ts";
+import { guardOffset } from "../../passes/build/stack_protector.ts";
 import { GPR } from "./registers.ts";
 
-const LOAD_GUARD = form("movq %fs:40, {0}", [def(GPR)]);
+/** By address. */
+const loads = new Map<string, Form>();
 
-export function loadStackGuard(b: DagBuilder): Node {
-  return b.node(Op.result, i64, [b.node(Op.assembly, none, [], 0, { form: LOAD_GUARD })]);
+export function guardInSegment(offset: number): Abi["loadStackGuard"] {
+  return (b, lowering) => {
+    const segment = lowering.module.flags.get("stack-protector-guard-reg") === "gs" ? "gs" : "fs";
+    const address = `%${segment}:${guardOffset(lowering) ?? offset}`;
+    if (!loads.has(address)) loads.set(address, form(`movq ${address}, {0}`, [def(GPR)]));
+    return b.node(Op.result, i64, [b.node(Op.assembly, none, [], 0, { form: loads.get(address)! })]);
+  };
 }

@@ -7,9 +7,11 @@
 import { builtFromFeatures } from "../../core/features.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import type { NativeTarget } from "../../core/target.ts";
+import { f128 } from "../../core/value_type.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
+import { type SystemDifferences, withAbi } from "../systems.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
 import { systemV } from "./convention.ts";
 import { ENCODING } from "./encoding/encoding.ts";
@@ -23,13 +25,23 @@ import { vexMoves } from "./instructions/vex.ts";
 import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
 import { peepholeFor } from "./peephole.ts";
+import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { CALLEE_SAVED, GPR, RBP, RBX, registerName, RSP, YMM } from "./registers.ts";
 import { selection } from "./selection.ts";
-import { loadStackGuard } from "./stack_guard.ts";
+import { guardInSegment } from "./stack_guard.ts";
 import { SYNTAX } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 import { clearUpperHalves } from "./upper_halves.ts";
 import { vectorIntrinsics } from "./vectors/intrinsics.ts";
+
+const withGlobalGuard = withAbi({ loadStackGuard: undefined });
+
+export const X86_64_SYSTEMS: SystemDifferences = {
+  none: withGlobalGuard,
+  other: withGlobalGuard,
+  android: ({ legality }) => ({ legality: { ...legality, longDouble: f128 } }),
+  fuchsia: withAbi({ loadStackGuard: guardInSegment(16) }),
+};
 
 let target: NativeTarget | undefined;
 
@@ -45,12 +57,13 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
   return {
     name: "x86_64",
     dataLayout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+    names: PROCESSOR_NAMES,
     refusedFeatures: REFUSED_FEATURES,
     legality: legality(has),
     abi: {
       ...registerAbi(systemV(has)),
       lowerThreadLocal,
-      loadStackGuard,
+      loadStackGuard: guardInSegment(40),
       builtinJumps: BUILTIN_JUMPS,
       vaListBytes: 24,
       frameRecord: { callerFrame: 0, returnAddress: 8 },

@@ -32,7 +32,7 @@ function encoderFor({ mnemonic, operands, form }: Line): LineEncoder | undefined
 
 export const ENCODING: Encoding = {
   elfMachine: 183,
-  elfFlags: 0,
+  elfFlags: () => 0,
   encoderFor,
   relocations: RELOCATIONS,
   absolute: { 2: Relocation.ABS16, 4: Relocation.ABS32, 8: Relocation.ABS64 },

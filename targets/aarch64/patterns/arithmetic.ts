@@ -109,20 +109,23 @@ function sums(r: TypedView): Pattern[] {
   ];
 }
 
-function products(r: TypedView): Pattern[] {
+function products(r: TypedView, accumulates: boolean): Pattern[] {
   const accumulating = (mnemonic: string): Form => instruction(mnemonic, [r.def, r, r, r]);
   const [addShifted, subShifted] = ["add", "sub"]
     .map((mnemonic) => instruction(`${mnemonic} {0}, {1}, {2}, lsl #{3}`, [r.def, r, r, immediate]));
   const shifted = emit(instruction("lsl", [r.def, r, immediate]), x, log2(plus(c, 1)));
   const byConstant = typed(r.type, mul(x, constant(c)));
+  const sums = [
+    pattern(typed(r.type, add(mul(x, y), z)), emit(accumulating("madd"), x, y, z)),
+    pattern(typed(r.type, sub(z, mul(x, y))), emit(accumulating("msub"), x, y, z)),
+  ];
   return [
     pattern(typed(r.type, mul(x, y)), emit(binary("mul", r), x, y)),
     pattern(byConstant, emit(addShifted, x, x, log2(minus(c, 1))), { when: isPowerOfTwo(minus(c, 1)) }),
     pattern(byConstant, emit(binary("sub", r), shifted, x), { when: isPowerOfTwo(plus(c, 1)) }),
     pattern(byConstant, emit(subShifted, x, x, log2(minus(1, c))), { when: isPowerOfTwo(minus(1, c)) }),
     pattern(typed(r.type, neg(mul(x, y))), emit(binary("mneg", r), x, y)),
-    pattern(typed(r.type, add(mul(x, y), z)), emit(accumulating("madd"), x, y, z)),
-    pattern(typed(r.type, sub(z, mul(x, y))), emit(accumulating("msub"), x, y, z)),
+    ...accumulates ? sums : [],
     pattern(typed(r.type, tree(Op.sdiv, [x, y])), emit(binary("sdiv", r), x, y)),
     pattern(typed(r.type, tree(Op.udiv, [x, y])), emit(binary("udiv", r), x, y)),
   ];
@@ -131,13 +134,20 @@ function products(r: TypedView): Pattern[] {
 type Extension = (value: Term) => Tree;
 
 /** Products with twice the bits of their factors. `sign` is `s` or `u`; `isSmall` says that `y` needs no extending. */
-function longProducts(sign: string, extenders: readonly Extension[], high: Op, isSmall: Expression): Pattern[] {
+function longProducts(
+  sign: string,
+  extenders: readonly Extension[],
+  high: Op,
+  isSmall: Expression,
+  accumulates: boolean,
+): Pattern[] {
   const rule = sized(X), long = binary(`${sign}mull`, X, W);
   const [addLong, subLong] = ["add", "sub"].map((kind) => instruction(`${sign}m${kind}l`, [X.def, W, W, X]));
   const usesOf = (product: Tree, when?: Expression): Pattern[] => [
     rule(product, emit(long, x, y), when),
-    rule(add(product, z), emit(addLong, x, y, z), when),
-    rule(sub(z, product), emit(subLong, x, y, z), when),
+    ...accumulates
+      ? [rule(add(product, z), emit(addLong, x, y, z), when), rule(sub(z, product), emit(subLong, x, y, z), when)]
+      : [],
   ];
   return [
     ...extenders.flatMap((left, i) => [
@@ -160,11 +170,12 @@ const CLEARS_UPPER_HALF: readonly Op[] = [
   Op.sextInReg, Op.fptosi, Op.fptoui, Op.extractElement,
 ];
 
-export function arithmeticPatterns(): Pattern[] {
+/** `accumulates` allows the instructions that add a product to a 64-bit register. */
+export function arithmeticPatterns(accumulates: boolean): Pattern[] {
   return [
-    ...INTEGERS.flatMap((r) => [...sums(r), ...products(r)]),
-    ...longProducts("s", [sext, (value) => sextInReg(32, value)], Op.mulhs, less(32, signBits(y))),
-    ...longProducts("u", [zext, (value) => and(value, constant(0xffffffff))], Op.mulhu, isWord(y)),
+    ...INTEGERS.flatMap((r) => [...sums(r), ...products(r, accumulates || r === W)]),
+    ...longProducts("s", [sext, (value) => sextInReg(32, value)], Op.mulhs, less(32, signBits(y)), accumulates),
+    ...longProducts("u", [zext, (value) => and(value, constant(0xffffffff))], Op.mulhu, isWord(y), accumulates),
     pattern(typed(W.type, trunc(x)), x),
     pattern(typed(X.type, anyext(x)), x),
     pattern(typed(X.type, zext(x)), x, { when: oneOf(opOf(x), ...CLEARS_UPPER_HALF) }),

@@ -6,6 +6,7 @@
  */
 
 import type { Features } from "../../../core/features.ts";
+import type { Module } from "../../../core/ir/module.ts";
 import type { Displacement, Operand } from "../../../core/machine/code.ts";
 import {
   type CodeBuffer,
@@ -136,11 +137,16 @@ function plainEncoder({ mnemonic, operands, form }: Line, compresses: boolean): 
   };
 }
 
+function floatAbiFlags({ flags }: Module, features: Features): number {
+  const abi = flags.get("target-abi") ?? (features.has("d") ? "lp64d" : features.has("f") ? "lp64f" : "lp64");
+  return abi === "lp64d" ? 4 : abi === "lp64f" ? 2 : 0;
+}
+
 export function encodingFor(features: Features): Encoding {
   const compresses = features.has("c"), nothing = compresses ? [1, 0] : [0x13, 0, 0, 0];
   return {
     elfMachine: 243,
-    elfFlags: Number(compresses) | (features.has("d") ? 4 : features.has("f") ? 2 : 0),
+    elfFlags: (module) => Number(compresses) | floatAbiFlags(module, features),
     encoderFor: (line) => transferEncoder(line, compresses) ?? plainEncoder(line, compresses),
     relocations: RELOCATIONS,
     absolute: { 4: Relocation.ABS32, 8: Relocation.ABS64 },

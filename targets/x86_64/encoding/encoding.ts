@@ -46,7 +46,7 @@ const COLUMNS = [0, 2, 1, 3, 7, 6, 4, 5];
 
 export const ENCODING: Encoding = {
   elfMachine: 62,
-  elfFlags: 0,
+  elfFlags: () => 0,
   encoderFor,
   relocations: RELOCATIONS,
   absolute: { 1: Relocation.ABS8, 2: Relocation.ABS16, 4: Relocation.ABS32, 8: Relocation.ABS64 },

@@ -27,8 +27,8 @@ Deno.test("a feature that changes the ABI is refused, unless a later one undoes 
   assert.match(outcome(empty(), { features: ["-sse"] }), /"-sse"/);
   assert.match(outcome(empty(`"target-features"="+cx8,+soft-float"`)), /"\+soft-float"/);
   assert.match(outcome(empty(), { ...ARM, features: ["-neon"] }), /"-neon"/);
-  assert.match(outcome(empty(`"target-features"="+reserve-x18"`), ARM), /reserve-x18/);
-  assert.equal(outcome(empty(`"target-features"="+sse2,+avx2"`), { features: ["-sse2"] }), "compiled");
+  assert.match(outcome(empty(`"target-features"="+reserve-x9"`), ARM), /reserve-x9/);
+  assert.equal(outcome(empty(`"target-features"="-sse2"`), { features: ["+sse2", "+avx2"] }), "compiled");
 });
 
 Deno.test("a wide vector is not passed where AVX-512 would put it in one register", () => {

@@ -9,7 +9,7 @@ const SUBTARGETS = [
   ["x86_64", { cpu: "x86-64-v2" }],
   ["x86_64", { cpu: "x86-64-v3" }],
   ["wasm32", { features: ["+simd128"] }],
-  ["riscv64", { features: ["+zba", "+zbb"] }],
+  ["riscv64", { features: ["+rva22u64"] }],
   ["riscv64", { features: ["-m", "-a", "-f", "-d", "-c"] }],
 ];
 

@@ -16,7 +16,7 @@ import { fc, join } from "../../deps.ts";
 import { declared } from "./recording_form.ts";
 
 const [triple, folder] = Deno.args, isX86 = triple.startsWith("x86"), isRiscv = triple.startsWith("riscv");
-const { machine } = stockTarget(triple, { features: isRiscv ? ["+zba", "+zbb"] : [] });
+const { machine } = stockTarget(triple, { features: isRiscv ? ["+rva22u64"] : [] });
 
 const interleaved = (members) => {
   const wide = `<${4 * members} x i32>`, lanes = Array.from({ length: 4 * members }, (_, i) => i);

@@ -27,7 +27,10 @@ const CASES = [[[], /\bmul\b/], [["-m"], /__muldi3.*__divdi3/s], [
   /sh3add\.uw.*cpop|cpop.*sh3add\.uw/s,
 ], [["-c"], /\bmul\b/]];
 
-for (const [features, mark] of CASES) {
+const GC = ["+m", "+a", "+d", "+c"];
+
+for (const [changes, mark] of CASES) {
+  const features = [...GC, ...changes];
   toolTest(`with the features [${features}] the same IR gives the same value`, programs, async () => {
     assert.match(machine.compile(IR, { features }), mark);
     for (const fileType of ["asm", "obj"]) {
@@ -38,7 +41,7 @@ for (const [features, mark] of CASES) {
 
 Deno.test("without D, doubles go to the runtime while floats stay in registers", () => {
   const sum = (type) => `define ${type} @${type}s(${type} %x) { %y = fadd ${type} %x, %x  ret ${type} %y }`;
-  const assembly = machine.compile(sum("double") + sum("float"), { features: ["-d"] });
+  const assembly = machine.compile(sum("double") + sum("float"), { features: [...GC, "-d"] });
   assert.match(assembly, /__adddf3.*fadd\.s/s);
   assert.doesNotMatch(assembly, /\bf\w+\.d\b|\bf[ls]d\b/);
 });

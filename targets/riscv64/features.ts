@@ -1,0 +1,51 @@
+/**
+ * The processors, their extensions, and those features that we refuse. A list of features starts from RV64I.
+ *
+ * @module
+ */
+
+import { byName, type Extensions } from "../../core/features.ts";
+import type { Module } from "../../core/ir/module.ts";
+import { EXTENSION_PATTERNS } from "./extensions.ts";
+
+export const REFUSED_FEATURES =
+  /^(-i|\+(e|32bit|z[fdh]inx(min)?|reserve-.*|tagged-globals|forced-atomics|exact-asm|experimental-zicfi.*))$/;
+
+const GC = "m a d c";
+
+/** Extensions and profiles, and what each implies of the extensions that we use. The floats decide the ABI. */
+const IMPLICATIONS: readonly (readonly [string, string])[] = [
+  ["d zfa zfbfmin zfh zfhmin zve32f zve64f zvfbfmin zvfbfwma zvfh zvfhmin", "f"],
+  ["experimental-zvfbfa experimental-zvfofp8min xandesbfhcvt xandesvbfhcvt xandesvpackfph xsmtvdot", "f"],
+  ["xsfmm32a16f xsfmm32a32f xsfmm32a8f xsfvfexp16e xsfvfexp32e xsfvfexpa xsfvfnrclipxfqf xsfvfwmaccqqq", "f"],
+  ["q v zve64d zcd xsfmm64a64f xsfvfexpa64e xtheadvdot", "d"],
+  ["b", "zba zbb"],
+  ["rva20u64 rva20s64", GC],
+  ["rva22u64 rva22s64 rva23u64 rva23s64 rvb23u64 rvb23s64", `${GC} b`],
+];
+
+const PROCESSORS: readonly (readonly [string, string])[] = [
+  ["sifive-s21 sifive-s51 syntacore-scr3-rv64", "m a c"],
+  ["andes-ax25 andes-ax45 andes-ax45mpv andes-nx45 sifive-s54 sifive-s76 sifive-u54 sifive-u74", GC],
+  ["syntacore-scr4-rv64 syntacore-scr5-rv64", GC],
+  ["sifive-p450 sifive-p470 sifive-p550 sifive-p670 sifive-p870 sifive-x280 sifive-x390 mips-p8700", `${GC} b`],
+  ["spacemit-x60 syntacore-scr7 tt-ascalon-d8 veyron-v1 xiangshan-kunminghu xiangshan-nanhu", `${GC} b`],
+];
+
+/** The extensions in whose registers each ABI passes floats. */
+const FLOATS_OF_ABI: ReadonlyMap<unknown, readonly string[]> = byName([["lp64", ""], ["lp64f", "f"], ["lp64d", "d"]]);
+
+/** `assumesGc` is for operating systems, which all need RV64GC. It holds only where no feature is listed. */
+export function processors(assumesGc: boolean): Omit<Extensions, "extend"> {
+  const known = byName(PROCESSORS);
+  const byDefault = (module: Module | undefined): readonly string[] => {
+    const floats = FLOATS_OF_ABI.get(module?.flags.get("target-abi"));
+    return assumesGc ? ["m", "a", "c", ...floats ?? ["d"]] : floats ?? [];
+  };
+  return {
+    implies: byName(IMPLICATIONS),
+    ofCpu: (cpu) => known.get(cpu) ?? [],
+    byDefault,
+    used: ["c", ...Object.keys(EXTENSION_PATTERNS)],
+  };
+}
