@@ -48,9 +48,9 @@ export function definedValues({ blocks, virtuals }: Code): ReadonlySet<Operand> 
 }
 
 class ConstraintChecker {
-  /** The class that was asked about last, which is nearly always the next one too, and its unreserved registers. */
-  private lastClass: RegisterClass | undefined = undefined;
-  private lastMask = 0;
+  /** The few classes that have been asked about, and the unreserved registers of each. */
+  private readonly classes: RegisterClass[] = [];
+  private readonly masks: number[] = [];
   /** Found only if something looks wrong. */
   private defined: ReadonlySet<Operand> | undefined = undefined;
 
@@ -92,17 +92,21 @@ class ConstraintChecker {
       const index = registers[i];
       const place = places[index] as Register;
       const spec = operands[index] as RegisterOperand;
-      if (spec.fixed !== NO_REGISTER ? place !== spec.fixed : !this.isAllowed(place, spec.class)) {
-        if (place !== values[index] || spec.fixed !== NO_REGISTER || place >= FIRST_VIRTUAL) return false;
+      if (spec.fixed !== NO_REGISTER) {
+        if (place !== spec.fixed) return false;
+      } else if (place === NO_REGISTER) {
+        if (values[index] !== NO_REGISTER) return false;
         continue;
-      }
+      } else if (!this.isAllowed(place, spec.class)) return false;
       const bit = 1 << place;
       if (i < form.defCount) {
         if ((written & bit) !== 0) return false;
         written |= bit;
         if (spec.kind === "earlyDef") taken |= bit;
       } else {
-        if ((taken & bit) !== 0 || spec.tiedTo >= 0 && place !== places[spec.tiedTo]) return false;
+        if (spec.tiedTo >= 0 && place !== places[spec.tiedTo]) return false;
+        // The only clash that is common is that of `test x, x`.
+        if ((taken & bit) !== 0 && (i !== 1 || form.defCount > 0 || values[index] !== values[registers[0]])) return false;
         taken |= bit;
       }
     }
@@ -163,11 +167,13 @@ class ConstraintChecker {
   }
 
   private isAllowed(place: Register, registers: RegisterClass): boolean {
-    if (registers !== this.lastClass) {
-      this.lastClass = registers;
-      this.lastMask = unreservedIn(registers, this.allocation.reserved);
+    let known = this.classes.length - 1;
+    while (known >= 0 && this.classes[known] !== registers) known--;
+    if (known < 0) {
+      known = this.classes.push(registers) - 1;
+      this.masks.push(unreservedIn(registers, this.allocation.reserved));
     }
-    return bankOf(place) === registers.bank && (this.lastMask >>> place & 1) === 1;
+    return bankOf(place) === registers.bank && (this.masks[known] >>> place & 1) === 1;
   }
 
   private isDefined(value: Operand): boolean {
