@@ -11,7 +11,7 @@ import { Crew } from "../driver/crew.ts";
 import { importPlugin, importTarget } from "../driver/outside.ts";
 import { type compileWithCrew, workersFor } from "../driver/parallel.ts";
 import { writeViews } from "./explore.ts";
-import { readSource, sizeOf, writeOutput } from "./files.ts";
+import { checkOutputs, readSource, sizeOf, writeOutput } from "./files.ts";
 import { helpText, type Invocation, readFlags, type Task, UsageError, withArchitecture } from "./flags.ts";
 import { observerFor } from "./observer.ts";
 import { terminalProgress } from "./progress.ts";
@@ -67,6 +67,7 @@ async function runFile(invocation: Invocation): Promise<number> {
 
 /** A file that fails does not stop the others. */
 async function compileFiles(invocation: Invocation, compile: Compiler): Promise<number> {
+  checkOutputs(invocation);
   const { tasks, views, pluginModule } = invocation, { finish, ...observers } = observerFor(invocation);
   const { targetModule } = invocation.options, progress = observers.observe ? undefined : terminalProgress();
   const plain = {

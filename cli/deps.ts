@@ -4,5 +4,6 @@
  * @module
  */
 
+export { dirname, normalize } from "node:path";
 export { parseArgs } from "node:util";
-export { pathToFileURL } from "node:url";
+export { fileURLToPath, pathToFileURL } from "node:url";

@@ -10,6 +10,8 @@ import { describeForeignInput } from "../core/ir/foreign.ts";
 import { LIMITS, within } from "../core/ir/limits.ts";
 import { NO_POSITION, Refusal } from "../core/refusal.ts";
 import type { Product } from "../core/target.ts";
+import { dirname, fileURLToPath, normalize } from "./deps.ts";
+import { type Invocation, UsageError } from "./flags.ts";
 
 function failure(action: string, file: string, cause: unknown): E.Either<CompileError, never> {
   // Deno ends its message with the system call and the path.
@@ -58,16 +60,59 @@ export async function writeOutput(path: string, content: Product): Promise<E.Eit
   }
 }
 
+const PERMISSION_BITS = 0o7777;
+
 /** An ordinary file appears whole or not at all. A device, a pipe or a link must stay what it is. */
 function writeWhole(path: string, bytes: Uint8Array): void {
-  const existing = E.tryCatch(() => Deno.lstatSync(path), String);
-  if (E.isRight(existing) && !existing.right.isFile) return Deno.writeFileSync(path, bytes);
-  const temporary = `${path}.${Deno.pid}.tmp`;
+  const old = E.toUnion(E.tryCatch(() => Deno.lstatSync(path), () => undefined));
+  if (old && !old.isFile) return Deno.writeFileSync(path, bytes);
+  // The output's own name may be as long as a name can be.
+  const temporary = `${dirname(path)}/.${crypto.randomUUID()}.tmp`;
+  const mode = old?.mode ? old.mode & PERMISSION_BITS : undefined;
   try {
-    Deno.writeFileSync(temporary, bytes);
+    Deno.writeFileSync(temporary, bytes, { createNew: true, mode });
+    if (old && mode !== undefined) {
+      // Only some users may give a file away, and doing so clears its set-user-ID bit.
+      E.tryCatch(() => Deno.chownSync(temporary, old.uid, old.gid), String);
+      Deno.chmodSync(temporary, mode);
+    }
     Deno.renameSync(temporary, path);
   } catch (error) {
     E.tryCatch(() => Deno.removeSync(temporary), String);
     throw error;
+  }
+}
+
+/** The same for every path to one ordinary file, even if it is not there yet. `stream` is what `-` stands for. */
+function identityOf(path: string, stream: string): string | undefined {
+  // Nobody should be asked for a permission that only this check needs.
+  if (path === "-" && Deno.permissions.querySync({ name: "read" }).state !== "granted") return undefined;
+  try {
+    const { isFile, dev, ino, size, mtime } = Deno.statSync(path === "-" ? stream : path);
+    // A large number of an inode is rounded, and so is not proof alone.
+    return isFile ? `${dev} ${ino} ${size} ${mtime?.getTime()}` : undefined;
+  } catch {
+    return path === "-" ? undefined : normalize(path);
+  }
+}
+
+/** Refuses a call that would overwrite a file that it reads, or write one file twice. */
+export function checkOutputs({ tasks, views, pluginModule, options }: Invocation): void {
+  const modules = [pluginModule, options.targetModule].flatMap((url) =>
+    url?.startsWith("file:") ? fileURLToPath(url) : []
+  );
+  const roles = new Map<string | undefined, string>();
+  for (const input of [...tasks.map(({ input }) => input), ...modules]) {
+    roles.set(identityOf(input, "/dev/stdin"), input === "-" ? "standard input" : `the input ${input}`);
+  }
+  for (const output of [...tasks.map(({ output }) => output), views?.page, views?.dot]) {
+    const identity = output === undefined ? undefined : identityOf(output, "/dev/stdout");
+    if (identity === undefined) continue;
+    const name = output === "-" ? "standard output" : `the output ${output}`;
+    if (roles.has(identity)) {
+      throw new UsageError(`Cannot write ${name}: it is the same file as ${roles.get(identity)}`);
+    }
+    // Several outputs may follow one another there.
+    if (output !== "-") roles.set(identity, name);
   }
 }
