@@ -22,6 +22,7 @@ import { explainMiss, fits } from "../select/explain.ts";
 import { overlapsIn } from "./overlap.ts";
 import { typeFaults } from "./pattern_types.ts";
 import { legalSamples } from "./samples.ts";
+import { strayTypes } from "./stray_types.ts";
 
 /** One thing that is wrong with a target. */
 export interface TargetProblem {
@@ -87,6 +88,9 @@ export function checkTarget(base: Target, options: Pick<CompileOptions, "cpu" | 
   const illTyped = lists.flatMap((list, i) =>
     list.flatMap((entry) => typeFaults(entry, i > 0, selection, legality).map((fault) => about(entry, fault)))
   );
+  // An ill-typed pattern cannot be tried.
+  const isSound = illTyped.length === 0;
+  const strays = isSound ? strayTypes(selection, legality, pointer) : [];
   const overlaps = lists.flatMap(overlapsIn).filter(({ winner }) => !winner.overrides);
   const beaten = (wantsTies: boolean, fault: string): string[] =>
     overlaps.filter(({ isTie }) => isTie === wantsTies).map(({ loser, winner }) =>
@@ -102,9 +106,8 @@ export function checkTarget(base: Target, options: Pick<CompileOptions, "cpu" | 
         ? [...legality.classes].flatMap(([type, registers]) => classFaults(type, registers, machine.registers))
         : [],
     ),
-    ...problems("ill-typed", illTyped),
-    // An ill-typed pattern cannot be tried.
-    ...problems("missing", illTyped.length > 0 ? [] : missingPatterns(target, pointer)),
+    ...problems("ill-typed", [...illTyped, ...strays.map(({ pattern, fault }) => about(pattern, fault))]),
+    ...problems("missing", isSound ? missingPatterns(target, pointer) : []),
     ...problems("unreachable", [
       ...homeless.map((entry) => about(entry, "no class holds its type")),
       ...beaten(false, "all that it matches goes to"),

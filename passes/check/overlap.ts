@@ -20,7 +20,7 @@ export interface Overlap {
 }
 
 /** Whether `general` matches all that `specific` does. A repeated variable is taken to rule that out. */
-function subsumes(general: Term, specific: Term, seen: Set<Variable>): boolean {
+export function subsumes(general: Term, specific: Term, seen: Set<Variable>): boolean {
   const isFresh = (value: unknown): boolean =>
     typeof value === "object" && seen.size < seen.add(value as Variable).size;
   if (general.kind === "variable") return isFresh(general);
@@ -39,9 +39,12 @@ function questionOf({ match, when, recompute, priority = 0 }: Pattern): string {
   return `${printTerm(match)} ${printExpression(when ?? 1)} ${priority} ${recompute}`;
 }
 
+/** The operation at a pattern's root, or `ANY_OP`. */
+export function rootOf({ match }: Pattern): Op {
+  return match.kind === "tree" ? match.op : match.kind === "constant" ? Op.constant : ANY_OP;
+}
+
 export function overlapsIn(patterns: readonly Pattern[]): Overlap[] {
-  const rootOf = ({ match }: Pattern): Op =>
-    match.kind === "tree" ? match.op : match.kind === "constant" ? Op.constant : ANY_OP;
   return [...Map.groupBy(patterns, rootOf).values()].flatMap((group) => {
     const ranked = group.toSorted((a, b) => rankOf(b) - rankOf(a)), questions = ranked.map(questionOf);
     return ranked.flatMap((loser, place): Overlap[] => {

@@ -7,12 +7,18 @@
 import { ownType } from "../../core/pattern/term.ts";
 import { Op, OPS } from "../../core/dag/op.ts";
 import type { Legality } from "../../core/legality.ts";
-import type { OperandSpec } from "../../core/machine/form.ts";
+import type { OperandSpec, RegisterOperand } from "../../core/machine/form.ts";
+import type { RegisterClass } from "../../core/machine/register.ts";
 import type { Emit, Output, Pattern, PatternSet } from "../../core/pattern/pattern.ts";
 import { sharesType } from "../../core/pattern/rule.ts";
 import { ANY_OP, type Term, type Variable } from "../../core/pattern/term.ts";
-import type { ValueType } from "../../core/value_type.ts";
+import { storeBytes, type ValueType } from "../../core/value_type.ts";
 import { arityOf } from "./samples.ts";
+import { namesOf, type Typing } from "./typings.ts";
+
+function misplaced(what: string, given: RegisterClass, type: ValueType, needed: RegisterClass): string {
+  return `${what} is in the class "${given.name}", but a value of type ${type.name} is in "${needed.name}"`;
+}
 
 class Checker {
   readonly faults: string[] = [];
@@ -46,6 +52,13 @@ class Checker {
     operands.forEach((operand, i) => this.tree(operand, op < Op.firstCustom && sharesType(op, i) ? type : undefined));
   }
 
+  /** Binds a tree's variables to these types. A fragment's value need not be in the registers of its node's type. */
+  assume(term: Term, types: Typing["types"]): void {
+    if (term.kind === "fragment") return this.#bind(term.name);
+    for (const name of namesOf(term)) this.#bind(name, types.get(name));
+    if (term.kind === "tree") { for (const operand of term.operands) this.assume(operand, types); }
+  }
+
   output(output: Output | undefined): void {
     if (typeof output !== "object") return;
     if (output.kind === "emit") return this.#instruction(output);
@@ -60,13 +73,29 @@ class Checker {
     for (const part of parts) this.output(part);
   }
 
+  /** A pattern's last output gives a value of `type`. */
+  result(last: Output | undefined, type: ValueType | undefined): void {
+    const needed = type && this.legality.classes.get(type);
+    if (needed === undefined || typeof last !== "object") return;
+    if (last.kind === "variable") {
+      const source = this.#bound.get(last);
+      const held = source && this.legality.classes.get(source);
+      if (held && held.bank !== needed.bank) this.faults.push(misplaced("its result", held, type!, needed));
+    }
+    if (last.kind !== "emit") return;
+    if (last.form.defCount === 0) return void this.faults.push("its last instruction has no result");
+    const given = (last.form.operands[0] as RegisterOperand).class;
+    // A result is spilled by its class.
+    if (given.bank !== needed.bank || given.bytes < Math.min(storeBytes(type!), needed.bytes)) {
+      this.faults.push(misplaced("its result", given, type!, needed));
+    }
+  }
+
   /** `what` holds a value of `type`. */
   holds(what: string, spec: OperandSpec | undefined, type: ValueType | undefined): void {
     const needed = type && this.legality.classes.get(type);
     if (needed && spec && "class" in spec && spec.class.bank !== needed.bank) {
-      this.faults.push(
-        `${what} is in the class "${spec.class.name}", but a value of type ${type.name} is in "${needed.name}"`,
-      );
+      this.faults.push(misplaced(what, spec.class, type, needed));
     }
   }
 
@@ -105,12 +134,23 @@ export function typeFaults(
   set: PatternSet,
   legality: Legality,
 ): string[] {
-  const checker = new Checker(set, legality), last = outputs.at(-1), type = ownType(match);
+  const checker = new Checker(set, legality);
   checker.tree(match);
   for (const each of [when, ...outputs]) checker.output(each);
-  if (!isFragment && type && legality.classes.has(type) && typeof last === "object" && last.kind === "emit") {
-    if (last.form.defCount === 0) checker.faults.push("its last instruction has no result");
-    else checker.holds("its result", last.form.operands[0], type);
-  }
+  if (!isFragment) checker.result(outputs.at(-1), ownType(match));
+  return checker.faults;
+}
+
+/** The values that a pattern, given these types, would read from or leave in other registers than they live in. */
+export function placeFaults(
+  { match, outputs }: Pattern,
+  typing: Typing,
+  isRoot: boolean,
+  legality: Legality,
+): string[] {
+  const checker = new Checker({ patterns: [], fragments: {} }, legality);
+  checker.assume(match, typing.types);
+  for (const output of outputs) checker.output(output);
+  if (isRoot) checker.result(outputs.at(-1), typing.type);
   return checker.faults;
 }

@@ -114,8 +114,7 @@ function control(pointer: ValueType, boolean: ValueType): Node[] {
   ];
 }
 
-/** Requires: some integer is legal. */
-export function legalSamples(legality: Legality, pointer: ValueType): Node[] {
+function allSamples(legality: Legality, pointer: ValueType): Node[] {
   const types = [...legality.classes.keys()], boolean = booleanType(legality);
   const byType = types.flatMap((type) => [
     ...computations(type, boolean),
@@ -123,5 +122,18 @@ export function legalSamples(legality: Legality, pointer: ValueType): Node[] {
     ...accesses(type, pointer),
     ...laneMoves(type, pointer, legality),
   ]);
-  return [...byType, ...control(pointer, boolean)].filter((sample) => actionOf(legality, sample) === "legal");
+  return [...byType, ...control(pointer, boolean)];
+}
+
+/** Those that some pattern must take. Requires: some integer is legal. */
+export function legalSamples(legality: Legality, pointer: ValueType): Node[] {
+  return allSamples(legality, pointer).filter((sample) => actionOf(legality, sample) === "legal");
+}
+
+/** Those that selection may meet, since a custom lowering may leave its node. Requires: some integer is legal. */
+export function possibleSamples(legality: Legality, pointer: ValueType): Node[] {
+  return allSamples(legality, pointer).filter((sample) => {
+    const action = actionOf(legality, sample);
+    return action === "legal" || typeof action === "function";
+  });
 }

@@ -7,7 +7,17 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import { immediate, symbol } from "../../../core/machine/form.ts";
-import { all, bindsLocally, equal, fits, less, width, within } from "../../../core/pattern/expressions.ts";
+import {
+  all,
+  bindsLocally,
+  either,
+  equal,
+  fits,
+  lanes,
+  less,
+  width,
+  within,
+} from "../../../core/pattern/expressions.ts";
 import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, named, primitive, tree, typed } from "../../../core/pattern/term.ts";
 import { add } from "../../../core/pattern/trees.ts";
@@ -75,16 +85,19 @@ function floatConstants(r: TypedView): Pattern[] {
   ];
 }
 
-/** These come after the scalars' patterns, which leave only constants that fill a vector register. */
+/** For the constants that fill a vector register. */
 function vectorConstants(): Pattern[] {
+  const isWhole = either(lanes(c), equal(width(c), 128));
   const pooled = fromPool(Q);
   return [
     ...BYTE_MOVES.map((move, index) => {
       const r = INTEGER_VECTORS.find(({ bits }) => bits === move.bits)!, byte = movedByte(index, c, width(c));
-      return pattern(constant(c), emit(instruction(move.syntax, [r.def, immediate]), byte), { when: less(-1, byte) });
+      return pattern(constant(c), emit(instruction(move.syntax, [r.def, immediate]), byte), {
+        when: all(isWhole, less(-1, byte)),
+      });
     }),
     ...FLOAT_VECTORS.map(floatMove),
-    pattern(constant(c), pooled),
+    pattern(constant(c), pooled, { when: isWhole }),
     pattern(named(c, tree(Op.vectorConstant, [])), pooled),
   ];
 }

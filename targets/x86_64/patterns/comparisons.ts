@@ -16,6 +16,7 @@ import {
   isFalse,
   isPowerOfTwo,
   knownZeros,
+  lanes,
   less,
   log2,
   minus,
@@ -61,6 +62,8 @@ const asUnsigned = ccOf("x86.unsignedCc", unsignedCondition);
 
 const carryIfSet = primitive("x86.bitCc", (condition) => BigInt(Number(condition) === Condition.ne ? Cc.b : Cc.ae))(cc);
 export const isEquality = oneOf(cc, Condition.eq, Condition.ne);
+/** For a comparison whose tree gives no type, and so would match vectors too. */
+const isScalar = isFalse(lanes(cc));
 const zero = constant(0);
 
 /** The lowest byte in which a mask has bits, and the mask from there on. */
@@ -97,7 +100,12 @@ export function once(match: Term, compare: Emit, holds: Expression, when?: Expre
 export function integerComparisons(forms: IntegerForms): Pattern[] {
   return [
     ...[forms.byte, forms.word].flatMap(narrow),
-    once(setcc(cc, and(x, constant(0xffffffff)), zero), emit(forms.long.test.rr, x, x), straight, isEquality),
+    once(
+      setcc(cc, and(x, constant(0xffffffff)), zero),
+      emit(forms.long.test.rr, x, x),
+      straight,
+      all(isScalar, isEquality),
+    ),
     ...farConstants(forms),
     ...wideComparisons(forms),
     ...[forms.long, forms.quad].flatMap((size) => [...bitTests(size, forms), ...plain(size), ...overflows(size)]),
@@ -163,7 +171,14 @@ function bitTests({ type, test, bt, btImmediate }: Full, { byte, long }: Integer
     ofMasked(emit(btImmediate, x, log2(mask)), carryIfSet, all(isEquality, isPowerOfTwo(mask))),
     once(masked(x, y), emit(test.rr, x, y), straight),
     ...type === i64
-      ? [once(setcc(cc, and(trunc(lshr(x, count)), constant(1)), zero), emit(bt, x, y), carryIfSet, isEquality)]
+      ? [
+        once(
+          setcc(cc, and(trunc(typed(i64, lshr(x, count))), constant(1)), zero),
+          emit(bt, x, y),
+          carryIfSet,
+          isEquality,
+        ),
+      ]
       : [],
   ];
 }
@@ -177,6 +192,7 @@ function narrow({ type: { bits }, cmp, test }: Sized): Pattern[] {
   const isShort = fits(value, 8);
   const isNarrow = (other: Variable): Expression =>
     all(
+      isScalar,
       isFalse(equal(opOf(other), Op.constant)),
       equal(signed(bitOr(knownZeros(other), 2 ** bits - 1), width(other)), -1),
     );
@@ -192,9 +208,9 @@ function narrow({ type: { bits }, cmp, test }: Sized): Pattern[] {
     once(setcc(cc, x, low(y)), emit(cmp.rr, x, y), asUnsigned, isNarrow(x)),
     once(setcc(Condition.slt, sextInReg(bits, x), zero), emit(test.rr, x, x), Cc.s),
     once(setcc(Condition.sgt, sextInReg(bits, x), constant(-1)), emit(test.rr, x, x), Cc.ns),
-    once(setcc(cc, low(x), zero), emit(test.rr, x, x), asUnsigned),
-    once(setcc(cc, low(x), constant(c)), emit(cmp.ri, x, value), asUnsigned, all(isUnsigned, isShort)),
-    once(setcc(cc, low(x), low(y)), emit(cmp.rr, x, y), asUnsigned),
+    once(setcc(cc, low(x), zero), emit(test.rr, x, x), asUnsigned, isScalar),
+    once(setcc(cc, low(x), constant(c)), emit(cmp.ri, x, value), asUnsigned, all(isScalar, isUnsigned, isShort)),
+    once(setcc(cc, low(x), low(y)), emit(cmp.rr, x, y), asUnsigned, isScalar),
     once(setcc(cc, sextInReg(bits, x), constant(c)), emit(cmp.ri, x, c), straight, fits(c, 8)),
     once(setcc(cc, sextInReg(bits, x), sextInReg(bits, y)), emit(cmp.rr, x, y), straight),
   ];

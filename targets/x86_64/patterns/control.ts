@@ -7,6 +7,7 @@
 import { Condition } from "../../../core/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { condition, def, form, tied, type Traits, use } from "../../../core/machine/form.ts";
+import { lanes, times, width, within } from "../../../core/pattern/expressions.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { branch, load, select, setcc, truncStore } from "../../../core/pattern/trees.ts";
@@ -30,6 +31,7 @@ export function controlPatterns({ byte, long, quad, zeroExtend }: IntegerForms):
   const moveIf = form("j{3:not} 1f\nmovaps {2}, {0}\n1:", [def(XMM), tied(XMM), use(XMM), condition], {
     readsFlags: true,
   });
+  const fitsXmm = within(times(lanes(x), width(x)), 0, 128);
   return [
     pattern(branch(flags(f)), emit(JCC, f)),
     ...[long, quad].flatMap(({ type, cmov, cmovMemory, cmovMemoryUnless }) => [
@@ -47,7 +49,7 @@ export function controlPatterns({ byte, long, quad, zeroExtend }: IntegerForms):
         emit(and.rr, emit(sar.ri, x, type.bits - 1), y),
       )
     ),
-    pattern(select(flags(f), x, y), emit(moveIf, y, x, f), { priority: -1 }),
+    pattern(select(flags(f), x, y), emit(moveIf, y, x, f), { when: fitsXmm, priority: -1 }),
     pattern(tree(Op.jumpTable, [x]), emit(JUMP_INDIRECT, emit(TABLE_ENTRY, x))),
     pattern(tree(Op.indirectJump, [x]), emit(JUMP_INDIRECT, x)),
     pattern(tree(Op.debugTrap, []), emit(form("int3", []))),

@@ -118,7 +118,9 @@ function resizing({ zeroExtend, signExtendTo32, signExtendTo64 }: IntegerForms):
 
 /** A 64-bit sum of which only the low half is kept, so that any constant fits and the upper half is cleared for free. */
 function lowHalves({ long }: IntegerForms): Pattern[] {
-  return [trunc, (value: Term): Tree => typed(i64, and(value, constant(0xffffffff)))].flatMap((low) => [
+  const truncated = (value: Term): Tree => typed(i32, trunc(value));
+  const masked = (value: Term): Tree => typed(i64, and(value, constant(0xffffffff)));
+  return [truncated, masked].flatMap((low) => [
     pattern(low(add(x, constant(c))), emit(long.sumImmediate, x, signed(c, 32))),
     pattern(low(sub(x, y)), emit(long.sub.rr, x, y)),
   ]);

@@ -100,9 +100,12 @@ function permutations(has: Has): Pattern[] {
       pattern(typed(type, tree(sse.ALIGN, [x, y], k)), emit(binaryWithImmediate(name, sizeOf(type)), y, x, k)),
     ]),
     // From memory these two clear the other lanes, so they must not be folded.
-    ...byType(has, "- - movss movsd movss movsd", (type, name) => [
-      pattern(typed(type, tree(sse.MOVE_LOW, [x, y])), emit(shapes.binaryOfRegisters(name), x, y)),
-    ]),
+    ...VECTORS.filter(({ bits }) => bits >= 32).map((type) =>
+      pattern(
+        typed(type, tree(sse.MOVE_LOW, [x, y])),
+        emit(shapes.binaryOfRegisters(type.bits === 32 ? "movss" : "movsd"), x, y),
+      )
+    ),
     ...[v2i64, v2f64].flatMap((type) =>
       loadedLow(64).flatMap((loaded) => [
         pattern(typed(type, tree(sse.UNPACK_LOW, [x, loaded])), emit(shapes.binary("movhps").rm, x, a)),

@@ -12,7 +12,7 @@ import { bitAnd } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { and, not, select, setcc } from "../../../core/pattern/trees.ts";
-import { asInteger, i32, type ValueType } from "../../../core/value_type.ts";
+import { asInteger, f32, i32, type ValueType, withElement } from "../../../core/value_type.ts";
 import { MASK_PREDICATES } from "../conditions.ts";
 import type { Has } from "../features.ts";
 import { binary, binaryOfRegisters, shiftByImmediate, unary, unaryWithImmediate } from "../instructions/sse.ts";
@@ -117,7 +117,10 @@ function arithmetic(has: Has): Pattern[] {
       (type, name) => withMemory(type, (right) => typed(type, and(not(x), right)), spelled(name, type, has), false),
     ),
     ...UNARY.flatMap(([op, names]) =>
-      byType(has, names, (type, name) => [pattern(typed(type, tree(op, [x])), emit(unary(name, sizeOf(type)), x))])
+      byType(has, names, (type, name) => {
+        const source = op === Op.sitofp ? asInteger(type) : op === Op.fptosi ? withElement(type, f32) : type;
+        return [pattern(typed(type, tree(op, [ofType(source, x)])), emit(unary(name, sizeOf(type)), x))];
+      })
     ),
     ...SHIFTS.flatMap(([op, names]) =>
       byType(has, names, (type, name) => [

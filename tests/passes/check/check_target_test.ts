@@ -6,10 +6,16 @@ const { add, asm, c, constant, i16, i32, imm, Op, pattern, tree, typed, x, y, z 
 
 const SUBTARGETS = [
   ...[...ARCHITECTURES, "arm64-apple-macosx"].map((triple) => [triple, {}]),
-  ["x86_64", { cpu: "x86-64-v2" }],
-  ["x86_64", { cpu: "x86-64-v3" }],
+  ...["core2", "x86-64-v2", "sandybridge", "x86-64-v3"].map((cpu) => ["x86_64", { cpu }]),
+  ...["sm_52", "sm_80", "sm_90"].map((cpu) => ["nvptx64", { cpu }]),
+  ["aarch64", { cpu: "neoverse-n1" }],
+  ["arm", { cpu: "cortex-a15" }],
+  ["s390x", { cpu: "z15" }],
+  ["wasm32", { cpu: "mvp" }],
   ["wasm32", { features: ["+simd128"] }],
   ["riscv64", { features: ["+rva22u64"] }],
+  ["riscv64", { features: ["+zba", "+zbb"] }],
+  ["riscv64", { features: ["-d"] }],
   ["riscv64", { features: ["-m", "-a", "-f", "-d", "-c"] }],
 ];
 
@@ -69,3 +75,56 @@ for (const [kind, message, edit] of FAULTS) {
     assert.match(problems[0].message, message);
   });
 }
+
+const X86 = stockTarget("x86_64-linux-gnu", { cpu: "x86-64-v3" });
+const [GPR, XMM] = [i32, kit.f32].map((type) => kit.viewOf(X86.legality.classes.get(type)));
+const lowByteIsZero = kit.setcc(kit.Condition.eq, kit.and(x, constant(255)), constant(0));
+const withFragment = (name, entry) => (draft) => void draft.selection.fragments[name].push(entry);
+const FIRST = { priority: 9, overrides: true };
+
+/** Each pattern leaves a type open, so that it matches one that its instruction does not handle. */
+const STRAYS = [
+  [
+    /it matches setcc.*v16i8.* the input "x" is in the class "gpr"/,
+    withPattern(pattern(lowByteIsZero, asm`testb ${GPR.out}, ${GPR(x)}`, FIRST)),
+  ],
+  [
+    /it matches setcc.*f32.* the input "x" is in the class "gpr"/,
+    withFragment("flags", pattern(kit.setcc(kit.cc, x, y), [asm`cmp ${GPR(x)}, ${GPR(y)}`, 0], FIRST)),
+  ],
+  [
+    /its result is in the class "xmm", but a value of type v32i8 is in "ymm"/,
+    withPattern(pattern(kit.xor(x, y), asm`pxor ${XMM(y)}, ${XMM.tied(x)}`, { ...FIRST, when: kit.lanes(x) })),
+  ],
+  [
+    /its sqrt matches both f32 and f64/,
+    withPattern(pattern(tree(Op.sqrt, [x]), asm`sqrtss ${XMM.tied(x)}`, {
+      ...FIRST,
+      when: kit.all(kit.isFalse(kit.lanes(x)), kit.less(kit.width(x), 80)),
+    })),
+  ],
+  [
+    /its sqrt matches both f32 and v4f32/,
+    withPattern(pattern(tree(Op.sqrt, [x]), asm`sqrtss ${XMM.tied(x)}`, {
+      ...FIRST,
+      when: kit.all(kit.less(kit.lanes(x), 8), kit.equal(kit.width(x), 32)),
+    })),
+  ],
+];
+
+/** The record itself is checked, and not one that is derived from it afresh. */
+const edited = (edit) => ({ ...kit.produce(X86, edit), extensions: undefined });
+
+for (const [message, edit] of STRAYS) {
+  Deno.test(`a pattern that matches too many types is found: ${message.source}`, () => {
+    const problems = checkTarget(edited(edit));
+    assert.deepEqual(problems.map((problem) => problem.kind), ["ill-typed"]);
+    assert.match(problems[0].message, message);
+  });
+}
+
+Deno.test("a guard may stand in for a type", () => {
+  const when = kit.isFalse(kit.lanes(x));
+  const guarded = pattern(lowByteIsZero, asm`testb ${GPR.out}, ${GPR(x)}`, { ...FIRST, when });
+  assert.deepEqual(checkTarget(edited(withPattern(guarded))), []);
+});
