@@ -13,8 +13,9 @@ import {
   type Line,
   type LineEncoder,
 } from "../../core/machine/encoding.ts";
-import type { Form } from "../../core/machine/form.ts";
+import type { Form, RegisterOperand } from "../../core/machine/form.ts";
 import type { Machine } from "../../core/machine/machine.ts";
+import { bankOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { misfit } from "../../core/machine/variants.ts";
 import { refuse } from "../../core/refusal.ts";
 import { FRAME_RULES } from "./unwinding.ts";
@@ -47,6 +48,19 @@ export function stepsOf({ form, position }: Instruction, machine: Machine): read
   );
   known.set(form, steps);
   return steps;
+}
+
+/** Refuses a register of another bank than its operand's, which would be encoded as that bank's of the same number. */
+export function checkBanks({ form, operands, position }: Instruction): void {
+  if (form.isDirective) return;
+  for (let i = 0; i < form.registers.length; i++) {
+    const index = form.registers[i];
+    const register = operands[index] as Register;
+    const wanted = (form.operands[index] as RegisterOperand).class;
+    if (bankOf(register) !== wanted.bank && register !== NO_REGISTER) {
+      refuse(`Cannot encode "${form.syntax}": operand ${index} is not in the class "${wanted.name}"`, position);
+    }
+  }
 }
 
 function isComment(line: string): boolean {

@@ -11,7 +11,7 @@ import { Misfit } from "../../core/machine/variants.ts";
 import { NO_POSITION, refuse } from "../../core/refusal.ts";
 import type { Address, Catching, Scope, Section, SymbolType, Writer } from "../../core/writer.ts";
 import { type Row, writeRows } from "./line_table.ts";
-import { type LineBuffer, stepsOf } from "./lines.ts";
+import { checkBanks, type LineBuffer, stepsOf } from "./lines.ts";
 import type { NameFacts, Part, Piece, Reference } from "./object.ts";
 import { fillIn, PartDraft, type Point } from "./stretches.ts";
 import { type PlacedRule, writeFunctionEntry } from "./unwinding.ts";
@@ -175,6 +175,7 @@ export class ObjectWriter implements Writer, LineBuffer {
 
   instruction(instruction: Instruction, names: Names): void {
     const steps = stepsOf(instruction, this.machine);
+    checkBanks(instruction);
     this.names = names;
     try {
       for (let i = 0; i < steps.length; i++) steps[i](instruction.operands, this);

@@ -40,6 +40,7 @@ export function argument(parts: Partial<Argument>): Argument {
   return { register, size, isWide, value, amount, index, offset, label, word };
 }
 
+const MISNAMED = "?";
 const SIZES: Readonly<Record<string, number>> = { b: 0, h: 1, s: 2, w: 2, d: 3, x: 3, q: 4 };
 
 function registerArgument(register: Register, view: string): Argument {
@@ -84,6 +85,8 @@ function hole({ before, index, modifier }: Hole, { operands: specs }: Form): Rea
     const view = modifier || (spec.class.bank === GENERAL_BANK ? "x" : "v"), known: Argument[] = [];
     const read = (all: readonly Operand[]): Argument =>
       known[all[index] as Register + 1] ??= registerArgument(all[index] as Register, view);
+    // No instruction takes a register by a name of the other bank.
+    if ((view === "w" || view === "x") !== (spec.class.bank === GENERAL_BANK)) return { shape: MISNAMED, read };
     return { shape: view.length > 1 ? "v" : view, read };
   }
   const word = before.replaceAll(":", "") || modifier, { kind } = spec;
@@ -129,6 +132,7 @@ function combined(
   make: (parts: Argument[]) => Partial<Argument>,
 ): Reader<Argument> {
   const readers = texts.map((text) => readerOf(text, form));
+  if (readers.some((reader) => reader.shape === MISNAMED)) return always(MISNAMED, argument({}));
   return { shape, read: (all, out) => argument(make(readers.map(({ read }) => read(all, out)))) };
 }
 

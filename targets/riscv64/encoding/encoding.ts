@@ -18,17 +18,19 @@ import {
   type LineEncoder,
 } from "../../../core/machine/encoding.ts";
 import type { Form } from "../../../core/machine/form.ts";
+import { physical } from "../../../core/machine/register.ts";
 import { signedField, unsignedField } from "../../../core/machine/variants.ts";
 import { Branch } from "../control.ts";
 import { LINK, NAMES, SCRATCH, STACK_POINTER } from "../registers.ts";
 import { COMPRESSORS, isPopular } from "./compress.ts";
-import { ALIASES, opcodes } from "./opcodes.ts";
+import { ALIASES, floatFields, opcodes } from "./opcodes.ts";
 import { OPERATORS, Relocation, RELOCATIONS } from "./relocations.ts";
 
 type Reader<T = number> = (operands: readonly Operand[], out: CodeBuffer) => T;
 
 const TOWARD_ZERO = 1, AUIPC = 0x17, JALR = 0x67, JAL = 0x6f, BRANCH = 0x63, LINKAGE = NAMES.indexOf("t1");
 
+const REGISTER_FIELDS = "dstu";
 const FIELDS: Readonly<Record<string, (value: number) => number>> = {
   d: (register) => register << 7,
   s: (register) => register << 15,
@@ -68,15 +70,21 @@ function readersOf(text: string, form: Form): Reader[] {
     const value = text === "rtz"
       ? TOWARD_ZERO
       : NAMES.includes(text)
-      ? NAMES.indexOf(text) & 31
+      ? NAMES.indexOf(text)
       : Number(text.replace("#", ""));
     return [() => value];
   }
-  const register: Reader = (all) => Number(all[index]) & 31;
+  const register: Reader = (all) => Number(all[index]);
   if (form.operands[index + 2]?.kind === "displacement") {
     return [(all) => (all[index + 2] as Displacement).offset, register];
   }
   return [form.operands[index].kind === "immediate" ? (all) => Number(all[index]) : register];
+}
+
+/** Reads a register's number within a bank, to which it must belong. */
+function inBank(read: Reader, isFloat: boolean): Reader {
+  const first = physical(isFloat ? 1 : 0, 0);
+  return (all, out) => unsignedField(read(all, out) - first, 5);
 }
 
 function jumpSize(type: number, bits: number, ...parts: readonly number[]): JumpSize {
@@ -100,8 +108,8 @@ function branchSizes(code: Branch, left: number, right: number, compresses: bool
 function transferEncoder({ mnemonic, operands, form }: Line, compresses: boolean): LineEncoder | undefined {
   const code: Branch | undefined = mnemonic[0] === "b" ? Branch[mnemonic.slice(1) as keyof typeof Branch] : undefined;
   if (code !== undefined) {
-    const [[left], [right]] = operands.slice(0, 2).map((text) => readersOf(text, form)),
-      label = labelReader(operands[2], form);
+    const [left, right] = operands.slice(0, 2).map((text) => inBank(readersOf(text, form)[0], false));
+    const label = labelReader(operands[2], form);
     return (all, out) => out.jump(branchSizes(code, left(all, out), right(all, out), compresses), label(all, out)[0]);
   }
   if (mnemonic === "j") {
@@ -123,9 +131,12 @@ let table: ReturnType<typeof opcodes> | undefined;
 function plainEncoder({ mnemonic, operands, form }: Line, compresses: boolean): LineEncoder | undefined {
   const [name, ...texts] = ALIASES[mnemonic]?.split(" ").map((part) => operands[Number(part)] ?? part) ??
     [mnemonic, ...operands];
-  const [bits, letters] = (table ??= opcodes()).get(name) ?? [],
-    readers = texts.flatMap((text) => readersOf(text, form));
-  if (bits === undefined || letters!.length !== readers.length) return undefined;
+  const [bits, letters] = (table ??= opcodes()).get(name) ?? [];
+  const given = texts.flatMap((text) => readersOf(text, form));
+  if (bits === undefined || letters!.length !== given.length) return undefined;
+  const readers = given.map((read, i) =>
+    REGISTER_FIELDS.includes(letters![i]) ? inBank(read, floatFields(name).includes(letters![i])) : read
+  );
   const compress = compresses && !texts.some((text) => text[0] === "%") ? COMPRESSORS[name] : undefined;
   return (all, out) => {
     const fields: Record<string, number> = { d: 0, s: 0, t: 0, u: 0, r: 0, i: 0, o: 0, h: 0, w: 0, U: 0 };

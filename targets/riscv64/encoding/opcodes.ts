@@ -106,6 +106,14 @@ export function opcodes(): ReadonlyMap<string, Opcode> {
   ]);
 }
 
+/** The letters of an instruction's fields that name float registers. */
+export function floatFields(name: string): string {
+  if (name[0] !== "f") return "";
+  if (/^fl[wd]$|^fcvt\.[sd]\.[wl]|^fmv\..\.x/.test(name)) return "d";
+  if (/^fs[wd]$/.test(name)) return "t";
+  return /^f(le|lt|eq|cvt\.[wl]u?|mv\.x)\./.test(name) ? "st" : "dstu";
+}
+
 /** The instructions that stand for others. A digit is one of their own operands. */
 // deno-fmt-ignore
 export const ALIASES: Readonly<Record<string, string | undefined>> = {
