@@ -30,6 +30,8 @@ export function readTemplate(assembly: InlineAssembly, count: number, lowering: 
     else if (token === "$|" && dialect !== undefined) dialect++;
     else if (token === "$)" && dialect !== undefined) dialect = undefined;
     else if (dialect !== undefined && dialect !== Number(assembly.intelDialect)) continue;
+    // Intel's syntax puts no sign before an immediate.
+    else if (token === "$$" && assembly.intelDialect) continue;
     else if (bare || braced) pieces.push({ operand: Number(bare ?? braced), modifier });
     else if (token[0] !== "$") pieces.push(token.replaceAll("{", "{{"));
     else pieces.push(escaped(modifier || token, count, lowering) ?? bad(token));

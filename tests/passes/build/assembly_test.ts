@@ -153,7 +153,10 @@ nativeTest("assembly marked alignstack may call, in either dialect", (machine) =
     `define i64 @f(ptr %p) {
        %r = call i64 asm alignstack ${on("inteldialect", "")}
          "${
-      on("mov $0, rsp; and $0, $3; add $0, $1; add ${0:k}, $(x$|$2$)", "mov $0, sp; and $0, $0, $3; add $0, $0, 42")
+      on(
+        "mov $0, rsp; and $0, $3; add $0, $1; add ${0:k}, $(x$|$2$); sub $0, $$3; add $0, 3",
+        "mov $0, sp; and $0, $0, $3; add $0, $0, 42",
+      )
     }",
          "=&r,*m,r,n"(ptr elementtype(i64) %p, i32 2, i32 15)
        ret i64 %r
