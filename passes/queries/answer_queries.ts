@@ -111,8 +111,11 @@ class Propagation {
       return scalar(instruction.type, BigInt(isManifest(instruction.operands.at(-1)!)));
     }
     if (!callsIntrinsic(instruction, OBJECT_SIZE)) return constantResult(instruction);
-    check(instruction, "size ptr i1 i1 i1");
-    const question = { wantsLeast: immediate(instruction, 1) !== 0, isNullUnknown: immediate(instruction, 2) !== 0 };
+    // Older IR has fewer flags.
+    check(instruction, "size ptr i1 i1 i1 | size ptr i1 i1 | size ptr i1");
+    const isSet = (flag: number): boolean =>
+      flag + 1 < instruction.operands.length && immediate(instruction, flag) !== 0;
+    const question = { wantsLeast: isSet(1), isNullUnknown: isSet(2) };
     return this.extents.objectSize(instruction.operands[1], instruction.type, question);
   }
 }
