@@ -23,6 +23,7 @@ import {
   type Unit,
 } from "../core/target.ts";
 import { buildDag } from "./build/build.ts";
+import { moveBulkToMemory } from "./build/bulk/bulk.ts";
 import { callsReturnTwice } from "./build/calls.ts";
 import { combine, simplifierFor } from "./combine/combine.ts";
 import { combineStores } from "./combine/memory/stores.ts";
@@ -44,6 +45,11 @@ import { inferSpaces } from "./spaces/infer_spaces.ts";
 function parse(owner: GlobalFunction): Parsed {
   const body = owner.readBody!();
   return { body, flow: verifyBody(owner, body) };
+}
+
+function withBulkInMemory(parsed: Parsed, { function: owner, layout }: Lowering): Parsed {
+  const body = moveBulkToMemory(parsed.body, parsed.flow, layout);
+  return body === parsed.body ? parsed : { body, flow: verifyBody(owner, body) };
 }
 
 /** The full way from IR to machine code. */
@@ -90,6 +96,7 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
   return pipe(
     E.right(owner),
     phasesOf(lowering)("parse", parse, IR),
+    E.chainW((parsed) => attempt(() => withBulkInMemory(parsed, lowering))),
     E.chainW((parsed) => attempt(() => answerQueries(parsed, lowering))),
     E.chain((parsed) =>
       pipe(

@@ -18,7 +18,7 @@ export const LIMITS = {
   integerDigits: { what: "the digits of an integer", most: 20_000 },
   vectorLength: { what: "the length of a vector", most: 4096 },
   vectorBits: { what: "the size of a vector, in bits", most: 2 ** 18 },
-  /** Of an aggregate that is loaded, stored or passed whole; one that stays in memory is bound by its size only. */
+  /** Of an aggregate that is passed or returned whole; any other is bound by its size only. */
   valueMembers: { what: "the members of an aggregate value", most: 65536 },
   objectBytes: { what: "the size of an object, in bytes", most: 2 ** 48 },
   /** Zero-filled sections take no bytes there, and are not bound by it. */

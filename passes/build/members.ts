@@ -1,5 +1,6 @@
 /**
- * The DAG has no aggregates: a struct or an array is the flat list of its scalar and vector members.
+ * The DAG has no aggregates: a struct or an array is the flat list of its scalar and vector members. Large ones are
+ * [kept in memory](bulk/bulk.ts) instead, except where they cross a call.
  *
  * @module
  */

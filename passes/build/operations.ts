@@ -12,7 +12,6 @@ import type { Flags } from "../../core/flags.ts";
 import type { Operation } from "../../core/ir/value.ts";
 import { i1, withElement } from "../../core/value_type.ts";
 import { buildAddress } from "./address.ts";
-import type { MemberTree } from "./member_tree.ts";
 import { firstMemberAt, membersOf } from "./members.ts";
 import { castPointer, spaceOf } from "./pointers.ts";
 import type { Values } from "./values.ts";
@@ -84,7 +83,7 @@ export function buildOperation(values: Values, operation: Operation): Node {
 }
 
 /** An operation whose result is a struct or an array. */
-export function buildAggregateOperation(values: Values, operation: Operation): readonly Node[] | MemberTree {
+export function buildAggregateOperation(values: Values, operation: Operation): readonly Node[] {
   const { layout } = values.lowering, { opcode, operands, indices, type } = operation;
   if (opcode === "freeze" || opcode === "select") return buildEachMember(values, operation);
   const start = firstMemberAt(operands[0].type, indices, layout);

@@ -18,16 +18,12 @@ import { refuse } from "../../core/refusal.ts";
 import type { LinkSymbol } from "../../core/symbol.ts";
 import type { FunctionEntry, Lowering } from "../../core/target.ts";
 import { i8 } from "../../core/value_type.ts";
-import { membersBetween, type MemberTree, treeOf, withMembers } from "./member_tree.ts";
 import { membersOf } from "./members.ts";
 import { buildAggregateOperation, buildOperation } from "./operations.ts";
 import { addressOfGlobal } from "./pointers.ts";
 
-/** An aggregate with more members is updated as a tree. */
-const MOST_COPIED = 64;
-
 /** A scalar or a vector's node, or an aggregate's members. */
-export type Built = Node | readonly Node[] | MemberTree;
+export type Built = Node | readonly Node[];
 
 export function isUndefined(value: Value): boolean {
   return value.kind === "undef" || value.kind === "poison";
@@ -79,36 +75,25 @@ export class Values {
     if (!isAggregate(value.type)) return [this.node(value)];
     switch (value.kind) {
       case "local":
-        return listed(this.#listOrTree(value));
+        return this.#nodes[value.index] as readonly Node[];
       case "aggregate":
         return value.members.flatMap((member) => this.members(member));
       case "bytes":
         return Array.from(value.bytes, (byte) => this.b.constant(i8, byte));
       case "expression":
-        return listed(buildAggregateOperation(this, value.operation));
+        return buildAggregateOperation(this, value.operation);
       default:
         return membersOf(value.type, this.lowering.layout).types.map((type) => this.b.constant(type, 0n));
     }
   }
 
   extract(aggregate: Value, start: number, count: number): readonly Node[] {
-    const members = this.#listOrTree(aggregate);
-    return "size" in members ? membersBetween(members, start, start + count) : members.slice(start, start + count);
+    return this.members(aggregate).slice(start, start + count);
   }
 
-  insert(aggregate: Value, start: number, value: Value): readonly Node[] | MemberTree {
-    const members = this.#listOrTree(aggregate), inserted = this.members(value);
-    if ("size" in members) return withMembers(members, start, inserted);
-    if (members.length > MOST_COPIED) return withMembers(treeOf(members), start, inserted);
-    const copy = members.slice();
-    for (let i = 0; i < inserted.length; i++) copy[start + i] = inserted[i];
-    return copy;
-  }
-
-  #listOrTree(aggregate: Value): readonly Node[] | MemberTree {
-    return aggregate.kind === "local"
-      ? this.#nodes[aggregate.index] as readonly Node[] | MemberTree
-      : this.members(aggregate);
+  insert(aggregate: Value, start: number, value: Value): readonly Node[] {
+    const inserted = this.members(value);
+    return this.members(aggregate).map((member, i) => inserted[i - start] ?? member);
   }
 
   #constant(value: Value): Node {
@@ -138,8 +123,4 @@ export class Values {
         return refuse(`Cannot compile an operand of the kind "${value.kind}" here`, b.position);
     }
   }
-}
-
-function listed(members: readonly Node[] | MemberTree): readonly Node[] {
-  return "size" in members ? membersBetween(members, 0, members.size) : members;
 }

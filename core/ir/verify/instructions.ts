@@ -18,12 +18,15 @@ import { verifyPassed, verifyResult, verifySized, verifyValueType } from "./type
 export function verifyInstruction(instruction: Instruction, fn: GlobalFunction): void {
   const { opcode, operands, position, type } = instruction;
   if (opcode === "call" || opcode === "invoke") return verifyCall(instruction, fn);
-  if (type !== VOID) verifyValueType(type, position);
+  if (opcode === "landingpad" || opcode === "resume") {
+    verifyValueType(opcode === "resume" ? operands[0].type : type, position);
+  }
+  if (type !== VOID) verifySized(type, position);
   for (let i = 0; i < operands.length; i++) {
     const operand = operands[i], kind = operand.kind;
     // A local's type is checked where it is defined.
     if (kind === "local" || kind === "scalar") continue;
-    verifyValueType(operand.type, position);
+    verifySized(operand.type, position);
     verifyConstant(operand, position);
   }
   const rule = brokenRule(instruction as Exclude<Instruction, Call>, fn);

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type Position, refuse } from "../../refusal.ts";
+import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
 import { numberBits } from "../cast.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { ParameterAttributes, Signature } from "../module.ts";
@@ -56,7 +56,12 @@ export function verifySized(type: Type, position: Position): void {
   if (!isRegisterType(type)) extentOf(type, position);
 }
 
-/** The type of an operand or a result. */
+/** Requires: the type has been verified. */
+export function memberCount(type: Type): number {
+  return extentOf(type, NO_POSITION).members;
+}
+
+/** The type of a value that is handled member by member. */
 export function verifyValueType(type: Type, position: Position): void {
   if (!isRegisterType(type)) within(LIMITS.valueMembers, extentOf(type, position).members, position);
 }

@@ -166,7 +166,7 @@ Deno.test("input past a limit is refused, and a huge zero costs nothing", () => 
   assertRefused("@x = external global i65537", /limit on the width/);
   assertRefused("@x = external global <4097 x i8>", /limit on the length/);
   assertRefused("@x = global [99999999999 x [99999999999 x i8]] zeroinitializer", /limit on the size/);
-  assertRefused("define void @f(ptr %p) { load [999999999 x {}], ptr %p ret void }", /limit on the members/);
+  assertRefused("define void @f(ptr %p) { call [999999999 x {}] %p() ret void }", /limit on the members/);
   assert.equal(variable("@x = global [4294967296 x i8] zeroinitializer", "x").initializer?.kind, "zero");
 });
 
