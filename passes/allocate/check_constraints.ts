@@ -106,7 +106,9 @@ class ConstraintChecker {
       } else {
         if (spec.tiedTo >= 0 && place !== places[spec.tiedTo]) return false;
         // The only clash that is common is that of `test x, x`.
-        if ((taken & bit) !== 0 && (i !== 1 || form.defCount > 0 || values[index] !== values[registers[0]])) return false;
+        if ((taken & bit) !== 0 && (i !== 1 || form.defCount > 0 || values[index] !== values[registers[0]])) {
+          return false;
+        }
         taken |= bit;
       }
     }
