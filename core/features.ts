@@ -61,7 +61,11 @@ export function isOn(feature: string, processors: RegExp, request: Request): boo
 
 /** A table from rows of names, and the features that each of them brings. Both lists are separated by spaces. */
 export function byName(rows: readonly (readonly [string, string])[]): Map<string, readonly string[]> {
-  return new Map(rows.flatMap(([names, list]) => names.split(" ").map((name) => [name, list.match(/\S+/g) ?? []])));
+  const lists = new Map<string, readonly string[]>();
+  for (const [names, list] of rows) {
+    for (const name of names.split(" ")) lists.set(name, [...lists.get(name) ?? [], ...list.match(/\S+/g) ?? []]);
+  }
+  return lists;
 }
 
 export function enabledFeatures(

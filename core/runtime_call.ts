@@ -14,7 +14,7 @@ import type { Lowering, Passed } from "./target.ts";
 import { i32, type ValueType } from "./value_type.ts";
 
 export function passed<Member>(members: readonly Member[]): Passed<Member> {
-  return { members, type: undefined, isArray: false, attributes: NO_ATTRIBUTES };
+  return { members, type: undefined, attributes: NO_ATTRIBUTES };
 }
 
 /** C's `int`. */

@@ -56,8 +56,6 @@ export interface Passed<Member> {
   readonly members: readonly Member[];
   /** For an ABI that lays values out as in memory. Only a call to the runtime library has none. */
   readonly type: Type | undefined;
-  /** It is an array, which some conventions keep together in registers or not at all. */
-  readonly isArray: boolean;
   readonly attributes: ParameterAttributes;
 }
 
@@ -70,8 +68,6 @@ export interface CallSite {
   readonly namedCount: number | undefined;
   /** The function returns just what this call does, so the call may end the block. */
   readonly tail: boolean;
-  /** It must be a tail call, and takes just what the function does, so its stack arguments can overwrite those. */
-  readonly replacesArguments?: boolean;
   /** Where it goes if it throws. The call then ends the block, and its results are in a new one. */
   readonly unwind: Edge | undefined;
 }
@@ -82,6 +78,8 @@ export interface FunctionEntry {
   /** Ends the current block by returning these members. */
   readonly lowerReturn: (members: readonly Node[]) => void;
   readonly lowerVaStart: (list: Node) => void;
+  /** Stands in for `lowerCall` in tail position, where what the function has received decides if the call can jump. */
+  readonly lowerTailCall?: (site: CallSite) => readonly Node[] | undefined;
 }
 
 /** Does a helper's work, and gives its results. */

@@ -71,6 +71,8 @@ export interface Traits {
   readonly needsFramePointer?: boolean;
   /** Its syntax is the program's own text, which must appear exactly once and is not ours to read. */
   readonly isInlineAssembly?: boolean;
+  /** It is the first of its function, and the prologue goes after it. */
+  readonly precedesPrologue?: boolean;
   /** An upper bound on its bytes, where branch relaxation needs one. */
   readonly size?: number;
   /** How many bytes away its block operand can be. */
@@ -116,12 +118,12 @@ export function form(
   }
   // Every form has every field, so that hot code sees one shape.
   const { commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control } = traits;
-  const { needsFramePointer, isInlineAssembly, size, reach, offsets, yields } = traits;
+  const { needsFramePointer, isInlineAssembly, precedesPrologue, size, reach, offsets, yields } = traits;
   // deno-fmt-ignore
   return {
     syntax, operands, registers, commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control,
     needsFramePointer, isInlineAssembly, size, reach, offsets, yields, defCount, firstDisplacement, firstBlock,
-    isDirective,
+    isDirective, precedesPrologue,
   };
 }
 

@@ -10,12 +10,12 @@ import type { Edge, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { ifElse } from "../../core/dag/structured.ts";
 import type { Body, Call } from "../../core/ir/instruction.ts";
-import type { GlobalFunction, ParameterAttributes, Signature } from "../../core/ir/module.ts";
+import type { GlobalFunction, ParameterAttributes } from "../../core/ir/module.ts";
 import type { Type } from "../../core/ir/type.ts";
 import { refuse } from "../../core/refusal.ts";
 import { callRuntime } from "../../core/runtime_call.ts";
 import { listOf } from "../../core/tables.ts";
-import type { Lowering, Passed } from "../../core/target.ts";
+import type { CallSite, Lowering, Passed } from "../../core/target.ts";
 import { i1, type ValueType } from "../../core/value_type.ts";
 import { actionFor } from "../legalize/actions.ts";
 import { buildAssembly } from "./assembly/assembly.ts";
@@ -66,7 +66,7 @@ function returnsTwice(call: Call): boolean {
 }
 
 export function passedType(type: Type, attributes: ParameterAttributes, { layout }: Lowering): Passed<ValueType> {
-  return { members: membersOf(type, layout).types, type, isArray: type.kind === "array", attributes };
+  return { members: membersOf(type, layout).types, type, attributes };
 }
 
 /** The result, or `undefined` if the call has ended the block, which it may do only if `tail`. */
@@ -85,32 +85,24 @@ export function buildCall(
   }
   const passed = listOf<Passed<Node>>(operands.length - 1);
   for (let i = 1; i < operands.length; i++) {
-    const { type } = operands[i], isArray = type.kind === "array";
-    passed[i - 1] = { members: values.members(operands[i]), type, isArray, attributes: signature.parameters[i - 1] };
+    const { type } = operands[i];
+    passed[i - 1] = { members: values.members(operands[i]), type, attributes: signature.parameters[i - 1] };
   }
-  const results = lowering.target.abi.lowerCall(b, {
+  const site: CallSite = {
     callee: values.node(operands[0]),
     arguments: passed,
     result: passedType(call.type, signature.result, lowering),
     convention: signature.convention,
     namedCount: signature.type.variadic ? signature.type.parameters.length : undefined,
     tail,
-    replacesArguments: call.tail === "musttail" && passesAlike(signature, lowering.function.signature),
     unwind,
-  }, lowering);
+  };
+  const { lowerTailCall } = values.entry;
+  const results = tail && lowerTailCall ? lowerTailCall(site) : lowering.target.abi.lowerCall(b, site, lowering);
   if (results && call.tail === "musttail") {
     refuse("Cannot compile this musttail call: its arguments or result rule out a jump", call.position);
   }
   return results;
-}
-
-function passesAlike(ours: Signature, theirs: Signature): boolean {
-  return ours.type === theirs.type && !ours.type.variadic && ours.parameters.every((one, i) => {
-    const other = theirs.parameters[i];
-    return one.byval === other.byval && (!one.byval || one.align === other.align) &&
-      one.stackAlign === other.stackAlign &&
-      ["sret", "nest"].every((keyword) => one.keywords.has(keyword) === other.keywords.has(keyword));
-  });
 }
 
 /** A call that cannot set `errno` is the operation itself. */

@@ -1,21 +1,30 @@
 /**
  * Applies a convention's rules: gives each part of each argument a register or a place on the stack.
  *
+ * Parts are taken in order. The first rule that suits one says how many of those that follow form a group with it, and
+ * the group takes the lowest run of that rule's registers that is free.
+ *
  * @module
  */
 
 import { alignUp, nextPowerOfTwo } from "../../core/bits.ts";
-import type { Convention, ConventionRule } from "../../core/convention.ts";
+import type { Convention, ConventionRule, Situation } from "../../core/convention.ts";
+import type { DataLayout } from "../../core/ir/layout.ts";
+import type { ParameterAttributes } from "../../core/ir/module.ts";
+import { isAggregate } from "../../core/ir/type.ts";
 import type { Register } from "../../core/machine/register.ts";
+import { passed } from "../../core/runtime_call.ts";
 import type { Lowering, Passed } from "../../core/target.ts";
-import { asInteger, storeBytes, type ValueType } from "../../core/value_type.ts";
-import { cutOf } from "./parts.ts";
+import { asInteger, i1, i16, i8, integer, storeBytes, type ValueType } from "../../core/value_type.ts";
+import { breakDown } from "./breakdown.ts";
+import { type Cut, cutOf } from "./parts.ts";
 import type { Pinned } from "./transfers.ts";
 
 export interface Place {
+  /** What the register or the stack holds. */
   readonly type: ValueType;
-  /** What its member travels as: the member's own type, its bits, or a wider integer. */
-  readonly carrier: ValueType;
+  /** The part is converted to that type. Otherwise its bits are kept. */
+  readonly isExtended: boolean;
   /** Its register's place among the assignment's pins, or -1 for the stack. */
   readonly pin: number;
   /** It is the second value in a register that holds two. */
@@ -26,30 +35,47 @@ export interface Place {
   readonly align: number;
 }
 
+/** How one member crosses a call. */
+export interface Route {
+  /**
+   * `parts`: each part has a place. `address`: the one place holds the address of the parts, or of a `byval`'s copy.
+   * `copy`: the first place is a `byval`'s copy, and any others are the registers that hold its first words.
+   */
+  readonly way: "parts" | "address" | "copy";
+  readonly cut: Cut;
+  readonly places: Place[];
+}
+
 export interface Assignment {
-  /** For each value, the places of its members' parts, in order. A `byval` has its copy's, and then any in registers. */
-  readonly places: readonly (readonly Place[])[];
+  /** For each value, the routes of its members. */
+  readonly routes: readonly (readonly Route[])[];
   /** The registers that hold something. */
   readonly pins: readonly Pinned[];
   /** Those, and the ones that have been put out of use. */
   readonly registers: readonly Register[];
   readonly stackBytes: number;
+  /** The most that any place on the stack asks for. */
+  readonly stackAlign: number;
 }
 
+type Value = Passed<ValueType>;
+
 const STACK_ONLY: ConventionRule = { types: [], registers: [] };
-/** As a homogeneous aggregate has. */
-const MOST_UNIFORM_FIELDS = 4;
+const IN_REGISTER = { isExtended: false, isUpper: false, offset: 0, align: 1 } as const;
+const ON_STACK = { isExtended: false, isUpper: false, pin: -1 } as const;
+
+/** Masks of a register's halves. */
+const LOWER = 1;
+const WHOLE = 3;
 
 class Assigner {
   readonly pins: Pinned[] = [];
-  readonly registers: Register[] = [];
+  /** Which halves of each register are gone. */
+  readonly taken = new Map<Register, number>();
   stackBytes = 0;
-  /** For each list of registers, a bit for each that is gone; or for each half, if they hold two values. */
-  readonly #taken = new Map<readonly Register[], number>();
+  stackAlign = 1;
   #hasOverflowed = false;
-  #slotBytes = 0;
   #isUnnamed = false;
-  #places: Place[] = [];
 
   constructor(
     private readonly rules: readonly ConventionRule[],
@@ -62,164 +88,204 @@ class Assigner {
     return this.#isUnnamed && this.convention.stacksUnnamed === true;
   }
 
-  place(value: Passed<ValueType>, isUnnamed: boolean): readonly Place[] {
-    const { members, isArray, attributes: { byval, align } } = value, { layout } = this.lowering;
-    this.#places = [];
+  get #isPacked(): boolean {
+    return this.convention.packsStack === true && !this.#isStacked;
+  }
+
+  place(value: Value, isUnnamed: boolean): readonly Route[] {
+    const { convention, lowering, isVariadic } = this;
+    const { members, type, attributes } = value;
     this.#isUnnamed = isUnnamed;
-    this.#slotBytes = this.convention.packsStack && !this.#isStacked && !byval ? 1 : this.convention.stackSlotBytes;
-    const isUniform = members.length > 0 && members.every((member) => member === members[0]);
-    if (byval) this.#placeCopy(layout.sizeOf(byval), align || layout.alignOf(byval));
-    else if (isUniform && (isArray || members.length <= MOST_UNIFORM_FIELDS)) {
-      this.#placeRun(members[0], members.length, value);
-    } else for (const member of members) this.#placeRun(member, 1, value);
-    return this.#places;
-  }
+    if (attributes.byval) return [this.#placeCopy(value)];
 
-  /** A run of parts, packed in slots of their own. */
-  #onStack(type: ValueType, carrier: ValueType, count: number, bytes: number, wanted: number): void {
-    const align = Math.max(this.#slotBytes, wanted), start = alignUp(this.stackBytes, align);
-    const padding = this.lowering.layout.littleEndian ? 0 : Math.max(0, this.#slotBytes - bytes * count);
-    for (let i = 0, offset = padding; i < count; i++, offset += bytes) {
-      const own = Math.min(align, offset & -offset || align);
-      this.#places.push({ type, carrier, pin: -1, isUpper: false, offset: start + offset, bytes, align: own });
-    }
-    this.stackBytes = start + alignUp(bytes * count, this.#slotBytes);
-  }
-
-  #inRegister(type: ValueType, carrier: ValueType, register: Register, sharedAs?: ValueType): void {
-    const pin = sharedAs ? this.pins.findIndex((each) => each.register === register) : this.pins.length;
-    this.pins[pin] = { register, type: sharedAs ?? type };
-    if (!sharedAs) this.registers.push(register);
-    this.#places.push({
-      type,
-      carrier,
-      pin,
-      isUpper: sharedAs !== undefined,
-      offset: 0,
-      bytes: storeBytes(type),
-      align: 1,
+    const isUniformArray = type?.kind === "array" && members.every((member) => member === members[0]);
+    const whole = { isVariadic, isUnnamed, isFull: false, type, members, isUniformArray };
+    /** The places that a group has taken for parts that are still to come, the next one last. */
+    let ahead: Place[] = [];
+    let index = 0;
+    return members.map((member) => {
+      let cut = breakDown(member, convention, lowering);
+      const align = lowering.layout.alignOfValue(member);
+      const places: Place[] = [];
+      while (places.length < cut.count) {
+        if (ahead.length === 0) {
+          let part = cut.type;
+          const situation = { ...whole, index, member, align, part, count: cut.count, isFirst: places.length === 0 };
+          let rule = this.#ruleFor(part, situation, value);
+          if (rule.asIntegers) {
+            const words = breakDown(asInteger(part), convention, lowering);
+            if (words.count > 1) {
+              cut = breakDown(asInteger(member), convention, lowering);
+              continue;
+            }
+            part = words.type;
+            rule = this.#ruleFor(part, situation, value);
+          }
+          if (rule.alignsPairs && situation.isFirst && cut.count > 1) this.#skipTo(rule, 2);
+          if (rule.isIndirect) return { way: "address", cut, places: this.#placeAddress() };
+          ahead = this.#placeGroup(rule, part, situation, value).reverse();
+        }
+        places.push(ahead.pop()!);
+        index++;
+      }
+      return { way: "parts", cut, places };
     });
   }
 
-  /** The first register after all that are gone. */
-  #next({ registers }: ConventionRule, isEven: boolean): number {
-    const next = 32 - Math.clz32(this.#taken.get(registers) ?? 0);
-    return isEven ? next + (next & 1) : next;
-  }
-
-  #take({ registers }: ConventionRule, mask: number): void {
-    this.#taken.set(registers, (this.#taken.get(registers) ?? 0) | mask);
-  }
-
-  #exhaust(rule: ConventionRule): void {
-    this.registers.push(...rule.registers.filter((register) => !this.registers.includes(register)));
-    this.#take(rule, -1);
-  }
-
-  /** Gives how many of the group's parts it has put in registers. */
-  #placeInOrder(rule: ConventionRule, type: ValueType, carrier: ValueType, group: number, isEven: boolean): number {
-    const next = this.#next(rule, isEven), room = Math.max(0, rule.registers.length - next);
-    const count = group <= room ? group : !this.#hasOverflowed && group <= (rule.splitsUpTo ?? 0) ? room : 0;
-    for (let i = 0; i < count; i++) this.#inRegister(type, carrier, rule.registers[next + i]);
-    if (count > 0) this.#take(rule, 1 << next + count - 1);
-    return count;
-  }
-
-  /** Takes the lowest run of halves that is free, so a narrow value fills the gap that a wide one left. */
-  #placeInHalves(rule: ConventionRule, type: ValueType, carrier: ValueType, group: number): number {
-    const { half, whole } = rule.halves!, step = type === half ? 1 : 2, taken = this.#taken.get(rule.registers) ?? 0;
-    for (let first = 0; first + group * step <= 2 * rule.registers.length; first += step) {
-      const mask = 2 ** (group * step) - 1 << first;
-      if ((taken & mask) !== 0) continue;
-      this.#take(rule, mask);
-      for (let at = first; at < first + group * step; at += step) {
-        this.#inRegister(type, carrier, rule.registers[at >> 1], at & 1 ? whole : undefined);
-      }
-      return group;
-    }
-    return 0;
-  }
-
-  #ruleFor(type: ValueType, { attributes }: Passed<ValueType>): ConventionRule {
-    const { isVariadic } = this, isUnnamed = this.#isUnnamed;
-    return this.rules.find((rule) =>
-      rule.types.includes(type) && (!rule.keyword || attributes.keywords.has(rule.keyword)) &&
-      (rule.when?.({ isVariadic, isUnnamed, isFull: this.#next(rule, false) >= rule.registers.length }) ?? true)
+  #ruleFor(part: ValueType, situation: Situation, { attributes }: Value): ConventionRule {
+    return this.rules.find(({ types, keyword, when, registers }) =>
+      types.includes(part) && (!keyword || attributes.keywords.has(keyword)) &&
+      (!when || when({ ...situation, isFull: this.#firstFree(registers) === registers.length }))
     ) ?? STACK_ONLY;
   }
 
-  #placeRun(member: ValueType, repeats: number, value: Passed<ValueType>): void {
-    const { widensTo, stackAlign } = this.convention, own = cutOf(member, this.lowering);
-    const isWidened = widensTo && own.type.kind === "integer" && !member.lanes && member.bits < widensTo.bits;
-    const carrier = isWidened ? widensTo : member, { type, count } = cutOf(carrier, this.lowering);
-    const rule = this.#ruleFor(type, value), isWide = count > 1 && !member.lanes;
-    const isGrouped = repeats > 1 && rule.keepsTogether?.includes(value.isArray ? "array" : "struct");
-    if (repeats > 1 && !isGrouped && !(rule.asIntegers && value.isArray)) {
-      for (let i = 0; i < repeats; i++) this.#placeRun(member, 1, value);
-      return;
-    }
-    if (rule.asIntegers) return this.#placeRun(asInteger(member), repeats, value);
+  #placeAddress(): Place[] {
+    return this.place(passed([this.lowering.pointer]), this.#isUnnamed)[0].places;
+  }
 
-    const group = isGrouped ? count * repeats : isWide && rule.keepsTogether?.includes("integer") ? count : 1;
-    // The members of an aggregate are widened even where the stack is packed.
-    const isPacked = this.#slotBytes === 1 && count === 1 && value.members.length === 1 && !value.isArray;
-    const bytes = nextPowerOfTwo(storeBytes(isPacked || keepsOwnTypeOnStack(carrier, count) ? carrier : type));
-    const natural = Math.max(value.attributes.stackAlign, isWide && group > 1 ? bytes * count : bytes);
-    const align = rule.alignsToSize ? bytes : Math.min(stackAlign, natural);
-    const alignsPair = isWide && (rule.alignsPairs === "unnamed" ? this.#isUnnamed : rule.alignsPairs === true);
-    for (let placed = 0; placed < count * repeats; placed += group) {
-      const held = this.#isStacked || this.#isUnnamed && rule.isForNamed
-        ? 0
-        : rule.halves
-        ? this.#placeInHalves(rule, type, carrier, group)
-        : this.#placeInOrder(rule, type, carrier, group, alignsPair && placed % count === 0);
-      if (held === group) continue;
+  #placeGroup(rule: ConventionRule, part: ValueType, situation: Situation, value: Value): Place[] {
+    const type = rule.extendsTo ?? part;
+    const group = groupSize(rule, situation);
+    const register = cutOf(type, this.lowering).type;
+    let places: Place[] = [];
+    if (!this.#isStacked) {
+      places = rule.halves ? this.#placeInHalves(rule, register, group) : this.#placeInOrder(rule, register, group);
+    }
+    if (places.length < group) {
       if (rule.exhausts) this.#exhaust(rule);
-      this.#onStack(type, carrier, group - held, bytes, held > 0 ? bytes : align);
+      const stored = this.#isPacked ? packedType(type, value) : type;
+      const bytes = nextPowerOfTwo(storeBytes(stored));
+      const natural = rule.keepsTogether?.includes("argument") ? bytes : bytes * group;
+      const asked = rule.keepsTogether?.includes("argument") ? value.attributes.stackAlign : 0;
+      const { stackAlign, stackSlotBytes } = this.convention;
+      const align = asked
+        ? Math.min(stackAlign, asked)
+        : rule.alignOnStack?.(situation) ?? Math.min(stackAlign, natural);
+      const slot = this.#isPacked ? 1 : stackSlotBytes;
+      places = places.concat(this.#onStack(stored, group - places.length, bytes, places.length ? bytes : align, slot));
       this.#hasOverflowed = true;
     }
+    return rule.extendsTo ? places.map((place) => ({ ...place, isExtended: true })) : places;
   }
 
-  #placeCopy(size: number, align: number): void {
-    const { pointer } = this.lowering, word = storeBytes(pointer), rule = this.rules.find((each) => each.takesCopies);
-    if (!rule) return this.#onStack(pointer, pointer, 1, size, align);
-    const words = Math.ceil(size / word), below = (this.#next(rule, align > word) - rule.registers.length) * word;
-    const held = this.#placeInOrder(rule, pointer, pointer, words, align > word);
-    const kept = Math.min(Math.max(align, word), this.convention.stackAlign);
-    if (held < words) this.#exhaust(rule);
-    if (held === 0) return this.#onStack(pointer, pointer, 1, size, kept);
-    this.#places.unshift({
-      type: pointer,
-      carrier: pointer,
-      pin: -1,
-      isUpper: false,
-      offset: below,
-      bytes: words * word,
-      align: kept,
+  /** A run of parts, packed in slots of their own. */
+  #onStack(type: ValueType, count: number, bytes: number, wanted: number, slotBytes: number): Place[] {
+    const align = Math.max(slotBytes, wanted);
+    const start = alignUp(this.stackBytes, align);
+    const padding = this.lowering.layout.littleEndian ? 0 : Math.max(0, slotBytes - bytes * count);
+    this.stackBytes = start + alignUp(bytes * count, slotBytes);
+    this.stackAlign = Math.max(this.stackAlign, align);
+    return Array.from({ length: count }, (_, i) => {
+      const offset = padding + i * bytes;
+      return { ...ON_STACK, type, offset: start + offset, bytes, align: Math.min(align, offset & -offset || align) };
     });
-    if (held < words) this.stackBytes = (words - held) * word;
   }
+
+  #inRegister(type: ValueType, register: Register, halves = WHOLE): Place {
+    this.taken.set(register, halves);
+    this.pins.push({ register, type });
+    return { ...IN_REGISTER, type, pin: this.pins.length - 1, bytes: storeBytes(type) };
+  }
+
+  #inUpperHalf(type: ValueType, register: Register, whole: ValueType): Place {
+    const pin = this.pins.findIndex((each) => each.register === register);
+    this.taken.set(register, WHOLE);
+    this.pins[pin] = { register, type: whole };
+    return { ...IN_REGISTER, type, pin, bytes: storeBytes(type), isUpper: true };
+  }
+
+  #firstFree(registers: readonly Register[]): number {
+    const index = registers.findIndex((register) => !this.taken.has(register));
+    return index < 0 ? registers.length : index;
+  }
+
+  /** Puts registers out of use until the next is at a multiple of `step`. */
+  #skipTo({ registers }: ConventionRule, step: number): void {
+    const next = this.#firstFree(registers);
+    for (const register of registers.slice(next, alignUp(next, step))) this.taken.set(register, WHOLE);
+  }
+
+  #exhaust({ registers }: ConventionRule): void {
+    for (const register of registers) this.taken.set(register, WHOLE);
+  }
+
+  /** The places of as many of the group's parts as go in registers. */
+  #placeInOrder({ registers, splitsUpTo = 0 }: ConventionRule, type: ValueType, group: number): Place[] {
+    const free = registers.slice(this.#firstFree(registers)).slice(0, group);
+    const maySplit = !this.#hasOverflowed && group <= splitsUpTo;
+    return free.length === group || maySplit ? free.map((register) => this.#inRegister(type, register)) : [];
+  }
+
+  /** Takes the lowest run of halves that is free, so a narrow value fills the gap that a wide one left. */
+  #placeInHalves({ registers, halves }: ConventionRule, type: ValueType, group: number): Place[] {
+    const { half, whole } = halves!;
+    const step = type === half ? 1 : 2;
+    const isFree = (at: number): boolean => ((this.taken.get(registers[at >> 1]) ?? 0) & LOWER << (at & 1)) === 0;
+    for (let first = 0; first + group * step <= 2 * registers.length; first += step) {
+      const run = Array.from({ length: group }, (_, i) => first + i * step);
+      if (!run.every(isFree)) continue;
+      return run.map((at) =>
+        at & 1
+          ? this.#inUpperHalf(type, registers[at >> 1], whole)
+          : this.#inRegister(type, registers[at >> 1], type === half ? LOWER : WHOLE)
+      );
+    }
+    return [];
+  }
+
+  /** Even an empty copy takes a slot. */
+  #placeCopy({ attributes }: Value): Route {
+    const { pointer, layout } = this.lowering;
+    const cut = { type: pointer, count: 1 };
+    if (this.convention.passesCopiesByAddress) return { way: "address", cut, places: this.#placeAddress() };
+    const slot = this.convention.stackSlotBytes;
+    const words = Math.max(1, Math.ceil(layout.sizeOf(attributes.byval!) / slot));
+    const align = Math.max(slot, copyAlign(attributes, layout));
+    const rule = this.rules.find((each) => each.takesCopies) ?? STACK_ONLY;
+    this.#skipTo(rule, align / slot);
+    const left = rule.registers.length - this.#firstFree(rule.registers);
+    const held = left % (align / slot) === 0 ? this.#placeInOrder(rule, pointer, words) : [];
+    if (held.length < words) this.#exhaust(rule);
+    const [rest] = this.#onStack(pointer, 1, (words - held.length) * slot, align, slot);
+    if (held.length === 0) return { way: "copy", cut, places: [rest] };
+    const home = {
+      ...rest,
+      offset: -left * slot,
+      bytes: words * slot,
+      align: Math.min(align, this.convention.stackAlign),
+    };
+    return { way: "copy", cut, places: [home, ...held] };
+  }
+}
+
+function groupSize({ keepsTogether = [] }: ConventionRule, { members, member, count, isFirst }: Situation): number {
+  if (keepsTogether.includes("argument")) return count * members.length;
+  if (!isFirst) return 1;
+  if (keepsTogether.includes("pair")) return Math.min(count, 2);
+  return keepsTogether.includes("integer") && !member.lanes ? count : 1;
+}
+
+/** On a packed stack a narrow integer keeps its size, unless it is an aggregate's member. */
+function packedType(part: ValueType, { type, members: [member] }: Value): ValueType {
+  if (type && isAggregate(type) || part.bits > 32) return part;
+  return member === i1 || member === i8 || member === i16 ? integer(8 * storeBytes(member)) : part;
+}
+
+/** The alignment of a `byval`'s copy. */
+export function copyAlign({ byval, align, stackAlign }: ParameterAttributes, layout: DataLayout): number {
+  return stackAlign || align || layout.alignOf(byval!);
 }
 
 /** `namedCount` is given for a variadic function. */
 export function assign(
-  values: readonly Passed<ValueType>[],
+  values: readonly Value[],
   rules: readonly ConventionRule[],
   convention: Convention,
   lowering: Lowering,
   namedCount?: number,
 ): Assignment {
   const assigner = new Assigner(rules, convention, lowering, namedCount !== undefined);
-  const places = values.map((value, index) => assigner.place(value, index >= (namedCount ?? Infinity)));
-  return { places, pins: assigner.pins, registers: assigner.registers, stackBytes: assigner.stackBytes };
-}
-
-/** Whether the stack holds the member's carrier as it is, and not widened to its part's type. */
-export function holdsCarrier(place: Place, partCount: number): boolean {
-  return keepsOwnTypeOnStack(place.carrier, partCount) || place.bytes < storeBytes(place.type);
-}
-
-/** A short vector or a small float is widened for a register, but not for memory. */
-function keepsOwnTypeOnStack(member: ValueType, partCount: number): boolean {
-  return partCount === 1 && (member.lanes > 1 || member.kind === "float");
+  const routes = values.map((value, index) => assigner.place(value, index >= (namedCount ?? Infinity)));
+  const { pins, taken, stackBytes, stackAlign } = assigner;
+  return { routes, pins, registers: [...taken.keys()], stackBytes, stackAlign };
 }

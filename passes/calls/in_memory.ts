@@ -1,5 +1,5 @@
 /**
- * Values that cross a call in memory: results too large for registers, and copies of `byval` arguments.
+ * Values that cross a call in memory: results too large for registers, indirect arguments, and copies of `byval` arguments.
  *
  * @module
  */
@@ -8,17 +8,22 @@ import { type Access, plainAccess } from "../../core/access.ts";
 import { alignUp } from "../../core/bits.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
+import type { Type } from "../../core/ir/type.ts";
 import { callRuntime } from "../../core/runtime_call.ts";
 import type { Lowering } from "../../core/target.ts";
 import { integer, storeBytes, type ValueType } from "../../core/value_type.ts";
+import { membersOf } from "../build/members.ts";
 import { widestInteger } from "../legalize/actions.ts";
 
 const INLINE_COPY_WORDS = 12;
 
+/** The members lie as in a value of `type`, or without one as in a flat struct. */
 function layOut(
   members: readonly ValueType[],
   { layout }: Lowering,
-): { offsets: number[]; size: number; align: number } {
+  type: Type | undefined,
+): { offsets: readonly number[]; size: number; align: number } {
+  if (type) return { offsets: membersOf(type, layout).offsets, size: layout.sizeOf(type), align: layout.alignOf(type) };
   let size = 0, align = 1;
   const offsets = members.map((member) => {
     const own = layout.alignOfValue(member), offset = alignUp(size, own);
@@ -29,24 +34,41 @@ function layOut(
   return { offsets, size, align };
 }
 
-/** Another compiler's slot for a result may be less aligned than ours, but is so to a word. */
-function accessFor(type: ValueType, { layout, pointer }: Lowering): Access {
-  return plainAccess(Math.min(layout.alignOfValue(type), storeBytes(pointer)));
+/** Another compiler's slot may be less aligned than ours, but is so to a word. */
+function accessFor(type: ValueType, offset: number, { layout, pointer }: Lowering): Access {
+  return plainAccess(Math.min(layout.alignOfValue(type), storeBytes(pointer), offset & -offset || Infinity));
 }
 
-export function slotFor(b: DagBuilder, members: readonly ValueType[], lowering: Lowering): Node {
-  const { size, align } = layOut(members, lowering);
-  return b.newSlot(lowering.pointer, { kind: "local", size, align, offset: 0 });
+export function slotFor(b: DagBuilder, members: readonly ValueType[], lowering: Lowering, type?: Type): Node {
+  const { size, align } = layOut(members, lowering, type);
+  const { pointer } = lowering;
+  return b.newSlot(pointer, { kind: "local", size, align: Math.max(align, storeBytes(pointer)), offset: 0 });
 }
 
-export function storeMembers(b: DagBuilder, members: readonly Node[], pointer: Node, lowering: Lowering): void {
-  const { offsets } = layOut(members.map(({ type }) => type), lowering);
-  members.forEach((member, i) => b.store(member, b.offset(pointer, offsets[i]), accessFor(member.type, lowering)));
+export function storeMembers(
+  b: DagBuilder,
+  members: readonly Node[],
+  pointer: Node,
+  lowering: Lowering,
+  type?: Type,
+): void {
+  const { offsets } = layOut(members.map((member) => member.type), lowering, type);
+  members.forEach((member, i) =>
+    b.store(member, b.offset(pointer, offsets[i]), accessFor(member.type, offsets[i], lowering))
+  );
 }
 
-export function loadMembers(b: DagBuilder, members: readonly ValueType[], pointer: Node, lowering: Lowering): Node[] {
-  const { offsets } = layOut(members, lowering);
-  return members.map((type, i) => b.load(type, b.offset(pointer, offsets[i]), accessFor(type, lowering)));
+export function loadMembers(
+  b: DagBuilder,
+  members: readonly ValueType[],
+  pointer: Node,
+  lowering: Lowering,
+  type?: Type,
+): Node[] {
+  const { offsets } = layOut(members, lowering, type);
+  return members.map((member, i) =>
+    b.load(member, b.offset(pointer, offsets[i]), accessFor(member, offsets[i], lowering))
+  );
 }
 
 /** Requires: `memcpy` takes no stack arguments, which would overwrite those stored so far. */

@@ -5,17 +5,17 @@
  */
 
 import { plainAccess } from "../../core/access.ts";
-import type { Convention } from "../../core/convention.ts";
+import type { Convention, Halves } from "../../core/convention.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import type { ParameterAttributes } from "../../core/ir/module.ts";
 import { listOf } from "../../core/tables.ts";
 import type { Lowering, Passed } from "../../core/target.ts";
-import { asInteger, i1, storeBytes, type ValueType } from "../../core/value_type.ts";
-import { type Assignment, holdsCarrier, type Place } from "./assign.ts";
-import { copyBytes } from "./in_memory.ts";
-import { cutOf, join, split } from "./parts.ts";
+import { integer, storeBytes, type ValueType } from "../../core/value_type.ts";
+import { type Assignment, copyAlign, type Place, type Route } from "./assign.ts";
+import { fromParts, intoRegister, outOfRegister, toParts } from "./breakdown.ts";
+import { copyBytes, loadMembers, slotFor, storeMembers } from "./in_memory.ts";
 
 export interface Mover {
   readonly b: DagBuilder;
@@ -23,19 +23,27 @@ export interface Mover {
   readonly lowering: Lowering;
 }
 
-type Area = "incoming" | "outgoing";
+/** Where values are sent. */
+export interface Destination {
+  /** Takes what goes in registers, from `first` on. */
+  readonly operands: Node[];
+  readonly first: number;
+  readonly area: "incoming" | "outgoing";
+}
 
 const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as const;
 
-function stackAddress({ b, convention, lowering }: Mover, kind: Area, { bytes, align, offset }: Place): Node {
-  return b.newSlot(lowering.pointer, { kind, size: bytes, align, offset: offset + (convention.stackStart ?? 0) });
+function stackAddress({ b, convention, lowering }: Mover, kind: Destination["area"], place: Place): Node {
+  const offset = place.offset + (convention.stackStart ?? 0);
+  return b.newSlot(lowering.pointer, { kind, size: place.bytes, align: place.align, offset });
 }
 
-function isWholeInRegister(member: ValueType, { type, pin, isUpper }: Place): boolean {
-  return type === member && pin >= 0 && !isUpper;
+function isWholeInRegister(member: ValueType, { way, places }: Route): boolean {
+  const place = places[0];
+  return way === "parts" && places.length === 1 && place.type === member && place.pin >= 0 && !place.isUpper;
 }
 
-function halvesOf({ convention }: Mover): NonNullable<Convention["arguments"][number]["halves"]> {
+function halvesOf({ convention }: Mover): Halves {
   return convention.arguments.find(({ halves }) => halves)!.halves!;
 }
 
@@ -45,121 +53,140 @@ function trusted({ b, convention }: Mover, part: Node, member: ValueType, { exte
   return b.node(extension === "signext" ? Op.assertSext : Op.assertZext, part.type, [part], member.bits);
 }
 
+/** A copy in our own frame of what a `byval` points at. */
+export function localCopy({ b, lowering }: Mover, source: Node, attributes: ParameterAttributes, known: number): Node {
+  const { pointer, layout } = lowering;
+  const size = layout.sizeOf(attributes.byval!);
+  const align = copyAlign(attributes, layout);
+  const copy = b.newSlot(pointer, { kind: "local", size: size || 1, align, offset: 0 });
+  copyBytes(b, source, copy, size, known, align, lowering);
+  return copy;
+}
+
+function fetchPart(mover: Mover, place: Place, part: ValueType, received: readonly Node[]): Node {
+  const { b, lowering } = mover;
+  let held = place.pin < 0
+    ? b.load(place.type, stackAddress(mover, "incoming", place), plainAccess(place.align))
+    : received[place.pin];
+  if (held.type !== place.type) held = halvesOf(mover).split(b, held, place.isUpper);
+  return place.isExtended ? b.node(Op.fptrunc, part, [held]) : outOfRegister(b, held, part, lowering);
+}
+
 /** A copy that starts in registers is made whole by storing them below the rest. */
-function gatherCopy(mover: Mover, [home, ...words]: readonly Place[], received: readonly Node[]): Node {
-  const { b } = mover, address = stackAddress(mover, "incoming", home);
+function gatherCopy(mover: Mover, route: Route, attributes: ParameterAttributes, received: readonly Node[]): Node {
+  const { b, lowering } = mover;
+  const [home, ...words] = route.places;
+  const address = stackAddress(mover, "incoming", home);
   words.forEach(({ pin, bytes }, i) => b.store(received[pin], b.offset(address, i * bytes), plainAccess(bytes)));
-  return address;
+  return home.align < copyAlign(attributes, lowering.layout)
+    ? localCopy(mover, address, attributes, home.align)
+    : address;
+}
+
+function gatherMember(
+  mover: Mover,
+  member: ValueType,
+  route: Route,
+  attributes: ParameterAttributes,
+  received: readonly Node[],
+): Node {
+  const { b, lowering } = mover;
+  const { way, cut, places } = route;
+  if (way === "copy") return gatherCopy(mover, route, attributes, received);
+  if (way === "address") {
+    const address = fetchPart(mover, places[0], lowering.pointer, received);
+    if (attributes.byval) return address;
+    return fromParts(b, loadMembers(b, new Array(cut.count).fill(cut.type), address, lowering), member, lowering);
+  }
+  const parts = places.map((place) => fetchPart(mover, place, cut.type, received));
+  if (cut.count === 1 && places[0].pin >= 0) parts[0] = trusted(mover, parts[0], member, attributes);
+  return fromParts(b, parts, member, lowering);
 }
 
 /** Puts together values that arrived as `received` and on the stack. */
 export function gather(
   mover: Mover,
   values: readonly Passed<ValueType>[],
-  { places }: Assignment,
+  { routes }: Assignment,
   received: readonly Node[],
 ): Node[][] {
-  const { b, lowering } = mover, gathered = listOf<Node[]>(values.length);
+  const gathered = listOf<Node[]>(values.length);
   for (let index = 0; index < values.length; index++) {
-    const { members, attributes } = values[index], own = places[index];
-    if (attributes.byval) {
-      gathered[index] = [gatherCopy(mover, own, received)];
-      continue;
-    }
-    const nodes = gathered[index] = listOf<Node>(members.length);
-    for (let i = 0, next = 0; i < members.length; i++) {
-      const member = members[i], { carrier, pin } = own[next];
-      if (isWholeInRegister(member, own[next]) && received[pin].type === member) {
-        nodes[i] = received[own[next++].pin];
-        continue;
-      }
-      const { count } = cutOf(carrier, lowering), parts = listOf<Node>(count);
-      for (let k = 0; k < count; k++) {
-        const place = own[next++], type = holdsCarrier(place, count) ? carrier : place.type, held = received[place.pin];
-        parts[k] = place.pin < 0
-          ? b.load(type, stackAddress(mover, "incoming", place), plainAccess(place.align))
-          : held.type === place.type
-          ? held
-          : halvesOf(mover).split(b, held, place.isUpper);
-      }
-      if (count === 1 && pin >= 0) parts[0] = trusted(mover, parts[0], member, attributes);
-      const whole = join(b, parts, carrier, lowering);
-      nodes[i] = carrier === member ? whole : b.reinterpret(b.resize(whole, asInteger(member)), member);
+    const { members, attributes } = values[index];
+    gathered[index] = listOf<Node>(members.length);
+    for (let i = 0; i < members.length; i++) {
+      const route = routes[index][i];
+      const held = isWholeInRegister(members[i], route) ? received[route.places[0].pin] : undefined;
+      gathered[index][i] = held?.type === members[i]
+        ? held
+        : gatherMember(mover, members[i], route, attributes, received);
     }
   }
   return gathered;
 }
 
-function scatterCopy(
-  mover: Mover,
-  { members: [source], attributes }: Passed<Node>,
-  [home, ...words]: readonly Place[],
-  area: Area,
-): Node[] {
-  const { b, lowering } = mover, held = words.length * storeBytes(lowering.pointer), known = attributes.align || 1;
-  const size = lowering.layout.sizeOf(attributes.byval!);
-  const loaded = words.map(({ type, bytes }, i) =>
-    b.load(type, b.offset(source, i * bytes), plainAccess(Math.min(known, bytes)))
-  );
-  if (held > 0 && held >= size) return loaded;
-  const rest = {
-    ...home,
-    offset: home.offset + held,
-    bytes: home.bytes - held,
-    align: held ? words[0].bytes : home.align,
-  };
-  copyBytes(
-    b,
-    b.offset(source, held),
-    stackAddress(mover, area, rest),
-    size - held,
-    held ? Math.min(known, rest.align) : known,
-    rest.align,
-    lowering,
-  );
-  return loaded;
+function sendPart(mover: Mover, part: Node, place: Place, { operands, first, area }: Destination): void {
+  const { b, convention, lowering } = mover;
+  const held = place.isExtended
+    ? b.node(Op.fpext, place.type, [part])
+    : intoRegister(b, part, place.type, convention, lowering);
+  const at = first + place.pin;
+  if (place.pin < 0) b.store(held, stackAddress(mover, area, place), plainAccess(place.align));
+  else operands[at] = place.isUpper ? halvesOf(mover).join(b, operands[at], held) : held;
 }
 
-/** An `int` that no attribute describes is a helper's, and those are signed. */
-function inCarrier({ b }: Mover, member: Node, carrier: ValueType, extension: Op): Node {
-  const { type } = member;
-  if (type === carrier) return member;
-  const usual = type === i1 ? Op.zext : type.bits === 32 ? Op.sext : Op.anyext;
-  return b.resize(b.reinterpret(member, asInteger(type)), carrier, extension === Op.anyext ? usual : extension);
+/** A word of which only `bytes` may be read. */
+function loadWord({ b, lowering }: Mover, word: ValueType, address: Node, bytes: number, align: number): Node {
+  if (bytes === 0) return b.leaf(Op.undef, word);
+  const loaded = b.resize(b.load(integer(8 * bytes), address, plainAccess(align)), word);
+  return lowering.layout.littleEndian ? loaded : b.binary(Op.shl, loaded, word.bits - 8 * bytes);
 }
 
-/** Stores what goes on the stack, and puts what goes in registers in `operands`, from `first` on. */
-export function scatter(
-  mover: Mover,
-  values: readonly Passed<Node>[],
-  { places }: Assignment,
-  operands: Node[],
-  first: number,
-  area: Area,
-): void {
+function scatterCopy(mover: Mover, source: Node, route: Route, attributes: ParameterAttributes, to: Destination): void {
   const { b, lowering } = mover;
+  const [home, ...words] = route.places;
+  const size = lowering.layout.sizeOf(attributes.byval!);
+  const step = storeBytes(lowering.pointer);
+  const known = attributes.align || 1;
+  words.forEach(({ type, pin }, i) => {
+    const bytes = Math.min(step, size - i * step);
+    to.operands[to.first + pin] = loadWord(mover, type, b.offset(source, i * step), bytes, Math.min(known, step));
+  });
+  const held = words.length * step;
+  if (held >= home.bytes) return;
+  const rest = held ? { ...home, offset: home.offset + held, bytes: home.bytes - held, align: step } : home;
+  const copy = stackAddress(mover, to.area, rest);
+  copyBytes(b, b.offset(source, held), copy, size - held, Math.min(known, rest.align), rest.align, lowering);
+}
+
+/** Stores what goes on the stack, and puts what goes in registers among the destination's operands. */
+export function scatterMember(
+  mover: Mover,
+  member: Node,
+  route: Route,
+  attributes: ParameterAttributes,
+  to: Destination,
+): void {
+  const { b, convention, lowering } = mover;
+  const { way, cut, places } = route;
+  if (isWholeInRegister(member.type, route)) {
+    to.operands[to.first + places[0].pin] = member;
+  } else if (way === "copy") {
+    scatterCopy(mover, member, route, attributes, to);
+  } else if (attributes.byval) {
+    sendPart(mover, localCopy(mover, member, attributes, attributes.align || 1), places[0], to);
+  } else {
+    const parts = toParts(b, member, cut, EXTENSIONS[attributes.extension], convention, lowering);
+    if (way === "parts") return parts.forEach((part, i) => sendPart(mover, part, places[i], to));
+    const slot = slotFor(b, parts.map(({ type }) => type), lowering);
+    storeMembers(b, parts, slot, lowering);
+    sendPart(mover, slot, places[0], to);
+  }
+}
+
+export function scatter(mover: Mover, values: readonly Passed<Node>[], { routes }: Assignment, to: Destination): void {
   for (let index = 0; index < values.length; index++) {
-    const { members, attributes } = values[index], own = places[index], extension = EXTENSIONS[attributes.extension];
-    if (attributes.byval) {
-      scatterCopy(mover, values[index], own, area).forEach((word, i) => operands[first + own[i + 1].pin] = word);
-      continue;
-    }
-    for (let i = 0, next = 0; i < members.length; i++) {
-      if (isWholeInRegister(members[i].type, own[next])) {
-        operands[first + own[next++].pin] = members[i];
-        continue;
-      }
-      const carried = inCarrier(mover, members[i], own[next].carrier, extension),
-        parts = split(b, carried, extension, lowering);
-      for (const part of parts) {
-        const place = own[next++], at = first + place.pin;
-        if (place.pin >= 0) operands[at] = place.isUpper ? halvesOf(mover).join(b, operands[at], part) : part;
-        else {b.store(
-            holdsCarrier(place, parts.length) ? carried : part,
-            stackAddress(mover, area, place),
-            plainAccess(place.align),
-          );}
-      }
-    }
+    const { members, attributes } = values[index];
+    for (let i = 0; i < members.length; i++) scatterMember(mover, members[i], routes[index][i], attributes, to);
   }
 }

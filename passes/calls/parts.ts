@@ -1,5 +1,6 @@
 /**
- * Cuts a value of any type into parts that fit registers, and joins them again.
+ * Cuts a value of any type into parts that fit the target's registers, and joins them again. Vectors keep their lanes'
+ * width. `breakdown.ts` builds on this to cut values as other compilers do.
  *
  * @module
  */
@@ -69,7 +70,8 @@ export function split(b: DagBuilder, value: Node, extension: Op, lowering: Lower
   return lowering.layout.littleEndian ? parts : parts.reverse();
 }
 
-function splitVector(b: DagBuilder, value: Node, type: ValueType, count: number): Node[] {
+/** `count` vectors whose lanes are as wide as the value's. */
+export function splitVector(b: DagBuilder, value: Node, type: ValueType, count: number): Node[] {
   if (count <= MOST_PARTS_AT_ONCE) {
     return Array.from({ length: count }, (_, i) => b.reinterpret(window(b, value, i * type.lanes, type.lanes), type));
   }
@@ -82,21 +84,7 @@ function splitVector(b: DagBuilder, value: Node, type: ValueType, count: number)
 export function join(b: DagBuilder, parts: readonly Node[], whole: ValueType, lowering: Lowering): Node {
   const { type } = parts[0];
   if (type === whole) return parts[0];
-  if (type.lanes && parts.length > MOST_PARTS_AT_ONCE) {
-    const half = parts.length + 1 >> 1, halfType = vector(half * type.lanes, whole.element);
-    const halves = [parts.slice(0, half), parts.slice(half)].map((some) => join(b, some, halfType, lowering));
-    return b.node(Op.shuffle, whole, halves, 0, Array.from({ length: whole.lanes }, (_, lane) => lane));
-  }
-  if (type.lanes) {
-    const pieces = parts.map((part) =>
-      window(b, b.reinterpret(part, vector(type.lanes, whole.element)), 0, whole.lanes)
-    );
-    return pieces.reduce((joined, piece, i) => {
-      const start = i * type.lanes;
-      const mask = Array.from({ length: whole.lanes }, (_, lane) => lane < start ? lane : whole.lanes + lane - start);
-      return b.node(Op.shuffle, whole, [joined, piece], 0, mask);
-    });
-  }
+  if (type.lanes) return joinVector(b, parts, whole);
   if (whole.lanes) {
     const step = parts.length / whole.lanes;
     const lane = (_: unknown, i: number): Node =>
@@ -108,4 +96,21 @@ export function join(b: DagBuilder, parts: readonly Node[], whole: ValueType, lo
     .map((part) => b.resize(type === f32 ? b.reinterpret(part, i32) : part, wide))
     .reduce((low, part, i) => b.binary(Op.or, low, b.binary(Op.shl, part, i * type.bits)));
   return b.reinterpret(b.resize(bits, asInteger(whole)), whole);
+}
+
+/** The inverse of `splitVector`. */
+export function joinVector(b: DagBuilder, parts: readonly Node[], whole: ValueType): Node {
+  const { type } = parts[0];
+  if (type === whole) return parts[0];
+  if (parts.length > MOST_PARTS_AT_ONCE) {
+    const half = parts.length + 1 >> 1, halfType = vector(half * type.lanes, whole.element);
+    const halves = [parts.slice(0, half), parts.slice(half)].map((some) => joinVector(b, some, halfType));
+    return b.node(Op.shuffle, whole, halves, 0, Array.from({ length: whole.lanes }, (_, lane) => lane));
+  }
+  const pieces = parts.map((part) => window(b, b.reinterpret(part, vector(type.lanes, whole.element)), 0, whole.lanes));
+  return pieces.reduce((joined, piece, i) => {
+    const start = i * type.lanes;
+    const mask = Array.from({ length: whole.lanes }, (_, lane) => lane < start ? lane : whole.lanes + lane - start);
+    return b.node(Op.shuffle, whole, [joined, piece], 0, mask);
+  });
 }

@@ -26,9 +26,8 @@ export enum TransferKind {
   call = 0,
   direct = 1,
   unwinding = 2,
-  tail = 4,
-  receive = 8,
-  return = 9,
+  receive = 4,
+  return = 5,
 }
 
 type Member = Node | ValueType;
@@ -54,15 +53,18 @@ export class Planner {
     lowering: Lowering,
     namedCount: number | undefined,
   ): Plan {
-    const { convention } = this,
-      returned = assign([result], convention.results, convention, lowering, namedCount === undefined ? undefined : 1);
-    const isIndirect = result.members.some((type) => convention.isIndirect?.(type));
-    const types = values.map(({ members, type, isArray, attributes }) => (
-      { members: members.map(typeOf), type, isArray, attributes }
-    ));
+    const { convention } = this;
+    const returned = assign(
+      [result],
+      convention.results,
+      convention,
+      lowering,
+      namedCount === undefined ? undefined : 1,
+    );
+    const types = values.map(({ members, type, attributes }) => ({ members: members.map(typeOf), type, attributes }));
     return {
       arguments: assign(types, convention.arguments, convention, lowering, namedCount),
-      result: returned.stackBytes || isIndirect ? undefined : returned,
+      result: returned.stackBytes > 0 ? undefined : returned,
       transfers: new Array(TransferKind.return + 1).fill(undefined),
     };
   }
@@ -72,10 +74,9 @@ export function typeOf(member: Member): ValueType {
   return "type" in member ? member.type : member;
 }
 
-function stepOver(known: Trie<Plan>, { members, isArray, attributes }: Passed<Member>): Trie<Plan> {
+function stepOver(known: Trie<Plan>, { members, type, attributes }: Passed<Member>): Trie<Plan> {
   if (attributes.affectsPlace) known = known.step(attributes);
-  if (members.length === 1 && !isArray) return known.step(typeOf(members[0]));
-  known = known.step(isArray ? "[" : "{");
+  if (type) return known.step(type);
   for (let i = 0; i < members.length; i++) known = known.step(typeOf(members[i]));
   return known.step("end");
 }

@@ -8,59 +8,52 @@
  */
 
 import type { Convention } from "../../core/convention.ts";
-import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { edgeTo } from "../../core/dag/structured.ts";
-import { NO_ATTRIBUTES, type ParameterAttributes } from "../../core/ir/module.ts";
-import { hasRegister } from "../../core/machine/register.ts";
 import { refuse } from "../../core/refusal.ts";
 import { passed } from "../../core/runtime_call.ts";
 import { listOf } from "../../core/tables.ts";
 import type { Abi, CallSite, FunctionEntry, Passed } from "../../core/target.ts";
-import { f64, i32, none, type ValueType } from "../../core/value_type.ts";
-import type { Assignment, Place } from "./assign.ts";
-import { copyBytes, loadMembers, slotFor, storeMembers } from "./in_memory.ts";
-import { passingCopies, receivingCopies } from "./indirect.ts";
-import { gather, type Mover, scatter } from "./move_values.ts";
-import { type Plan, Planner, TransferKind, typeOf } from "./plans.ts";
-import { type Pinned, type Transfers, transfersFor } from "./transfers.ts";
+import { none, type ValueType } from "../../core/value_type.ts";
+import {
+  checkSupported,
+  type Context,
+  type Contexts,
+  contextsFor,
+  isResultPointer,
+  resultPointer,
+  resultsOf,
+  withVariadicCount,
+} from "./context.ts";
+import { loadMembers, slotFor, storeMembers } from "./in_memory.ts";
+import { gather, scatter } from "./move_values.ts";
+import { type Plan, TransferKind } from "./plans.ts";
+import { type Held, receivePreserved } from "./preserved.ts";
+import { type Caller, lowerSiblingCall } from "./sibling_calls.ts";
 import { lowerVaArg } from "./va_arg.ts";
 
-/** The C convention serves for those that only allow the compiler to do better. */
-const CONVENTIONS = ["ccc", "fastcc", "coldcc"];
-/** These move an argument, so the convention needs a rule for them. */
-const PLACING_KEYWORDS = ["nest", "swiftself", "swifterror", "swiftasync", "inreg"];
-const RESULT_POINTER: ParameterAttributes = { ...NO_ATTRIBUTES, keywords: new Set(["sret"]), affectsPlace: true };
 const NO_VALUES: readonly never[] = [];
-
-interface Context extends Mover {
-  readonly transfers: Transfers;
-  readonly planner: Planner;
-}
 
 /** The ABI that a convention describes. Its `va_list` is one pointer, and it has no thread-local variables. */
 export function registerAbi(convention: Convention): Abi {
-  const transfers = transfersFor(convention), planner = new Planner(convention), { isIndirect } = convention;
+  const contexts = contextsFor(convention);
   return {
     stackAlign: convention.stackAlign,
     vaListBytes: convention.stackSlotBytes,
     lowerThreadLocal: (b, _, { target }) =>
       refuse(`Cannot reach a thread-local variable on ${target.name}`, b.position),
-    lowerEntry(b, parameters, result, lowering): FunctionEntry {
-      const context = { b, convention, transfers, planner, lowering };
-      if (!isIndirect) return lowerEntry(context, parameters, result);
-      return receivingCopies(b, parameters, isIndirect, lowering, (direct) => lowerEntry(context, direct, result));
+    lowerEntry: (b, parameters, result, lowering) =>
+      lowerEntry(contexts(b, lowering.function.signature.convention, lowering), parameters, result, contexts),
+    lowerCall(b, site, lowering): readonly Node[] {
+      const context = contexts(b, site.convention, lowering);
+      checkSupported(context, site.arguments, site.result);
+      return lowerCall(context, site);
     },
-    lowerCall(b, site, lowering): readonly Node[] | undefined {
-      if (isIndirect) site = passingCopies(b, site, isIndirect, lowering);
-      return lowerCall(
-        { b, convention, transfers, planner, lowering },
-        convention.stacksUnnamed ? widenUnnamed(b, site) : site,
-      );
-    },
-    lowerVaArg: (b, list, type, lowering) => lowerVaArg(b, list, type, convention, lowering),
+    lowerVaArg: (b, list, type, lowering) =>
+      lowerVaArg(contexts(b, lowering.function.signature.convention, lowering), list, type),
     lowerLandingPad: (b, lowering) => {
+      const { transfers } = contexts(b, "ccc", lowering);
       const pins = convention.exceptionRegisters.map((register) => ({ register, type: lowering.pointer }));
       return resultsOf(b, b.node(Op.receive, none, [], 0, transfers.receive(pins, lowering)), pins);
     },
@@ -71,82 +64,94 @@ function lowerEntry(
   context: Context,
   declared: readonly Passed<ValueType>[],
   result: Passed<ValueType>,
+  contexts: Contexts,
 ): FunctionEntry {
-  const { b, convention, transfers, planner, lowering } = context, { signature } = lowering.function;
-  checkSupported(context, signature.convention, declared, result);
-  const { variadic } = signature.type;
+  const { b, convention, planner, lowering } = context;
+  checkSupported(context, declared, result);
+  const { variadic } = lowering.function.signature.type;
   const planFor = (all: readonly Passed<ValueType>[]): Plan =>
     planner.plan(all, result, lowering, variadic ? all.length : undefined);
   const direct = planFor(declared);
   const parameters = direct.result ? declared : [resultPointer(lowering.pointer), ...declared];
-  const plan = direct.result ? direct : planFor(parameters), named = plan.arguments.pins;
-  const pins = variadic
-    ? [...named, ...convention.unnamedRegisters(plan.arguments).map(([register, type]) => ({ register, type }))]
-    : named;
-  const receive = variadic
-    ? transfers.receive(pins, lowering)
-    : plan.transfers[TransferKind.receive] ??= transfers.receive(pins, lowering);
-  const received = resultsOf(b, b.node(Op.receive, none, [], 0, receive), pins);
+  const plan = direct.result ? direct : planFor(parameters);
+
+  const { received, kept } = receive(context, plan, variadic);
   const values = gather(context, parameters, plan.arguments, received);
   const vaStart = variadic
-    ? convention.saveUnnamed(b, received.slice(named.length), plan.arguments, lowering)
+    ? convention.saveUnnamed(b, received.slice(plan.arguments.pins.length), plan.arguments, lowering)
     : (): never => refuse("Cannot compile va_start: the function is not variadic", b.position);
-  const index = parameters.findIndex(({ attributes }) => isResultPointer(attributes));
-  const pointer = index < 0 ? undefined : values[index][0];
+  const pointer = values[parameters.findIndex(isResultPointer)]?.[0];
+  const returnedPointer = convention.returnsResultPointer && !plan.result?.pins.length ? pointer : undefined;
+  const caller: Caller = { plan, parameters, values, returnedPointer };
   return {
     parameters: plan.result ? values : values.slice(1),
-    lowerReturn: (members) =>
-      lowerReturn(
-        context,
-        plan,
-        { members, type: result.type, isArray: result.isArray, attributes: result.attributes },
-        pointer,
-      ),
     lowerVaStart: vaStart,
+    lowerReturn(members): void {
+      if (!plan.result) storeMembers(b, members, pointer, lowering, result.type);
+      if (plan.result && !returnedPointer) {
+        return lowerReturn(context, plan, { members, type: result.type, attributes: result.attributes }, kept);
+      }
+      const returned = planner.plan(NO_VALUES, passed(returnedPointer ? [lowering.pointer] : []), lowering);
+      lowerReturn(context, returned, passed(returnedPointer ? [returnedPointer] : []), kept);
+    },
+    lowerTailCall(site): readonly Node[] | undefined {
+      const callees = contexts(b, site.convention, lowering);
+      checkSupported(callees, site.arguments, site.result);
+      if (!kept && lowerSiblingCall(callees, caller, site, isDirect(site))) return undefined;
+      return lowerCall(callees, site);
+    },
   };
 }
 
-function lowerReturn(context: Context, plan: Plan, value: Passed<Node>, pointer: Node | undefined): void {
-  const { b, convention, transfers, planner, lowering } = context;
-  if (!plan.result) storeMembers(b, value.members, pointer!, lowering);
-  if (pointer && !plan.result?.registers.length) {
-    value = passed(convention.returnsResultPointer ? [pointer] : []);
-    plan = planner.plan(NO_VALUES, passed(value.members.map(typeOf)), lowering);
+/** The values of the arguments' registers, then of those that may hold unnamed ones, and what must be given back. */
+function receive(
+  context: Context,
+  plan: Plan,
+  isVariadic: boolean,
+): { readonly received: readonly Node[]; readonly kept?: Held } {
+  const { b, convention, transfers, lowering } = context;
+  const named = plan.arguments.pins;
+  const pins = isVariadic
+    ? [...named, ...convention.unnamedRegisters(plan.arguments).map(([register, type]) => ({ register, type }))]
+    : named;
+  if (convention.preserves) {
+    return receivePreserved(context, pins, convention.preserves(plan.result?.registers ?? [], lowering));
   }
-  const { pins } = plan.result!, nodes = listOf<Node>(pins.length);
-  scatter(context, [value], plan.result!, nodes, 0, "outgoing");
-  b.terminate(Op.return, nodes, [], plan.transfers[TransferKind.return] ??= transfers.return(pins, lowering));
+  const transfer = isVariadic
+    ? transfers.receive(pins, lowering)
+    : plan.transfers[TransferKind.receive] ??= transfers.receive(pins, lowering);
+  return { received: resultsOf(b, b.node(Op.receive, none, [], 0, transfer), pins) };
 }
 
-function lowerCall(context: Context, site: CallSite): readonly Node[] | undefined {
-  const { b, convention, transfers, planner, lowering } = context, { callee, result, unwind } = site;
-  checkSupported(context, site.convention, site.arguments, result);
-  const plan = planner.plan(site.arguments, result, lowering, site.namedCount), passing = plan.arguments;
-  if (!plan.result) return callThroughMemory(context, site);
-  const count = site.namedCount === undefined ? undefined : convention.variadicCount?.(passing.registers);
-  const pins: readonly Pinned[] = count ? [...passing.pins, { register: count.register, type: i32 }] : passing.pins;
-  const direct = callee.op === Op.symbol && callee.attribute === 0,
-    mayJump = site.tail && survivesEpilogue(pins, direct, convention);
-  const operands = listOf<Node>(1 + pins.length), replaces = mayJump && site.replacesArguments;
-  operands[0] = callee;
-  if (replaces) scatter(context, setAllAside(context, site.arguments, passing), passing, operands, 1, "incoming");
-  else scatter(context, site.arguments, passing, operands, 1, "outgoing");
-  if (count) operands[pins.length] = b.constant(i32, count.value);
+function lowerReturn(context: Context, plan: Plan, value: Passed<Node>, kept: Held | undefined): void {
+  const { b, transfers, lowering } = context;
+  const { pins } = plan.result!;
+  const operands = listOf<Node>(pins.length);
+  scatter(context, [value], plan.result!, { operands, first: 0, area: "outgoing" });
+  const transfer = kept
+    ? transfers.return([...pins, ...kept.pins], lowering)
+    : plan.transfers[TransferKind.return] ??= transfers.return(pins, lowering);
+  b.terminate(Op.return, kept ? [...operands, ...kept.values] : operands, [], transfer);
+}
 
-  const kind = direct ? TransferKind.direct : TransferKind.call;
-  if (replaces || mayJump && passing.stackBytes === 0 && keepsCallersPromises(context, result)) {
-    const jump = plan.transfers[kind + TransferKind.tail] ??= transfers.tailCall(direct, pins, lowering);
-    return void b.terminate(Op.tailCall, operands, [], jump);
-  }
+function isDirect({ callee }: CallSite): boolean {
+  return callee.op === Op.symbol && callee.attribute === 0;
+}
+
+function lowerCall(context: Context, site: CallSite): readonly Node[] {
+  const { b, transfers, planner, lowering } = context;
+  const { callee, result, unwind, namedCount } = site;
+  const plan = planner.plan(site.arguments, result, lowering, namedCount);
+  if (!plan.result) return callThroughMemory(context, site);
+  const operands = listOf<Node>(1 + plan.arguments.pins.length);
+  operands[0] = callee;
+  scatter(context, site.arguments, plan.arguments, { operands, first: 1, area: "outgoing" });
+  const pins = withVariadicCount(context, plan.arguments, namedCount !== undefined, operands);
+
   const results = plan.result.pins;
-  const transfer = plan.transfers[unwind ? kind + TransferKind.unwinding : kind] ??= transfers.call(
-    direct,
-    pins,
-    results,
-    unwind !== undefined,
-    lowering,
-  );
-  const call = b.node(Op.call, none, operands, 0, transfer);
+  const kind = (isDirect(site) ? TransferKind.direct : TransferKind.call) + (unwind ? TransferKind.unwinding : 0);
+  plan.transfers[kind] ??= transfers.call(isDirect(site), pins, results, unwind !== undefined, lowering);
+  const call = b.node(Op.call, none, operands, 0, plan.transfers[kind]);
   if (unwind) {
     const onward = b.newBlock();
     b.terminate(Op.jump, [], [edgeTo(onward), unwind]);
@@ -155,98 +160,16 @@ function lowerCall(context: Context, site: CallSite): readonly Node[] | undefine
   return results.length === 0 ? NO_VALUES : gather(context, [result], plan.result, resultsOf(b, call, results))[0];
 }
 
-function survivesEpilogue(
-  pins: readonly Pinned[],
-  isDirect: boolean,
-  { clobbers, tailCallRegister }: Convention,
-): boolean {
-  return pins.every(({ register }) => hasRegister(clobbers, register) && (isDirect || register !== tailCallRegister));
-}
-
-function setAllAside(context: Context, values: readonly Passed<Node>[], { places }: Assignment): Passed<Node>[] {
-  return values.map((value, i) => setAside(context, value, places[i][0]));
-}
-
-/** A `byval` may lie among the arguments that are about to be overwritten. */
-function setAside(context: Context, value: Passed<Node>, place: Place): Passed<Node> {
-  const { byval, align } = value.attributes;
-  if (!byval) return value;
-  const { b, lowering } = context;
-  const copy = b.newSlot(lowering.pointer, { kind: "local", size: place.bytes, align: place.align, offset: 0 });
-  copyBytes(b, value.members[0], copy, lowering.layout.sizeOf(byval), align || 1, place.align, lowering);
-  return { ...value, members: [copy] };
-}
-
-function widenUnnamed(b: DagBuilder, site: CallSite): CallSite {
-  const widen = (value: Passed<Node>, index: number): Passed<Node> => {
-    if (index < site.namedCount! || value.isArray || value.members.length !== 1) return value;
-    const { kind, lanes, bits } = value.members[0].type;
-    return kind === "float" && !lanes && bits < 64 ? passed([b.node(Op.fpext, f64, value.members)]) : value;
-  };
-  return site.namedCount === undefined ? site : { ...site, arguments: site.arguments.map(widen) };
-}
-
 /** For results too large for registers: the callee writes them to a slot of ours. */
 function callThroughMemory(context: Context, site: CallSite): readonly Node[] {
-  const { b, lowering } = context, { members } = site.result;
-  const pointer = slotFor(b, members, lowering);
+  const { b, lowering } = context;
+  const { members, type } = site.result;
+  const pointer = slotFor(b, members, lowering, type);
   lowerCall(context, {
     ...site,
     arguments: [resultPointer(pointer), ...site.arguments],
     namedCount: site.namedCount === undefined ? undefined : site.namedCount + 1,
     result: passed([]),
-    tail: false,
   });
-  return loadMembers(b, members, pointer, lowering);
-}
-
-/** Whether the callee's return does all that ours would have. */
-function keepsCallersPromises({ convention, lowering }: Context, result: Passed<ValueType>): boolean {
-  const { signature } = lowering.function, { extension } = signature.result;
-  return (extension === "none" || extension === result.attributes.extension) &&
-    !(convention.returnsResultPointer && signature.parameters.some(isResultPointer));
-}
-
-function checkSupported(
-  context: Context,
-  name: string,
-  values: readonly Passed<Node | ValueType>[],
-  result: Passed<ValueType>,
-): void {
-  if (name !== "ccc" && !CONVENTIONS.includes(name) && name !== context.convention.alias) {
-    refuse(`Cannot compile the calling convention "${name}"`, context.b.position);
-  }
-  for (let i = 0; i < values.length; i++) checkPassable(context, values[i]);
-  checkPassable(context, result);
-}
-
-function checkPassable(context: Context, { members, attributes }: Passed<Node | ValueType>): void {
-  if (attributes.affectsPlace) checkKeywords(context, attributes);
-  for (let i = 0; i < members.length; i++) {
-    const type = typeOf(members[i]);
-    const obstacle = type.lanes > 0 && context.convention.obstacleToPassing?.(type, context.lowering);
-    if (obstacle) refuse(`Cannot pass ${type.name}: ${obstacle}`, context.b.position);
-  }
-}
-
-function checkKeywords({ b, convention }: Context, { keywords }: ParameterAttributes): void {
-  for (const keyword of keywords) {
-    if (PLACING_KEYWORDS.includes(keyword) && !convention.arguments.some((rule) => rule.keyword === keyword)) {
-      refuse(`Cannot pass an argument marked "${keyword}"`, b.position);
-    }
-  }
-}
-
-function resultPointer<Member>(pointer: Member): Passed<Member> {
-  return { members: [pointer], type: undefined, isArray: false, attributes: RESULT_POINTER };
-}
-
-function isResultPointer({ affectsPlace, keywords }: ParameterAttributes): boolean {
-  return affectsPlace && keywords.has("sret");
-}
-
-function resultsOf(b: DagBuilder, transfer: Node, pins: readonly Pinned[]): Node[] {
-  const results = listOf<Node>(pins.length);
-  for (let i = 0; i < pins.length; i++) results[i] = b.node(Op.result, pins[i].type, [transfer], i);
-  return results;
+  return loadMembers(b, members, pointer, lowering, type);
 }

@@ -23,7 +23,8 @@ export interface Transfers {
   readonly receive: (results: Pins, lowering: Lowering) => Transfer;
   readonly return: (operands: Pins, lowering: Lowering) => Transfer;
   readonly call: (direct: boolean, operands: Pins, results: Pins, unwinds: boolean, lowering: Lowering) => Transfer;
-  readonly tailCall: (direct: boolean, operands: Pins, lowering: Lowering) => Transfer;
+  /** `computed` is where the callee's address waits, unless it is a symbol. */
+  readonly tailCall: (computed: Pinned | undefined, operands: Pins, lowering: Lowering) => Transfer;
 }
 
 export function transfersFor(convention: Convention): Transfers {
@@ -37,12 +38,16 @@ export function transfersFor(convention: Convention): Transfers {
     pins.reduce((key, pin) => key + String.fromCharCode(pin.register, pin.type.id), "");
   const specs = (role: typeof use, pins: Pins, { target }: Lowering): OperandSpec[] =>
     pins.map(({ register, type }) => role(target.legality.classes.get(type)!, register));
-  const callee = (direct: boolean, register: Register, lowering: Lowering): OperandSpec[] =>
-    direct ? [symbol] : specs(use, [{ register, type: lowering.pointer }], lowering);
+  const callee = (computed: Pinned | undefined, lowering: Lowering): OperandSpec[] =>
+    computed ? specs(use, [computed], lowering) : [symbol];
 
   return {
     receive: (results, lowering) =>
-      shared(`receive${keyOf(results)}`, () => ({ form: form("", specs(def, results, lowering)), unwinds: false })),
+      shared(`receive${keyOf(results)}`, () => {
+        const all = specs(def, results, lowering);
+        const syntax = convention.receive?.(all) ?? "";
+        return { form: form(syntax, all, { precedesPrologue: syntax !== "" }), unwinds: false };
+      }),
     return: (operands, lowering) =>
       shared(`return${keyOf(operands)}`, () => ({
         form: convention.return(specs(use, operands, lowering), { control: "return" }),
@@ -52,16 +57,16 @@ export function transfersFor(convention: Convention): Transfers {
       shared(`call${direct}${unwinds}${results.length},${keyOf(results)}${keyOf(operands)}`, () => {
         const all = [
           ...specs(def, results, lowering),
-          ...callee(direct, NO_REGISTER, lowering),
+          ...callee(direct ? undefined : { register: NO_REGISTER, type: lowering.pointer }, lowering),
           ...specs(use, operands, lowering),
         ];
         const traits = { control: "call", clobbers: convention.clobbers, writesFlags: true } as const;
         return { form: convention.call(all, traits, results.length, direct, false), unwinds };
       }),
-    tailCall: (direct, operands, lowering) =>
-      shared(`tail${direct}${keyOf(operands)}`, () => {
-        const all = [...callee(direct, convention.tailCallRegister, lowering), ...specs(use, operands, lowering)];
-        return { form: convention.call(all, { control: "return" }, 0, direct, true), unwinds: false };
+    tailCall: (computed, operands, lowering) =>
+      shared(`tail${computed?.register},${keyOf(operands)}`, () => {
+        const all = [...callee(computed, lowering), ...specs(use, operands, lowering)];
+        return { form: convention.call(all, { control: "return" }, 0, !computed, true), unwinds: false };
       }),
   };
 }

@@ -53,8 +53,10 @@ function finishBlock(
   lowering: FrameLowering,
 ): Instruction[] {
   const finished = listOf<Instruction>(instructions.length + (prologue?.length ?? 0));
-  let count = prologue ? copyInto(finished, 0, prologue) : 0;
-  for (let i = 0; i < instructions.length; i++) {
+  const early = prologue && instructions[0]?.form.precedesPrologue ? 1 : 0;
+  if (early) finished[0] = instructions[0];
+  let count = prologue ? copyInto(finished, early, prologue) : 0;
+  for (let i = early; i < instructions.length; i++) {
     const { form } = instructions[i];
     const instruction = form.firstDisplacement < 0 ? instructions[i] : resolveSlots(instructions[i], addresses);
     if (form.control === "return" && epilogue) count = copyInto(finished, count, epilogue);

@@ -15,7 +15,7 @@ import { registerSet } from "../../core/machine/register.ts";
 import { emit, type Pattern, pattern } from "../../core/pattern/pattern.ts";
 import { tree } from "../../core/pattern/term.ts";
 import type { Target } from "../../core/target.ts";
-import { f64, i64 } from "../../core/value_type.ts";
+import { bf16, f16, f32, f64, i64 } from "../../core/value_type.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { MACH_O } from "../../passes/emit/mach_o.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
@@ -39,7 +39,17 @@ const THREAD_LOCAL_ADDRESS = defineOp("aarch64.threadLocalAddress");
 function convention(): Convention {
   return {
     ...AAPCS64,
-    arguments: AAPCS64.arguments.map((rule) => ({ ...rule, alignsPairs: false })),
+    arguments: [
+      {
+        types: AAPCS64.arguments.flatMap(({ types }) => types),
+        registers: [],
+        keepsTogether: ["argument"],
+        alignOnStack: () => 8,
+        when: ({ isUnnamed, isUniformArray }) => isUnnamed && isUniformArray,
+      },
+      { types: [f16, bf16, f32], registers: [], extendsTo: f64, when: ({ isUnnamed }) => isUnnamed },
+      ...AAPCS64.arguments.map((rule) => ({ ...rule, alignsPairs: false })),
+    ],
     packsStack: true,
     stacksUnnamed: true,
     unnamedRegisters: () => [],

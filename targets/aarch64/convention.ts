@@ -14,27 +14,56 @@ import { Op } from "../../core/dag/op.ts";
 import { ifElse } from "../../core/dag/structured.ts";
 import { form } from "../../core/machine/form.ts";
 import { type Register, registerSet } from "../../core/machine/register.ts";
-import { f128, i1, i32, i64, storeBytes, type ValueType } from "../../core/value_type.ts";
+import {
+  bf16,
+  f128,
+  f16,
+  f32,
+  f64,
+  i1,
+  i16,
+  i32,
+  i64,
+  i8,
+  storeBytes,
+  type ValueType,
+  vector,
+} from "../../core/value_type.ts";
 import { vRegisters, xRegisters } from "./registers.ts";
 import { FLOATS, Q, VECTORS } from "./views.ts";
 
 const INTEGER_ARGUMENTS = xRegisters(0, 7), VECTOR_ARGUMENTS = vRegisters(0, 7);
 
-const RULES: readonly ConventionRule[] = [
-  {
-    types: [i32, i64],
-    registers: INTEGER_ARGUMENTS,
-    keepsTogether: ["integer", "array"],
-    exhausts: true,
-    alignsPairs: true,
-  },
-  {
-    types: [...FLOATS, Q, ...VECTORS].map(({ type }) => type),
-    registers: VECTOR_ARGUMENTS,
-    keepsTogether: ["array"],
-    exhausts: true,
-  },
+const SHORT_VECTORS = [i8, i16, i32, i64, f16, bf16, f32, f64].map((lane) => vector(64 / lane.bits, lane));
+/** The types of the vector registers' smaller views, which we hold in larger ones. */
+const EXTRA_TYPES = [f16, bf16, ...SHORT_VECTORS, vector(8, f16), vector(8, bf16)];
+const IN_VECTOR_REGISTERS = [...[...FLOATS, Q, ...VECTORS].map(({ type }) => type), ...EXTRA_TYPES];
+
+/** An array of one type goes in consecutive registers, or else on the stack as it would lie in memory. */
+const BLOCK: Omit<ConventionRule, "types" | "registers"> = {
+  when: ({ isUniformArray }) => isUniformArray,
+  keepsTogether: ["argument"],
+  exhausts: true,
+  alignOnStack: ({ align }) => Math.min(align, 16),
+};
+
+const SINGLES: readonly ConventionRule[] = [
+  { types: [i32, i64], registers: INTEGER_ARGUMENTS },
+  { types: IN_VECTOR_REGISTERS, registers: VECTOR_ARGUMENTS },
 ];
+
+const ARGUMENTS: readonly ConventionRule[] = [
+  { types: [i64], keyword: "sret", registers: xRegisters(8, 8) },
+  { ...BLOCK, types: [i64], registers: INTEGER_ARGUMENTS },
+  { ...BLOCK, types: IN_VECTOR_REGISTERS, registers: VECTOR_ARGUMENTS },
+  { types: [i64], registers: INTEGER_ARGUMENTS, keepsTogether: ["pair"], exhausts: true, alignsPairs: true },
+  ...SINGLES,
+];
+
+/** A lone lane of these types is the first of a short vector. */
+function widened({ lanes, element }: ValueType): ValueType | undefined {
+  return lanes === 1 && [i8, i16, i32, f32].includes(element) ? vector(64 / element.bits, element) : undefined;
+}
 
 /** A `va_list`: where the next stack argument is, where each save area ends, and how far before that to read. */
 const STACK = 0, INTEGER_TOP = 8, VECTOR_TOP = 16, INTEGER_OFFSET = 24, VECTOR_OFFSET = 28;
@@ -80,8 +109,9 @@ function findUnnamed(b: DagBuilder, list: Node, part: ValueType, count: number, 
 }
 
 export const AAPCS64: Convention = {
-  arguments: [{ types: [i64], keyword: "sret", registers: xRegisters(8, 8) }, ...RULES],
-  results: RULES,
+  arguments: ARGUMENTS,
+  results: SINGLES,
+  partTypes: { extra: EXTRA_TYPES, widened },
   returnsResultPointer: false,
   stackSlotBytes: 8,
   stackAlign: 16,

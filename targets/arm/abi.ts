@@ -4,13 +4,14 @@
  * @module
  */
 
-import type { Convention, ConventionRule, Halves } from "../../core/convention.ts";
+import type { Convention, ConventionRule, Halves, Situation } from "../../core/convention.ts";
 import { isOn } from "../../core/features.ts";
-import { form } from "../../core/machine/form.ts";
+import type { Type } from "../../core/ir/type.ts";
+import { type Form, form } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import { callNamed } from "../../core/runtime_call.ts";
 import type { Abi, Helper } from "../../core/target.ts";
-import { asInteger, f32, f64, i32 } from "../../core/value_type.ts";
+import { asInteger, f32, f64, i32, totalBits, type ValueType } from "../../core/value_type.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { threadLocals } from "../common/thread_local.ts";
 import { contiguousUnnamed } from "../common/variadic.ts";
@@ -18,6 +19,7 @@ import { HALF, PAIR } from "./float.ts";
 import { FLOAT, LINK } from "./registers.ts";
 
 const CORE = [0, 1, 2, 3], VFP = FLOAT.registers.slice(0, 8);
+const LAST_VFP = VFP[7];
 
 const HALVES: Halves = {
   half: f32,
@@ -26,32 +28,77 @@ const HALVES: Halves = {
   split: (b, whole, isUpper) => b.node(HALF, f32, [whole], Number(isUpper)),
 };
 
-/** A variadic function keeps to the base standard, which has no float registers. */
-const RULES: readonly ConventionRule[] = [
-  {
-    types: [i32],
-    registers: CORE,
-    keepsTogether: ["integer", "array"],
-    splitsUpTo: Infinity,
-    alignsPairs: true,
-    exhausts: true,
-    takesCopies: true,
-  },
-  {
-    types: [f32, f64],
-    registers: VFP,
-    halves: HALVES,
-    keepsTogether: ["array", "struct"],
-    exhausts: true,
-    when: ({ isVariadic }) => !isVariadic,
-  },
-  { types: [f32, f64], registers: [], asIntegers: true },
+/** So many fields has a homogeneous aggregate at most. */
+const MOST_FIELDS = 4;
+
+/** A homogeneous aggregate: a few floats of one type, or short vectors of one size, with no empty field among them. */
+function isHomogeneous({ type, members }: Situation): boolean {
+  const baseOf = (member: ValueType): ValueType | number => member.lanes ? totalBits(member) : member;
+  if (!type || members.length > MOST_FIELDS) return false;
+  const base = baseOf(members[0]);
+  return [f32, f64, 64, 128].includes(base) && members.every((member) => baseOf(member) === base) && isSolid(type);
+}
+
+/** Has no empty field, and no vector of pointers. */
+function isSolid(type: Type): boolean {
+  if (type.kind === "struct") return type.fields.length > 0 && type.fields.every(isSolid);
+  if (type.kind === "array") return type.length > 0 && isSolid(type.element);
+  return type.kind !== "vector" || type.element.kind !== "pointer";
+}
+
+function isIntegerArray({ type }: Situation): boolean {
+  return type?.kind === "array" && type.element.kind === "integer";
+}
+
+/** A scalar that is aligned to more than 8 bytes is not. */
+function isDoubleAligned({ member, align }: Situation): boolean {
+  return align === 8 || member.lanes > 0 && align > 8;
+}
+
+function blockAlign({ align }: Situation): number {
+  return Math.min(align, 8);
+}
+
+const IN_CORE = { types: [i32], registers: CORE, exhausts: true };
+const IN_VFP = { types: [f32, f64], registers: VFP, halves: HALVES, exhausts: true };
+const AS_INTEGERS: ConventionRule = { types: [f32, f64], registers: [], asIntegers: true };
+
+/** The base standard has no float registers. */
+const BASE_ARGUMENTS: readonly ConventionRule[] = [
+  AS_INTEGERS,
+  { ...IN_CORE, alignsPairs: true, alignOnStack: () => 8, when: (part) => part.isFirst && isDoubleAligned(part) },
+  { ...IN_CORE, takesCopies: true, splitsUpTo: Infinity },
+];
+
+const BASE_RESULTS: readonly ConventionRule[] = [
+  AS_INTEGERS,
+  { ...IN_CORE, alignsPairs: true, when: ({ member }) => member.element === f64 },
+  IN_CORE,
+];
+
+/** A variadic function keeps to the base standard. */
+function unlessVariadic(rules: readonly ConventionRule[]): ConventionRule[] {
+  return rules.map((rule) => ({ ...rule, when: (part) => !part.isVariadic && (rule.when?.(part) ?? true) }));
+}
+
+const BLOCK = { keepsTogether: ["argument"], alignOnStack: blockAlign } as const;
+const CORE_BLOCK: ConventionRule = { ...IN_CORE, ...BLOCK, splitsUpTo: Infinity };
+
+function isCoreBlock(part: Situation): boolean {
+  return isIntegerArray(part) || isHomogeneous(part);
+}
+
+const VFP_ARGUMENTS: readonly ConventionRule[] = [
+  { ...CORE_BLOCK, alignsPairs: true, when: (part) => isCoreBlock(part) && part.align >= 8 },
+  { ...CORE_BLOCK, when: isCoreBlock },
+  { ...IN_VFP, ...BLOCK, when: isHomogeneous },
+  IN_VFP,
 ];
 
 const CONVENTION: Convention = {
-  alias: "arm_aapcs_vfpcc",
-  arguments: RULES,
-  results: RULES,
+  arguments: [...unlessVariadic(VFP_ARGUMENTS), ...BASE_ARGUMENTS],
+  results: [...unlessVariadic([IN_VFP]), ...BASE_RESULTS],
+  variants: { arm_aapcs_vfpcc: {}, arm_aapcscc: { arguments: BASE_ARGUMENTS, results: BASE_RESULTS } },
   returnsResultPointer: false,
   trustsExtension: true,
   obstacleToPassing: (_, lowering) =>
@@ -60,9 +107,13 @@ const CONVENTION: Convention = {
   stackAlign: 8,
   clobbers: registerSet([...CORE, LINK, ...VFP]),
   tailCallRegister: 3,
+  spareTailCallRegister: [LAST_VFP, f32],
   exceptionRegisters: [0, 1],
-  call: (operands, traits, callee, isDirect, isTail) =>
-    form(`${isTail ? "b" : "bl"}${isDirect ? "" : "x"} {${callee}}`, operands, traits),
+  call(operands, traits, callee, isDirect, isTail): Form {
+    const target = operands[callee];
+    if ("fixed" in target && target.fixed === LAST_VFP) return form("vmov ip, {0:lower}\nbx ip", operands, traits);
+    return form(`${isTail ? "b" : "bl"}${isDirect ? "" : "x"} {${callee}}`, operands, traits);
+  },
   return: (operands, traits) => form("bx lr", operands, traits),
   ...contiguousUnnamed(i32, CORE),
 };

@@ -24,12 +24,39 @@ const IMPLICATIONS: readonly (readonly [string, string])[] = [
   ["rva22u64 rva22s64 rva23u64 rva23s64 rvb23u64 rvb23s64", `${GC} b`],
 ];
 
+/** We use no instruction of these extensions, but they change how halves and vectors are passed. */
+export const FOR_CALLS: readonly string[] = ["zfhmin", "zfbfmin", "zve32x"];
+
+const IMPLIED_FOR_CALLS: readonly (readonly [string, string])[] = [
+  ["zfh zvfh xsfvfexp16e rva22u64 rva22s64 rva23u64 rva23s64", "zfhmin"],
+  ["zvfbfwma experimental-zvfbfa", "zfbfmin"],
+  ["v zve32f zve64x zve64f zve64d zvbb zvbc zvfbfmin zvfbfwma zvfh zvfhmin rva23u64 rva23s64", "zve32x"],
+  ["zvkb zvkg zvkn zvknc zvkned zvkng zvknha zvknhb zvks zvksc zvksed zvksg zvksh", "zve32x"],
+  [
+    "experimental-zvbc32e experimental-zvfbfa experimental-zvfofp8min experimental-zvkgs experimental-zvqdotq",
+    "zve32x",
+  ],
+  [
+    "xandesvbfhcvt xandesvdot xandesvsinth xandesvsintload xsmtvdot xtheadvdot xsfvcp xsfvqmaccdod xsfvqmaccqoq",
+    "zve32x",
+  ],
+  [
+    "xsfmm128t xsfmm16t xsfmm32a16f xsfmm32a32f xsfmm32a8f xsfmm32a8i xsfmm32t xsfmm64a64f xsfmm64t xsfmmbase",
+    "zve32x",
+  ],
+  ["xsfvfexp16e xsfvfexp32e xsfvfexpa xsfvfexpa64e xsfvfnrclipxfqf xsfvfwmaccqqq", "zve32x"],
+];
+
 const PROCESSORS: readonly (readonly [string, string])[] = [
   ["sifive-s21 sifive-s51 syntacore-scr3-rv64", "m a c"],
   ["andes-ax25 andes-ax45 andes-ax45mpv andes-nx45 sifive-s54 sifive-s76 sifive-u54 sifive-u74", GC],
   ["syntacore-scr4-rv64 syntacore-scr5-rv64", GC],
   ["sifive-p450 sifive-p470 sifive-p550 sifive-p670 sifive-p870 sifive-x280 sifive-x390 mips-p8700", `${GC} b`],
   ["spacemit-x60 syntacore-scr7 tt-ascalon-d8 veyron-v1 xiangshan-kunminghu xiangshan-nanhu", `${GC} b`],
+  ["andes-ax45mpv syntacore-scr7", "zve32x"],
+  ["sifive-p450", "zfhmin"],
+  ["sifive-p470 sifive-p670 sifive-x280 spacemit-x60 xiangshan-kunminghu", "zfhmin zve32x"],
+  ["sifive-p870 sifive-x390 tt-ascalon-d8", "zfhmin zfbfmin zve32x"],
 ];
 
 /** The extensions in whose registers each ABI passes floats. */
@@ -43,9 +70,9 @@ export function processors(assumesGc: boolean): Omit<Extensions, "extend"> {
     return assumesGc ? ["m", "a", "c", ...floats ?? ["d"]] : floats ?? [];
   };
   return {
-    implies: byName(IMPLICATIONS),
+    implies: byName([...IMPLICATIONS, ...IMPLIED_FOR_CALLS]),
     ofCpu: (cpu) => known.get(cpu) ?? [],
     byDefault,
-    used: ["c", ...Object.keys(EXTENSION_PATTERNS)],
+    used: ["c", ...FOR_CALLS, ...Object.keys(EXTENSION_PATTERNS)],
   };
 }

@@ -26,7 +26,7 @@ import { abi } from "./abi.ts";
 import { Branch, controlPatterns, REACH } from "./control.ts";
 import { encodingFor } from "./encoding/encoding.ts";
 import { atomicUpdates, EXTENSION_PATTERNS } from "./extensions.ts";
-import { processors, REFUSED_FEATURES } from "./features.ts";
+import { FOR_CALLS, processors, REFUSED_FEATURES } from "./features.ts";
 import { frameFor } from "./frame.ts";
 import { FRAGMENTS, integerPatterns } from "./integer.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
@@ -132,8 +132,8 @@ function build(features: Features): NativeTarget {
     dataLayout: "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
     names: PROCESSOR_NAMES,
     refusedFeatures: REFUSED_FEATURES,
-    ...partsFor(features),
-    abi: abi(),
+    ...partsFor(new Set([...features].filter((name) => !FOR_CALLS.includes(name)))),
+    abi: abi(features),
     inlineAssembly: inlineAssembly(),
     backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
     format: { ...ELF, hasElasticCode: true },

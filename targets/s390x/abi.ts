@@ -15,7 +15,7 @@ import { isOn } from "../../core/features.ts";
 import { def, form } from "../../core/machine/form.ts";
 import { type RegisterSet, registerSet } from "../../core/machine/register.ts";
 import type { Abi } from "../../core/target.ts";
-import { f32, f64, i1, i64, type ValueType } from "../../core/value_type.ts";
+import { bf16, f16, f32, f64, i1, i64, storeBytes, type ValueType } from "../../core/value_type.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { perform, resultOf } from "../common/legal.ts";
 import { threadLocals } from "../common/thread_local.ts";
@@ -57,19 +57,40 @@ function findUnnamed(b: DagBuilder, list: Node, part: ValueType, _: number, onSt
     gone = b.load(i64, b.offset(list, count), WORD);
   return ifElse(b, b.node(Op.setcc, i1, [gone, b.constant(i64, registers.length)], Condition.ult), () => {
     b.store(b.offset(gone, 1), b.offset(list, count), WORD);
-    // A `float` is saved at the start of its word, and not at the end as on the stack.
-    const area = b.offset(b.load(i64, b.offset(list, SAVE_AREA), WORD), part === f32 ? home - 4 : home);
+    // A narrow float is saved at the start of its word, and not at the end as on the stack.
+    const area = b.offset(b.load(i64, b.offset(list, SAVE_AREA), WORD), home - 8 + storeBytes(part));
     return [b.binary(Op.add, area, b.binary(Op.shl, gone, 3))];
   }, () => [onStack(b.offset(list, STACK))])[0];
 }
 
+function isIntegerVector({ lanes, kind }: ValueType): boolean {
+  return lanes > 0 && kind === "integer";
+}
+
+const FLOAT_TYPES = [f16, bf16, f32, f64];
+
+/** No argument is ever in this register. */
+const SPARE = float(1);
+
 const CONVENTION: Convention = {
-  arguments: [{ types: [i64], registers: INTEGERS }, { types: [f32, f64], registers: FLOATS }],
-  results: [{ types: [i64], registers: INTEGERS.slice(0, 4) }, { types: [f32, f64], registers: FLOATS }],
+  arguments: [
+    { types: [i64], registers: [], isIndirect: true, when: ({ member, count }) => member.bits > 32 && count > 1 },
+    { types: [i64], registers: INTEGERS },
+    { types: FLOAT_TYPES, registers: FLOATS },
+  ],
+  results: [
+    {
+      types: [i64],
+      registers: INTEGERS.slice(0, 4),
+      when: ({ member }) => member.bits <= 64 || isIntegerVector(member),
+    },
+    { types: FLOAT_TYPES, registers: FLOATS },
+  ],
+  partTypes: { extra: [f16, bf16] },
+  passesCopiesByAddress: true,
   returnsResultPointer: false,
   widensTo: i64,
   trustsExtension: true,
-  isIndirect: ({ lanes, bits }) => !lanes && bits > 64,
   obstacleToPassing: (_, lowering) =>
     isOn("vector", /^(z1[3-9]|arch1[1-9])$/, lowering) ? "the vector ABI is not supported" : undefined,
   stackSlotBytes: 8,
@@ -77,8 +98,11 @@ const CONVENTION: Convention = {
   stackStart: CALLEE_BYTES,
   clobbers: CLOBBERS,
   tailCallRegister: 5,
+  spareTailCallRegister: [SPARE, f64],
   exceptionRegisters: [6, 7],
   call(operands, traits, callee, isDirect, isTail): ReturnType<Convention["call"]> {
+    const target = operands[callee];
+    if ("fixed" in target && target.fixed === SPARE) return form("lgdr %r1, {0}\nbr %r1", operands, traits);
     const mnemonic = isTail ? (isDirect ? "jg" : "br") : `${isDirect ? "brasl" : "basr"} %r14,`;
     return form(`${mnemonic} {${callee}}${isDirect ? "@PLT" : ""}`, operands, traits);
   },

@@ -5,15 +5,18 @@
  */
 
 import { plainAccess } from "../../core/access.ts";
+import { nextPowerOfTwo } from "../../core/bits.ts";
 import { Condition } from "../../core/condition.ts";
-import type { Convention, NamedUse } from "../../core/convention.ts";
+import type { Convention, ConventionRule, NamedUse, Preserved, Situation } from "../../core/convention.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { ifElse } from "../../core/dag/structured.ts";
 import { type Form, form, type OperandSpec } from "../../core/machine/form.ts";
 import { type Register, type RegisterSet, registerSet } from "../../core/machine/register.ts";
-import { f128, f32, f64, f80, i1, i32, i64, type ValueType } from "../../core/value_type.ts";
+import { refuse } from "../../core/refusal.ts";
+import type { Lowering } from "../../core/target.ts";
+import { bf16, f128, f16, f32, f64, f80, i1, i128, i32, i64, type ValueType, vector } from "../../core/value_type.ts";
 import { type Has, obstacleToPassing } from "./features.ts";
 import { asVex } from "./instructions/vex.ts";
 import { popExtended, pushExtended } from "./instructions/x87.ts";
@@ -25,26 +28,47 @@ const SSE_ARGUMENTS = XMM.registers.slice(0, 8);
 /** These stand for st0 and st1: a call moves results into them, and a return moves results out. */
 const X87_RESULTS = XMM.registers.slice(14);
 
+const HALVES = [f16, bf16];
+
 const INTEGER_SAVE_BYTES = INTEGER_ARGUMENTS.length * 8;
 
 export const CALL_CLOBBERS: RegisterSet = registerSet([...CALLER_SAVED, ...XMM.registers]);
 
 export function systemV(has: Has): Convention {
   const encoded = (legacy: Form): Form => has("avx") ? asVex(legacy) : legacy;
-  const sse = [f32, f64, f128, ...VECTORS];
+  const halves = HALVES.map((half) => vector(8, half));
+  const wideHalves = HALVES.map((half) => vector(16, half));
+  const vectors = [...VECTORS, ...halves];
+  const wideVectors = [...WIDE_VECTORS, ...wideHalves];
+  const results = (floats: number): ConventionRule[] => [
+    { types: [i32, i64], registers: [RAX, RDX, RCX] },
+    { types: [...vectors, ...wideVectors], registers: XMM.registers.slice(0, 4) },
+    { types: [f128], registers: XMM.registers.slice(0, 2) },
+    { types: HALVES, registers: XMM.registers.slice(0, 3) },
+    { types: [f32, f64], registers: XMM.registers.slice(0, floats), when: ({ isFull }) => !isFull },
+    { types: [f32, f64], registers: X87_RESULTS, extendsTo: f80 },
+    { types: [f80], registers: X87_RESULTS },
+  ];
   return {
     arguments: [
       { types: [i64], keyword: "nest", registers: [R10] },
-      { types: [i32, i64], registers: INTEGER_ARGUMENTS, keepsTogether: ["integer"] },
-      { types: sse, registers: SSE_ARGUMENTS },
-      { types: WIDE_VECTORS, registers: SSE_ARGUMENTS, isForNamed: true, alignsToSize: true },
+      { types: [i64], registers: INTEGER_ARGUMENTS, keepsTogether: ["integer"], when: isLoneInt128 },
+      { types: [i32, i64], registers: INTEGER_ARGUMENTS },
+      { types: [...HALVES, f32, f64, f128, ...vectors], registers: SSE_ARGUMENTS },
+      { types: wideVectors, registers: [], alignOnStack: () => 32, when: ({ isVariadic }) => isVariadic },
+      { types: wideVectors, registers: SSE_ARGUMENTS, alignOnStack: () => 32 },
       { types: [f80], registers: [] },
     ],
-    results: [
-      { types: [i32, i64], registers: [RAX, RDX, RCX] },
-      { types: [...sse, ...WIDE_VECTORS], registers: XMM.registers.slice(0, 4) },
-      { types: [f80], registers: X87_RESULTS },
-    ],
+    results: results(2),
+    partTypes: { extra: [...HALVES, ...halves, ...has("avx") ? wideHalves : []], widened },
+    variants: {
+      fastcc: { results: results(3) },
+      coldcc: {
+        preserves: preservedWhenCold,
+        receive: () => "movq %r11, %rax",
+        return: (operands, traits) => encoded(form("ret", operands, traits)),
+      },
+    },
     returnsResultPointer: true,
     stackSlotBytes: 8,
     stackAlign: 16,
@@ -67,6 +91,29 @@ export function systemV(has: Has): Convention {
     saveUnnamed,
     findUnnamed,
   };
+}
+
+/** Any other wide integer, even this one inside an aggregate, may straddle the registers and the stack. */
+function isLoneInt128({ type, member }: Situation): boolean {
+  return member === i128 && (!type || type.kind === "integer");
+}
+
+/** A vector of lanes that registers have is filled up with more. Of odd lengths, that holds only for halves. */
+function widened({ element, lanes, bits }: ValueType): ValueType | undefined {
+  const isWidened = HALVES.includes(element) || lanes > 1 && lanes === nextPowerOfTwo(lanes);
+  return isWidened && bits >= 8 && lanes * bits < 128 && 128 % bits === 0 ? vector(128 / bits, element) : undefined;
+}
+
+/** All but rax and the result's registers. A prologue may probe the stack with r11, so rax takes that over. */
+function preservedWhenCold(results: readonly Register[], lowering: Lowering): Preserved[] {
+  if (results.includes(X87_RESULTS[0])) {
+    refuse("Cannot compile a coldcc function that returns its result on the x87 stack", lowering.function.position);
+  }
+  return [
+    ...[RCX, RDX, RSI, RDI, R8, R9, R10].map((register) => ({ register, type: i64 })),
+    { register: R11, type: i64, receivedIn: RAX },
+    ...XMM.registers.map((register) => ({ register, type: v2i64 })),
+  ].filter(({ register }) => !results.includes(register));
 }
 
 /** The indices of the operands that belong on the x87 stack, its top first. */

@@ -10,7 +10,8 @@ nativeTest("va_arg reads what C passed, from registers and then from the stack",
     ["ptr", "char *", (n: number) => `(char *)${n}`],
     [machine.name === "x86_64" ? "x86_fp80" : "fp128", "long double", (n: number) => `${n}.25L`],
     ["<4 x i32>", "quad", (n: number) => `(quad){${n}, 2, 3, 4}`],
-    ["<2 x float>", "pair", (n: number) => `(pair){${n}, 2}`],
+    // On x86-64, C passes a short vector as a double, where IR's own is widened.
+    [machine.name === "x86_64" ? "double" : "<2 x float>", "pair", (n: number) => `(pair){${n}, 2}`],
   ] as const;
   // Each start leaves a different number of registers for the pairs that an i128 needs.
   const lists = kinds.map((_, start) => Array.from({ length: 30 }, (_, i) => kinds[(start + i) % kinds.length]));
