@@ -8,7 +8,6 @@ import type { Access } from "../../../core/access.ts";
 import { Condition } from "../../../core/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { refuse } from "../../../core/refusal.ts";
 import { callRuntime } from "../../../core/runtime_call.ts";
 import { integer } from "../../../core/value_type.ts";
 import { actionFor } from "../actions.ts";
@@ -16,23 +15,12 @@ import { libcallName } from "../libcalls.ts";
 import { lowerBitcast } from "./bitcast.ts";
 import { convertFloatAndInteger } from "./convert.ts";
 import { divide } from "./divide.ts";
-import {
-  addLimbs,
-  combineLimbs,
-  compareLimbs,
-  countZeros,
-  extendLimbs,
-  type Limbs,
-  multiplyLimbs,
-  shiftLimbs,
-} from "./limbs.ts";
+import { addLimbs, combineLimbs, compareLimbs, countZeros, extendLimbs, type Limbs, shiftLimbs } from "./limbs.ts";
 import { loadLimbs, storeLimbs } from "./memory.ts";
+import { multiplyLimbs } from "./multiply.ts";
 import type { Scalars } from "./scalars.ts";
 import { standIn } from "./stand_in.ts";
 import { lowerWideLanes } from "./wide_lanes.ts";
-
-/** The code for a product grows with the square of its length. */
-const MAX_PRODUCT_LIMBS = 256;
 
 export function expandInteger(node: Node, s: Scalars): Node | undefined {
   const { b } = s, { op, type, operands: [x, y] } = node;
@@ -118,8 +106,7 @@ function resultLimbs(node: Node, s: Scalars): Limbs | undefined {
     case Op.sub:
       return addLimbs(s, op, xs, ys).sum;
     case Op.mul:
-      if (count <= MAX_PRODUCT_LIMBS) return multiplyLimbs(s, xs, ys);
-      return refuse(`Cannot multiply: the limit is ${MAX_PRODUCT_LIMBS * word.bits} bits of product`, node.position);
+      return multiplyLimbs(s, xs, ys);
     case Op.shl:
     case Op.lshr:
     case Op.ashr:

@@ -24,7 +24,7 @@ export function combineLimbs({ b }: Scalars, op: Op, x: Node, y: Node): Node {
   return x.op === Op.constant && op !== Op.sub ? b.binary(op, y, x) : b.binary(op, x, y);
 }
 
-function signLimb(s: Scalars, limb: Node): Node {
+export function signLimb(s: Scalars, limb: Node): Node {
   const constant = constantOf(limb);
   if (limb.op === Op.ashr && constantOf(limb.operands[1]) === BigInt(s.word.bits - 1)) return limb;
   return constant === undefined ? s.shift(Op.ashr, limb, s.word.bits - 1) : s.b.constant(s.word, constant < 0 ? -1 : 0);
@@ -37,19 +37,13 @@ export function extendLimbs(s: Scalars, limbs: Limbs, count: number, signed: boo
   return Array.from({ length: count }, (_, i) => limbs[i] ?? filler);
 }
 
-/** Whether every limb but the first only repeats its sign. */
-function isSignExtendedWord(s: Scalars, [low, ...rest]: Limbs): boolean {
-  const sign = signLimb(s, low);
-  return rest.every((limb) => limb === sign);
-}
-
 /** The boolean carry or borrow of one step. */
-function carryOf(s: Scalars, op: Op.add | Op.sub, x: Node, y: Node): Node {
+export function carryOf(s: Scalars, op: Op.add | Op.sub, x: Node, y: Node): Node {
   if (isZero(y) || op === Op.add && isZero(x)) return s.b.constant(s.boolean, 0);
   return s.b.node(op === Op.add ? Op.uaddOverflow : Op.usubOverflow, s.boolean, [x, y]);
 }
 
-function carryAsWord({ b, word }: Scalars, carry: Node): Node {
+export function carryAsWord({ b, word }: Scalars, carry: Node): Node {
   return isZero(carry) ? b.constant(word, 0) : b.resize(carry, word);
 }
 
@@ -62,29 +56,6 @@ export function addLimbs(s: Scalars, op: Op.add | Op.sub, xs: Limbs, ys: Limbs):
     return total;
   });
   return { sum, carry };
-}
-
-/** The low half of the product, by rows. */
-export function multiplyLimbs(s: Scalars, xs: Limbs, ys: Limbs): Limbs {
-  const { b } = s, zero = b.constant(s.word, 0);
-  if (isSignExtendedWord(s, xs) && isSignExtendedWord(s, ys)) {
-    return extendLimbs(s, [b.binary(Op.mul, xs[0], ys[0]), b.binary(Op.mulhs, xs[0], ys[0])], xs.length, true);
-  }
-  const product = xs.map(() => zero);
-  ys.forEach((y, row) => {
-    let high = zero;
-    for (let at = row; at < xs.length; at++) {
-      // A product of words plus two more words still fits in two.
-      const addends = [product[at], high];
-      product[at] = combineLimbs(s, Op.mul, xs[at - row], y);
-      high = combineLimbs(s, Op.mulhu, xs[at - row], y);
-      for (const addend of addends) {
-        high = combineLimbs(s, Op.add, high, carryAsWord(s, carryOf(s, Op.add, product[at], addend)));
-        product[at] = combineLimbs(s, Op.add, product[at], addend);
-      }
-    }
-  });
-  return product;
 }
 
 /** `count` is the low limb of the shift's count. */
