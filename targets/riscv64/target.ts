@@ -17,6 +17,7 @@ import { ELF } from "../../passes/emit/elf.ts";
 import { GNU_DIRECTIVES } from "../../passes/emit/gnu_directives.ts";
 import { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
 import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
+import { contractProducts } from "../common/contract.ts";
 import { fencingAccesses, legalWhereMatched } from "../common/legal.ts";
 import { guardInThread } from "../common/stack_guard.ts";
 import { flipping, plainAssembly, plainSyntax } from "../common/syntax.ts";
@@ -134,6 +135,7 @@ function build(features: Features): NativeTarget {
     refusedFeatures: REFUSED_FEATURES,
     ...partsFor(new Set([...features].filter((name) => !FOR_CALLS.includes(name)))),
     abi: abi(features),
+    beforeLegalizing: contractProducts,
     inlineAssembly: inlineAssembly(),
     backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
     format: { ...ELF, hasElasticCode: true },

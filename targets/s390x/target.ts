@@ -13,6 +13,7 @@ import type { NativeTarget } from "../../core/target.ts";
 import { f128, f32, f64, i32, i64 } from "../../core/value_type.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
+import { contractProducts } from "../common/contract.ts";
 import { fencingAccesses, legalWhereMatched } from "../common/legal.ts";
 import { flipping, plainAssembly, plainSyntax } from "../common/syntax.ts";
 import { abi } from "./abi.ts";
@@ -86,6 +87,7 @@ function build(): NativeTarget {
       runtimeIntegerBits: 128,
       longDouble: f128,
     },
+    beforeLegalizing: contractProducts,
     abi: abi(),
     selection,
     inlineAssembly: inlineAssembly(),

@@ -11,6 +11,7 @@ import { f128 } from "../../core/value_type.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
+import { contractProducts } from "../common/contract.ts";
 import { type SystemDifferences, withAbi } from "../systems.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
 import { systemV } from "./convention.ts";
@@ -71,6 +72,7 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
     inlineAssembly: INLINE_ASSEMBLY,
     intrinsics: new Map([...INTRINSICS ?? [], ...vectorIntrinsics(has)]),
     format: ELF,
+    beforeLegalizing: has("fma") ? contractProducts : undefined,
     selection: selection(forms, has),
     backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
     machine: {
