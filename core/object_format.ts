@@ -17,6 +17,8 @@ export type Spelling = (symbol: LinkSymbol) => string;
 export type Companion = "tables" | "exceptions" | "pointers";
 
 export interface ObjectFormat {
+  /** How the names start of those requests in `ir/requests.ts` that depend on the format, and that this one writes. */
+  readonly honours?: readonly string[];
   /** Starts a label that only the assembler sees. */
   readonly labelPrefix: string;
   /** Starts a private label on data that the linker may move or drop by itself. */

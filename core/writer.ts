@@ -14,9 +14,17 @@ import type { Position } from "./refusal.ts";
 /** An ELF section. */
 export interface Section {
   readonly name: string;
-  /** In an assembler's letters: allocated, writable, executable, `T`hread-local, `M`erged, `S`trings, `R`etained. */
+  /**
+   * In an assembler's letters: allocated, writable, executable, `T`hread-local, `M`erged, `S`trings, `R`etained, and
+   * `e`xcluded from the link.
+   */
   readonly flags: string;
-  readonly type: "progbits" | "nobits" | "init_array" | "fini_array" | "preinit_array" | "note";
+  /** A number is a type that not every assembler has a name for. */
+  readonly type: "progbits" | "nobits" | "init_array" | "fini_array" | "preinit_array" | "note" | number;
+  /** Sets it apart from other sections of the same name. */
+  readonly unique?: number;
+  /** The linker keeps it for just as long as it keeps this symbol's section. */
+  readonly linkedTo?: string;
   /** For a section whose entries the linker merges. */
   readonly entrySize?: number;
   /** The linker keeps or drops a group whole, and keeps only one comdat of each name. */

@@ -4,17 +4,18 @@
  * @module
  */
 
-import { locate } from "../core/diagnostic.ts";
 import { DataLayout } from "../core/ir/layout.ts";
 import { parseModule } from "../core/ir/parse/module.ts";
 import { verifyModule } from "../core/ir/verify.ts";
 import type { CompileOptions } from "../core/options.ts";
 import { DAG_PHASES } from "../core/plugin.ts";
-import { NO_POSITION, type Position, Refusal, refuse } from "../core/refusal.ts";
+import { NO_POSITION, type Position, refuse } from "../core/refusal.ts";
 import type { Target, Unit } from "../core/target.ts";
+import { checkModuleDemands } from "../passes/build/demands.ts";
 import { phaseNames } from "../passes/phase.ts";
 import { haveSameAbi, targetFor } from "../targets/registry.ts";
-import { processorWarnings, withHostProcessor } from "./processor.ts";
+import { withHostProcessor } from "./processor.ts";
+import { reportWarnings } from "./warnings.ts";
 
 export function readUnit(source: string, options: CompileOptions): Unit {
   const { stopAfter, fileType = "asm" } = options;
@@ -29,15 +30,9 @@ export function readUnit(source: string, options: CompileOptions): Unit {
   }
   checkLayout(unit);
   verifyModule(unit.module);
-  warn(unit, source);
+  checkModuleDemands(unit);
+  reportWarnings(unit, source);
   return unit;
-}
-
-function warn(unit: Unit, source: string): void {
-  const { onWarning, fileName = "<input>" } = unit.options;
-  if (!onWarning) return;
-  const warnings = processorWarnings(unit.options, unit.target).map((message) => new Refusal(message, NO_POSITION));
-  for (const warning of warnings) onWarning({ ...locate(warning, source, fileName), isWarning: true });
 }
 
 function checkPhases(options: CompileOptions): void {

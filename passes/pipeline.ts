@@ -42,7 +42,7 @@ import { schedule } from "./schedule/schedule.ts";
 import { select } from "./select/select.ts";
 import { inferSpaces } from "./spaces/infer_spaces.ts";
 
-function parse(owner: GlobalFunction): Parsed {
+export function parse(owner: GlobalFunction): Parsed {
   const body = owner.readBody!();
   return { body, flow: verifyBody(owner, body) };
 }

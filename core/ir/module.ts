@@ -61,6 +61,16 @@ export interface Comdat {
   readonly selection: "any" | "exactmatch" | "largest" | "nodeduplicate" | "samesize";
 }
 
+/** The metadata on a global that changes the object, by LLVM's names. */
+export interface Attachments {
+  /** The linker keeps the variable for just as long as it keeps the global of this name. */
+  readonly associated?: string;
+  /** The linker leaves the variable's section out. */
+  readonly exclude?: true;
+  /** The 32-bit words that lie before the function, by which a sanitizer checks its type at indirect calls. */
+  readonly func_sanitize?: readonly number[];
+}
+
 interface GlobalCommon extends LinkSymbol {
   /** Its place in `Module.globals`. */
   readonly index: number;
@@ -71,6 +81,7 @@ interface GlobalCommon extends LinkSymbol {
   readonly externallyInitialized: boolean;
   readonly section: string | undefined;
   readonly comdat: Comdat | undefined;
+  readonly attachments: Attachments | undefined;
   readonly position: Position;
 }
 
@@ -122,6 +133,8 @@ export interface Module {
   readonly flags: ReadonlyMap<string, number | string>;
   /** By the global's name. A list of numbers gives its key once for each. */
   readonly annotations: ReadonlyMap<string, readonly Annotation[]>;
+  /** Where each list of named metadata is. */
+  readonly namedMetadata: ReadonlyMap<string, Position>;
   /** Reads the strings in each node of a list of named metadata. A function's code may not depend on them. */
   readonly namedStrings: (name: string) => readonly (readonly string[])[];
 }

@@ -39,10 +39,13 @@ function identityOf(record: Target | Plugin | undefined): number | undefined {
   return record && identities.get(record);
 }
 
+/** The fields of a module that a function's key covers in another way, or that its code does not depend on. */
+type NotSettings = "globals" | "addressedBlocks" | "assemblyPosition" | "namedMetadata" | "namedStrings";
+
 /** Every field is named, so that a new one cannot be forgotten. */
 function describeSettings({ module, options }: Unit, layout: string | undefined): string {
   const settings: Record<
-    Exclude<keyof Module, "globals" | "addressedBlocks" | "assemblyPosition" | "namedStrings">,
+    Exclude<keyof Module, NotSettings>,
     unknown
   > = {
     sourceFileName: module.sourceFileName,

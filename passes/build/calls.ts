@@ -19,6 +19,7 @@ import type { CallSite, Lowering, Passed } from "../../core/target.ts";
 import { i1, type ValueType } from "../../core/value_type.ts";
 import { actionFor } from "../legalize/actions.ts";
 import { buildAssembly } from "./assembly/assembly.ts";
+import { checkCallDemands } from "./demands.ts";
 import { buildIntrinsic } from "./intrinsics/intrinsics.ts";
 import { mathSuffix } from "./intrinsics/math_library.ts";
 import { membersOf } from "./members.ts";
@@ -78,6 +79,7 @@ export function buildCall(
 ): Node | readonly Node[] | undefined {
   const { b, lowering } = values, { operands, signature } = call, callee = calleeOf(call);
   if (operands[0].kind === "asm") return buildAssembly(values, call, operands[0]);
+  checkCallDemands(call, callee, lowering);
   if (callee?.isDeclaration) {
     if (callee.isIntrinsic) return buildIntrinsic(values, call, callee);
     const node = call.type.kind === "float" ? buildMathCall(values, call, callee) : undefined;
@@ -114,6 +116,8 @@ function buildMathCall(values: Values, call: Call, callee: GlobalFunction): Node
   if (operands.length !== known[1] || operands.some((operand) => operand.type !== call.type)) return undefined;
   const memory = call.signature.attributes.get("memory") ?? callee.signature.attributes.get("memory");
   if (hasAttribute(call, "nobuiltin") || hasAttribute(call, "strictfp")) return undefined;
+  const { attributes } = lowering.function.signature;
+  if (attributes.has("no-builtins") || attributes.has(`no-builtin-${callee.name}`)) return undefined;
   const nodes = operands.map((operand) => values.node(operand));
   if (memory === "none" || hasAttribute(call, "readnone")) {
     return values.b.node(known[0], type, nodes, 0, undefined, call.flags);

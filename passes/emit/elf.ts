@@ -4,6 +4,7 @@
  * @module
  */
 
+import { alignUp } from "../../core/bits.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, Module } from "../../core/ir/module.ts";
 import type { ObjectFormat } from "../../core/object_format.ts";
@@ -12,6 +13,8 @@ import type { LinkSymbol } from "../../core/symbol.ts";
 import type { SymbolType, Writer } from "../../core/writer.ts";
 import { writeConstant, writePointer } from "./data.ts";
 import { declareStandIn, definedName, libraryName, symbolName } from "./elf_names.ts";
+import { writeNamedMetadata } from "./elf_notes.ts";
+import { variableSections } from "./elf_variables.ts";
 import { RELATIVE } from "./exceptions.ts";
 import { aliasValue, emittedFunctions, usedGlobals } from "./globals.ts";
 import { mangle } from "./text.ts";
@@ -41,11 +44,16 @@ function openFunction(out: Writer, owner: GlobalFunction, align: number, options
   out.section(sections.functionSection(owner, options));
   describe(out, owner, "function");
   out.align(align);
+  const prefix = owner.attachments?.func_sanitize;
+  if (prefix) {
+    out.zeros(alignUp(4 * prefix.length, align) - 4 * prefix.length);
+    for (const word of prefix) out.integer(4, BigInt(word));
+  }
   out.define(definedName(owner));
 }
 
 function variableWriter(out: Writer, module: Module, options: CompileOptions): (variable: GlobalVariable) => void {
-  const sectionOf = sections.variableSections(module, options), { layout } = module;
+  const sectionOf = variableSections(module, options), { layout } = module;
   return (variable) => {
     const name = definedName(variable), size = layout.sizeOf(variable.valueType);
     describe(out, variable, "object");
@@ -88,11 +96,22 @@ function closeModule(out: Writer, module: Module): void {
     writePointer(out, personalityPointer(routine), symbolName(routine), module.layout);
   }
   keepUsed(out, module);
+  writeNamedMetadata(out, module);
   out.section(sections.NO_EXECUTABLE_STACK);
 }
 
 /** Sections and symbols as on Linux. */
 export const ELF: ObjectFormat = {
+  honours: [
+    "associated",
+    "exclude",
+    "func_sanitize",
+    "llvm.cmdline",
+    "llvm.commandline",
+    "llvm.dependent-libraries",
+    "llvm.embedded.",
+    "llvm.linker.options",
+  ],
   labelPrefix: ".L",
   dataPrefix: ".L",
   symbolName,

@@ -6,6 +6,7 @@
 
 import type { DataLayout } from "../../core/ir/layout.ts";
 import type { Global, GlobalAlias, GlobalFunction, Module } from "../../core/ir/module.ts";
+import { treatmentOf } from "../../core/ir/requests.ts";
 import type { Constant } from "../../core/ir/value.ts";
 import type { ObjectFormat, Spelling } from "../../core/object_format.ts";
 import { type CompileOptions, isForExecutable } from "../../core/options.ts";
@@ -17,7 +18,7 @@ import { relocatable } from "./relocatable.ts";
 
 /** Whether this module's output holds the global's definition. */
 export function isEmitted(global: Global): boolean {
-  return !global.isDeclaration && global.linkage !== "available_externally";
+  return !global.isDeclaration && global.linkage !== "available_externally" && global.section !== "llvm.metadata";
 }
 
 export function emittedFunctions({ globals }: Module): GlobalFunction[] {
@@ -56,7 +57,7 @@ export function aliasValue({ aliasee, position }: GlobalAlias, layout: DataLayou
 export function writeGlobals(out: Writer, module: Module, format: ObjectFormat, options: CompileOptions): void {
   const define = format.variableWriter(out, module, options), { layout } = module;
   for (const global of module.globals) {
-    if (global.name.startsWith("llvm.")) continue;
+    if (global.name.startsWith("llvm.") && treatmentOf("variable", global.name) !== "byFormat") continue;
     if (global.isDeclaration) format.declaration(out, global);
     else if (!isEmitted(global)) continue;
     else if (global.linkage === "appending") refuse("Cannot write a variable with appending linkage", global.position);

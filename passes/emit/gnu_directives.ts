@@ -12,10 +12,18 @@ const SIZED: Readonly<Record<number, string>> = { 1: ".byte", 2: ".2byte", 4: ".
 
 /** What a target gets unless its syntax says otherwise. */
 export const GNU_DIRECTIVES: Directives = {
-  section({ name, flags, type, entrySize, group }): string {
-    const merged = entrySize ? `,${entrySize}` : "";
-    const grouped = group ? `,${group.name}${group.isComdat ? ",comdat" : ""}` : "";
-    return `\t.section\t${name},"${flags}${group ? "G" : ""}",%${type}${merged}${grouped}\n`;
+  section({ name, flags, type, entrySize, group, linkedTo, unique }): string {
+    const fields = [
+      name,
+      `"${flags}${linkedTo ? "o" : ""}${group ? "G" : ""}"`,
+      typeof type === "number" ? `%0x${type.toString(16)}` : `%${type}`,
+      entrySize,
+      linkedTo,
+      group?.name,
+      group?.isComdat && "comdat",
+      unique && `unique,${unique}`,
+    ];
+    return `\t.section\t${fields.filter(Boolean).join()}\n`;
   },
   align: (bytes) => `\t.p2align\t${Math.log2(bytes)}\n`,
   label: (name) => `${name}:\n`,

@@ -18,7 +18,7 @@ import type { Writer } from "../../core/writer.ts";
 import { isAllZero, isMergeableString, mentionsAddress, writeConstant } from "./data.ts";
 import { PC_RELATIVE } from "./exceptions.ts";
 import { aliasValue, usedGlobals } from "./globals.ts";
-import { linkedName, mangle } from "./text.ts";
+import { bytesOf, linkedName, mangle, stringLiteral } from "./text.ts";
 
 const TEXT = "__TEXT,__text,regular,pure_instructions";
 const READ_ONLY = "__TEXT,__const", STRINGS = "__TEXT,__cstring,cstring_literals";
@@ -53,7 +53,7 @@ function open(out: Writer, name: string): void {
   out.text(`\t.section\t${name}\n`);
 }
 
-function sectionOf({ section: name, position }: Global, natural: string): string {
+function sectionOf({ section: name, position }: Pick<Global, "section" | "position">, natural: string): string {
   if (name && !SECTION_NAME.test(name)) {
     refuse(`Cannot write the section name ${JSON.stringify(name)}: Mach-O needs one like "__DATA,__mine"`, position);
   }
@@ -133,12 +133,38 @@ function alias(out: Writer, global: GlobalAlias, layout: DataLayout): void {
   out.alias(name, value);
 }
 
+/** The module flags that make up the second word of Objective-C's image information, each with its shift. */
+const IMAGE_FLAGS: Readonly<Record<string, number>> = {
+  "Objective-C Garbage Collection": 0,
+  "Objective-C GC Only": 0,
+  "Objective-C Is Simulated": 0,
+  "Objective-C Class Properties": 0,
+  "Objective-C Image Swift Version": 0,
+  "Swift ABI Version": 8,
+  "Swift Minor Version": 16,
+  "Swift Major Version": 24,
+};
+
+function writeImageInfo(out: Writer, { flags, namedMetadata }: Module): void {
+  const section = flags.get("Objective-C Image Info Section");
+  if (!section) return;
+  const valueOf = (flag: string): number => Number(flags.get(flag)) | 0;
+  open(out, sectionOf({ section: `${section}`, position: namedMetadata.get("llvm.module.flags")! }, ""));
+  out.integer(4, BigInt(valueOf("Objective-C Image Info Version")));
+  out.integer(4, BigInt(Object.entries(IMAGE_FLAGS).reduce((all, [flag, shift]) => all | valueOf(flag) << shift, 0)));
+}
+
 function closeModule(out: Writer, module: Module): void {
+  for (const option of module.namedStrings("llvm.linker.options").filter((words) => words.length > 0)) {
+    out.text(`\t.linker_option\t${option.map((word) => stringLiteral(bytesOf(word))).join(", ")}\n`);
+  }
+  writeImageInfo(out, module);
   for (const global of usedGlobals(module)) out.text(`\t.no_dead_strip\t${symbolName(global)}\n`);
   out.text("\t.subsections_via_symbols\n");
 }
 
 export const MACH_O: ObjectFormat = {
+  honours: ["Objective-C Image Info Section", "llvm.cmdline", "llvm.embedded.", "llvm.linker.options"],
   labelPrefix: "L",
   dataPrefix: "l",
   symbolName,

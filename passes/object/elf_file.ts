@@ -19,8 +19,17 @@ const SECTION_TYPES = {
   null: 0, progbits: 1, symbols: 2, strings: 3, relocations: 4, note: 7, nobits: 8, init_array: 14, fini_array: 15,
   preinit_array: 16, group: 17, largeNumbers: 18,
 };
-const SECTION_FLAGS: Readonly<Record<string, number>> = { w: 1, a: 2, x: 4, M: 0x10, S: 0x20, T: 0x400, R: 0x200000 };
-const LINKS_TO_SECTION = 0x40, IN_GROUP = 0x200;
+const SECTION_FLAGS: Readonly<Record<string, number>> = {
+  w: 1,
+  a: 2,
+  x: 4,
+  M: 0x10,
+  S: 0x20,
+  T: 0x400,
+  R: 0x200000,
+  e: 0x80000000,
+};
+const LINKS_TO_SECTION = 0x40, FOLLOWS_LINK = 0x80, IN_GROUP = 0x200;
 
 const SYMBOL_TYPES = { none: 0, object: 1, function: 2, section: 3, thread: 6, gnu_indirect_function: 10 };
 const BINDINGS = { local: 0, globl: 1, weak: 2 };
@@ -32,7 +41,7 @@ const GNU_ABI = 3;
 
 interface Entry {
   readonly name: string;
-  readonly type: keyof typeof SECTION_TYPES;
+  readonly type: keyof typeof SECTION_TYPES | number;
   readonly bytes: Uint8Array;
   readonly align: number;
   readonly size?: number;
@@ -77,6 +86,11 @@ function setLong(out: DataView, at: number, value: bigint | number): void {
   if (typeof value === "bigint") return out.setBigInt64(at, value, true);
   out.setUint32(at, value, true);
   out.setInt32(at + 4, Math.floor(value / 2 ** 32), true);
+}
+
+function flagsOf({ flags, group, linkedTo }: ObjectSection): number {
+  const implied = (group ? IN_GROUP : 0) | (linkedTo === undefined ? 0 : FOLLOWS_LINK);
+  return [...flags].reduce((all, letter) => all | SECTION_FLAGS[letter], implied) >>> 0;
 }
 
 function entriesOf({ sections, symbols: unordered }: ObjectFile, strings: StringTable): Entry[] {
@@ -136,7 +150,8 @@ function entriesOf({ sections, symbols: unordered }: ObjectFile, strings: String
     ...Array.from(groups, groupEntry),
     ...sections.map((section) => ({
       ...section,
-      flags: [...section.flags].reduce((all, letter) => all | SECTION_FLAGS[letter], section.group ? IN_GROUP : 0),
+      flags: flagsOf(section),
+      link: section.linkedTo === undefined ? 0 : first + section.linkedTo,
     })),
     ...relocated.map(relocationEntry),
   ];
@@ -197,7 +212,7 @@ export function elfFile(object: ObjectFile, headerFlags: number): Uint8Array<Arr
     const at = headers + i * SECTION_HEADER_BYTES;
     file.set(bytes, offsets[i]);
     out.setUint32(at, names[i], true);
-    out.setUint32(at + 4, SECTION_TYPES[type], true);
+    out.setUint32(at + 4, typeof type === "number" ? type : SECTION_TYPES[type], true);
     setLong(out, at + 8, flags);
     setLong(out, at + 24, i && offsets[i]);
     setLong(out, at + 32, size);

@@ -180,7 +180,8 @@ class Gatherer {
       }
     }
     const grouped = group && { signature: this.#signature(group.name, index), isComdat: group.isComdat };
-    return { ...section, name: unquoted(section.name), group: grouped, align, size, bytes, relocations };
+    const linkedTo = section.linkedTo === undefined ? undefined : this.#meant(section.linkedTo).section?.index;
+    return { ...section, name: unquoted(section.name), group: grouped, linkedTo, align, size, bytes, relocations };
   }
 }
 

@@ -61,7 +61,9 @@ export interface Relocation {
   readonly addend: bigint | number;
 }
 
-export interface ObjectSection extends Omit<Section, "group"> {
+export interface ObjectSection extends Omit<Section, "group" | "linkedTo"> {
+  /** An index into the object's sections. */
+  readonly linkedTo: number | undefined;
   readonly group: { readonly signature: ObjectSymbol; readonly isComdat: boolean } | undefined;
   readonly align: number;
   readonly size: number;

@@ -20,8 +20,8 @@ import { type PlacedRule, writeFunctionEntry } from "./unwinding.ts";
 const RECORD_BYTES = 80;
 
 /** Tells apart the sections that an assembler would. */
-export function sectionKey({ name, group }: Section): string {
-  return group ? `${name}\n${group.name}` : name;
+export function sectionKey({ name, group, unique }: Section): string {
+  return group || unique ? `${name}\n${group?.name}\n${unique}` : name;
 }
 
 interface OpenFrame {

@@ -53,6 +53,11 @@ export const FORMAT: ObjectFormat = {
   ...ELF,
   openModule(out, module): void {
     out.text(PREAMBLE);
+    // The linker warns where objects disagree on these two sizes.
+    const wideCharacter = module.flags.get("wchar_size");
+    const enumeration = module.flags.get("min_enum_size");
+    if (typeof wideCharacter === "number") out.text(`\t.eabi_attribute\t18, ${wideCharacter}\n`);
+    if (typeof enumeration === "number") out.text(`\t.eabi_attribute\t26, ${enumeration === 1 ? 1 : 2}\n`);
     ELF.openModule(out, module);
   },
   catching: (routine, table) => ({ personality: ELF.symbolName(routine), table, tableEncoding: 0 }),

@@ -190,6 +190,7 @@ export class ModuleBuilder {
         assemblyPosition: NO_POSITION,
         flags: new Map(),
         annotations: new Map(),
+        namedMetadata: new Map(),
         namedStrings: () => [],
       })
     );

@@ -130,7 +130,7 @@ function numberedConvention(number: number): string {
   return number === 0 ? "ccc" : number === 8 ? "fastcc" : number === 9 ? "coldcc" : `cc${number}`;
 }
 
-/** Reads `{ ... }` of an `attributes` definition. Keywords that we do not know are kept. */
+/** Reads `{ ... }` of an `attributes` definition. */
 export function readAttributeGroup(reader: Reader): FunctionAttributes {
   const attributes = new Map<string, string>();
   reader.expect(Token.openBrace);
@@ -159,6 +159,9 @@ function readFunctionAttribute(reader: Reader, attributes: Map<string, string>):
     // In quotes, a keyword means nothing.
     if (!FUNCTION_KEYWORDS.has(key) && key !== "align") attributes.set(key, value);
     return;
+  }
+  if (reader.is(Token.word) && !FUNCTION_KEYWORDS.has(reader.word) && reader.word !== "align") {
+    reader.unsupported(`the attribute ${reader.word}`);
   }
   const key = reader.takeName(Token.word, "an attribute").text, start = reader.end;
   let value = "";

@@ -19,7 +19,7 @@ import {
   terminator,
 } from "./control.ts";
 import { readAlloca, readAtomicUpdate, readCompareExchange, readFence, readLoad, readStore } from "./memory.ts";
-import { readBranchWeights, readLocation, skipMetadata } from "./metadata.ts";
+import { readAttachmentKind, readBranchWeights, readLocation, skipMetadata } from "./metadata.ts";
 import { type Draft, draftInstruction } from "./drafts.ts";
 import type { Name } from "./names.ts";
 import { readOperation } from "./operations.ts";
@@ -140,7 +140,7 @@ function endsBlock({ opcode }: Instruction): boolean {
 function readAttachments(reader: Reader, instruction: Draft<Instruction> | undefined, located: Position[]): Position {
   let profile = NO_POSITION;
   while (reader.token === Token.metadataName || reader.accept(Token.comma)) {
-    const kind = reader.takeName(Token.metadataName, "metadata").text, node = skipMetadata(reader);
+    const kind = readAttachmentKind(reader), node = skipMetadata(reader);
     if (kind === "prof") profile = node;
     else if (kind === "dbg" && instruction) located.push(instruction.position, node);
     else if (kind === "invariant.load" && instruction?.opcode === "load" && isPlain(instruction.access)) {

@@ -79,6 +79,7 @@ export function draftGlobal(name: string, index: number, addressSpace: number, p
     externallyInitialized: false,
     section: undefined,
     comdat: undefined,
+    attachments: undefined,
     position,
     valueType: undefined,
     isConstant: false,

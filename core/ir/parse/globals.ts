@@ -18,7 +18,7 @@ import {
   readParameterAttributes,
 } from "./attributes.ts";
 import { type BodyPlan, readBody } from "./body.ts";
-import { skipMetadata } from "./metadata.ts";
+import { readAttachmentKind, readObjectAttachment, skipMetadata } from "./metadata.ts";
 import { type Draft, draftGlobal } from "./drafts.ts";
 import type { Name } from "./names.ts";
 import { isOperation } from "./operations.ts";
@@ -96,7 +96,7 @@ function acceptProperty(reader: Reader, common: Common): boolean {
 
 function readProperties(reader: Reader, common: Common): void {
   while (reader.accept(Token.comma)) {
-    if (reader.accept(Token.metadataName)) skipMetadata(reader);
+    if (reader.is(Token.metadataName)) readAttachments(reader, common);
     else if (!acceptProperty(reader, common)) reader.takeOneOf(IDLE_PROPERTIES, '"align", "section" or "comdat"');
   }
 }
@@ -129,18 +129,23 @@ function readAlias(reader: Reader, common: Common, kind: GlobalAlias["kind"]): G
 }
 
 /** Reads any attachments, and gives the `!dbg` node. */
-function readAttachments(reader: Reader): number {
+function readAttachments(reader: Reader, common: Common): number {
   let subprogram = NO_POSITION;
   while (reader.is(Token.metadataName)) {
-    const kind = reader.takeName(Token.metadataName, "metadata").text, node = skipMetadata(reader);
+    const kind = readAttachmentKind(reader);
+    const node = skipMetadata(reader);
     if (kind === "dbg") subprogram = node;
+    const resume = reader.start;
+    const attachment = readObjectAttachment(reader, kind, node);
+    if (attachment) common.attachments = { ...common.attachments, ...attachment };
+    reader.seek(resume);
   }
   return subprogram;
 }
 
 function readFunction(reader: Reader, common: Common): GlobalFunction {
   const isDeclaration = reader.takeOneOf(["define", "declare"], "a function") === "declare";
-  readAttachments(reader);
+  readAttachments(reader, common);
   readQualifiers(reader, common);
   const convention = readConvention(reader), result = readParameterAttributes(reader), resultType = readType(reader);
   reader.takeName(Token.global, "the function's name");
@@ -163,7 +168,7 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
   let attributes = readFunctionAttributes(reader);
   while (acceptProperty(reader, common)) attributes = withMoreAttributes(reader, attributes);
   const personality = reader.acceptWord("personality") ? readTypedConstant(reader) : undefined;
-  const subprogram = isDeclaration ? NO_POSITION : readAttachments(reader);
+  const subprogram = isDeclaration ? NO_POSITION : readAttachments(reader, common);
   const { position } = common;
   const plan: BodyPlan = { position, parameterTypes, parameterNames, subprogram, openingBrace: reader.start };
   const parts = { convention, result, parameters, attributes, resultType, parameterTypes, variadic };

@@ -7,10 +7,11 @@
  * @module
  */
 
-import { NO_POSITION, type Position } from "../../refusal.ts";
+import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
 import type { DebugLocation } from "../instruction.ts";
 import { LIMITS, within } from "../limits.ts";
-import type { Annotation } from "../module.ts";
+import type { Annotation, Attachments } from "../module.ts";
+import { treatmentOf } from "../requests.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
 import { globalName } from "./values.ts";
@@ -27,6 +28,16 @@ export function skipMetadata(reader: Reader): Position {
   if (!reader.accept(Token.metadataName) && !reader.accept(Token.bang)) reader.expected("metadata");
   if (!reader.accept(Token.string)) reader.skipGroup();
   return node;
+}
+
+/** Reads the name of an attachment, such as `!dbg`, unless it asks for code that we do not make. */
+export function readAttachmentKind(reader: Reader): string {
+  const start = reader.start;
+  const kind = reader.takeName(Token.metadataName, "metadata").text;
+  if (treatmentOf("attachment", kind) === "refused") {
+    refuse(`Cannot compile the metadata "!${kind}": not supported`, start);
+  }
+  return kind;
 }
 
 interface NodeReference {
@@ -78,9 +89,20 @@ export function readModuleFlags(reader: Reader, list: Position): Map<string, num
   return flags;
 }
 
+/** What one of a global's attachments asks of the object, if anything. */
+export function readObjectAttachment(reader: Reader, kind: string, node: Position): Attachments | undefined {
+  if (kind === "exclude") return { exclude: true };
+  if (kind === "func_sanitize") {
+    return { func_sanitize: readTuple(reader, node).filter((field) => typeof field === "number") };
+  }
+  if (kind !== "associated") return undefined;
+  const [subject] = readTuple(reader, node);
+  return typeof subject === "object" && "global" in subject ? { associated: subject.global } : undefined;
+}
+
 /** The strings in each node of a list. */
 export function readStringLists(reader: Reader, list: Position): string[][] {
-  const nodes = readTuple(reader, list).map((member) => readTuple(reader, nodeOf(member)));
+  const nodes = readTuple(reader, list).filter(Boolean).map((member) => readTuple(reader, nodeOf(member)));
   return nodes.map((fields) => fields.filter((field) => typeof field === "string"));
 }
 

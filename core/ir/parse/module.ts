@@ -59,6 +59,7 @@ export function parseModule(
     assemblyPosition: outline.assemblyPosition,
     flags: readModuleFlags(reader, named("llvm.module.flags")),
     annotations: readAnnotations(reader, named("nvvm.annotations")),
+    namedMetadata: outline.namedMetadata,
     namedStrings: (name) => readStringLists(reader, named(name)),
   };
 }

@@ -10,6 +10,7 @@ import { Op } from "../../../core/dag/op.ts";
 import type { Call } from "../../../core/ir/instruction.ts";
 import { LIMITS, within } from "../../../core/ir/limits.ts";
 import { refuse } from "../../../core/refusal.ts";
+import { callNamed, intType } from "../../../core/runtime_call.ts";
 import { i32, none, storeBytes } from "../../../core/value_type.ts";
 import { calleeOf } from "../calls.ts";
 import { typeNumber } from "../exceptions.ts";
@@ -20,9 +21,9 @@ import { argument, argumentsOf, direct, immediate, type Intrinsic, type Intrinsi
 
 export function machineIntrinsics(): IntrinsicTable {
   return {
-    "trap": direct("void", Op.trap),
-    "debugtrap": direct("void", Op.debugTrap),
-    "ubsantrap": ["void i8", ({ b }) => b.node(Op.trap, none, [])],
+    "trap": trapping("void", Op.trap),
+    "debugtrap": trapping("void", Op.debugTrap),
+    "ubsantrap": trapping("void i8", Op.trap),
     "stacksave": direct("ptr", Op.stackSave),
     "stackrestore": direct("void ptr", Op.stackRestore),
     "stackguard": ["ptr", ({ b, lowering }) => loadGuard(b, lowering)],
@@ -52,6 +53,17 @@ export function machineIntrinsics(): IntrinsicTable {
     }],
     "va_end": ["void ptr", () => NOTHING],
   };
+}
+
+/** A call may name a function to be called in place of the instruction. */
+function trapping(signature: string, op: Op.trap | Op.debugTrap): Intrinsic {
+  return [signature, (values, call) => {
+    const { b, lowering } = values;
+    const handler = call.signature.attributes.get("trap-func-name");
+    if (!handler) return b.node(op, none, []);
+    const operands = argumentsOf(values, call).map((kind) => b.resize(kind, intType(lowering), Op.zext));
+    return callNamed(b, lowering, handler, operands, []);
+  }];
 }
 
 function builtinJump(values: Values, call: Call, kind: "set" | "jump"): Node {

@@ -1,0 +1,53 @@
+/**
+ * Finds what deserves a word but does not stop the compile. The main thread does that by itself, so that workers and
+ * the cache change nothing.
+ *
+ * @module
+ */
+
+import { E } from "../core/deps.ts";
+import { locate } from "../core/diagnostic.ts";
+import type { GlobalFunction } from "../core/ir/module.ts";
+import { attempt, NO_POSITION, Refusal } from "../core/refusal.ts";
+import type { Unit } from "../core/target.ts";
+import { calleeOf } from "../passes/build/calls.ts";
+import { objection } from "../passes/build/demands.ts";
+import { emittedFunctions } from "../passes/emit/globals.ts";
+import { loweringFor, parse } from "../passes/pipeline.ts";
+import { answerQueries } from "../passes/queries/answer_queries.ts";
+import { processorWarnings } from "./processor.ts";
+
+/** Each costs a pass over the text, to find its line. */
+const MOST_WARNINGS = 100;
+
+function isDiscouraged({ signature }: GlobalFunction): boolean {
+  return signature.attributes.has("dontcall-warn");
+}
+
+function discouragedCalls(unit: Unit, owner: GlobalFunction): Refusal[] {
+  const parsed = attempt(() => answerQueries(parse(owner), loweringFor(unit, owner)));
+  // Compiling the function will say what is wrong with it.
+  if (E.isLeft(parsed)) return [];
+  const { body, flow } = parsed.right;
+  const reachable = Array.from(flow.order).flatMap((block) => body.blocks[block].instructions);
+  return reachable.flatMap((instruction) => {
+    const callee = (instruction.opcode === "call" || instruction.opcode === "invoke") && calleeOf(instruction);
+    return callee && isDiscouraged(callee)
+      ? [new Refusal(objection(callee, "dontcall-warn"), instruction.position)]
+      : [];
+  });
+}
+
+export function reportWarnings(unit: Unit, source: string): void {
+  const { module, target, options } = unit;
+  const { onWarning, fileName = "<input>" } = options;
+  if (!onWarning) return;
+  const hasDiscouraged = module.globals.some((global) => global.kind === "function" && isDiscouraged(global));
+  const warnings = [
+    ...processorWarnings(options, target).map((message) => new Refusal(message, NO_POSITION)),
+    ...hasDiscouraged ? emittedFunctions(module).flatMap((owner) => discouragedCalls(unit, owner)) : [],
+  ];
+  const hidden = warnings.splice(MOST_WARNINGS).length;
+  if (hidden > 0) warnings.push(new Refusal(`${hidden} more warnings are not shown`, NO_POSITION));
+  for (const warning of warnings) onWarning({ ...locate(warning, source, fileName), isWarning: true });
+}

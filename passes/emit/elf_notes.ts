@@ -1,0 +1,34 @@
+/**
+ * The ELF sections that carry a module's named metadata to the linker and to other tools.
+ *
+ * @module
+ */
+
+import type { Module } from "../../core/ir/module.ts";
+import { refuse } from "../../core/refusal.ts";
+import type { Section, Writer } from "../../core/writer.ts";
+import { bytesOf } from "./text.ts";
+
+const LIBRARIES: Section = { name: ".deplibs", flags: "MS", type: 0x6fff4c04, entrySize: 1 };
+const OPTIONS: Section = { name: '".linker-options"', flags: "e", type: 0x6fff4c01 };
+const COMMANDS: Section = { name: ".GCC.command.line", flags: "MS", type: "progbits", entrySize: 1 };
+
+function writeStrings(out: Writer, section: Section, strings: readonly string[]): void {
+  if (strings.length === 0) return;
+  out.section(section);
+  for (const text of strings) out.string(bytesOf(`${text}\0`));
+}
+
+export function writeNamedMetadata(out: Writer, module: Module): void {
+  const options = module.namedStrings("llvm.linker.options");
+  if (options.some((option) => option.length !== 2)) {
+    refuse(
+      'Cannot write "!llvm.linker.options": on ELF each must be a key and a value',
+      module.namedMetadata.get("llvm.linker.options")!,
+    );
+  }
+  writeStrings(out, OPTIONS, options.flat());
+  writeStrings(out, LIBRARIES, module.namedStrings("llvm.dependent-libraries").flat());
+  const commands = module.namedStrings("llvm.commandline").flat();
+  if (commands.length > 0) writeStrings(out, COMMANDS, ["", ...commands]);
+}
