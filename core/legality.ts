@@ -83,6 +83,8 @@ export interface Legality {
   readonly actions: readonly ActionEntry[];
   readonly vectors?: VectorLowering;
   readonly atomics?: MoreAtomics;
+  /** Set if every atomic access calls the runtime library, which may take a lock that plain accesses would pass by. */
+  readonly lacksAtomics?: boolean;
   /** The widest integer that the runtime library divides and converts. */
   readonly runtimeIntegerBits: number;
   /**

@@ -1,7 +1,7 @@
 /**
- * Atomic accesses. All work on integers, so floats and vectors are cast. One that is wider than a
- * pointer, or not naturally aligned, goes to the runtime library. Updates of those, and float
- * arithmetic, become a loop around a compare-and-exchange. A target may have better ways for some.
+ * Atomic accesses. All work on integers, so floats and vectors are cast. One that the target has no instruction for,
+ * or that is not naturally aligned, goes to the runtime library. Updates of those, of two words and of floats become a
+ * loop around a compare-and-exchange.
  *
  * @module
  */
@@ -72,13 +72,16 @@ export function buildAtomic(values: Values, instruction: MemoryInstruction): rea
   const { b, lowering } = values, { layout, pointer } = lowering, { opcode, operands, access, operation } = instruction;
   const address = accessedAddress(values, operands[opcode === "store" ? 1 : 0]);
   const type = layout.valueType(opcode === "load" ? instruction.type : operands[opcode === "store" ? 0 : 1].type);
-  const { atomics, hasOneThread } = lowering.target.legality, word = integer(totalBits(type));
-  const isNative = word.bits <= pointer.bits && access.align >= storeBytes(word) && !hasOneThread;
+  const { atomics, hasOneThread, lacksAtomics } = lowering.target.legality, word = integer(totalBits(type));
+  const isSingle = word.bits <= pointer.bits && access.align >= storeBytes(word);
+  const isNative = isSingle && !hasOneThread && !lacksAtomics;
   const isDouble = word.bits === pointer.bits * 2 && access.align >= storeBytes(word);
   const cell = hasOneThread
     ? plainCell(b, address, word, internAccess({ ...access, ordering: "none" }))
     : isNative
     ? nativeCell(b, address, word, access)
+    : isSingle
+    ? sizedLibraryCell(values, address, word, access)
     : atomics && isDouble
     ? wideCell(values, atomics, address, access)
     : libraryCell(values, address, word, access);
@@ -145,30 +148,65 @@ function wideCell({ b, lowering }: Values, { wide }: MoreAtomics, address: Node,
   };
 }
 
-/** The library's generic functions take a size, and every value by its address. */
-function libraryCell({ b, lowering }: Values, address: Node, word: ValueType, access: Access): Cell {
-  const { pointer, layout } = lowering, size = storeBytes(word), plain = plainAccess(layout.alignOfValue(word));
-  const buffer = (content?: Node): Node => {
-    const slot = b.newSlot(pointer, { kind: "local", size, align: plain.align, offset: 0 });
-    if (content) b.store(content, slot, plain);
-    return slot;
-  };
-  const call = (name: string, buffers: Node[], orders: Ordering[], results: ValueType[] = []): void => {
-    const numbers = orders.map((order) => b.constant(intType(lowering), MEMORY_ORDERS[order]));
-    callRuntime(b, lowering, `__atomic_${name}`, [b.constant(pointer, size), address, ...buffers, ...numbers], results);
-  };
+function callLibrary(
+  { b, lowering }: Values,
+  name: string,
+  operands: readonly Node[],
+  orders: readonly Ordering[],
+  results: readonly ValueType[] = [],
+): readonly Node[] {
+  const numbers = orders.map((order) => b.constant(intType(lowering), MEMORY_ORDERS[order]));
+  return callRuntime(b, lowering, `__atomic_${name}`, [...operands, ...numbers], results);
+}
+
+/** For success, and for failure. */
+function exchangeOrders({ ordering }: Access): Ordering[] {
+  return [ordering, ordering === "acq_rel" ? "acquire" : ordering === "release" ? "monotonic" : ordering];
+}
+
+function buffer({ b, lowering }: Values, word: ValueType, content?: Node): Node {
+  const align = lowering.layout.alignOfValue(word);
+  const slot = b.newSlot(lowering.pointer, { kind: "local", size: storeBytes(word), align, offset: 0 });
+  if (content) b.store(content, slot, plainAccess(align));
+  return slot;
+}
+
+function contentOf({ b, lowering }: Values, word: ValueType, slot: Node): Node {
+  return b.load(word, slot, plainAccess(lowering.layout.alignOfValue(word)));
+}
+
+/** The library's functions for one size take unsigned values. */
+function sizedLibraryCell(values: Values, address: Node, word: ValueType, access: Access): Cell {
+  const size = storeBytes(word);
+  const int = intType(values.lowering);
+  const promoted = (value: Node): Node => word.bits < int.bits ? values.b.resize(value, int) : value;
   return {
-    load: ({ ordering }) => {
-      const found = buffer();
-      call("load", [found], [ordering]);
-      return b.load(word, found, plain);
+    load: ({ ordering }) => callLibrary(values, `load_${size}`, [address], [ordering], [word])[0],
+    store: (value) => callLibrary(values, `store_${size}`, [address, promoted(value)], [access.ordering]),
+    compareExchange(expected, replacement): Node {
+      const found = buffer(values, word, expected);
+      const operands = [address, found, promoted(replacement)];
+      callLibrary(values, `compare_exchange_${size}`, operands, exchangeOrders(access), [i8]);
+      return contentOf(values, word, found);
     },
-    store: (value) => call("store", [buffer(value)], [access.ordering]),
-    compareExchange: (expected, replacement) => {
-      const { ordering } = access, found = buffer(expected);
-      const onFailure = ordering === "acq_rel" ? "acquire" : ordering === "release" ? "monotonic" : ordering;
-      call("compare_exchange", [found, buffer(replacement)], [ordering, onFailure], [i8]);
-      return b.load(word, found, plain);
+  };
+}
+
+/** The library's generic functions take a size, and every value by its address. */
+function libraryCell(values: Values, address: Node, word: ValueType, access: Access): Cell {
+  const size = values.b.constant(values.lowering.pointer, storeBytes(word));
+  return {
+    load({ ordering }): Node {
+      const found = buffer(values, word);
+      callLibrary(values, "load", [size, address, found], [ordering]);
+      return contentOf(values, word, found);
+    },
+    store: (value) => callLibrary(values, "store", [size, address, buffer(values, word, value)], [access.ordering]),
+    compareExchange(expected, replacement): Node {
+      const found = buffer(values, word, expected);
+      const operands = [size, address, found, buffer(values, word, replacement)];
+      callLibrary(values, "compare_exchange", operands, exchangeOrders(access), [i8]);
+      return contentOf(values, word, found);
     },
   };
 }

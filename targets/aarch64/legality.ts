@@ -12,7 +12,7 @@ import { type ActionEntry, actions, type CustomLowering, type Legality } from ".
 import type { RegisterClass } from "../../core/machine/register.ts";
 import { f128, f32, f64, i32, i64, none, type ValueType } from "../../core/value_type.ts";
 import { lowerBuildVector, lowerShuffle } from "./lanes.ts";
-import { lowerAtomicRmw } from "./patterns/atomic.ts";
+import { lowerAtomicRmw, pairAtomics } from "./patterns/atomic.ts";
 import { FLOAT_MNEMONICS } from "./patterns/float.ts";
 import { FLOAT, GENERAL, VECTOR } from "./registers.ts";
 import { lowerMultiply } from "./resize.ts";
@@ -100,6 +100,7 @@ export function legality(features: Features): Legality {
   return {
     classes: new Map([...held(integers, GENERAL), ...held(floats, FLOAT), ...held([f128, ...vectors], VECTOR)]),
     actions: [...integerActions(features), ...floatActions(), ...vectorActions()],
+    atomics: pairAtomics(features),
     runtimeIntegerBits: 128,
     longDouble: f128,
   };

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { builtFromFeatures, type Extensions, type Features } from "../../core/features.ts";
+import { builtFromFeatures, byName, type Extensions, type Features } from "../../core/features.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
@@ -46,9 +46,9 @@ import { lowerThreadLocal, threadLocalPatterns } from "./thread_local.ts";
 const ACCUMULATION_ERRATUM = "fix-cortex-a53-835769";
 
 const PROCESSORS: Omit<Extensions, "extend"> = {
-  implies: new Map(),
-  ofCpu: () => [],
-  used: ["reserve-x18", ACCUMULATION_ERRATUM],
+  implies: byName([["v8.4a v8.5a v8.6a v8.7a v8.8a v8.9a v9a v9.1a v9.2a v9.3a v9.4a v9.5a v9.6a v9.7a", "lse2"]]),
+  ofCpu: (cpu) => /^(apple-(m\d|a1[3-9])|neoverse-(v\d|n[23])|cortex-x[2-9])/.test(cpu) ? ["lse2"] : [],
+  used: ["lse2", "reserve-x18", ACCUMULATION_ERRATUM],
   attributes: ["noimplicitfloat"],
 };
 

@@ -6,6 +6,8 @@
  */
 
 import { Op } from "../../core/dag/op.ts";
+import type { MoreAtomics } from "../../core/legality.ts";
+import { def, type Form, form, type OperandSpec, use } from "../../core/machine/form.ts";
 import { all, bindsLocally, equal, fits, shiftRight, unsigned, within } from "../../core/pattern/expressions.ts";
 import { type Emit, type Output, type Pattern, pattern } from "../../core/pattern/pattern.ts";
 import { constant, type Expression, fragment, type Term, tree, typed } from "../../core/pattern/term.ts";
@@ -14,8 +16,9 @@ import { i32 } from "../../core/value_type.ts";
 import { asm, having, imm, type Piece, piece, sym } from "../common/asm.ts";
 import { threadLocalPatterns } from "../common/thread_local.ts";
 import { accesses, addressPatterns, bareSymbol, c, p, s, symbolLeaf, x, y } from "../common/vocabulary.ts";
+import { wideAtomics } from "../common/wide_atomics.ts";
 import { inverted, isSmall, literal, withOperand } from "./integer.ts";
-import { ALIGNED, FAR, NEAR, R } from "./registers.ts";
+import { ALIGNED, FAR, GENERAL, LINK, NEAR, R } from "./registers.ts";
 
 export function addressFragments(): Record<string, Pattern[]> {
   return {
@@ -98,4 +101,22 @@ function atomics(): Pattern[] {
 
 export function memoryPatterns(): Pattern[] {
   return [...leaves(), ...integerAccesses(), ...atomics()];
+}
+
+/** A doubleword takes an even register and the next. The other operands are fixed too, to keep them out of those. */
+export function doublewordAtomics(): MoreAtomics {
+  const found = [def(GENERAL, 0), def(GENERAL, 1)];
+  const stored = [use(GENERAL, 2), use(GENERAL, 3)];
+  const place = use(GENERAL, LINK);
+  const fenced = (lines: readonly string[], operands: readonly OperandSpec[]): Form =>
+    form(["dmb ish", "ldrexd r0, r1, [lr]", ...lines, "dmb ish"].join("\n"), operands, { writesFlags: true });
+  const tryToStore = ["strexd ip, r2, r3, [lr]", "cmp ip, #0"];
+  return wideAtomics({
+    load: fenced(["clrex"], [...found, place]),
+    store: fenced([...tryToStore, "bne .-12"], [...found, place, ...stored]),
+    compareExchange: fenced(
+      ["cmp r0, r4", "cmpeq r1, r5", "bne .+16", ...tryToStore, "bne .-24"],
+      [...found, place, use(GENERAL, 4), use(GENERAL, 5), ...stored],
+    ),
+  });
 }

@@ -19,7 +19,7 @@ import { comparisonActions, controlSelection, REACH } from "./control.ts";
 import { floatPatterns } from "./float.ts";
 import { FRAME, POP } from "./frame.ts";
 import { integerPatterns } from "./integer.ts";
-import { addressFragments, memoryPatterns } from "./memory.ts";
+import { addressFragments, doublewordAtomics, memoryPatterns } from "./memory.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { COUNTER, FLOAT, GENERAL, LINK, REGISTERS, STACK_POINTER } from "./registers.ts";
 
@@ -74,6 +74,7 @@ function build(): NativeTarget {
         fencingAccesses([i32, f32], "anything"),
         splittingMisaligned([f32, f64], 4),
       ],
+      atomics: doublewordAtomics(),
       runtimeIntegerBits: 64,
       longDouble: f64,
     },

@@ -65,6 +65,7 @@ function legalityFor(features: Features, selection: PatternSet): Legality {
       fencingAccesses(types, "anything"),
       splittingMisaligned(types),
     ],
+    lacksAtomics: !features.has("a"),
     runtimeIntegerBits: 128,
     longDouble: f128,
     needsAlignment: true,

@@ -5,6 +5,8 @@
  */
 
 import { Op } from "../../core/dag/op.ts";
+import type { MoreAtomics } from "../../core/legality.ts";
+import { def, form, use } from "../../core/machine/form.ts";
 import {
   alignment,
   all,
@@ -27,6 +29,7 @@ import { i32, i64, type ValueType } from "../../core/value_type.ts";
 import { asm, having, imm, type Piece, piece, sym, viewOf } from "../common/asm.ts";
 import { threadLocalPatterns } from "../common/thread_local.ts";
 import { accesses, addressPatterns, bareSymbol, c, p, s, symbolLeaf, x, y } from "../common/vocabulary.ts";
+import { wideAtomics } from "../common/wide_atomics.ts";
 import { CLOBBERS, THREAD_POINTER } from "./abi.ts";
 import { longer, memory, place, SETS, WIDTHS } from "./integer.ts";
 import { GENERAL, LONG, R, SHORT } from "./registers.ts";
@@ -125,4 +128,18 @@ export function memoryPatterns(): Pattern[] {
     ...WIDTHS.flatMap(integerAccesses),
     pattern(tree(Op.fence, []), asm`bcr 14, %r0`),
   ];
+}
+
+/** A quadword takes an even register and the next. */
+export function quadwordAtomics(): MoreAtomics {
+  const found = [def(GENERAL, 2), def(GENERAL, 3)];
+  const given = [use(GENERAL, 2), use(GENERAL, 3)];
+  const any = use(GENERAL);
+  return wideAtomics({
+    load: form("lpq %r2, 0({2})", [...found, any]),
+    store: form("stpq %r2, 0({0})\nbcr 14, %r0", [any, ...given]),
+    compareExchange: form("lgr %r0, {5}\nlgr %r1, {6}\ncdsg %r2, %r0, 0({2})", [...found, any, ...given, any, any], {
+      writesFlags: true,
+    }),
+  });
 }

@@ -21,7 +21,7 @@ import { comparisonActions, conditionText, controlSelection, REACH } from "./con
 import { floatPatterns } from "./float.ts";
 import { FRAME } from "./frame.ts";
 import { integerPatterns, shorten } from "./integer.ts";
-import { addressFragments, memoryPatterns } from "./memory.ts";
+import { addressFragments, memoryPatterns, quadwordAtomics } from "./memory.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { FLOAT, GENERAL, REGISTERS, SHORT } from "./registers.ts";
 
@@ -84,6 +84,7 @@ function build(): NativeTarget {
         ...comparisonActions(),
         fencingAccesses(types, "a store with a later load"),
       ],
+      atomics: quadwordAtomics(),
       runtimeIntegerBits: 128,
       longDouble: f128,
     },

@@ -105,6 +105,19 @@ function atomics(): Variants {
   });
 }
 
+function exclusivePairs(): Variants {
+  const transfer = (base: number, first: Argument, second: Argument, place: Argument): number =>
+    base | orZero(second) << 10 | baseAlone(place) | orZero(first);
+  return [
+    ["ldaxp", "xxm", (first, second, place) => transfer(0xc87f8000, first, second, place)],
+    [
+      "stlxp",
+      "wxxm",
+      (status, first, second, place) => transfer(0xc8208000, first, second, place) | orZero(status) << 16,
+    ],
+  ];
+}
+
 function structures(): Variants {
   const whole = {
     ld2: 0x0c408000,
@@ -129,5 +142,5 @@ function structures(): Variants {
 }
 
 export function memoryVariants(): Variants {
-  return [...plain(), ...atomics(), ...structures()];
+  return [...plain(), ...atomics(), ...exclusivePairs(), ...structures()];
 }

@@ -8,12 +8,14 @@
 import type { AtomicOperation } from "../../../core/access.ts";
 import type { AtomicAccess } from "../../../core/dag/dag.ts";
 import { defineOp, Op } from "../../../core/dag/op.ts";
-import type { CustomLowering } from "../../../core/legality.ts";
+import type { Features } from "../../../core/features.ts";
+import type { CustomLowering, MoreAtomics } from "../../../core/legality.ts";
 import { form } from "../../../core/machine/form.ts";
 import { synchronizes } from "../../../core/pattern/expressions.ts";
 import { emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { named, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { load, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
+import { wideAtomics } from "../../common/wide_atomics.ts";
 import { FLOATS, instruction, INTEGERS, type TypedView, unary, W, WRITES_FLAGS, X } from "../views.ts";
 import { held, p, self, x, y } from "./vocabulary.ts";
 
@@ -88,4 +90,26 @@ export function atomicPatterns(): Pattern[] {
     ...SIZES.flatMap(orderedAccesses),
     pattern(tree(Op.fence, []), emit(form("dmb ish", []))),
   ];
+}
+
+/** A pair that is loaded is whole only if storing it succeeds, so even a load or a failed exchange stores. */
+export function pairAtomics(features: Features): MoreAtomics {
+  const exchange = [
+    "ldaxp {0}, {1}, [{3}]",
+    "cmp {0}, {4}",
+    "ccmp {1}, {5}, #0, eq",
+    "csel x16, {6}, {0}, eq",
+    "csel x17, {7}, {1}, eq",
+    "stlxp {2}, x16, x17, [{3}]",
+    "cbnz {2}, .-24",
+  ];
+  // With LSE2 an aligned pair is read at once, which works on read-only memory too.
+  const load = features.has("lse2")
+    ? "dmb ish\nldp {0}, {1}, [{2}]\ndmb ish"
+    : "ldaxp {0}, {1}, [{2}]\nstlxp w16, {0}, {1}, [{2}]\ncbnz w16, .-8";
+  return wideAtomics({
+    load: instruction(load, [X.early, X.early, X]),
+    store: instruction("ldaxp x16, x17, [{0}]\nstlxp w16, {1}, {2}, [{0}]\ncbnz w16, .-8", [X, X, X]),
+    compareExchange: instruction(exchange.join("\n"), [X.early, X.early, W.early, X, X, X, X, X], WRITES_FLAGS),
+  });
 }
