@@ -7,6 +7,7 @@
 // Values, operations, and what is legal.
 export { plainAccess } from "./core/access.ts";
 export { Condition, INTEGER_CONDITIONS, swapCondition } from "./core/condition.ts";
+export type { ProcessorNames } from "./core/features.ts";
 export type { DagBuilder, Simplifier } from "./core/dag/builder.ts";
 export { constantOf, type Dag, type Node } from "./core/dag/dag.ts";
 export { defineOp, Op } from "./core/dag/op.ts";

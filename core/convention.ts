@@ -170,6 +170,8 @@ export interface Convention {
   readonly obstacleToPassing?: (type: ValueType, lowering: Lowering) => string | undefined;
   /** A hidden argument of variadic calls, given the registers that the others took. */
   readonly variadicCount?: (taken: readonly Register[]) => { readonly register: Register; readonly value: number };
+  /** Its direct calls can go through the GOT, for a symbol that is bound eagerly. Otherwise a register is called. */
+  readonly callsThroughTable?: boolean;
   /** The registers that may hold unnamed arguments, and the type to receive each in. */
   readonly unnamedRegisters: (named: NamedUse) => readonly TypedRegister[];
   /** Steps a `va_list` over an argument of `count` parts, and gives its address. `onStack` does so given the list's cursor. */

@@ -31,7 +31,12 @@ export function callNamed(
   results: readonly ValueType[],
 ): readonly Node[] {
   return lowering.target.abi.lowerCall(b, {
-    callee: b.leaf(Op.symbol, lowering.pointer, 0, runtimeSymbol(name)),
+    callee: b.leaf(
+      Op.symbol,
+      lowering.pointer,
+      0,
+      runtimeSymbol(name, Boolean(lowering.module.flags.get("RtLibUseGOT"))),
+    ),
     arguments: operands.map((operand) => passed([operand])),
     result: passed(results),
     convention: "ccc",

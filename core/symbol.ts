@@ -30,22 +30,28 @@ export interface LinkSymbol {
   readonly threadLocal: ThreadLocalModel | undefined;
   /** This module only declares it. */
   readonly isDeclaration: boolean;
+  /** The loader must find it at once, and not when it is first called: `nonlazybind`. */
+  readonly isBoundEagerly?: boolean;
   /** What its address is known to be a multiple of. */
   readonly align: number;
 }
 
-const runtimeSymbols = new Map<string, LinkSymbol>();
+const lazySymbols = new Map<string, LinkSymbol>();
+const eagerSymbols = new Map<string, LinkSymbol>();
 
 /** A function or variable of the runtime library. */
-export function runtimeSymbol(name: string): LinkSymbol {
-  let symbol = runtimeSymbols.get(name);
-  if (!symbol) {
-    runtimeSymbols.set(
-      name,
-      symbol = { ...privateSymbol(name), linkage: "external", dsoLocal: false, isDeclaration: true },
-    );
+export function runtimeSymbol(name: string, isBoundEagerly = false): LinkSymbol {
+  const known = isBoundEagerly ? eagerSymbols : lazySymbols;
+  if (!known.has(name)) {
+    known.set(name, {
+      ...privateSymbol(name),
+      linkage: "external",
+      dsoLocal: false,
+      isDeclaration: true,
+      isBoundEagerly,
+    });
   }
-  return symbol;
+  return known.get(name)!;
 }
 
 /** A label that only the assembler sees. */
@@ -57,6 +63,7 @@ export function privateSymbol(name: string, align = 1): LinkSymbol {
     dsoLocal: true,
     threadLocal: undefined,
     isDeclaration: false,
+    isBoundEagerly: false,
     align,
   };
 }
@@ -66,4 +73,9 @@ export function bindsLocally(symbol: LinkSymbol): boolean {
   if (symbol.linkage === "extern_weak") return false;
   return symbol.dsoLocal || symbol.visibility !== "default" || symbol.linkage === "private" ||
     symbol.linkage === "internal";
+}
+
+/** Whether a call must read the function's address from the GOT, and not go by way of the linker's stub. */
+export function avoidsStub(symbol: LinkSymbol): boolean {
+  return symbol.isBoundEagerly === true && !bindsLocally(symbol);
 }

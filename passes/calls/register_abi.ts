@@ -13,6 +13,7 @@ import { Op } from "../../core/dag/op.ts";
 import { edgeTo } from "../../core/dag/structured.ts";
 import { refuse } from "../../core/refusal.ts";
 import { passed } from "../../core/runtime_call.ts";
+import { avoidsStub, type LinkSymbol } from "../../core/symbol.ts";
 import { listOf } from "../../core/tables.ts";
 import type { Abi, CallSite, FunctionEntry, Passed } from "../../core/target.ts";
 import { none, type ValueType } from "../../core/value_type.ts";
@@ -97,7 +98,7 @@ function lowerEntry(
     lowerTailCall(site): readonly Node[] | undefined {
       const callees = contexts(b, site.convention, lowering);
       checkSupported(callees, site.arguments, site.result);
-      if (!kept && lowerSiblingCall(callees, caller, site, isDirect(site))) return undefined;
+      if (!kept && lowerSiblingCall(callees, caller, site, isDirect(site, context))) return undefined;
       return lowerCall(callees, site);
     },
   };
@@ -134,8 +135,9 @@ function lowerReturn(context: Context, plan: Plan, value: Passed<Node>, kept: He
   b.terminate(Op.return, kept ? [...operands, ...kept.values] : operands, [], transfer);
 }
 
-function isDirect({ callee }: CallSite): boolean {
-  return callee.op === Op.symbol && callee.attribute === 0;
+function isDirect({ callee }: CallSite, { convention }: Context): boolean {
+  if (callee.op !== Op.symbol || callee.attribute !== 0) return false;
+  return convention.callsThroughTable || !avoidsStub(callee.data as LinkSymbol);
 }
 
 function lowerCall(context: Context, site: CallSite): readonly Node[] {
@@ -149,8 +151,9 @@ function lowerCall(context: Context, site: CallSite): readonly Node[] {
   const pins = withVariadicCount(context, plan.arguments, namedCount !== undefined, operands);
 
   const results = plan.result.pins;
-  const kind = (isDirect(site) ? TransferKind.direct : TransferKind.call) + (unwind ? TransferKind.unwinding : 0);
-  plan.transfers[kind] ??= transfers.call(isDirect(site), pins, results, unwind !== undefined, lowering);
+  const kind = (isDirect(site, context) ? TransferKind.direct : TransferKind.call) +
+    (unwind ? TransferKind.unwinding : 0);
+  plan.transfers[kind] ??= transfers.call(isDirect(site, context), pins, results, unwind !== undefined, lowering);
   const call = b.node(Op.call, none, operands, 0, plan.transfers[kind]);
   if (unwind) {
     const onward = b.newBlock();

@@ -95,11 +95,12 @@ function stepFor(line: Line, machine: Machine): Step | undefined {
   if (!mnemonic.startsWith(".cfi_")) return encoding.encoderFor(line);
 
   const rule = FRAME_RULES[mnemonic], { unwinding } = encoding;
-  const [first, second] = operands.map((text) => firstHole(text)!).map(
-    ({ index }) => (all: readonly Operand[]): number => {
-      const operand = all[index];
+  const [first, second] = operands.map((text) => {
+    const hole = firstHole(text);
+    return (all: readonly Operand[]): number => {
+      const operand = hole ? all[hole.index] : text;
       return typeof operand === "number" ? unwinding.column(operand) : Number(operand);
-    },
-  );
+    };
+  });
   return rule && ((all, out) => out.rule(rule(first?.(all), second?.(all), unwinding)));
 }

@@ -19,7 +19,7 @@ import type { Lowering } from "../../core/target.ts";
 import { bf16, f128, f16, f32, f64, f80, i1, i128, i32, i64, type ValueType, vector } from "../../core/value_type.ts";
 import { type Has, obstacleToPassing } from "./features.ts";
 import { asVex } from "./instructions/vex.ts";
-import { popExtended, pushExtended } from "./instructions/x87.ts";
+import { X87 } from "./instructions/x87.ts";
 import { CALLER_SAVED, R10, R11, R8, R9, RAX, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
 import { isWide, v2i64, VECTORS, WIDE_VECTORS } from "./vectors/types.ts";
 
@@ -36,6 +36,9 @@ export const CALL_CLOBBERS: RegisterSet = registerSet([...CALLER_SAVED, ...XMM.r
 
 export function systemV(has: Has): Convention {
   const encoded = (legacy: Form): Form => has("avx") ? asVex(legacy) : legacy;
+  const x87 = new X87(has);
+  // As with llc, such a function cannot read a float from its variadic arguments.
+  const unnamedVectors = has("noimplicitfloat") ? [] : SSE_ARGUMENTS;
   const halves = HALVES.map((half) => vector(8, half));
   const wideHalves = HALVES.map((half) => vector(16, half));
   const vectors = [...VECTORS, ...halves];
@@ -76,17 +79,17 @@ export function systemV(has: Has): Convention {
     tailCallRegister: R11,
     exceptionRegisters: [RAX, RDX],
     call: (operands, traits, callee, direct, tail) => {
-      const transfer = `${tail ? "jmp" : "call"} ${direct ? `{${callee}:P}` : `*{${callee}}`}`;
-      const lines = [transfer, ...x87Results(operands).map(popExtended)];
-      return encoded(form(lines.join("\n"), operands, { ...traits, writesFlags: true }));
+      const transfer = `${tail ? "jmp" : "call"} ${direct ? `{${callee}:callee}` : `*{${callee}}`}`;
+      const pops = x87Results(operands).flatMap((operand) => x87.pop(operand));
+      return encoded(x87.form(pops, operands, { ...traits, writesFlags: true }, [transfer]));
     },
-    return: (operands, traits) =>
-      encoded(form([...x87Results(operands).reverse().map(pushExtended), "ret"].join("\n"), operands, traits)),
+    callsThroughTable: true,
+    return: (operands, traits) => encoded(x87.return(x87Results(operands), operands, traits)),
     obstacleToPassing: (type) => obstacleToPassing(type, has),
     variadicCount: (taken) => ({ register: RAX, value: countTaken(SSE_ARGUMENTS, taken) }),
     unnamedRegisters: ({ registers }) => [
       ...INTEGER_ARGUMENTS.slice(countTaken(INTEGER_ARGUMENTS, registers)).map((each) => [each, i64] as const),
-      ...SSE_ARGUMENTS.slice(countTaken(SSE_ARGUMENTS, registers)).map((each) => [each, v2i64] as const),
+      ...unnamedVectors.slice(countTaken(SSE_ARGUMENTS, registers)).map((each) => [each, v2i64] as const),
     ],
     saveUnnamed,
     findUnnamed,

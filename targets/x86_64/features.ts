@@ -18,8 +18,10 @@ const USED = [
   "ssse3", "sse4.1", "sse4.2", "avx", "avx2", "fma", "f16c", "popcnt", "lzcnt", "bmi", "bmi2", "avx512f", UNKNOWN,
 ] as const;
 
+const ATTRIBUTES = ["noimplicitfloat", "noredzone"] as const;
+
 /** Whether the subtarget has a feature. */
-export type Has = (feature: typeof USED[number]) => boolean;
+export type Has = (feature: typeof USED[number] | typeof ATTRIBUTES[number]) => boolean;
 
 export const BASELINE: Has = () => false;
 
@@ -68,7 +70,12 @@ const PROCESSORS: readonly (readonly [string, string])[] = [
 
 export function processors(): Omit<Extensions, "extend"> {
   const known = byName(PROCESSORS);
-  return { implies: byName(IMPLICATIONS), ofCpu: (cpu) => known.get(cpu) ?? [UNKNOWN], used: USED };
+  return {
+    implies: byName(IMPLICATIONS),
+    ofCpu: (cpu) => known.get(cpu) ?? [UNKNOWN],
+    used: USED,
+    attributes: ATTRIBUTES,
+  };
 }
 
 export function obstacleToPassing(type: ValueType, has: Has): string | undefined {

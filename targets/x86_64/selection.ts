@@ -8,6 +8,7 @@ import type { PatternSet } from "../../core/pattern/pattern.ts";
 import type { Has } from "./features.ts";
 import type { IntegerForms } from "./instructions/integer.ts";
 import { vexPatterns } from "./instructions/vex.ts";
+import { X87 } from "./instructions/x87.ts";
 import { bitManipulationPatterns } from "./patterns/bit_manipulation.ts";
 import { booleanTests, carryPatterns, integerComparisons } from "./patterns/comparisons.ts";
 import { asBoolean, controlPatterns } from "./patterns/control.ts";
@@ -20,7 +21,7 @@ import { unalignedMemoryPatterns } from "./vectors/movement_patterns.ts";
 import { vectorPatterns } from "./vectors/patterns.ts";
 
 export function selection(forms: IntegerForms, has: Has): PatternSet {
-  const comparisons = [...integerComparisons(forms), ...floatComparisons()];
+  const comparisons = [...integerComparisons(forms), ...floatComparisons(has)];
   const set: PatternSet = {
     patterns: [
       ...bitManipulationPatterns(has),
@@ -29,7 +30,7 @@ export function selection(forms: IntegerForms, has: Has): PatternSet {
       ...comparisons.map(asBoolean),
       ...controlPatterns(forms),
       ...floatPatterns(has),
-      ...x87Patterns(),
+      ...x87Patterns(new X87(has)),
       ...vectorPatterns(has),
     ],
     fragments: {

@@ -10,7 +10,7 @@
 import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
-import { bindsLocally } from "../../core/symbol.ts";
+import { avoidsStub, bindsLocally } from "../../core/symbol.ts";
 import { Cc, invertCc } from "./conditions.ts";
 import { bareRegisterName } from "./inline_assembly.ts";
 import { registerName } from "./registers.ts";
@@ -24,12 +24,17 @@ export const SYNTAX: Syntax = {
   register: (register, modifier) => (modifier.length > 1 ? bareRegisterName : registerName)(register, modifier),
   immediate: (value, modifier) => modifier === "c" ? `${value}` : `$${value}`,
   condition: (cc, modifier) => Cc[modifier === "not" ? invertCc(cc) : cc],
-  symbol: (target, modifier, names) =>
-    modifier === "P" && target.offset === 0 && !bindsLocally(target.symbol!)
-      ? `${label(target, names)}@PLT`
-      : expression(target, target.offset, names),
+  symbol,
   address,
 };
+
+/** The modifier `callee` is for our own calls, and `P` for those in inline assembly. */
+function symbol(target: Displacement, modifier: string, names: Names): string {
+  const isCalled = (modifier === "callee" || modifier === "P") && target.offset === 0;
+  if (!isCalled || bindsLocally(target.symbol!)) return expression(target, target.offset, names);
+  const name = label(target, names);
+  return modifier === "callee" && avoidsStub(target.symbol!) ? `*${name}@GOTPCREL(%rip)` : `${name}@PLT`;
+}
 
 function label({ symbol, constant }: Displacement, names: Names): string {
   const name = symbol ? names.symbol(symbol) : names.constant(constant!);

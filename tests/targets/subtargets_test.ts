@@ -101,3 +101,10 @@ Deno.test("noimplicitfloat keeps integer code out of the float registers", () =>
     }
   }
 });
+
+Deno.test("noimplicitfloat keeps a variadic function on x86-64 from saving SSE registers", () => {
+  const ir = (attribute) =>
+    `define void @f(ptr %list, ...) ${attribute} { call void @llvm.va_start.p0(ptr %list)  ret void }`;
+  assert.match(outcome(ir("")), /%xmm/);
+  assert.doesNotMatch(outcome(ir("noimplicitfloat")), /%xmm|^\d/);
+});

@@ -72,6 +72,7 @@ export function draftGlobal(name: string, index: number, addressSpace: number, p
     dsoLocal: false,
     threadLocal: undefined,
     isDeclaration: false,
+    isBoundEagerly: false,
     align: 0,
     index,
     addressSpace,

@@ -177,6 +177,7 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
   const fn = common as Draft<GlobalFunction>;
   fn.kind = "function";
   fn.signature = internSignature(reader, parts);
+  fn.isBoundEagerly = attributes.has("nonlazybind");
   fn.isIntrinsic = fn.name.startsWith("llvm.");
   fn.personality = personality;
   fn.readBody = isDeclaration ? undefined : bodyReader(reader, plan);

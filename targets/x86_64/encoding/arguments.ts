@@ -11,6 +11,7 @@ import { type CodeBuffer, firstHole, type Hole, labelOf } from "../../../core/ma
 import type { Form } from "../../../core/machine/form.ts";
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { always, type Reader } from "../../../core/machine/variants.ts";
+import { avoidsStub } from "../../../core/symbol.ts";
 import { GPR, registerName, RSP, XMM } from "../registers.ts";
 
 /** Every kind has every field, so that encoders see one layout. */
@@ -25,16 +26,18 @@ export interface Argument {
   readonly label: string | undefined;
   /** How the label is relocated, as written after its `@`. */
   readonly mode: string;
-  /** The address is an offset from the thread pointer. */
-  readonly inThread: boolean;
+  /** The prefix byte of the segment register that the address is an offset from, or zero. */
+  readonly segment: number;
   readonly value: bigint;
 }
 
 export function argument(parts: Partial<Argument>): Argument {
   const { register = NO_REGISTER, bytes = 0, index = NO_REGISTER, scale = 1, offset = 0 } = parts;
-  const { label, mode = "", inThread = false, value = 0n } = parts;
-  return { register, bytes, index, scale, offset, label, mode, inThread, value };
+  const { label, mode = "", segment = 0, value = 0n } = parts;
+  return { register, bytes, index, scale, offset, label, mode, segment, value };
 }
+
+const SEGMENTS: Readonly<Record<string, number | undefined>> = { "%fs:": 0x64, "%gs:": 0x65 };
 
 const BYTES_BY_MODIFIER: Readonly<Record<string, number | undefined>> = { b: 1, w: 2, k: 4 };
 
@@ -57,7 +60,7 @@ function place(
   base: Register,
   index: Register,
 ): Argument {
-  return { register: base, bytes: 0, index, scale, offset, label, mode, inThread: false, value: 0n };
+  return { register: base, bytes: 0, index, scale, offset, label, mode, segment: 0, value: 0n };
 }
 
 function address(operands: readonly Operand[], at: number, out: CodeBuffer): Argument {
@@ -87,8 +90,12 @@ function hole({ index, modifier }: Hole, { operands: specs }: Form): Reader<Argu
   }
   return {
     shape: "f",
-    read: (all, out) =>
-      place(all[index] as Displacement, labelOf(all[index] as Displacement, out), NO_REGISTER, NO_REGISTER),
+    read(all, out): Argument {
+      const target = all[index] as Displacement;
+      const found = place(target, labelOf(target, out), NO_REGISTER, NO_REGISTER);
+      const isInTable = modifier === "callee" && target.offset === 0 && avoidsStub(target.symbol!);
+      return isInTable ? { ...found, mode: "GOTPCREL" } : found;
+    },
   };
 }
 
@@ -107,7 +114,7 @@ function simple(text: string, form: Form): Reader<Argument> {
 }
 
 /** `start(base,index,scale)`, of which any part may be missing. */
-function memory(start: string, inside: string, inThread: boolean, form: Form): Reader<Argument> {
+function memory(start: string, inside: string, segment: number, form: Form): Reader<Argument> {
   const [first, second, scale = "1"] = inside.split(","), nothing = argument({});
   const [outer, base, index] = [start, first, second]
     .map((part) => part && part !== "%rip" ? simple(part, form).read : () => nothing);
@@ -123,7 +130,7 @@ function memory(start: string, inside: string, inThread: boolean, form: Form): R
         offset: offset + Number(value),
         label,
         mode,
-        inThread,
+        segment,
         value: 0n,
       };
     },
@@ -131,6 +138,6 @@ function memory(start: string, inside: string, inThread: boolean, form: Form): R
 }
 
 export function readerOf(operand: string, form: Form): Reader<Argument> {
-  const [, segment, start, inside] = /^\*?(%fs:)?(%st.*|[^(]*)(?:\((.*)\))?$/.exec(operand)!;
-  return segment || inside ? memory(start, inside ?? "", segment !== undefined, form) : simple(start, form);
+  const [, segment, start, inside] = /^\*?(%[fg]s:)?(%st.*|[^(]*)(?:\((.*)\))?$/.exec(operand)!;
+  return segment || inside ? memory(start, inside ?? "", SEGMENTS[segment] ?? 0, form) : simple(start, form);
 }

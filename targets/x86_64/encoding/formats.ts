@@ -23,7 +23,7 @@ export const PREFIX_66 = 1 << 10, PREFIX_F3 = 2 << 10, PREFIX_F2 = 3 << 10;
 export const QUAD = 1 << 12, WORD = 1 << 13;
 export const LOCKED = 1 << 14;
 
-const PREFIXES = [0, 0x66, 0xf3, 0xf2], ESCAPES = [0, 0, 0x38, 0x3a], THREAD_SEGMENT = 0x64;
+const PREFIXES = [0, 0x66, 0xf3, 0xf2], ESCAPES = [0, 0, 0x38, 0x3a];
 const REX = 0x40, USES_SIB = 4, NO_BASE = 5;
 
 /** What stands in a register's field to extend the opcode. */
@@ -42,7 +42,7 @@ function needsRex({ register, bytes }: Argument): boolean {
 /** All up to ModRM. The arguments only decide the prefixes. */
 export function writeOpcode(out: CodeBuffer, opcode: number, reg = DIGITS[0], rm = DIGITS[0]): void {
   const prefix = opcode >> 10 & 3, map = opcode >> 8 & 3, rex = highBits(reg, rm) | (opcode & QUAD ? 8 : 0);
-  if (rm.inThread) out.byte(THREAD_SEGMENT);
+  if (rm.segment !== 0) out.byte(rm.segment);
   if (opcode & WORD) out.byte(0x66);
   if (opcode & LOCKED) out.byte(0xf0);
   if (prefix !== 0) out.byte(PREFIXES[prefix]);
@@ -67,7 +67,7 @@ export function vex(out: CodeBuffer, opcode: number, reg: Argument, second: Argu
   const high = highBits(reg, rm), map = opcode >> 8 & 3;
   const isLong = reg.bytes === 32 || second.bytes === 32 || rm.bytes === 32;
   const tail = (~second.register & 15) << 3 | (isLong ? 4 : 0) | opcode >> 10 & 3;
-  if (rm.inThread) out.byte(THREAD_SEGMENT);
+  if (rm.segment !== 0) out.byte(rm.segment);
   if (map === 1 && (high & 3) === 0 && !(opcode & QUAD)) out.number(2, 0xc5 | ((~high & 4) << 5 | tail) << 8);
   else out.number(3, 0xc4 | ((~high & 7) << 5 | map) << 8 | (opcode & QUAD ? 0x80 | tail : tail) << 16);
   out.byte(opcode & 0xff);
@@ -78,7 +78,7 @@ function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument
   const { register: base, index, offset, label } = rm, middle = (reg.register & 7) << 3;
   if (rm.bytes !== 0) return out.byte(0xc0 | middle | base & 7);
   if (index === RSP || !isSigned(offset, 32)) misfit();
-  if (base === NO_REGISTER && index === NO_REGISTER && !rm.inThread) {
+  if (base === NO_REGISTER && index === NO_REGISTER && rm.segment === 0) {
     out.byte(middle | NO_BASE);
     if (label !== undefined) out.relocate(relativeType(opcode, reg, rm), label, offset - 4 - after);
     return out.number(4, label === undefined ? offset : 0);

@@ -221,7 +221,9 @@ function control(): Variants {
       [`set${Cc[cc]}`, "[rm]", alone(MAP_0F | 0x90 + cc, 0)],
     ]),
     ...family({ call: 2, jmp: 4 }, "[rm]", (digit) => alone(0xff, digit)),
-    ...family({ call: 0xe8, jmp: 0xe9 }, "f", (code): Encoder => (out, { label, offset }) => {
+    ...family({ call: 0xe8, jmp: 0xe9 }, "f", (code): Encoder => (out, target) => {
+      const { label, offset, mode } = target;
+      if (mode === "GOTPCREL") return legacy(out, 0xff, DIGITS[code === 0xe8 ? 2 : 4], target);
       out.byte(code);
       out.relocate(offset === 0 ? Relocation.PLT32 : Relocation.PC32, label!, offset - 4);
       out.number(4, 0);

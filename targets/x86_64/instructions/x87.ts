@@ -1,34 +1,80 @@
 /**
  * The x87 unit as a calculator. An 80-bit float lives in an SSE register, and each operation carries
  * its operands over and its result back, so the register stack is empty between instructions and
- * the allocator never hears of it. The values travel through the red zone, which frames leave free.
+ * the allocator never hears of it.
+ *
+ * The values travel through scratch memory. That is the red zone, which frames then leave free. A function without
+ * one lowers the stack pointer over the same bytes for the length of each operation.
  *
  * @module
  */
 
-import { def, type Form, form, use } from "../../../core/machine/form.ts";
+import { def, type Form, form, type OperandSpec, type Traits, use } from "../../../core/machine/form.ts";
+import type { Has } from "../features.ts";
 import { XMM } from "../registers.ts";
 
-export const SCRATCH = "-16(%rsp)";
+/** The scratch memory starts this far down: below the saved registers, which the unwinder reads until the return. */
+const DEPTH = 80;
 
-/** The lines that push an operand onto the register stack. */
-export function pushExtended(operand: number): string {
-  return `movups {${operand}}, ${SCRATCH}\nfldt ${SCRATCH}`;
-}
+export class X87 {
+  readonly #hasRedZone: boolean;
+  /** Sixteen bytes for a value. */
+  readonly scratch: string;
 
-export function popExtended(operand: number): string {
-  return `fstpt ${SCRATCH}\nmovups ${SCRATCH}, {${operand}}`;
-}
+  constructor(has: Has) {
+    this.#hasRedZone = !has("noredzone");
+    this.scratch = this.scratchAt(0);
+  }
 
-/** Sets the flags as `ucomisd` does. */
-export const X87_COMPARE = form(
-  `${pushExtended(1)}\n${pushExtended(0)}\nfucomip %st(1), %st\nfstp %st(0)`,
-  [use(XMM), use(XMM)],
-  { writesFlags: true },
-);
+  /** There are 24 bytes in all. */
+  scratchAt(offset: number): string {
+    return `${this.#hasRedZone ? offset - DEPTH : offset}(%rsp)`;
+  }
 
-/** `instruction` finds the first operand on top of the stack, and the second below it. */
-export function x87Binary(instruction: string): Form {
-  const syntax = `${pushExtended(2)}\n${pushExtended(1)}\n${instruction} %st(1), %st\n${popExtended(0)}\nfstp %st(0)`;
-  return form(syntax, [def(XMM), use(XMM), use(XMM)]);
+  /** The lines that push an operand onto the register stack. */
+  push(operand: number): string[] {
+    return [`movups {${operand}}, ${this.scratch}`, `fldt ${this.scratch}`];
+  }
+
+  pop(operand: number): string[] {
+    return [`fstpt ${this.scratch}`, `movups ${this.scratch}, {${operand}}`];
+  }
+
+  /** An instruction whose `lines` use the scratch memory. Those in `first` go before, and do not. */
+  form(
+    lines: readonly string[],
+    operands: readonly OperandSpec[],
+    traits: Traits = {},
+    first: readonly string[] = [],
+  ): Form {
+    if (this.#hasRedZone || lines.length === 0) return form([...first, ...lines].join("\n"), operands, traits);
+    const lowered = [`leaq -${DEPTH}(%rsp), %rsp`, ...lines, `leaq ${DEPTH}(%rsp), %rsp`];
+    // The unwinder then goes by the frame pointer, and need not hear of the moves.
+    return form([...first, ...lowered].join("\n"), operands, { ...traits, needsFramePointer: true });
+  }
+
+  /** A return that leaves these operands on the register stack, the first on top. */
+  return(results: readonly number[], operands: readonly OperandSpec[], traits: Traits): Form {
+    const pushes = results.toReversed().flatMap((operand) => this.push(operand));
+    const lines = this.#hasRedZone || pushes.length === 0 ? pushes : [
+      `leaq -${DEPTH}(%rsp), %rsp`,
+      `.cfi_def_cfa_offset ${DEPTH + 8}`,
+      ...pushes,
+      `leaq ${DEPTH}(%rsp), %rsp`,
+      ".cfi_def_cfa_offset 8",
+    ];
+    return form([...lines, "ret"].join("\n"), operands, traits);
+  }
+
+  /** Sets the flags as `ucomisd` does. */
+  compare(): Form {
+    const lines = [...this.push(1), ...this.push(0), "fucomip %st(1), %st", "fstp %st(0)"];
+    return this.form(lines, [use(XMM), use(XMM)], { writesFlags: true });
+  }
+
+  /** `instruction` finds the first operand on top of the stack, and the second below it. */
+  binary(instruction: string): Form {
+    const lines = [...this.push(2), ...this.push(1), `${instruction} %st(1), %st`, ...this.pop(0), "fstp %st(0)"];
+    return this.form(lines, [def(XMM), use(XMM), use(XMM)]);
+  }
 }

@@ -22,7 +22,7 @@ import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
 import { GPR, XMM } from "../registers.ts";
 import { ofRegisters, once, straight, swapped } from "./comparisons.ts";
 import { a, address, c, cc, scalarMemory, self, x, y, z } from "./operands.ts";
-import { X87_COMPARE } from "../instructions/x87.ts";
+import { X87 } from "../instructions/x87.ts";
 
 const SCALARS: readonly (readonly [type: ValueType, suffix: string])[] = [[f32, "ss"], [f64, "sd"]];
 const INTEGERS: readonly (readonly [type: ValueType, suffix: string, modifier: string])[] = [
@@ -46,15 +46,15 @@ function compare(suffix: string): Form {
   return form(inMemory.syntax, [use(XMM), use(XMM)], { writesFlags: true, folded: { operand: 1, form: inMemory } });
 }
 
-function comparers(): (readonly [ValueType, Form])[] {
-  return [...SCALARS.map(([type, suffix]) => [type, compare(suffix)] as const), [f80, X87_COMPARE]];
+function comparers(has: Has): (readonly [ValueType, Form])[] {
+  return [...SCALARS.map(([type, suffix]) => [type, compare(suffix)] as const), [f80, new X87(has).compare()]];
 }
 
 /** Those that one condition of the flags can answer. */
-export function floatComparisons(): Pattern[] {
+export function floatComparisons(has: Has): Pattern[] {
   const isStraight = oneOf(cc, fogt, foge, fone, ford, funo, fueq, fult, fule);
   const isSwapped = oneOf(cc, folt, fole, fugt, fuge);
-  return comparers().flatMap(([type, form]) => {
+  return comparers(has).flatMap(([type, form]) => {
     const left = ofType(type, x);
     return [
       // Only NaN is unordered with zero, and it is with itself too.
@@ -69,14 +69,14 @@ export function floatComparisons(): Pattern[] {
 }
 
 /** Equality needs both the zero and the parity flag. */
-function equalities(): Pattern[] {
+function equalities(has: Has): Pattern[] {
   const twoFlags = (first: string, second: string, join: string): Form =>
     form(`${first} {0:b}\n${second} {1:b}\n${join} {1:b}, {0:b}\nmovzbl {0:b}, {0:k}`, [def(GPR), def(GPR)], {
       readsFlags: true,
       writesFlags: true,
     });
   const isEqual = twoFlags("sete", "setnp", "andb"), isUnequal = twoFlags("setne", "setp", "orb");
-  return comparers().flatMap(([type, form]) => {
+  return comparers(has).flatMap(([type, form]) => {
     const test = (condition: Condition): Term => setcc(condition, ofType(type, x), y), compared = emit(form, x, y);
     return [
       pattern(test(foeq), [compared, emit(isEqual)]),
@@ -193,7 +193,7 @@ export function floatPatterns(has: Has): Pattern[] {
       ),
     ]),
     ...moves(f128, XMM_MOVES.load, XMM_MOVES.store),
-    ...equalities(),
+    ...equalities(has),
     pattern(typed(f64, tree(Op.fpext, [ofType(f32, x)])), emit(inPlace("cvtss2sd"), x)),
     pattern(typed(f32, tree(Op.fptrunc, [ofType(f64, x)])), emit(inPlace("cvtsd2ss"), x)),
     ...[f32, f64, f80, f128].flatMap((type) => [

@@ -11,36 +11,33 @@ import { at, emit, type Pattern, pattern } from "../../../core/pattern/pattern.t
 import { constant, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { load, store } from "../../../core/pattern/trees.ts";
 import { f32, f64, f80, i32, i64, type ValueType } from "../../../core/value_type.ts";
-import { popExtended, pushExtended, SCRATCH, x87Binary } from "../instructions/x87.ts";
+import type { X87 } from "../instructions/x87.ts";
 import { GPR, XMM } from "../registers.ts";
 import { a, address, c, x, y } from "./operands.ts";
 
-const CONTROL_WORD = "-20(%rsp)", CHOPPING = "-18(%rsp)";
-
 /** Stores the top of the stack as an integer, rounding toward zero for that one instruction. */
-function truncating(suffix: string, move: string): Form {
+function truncating(x87: X87, suffix: string, move: string): Form {
+  const controlWord = x87.scratchAt(16);
+  const chopping = x87.scratchAt(18);
   const lines = [
-    pushExtended(1),
-    `fnstcw ${CONTROL_WORD}`,
-    `fnstcw ${CHOPPING}`,
-    `orw $0xc00, ${CHOPPING}`,
-    `fldcw ${CHOPPING}`,
-    `fistp${suffix} ${SCRATCH}`,
-    `fldcw ${CONTROL_WORD}`,
+    ...x87.push(1),
+    `fnstcw ${controlWord}`,
+    `fnstcw ${chopping}`,
+    `orw $0xc00, ${chopping}`,
+    `fldcw ${chopping}`,
+    `fistp${suffix} ${x87.scratch}`,
+    `fldcw ${controlWord}`,
     move,
   ];
-  return form(lines.join("\n"), [def(GPR), use(XMM)], { writesFlags: true });
+  return x87.form(lines, [def(GPR), use(XMM)], { writesFlags: true });
 }
 
-function widening(move: string, from: RegisterClass, push: string): Form {
-  return form(`${move}, ${SCRATCH}\n${push} ${SCRATCH}\n${popExtended(0)}`, [def(XMM), use(from)]);
-}
-
-function narrowing(pop: string, move: string): Form {
-  return form(`${pushExtended(1)}\n${pop} ${SCRATCH}\n${move} ${SCRATCH}, {0}`, [def(XMM), use(XMM)]);
-}
-
-export function x87Patterns(): Pattern[] {
+export function x87Patterns(x87: X87): Pattern[] {
+  const { scratch } = x87;
+  const widening = (move: string, from: RegisterClass, push: string): Form =>
+    x87.form([`${move}, ${scratch}`, `${push} ${scratch}`, ...x87.pop(0)], [def(XMM), use(from)]);
+  const narrowing = (pop: string, move: string): Form =>
+    x87.form([...x87.push(1), `${pop} ${scratch}`, `${move} ${scratch}, {0}`], [def(XMM), use(XMM)]);
   const loading = form("movq {1}, {0}\npinsrw $4, {1:H}, {0}", [def(XMM), memory(GPR)]);
   const storing = form("movq {1}, {2}\npextrw $4, {1}, {0:k}\nmovw {0:w}, {2:H}", [
     earlyDef(GPR),
@@ -54,15 +51,15 @@ export function x87Patterns(): Pattern[] {
     pattern(typed(f80, constant(c)), emit(loading, at({ symbol: c }))),
     pattern(typed(f80, load(address(a))), emit(loading, a)),
     pattern(store(ofType(f80, x), address(a)), emit(storing, x, a)),
-    ...operations.map(([op, name]) => pattern(typed(f80, tree(op, [x, y])), emit(x87Binary(name), x, y))),
-    convert(Op.sqrt, f80, f80, form(`${pushExtended(1)}\nfsqrt\n${popExtended(0)}`, [def(XMM), use(XMM)])),
+    ...operations.map(([op, name]) => pattern(typed(f80, tree(op, [x, y])), emit(x87.binary(name), x, y))),
+    convert(Op.sqrt, f80, f80, x87.form([...x87.push(1), "fsqrt", ...x87.pop(0)], [def(XMM), use(XMM)])),
     convert(Op.fpext, f32, f80, widening("movss {1}", XMM, "flds")),
     convert(Op.fpext, f64, f80, widening("movsd {1}", XMM, "fldl")),
     convert(Op.sitofp, i32, f80, widening("movl {1:k}", GPR, "fildl")),
     convert(Op.sitofp, i64, f80, widening("movq {1}", GPR, "fildll")),
     convert(Op.fptrunc, f80, f32, narrowing("fstps", "movss")),
     convert(Op.fptrunc, f80, f64, narrowing("fstpl", "movsd")),
-    convert(Op.fptosi, f80, i32, truncating("l", `movl ${SCRATCH}, {0:k}`)),
-    convert(Op.fptosi, f80, i64, truncating("ll", `movq ${SCRATCH}, {0}`)),
+    convert(Op.fptosi, f80, i32, truncating(x87, "l", `movl ${scratch}, {0:k}`)),
+    convert(Op.fptosi, f80, i64, truncating(x87, "ll", `movq ${scratch}, {0}`)),
   ];
 }

@@ -177,5 +177,8 @@ for (const form of forms.values()) {
 }
 
 const empty = new ObjectWriter(machine, "").finish();
-Deno.writeFileSync(join(folder, "ours.o"), elfFile(gather(pieces, { head: empty, tail: empty }, machine)));
+Deno.writeFileSync(
+  join(folder, "ours.o"),
+  elfFile(gather(pieces, { head: empty, tail: empty }, machine), machine.encoding.elfFlags({ flags: new Map() })),
+);
 Deno.writeTextFileSync(join(folder, "samples.json"), JSON.stringify({ forms: forms.size, accepted, unencodable }));

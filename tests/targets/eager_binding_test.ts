@@ -1,0 +1,31 @@
+import { assert, join } from "../deps.ts";
+import { moduleFlags } from "../support/outcome.ts";
+import { everyMachineTest, execute, inFolder } from "../support/toolchain.ts";
+
+const IR = `declare i32 @puts(ptr) nonlazybind
+  declare i32 @putchar(i32) nonlazybind
+  define i32 @show(ptr %to, ptr %from, i64 %count) {
+    call void @llvm.memmove.p0.p0.i64(ptr %to, ptr %from, i64 %count, i1 false)
+    call i32 @puts(ptr %to)
+    %r = tail call i32 @putchar(i32 33)
+    ret i32 %r
+  }${moduleFlags({ RtLibUseGOT: 1 })}`;
+const C = `int show(char *, char *, long long);  int main() { char to[8]; show(to, "hi", 3); }`;
+
+everyMachineTest(
+  "functions that are bound eagerly are called without the linker's stubs",
+  (machine) =>
+    inFolder(async (folder) => {
+      for (const fileType of machine.fileTypes) {
+        for (const optLevel of [0, 2]) {
+          const options = { fileType, optLevel };
+          assert.equal(await machine.run(IR, { c: C, options }), "hi\n!");
+          const library = join(folder, "ours.so"), ours = await machine.write(join(folder, "ours"), IR, options);
+          await execute([`${machine.triple}-gcc`, "-shared", ours, "-o", library]);
+          const relocations = await execute([`${machine.triple}-readelf`, "-rW", library]);
+          assert.match(relocations, /puts/);
+          assert.doesNotMatch(relocations, /_SLOT.*(puts|putchar|memmove)/);
+        }
+      }
+    }),
+);
