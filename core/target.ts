@@ -154,7 +154,10 @@ export interface Surroundings<Output = FunctionOutput> {
 }
 
 /** A module, and how to compile it. */
-export type Unit = Pick<Lowering, "module" | "target" | "options" | "tracer">;
+export interface Unit extends Pick<Lowering, "module" | "target" | "options" | "tracer"> {
+  /** For what a back end finds when it joins the module, and that does not stop the compile. */
+  readonly warn?: (warnings: readonly Refusal[]) => void;
+}
 
 /** All that follows scheduling. `passes/native.ts` has those for machines with a fixed set of registers. */
 export interface BackEnd<Output = FunctionOutput> {

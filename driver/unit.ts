@@ -15,7 +15,7 @@ import { checkModuleDemands } from "../passes/build/demands.ts";
 import { phaseNames } from "../passes/phase.ts";
 import { haveSameAbi, targetFor } from "../targets/registry.ts";
 import { withHostProcessor } from "./processor.ts";
-import { reportWarnings } from "./warnings.ts";
+import { reportWarnings, warnerFor } from "./warnings.ts";
 
 export function readUnit(source: string, options: CompileOptions): Unit {
   const { stopAfter, fileType = "asm" } = options;
@@ -23,7 +23,7 @@ export function readUnit(source: string, options: CompileOptions): Unit {
     refuse(`Cannot stop after a phase and also write the file type ${JSON.stringify(fileType)}`, NO_POSITION);
   }
   checkPhases(options);
-  const unit = readUnverifiedUnit(source, options);
+  const unit = { ...readUnverifiedUnit(source, options), warn: warnerFor(options, source) };
   if (!Object.hasOwn(unit.target.backEnds, fileType)) {
     const types = Object.keys(unit.target.backEnds).join(", ");
     refuse(`Cannot write the file type ${JSON.stringify(fileType)} for this target, only: ${types}`, NO_POSITION);
@@ -31,7 +31,7 @@ export function readUnit(source: string, options: CompileOptions): Unit {
   checkLayout(unit);
   verifyModule(unit.module);
   checkModuleDemands(unit);
-  reportWarnings(unit, source);
+  reportWarnings(unit);
   return unit;
 }
 

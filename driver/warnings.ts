@@ -8,6 +8,7 @@
 import { E } from "../core/deps.ts";
 import { locate } from "../core/diagnostic.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
+import type { CompileOptions } from "../core/options.ts";
 import { attempt, NO_POSITION, Refusal } from "../core/refusal.ts";
 import type { Unit } from "../core/target.ts";
 import { calleeOf } from "../passes/build/calls.ts";
@@ -38,16 +39,22 @@ function discouragedCalls(unit: Unit, owner: GlobalFunction): Refusal[] {
   });
 }
 
-export function reportWarnings(unit: Unit, source: string): void {
-  const { module, target, options } = unit;
-  const { onWarning, fileName = "<input>" } = options;
-  if (!onWarning) return;
+/** `undefined` if nobody listens. */
+export function warnerFor({ onWarning, fileName = "<input>" }: CompileOptions, source: string): Unit["warn"] {
+  return onWarning && ((warnings) => {
+    const shown = warnings.slice(0, MOST_WARNINGS);
+    const hidden = warnings.length - shown.length;
+    if (hidden > 0) shown.push(new Refusal(`${hidden} more warnings are not shown`, NO_POSITION));
+    for (const warning of shown) onWarning({ ...locate(warning, source, fileName), isWarning: true });
+  });
+}
+
+export function reportWarnings(unit: Unit): void {
+  const { module, target, options, warn } = unit;
+  if (!warn) return;
   const hasDiscouraged = module.globals.some((global) => global.kind === "function" && isDiscouraged(global));
-  const warnings = [
+  warn([
     ...processorWarnings(options, target).map((message) => new Refusal(message, NO_POSITION)),
     ...hasDiscouraged ? emittedFunctions(module).flatMap((owner) => discouragedCalls(unit, owner)) : [],
-  ];
-  const hidden = warnings.splice(MOST_WARNINGS).length;
-  if (hidden > 0) warnings.push(new Refusal(`${hidden} more warnings are not shown`, NO_POSITION));
-  for (const warning of warnings) onWarning({ ...locate(warning, source, fileName), isWarning: true });
+  ]);
 }

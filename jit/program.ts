@@ -28,6 +28,12 @@ export interface JitOptions
   readonly args?: readonly string[];
 }
 
+/** The part of the options that is the compiler's. */
+export function compileOptionsOf(options: JitOptions): CompileOptions {
+  const { optLevel, cpu, features, plugin, verify, fileName, onWarning } = options;
+  return { optLevel, cpu, features, plugin, verify, fileName, onWarning };
+}
+
 export const DEFAULT_ARGUMENTS: readonly string[] = ["program"];
 
 /** A module that is ready to be called. Its constructors have run. */

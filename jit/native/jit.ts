@@ -22,7 +22,7 @@ import {
   userImport,
   wrongValue,
 } from "../crossing.ts";
-import { DEFAULT_ARGUMENTS, type Functions, type JitOptions, type Program } from "../program.ts";
+import { compileOptionsOf, DEFAULT_ARGUMENTS, type Functions, type JitOptions, type Program } from "../program.ts";
 import { Callbacks, nativeFunction, type Shape } from "./border.ts";
 import { Handlers } from "./handlers.ts";
 import { finish, type MainArguments, start } from "./lifetime.ts";
@@ -193,11 +193,10 @@ class Loaded implements NativeProgram {
 }
 
 function load(source: string, options: NativeJitOptions): E.Either<Refusal, Loaded> {
-  const { optLevel, cpu, features, plugin, verify } = options;
   return pipe(
     attempt(() => {
       if (Deno.build.os !== "linux") refuse(`Cannot run native code on ${Deno.build.os}: only on Linux`, NO_POSITION);
-      return readForLoading(source, { optLevel, cpu, features, plugin, verify });
+      return readForLoading(source, compileOptionsOf(options));
     }),
     E.chain((unit) =>
       pipe(objectFor(unit), E.chain((object) => attempt(() => new Loaded(unit.module, object, options))))

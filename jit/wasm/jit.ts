@@ -8,21 +8,18 @@ import { E, pipe } from "../../core/deps.ts";
 import { locate, type Result } from "../../core/diagnostic.ts";
 import type { Source } from "../../core/exported.ts";
 import type { GlobalFunction, Module } from "../../core/ir/module.ts";
-import { attempt, NO_POSITION, type Refusal, refuse } from "../../core/refusal.ts";
+import { attempt, type Refusal } from "../../core/refusal.ts";
+import type { Unit } from "../../core/target.ts";
 import { readUnit } from "../../driver/unit.ts";
+import { emittedFunctions } from "../../passes/emit/globals.ts";
 import { decodeBytes } from "../../passes/emit/text.ts";
-import { compileModule } from "../../passes/pipeline.ts";
-import {
-  adapt,
-  callMain,
-  type Crossing,
-  exportsOf,
-  outerName,
-  type RawFunction,
-  userImport,
-  wrongValue,
-} from "../crossing.ts";
-import { DEFAULT_ARGUMENTS, type Functions, type JitOptions, type Program } from "../program.ts";
+import { compileFunction } from "../../passes/pipeline.ts";
+import { encoded } from "../../targets/wasm/back_end.ts";
+import type { Routine } from "../../targets/wasm/output/routine.ts";
+import { helperFor } from "../../targets/wasm/runtime/helpers.ts";
+import { callMain, exportsOf, outerName, type RawFunction, userImport } from "../crossing.ts";
+import { compileOptionsOf, DEFAULT_ARGUMENTS, type Functions, type JitOptions, type Program } from "../program.ts";
+import { importsFor, POINTER } from "./imports.ts";
 import { type HostFunction, hostLibrary, ProgramExit } from "./libc.ts";
 
 /** How to compile and run a module as WebAssembly. */
@@ -33,21 +30,17 @@ export interface WasmJitOptions extends JitOptions {
 
 /** A module in a WebAssembly instance of its own. */
 export interface WasmProgram<Exports = Functions> extends Program<Exports> {
+  /** The engine's module, for `WebAssembly.Module.customSections` and the like. */
+  readonly compiled: WebAssembly.Module;
   /** What its pointers point into. */
   readonly memory: WebAssembly.Memory;
   /** Where a variable lies, unless the module keeps it to itself. */
   addressOf(name: string): number | undefined;
 }
 
-const POINTER: Crossing = {
-  carrier: "i32",
-  toCode: (value) => value === null ? 0 : Number.isInteger(value) ? value : wrongValue("an address or null", value),
-  fromCode: (raw) => raw as number >>> 0,
-};
-
 /** Its name in the WebAssembly module, which an attribute may choose. */
-function wasmName(owner: GlobalFunction, role: "import" | "export"): string {
-  return decodeBytes(owner.signature.attributes.get(`wasm-${role}-name`) ?? "") || outerName(owner);
+function exportName(owner: GlobalFunction): string {
+  return decodeBytes(owner.signature.attributes.get("wasm-export-name") ?? "") || outerName(owner);
 }
 
 /** The console takes whole lines. */
@@ -68,13 +61,17 @@ class ConsoleLines {
 
 class Instantiated implements WasmProgram {
   readonly functions: Functions;
-  readonly #library: Readonly<Record<string, HostFunction>>;
+  readonly library: ReadonlyMap<string, HostFunction>;
   readonly #console = new ConsoleLines();
   readonly #exitHandlers: (() => void)[] = [];
   #instance: WebAssembly.Instance | undefined;
 
-  constructor(private readonly module: Module, private readonly options: WasmJitOptions) {
-    this.#library = hostLibrary({
+  constructor(
+    readonly compiled: WebAssembly.Module,
+    private readonly module: Module,
+    private readonly options: WasmJitOptions,
+  ) {
+    this.library = hostLibrary({
       memory: () => this.memory,
       write: options.write ?? ((bytes) => this.#console.write(bytes)),
       atExit: (handler, argument) =>
@@ -83,7 +80,7 @@ class Instantiated implements WasmProgram {
         ),
     });
     this.functions = exportsOf(module, POINTER, (owner) => {
-      const name = wasmName(owner, "export");
+      const name = exportName(owner);
       return (...raw) => this.#enter(name, raw);
     });
   }
@@ -101,26 +98,6 @@ class Instantiated implements WasmProgram {
     } finally {
       stack.value = before;
     }
-  }
-
-  importsFor(compiled: WebAssembly.Module): WebAssembly.Imports {
-    const declared = new Map(
-      this.module.globals.flatMap((global) => global.kind === "function" ? [[wasmName(global, "import"), global]] : []),
-    );
-    const imports: WebAssembly.Imports = Object.create(null);
-    for (const { module: group, name } of WebAssembly.Module.imports(compiled)) {
-      const owner = declared.get(name), callback = userImport(this.options, name);
-      if (!callback && !Object.hasOwn(this.#library, name)) {
-        refuse(
-          `Cannot find "@${name}" in the imports or in the WebAssembly JIT's small C library`,
-          owner?.position ?? NO_POSITION,
-        );
-      }
-      (imports[group] ??= Object.create(null))[name] = callback && owner
-        ? adapt(callback, owner, POINTER).raw
-        : callback ?? this.#library[name];
-    }
-    return imports;
   }
 
   start(instance: WebAssembly.Instance): this {
@@ -145,7 +122,7 @@ class Instantiated implements WasmProgram {
   }
 
   #place(bytes: Uint8Array): number {
-    const address = this.#library.malloc(bytes.length) as number;
+    const address = this.library.get("malloc")!.work(bytes.length) as number;
     new Uint8Array(this.memory.buffer).set(bytes, address);
     return address;
   }
@@ -177,14 +154,30 @@ class Instantiated implements WasmProgram {
   }
 }
 
+type Finished = ReturnType<typeof encoded>;
+
+function finish(unit: Unit, options: WasmJitOptions): E.Either<Refusal, Finished> {
+  const declared = new Set(unit.module.globals.map(({ name }) => name));
+  const supply = (name: string, type: string): Routine<Uint8Array> | undefined =>
+    declared.has(name) && userImport(options, name) ? undefined : helperFor(name, type, unit);
+  return pipe(
+    emittedFunctions(unit.module),
+    E.traverseArray((owner) => compileFunction(unit, owner)),
+    E.chain((routines) =>
+      attempt(() => encoded(routines as readonly Routine<Uint8Array>[], unit, { supply, reportsTraps: true }))
+    ),
+  );
+}
+
 async function instantiate(
-  module: Module,
-  bytes: BufferSource,
+  { program, bytes }: Finished,
+  source: string,
   options: WasmJitOptions,
 ): Promise<E.Either<Refusal, WasmProgram>> {
-  const compiled = await WebAssembly.compile(bytes), program = new Instantiated(module, options);
-  const imports = attempt(() => program.importsFor(compiled));
-  return E.isLeft(imports) ? imports : E.right(program.start(await WebAssembly.instantiate(compiled, imports.right)));
+  const compiled = await WebAssembly.compile(bytes);
+  const loaded = new Instantiated(compiled, program.unit.module, options);
+  const imports = attempt(() => importsFor(program, loaded.library, source, options));
+  return E.isLeft(imports) ? imports : E.right(loaded.start(await WebAssembly.instantiate(compiled, imports.right)));
 }
 
 /**
@@ -204,13 +197,14 @@ export async function jitWasm<Exports = Functions>(
   module: Source,
   options: WasmJitOptions = {},
 ): Promise<Result<WasmProgram<Exports>>> {
-  const source = String(module), { optLevel, cpu, features, plugin, verify, fileName = "<input>" } = options;
+  const source = String(module);
+  const { fileName = "<input>" } = options;
   const compiled = pipe(
-    attempt(() => readUnit(source, { optLevel, cpu, features, plugin, verify, triple: "wasm32", fileType: "wasm" })),
-    E.chain((unit) => pipe(compileModule(unit), E.map((bytes) => [unit.module, bytes as BufferSource] as const))),
+    attempt(() => readUnit(source, { ...compileOptionsOf(options), triple: "wasm32", fileType: "wasm" })),
+    E.chain((unit) => finish(unit, options)),
   );
   return pipe(
-    E.isLeft(compiled) ? compiled : await instantiate(...compiled.right, options),
+    E.isLeft(compiled) ? compiled : await instantiate(compiled.right, source, options),
     E.bimap((refusal) => locate(refusal, source, fileName), (program) => program as WasmProgram<Exports>),
   );
 }

@@ -23,28 +23,48 @@ export interface Host {
   readonly atExit: (handler: number, argument?: number) => void;
 }
 
-export type HostFunction = (...args: number[]) => number | void;
+type Work = (...args: number[]) => number | void;
+
+/** Its types are as IR spells them. */
+export interface HostFunction {
+  readonly result: string;
+  readonly parameters: readonly string[];
+  readonly work: Work;
+}
+
+/** `type` lists the result and then the parameters. */
+function typed(type: string, works: Readonly<Record<string, Work>>): [string, HostFunction][] {
+  const [result, ...parameters] = type.split(" ");
+  return Object.entries(works).map(([name, work]) => [name, { result, parameters, work }]);
+}
 
 // deno-fmt-ignore
 const MATH = [
-  "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh",
-  "exp", "expm1", "log", "log2", "log10", "log1p", "cbrt", "hypot",
+  "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh",
+  "exp", "expm1", "log", "log2", "log10", "log1p", "cbrt",
 ] as const;
 
 /** For `double`, and with an `f` for `float`. */
-function mathematics(): Record<string, HostFunction> {
-  const all: Record<string, HostFunction> = {
+function mathematics(): [string, HostFunction][] {
+  const unary: Record<string, Work> = {
     ...Object.fromEntries(MATH.map((name) => [name, Math[name]])),
     fabs: Math.abs,
     exp2: (x) => 2 ** x,
     exp10: (x) => 10 ** x,
+  };
+  const binary: Record<string, Work> = {
+    atan2: Math.atan2,
+    hypot: (x, y) => Math.hypot(x, y),
     // JavaScript gives a NaN for these powers of one.
     pow: (x, y) => x === 1 || x === -1 && Math.abs(y) === Infinity ? 1 : x ** y,
   };
-  return Object.fromEntries(Object.entries(all).flatMap(([name, work]) => [[name, work], [`${name}f`, work]]));
+  return [["", "double"], ["f", "float"]].flatMap(([suffix, type]) =>
+    [...typed(`${type} ${type}`, unary), ...typed(`${type} ${type} ${type}`, binary)]
+      .map(([name, entry]): [string, HostFunction] => [name + suffix, entry])
+  );
 }
 
-export function hostLibrary({ memory, write, atExit }: Host): Readonly<Record<string, HostFunction>> {
+export function hostLibrary({ memory, write, atExit }: Host): ReadonlyMap<string, HostFunction> {
   const heap = new Heap(memory);
   const from = (address: number): Uint8Array => new Uint8Array(memory().buffer, address >>> 0);
   const lengthAt = (address: number): number => from(address).indexOf(0);
@@ -69,54 +89,73 @@ export function hostLibrary({ memory, write, atExit }: Host): Readonly<Record<st
     return text.length;
   }
 
-  const printf: HostFunction = (template, list) => print(format(stringAt(template), argumentsAt(list)));
-  const snprintf: HostFunction = (to, room, template, list) => {
+  const printf: Work = (template, list) => print(format(stringAt(template), argumentsAt(list)));
+  const snprintf: Work = (to, room, template, list) => {
     const text = format(stringAt(template), argumentsAt(list));
     if (room !== 0) from(to).set(bytesOf(`${text.slice(0, (room >>> 0) - 1)}\0`));
     return text.length;
   };
-  const memcmp: HostFunction = (left, right, count) => {
+  const memcmp: Work = (left, right, count) => {
     const a = from(left).subarray(0, count >>> 0), b = from(right), at = a.findIndex((byte, i) => byte !== b[i]);
     return at < 0 ? 0 : a[at] - b[at];
   };
 
-  return {
+  function block(address: number, size: number): Uint8Array {
+    const bytes = from(address).subarray(0, size >>> 0);
+    if (bytes.length < size >>> 0) throw new WebAssembly.RuntimeError("memory access out of bounds");
+    return bytes;
+  }
+
+  function memmove(to: number, source: number, size: number): number {
+    block(to, size).set(block(source, size));
+    return to;
+  }
+
+  function calloc(count: number, each: number): number {
+    const size = (count >>> 0) * (each >>> 0), address = heap.allocate(size);
+    if (address) from(address).fill(0, 0, size);
+    return address;
+  }
+
+  function realloc(old: number, size: number): number {
+    const had = heap.sizeAt(old >>> 0);
+    if (old !== 0 && size >>> 0 <= had) return old;
+    const address = heap.allocate(size >>> 0);
+    if (address === 0) return 0;
+    from(address).set(from(old).subarray(0, had));
+    heap.free(old >>> 0);
+    return address;
+  }
+
+  function exit(status: number): never {
+    throw new ProgramExit(status);
+  }
+
+  function abort(): never {
+    throw new WebAssembly.RuntimeError("The program called abort");
+  }
+
+  return new Map([
     ...mathematics(),
-    printf,
-    vprintf: printf,
-    snprintf,
-    vsnprintf: snprintf,
-    sprintf: (to, template, list) => snprintf(to, -1, template, list),
-    puts: (text) => print(`${stringAt(text)}\n`),
-    putchar: (byte) => (write(Uint8Array.of(byte)), byte & 0xff),
-    memcmp,
-    bcmp: memcmp,
-    strlen: lengthAt,
-    strcmp: (left, right) => memcmp(left, right, lengthAt(left) + 1),
-    strcpy: (to, source) => (from(to).set(from(source).subarray(0, lengthAt(source) + 1)), to),
-    malloc: (size) => heap.allocate(size >>> 0),
-    free: (address) => heap.free(address >>> 0),
-    calloc(count, each): number {
-      const size = (count >>> 0) * (each >>> 0), address = heap.allocate(size);
-      if (address) from(address).fill(0, 0, size);
-      return address;
-    },
-    realloc(old, size): number {
-      const had = heap.sizeAt(old >>> 0);
-      if (old !== 0 && size >>> 0 <= had) return old;
-      const address = heap.allocate(size >>> 0);
-      if (address === 0) return 0;
-      from(address).set(from(old).subarray(0, had));
-      heap.free(old >>> 0);
-      return address;
-    },
-    atexit: (handler) => (atExit(handler), 0),
-    __cxa_atexit: (handler, argument) => (atExit(handler, argument), 0),
-    exit(status): never {
-      throw new ProgramExit(status);
-    },
-    abort(): never {
-      throw new WebAssembly.RuntimeError("The program called abort");
-    },
-  };
+    ...typed("i32 ptr ...", { printf }),
+    ...typed("i32 ptr ptr", { vprintf: printf, strcmp: (left, right) => memcmp(left, right, lengthAt(left) + 1) }),
+    ...typed("i32 ptr i32 ptr ...", { snprintf }),
+    ...typed("i32 ptr i32 ptr ptr", { vsnprintf: snprintf }),
+    ...typed("i32 ptr ptr ...", { sprintf: (to, template, list) => snprintf(to, -1, template, list) }),
+    ...typed("i32 ptr", { puts: (text) => print(`${stringAt(text)}\n`), strlen: lengthAt }),
+    ...typed("i32 i32", { putchar: (byte) => (write(Uint8Array.of(byte)), byte & 0xff) }),
+    ...typed("i32 ptr ptr i32", { memcmp, bcmp: memcmp }),
+    // A finished module has its own of these three, unless they are declared with other types.
+    ...typed("ptr ptr ptr i32", { memcpy: memmove, memmove }),
+    ...typed("ptr ptr i32 i32", { memset: (to, byte, size) => (block(to, size).fill(byte), to) }),
+    ...typed("ptr ptr ptr", { strcpy: (to, source) => memmove(to, source, lengthAt(source) + 1) }),
+    ...typed("ptr i32", { malloc: (size) => heap.allocate(size >>> 0) }),
+    ...typed("ptr i32 i32", { calloc }),
+    ...typed("ptr ptr i32", { realloc }),
+    ...typed("void ptr", { free: (address) => heap.free(address >>> 0) }),
+    ...typed("i32 ptr", { atexit: (handler) => (atExit(handler), 0) }),
+    ...typed("i32 ptr ptr ptr", { __cxa_atexit: (handler, argument) => (atExit(handler, argument), 0) }),
+    ...typed("void i32", { exit }),
+    ...typed("void", { abort }),
+  ]);
 }

@@ -39,12 +39,16 @@ export function writeLibraryAliases(out: Writer, module: Module, format: ObjectF
   }
 }
 
-/** The module's own globals that `llvm.used` lists, which the linker must keep. */
-export function usedGlobals({ globals, layout }: Module): Global[] {
+/** The globals that `llvm.used` lists, declared ones too. */
+export function listedAsUsed({ globals, layout }: Module): Global[] {
   const list = globals.find(({ name }) => name === "llvm.used");
   if (list?.kind !== "variable" || list.initializer?.kind !== "aggregate") return [];
-  return list.initializer.members.map((member) => relocatable(member, layout, list.position).plus as Global)
-    .filter((used) => used && isEmitted(used));
+  return list.initializer.members.flatMap((member) => relocatable(member, layout, list.position).plus as Global ?? []);
+}
+
+/** The module's own globals that `llvm.used` lists, which the linker must keep. */
+export function usedGlobals(module: Module): Global[] {
+  return listedAsUsed(module).filter(isEmitted);
 }
 
 export function aliasValue({ aliasee, position }: GlobalAlias, layout: DataLayout, spell: Spelling): Address {

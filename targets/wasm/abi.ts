@@ -15,6 +15,7 @@ import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { ifElse } from "../../core/dag/structured.ts";
 import type { Features } from "../../core/features.ts";
+import type { Global } from "../../core/ir/module.ts";
 import { def, type Form, form, symbol, use } from "../../core/machine/form.ts";
 import { refuse } from "../../core/refusal.ts";
 import { type LinkSymbol, runtimeSymbol } from "../../core/symbol.ts";
@@ -22,7 +23,7 @@ import type { Abi, CallSite, FunctionEntry, Lowering, Passed } from "../../core/
 import { i1, i32, none, storeBytes, type ValueType } from "../../core/value_type.ts";
 import { copyBytes, loadMembers, slotFor, storeMembers } from "../../passes/calls/in_memory.ts";
 import { join, split } from "../../passes/calls/parts.ts";
-import { operation, RECEIVE } from "./instructions.ts";
+import { operation, RECEIVE, RETYPED_CALLS } from "./instructions.ts";
 import { carrierOf, isReturnedInMemory, partTypes } from "./signature.ts";
 import { isFunction } from "./symbols.ts";
 import { classFor, I32 } from "./types.ts";
@@ -31,6 +32,7 @@ export const STACK_ALIGN = 16;
 
 const CONVENTIONS = ["ccc", "fastcc", "coldcc", "preserve_mostcc", "preserve_allcc"];
 const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as const;
+const REFERENCE_SPACES = [10, 20];
 const WORD = plainAccess(4);
 
 /** These return their first argument, though legalization asks for no result. With bulk memory, each is an instruction. */
@@ -55,7 +57,10 @@ export function abi(features: Features): Abi {
 
 function checkPassable(b: DagBuilder, convention: string, values: readonly Passed<unknown>[]): void {
   if (!CONVENTIONS.includes(convention)) refuse(`Cannot compile the calling convention "${convention}"`, b.position);
-  for (const { attributes: { keywords } } of values) {
+  for (const { type, attributes: { keywords } } of values) {
+    if (type?.kind === "pointer" && REFERENCE_SPACES.includes(type.addressSpace)) {
+      refuse("Cannot pass an externref or a funcref: not supported", b.position);
+    }
     const keyword = ["inalloca", "preallocated", "swiftself", "swifterror", "swiftasync"].find((each) =>
       keywords.has(each)
     );
@@ -84,7 +89,7 @@ function lowerEntry(
 ): FunctionEntry {
   const { convention, type: { variadic } } = lowering.function.signature,
     isInMemory = isReturnedInMemory(result, lowering);
-  checkPassable(b, convention, declared);
+  checkPassable(b, convention, [...declared, result]);
   const named = declared.flatMap(({ members }) => partTypes(members, lowering));
   const types = [...isInMemory ? [i32] : [], ...named, ...variadic ? [i32] : []];
   const receive = b.node(Op.receive, none, [], 0, { form: form(RECEIVE, types.map((type) => def(classFor(type)))) });
@@ -150,9 +155,26 @@ function inBulk(b: DagBuilder, instruction: Form, operands: readonly Node[]): re
     : ifElse(b, b.node(Op.setcc, i1, [size, b.constant(i32, 0)], Condition.ne), run, () => []);
 }
 
+/** Native conventions forgive a call that puts `...` elsewhere than its callee does. Here the callee must decide. */
+function namedCountOf({ callee, namedCount, arguments: values }: CallSite): number | undefined {
+  let global = callee.op === Op.symbol && callee.attribute === 0 ? callee.data as Global : undefined;
+  while (global?.kind === "alias" && global.aliasee.kind === "global") global = global.aliasee.global;
+  if (global?.kind !== "function" || global.isDeclaration && global.signature.attributes.has("no-prototype")) {
+    return namedCount;
+  }
+  const { variadic, parameters } = global.signature.type;
+  if (!variadic) return undefined;
+  return values.length < parameters.length ? undefined : parameters.length;
+}
+
 function lowerCall(b: DagBuilder, site: CallSite, features: Features, lowering: Lowering): readonly Node[] | undefined {
-  const { callee, result, namedCount } = site, bulk = BLOCK_HELPERS.get(callee.data);
-  checkPassable(b, site.convention, site.arguments);
+  const { callee, result } = site, bulk = BLOCK_HELPERS.get(callee.data);
+  checkPassable(b, site.convention, [...site.arguments, result]);
+  const namedCount = namedCountOf(site);
+  function marked(call: Form): Form {
+    if (namedCount !== site.namedCount) RETYPED_CALLS.add(call);
+    return call;
+  }
   const values = site.arguments.map((each) =>
     each.attributes.byval ? { ...each, members: [copyOf(b, each, lowering)] } : each
   );
@@ -171,10 +193,10 @@ function lowerCall(b: DagBuilder, site: CallSite, features: Features, lowering: 
   const usesFrame = slot || namedCount !== undefined || site.arguments.some(({ attributes }) => attributes.byval);
   if (site.tail && features.has("tail-call") && !usesFrame && returnsAlike(result, lowering)) {
     const jump = form(`return_${mnemonic}`, inputs, { control: "return" });
-    return void b.terminate(Op.tailCall, operands, [], { form: jump });
+    return void b.terminate(Op.tailCall, operands, [], { form: marked(jump) });
   }
   const transfer = form(mnemonic, [results.map((type) => def(classFor(type))), inputs], { control: "call" });
-  const call = b.node(Op.call, none, operands, 0, { form: transfer });
+  const call = b.node(Op.call, none, operands, 0, { form: marked(transfer) });
   if (slot) return loadMembers(b, result.members, slot, lowering);
   return putTogether(b, result.members, results.map((type) => b.node(Op.result, type, [call])), lowering);
 }

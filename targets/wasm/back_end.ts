@@ -8,13 +8,14 @@ import { E, identity, pipe } from "../../core/deps.ts";
 import type { Code, Instruction } from "../../core/machine/code.ts";
 import { dumpCode } from "../../core/machine/dump.ts";
 import { form, immediate } from "../../core/machine/form.ts";
-import { refuse } from "../../core/refusal.ts";
+import { Refusal, refuse } from "../../core/refusal.ts";
 import type { BackEnd, Lowering, Product, Target, Unit } from "../../core/target.ts";
 import { moduleAssembly } from "../../passes/emit/module.ts";
 import { type Inspector, phasesOf } from "../../passes/phase.ts";
 import { forwardEmptyBlocks } from "../../passes/place/forward.ts";
 import { DROP } from "./instructions.ts";
 import { assemblyOf } from "./output/assembly.ts";
+import type { Finishing } from "./output/callees.ts";
 import { moduleOf } from "./output/module.ts";
 import { objectOf } from "./output/object.ts";
 import { Program } from "./output/program.ts";
@@ -75,6 +76,7 @@ function write<Body>(medium: Medium<Body>, { blocks, virtuals }: Code, lowering:
     blocks[0].instructions,
     virtuals.slice(parameters.length).map((local) => local.class),
     results,
+    lowering.function.position,
   );
 }
 
@@ -103,24 +105,40 @@ function backEnd<Body>(
   };
 }
 
-type Join = (routines: readonly Routine<Uint8Array>[], unit: Unit) => Uint8Array<ArrayBuffer>;
+function gathered<Body>(
+  routines: readonly Routine<Body>[],
+  unit: Unit,
+  medium: () => Medium<Body>,
+  finishing?: Finishing<Body>,
+): Program<Body> {
+  const program = new Program(routines, unit, medium, finishing);
+  unit.warn?.(program.mismatches.map(({ message, position }) => new Refusal(message, position)));
+  return program;
+}
 
-function binary(join: Join): BackEnd<Routine<Uint8Array>> {
-  return backEnd(binaryMedium, (bytes) => `${bytes.toHex()}\n`, (routines, unit) => {
-    if (moduleAssembly(unit.module).trim()) {
-      refuse("Cannot encode a module's own assembly: use -filetype=asm and an assembler", unit.module.assemblyPosition);
-    }
-    const bytes = join(routines, unit);
-    // An object is a module too. Only the engine's constructor says what is wrong with one.
-    if (unit.options.verify && !WebAssembly.validate(bytes)) new WebAssembly.Module(bytes);
-    return bytes;
-  });
+/** Without `finishing`, an object. */
+export function encoded(
+  routines: readonly Routine<Uint8Array>[],
+  unit: Unit,
+  finishing?: Finishing<Uint8Array>,
+): { readonly program: Program<Uint8Array>; readonly bytes: Uint8Array<ArrayBuffer> } {
+  if (moduleAssembly(unit.module).trim()) {
+    refuse("Cannot encode a module's own assembly: use -filetype=asm and an assembler", unit.module.assemblyPosition);
+  }
+  const program = gathered(routines, unit, binaryMedium, finishing);
+  const bytes = finishing ? moduleOf(program) : objectOf(program);
+  // An object is a module too. Only the engine's constructor says what is wrong with one.
+  if (unit.options.verify && !WebAssembly.validate(bytes)) new WebAssembly.Module(bytes);
+  return { program, bytes };
+}
+
+function binary(finishingFor: (unit: Unit) => Finishing<Uint8Array> | undefined): BackEnd<Routine<Uint8Array>> {
+  const show = (bytes: Uint8Array): string => `${bytes.toHex()}\n`;
+  return backEnd(binaryMedium, show, (routines, unit) => encoded(routines, unit, finishingFor(unit)).bytes);
 }
 
 export const BACK_ENDS: Target["backEnds"] = {
-  asm: backEnd(textMedium, identity, (routines, unit) => assemblyOf(new Program(routines, unit, textMedium))),
-  obj: binary((routines, unit) => objectOf(new Program(routines, unit, binaryMedium))),
-  wasm: binary((routines, unit) =>
-    moduleOf(new Program(routines, unit, binaryMedium, (name, type) => helperFor(name, type, unit)))
-  ),
+  asm: backEnd(textMedium, identity, (routines, unit) => assemblyOf(gathered(routines, unit, textMedium))),
+  obj: binary(() => undefined),
+  wasm: binary((unit) => ({ supply: (name, type) => helperFor(name, type, unit) })),
 };

@@ -74,6 +74,9 @@ export const BRANCH_IF: Form = operation("br_if", none, [i32], { control: "branc
 export const BRANCH_TABLE: Form = operation("br_table", none, [i32, table], { control: "indirect" });
 export const BRANCH_TO_LABEL: Form = operation("br_label", none, [i32], { control: "indirect" });
 
+/** The calls that follow their callee's declaration, and not their own type, in where `...` stands. */
+export const RETYPED_CALLS: WeakSet<Form> = new WeakSet();
+
 /** Defines the function's parameters. */
 export const RECEIVE = "receive";
 

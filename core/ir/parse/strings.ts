@@ -23,7 +23,7 @@ function utf8(text: string, position: Position): string {
   return byteString(new TextEncoder().encode(text));
 }
 
-function byteString(bytes: Uint8Array): string {
+export function byteString(bytes: Uint8Array): string {
   let text = "";
   for (let at = 0; at < bytes.length; at += 4096) text += String.fromCharCode(...bytes.subarray(at, at + 4096));
   return text;

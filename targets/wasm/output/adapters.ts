@@ -18,21 +18,33 @@ function call(name: string, type: FunctionType): Instruction {
   return make(made, ...results.map(() => 0), displacement({ symbol: privateSymbol(name) }));
 }
 
+/** Whether two values differ in type, which no adapter can mend. */
+export function clashes(given: FunctionType, wanted: FunctionType): boolean {
+  const [outer, inner] = [given, wanted].map(partsOf);
+  return (["parameters", "results"] as const).some((part) =>
+    outer[part].some((each, i) => (inner[part][i] ?? each) !== each)
+  );
+}
+
 /**
  * A call must have exactly its callee's type, which C's need not. The adapter drops spare values and makes up missing
- * ones. Where two values differ in type it traps, as an indirect call would.
+ * ones. Requires: the types do not clash.
  */
 export function adapter(given: FunctionType, name: string, wanted: FunctionType): Instruction[] {
   const [outer, inner] = [given, wanted].map(partsOf);
-  const clashes = (part: "parameters" | "results"): boolean =>
-    outer[part].some((each, i) => (inner[part][i] ?? each) !== each);
-  if (clashes("parameters") || clashes("results")) return [UNREACHABLE];
   return [
     ...inner.parameters.map((each, i) => i < outer.parameters.length ? make(GET, FIRST_VIRTUAL + i) : zero(each)),
     call(name, wanted),
     ...inner.results.slice(outer.results.length).map(() => DROP),
     ...outer.results.slice(inner.results.length).map(zero),
   ];
+}
+
+export const TAKES_NUMBER: FunctionType = "(i32) -> ()";
+
+/** Tells the function of this name which trap is about to happen. */
+export function reportedTrap(name: string, number: number): Instruction[] {
+  return [integer(number), call(name, TAKES_NUMBER), UNREACHABLE];
 }
 
 export const TAKES_NOTHING: FunctionType = "() -> ()";

@@ -8,9 +8,10 @@ import { moduleAssembly } from "../../../passes/emit/module.ts";
 import { bytesOf, mangle, stringLiteral } from "../../../passes/emit/text.ts";
 import { refuse } from "../../../core/refusal.ts";
 import { featureSection } from "./binary.ts";
-import type { Program, WasmSymbol } from "./program.ts";
+import type { Program } from "./program.ts";
 import type { Gap, Routine } from "./routine.ts";
 import type { Segment } from "./segments.ts";
+import type { WasmSymbol } from "./symbol.ts";
 
 /** The assembler takes two words for floats, wherever they stand. */
 const PLAIN_NAME = /^(?!(nan|infinity)$)(\.L|[a-z_])[\w.$]*$/i;
@@ -57,6 +58,8 @@ function fill(gap: Gap, program: Program<string>): string {
   const target = program.targetOf(gap), { addend } = gap;
   return typeof target === "number"
     ? `${target + addend}`
+    : gap.kind === "index"
+    ? `${nameOf(target)}@FUNCINDEX`
     : nameOf(target) + (addend > 0 ? `+${addend}` : addend || "");
 }
 
@@ -74,14 +77,21 @@ function data(bytes: Uint8Array): string {
   return lines.join("");
 }
 
+function content({ bytes, gaps }: Pick<Segment, "bytes" | "gaps">, program: Program<string>): string {
+  const endOf = (gap?: Gap): number => gap ? gap.at + 4 : 0;
+  const pieces = gaps.map((gap, i) =>
+    data(bytes.subarray(endOf(gaps[i - 1]), gap.at)) + line(".int32", fill(gap, program))
+  );
+  return pieces.join("") + data(bytes.subarray(endOf(gaps.at(-1))));
+}
+
 function variable(symbol: WasmSymbol, segment: Segment, program: Program<string>): string {
-  const { bytes, gaps, size, align, isString } = segment, endOf = (gap?: Gap): number => gap ? gap.at + 4 : 0;
+  const { bytes, size, align, isString } = segment;
   return [
     `\n${section(segment.name, isString ? "S" : symbol.isRetained ? "R" : "", symbol.comdat)}`,
     line(".p2align", Math.log2(align)),
     `${nameOf(symbol)}:\n`,
-    ...gaps.map((gap, i) => data(bytes.subarray(endOf(gaps[i - 1]), gap.at)) + line(".int32", fill(gap, program))),
-    data(bytes.subarray(endOf(gaps.at(-1)))),
+    content(segment, program),
     size > bytes.length ? line(".skip", size - bytes.length) : "",
     line(".size", nameOf(symbol), size),
   ].join("");
@@ -104,6 +114,7 @@ export function assemblyOf(program: Program<string>): string {
     ...constructors.map(({ priority, symbol }) =>
       section(`.init_array.${priority}`, "") + line(".p2align", 2) + line(".int32", nameOf(symbol))
     ),
+    ...program.customSections.map((each) => section(`.custom_section.${each.name}`, "") + content(each, program)),
     section(".custom_section.target_features", "") + data(featureSection(unit)),
   ].join("");
 }

@@ -12,8 +12,9 @@ import { emittedFunctions } from "../../../passes/emit/globals.ts";
 import { bytesOf, decodeBytes } from "../../../passes/emit/text.ts";
 import { featuresIn } from "../features.ts";
 import { type FunctionType, partsOf } from "../types.ts";
-import type { Program, WasmSymbol } from "./program.ts";
+import type { Program } from "./program.ts";
 import { type Gap, typeCode } from "./routine.ts";
+import type { WasmSymbol } from "./symbol.ts";
 
 /** A number is written in unsigned LEB128, and a string with its length. */
 export type Encodable = number | string | Uint8Array | readonly Encodable[];
@@ -140,11 +141,23 @@ export function codeOf(
   return { bytes: out.view(), places };
 }
 
+const USED = 0x2b;
+const DISALLOWED = 0x2d;
+
 /** Tells linkers and optimizers what the code may use. It has no atomics, so its memory must not be shared. */
 export function featureSection(unit: Unit): Uint8Array {
   const used = new Set(emittedFunctions(unit.module).flatMap((owner) => featuresIn(unit, owner)));
-  const entries = [...Array.from(used, (name) => `+${name}`).sort(), "-shared-mem"];
-  return encode(counted(entries.map((entry) => [entry.charCodeAt(0), entry.slice(1)])));
+  const signs = new Map(Array.from(used, (name) => [name, USED]));
+  for (const [flag, sign] of unit.module.flags) {
+    const name = /^wasm-feature-(.+)$/.exec(flag)?.[1];
+    if (name && !signs.has(name) && (sign === USED || sign === DISALLOWED)) signs.set(name, sign);
+  }
+  signs.set("shared-mem", DISALLOWED);
+  return encode(counted([...signs.keys()].sort().map((name) => [signs.get(name)!, name])));
+}
+
+export function customSections({ customSections }: Program<Uint8Array>, valueOf: (gap: Gap) => number): Encodable[] {
+  return customSections.map(({ name, bytes, gaps }) => section(Section.custom, name, filled(bytes, gaps, valueOf)));
 }
 
 /** A variable's bytes, with its addresses. */

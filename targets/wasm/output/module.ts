@@ -2,7 +2,8 @@
  * Writes a program as a finished module, which needs no linker.
  *
  * Memory starts with the stack, so that an overflow traps. The variables follow, those with only zeros last, and then
- * the heap. Undefined functions are imports, unless they are weak: those are null.
+ * the heap. Those of a named section lie together, between its `__start_` and `__stop_` symbols. Undefined functions
+ * are imports, unless they are weak: those are null.
  *
  * @module
  */
@@ -17,6 +18,7 @@ import {
   codeOf,
   constantExpression,
   counted,
+  customSections,
   type Encodable,
   encode,
   featureSection,
@@ -31,13 +33,16 @@ import {
   Section,
   section,
 } from "./binary.ts";
-import type { Program, WasmSymbol } from "./program.ts";
-import { binaryMedium, type Gap, writeRoutine } from "./routine.ts";
+import type { Program } from "./program.ts";
+import { binaryMedium, type Gap, isNumber, writeRoutine } from "./routine.ts";
+import type { WasmSymbol } from "./symbol.ts";
 
 const STACK_BYTES = 8 << 20, MEMORY_LIMIT = 2 ** 31, FUNCTION_NAMES = 1;
 
 interface Layout {
   readonly addresses: ReadonlyMap<WasmSymbol, number>;
+  /** The addresses that a linker would give names to. */
+  readonly bounds: ReadonlyMap<string, number>;
   /** Of the variables that are not all zeros, and of all. */
   readonly filledEnd: number;
   readonly end: number;
@@ -46,34 +51,47 @@ interface Layout {
 function layOut({ variables, aliases }: Program<Uint8Array>): Layout {
   const addresses = new Map<WasmSymbol, number>();
   let end = STACK_BYTES, filledEnd = end;
-  for (
-    const [symbol, { align, size, bytes }] of [...variables].sort(([, a], [, b]) => +!a.bytes.length - +!b.bytes.length)
-  ) {
-    addresses.set(symbol, end = alignUp(end, align));
-    if (bytes.length > 0) filledEnd = end + bytes.length;
-    if ((end += size) > MEMORY_LIMIT) {
-      refuse("Cannot lay out this variable: together they take over 2 GB", symbol.position);
+  const bounds = new Map<string, number>();
+  const sections = Array.from(
+    Map.groupBy(variables, ([, { name }]) => name),
+    ([name, members]) => ({ name, members, isBlank: members.every(([, { bytes }]) => bytes.length === 0) }),
+  );
+  for (const { name, members } of sections.sort((a, b) => Number(a.isBlank) - Number(b.isBlank))) {
+    end = alignUp(end, members.reduce((most, [, { align }]) => Math.max(most, align), 1));
+    bounds.set(`__start_${name}`, end);
+    for (const [symbol, { align, size, bytes }] of members) {
+      end = alignUp(end, align);
+      addresses.set(symbol, end);
+      if (bytes.length > 0) filledEnd = end + bytes.length;
+      end += size;
+      if (end > MEMORY_LIMIT) refuse("Cannot lay out this variable: together they take over 2 GB", symbol.position);
     }
+    bounds.set(`__stop_${name}`, end);
   }
   for (const { symbol, target, offset } of aliases.values()) {
     if (!symbol.type) addresses.set(symbol, addresses.get(target)! + offset);
   }
-  return { addresses, filledEnd, end };
+  return { addresses, bounds, filledEnd, end };
+}
+
+export function importsOf(program: Program<Uint8Array>): WasmSymbol[] {
+  const isImport = (symbol: WasmSymbol): boolean => !program.isDefined(symbol) && symbol.binding !== "weak";
+  return [...program.symbols.values()].filter((symbol) => symbol.type && isImport(symbol));
 }
 
 export function moduleOf(program: Program<Uint8Array>): Uint8Array<ArrayBuffer> {
   const { functions, variables } = program, symbols = [...program.symbols.values()];
-  const { addresses, filledEnd, end } = layOut(program), heap = alignUp(end, STACK_ALIGN);
+  const { addresses, bounds, filledEnd, end } = layOut(program), heap = alignUp(end, STACK_ALIGN);
   const missing = symbols.filter((symbol) => !program.isDefined(symbol));
   const absent = new Set(missing.filter(({ binding }) => binding === "weak"));
   for (const symbol of absent) {
     if (symbol.type) functions.set(symbol, writeRoutine(binaryMedium(), [UNREACHABLE], [], []));
   }
-  const numbering = new Numbering(program, missing.filter((symbol) => symbol.type && !absent.has(symbol)));
+  const numbering = new Numbering(program, importsOf(program));
   const landmarks = new Map([["__heap_base", heap], ["__data_end", end], ["__dso_handle", STACK_BYTES]]);
 
   function addressOf(symbol: WasmSymbol): number {
-    const known = addresses.get(symbol) ?? landmarks.get(symbol.name);
+    const known = addresses.get(symbol) ?? landmarks.get(symbol.name) ?? bounds.get(symbol.name);
     if (known !== undefined || absent.has(symbol)) return known ?? 0;
     return symbol.type ? numbering.slot(symbol) : refuse(
       `Cannot finish the module: the variable "@${symbol.name}" is not defined, and only functions can be imported`,
@@ -85,7 +103,7 @@ export function moduleOf(program: Program<Uint8Array>): Uint8Array<ArrayBuffer> 
     if (gap.kind === "type" || gap.kind === "stack") return gap.kind === "type" ? numbering.type(gap.type) : 0;
     const target = program.targetOf(gap);
     if (typeof target === "number") return target + gap.addend;
-    return gap.kind === "callee" ? numbering.function(target) : addressOf(target) + gap.addend;
+    return isNumber(gap) ? numbering.function(target) : addressOf(target) + gap.addend;
   }
 
   const code = codeOf(
@@ -135,6 +153,7 @@ export function moduleOf(program: Program<Uint8Array>): Uint8Array<ArrayBuffer> 
     numbering.elements(),
     section(Section.code, code.bytes),
     section(Section.data, counted([[0, constantExpression(STACK_BYTES), data.length, data]])),
+    customSections(program, valueOf),
     section(Section.custom, "name", section(FUNCTION_NAMES, counted(names))),
     section(Section.custom, "target_features", featureSection(program.unit)),
   );

@@ -13,6 +13,7 @@ import {
   codeOf,
   constantExpression,
   counted,
+  customSections,
   type Encodable,
   encode,
   featureSection,
@@ -27,12 +28,13 @@ import {
   Section,
   section,
 } from "./binary.ts";
-import type { Program, WasmSymbol } from "./program.ts";
-import type { Gap } from "./routine.ts";
+import type { Program } from "./program.ts";
+import { type Gap, isNumber } from "./routine.ts";
+import type { WasmSymbol } from "./symbol.ts";
 
 /** The relocation for each kind of gap, when it names data and when it names anything else. */
 const DATA_RELOCATIONS = { offset: 3, constant: 4, word: 5 },
-  OTHER_RELOCATIONS = { callee: 0, constant: 1, word: 2, type: 6, stack: 7 };
+  OTHER_RELOCATIONS = { callee: 0, constant: 1, word: 2, type: 6, stack: 7, index: 26 };
 const WEAK = 1, LOCAL = 2, HIDDEN = 4, UNDEFINED = 0x10, EXPORTED = 0x20, OWN_NAME = 0x40, RETAINED = 0x80;
 const FUNCTION_SYMBOL = 0, DATA_SYMBOL = 1, GLOBAL_SYMBOL = 2;
 const SEGMENT_INFO = 5, CONSTRUCTORS = 6, COMDATS = 7, SYMBOL_TABLE = 8, LINKING_VERSION = 2;
@@ -62,7 +64,7 @@ class ObjectBuilder {
     if (gap.kind === "type" || gap.kind === "stack") return gap.kind === "type" ? this.#numbering.type(gap.type) : 0;
     const target = this.program.targetOf(gap);
     if (typeof target === "number") return target + gap.addend;
-    if (target.type) return gap.kind === "callee" ? this.#numbering.function(target) : this.#numbering.slot(target);
+    if (target.type) return isNumber(gap) ? this.#numbering.function(target) : this.#numbering.slot(target);
     const alias = this.program.aliases.get(target), segment = this.#segments.get(alias?.target ?? target);
     return segment ? segment.address + (alias?.offset ?? 0) + gap.addend : 0;
   }
@@ -173,9 +175,13 @@ class ObjectBuilder {
       before,
       section(Section.code, code.bytes),
       section(Section.data, data.bytes),
+      customSections(program, (gap) => this.#valueOf(gap)),
       this.#linking(),
       this.#relocations("CODE", before.length, code.places),
       this.#relocations("DATA", before.length + 1, data.places),
+      program.customSections.map(({ name, gaps }, i) =>
+        gaps.length > 0 ? this.#relocations(name, before.length + 2 + i, gaps.map((gap) => [gap, gap.at])) : []
+      ),
       section(Section.custom, "target_features", featureSection(program.unit)),
     );
   }

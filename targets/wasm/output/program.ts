@@ -7,37 +7,21 @@
 
 import type { Global, GlobalAlias } from "../../../core/ir/module.ts";
 import type { Instruction } from "../../../core/machine/code.ts";
-import { NO_POSITION, type Position, refuse } from "../../../core/refusal.ts";
+import { NO_POSITION, refuse } from "../../../core/refusal.ts";
 import type { Unit } from "../../../core/target.ts";
-import { emittedFunctions, initializersOf, isEmitted, usedGlobals } from "../../../passes/emit/globals.ts";
+import { emittedFunctions, isEmitted, listedAsUsed } from "../../../passes/emit/globals.ts";
 import { relocatable } from "../../../passes/emit/relocatable.ts";
 import { prefixedName } from "../../../passes/emit/text.ts";
-import { UNREACHABLE } from "../instructions.ts";
 import { typeOfFunction } from "../signature.ts";
 import { blockNumbers, isFunction } from "../symbols.ts";
 import { type FunctionType, partsOf } from "../types.ts";
-import { adapter, callsInTurn, registration, TAKES_NOTHING } from "./adapters.ts";
+import { callsInTurn, TAKES_NOTHING } from "./adapters.ts";
+import { Callees, type Finishing, type Mismatch, wrongEllipsis } from "./callees.ts";
+import { type Constructor, constructorsOf } from "./constructors.ts";
+import { type CustomSection, customSectionsOf } from "./custom_sections.ts";
 import { type Gap, type Medium, type Routine, writeRoutine } from "./routine.ts";
 import { type Segment, segmentOf } from "./segments.ts";
-
-export interface WasmSymbol {
-  /** What gaps call it. */
-  readonly key: string;
-  /** A character for each byte. */
-  readonly name: string;
-  /** Of a function. */
-  readonly type: FunctionType | undefined;
-  readonly binding: "local" | "global" | "weak";
-  readonly isHidden: boolean;
-  /** The linker must keep it. */
-  readonly isRetained: boolean;
-  readonly comdat: string | undefined;
-  /** Where a function comes from or goes to, if it says. */
-  readonly importModule: string | undefined;
-  readonly importName: string | undefined;
-  readonly exportName: string | undefined;
-  readonly position: Position;
-}
+import { ownSymbol, type WasmSymbol } from "./symbol.ts";
 
 export interface Alias {
   readonly symbol: WasmSymbol;
@@ -45,12 +29,9 @@ export interface Alias {
   readonly offset: number;
 }
 
-/** For a finished module: finds the body of an undefined function that it is to hold after all. */
-export type Supply<Body> = (name: string, type: FunctionType) => Routine<Body> | undefined;
-
-function ownSymbol(name: string, type: FunctionType | undefined, binding: WasmSymbol["binding"]): WasmSymbol {
-  const unsaid = { comdat: undefined, importModule: undefined, importName: undefined, exportName: undefined };
-  return { key: name, name, type, binding, isHidden: false, isRetained: false, position: NO_POSITION, ...unsaid };
+/** Only its calls tell its type. */
+function isOpen(global: Global): boolean {
+  return global.kind === "function" && global.isDeclaration && global.signature.attributes.has("no-prototype");
 }
 
 export class Program<Body> {
@@ -60,27 +41,28 @@ export class Program<Body> {
   readonly variables: Map<WasmSymbol, Segment> = new Map();
   readonly aliases: Map<WasmSymbol, Alias> = new Map();
   /** In order of priority. */
-  readonly constructors: { readonly priority: number; readonly symbol: WasmSymbol }[] = [];
+  readonly constructors: readonly Constructor[];
+  readonly customSections: readonly CustomSection[];
   /** What a finished module offers. */
   readonly exported: WasmSymbol[];
   readonly #targets = new Map<Gap, WasmSymbol>();
   readonly #globals: ReadonlyMap<string, Global>;
   readonly #blocks: ReadonlyMap<string, number>;
   readonly #retained: ReadonlySet<Global>;
-  readonly #adapters = new Map<string, WasmSymbol>();
+  readonly #callees: Callees<Body>;
 
   constructor(
     routines: readonly Routine<Body>[],
     readonly unit: Unit,
     private readonly medium: () => Medium<Body>,
-    private readonly supply?: Supply<Body>,
+    private readonly finishing?: Finishing<Body>,
   ) {
     const { module } = unit,
       own = module.globals.filter((global) => isEmitted(global) && !global.name.startsWith("llvm."));
     this.#globals = new Map(module.globals.map((global) => [global.name, global]));
     this.#blocks = new Map([...module.addressedBlocks.keys()].flatMap((owner) => blockNumbers(owner, module)));
-    this.#retained = new Set(usedGlobals(module));
-    emittedFunctions(module).forEach((owner, i) => this.functions.set(this.#symbolFor(owner.name), routines[i]));
+    this.#retained = new Set(listedAsUsed(module));
+    emittedFunctions(module).forEach((owner, i) => this.functions.set(this.symbolFor(owner.name), routines[i]));
     for (const global of own) {
       if (global.kind === "ifunc" || global.linkage === "appending") {
         refuse(
@@ -89,14 +71,22 @@ export class Program<Body> {
         );
       }
       if (global.kind === "variable") {
-        this.variables.set(this.#symbolFor(global.name), segmentOf(global, module, this.#blocks));
-      } else if (global.kind === "alias") this.#addAlias(this.#symbolFor(global.name), global);
+        this.variables.set(this.symbolFor(global.name), segmentOf(global, module, this.#blocks));
+      } else if (global.kind === "alias") this.#addAlias(this.symbolFor(global.name), global);
     }
     this.exported = [...this.symbols.values()].filter(({ binding, exportName }) => binding !== "local" || exportName);
-    this.#addConstructors();
-    if (supply) this.#gatherConstructors();
+    this.customSections = customSectionsOf(module, this.#blocks);
+    this.#callees = new Callees(this, finishing);
+    this.constructors = constructorsOf(this, this.#callees, own.filter((global) => global.kind === "variable"));
+    if (finishing) this.#gatherConstructors();
     else this.#nameMainAsTheLibraryDoes();
     this.#resolveGaps();
+    // The linker then keeps an import that nothing calls.
+    for (const { kind, name } of finishing ? [] : this.#retained) if (kind === "function") this.symbolFor(name);
+  }
+
+  get mismatches(): readonly Mismatch[] {
+    return this.#callees.mismatches;
   }
 
   isDefined(symbol: WasmSymbol): boolean {
@@ -109,12 +99,16 @@ export class Program<Body> {
   }
 
   /** A function of our own making. No global's name has a NUL. */
-  #add(purpose: string, type: FunctionType, code: readonly Instruction[], exportName?: string): WasmSymbol {
-    const name = `.L${purpose}.${this.functions.size}`,
-      symbol = { ...ownSymbol(name, type, "local"), key: `\0${name}`, exportName };
+  define(purpose: string, type: FunctionType, routine: Routine<Body>, exportName?: string): WasmSymbol {
+    const name = `.L${purpose}.${this.functions.size}`;
+    const symbol = { ...ownSymbol(name, type, "local"), key: `\0${name}`, exportName };
     this.symbols.set(symbol.key, symbol);
-    this.functions.set(symbol, writeRoutine(this.medium(), code, [], partsOf(type).results));
+    this.functions.set(symbol, routine);
     return symbol;
+  }
+
+  add(purpose: string, type: FunctionType, code: readonly Instruction[], exportName?: string): WasmSymbol {
+    return this.define(purpose, type, writeRoutine(this.medium(), code, [], partsOf(type).results), exportName);
   }
 
   /** The global that an alias stands for in the end, and how far into it. */
@@ -135,11 +129,11 @@ export class Program<Body> {
     if (isFunction(alias) !== isFunction(meant) || isFunction(meant) && offset !== 0) {
       refuse("Cannot write this alias for wasm32: code is not in memory", alias.position);
     }
-    this.aliases.set(symbol, { symbol, target: this.#symbolFor(meant.name), offset });
+    this.aliases.set(symbol, { symbol, target: this.symbolFor(meant.name), offset });
   }
 
   /** `called` is the type of a call to it, which is all that is known of a helper or a function without a prototype. */
-  #symbolFor(name: string, called?: FunctionType): WasmSymbol {
+  symbolFor(name: string, called?: FunctionType): WasmSymbol {
     if (!this.symbols.has(name)) {
       const global = this.#globals.get(name);
       this.symbols.set(name, global ? this.#describe(global, called) : ownSymbol(name, called, "global"));
@@ -150,12 +144,15 @@ export class Program<Body> {
   #describe(global: Global, called: FunctionType | undefined): WasmSymbol {
     const { name, linkage, visibility, comdat, position } = global, [meant] = this.#meaningOf(global);
     const attributes = global.kind === "function" ? global.signature.attributes : undefined;
-    const isOpen = global.isDeclaration && attributes?.has("no-prototype");
     const isLocal = linkage === "private" || linkage === "internal";
     return {
       key: name,
       name: prefixedName(global, ""),
-      type: meant.kind !== "function" ? undefined : isOpen ? called ?? TAKES_NOTHING : typeOfFunction(meant, this.unit),
+      type: meant.kind !== "function"
+        ? undefined
+        : isOpen(global)
+        ? called ?? TAKES_NOTHING
+        : typeOfFunction(meant, this.unit),
       binding: isLocal ? "local" : linkage === "external" || linkage === "available_externally" ? "global" : "weak",
       isHidden: visibility === "hidden" && !isLocal,
       isRetained: this.#retained.has(global),
@@ -176,56 +173,33 @@ export class Program<Body> {
     this.aliases.set(symbol, { symbol, target: main, offset: 0 });
   }
 
-  #addConstructors(): void {
-    const { module } = this.unit;
-    for (const when of ["start", "exit"] as const) {
-      for (const { priority, routine, position } of initializersOf(module, when)) {
-        const { name } = relocatable(routine, module.layout, position).plus!;
-        const symbol = when === "start" ? this.#callee(name, TAKES_NOTHING) : this.#add(
-          "register",
-          TAKES_NOTHING,
-          registration(this.#add("destruct", "(i32) -> ()", callsInTurn([name])).key),
-        );
-        this.constructors.push({ priority, symbol });
-      }
-    }
-    this.constructors.sort((a, b) => a.priority - b.priority);
-  }
-
   /** A linker would make the function that runs them all. */
   #gatherConstructors(): void {
     if (this.constructors.length === 0) return;
     const calls = callsInTurn(this.constructors.map(({ symbol }) => symbol.key));
-    this.exported.push(this.#add("initialize", TAKES_NOTHING, calls, "_initialize"));
-  }
-
-  #callee(name: string, type: FunctionType): WasmSymbol {
-    const symbol = this.#symbolFor(name, type), key = type + name;
-    if (symbol.type === type) {
-      const routine = this.isDefined(symbol) || symbol.importModule || symbol.importName
-        ? undefined
-        : this.supply?.(name, type);
-      if (routine) this.functions.set(symbol, routine);
-      return symbol;
-    }
-    if (!this.#adapters.has(key)) {
-      this.#adapters.set(
-        key,
-        this.#add("adapter", type, symbol.type ? adapter(type, name, symbol.type) : [UNREACHABLE]),
-      );
-    }
-    return this.#adapters.get(key)!;
+    this.exported.push(this.add("initialize", TAKES_NOTHING, calls, "_initialize"));
   }
 
   /** Calls come first, since they tell types. The functions that they add are met by the same loop. */
   #resolveGaps(): void {
-    for (const { gaps } of this.functions.values()) {
-      for (const gap of gaps) if (gap.kind === "callee") this.#targets.set(gap, this.#callee(gap.name, gap.type));
+    const addressed = [...this.functions.values(), ...this.variables.values()].flatMap(({ gaps }) => gaps);
+    for (const { kind, name } of this.finishing ? addressed : []) {
+      const global = kind === "callee" ? undefined : this.#globals.get(name);
+      if (global?.kind === "function" && !isOpen(global)) this.#callees.supply(this.symbolFor(name));
     }
-    for (const { gaps } of [...this.functions.values(), ...this.variables.values()]) {
+    for (const [caller, { gaps }] of this.functions) {
+      for (const gap of gaps) {
+        if (gap.kind !== "callee") continue;
+        const isWritten = gap.distance !== undefined && this.#globals.get(caller.key)?.isDeclaration === false;
+        const position = isWritten ? caller.position + gap.distance : NO_POSITION;
+        if (gap.isRetyped) this.#callees.mismatches.push(wrongEllipsis(gap.name, position));
+        this.#targets.set(gap, this.#callees.resolve(gap.name, gap.type, position));
+      }
+    }
+    for (const { gaps } of [...this.functions.values(), ...this.variables.values(), ...this.customSections]) {
       for (const gap of gaps) {
         if (gap.name && gap.kind !== "callee" && !this.#blocks.has(gap.name)) {
-          this.#targets.set(gap, this.#symbolFor(gap.name));
+          this.#targets.set(gap, this.symbolFor(gap.name));
         }
       }
     }

@@ -10,19 +10,32 @@ import { signedLeb, unsignedLeb } from "../../../core/leb128.ts";
 import type { Displacement, Instruction } from "../../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, type RegisterClass } from "../../../core/machine/register.ts";
-import { refuse } from "../../../core/refusal.ts";
+import { NO_POSITION, type Position, refuse } from "../../../core/refusal.ts";
+import { RETYPED_CALLS } from "../instructions.ts";
 import { isData } from "../symbols.ts";
 import { CLASSES, type FunctionType, functionType } from "../types.ts";
 import { opcodes } from "./opcodes.ts";
 
 export interface Gap {
   readonly at: number;
-  /** A function to call, an address in a constant, in an access's offset or in data, a type, or the stack pointer. */
-  readonly kind: "callee" | "constant" | "offset" | "word" | "type" | "stack";
+  /**
+   * A function to call, an address in a constant, in an access's offset or in data, a type, the stack pointer, or a
+   * function's number in a custom section.
+   */
+  readonly kind: "callee" | "constant" | "offset" | "word" | "type" | "stack" | "index";
   readonly name: string;
   readonly addend: number;
   /** Of a call, as its caller sees it. */
   readonly type: FunctionType;
+  /** Of a call in the text: how far it lies from its function's position, which a cached routine cannot know. */
+  readonly distance?: number;
+  /** The call was written with `...` in another place than its callee has it. */
+  readonly isRetyped?: boolean;
+}
+
+/** Whether it stands for a function's number, and not for its address. */
+export function isNumber({ kind }: Gap): boolean {
+  return kind === "callee" || kind === "index";
 }
 
 /** It is plain data. */
@@ -114,7 +127,7 @@ interface Out {
   readonly medium: Medium<unknown>;
   /** Of the function that is being written. */
   readonly results: readonly RegisterClass[];
-  readonly gap: (kind: Gap["kind"], target?: Displacement, type?: FunctionType) => void;
+  readonly gap: (kind: Gap["kind"], target?: Displacement, type?: FunctionType, call?: Instruction) => void;
 }
 
 type Immediates = (instruction: Instruction, out: Out) => void;
@@ -136,12 +149,14 @@ function access(mnemonic: string, at: number): Immediates {
 
 function call({ syntax, operands: specs, defCount }: Form): Immediates {
   const classes = specs.map((spec) => (spec as RegisterOperand).class), parameters = classes.slice(defCount + 1);
-  return ({ operands }, { medium, results, gap }) => {
+  return (instruction, { medium, results, gap }) => {
     const type = functionType({
       parameters,
       results: syntax.startsWith("return") ? results : classes.slice(0, defCount),
     });
-    if (!syntax.endsWith("indirect")) return gap("callee", operands[defCount] as Displacement, type);
+    if (!syntax.endsWith("indirect")) {
+      return gap("callee", instruction.operands[defCount] as Displacement, type, instruction);
+    }
     gap("type", undefined, type);
     medium.implied([0]);
   };
@@ -178,17 +193,26 @@ function immediatesOf(form: Form): Immediates | undefined {
 
 const immediates = new WeakMap<Form, Immediates | undefined>();
 
-/** `locals` leaves out the parameters. */
+/** `locals` leaves out the parameters. `origin` is the function's position, if it has one. */
 export function writeRoutine<Body>(
   medium: Medium<Body>,
   instructions: readonly Instruction[],
   locals: readonly RegisterClass[],
   results: readonly RegisterClass[],
+  origin: Position = NO_POSITION,
 ): Routine<Body> {
   const gaps: Gap[] = [];
-  function gap(kind: Gap["kind"], target?: Displacement, type = ""): void {
+  function gap(kind: Gap["kind"], target?: Displacement, type = "", call?: Instruction): void {
     medium.beforeGap();
-    gaps.push({ at: medium.length, kind, name: target?.symbol?.name ?? "", addend: target?.offset ?? 0, type });
+    gaps.push({
+      at: medium.length,
+      kind,
+      name: target?.symbol?.name ?? "",
+      addend: target?.offset ?? 0,
+      type,
+      distance: call && origin !== NO_POSITION ? call.position - origin : undefined,
+      isRetyped: call && RETYPED_CALLS.has(call.form),
+    });
   }
   const out = { medium, results, gap };
   medium.locals(locals);

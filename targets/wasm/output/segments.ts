@@ -24,9 +24,39 @@ export interface Segment {
   readonly isString: boolean;
 }
 
+const CUSTOM = /^\.custom_section\.(.*)$|^(\.llvmbc|\.llvmcmd|__llvm_covmap|__llvm_covfun)$/s;
+const DEFAULT_PRIORITY = 65535;
+
+/** The custom section that gets a copy of the variable, if any does. */
+export function customSectionOf({ section = "" }: GlobalVariable): string | undefined {
+  const match = CUSTOM.exec(section);
+  return match?.[1] ?? match?.[2];
+}
+
+/** The priority of the constructors that the variable lists, if it is such a list. */
+export function priorityOf({ section = "", position }: GlobalVariable): number | undefined {
+  if (section.startsWith(".fini_array")) {
+    refuse('Cannot compile the section ".fini_array" for wasm32: use @llvm.global_dtors', position);
+  }
+  if (!section.startsWith(".init_array")) return undefined;
+  if (section === ".init_array") return DEFAULT_PRIORITY;
+  const priority = Number(/^\.init_array\.(\d+)$/.exec(section)?.[1]);
+  if (priority <= DEFAULT_PRIORITY) return priority;
+  return refuse(`Cannot read a priority up to ${DEFAULT_PRIORITY} in the section ${JSON.stringify(section)}`, position);
+}
+
 /** `blocks` numbers the labels of blocks. */
 export function segmentOf(variable: GlobalVariable, { layout }: Module, blocks: ReadonlyMap<string, number>): Segment {
-  const { name, valueType, initializer, isConstant, section, position } = variable;
+  const { name, valueType, initializer, isConstant, position } = variable;
+  if (variable.addressSpace !== 0) {
+    refuse(
+      `Cannot compile a variable in address space ${variable.addressSpace} for wasm32: only those in memory`,
+      position,
+    );
+  }
+  // These sections are not in memory, but the variable still needs an address.
+  const isElsewhere = customSectionOf(variable) !== undefined || priorityOf(variable) !== undefined;
+  const section = isElsewhere ? undefined : variable.section;
   const size = within(LIMITS.sectionBytes, layout.sizeOf(valueType), position),
     out = new ByteBuffer(),
     gaps: Gap[] = [];
@@ -56,8 +86,8 @@ export function segmentOf(variable: GlobalVariable, { layout }: Module, blocks: 
   return {
     name: section ?? `.${kind}.${mangle(name)}`,
     align: variable.align,
-    // Otherwise it might share its address with the next.
-    size: Math.max(size, 1),
+    // Otherwise it might share its address with the next. In a named section, that is its purpose.
+    size: section ? size : Math.max(size, 1),
     bytes: out.view(),
     gaps,
     isString: isConstant && !section && isMergeableString(variable),

@@ -9,6 +9,7 @@ import { E } from "../../../core/deps.ts";
 import { amended } from "../../../core/features.ts";
 import { ModuleBuilder } from "../../../core/ir/builder/mod.ts";
 import { parseModule } from "../../../core/ir/parse/module.ts";
+import { printType } from "../../../core/ir/print/type.ts";
 import type { GlobalFunction } from "../../../core/ir/module.ts";
 import type { Target, Unit } from "../../../core/target.ts";
 import { compileFunction } from "../../../passes/pipeline.ts";
@@ -24,13 +25,24 @@ function selfReliant({ legality }: Target): Partial<Target> {
   return { legality: { ...legality, runtimeIntegerBits: 64 } };
 }
 
+function recipeFor(name: string): Recipe | undefined {
+  known ??= recipes();
+  return known.get(name);
+}
+
+/** As IR spells it. `undefined` unless the name is a helper's. */
+export function helperType(name: string): string | undefined {
+  const recipe = recipeFor(name);
+  return recipe && printType(recipe.type);
+}
+
 /** `undefined` unless both the name and the type are a helper's. */
 export function helperFor(
   name: string,
   type: FunctionType,
   { target, options }: Unit,
 ): Routine<Uint8Array> | undefined {
-  const recipe = (known ??= recipes()).get(name);
+  const recipe = recipeFor(name);
   if (recipe === undefined) return undefined;
   const builder = new ModuleBuilder(), f = builder.define(name, recipe.type, { attributes: { nounwind: "" } });
   f.ret(recipe.build({ module: builder, f }, ...f.parameters));
