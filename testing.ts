@@ -7,4 +7,4 @@
 
 export { checkPlugin, interpret, type PluginCheckOptions } from "./testing/check_plugin.ts";
 export { checkRule, type RuleCheckOptions } from "./testing/check_rule.ts";
-export { programs, type RandomProgram, sourceOf } from "./testing/programs.ts";
+export { type ProgramFeatures, programs, programsWith, type RandomProgram, sourceOf } from "./testing/programs.ts";

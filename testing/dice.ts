@@ -18,6 +18,20 @@ export class Dice {
     return ((mixed ^ mixed >>> 15) >>> 0) % limit;
   }
 
+  /** Whether it has no choices left. Dice never run out, but a recording of them does. */
+  get isSpent(): boolean {
+    return false;
+  }
+
+  /** Never true of a zero, which stands for the simplest choice. */
+  oneIn(count: number): boolean {
+    return this.below(count) === count - 1;
+  }
+
+  some<T>(least: number, most: number, make: () => T): T[] {
+    return Array.from({ length: least + this.below(most - least + 1) }, make);
+  }
+
   pick<T>(choices: readonly T[]): T {
     return choices[this.below(choices.length)];
   }

@@ -7,12 +7,11 @@
 import type { Dag } from "../core/dag/dag.ts";
 import { interpretDag } from "../core/interpret/dag.ts";
 import { interpretIr } from "../core/interpret/ir.ts";
-import { lanesOf, unsignedLane } from "../core/interpret/value.ts";
+import { Thrown } from "../core/interpret/value.ts";
 import { type HostFunction, World } from "../core/interpret/world.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
 import { parseModule } from "../core/ir/parse/module.ts";
 import type { Lowering, Target } from "../core/target.ts";
-import { i8, vector } from "../core/value_type.ts";
 import type { RandomProgram } from "./programs.ts";
 
 /** For the first function that the source defines. */
@@ -32,25 +31,37 @@ function wideDivision(
   };
 }
 
-/** `mix` has state, so a call that is dropped, repeated or moved shows. */
+/** The next state of `@mix`, which is also its result. With a state, a call that is dropped, repeated or moved shows. */
+export function mixed(state: bigint, a: bigint, b: bigint): bigint {
+  return BigInt.asUintN(64, state * 31n + (a ^ b));
+}
+
 function bufferAfter(
   { buffer }: RandomProgram,
   littleEndian: boolean,
   run: (address: bigint, world: World) => void,
 ): string {
   let state = 0n;
+  const mix = (a: bigint, b: bigint): bigint => state = mixed(state, a, b);
   const world = new World(littleEndian, {
-    mix: (a, b) => [state = BigInt.asUintN(64, state * 31n + (a ^ b))],
+    mix: (a, b) => [mix(a, b)],
+    may_throw(n: bigint): bigint[] {
+      if (mix(0n, n) & 2n) throw new Thrown(n & 255n);
+      return [];
+    },
+    caught(exception: bigint): bigint[] {
+      mix(1n, exception);
+      return [];
+    },
     __divti3: wideDivision(BigInt.asIntN, (a, b) => a / b),
     __modti3: wideDivision(BigInt.asIntN, (a, b) => a % b),
     __udivti3: wideDivision(BigInt.asUintN, (a, b) => a / b),
     __umodti3: wideDivision(BigInt.asUintN, (a, b) => a % b),
   });
-  const address = world.allocate(buffer.length, 16), bytes = vector(buffer.length, i8);
-  world.store(lanesOf(bytes, (i) => BigInt(buffer[i])), address);
+  const address = world.allocate(buffer.length, 16);
+  world.write(address, buffer);
   run(address, world);
-  const after = world.load(bytes, address);
-  return `${after.lanes.map((_, i) => unsignedLane(after, i).toString(16).padStart(2, "0")).join("")} ${state}`;
+  return `${Uint8Array.from(world.read(address, buffer.length)).toHex()} ${state}`;
 }
 
 export function meaningOfIr(program: RandomProgram, lowering: Lowering): string {

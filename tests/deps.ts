@@ -2,3 +2,4 @@ export { default as assert } from "node:assert/strict";
 export { dirname, join } from "node:path";
 export { fc } from "../testing/deps.ts";
 export { pathToFileURL } from "node:url";
+export { parseArgs } from "node:util";

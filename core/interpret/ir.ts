@@ -1,37 +1,27 @@
 /**
  * Runs a function of IR. It shares only the meaning of single operations with the compiler, so it
- * can judge the builder. It knows no global variables, atomics or exceptions.
+ * can judge the builder. There is one thread, a landing pad catches everything, and a global variable holds a
+ * number or a vector.
  *
  * @module
  */
 
-import { Op } from "../dag/op.ts";
 import { type Call, type Instruction, type Phi, type Terminator, terminatorOf } from "../ir/instruction.ts";
 import type { DataLayout } from "../ir/layout.ts";
-import type { GlobalFunction } from "../ir/module.ts";
+import type { Global, GlobalFunction } from "../ir/module.ts";
 import { isAggregate, memberType, type StructType, type Type } from "../ir/type.ts";
 import type { Operation, Value } from "../ir/value.ts";
-import { i1, withElement } from "../value_type.ts";
-import { apply, type Lanes, lanesOf, pack, Stuck, unpack, unsignedLane } from "./value.ts";
+import { i32 } from "../value_type.ts";
+import {
+  callIntrinsic,
+  compareAndExchange,
+  nextArgument,
+  opNamed,
+  type Result,
+  updateAtomically,
+} from "./operations.ts";
+import { apply, type Lanes, lanesOf, pack, Stuck, Thrown, unpack, unsignedLane } from "./value.ts";
 import type { World } from "./world.ts";
-
-type Result = Lanes | readonly Result[];
-
-const OPS_BY_OPCODE: Readonly<Record<string, Op>> = {
-  icmp: Op.setcc,
-  fcmp: Op.setcc,
-  ptrtoint: Op.zext,
-  inttoptr: Op.zext,
-  extractelement: Op.extractElement,
-  insertelement: Op.insertElement,
-  shufflevector: Op.shuffle,
-};
-
-function opNamed(name: string): Op {
-  const op: Op | undefined = OPS_BY_OPCODE[name] ?? Op[name as keyof typeof Op];
-  if (op === undefined) throw new Stuck(`Cannot interpret "${name}"`);
-  return op;
-}
 
 /** Arguments and the result are unsigned bits. A `void` function gives none. */
 export function interpretIr(
@@ -40,8 +30,17 @@ export function interpretIr(
   layout: DataLayout,
   world: World,
 ): readonly bigint[] {
-  const { parameters, blocks } = owner.readBody!(), locals: Result[] = [];
-  parameters.forEach(({ index, type }, i) => locals[index] = unpack(layout.valueType(type), given[i]));
+  const values = owner.signature.type.parameters.map((type, i) => unpack(layout.valueType(type), given[i]));
+  return run(owner, values, layout, world).map((result) => pack(result as Lanes));
+}
+
+function run(owner: GlobalFunction, given: readonly Result[], layout: DataLayout, world: World): readonly Result[] {
+  const { parameters, blocks } = owner.readBody!();
+  const locals: Result[] = [];
+  parameters.forEach(({ index }, i) => locals[index] = given[i]);
+  const firstUnnamed = world.unnamed.length;
+  world.unnamed.push(...given.slice(parameters.length) as Lanes[]);
+  let exception = 0n;
   const lanes = (value: Value): Lanes => read(value) as Lanes;
   const unsigned = (value: Value): bigint => unsignedLane(lanes(value));
 
@@ -62,6 +61,8 @@ export function interpretIr(
         return lanesOf(type, () => value.value);
       case "aggregate":
         return type.lanes ? lanesOf(type, (i) => unsigned(value.members[i])) : value.members.map(read);
+      case "global":
+        return lanesOf(type, () => addressOf(value.global));
       case "expression":
         return compute(value.operation);
       case "zero":
@@ -71,6 +72,16 @@ export function interpretIr(
       default:
         throw new Stuck(`Cannot interpret a constant of kind "${value.kind}"`);
     }
+  }
+
+  function addressOf(global: Global): bigint {
+    if (global.kind !== "variable" || !global.initializer) throw new Stuck(`Cannot interpret "${global.name}"`);
+    if (!world.variables.has(global.name)) {
+      const address = world.allocate(layout.sizeOf(global.valueType), 16);
+      world.variables.set(global.name, address);
+      world.store(lanes(global.initializer), address);
+    }
+    return world.variables.get(global.name)!;
   }
 
   function elementAddress({ operands: [base, ...steps], sourceType }: Operation): bigint {
@@ -99,30 +110,30 @@ export function interpretIr(
     return apply(opNamed(opcode), type, operands.map(lanes), indices[0] ?? 0, indices, world.littleEndian);
   }
 
-  function intrinsic(name: string, { type, operands }: Call): Result {
-    const values = operands.slice(1).map(lanes), [, first, second, third] = name.split(".");
-    const run = (op: Op, result = layout.valueType(type), attribute = 0): Lanes =>
-      apply(op, result, values, attribute, [], true);
-    if (second === "with") {
-      return [
-        run(opNamed(first.slice(1)), values[0].type),
-        run(opNamed(`${first}Overflow`), withElement(values[0].type, i1)),
-      ];
-    }
-    if (second === "reduce") return run(Op.reduce, undefined, opNamed(third));
-    return run(opNamed(second === "sat" ? `${first}Sat` : first === "trunc" ? "ftrunc" : first));
-  }
-
   function call(instruction: Call): Result {
     const [callee, ...operands] = instruction.operands;
     if (callee.kind !== "global" || callee.global.kind !== "function") {
       throw new Stuck("Cannot interpret an indirect call");
     }
     const { global } = callee;
-    if (global.name.startsWith("llvm.")) return intrinsic(global.name, instruction);
-    const values = operands.map((operand) => pack(lanes(operand)));
-    const [bits] = global.readBody ? interpretIr(global, values, layout, world) : world.call(global.name, values);
-    return bits === undefined ? [] : unpack(layout.valueType(instruction.type), bits);
+    if (global.readBody) return run(global, operands.map(read), layout, world)[0] ?? [];
+    const type = layout.valueType(instruction.type);
+    if (global.isIntrinsic) return callIntrinsic(global.name, type, operands.map(lanes), world, firstUnnamed);
+    const [bits] = world.call(global.name, operands.map((operand) => pack(lanes(operand))));
+    return bits === undefined ? [] : unpack(type, bits);
+  }
+
+  /** Gives the block that follows. */
+  function invoke(instruction: Call): number {
+    try {
+      const result = call(instruction);
+      if (instruction.result) locals[instruction.result.index] = result;
+      return instruction.targets[0];
+    } catch (error) {
+      if (!(error instanceof Thrown)) throw error;
+      exception = error.exception;
+      return instruction.targets[1];
+    }
   }
 
   function execute(instruction: Instruction): Result | void {
@@ -139,6 +150,14 @@ export function interpretIr(
         return world.load(layout.valueType(type), unsigned(operands[0]));
       case "store":
         return world.store(lanes(operands[0]), unsigned(operands[1]));
+      case "atomicrmw":
+        return updateAtomically(instruction.operation!, unsigned(operands[0]), lanes(operands[1]), world);
+      case "cmpxchg":
+        return compareAndExchange(unsigned(operands[0]), lanes(operands[1]), lanes(operands[2]), world);
+      case "va_arg":
+        return nextArgument(unsigned(operands[0]), world);
+      case "landingpad":
+        return [unpack(layout.pointer(), exception), unpack(i32, 1n)];
       case "call":
         return call(instruction);
       default:
@@ -147,7 +166,10 @@ export function interpretIr(
     }
   }
 
-  function successor({ opcode, operands, targets }: Terminator | Call): number {
+  function successor(terminator: Terminator | Call): number {
+    const { opcode, operands, targets } = terminator;
+    if (terminator.opcode === "invoke") return invoke(terminator);
+    if (opcode === "resume") throw new Thrown(pack((read(operands[0]) as Lanes[])[0]));
     if (opcode === "br") return targets[operands.length && !unsigned(operands[0]) ? 1 : 0];
     if (opcode !== "switch") throw new Stuck(`Cannot go on from "${opcode}"`);
     return targets[Math.max(0, operands.findLastIndex((label) => unsigned(label) === unsigned(operands[0])))];
@@ -161,7 +183,7 @@ export function interpretIr(
       const result = arriving[i] ?? execute(instruction);
       if (instruction.result && result) locals[instruction.result.index] = result;
     });
-    if (terminator.opcode === "ret") return terminator.operands.map((operand) => pack(lanes(operand)));
+    if (terminator.opcode === "ret") return terminator.operands.map(read);
     [previous, current] = [current, successor(terminator)];
   }
 }

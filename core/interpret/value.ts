@@ -17,8 +17,18 @@ export interface Lanes {
 /** The program did something undefined, or something that the interpreter does not know. */
 export class Stuck extends Error {}
 
+/** The program threw. It passes through interpreted functions until an `invoke` takes it to a landing pad. */
+export class Thrown extends Error {
+  /** `exception` is the pointer that the landing pad gets. */
+  constructor(readonly exception: bigint) {
+    super("An exception was not caught");
+  }
+}
+
 export function lanesOf(type: ValueType, lane: (index: number) => bigint): Lanes {
-  return { type, lanes: Array.from({ length: type.lanes || 1 }, (_, i) => BigInt.asIntN(type.bits, lane(i))) };
+  const lanes: bigint[] = [];
+  for (let i = 0; i < (type.lanes || 1); i++) lanes.push(BigInt.asIntN(type.bits, lane(i)));
+  return { type, lanes };
 }
 
 export function unsignedLane({ type, lanes }: Lanes, index = 0): bigint {
@@ -63,8 +73,10 @@ export function apply(
       return lanesOf(type, () => unsignedLane(first, Number(unsignedLane(second))));
     case Op.insertElement:
       return lanesOf(type, (i) => BigInt(i) === unsignedLane(third) ? second.lanes[0] : first.lanes[i]);
-    case Op.shuffle:
-      return lanesOf(type, (i) => [...first.lanes, ...second.lanes][mask[i]] ?? JUNK);
+    case Op.shuffle: {
+      const both = [...first.lanes, ...second.lanes];
+      return lanesOf(type, (i) => both[mask[i]] ?? JUNK);
+    }
     case Op.reduce: {
       const { element } = first.type;
       return lanesOf(type, () => first.lanes.reduce((a, b) => evaluateScalar(attribute, element, element, 0, [a, b])!));

@@ -12,31 +12,52 @@ import { JUNK, type Lanes, pack, Stuck, unpack } from "./value.ts";
 export type HostFunction = (...values: bigint[]) => readonly bigint[];
 
 const GAP = 64;
+const JUNK_BYTE = Number(JUNK & 0xffn);
 const MOST_STEPS = 1_000_000;
 
 export class World {
-  /** Only allocated bytes are present, so an overrun is caught. */
-  readonly #bytes = new Map<number, bigint>();
-  #top = 4096;
+  /** The unnamed arguments of every call so far. A `va_list` holds an index into them. */
+  readonly unnamed: Lanes[] = [];
+  /** The addresses of the global variables that have been mentioned. */
+  readonly variables: Map<string, bigint> = new Map();
+  /** By address. What is not allocated is missing, so an overrun is caught. */
+  readonly #bytes: (number | undefined)[] = [];
   #steps = 0;
 
   constructor(readonly littleEndian: boolean, readonly functions: Readonly<Record<string, HostFunction>> = {}) {}
 
   allocate(size: number, align: number): bigint {
-    const start = alignUp(this.#top + GAP, align);
-    for (let i = 0; i < size; i++) this.#bytes.set(start + i, JUNK & 0xffn);
-    this.#top = start + size;
+    const start = alignUp(this.#bytes.length + GAP, align);
+    while (this.#bytes.length < start + size) this.#bytes.push(this.#bytes.length < start ? undefined : JUNK_BYTE);
     return BigInt(start);
   }
 
+  read(address: bigint, count: number): number[] {
+    const bytes = this.#bytes.slice(Number(address), Number(address) + count);
+    if (bytes.length < count || bytes.includes(undefined)) {
+      throw new Stuck(`Access to ${count} bytes at ${address} is out of bounds`);
+    }
+    return bytes as number[];
+  }
+
+  write(address: bigint, bytes: readonly number[]): void {
+    const start = Number(address);
+    this.read(address, bytes.length);
+    bytes.forEach((byte, i) => this.#bytes[start + i] = byte);
+  }
+
   load(type: ValueType, address: bigint): Lanes {
-    const bits = this.#places(type, address).reduceRight((high, place) => high << 8n | this.#bytes.get(place)!, 0n);
-    return unpack(type, bits, this.littleEndian);
+    const bytes = this.read(address, storeBytes(type));
+    if (this.littleEndian) bytes.reverse();
+    return unpack(type, bytes.reduce((high, byte) => high << 8n | BigInt(byte), 0n), this.littleEndian);
   }
 
   store(value: Lanes, address: bigint): void {
-    const bits = pack(value, this.littleEndian);
-    this.#places(value.type, address).forEach((place, i) => this.#bytes.set(place, bits >> BigInt(i * 8) & 0xffn));
+    const bytes: number[] = [];
+    for (let bits = pack(value, this.littleEndian); bytes.length < storeBytes(value.type); bits >>= 8n) {
+      bytes.push(Number(bits & 0xffn));
+    }
+    this.write(address, this.littleEndian ? bytes : bytes.reverse());
   }
 
   call(name: string, values: readonly bigint[]): readonly bigint[] {
@@ -47,14 +68,5 @@ export class World {
   /** Counts a block, so that a loop that never ends is reported. */
   step(): void {
     if (++this.#steps > MOST_STEPS) throw new Stuck("The program does not end");
-  }
-
-  /** The addresses of a value's bytes, the least significant first. */
-  #places(type: ValueType, address: bigint): number[] {
-    const places = Array.from({ length: storeBytes(type) }, (_, i) => Number(address) + i);
-    if (!places.every((place) => this.#bytes.has(place))) {
-      throw new Stuck(`Access to ${type.name} at ${address} is out of bounds`);
-    }
-    return this.littleEndian ? places : places.reverse();
   }
 }

@@ -101,7 +101,7 @@ export function machineFor(name: string) {
         return execute([...runner, program]);
       }),
   };
-  return { machine, programs: [cc, ...runner.slice(0, 1)] };
+  return { machine, runner, programs: [cc, ...runner.slice(0, 1)] };
 }
 
 type MachineTest = (name: string, fn: (machine: NativeMachine) => void | Promise<void>, tools?: string[]) => void;

@@ -14,6 +14,11 @@ async function assemblyOf(source, options, ...flags) {
   );
 }
 
+/** Optimized by clang, the helpers would become calls to themselves. */
+export function runtimeAssembly(source, options = {}) {
+  return assemblyOf(source, { ...options, optLevel: 2 }, "-Xclang", "-disable-llvm-passes");
+}
+
 async function reportsOfHost(folder, source) {
   const [printer, program] = ["printer.c", "host"].map((name) => join(folder, name));
   await Deno.writeTextFile(printer, 'void report(unsigned long long value) { __builtin_printf("%llu\\n", value); }');
@@ -24,13 +29,7 @@ async function reportsOfHost(folder, source) {
 export function checkReports(name, levels, options = {}) {
   return inFolder(async (folder) => {
     const source = join(import.meta.dirname, "programs", `${name}.c`), expected = await reportsOfHost(folder, source);
-    // Optimized by clang, the helpers would become calls to themselves.
-    const runtime = await assemblyOf(
-      join(import.meta.dirname, "runtime.c"),
-      { ...options, optLevel: 2 },
-      "-Xclang",
-      "-disable-llvm-passes",
-    );
+    const runtime = await runtimeAssembly(join(import.meta.dirname, "runtime.c"), options);
     for (const optLevel of levels) {
       const assemblies = [await assemblyOf(source, { ...options, optLevel }), runtime];
       const bytes = dumpedBytes(

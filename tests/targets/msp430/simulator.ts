@@ -14,6 +14,11 @@ call #main
 halt: jmp halt
 `;
 
+/** The program leaves too little of the 64 KiB for a stack. */
+export class TooLarge extends Error {}
+
+const STACK_BOTTOM = 0xd000;
+
 /** Runs `main` to its end, and gives the simulator's output for the commands that follow. */
 export async function simulate(folder: string, assemblies: string[], ...commands: string[]) {
   const objects = await Promise.all([START, ...assemblies].map(async (text, i) => {
@@ -23,7 +28,9 @@ export async function simulate(folder: string, assemblies: string[], ...commands
     return object;
   }));
   const program = join(folder, "program.elf");
-  await execute(["ld.lld-22", "--nmagic", "--image-base=0x200", ...objects, "-o", program]);
+  const link = ["ld.lld-22", "--nmagic", "--image-base=0x200", "--noinhibit-exec", "-Map=-", ...objects, "-o", program];
+  const sections = (await execute(link)).matchAll(/^ +([\da-f]+) +[\da-f]+ +([\da-f]+) +\d+ \.(text|data|bss)$/gm);
+  if (sections.some(([, start, size]) => parseInt(start, 16) + parseInt(size, 16) > STACK_BOTTOM)) throw new TooLarge();
   const start = ["fill 0x200 0xfd00 0", `load ${program}`, `sym import ${program}`, "set pc _start", "setbreak halt"];
   return execute(["mspdebug", "-n", "sim", ...start, "run", ...commands]);
 }

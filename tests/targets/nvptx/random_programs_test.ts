@@ -4,12 +4,12 @@ import { targetFor } from "../../../targets/registry.ts";
 import { assert, fc } from "../../deps.ts";
 import { loweringFor, meaningOfIr } from "../../../testing/meaning.ts";
 import { memoryProgram } from "../../support/memory_programs.ts";
-import { programs, sourceOf } from "../../../testing/programs.ts";
+import { programsWith, sourceOf } from "../../../testing/programs.ts";
 import { Device, ours } from "../../support/ptx/harness.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1), RUNS = Number(Deno.env.get("RUNS") ?? 20);
 
-/** The programs promise no alignment, which leaves PTX only bytes to move. This gives each access the one it has. */
+/** Moves of memory promise no alignment, which leaves PTX only bytes to move. This gives each access the one it has. */
 function aligned(source: string, bases: Record<string, number>) {
   const known = { ...bases };
   for (const [, name, bits, base, index] of source.matchAll(/(%\w+) = getelementptr i(\d+), ptr (%\w+), i\d+ (\S+)/g)) {
@@ -41,8 +41,8 @@ type Host = ConstructorParameters<typeof Device>[1];
 
 for (const level of [0, 2] as const) {
   Deno.test(`random programs keep their meaning (-O${level})`, () => {
-    fc.sample(programs, { seed: SEED + level, numRuns: 2 * RUNS }).forEach((program, i) => {
-      const source = aligned(sourceOf(program), { "%buffer": 16 }), buffer = Uint8Array.from(program.buffer);
+    fc.sample(programsWith({ alignment: true }), { seed: SEED + level, numRuns: 2 * RUNS }).forEach((program, i) => {
+      const source = sourceOf(program), buffer = Uint8Array.from(program.buffer);
       let state = 0n;
       run(source, level, i % 2 === 0, { mix: ([a, b]) => state = BigInt.asUintN(64, state * 31n + (a ^ b)) }, buffer);
       const expected = meaningOfIr(program, loweringFor(source, targetFor("nvptx64", 0)));

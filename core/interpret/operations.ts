@@ -1,0 +1,104 @@
+/**
+ * What the IR's names mean: opcodes, intrinsics and atomic updates.
+ *
+ * @module
+ */
+
+import type { AtomicOperation } from "../access.ts";
+import { Op } from "../dag/op.ts";
+import { i1, i16, type ValueType, withElement } from "../value_type.ts";
+import { apply, type Lanes, lanesOf, pack, Stuck, unpack } from "./value.ts";
+import type { World } from "./world.ts";
+
+/** The value of an instruction: an aggregate's is a list of its members. */
+export type Result = Lanes | readonly Result[];
+
+const OPS_BY_NAME: Readonly<Record<string, Op>> = {
+  icmp: Op.setcc,
+  fcmp: Op.setcc,
+  ptrtoint: Op.zext,
+  inttoptr: Op.zext,
+  extractelement: Op.extractElement,
+  insertelement: Op.insertElement,
+  shufflevector: Op.shuffle,
+  max: Op.smax,
+  min: Op.smin,
+};
+
+export function opNamed(name: string): Op {
+  const op: Op | undefined = OPS_BY_NAME[name] ?? Op[name as keyof typeof Op];
+  if (op === undefined) throw new Stuck(`Cannot interpret "${name}"`);
+  return op;
+}
+
+/** What a `va_list` holds. Every target's is at least as large. */
+const CURSOR = i16;
+
+/** `firstUnnamed` is where the calling function's own arguments start in `world.unnamed`. */
+export function callIntrinsic(
+  name: string,
+  type: ValueType,
+  values: readonly Lanes[],
+  world: World,
+  firstUnnamed: number,
+): Result {
+  const [, first, second, third] = name.split(".");
+  const [a, b, c] = values.map((value) => pack(value));
+  switch (first) {
+    case "memcpy":
+    case "memmove":
+      world.write(a, world.read(b, Number(c)));
+      return [];
+    case "memset":
+      world.write(a, new Array<number>(Number(c)).fill(Number(b)));
+      return [];
+    case "va_start":
+      world.store(unpack(CURSOR, BigInt(firstUnnamed)), a);
+      return [];
+    case "va_copy":
+      world.store(world.load(CURSOR, b), a);
+      return [];
+    case "va_end":
+    case "assume":
+      return [];
+    case "threadlocal":
+      return values[0];
+    case "scmp":
+    case "ucmp": {
+      const wrap = first === "scmp" ? BigInt.asIntN : BigInt.asUintN;
+      const [left, right] = values.map(({ type, lanes }) => lanes.map((lane) => wrap(type.bits, lane)));
+      return lanesOf(type, (i) => left[i] < right[i] ? -1n : BigInt(left[i] > right[i]));
+    }
+  }
+  const run = (op: Op, result = type, attribute = 0): Lanes => apply(op, result, values, attribute, [], true);
+  if (second === "with") {
+    return [
+      run(opNamed(first.slice(1)), values[0].type),
+      run(opNamed(`${first}Overflow`), withElement(values[0].type, i1)),
+    ];
+  }
+  if (second === "reduce") return run(Op.reduce, type, opNamed(third));
+  return run(opNamed(second === "sat" ? `${first}Sat` : first === "trunc" ? "ftrunc" : first));
+}
+
+export function nextArgument(list: bigint, world: World): Lanes {
+  const cursor = pack(world.load(CURSOR, list));
+  world.store(unpack(CURSOR, cursor + 1n), list);
+  return world.unnamed[Number(cursor)];
+}
+
+export function updateAtomically(operation: AtomicOperation, address: bigint, operand: Lanes, world: World): Lanes {
+  const { type } = operand;
+  const old = world.load(type, address);
+  if (operation === "xchg") world.store(operand, address);
+  else if (operation === "nand") world.store(unpack(type, ~(pack(old) & pack(operand))), address);
+  else world.store(apply(opNamed(operation), type, [old, operand], 0, [], true), address);
+  return old;
+}
+
+export function compareAndExchange(address: bigint, expected: Lanes, replacement: Lanes, world: World): Result {
+  const old = world.load(expected.type, address);
+  const isEqual = pack(old) === pack(expected);
+  if (isEqual) world.store(replacement, address);
+  return [old, unpack(i1, BigInt(isEqual))];
+}

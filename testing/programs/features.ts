@@ -1,0 +1,34 @@
+/**
+ * What a random program may ask of its target and its surroundings.
+ *
+ * @module
+ */
+
+/** What programs may use beyond arithmetic, local variables, control flow and calls to `@mix`. Each is off by default. */
+export interface ProgramFeatures {
+  /** The float types; `float` and `double` by default. */
+  readonly floats?: readonly ("half" | "bfloat" | "float" | "double" | "x86_fp80" | "fp128")[];
+  /** The buffer is aligned to 16 bytes, and accesses say how aligned they are. */
+  readonly alignment?: boolean;
+  /** Atomic accesses. They need `alignment`. */
+  readonly atomics?: boolean;
+  /** What may become a call to the C library or the compiler's runtime, such as `memmove`, `fma` and `frem`. */
+  readonly library?: boolean;
+  /** Calls to functions of their own, with any signature that has no vector. */
+  readonly functions?: boolean;
+  /** Those signatures have vectors too. */
+  readonly vectorArguments?: boolean;
+  /** Variadic functions of their own, which use `va_arg` and `va_copy`. */
+  readonly variadics?: boolean;
+  /** An `alloca` whose size is computed. */
+  readonly dynamicAllocas?: boolean;
+  /** Global variables. */
+  readonly globals?: boolean;
+  /** Thread-local variables. */
+  readonly threadLocals?: boolean;
+  /**
+   * Invokes, under C++'s personality. `void @may_throw(i32 zeroext %n)` throws `n & 255` if bit 1 of `mix(0, n)` is set,
+   * and `void @caught(ptr)` ends that exception and passes what was thrown to `mix(1, _)`.
+   */
+  readonly exceptions?: boolean;
+}

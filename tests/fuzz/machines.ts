@@ -1,0 +1,139 @@
+/** What the fuzzer compiles for, and how: each machine's processors, and what its programs may use. */
+
+import type { CompileOptions, FileType } from "../../mod.ts";
+import type { ProgramFeatures } from "../../testing.ts";
+import type { Dice } from "../../testing/dice.ts";
+import { machineFor } from "../support/toolchain.ts";
+import { TOOLS } from "../targets/msp430/simulator.ts";
+import { nativeRunner, runMsp430, type Runner, runPtx, runWasm } from "./runners.ts";
+
+interface Processor extends Pick<CompileOptions, "cpu" | "features" | "triple"> {
+  /** Changes to the machine's own. */
+  uses?: ProgramFeatures;
+  /** That of the programs' entry points. */
+  convention?: string;
+}
+
+export interface Machine {
+  triple: string;
+  processors: Processor[];
+  fileTypes: FileType[];
+  uses: ProgramFeatures;
+  /** How many batches in a round are its own, and how many programs a batch has. */
+  share: number;
+  batchSize: number;
+  /** Whether it has a choice of relocation models and of frame pointers. */
+  isNative?: boolean;
+  tools: string[];
+  run: Runner;
+}
+
+const ANYWHERE: ProgramFeatures = {
+  alignment: true,
+  library: true,
+  functions: true,
+  vectorArguments: true,
+  variadics: true,
+  dynamicAllocas: true,
+  globals: true,
+};
+
+/** The floats are those for which the machine's runtime has the helpers. */
+function native(name: string, share: number, floats: ProgramFeatures["floats"], processors: Processor[]): Machine {
+  const { machine: { triple, fileTypes }, programs: [, ...emulator] } = machineFor(name);
+  const uses = { ...ANYWHERE, floats, atomics: true, threadLocals: true, exceptions: true };
+  const tools = [`${triple}-g++`, ...emulator];
+  return { triple, processors, fileTypes, uses, share, batchSize: 200, isNative: true, tools, run: nativeRunner(name) };
+}
+
+const features = (list: string) => list.split(" ").map((name) => `+${name}`);
+const USUAL = ["float", "double", "float", "double"] as const;
+const SCALAR_ARGUMENTS = { vectorArguments: false };
+
+export const MACHINES: Record<string, Machine> = {
+  x86_64: native("x86_64", 7, [...USUAL, "half", "x86_fp80", "fp128"], [
+    {},
+    { cpu: "x86-64-v3" },
+    { cpu: "x86-64-v2" },
+    { cpu: "core2" },
+    { cpu: "sandybridge" },
+    { cpu: "x86-64-v3", features: ["-bmi2", "-lzcnt"] },
+  ]),
+  aarch64: native("aarch64", 4, [...USUAL, "half", "fp128"], [
+    {},
+    { cpu: "neoverse-n1" },
+    { cpu: "cortex-a53", features: features("reserve-x18 fix-cortex-a53-835769") },
+  ]),
+  riscv64: native("riscv64", 2, [...USUAL, "fp128"], [
+    {},
+    { features: features("m a d c zba zbb") },
+    { features: features("d"), uses: { atomics: false } },
+  ]),
+  arm: native("arm", 2, USUAL, [{}, { cpu: "cortex-a15", uses: SCALAR_ARGUMENTS }]),
+  s390x: native("s390x", 2, [...USUAL, "fp128"], [{}, { cpu: "zEC12" }, { cpu: "z15", uses: SCALAR_ARGUMENTS }]),
+  wasm32: {
+    triple: "wasm32-wasi",
+    processors: [{ features: ["+simd128"] }, {}, { cpu: "mvp" }, { features: ["+simd128", "+tail-call"] }],
+    fileTypes: ["wasm", "obj", "asm"],
+    uses: { ...ANYWHERE, floats: [...USUAL, "half", "fp128"], atomics: true, threadLocals: true },
+    share: 3,
+    batchSize: 200,
+    tools: ["clang-22", "wasm-ld-22"],
+    run: runWasm,
+  },
+  nvptx64: {
+    triple: "nvptx64-nvidia-cuda",
+    processors: [
+      { cpu: "sm_80", convention: "ptx_kernel" },
+      { cpu: "sm_52", uses: { floats: USUAL } },
+      { cpu: "sm_90" },
+      { cpu: "sm_60", convention: "ptx_kernel" },
+    ],
+    fileTypes: ["asm"],
+    uses: { ...ANYWHERE, floats: [...USUAL, "half"], atomics: true },
+    share: 2,
+    batchSize: 50,
+    tools: [],
+    run: runPtx,
+  },
+  msp430: {
+    triple: "msp430",
+    processors: [{}],
+    fileTypes: ["asm"],
+    uses: { ...ANYWHERE, floats: [] },
+    share: 2,
+    // A batch must fit in 64 KiB.
+    batchSize: 6,
+    tools: TOOLS,
+    run: runMsp430,
+  },
+};
+
+/** All that decides how a batch of programs is written and compiled. */
+export interface Setup {
+  machine: string;
+  options: CompileOptions;
+  uses: ProgramFeatures;
+  convention?: string;
+  /** What `opt` runs first, if anything. */
+  passes?: string;
+}
+
+const INSTCOMBINE = "instcombine<no-verify-fixpoint>";
+const PASSES = [undefined, undefined, undefined, "mem2reg", INSTCOMBINE, `sroa,early-cse,${INSTCOMBINE},simplifycfg`];
+
+/** Successive turns go through every processor at -O2, then at -O0, then at -O2 again. The dice choose the rest. */
+export function setupFor(machine: string, turn: number, dice: Dice): Setup {
+  const { triple, processors, fileTypes, uses, isNative } = MACHINES[machine];
+  const { uses: changes, convention, ...processor } = processors[turn % processors.length];
+  const round = Math.floor(turn / processors.length);
+  const options: CompileOptions = {
+    triple,
+    ...processor,
+    optLevel: round % 3 === 1 ? 0 : 2,
+    fileType: fileTypes[(turn + Math.floor(round / 3)) % fileTypes.length],
+    ...isNative && dice.oneIn(2) && { relocationModel: "static" },
+    ...isNative && dice.oneIn(4) && { framePointer: "all" },
+  };
+  return { machine, options, uses: { ...uses, ...changes }, convention, passes: dice.pick(PASSES) };
+}

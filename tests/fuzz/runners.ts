@@ -1,0 +1,124 @@
+/** Runs a compiled module's programs `@f0`, `@f1` and so on, each on its buffer. */
+
+import type { CompileOptions } from "../../mod.ts";
+import { mixed } from "../../testing/meaning.ts";
+import { BUFFER_BYTES } from "../../testing/programs.ts";
+import { join } from "../deps.ts";
+import { Device } from "../support/ptx/device.ts";
+import { execute, machineFor } from "../support/toolchain.ts";
+import { runtimeAssembly } from "../targets/msp430/reports.ts";
+import { dumpedBytes, simulate } from "../targets/msp430/simulator.ts";
+
+export interface Job {
+  /** Compiles the module, with more IR after it. */
+  compile(extra?: string): string | Uint8Array;
+  options: CompileOptions;
+  buffers: Uint8Array[];
+  /** It lasts for the whole run, so what is built once can stay there. */
+  folder: string;
+}
+
+/** Gives a line for each program, as the interpreter does: its buffer in hexadecimal, and the state of `@mix`. */
+export type Runner = (job: Job) => Promise<string[]>;
+
+const built = new Map<string, Promise<string>>();
+
+function once(key: string, build: () => Promise<string>) {
+  if (!built.has(key)) built.set(key, build());
+  return built.get(key)!;
+}
+
+async function save({ compile, folder, options }: Job, extra: string) {
+  const path = join(folder, options.fileType === "obj" ? "ours.o" : "ours.s");
+  const output = compile(extra);
+  await Deno.writeFile(path, typeof output === "string" ? new TextEncoder().encode(output) : output);
+  return path;
+}
+
+/** Position-independent code goes in a shared library, where the linker cannot simplify thread-local accesses. */
+export function nativeRunner(name: string): Runner {
+  const { machine: { triple }, runner } = machineFor(name);
+  return async (job) => {
+    const { folder, buffers, options } = job;
+    const runtime = await once(join(folder, name), async () => {
+      const object = join(folder, `${name}.o`);
+      const source = join(import.meta.dirname, "runtime.cc");
+      await execute([`${triple}-g++`, "-O2", "-fPIC", `-DBUFFER_BYTES=${BUFFER_BYTES}`, "-c", source, "-o", object]);
+      return object;
+    });
+    const table = buffers.map((_, i) => `ptr @f${i}`).join(", ");
+    const ours = await save(job, `@programs = constant [${buffers.length} x ptr] [${table}]`);
+    const link = async (output: string, ...inputs: string[]) => {
+      await execute([`${triple}-g++`, ...inputs, "-latomic", "-o", join(folder, output)]);
+      return join(folder, output);
+    };
+    const library = options.relocationModel === "static" ? undefined : await link("ours.so", "-shared", ours);
+    const program = library === undefined
+      ? await link("program", "-no-pie", ours, runtime)
+      : await once(join(folder, `${name}-loader`), () => link(`${name}-loader`, runtime, library, "-rdynamic"));
+    const input = join(folder, "buffers");
+    await Deno.writeFile(input, new Blob(buffers).stream());
+    return (await execute([...runner, program, input])).trim().split("\n");
+  };
+}
+
+export const runWasm: Runner = async (job) => {
+  const extra = `@buffer = global [${BUFFER_BYTES} x i8] zeroinitializer, align 16`;
+  const bytes = job.options.fileType === "wasm" ? job.compile(extra) : await linkWasm(job, await save(job, extra));
+  // Only a worker can be stopped in a loop that never ends.
+  const worker = new Worker(import.meta.resolve("./wasm_worker.ts"), { type: "module" });
+  const { promise, resolve, reject } = Promise.withResolvers<string[]>();
+  const timer = setTimeout(() => reject(new Error("The module does not end")), 20_000);
+  worker.onmessage = ({ data }) => typeof data === "string" ? reject(new Error(data)) : resolve(data);
+  worker.postMessage({ bytes, buffers: job.buffers });
+  try {
+    return await promise;
+  } finally {
+    clearTimeout(timer);
+    worker.terminate();
+  }
+};
+
+async function linkWasm({ folder, options, buffers }: Job, ours: string) {
+  const module = join(folder, "program.wasm");
+  const proposals = (options.features ?? []).map((feature) => `-m${feature.slice(1)}`);
+  const exports = ["buffer", ...buffers.map((_, i) => `f${i}`)].map((name) => `-Wl,--export=${name}`);
+  const flags = ["-nostartfiles", "-Wl,--no-entry,--import-undefined,-z,stack-size=1048576", ...exports];
+  await execute(["clang-22", "--target=wasm32-wasi", ...proposals, ...flags, ours, "-o", module]);
+  return Deno.readFile(module);
+}
+
+export const runPtx: Runner = ({ compile, buffers }) => {
+  let state = 0n;
+  const ptx = compile() as string;
+  const device = new Device(ptx, { mix: ([a, b]) => state = mixed(state, a, b) });
+  return Promise.resolve(buffers.map((input, i) => {
+    const buffer = input.slice();
+    state = 0n;
+    device.stepsLeft = 20_000_000;
+    if (ptx.includes(".entry")) device.launch(`f${i}`, {}, device.share(buffer, 16));
+    else device.call(`f${i}`, device.share(buffer, 16));
+    return `${buffer.toHex()} ${state}`;
+  }));
+};
+
+export const runMsp430: Runner = async ({ compile, buffers, folder }) => {
+  const record = BUFFER_BYTES + 16;
+  const bytes = buffers.flatMap((buffer) => buffer.toHex().padEnd(2 * record, "0").replace(/../g, "\\$&")).join("");
+  const calls = buffers.map((_, i) => `
+    store i64 0, ptr @state
+    call void @f${i}(ptr getelementptr (i8, ptr @records, i16 ${i * record}))
+    %state${i} = load i64, ptr @state
+    store i64 %state${i}, ptr getelementptr (i8, ptr @records, i16 ${i * record + BUFFER_BYTES})`);
+  const ours = compile(`
+    @records = global [${buffers.length * record} x i8] c"${bytes}", align 16
+    @state = external global i64
+    define void @main() { ${calls.join("")}  ret void }`) as string;
+  const runtime = await once("msp430", () => runtimeAssembly(join(import.meta.dirname, "msp430_runtime.c")));
+  const output = await simulate(folder, [ours, runtime], `md records ${buffers.length * record}`);
+  const records = dumpedBytes(output);
+  return buffers.map((_, i) => {
+    const state = new DataView(records.buffer).getBigUint64(i * record + BUFFER_BYTES, true);
+    return `${records.subarray(i * record, i * record + BUFFER_BYTES).toHex()} ${state}`;
+  });
+};

@@ -1,0 +1,36 @@
+// Runs a module's random programs, each on its buffer from a file, and prints the buffer and the state of `mix`.
+#include <cxxabi.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static uint64_t state;
+
+extern "C" {
+extern void (*const programs[])(unsigned char *);
+
+uint64_t mix(uint64_t a, uint32_t b) { return state = state * 31 + (a ^ b); }
+
+void may_throw(uint32_t n) {
+  if (mix(0, n) & 2) throw n & 255;
+}
+
+void caught(void *exception) {
+  mix(1, *static_cast<uint32_t *>(abi::__cxa_begin_catch(exception)));
+  abi::__cxa_end_catch();
+}
+}
+
+int main(int, char **arguments) {
+  alignas(16) static unsigned char buffer[BUFFER_BYTES];
+  static char text[2 * BUFFER_BYTES + 1];
+  FILE *buffers = fopen(arguments[1], "rb");
+  // A miscompiled loop may never end.
+  alarm(20);
+  for (int n = 0; fread(buffer, sizeof buffer, 1, buffers); n++) {
+    state = 0;
+    programs[n](buffer);
+    for (int i = 0; i < 2 * BUFFER_BYTES; i++) text[i] = "0123456789abcdef"[buffer[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    printf("%s %llu\n", text, (unsigned long long)state);
+  }
+}
