@@ -4,9 +4,10 @@
  * @module
  */
 
+import { Op } from "../../core/dag/op.ts";
 import { builtFromFeatures, type Features } from "../../core/features.ts";
 import { type AssemblyRules, constantIf, IN_MEMORY } from "../../core/inline_assembly.ts";
-import type { Legality } from "../../core/legality.ts";
+import { actions, type Legality } from "../../core/legality.ts";
 import type { Displacement } from "../../core/machine/code.ts";
 import { block, form } from "../../core/machine/form.ts";
 import type { Machine, Syntax } from "../../core/machine/machine.ts";
@@ -60,6 +61,8 @@ function legalityFor(features: Features, selection: PatternSet): Legality {
   return {
     classes: new Map(types.map((type) => [type, type.kind === "float" ? floatClass(features) : GENERAL])),
     actions: [
+      // RV64's runtime has no `__mulsi3`.
+      actions({ promoteTo: i64 }, [Op.mul], [i32]),
       ...legalWhereMatched(selection),
       ...features.has("a") ? atomicUpdates() : [],
       fencingAccesses(types, "anything"),
