@@ -37,13 +37,13 @@ function isLast(lowering: Lowering, blocks: readonly BasicBlock[], from: number,
   if (next?.opcode === "br" && next.targets.length === 1) next = nextWithCode(shared = blocks[next.targets[0]], 0);
   if (next?.opcode !== "ret") return false;
   // A result that nobody takes could be left on a register stack, or need memory of ours.
-  if (next.operands.length === 0) return call.type === VOID || call.type.kind === "pointer" || isWord(call, lowering);
+  if (next.operands.length === 0) return call.type === VOID || call.type.kind === "pointer" || isSmall(call, lowering);
   const returned = next.operands[0], phi = shared?.instructions[0];
   return (phi?.opcode === "phi" && phi.result === returned ? incomingValue(phi, from) : returned) === call.result;
 }
 
-function isWord({ type }: Call, { pointer }: Lowering): boolean {
-  return type.kind === "integer" && type.bits <= pointer.bits;
+function isSmall({ type }: Call, { pointer, layout }: Lowering): boolean {
+  return type.kind === "integer" ? type.bits <= pointer.bits : type.kind === "float" && layout.sizeOf(type) <= 8;
 }
 
 const MOST_SKIPPED = 16;

@@ -4,8 +4,9 @@
  * @module
  */
 
+import { nextPowerOfTwo } from "../../core/bits.ts";
 import { byName, type Extensions, type Features } from "../../core/features.ts";
-import { totalBits, type ValueType } from "../../core/value_type.ts";
+import type { ValueType } from "../../core/value_type.ts";
 
 export const REFUSED_FEATURES =
   /^(-(sse2?|x87|cmov|64bit(-mode)?)|\+(soft-float|x32|(16|32)bit-mode|retpoline.*|lvi-.*|seses|harden-sls-.*|reserve-.*|tagged-globals))$/;
@@ -15,7 +16,7 @@ const UNKNOWN = "unknown-cpu";
 
 // deno-fmt-ignore
 const USED = [
-  "ssse3", "sse4.1", "sse4.2", "avx", "avx2", "fma", "f16c", "popcnt", "lzcnt", "bmi", "bmi2", "avx512f", UNKNOWN,
+  "ssse3", "sse4.1", "sse4.2", "avx", "avx2", "fma", "f16c", "popcnt", "lzcnt", "bmi", "bmi2", "avx512f", "cx16", UNKNOWN,
 ] as const;
 
 const ATTRIBUTES = ["noimplicitfloat", "noredzone"] as const;
@@ -69,7 +70,8 @@ const PROCESSORS: readonly (readonly [string, string])[] = [
 ];
 
 export function processors(): Omit<Extensions, "extend"> {
-  const known = byName(PROCESSORS);
+  // All but the first row have `cmpxchg16b`.
+  const known = byName(PROCESSORS.map(([names, list], row) => [names, row === 0 ? list : `${list} cx16`]));
   return {
     implies: byName(IMPLICATIONS),
     ofCpu: (cpu) => known.get(cpu) ?? [UNKNOWN],
@@ -78,12 +80,9 @@ export function processors(): Omit<Extensions, "extend"> {
   };
 }
 
-export function obstacleToPassing(type: ValueType, has: Has): string | undefined {
-  const bits = type.bits === 1 ? type.lanes * 8 : totalBits(type);
+export function obstacleToPassing({ lanes, bits: laneBits }: ValueType, has: Has): string | undefined {
+  const bits = lanes * Math.max(8, nextPowerOfTwo(laneBits));
   if (bits <= 128) return undefined;
   if (has(UNKNOWN) && (bits > 256 || !has("avx"))) return "the processor is unknown, and may have AVX";
-  const isElsewhere = type.bits === 1 ? has("avx") : bits > 256 && has("avx512f");
-  return isElsewhere
-    ? `with ${type.bits === 1 ? "AVX" : "AVX-512"} it is passed in a way that is not supported`
-    : undefined;
+  return bits > 256 && has("avx512f") ? "with AVX-512 it is passed in a way that is not supported" : undefined;
 }

@@ -18,6 +18,7 @@ import { ROUNDINGS } from "./patterns/float.ts";
 import { GPR, XMM, YMM } from "./registers.ts";
 import { vectorActions, vectorLowering } from "./vectors/legality.ts";
 import { FLOAT_VECTORS, VECTORS, WIDE_VECTORS } from "./vectors/types.ts";
+import { octwordAtomics } from "./wide_atomics.ts";
 
 const INTEGERS = [i32, i64], FLOATS = [f32, f64, f80], IN_XMM = [...FLOATS, f128, ...VECTORS];
 
@@ -66,6 +67,7 @@ export function legality(has: Has): Legality {
       ...vectorActions(has),
     ],
     vectors: vectorLowering(has),
+    atomics: has("cx16") ? octwordAtomics(has) : undefined,
     runtimeIntegerBits: 128,
     longDouble: f80,
   };

@@ -15,6 +15,7 @@ interface Parameter {
   extension?: "signext" | "zeroext";
   /** Passed as a `byval` with this alignment, or with none that is stated. */
   copyAlign?: number;
+  stackAlign?: number;
 }
 
 export interface Signature {
@@ -30,6 +31,8 @@ export interface Signature {
   /** The call is made in tail position, by a function that takes the arguments in reverse. */
   isForwarded: boolean;
   isIndirect: boolean;
+  /** The callee's prologue needs a scratch register. */
+  hasLargeFrame: boolean;
 }
 
 /** What a machine's signatures are made of. */
@@ -62,6 +65,42 @@ function struct(fields: Shape[], isPacked = false): Shape {
   return { text: isPacked ? `<${text}>` : text, fields, bytes: fields.reduce((sum, { bytes }) => sum + 2 * bytes, 0) };
 }
 
+function array(length: number, element: Shape): Shape {
+  return { text: `[${length} x ${element.text}]`, fields: Array(length).fill(element), bytes: length * element.bytes };
+}
+
+function fixed(convention: string, result: Shape, parameters: (Shape | Parameter)[]): Signature {
+  return {
+    convention,
+    parameters: parameters.map((each) => "shape" in each ? each : { shape: each }),
+    usesVaArg: false,
+    result: { shape: result },
+    hasResultPointer: false,
+    isForwarded: false,
+    isIndirect: false,
+    hasLargeFrame: convention !== "ccc",
+  };
+}
+
+const [i8, i32, i64, i128, half, float, double] = ["i8", "i32", "i64", "i128", "half", "float", "double"].map(leaf);
+const TAGGED = struct([i128, i8]);
+
+/** On each of these, some machine's convention does what one would not guess. */
+export function trickySignatures({ conventions }: Palette): Signature[] {
+  return [
+    fixed("ccc", leaf("<4 x i8>"), Array(10).fill(leaf("<1 x i64>"))),
+    fixed("ccc", i32, [i32, leaf("<4 x i32>")]),
+    fixed("ccc", i8, [array(12, i8)]),
+    fixed("ccc", i64, [{ shape: struct([i64, i64, i64]), copyAlign: 8 }, i64]),
+    fixed("ccc", array(5, float), [array(5, float), double, array(5, float)]),
+    fixed("ccc", i8, [TAGGED, TAGGED, i32, TAGGED]),
+    fixed("ccc", struct([double, double, double]), []),
+    fixed("ccc", array(4, float), []),
+    fixed("ccc", half, Array(10).fill(half)),
+    ...conventions.map((convention) => fixed(convention, i32, [...Array(14).fill(i32), float, double])),
+  ];
+}
+
 export function randomSignature(seed: number, palette: Palette): Signature {
   const dice = new Dice(seed);
   const chance = (percent: number) => dice.below(100) < percent;
@@ -73,7 +112,7 @@ export function randomSignature(seed: number, palette: Palette): Signature {
   function randomLeaf(): Shape {
     const isFloat = chance(floatShare);
     const text = chance(vectorShare)
-      ? `<${dice.pick([1, 2, 2, 3, 4, 4, 5, 8, 16])} x ${dice.pick(isFloat ? palette.floats : LANES)}>`
+      ? `<${dice.pick([1, 2, 2, 3, 4, 4, 5, 6, 8, 12, 16, 32])} x ${dice.pick(isFloat ? palette.floats : LANES)}>`
       : dice.pick(isFloat ? palette.floats : INTEGERS);
     return bitsOf(text, 64) <= 512 && palette.allows?.(text) !== false ? leaf(text) : randomLeaf();
   }
@@ -81,14 +120,18 @@ export function randomSignature(seed: number, palette: Palette): Signature {
     if (depth > 1 || chance(65)) return randomLeaf();
     if (chance(40)) return struct(several(dice.below(5), () => randomShape(depth + 1)), chance(15));
     const element = randomShape(depth + 1);
-    const fields = several(dice.pick(depth > 0 || element.fields ? [0, 1, 2, 3] : [1, 2, 3, 4, 5, 9]), () => element);
-    if (chance(25)) return struct(fields);
-    return { text: `[${fields.length} x ${element.text}]`, fields, bytes: fields.length * element.bytes };
+    const length = dice.pick(depth > 0 || element.fields ? [0, 1, 2, 3] : [1, 2, 3, 4, 5, 9]);
+    return chance(25) ? struct(Array(length).fill(element)) : array(length, element);
   }
   function randomValue(): Parameter {
     const shape = randomShape();
     const isExtended = /^i(1|3|8|16|24|32|40)$/.test(shape.text) && chance(50);
     return { shape, extension: isExtended ? dice.pick(["signext", "zeroext"] as const) : undefined };
+  }
+  function randomArgument(): Parameter {
+    return chance(10)
+      ? randomCopy()
+      : { ...randomValue(), stackAlign: chance(10) ? dice.pick([4, 8, 16, 32]) : undefined };
   }
   function randomCopy(): Parameter {
     const bytes = dice.pick([0, 1, 3, 4, 7, 12, 16, 21, 24, 130]);
@@ -107,8 +150,7 @@ export function randomSignature(seed: number, palette: Palette): Signature {
   const usesVaArg = isVariadic && (!palette.namesChangeNothing || chance(40));
   const convention = isVariadic ? "ccc" : dice.pick(["ccc", "ccc", ...palette.conventions]);
   // Nothing shows whether llc agrees with itself on a callee that uses `va_arg`, so that one takes only scalars.
-  const randomParameter = usesVaArg ? randomScalar : () => chance(10) ? randomCopy() : randomValue();
-  const parameters = several(dice.below(dice.pick([6, 14, 26])), randomParameter);
+  const parameters = several(dice.below(dice.pick([6, 14, 26])), usesVaArg ? randomScalar : randomArgument);
   const named = usesVaArg ? parameters.length : dice.below(parameters.length + 1);
   return {
     convention,
@@ -119,12 +161,13 @@ export function randomSignature(seed: number, palette: Palette): Signature {
     hasResultPointer: chance(10),
     isForwarded: !isVariadic && chance(30),
     isIndirect: chance(25),
+    hasLargeFrame: chance(15),
   };
 }
 
-function typeOf({ shape, extension, copyAlign }: Parameter): string {
+function typeOf({ shape, extension, copyAlign, stackAlign }: Parameter): string {
   if (copyAlign !== undefined) return `ptr byval(${shape.text})${copyAlign ? ` align ${copyAlign}` : ""}`;
-  return `${shape.text} ${extension ?? ""}`.trim();
+  return [shape.text, extension, stackAlign && `alignstack(${stackAlign})`].filter(Boolean).join(" ");
 }
 
 function resultOf({ convention, result, hasResultPointer }: Signature): string {
@@ -254,6 +297,7 @@ export function calleeFor(signature: Signature, number: number, { pointerBits }:
   const { parameters, named, usesVaArg, result, hasResultPointer } = signature;
   const body = new Body(pointerBits);
   const declared = parameters.slice(0, usesVaArg ? named : undefined).map((each, i) => `${typeOf(each)} %a${i}`);
+  if (signature.hasLargeFrame) body.lines.push("%large = alloca [40000 x i8]", "store volatile i8 0, ptr %large");
   if (usesVaArg) body.lines.push("%list = alloca [32 x i8], align 8", "call void @llvm.va_start(ptr %list)");
   parameters.forEach((each, i) =>
     body.see(each, i < declared.length ? `%a${i}` : body.add(`va_arg ptr %list, ${each.shape.text}`))
@@ -269,8 +313,8 @@ export function callerFor(signature: Signature, number: number, { pointerBits }:
   const { parameters, named, result, hasResultPointer, isForwarded, isIndirect } = signature;
   const types = parameters.map(typeOf);
   const call = (body: Body, marker: string, callee: string, values: string[]) => {
-    const plain = types.slice(0, named).map((type, i) => type.includes("byval") ? "ptr" : parameters[i].shape.text);
-    const type = named === undefined ? "" : `(${[...hasResultPointer ? ["ptr"] : [], ...plain, "..."].join(", ")})`;
+    const bare = types.slice(0, named).map((type, i) => type.includes("byval") ? "ptr" : parameters[i].shape.text);
+    const type = named === undefined ? "" : `(${[...hasResultPointer ? ["ptr"] : [], ...bare, "..."].join(", ")})`;
     const text = `${marker}call ${resultOf(signature)} ${type} ${callee}(${
       withResultPointer(signature, values, "%out")
     })`;

@@ -4,8 +4,9 @@
  * llc cannot call its own code with some signatures, and there only our two halves must agree.
  */
 
-import { compile, formatError } from "../../mod.ts";
+import { compile, type CompileOptions } from "../../mod.ts";
 import { assert, join } from "../deps.ts";
+import { checkFromC } from "../passes/build/programs.ts";
 import {
   calleeFor,
   callerFor,
@@ -14,11 +15,13 @@ import {
   driverFor,
   type Palette,
   randomSignature,
+  type Signature,
+  trickySignatures,
 } from "../support/signatures.ts";
 import { execute, inFolder, machineFor, toolTest } from "../support/toolchain.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1);
-const RUNS = Number(Deno.env.get("RUNS") ?? 16);
+const RUNS = Number(Deno.env.get("RUNS") ?? 8);
 
 const FLOATS = ["half", "bfloat", "float", "float", "double", "double", "fp128"];
 const USUAL: Palette = { pointerBits: 64, floats: FLOATS, conventions: ["fastcc"], namesChangeNothing: true };
@@ -41,6 +44,7 @@ interface Setting {
 
 const SETTINGS: Record<string, Setting> = {
   "x86-64": { machine: "x86_64", palette: X86 },
+  "x86-64 with AVX": { machine: "x86_64", palette: X86, cpu: "sandybridge" },
   "x86-64 with AVX2": { machine: "x86_64", palette: X86, cpu: "x86-64-v3" },
   "AArch64": { machine: "aarch64", palette: USUAL },
   "Apple's arm64": {
@@ -73,87 +77,118 @@ async function markAsLp64d(path: string) {
   await Deno.writeFile(path, object);
 }
 
-for (const [name, setting] of Object.entries(SETTINGS)) {
+/** Compiles callers and callees for the signatures with either compiler, and runs any mixture of them. */
+async function workbench(setting: Setting, signatures: Signature[], folder: string) {
   const { palette, cpu, features, emulatedCpu } = setting;
   const { machine, programs: [cc, ...emulator] } = machineFor(setting.machine);
   const triple = setting.triple ?? machine.triple;
+  const moduleOf = (write: typeof callerFor, includes: (signature: Signature) => boolean) =>
+    [DECLARATIONS, ...signatures.map((each, i) => includes(each) ? write(each, i, palette) : "")].join("\n");
+  // llc has no `va_arg` on some machines, so the callees that read a list are always ours.
+  const modules = {
+    caller: moduleOf(callerFor, () => true),
+    callee: moduleOf(calleeFor, ({ usesVaArg }) => !usesVaArg),
+    reader: moduleOf(calleeFor, ({ usesVaArg }) => usesVaArg),
+  };
+  type Part = keyof typeof modules;
 
+  const [driver, program] = ["driver", "program"].map((file) => join(folder, file));
+  await Deno.writeTextFile(`${driver}.c`, driverFor(signatures.length));
+  await execute([cc, "-O1", "-c", `${driver}.c`, "-o", `${driver}.o`]);
+  return {
+    async ours(part: Part, optLevel: 0 | 2) {
+      const stem = join(folder, `${part}${optLevel}`);
+      const fileType = optLevel === 2 ? machine.fileTypes.at(-1) : "asm";
+      const options = { triple, cpu, features: features?.split(","), optLevel, fileType };
+      const path = await machine.write(stem, modules[part], options);
+      if (fileType === "asm") await execute([cc, "-c", path, "-o", `${stem}.o`]);
+      return `${stem}.o`;
+    },
+    async theirs(part: Part) {
+      const stem = join(folder, part);
+      await Deno.writeTextFile(`${stem}.ll`, modules[part]);
+      const flags = [`-mtriple=${triple}`, `-mcpu=${cpu ?? ""}`, `-mattr=${features ?? ""}`, "-relocation-model=pic"];
+      await execute(["llc-22", ...flags, "-filetype=obj", `${stem}.ll`, "-o", `${stem}.o`]);
+      return `${stem}.o`;
+    },
+    /** A line for each signature. */
+    async run(...objects: string[]) {
+      if (machine.name === "riscv64") await Promise.all(objects.map(markAsLp64d));
+      await execute([cc, "-static", `${driver}.o`, ...objects, "-o", program]);
+      return (await execute([...emulator, ...emulatedCpu ? ["-cpu", emulatedCpu] : [], program])).split("\n");
+    },
+  };
+}
+
+async function crossCall(setting: Setting, folder: string) {
+  const tricky = trickySignatures(setting.palette);
+  const random = Array.from({ length: RUNS }, (_, i) => randomSignature(SEED * 100_000 + i, setting.palette));
+  const signatures = [...tricky, ...random];
+  const { ours, theirs, run } = await workbench(setting, signatures, folder);
+
+  const [theirCaller, theirCallee] = [await theirs("caller"), await theirs("callee")];
+  let works: boolean[] | undefined;
+  const failures: string[] = [];
+  for (const level of [2, 0] as const) {
+    const [caller, callee, reader] = [
+      await ours("caller", level),
+      await ours("callee", level),
+      await ours("reader", level),
+    ];
+    works ??= (await run(theirCaller, theirCallee, reader))
+      .map((line, i) => line === "same" || i < tricky.length || signatures[i]?.usesVaArg);
+    const check = (direction: string, lines: string[], counts: (index: number) => boolean) =>
+      signatures.forEach((signature, i) => {
+        if (lines[i] !== "same" && counts(i)) {
+          failures.push(`${direction} at -O${level} ${lines[i]}: ${describe(signature)}`);
+        }
+      });
+    check("from ours", await run(caller, theirCallee, reader), (i) => works![i]);
+    check("to ours", await run(theirCaller, callee, reader), (i) => works![i]);
+    check("within ours", await run(caller, callee, reader), () => true);
+  }
+  assert.equal(failures.join("\n"), "");
+  assert(works!.filter(Boolean).length - tricky.length >= RUNS / 2, "llc can make most of these calls");
+}
+
+for (const [name, setting] of Object.entries(SETTINGS)) {
+  const tools = ["llc-22", ...machineFor(setting.machine).programs];
   toolTest(
     `we and llc call each other with any signature (${name})`,
-    ["llc-22", cc, ...emulator],
-    () =>
-      inFolder(async (folder) => {
-        const signatures = Array.from({ length: RUNS }, (_, i) => randomSignature(SEED * 100_000 + i, palette));
-        const moduleOf = (write: typeof callerFor, usesVaArg?: boolean) =>
-          signatures.reduce(
-            (text, each, i) =>
-              usesVaArg === undefined || each.usesVaArg === usesVaArg ? `${text}\n${write(each, i, palette)}` : text,
-            DECLARATIONS,
-          );
-        // llc has no `va_arg` on some machines, so those callees are always ours.
-        const modules = {
-          caller: moduleOf(callerFor),
-          callee: moduleOf(calleeFor, false),
-          reader: moduleOf(calleeFor, true),
-        };
-        type Part = keyof typeof modules;
-
-        async function ours(part: Part, optLevel: 0 | 2) {
-          const result = compile(modules[part], {
-            triple,
-            cpu,
-            features: features?.split(","),
-            optLevel,
-            verify: true,
-          });
-          if (result._tag === "Left") assert.fail(formatError(result.left));
-          const path = join(folder, `${part}${optLevel}`);
-          await Deno.writeTextFile(`${path}.s`, result.right);
-          await execute([cc, "-c", `${path}.s`, "-o", `${path}.o`]);
-          return `${path}.o`;
-        }
-        async function theirs(part: Part) {
-          const path = join(folder, part);
-          await Deno.writeTextFile(`${path}.ll`, modules[part]);
-          const flags = [
-            `-mtriple=${triple}`,
-            `-mcpu=${cpu ?? ""}`,
-            `-mattr=${features ?? ""}`,
-            "-relocation-model=pic",
-          ];
-          await execute(["llc-22", ...flags, "-filetype=obj", `${path}.ll`, "-o", `${path}.o`]);
-          return `${path}.o`;
-        }
-        const [driver, program] = ["driver", "program"].map((file) => join(folder, file));
-        await Deno.writeTextFile(`${driver}.c`, driverFor(RUNS));
-        await execute([cc, "-O1", "-c", `${driver}.c`, "-o", `${driver}.o`]);
-        async function run(...objects: string[]) {
-          if (machine.name === "riscv64") await Promise.all(objects.map(markAsLp64d));
-          await execute([cc, "-static", `${driver}.o`, ...objects, "-o", program]);
-          return (await execute([...emulator, ...emulatedCpu ? ["-cpu", emulatedCpu] : [], program])).split("\n");
-        }
-
-        const [caller, callee] = [await theirs("caller"), await theirs("callee")];
-        const reference = await run(caller, callee, await ours("reader", 2));
-        const works = signatures.map(({ usesVaArg }, i) => usesVaArg || reference[i] === "same");
-        assert(works.filter(Boolean).length > RUNS / 2, "llc can make most of these calls");
-        const failures: string[] = [];
-        const check = (direction: string, lines: string[], involvesLlc: boolean) =>
-          signatures.forEach((signature, i) => {
-            if (lines[i] === "same" || involvesLlc && !works[i]) return;
-            failures.push(`${direction}, number ${i} ${lines[i]}: ${describe(signature)}`);
-          });
-        for (const level of [2, 0] as const) {
-          const [ourCaller, ourCallee, reader] = [
-            await ours("caller", level),
-            await ours("callee", level),
-            await ours("reader", level),
-          ];
-          check(`from ours at -O${level}`, await run(ourCaller, callee, reader), true);
-          check(`to ours at -O${level}`, await run(caller, ourCallee, reader), true);
-          check(`within ours at -O${level}`, await run(ourCaller, ourCallee, reader), false);
-        }
-        assert.equal(failures.join("\n"), "");
-      }),
+    tools,
+    () => inFolder((folder) => crossCall(setting, folder)),
   );
 }
+
+const { machine: riscv64, programs } = machineFor("riscv64");
+
+toolTest("a half in a RISC-V float register is NaN-boxed, as Zfh's instructions need", programs, () =>
+  checkFromC(
+    riscv64,
+    `declare void @take(half)
+     define half @give(ptr %p) {
+       %h = load half, ptr %p
+       call void @take(half %h)
+       ret half %h
+     }`,
+    `union { float value; uint32_t bits; } taken, given;
+     float give(uint16_t *);
+     void take(float h) { taken.value = h; }`,
+    "given.value = give(&(uint16_t){ 0x3e00 }); CHECK(taken.bits == 0xffff3e00); CHECK(given.bits == 0xffff3e00)",
+  ));
+
+Deno.test("what cannot be passed as llc would is refused by name", () => {
+  const refused: [string, string, CompileOptions, RegExp][] = [
+    ["void", "<4 x i32>", { triple: "riscv64-linux-gnu", features: ["+v"] }, /v4i32: the vector calling convention/],
+    ["void", "<4 x i32>", { triple: "s390x-linux-gnu", cpu: "z13" }, /v4i32: the vector ABI/],
+    ["void", "<16 x i32>", { triple: "x86_64-linux-gnu", cpu: "x86-64-v4" }, /v16i32: with AVX-512/],
+    ["void", "<64 x i1>", { triple: "x86_64-linux-gnu", cpu: "x86-64-v4" }, /v64i1: with AVX-512/],
+    ["coldcc x86_fp80", "i32", { triple: "x86_64-linux-gnu" }, /coldcc function that returns its result on the x87/],
+  ];
+  for (const [result, parameter, options, message] of refused) {
+    const compiled = compile(`\ndefine ${result} @f(${parameter} %a) { unreachable }`, options);
+    assert(compiled._tag === "Left", parameter);
+    assert.match(compiled.left.message, message);
+    assert.equal(compiled.left.line, 2);
+  }
+});

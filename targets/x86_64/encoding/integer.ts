@@ -256,6 +256,7 @@ export function integerVariants(): Variants {
     ...sized(SIZES, [arithmetic, locked, moves, shifts]),
     ...sized(SIZES.slice(2), [wideOnly, bitManipulation]),
     ...control(),
+    ["lock cmpxchg16b", "m", alone(LOCKED | QUAD | MAP_0F | 0xc7, 1)],
     ["movslq", "[rm]r", toRegister(QUAD | 0x63)],
     ["movabsq", "ir", (out, { value }, target) => {
       inOpcode(out, QUAD | 0xb8, target);
