@@ -1,6 +1,6 @@
 /**
- * The calling convention. It is lp64d, lp64f or lp64 as the features have both kinds of float, one or none: a float
- * without registers is an integer before any rule sees it.
+ * The calling conventions lp64d, lp64f and lp64, which differ in the floats that they pass in float registers. The
+ * module names one, or else it is the one with all the floats that the features have.
  *
  * @module
  */
@@ -11,7 +11,7 @@ import { type Form, form, type OperandSpec } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import { refuse } from "../../core/refusal.ts";
 import type { Abi, Lowering } from "../../core/target.ts";
-import { bf16, f16, f32, f64, i64, storeBytes } from "../../core/value_type.ts";
+import { bf16, f16, f32, f64, i64, storeBytes, type ValueType } from "../../core/value_type.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { threadLocals } from "../common/thread_local.ts";
 import { contiguousUnnamed } from "../common/variadic.ts";
@@ -26,6 +26,14 @@ const [FOR_T6] = named(/^t0/);
 
 const HALVES = [f16, bf16];
 const FLOAT_TYPES = [...HALVES, f32, f64];
+const AS_INTEGERS: ConventionRule = { types: FLOAT_TYPES, registers: [], asIntegers: true };
+
+/** The widest float that each ABI passes in a float register, and that a callee keeps in one. */
+const FLOAT_BITS: Readonly<Record<string, number>> = { lp64: 0, lp64f: 32, lp64d: 64 };
+
+function fullestAbi(features: Features): string {
+  return features.has("d") ? "lp64d" : features.has("f") ? "lp64f" : "lp64";
+}
 
 /** An unnamed value of two words that is aligned to its size starts at an even register. */
 function isAlignedPair({ isUnnamed, member, align }: Situation): boolean {
@@ -36,40 +44,41 @@ function isLong({ part, count }: Situation): boolean {
   return part === i64 && count > 2;
 }
 
-const ARGUMENTS: readonly ConventionRule[] = [
-  { types: FLOAT_TYPES, registers: FLOATS, when: ({ isUnnamed, isFull }) => !isUnnamed && !isFull },
-  { types: FLOAT_TYPES, registers: [], asIntegers: true },
-  {
-    types: [i64],
-    registers: INTEGERS,
-    isIndirect: true,
-    alignsPairs: true,
-    when: (part) => isLong(part) && isAlignedPair(part),
-  },
-  { types: [i64], registers: INTEGERS, isIndirect: true, when: isLong },
-  { types: [i64], registers: INTEGERS, alignsPairs: true, alignOnStack, when: isAlignedPair },
-  { types: [i64], registers: INTEGERS, alignOnStack },
-];
+function argumentRules(passedAsFloats: readonly ValueType[]): ConventionRule[] {
+  const words = { types: [i64], registers: INTEGERS };
+  return [
+    { types: passedAsFloats, registers: FLOATS, when: ({ isUnnamed, isFull }) => !isUnnamed && !isFull },
+    AS_INTEGERS,
+    { ...words, isIndirect: true, alignsPairs: true, when: (part) => isLong(part) && isAlignedPair(part) },
+    { ...words, isIndirect: true, when: isLong },
+    { ...words, alignsPairs: true, alignOnStack, when: isAlignedPair },
+    { ...words, alignOnStack },
+  ];
+}
 
 function alignOnStack({ isFirst, count, align, part }: Situation): number {
   return isFirst && count === 2 && part === i64 ? align : 8;
 }
 
 /** At most two parts, of any kinds. */
-const RESULTS: readonly ConventionRule[] = [
-  { types: FLOAT_TYPES, registers: FLOATS, when: ({ index }) => index < 2 },
-  { types: [i64], registers: INTEGERS, when: ({ index }) => index < 2 },
-];
+function resultRules(passedAsFloats: readonly ValueType[]): ConventionRule[] {
+  return [
+    { types: passedAsFloats, registers: FLOATS, when: ({ index }) => index < 2 },
+    AS_INTEGERS,
+    { types: [i64], registers: INTEGERS, when: ({ index }) => index < 2 },
+  ];
+}
 
 function usesT6(operands: readonly OperandSpec[]): boolean {
   return operands.some((operand) => "fixed" in operand && operand.fixed === FOR_T6);
 }
 
-function convention(features: Features): Convention {
+function convention(name: string, features: Features): Convention {
+  const passedAsFloats = FLOAT_TYPES.filter(({ bits }) => bits <= FLOAT_BITS[name]);
   const halves = [...features.has("zfhmin") ? [f16] : [], ...features.has("zfbfmin") ? [bf16] : []];
   return {
-    arguments: ARGUMENTS,
-    results: RESULTS,
+    arguments: argumentRules(passedAsFloats),
+    results: resultRules(passedAsFloats),
     variants: {
       fastcc: {
         arguments: [
@@ -89,7 +98,7 @@ function convention(features: Features): Convention {
     trustsExtension: true,
     stackSlotBytes: 8,
     stackAlign: 16,
-    clobbers: registerSet(named(/^f?[at]\d/)),
+    clobbers: registerSet(named(name === fullestAbi(features) ? /^f?[at]\d/ : /^([at]|f[ast])\d/)),
     tailCallRegister: named(/^t2/)[0],
     exceptionRegisters: [INTEGERS[0], INTEGERS[1]],
     call(operands, traits, callee, isDirect, isTail): Form {
@@ -101,24 +110,19 @@ function convention(features: Features): Convention {
   };
 }
 
-function checkAbi({ module, target: { legality: { classes } }, function: owner }: Lowering): void {
-  const ours = classes.has(f64) ? "lp64d" : classes.has(f32) ? "lp64f" : "lp64",
-    asked = module.flags.get("target-abi") ?? ours;
-  if (asked !== ours) {
-    refuse(`Cannot compile for the ABI ${JSON.stringify(asked)}: these features imply ${ours}`, owner.position);
-  }
-}
-
 export function abi(features: Features): Abi {
-  const standard = registerAbi(convention(features));
+  const fullest = fullestAbi(features);
+  const possible = Object.keys(FLOAT_BITS).filter((name) => FLOAT_BITS[name] <= FLOAT_BITS[fullest]);
+  const abis = new Map<unknown, Abi>(possible.map((name) => [name, registerAbi(convention(name, features))]));
+  function chosen({ module, function: owner }: Lowering): Abi {
+    const asked = module.flags.get("target-abi") ?? fullest;
+    return abis.get(asked) ??
+      refuse(`Cannot compile for the ABI ${JSON.stringify(asked)}: these features imply ${fullest}`, owner.position);
+  }
   return {
-    ...standard,
-    lowerEntry: (
-      b,
-      parameters,
-      result,
-      lowering,
-    ) => (checkAbi(lowering), standard.lowerEntry(b, parameters, result, lowering)),
+    ...abis.get(fullest)!,
+    lowerEntry: (b, parameters, result, lowering) => chosen(lowering).lowerEntry(b, parameters, result, lowering),
+    lowerCall: (b, site, lowering) => chosen(lowering).lowerCall(b, site, lowering),
     lowerThreadLocal: threadLocals({ localexec: "address" }),
     frameRecord: { callerFrame: -16, returnAddress: -8 },
   };

@@ -281,9 +281,8 @@ class Body {
       const offset = LOG_BYTES - 8 * (i + 1);
       const type = i % 2 ? "double" : `i${this.pointerBits}`;
       const value = this.add(`load volatile ${type}, ${this.#at("pool", offset)}`);
-      const sum = this.add(`${i % 2 ? "fadd" : "add"} ${type} ${value}, ${value}`);
-      this.lines.push(`store volatile ${type} ${sum}, ${this.#at("sent", offset)}`);
-      return `store volatile ${type} ${sum}, ${this.#at("seen", offset)}`;
+      this.lines.push(`store volatile ${type} ${value}, ${this.#at("sent", offset)}`);
+      return `store volatile ${type} ${value}, ${this.#at("seen", offset)}`;
     });
   }
 }
@@ -344,7 +343,7 @@ export function callerFor(signature: Signature, number: number, { pointerBits }:
   const body = new Body(pointerBits);
   if (hasResultPointer) body.lines.push(`%out = alloca ${result.shape.text}`);
   const values = parameters.map((each, i) => `${types[i]} ${body.send(each)}`);
-  const afterwards = signature.convention === "coldcc" ? body.keepAcrossCall() : [];
+  const afterwards = signature.convention === "ccc" ? [] : body.keepAcrossCall();
   const value = isForwarded
     ? call(body, "", `@forward.${number}`, values.toReversed())
     : call(body, "", callee(body), values);

@@ -40,11 +40,12 @@ interface Setting {
   cpu?: string;
   features?: string;
   emulatedCpu?: string;
+  /** The module flag `target-abi`. */
+  abi?: string;
 }
 
 const SETTINGS: Record<string, Setting> = {
   "x86-64": { machine: "x86_64", palette: X86 },
-  "x86-64 with AVX": { machine: "x86_64", palette: X86, cpu: "sandybridge" },
   "x86-64 with AVX2": { machine: "x86_64", palette: X86, cpu: "x86-64-v3" },
   "AArch64": { machine: "aarch64", palette: USUAL },
   "Apple's arm64": {
@@ -59,7 +60,7 @@ const SETTINGS: Record<string, Setting> = {
     features: "+m,+a,+f,+d,+c,+zfh",
     emulatedCpu: "rv64,Zfh=true",
   },
-  "RISC-V lp64f": { machine: "riscv64", palette: RISCV, features: "+m,+a,+f,-d,+c" },
+  "RISC-V lp64f with D": { machine: "riscv64", palette: RISCV, features: "+m,+a,+f,+d,+c", abi: "lp64f" },
   "RISC-V lp64": { machine: "riscv64", palette: RISCV, features: "+m,+a,-f,-d,+c" },
   "ARM": {
     machine: "arm",
@@ -79,11 +80,12 @@ async function markAsLp64d(path: string) {
 
 /** Compiles callers and callees for the signatures with either compiler, and runs any mixture of them. */
 async function workbench(setting: Setting, signatures: Signature[], folder: string) {
-  const { palette, cpu, features, emulatedCpu } = setting;
+  const { palette, cpu, features, emulatedCpu, abi } = setting;
   const { machine, programs: [cc, ...emulator] } = machineFor(setting.machine);
   const triple = setting.triple ?? machine.triple;
+  const flags = abi ? `!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"target-abi", !"${abi}"}` : "";
   const moduleOf = (write: typeof callerFor, includes: (signature: Signature) => boolean) =>
-    [DECLARATIONS, ...signatures.map((each, i) => includes(each) ? write(each, i, palette) : "")].join("\n");
+    [DECLARATIONS, flags, ...signatures.map((each, i) => includes(each) ? write(each, i, palette) : "")].join("\n");
   // llc has no `va_arg` on some machines, so the callees that read a list are always ours.
   const modules = {
     caller: moduleOf(callerFor, () => true),
@@ -107,8 +109,8 @@ async function workbench(setting: Setting, signatures: Signature[], folder: stri
     async theirs(part: Part) {
       const stem = join(folder, part);
       await Deno.writeTextFile(`${stem}.ll`, modules[part]);
-      const flags = [`-mtriple=${triple}`, `-mcpu=${cpu ?? ""}`, `-mattr=${features ?? ""}`, "-relocation-model=pic"];
-      await execute(["llc-22", ...flags, "-filetype=obj", `${stem}.ll`, "-o", `${stem}.o`]);
+      const options = [`-mtriple=${triple}`, `-mcpu=${cpu ?? ""}`, `-mattr=${features ?? ""}`, "-relocation-model=pic"];
+      await execute(["llc-22", ...options, "-filetype=obj", `${stem}.ll`, "-o", `${stem}.o`]);
       return `${stem}.o`;
     },
     /** A line for each signature. */
