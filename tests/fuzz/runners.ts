@@ -62,9 +62,12 @@ export function nativeRunner(name: string): Runner {
   };
 }
 
+/** Debian's compiler-rt is built with a stack protector, which its wasi-libc does not serve. */
+const GUARD = "\n@__stack_chk_guard = global i32 0\ndefine void @__stack_chk_fail() { unreachable }";
+
 export const runWasm: Runner = async (job) => {
   const extra = `@buffer = global [${BUFFER_BYTES} x i8] zeroinitializer, align 16`;
-  const bytes = job.options.fileType === "wasm" ? job.compile(extra) : await linkWasm(job, await save(job, extra));
+  const bytes = job.options.fileType === "wasm" ? job.compile(extra) : await linkWasm(job, await save(job, extra + GUARD));
   // Only a worker can be stopped in a loop that never ends.
   const worker = new Worker(import.meta.resolve("./wasm_worker.ts"), { type: "module" });
   const { promise, resolve, reject } = Promise.withResolvers<string[]>();
@@ -84,7 +87,7 @@ async function linkWasm({ folder, options, buffers }: Job, ours: string) {
   const proposals = (options.features ?? []).map((feature) => `-m${feature.slice(1)}`);
   const exports = ["buffer", ...buffers.map((_, i) => `f${i}`)].map((name) => `-Wl,--export=${name}`);
   const flags = ["-nostartfiles", "-Wl,--no-entry,--import-undefined,-z,stack-size=1048576", ...exports];
-  await execute(["clang-22", "--target=wasm32-wasi", ...proposals, ...flags, ours, "-o", module]);
+  await execute(["clang-22", "--target=wasm32-wasi", "-w", ...proposals, ...flags, ours, "-o", module]);
   return Deno.readFile(module);
 }
 
