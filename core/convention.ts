@@ -139,6 +139,8 @@ export interface Convention {
   readonly passesCopiesByAddress?: boolean;
   /** How conventions other than `ccc` differ from it, by their names in IR. `fastcc` and `coldcc` need no entry. */
   readonly variants?: Readonly<Record<string, Partial<Convention> | undefined>>;
+  /** The linker's stubs overwrite some argument registers, so a callee that may be in another library is called by address. */
+  readonly isLostInStubs?: boolean;
   /** Named arguments on the stack take only their own size and alignment. */
   readonly packsStack?: boolean;
   /** Unnamed arguments go on the stack even while registers remain, and `va_arg` finds a narrow float as a double. */

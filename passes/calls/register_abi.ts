@@ -13,7 +13,7 @@ import { Op } from "../../core/dag/op.ts";
 import { edgeTo } from "../../core/dag/structured.ts";
 import { refuse } from "../../core/refusal.ts";
 import { passed } from "../../core/runtime_call.ts";
-import { avoidsStub, type LinkSymbol } from "../../core/symbol.ts";
+import { avoidsStub, bindsLocally, type LinkSymbol } from "../../core/symbol.ts";
 import { listOf } from "../../core/tables.ts";
 import type { Abi, CallSite, FunctionEntry, Passed } from "../../core/target.ts";
 import { none, type ValueType } from "../../core/value_type.ts";
@@ -137,6 +137,7 @@ function lowerReturn(context: Context, plan: Plan, value: Passed<Node>, kept: He
 
 function isDirect({ callee }: CallSite, { convention }: Context): boolean {
   if (callee.op !== Op.symbol || callee.attribute !== 0) return false;
+  if (convention.isLostInStubs) return bindsLocally(callee.data as LinkSymbol);
   return convention.callsThroughTable || !avoidsStub(callee.data as LinkSymbol);
 }
 

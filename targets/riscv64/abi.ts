@@ -86,6 +86,8 @@ function convention(name: string, features: Features): Convention {
           { types: FLOAT_TYPES, registers: FAST_FLOATS },
         ],
         packsStack: true,
+        // A PLT entry works in t3, and lazy binding keeps only the usual arguments.
+        isLostInStubs: true,
         receive: (operands) => usesT6(operands) ? "mv t0, t6" : "",
       },
     },

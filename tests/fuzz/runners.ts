@@ -67,7 +67,9 @@ const GUARD = "\n@__stack_chk_guard = global i32 0\ndefine void @__stack_chk_fai
 
 export const runWasm: Runner = async (job) => {
   const extra = `@buffer = global [${BUFFER_BYTES} x i8] zeroinitializer, align 16`;
-  const bytes = job.options.fileType === "wasm" ? job.compile(extra) : await linkWasm(job, await save(job, extra + GUARD));
+  const bytes = job.options.fileType === "wasm"
+    ? job.compile(extra)
+    : await linkWasm(job, await save(job, extra + GUARD));
   // Only a worker can be stopped in a loop that never ends.
   const worker = new Worker(import.meta.resolve("./wasm_worker.ts"), { type: "module" });
   const { promise, resolve, reject } = Promise.withResolvers<string[]>();
