@@ -70,10 +70,12 @@ function library(w: Writer, type: ValueType): Value | undefined {
   if (!w.features.library) return undefined;
   const { dice } = w;
   const value = variable(w, type);
+  // Not every C library has `roundevenl`.
+  const roundings = ["floor", "ceil", "trunc", "round", "rint", type.bits > 64 ? "rint" : "roundeven"];
   // `minnum` may give either zero, and treats a signalling NaN in more than one way. A sum with 0 is neither.
   const ordinary = (value: Value): Value => w.binary("fadd", value, literal(type, 0));
   return dice.pick([
-    (): Value => w.intrinsic(dice.pick(["floor", "ceil", "trunc", "round", "rint", "roundeven"]), value),
+    (): Value => w.intrinsic(dice.pick(roundings), value),
     (): Value => w.intrinsic("sqrt", value),
     (): Value => w.intrinsic("fma", value, operand(w, type), operand(w, type)),
     (): Value => w.intrinsic(dice.pick(["minimum", "maximum"]), value, operand(w, type)),
