@@ -21,6 +21,7 @@ import {
   NO_REGISTER,
   type Register,
   type RegisterClass,
+  type RegisterSet,
 } from "../../core/machine/register.ts";
 import type { Allocation } from "./allocate.ts";
 import { unreservedIn } from "./banks.ts";
@@ -152,20 +153,40 @@ class ConstraintChecker {
     const moves = target === pad ? arrival : blocks[target].instructions.concat(arrival);
     if (moves.length === 0) return;
 
-    const received = receivedRegisters(original);
     const { clobbers = [] } = blocks[source].instructions.findLast(({ form }) => form.control === "call")!.form;
-    const refilled: Register[] = [];
-    for (const { form, operands } of moves) {
+    this.checkArrival(moves, receivedRegisters(original), clobbers);
+  }
+
+  /** A register that is stored, and later loaded back from the same slot, was only borrowed. */
+  private checkArrival(moves: readonly Instruction[], received: readonly Register[], clobbers: RegisterSet): void {
+    const refilled = new Set<Register>();
+    const borrowed = new Map<Register, Instruction>();
+    const misuse = ({ form }: Instruction, register: Register): never =>
+      fail(
+        form,
+        received.includes(register)
+          ? `the unwinder has the exception in ${this.file.nameOf(register)}`
+          : `${this.file.nameOf(register)} has not survived the call that unwinds`,
+      );
+    for (const move of moves) {
+      const { form, operands } = move;
       for (const index of form.registers.toReversed()) {
         const register = operands[index] as Register;
         if (register === NO_REGISTER) continue;
-        if (received.includes(register)) fail(form, `the unwinder has the exception in ${this.file.nameOf(register)}`);
-        if (form.operands[index].kind !== "use") refilled.push(register);
-        else if (hasRegister(clobbers, register) && !refilled.includes(register)) {
-          fail(form, `${this.file.nameOf(register)} has not survived the call that unwinds`);
+        const isRead = form.operands[index].kind === "use";
+        const store = borrowed.get(register);
+        if (store !== undefined) {
+          if (!isRead && addressIn(move) === addressIn(store)) borrowed.delete(register);
+        } else if (!isRead) {
+          if (received.includes(register)) misuse(move, register);
+          refilled.add(register);
+        } else if (received.includes(register) || hasRegister(clobbers, register) && !refilled.has(register)) {
+          if (form.defCount > 0) misuse(move, register);
+          borrowed.set(register, move);
         }
       }
     }
+    for (const [register, store] of borrowed) misuse(store, register);
   }
 
   private isAllowed(place: Register, registers: RegisterClass): boolean {
@@ -203,6 +224,10 @@ function mayShare(
   if (specs[second].kind !== "use") return false;
   if (specs[first].kind === "use") return values[first] === values[second];
   return specs[first].kind === "def" || specs[second].tiedTo === first || specs[second].fixed === place;
+}
+
+function addressIn({ form, operands }: Instruction): Operand | undefined {
+  return operands[form.firstDisplacement];
 }
 
 function fail(form: Form, fault: string): never {

@@ -1,4 +1,4 @@
-import type { Code, Instruction } from "../../../core/machine/code.ts";
+import { type Code, displacement, type Instruction } from "../../../core/machine/code.ts";
 import { def, earlyDef, type Form, form, tied, use } from "../../../core/machine/form.ts";
 import { compile, kit, stockTarget } from "../../../mod.ts";
 import { allocate } from "../../../passes/allocate/allocate.ts";
@@ -62,10 +62,13 @@ Deno.test("the check of constraints catches moves that do not allow for the unwi
     { ...BLOCK, instructions: [op(CATCH, 129, 130)], landingPad: { cleanup: true, clauses: [], typeInfos: [] } },
   ]);
   const right = allocate(code, TOY, []);
-  const checkCopies = (...pairs: number[][]) => {
+  const { copy, load, store } = TOY.movesFor(INT);
+  const [spare, home] = [0, 1].map((slot) => [-1, -1, displacement({ slot })]);
+  const checkCopies = (...pairs: number[][]) => checkMoves(...pairs.map((pair) => op(copy, ...pair)));
+  const checkMoves = (...moves: Instruction[]) => {
     const pad = right.code.blocks[2];
-    const instructions = [...pairs.map((pair) => op(TOY.movesFor(INT).copy, ...pair)), ...pad.instructions];
-    const origins = right.origins.with(2, { kept: [pairs.length], edgeMoves: pairs.length });
+    const instructions = [...moves, ...pad.instructions];
+    const origins = right.origins.with(2, { kept: [moves.length], edgeMoves: moves.length });
     const blocks = right.code.blocks.with(2, { ...pad, instructions });
     enforceConstraints(code, { ...right, code: { ...right.code, blocks }, origins }, TOY);
   };
@@ -73,6 +76,9 @@ Deno.test("the check of constraints catches moves that do not allow for the unwi
   assert.throws(() => checkCopies([5, 4]), /the unwinder has the exception in r4/);
   assert.throws(() => checkCopies([0, 5]), /the unwinder has the exception in r0/);
   assert.throws(() => checkCopies([5, 1]), /r1 has not survived/);
+  const borrowing = [op(store, 4, ...spare), op(load, 4, ...home), op(store, 4, ...home)];
+  checkMoves(...borrowing, op(load, 4, ...spare));
+  assert.throws(() => checkMoves(...borrowing), /the unwinder has the exception in r4/);
 });
 
 for (const optLevel of [0, 2]) {
