@@ -17,7 +17,6 @@ import {
   type BasicBlock,
   type Call,
   type Instruction,
-  type Phi,
   type Terminator,
   terminatorOf,
 } from "../../core/ir/instruction.ts";
@@ -26,7 +25,7 @@ import type { Lowering } from "../../core/target.ts";
 import { calleeOf } from "../build/calls.ts";
 import { checkCallee, checkDeclaration, immediate } from "../build/intrinsics/intrinsic.ts";
 import type { Parsed } from "../inspectors.ts";
-import { constantResult, isManifest } from "./constant_result.ts";
+import { isManifest, knownResult } from "./known_result.ts";
 import { Extents } from "./extents.ts";
 
 const IS_CONSTANT = /^llvm\.is\.constant(\.|$)/;
@@ -53,7 +52,8 @@ export function answerQueries(parsed: Parsed, lowering: Lowering): Parsed {
 }
 
 class Propagation {
-  readonly #constants = new Map<Local, Value>();
+  /** What stands for each instruction that is dropped. */
+  readonly #results = new Map<Local, Value>();
   readonly #dead = new Set<number>();
   /** For each block that ends in a settled branch, the one block that it goes to. */
   readonly #destinations = new Map<number, number>();
@@ -63,9 +63,9 @@ class Propagation {
   visit(block: number, { instructions }: BasicBlock): void {
     if (block !== 0 && !this.#isEntered(block)) return void this.#dead.add(block);
     for (const original of instructions) {
-      const instruction = this.#withConstants(original, block);
-      const constant = this.#resultOf(instruction);
-      if (constant !== undefined) this.#constants.set(instruction.result!, constant);
+      const instruction = this.#withResults(original, block);
+      const known = instruction.result && this.#resultOf(instruction);
+      if (known !== undefined) this.#results.set(instruction.result!, known);
       this.extents.note(instruction);
       const destination = destinationOf(instruction);
       if (destination !== NO_BLOCK) this.#destinations.set(block, destination);
@@ -74,8 +74,8 @@ class Propagation {
 
   rewritten(index: number, block: BasicBlock): BasicBlock {
     const instructions = block.instructions
-      .filter(({ result }) => result === undefined || !this.#constants.has(result))
-      .map((instruction) => this.#withConstants(instruction, index));
+      .filter(({ result }) => result === undefined || !this.#results.has(result))
+      .map((instruction) => this.#withResults(instruction, index));
     const destination = this.#destinations.get(index);
     if (destination === undefined) return { ...block, instructions };
     const branch = instructions.at(-1) as Terminator;
@@ -94,23 +94,20 @@ class Propagation {
   }
 
   /** A phi also loses the edges that are not taken. */
-  #withConstants(instruction: Instruction, block: number): Instruction {
-    const operands = instruction.operands.map((each) =>
-      each.kind === "local" ? this.#constants.get(each) ?? each : each
-    );
+  #withResults(instruction: Instruction, block: number): Instruction {
+    const operands = instruction.operands.map((each) => each.kind === "local" ? this.#results.get(each) ?? each : each);
     if (instruction.opcode !== "phi") return { ...instruction, operands };
     const isTaken = (_: unknown, i: number): boolean => this.#mayTake(instruction.blocks[i], block);
-    const phi: Phi = { ...instruction, operands: operands.filter(isTaken), blocks: instruction.blocks.filter(isTaken) };
-    return phi;
+    return { ...instruction, operands: operands.filter(isTaken), blocks: instruction.blocks.filter(isTaken) };
   }
 
   #resultOf(instruction: Instruction): Value | undefined {
-    if (instruction.opcode !== "call") return constantResult(instruction);
+    if (instruction.opcode !== "call") return knownResult(instruction);
     if (callsIntrinsic(instruction, IS_CONSTANT)) {
       check(instruction, "i1 ...");
       return scalar(instruction.type, BigInt(isManifest(instruction.operands.at(-1)!)));
     }
-    if (!callsIntrinsic(instruction, OBJECT_SIZE)) return constantResult(instruction);
+    if (!callsIntrinsic(instruction, OBJECT_SIZE)) return knownResult(instruction);
     // Older IR has fewer flags.
     check(instruction, "size ptr i1 i1 i1 | size ptr i1 i1 | size ptr i1");
     const isSet = (flag: number): boolean =>

@@ -117,7 +117,6 @@ export class Extents {
       case "bitcast":
         return this.#of(first);
       case "select":
-        if (first.kind === "scalar") return this.#of(first.value === 0n ? third : second);
         return either(this.#of(second), this.#of(third));
       case "getelementptr":
         return this.#moved(this.#of(first), operation);

@@ -31,6 +31,11 @@ const NEVER = [
    %more = icmp slt i32 %j, %n
    br i1 %more, label %loop, label %after
    after:`,
+  `call i1 @llvm.is.constant.i32(i32 %n)
+   %known = call i1 @llvm.is.constant.i32(i32 %n)
+   %place = select i1 %known, ptr @undefined, ptr @table
+   %first = load volatile i32, ptr %place
+   %wrong = freeze i1 %known`,
   `%size = call i32 @llvm.objectsize.i32.p0(ptr %p, i1 false, i1 true, i1 false)
    %wrong = icmp ult i32 %size, %n`,
   `%size = call i32 @llvm.objectsize.i32.p0(ptr %p, i1 true, i1 true, i1 false)

@@ -26,14 +26,13 @@ export function isManifest(value: Value): boolean {
   return ["scalar", "zero", "undef", "poison", "bytes"].includes(value.kind);
 }
 
-/** Only a scalar one, and only of an instruction that does nothing else. */
-export function constantResult(instruction: Instruction): Value | undefined {
+/** A scalar constant, or the operand that a select is sure to choose. Only for an instruction that does nothing else. */
+export function knownResult(instruction: Instruction): Value | undefined {
   const { operands } = instruction;
   if (instruction.opcode === "phi") return common(operands.filter((operand) => operand !== instruction.result));
   if (instruction.opcode === "call") return ofIntrinsic(instruction);
-  if (!("indices" in instruction) || !instruction.operands.some(({ kind }) => kind === "scalar")) return undefined;
-  const folded = fold(instruction);
-  return folded?.kind === "scalar" ? folded : despiteUnknowns(instruction);
+  if (!("indices" in instruction) || !operands.some(({ kind }) => kind === "scalar")) return undefined;
+  return fold(instruction) ?? despiteUnknowns(instruction);
 }
 
 /** The constant that all these are. */
