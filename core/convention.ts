@@ -29,6 +29,8 @@ export interface Situation {
   readonly members: readonly ValueType[];
   /** The argument is an array, and all its members have one type. */
   readonly isUniformArray: boolean;
+  /** The argument's `alignstack`, or zero. */
+  readonly askedAlign: number;
   /** How many of the argument's parts come before this one. */
   readonly index: number;
   /** What the part is cut from. */
@@ -70,7 +72,7 @@ export interface ConventionRule {
   readonly halves?: Halves;
   /**
    * A group of these kinds goes in registers whole, or else on the stack whole and packed: the parts of a wide integer,
-   * the first two of any member, or all of the argument's, which must have one type.
+   * the first two of any member, or all of the argument's, which must be of one size and travel as the last does.
    */
   readonly keepsTogether?: readonly ("integer" | "pair" | "argument")[];
   /** Unless it has at most so many parts and is the first to reach the stack: it then starts in the registers that are left. */
@@ -81,7 +83,7 @@ export interface ConventionRule {
   readonly exhausts?: boolean;
   /** A member of several parts starts at an even register, and the one that it skips stays empty. */
   readonly alignsPairs?: boolean;
-  /** By default the stack aligns a part, or a group that is no whole argument, to its size, up to `stackAlign`. */
+  /** By default the stack aligns a part or a group to its size, up to `stackAlign`. */
   readonly alignOnStack?: (situation: Situation) => number;
 }
 

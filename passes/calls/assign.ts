@@ -59,6 +59,8 @@ export interface Assignment {
 }
 
 type Value = Passed<ValueType>;
+/** What holds for all of a value's parts. */
+type Whole = Pick<Situation, "isVariadic" | "isUnnamed" | "type" | "members" | "isUniformArray" | "askedAlign">;
 
 const STACK_ONLY: ConventionRule = { types: [], registers: [] };
 const IN_REGISTER = { isExtended: false, isUpper: false, offset: 0, align: 1 } as const;
@@ -76,6 +78,10 @@ class Assigner {
   stackAlign = 1;
   #hasOverflowed = false;
   #isUnnamed = false;
+  /** How many of the current value's parts have been placed. */
+  #index = 0;
+  /** The places that a group has taken for parts that are still to come, the next one last. */
+  #ahead: Place[] = [];
 
   constructor(
     private readonly rules: readonly ConventionRule[],
@@ -93,43 +99,53 @@ class Assigner {
   }
 
   place(value: Value, isUnnamed: boolean): readonly Route[] {
-    const { convention, lowering, isVariadic } = this;
     const { members, type, attributes } = value;
     this.#isUnnamed = isUnnamed;
     if (attributes.byval) return [this.#placeCopy(value)];
+    this.#index = 0;
+    const whole: Whole = {
+      isVariadic: this.isVariadic,
+      isUnnamed,
+      type,
+      members,
+      isUniformArray: type?.kind === "array" && members.every((member) => member === members[0]),
+      askedAlign: attributes.stackAlign,
+    };
+    return members.map((member) => this.#placeMember(member, this.#cut(member), whole, value));
+  }
 
-    const isUniformArray = type?.kind === "array" && members.every((member) => member === members[0]);
-    const whole = { isVariadic, isUnnamed, isFull: false, type, members, isUniformArray };
-    /** The places that a group has taken for parts that are still to come, the next one last. */
-    let ahead: Place[] = [];
-    let index = 0;
-    return members.map((member) => {
-      let cut = breakDown(member, convention, lowering);
-      const align = lowering.layout.alignOfValue(member);
-      const places: Place[] = [];
-      while (places.length < cut.count) {
-        if (ahead.length === 0) {
-          let part = cut.type;
-          const situation = { ...whole, index, member, align, part, count: cut.count, isFirst: places.length === 0 };
-          let rule = this.#ruleFor(part, situation, value);
-          if (rule.asIntegers) {
-            const words = breakDown(asInteger(part), convention, lowering);
-            if (words.count > 1) {
-              cut = breakDown(asInteger(member), convention, lowering);
-              continue;
-            }
-            part = words.type;
-            rule = this.#ruleFor(part, situation, value);
-          }
-          if (rule.alignsPairs && situation.isFirst && cut.count > 1) this.#skipTo(rule, 2);
-          if (rule.isIndirect) return { way: "address", cut, places: this.#placeAddress() };
-          ahead = this.#placeGroup(rule, part, situation, value).reverse();
+  #cut(member: ValueType): Cut {
+    return breakDown(member, this.convention, this.lowering);
+  }
+
+  #placeMember(member: ValueType, cut: Cut, whole: Whole, value: Value): Route {
+    const ofMember = {
+      ...whole,
+      member,
+      align: this.lowering.layout.alignOfValue(member),
+      part: cut.type,
+      count: cut.count,
+    };
+    const places: Place[] = [];
+    while (places.length < cut.count) {
+      if (this.#ahead.length === 0) {
+        const situation = { ...ofMember, index: this.#index, isFirst: places.length === 0, isFull: false };
+        let part = cut.type;
+        let rule = this.#ruleFor(part, situation, value);
+        if (rule.asIntegers) {
+          const words = this.#cut(asInteger(part));
+          if (words.count > 1) return this.#placeMember(member, this.#cut(asInteger(member)), whole, value);
+          part = words.type;
+          rule = this.#ruleFor(part, situation, value);
         }
-        places.push(ahead.pop()!);
-        index++;
+        if (rule.alignsPairs && situation.isFirst && cut.count > 1) this.#skipTo(rule, 2);
+        if (rule.isIndirect) return { way: "address", cut, places: this.#placeAddress() };
+        this.#ahead = this.#placeGroup(rule, part, situation, value).reverse();
       }
-      return { way: "parts", cut, places };
-    });
+      places.push(this.#ahead.pop()!);
+      this.#index++;
+    }
+    return { way: "parts", cut, places };
   }
 
   #ruleFor(part: ValueType, situation: Situation, { attributes }: Value): ConventionRule {
@@ -143,26 +159,33 @@ class Assigner {
     return this.place(passed([this.lowering.pointer]), this.#isUnnamed)[0].places;
   }
 
+  /** The type and the number of the parts that go together, from this one on. */
+  #groupAt({ keepsTogether = [] }: ConventionRule, part: ValueType, situation: Situation): Cut {
+    const { members, member, count, isFirst } = situation;
+    if (keepsTogether.includes("argument")) {
+      const cuts = members.map((each) => this.#cut(each));
+      return { type: cuts.at(-1)!.type, count: cuts.reduce((sum, cut) => sum + cut.count, 0) };
+    }
+    if (isFirst && keepsTogether.includes("pair")) return { type: part, count: Math.min(count, 2) };
+    return { type: part, count: isFirst && keepsTogether.includes("integer") && !member.lanes ? count : 1 };
+  }
+
   #placeGroup(rule: ConventionRule, part: ValueType, situation: Situation, value: Value): Place[] {
-    const type = rule.extendsTo ?? part;
-    const group = groupSize(rule, situation);
-    const register = cutOf(type, this.lowering).type;
+    const { stackAlign, stackSlotBytes } = this.convention;
+    const { type: own, count } = this.#groupAt(rule, part, situation);
+    const type = rule.extendsTo ?? own;
     let places: Place[] = [];
     if (!this.#isStacked) {
-      places = rule.halves ? this.#placeInHalves(rule, register, group) : this.#placeInOrder(rule, register, group);
+      const held = cutOf(type, this.lowering).type;
+      places = rule.halves ? this.#placeInHalves(rule, held, count) : this.#placeInOrder(rule, held, count);
     }
-    if (places.length < group) {
+    if (places.length < count) {
       if (rule.exhausts) this.#exhaust(rule);
       const stored = this.#isPacked ? packedType(type, value) : type;
       const bytes = nextPowerOfTwo(storeBytes(stored));
-      const natural = rule.keepsTogether?.includes("argument") ? bytes : bytes * group;
-      const asked = rule.keepsTogether?.includes("argument") ? value.attributes.stackAlign : 0;
-      const { stackAlign, stackSlotBytes } = this.convention;
-      const align = asked
-        ? Math.min(stackAlign, asked)
-        : rule.alignOnStack?.(situation) ?? Math.min(stackAlign, natural);
+      const align = rule.alignOnStack?.(situation) ?? Math.min(stackAlign, nextPowerOfTwo(bytes * count));
       const slot = this.#isPacked ? 1 : stackSlotBytes;
-      places = places.concat(this.#onStack(stored, group - places.length, bytes, places.length ? bytes : align, slot));
+      places = places.concat(this.#onStack(stored, count - places.length, bytes, places.length ? bytes : align, slot));
       this.#hasOverflowed = true;
     }
     return rule.extendsTo ? places.map((place) => ({ ...place, isExtended: true })) : places;
@@ -256,13 +279,6 @@ class Assigner {
     };
     return { way: "copy", cut, places: [home, ...held] };
   }
-}
-
-function groupSize({ keepsTogether = [] }: ConventionRule, { members, member, count, isFirst }: Situation): number {
-  if (keepsTogether.includes("argument")) return count * members.length;
-  if (!isFirst) return 1;
-  if (keepsTogether.includes("pair")) return Math.min(count, 2);
-  return keepsTogether.includes("integer") && !member.lanes ? count : 1;
 }
 
 /** On a packed stack a narrow integer keeps its size, unless it is an aggregate's member. */

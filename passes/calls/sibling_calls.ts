@@ -88,12 +88,18 @@ interface Move {
 /** The moves that a jump needs, or `undefined` if some argument would not outlive our frame. */
 function movesFor(context: Context, caller: Caller, site: CallSite, { routes, pins }: Assignment): Move[] | undefined {
   const moves: Move[] = [];
+  const handedOn = new Set<Node>();
   for (let index = 0; index < routes.length; index++) {
     const { members, attributes } = site.arguments[index];
     for (let i = 0; i < members.length; i++) {
       const member = members[i];
       const route = routes[index][i];
-      if (route.way === "address" && !isHandedOn(caller, site, member, route, attributes)) return undefined;
+      if (route.way === "address") {
+        // A copy that our caller made for us can serve as one of the callee's.
+        const isOurs = attributes.byval && cameAlike(arrivalOf(caller, member), route, attributes);
+        if (!isOurs || handedOn.has(member)) return undefined;
+        handedOn.add(member);
+      }
       if (isInPlace(context, caller, member, route, attributes, pins)) continue;
       if (route.places.some(({ pin }) => pin >= 0 && !hasRegister(context.convention.clobbers, pins[pin].register))) {
         return undefined;
@@ -103,18 +109,6 @@ function movesFor(context: Context, caller: Caller, site: CallSite, { routes, pi
     }
   }
   return moves;
-}
-
-/** A copy that our caller made for us can serve as one of the callee's. */
-function isHandedOn(
-  caller: Caller,
-  site: CallSite,
-  member: Node,
-  route: Route,
-  attributes: ParameterAttributes,
-): boolean {
-  return attributes.byval !== undefined && cameAlike(arrivalOf(caller, member), route, attributes) &&
-    site.arguments.filter(({ members }) => members[0] === member).length === 1;
 }
 
 /** Whether the callee's return does all that ours would have. */

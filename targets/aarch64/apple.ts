@@ -15,7 +15,7 @@ import { registerSet } from "../../core/machine/register.ts";
 import { emit, type Pattern, pattern } from "../../core/pattern/pattern.ts";
 import { tree } from "../../core/pattern/term.ts";
 import type { Target } from "../../core/target.ts";
-import { bf16, f16, f32, f64, i64 } from "../../core/value_type.ts";
+import { bf16, f16, f32, f64, i32, i64 } from "../../core/value_type.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { MACH_O } from "../../passes/emit/mach_o.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
@@ -46,6 +46,12 @@ function convention(): Convention {
         keepsTogether: ["argument"],
         alignOnStack: () => 8,
         when: ({ isUnnamed, isUniformArray }) => isUnnamed && isUniformArray,
+      },
+      {
+        types: [i32],
+        registers: [],
+        alignOnStack: () => 16,
+        when: (part) => part.isUnnamed && part.isFirst && part.count > 1,
       },
       { types: [f16, bf16, f32], registers: [], extendsTo: f64, when: ({ isUnnamed }) => isUnnamed },
       ...AAPCS64.arguments.map((rule) => ({ ...rule, alignsPairs: false })),

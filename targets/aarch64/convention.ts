@@ -44,7 +44,7 @@ const BLOCK: Omit<ConventionRule, "types" | "registers"> = {
   when: ({ isUniformArray }) => isUniformArray,
   keepsTogether: ["argument"],
   exhausts: true,
-  alignOnStack: ({ align }) => Math.min(align, 16),
+  alignOnStack: ({ askedAlign, align }) => Math.min(askedAlign || align, 16),
 };
 
 const SINGLES: readonly ConventionRule[] = [

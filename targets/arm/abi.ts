@@ -11,7 +11,7 @@ import { type Form, form } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import { callNamed } from "../../core/runtime_call.ts";
 import type { Abi, Helper } from "../../core/target.ts";
-import { asInteger, f32, f64, i32, totalBits, type ValueType } from "../../core/value_type.ts";
+import { asInteger, bf16, f16, f32, f64, i32, totalBits, type ValueType } from "../../core/value_type.ts";
 import { registerAbi } from "../../passes/calls/register_abi.ts";
 import { threadLocals } from "../common/thread_local.ts";
 import { contiguousUnnamed } from "../common/variadic.ts";
@@ -31,12 +31,17 @@ const HALVES: Halves = {
 /** So many fields has a homogeneous aggregate at most. */
 const MOST_FIELDS = 4;
 
-/** A homogeneous aggregate: a few floats of one type, or short vectors of one size, with no empty field among them. */
+/**
+ * A homogeneous aggregate: a few floats of one type, or short vectors of one size, with no empty field among them.
+ * Without NEON, vectors of doubles do not mix with others, whose parts are smaller.
+ */
 function isHomogeneous({ type, members }: Situation): boolean {
   const baseOf = (member: ValueType): ValueType | number => member.lanes ? totalBits(member) : member;
   if (!type || members.length > MOST_FIELDS) return false;
   const base = baseOf(members[0]);
-  return [f32, f64, 64, 128].includes(base) && members.every((member) => baseOf(member) === base) && isSolid(type);
+  const isAlike = (member: ValueType): boolean =>
+    baseOf(member) === base && (member.element === f64) === (members[0].element === f64);
+  return [f32, f64, 64, 128].includes(base) && members.every(isAlike) && isSolid(type);
 }
 
 /** Has no empty field, and no vector of pointers. */
@@ -53,10 +58,6 @@ function isIntegerArray({ type }: Situation): boolean {
 /** A scalar that is aligned to more than 8 bytes is not. */
 function isDoubleAligned({ member, align }: Situation): boolean {
   return align === 8 || member.lanes > 0 && align > 8;
-}
-
-function blockAlign({ align }: Situation): number {
-  return Math.min(align, 8);
 }
 
 const IN_CORE = { types: [i32], registers: CORE, exhausts: true };
@@ -81,22 +82,28 @@ function unlessVariadic(rules: readonly ConventionRule[]): ConventionRule[] {
   return rules.map((rule) => ({ ...rule, when: (part) => !part.isVariadic && (rule.when?.(part) ?? true) }));
 }
 
-const BLOCK = { keepsTogether: ["argument"], alignOnStack: blockAlign } as const;
-const CORE_BLOCK: ConventionRule = { ...IN_CORE, ...BLOCK, splitsUpTo: Infinity };
-
 function isCoreBlock(part: Situation): boolean {
-  return isIntegerArray(part) || isHomogeneous(part);
+  if (isIntegerArray(part)) return true;
+  return isHomogeneous(part) && ![f16, bf16, f32, f64].includes(part.members.at(-1)!.element);
 }
 
-const VFP_ARGUMENTS: readonly ConventionRule[] = [
-  { ...CORE_BLOCK, alignsPairs: true, when: (part) => isCoreBlock(part) && part.align >= 8 },
-  { ...CORE_BLOCK, when: isCoreBlock },
-  { ...IN_VFP, ...BLOCK, when: isHomogeneous },
-  IN_VFP,
-];
+/** Only where the environment is the bare EABI does `alignstack` count. */
+function vfpArguments(isBareEabi: boolean): ConventionRule[] {
+  const block = {
+    types: [i32, f32, f64],
+    keepsTogether: ["argument"],
+    alignOnStack: ({ askedAlign, align }: Situation) => Math.min(isBareEabi && askedAlign || align, 8),
+  } as const;
+  const inCore = { ...IN_CORE, ...block, splitsUpTo: Infinity };
+  return [
+    { ...inCore, alignsPairs: true, when: (part) => isCoreBlock(part) && part.align >= 8 },
+    { ...inCore, when: isCoreBlock },
+    { ...IN_VFP, ...block, when: isHomogeneous },
+    IN_VFP,
+  ];
+}
 
-const CONVENTION: Convention = {
-  arguments: [...unlessVariadic(VFP_ARGUMENTS), ...BASE_ARGUMENTS],
+const CONVENTION: Omit<Convention, "arguments"> = {
   results: [...unlessVariadic([IN_VFP]), ...BASE_RESULTS],
   variants: { arm_aapcs_vfpcc: {}, arm_aapcscc: { arguments: BASE_ARGUMENTS, results: BASE_RESULTS } },
   returnsResultPointer: false,
@@ -151,9 +158,9 @@ const HELPERS: Abi["helpers"] = {
   _Unwind_Resume: resume,
 };
 
-export function abi(): Abi {
+export function abi(isBareEabi: boolean): Abi {
   return {
-    ...registerAbi(CONVENTION),
+    ...registerAbi({ ...CONVENTION, arguments: [...unlessVariadic(vfpArguments(isBareEabi)), ...BASE_ARGUMENTS] }),
     helpers: HELPERS,
     lowerThreadLocal: threadLocals(),
     frameRecord: { callerFrame: 0, returnAddress: 4 },

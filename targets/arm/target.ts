@@ -13,6 +13,7 @@ import { ASSEMBLY } from "../../passes/native.ts";
 import { fencingAccesses, legalWhereMatched } from "../common/legal.ts";
 import { foldSteps, type Stepping } from "../common/post_increment.ts";
 import { flipping } from "../common/syntax.ts";
+import type { Triple } from "../triple.ts";
 import { abi } from "./abi.ts";
 import { FORMAT, inlineAssembly, SYNTAX } from "./assembly.ts";
 import { comparisonActions, controlSelection, REACH } from "./control.ts";
@@ -54,7 +55,7 @@ function peephole(instructions: Instruction[]): Instruction[] {
   return foldSteps(instructions, STEPPING);
 }
 
-function build(): NativeTarget {
+function build(isBareEabi: boolean): NativeTarget {
   const { patterns, fragments } = controlSelection();
   const selection = {
     patterns: [...integerPatterns(), ...memoryPatterns(), ...floatPatterns(), ...patterns, ...FRAME.patterns],
@@ -78,7 +79,7 @@ function build(): NativeTarget {
       runtimeIntegerBits: 64,
       longDouble: f64,
     },
-    abi: abi(),
+    abi: abi(isBareEabi),
     selection,
     inlineAssembly: inlineAssembly(),
     backEnds: { asm: ASSEMBLY },
@@ -93,8 +94,10 @@ function build(): NativeTarget {
   };
 }
 
-let built: NativeTarget | undefined;
+const built = new Map<boolean, NativeTarget>();
 
-export function arm(): NativeTarget {
-  return built ??= build();
+export function arm({ environment }: Triple): NativeTarget {
+  const isBareEabi = environment === "eabihf";
+  if (!built.has(isBareEabi)) built.set(isBareEabi, build(isBareEabi));
+  return built.get(isBareEabi)!;
 }

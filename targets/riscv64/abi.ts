@@ -36,8 +36,8 @@ function fullestAbi(features: Features): string {
 }
 
 /** An unnamed value of two words that is aligned to its size starts at an even register. */
-function isAlignedPair({ isUnnamed, member, align }: Situation): boolean {
-  return isUnnamed && align === 16 && storeBytes(member) <= 16;
+function isAlignedPair({ isUnnamed, member, part, align }: Situation): boolean {
+  return isUnnamed && part === i64 && align === 16 && storeBytes(member) <= 16;
 }
 
 function isLong({ part, count }: Situation): boolean {

@@ -162,6 +162,64 @@ for (const [name, setting] of Object.entries(SETTINGS)) {
   );
 }
 
+/** On these, an unnamed argument is not placed as a named one, and the list is one run of bytes. */
+for (const name of ["Apple's arm64", "RISC-V lp64d"]) {
+  const { machine: machineName, features = "", triple: own } = SETTINGS[name];
+  const { machine, programs } = machineFor(machineName);
+  const triple = own ?? machine.triple;
+  toolTest(
+    `unnamed aggregates and vectors take the room that llc gives them (${name})`,
+    ["llc-22", ...programs],
+    () =>
+      inFolder(async (folder) => {
+        // deno-fmt-ignore
+        const types = [
+        "i96", "i129", "fp128", "{ i8, i128 }", "[3 x i8]", "[3 x float]", "[2 x i128]", "[2 x i64] alignstack(16)",
+        "<3 x i8>", "<2 x i8>", "<2 x i64>", "<4 x i32>", "<4 x float>", "<2 x double>", "<3 x double>", "<2 x i128>",
+      ];
+        const cases = types.flatMap((type) =>
+          [0, 1, 7, 8].map((count) => `${"i64 0, ".repeat(count)}${type} zeroinitializer`)
+        );
+        const ir = `declare void @report(ptr)
+        define void @find(i64 %unused, ...) noinline {
+          %list = alloca ptr
+          call void @llvm.va_start(ptr %list)
+          %start = load ptr, ptr %list
+          call void @report(ptr %start)
+          ret void
+        }
+        define i32 @main() {
+          ${cases.map((each, i) => `call void (i64, ...) @find(i64 0, ${each}, i64 ${1000 + i})`).join("\n")}
+          ret i32 0
+        }`;
+        // Prints the word in which the last argument lies.
+        const c = `#include <stdio.h>
+        void report(long *words) {
+          static long mark = 1000;
+          int at = 0;
+          while (words[at] != mark) at++;
+          printf("%d\\n", at);
+          mark++;
+        }`;
+        const [source, object] = ["calls.ll", "theirs.o"].map((file) => join(folder, file));
+        await Deno.writeTextFile(source, ir);
+        await execute([
+          "llc-22",
+          `-mtriple=${triple}`,
+          `-mattr=${features}`,
+          "-relocation-model=pic",
+          "-filetype=obj",
+          source,
+          "-o",
+          object,
+        ]);
+        const labelled = (output: string) => output.trim().split("\n").map((at, i) => `${cases[i]}: ${at}`);
+        const theirs = await machine.run("", { c, link: [object] });
+        assert.deepEqual(labelled(await machine.run(ir, { c, options: { triple } })), labelled(theirs));
+      }),
+  );
+}
+
 const { machine: riscv64, programs } = machineFor("riscv64");
 
 toolTest("a half in a RISC-V float register is NaN-boxed, as Zfh's instructions need", programs, () =>
