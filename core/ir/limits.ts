@@ -20,6 +20,8 @@ export const LIMITS = {
   vectorBits: { what: "the size of a vector, in bits", most: 2 ** 18 },
   /** Of an aggregate that is passed or returned whole; any other is bound by its size only. */
   valueMembers: { what: "the members of an aggregate value", most: 65536 },
+  /** Each takes instructions of its own, at every call. */
+  passedParts: { what: "the registers and stack slots that one argument or result takes", most: 2 ** 18 },
   objectBytes: { what: "the size of an object, in bytes", most: 2 ** 48 },
   /** Zero-filled sections take no bytes there, and are not bound by it. */
   sectionBytes: { what: "the size of a section in an object file, in bytes", most: 2 ** 30 },

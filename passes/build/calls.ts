@@ -10,13 +10,15 @@ import type { Edge, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { ifElse } from "../../core/dag/structured.ts";
 import type { Body, Call } from "../../core/ir/instruction.ts";
+import { LIMITS, within } from "../../core/ir/limits.ts";
 import type { GlobalFunction, ParameterAttributes } from "../../core/ir/module.ts";
-import type { Type } from "../../core/ir/type.ts";
-import { refuse } from "../../core/refusal.ts";
+import { isAggregate, type Type } from "../../core/ir/type.ts";
+import { type Position, refuse } from "../../core/refusal.ts";
 import { callRuntime } from "../../core/runtime_call.ts";
 import { listOf } from "../../core/tables.ts";
 import type { CallSite, Lowering, Passed } from "../../core/target.ts";
 import { i1, type ValueType } from "../../core/value_type.ts";
+import { cutOf } from "../calls/parts.ts";
 import { actionFor } from "../legalize/actions.ts";
 import { buildAssembly } from "./assembly/assembly.ts";
 import { checkCallDemands } from "./demands.ts";
@@ -66,8 +68,22 @@ function returnsTwice(call: Call): boolean {
     (callee.signature.returnsTwice || callee.isIntrinsic && callee.name === "llvm.eh.sjlj.setjmp");
 }
 
-export function passedType(type: Type, attributes: ParameterAttributes, { layout }: Lowering): Passed<ValueType> {
-  return { members: membersOf(type, layout).types, type, attributes };
+/** The member limit does not bound this, since one member may be a long vector or a wide integer. */
+function checkParts(type: Type, lowering: Lowering, position: Position): void {
+  // No part is smaller than a bit.
+  if (!isAggregate(type) || 8 * lowering.layout.sizeOf(type) <= LIMITS.passedParts.most) return;
+  const { types } = membersOf(type, lowering.layout);
+  within(LIMITS.passedParts, types.reduce((sum, member) => sum + cutOf(member, lowering).count, 0), position);
+}
+
+export function passedType(
+  type: Type,
+  attributes: ParameterAttributes,
+  lowering: Lowering,
+  position: Position = lowering.function.position,
+): Passed<ValueType> {
+  checkParts(type, lowering, position);
+  return { members: membersOf(type, lowering.layout).types, type, attributes };
 }
 
 /** The result, or `undefined` if the call has ended the block, which it may do only if `tail`. */
@@ -88,12 +104,13 @@ export function buildCall(
   const passed = listOf<Passed<Node>>(operands.length - 1);
   for (let i = 1; i < operands.length; i++) {
     const { type } = operands[i];
+    checkParts(type, lowering, call.position);
     passed[i - 1] = { members: values.members(operands[i]), type, attributes: signature.parameters[i - 1] };
   }
   const site: CallSite = {
     callee: values.node(operands[0]),
     arguments: passed,
-    result: passedType(call.type, signature.result, lowering),
+    result: passedType(call.type, signature.result, lowering, call.position),
     convention: signature.convention,
     namedCount: signature.type.variadic ? signature.type.parameters.length : undefined,
     tail,

@@ -24,7 +24,7 @@ import { i1, i32, none, storeBytes, type ValueType } from "../../core/value_type
 import { copyBytes, loadMembers, slotFor, storeMembers } from "../../passes/calls/in_memory.ts";
 import { join, split } from "../../passes/calls/parts.ts";
 import { operation, RECEIVE, RETYPED_CALLS } from "./instructions.ts";
-import { carrierOf, isReturnedInMemory, partTypes } from "./signature.ts";
+import { carrierOf, isReturnedInMemory, MOST_PARAMETERS, partTypes } from "./signature.ts";
 import { isFunction } from "./symbols.ts";
 import { classFor, I32 } from "./types.ts";
 
@@ -184,6 +184,9 @@ function lowerCall(b: DagBuilder, site: CallSite, features: Features, lowering: 
     ...values.slice(0, namedCount).flatMap((each) => takeApart(b, each, lowering)),
     ...namedCount === undefined ? [] : [bufferOf(b, values.slice(namedCount), lowering)],
   ];
+  if (parts.length > MOST_PARAMETERS) {
+    refuse(`Cannot compile this call: engines allow ${MOST_PARAMETERS} parameters`, b.position);
+  }
   if (bulk && features.has("bulk-memory-opt")) return inBulk(b, bulk, parts);
 
   const results = bulk ? [i32] : slot ? [] : partTypes(result.members, lowering);

@@ -21,7 +21,7 @@ import { objectOf } from "./output/object.ts";
 import { Program } from "./output/program.ts";
 import { binaryMedium, type Medium, type Routine, textMedium, writeRoutine } from "./output/routine.ts";
 import { helperFor } from "./runtime/helpers.ts";
-import { typeOfFunction } from "./signature.ts";
+import { MOST_PARAMETERS, typeOfFunction } from "./signature.ts";
 import { layOutFrame } from "./stack/frame.ts";
 import { assignLocals } from "./stack/locals.ts";
 import { prepare } from "./stack/prepare.ts";
@@ -31,7 +31,7 @@ import { structure } from "./stack/structure.ts";
 import { partsOf } from "./types.ts";
 
 /** Engines accept no more. */
-const MOST_LOCALS = 50_000, MOST_PARAMETERS = 1000;
+const MOST_LOCALS = 50_000;
 
 /** Registers are shown only where they name locals. */
 const STACK_CODE: Inspector<Code> = {

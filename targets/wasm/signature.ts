@@ -14,6 +14,9 @@ import { cutOf } from "../../passes/calls/parts.ts";
 import { loweringFor } from "../../passes/pipeline.ts";
 import { classFor, type FunctionType, functionType, I32 } from "./types.ts";
 
+/** Engines accept no more. */
+export const MOST_PARAMETERS = 1000;
+
 /** A short float travels as its bits. */
 export function carrierOf(type: ValueType): ValueType {
   return type.kind === "float" && type.bits === 16 ? withElement(type, i16) : type;

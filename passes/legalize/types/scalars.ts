@@ -101,13 +101,16 @@ export class Scalars implements Representation {
     if (isStandIn(value)) return value.operands;
     if (this.isLegal(value.type)) return [value];
     const { b, word } = this;
-    return Array.from(
-      { length: value.type.bits / word.bits },
-      (_, i) =>
-        value.op === Op.undef
-          ? b.leaf(Op.undef, word)
-          : b.constant(word, value.data as bigint >> BigInt(i * word.bits)),
-    );
+    const limbs = new Array<Node>(value.type.bits / word.bits);
+    if (value.op === Op.undef) return limbs.fill(b.leaf(Op.undef, word));
+    // Most constants are small, such as a shift's count, and their other limbs only repeat the sign.
+    let rest = value.data as bigint;
+    let count = 0;
+    for (; count < limbs.length && rest !== 0n && rest !== -1n; count++) {
+      limbs[count] = b.constant(word, rest);
+      rest >>= BigInt(word.bits);
+    }
+    return count < limbs.length ? limbs.fill(b.constant(word, rest), count) : limbs;
   }
 
   /** The bits of a float, softened or not. */

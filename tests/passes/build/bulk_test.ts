@@ -97,3 +97,13 @@ Deno.test("a constant's addresses, vectors and odd members are stored with its b
   );
   assert.deepEqual([view.getFloat64(216, true), view.getUint32(224) >>> 8, view.getUint8(232)], [2.5, 0xffffff, 9]);
 });
+
+Deno.test("an argument that would take millions of instructions is refused at once", () => {
+  const type = "[4000 x i65536]";
+  const bodies = [
+    `(ptr %p) {\n%x = load ${type}, ptr %p  call void %p(${type} %x)  ret void }`,
+    `(${type} %x) { ret void }`,
+  ];
+  const refusals = bodies.map((body) => compile(`define void @f${body}`, { triple: "x86_64" }).left);
+  assert.deepEqual(refusals.map(({ line, message }) => /registers and stack slots/.test(message) && line), [2, 1]);
+});
