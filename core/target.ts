@@ -68,6 +68,8 @@ export interface CallSite {
   readonly namedCount: number | undefined;
   /** The function returns just what this call does, so the call may end the block. */
   readonly tail: boolean;
+  /** It is marked `musttail`, so it has the function's own prototype. */
+  readonly mustJump?: boolean;
   /** Where it goes if it throws. The call then ends the block, and its results are in a new one. */
   readonly unwind: Edge | undefined;
 }

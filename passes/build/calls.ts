@@ -114,6 +114,7 @@ export function buildCall(
     convention: signature.convention,
     namedCount: signature.type.variadic ? signature.type.parameters.length : undefined,
     tail,
+    mustJump: call.tail === "musttail",
     unwind,
   };
   const { lowerTailCall } = values.entry;

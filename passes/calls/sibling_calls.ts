@@ -15,8 +15,9 @@ import { hasRegister } from "../../core/machine/register.ts";
 import { listOf } from "../../core/tables.ts";
 import type { CallSite, Passed } from "../../core/target.ts";
 import type { ValueType } from "../../core/value_type.ts";
-import type { Assignment, Route } from "./assign.ts";
+import { type Assignment, copyAlign, type Route } from "./assign.ts";
 import { type Context, isResultPointer, withVariadicCount } from "./context.ts";
+import { copyBytes } from "./in_memory.ts";
 import { type Destination, localCopy, scatterMember } from "./move_values.ts";
 import type { Plan } from "./plans.ts";
 import type { Pinned } from "./transfers.ts";
@@ -116,7 +117,8 @@ function keepsCallersPromises({ lowering }: Context, caller: Caller, site: CallS
   const { extension } = lowering.function.signature.result;
   if (!result || extension !== "none" && extension !== site.result.attributes.extension) return false;
   if (caller.returnedPointer) {
-    return result.pins.length === 0 && site.arguments.find(isResultPointer)?.members[0] === caller.returnedPointer;
+    const handedOn = site.arguments.find(isResultPointer)?.members[0];
+    return result.pins.length === 0 && (handedOn === caller.returnedPointer || site.mustJump === true);
   }
   return caller.plan.result?.pins.every(({ register, type }, i) =>
     result.pins[i]?.register === register && result.pins[i].type === type
@@ -134,6 +136,31 @@ function waitingPlace({ convention, lowering }: Context, { pins }: Assignment): 
   return free && { register: free[0], type: free[1] };
 }
 
+/** Moves each `byval` into the copy that came in its position, which outlives our frame. */
+function inOwnCopies(context: Context, { values, parameters }: Caller, site: CallSite): CallSite {
+  const { b, lowering } = context;
+  const asides = site.arguments.map(({ members: [source], attributes }, i) => {
+    const isMoved = attributes.byval && attributes.byval === parameters[i]?.attributes.byval && source !== values[i][0];
+    return isMoved ? localCopy(context, source, attributes, attributes.align || 1) : undefined;
+  });
+  const moved = site.arguments.map((value, i) => {
+    const aside = asides[i];
+    if (!aside) return value;
+    const { byval, align } = parameters[i].attributes;
+    copyBytes(
+      b,
+      aside,
+      values[i][0],
+      lowering.layout.sizeOf(byval!),
+      copyAlign(value.attributes, lowering.layout),
+      align || 1,
+      lowering,
+    );
+    return { ...value, members: values[i] };
+  });
+  return { ...site, arguments: moved };
+}
+
 /** Ends the block with a jump to the callee, if it can. */
 export function lowerSiblingCall(context: Context, caller: Caller, site: CallSite, isDirect: boolean): boolean {
   const { b, convention, transfers, planner, lowering } = context;
@@ -144,6 +171,7 @@ export function lowerSiblingCall(context: Context, caller: Caller, site: CallSit
     alignUp(theirs.stackBytes, convention.stackSlotBytes) <= alignUp(ours.stackBytes, convention.stackSlotBytes) &&
     theirs.stackAlign <= Math.max(ours.stackAlign, convention.stackAlign);
   if (!fits || !keepsCallersPromises(context, caller, site, plan)) return false;
+  if (site.mustJump && convention.passesCopiesByAddress) site = inOwnCopies(context, caller, site);
   const computed = isDirect ? undefined : waitingPlace(context, theirs);
   const moves = isDirect || computed ? movesFor(context, caller, site, theirs) : undefined;
   if (!moves) return false;

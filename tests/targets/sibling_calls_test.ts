@@ -96,3 +96,38 @@ everyMachineTest(
     );
   },
 );
+
+everyMachineTest("musttail jumps with a byval that is a local of the caller's, even unoptimized", async (machine) => {
+  const copy = "ptr byval([9 x i32]) align 4";
+  const ir = `define void @count(ptr sret(i32) %out, i32 %n, ${copy} %a) {
+      %local = alloca [9 x i32]
+      %kept = alloca ptr
+      store ptr %out, ptr %kept
+      %sum = load i32, ptr %a
+      %done = icmp eq i32 %n, 0
+      br i1 %done, label %stop, label %again
+    stop:
+      store i32 %sum, ptr %out
+      ret void
+    again:
+      %more = add i32 %sum, 2
+      store i32 %more, ptr %local
+      %m = sub i32 %n, 1
+      %same = load ptr, ptr %kept
+      musttail call void @count(ptr sret(i32) %same, i32 %m, ${copy} %local)
+      ret void
+    }
+    @start = global [9 x i32] zeroinitializer
+    define i32 @main() {
+      %out = alloca i32
+      call void @count(ptr sret(i32) %out, i32 ${DEPTH}, ${copy} @start)
+      %sum = load i32, ptr %out
+      %original = load i32, ptr @start
+      %error = xor i32 %sum, ${2 * DEPTH}
+      %any = or i32 %error, %original
+      %failed = icmp ne i32 %any, 0
+      %status = zext i1 %failed to i32
+      ret i32 %status
+    }`;
+  for (const optLevel of [0, 2] as const) await machine.run(ir, { options: { optLevel } });
+});
