@@ -8,8 +8,8 @@
 
 import { type Call, type Instruction, type Phi, type Terminator, terminatorOf } from "../ir/instruction.ts";
 import type { DataLayout } from "../ir/layout.ts";
-import type { Global, GlobalFunction } from "../ir/module.ts";
-import { isAggregate, memberType, type StructType, type Type } from "../ir/type.ts";
+import type { Global, GlobalFunction, ParameterAttributes } from "../ir/module.ts";
+import { type ArrayType, isAggregate, memberType, type StructType, type Type } from "../ir/type.ts";
 import type { Operation, Value } from "../ir/value.ts";
 import { i32 } from "../value_type.ts";
 import {
@@ -44,12 +44,34 @@ function run(owner: GlobalFunction, given: readonly Result[], layout: DataLayout
   const lanes = (value: Value): Lanes => read(value) as Lanes;
   const unsigned = (value: Value): bigint => unsignedLane(lanes(value));
 
+  function members(type: ArrayType | StructType): { type: Type; offset: bigint }[] {
+    return Array.from({ length: type.kind === "array" ? type.length : type.fields.length }, (_, i) => ({
+      type: memberType(type, i),
+      offset: BigInt(type.kind === "array" ? i * layout.sizeOf(type.element) : layout.fieldOffsets(type)[i]),
+    }));
+  }
+
   function blank(type: Type): Result {
-    if (!isAggregate(type)) return lanesOf(layout.valueType(type), () => 0n);
-    return Array.from(
-      { length: type.kind === "array" ? type.length : type.fields.length },
-      (_, i) => blank(memberType(type, i)),
-    );
+    return isAggregate(type) ? members(type).map((member) => blank(member.type)) : unpack(layout.valueType(type), 0n);
+  }
+
+  function load(type: Type, address: bigint): Result {
+    if (!isAggregate(type)) return world.load(layout.valueType(type), address);
+    return members(type).map((member) => load(member.type, address + member.offset));
+  }
+
+  function store(type: Type, value: Result, address: bigint): void {
+    if (!isAggregate(type)) return world.store(value as Lanes, address);
+    members(type).forEach((member, i) => store(member.type, (value as Result[])[i], address + member.offset));
+  }
+
+  /** A `byval` argument is the address of a copy. */
+  function passed(value: Value, { byval }: ParameterAttributes): Result {
+    if (byval === undefined) return read(value);
+    const size = layout.sizeOf(byval);
+    const copy = world.allocate(size, 16);
+    world.write(copy, world.read(unsigned(value), size));
+    return unpack(layout.pointer(), copy);
   }
 
   function read(value: Value): Result {
@@ -116,7 +138,10 @@ function run(owner: GlobalFunction, given: readonly Result[], layout: DataLayout
       throw new Stuck("Cannot interpret an indirect call");
     }
     const { global } = callee;
-    if (global.readBody) return run(global, operands.map(read), layout, world)[0] ?? [];
+    if (global.readBody) {
+      const given = operands.map((operand, i) => passed(operand, instruction.signature.parameters[i]));
+      return run(global, given, layout, world)[0] ?? [];
+    }
     const type = layout.valueType(instruction.type);
     if (global.isIntrinsic) return callIntrinsic(global.name, type, operands.map(lanes), world, firstUnnamed);
     const [bits] = world.call(global.name, operands.map((operand) => pack(lanes(operand))));
@@ -147,9 +172,9 @@ function run(owner: GlobalFunction, given: readonly Result[], layout: DataLayout
         return lanesOf(layout.valueType(type), () => address);
       }
       case "load":
-        return world.load(layout.valueType(type), unsigned(operands[0]));
+        return load(type, unsigned(operands[0]));
       case "store":
-        return world.store(lanes(operands[0]), unsigned(operands[1]));
+        return store(operands[0].type, read(operands[0]), unsigned(operands[1]));
       case "atomicrmw":
         return updateAtomically(instruction.operation!, unsigned(operands[0]), lanes(operands[1]), world);
       case "cmpxchg":

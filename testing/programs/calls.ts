@@ -4,9 +4,9 @@
  * @module
  */
 
-import { f64, i32, i64, totalBits, type ValueType } from "../../core/value_type.ts";
+import { f64, i32, i64, integer, totalBits, type ValueType } from "../../core/value_type.ts";
 import { carriedTypes, valuesFor } from "./control.ts";
-import { observe } from "./memory.ts";
+import { alignedBytes, observe } from "./memory.ts";
 import { operand } from "./operands.ts";
 import { body, scoped, statements } from "./statements.ts";
 import { spell, type Value } from "./values.ts";
@@ -58,7 +58,7 @@ function writeReturn(w: Writer, values: readonly Value[]): void {
   w.write(`ret ${struct} ${whole}`);
 }
 
-/** Defines a function with a random signature, which may end in a tail call to another. */
+/** Defines a function with a random signature, which may take bytes by value, and may end in a tail call to another. */
 function functionSite(w: Writer, mayUnwind: boolean, results = w.dice.some(0, 3, () => passedType(w))): Site {
   const { dice, draft } = w;
   const callee = new Writer(draft, w.depth + 1, mayUnwind);
@@ -67,19 +67,28 @@ function functionSite(w: Writer, mayUnwind: boolean, results = w.dice.some(0, 3,
     type.kind === "integer" && !type.lanes && type.bits <= 32 ? dice.pick(["", "zeroext ", "signext "]) : ""
   );
   const start = `${dice.oneIn(4) ? "fastcc " : ""}${spellResults(results)} ${draft.globalName()}`;
-  const withList = (values: readonly Value[]): string =>
-    `${start}(${
-      ["ptr %buffer", ...values.map(({ type, name }, i) => `${spell(type)} ${extensions[i]}${name}`)].join(", ")
-    })`;
+  const copiedBytes = w.features.alignment && dice.oneIn(4) ? 1 + dice.below(48) : 0;
+  const copiedAt = dice.below(parameters.length + 1);
+  const byval = `ptr byval([${copiedBytes} x i8]) align ${dice.pick([1, 4, 8, 16])}`;
+  const withList = (values: readonly Value[], copied: string): string => {
+    const list = values.map(({ type, name }, i) => `${spell(type)} ${extensions[i]}${name}`);
+    if (copiedBytes > 0) list.splice(copiedAt, 0, `${byval} ${copied}`);
+    return `${start}(${["ptr %buffer", ...list].join(", ")})`;
+  };
 
+  if (copiedBytes > 0) {
+    const type = integer(8 * copiedBytes);
+    observe(callee, callee.let(type, `load ${spell(type)}, ptr %copy, align 1`));
+    callee.write("store volatile i8 1, ptr %copy");
+  }
   callee.pool.push(...parameters);
   if (callee.depth < 3 && dice.oneIn(4)) {
     const { text } = body(callee, dice.below(2), () => functionSite(callee, mayUnwind, results));
     if (results.length === 0) callee.write(`tail call ${text}`);
     callee.write(`ret ${spellResults(results)} ${results.length ? callee.letOpaque(`tail call ${text}`) : ""}`);
   } else writeReturn(callee, body(callee, dice.below(4), () => results.map((type) => operand(callee, type))));
-  draft.definitions.push(callee.finish(`${dice.pick(["", "internal "])}${withList(parameters)} noinline`));
-  return { text: withList(valuesFor(w, parameters)), results };
+  draft.definitions.push(callee.finish(`${dice.pick(["", "internal "])}${withList(parameters, "%copy")} noinline`));
+  return { text: withList(valuesFor(w, parameters), copiedBytes > 0 ? alignedBytes(w, copiedBytes) : ""), results };
 }
 
 /** Defines a function that reads some of its arguments, copies its list, and reads on from both. */

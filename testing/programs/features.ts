@@ -12,6 +12,8 @@ export interface ProgramFeatures {
   readonly alignment?: boolean;
   /** Atomic accesses. They need `alignment`. */
   readonly atomics?: boolean;
+  /** Those accesses may have 128 bits. */
+  readonly wideAtomics?: boolean;
   /** What may become a call to the C library or the compiler's runtime, such as `memmove`, `fma` and `frem`. */
   readonly library?: boolean;
   /** Calls to functions of their own, with any signature that has no vector. */

@@ -172,12 +172,31 @@ export function fillBytes(w: Writer): void {
   w.write(w.intrinsicCall("void", name, [to, source, length, literal(i1, 0)]));
 }
 
+/** Loads a whole array, perhaps reads or replaces a member, and stores it after `meanwhile` has run. */
+export function moveArray(w: Writer, meanwhile: () => void): void {
+  const { dice } = w;
+  const element = integer(dice.pick([8, 8, 16, 32, 64]));
+  const length = 1 + dice.below(dice.pick([16, INPUT_BYTES / 2]) / storeBytes(element));
+  const type = `[${length} x ${spell(element)}]`;
+  const address = (writes: boolean): string => spellAddress(randomAddress(w, length * storeBytes(element), writes));
+  let array = dice.oneIn(6) ? "zeroinitializer" : w.letOpaque(`load ${type}, ${address(false)}`);
+  meanwhile();
+  if (dice.oneIn(3)) w.pool.push(w.let(element, `extractvalue ${type} ${array}, ${dice.below(length)}`));
+  if (dice.oneIn(3)) array = w.letOpaque(`insertvalue ${type} ${array}, ${operand(w, element)}, ${dice.below(length)}`);
+  w.write(`store ${type} ${array}, ${address(true)}`);
+}
+
+/** Some of the buffer's bytes, at an address that is as aligned as the buffer. */
+export function alignedBytes(w: Writer, count: number): string {
+  return offsetFrom(w, "%buffer", BASE_ALIGN * w.dice.below(Math.floor((INPUT_BYTES - count) / BASE_ALIGN))).name;
+}
+
 const ATOMIC_UPDATES = ["add", "sub", "and", "or", "xor", "nand", "xchg", "max", "min", "umax", "umin"];
 
 /** On the buffer, since a GPU has no atomics for local memory. */
 export function atomicAccess(w: Writer): void {
   const { dice } = w;
-  const type = integer(dice.pick([32, 64, 8, 16]));
+  const type = integer(dice.pick([32, 64, 8, 16, w.features.wideAtomics ? 128 : 64]));
   const bytes = storeBytes(type);
   const address = `ptr ${offsetFrom(w, "%buffer", w.draft.hotSpot & -bytes).name}`;
   const ordering = dice.pick(["seq_cst", "monotonic"]);

@@ -11,6 +11,7 @@ import {
   declareVariable,
   fillBytes,
   load,
+  moveArray,
   observe,
   observeVariables,
   parkOnStack,
@@ -41,7 +42,9 @@ function pressure(w: Writer): void {
 
 function choices({ features, depth }: Writer): Statement[] {
   const allowed = [...new Array<Statement>(14).fill(compute), store, store, update, storePieces, call, call];
-  if (features.library) allowed.push(fillBytes);
+  if (features.library) {
+    allowed.push(fillBytes, (w) => moveArray(w, () => w.part(() => w.dice.oneIn(2) ? store(w) : undefined)));
+  }
   if (features.atomics) allowed.push(atomicAccess);
   if (depth >= DEEPEST_STATEMENT) return allowed;
   allowed.push(branch, branch, switchOn, loop, loop, loop, tangle, pressure);

@@ -41,7 +41,7 @@ const ANYWHERE: ProgramFeatures = {
 /** The floats are those for which the machine's runtime has the helpers. */
 function native(name: string, share: number, floats: ProgramFeatures["floats"], processors: Processor[]): Machine {
   const { machine: { triple, fileTypes }, programs: [, ...emulator] } = machineFor(name);
-  const uses = { ...ANYWHERE, floats, atomics: true, threadLocals: true, exceptions: true };
+  const uses = { ...ANYWHERE, floats, atomics: true, wideAtomics: true, threadLocals: true, exceptions: true };
   const tools = [`${triple}-g++`, ...emulator];
   return { triple, processors, fileTypes, uses, share, batchSize: 200, isNative: true, tools, run: nativeRunner(name) };
 }
@@ -67,7 +67,7 @@ export const MACHINES: Record<string, Machine> = {
   riscv64: native("riscv64", 2, [...USUAL, "fp128"], [
     {},
     { features: features("m a d c zba zbb") },
-    { features: features("d"), uses: { atomics: false } },
+    { features: features("d") },
   ]),
   arm: native("arm", 2, USUAL, [{}, { cpu: "cortex-a15", uses: SCALAR_ARGUMENTS }]),
   s390x: native("s390x", 2, [...USUAL, "fp128"], [{}, { cpu: "zEC12" }, { cpu: "z15", uses: SCALAR_ARGUMENTS }]),
