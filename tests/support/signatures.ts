@@ -99,6 +99,7 @@ export function trickySignatures({ conventions }: Palette): Signature[] {
     fixed("ccc", i32, [struct(["<2 x i32>", "<2 x float>"].map(leaf)), struct(["<2 x float>", "<1 x i64>"].map(leaf))]),
     fixed("ccc", i32, [array(4, double), array(4, double), float, { shape: array(2, float), stackAlign: 16 }, float]),
     fixed("ccc", half, Array(10).fill(half)),
+    { ...fixed("ccc", i32, [leaf("<8 x i32>")]), named: 1 },
     ...conventions.map((convention) => fixed(convention, i32, [...Array(14).fill(i32), float, double])),
   ];
 }

@@ -46,10 +46,10 @@ Deno.test("with AVX nothing has an SSE encoding, and the upper halves are cleare
 processorTest("wide vectors cross calls as gcc passes them", ["sandybridge", "haswell"], async (machine, cpu) => {
   const V = "<8 x i32>", ten = Array.from({ length: 10 }, (_, i) => `${V} %v${i}`);
   const ir = `declare ${V} @theirs(${ten}, i64, i64, i64, i64, i64, i64, i64, ${V})
-    declare ${V} @unnamed(${V}, ...)
+    declare ${V} @unnamed(i32, ...)
     define ${V} @ours(${ten}) {
       %a = call ${V} @theirs(${ten.toReversed()}, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 5, ${V} %v3)
-      %b = call ${V} (${V}, ...) @unnamed(${V} %a, double 2.0, ${V} %v4)
+      %b = call ${V} (i32, ...) @unnamed(i32 0, ${V} %a, double 2.0, ${V} %v4)
       %c = call ${V} asm "vpermilps $$0xb1, $1, $0", "=x,x"(${V} %v9)
       %r = add ${V} %b, %c
       ret ${V} %r
@@ -61,7 +61,13 @@ processorTest("wide vectors cross calls as gcc passes them", ["sandybridge", "ha
     typedef int V __attribute__((vector_size(32)));
     V ours(${names}), next(va_list), v = {1, 2, 3, 4, 5, 6, 7, 8};
     V theirs(${names}, long a, long b, long c, long d, long e, long f, long g, V last) { return v0 - v8 + v9 * (int)g + last; }
-    V unnamed(V first, ...) { va_list l; va_start(l, first); int n = va_arg(l, double); return first * n + next(l); }
+    V unnamed(int unused, ...) {
+      va_list l;
+      va_start(l, unused);
+      V first = va_arg(l, V);
+      int n = va_arg(l, double);
+      return first * n + next(l);
+    }
     int main() {
       V r = ours(${ten.map((_, i) => `v * ${i + 1}`)});
       for (int i = 0; i < 8; i++) printf("%d ", r[i]);
