@@ -98,7 +98,7 @@ function lowerEntry(
     lowerTailCall(site): readonly Node[] | undefined {
       const callees = contexts(b, site.convention, lowering);
       checkSupported(callees, site.arguments, site.result);
-      if (!kept && lowerSiblingCall(callees, caller, site, isDirect(site, context))) return undefined;
+      if (!kept && lowerSiblingCall(callees, caller, site, isDirect(site, callees))) return undefined;
       return lowerCall(callees, site);
     },
   };
