@@ -5,22 +5,22 @@
  * @module
  */
 
-export { compile, compileParallel, type Output } from "./compile.ts";
+export { compile, compileParallel, type Output } from "./api/compile.ts";
 export * as ir from "./core/ir/builder/mod.ts";
-export { type CompileError, formatError, type Result, unwrap } from "./core/diagnostic.ts";
-export type { CompileOptions, FileType, PhaseEvent, RewriteEvent } from "./core/options.ts";
-export type { Plugin, PluginPhase } from "./core/plugin.ts";
-export { type CachingOptions, CompileCache } from "./driver/cache/cache.ts";
-export type { ParallelOptions } from "./driver/parallel.ts";
-export { jit, type NativeJitOptions, type NativeProgram } from "./jit/native/jit.ts";
-export type { Callback, Functions, JitOptions, JitValue, Program } from "./jit/program.ts";
-export { jitWasm, type WasmJitOptions, type WasmProgram } from "./jit/wasm/jit.ts";
-export { ProgramExit } from "./jit/wasm/libc.ts";
-export { checkTarget, type TargetProblem } from "./passes/check/check_target.ts";
-export * as kit from "./kit.ts";
+export { type CompileError, formatError, type Result, unwrap } from "./core/support/diagnostic.ts";
+export type { CompileOptions, FileType, PhaseEvent, RewriteEvent } from "./core/target/options.ts";
+export type { Plugin, PluginPhase } from "./core/target/plugin.ts";
+export { type CachingOptions, CompileCache } from "./api/cache/cache.ts";
+export type { ParallelOptions } from "./api/workers/parallel.ts";
+export { jit, type NativeJitOptions, type NativeProgram } from "./api/jit/native/jit.ts";
+export type { Callback, Functions, JitOptions, JitValue, Program } from "./api/jit/program.ts";
+export { jitWasm, type WasmJitOptions, type WasmProgram } from "./api/jit/wasm/jit.ts";
+export { ProgramExit } from "./api/jit/wasm/libc.ts";
+export { checkTarget, type TargetProblem } from "./passes/select/check/check_target.ts";
+export * as kit from "./targets/kit/mod.ts";
 export { stockTarget } from "./targets/registry.ts";
-export type { FunctionTrace, TraceBlock, TraceItem, TraceStep } from "./trace/steps.ts";
-export { trace, type TraceOptions } from "./trace/trace.ts";
+export type { FunctionTrace, TraceBlock, TraceItem, TraceStep } from "./api/trace/steps.ts";
+export { trace, type TraceOptions } from "./api/trace/trace.ts";
 
 // Not awaited: a target module that imports this one would wait for it for ever.
 if (import.meta.main) import("./cli/main.ts").then(async ({ main }) => Deno.exit(await main(Deno.args)));

@@ -5,6 +5,6 @@
  * @module
  */
 
-export { checkPlugin, interpret, type PluginCheckOptions } from "./testing/check_plugin.ts";
-export { checkRule, type RuleCheckOptions } from "./testing/check_rule.ts";
-export { type ProgramFeatures, programs, programsWith, type RandomProgram, sourceOf } from "./testing/programs.ts";
+export { checkPlugin, interpret, type PluginCheckOptions } from "./api/testing/check_plugin.ts";
+export { checkRule, type RuleCheckOptions } from "./api/testing/check_rule.ts";
+export { type ProgramFeatures, programs, programsWith, type RandomProgram, sourceOf } from "./api/testing/programs.ts";

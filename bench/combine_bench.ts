@@ -5,8 +5,8 @@
  */
 
 import { rewrite } from "../core/dag/rewrite.ts";
-import { buildDag } from "../passes/build/build.ts";
-import { combine, simplifierFor } from "../passes/combine/combine.ts";
+import { buildDag } from "../passes/lower/build/build.ts";
+import { combine, simplifierFor } from "../passes/optimize/combine/combine.ts";
 import { x86_64 } from "../targets/x86_64/target.ts";
 import { realFunctions } from "./real_functions.ts";
 

@@ -5,17 +5,17 @@
  * @module
  */
 
-import type { ControlFlow } from "../core/control_flow.ts";
 import type { Dag } from "../core/dag/dag.ts";
 import type { Body } from "../core/ir/instruction.ts";
 import { parseModule } from "../core/ir/parse/module.ts";
 import { verifyBody } from "../core/ir/verify.ts";
-import type { Lowering, Target } from "../core/target.ts";
-import { buildDag } from "../passes/build/build.ts";
-import { combine, simplifierFor } from "../passes/combine/combine.ts";
+import type { ControlFlow } from "../core/support/control_flow.ts";
+import type { Lowering, Target } from "../core/target/target.ts";
 import { legalizeOperations } from "../passes/legalize/legalize_operations.ts";
 import { legalizeTypes } from "../passes/legalize/types/legalize_types.ts";
 import { legalizeVectors } from "../passes/legalize/vectors/legalize_vectors.ts";
+import { buildDag } from "../passes/lower/build/build.ts";
+import { combine, simplifierFor } from "../passes/optimize/combine/combine.ts";
 
 export interface RealFunction {
   readonly lowering: Lowering;

@@ -4,12 +4,12 @@
  * @module
  */
 
-import { E } from "../core/deps.ts";
-import { type CompileError, formatError } from "../core/diagnostic.ts";
-import { Refusal } from "../core/refusal.ts";
-import { Crew } from "../driver/crew.ts";
-import { importPlugin, importTarget } from "../driver/outside.ts";
-import { type compileWithCrew, workersFor } from "../driver/parallel.ts";
+import { importPlugin, importTarget } from "../api/outside.ts";
+import { type compileWithCrew, workersFor } from "../api/workers/parallel.ts";
+import { Crew } from "../api/workers/pool.ts";
+import { E } from "../core/support/deps.ts";
+import { type CompileError, formatError } from "../core/support/diagnostic.ts";
+import { Refusal } from "../core/support/refusal.ts";
 import { writeViews } from "./explore.ts";
 import { checkOutputs, readSource, sizeOf, writeOutput } from "./files.ts";
 import { helpText, type Invocation, readFlags, type Task, UsageError, withArchitecture } from "./flags.ts";

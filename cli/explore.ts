@@ -4,11 +4,11 @@
  * @module
  */
 
-import { E } from "../core/deps.ts";
-import { type CompileError, locate } from "../core/diagnostic.ts";
-import { NO_POSITION, Refusal } from "../core/refusal.ts";
-import { dotOf } from "../trace/dot.ts";
-import { trace, type TraceOptions } from "../trace/trace.ts";
+import { dotOf } from "../api/trace/dot.ts";
+import { trace, type TraceOptions } from "../api/trace/trace.ts";
+import { E } from "../core/support/deps.ts";
+import { type CompileError, locate } from "../core/support/diagnostic.ts";
+import { NO_POSITION, Refusal } from "../core/support/refusal.ts";
 import { writeOutput } from "./files.ts";
 import type { Views } from "./flags.ts";
 
@@ -25,7 +25,7 @@ export async function writeViews(
   }
   const outcomes = dot === undefined ? [] : [await writeOutput(dot, dotOf(traced.right))];
   if (page !== undefined) {
-    const { explorerPage } = await import("../explorer/page.ts");
+    const { explorerPage } = await import("./explorer/page.ts");
     outcomes.push(await writeOutput(page, await explorerPage(title, traced.right)));
   }
   return [...traced.right.flatMap(({ error }) => error ?? []), ...outcomes.filter(E.isLeft).map(({ left }) => left)];

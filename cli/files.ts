@@ -4,12 +4,12 @@
  * @module
  */
 
-import { E } from "../core/deps.ts";
-import { type CompileError, locate } from "../core/diagnostic.ts";
 import { describeForeignInput } from "../core/ir/foreign.ts";
 import { LIMITS, within } from "../core/ir/limits.ts";
-import { NO_POSITION, Refusal } from "../core/refusal.ts";
-import type { Product } from "../core/target.ts";
+import { E } from "../core/support/deps.ts";
+import { type CompileError, locate } from "../core/support/diagnostic.ts";
+import { NO_POSITION, Refusal } from "../core/support/refusal.ts";
+import type { Product } from "../core/target/target.ts";
 import { dirname, fileURLToPath, normalize } from "./deps.ts";
 import { type Invocation, UsageError } from "./flags.ts";
 

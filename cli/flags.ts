@@ -4,9 +4,9 @@
  * @module
  */
 
-import { type CompileError, formatError } from "../core/diagnostic.ts";
-import type { CompileOptions, FileType } from "../core/options.ts";
-import { MOST_JOBS, type ParallelOptions } from "../driver/parallel.ts";
+import { MOST_JOBS, type ParallelOptions } from "../api/workers/parallel.ts";
+import { type CompileError, formatError } from "../core/support/diagnostic.ts";
+import type { CompileOptions, FileType } from "../core/target/options.ts";
 import { parseArgs, pathToFileURL } from "./deps.ts";
 
 /** A wrong call, as opposed to bad input. */

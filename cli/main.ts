@@ -4,7 +4,7 @@
  * @module
  */
 
-import { compileWithCrew } from "../driver/parallel.ts";
+import { compileWithCrew } from "../api/workers/parallel.ts";
 import { runCommand } from "./command.ts";
 
 /** Gives the exit status. */

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { PhaseEvent, RewriteEvent } from "../core/options.ts";
+import type { PhaseEvent, RewriteEvent } from "../core/target/options.ts";
 import { type Invocation, UsageError } from "./flags.ts";
 
 const FALL_BACK = "fall-back";

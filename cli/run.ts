@@ -4,13 +4,13 @@
  * @module
  */
 
-import { E } from "../core/deps.ts";
-import type { CompileError } from "../core/diagnostic.ts";
-import { callAt, findSymbol } from "../jit/native/system.ts";
-import { jit } from "../jit/native/jit.ts";
-import type { Program } from "../jit/program.ts";
-import { jitWasm } from "../jit/wasm/jit.ts";
-import { ProgramExit } from "../jit/wasm/libc.ts";
+import { jit } from "../api/jit/native/jit.ts";
+import { callAt, findSymbol } from "../api/jit/native/system.ts";
+import type { Program } from "../api/jit/program.ts";
+import { jitWasm } from "../api/jit/wasm/jit.ts";
+import { ProgramExit } from "../api/jit/wasm/libc.ts";
+import { E } from "../core/support/deps.ts";
+import type { CompileError } from "../core/support/diagnostic.ts";
 import { architectureOf } from "../targets/registry.ts";
 import type { Invocation } from "./flags.ts";
 

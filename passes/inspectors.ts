@@ -4,7 +4,6 @@
  * @module
  */
 
-import type { ControlFlow } from "../core/control_flow.ts";
 import type { Dag } from "../core/dag/dag.ts";
 import { dumpDag } from "../core/dag/dump.ts";
 import { verifyDag } from "../core/dag/verify.ts";
@@ -12,14 +11,15 @@ import type { Body } from "../core/ir/instruction.ts";
 import { printFunction } from "../core/ir/print.ts";
 import type { Code } from "../core/machine/code.ts";
 import { dumpCode } from "../core/machine/dump.ts";
-import type { NativeLowering } from "../core/target.ts";
-import type { Allocation } from "./allocate/allocate.ts";
-import { checkAllocation } from "./allocate/check.ts";
-import type { Piece } from "./object/object.ts";
+import type { ControlFlow } from "../core/support/control_flow.ts";
+import type { NativeLowering } from "../core/target/target.ts";
+import type { Snapshot } from "../core/target/tracer.ts";
+import type { Piece } from "./emit/object/object.ts";
 import type { Inspector } from "./phase.ts";
-import type { Selection } from "./select/select.ts";
+import type { Allocation } from "./regalloc/greedy/allocate.ts";
+import { checkAllocation } from "./regalloc/greedy/check.ts";
 import { coverOf, mnemonicsOf } from "./select/cover.ts";
-import type { Snapshot } from "../core/tracer.ts";
+import type { Selection } from "./select/select.ts";
 
 export interface Parsed {
   readonly body: Body;

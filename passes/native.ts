@@ -5,32 +5,39 @@
  * @module
  */
 
-import { E, identity, pipe } from "../core/deps.ts";
-import { subtargetFor } from "../core/features.ts";
 import type { Body } from "../core/ir/instruction.ts";
 import type { Code } from "../core/machine/code.ts";
-import { type BackEnd, type Halt, type NativeLowering, optimizes, type Product, type Unit } from "../core/target.ts";
-import type { Writer } from "../core/writer.ts";
-import { addAddressRecipes } from "./allocate/address_recipes.ts";
-import { allocate } from "./allocate/allocate.ts";
-import { callsReturnTwice } from "./build/calls.ts";
+import type { Writer } from "../core/object/writer.ts";
+import { E, identity, pipe } from "../core/support/deps.ts";
+import { subtargetFor } from "../core/target/features.ts";
+import {
+  type BackEnd,
+  type Halt,
+  type NativeLowering,
+  optimizes,
+  type Product,
+  type Unit,
+} from "../core/target/target.ts";
 import { AssemblyWriter } from "./emit/assembly_writer.ts";
 import { writeFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { writeHead, writeTail } from "./emit/module.ts";
-import { layOutFrame } from "./frame/lay_out_frame.ts";
-import { reservedRegisters } from "./frame/reserved.ts";
+import { elfFile } from "./emit/object/elf_file.ts";
+import { gather } from "./emit/object/gather.ts";
+import type { Piece } from "./emit/object/object.ts";
+import { ObjectWriter } from "./emit/object/object_writer.ts";
 import { ALLOCATION, CODE, PIECE, TEXT } from "./inspectors.ts";
-import { elfFile } from "./object/elf_file.ts";
-import { gather } from "./object/gather.ts";
-import type { Piece } from "./object/object.ts";
-import { ObjectWriter } from "./object/object_writer.ts";
-import { allocateInOnePass } from "./one_pass/one_pass.ts";
+import { callsReturnTwice } from "./lower/build/calls.ts";
+import { layOutFrame } from "./machine/frame/lay_out_frame.ts";
+import { reservedRegisters } from "./machine/frame/reserved.ts";
+import { delaySteps } from "./machine/late_steps.ts";
+import { reuseResults } from "./machine/machine_cse.ts";
+import { mayMergeTails } from "./machine/place/may_merge.ts";
+import { placeBlocks } from "./machine/place/place_blocks.ts";
 import { type Inspector, phasesOf } from "./phase.ts";
-import { mayMergeTails } from "./place/may_merge.ts";
-import { placeBlocks } from "./place/place_blocks.ts";
-import { delaySteps } from "./select/late_steps.ts";
-import { reuseResults } from "./select/reuse.ts";
+import { addAddressRecipes } from "./regalloc/greedy/address_recipes.ts";
+import { allocate } from "./regalloc/greedy/allocate.ts";
+import { allocateInOnePass } from "./regalloc/one_pass/one_pass.ts";
 
 function reuse(code: Code, lowering: NativeLowering): Code {
   return addAddressRecipes(delaySteps(reuseResults(code, lowering), lowering), lowering.target.machine.frame);

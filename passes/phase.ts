@@ -6,12 +6,12 @@
  */
 
 import type { Dag } from "../core/dag/dag.ts";
-import { E, flow } from "../core/deps.ts";
-import type { CompileOptions } from "../core/options.ts";
-import { DAG_PHASES, type DagPhaseName } from "../core/plugin.ts";
-import { attempt } from "../core/refusal.ts";
-import type { Halt, Lowering } from "../core/target.ts";
-import type { Snapshot } from "../core/tracer.ts";
+import { E, flow } from "../core/support/deps.ts";
+import { attempt } from "../core/support/refusal.ts";
+import type { CompileOptions } from "../core/target/options.ts";
+import { DAG_PHASES, type DagPhaseName } from "../core/target/plugin.ts";
+import type { Halt, Lowering } from "../core/target/target.ts";
+import type { Snapshot } from "../core/target/tracer.ts";
 
 /** In order. `-print-after` and `-stop-after` take these. A function that skips a phase stops after its next. */
 const PHASE_NAMES = [

@@ -6,12 +6,12 @@
  */
 
 import type { Simplifier } from "../core/dag/builder.ts";
-import { E, identity, pipe } from "../core/deps.ts";
-import { subtargetFor } from "../core/features.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
 import { verifyBody } from "../core/ir/verify.ts";
 import type { Code } from "../core/machine/code.ts";
-import { attempt, type Refusal } from "../core/refusal.ts";
+import { E, identity, pipe } from "../core/support/deps.ts";
+import { attempt, type Refusal } from "../core/support/refusal.ts";
+import { subtargetFor } from "../core/target/features.ts";
 import {
   backEndOf,
   type FunctionOutput,
@@ -21,26 +21,26 @@ import {
   type Product,
   type Surroundings,
   type Unit,
-} from "../core/target.ts";
-import { buildDag } from "./build/build.ts";
-import { moveBulkToMemory } from "./build/bulk/bulk.ts";
-import { callsReturnTwice } from "./build/calls.ts";
-import { combine, simplifierFor } from "./combine/combine.ts";
-import { combineStores } from "./combine/memory/stores.ts";
+} from "../core/target/target.ts";
 import { emittedFunctions } from "./emit/globals.ts";
-import { fastSelect } from "./fast/fast_select.ts";
-import { flatten } from "./flatten/flatten.ts";
-import { reduceStrength } from "./induction/reduce_strength.ts";
 import { CODE, DAG, IR, LEGAL_DAG, type Parsed, SELECTION } from "./inspectors.ts";
 import { legalizeOperations } from "./legalize/legalize_operations.ts";
 import { legalizeTypes } from "./legalize/types/legalize_types.ts";
 import { legalizeVectors } from "./legalize/vectors/legalize_vectors.ts";
+import { buildDag } from "./lower/build/build.ts";
+import { moveBulkToMemory } from "./lower/build/bulk/bulk.ts";
+import { callsReturnTwice } from "./lower/build/calls.ts";
+import { answerQueries } from "./lower/queries/answer_queries.ts";
+import { combine, simplifierFor } from "./optimize/combine/combine.ts";
+import { combineStores } from "./optimize/combine/memory/stores.ts";
+import { flatten } from "./optimize/if_convert/if_convert.ts";
+import { reduceStrength } from "./optimize/induction/reduce_strength.ts";
+import { promote } from "./optimize/mem2reg/mem2reg.ts";
+import { inferSpaces } from "./optimize/spaces/infer_spaces.ts";
 import { dagPhasesOf, fallingBack, phasesOf } from "./phase.ts";
-import { promote } from "./promote/promote.ts";
-import { answerQueries } from "./queries/answer_queries.ts";
-import { schedule } from "./schedule/schedule.ts";
+import { fastSelect } from "./select/fast/fast_select.ts";
+import { schedule } from "./select/schedule/schedule.ts";
 import { select } from "./select/select.ts";
-import { inferSpaces } from "./spaces/infer_spaces.ts";
 
 export function parse(owner: GlobalFunction): Parsed {
   const body = owner.readBody!();

@@ -4,10 +4,10 @@
  * @module
  */
 
-import type { Target } from "../core/exported.ts";
-import { subtargetFor } from "../core/features.ts";
-import type { CompileOptions } from "../core/options.ts";
-import { NO_POSITION, type Position, refuse } from "../core/refusal.ts";
+import type { Target } from "../core/support/exported.ts";
+import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
+import { subtargetFor } from "../core/target/features.ts";
+import type { CompileOptions } from "../core/target/options.ts";
 import { apple, appleOnElf } from "./aarch64/apple.ts";
 import { aarch64, AARCH64_SYSTEMS } from "./aarch64/target.ts";
 import { arm } from "./arm/target.ts";

@@ -4,9 +4,9 @@
  * @module
  */
 
-import { amended } from "../core/features.ts";
-import { refuse } from "../core/refusal.ts";
-import type { Abi, Target } from "../core/target.ts";
+import { refuse } from "../core/support/refusal.ts";
+import { amended } from "../core/target/features.ts";
+import type { Abi, Target } from "../core/target/target.ts";
 import type { System, Triple } from "./triple.ts";
 
 /** The parts of a record that one architecture replaces, for each system on which it has any to replace. */

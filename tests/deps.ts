@@ -1,5 +1,5 @@
 export { default as assert } from "node:assert/strict";
 export { dirname, join } from "node:path";
-export { fc } from "../testing/deps.ts";
+export { fc } from "../api/testing/deps.ts";
 export { pathToFileURL } from "node:url";
 export { parseArgs } from "node:util";

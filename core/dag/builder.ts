@@ -8,19 +8,19 @@
  * @module
  */
 
-import type { Access } from "../access.ts";
-import { toBigInt } from "../bits.ts";
-import { type ControlFlow, controlFlowOf, NO_BLOCK } from "../control_flow.ts";
-import type { Flags } from "../flags.ts";
 import type { FrameSlot } from "../machine/code.ts";
-import { NO_POSITION, type Position } from "../refusal.ts";
-import type { LinkSymbol } from "../symbol.ts";
-import { intTable } from "../tables.ts";
-import { none, type ValueType } from "../value_type.ts";
+import type { LinkSymbol } from "../object/symbol.ts";
+import { toBigInt } from "../support/bits.ts";
+import { type ControlFlow, controlFlowOf, NO_BLOCK } from "../support/control_flow.ts";
+import { NO_POSITION, type Position } from "../support/refusal.ts";
+import { intTable } from "../support/tables.ts";
+import type { Access } from "./access.ts";
 import { type Block, type Dag, type Edge, extendsChain, type Node, type NodeData } from "./dag.ts";
+import type { Flags } from "./flags.ts";
 import { NodeTable, sameNodes } from "./node_table.ts";
 import { isLeaf, isLoad, isTerminator, Op } from "./op.ts";
 import { sweep } from "./sweep.ts";
+import { none, type ValueType } from "./value_type.ts";
 
 /**
  * Offers a replacement for a node that is about to be added, built with the same builder, or

@@ -8,15 +8,15 @@
  * @module
  */
 
-import { type Access, type AtomicOperation, isPlain } from "../access.ts";
-import type { ControlFlow } from "../control_flow.ts";
-import type { Flags } from "../flags.ts";
 import type { FrameSlot, LandingPad } from "../machine/code.ts";
 import type { Form } from "../machine/form.ts";
-import type { Position } from "../refusal.ts";
-import type { LinkSymbol } from "../symbol.ts";
-import type { ValueType } from "../value_type.ts";
+import type { LinkSymbol } from "../object/symbol.ts";
+import type { ControlFlow } from "../support/control_flow.ts";
+import type { Position } from "../support/refusal.ts";
+import { type Access, type AtomicOperation, isPlain } from "./access.ts";
+import type { Flags } from "./flags.ts";
 import { isLoad, Op, OPS } from "./op.ts";
+import type { ValueType } from "./value_type.ts";
 
 export interface AtomicAccess extends Access {
   readonly operation: AtomicOperation;

@@ -4,13 +4,13 @@
  * @module
  */
 
-import { type Access, isPlain } from "../access.ts";
-import { Condition } from "../condition.ts";
-import { Flag } from "../flags.ts";
-import type { LinkSymbol } from "../symbol.ts";
-import { none } from "../value_type.ts";
+import type { LinkSymbol } from "../object/symbol.ts";
+import { type Access, isPlain } from "./access.ts";
+import { Condition } from "./condition.ts";
 import { constantLanes, type Dag, type Edge, type Node } from "./dag.ts";
+import { Flag } from "./flags.ts";
 import { isLeaf, Op, OPS } from "./op.ts";
+import { none } from "./value_type.ts";
 
 /** A leaf is written out; any other node goes by its number. */
 export function mention(node: Node): string {

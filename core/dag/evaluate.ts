@@ -4,11 +4,11 @@
  * @module
  */
 
-import { bitLength, fitsSigned, lowMask, trailingZeros } from "../bits.ts";
-import { type Condition, holdsWhen, isFloatCondition, isSignedCondition } from "../condition.ts";
-import * as float from "../float.ts";
-import type { ValueType } from "../value_type.ts";
+import { bitLength, fitsSigned, lowMask, trailingZeros } from "../support/bits.ts";
+import * as float from "../support/float.ts";
+import { type Condition, holdsWhen, isFloatCondition, isSignedCondition } from "./condition.ts";
 import { Op } from "./op.ts";
+import type { ValueType } from "./value_type.ts";
 
 /**
  * Operands and result are signed bits, as in a `constant`. `operandType` is the first operand's. Either

@@ -7,7 +7,7 @@
  * @module
  */
 
-import { bitLength, lowMask, trailingZeros } from "../bits.ts";
+import { bitLength, lowMask, trailingZeros } from "../support/bits.ts";
 import { constantLanes, type Node } from "./dag.ts";
 import { Op } from "./op.ts";
 

@@ -7,10 +7,10 @@
  * @module
  */
 
-import { intTable } from "../tables.ts";
-import type { ValueType } from "../value_type.ts";
+import { intTable } from "../support/tables.ts";
 import type { Node, NodeData } from "./dag.ts";
 import type { Op } from "./op.ts";
+import type { ValueType } from "./value_type.ts";
 
 export class NodeTable {
   #nodes: (Node | undefined)[];

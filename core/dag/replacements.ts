@@ -5,7 +5,7 @@
  * @module
  */
 
-import { listOf } from "../tables.ts";
+import { listOf } from "../support/tables.ts";
 import type { DagBuilder } from "./builder.ts";
 import type { Dag, Edge, Node } from "./dag.ts";
 

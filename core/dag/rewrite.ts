@@ -6,7 +6,7 @@
  * @module
  */
 
-import { listOf } from "../tables.ts";
+import { listOf } from "../support/tables.ts";
 import { DagBuilder, type Simplifier } from "./builder.ts";
 import type { Dag, Node } from "./dag.ts";
 import { Op } from "./op.ts";

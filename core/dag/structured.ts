@@ -4,10 +4,10 @@
  * @module
  */
 
-import type { ValueType } from "../value_type.ts";
 import type { DagBuilder } from "./builder.ts";
 import type { Edge, Node } from "./dag.ts";
 import { Op } from "./op.ts";
+import type { ValueType } from "./value_type.ts";
 
 export function edgeTo(target: number, values: readonly Node[] = [], weight = 1): Edge {
   return { target, arguments: values, weight };

@@ -7,9 +7,9 @@
  * @module
  */
 
-import type { ControlFlow } from "../control_flow.ts";
 import type { FrameSlot } from "../machine/code.ts";
-import { intTable, listOf } from "../tables.ts";
+import type { ControlFlow } from "../support/control_flow.ts";
+import { intTable, listOf } from "../support/tables.ts";
 import { type Block, type Dag, type Edge, isEffect, type Node } from "./dag.ts";
 import { Op } from "./op.ts";
 

@@ -4,12 +4,12 @@
  * @module
  */
 
-import { dominates } from "../control_flow.ts";
-import type { Legality } from "../legality.ts";
-import { none, totalBits } from "../value_type.ts";
+import { dominates } from "../support/control_flow.ts";
+import type { Legality } from "../target/legality.ts";
 import { type Dag, isEffect, type Node } from "./dag.ts";
 import { describeNode, mention } from "./dump.ts";
 import { isLeaf, isLoad, isTerminator, Op } from "./op.ts";
+import { none, totalBits } from "./value_type.ts";
 
 /** What is wrong with the snapshot. With `legality`, every type must be legal too. */
 export function verifyDag(dag: Dag, legality?: Legality): string[] {

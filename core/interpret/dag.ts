@@ -7,8 +7,8 @@
 
 import { constantLanes, type Dag, type Node, type Transfer } from "../dag/dag.ts";
 import { isLeaf, Op } from "../dag/op.ts";
-import type { LinkSymbol } from "../symbol.ts";
-import { integer, withElement } from "../value_type.ts";
+import { integer, withElement } from "../dag/value_type.ts";
+import type { LinkSymbol } from "../object/symbol.ts";
 import { apply, JUNK, type Lanes, lanesOf, pack, Stuck, unpack, unsignedLane } from "./value.ts";
 import type { World } from "./world.ts";
 

@@ -6,12 +6,12 @@
  * @module
  */
 
+import { i32 } from "../dag/value_type.ts";
 import { type Call, type Instruction, type Phi, type Terminator, terminatorOf } from "../ir/instruction.ts";
 import type { DataLayout } from "../ir/layout.ts";
 import type { Global, GlobalFunction, ParameterAttributes } from "../ir/module.ts";
 import { type ArrayType, isAggregate, memberType, type StructType, type Type } from "../ir/type.ts";
 import type { Operation, Value } from "../ir/value.ts";
-import { i32 } from "../value_type.ts";
 import {
   callIntrinsic,
   compareAndExchange,

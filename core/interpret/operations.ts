@@ -4,9 +4,9 @@
  * @module
  */
 
-import type { AtomicOperation } from "../access.ts";
+import type { AtomicOperation } from "../dag/access.ts";
 import { Op } from "../dag/op.ts";
-import { i1, i16, type ValueType, withElement } from "../value_type.ts";
+import { i1, i16, type ValueType, withElement } from "../dag/value_type.ts";
 import { apply, type Lanes, lanesOf, pack, Stuck, unpack } from "./value.ts";
 import type { World } from "./world.ts";
 

@@ -6,7 +6,7 @@
 
 import { evaluateScalar } from "../dag/evaluate.ts";
 import { Op, OPS } from "../dag/op.ts";
-import type { ValueType } from "../value_type.ts";
+import type { ValueType } from "../dag/value_type.ts";
 
 export interface Lanes {
   readonly type: ValueType;

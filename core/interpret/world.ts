@@ -4,8 +4,8 @@
  * @module
  */
 
-import { alignUp } from "../bits.ts";
-import { storeBytes, type ValueType } from "../value_type.ts";
+import { storeBytes, type ValueType } from "../dag/value_type.ts";
+import { alignUp } from "../support/bits.ts";
 import { JUNK, type Lanes, pack, Stuck, unpack } from "./value.ts";
 
 /** Takes and gives unsigned bits: one for each IR value, or in a DAG one for each register. */

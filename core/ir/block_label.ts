@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type LinkSymbol, privateSymbol } from "../symbol.ts";
+import { type LinkSymbol, privateSymbol } from "../object/symbol.ts";
 import type { Global } from "./module.ts";
 
 /** Equal by name, not by identity. No global's name holds a NUL, so it meets none of theirs. */

@@ -4,9 +4,9 @@
  * @module
  */
 
-import type { Access, AtomicOperation } from "../access.ts";
-import type { Flags } from "../flags.ts";
-import type { Position } from "../refusal.ts";
+import type { Access, AtomicOperation } from "../dag/access.ts";
+import type { Flags } from "../dag/flags.ts";
+import type { Position } from "../support/refusal.ts";
 import type { Signature } from "./module.ts";
 import type { Type } from "./type.ts";
 import type { Local, Operation, Value } from "./value.ts";

@@ -4,9 +4,9 @@
  * @module
  */
 
-import { alignUp, nextPowerOfTwo } from "../bits.ts";
-import { type Position, refuse } from "../refusal.ts";
-import { integer, none, storeBytes, totalBits, type ValueType, vector } from "../value_type.ts";
+import { integer, none, storeBytes, totalBits, type ValueType, vector } from "../dag/value_type.ts";
+import { alignUp, nextPowerOfTwo } from "../support/bits.ts";
+import { type Position, refuse } from "../support/refusal.ts";
 import type { StructType, Type } from "./type.ts";
 
 interface Shape {

@@ -6,8 +6,8 @@
  * @module
  */
 
-import type { Position } from "../refusal.ts";
-import type { LinkSymbol } from "../symbol.ts";
+import type { LinkSymbol } from "../object/symbol.ts";
+import type { Position } from "../support/refusal.ts";
 import type { Body, SourceFile } from "./instruction.ts";
 import type { DataLayout } from "./layout.ts";
 import type { FunctionType, Type } from "./type.ts";

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Flags } from "../flags.ts";
+import type { Flags } from "../dag/flags.ts";
 import type { Global } from "./module.ts";
 import type { Type } from "./type.ts";
 

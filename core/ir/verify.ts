@@ -5,8 +5,8 @@
  * @module
  */
 
-import { analyzeControlFlow, type ControlFlow } from "../control_flow.ts";
-import { listOf } from "../tables.ts";
+import { analyzeControlFlow, type ControlFlow } from "../support/control_flow.ts";
+import { listOf } from "../support/tables.ts";
 import { type Body, terminatorOf } from "./instruction.ts";
 import type { GlobalFunction, Module } from "./module.ts";
 import { verifyBlocks } from "./verify/blocks.ts";

@@ -5,8 +5,8 @@
  * @module
  */
 
-import { NO_POSITION, type Position } from "../refusal.ts";
-import type { LinkSymbol } from "../symbol.ts";
+import type { LinkSymbol } from "../object/symbol.ts";
+import { NO_POSITION, type Position } from "../support/refusal.ts";
 import type { Form } from "./form.ts";
 import type { Register, RegisterClass } from "./register.ts";
 

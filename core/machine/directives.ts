@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Catching, Scope, Section, SymbolType } from "../writer.ts";
+import type { Catching, Scope, Section, SymbolType } from "../object/writer.ts";
 
 /** Names and expressions arrive as they are to be written. */
 export interface Directives {

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { LinkSymbol } from "../symbol.ts";
+import type { LinkSymbol } from "../object/symbol.ts";
 import type { Code, Displacement, Instruction, Operand, PoolConstant } from "./code.ts";
 import type { Directives } from "./directives.ts";
 import type { Encoding } from "./encoding.ts";

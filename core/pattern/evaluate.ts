@@ -8,13 +8,13 @@
  * @module
  */
 
-import { type Access, isPlain, synchronizes } from "../access.ts";
-import { toBigInt } from "../bits.ts";
+import { type Access, isPlain, synchronizes } from "../dag/access.ts";
 import type { Node } from "../dag/dag.ts";
 import { knownZeros, signBits } from "../dag/known_bits.ts";
 import { Op } from "../dag/op.ts";
 import type { Global } from "../ir/module.ts";
-import { bindsLocally, type LinkSymbol } from "../symbol.ts";
+import { bindsLocally, type LinkSymbol } from "../object/symbol.ts";
+import { toBigInt } from "../support/bits.ts";
 import type { Application, Expression, Query, Variable } from "./term.ts";
 
 /** The way from a tree's root to one of its nodes: operand numbers plus one, three bits each, the first lowest. */

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { bitLength, fitsSigned } from "../bits.ts";
+import { bitLength, fitsSigned } from "../support/bits.ts";
 import { type Application, type Expression, primitive, type Query, type Variable } from "./term.ts";
 
 type Builder = (...operands: Expression[]) => Application;

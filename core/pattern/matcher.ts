@@ -15,7 +15,7 @@
 
 import type { Node } from "../dag/dag.ts";
 import { Op, OPS } from "../dag/op.ts";
-import { listOf } from "../tables.ts";
+import { listOf } from "../support/tables.ts";
 import { type Check, nodeAt, type Path, type UseCounts } from "./evaluate.ts";
 import { ANY_OP, type Term } from "./term.ts";
 import { compileVariant, type Entry, operandPath, orders, type Variant } from "./variant.ts";

@@ -4,10 +4,10 @@
  * @module
  */
 
-import { ownType } from "./term.ts";
-import { Condition } from "../condition.ts";
+import { Condition } from "../dag/condition.ts";
 import { Op, OPS } from "../dag/op.ts";
 import type { Output, Pattern } from "./pattern.ts";
+import { ownType } from "./term.ts";
 import { ANY_OP, type Expression, type Term } from "./term.ts";
 
 export function printExpression(expression: Expression): string {

@@ -11,7 +11,7 @@
 import type { DagBuilder } from "../dag/builder.ts";
 import type { Node } from "../dag/dag.ts";
 import { Op } from "../dag/op.ts";
-import type { ValueType } from "../value_type.ts";
+import type { ValueType } from "../dag/value_type.ts";
 import { type Bindings, compileExpression, compileNumber, nodeAt, pathOf, type UseCounts } from "./evaluate.ts";
 import { compileMatcher, type Entry } from "./matcher.ts";
 import type { Term, Tree, Variable } from "./term.ts";

@@ -5,9 +5,9 @@
  * @module
  */
 
+import type { Flags } from "../dag/flags.ts";
 import type { Op } from "../dag/op.ts";
-import type { Flags } from "../flags.ts";
-import type { ValueType } from "../value_type.ts";
+import type { ValueType } from "../dag/value_type.ts";
 
 /** Matches any node, and the same one wherever it appears again. */
 export interface Variable {

@@ -5,8 +5,8 @@
  * @module
  */
 
-import { bitLength } from "../bits.ts";
 import { isLeaf, OPS } from "../dag/op.ts";
+import { bitLength } from "../support/bits.ts";
 import { allOf, type Bindings, type Check, compileCheck, nodeAt, type Path } from "./evaluate.ts";
 import { ANY_OP, type Expression, type Term, type Variable, withOperands } from "./term.ts";
 

@@ -7,7 +7,7 @@
 import type { Instruction } from "../../core/machine/code.ts";
 import type { Directives } from "../../core/machine/directives.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
-import type { Address, Catching, Scope, Section, SymbolType, Writer } from "../../core/writer.ts";
+import type { Address, Catching, Scope, Section, SymbolType, Writer } from "../../core/object/writer.ts";
 import { GNU_DIRECTIVES } from "./gnu_directives.ts";
 import { printInstruction } from "./instruction.ts";
 import { bytesOf } from "./text.ts";

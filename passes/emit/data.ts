@@ -4,14 +4,14 @@
  * @module
  */
 
+import { storeBytes } from "../../core/dag/value_type.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
 import type { GlobalVariable } from "../../core/ir/module.ts";
 import type { VectorType } from "../../core/ir/type.ts";
 import type { Constant } from "../../core/ir/value.ts";
-import type { Spelling } from "../../core/object_format.ts";
-import { type Position, refuse } from "../../core/refusal.ts";
-import { storeBytes } from "../../core/value_type.ts";
-import type { Address, Writer } from "../../core/writer.ts";
+import type { Spelling } from "../../core/object/format.ts";
+import type { Address, Writer } from "../../core/object/writer.ts";
+import { type Position, refuse } from "../../core/support/refusal.ts";
 import { type Relocatable, relocatable } from "./relocatable.ts";
 
 /** A labelled word that holds the address of `target`. */

@@ -5,11 +5,11 @@
  * @module
  */
 
+import { storeBytes } from "../../core/dag/value_type.ts";
 import type { DebugLocation, SourceFile } from "../../core/ir/instruction.ts";
 import type { Module } from "../../core/ir/module.ts";
-import type { ObjectFormat } from "../../core/object_format.ts";
-import { storeBytes } from "../../core/value_type.ts";
-import type { Writer } from "../../core/writer.ts";
+import type { ObjectFormat } from "../../core/object/format.ts";
+import type { Writer } from "../../core/object/writer.ts";
 import { bytesOf } from "./text.ts";
 
 const COMPILE_UNIT = 0x11, SUBPROGRAM = 0x2e;

@@ -4,21 +4,21 @@
  * @module
  */
 
-import { alignUp } from "../../core/bits.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, Module } from "../../core/ir/module.ts";
-import type { ObjectFormat } from "../../core/object_format.ts";
-import type { CompileOptions } from "../../core/options.ts";
-import type { LinkSymbol } from "../../core/symbol.ts";
-import type { SymbolType, Writer } from "../../core/writer.ts";
+import type { ObjectFormat } from "../../core/object/format.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
+import type { SymbolType, Writer } from "../../core/object/writer.ts";
+import { alignUp } from "../../core/support/bits.ts";
+import type { CompileOptions } from "../../core/target/options.ts";
 import { writeConstant, writePointer } from "./data.ts";
 import { declareStandIn, definedName, libraryName, symbolName } from "./elf_names.ts";
 import { writeNamedMetadata } from "./elf_notes.ts";
+import * as sections from "./elf_sections.ts";
 import { variableSections } from "./elf_variables.ts";
 import { RELATIVE } from "./exceptions.ts";
 import { aliasValue, emittedFunctions, usedGlobals } from "./globals.ts";
 import { mangle } from "./text.ts";
-import * as sections from "./elf_sections.ts";
 
 /** Who can see the symbol. */
 function bind(out: Writer, global: Global): void {

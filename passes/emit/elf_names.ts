@@ -8,8 +8,8 @@
  */
 
 import type { Comdat, Global } from "../../core/ir/module.ts";
-import { type LinkSymbol, privateSymbol } from "../../core/symbol.ts";
-import type { Writer } from "../../core/writer.ts";
+import { type LinkSymbol, privateSymbol } from "../../core/object/symbol.ts";
+import type { Writer } from "../../core/object/writer.ts";
 import { linkedName, mangle, prefixedName } from "./text.ts";
 
 /** What assemblers take for the current address, a register, a label of their own or a section. */

@@ -5,8 +5,8 @@
  */
 
 import type { Module } from "../../core/ir/module.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { Section, Writer } from "../../core/writer.ts";
+import type { Section, Writer } from "../../core/object/writer.ts";
+import { refuse } from "../../core/support/refusal.ts";
 import { bytesOf } from "./text.ts";
 
 const LIBRARIES: Section = { name: ".deplibs", flags: "MS", type: 0x6fff4c04, entrySize: 1 };

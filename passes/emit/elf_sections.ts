@@ -5,10 +5,10 @@
  */
 
 import type { Global, GlobalFunction } from "../../core/ir/module.ts";
-import type { Companion } from "../../core/object_format.ts";
-import type { CompileOptions } from "../../core/options.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { Section } from "../../core/writer.ts";
+import type { Companion } from "../../core/object/format.ts";
+import type { Section } from "../../core/object/writer.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import type { CompileOptions } from "../../core/target/options.ts";
 import { groupName } from "./elf_names.ts";
 import { exactName, mangle } from "./text.ts";
 

@@ -8,9 +8,9 @@
  */
 
 import type { GlobalVariable, Module } from "../../core/ir/module.ts";
-import type { CompileOptions } from "../../core/options.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { Section } from "../../core/writer.ts";
+import type { Section } from "../../core/object/writer.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import type { CompileOptions } from "../../core/target/options.ts";
 import { isAllZero, isMergeableString, mentionsAddress } from "./data.ts";
 import { definedName } from "./elf_names.ts";
 import {

@@ -10,11 +10,11 @@
  */
 
 import type { GlobalFunction } from "../../core/ir/module.ts";
-import { signedLeb, unsignedLeb } from "../../core/leb128.ts";
 import type { LandingPad } from "../../core/machine/code.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { LinkSymbol } from "../../core/symbol.ts";
-import { HERE, type Writer } from "../../core/writer.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
+import { HERE, type Writer } from "../../core/object/writer.ts";
+import { signedLeb, unsignedLeb } from "../../core/support/leb128.ts";
+import { refuse } from "../../core/support/refusal.ts";
 import type { FunctionNames } from "./names.ts";
 
 /** DWARF's encodings of pointers and numbers. */

@@ -6,10 +6,10 @@
  */
 
 import type { Global } from "../../core/ir/module.ts";
-import type { ObjectFormat } from "../../core/object_format.ts";
-import { NO_POSITION, refuse } from "../../core/refusal.ts";
-import type { LinkSymbol } from "../../core/symbol.ts";
-import type { Section, Writer } from "../../core/writer.ts";
+import type { ObjectFormat } from "../../core/object/format.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
+import type { Section, Writer } from "../../core/object/writer.ts";
+import { NO_POSITION, refuse } from "../../core/support/refusal.ts";
 import { isAllZero, writeConstant } from "./data.ts";
 import { aliasValue } from "./globals.ts";
 import { prefixedName } from "./text.ts";

@@ -4,16 +4,16 @@
  * @module
  */
 
+import { storeBytes } from "../../core/dag/value_type.ts";
 import { blockLabel } from "../../core/ir/block_label.ts";
 import type { DebugLocation } from "../../core/ir/instruction.ts";
 import type { Code, Instruction, MachineBlock } from "../../core/machine/code.ts";
 import { form } from "../../core/machine/form.ts";
-import { NO_POSITION, type Position } from "../../core/refusal.ts";
-import type { LinkSymbol } from "../../core/symbol.ts";
-import { intTable } from "../../core/tables.ts";
-import type { NativeLowering } from "../../core/target.ts";
-import { storeBytes } from "../../core/value_type.ts";
-import type { Writer } from "../../core/writer.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
+import type { Writer } from "../../core/object/writer.ts";
+import { NO_POSITION, type Position } from "../../core/support/refusal.ts";
+import { intTable } from "../../core/support/tables.ts";
+import type { NativeLowering } from "../../core/target/target.ts";
 import { writePointer } from "./data.ts";
 import { lineMarker } from "./debug_lines.ts";
 import { type CallRange, personalityOf, writeExceptionTable } from "./exceptions.ts";

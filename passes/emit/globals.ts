@@ -4,15 +4,15 @@
  * @module
  */
 
+import { storeBytes } from "../../core/dag/value_type.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
 import type { Global, GlobalAlias, GlobalFunction, Module } from "../../core/ir/module.ts";
 import { treatmentOf } from "../../core/ir/requests.ts";
 import type { Constant } from "../../core/ir/value.ts";
-import type { ObjectFormat, Spelling } from "../../core/object_format.ts";
-import { type CompileOptions, isForExecutable } from "../../core/options.ts";
-import { type Position, refuse } from "../../core/refusal.ts";
-import { storeBytes } from "../../core/value_type.ts";
-import type { Address, Writer } from "../../core/writer.ts";
+import type { ObjectFormat, Spelling } from "../../core/object/format.ts";
+import type { Address, Writer } from "../../core/object/writer.ts";
+import { type Position, refuse } from "../../core/support/refusal.ts";
+import { type CompileOptions, isForExecutable } from "../../core/target/options.ts";
 import { spelled, writeConstant } from "./data.ts";
 import { relocatable } from "./relocatable.ts";
 

@@ -8,7 +8,7 @@ import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { FIRST_VIRTUAL } from "../../core/machine/register.ts";
-import { listOf } from "../../core/tables.ts";
+import { listOf } from "../../core/support/tables.ts";
 
 /** A form's syntax, cut at its operands. */
 interface Layout {

@@ -6,8 +6,8 @@
  */
 
 import type { Code, MachineBlock } from "../../core/machine/code.ts";
-import { floatTable } from "../../core/tables.ts";
-import { type Lowering, optimizes } from "../../core/target.ts";
+import { floatTable } from "../../core/support/tables.ts";
+import { type Lowering, optimizes } from "../../core/target/target.ts";
 
 /** Of a block's runs. */
 const LEAST_FROM_BELOW = 0.7;

@@ -8,13 +8,13 @@
  * @module
  */
 
+import { storeBytes } from "../../core/dag/value_type.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
 import type { Global, GlobalAlias, GlobalVariable, Module } from "../../core/ir/module.ts";
-import type { ObjectFormat } from "../../core/object_format.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { LinkSymbol } from "../../core/symbol.ts";
-import { storeBytes } from "../../core/value_type.ts";
-import type { Writer } from "../../core/writer.ts";
+import type { ObjectFormat } from "../../core/object/format.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
+import type { Writer } from "../../core/object/writer.ts";
+import { refuse } from "../../core/support/refusal.ts";
 import { isAllZero, isMergeableString, mentionsAddress, writeConstant } from "./data.ts";
 import { PC_RELATIVE } from "./exceptions.ts";
 import { aliasValue, usedGlobals } from "./globals.ts";

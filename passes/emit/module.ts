@@ -5,10 +5,10 @@
  */
 
 import type { Module } from "../../core/ir/module.ts";
-import type { ObjectFormat } from "../../core/object_format.ts";
-import type { CompileOptions } from "../../core/options.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { Writer } from "../../core/writer.ts";
+import type { ObjectFormat } from "../../core/object/format.ts";
+import type { Writer } from "../../core/object/writer.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import type { CompileOptions } from "../../core/target/options.ts";
 import { writeDebugUnit, writeSourceFiles } from "./debug_lines.ts";
 import { emittedFunctions, writeGlobals, writeLibraryAliases } from "./globals.ts";
 import { FunctionNames } from "./names.ts";

@@ -6,8 +6,8 @@
 
 import type { PoolConstant } from "../../core/machine/code.ts";
 import type { Names } from "../../core/machine/machine.ts";
-import type { ObjectFormat, Spelling } from "../../core/object_format.ts";
-import type { LinkSymbol } from "../../core/symbol.ts";
+import type { ObjectFormat, Spelling } from "../../core/object/format.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
 
 /** Formats share the runtime's symbols, so each remembers its own spellings. */
 const spellings = new Map<Spelling, WeakMap<LinkSymbol, string>>();

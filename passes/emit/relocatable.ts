@@ -10,8 +10,8 @@ import { blockLabel } from "../../core/ir/block_label.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
 import { memberType, type StructType } from "../../core/ir/type.ts";
 import type { Operation, Value } from "../../core/ir/value.ts";
-import { type Position, refuse } from "../../core/refusal.ts";
-import type { LinkSymbol } from "../../core/symbol.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
+import { type Position, refuse } from "../../core/support/refusal.ts";
 
 export interface Relocatable {
   readonly offset: bigint;

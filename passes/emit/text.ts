@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { LinkSymbol } from "../../core/symbol.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
 
 const PLAIN_NAME = /^[A-Za-z_][\w.$]*$/;
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });

@@ -6,8 +6,8 @@
 
 import type { Node } from "../../core/dag/dag.ts";
 import { isTerminator, Op } from "../../core/dag/op.ts";
-import type { Action, ActionEntry, Legality } from "../../core/legality.ts";
-import { none, type ValueType } from "../../core/value_type.ts";
+import { none, type ValueType } from "../../core/dag/value_type.ts";
+import type { Action, ActionEntry, Legality } from "../../core/target/legality.ts";
 
 interface Table {
   readonly legality: Legality;

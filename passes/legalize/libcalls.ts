@@ -5,8 +5,8 @@
  */
 
 import { Op } from "../../core/dag/op.ts";
-import type { Lowering } from "../../core/target.ts";
-import { f128, f32, f64, type ValueType } from "../../core/value_type.ts";
+import { f128, f32, f64, type ValueType } from "../../core/dag/value_type.ts";
+import type { Lowering } from "../../core/target/target.ts";
 
 type Stems = Readonly<Partial<Record<Op, string>>>;
 

@@ -8,7 +8,7 @@ import { mnemonics } from "../../core/machine/dump.ts";
 import type { Form } from "../../core/machine/form.ts";
 import { nodeAt } from "../../core/pattern/evaluate.ts";
 import type { Output } from "../../core/pattern/pattern.ts";
-import type { Cover } from "../../core/tracer.ts";
+import type { Cover } from "../../core/target/tracer.ts";
 import type { Tile } from "./tile.ts";
 
 function formsOf(output: Output | undefined): Form[] {

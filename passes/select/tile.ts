@@ -5,12 +5,13 @@
  * @module
  */
 
-import { nextPowerOfTwo } from "../../core/bits.ts";
 import { constantLanes, type Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { storeBytes } from "../../core/dag/value_type.ts";
 import { type Displacement, NO_SLOT, type Operand, type PoolConstant } from "../../core/machine/code.ts";
 import type { Form, OperandSpec, RegisterOperand } from "../../core/machine/form.ts";
 import { NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
 import {
   compileExpression,
   compileNumber,
@@ -22,9 +23,8 @@ import {
 import type { Variant } from "../../core/pattern/matcher.ts";
 import type { AddressOutput, Emit, Output, Pattern } from "../../core/pattern/pattern.ts";
 import type { Expression, Term, Variable } from "../../core/pattern/term.ts";
-import type { LinkSymbol } from "../../core/symbol.ts";
-import { listOf } from "../../core/tables.ts";
-import { storeBytes } from "../../core/value_type.ts";
+import { nextPowerOfTwo } from "../../core/support/bits.ts";
+import { listOf } from "../../core/support/tables.ts";
 
 export interface Tile {
   readonly template: Template;

@@ -5,21 +5,21 @@
  * @module
  */
 
-import { plainAccess } from "../../core/access.ts";
-import { alignUp } from "../../core/bits.ts";
-import type { Convention } from "../../core/convention.ts";
+import { plainAccess } from "../../core/dag/access.ts";
 import { defineOp, Op } from "../../core/dag/op.ts";
-import { amended } from "../../core/features.ts";
+import { bf16, f16, f32, f64, i32, i64 } from "../../core/dag/value_type.ts";
 import { def, symbol } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import { emit, type Pattern, pattern } from "../../core/pattern/pattern.ts";
 import { tree } from "../../core/pattern/term.ts";
-import type { Target } from "../../core/target.ts";
-import { bf16, f16, f32, f64, i32, i64 } from "../../core/value_type.ts";
-import { registerAbi } from "../../passes/calls/register_abi.ts";
+import { alignUp } from "../../core/support/bits.ts";
+import type { Convention } from "../../core/target/convention.ts";
+import { amended } from "../../core/target/features.ts";
+import type { Target } from "../../core/target/target.ts";
 import { MACH_O } from "../../passes/emit/mach_o.ts";
+import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
-import { AAPCS64 } from "./convention.ts";
+import { AAPCS64 } from "./abi.ts";
 import { s } from "./patterns/vocabulary.ts";
 import { GENERAL, PLATFORM_REGISTER } from "./registers.ts";
 import { type Relocations, symbolSyntax } from "./syntax.ts";

@@ -10,11 +10,11 @@
  * @module
  */
 
-import { alignUp } from "../../core/bits.ts";
 import { type Displacement, displacement, type Instruction, make, type Operand } from "../../core/machine/code.ts";
 import { type Form, form, immediate } from "../../core/machine/form.ts";
 import type { Frame, FrameLowering } from "../../core/machine/machine.ts";
 import { bankOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { alignUp } from "../../core/support/bits.ts";
 import { isAccessOffset, planMove } from "./immediates.ts";
 import {
   ADD_IMMEDIATE,

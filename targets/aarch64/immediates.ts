@@ -4,7 +4,7 @@
  * @module
  */
 
-import { lowMask } from "../../core/bits.ts";
+import { lowMask } from "../../core/support/bits.ts";
 
 /** For `add`, `sub` and `cmp`: twelve bits, perhaps shifted by twelve. */
 export function isArithmeticImmediate(value: bigint): boolean {

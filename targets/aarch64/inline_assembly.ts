@@ -4,6 +4,7 @@
  * @module
  */
 
+import { bankOf, physical, type Register } from "../../core/machine/register.ts";
 import {
   type Allowed,
   type AssemblyRules,
@@ -12,8 +13,7 @@ import {
   IN_MEMORY,
   type InRegister,
   type PlacedOperand,
-} from "../../core/inline_assembly.ts";
-import { bankOf, physical, type Register } from "../../core/machine/register.ts";
+} from "../../core/target/inline_assembly.ts";
 import { isArithmeticImmediate, isLogicalImmediate, planMove } from "./immediates.ts";
 import { FRAME_POINTER, GENERAL_BANK, LINK, SCRATCH, VECTOR_BANK, vRegisters } from "./registers.ts";
 

@@ -8,14 +8,14 @@
  * @module
  */
 
-import { type Access, isPlain } from "../../core/access.ts";
+import { type Access, isPlain } from "../../core/dag/access.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Dag, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { rewrite } from "../../core/dag/rewrite.ts";
+import { none, type ValueType, vector } from "../../core/dag/value_type.ts";
 import { def, type Form, form, use } from "../../core/machine/form.ts";
-import { type Lowering, optimizes } from "../../core/target.ts";
-import { none, type ValueType, vector } from "../../core/value_type.ts";
+import { type Lowering, optimizes } from "../../core/target/target.ts";
 import { GENERAL, VECTOR, vRegisters } from "./registers.ts";
 import { lowHalf, type TypedView, VECTORS, type View } from "./views.ts";
 

@@ -6,10 +6,10 @@
 
 import { constantOf } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { none } from "../../core/dag/value_type.ts";
 import { form, use } from "../../core/machine/form.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { Target, TargetIntrinsic } from "../../core/target.ts";
-import { none } from "../../core/value_type.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import type { Target, TargetIntrinsic } from "../../core/target/target.ts";
 import { GENERAL } from "./registers.ts";
 
 /** An instruction whose one operand is a number up to `most`. */

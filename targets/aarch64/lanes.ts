@@ -7,7 +7,7 @@
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { defineOp, Op } from "../../core/dag/op.ts";
-import { i32, i64, integer, vector } from "../../core/value_type.ts";
+import { i32, i64, integer, vector } from "../../core/dag/value_type.ts";
 import { resizingBuild, resizingShuffle } from "./resize.ts";
 import { BYTES } from "./views.ts";
 

@@ -4,13 +4,13 @@
  * @module
  */
 
-import { Condition, FLOAT_CONDITIONS } from "../../core/condition.ts";
+import { Condition, FLOAT_CONDITIONS } from "../../core/dag/condition.ts";
 import { constantOf } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import type { Features } from "../../core/features.ts";
-import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../core/legality.ts";
+import { f128, f32, f64, i32, i64, none, type ValueType } from "../../core/dag/value_type.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
-import { f128, f32, f64, i32, i64, none, type ValueType } from "../../core/value_type.ts";
+import type { Features } from "../../core/target/features.ts";
+import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../core/target/legality.ts";
 import { lowerBuildVector, lowerShuffle } from "./lanes.ts";
 import { lowerAtomicRmw, pairAtomics } from "./patterns/atomic.ts";
 import { FLOAT_MNEMONICS } from "./patterns/float.ts";

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { ProcessorNames } from "../../core/features.ts";
+import type { ProcessorNames } from "../../core/target/features.ts";
 
 export const PROCESSOR_NAMES: ProcessorNames = {
   processors: `a64fx ampere1 ampere1a ampere1b ampere1c apple-a10 apple-a11 apple-a12 apple-a13 apple-a14 apple-a15

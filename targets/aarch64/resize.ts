@@ -5,13 +5,13 @@
  * @module
  */
 
-import { Condition } from "../../core/condition.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
+import { Condition } from "../../core/dag/condition.ts";
 import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { evaluateScalar } from "../../core/dag/evaluate.ts";
 import { defineOp, Op } from "../../core/dag/op.ts";
-import type { CustomLowering } from "../../core/legality.ts";
-import { f32, f64, integer, type ValueType, vector } from "../../core/value_type.ts";
+import { f32, f64, integer, type ValueType, vector } from "../../core/dag/value_type.ts";
+import type { CustomLowering } from "../../core/target/legality.ts";
 
 const HALF = 64;
 

@@ -7,7 +7,7 @@
 import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { bankOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
-import { Code, floatImmediate, opposite } from "../common/arm_family.ts";
+import { Code, floatImmediate, opposite } from "../kit/arm_family.ts";
 import { byteMask, planMove } from "./immediates.ts";
 import { GENERAL_BANK, STACK_POINTER } from "./registers.ts";
 

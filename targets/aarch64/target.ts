@@ -4,18 +4,18 @@
  * @module
  */
 
-import { builtFromFeatures, byName, type Extensions, type Features } from "../../core/features.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
-import type { NativeTarget } from "../../core/target.ts";
-import { registerAbi } from "../../passes/calls/register_abi.ts";
+import { builtFromFeatures, byName, type Extensions, type Features } from "../../core/target/features.ts";
+import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF } from "../../passes/emit/elf.ts";
+import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
-import { opposite } from "../common/arm_family.ts";
-import { guardInThread } from "../common/stack_guard.ts";
+import { opposite } from "../kit/arm_family.ts";
+import { guardInThread } from "../kit/stack_guard.ts";
 import { type SystemDifferences, withAbi } from "../systems.ts";
-import { AAPCS64, VA_LIST_BYTES } from "./convention.ts";
+import { AAPCS64, VA_LIST_BYTES } from "./abi.ts";
 import { ENCODING } from "./encoding/encoding.ts";
 import { FRAME } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";

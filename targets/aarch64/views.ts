@@ -5,9 +5,9 @@
  * @module
  */
 
+import { f128, f32, f64, i16, i32, i64, i8, type ValueType, vector } from "../../core/dag/value_type.ts";
 import { def, earlyDef, type Form, form, type OperandSpec, tied, type Traits, use } from "../../core/machine/form.ts";
 import { NO_REGISTER, type RegisterClass } from "../../core/machine/register.ts";
-import { f128, f32, f64, i16, i32, i64, i8, type ValueType, vector } from "../../core/value_type.ts";
 import { FLOAT, GENERAL, VECTOR } from "./registers.ts";
 
 interface Spelled {

@@ -4,18 +4,18 @@
  * @module
  */
 
-import type { Convention, ConventionRule, Halves, Situation } from "../../core/convention.ts";
-import { isOn } from "../../core/features.ts";
+import { asInteger, bf16, f16, f32, f64, i32, totalBits, type ValueType } from "../../core/dag/value_type.ts";
 import type { Type } from "../../core/ir/type.ts";
 import { type Form, form } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
-import { callNamed } from "../../core/runtime_call.ts";
-import type { Abi, Helper } from "../../core/target.ts";
-import { asInteger, bf16, f16, f32, f64, i32, totalBits, type ValueType } from "../../core/value_type.ts";
-import { registerAbi } from "../../passes/calls/register_abi.ts";
-import { threadLocals } from "../common/thread_local.ts";
-import { contiguousUnnamed } from "../common/variadic.ts";
-import { HALF, PAIR } from "./float.ts";
+import type { Convention, ConventionRule, Halves, Situation } from "../../core/target/convention.ts";
+import { isOn } from "../../core/target/features.ts";
+import { callNamed } from "../../core/target/runtime_call.ts";
+import type { Abi, Helper } from "../../core/target/target.ts";
+import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
+import { threadLocals } from "../kit/thread_local.ts";
+import { contiguousUnnamed } from "../kit/variadic.ts";
+import { HALF, PAIR } from "./patterns/float.ts";
 import { FLOAT, LINK } from "./registers.ts";
 
 const CORE = [0, 1, 2, 3], VFP = FLOAT.registers.slice(0, 8);

@@ -4,14 +4,14 @@
  * @module
  */
 
-import { type AssemblyRules, constantIf, IN_MEMORY } from "../../core/inline_assembly.ts";
 import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Syntax } from "../../core/machine/machine.ts";
 import { NO_REGISTER, physical, type Register } from "../../core/machine/register.ts";
-import type { ObjectFormat } from "../../core/object_format.ts";
+import type { ObjectFormat } from "../../core/object/format.ts";
+import { type AssemblyRules, constantIf, IN_MEMORY } from "../../core/target/inline_assembly.ts";
 import { ELF } from "../../passes/emit/elf.ts";
-import { Code, floatImmediate, opposite } from "../common/arm_family.ts";
-import { plainAssembly, plainSyntax } from "../common/syntax.ts";
+import { Code, floatImmediate, opposite } from "../kit/arm_family.ts";
+import { plainAssembly, plainSyntax } from "../kit/syntax.ts";
 import { isImmediate } from "./immediates.ts";
 import { FLOAT, GENERAL, registerName } from "./registers.ts";
 

@@ -5,13 +5,13 @@
  * @module
  */
 
+import { i32 } from "../../core/dag/value_type.ts";
 import { make } from "../../core/machine/code.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import { def, type Form, form, immediate, use } from "../../core/machine/form.ts";
 import type { Frame } from "../../core/machine/machine.ts";
 import { bankOf, type Register, registerSet } from "../../core/machine/register.ts";
-import { i32 } from "../../core/value_type.ts";
-import { type StandardFrame, standardFrame } from "../common/frame.ts";
+import { type StandardFrame, standardFrame } from "../kit/frame.ts";
 import { piecesOf } from "./immediates.ts";
 import { FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
 

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { ProcessorNames } from "../../core/features.ts";
+import type { ProcessorNames } from "../../core/target/features.ts";
 
 export const PROCESSOR_NAMES: ProcessorNames = {
   processors: `arm1020e arm1020t arm1022e arm10e arm10tdmi arm1136j-s arm1136jf-s arm1156t2-s arm1156t2f-s

@@ -10,7 +10,7 @@
 import { address, def, form, type OffsetRange, use } from "../../core/machine/form.ts";
 import type { Moves, RegisterFile } from "../../core/machine/machine.ts";
 import { bankOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
-import { type RegisterView, viewOf } from "../common/asm.ts";
+import { type RegisterView, viewOf } from "../kit/asm.ts";
 
 /** ip is never allocated, so any form may use it as scratch. */
 export const FRAME_POINTER: Register = 11,

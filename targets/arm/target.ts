@@ -4,23 +4,23 @@
  * @module
  */
 
+import { f32, f64, i32 } from "../../core/dag/value_type.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import { block, form, immediate } from "../../core/machine/form.ts";
-import type { NativeTarget } from "../../core/target.ts";
-import { f32, f64, i32 } from "../../core/value_type.ts";
+import type { NativeTarget } from "../../core/target/target.ts";
 import { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
-import { fencingAccesses, legalWhereMatched } from "../common/legal.ts";
-import { foldSteps, type Stepping } from "../common/post_increment.ts";
-import { flipping } from "../common/syntax.ts";
+import { fencingAccesses, legalWhereMatched } from "../kit/legal.ts";
+import { foldSteps, type Stepping } from "../kit/post_increment.ts";
+import { flipping } from "../kit/syntax.ts";
 import type { Triple } from "../triple.ts";
 import { abi } from "./abi.ts";
 import { FORMAT, inlineAssembly, SYNTAX } from "./assembly.ts";
-import { comparisonActions, controlSelection, REACH } from "./control.ts";
-import { floatPatterns } from "./float.ts";
 import { FRAME, POP } from "./frame.ts";
-import { integerPatterns } from "./integer.ts";
-import { addressFragments, doublewordAtomics, memoryPatterns } from "./memory.ts";
+import { comparisonActions, controlSelection, REACH } from "./patterns/control.ts";
+import { floatPatterns } from "./patterns/float.ts";
+import { integerPatterns } from "./patterns/integer.ts";
+import { addressFragments, doublewordAtomics, memoryPatterns } from "./patterns/memory.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { COUNTER, FLOAT, GENERAL, LINK, REGISTERS, STACK_POINTER } from "./registers.ts";
 

@@ -28,7 +28,7 @@ import {
   symbolText,
   type Syntax,
   use,
-} from "../../kit.ts";
+} from "../kit/mod.ts";
 
 const STACK_POINTER = 1, FRAME_POINTER = 4;
 

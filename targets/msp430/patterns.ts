@@ -58,7 +58,7 @@ import {
   y,
   z,
   zext,
-} from "../../kit.ts";
+} from "../kit/mod.ts";
 import { FRAME, GENERAL, Jump, REACH } from "./machine.ts";
 
 const R = viewOf(GENERAL), place = fragment("address")(p), memory = R.at(p, undefined, "from");

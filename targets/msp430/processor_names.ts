@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { ProcessorNames } from "../../kit.ts";
+import type { ProcessorNames } from "../kit/mod.ts";
 
 export const PROCESSOR_NAMES: ProcessorNames = {
   processors: `generic msp430 msp430x`,

@@ -22,7 +22,7 @@ import {
   registerSet,
   splittingMisaligned,
   type Target,
-} from "../../kit.ts";
+} from "../kit/mod.ts";
 import { GENERAL, MACHINE } from "./machine.ts";
 import { selection } from "./patterns.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";

@@ -4,18 +4,18 @@
  * @module
  */
 
-import { accessAt, plainAccess } from "../../core/access.ts";
-import { TO_GENERIC } from "../../core/address_space.ts";
-import { alignUp } from "../../core/bits.ts";
+import { accessAt, plainAccess } from "../../core/dag/access.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import { type ActionEntry, actions } from "../../core/legality.ts";
+import { i64, integer, none, storeBytes, type ValueType } from "../../core/dag/value_type.ts";
 import type { Code, Instruction } from "../../core/machine/code.ts";
 import { form } from "../../core/machine/form.ts";
-import { refuse } from "../../core/refusal.ts";
-import { type Abi, type FunctionEntry, type Lowering, optimizes, type Passed } from "../../core/target.ts";
-import { i64, integer, none, storeBytes, type ValueType } from "../../core/value_type.ts";
+import { alignUp } from "../../core/support/bits.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import { TO_GENERIC } from "../../core/target/address_space.ts";
+import { type ActionEntry, actions } from "../../core/target/legality.ts";
+import { type Abi, type FunctionEntry, type Lowering, optimizes, type Passed } from "../../core/target/target.ts";
 import { checkConvention, lowerCall } from "./calls.ts";
 import { input, output, source, Space } from "./instructions.ts";
 import { isGridConstant, isKernel } from "./kernels.ts";

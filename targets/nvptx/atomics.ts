@@ -9,18 +9,18 @@
  * @module
  */
 
-import { type Access, type AtomicOperation, internAccess, type Ordering } from "../../core/access.ts";
-import { lowMask } from "../../core/bits.ts";
-import { Condition } from "../../core/condition.ts";
+import { type Access, type AtomicOperation, internAccess, type Ordering } from "../../core/dag/access.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
+import { Condition } from "../../core/dag/condition.ts";
 import type { AtomicAccess, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { doWhile } from "../../core/dag/structured.ts";
-import { type ActionEntry, actions, type CustomLowering, type MoreAtomics } from "../../core/legality.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { Lowering } from "../../core/target.ts";
-import { i1, i128, i16, i32, i64, none, type ValueType } from "../../core/value_type.ts";
-import { addressOf, baseOf, bitsInMemory } from "../../passes/combine/memory/alias.ts";
+import { i1, i128, i16, i32, i64, none, type ValueType } from "../../core/dag/value_type.ts";
+import { lowMask } from "../../core/support/bits.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import { type ActionEntry, actions, type CustomLowering, type MoreAtomics } from "../../core/target/legality.ts";
+import type { Lowering } from "../../core/target/target.ts";
+import { addressOf, baseOf, bitsInMemory } from "../../passes/optimize/combine/memory/alias.ts";
 import { perform } from "./effects.ts";
 import { ADDRESS_SPACES, Space, spaceSuffix } from "./instructions.ts";
 import { checkAvailable, smOf } from "./versions.ts";

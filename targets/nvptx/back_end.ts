@@ -5,15 +5,15 @@
  * @module
  */
 
-import { E, pipe } from "../../core/deps.ts";
 import type { Code } from "../../core/machine/code.ts";
-import { refuse } from "../../core/refusal.ts";
-import { type BackEnd, type Lowering, optimizes } from "../../core/target.ts";
+import { E, pipe } from "../../core/support/deps.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import { type BackEnd, type Lowering, optimizes } from "../../core/target/target.ts";
 import { CODE, TEXT } from "../../passes/inspectors.ts";
+import { forwardEmptyBlocks } from "../../passes/machine/place/forward.ts";
+import { orderBlocks } from "../../passes/machine/place/order.ts";
+import { placeInOrder } from "../../passes/machine/place/place_blocks.ts";
 import { phasesOf } from "../../passes/phase.ts";
-import { forwardEmptyBlocks } from "../../passes/place/forward.ts";
-import { orderBlocks } from "../../passes/place/order.ts";
-import { placeInOrder } from "../../passes/place/place_blocks.ts";
 import { dropUnusedParameters } from "./abi.ts";
 import { layOutFrame } from "./frame.ts";
 import { mergeAccesses } from "./merge_accesses.ts";

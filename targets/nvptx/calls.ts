@@ -5,18 +5,18 @@
  * @module
  */
 
-import { accessAt, plainAccess } from "../../core/access.ts";
-import { alignUp, nextPowerOfTwo } from "../../core/bits.ts";
+import { accessAt, plainAccess } from "../../core/dag/access.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { integer, none } from "../../core/dag/value_type.ts";
 import type { Global, GlobalFunction } from "../../core/ir/module.ts";
 import { VOID } from "../../core/ir/type.ts";
 import { form, symbol } from "../../core/machine/form.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { CallSite, Lowering, Passed } from "../../core/target.ts";
-import { integer, none } from "../../core/value_type.ts";
-import { membersOf } from "../../passes/build/members.ts";
+import { alignUp, nextPowerOfTwo } from "../../core/support/bits.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import type { CallSite, Lowering, Passed } from "../../core/target/target.ts";
+import { membersOf } from "../../passes/lower/build/members.ts";
 import { input, output, source } from "./instructions.ts";
 import { isKernel } from "./kernels.ts";
 import { accessLines, crossingOf, type Piece, rawPieces } from "./pieces.ts";

@@ -8,8 +8,8 @@
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { none, type ValueType } from "../../core/dag/value_type.ts";
 import { form } from "../../core/machine/form.ts";
-import { none, type ValueType } from "../../core/value_type.ts";
 import { output, source } from "./instructions.ts";
 
 /** In `syntax`, the results are numbered first, and then the operands. */

@@ -8,12 +8,12 @@
  */
 
 import { type Dag, someNode } from "../../core/dag/dag.ts";
+import { Flag } from "../../core/dag/flags.ts";
 import { Op } from "../../core/dag/op.ts";
 import { rewrite } from "../../core/dag/rewrite.ts";
-import { Flag } from "../../core/flags.ts";
-import { type Lowering, optimizes } from "../../core/target.ts";
-import { f32 } from "../../core/value_type.ts";
-import { contracted } from "../common/contract.ts";
+import { f32 } from "../../core/dag/value_type.ts";
+import { type Lowering, optimizes } from "../../core/target/target.ts";
+import { contracted } from "../kit/contract.ts";
 import { APPROXIMATE_QUOTIENT, APPROXIMATE_ROOT } from "./ops.ts";
 
 export function applyFastMath(dag: Dag, lowering: Lowering): Dag {

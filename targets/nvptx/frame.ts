@@ -7,13 +7,13 @@
  * @module
  */
 
-import { alignUp } from "../../core/bits.ts";
+import { i64 } from "../../core/dag/value_type.ts";
 import type { Global } from "../../core/ir/module.ts";
 import { type Code, type Displacement, displacement, type Instruction, NO_SLOT } from "../../core/machine/code.ts";
 import { type Form, immediate, symbol } from "../../core/machine/form.ts";
 import { FIRST_VIRTUAL, type Register } from "../../core/machine/register.ts";
-import type { Position } from "../../core/refusal.ts";
-import { i64 } from "../../core/value_type.ts";
+import { alignUp } from "../../core/support/bits.ts";
+import type { Position } from "../../core/support/refusal.ts";
 import { alignOf, flagsOf, qualifiers, shapeOf } from "./accesses.ts";
 import { input, instruction, output, Space } from "./instructions.ts";
 import { ADDRESS_OF } from "./patterns/memory.ts";

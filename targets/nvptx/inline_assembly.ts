@@ -4,8 +4,8 @@
  * @module
  */
 
-import { type Allowed, type AssemblyRules, constantIf, IN_MEMORY } from "../../core/inline_assembly.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
+import { type Allowed, type AssemblyRules, constantIf, IN_MEMORY } from "../../core/target/inline_assembly.ts";
 import { B16, B32, B64, PREDICATES } from "./registers.ts";
 
 export function inlinePtx(): AssemblyRules {

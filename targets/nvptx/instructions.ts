@@ -8,7 +8,7 @@
  * @module
  */
 
-import type { AddressSpaces } from "../../core/address_space.ts";
+import { integer, totalBits, type ValueType } from "../../core/dag/value_type.ts";
 import {
   address,
   def,
@@ -19,7 +19,7 @@ import {
   type Traits,
   use,
 } from "../../core/machine/form.ts";
-import { integer, totalBits, type ValueType } from "../../core/value_type.ts";
+import type { AddressSpaces } from "../../core/target/address_space.ts";
 import { isKernel } from "./kernels.ts";
 import { B64, CLASSES } from "./registers.ts";
 

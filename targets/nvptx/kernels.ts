@@ -6,7 +6,7 @@
  */
 
 import type { Global, GlobalFunction, Module } from "../../core/ir/module.ts";
-import { refuse } from "../../core/refusal.ts";
+import { refuse } from "../../core/support/refusal.ts";
 
 export function annotationsOf({ name }: Global, { annotations }: Module, key: string): number[] {
   return annotations.get(name)?.flatMap((each) => each[0] === key ? [each[1]] : []) ?? [];

@@ -5,9 +5,9 @@
  */
 
 import { Op } from "../../core/dag/op.ts";
-import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../core/legality.ts";
-import { refuse } from "../../core/refusal.ts";
-import { bf16, f16, f32, f64, i1, i16, i32, i64, none } from "../../core/value_type.ts";
+import { bf16, f16, f32, f64, i1, i16, i32, i64, none } from "../../core/dag/value_type.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../core/target/legality.ts";
 import { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
 import { stackActions } from "./abi.ts";
 import { atomicActions, MORE_ATOMICS } from "./atomics.ts";

@@ -4,14 +4,14 @@
  * @module
  */
 
-import type { Access } from "../../core/access.ts";
-import { Condition } from "../../core/condition.ts";
+import type { Access } from "../../core/dag/access.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
+import { Condition } from "../../core/dag/condition.ts";
 import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import { floatFromNumber, signMask } from "../../core/float.ts";
-import type { CustomLowering } from "../../core/legality.ts";
-import { bf16, f32, f64, i1, i16, i32, i64, none, type ValueType } from "../../core/value_type.ts";
+import { bf16, f32, f64, i1, i16, i32, i64, none, type ValueType } from "../../core/dag/value_type.ts";
+import { floatFromNumber, signMask } from "../../core/support/float.ts";
+import type { CustomLowering } from "../../core/target/legality.ts";
 import { TOWARD_ZERO } from "./ops.ts";
 
 function convert(b: DagBuilder, op: Op, value: Node, type: ValueType): Node {

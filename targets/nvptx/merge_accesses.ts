@@ -12,7 +12,7 @@
 import { type Code, type Displacement, type Instruction, NO_SLOT } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
-import { type Lowering, optimizes } from "../../core/target.ts";
+import { type Lowering, optimizes } from "../../core/target/target.ts";
 import {
   accessForm,
   type AccessShape,

@@ -6,8 +6,8 @@
  */
 
 import type { Global, GlobalAlias, GlobalFunction, Module } from "../../core/ir/module.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { Lowering, Surroundings, Unit } from "../../core/target.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import type { Lowering, Surroundings, Unit } from "../../core/target/target.ts";
 import { isAllZero } from "../../passes/emit/data.ts";
 import { isEmitted } from "../../passes/emit/globals.ts";
 import { moduleAssembly } from "../../passes/emit/module.ts";

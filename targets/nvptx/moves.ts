@@ -11,12 +11,12 @@
  * @module
  */
 
+import { i1, i16, i32, i64 } from "../../core/dag/value_type.ts";
 import type { Code, Instruction, MachineBlock, MachineEdge, VirtualRegister } from "../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
-import { NO_POSITION } from "../../core/refusal.ts";
-import { i1, i16, i32, i64 } from "../../core/value_type.ts";
-import { controlOf } from "../../passes/place/exits.ts";
+import { NO_POSITION } from "../../core/support/refusal.ts";
+import { controlOf } from "../../passes/machine/place/exits.ts";
 import { bitsSuffix, input, instruction, output } from "./instructions.ts";
 import { CLASSES } from "./registers.ts";
 

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { LinkSymbol } from "../../core/symbol.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
 
 const IDENTIFIER = /^(?:[A-Za-z]|_[\w$])[\w$]*$/;
 

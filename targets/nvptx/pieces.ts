@@ -7,14 +7,14 @@
  * @module
  */
 
-import { alignUp, nextPowerOfTwo } from "../../core/bits.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import type { Lowering, Passed } from "../../core/target.ts";
-import { i1, i16, integer, storeBytes, totalBits, type ValueType } from "../../core/value_type.ts";
-import { membersOf } from "../../passes/build/members.ts";
-import { cutOf, join, split } from "../../passes/calls/parts.ts";
+import { i1, i16, integer, storeBytes, totalBits, type ValueType } from "../../core/dag/value_type.ts";
+import { alignUp, nextPowerOfTwo } from "../../core/support/bits.ts";
+import type { Lowering, Passed } from "../../core/target/target.ts";
+import { membersOf } from "../../passes/lower/build/members.ts";
+import { cutOf, join, split } from "../../passes/lower/calls/parts.ts";
 import type { Parameter } from "./prototype.ts";
 
 const WIDEST_ACCESS = 16;

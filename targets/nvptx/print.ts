@@ -5,12 +5,12 @@
  * @module
  */
 
+import type { ValueType } from "../../core/dag/value_type.ts";
 import { type Code, type Displacement, type Instruction, NO_SLOT, type Operand } from "../../core/machine/code.ts";
 import type { Form, OperandSpec } from "../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../core/machine/register.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { Lowering } from "../../core/target.ts";
-import type { ValueType } from "../../core/value_type.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import type { Lowering } from "../../core/target/target.ts";
 import { spellQualifiers } from "./accesses.ts";
 import type { Source } from "./instructions.ts";
 import { functionHead } from "./module.ts";

@@ -8,11 +8,11 @@
  * @module
  */
 
-import { nextPowerOfTwo } from "../../core/bits.ts";
+import { storeBytes } from "../../core/dag/value_type.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
 import { type GlobalFunction, type Module, NO_ATTRIBUTES, type ParameterAttributes } from "../../core/ir/module.ts";
 import { pointerType, type Type, VOID } from "../../core/ir/type.ts";
-import { storeBytes } from "../../core/value_type.ts";
+import { nextPowerOfTwo } from "../../core/support/bits.ts";
 import { Space, spaceSuffix } from "./instructions.ts";
 import { annotationsOf, isKernel } from "./kernels.ts";
 

@@ -5,8 +5,8 @@
  * @module
  */
 
+import { bf16, f16, f32, f64, i1, i16, i32, i64, type ValueType, vector } from "../../core/dag/value_type.ts";
 import { physical, type RegisterClass } from "../../core/machine/register.ts";
-import { bf16, f16, f32, f64, i1, i16, i32, i64, type ValueType, vector } from "../../core/value_type.ts";
 
 export const v2i16: ValueType = vector(2, i16), v2f16: ValueType = vector(2, f16), v2bf16: ValueType = vector(2, bf16);
 

@@ -4,9 +4,9 @@
  * @module
  */
 
-import { builtFromFeatures } from "../../core/features.ts";
 import type { Pattern, PatternSet } from "../../core/pattern/pattern.ts";
-import type { Target } from "../../core/target.ts";
+import { builtFromFeatures } from "../../core/target/features.ts";
+import type { Target } from "../../core/target/target.ts";
 import { ABI } from "./abi.ts";
 import { BACK_END } from "./back_end.ts";
 import { applyFastMath } from "./fast_math.ts";

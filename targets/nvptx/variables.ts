@@ -8,7 +8,7 @@ import type { DataLayout } from "../../core/ir/layout.ts";
 import type { Global, GlobalVariable, Module } from "../../core/ir/module.ts";
 import type { PointerType } from "../../core/ir/type.ts";
 import type { Value } from "../../core/ir/value.ts";
-import { refuse } from "../../core/refusal.ts";
+import { refuse } from "../../core/support/refusal.ts";
 import { isAllZero, visitData } from "../../passes/emit/data.ts";
 import type { Relocatable } from "../../passes/emit/relocatable.ts";
 import { Space, spaceSuffix } from "./instructions.ts";

@@ -7,13 +7,13 @@
  * @module
  */
 
-import type { Extensions } from "../../core/features.ts";
 import type { GlobalFunction } from "../../core/ir/module.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
-import type { CompileOptions } from "../../core/options.ts";
-import { NO_POSITION, type Position, refuse } from "../../core/refusal.ts";
-import type { Lowering, Unit } from "../../core/target.ts";
+import { NO_POSITION, type Position, refuse } from "../../core/support/refusal.ts";
+import type { Extensions } from "../../core/target/features.ts";
+import type { CompileOptions } from "../../core/target/options.ts";
+import type { Lowering, Unit } from "../../core/target/target.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
 
 export interface Processor {

@@ -5,16 +5,16 @@
  * @module
  */
 
-import type { Convention, ConventionRule, Situation } from "../../core/convention.ts";
-import type { Features } from "../../core/features.ts";
+import { bf16, f16, f32, f64, i64, storeBytes, type ValueType } from "../../core/dag/value_type.ts";
 import { type Form, form, type OperandSpec } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { Abi, Lowering } from "../../core/target.ts";
-import { bf16, f16, f32, f64, i64, storeBytes, type ValueType } from "../../core/value_type.ts";
-import { registerAbi } from "../../passes/calls/register_abi.ts";
-import { threadLocals } from "../common/thread_local.ts";
-import { contiguousUnnamed } from "../common/variadic.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import type { Convention, ConventionRule, Situation } from "../../core/target/convention.ts";
+import type { Features } from "../../core/target/features.ts";
+import type { Abi, Lowering } from "../../core/target/target.ts";
+import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
+import { threadLocals } from "../kit/thread_local.ts";
+import { contiguousUnnamed } from "../kit/variadic.ts";
 import { named } from "./registers.ts";
 
 const INTEGERS = named(/^a\d/), FLOATS = named(/^fa/);

@@ -4,9 +4,9 @@
  * @module
  */
 
-import { byName, type Extensions } from "../../core/features.ts";
 import type { Module } from "../../core/ir/module.ts";
-import { EXTENSION_PATTERNS } from "./extensions.ts";
+import { byName, type Extensions } from "../../core/target/features.ts";
+import { EXTENSION_PATTERNS } from "./patterns/extensions.ts";
 
 export const REFUSED_FEATURES =
   /^(-i|\+(e|32bit|z[fdh]inx(min)?|reserve-.*|tagged-globals|forced-atomics|exact-asm|experimental-zicfi.*))$/;

@@ -4,10 +4,10 @@
  * @module
  */
 
-import type { Features } from "../../core/features.ts";
 import { address, def, form, type OffsetRange, use } from "../../core/machine/form.ts";
 import type { Moves, RegisterFile } from "../../core/machine/machine.ts";
 import type { Register, RegisterClass } from "../../core/machine/register.ts";
+import type { Features } from "../../core/target/features.ts";
 
 // deno-fmt-ignore
 export const NAMES: readonly string[] = `

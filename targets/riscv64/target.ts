@@ -5,32 +5,32 @@
  */
 
 import { Op } from "../../core/dag/op.ts";
-import { builtFromFeatures, type Features } from "../../core/features.ts";
-import { type AssemblyRules, constantIf, IN_MEMORY } from "../../core/inline_assembly.ts";
-import { actions, type Legality } from "../../core/legality.ts";
+import { f128, f32, f64, i32, i64 } from "../../core/dag/value_type.ts";
 import type { Displacement } from "../../core/machine/code.ts";
 import { block, form } from "../../core/machine/form.ts";
 import type { Machine, Syntax } from "../../core/machine/machine.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
-import type { NativeTarget } from "../../core/target.ts";
-import { f128, f32, f64, i32, i64 } from "../../core/value_type.ts";
+import { builtFromFeatures, type Features } from "../../core/target/features.ts";
+import { type AssemblyRules, constantIf, IN_MEMORY } from "../../core/target/inline_assembly.ts";
+import { actions, type Legality } from "../../core/target/legality.ts";
+import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { GNU_DIRECTIVES } from "../../passes/emit/gnu_directives.ts";
 import { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
 import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
-import { contractProducts } from "../common/contract.ts";
-import { fencingAccesses, legalWhereMatched } from "../common/legal.ts";
-import { guardInThread } from "../common/stack_guard.ts";
-import { flipping, plainAssembly, plainSyntax } from "../common/syntax.ts";
+import { contractProducts } from "../kit/contract.ts";
+import { fencingAccesses, legalWhereMatched } from "../kit/legal.ts";
+import { guardInThread } from "../kit/stack_guard.ts";
+import { flipping, plainAssembly, plainSyntax } from "../kit/syntax.ts";
 import { type SystemDifferences, withAbi } from "../systems.ts";
 import type { Triple } from "../triple.ts";
 import { abi } from "./abi.ts";
-import { Branch, controlPatterns, REACH } from "./control.ts";
 import { encodingFor } from "./encoding/encoding.ts";
-import { atomicUpdates, EXTENSION_PATTERNS } from "./extensions.ts";
 import { FOR_CALLS, processors, REFUSED_FEATURES } from "./features.ts";
 import { frameFor } from "./frame.ts";
-import { FRAGMENTS, integerPatterns } from "./integer.ts";
+import { Branch, controlPatterns, REACH } from "./patterns/control.ts";
+import { atomicUpdates, EXTENSION_PATTERNS } from "./patterns/extensions.ts";
+import { FRAGMENTS, integerPatterns } from "./patterns/integer.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { floatClass, GENERAL, LINK, NAMES, REGISTERS } from "./registers.ts";
 

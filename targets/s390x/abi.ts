@@ -4,22 +4,22 @@
  * @module
  */
 
-import { plainAccess } from "../../core/access.ts";
-import { Condition } from "../../core/condition.ts";
-import type { Convention, NamedUse } from "../../core/convention.ts";
+import { plainAccess } from "../../core/dag/access.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
+import { Condition } from "../../core/dag/condition.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { ifElse } from "../../core/dag/structured.ts";
-import { isOn } from "../../core/features.ts";
+import { bf16, f16, f32, f64, i1, i64, storeBytes, type ValueType } from "../../core/dag/value_type.ts";
 import { def, form } from "../../core/machine/form.ts";
 import { type RegisterSet, registerSet } from "../../core/machine/register.ts";
-import type { Abi } from "../../core/target.ts";
-import { bf16, f16, f32, f64, i1, i64, storeBytes, type ValueType } from "../../core/value_type.ts";
-import { registerAbi } from "../../passes/calls/register_abi.ts";
-import { perform, resultOf } from "../common/legal.ts";
-import { threadLocals } from "../common/thread_local.ts";
-import { leftOver } from "../common/variadic.ts";
+import type { Convention, NamedUse } from "../../core/target/convention.ts";
+import { isOn } from "../../core/target/features.ts";
+import type { Abi } from "../../core/target/target.ts";
+import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
+import { perform, resultOf } from "../kit/legal.ts";
+import { threadLocals } from "../kit/thread_local.ts";
+import { leftOver } from "../kit/variadic.ts";
 import { CALLEE_BYTES } from "./frame.ts";
 import { quadHelpers } from "./quad.ts";
 import { FLOAT, float, GENERAL, LINK } from "./registers.ts";

@@ -5,14 +5,14 @@
  * @module
  */
 
+import { i64 } from "../../core/dag/value_type.ts";
 import { make } from "../../core/machine/code.ts";
-import { isSigned } from "../../core/machine/encoding.ts";
 import type { Instruction } from "../../core/machine/code.ts";
+import { isSigned } from "../../core/machine/encoding.ts";
 import { address, def, form, immediate, use } from "../../core/machine/form.ts";
 import type { Frame } from "../../core/machine/machine.ts";
 import { bankOf, type Register } from "../../core/machine/register.ts";
-import { i64 } from "../../core/value_type.ts";
-import { offsetFrom, type StandardFrame, standardFrame } from "../common/frame.ts";
+import { offsetFrom, type StandardFrame, standardFrame } from "../kit/frame.ts";
 import { FLOAT, FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
 
 export const CALLEE_BYTES = 160;

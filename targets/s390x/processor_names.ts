@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { ProcessorNames } from "../../core/features.ts";
+import type { ProcessorNames } from "../../core/target/features.ts";
 
 export const PROCESSOR_NAMES: ProcessorNames = {
   processors: `arch10 arch11 arch12 arch13 arch14 arch15 arch8 arch9 generic z10 z13 z14 z15 z16 z17 z196 zEC12`,

@@ -8,10 +8,10 @@
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { f128, f64, i128, i64 } from "../../core/dag/value_type.ts";
 import { def, form, type OperandSpec, use } from "../../core/machine/form.ts";
-import type { Helper } from "../../core/target.ts";
-import { f128, f64, i128, i64 } from "../../core/value_type.ts";
-import { perform, resultOf } from "../common/legal.ts";
+import type { Helper } from "../../core/target/target.ts";
+import { perform, resultOf } from "../kit/legal.ts";
 import { FLOAT, float, GENERAL } from "./registers.ts";
 
 const pair = (role: typeof use, high: number): OperandSpec[] =>

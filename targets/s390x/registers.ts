@@ -8,7 +8,7 @@
 import { address, def, form, type OffsetRange, use } from "../../core/machine/form.ts";
 import type { Moves, RegisterFile } from "../../core/machine/machine.ts";
 import { bankOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
-import { type RegisterView, viewOf } from "../common/asm.ts";
+import { type RegisterView, viewOf } from "../kit/asm.ts";
 
 /** r0 and r1 are never allocated: r0 cannot be an address, and the two are the pair that division needs. */
 export const SCRATCH: Register = 1, FRAME_POINTER: Register = 11, LINK: Register = 14, STACK_POINTER: Register = 15;

@@ -4,24 +4,24 @@
  * @module
  */
 
-import { type AssemblyRules, constantIf, IN_MEMORY } from "../../core/inline_assembly.ts";
+import { f128, f32, f64, i32, i64 } from "../../core/dag/value_type.ts";
 import type { Displacement } from "../../core/machine/code.ts";
 import { block, form } from "../../core/machine/form.ts";
 import type { Syntax } from "../../core/machine/machine.ts";
 import { NO_REGISTER, physical, type Register } from "../../core/machine/register.ts";
-import type { NativeTarget } from "../../core/target.ts";
-import { f128, f32, f64, i32, i64 } from "../../core/value_type.ts";
+import { type AssemblyRules, constantIf, IN_MEMORY } from "../../core/target/inline_assembly.ts";
+import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
-import { contractProducts } from "../common/contract.ts";
-import { fencingAccesses, legalWhereMatched } from "../common/legal.ts";
-import { flipping, plainAssembly, plainSyntax } from "../common/syntax.ts";
+import { contractProducts } from "../kit/contract.ts";
+import { fencingAccesses, legalWhereMatched } from "../kit/legal.ts";
+import { flipping, plainAssembly, plainSyntax } from "../kit/syntax.ts";
 import { abi } from "./abi.ts";
-import { comparisonActions, conditionText, controlSelection, REACH } from "./control.ts";
-import { floatPatterns } from "./float.ts";
 import { FRAME } from "./frame.ts";
-import { integerPatterns, shorten } from "./integer.ts";
-import { addressFragments, memoryPatterns, quadwordAtomics } from "./memory.ts";
+import { comparisonActions, conditionText, controlSelection, REACH } from "./patterns/control.ts";
+import { floatPatterns } from "./patterns/float.ts";
+import { integerPatterns, shorten } from "./patterns/integer.ts";
+import { addressFragments, memoryPatterns, quadwordAtomics } from "./patterns/memory.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { FLOAT, GENERAL, REGISTERS, SHORT } from "./registers.ts";
 

@@ -7,22 +7,22 @@
  * @module
  */
 
-import { plainAccess } from "../../core/access.ts";
-import { alignUp } from "../../core/bits.ts";
-import { Condition } from "../../core/condition.ts";
+import { plainAccess } from "../../core/dag/access.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
+import { Condition } from "../../core/dag/condition.ts";
 import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { ifElse } from "../../core/dag/structured.ts";
-import type { Features } from "../../core/features.ts";
+import { i1, i32, none, storeBytes, type ValueType } from "../../core/dag/value_type.ts";
 import type { Global } from "../../core/ir/module.ts";
 import { def, type Form, form, symbol, use } from "../../core/machine/form.ts";
-import { refuse } from "../../core/refusal.ts";
-import { type LinkSymbol, runtimeSymbol } from "../../core/symbol.ts";
-import type { Abi, CallSite, FunctionEntry, Lowering, Passed } from "../../core/target.ts";
-import { i1, i32, none, storeBytes, type ValueType } from "../../core/value_type.ts";
-import { copyBytes, loadMembers, slotFor, storeMembers } from "../../passes/calls/in_memory.ts";
-import { join, split } from "../../passes/calls/parts.ts";
+import { type LinkSymbol, runtimeSymbol } from "../../core/object/symbol.ts";
+import { alignUp } from "../../core/support/bits.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import type { Features } from "../../core/target/features.ts";
+import type { Abi, CallSite, FunctionEntry, Lowering, Passed } from "../../core/target/target.ts";
+import { copyBytes, loadMembers, slotFor, storeMembers } from "../../passes/lower/calls/in_memory.ts";
+import { join, split } from "../../passes/lower/calls/parts.ts";
 import { operation, RECEIVE, RETYPED_CALLS } from "./instructions.ts";
 import { carrierOf, isReturnedInMemory, MOST_PARAMETERS, partTypes } from "./signature.ts";
 import { isFunction } from "./symbols.ts";

@@ -4,15 +4,15 @@
  * @module
  */
 
-import { E, identity, pipe } from "../../core/deps.ts";
 import type { Code, Instruction } from "../../core/machine/code.ts";
 import { dumpCode } from "../../core/machine/dump.ts";
 import { form, immediate } from "../../core/machine/form.ts";
-import { Refusal, refuse } from "../../core/refusal.ts";
-import type { BackEnd, Lowering, Product, Target, Unit } from "../../core/target.ts";
+import { E, identity, pipe } from "../../core/support/deps.ts";
+import { Refusal, refuse } from "../../core/support/refusal.ts";
+import type { BackEnd, Lowering, Product, Target, Unit } from "../../core/target/target.ts";
 import { moduleAssembly } from "../../passes/emit/module.ts";
+import { forwardEmptyBlocks } from "../../passes/machine/place/forward.ts";
 import { type Inspector, phasesOf } from "../../passes/phase.ts";
-import { forwardEmptyBlocks } from "../../passes/place/forward.ts";
 import { DROP } from "./instructions.ts";
 import { assemblyOf } from "./output/assembly.ts";
 import type { Finishing } from "./output/callees.ts";

@@ -4,9 +4,9 @@
  * @module
  */
 
-import { cpuOf, enabledFeatures, type Extensions, featuresOf } from "../../core/features.ts";
 import type { GlobalFunction } from "../../core/ir/module.ts";
-import type { Unit } from "../../core/target.ts";
+import { cpuOf, enabledFeatures, type Extensions, featuresOf } from "../../core/target/features.ts";
+import type { Unit } from "../../core/target/target.ts";
 
 const GENERIC = ["bulk-memory", "nontrapping-fptoint", "sign-ext"];
 

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { i32, none, type ValueType } from "../../core/dag/value_type.ts";
 import { displacement, type Instruction, make } from "../../core/machine/code.ts";
 import {
   address,
@@ -18,7 +19,6 @@ import {
   use,
 } from "../../core/machine/form.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
-import { i32, none, type ValueType } from "../../core/value_type.ts";
 import { CLASSES, classFor, I32, V128 } from "./types.ts";
 
 export const MEMORY: readonly OperandSpec[] = address(I32);

@@ -6,10 +6,10 @@
 
 import { constantOf } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import type { Features } from "../../core/features.ts";
-import { refuse } from "../../core/refusal.ts";
-import type { TargetIntrinsic } from "../../core/target.ts";
-import { none, type ValueType } from "../../core/value_type.ts";
+import { none, type ValueType } from "../../core/dag/value_type.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import type { Features } from "../../core/target/features.ts";
+import type { TargetIntrinsic } from "../../core/target/target.ts";
 import { operation } from "./instructions.ts";
 import { FLOAT_VECTORS, INTEGER_VECTORS, prefixOf } from "./types.ts";
 

@@ -4,14 +4,14 @@
  * @module
  */
 
-import { Condition, INTEGER_CONDITIONS, isEquality, isSignedCondition } from "../../core/condition.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
+import { Condition, INTEGER_CONDITIONS, isEquality, isSignedCondition } from "../../core/dag/condition.ts";
 import { constantOf, type Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import type { Features } from "../../core/features.ts";
-import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../core/legality.ts";
-import { f128, f32, f64, i32, i64, none } from "../../core/value_type.ts";
-import { perform, resultOf } from "../common/legal.ts";
+import { f128, f32, f64, i32, i64, none } from "../../core/dag/value_type.ts";
+import type { Features } from "../../core/target/features.ts";
+import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../core/target/legality.ts";
+import { perform, resultOf } from "../kit/legal.ts";
 import { STACK_ALIGN } from "./abi.ts";
 import { GET_STACK, MOVE_STACK } from "./instructions.ts";
 import { FLOAT_MNEMONICS, FLOAT_TESTS, INTEGER_MNEMONICS, TRAPPING_CONVERSION } from "./patterns/scalar.ts";

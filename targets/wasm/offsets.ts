@@ -6,11 +6,11 @@
  */
 
 import { constantOf, type Dag, type Node, someNode } from "../../core/dag/dag.ts";
+import { Flag } from "../../core/dag/flags.ts";
 import { defineOp, isLeaf, Op } from "../../core/dag/op.ts";
 import { rewrite } from "../../core/dag/rewrite.ts";
-import { Flag } from "../../core/flags.ts";
-import type { LinkSymbol } from "../../core/symbol.ts";
-import { type Lowering, optimizes } from "../../core/target.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
+import { type Lowering, optimizes } from "../../core/target/target.ts";
 import { isData } from "./symbols.ts";
 
 /** An address, plus a positive constant or a symbol. */

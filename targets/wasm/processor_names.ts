@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { ProcessorNames } from "../../core/features.ts";
+import type { ProcessorNames } from "../../core/target/features.ts";
 
 export const PROCESSOR_NAMES: ProcessorNames = {
   processors: `bleeding-edge generic lime1 mvp`,

@@ -5,12 +5,12 @@
  * @module
  */
 
+import { i16, type ValueType, withElement } from "../../core/dag/value_type.ts";
 import type { GlobalFunction } from "../../core/ir/module.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
-import type { Lowering, Passed, Unit } from "../../core/target.ts";
-import { i16, type ValueType, withElement } from "../../core/value_type.ts";
-import { passedType } from "../../passes/build/calls.ts";
-import { cutOf } from "../../passes/calls/parts.ts";
+import type { Lowering, Passed, Unit } from "../../core/target/target.ts";
+import { passedType } from "../../passes/lower/build/calls.ts";
+import { cutOf } from "../../passes/lower/calls/parts.ts";
 import { loweringFor } from "../../passes/pipeline.ts";
 import { classFor, type FunctionType, functionType, I32 } from "./types.ts";
 

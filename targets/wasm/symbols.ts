@@ -6,7 +6,7 @@
 
 import { blockLabel } from "../../core/ir/block_label.ts";
 import type { Global, GlobalAlias, GlobalVariable, Module } from "../../core/ir/module.ts";
-import type { LinkSymbol } from "../../core/symbol.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
 
 /** Requires: a symbol that is not one of the module's is a helper. */
 export function isFunction(symbol: LinkSymbol): boolean {

@@ -4,9 +4,9 @@
  * @module
  */
 
-import { builtFromFeatures, type Features } from "../../core/features.ts";
-import { type AssemblyRules, commonLetters, type InRegister } from "../../core/inline_assembly.ts";
-import type { Target } from "../../core/target.ts";
+import { builtFromFeatures, type Features } from "../../core/target/features.ts";
+import { type AssemblyRules, commonLetters, type InRegister } from "../../core/target/inline_assembly.ts";
+import type { Target } from "../../core/target/target.ts";
 import { abi } from "./abi.ts";
 import { BACK_ENDS } from "./back_end.ts";
 import { PROCESSORS, REFUSED_FEATURES } from "./features.ts";

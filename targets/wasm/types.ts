@@ -4,8 +4,8 @@
  * @module
  */
 
+import { f32, f64, i16, i32, i64, i8, type ValueType, vector } from "../../core/dag/value_type.ts";
 import { physical, type RegisterClass } from "../../core/machine/register.ts";
-import { f32, f64, i16, i32, i64, i8, type ValueType, vector } from "../../core/value_type.ts";
 
 /** The engine allocates the real registers. This only tells code motion how many values a loop may keep. */
 const LIKELY_REGISTERS = 12;

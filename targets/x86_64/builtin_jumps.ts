@@ -8,7 +8,7 @@
 
 import { def, form, use } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
-import type { Abi } from "../../core/target.ts";
+import type { Abi } from "../../core/target/target.ts";
 import { GPR, RAX, RDI, XMM } from "./registers.ts";
 
 export const BUILTIN_JUMPS: Abi["builtinJumps"] = {

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { Condition } from "../../core/condition.ts";
+import { Condition } from "../../core/dag/condition.ts";
 
 /** Numbered as in the encoding, where the low bit negates. */
 export enum Cc {

@@ -4,9 +4,9 @@
  * @module
  */
 
-import { nextPowerOfTwo } from "../../core/bits.ts";
-import { byName, type Extensions, type Features } from "../../core/features.ts";
-import type { ValueType } from "../../core/value_type.ts";
+import type { ValueType } from "../../core/dag/value_type.ts";
+import { nextPowerOfTwo } from "../../core/support/bits.ts";
+import { byName, type Extensions, type Features } from "../../core/target/features.ts";
 
 export const REFUSED_FEATURES =
   /^(-(sse2?|x87|cmov|64bit(-mode)?)|\+(soft-float|x32|(16|32)bit-mode|retpoline.*|lvi-.*|seses|harden-sls-.*|reserve-.*|tagged-globals))$/;

@@ -7,11 +7,11 @@
  * @module
  */
 
-import { fitsSigned } from "../../core/bits.ts";
 import { type Displacement, type Instruction, make, type Operand } from "../../core/machine/code.ts";
 import { form, immediate, use } from "../../core/machine/form.ts";
 import type { Frame, FrameLowering } from "../../core/machine/machine.ts";
-import { NO_POSITION, refuse } from "../../core/refusal.ts";
+import { fitsSigned } from "../../core/support/bits.ts";
+import { NO_POSITION, refuse } from "../../core/support/refusal.ts";
 import { ALLOCATE, GPR_MOVES } from "./instructions/control.ts";
 import { GPR, R11, RAX, RBP, RBX, RSP } from "./registers.ts";
 

@@ -4,7 +4,8 @@
  * @module
  */
 
-import { fitsSigned } from "../../core/bits.ts";
+import { bankOf, type Register } from "../../core/machine/register.ts";
+import { fitsSigned } from "../../core/support/bits.ts";
 import {
   type Allowed,
   type AssemblyRules,
@@ -12,8 +13,7 @@ import {
   constantIf,
   type InRegister,
   type PlacedOperand,
-} from "../../core/inline_assembly.ts";
-import { bankOf, type Register } from "../../core/machine/register.ts";
+} from "../../core/target/inline_assembly.ts";
 import { GPR, RAX, RBP, RBX, RCX, RDI, RDX, registerName, RSI, RSP, XMM } from "./registers.ts";
 
 /** In the order of their high bytes' names. */

@@ -4,14 +4,14 @@
  * @module
  */
 
-import type { Access } from "../../core/access.ts";
-import { Condition, FLOAT_CONDITIONS } from "../../core/condition.ts";
+import type { Access } from "../../core/dag/access.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
+import { Condition, FLOAT_CONDITIONS } from "../../core/dag/condition.ts";
 import type { AtomicAccess, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import { actions, type CustomLowering, type Legality } from "../../core/legality.ts";
+import { f128, f32, f64, f80, i32, i64, integer, none, type ValueType } from "../../core/dag/value_type.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
-import { f128, f32, f64, f80, i32, i64, integer, none, type ValueType } from "../../core/value_type.ts";
+import { actions, type CustomLowering, type Legality } from "../../core/target/legality.ts";
 import type { Has } from "./features.ts";
 import { BARRIER, EXCHANGE, EXCHANGE_ADD, FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "./ops.ts";
 import { ROUNDINGS } from "./patterns/float.ts";

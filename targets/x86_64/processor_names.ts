@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { ProcessorNames } from "../../core/features.ts";
+import type { ProcessorNames } from "../../core/target/features.ts";
 
 export const PROCESSOR_NAMES: ProcessorNames = {
   processors: `alderlake amdfam10 arrowlake arrowlake-s arrowlake_s athlon athlon-4 athlon-fx athlon-mp

@@ -5,10 +5,10 @@
  */
 
 import { Op } from "../../core/dag/op.ts";
+import { i64, none } from "../../core/dag/value_type.ts";
 import { def, type Form, form } from "../../core/machine/form.ts";
-import type { Abi } from "../../core/target.ts";
-import { i64, none } from "../../core/value_type.ts";
-import { guardOffset } from "../../passes/build/stack_protector.ts";
+import type { Abi } from "../../core/target/target.ts";
+import { guardOffset } from "../../passes/lower/build/stack_protector.ts";
 import { GPR } from "./registers.ts";
 
 /** By address. */

@@ -10,7 +10,7 @@
 import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
-import { avoidsStub, bindsLocally } from "../../core/symbol.ts";
+import { avoidsStub, bindsLocally } from "../../core/object/symbol.ts";
 import { Cc, invertCc } from "./conditions.ts";
 import { bareRegisterName } from "./inline_assembly.ts";
 import { registerName } from "./registers.ts";

@@ -4,17 +4,17 @@
  * @module
  */
 
-import { builtFromFeatures } from "../../core/features.ts";
+import { f128 } from "../../core/dag/value_type.ts";
 import type { Machine } from "../../core/machine/machine.ts";
-import type { NativeTarget } from "../../core/target.ts";
-import { f128 } from "../../core/value_type.ts";
-import { registerAbi } from "../../passes/calls/register_abi.ts";
+import { builtFromFeatures } from "../../core/target/features.ts";
+import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF } from "../../passes/emit/elf.ts";
+import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
-import { contractProducts } from "../common/contract.ts";
+import { contractProducts } from "../kit/contract.ts";
 import { type SystemDifferences, withAbi } from "../systems.ts";
+import { systemV } from "./abi.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
-import { systemV } from "./convention.ts";
 import { ENCODING } from "./encoding/encoding.ts";
 import { type Has, having, processors, REFUSED_FEATURES } from "./features.ts";
 import { FRAME } from "./frame.ts";
@@ -25,14 +25,14 @@ import { YMM_MOVES } from "./instructions/sse.ts";
 import { vexMoves } from "./instructions/vex.ts";
 import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
-import { peepholeFor } from "./peephole.ts";
+import { peepholeFor } from "./peephole/peephole.ts";
+import { clearUpperHalves } from "./peephole/upper_halves.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { CALLEE_SAVED, GPR, RBP, RBX, registerName, RSP, YMM } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { guardInSegment } from "./stack_guard.ts";
 import { SYNTAX } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
-import { clearUpperHalves } from "./upper_halves.ts";
 import { vectorIntrinsics } from "./vectors/intrinsics.ts";
 
 const withGlobalGuard = withAbi({ loadStackGuard: undefined });

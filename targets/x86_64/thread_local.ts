@@ -7,12 +7,12 @@
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
+import { i64, none } from "../../core/dag/value_type.ts";
 import { def, form, symbol as symbolOperand } from "../../core/machine/form.ts";
-import type { LinkSymbol } from "../../core/symbol.ts";
-import type { Lowering } from "../../core/target.ts";
-import { threadLocalModel } from "../../core/thread_local.ts";
-import { i64, none } from "../../core/value_type.ts";
-import { CALL_CLOBBERS } from "./convention.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
+import type { Lowering } from "../../core/target/target.ts";
+import { threadLocalModel } from "../../core/target/thread_local.ts";
+import { CALL_CLOBBERS } from "./abi.ts";
 import { INITIAL_EXEC, LOCAL_EXEC } from "./ops.ts";
 import { GPR, RAX } from "./registers.ts";
 

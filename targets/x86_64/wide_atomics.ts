@@ -5,12 +5,12 @@
  */
 
 import { Op } from "../../core/dag/op.ts";
-import type { MoreAtomics } from "../../core/legality.ts";
+import { i128 } from "../../core/dag/value_type.ts";
 import { def, type Form, form, type OperandSpec, use } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
-import { i128 } from "../../core/value_type.ts";
-import { perform, resultOf } from "../common/legal.ts";
-import { wideAtomics } from "../common/wide_atomics.ts";
+import type { MoreAtomics } from "../../core/target/legality.ts";
+import { perform, resultOf } from "../kit/legal.ts";
+import { wideAtomics } from "../kit/wide_atomics.ts";
 import type { Has } from "./features.ts";
 import { GPR, R8, RAX, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
 import { v2i64 } from "./vectors/types.ts";

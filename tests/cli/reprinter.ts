@@ -1,9 +1,9 @@
 /** The command line around a compiler that only reprints its input, and has a fault for `-mcpu=faulty`. */
 
 import { runCommand } from "../../cli/command.ts";
-import { E, pipe } from "../../core/deps.ts";
-import { locate } from "../../core/diagnostic.ts";
-import { attempt } from "../../core/refusal.ts";
+import { E, pipe } from "../../core/support/deps.ts";
+import { locate } from "../../core/support/diagnostic.ts";
+import { attempt } from "../../core/support/refusal.ts";
 import { reprint } from "../core/ir/samples.ts";
 
 Deno.exitCode = await runCommand(Deno.args, (_crew, source, { cpu, observe, fileName }) => {

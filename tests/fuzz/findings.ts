@@ -1,7 +1,7 @@
 /** A finding as a file: a module, under comments that say how to compile it, what it gets and what it should give. */
 
+import { BUFFER_BYTES } from "../../api/testing/programs.ts";
 import type { CompileOptions } from "../../mod.ts";
-import { BUFFER_BYTES } from "../../testing/programs.ts";
 import type { Failure, Trial } from "./trial.ts";
 
 export function flagsOf({ triple, optLevel, cpu, features, fileType, relocationModel, framePointer }: CompileOptions) {

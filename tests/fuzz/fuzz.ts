@@ -1,7 +1,7 @@
 /** Tries a batch of random programs. If it fails, finds the first program that fails alone, and reduces that. */
 
-import { Dice } from "../../testing/dice.ts";
-import { type RandomProgram, writeProgram } from "../../testing/programs.ts";
+import { Dice } from "../../api/testing/dice.ts";
+import { type RandomProgram, writeProgram } from "../../api/testing/programs.ts";
 import { printFinding } from "./findings.ts";
 import type { Setup } from "./machines.ts";
 import { reduce } from "./reduce.ts";

@@ -1,7 +1,7 @@
 /** A seeded sample of what `deno task fuzz` does. `SEED` and `RUNS` change it. */
 
+import { Dice } from "../../api/testing/dice.ts";
 import { kit } from "../../mod.ts";
-import { Dice } from "../../testing/dice.ts";
 import { assert, join } from "../deps.ts";
 import { execute, inFolder, toolTest } from "../support/toolchain.ts";
 import { flagsOf, parseFinding } from "./findings.ts";

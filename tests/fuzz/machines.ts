@@ -1,8 +1,8 @@
 /** What the fuzzer compiles for, and how: each machine's processors, and what its programs may use. */
 
+import type { Dice } from "../../api/testing/dice.ts";
 import type { CompileOptions, FileType } from "../../mod.ts";
 import type { ProgramFeatures } from "../../testing.ts";
-import type { Dice } from "../../testing/dice.ts";
 import { machineFor } from "../support/toolchain.ts";
 import { TOOLS } from "../targets/msp430/simulator.ts";
 import { nativeRunner, runMsp430, type Runner, runPtx, runWasm } from "./runners.ts";

@@ -1,6 +1,6 @@
 /** `deno task fuzz`: see docs/testing.md. */
 
-import { Dice } from "../../testing/dice.ts";
+import { Dice } from "../../api/testing/dice.ts";
 import { join, parseArgs } from "../deps.ts";
 import { inFolder } from "../support/toolchain.ts";
 import { flagsOf, parseFinding } from "./findings.ts";

@@ -3,7 +3,7 @@
  * nothing needs. A program stays free of undefined behaviour whatever is omitted.
  */
 
-import type { RandomProgram, ReducibleProgram } from "../../testing/programs.ts";
+import type { RandomProgram, ReducibleProgram } from "../../api/testing/programs.ts";
 
 const PURE = /^ {2}(%[\w.]+) = (?!(tail )?call (?!.*@llvm)|invoke|landingpad|atomicrmw|cmpxchg|va_arg)/;
 const LOCAL_STORE = /^ {2}store .*, ptr (%p\d+), align/;

@@ -1,8 +1,8 @@
 /** Runs a compiled module's programs `@f0`, `@f1` and so on, each on its buffer. */
 
+import { mixed } from "../../api/testing/meaning.ts";
+import { BUFFER_BYTES } from "../../api/testing/programs.ts";
 import type { CompileOptions } from "../../mod.ts";
-import { mixed } from "../../testing/meaning.ts";
-import { BUFFER_BYTES } from "../../testing/programs.ts";
 import { join } from "../deps.ts";
 import { Device } from "../support/ptx/device.ts";
 import { execute, machineFor } from "../support/toolchain.ts";

@@ -1,9 +1,9 @@
 /** Compiles a module of random programs with the checkers on, runs it, and holds the results against the interpreter's. */
 
+import { loweringFor, meaningOfIr } from "../../api/testing/meaning.ts";
+import { type RandomProgram, sourceOf } from "../../api/testing/programs.ts";
 import { compile, formatError } from "../../mod.ts";
 import { targetFor } from "../../targets/registry.ts";
-import { loweringFor, meaningOfIr } from "../../testing/meaning.ts";
-import { type RandomProgram, sourceOf } from "../../testing/programs.ts";
 import { join } from "../deps.ts";
 import { execute } from "../support/toolchain.ts";
 import { TooLarge } from "../targets/msp430/simulator.ts";

@@ -1,20 +1,20 @@
 /** The property of every pass: the same result, valid output, and its input untouched. `tests/fuzz` runs the rest. */
 
+import { loweringFor, meaningOfDag, meaningOfIr } from "../../api/testing/meaning.ts";
+import { programs, sourceOf } from "../../api/testing/programs.ts";
 import type { Dag } from "../../core/dag/dag.ts";
 import { dumpDag } from "../../core/dag/dump.ts";
 import { verifyDag } from "../../core/dag/verify.ts";
 import { verifyBody } from "../../core/ir/verify.ts";
-import type { Lowering } from "../../core/target.ts";
+import type { Lowering } from "../../core/target/target.ts";
 import { compile } from "../../mod.ts";
-import { buildDag } from "../../passes/build/build.ts";
-import { combine } from "../../passes/combine/combine.ts";
 import { legalizeOperations } from "../../passes/legalize/legalize_operations.ts";
 import { legalizeTypes } from "../../passes/legalize/types/legalize_types.ts";
 import { legalizeVectors } from "../../passes/legalize/vectors/legalize_vectors.ts";
+import { buildDag } from "../../passes/lower/build/build.ts";
+import { combine } from "../../passes/optimize/combine/combine.ts";
 import { targetFor } from "../../targets/registry.ts";
 import { assert, fc } from "../deps.ts";
-import { loweringFor, meaningOfDag, meaningOfIr } from "../../testing/meaning.ts";
-import { programs, sourceOf } from "../../testing/programs.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1), RUNS = Number(Deno.env.get("RUNS") ?? 30);
 

@@ -3,7 +3,7 @@
  * model holds a value as its bytes, so no type has padding.
  */
 
-import { Dice } from "../../testing/dice.ts";
+import { Dice } from "../../api/testing/dice.ts";
 
 export const BUFFER_BYTES = 640;
 

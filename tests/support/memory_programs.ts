@@ -1,20 +1,20 @@
 /** Random functions that do nothing but move bytes between locals and a buffer, along branches and loops. */
 
+import { Dice } from "../../api/testing/dice.ts";
+import { loweringFor } from "../../api/testing/meaning.ts";
 import type { Dag } from "../../core/dag/dag.ts";
 import { dumpDag } from "../../core/dag/dump.ts";
+import { i8, vector } from "../../core/dag/value_type.ts";
 import { verifyDag } from "../../core/dag/verify.ts";
 import { interpretDag } from "../../core/interpret/dag.ts";
 import { lanesOf } from "../../core/interpret/value.ts";
 import { World } from "../../core/interpret/world.ts";
 import { verifyBody } from "../../core/ir/verify.ts";
-import type { Lowering } from "../../core/target.ts";
-import { i8, vector } from "../../core/value_type.ts";
-import { buildDag } from "../../passes/build/build.ts";
-import { simplifierFor } from "../../passes/combine/combine.ts";
+import type { Lowering } from "../../core/target/target.ts";
+import { buildDag } from "../../passes/lower/build/build.ts";
+import { simplifierFor } from "../../passes/optimize/combine/combine.ts";
 import { targetFor } from "../../targets/registry.ts";
 import { assert } from "../deps.ts";
-import { loweringFor } from "../../testing/meaning.ts";
-import { Dice } from "../../testing/dice.ts";
 
 const BYTES = 32, LOCALS = ["%a", "%b", "%c"], BUFFER = vector(BYTES * 4, i8);
 // deno-fmt-ignore

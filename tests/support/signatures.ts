@@ -1,6 +1,6 @@
 /** Random IR signatures, with a caller and a callee that each write down the bits that they sent or saw. */
 
-import { Dice } from "../../testing/dice.ts";
+import { Dice } from "../../api/testing/dice.ts";
 
 /** A type, as a tree whose leaves are scalars and vectors. */
 interface Shape {

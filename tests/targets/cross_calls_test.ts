@@ -6,7 +6,7 @@
 
 import { compile, type CompileOptions } from "../../mod.ts";
 import { assert, join } from "../deps.ts";
-import { checkFromC } from "../passes/build/programs.ts";
+import { checkFromC } from "../passes/lower/build/programs.ts";
 import {
   calleeFor,
   callerFor,

@@ -1,5 +1,5 @@
 import { assert } from "../deps.ts";
-import { checkFromC } from "../passes/build/programs.ts";
+import { checkFromC } from "../passes/lower/build/programs.ts";
 import { everyMachineTest, nativeTest } from "../support/toolchain.ts";
 
 const calling = (name: string, argument = "") =>

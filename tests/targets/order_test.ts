@@ -1,6 +1,6 @@
 /** Places where one instruction could undo another's work: memory, the flags, and a prologue's scratch registers. */
 
-import { checkFromC } from "../passes/build/programs.ts";
+import { checkFromC } from "../passes/lower/build/programs.ts";
 import { nativeTest } from "../support/toolchain.ts";
 
 nativeTest("a load sees the overlapping writes between it and a store", (machine) => {

@@ -1,4 +1,4 @@
-import { checkFromC } from "../passes/build/programs.ts";
+import { checkFromC } from "../passes/lower/build/programs.ts";
 import { everyMachineTest } from "../support/toolchain.ts";
 
 /** Deeper than any stack. */

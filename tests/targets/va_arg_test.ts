@@ -1,5 +1,5 @@
-import { checkFromC } from "../passes/build/programs.ts";
 import { assert } from "../deps.ts";
+import { checkFromC } from "../passes/lower/build/programs.ts";
 import { everyMachineTest, nativeTest } from "../support/toolchain.ts";
 
 nativeTest("va_arg reads what C passed, from registers and then from the stack", (machine) => {

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { formatOf } from "../../float.ts";
+import { formatOf } from "../../support/float.ts";
 import { isValidCast, lanesOf } from "../cast.ts";
 import { type FloatType, type IntegerType, scalarOf, type Type } from "../type.ts";
 import type { CastOpcode } from "../value.ts";

@@ -4,9 +4,9 @@
  * @module
  */
 
-import { Condition } from "../../condition.ts";
-import { Flag } from "../../flags.ts";
-import { NO_POSITION } from "../../refusal.ts";
+import { Condition } from "../../dag/condition.ts";
+import { Flag } from "../../dag/flags.ts";
+import { NO_POSITION } from "../../support/refusal.ts";
 import { lanesOf } from "../cast.ts";
 import type { Computation } from "../instruction.ts";
 import { type Draft, draftInstruction } from "../parse/drafts.ts";

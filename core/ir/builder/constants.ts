@@ -4,9 +4,9 @@
  * @module
  */
 
-import { fitsSigned } from "../../bits.ts";
-import { floatFromInteger, floatFromNumber } from "../../float.ts";
-import { NO_POSITION } from "../../refusal.ts";
+import { fitsSigned } from "../../support/bits.ts";
+import { floatFromInteger, floatFromNumber } from "../../support/float.ts";
+import { NO_POSITION } from "../../support/refusal.ts";
 import { draftConstant } from "../parse/drafts.ts";
 import { printType } from "../print/type.ts";
 import { arrayType, type IntegerType, isAggregate, memberType, type Type } from "../type.ts";

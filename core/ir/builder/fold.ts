@@ -6,7 +6,7 @@
 
 import { evaluateScalar } from "../../dag/evaluate.ts";
 import { Op } from "../../dag/op.ts";
-import { integer, type ValueType } from "../../value_type.ts";
+import { integer, type ValueType } from "../../dag/value_type.ts";
 import type { Type } from "../type.ts";
 import type { Operation, ScalarConstant, Value } from "../value.ts";
 import { scalar } from "./constants.ts";

@@ -4,8 +4,8 @@
  * @module
  */
 
-import { type AtomicOperation, type Ordering, plainAccess } from "../../access.ts";
-import { NO_POSITION } from "../../refusal.ts";
+import { type AtomicOperation, type Ordering, plainAccess } from "../../dag/access.ts";
+import { NO_POSITION } from "../../support/refusal.ts";
 import type { Call, Instruction } from "../instruction.ts";
 import { NO_ATTRIBUTES } from "../module.ts";
 import { draftInstruction } from "../parse/drafts.ts";

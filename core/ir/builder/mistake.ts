@@ -4,7 +4,7 @@
  * @module
  */
 
-import { Refusal } from "../../refusal.ts";
+import { Refusal } from "../../support/refusal.ts";
 
 /**
  * Thrown by the call that made a mistake. One that shows only when a function is complete, such as a block without an

@@ -4,8 +4,8 @@
  * @module
  */
 
-export type { AtomicOperation, Ordering } from "../../access.ts";
-export type { Linkage } from "../../symbol.ts";
+export type { AtomicOperation, Ordering } from "../../dag/access.ts";
+export type { Linkage } from "../../object/symbol.ts";
 export { isValidCast } from "../cast.ts";
 export type {
   ArrayType,

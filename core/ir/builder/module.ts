@@ -4,8 +4,8 @@
  * @module
  */
 
-import { NO_POSITION } from "../../refusal.ts";
-import type { Linkage } from "../../symbol.ts";
+import type { Linkage } from "../../object/symbol.ts";
+import { NO_POSITION } from "../../support/refusal.ts";
 import { DataLayout } from "../layout.ts";
 import type { Global, GlobalFunction, GlobalVariable } from "../module.ts";
 import { type Draft, draftConstant, draftGlobal } from "../parse/drafts.ts";

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { nextPowerOfTwo } from "../../bits.ts";
+import { nextPowerOfTwo } from "../../support/bits.ts";
 import { LIMITS } from "../limits.ts";
 import { NO_ATTRIBUTES, type ParameterAttributes, type Signature } from "../module.ts";
 import type { FunctionType, Type } from "../type.ts";

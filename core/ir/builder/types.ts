@@ -4,7 +4,7 @@
  * @module
  */
 
-import { NO_POSITION } from "../../refusal.ts";
+import { NO_POSITION } from "../../support/refusal.ts";
 import { LIMITS } from "../limits.ts";
 import { checkedVectorType } from "../parse/types.ts";
 import * as type from "../type.ts";

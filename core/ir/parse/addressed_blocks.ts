@@ -6,8 +6,8 @@
  * @module
  */
 
-import { E } from "../../deps.ts";
-import { attempt } from "../../refusal.ts";
+import { E } from "../../support/deps.ts";
+import { attempt } from "../../support/refusal.ts";
 import type { Global } from "../module.ts";
 import { pointerType } from "../type.ts";
 import type { Reader } from "./reader.ts";

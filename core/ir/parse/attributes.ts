@@ -5,7 +5,7 @@
  * @module
  */
 
-import { refuse } from "../../refusal.ts";
+import { refuse } from "../../support/refusal.ts";
 import { FUNCTION_KEYWORDS } from "../keywords.ts";
 import { LIMITS } from "../limits.ts";
 import { type FunctionAttributes, NO_ATTRIBUTES, type ParameterAttributes, type Signature } from "../module.ts";

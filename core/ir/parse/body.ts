@@ -4,8 +4,8 @@
  * @module
  */
 
-import { internAccess, isPlain } from "../../access.ts";
-import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
+import { internAccess, isPlain } from "../../dag/access.ts";
+import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
 import type { BasicBlock, Body, DebugLocation, Instruction, Terminator, VaArg } from "../instruction.ts";
 import { type Type, VOID } from "../type.ts";
 import { readCall } from "./calls.ts";
@@ -18,9 +18,9 @@ import {
   readSwitch,
   terminator,
 } from "./control.ts";
+import { type Draft, draftInstruction } from "./drafts.ts";
 import { readAlloca, readAtomicUpdate, readCompareExchange, readFence, readLoad, readStore } from "./memory.ts";
 import { readAttachmentKind, readBranchWeights, readLocation, skipMetadata } from "./metadata.ts";
-import { type Draft, draftInstruction } from "./drafts.ts";
 import type { Name } from "./names.ts";
 import { readOperation } from "./operations.ts";
 import type { Reader } from "./reader.ts";

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type Position, refuse } from "../../refusal.ts";
+import { type Position, refuse } from "../../support/refusal.ts";
 import type { Call } from "../instruction.ts";
 import type { GlobalFunction, ParameterAttributes, Signature } from "../module.ts";
 import { pointerType, type Type } from "../type.ts";

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Position } from "../../refusal.ts";
+import type { Position } from "../../support/refusal.ts";
 import type { LandingPad, Phi, Terminator } from "../instruction.ts";
 import { VOID } from "../type.ts";
 import type { Value } from "../value.ts";

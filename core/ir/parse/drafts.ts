@@ -7,7 +7,7 @@
  * @module
  */
 
-import type { Position } from "../../refusal.ts";
+import type { Position } from "../../support/refusal.ts";
 import type { Instruction } from "../instruction.ts";
 import type { Global } from "../module.ts";
 import type { Type } from "../type.ts";

@@ -4,8 +4,8 @@
  * @module
  */
 
-import { NO_POSITION, refuse } from "../../refusal.ts";
-import type { Linkage, ThreadLocalModel } from "../../symbol.ts";
+import type { Linkage, ThreadLocalModel } from "../../object/symbol.ts";
+import { NO_POSITION, refuse } from "../../support/refusal.ts";
 import type { Body } from "../instruction.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, ParameterAttributes } from "../module.ts";
@@ -18,8 +18,8 @@ import {
   readParameterAttributes,
 } from "./attributes.ts";
 import { type BodyPlan, readBody } from "./body.ts";
-import { readAttachmentKind, readObjectAttachment, skipMetadata } from "./metadata.ts";
 import { type Draft, draftGlobal } from "./drafts.ts";
+import { readAttachmentKind, readObjectAttachment, skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
 import { isOperation } from "./operations.ts";
 import type { Entity } from "./outline.ts";

@@ -4,10 +4,10 @@
  * @module
  */
 
-import { type Access, type AtomicOperation, internAccess, type Ordering, plainAccess } from "../../access.ts";
-import { nextPowerOfTwo } from "../../bits.ts";
-import { type Position, refuse } from "../../refusal.ts";
-import { storeBytes } from "../../value_type.ts";
+import { type Access, type AtomicOperation, internAccess, type Ordering, plainAccess } from "../../dag/access.ts";
+import { storeBytes } from "../../dag/value_type.ts";
+import { nextPowerOfTwo } from "../../support/bits.ts";
+import { type Position, refuse } from "../../support/refusal.ts";
 import type { Alloca, MemoryInstruction } from "../instruction.ts";
 import { LIMITS, within } from "../limits.ts";
 import { integerType, pointerType, structType, type Type, VOID } from "../type.ts";

@@ -7,7 +7,7 @@
  * @module
  */
 
-import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
+import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
 import type { DebugLocation } from "../instruction.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { Annotation, Attachments } from "../module.ts";

@@ -10,16 +10,16 @@
  * @module
  */
 
-import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
+import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
 import { describeForeignInput } from "../foreign.ts";
 import { DataLayout } from "../layout.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { Module } from "../module.ts";
 import type { StructType, Type } from "../type.ts";
 import { findAddressedBlocks } from "./addressed_blocks.ts";
+import type { Draft } from "./drafts.ts";
 import { readGlobal } from "./globals.ts";
 import { readAnnotations, readLocation, readModuleFlags, readStringLists } from "./metadata.ts";
-import type { Draft } from "./drafts.ts";
 import { type Entity, readOutline } from "./outline.ts";
 import { Reader } from "./reader.ts";
 import { readFields, readType } from "./types.ts";

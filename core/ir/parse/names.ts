@@ -5,7 +5,7 @@
  * @module
  */
 
-import { NO_POSITION, type Position } from "../../refusal.ts";
+import { NO_POSITION, type Position } from "../../support/refusal.ts";
 import type { Comdat } from "../module.ts";
 import type { Type } from "../type.ts";
 import type { GlobalAddress, Local } from "../value.ts";

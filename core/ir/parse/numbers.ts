@@ -4,7 +4,7 @@
  * @module
  */
 
-import { lowMask } from "../../bits.ts";
+import { lowMask } from "../../support/bits.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { FloatName, FloatType, IntegerType } from "../type.ts";
 import type { ScalarConstant } from "../value.ts";

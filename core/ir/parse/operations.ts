@@ -5,9 +5,9 @@
  * @module
  */
 
-import { Condition, FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "../../condition.ts";
-import { Flag, type Flags } from "../../flags.ts";
-import { type Position, refuse } from "../../refusal.ts";
+import { Condition, FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "../../dag/condition.ts";
+import { Flag, type Flags } from "../../dag/flags.ts";
+import { type Position, refuse } from "../../support/refusal.ts";
 import type { Computation } from "../instruction.ts";
 import { printType } from "../print/type.ts";
 import { integerType, isAggregate, memberType, type Type, vectorType, VOID } from "../type.ts";

@@ -5,7 +5,7 @@
  * @module
  */
 
-import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
+import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
 import type { Comdat } from "../module.ts";
 import { namedStruct, opaqueStruct, pointerType } from "../type.ts";
 import type { GlobalAddress } from "../value.ts";

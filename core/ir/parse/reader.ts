@@ -4,8 +4,8 @@
  * @module
  */
 
-import type { Position } from "../../refusal.ts";
-import { Trie } from "../../trie.ts";
+import type { Position } from "../../support/refusal.ts";
+import { Trie } from "../../support/trie.ts";
 import type { DebugLocation } from "../instruction.ts";
 import type { DataLayout } from "../layout.ts";
 import { LIMITS, within } from "../limits.ts";

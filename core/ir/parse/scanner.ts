@@ -5,7 +5,7 @@
  * @module
  */
 
-import { type Position, refuse } from "../../refusal.ts";
+import { type Position, refuse } from "../../support/refusal.ts";
 import type { Name } from "./names.ts";
 import { unescapeText } from "./strings.ts";
 import { isInName, Text } from "./text.ts";

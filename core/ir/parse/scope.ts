@@ -5,7 +5,7 @@
  * @module
  */
 
-import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
+import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
 import { printType } from "../print/type.ts";
 import type { Type } from "../type.ts";
 import type { Local } from "../value.ts";

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type Position, refuse } from "../../refusal.ts";
+import { type Position, refuse } from "../../support/refusal.ts";
 
 const BACKSLASH = 0x5c;
 

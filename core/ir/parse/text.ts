@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Position } from "../../refusal.ts";
+import type { Position } from "../../support/refusal.ts";
 import { Name } from "./names.ts";
 
 enum Code {

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type Position, refuse } from "../../refusal.ts";
+import { type Position, refuse } from "../../support/refusal.ts";
 import { LIMITS, within } from "../limits.ts";
 import { printType } from "../print/type.ts";
 import {

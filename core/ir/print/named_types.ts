@@ -4,7 +4,7 @@
  * @module
  */
 
-import { NO_POSITION, refuse } from "../../refusal.ts";
+import { NO_POSITION, refuse } from "../../support/refusal.ts";
 import type { Body } from "../instruction.ts";
 import type { Global, Signature } from "../module.ts";
 import type { Type } from "../type.ts";

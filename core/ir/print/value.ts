@@ -4,8 +4,8 @@
  * @module
  */
 
-import { Condition } from "../../condition.ts";
-import { Flag, type Flags } from "../../flags.ts";
+import { Condition } from "../../dag/condition.ts";
+import { Flag, type Flags } from "../../dag/flags.ts";
 import { type FloatType, integerType, type Type, vectorType } from "../type.ts";
 import type { AggregateConstant, Local, Operation, Value } from "../value.ts";
 import { printLocalName, printName, printString, printType } from "./type.ts";

@@ -4,9 +4,9 @@
  * @module
  */
 
-import type { ControlFlow } from "../../control_flow.ts";
-import { refuse } from "../../refusal.ts";
-import { intTable } from "../../tables.ts";
+import type { ControlFlow } from "../../support/control_flow.ts";
+import { refuse } from "../../support/refusal.ts";
+import { intTable } from "../../support/tables.ts";
 import { type BasicBlock, type Instruction, type Phi, terminatorOf } from "../instruction.ts";
 import type { Value } from "../value.ts";
 

@@ -9,9 +9,9 @@
  * @module
  */
 
-import { type ControlFlow, dominates, NO_BLOCK } from "../../control_flow.ts";
-import { type Position, refuse } from "../../refusal.ts";
-import { intTable } from "../../tables.ts";
+import { type ControlFlow, dominates, NO_BLOCK } from "../../support/control_flow.ts";
+import { type Position, refuse } from "../../support/refusal.ts";
+import { intTable } from "../../support/tables.ts";
 import { type Body, type Phi, terminatorOf } from "../instruction.ts";
 import type { Local } from "../value.ts";
 

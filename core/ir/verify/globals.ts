@@ -4,7 +4,7 @@
  * @module
  */
 
-import { refuse } from "../../refusal.ts";
+import { refuse } from "../../support/refusal.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable } from "../module.ts";
 import { integerType, type Type } from "../type.ts";

@@ -4,8 +4,8 @@
  * @module
  */
 
-import { nextPowerOfTwo } from "../../bits.ts";
-import { refuse } from "../../refusal.ts";
+import { nextPowerOfTwo } from "../../support/bits.ts";
+import { refuse } from "../../support/refusal.ts";
 import { lanesOf, numberBits } from "../cast.ts";
 import type { Call, Instruction, LandingPad, MemoryInstruction, Terminator } from "../instruction.ts";
 import type { GlobalFunction } from "../module.ts";

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type Position, refuse } from "../../refusal.ts";
+import { type Position, refuse } from "../../support/refusal.ts";
 import { isValidCast, lanesOf } from "../cast.ts";
 import type { Global } from "../module.ts";
 import { printType } from "../print/type.ts";

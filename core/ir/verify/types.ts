@@ -4,7 +4,7 @@
  * @module
  */
 
-import { NO_POSITION, type Position, refuse } from "../../refusal.ts";
+import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
 import { numberBits } from "../cast.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { ParameterAttributes, Signature } from "../module.ts";

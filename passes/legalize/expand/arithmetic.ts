@@ -4,10 +4,10 @@
  * @module
  */
 
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { integer, withElement } from "../../../core/value_type.ts";
+import { integer, withElement } from "../../../core/dag/value_type.ts";
 import { type Expander, type Expansion, signBit } from "./expander.ts";
 
 export const ARITHMETIC: Partial<Record<Op, Expansion>> = {

@@ -5,13 +5,13 @@
  * @module
  */
 
-import { type Access, type AtomicOperation, internAccess } from "../../../core/access.ts";
-import { lowMask } from "../../../core/bits.ts";
-import { Condition } from "../../../core/condition.ts";
+import { type Access, type AtomicOperation, internAccess } from "../../../core/dag/access.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { AtomicAccess, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { doWhile } from "../../../core/dag/structured.ts";
-import { callRuntime } from "../../../core/runtime_call.ts";
+import { lowMask } from "../../../core/support/bits.ts";
+import { callRuntime } from "../../../core/target/runtime_call.ts";
 import type { Expander, Expansion } from "./expander.ts";
 import { loadBits } from "./memory.ts";
 import { computeNarrow } from "./promote.ts";

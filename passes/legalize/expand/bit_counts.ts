@@ -4,11 +4,11 @@
  * @module
  */
 
-import { lowMask, nextPowerOfTwo } from "../../../core/bits.ts";
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i8, storeBytes, vector } from "../../../core/value_type.ts";
+import { i8, storeBytes, vector } from "../../../core/dag/value_type.ts";
+import { lowMask, nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { Expander, Expansion } from "./expander.ts";
 import { shiftsWhole } from "./shifts.ts";
 

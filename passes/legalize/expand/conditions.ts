@@ -17,12 +17,12 @@ import {
   isSignedCondition,
   swapCondition,
   unsignedCondition,
-} from "../../../core/condition.ts";
+} from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { ifElse } from "../../../core/dag/structured.ts";
-import { intType } from "../../../core/runtime_call.ts";
-import { asInteger, type ValueType } from "../../../core/value_type.ts";
+import { asInteger, type ValueType } from "../../../core/dag/value_type.ts";
+import { intType } from "../../../core/target/runtime_call.ts";
 import { comparisonName, type ComparisonStem } from "../libcalls.ts";
 import { type Expander, type Expansion, signBit } from "./expander.ts";
 

@@ -4,11 +4,11 @@
  * @module
  */
 
-import { lowMask, nextPowerOfTwo } from "../../../core/bits.ts";
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { bf16, f80, totalBits, type ValueType } from "../../../core/value_type.ts";
+import { bf16, f80, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
+import { lowMask, nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { legalIntegers } from "../actions.ts";
 import { libcallName } from "../libcalls.ts";
 import { type Expander, type Expansion, signBit } from "./expander.ts";

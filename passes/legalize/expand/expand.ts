@@ -12,9 +12,9 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { intType } from "../../../core/runtime_call.ts";
-import type { Lowering } from "../../../core/target.ts";
-import type { ValueType } from "../../../core/value_type.ts";
+import type { ValueType } from "../../../core/dag/value_type.ts";
+import { intType } from "../../../core/target/runtime_call.ts";
+import type { Lowering } from "../../../core/target/target.ts";
 import { libcallName } from "../libcalls.ts";
 import { ARITHMETIC } from "./arithmetic.ts";
 import { ATOMICS } from "./atomics.ts";

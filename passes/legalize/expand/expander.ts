@@ -5,15 +5,15 @@
  * @module
  */
 
-import { lowMask } from "../../../core/bits.ts";
-import { Condition } from "../../../core/condition.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import type { Legality } from "../../../core/legality.ts";
-import { callRuntime } from "../../../core/runtime_call.ts";
-import type { Lowering } from "../../../core/target.ts";
-import { i1, integer, type ValueType } from "../../../core/value_type.ts";
+import { i1, integer, type ValueType } from "../../../core/dag/value_type.ts";
+import { lowMask } from "../../../core/support/bits.ts";
+import type { Legality } from "../../../core/target/legality.ts";
+import { callRuntime } from "../../../core/target/runtime_call.ts";
+import type { Lowering } from "../../../core/target/target.ts";
 import { actionFor, legalIntegers } from "../actions.ts";
 
 /** Gives the node's value in other terms, or `undefined` if it knows no way. */

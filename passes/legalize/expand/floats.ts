@@ -4,12 +4,12 @@
  * @module
  */
 
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { doWhile, ifElse } from "../../../core/dag/structured.ts";
-import { floatFromNumber, formatOf } from "../../../core/float.ts";
-import { asInteger, storeBytes } from "../../../core/value_type.ts";
+import { asInteger, storeBytes } from "../../../core/dag/value_type.ts";
+import { floatFromNumber, formatOf } from "../../../core/support/float.ts";
 import { comparesFloats } from "./conditions.ts";
 import { type Expander, type Expansion, signBit } from "./expander.ts";
 import { Temporary } from "./temporary.ts";

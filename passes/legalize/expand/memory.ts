@@ -4,12 +4,12 @@
  * @module
  */
 
-import { type Access, accessAt } from "../../../core/access.ts";
-import { alignUp, nextPowerOfTwo } from "../../../core/bits.ts";
+import { type Access, accessAt } from "../../../core/dag/access.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { none, totalBits, type ValueType } from "../../../core/value_type.ts";
+import { none, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
+import { alignUp, nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { legalIntegers } from "../actions.ts";
 import type { Expander, Expansion } from "./expander.ts";
 

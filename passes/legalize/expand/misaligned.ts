@@ -4,13 +4,13 @@
  * @module
  */
 
-import { type Access, accessAt, plainAccess } from "../../../core/access.ts";
+import { type Access, accessAt, plainAccess } from "../../../core/dag/access.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { type ActionEntry, actions, type CustomLowering } from "../../../core/legality.ts";
-import { refuse } from "../../../core/refusal.ts";
-import { integer, totalBits, type ValueType } from "../../../core/value_type.ts";
+import { integer, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import { type ActionEntry, actions, type CustomLowering } from "../../../core/target/legality.ts";
 import { listedType } from "../actions.ts";
 import { loadBits, storeBits } from "./memory.ts";
 

@@ -4,10 +4,10 @@
  * @module
  */
 
-import { isSignedCondition } from "../../../core/condition.ts";
+import { isSignedCondition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { totalBits, type ValueType } from "../../../core/value_type.ts";
+import { totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import { listedType } from "../actions.ts";
 import type { Expander } from "./expander.ts";
 import { funnelByShifts } from "./shifts.ts";

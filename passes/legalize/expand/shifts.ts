@@ -4,10 +4,10 @@
  * @module
  */
 
-import { lowMask, nextPowerOfTwo } from "../../../core/bits.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { integer, type ValueType, vector } from "../../../core/value_type.ts";
+import { integer, type ValueType, vector } from "../../../core/dag/value_type.ts";
+import { lowMask, nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { type Expander, type Expansion, signBit } from "./expander.ts";
 
 export const SHIFTS: Partial<Record<Op, Expansion>> = {

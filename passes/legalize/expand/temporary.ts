@@ -4,11 +4,11 @@
  * @module
  */
 
-import { type Access, accessAt, plainAccess } from "../../../core/access.ts";
-import { alignUp, nextPowerOfTwo } from "../../../core/bits.ts";
+import { type Access, accessAt, plainAccess } from "../../../core/dag/access.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { storeBytes, totalBits, type ValueType } from "../../../core/value_type.ts";
+import { storeBytes, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
+import { alignUp, nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { Expander } from "./expander.ts";
 import { loadBits, storeBits } from "./memory.ts";
 

@@ -5,10 +5,10 @@
  * @module
  */
 
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import { constantLanes, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import type { ValueType } from "../../../core/value_type.ts";
+import type { ValueType } from "../../../core/dag/value_type.ts";
 import { convertSaturating } from "./conversions.ts";
 import type { Expander } from "./expander.ts";
 import { computeNarrow, givesBoolean } from "./promote.ts";

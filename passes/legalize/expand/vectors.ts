@@ -4,9 +4,9 @@
  * @module
  */
 
-import { nextPowerOfTwo } from "../../../core/bits.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { Expander, Expansion } from "./expander.ts";
 import { Temporary } from "./temporary.ts";
 import { laneReader, laneType } from "./unroll.ts";

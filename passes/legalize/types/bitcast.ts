@@ -4,10 +4,10 @@
  * @module
  */
 
-import { plainAccess } from "../../../core/access.ts";
-import { nextPowerOfTwo } from "../../../core/bits.ts";
+import { plainAccess } from "../../../core/dag/access.ts";
 import type { Node } from "../../../core/dag/dag.ts";
-import { storeBytes, type ValueType } from "../../../core/value_type.ts";
+import { storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
+import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { Scalars } from "./scalars.ts";
 import { fillVector, readVector, wordVector } from "./wide_lanes.ts";
 

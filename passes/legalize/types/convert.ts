@@ -5,13 +5,13 @@
  * @module
  */
 
-import { lowMask } from "../../../core/bits.ts";
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { formatOf } from "../../../core/float.ts";
-import { callRuntime } from "../../../core/runtime_call.ts";
-import { asInteger, bf16, f16, f32, f80, i32, integer, type ValueType } from "../../../core/value_type.ts";
+import { asInteger, bf16, f16, f32, f80, i32, integer, type ValueType } from "../../../core/dag/value_type.ts";
+import { lowMask } from "../../../core/support/bits.ts";
+import { formatOf } from "../../../core/support/float.ts";
+import { callRuntime } from "../../../core/target/runtime_call.ts";
 import { libcallName } from "../libcalls.ts";
 import { negateIf } from "./divide.ts";
 import type { Scalars } from "./scalars.ts";

@@ -5,11 +5,11 @@
  * @module
  */
 
-import { trailingZeros } from "../../../core/bits.ts";
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { callRuntime } from "../../../core/runtime_call.ts";
+import { trailingZeros } from "../../../core/support/bits.ts";
+import { callRuntime } from "../../../core/target/runtime_call.ts";
 import { libcallName } from "../libcalls.ts";
 import { isZero } from "./limbs.ts";
 import type { Scalars } from "./scalars.ts";

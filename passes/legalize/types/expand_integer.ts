@@ -4,12 +4,12 @@
  * @module
  */
 
-import type { Access } from "../../../core/access.ts";
-import { Condition } from "../../../core/condition.ts";
+import type { Access } from "../../../core/dag/access.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { callRuntime } from "../../../core/runtime_call.ts";
-import { integer } from "../../../core/value_type.ts";
+import { integer } from "../../../core/dag/value_type.ts";
+import { callRuntime } from "../../../core/target/runtime_call.ts";
 import { actionFor } from "../actions.ts";
 import { libcallName } from "../libcalls.ts";
 import { lowerBitcast } from "./bitcast.ts";

@@ -12,8 +12,8 @@
 import type { Dag, Node } from "../../../core/dag/dag.ts";
 import { evaluateScalar } from "../../../core/dag/evaluate.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
-import { refuse } from "../../../core/refusal.ts";
-import { type Lowering, optimizes } from "../../../core/target.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import { type Lowering, optimizes } from "../../../core/target/target.ts";
 import { expand } from "../expand/expand.ts";
 import { booleanOfAnyType } from "../expand/expander.ts";
 import { expandInteger } from "./expand_integer.ts";

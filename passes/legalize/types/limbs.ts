@@ -5,7 +5,7 @@
  * @module
  */
 
-import { Condition, holdsWhen, isEquality, isSignedCondition, unsignedCondition } from "../../../core/condition.ts";
+import { Condition, holdsWhen, isEquality, isSignedCondition, unsignedCondition } from "../../../core/dag/condition.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { Scalars } from "./scalars.ts";

@@ -5,11 +5,11 @@
  * @module
  */
 
-import { type Access, accessAt } from "../../../core/access.ts";
-import { alignUp, lowMask, nextPowerOfTwo } from "../../../core/bits.ts";
+import { type Access, accessAt } from "../../../core/dag/access.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { none, type ValueType } from "../../../core/value_type.ts";
+import { none, type ValueType } from "../../../core/dag/value_type.ts";
+import { alignUp, lowMask, nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { Scalars } from "./scalars.ts";
 
 function bitsInMemory({ op, type, operands, attribute }: Node): number {

@@ -5,8 +5,8 @@
  * @module
  */
 
-import { plainAccess } from "../../../core/access.ts";
-import { Condition } from "../../../core/condition.ts";
+import { plainAccess } from "../../../core/dag/access.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { doWhile } from "../../../core/dag/structured.ts";

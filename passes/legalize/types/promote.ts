@@ -8,12 +8,12 @@
  * @module
  */
 
-import { lowMask } from "../../../core/bits.ts";
-import { Condition, isSignedCondition } from "../../../core/condition.ts";
+import { Condition, isSignedCondition } from "../../../core/dag/condition.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { unsignedBits } from "../../../core/dag/known_bits.ts";
 import { Op } from "../../../core/dag/op.ts";
-import type { ValueType } from "../../../core/value_type.ts";
+import type { ValueType } from "../../../core/dag/value_type.ts";
+import { lowMask } from "../../../core/support/bits.ts";
 import { lowerBitcast } from "./bitcast.ts";
 import { loadBits, storeBits } from "./memory.ts";
 import { Extension, type Scalars, Treatment } from "./scalars.ts";

@@ -4,15 +4,15 @@
  * @module
  */
 
-import { alignUp, lowMask } from "../../../core/bits.ts";
-import { Condition } from "../../../core/condition.ts";
 import { DagBuilder } from "../../../core/dag/builder.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Dag, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { doWhile } from "../../../core/dag/structured.ts";
-import type { Legality } from "../../../core/legality.ts";
-import type { Lowering } from "../../../core/target.ts";
-import { asInteger, integer, type ValueType } from "../../../core/value_type.ts";
+import { asInteger, integer, type ValueType } from "../../../core/dag/value_type.ts";
+import { alignUp, lowMask } from "../../../core/support/bits.ts";
+import type { Legality } from "../../../core/target/legality.ts";
+import type { Lowering } from "../../../core/target/target.ts";
 import { booleanType, legalIntegers } from "../actions.ts";
 import { isStandIn, partsOf, type PartSource, type Representation, standIn } from "./stand_in.ts";
 

@@ -5,11 +5,11 @@
  * @module
  */
 
-import { lowMask } from "../../../core/bits.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { callRuntime } from "../../../core/runtime_call.ts";
-import { asInteger, bf16, f32, f64, type ValueType } from "../../../core/value_type.ts";
+import { asInteger, bf16, f32, f64, type ValueType } from "../../../core/dag/value_type.ts";
+import { lowMask } from "../../../core/support/bits.ts";
+import { callRuntime } from "../../../core/target/runtime_call.ts";
 import { libcallName } from "../libcalls.ts";
 import { convertFloatAndInteger, narrowToShortFloat, widenShortFloat } from "./convert.ts";
 import type { Scalars } from "./scalars.ts";

@@ -11,13 +11,13 @@
  * @module
  */
 
-import { NO_BLOCK } from "../../../core/control_flow.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Dag, Edge, Node, Transfer } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { Replacements } from "../../../core/dag/replacements.ts";
-import { NO_POSITION } from "../../../core/refusal.ts";
-import type { ValueType } from "../../../core/value_type.ts";
+import type { ValueType } from "../../../core/dag/value_type.ts";
+import { NO_BLOCK } from "../../../core/support/control_flow.ts";
+import { NO_POSITION } from "../../../core/support/refusal.ts";
 
 /** Supplies the next part of a value. `knownBits` is as for a block's parameter. */
 export type PartSource = (type: ValueType, knownBits: number) => Node;

@@ -7,7 +7,7 @@
 
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { totalBits, type ValueType, vector } from "../../../core/value_type.ts";
+import { totalBits, type ValueType, vector } from "../../../core/dag/value_type.ts";
 import type { Scalars } from "./scalars.ts";
 import { standIn } from "./stand_in.ts";
 

@@ -5,10 +5,10 @@
  * @module
  */
 
-import { nextPowerOfTwo } from "../../../core/bits.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { integer, totalBits, type ValueType } from "../../../core/value_type.ts";
+import { integer, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
+import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { times, type Vectors } from "./vectors.ts";
 
 export function lowerBitcast({ type, operands: [value] }: Node, v: Vectors): Node {

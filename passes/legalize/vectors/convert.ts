@@ -5,11 +5,11 @@
  * @module
  */
 
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { floatFromInteger } from "../../../core/float.ts";
-import { asInteger, f64, integer, type ValueType, vector, withElement } from "../../../core/value_type.ts";
+import { asInteger, f64, integer, type ValueType, vector, withElement } from "../../../core/dag/value_type.ts";
+import { floatFromInteger } from "../../../core/support/float.ts";
 import { actionFor } from "../actions.ts";
 import { times, type Vectors } from "./vectors.ts";
 

@@ -6,8 +6,8 @@
 
 import { type Dag, type Node, someNode } from "../../../core/dag/dag.ts";
 import { rewrite } from "../../../core/dag/rewrite.ts";
-import type { Idiom } from "../../../core/legality.ts";
-import { type Lowering, optimizes } from "../../../core/target.ts";
+import type { Idiom } from "../../../core/target/legality.ts";
+import { type Lowering, optimizes } from "../../../core/target/target.ts";
 import { summedIn } from "./summed.ts";
 
 /** By operation. */

@@ -4,11 +4,11 @@
  * @module
  */
 
-import { nextPowerOfTwo } from "../../../core/bits.ts";
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i1, type ValueType } from "../../../core/value_type.ts";
+import { i1, type ValueType } from "../../../core/dag/value_type.ts";
+import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { lanesIn, times, type Vectors } from "./vectors.ts";
 
 /** Which piece holds the lane at `index`, and where in it. An index out of range means any lane. */

@@ -6,7 +6,7 @@
 
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i1 } from "../../../core/value_type.ts";
+import { i1 } from "../../../core/dag/value_type.ts";
 import { lanesIn, times, type Vectors } from "./vectors.ts";
 
 /** Whether the operation gives booleans about its operands. */

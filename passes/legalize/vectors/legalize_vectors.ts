@@ -10,8 +10,8 @@
 
 import { type Dag, involvesVectors, type Node, someNode } from "../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
-import { refuse } from "../../../core/refusal.ts";
-import type { Lowering } from "../../../core/target.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import type { Lowering } from "../../../core/target/target.ts";
 import { rebuildAll } from "../types/stand_in.ts";
 import { lowerBitcast } from "./bitcast.ts";
 import { lowerConversion } from "./convert.ts";

@@ -5,12 +5,12 @@
  * @module
  */
 
-import type { Access } from "../../../core/access.ts";
-import { nextPowerOfTwo } from "../../../core/bits.ts";
-import { Condition } from "../../../core/condition.ts";
+import type { Access } from "../../../core/dag/access.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { asInteger, i1, integer, type ValueType, vector, withElement } from "../../../core/value_type.ts";
+import { asInteger, i1, integer, type ValueType, vector, withElement } from "../../../core/dag/value_type.ts";
+import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { isStandIn, standIn } from "../types/stand_in.ts";
 import { joinIntegers, splitInteger } from "./bitcast.ts";
 import { isTest, unroll } from "./lanewise.ts";

@@ -5,10 +5,10 @@
  * @module
  */
 
-import { type Access, accessAt } from "../../../core/access.ts";
+import { type Access, accessAt } from "../../../core/dag/access.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { f32, f64, i16, i32, i64, integer, totalBits, type ValueType } from "../../../core/value_type.ts";
+import { f32, f64, i16, i32, i64, integer, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import { times, type Vectors } from "./vectors.ts";
 
 /** Floats come first because they share the vectors' registers. */

@@ -8,13 +8,13 @@
  * @module
  */
 
-import { nextPowerOfTwo } from "../../../core/bits.ts";
 import { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantLanes, type Dag, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import type { VectorLowering } from "../../../core/legality.ts";
-import type { Lowering } from "../../../core/target.ts";
-import { i1, i8, integer, totalBits, type ValueType, vector, withElement } from "../../../core/value_type.ts";
+import { i1, i8, integer, totalBits, type ValueType, vector, withElement } from "../../../core/dag/value_type.ts";
+import { nextPowerOfTwo } from "../../../core/support/bits.ts";
+import type { VectorLowering } from "../../../core/target/legality.ts";
+import type { Lowering } from "../../../core/target/target.ts";
 import { isStandIn, type PartSource, type Representation, standIn } from "../types/stand_in.ts";
 
 export function isBooleans(type: ValueType): boolean {

@@ -11,7 +11,7 @@ import { type CodeBuffer, firstHole, type Hole, labelOf } from "../../../core/ma
 import type { Form } from "../../../core/machine/form.ts";
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { always, misfit, type Reader } from "../../../core/machine/variants.ts";
-import { Code, floatImmediate, opposite } from "../../common/arm_family.ts";
+import { Code, floatImmediate, opposite } from "../../kit/arm_family.ts";
 import { planMove } from "../immediates.ts";
 import { GENERAL_BANK, STACK_POINTER } from "../registers.ts";
 

@@ -6,7 +6,7 @@
 
 import type { CodeBuffer } from "../../../core/machine/encoding.ts";
 import { family, misfit, signedField } from "../../../core/machine/variants.ts";
-import { Code } from "../../common/arm_family.ts";
+import { Code } from "../../kit/arm_family.ts";
 import type { Argument } from "./arguments.ts";
 import { type Encoder, immediate, orZero, relocated, type Variants, width } from "./fields.ts";
 import { Relocation } from "./relocations.ts";

@@ -4,9 +4,9 @@
  * @module
  */
 
-import { lowMask } from "../../../core/bits.ts";
-import { identity } from "../../../core/deps.ts";
 import { family, misfit, unsignedField } from "../../../core/machine/variants.ts";
+import { lowMask } from "../../../core/support/bits.ts";
+import { identity } from "../../../core/support/deps.ts";
 import { isLogicalImmediate } from "../immediates.ts";
 import { STACK_POINTER } from "../registers.ts";
 import { type Argument, argument } from "./arguments.ts";

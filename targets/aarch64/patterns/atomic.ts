@@ -5,17 +5,17 @@
  * @module
  */
 
-import type { AtomicOperation } from "../../../core/access.ts";
+import type { AtomicOperation } from "../../../core/dag/access.ts";
 import type { AtomicAccess } from "../../../core/dag/dag.ts";
 import { defineOp, Op } from "../../../core/dag/op.ts";
-import type { Features } from "../../../core/features.ts";
-import type { CustomLowering, MoreAtomics } from "../../../core/legality.ts";
 import { form } from "../../../core/machine/form.ts";
 import { synchronizes } from "../../../core/pattern/expressions.ts";
 import { emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { named, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { load, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
-import { wideAtomics } from "../../common/wide_atomics.ts";
+import type { Features } from "../../../core/target/features.ts";
+import type { CustomLowering, MoreAtomics } from "../../../core/target/legality.ts";
+import { wideAtomics } from "../../kit/wide_atomics.ts";
 import { FLOATS, instruction, INTEGERS, type TypedView, unary, W, WRITES_FLAGS, X } from "../views.ts";
 import { held, p, self, x, y } from "./vocabulary.ts";
 

@@ -4,14 +4,14 @@
  * @module
  */
 
-import { Condition, swapCondition } from "../../../core/condition.ts";
+import { Condition, swapCondition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { condition, type Form, immediate } from "../../../core/machine/form.ts";
 import { all, isFalse, minus, oneOf, plus, unsigned, within } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, fragment, primitive, type Term, tree, typed } from "../../../core/pattern/term.ts";
 import { and, neg, not, or, select, setcc } from "../../../core/pattern/trees.ts";
-import { Code, CODE_FOR, FLAGS_SATISFYING, opposite } from "../../common/arm_family.ts";
+import { Code, CODE_FOR, FLAGS_SATISFYING, opposite } from "../../kit/arm_family.ts";
 import { type Flagged, flaggedForms } from "../instructions.ts";
 import {
   FLOATS,

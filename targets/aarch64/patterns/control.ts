@@ -4,14 +4,14 @@
  * @module
  */
 
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { block, condition, form, immediate, table } from "../../../core/machine/form.ts";
 import { all, isPowerOfTwo, log2, minus, unsigned } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term, tree } from "../../../core/pattern/term.ts";
 import { and, branch, lshr, setcc, sextInReg } from "../../../core/pattern/trees.ts";
-import { Code } from "../../common/arm_family.ts";
+import { Code } from "../../kit/arm_family.ts";
 import { ALLOCATE_STACK } from "../instructions.ts";
 import { instruction, INTEGERS, type TypedView, W, X } from "../views.ts";
 import { code, isEquality } from "./compare.ts";

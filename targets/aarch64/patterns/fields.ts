@@ -4,7 +4,6 @@
  * @module
  */
 
-import { lowMask } from "../../../core/bits.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { type Form, immediate } from "../../../core/machine/form.ts";
 import {
@@ -29,6 +28,7 @@ import {
 import { emit, type Pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term } from "../../../core/pattern/term.ts";
 import { and, ashr, lshr, or, sext, sextInReg, shl, zext } from "../../../core/pattern/trees.ts";
+import { lowMask } from "../../../core/support/bits.ts";
 import { instruction, INTEGERS, type TypedView, X } from "../views.ts";
 import { c, isCount, isLogical, k, n, sized, wrapped, x, y } from "./vocabulary.ts";
 

@@ -4,8 +4,8 @@
  * @module
  */
 
+import { Flag } from "../../../core/dag/flags.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { Flag } from "../../../core/flags.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { flagged, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { FLOAT } from "../registers.ts";

@@ -21,7 +21,7 @@ import {
 import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, named, primitive, tree, typed } from "../../../core/pattern/term.ts";
 import { add } from "../../../core/pattern/trees.ts";
-import { floatImmediate } from "../../common/arm_family.ts";
+import { floatImmediate } from "../../kit/arm_family.ts";
 import { BYTE_MOVES, byteFor } from "../immediates.ts";
 import { ADDRESS_OF, moveImmediate, moveLines } from "../instructions.ts";
 import {

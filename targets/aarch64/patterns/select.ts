@@ -4,7 +4,7 @@
  * @module
  */
 
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { condition, type Form } from "../../../core/machine/form.ts";
 import { all, bitXor, equal, isFalse, lanes, plus, within } from "../../../core/pattern/expressions.ts";

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { Condition, invertCondition, swapCondition } from "../../../core/condition.ts";
+import { Condition, invertCondition, swapCondition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { immediate } from "../../../core/machine/form.ts";
 import { all, equal, plus, within } from "../../../core/pattern/expressions.ts";

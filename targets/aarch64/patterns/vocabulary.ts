@@ -21,11 +21,11 @@ import {
   type Variable,
 } from "../../../core/pattern/term.ts";
 import { and, sext, sextInReg, zext } from "../../../core/pattern/trees.ts";
-import { k, p, s, self, y } from "../../common/vocabulary.ts";
+import { k, p, s, self, y } from "../../kit/vocabulary.ts";
 import { isArithmeticImmediate, isLogicalImmediate, planMove } from "../immediates.ts";
 import { type TypedView, W, X } from "../views.ts";
 
-export { c, cc, k, n, p, s, self, w, x, y, z } from "../../common/vocabulary.ts";
+export { c, cc, k, n, p, s, self, w, x, y, z } from "../../kit/vocabulary.ts";
 
 /** One comparison, as flags and a condition code. */
 export const compare = fragment("compare");

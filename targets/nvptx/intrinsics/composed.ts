@@ -5,13 +5,13 @@
  * @module
  */
 
-import { type Access, type AtomicOperation, internAccess, plainAccess } from "../../../core/access.ts";
-import { FROM_GENERIC, TO_GENERIC } from "../../../core/address_space.ts";
-import { Condition } from "../../../core/condition.ts";
+import { type Access, type AtomicOperation, internAccess, plainAccess } from "../../../core/dag/access.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import { type AtomicAccess, constantOf } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import type { TargetIntrinsic } from "../../../core/target.ts";
-import { i1, i32, i64, integer, totalBits } from "../../../core/value_type.ts";
+import { i1, i32, i64, integer, totalBits } from "../../../core/dag/value_type.ts";
+import { FROM_GENERIC, TO_GENERIC } from "../../../core/target/address_space.ts";
+import type { TargetIntrinsic } from "../../../core/target/target.ts";
 import { perform } from "../effects.ts";
 import { Space } from "../instructions.ts";
 

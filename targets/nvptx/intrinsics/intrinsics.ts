@@ -8,12 +8,12 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { defineOp, Op } from "../../../core/dag/op.ts";
+import { bf16, f16, f32, f64, i1, i16, i32, i64, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import { form } from "../../../core/machine/form.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { tree, variables } from "../../../core/pattern/term.ts";
-import { refuse } from "../../../core/refusal.ts";
-import type { TargetIntrinsic } from "../../../core/target.ts";
-import { bf16, f16, f32, f64, i1, i16, i32, i64, totalBits, type ValueType } from "../../../core/value_type.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import type { TargetIntrinsic } from "../../../core/target/target.ts";
 import { perform } from "../effects.ts";
 import { output, source } from "../instructions.ts";
 import { v2bf16, v2f16 } from "../registers.ts";

@@ -4,14 +4,14 @@
  * @module
  */
 
-import { Condition, FLOAT_CONDITIONS, INTEGER_CONDITIONS, isSignedCondition } from "../../../core/condition.ts";
+import { Condition, FLOAT_CONDITIONS, INTEGER_CONDITIONS, isSignedCondition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { f16, f32, f64, i1, i32, type ValueType } from "../../../core/dag/value_type.ts";
 import { block, type Form, form, table } from "../../../core/machine/form.ts";
 import type { Branching } from "../../../core/machine/machine.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { fragment, ofType, tree } from "../../../core/pattern/term.ts";
 import { branch, not, select, setcc, trunc } from "../../../core/pattern/trees.ts";
-import { f16, f32, f64, i1, i32, type ValueType } from "../../../core/value_type.ts";
 import { bitsSource, bitsSuffix, input, instruction, operation, output, source, typeSuffix } from "../instructions.ts";
 import { CLASSES, INTEGERS } from "../registers.ts";
 import { flushing } from "./float.ts";

@@ -7,11 +7,11 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
+import { bf16, f16, f32, f64, i16, i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { form } from "../../../core/machine/form.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, type Tree, tree } from "../../../core/pattern/term.ts";
 import { bitcast } from "../../../core/pattern/trees.ts";
-import { bf16, f16, f32, f64, i16, i32, i64, type ValueType } from "../../../core/value_type.ts";
 import { input, instruction, operation, output, typeSuffix } from "../instructions.ts";
 import { APPROXIMATE_QUOTIENT, APPROXIMATE_ROOT, TOWARD_ZERO } from "../ops.ts";
 import { INTEGERS, v2bf16, v2f16 } from "../registers.ts";

@@ -5,12 +5,12 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
+import { i1, i16, i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { form, immediate } from "../../../core/machine/form.ts";
 import { all, bitAnd, fits, isPowerOfTwo, log2, plus, shiftLeft, within } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Output, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, fragment, ofType, type Tree, tree } from "../../../core/pattern/term.ts";
 import { add, and, lshr, mul, neg, not, sext, sextInReg, shl, sub, trunc, zext } from "../../../core/pattern/trees.ts";
-import { i1, i16, i32, i64, type ValueType } from "../../../core/value_type.ts";
 import { bitsSuffix, input, instruction, operation, output, source, typeSuffix } from "../instructions.ts";
 import { INTEGERS, v2i16 } from "../registers.ts";
 import { c, direct, giving, k, n, w, x, y, z } from "./vocabulary.ts";

@@ -4,8 +4,8 @@
  * @module
  */
 
-import { FROM_GENERIC, TO_GENERIC } from "../../../core/address_space.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { i1, i16, i32, i64, integer, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import { type Form, form, immediate, symbol } from "../../../core/machine/form.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
 import {
@@ -32,7 +32,7 @@ import {
   typed,
 } from "../../../core/pattern/term.ts";
 import { add, load, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
-import { i1, i16, i32, i64, integer, totalBits, type ValueType } from "../../../core/value_type.ts";
+import { FROM_GENERIC, TO_GENERIC } from "../../../core/target/address_space.ts";
 import { accessForm, NON_COHERENT, qualifiers, shapeOf, VOLATILE } from "../accesses.ts";
 import {
   ADDRESS_SPACES,

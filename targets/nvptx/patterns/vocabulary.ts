@@ -5,13 +5,13 @@
  */
 
 import type { Op } from "../../../core/dag/op.ts";
+import type { ValueType } from "../../../core/dag/value_type.ts";
 import { emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { type Expression, type Tree, tree, typed } from "../../../core/pattern/term.ts";
-import type { ValueType } from "../../../core/value_type.ts";
-import { x, y, z } from "../../common/vocabulary.ts";
+import { x, y, z } from "../../kit/vocabulary.ts";
 import { operation } from "../instructions.ts";
 
-export { c, cc, k, n, p, s, self, w, x, y, z } from "../../common/vocabulary.ts";
+export { c, cc, k, n, p, s, self, w, x, y, z } from "../../kit/vocabulary.ts";
 
 export function giving(type: ValueType, match: Tree, output: Output, when?: Expression): Pattern {
   return pattern(typed(type, match), output, { when });

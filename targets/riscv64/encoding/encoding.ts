@@ -5,7 +5,6 @@
  * @module
  */
 
-import type { Features } from "../../../core/features.ts";
 import type { Module } from "../../../core/ir/module.ts";
 import type { Displacement, Operand } from "../../../core/machine/code.ts";
 import {
@@ -20,7 +19,8 @@ import {
 import type { Form } from "../../../core/machine/form.ts";
 import { physical } from "../../../core/machine/register.ts";
 import { signedField, unsignedField } from "../../../core/machine/variants.ts";
-import { Branch } from "../control.ts";
+import type { Features } from "../../../core/target/features.ts";
+import { Branch } from "../patterns/control.ts";
 import { LINK, NAMES, SCRATCH, STACK_POINTER } from "../registers.ts";
 import { COMPRESSORS, isPopular } from "./compress.ts";
 import { ALIASES, floatFields, opcodes } from "./opcodes.ts";

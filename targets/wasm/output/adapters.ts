@@ -8,7 +8,7 @@ import { make } from "../../../core/machine/code.ts";
 import { displacement, type Instruction } from "../../../core/machine/code.ts";
 import { def, form, symbol, use } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL } from "../../../core/machine/register.ts";
-import { privateSymbol } from "../../../core/symbol.ts";
+import { privateSymbol } from "../../../core/object/symbol.ts";
 import { ADDRESS_OF, DROP, GET, integer, UNREACHABLE, zero } from "../instructions.ts";
 import { type FunctionType, partsOf } from "../types.ts";
 

@@ -4,9 +4,9 @@
  * @module
  */
 
+import { refuse } from "../../../core/support/refusal.ts";
 import { moduleAssembly } from "../../../passes/emit/module.ts";
 import { bytesOf, mangle, stringLiteral } from "../../../passes/emit/text.ts";
-import { refuse } from "../../../core/refusal.ts";
 import { featureSection } from "./binary.ts";
 import type { Program } from "./program.ts";
 import type { Gap, Routine } from "./routine.ts";

@@ -4,10 +4,10 @@
  * @module
  */
 
-import { ByteBuffer } from "../../../core/byte_buffer.ts";
-import { signedLeb, unsignedLeb } from "../../../core/leb128.ts";
-import { refuse } from "../../../core/refusal.ts";
-import type { Unit } from "../../../core/target.ts";
+import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
+import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import type { Unit } from "../../../core/target/target.ts";
 import { emittedFunctions } from "../../../passes/emit/globals.ts";
 import { bytesOf, decodeBytes } from "../../../passes/emit/text.ts";
 import { featuresIn } from "../features.ts";

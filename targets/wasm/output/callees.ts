@@ -5,7 +5,7 @@
  * @module
  */
 
-import { NO_POSITION, type Position } from "../../../core/refusal.ts";
+import { NO_POSITION, type Position } from "../../../core/support/refusal.ts";
 import { UNREACHABLE } from "../instructions.ts";
 import type { FunctionType } from "../types.ts";
 import { adapter, clashes, reportedTrap, TAKES_NUMBER } from "./adapters.ts";

@@ -6,7 +6,7 @@
  */
 
 import type { GlobalVariable } from "../../../core/ir/module.ts";
-import { refuse } from "../../../core/refusal.ts";
+import { refuse } from "../../../core/support/refusal.ts";
 import { initializersOf } from "../../../passes/emit/globals.ts";
 import { relocatable } from "../../../passes/emit/relocatable.ts";
 import { callsInTurn, registration, TAKES_NOTHING, TAKES_NUMBER } from "./adapters.ts";

@@ -5,10 +5,10 @@
  * @module
  */
 
-import { ByteBuffer } from "../../../core/byte_buffer.ts";
 import type { GlobalVariable, Module } from "../../../core/ir/module.ts";
 import { byteString } from "../../../core/ir/parse/strings.ts";
-import { NO_POSITION, type Position, refuse } from "../../../core/refusal.ts";
+import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
+import { NO_POSITION, type Position, refuse } from "../../../core/support/refusal.ts";
 import { isEmitted } from "../../../passes/emit/globals.ts";
 import { relocatable } from "../../../passes/emit/relocatable.ts";
 import { bytesOf, decodeBytes } from "../../../passes/emit/text.ts";

@@ -8,9 +8,9 @@
  * @module
  */
 
-import { alignUp } from "../../../core/bits.ts";
-import { signedLeb, unsignedLeb } from "../../../core/leb128.ts";
-import { refuse } from "../../../core/refusal.ts";
+import { alignUp } from "../../../core/support/bits.ts";
+import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
+import { refuse } from "../../../core/support/refusal.ts";
 import { decodeBytes } from "../../../passes/emit/text.ts";
 import { STACK_ALIGN } from "../abi.ts";
 import { UNREACHABLE } from "../instructions.ts";

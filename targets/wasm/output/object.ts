@@ -5,10 +5,10 @@
  * @module
  */
 
-import { alignUp } from "../../../core/bits.ts";
-import { ByteBuffer } from "../../../core/byte_buffer.ts";
 import { LIMITS, within } from "../../../core/ir/limits.ts";
-import { signedLeb, unsignedLeb } from "../../../core/leb128.ts";
+import { alignUp } from "../../../core/support/bits.ts";
+import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
+import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
 import {
   codeOf,
   constantExpression,

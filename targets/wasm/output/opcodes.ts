@@ -4,7 +4,7 @@
  * @module
  */
 
-import { unsignedLeb } from "../../../core/leb128.ts";
+import { unsignedLeb } from "../../../core/support/leb128.ts";
 
 const ORDERINGS = "lt_s lt_u gt_s gt_u le_s le_u ge_s ge_u", FLOAT_TESTS = "eq ne lt gt le ge";
 const INTEGER = "clz ctz popcnt add sub mul div_s div_u rem_s rem_u and or xor shl shr_s shr_u rotl rotr";

@@ -7,8 +7,8 @@
 
 import type { Global, GlobalAlias } from "../../../core/ir/module.ts";
 import type { Instruction } from "../../../core/machine/code.ts";
-import { NO_POSITION, refuse } from "../../../core/refusal.ts";
-import type { Unit } from "../../../core/target.ts";
+import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
+import type { Unit } from "../../../core/target/target.ts";
 import { emittedFunctions, isEmitted, listedAsUsed } from "../../../passes/emit/globals.ts";
 import { relocatable } from "../../../passes/emit/relocatable.ts";
 import { prefixedName } from "../../../passes/emit/text.ts";

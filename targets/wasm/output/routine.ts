@@ -5,12 +5,12 @@
  * @module
  */
 
-import { ByteBuffer } from "../../../core/byte_buffer.ts";
-import { signedLeb, unsignedLeb } from "../../../core/leb128.ts";
 import type { Displacement, Instruction } from "../../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, type RegisterClass } from "../../../core/machine/register.ts";
-import { NO_POSITION, type Position, refuse } from "../../../core/refusal.ts";
+import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
+import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
+import { NO_POSITION, type Position, refuse } from "../../../core/support/refusal.ts";
 import { RETYPED_CALLS } from "../instructions.ts";
 import { isData } from "../symbols.ts";
 import { CLASSES, type FunctionType, functionType } from "../types.ts";

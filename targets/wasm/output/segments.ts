@@ -4,10 +4,10 @@
  * @module
  */
 
-import { ByteBuffer } from "../../../core/byte_buffer.ts";
 import { LIMITS, within } from "../../../core/ir/limits.ts";
 import type { GlobalVariable, Module } from "../../../core/ir/module.ts";
-import { refuse } from "../../../core/refusal.ts";
+import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
+import { refuse } from "../../../core/support/refusal.ts";
 import { isMergeableString, visitData } from "../../../passes/emit/data.ts";
 import { mangle } from "../../../passes/emit/text.ts";
 import { isData } from "../symbols.ts";

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { NO_POSITION, type Position } from "../../../core/refusal.ts";
+import { NO_POSITION, type Position } from "../../../core/support/refusal.ts";
 import type { FunctionType } from "../types.ts";
 
 export interface WasmSymbol {

@@ -5,11 +5,11 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
+import { i32, none, type ValueType } from "../../../core/dag/value_type.ts";
 import { all, knownZeros, less, within } from "../../../core/pattern/expressions.ts";
 import { at, emit, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import { constant, fragment, named, ofType, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { add, load, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
-import { i32, none, type ValueType } from "../../../core/value_type.ts";
 import { ADDRESS_OF, FRAME, MEMORY, operation, SLOT_ADDRESS } from "../instructions.ts";
 import { UNWRAPPED_SUM } from "../offsets.ts";
 import { classFor, INTEGERS, SCALARS } from "../types.ts";

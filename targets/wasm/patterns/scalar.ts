@@ -10,14 +10,14 @@ import {
   isEquality,
   isFloatCondition,
   isSignedCondition,
-} from "../../../core/condition.ts";
+} from "../../../core/dag/condition.ts";
 import { defineOp, Op } from "../../../core/dag/op.ts";
+import { asInteger, f32, f64, i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { form } from "../../../core/machine/form.ts";
 import { less, unsigned } from "../../../core/pattern/expressions.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { and, branch, select, setcc, sextInReg, xor } from "../../../core/pattern/trees.ts";
-import { asInteger, f32, f64, i32, i64, type ValueType } from "../../../core/value_type.ts";
 import { BRANCH_IF, BRANCH_TABLE, BRANCH_TO_LABEL, constantForm, operation, UNREACHABLE } from "../instructions.ts";
 import { classFor, FLOATS, INTEGERS, prefixOf, SCALARS } from "../types.ts";
 import { apply, c, direct, x, y, z } from "./vocabulary.ts";

@@ -4,13 +4,13 @@
  * @module
  */
 
-import { INTEGER_CONDITIONS, isEquality, isSignedCondition } from "../../../core/condition.ts";
+import { INTEGER_CONDITIONS, isEquality, isSignedCondition } from "../../../core/dag/condition.ts";
 import { defineOp, Op } from "../../../core/dag/op.ts";
+import { asInteger, i32, type ValueType } from "../../../core/dag/value_type.ts";
 import { immediate, symbol } from "../../../core/machine/form.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { and, bitcast, neg, not, select } from "../../../core/pattern/trees.ts";
-import { asInteger, i32, type ValueType } from "../../../core/value_type.ts";
 import { constantForm, operation } from "../instructions.ts";
 import { FLOAT_VECTORS, INTEGER_VECTORS, prefixOf, V128, VECTORS } from "../types.ts";
 import { wholeAccesses } from "./memory.ts";

@@ -5,14 +5,14 @@
  */
 
 import type { Op } from "../../../core/dag/op.ts";
+import type { ValueType } from "../../../core/dag/value_type.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { ofType, tree, typed } from "../../../core/pattern/term.ts";
-import type { ValueType } from "../../../core/value_type.ts";
-import { x, y } from "../../common/vocabulary.ts";
+import { x, y } from "../../kit/vocabulary.ts";
 import { operation } from "../instructions.ts";
 import { prefixOf } from "../types.ts";
 
-export { c, p, s, x, y, z } from "../../common/vocabulary.ts";
+export { c, p, s, x, y, z } from "../../kit/vocabulary.ts";
 
 const UNARY = /^(c[lt]z|popcnt|abs|neg|sqrt|ceil|floor|trunc|nearest)$/;
 

@@ -5,13 +5,13 @@
  * @module
  */
 
-import { E } from "../../../core/deps.ts";
-import { amended } from "../../../core/features.ts";
 import { ModuleBuilder } from "../../../core/ir/builder/mod.ts";
+import type { GlobalFunction } from "../../../core/ir/module.ts";
 import { parseModule } from "../../../core/ir/parse/module.ts";
 import { printType } from "../../../core/ir/print/type.ts";
-import type { GlobalFunction } from "../../../core/ir/module.ts";
-import type { Target, Unit } from "../../../core/target.ts";
+import { E } from "../../../core/support/deps.ts";
+import { amended } from "../../../core/target/features.ts";
+import type { Target, Unit } from "../../../core/target/target.ts";
 import { compileFunction } from "../../../passes/pipeline.ts";
 import type { Routine } from "../output/routine.ts";
 import { typeOfFunction } from "../signature.ts";

@@ -4,10 +4,10 @@
  * @module
  */
 
-import { lowMask, nextPowerOfTwo } from "../../../core/bits.ts";
-import { formatOf, type Rounding } from "../../../core/float.ts";
 import * as ir from "../../../core/ir/builder/mod.ts";
 import type { FloatType, FunctionType, IntegerType, Type, Value } from "../../../core/ir/builder/mod.ts";
+import { lowMask, nextPowerOfTwo } from "../../../core/support/bits.ts";
+import { formatOf, type Rounding } from "../../../core/support/float.ts";
 import { SoftFloat, type Unpacked } from "./soft_float.ts";
 import { intrinsic, repeatWhile, type Workshop } from "./workshop.ts";
 

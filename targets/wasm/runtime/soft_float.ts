@@ -10,10 +10,10 @@
  * @module
  */
 
-import { lowMask } from "../../../core/bits.ts";
-import { formatOf, type Rounding } from "../../../core/float.ts";
 import * as ir from "../../../core/ir/builder/mod.ts";
 import type { FloatType, FunctionBuilder, IntegerType, Operand, Value } from "../../../core/ir/builder/mod.ts";
+import { lowMask } from "../../../core/support/bits.ts";
+import { formatOf, type Rounding } from "../../../core/support/float.ts";
 import { intrinsic, repeatWhile, type Workshop } from "./workshop.ts";
 
 /** Stands for `significand * 2 ** exponent`. */

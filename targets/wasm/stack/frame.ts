@@ -6,11 +6,11 @@
  */
 
 import { make } from "../../../core/machine/code.ts";
-import { alignUp } from "../../../core/bits.ts";
 import { type Code, type Displacement, displacement, type Instruction, NO_SLOT } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL } from "../../../core/machine/register.ts";
-import { refuse } from "../../../core/refusal.ts";
-import type { Lowering } from "../../../core/target.ts";
+import { alignUp } from "../../../core/support/bits.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import type { Lowering } from "../../../core/target/target.ts";
 import { STACK_ALIGN } from "../abi.ts";
 import { bare, FRAME, GET, GET_STACK, integer, SET, SET_STACK, SLOT_ADDRESS, TEE } from "../instructions.ts";
 import { I32 } from "../types.ts";

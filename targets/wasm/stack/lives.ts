@@ -7,10 +7,10 @@
  * @module
  */
 
-import { controlFlowOf } from "../../../core/control_flow.ts";
 import type { Code, Operand } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
-import { intTable } from "../../../core/tables.ts";
+import { controlFlowOf } from "../../../core/support/control_flow.ts";
+import { intTable } from "../../../core/support/tables.ts";
 import { GET, RECEIVE, SET, TEE } from "../instructions.ts";
 
 /** Starts and ends, in turn and rising. An end is not included. Empty if nothing reads the register. */

@@ -13,7 +13,7 @@
 import { make } from "../../../core/machine/code.ts";
 import type { Code, Instruction, MachineBlock, MachineEdge, Operand } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
-import { controlOf } from "../../../passes/place/exits.ts";
+import { controlOf } from "../../../passes/machine/place/exits.ts";
 import { GET, RECEIVE, SET, TEE } from "../instructions.ts";
 import { CLASSES } from "../types.ts";
 import { absorb, findLives, isLiveAt, type Life } from "./lives.ts";

@@ -8,8 +8,8 @@
 import { make } from "../../../core/machine/code.ts";
 import type { Code, Instruction, MachineBlock } from "../../../core/machine/code.ts";
 import { def, form, type RegisterOperand, use } from "../../../core/machine/form.ts";
-import { refuse } from "../../../core/refusal.ts";
-import type { Lowering } from "../../../core/target.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import type { Lowering } from "../../../core/target/target.ts";
 import { BRANCH_TABLE, BRANCH_TO_LABEL, zero } from "../instructions.ts";
 import { blockNumbers } from "../symbols.ts";
 

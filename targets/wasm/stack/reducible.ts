@@ -12,10 +12,10 @@
  */
 
 import { make } from "../../../core/machine/code.ts";
-import { controlFlowOf, dominates } from "../../../core/control_flow.ts";
 import type { Code, Instruction, MachineEdge } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL } from "../../../core/machine/register.ts";
-import { retarget, withExits } from "../../../passes/place/exits.ts";
+import { controlFlowOf, dominates } from "../../../core/support/control_flow.ts";
+import { retarget, withExits } from "../../../passes/machine/place/exits.ts";
 import { BRANCH_TABLE, GET, integer, SET } from "../instructions.ts";
 import { I32 } from "../types.ts";
 

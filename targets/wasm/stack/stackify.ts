@@ -12,7 +12,6 @@
  */
 
 import { make } from "../../../core/machine/code.ts";
-import { NO_BLOCK } from "../../../core/control_flow.ts";
 import {
   type Code,
   type Displacement,
@@ -23,8 +22,9 @@ import {
 } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
-import { intTable } from "../../../core/tables.ts";
-import { withExits } from "../../../passes/place/exits.ts";
+import { NO_BLOCK } from "../../../core/support/control_flow.ts";
+import { intTable } from "../../../core/support/tables.ts";
+import { withExits } from "../../../passes/machine/place/exits.ts";
 import { DROP, FRAME, GET, integer, RECEIVE, SET, TEE } from "../instructions.ts";
 
 enum Effect {

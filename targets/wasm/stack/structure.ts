@@ -13,10 +13,10 @@
  */
 
 import { make } from "../../../core/machine/code.ts";
-import { type ControlFlow, controlFlowOf, dominates, isInLoop, NO_BLOCK } from "../../../core/control_flow.ts";
 import type { Code, Instruction, Operand } from "../../../core/machine/code.ts";
 import { type Form, form } from "../../../core/machine/form.ts";
-import { controlOf, withExits } from "../../../passes/place/exits.ts";
+import { type ControlFlow, controlFlowOf, dominates, isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
+import { controlOf, withExits } from "../../../passes/machine/place/exits.ts";
 import { bare, GET, SET, TEE, UNREACHABLE } from "../instructions.ts";
 
 const [BLOCK, LOOP, IF, ELSE, END_BLOCK, END_LOOP, END_IF, BR, BR_IF, BR_TABLE]: readonly Form[] =

@@ -11,7 +11,7 @@ import { type CodeBuffer, firstHole, type Hole, labelOf } from "../../../core/ma
 import type { Form } from "../../../core/machine/form.ts";
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { always, type Reader } from "../../../core/machine/variants.ts";
-import { avoidsStub } from "../../../core/symbol.ts";
+import { avoidsStub } from "../../../core/object/symbol.ts";
 import { GPR, registerName, RSP, XMM } from "../registers.ts";
 
 /** Every kind has every field, so that encoders see one layout. */

@@ -7,6 +7,7 @@
  * @module
  */
 
+import { i16, i32, i64, i8, type ValueType } from "../../../core/dag/value_type.ts";
 import {
   address,
   condition,
@@ -21,7 +22,6 @@ import {
   type Yields,
 } from "../../../core/machine/form.ts";
 import type { Register } from "../../../core/machine/register.ts";
-import { i16, i32, i64, i8, type ValueType } from "../../../core/value_type.ts";
 import { GPR, RAX, RCX, RDX } from "../registers.ts";
 
 /** Operands of one kind for which memory can stand in. */

@@ -5,12 +5,12 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
+import { i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { address as memory, def, type Form, form, immediate, use } from "../../../core/machine/form.ts";
 import { bitAnd, minus } from "../../../core/pattern/expressions.ts";
 import { emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { add, and, neg, not, shl, xor } from "../../../core/pattern/trees.ts";
-import { i32, i64, type ValueType } from "../../../core/value_type.ts";
 import type { Has } from "../features.ts";
 import { GPR } from "../registers.ts";
 import { c, count32, count64, x, y, z } from "./operands.ts";

@@ -4,8 +4,9 @@
  * @module
  */
 
-import { Condition, swapCondition, unsignedCondition } from "../../../core/condition.ts";
+import { Condition, swapCondition, unsignedCondition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { i64 } from "../../../core/dag/value_type.ts";
 import { equal, isFalse, opOf } from "../../../core/pattern/expressions.ts";
 import { emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import {
@@ -18,7 +19,6 @@ import {
   variables,
 } from "../../../core/pattern/term.ts";
 import { add, select, setcc, sub, zext } from "../../../core/pattern/trees.ts";
-import { i64 } from "../../../core/value_type.ts";
 import { CC_AFTER_COMPARE } from "../conditions.ts";
 import type { Full, IntegerForms } from "../instructions/integer.ts";
 import { c, carry, f, isImmediate, x, y } from "./operands.ts";

@@ -5,8 +5,9 @@
  * @module
  */
 
-import { Condition, swapCondition, unsignedCondition } from "../../../core/condition.ts";
+import { Condition, swapCondition, unsignedCondition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import {
   all,
@@ -44,7 +45,6 @@ import {
   type Variable,
 } from "../../../core/pattern/term.ts";
 import { and, load, lshr, setcc, sextInReg, sextLoad, shl, trunc, zextLoad } from "../../../core/pattern/trees.ts";
-import { i32, i64, type ValueType } from "../../../core/value_type.ts";
 import { displaced } from "../../../passes/select/tile.ts";
 import { Cc, CC_AFTER_COMPARE } from "../conditions.ts";
 import { SETCC_BYTE } from "../instructions/control.ts";

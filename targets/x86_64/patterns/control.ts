@@ -4,14 +4,14 @@
  * @module
  */
 
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { i32 } from "../../../core/dag/value_type.ts";
 import { condition, def, form, tied, type Traits, use } from "../../../core/machine/form.ts";
 import { lanes, times, width, within } from "../../../core/pattern/expressions.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { branch, load, select, setcc, truncStore } from "../../../core/pattern/trees.ts";
-import { i32 } from "../../../core/value_type.ts";
 import { ALLOCATE, JCC, JUMP_INDIRECT, SETCC, SETCC_MEMORY, TABLE_ENTRY } from "../instructions/control.ts";
 import type { IntegerForms } from "../instructions/integer.ts";
 import { GPR, XMM } from "../registers.ts";

@@ -4,25 +4,25 @@
  * @module
  */
 
-import { Condition, invertCondition } from "../../../core/condition.ts";
+import { Condition, invertCondition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { f128, f32, f64, f80, i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { address as memory, def, type Form, form, use } from "../../../core/machine/form.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
 import { oneOf } from "../../../core/pattern/expressions.ts";
 import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, type Term, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast, branch, load, select, setcc, store } from "../../../core/pattern/trees.ts";
-import { f128, f32, f64, f80, i32, i64, type ValueType } from "../../../core/value_type.ts";
 import { MASK_PREDICATES } from "../conditions.ts";
 import type { Has } from "../features.ts";
 import { JUMP_IF_EQUAL, JUMP_UNLESS_EQUAL, XMM_MOVES } from "../instructions/control.ts";
 import type { RegisterOrMemory } from "../instructions/integer.ts";
 import { binary, crossing, fused, inPlace, inPlaceWithImmediate, loader, storer } from "../instructions/sse.ts";
+import { X87 } from "../instructions/x87.ts";
 import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
 import { GPR, XMM } from "../registers.ts";
 import { ofRegisters, once, straight, swapped } from "./comparisons.ts";
 import { a, address, c, cc, scalarMemory, self, x, y, z } from "./operands.ts";
-import { X87 } from "../instructions/x87.ts";
 
 const SCALARS: readonly (readonly [type: ValueType, suffix: string])[] = [[f32, "ss"], [f64, "sd"]];
 const INTEGERS: readonly (readonly [type: ValueType, suffix: string, modifier: string])[] = [

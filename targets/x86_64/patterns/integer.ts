@@ -5,6 +5,7 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
+import { i32, i64 } from "../../../core/dag/value_type.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import {
   all,
@@ -44,7 +45,6 @@ import {
   xor,
   zext,
 } from "../../../core/pattern/trees.ts";
-import { i32, i64 } from "../../../core/value_type.ts";
 import { Cc } from "../conditions.ts";
 import type { Arithmetic, BitChange, Full, IntegerForms, Shift } from "../instructions/integer.ts";
 import { carryArithmetic } from "./carries.ts";

@@ -5,12 +5,12 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
+import { f32, f64, i32, i64 } from "../../../core/dag/value_type.ts";
 import { def, form, symbol as symbolOperand, use } from "../../../core/machine/form.ts";
 import { bindsLocally, isFalse, signed, uses } from "../../../core/pattern/expressions.ts";
 import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { add, load, sext, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
-import { f32, f64, i32, i64 } from "../../../core/value_type.ts";
 import type { IntegerForms, Sized } from "../instructions/integer.ts";
 import { BARRIER, EXCHANGE, EXCHANGE_ADD, INITIAL_EXEC } from "../ops.ts";
 import { GPR } from "../registers.ts";

@@ -5,12 +5,12 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
+import { f32, f64, f80, i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { address as memory, def, earlyDef, type Form, form, use } from "../../../core/machine/form.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
 import { at, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { load, store } from "../../../core/pattern/trees.ts";
-import { f32, f64, f80, i32, i64, type ValueType } from "../../../core/value_type.ts";
 import type { X87 } from "../instructions/x87.ts";
 import { GPR, XMM } from "../registers.ts";
 import { a, address, c, x, y } from "./operands.ts";

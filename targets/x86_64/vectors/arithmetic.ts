@@ -4,8 +4,14 @@
  * @module
  */
 
-import { Condition, holdsWhen, invertCondition, isSignedCondition, swapCondition } from "../../../core/condition.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
+import {
+  Condition,
+  holdsWhen,
+  invertCondition,
+  isSignedCondition,
+  swapCondition,
+} from "../../../core/dag/condition.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { knownZeros } from "../../../core/dag/known_bits.ts";
 import { Op } from "../../../core/dag/op.ts";

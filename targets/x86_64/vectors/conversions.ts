@@ -8,7 +8,16 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { f32, f64, i32, integer, totalBits, type ValueType, vector, withElement } from "../../../core/value_type.ts";
+import {
+  f32,
+  f64,
+  i32,
+  integer,
+  totalBits,
+  type ValueType,
+  vector,
+  withElement,
+} from "../../../core/dag/value_type.ts";
 import * as sse from "./ops.ts";
 import { hasPieces, pieceOf, piecewise, window } from "./pieces.ts";
 import { inLanesOf, isWide, listOf, narrow, picking, type Site } from "./types.ts";

@@ -8,7 +8,7 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i32, i64, type ValueType } from "../../../core/value_type.ts";
+import { i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { half, join } from "./halves.ts";
 import { BROADCAST, EXTRACT_WORD, FROM_SCALAR, INSERT_WORD, TO_SCALAR } from "./ops.ts";
 import { shuffle } from "./shuffles.ts";

@@ -7,7 +7,7 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantLanes, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import type { ValueType } from "../../../core/value_type.ts";
+import type { ValueType } from "../../../core/dag/value_type.ts";
 import { HALF, JOIN, WIDEN } from "./ops.ts";
 import { narrow, type Site, unviewed, viewAs } from "./types.ts";
 

@@ -7,11 +7,11 @@
 
 import { constantOf } from "../../../core/dag/dag.ts";
 import { defineOp, Op } from "../../../core/dag/op.ts";
+import { i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { tree } from "../../../core/pattern/term.ts";
-import { refuse } from "../../../core/refusal.ts";
-import type { TargetIntrinsic } from "../../../core/target.ts";
-import { i32, i64, type ValueType } from "../../../core/value_type.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import type { TargetIntrinsic } from "../../../core/target/target.ts";
 import type { Has } from "../features.ts";
 import { binary, unary } from "../instructions/sse.ts";
 import { x, y } from "../patterns/operands.ts";

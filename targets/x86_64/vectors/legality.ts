@@ -4,11 +4,11 @@
  * @module
  */
 
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { type ActionEntry, actions, type CustomLowering, type VectorLowering } from "../../../core/legality.ts";
-import type { ValueType } from "../../../core/value_type.ts";
+import type { ValueType } from "../../../core/dag/value_type.ts";
+import { type ActionEntry, actions, type CustomLowering, type VectorLowering } from "../../../core/target/legality.ts";
 import { MASK_PREDICATES } from "../conditions.ts";
 import type { Has } from "../features.ts";
 import { ROUNDINGS } from "../patterns/float.ts";

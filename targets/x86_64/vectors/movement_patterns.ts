@@ -5,13 +5,13 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
+import { f32, f64, i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { address as memory, def, type Form, form, immediate, tied, use } from "../../../core/machine/form.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
 import { bitAnd, shiftLeft } from "../../../core/pattern/expressions.ts";
 import { at, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast, load, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
-import { f32, f64, i32, i64, type ValueType } from "../../../core/value_type.ts";
 import type { Has } from "../features.ts";
 import { XMM_MOVES } from "../instructions/control.ts";
 import * as shapes from "../instructions/sse.ts";

@@ -6,8 +6,8 @@
  */
 
 import { defineOp, type Op } from "../../../core/dag/op.ts";
-import { convertFloat, floatFromInteger, floatToInteger } from "../../../core/float.ts";
-import { f16, f32, f64 } from "../../../core/value_type.ts";
+import { f16, f32, f64 } from "../../../core/dag/value_type.ts";
+import { convertFloat, floatFromInteger, floatToInteger } from "../../../core/support/float.ts";
 
 /** Reads lane `index` of operand `operand`, unsigned. Lanes are as wide as the result's unless `bits` says otherwise. */
 type Reader = (operand: number, index: number, bits?: number) => bigint;

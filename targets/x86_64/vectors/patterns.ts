@@ -5,14 +5,14 @@
  * @module
  */
 
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
+import { asInteger, f32, i32, type ValueType, withElement } from "../../../core/dag/value_type.ts";
 import { def, form, use } from "../../../core/machine/form.ts";
 import { bitAnd } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { and, not, select, setcc } from "../../../core/pattern/trees.ts";
-import { asInteger, f32, i32, type ValueType, withElement } from "../../../core/value_type.ts";
 import { MASK_PREDICATES } from "../conditions.ts";
 import type { Has } from "../features.ts";
 import { binary, binaryOfRegisters, shiftByImmediate, unary, unaryWithImmediate } from "../instructions/sse.ts";

@@ -5,11 +5,11 @@
  * @module
  */
 
-import { nextPowerOfTwo } from "../../../core/bits.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { f32, f64, i16, i32, i64, i8, type ValueType } from "../../../core/value_type.ts";
+import { f32, f64, i16, i32, i64, i8, type ValueType } from "../../../core/dag/value_type.ts";
+import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { isWide, listOf, narrow, picking, type Site, wide } from "./types.ts";
 
 const ELEMENTS = [i8, i16, i32, i64, f32, f64];

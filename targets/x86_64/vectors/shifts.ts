@@ -5,10 +5,10 @@
  * @module
  */
 
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import { constantLanes, constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i32, type ValueType } from "../../../core/value_type.ts";
+import { i32, type ValueType } from "../../../core/dag/value_type.ts";
 import { SHIFT_LEFT, SHIFT_RIGHT, SHIFT_SIGNED } from "./ops.ts";
 import { shuffle } from "./shuffles.ts";
 import { inLanesOf, listOf, type Site, viewAs } from "./types.ts";

@@ -11,7 +11,7 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i32 } from "../../../core/value_type.ts";
+import { i32 } from "../../../core/dag/value_type.ts";
 import * as sse from "./ops.ts";
 import {
   inLanesOf,

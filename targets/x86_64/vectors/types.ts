@@ -7,7 +7,18 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { f32, f64, i16, i32, i64, i8, integer, totalBits, type ValueType, vector } from "../../../core/value_type.ts";
+import {
+  f32,
+  f64,
+  i16,
+  i32,
+  i64,
+  i8,
+  integer,
+  totalBits,
+  type ValueType,
+  vector,
+} from "../../../core/dag/value_type.ts";
 import type { Has } from "../features.ts";
 
 export const v16i8 = vector(16, i8), v8i16 = vector(8, i16), v4i32 = vector(4, i32), v2i64 = vector(2, i64);

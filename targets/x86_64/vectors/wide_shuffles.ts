@@ -9,7 +9,7 @@
 
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import type { ValueType } from "../../../core/value_type.ts";
+import type { ValueType } from "../../../core/dag/value_type.ts";
 import { half, isJoined, join } from "./halves.ts";
 import { BROADCAST, PERMUTE_BY, PERMUTE_QUADS } from "./ops.ts";
 import { ANY, blend, type Mask, narrowed, selector, shuffle, widened } from "./shuffles.ts";

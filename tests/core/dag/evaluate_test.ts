@@ -1,8 +1,8 @@
-import { Condition } from "../../../core/condition.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import { evaluateScalar } from "../../../core/dag/evaluate.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { floatFromNumber } from "../../../core/float.ts";
-import { f32, i1, i16, i32, i8, vector } from "../../../core/value_type.ts";
+import { f32, i1, i16, i32, i8, vector } from "../../../core/dag/value_type.ts";
+import { floatFromNumber } from "../../../core/support/float.ts";
 import { assert } from "../../deps.ts";
 
 const single = (value: number) => BigInt.asIntN(32, floatFromNumber(f32, value));

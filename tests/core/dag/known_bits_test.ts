@@ -1,13 +1,13 @@
-import { fitsSigned } from "../../../core/bits.ts";
-import { Condition } from "../../../core/condition.ts";
+import { Dice } from "../../../api/testing/dice.ts";
+import { openBuilder, randomExpression, randomInputs, show, valueOf } from "../../../api/testing/expressions.ts";
+import { plainAccess } from "../../../core/dag/access.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { knownZeros, signBits } from "../../../core/dag/known_bits.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { plainAccess } from "../../../core/access.ts";
-import { i32, vector } from "../../../core/value_type.ts";
+import { i32, vector } from "../../../core/dag/value_type.ts";
+import { fitsSigned } from "../../../core/support/bits.ts";
 import { assert } from "../../deps.ts";
-import { Dice } from "../../../testing/dice.ts";
-import { openBuilder, randomExpression, randomInputs, show, valueOf } from "../../../testing/expressions.ts";
 
 Deno.test("what is known holds for every input", () => {
   const dice = new Dice(7);

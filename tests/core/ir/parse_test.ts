@@ -1,11 +1,11 @@
-import { Condition } from "../../../core/condition.ts";
-import { E } from "../../../core/deps.ts";
+import { Condition } from "../../../core/dag/condition.ts";
 import type { Call, MemoryInstruction, Terminator } from "../../../core/ir/instruction.ts";
 import type { GlobalFunction, GlobalVariable } from "../../../core/ir/module.ts";
 import { parseModule } from "../../../core/ir/parse/module.ts";
 import { printModule } from "../../../core/ir/print.ts";
 import type { BytesConstant, Operation, ScalarConstant } from "../../../core/ir/value.ts";
-import { attempt } from "../../../core/refusal.ts";
+import { E } from "../../../core/support/deps.ts";
+import { attempt } from "../../../core/support/refusal.ts";
 import { assert, fc } from "../../deps.ts";
 import { assertRefused, COMPUTATIONS, CONTROL, DEBUG_INFO, GLOBALS, read, reprint, SAMPLES } from "./samples.ts";
 

@@ -1,10 +1,10 @@
-import { type CompileError, locate } from "../../../core/diagnostic.ts";
-import { E } from "../../../core/deps.ts";
 import type { Module } from "../../../core/ir/module.ts";
 import { parseModule } from "../../../core/ir/parse/module.ts";
 import { printModule } from "../../../core/ir/print.ts";
 import { verifyBody, verifyModule } from "../../../core/ir/verify.ts";
-import { attempt } from "../../../core/refusal.ts";
+import { E } from "../../../core/support/deps.ts";
+import { type CompileError, locate } from "../../../core/support/diagnostic.ts";
+import { attempt } from "../../../core/support/refusal.ts";
 import { assert } from "../../deps.ts";
 
 /** Parses and verifies everything, bodies included. */

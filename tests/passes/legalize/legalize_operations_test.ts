@@ -1,9 +1,9 @@
 import type { Dag } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { f128, i32, i64 } from "../../../core/dag/value_type.ts";
 import { interpretDag } from "../../../core/interpret/dag.ts";
 import { World } from "../../../core/interpret/world.ts";
-import { actions, type CustomLowering } from "../../../core/legality.ts";
-import { f128, i32, i64 } from "../../../core/value_type.ts";
+import { actions, type CustomLowering } from "../../../core/target/legality.ts";
 import { actionFor } from "../../../passes/legalize/actions.ts";
 import { legalizeOperations } from "../../../passes/legalize/legalize_operations.ts";
 import { assert } from "../../deps.ts";

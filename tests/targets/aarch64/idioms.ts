@@ -1,13 +1,13 @@
 /** Checks that pieces of IR compute under qemu what the interpreter says, and use the instructions meant for them. */
 
+import { loweringFor } from "../../../api/testing/meaning.ts";
+import { i64, vector } from "../../../core/dag/value_type.ts";
 import { interpretIr } from "../../../core/interpret/ir.ts";
 import { lanesOf, pack } from "../../../core/interpret/value.ts";
 import { World } from "../../../core/interpret/world.ts";
 import type { GlobalFunction } from "../../../core/ir/module.ts";
-import { i64, vector } from "../../../core/value_type.ts";
 import { aarch64 } from "../../../targets/aarch64/target.ts";
 import { assert, fc } from "../../deps.ts";
-import { loweringFor } from "../../../testing/meaning.ts";
 import { machineFor, toolTest } from "../../support/toolchain.ts";
 
 /**

@@ -1,5 +1,5 @@
 import { isLogicalImmediate, planMove } from "../../../targets/aarch64/immediates.ts";
-import { floatImmediate } from "../../../targets/common/arm_family.ts";
+import { floatImmediate } from "../../../targets/kit/arm_family.ts";
 import { assert, fc } from "../../deps.ts";
 
 /** Every mask that the encoding can express, built the way the hardware does. */

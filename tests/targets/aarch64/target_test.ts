@@ -1,8 +1,8 @@
 import { displacement } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import { NO_REGISTER } from "../../../core/machine/register.ts";
+import { runtimeSymbol } from "../../../core/object/symbol.ts";
 import type { Output } from "../../../core/pattern/pattern.ts";
-import { runtimeSymbol } from "../../../core/symbol.ts";
 import { aarch64 } from "../../../targets/aarch64/target.ts";
 import { assert, join } from "../../deps.ts";
 import { execute, inFolder, toolTest } from "../../support/toolchain.ts";

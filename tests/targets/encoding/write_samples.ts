@@ -5,13 +5,13 @@
 
 import { displacement } from "../../../core/machine/code.ts";
 import { NO_REGISTER } from "../../../core/machine/register.ts";
-import { Refusal } from "../../../core/refusal.ts";
-import { runtimeSymbol } from "../../../core/symbol.ts";
+import { runtimeSymbol } from "../../../core/object/symbol.ts";
+import { Refusal } from "../../../core/support/refusal.ts";
 import { compile, formatError, stockTarget } from "../../../mod.ts";
 import { printInstruction } from "../../../passes/emit/instruction.ts";
-import { elfFile } from "../../../passes/object/elf_file.ts";
-import { gather } from "../../../passes/object/gather.ts";
-import { ObjectWriter } from "../../../passes/object/object_writer.ts";
+import { elfFile } from "../../../passes/emit/object/elf_file.ts";
+import { gather } from "../../../passes/emit/object/gather.ts";
+import { ObjectWriter } from "../../../passes/emit/object/object_writer.ts";
 import { fc, join } from "../../deps.ts";
 import { declared } from "./recording_form.ts";
 

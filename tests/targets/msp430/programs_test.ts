@@ -16,5 +16,5 @@ Deno.test("the MSP430 is written with the kit alone", () => {
   const imports = [...Deno.readDirSync(folder)].flatMap(({ name }) =>
     Deno.readTextFileSync(join(folder, name)).match(/(?<=from ")\.\.[^"]*/g)
   );
-  assert.deepEqual(new Set(imports), new Set(["../../kit.ts"]));
+  assert.deepEqual(new Set(imports), new Set(["../kit/mod.ts"]));
 });

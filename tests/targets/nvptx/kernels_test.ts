@@ -1,8 +1,8 @@
 /** Launches the CUDA kernels of `kernels/`. Running llc's PTX for them too checks the interpreter, and these tests. */
 
+import { Dice } from "../../../api/testing/dice.ts";
 import { assert, join } from "../../deps.ts";
 import { Device, llc, ours } from "../../support/ptx/harness.ts";
-import { Dice } from "../../../testing/dice.ts";
 import { execute, toolTest } from "../../support/toolchain.ts";
 
 // deno-fmt-ignore

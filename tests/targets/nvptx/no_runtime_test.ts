@@ -1,5 +1,6 @@
 /** What other targets leave to a library, compared with exact arithmetic. */
 
+import { f16, f32, f64, type ValueType } from "../../../core/dag/value_type.ts";
 import {
   floatFromInteger,
   floatFromNumber,
@@ -8,8 +9,7 @@ import {
   formatOf,
   isNaNBits,
   roundToIntegral,
-} from "../../../core/float.ts";
-import { f16, f32, f64, type ValueType } from "../../../core/value_type.ts";
+} from "../../../core/support/float.ts";
 import { assert, fc } from "../../deps.ts";
 import { spell } from "../../passes/legalize/types/cases.ts";
 import { Device, ours } from "../../support/ptx/harness.ts";

@@ -1,10 +1,10 @@
 /** The random programs of the pass tests, compiled to PTX and interpreted. `SEED` and `RUNS` widen the search. */
 
+import { loweringFor, meaningOfIr } from "../../../api/testing/meaning.ts";
+import { programsWith, sourceOf } from "../../../api/testing/programs.ts";
 import { targetFor } from "../../../targets/registry.ts";
 import { assert, fc } from "../../deps.ts";
-import { loweringFor, meaningOfIr } from "../../../testing/meaning.ts";
 import { memoryProgram } from "../../support/memory_programs.ts";
-import { programsWith, sourceOf } from "../../../testing/programs.ts";
 import { Device, ours } from "../../support/ptx/harness.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1), RUNS = Number(Deno.env.get("RUNS") ?? 20);

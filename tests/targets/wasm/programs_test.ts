@@ -1,10 +1,10 @@
 /** Whole programs, run by the engine. `SEED` and `RUNS` widen the search. */
 
+import { loweringFor, meaningOfIr } from "../../../api/testing/meaning.ts";
+import { BUFFER_BYTES, programs, sourceOf } from "../../../api/testing/programs.ts";
 import { compile, jitWasm, unwrap } from "../../../mod.ts";
 import { targetFor } from "../../../targets/registry.ts";
 import { assert, fc, join } from "../../deps.ts";
-import { loweringFor, meaningOfIr } from "../../../testing/meaning.ts";
-import { BUFFER_BYTES, programs, sourceOf } from "../../../testing/programs.ts";
 import { execute, inFolder, toolTest } from "../../support/toolchain.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1), RUNS = Number(Deno.env.get("RUNS") ?? 30), PLACE = 1024;

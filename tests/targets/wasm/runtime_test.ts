@@ -1,10 +1,10 @@
 /** The helpers of a finished module, against the exact arithmetic that folds constants. */
 
+import { Condition } from "../../../core/dag/condition.ts";
 import { evaluateScalar } from "../../../core/dag/evaluate.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { Condition } from "../../../core/condition.ts";
-import { formatOf, isNaNBits } from "../../../core/float.ts";
-import { bf16, f128, f16, f32, f64, i1, i128, i32, i64 } from "../../../core/value_type.ts";
+import { bf16, f128, f16, f32, f64, i1, i128, i32, i64 } from "../../../core/dag/value_type.ts";
+import { formatOf, isNaNBits } from "../../../core/support/float.ts";
 import { compile, jitWasm, unwrap } from "../../../mod.ts";
 import { assert, fc } from "../../deps.ts";
 

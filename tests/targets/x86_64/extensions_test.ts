@@ -1,4 +1,4 @@
-import { enabledFeatures } from "../../../core/features.ts";
+import { enabledFeatures } from "../../../core/target/features.ts";
 import { processors } from "../../../targets/x86_64/features.ts";
 import { assert } from "../../deps.ts";
 import { machineFor } from "../../support/toolchain.ts";

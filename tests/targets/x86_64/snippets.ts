@@ -1,11 +1,11 @@
 /** Runs snippets of IR on x86-64, and holds them to what the interpreter makes of them. */
 
+import { i64 } from "../../../core/dag/value_type.ts";
 import { interpretIr } from "../../../core/interpret/ir.ts";
 import { lanesOf, unsignedLane } from "../../../core/interpret/value.ts";
 import { World } from "../../../core/interpret/world.ts";
 import type { GlobalFunction } from "../../../core/ir/module.ts";
 import { parseModule } from "../../../core/ir/parse/module.ts";
-import { i64 } from "../../../core/value_type.ts";
 import { x86_64 } from "../../../targets/x86_64/target.ts";
 import { assert } from "../../deps.ts";
 import { machineFor, toolTest } from "../../support/toolchain.ts";

@@ -8,7 +8,7 @@ import type { DagBuilder } from "../../../../core/dag/builder.ts";
 import { constantLanes, type Node } from "../../../../core/dag/dag.ts";
 import { signBits, unsignedBits } from "../../../../core/dag/known_bits.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { type ValueType, withElement } from "../../../../core/value_type.ts";
+import { type ValueType, withElement } from "../../../../core/dag/value_type.ts";
 import { hasPieces } from "../pieces.ts";
 
 /** What `value` is the extension of, in lanes of `element`, if that is free to see. */

@@ -6,7 +6,7 @@
 
 import type { Node } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { f16, f32, i16, i32, integer, type ValueType, withElement } from "../../../../core/value_type.ts";
+import { f16, f32, i16, i32, integer, type ValueType, withElement } from "../../../../core/dag/value_type.ts";
 import { narrowing, widening } from "../conversions.ts";
 import * as sse from "../ops.ts";
 import { hasPieces } from "../pieces.ts";

@@ -7,7 +7,7 @@
 
 import type { Node } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import type { Idiom } from "../../../../core/legality.ts";
+import type { Idiom } from "../../../../core/target/legality.ts";
 import type { Has } from "../../features.ts";
 import { hasPieces } from "../pieces.ts";
 import type { Site } from "../types.ts";

@@ -4,10 +4,10 @@
  * @module
  */
 
-import { type Access, accessAt, isPlain } from "../../../../core/access.ts";
+import { type Access, accessAt, isPlain } from "../../../../core/dag/access.ts";
 import { constantOf, type Node } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { i32, i64, withElement } from "../../../../core/value_type.ts";
+import { i32, i64, withElement } from "../../../../core/dag/value_type.ts";
 import * as sse from "../ops.ts";
 import { pieceOf, piecewise, window } from "../pieces.ts";
 import { uniformShift } from "../shifts.ts";

@@ -8,7 +8,7 @@ import type { DagBuilder } from "../../../../core/dag/builder.ts";
 import { constantLanes, constantOf, type Node } from "../../../../core/dag/dag.ts";
 import { unsignedBits } from "../../../../core/dag/known_bits.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { i16, i32, i64, i8, vector } from "../../../../core/value_type.ts";
+import { i16, i32, i64, i8, vector } from "../../../../core/dag/value_type.ts";
 import * as sse from "../ops.ts";
 import { onPieces, piecewise, window } from "../pieces.ts";
 import { inLanesOf, listOf, picking, type Site, unviewed, v16i8, v2i64 } from "../types.ts";

@@ -4,11 +4,11 @@
  * @module
  */
 
-import { lowMask, nextPowerOfTwo } from "../../../../core/bits.ts";
 import { constantLanes, constantOf, type Node } from "../../../../core/dag/dag.ts";
 import { unsignedBits } from "../../../../core/dag/known_bits.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { i16, integer, withElement } from "../../../../core/value_type.ts";
+import { i16, integer, withElement } from "../../../../core/dag/value_type.ts";
+import { lowMask, nextPowerOfTwo } from "../../../../core/support/bits.ts";
 import { keepLowParts, pack } from "../conversions.ts";
 import * as sse from "../ops.ts";
 import { onPieces } from "../pieces.ts";

@@ -1,13 +1,13 @@
-import { Condition } from "../../../../core/condition.ts";
 import type { DagBuilder } from "../../../../core/dag/builder.ts";
+import { Condition } from "../../../../core/dag/condition.ts";
 import type { Dag, Node } from "../../../../core/dag/dag.ts";
 import { evaluateScalar } from "../../../../core/dag/evaluate.ts";
 import { Op } from "../../../../core/dag/op.ts";
+import { i1, i64, integer, none, type ValueType } from "../../../../core/dag/value_type.ts";
 import { interpretDag } from "../../../../core/interpret/dag.ts";
 import { apply, type Lanes, lanesOf, pack, unpack } from "../../../../core/interpret/value.ts";
 import { World } from "../../../../core/interpret/world.ts";
-import type { Lowering } from "../../../../core/target.ts";
-import { i1, i64, integer, none, type ValueType } from "../../../../core/value_type.ts";
+import type { Lowering } from "../../../../core/target/target.ts";
 import { actionOf } from "../../../../passes/legalize/actions.ts";
 import { expand } from "../../../../passes/legalize/expand/expand.ts";
 import { booleanOfAnyType } from "../../../../passes/legalize/expand/expander.ts";

@@ -1,18 +1,18 @@
 /** One-operation DAGs, on targets that have only a little more than they must. */
 
-import { plainAccess } from "../../../../core/access.ts";
-import { Condition, FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "../../../../core/condition.ts";
-import { analyzeControlFlow } from "../../../../core/control_flow.ts";
+import { loweringFor } from "../../../../api/testing/meaning.ts";
+import { plainAccess } from "../../../../core/dag/access.ts";
 import { DagBuilder } from "../../../../core/dag/builder.ts";
+import { Condition, FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "../../../../core/dag/condition.ts";
 import type { Node, NodeData } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { floatFromInteger } from "../../../../core/float.ts";
-import { type ActionEntry, actions } from "../../../../core/legality.ts";
+import { asInteger, f128, f32, f64, i32, i64, none, type ValueType } from "../../../../core/dag/value_type.ts";
 import { form } from "../../../../core/machine/form.ts";
-import { asInteger, f128, f32, f64, i32, i64, none, type ValueType } from "../../../../core/value_type.ts";
+import { analyzeControlFlow } from "../../../../core/support/control_flow.ts";
+import { floatFromInteger } from "../../../../core/support/float.ts";
+import { type ActionEntry, actions } from "../../../../core/target/legality.ts";
 import { aarch64 } from "../../../../targets/aarch64/target.ts";
 import { fc } from "../../../deps.ts";
-import { loweringFor } from "../../../../testing/meaning.ts";
 
 export interface Operation {
   op: Op;

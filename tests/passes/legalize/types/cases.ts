@@ -4,11 +4,11 @@
  * overruns is caught too.
  */
 
-import { Condition } from "../../../../core/condition.ts";
+import { Condition } from "../../../../core/dag/condition.ts";
 import { evaluateScalar } from "../../../../core/dag/evaluate.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { floatFromNumber, formatOf, isNaNBits } from "../../../../core/float.ts";
-import { i1, storeBytes, type ValueType, withElement } from "../../../../core/value_type.ts";
+import { i1, storeBytes, type ValueType, withElement } from "../../../../core/dag/value_type.ts";
+import { floatFromNumber, formatOf, isNaNBits } from "../../../../core/support/float.ts";
 import { assert } from "../../../deps.ts";
 import type { NativeMachine } from "../../../support/toolchain.ts";
 

@@ -1,4 +1,4 @@
-import { bf16, f128, f16, f32, f64, f80, i1, i8, integer, type ValueType } from "../../../../core/value_type.ts";
+import { bf16, f128, f16, f32, f64, f80, i1, i8, integer, type ValueType } from "../../../../core/dag/value_type.ts";
 import { nativeTest } from "../../../support/toolchain.ts";
 import { binary, type Case, cast, checkCases, compare, intrinsic, looped, spell } from "./cases.ts";
 import { testEverywhere } from "./machines.ts";

@@ -1,19 +1,19 @@
 /** Runs cases on the real machines, and in the interpreter for made-up 32-bit ones of either byte order. */
 
+import { loweringFor } from "../../../../api/testing/meaning.ts";
+import { f128, i64, storeBytes, type ValueType } from "../../../../core/dag/value_type.ts";
 import { verifyDag } from "../../../../core/dag/verify.ts";
 import { interpretDag } from "../../../../core/interpret/dag.ts";
 import { interpretIr } from "../../../../core/interpret/ir.ts";
 import { lanesOf } from "../../../../core/interpret/value.ts";
 import { World } from "../../../../core/interpret/world.ts";
 import { verifyBody } from "../../../../core/ir/verify.ts";
-import type { Target } from "../../../../core/target.ts";
-import { f128, i64, storeBytes, type ValueType } from "../../../../core/value_type.ts";
-import { buildDag } from "../../../../passes/build/build.ts";
+import type { Target } from "../../../../core/target/target.ts";
 import { legalizeTypes } from "../../../../passes/legalize/types/legalize_types.ts";
 import { legalizeVectors } from "../../../../passes/legalize/vectors/legalize_vectors.ts";
+import { buildDag } from "../../../../passes/lower/build/build.ts";
 import { aarch64 } from "../../../../targets/aarch64/target.ts";
 import { assert } from "../../../deps.ts";
-import { loweringFor } from "../../../../testing/meaning.ts";
 import { everyMachineTest, type NativeMachine } from "../../../support/toolchain.ts";
 import { type Case, checkCases, moduleOf, trialsOf } from "./cases.ts";
 

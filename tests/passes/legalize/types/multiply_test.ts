@@ -1,7 +1,7 @@
 /** Products that take loops, against the engine's own wide arithmetic. */
 
+import { Dice } from "../../../../api/testing/dice.ts";
 import { compile, jitWasm, unwrap } from "../../../../mod.ts";
-import { Dice } from "../../../../testing/dice.ts";
 import { assert } from "../../../deps.ts";
 import { everyMachineTest } from "../../../support/toolchain.ts";
 

@@ -1,4 +1,4 @@
-import { f128, f32, f64, i1, integer, totalBits, vector } from "../../../../core/value_type.ts";
+import { f128, f32, f64, i1, integer, totalBits, vector } from "../../../../core/dag/value_type.ts";
 import { assert } from "../../../deps.ts";
 import { everyMachineTest } from "../../../support/toolchain.ts";
 import { processorTest } from "../../../targets/x86_64/processors.ts";

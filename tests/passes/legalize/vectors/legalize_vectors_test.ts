@@ -15,7 +15,7 @@ import {
   type ValueType,
   vector,
   withElement,
-} from "../../../../core/value_type.ts";
+} from "../../../../core/dag/value_type.ts";
 import { binary, type Case, cast, compare, intrinsic, looped, pack, spell } from "../types/cases.ts";
 import { testEverywhere } from "../types/machines.ts";
 

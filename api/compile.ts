@@ -1,0 +1,72 @@
+/**
+ * The library's ways to compile.
+ *
+ * @module
+ */
+
+import { E, pipe } from "../core/support/deps.ts";
+import { locate, type Result } from "../core/support/diagnostic.ts";
+import type { Source } from "../core/support/exported.ts";
+import { attempt } from "../core/support/refusal.ts";
+import type { FileType } from "../core/target/options.ts";
+import type { Product } from "../core/target/target.ts";
+import { type CachingOptions, recall } from "./cache/cache.ts";
+import { finish } from "./finish.ts";
+import { readUnit } from "./unit.ts";
+import { compileWithCrew, type ParallelOptions } from "./workers/parallel.ts";
+import { Crew } from "./workers/pool.ts";
+
+/** What compiling gives for a type of file: assembly is text, and the others are bytes. */
+export type Output<Type extends FileType> = Type extends "asm" ? string : Uint8Array<ArrayBuffer>;
+
+/**
+ * Compiles a module of LLVM IR to assembly, or to the bytes of another `fileType`.
+ *
+ * @example Compiling for AArch64
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { compile } from "../mod.ts";
+ *
+ * const result = compile("define i32 @id(i32 %x) { ret i32 %x }", { triple: "aarch64-linux-gnu" });
+ * assert(result._tag === "Right" && result.right.includes("ret"));
+ * ```
+ */
+export function compile<Type extends FileType = "asm">(
+  module: Source,
+  options?: CachingOptions<Type>,
+): Result<Output<Type>>;
+export function compile(
+  module: Source,
+  { cache, ...options }: CachingOptions = {},
+): Result<Product> {
+  const source = String(module);
+  return pipe(
+    attempt(() => readUnit(source, options)),
+    E.chain((unit) => finish(unit, recall(cache, source, unit))),
+    E.mapLeft((refusal) => locate(refusal, source, options.fileName ?? "<input>")),
+  );
+}
+
+/**
+ * Gives what `compile` does, but shares a large module's functions with workers. The calling thread works too.
+ *
+ * @example Compiling on two threads
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { compile, compileParallel } from "../mod.ts";
+ *
+ * const source = "define i32 @id(i32 %x) { ret i32 %x }";
+ * assert.deepEqual(await compileParallel(source, { jobs: 2 }), compile(source));
+ * ```
+ */
+export function compileParallel<Type extends FileType = "asm">(
+  module: Source,
+  options?: ParallelOptions<Type>,
+): Promise<Result<Output<Type>>>;
+export async function compileParallel(
+  module: Source,
+  options: ParallelOptions = {},
+): Promise<Result<Product>> {
+  using crew = new Crew();
+  return await compileWithCrew(crew, String(module), options);
+}

@@ -1,0 +1,150 @@
+/**
+ * Links one object into an image that can be mapped anywhere.
+ *
+ * Sections go into three segments, each on pages of its own: code, constants and variables. What lies outside the image
+ * may be any distance away, so calls to it go through jumps at the end of the code, and addresses through words at the
+ * end of the constants. An ifunc gets such a jump too, which is its address.
+ *
+ * @module
+ */
+
+import { NO_RELOCATION } from "../../../core/machine/encoding.ts";
+import { alignUp } from "../../../core/support/bits.ts";
+import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
+import type { ObjectFile, ObjectSection, ObjectSymbol } from "../../../passes/emit/object/object.ts";
+import { boundaryNamed, isReversed, outputSections } from "./sections.ts";
+
+export type Permission = "execute" | "read" | "write";
+
+export interface Segment {
+  readonly permission: Permission;
+  readonly offset: number;
+  readonly size: number;
+}
+
+export interface Layout {
+  readonly size: number;
+  /** What the image's own address must be a multiple of. */
+  readonly align: number;
+  readonly segments: readonly Segment[];
+  /** Offsets of the sections that are loaded, and of the common symbols. */
+  readonly places: ReadonlyMap<ObjectSection | ObjectSymbol, number>;
+  /** The offsets at which each output section starts and ends. */
+  readonly spans: ReadonlyMap<string, readonly [start: number, end: number]>;
+  readonly jumps: ReadonlyMap<ObjectSymbol, number>;
+  readonly words: ReadonlyMap<ObjectSymbol, number>;
+}
+
+const WORD = 8, JUMP = 16, MOST_BYTES = 2 ** 31;
+
+function permissionOf(sections: readonly ObjectSection[]): Permission {
+  const has = (flag: string): boolean => sections.some(({ flags }) => flags.includes(flag));
+  return has("x") ? "execute" : has("w") ? "write" : "read";
+}
+
+export function isIndirect({ type }: ObjectSymbol): boolean {
+  return type === "gnu_indirect_function";
+}
+
+/** Where a jump keeps its destination. */
+export function destinationOf(jump: number): number {
+  return jump + JUMP - WORD;
+}
+
+export function layOut({ sections, symbols, encoding }: ObjectFile, pageBytes: number): Layout {
+  const places = new Map<ObjectSection | ObjectSymbol, number>();
+  const outputs = outputSections(sections);
+  const spans = new Map<string, [number, number]>();
+  const jumps = new Map<ObjectSymbol, number>(), words = new Map<ObjectSymbol, number>();
+  let size = 0, align = pageBytes;
+
+  function place<Key>(table: Map<Key, number>, key: Key, bytes: number, boundary: number): void {
+    if (table.has(key)) return;
+    table.set(key, size = alignUp(size, boundary));
+    size += bytes;
+    align = Math.max(align, boundary);
+  }
+
+  const relocations = [...outputs.values()].flat().flatMap(({ relocations }) => relocations);
+  const segments = (["execute", "read", "write"] as const).map((permission): Segment => {
+    const offset = size;
+    for (const [name, members] of outputs) {
+      if (permissionOf(members) !== permission) continue;
+      size = alignUp(size, members.reduce((most, each) => Math.max(most, each.align), 1));
+      for (const section of members) place(places, section, section.size, section.align);
+      spans.set(name, [places.get(members[0])!, size]);
+      // The unwinder reads on until a word of zeros.
+      if (name === ".eh_frame") size += 4;
+    }
+    for (const symbol of permission === "execute" ? symbols.filter(isIndirect) : []) place(jumps, symbol, JUMP, JUMP);
+    for (const { type, symbol } of relocations) {
+      const via = encoding.relocations.get(type)?.via;
+      if (permission === "execute" && via === "call" && symbol.section === "undefined") {
+        place(jumps, symbol, JUMP, JUMP);
+      }
+      if (permission === "read" && via === "got") place(words, symbol, WORD, WORD);
+    }
+    for (const symbol of permission === "write" ? symbols : []) {
+      if (symbol.section === "common") place(places, symbol, symbol.size, symbol.value);
+    }
+    return { permission, offset, size: (size = alignUp(size, pageBytes)) - offset };
+  });
+  if (size > MOST_BYTES) refuse("Cannot load the module: its code and variables take over 2 GB", NO_POSITION);
+  return { size, align, segments, places, spans, jumps, words };
+}
+
+/** Of its definition, which for an ifunc is the resolver. `undefined` if the object has none. */
+export function definitionOf(symbol: ObjectSymbol, { sections }: ObjectFile, { places }: Layout): number | undefined {
+  return typeof symbol.section === "number" ? places.get(sections[symbol.section])! + symbol.value : places.get(symbol);
+}
+
+/** `undefined` for a symbol that lies outside the image. */
+export function offsetOf(symbol: ObjectSymbol, object: ObjectFile, layout: Layout): number | undefined {
+  if (isIndirect(symbol)) return layout.jumps.get(symbol);
+  if (symbol.section !== "undefined") return definitionOf(symbol, object, layout);
+  const boundary = boundaryNamed(symbol.name);
+  if (boundary === undefined) return undefined;
+  return layout.spans.get(boundary.section)?.[boundary.isEnd ? 1 : 0] ?? (boundary.isList ? 0 : undefined);
+}
+
+/** Fills zeroed memory, which lies at the address `base`. `outside` gives the address of what the object lacks. */
+export function writeImage(
+  object: ObjectFile,
+  layout: Layout,
+  memory: Uint8Array,
+  base: number,
+  outside: (symbol: ObjectSymbol) => number,
+): void {
+  const { encoding } = object, { places, jumps, words } = layout;
+  const view = new DataView(memory.buffer, memory.byteOffset, memory.length);
+  function addressOf(symbol: ObjectSymbol): number {
+    const offset = offsetOf(symbol, object, layout);
+    return offset === undefined ? outside(symbol) : base + offset;
+  }
+  for (const [symbol, offset] of words) view.setBigUint64(offset, BigInt(addressOf(symbol)), true);
+  for (const [symbol, offset] of jumps) {
+    memory.set(encoding.farJump!, offset);
+    if (!isIndirect(symbol)) view.setBigUint64(destinationOf(offset), BigInt(addressOf(symbol)), true);
+  }
+  for (const section of object.sections) {
+    const start = places.get(section);
+    if (start === undefined) continue;
+    memory.set(section.bytes, start);
+    for (const { offset, type, symbol, addend } of section.relocations) {
+      if (type === NO_RELOCATION) continue;
+      const { via, apply } = encoding.relocations.get(type)!, at = start + offset;
+      const detour = (via === "got" ? words : via === "call" ? jumps : undefined)?.get(symbol);
+      const target = detour === undefined ? addressOf(symbol) : base + detour;
+      // Only a whole word can hold an addend that a number cannot.
+      if (type === encoding.absolute[WORD]) view.setBigUint64(at, BigInt(target) + BigInt(addend), true);
+      else if (!apply?.(view, at, target + Number(addend), base + at)) {
+        refuse(`Cannot load the module: the address of "${symbol.name}" does not fit where it is used`, NO_POSITION);
+      }
+    }
+    if (isReversed(section)) memory.set(reversedWords(memory.subarray(start, start + section.size)), start);
+  }
+}
+
+function reversedWords(bytes: Uint8Array): Uint8Array {
+  return new Uint8Array(new BigUint64Array(bytes.slice().buffer, 0, Math.floor(bytes.length / WORD)).reverse().buffer);
+}

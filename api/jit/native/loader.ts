@@ -1,0 +1,73 @@
+/**
+ * Maps an object into this process. Its memory is written first and made executable after, and is never both.
+ *
+ * @module
+ */
+
+import { alignUp } from "../../../core/support/bits.ts";
+import type { ObjectFile, ObjectSymbol } from "../../../passes/emit/object/object.ts";
+import { definitionOf, destinationOf, isIndirect, type Layout, layOut, offsetOf, writeImage } from "./image.ts";
+import { bytesAt, callAt, findSymbol, libc, mapMemory, protect, resolverArguments, unmapMemory } from "./system.ts";
+
+export class Image {
+  /** Also what the C library knows the image's exit handlers by. */
+  readonly base: number;
+  readonly #layout: Layout;
+  readonly #symbols: ReadonlyMap<string, ObjectSymbol>;
+  /** In the order in which they were needed. */
+  readonly #undo: (() => void)[] = [];
+
+  constructor(private readonly object: ObjectFile) {
+    const layout = this.#layout = layOut(object, libc().getpagesize());
+    const size = layout.size + layout.align, start = mapMemory(size);
+    this.#undo.push(() => unmapMemory(start, size));
+    this.base = alignUp(start, layout.align);
+    this.#symbols = new Map(object.symbols.map((symbol) => [symbol.name, symbol]));
+  }
+
+  /** Of what the image defines. */
+  addressOf(name: string): number | undefined {
+    const symbol = this.#symbols.get(name), offset = symbol && offsetOf(symbol, this.object, this.#layout);
+    return offset === undefined ? undefined : this.base + offset;
+  }
+
+  link(outside: (symbol: ObjectSymbol) => number): void {
+    const { base, object } = this, layout = this.#layout;
+    writeImage(object, layout, new Uint8Array(bytesAt(base, layout.size)), base, outside);
+    for (const { permission, offset, size } of layout.segments) {
+      if (permission === "execute") callAt(findSymbol("__clear_cache"), base + offset, base + offset + size);
+      if (size > 0 && permission !== "write") protect(base + offset, size, permission);
+    }
+    for (const section of object.sections.filter(({ name }) => name === ".eh_frame")) {
+      const frames = base + layout.places.get(section)!;
+      callAt(findSymbol("__register_frame"), frames);
+      this.#undo.push(() => callAt(findSymbol("__deregister_frame"), frames));
+    }
+  }
+
+  /** Aims each ifunc's jump at what its resolver gives. `call` calls a function of the image. */
+  resolveIndirectFunctions(call: (address: number, ...words: bigint[]) => bigint): void {
+    const { base, object } = this;
+    const layout = this.#layout;
+    const code = layout.segments.find(({ permission }) => permission === "execute")!;
+    for (const symbol of object.symbols.filter(isIndirect)) {
+      const chosen = call(base + definitionOf(symbol, object, layout)!, ...resolverArguments());
+      protect(base + code.offset, code.size, "write");
+      new BigInt64Array(bytesAt(base + destinationOf(layout.jumps.get(symbol)!), 8))[0] = chosen;
+      protect(base + code.offset, code.size, "execute");
+    }
+  }
+
+  /** The functions that an output section lists. */
+  routines(section: string): number[] {
+    const [start, end] = this.#layout.spans.get(section) ?? [0, 0];
+    if (start === end) return [];
+    const words = new BigUint64Array(bytesAt(this.base + start, end - start), 0, (end - start) >> 3);
+    // Zeros are padding.
+    return Array.from(words, Number).filter((address) => address !== 0);
+  }
+
+  free(): void {
+    while (this.#undo.length > 0) this.#undo.pop()!();
+  }
+}

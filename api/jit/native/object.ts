@@ -1,0 +1,75 @@
+/**
+ * Compiles a module to an object that suits a loader which is no linker.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import type { Global } from "../../../core/ir/module.ts";
+import type { Draft } from "../../../core/ir/parse/drafts.ts";
+import { runtimeSymbol } from "../../../core/object/symbol.ts";
+import { E, pipe } from "../../../core/support/deps.ts";
+import { attempt, type Refusal, refuse } from "../../../core/support/refusal.ts";
+import { amended } from "../../../core/target/features.ts";
+import type { CompileOptions } from "../../../core/target/options.ts";
+import { callRuntime } from "../../../core/target/runtime_call.ts";
+import type { Abi, Surroundings, Target, Unit } from "../../../core/target/target.ts";
+import { emittedFunctions, isEmitted } from "../../../passes/emit/globals.ts";
+import { gather } from "../../../passes/emit/object/gather.ts";
+import type { ObjectFile, Piece } from "../../../passes/emit/object/object.ts";
+import { compileFunction, surroundingsOf } from "../../../passes/pipeline.ts";
+import { readUnit } from "../../unit.ts";
+
+/** With a thread-local variable's index, it names the record that the loader makes for it. */
+export const THREAD_RECORD = "seldag.thread.";
+
+/** Only the dynamic linker can add to a thread's own storage, so libgcc keeps a copy of the variable for each. */
+const lowerThreadLocal: Abi["lowerThreadLocal"] = (b, symbol, lowering) => {
+  const { pointer } = lowering, record = runtimeSymbol(THREAD_RECORD + (symbol as Global).index);
+  return callRuntime(b, lowering, "__emutls_get_address", [b.leaf(Op.symbol, pointer, 0, record)], [pointer])[0];
+};
+
+function withEmulatedThreads({ abi }: Target): Partial<Target> {
+  return { abi: { ...abi, lowerThreadLocal } };
+}
+
+function meaningOf(global: Global): Global {
+  return global.kind === "alias" && global.aliasee.kind === "global" ? meaningOf(global.aliasee.global) : global;
+}
+
+/** The module was parsed for us alone, so it is ours to change. */
+function prepare(global: Draft<Global>): void {
+  const isOutside = !isEmitted(global);
+  if (global.threadLocal && (isOutside || global.kind === "alias")) {
+    const what = "a thread-local variable that is declared, or an alias";
+    refuse(`Cannot load ${what}: write an object file, and link it`, global.position);
+  }
+  // The loader knows an ifunc by its symbol's type, which an alias would lack.
+  const meant = meaningOf(global);
+  if (meant.kind === "ifunc") Object.assign(global, { kind: meant.kind, aliasee: meant.aliasee });
+  // Whatever the IR promised, what is outside the image is far away.
+  if (isOutside) Object.assign(global, { dsoLocal: false, visibility: "default" });
+  // The loader needs a symbol to find a resolver, or a variable's first value.
+  if ((global.threadLocal || global.kind === "ifunc") && global.linkage === "private") global.linkage = "internal";
+}
+
+export function readForLoading(source: string, options: CompileOptions): Unit {
+  const unit = readUnit(source, { ...options, triple: Deno.build.target, fileType: "obj", relocationModel: "pic" });
+  unit.module.globals.forEach(prepare);
+  return { ...unit, target: amended(unit.target, withEmulatedThreads) };
+}
+
+export function objectFor(unit: Unit): E.Either<Refusal, ObjectFile> {
+  return pipe(
+    emittedFunctions(unit.module),
+    E.traverseArray((owner) => compileFunction(unit, owner)),
+    E.chain((pieces) =>
+      pipe(
+        surroundingsOf(unit),
+        E.chain((around) =>
+          attempt(() => gather(pieces as readonly Piece[], around as Surroundings<Piece>, unit.target.machine!))
+        ),
+      )
+    ),
+  );
+}

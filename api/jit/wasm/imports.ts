@@ -1,0 +1,78 @@
+/**
+ * Gives a finished module its imports: the user's, or else the small C library's.
+ *
+ * A wrong type is no reason not to load a program that may never make the call. It gets a warning, and the call throws.
+ *
+ * @module
+ */
+
+import type { GlobalFunction } from "../../../core/ir/module.ts";
+import { printType } from "../../../core/ir/print/type.ts";
+import { formatError, locate } from "../../../core/support/diagnostic.ts";
+import { type Position, Refusal, refuse } from "../../../core/support/refusal.ts";
+import { decodeBytes } from "../../../passes/emit/text.ts";
+import { TRAP_REPORT } from "../../../targets/wasm/output/callees.ts";
+import { importsOf } from "../../../targets/wasm/output/module.ts";
+import type { Program } from "../../../targets/wasm/output/program.ts";
+import type { WasmSymbol } from "../../../targets/wasm/output/symbol.ts";
+import { helperType } from "../../../targets/wasm/runtime/helpers.ts";
+import { adapt, type Crossing, type RawFunction, userImport, wrongValue } from "../crossing.ts";
+import type { JitOptions } from "../program.ts";
+import type { HostFunction } from "./libc.ts";
+import { fitted } from "./library_types.ts";
+
+export const POINTER: Crossing = {
+  carrier: "i32",
+  toCode: (value) => value === null ? 0 : Number.isInteger(value) ? value : wrongValue("an address or null", value),
+  fromCode: (raw) => raw as number >>> 0,
+};
+
+export function importsFor(
+  program: Program<Uint8Array>,
+  library: ReadonlyMap<string, HostFunction>,
+  source: string,
+  options: JitOptions,
+): WebAssembly.Imports {
+  const { unit } = program;
+  const globals = new Map(unit.module.globals.map((global) => [global.name, global]));
+
+  function trap({ message, position }: { readonly message: string; readonly position: Position }): never {
+    const cause = locate(new Refusal(message, position), source, options.fileName ?? "<input>");
+    throw Object.assign(new WebAssembly.RuntimeError(formatError(cause)), { cause });
+  }
+
+  function functionFor({ key, type, position }: WasmSymbol, name: string): RawFunction {
+    if (key === TRAP_REPORT) return (number) => trap(program.mismatches[number as number]);
+    const declared = globals.get(key) as GlobalFunction | undefined;
+    const callback = userImport(options, name);
+    if (callback) return declared ? adapt(callback, declared, POINTER).raw : callback as RawFunction;
+    const own = library.get(name);
+    const wanted = own ? `${own.result} (${own.parameters.join(", ")})` : helperType(name);
+    if (wanted === undefined) {
+      refuse(`Cannot find "@${name}" in the imports or in the WebAssembly JIT's small C library`, position);
+    }
+    const work = own && fitted(own, type!, declared);
+    if (work) return work;
+    const given = declared ? printType(declared.signature.type) : type;
+    const fault = new Refusal(`Cannot call "@${name}" as ${given}: in the library its type is ${wanted}`, position);
+    unit.warn?.([fault]);
+    return () => trap(fault);
+  }
+
+  const imports: WebAssembly.Imports = Object.create(null);
+  const types = new Map<string, string>();
+  for (const symbol of importsOf(program)) {
+    const [group, name] = [symbol.importModule ?? "env", symbol.importName ?? symbol.name].map((each) =>
+      decodeBytes(each)!
+    );
+    // The engine looks both up in one place, and each function converts for one type.
+    const place = JSON.stringify([group, name]);
+    if ((types.get(place) ?? symbol.type) !== symbol.type) {
+      refuse(`Cannot import "${name}" from "${group}" with two types`, symbol.position);
+    }
+    types.set(place, symbol.type!);
+    imports[group] ??= Object.create(null);
+    imports[group][name] = functionFor(symbol, name);
+  }
+  return imports;
+}

@@ -1,0 +1,36 @@
+/**
+ * The lines of the source, by number and by position.
+ *
+ * @module
+ */
+
+import { NO_POSITION, type Position } from "../../core/support/refusal.ts";
+
+export class SourceLines {
+  readonly #starts: readonly Position[];
+
+  constructor(private readonly source: string) {
+    this.#starts = [0, ...source.matchAll(/\r\n?|\n/g).map((ending) => ending.index + ending[0].length)];
+  }
+
+  /** From 1. */
+  numberAt(position: Position): number {
+    let low = 0, high = this.#starts.length;
+    while (low < high) {
+      const middle = low + high >> 1;
+      if (this.#starts[middle] <= position) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  numbersAt(positions: readonly Position[]): number[] {
+    return [...new Set(positions.filter((each) => each !== NO_POSITION).map((each) => this.numberAt(each)))];
+  }
+
+  /** `undefined` past the end. */
+  textOf(number: number): string | undefined {
+    const [start, end] = this.#starts.slice(number - 1, number + 1);
+    return start === undefined ? undefined : this.source.slice(start, end).trimEnd();
+  }
+}

@@ -1,0 +1,95 @@
+/**
+ * Reads a module's outline and chooses its target: all that is needed before any one function can be compiled.
+ *
+ * @module
+ */
+
+import { DataLayout } from "../core/ir/layout.ts";
+import { parseModule } from "../core/ir/parse/module.ts";
+import { verifyModule } from "../core/ir/verify.ts";
+import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
+import type { CompileOptions } from "../core/target/options.ts";
+import { DAG_PHASES } from "../core/target/plugin.ts";
+import type { Target, Unit } from "../core/target/target.ts";
+import { checkModuleDemands } from "../passes/lower/build/demands.ts";
+import { phaseNames } from "../passes/phase.ts";
+import { haveSameAbi, targetFor } from "../targets/registry.ts";
+import { withHostProcessor } from "./processor.ts";
+import { reportWarnings, warnerFor } from "./warnings.ts";
+
+export function readUnit(source: string, options: CompileOptions): Unit {
+  const { stopAfter, fileType = "asm" } = options;
+  if (stopAfter !== undefined && fileType !== "asm") {
+    refuse(`Cannot stop after a phase and also write the file type ${JSON.stringify(fileType)}`, NO_POSITION);
+  }
+  checkPhases(options);
+  const unit = { ...readUnverifiedUnit(source, options), warn: warnerFor(options, source) };
+  if (!Object.hasOwn(unit.target.backEnds, fileType)) {
+    const types = Object.keys(unit.target.backEnds).join(", ");
+    refuse(`Cannot write the file type ${JSON.stringify(fileType)} for this target, only: ${types}`, NO_POSITION);
+  }
+  checkLayout(unit);
+  verifyModule(unit.module);
+  checkModuleDemands(unit);
+  reportWarnings(unit);
+  return unit;
+}
+
+function checkPhases(options: CompileOptions): void {
+  const { stopAfter, plugin } = options, names = phaseNames(options);
+  for (const { name, after } of plugin?.phases ?? []) {
+    const cannot = (reason: string): never =>
+      refuse(`Cannot add the phase ${JSON.stringify(name)}: ${reason}`, NO_POSITION);
+    if (!DAG_PHASES.includes(after)) cannot(`it must come after one of ${DAG_PHASES.join(", ")}`);
+    if (names.indexOf(name) !== names.lastIndexOf(name)) cannot("another has that name");
+  }
+  if (stopAfter !== undefined && !names.includes(stopAfter)) {
+    refuse(`Cannot stop after ${JSON.stringify(stopAfter)}: the phases are ${names.join(", ")}`, NO_POSITION);
+  }
+}
+
+function checkLayout({ module: { layout }, target }: Unit): void {
+  if (layout.text === target.dataLayout) return;
+  if (/(^|-)m:[wx]/.test(layout.text)) {
+    refuse(
+      "Cannot use this data layout, which was made for Windows: make the IR again for this target",
+      layout.position,
+    );
+  }
+  const [written, needed] = [layout, new DataLayout(target.dataLayout, NO_POSITION)].map((each) =>
+    `${each.littleEndian ? "little" : "big"}-endian with ${each.pointer().bits}-bit pointers`
+  );
+  if (written !== needed) {
+    refuse(`Cannot use this data layout, which is ${written}: ${target.name} is ${needed}`, layout.position);
+  }
+}
+
+/** For a worker, which compiles nothing until the main thread has verified the same text. */
+export function readUnverifiedUnit(source: string, options: CompileOptions): Unit {
+  const module = parseModule(source, (triple, position) => chooseTarget(triple, position, options).dataLayout);
+  const target = chooseTarget(module.triple, NO_POSITION, options);
+  return { module, target, options: withHostProcessor(options, target) };
+}
+
+/** `written` is the module's own triple, at `position`. */
+function chooseTarget(written: string | undefined, position: Position, options: CompileOptions): Target {
+  const { triple, defaultTriple = "x86_64-linux-gnu" } = options;
+  if (options.target) return options.target;
+  if (triple === undefined) return written ? targetFor(written, position) : targetFor(defaultTriple, NO_POSITION);
+  const target = targetFor(triple, NO_POSITION);
+  // A front end has already applied its platform's calling convention and type sizes.
+  if (written && !written.startsWith("unknown") && !haveSameAbi(written, triple)) {
+    refuse(
+      `Cannot compile IR made for ${JSON.stringify(written)} for ${
+        JSON.stringify(triple)
+      }: make it again for that triple`,
+      position,
+    );
+  }
+  return target;
+}
+
+/** Whether every function must be compiled afresh, in order and on this thread: to be seen, or to count rewrites. */
+export function isWatched({ observe, observeRewrite, rewriteLimit }: CompileOptions): boolean {
+  return Boolean(observe || observeRewrite) || rewriteLimit !== undefined;
+}

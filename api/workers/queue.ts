@@ -1,0 +1,50 @@
+/**
+ * The functions that several threads compile between them. Each thread takes the next by an atomic counter.
+ *
+ * Only successes are kept. The main thread compiles a failed function again, so no error has to cross threads.
+ *
+ * @module
+ */
+
+import type { GlobalFunction } from "../../core/ir/module.ts";
+import { E } from "../../core/support/deps.ts";
+import type { FunctionOutput, Unit } from "../../core/target/target.ts";
+import { compileFunction } from "../../passes/pipeline.ts";
+
+export interface Queue {
+  /** Indices into the module's globals. */
+  readonly order: Int32Array;
+  /** In shared memory. */
+  readonly counters: Int32Array;
+}
+
+/** How many functions have been taken, and the index of one that failed. */
+const TAKEN = 0, FAILED = 1;
+
+/** What one thread did with the functions that it took. */
+export interface Share {
+  readonly taken: number;
+  /** By index. */
+  readonly outputs: ReadonlyMap<number, FunctionOutput>;
+}
+
+export function queueOf(indices: readonly number[]): Queue {
+  const counters = new Int32Array(new SharedArrayBuffer(8));
+  counters[FAILED] = 2 ** 31 - 1;
+  return { order: Int32Array.from(indices), counters };
+}
+
+/** Takes functions until none is left. `onTake` is told each one's place in the queue. */
+export function drain({ order, counters }: Queue, unit: Unit, onTake?: (place: number) => void): Share {
+  const outputs = new Map<number, FunctionOutput>();
+  for (let taken = 0;; taken++) {
+    const place = Atomics.add(counters, TAKEN, 1), index = order[place];
+    if (index === undefined) return { taken, outputs };
+    // Nothing after a failure is needed. A race may keep the later of two failures, which only wastes work.
+    if (index > Atomics.load(counters, FAILED)) continue;
+    onTake?.(place);
+    const result = E.tryCatch(() => compileFunction(unit, unit.module.globals[index] as GlobalFunction), String);
+    if (E.isRight(result) && E.isRight(result.right)) outputs.set(index, result.right.right);
+    else Atomics.store(counters, FAILED, index);
+  }
+}

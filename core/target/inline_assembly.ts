@@ -1,0 +1,73 @@
+/**
+ * What a target says about inline assembly: its constraint letters, its registers' names, and how
+ * operands are written.
+ *
+ * @module
+ */
+
+import type { ValueType } from "../dag/value_type.ts";
+import type { Register } from "../machine/register.ts";
+
+export interface InRegister {
+  readonly kind: "register";
+  readonly bank: number;
+  /** Without it, any of the bank's will do. */
+  readonly among?: readonly Register[];
+  /** For an output that is a condition: the syntax that sets operand `index` to it, after the template. */
+  readonly setBy?: (index: number) => string;
+}
+
+/** One place that a constraint allows. A symbol goes in a register if it may, unless it `isPreferred`. */
+export type Allowed =
+  | InRegister
+  | { readonly kind: "memory" }
+  | { readonly kind: "constant"; readonly accepts: (value: bigint) => boolean }
+  | { readonly kind: "symbol"; readonly isPreferred: boolean };
+
+/** An operand in its place. `index` is the form's operand: for memory, the register with the address. */
+export type PlacedOperand =
+  | {
+    readonly kind: "register";
+    readonly index: number;
+    readonly bank: number;
+    readonly bits: number;
+    /** `NO_REGISTER` if the allocator chooses. */
+    readonly fixed: Register;
+  }
+  | { readonly kind: "memory" | "symbol"; readonly index: number }
+  | { readonly kind: "constant"; readonly value: bigint };
+
+export interface AssemblyRules {
+  /** For a letter, or for a name in braces such as `{eax}`. */
+  readonly allowedBy: (code: string) => readonly Allowed[] | undefined;
+  /** What it costs to clobber this: a register, nothing, or as much of a frame as a call needs. */
+  readonly clobbered: (name: string) => Register | "nothing" | "call" | undefined;
+  /** In the syntax of a form; `undefined` if the modifier does not apply. */
+  readonly spell: (operand: PlacedOperand, modifier: string, isIntel: boolean) => string | undefined;
+  /** What an integer in a register is read as, where a narrower type promises something of its spare bits. */
+  readonly word?: ValueType;
+  /** The directives that enter and leave Intel's syntax, if the target has it. */
+  readonly intel?: readonly [string, string];
+}
+
+export const IN_MEMORY: Allowed = { kind: "memory" };
+
+export function constantIf(accepts: (value: bigint) => boolean): readonly Allowed[] {
+  return [{ kind: "constant", accepts }];
+}
+
+/** The letters that mean the same on every machine. */
+export function commonLetters(general: InRegister, float: InRegister): Record<string, readonly Allowed[]> {
+  const number = constantIf(() => true), symbol: Allowed = { kind: "symbol", isPreferred: false };
+  return {
+    r: [general],
+    p: [general],
+    m: [IN_MEMORY],
+    o: [IN_MEMORY],
+    n: number,
+    s: [symbol],
+    i: [...number, symbol],
+    g: [...number, general, IN_MEMORY],
+    X: [...number, { kind: "symbol", isPreferred: true }, general, float, IN_MEMORY],
+  };
+}

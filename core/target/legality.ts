@@ -1,0 +1,117 @@
+/**
+ * What a target can do directly. Whatever it does not list is expanded, by way of other operations
+ * or a runtime helper.
+ *
+ * Always legal on a legal type, and never listed: leaves, parameters, results, plain loads and
+ * stores, `assertZext`, `assertSext`, transfers and terminators.
+ *
+ * @module
+ */
+
+import type { Access } from "../dag/access.ts";
+import type { DagBuilder } from "../dag/builder.ts";
+import type { Node } from "../dag/dag.ts";
+import type { Op } from "../dag/op.ts";
+import type { ValueType } from "../dag/value_type.ts";
+import type { RegisterClass } from "../machine/register.ts";
+import type { Lowering } from "./target.ts";
+
+/** Builds a replacement from nodes that are legalized in turn; or says "legal" or "expand" for this one. */
+export type CustomLowering = (node: Node, b: DagBuilder, lowering: Lowering) => Node | "legal" | "expand";
+
+/** What becomes of an operation: it stays, gets its default expansion, is done in a wider type, or is custom. */
+export type Action = "legal" | "expand" | { readonly promoteTo: ValueType } | CustomLowering;
+
+/** An action for some operations on some types. */
+export interface ActionEntry {
+  readonly ops: readonly Op[];
+  /** The result's types; but the first operand's for `setcc`, the overflow tests, `reduce`, `extractElement` and stores. */
+  readonly types: readonly ValueType[];
+  readonly action: Action;
+  /** Only for these types of the first operand: for conversions. */
+  readonly from?: readonly ValueType[];
+  /** Only for these attributes: conditions, or widths of `sextInReg`, extending loads and truncating stores. */
+  readonly attributes?: readonly number[];
+  /** Only for the rare nodes of which this holds. A function without one then needs no rebuilding. */
+  readonly when?: (node: Node) => boolean;
+}
+
+/** A shape that the target has a better way to compute. `apply` may use any type, and may still decline. */
+export interface Idiom {
+  readonly ops: readonly Op[];
+  /** It applies only where nothing but the sum of the lanes matters, and may move value between them. */
+  readonly keepsOnlySum?: boolean;
+  /** It may suit a node that has nothing to do with vectors. */
+  readonly takesScalars?: boolean;
+  /** A quick look, so that a function with nothing of the kind is not rebuilt. */
+  readonly suits: (node: Node) => boolean;
+  readonly apply: (node: Node, b: DagBuilder) => Node | undefined;
+}
+
+/** A target's own ways with vectors whose types need not be legal. Each may give `undefined` for the usual way. */
+export interface VectorLowering {
+  /** In rounds, each over the whole function, before any vector is split. They are skipped when not optimizing. */
+  readonly idioms: readonly (readonly Idiom[])[];
+  /** Is offered each operation that works lane by lane. */
+  readonly convert: (node: Node, b: DagBuilder) => Node | undefined;
+  /** A mask has lanes of all zeros or all ones. */
+  readonly resizeMask: (b: DagBuilder, mask: Node, type: ValueType) => Node | undefined;
+  /** An integer with a bit for each of at most 16 lanes, as a bitcast of their booleans would give. */
+  readonly packMask: (b: DagBuilder, mask: Node) => Node | undefined;
+}
+
+/** Atomic accesses beyond those of integers up to a pointer's width. */
+export interface MoreAtomics {
+  /** Whether an `atomicRmw` may be an `fadd` of this type. */
+  readonly addsFloats: (type: ValueType, lowering: Lowering) => boolean;
+  /** Builds a `load`, a `store` or a `cmpxchg` of two words, with its operands after the address. */
+  readonly wide: (
+    b: DagBuilder,
+    op: Op,
+    address: Node,
+    values: readonly Node[],
+    access: Access,
+    lowering: Lowering,
+  ) => Node;
+}
+
+/** Which types and operations a target has. */
+export interface Legality {
+  /** The legal types. The narrowest legal integer holds booleans. */
+  readonly classes: ReadonlyMap<ValueType, RegisterClass>;
+  /** A later entry overrides an earlier one. An entry can make even a plain load, a store or a leaf custom. */
+  readonly actions: readonly ActionEntry[];
+  readonly vectors?: VectorLowering;
+  readonly atomics?: MoreAtomics;
+  /** Set if every atomic access calls the runtime library, which may take a lock that plain accesses would pass by. */
+  readonly lacksAtomics?: boolean;
+  /** The widest integer that the runtime library divides and converts. */
+  readonly runtimeIntegerBits: number;
+  /**
+   * Set if there is no library to call at all. What can be done inline then is, and the rest is refused; a math
+   * function with advice, which is given its name in C.
+   */
+  readonly lacksRuntime?: { readonly mathAdvice: (name: string) => string };
+  /** The float type of C's `long double`, whose math functions end in `l`. */
+  readonly longDouble: ValueType;
+  /** A misaligned access traps or is slow, so none is made out of aligned ones. */
+  readonly needsAlignment?: boolean;
+  /** Nothing else runs in the same memory, so atomic operations are ordinary ones. */
+  readonly hasOneThread?: boolean;
+  /** An access adds its offset without wrapping round, so sums within an object are flagged `nuw`. */
+  readonly hasUnsignedOffsets?: boolean;
+}
+
+export function allowsAlignment({ needsAlignment }: Legality, bytes: number, align: number): boolean {
+  return !needsAlignment || align >= bytes;
+}
+
+/** One entry of `Legality.actions`. */
+export function actions(
+  action: Action,
+  ops: readonly Op[],
+  types: readonly ValueType[],
+  { from, attributes, when }: Pick<ActionEntry, "from" | "attributes" | "when"> = {},
+): ActionEntry {
+  return { ops, types, action, from, attributes, when };
+}

@@ -1,0 +1,85 @@
+/**
+ * What a caller can ask of the compiler.
+ *
+ * @module
+ */
+
+import type { Module } from "../ir/module.ts";
+import type { CompileError } from "../support/diagnostic.ts";
+import type { Target } from "../support/exported.ts";
+import type { Plugin } from "./plugin.ts";
+
+/** Assembly, an object file for a linker, or a finished WebAssembly module. */
+export type FileType = "asm" | "obj" | "wasm";
+
+/** How to compile. Most of these mirror the command line's flags. */
+export interface CompileOptions<Type extends FileType = FileType> {
+  /** `asm` by default. */
+  readonly fileType?: Type;
+  /** The module's by default, and failing that `defaultTriple`. */
+  readonly triple?: string;
+  /** A target of your own, or a stock one that you have varied. Triples are then not looked at. */
+  readonly target?: Target;
+  /** Rules and phases of your own. */
+  readonly plugin?: Plugin;
+  /** For a module that names no triple; `x86_64-linux-gnu` by default. The command line passes the host's. */
+  readonly defaultTriple?: string;
+  /** 2 by default. */
+  readonly optLevel?: 0 | 1 | 2 | 3;
+  /** The processor whose features may be used, unless a function names its own. `native` is this machine's. */
+  readonly cpu?: string;
+  /** Such as `["+avx2", "-bmi"]`. They win over a function's own. */
+  readonly features?: readonly string[];
+  /** `pic` by default. */
+  readonly relocationModel?: "pic" | "static";
+  /** For the functions that have no "frame-pointer" attribute. */
+  readonly framePointer?: "all" | "non-leaf" | "none";
+  /** Gives each function a section of its own. */
+  readonly functionSections?: boolean;
+  /** Gives each variable a section of its own. */
+  readonly dataSections?: boolean;
+  /** Checks each snapshot, and the register allocation. */
+  readonly verify?: boolean;
+  /** The result is then each function's snapshot after this phase, as text. */
+  readonly stopAfter?: string;
+  /** Named in errors. */
+  readonly fileName?: string;
+  /** Called for each thing that deserves a word but does not stop the compile, such as an unknown processor. */
+  readonly onWarning?: (warning: CompileError) => void;
+  /** Called after each phase of each function. */
+  readonly observe?: (event: PhaseEvent) => void;
+  /**
+   * Only so many of the combiner's rewrites fire, counted through the module's functions in order. For
+   * bisecting a miscompile. With this or `observeRewrite`, functions are compiled one at a time.
+   */
+  readonly rewriteLimit?: number;
+  /** Called for each rewrite that fires, in order. */
+  readonly observeRewrite?: (event: RewriteEvent) => void;
+}
+
+/** One of the combiner's rules has fired. */
+export interface RewriteEvent {
+  /** From 1. */
+  readonly number: number;
+  /** The rule's name. */
+  readonly rule: string;
+  /** Without its `@`. */
+  readonly functionName: string;
+}
+
+/** A phase has finished with a function. */
+export interface PhaseEvent {
+  /** The phase's name. */
+  readonly phase: string;
+  /** Without its `@`. */
+  readonly functionName: string;
+  /** How long the phase took. */
+  readonly milliseconds: number;
+  /** The snapshot as text, for people: its form may change. */
+  readonly dump: () => string;
+}
+
+/** If not, the code must also do for a shared library. */
+export function isForExecutable(module: Module, options: CompileOptions): boolean {
+  return options.relocationModel === "static" || Boolean(module.flags.get("PIE Level"));
+}

@@ -1,0 +1,223 @@
+/**
+ * A target is a record: what is legal, how calls work, its patterns, and what follows scheduling.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "../dag/builder.ts";
+import type { Dag, Edge, Node } from "../dag/dag.ts";
+import type { ValueType } from "../dag/value_type.ts";
+import type { Body, Call } from "../ir/instruction.ts";
+import type { DataLayout } from "../ir/layout.ts";
+import type { GlobalFunction, Module, ParameterAttributes, Signature } from "../ir/module.ts";
+import type { Type } from "../ir/type.ts";
+import type { Code } from "../machine/code.ts";
+import type { Form } from "../machine/form.ts";
+import type { Machine } from "../machine/machine.ts";
+import type { Register } from "../machine/register.ts";
+import type { ObjectFormat } from "../object/format.ts";
+import type { LinkSymbol } from "../object/symbol.ts";
+import type { PatternSet } from "../pattern/pattern.ts";
+import type { Rule } from "../pattern/rule.ts";
+import type { E } from "../support/deps.ts";
+import type { Refusal } from "../support/refusal.ts";
+import type { AddressSpaces } from "./address_space.ts";
+import type { Extensions, ProcessorNames } from "./features.ts";
+import type { AssemblyRules } from "./inline_assembly.ts";
+import type { Legality } from "./legality.ts";
+import type { CompileOptions, FileType } from "./options.ts";
+import type { Tracer } from "./tracer.ts";
+
+/** What a phase knows besides its snapshot. */
+export interface Lowering {
+  /** The function's own subtarget. */
+  readonly target: Target;
+  readonly options: CompileOptions;
+  readonly module: Module;
+  readonly layout: DataLayout;
+  readonly pointer: ValueType;
+  readonly function: GlobalFunction;
+  /** Set if someone keeps the snapshots. */
+  readonly tracer?: Tracer;
+}
+
+/** Whether the function is worth passes that only improve its code. */
+export function optimizes({ options, function: owner }: Lowering): boolean {
+  return options.optLevel !== 0 && !owner.signature.attributes.has("optnone");
+}
+
+/** Whether the function is built with the marks that inferring address spaces reads and removes. */
+export function infersSpaces(lowering: Lowering): boolean {
+  return lowering.target.addressSpaces !== undefined && optimizes(lowering);
+}
+
+/** One argument or result in IR: a single value, or an aggregate's scalar members. */
+export interface Passed<Member> {
+  readonly members: readonly Member[];
+  /** For an ABI that lays values out as in memory. Only a call to the runtime library has none. */
+  readonly type: Type | undefined;
+  readonly attributes: ParameterAttributes;
+}
+
+export interface CallSite {
+  readonly callee: Node;
+  readonly arguments: readonly Passed<Node>[];
+  readonly result: Passed<ValueType>;
+  readonly convention: Signature["convention"];
+  /** For a variadic callee, how many arguments it names. */
+  readonly namedCount: number | undefined;
+  /** The function returns just what this call does, so the call may end the block. */
+  readonly tail: boolean;
+  /** It is marked `musttail`, so it has the function's own prototype. */
+  readonly mustJump?: boolean;
+  /** Where it goes if it throws. The call then ends the block, and its results are in a new one. */
+  readonly unwind: Edge | undefined;
+}
+
+export interface FunctionEntry {
+  /** The members of each parameter. */
+  readonly parameters: readonly (readonly Node[])[];
+  /** Ends the current block by returning these members. */
+  readonly lowerReturn: (members: readonly Node[]) => void;
+  readonly lowerVaStart: (list: Node) => void;
+  /** Stands in for `lowerCall` in tail position, where what the function has received decides if the call can jump. */
+  readonly lowerTailCall?: (site: CallSite) => readonly Node[] | undefined;
+}
+
+/** Does a helper's work, and gives its results. */
+export type Helper = (
+  b: DagBuilder,
+  operands: readonly Node[],
+  results: readonly ValueType[],
+  lowering: Lowering,
+) => readonly Node[];
+
+/**
+ * How values cross calls. These functions may be given illegal types only before types are
+ * legalized, and make no illegal ones from legal ones.
+ */
+export interface Abi {
+  readonly lowerEntry: (
+    b: DagBuilder,
+    parameters: readonly Passed<ValueType>[],
+    result: Passed<ValueType>,
+    lowering: Lowering,
+  ) => FunctionEntry;
+  /** The result's members, or `undefined` if it became a tail call. */
+  readonly lowerCall: (b: DagBuilder, site: CallSite, lowering: Lowering) => readonly Node[] | undefined;
+  /** The exception and its selector, both pointer-sized, as the unwinder hands them over. */
+  readonly lowerLandingPad: (b: DagBuilder, lowering: Lowering) => readonly Node[];
+  readonly lowerThreadLocal: (b: DagBuilder, symbol: LinkSymbol, lowering: Lowering) => Node;
+  /** `__builtin_setjmp` and `__builtin_longjmp`, as calls whose one operand is the buffer. */
+  readonly builtinJumps?: { readonly set: Form; readonly jump: Form };
+  readonly lowerVaArg: (b: DagBuilder, list: Node, type: ValueType, lowering: Lowering) => Node;
+  /** The runtime's helpers that have another name here, or another way to be called, by their names in libgcc. */
+  readonly helpers?: Readonly<Record<string, string | Helper | undefined>>;
+  /** The stack protector's secret, if the system keeps it elsewhere than in `__stack_chk_guard`. */
+  readonly loadStackGuard?: (b: DagBuilder, lowering: Lowering) => Node;
+  /** Under `ssp`, a large array of any type gets a stack protector, and not only one of bytes. */
+  readonly protectsEveryArray?: boolean;
+  readonly vaListBytes: number;
+  readonly stackAlign: number;
+  /** Registers that the platform keeps from the allocator. */
+  readonly reserved?: readonly Register[];
+  /** Every function that calls another sets up a frame pointer, and the rest leave it alone. */
+  readonly chainsFrames?: boolean;
+  /** Where a frame keeps these two, in bytes from its own address. Without it, callers' frames are out of reach. */
+  readonly frameRecord?: { readonly callerFrame: number; readonly returnAddress: number };
+}
+
+/** An intrinsic that only one target has. Its operands are scalars or vectors. */
+export interface TargetIntrinsic {
+  /** In the notation of `passes/lower/build/intrinsics/intrinsic.ts`: `void i32`. */
+  readonly signature: string;
+  readonly build: (
+    b: DagBuilder,
+    operands: readonly Node[],
+    result: ValueType,
+    lowering: Lowering,
+    call: Call,
+  ) => Node | readonly Node[];
+}
+
+/** Why the pipeline ended early: a refusal, or the text of the snapshot at which it was asked to stop. */
+export type Halt = Refusal | string;
+
+/** What compiling a function gives, with about its bytes. It is plain data: workers send it and the cache keeps it. */
+export type FunctionOutput = { readonly length: number };
+
+/** What compiling a module gives: text, or the bytes of a file. */
+export type Product = string | Uint8Array<ArrayBuffer>;
+
+/** What goes before and after the functions. It depends on none of their code. */
+export interface Surroundings<Output = FunctionOutput> {
+  readonly head: Output;
+  readonly tail: Output;
+}
+
+/** A module, and how to compile it. */
+export interface Unit extends Pick<Lowering, "module" | "target" | "options" | "tracer"> {
+  /** For what a back end finds when it joins the module, and that does not stop the compile. */
+  readonly warn?: (warnings: readonly Refusal[]) => void;
+}
+
+/** All that follows scheduling. `passes/native.ts` has those for machines with a fixed set of registers. */
+export interface BackEnd<Output = FunctionOutput> {
+  /** Saves work that tiles repeat, and leaves the code in SSA form. The fast path skips it. */
+  reuse(code: Code, lowering: Lowering): Code;
+  /** The remaining phases, from code in SSA form over virtual registers. */
+  finishFunction(code: Code, body: Body, lowering: Lowering): E.Either<Halt, Output>;
+  surround(unit: Unit): Surroundings<Output>;
+  /** The whole module. Whatever depends on its functions' code is settled here. */
+  join(functions: readonly Output[], surroundings: Surroundings<Output>, unit: Unit): Product;
+}
+
+/** Requires: the target can write that type of file. */
+export function backEndOf({ target, options }: Unit): BackEnd {
+  return target.backEnds[options.fileType ?? "asm"]!;
+}
+
+/** All that the compiler knows of one machine. */
+export interface Target {
+  readonly name: string;
+  /** For a module that has none. */
+  readonly dataLayout: string;
+  /** Matches the features, with their signs, that change the ABI or demand code that the target does not make. */
+  readonly refusedFeatures?: RegExp;
+  /** Matches the processors that lack instructions which the target takes for granted. */
+  readonly refusedProcessors?: RegExp;
+  /** Without them, no `-mcpu` or `-mattr` gets a warning. */
+  readonly names?: ProcessorNames;
+  /** How subtargets are derived from this record. */
+  readonly extensions?: Extensions;
+  readonly legality: Legality;
+  /** Without them, only generic pointers can be followed. */
+  readonly addressSpaces?: AddressSpaces;
+  readonly abi: Abi;
+  /**
+   * Combine rules of its own, which win ties with the shared ones, and are tested and proved with them. Subtargets
+   * share the list: a late rule makes only what their `legality` allows.
+   */
+  readonly rules?: readonly Rule[];
+  /** A first look at a whole function, while its vectors are still as the program wrote them. */
+  readonly beforeLegalizing?: (dag: Dag, lowering: Lowering) => Dag;
+  readonly selection: PatternSet;
+  /** One for each type of file that it can write. */
+  readonly backEnds: Readonly<Partial<Record<FileType, BackEnd>>>;
+  /** These two are for the native back end. A target with one of its own may have neither. */
+  readonly machine?: Machine;
+  readonly format?: ObjectFormat;
+  readonly inlineAssembly?: AssemblyRules;
+  /** By full name, or by the name without its overloaded types. */
+  readonly intrinsics?: ReadonlyMap<string, TargetIntrinsic>;
+}
+
+/** A target whose registers we allocate, and whose assembly an object format spells. */
+export interface NativeTarget extends Target {
+  readonly machine: Machine;
+  readonly format: ObjectFormat;
+}
+
+export interface NativeLowering extends Lowering {
+  readonly target: NativeTarget;
+}

@@ -1,0 +1,66 @@
+/**
+ * DWARF 4's line table: a header, and then one sequence of rows for each function.
+ *
+ * @module
+ */
+
+import type { Writer } from "../../../core/object/writer.ts";
+import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
+import { debugSection } from "../elf_sections.ts";
+import { bytesOf } from "../text.ts";
+import type { Extent } from "./unwinding.ts";
+
+const EXTENDED = 0, COPY = 1, ADVANCE_ADDRESS = 2, ADVANCE_LINE = 3, SET_FILE = 4, SET_COLUMN = 5, END_PROLOGUE = 10;
+const END_SEQUENCE = 1, SET_ADDRESS = 2;
+
+/** How many operands each standard opcode takes. The opcodes after them move both the address and the line. */
+const OPERAND_COUNTS = [0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1];
+const FIRST_SPECIAL = OPERAND_COUNTS.length + 1, LINE_BASE = -5, LINE_RANGE = 14;
+
+const TABLE_START = ".Lline_start", TABLE_END = ".Lline_end";
+
+export interface Row {
+  readonly point: { readonly at: number };
+  readonly file: number;
+  readonly line: number;
+  readonly column: number;
+  readonly endsPrologue: boolean;
+}
+
+export function openLineTable(out: Writer, paths: readonly string[]): void {
+  const files = bytesOf(`\0${paths.map((path) => `${path}\0\0\0\0`).join("")}\0`);
+  const settings = [1, 1, 1, LINE_BASE & 0xff, LINE_RANGE, FIRST_SPECIAL, ...OPERAND_COUNTS];
+  out.section(debugSection("line"));
+  out.address(4, { plus: TABLE_END, minus: TABLE_START });
+  out.label(TABLE_START);
+  out.integer(2, 4n);
+  out.integer(4, BigInt(settings.length + files.length));
+  out.bytes(settings);
+  out.string(files);
+}
+
+export function closeLineTable(out: Writer): void {
+  out.section(debugSection("line"));
+  out.define(TABLE_END);
+}
+
+function step(bytes: number, lines: number): number[] {
+  const special = FIRST_SPECIAL + lines - LINE_BASE + LINE_RANGE * bytes;
+  if (lines >= LINE_BASE && lines < LINE_BASE + LINE_RANGE && special < 256) return [special];
+  return [ADVANCE_LINE, ...signedLeb(lines), ADVANCE_ADDRESS, ...unsignedLeb(bytes), COPY];
+}
+
+export function writeRows(out: Writer, { label, start, end }: Extent, rows: readonly Row[]): void {
+  out.section(debugSection("line"));
+  out.bytes([EXTENDED, 9, SET_ADDRESS]);
+  out.address(8, { plus: label });
+  let last: Omit<Row, "endsPrologue"> = { point: { at: start }, file: 1, line: 1, column: 0 };
+  for (const row of rows) {
+    if (row.file !== last.file) out.bytes([SET_FILE, ...unsignedLeb(row.file)]);
+    if (row.column !== last.column) out.bytes([SET_COLUMN, ...unsignedLeb(row.column)]);
+    if (row.endsPrologue) out.bytes([END_PROLOGUE]);
+    out.bytes(step(row.point.at - last.point.at, row.line - last.line));
+    last = row;
+  }
+  out.bytes([ADVANCE_ADDRESS, ...unsignedLeb(end - last.point.at), EXTENDED, 1, END_SEQUENCE]);
+}

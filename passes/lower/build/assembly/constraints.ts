@@ -1,0 +1,87 @@
+/**
+ * Reads the constraint string of inline assembly, and pairs each constraint with its argument or result.
+ *
+ * @module
+ */
+
+import type { Node } from "../../../../core/dag/dag.ts";
+import { integer, none, type ValueType } from "../../../../core/dag/value_type.ts";
+import type { Call } from "../../../../core/ir/instruction.ts";
+import type { DataLayout } from "../../../../core/ir/layout.ts";
+import { isAggregate, type Type } from "../../../../core/ir/type.ts";
+import { refuse } from "../../../../core/support/refusal.ts";
+import { membersOf } from "../members.ts";
+import { genericAddress } from "../pointers.ts";
+import type { Values } from "../values.ts";
+
+export interface AssemblyOperand {
+  readonly constraint: string;
+  /** What `|` separates. Each lists codes: letters, names in braces, and numbers of outputs. */
+  readonly alternatives: readonly (readonly string[])[];
+  readonly isOutput: boolean;
+  readonly isEarly: boolean;
+  /** `none` for memory that no register could hold. */
+  readonly type: ValueType;
+  /** Of a direct input. */
+  readonly value: Node | undefined;
+  /** Of an indirect operand. */
+  readonly address: Node | undefined;
+}
+
+export interface Constraints {
+  /** As the template numbers them. */
+  readonly operands: readonly AssemblyOperand[];
+  readonly clobbers: readonly string[];
+}
+
+const CLOBBER = /^~\{(.*)\}$/;
+const OPERAND = /^(=?)([&*%]*)(.+)$/;
+const CODE = /\{[^}]*\}|\d+|\^..|@3...|./g;
+/** GCC stops at 30, each of which may be both read and written. */
+const MOST_OPERANDS = 256;
+const WIDEST_AGGREGATE_BYTES = 16;
+
+export function readConstraints(values: Values, call: Call, text: string): Constraints {
+  const { layout, pointer } = values.lowering, results = membersOf(call.type, layout).types;
+  const operands: AssemblyOperand[] = [], clobbers = new Set<string>();
+  const mismatch = (): never => refuse(`The constraints "${text}" do not match the operands`, call.position);
+  let argumentCount = 0, resultCount = 0, outputCount = 0;
+  for (const constraint of text ? text.split(",") : []) {
+    if (constraint[0] === "~") {
+      clobbers.add((CLOBBER.exec(constraint) ?? mismatch())[1].toLowerCase());
+      continue;
+    }
+    const [, equals, marks, codes] = OPERAND.exec(constraint) ?? mismatch(), isOutput = equals !== "";
+    const alternatives = codes.split("|").map((each) => each.match(CODE) ?? mismatch());
+    const isBadTie = (code: string): boolean => isTie(code) && (isOutput || Number(code) >= outputCount);
+    if (alternatives.flat().some(isBadTie) || isOutput && outputCount++ !== operands.length) mismatch();
+    let type: ValueType, value: Node | undefined, address: Node | undefined;
+    if (isOutput && !marks.includes("*")) type = results[resultCount++] ?? mismatch();
+    else {
+      const argument = call.operands[++argumentCount] ?? mismatch(), members = values.members(argument);
+      if (members.length !== 1) mismatch();
+      if (marks.includes("*")) {
+        if (argument.type.kind !== "pointer" || members[0].type !== pointer) mismatch();
+        address = genericAddress(values, argument);
+        type = pointeeType(call.signature.parameters[argumentCount - 1].elementType, layout);
+      } else type = (value = members[0]).type;
+    }
+    operands.push({ constraint, alternatives, isOutput, isEarly: marks.includes("&"), type, value, address });
+  }
+  if (argumentCount !== call.operands.length - 1 || resultCount !== results.length) mismatch();
+  if (operands.length > MOST_OPERANDS) {
+    refuse(`Cannot compile inline assembly with more than ${MOST_OPERANDS} operands`, call.position);
+  }
+  return { operands, clobbers: [...clobbers] };
+}
+
+export function isTie(code: string): boolean {
+  return /^\d/.test(code);
+}
+
+function pointeeType(pointee: Type | undefined, layout: DataLayout): ValueType {
+  if (!pointee) return none;
+  if (!isAggregate(pointee)) return layout.valueType(pointee);
+  const bytes = layout.sizeOf(pointee);
+  return bytes > 0 && bytes <= WIDEST_AGGREGATE_BYTES ? integer(bytes * 8) : none;
+}

@@ -1,0 +1,110 @@
+/**
+ * Refuses the attributes, module flags, metadata and features that ask for code we do not make.
+ * `core/ir/requests.ts` says which those are.
+ *
+ * @module
+ */
+
+import type { Call } from "../../../core/ir/instruction.ts";
+import type { FunctionAttributes, Global, GlobalFunction, Module } from "../../../core/ir/module.ts";
+import { type RequestKind, treatmentOf } from "../../../core/ir/requests.ts";
+import { NO_POSITION, type Position, refuse } from "../../../core/support/refusal.ts";
+import { cpuOf, featuresOf } from "../../../core/target/features.ts";
+import type { Lowering, Target, Unit } from "../../../core/target/target.ts";
+
+/** The values with which an attribute or a flag asks for nothing. */
+const OFF = ["0", "false", "none", "skip", "xray-never"];
+
+/** The requests that are honoured only with some values. */
+const HONOURED_VALUES = new Map<string, (value: string) => boolean>([
+  ["frame-pointer", (value) => ["all", "non-leaf", "non-leaf-no-reserve", "none", "reserved"].includes(value)],
+  // Rust's function does what the inline probes do.
+  ["probe-stack", (value) => value === "inline-asm" || value === "__rust_probestack"],
+  ["stack-probe-size", (value) => Number(value) >= 4096],
+  // Tiny and small.
+  ["Code Model", (value) => Number(value) <= 1],
+]);
+
+function unsupported(what: string, position: Position): never {
+  refuse(`Cannot compile ${what}: not supported`, position);
+}
+
+function isRefused(kind: RequestKind, name: string, { format }: Target, value = ""): boolean {
+  const treatment = treatmentOf(kind, name);
+  if (treatment === "honoured") return HONOURED_VALUES.get(name)?.(value) === false;
+  if (treatment === "byFormat") return !format?.honours?.some((prefix) => name.startsWith(prefix));
+  return treatment === "refused" && !OFF.includes(value);
+}
+
+/** For all that is not part of a function. */
+export function checkModuleDemands({ module, target }: Unit): void {
+  const flagsPosition = module.namedMetadata.get("llvm.module.flags") ?? NO_POSITION;
+  for (const [name, value] of module.flags) {
+    if (isRefused("moduleFlag", name, target, `${value}`)) unsupported(`with the module flag "${name}"`, flagsPosition);
+  }
+  for (const [name, position] of module.namedMetadata) {
+    const isUnmet = isRefused("namedMetadata", name, target) && module.namedStrings(name).length > 0;
+    if (isUnmet) unsupported(`the metadata "!${name}" for ${target.name}`, position);
+  }
+  for (const global of module.globals) if (!global.isDeclaration) checkGlobal(global, target);
+}
+
+function checkGlobal({ name, kind, attachments, position }: Global, target: Target): void {
+  if (kind === "variable" && isRefused("variable", name, target)) unsupported(`the variable "@${name}"`, position);
+  if (!attachments) return;
+  for (const attachment of Object.keys(attachments)) {
+    const belongsOn = attachment === "func_sanitize" ? "function" : "variable";
+    if (kind === belongsOn && !isRefused("attachment", attachment, target)) continue;
+    unsupported(`a ${kind} with the metadata "!${attachment}" for ${target.name}`, position);
+  }
+}
+
+/** A module's functions share a few lists of attributes. Each maps to the last function that it passed for. */
+const passed = new WeakMap<Module, Map<FunctionAttributes, Lowering>>();
+
+export function checkDemands(lowering: Lowering): void {
+  const { function: { signature: { attributes } }, module, target, options } = lowering;
+  const known = passed.get(module) ?? passed.set(module, new Map()).get(module)!, earlier = known.get(attributes);
+  if (earlier?.target === target && earlier.options === options) return;
+  refuseDemands(lowering);
+  known.set(attributes, lowering);
+}
+
+function refuseDemands(lowering: Lowering): void {
+  const { function: { signature, position }, target } = lowering;
+  for (const [name, value] of signature.attributes) {
+    if (!isRefused("attribute", name, target, value)) continue;
+    unsupported(`a function with the attribute "${name}"${HONOURED_VALUES.has(name) ? `="${value}"` : ""}`, position);
+  }
+  const cpu = cpuOf(lowering);
+  if (target.refusedProcessors?.test(cpu)) unsupported(`for the processor "${cpu}"`, position);
+  const features = featuresOf(lowering);
+  for (const feature of features) {
+    if (!target.refusedFeatures?.test(feature)) continue;
+    const last = features.findLast((other) => other.slice(1) === feature.slice(1));
+    if (last === feature) unsupported(`with the feature "${feature}"`, position);
+  }
+}
+
+/** The lists of attributes that ask nothing unusual of a call. */
+const callable = new WeakSet<FunctionAttributes>();
+
+export function checkCallDemands(call: Call, callee: GlobalFunction | undefined, { target }: Lowering): void {
+  const check = (attributes: FunctionAttributes): void => {
+    for (const [name, value] of attributes) {
+      if (isRefused("callAttribute", name, target, value)) {
+        unsupported(`a call with the attribute "${name}"`, call.position);
+      }
+    }
+    if (!attributes.has("dontcall-error")) callable.add(attributes);
+    else if (attributes === callee?.signature.attributes) refuse(objection(callee, "dontcall-error"), call.position);
+  };
+  if (!callable.has(call.signature.attributes)) check(call.signature.attributes);
+  if (callee && !callable.has(callee.signature.attributes)) check(callee.signature.attributes);
+}
+
+/** What a function that must not be called has to say about a call. */
+export function objection({ name, signature }: GlobalFunction, attribute: "dontcall-error" | "dontcall-warn"): string {
+  const reason = signature.attributes.get(attribute);
+  return `The function "@${name}" is called, but is marked "${attribute}"${reason ? `: ${reason}` : ""}`;
+}

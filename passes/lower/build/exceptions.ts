@@ -1,0 +1,69 @@
+/**
+ * Exceptions for the Itanium unwinder: `invoke`, `landingpad` and `resume`.
+ *
+ * @module
+ */
+
+import type { Edge, Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { edgeTo } from "../../../core/dag/structured.ts";
+import type { BasicBlock, Call, LandingPad, Terminator } from "../../../core/ir/instruction.ts";
+import type { Value } from "../../../core/ir/value.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import { callRuntime } from "../../../core/target/runtime_call.ts";
+import { buildCall } from "./calls.ts";
+import { buildArguments } from "./edges.ts";
+import { membersOf } from "./members.ts";
+import type { Values } from "./values.ts";
+
+/** Against 1 for returning. */
+const UNWIND_WEIGHT = 1 / 4096;
+
+export function buildInvoke(values: Values, invoke: Call, blocks: readonly BasicBlock[], from: number): void {
+  const { b } = values, [normal, pad] = invoke.targets;
+  const unwind: Edge = edgeTo(pad, buildArguments(values, from, blocks[pad]), UNWIND_WEIGHT);
+  const built = buildCall(values, invoke, false, unwind)!;
+  if (invoke.result) values.define(invoke.result, built, invoke);
+  // The landing pad must reuse nothing that is computed after the call.
+  const onward = blocks[normal].instructions[0].opcode === "phi" ? b.newBlock() : normal;
+  b.jump(onward);
+  if (onward !== normal) b.fillConditional(onward, () => b.jump(normal, buildArguments(values, from, blocks[normal])));
+}
+
+export function buildLandingPad(values: Values, pad: LandingPad): readonly Node[] {
+  const { b, lowering } = values, { types } = membersOf(pad.type, lowering.layout);
+  if (types.length > 2 || types.some((type) => type.kind !== "integer" || type.lanes)) {
+    refuse("Cannot compile this landing pad: it receives only a pointer and a selector", pad.position);
+  }
+  const clauses = pad.clauses.map((kind, i) => {
+    const listed = kind === "catch" ? [pad.operands[i]] : filterMembers(pad.operands[i]);
+    return { kind, types: listed.map((info) => typeNumber(values, info)) };
+  });
+  b.markBlock(b.block, { landingPad: { cleanup: pad.cleanup, clauses, typeInfos: values.typeInfos } });
+  const received = lowering.target.abi.lowerLandingPad(b, lowering);
+  return types.map((type, i) => b.resize(received[i], type));
+}
+
+function filterMembers(filter: Value): readonly Value[] {
+  if (filter.kind === "aggregate") return filter.members;
+  const { type } = filter;
+  return type.kind === "array" ? Array.from({ length: type.length }, () => ({ kind: "zero", type: type.element })) : [];
+}
+
+/** The selector that the unwinder gives for this type information. */
+export function typeNumber({ typeInfos, b }: Values, info: Value): number {
+  if (info.kind !== "global" && info.kind !== "zero") {
+    refuse("Cannot compile this type information: expected a global or null", b.position);
+  }
+  const symbol = info.kind === "global" ? info.global : undefined;
+  return typeInfos.indexOf(symbol) + 1 || typeInfos.push(symbol);
+}
+
+export function buildResume(values: Values, resume: Terminator): void {
+  const { b, lowering } = values, [exception] = values.members(resume.operands[0]);
+  if (exception?.type !== lowering.pointer) {
+    refuse("Cannot compile this resume: its value does not start with a pointer", resume.position);
+  }
+  callRuntime(b, lowering, "_Unwind_Resume", [exception], []);
+  b.terminate(Op.unreachable, [], []);
+}

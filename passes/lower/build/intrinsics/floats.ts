@@ -1,0 +1,105 @@
+/**
+ * Floating-point intrinsics that become nodes.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "../../../../core/dag/builder.ts";
+import { Condition } from "../../../../core/dag/condition.ts";
+import type { Node } from "../../../../core/dag/dag.ts";
+import { Op } from "../../../../core/dag/op.ts";
+import { asInteger, type ValueType } from "../../../../core/dag/value_type.ts";
+import type { Call } from "../../../../core/ir/instruction.ts";
+import { lowMask } from "../../../../core/support/bits.ts";
+import { actionFor } from "../../../legalize/actions.ts";
+import { compare, select } from "../operations.ts";
+import type { Values } from "../values.ts";
+import { argument, argumentsOf, direct, immediate, type Intrinsic, type IntrinsicTable } from "./intrinsic.ts";
+
+export function floatIntrinsics(): IntrinsicTable {
+  const unary = (op: Op): Intrinsic => direct("float float", op);
+  const binary = (op: Op): Intrinsic => direct("float float float", op);
+  return {
+    "fabs": unary(Op.fabs),
+    "sqrt": unary(Op.sqrt),
+    "floor": unary(Op.floor),
+    "ceil": unary(Op.ceil),
+    "trunc": unary(Op.ftrunc),
+    "rint": unary(Op.rint),
+    "nearbyint": unary(Op.nearbyint),
+    "round": unary(Op.round),
+    "roundeven": unary(Op.roundeven),
+    "copysign": binary(Op.copysign),
+    "minnum": binary(Op.minnum),
+    "maxnum": binary(Op.maxnum),
+    "minimum": binary(Op.minimum),
+    "maximum": binary(Op.maximum),
+    "minimumnum": preferringNumbers(Op.minimum),
+    "maximumnum": preferringNumbers(Op.maximum),
+    "canonicalize": unary(Op.canonicalize),
+    "fma": direct("float float float float", Op.fma),
+    "fmuladd": ["float float float float", multiplyAdd],
+    "fptosi.sat": direct("int float", Op.fptosiSat),
+    "fptoui.sat": direct("int float", Op.fptouiSat),
+    "is.fpclass": ["bool float i32", (values, call, type) => {
+      return testClass(values.b, argument(values, call, 0), immediate(call, 1), type);
+    }],
+  };
+}
+
+function multiplyAdd(values: Values, call: Call, type: ValueType): Node {
+  const { b, lowering: { target: { legality } } } = values, operands = argumentsOf(values, call);
+  if (legality.classes.has(type.element) && actionFor(legality, Op.fma, type.element) === "legal") {
+    return b.node(Op.fma, type, operands, 0, undefined, call.flags);
+  }
+  return b.binary(Op.fadd, b.binary(Op.fmul, operands[0], operands[1], call.flags), operands[2], call.flags);
+}
+
+/** A NaN gives way to the other operand. */
+function preferringNumbers(op: Op): Intrinsic {
+  return ["float float float", (values, call) => {
+    const { b } = values, [left, right] = argumentsOf(values, call);
+    const unlessNaN = (value: Node, other: Node): Node =>
+      select(b, compare(b, Condition.funo, value, value), other, value);
+    return b.binary(op, unlessNaN(left, right), unlessNaN(right, left));
+  }];
+}
+
+const EXPONENT_BITS: Readonly<Record<string, number>> = { f16: 5, bf16: 8, f32: 8, f64: 11, f80: 15, f128: 15 };
+
+/** From zero up to quiet NaN, the bit that asks for each class of magnitude. */
+const POSITIVE_CLASSES = [6, 7, 8, 9, 0, 1];
+const NEGATIVE_CLASSES = [5, 4, 3, 2, 0, 1];
+
+/** Read as an integer, each class is a range; neighbouring ones are tested together. */
+function testClass(b: DagBuilder, value: Node, classes: number, type: ValueType): Node {
+  const { bits, element } = value.type, sign = 1n << BigInt(bits - 1);
+  const smallestNormal = sign >> BigInt(EXPONENT_BITS[element.name]);
+  // The x87 format stores the leading one.
+  const leadingOne = element.name === "f80" ? smallestNormal >> 1n : 0n;
+  const infinity = sign - smallestNormal + leadingOne, quiet = (leadingOne || smallestNormal) >> 1n;
+  const starts = [0n, 1n, smallestNormal, infinity, infinity + 1n, infinity + quiet, sign];
+  const [positive, negative] = [POSITIVE_CLASSES, NEGATIVE_CLASSES].map((order) =>
+    order.map((bit) => classes >> bit & 1)
+  );
+
+  const ignoresSign = positive.every((isAsked, i) => isAsked === negative[i]);
+  const asked = ignoresSign ? positive : [...positive, ...negative];
+  const start = (i: number): bigint => i < starts.length ? starts[i] : sign + starts[i - positive.length];
+  const pattern = b.node(Op.bitcast, asInteger(value.type), [value]);
+  const key = ignoresSign ? b.binary(Op.and, pattern, lowMask(bits - 1)) : pattern;
+  let result = b.constant(type, 0);
+  for (let first = 0, i = 0; i < asked.length; i++) {
+    if (!asked[i]) first = i + 1;
+    else if (!asked[i + 1]) {
+      const isInRange = compare(
+        b,
+        Condition.ule,
+        b.binary(Op.add, key, -start(first)),
+        start(i + 1) - start(first) - 1n,
+      );
+      result = b.binary(Op.or, isInRange, result);
+    }
+  }
+  return result;
+}

@@ -1,0 +1,88 @@
+/**
+ * Intrinsics about the stack, variadic arguments, addresses and traps.
+ *
+ * @module
+ */
+
+import { plainAccess } from "../../../../core/dag/access.ts";
+import type { Node } from "../../../../core/dag/dag.ts";
+import { Op } from "../../../../core/dag/op.ts";
+import { i32, none, storeBytes } from "../../../../core/dag/value_type.ts";
+import type { Call } from "../../../../core/ir/instruction.ts";
+import { LIMITS, within } from "../../../../core/ir/limits.ts";
+import { refuse } from "../../../../core/support/refusal.ts";
+import { callNamed, intType } from "../../../../core/target/runtime_call.ts";
+import { calleeOf } from "../calls.ts";
+import { typeNumber } from "../exceptions.ts";
+import { loadGuard } from "../stack_protector.ts";
+import type { Values } from "../values.ts";
+import { copyInline } from "./blocks.ts";
+import { argument, argumentsOf, direct, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
+
+export function machineIntrinsics(): IntrinsicTable {
+  return {
+    "trap": trapping("void", Op.trap),
+    "debugtrap": trapping("void", Op.debugTrap),
+    "ubsantrap": trapping("void i8", Op.trap),
+    "stacksave": direct("ptr", Op.stackSave),
+    "stackrestore": direct("void ptr", Op.stackRestore),
+    "stackguard": ["ptr", ({ b, lowering }) => loadGuard(b, lowering)],
+    "frameaddress": ofFrame(Op.frameAddress),
+    "returnaddress": ofFrame(Op.returnAddress),
+    "threadlocal.address": ["pointers pointers", (values, call) => argument(values, call, 0)],
+    "load.relative": ["ptr ptr size", (values, call, type) => {
+      const { b } = values, [base, offset] = argumentsOf(values, call);
+      const distance = b.load(i32, b.binary(Op.add, base, b.resize(offset, type, Op.sext)), plainAccess(4));
+      return b.binary(Op.add, base, b.resize(distance, type, Op.sext));
+    }],
+    "eh.typeid.for": ["i32 ptr", (values, call) => values.b.constant(i32, typeNumber(values, call.operands[1]))],
+    "eh.sjlj.setjmp": ["i32 ptr", (values, call) => values.b.node(Op.result, i32, [builtinJump(values, call, "set")])],
+    "eh.sjlj.longjmp": ["void ptr", (values, call) => builtinJump(values, call, "jump")],
+    "va_start": ["void ptr", (values, call) => {
+      if (!values.lowering.function.signature.type.variadic) {
+        refuse("Cannot start a list of variadic arguments in a function that has none", call.position);
+      }
+      values.entry.lowerVaStart(argument(values, call, 0));
+      return NOTHING;
+    }],
+    "va_copy": ["void ptr ptr", (values, call) => {
+      const { target, pointer } = values.lowering, access = plainAccess(storeBytes(pointer));
+      const [to, from] = argumentsOf(values, call).map((address) => ({ address, access }));
+      copyInline(values, to, from, target.abi.vaListBytes);
+      return NOTHING;
+    }],
+    "va_end": ["void ptr", () => NOTHING],
+  };
+}
+
+/** A call may name a function to be called in place of the instruction. */
+function trapping(signature: string, op: Op.trap | Op.debugTrap): Intrinsic {
+  return [signature, (values, call) => {
+    const { b, lowering } = values;
+    const handler = call.signature.attributes.get("trap-func-name");
+    if (!handler) return b.node(op, none, []);
+    const operands = argumentsOf(values, call).map((kind) => b.resize(kind, intType(lowering), Op.zext));
+    return callNamed(b, lowering, handler, operands, []);
+  }];
+}
+
+function builtinJump(values: Values, call: Call, kind: "set" | "jump"): Node {
+  const forms = values.lowering.target.abi.builtinJumps ??
+    refuse(`Cannot compile the intrinsic "@${calleeOf(call)!.name}": not supported on this target`, call.position);
+  return values.b.node(Op.call, none, [argument(values, call, 0)], 0, { form: forms[kind] });
+}
+
+/** The argument says how many callers up to look, by way of the frames' records. */
+function ofFrame(op: Op.frameAddress | Op.returnAddress): Intrinsic {
+  return ["ptr i32", ({ b, lowering }, call, type) => {
+    const depth = within(LIMITS.frameDepth, immediate(call, 0), call.position);
+    if (depth === 0) return b.node(op, type, []);
+    const { callerFrame, returnAddress } = lowering.target.abi.frameRecord ??
+      refuse("Cannot look into a caller's frame on this target", call.position);
+    const read = (frame: Node, offset: number): Node =>
+      b.load(type, b.offset(frame, offset), plainAccess(storeBytes(type)));
+    let frame = b.node(Op.frameAddress, type, []);
+    for (let i = 0; i < depth; i++) frame = read(frame, callerFrame);
+    return op === Op.frameAddress ? frame : read(frame, returnAddress);
+  }];
+}

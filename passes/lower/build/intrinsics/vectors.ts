@@ -1,0 +1,119 @@
+/**
+ * Reductions, and masked accesses, which become a branch for each lane.
+ *
+ * @module
+ */
+
+import { type Access, accessAt, plainAccess } from "../../../../core/dag/access.ts";
+import { Condition } from "../../../../core/dag/condition.ts";
+import type { Node } from "../../../../core/dag/dag.ts";
+import { Flag } from "../../../../core/dag/flags.ts";
+import { Op } from "../../../../core/dag/op.ts";
+import { ifElse } from "../../../../core/dag/structured.ts";
+import type { ValueType } from "../../../../core/dag/value_type.ts";
+import type { Call } from "../../../../core/ir/instruction.ts";
+import { nextPowerOfTwo } from "../../../../core/support/bits.ts";
+import { refuse } from "../../../../core/support/refusal.ts";
+import { scale } from "../address.ts";
+import { compare, select } from "../operations.ts";
+import { accessedAddress, accessThrough } from "../pointers.ts";
+import type { Values } from "../values.ts";
+import { argument, argumentsOf, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
+
+export function vectorIntrinsics(): IntrinsicTable {
+  const integerOps = ["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"] as const;
+  return {
+    ...Object.fromEntries(integerOps.map((name) => [`vector.reduce.${name}`, reduction("lane int", Op[name])])),
+    "vector.reduce.fmin": reduction("lane float", Op.minnum),
+    "vector.reduce.fmax": reduction("lane float", Op.maxnum),
+    "vector.reduce.fminimum": reduction("lane float", Op.minimum),
+    "vector.reduce.fmaximum": reduction("lane float", Op.maximum),
+    "vector.reduce.fadd": orderedReduction(Op.fadd),
+    "vector.reduce.fmul": orderedReduction(Op.fmul),
+    "experimental.cttz.elts": ["size int i1", firstSetLane],
+    // Before LLVM 22 the alignment is an argument.
+    "masked.load": maskedLoad("any ptr bool any | any ptr i32 bool any", false),
+    "masked.gather": maskedLoad("any pointers bool any | any pointers i32 bool any", false),
+    "masked.expandload": maskedLoad("any ptr bool any", true),
+    "masked.store": maskedStore("void any ptr bool | void any ptr i32 bool", false),
+    "masked.scatter": maskedStore("void any pointers bool | void any pointers i32 bool", false),
+    "masked.compressstore": maskedStore("void any ptr bool", true),
+  };
+}
+
+/** A scalar stands for every lane. */
+export function laneOf({ b, lowering }: Values, value: Node, lane: number): Node {
+  if (!value.type.lanes) return value;
+  return b.node(Op.extractElement, value.type.element, [value, b.constant(lowering.pointer, lane)]);
+}
+
+function reduction(signature: string, op: Op): Intrinsic {
+  return [signature, (values, call, type) => values.b.node(Op.reduce, type, argumentsOf(values, call), op)];
+}
+
+function orderedReduction(op: Op): Intrinsic {
+  return ["lane lane float", (values, call, type) => {
+    const { b } = values, [start, vector] = argumentsOf(values, call);
+    if (call.flags & Flag.reassoc) return b.binary(op, start, b.node(Op.reduce, type, [vector], op), call.flags);
+    let result = start;
+    for (let i = 0; i < vector.type.lanes; i++) result = b.binary(op, result, laneOf(values, vector, i), call.flags);
+    return result;
+  }];
+}
+
+function firstSetLane(values: Values, call: Call, type: ValueType): Node {
+  const { b } = values, vector = argument(values, call, 0), count = vector.type.lanes || 1;
+  let first = b.constant(type, count);
+  for (let lane = count - 1; lane >= 0; lane--) {
+    first = select(b, compare(b, Condition.ne, laneOf(values, vector, lane), 0), b.constant(type, lane), first);
+  }
+  return first;
+}
+
+function maskedLoad(signature: string, isPacked: boolean): Intrinsic {
+  return [signature, (values, call, type) => {
+    const { b } = values, otherwise = values.node(call.operands.at(-1)!);
+    const lanes = maskedLanes(values, call, type, 0, isPacked).map(({ isOn, address, access }, lane) =>
+      ifElse(b, isOn, () => [b.load(type.element, address, access)], () => [laneOf(values, otherwise, lane)])[0]
+    );
+    return b.node(Op.buildVector, type, lanes);
+  }];
+}
+
+function maskedStore(signature: string, isPacked: boolean): Intrinsic {
+  return [signature, (values, call) => {
+    const { b } = values, stored = argument(values, call, 0);
+    maskedLanes(values, call, stored.type, 1, isPacked).forEach(({ isOn, address, access }, lane) => {
+      ifElse(b, isOn, () => (b.store(laneOf(values, stored, lane), address, access), NOTHING), () => NOTHING);
+    });
+    return NOTHING;
+  }];
+}
+
+interface MaskedLane {
+  readonly isOn: Node;
+  readonly address: Node;
+  readonly access: Access;
+}
+
+/** Argument number `at` is the address. If `isPacked`, only the lanes that are on take up memory. */
+function maskedLanes(values: Values, call: Call, type: ValueType, at: number, isPacked: boolean): MaskedLane[] {
+  const { b } = values, bytes = type.bits / 8;
+  if (!type.lanes || type.bits % 8) {
+    refuse(`Cannot compile a masked access to ${type.name}: not supported`, call.position);
+  }
+  const hasAlignment = call.operands[at + 2].type.kind === "integer";
+  const align = hasAlignment ? immediate(call, at + 1) : call.signature.parameters[at].align;
+  const access = accessAt(
+    accessThrough(call.operands[at + 1], plainAccess(align === nextPowerOfTwo(align) ? align : 1)),
+    bytes,
+  );
+  const mask = argument(values, call, at + (hasAlignment ? 2 : 1));
+  let base = accessedAddress(values, call.operands[at + 1]);
+  return Array.from({ length: type.lanes }, (_, lane) => {
+    const isOn = laneOf(values, mask, lane);
+    const address = isPacked || base.type.lanes ? laneOf(values, base, lane) : b.offset(base, lane * bytes);
+    if (isPacked) base = b.binary(Op.add, base, scale(b, b.resize(isOn, base.type), bytes));
+    return { isOn, address, access };
+  });
+}

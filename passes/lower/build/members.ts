@@ -1,0 +1,58 @@
+/**
+ * The DAG has no aggregates: a struct or an array is the flat list of its scalar and vector members. Large ones are
+ * [kept in memory](bulk/bulk.ts) instead, except where they cross a call.
+ *
+ * @module
+ */
+
+import type { ValueType } from "../../../core/dag/value_type.ts";
+import type { DataLayout } from "../../../core/ir/layout.ts";
+import { isAggregate, memberType, type Type, VOID } from "../../../core/ir/type.ts";
+
+export interface Members {
+  readonly types: readonly ValueType[];
+  /** Of each member in memory, in bytes. */
+  readonly offsets: readonly number[];
+  /** For a struct, the number of each field's first member. */
+  readonly starts: readonly number[];
+}
+
+const known = new WeakMap<DataLayout, Map<Type, Members>>();
+
+export function membersOf(type: Type, layout: DataLayout): Members {
+  let byType = known.get(layout);
+  if (!byType) known.set(layout, byType = new Map());
+  let members = byType.get(type);
+  if (!members) byType.set(type, members = flatten(type, layout));
+  return members;
+}
+
+function flatten(type: Type, layout: DataLayout): Members {
+  const types: ValueType[] = [], offsets: number[] = [], starts: number[] = [];
+  const append = (inner: Members, offset: number): void => {
+    for (const member of inner.types) types.push(member);
+    for (const within of inner.offsets) offsets.push(offset + within);
+  };
+  if (type.kind === "struct") {
+    type.fields.forEach((field, index) => {
+      starts.push(types.length);
+      append(membersOf(field, layout), layout.fieldOffsets(type)[index]);
+    });
+  } else if (type.kind === "array") {
+    const stride = type.length && layout.sizeOf(type.element);
+    for (let i = 0; stride > 0 && i < type.length; i++) append(membersOf(type.element, layout), i * stride);
+  } else if (type !== VOID) append({ types: [layout.valueType(type)], offsets: [0], starts }, 0);
+  return { types, offsets, starts };
+}
+
+/** The number of the first member that an `extractvalue` or `insertvalue` path leads to. */
+export function firstMemberAt(type: Type, path: readonly number[], layout: DataLayout): number {
+  let first = 0;
+  for (let i = 0; isAggregate(type) && i < path.length; i++) {
+    first += type.kind === "array"
+      ? path[i] * membersOf(type.element, layout).types.length
+      : membersOf(type, layout).starts[path[i]];
+    type = memberType(type, path[i]);
+  }
+  return first;
+}

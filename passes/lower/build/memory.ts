@@ -1,0 +1,80 @@
+/**
+ * `alloca`, `load`, `store` and `va_arg`.
+ *
+ * @module
+ */
+
+import { accessAt, internAccess, isPlain } from "../../../core/dag/access.ts";
+import type { Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import type { Alloca, MemoryInstruction, VaArg } from "../../../core/ir/instruction.ts";
+import { LIMITS, within } from "../../../core/ir/limits.ts";
+import { isAggregate } from "../../../core/ir/type.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import { GENERIC } from "../../../core/target/address_space.ts";
+import { scale } from "./address.ts";
+import { membersOf } from "./members.ts";
+import { accessedAddress, castPointer, fromHost, genericAddress, isInHostRecord, spaceOf } from "./pointers.ts";
+import { tierOf } from "./stack_protector.ts";
+import { isUndefined, type Values } from "./values.ts";
+
+export function buildAlloca(values: Values, alloca: Alloca, isInEntry: boolean): Node {
+  return localAddress(values, alloca, reserve(values, alloca, isInEntry));
+}
+
+/** The `alloca`'s value, given the generic address of its memory. */
+export function localAddress(values: Values, { type }: Alloca, address: Node): Node {
+  const space = spaceOf(type);
+  return space === GENERIC
+    ? address
+    : castPointer(values, address, GENERIC, space, values.lowering.layout.valueType(type));
+}
+
+function reserve(values: Values, alloca: Alloca, isInEntry: boolean): Node {
+  const { allocated, align, operands } = alloca;
+  const { b, lowering: { layout, pointer, target } } = values, stride = layout.sizeOf(allocated);
+  const count = values.node(operands[0]);
+  if (isInEntry && count.op === Op.constant) {
+    const size = stride * Number(BigInt.asUintN(count.type.bits, count.data as bigint));
+    within(LIMITS.objectBytes, size, b.position);
+    const tier = values.guard && tierOf(alloca, layout);
+    // Even an empty object has an address of its own.
+    return b.newSlot(pointer, { kind: "local", size: size || 1, align, offset: 0, tier });
+  }
+  const { stackAlign } = target.abi;
+  const padded = b.offset(scale(b, b.resize(count, pointer), stride), stackAlign - 1);
+  return b.node(Op.dynamicAlloca, pointer, [b.binary(Op.and, padded, -stackAlign)], align);
+}
+
+export function buildLoad(values: Values, { type, operands, access }: MemoryInstruction): Node | readonly Node[] {
+  const { b, lowering: { layout, target } } = values, address = accessedAddress(values, operands[0]);
+  // Where it chooses no instruction, it would only keep equal loads apart.
+  if (access.invariant && !target.addressSpaces) access = internAccess({ ...access, invariant: false });
+  if (!isAggregate(type)) {
+    const loaded = b.load(layout.valueType(type), address, access);
+    return values.hostRecords && isInHostRecord(values, operands[0]) ? fromHost(values, loaded, type) : loaded;
+  }
+  const { types, offsets } = membersOf(type, layout);
+  return offsets.map((offset, i) => b.load(types[i], b.offset(address, offset), accessAt(access, offset)));
+}
+
+export function buildVaArg(values: Values, { type, operands, position }: VaArg): Node {
+  const { b, lowering } = values;
+  if (isAggregate(type)) refuse("Cannot compile va_arg of a struct or an array: not supported", position);
+  return lowering.target.abi.lowerVaArg(
+    b,
+    genericAddress(values, operands[0]),
+    lowering.layout.valueType(type),
+    lowering,
+  );
+}
+
+export function buildStore(values: Values, { operands, access }: MemoryInstruction): void {
+  const { b } = values, stored = operands[0], address = accessedAddress(values, operands[1]);
+  if (isUndefined(stored) && isPlain(access)) return;
+  if (!isAggregate(stored.type)) return void b.store(values.node(stored), address, access);
+  const members = values.members(stored), { offsets } = membersOf(stored.type, values.lowering.layout);
+  for (let i = 0; i < members.length; i++) {
+    b.store(members[i], b.offset(address, offsets[i]), accessAt(access, offsets[i]));
+  }
+}

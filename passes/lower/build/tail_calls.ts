@@ -1,0 +1,58 @@
+/**
+ * Which calls are the last thing that their function does.
+ *
+ * @module
+ */
+
+import type { BasicBlock, Body, Call, Instruction } from "../../../core/ir/instruction.ts";
+import { VOID } from "../../../core/ir/type.ts";
+import type { Lowering } from "../../../core/target/target.ts";
+import { calleeOf, callsReturnTwice, hasAttribute } from "./calls.ts";
+import { incomingValue } from "./edges.ts";
+
+/** Optimizers merge returns, so the `ret` may be a jump away. `index` is the call's in block `from`. */
+export function isTailCall(lowering: Lowering, body: Body, from: number, index: number): boolean {
+  return isLast(lowering, body.blocks, from, index) &&
+    ((body.blocks[from].instructions[index] as Call).tail === "musttail" || !needsItsFrame(body));
+}
+
+const framesNeeded = new WeakMap<Body, boolean>();
+
+function needsItsFrame(body: Body): boolean {
+  if (!framesNeeded.has(body)) framesNeeded.set(body, callsReturnTwice(body));
+  return framesNeeded.get(body)!;
+}
+
+function isLast(lowering: Lowering, blocks: readonly BasicBlock[], from: number, index: number): boolean {
+  const call = blocks[from].instructions[index] as Call, { attributes, result } = lowering.function.signature;
+  if (call.tail !== "musttail") {
+    if (call.tail !== "tail" || lowering.options.optLevel === 0) return false;
+    // A short block that ends in a jump to the callee could be copied.
+    if (hasAttribute(call, "convergent")) return false;
+    if (attributes.get("disable-tail-calls") === "true") return false;
+  }
+  if (result.extension !== "none" && result.extension !== call.signature.result.extension) return false;
+
+  let next = nextWithCode(blocks[from], index + 1), shared: BasicBlock | undefined;
+  if (next?.opcode === "br" && next.targets.length === 1) next = nextWithCode(shared = blocks[next.targets[0]], 0);
+  if (next?.opcode !== "ret") return false;
+  // A result that nobody takes could be left on a register stack, or need memory of ours.
+  if (next.operands.length === 0) return call.type === VOID || call.type.kind === "pointer" || isSmall(call, lowering);
+  const returned = next.operands[0], phi = shared?.instructions[0];
+  return (phi?.opcode === "phi" && phi.result === returned ? incomingValue(phi, from) : returned) === call.result;
+}
+
+function isSmall({ type }: Call, { pointer, layout }: Lowering): boolean {
+  return type.kind === "integer" ? type.bits <= pointer.bits : type.kind === "float" && layout.sizeOf(type) <= 8;
+}
+
+const MOST_SKIPPED = 16;
+
+function nextWithCode({ instructions }: BasicBlock, start: number): Instruction | undefined {
+  for (let i = start; i < start + MOST_SKIPPED; i++) {
+    const next = instructions[i];
+    const isMarker = next.opcode === "call" && calleeOf(next)?.name.startsWith("llvm.lifetime.end");
+    if (next.opcode !== "phi" && !isMarker) return next;
+  }
+  return undefined;
+}

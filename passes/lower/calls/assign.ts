@@ -1,0 +1,307 @@
+/**
+ * Applies a convention's rules: gives each part of each argument a register or a place on the stack.
+ *
+ * Parts are taken in order. The first rule that suits one says how many of those that follow form a group with it, and
+ * the group takes the lowest run of that rule's registers that is free.
+ *
+ * @module
+ */
+
+import { asInteger, i1, i16, i8, integer, storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
+import type { DataLayout } from "../../../core/ir/layout.ts";
+import type { ParameterAttributes } from "../../../core/ir/module.ts";
+import { isAggregate } from "../../../core/ir/type.ts";
+import type { Register } from "../../../core/machine/register.ts";
+import { alignUp, nextPowerOfTwo } from "../../../core/support/bits.ts";
+import type { Convention, ConventionRule, Situation } from "../../../core/target/convention.ts";
+import { passed } from "../../../core/target/runtime_call.ts";
+import type { Lowering, Passed } from "../../../core/target/target.ts";
+import { breakDown } from "./breakdown.ts";
+import { type Cut, cutOf } from "./parts.ts";
+import type { Pinned } from "./transfers.ts";
+
+export interface Place {
+  /** What the register or the stack holds. */
+  readonly type: ValueType;
+  /** The part is converted to that type. Otherwise its bits are kept. */
+  readonly isExtended: boolean;
+  /** Its register's place among the assignment's pins, or -1 for the stack. */
+  readonly pin: number;
+  /** It is the second value in a register that holds two. */
+  readonly isUpper: boolean;
+  /** From the start of the stack's arguments. A `byval` that starts in registers has its home below that. */
+  readonly offset: number;
+  readonly bytes: number;
+  readonly align: number;
+}
+
+/** How one member crosses a call. */
+export interface Route {
+  /**
+   * `parts`: each part has a place. `address`: the one place holds the address of the parts, or of a `byval`'s copy.
+   * `copy`: the first place is a `byval`'s copy, and any others are the registers that hold its first words.
+   */
+  readonly way: "parts" | "address" | "copy";
+  readonly cut: Cut;
+  readonly places: Place[];
+}
+
+export interface Assignment {
+  /** For each value, the routes of its members. */
+  readonly routes: readonly (readonly Route[])[];
+  /** The registers that hold something. */
+  readonly pins: readonly Pinned[];
+  /** Those, and the ones that have been put out of use. */
+  readonly registers: readonly Register[];
+  readonly stackBytes: number;
+  /** The most that any place on the stack asks for. */
+  readonly stackAlign: number;
+}
+
+type Value = Passed<ValueType>;
+/** What holds for all of a value's parts. */
+type Whole = Pick<Situation, "isVariadic" | "isUnnamed" | "type" | "members" | "isUniformArray" | "askedAlign">;
+
+const STACK_ONLY: ConventionRule = { types: [], registers: [] };
+const IN_REGISTER = { isExtended: false, isUpper: false, offset: 0, align: 1 } as const;
+const ON_STACK = { isExtended: false, isUpper: false, pin: -1 } as const;
+
+/** Masks of a register's halves. */
+const LOWER = 1;
+const WHOLE = 3;
+
+class Assigner {
+  readonly pins: Pinned[] = [];
+  /** Which halves of each register are gone. */
+  readonly taken = new Map<Register, number>();
+  stackBytes = 0;
+  stackAlign = 1;
+  #hasOverflowed = false;
+  #isUnnamed = false;
+  /** How many of the current value's parts have been placed. */
+  #index = 0;
+  /** The places that a group has taken for parts that are still to come, the next one last. */
+  #ahead: Place[] = [];
+
+  constructor(
+    private readonly rules: readonly ConventionRule[],
+    private readonly convention: Convention,
+    private readonly lowering: Lowering,
+    private readonly isVariadic: boolean,
+  ) {}
+
+  get #isStacked(): boolean {
+    return this.#isUnnamed && this.convention.stacksUnnamed === true;
+  }
+
+  get #isPacked(): boolean {
+    return this.convention.packsStack === true && !this.#isStacked;
+  }
+
+  place(value: Value, isUnnamed: boolean): readonly Route[] {
+    const { members, type, attributes } = value;
+    this.#isUnnamed = isUnnamed;
+    if (attributes.byval) return [this.#placeCopy(value)];
+    this.#index = 0;
+    const whole: Whole = {
+      isVariadic: this.isVariadic,
+      isUnnamed,
+      type,
+      members,
+      isUniformArray: type?.kind === "array" && members.every((member) => member === members[0]),
+      askedAlign: attributes.stackAlign,
+    };
+    return members.map((member) => this.#placeMember(member, this.#cut(member), whole, value));
+  }
+
+  #cut(member: ValueType): Cut {
+    return breakDown(member, this.convention, this.lowering);
+  }
+
+  #placeMember(member: ValueType, cut: Cut, whole: Whole, value: Value): Route {
+    const ofMember = {
+      ...whole,
+      member,
+      align: this.lowering.layout.alignOfValue(member),
+      part: cut.type,
+      count: cut.count,
+    };
+    const places: Place[] = [];
+    while (places.length < cut.count) {
+      if (this.#ahead.length === 0) {
+        const situation = { ...ofMember, index: this.#index, isFirst: places.length === 0, isFull: false };
+        let part = cut.type;
+        let rule = this.#ruleFor(part, situation, value);
+        if (rule.asIntegers) {
+          const words = this.#cut(asInteger(part));
+          if (words.count > 1) return this.#placeMember(member, this.#cut(asInteger(member)), whole, value);
+          part = words.type;
+          rule = this.#ruleFor(part, situation, value);
+        }
+        if (rule.alignsPairs && situation.isFirst && cut.count > 1) this.#skipTo(rule, 2);
+        if (rule.isIndirect) return { way: "address", cut, places: this.#placeAddress() };
+        this.#ahead = this.#placeGroup(rule, part, situation, value).reverse();
+      }
+      places.push(this.#ahead.pop()!);
+      this.#index++;
+    }
+    return { way: "parts", cut, places };
+  }
+
+  #ruleFor(part: ValueType, situation: Situation, { attributes }: Value): ConventionRule {
+    return this.rules.find(({ types, keyword, when, registers }) =>
+      types.includes(part) && (!keyword || attributes.keywords.has(keyword)) &&
+      (!when || when({ ...situation, isFull: this.#firstFree(registers) === registers.length }))
+    ) ?? STACK_ONLY;
+  }
+
+  #placeAddress(): Place[] {
+    return this.place(passed([this.lowering.pointer]), this.#isUnnamed)[0].places;
+  }
+
+  /** The type and the number of the parts that go together, from this one on. */
+  #groupAt({ keepsTogether = [] }: ConventionRule, part: ValueType, situation: Situation): Cut {
+    const { members, member, count, isFirst } = situation;
+    if (keepsTogether.includes("argument")) {
+      const cuts = members.map((each) => this.#cut(each));
+      return { type: cuts.at(-1)!.type, count: cuts.reduce((sum, cut) => sum + cut.count, 0) };
+    }
+    if (isFirst && keepsTogether.includes("pair")) return { type: part, count: Math.min(count, 2) };
+    return { type: part, count: isFirst && keepsTogether.includes("integer") && !member.lanes ? count : 1 };
+  }
+
+  #placeGroup(rule: ConventionRule, part: ValueType, situation: Situation, value: Value): Place[] {
+    const { stackAlign, stackSlotBytes } = this.convention;
+    const { type: own, count } = this.#groupAt(rule, part, situation);
+    const type = rule.extendsTo ?? own;
+    let places: Place[] = [];
+    if (!this.#isStacked) {
+      const held = cutOf(type, this.lowering).type;
+      places = rule.halves ? this.#placeInHalves(rule, held, count) : this.#placeInOrder(rule, held, count);
+    }
+    if (places.length < count) {
+      if (rule.exhausts) this.#exhaust(rule);
+      const stored = this.#isPacked ? packedType(type, value) : type;
+      const bytes = nextPowerOfTwo(storeBytes(stored));
+      const align = rule.alignOnStack?.(situation) ?? Math.min(stackAlign, nextPowerOfTwo(bytes * count));
+      const slot = this.#isPacked ? 1 : stackSlotBytes;
+      places = places.concat(this.#onStack(stored, count - places.length, bytes, places.length ? bytes : align, slot));
+      this.#hasOverflowed = true;
+    }
+    return rule.extendsTo ? places.map((place) => ({ ...place, isExtended: true })) : places;
+  }
+
+  /** A run of parts, packed in slots of their own. */
+  #onStack(type: ValueType, count: number, bytes: number, wanted: number, slotBytes: number): Place[] {
+    const align = Math.max(slotBytes, wanted);
+    const start = alignUp(this.stackBytes, align);
+    const padding = this.lowering.layout.littleEndian ? 0 : Math.max(0, slotBytes - bytes * count);
+    this.stackBytes = start + alignUp(bytes * count, slotBytes);
+    this.stackAlign = Math.max(this.stackAlign, align);
+    return Array.from({ length: count }, (_, i) => {
+      const offset = padding + i * bytes;
+      return { ...ON_STACK, type, offset: start + offset, bytes, align: Math.min(align, offset & -offset || align) };
+    });
+  }
+
+  #inRegister(type: ValueType, register: Register, halves = WHOLE): Place {
+    this.taken.set(register, halves);
+    this.pins.push({ register, type });
+    return { ...IN_REGISTER, type, pin: this.pins.length - 1, bytes: storeBytes(type) };
+  }
+
+  #inUpperHalf(type: ValueType, register: Register, whole: ValueType): Place {
+    const pin = this.pins.findIndex((each) => each.register === register);
+    this.taken.set(register, WHOLE);
+    this.pins[pin] = { register, type: whole };
+    return { ...IN_REGISTER, type, pin, bytes: storeBytes(type), isUpper: true };
+  }
+
+  #firstFree(registers: readonly Register[]): number {
+    const index = registers.findIndex((register) => !this.taken.has(register));
+    return index < 0 ? registers.length : index;
+  }
+
+  /** Puts registers out of use until the next is at a multiple of `step`. */
+  #skipTo({ registers }: ConventionRule, step: number): void {
+    const next = this.#firstFree(registers);
+    for (const register of registers.slice(next, alignUp(next, step))) this.taken.set(register, WHOLE);
+  }
+
+  #exhaust({ registers }: ConventionRule): void {
+    for (const register of registers) this.taken.set(register, WHOLE);
+  }
+
+  /** The places of as many of the group's parts as go in registers. */
+  #placeInOrder({ registers, splitsUpTo = 0 }: ConventionRule, type: ValueType, group: number): Place[] {
+    const free = registers.slice(this.#firstFree(registers)).slice(0, group);
+    const maySplit = !this.#hasOverflowed && group <= splitsUpTo;
+    return free.length === group || maySplit ? free.map((register) => this.#inRegister(type, register)) : [];
+  }
+
+  /** Takes the lowest run of halves that is free, so a narrow value fills the gap that a wide one left. */
+  #placeInHalves({ registers, halves }: ConventionRule, type: ValueType, group: number): Place[] {
+    const { half, whole } = halves!;
+    const step = type === half ? 1 : 2;
+    const isFree = (at: number): boolean => ((this.taken.get(registers[at >> 1]) ?? 0) & LOWER << (at & 1)) === 0;
+    for (let first = 0; first + group * step <= 2 * registers.length; first += step) {
+      const run = Array.from({ length: group }, (_, i) => first + i * step);
+      if (!run.every(isFree)) continue;
+      return run.map((at) =>
+        at & 1
+          ? this.#inUpperHalf(type, registers[at >> 1], whole)
+          : this.#inRegister(type, registers[at >> 1], type === half ? LOWER : WHOLE)
+      );
+    }
+    return [];
+  }
+
+  /** Even an empty copy takes a slot. */
+  #placeCopy({ attributes }: Value): Route {
+    const { pointer, layout } = this.lowering;
+    const cut = { type: pointer, count: 1 };
+    if (this.convention.passesCopiesByAddress) return { way: "address", cut, places: this.#placeAddress() };
+    const slot = this.convention.stackSlotBytes;
+    const words = Math.max(1, Math.ceil(layout.sizeOf(attributes.byval!) / slot));
+    const align = Math.max(slot, copyAlign(attributes, layout));
+    const rule = this.rules.find((each) => each.takesCopies) ?? STACK_ONLY;
+    this.#skipTo(rule, align / slot);
+    const left = rule.registers.length - this.#firstFree(rule.registers);
+    const held = left % (align / slot) === 0 ? this.#placeInOrder(rule, pointer, words) : [];
+    if (held.length < words) this.#exhaust(rule);
+    const [rest] = this.#onStack(pointer, 1, (words - held.length) * slot, align, slot);
+    if (held.length === 0) return { way: "copy", cut, places: [rest] };
+    const home = {
+      ...rest,
+      offset: -left * slot,
+      bytes: words * slot,
+      align: Math.min(align, this.convention.stackAlign),
+    };
+    return { way: "copy", cut, places: [home, ...held] };
+  }
+}
+
+/** On a packed stack a narrow integer keeps its size, unless it is an aggregate's member. */
+function packedType(part: ValueType, { type, members: [member] }: Value): ValueType {
+  if (type && isAggregate(type) || part.bits > 32) return part;
+  return member === i1 || member === i8 || member === i16 ? integer(8 * storeBytes(member)) : part;
+}
+
+/** The alignment of a `byval`'s copy. */
+export function copyAlign({ byval, align, stackAlign }: ParameterAttributes, layout: DataLayout): number {
+  return stackAlign || align || layout.alignOf(byval!);
+}
+
+/** `namedCount` is given for a variadic function. */
+export function assign(
+  values: readonly Value[],
+  rules: readonly ConventionRule[],
+  convention: Convention,
+  lowering: Lowering,
+  namedCount?: number,
+): Assignment {
+  const assigner = new Assigner(rules, convention, lowering, namedCount !== undefined);
+  const routes = values.map((value, index) => assigner.place(value, index >= (namedCount ?? Infinity)));
+  const { pins, taken, stackBytes, stackAlign } = assigner;
+  return { routes, pins, registers: [...taken.keys()], stackBytes, stackAlign };
+}

@@ -1,0 +1,93 @@
+/**
+ * Values that cross a call in memory: results too large for registers, indirect arguments, and copies of `byval` arguments.
+ *
+ * @module
+ */
+
+import { type Access, plainAccess } from "../../../core/dag/access.ts";
+import type { DagBuilder } from "../../../core/dag/builder.ts";
+import type { Node } from "../../../core/dag/dag.ts";
+import { integer, storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
+import type { Type } from "../../../core/ir/type.ts";
+import { alignUp } from "../../../core/support/bits.ts";
+import { callRuntime } from "../../../core/target/runtime_call.ts";
+import type { Lowering } from "../../../core/target/target.ts";
+import { widestInteger } from "../../legalize/actions.ts";
+import { membersOf } from "../build/members.ts";
+
+const INLINE_COPY_WORDS = 12;
+
+/** The members lie as in a value of `type`, or without one as in a flat struct. */
+function layOut(
+  members: readonly ValueType[],
+  { layout }: Lowering,
+  type: Type | undefined,
+): { offsets: readonly number[]; size: number; align: number } {
+  if (type) return { offsets: membersOf(type, layout).offsets, size: layout.sizeOf(type), align: layout.alignOf(type) };
+  let size = 0, align = 1;
+  const offsets = members.map((member) => {
+    const own = layout.alignOfValue(member), offset = alignUp(size, own);
+    size = offset + alignUp(storeBytes(member), own);
+    align = Math.max(align, own);
+    return offset;
+  });
+  return { offsets, size, align };
+}
+
+/** Another compiler's slot may be less aligned than ours, but is so to a word. */
+function accessFor(type: ValueType, offset: number, { layout, pointer }: Lowering): Access {
+  return plainAccess(Math.min(layout.alignOfValue(type), storeBytes(pointer), offset & -offset || Infinity));
+}
+
+export function slotFor(b: DagBuilder, members: readonly ValueType[], lowering: Lowering, type?: Type): Node {
+  const { size, align } = layOut(members, lowering, type);
+  const { pointer } = lowering;
+  return b.newSlot(pointer, { kind: "local", size, align: Math.max(align, storeBytes(pointer)), offset: 0 });
+}
+
+export function storeMembers(
+  b: DagBuilder,
+  members: readonly Node[],
+  pointer: Node,
+  lowering: Lowering,
+  type?: Type,
+): void {
+  const { offsets } = layOut(members.map((member) => member.type), lowering, type);
+  members.forEach((member, i) =>
+    b.store(member, b.offset(pointer, offsets[i]), accessFor(member.type, offsets[i], lowering))
+  );
+}
+
+export function loadMembers(
+  b: DagBuilder,
+  members: readonly ValueType[],
+  pointer: Node,
+  lowering: Lowering,
+  type?: Type,
+): Node[] {
+  const { offsets } = layOut(members, lowering, type);
+  return members.map((member, i) =>
+    b.load(member, b.offset(pointer, offsets[i]), accessFor(member, offsets[i], lowering))
+  );
+}
+
+/** Requires: `memcpy` takes no stack arguments, which would overwrite those stored so far. */
+export function copyBytes(
+  b: DagBuilder,
+  source: Node,
+  copy: Node,
+  bytes: number,
+  sourceAlign: number,
+  copyAlign: number,
+  lowering: Lowering,
+): void {
+  const word = storeBytes(widestInteger(lowering.target.legality));
+  if (bytes > word * INLINE_COPY_WORDS) {
+    return void callRuntime(b, lowering, "memcpy", [copy, source, b.constant(lowering.pointer, bytes)], []);
+  }
+  for (let done = 0, step = word; done < bytes; done += step) {
+    while (done + step > bytes) step /= 2;
+    const piece = b.load(integer(step * 8), b.offset(source, done), plainAccess(Math.min(step, sourceAlign)));
+    b.store(piece, b.offset(copy, done), plainAccess(Math.min(step, copyAlign)));
+  }
+}

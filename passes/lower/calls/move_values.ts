@@ -1,0 +1,192 @@
+/**
+ * Takes values to the places that a convention gave them, and fetches them from there.
+ *
+ * @module
+ */
+
+import { plainAccess } from "../../../core/dag/access.ts";
+import type { DagBuilder } from "../../../core/dag/builder.ts";
+import type { Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { integer, storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
+import type { ParameterAttributes } from "../../../core/ir/module.ts";
+import { listOf } from "../../../core/support/tables.ts";
+import type { Convention, Halves } from "../../../core/target/convention.ts";
+import type { Lowering, Passed } from "../../../core/target/target.ts";
+import { type Assignment, copyAlign, type Place, type Route } from "./assign.ts";
+import { fromParts, intoRegister, outOfRegister, toParts } from "./breakdown.ts";
+import { copyBytes, loadMembers, slotFor, storeMembers } from "./in_memory.ts";
+
+export interface Mover {
+  readonly b: DagBuilder;
+  readonly convention: Convention;
+  readonly lowering: Lowering;
+}
+
+/** Where values are sent. */
+export interface Destination {
+  /** Takes what goes in registers, from `first` on. */
+  readonly operands: Node[];
+  readonly first: number;
+  readonly area: "incoming" | "outgoing";
+}
+
+const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as const;
+
+function stackAddress({ b, convention, lowering }: Mover, kind: Destination["area"], place: Place): Node {
+  const offset = place.offset + (convention.stackStart ?? 0);
+  return b.newSlot(lowering.pointer, { kind, size: place.bytes, align: place.align, offset });
+}
+
+function isWholeInRegister(member: ValueType, { way, places }: Route): boolean {
+  const place = places[0];
+  return way === "parts" && places.length === 1 && place.type === member && place.pin >= 0 && !place.isUpper;
+}
+
+function halvesOf({ convention }: Mover): Halves {
+  return convention.arguments.find(({ halves }) => halves)!.halves!;
+}
+
+/** Notes what the sender has promised about the spare bits. */
+function trusted({ b, convention }: Mover, part: Node, member: ValueType, { extension }: ParameterAttributes): Node {
+  if (!convention.trustsExtension || extension === "none" || member.lanes || member.bits >= part.type.bits) return part;
+  return b.node(extension === "signext" ? Op.assertSext : Op.assertZext, part.type, [part], member.bits);
+}
+
+/** A copy in our own frame of what a `byval` points at. */
+export function localCopy({ b, lowering }: Mover, source: Node, attributes: ParameterAttributes, known: number): Node {
+  const { pointer, layout } = lowering;
+  const size = layout.sizeOf(attributes.byval!);
+  const align = copyAlign(attributes, layout);
+  const copy = b.newSlot(pointer, { kind: "local", size: size || 1, align, offset: 0 });
+  copyBytes(b, source, copy, size, known, align, lowering);
+  return copy;
+}
+
+function fetchPart(mover: Mover, place: Place, part: ValueType, received: readonly Node[]): Node {
+  const { b, lowering } = mover;
+  let held = place.pin < 0
+    ? b.load(place.type, stackAddress(mover, "incoming", place), plainAccess(place.align))
+    : received[place.pin];
+  if (held.type !== place.type) held = halvesOf(mover).split(b, held, place.isUpper);
+  return place.isExtended ? b.node(Op.fptrunc, part, [held]) : outOfRegister(b, held, part, lowering);
+}
+
+/** A copy that starts in registers is made whole by storing them below the rest. */
+function gatherCopy(mover: Mover, route: Route, attributes: ParameterAttributes, received: readonly Node[]): Node {
+  const { b, lowering } = mover;
+  const [home, ...words] = route.places;
+  const address = stackAddress(mover, "incoming", home);
+  words.forEach(({ pin, bytes }, i) => b.store(received[pin], b.offset(address, i * bytes), plainAccess(bytes)));
+  return home.align < copyAlign(attributes, lowering.layout)
+    ? localCopy(mover, address, attributes, home.align)
+    : address;
+}
+
+function gatherMember(
+  mover: Mover,
+  member: ValueType,
+  route: Route,
+  attributes: ParameterAttributes,
+  received: readonly Node[],
+): Node {
+  const { b, lowering } = mover;
+  const { way, cut, places } = route;
+  if (way === "copy") return gatherCopy(mover, route, attributes, received);
+  if (way === "address") {
+    const address = fetchPart(mover, places[0], lowering.pointer, received);
+    if (attributes.byval) return address;
+    return fromParts(b, loadMembers(b, new Array(cut.count).fill(cut.type), address, lowering), member, lowering);
+  }
+  const parts = places.map((place) => fetchPart(mover, place, cut.type, received));
+  if (cut.count === 1 && places[0].pin >= 0) parts[0] = trusted(mover, parts[0], member, attributes);
+  return fromParts(b, parts, member, lowering);
+}
+
+/** Puts together values that arrived as `received` and on the stack. */
+export function gather(
+  mover: Mover,
+  values: readonly Passed<ValueType>[],
+  { routes }: Assignment,
+  received: readonly Node[],
+): Node[][] {
+  const gathered = listOf<Node[]>(values.length);
+  for (let index = 0; index < values.length; index++) {
+    const { members, attributes } = values[index];
+    gathered[index] = listOf<Node>(members.length);
+    for (let i = 0; i < members.length; i++) {
+      const route = routes[index][i];
+      const held = isWholeInRegister(members[i], route) ? received[route.places[0].pin] : undefined;
+      gathered[index][i] = held?.type === members[i]
+        ? held
+        : gatherMember(mover, members[i], route, attributes, received);
+    }
+  }
+  return gathered;
+}
+
+function sendPart(mover: Mover, part: Node, place: Place, { operands, first, area }: Destination): void {
+  const { b, convention, lowering } = mover;
+  const held = place.isExtended
+    ? b.node(Op.fpext, place.type, [part])
+    : intoRegister(b, part, place.type, convention, lowering);
+  const at = first + place.pin;
+  if (place.pin < 0) b.store(held, stackAddress(mover, area, place), plainAccess(place.align));
+  else operands[at] = place.isUpper ? halvesOf(mover).join(b, operands[at], held) : held;
+}
+
+/** A word of which only `bytes` may be read. */
+function loadWord({ b, lowering }: Mover, word: ValueType, address: Node, bytes: number, align: number): Node {
+  if (bytes === 0) return b.leaf(Op.undef, word);
+  const loaded = b.resize(b.load(integer(8 * bytes), address, plainAccess(align)), word);
+  return lowering.layout.littleEndian ? loaded : b.binary(Op.shl, loaded, word.bits - 8 * bytes);
+}
+
+function scatterCopy(mover: Mover, source: Node, route: Route, attributes: ParameterAttributes, to: Destination): void {
+  const { b, lowering } = mover;
+  const [home, ...words] = route.places;
+  const size = lowering.layout.sizeOf(attributes.byval!);
+  const step = storeBytes(lowering.pointer);
+  const known = attributes.align || 1;
+  words.forEach(({ type, pin }, i) => {
+    const bytes = Math.min(step, size - i * step);
+    to.operands[to.first + pin] = loadWord(mover, type, b.offset(source, i * step), bytes, Math.min(known, step));
+  });
+  const held = words.length * step;
+  if (held >= home.bytes) return;
+  const rest = held ? { ...home, offset: home.offset + held, bytes: home.bytes - held, align: step } : home;
+  const copy = stackAddress(mover, to.area, rest);
+  copyBytes(b, b.offset(source, held), copy, size - held, Math.min(known, rest.align), rest.align, lowering);
+}
+
+/** Stores what goes on the stack, and puts what goes in registers among the destination's operands. */
+export function scatterMember(
+  mover: Mover,
+  member: Node,
+  route: Route,
+  attributes: ParameterAttributes,
+  to: Destination,
+): void {
+  const { b, convention, lowering } = mover;
+  const { way, cut, places } = route;
+  if (isWholeInRegister(member.type, route)) {
+    to.operands[to.first + places[0].pin] = member;
+  } else if (way === "copy") {
+    scatterCopy(mover, member, route, attributes, to);
+  } else if (attributes.byval) {
+    sendPart(mover, localCopy(mover, member, attributes, attributes.align || 1), places[0], to);
+  } else {
+    const parts = toParts(b, member, cut, EXTENSIONS[attributes.extension], convention, lowering);
+    if (way === "parts") return parts.forEach((part, i) => sendPart(mover, part, places[i], to));
+    const slot = slotFor(b, parts.map(({ type }) => type), lowering);
+    storeMembers(b, parts, slot, lowering);
+    sendPart(mover, slot, places[0], to);
+  }
+}
+
+export function scatter(mover: Mover, values: readonly Passed<Node>[], { routes }: Assignment, to: Destination): void {
+  for (let index = 0; index < values.length; index++) {
+    const { members, attributes } = values[index];
+    for (let i = 0; i < members.length; i++) scatterMember(mover, members[i], routes[index][i], attributes, to);
+  }
+}

@@ -1,0 +1,82 @@
+/**
+ * Where a call's arguments and results go. That depends only on their types and a few attributes, and a
+ * program has few combinations of those, so each is worked out once.
+ *
+ * @module
+ */
+
+import type { Node, Transfer } from "../../../core/dag/dag.ts";
+import type { ValueType } from "../../../core/dag/value_type.ts";
+import type { DataLayout } from "../../../core/ir/layout.ts";
+import { Trie } from "../../../core/support/trie.ts";
+import type { Convention } from "../../../core/target/convention.ts";
+import type { Lowering, Passed } from "../../../core/target/target.ts";
+import { assign, type Assignment } from "./assign.ts";
+
+export interface Plan {
+  readonly arguments: Assignment;
+  /** `undefined` if it does not fit in registers. */
+  readonly result: Assignment | undefined;
+  /** The instructions that have been declared for it, by `TransferKind`. */
+  readonly transfers: (Transfer | undefined)[];
+}
+
+/** A call's kind is the sum of its traits. */
+export enum TransferKind {
+  call = 0,
+  direct = 1,
+  unwinding = 2,
+  receive = 4,
+  return = 5,
+}
+
+type Member = Node | ValueType;
+
+export class Planner {
+  readonly #byLayout = new WeakMap<DataLayout, Trie<Plan>>();
+
+  constructor(readonly convention: Convention) {}
+
+  /** `namedCount` is for a variadic function. */
+  plan(values: readonly Passed<Member>[], result: Passed<ValueType>, lowering: Lowering, namedCount?: number): Plan {
+    let known = this.#byLayout.get(lowering.layout);
+    if (known === undefined) this.#byLayout.set(lowering.layout, known = new Trie());
+    known = stepOver(known.step(lowering.target.legality), result);
+    for (let i = 0; i < values.length; i++) known = stepOver(known, values[i]);
+    if (namedCount !== undefined) known = known.step(namedCount);
+    return known.value ??= this.#workOut(values, result, lowering, namedCount);
+  }
+
+  #workOut(
+    values: readonly Passed<Member>[],
+    result: Passed<ValueType>,
+    lowering: Lowering,
+    namedCount: number | undefined,
+  ): Plan {
+    const { convention } = this;
+    const returned = assign(
+      [result],
+      convention.results,
+      convention,
+      lowering,
+      namedCount === undefined ? undefined : 1,
+    );
+    const types = values.map(({ members, type, attributes }) => ({ members: members.map(typeOf), type, attributes }));
+    return {
+      arguments: assign(types, convention.arguments, convention, lowering, namedCount),
+      result: returned.stackBytes > 0 ? undefined : returned,
+      transfers: new Array(TransferKind.return + 1).fill(undefined),
+    };
+  }
+}
+
+export function typeOf(member: Member): ValueType {
+  return "type" in member ? member.type : member;
+}
+
+function stepOver(known: Trie<Plan>, { members, type, attributes }: Passed<Member>): Trie<Plan> {
+  if (attributes.affectsPlace) known = known.step(attributes);
+  if (type) return known.step(type);
+  for (let i = 0; i < members.length; i++) known = known.step(typeOf(members[i]));
+  return known.step("end");
+}

@@ -1,0 +1,72 @@
+/**
+ * The instructions of calls, returns and function entry. A program has few distinct shapes of them,
+ * so each is declared once.
+ *
+ * @module
+ */
+
+import type { Transfer } from "../../../core/dag/dag.ts";
+import type { ValueType } from "../../../core/dag/value_type.ts";
+import { def, form, type OperandSpec, symbol, use } from "../../../core/machine/form.ts";
+import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import type { Convention } from "../../../core/target/convention.ts";
+import type { Lowering } from "../../../core/target/target.ts";
+
+export interface Pinned {
+  readonly register: Register;
+  readonly type: ValueType;
+}
+
+type Pins = readonly Pinned[];
+
+export interface Transfers {
+  readonly receive: (results: Pins, lowering: Lowering) => Transfer;
+  readonly return: (operands: Pins, lowering: Lowering) => Transfer;
+  readonly call: (direct: boolean, operands: Pins, results: Pins, unwinds: boolean, lowering: Lowering) => Transfer;
+  /** `computed` is where the callee's address waits, unless it is a symbol. */
+  readonly tailCall: (computed: Pinned | undefined, operands: Pins, lowering: Lowering) => Transfer;
+}
+
+export function transfersFor(convention: Convention): Transfers {
+  const known = new Map<string, Transfer>();
+  const shared = (key: string, declare: () => Transfer): Transfer => {
+    let transfer = known.get(key);
+    if (!transfer) known.set(key, transfer = declare());
+    return transfer;
+  };
+  const keyOf = (pins: Pins): string =>
+    pins.reduce((key, pin) => key + String.fromCharCode(pin.register, pin.type.id), "");
+  const specs = (role: typeof use, pins: Pins, { target }: Lowering): OperandSpec[] =>
+    pins.map(({ register, type }) => role(target.legality.classes.get(type)!, register));
+  const callee = (computed: Pinned | undefined, lowering: Lowering): OperandSpec[] =>
+    computed ? specs(use, [computed], lowering) : [symbol];
+
+  return {
+    receive: (results, lowering) =>
+      shared(`receive${keyOf(results)}`, () => {
+        const all = specs(def, results, lowering);
+        const syntax = convention.receive?.(all) ?? "";
+        return { form: form(syntax, all, { precedesPrologue: syntax !== "" }), unwinds: false };
+      }),
+    return: (operands, lowering) =>
+      shared(`return${keyOf(operands)}`, () => ({
+        form: convention.return(specs(use, operands, lowering), { control: "return" }),
+        unwinds: false,
+      })),
+    call: (direct, operands, results, unwinds, lowering) =>
+      shared(`call${direct}${unwinds}${results.length},${keyOf(results)}${keyOf(operands)}`, () => {
+        const all = [
+          ...specs(def, results, lowering),
+          ...callee(direct ? undefined : { register: NO_REGISTER, type: lowering.pointer }, lowering),
+          ...specs(use, operands, lowering),
+        ];
+        const traits = { control: "call", clobbers: convention.clobbers, writesFlags: true } as const;
+        return { form: convention.call(all, traits, results.length, direct, false), unwinds };
+      }),
+    tailCall: (computed, operands, lowering) =>
+      shared(`tail${computed?.register},${keyOf(operands)}`, () => {
+        const all = [...callee(computed, lowering), ...specs(use, operands, lowering)];
+        return { form: convention.call(all, { control: "return" }, 0, !computed, true), unwinds: false };
+      }),
+  };
+}

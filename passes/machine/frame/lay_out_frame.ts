@@ -1,0 +1,89 @@
+/**
+ * Gives allocated code its frame: slots become a register and an offset, the prologue and epilogues
+ * go in, and the target has its last look at each instruction and, when optimizing, each block.
+ *
+ * Requires: registers were allocated around `reservedRegisters`, and nothing jumps to the entry.
+ * Ensures: no operand names a slot.
+ *
+ * @module
+ */
+
+import {
+  type Code,
+  type Displacement,
+  type Instruction,
+  type MachineBlock,
+  NO_SLOT,
+} from "../../../core/machine/code.ts";
+import type { FrameLowering } from "../../../core/machine/machine.ts";
+import { listOf } from "../../../core/support/tables.ts";
+import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
+import { copyInto, isDirective, withExits } from "../place/exits.ts";
+import { type FramePlan, nextDisplacement, planFrame, type SlotAddress } from "./plan.ts";
+import { shareReturns } from "./share_returns.ts";
+import { shrinkWrap } from "./shrink_wrap.ts";
+
+/** From this many saved registers on, an epilogue is clearly longer than a jump to it. */
+const SAVES_WORTH_SHARING = 3;
+
+/** Unless `mayMerge`, each tail call keeps its own instruction. */
+export function layOutFrame(code: Code, lowering: NativeLowering, mayMerge = true): Code {
+  const { machine } = lowering.target, plan = planFrame(code, lowering), { frame } = plan;
+  const prologue = machine.frame.prologue(frame), epilogue = machine.frame.epilogue(frame);
+  const optimizing = optimizes(lowering);
+  const absent = prologue.length > 0 && optimizing ? machine.frame.forget?.(frame) : undefined;
+  const wrapping = absent && shrinkWrap(code.blocks, frame.saved, lowering.target);
+  const start = wrapping?.start ?? 0, isBare = wrapping?.isBare;
+  let { blocks } = wrapping ?? code;
+  if (mayMerge && frame.saved.length >= SAVES_WORTH_SHARING) blocks = shareReturns(blocks, isBare);
+
+  const finished = listOf<MachineBlock>(blocks.length);
+  for (let index = 0; index < blocks.length; index++) {
+    const block = blocks[index], before = index === start ? prologue : undefined;
+    const instructions = finishBlock(block, before, isBare?.[index] ? undefined : epilogue, plan, machine.frame);
+    finished[index] = withExits(
+      block,
+      optimizing && machine.peephole ? machine.peephole(instructions) : instructions,
+      block.edges,
+    );
+  }
+  const lateFrame = wrapping && { present: prologue.filter(isDirective), absent: absent! };
+  return { blocks: finished, virtuals: code.virtuals, slots: [], tables: code.tables, lateFrame };
+}
+
+function finishBlock(
+  { instructions }: MachineBlock,
+  prologue: readonly Instruction[] | undefined,
+  epilogue: readonly Instruction[] | undefined,
+  { frame, addresses }: FramePlan,
+  lowering: FrameLowering,
+): Instruction[] {
+  const finished = listOf<Instruction>(instructions.length + (prologue?.length ?? 0));
+  const early = prologue && instructions[0]?.form.precedesPrologue ? 1 : 0;
+  if (early) finished[0] = instructions[0];
+  let count = prologue ? copyInto(finished, early, prologue) : 0;
+  for (let i = early; i < instructions.length; i++) {
+    const { form } = instructions[i];
+    const instruction = form.firstDisplacement < 0 ? instructions[i] : resolveSlots(instructions[i], addresses);
+    if (form.control === "return" && epilogue) count = copyInto(finished, count, epilogue);
+    const replacement = lowering.finish(instruction, frame);
+    if (replacement) count = copyInto(finished, count, replacement);
+    else finished[count++] = instruction;
+  }
+  if (count < finished.length) finished.length = count;
+  return finished;
+}
+
+function resolveSlots(instruction: Instruction, addresses: readonly SlotAddress[]): Instruction {
+  const { form, position } = instruction;
+  let { operands } = instruction;
+  for (let i = form.firstDisplacement; i >= 0; i = nextDisplacement(form, i)) {
+    const { offset, scale, symbol, constant, slot, mode } = operands[i] as Displacement;
+    if (slot === NO_SLOT) continue;
+    const resolved = operands.slice(), address = addresses[slot];
+    resolved[i - 2] = address.base;
+    resolved[i] = { offset: offset + address.offset, scale, symbol, constant, slot: NO_SLOT, mode };
+    operands = resolved;
+  }
+  return operands === instruction.operands ? instruction : { form, operands, position };
+}

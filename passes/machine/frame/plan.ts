@@ -1,0 +1,165 @@
+/**
+ * Decides what a frame saves and where each slot lies.
+ *
+ * Outgoing arguments come first, at the stack pointer. Locals and spills follow, when optimizing in order of uses
+ * for each byte, so the busy ones get short offsets; where the frame pointer is the cheaper base, the
+ * busiest go next to that instead. A slot that nothing names takes no room.
+ *
+ * @module
+ */
+
+import { type Code, type Displacement, NO_SLOT } from "../../../core/machine/code.ts";
+import type { Form } from "../../../core/machine/form.ts";
+import type { Frame } from "../../../core/machine/machine.ts";
+import { bankOf, hasRegister, type Register, type RegisterSet } from "../../../core/machine/register.ts";
+import { alignUp } from "../../../core/support/bits.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import { floatTable, listOf } from "../../../core/support/tables.ts";
+import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
+import { type FrameNeeds, frameShape, needsBasePointer } from "./reserved.ts";
+
+export interface SlotAddress {
+  readonly base: Register;
+  readonly offset: number;
+}
+
+export interface FramePlan {
+  readonly frame: Frame;
+  /** By slot; only for those that are used. */
+  readonly addresses: readonly SlotAddress[];
+}
+
+export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
+  const { abi: { stackAlign }, machine } = lowering.target,
+    { stackPointer, framePointer, basePointer } = machine.registers;
+  const usage = survey(code), { written, heat } = usage, { slots } = code;
+  const shape = frameShape(usage, code, lowering), { hasCalls, hasFramePointer, isDynamic, realign } = shape;
+  const saved = machine.registers.calleeSaved.filter((register) =>
+    register === framePointer && hasFramePointer
+      ? false
+      : hasRegister(written, register) || register === basePointer && needsBasePointer(shape)
+  );
+
+  const locals: number[] = [];
+  let outgoingBytes = hasCalls ? machine.frame.calleeBytes ?? 0 : 0, incomingBytes = 0, homeBytes = 0, hasTiers = false;
+  for (let slot = 0; slot < slots.length; slot++) {
+    const { kind, offset, size, tier } = slots[slot];
+    // A callee owns all of its arguments' bytes, even those that we leave undefined.
+    if (kind === "outgoing") outgoingBytes = Math.max(outgoingBytes, alignUp(offset + size, stackAlign));
+    if (kind === "incoming") incomingBytes = Math.max(incomingBytes, offset + size);
+    if (offset < 0) homeBytes = Math.max(homeBytes, alignUp(-offset, stackAlign));
+    if (heat[slot] > 0 && (kind === "local" || kind === "spill")) locals.push(slot);
+    if (tier) hasTiers = true;
+    heat[slot] /= size || 1;
+  }
+  const saveBytes = machine.frame.saveAreaBytes({ saved, hasCalls, hasFramePointer, homeBytes });
+  if (optimizes(lowering)) locals.sort((a, b) => heat[b] - heat[a]);
+  // Whichever register addresses the locals should have the busy ones next to it.
+  const reach = hasFramePointer && !realign ? machine.frame.shortReach : undefined;
+  if (isDynamic && !realign) locals.reverse();
+  else if (reach) {
+    let count = 0, room = reach - saveBytes;
+    while (count < locals.length && (room -= slots[locals[count]].size) >= 0) count++;
+    for (const slot of locals.splice(0, count).reverse()) locals.push(slot);
+  }
+  if (hasTiers) locals.sort((a, b) => (slots[a].tier ?? 0) - (slots[b].tier ?? 0));
+
+  const heights = listOf<number>(slots.length);
+  let top = outgoingBytes;
+  for (let i = 0; i < locals.length; i++) {
+    const slot = locals[i];
+    heights[slot] = alignUp(top, Math.min(slots[slot].align, realign || stackAlign));
+    top = heights[slot] + slots[slot].size;
+  }
+  const depth = top > 0 || locals.length > 0 || hasCalls || isDynamic
+    ? alignUp(saveBytes + top, stackAlign)
+    : saveBytes;
+  const isLeaf = !hasCalls && !isDynamic && !realign && outgoingBytes === 0;
+  /** How much of the frame lies below the stack pointer. */
+  const sunk = isLeaf && fitsRedZone(code, depth - saveBytes, lowering) ? depth - saveBytes : 0;
+  const limit = 2 ** (Math.min(lowering.pointer.bits, 32) - 1);
+  if (depth + realign + incomingBytes >= limit) {
+    refuse(
+      `Cannot lay out a stack frame of ${depth + incomingBytes} bytes: the limit is ${
+        limit < 2 ** 30 ? `${limit} bytes` : "2 GB"
+      }`,
+      lowering.function.position,
+    );
+  }
+
+  const localBytes = depth - saveBytes - sunk;
+  const frame = {
+    saved,
+    saveBytes,
+    homeBytes,
+    localBytes,
+    outgoingBytes,
+    hasCalls,
+    hasFramePointer,
+    isDynamic,
+    realign,
+  };
+  const pointerDepth = hasFramePointer ? machine.frame.framePointerDepth(frame) : 0;
+  const addressOf = (slot: number): SlotAddress => {
+    const { kind, offset } = slots[slot];
+    if (kind === "outgoing") return { base: stackPointer, offset };
+    if (kind === "incoming") {
+      return isDynamic || realign || reach
+        ? { base: framePointer, offset: pointerDepth + offset }
+        : { base: stackPointer, offset: depth - sunk + offset };
+    }
+    const below = pointerDepth - depth + heights[slot];
+    if (isDynamic ? !realign : reach && (below >= -reach || heights[slot] - sunk >= reach)) {
+      return { base: framePointer, offset: below };
+    }
+    return { base: isDynamic ? basePointer : stackPointer, offset: heights[slot] - sunk };
+  };
+  const addresses = listOf<SlotAddress>(slots.length);
+  for (let slot = 0; slot < slots.length; slot++) if (heat[slot] > 0) addresses[slot] = addressOf(slot);
+  return { frame, addresses };
+}
+
+function fitsRedZone({ blocks }: Code, bytes: number, { target, function: owner }: NativeLowering): boolean {
+  const { redZone } = target.machine.frame;
+  if (!redZone || bytes === 0 || bytes > redZone.bytes || owner.signature.attributes.has("noredzone")) return false;
+  return !blocks.some(({ instructions }) =>
+    instructions.some(({ form }) => form.isInlineAssembly || redZone.isUsedBy(form))
+  );
+}
+
+interface Usage extends FrameNeeds {
+  readonly written: RegisterSet;
+  /** By slot: how often it is named. */
+  readonly heat: Float64Array;
+}
+
+function survey({ blocks, slots }: Code): Usage {
+  const written = [0, 0, 0, 0], heat = floatTable(slots.length);
+  let hasCalls = false, isDynamic = false;
+  for (let block = 0; block < blocks.length; block++) {
+    // A short offset saves bytes, so how often the code runs counts for little.
+    const { instructions, frequency } = blocks[block], weight = 4 + Math.min(frequency, 4);
+    for (let i = 0; i < instructions.length; i++) {
+      const { form, operands } = instructions[i], { clobbers, control } = form;
+      for (let k = 0; k < form.defCount; k++) {
+        const register = operands[form.registers[k]] as Register;
+        written[bankOf(register)] |= 1 << register;
+      }
+      for (let k = form.firstDisplacement; k >= 0; k = nextDisplacement(form, k)) {
+        const { slot } = operands[k] as Displacement;
+        if (slot !== NO_SLOT) heat[slot] += weight;
+      }
+      if (control === "call") hasCalls = true;
+      if (form.needsFramePointer) isDynamic = true;
+      if (clobbers === undefined || control === "return") continue;
+      for (let bank = 0; bank < clobbers.length; bank++) written[bank] |= clobbers[bank];
+    }
+  }
+  return { hasCalls, isDynamic, written, heat };
+}
+
+/** The index of the form's next displacement, or -1. Only inline assembly has several. */
+export function nextDisplacement({ operands }: Form, after: number): number {
+  for (let k = after + 3; k < operands.length; k++) if (operands[k].kind === "displacement") return k;
+  return -1;
+}

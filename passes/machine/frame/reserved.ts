@@ -1,0 +1,72 @@
+/**
+ * Which pointers a frame needs. The answer rests only on what allocation leaves alone (calls,
+ * instructions that need a frame pointer, and slots other than spills), so it is the same before and after.
+ *
+ * @module
+ */
+
+import type { Code } from "../../../core/machine/code.ts";
+import type { Frame } from "../../../core/machine/machine.ts";
+import type { Register } from "../../../core/machine/register.ts";
+import type { NativeLowering } from "../../../core/target/target.ts";
+import { refuseConflicts } from "./assembly_conflicts.ts";
+
+export type FrameShape = Pick<Frame, "hasCalls" | "hasFramePointer" | "isDynamic" | "realign">;
+
+/** What a function's instructions ask of its frame. */
+export interface FrameNeeds {
+  readonly hasCalls: boolean;
+  readonly isDynamic: boolean;
+}
+
+/** As with llc, the option serves only the functions that do not say. */
+function framePointerPolicy({ function: owner, options }: NativeLowering): string {
+  return owner.signature.attributes.get("frame-pointer") ?? options.framePointer ?? "none";
+}
+
+export function frameShape({ hasCalls, isDynamic }: FrameNeeds, { slots }: Code, lowering: NativeLowering): FrameShape {
+  const { stackAlign } = lowering.target.abi;
+  let realign = 0;
+  for (let i = 0; i < slots.length; i++) {
+    const { kind, align } = slots[i];
+    if (align > stackAlign && (kind === "local" || kind === "outgoing")) realign = Math.max(realign, align);
+  }
+  const policy = framePointerPolicy(lowering);
+  const isAsked = policy === "all" ||
+    hasCalls && (lowering.target.abi.chainsFrames || policy.startsWith("non-leaf")) === true;
+  return { hasCalls, hasFramePointer: isAsked || isDynamic || realign > 0, isDynamic, realign };
+}
+
+/** Locals are then at no fixed distance from either the stack pointer or the frame pointer. */
+export function needsBasePointer(shape: FrameShape): boolean {
+  return shape.isDynamic && shape.realign > 0;
+}
+
+/** The registers that the platform and the frame withhold from the allocator. */
+export function reservedRegisters(code: Code, lowering: NativeLowering): readonly Register[] {
+  const needs = findNeeds(code), shape = frameShape(needs, code, lowering);
+  const { framePointer, basePointer } = lowering.target.machine.registers;
+  const { reserved = [], chainsFrames } = lowering.target.abi;
+  const withheld = [...reserved];
+  const policy = framePointerPolicy(lowering);
+  // A profiler may walk the chain of frames at any moment, even from a function that adds no link to it.
+  const keepsChain = chainsFrames || policy === "reserved" || policy === "non-leaf";
+  if (shape.hasFramePointer || keepsChain) withheld.push(framePointer);
+  if (needsBasePointer(shape)) withheld.push(basePointer);
+  if (needs.hasAssembly) refuseConflicts(code, withheld, lowering.target.machine.registers);
+  return withheld;
+}
+
+function findNeeds({ blocks }: Code): FrameNeeds & { readonly hasAssembly: boolean } {
+  let hasCalls = false, isDynamic = false, hasAssembly = false;
+  for (let block = 0; block < blocks.length; block++) {
+    const { instructions } = blocks[block];
+    for (let i = 0; i < instructions.length; i++) {
+      const { form } = instructions[i];
+      if (form.control === "call") hasCalls = true;
+      if (form.needsFramePointer) isDynamic = true;
+      if (form.isInlineAssembly) hasAssembly = true;
+    }
+  }
+  return { hasCalls, isDynamic, hasAssembly };
+}

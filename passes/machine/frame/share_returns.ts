@@ -1,0 +1,36 @@
+/**
+ * Makes identical returns jump to one, so that they need only one epilogue.
+ *
+ * @module
+ */
+
+import type { Instruction, MachineBlock } from "../../../core/machine/code.ts";
+import { controlOf, withExits } from "../place/exits.ts";
+
+export function shareReturns(
+  blocks: readonly MachineBlock[],
+  isBare: readonly boolean[] | undefined,
+): readonly MachineBlock[] {
+  const alike: number[] = [];
+  let first: Instruction | undefined, frequency = 0;
+  for (let index = 0; index < blocks.length; index++) {
+    const block = blocks[index];
+    if (controlOf(block) !== "return" || isBare?.[index]) continue;
+    const last = block.instructions[block.instructions.length - 1];
+    if (first ? !isAlike(first, last) : last.operands.some((value) => typeof value !== "number")) continue;
+    first ??= last;
+    frequency += block.frequency;
+    alike.push(index);
+  }
+  if (alike.length < 2) return blocks;
+
+  const shared = blocks.slice(), edges = [{ target: blocks.length, arguments: [], probability: 1 }];
+  for (const index of alike) shared[index] = withExits(blocks[index], blocks[index].instructions.slice(0, -1), edges);
+  shared.push({ ...blocks[alike[0]], instructions: [first!], frequency, label: undefined, landingPad: undefined });
+  return shared;
+}
+
+function isAlike(a: Instruction, b: Instruction): boolean {
+  return a.form.syntax === b.form.syntax && a.operands.length === b.operands.length &&
+    a.operands.every((value, i) => value === b.operands[i]);
+}

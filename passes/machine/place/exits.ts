@@ -1,0 +1,45 @@
+/**
+ * How control leaves a block of machine code.
+ *
+ * @module
+ */
+
+import type { Instruction, MachineBlock, MachineEdge } from "../../../core/machine/code.ts";
+import type { Form } from "../../../core/machine/form.ts";
+
+export function controlOf({ instructions }: MachineBlock): Form["control"] {
+  return instructions.length === 0 ? undefined : instructions[instructions.length - 1].form.control;
+}
+
+export function onlyJumps({ instructions, edges, label, landingPad }: MachineBlock): boolean {
+  return instructions.length === 0 && edges.length === 1 && !label && !landingPad;
+}
+
+/** Front ends send all of a function's computed gotos through one such block. */
+export function isDispatcher(block: MachineBlock, blocks: readonly MachineBlock[]): boolean {
+  return controlOf(block) === "indirect" && block.edges.length > 1 && blocks[block.edges[0].target].label !== undefined;
+}
+
+export function isDirective({ form }: Instruction): boolean {
+  return form.isDirective;
+}
+
+/** The block with other contents. Spelled out because a spread costs several times as much. */
+export function withExits(
+  block: MachineBlock,
+  instructions: readonly Instruction[],
+  edges: readonly MachineEdge[],
+): MachineBlock {
+  const { parameters, frequency, loopDepth, label, unwinds, landingPad } = block;
+  return { parameters, instructions, edges, frequency, loopDepth, label, unwinds, landingPad };
+}
+
+export function retarget(edge: MachineEdge, target: number): MachineEdge {
+  return target === edge.target ? edge : { target, arguments: edge.arguments, probability: edge.probability };
+}
+
+/** Gives the index after the last that it wrote. */
+export function copyInto(list: Instruction[], at: number, instructions: readonly Instruction[]): number {
+  for (let i = 0; i < instructions.length; i++) list[at + i] = instructions[i];
+  return at + instructions.length;
+}

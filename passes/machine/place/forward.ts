@@ -1,0 +1,43 @@
+/**
+ * Sends edges past empty blocks, which then become unreachable.
+ *
+ * @module
+ */
+
+import type { MachineBlock, MachineEdge } from "../../../core/machine/code.ts";
+import { NO_BLOCK } from "../../../core/support/control_flow.ts";
+import { intTable, listOf } from "../../../core/support/tables.ts";
+import { controlOf, onlyJumps, retarget, withExits } from "./exits.ts";
+
+export function forwardEmptyBlocks(blocks: readonly MachineBlock[]): MachineBlock[] {
+  const destinations = findDestinations(blocks), forwarded = listOf<MachineBlock>(blocks.length);
+  for (let index = 0; index < blocks.length; index++) {
+    const block = blocks[index], { edges } = block;
+    let i = 0;
+    while (i < edges.length && destinations[edges[i].target] === edges[i].target) i++;
+    forwarded[index] = i === edges.length ? block : forward(block, destinations);
+  }
+  return forwarded;
+}
+
+function findDestinations(blocks: readonly MachineBlock[]): Int32Array {
+  const destinations = intTable(blocks.length, NO_BLOCK), path = intTable(blocks.length);
+  for (let start = 0; start < blocks.length; start++) {
+    let block = start, length = 0;
+    // A block counts as its own destination while it is on the path, which ends an empty loop.
+    while (destinations[block] === NO_BLOCK) {
+      path[length++] = destinations[block] = block;
+      if (onlyJumps(blocks[block])) block = blocks[block].edges[0].target;
+    }
+    while (length > 0) destinations[path[--length]] = destinations[block];
+  }
+  return destinations;
+}
+
+function forward(block: MachineBlock, destinations: Int32Array): MachineBlock {
+  const edges = listOf<MachineEdge>(block.edges.length);
+  for (let i = 0; i < edges.length; i++) edges[i] = retarget(block.edges[i], destinations[block.edges[i].target]);
+  return controlOf(block) === "branch" && edges[0].target === edges[1].target
+    ? withExits(block, block.instructions.slice(0, -1), [{ ...edges[0], probability: 1 }])
+    : withExits(block, block.instructions, edges);
+}

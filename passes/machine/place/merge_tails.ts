@@ -1,0 +1,154 @@
+/**
+ * Keeps one copy of instructions with which several blocks end on their way to the same places.
+ *
+ * Blocks are taken from last to first, so their successors have mostly been merged already, and whole
+ * regions that inlining has repeated fold up from their ends. A block is compared with a few others that
+ * leave in the same way. The best match is cut where the two start to differ, and both heads, which
+ * now lead to the one tail, are offered again.
+ *
+ * Requires: the frame is laid out. Neither a prologue nor an epilogue is ever cut.
+ * Ensures: blocks keep their numbers; one that was merged whole is empty, and leads to its twin.
+ *
+ * @module
+ */
+
+import type { MachineBlock, MachineEdge } from "../../../core/machine/code.ts";
+import { floatTable } from "../../../core/support/tables.ts";
+import { controlOf, isDirective, isDispatcher, onlyJumps, retarget, withExits } from "./exits.ts";
+import { hashInstruction, isSameInstruction, mix } from "./same_code.ts";
+
+/** How many earlier blocks of one hash are tried. */
+const MOST_RIVALS = 12;
+/** How many instructions must go to pay for a jump in the busiest block of its loop depth. */
+const BUSY_JUMP_COST = 40;
+
+export function mergeTails(blocks: readonly MachineBlock[]): readonly MachineBlock[] {
+  if (blocks.length < 3) return blocks;
+  const merger = new TailMerger(blocks.slice());
+  for (let index = blocks.length - 1; index > 0; index--) merger.merge(index);
+  return merger.blocks;
+}
+
+class TailMerger {
+  /** By the hash of their exits and last instruction. */
+  private readonly rivals = new Map<number, number[]>();
+  /** By loop depth: the highest frequency. */
+  private readonly peaks: Float64Array;
+  private pads: Map<string, number> | undefined;
+  private readonly waiting: number[] = [];
+
+  constructor(readonly blocks: MachineBlock[]) {
+    this.peaks = floatTable(blocks.reduce((deepest, block) => Math.max(deepest, block.loopDepth), 0) + 1).fill(1);
+    for (let i = 0; i < blocks.length; i++) {
+      const { loopDepth, frequency } = blocks[i];
+      if (frequency > this.peaks[loopDepth]) this.peaks[loopDepth] = frequency;
+    }
+  }
+
+  merge(index: number): void {
+    this.offer(index);
+    while (this.waiting.length > 0) this.offer(this.waiting.pop()!);
+  }
+
+  private offer(index: number): void {
+    const { blocks } = this, block = blocks[index], { instructions, edges } = block, control = controlOf(block);
+    if (block.landingPad && !block.label && instructions.length === 0 && edges.length === 1) {
+      return this.sharePad(index);
+    }
+    if (control === "indirect" || edges.length === 0 && control !== "call" && control !== "return") return;
+    if (instructions.length === 0 || edges.length === 1 && isDispatcher(blocks[this.destination(edges[0])], blocks)) {
+      return;
+    }
+    let hash = hashInstruction(instructions[instructions.length - 1]);
+    for (let i = 0; i < edges.length; i++) hash = mix(hash, this.destination(edges[i]));
+    if (control !== undefined && instructions.length > 1 && (edges.length === 0 || control === "branch")) {
+      hash = mix(hash, hashInstruction(instructions[instructions.length - 2]));
+    }
+    const rivals = this.rivals.get(hash);
+    if (rivals === undefined) return void this.rivals.set(hash, [index]);
+
+    let best = -1, bestLength = 0, bestGain = 0;
+    for (let i = 0; i < rivals.length; i++) {
+      const rival = blocks[rivals[i]], length = this.commonLength(block, rival);
+      const gain = length === 0 ? 0 : this.gain(block, rival, length);
+      if (gain > bestGain && canCut(block, length) && canCut(rival, length)) {
+        best = i;
+        bestLength = length;
+        bestGain = gain;
+      }
+    }
+    if (best >= 0) rivals[best] = this.join(index, rivals[best], bestLength);
+    else if (rivals.push(index) > MOST_RIVALS) rivals.shift();
+  }
+
+  /** Of empty landing pads that catch the same and lead to one place, the first serves for all. */
+  private sharePad(index: number): void {
+    const block = this.blocks[index], { cleanup, clauses } = block.landingPad!;
+    const key = JSON.stringify([this.destination(block.edges[0]), cleanup, clauses]),
+      pads = this.pads ??= new Map(),
+      twin = pads.get(key);
+    if (twin === undefined) pads.set(key, index);
+    else this.blocks[index] = { ...block, landingPad: undefined, edges: [retarget(block.edges[0], twin)] };
+  }
+
+  /** Looks through a few empty blocks. */
+  private destination({ target }: MachineEdge): number {
+    for (let hops = 0; hops < 4 && onlyJumps(this.blocks[target]); hops++) target = this.blocks[target].edges[0].target;
+    return target;
+  }
+
+  /** How many last instructions agree, if the blocks leave alike. */
+  private commonLength(a: MachineBlock, b: MachineBlock): number {
+    if (a.edges.length !== b.edges.length || a.unwinds !== b.unwinds || a.loopDepth !== b.loopDepth) return 0;
+    for (let i = 0; i < a.edges.length; i++) {
+      if (this.destination(a.edges[i]) !== this.destination(b.edges[i])) return 0;
+    }
+    let i = a.instructions.length, k = b.instructions.length;
+    while (i > 0 && k > 0 && isSameInstruction(a.instructions[i - 1], b.instructions[k - 1])) i--, k--;
+    return a.instructions.length - i;
+  }
+
+  /** In instructions. */
+  private gain(a: MachineBlock, b: MachineBlock, length: number): number {
+    const isWhole = length === a.instructions.length || length === b.instructions.length;
+    // Of two blocks that go on to one place, one has a jump already.
+    const jumps = a.edges.length === 1 || a.unwinds ? 0 : isWhole ? 0.5 : 2;
+    const share = Math.min(a.frequency, b.frequency) / this.peaks[a.loopDepth];
+    let saved = length;
+    for (let i = 1; i <= length && a.edges.length === 0; i++) if (isDirective(a.instructions.at(-i)!)) saved--;
+    return saved - jumps - (a.loopDepth > 0 ? BUSY_JUMP_COST : BUSY_JUMP_COST / 8) * share;
+  }
+
+  /** Gives the block that holds the shared tail. */
+  private join(index: number, rival: number, length: number): number {
+    const { blocks } = this, a = blocks[index], b = blocks[rival], frequency = a.frequency + b.frequency;
+    const weight = frequency > 0 ? a.frequency / frequency : 0;
+    const edges = b.edges.map((edge, i) => ({
+      target: this.destination(edge),
+      arguments: edge.arguments,
+      probability: edge.probability + (a.edges[i].probability - edge.probability) * weight,
+    }));
+    const { parameters, loopDepth, unwinds } = b, instructions = b.instructions.slice(-length);
+    const isWhole = length === b.instructions.length && !b.label && !b.landingPad;
+    const tail = isWhole ? rival : blocks.length;
+    // deno-fmt-ignore
+    blocks[tail] = { parameters, instructions, edges, frequency, loopDepth, label: undefined, unwinds, landingPad: undefined };
+    if (!isWhole) this.behead(rival, length, tail);
+    this.behead(index, length, tail);
+    return tail;
+  }
+
+  private behead(index: number, length: number, tail: number): void {
+    const block = this.blocks[index], edges = [{ target: tail, arguments: [], probability: 1 }];
+    const head = withExits(block, block.instructions.slice(0, -length), edges);
+    this.blocks[index] = block.unwinds ? { ...head, unwinds: false } : head;
+    this.waiting.push(index);
+  }
+}
+
+/** The tail must take the call that unwinds, and all of any frame code. */
+function canCut({ instructions, unwinds }: MachineBlock, length: number): boolean {
+  const at = instructions.length - length;
+  for (let i = at - 1; i >= 0; i--) if (isDirective(instructions[i])) return false;
+  return !unwinds || instructions.findLastIndex(({ form }) => form.control === "call") >= at;
+}

@@ -1,0 +1,107 @@
+/**
+ * Puts blocks in their final order, and spells out the branches and jumps between them.
+ *
+ * Requires: registers are allocated, so edges carry no values.
+ * Ensures: blocks, edges, tables and block operands are numbered by place; an edge that does not fall
+ * through has an instruction; every branch is within its reach.
+ *
+ * @module
+ */
+
+import type { Code, Instruction, MachineBlock, MachineEdge } from "../../../core/machine/code.ts";
+import type { Branching } from "../../../core/machine/machine.ts";
+import { NO_BLOCK } from "../../../core/support/control_flow.ts";
+import { NO_POSITION } from "../../../core/support/refusal.ts";
+import { intTable, listOf } from "../../../core/support/tables.ts";
+import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
+import { copyTails } from "./copy_tails.ts";
+import { describeFrames } from "./describe_frames.ts";
+import { controlOf, copyInto, retarget, withExits } from "./exits.ts";
+import { forwardEmptyBlocks } from "./forward.ts";
+import { mergeTails } from "./merge_tails.ts";
+import { orderBlocks } from "./order.ts";
+import { relaxBranches } from "./relax.ts";
+
+type Exits = Pick<Branching, "jump" | "invert">;
+
+/** Unless `mayMerge`, no two calls become one. Without optimizing, blocks stay in the order that they have. */
+export function placeBlocks(code: Code, lowering: NativeLowering, mayMerge = true): Code {
+  const isArranged = optimizes(lowering) && code.blocks.length > 1;
+  const blocks = isArranged
+    ? forwardEmptyBlocks(mayMerge ? mergeTails(code.blocks) : code.blocks)
+    : code.blocks.slice();
+  const order = isArranged ? copyTails(blocks, orderBlocks(blocks)) : blocks.map((_, index) => index);
+  const takenEdges = chooseTakenEdges(blocks, order);
+  const { order: relaxed, jump } = relaxBranches(blocks, order, takenEdges, lowering),
+    { invert } = lowering.target.machine.branching;
+  return describeFrames(renumber(code, blocks, relaxed, takenEdges, { jump, invert }));
+}
+
+/** The last steps alone, for a machine whose branches reach any block. */
+export function placeInOrder(code: Code, order: readonly number[], branching: Exits): Code {
+  return renumber(code, code.blocks, order, chooseTakenEdges(code.blocks, order), branching);
+}
+
+/**
+ * By block: the edge that its branch is to take. The other falls through; or, if a jump must follow, it is
+ * the rarer one.
+ */
+function chooseTakenEdges(blocks: readonly MachineBlock[], order: readonly number[]): Int32Array {
+  const takenEdges = intTable(blocks.length);
+  for (let place = 0; place < order.length; place++) {
+    const block = blocks[order[place]];
+    if (controlOf(block) !== "branch") continue;
+    const first = block.edges[0],
+      second = block.edges[1],
+      next = place + 1 < order.length ? order[place + 1] : NO_BLOCK;
+    if (second.target !== next && (first.target === next || second.probability > first.probability)) {
+      takenEdges[order[place]] = 1;
+    }
+  }
+  return takenEdges;
+}
+
+function renumber(
+  { virtuals, slots, tables, lateFrame }: Code,
+  blocks: readonly MachineBlock[],
+  order: readonly number[],
+  takenEdges: Int32Array,
+  branching: Exits,
+): Code {
+  const places = intTable(blocks.length), placed = listOf<MachineBlock>(order.length);
+  for (let place = 0; place < order.length; place++) places[order[place]] = place;
+  for (let place = 0; place < order.length; place++) {
+    const index = order[place], inverts = index < takenEdges.length && takenEdges[index] === 1;
+    placed[place] = spellExits(blocks[index], place, places, inverts, branching);
+  }
+  const moved = tables.length === 0 ? tables : tables.map(({ block, edges }) => ({ block: places[block], edges }));
+  return { blocks: placed, virtuals, slots, tables: moved, lateFrame };
+}
+
+function spellExits(
+  block: MachineBlock,
+  place: number,
+  places: Int32Array,
+  inverts: boolean,
+  branching: Exits,
+): MachineBlock {
+  const { instructions } = block, count = instructions.length, control = controlOf(block);
+  if (block.edges.length === 0) return block;
+  const edges = listOf<MachineEdge>(block.edges.length);
+  for (let i = 0; i < edges.length; i++) {
+    edges[inverts ? 1 - i : i] = retarget(block.edges[i], places[block.edges[i].target]);
+  }
+  const onward = control === "indirect" ? place + 1 : edges[control === "branch" ? 1 : 0].target;
+  if (control !== "branch" && onward === place + 1) return withExits(block, instructions, edges);
+
+  const spelled = listOf<Instruction>(onward === place + 1 ? count : count + 1);
+  copyInto(spelled, 0, instructions);
+  if (control === "branch") {
+    const { form, operands, position } = inverts ? branching.invert(spelled[count - 1]) : spelled[count - 1];
+    const aimed = operands.slice();
+    aimed[form.firstBlock] = edges[0].target;
+    spelled[count - 1] = { form, operands: aimed, position };
+  }
+  if (spelled.length > count) spelled[count] = { form: branching.jump, operands: [onward], position: NO_POSITION };
+  return withExits(block, spelled, edges);
+}

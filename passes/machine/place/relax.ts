@@ -1,0 +1,84 @@
+/**
+ * Keeps branches within their reach: one that may fall short is inverted to skip over a jump.
+ *
+ * Distances are measured as if every branch had already been relaxed and every loop fully padded. They
+ * can then only be too long, so one pass is enough.
+ *
+ * @module
+ */
+
+import type { MachineBlock } from "../../../core/machine/code.ts";
+import type { Form } from "../../../core/machine/form.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import type { NativeLowering } from "../../../core/target/target.ts";
+import { controlOf, retarget, withExits } from "./exits.ts";
+
+const sizes = new WeakMap<Form, number>();
+
+/** Inline assembly may put several statements on a line. */
+function sizeOf(form: Form, statementBytes: number): number {
+  let size = form.size ?? sizes.get(form);
+  if (size === undefined) sizes.set(form, size = form.syntax.split(/[\n;]/).length * statementBytes);
+  return size;
+}
+
+export interface Relaxation {
+  /** With any new blocks. */
+  readonly order: readonly number[];
+  /** One that reaches across the function. */
+  readonly jump: Form;
+}
+
+/** Changes `blocks` and `takenEdges`. */
+export function relaxBranches(
+  blocks: MachineBlock[],
+  order: readonly number[],
+  takenEdges: Int32Array,
+  lowering: NativeLowering,
+): Relaxation {
+  const { branching, syntax } = lowering.target.machine, { instructionBytes, longJump = branching.jump } = branching;
+  if (instructionBytes === undefined) return { order, jump: branching.jump };
+
+  const starts = new Array<number>(blocks.length), ends = new Array<number>(blocks.length);
+  const jumpsBytes = 2 * sizeOf(longJump, instructionBytes);
+  let offset = 0, shortestReach = Infinity;
+  for (let place = 0; place < order.length; place++) {
+    const index = order[place], { instructions, loopDepth } = blocks[index];
+    starts[index] = offset += loopDepth > 0 ? 1 << syntax.loopAlign : 0;
+    for (let i = 0; i < instructions.length; i++) offset += sizeOf(instructions[i].form, instructionBytes);
+    ends[index] = offset += jumpsBytes;
+    const reach = instructions.length > 0 ? instructions[instructions.length - 1].form.reach : undefined;
+    if (reach !== undefined && reach < shortestReach) shortestReach = reach;
+  }
+  const jump = offset < (branching.jump.reach ?? Infinity) ? branching.jump : longJump;
+  if (offset >= (jump.reach ?? Infinity)) {
+    refuse(`Cannot place a function of ${offset} bytes: a jump reaches ${jump.reach}`, lowering.function.position);
+  }
+
+  if (2 * offset < shortestReach) return { order, jump };
+  const relaxed: number[] = [];
+  order.forEach((index, place) => {
+    relaxed.push(index);
+    const block = blocks[index];
+    if (controlOf(block) !== "branch") return;
+    const { form } = block.instructions[block.instructions.length - 1];
+    const taken = block.edges[takenEdges[index]], onward = block.edges[1 - takenEdges[index]];
+    const slack = jumpsBytes + sizeOf(form, instructionBytes);
+    if (Math.abs(starts[taken.target] - ends[index]) + slack < (form.reach ?? Infinity)) return;
+    let near = onward.target;
+    if (near !== order[place + 1]) {
+      near = blocks.length;
+      const stone = withExits(block, [], [{ ...onward, probability: 1 }]);
+      blocks.push({
+        ...stone,
+        frequency: block.frequency * onward.probability,
+        label: undefined,
+        landingPad: undefined,
+      });
+      relaxed.push(near);
+    }
+    takenEdges[index] ^= 1;
+    blocks[index] = withExits(block, block.instructions, block.edges.with(takenEdges[index], retarget(onward, near)));
+  });
+  return { order: relaxed, jump };
+}

@@ -1,0 +1,112 @@
+/**
+ * Drops stores that are overwritten before anything can read them, and merges neighbouring ones.
+ *
+ * A scan of each block keeps a window: recent stores that are apart from each other and from every
+ * load since, so that any of them may move down to the latest. An access that could overlap one, or
+ * any other effect, closes the window, and its neighbours are then merged at the last of them.
+ * A function is built again only if the scan finds something.
+ *
+ * @module
+ */
+
+import type { Access } from "../../../../core/dag/access.ts";
+import { type Dag, isEffect, type Node } from "../../../../core/dag/dag.ts";
+import { isLoad, Op } from "../../../../core/dag/op.ts";
+import { Walk } from "../../../../core/dag/walk.ts";
+import { type Lowering, optimizes } from "../../../../core/target/target.ts";
+import { addressOf, bitsInMemory, bytesInMemory, gapBetween, isPlainStore, mayOverlap } from "./alias.ts";
+import { type Merge, widestMerge } from "./merges.ts";
+
+const WINDOW = 16;
+
+/** By the id of a store, or of a load that is copied: the merge that it is part of, or "dead". */
+type Fates = Map<number, Merge | "dead">;
+
+export function combineStores(dag: Dag, lowering: Lowering): Dag {
+  const fates = optimizes(lowering) ? scan(dag, lowering) : undefined;
+  return fates?.size ? new Merger(dag, fates).run() : dag;
+}
+
+function scan(dag: Dag, lowering: Lowering): Fates {
+  const fates: Fates = new Map(), window: Node[] = [];
+  function close(): void {
+    if (window.length > 1) planMerges(window, fates, dag, lowering);
+    window.length = 0;
+  }
+  function admit(access: Node, overwrites: boolean): void {
+    for (let i = window.length - 1; i >= 0; i--) {
+      if (!mayOverlap(window[i], access, dag.slots)) continue;
+      if (!overwrites || !covers(access, window[i])) return close();
+      fates.set(window.splice(i, 1)[0].id, "dead");
+    }
+  }
+  for (const index of dag.flow.order) {
+    const { nodes } = dag.blocks[index];
+    for (let i = 0; i < nodes.length; i++) {
+      const node = nodes[i];
+      if (node.op === Op.store && isPlainStore(node) && bitsInMemory(node) % 8 === 0) {
+        admit(node, true);
+        if (window.length === WINDOW) close();
+        window.push(node);
+      } else if (window.length === 0) continue;
+      else if (isEffect(node)) close();
+      else if (isLoad(node.op)) admit(node, false);
+    }
+  }
+  return fates;
+}
+
+function covers(later: Node, earlier: Node): boolean {
+  const offset = gapBetween(later, earlier);
+  return offset >= 0 && offset + bytesInMemory(earlier) <= bytesInMemory(later);
+}
+
+function planMerges(window: readonly Node[], fates: Fates, dag: Dag, lowering: Lowering): void {
+  const after = window.map((store) => window.findIndex((other) => gapBetween(store, other) === bytesInMemory(store)));
+  for (let start = 0; start < window.length; start++) {
+    if (after[start] < 0 || after.includes(start)) continue;
+    const run: Node[] = [];
+    for (let i = start; i >= 0; i = after[i]) run.push(window[i]);
+    for (let first = 0; first < run.length - 1;) {
+      const merge = widestMerge(run, first, dag, lowering);
+      first += merge?.stores.length ?? 1;
+      if (merge === undefined) continue;
+      for (const { id } of merge.stores) fates.set(id, merge);
+      if (merge.value.kind === "copy") { for (const { id } of merge.value.loads) fates.set(id, merge); }
+    }
+  }
+}
+
+class Merger extends Walk {
+  /** How many of its accesses have gone by. */
+  readonly #seen = new Map<Merge, number>();
+  readonly #loaded = new Map<Merge, Node>();
+
+  constructor(dag: Dag, readonly fates: Fates) {
+    super(dag, undefined);
+  }
+
+  protected override visit(old: Node): Node | undefined {
+    const fate = old.op === Op.store || old.op === Op.load ? this.fates.get(old.id) : undefined;
+    if (fate === undefined) return this.keep(old);
+    if (fate === "dead") return undefined;
+    const { b } = this, { stores, type, value } = fate, seen = (this.#seen.get(fate) ?? 0) + 1;
+    this.#seen.set(fate, seen);
+    // The loads share a chain, so the last of them comes before the first store.
+    if (value.kind === "copy" && seen === stores.length) {
+      this.#loaded.set(fate, b.load(type, this.replace(addressOf(value.loads[0])), value.loads[0].data as Access));
+    } else if (seen === stores.length * (value.kind === "copy" ? 2 : 1)) {
+      b.store(this.#valueOf(fate), this.replace(addressOf(stores[0])), stores[0].data as Access);
+    }
+    return undefined;
+  }
+
+  #valueOf(merge: Merge): Node {
+    const { b } = this, { type, value } = merge;
+    if (value.kind === "constant") return b.constant(type, value.bits);
+    if (value.kind === "copy") return this.#loaded.get(merge)!;
+    const whole = this.replace(value.whole);
+    const part = b.resize(value.skipped === 0 ? whole : b.binary(Op.lshr, whole, value.skipped), type);
+    return value.isSwapped ? b.node(Op.bswap, type, [part]) : part;
+  }
+}

@@ -1,0 +1,120 @@
+/**
+ * Turns a branch whose arms only choose between cheap values into selects, which cannot be
+ * mispredicted. Both arms then always run, so they may hold nothing that traps or touches memory.
+ *
+ * The arms' nodes are listed in the branching block, and a walk then builds them again there. It also
+ * merges the join into that block, which can make an arm of it for the next round.
+ *
+ * @module
+ */
+
+import type { Simplifier } from "../../../core/dag/builder.ts";
+import type { Block, Dag, Edge, Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { edgeTo } from "../../../core/dag/structured.ts";
+import { sweep } from "../../../core/dag/sweep.ts";
+import type { ValueType } from "../../../core/dag/value_type.ts";
+import { Walk } from "../../../core/dag/walk.ts";
+import { controlFlowOf } from "../../../core/support/control_flow.ts";
+import { OFFSET } from "../../../core/target/address_space.ts";
+import { type Lowering, optimizes } from "../../../core/target/target.ts";
+
+/** In simple instructions, the selects among them. */
+const BUDGET = 4;
+/** With longer odds than these, the branch is taken to be predictable. */
+const LONGEST_ODDS = 4;
+const MOST_ROUNDS = 2;
+
+/** One side of a branch: what it computes, and the edge by which it goes on. */
+interface Arm {
+  readonly nodes: readonly Node[];
+  readonly edge: Edge;
+}
+
+class Rebuild extends Walk {
+  protected visit(old: Node): Node {
+    return this.keep(old);
+  }
+}
+
+export function flatten(dag: Dag, lowering: Lowering, simplify?: Simplifier): Dag {
+  for (let round = 0; round < MOST_ROUNDS && optimizes(lowering); round++) {
+    let blocks: Block[] | undefined, idCount = dag.idCount;
+    for (const index of dag.flow.order) {
+      const flat = flattenBlock(dag, dag.blocks[index], lowering.pointer.bits, idCount);
+      if (flat === undefined) continue;
+      (blocks ??= dag.blocks.slice())[index] = flat;
+      idCount += BUDGET;
+    }
+    if (blocks === undefined) break;
+    dag = new Rebuild(sweep(blocks, dag.slots, idCount, controlFlowOf(blocks)), simplify).run();
+  }
+  return dag;
+}
+
+/** Its selects are numbered from `id`. */
+function flattenBlock(dag: Dag, block: Block, widest: number, id: number): Block | undefined {
+  const { nodes, edges } = block, branch = nodes[nodes.length - 1];
+  if (branch.op !== Op.branch || exitOf(dag, edges[0]).target !== exitOf(dag, edges[1]).target) return undefined;
+  const odds = edges[0].weight / edges[1].weight;
+  if (odds > LONGEST_ODDS || odds < 1 / LONGEST_ODDS) return undefined;
+
+  const yes = armOf(dag, edges[0]), no = armOf(dag, edges[1]), condition = branch.operands[0];
+  const added = [...yes.nodes, ...no.nodes];
+  const values = yes.edge.arguments.map((first, i): Node => {
+    const second = no.edge.arguments[i];
+    if (first === second || second.op === Op.undef) return first;
+    if (first.op === Op.undef) return second;
+    added.push(nodeAtBranch(branch, id++, Op.select, first.type, [condition, first, second], undefined));
+    return added[added.length - 1];
+  });
+  if (added.reduce((sum, node) => sum + costOf(node, widest), 0) > BUDGET) return undefined;
+  const jump = nodeAtBranch(branch, branch.id, Op.jump, branch.type, [], branch.chain), { label, landingPad } = block;
+  return {
+    parameters: block.parameters,
+    nodes: nodes.slice(0, -1).concat(added, jump),
+    edges: [edgeTo(yes.edge.target, values)],
+    label,
+    landingPad,
+  };
+}
+
+/** A spread would give it another shape than all other nodes have, and slow down whatever reads them. */
+function nodeAtBranch(
+  branch: Node,
+  id: number,
+  op: Op,
+  type: ValueType,
+  operands: Node[],
+  chain: Node | undefined,
+): Node {
+  const { block, position } = branch;
+  return { id, op, type, operands, attribute: 0, data: undefined, flags: 0, chain, block, position };
+}
+
+/** The jump out of the edge's target, if that is a short block of its own with no effects; or else the edge. */
+function exitOf({ blocks, flow }: Dag, edge: Edge): Edge {
+  const { parameters, nodes, edges, label } = blocks[edge.target], { op, chain } = nodes[nodes.length - 1];
+  const isArm = op === Op.jump && chain === undefined && nodes.length <= BUDGET * 2 && parameters.length === 0 &&
+    flow.predecessors[edge.target].length === 1 && label === undefined;
+  return isArm ? edges[0] : edge;
+}
+
+function armOf(dag: Dag, entry: Edge): Arm {
+  const edge = exitOf(dag, entry);
+  return { nodes: edge === entry ? [] : dag.blocks[entry.target].nodes.slice(0, -1), edge };
+}
+
+function costOf({ op, type, operands }: Node, widest: number): number {
+  if (type.lanes > 0 || type.bits > widest || operands.some((operand) => operand.type.bits > widest)) return Infinity;
+  if (type.kind === "float") return op === Op.select && isExtremum(operands) ? 1 : Infinity;
+  if (op === Op.trunc || op === OFFSET) return 0;
+  const isSimple = op === Op.add || op === Op.sub || op >= Op.and && op <= Op.ashr || op >= Op.smin && op <= Op.abs ||
+    op === Op.zext || op === Op.sext || op === Op.select || op === Op.setcc && operands[0].type.kind === "integer";
+  return isSimple ? 1 : Infinity;
+}
+
+/** Other choices between floats are a branch again on some machines. */
+function isExtremum([condition, first, second]: readonly Node[]): boolean {
+  return condition.op === Op.setcc && condition.operands.includes(first) && condition.operands.includes(second);
+}

@@ -1,0 +1,68 @@
+/**
+ * Strength reduction: a loop's counter times a fixed factor becomes a counter of its own.
+ *
+ * The header gets a parameter for the product. An edge from outside gives it the first value times the
+ * factor, and one from inside adds the step times the factor, which code motion later takes out of the
+ * loop. All of it wraps as the multiplication would, so no trip count or range is needed.
+ *
+ * Requires: flags are intact, since an unrolled loop writes its offsets as a disjoint `or`.
+ *
+ * @module
+ */
+
+import { DagBuilder, type Simplifier } from "../../../core/dag/builder.ts";
+import type { Dag, Edge, Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { isInLoop } from "../../../core/support/control_flow.ts";
+import { type Lowering, optimizes } from "../../../core/target/target.ts";
+import { addendOf, findProducts, type Product } from "./products.ts";
+
+const NO_PRODUCTS: readonly Product[] = [];
+
+export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifier): Dag {
+  if (!optimizes(lowering)) return dag;
+  const products = findProducts(dag);
+  if (products.size === 0) return dag;
+
+  const b = new DagBuilder(dag.flow, simplify, dag), parameters = new Map<Product, Node>();
+  const values: (Node | undefined)[] = new Array(dag.idCount);
+  const owners: (Product | undefined)[] = new Array(dag.idCount);
+  const valueOf = (old: Node): Node => values[old.id] ??= b.rebuild(old, old.operands);
+  const scaled = (value: Node, { factor }: Product): Node => b.binary(Op.mul, valueOf(value), valueOf(factor));
+
+  /** The product for a value that is the counter, or the counter plus something. */
+  function advanced(value: Node, product: Product): Node {
+    const addend = addendOf(value, product.counter), parameter = parameters.get(product)!;
+    return addend ? b.binary(Op.add, parameter, scaled(addend, product)) : parameter;
+  }
+
+  function extend({ target, arguments: olds, weight }: Edge, source: number): Edge {
+    const added = (products.get(target) ?? NO_PRODUCTS).map((product) => {
+      const value = olds[dag.blocks[target].parameters.indexOf(product.counter)];
+      return (isInLoop(dag.flow, source, target) ? advanced : scaled)(value, product);
+    });
+    return { target, arguments: olds.map(valueOf).concat(added), weight };
+  }
+
+  for (const index of dag.flow.order) {
+    const block = dag.blocks[index], own = block.parameters.slice();
+    b.open(index);
+    for (const parameter of own) b.inheritUses(values[parameter.id] = parameter, parameter);
+    for (const product of products.get(index) ?? NO_PRODUCTS) {
+      own.push(b.parameter(index, product.counter.type));
+      parameters.set(product, own.at(-1)!);
+      for (const { id } of product.multiplications) owners[id] = product;
+    }
+    b.setParameters(index, own);
+    for (const old of block.nodes) {
+      const product = owners[old.id];
+      b.position = old.position;
+      if (old === block.nodes.at(-1)) b.edges = block.edges.map((edge) => extend(edge, index));
+      values[old.id] = product
+        ? advanced(old.operands[old.operands[0] === product.factor ? 1 : 0], product)
+        : b.rebuild(old, old.operands.map(valueOf));
+      b.inheritUses(values[old.id]!, old);
+    }
+  }
+  return b.finish();
+}

@@ -1,0 +1,113 @@
+/**
+ * Finds the frame slots that can live in registers: small locals whose address is only ever offset by
+ * constants and followed by plain loads and stores that stay inside.
+ *
+ * Those slots are laid end to end, so that one number, a place, names a byte of any of them.
+ *
+ * @module
+ */
+
+import { type Access, isPlain } from "../../../core/dag/access.ts";
+import type { Dag, Node } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { storeBytes, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
+import { intTable } from "../../../core/support/tables.ts";
+import { GENERIC } from "../../../core/target/address_space.ts";
+
+const MOST_SLOT_BYTES = 256;
+
+export const NOWHERE = 0;
+
+export interface Survey {
+  /** The loads and stores of those slots, in the order of the walk. */
+  readonly accesses: readonly Node[];
+  /** By the id of a load or a store: its first byte, or `NOWHERE`. */
+  readonly places: Int32Array;
+  readonly placeCount: number;
+  /** By the id of a load that is only stored again, from or to such a slot: those stores. */
+  readonly copies: ReadonlyMap<number, readonly Node[]>;
+}
+
+export function accessedType(access: Node): ValueType {
+  return access.op === Op.store ? access.operands[0].type : access.type;
+}
+
+export function fillsItsBytes(type: ValueType): boolean {
+  return totalBits(type) % 8 === 0;
+}
+
+export function surveySlots(dag: Dag): Survey | undefined {
+  const { slots } = dag, isCandidate = slots.map(({ kind, size }) => kind === "local" && size <= MOST_SLOT_BYTES);
+  let candidates = isCandidate.filter(Boolean).length;
+  if (candidates === 0) return undefined;
+
+  // By id, for a sum of a slot and a constant: the slot's number plus one, and the constant.
+  const owners = intTable(dag.idCount), offsets = intTable(dag.idCount);
+  const slotOf = (node: Node): number => node.op === Op.slot ? node.attribute : owners[node.id] - 1;
+  const followers: Node[] = [], stored: Node[] = [];
+
+  function reject(slot: number): void {
+    if (slot < 0 || !isCandidate[slot]) return;
+    isCandidate[slot] = false;
+    candidates--;
+  }
+
+  function notice(user: Node, index: number, slot: number): void {
+    const { op, operands } = user, offset = offsets[operands[index].id];
+    if (op === Op.add && operands[1].op === Op.constant) {
+      const sum = offset + Number(operands[1].data);
+      if (Math.abs(sum) > MOST_SLOT_BYTES) return reject(slot);
+      owners[user.id] = slot + 1;
+      offsets[user.id] = sum;
+    } else if (op === Op.load || op === Op.store && index === 1) {
+      const type = accessedType(user), isInside = offset >= 0 && offset + storeBytes(type) <= slots[slot].size;
+      const hasPackedLanes = type.lanes > 0 && type.bits % 8 !== 0;
+      const access = user.data as Access;
+      if (isInside && !hasPackedLanes && isPlain(access) && access.addressSpace === GENERIC) followers.push(user);
+      else reject(slot);
+    } else reject(slot);
+  }
+
+  for (const index of dag.flow.order) {
+    const { nodes, edges } = dag.blocks[index];
+    for (let i = 0; i < nodes.length; i++) {
+      const { op, operands } = nodes[i];
+      if (op === Op.store && operands[0].op === Op.load) stored.push(nodes[i]);
+      for (let k = 0; k < operands.length; k++) {
+        const slot = slotOf(operands[k]);
+        if (slot >= 0 && isCandidate[slot]) notice(nodes[i], k, slot);
+      }
+    }
+    for (const edge of edges) for (const value of edge.arguments) reject(slotOf(value));
+    if (candidates === 0) return undefined;
+  }
+
+  const starts = intTable(slots.length), places = intTable(dag.idCount), accesses: Node[] = [];
+  let placeCount = NOWHERE + 1;
+  for (const access of followers) {
+    const address = access.operands[access.operands.length - 1], slot = slotOf(address);
+    if (!isCandidate[slot]) continue;
+    if (starts[slot] === NOWHERE) {
+      starts[slot] = placeCount;
+      placeCount += slots[slot].size + 1;
+    }
+    places[access.id] = starts[slot] + offsets[address.id];
+    accesses.push(access);
+  }
+  return accesses.length ? { accesses, places, placeCount, copies: copiesAmong(stored, places, dag) } : undefined;
+}
+
+function copiesAmong(stores: readonly Node[], places: Int32Array, { uses }: Dag): Map<number, Node[]> {
+  const copies = new Map<number, Node[]>();
+  for (const store of stores) {
+    const load = store.operands[0];
+    if (!fillsItsBytes(load.type) || !isPlain(load.data as Access) || !isPlain(store.data as Access)) continue;
+    if (copies.has(load.id)) copies.get(load.id)!.push(store);
+    else copies.set(load.id, [store]);
+  }
+  for (const [id, users] of copies) {
+    const touchesSlot = places[id] !== NOWHERE || users.some((store) => places[store.id] !== NOWHERE);
+    if (!touchesSlot || uses[id] !== users.length) copies.delete(id);
+  }
+  return copies;
+}

@@ -1,0 +1,25 @@
+/**
+ * An address inside a frame slot is as cheap to make again as the slot's own, so it need never be spilled.
+ *
+ * @module
+ */
+
+import { type Code, type Displacement, NO_SLOT, type VirtualRegister } from "../../../core/machine/code.ts";
+import type { FrameLowering } from "../../../core/machine/machine.ts";
+import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+
+export function addAddressRecipes(code: Code, { takesAddress }: FrameLowering): Code {
+  if (!takesAddress || code.slots.length === 0) return code;
+  let virtuals: VirtualRegister[] | undefined;
+  for (let block = 0; block < code.blocks.length; block++) {
+    const { instructions } = code.blocks[block];
+    for (let i = 0; i < instructions.length; i++) {
+      const recipe = instructions[i], { form, operands } = recipe;
+      if (operands.length !== 4 || operands[2] !== NO_REGISTER || form.operands[3].kind !== "displacement") continue;
+      if ((operands[3] as Displacement).slot === NO_SLOT || !takesAddress(form)) continue;
+      const index = (operands[0] as Register) - FIRST_VIRTUAL, virtual = code.virtuals[index];
+      if (virtual.recipe === undefined) (virtuals ??= code.virtuals.slice())[index] = { class: virtual.class, recipe };
+    }
+  }
+  return virtuals ? { ...code, virtuals } : code;
+}

@@ -1,0 +1,85 @@
+/**
+ * What a form asks of each of its register operands, with ties and fixed registers spelled out.
+ *
+ * @module
+ */
+
+import type { Instruction } from "../../../core/machine/code.ts";
+import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
+import { NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
+
+export interface Constraint {
+  readonly index: number;
+  readonly class: RegisterClass;
+  readonly isDef: boolean;
+  /** A def that holds its register while the uses are read, as a tied one does. */
+  readonly isEarly: boolean;
+  /** Its own fixed register, or that of the operand that it is tied to. */
+  readonly fixed: Register;
+  /** The index of the other operand of its tie, or -1. */
+  readonly tie: number;
+  /** Here `NO_REGISTER` means that there is none, and not that any will do. */
+  readonly inAddress: boolean;
+  /** For an ordinary use: a tied use whose register it may read when both name one value, or -1. */
+  readonly sharesWith: number;
+}
+
+const known = new WeakMap<Form, readonly Constraint[]>();
+
+export function constraintsOf(form: Form): readonly Constraint[] {
+  let constraints = known.get(form);
+  if (constraints === undefined) known.set(form, constraints = describe(form));
+  return constraints;
+}
+
+function describe({ operands, registers }: Form): readonly Constraint[] {
+  const specs = operands as readonly RegisterOperand[];
+  const tiedUses = registers.filter((index) => specs[index].tiedTo >= 0);
+  const constraints: Constraint[] = [];
+  for (const index of registers) {
+    const spec = specs[index], isDef = spec.kind !== "use";
+    let tie = spec.tiedTo, sharesWith = -1;
+    for (const use of tiedUses) {
+      const def = specs[specs[use].tiedTo];
+      if (def === spec && specs[use].tiedTo === index) tie = use;
+      if (!isDef && def.kind === "def" && def.class === spec.class) sharesWith = use;
+    }
+    const fixed = spec.fixed === NO_REGISTER && tie >= 0 ? specs[tie].fixed : spec.fixed;
+    constraints.push({
+      index,
+      class: spec.class,
+      isDef,
+      isEarly: spec.kind === "earlyDef" || isDef && tie >= 0,
+      fixed,
+      tie,
+      inAddress: !isDef &&
+        (operands[index + 1]?.kind === "displacement" || operands[index + 2]?.kind === "displacement"),
+      sharesWith: tie < 0 && fixed === NO_REGISTER ? sharesWith : -1,
+    });
+  }
+  return constraints;
+}
+
+/** Arguments and exceptions arrive with their block, and wait for the instruction that names them. Gives its index, or -1. */
+export function receiverIn(instructions: readonly Instruction[]): number {
+  for (let i = 0; i < instructions.length && instructions[i].form.control === undefined; i++) {
+    const constraints = constraintsOf(instructions[i].form);
+    if (constraints.length > 0 && constraints.every(isFixedDef)) return i;
+  }
+  return -1;
+}
+
+/** The registers that arrive with the entry, or that the unwinder sets for a landing pad. */
+export function receivedRegisters(instructions: readonly Instruction[]): readonly Register[] {
+  const receiver = receiverIn(instructions);
+  return receiver < 0 ? [] : constraintsOf(instructions[receiver].form).map(({ fixed }) => fixed);
+}
+
+function isFixedDef({ isDef, fixed }: Constraint): boolean {
+  return isDef && fixed !== NO_REGISTER;
+}
+
+/** As in `add x, x`: the use reads the copy that the tie has made. */
+export function readsTiedCopy({ operands }: Instruction, { index, sharesWith }: Constraint): boolean {
+  return sharesWith >= 0 && operands[sharesWith] === operands[index];
+}

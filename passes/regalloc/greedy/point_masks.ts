@@ -1,0 +1,91 @@
+import { intTable } from "../../../core/support/tables.ts";
+import type { Interval } from "./ranges.ts";
+import type { Point } from "./timeline.ts";
+
+const BITS = 3;
+const FAN = 1 << BITS;
+
+/**
+ * A register mask for each point, under a tree of unions: each level has one mask for 8 of the level below,
+ * so a query's time hardly depends on its length.
+ */
+export class PointMasks {
+  /** The levels, one after another, starting with the points. */
+  private readonly masks: Int32Array;
+  private readonly offsets: number[] = [];
+
+  constructor(count: number) {
+    let size = 0;
+    for (let last = count;; last >>= BITS) {
+      this.offsets.push(size);
+      size += (last | FAN - 1) + 1;
+      if (last < 2 * FAN) break;
+    }
+    this.masks = intTable(size);
+  }
+
+  at(point: Point): number {
+    return this.masks[point];
+  }
+
+  add(from: Point, to: Point, mask: number): void {
+    const { masks, offsets } = this;
+    for (let level = 0, last = to - 1; level < offsets.length; level++, from >>= BITS, last >>= BITS) {
+      const start = offsets[level] + from, end = offsets[level] + last;
+      if (start === end && (masks[start] & mask) === mask) return;
+      for (let i = start; i <= end; i++) masks[i] |= mask;
+    }
+  }
+
+  remove(from: Point, to: Point, mask: number): void {
+    const { masks, offsets } = this;
+    for (let level = 0, last = to - 1; level < offsets.length; level++, from >>= BITS, last >>= BITS) {
+      const offset = offsets[level];
+      for (let i = from; i <= last; i++) masks[offset + i] &= ~mask;
+      if (level === 0) continue;
+      for (let i = 0, below = offsets[level - 1]; i < FAN; i++) {
+        masks[offset + from] |= masks[below + from * FAN + i];
+        masks[offset + last] |= masks[below + last * FAN + i];
+      }
+    }
+  }
+
+  /** The part of `mask` that is clear at all these points. */
+  clearIn(from: Point, to: Point, mask: number): number {
+    const { masks, offsets } = this;
+    for (let level = 0; mask !== 0; level++, from >>= BITS, to >>= BITS) {
+      const offset = offsets[level];
+      if (to - from < 2 * FAN) {
+        for (; from < to; from++) mask &= ~masks[offset + from];
+        break;
+      }
+      for (; (from & FAN - 1) !== 0; from++) mask &= ~masks[offset + from];
+      for (; (to & FAN - 1) !== 0; to--) mask &= ~masks[offset + to - 1];
+    }
+    return mask;
+  }
+
+  clearOver(intervals: readonly Interval[], mask: number): number {
+    for (let i = 0; i < intervals.length && mask !== 0; i++) {
+      mask = this.clearIn(intervals[i].from, intervals[i].to, mask);
+    }
+    return mask;
+  }
+
+  /** The first of these points that has some of `mask`, or at least `to`. */
+  firstSet(from: Point, to: Point, mask: number): Point {
+    const { masks, offsets } = this;
+    while (from < to && (masks[from] & mask) === 0) {
+      let shift = 0;
+      for (
+        let level = 1;
+        level < offsets.length && (masks[offsets[level] + (from >> shift + BITS)] & mask) === 0;
+        level++
+      ) {
+        shift += BITS;
+      }
+      from = (from >> shift) + 1 << shift;
+    }
+    return from;
+  }
+}

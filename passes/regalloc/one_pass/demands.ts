@@ -1,0 +1,73 @@
+/**
+ * A form's register operands, sorted into the order in which they get their registers.
+ *
+ * @module
+ */
+
+import type { Form } from "../../../core/machine/form.ts";
+import { NO_REGISTER, type RegisterClass, type RegisterSet, registerSet } from "../../../core/machine/register.ts";
+import { type Constraint, constraintsOf } from "../greedy/constraints.ts";
+
+export interface Demand {
+  readonly constraint: Constraint;
+  /** The registers that it may be in, if it is not fixed. */
+  readonly mask: number;
+}
+
+export interface Demands {
+  readonly fixedUses: readonly Constraint[];
+  readonly plainUses: readonly Demand[];
+  /** Tied ones too. */
+  readonly earlyDefs: readonly Demand[];
+  readonly lateDefs: readonly Demand[];
+  readonly uses: readonly Constraint[];
+  readonly defs: readonly Constraint[];
+  /** What it clobbers or has as a fixed def. */
+  readonly written: RegisterSet | undefined;
+  /** Its fixed uses. */
+  readonly pinned: RegisterSet;
+  /** The use whose register operand 0 should share, or -1. */
+  readonly leansOn: number;
+  /** Its tied use can change places with its only other one. */
+  readonly swaps: boolean;
+}
+
+const known = new WeakMap<Form, Demands>();
+const classMasks = new WeakMap<RegisterClass, number>();
+
+export function demandsOf(form: Form): Demands {
+  let demands = known.get(form);
+  if (demands === undefined) known.set(form, demands = describe(form));
+  return demands;
+}
+
+export function maskOf(registers: RegisterClass): number {
+  let mask = classMasks.get(registers);
+  if (mask === undefined) classMasks.set(registers, mask = registerSet(registers.registers)[registers.bank]);
+  return mask;
+}
+
+function describe(form: Form): Demands {
+  const all = constraintsOf(form), defs = all.filter(({ isDef }) => isDef), uses = all.filter(({ isDef }) => !isDef);
+  const isFixed = ({ fixed }: Constraint): boolean => fixed !== NO_REGISTER;
+  const fixedIn = (some: readonly Constraint[]): RegisterSet =>
+    registerSet(some.filter(isFixed).map(({ fixed }) => fixed));
+  const open = (some: readonly Constraint[], avoided: RegisterSet): Demand[] =>
+    some.filter((constraint) => !isFixed(constraint))
+      .map((constraint) => ({ constraint, mask: maskOf(constraint.class) & ~avoided[constraint.class.bank] }));
+  const early = defs.filter(({ isEarly }) => isEarly);
+  const written = fixedIn(defs).map((mask, bank) => mask | (form.clobbers?.[bank] ?? 0));
+  return {
+    fixedUses: uses.filter(isFixed),
+    plainUses: open(uses.filter(({ tie }) => tie < 0), fixedIn(early)),
+    earlyDefs: open(early.toSorted((a, b) => b.tie - a.tie), written),
+    lateDefs: open(defs.filter(({ isEarly }) => !isEarly), written),
+    uses,
+    defs,
+    written: written.some((mask) => mask !== 0) ? written : undefined,
+    pinned: fixedIn(uses),
+    leansOn: form.isCopy ? 1 : form.prefersTie ?? -1,
+    swaps: form.commutes !== undefined && defs.length === 1 && defs[0].tie >= 0 && !all.some(isFixed) &&
+      uses.length === 2 && uses[0].class === uses[1].class && uses.every(({ index }) => form.commutes!.includes(index)),
+  };
+}

@@ -1,0 +1,139 @@
+/**
+ * One node of each shape that legalization could leave for a target, over operands about which nothing is known.
+ *
+ * @module
+ */
+
+import { plainAccess } from "../../../core/dag/access.ts";
+import { Condition, FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "../../../core/dag/condition.ts";
+import type { Node, NodeData } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { asInteger, none, storeBytes, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
+import { privateSymbol, runtimeSymbol } from "../../../core/object/symbol.ts";
+import { NO_POSITION } from "../../../core/support/refusal.ts";
+import type { Legality } from "../../../core/target/legality.ts";
+import { actionOf, booleanType, legalIntegers } from "../../legalize/actions.ts";
+
+const NARROW = [8, 16, 32], NEITHER = [Condition.ffalse, Condition.ftrue];
+const UNARY = [Op.abs, Op.ctlz, Op.cttz, Op.ctpop, Op.bswap, Op.bitreverse, Op.fneg, Op.fabs, Op.canonicalize],
+  TERNARY = [Op.fshl, Op.fshr, Op.fma];
+
+function node(
+  op: Op,
+  type: ValueType,
+  operandTypes: readonly (ValueType | Node)[] = [],
+  attribute = 0,
+  data?: NodeData,
+): Node {
+  const operands = operandTypes.map((each) => "op" in each ? each : node(Op.parameter, each));
+  return { id: 0, op, type, operands, attribute, data, flags: 0, chain: undefined, block: 0, position: NO_POSITION };
+}
+
+function range(first: Op, last: Op): Op[] {
+  return Array.from({ length: last - first + 1 }, (_, i) => first + i);
+}
+
+/** How many operands an operation has, if that is fixed. */
+export function arityOf(op: Op): number | undefined {
+  if (op <= Op.slot) return 0;
+  if (op < Op.add || op > Op.uitofp) return undefined;
+  if (TERNARY.includes(op) || op === Op.select) return 3;
+  return UNARY.includes(op) || op >= Op.sqrt && op <= Op.roundeven || op > Op.select ? 1 : 2;
+}
+
+function computations(type: ValueType, boolean: ValueType): Node[] {
+  const isFloat = type.kind === "float", answer = type.lanes ? asInteger(type) : boolean;
+  const same = (op: Op): ValueType[] => Array(arityOf(op)).fill(type);
+  const conditions = isFloat ? FLOAT_CONDITIONS.filter((each) => !NEITHER.includes(each)) : INTEGER_CONDITIONS;
+  return [
+    ...[0n, 1n, -1n, 0x3456789abcdef123n].map((bits) => node(Op.constant, type, [], 0, BigInt.asIntN(type.bits, bits))),
+    ...(isFloat ? range(Op.fadd, Op.maximum) : range(Op.add, Op.usubSat)).map((op) => node(op, type, same(op))),
+    ...isFloat ? [] : range(Op.saddOverflow, Op.umulOverflow).map((op) => node(op, answer, same(op))),
+    ...isFloat ? [] : NARROW.filter((bits) => bits < type.bits).map((bits) => node(Op.sextInReg, type, [type], bits)),
+    ...conditions.map((condition) => node(Op.setcc, answer, [type, type], condition)),
+    ...[...new Set([boolean, answer])].map((condition) => node(Op.select, type, [condition, type, type])),
+  ];
+}
+
+function conversions(to: ValueType, from: ValueType): Node[] {
+  const isWider = to.bits > from.bits, isFloat = from.kind === "float";
+  const ops = to.lanes !== from.lanes
+    ? []
+    : to.kind !== from.kind
+    ? isFloat ? range(Op.fptosi, Op.fptouiSat) : [Op.sitofp, Op.uitofp]
+    : to.bits === from.bits
+    ? []
+    : isFloat
+    ? [isWider ? Op.fpext : Op.fptrunc]
+    : isWider
+    ? range(Op.zext, Op.anyext)
+    : [Op.trunc];
+  return [...ops, ...to !== from && totalBits(to) === totalBits(from) ? [Op.bitcast] : []].map((op) =>
+    node(op, to, [from])
+  );
+}
+
+function accesses(type: ValueType, pointer: ValueType): Node[] {
+  if (totalBits(type) < 8) return [];
+  const whole = plainAccess(storeBytes(type)), isScalarInteger = type.kind === "integer" && !type.lanes;
+  return [
+    node(Op.load, type, [pointer], 0, whole),
+    node(Op.store, none, [type, pointer], 0, whole),
+    ...isScalarInteger && type.bits >= 32
+      ? [node(Op.cmpxchg, type, [pointer, type, type], type.bits, { ...whole, ordering: "seq_cst" })]
+      : [],
+    ...NARROW.filter((bits) => isScalarInteger && bits < type.bits).flatMap((bits) => [
+      ...[Op.zextLoad, Op.sextLoad].map((op) => node(op, type, [pointer], bits, plainAccess(bits / 8))),
+      node(Op.truncStore, none, [type, pointer], bits, plainAccess(bits / 8)),
+    ]),
+  ];
+}
+
+function laneMoves(type: ValueType, pointer: ValueType, legality: Legality): Node[] {
+  const lane = type.kind === "float" ? type.element : legalIntegers(legality).find(({ bits }) => bits >= type.bits);
+  if (!type.lanes || !lane || !legality.classes.has(lane)) return [];
+  const index = node(Op.constant, pointer, [], 0, 1n);
+  return [
+    node(Op.splat, type, [lane]),
+    node(Op.extractElement, lane, [type, index]),
+    node(Op.insertElement, type, [type, lane, index]),
+  ];
+}
+
+function control(pointer: ValueType, boolean: ValueType): Node[] {
+  return [
+    ...[privateSymbol("own"), runtimeSymbol("other")].flatMap((symbol) =>
+      [0, 1000].map((offset) => node(Op.symbol, pointer, [], offset, symbol))
+    ),
+    ...[Op.slot, Op.stackSave, Op.frameAddress, Op.returnAddress].map((op) => node(op, pointer)),
+    node(Op.dynamicAlloca, pointer, [pointer], 16),
+    ...[Op.stackRestore, Op.jumpTable, Op.indirectJump].map((op) => node(op, none, [pointer])),
+    node(Op.fence, none, [], 0, { ...plainAccess(1), ordering: "seq_cst" }),
+    ...[Op.trap, Op.debugTrap].map((op) => node(op, none)),
+    node(Op.branch, none, [boolean]),
+  ];
+}
+
+function allSamples(legality: Legality, pointer: ValueType): Node[] {
+  const types = [...legality.classes.keys()], boolean = booleanType(legality);
+  const byType = types.flatMap((type) => [
+    ...computations(type, boolean),
+    ...types.flatMap((from) => conversions(type, from)),
+    ...accesses(type, pointer),
+    ...laneMoves(type, pointer, legality),
+  ]);
+  return [...byType, ...control(pointer, boolean)];
+}
+
+/** Those that some pattern must take. Requires: some integer is legal. */
+export function legalSamples(legality: Legality, pointer: ValueType): Node[] {
+  return allSamples(legality, pointer).filter((sample) => actionOf(legality, sample) === "legal");
+}
+
+/** Those that selection may meet, since a custom lowering may leave its node. Requires: some integer is legal. */
+export function possibleSamples(legality: Legality, pointer: ValueType): Node[] {
+  return allSamples(legality, pointer).filter((sample) => {
+    const action = actionOf(legality, sample);
+    return action === "legal" || typeof action === "function";
+  });
+}

@@ -1,0 +1,42 @@
+/**
+ * Finds the values that a function needs, so that the fast path can leave out the rest. This is for more than size:
+ * C's `__builtin_constant_p(p[n])` becomes a load that the program never meant to happen.
+ *
+ * One walk against the order of dominance meets every use before its definition, except a phi's, which all count.
+ *
+ * @module
+ */
+
+import type { Body, Instruction } from "../../../core/ir/instruction.ts";
+
+/** Of the instructions that have a result. */
+const HAS_EFFECT = new Set(["alloca", "call", "invoke", "cmpxchg", "atomicrmw", "landingpad", "va_arg"]);
+
+/** By each local's index. `order` has each block after its dominators. */
+export function findNeeded({ blocks, localCount }: Body, order: ArrayLike<number>): Uint8Array {
+  const needed = new Uint8Array(localCount);
+  for (let rank = 0; rank < order.length; rank++) {
+    const { instructions } = blocks[order[rank]];
+    for (let i = 0; instructions[i].opcode === "phi"; i++) markOperands(instructions[i], needed);
+  }
+  for (let rank = order.length - 1; rank >= 0; rank--) {
+    const { instructions } = blocks[order[rank]];
+    for (let i = instructions.length - 1; i >= 0; i--) {
+      if (mustRun(instructions[i], needed)) markOperands(instructions[i], needed);
+    }
+  }
+  return needed;
+}
+
+export function mustRun(instruction: Instruction, needed: Uint8Array): boolean {
+  if (instruction.result === undefined || needed[instruction.result.index] !== 0) return true;
+  if (instruction.opcode === "load") return instruction.access.volatile || instruction.access.ordering !== "none";
+  return HAS_EFFECT.has(instruction.opcode);
+}
+
+function markOperands({ operands }: Instruction, needed: Uint8Array): void {
+  for (let i = 0; i < operands.length; i++) {
+    const operand = operands[i];
+    if (operand.kind === "local") needed[operand.index] = 1;
+  }
+}

@@ -1,0 +1,297 @@
+/**
+ * Scheduling: turns tiles into machine code over virtual registers.
+ *
+ * Each tile is given a block (`motion.ts`) and a place in it (`order.ts`), and is then emitted. Leaves
+ * belong to no block, so they are placed here: before the loop that uses them, or else at their first
+ * use since the last call. Each carries its recipe, so the allocator can undo that choice at no cost
+ * when registers run short.
+ *
+ * @module
+ */
+
+import type { Dag, Edge, Node, Transfer } from "../../../core/dag/dag.ts";
+import { isLeaf, isTerminator, Op } from "../../../core/dag/op.ts";
+import {
+  type Code,
+  displacement,
+  type Instruction,
+  type MachineBlock,
+  type MachineEdge,
+  type Operand,
+  type VirtualRegister,
+} from "../../../core/machine/code.ts";
+import { def, type Form, form } from "../../../core/machine/form.ts";
+import { InstructionStack } from "../../../core/machine/instruction_stack.ts";
+import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
+import type { LinkSymbol } from "../../../core/object/symbol.ts";
+import { dominates, isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
+import { NO_POSITION } from "../../../core/support/refusal.ts";
+import { intTable, listOf } from "../../../core/support/tables.ts";
+import type { Legality } from "../../../core/target/legality.ts";
+import { type Lowering, optimizes } from "../../../core/target/target.ts";
+import { isTransfer, type Selection } from "../select.ts";
+import { type Sink, takesFromAnywhere, type Tile } from "../tile.ts";
+import { blockFrequencies, edgeProbabilities } from "./frequency.ts";
+import { HOIST_GAIN, placeSteps } from "./motion.ts";
+import { orderSteps } from "./order.ts";
+import { findSteps, isStep, sourceOf } from "./steps.ts";
+
+export function schedule(selection: Selection, lowering: Lowering): Code {
+  const { dag, tiles } = selection, { target } = lowering;
+  const probabilities = dag.blocks.map(edgeProbabilities), frequencies = blockFrequencies(dag, probabilities);
+  const scheduler = new Scheduler(dag, tiles, target.legality, probabilities, frequencies);
+  if (!optimizes(lowering)) {
+    return scheduler.run(dag.blocks.map(({ nodes }) => nodes.filter((node) => isStep(node, tiles))));
+  }
+  const steps = findSteps(selection);
+  return scheduler.run(orderSteps(selection, steps, placeSteps(dag, steps, frequencies, target)));
+}
+
+/** A finished block, which can still take hoisted leaves. */
+interface Draft extends MachineBlock {
+  readonly instructions: Instruction[];
+}
+
+const NONE: readonly Register[] = listOf(0);
+
+class Scheduler implements Sink {
+  readonly #virtuals: VirtualRegister[] = [];
+  readonly #tables: Code["tables"][number][] = [];
+  /** By rank. */
+  readonly #drafts: Draft[];
+  /** By block: the stretch in which it ends, or 0 until then; and how many instructions its terminator has. */
+  readonly #lastStretch: Int32Array;
+  readonly #endingLength: Int32Array;
+  /** By node id: its register; a transfer's first; a leaf's latest. */
+  readonly #registers: Int32Array;
+  /** By leaf id: the `#stretch` in which its latest register serves. */
+  readonly #servesIn: Int32Array;
+  /** By leaf id: the block that asked for its latest register. */
+  readonly #askedIn: Int32Array;
+  /** By leaf id: the register that is only a recipe. */
+  readonly #floating: Int32Array;
+  /** By loop header and leaf id. */
+  #hoisted: Map<number, Register> | undefined;
+  /** Names a part of the function that has one entry, and no calls or loops. */
+  #stretch = 0;
+  #stretchCount = 0;
+  #block = 0;
+  #inTable = false;
+  /** Set once a call in the block may throw: the arguments of that edge, which are made before the call. */
+  #thrown: readonly Register[] | undefined;
+  /** The block so far. */
+  readonly #body = new InstructionStack();
+  /** The current step's instructions wait here, so that its leaves can still go before them. */
+  readonly #pending = new InstructionStack();
+  #position = NO_POSITION;
+
+  constructor(
+    readonly dag: Dag,
+    readonly tiles: readonly (Tile | undefined)[],
+    readonly legality: Legality,
+    readonly probabilities: readonly (readonly number[])[],
+    readonly frequencies: Float64Array,
+  ) {
+    this.#drafts = listOf(dag.flow.order.length);
+    this.#lastStretch = intTable(dag.blocks.length);
+    this.#endingLength = intTable(dag.blocks.length);
+    this.#registers = intTable(dag.idCount);
+    this.#servesIn = intTable(dag.idCount);
+    this.#askedIn = intTable(dag.idCount);
+    this.#floating = intTable(dag.idCount);
+  }
+
+  run(lists: readonly (readonly Node[])[]): Code {
+    const { order } = this.dag.flow, blocks = this.#drafts;
+    for (let rank = 0; rank < order.length; rank++) blocks[rank] = this.#scheduleBlock(order[rank], lists[order[rank]]);
+    return { blocks, virtuals: this.#virtuals, slots: this.dag.slots, tables: this.#tables };
+  }
+
+  usesOf(node: Node): number {
+    return this.dag.uses[node.id];
+  }
+
+  newRegister(registers: RegisterClass): Register {
+    return this.#virtuals.push({ class: registers, recipe: undefined }) - 1 + FIRST_VIRTUAL;
+  }
+
+  append(form: Form, operands: readonly Operand[]): void {
+    if (this.#inTable) {
+      operands = operands.map((operand, i) => form.operands[i].kind === "table" ? this.#tables.length - 1 : operand);
+    }
+    this.#pending.push({ form, operands, position: this.#position });
+  }
+
+  registerOf(value: Node, anywhere: boolean): Register {
+    const node = this.#registers[value.id] ? value : sourceOf(value, this.tiles);
+    if (!isLeaf(node.op)) return this.#registers[node.id];
+    if (anywhere) {
+      const register = this.#floatingRegister(node);
+      if (register !== NO_REGISTER) return register;
+    }
+    if (this.#servesIn[node.id] !== this.#stretch || !dominates(this.dag.flow, this.#askedIn[node.id], this.#block)) {
+      this.#registers[node.id] = this.#hoist(node) ?? this.#materializeHere(node);
+      this.#servesIn[node.id] = this.#stretch;
+      this.#askedIn[node.id] = this.#block;
+    }
+    return this.#registers[node.id];
+  }
+
+  #scheduleBlock(index: number, nodes: readonly Node[]): Draft {
+    const { parameters, edges, label, landingPad } = this.dag.blocks[index];
+    this.#block = index;
+    this.#thrown = undefined;
+    this.#stretch = this.#stretchEntering(index) || ++this.#stretchCount;
+    const received = parameters.length === 0 ? NONE : this.#receive(parameters);
+    for (let i = 0; i < nodes.length; i++) this.#scheduleNode(nodes[i]);
+    this.#lastStretch[index] = this.#stretch;
+    const exits = listOf<MachineEdge>(edges.length);
+    for (let i = 0; i < edges.length; i++) {
+      exits[i] = {
+        target: this.dag.flow.rank[edges[i].target],
+        arguments: i === 1 && this.#thrown || this.#arguments(edges[i]),
+        probability: this.probabilities[index][i],
+      };
+    }
+    this.#endingLength[index] = this.#pending.length;
+    this.#pending.moveTo(this.#body, 0);
+    return {
+      parameters: received,
+      instructions: this.#body.takeFrom(0),
+      edges: exits,
+      frequency: this.frequencies[index],
+      loopDepth: this.dag.flow.loopDepth[index],
+      label,
+      unwinds: this.#thrown !== undefined,
+      landingPad,
+    };
+  }
+
+  #receive(parameters: readonly Node[]): Register[] {
+    const registers = listOf<Register>(parameters.length);
+    for (let i = 0; i < parameters.length; i++) {
+      registers[i] = this.#registers[parameters[i].id] = this.newRegister(this.#classOf(parameters[i]));
+    }
+    return registers;
+  }
+
+  /** The stretch in which all of the block's predecessors end, or 0. */
+  #stretchEntering(block: number): number {
+    const predecessors = this.dag.flow.predecessors[block], stretches = this.#lastStretch;
+    if (predecessors.length === 0) return 0;
+    const stretch = stretches[predecessors[0]];
+    for (let i = 1; i < predecessors.length; i++) if (stretches[predecessors[i]] !== stretch) return 0;
+    return stretch;
+  }
+
+  #scheduleNode(node: Node): void {
+    const tile = this.tiles[node.id], { op } = node;
+    if (tile === undefined && op !== Op.result && !isTransfer(op)) return;
+    this.#position = node.position;
+    this.#inTable = op === Op.jumpTable;
+    if (this.#inTable) {
+      this.#tables.push({ block: this.dag.flow.rank[this.#block], edges: node.data as readonly number[] });
+    }
+    if (tile !== undefined) this.#registers[node.id] = tile.template.produce(tile, this) as Register;
+    else if (op === Op.result) this.#registers[node.id] = this.#registers[node.operands[0].id] + node.attribute;
+    else this.#transfer(node);
+    if (!isTerminator(op)) this.#pending.moveTo(this.#body, 0);
+  }
+
+  #transfer(node: Node): void {
+    const { form, unwinds } = node.data as Transfer, specs = form.operands, first = specs.length - node.operands.length;
+    if (unwinds) {
+      const { arguments: values } = this.dag.blocks[this.#block].edges[1];
+      this.#thrown = values.map((value) => value.op === Op.undef ? NO_REGISTER : this.registerOf(value, true));
+    }
+    this.#registers[node.id] = this.#virtuals.length + FIRST_VIRTUAL;
+    const operands = listOf<Operand>(specs.length);
+    for (let i = 0; i < first; i++) {
+      const spec = specs[i];
+      operands[i] = "class" in spec ? this.newRegister(spec.class) : 0;
+    }
+    for (let i = first; i < specs.length; i++) {
+      const spec = specs[i], operand = node.operands[i - first];
+      if (spec.kind === "use") operands[i] = this.registerOf(operand, takesFromAnywhere(spec));
+      else if (spec.kind === "immediate") operands[i] = operand.data as bigint;
+      else operands[i] = displacement({ symbol: operand.data as LinkSymbol, offset: operand.attribute });
+    }
+    this.append(form, operands);
+    this.#stretch = ++this.#stretchCount;
+  }
+
+  #arguments({ target, arguments: values }: Edge): readonly Register[] {
+    if (values.length === 0) return NONE;
+    const registers = listOf<Register>(values.length);
+    for (let i = 0; i < values.length; i++) registers[i] = this.#argument(values[i], target);
+    return registers;
+  }
+
+  /** Within a loop, a leaf is made before a two-way branch, which saves the edge a block and a jump of its own. */
+  #argument(value: Node, target: number): Register {
+    if (value.op === Op.undef) return NO_REGISTER;
+    if (!isLeaf(value.op)) return this.registerOf(value, true);
+    const { flow, blocks } = this.dag, block = this.#block, header = flow.loop[block];
+    const early = header !== NO_BLOCK && blocks[block].edges.length === 2 && !this.#thrown &&
+      isInLoop(flow, target, header);
+    return early ? this.#materializeHere(value) : this.registerOf(value, true);
+  }
+
+  #floatingRegister(leaf: Node): Register {
+    if (this.#floating[leaf.id] === 0) {
+      const start = this.#pending.length, register = this.#materialize(leaf);
+      this.#pending.length = start;
+      this.#floating[leaf.id] = this.#virtuals[register - FIRST_VIRTUAL].recipe ? register : NO_REGISTER;
+    }
+    return this.#floating[leaf.id];
+  }
+
+  #hoist(leaf: Node): Register | undefined {
+    const { loop, dominator, rank } = this.dag.flow, header = loop[this.#block];
+    if (header === NO_BLOCK || header === 0 || leaf.op === Op.undef) return undefined;
+    const before = dominator[header], { instructions, unwinds } = this.#drafts[rank[before]];
+    if (unwinds || this.frequencies[this.#block] < this.frequencies[before] * HOIST_GAIN) return undefined;
+    const hoisted = this.#hoisted ??= new Map(), key = header * this.dag.idCount + leaf.id;
+    if (!hoisted.has(key)) {
+      const start = this.#pending.length;
+      hoisted.set(key, this.#materialize(leaf));
+      instructions.splice(instructions.length - this.#endingLength[before], 0, ...this.#pending.takeFrom(start));
+    }
+    return hoisted.get(key);
+  }
+
+  #materializeHere(leaf: Node): Register {
+    const start = this.#pending.length, register = this.#materialize(leaf);
+    this.#pending.moveTo(this.#body, start);
+    return register;
+  }
+
+  /** Leaves its instructions pending. */
+  #materialize(leaf: Node): Register {
+    const pending = this.#pending, start = pending.length, tile = this.tiles[leaf.id];
+    const register = tile ? tile.template.produce(tile, this) as Register : this.#undefined(leaf);
+    if (pending.length === start + 1 && isRecipe(pending.top())) {
+      const index = register - FIRST_VIRTUAL;
+      this.#virtuals[index] = { class: this.#virtuals[index].class, recipe: pending.top() };
+    }
+    return register;
+  }
+
+  #undefined(leaf: Node): Register {
+    const register = this.newRegister(this.#classOf(leaf));
+    this.append(form("", [def(this.#classOf(leaf))]), [register]);
+    return register;
+  }
+
+  #classOf(node: Node): RegisterClass {
+    return this.legality.classes.get(node.type)!;
+  }
+}
+
+function isRecipe({ form, operands }: Instruction): boolean {
+  const { registers } = form;
+  for (let i = 0; i < registers.length; i++) {
+    if (registers[i] > 0 && operands[registers[i]] !== NO_REGISTER) return false;
+  }
+  return !form.writesFlags && !form.clobbers;
+}

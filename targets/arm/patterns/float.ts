@@ -1,0 +1,90 @@
+/**
+ * VFPv3's instructions.
+ *
+ * @module
+ */
+
+import { defineOp, Op } from "../../../core/dag/op.ts";
+import { f32, f64, i32, type ValueType } from "../../../core/dag/value_type.ts";
+import { shiftRight, signed } from "../../../core/pattern/expressions.ts";
+import { type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, fragment, ofType, primitive, tree, typed } from "../../../core/pattern/term.ts";
+import { bitcast } from "../../../core/pattern/trees.ts";
+import { floatImmediate } from "../../kit/arm_family.ts";
+import { asm, having, imm, piece, type RegisterView } from "../../kit/asm.ts";
+import { accesses, c, operations, p, x, y, z } from "../../kit/vocabulary.ts";
+import { ALIGNED, D, R, S } from "../registers.ts";
+import { moves } from "./memory.ts";
+
+/** Two floats in one double register, and the lower or, by the attribute, the upper of those. */
+export const PAIR: Op = defineOp("arm.pair"), HALF: Op = defineOp("arm.half");
+
+export const FLOATS: readonly (readonly [ValueType, RegisterView])[] = [[f32, S], [f64, D]];
+
+const isSmallFloat = primitive("isFloatImmediate", (value, bits) => floatImmediate(value, Number(bits)) !== undefined);
+
+function arithmetic([type, F]: typeof FLOATS[number]): Pattern[] {
+  const { name } = type, at = R.at(p, ALIGNED), product = tree(Op.fmul, [y, z]);
+  return [
+    pattern(typed(type, constant(c)), asm`vmov.${name} ${F.out}, #${imm(c, name)}`, {
+      when: isSmallFloat(c, type.bits),
+    }),
+    ...accesses(type, type.bits, fragment("aligned")(p), {
+      load: asm`vldr ${F.out}, ${at}`,
+      store: asm`vstr ${F(x)}, ${at}`,
+    }),
+    ...operations(
+      type,
+      [x, y],
+      { fadd: "vadd", fsub: "vsub", fmul: "vmul", fdiv: "vdiv" },
+      (op) => asm`${op}.${name} ${F.out}, ${F(x)}, ${F(y)}`,
+    ),
+    ...operations(
+      type,
+      [x],
+      { fneg: "vneg", fabs: "vabs", sqrt: "vsqrt" },
+      (op) => asm`${op}.${name} ${F.out}, ${F(x)}`,
+    ),
+    // These round the product, so they are not fused.
+    ...operations(
+      type,
+      [x, product],
+      { fadd: "vmla", fsub: "vmls" },
+      (op) => asm`${op}.${name} ${F.tied(x)}, ${F(y)}, ${F(z)}`,
+    ),
+    ...operations(
+      type,
+      [ofType(i32, x)],
+      { sitofp: "s32", uitofp: "u32" },
+      (from) => asm`vmov ${S.out}, ${R(x)}\nvcvt.${name}.${from} ${F.out}, ${S.out}`,
+    ),
+    ...operations(
+      i32,
+      [ofType(type, x)],
+      { fptosi: "s32", fptoui: "u32" },
+      (to) => asm`vmov ${R.out}, ${S(asm`vcvt.${to}.${name} ${S.out}, ${F(x)}`)}`,
+    ),
+  ];
+}
+
+export function floatPatterns(): Pattern[] {
+  const upper = D.as("upper"), scratch = piece`ip`;
+  return [
+    ...FLOATS.flatMap(arithmetic),
+    ...moves(scratch, c).map(([text, when]) =>
+      pattern(typed(f32, constant(c)), asm`${text}\nvmov ${S.out}, ip`, { when })
+    ),
+    pattern(typed(f64, constant(0)), asm`mov ip, #0\nvmov ${D.out}, ip, ip`),
+    pattern(
+      typed(f64, constant(c)),
+      asm`vldr ${D.out}, [pc]\nb .+12\n.word ${imm(signed(c, 32))}\n.word ${imm(shiftRight(c, 32))}`,
+    ),
+    pattern(typed(f64, tree(Op.fpext, [ofType(f32, x)])), asm`vcvt.f64.f32 ${D.out}, ${S(x)}`),
+    pattern(typed(f32, tree(Op.fptrunc, [ofType(f64, x)])), asm`vcvt.f32.f64 ${S.out}, ${D(x)}`),
+    pattern(typed(i32, bitcast(ofType(f32, x))), asm`vmov ${R.out}, ${S(x)}`),
+    pattern(typed(f32, bitcast(ofType(i32, x))), asm`vmov ${S.out}, ${R(x)}`),
+    pattern(tree(PAIR, [x, y]), asm`vmov.f32 ${upper.tied(x)}, ${S(y)}`),
+    pattern(tree(HALF, [x], 0), asm`vmov.f64 ${D.out}, ${D(x)}${having({ isCopy: true })}`),
+    pattern(tree(HALF, [x], 1), asm`vmov.f32 ${S.out}, ${upper(x)}`),
+  ];
+}

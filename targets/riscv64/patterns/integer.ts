@@ -1,0 +1,232 @@
+/**
+ * The base integer instructions.
+ *
+ * An `i32` is always sign-extended in its register. So it compares as an `i64` does and widens for free, and it is
+ * truncation that costs an instruction, unless the reader looks only at the low half.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import { i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
+import {
+  all,
+  bindsLocally,
+  bitAnd,
+  equal,
+  fits,
+  isPowerOfTwo,
+  knownZeros,
+  less,
+  log2,
+  minus,
+  plus,
+  shiftRight,
+  signBits,
+  signed,
+  unsigned,
+  within,
+} from "../../../core/pattern/expressions.ts";
+import { type Emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import {
+  constant,
+  type Expression,
+  fragment,
+  ofType,
+  primitive,
+  type Term,
+  tree,
+  typed,
+} from "../../../core/pattern/term.ts";
+import {
+  add,
+  and,
+  anyext,
+  lshr,
+  neg,
+  sext,
+  sextInReg,
+  shl,
+  store,
+  trunc,
+  truncStore,
+  zext,
+} from "../../../core/pattern/trees.ts";
+import { trailingZeros } from "../../../core/support/bits.ts";
+import { asm, having, imm, type Piece, piece, type RegisterView, sym, viewOf } from "../../kit/asm.ts";
+import { threadLocalPatterns } from "../../kit/thread_local.ts";
+import {
+  accesses,
+  addressPatterns,
+  bareSymbol,
+  c,
+  k,
+  operations,
+  p,
+  s,
+  symbolLeaf,
+  x,
+  y,
+} from "../../kit/vocabulary.ts";
+import { GENERAL, OFFSETS } from "../registers.ts";
+
+export const R: RegisterView = viewOf(GENERAL);
+export const place: Term = fragment("address")(p), memory: Piece = R.at(p, OFFSETS);
+
+/** The type, the suffix of its instructions, and two operands of which only that many bits are read. */
+export type Width = readonly [type: ValueType, suffix: string, left: Term, right: Term];
+export const WIDTHS: readonly Width[] = [[i64, "", x, y], [i32, "w", fragment("low")(x), fragment("low")(y)]];
+
+export const FRAGMENTS: Readonly<Record<string, readonly Pattern[]>> = {
+  address: addressPatterns(OFFSETS),
+  low: [pattern(trunc(x), x, { recompute: true }), pattern(x, x)],
+};
+
+export const binary = (mnemonic: string): Emit => asm`${mnemonic} ${R.out}, ${R(x)}, ${R(y)}`;
+export const unary = (mnemonic: string, input: Output = x): Emit => asm`${mnemonic} ${R.out}, ${R(input)}`;
+export const withConstant = (mnemonic: string, value: Expression, input: Output = x): Emit =>
+  asm`${mnemonic} ${R.out}, ${R(input)}, ${imm(value)}`;
+
+/** Moves a field to the top, and then down to its place. */
+function field(up: Expression, shift: "srli" | "srai", down: Expression = up): Emit {
+  return withConstant(shift, down, withConstant("slli", up));
+}
+
+/** The instruction after it completes the address with `%pcrel_lo(1b)`. */
+export function upperAddress(register: Piece, input: Output, kind = "pcrel_hi"): Piece {
+  return piece`1:\nauipc ${register}, %${kind}(${sym(input)})`;
+}
+
+const zerosBelow = primitive("trailingZeros", (value) => BigInt(trailingZeros(value, 64)));
+
+/** The shortest ways to make a value of 32 bits, and when each applies. */
+function words(value: Expression): [Piece, Expression][] {
+  const low = signed(value, 12), upper = piece`lui ${R.out}, ${imm(unsigned(shiftRight(minus(value, low), 12), 20))}`;
+  return [
+    [piece`li ${R.out}, ${imm(value)}`, fits(value, 12)],
+    [upper, all(fits(value, 32), equal(low, 0))],
+    [piece`${upper}\naddiw ${R.out}, ${R.out}, ${imm(low)}`, fits(value, 32)],
+  ];
+}
+
+function constants(): Pattern[] {
+  const shifted = (shift: string, value: Expression, count: Expression, when: Expression = 1): Pattern[] =>
+    words(value).map(([word, fit]) =>
+      pattern(typed(i64, constant(c)), asm`${word}\n${shift} ${R.out}, ${R.out}, ${imm(count)}`, {
+        when: all(when, fit),
+      })
+    );
+  return [
+    ...WIDTHS.flatMap(([type]) =>
+      words(c).map(([word, when]) => pattern(typed(type, constant(c)), asm`${word}`, { when }))
+    ),
+    ...shifted("srli", -1, minus(64, log2(plus(c, 1))), isPowerOfTwo(plus(c, 1))).slice(0, 1),
+    ...shifted("slli", shiftRight(c, zerosBelow(c)), zerosBelow(c)),
+    pattern(typed(i64, constant(c)), asm`${upperAddress(R.out, c)}\nld ${R.out}, %pcrel_lo(1b)(${R.out})`),
+  ];
+}
+
+function addresses(): Pattern[] {
+  const loaded = (input: Output, kind: string): Emit =>
+    asm`${upperAddress(R.out, input, kind)}\nld ${R.out}, %pcrel_lo(1b)(${R.out})`;
+  const computed = (kind?: string): Emit =>
+    asm`${upperAddress(R.out, s, kind)}\naddi ${R.out}, ${R.out}, %pcrel_lo(1b)`;
+  const fromGot = loaded(bareSymbol, "got_pcrel_hi");
+  return [
+    pattern(symbolLeaf, computed(), { when: all(bindsLocally(s), fits(s, 24)) }),
+    pattern(symbolLeaf, fromGot, { when: equal(s, 0) }),
+    pattern(symbolLeaf, withConstant("addi", s, fromGot), { when: fits(s, 12) }),
+    pattern(symbolLeaf, asm`add ${R.out}, ${R(fromGot)}, ${R(asm`${words(s)[2][0]}`)}`),
+    ...threadLocalPatterns({
+      pointer: asm`mv ${R.out}, tp`,
+      // The linker may drop the first two and base the third on `tp`, so they must be just these.
+      localexec: asm`lui ${R.out}, %tprel_hi(${sym(s)})
+        add ${R.out}, ${R.out}, tp, %tprel_add(${sym(s)})
+        addi ${R.out}, ${R.out}, %tprel_lo(${sym(s)})`,
+      initialexec: loaded(s, "tls_ie_pcrel_hi"),
+      generaldynamic: computed("tls_gd_pcrel_hi"),
+    }),
+  ];
+}
+
+function arithmetic([type, w, left, right]: Width): Pattern[] {
+  const half = shiftRight(c, 1), maskBits = log2(plus(c, 1)), isMask = isPowerOfTwo(plus(c, 1));
+  const sized = (match: ReturnType<typeof add>, output: Output, when?: Expression): Pattern =>
+    pattern(typed(type, match), output, { when });
+  return [
+    ...operations(
+      type,
+      [left, right],
+      { add: "add", sub: "sub", shl: "sll", lshr: "srl", ashr: "sra" },
+      (name) => binary(name + w),
+    ),
+    ...operations(type, [x, y], { and: "and", or: "or", xor: "xor" }, binary),
+    ...operations(type, [x, constant(c)], { and: "andi", or: "ori", xor: "xori" }, (name) => withConstant(name, c), {
+      when: fits(c, 12),
+    }),
+    ...operations(
+      type,
+      [left, constant(c)],
+      { shl: "slli", lshr: "srli", ashr: "srai" },
+      (name) => withConstant(name + w, bitAnd(c, type.bits - 1)),
+    ),
+    sized(add(left, constant(c)), withConstant(`addi${w}`, c), fits(c, 12)),
+    sized(
+      add(left, constant(c)),
+      withConstant(`addi${w}`, minus(c, half), withConstant("addi", half)),
+      within(c, -4096, 4094),
+    ),
+    sized(neg(right), unary(`neg${w}`, y)),
+    pattern(typed(type, and(left, constant(c))), withConstant("andi", c), { when: within(c, 0, 2047), priority: 1 }),
+    sized(and(left, constant(c)), field(minus(64, maskBits), "srli"), isMask),
+    sized(
+      and(lshr(left, constant(k)), constant(c)),
+      field(minus(64, plus(k, maskBits)), "srli", minus(64, maskBits)),
+      all(isMask, less(31, c), less(-1, k), less(plus(k, maskBits), type.bits)),
+    ),
+    ...[8, 16].map((bits) => sized(sextInReg(bits, left), field(64 - bits, "srai"))),
+  ];
+}
+
+function resizes(): Pattern[] {
+  const word = ofType(i32, x), copy = asm`mv ${R.out}, ${R(x)}${having({ isCopy: true })}`, low = WIDTHS[1][2];
+  return [
+    pattern(typed(i32, trunc(x)), copy, { when: less(32, signBits(x)) }),
+    pattern(typed(i32, trunc(ofType(i64, x))), unary("sext.w")),
+    pattern(typed(i64, sextInReg(32, x)), unary("sext.w")),
+    pattern(typed(i64, sext(word)), copy),
+    pattern(typed(i64, anyext(word)), copy),
+    pattern(zext(x), copy, { when: shiftRight(knownZeros(x), 31) }),
+    pattern(typed(i64, zext(low)), field(32, "srli")),
+    pattern(shl(zext(low), constant(k)), field(32, "srli", minus(32, k)), { when: within(k, 1, 31) }),
+  ];
+}
+
+function memoryAccesses([type]: Width): Pattern[] {
+  return ([[8, "b"], [16, "h"], [32, "w"], [64, "d"]] as const).filter(([bits]) => bits <= type.bits).flatMap(
+    ([bits, size]) => {
+      const storing = (value: Term): Term => bits === type.bits ? store(value, place) : truncStore(bits, value, place);
+      const write = asm`s${size} ${R(x)}, ${memory}`;
+      return [
+        ...accesses(type, bits, place, {
+          load: asm`l${size}${bits < type.bits ? "u" : ""} ${R.out}, ${memory}`,
+          signedLoad: asm`l${size} ${R.out}, ${memory}`,
+          store: write,
+        }),
+        pattern(storing(typed(type, constant(0))), asm`s${size} zero, ${memory}`),
+        ...type === i32 ? [pattern(storing(trunc(x)), write, { recompute: true })] : [],
+      ];
+    },
+  );
+}
+
+export function integerPatterns(): Pattern[] {
+  return [
+    ...constants(),
+    ...addresses(),
+    ...WIDTHS.flatMap(arithmetic),
+    ...resizes(),
+    ...WIDTHS.flatMap(memoryAccesses),
+    pattern(tree(Op.fence, []), asm`fence rw, rw`),
+  ];
+}

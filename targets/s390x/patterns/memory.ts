@@ -1,0 +1,145 @@
+/**
+ * Constants, addresses, loads and stores.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import { i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
+import { def, form, use } from "../../../core/machine/form.ts";
+import {
+  alignment,
+  all,
+  bindsLocally,
+  bitAnd,
+  either,
+  equal,
+  fits,
+  isFunction,
+  less,
+  shiftRight,
+  signed,
+  unsigned,
+  within,
+} from "../../../core/pattern/expressions.ts";
+import { type Emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { constant, type Expression, fragment, ofType, type Term, tree, typed } from "../../../core/pattern/term.ts";
+import { add, load, store, truncStore } from "../../../core/pattern/trees.ts";
+import type { MoreAtomics } from "../../../core/target/legality.ts";
+import { asm, having, imm, type Piece, piece, sym, viewOf } from "../../kit/asm.ts";
+import { threadLocalPatterns } from "../../kit/thread_local.ts";
+import { accesses, addressPatterns, bareSymbol, c, p, s, symbolLeaf, x, y } from "../../kit/vocabulary.ts";
+import { wideAtomics } from "../../kit/wide_atomics.ts";
+import { CLOBBERS, THREAD_POINTER } from "../abi.ts";
+import { GENERAL, LONG, R, SHORT } from "../registers.ts";
+import { longer, memory, place, SETS, WIDTHS } from "./integer.ts";
+
+/** `based` is for the instructions that have no index. */
+export function addressFragments(): Record<string, Pattern[]> {
+  return {
+    address: addressPatterns(LONG, [1]),
+    short: addressPatterns(SHORT, [1]),
+    based: addressPatterns({ ...SHORT, withIndex: false }),
+  };
+}
+
+export const based: Term = fragment("based")(p), shortMemory: Piece = R.at(p, SHORT);
+
+/** Distances are counted in halfwords, so an odd address needs the GOT. */
+function isNear(align: number): Expression {
+  const isAligned = align === 2 ? either(less(1, alignment(s)), isFunction(s)) : less(align - 1, alignment(s));
+  return all(bindsLocally(s), isAligned, equal(bitAnd(s, align - 1), 0), fits(s, 24));
+}
+
+function constants(): Pattern[] {
+  const low = imm(unsigned(c, 32)), high = imm(unsigned(shiftRight(c, 32), 32));
+  const made = (type: ValueType, text: Piece, when?: Expression): Pattern =>
+    pattern(typed(type, constant(c)), asm`${text}`, { when });
+  return [
+    ...WIDTHS.map(([type, g]) => made(type, piece`l${g}hi ${R.out}, ${imm(c)}`, fits(c, 16))),
+    made(i32, piece`iilf ${R.out}, ${low}`),
+    made(i64, piece`lgfi ${R.out}, ${imm(c)}`, fits(c, 32)),
+    made(i64, piece`llilf ${R.out}, ${low}`, within(c, 0, 0xffffffff)),
+    made(i64, piece`llihf ${R.out}, ${high}`, equal(unsigned(c, 32), 0)),
+    made(i64, piece`llihf ${R.out}, ${high}\niilf ${R.out}, ${low}`),
+  ];
+}
+
+function addresses(): Pattern[] {
+  const fromGot = piece`lgrl ${R.out}, ${sym(bareSymbol)}@GOT`, result = viewOf(GENERAL, 2).out;
+  // A literal lies in the code, and a branch over it leaves its address.
+  const literal = (register: Piece, kind: string): Piece =>
+    piece`bras %r1, .+12\n.quad ${sym(s)}@${kind}\nlg ${register}, 0(%r1)`;
+  const calls = having({ control: "call", clobbers: CLOBBERS.with(0, CLOBBERS[0] | 1 << 12), writesFlags: true });
+  return [
+    pattern(symbolLeaf, asm`larl ${R.out}, ${sym(s)}`, { when: isNear(2) }),
+    pattern(symbolLeaf, asm`${fromGot}`, { when: equal(s, 0) }),
+    pattern(symbolLeaf, asm`${fromGot}\nlay ${R.out}, ${imm(s)}(${R.out})`, { when: fits(s, 20) }),
+    pattern(symbolLeaf, asm`${fromGot}\nlgfi %r1, ${imm(s)}\nla ${R.out}, 0(%r1,${R.out})`),
+    pattern(typed(i64, add(x, constant(c))), asm`la ${R.out}, ${imm(c)}(${R(x)})`, {
+      when: within(c, 0, 4095),
+      priority: 1,
+    }),
+    ...threadLocalPatterns({
+      pointer: asm`${THREAD_POINTER}\nlgr ${R.out}, %r1`,
+      localexec: asm`${literal(R.out, "NTPOFF")}`,
+      initialexec: asm`larl ${R.out}, ${sym(s)}@INDNTPOFF\nlg ${R.out}, 0(${R.out})`,
+      generaldynamic: asm`${
+        literal(result, "TLSGD")
+      }\nlarl %r12, _GLOBAL_OFFSET_TABLE_\nbrasl %r14, __tls_get_offset@PLT:tls_gdcall:${sym(s)}${calls}`,
+    }),
+  ];
+}
+
+function integerAccesses([type, g]: typeof WIDTHS[number]): Pattern[] {
+  const loading = (mnemonic: string | Piece): Emit => asm`${mnemonic} ${R.out}, ${memory}`;
+  const sizes = [
+    [8, `ll${g}c`, `l${g}b`, piece`stc${longer}`, "mvi"],
+    [16, `ll${g}h`, piece`l${g}h${g ? "" : longer}`, piece`sth${longer}`, "mvhhi"],
+    [32, g ? "llgf" : piece`l${longer}`, "lgf", piece`st${longer}`, "mvhi"],
+    [64, "lg", "lg", "stg", "mvghi"],
+  ] as const;
+  return [
+    ...sizes.filter(([bits]) => bits <= type.bits).flatMap(([bits, zero, sign, storing, moving]) => {
+      const value = typed(type, constant(c)), moved = bits === 8 ? unsigned(c, 8) : signed(c, bits);
+      return [
+        ...accesses(type, bits, place, {
+          load: loading(zero),
+          signedLoad: loading(sign),
+          store: asm`${storing} ${R(x)}, ${memory}`,
+        }),
+        pattern(
+          bits === type.bits ? store(value, based) : truncStore(bits, value, based),
+          asm`${moving} ${shortMemory}, ${imm(moved)}`,
+          { when: fits(moved, 16) },
+        ),
+      ];
+    }),
+    pattern(typed(type, load(symbolLeaf)), asm`l${g}rl ${R.out}, ${sym(s)}`, { when: isNear(type.bits / 8) }),
+    pattern(store(ofType(type, x), symbolLeaf), asm`st${g}rl ${R(x)}, ${sym(s)}`, { when: isNear(type.bits / 8) }),
+    pattern(typed(type, tree(Op.cmpxchg, [p, x, y], type.bits)), asm`cs${g} ${R.tied(x)}, ${R(y)}, 0(${R(p)})${SETS}`),
+  ];
+}
+
+export function memoryPatterns(): Pattern[] {
+  return [
+    ...constants(),
+    ...addresses(),
+    ...WIDTHS.flatMap(integerAccesses),
+    pattern(tree(Op.fence, []), asm`bcr 14, %r0`),
+  ];
+}
+
+/** A quadword takes an even register and the next. */
+export function quadwordAtomics(): MoreAtomics {
+  const found = [def(GENERAL, 2), def(GENERAL, 3)];
+  const given = [use(GENERAL, 2), use(GENERAL, 3)];
+  const any = use(GENERAL);
+  return wideAtomics({
+    load: form("lpq %r2, 0({2})", [...found, any]),
+    store: form("stpq %r2, 0({0})\nbcr 14, %r0", [any, ...given]),
+    compareExchange: form("lgr %r0, {5}\nlgr %r1, {6}\ncdsg %r2, %r0, 0({2})", [...found, any, ...given, any, any], {
+      writesFlags: true,
+    }),
+  });
+}

@@ -1,0 +1,183 @@
+/**
+ * The System V calling convention.
+ *
+ * @module
+ */
+
+import { plainAccess } from "../../core/dag/access.ts";
+import type { DagBuilder } from "../../core/dag/builder.ts";
+import { Condition } from "../../core/dag/condition.ts";
+import type { Node } from "../../core/dag/dag.ts";
+import { Op } from "../../core/dag/op.ts";
+import { ifElse } from "../../core/dag/structured.ts";
+import {
+  bf16,
+  f128,
+  f16,
+  f32,
+  f64,
+  f80,
+  i1,
+  i128,
+  i32,
+  i64,
+  type ValueType,
+  vector,
+} from "../../core/dag/value_type.ts";
+import { type Form, form, type OperandSpec } from "../../core/machine/form.ts";
+import { type Register, type RegisterSet, registerSet } from "../../core/machine/register.ts";
+import { nextPowerOfTwo } from "../../core/support/bits.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import type { Convention, ConventionRule, NamedUse, Preserved, Situation } from "../../core/target/convention.ts";
+import type { Lowering } from "../../core/target/target.ts";
+import { type Has, obstacleToPassing } from "./features.ts";
+import { asVex } from "./instructions/vex.ts";
+import { X87 } from "./instructions/x87.ts";
+import { CALLER_SAVED, R10, R11, R8, R9, RAX, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
+import { isWide, v2i64, VECTORS, WIDE_VECTORS } from "./vectors/types.ts";
+
+const INTEGER_ARGUMENTS = [RDI, RSI, RDX, RCX, R8, R9];
+const SSE_ARGUMENTS = XMM.registers.slice(0, 8);
+/** These stand for st0 and st1: a call moves results into them, and a return moves results out. */
+const X87_RESULTS = XMM.registers.slice(14);
+
+const HALVES = [f16, bf16];
+
+const INTEGER_SAVE_BYTES = INTEGER_ARGUMENTS.length * 8;
+
+export const CALL_CLOBBERS: RegisterSet = registerSet([...CALLER_SAVED, ...XMM.registers]);
+
+export function systemV(has: Has): Convention {
+  const encoded = (legacy: Form): Form => has("avx") ? asVex(legacy) : legacy;
+  const x87 = new X87(has);
+  // As with llc, such a function cannot read a float from its variadic arguments.
+  const unnamedVectors = has("noimplicitfloat") ? [] : SSE_ARGUMENTS;
+  const halves = HALVES.map((half) => vector(8, half));
+  const wideHalves = HALVES.map((half) => vector(16, half));
+  const vectors = [...VECTORS, ...halves];
+  const wideVectors = [...WIDE_VECTORS, ...wideHalves];
+  const results = (floats: number): ConventionRule[] => [
+    { types: [i32, i64], registers: [RAX, RDX, RCX] },
+    { types: [...vectors, ...wideVectors], registers: XMM.registers.slice(0, 4) },
+    { types: [f128], registers: XMM.registers.slice(0, 2) },
+    { types: HALVES, registers: XMM.registers.slice(0, 3) },
+    { types: [f32, f64], registers: XMM.registers.slice(0, floats), when: ({ isFull }) => !isFull },
+    { types: [f32, f64], registers: X87_RESULTS, extendsTo: f80 },
+    { types: [f80], registers: X87_RESULTS },
+  ];
+  return {
+    arguments: [
+      { types: [i64], keyword: "nest", registers: [R10] },
+      { types: [i64], registers: INTEGER_ARGUMENTS, keepsTogether: ["integer"], when: isLoneInt128 },
+      { types: [i32, i64], registers: INTEGER_ARGUMENTS },
+      { types: [...HALVES, f32, f64, f128, ...vectors], registers: SSE_ARGUMENTS },
+      { types: wideVectors, registers: [], alignOnStack: () => 32, when: ({ isVariadic }) => isVariadic },
+      { types: wideVectors, registers: SSE_ARGUMENTS, alignOnStack: () => 32 },
+      { types: [f80], registers: [] },
+    ],
+    results: results(2),
+    partTypes: { extra: [...HALVES, ...halves, ...has("avx") ? wideHalves : []], widened },
+    variants: {
+      fastcc: { results: results(3) },
+      coldcc: {
+        preserves: preservedWhenCold,
+        receive: () => "movq %r11, %rax",
+        return: (operands, traits) => encoded(form("ret", operands, traits)),
+      },
+    },
+    returnsResultPointer: true,
+    stackSlotBytes: 8,
+    stackAlign: 16,
+    clobbers: CALL_CLOBBERS,
+    tailCallRegister: R11,
+    exceptionRegisters: [RAX, RDX],
+    call: (operands, traits, callee, direct, tail) => {
+      const transfer = `${tail ? "jmp" : "call"} ${direct ? `{${callee}:callee}` : `*{${callee}}`}`;
+      const pops = x87Results(operands).flatMap((operand) => x87.pop(operand));
+      return encoded(x87.form(pops, operands, { ...traits, writesFlags: true }, [transfer]));
+    },
+    callsThroughTable: true,
+    return: (operands, traits) => encoded(x87.return(x87Results(operands), operands, traits)),
+    obstacleToPassing: (type) => obstacleToPassing(type, has),
+    variadicCount: (taken) => ({ register: RAX, value: countTaken(SSE_ARGUMENTS, taken) }),
+    unnamedRegisters: ({ registers }) => [
+      ...INTEGER_ARGUMENTS.slice(countTaken(INTEGER_ARGUMENTS, registers)).map((each) => [each, i64] as const),
+      ...unnamedVectors.slice(countTaken(SSE_ARGUMENTS, registers)).map((each) => [each, v2i64] as const),
+    ],
+    saveUnnamed,
+    findUnnamed,
+  };
+}
+
+/** Any other wide integer, even this one inside an aggregate, may straddle the registers and the stack. */
+function isLoneInt128({ type, member }: Situation): boolean {
+  return member === i128 && (!type || type.kind === "integer");
+}
+
+/** A vector of lanes that registers have is filled up with more. Of odd lengths, that holds only for halves. */
+function widened({ element, lanes, bits }: ValueType): ValueType | undefined {
+  const isWidened = HALVES.includes(element) || lanes > 1 && lanes === nextPowerOfTwo(lanes);
+  return isWidened && bits >= 8 && lanes * bits < 128 && 128 % bits === 0 ? vector(128 / bits, element) : undefined;
+}
+
+/** All but rax and the result's registers. A prologue may probe the stack with r11, so rax takes that over. */
+function preservedWhenCold(results: readonly Register[], lowering: Lowering): Preserved[] {
+  if (results.includes(X87_RESULTS[0])) {
+    refuse("Cannot compile a coldcc function that returns its result on the x87 stack", lowering.function.position);
+  }
+  return [
+    ...[RCX, RDX, RSI, RDI, R8, R9, R10].map((register) => ({ register, type: i64 })),
+    { register: R11, type: i64, receivedIn: RAX },
+    ...XMM.registers.map((register) => ({ register, type: v2i64 })),
+  ].filter(({ register }) => !results.includes(register));
+}
+
+/** The indices of the operands that belong on the x87 stack, its top first. */
+function x87Results(operands: readonly OperandSpec[]): number[] {
+  return X87_RESULTS.map((register) => operands.findIndex((each) => "fixed" in each && each.fixed === register))
+    .filter((index) => index >= 0);
+}
+
+function countTaken(registers: readonly Register[], taken: readonly Register[]): number {
+  return registers.filter((register) => taken.includes(register)).length;
+}
+
+function findUnnamed(b: DagBuilder, list: Node, part: ValueType, count: number, onStack: (cursor: Node) => Node): Node {
+  if (part === f80) return onStack(b.offset(list, 8));
+  if (isWide(part)) {
+    const cursor = b.offset(list, 8), next = b.load(i64, cursor, plainAccess(8));
+    b.store(b.binary(Op.and, b.offset(next, 31), -32), cursor, plainAccess(8));
+    return onStack(cursor);
+  }
+  const isInteger = part === i32 || part === i64, field = isInteger ? list : b.offset(list, 4);
+  const end = b.constant(i32, INTEGER_SAVE_BYTES + (isInteger ? 0 : SSE_ARGUMENTS.length * 16));
+  const offset = b.load(i32, field, plainAccess(4)), next = b.offset(offset, count * (isInteger ? 8 : 16));
+  return ifElse(b, b.node(Op.setcc, i1, [next, end], Condition.ule), () => {
+    b.store(next, field, plainAccess(4));
+    return [b.binary(Op.add, b.load(i64, b.offset(list, 16), plainAccess(8)), b.resize(offset, i64))];
+  }, () => [onStack(b.offset(list, 8))])[0];
+}
+
+/** A `va_list` holds the offsets of the next integer and SSE register in the save area, the next stack argument, and the area. */
+function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
+  const area = b.newSlot(i64, {
+    kind: "local",
+    size: INTEGER_SAVE_BYTES + SSE_ARGUMENTS.length * 16,
+    align: 16,
+    offset: 0,
+  });
+  const overflow = b.newSlot(i64, { kind: "incoming", size: 0, align: 8, offset: named.stackBytes });
+  const firstInteger = countTaken(INTEGER_ARGUMENTS, named.registers) * 8;
+  const firstSse = INTEGER_SAVE_BYTES + countTaken(SSE_ARGUMENTS, named.registers) * 16;
+  let nextInteger = firstInteger, nextSse = firstSse;
+  for (const value of values) {
+    const offset = value.type === i64 ? (nextInteger += 8) - 8 : (nextSse += 16) - 16;
+    b.store(value, b.offset(area, offset), plainAccess(8));
+  }
+  return (list) => {
+    b.store(b.constant(i32, firstInteger), list, plainAccess(4));
+    b.store(b.constant(i32, firstSse), b.offset(list, 4), plainAccess(4));
+    b.store(overflow, b.offset(list, 8), plainAccess(8));
+    b.store(area, b.offset(list, 16), plainAccess(8));
+  };
+}

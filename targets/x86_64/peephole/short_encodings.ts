@@ -1,0 +1,68 @@
+/**
+ * Shorter spellings that the final registers allow, and that leave the flags alone.
+ *
+ * @module
+ */
+
+import type { Displacement, Instruction } from "../../../core/machine/code.ts";
+import { address, def, type Form, form, use } from "../../../core/machine/form.ts";
+import { hasRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { GPR_MOVES } from "../instructions/control.ts";
+import type { IntegerForms } from "../instructions/integer.ts";
+import { GPR, R13, RBP, RSP } from "../registers.ts";
+
+const COPY_32 = form("movl {1:k}, {0:k}", [def(GPR), use(GPR)]);
+
+/** Gives the instruction's shortest equal, knowing the one after it. */
+export type Respeller = (instruction: Instruction, next: Instruction | undefined) => Instruction;
+
+export function respeller({ long, quad }: IntegerForms): Respeller {
+  const { add, sub, and, or, xor, imul, shl, shr, sar, rol, ror } = long;
+  const overwriting32 = new Set<Form>([
+    ...[add, sub, and, or, xor, shl, shr, sar, rol, ror].flatMap(({ rr, ri }) => [rr, ri]),
+    ...[imul.rr, long.neg, long.not, long.bswap, long.cmov],
+  ]);
+  return (instruction, next) => {
+    const { form, operands, position } = instruction;
+    if (form === GPR_MOVES.copy) {
+      const isHalfRead = next !== undefined && next.form.defCount > 0 && next.operands[0] === operands[0] &&
+        overwriting32.has(next.form);
+      return isHalfRead ? { form: COPY_32, operands, position } : instruction;
+    }
+    if (form === quad.lea && isBaseAlone(instruction)) {
+      return { form: GPR_MOVES.copy, operands: operands.slice(0, 2), position };
+    }
+    // As a base, these two need a displacement.
+    if ((form === quad.sum || form === long.sum) && (operands[1] === RBP || operands[1] === R13)) {
+      return operands[2] === RSP ? instruction : { form, operands: [operands[0], operands[2], operands[1]], position };
+    }
+    return instruction;
+  };
+}
+
+function isBaseAlone({ operands }: Instruction): boolean {
+  const { offset, symbol, constant } = operands[3] as Displacement;
+  return operands[1] !== NO_REGISTER && operands[2] === NO_REGISTER && offset === 0 && !symbol && !constant;
+}
+
+export function isIndirectCall({ syntax }: Form): boolean {
+  return syntax.startsWith("call *");
+}
+
+const throughMemory = new WeakMap<Form, Form>();
+
+/**
+ * A call that reads its target from where `load` did, if it is a call through that register and has no
+ * other use for it. The address goes after its operands.
+ */
+export function callThroughMemory(call: Instruction, load: Instruction): Instruction | undefined {
+  const { form: before, operands, position } = call, register = load.operands[0] as Register;
+  const callee = before.operands.findIndex(({ kind }) => kind === "use"), target = `call *{${callee}}`;
+  if (!before.syntax.startsWith(target) || before.isInlineAssembly || operands[callee] !== register) return undefined;
+  if (!hasRegister(before.clobbers!, register) || operands.lastIndexOf(register) !== callee) return undefined;
+  if (!throughMemory.has(before)) {
+    const syntax = before.syntax.replace(target, `call *{${operands.length}}`);
+    throughMemory.set(before, form(syntax, [before.operands, address(GPR)], before));
+  }
+  return { form: throughMemory.get(before)!, operands: operands.concat(load.operands.slice(1)), position };
+}

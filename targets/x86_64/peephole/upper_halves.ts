@@ -1,0 +1,53 @@
+/**
+ * Clears the upper halves of the vector registers before control passes to code that may use SSE encodings, which are
+ * slow until then. No vector register outlives a call, so only a transfer that passes a 256-bit value is left alone.
+ *
+ * @module
+ */
+
+import type { Code, Instruction, MachineBlock } from "../../../core/machine/code.ts";
+import { type Form, form } from "../../../core/machine/form.ts";
+import { hasRegister } from "../../../core/machine/register.ts";
+import { isYmm } from "../instructions/vex.ts";
+import { XMM } from "../registers.ts";
+
+const CLEAR = form("vzeroupper", []);
+
+function needsClear({ control, clobbers, operands }: Form): boolean {
+  const leaves = control === "return" ||
+    control === "call" && clobbers !== undefined && XMM.registers.every((each) => hasRegister(clobbers, each));
+  return leaves && !operands.some((spec) => spec.kind === "use" && isYmm(spec));
+}
+
+function usesUpperHalves({ form }: Instruction): boolean {
+  return form.operands.some(isYmm);
+}
+
+/** The block with its clears, and whether it leaves the halves in use. */
+function clearIn(block: MachineBlock, isDirty: boolean): [MachineBlock, boolean] {
+  const instructions: Instruction[] = [];
+  for (const instruction of block.instructions) {
+    if (isDirty && needsClear(instruction.form)) {
+      instructions.push({ form: CLEAR, operands: [], position: instruction.position });
+      isDirty = false;
+    }
+    instructions.push(instruction);
+    isDirty ||= usesUpperHalves(instruction);
+  }
+  return [{ ...block, instructions }, isDirty];
+}
+
+export function clearUpperHalves(code: Code): Code {
+  const pending = code.blocks.flatMap((block, index) => block.instructions.some(usesUpperHalves) ? [index] : []);
+  if (pending.length === 0) return code;
+  const blocks = code.blocks.slice(), startsDirty = new Uint8Array(blocks.length);
+  for (const index of pending) {
+    const [block, endsDirty] = clearIn(code.blocks[index], startsDirty[index] === 1);
+    blocks[index] = block;
+    for (const { target } of endsDirty ? block.edges : []) {
+      if (!startsDirty[target]) pending.push(target);
+      startsDirty[target] = 1;
+    }
+  }
+  return { ...code, blocks };
+}

@@ -1,0 +1,15 @@
+/**
+ * Every rule that the compiler can apply: the shared ones, and each stock target's.
+ *
+ * @module
+ */
+
+import type { Rule } from "../../core/pattern/rule.ts";
+import { NO_POSITION } from "../../core/support/refusal.ts";
+import { allRules } from "../../passes/optimize/combine/rules/rules.ts";
+import { ARCHITECTURES, targetFor } from "../../targets/registry.ts";
+
+export function everyRule(): Rule[] {
+  const targets = ARCHITECTURES.map((architecture) => targetFor(architecture, NO_POSITION));
+  return [...new Set([...allRules(), ...targets.flatMap(({ rules }) => rules ?? [])])];
+}

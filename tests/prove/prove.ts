@@ -1,0 +1,115 @@
+/**
+ * Decides rules. Each becomes one claim for every choice of types, and is proved when all are.
+ *
+ * A claim is tried in up to three ways, and each round is one batch for Z3: whole; split into cases,
+ * with one more for the rest; and with division as a function about which nothing is known.
+ *
+ * @module
+ */
+
+import { isFloatCondition } from "../../core/dag/condition.ts";
+import { Op } from "../../core/dag/op.ts";
+import type { Rule, Stage } from "../../core/pattern/rule.ts";
+import type { Term } from "../../core/pattern/term.ts";
+import { isDivision } from "./operations.ts";
+import { type Claim, claimFor } from "./query.ts";
+import { anyOf, call, literal, negate, NotExpressible, withFunctions } from "./script.ts";
+import { type TypedTerm, typings } from "./typings.ts";
+import { ask } from "./z3.ts";
+
+export interface Verdict {
+  readonly status: "proved" | "timed out" | "not expressible" | "wrong";
+  /** The counterexample, the types that timed out, or what has no meaning. */
+  readonly detail?: string;
+}
+
+interface Attempt {
+  /** All must be unsatisfiable. */
+  readonly questions: readonly string[];
+  /** A model of one is a counterexample. */
+  readonly isExact: boolean;
+}
+
+interface Goal {
+  readonly rule: Rule;
+  readonly types: string;
+  readonly claim: Claim;
+  readonly attempts: readonly Attempt[];
+}
+
+export function isAboutFloats(term: Term): boolean {
+  if (term.kind !== "tree") return false;
+  const { op, attribute, operands, type } = term;
+  return op >= Op.fadd && op < Op.setcc || op >= Op.fpext && op <= Op.uitofp || type?.kind === "float" ||
+    op === Op.setcc && typeof attribute === "number" && isFloatCondition(attribute) || operands.some(isAboutFloats);
+}
+
+function attemptsAt({ text, cases, ops }: Claim): Attempt[] {
+  const direct = withFunctions(text, (name) => `(bv${name} a b)`);
+  const opaque = withFunctions(text, (name) => name === "shl" ? "(bvshl a b)" : undefined);
+  // Once its count is known, a shift that is a product joins the polynomial around it.
+  const isAlgebra = ops.has(Op.shl) && [...ops].every((op) => op <= Op.mul || op === Op.shl || op === Op.or);
+  const each = isAlgebra ? withFunctions(text, (_, width) => `(bvmul a (bvshl ${literal(1, width)} b))`) : direct;
+  const whole = { questions: [direct], isExact: true };
+  const split = [...cases.map((one) => each + call("assert", one)), direct + call("assert", negate(anyOf(...cases)))];
+  const byCases = cases.length ? [{ questions: split, isExact: true }] : [];
+  if ([...ops].some(isDivision)) return cases.length ? byCases : [{ questions: [opaque], isExact: false }, whole];
+  return ops.has(Op.mul) || ops.has(Op.mulhu) ? [...byCases, whole] : [whole, ...byCases];
+}
+
+function goalsOf(rule: Rule): Goal[] {
+  if (isAboutFloats(rule.match)) throw new NotExpressible("floats");
+  const typesIn = ({ type, operands }: TypedTerm): string[] => [type.name, ...operands.flatMap(typesIn)];
+  // Vectors and stages often make no difference, and then give the same text.
+  const goals = new Map<string, Goal>();
+  for (const stage of rule.stage ? [rule.stage] : ["early", "late"] as Stage[]) {
+    for (const match of typings(rule.match, stage)) {
+      const claim = claimFor(rule, match, stage);
+      if (claim === undefined || goals.has(claim.text)) continue;
+      goals.set(claim.text, {
+        rule,
+        types: [...new Set(typesIn(match))].join(" "),
+        claim,
+        attempts: attemptsAt(claim),
+      });
+    }
+  }
+  if (goals.size === 0) throw new NotExpressible("it matches no integers of these widths");
+  return [...goals.values()];
+}
+
+async function counterexample({ types, claim }: Goal, text: string): Promise<Verdict> {
+  const [{ values }] = await ask([{ text, shown: claim.shown }]);
+  const facts = [...values.matchAll(/\(\|?([^()|]+?)\|? #([bx]\w+)\)/g)].flatMap(([, name, value]) =>
+    !name.endsWith("is poison") ? [`${name} = 0${value}`] : value === "b1" ? [name] : []
+  );
+  return { status: "wrong", detail: `at ${types}: ${facts.join(", ")}` };
+}
+
+export async function prove(rules: readonly Rule[]): Promise<Verdict[]> {
+  const verdicts = new Map<Rule, Verdict>();
+  let open = rules.flatMap((rule) => {
+    try {
+      return goalsOf(rule);
+    } catch (error) {
+      if (!(error instanceof NotExpressible)) throw error;
+      verdicts.set(rule, { status: "not expressible", detail: error.message });
+      return [];
+    }
+  });
+  for (let round = 0; open.length > 0; round++) {
+    const answers = await ask(open.flatMap(({ attempts }) => attempts[round].questions.map((text) => ({ text }))));
+    const left: Goal[] = [];
+    for (const goal of open) {
+      const { rule, attempts } = goal, { questions, isExact } = attempts[round];
+      const outcomes = answers.splice(0, questions.length).map(({ outcome }) => outcome);
+      if (outcomes.every((outcome) => outcome === "unsat") || verdicts.get(rule)?.status === "wrong") continue;
+      if (isExact && outcomes.includes("sat")) {
+        verdicts.set(rule, await counterexample(goal, questions[outcomes.indexOf("sat")]));
+      } else if (round + 1 < attempts.length) left.push(goal);
+      else if (!verdicts.has(rule)) verdicts.set(rule, { status: "timed out", detail: `at ${goal.types}` });
+    }
+    open = left;
+  }
+  return rules.map((rule) => verdicts.get(rule) ?? { status: "proved" });
+}
