@@ -36,7 +36,8 @@ export function readUnit(source: string, options: CompileOptions): Unit {
 }
 
 function checkPhases(options: CompileOptions): void {
-  const { stopAfter, plugin } = options, names = phaseNames(options);
+  const { stopAfter, plugin } = options;
+  const names = phaseNames(options);
   for (const { name, after } of plugin?.phases ?? []) {
     const cannot = (reason: string): never =>
       refuse(`Cannot add the phase ${JSON.stringify(name)}: ${reason}`, NO_POSITION);

@@ -17,12 +17,15 @@ function duktape(): string {
 
 /** Gives how many functions it had to compile. */
 function compileWith(cache: CompileCache, source: string): number {
-  const before = cache.misses, result = compile(source, { cache });
+  const before = cache.misses;
+  const result = compile(source, { cache });
   if (result._tag === "Left") throw new Error(formatError(result.left));
   return cache.misses - before;
 }
 
-const source = duktape(), filled = new CompileCache(), rounds = { group: "duktape", n: 3, warmup: 0 };
+const source = duktape();
+const filled = new CompileCache();
+const rounds = { group: "duktape", n: 3, warmup: 0 };
 compileWith(filled, source);
 let edits = 0;
 

@@ -10,12 +10,18 @@ const WARM_UP_ROUNDS = 2000;
 
 /** Sums the squares below its argument. */
 function build(): ir.ModuleBuilder {
-  const module = new ir.ModuleBuilder(), f = module.define("sum", ir.signature(ir.i64, [ir.i64]));
-  const entry = f.currentBlock, loop = f.block("loop"), done = f.block("done"), [limit] = f.parameters;
+  const module = new ir.ModuleBuilder();
+  const f = module.define("sum", ir.signature(ir.i64, [ir.i64]));
+  const entry = f.currentBlock;
+  const loop = f.block("loop");
+  const done = f.block("done");
+  const [limit] = f.parameters;
   f.branch(f.icmp("sgt", limit, 0), loop, done);
   f.moveTo(loop);
-  const i = f.phi(ir.i64).add(0, entry), total = f.phi(ir.i64).add(0, entry);
-  const sum = f.add(total.value, f.mul(i.value, i.value)), next = f.add(i.value, 1);
+  const i = f.phi(ir.i64).add(0, entry);
+  const total = f.phi(ir.i64).add(0, entry);
+  const sum = f.add(total.value, f.mul(i.value, i.value));
+  const next = f.add(i.value, 1);
   i.add(next, loop);
   total.add(sum, loop);
   f.branch(f.icmp("slt", next, limit), loop, done);

@@ -23,18 +23,23 @@ const { values, positionals } = parseArgs({
   options: { opt: { type: "string", default: "2" }, runs: { type: "string", default: "3" } },
   allowPositionals: true,
 });
-const level = `-O${values.opt}`, runs = Number(values.runs), programs = `${import.meta.dirname}/programs`;
+const level = `-O${values.opt}`;
+const runs = Number(values.runs);
+const programs = `${import.meta.dirname}/programs`;
 const COMPILERS = [[Deno.execPath(), "run", "-A", `${import.meta.dirname}/../mod.ts`], ["llc-22"]] as const;
 
 function run([command, ...args]: readonly string[]): { stdout: string; stderr: string } {
-  const result = new Deno.Command(command, { args }).outputSync(), decoder = new TextDecoder();
-  const stdout = decoder.decode(result.stdout), stderr = decoder.decode(result.stderr);
+  const result = new Deno.Command(command, { args }).outputSync();
+  const decoder = new TextDecoder();
+  const stdout = decoder.decode(result.stdout);
+  const stderr = decoder.decode(result.stderr);
   if (!result.success) throw new Error(`Cannot run ${command}: ${stderr}`);
   return { stdout, stderr };
 }
 
 function costOf(command: readonly string[]): Cost {
-  const start = performance.now(), { stderr } = run(["time", "--format=%U %S %M", ...command]);
+  const start = performance.now();
+  const { stderr } = run(["time", "--format=%U %S %M", ...command]);
   const [user, system, kilobytes] = stderr.trim().split(/\s/).slice(-3).map(Number);
   return { wall: performance.now() - start, cpu: user + system, kilobytes };
 }
@@ -55,7 +60,8 @@ function codeBytes(object: string): number {
 }
 
 function measure(file: string, folder: string): Figures {
-  const ir = `${folder}/in.ll`, stems: Pair<string> = [`${folder}/ours`, `${folder}/llc`];
+  const ir = `${folder}/in.ll`;
+  const stems: Pair<string> = [`${folder}/ours`, `${folder}/llc`];
   const flags = [level, "-w", "-ffp-contract=off", "-I/usr/share/duktape", "-S", "-emit-llvm"];
   run(["clang-22", ...flags, `${programs}/${file}`, "-o", ir]);
   const compiling = sideBySide(

@@ -28,7 +28,8 @@ function matchAll(match: Matcher<Entry>): void {
 }
 
 for (const [group, entries] of [["rules", allRules()], ["patterns", target.selection.patterns]] as const) {
-  const match = matcherOf(entries), name = `${entries.length} ${group} on ${nodes.length} nodes`;
+  const match = matcherOf(entries);
+  const name = `${entries.length} ${group} on ${nodes.length} nodes`;
   Deno.bench(name, { group, baseline: true }, () => matchAll(match));
   Deno.bench(`${name}, first run`, { group }, () => matchAll(matcherOf(entries)));
 }

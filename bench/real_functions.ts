@@ -27,11 +27,13 @@ export interface RealFunction {
 
 export function realFunctions(target: Target): RealFunction[] {
   const source = Deno.readTextFileSync(new URL("programs/numeric.ll", import.meta.url));
-  const module = parseModule(source, () => target.dataLayout), { layout } = module;
+  const module = parseModule(source, () => target.dataLayout);
+  const { layout } = module;
   return module.globals.flatMap((owner) => {
     if (owner.kind !== "function" || !owner.readBody) return [];
     const lowering: Lowering = { target, options: {}, module, layout, pointer: layout.pointer(), function: owner };
-    const body = owner.readBody(), flow = verifyBody(owner, body);
+    const body = owner.readBody();
+    const flow = verifyBody(owner, body);
     const built = buildDag(body, flow, lowering, simplifierFor(lowering, "early"));
     const legalized = legalizeOperations(legalizeTypes(legalizeVectors(built, lowering), lowering), lowering);
     return [{ lowering, body, flow, legalized, combined: combine(legalized, lowering, "late") }];

@@ -22,7 +22,10 @@ export type Compiler = typeof compileWithCrew;
 /** As in deno.json, which a package for npm lacks. */
 const VERSION = "0.1.0";
 
-const SUCCESS = 0, BAD_INPUT = 1, WRONG_CALL = 2, INTERNAL_ERROR = 70;
+const SUCCESS = 0;
+const BAD_INPUT = 1;
+const WRONG_CALL = 2;
+const INTERNAL_ERROR = 70;
 
 export async function runCommand(args: readonly string[], compile: Compiler): Promise<number> {
   let invocation: Invocation | undefined;
@@ -55,7 +58,8 @@ function nameOf(input: string): string {
 }
 
 async function runFile(invocation: Invocation): Promise<number> {
-  const [{ input }] = invocation.tasks, source = await readSource(input, nameOf(input));
+  const [{ input }] = invocation.tasks;
+  const source = await readSource(input, nameOf(input));
   const status = E.isLeft(source) ? source : await runProgram(
     source.right,
     nameOf(input),
@@ -68,8 +72,10 @@ async function runFile(invocation: Invocation): Promise<number> {
 /** A file that fails does not stop the others. */
 async function compileFiles(invocation: Invocation, compile: Compiler): Promise<number> {
   checkOutputs(invocation);
-  const { tasks, views, pluginModule } = invocation, { finish, ...observers } = observerFor(invocation);
-  const { targetModule } = invocation.options, progress = observers.observe ? undefined : terminalProgress();
+  const { tasks, views, pluginModule } = invocation;
+  const { finish, ...observers } = observerFor(invocation);
+  const { targetModule } = invocation.options;
+  const progress = observers.observe ? undefined : terminalProgress();
   const plain = {
     ...invocation.options,
     target: targetModule ? await importTarget(targetModule) : undefined,
@@ -80,7 +86,8 @@ async function compileFiles(invocation: Invocation, compile: Compiler): Promise<
   crew.grow(workersFor(tasks.reduce((sum, { input }) => sum + sizeOf(input), 0), { ...plain, ...observers }));
 
   async function translate({ input, output }: Task, number: number): Promise<readonly CompileError[]> {
-    const fileName = nameOf(input), source = await readSource(input, fileName);
+    const fileName = nameOf(input);
+    const source = await readSource(input, fileName);
     if (E.isLeft(source)) return [source.left];
     const options = { ...plain, triple: chooseTriple(invocation, source.right), fileName };
     const isOnlyShown = views !== undefined && output === undefined;

@@ -18,7 +18,8 @@ export async function writeViews(
   { page, dot, functions }: Views,
   options: TraceOptions,
 ): Promise<CompileError[]> {
-  const traced = trace(source, { ...options, functions }), title = options.fileName!;
+  const traced = trace(source, { ...options, functions });
+  const title = options.fileName!;
   if (E.isLeft(traced)) return [traced.left];
   if (traced.right.length === 0) {
     return [locate(new Refusal("Cannot show a module that defines no function", NO_POSITION), "", title)];

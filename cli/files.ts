@@ -38,7 +38,8 @@ export async function readSource(path: string, fileName: string): Promise<E.Eith
 }
 
 function notUtf8(bytes: Uint8Array, fileName: string): CompileError {
-  const text = new TextDecoder().decode(bytes), foreign = describeForeignInput(text);
+  const text = new TextDecoder().decode(bytes);
+  const foreign = describeForeignInput(text);
   const message =
     "Cannot read the input, which is not UTF-8: save it as UTF-8, or write such a byte as \\XX in a string";
   return locate(

@@ -143,7 +143,8 @@ export function readFlags(args: readonly string[]): Invocation {
   const last = (name: string): string | undefined => values[name]?.at(-1) || undefined;
   const list = (name: string): string[] => (values[name] ?? []).flatMap((each) => each.split(",")).filter(Boolean);
   const choice = <Word extends string>(name: string, ...allowed: Word[]): Word | undefined => {
-    const value = values[name]?.at(-1), word = allowed.find((each) => each === value);
+    const value = values[name]?.at(-1);
+    const word = allowed.find((each) => each === value);
     if (word !== value) throw new UsageError(`The flag -${name} takes one of ${allowed.join(", ")}, not "${value}"`);
     return word;
   };
@@ -155,15 +156,18 @@ export function readFlags(args: readonly string[]): Invocation {
     throw new UsageError(`The flag -${name} takes a whole number, not "${value}"`);
   };
 
-  const written = choice("filetype", "asm", "obj", "wasm", "null"), stopAfter = last("stop-after");
+  const written = choice("filetype", "asm", "obj", "wasm", "null");
+  const stopAfter = last("stop-after");
   const fileType = written === "null" || stopAfter ? undefined : written;
-  const features = list("mattr"), jobs = count("j");
+  const features = list("mattr");
+  const jobs = count("j");
   if (jobs === 0 || jobs! > MOST_JOBS) throw new UsageError(`The flag -j takes 1 to ${MOST_JOBS}, not "${last("j")}"`);
-  const runs = isOn("run"), unsuitable = (runs ? FOR_COMPILING : ["dlopen"]).find((name) => values[name]);
+  const runs = isOn("run");
+  const unsuitable = (runs ? FOR_COMPILING : ["dlopen"]).find((name) => values[name]);
   if (unsuitable) throw new UsageError(`The flag -${unsuitable} means nothing ${runs ? "with" : "without"} -run`);
-  const page = last("explore"),
-    dot = last("dot"),
-    views = page ?? dot ? { page, dot, functions: values.function } : undefined;
+  const page = last("explore");
+  const dot = last("dot");
+  const views = page ?? dot ? { page, dot, functions: values.function } : undefined;
   if (values.function && !views) throw new UsageError("The flag -function means nothing without -explore or -dot");
   if (views && positionals.length > 1) throw new UsageError("The flags -explore and -dot show one input file");
   const writes = written !== "null" && !(views && last("o") === undefined);
@@ -218,8 +222,8 @@ function tasksFor(paths: readonly string[], named: string | undefined, extension
   }
   const writers = new Map<string, string>();
   return (paths.length > 0 ? paths : ["-"]).map((input) => {
-    const output = named ?? (input === "-" ? "-" : input.replace(/\.(ll|bc)$/, "") + extension),
-      rival = writers.get(output);
+    const output = named ?? (input === "-" ? "-" : input.replace(/\.(ll|bc)$/, "") + extension);
+    const rival = writers.get(output);
     if (writes && rival !== undefined) throw new UsageError(`Both ${rival} and ${input} would be written to ${output}`);
     writers.set(output, input);
     return { input, output: writes ? output : undefined };

@@ -19,7 +19,9 @@ export interface Observer {
 export function observerFor({ printAfter, timePasses, countsRules, options }: Invocation): Observer {
   const isLimited = options.rewriteLimit !== undefined;
   let lastRewrite: RewriteEvent | undefined;
-  const times = new Map<string, number>(), runs = new Map<string, number>(), fired = new Map<string, number>();
+  const times = new Map<string, number>();
+  const runs = new Map<string, number>();
+  const fired = new Map<string, number>();
   const observeRewrite = (event: RewriteEvent): void => {
     lastRewrite = event;
     fired.set(event.rule, (fired.get(event.rule) ?? 0) + 1);
@@ -54,7 +56,8 @@ function describeRewrite(last: RewriteEvent | undefined): string {
 }
 
 function describeFallBacks(runs: ReadonlyMap<string, number>): string {
-  const fellBack = runs.get(FALL_BACK) ?? 0, tried = fellBack + (runs.get("fast-select") ?? 0);
+  const fellBack = runs.get(FALL_BACK) ?? 0;
+  const tried = fellBack + (runs.get("fast-select") ?? 0);
   return tried ? `\nThe fast path fell back for ${fellBack} of ${tried} functions` : "";
 }
 

@@ -22,7 +22,8 @@ const DELAY = 1000, INTERVAL = 100;
 const ERASE_LINE = "\r\x1b[K";
 
 export function progressOn({ write, columns, now }: Terminal): Progress {
-  let due = now() + DELAY, isShown = false;
+  let due = now() + DELAY;
+  let isShown = false;
   return {
     show(label: string, fraction: number): void {
       if (now() < due) return;

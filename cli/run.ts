@@ -14,7 +14,8 @@ import type { CompileError } from "../core/support/diagnostic.ts";
 import { architectureOf } from "../targets/registry.ts";
 import type { Invocation } from "./flags.ts";
 
-const BROKEN_PIPE = 13, ABORTED = 134;
+const BROKEN_PIPE = 13;
+const ABORTED = 134;
 
 function writeAll(bytes: Uint8Array): void {
   while (bytes.length > 0) bytes = bytes.subarray(Deno.stdout.writeSync(bytes));

@@ -44,7 +44,8 @@ function reuse(code: Code, lowering: NativeLowering): Code {
 }
 
 function finalCode(scheduled: Code, body: Body, lowering: NativeLowering): E.Either<Halt, Code> {
-  const { registers, afterFrame = identity } = lowering.target.machine, phase = phasesOf(lowering);
+  const { registers, afterFrame = identity } = lowering.target.machine;
+  const phase = phasesOf(lowering);
   const mayMerge = optimizes(lowering) && mayMergeTails(body);
   return pipe(
     E.right(scheduled),

@@ -52,7 +52,8 @@ export function phasesOf<Known extends Lowering>(
   run: (before: Before, lowering: Known) => After,
   inspector: Inspector<After, Known>,
 ) => Phase<Before, After> {
-  const { observe, verify, stopAfter } = lowering.options, functionName = lowering.function.name;
+  const { observe, verify, stopAfter } = lowering.options;
+  const functionName = lowering.function.name;
   const rankOf = (phase: string): number => phaseNames(lowering.options).indexOf(phase);
   return (phase, run, inspector) =>
     E.chain((before) => {
@@ -78,7 +79,8 @@ export function dagPhasesOf(lowering: Lowering): <Before>(
   run: (before: Before, lowering: Lowering) => Dag,
   inspector: Inspector<Dag>,
 ) => Phase<Before, Dag> {
-  const phase = phasesOf(lowering), added = lowering.options.plugin?.phases ?? [];
+  const phase = phasesOf(lowering);
+  const added = lowering.options.plugin?.phases ?? [];
   return (name, run, inspector) =>
     added.filter(({ after }) => after === name)
       .reduce((earlier, own) => flow(earlier, phase(own.name, own.run, inspector)), phase(name, run, inspector));

@@ -54,8 +54,10 @@ function withBulkInMemory(parsed: Parsed, { function: owner, layout }: Lowering)
 
 /** The full way from IR to machine code. */
 function throughDag(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
-  const { selection, beforeLegalizing = identity } = lowering.target, { body, flow } = parsed;
-  const phase = phasesOf(lowering), dagPhase = dagPhasesOf(lowering);
+  const { selection, beforeLegalizing = identity } = lowering.target;
+  const { body, flow } = parsed;
+  const phase = phasesOf(lowering);
+  const dagPhase = dagPhasesOf(lowering);
   const early = (): Simplifier => simplifierFor(lowering, "early");
   return pipe(
     E.right(body),
@@ -87,7 +89,8 @@ function directly(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
 }
 
 export function loweringFor({ module, target, options, tracer }: Unit, owner: GlobalFunction): Lowering {
-  const { layout } = module, subtarget = subtargetFor(target, { options, module, function: owner });
+  const { layout } = module;
+  const subtarget = subtargetFor(target, { options, module, function: owner });
   return { target: subtarget, options, module, layout, pointer: layout.pointer(), function: owner, tracer };
 }
 

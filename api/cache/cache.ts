@@ -71,11 +71,14 @@ const NOTHING: Recollection = { outputs: new Map(), keep: (_, output) => output 
 
 export function recall(cache: CompileCache | undefined, source: string, unit: Unit): Recollection {
   if (cache === undefined || isWatched(unit.options)) return NOTHING;
-  const store = stores.get(cache)!, keyOf = keysFor(source, unit, store);
-  const outputs = new Map<number, FunctionOutput>(), lacking = new Map<GlobalFunction, string>();
+  const store = stores.get(cache)!;
+  const keyOf = keysFor(source, unit, store);
+  const outputs = new Map<number, FunctionOutput>();
+  const lacking = new Map<GlobalFunction, string>();
   for (const owner of emittedFunctions(unit.module)) {
     // Compiling it will say what is wrong.
-    const key = attempt(() => keyOf(owner)), output = E.isRight(key) ? store.find(key.right)?.output : undefined;
+    const key = attempt(() => keyOf(owner));
+    const output = E.isRight(key) ? store.find(key.right)?.output : undefined;
     if (output !== undefined) outputs.set(owner.index, output);
     else if (E.isRight(key)) lacking.set(owner, key.right);
     store[output === undefined ? "misses" : "hits"]++;

@@ -30,9 +30,16 @@ export function readExcerpt(
   typeNames: Pick<ReadonlySet<Name>, "has">,
   withBody: boolean,
 ): Excerpt {
-  const globals: Name[] = [], labelled: Name[] = [], types: Name[] = [];
-  const attributeGroups: number[] = [], metadata: number[] = [];
-  let text = "", copied = start, last = start, depth = 0, inBlockAddress = false;
+  const globals: Name[] = [];
+  const labelled: Name[] = [];
+  const types: Name[] = [];
+  const attributeGroups: number[] = [];
+  const metadata: number[] = [];
+  let text = "";
+  let copied = start;
+  let last = start;
+  let depth = 0;
+  let inBlockAddress = false;
   for (reader.seek(start); reader.start < end || withBody && (reader.start === end || depth > 0); reader.next()) {
     last = reader.end;
     switch (reader.token) {

@@ -27,7 +27,8 @@ import type { Target, Unit } from "../../core/target/target.ts";
 import { type Excerpt, readExcerpt } from "./excerpt.ts";
 import type { Store } from "./store.ts";
 
-const UNDEFINED = -1, IN_PROGRESS = -2;
+const UNDEFINED = -1;
+const IN_PROGRESS = -2;
 const MOST_DEPTH = 64;
 
 const identities = new WeakMap<Target | Plugin, number>();
@@ -72,7 +73,9 @@ function memoized<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value
 
 /** `unit` was read from `source`. The function that this gives refuses text that it cannot scan. */
 export function keysFor(source: string, unit: Unit, store: Store): (owner: GlobalFunction) => string {
-  const reader = new Reader(source), outline = readOutline(reader), { module } = unit;
+  const reader = new Reader(source);
+  const outline = readOutline(reader);
+  const { module } = unit;
   const types = new Map(outline.types.map((entity) => [entity.name, entity]));
   const globals = new Map(outline.globals.map(({ name }, index): [Name, Global] => [name, module.globals[index]]));
   const settings = store.serialOf(describeSettings(unit, outline.datalayout?.text));

@@ -41,8 +41,8 @@ function integerCrossing(bits: number, isSigned: boolean): Crossing {
     const fit = (value: unknown): bigint => (isSigned ? BigInt.asIntN : BigInt.asUintN)(bits, BigInt(whole(value)));
     return { carrier: "i64", toCode: (value) => BigInt.asIntN(64, fit(value)), fromCode: fit };
   }
-  const spare = 32 - bits,
-    fit = (value: number): number => isSigned ? value << spare >> spare : value << spare >>> spare;
+  const spare = 32 - bits;
+  const fit = (value: number): number => isSigned ? value << spare >> spare : value << spare >>> spare;
   return {
     carrier: "i32",
     toCode: (value) => fit(Number(typeof value === "bigint" ? BigInt.asIntN(32, value) : whole(value))) | 0,
@@ -91,7 +91,8 @@ export function exportsOf(
   link: (owner: GlobalFunction, crossings: Crossings) => RawFunction,
 ): Functions {
   function callable(owner: GlobalFunction): RawFunction {
-    let crossings: Crossings | string | undefined, raw: RawFunction | undefined;
+    let crossings: Crossings | string | undefined;
+    let raw: RawFunction | undefined;
     return (...args) => {
       const cannot = (reason: string): never => {
         throw new TypeError(`Cannot call "${outerName(owner)}": ${reason}`);
@@ -119,7 +120,8 @@ export function adapt(
 ): Crossings & { readonly raw: RawFunction } {
   const crossings = crossingsOf(declared, pointer);
   if (typeof crossings === "string") refuse(`Cannot import "@${declared.name}": ${crossings}`, declared.position);
-  const { parameters, result } = crossings, call = callback as RawFunction;
+  const { parameters, result } = crossings;
+  const call = callback as RawFunction;
   return {
     ...crossings,
     raw: (...raw) => result.toCode(call(...parameters.map(({ fromCode }, i) => fromCode(raw[i])))),

@@ -26,9 +26,9 @@ export interface PluginCheckOptions {
 }
 
 function checkProgram(program: RandomProgram, plugin: Plugin): void {
-  const source = sourceOf(program),
-    unit = readUnit(source, { plugin, verify: true }),
-    [owner] = emittedFunctions(unit.module);
+  const source = sourceOf(program);
+  const unit = readUnit(source, { plugin, verify: true });
+  const [owner] = emittedFunctions(unit.module);
   const expected = meaningOfIr(program, loweringFor(unit, owner));
   let checked: Dag | undefined;
   const tracer: Tracer = {

@@ -37,12 +37,13 @@ const givesFloat = (op: Op): boolean =>
 
 /** A random node that the term matches, or nothing if the types drawn do not fit together. */
 function instantiate({ match, stage }: Rule, dice: Dice, b = openBuilder()): Node | undefined {
-  const lanes = dice.below(5) === 0 ? 4 : 0,
-    isLegalized = stage === "late" || stage === undefined && dice.below(2) === 0;
+  const lanes = dice.below(5) === 0 ? 4 : 0;
+  const isLegalized = stage === "late" || stage === undefined && dice.below(2) === 0;
   const shaped = (element: ValueType): ValueType => lanes ? vector(lanes, element) : element;
   const anyType = (): ValueType => shaped(dice.pick(dice.below(5) === 0 ? FLOATS : INTEGERS));
   const booleanFor = (type: ValueType): ValueType => !isLegalized ? shaped(i1) : lanes ? asInteger(type) : i32;
-  const bound = new Map<Variable, Node>(), constants: bigint[] = [];
+  const bound = new Map<Variable, Node>();
+  const constants: bigint[] = [];
   let fits = true;
 
   function bind(variable: Variable, type: ValueType, make: () => Node): Node {
@@ -132,24 +133,30 @@ export interface RuleCheckOptions {
  * ```
  */
 export function checkRule(subject: Rule, { instances = 20, seed = 1, matchesOnlyPoison }: RuleCheckOptions = {}): void {
-  const dice = new Dice(seed), apply = compileRules([subject]), b = openBuilder();
+  const dice = new Dice(seed);
+  const apply = compileRules([subject]);
+  const b = openBuilder();
   const context = { b, usesOf: (): number => 1, allows: (): boolean => true };
-  let fired = 0, compared = 0;
+  let fired = 0;
+  let compared = 0;
   for (
     let tries = 0;
     tries < instances * (compared ? 200 : 5000) && compared < instances * 8 && fired < instances * 20;
     tries++
   ) {
-    const before = instantiate(subject, dice, b), after = before && apply(before, context);
+    const before = instantiate(subject, dice, b);
+    const after = before && apply(before, context);
     if (before === undefined || after === undefined) continue;
     fired++;
     const describe = (): string => `${subject.name} turns ${show(before)} into ${show(after)}`;
     if (after.type !== before.type) throw new Error(`${describe()}, of another type`);
     for (let round = 0; round < 8; round++) {
-      const input = randomInputs(dice), filler = dice.bits(128);
+      const input = randomInputs(dice);
+      const filler = dice.bits(128);
       // A result may pick the bits that `anyext` left open, so those are not compared.
       const open = (valueOf(before, input, filler) ?? 0n) ^ (valueOf(before, input, ~filler) ?? 0n);
-      const expected = valueOf(before, input, filler), actual = valueOf(after, input, filler);
+      const expected = valueOf(before, input, filler);
+      const actual = valueOf(after, input, filler);
       if (expected === undefined) continue;
       compared++;
       const isNaN = (bits: bigint): boolean => before.type.kind === "float" && isNaNBits(before.type, bits);

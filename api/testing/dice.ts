@@ -44,7 +44,10 @@ export class Dice {
 
   /** Signed bits, most often at an edge. */
   value(type: ValueType): bigint {
-    const width = type.bits, count = this.below(width), power = 1n << BigInt(count), size = BigInt(width);
+    const width = type.bits;
+    const count = this.below(width);
+    const power = 1n << BigInt(count);
+    const size = BigInt(width);
     const edges = type.kind === "float"
       ? [floatFromNumber(type, this.pick([0, -0, 1, -1, 2, 0.25, -3.5, 1e30, Infinity, -Infinity, NaN]))]
       : [0n, 1n, -1n, 2n, BigInt(count), BigInt(count), size, size - 1n, size / 2n, power, -power, power - 1n, ~power];

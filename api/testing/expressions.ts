@@ -32,7 +32,8 @@ export function valueOf(node: Node, input: (parameter: Node) => bigint, filler =
   const { op, type, attribute } = node;
   if (op === Op.constant) return node.data as bigint;
   if (op === Op.parameter) return input(node);
-  const values = node.operands.map((operand) => valueOf(operand, input, filler)), from = node.operands[0].type;
+  const values = node.operands.map((operand) => valueOf(operand, input, filler));
+  const from = node.operands[0].type;
   if (op === Op.freeze) return values[0] ?? BigInt.asIntN(type.bits, filler);
   if (op === Op.select) return values[0] === 0n ? values[2] : values[0] === trueValue(from) ? values[1] : undefined;
   if (!values.every((value) => value !== undefined) || breaksPromise(node, values)) return undefined;
@@ -75,7 +76,8 @@ export function randomExpression(
   b.setParameters(0, [...parameters.values()].flat());
 
   function grow(type: ValueType, depth: number): Node {
-    const kind = depth === 0 ? -1 : dice.below(12), other = integer(dice.pick(widths));
+    const kind = depth === 0 ? -1 : dice.below(12);
+    const other = integer(dice.pick(widths));
     if (kind < 1) return dice.pick(parameters.get(type.bits)!);
     const operand = (type: ValueType): Node =>
       dice.below(2) ? b.constant(type, dice.value(type)) : grow(type, depth - 1);

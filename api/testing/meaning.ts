@@ -16,7 +16,8 @@ import type { RandomProgram } from "./programs.ts";
 
 /** For the first function that the source defines. */
 export function loweringFor<T extends Target>(source: string, target: T): Lowering & { target: T } {
-  const module = parseModule(source, () => target.dataLayout), { layout } = module;
+  const module = parseModule(source, () => target.dataLayout);
+  const { layout } = module;
   const owner = module.globals.find((global) => global.kind === "function" && global.readBody) as GlobalFunction;
   return { target, options: {}, module, layout, pointer: layout.pointer(), function: owner };
 }

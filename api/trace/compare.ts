@@ -17,7 +17,8 @@ export class Numbering<Subject extends object> {
   constructor(private readonly keyOf: (subject: Subject) => string, private readonly newId: () => number) {}
 
   next(subjects: readonly Subject[]): ReadonlyMap<Subject, number> {
-    const earlier = this.#ids, present = new Set(subjects);
+    const earlier = this.#ids;
+    const present = new Set(subjects);
     const spare = Map.groupBy([...earlier.keys()].filter((each) => !present.has(each)).reverse(), this.keyOf);
     const idOf = (subject: Subject): number =>
       earlier.get(subject) ?? earlier.get(spare.get(this.keyOf(subject))?.pop()!) ?? this.newId();

@@ -49,7 +49,8 @@ export class Graphs {
   }
 
   rewrote(rule: string, replaced: Node, replacement: Node, firstId: number): void {
-    const { added, removed } = this.#claims, made = new Set([replacement]);
+    const { added, removed } = this.#claims;
+    const made = new Set([replacement]);
     for (const node of made) {
       if (node.id < firstId || isLeaf(node.op)) continue;
       added.add(keyOf(node), rule);
@@ -102,7 +103,8 @@ export class Graphs {
 
   #item(node: Node, dag: Dag, ids: ReadonlyMap<Node, number>, cover: Cover | undefined): TraceItem {
     const name = (each: Node): string => isLeaf(each.op) ? mention(each) : `t${ids.get(each)}`;
-    const edges = isTerminator(node.op) ? dag.blocks[node.block].edges : [], read = cover?.inputs ?? node.operands;
+    const edges = isTerminator(node.op) ? dag.blocks[node.block].edges : [];
+    const read = cover?.inputs ?? node.operands;
     const own = cover ? `${name(node)} = ${mnemonicsOf(cover)} ${read.map(name).join(", ")}` : nodeLine(node, name);
     const inputs = [...read, ...edges.flatMap((edge) => edge.arguments)].flatMap((each) => ids.get(each) ?? []);
     return {
@@ -116,7 +118,8 @@ export class Graphs {
 
   /** Legalization has no rules. What it adds at some place in the source stands for what it removes there. */
   #byRule(phase: string, blocks: readonly TraceBlock[]): Explain {
-    const claims = this.#claims, nodeOf = ({ id }: TraceItem): Node => this.#nodes.get(id)!;
+    const claims = this.#claims;
+    const nodeOf = ({ id }: TraceItem): Node => this.#nodes.get(id)!;
     if (phase.startsWith("legalize")) {
       const kept = new Set(blocks.flatMap(({ items }) => items.map(({ id }) => id)));
       const gone = this.#previous!.flatMap(({ items }) => items).filter(({ id }) => !kept.has(id)).map(nodeOf);

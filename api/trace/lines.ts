@@ -15,7 +15,8 @@ export class SourceLines {
 
   /** From 1. */
   numberAt(position: Position): number {
-    let low = 0, high = this.#starts.length;
+    let low = 0;
+    let high = this.#starts.length;
     while (low < high) {
       const middle = low + high >> 1;
       if (this.#starts[middle] <= position) low = middle + 1;

@@ -34,9 +34,10 @@ export class Listings {
 
   next({ blocks: own }: Code): readonly TraceBlock[] {
     // An instruction may stand in several places, which need ids of their own.
-    const seen = new Set<Instruction>(),
-      distinct = (each: Instruction): Instruction => seen.size < seen.add(each).size ? each : { ...each };
-    const lists = own.map(({ instructions }) => instructions.map(distinct)), ids = this.#numbering.next(lists.flat());
+    const seen = new Set<Instruction>();
+    const distinct = (each: Instruction): Instruction => seen.size < seen.add(each).size ? each : { ...each };
+    const lists = own.map(({ instructions }) => instructions.map(distinct));
+    const ids = this.#numbering.next(lists.flat());
     for (const [instruction, id] of ids) if (!this.#origins.has(id)) this.#origins.set(id, this.originOf(instruction));
     const origin = (instruction: Instruction): Origin => this.#origins.get(ids.get(instruction)!)!;
     const blocks = lists.map((list, index) => ({
@@ -60,7 +61,8 @@ export class Listings {
 
   /** The text is the printer's own, which may leave out an instruction or add one. */
   assembly(text: string): TraceItem[] {
-    const lines = text.trimEnd().split("\n"), origins: Origin[] = [];
+    const lines = text.trimEnd().split("\n");
+    const origins: Origin[] = [];
     const printed = lines.flatMap((line, number) => isCode(line) ? [number] : []);
     const expected = this.#instructions.flatMap(([{ form }, origin]) =>
       form.syntax.split("\n").filter((line) => isCode(` ${line}`))

@@ -31,7 +31,8 @@ export interface TraceOptions extends Omit<CompileOptions, "fileType"> {
 const MOST_INSTRUCTIONS = 20_000;
 
 function chooseFunctions({ module }: Unit, names: readonly string[] | undefined): GlobalFunction[] {
-  const defined = emittedFunctions(module), chosen = defined.filter(({ name }) => names?.includes(name) ?? true);
+  const defined = emittedFunctions(module);
+  const chosen = defined.filter(({ name }) => names?.includes(name) ?? true);
   const missing = names?.find((wanted) => !chosen.some(({ name }) => name === wanted));
   if (missing !== undefined) {
     const similar = defined.filter(({ name }) => name.includes(missing.replace(/^@/, ""))).slice(0, 5);
@@ -61,8 +62,11 @@ function sourceItems(owner: GlobalFunction, { blocks }: Body, lines: SourceLines
 
 function recorder(unit: Unit, owner: GlobalFunction, lines: SourceLines, steps: TraceStep[]): Tracer {
   // Nodes are named by their ids, so those get the small ones.
-  let nodeCount = 0, otherCount = 0;
-  const rewrites: string[] = [], graphs = new Graphs(lines, () => nodeCount++), newId = (): number => --otherCount;
+  let nodeCount = 0;
+  let otherCount = 0;
+  const rewrites: string[] = [];
+  const graphs = new Graphs(lines, () => nodeCount++);
+  const newId = (): number => --otherCount;
   const listings = new Listings(
     loweringFor(unit, owner).target.machine,
     (instruction) => graphs.originOf(instruction) ?? { lines: lines.numbersAt([instruction.position]) },
@@ -106,19 +110,20 @@ export function trace(
   module: Source,
   { functions, ...options }: TraceOptions = {},
 ): Result<FunctionTrace[]> {
-  const source = String(module), lines = new SourceLines(source);
+  const source = String(module);
+  const lines = new SourceLines(source);
   const located = (refusal: Refusal): CompileError => locate(refusal, source, options.fileName ?? "<input>");
 
   function follow(unit: Unit, owner: GlobalFunction): FunctionTrace {
-    const steps: TraceStep[] = [],
-      result = compileFunction({ ...unit, tracer: recorder(unit, owner, lines, steps) }, owner);
+    const steps: TraceStep[] = [];
+    const result = compileFunction({ ...unit, tracer: recorder(unit, owner, lines, steps) }, owner);
     return { name: owner.name, steps, ...E.isLeft(result) && { error: located(result.left) } };
   }
 
   return pipe(
     attempt(() => {
-      const unit = readUnit(source, { ...options, fileType: "asm" }),
-        chosen = new Set(chooseFunctions(unit, functions));
+      const unit = readUnit(source, { ...options, fileType: "asm" });
+      const chosen = new Set(chooseFunctions(unit, functions));
       return emittedFunctions(unit.module).flatMap((owner) => {
         if (chosen.has(owner)) return [follow(unit, owner)];
         // Its rewrites count towards the limit.

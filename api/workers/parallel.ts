@@ -82,7 +82,8 @@ export async function compileWithCrew(
   }
 
   async function compileUnit(unit: Unit, hasEnlisted: boolean): Promise<E.Either<Refusal, Product>> {
-    const cached = recall(cache, source, unit), { globals } = unit.module;
+    const cached = recall(cache, source, unit);
+    const { globals } = unit.module;
     const work = emittedFunctions(unit.module).filter(({ index }) => !cached.outputs.has(index))
       .map((owner) => ({ owner, size: (globals[owner.index + 1]?.position ?? source.length) - owner.position }));
     const isShared = work.length > 1 && (hasEnlisted || enlist(totalSize(work)));
@@ -91,7 +92,8 @@ export async function compileWithCrew(
   }
 
   // With a cache, there is no telling yet how much is left to do.
-  const hasEnlisted = cache === undefined && enlist(source.length), unit = attempt(() => readUnit(source, options));
+  const hasEnlisted = cache === undefined && enlist(source.length);
+  const unit = attempt(() => readUnit(source, options));
   return pipe(
     E.isLeft(unit) ? unit : await compileUnit(unit.right, hasEnlisted),
     E.mapLeft(located),
@@ -119,7 +121,8 @@ function startsOf(work: readonly Piece[]): number[] {
  * It moves no further: taking the largest first, before the compiler is warm, costs more time and far more memory.
  */
 function inWorkingOrder(work: readonly Piece[], threads: number): Piece[] {
-  const total = totalSize(work), starts = startsOf(work);
+  const total = totalSize(work);
+  const starts = startsOf(work);
   return work.map((piece, i) => ({ piece, start: Math.min(starts[i], total - piece.size * (2 * threads - 1)) }))
     .sort((a, b) => a.start - b.start).map(({ piece }) => piece);
 }
@@ -130,9 +133,12 @@ async function share(
   work: readonly Piece[],
   onProgress: ParallelOptions["onProgress"],
 ): Promise<HeadStart> {
-  const pieces = inWorkingOrder(work, crew.size + 1), queue = queueOf(pieces.map(({ owner }) => owner.index));
+  const pieces = inWorkingOrder(work, crew.size + 1);
+  const queue = queueOf(pieces.map(({ owner }) => owner.index));
   crew.send(queue);
-  const total = totalSize(work), starts = startsOf(pieces), surroundings = surroundingsOf(unit);
+  const total = totalSize(work);
+  const starts = startsOf(pieces);
+  const surroundings = surroundingsOf(unit);
   const own = drain(queue, unit, (place) => onProgress?.(starts[place] / total));
   const shares = [own, ...await crew.collect(pieces.length - own.taken)];
   return { outputs: new Map(shares.flatMap(({ outputs }) => [...outputs])), surroundings };

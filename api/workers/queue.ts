@@ -38,7 +38,8 @@ export function queueOf(indices: readonly number[]): Queue {
 export function drain({ order, counters }: Queue, unit: Unit, onTake?: (place: number) => void): Share {
   const outputs = new Map<number, FunctionOutput>();
   for (let taken = 0;; taken++) {
-    const place = Atomics.add(counters, TAKEN, 1), index = order[place];
+    const place = Atomics.add(counters, TAKEN, 1);
+    const index = order[place];
     if (index === undefined) return { taken, outputs };
     // Nothing after a failure is needed. A race may keep the later of two failures, which only wastes work.
     if (index > Atomics.load(counters, FAILED)) continue;

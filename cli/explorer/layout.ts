@@ -13,13 +13,16 @@ import type { Drawing, Shape } from "./drawing.ts";
 
 /** More would be too slow to lay out, and too much to take in. */
 const MOST_NODES = 60, MOST_CHARACTERS = 44;
-const POINTS_PER_INCH = 72, CHARACTER_WIDTH = 7.3, PADDING = 16, HEIGHT = 24;
+const POINTS_PER_INCH = 72;
+const CHARACTER_WIDTH = 7.3;
+const PADDING = 16;
+const HEIGHT = 24;
 
 function parsePlain(text: string): Shape {
-  const rows = text.split("\n").map((line) => line.split(" ")),
-    points = (inches: string): number => Math.round(Number(inches) * POINTS_PER_INCH);
-  const [width, height] = rows[0].slice(2).map(points),
-    of = (kind: string): string[][] => rows.filter(([first]) => first === kind);
+  const rows = text.split("\n").map((line) => line.split(" "));
+  const points = (inches: string): number => Math.round(Number(inches) * POINTS_PER_INCH);
+  const [width, height] = rows[0].slice(2).map(points);
+  const of = (kind: string): string[][] => rows.filter(([first]) => first === kind);
   const boxes: Shape["boxes"][number][] = [];
   for (const [, index, ...sizes] of of("node")) {
     const [x, y, across] = sizes.slice(0, 3).map(points);
@@ -56,7 +59,8 @@ export class Layouts {
 
   drawingsOf({ shows, blocks }: TraceStep): Drawing[] {
     return shows !== "dag" ? [] : blocks.flatMap(({ name, items }) => {
-      const count = Math.ceil(items.length / MOST_NODES), size = Math.ceil(items.length / count);
+      const count = Math.ceil(items.length / MOST_NODES);
+      const size = Math.ceil(items.length / count);
       return Array.from(
         { length: count },
         (_, i) => this.#draw(count > 1 ? `${name}, part ${i + 1}` : name, items.slice(i * size, (i + 1) * size)),

@@ -226,7 +226,8 @@ export class DagBuilder {
   }
 
   finish(): Dag {
-    const blocks = this.#blocks, isSameFlow = this.#previous !== undefined && sameEdges(blocks, this.#previous.blocks);
+    const blocks = this.#blocks;
+    const isSameFlow = this.#previous !== undefined && sameEdges(blocks, this.#previous.blocks);
     const flow = isSameFlow ? this.#flow : controlFlowOf(blocks);
     return sweep(blocks, this.#slots, this.#idCount, flow);
   }
@@ -306,7 +307,8 @@ export class DagBuilder {
 function sameEdges(after: readonly Block[], before: readonly Block[]): boolean {
   if (after.length !== before.length) return false;
   for (let index = 0; index < after.length; index++) {
-    const { edges } = after[index], olds = before[index].edges;
+    const { edges } = after[index];
+    const olds = before[index].edges;
     if (edges.length !== olds.length) return false;
     for (let i = 0; i < edges.length; i++) if (edges[i].target !== olds[i].target) return false;
   }

@@ -24,7 +24,9 @@ export function evaluateScalar(
   attribute: number,
   operands: readonly bigint[],
 ): bigint | undefined {
-  const a = operands[0], b = operands[1], c = operands[2];
+  const a = operands[0];
+  const b = operands[1];
+  const c = operands[2];
   const result = op >= Op.setcc
     ? chooseOrConvert(op, type, operandType, attribute, a, b, c)
     : op >= Op.fadd
@@ -47,7 +49,8 @@ function integerArithmetic(
   b: bigint,
   c: bigint,
 ): bigint | boolean | undefined {
-  const mask = lowMask(width), size = BigInt(width);
+  const mask = lowMask(width);
+  const size = BigInt(width);
   // deno-fmt-ignore
   switch (op) {
     case Op.add: return a + b;
@@ -166,7 +169,8 @@ function extreme(op: Op, type: ValueType, a: bigint, b: bigint): bigint {
 
 function toInteger(op: Op, width: number, from: ValueType, bits: bigint): bigint | undefined {
   const isSigned = op === Op.fptosi || op === Op.fptosiSat;
-  const high = lowMask(isSigned ? width - 1 : width), low = isSigned ? ~high : 0n;
+  const high = lowMask(isSigned ? width - 1 : width);
+  const low = isSigned ? ~high : 0n;
   const value = float.floatToInteger(from, bits);
   if (op === Op.fptosi || op === Op.fptoui) {
     return value !== undefined && low <= value && value <= high ? value : undefined;

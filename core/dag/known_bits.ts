@@ -46,7 +46,9 @@ function span(low: number, high: number, width: number): bigint {
 
 /** An unsigned mask of the bits that may be one, which is also a bound on the value. */
 function possibleOnes(node: Node, depth: number): bigint {
-  const { op, type, attribute } = node, width = type.bits, all = lowMask(width);
+  const { op, type, attribute } = node;
+  const width = type.bits;
+  const all = lowMask(width);
   switch (op) {
     case Op.constant:
       return (node.data as bigint) & all;
@@ -85,12 +87,14 @@ function onesFromOperands(node: Node, depth: number, width: number, all: bigint)
       return last === all ? all : last | possibleOnes(operands[operands.length - 2], depth);
     }
     case Op.add: {
-      const left = possibleOnes(operands[0], depth), right = left === all ? all : possibleOnes(operands[1], depth);
+      const left = possibleOnes(operands[0], depth);
+      const right = left === all ? all : possibleOnes(operands[1], depth);
       if (right === all || (left & right) === 0n) return left | right;
       return span(trailingZeros(left | right, width), bitLength(left + right), width);
     }
     case Op.mul: {
-      const left = possibleOnes(operands[0], depth), right = possibleOnes(operands[1], depth);
+      const left = possibleOnes(operands[0], depth);
+      const right = possibleOnes(operands[1], depth);
       return span(trailingZeros(left, width) + trailingZeros(right, width), bitLength(left * right), width);
     }
     case Op.umin:
@@ -107,7 +111,8 @@ function onesFromOperands(node: Node, depth: number, width: number, all: bigint)
     }
     case Op.lshr:
     case Op.ashr: {
-      const count = constantCount(node), ones = possibleOnes(operands[0], depth);
+      const count = constantCount(node);
+      const ones = possibleOnes(operands[0], depth);
       if (count < 0) return lowMask(bitLength(ones));
       return (op === Op.ashr ? BigInt.asIntN(width, ones) : ones) >> BigInt(count) & all;
     }
@@ -124,7 +129,8 @@ function onesFromOperands(node: Node, depth: number, width: number, all: bigint)
 }
 
 function signBitsWithin(node: Node, depth: number): number {
-  const { op, type, attribute } = node, width = type.bits;
+  const { op, type, attribute } = node;
+  const width = type.bits;
   if (op === Op.constant) {
     const value = node.data as bigint;
     return width - bitLength(value < 0n ? ~value : value);

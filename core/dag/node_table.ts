@@ -40,7 +40,8 @@ export class NodeTable {
     if (chain) hash = Math.imul(hash, 0x01000193) + chain.id | 0;
     hash = Math.imul(hash ^ hash >>> 15, 0x9e3779b1);
     this.#hash = hash ^= hash >>> 16;
-    const nodes = this.#nodes, mask = nodes.length - 1;
+    const nodes = this.#nodes;
+    const mask = nodes.length - 1;
     for (let place = hash & mask;; place = place + 1 & mask) {
       const node = nodes[place];
       if (node === undefined) return place;
@@ -64,7 +65,9 @@ export class NodeTable {
   }
 
   #grow(): void {
-    const nodes = this.#nodes, facts = this.#facts, mask = nodes.length * 4 - 1;
+    const nodes = this.#nodes;
+    const facts = this.#facts;
+    const mask = nodes.length * 4 - 1;
     this.#nodes = new Array(mask + 1);
     this.#facts = intTable((mask + 1) * 2);
     for (let old = 0; old < nodes.length; old++) {

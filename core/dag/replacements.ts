@@ -44,7 +44,8 @@ export class Replacements {
   ofEdges(olds: readonly Edge[]): readonly Edge[] {
     let changed: Edge[] | undefined;
     for (let i = 0; i < olds.length; i++) {
-      const { target, arguments: before, weight } = olds[i], after = this.ofAll(before);
+      const { target, arguments: before, weight } = olds[i];
+      const after = this.ofAll(before);
       if (after !== before) (changed ??= olds.slice())[i] = { target, arguments: after, weight };
     }
     return changed ?? olds;

@@ -14,8 +14,10 @@ import { Replacements } from "./replacements.ts";
 
 /** The next snapshot: each node is offered to `simplify`, after its operands. */
 export function rewrite(dag: Dag, simplify: Simplifier): Dag {
-  const b = new DagBuilder(dag.flow, simplify, dag), replacements = new Replacements(dag, b);
-  const sources = soleSources(dag), { order } = dag.flow;
+  const b = new DagBuilder(dag.flow, simplify, dag);
+  const replacements = new Replacements(dag, b);
+  const sources = soleSources(dag);
+  const { order } = dag.flow;
   for (let rank = 0; rank < order.length; rank++) {
     const { parameters, nodes, edges } = dag.blocks[order[rank]];
     b.open(order[rank]);
@@ -42,7 +44,8 @@ export function soleSources({ blocks, idCount }: Dag): readonly (Node | null | u
     for (let k = 0; k < edges.length; k++) {
       const { target, arguments: values } = edges[k];
       for (let i = 0; i < values.length; i++) {
-        const value = values[i], parameter = blocks[target].parameters[i];
+        const value = values[i];
+        const parameter = blocks[target].parameters[i];
         if (value === parameter) continue;
         const known = (sources ??= listOf(idCount))[parameter.id];
         sources[parameter.id] = value.op !== Op.undef && (known === undefined || known === value) ? value : null;

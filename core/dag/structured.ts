@@ -27,7 +27,9 @@ export function ifElse(
   whenFalse: () => readonly Node[],
   odds = 1,
 ): readonly Node[] {
-  const yes = b.newBlock(), no = b.newBlock(), join = b.newBlock();
+  const yes = b.newBlock();
+  const no = b.newBlock();
+  const join = b.newBlock();
   let values: readonly Node[] = [];
   b.terminate(Op.branch, [condition], [edgeTo(yes, [], odds), edgeTo(no)]);
   b.fillConditional(yes, () => b.jump(join, values = whenTrue()));
@@ -42,7 +44,8 @@ export function doWhile(
   initial: readonly Node[],
   body: (values: readonly Node[]) => { readonly next: readonly Node[]; readonly again: Node },
 ): readonly Node[] {
-  const header = b.newBlock(), exit = b.newBlock();
+  const header = b.newBlock();
+  const exit = b.newBlock();
   b.jump(header, initial);
   b.continueIn(header);
   const { next, again } = body(addParameters(b, header, initial.map((value) => value.type)));

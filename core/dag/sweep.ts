@@ -16,7 +16,8 @@ import { Op } from "./op.ts";
 const UNREACHABLE: Block = { parameters: [], nodes: [], edges: [], label: undefined, landingPad: undefined };
 
 export function sweep(blocks: readonly Block[], slots: readonly FrameSlot[], idCount: number, flow: ControlFlow): Dag {
-  const uses = countUses(blocks, idCount, flow), swept = listOf<Block>(blocks.length);
+  const uses = countUses(blocks, idCount, flow);
+  const swept = listOf<Block>(blocks.length);
   const parameters = listOf<readonly Node[]>(blocks.length);
   for (let i = 0; i < blocks.length; i++) parameters[i] = liveNodes(blocks[i].parameters, uses);
   const trim = ({ target, arguments: values, weight }: Edge): Edge => (
@@ -52,8 +53,10 @@ function liveNodes(nodes: readonly Node[], uses: Int32Array): readonly Node[] {
 }
 
 function countUses(blocks: readonly Block[], idCount: number, { order }: ControlFlow): Int32Array {
-  const uses = intTable(idCount), parameterIndex = intTable(idCount);
-  const incoming = listOf<Edge[] | undefined>(blocks.length), pending: Node[] = [];
+  const uses = intTable(idCount);
+  const parameterIndex = intTable(idCount);
+  const incoming = listOf<Edge[] | undefined>(blocks.length);
+  const pending: Node[] = [];
   for (let rank = 0; rank < order.length; rank++) {
     const { parameters, edges } = blocks[order[rank]];
     for (let i = 0; i < parameters.length; i++) parameterIndex[parameters[i].id] = i;
@@ -66,7 +69,8 @@ function countUses(blocks: readonly Block[], idCount: number, { order }: Control
     for (let effect: Node | undefined = nodes[nodes.length - 1]; effect !== undefined; effect = effect.chain) {
       for (let node: Node | undefined = effect; node !== undefined; node = pending.pop()) {
         if (node.op === Op.parameter) {
-          const edges = incoming[node.block]!, index = parameterIndex[node.id];
+          const edges = incoming[node.block]!;
+          const index = parameterIndex[node.id];
           for (let i = 0; i < edges.length; i++) use(edges[i].arguments[index], uses, pending);
         } else for (let i = 0; i < node.operands.length; i++) use(node.operands[i], uses, pending);
       }

@@ -13,7 +13,8 @@ import { none, totalBits } from "./value_type.ts";
 
 /** What is wrong with the snapshot. With `legality`, every type must be legal too. */
 export function verifyDag(dag: Dag, legality?: Legality): string[] {
-  const faults: string[] = [], defined: (Node | undefined)[] = new Array(dag.idCount);
+  const faults: string[] = [];
+  const defined: (Node | undefined)[] = new Array(dag.idCount);
   for (const index of dag.flow.order) {
     const { parameters, nodes, edges } = dag.blocks[index];
     const check = (holds: boolean, node: Node, fault: string): unknown =>

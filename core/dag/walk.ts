@@ -49,7 +49,8 @@ export abstract class Walk {
     const { b, dag } = this;
     this.#sources = soleSources(dag);
     for (const index of dag.flow.order) {
-      const { parameters, nodes, edges } = dag.blocks[index], terminator = nodes[nodes.length - 1];
+      const { parameters, nodes, edges } = dag.blocks[index];
+      const terminator = nodes[nodes.length - 1];
       if (this.#merging === undefined) {
         b.open(index);
         b.setParameters(index, parameters);

@@ -15,7 +15,8 @@ import type { World } from "./world.ts";
 /** `received` and the result hold the bits of each argument and result register, in order. */
 export function interpretDag(dag: Dag, received: readonly bigint[], world: World): readonly bigint[] {
   const slots = dag.slots.map(({ size, align }) => world.allocate(size, align));
-  const values: Lanes[] = [], transferred: (readonly bigint[])[] = [];
+  const values: Lanes[] = [];
+  const transferred: (readonly bigint[])[] = [];
 
   function read(node: Node): Lanes {
     if (!isLeaf(node.op)) return values[node.id];

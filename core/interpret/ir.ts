@@ -109,7 +109,8 @@ function run(owner: GlobalFunction, given: readonly Result[], layout: DataLayout
   function elementAddress({ operands: [base, ...steps], sourceType }: Operation): bigint {
     let type = sourceType!;
     return steps.reduce((address, step, i) => {
-      const outer = type, index = lanes(step).lanes[0];
+      const outer = type;
+      const index = lanes(step).lanes[0];
       if (i > 0) type = memberType(outer as StructType, Number(index));
       const isField = i > 0 && outer.kind === "struct";
       return address +
@@ -123,7 +124,8 @@ function run(owner: GlobalFunction, given: readonly Result[], layout: DataLayout
   }
 
   function compute(operation: Operation): Result {
-    const { opcode, operands, indices } = operation, type = layout.valueType(operation.type);
+    const { opcode, operands, indices } = operation;
+    const type = layout.valueType(operation.type);
     if (opcode === "getelementptr") return lanesOf(type, () => elementAddress(operation));
     if (opcode === "insertvalue") return replaced(read(operands[0]), indices, read(operands[1]));
     if (opcode === "extractvalue") {
@@ -201,7 +203,8 @@ function run(owner: GlobalFunction, given: readonly Result[], layout: DataLayout
   }
 
   for (let previous = -1, current = 0;; world.step()) {
-    const { instructions } = blocks[current], terminator = terminatorOf(blocks[current]);
+    const { instructions } = blocks[current];
+    const terminator = terminatorOf(blocks[current]);
     const phis = instructions.filter((each): each is Phi => each.opcode === "phi");
     const arriving = phis.map((phi) => read(phi.operands[phi.blocks.indexOf(previous)]));
     instructions.slice(0, -1).forEach((instruction, i) => {

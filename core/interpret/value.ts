@@ -58,7 +58,8 @@ export function apply(
   mask: readonly number[],
   littleEndian: boolean,
 ): Lanes {
-  const [first, second, third] = operands, custom = OPS[op].evaluate;
+  const [first, second, third] = operands;
+  const custom = OPS[op].evaluate;
   if (custom) return unpack(type, custom(operands.map((each) => pack(each)), type.bits, attribute));
   switch (op) {
     case Op.bitcast:

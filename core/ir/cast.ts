@@ -19,9 +19,11 @@ export function numberBits(type: Type): number {
 
 /** Whether IR allows this cast between these types. */
 export function isValidCast(opcode: CastOpcode, fromType: Type, toType: Type): boolean {
-  const from = scalarOf(fromType), to = scalarOf(toType);
+  const from = scalarOf(fromType);
+  const to = scalarOf(toType);
   if (opcode === "bitcast") {
-    const fromCount = lanesOf(fromType) || 1, toCount = lanesOf(toType) || 1;
+    const fromCount = lanesOf(fromType) || 1;
+    const toCount = lanesOf(toType) || 1;
     if (from.kind === "pointer") return from === to && fromCount === toCount;
     return numberBits(from) > 0 && numberBits(from) * fromCount === numberBits(to) * toCount;
   }

@@ -95,7 +95,8 @@ export class DataLayout {
       return { size: type.length * this.sizeOf(type.element), align: this.alignOf(type.element), offsets: [] };
     }
     if (type.kind === "struct") {
-      let size = 0, align = 1;
+      let size = 0;
+      let align = 1;
       const offsets = type.fields.map((field) => {
         const fieldAlign = type.packed ? 1 : this.alignOf(field);
         const offset = alignUp(size, fieldAlign);

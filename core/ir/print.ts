@@ -94,7 +94,8 @@ function printAlias(alias: GlobalAlias): string {
 }
 
 function printHeader(fn: GlobalFunction, body: Body | undefined): string {
-  const { signature, personality } = fn, { type } = signature;
+  const { signature, personality } = fn;
+  const { type } = signature;
   const parameters = type.parameters.map((parameter, i) =>
     words(
       printType(parameter),

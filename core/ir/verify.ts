@@ -22,7 +22,8 @@ export function verifyModule(module: Module): void {
 
 /** Gives the body's control flow, which it had to work out anyway. */
 export function verifyBody(fn: GlobalFunction, body: Body): ControlFlow {
-  const { blocks } = body, successors = listOf<readonly number[]>(blocks.length);
+  const { blocks } = body;
+  const successors = listOf<readonly number[]>(blocks.length);
   for (let block = 0; block < blocks.length; block++) {
     const { instructions } = blocks[block];
     for (let i = 0; i < instructions.length; i++) verifyInstruction(instructions[i], fn);

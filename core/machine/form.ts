@@ -107,8 +107,12 @@ export function form(
   specs: readonly (OperandSpec | readonly OperandSpec[])[],
   traits: Traits = {},
 ): Form {
-  const operands = specs.flat(), registers: number[] = [], isDirective = syntax.startsWith(".cfi");
-  let defCount = 0, firstDisplacement = -1, firstBlock = -1;
+  const operands = specs.flat();
+  const registers: number[] = [];
+  const isDirective = syntax.startsWith(".cfi");
+  let defCount = 0;
+  let firstDisplacement = -1;
+  let firstBlock = -1;
   for (let index = 0; index < operands.length; index++) {
     const { kind } = operands[index];
     if (kind === "use") registers.push(index);

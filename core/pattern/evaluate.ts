@@ -83,7 +83,8 @@ export function compileExpression(expression: Expression, bindings: Bindings): E
     };
   }
   if (expression.kind === "query") {
-    const { question, subject } = expression, path = pathOf(subject, bindings);
+    const { question, subject } = expression;
+    const path = pathOf(subject, bindings);
     if (question === "knownZeros") return (root) => knownZeros(nodeAt(root, path));
     const measure = MEASURES[question](path);
     return (root, counts) => toBigInt(measure(root, counts));
@@ -99,7 +100,8 @@ export function compileExpression(expression: Expression, bindings: Bindings): E
     return (root, counts) => BigInt.asUintN(bits(root, counts), value(root, counts));
   }
   const operands = expression.operands.map((operand) => compileExpression(operand, bindings));
-  const first = operands[0], second = operands[1];
+  const first = operands[0];
+  const second = operands[1];
   if (operands.length === 1) return (root, counts) => asInteger(apply(first(root, counts)));
   if (operands.length === 2) return (root, counts) => asInteger(apply(first(root, counts), second(root, counts)));
   return (root, counts) => asInteger(apply(...operands.map((operand) => operand(root, counts))));
@@ -163,7 +165,9 @@ function compileComparison({ primitive: { name }, operands }: Application, bindi
     : operands.slice(1).every(isSmall);
   if (!isExact) return undefined;
   const numbers = operands.map((operand) => compileNumber(operand, bindings));
-  const first = numbers[0], second = numbers[1], third = numbers[2];
+  const first = numbers[0];
+  const second = numbers[1];
+  const third = numbers[2];
   if (name === "equal") return (root, counts) => first(root, counts) === second(root, counts);
   if (name === "less") return (root, counts) => first(root, counts) < second(root, counts);
   if (name === "fits") {

@@ -83,7 +83,8 @@ export function compileMatcher<E extends Entry, Prepared>(
 
   function stateFor(rows: readonly Row<E, Prepared>[], settled: readonly number[]): State<E, Prepared> | null {
     if (rows.length === 0) return null;
-    const best = rows[0], question = best.questions.find((each) => !settled.includes(each));
+    const best = rows[0];
+    const question = best.questions.find((each) => !settled.includes(each));
     const candidate = question === undefined ? best.candidate ??= candidateFor(best) : undefined;
     return { rows, settled, question: question ?? 0, candidate, next: [], otherwise: undefined };
   }
@@ -94,7 +95,8 @@ export function compileMatcher<E extends Entry, Prepared>(
   }
 
   function after(state: State<E, Prepared>, answer: number): State<E, Prepared> | null {
-    const { rows, question, settled } = state, left: Row<E, Prepared>[] = [];
+    const { rows, question, settled } = state;
+    const left: Row<E, Prepared>[] = [];
     let isWanted = false;
     for (let i = 0; i < rows.length; i++) {
       const test = rows[i].questions.indexOf(question);
@@ -133,7 +135,8 @@ export function compileMatcher<E extends Entry, Prepared>(
 }
 
 function answerTo(question: number, root: Node): number {
-  const node = nodeAt(root, question >> 2), asked = question & 3;
+  const node = nodeAt(root, question >> 2);
+  const asked = question & 3;
   return asked === OP ? node.op : asked === TYPE ? node.type.id : node.attribute;
 }
 
@@ -149,7 +152,8 @@ function indicesByOp(entries: readonly Entry[]): (number[] | undefined)[] {
 }
 
 function rowFor<E extends Entry, Prepared>(entry: E, index: number, match: Term): Row<E, Prepared> {
-  const questions: number[] = [], answers: number[] = [];
+  const questions: number[] = [];
+  const answers: number[] = [];
   const rank = (entry.priority ?? 0) * 100 + listTests(match, 0, questions, answers);
   return { entry, index, match, questions, answers, rank, candidate: undefined };
 }

@@ -113,7 +113,8 @@ function compileResult(term: Term, bindings: Bindings, type: TypeFinder | undefi
 }
 
 function compileTree(term: Tree, bindings: Bindings, type: TypeFinder): Result {
-  const { op, flags } = term, attribute = compileNumber(term.attribute ?? 0, bindings);
+  const { op, flags } = term;
+  const attribute = compileNumber(term.attribute ?? 0, bindings);
   const foreignType = firstType(term.operands.filter((_, i) => !sharesType(op, i)), bindings);
   const operands = term.operands.map((each, i) =>
     compileResult(each, bindings, sharesType(op, i) ? type : foreignType)

@@ -35,9 +35,11 @@ export function operandPath(parent: Path, operand: number): Path {
 /** The term in every order of its commutative operands. Constants are always on the right already. */
 export function orders(term: Term): Term[] {
   if (term.kind !== "tree" || term.operands.length === 0) return [term];
-  const { operands } = term, found = [term];
+  const { operands } = term;
+  const found = [term];
   for (let i = 0; i < operands.length; i++) {
-    const choices = orders(operands[i]), count = found.length;
+    const choices = orders(operands[i]);
+    const count = found.length;
     for (let choice = 1; choice < choices.length; choice++) {
       for (let k = 0; k < count; k++) found.push(withOperands(term, found[k].operands.with(i, choices[choice])));
     }
@@ -48,7 +50,9 @@ export function orders(term: Term): Term[] {
 
 /** `match` is one of the entry's orders. */
 export function compileVariant<E extends Entry>(entry: E, match: Term): Variant<E> {
-  const checks: Check[] = [], interior: Path[] = [], fragments: Variant<E>["fragments"][number][] = [];
+  const checks: Check[] = [];
+  const interior: Path[] = [];
+  const fragments: Variant<E>["fragments"][number][] = [];
   const bindings = new Map<Variable, Path>();
 
   function bind(variable: Variable, path: Path, isSame = isSameNode): void {

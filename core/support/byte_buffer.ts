@@ -26,7 +26,8 @@ export class ByteBuffer {
 
   /** Of up to four bytes. */
   number(bytes: number, value: number): void {
-    const at = this.extend(bytes), room = this.#room;
+    const at = this.extend(bytes);
+    const room = this.#room;
     for (let i = 0; i < bytes; i++) room[at + i] = value >> 8 * i;
   }
 

@@ -83,7 +83,8 @@ function workspaceFor(blockCount: number, edgeCount: number): Workspace {
 export function analyzeControlFlow(successors: readonly (readonly number[])[]): ControlFlow {
   let edgeCount = 0;
   for (let block = 0; block < successors.length; block++) edgeCount += successors[block].length;
-  const space = workspaceFor(successors.length, edgeCount), { first, targets } = space;
+  const space = workspaceFor(successors.length, edgeCount);
+  const { first, targets } = space;
   for (let block = 0, at = 0; block < successors.length; first[++block] = at) {
     const list = successors[block];
     for (let i = 0; i < list.length; i++) targets[at++] = list[i];
@@ -95,7 +96,8 @@ export function analyzeControlFlow(successors: readonly (readonly number[])[]): 
 export function controlFlowOf(blocks: readonly { readonly edges: readonly { target: number }[] }[]): ControlFlow {
   let edgeCount = 0;
   for (let block = 0; block < blocks.length; block++) edgeCount += blocks[block].edges.length;
-  const space = workspaceFor(blocks.length, edgeCount), { first, targets } = space;
+  const space = workspaceFor(blocks.length, edgeCount);
+  const { first, targets } = space;
   for (let block = 0, at = 0; block < blocks.length; first[++block] = at) {
     const { edges } = blocks[block];
     for (let i = 0; i < edges.length; i++) targets[at++] = edges[i].target;
@@ -110,22 +112,27 @@ function analyze(count: number, space: Workspace): ControlFlow {
 }
 
 function findFlow(count: number, space: Workspace): ControlFlow {
-  const search = depthFirst(count, space), dominator = findDominators(search, space);
-  const { reached, predecessors } = search, { postorder, below } = space;
-  const rank = intTable(count, NO_BLOCK), lastDominated = intTable(count, NO_BLOCK);
+  const search = depthFirst(count, space);
+  const dominator = findDominators(search, space);
+  const { reached, predecessors } = search;
+  const { postorder, below } = space;
+  const rank = intTable(count, NO_BLOCK);
+  const lastDominated = intTable(count, NO_BLOCK);
   for (let block = 0; block < count; block++) below[block] = 0;
   for (let i = 0; i < reached - 1; i++) below[dominator[postorder[i]]] += below[postorder[i]] + 1;
   const order = new Array<number>(reached);
   order[0] = rank[0] = lastDominated[0] = 0;
   for (let i = reached - 2; i >= 0; i--) {
     // A parent's `lastDominated` grows as its children claim their runs.
-    const block = postorder[i], parent = dominator[block];
+    const block = postorder[i];
+    const parent = dominator[block];
     rank[block] = lastDominated[block] = lastDominated[parent] + 1;
     lastDominated[parent] += below[block] + 1;
     order[rank[block]] = block;
   }
 
-  const loop = intTable(count, NO_BLOCK), loopDepth = intTable(count);
+  const loop = intTable(count, NO_BLOCK);
+  const loopDepth = intTable(count);
   const outerLoop = search.hasCycle ? intTable(count, NO_BLOCK) : loop;
   const flow = { order, rank, lastDominated, dominator, predecessors, loop, outerLoop, loopDepth };
   if (search.hasCycle) findLoops(flow);
@@ -151,7 +158,9 @@ function depthFirst(count: number, space: Workspace): Search {
     arrivals[block] = 0;
     nextEdge[block] = first[block + 1];
   }
-  let reached = 1, finished = 0, hasCycle = false;
+  let reached = 1;
+  let finished = 0;
+  let hasCycle = false;
   parent[0] = NO_BLOCK;
   for (let block = 0; block !== NO_BLOCK;) {
     if (nextEdge[block] === first[block]) {
@@ -180,7 +189,8 @@ function findDominators({ reached, predecessors }: Search, space: Workspace): In
   const { preorder, number, parent, semi, ancestor, lowest, path } = space;
   const dominator = intTable(predecessors.length, NO_BLOCK);
   for (let i = reached - 1; i > 0; i--) {
-    const block = preorder[i], sources = predecessors[block];
+    const block = preorder[i];
+    const sources = predecessors[block];
     let best = i;
     for (let k = 0; k < sources.length; k++) {
       let from = number[sources[k]];
@@ -188,7 +198,8 @@ function findDominators({ reached, predecessors }: Search, space: Workspace): In
         let length = 0;
         for (let at = from; ancestor[at] > i; at = ancestor[at]) path[length++] = at;
         while (length > 0) {
-          const at = path[--length], above = ancestor[at];
+          const at = path[--length];
+          const above = ancestor[at];
           if (lowest[above] < lowest[at]) lowest[at] = lowest[above];
           ancestor[at] = ancestor[above];
         }
@@ -212,9 +223,11 @@ function findDominators({ reached, predecessors }: Search, space: Workspace): In
 function findLoops(flow: ControlFlow): void {
   const { order, predecessors, loop, outerLoop, loopDepth } = flow;
   // A short cut from a header toward the outermost loop found around it so far.
-  const outermost = intTable(loop.length, NO_BLOCK), pending: number[] = [];
+  const outermost = intTable(loop.length, NO_BLOCK);
+  const pending: number[] = [];
   for (let i = order.length - 1; i >= 0; i--) {
-    const header = order[i], entries = predecessors[header];
+    const header = order[i];
+    const entries = predecessors[header];
     let count = 0;
     for (let k = 0; k < entries.length; k++) if (dominates(flow, header, entries[k])) pending[count++] = entries[k];
     if (count > 0) loop[header] = header;

@@ -35,7 +35,9 @@ export function locate({ message, position, notes }: Refusal, source: string, fi
   const unplaced = { message, file, line: 0, column: 0, sourceLine: "", ...notes && { notes } };
   if (position === NO_POSITION) return unplaced;
   const ending = /\r\n?|\n/g;
-  let line = 1, start = source.startsWith("\ufeff") ? 1 : 0, match = ending.exec(source);
+  let line = 1;
+  let start = source.startsWith("\ufeff") ? 1 : 0;
+  let match = ending.exec(source);
   for (; match && ending.lastIndex <= position; match = ending.exec(source)) {
     line++;
     start = ending.lastIndex;

@@ -63,7 +63,8 @@ function unpack(type: ValueType, bits: bigint): Unpacked {
   const storedBits = type.bits - 1 - exponentBits;
   const negative = BigInt.asIntN(type.bits, bits) < 0n;
   const biased = Number(bits >> BigInt(storedBits) & lowMask(exponentBits));
-  const fraction = bits & lowMask(fractionBits), one = 1n << BigInt(fractionBits);
+  const fraction = bits & lowMask(fractionBits);
+  const one = 1n << BigInt(fractionBits);
   if (biased === 0) return finite(negative, bits & lowMask(storedBits), 1 - bias - fractionBits);
   // x87 stores the leading one, and rejects a number that lacks it.
   if (storedBits > fractionBits && (bits & one) === 0n) return INVALID;
@@ -75,7 +76,9 @@ function unpack(type: ValueType, bits: bigint): Unpacked {
 
 function pack(type: ValueType, { kind, negative, significand, exponent }: Unpacked): bigint {
   const { exponentBits, fractionBits, bias } = formatOf(type);
-  const storedBits = type.bits - 1 - exponentBits, one = 1n << BigInt(fractionBits), top = 2 * bias + 1;
+  const storedBits = type.bits - 1 - exponentBits;
+  const one = 1n << BigInt(fractionBits);
+  const top = 2 * bias + 1;
   const assemble = (biased: number, digits: bigint): bigint =>
     (negative ? 1n << BigInt(type.bits - 1) : 0n) | BigInt(biased) << BigInt(storedBits) | digits & lowMask(storedBits);
   if (kind === "infinite") return assemble(top, one);
@@ -90,9 +93,11 @@ function pack(type: ValueType, { kind, negative, significand, exponent }: Unpack
 
 /** `magnitude / 2 ** count`, rounded. The count may be negative. */
 function dropBits(magnitude: bigint, count: number, rounding: Rounding, negative: boolean): bigint {
-  const shift = BigInt(count), kept = magnitude >> shift;
+  const shift = BigInt(count);
+  const kept = magnitude >> shift;
   if (count <= 0) return kept;
-  const rest = magnitude - (kept << shift), half = 1n << shift - 1n;
+  const rest = magnitude - (kept << shift);
+  const half = 1n << shift - 1n;
   if (rest === 0n || rounding === "towardZero") return kept;
   if (rounding === "down" || rounding === "up") return negative === (rounding === "down") ? kept + 1n : kept;
   if (rest === half && rounding === "nearestEven") return kept + (kept & 1n);
@@ -108,7 +113,8 @@ function sum(a: Unpacked, b: Unpacked): Unpacked {
   if (a.kind === "nan" || b.kind === "nan") return a.kind === "nan" ? a : b;
   if (a.kind === "infinite") return b.kind === "infinite" && a.negative !== b.negative ? INVALID : a;
   if (b.kind === "infinite") return b;
-  const exponent = Math.min(a.exponent, b.exponent), total = scaled(a, exponent) + scaled(b, exponent);
+  const exponent = Math.min(a.exponent, b.exponent);
+  const total = scaled(a, exponent) + scaled(b, exponent);
   return finite(total === 0n ? a.negative && b.negative : total < 0n, total < 0n ? -total : total, exponent);
 }
 
@@ -141,23 +147,28 @@ function guardBits(type: ValueType): number {
 }
 
 export function divideFloats(type: ValueType, left: bigint, right: bigint): bigint {
-  const a = unpack(type, left), b = unpack(type, right), negative = a.negative !== b.negative;
+  const a = unpack(type, left);
+  const b = unpack(type, right);
+  const negative = a.negative !== b.negative;
   if (a.kind === "nan" || b.kind === "nan") return pack(type, a.kind === "nan" ? a : b);
   if (a.kind === "infinite") return pack(type, b.kind === "infinite" ? INVALID : infinite(negative));
   if (b.kind === "infinite") return pack(type, finite(negative, 0n, 0));
   if (isZero(b)) return pack(type, isZero(a) ? INVALID : infinite(negative));
-  const extra = guardBits(type), dividend = a.significand << BigInt(extra);
+  const extra = guardBits(type);
+  const dividend = a.significand << BigInt(extra);
   const quotient = dividend / b.significand | (dividend % b.significand === 0n ? 0n : 1n);
   return pack(type, finite(negative, quotient, a.exponent - b.exponent - extra));
 }
 
 /** C's `fmod`. */
 export function floatRemainder(type: ValueType, left: bigint, right: bigint): bigint {
-  const a = unpack(type, left), b = unpack(type, right);
+  const a = unpack(type, left);
+  const b = unpack(type, right);
   if (a.kind === "nan" || b.kind === "nan") return pack(type, a.kind === "nan" ? a : b);
   if (a.kind === "infinite" || isZero(b)) return pack(type, INVALID);
   if (b.kind === "infinite") return pack(type, a);
-  const exponent = Math.min(a.exponent, b.exponent), rest = scaled(a, exponent) % scaled(b, exponent);
+  const exponent = Math.min(a.exponent, b.exponent);
+  const rest = scaled(a, exponent) % scaled(b, exponent);
   return pack(type, finite(a.negative, a.negative ? -rest : rest, exponent));
 }
 
@@ -165,7 +176,8 @@ export function squareRoot(type: ValueType, bits: bigint): bigint {
   const a = unpack(type, bits);
   if (a.kind === "nan" || isZero(a)) return pack(type, a);
   if (a.negative || a.kind === "infinite") return pack(type, a.negative ? INVALID : a);
-  const extra = guardBits(type) + (a.exponent & 1), square = a.significand << BigInt(extra);
+  const extra = guardBits(type) + (a.exponent & 1);
+  const square = a.significand << BigInt(extra);
   // Newton's method falls from above to the root, rounded down.
   let root = 1n << BigInt(bitLength(square) + 1 >> 1);
   while (root * root > square) root = root + square / root >> 1n;
@@ -179,7 +191,8 @@ export function roundToIntegral(type: ValueType, bits: bigint, rounding: Roundin
 }
 
 export function compareFloats(type: ValueType, left: bigint, right: bigint): Outcome {
-  const a = unpack(type, left), b = unpack(type, right);
+  const a = unpack(type, left);
+  const b = unpack(type, right);
   if (a.kind === "nan" || b.kind === "nan") return "unordered";
   const difference = sum(a, { ...b, negative: !b.negative });
   // Only equal infinities have no difference.
@@ -217,7 +230,8 @@ export function floatToInteger(type: ValueType, bits: bigint): bigint | undefine
 
 /** The reciprocal of a power of two, if both are normal numbers. */
 export function exactReciprocal(type: ValueType, bits: bigint): bigint | undefined {
-  const { kind, negative, significand, exponent } = unpack(type, bits), { fractionBits, bias } = formatOf(type);
+  const { kind, negative, significand, exponent } = unpack(type, bits);
+  const { fractionBits, bias } = formatOf(type);
   const power = exponent + fractionBits;
   if (kind !== "finite" || significand !== 1n << BigInt(fractionBits) || power >= bias) return undefined;
   return pack(type, finite(negative, 1n, -power));

@@ -12,7 +12,8 @@ const LARGEST_CUT = BUFFER_BYTES / 4;
 /** Below this, a loop beats the call. */
 const SHORTEST_FILL = 48;
 
-let buffer = new ArrayBuffer(0), taken = BUFFER_BYTES;
+let buffer = new ArrayBuffer(0);
+let taken = BUFFER_BYTES;
 
 /** Gives an offset in `buffer`, which it may replace. */
 function cut(bytes: number): number {

@@ -116,7 +116,8 @@ const amendments = new WeakMap<object, WeakMap<Target, Target>>();
 /** The target with some of its parts replaced, in each subtarget too. One record is made for each target and `change`. */
 export function amended(base: Target, change: (target: Target) => Partial<Target>): Target {
   if (!amendments.has(change)) amendments.set(change, new WeakMap());
-  const known = amendments.get(change)!, { extensions } = base;
+  const known = amendments.get(change)!;
+  const { extensions } = base;
   if (!known.has(base)) {
     const extend: Extensions["extend"] = (draft, features) => {
       const subtarget = derive(base, extensions!, features);

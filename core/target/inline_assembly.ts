@@ -58,7 +58,8 @@ export function constantIf(accepts: (value: bigint) => boolean): readonly Allowe
 
 /** The letters that mean the same on every machine. */
 export function commonLetters(general: InRegister, float: InRegister): Record<string, readonly Allowed[]> {
-  const number = constantIf(() => true), symbol: Allowed = { kind: "symbol", isPreferred: false };
+  const number = constantIf(() => true);
+  const symbol: Allowed = { kind: "symbol", isPreferred: false };
   return {
     r: [general],
     p: [general],

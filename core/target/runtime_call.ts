@@ -54,7 +54,8 @@ export function callRuntime(
   operands: readonly Node[],
   results: readonly ValueType[],
 ): readonly Node[] {
-  const { target } = lowering, helper = target.abi.helpers?.[name] ?? name;
+  const { target } = lowering;
+  const helper = target.abi.helpers?.[name] ?? name;
   if (target.legality.lacksRuntime) {
     refuse(`Cannot compile this: it needs "${name}" from a runtime library, and ${target.name} has none`, b.position);
   }

@@ -72,7 +72,8 @@ export function parse(source: string): Definition[] {
     }
     if (accept("return")) return { kind: "return", value: closed(expression(), ";") };
     if (accept("print")) {
-      const format: string = JSON.parse(take(/^"./, "a string")), operands: Expression[] = [];
+      const format: string = JSON.parse(take(/^"./, "a string"));
+      const operands: Expression[] = [];
       while (accept(",")) operands.push(expression());
       return closed({ kind: "print", format, operands }, ";");
     }

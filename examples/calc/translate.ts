@@ -24,7 +24,8 @@ function translateBody(module: ir.ModuleBuilder, f: ir.FunctionBuilder, { parame
     if (node.kind === "call") {
       return f.call(find(node.name, module.lookUp(node.name)), node.operands.map((each) => expression(each, scope)));
     }
-    const left = expression(node.left, scope), right = expression(node.right, scope);
+    const left = expression(node.left, scope);
+    const right = expression(node.right, scope);
     if (node.operator in ARITHMETIC) return f[ARITHMETIC[node.operator as keyof typeof ARITHMETIC]](left, right);
     return f.convert(f.icmp(COMPARISONS[node.operator as keyof typeof COMPARISONS], left, right), ir.i64);
   }
@@ -72,7 +73,8 @@ function translateBody(module: ir.ModuleBuilder, f: ir.FunctionBuilder, { parame
     }
   }
 
-  const scope: Scope = new Map(), end = f.block("end");
+  const scope: Scope = new Map();
+  const end = f.block("end");
   parameters.forEach((name, i) => define(name, f.parameters[i], scope));
   block(body, scope, f.currentBlock, end);
   f.moveTo(end);

@@ -24,7 +24,8 @@ const FUNCTIONS = {
   },
 } as const;
 
-const CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76;
+const CAPABILITY_MAJOR = 75;
+const CAPABILITY_MINOR = 76;
 
 type Driver = Deno.DynamicLibrary<typeof FUNCTIONS>["symbols"];
 type Data = ArrayBufferView<ArrayBuffer>;
@@ -60,7 +61,8 @@ export class Gpu {
 
   /** Copies the array to the GPU, and gives its address there. */
   upload(array: Data): bigint {
-    const size = BigInt(array.byteLength), address = this.#get("cuMemAlloc_v2", size);
+    const size = BigInt(array.byteLength);
+    const address = this.#get("cuMemAlloc_v2", size);
     this.#call("cuMemcpyHtoD_v2", address, array, size);
     return address;
   }

@@ -11,7 +11,9 @@
 import { compile, formatError } from "../../mod.ts";
 import { Gpu, GpuError } from "./gpu.ts";
 
-const COUNT = 1000, THREADS = 256, FACTOR = 2.5;
+const COUNT = 1000;
+const THREADS = 256;
+const FACTOR = 2.5;
 
 function fail(message: string): never {
   console.error(message);
@@ -22,8 +24,11 @@ function saxpy(gpu: Gpu): void {
   const ptx = compile(Deno.readTextFileSync(new URL("saxpy.ll", import.meta.url)), { cpu: gpu.processor });
   if (ptx._tag === "Left") fail(formatError(ptx.left));
 
-  const x = Float32Array.from({ length: COUNT }, (_, i) => i), y = x.map((value) => COUNT - value);
-  const expected = x.map((value, i) => FACTOR * value + y[i]), xOnGpu = gpu.upload(x), yOnGpu = gpu.upload(y);
+  const x = Float32Array.from({ length: COUNT }, (_, i) => i);
+  const y = x.map((value) => COUNT - value);
+  const expected = x.map((value, i) => FACTOR * value + y[i]);
+  const xOnGpu = gpu.upload(x);
+  const yOnGpu = gpu.upload(y);
   gpu.launch(ptx.right, "saxpy", Math.ceil(COUNT / THREADS), THREADS, [
     Int32Array.of(COUNT),
     Float32Array.of(FACTOR),

@@ -71,7 +71,9 @@ export function visitData(root: Constant, layout: DataLayout, position: Position
   }
 
   function visit(constant: Constant, offset: number): void {
-    const { type } = constant, scalar = layout.valueType(type), bytes = storeBytes(scalar);
+    const { type } = constant;
+    const scalar = layout.valueType(type);
+    const bytes = storeBytes(scalar);
     if (constant.kind === "zero" || constant.kind === "undef" || constant.kind === "poison") return;
     if (constant.kind === "bytes") return visitor.string(offset, constant.bytes);
     if (constant.kind === "aggregate") {

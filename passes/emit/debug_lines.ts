@@ -12,10 +12,19 @@ import type { ObjectFormat } from "../../core/object/format.ts";
 import type { Writer } from "../../core/object/writer.ts";
 import { bytesOf } from "./text.ts";
 
-const COMPILE_UNIT = 0x11, SUBPROGRAM = 0x2e;
-const NAME = 0x03, STATEMENT_LIST = 0x10, LOW_PC = 0x11, HIGH_PC = 0x12, DIRECTORY = 0x1b, RANGES = 0x55;
+const COMPILE_UNIT = 0x11;
+const SUBPROGRAM = 0x2e;
+const NAME = 0x03;
+const STATEMENT_LIST = 0x10;
+const LOW_PC = 0x11;
+const HIGH_PC = 0x12;
+const DIRECTORY = 0x1b;
+const RANGES = 0x55;
 const LINKAGE_NAME = 0x6e;
-const ADDRESS = 0x01, DATA4 = 0x06, STRING = 0x08, SECTION_OFFSET = 0x17;
+const ADDRESS = 0x01;
+const DATA4 = 0x06;
+const STRING = 0x08;
+const SECTION_OFFSET = 0x17;
 
 // deno-fmt-ignore
 const ABBREVIATIONS = [
@@ -57,7 +66,8 @@ export function writeSourceFiles(out: Writer, module: Module): void {
 /** Marks each new location in turn. The second that it sees ends the prologue. */
 export function lineMarker(out: Writer, module: Module): (location: DebugLocation | undefined) => void {
   const numbers = numbersOf(module);
-  let last: DebugLocation | undefined, count = 0;
+  let last: DebugLocation | undefined;
+  let count = 0;
   return (location) => {
     if (location === undefined || location === last || location.line === 0) return;
     last = location;
@@ -73,7 +83,8 @@ export function writeDebugUnit(
   { labelPrefix, debugSection, keepsDebugApart }: ObjectFormat,
 ): void {
   if (numbersOf(module).size === 0 || functions.length === 0) return;
-  const bytes = storeBytes(module.layout.pointer()), [{ directory, file }] = module.sourceFiles;
+  const bytes = storeBytes(module.layout.pointer());
+  const [{ directory, file }] = module.sourceFiles;
   const label = (name: string): string => `${labelPrefix}debug_${name}`;
   const offsetOf = (name: string): void => keepsDebugApart ? out.zeros(4) : out.address(4, { plus: label(name) });
   function open(name: string): void {

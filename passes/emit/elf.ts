@@ -53,9 +53,11 @@ function openFunction(out: Writer, owner: GlobalFunction, align: number, options
 }
 
 function variableWriter(out: Writer, module: Module, options: CompileOptions): (variable: GlobalVariable) => void {
-  const sectionOf = variableSections(module, options), { layout } = module;
+  const sectionOf = variableSections(module, options);
+  const { layout } = module;
   return (variable) => {
-    const name = definedName(variable), size = layout.sizeOf(variable.valueType);
+    const name = definedName(variable);
+    const size = layout.sizeOf(variable.valueType);
     describe(out, variable, "object");
     if (variable.linkage === "common" && !variable.threadLocal) return out.common(name, size || 1, variable.align);
     out.section(sectionOf(variable));

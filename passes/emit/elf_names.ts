@@ -45,7 +45,8 @@ export function groupName({ name }: Comdat): string {
 
 /** Goes before any use. A symbol named only by `.weakref` would be weak. */
 export function declareStandIn(out: Writer, global: Global): void {
-  const name = definedName(global), standIn = name[0] === '"' ? symbolName(global) : name;
+  const name = definedName(global);
+  const standIn = name[0] === '"' ? symbolName(global) : name;
   if (standIn === name) return;
   out.standIn(standIn, name);
   if (global.linkage === "external" || global.linkage === "available_externally") out.scope(name, "globl");

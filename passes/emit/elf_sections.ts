@@ -25,7 +25,8 @@ export const NO_EXECUTABLE_STACK: Section = { name: '".note.GNU-stack"', flags: 
 
 /** The section with its name as assembly spells it, in its owner's group. */
 export function owned(section: Section, owner: Global | undefined): Section {
-  const { name } = section, comdat = owner?.comdat;
+  const { name } = section;
+  const comdat = owner?.comdat;
   const quoted = /^[\w.]+$/.test(name) ? name : exactName(name) ??
     refuse(`Cannot write the section name ${JSON.stringify(name)}: it must be one line of UTF-8`, owner!.position);
   if (comdat && comdat.selection !== "any" && comdat.selection !== "nodeduplicate") {

@@ -47,7 +47,8 @@ const UNLOADED = /^(\.llvmbc|\.llvmcmd|__llvm_cov(map|fun|data|names))$/;
 const UNIQUE_FOR_VARIABLES = 1, UNIQUE_FOR_ASSOCIATED = 2;
 
 function naturalSection(variable: GlobalVariable): Section {
-  const { threadLocal, isConstant } = variable, value = variable.initializer!;
+  const { threadLocal, isConstant } = variable;
+  const value = variable.initializer!;
   if (threadLocal) return isAllZero(value) ? THREAD_ZEROED : THREAD_DATA;
   if (!isConstant) return isAllZero(value) ? ZEROED : DATA;
   if (mentionsAddress(value)) return RELOCATED;

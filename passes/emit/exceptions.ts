@@ -19,7 +19,10 @@ import type { FunctionNames } from "./names.ts";
 
 /** DWARF's encodings of pointers and numbers. */
 export const PC_RELATIVE = 0x10, RELATIVE = 0x1b, RELATIVE_INDIRECT = 0x9b;
-const ULEB = 0x01, WORD = 0x03, ARM_TYPES = 0x90, OMITTED = 0xff;
+const ULEB = 0x01;
+const WORD = 0x03;
+const ARM_TYPES = 0x90;
+const OMITTED = 0xff;
 
 /** A run of code between two labels. */
 export interface CallRange {
@@ -74,7 +77,8 @@ export function writeExceptionTable(
   ranges: readonly CallRange[],
   pointerTo: PointerTo,
 ): void {
-  const { typeWord, hasElasticCode } = names.format, table = new Actions(typeWord ? (type) => [type] : unsignedLeb);
+  const { typeWord, hasElasticCode } = names.format;
+  const table = new Actions(typeWord ? (type) => [type] : unsignedLeb);
   const firstActions = ranges.map(({ landing }) => landing ? table.startOf(landing.pad) : 0);
   const [header, sites, actions, types] = [1, 2, 3, 4].map((part) => names.label("E", part));
   const inCode = (from: string, to: string): void =>

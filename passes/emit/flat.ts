@@ -28,7 +28,8 @@ function lacks(what: string, position = NO_POSITION): never {
  */
 export function flatFormat(prefix = "__L"): ObjectFormat {
   function symbolName(symbol: LinkSymbol): string {
-    const name = prefixedName(symbol, ""), isPrivate = symbol.linkage === "private";
+    const name = prefixedName(symbol, "");
+    const isPrivate = symbol.linkage === "private";
     if (!isPrivate && /^[A-Za-z_]\w*$/.test(name) && !name.startsWith(prefix)) return name;
     return `${prefix}${isPrivate ? "P" : "N"}${
       name.replace(/[^A-Za-z0-9]/g, (byte) => `_${byte.charCodeAt(0).toString(16)}_`)
@@ -60,7 +61,8 @@ export function flatFormat(prefix = "__L"): ObjectFormat {
     declaration: (_, { linkage, position }) =>
       linkage === "extern_weak" ? lacks("a weak reference", position) : undefined,
     variableWriter: (out, { layout }) => (variable) => {
-      const value = variable.initializer!, isZero = isAllZero(value) && !variable.section;
+      const value = variable.initializer!;
+      const isZero = isAllZero(value) && !variable.section;
       open(out, variable, variable.isConstant ? CONSTANTS : isZero ? ZEROS : DATA, variable.align);
       writeConstant(out, value, layout, variable.position, symbolName);
     },

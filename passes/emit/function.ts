@@ -65,7 +65,8 @@ class BodyWriter {
 
   write(): void {
     const { out, code, lowering, names } = this;
-    const marks = findLabels(code), loopTops = findLoopTops(code, lowering);
+    const marks = findLabels(code);
+    const loopTops = findLoopTops(code, lowering);
     this.mark?.(this.locations.get(lowering.function.position));
     for (let index = 0; index < code.blocks.length; index++) {
       const { instructions, label, unwinds } = code.blocks[index];
@@ -81,7 +82,8 @@ class BodyWriter {
   private writeRun(instructions: readonly Instruction[], from: number, to: number): void {
     const { out, names, mark } = this;
     for (let at = from; at < to; at++) {
-      const instruction = instructions[at], { form } = instruction;
+      const instruction = instructions[at];
+      const { form } = instruction;
       if (mark && form.syntax) mark(this.locations.get(instruction.position));
       out.instruction(instruction, names);
       if (form.control === "call") this.passedCall = true;
@@ -94,10 +96,12 @@ class BodyWriter {
   }
 
   private writeUnwinding(index: number): void {
-    const { out, names, code: { blocks } } = this, { instructions, edges: [, { target }] } = blocks[index];
+    const { out, names, code: { blocks } } = this;
+    const { instructions, edges: [, { target }] } = blocks[index];
     const call = lastCall(blocks[index]);
     if (call < 0) return this.writeRun(instructions, 0, instructions.length);
-    const start = names.label("I", index), end = names.label("J", index);
+    const start = names.label("I", index);
+    const end = names.label("J", index);
     this.writeRun(instructions, 0, call);
     this.closeGap(start);
     this.ranges.push({ start, end, landing: { label: names.block(target), pad: blocks[target].landingPad! } });
@@ -122,7 +126,8 @@ function writeExceptions(
   { function: owner, options, layout }: NativeLowering,
   names: FunctionNames,
 ): void {
-  const { format } = names, pointees: LinkSymbol[] = [];
+  const { format } = names;
+  const pointees: LinkSymbol[] = [];
   const makeWord = (symbol: LinkSymbol): string => names.dataLabel("W", pointees.push(symbol) - 1);
   format.companionSection(out, "exceptions", owner, options);
   writeExceptionTable(out, names, ranges, (symbol) => format.pointerTo(symbol, makeWord));
@@ -138,7 +143,8 @@ function writeTables(
   addressBytes: number | undefined,
 ): void {
   tables.forEach(({ block, edges }, index) => {
-    const label = names.table(index), minus = addressBytes ? undefined : label;
+    const label = names.table(index);
+    const minus = addressBytes ? undefined : label;
     out.align(addressBytes ?? 4);
     out.label(label);
     for (const edge of edges) {
@@ -164,7 +170,8 @@ function hasInstructions({ instructions }: MachineBlock): boolean {
 }
 
 export function writeFunction(out: Writer, code: Code, lowering: NativeLowering, locations: Locations): void {
-  const { function: owner, target, options, module } = lowering, { format, machine: { syntax } } = target;
+  const { function: owner, target, options, module } = lowering;
+  const { format, machine: { syntax } } = target;
   const names = new FunctionNames(owner.index, format, spellingInCode(module, format, options));
   const catches = code.blocks.some((block) => block.unwinds && lastCall(block) >= 0);
   const isMeasured = catches || module.sourceFiles.length > 0;

@@ -34,7 +34,8 @@ export function writeLibraryAliases(out: Writer, module: Module, format: ObjectF
   const spell = spellingInCode(module, format, options);
   if (spell === format.symbolName) return;
   for (const global of module.globals.filter((global) => global.dsoLocal && isEmitted(global))) {
-    const alias = spell(global), name = format.symbolName(global);
+    const alias = spell(global);
+    const name = format.symbolName(global);
     if (alias !== name) out.alias(alias, { plus: name });
   }
 }
@@ -59,7 +60,8 @@ export function aliasValue({ aliasee, position }: GlobalAlias, layout: DataLayou
 }
 
 export function writeGlobals(out: Writer, module: Module, format: ObjectFormat, options: CompileOptions): void {
-  const define = format.variableWriter(out, module, options), { layout } = module;
+  const define = format.variableWriter(out, module, options);
+  const { layout } = module;
   for (const global of module.globals) {
     if (global.name.startsWith("llvm.") && treatmentOf("variable", global.name) !== "byFormat") continue;
     if (global.isDeclaration) format.declaration(out, global);

@@ -40,10 +40,12 @@ function layoutOf(form: Form): Layout {
 
 function cut({ syntax, operands }: Form): Layout {
   const text = syntax.split("\n").filter(Boolean).map((line) => `\t${line}\n`).join("");
-  const parts = text.replaceAll("{{", "\0").split(/\{(\d+)(?::([^}]*))?\}/), head = parts[0].replaceAll("\0", "{");
+  const parts = text.replaceAll("{{", "\0").split(/\{(\d+)(?::([^}]*))?\}/);
+  const head = parts[0].replaceAll("\0", "{");
   const holes = listOf<Hole>((parts.length - 1) / 3);
   for (let i = 0; i < holes.length; i++) {
-    const index = Number(parts[3 * i + 1]), modifier = parts[3 * i + 2] ?? "";
+    const index = Number(parts[3 * i + 1]);
+    const modifier = parts[3 * i + 2] ?? "";
     const kind = operands[index + 2]?.kind === "displacement" ? "address" : operands[index].kind;
     const tail = parts[3 * i + 3].replaceAll("\0", "{");
     const filled = NUMBERED.has(kind) ? listOf<string>(FIRST_VIRTUAL + 1) : undefined;
@@ -63,7 +65,8 @@ export function printInstruction(
   const { head, holes } = layoutOf(form);
   if (holes.length === 0) pieces.push(head);
   for (let i = 0; i < holes.length; i++) {
-    const hole = holes[i], { filled } = hole;
+    const hole = holes[i];
+    const { filled } = hole;
     if (filled !== undefined) {
       pieces.push(filled[(operands[hole.index] as number) + 1] ??= fill(hole, operands, syntax, names));
       continue;

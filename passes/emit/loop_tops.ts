@@ -24,7 +24,8 @@ export function findLoopTops({ blocks }: Code, lowering: Lowering): ReadonlySet<
   const fromBelow = floatTable(blocks.length);
   let tops: Set<number> | undefined;
   for (let index = blocks.length - 1; index > 0; index--) {
-    const block = blocks[index], { edges, frequency, loopDepth } = block;
+    const block = blocks[index];
+    const { edges, frequency, loopDepth } = block;
     if (loopDepth === 0) continue;
     if (calls(block)) continue;
     for (let i = 0; i < edges.length; i++) {

@@ -21,8 +21,10 @@ import { aliasValue, usedGlobals } from "./globals.ts";
 import { bytesOf, linkedName, mangle, stringLiteral } from "./text.ts";
 
 const TEXT = "__TEXT,__text,regular,pure_instructions";
-const READ_ONLY = "__TEXT,__const", STRINGS = "__TEXT,__cstring,cstring_literals";
-const RELOCATED = "__DATA,__const", DATA = "__DATA,__data";
+const READ_ONLY = "__TEXT,__const";
+const STRINGS = "__TEXT,__cstring,cstring_literals";
+const RELOCATED = "__DATA,__const";
+const DATA = "__DATA,__data";
 const THREAD_DATA = "__DATA,__thread_data,thread_local_regular";
 const THREAD_DESCRIPTORS = "__DATA,__thread_vars,thread_local_variables";
 const COMPANIONS = { tables: READ_ONLY, exceptions: "__TEXT,__gcc_except_tab", pointers: RELOCATED };
@@ -98,7 +100,8 @@ function reserved(label: string, { valueType, align }: GlobalVariable, layout: D
 
 /** The symbol names a descriptor: the function that finds this thread's copy, a key, and the first value. */
 function threadLocal(out: Writer, variable: GlobalVariable, layout: DataLayout): void {
-  const first = `lV${variable.index}`, bytes = storeBytes(layout.pointer());
+  const first = `lV${variable.index}`;
+  const bytes = storeBytes(layout.pointer());
   if (isAllZero(variable.initializer!)) out.text(`\t.tbss\t${reserved(first, variable, layout)}`);
   else {
     open(out, THREAD_DATA);
@@ -128,7 +131,8 @@ function define(out: Writer, variable: GlobalVariable, layout: DataLayout): void
 
 function alias(out: Writer, global: GlobalAlias, layout: DataLayout): void {
   if (global.kind === "ifunc") refuse("Cannot write an ifunc: Mach-O has none", global.position);
-  const name = symbolName(global), value = aliasValue(global, layout, symbolName);
+  const name = symbolName(global);
+  const value = aliasValue(global, layout, symbolName);
   out.text(binding(global) + (value.offset ? `\t.alt_entry\t${name}\n` : ""));
   out.alias(name, value);
 }

@@ -43,7 +43,8 @@ export function relocatable(value: Value, layout: DataLayout, position: Position
   }
 
   function sum(left: Relocatable, right: Relocatable): Relocatable {
-    const added = [left.plus, right.plus], taken = [left.minus, right.minus];
+    const added = [left.plus, right.plus];
+    const taken = [left.minus, right.minus];
     const plus = added.filter((symbol) => symbol && !taken.includes(symbol));
     const minus = taken.filter((symbol) => symbol && !added.includes(symbol));
     if (plus.length > 1 || minus.length > 1 || left.plus && right.plus || left.minus && right.minus) {
@@ -60,7 +61,8 @@ export function relocatable(value: Value, layout: DataLayout, position: Position
   }
 
   function elementOffset({ operands, sourceType }: Operation): bigint {
-    let type = sourceType!, offset = 0n;
+    let type = sourceType!;
+    let offset = 0n;
     operands.slice(1).forEach((operand, step) => {
       const index = number(operand, "getelementptr");
       const outer = type;
@@ -72,8 +74,10 @@ export function relocatable(value: Value, layout: DataLayout, position: Position
   }
 
   function operate(operation: Operation): Relocatable {
-    const { opcode, operands, indices } = operation, [first, second, third] = operands;
-    const type = layout.valueType(operation.type), from = layout.valueType(first.type);
+    const { opcode, operands, indices } = operation;
+    const [first, second, third] = operands;
+    const type = layout.valueType(operation.type);
+    const from = layout.valueType(first.type);
     switch (opcode) {
       case "getelementptr":
         return sum(evaluate(first), { offset: elementOffset(operation) });

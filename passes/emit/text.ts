@@ -45,7 +45,8 @@ export function prefixedName({ name }: LinkSymbol, prefix: string): string {
  * is escaped. It is escaped alike in every module, so that those still link with each other.
  */
 export function linkedName(symbol: LinkSymbol, prefix: string, reserved: RegExp): string {
-  const name = prefixedName(symbol, prefix), isReserved = reserved.test(name);
+  const name = prefixedName(symbol, prefix);
+  const isReserved = reserved.test(name);
   if (!isReserved && PLAIN_NAME.test(name)) return name;
   if (symbol.linkage === "internal") return `local$${mangle(name)}`;
   return !isReserved && exactName(name) || `global$${mangle(name)}`;

@@ -29,7 +29,8 @@ function tableOf(legality: Legality): Table {
 }
 
 function buildTable(legality: Legality): Table {
-  const entries: ActionEntry[][][] = [], holds: boolean[] = [];
+  const entries: ActionEntry[][][] = [];
+  const holds: boolean[] = [];
   for (const entry of legality.actions) {
     for (const op of entry.ops) for (const type of entry.types) ((entries[op] ??= [])[type.id] ??= []).unshift(entry);
   }
@@ -53,7 +54,8 @@ export function actionFor(
   attribute?: number,
   node?: Node,
 ): Action {
-  const table = tableOf(legality), entries = table.entries[op]?.[type.id];
+  const table = tableOf(legality);
+  const entries = table.entries[op]?.[type.id];
   if (entries !== undefined) {
     for (let i = 0; i < entries.length; i++) {
       const entry = entries[i];

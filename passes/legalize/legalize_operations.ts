@@ -56,7 +56,8 @@ function isAllLegal(dag: Dag, legality: Legality): boolean {
 }
 
 function legalizer(lowering: Lowering): Simplifier {
-  const { legality } = lowering.target, scalarBoolean = booleanType(legality);
+  const { legality } = lowering.target;
+  const scalarBoolean = booleanType(legality);
   const booleanFor = (type: ValueType): ValueType => type.lanes ? asInteger(type) : scalarBoolean;
   const lowerLeaves = hasCustomLeaves(legality) ? leafLowerer(lowering) : undefined;
   let depth = 0;
@@ -113,6 +114,7 @@ function isWrittenInPlace({ op, operands, data }: Node, index: number): boolean 
 }
 
 function refuseNode(node: Node, lowering: Lowering, reason: string): never {
-  const type = listedType(node), subject = type === none ? "" : ` on ${type.name}`;
+  const type = listedType(node);
+  const subject = type === none ? "" : ` on ${type.name}`;
   return refuse(`Cannot compile ${OPS[node.op].name}${subject} for ${lowering.target.name}: ${reason}`, node.position);
 }

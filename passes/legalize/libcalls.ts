@@ -44,7 +44,8 @@ function modeOf(type: ValueType, lowering: Lowering): string | undefined {
 /** The helper that computes `op`, if there is one. Those that shift take the count as a C `int`. */
 export function libcallName(op: Op, type: ValueType, operandType: ValueType, lowering: Lowering): string | undefined {
   if (MATH[op]) return mathName(MATH[op], type, lowering);
-  const to = modeOf(type, lowering), from = modeOf(operandType, lowering);
+  const to = modeOf(type, lowering);
+  const from = modeOf(operandType, lowering);
   if (!to || !from) return undefined;
   if (ARITHMETIC[op]) return type.bits > 16 || type.kind === "integer" ? `__${ARITHMETIC[op]}${to}3` : undefined;
   return CONVERSIONS[op] && `__${CONVERSIONS[op]}${from}${to}${type.kind === operandType.kind ? "2" : ""}`;

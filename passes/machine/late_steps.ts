@@ -14,7 +14,9 @@ export function delaySteps(code: Code, lowering: Lowering): Code {
   if (!optimizes(lowering)) return code;
   let blocks: MachineBlock[] | undefined;
   for (let index = 0; index < code.blocks.length; index++) {
-    const block = code.blocks[index], { instructions } = block, at = block.loopDepth > 0 ? findStep(code, block) : -1;
+    const block = code.blocks[index];
+    const { instructions } = block;
+    const at = block.loopDepth > 0 ? findStep(code, block) : -1;
     if (at < 0) continue;
     const moved = instructions.toSpliced(at, 1).toSpliced(-1, 0, instructions[at]);
     (blocks ??= code.blocks.slice())[index] = { ...block, instructions: moved };

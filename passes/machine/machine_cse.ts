@@ -25,7 +25,8 @@ const WINDOW = 24;
 /** How far before the end of the previous block a twin may be. */
 const REACH_ABOVE = 3;
 const NONE: readonly Instruction[] = [];
-const UNSEEN = -1, UNFIT = -2;
+const UNSEEN = -1;
+const UNFIT = -2;
 
 export function reuseResults(code: Code, lowering: NativeLowering): Code {
   if (!optimizes(lowering)) return code;
@@ -33,7 +34,8 @@ export function reuseResults(code: Code, lowering: NativeLowering): Code {
   const sources = soleSources(code);
   let blocks: Code["blocks"][number][] | undefined;
   for (let index = 0; index < code.blocks.length; index++) {
-    const block = code.blocks[index], source = sources[index];
+    const block = code.blocks[index];
+    const source = sources[index];
     const above = source >= 0 && source < index ? (blocks ?? code.blocks)[source].instructions : NONE;
     const instructions = reuseInBlock(block.instructions, above, registers);
     if (instructions !== block.instructions) (blocks ??= code.blocks.slice())[index] = { ...block, instructions };
@@ -72,7 +74,8 @@ function reuseInBlock(
     const later = instructions[i];
     let isMerged = false;
     if (later.form.yields !== undefined) {
-      const passed = done ?? instructions, end = done?.length ?? i;
+      const passed = done ?? instructions;
+      const end = done?.length ?? i;
       for (let at = end - 1; at >= 0 && at >= end - WINDOW && !isMerged; at--) {
         if (passed[at].form.yields === undefined || !areTwins(passed[at], later)) continue;
         done ??= instructions.slice(0, i);
@@ -90,9 +93,13 @@ function reuseInBlock(
 }
 
 function areTwins(a: Instruction, b: Instruction): boolean {
-  const ours = a.form.yields, theirs = b.form.yields!;
+  const ours = a.form.yields;
+  const theirs = b.form.yields!;
   if (ours === undefined) return false;
-  const i = ours.values.length, j = theirs.values.length, left = a.operands, right = b.operands;
+  const i = ours.values.length;
+  const j = theirs.values.length;
+  const left = a.operands;
+  const right = b.operands;
   if (left.length - i !== right.length - j) return false;
   if (left.length === i + 1) return left[i] === right[j];
   if (left[i] === right[j] && left[i + 1] === right[j + 1]) return true;
@@ -107,7 +114,9 @@ function merge(
   laterFlagsAreRead: boolean,
   registers: RegisterFile,
 ): boolean {
-  const earlier = done[at], between = done.slice(at + 1), { flags } = later.form.yields!;
+  const earlier = done[at];
+  const between = done.slice(at + 1);
+  const { flags } = later.form.yields!;
   const haveSameFlags = flags !== undefined && flags === earlier.form.yields!.flags;
   const flagsArrive = !laterFlagsAreRead || !between.some(({ form }) => overwritesFlags(form));
   if (covers(earlier, later) && flagsArrive && (haveSameFlags || !laterFlagsAreRead)) {

@@ -18,7 +18,8 @@ function formsOf(output: Output | undefined): Form[] {
 }
 
 export function coverOf({ template, root, fragments }: Tile): Cover {
-  const { entry, interior } = template.variant, parts = fragments.map(coverOf);
+  const { entry, interior } = template.variant;
+  const parts = fragments.map(coverOf);
   const inputs = [...template.inputs.map((path) => nodeAt(root, path)), ...parts.flatMap(({ inputs }) => inputs)];
   const touched = [
     ...interior.map((path) => nodeAt(root, path)),

@@ -22,7 +22,8 @@ interface Miss {
 
 function differences(term: Term, node: Node, where: string): string[] {
   if (term.kind === "variable" || term.kind === "fragment") return [];
-  const op = term.kind === "constant" ? Op.constant : term.op, found: string[] = [];
+  const op = term.kind === "constant" ? Op.constant : term.op;
+  const found: string[] = [];
   if (op !== ANY_OP && op !== node.op) return [`${where} is ${OPS[node.op].name}, not ${OPS[op].name}`];
   if (term.type && "id" in term.type && term.type !== node.type) {
     found.push(`${where} has type ${node.type.name}, not ${term.type.name}`);

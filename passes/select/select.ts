@@ -95,7 +95,8 @@ class Selector implements UseCounts {
     }
     const covered = this.#coverBranchWithEffect(nodes);
     for (let i = nodes.length - (covered ? 2 : 1); i >= 0; i--) {
-      const node = nodes[i], { op } = node;
+      const node = nodes[i];
+      const { op } = node;
       if (isEffect(node)) this.#chain = node.chain;
       else if (this.#needed[node.id] === 0) continue;
       if (node === covered) continue;
@@ -132,7 +133,8 @@ class Selector implements UseCounts {
     }
     let tiles: Tile[] | undefined;
     for (let i = 0; i < fragments.length; i++) {
-      const { fragment, path } = fragments[i], isRoot = path === 0 && !coversRoot;
+      const { fragment, path } = fragments[i];
+      const isRoot = path === 0 && !coversRoot;
       const tile = this.matchers.fragments.get(fragment)!(nodeAt(root, path), this, isRoot ? layRoot : layFragment);
       if (!tile) return undefined;
       (tiles ??= listOf(fragments.length))[i] = tile;
@@ -141,7 +143,8 @@ class Selector implements UseCounts {
   }
 
   #mayCover(node: Node, { variant, inputs }: Template): boolean {
-    const uses = this.dag.uses[node.id], effect = this.#effect;
+    const uses = this.dag.uses[node.id];
+    const effect = this.#effect;
     if (isEffect(node)) return node === effect && uses <= 1;
     // The branch and the store count as one user of the stored value.
     const isSole = uses === (effect?.op === Op.store && node === effect.operands[0] ? 2 : 1);
@@ -149,7 +152,8 @@ class Selector implements UseCounts {
       return variant.entry.recompute === true && this.#isNearby(node);
     }
     if (isLoad(node.op)) return isSole && node.block === this.#block && node.chain === this.#chain;
-    const { loopDepth } = this.dag.flow, sinks = loopDepth[node.block] < loopDepth[this.#block];
+    const { loopDepth } = this.dag.flow;
+    const sinks = loopDepth[node.block] < loopDepth[this.#block];
     // Recomputing in a deeper loop is free only if it keeps no more registers busy there.
     return variant.entry.recompute ? !sinks || inputs.length + variant.fragments.length <= 1 : isSole && !sinks;
   }
@@ -178,7 +182,8 @@ class Selector implements UseCounts {
   }
 
   #needOperands(node: Node): void {
-    const specs = (node.data as Transfer).form.operands, first = specs.length - node.operands.length;
+    const specs = (node.data as Transfer).form.operands;
+    const first = specs.length - node.operands.length;
     for (let i = 0; i < node.operands.length; i++) if (specs[first + i].kind === "use") this.#need(node.operands[i]);
   }
 

@@ -117,9 +117,11 @@ export function compileTemplate(variant: Variant<Pattern>): Template {
     if (isVariable(output)) {
       return fragmentValue(output) as Producer<Address> ?? address({ kind: "address", symbol: output });
     }
-    const parts = output as AddressOutput, mode = parts.mode ?? "";
+    const parts = output as AddressOutput;
+    const mode = parts.mode ?? "";
     if (mode === DISPLACED) return movedBy(address(parts.base!), number(parts.offset!));
-    const base = parts.base && register(parts.base), index = parts.index && register(parts.index);
+    const base = parts.base && register(parts.base);
+    const index = parts.index && register(parts.index);
     const scale = parts.scale === undefined ? undefined : number(parts.scale);
     const offset = parts.offset === undefined ? undefined : number(parts.offset);
     const symbolPath = parts.symbol && pathOf(parts.symbol, bindings);
@@ -145,11 +147,13 @@ export function compileTemplate(variant: Variant<Pattern>): Template {
   }
 
   function instruction({ form, inputs: given }: Emit): Producer<Register> {
-    const specs = form.operands, defs: RegisterClass[] = [];
+    const specs = form.operands;
+    const defs: RegisterClass[] = [];
     const fillers: Filler[] = [];
     let next = 0;
     for (let at = 0; at < specs.length; at++) {
-      const spec = specs[at], isAddress = specs[at + 2]?.kind === "displacement";
+      const spec = specs[at];
+      const isAddress = specs[at + 2]?.kind === "displacement";
       if (spec.kind === "def" || spec.kind === "earlyDef") defs.push(spec.class);
       else if (spec.kind === "block" || spec.kind === "table") fillers.push({ at, isAddress: false, produce: () => 0 });
       else if (next === given.length) throw new Error(`Cannot compile a pattern: "${form.syntax}" lacks an input`);
@@ -162,7 +166,8 @@ export function compileTemplate(variant: Variant<Pattern>): Template {
       const operands = listOf<Operand>(specs.length);
       for (let i = 0; i < defs.length; i++) operands[i] = sink.newRegister(defs[i]);
       for (let i = 0; i < fillers.length; i++) {
-        const { at, isAddress, produce } = fillers[i], filling = produce(tile, sink);
+        const { at, isAddress, produce } = fillers[i];
+        const filling = produce(tile, sink);
         if (isAddress) {
           operands[at] = (filling as Address).base;
           operands[at + 1] = (filling as Address).index;

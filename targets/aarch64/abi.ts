@@ -32,7 +32,8 @@ import type { Convention, ConventionRule, NamedUse } from "../../core/target/con
 import { vRegisters, xRegisters } from "./registers.ts";
 import { FLOATS, Q, VECTORS } from "./views.ts";
 
-const INTEGER_ARGUMENTS = xRegisters(0, 7), VECTOR_ARGUMENTS = vRegisters(0, 7);
+const INTEGER_ARGUMENTS = xRegisters(0, 7);
+const VECTOR_ARGUMENTS = vRegisters(0, 7);
 
 const SHORT_VECTORS = [i8, i16, i32, i64, f16, bf16, f32, f64].map((lane) => vector(64 / lane.bits, lane));
 /** The types of the vector registers' smaller views, which we hold in larger ones. */
@@ -75,7 +76,9 @@ function remaining(registers: readonly Register[], named: NamedUse): readonly Re
 
 function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
   const areas = [i64, f128].map((type) => {
-    const saved = values.filter((value) => value.type === type), step = storeBytes(type), size = saved.length * step;
+    const saved = values.filter((value) => value.type === type);
+    const step = storeBytes(type);
+    const size = saved.length * step;
     const start = b.newSlot(i64, { kind: "local", size: Math.max(size, step), align: step, offset: 0 });
     saved.forEach((value, i) => b.store(value, b.offset(start, i * step), plainAccess(step)));
     return { start, size };
@@ -94,9 +97,10 @@ function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (
 
 /** An argument that does not fit leaves the offset at zero, so all later ones of its kind are on the stack too. */
 function findUnnamed(b: DagBuilder, list: Node, part: ValueType, count: number, onStack: (cursor: Node) => Node): Node {
-  const isInteger = part === i32 || part === i64, bytes = count * (isInteger ? 8 : 16);
-  const field = b.offset(list, isInteger ? INTEGER_OFFSET : VECTOR_OFFSET),
-    unaligned = b.load(i32, field, plainAccess(4));
+  const isInteger = part === i32 || part === i64;
+  const bytes = count * (isInteger ? 8 : 16);
+  const field = b.offset(list, isInteger ? INTEGER_OFFSET : VECTOR_OFFSET);
+  const unaligned = b.load(i32, field, plainAccess(4));
   const offset = count === 1 ? unaligned : b.binary(Op.and, b.offset(unaligned, bytes - 1), -bytes);
   return ifElse(b, b.node(Op.setcc, i1, [offset, b.constant(i32, -bytes)], Condition.sle), () => {
     b.store(b.offset(offset, bytes), field, plainAccess(4));

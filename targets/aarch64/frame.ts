@@ -29,9 +29,12 @@ import {
 import { BASE_POINTER, FRAME_POINTER, GENERAL_BANK, LINK, SCRATCH, STACK_POINTER } from "./registers.ts";
 import { binary, D, instruction, X } from "./views.ts";
 
-const ADD = binary("add", X), SUB = binary("sub", X), AND = instruction("and", [X.def, X, immediate]);
+const ADD = binary("add", X);
+const SUB = binary("sub", X);
+const AND = instruction("and", [X.def, X, immediate]);
 
-const PAGE = 4096, UNPROBED = 1024;
+const PAGE = 4096;
+const UNPROBED = 1024;
 const TOUCH = form("ldr xzr, [sp]", []);
 /** Lowers the stack pointer to the scratch register, touching each page on the way. */
 const PROBE = form(
@@ -41,8 +44,10 @@ const PROBE = form(
 );
 
 const directive = (text: string, count: number): Form => form(text, Array(count).fill(immediate), { size: 0 });
-const CFA = directive(".cfi_def_cfa {0}, {1}", 2), CFA_OFFSET = directive(".cfi_def_cfa_offset {0}", 1);
-const SAVED_AT = directive(".cfi_offset {0}, {1}", 2), RESTORED = directive(".cfi_restore {0}", 1);
+const CFA = directive(".cfi_def_cfa {0}, {1}", 2);
+const CFA_OFFSET = directive(".cfi_def_cfa_offset {0}", 1);
+const SAVED_AT = directive(".cfi_offset {0}, {1}", 2);
+const RESTORED = directive(".cfi_restore {0}", 1);
 const REMEMBER = directive(".cfi_remember_state", 0);
 
 function note(form: Form, ...values: number[]): Instruction {
@@ -76,9 +81,11 @@ function savedRegisters(frame: Pick<Frame, "saved" | "hasCalls" | "hasFramePoint
 
 /** Stores or loads the save area, in pairs where it can, from the low end up. */
 function transferSaved(frame: Frame, storing: boolean): Instruction[] {
-  const registers = savedRegisters(frame), transfers: Instruction[] = [];
+  const registers = savedRegisters(frame);
+  const transfers: Instruction[] = [];
   for (let i = 0; i < registers.length;) {
-    const bank = bankOf(registers[i]), forms = transfersOf(bank === GENERAL_BANK ? X : D);
+    const bank = bankOf(registers[i]);
+    const forms = transfersOf(bank === GENERAL_BANK ? X : D);
     const paired = i + 1 < registers.length && bankOf(registers[i + 1]) === bank;
     const place = i > 0
       ? { offset: i * 8 }
@@ -153,7 +160,9 @@ function finish({ form, operands, position }: Instruction, frame: Frame): readon
   if (form === ALLOCATE_STACK) return allocateStack(operands, frame);
   const at = operands.length - 3;
   if (form.firstDisplacement < 0 || form.operands[at + 2].kind !== "displacement") return undefined;
-  const base = operands[at] as Register, index = operands[at + 1], place = operands[at + 2] as Displacement;
+  const base = operands[at] as Register;
+  const index = operands[at + 1];
+  const place = operands[at + 2] as Displacement;
   const { offset } = place;
   if (form === ADDRESS_OF) return addOffset(operands[0] as Register, base, offset);
   const access = memoryAccessOf(form);

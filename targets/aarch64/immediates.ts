@@ -41,7 +41,8 @@ export function planMove(signedValue: bigint, bits: number): MovePlan {
     const [first = 0n, ...patches] = differences(background);
     return { seed: background ^ (background ^ value) & 0xffffn << first, patches };
   };
-  const zeros = over(0n), ones = over(lowMask(bits));
+  const zeros = over(0n);
+  const ones = over(lowMask(bits));
   const best = ones.patches.length < zeros.patches.length ? ones : zeros;
   if (best.patches.length < 2) return best;
   const repeats = [value & 0xffffffffn, value >> 32n].map((half) => half << 32n | half);
@@ -98,7 +99,8 @@ export const BYTE_MOVES: readonly ByteMove[] = [
 export function byteFor({ bits, byteOf, laneOf }: ByteMove, value: bigint, width: number): bigint | undefined {
   const filled = (lane: bigint, laneBits: number): bigint =>
     BigInt.asUintN(laneBits, lane) * (lowMask(128) / lowMask(laneBits));
-  const whole = filled(value, width), byte = byteOf(whole & lowMask(bits));
+  const whole = filled(value, width);
+  const byte = byteOf(whole & lowMask(bits));
   return filled(laneOf(byte), bits) === whole ? byte : undefined;
 }
 

@@ -70,8 +70,10 @@ const transfers = new Map<View, Transfers>();
 export function transfersOf(r: TypedView): Transfers {
   let forms = transfers.get(r);
   if (!forms) {
-    const loadPair = pairForm("ldp", r.def, r.bits / 8), storePair = pairForm("stp", r, r.bits / 8);
-    const load = loadForm("ldr", r, r.bits / 8, loadPair), store = storeForm("str", r, r.bits / 8, storePair);
+    const loadPair = pairForm("ldp", r.def, r.bits / 8);
+    const storePair = pairForm("stp", r, r.bits / 8);
+    const load = loadForm("ldr", r, r.bits / 8, loadPair);
+    const store = storeForm("str", r, r.bits / 8, storePair);
     transfers.set(r, forms = { load, store, loadPair, storePair });
   }
   return forms;
@@ -136,7 +138,8 @@ function familiesFor(r: View): Families {
   };
 }
 
-const WORD_FAMILIES = familiesFor(W), LONG_FAMILIES = familiesFor(X);
+const WORD_FAMILIES = familiesFor(W);
+const LONG_FAMILIES = familiesFor(X);
 
 export function flaggedForms(r: View): Families {
   return r === W ? WORD_FAMILIES : LONG_FAMILIES;

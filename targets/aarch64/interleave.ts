@@ -21,7 +21,8 @@ import { lowHalf, type TypedView, VECTORS, type View } from "./views.ts";
 
 type Mask = readonly number[];
 
-const REGISTER_BITS = 128, MOST_MEMBERS = 4;
+const REGISTER_BITS = 128;
+const MOST_MEMBERS = 4;
 /** Loads take turns, so that the members of one can stay where they are during the next. */
 const LOAD_GROUPS = [16, 20, 24], STORE_GROUP = 28;
 
@@ -33,7 +34,8 @@ function shuffle(b: DagBuilder, first: Node, second: Node, mask: Mask): Node {
 
 /** `start`, if the known indices all lie at `start + i * stride`. */
 function startOf(mask: Mask, stride: number): number | undefined {
-  const known = mask.findIndex((index) => index >= 0), start = mask[known] - known * stride;
+  const known = mask.findIndex((index) => index >= 0);
+  const start = mask[known] - known * stride;
   return start >= 0 && mask.every((index, i) => index < 0 || index === start + i * stride) ? start : undefined;
 }
 
@@ -46,7 +48,8 @@ interface Shape {
 }
 
 function shapeOf(element: ValueType, lanes: number): Shape | undefined {
-  const register = VECTORS.find(({ type }) => type.element === element), pieces = lanes * element.bits / REGISTER_BITS;
+  const register = VECTORS.find(({ type }) => type.element === element);
+  const pieces = lanes * element.bits / REGISTER_BITS;
   if (!register || lanes < 2 || ![0.5, 1, 2, 4].includes(pieces)) return undefined;
   return pieces < 1
     ? { register, written: lowHalf(register), lanes, pieces: 1 }
@@ -57,7 +60,8 @@ const forms = new Map<string, Form>();
 
 function structureForm(kind: "ld" | "st", { modifier }: View, members: number, first: number): Form {
   const list = run(0, members).map((i) => `{${i}:${modifier}}`).join(", ");
-  const syntax = `${kind}${members} {{ ${list} }, [{${members}}]`, key = syntax + first;
+  const syntax = `${kind}${members} {{ ${list} }, [{${members}}]`;
+  const key = syntax + first;
   if (!forms.has(key)) {
     const registers = vRegisters(first, first + members - 1).map((each) => (kind === "ld" ? def : use)(VECTOR, each));
     forms.set(key, form(syntax, [registers, use(GENERAL)]));
@@ -93,8 +97,8 @@ function loadMembers(b: DagBuilder, address: Node, members: number, shape: Shape
 /** The lanes that `mask` picks from a shuffle's sources, followed back through the shuffles that only join vectors. */
 function picked(b: DagBuilder, [first, second]: readonly Node[], mask: Mask): Node {
   for (let depth = 0; depth < MOST_MEMBERS; depth++) {
-    const { lanes } = first.type,
-      side = [0, 1].find((side) => mask.every((index) => index < 0 || Math.floor(index / lanes) === side));
+    const { lanes } = first.type;
+    const side = [0, 1].find((side) => mask.every((index) => index < 0 || Math.floor(index / lanes) === side));
     const source = side === undefined ? undefined : [first, second][side];
     if (source?.op !== Op.shuffle || startOf(source.data as Mask, 1) === undefined) break;
     mask = mask.map((index) => index < 0 ? index : (source.data as Mask)[index % lanes]);
@@ -110,8 +114,8 @@ function storeMembers({ operands: [value, address], data }: Node, b: DagBuilder)
     const shape = shapeOf(value.type.element, mask.length / members);
     const masks = run(0, members).map((member) => mask.filter((_, i) => i % members === member));
     if (!shape || masks.some((each) => startOf(each, 1) === undefined)) continue;
-    const form = structureForm("st", shape.written, members, STORE_GROUP),
-      spare = shape.register.type.lanes - shape.lanes;
+    const form = structureForm("st", shape.written, members, STORE_GROUP);
+    const spare = shape.register.type.lanes - shape.lanes;
     return run(0, shape.pieces).map((piece) => {
       const sources = masks.map((each) =>
         picked(b, value.operands, [
@@ -140,7 +144,8 @@ export function interleaveAccesses(dag: Dag, lowering: Lowering): Dag {
 
   /** Two members are as quick to part with `uzp1` and `uzp2`, in any registers. */
   function member({ type, operands: [load], data }: Node, b: DagBuilder): Node | undefined {
-    const members = load.type.lanes / type.lanes, shape = shapeOf(type.element, type.lanes);
+    const members = load.type.lanes / type.lanes;
+    const shape = shapeOf(type.element, type.lanes);
     const index = startOf(data as Mask, members) ?? members;
     if (!shape || members !== 3 && members !== 4 || index >= members || load.block !== b.block) return undefined;
     if (!loaded.has(load) && load.chain === b.chain && isOrdinary(load.data as Access)) {

@@ -62,7 +62,9 @@ type Mask = readonly number[];
 
 /** One instruction for the mask, if there is one. */
 function singleMove(b: DagBuilder, first: Node, second: Node, mask: Mask): Node | undefined {
-  const { type } = first, { lanes, bits } = type, period = first === second ? lanes : lanes * 2;
+  const { type } = first;
+  const { lanes, bits } = type;
+  const period = first === second ? lanes : lanes * 2;
   const follows = (source: Source): boolean =>
     mask.every((from, lane) => from < 0 || from === source(lane, lanes) % period);
   const known = mask.findIndex((from) => from >= 0);
@@ -77,7 +79,8 @@ function singleMove(b: DagBuilder, first: Node, second: Node, mask: Mask): Node 
 
   const strays = mask.flatMap((from, lane) => from < 0 || from === lane ? [] : [lane]);
   if (strays.length !== 1) return undefined;
-  const from = mask[strays[0]], scalar = type.kind === "integer" && bits < 32 ? i32 : type.element;
+  const from = mask[strays[0]];
+  const scalar = type.kind === "integer" && bits < 32 ? i32 : type.element;
   const value = b.node(Op.extractElement, scalar, [from < lanes ? first : second, b.constant(i64, from % lanes)]);
   return b.node(Op.insertElement, type, [first, value, b.constant(i64, strays[0])]);
 }
@@ -116,7 +119,8 @@ export function lowerShuffle(node: Node, b: DagBuilder): Node {
 }
 
 function moveLanes({ type, operands: [first, second], data }: Node, b: DagBuilder): Node {
-  const { lanes } = type, mask = data as Mask;
+  const { lanes } = type;
+  const mask = data as Mask;
   const isFrom = (start: number): boolean => mask.every((from) => from < 0 || from >= start && from < start + lanes);
   const only = first === second || isFrom(0) ? first : isFrom(lanes) ? second : undefined;
   if (only) {
@@ -133,7 +137,8 @@ export function lowerBuildVector(node: Node, b: DagBuilder): Node {
 
 /** Starts from the constant lanes, or else from a splat of a lane that repeats, and inserts the rest. */
 function insertLanes({ type, operands }: Node, b: DagBuilder): Node {
-  const constants = operands.map(constantOf), hasConstants = constants.some((lane) => lane !== undefined);
+  const constants = operands.map(constantOf);
+  const hasConstants = constants.some((lane) => lane !== undefined);
   const repeated = operands.find((value, lane) => value.op !== Op.undef && operands.includes(value, lane + 1));
   let built = hasConstants
     ? b.vectorConstant(type, constants.map((lane) => lane ?? 0n))

@@ -20,8 +20,10 @@ import { FLOAT_VECTORS, INTEGER_VECTORS, type TypedView } from "./views.ts";
 
 const typesOf = (views: readonly TypedView[]): ValueType[] => views.map(({ type }) => type);
 
-const integers = [i32, i64], floats = [f32, f64];
-const integerVectors = typesOf(INTEGER_VECTORS), floatVectors = typesOf(FLOAT_VECTORS);
+const integers = [i32, i64];
+const floats = [f32, f64];
+const integerVectors = typesOf(INTEGER_VECTORS);
+const floatVectors = typesOf(FLOAT_VECTORS);
 const vectors = [...integerVectors, ...floatVectors];
 
 /** Legal if the last operand is a constant below `limit`. */
@@ -73,7 +75,8 @@ function floatActions(): ActionEntry[] {
 
 // deno-fmt-ignore
 function vectorActions(): ActionEntry[] {
-  const narrow = integerVectors.filter(({ bits }) => bits < 64), whole = [...vectors, f128];
+  const narrow = integerVectors.filter(({ bits }) => bits < 64);
+const whole = [...vectors, f128];
   return [
     actions("legal", [
       Op.add, Op.sub, Op.and, Op.or, Op.xor, Op.shl, Op.lshr, Op.ashr, Op.abs, Op.saddSat, Op.uaddSat, Op.ssubSat,

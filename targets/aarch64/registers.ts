@@ -6,7 +6,8 @@
 
 import { physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
 
-export const GENERAL_BANK = 0, VECTOR_BANK = 1;
+export const GENERAL_BANK = 0;
+export const VECTOR_BANK = 1;
 
 function span(bank: number, first: number, last: number): readonly Register[] {
   return Array.from({ length: last - first + 1 }, (_, i) => physical(bank, first + i));

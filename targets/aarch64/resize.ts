@@ -62,7 +62,8 @@ function extensionBy(upper: Node, lower: Node): Op | undefined {
 }
 
 export function resizingShuffle({ type, operands: [first, second], data }: Node, b: DagBuilder): Node | undefined {
-  const { lanes, bits } = type, mask = data as readonly number[];
+  const { lanes, bits } = type;
+  const mask = data as readonly number[];
   if (type.kind !== "integer" || bits === HALF) return undefined;
   const wide = vector(lanes / 2, integer(bits * 2));
   const follows = (source: (lane: number) => number): boolean =>
@@ -87,12 +88,13 @@ function convertedPair(op: Op, pair: readonly Node[], start: number): Node | und
 
 export function resizingBuild({ type, operands }: Node, b: DagBuilder): Node | undefined {
   if (type.element === f64) {
-    const sources = [0, 2].map((start) => convertedPair(Op.fpext, operands, start)), half = sources.findIndex(Boolean);
+    const sources = [0, 2].map((start) => convertedPair(Op.fpext, operands, start));
+    const half = sources.findIndex(Boolean);
     return half < 0 ? undefined : b.node(FLOAT_EXTEND, type, [sources[half]!], half);
   }
   if (type.element !== f32) return undefined;
-  const rest = operands.slice(2),
-    [low, high] = [operands.slice(0, 2), rest].map((pair) => convertedPair(Op.fptrunc, pair, 0));
+  const rest = operands.slice(2);
+  const [low, high] = [operands.slice(0, 2), rest].map((pair) => convertedPair(Op.fptrunc, pair, 0));
   if (!low || !high && rest.some(({ op }) => op !== Op.undef)) return undefined;
   const narrowed = b.node(FLOAT_NARROW, type, [low]);
   return high ? b.node(FLOAT_NARROW_HIGH, type, [narrowed, high]) : narrowed;
@@ -102,7 +104,8 @@ export function resizingBuild({ type, operands }: Node, b: DagBuilder): Node | u
 export const lowerMultiply: CustomLowering = ({ type, operands: [left, right] }, b) => {
   let extended = left;
   while (extended.op === Op.bitcast) extended = extended.operands[0];
-  const { op, attribute, operands } = extended, factor = constantOf(right);
+  const { op, attribute, operands } = extended;
+  const factor = constantOf(right);
   if (factor === undefined || extended.type !== type || op !== ZERO_EXTEND && op !== SIGN_EXTEND) return "legal";
   if ((op === ZERO_EXTEND ? BigInt.asUintN : BigInt.asIntN)(type.bits / 2, factor) !== factor) return "legal";
   return b.binary(Op.mul, extended, b.node(op, type, [b.constant(operands[0].type, factor)], attribute));

@@ -34,7 +34,8 @@ function immediate(value: bigint, modifier: string): string {
   if (modifier === "hex") return `0x${value.toString(16)}`;
   if (modifier === "bytes") return `0x${byteMask(value).toString(16)}`;
   if (modifier === "s" || modifier === "d") return floatImmediate(value, modifier === "s" ? 32 : 64)!.toFixed(7);
-  const bits = modifier.includes("32") ? 32 : 64, { seed, patches } = planMove(value, bits);
+  const bits = modifier.includes("32") ? 32 : 64;
+  const { seed, patches } = planMove(value, bits);
   if (modifier.startsWith("move")) return BigInt.asIntN(bits, seed).toString();
   const shift = patches[Number(modifier.at(-1))];
   return `${value >> shift & 0xffffn}, lsl #${shift}`;
@@ -59,7 +60,8 @@ function relocated(relocations: Relocations, name: string, modifier: string): st
 }
 
 function symbol(relocations: Relocations, target: Displacement, modifier: string, names: Names): string {
-  const { offset } = target, name = target.symbol ? names.symbol(target.symbol) : names.constant(target.constant!);
+  const { offset } = target;
+  const name = target.symbol ? names.symbol(target.symbol) : names.constant(target.constant!);
   const text = relocated(relocations, KEYWORD.test(name) ? `"${name}"` : name, modifier);
   return offset === 0 ? text : `${text}${offset > 0 ? "+" : ""}${offset}`;
 }
@@ -72,8 +74,10 @@ function address(
   modifier: string,
   names: Names,
 ): string {
-  const base = registerName(operands[at] as Register), index = operands[at + 1] as Register;
-  const displacement = operands[at + 2] as Displacement, { offset, scale, mode } = displacement;
+  const base = registerName(operands[at] as Register);
+  const index = operands[at + 1] as Register;
+  const displacement = operands[at + 2] as Displacement;
+  const { offset, scale, mode } = displacement;
   if (modifier === "sum") return `${base}, #${offset}`;
   if (displacement.symbol) return `[${base}, ${symbol(relocations, displacement, "low", names)}]`;
   if (index !== NO_REGISTER) {

@@ -27,7 +27,8 @@ const DESCRIBED_OFFSET = defineOp("aarch64.describedOffset");
 
 export function lowerThreadLocal(b: DagBuilder, variable: LinkSymbol, lowering: Lowering): Node {
   const model = threadLocalModel(variable, lowering);
-  const thread = b.node(THREAD_POINTER, i64, []), name = b.leaf(Op.symbol, i64, 0, variable);
+  const thread = b.node(THREAD_POINTER, i64, []);
+  const name = b.leaf(Op.symbol, i64, 0, variable);
   if (model === "localexec") return b.node(ADD_LINKED_OFFSET, i64, [thread, name]);
   return b.binary(Op.add, thread, b.node(model === "initialexec" ? LOADED_OFFSET : DESCRIBED_OFFSET, i64, [name]));
 }

@@ -18,7 +18,8 @@ import { contiguousUnnamed } from "../kit/variadic.ts";
 import { HALF, PAIR } from "./patterns/float.ts";
 import { FLOAT, LINK } from "./registers.ts";
 
-const CORE = [0, 1, 2, 3], VFP = FLOAT.registers.slice(0, 8);
+const CORE = [0, 1, 2, 3];
+const VFP = FLOAT.registers.slice(0, 8);
 const LAST_VFP = VFP[7];
 
 const HALVES: Halves = {
@@ -140,8 +141,8 @@ function onBits(name: string): Helper {
 
 /** C++'s personality has noted the exception, and must be told that the clean-up is over. */
 const resume: Helper = (b, operands, _, lowering) => {
-  const { personality } = lowering.function,
-    isCpp = personality?.kind === "global" && personality.global.name === "__gxx_personality_v0";
+  const { personality } = lowering.function;
+  const isCpp = personality?.kind === "global" && personality.global.name === "__gxx_personality_v0";
   return callNamed(b, lowering, isCpp ? "__cxa_end_cleanup" : "_Unwind_Resume", isCpp ? [] : operands, []);
 };
 

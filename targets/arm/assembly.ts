@@ -26,7 +26,8 @@ function immediate(value: bigint, modifier: string): string {
 }
 
 function address(operands: readonly Operand[], at: number): string {
-  const base = registerName(operands[at] as Register), index = operands[at + 1] as Register;
+  const base = registerName(operands[at] as Register);
+  const index = operands[at + 1] as Register;
   const { offset, scale, mode } = operands[at + 2] as Displacement;
   if (index !== NO_REGISTER) return `[${base}, ${registerName(index)}${scale > 1 ? `, lsl #${Math.log2(scale)}` : ""}]`;
   return mode === "post" ? `[${base}], #${offset}` : offset === 0 ? `[${base}]` : `[${base}, #${offset}]`;
@@ -72,14 +73,15 @@ export const FORMAT: ObjectFormat = {
 };
 
 function registerNamed(name: string): Register | undefined {
-  const [, kind, digits] = /^([rds])(\d\d?)$/.exec({ fp: "r11", lr: "r14" }[name] ?? name) ?? [],
-    number = Number(digits);
+  const [, kind, digits] = /^([rds])(\d\d?)$/.exec({ fp: "r11", lr: "r14" }[name] ?? name) ?? [];
+  const number = Number(digits);
   if (kind === "s") return number < 32 && number % 2 === 0 ? physical(1, number / 2) : undefined;
   return number < 16 ? physical(kind === "d" ? 1 : 0, number) : undefined;
 }
 
 export function inlineAssembly(): AssemblyRules {
-  const float = [{ kind: "register", bank: 1 } as const], core = [{ kind: "register", bank: 0 } as const];
+  const float = [{ kind: "register", bank: 1 } as const];
+  const core = [{ kind: "register", bank: 0 } as const];
   return plainAssembly({
     classes: [GENERAL, FLOAT],
     letters: { l: core, w: float, t: float, Q: [IN_MEMORY], I: constantIf((value) => isImmediate(Number(value))) },

@@ -17,7 +17,8 @@ import { FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from 
 
 const withImmediate = (mnemonic: string): Form =>
   form(`${mnemonic} {0}, {1}, #{2}`, [def(GENERAL), use(GENERAL), immediate]);
-const [ADD, SUB] = ["add", "sub"].map(withImmediate), CLEAR = form("bfc {0}, #0, #{1}", [def(GENERAL), immediate]);
+const [ADD, SUB] = ["add", "sub"].map(withImmediate);
+const CLEAR = form("bfc {0}, #0, #{1}", [def(GENERAL), immediate]);
 const SUBTRACT = form("sub {0}, {0}, {1}", [def(GENERAL), use(GENERAL)]);
 
 /** The operand is a mask of registers, or for floats a count from d8. */

@@ -33,7 +33,9 @@ export const FLOAT: RegisterClass = {
   bytes: 8,
 };
 
-export const R: RegisterView = viewOf(GENERAL), D: RegisterView = viewOf(FLOAT), S: RegisterView = D.as("lower");
+export const R: RegisterView = viewOf(GENERAL);
+export const D: RegisterView = viewOf(FLOAT);
+export const S: RegisterView = D.as("lower");
 
 /** For words and unsigned bytes, for the other integers, and for floats. */
 export const FAR: OffsetRange = { least: -4095, most: 4095 }, NEAR: OffsetRange = { least: -255, most: 255 };

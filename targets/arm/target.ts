@@ -47,7 +47,8 @@ const STEPPING: Stepping = {
 
 /** A `pop` can return by itself. */
 function peephole(instructions: Instruction[]): Instruction[] {
-  const pop = instructions.at(-2), last = instructions.at(-1);
+  const pop = instructions.at(-2);
+  const last = instructions.at(-1);
   if (pop?.form === POP && last!.form.syntax === "bx lr") {
     const mask = pop.operands[0] as bigint ^ BigInt(1 << LINK | 1 << COUNTER);
     instructions.splice(-2, 2, { form: POP_AND_RETURN, operands: [mask], position: last!.position });

@@ -41,14 +41,18 @@ export const CODE_FOR: Readonly<Partial<Record<Condition, Code>>> = {
   [Condition.fune]: Code.ne,
 };
 
-const N = 8, Z = 4, C = 2, V = 1;
+const N = 8;
+const Z = 4;
+const C = 2;
+const V = 1;
 
 /** For each code, flags under which it holds. */
 export const FLAGS_SATISFYING: readonly number[] = [Z, 0, C, 0, N, 0, V, 0, C, 0, 0, N, 0, Z];
 
 /** The number with these bits, if `fmov` can hold it: four bits of fraction and an exponent from -3 to 4. */
 export function floatImmediate(pattern: bigint, bits: number): number | undefined {
-  const fractionBits = bits === 32 ? 23 : 52, exponentBits = bits - 1 - fractionBits;
+  const fractionBits = bits === 32 ? 23 : 52;
+  const exponentBits = bits - 1 - fractionBits;
   if ((pattern & lowMask(fractionBits - 4)) !== 0n) return undefined;
   const exponent = Number(pattern >> BigInt(fractionBits) & lowMask(exponentBits)) - (2 ** (exponentBits - 1) - 1);
   const sixteenths = 16 + Number(pattern >> BigInt(fractionBits - 4) & 15n);

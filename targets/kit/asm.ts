@@ -57,9 +57,11 @@ function mention(specs: readonly OperandSpec[], input?: Output, modifier = "", t
 
 /** The operands of a class. With `fixed`, the result is always in that register. */
 export function viewOf(registers: RegisterClass, fixed: Register = NO_REGISTER): RegisterView {
-  const use = [spec.use(registers)], address = spec.address(registers), early = [spec.earlyDef(registers)];
-  const results = [[spec.def(registers, fixed)], [spec.def(registers)]],
-    ties = [0, 1].map((def) => [spec.tied(registers, def)]);
+  const use = [spec.use(registers)];
+  const address = spec.address(registers);
+  const early = [spec.earlyDef(registers)];
+  const results = [[spec.def(registers, fixed)], [spec.def(registers)]];
+  const ties = [0, 1].map((def) => [spec.tied(registers, def)]);
   spares.add(results[1]);
   function as(modifier: string): RegisterView {
     const tie = (def: number) => (input: Output): Piece => ({
@@ -121,7 +123,8 @@ export const commuting: Piece = { parts: [], traits: { commutes: [-1, -1] } };
 
 /** Text to put into instructions. */
 export function piece(strings: TemplateStringsArray, ...values: readonly (string | number | Piece)[]): Piece {
-  const parts: (string | Mention)[] = [strings[0]], traits: Traits = {};
+  const parts: (string | Mention)[] = [strings[0]];
+  const traits: Traits = {};
   values.forEach((value, i) => {
     if (typeof value === "object") Object.assign(traits, value.traits);
     parts.push(...typeof value === "object" ? value.parts : [String(value)], strings[i + 1]);
@@ -135,7 +138,8 @@ function isResult({ specs: [{ kind }] }: Mention): boolean {
 
 /** An instruction, of one line or several. Its operands are its results, and then the rest in order of appearance. */
 export function asm(strings: TemplateStringsArray, ...values: readonly (string | number | Piece)[]): Emit {
-  const { parts, traits } = piece(strings, ...values), mentions = parts.filter((part) => typeof part !== "string");
+  const { parts, traits } = piece(strings, ...values);
+  const mentions = parts.filter((part) => typeof part !== "string");
   const isSame = (a: Mention, b: Mention): boolean => a.specs === b.specs && a.input === b.input;
   const distinct = mentions.filter((each, i) => mentions.findIndex((other) => isSame(each, other)) === i);
   const results = distinct.filter(isResult).sort((a, b) => Number(spares.has(a.specs)) - Number(spares.has(b.specs)));

@@ -78,11 +78,14 @@ export interface StandardFrame {
   readonly patterns: readonly Pattern[];
 }
 
-const PAGE = 4096, UNPROBED = 1024;
+const PAGE = 4096;
+const UNPROBED = 1024;
 
 const directive = (text: string, count: number): Form => form(text, Array(count).fill(immediate), { size: 0 });
-const CFA = directive(".cfi_def_cfa {0}, {1}", 2), CFA_OFFSET = directive(".cfi_def_cfa_offset {0}", 1);
-const SAVED_AT = directive(".cfi_offset {0}, {1}", 2), RESTORED = directive(".cfi_restore {0}", 1);
+const CFA = directive(".cfi_def_cfa {0}, {1}", 2);
+const CFA_OFFSET = directive(".cfi_def_cfa_offset {0}", 1);
+const SAVED_AT = directive(".cfi_offset {0}, {1}", 2);
+const RESTORED = directive(".cfi_restore {0}", 1);
 const REMEMBER = directive(".cfi_remember_state", 0);
 
 function reaches({ least, most, step = 1, withIndex }: OffsetRange, offset: number, hasIndex: boolean): boolean {
@@ -119,9 +122,9 @@ class Frames {
   }
 
   #lower(frame: Frame, bytes: number): readonly Instruction[] {
-    const { probes, alignDown } = this.recipe,
-      { realign, hasFramePointer } = frame,
-      depth = frame.saveBytes + frame.localBytes;
+    const { probes, alignDown } = this.recipe;
+    const { realign, hasFramePointer } = frame;
+    const depth = frame.saveBytes + frame.localBytes;
     const anchor = (register: Register): Instruction[] => hasFramePointer ? [] : this.#anchor(register, depth);
     const aim = [...this.add(this.#mover, this.#stack, -bytes), ...realign ? alignDown(this.#mover, realign) : []];
     if (probes && bytes + realign > PAGE - UNPROBED) {
@@ -139,7 +142,9 @@ class Frames {
 
   prologue(frame: Frame): readonly Instruction[] {
     const { registers: { framePointer, basePointer }, dwarf, save, framePointerDepth, describe } = this.recipe;
-    const first = this.#firstStep(frame), bias = dwarf?.bias ?? 0, { move, stores = [] } = save(frame, first);
+    const first = this.#firstStep(frame);
+    const bias = dwarf?.bias ?? 0;
+    const { move, stores = [] } = save(frame, first);
     const code = [...move, ...first > 0 ? this.#note(CFA_OFFSET, first + bias) : [], ...stores];
     for (const [register, offset] of dwarf?.savedAt(frame) ?? []) {
       code.push(...this.#note(SAVED_AT, dwarf!.column(register), offset - bias));
@@ -154,8 +159,10 @@ class Frames {
   }
 
   epilogue(frame: Frame): readonly Instruction[] {
-    const { registers, restore, framePointerDepth } = this.recipe, first = this.#firstStep(frame);
-    const rest = frame.saveBytes + frame.localBytes - first, restoring = restore(frame, first);
+    const { registers, restore, framePointerDepth } = this.recipe;
+    const first = this.#firstStep(frame);
+    const rest = frame.saveBytes + frame.localBytes - first;
+    const restoring = restore(frame, first);
     const release = frame.isDynamic || frame.realign || frame.hasFramePointer && rest > 0
       ? this.add(this.#stack, registers.framePointer, framePointerDepth(frame) - first)
       : this.add(this.#stack, this.#stack, rest);
@@ -171,7 +178,8 @@ class Frames {
   }
 
   forget(frame: Frame): readonly Instruction[] {
-    const { dwarf } = this.recipe, saved = dwarf?.savedAt(frame) ?? [];
+    const { dwarf } = this.recipe;
+    const saved = dwarf?.savedAt(frame) ?? [];
     return [
       ...this.#anchor(this.#stack, 0),
       ...saved.flatMap(([register]) => this.#note(RESTORED, dwarf!.column(register))),
@@ -193,9 +201,12 @@ class Frames {
   withinReach({ form, operands, position }: Instruction): readonly Instruction[] | undefined {
     const { offsets, firstDisplacement: last } = form;
     if (!offsets) return undefined;
-    const place = operands[last] as Displacement, { offset } = place, hasIndex = operands[last - 1] !== NO_REGISTER;
+    const place = operands[last] as Displacement;
+    const { offset } = place;
+    const hasIndex = operands[last - 1] !== NO_REGISTER;
     if (reaches(offsets, offset, hasIndex)) return undefined;
-    const low = offset & (1 << 32 - Math.clz32(offsets.most)) - 1, kept = reaches(offsets, low, hasIndex) ? low : 0;
+    const low = offset & (1 << 32 - Math.clz32(offsets.most)) - 1;
+    const kept = reaches(offsets, low, hasIndex) ? low : 0;
     const near = operands.with(last - 2, this.#mover).with(last, displacement({ ...place, offset: kept }));
     return [...this.add(this.#mover, operands[last - 2] as Register, offset - kept), {
       form,
@@ -215,8 +226,8 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
     framePointerDepth,
     calleeBytes,
   } = recipe;
-  const frames = new Frames(recipe),
-    expansions = new Map<Form, (operands: readonly Operand[], frame: Frame) => readonly Instruction[]>();
+  const frames = new Frames(recipe);
+  const expansions = new Map<Form, (operands: readonly Operand[], frame: Frame) => readonly Instruction[]>();
 
   /** Stands for its instructions until the frame is known. */
   function standIn(

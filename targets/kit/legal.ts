@@ -30,7 +30,8 @@ export function legalWhereMatched({ patterns, fragments }: PatternSet): ActionEn
     if (when !== undefined || match.kind !== "tree" || isLeaf(match.op) || !match.operands.every(takesAnything)) {
       return [];
     }
-    const { op, operands: [first], attribute } = match, from = ownType(first);
+    const { op, operands: [first], attribute } = match;
+    const from = ownType(first);
     const type = goesByOperand(op) ? from : ownType(match) ?? none;
     const attributes = typeof attribute === "number" ? [attribute] : undefined;
     return type ? [actions("legal", [op], [type], { from: from && [from], attributes })] : [];
@@ -56,7 +57,9 @@ export function fencingAccesses(
   reorders: "anything" | "a store with a later load",
 ): ActionEntry {
   const fenced: CustomLowering = ({ op, type, operands, attribute, data }, b) => {
-    const access = data as Access, isSequential = access.ordering === "seq_cst", isWeak = reorders === "anything";
+    const access = data as Access;
+    const isSequential = access.ordering === "seq_cst";
+    const isWeak = reorders === "anything";
     const fence = (): Node => b.node(Op.fence, none, [], 0, access);
     if (isWeak && (!isLoad(op) || isSequential)) fence();
     const done = b.node(op, type, operands, attribute, internAccess({ ...access, ordering: "monotonic" }));

@@ -21,9 +21,12 @@ export interface Stepping {
 /** Merges an access at a bare register with a later step of that register. The address then has the mode `post`, and the step for its offset. */
 export function foldSteps(instructions: Instruction[], { stepOf, allows }: Stepping): Instruction[] {
   for (let i = 0; i < instructions.length; i++) {
-    const access = instructions[i], { form, operands, position } = access, last = form.firstDisplacement;
+    const access = instructions[i];
+    const { form, operands, position } = access;
+    const last = form.firstDisplacement;
     if (last < 0 || form.isInlineAssembly) continue;
-    const base = operands[last - 2] as Register, place = operands[last] as Displacement;
+    const base = operands[last - 2] as Register;
+    const place = operands[last] as Displacement;
     if (place.offset !== 0 || place.symbol || place.mode || operands[last - 1] !== NO_REGISTER) continue;
     if (form.registers.some((index) => index !== last - 2 && operands[index] === base)) continue;
     const following = instructions.slice(i + 1, i + 1 + WINDOW);

@@ -45,7 +45,8 @@ export function threadLocals(
   gives: { readonly localexec?: "address"; readonly generaldynamic?: "offset" } = {},
 ): Abi["lowerThreadLocal"] {
   return (b, variable, lowering) => {
-    const { pointer } = lowering, model = threadLocalModel(variable, lowering);
+    const { pointer } = lowering;
+    const model = threadLocalModel(variable, lowering);
     const found = b.node(MODELS[model], pointer, [b.leaf(Op.symbol, pointer, 0, variable)]);
     if (model === "localexec" && gives.localexec) return found;
     if (model === "generaldynamic" && !gives.generaldynamic) {

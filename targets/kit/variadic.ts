@@ -20,11 +20,13 @@ export function contiguousUnnamed(
   word: ValueType,
   registers: readonly Register[] = [],
 ): Pick<Convention, "unnamedRegisters" | "saveUnnamed" | "findUnnamed"> {
-  const step = storeBytes(word), access = plainAccess(step);
+  const step = storeBytes(word);
+  const access = plainAccess(step);
   return {
     unnamedRegisters: (named) => leftOver(registers, named).map((register) => [register, word]),
     saveUnnamed(b, values, named): ReturnType<Convention["saveUnnamed"]> {
-      const size = values.length * step, offset = size > 0 ? -size : alignUp(named.stackBytes, step);
+      const size = values.length * step;
+      const offset = size > 0 ? -size : alignUp(named.stackBytes, step);
       const first = b.newSlot(word, { kind: "incoming", size: size || step, align: step, offset });
       values.forEach((value, i) => b.store(value, b.offset(first, i * step), access));
       return (list) => b.store(first, list, access);

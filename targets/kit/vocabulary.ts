@@ -95,7 +95,8 @@ export interface Accesses {
 
 /** The patterns that move `bits` between a register of `type` and `place`, which must bind `p`. */
 export function accesses(type: ValueType, bits: number, place: Term, forms: Accesses): Pattern[] {
-  const value = ofType(type, x), { signedLoad } = forms;
+  const value = ofType(type, x);
+  const { signedLoad } = forms;
   if (bits === type.bits) {
     return [pattern(typed(type, load(place)), forms.load), pattern(store(value, place), forms.store)];
   }

@@ -30,7 +30,8 @@ import {
   use,
 } from "../kit/mod.ts";
 
-const STACK_POINTER = 1, FRAME_POINTER = 4;
+const STACK_POINTER = 1;
+const FRAME_POINTER = 4;
 
 /** Each holds a word or a byte. Writing a byte clears the upper half. */
 export const GENERAL: RegisterClass = {
@@ -57,7 +58,8 @@ const REGISTERS: RegisterFile = {
 
 const [ADD, AND] = ["add", "and"].map((name) => form(`${name} #{1}, {0}`, [def(GENERAL), immediate]));
 const SUBTRACT = form("sub {1}, {0}", [def(GENERAL), use(GENERAL)]);
-const PUSH = form("push {0}", [use(GENERAL)]), POP = form("pop {0}", [def(GENERAL)]);
+const PUSH = form("push {0}", [use(GENERAL)]);
+const POP = form("pop {0}", [def(GENERAL)]);
 
 function pushed({ saved, hasFramePointer }: Pick<Frame, "saved" | "hasFramePointer">): readonly Register[] {
   return hasFramePointer ? [FRAME_POINTER, ...saved] : saved;
@@ -96,7 +98,8 @@ const SYNTAX: Syntax = plainSyntax({
   register: REGISTERS.nameOf,
   condition: (code) => Jump[code],
   address(operands, index, modifier, names): string {
-    const base = operands[index] as Register, place = operands[index + 2] as Displacement;
+    const base = operands[index] as Register;
+    const place = operands[index + 2] as Displacement;
     const offset = place.symbol ? symbolText(place, names) : place.offset;
     if (base === NO_REGISTER) return `&${offset}`;
     if (place.mode === "post") return `@r${base}+`;

@@ -61,7 +61,9 @@ import {
 } from "../kit/mod.ts";
 import { FRAME, GENERAL, Jump, REACH } from "./machine.ts";
 
-const R = viewOf(GENERAL), place = fragment("address")(p), memory = R.at(p, undefined, "from");
+const R = viewOf(GENERAL);
+const place = fragment("address")(p);
+const memory = R.at(p, undefined, "from");
 const WIDTHS = [[i16, ""], [i8, ".b"]] as const;
 
 /** Nearly every instruction takes its source from a register, from itself or from memory. */
@@ -91,7 +93,8 @@ function arithmetic(type: ValueType, size: string): Pattern[] {
 }
 
 function resizes(): Pattern[] {
-  const byte = ofType(i8, x), copy = asm`mov ${R(x)}, ${R.out}${having({ isCopy: true })}`;
+  const byte = ofType(i8, x);
+  const copy = asm`mov ${R(x)}, ${R.out}${having({ isCopy: true })}`;
   return [
     pattern(typed(i8, trunc(ofType(i16, x))), copy),
     pattern(typed(i16, anyext(byte)), copy),
@@ -150,7 +153,8 @@ function comparisons(): Test[] {
 
 /** Each of these compares for itself, so the flags never outlive an instruction. */
 function decisions(): Pattern[] {
-  const compared = comparisons(), tests: Test[] = [...compared, [x, piece`tst.b ${R(x)}`, Jump.ne]];
+  const compared = comparisons();
+  const tests: Test[] = [...compared, [x, piece`tst.b ${R(x)}`, Jump.ne]];
   const deciding = (match: Term, output: Output): Pattern => pattern(match, output, { recompute: true });
   return [
     ...compared.map(([term, compare, jump]) =>

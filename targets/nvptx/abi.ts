@@ -44,7 +44,8 @@ function lowerEntry(
   returned: Passed<ValueType>,
   lowering: Lowering,
 ): FunctionEntry {
-  const { function: owner, module, pointer } = lowering, { convention, type: { variadic } } = owner.signature;
+  const { function: owner, module, pointer } = lowering;
+  const { convention, type: { variadic } } = owner.signature;
   const { parameters, result } = prototypeOf(owner, module);
   checkConvention(b, convention);
   if (isKernel(owner, module) && (result || variadic)) {
@@ -58,7 +59,8 @@ function lowerEntry(
   const whole: Piece = { type: pointer, bytes: POINTER_BYTES, offset: 0 };
   const rest = variadic ? receive(b, passed.length, parameters.at(-1)!, [whole])[0] : undefined;
 
-  const crossing = result && crossingOf(returned, result, lowering), pieces = crossing?.pieces ?? [];
+  const crossing = result && crossingOf(returned, result, lowering);
+  const pieces = crossing?.pieces ?? [];
   const lines = [...result ? accessLines("st", RETURN_NAME, pieces, result, 0) : [], "ret;"];
   const exit = { form: form(lines.join("\n"), pieces.map(({ type }) => source(type)), { control: "return" }) };
   return {
@@ -96,7 +98,8 @@ export function dropUnusedParameters(code: Code): Code {
  * may write; should its address escape, it needs `cvta.param`.
  */
 function spaceInPlace(index: number, size: number, lowering: Lowering): Space | undefined {
-  const { function: owner, module } = lowering, { keywords } = owner.signature.parameters[index];
+  const { function: owner, module } = lowering;
+  const { keywords } = owner.signature.parameters[index];
   if (!isKernel(owner, module)) return size > MOST_COPIED_BYTES ? Space.local : undefined;
   const isOnlyRead = keywords.has("readonly") && optimizes(lowering) && isAvailable("cvta.param", lowering);
   return isOnlyRead || isGridConstant(owner, module, index) ? Space.param : undefined;
@@ -110,7 +113,8 @@ function receiveCopy(
   { type, attributes }: Passed<ValueType>,
   lowering: Lowering,
 ): Node {
-  const { pointer } = lowering, { size } = parameter;
+  const { pointer } = lowering;
+  const { size } = parameter;
   if (type?.kind === "pointer" && type.addressSpace !== 0) {
     refuse(`Cannot compile a byval parameter of address space ${type.addressSpace}: not supported`, b.position);
   }
@@ -121,7 +125,8 @@ function receiveCopy(
     const address = b.node(Op.result, pointer, [b.node(Op.receive, none, [], 0, { form: locate })]);
     return b.node(TO_GENERIC, pointer, [address], space);
   }
-  const slot = b.newSlot(pointer, { kind: "local", size, align, offset: 0 }), pieces = rawPieces(size, parameter.align);
+  const slot = b.newSlot(pointer, { kind: "local", size, align, offset: 0 });
+  const pieces = rawPieces(size, parameter.align);
   receive(b, index, parameter, pieces).forEach((value, i) => {
     const { bytes, offset } = pieces[i];
     b.store(b.resize(value, integer(bytes * 8)), b.offset(slot, offset), accessAt(plainAccess(align), offset));
@@ -130,7 +135,8 @@ function receiveCopy(
 }
 
 function lowerVaArg(b: DagBuilder, list: Node, type: ValueType, { layout, pointer }: Lowering): Node {
-  const align = layout.alignOfValue(type), cursor = plainAccess(POINTER_BYTES);
+  const align = layout.alignOfValue(type);
+  const cursor = plainAccess(POINTER_BYTES);
   const address = b.binary(Op.and, b.offset(b.load(pointer, list, cursor), align - 1), -align);
   b.store(b.offset(address, alignUp(storeBytes(type), align)), list, cursor);
   return b.load(type, address, plainAccess(align));

@@ -9,7 +9,8 @@ import { ADDRESS, type Space, spaceSuffix } from "./instructions.ts";
 
 /** One number holds the `Space`, these, and the alignment. */
 export const VOLATILE = 1 << 8, NON_COHERENT = 1 << 9;
-const SPACE_MASK = 0xff, ALIGN_SHIFT = 10;
+const SPACE_MASK = 0xff;
+const ALIGN_SHIFT = 10;
 /** The widest access, beyond which alignment makes no difference. */
 export const WIDEST_BYTES = 16;
 
@@ -46,14 +47,16 @@ export interface AccessShape {
   readonly bytes: number;
 }
 
-const forms = new Map<string, Form>(), shapes = new Map<Form, AccessShape>();
+const forms = new Map<string, Form>();
+const shapes = new Map<Form, AccessShape>();
 
 /** The same form each time, so that forms can be compared. */
 export function accessForm(direction: "ld" | "st", element: string, value: RegisterOperand, lanes = 1): Form {
   const key = `${direction} ${element} ${value.class.name} ${lanes}`;
   if (!forms.has(key)) {
     const holes = Array.from({ length: lanes }, (_, lane) => `{${lane}}`).join(", ");
-    const values = lanes > 1 ? `{{${holes}}` : holes, address = `{${lanes}}`;
+    const values = lanes > 1 ? `{{${holes}}` : holes;
+    const address = `{${lanes}}`;
     const name = `${direction}{${lanes + ADDRESS.length}}${lanes > 1 ? `.v${lanes}` : ""}.${element}`;
     const made = form(
       `${name} ${direction === "ld" ? `${values}, ${address}` : `${address}, ${values}`};`,

@@ -25,7 +25,9 @@ import { perform } from "./effects.ts";
 import { ADDRESS_SPACES, Space, spaceSuffix } from "./instructions.ts";
 import { checkAvailable, smOf } from "./versions.ts";
 
-const FIRST_WITH_SCOPES = 60, FIRST_WITH_ORDERINGS = 70, FIRST_WITH_CLUSTERS = 90;
+const FIRST_WITH_SCOPES = 60;
+const FIRST_WITH_ORDERINGS = 70;
+const FIRST_WITH_CLUSTERS = 90;
 
 const SCOPES: ReadonlyMap<string, string> = new Map(
   Object.entries({ "": "sys", device: "gpu", cluster: "cluster", block: "cta", singlethread: "cta" }),
@@ -71,7 +73,8 @@ class Atomic {
   }
 
   fence(): void {
-    const { ordering, scope } = this.access, strength = ordering === "seq_cst" ? "sc" : "acq_rel";
+    const { ordering, scope } = this.access;
+    const strength = ordering === "seq_cst" ? "sc" : "acq_rel";
     const syntax = this.#sm >= FIRST_WITH_ORDERINGS
       ? `fence.${strength}.${this.#scope};`
       : `membar.${this.#scope === "gpu" ? "gl" : this.#scope};`;
@@ -85,8 +88,10 @@ class Atomic {
     results: ValueType[],
     operands: readonly Node[],
   ): Node[] {
-    const { ordering, addressSpace } = this.access, isOld = this.#sm < FIRST_WITH_ORDERINGS;
-    const takes = name !== "st" && acquires(ordering), gives = name !== "ld" && releases(ordering);
+    const { ordering, addressSpace } = this.access;
+    const isOld = this.#sm < FIRST_WITH_ORDERINGS;
+    const takes = name !== "st" && acquires(ordering);
+    const gives = name !== "ld" && releases(ordering);
     const semantics = takes && gives ? "acq_rel" : takes ? "acquire" : gives ? "release" : "relaxed";
     const oldQualifier = name !== "atom" ? ".volatile" : this.#sm >= FIRST_WITH_SCOPES ? `.${this.#scope}` : "";
     const qualifiers = isOld ? oldQualifier : `.${semantics}.${this.#scope}`;
@@ -107,7 +112,8 @@ class Atomic {
 
 /** The plain access that will do, if no other thread can write the memory. */
 function privateAccess(node: Node): Access | undefined {
-  const access = node.data as Access, { addressSpace } = access;
+  const access = node.data as Access;
+  const { addressSpace } = access;
   const address = node.op === Op.atomicRmw || node.op === Op.cmpxchg ? node.operands[0] : addressOf(node);
   const isPrivate = addressSpace === Space.local || ADDRESS_SPACES.readOnly.includes(addressSpace) ||
     baseOf(address).op === Op.slot;
@@ -115,7 +121,9 @@ function privateAccess(node: Node): Access | undefined {
 }
 
 const lowerLoadOrStore: CustomLowering = (node, b, lowering) => {
-  const { op, type, operands, attribute } = node, plain = privateAccess(node), bits = bitsInMemory(node);
+  const { op, type, operands, attribute } = node;
+  const plain = privateAccess(node);
+  const bits = bitsInMemory(node);
   if (plain) return b.node(op, type, operands, attribute, plain);
   const atomic = new Atomic(b, node.data as Access, lowering);
   if (type !== none) {
@@ -136,8 +144,8 @@ function updatePrivately(
   b: DagBuilder,
   update: (old: Node) => Node,
 ): Node {
-  const narrow = bits === type.bits ? 0 : bits,
-    old = b.node(narrow ? Op.zextLoad : Op.load, type, [address], narrow, access);
+  const narrow = bits === type.bits ? 0 : bits;
+  const old = b.node(narrow ? Op.zextLoad : Op.load, type, [address], narrow, access);
   b.node(narrow ? Op.truncStore : Op.store, none, [update(old), address], narrow, access);
   return old;
 }
@@ -151,7 +159,8 @@ interface Field {
 }
 
 function fieldOf({ type, operands: [address], attribute: bits }: Node, b: DagBuilder): Field {
-  const shift = b.binary(Op.shl, b.binary(Op.and, b.resize(address, i32), 3), 3), ones = b.constant(i32, lowMask(bits));
+  const shift = b.binary(Op.shl, b.binary(Op.and, b.resize(address, i32), 3), 3);
+  const ones = b.constant(i32, lowMask(bits));
   return {
     word: b.binary(Op.and, address, -4),
     mask: b.binary(Op.shl, ones, shift),
@@ -161,20 +170,24 @@ function fieldOf({ type, operands: [address], attribute: bits }: Node, b: DagBui
 }
 
 const lowerExchange: CustomLowering = (node, b, lowering) => {
-  const { operands: [address, expected, replacement], attribute: bits } = node, plain = privateAccess(node);
+  const { operands: [address, expected, replacement], attribute: bits } = node;
+  const plain = privateAccess(node);
   if (plain) {
     return updatePrivately(node, plain, b, (old) => {
       const isSame = b.node(Op.setcc, i1, [old, b.binary(Op.and, expected, lowMask(bits))], Condition.eq);
       return b.node(Op.select, old.type, [isSame, replacement, old]);
     });
   }
-  const access = node.data as Access, atomic = new Atomic(b, access, lowering);
+  const access = node.data as Access;
+  const atomic = new Atomic(b, access, lowering);
   if (bits >= 32 || bits === 16 && smOf(lowering) >= FIRST_WITH_ORDERINGS) {
     return atomic.atom(`cas.b${bits}`, address, expected, replacement);
   }
   // It fails only because of its own bytes: when the neighbours have changed, it tries again.
-  const { word, mask, insert, extract } = fieldOf(node, b), rest = b.binary(Op.xor, mask, -1);
-  const before = insert(expected), after = insert(replacement);
+  const { word, mask, insert, extract } = fieldOf(node, b);
+  const rest = b.binary(Op.xor, mask, -1);
+  const before = insert(expected);
+  const after = insert(replacement);
   const guess = b.load(i32, word, internAccess({ ...access, align: 4, ordering: "monotonic" }));
   return extract(
     doWhile(b, [guess], ([seen]) => {
@@ -186,8 +199,11 @@ const lowerExchange: CustomLowering = (node, b, lowering) => {
 };
 
 const lowerUpdate: CustomLowering = (node, b, lowering) => {
-  const { type, operands: [address, value], attribute: bits } = node, access = node.data as AtomicAccess;
-  const { operation, float } = access, plain = privateAccess(node), name = UPDATES[operation];
+  const { type, operands: [address, value], attribute: bits } = node;
+  const access = node.data as AtomicAccess;
+  const { operation, float } = access;
+  const plain = privateAccess(node);
+  const name = UPDATES[operation];
   if (plain && float) {
     const sum = (old: Node): Node =>
       b.node(Op.fadd, float, [old, value].map((each) => b.node(Op.bitcast, float, [each])));
@@ -202,7 +218,8 @@ const lowerUpdate: CustomLowering = (node, b, lowering) => {
   }
   if (bits < 32) {
     if (operation !== "and" && operation !== "or" && operation !== "xor") return "expand";
-    const { word, mask, insert, extract } = fieldOf(node, b), own = insert(value);
+    const { word, mask, insert, extract } = fieldOf(node, b);
+    const own = insert(value);
     return extract(
       atomic.atom(`${name}32`, word, operation === "and" ? b.binary(Op.or, own, b.binary(Op.xor, mask, -1)) : own),
     );
@@ -212,7 +229,8 @@ const lowerUpdate: CustomLowering = (node, b, lowering) => {
 };
 
 export function atomicActions(): ActionEntry[] {
-  const integers = [i16, i32, i64], when = ({ data }: Node): boolean => (data as Access).ordering !== "none";
+  const integers = [i16, i32, i64];
+  const when = ({ data }: Node): boolean => (data as Access).ordering !== "none";
   return [
     actions(lowerLoadOrStore, [Op.load, Op.zextLoad, Op.sextLoad, Op.store, Op.truncStore], integers, { when }),
     actions(lowerExchange, [Op.cmpxchg], integers),
@@ -225,9 +243,11 @@ export const MORE_ATOMICS: MoreAtomics = {
   addsFloats: ({ name }, lowering) => smOf(lowering) >= (FLOAT_SUMS[name]?.[1] ?? Infinity),
   // A 128-bit register exists only within the braces around its instruction.
   wide: (b, op, address, values, access, lowering) => {
-    const name = op === Op.load ? "ld" : op === Op.store ? "st" : "atom", results = op === Op.store ? [] : [i64, i64];
+    const name = op === Op.load ? "ld" : op === Op.store ? "st" : "atom";
+    const results = op === Op.store ? [] : [i64, i64];
     const halves = values.flatMap((value) => [b.resize(value, i64), b.resize(b.binary(Op.lshr, value, 64), i64)]);
-    const at = results.length, names = values.map((_, i) => `wide${i}`);
+    const at = results.length;
+    const names = values.map((_, i) => `wide${i}`);
     const packs = names.map((each, i) => `mov.b128 ${each}, {{{${at + 1 + i * 2}}, {${at + 2 + i * 2}}};`);
     const spell = (qualified: string): string => {
       const listed = [...at ? ["old"] : [], `[{${at}}]`, ...names].join(", ");

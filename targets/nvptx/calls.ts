@@ -50,16 +50,19 @@ interface Sent {
 export function lowerCall(b: DagBuilder, site: CallSite, lowering: Lowering): readonly Node[] {
   if (site.unwind) refuse("Cannot compile invoke for nvptx64: PTX has no exceptions", b.position);
   checkConvention(b, site.convention);
-  const { layout, module, pointer } = lowering, named = site.arguments.slice(0, site.namedCount);
+  const { layout, module, pointer } = lowering;
+  const named = site.arguments.slice(0, site.namedCount);
   const parameterOf = ({ type, attributes }: Passed<unknown>): Parameter => deviceParameter(type!, attributes, layout);
   const own: Prototype = {
     parameters: named.map(parameterOf).concat(site.namedCount === undefined ? [] : [listParameter(layout)]),
     result: site.result.type === VOID ? undefined : parameterOf(site.result),
   };
   // `ptxas` rejects a direct call that disagrees with its callee, which C allows as long as it does not run.
-  const callee = namedCallee(site.callee), declared = callee && prototypeOf(callee, module);
+  const callee = namedCallee(site.callee);
+  const declared = callee && prototypeOf(callee, module);
   if (callee && isKernel(callee, module)) refuse(`Cannot call the kernel "@${callee.name}"`, b.position);
-  const isDirect = declared !== undefined && isAlike(own, declared), prototype = isDirect ? declared : own;
+  const isDirect = declared !== undefined && isAlike(own, declared);
+  const prototype = isDirect ? declared : own;
 
   const sent = named.map((argument, i) => send(b, argument, prototype.parameters[i], lowering));
   if (site.namedCount !== undefined) {
@@ -67,7 +70,8 @@ export function lowerCall(b: DagBuilder, site: CallSite, lowering: Lowering): re
     sent.push({ pieces: [{ type: pointer, bytes: pointer.bits / 8, offset: 0 }], values: [list] });
   }
   const crossing = prototype.result && crossingOf(site.result, prototype.result, lowering);
-  const received = crossing?.pieces ?? [], values = sent.flatMap((each) => each.values);
+  const received = crossing?.pieces ?? [];
+  const values = sent.flatMap((each) => each.values);
   const call = b.node(Op.call, none, [site.callee, ...values], 0, {
     form: form(callSyntax(prototype, sent, received, isDirect), [
       received.map(({ type }) => output(type)),
@@ -89,7 +93,8 @@ function callSyntax(
   received: readonly Piece[],
   isDirect: boolean,
 ): string {
-  const names = parameters.map((_, i) => `$argument${i}`), callee = received.length;
+  const names = parameters.map((_, i) => `$argument${i}`);
+  const callee = received.length;
   const unnamed = (list: readonly Parameter[]): string => list.map((each) => declareParameter(each, "_")).join(", ");
   let next = callee + 1;
   const lines = [
@@ -115,7 +120,8 @@ function send(b: DagBuilder, argument: Passed<Node>, parameter: Parameter, lower
 
 /** The bytes behind a `byval` pointer, in pieces that suit a destination of this alignment. */
 function readCopy(b: DagBuilder, argument: Passed<Node>, targetAlign: number, { layout }: Lowering): Sent {
-  const { members: [address], attributes: { byval, align }, type } = argument, size = layout.sizeOf(byval!);
+  const { members: [address], attributes: { byval, align }, type } = argument;
+  const size = layout.sizeOf(byval!);
   if (size > MOST_COPIED_BYTES) refuse(`Cannot pass ${size} bytes by value: the limit is 1 MiB`, b.position);
   if (type?.kind === "pointer" && type.addressSpace !== 0) {
     refuse(`Cannot pass a byval pointer of address space ${type.addressSpace}: not supported`, b.position);
@@ -132,7 +138,8 @@ const buffers = new WeakMap<DagBuilder, Map<string, Node>>();
 
 function bufferFor(b: DagBuilder, bytes: number, align: number, { pointer }: Lowering): Node {
   const known = buffers.get(b) ?? buffers.set(b, new Map()).get(b)!;
-  const size = nextPowerOfTwo(Math.max(bytes, align)), key = `${size} ${align}`;
+  const size = nextPowerOfTwo(Math.max(bytes, align));
+  const key = `${size} ${align}`;
   if (!known.has(key)) known.set(key, b.newSlot(pointer, { kind: "local", size, align, offset: 0 }));
   return known.get(key)!;
 }
@@ -141,11 +148,14 @@ function bufferFor(b: DagBuilder, bytes: number, align: number, { pointer }: Low
 function packVariadic(b: DagBuilder, rest: readonly Passed<Node>[], lowering: Lowering): Node {
   const { layout, pointer } = lowering;
   if (rest.length === 0) return b.constant(pointer, 0);
-  let end = 0, most = 8;
+  let end = 0;
+  let most = 8;
   const stored = rest.flatMap((argument) => {
-    const { byval, align: stated } = argument.attributes, type = byval ?? argument.type!;
+    const { byval, align: stated } = argument.attributes;
+    const type = byval ?? argument.type!;
     // A C callee looks for a struct at its alignment in C, which its IR type need not have.
-    const align = byval && stated || layout.alignOf(type), start = alignUp(end, align);
+    const align = byval && stated || layout.alignOf(type);
+    const start = alignUp(end, align);
     end = start + layout.sizeOf(type);
     most = Math.max(most, align);
     if (!byval) {

@@ -44,7 +44,8 @@ function addressInto(register: Register, target: Displacement, space: Space, pos
 }
 
 function settle(given: Instruction, newRegister: () => Register): Instruction | Instruction[] {
-  const { form, operands, position } = given, at = form.firstDisplacement;
+  const { form, operands, position } = given;
+  const at = form.firstDisplacement;
   if (form === ADDRESS_OF) {
     return addressInto(operands[0] as Register, operands[1] as Displacement, Number(operands[2]), position);
   }
@@ -63,7 +64,8 @@ function settle(given: Instruction, newRegister: () => Register): Instruction | 
 
 /** Each slot's `offset` is then its place in the array, and one that nothing names has no size. */
 export function layOutFrame(code: Code): Code {
-  const virtuals = code.virtuals.slice(), used = new Set<number>();
+  const virtuals = code.virtuals.slice();
+  const used = new Set<number>();
   const newRegister = (): Register => virtuals.push({ class: B64, recipe: undefined }) - 1 + FIRST_VIRTUAL;
   const blocks = code.blocks.map((block) => {
     for (const { operands } of block.instructions) {
@@ -74,7 +76,8 @@ export function layOutFrame(code: Code): Code {
   let end = 0;
   const slots = code.slots.map((slot, index) => {
     if (!used.has(index)) return { ...slot, size: 0, align: 1, offset: 0 };
-    const offset = alignUp(end, slot.align), size = Math.max(slot.size, 1);
+    const offset = alignUp(end, slot.align);
+    const size = Math.max(slot.size, 1);
     end = offset + size;
     return { ...slot, size, offset };
   });

@@ -9,7 +9,8 @@ import { type Allowed, type AssemblyRules, constantIf, IN_MEMORY } from "../../c
 import { B16, B32, B64, PREDICATES } from "./registers.ts";
 
 export function inlinePtx(): AssemblyRules {
-  const within = ({ bank }: RegisterClass): Allowed[] => [{ kind: "register", bank }], number = constantIf(() => true);
+  const within = ({ bank }: RegisterClass): Allowed[] => [{ kind: "register", bank }];
+  const number = constantIf(() => true);
   const letters = new Map<string, readonly Allowed[]>([
     ["b", within(PREDICATES)],
     ["c", within(B16)],

@@ -67,7 +67,8 @@ function numbersOf({ attribute, annotations }: Bound, kernel: GlobalFunction, mo
 export function launchBounds(kernel: GlobalFunction, module: Module): string {
   const lines = new Map<string, string>();
   for (const bound of BOUNDS) {
-    const { directive } = bound, numbers = numbersOf(bound, kernel, module);
+    const { directive } = bound;
+    const numbers = numbersOf(bound, kernel, module);
     if (numbers.length === 0) continue;
     if (directive === ".reqnctapercluster") lines.set(".explicitcluster", ".explicitcluster\n");
     if (numbers.every((number) => number > 0) && !lines.has(OUTRANKED[directive])) {

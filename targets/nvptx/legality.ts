@@ -21,7 +21,8 @@ const as = (op: Op): CustomLowering => ({ operands }, b) => b.binary(op, operand
 const refuseIndirectJump: CustomLowering = ({ position }) =>
   refuse("Cannot compile indirectbr for nvptx64: PTX has no label addresses", position);
 
-const HELD = [...CLASSES.keys()].filter((type) => type !== i1), LOGIC = [Op.and, Op.or, Op.xor];
+const HELD = [...CLASSES.keys()].filter((type) => type !== i1);
+const LOGIC = [Op.and, Op.or, Op.xor];
 
 // deno-fmt-ignore
 function integerActions(): ActionEntry[] {
@@ -47,9 +48,14 @@ function integerActions(): ActionEntry[] {
 }
 
 function floatActions(isAmpere: boolean): ActionEntry[] {
-  const sums = [Op.fadd, Op.fsub, Op.fmul], roundings = ROUNDINGS.map(([op]) => op), floats = [f16, f32, f64];
-  const numberExtremes = [Op.minnum, Op.maxnum], extremes = [...numberExtremes, Op.minimum, Op.maximum];
-  const toInteger = [Op.fptosi, Op.fptoui], saturating = [Op.fptosiSat, Op.fptouiSat], toFloat = [Op.sitofp, Op.uitofp];
+  const sums = [Op.fadd, Op.fsub, Op.fmul];
+  const roundings = ROUNDINGS.map(([op]) => op);
+  const floats = [f16, f32, f64];
+  const numberExtremes = [Op.minnum, Op.maxnum];
+  const extremes = [...numberExtremes, Op.minimum, Op.maximum];
+  const toInteger = [Op.fptosi, Op.fptoui];
+  const saturating = [Op.fptosiSat, Op.fptouiSat];
+  const toFloat = [Op.sitofp, Op.uitofp];
   return [
     actions({ promoteTo: f32 }, [...range(Op.fadd, Op.frem), ...range(Op.sqrt, Op.setcc)], [f16, bf16]),
     actions("legal", [...sums, Op.fma, Op.fneg], [...floats, v2f16]),

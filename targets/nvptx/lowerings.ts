@@ -51,7 +51,8 @@ export const bfloatToInteger: CustomLowering = ({ op, type, operands: [value] },
 
 /** Goes by way of a `float` that is rounded to odd, which leaves the second rounding as if it were the only one. */
 export const narrowToBfloat: CustomLowering = ({ op, operands: [given] }, b) => {
-  const isFloat = op === Op.fptrunc, isUnsigned = op === Op.uitofp;
+  const isFloat = op === Op.fptrunc;
+  const isUnsigned = op === Op.uitofp;
   const value = isFloat ? given : b.resize(given, i64, isUnsigned ? Op.zext : Op.sext);
   const cut = b.node(TOWARD_ZERO, f32, [value], Number(isUnsigned));
   const back = convert(b, isFloat ? Op.fpext : isUnsigned ? Op.fptoui : Op.fptosi, cut, value.type);
@@ -62,8 +63,10 @@ export const narrowToBfloat: CustomLowering = ({ op, operands: [given] }, b) => 
 
 /** From a `float`, for processors with no instruction for it. */
 export const roundToBfloat: CustomLowering = ({ operands: [value] }, b) => {
-  const bits = convert(b, Op.bitcast, value, i32), odd = b.binary(Op.and, b.binary(Op.lshr, bits, 16), 1);
-  const rounded = b.binary(Op.add, b.binary(Op.add, bits, odd), 0x7fff), quiet = b.binary(Op.or, bits, 1 << 22);
+  const bits = convert(b, Op.bitcast, value, i32);
+  const odd = b.binary(Op.and, b.binary(Op.lshr, bits, 16), 1);
+  const rounded = b.binary(Op.add, b.binary(Op.add, bits, odd), 0x7fff);
+  const quiet = b.binary(Op.or, bits, 1 << 22);
   const chosen = b.node(Op.select, i32, [compare(b, Condition.funo, value, value), quiet, rounded]);
   return convert(b, Op.bitcast, b.resize(b.binary(Op.lshr, chosen, 16), i16), bf16);
 };
@@ -79,7 +82,9 @@ export const bfloatByFma: CustomLowering = ({ op, type, operands: [left, right] 
 
 /** A lane that is not known is chosen from the two. */
 export const laneOfPair: CustomLowering = ({ op, type, operands }, b) => {
-  const index = operands.at(-1)!, known = constantOf(index), first = b.constant(index.type, 0);
+  const index = operands.at(-1)!;
+  const known = constantOf(index);
+  const first = b.constant(index.type, 0);
   if (known === 0n || known === 1n) return "legal";
   const at = (lane: number): Node => b.node(op, type, operands.with(-1, b.constant(index.type, lane)));
   return b.node(Op.select, type, [compare(b, Condition.eq, index, first), at(0), at(1)]);

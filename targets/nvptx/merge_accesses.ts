@@ -73,13 +73,16 @@ function conflict(one: Access, other: Access): boolean {
   const end = ({ target, shape }: Access): number => target.offset + shape.bytes * shape.lanes;
   if (haveSameBase(one, other)) return one.target.offset < end(other) && other.target.offset < end(one);
   if (one.base === NO_REGISTER && other.base === NO_REGISTER && one.target.slot !== other.target.slot) return false;
-  const first = spaceOf(one.qualifiers), second = spaceOf(other.qualifiers);
+  const first = spaceOf(one.qualifiers);
+  const second = spaceOf(other.qualifiers);
   return first === second || first === Space.generic || second === Space.generic;
 }
 
 /** `lead`, and the accesses after it that could join it. */
 function partnersOf(lead: Access, list: readonly (Instruction | undefined)[]): Access[] {
-  const partners = [lead], passed = [lead], isLoad = lead.shape.direction === "ld";
+  const partners = [lead];
+  const passed = [lead];
+  const isLoad = lead.shape.direction === "ld";
   for (let at = lead.at + 1; at < Math.min(list.length, lead.at + WINDOW); at++) {
     const next = list[at];
     if (!next || isArithmetic(next.form)) continue;
@@ -118,9 +121,11 @@ function mergeInBlock(instructions: readonly Instruction[], code: Code): Instruc
   for (let at = 0; at < list.length; at++) {
     const lead = list[at] && accessOf(list[at]!, at);
     if (lead?.shape.lanes !== 1) continue;
-    const partners = partnersOf(lead, list), group = partners.length > 1 && groupOf(partners, code);
+    const partners = partnersOf(lead, list);
+    const group = partners.length > 1 && groupOf(partners, code);
     if (!group) continue;
-    const { direction, element, value } = lead.shape, { operands, position } = group[0].instruction;
+    const { direction, element, value } = lead.shape;
+    const { operands, position } = group[0].instruction;
     for (const each of group) list[each.at] = undefined;
     list[direction === "ld" ? at : Math.max(...group.map((each) => each.at))] = {
       form: accessForm(direction, element, value, group.length),

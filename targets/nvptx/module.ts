@@ -21,7 +21,8 @@ export { symbolName };
 
 /** `named` is the function or an alias of it. */
 function signatureText(named: Global, fn: GlobalFunction, module: Module, onePerLine: boolean): string {
-  const { parameters, result } = prototypeOf(fn, module), kernel = isKernel(fn, module);
+  const { parameters, result } = prototypeOf(fn, module);
+  const kernel = isKernel(fn, module);
   const list = parameters.map((parameter, i) => declareParameter(parameter, parameterName(i)));
   const returns = result && !kernel ? `(${declareParameter(result, RETURN_NAME)}) ` : "";
   const takes = onePerLine && list.length > 0 ? `\n\t${list.join(",\n\t")}\n` : list.join(", ");
@@ -36,7 +37,8 @@ export function functionHead({ function: owner, module }: Lowering): string {
 
 /** The head goes after the lines that name the version, the processor and the size of addresses. */
 export function surround({ module }: Unit): Surroundings<string> {
-  let declarations = "", aliases = "";
+  let declarations = "";
+  let aliases = "";
   for (const global of module.globals) {
     if (global.kind === "variable") {
       if (/^llvm\.global_[cd]tors$/.test(global.name) && global.initializer && !isAllZero(global.initializer)) {

@@ -35,7 +35,8 @@ function move(virtuals: readonly VirtualRegister[], to: Register, from: Register
 
 function untie(given: Instruction, virtuals: readonly VirtualRegister[]): Instruction | Instruction[] {
   if (!given.form.isInlineAssembly) return given;
-  const operands = given.operands.slice(), moves: Instruction[] = [];
+  const operands = given.operands.slice();
+  const moves: Instruction[] = [];
   for (const index of given.form.registers) {
     const { tiedTo } = given.form.operands[index] as RegisterOperand;
     if (tiedTo < 0) continue;
@@ -63,7 +64,8 @@ function separateEdges(given: readonly MachineBlock[]): MachineBlock[] {
 }
 
 export function insertMoves(code: Code): Code {
-  const given = separateEdges(code.blocks), virtuals = code.virtuals.slice();
+  const given = separateEdges(code.blocks);
+  const virtuals = code.virtuals.slice();
   const spare = (like: Register): Register =>
     virtuals.push({ class: virtuals[like - FIRST_VIRTUAL].class, recipe: undefined }) - 1 + FIRST_VIRTUAL;
   const inboxes = given.map(({ parameters }) => parameters);
@@ -76,7 +78,8 @@ export function insertMoves(code: Code): Code {
     to === from ? [] : to.flatMap((register, i) => from[i] === NO_REGISTER ? [] : move(virtuals, register, from[i]));
 
   const blocks = given.map((block, index): MachineBlock => {
-    const body = block.instructions.flatMap((each) => untie(each, virtuals)), control = controlOf(block);
+    const body = block.instructions.flatMap((each) => untie(each, virtuals));
+    const control = controlOf(block);
     const ending = control === "branch" || control === "indirect" ? body.splice(-1) : [];
     const sent = block.edges.flatMap((edge) => moves(inboxes[edge.target], edge.arguments));
     return {

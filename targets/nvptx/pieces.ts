@@ -65,7 +65,8 @@ function sideBySide(crossings: readonly Crossing[]): Crossing {
 
 /** A register's worth. In a packed struct it goes in several pieces. */
 function ofPart(whole: Piece, align: number): Crossing {
-  const { type, bytes, offset } = whole, step = Math.min(bytes, alignAt(align, offset));
+  const { type, bytes, offset } = whole;
+  const step = Math.min(bytes, alignAt(align, offset));
   if (step === bytes && bytes > 1) return { pieces: [whole], take: (_, nodes) => nodes, assemble: (_, nodes) => nodes };
   const pieces = Array.from({ length: bytes / step }, (_, i) => integerPiece(step, offset + i * step));
   const bits = integer(totalBits(type));
@@ -88,7 +89,8 @@ function ofMember(member: ValueType, offset: number, align: number, lowering: Lo
   const { type, count } = cutOf(member, lowering);
   const bytes = type.lanes ? storeBytes(type) : Math.min(storeBytes(type), nextPowerOfTwo(storeBytes(member.element)));
   if (member.lanes && bytes * count > alignUp(storeBytes(member), lowering.layout.alignOfValue(member))) {
-    const packed = integer(totalBits(member)), { pieces, take, assemble } = ofMember(packed, offset, align, lowering);
+    const packed = integer(totalBits(member));
+    const { pieces, take, assemble } = ofMember(packed, offset, align, lowering);
     return {
       pieces,
       take: (b, [value]) => take(b, [b.reinterpret(value, packed)]),
@@ -128,7 +130,8 @@ export function crossingOf({ type, attributes }: Passed<unknown>, parameter: Par
 export function accessesOf(pieces: readonly Piece[], { align }: Parameter): (readonly Piece[])[] {
   const accesses: (readonly Piece[])[] = [];
   for (let first = 0; first < pieces.length; first += accesses.at(-1)!.length) {
-    const { bytes, offset } = pieces[first], room = Math.min(WIDEST_ACCESS, alignAt(align, offset));
+    const { bytes, offset } = pieces[first];
+    const room = Math.min(WIDEST_ACCESS, alignAt(align, offset));
     const isRun = (length: number): boolean =>
       length * bytes <= room && first + length <= pieces.length &&
       pieces.slice(first, first + length).every((piece, i) =>
@@ -141,9 +144,11 @@ export function accessesOf(pieces: readonly Piece[], { align }: Parameter): (rea
 
 /** A line of a form's syntax, whose registers are the operands from `first` on. */
 export function accessLine(verb: "ld" | "st", name: string, access: readonly Piece[], first: number): string {
-  const { length, 0: { bytes, offset } } = access, holes = access.map((_, i) => `{${first + i}}`).join(", ");
+  const { length, 0: { bytes, offset } } = access;
+  const holes = access.map((_, i) => `{${first + i}}`).join(", ");
   const opcode = `${verb}.param${length > 1 ? `.v${length}` : ""}.b${bytes * 8}`;
-  const address = `[${name}${offset ? `+${offset}` : ""}]`, registers = length > 1 ? `{{${holes}}` : holes;
+  const address = `[${name}${offset ? `+${offset}` : ""}]`;
+  const registers = length > 1 ? `{{${holes}}` : holes;
   return verb === "ld" ? `${opcode} ${registers}, ${address};` : `${opcode} ${address}, ${registers};`;
 }
 

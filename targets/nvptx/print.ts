@@ -104,7 +104,8 @@ class Printer {
   }
 
   #operand(form: Form, operands: readonly Operand[], index: number): string {
-    const spec = form.operands[index], operand = operands[index];
+    const spec = form.operands[index];
+    const operand = operands[index];
     if (form.operands[index + 2]?.kind === "displacement") {
       return `[${this.#address(operands[index + 2] as Displacement, operand as Register)}]`;
     }
@@ -151,7 +152,8 @@ function depot({ slots }: Code, { function: owner }: Lowering): string {
 }
 
 export function printFunction(code: Code, lowering: Lowering): string {
-  const printer = new Printer(code, flushesSubnormals(lowering) ? ".ftz" : ""), body = printer.body();
+  const printer = new Printer(code, flushesSubnormals(lowering) ? ".ftz" : "");
+  const body = printer.body();
   const registers = BANKS.map(({ name }, bank) => {
     const count = printer.counts[bank];
     return count ? `\t.reg .${name} ${PREFIXES[bank]}<${count}>;\n` : "";

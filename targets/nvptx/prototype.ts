@@ -36,7 +36,8 @@ function bytesOf(type: Type, align: number, layout: DataLayout): Parameter {
 }
 
 export function deviceParameter(type: Type, attributes: ParameterAttributes, layout: DataLayout): Parameter {
-  const { byval, align, stackAlign } = attributes, { kind, bits, lanes } = layout.valueType(type);
+  const { byval, align, stackAlign } = attributes;
+  const { kind, bits, lanes } = layout.valueType(type);
   if (byval) return bytesOf(byval, Math.max(align, layout.alignOf(byval)), layout);
   if (lanes || bits > 64 || (kind === "float" ? bits < 32 : kind === "none")) {
     return bytesOf(type, stackAlign || layout.alignOf(type), layout);
@@ -47,7 +48,8 @@ export function deviceParameter(type: Type, attributes: ParameterAttributes, lay
 const POINTED_SPACES: readonly number[] = [Space.global, Space.shared, Space.const, Space.local];
 
 function kernelParameter(type: Type, attributes: ParameterAttributes, layout: DataLayout): Parameter {
-  const { byval, align, stackAlign } = attributes, parameter = deviceParameter(type, attributes, layout);
+  const { byval, align, stackAlign } = attributes;
+  const parameter = deviceParameter(type, attributes, layout);
   if (byval && stackAlign) return bytesOf(byval, stackAlign, layout);
   if (!parameter.scalar) return parameter;
   const size = nextPowerOfTwo(storeBytes(layout.valueType(type)));
@@ -71,7 +73,8 @@ export function prototypeOf(fn: GlobalFunction, module: Module): Prototype {
 }
 
 function layOut(fn: GlobalFunction, module: Module): Prototype {
-  const { type, parameters, result } = fn.signature, { layout } = module;
+  const { type, parameters, result } = fn.signature;
+  const { layout } = module;
   const parameterOf = isKernel(fn, module) ? kernelParameter : deviceParameter;
   // Older IR's `alignstack`: the upper half counts from 1 for a parameter, and is 0 for the result.
   const aligns = new Map(annotationsOf(fn, module, "align").map((value) => [value >>> 16, value & 0xffff]));

@@ -8,7 +8,9 @@
 import { bf16, f16, f32, f64, i1, i16, i32, i64, type ValueType, vector } from "../../core/dag/value_type.ts";
 import { physical, type RegisterClass } from "../../core/machine/register.ts";
 
-export const v2i16: ValueType = vector(2, i16), v2f16: ValueType = vector(2, f16), v2bf16: ValueType = vector(2, bf16);
+export const v2i16: ValueType = vector(2, i16);
+export const v2f16: ValueType = vector(2, f16);
+export const v2bf16: ValueType = vector(2, bf16);
 
 /** Nothing is allocated. `registers` only tells code motion how many values a loop may keep. */
 function classOf(name: string, bank: number, bytes: number): RegisterClass {

@@ -53,7 +53,9 @@ export function variablesText(module: Module): string {
   const variables = module.globals.filter((global): global is GlobalVariable =>
     global.kind === "variable" && !global.name.startsWith("llvm.")
   );
-  const lines: string[] = [], written = new Set<Global>(), open = new Set<Global>();
+  const lines: string[] = [];
+  const written = new Set<Global>();
+  const open = new Set<Global>();
   const stack: { readonly variable: GlobalVariable; readonly image: Image; next: number }[] = [];
   const enter = (variable: GlobalVariable): void => {
     if (open.has(variable)) cannotWrite(variable, "its initializer leads back to it, and PTX cannot refer ahead");
@@ -63,7 +65,8 @@ export function variablesText(module: Module): string {
   for (const root of variables) {
     if (!written.has(root)) enter(root);
     while (stack.length > 0) {
-      const top = stack.at(-1)!, target = top.image.addresses[top.next++]?.target;
+      const top = stack.at(-1)!;
+      const target = top.image.addresses[top.next++]?.target;
       if (target === undefined) {
         lines.push(definitionOf(top.variable, top.image, module));
         written.add(stack.pop()!.variable);
@@ -74,7 +77,8 @@ export function variablesText(module: Module): string {
 }
 
 function imageOf(variable: GlobalVariable, layout: DataLayout): Image {
-  const { initializer, position } = variable, addresses: Address[] = [];
+  const { initializer, position } = variable;
+  const addresses: Address[] = [];
   if (!initializer || isAllZero(initializer)) return { bytes: new Uint8Array(0), addresses };
   const bytes = new Uint8Array(Math.min(layout.sizeOf(initializer.type), MOST_LISTED_BYTES));
   let end = 0;
@@ -110,7 +114,8 @@ function spaceOfAddress(value: Value): number | undefined {
 }
 
 function addressText(owner: GlobalVariable, { plus, minus, offset }: Relocatable, constant: Value): string {
-  const target = plus as Global, name = symbolName(target);
+  const target = plus as Global;
+  const name = symbolName(target);
   if (minus) cannotWrite(owner, "PTX cannot subtract addresses");
   if (!("kind" in plus!)) cannotWrite(owner, "PTX cannot take a block's address");
   if (target.kind !== "variable") return offset ? cannotWrite(owner, "PTX cannot offset a function's address") : name;
@@ -128,7 +133,9 @@ function spaceOf(variable: GlobalVariable): Space {
 }
 
 function definitionOf(variable: GlobalVariable, image: Image, module: Module): string {
-  const { linkage, isDeclaration, align, valueType } = variable, space = spaceOf(variable), name = symbolName(variable);
+  const { linkage, isDeclaration, align, valueType } = variable;
+  const space = spaceOf(variable);
+  const name = symbolName(variable);
   if (variable.threadLocal) cannotWrite(variable, "PTX has no thread-local variables");
   if (linkage === "appending") cannotWrite(variable, "PTX has no appending linkage");
   if (space === Space.shared && image.bytes.length > 0) cannotWrite(variable, "shared memory has no initial value");

@@ -138,7 +138,8 @@ export function checkAvailable(
   { options, function: owner }: Lowering,
   position: Position,
 ): void {
-  const processor = processorOf(options, owner), [sm, version] = needsOf(syntax);
+  const processor = processorOf(options, owner);
+  const [sm, version] = needsOf(syntax);
   demand(what, sm, version, processor, options, position);
   if (processor.number >= 70 && /^(shfl|vote)\.(?!sync)/.test(syntax)) {
     refuse(`Cannot compile ${what} for ${processor.name}: from sm_70 on there is only its sync form`, position);
@@ -149,7 +150,8 @@ const needs = new WeakMap<Form, typeof NEEDS>();
 
 /** The comments that ask for what these instructions need. Inline PTX is for `ptxas` to refuse. */
 export function demandsOf(instructions: readonly Instruction[], { options, function: owner }: Lowering): string {
-  const processor = processorOf(options, owner), comments = new Set<string>();
+  const processor = processorOf(options, owner);
+  const comments = new Set<string>();
   for (const { form, position } of instructions) {
     if (!needs.has(form)) needs.set(form, NEEDS.filter(([syntax]) => syntax.test(form.syntax)));
     for (const [syntax, sm, version] of needs.get(form)!) {
@@ -167,7 +169,8 @@ export function demandsOf(instructions: readonly Instruction[], { options, funct
 
 /** The lines that open a module with this text. */
 export function header(text: string, unit: Unit): string {
-  const processor = processorOfModule(unit), { name, version: first } = processor;
+  const processor = processorOfModule(unit);
+  const { name, version: first } = processor;
   demand("this module", 0, first, processor, unit.options, NO_POSITION);
   let version = givenVersion(unit.options) ?? first;
   for (const [directive, what, sm, needed] of DIRECTIVES) {

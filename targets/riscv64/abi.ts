@@ -17,7 +17,8 @@ import { threadLocals } from "../kit/thread_local.ts";
 import { contiguousUnnamed } from "../kit/variadic.ts";
 import { named } from "./registers.ts";
 
-const INTEGERS = named(/^a\d/), FLOATS = named(/^fa/);
+const INTEGERS = named(/^a\d/);
+const FLOATS = named(/^fa/);
 
 const FAST_INTEGERS = [...INTEGERS, ...named(/^t[3-5]$/)];
 const FAST_FLOATS = [...FLOATS, ...named(/^ft/)];

@@ -57,7 +57,8 @@ function syntaxFor(features: Features): Syntax {
 }
 
 function legalityFor(features: Features, selection: PatternSet): Legality {
-  const floats = [...features.has("f") ? [f32] : [], ...features.has("d") ? [f64] : []], types = [i32, i64, ...floats];
+  const floats = [...features.has("f") ? [f32] : [], ...features.has("d") ? [f64] : []];
+  const types = [i32, i64, ...floats];
   return {
     classes: new Map(types.map((type) => [type, type.kind === "float" ? floatClass(features) : GENERAL])),
     actions: [
@@ -86,7 +87,8 @@ const BRANCHING: Machine["branching"] = {
 let base: ReturnType<typeof integerPatterns> | undefined;
 
 function partsFor(features: Features): Pick<NativeTarget, "selection" | "legality" | "machine"> {
-  const floats = floatClass(features), frame = frameFor(floats);
+  const floats = floatClass(features);
+  const frame = frameFor(floats);
   const added = [...features].flatMap((name) => EXTENSION_PATTERNS[name]?.(floats) ?? []);
   const selection = {
     patterns: [...base ??= [...integerPatterns(), ...controlPatterns()], ...frame.patterns, ...added],

@@ -24,7 +24,9 @@ import { CALLEE_BYTES } from "./frame.ts";
 import { quadHelpers } from "./quad.ts";
 import { FLOAT, float, GENERAL, LINK } from "./registers.ts";
 
-const INTEGERS = [2, 3, 4, 5, 6], FLOATS = [0, 2, 4, 6].map(float), WORD = plainAccess(8);
+const INTEGERS = [2, 3, 4, 5, 6];
+const FLOATS = [0, 2, 4, 6].map(float);
+const WORD = plainAccess(8);
 
 /** A `va_list` counts the registers of each kind that are gone. Then come the next stack argument, and the caller's 160 bytes. */
 const STACK = 16, SAVE_AREA = 24, VA_LIST_BYTES = 32;
@@ -40,9 +42,11 @@ export const CLOBBERS: RegisterSet = registerSet([2, 3, 4, 5, LINK, ...FLOAT.reg
 
 function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
   const incoming = (offset: number, size: number): Node => b.newSlot(i64, { kind: "incoming", size, align: 8, offset });
-  const area = incoming(0, CALLEE_BYTES), stack = incoming(CALLEE_BYTES + named.stackBytes, 8);
+  const area = incoming(0, CALLEE_BYTES);
+  const stack = incoming(CALLEE_BYTES + named.stackBytes, 8);
   const counts = KINDS.map(({ type, registers, home }) => {
-    const left = values.filter((value) => value.type === type), gone = registers.length - left.length;
+    const left = values.filter((value) => value.type === type);
+    const gone = registers.length - left.length;
     left.forEach((value, i) => b.store(value, b.offset(area, home + 8 * (gone + i)), WORD));
     return gone;
   });
@@ -53,8 +57,8 @@ function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (
 }
 
 function findUnnamed(b: DagBuilder, list: Node, part: ValueType, _: number, onStack: (cursor: Node) => Node): Node {
-  const { registers, count, home } = KINDS[part.kind === "float" ? 1 : 0],
-    gone = b.load(i64, b.offset(list, count), WORD);
+  const { registers, count, home } = KINDS[part.kind === "float" ? 1 : 0];
+  const gone = b.load(i64, b.offset(list, count), WORD);
   return ifElse(b, b.node(Op.setcc, i1, [gone, b.constant(i64, registers.length)], Condition.ult), () => {
     b.store(b.offset(gone, 1), b.offset(list, count), WORD);
     // A narrow float is saved at the start of its word, and not at the end as on the stack.

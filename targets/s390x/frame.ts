@@ -75,7 +75,8 @@ export const FRAME: StandardFrame = standardFrame({
   returnAddressAt: () => 8 * LINK,
   oneStepBytes: 1024,
   save(frame, bytes): { move: Instruction[]; stores: Instruction[] } {
-    const first = firstSaved(frame), general = first ? [make(STORE_FROM, BigInt(first), BigInt(8 * first))] : [];
+    const first = firstSaved(frame);
+    const general = first ? [make(STORE_FROM, BigInt(first), BigInt(8 * first))] : [];
     return { move: [...general, ...moveStack(-bytes)], stores: transferFloats(frame, bytes, "store") };
   },
   // The stack pointer comes back with the others.

@@ -16,7 +16,9 @@ import { FLOAT, float, GENERAL } from "./registers.ts";
 
 const pair = (role: typeof use, high: number): OperandSpec[] =>
   [high, high + 2].map((index) => role(FLOAT, float(index)));
-const RESULT = pair(def, 0), FIRST = pair(use, 0), SECOND = pair(use, 1);
+const RESULT = pair(def, 0);
+const FIRST = pair(use, 0);
+const SECOND = pair(use, 1);
 
 function halvesOf(b: DagBuilder, value: Node): Node[] {
   if (value.type !== f128) return [value];

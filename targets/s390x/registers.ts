@@ -28,7 +28,8 @@ export const FLOAT: RegisterClass = {
   bytes: 8,
 };
 
-export const R: RegisterView = viewOf(GENERAL), F: RegisterView = viewOf(FLOAT);
+export const R: RegisterView = viewOf(GENERAL);
+export const F: RegisterView = viewOf(FLOAT);
 
 /** Many instructions have a short spelling, and another with a `y` for long offsets. The modifier `y` prints that letter. */
 export const SHORT: OffsetRange = { least: 0, most: 4095, withIndex: true };

@@ -31,14 +31,16 @@ const SYNTAX: Syntax = plainSyntax({
   register: REGISTERS.nameOf,
   condition: conditionText,
   address(operands, at, modifier): string {
-    const { offset } = operands[at + 2] as Displacement, [base, index] = operands.slice(at, at + 2) as Register[];
+    const { offset } = operands[at + 2] as Displacement;
+    const [base, index] = operands.slice(at, at + 2) as Register[];
     if (modifier === "y") return offset < 0 || offset > SHORT.most ? "y" : "";
     return `${offset}(${index === NO_REGISTER ? "" : `${REGISTERS.nameOf(index)},`}${REGISTERS.nameOf(base)})`;
   },
 });
 
 function inlineAssembly(): AssemblyRules {
-  const general = [{ kind: "register", bank: 0 } as const], memory = [IN_MEMORY];
+  const general = [{ kind: "register", bank: 0 } as const];
+  const memory = [IN_MEMORY];
   const range = (least: bigint, most: bigint): ReturnType<typeof constantIf> =>
     constantIf((value) => value >= least && value <= most);
   return plainAssembly({
@@ -65,7 +67,8 @@ function inlineAssembly(): AssemblyRules {
 }
 
 function build(): NativeTarget {
-  const { patterns, fragments } = controlSelection(), types = [i32, i64, f32, f64];
+  const { patterns, fragments } = controlSelection();
+  const types = [i32, i64, f32, f64];
   const selection = {
     patterns: [...integerPatterns(), ...memoryPatterns(), ...floatPatterns(), ...patterns, ...FRAME.patterns],
     fragments: { ...fragments, ...addressFragments() },

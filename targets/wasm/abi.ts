@@ -87,8 +87,8 @@ function lowerEntry(
   result: Passed<ValueType>,
   lowering: Lowering,
 ): FunctionEntry {
-  const { convention, type: { variadic } } = lowering.function.signature,
-    isInMemory = isReturnedInMemory(result, lowering);
+  const { convention, type: { variadic } } = lowering.function.signature;
+  const isInMemory = isReturnedInMemory(result, lowering);
   checkPassable(b, convention, [...declared, result]);
   const named = declared.flatMap(({ members }) => partTypes(members, lowering));
   const types = [...isInMemory ? [i32] : [], ...named, ...variadic ? [i32] : []];
@@ -108,8 +108,8 @@ function lowerEntry(
 }
 
 function copyOf(b: DagBuilder, { members, attributes }: Passed<Node>, lowering: Lowering): Node {
-  const size = lowering.layout.sizeOf(attributes.byval!),
-    align = attributes.align || lowering.layout.alignOf(attributes.byval!);
+  const size = lowering.layout.sizeOf(attributes.byval!);
+  const align = attributes.align || lowering.layout.alignOf(attributes.byval!);
   const copy = b.newSlot(i32, { kind: "local", size, align, offset: 0 });
   copyBytes(b, members[0], copy, size, 1, align, lowering);
   return copy;
@@ -121,11 +121,12 @@ function unnamedAlign(member: ValueType, first: ValueType, { layout }: Lowering)
 }
 
 function bufferOf(b: DagBuilder, values: readonly Passed<Node>[], lowering: Lowering): Node {
-  let size = 0, align = 1;
+  let size = 0;
+  let align = 1;
   const placed = values.flatMap(({ members, ...rest }) =>
     members.flatMap((member) => {
-      const parts = takeApart(b, { ...rest, members: [member] }, lowering),
-        own = unnamedAlign(member.type, parts[0].type, lowering);
+      const parts = takeApart(b, { ...rest, members: [member] }, lowering);
+      const own = unnamedAlign(member.type, parts[0].type, lowering);
       size = alignUp(size, own);
       align = Math.max(align, own);
       return parts.map((part) => ({ part, offset: (size += storeBytes(part.type)) - storeBytes(part.type) }));
@@ -138,10 +139,11 @@ function bufferOf(b: DagBuilder, values: readonly Passed<Node>[], lowering: Lowe
 }
 
 function lowerVaArg(b: DagBuilder, list: Node, type: ValueType, lowering: Lowering): Node {
-  const types = partTypes([type], lowering),
-    align = unnamedAlign(type, types[0], lowering),
-    step = storeBytes(types[0]);
-  const next = b.load(i32, list, WORD), start = align > 4 ? b.binary(Op.and, b.offset(next, align - 1), -align) : next;
+  const types = partTypes([type], lowering);
+  const align = unnamedAlign(type, types[0], lowering);
+  const step = storeBytes(types[0]);
+  const next = b.load(i32, list, WORD);
+  const start = align > 4 ? b.binary(Op.and, b.offset(next, align - 1), -align) : next;
   b.store(b.offset(start, step * types.length), list, WORD);
   return putTogether(b, [type], types.map((part, i) => b.load(part, b.offset(start, i * step), WORD)), lowering)[0];
 }
@@ -168,7 +170,8 @@ function namedCountOf({ callee, namedCount, arguments: values }: CallSite): numb
 }
 
 function lowerCall(b: DagBuilder, site: CallSite, features: Features, lowering: Lowering): readonly Node[] | undefined {
-  const { callee, result } = site, bulk = BLOCK_HELPERS.get(callee.data);
+  const { callee, result } = site;
+  const bulk = BLOCK_HELPERS.get(callee.data);
   checkPassable(b, site.convention, [...site.arguments, result]);
   const namedCount = namedCountOf(site);
   function marked(call: Form): Form {
@@ -191,7 +194,8 @@ function lowerCall(b: DagBuilder, site: CallSite, features: Features, lowering: 
 
   const results = bulk ? [i32] : slot ? [] : partTypes(result.members, lowering);
   const isDirect = callee.op === Op.symbol && callee.attribute === 0 && isFunction(callee.data as LinkSymbol);
-  const mnemonic = isDirect ? "call" : "call_indirect", operands = [callee, ...parts];
+  const mnemonic = isDirect ? "call" : "call_indirect";
+  const operands = [callee, ...parts];
   const inputs = [isDirect ? symbol : use(I32), ...parts.map(({ type }) => use(classFor(type)))];
   const usesFrame = slot || namedCount !== undefined || site.arguments.some(({ attributes }) => attributes.byval);
   if (site.tail && features.has("tail-call") && !usesFrame && returnsAlike(result, lowering)) {

@@ -53,8 +53,8 @@ function withImmediatesOnly(instruction: Instruction): Instruction {
 
 /** A branch whose two edges then meet is dropped, and so must its condition be. */
 function skipEmptyBlocks(code: Code): Code {
-  const forwarded = forwardEmptyBlocks(code.blocks),
-    isIntact = (i: number): boolean => forwarded[i].edges.length === code.blocks[i].edges.length;
+  const forwarded = forwardEmptyBlocks(code.blocks);
+  const isIntact = (i: number): boolean => forwarded[i].edges.length === code.blocks[i].edges.length;
   return {
     ...code,
     blocks: forwarded.map((block, i) =>

@@ -20,7 +20,7 @@ export const PROCESSORS: Omit<Extensions, "extend"> = {
 export const REFUSED_FEATURES = /^\+(atomics|exception-handling)$/;
 
 export function featuresIn({ options }: Unit, owner: GlobalFunction): string[] {
-  const request = { options, function: owner },
-    enabled = enabledFeatures(PROCESSORS, cpuOf(request), featuresOf(request));
+  const request = { options, function: owner };
+  const enabled = enabledFeatures(PROCESSORS, cpuOf(request), featuresOf(request));
   return PROCESSORS.used.filter((feature) => enabled.has(feature));
 }

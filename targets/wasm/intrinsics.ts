@@ -19,7 +19,8 @@ function entry(name: string, signature: string, mnemonic: string): Entry {
   return [`llvm.wasm.${name}`, {
     signature,
     build(b, given, type) {
-      const namesMemory = mnemonic.startsWith("memory"), operands = namesMemory ? given.slice(1) : given;
+      const namesMemory = mnemonic.startsWith("memory");
+      const operands = namesMemory ? given.slice(1) : given;
       if (namesMemory && constantOf(given[0]) !== 0n) refuse("Cannot use any memory but number 0", b.position);
       const form = operation(mnemonic, type, operands.map((operand) => operand.type));
       return b.node(Op.result, type, [b.node(Op.assembly, none, operands, 0, { form })]);

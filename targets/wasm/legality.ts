@@ -18,8 +18,10 @@ import { FLOAT_MNEMONICS, FLOAT_TESTS, INTEGER_MNEMONICS, TRAPPING_CONVERSION } 
 import { LANE_MNEMONICS, SHIFTS, SHUFFLE } from "./patterns/vector.ts";
 import { classFor, FLOAT_VECTORS, FLOATS, INTEGER_VECTORS, INTEGERS, SCALARS, VECTORS } from "./types.ts";
 
-const FLOAT_OPS = FLOAT_MNEMONICS.map(([op]) => op), TO_INTEGER = [Op.fptosi, Op.fptoui];
-const SATURATING = [Op.fptosiSat, Op.fptouiSat], TO_FLOAT = [Op.sitofp, Op.uitofp];
+const FLOAT_OPS = FLOAT_MNEMONICS.map(([op]) => op);
+const TO_INTEGER = [Op.fptosi, Op.fptoui];
+const SATURATING = [Op.fptosiSat, Op.fptouiSat];
+const TO_FLOAT = [Op.sitofp, Op.uitofp];
 
 function allocate({ operands: [size], attribute: align }: Node, b: DagBuilder): Node {
   const lowered = b.binary(Op.sub, resultOf(b, perform(b, GET_STACK), i32), size);
@@ -30,12 +32,14 @@ function allocate({ operands: [size], attribute: align }: Node, b: DagBuilder): 
 
 /** The first conversions trap where IR gives poison, so they are kept from what is out of range. */
 function convertInRange({ op, type, operands: [value] }: Node, b: DagBuilder): Node {
-  const isSigned = op === Op.fptosi, { bits } = value.type, exponent = type.bits - (isSigned ? 1 : 0);
+  const isSigned = op === Op.fptosi;
+  const { bits } = value.type;
+  const exponent = type.bits - (isSigned ? 1 : 0);
   const limit = b.constant(value.type, bits === 32 ? 127 + exponent << 23 : BigInt(1023 + exponent) << 52n);
   const compare = (left: Node, right: Node, condition: Condition): Node =>
     b.node(Op.setcc, i32, [left, right], condition);
-  const zero = b.constant(value.type, 0),
-    isSmall = compare(b.node(Op.fabs, value.type, [value]), limit, Condition.folt);
+  const zero = b.constant(value.type, 0);
+  const isSmall = compare(b.node(Op.fabs, value.type, [value]), limit, Condition.folt);
   const fits = isSigned ? isSmall : b.binary(Op.and, isSmall, compare(value, zero, Condition.foge));
   const converted = b.node(
     TRAPPING_CONVERSION,
@@ -48,8 +52,8 @@ function convertInRange({ op, type, operands: [value] }: Node, b: DagBuilder): N
 }
 
 function scalarActions(features: Features): ActionEntry[] {
-  const parts = [Op.zextLoad, Op.sextLoad, Op.truncStore],
-    narrow = features.has("sign-ext") ? [Op.sextInReg, ...parts] : parts;
+  const parts = [Op.zextLoad, Op.sextLoad, Op.truncStore];
+  const narrow = features.has("sign-ext") ? [Op.sextInReg, ...parts] : parts;
   return [
     actions("legal", [...INTEGER_MNEMONICS.map(([op]) => op), Op.setcc], INTEGERS),
     actions("legal", [Op.zext, Op.sext, Op.anyext], [i64], { from: [i32] }),
@@ -83,9 +87,9 @@ const shiftLanes: CustomLowering = ({ op, type, operands: [value, counts] }, b) 
 };
 
 const shuffleBytes: CustomLowering = ({ type, operands, data }, b) => {
-  const step = type.bits / 8,
-    byteOf = (_: unknown, i: number): bigint =>
-      BigInt(Math.max(0, (data as readonly number[])[Math.floor(i / step)]) * step + i % step);
+  const step = type.bits / 8;
+  const byteOf = (_: unknown, i: number): bigint =>
+    BigInt(Math.max(0, (data as readonly number[])[Math.floor(i / step)]) * step + i % step);
   return b.node(SHUFFLE, type, [...operands, b.vectorConstant(INTEGER_VECTORS[0], Array.from({ length: 16 }, byteOf))]);
 };
 
@@ -95,7 +99,9 @@ function isAnyLane({ operands }: Node): boolean {
 }
 
 function vectorActions(): ActionEntry[] {
-  const [, , words, longs] = INTEGER_VECTORS, [floats] = FLOAT_VECTORS, byLane = [Op.extractElement, Op.insertElement];
+  const [, , words, longs] = INTEGER_VECTORS;
+  const [floats] = FLOAT_VECTORS;
+  const byLane = [Op.extractElement, Op.insertElement];
   const signedTests = INTEGER_CONDITIONS.filter((each) => isEquality(each) || isSignedCondition(each));
   return [
     ...LANE_MNEMONICS.map(([op, , types]) => actions("legal", [op], types)),

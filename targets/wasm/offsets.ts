@@ -34,7 +34,8 @@ export function markOffsets(dag: Dag, lowering: Lowering): Dag {
   if (!optimizes(lowering) || !someNode(dag, hasFoldableAddress)) return dag;
   return rewrite(dag, (node, b) => {
     if (!hasFoldableAddress(node)) return undefined;
-    const { op, type, operands, attribute, data } = node, { operands: terms } = operands.at(-1)!;
+    const { op, type, operands, attribute, data } = node;
+    const { operands: terms } = operands.at(-1)!;
     const sum = b.node(UNWRAPPED_SUM, lowering.pointer, isOffsetSymbol(terms[0]) ? terms.toReversed() : terms);
     return b.node(op, type, operands.with(-1, sum), attribute, data);
   });

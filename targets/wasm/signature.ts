@@ -34,10 +34,12 @@ export function isReturnedInMemory({ members }: Passed<ValueType>, lowering: Low
 }
 
 export function typeOfFunction(owner: GlobalFunction, unit: Unit): FunctionType {
-  const lowering = loweringFor(unit, owner), { type, parameters, result } = owner.signature;
+  const lowering = loweringFor(unit, owner);
+  const { type, parameters, result } = owner.signature;
   const partsOf = (passed: Passed<ValueType>): RegisterClass[] => partTypes(passed.members, lowering).map(classFor);
   const named = type.parameters.flatMap((each, i) => partsOf(passedType(each, parameters[i], lowering)));
-  const results = partsOf(passedType(type.result, result, lowering)), isInMemory = results.length > 1;
+  const results = partsOf(passedType(type.result, result, lowering));
+  const isInMemory = results.length > 1;
   return functionType({
     parameters: [...isInMemory ? [I32] : [], ...named, ...type.variadic ? [I32] : []],
     results: isInMemory ? [] : results,

@@ -145,13 +145,16 @@ function countTaken(registers: readonly Register[], taken: readonly Register[]):
 function findUnnamed(b: DagBuilder, list: Node, part: ValueType, count: number, onStack: (cursor: Node) => Node): Node {
   if (part === f80) return onStack(b.offset(list, 8));
   if (isWide(part)) {
-    const cursor = b.offset(list, 8), next = b.load(i64, cursor, plainAccess(8));
+    const cursor = b.offset(list, 8);
+    const next = b.load(i64, cursor, plainAccess(8));
     b.store(b.binary(Op.and, b.offset(next, 31), -32), cursor, plainAccess(8));
     return onStack(cursor);
   }
-  const isInteger = part === i32 || part === i64, field = isInteger ? list : b.offset(list, 4);
+  const isInteger = part === i32 || part === i64;
+  const field = isInteger ? list : b.offset(list, 4);
   const end = b.constant(i32, INTEGER_SAVE_BYTES + (isInteger ? 0 : SSE_ARGUMENTS.length * 16));
-  const offset = b.load(i32, field, plainAccess(4)), next = b.offset(offset, count * (isInteger ? 8 : 16));
+  const offset = b.load(i32, field, plainAccess(4));
+  const next = b.offset(offset, count * (isInteger ? 8 : 16));
   return ifElse(b, b.node(Op.setcc, i1, [next, end], Condition.ule), () => {
     b.store(next, field, plainAccess(4));
     return [b.binary(Op.add, b.load(i64, b.offset(list, 16), plainAccess(8)), b.resize(offset, i64))];
@@ -169,7 +172,8 @@ function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (
   const overflow = b.newSlot(i64, { kind: "incoming", size: 0, align: 8, offset: named.stackBytes });
   const firstInteger = countTaken(INTEGER_ARGUMENTS, named.registers) * 8;
   const firstSse = INTEGER_SAVE_BYTES + countTaken(SSE_ARGUMENTS, named.registers) * 16;
-  let nextInteger = firstInteger, nextSse = firstSse;
+  let nextInteger = firstInteger;
+  let nextSse = firstSse;
   for (const value of values) {
     const offset = value.type === i64 ? (nextInteger += 8) - 8 : (nextSse += 16) - 16;
     b.store(value, b.offset(area, offset), plainAccess(8));

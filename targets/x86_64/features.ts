@@ -46,7 +46,8 @@ const IMPLICATIONS: readonly (readonly [string, string])[] = [
   ["avx10.1 avx10.2 avx10.1-256 avx10.1-512 avx10.2-256 avx10.2-512", "avx512bw"],
 ];
 
-const V2 = "sse4.2 popcnt", V3 = "avx2 fma f16c popcnt lzcnt bmi bmi2";
+const V2 = "sse4.2 popcnt";
+const V3 = "avx2 fma f16c popcnt lzcnt bmi bmi2";
 
 /** Processors, and what they have of the features that matter here. */
 const PROCESSORS: readonly (readonly [string, string])[] = [

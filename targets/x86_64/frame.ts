@@ -60,7 +60,8 @@ function prologue(frame: Frame): Instruction[] {
     code.push(make(SAVED_AT, register, -depth));
     if (frame.hasFramePointer && register === RBP) code.push(make(GPR_MOVES.copy, RBP, RSP), make(CFA, RBP, depth));
   }
-  const bytes = BigInt(frame.localBytes), realign = BigInt(frame.realign);
+  const bytes = BigInt(frame.localBytes);
+  const realign = BigInt(frame.realign);
   if (!fitsSigned(depth + bytes + realign, 32)) refuse("Cannot lay out a stack frame of 2 GiB or more", NO_POSITION);
   if (bytes + realign >= PAGE) {
     // r11 carries no argument.

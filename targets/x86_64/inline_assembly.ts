@@ -29,7 +29,8 @@ const among = (...registers: Register[]): readonly Allowed[] => [
 const upTo = (most: bigint): readonly Allowed[] => constantIf((value) => value >= 0n && value <= most);
 
 function letters(): ReadonlyMap<string, readonly Allowed[]> {
-  const general: InRegister = { kind: "register", bank: GPR.bank }, sse: InRegister = { ...general, bank: XMM.bank };
+  const general: InRegister = { kind: "register", bank: GPR.bank };
+  const sse: InRegister = { ...general, bank: XMM.bank };
   const fitsLong = constantIf((value) => fitsSigned(value, 32));
   return new Map(Object.entries({
     ...commonLetters(general, sse),
@@ -68,7 +69,8 @@ function registersByName(): ReadonlyMap<string, Register> {
   ]);
 }
 
-let knownLetters: ReturnType<typeof letters> | undefined, knownNames: ReturnType<typeof registersByName> | undefined;
+let knownLetters: ReturnType<typeof letters> | undefined;
+let knownNames: ReturnType<typeof registersByName> | undefined;
 
 function allowedBy(code: string): readonly Allowed[] | undefined {
   if (code[0] !== "{") return (knownLetters ??= letters()).get(code);

@@ -20,10 +20,13 @@ import { vectorActions, vectorLowering } from "./vectors/legality.ts";
 import { FLOAT_VECTORS, VECTORS, WIDE_VECTORS } from "./vectors/types.ts";
 import { octwordAtomics } from "./wide_atomics.ts";
 
-const INTEGERS = [i32, i64], FLOATS = [f32, f64, f80], IN_XMM = [...FLOATS, f128, ...VECTORS];
+const INTEGERS = [i32, i64];
+const FLOATS = [f32, f64, f80];
+const IN_XMM = [...FLOATS, f128, ...VECTORS];
 
 export function legality(has: Has): Legality {
-  const wide = has("avx") ? WIDE_VECTORS : [], inSse = [f32, f64];
+  const wide = has("avx") ? WIDE_VECTORS : [];
+  const inSse = [f32, f64];
   const testable = FLOAT_CONDITIONS.filter((each) => each !== Condition.ffalse && each !== Condition.ftrue);
   return {
     classes: new Map<ValueType, RegisterClass>([
@@ -92,7 +95,8 @@ function isSequential(store: Node): boolean {
 }
 
 function lowerStore(node: Node, b: DagBuilder): Node {
-  const [value, address] = node.operands, { kind, bits } = value.type;
+  const [value, address] = node.operands;
+  const { kind, bits } = value.type;
   const word = kind === "float" ? b.node(Op.bitcast, integer(bits), [value]) : value;
   return b.node(EXCHANGE, word.type, [address, word], node.op === Op.store ? bits : node.attribute, node.data);
 }

@@ -49,7 +49,9 @@ function expression(target: Displacement, offset: number, names: Names): string 
 
 /** The modifier `H` moves on by eight bytes. */
 function address(operands: readonly Operand[], at: number, modifier: string, names: Names): string {
-  const base = operands[at] as Register, index = operands[at + 1] as Register, rest = operands[at + 2] as Displacement;
+  const base = operands[at] as Register;
+  const index = operands[at + 1] as Register;
+  const rest = operands[at + 2] as Displacement;
   const offset = modifier === "H" ? rest.offset + 8 : rest.offset;
   const start = rest.symbol || rest.constant ? expression(rest, offset, names) : offset === 0 ? "" : `${offset}`;
   if (index === NO_REGISTER) return start + (base === NO_REGISTER ? "(%rip)" : BASES[base]);

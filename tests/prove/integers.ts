@@ -26,7 +26,8 @@ export interface Integer {
 const COUNT_LIMIT = 64;
 
 export function known(value: bigint | number | boolean): Integer {
-  const exact = BigInt(value), width = bitLength(exact < 0n ? ~exact : exact) + 1;
+  const exact = BigInt(value);
+  const width = bitLength(exact < 0n ? ~exact : exact) + 1;
   return { text: literal(exact, width), width, choices: [exact], fault: "false" };
 }
 
@@ -71,7 +72,8 @@ function shiftLeft(value: Integer, count: Integer): Integer {
 function lowBits(value: Integer, count: Integer, extension: "zero" | "sign"): Integer {
   const bits = Number(valueOf(count) ?? 0);
   if (bits > 0) return (extension === "zero" ? unsignedInteger : signedInteger)(atWidth(value, bits), bits);
-  const { fault } = shiftLeft(value, count), width = COUNT_LIMIT + 1;
+  const { fault } = shiftLeft(value, count);
+  const width = COUNT_LIMIT + 1;
   const spare = call("bvsub", literal(width, width), atWidth(count, width));
   const raised = call("bvshl", atWidth(value, width), spare);
   return { text: call(extension === "zero" ? "bvlshr" : "bvashr", raised, spare), width, fault };
@@ -84,7 +86,8 @@ function log2(value: Integer): Integer {
 }
 
 function isPowerOfTwo(value: Integer): Integer {
-  const { text, width } = value, rest = call("bvand", text, call("bvsub", text, literal(1, width)));
+  const { text, width } = value;
+  const rest = call("bvand", text, call("bvsub", text, literal(1, width)));
   return truth(call("and", relate("bvsgt", value, known(0)), call("=", rest, literal(0, width))));
 }
 
@@ -129,10 +132,12 @@ function conjunction(operands: readonly Integer[]): Integer {
 }
 
 function tabulate({ apply }: Primitive, operands: readonly Integer[]): Integer | undefined {
-  const open = operands.filter((operand) => valueOf(operand) === undefined), [pivot = known(0)] = open;
+  const open = operands.filter((operand) => valueOf(operand) === undefined);
+  const [pivot = known(0)] = open;
   if (open.length > 1 || pivot.choices === undefined) return undefined;
   const results = pivot.choices.map((choice) => known(apply(...operands.map((each) => valueOf(each) ?? choice))));
-  const choices = [...new Set(results.map((result) => valueOf(result)!))], width = widest(results);
+  const choices = [...new Set(results.map((result) => valueOf(result)!))];
+  const width = widest(results);
   if (choices.length === 1) return results[0];
   const text = results.reduce(
     (others, result, i) => call("ite", relate("=", pivot, known(pivot.choices![i])), atWidth(result, width), others),

@@ -31,7 +31,8 @@ function codeRows(): Row[] {
 
 async function main([filter]: readonly string[]): Promise<number> {
   const isWanted = ({ name }: { readonly name: string }): boolean => new RegExp(filter ?? "").test(name);
-  const rules = everyRule().filter(isWanted), verdicts = await prove(rules);
+  const rules = everyRule().filter(isWanted);
+  const verdicts = await prove(rules);
   const rows: Row[] = [
     ...rules.map(({ name, match }, i) => ({ name, isAboutIntegers: !isAboutFloats(match), ...verdicts[i] })),
     ...codeRows().filter(isWanted),
@@ -44,7 +45,8 @@ async function main([filter]: readonly string[]): Promise<number> {
     console.log("%s", status.padEnd(16), name + (detail ? ` (${detail})` : ""));
   }
   const count = (wanted: Verdict["status"]): number => rows.filter(({ status }) => status === wanted).length;
-  const integers = rows.filter(({ isAboutIntegers }) => isAboutIntegers).length, proved = count("proved");
+  const integers = rows.filter(({ isAboutIntegers }) => isAboutIntegers).length;
+  const proved = count("proved");
   console.log(
     `\n${proved} of ${integers} integer rules are proved. Of all ${rows.length} rules, ${count("wrong")} are wrong, ` +
       `${count("timed out")} timed out and ${count("not expressible")} are not expressible.`,

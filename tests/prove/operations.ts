@@ -101,8 +101,10 @@ function signExtendLow(value: string, kept: Integer, width: number): string {
 }
 
 export function bitsOf({ op, type, operands, attribute, choice }: Operation): string {
-  const [a, b, c] = operands.map(({ bits }) => bits), width = operands[0].type.bits;
-  const zero = literal(0, width), isNegative = isBitSet(a, width - 1);
+  const [a, b, c] = operands.map(({ bits }) => bits);
+  const width = operands[0].type.bits;
+  const zero = literal(0, width);
+  const isNegative = isBitSet(a, width - 1);
   const boolean = (claim: string): string => ite(claim, literal(trueValue(type), type.bits), literal(0, type.bits));
   const signedLimit = ite(isNegative, literal(~lowMask(width - 1), width), literal(lowMask(width - 1), width));
   const saturate = (operator: string, extension: "zero" | "sign", limit: string): string =>
@@ -151,7 +153,9 @@ export function bitsOf({ op, type, operands, attribute, choice }: Operation): st
 }
 
 function breaksPromise({ op, operands }: Operation, flag: Flag, result: string): string {
-  const [a, b] = operands.map(({ bits }) => bits), width = operands[0].type.bits, zero = literal(0, width);
+  const [a, b] = operands.map(({ bits }) => bits);
+  const width = operands[0].type.bits;
+  const zero = literal(0, width);
   if (flag === Flag.disjoint && op === Op.or) return call("distinct", call("bvand", a, b), zero);
   if (flag === Flag.nneg && op === Op.zext) return isBitSet(a, width - 1);
   if (flag === Flag.exact && (op === Op.lshr || op === Op.ashr)) return call("distinct", call("bvshl", result, b), a);
@@ -169,7 +173,9 @@ function breaksPromise({ op, operands }: Operation, flag: Flag, result: string):
 
 /** `result` is what `bitsOf` gave. */
 export function poisonOf(operation: Operation, result: string): string {
-  const { op, operands, attribute, flags } = operation, [a, b, c] = operands, width = a.type.bits;
+  const { op, operands, attribute, flags } = operation;
+  const [a, b, c] = operands;
+  const width = a.type.bits;
   const isZero = call("=", a.bits, literal(0, width));
   if (op === Op.freeze) return "false";
   if (op === Op.select) {

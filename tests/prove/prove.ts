@@ -101,7 +101,8 @@ export async function prove(rules: readonly Rule[]): Promise<Verdict[]> {
     const answers = await ask(open.flatMap(({ attempts }) => attempts[round].questions.map((text) => ({ text }))));
     const left: Goal[] = [];
     for (const goal of open) {
-      const { rule, attempts } = goal, { questions, isExact } = attempts[round];
+      const { rule, attempts } = goal;
+      const { questions, isExact } = attempts[round];
       const outcomes = answers.splice(0, questions.length).map(({ outcome }) => outcome);
       if (outcomes.every((outcome) => outcome === "unsat") || verdicts.get(rule)?.status === "wrong") continue;
       if (isExact && outcomes.includes("sat")) {

@@ -31,7 +31,8 @@ proverTest("a wrong rule gets a counterexample", async () => {
 });
 
 proverTest("new poison, undefined behaviour, wrong types and unchecked counts are wrong", async () => {
-  const byte = ofType(i8, x), stage = "early";
+  const byte = ofType(i8, x);
+  const stage = "early";
   await assertAll("wrong", [
     rule("unfrozen", typed(i1, t.select(z, x, ZERO)), { stage, to: t.and(z, x) }),
     rule("promises", t.add(byte, y), { to: flagged(Flag.nsw, t.add(x, y)) }),
@@ -58,7 +59,8 @@ proverTest("floats and unknown primitives are not expressible", () =>
   ]));
 
 proverTest("operations mean to the prover what they mean to the interpreter", async () => {
-  const dice = new Dice(5), rules: Rule[] = [];
+  const dice = new Dice(5);
+  const rules: Rule[] = [];
   const ops = Array.from({ length: Op.fadd - Op.add }, (_, i) => Op.add + i);
   for (const op of [...ops, Op.setcc, Op.zext, Op.sext, Op.trunc, Op.sextInReg]) {
     for (let round = 0; round < (op === Op.setcc ? 40 : 8); round++) {
@@ -78,14 +80,16 @@ proverTest("operations mean to the prover what they mean to the interpreter", as
 });
 
 proverTest("primitives mean to the prover what they mean to the matcher", async () => {
-  const dice = new Dice(6), rules: Rule[] = [];
+  const dice = new Dice(6);
+  const rules: Rule[] = [];
   const counting = [e.shiftLeft, e.shiftRight, e.unsigned, e.signed, e.fits];
   const binary = [e.all, e.either, e.equal, e.less, e.oneOf, e.plus, e.minus, e.times, e.bitAnd, e.bitOr, e.bitXor];
   for (const builder of [...counting, ...binary, e.within, e.isFalse, e.isPowerOfTwo, e.log2]) {
     for (let round = 0; round < 6; round++) {
       const first = builder === e.log2 ? dice.value(i8) & 127n : dice.value(i8);
       const second = counting.includes(builder) ? BigInt(dice.below(12)) : dice.value(i8);
-      const third = builder === e.within ? [9n] : [], term = builder(c, d, ...third);
+      const third = builder === e.within ? [9n] : [];
+      const term = builder(c, d, ...third);
       const isOther = e.isFalse(e.equal(term, BigInt(term.primitive.apply(first, second, ...third))));
       rules.push(rule(`${term.primitive.name} ${first} ${second}`, typed(i8, t.sub(constant(c), constant(d))), {
         when: e.all(e.equal(c, first), e.equal(d, second), isOther),

@@ -49,12 +49,17 @@ interface Choosing extends Value {
 
 /** Nothing, if the types alone make the guard false. */
 export function claimFor(rule: Rule, match: TypedTerm, stage: Stage): Claim | undefined {
-  const script = new Script(), shown: string[] = [], ops = new Set<Op>();
-  const values = new Map<Variable, Choosing>(), integers = new Map<Variable, Integer>();
+  const script = new Script();
+  const shown: string[] = [];
+  const ops = new Set<Op>();
+  const values = new Map<Variable, Choosing>();
+  const integers = new Map<Variable, Integer>();
   const answers = new Map<string, Integer>();
-  const counts: Value[] = [], constants: Value[] = [];
+  const counts: Value[] = [];
+  const constants: Value[] = [];
   /** Reasons for which the side being encoded has no defined behaviour. */
-  let failures: string[] = [], powerSign = 0n;
+  let failures: string[] = [];
+  let powerSign = 0n;
 
   function unknown({ name }: Variable, width: number): string {
     shown.push(`|${name}|`);
@@ -62,7 +67,8 @@ export function claimFor(rule: Rule, match: TypedTerm, stage: Stage): Claim | un
   }
 
   function operate(term: Tree, type: ValueType, operands: readonly Choosing[], attribute: Integer): Choosing {
-    const { op, flags = 0 } = term, choices = operands.flatMap((operand) => operand.choices);
+    const { op, flags = 0 } = term;
+    const choices = operands.flatMap((operand) => operand.choices);
     const choice = (): string => choices[choices.push([script.declare(type.bits), type.bits]) - 1][0];
     const operation = { op, type, operands, attribute, flags, choice };
     const bits = script.define(bitsOf(operation), type.bits);
@@ -76,13 +82,15 @@ export function claimFor(rule: Rule, match: TypedTerm, stage: Stage): Claim | un
   }
 
   function isValidAttribute(op: Op, attribute: Integer, { bits }: ValueType): string {
-    const allowed = attributesOf(op, bits), width = Math.max(attribute.width, 9);
+    const allowed = attributesOf(op, bits);
+    const width = Math.max(attribute.width, 9);
     return anyOf(...allowed.map((each) => call("=", atWidth(attribute, width), literal(each, width))));
   }
 
   function matchAttribute({ op, attribute }: Tree, type: ValueType): Integer {
     if (attribute !== undefined && typeof attribute !== "object") return known(attribute);
-    const variable = attribute as Variable | undefined, allowed = attributesOf(op, type.bits);
+    const variable = attribute as Variable | undefined;
+    const allowed = attributesOf(op, type.bits);
     if (allowed.length === 1) return known(allowed[0]);
     const value = variable && integers.get(variable) || {
       ...signedInteger(variable ? unknown(variable, 9) : script.declare(9), 9),
@@ -107,7 +115,8 @@ export function claimFor(rule: Rule, match: TypedTerm, stage: Stage): Claim | un
   }
 
   function matchTerm({ term, type, operands }: TypedTerm): Choosing {
-    const name = nameOf(term), earlier = name && values.get(name);
+    const name = nameOf(term);
+    const earlier = name && values.get(name);
     if (earlier && operands.length === 0) return earlier;
     const value = term.kind === "tree" && term.op !== ANY_OP
       ? operate(term, type, operands.map(matchTerm), matchAttribute(term, type))
@@ -119,14 +128,17 @@ export function claimFor(rule: Rule, match: TypedTerm, stage: Stage): Claim | un
   }
 
   function answer({ question, subject }: Query): Integer {
-    const { type, bits, poison } = values.get(subject)!, width = type.bits;
+    const { type, bits, poison } = values.get(subject)!;
+    const width = type.bits;
     if (question === "width" || question === "lanes") return known(question === "width" ? width : type.lanes);
     if (question === "isInteger") return known(1);
     if (question !== "knownZeros" && question !== "signBits") return signedInteger(script.declare(16), 16);
-    const fact = script.declare(width), zero = literal(0, width);
+    const fact = script.declare(width);
+    const zero = literal(0, width);
     if (question === "knownZeros") script.assume(anyOf(poison, call("=", call("bvand", bits, fact), zero)));
     else {
-      const rest = call("bvsub", literal(width, width), fact), copies = call("bvashr", bits, rest);
+      const rest = call("bvsub", literal(width, width), fact);
+      const copies = call("bvashr", bits, rest);
       script.assume(call("bvult", rest, literal(width, width)));
       script.assume(anyOf(poison, call("=", copies, zero), call("=", copies, literal(-1, width))));
     }
@@ -171,7 +183,9 @@ export function claimFor(rule: Rule, match: TypedTerm, stage: Stage): Claim | un
     );
   }
 
-  const before = matchTerm(match), width = before.type.bits, wasUndefined = anyOf(...failures);
+  const before = matchTerm(match);
+  const width = before.type.bits;
+  const wasUndefined = anyOf(...failures);
   const guard = evaluate(rule.when ?? 1);
   if (valueOf(guard) === 0n) return undefined;
   failures = [];

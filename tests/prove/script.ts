@@ -47,7 +47,8 @@ export function openFunction(name: OpenFunction, width: number): string {
 /** `body` is over `a` and `b`. Without one, nothing is known of the function. */
 export function withFunctions(text: string, body: (name: OpenFunction, width: number) => string | undefined): string {
   const definitions = [...text.matchAll(/\((udiv|urem|shl)(\d+) /g)].map(([, name, width]) => {
-    const sort = `(_ BitVec ${width})`, meaning = body(name as OpenFunction, Number(width));
+    const sort = `(_ BitVec ${width})`;
+    const meaning = body(name as OpenFunction, Number(width));
     return meaning === undefined
       ? `(declare-fun ${name}${width} (${sort} ${sort}) ${sort})`
       : `(define-fun ${name}${width} ((a ${sort}) (b ${sort})) ${sort} ${meaning})`;

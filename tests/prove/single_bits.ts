@@ -28,7 +28,9 @@ export function movesBits(op: Op): boolean {
 
 /** Follows the bit to the operands, if the operation only moves or combines bits. */
 export function readerThrough({ op, type, operands, attribute }: Operation): BitReader | undefined {
-  const [a, b] = operands, size = literal(type.bits, INDEX_WIDTH), top = literal(type.bits - 1, INDEX_WIDTH);
+  const [a, b] = operands;
+  const size = literal(type.bits, INDEX_WIDTH);
+  const top = literal(type.bits - 1, INDEX_WIDTH);
   const count = (): string => resize(b.bits, type.bits, INDEX_WIDTH, "zero");
   const above = (index: string): string => call("bvadd", index, count());
   switch (op) {

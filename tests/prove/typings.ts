@@ -54,7 +54,8 @@ export function* typings(match: Term, stage: Stage): Generator<TypedTerm> {
   const types = candidates.filter(({ bits }) => stage === "early" || bits > 1);
 
   function* typeTerm(term: Term, type: ValueType, bound: Bound): Generator<[TypedTerm, Bound]> {
-    const name = nameOf(term), required = "type" in term && term.type && "id" in term.type ? term.type : type;
+    const name = nameOf(term);
+    const required = "type" in term && term.type && "id" in term.type ? term.type : type;
     if (required !== type || name && (bound.get(name) ?? type) !== type) return;
     const known = name ? new Map(bound).set(name, type) : bound;
     if (term.kind !== "tree" || term.operands.length === 0) return yield [{ term, type, operands: [] }, known];

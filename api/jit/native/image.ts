@@ -35,7 +35,9 @@ export interface Layout {
   readonly words: ReadonlyMap<ObjectSymbol, number>;
 }
 
-const WORD = 8, JUMP = 16, MOST_BYTES = 2 ** 31;
+const WORD = 8;
+const JUMP = 16;
+const MOST_BYTES = 2 ** 31;
 
 function permissionOf(sections: readonly ObjectSection[]): Permission {
   const has = (flag: string): boolean => sections.some(({ flags }) => flags.includes(flag));
@@ -55,8 +57,10 @@ export function layOut({ sections, symbols, encoding }: ObjectFile, pageBytes: n
   const places = new Map<ObjectSection | ObjectSymbol, number>();
   const outputs = outputSections(sections);
   const spans = new Map<string, [number, number]>();
-  const jumps = new Map<ObjectSymbol, number>(), words = new Map<ObjectSymbol, number>();
-  let size = 0, align = pageBytes;
+  const jumps = new Map<ObjectSymbol, number>();
+  const words = new Map<ObjectSymbol, number>();
+  let size = 0;
+  let align = pageBytes;
 
   function place<Key>(table: Map<Key, number>, key: Key, bytes: number, boundary: number): void {
     if (table.has(key)) return;
@@ -115,7 +119,8 @@ export function writeImage(
   base: number,
   outside: (symbol: ObjectSymbol) => number,
 ): void {
-  const { encoding } = object, { places, jumps, words } = layout;
+  const { encoding } = object;
+  const { places, jumps, words } = layout;
   const view = new DataView(memory.buffer, memory.byteOffset, memory.length);
   function addressOf(symbol: ObjectSymbol): number {
     const offset = offsetOf(symbol, object, layout);
@@ -132,7 +137,8 @@ export function writeImage(
     memory.set(section.bytes, start);
     for (const { offset, type, symbol, addend } of section.relocations) {
       if (type === NO_RELOCATION) continue;
-      const { via, apply } = encoding.relocations.get(type)!, at = start + offset;
+      const { via, apply } = encoding.relocations.get(type)!;
+      const at = start + offset;
       const detour = (via === "got" ? words : via === "call" ? jumps : undefined)?.get(symbol);
       const target = detour === undefined ? addressOf(symbol) : base + detour;
       // Only a whole word can hold an addend that a number cannot.

@@ -140,8 +140,8 @@ class Loaded implements NativeProgram {
 
   /** libgcc's record: the size, the alignment, a word of its own, and the first value. */
   #threadRecord(variable: GlobalVariable): number {
-    const size = this.module.layout.sizeOf(variable.valueType),
-      start = this.#image.addressOf(prefixedName(variable, ""))!;
+    const size = this.module.layout.sizeOf(variable.valueType);
+    const start = this.#image.addressOf(prefixedName(variable, ""))!;
     return this.#keep(BigUint64Array.from([size, variable.align, 0, start], BigInt));
   }
 

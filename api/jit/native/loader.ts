@@ -19,7 +19,8 @@ export class Image {
 
   constructor(private readonly object: ObjectFile) {
     const layout = this.#layout = layOut(object, libc().getpagesize());
-    const size = layout.size + layout.align, start = mapMemory(size);
+    const size = layout.size + layout.align;
+    const start = mapMemory(size);
     this.#undo.push(() => unmapMemory(start, size));
     this.base = alignUp(start, layout.align);
     this.#symbols = new Map(object.symbols.map((symbol) => [symbol.name, symbol]));
@@ -27,12 +28,14 @@ export class Image {
 
   /** Of what the image defines. */
   addressOf(name: string): number | undefined {
-    const symbol = this.#symbols.get(name), offset = symbol && offsetOf(symbol, this.object, this.#layout);
+    const symbol = this.#symbols.get(name);
+    const offset = symbol && offsetOf(symbol, this.object, this.#layout);
     return offset === undefined ? undefined : this.base + offset;
   }
 
   link(outside: (symbol: ObjectSymbol) => number): void {
-    const { base, object } = this, layout = this.#layout;
+    const { base, object } = this;
+    const layout = this.#layout;
     writeImage(object, layout, new Uint8Array(bytesAt(base, layout.size)), base, outside);
     for (const { permission, offset, size } of layout.segments) {
       if (permission === "execute") callAt(findSymbol("__clear_cache"), base + offset, base + offset + size);

@@ -25,7 +25,8 @@ export const THREAD_RECORD = "seldag.thread.";
 
 /** Only the dynamic linker can add to a thread's own storage, so libgcc keeps a copy of the variable for each. */
 const lowerThreadLocal: Abi["lowerThreadLocal"] = (b, symbol, lowering) => {
-  const { pointer } = lowering, record = runtimeSymbol(THREAD_RECORD + (symbol as Global).index);
+  const { pointer } = lowering;
+  const record = runtimeSymbol(THREAD_RECORD + (symbol as Global).index);
   return callRuntime(b, lowering, "__emutls_get_address", [b.leaf(Op.symbol, pointer, 0, record)], [pointer])[0];
 };
 

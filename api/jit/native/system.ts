@@ -24,7 +24,8 @@ const SYMBOLS = {
 } as const;
 
 const PROTECTIONS: Readonly<Record<Permission, number>> = { read: 1, write: 3, execute: 5 };
-const PRIVATE_AND_ANONYMOUS = 0x22, BIND_NOW = 2;
+const PRIVATE_AND_ANONYMOUS = 0x22;
+const BIND_NOW = 2;
 
 /** Searched in turn after the process itself, and opened only when one before lacks a name. */
 const USUAL_LIBRARIES = ["libm.so.6", "libgcc_s.so.1", "libatomic.so.1", "libstdc++.so.6"];
@@ -69,7 +70,8 @@ export function openLibrary(path: string): Library {
 
 /** Zero if no library has it. The name has a character for each byte. */
 export function findSymbol(name: string, first: readonly Library[] = []): number {
-  const { dlsym, dlvsym, dlopen } = libc(), bytes = Uint8Array.from(`${name}\0`, (byte) => byte.charCodeAt(0));
+  const { dlsym, dlvsym, dlopen } = libc();
+  const bytes = Uint8Array.from(`${name}\0`, (byte) => byte.charCodeAt(0));
   let address = 0n;
   for (const library of [...first, null]) address ||= dlsym(library, bytes);
   for (const path of USUAL_LIBRARIES) {

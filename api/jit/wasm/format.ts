@@ -21,12 +21,14 @@ function scaled(value: number, places: number): bigint {
   let divisor = 10n ** BigInt(Math.max(-places, 0));
   for (; !Number.isInteger(value); value *= 2) divisor *= 2n;
   const dividend = BigInt(value) * 10n ** BigInt(Math.max(places, 0));
-  const quotient = dividend / divisor, twiceRest = dividend % divisor * 2n;
+  const quotient = dividend / divisor;
+  const twiceRest = dividend % divisor * 2n;
   return twiceRest > divisor || twiceRest === divisor && quotient % 2n ? quotient + 1n : quotient;
 }
 
 function withPoint(digits: bigint, places: number, keepsPoint: boolean): string {
-  const text = String(digits).padStart(places + 1, "0"), point = text.length - places;
+  const text = String(digits).padStart(places + 1, "0");
+  const point = text.length - places;
   return `${text.slice(0, point)}${places > 0 || keepsPoint ? "." : ""}${text.slice(point)}`;
 }
 
@@ -40,13 +42,13 @@ function formatFloat(value: number, letter: string, places: number, keepsPoint: 
   if (!Number.isFinite(value)) return Number.isNaN(value) ? "nan" : "inf";
   if (letter === "f") return withPoint(scaled(value, places), places, keepsPoint);
   if (letter === "e") {
-    const exponent = exponentOf(value, places),
-      digits = withPoint(scaled(value, places - exponent), places, keepsPoint);
+    const exponent = exponentOf(value, places);
+    const digits = withPoint(scaled(value, places - exponent), places, keepsPoint);
     return `${digits}e${exponent < 0 ? "-" : "+"}${String(Math.abs(exponent)).padStart(2, "0")}`;
   }
-  const after = Math.max(places - 1, 0),
-    exponent = exponentOf(value, after),
-    isPlain = exponent >= -4 && exponent <= after;
+  const after = Math.max(places - 1, 0);
+  const exponent = exponentOf(value, after);
+  const isPlain = exponent >= -4 && exponent <= after;
   const text = formatFloat(value, isPlain ? "f" : "e", isPlain ? after - exponent : after, keepsPoint);
   return keepsPoint ? text : text.replace(/(\.\d*[1-9])0*(?=e|$)|\.0*(?=e|$)/, "$1");
 }
@@ -56,18 +58,22 @@ export function format(template: string, args: Arguments): string {
   return template.replace(
     CONVERSION,
     (whole, flags: string, widthText: string, placesText: string | undefined, size: string, given: string) => {
-      const width = count(widthText), places = placesText === undefined ? -1 : count(placesText);
-      const letter = given.toLowerCase(),
-        radix = RADIXES[given === "X" ? letter : given],
-        isAlternate = flags.includes("#");
+      const width = count(widthText);
+      const places = placesText === undefined ? -1 : count(placesText);
+      const letter = given.toLowerCase();
+      const radix = RADIXES[given === "X" ? letter : given];
+      const isAlternate = flags.includes("#");
       const signOf = (isNegative: boolean): string =>
         isNegative ? "-" : ["+", " "].find((flag) => flags.includes(flag)) ?? "";
-      let prefix = "", body: string, padsWithZeros = flags.includes("0");
+      let prefix = "";
+      let body: string;
+      let padsWithZeros = flags.includes("0");
       if (given === "%") return given;
       if (given === "c") body = String.fromCharCode(Number(args.integer(32) & 0xffn));
       else if (given === "s" && size === "") body = args.string(places < 0 ? Infinity : places);
       else if (radix) {
-        const bits = BITS[size] ?? 32, isSigned = letter === "d" || letter === "i";
+        const bits = BITS[size] ?? 32;
+        const isSigned = letter === "d" || letter === "i";
         const value = (isSigned ? BigInt.asIntN : BigInt.asUintN)(bits, args.integer(bits > 32 ? 64 : 32));
         body = (value === 0n && places === 0 ? "" : (value < 0n ? -value : value).toString(radix)).padStart(
           places,

@@ -6,7 +6,9 @@
 
 import { alignUp, nextPowerOfTwo } from "../../../core/support/bits.ts";
 
-const PAGE_BYTES = 1 << 16, SMALLEST = 16, LARGEST = 1 << 30;
+const PAGE_BYTES = 1 << 16;
+const SMALLEST = 16;
+const LARGEST = 1 << 30;
 
 export class Heap {
   readonly #sizes = new Map<number, number>();
@@ -20,7 +22,8 @@ export class Heap {
   /** Zero if there is no room. */
   allocate(bytes: number): number {
     if (bytes > LARGEST) return 0;
-    const size = nextPowerOfTwo(Math.max(bytes, SMALLEST)), address = this.#freed.get(size)?.pop() ?? this.#carve(size);
+    const size = nextPowerOfTwo(Math.max(bytes, SMALLEST));
+    const address = this.#freed.get(size)?.pop() ?? this.#carve(size);
     if (address) this.#sizes.set(address, size);
     return address;
   }

@@ -92,7 +92,8 @@ class Instantiated implements WasmProgram {
 
   /** A trap or a throw skips the code that would give its frames back. */
   #enter(name: string, raw: readonly unknown[]): unknown {
-    const stack = this.#export("__stack_pointer") as WebAssembly.Global, before = stack.value;
+    const stack = this.#export("__stack_pointer") as WebAssembly.Global;
+    const before = stack.value;
     try {
       return (this.#export(name) as RawFunction)(...raw);
     } finally {

@@ -70,13 +70,14 @@ export function hostLibrary({ memory, write, atExit }: Host): ReadonlyMap<string
   const lengthAt = (address: number): number => from(address).indexOf(0);
 
   function stringAt(address: number, limit = Infinity): string {
-    const bytes = from(address).subarray(0, limit), end = bytes.indexOf(0);
+    const bytes = from(address).subarray(0, limit);
+    const end = bytes.indexOf(0);
     return Array.from(end < 0 ? bytes : bytes.subarray(0, end), (byte) => String.fromCharCode(byte)).join("");
   }
 
   function argumentsAt(list: number): Arguments {
-    const view = new DataView(memory().buffer),
-      next = (size: number): number => (list = alignUp(list >>> 0, size) + size) - size;
+    const view = new DataView(memory().buffer);
+    const next = (size: number): number => (list = alignUp(list >>> 0, size) + size) - size;
     return {
       integer: (bits) => bits === 64 ? view.getBigUint64(next(8), true) : BigInt(view.getUint32(next(4), true)),
       double: () => view.getFloat64(next(8), true),
@@ -96,7 +97,9 @@ export function hostLibrary({ memory, write, atExit }: Host): ReadonlyMap<string
     return text.length;
   };
   const memcmp: Work = (left, right, count) => {
-    const a = from(left).subarray(0, count >>> 0), b = from(right), at = a.findIndex((byte, i) => byte !== b[i]);
+    const a = from(left).subarray(0, count >>> 0);
+    const b = from(right);
+    const at = a.findIndex((byte, i) => byte !== b[i]);
     return at < 0 ? 0 : a[at] - b[at];
   };
 
@@ -112,7 +115,8 @@ export function hostLibrary({ memory, write, atExit }: Host): ReadonlyMap<string
   }
 
   function calloc(count: number, each: number): number {
-    const size = (count >>> 0) * (each >>> 0), address = heap.allocate(size);
+    const size = (count >>> 0) * (each >>> 0);
+    const address = heap.allocate(size);
     if (address) from(address).fill(0, 0, size);
     return address;
   }

@@ -17,8 +17,8 @@ export class Explorer {
   #selected: { readonly item: TraceItem; readonly pane: Pane } | undefined;
 
   constructor(private readonly data: PageData) {
-    const choose: Choose = (item, pane) => this.#select(item, pane),
-      text = (id: string): Pane => new TextPane(id, choose);
+    const choose: Choose = (item, pane) => this.#select(item, pane);
+    const text = (id: string): Pane => new TextPane(id, choose);
     this.#function = data.functions[0];
     this.#graph = new GraphPane(
       "dag",
@@ -54,7 +54,8 @@ export class Explorer {
   }
 
   #press(event: PageEvent): void {
-    const { key, target, shiftKey, ctrlKey, metaKey, altKey } = event, isSearching = target === byId("search");
+    const { key, target, shiftKey, ctrlKey, metaKey, altKey } = event;
+    const isSearching = target === byId("search");
     const keys: Readonly<Record<string, (() => void) | undefined>> = isSearching
       ? { Enter: () => this.#nextMatch(shiftKey ? -1 : 1), Escape: () => target.blur() }
       : {
@@ -84,7 +85,8 @@ export class Explorer {
   }
 
   #paneOf(step: TraceStep): Pane {
-    const { steps } = this.#function, allocated = steps.findIndex(({ phase }) => phase === "allocate");
+    const { steps } = this.#function;
+    const allocated = steps.findIndex(({ phase }) => phase === "allocate");
     const id = step.shows !== "code"
       ? step.shows
       : allocated >= 0 && steps.indexOf(step) >= allocated
@@ -95,13 +97,15 @@ export class Explorer {
 
   /** Every other pane shows the last of its steps. */
   #goTo(index: number): void {
-    const { steps } = this.#function, current = steps[this.#current = Math.max(0, Math.min(index, steps.length - 1))];
+    const { steps } = this.#function;
+    const current = steps[this.#current = Math.max(0, Math.min(index, steps.length - 1))];
     for (const pane of this.#panes) {
       const own = steps.filter((step) => this.#paneOf(step) === pane);
       pane.show(own.includes(current) ? current : own.at(-1), own.includes(current));
     }
     fill(byId("phases"), steps.map((step, i) => this.#phaseButton(step, i)));
-    const pane = current && this.#paneOf(current), changed = pane?.items.filter(({ change }) => change) ?? [];
+    const pane = current && this.#paneOf(current);
+    const changed = pane?.items.filter(({ change }) => change) ?? [];
     const causes = Map.groupBy(changed, ({ cause }) => cause ?? `${current.phase} itself`);
     fill(byId("causes"), [...causes].map(([cause, items]) => this.#causeButton(cause, items, pane)));
     if (this.#selected) return this.#select(this.#selected.item, this.#selected.pane);
@@ -143,7 +147,8 @@ export class Explorer {
   }
 
   #nextMatch(count: number): void {
-    const matches = this.#matches(), at = matches.findIndex(([item]) => item === this.#selected?.item);
+    const matches = this.#matches();
+    const at = matches.findIndex(([item]) => item === this.#selected?.item);
     if (matches.length > 0) this.#select(...matches.at((at < 0 && count < 0 ? -1 : at + count) % matches.length)!);
   }
 
@@ -163,7 +168,8 @@ export class Explorer {
   }
 
   #paint(): void {
-    const item = this.#selected?.item, matches = new Set(this.#matches().map(([match]) => match));
+    const item = this.#selected?.item;
+    const matches = new Set(this.#matches().map(([match]) => match));
     for (const pane of this.#panes) {
       pane.mark("selected", (each) => each === item);
       pane.mark("related", (each) => this.#isRelated(each));

@@ -40,9 +40,9 @@ export abstract class Pane {
   }
 
   reveal(item: TraceItem): void {
-    const shown = this.elements.get(item)!,
-      inner = shown.getBoundingClientRect(),
-      outer = this.body.getBoundingClientRect();
+    const shown = this.elements.get(item)!;
+    const inner = shown.getBoundingClientRect();
+    const outer = this.body.getBoundingClientRect();
     const isInSight = inner.top >= outer.top && inner.bottom <= outer.bottom;
     shown.scrollIntoView({ block: isInSight ? "nearest" : "center", inline: "nearest" });
   }
@@ -113,8 +113,8 @@ export class GraphPane extends Pane {
   }
 
   #draw({ ids, labels, ownCount, shape }: Drawing): PageElement {
-    const { width, height, boxes, arrows } = this.shapes[shape],
-      items = new Map(this.items.map((item) => [item.id, item]));
+    const { width, height, boxes, arrows } = this.shapes[shape];
+    const items = new Map(this.items.map((item) => [item.id, item]));
     const nodes = boxes.flatMap(([x, y, width, height], i) => {
       const item = items.get(ids[i]);
       if (!item) return [];

@@ -61,7 +61,8 @@ export class BodyDraft {
   }
 
   addBlock(name: string): BlockDraft {
-    const index = this.#blocks.length, label = this.#names.take(localName(name));
+    const index = this.#blocks.length;
+    const label = this.#names.take(localName(name));
     return this.#blocks[index] = { name: label, index, instructions: [], site: callSite(), isEnded: false };
   }
 
@@ -93,7 +94,8 @@ export class BodyDraft {
   }
 
   check(instruction: Draft<Instruction>): void {
-    const { index, name, isEnded } = this.current, { operands, opcode } = instruction;
+    const { index, name, isEnded } = this.current;
+    const { operands, opcode } = instruction;
     if (isEnded) mistake(`Cannot add ${opcode}: the block "%${name}" has ended`);
     let mayBeBlamed = opcode === "phi" || opcode === "call" && instruction.tail === "musttail" || ENDINGS.has(opcode);
     for (const operand of operands) {
@@ -106,7 +108,9 @@ export class BodyDraft {
 
   /** Requires: it has been checked. */
   append(instruction: Draft<Instruction>): Local | undefined {
-    const { current } = this, { opcode, type } = instruction, last = current.instructions.at(-1);
+    const { current } = this;
+    const { opcode, type } = instruction;
+    const last = current.instructions.at(-1);
     if ((opcode === "phi" || opcode === "landingpad") && last && last.opcode !== "phi") {
       mistake(`Invalid ${opcode}: only phis may come before it in its block`);
     }

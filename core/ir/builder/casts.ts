@@ -39,7 +39,8 @@ export function castFor(from: Type, to: Type, { fromSigned, toSigned }: Signedne
 /** Whether every value survives the cast, so that another could bring it back. Pointers have `pointerBits`. */
 export function isLosslessCast(opcode: CastOpcode, from: Type, to: Type, pointerBits = 64): boolean {
   if (!isValidCast(opcode, from, to)) return false;
-  const source = scalarOf(from) as IntegerType, result = scalarOf(to);
+  const source = scalarOf(from) as IntegerType;
+  const result = scalarOf(to);
   switch (opcode) {
     case "uitofp":
     case "sitofp":

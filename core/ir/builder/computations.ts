@@ -137,7 +137,8 @@ export abstract class ComputationBuilder {
   }
 
   #compare(opcode: "icmp" | "fcmp", word: string, left: Operand, right: Operand): Value {
-    const operands = pair(left, right), lanes = lanesOf(operands[0].type);
+    const operands = pair(left, right);
+    const lanes = lanesOf(operands[0].type);
     const condition = Condition[(opcode === "fcmp" ? `f${word}` : word) as keyof typeof Condition];
     if (typeof condition !== "number" || word.startsWith("f")) mistake(`${opcode} has no condition "${word}"`);
     return this.#compute(opcode, lanes ? vectorType(lanes, i1) : i1, operands, { indices: [condition] });
@@ -239,7 +240,8 @@ export abstract class ComputationBuilder {
 
   /** Picks lanes from two vectors, numbered on from the first into the second. Lane -1 is poison. */
   shuffle(first: Value, second: Value, lanes: readonly number[]): Value {
-    const type = vector(lanes.length, elementOf(first)), last = 2 * lanesOf(first.type) - 1;
+    const type = vector(lanes.length, elementOf(first));
+    const last = 2 * lanesOf(first.type) - 1;
     const indices = lanes.map((lane) => wholeNumber("A shuffle's lane", lane, -1, last));
     return this.#compute("shufflevector", type, [first, second], { indices });
   }

@@ -130,7 +130,8 @@ export class FunctionBuilder extends ComputationBuilder {
 
   /** Writes a local or a global variable. */
   set(variable: Value, operand: Operand): void {
-    const { type, align } = this.#contentOf(variable), value = valueOf(operand, type);
+    const { type, align } = this.#contentOf(variable);
+    const value = valueOf(operand, type);
     if (value.type !== type) mistake(`The variable holds ${printType(type)}, not ${printType(value.type)}`);
     this.store(value, variable, { align });
   }
@@ -196,8 +197,8 @@ export class FunctionBuilder extends ComputationBuilder {
       : undefined;
     const type = options.type ?? declared?.type ?? mistake("A call through a pointer must give the callee's type");
     if (callee.type.kind !== "pointer") mistake(`Cannot call a value of type ${printType(callee.type)}`);
-    const own = signatureOf(type, options, given.length),
-      values = given.map((each, i) => valueOf(each, type.parameters[i]));
+    const own = signatureOf(type, options, given.length);
+    const values = given.map((each, i) => valueOf(each, type.parameters[i]));
     const signature = declared?.type !== type ? own : {
       ...own,
       convention: options.convention ?? declared.convention,
@@ -243,12 +244,15 @@ export class FunctionBuilder extends ComputationBuilder {
 
   /** Must come before all other instructions in its block. Its values may be added at any time. */
   phi(type: Type): PhiBuilder {
-    const operands: Value[] = [], blocks: number[] = [], body = this.#body;
+    const operands: Value[] = [];
+    const blocks: number[] = [];
+    const body = this.#body;
     if (body.current.index === 0) mistake("Invalid phi: nothing comes before the entry block");
     const phi: PhiBuilder = {
       value: this.#add("phi", poison(type).type, operands, { blocks }),
       add(operand, from): PhiBuilder {
-        const value = valueOf(operand, type), { index } = body.own(from);
+        const value = valueOf(operand, type);
+        const { index } = body.own(from);
         if (value.type !== type) mistake(`Invalid phi: it holds ${printType(type)}, not ${printType(value.type)}`);
         if (blocks.includes(index)) mistake(`Invalid phi: it has a value from "%${from.name}" already`);
         body.homeOf(value);

@@ -135,7 +135,8 @@ export class ModuleBuilder {
 
   /** Starts a function. Several may be under way at once, so they can call each other. */
   define(name: string, type: FunctionType, options: FunctionOptions = {}): FunctionBuilder {
-    const owner = this.#function(name, type, options, false), address = this.#add(owner);
+    const owner = this.#function(name, type, options, false);
+    const address = this.#add(owner);
     const body = new BodyDraft(owner, this.#globals);
     owner.readBody = () => body.finish();
     return new FunctionBuilder(address, body, this.#options.fold ?? true);
@@ -169,7 +170,8 @@ export class ModuleBuilder {
     if (!this.#strings.has(text)) {
       let number = this.#strings.size;
       while (this.#addresses.has(`.string.${number}`)) number++;
-      const value = bytes(`${text}\0`), options = { value, constant: true, linkage: "private" } as const;
+      const value = bytes(`${text}\0`);
+      const options = { value, constant: true, linkage: "private" } as const;
       this.#strings.set(text, this.variable(`.string.${number}`, value.type, options));
     }
     return this.#strings.get(text)!;

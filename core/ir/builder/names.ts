@@ -24,7 +24,8 @@ export class UniqueNames {
   readonly #taken = new Map<string, number>();
 
   take(wanted: string): string {
-    let name = wanted, suffix = this.#taken.get(wanted) ?? 0;
+    let name = wanted;
+    let suffix = this.#taken.get(wanted) ?? 0;
     while (this.#taken.has(name)) name = `${wanted}.${++suffix}`;
     this.#taken.set(name, 0).set(wanted, suffix);
     return name;

@@ -44,7 +44,8 @@ export function alignment(align: number | undefined): number {
 
 function attributesOf(passing: Passing | undefined): ParameterAttributes {
   if (passing === undefined) return NO_ATTRIBUTES;
-  const { extension = "none", byval, sret = false, align } = passing, keywords = new Set(sret ? ["sret"] : []);
+  const { extension = "none", byval, sret = false, align } = passing;
+  const keywords = new Set(sret ? ["sret"] : []);
   return { ...NO_ATTRIBUTES, extension, byval, keywords, align: alignment(align), affectsPlace: sret || !!byval };
 }
 

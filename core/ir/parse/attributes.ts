@@ -36,7 +36,8 @@ const PASSING_KEYWORDS = ["sret", "inreg", "nest", "swiftself", "swiftasync", "s
 const ARGUMENT_TOKENS = [Token.word, Token.label, Token.integer, Token.string, Token.comma, Token.bar];
 
 export function readAlignment(reader: Reader): number {
-  const start = reader.start, align = reader.takeCount();
+  const start = reader.start;
+  const align = reader.takeCount();
   if (align !== 2 ** 32 && (align === 0 || align > 2 ** 31 || (align & align - 1) !== 0)) {
     refuse(`An alignment is a power of two up to 2^32, which ${align} is not`, start);
   }
@@ -44,7 +45,8 @@ export function readAlignment(reader: Reader): number {
 }
 
 export function readParameterAttributes(reader: Reader): ParameterAttributes {
-  let known = reader.parameterAttributes, attributes = NO_ATTRIBUTES;
+  let known = reader.parameterAttributes;
+  let attributes = NO_ATTRIBUTES;
   while (reader.token === Token.word ? reader.name.builtinType === undefined : reader.token === Token.string) {
     if (reader.token === Token.string) {
       const key = `"${reader.takeString()}"`;
@@ -53,7 +55,8 @@ export function readParameterAttributes(reader: Reader): ParameterAttributes {
       attributes = known.value ??= withAttribute(attributes, key);
       continue;
     }
-    const word = reader.word, form = PARAMETER_FORMS.get(word);
+    const word = reader.word;
+    const form = PARAMETER_FORMS.get(word);
     if (form === undefined) break;
     if (form === "unsupported") reader.unsupported(`the attribute ${word}`);
     reader.next();
@@ -140,7 +143,8 @@ export function readAttributeGroup(reader: Reader): FunctionAttributes {
 
 /** Reads what follows a parameter list. A group that is never defined is empty, as it is in LLVM. */
 export function readFunctionAttributes(reader: Reader): FunctionAttributes {
-  let shared = NO_FUNCTION_ATTRIBUTES, own: Map<string, string> | undefined;
+  let shared = NO_FUNCTION_ATTRIBUTES;
+  let own: Map<string, string> | undefined;
   for (;;) {
     if (reader.is(Token.attributeGroup)) {
       const group = reader.attributeGroups.get(reader.number) ?? NO_FUNCTION_ATTRIBUTES;
@@ -155,7 +159,8 @@ export function readFunctionAttributes(reader: Reader): FunctionAttributes {
 
 function readFunctionAttribute(reader: Reader, attributes: Map<string, string>): void {
   if (reader.is(Token.string)) {
-    const key = reader.takeString(), value = reader.accept(Token.equals) ? reader.takeString() : "";
+    const key = reader.takeString();
+    const value = reader.accept(Token.equals) ? reader.takeString() : "";
     // In quotes, a keyword means nothing.
     if (!FUNCTION_KEYWORDS.has(key) && key !== "align") attributes.set(key, value);
     return;
@@ -163,7 +168,8 @@ function readFunctionAttribute(reader: Reader, attributes: Map<string, string>):
   if (reader.is(Token.word) && !FUNCTION_KEYWORDS.has(reader.word) && reader.word !== "align") {
     reader.unsupported(`the attribute ${reader.word}`);
   }
-  const key = reader.takeName(Token.word, "an attribute").text, start = reader.end;
+  const key = reader.takeName(Token.word, "an attribute").text;
+  const start = reader.end;
   let value = "";
   if (reader.accept(Token.equals)) value = String(readAlignment(reader));
   else if (reader.accept(Token.openParen)) {

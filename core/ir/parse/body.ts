@@ -80,7 +80,8 @@ export function readBody(reader: Reader, plan: BodyPlan): Body {
   reader.depth = 0;
   try {
     const parameters = plan.parameterTypes.map((type, i) => scope.define(plan.parameterNames[i], type, plan.position));
-    const blocks: BasicBlock[] = [], located = [plan.position, plan.subprogram];
+    const blocks: BasicBlock[] = [];
+    const located = [plan.position, plan.subprogram];
     reader.seek(plan.openingBrace + 1);
     do blocks.push(readBlock(reader, scope, blocks.length, located)); while (
       !reader.is(Token.closeBrace) && reader.word !== "uselistorder"
@@ -140,7 +141,8 @@ function endsBlock({ opcode }: Instruction): boolean {
 function readAttachments(reader: Reader, instruction: Draft<Instruction> | undefined, located: Position[]): Position {
   let profile = NO_POSITION;
   while (reader.token === Token.metadataName || reader.accept(Token.comma)) {
-    const kind = readAttachmentKind(reader), node = skipMetadata(reader);
+    const kind = readAttachmentKind(reader);
+    const node = skipMetadata(reader);
     if (kind === "prof") profile = node;
     else if (kind === "dbg" && instruction) located.push(instruction.position, node);
     else if (kind === "invariant.load" && instruction?.opcode === "load" && isPlain(instruction.access)) {
@@ -151,7 +153,8 @@ function readAttachments(reader: Reader, instruction: Draft<Instruction> | undef
 }
 
 function weigh(reader: Reader, branch: Draft<Terminator>, profile: Position): void {
-  const resume = reader.start, weights = readBranchWeights(reader, profile);
+  const resume = reader.start;
+  const weights = readBranchWeights(reader, profile);
   if (weights.length > 1 && weights.length === branch.targets.length) branch.weights = weights;
   reader.seek(resume);
 }

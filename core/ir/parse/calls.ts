@@ -34,9 +34,11 @@ export function readCall(
   opcode: Call["opcode"],
   tail: Call["tail"],
 ): Call | undefined {
-  const flags = readFastMathFlags(reader), convention = readConvention(reader);
+  const flags = readFastMathFlags(reader);
+  const convention = readConvention(reader);
   let result = readParameterAttributes(reader);
-  const pointer = pointerType(readAddressSpace(reader)), written = readType(reader);
+  const pointer = pointerType(readAddressSpace(reader));
+  const written = readType(reader);
   const undeclared = acceptUndeclaredIntrinsic(reader, pointer);
   const callee = undeclared ??
     (reader.word === "asm" ? readInlineAssembly(reader, pointer) : readValue(reader, pointer));
@@ -47,7 +49,9 @@ export function readCall(
     return undefined;
   }
 
-  const operands = [callee], argumentTypes: Type[] = [], parameters: ParameterAttributes[] = [];
+  const operands = [callee];
+  const argumentTypes: Type[] = [];
+  const parameters: ParameterAttributes[] = [];
   reader.expect(Token.openParen);
   if (!reader.is(Token.closeParen)) {
     do {
@@ -63,9 +67,11 @@ export function readCall(
   if (reader.is(Token.openBracket)) skipBundles(reader, global?.name);
 
   const isFull = written.kind === "function";
-  const resultType = isFull ? written.result : written, parameterTypes = isFull ? written.parameters : argumentTypes;
+  const resultType = isFull ? written.result : written;
+  const parameterTypes = isFull ? written.parameters : argumentTypes;
   if (!undeclared && global?.kind === "function" && hasTypes(global.signature, resultType, parameterTypes)) {
-    const declared = global.signature, count = Math.min(declared.parameters.length, parameters.length);
+    const declared = global.signature;
+    const count = Math.min(declared.parameters.length, parameters.length);
     result = inheritPassing(reader, result, declared.result);
     for (let i = 0; i < count; i++) parameters[i] = inheritPassing(reader, parameters[i], declared.parameters[i]);
   }
@@ -83,8 +89,8 @@ export function readCall(
 /** Since LLVM 19, a call is enough to declare an intrinsic. The caller fills in the signature. */
 function acceptUndeclaredIntrinsic(reader: Reader, type: Type): GlobalAddress | undefined {
   if (!reader.is(Token.global) || reader.name.address || !reader.name.text.startsWith("llvm.")) return undefined;
-  const global = draftGlobal(reader.name.text, -1, 0, reader.start),
-    address = draftConstant<GlobalAddress>("global", type);
+  const global = draftGlobal(reader.name.text, -1, 0, reader.start);
+  const address = draftConstant<GlobalAddress>("global", type);
   reader.next();
   address.global = Object.assign(global, {
     kind: "function",

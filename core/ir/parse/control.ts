@@ -68,7 +68,8 @@ export function readSwitch(reader: Reader, position: Position): Terminator {
 }
 
 export function readIndirectBranch(reader: Reader, position: Position): Terminator {
-  const address = readTypedValue(reader), labels: number[] = [];
+  const address = readTypedValue(reader);
+  const labels: number[] = [];
   reader.expect(Token.comma);
   reader.expect(Token.openBracket);
   if (!reader.is(Token.closeBracket)) {
@@ -80,7 +81,9 @@ export function readIndirectBranch(reader: Reader, position: Position): Terminat
 
 export function readPhi(reader: Reader, position: Position): Phi {
   readFastMathFlags(reader);
-  const type = readValueType(reader), operands: Value[] = [], labels: number[] = [];
+  const type = readValueType(reader);
+  const operands: Value[] = [];
+  const labels: number[] = [];
   // A block without predecessors can have a phi without operands.
   if (reader.is(Token.openBracket)) {
     do {
@@ -97,8 +100,10 @@ export function readPhi(reader: Reader, position: Position): Phi {
 }
 
 export function readLandingPad(reader: Reader, position: Position): LandingPad {
-  const type = readValueType(reader), cleanup = reader.acceptWord("cleanup");
-  const operands: Value[] = [], clauses: ("catch" | "filter")[] = [];
+  const type = readValueType(reader);
+  const cleanup = reader.acceptWord("cleanup");
+  const operands: Value[] = [];
+  const clauses: ("catch" | "filter")[] = [];
   for (let word = reader.word; word === "catch" || word === "filter"; word = reader.word) {
     clauses.push(word);
     reader.next();

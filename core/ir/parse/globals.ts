@@ -147,10 +147,14 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
   const isDeclaration = reader.takeOneOf(["define", "declare"], "a function") === "declare";
   readAttachments(reader, common);
   readQualifiers(reader, common);
-  const convention = readConvention(reader), result = readParameterAttributes(reader), resultType = readType(reader);
+  const convention = readConvention(reader);
+  const result = readParameterAttributes(reader);
+  const resultType = readType(reader);
   reader.takeName(Token.global, "the function's name");
 
-  const parameterTypes: Type[] = [], parameters: ParameterAttributes[] = [], parameterNames: (Name | undefined)[] = [];
+  const parameterTypes: Type[] = [];
+  const parameters: ParameterAttributes[] = [];
+  const parameterNames: (Name | undefined)[] = [];
   let variadic = false;
   reader.expect(Token.openParen);
   if (!reader.is(Token.closeParen)) {

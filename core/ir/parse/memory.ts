@@ -28,7 +28,9 @@ const ATOMIC_OPERATIONS = ("xchg add sub and nand or xor max min umax umin fadd 
 export function readAlloca(reader: Reader, position: Position): Alloca {
   if (reader.word === "inalloca" || reader.word === "swifterror") reader.unsupported(`an alloca marked ${reader.word}`);
   const allocated = readValueType(reader);
-  let count: Value = integerConstant(reader, integerType(32), 1), align = 0, space = 0;
+  let count: Value = integerConstant(reader, integerType(32), 1);
+  let align = 0;
+  let space = 0;
   while (reader.acceptOperandComma()) {
     if (reader.acceptWord("align")) align = within(LIMITS.alignment, readAlignment(reader), position);
     else if (reader.word === "addrspace") space = readAddressSpace(reader);
@@ -41,14 +43,18 @@ export function readAlloca(reader: Reader, position: Position): Alloca {
 }
 
 export function readLoad(reader: Reader, position: Position): MemoryInstruction {
-  const atomic = reader.acceptWord("atomic"), volatile = reader.acceptWord("volatile");
-  const type = readValueType(reader), address = readNextOperand(reader);
+  const atomic = reader.acceptWord("atomic");
+  const volatile = reader.acceptWord("volatile");
+  const type = readValueType(reader);
+  const address = readNextOperand(reader);
   return memory("load", type, [address], position, readAccess(reader, address, type, volatile, atomic ? 1 : 0));
 }
 
 export function readStore(reader: Reader, position: Position): MemoryInstruction {
-  const atomic = reader.acceptWord("atomic"), volatile = reader.acceptWord("volatile");
-  const value = readTypedValue(reader), address = readNextOperand(reader);
+  const atomic = reader.acceptWord("atomic");
+  const volatile = reader.acceptWord("volatile");
+  const value = readTypedValue(reader);
+  const address = readNextOperand(reader);
   const access = readAccess(reader, address, value.type, volatile, atomic ? 1 : 0);
   return memory("store", VOID, [value, address], position, access);
 }
@@ -57,7 +63,8 @@ export function readCompareExchange(reader: Reader, position: Position): MemoryI
   // A strong exchange is a correct weak one.
   reader.acceptWord("weak");
   const volatile = reader.acceptWord("volatile");
-  const operands = [readTypedValue(reader), readNextOperand(reader), readNextOperand(reader)], type = operands[1].type;
+  const operands = [readTypedValue(reader), readNextOperand(reader), readNextOperand(reader)];
+  const type = operands[1].type;
   const access = readAccess(reader, operands[0], type, volatile, 2);
   return memory("cmpxchg", structType([type, integerType(1)]), operands, position, access);
 }
@@ -65,13 +72,15 @@ export function readCompareExchange(reader: Reader, position: Position): MemoryI
 export function readAtomicUpdate(reader: Reader, position: Position): MemoryInstruction {
   const volatile = reader.acceptWord("volatile");
   const operation = reader.takeOneOf(ATOMIC_OPERATIONS, "an atomic operation");
-  const address = readTypedValue(reader), value = readNextOperand(reader);
+  const address = readTypedValue(reader);
+  const value = readNextOperand(reader);
   const access = readAccess(reader, address, value.type, volatile, 1);
   return memory("atomicrmw", value.type, [address, value], position, access, operation);
 }
 
 export function readFence(reader: Reader, position: Position): MemoryInstruction {
-  const scope = readScope(reader), ordering = readOrdering(reader);
+  const scope = readScope(reader);
+  const ordering = readOrdering(reader);
   return memory("fence", VOID, [], position, internAccess({ ...plainAccess(1), ordering, scope }));
 }
 
@@ -108,7 +117,9 @@ function readOrdering(reader: Reader): Ordering {
 
 /** Reads a `cmpxchg`'s orderings, and gives one that is as strong as both. */
 function readOrderingPair(reader: Reader): Ordering {
-  const success = readOrdering(reader), start = reader.start, failure = readOrdering(reader);
+  const success = readOrdering(reader);
+  const start = reader.start;
+  const failure = readOrdering(reader);
   if (success === "unordered" || failure === "unordered" || failure === "release" || failure === "acq_rel") {
     refuse(`Invalid cmpxchg: its orderings cannot be ${success} and ${failure}`, start);
   }

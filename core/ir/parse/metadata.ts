@@ -114,7 +114,8 @@ export function readAnnotations(reader: Reader, list: Position): Map<string, Ann
     if (typeof subject !== "object" || !("global" in subject)) continue;
     const known = annotations.get(subject.global) ?? annotations.set(subject.global, []).get(subject.global)!;
     for (let i = 0; i < pairs.length; i += 2) {
-      const key = pairs[i], values = [pairs[i + 1], ...readTuple(reader, nodeOf(pairs[i + 1]))];
+      const key = pairs[i];
+      const values = [pairs[i + 1], ...readTuple(reader, nodeOf(pairs[i + 1]))];
       for (const value of values) if (typeof key === "string" && typeof value === "number") known.push([key, value]);
     }
   }
@@ -137,11 +138,17 @@ export function readLocation(reader: Reader, node: Position, depth = 0): DebugLo
   if (node === NO_POSITION) return undefined;
   if (reader.locations.has(node)) return reader.locations.get(node);
   within(LIMITS.nesting, depth, node);
-  let line = 0, column = 0, file: string | undefined, directory = "", scope = NO_POSITION, fileNode = NO_POSITION;
+  let line = 0;
+  let column = 0;
+  let file: string | undefined;
+  let directory = "";
+  let scope = NO_POSITION;
+  let fileNode = NO_POSITION;
   reader.seek(node);
   if (!reader.accept(Token.metadataName) || !reader.accept(Token.openParen)) return undefined;
   while (reader.is(Token.label)) {
-    const key = reader.takeName(Token.label, "a field").text, field = readField(reader);
+    const key = reader.takeName(Token.label, "a field").text;
+    const field = readField(reader);
     if (typeof field === "number") {
       if (key === "line" || key === "scopeLine") line = field >>> 0;
       else if (key === "column") column = field >>> 0;

@@ -36,7 +36,9 @@ export function parseModule(
   const foreign = describeForeignInput(source);
   if (foreign) refuse(foreign, 0);
 
-  const reader = new Reader(source), outline = readOutline(reader), { triple, datalayout } = outline;
+  const reader = new Reader(source);
+  const outline = readOutline(reader);
+  const { triple, datalayout } = outline;
   const defaultLayout = layoutFor(triple?.text, triple?.position ?? NO_POSITION);
   reader.layout = new DataLayout(datalayout?.text ?? defaultLayout, datalayout?.position ?? NO_POSITION);
   readNamedTypes(reader, outline.types);

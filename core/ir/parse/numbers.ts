@@ -56,7 +56,8 @@ const OWN_BITS: Partial<Record<FloatName, RegExp>> = {
 const FRACTION_BITS: Partial<Record<FloatName, number>> = { half: 10, bfloat: 7, float: 23, double: 52 };
 
 export function readFloat(reader: Reader, type: FloatType): ScalarConstant {
-  const text = reader.text(), own = OWN_BITS[type.name]?.exec(text);
+  const text = reader.text();
+  const own = OWN_BITS[type.name]?.exec(text);
   const constant = scalar(type, own ? BigInt(`0x${own[2]}${own[1]}`) : bitsFromDouble(reader, text, type));
   reader.next();
   return constant;
@@ -78,10 +79,12 @@ function bitsFromDouble(reader: Reader, text: string, type: FloatType): bigint {
 
 /** A double's value in a narrower format, if that is exact. A NaN keeps its payload. */
 function narrow(double: bigint, width: number, fractionBits: number): bigint | undefined {
-  const sign = double >> 63n << BigInt(width - 1), infinite = (1 << width - 1 - fractionBits) - 1;
+  const sign = double >> 63n << BigInt(width - 1);
+  const infinite = (1 << width - 1 - fractionBits) - 1;
   if ((double & lowMask(63)) === 0n) return sign;
   const wideExponent = Number(double >> 52n) & 0x7ff;
-  let fraction = double & lowMask(52), dropped = 52 - fractionBits;
+  let fraction = double & lowMask(52);
+  let dropped = 52 - fractionBits;
   let exponent = wideExponent - 1023 + (infinite >> 1);
   if (wideExponent === 0x7ff) exponent = infinite;
   else if (exponent >= infinite) return undefined;

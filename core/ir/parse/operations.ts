@@ -92,7 +92,8 @@ function readFlags(reader: Reader, allowed: ReadonlyMap<string, Flags>): Flags {
 }
 
 export function readOperation(reader: Reader, position: Position, isConstant: boolean): Computation {
-  const syntax = SYNTAX.get(reader.word) ?? reader.expected("an instruction"), opcode = syntax.opcode;
+  const syntax = SYNTAX.get(reader.word) ?? reader.expected("an instruction");
+  const opcode = syntax.opcode;
   reader.next();
   const draft = draftInstruction<Computation>(opcode, VOID, NO_OPERANDS, position);
   draft.flags = readFlags(reader, syntax.flags);
@@ -124,7 +125,8 @@ function readSingle(reader: Reader, draft: Draft<Computation>): Type {
 }
 
 function readPair(reader: Reader, draft: Draft<Computation>, isConstant: boolean): Type {
-  const type = readValueType(reader), left = readValue(reader, type);
+  const type = readValueType(reader);
+  const left = readValue(reader, type);
   reader.expect(Token.comma);
   draft.operands = [left, isConstant ? readTypedValue(reader) : readValue(reader, type)];
   return type;
@@ -145,7 +147,8 @@ function readElementPointer(reader: Reader, draft: Draft<Computation>): Type {
   draft.sourceType = readType(reader);
   reader.expect(Token.comma);
   const base = readTypedValue(reader);
-  let type = base.type, operands = [base];
+  let type = base.type;
+  let operands = [base];
   while (reader.acceptOperandComma()) {
     reader.acceptWord("inrange");
     const index = readTypedValue(reader);
@@ -168,7 +171,8 @@ function readExtractElement(reader: Reader, draft: Draft<Computation>): Type {
 }
 
 function readShuffle(reader: Reader, draft: Draft<Computation>): Type {
-  const operands = readOperands(reader, draft, 3), mask = operands.pop()!;
+  const operands = readOperands(reader, draft, 3);
+  const mask = operands.pop()!;
   const invalid = (): never =>
     refuse("Invalid shufflevector: the mask is not a constant vector of i32", draft.position);
   const lane = (value: Value): number => {
@@ -181,12 +185,14 @@ function readShuffle(reader: Reader, draft: Draft<Computation>): Type {
 }
 
 function readMemberAccess(reader: Reader, draft: Draft<Computation>): Type {
-  const isInsertion = draft.opcode === "insertvalue", indices: number[] = [];
+  const isInsertion = draft.opcode === "insertvalue";
+  const indices: number[] = [];
   const operands = readOperands(reader, draft, isInsertion ? 2 : 1);
   let type = operands[0].type;
   reader.expect(Token.comma);
   do {
-    const start = reader.start, index = reader.takeCount();
+    const start = reader.start;
+    const index = reader.takeCount();
     if (!isAggregate(type) || index >= (type.kind === "array" ? type.length : type.fields.length)) {
       refuse(`Invalid ${draft.opcode}: ${printType(type)} has no member ${index}`, start);
     }

@@ -94,7 +94,8 @@ function readDirective(reader: Reader, outline: Outline): void {
   } else if (reader.acceptWord("target")) {
     const setting = reader.takeOneOf(["triple", "datalayout"], '"triple" or "datalayout"');
     reader.expect(Token.equals);
-    const position = reader.start, text = reader.takeString();
+    const position = reader.start;
+    const text = reader.takeString();
     outline[setting] = text === "" ? undefined : { text, position };
   } else if (reader.acceptWord("module")) {
     reader.expectWord("asm");
@@ -155,7 +156,8 @@ function declare(reader: Reader, written: Name, addressSpace: number, position: 
 
 /** Skips a variable, an alias or an ifunc, from after its `=`. */
 function skipVariable(reader: Reader, written: Name, start: Position): Entity {
-  let space = 0, isAlias = false;
+  let space = 0;
+  let isAlias = false;
   while (reader.word !== "global" && reader.word !== "constant" && !isAtEntity(reader)) {
     // An alias lives where its aliasee does, whose type is the first after the comma.
     if (reader.word === "alias" || reader.word === "ifunc") isAlias = true;
@@ -168,7 +170,8 @@ function skipVariable(reader: Reader, written: Name, start: Position): Entity {
 }
 
 function skipFunction(reader: Reader, skipBody: () => void): Entity {
-  const start = reader.start, hasBody = reader.word === "define";
+  const start = reader.start;
+  const hasBody = reader.word === "define";
   for (reader.next(); !reader.is(Token.global) && !isAtEntity(reader);) skipOne(reader);
   const written = reader.takeName(Token.global, "the function's name");
   let space = 0;
@@ -191,7 +194,9 @@ function skipFunction(reader: Reader, skipBody: () => void): Entity {
  */
 function bodySkipper(reader: Reader): () => void {
   const { source } = reader;
-  let opening = -1, closing = -1, quote = -1;
+  let opening = -1;
+  let closing = -1;
+  let quote = -1;
   const find = (character: string, from: Position): Position => {
     const found = source.indexOf(character, from);
     return found < 0 ? source.length : found;
@@ -203,7 +208,8 @@ function bodySkipper(reader: Reader): () => void {
       if (closing < at) closing = find("}", at);
       if (quote < at) quote = find('"', at);
       if (closing === source.length) reader.fail("This function's body is never closed");
-      const found = Math.min(opening, closing, quote), comment = commentBefore(reader.codes, at, found);
+      const found = Math.min(opening, closing, quote);
+      const comment = commentBefore(reader.codes, at, found);
       if (comment !== NO_POSITION) at = reader.input.skipBlank(comment);
       else if (found === quote) at = reader.closingQuote(found) + 1;
       else {

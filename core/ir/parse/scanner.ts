@@ -42,8 +42,14 @@ export enum Token {
   closeBrace = 0x7d,
 }
 
-const SPACE = 0x20, QUOTE = 0x22, HASH = 0x23, PLUS = 0x2b, MINUS = 0x2d;
-const ZERO = 0x30, COLON = 0x3a, SEMICOLON = 0x3b;
+const SPACE = 0x20;
+const QUOTE = 0x22;
+const HASH = 0x23;
+const PLUS = 0x2b;
+const MINUS = 0x2d;
+const ZERO = 0x30;
+const COLON = 0x3a;
+const SEMICOLON = 0x3b;
 
 /** Classes of characters. */
 const BLANK = 1, PUNCTUATION = 2, OPENING = 3, CLOSING = 4, SIGIL = 5, DIGIT = 6, LETTER = 7;
@@ -77,7 +83,8 @@ export class Scanner {
 
   next(): void {
     const codes = this.codes;
-    let at = this.end, code = codes[at];
+    let at = this.end;
+    let code = codes[at];
     if (code === SPACE) code = codes[++at];
     if (code <= SPACE || code === SEMICOLON) code = codes[at = this.input.skipBlank(at)];
     const kind = CLASSES[code];
@@ -113,9 +120,12 @@ export class Scanner {
   /** Moves past the bracket that closes the current one, without making tokens of what lies between. */
   skipGroup(): void {
     if (!this.isOpening()) this.expected("an opening bracket");
-    const codes = this.codes, length = this.source.length, classes = CLASSES;
+    const codes = this.codes;
+    const length = this.source.length;
+    const classes = CLASSES;
     for (let at = this.end, depth = 1; at < length; at++) {
-      const code = codes[at], kind = classes[code];
+      const code = codes[at];
+      const kind = classes[code];
       if (kind >= SIGIL || kind === BLANK) continue;
       if (kind === OPENING) depth++;
       else if (kind === CLOSING && --depth === 0) return this.seek(at + 1);
@@ -207,7 +217,8 @@ export class Scanner {
   }
 
   expected(what: string): never {
-    const text = this.text(), shown = text.length > 40 ? `${text.slice(0, 40)}...` : text;
+    const text = this.text();
+    const shown = text.length > 40 ? `${text.slice(0, 40)}...` : text;
     this.fail(`Expected ${what}, found ${this.token === Token.end ? "the end of the input" : `"${shown}"`}`);
   }
 
@@ -218,7 +229,8 @@ export class Scanner {
   /** Sets `number` and `end`. */
   #scanDigits(start: Position): void {
     const codes = this.codes;
-    let at = start, number = 0;
+    let at = start;
+    let number = 0;
     for (let code = codes[at]; code >= ZERO && code < COLON; code = codes[++at]) {
       number = Math.imul(number, 10) + (code & 15) & 0x3fffffff;
     }
@@ -233,7 +245,8 @@ export class Scanner {
   }
 
   #scanWord(at: Position): void {
-    const name = this.name = this.input.spelledAt(at), end = this.end = at + name.length;
+    const name = this.name = this.input.spelledAt(at);
+    const end = this.end = at + name.length;
     if (this.codes[end] === COLON) return this.#finishLabel();
     this.token = Token.word;
     this.word = name.keyword ??= internalize(name.text);
@@ -245,7 +258,9 @@ export class Scanner {
   }
 
   #scanNumber(start: Position): void {
-    const codes = this.codes, first = codes[start], digits = CLASSES[first] === DIGIT ? start : start + 1;
+    const codes = this.codes;
+    const first = codes[start];
+    const digits = CLASSES[first] === DIGIT ? start : start + 1;
     this.#scanDigits(digits);
     const after = codes[this.end];
     if (this.end > digits && after !== COLON && !isInName(after)) {
@@ -269,7 +284,8 @@ export class Scanner {
   }
 
   #scanName(at: Position, sigil: number): void {
-    const first = this.codes[at + 1], isNumber = CLASSES[first] === DIGIT && sigil !== Token.comdat;
+    const first = this.codes[at + 1];
+    const isNumber = CLASSES[first] === DIGIT && sigil !== Token.comdat;
     const isMark = sigil === Token.bang || sigil === HASH;
     this.token = sigil;
     if (isNumber) {

@@ -32,7 +32,8 @@ export class Scope {
   }
 
   define(written: Name | undefined, type: Type, position: Position): Local {
-    const name = this.#claim(written, position), local = name.local;
+    const name = this.#claim(written, position);
+    const local = name.local;
     if (name.label !== NO_LABEL) refuse(`"%${name.text}" names both a value and a block`, position);
     if (local === undefined) return this.#create(name, type, NO_POSITION);
     const mention = name.awaitedAt;
@@ -52,7 +53,8 @@ export class Scope {
   }
 
   defineLabel(written: Name | undefined, block: number, position: Position): Name {
-    const name = this.#claim(written, position), label = this.#labels[this.useLabel(name, position)];
+    const name = this.#claim(written, position);
+    const label = this.#labels[this.useLabel(name, position)];
     if (name.local !== undefined) refuse(`"%${name.text}" names both a value and a block`, position);
     if (label.block !== NO_LABEL) refuse(`The label "%${name.text}" is defined twice`, position);
     label.block = block;
@@ -66,7 +68,8 @@ export class Scope {
   }
 
   close(): void {
-    const labels = this.#labels, lists = this.#labelLists;
+    const labels = this.#labels;
+    const lists = this.#labelLists;
     if (this.#awaited > 0) {
       const { text, awaitedAt } = this.localNames.find((name) => name.awaitedAt !== NO_POSITION)!;
       refuse(`The value "%${text}" is not defined`, awaitedAt);
@@ -84,7 +87,8 @@ export class Scope {
 
   /** Frees the names for the next body. */
   forget(): void {
-    const names = this.localNames, labels = this.#labels;
+    const names = this.localNames;
+    const labels = this.#labels;
     for (let i = 0; i < names.length; i++) names[i].local = undefined;
     for (let i = 0; i < labels.length; i++) labels[i].name.label = NO_LABEL;
   }

@@ -30,7 +30,8 @@ export function isInName(code: number): boolean {
 
 /** A byte-order mark becomes a space, and whatever else is not ASCII becomes DEL. */
 function asciiCopy(source: string): Uint8Array {
-  const codes = new Uint8Array(source.length + PADDING), room = codes.subarray(0, source.length);
+  const codes = new Uint8Array(source.length + PADDING);
+  const room = codes.subarray(0, source.length);
   const encoder = new TextEncoder();
   if (encoder.encodeInto(source, room).read < source.length) {
     encoder.encodeInto(source.replaceAll("\ufeff", " ").replace(/[\x80-\uffff]/g, "\x7f"), room);
@@ -71,8 +72,11 @@ export class Text {
 
   /** The name that starts here. It is read four bytes at a time, since mangled names are much of a module. */
   spelledAt(start: Position): Name {
-    const words = this.#words, ends = ENDS_NAME;
-    let at = start, hash = 0, word = words.getInt32(at, true);
+    const words = this.#words;
+    const ends = ENDS_NAME;
+    let at = start;
+    let hash = 0;
+    let word = words.getInt32(at, true);
     while ((ends[word & 127] | ends[word >> 8 & 127] | ends[word >> 16 & 127] | ends[word >> 24]) === 0) {
       hash = Math.imul(hash << 13 ^ hash >>> 19 ^ word, MIXER);
       word = words.getInt32(at += 4, true);
@@ -81,7 +85,10 @@ export class Text {
     hash = Math.imul(hash << 13 ^ hash >>> 19 ^ word & (1 << (rest << 3)) - 1, MIXER);
     at += rest;
 
-    const recent = this.#recent, slot = hash >> 16 & recent.length - 1, length = at - start, known = recent[slot];
+    const recent = this.#recent;
+    const slot = hash >> 16 & recent.length - 1;
+    const length = at - start;
+    const known = recent[slot];
     if (known !== undefined && known.hash === hash && known.length === length) {
       // Each step of the hash can be undone, so given the rest it determines the first four bytes.
       if (length <= 4 || this.#endAlike(known.sighting, start, length)) return known;

@@ -35,7 +35,8 @@ export function readType(reader: Reader): Type {
 
 /** The type of something that is passed or stored. */
 export function readValueType(reader: Reader): Type {
-  const start = reader.start, type = readType(reader);
+  const start = reader.start;
+  const type = readType(reader);
   if (type === VOID || type === LABEL || type.kind === "function") {
     refuse(`Expected the type of a value, found ${printType(type)}`, start);
   }
@@ -46,14 +47,16 @@ export function readValueType(reader: Reader): Type {
 export function readAddressSpace(reader: Reader): number {
   if (!reader.acceptWord("addrspace")) return 0;
   reader.expect(Token.openParen);
-  const start = reader.start, space = within(LIMITS.addressSpace, reader.takeCount(), start);
+  const start = reader.start;
+  const space = within(LIMITS.addressSpace, reader.takeCount(), start);
   reader.expect(Token.closeParen);
   return space;
 }
 
 /** Reads `{ ... }`, or `<{ ... }>`. */
 export function readFields(reader: Reader): Type[] {
-  const packed = reader.accept(Token.less), fields: Type[] = [];
+  const packed = reader.accept(Token.less);
+  const fields: Type[] = [];
   reader.expect(Token.openBrace);
   if (!reader.is(Token.closeBrace)) {
     do fields.push(readValueType(reader)); while (reader.accept(Token.comma));
@@ -101,7 +104,8 @@ function builtinType(reader: Reader): Type {
 }
 
 function readSequenceType(reader: Reader): Type {
-  const start = reader.start, isVector = reader.accept(Token.less);
+  const start = reader.start;
+  const isVector = reader.accept(Token.less);
   if (!isVector && !reader.accept(Token.openBracket)) reader.expected("a type");
   if (reader.word === "vscale") reader.unsupported("a scalable vector");
   const length = reader.takeCount();

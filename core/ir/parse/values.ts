@@ -71,7 +71,8 @@ export function globalName(reader: Reader, name: Name): Name {
 
 /** `type` is undefined where the text does not give one. */
 function readAddress(reader: Reader, type: Type | undefined): GlobalAddress {
-  const start = reader.start, name = reader.takeName(Token.global, "the name of a global");
+  const start = reader.start;
+  const name = reader.takeName(Token.global, "the name of a global");
   const address = globalName(reader, name).address ?? refuse(`The global "@${name.text}" is not defined`, start);
   if (type !== undefined && address.type !== type) mismatch(`"@${name.text}"`, address.type, type, start);
   return address;
@@ -141,7 +142,8 @@ function readBytes(reader: Reader, type: Type): Constant {
 }
 
 function readMember(reader: Reader, type: Type): Constant {
-  const start = reader.start, written = readValueType(reader);
+  const start = reader.start;
+  const written = readValueType(reader);
   if (written !== type) mismatch("The member", written, type, start);
   return readConstant(reader, type);
 }
@@ -185,7 +187,8 @@ function readExpression(reader: Reader, type: Type): Constant {
 }
 
 function readAggregate(reader: Reader, type: Type): Constant {
-  const start = reader.start, members: Constant[] = [];
+  const start = reader.start;
+  const members: Constant[] = [];
   if (type.kind !== "array" && type.kind !== "struct" && type.kind !== "vector") expectedConstant(reader, type);
   const angled = type.kind === "vector" || type.kind === "struct" && type.packed;
   const count = type.kind === "struct" ? type.fields.length : type.length;

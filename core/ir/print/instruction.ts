@@ -29,7 +29,8 @@ function printRightSide(instruction: Instruction, body: Body): string {
   const operands = (): string[] => instruction.operands.map((operand) => printTypedValue(operand, body.localName));
   switch (instruction.opcode) {
     case "alloca": {
-      const count = operands().filter((text) => text !== "i32 1"), { allocated, align } = instruction;
+      const count = operands().filter((text) => text !== "i32 1");
+      const { allocated, align } = instruction;
       const parts = [printType(allocated), ...count, align && `align ${align}`, printAddressSpace(instruction.type)];
       return `alloca ${parts.filter(Boolean).join(", ")}`;
     }
@@ -69,7 +70,8 @@ function printRightSide(instruction: Instruction, body: Body): string {
 }
 
 function printMemory({ opcode, type, access, operation }: MemoryInstruction, operands: string): string {
-  const { ordering, scope, volatile, align } = access, isAtomic = ordering !== "none";
+  const { ordering, scope, volatile, align } = access;
+  const isAtomic = ordering !== "none";
   const onFailure = ordering === "acq_rel" ? "acquire" : ordering === "release" ? "monotonic" : ordering;
   const text = words(
     opcode,
@@ -88,7 +90,8 @@ function printMemory({ opcode, type, access, operation }: MemoryInstruction, ope
 }
 
 function printCall({ opcode, operands, signature, tail, flags, targets }: Call, body: Body): string {
-  const [callee, ...values] = operands, { type } = signature;
+  const [callee, ...values] = operands;
+  const { type } = signature;
   const list = values.map((value, i) =>
     words(printType(value.type), printParameterAttributes(signature.parameters[i]), printValue(value, body.localName))
   );

@@ -15,7 +15,8 @@ function verifyOrder({ instructions }: BasicBlock): boolean {
   let start = 0;
   while (instructions[start].opcode === "phi") start++;
   for (let i = start; i < instructions.length; i++) {
-    const instruction = instructions[i], opcode = instruction.opcode;
+    const instruction = instructions[i];
+    const opcode = instruction.opcode;
     if (opcode === "call") {
       if (instruction.tail === "musttail") verifyReturnFollows(instructions, i);
     } else if (i > start && (opcode === "phi" || opcode === "landingpad")) {
@@ -65,9 +66,11 @@ function allPredecessors(blocks: readonly BasicBlock[]): number[][] {
 
 function verifyPhis(blocks: readonly BasicBlock[], predecessors: ControlFlow["predecessors"]): void {
   // By predecessor: its edges that no operand has matched yet, and the operand that last matched one.
-  const unmatched = intTable(blocks.length), matched = intTable(blocks.length);
+  const unmatched = intTable(blocks.length);
+  const matched = intTable(blocks.length);
   for (let block = 0; block < blocks.length; block++) {
-    const { instructions } = blocks[block], edges = predecessors[block];
+    const { instructions } = blocks[block];
+    const edges = predecessors[block];
     for (let at = 0; instructions[at].opcode === "phi"; at++) {
       const phi = instructions[at] as Phi;
       for (let i = 0; i < edges.length; i++) {
@@ -106,7 +109,8 @@ function isSameValue(a: Value, b: Value): boolean {
   if (a.kind === "bytes" && b.kind === "bytes") return areSame(a.bytes, b.bytes);
   if (a.kind === "blockaddress" && b.kind === "blockaddress") return a.function === b.function && a.block === b.block;
   if (a.kind === "expression" && b.kind === "expression") {
-    const left = a.operation, right = b.operation;
+    const left = a.operation;
+    const right = b.operation;
     return left.opcode === right.opcode && left.sourceType === right.sourceType &&
       areSame(left.indices, right.indices) && areSame(left.operands, right.operands, isSameValue);
   }

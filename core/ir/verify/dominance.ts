@@ -16,12 +16,16 @@ import { type Body, type Phi, terminatorOf } from "../instruction.ts";
 import type { Local } from "../value.ts";
 
 export function verifyDominance(body: Body, flow: ControlFlow): void {
-  const { blocks } = body, { order } = flow, homes = intTable(body.localCount, NO_BLOCK);
+  const { blocks } = body;
+  const { order } = flow;
+  const homes = intTable(body.localCount, NO_BLOCK);
   for (let i = 0; i < body.parameters.length; i++) homes[body.parameters[i].index] = 0;
   for (let rank = 0; rank < order.length; rank++) {
-    const block = order[rank], { instructions } = blocks[block];
+    const block = order[rank];
+    const { instructions } = blocks[block];
     for (let at = 0; at < instructions.length; at++) {
-      const instruction = instructions[at], { opcode, operands, result } = instruction;
+      const instruction = instructions[at];
+      const { opcode, operands, result } = instruction;
       if (opcode !== "phi") {
         for (let i = 0; i < operands.length; i++) {
           const operand = operands[i];
@@ -35,7 +39,8 @@ export function verifyDominance(body: Body, flow: ControlFlow): void {
     }
   }
   for (let rank = 1; rank < order.length; rank++) {
-    const block = order[rank], { instructions } = blocks[block];
+    const block = order[rank];
+    const { instructions } = blocks[block];
     for (let at = 0; instructions[at].opcode === "phi"; at++) {
       verifyPhi(body, flow, homes, instructions[at] as Phi, block);
     }
@@ -44,7 +49,8 @@ export function verifyDominance(body: Body, flow: ControlFlow): void {
 
 function verifyPhi(body: Body, flow: ControlFlow, homes: Int32Array, phi: Phi, block: number): void {
   for (let i = 0; i < phi.operands.length; i++) {
-    const operand = phi.operands[i], from = phi.blocks[i];
+    const operand = phi.operands[i];
+    const from = phi.blocks[i];
     if (operand.kind !== "local" || flow.rank[from] < 0 || reaches(flow, homes[operand.index], from)) continue;
     const edge = terminatorOf(body.blocks[from]);
     if (edge.result !== operand || edge.targets[0] !== block) undominated(body, operand, phi.position);

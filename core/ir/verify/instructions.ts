@@ -23,7 +23,8 @@ export function verifyInstruction(instruction: Instruction, fn: GlobalFunction):
   }
   if (type !== VOID) verifySized(type, position);
   for (let i = 0; i < operands.length; i++) {
-    const operand = operands[i], kind = operand.kind;
+    const operand = operands[i];
+    const kind = operand.kind;
     // A local's type is checked where it is defined.
     if (kind === "local" || kind === "scalar") continue;
     verifySized(operand.type, position);
@@ -77,7 +78,8 @@ function brokenRule(instruction: Exclude<Instruction, Call>, fn: GlobalFunction)
 }
 
 function brokenAtomicRule({ opcode, operands, type, access, operation }: MemoryInstruction): string | undefined {
-  const { ordering } = access, value = opcode === "load" ? type : operands[opcode === "store" ? 0 : 1].type;
+  const { ordering } = access;
+  const value = opcode === "load" ? type : operands[opcode === "store" ? 0 : 1].type;
   const isAllowed = opcode === "load"
     ? ordering !== "release" && ordering !== "acq_rel"
     : opcode === "store"
@@ -102,7 +104,8 @@ function hasAtomicSize(type: Type): boolean {
 }
 
 function brokenSwitchRule({ operands }: Terminator): string | undefined {
-  const type = operands[0].type, seen = new Set<bigint | string>();
+  const type = operands[0].type;
+  const seen = new Set<bigint | string>();
   if (type.kind !== "integer") return "it takes an integer";
   for (let i = 1; i < operands.length; i++) {
     const label = operands[i];
@@ -123,8 +126,10 @@ function brokenLandingPadRule({ cleanup, clauses, operands }: LandingPad): strin
 }
 
 function verifyCall(call: Call, fn: GlobalFunction): void {
-  const { operands, signature, position } = call, { parameters, variadic } = signature.type;
-  const callee = operands[0], count = operands.length - 1;
+  const { operands, signature, position } = call;
+  const { parameters, variadic } = signature.type;
+  const callee = operands[0];
+  const count = operands.length - 1;
   const intrinsic = callee.kind === "global" && isIntrinsic(callee.global);
   if (callee.kind !== "global") verifyConstant(callee, position);
   if (count < parameters.length || count > parameters.length && !variadic) {

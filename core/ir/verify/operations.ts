@@ -31,7 +31,8 @@ export function verifyOperation(operation: Operation, position: Position): void 
 }
 
 function brokenRule(operation: Operation, position: Position): string | undefined {
-  const { opcode, operands, type } = operation, first = operands[0].type;
+  const { opcode, operands, type } = operation;
+  const first = operands[0].type;
   switch (opcode) {
     case "getelementptr":
       return brokenElementPointerRule(operation, position);
@@ -113,7 +114,8 @@ function brokenElementPointerRule({ operands, sourceType, type }: Operation, pos
   let inside: Type = sourceType!;
   verifySized(inside, position);
   for (let i = 1; i < operands.length; i++) {
-    const index = operands[i], lanes = lanesOf(index.type);
+    const index = operands[i];
+    const lanes = lanesOf(index.type);
     if (scalarOf(index.type).kind !== "integer") return "an index must be an integer";
     if (lanes !== 0 && lanes !== lanesOf(type)) return "its vectors must have the same length";
     if (i === 1) continue;

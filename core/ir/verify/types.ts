@@ -34,7 +34,8 @@ function extentOf(type: Type, position: Position): Extent {
 
 function measure(type: Type, position: Position): Extent {
   if (type.kind === "struct") {
-    let bytes = 0, members = type.fields.length;
+    let bytes = 0;
+    let members = type.fields.length;
     for (const field of type.fields) {
       const extent = extentOf(field, position);
       bytes += extent.bytes;

@@ -12,7 +12,10 @@ import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
 import { bytesOf } from "../text.ts";
 import type { ObjectFile, ObjectSection, ObjectSymbol } from "./object.ts";
 
-const HEADER_BYTES = 64, SECTION_HEADER_BYTES = 64, SYMBOL_BYTES = 24, RELOCATION_BYTES = 24;
+const HEADER_BYTES = 64;
+const SECTION_HEADER_BYTES = 64;
+const SYMBOL_BYTES = 24;
+const RELOCATION_BYTES = 24;
 
 // deno-fmt-ignore
 const SECTION_TYPES = {
@@ -29,7 +32,9 @@ const SECTION_FLAGS: Readonly<Record<string, number>> = {
   R: 0x200000,
   e: 0x80000000,
 };
-const LINKS_TO_SECTION = 0x40, FOLLOWS_LINK = 0x80, IN_GROUP = 0x200;
+const LINKS_TO_SECTION = 0x40;
+const FOLLOWS_LINK = 0x80;
+const IN_GROUP = 0x200;
 
 const SYMBOL_TYPES = { none: 0, object: 1, function: 2, section: 3, thread: 6, gnu_indirect_function: 10 };
 const BINDINGS = { local: 0, globl: 1, weak: 2 };
@@ -99,7 +104,8 @@ function entriesOf({ sections, symbols: unordered }: ObjectFile, strings: String
   const symbolNumbers = new Map(symbols.map((symbol, number) => [symbol, number]));
   const groups = Map.groupBy(sections.filter(({ group }) => group), ({ group }) => group!.signature);
   const relocated = sections.filter(({ relocations }) => relocations.length > 0);
-  const first = 1 + groups.size, symbolTable = first + sections.length + relocated.length;
+  const first = 1 + groups.size;
+  const symbolTable = first + sections.length + relocated.length;
   const numbers = new Map(sections.map((section, i) => [section, first + i]));
   const relocationNumbers = new Map(relocated.map((section, i) => [section, first + sections.length + i]));
   const homeOf = (symbol: ObjectSymbol | undefined): number =>
@@ -182,7 +188,8 @@ function entriesOf({ sections, symbols: unordered }: ObjectFile, strings: String
 }
 
 export function elfFile(object: ObjectFile, headerFlags: number): Uint8Array<ArrayBuffer> {
-  const strings = new StringTable(), entries = entriesOf(object, strings);
+  const strings = new StringTable();
+  const entries = entriesOf(object, strings);
   const names = [...entries.map(({ name }) => strings.add(name)), strings.add(".strtab")];
   const last = entries.push({ name: ".strtab", type: "strings", bytes: strings.buffer.view(), align: 1 }) - 1;
 
@@ -190,8 +197,10 @@ export function elfFile(object: ObjectFile, headerFlags: number): Uint8Array<Arr
   const offsets = entries.map(({ bytes, align }) =>
     (end = alignUp(end, Math.min(align, 64)) + bytes.length) - bytes.length
   );
-  const headers = alignUp(end, 8), file = new Uint8Array(headers + entries.length * SECTION_HEADER_BYTES);
-  const out = new DataView(file.buffer), isLarge = entries.length >= FIRST_RESERVED;
+  const headers = alignUp(end, 8);
+  const file = new Uint8Array(headers + entries.length * SECTION_HEADER_BYTES);
+  const out = new DataView(file.buffer);
+  const isLarge = entries.length >= FIRST_RESERVED;
   const usesGnu = object.symbols.some(({ type }) => type === "gnu_indirect_function") ||
     object.sections.some(({ flags }) => flags.includes("R"));
 

@@ -62,11 +62,13 @@ class Gatherer {
 
   add({ parts, names }: Piece): void {
     const places = parts.map((part) => {
-      const key = sectionKey(part.section), { sections } = this;
+      const key = sectionKey(part.section);
+      const { sections } = this;
       if (!sections.has(key)) {
         sections.set(key, { section: part.section, index: sections.size, align: 1, size: 0, parts: [] });
       }
-      const section = sections.get(key)!, start = alignUp(section.size, part.align);
+      const section = sections.get(key)!;
+      const start = alignUp(section.size, part.align);
       section.align = Math.max(section.align, part.align);
       section.size = start + part.size;
       section.parts.push({ part, start });
@@ -94,7 +96,8 @@ class Gatherer {
   defineSymbols(): void {
     for (const name of this.#names.values()) {
       if (!name.alias) continue;
-      let target = name, offset = 0;
+      let target = name;
+      let offset = 0;
       for (; target.alias; target = this.#meant(target.alias.plus)) offset += Number(target.alias.offset ?? 0);
       if (!target.section) refuse(`Cannot make an alias of ${name.alias.plus}: it has no place here`, NO_POSITION);
       Object.assign(name, { section: target.section, offset: target.offset! + offset, size: name.size ?? target.size });
@@ -105,7 +108,8 @@ class Gatherer {
   }
 
   #symbolFor(text: string, isThreadLocal: boolean): ObjectSymbol {
-    const name = this.#name(text), { section, commonAlign } = name;
+    const name = this.#name(text);
+    const { section, commonAlign } = name;
     if (name.symbol) return name.symbol;
     this.symbols.push(
       name.symbol = {
@@ -141,14 +145,16 @@ class Gatherer {
 
   /** Gives `undefined` if it has filled in the bytes instead. */
   #resolve(reference: Reference, home: SectionDraft, offset: number, bytes: Uint8Array): Relocation | undefined {
-    const { type, plus, minus, addend, bytes: size } = reference, { absolute, relative } = this.encoding;
+    const { type, plus, minus, addend, bytes: size } = reference;
+    const { absolute, relative } = this.encoding;
     if (type !== undefined) return this.#relocation(offset, type, plus, addend);
     const cannot = (): never =>
       refuse(`Cannot write ${plus}${minus ? ` - ${minus}` : ""} in ${size} bytes: no relocation gives it`, NO_POSITION);
     if (!minus) return this.#relocation(offset, absolute[size] ?? cannot(), plus, addend);
 
     const placeOf = (text: string): Name => text === HERE ? { section: home, offset } : this.#meant(text);
-    const to = placeOf(plus), from = placeOf(minus);
+    const to = placeOf(plus);
+    const from = placeOf(minus);
     if (to.section && to.section === from.section && to.binding !== "weak" && from.binding !== "weak") {
       const distance = BigInt(to.offset! - from.offset!) + BigInt(addend);
       for (let i = 0; i < size; i++) bytes[offset + i] = Number(distance >> BigInt(8 * i) & 0xffn);
@@ -167,7 +173,9 @@ class Gatherer {
   }
 
   finishSection(draft: SectionDraft): ObjectSection {
-    const { section, align, size, index } = draft, { group, type, flags } = section, relocations: Relocation[] = [];
+    const { section, align, size, index } = draft;
+    const { group, type, flags } = section;
+    const relocations: Relocation[] = [];
     const bytes = new Uint8Array(type === "nobits" ? 0 : within(LIMITS.sectionBytes, size, NO_POSITION));
     let end = 0;
     for (const { part, start } of type === "nobits" ? [] : draft.parts) {
@@ -200,7 +208,8 @@ function tableEnds(pieces: readonly Piece[], machine: Machine): Piece[] {
 }
 
 export function gather(functions: readonly Piece[], { head, tail }: Surroundings<Piece>, machine: Machine): ObjectFile {
-  const encoding = machine.encoding!, gatherer = new Gatherer(encoding);
+  const encoding = machine.encoding!;
+  const gatherer = new Gatherer(encoding);
   const [before, after] = tableEnds([head, ...functions], machine);
   // The tail marks where the line table starts.
   for (const piece of [head, tail, before, ...functions, after]) gatherer.add(piece);

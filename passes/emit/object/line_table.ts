@@ -10,14 +10,24 @@ import { debugSection } from "../elf_sections.ts";
 import { bytesOf } from "../text.ts";
 import type { Extent } from "./unwinding.ts";
 
-const EXTENDED = 0, COPY = 1, ADVANCE_ADDRESS = 2, ADVANCE_LINE = 3, SET_FILE = 4, SET_COLUMN = 5, END_PROLOGUE = 10;
-const END_SEQUENCE = 1, SET_ADDRESS = 2;
+const EXTENDED = 0;
+const COPY = 1;
+const ADVANCE_ADDRESS = 2;
+const ADVANCE_LINE = 3;
+const SET_FILE = 4;
+const SET_COLUMN = 5;
+const END_PROLOGUE = 10;
+const END_SEQUENCE = 1;
+const SET_ADDRESS = 2;
 
 /** How many operands each standard opcode takes. The opcodes after them move both the address and the line. */
 const OPERAND_COUNTS = [0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1];
-const FIRST_SPECIAL = OPERAND_COUNTS.length + 1, LINE_BASE = -5, LINE_RANGE = 14;
+const FIRST_SPECIAL = OPERAND_COUNTS.length + 1;
+const LINE_BASE = -5;
+const LINE_RANGE = 14;
 
-const TABLE_START = ".Lline_start", TABLE_END = ".Lline_end";
+const TABLE_START = ".Lline_start";
+const TABLE_END = ".Lline_end";
 
 export interface Row {
   readonly point: { readonly at: number };

@@ -70,7 +70,8 @@ function isComment(line: string): boolean {
 function readLine(text: string, form: Form): Line {
   const [, mnemonic, rest] = /^((?:(?:lock|rep) )?\S+)\s*(.*)$/.exec(text)!;
   const operands: string[] = [];
-  let depth = 0, start = 0;
+  let depth = 0;
+  let start = 0;
   for (const { 0: mark, index } of rest.matchAll(/\{\{|[,()[\]{}]/g)) {
     if (mark !== ",") depth += "([{{".includes(mark) ? 1 : -1;
     else if (depth === 0) operands.push(rest.slice(start, (start = index + 1) - 1).trim());
@@ -88,13 +89,16 @@ function conditionalStep(line: Line, { before, index, modifier, after }: Hole, m
 }
 
 function stepFor(line: Line, machine: Machine): Step | undefined {
-  const { mnemonic, operands } = line, encoding = machine.encoding!, hole = firstHole(mnemonic);
+  const { mnemonic, operands } = line;
+  const encoding = machine.encoding!;
+  const hole = firstHole(mnemonic);
   if (hole) return conditionalStep(line, hole, machine);
   if (/^\d+:$/.test(mnemonic)) return (_, out) => out.place(mnemonic.slice(0, -1));
   if (mnemonic === ".byte") return (_, out) => operands.forEach((byte) => out.byte(Number(byte)));
   if (!mnemonic.startsWith(".cfi_")) return encoding.encoderFor(line);
 
-  const rule = FRAME_RULES[mnemonic], { unwinding } = encoding;
+  const rule = FRAME_RULES[mnemonic];
+  const { unwinding } = encoding;
   const [first, second] = operands.map((text) => {
     const hole = firstHole(text);
     return (all: readonly Operand[]): number => {

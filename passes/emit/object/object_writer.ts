@@ -86,7 +86,8 @@ export class ObjectWriter implements Writer, LineBuffer {
   }
 
   numbered(reference: string): string {
-    const number = reference.slice(0, -1), placed = this.#placed.get(number) ?? 0;
+    const number = reference.slice(0, -1);
+    const placed = this.#placed.get(number) ?? 0;
     return `.LN${this.id}_${number}_${reference.endsWith("f") ? placed : placed - 1}`;
   }
 
@@ -203,7 +204,8 @@ export class ObjectWriter implements Writer, LineBuffer {
   }
 
   closeFrame(): void {
-    const code = this.#draft, { label, catching, rules, rows } = this.#frame!;
+    const code = this.#draft;
+    const { label, catching, rules, rows } = this.#frame!;
     code.settle(this.#find);
     const extent = { label, start: this.#find(label).at, end: code.size };
     writeFunctionEntry(this, extent, rules, catching, this.#encoding.unwinding);
@@ -235,14 +237,16 @@ export class ObjectWriter implements Writer, LineBuffer {
 
   /** Fills in the references that stay within it, and tells `gather` of the labels that the others name. */
   #finishPart(draft: PartDraft): Part {
-    const { section, align, size } = draft, references: Reference[] = [];
+    const { section, align, size } = draft;
+    const references: Reference[] = [];
     if (section.type === "nobits" && draft.bytes.length > 0) {
       refuse(`Cannot put anything but zeros in the section ${section.name}`, NO_POSITION);
     }
     const bytes = section.type === "nobits" ? new Uint8Array(0) : draft.filled().copy();
     let fields: DataView | undefined;
     for (const { point: { at }, type, bytes: width, plus, minus, addend } of draft.references) {
-      const target = this.#labels.get(plus), isOwn = target?.draft === draft && !this.#facts.has(plus);
+      const target = this.#labels.get(plus);
+      const isOwn = target?.draft === draft && !this.#facts.has(plus);
       if (isOwn && type && this.#encoding.relocations.get(type)!.isRelative) {
         fillIn(this.#encoding, type, fields ??= new DataView(bytes.buffer), at, target.at + Number(addend));
       } else references.push({ offset: at, type, bytes: width, plus, minus, addend });

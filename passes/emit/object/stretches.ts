@@ -100,13 +100,15 @@ export class PartDraft {
 
     for (let round = 0, hasGrown = true; hasGrown; round++) {
       for (let i = 0; i < stretches.length; i++) {
-        const stretch = stretches[i], start = stretch.at + growth[i];
+        const stretch = stretches[i];
+        const start = stretch.at + growth[i];
         if (stretch.gap.kind === "padding") stretch.size = alignUp(start, stretch.gap.align) - start;
         growth[i + 1] = growth[i] + stretch.size;
       }
       hasGrown = false;
       for (let i = 0; i < stretches.length; i++) {
-        const stretch = stretches[i], needed = sizeNeeded(stretch.gap, stretch.at + growth[i], offsetOf, round);
+        const stretch = stretches[i];
+        const needed = sizeNeeded(stretch.gap, stretch.at + growth[i], offsetOf, round);
         if (needed <= stretch.size) continue;
         stretch.size = needed;
         hasGrown = true;
@@ -123,12 +125,15 @@ export class PartDraft {
   }
 
   #fillGaps(growth: Int32Array, offsetOf: (label: string) => number): void {
-    const loose = this.filled().view(), stretches = this.#stretches;
+    const loose = this.filled().view();
+    const stretches = this.#stretches;
     (this.bytes = new ByteBuffer()).extend(loose.length + growth[stretches.length]);
-    const settled = this.bytes.view(), fields = new DataView(settled.buffer);
+    const settled = this.bytes.view();
+    const fields = new DataView(settled.buffer);
     let copied = 0;
     for (let i = 0; i <= stretches.length; i++) {
-      const end = i < stretches.length ? stretches[i].at : loose.length, start = end + growth[i];
+      const end = i < stretches.length ? stretches[i].at : loose.length;
+      const start = end + growth[i];
       for (; copied < end; copied++) settled[copied + growth[i]] = loose[copied];
       if (i === stretches.length) break;
       const { gap, size } = stretches[i];
@@ -147,7 +152,8 @@ function sizeNeeded(gap: Gap, start: number, offsetOf: (label: string) => number
   if (gap.kind === "padding") return 0;
   if (gap.kind === "distance") return unsignedLeb(offsetOf(gap.to) - offsetOf(gap.from)).length;
   for (; gap.choice < gap.sizes.length - 1; gap.choice++) {
-    const { at, addend, reach } = gap.sizes[gap.choice], distance = offsetOf(gap.label) + addend - (start + at);
+    const { at, addend, reach } = gap.sizes[gap.choice];
+    const distance = offsetOf(gap.label) + addend - (start + at);
     if (distance >= -reach && distance < reach && round < MOST_ROUNDS) break;
   }
   return gap.sizes[gap.choice].bytes.length;

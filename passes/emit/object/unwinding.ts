@@ -11,9 +11,18 @@ import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
 import { RELATIVE, RELATIVE_INDIRECT } from "../exceptions.ts";
 import { bytesOf } from "../text.ts";
 
-const ADVANCE = 0x40, OFFSET = 0x80, RESTORE = 0xc0;
-const ADVANCE_1 = 0x02, ADVANCE_2 = 0x03, ADVANCE_4 = 0x04, OFFSET_EXTENDED = 0x05, RESTORE_EXTENDED = 0x06;
-const REMEMBER_STATE = 0x0a, RESTORE_STATE = 0x0b, DEFINE_CFA = 0x0c, DEFINE_CFA_OFFSET = 0x0e;
+const ADVANCE = 0x40;
+const OFFSET = 0x80;
+const RESTORE = 0xc0;
+const ADVANCE_1 = 0x02;
+const ADVANCE_2 = 0x03;
+const ADVANCE_4 = 0x04;
+const OFFSET_EXTENDED = 0x05;
+const RESTORE_EXTENDED = 0x06;
+const REMEMBER_STATE = 0x0a;
+const RESTORE_STATE = 0x0b;
+const DEFINE_CFA = 0x0c;
+const DEFINE_CFA_OFFSET = 0x0e;
 
 type FrameRule = (first: number, second: number, unwinding: Unwinding) => number[];
 

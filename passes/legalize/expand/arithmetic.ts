@@ -41,7 +41,9 @@ function remainder({ type, operands: [left, right] }: Node, x: Expander, divide:
 }
 
 function multiplyHigh({ op, type, operands: [left, right] }: Node, x: Expander): Node | undefined {
-  const { b } = x, isSigned = op === Op.mulhs, wide = withElement(type, integer(type.bits * 2));
+  const { b } = x;
+  const isSigned = op === Op.mulhs;
+  const wide = withElement(type, integer(type.bits * 2));
   if (x.has(Op.mul, wide) || type.bits % 2 === 1 && x.mayUse(wide)) {
     const extension = isSigned ? Op.sext : Op.zext;
     const product = b.binary(Op.mul, b.resize(left, wide, extension), b.resize(right, wide, extension));
@@ -57,7 +59,8 @@ function multiplyHigh({ op, type, operands: [left, right] }: Node, x: Expander):
 
 /** Long multiplication of two-digit numbers. No partial sum overflows. */
 function multiplyHighByHalves(left: Node, right: Node, x: Expander): Node {
-  const { b } = x, half = left.type.bits / 2;
+  const { b } = x;
+  const half = left.type.bits / 2;
   const low = (value: Node): Node => x.zeroExtendFrom(value, half);
   const high = (value: Node): Node => b.binary(Op.lshr, value, half);
   const multiplyAdd = (p: Node, q: Node, sum: Node): Node => b.binary(Op.add, b.binary(Op.mul, p, q), sum);

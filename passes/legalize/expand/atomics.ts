@@ -30,14 +30,17 @@ export const ATOMICS: Partial<Record<Op, Expansion>> = {
 
 /** Exchanges the four bytes round the value, and tries again for as long as it is the others that have changed. */
 function exchangeWithinWord({ type, operands: [address, ...values], attribute: bits, data }: Node, x: Expander): Node {
-  const { b } = x, access = internAccess({ ...data as Access, align: 4 }), word = b.binary(Op.and, address, -4);
+  const { b } = x;
+  const access = internAccess({ ...data as Access, align: 4 });
+  const word = b.binary(Op.and, address, -4);
   const offset = b.binary(Op.shl, b.binary(Op.and, b.resize(address, type), 3), 3);
   const shift = x.lowering.layout.littleEndian ? offset : b.binary(Op.xor, offset, 32 - bits);
   const [expected, replacement] = values.map((value) => b.binary(Op.shl, x.zeroExtendFrom(value, bits), shift));
   const rest = x.not(b.binary(Op.shl, b.constant(type, lowMask(bits)), shift));
   const guess = loadBits(b, Op.zextLoad, type, 32, word, internAccess({ ...access, ordering: "none" }));
   const [found] = doWhile(b, [guess], ([before]) => {
-    const others = b.binary(Op.and, before, rest), among = (value: Node): Node => b.binary(Op.or, others, value);
+    const others = b.binary(Op.and, before, rest);
+    const among = (value: Node): Node => b.binary(Op.or, others, value);
     const now = b.node(Op.cmpxchg, type, [word, among(expected), among(replacement)], 32, access);
     return { next: [now], again: x.compare(Condition.ne, b.binary(Op.and, now, rest), others) };
   });
@@ -56,8 +59,10 @@ const INTEGER_UPDATES: Partial<Record<AtomicOperation, Op>> = {
 };
 
 function updateInLoop(node: Node, x: Expander): Node | undefined {
-  const { b } = x, { type, operands: [address, value], attribute: bits } = node;
-  const { operation, ...rest } = node.data as AtomicAccess, access = internAccess(rest);
+  const { b } = x;
+  const { type, operands: [address, value], attribute: bits } = node;
+  const { operation, ...rest } = node.data as AtomicAccess;
+  const access = internAccess(rest);
   if (!x.mayUse(type)) return undefined;
 
   const operand = x.zeroExtendFrom(value, bits);

@@ -31,7 +31,8 @@ function evenFields(size: number, bits: number): bigint {
 
 function countOnes({ type, operands }: Node, x: Expander): Node | undefined {
   if (!shiftsWhole(type, x)) return undefined;
-  const { b } = x, { bits } = type;
+  const { b } = x;
+  const { bits } = type;
   const even = (value: Node, size: number): Node => b.binary(Op.and, value, evenFields(size, bits));
   const odd = (value: Node, size: number): Node => even(b.binary(Op.lshr, value, size), size);
   const addFields = (value: Node, size: number): Node => b.binary(Op.add, even(value, size), odd(value, size));
@@ -63,7 +64,8 @@ function countLeading({ type, operands }: Node, x: Expander): Node | undefined {
 }
 
 function countTrailing({ type, operands: [value] }: Node, x: Expander): Node {
-  const { b } = x, countsLeading = x.isLegal(Op.ctlz, type);
+  const { b } = x;
+  const countsLeading = x.isLegal(Op.ctlz, type);
   if (countsLeading && x.isLegal(Op.bitreverse, type)) return x.unary(Op.ctlz, x.unary(Op.bitreverse, value));
   const belowLowest = b.binary(Op.and, x.not(value), b.binary(Op.add, value, -1));
   return countsLeading && !x.isLegal(Op.ctpop, type)
@@ -73,7 +75,8 @@ function countTrailing({ type, operands: [value] }: Node, x: Expander): Node {
 
 /** Exchanges each field of `size` bits with its neighbour. */
 function swapFields(value: Node, size: number, x: Expander): Node {
-  const { b } = x, { bits } = value.type;
+  const { b } = x;
+  const { bits } = value.type;
   if (size * 2 === bits) return b.binary(Op.rotl, value, size);
   const mask = evenFields(size, bits);
   const up = b.binary(Op.shl, b.binary(Op.and, value, mask), size);
@@ -91,7 +94,8 @@ function mirrorFields(value: Node, size: number, x: Expander): Node {
 
 function swapBytes({ type, operands }: Node, x: Expander): Node | undefined {
   let value = operands[0];
-  const bytes = type.lanes ? vector(storeBytes(type), i8) : undefined, laneBytes = type.bits / 8;
+  const bytes = type.lanes ? vector(storeBytes(type), i8) : undefined;
+  const laneBytes = type.bits / 8;
   if (bytes && x.isLegal(Op.shuffle, bytes)) {
     const mask = Array.from({ length: bytes.lanes }, (_, i) => i + laneBytes - 1 - 2 * (i % laneBytes));
     return x.bitcast(x.b.node(Op.shuffle, bytes, [x.bitcast(value, bytes), x.b.leaf(Op.undef, bytes)], 0, mask), type);

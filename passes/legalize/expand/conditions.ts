@@ -82,7 +82,8 @@ function compareIntegers(condition: Condition, left: Node, right: Node, ask: Ask
 
 function compareTwice(condition: Condition, left: Node, right: Node, ask: Ask, x: Expander): Node | undefined {
   if (condition === Condition.ford || condition === Condition.funo) {
-    const isOrdered = condition === Condition.ford, self = ask(isOrdered ? Condition.foeq : Condition.fune);
+    const isOrdered = condition === Condition.ford;
+    const self = ask(isOrdered ? Condition.foeq : Condition.fune);
     if (self) return x.b.binary(isOrdered ? Op.and : Op.or, self(left, left), self(right, right));
   }
   const askable = FLOAT_CONDITIONS.filter(ask);
@@ -125,7 +126,8 @@ export function comparesFloats(type: ValueType, x: Expander): boolean {
 }
 
 function select({ type, operands: [condition, yes, no] }: Node, x: Expander): Node | undefined {
-  const { b } = x, bits = asInteger(type);
+  const { b } = x;
+  const bits = asInteger(type);
   if (!condition.type.lanes && (type.lanes || type.kind === "float")) {
     return ifElse(b, condition, () => [yes], () => [no])[0];
   }

@@ -37,7 +37,8 @@ export const CONVERSIONS: Partial<Record<Op, Expansion>> = {
 function extend({ op, type, operands: [value] }: Node, x: Expander): Node | undefined {
   const other = [Op.anyext, Op.zext, Op.sext].find((extension) => x.isLegal(extension, type, value.type));
   if (other === undefined) return undefined;
-  const wide = x.convert(other, value, type), { bits } = value.type;
+  const wide = x.convert(other, value, type);
+  const { bits } = value.type;
   return op === Op.zext ? x.zeroExtendFrom(wide, bits) : x.signExtendFrom(wide, bits);
 }
 
@@ -52,7 +53,8 @@ function precision(type: ValueType): number {
 
 /** The bits of two to the `exponent`, or of infinity if the type does not reach it. */
 function powerOfTwo(type: ValueType, exponent: number): bigint {
-  const bias = 2 ** (exponentBits(type) - 1) - 1, fieldAt = type.bits - 1 - exponentBits(type);
+  const bias = 2 ** (exponentBits(type) - 1) - 1;
+  const fieldAt = type.bits - 1 - exponentBits(type);
   const explicitOne = type.element === f80 ? signBit(fieldAt) : 0n;
   return BigInt(Math.min(exponent, bias + 1) + bias) << BigInt(fieldAt) | explicitOne;
 }
@@ -77,18 +79,22 @@ function helperWidth(type: ValueType, x: Expander): ValueType | undefined {
 }
 
 function fromHelperWidth({ op, type, operands: [value] }: Node, x: Expander): Node | undefined {
-  const wide = helperWidth(value.type, x), name = wide && libcallName(op, type, wide, x.lowering);
+  const wide = helperWidth(value.type, x);
+  const name = wide && libcallName(op, type, wide, x.lowering);
   return name ? x.call(name, [x.b.resize(value, wide, op === Op.sitofp ? Op.sext : Op.zext)], type) : undefined;
 }
 
 function toHelperWidth({ op, type, operands: [value] }: Node, x: Expander): Node | undefined {
-  const wide = helperWidth(type, x), name = wide && libcallName(op, wide, value.type, x.lowering);
+  const wide = helperWidth(type, x);
+  const name = wide && libcallName(op, wide, value.type, x.lowering);
   return name ? x.b.resize(x.call(name, [value], wide), type) : undefined;
 }
 
 /** Plants each half of the integer in the low bits of a large power of two, then takes the powers away. */
 function fromHalves({ type, operands: [value] }: Node, x: Expander): Node | undefined {
-  const { b } = x, half = type.bits / 2, unit = precision(type) - 1;
+  const { b } = x;
+  const half = type.bits / 2;
+  const unit = precision(type) - 1;
   if (value.type.bits !== type.bits || type.bits !== 32 && type.bits !== 64) return undefined;
   if (!x.isLegal(Op.fadd, type) || !x.has(Op.bitcast, type, value.type)) return undefined;
   const plant = (part: Node, exponent: number): Node =>
@@ -99,7 +105,8 @@ function fromHalves({ type, operands: [value] }: Node, x: Expander): Node | unde
 }
 
 function fromUnsigned({ type, operands: [value] }: Node, x: Expander): Node | undefined {
-  const { b } = x, { bits } = value.type;
+  const { b } = x;
+  const { bits } = value.type;
   if (!x.has(Op.sitofp, type, value.type)) return undefined;
   if (precision(type) >= bits) {
     const signed = x.convert(Op.sitofp, value, type);
@@ -114,14 +121,16 @@ function fromUnsigned({ type, operands: [value] }: Node, x: Expander): Node | un
 
 function toUnsigned({ type, operands: [value] }: Node, x: Expander): Node | undefined {
   if (!x.has(Op.fptosi, type, value.type)) return undefined;
-  const { b } = x, limit = powerOfTwo(value.type, type.bits - 1);
+  const { b } = x;
+  const limit = powerOfTwo(value.type, type.bits - 1);
   const large = b.binary(Op.xor, x.convert(Op.fptosi, b.binary(Op.fsub, value, limit), type), signBit(type.bits));
   return x.choose(x.compare(Condition.foge, value, limit), large, x.convert(Op.fptosi, value, type));
 }
 
 /** Converts to `type`, clamping to the range of an integer of `bits`. */
 export function convertSaturating(isSigned: boolean, value: Node, type: ValueType, bits: number, x: Expander): Node {
-  const magnitudeBits = isSigned ? bits - 1 : bits, limit = powerOfTwo(value.type, magnitudeBits);
+  const magnitudeBits = isSigned ? bits - 1 : bits;
+  const limit = powerOfTwo(value.type, magnitudeBits);
   const inRange = x.convert(magnitudeBits < type.bits ? Op.fptosi : Op.fptoui, value, type);
   const capped = x.choose(x.compare(Condition.foge, value, limit), lowMask(magnitudeBits), inRange);
   if (!isSigned) return x.choose(x.compare(Condition.fogt, value, 0), capped, 0);

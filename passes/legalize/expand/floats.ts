@@ -43,7 +43,8 @@ function signWord(value: Node, x: Expander): SignWord {
     const word = x.bitcast(value, asInteger(type));
     return { word, sign: signBit(type.bits), replace: (changed) => x.bitcast(changed, type) };
   }
-  const copy = Temporary.holding(value, x), offset = x.lowering.layout.littleEndian ? storeBytes(type) - 1 : 0;
+  const copy = Temporary.holding(value, x);
+  const offset = x.lowering.layout.littleEndian ? storeBytes(type) - 1 : 0;
   const replace = (changed: Node): Node => {
     copy.write(changed, offset, 8);
     return copy.read(type);
@@ -57,7 +58,9 @@ function mustUnroll({ type }: Node, x: Expander): boolean {
 
 function changeSign(node: Node, x: Expander): Node | undefined {
   if (mustUnroll(node, x)) return undefined;
-  const { b } = x, { op, operands } = node, { word, sign, replace } = signWord(operands[0], x);
+  const { b } = x;
+  const { op, operands } = node;
+  const { word, sign, replace } = signWord(operands[0], x);
   if (op === Op.fneg) return replace(b.binary(Op.xor, word, sign));
   const magnitude = b.binary(Op.and, word, sign - 1n);
   if (op === Op.fabs) return replace(magnitude);
@@ -74,7 +77,9 @@ function extremeNumber({ op, type, operands: [left, right] }: Node, x: Expander)
 /** `minimum` and `maximum` pass a NaN on, and put -0 below +0. */
 function extremum(node: Node, x: Expander): Node | undefined {
   if (mustUnroll(node, x)) return undefined;
-  const { b } = x, [left, right] = node.operands, { word, sign } = signWord(left, x);
+  const { b } = x;
+  const [left, right] = node.operands;
+  const { word, sign } = signWord(left, x);
   const isLeftNegative = x.compare(Condition.ne, b.binary(Op.and, word, sign), 0);
   const isTieLeft = b.binary(Op.and, x.compare(Condition.foeq, left, right), isLeftNegative);
   const isLeftLower = b.binary(Op.or, x.compare(Condition.folt, left, right), isTieLeft);
@@ -89,13 +94,16 @@ function mustBeInline({ type }: Node, { legality }: Expander): boolean {
 
 /** Adding a whole half would carry the float just below one half up to one. */
 function roundHalfAway({ type, operands: [value] }: Node, x: Expander): Node {
-  const { b } = x, nearlyHalf = b.constant(type, floatFromNumber(type, 0.5) - 1n);
+  const { b } = x;
+  const nearlyHalf = b.constant(type, floatFromNumber(type, 0.5) - 1n);
   return x.unary(Op.ftrunc, b.binary(Op.fadd, value, b.binary(Op.copysign, nearlyHalf, value)));
 }
 
 /** Exact, unlike `x - trunc(x / y) * y`. */
 function remainder({ type, operands }: Node, x: Expander): Node {
-  const { b } = x, { exponentBits, fractionBits } = formatOf(type), sign = signBit(type.bits);
+  const { b } = x;
+  const { exponentBits, fractionBits } = formatOf(type);
+  const sign = signBit(type.bits);
   const infinity = (1n << BigInt(exponentBits)) - 1n << BigInt(fractionBits);
   const bits = operands.map((operand) => x.bitcast(operand, asInteger(type)));
   const [dividend, divisor] = bits.map((each) => b.binary(Op.and, each, sign - 1n));
@@ -118,14 +126,17 @@ function remainder({ type, operands }: Node, x: Expander): Node {
  * finite floats, with `dividend >= divisor > 0`.
  */
 function reduceMagnitude(dividend: Node, divisor: Node, fractionBits: number, x: Expander): Node {
-  const { b } = x, { type } = dividend, counter = x.carrier(32);
+  const { b } = x;
+  const { type } = dividend;
+  const counter = x.carrier(32);
   const [[high, highExponent], [low, lowExponent]] = [dividend, divisor].map((bits) => {
     const exponent = b.binary(Op.add, b.binary(Op.umax, x.shift(Op.lshr, bits, fractionBits), 1), -1);
     return [b.binary(Op.sub, bits, x.shift(Op.shl, exponent, fractionBits)), exponent];
   });
   const toNormal = (value: Node): Node => b.binary(Op.add, x.unary(Op.ctlz, value), fractionBits + 1 - type.bits);
   // With a subnormal divisor scaled up, one subtraction a step is enough.
-  const scale = toNormal(low), modulus = b.binary(Op.shl, low, scale);
+  const scale = toNormal(low);
+  const modulus = b.binary(Op.shl, low, scale);
   const steps = b.resize(b.binary(Op.add, b.binary(Op.sub, highExponent, lowExponent), scale), counter);
   const [doubled] = doWhile(b, [high, steps], ([value, left]) => {
     const reduced = b.binary(Op.umin, value, b.binary(Op.sub, value, modulus));

@@ -49,9 +49,12 @@ function narrowerWay(op: Op, type: ValueType, bits: number, x: Expander): ValueT
 }
 
 function extendingLoad(node: Node, x: Expander): Node | undefined {
-  const { b } = x, { op, type, operands: [address], attribute: bits } = node, access = node.data as Access;
+  const { b } = x;
+  const { op, type, operands: [address], attribute: bits } = node;
+  const access = node.data as Access;
   if (type.lanes) return undefined;
-  const isSigned = op === Op.sextLoad, other = isSigned ? Op.zextLoad : Op.sextLoad;
+  const isSigned = op === Op.sextLoad;
+  const other = isSigned ? Op.zextLoad : Op.sextLoad;
   const load = (how: Op, count: number, offset = 0, as = type): Node =>
     loadBits(b, how, as, count, b.offset(address, offset), accessAt(access, offset));
   const extend = (value: Node): Node => isSigned ? x.signExtendFrom(value, bits) : x.zeroExtendFrom(value, bits);
@@ -68,7 +71,9 @@ function extendingLoad(node: Node, x: Expander): Node | undefined {
 }
 
 function truncatingStore(node: Node, x: Expander): Node | undefined {
-  const { b } = x, { operands: [value, address], attribute: bits } = node, access = node.data as Access;
+  const { b } = x;
+  const { operands: [value, address], attribute: bits } = node;
+  const access = node.data as Access;
   const { type } = value;
   if (type.lanes) return undefined;
   const store = (part: Node, count: number, offset = 0): Node =>

@@ -19,9 +19,13 @@ function bitsInMemory(node: Node): number {
 }
 
 const inPieces: CustomLowering = (node, b, { layout, target }) => {
-  const { op, operands } = node, access = node.data as Access, half = bitsInMemory(node) / 2;
+  const { op, operands } = node;
+  const access = node.data as Access;
+  const half = bitsInMemory(node) / 2;
   if (access.ordering !== "none") refuse("Cannot compile an atomic access that is not aligned", node.position);
-  const type = listedType(node), whole = integer(totalBits(type)), isStore = op === Op.store || op === Op.truncStore;
+  const type = listedType(node);
+  const whole = integer(totalBits(type));
+  const isStore = op === Op.store || op === Op.truncStore;
   if (!target.legality.classes.has(whole)) return throughSlot(node, b, integer(half));
   if (type !== whole) {
     return isStore
@@ -43,12 +47,13 @@ const inPieces: CustomLowering = (node, b, { layout, target }) => {
 
 /** For a float that is twice as wide as any integer. */
 function throughSlot(node: Node, b: DagBuilder, half: ValueType): Node {
-  const { op, type, operands } = node,
-    address = operands.at(-1)!,
-    step = half.bits / 8,
-    aligned = plainAccess(2 * step);
+  const { op, type, operands } = node;
+  const address = operands.at(-1)!;
+  const step = half.bits / 8;
+  const aligned = plainAccess(2 * step);
   const slot = b.newSlot(address.type, { kind: "local", size: 2 * step, align: 2 * step, offset: 0 });
-  const ours = [slot, aligned] as const, theirs = [address, node.data as Access] as const;
+  const ours = [slot, aligned] as const;
+  const theirs = [address, node.data as Access] as const;
   const [[from, reading], [to, writing]] = op === Op.store ? [ours, theirs] : [theirs, ours];
   if (op === Op.store) b.store(operands[0], slot, aligned);
   const [, last] = [0, step].map((at) =>

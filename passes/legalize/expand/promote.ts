@@ -14,7 +14,9 @@ import { funnelByShifts } from "./shifts.ts";
 
 /** Carries out the action `{ promoteTo: to }`, or gives `undefined` if that would change the result. */
 export function promote(node: Node, x: Expander, to: ValueType): Node | undefined {
-  const { b } = x, { op, type, operands, attribute, data } = node, from = listedType(node);
+  const { b } = x;
+  const { op, type, operands, attribute, data } = node;
+  const from = listedType(node);
   if (totalBits(to) === totalBits(from)) {
     const isChoice = op === Op.select && !operands[0].type.lanes;
     if (op === Op.load) return x.bitcast(b.node(op, to, operands, attribute, data), type);
@@ -49,7 +51,10 @@ export function computeNarrow(
   bits: number,
   x: Expander,
 ): Node | undefined {
-  const { b } = x, [first, second] = operands, { type } = first, spare = type.bits - bits;
+  const { b } = x;
+  const [first, second] = operands;
+  const { type } = first;
+  const spare = type.bits - bits;
   const apply = (...values: readonly Node[]): Node =>
     b.node(op, givesBoolean(op) ? x.booleanFor(type) : type, values, attribute);
   const signed = (value: Node): Node => x.signExtendFrom(value, bits);

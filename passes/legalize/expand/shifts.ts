@@ -35,14 +35,17 @@ export function shiftsWhole(type: ValueType, x: Expander): boolean {
 
 /** Shifts lanes of twice the width, and clears the bits that crossed over. */
 function shiftPairedLanes({ op, type, operands: [value, count] }: Node, x: Expander): Node | undefined {
-  const paired = pairedLanes(type), amount = constantOf(count), ones = lowMask(type.bits);
+  const paired = pairedLanes(type);
+  const amount = constantOf(count);
+  const ones = lowMask(type.bits);
   if (!paired || amount === undefined || amount < 0n || amount >= type.bits || !x.has(op, paired)) return undefined;
   const shifted = x.bitcast(x.b.binary(op, x.bitcast(value, paired), amount), type);
   return x.b.binary(Op.and, shifted, op === Op.shl ? ones << amount : ones >> amount);
 }
 
 function shiftArithmetic({ type, operands: [value, count] }: Node, x: Expander): Node | undefined {
-  const { b } = x, amount = constantOf(count);
+  const { b } = x;
+  const amount = constantOf(count);
   if (type.lanes ? amount === undefined || !shiftsWhole(type, x) : !x.isLegal(Op.lshr, type)) return undefined;
   const sign = amount !== undefined && amount >= 0n
     ? b.constant(type, signBit(type.bits) >> amount)
@@ -62,8 +65,11 @@ function isWorthShifting(count: Node, x: Expander): boolean {
 }
 
 function rotate({ op, type, operands: [value, count] }: Node, x: Expander): Node | undefined {
-  const { b } = x, isLeft = op === Op.rotl, amount = constantOf(count);
-  const opposite = isLeft ? Op.rotr : Op.rotl, funnelShift = isLeft ? Op.fshl : Op.fshr;
+  const { b } = x;
+  const isLeft = op === Op.rotl;
+  const amount = constantOf(count);
+  const opposite = isLeft ? Op.rotr : Op.rotl;
+  const funnelShift = isLeft ? Op.fshl : Op.fshr;
   if (isPowerOfTwo(type.bits) && x.isLegal(opposite, type)) {
     return b.binary(opposite, value, amount === undefined ? x.negate(count) : -amount & BigInt(type.bits - 1));
   }
@@ -72,17 +78,20 @@ function rotate({ op, type, operands: [value, count] }: Node, x: Expander): Node
 }
 
 function funnel({ op, type, operands: [high, low, count] }: Node, x: Expander): Node | undefined {
-  const isLeft = op === Op.fshl, rotation = isLeft ? Op.rotl : Op.rotr;
+  const isLeft = op === Op.fshl;
+  const rotation = isLeft ? Op.rotl : Op.rotr;
   if (high === low && x.isLegal(rotation, type)) return x.b.binary(rotation, high, count);
   return isWorthShifting(count, x) ? funnelByShifts(isLeft, high, low, count, type.bits, x) : undefined;
 }
 
 /** A funnel shift of the low `bits` of operands whose other bits are zero. The result's other bits may be anything. */
 export function funnelByShifts(isLeft: boolean, high: Node, low: Node, count: Node, bits: number, x: Expander): Node {
-  const { b } = x, known = bits === 1 ? 0n : constantOf(count);
+  const { b } = x;
+  const known = bits === 1 ? 0n : constantOf(count);
   const join = (up: Node, down: Node): Node => b.binary(Op.or, up, down);
   if (known !== undefined) {
-    const amount = Number(BigInt.asUintN(bits, known) % BigInt(bits)), leftward = isLeft ? amount : bits - amount;
+    const amount = Number(BigInt.asUintN(bits, known) % BigInt(bits));
+    const leftward = isLeft ? amount : bits - amount;
     if (amount === 0) return isLeft ? high : low;
     return join(b.binary(Op.shl, high, leftward), b.binary(Op.lshr, low, bits - leftward));
   }

@@ -47,9 +47,12 @@ export class Temporary {
 
   /** Where a lane lies. An index out of range gives poison, but must not reach other memory. */
   laneOffset(index: Node): Offset {
-    const { b } = this.#x, { lanes, bits } = this.#type, known = constantOf(index);
+    const { b } = this.#x;
+    const { lanes, bits } = this.#type;
+    const known = constantOf(index);
     if (known !== undefined) return known >= 0n && known < lanes ? Number(known) * bits / 8 : 0;
-    const wide = b.resize(index, this.#slot.type), step = Math.log2(bits / 8);
+    const wide = b.resize(index, this.#slot.type);
+    const step = Math.log2(bits / 8);
     const clamped = b.binary(nextPowerOfTwo(lanes) === lanes ? Op.and : Op.umin, wide, lanes - 1);
     return Number.isInteger(step) ? this.#x.shift(Op.shl, clamped, step) : b.binary(Op.mul, clamped, bits / 8);
   }

@@ -20,7 +20,10 @@ export function laneType(type: ValueType, x: Expander): ValueType {
 
 /** Reads lanes, zero-extended. A vector that must go through the stack goes there once. */
 export function laneReader(vector: Node, x: Expander): (lane: number) => Node {
-  const { b } = x, { type } = vector, scalar = laneType(type, x), constants = constantLanes(vector);
+  const { b } = x;
+  const { type } = vector;
+  const scalar = laneType(type, x);
+  const constants = constantLanes(vector);
   if (constants) return (lane) => b.constant(scalar, BigInt.asUintN(type.bits, constants[lane]));
   if (vector.op === Op.undef) return () => b.leaf(Op.undef, scalar);
   if (!x.typesAreLegal || x.has(Op.extractElement, type)) {
@@ -33,7 +36,8 @@ export function laneReader(vector: Node, x: Expander): (lane: number) => Node {
 export function unroll(node: Node, x: Expander): Node | undefined {
   const { op, type, operands } = node;
   if (op < Op.add || op >= Op.buildVector || op === Op.bitcast || !x.mayUse(laneType(type, x))) return undefined;
-  const readers = operands.map((operand) => laneReader(operand, x)), lanes: Node[] = [];
+  const readers = operands.map((operand) => laneReader(operand, x));
+  const lanes: Node[] = [];
   for (let lane = 0; lane < type.lanes; lane++) {
     const result = computeLane(node, readers.map((read) => read(lane)), x);
     if (!result) return undefined;
@@ -43,7 +47,10 @@ export function unroll(node: Node, x: Expander): Node | undefined {
 }
 
 function computeLane({ op, type, operands, attribute }: Node, values: readonly Node[], x: Expander): Node | undefined {
-  const { b } = x, scalar = laneType(type, x), [first] = values, { bits } = operands[0].type;
+  const { b } = x;
+  const scalar = laneType(type, x);
+  const [first] = values;
+  const { bits } = operands[0].type;
   // deno-fmt-ignore
   switch (op) {
     case Op.select:

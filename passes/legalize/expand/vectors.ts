@@ -21,7 +21,8 @@ export const VECTORS: Partial<Record<Op, Expansion>> = {
 };
 
 function build({ type, operands }: Node, x: Expander): Node | undefined {
-  const { b } = x, defined = operands.filter((lane) => lane.op !== Op.undef);
+  const { b } = x;
+  const defined = operands.filter((lane) => lane.op !== Op.undef);
   if (defined.length === 0) return b.leaf(Op.undef, type);
   if (defined.every((lane) => lane.op === Op.constant)) {
     return b.vectorConstant(type, operands.map((lane) => constantOf(lane) ?? 0n));
@@ -55,15 +56,18 @@ function insert({ type, operands: [vector, value, index] }: Node, x: Expander): 
 }
 
 function shuffle({ type, operands, data }: Node, x: Expander): Node {
-  const readers = operands.map((operand) => laneReader(operand, x)), { lanes } = operands[0].type;
+  const readers = operands.map((operand) => laneReader(operand, x));
+  const { lanes } = operands[0].type;
   const pick = (source: number): Node =>
     source < 0 ? x.b.leaf(Op.undef, laneType(type, x)) : readers[source < lanes ? 0 : 1](source % lanes);
   return x.b.node(Op.buildVector, type, (data as readonly number[]).map(pick));
 }
 
 function reduce({ type, operands, attribute: op }: Node, x: Expander): Node {
-  const { b } = x, whole = operands[0].type;
-  let vector = operands[0], count = whole.lanes;
+  const { b } = x;
+  const whole = operands[0].type;
+  let vector = operands[0];
+  let count = whole.lanes;
   if (nextPowerOfTwo(count) === count && x.has(Op.shuffle, whole) && (x.has(op, whole) || whole.lanes > 4)) {
     // Each step folds the upper half of the lanes that still matter onto the lower.
     for (; count > 1; count /= 2) {
@@ -71,7 +75,8 @@ function reduce({ type, operands, attribute: op }: Node, x: Expander): Node {
       vector = b.binary(op, vector, b.node(Op.shuffle, whole, [vector, vector], 0, mask));
     }
   }
-  const read = laneReader(vector, x), isSigned = count > 1 && (op === Op.smin || op === Op.smax);
+  const read = laneReader(vector, x);
+  const isSigned = count > 1 && (op === Op.smin || op === Op.smax);
   const lanes = Array.from({ length: count }, (_, i) => isSigned ? x.signExtendFrom(read(i), whole.bits) : read(i));
   return b.resize(lanes.reduce((left, right) => b.binary(op, left, right)), type);
 }

@@ -21,7 +21,8 @@ export function lowerBitcast({ type, operands: [value] }: Node, s: Scalars): Nod
 }
 
 function throughSlot({ b, lowering }: Scalars, value: Node, type: ValueType): Node {
-  const size = nextPowerOfTwo(storeBytes(type)), align = Math.min(size, lowering.target.abi.stackAlign);
+  const size = nextPowerOfTwo(storeBytes(type));
+  const align = Math.min(size, lowering.target.abi.stackAlign);
   const slot = b.newSlot(lowering.pointer, { kind: "local", size, align, offset: 0 });
   b.store(value, slot, plainAccess(align));
   return b.load(type, slot, plainAccess(align));

@@ -32,13 +32,16 @@ function fieldsOf(type: ValueType): Fields {
 }
 
 export function convertFloatAndInteger({ op, type, operands: [value] }: Node, s: Scalars): Node {
-  const { b, lowering } = s, toFloat = type.kind === "float", isSigned = op === Op.sitofp || op === Op.fptosi;
+  const { b, lowering } = s;
+  const toFloat = type.kind === "float";
+  const isSigned = op === Op.sitofp || op === Op.fptosi;
   const [whole, float] = toFloat ? [value.type, type] : [type, value.type];
   const { runtimeIntegerBits } = lowering.target.legality;
   const wide = [32, 64, 128].find((bits) => bits >= whole.bits && bits <= runtimeIntegerBits);
   if (wide && float.bits > 16) {
     const from = toFloat ? b.resize(value, integer(wide), isSigned ? Op.sext : Op.zext) : value;
-    const to = toFloat ? type : integer(wide), helper = libcallName(op, to, from.type, lowering);
+    const to = toFloat ? type : integer(wide);
+    const helper = libcallName(op, to, from.type, lowering);
     if (helper) return b.resize(callRuntime(b, lowering, helper, [from], [to])[0], type);
   }
   return toFloat ? integerToFloat(s, value, type, isSigned) : floatToInteger(s, value, type);
@@ -59,13 +62,17 @@ function pack(s: Scalars, exponentBelow: Node, significand: Node, { fraction, sp
 
 /** Gives `magnitude` the top bit of `source` for its sign. */
 function withSignOf(s: Scalars, source: Node, magnitude: Node): Node {
-  const { b } = s, sign = b.resize(s.shift(Op.lshr, source, source.type.bits - 1), magnitude.type);
+  const { b } = s;
+  const sign = b.resize(s.shift(Op.lshr, source, source.type.bits - 1), magnitude.type);
   return b.binary(Op.or, magnitude, s.shift(Op.shl, sign, magnitude.type.bits - 1));
 }
 
 function integerToFloat(s: Scalars, value: Node, type: ValueType, isSigned: boolean): Node {
-  const { b } = s, format = fieldsOf(type), { fraction, bias } = format;
-  const work = integer(Math.max(value.type.bits + 1, fraction + 33)), top = work.bits - 2;
+  const { b } = s;
+  const format = fieldsOf(type);
+  const { fraction, bias } = format;
+  const work = integer(Math.max(value.type.bits + 1, fraction + 33));
+  const top = work.bits - 2;
   const magnitude = b.resize(isSigned ? negateIf(s, value, value) : value, work);
   const zeros = b.binary(Op.add, b.node(Op.ctlz, work, [magnitude], 1), -1);
   const significand = shiftRounding(s, b.binary(Op.shl, magnitude, zeros), b.constant(work, top - fraction));
@@ -83,7 +90,9 @@ function integerToFloat(s: Scalars, value: Node, type: ValueType, isSigned: bool
 }
 
 function floatToInteger(s: Scalars, value: Node, type: ValueType): Node {
-  const { b } = s, { fraction, exponentAt, bias, special } = fieldsOf(value.type), bits = s.bitsOf(value);
+  const { b } = s;
+  const { fraction, exponentAt, bias, special } = fieldsOf(value.type);
+  const bits = s.bitsOf(value);
   const work = integer(Math.max(type.bits, value.type.bits));
   const exponent = b.binary(Op.and, b.resize(s.shift(Op.lshr, bits, exponentAt), i32), special);
   const significand = b.resize(
@@ -102,9 +111,14 @@ function floatToInteger(s: Scalars, value: Node, type: ValueType): Node {
 
 /** Rounds any wider float to `half` or `bfloat`. Not every runtime library has helpers for that. */
 export function narrowToShortFloat(s: Scalars, value: Node, type: ValueType): Node {
-  const { b } = s, from = fieldsOf(value.type), to = fieldsOf(type), bits = s.bitsOf(value), work = bits.type;
+  const { b } = s;
+  const from = fieldsOf(value.type);
+  const to = fieldsOf(type);
+  const bits = s.bitsOf(value);
+  const work = bits.type;
   const field = b.binary(Op.and, b.resize(s.shift(Op.lshr, bits, from.exponentAt), i32), from.special);
-  const fraction = b.binary(Op.and, bits, lowMask(from.fraction)), dropped = from.fraction - to.fraction;
+  const fraction = b.binary(Op.and, bits, lowMask(from.fraction));
+  const dropped = from.fraction - to.fraction;
   const leading = s.shift(Op.shl, b.resize(s.compare(Condition.ne, field, 0), work), from.fraction);
   const exponentBelow = b.binary(Op.add, b.binary(Op.umax, field, 1), to.bias - from.bias - 1);
   // A subnormal result loses more bits, at most all of them.
@@ -123,9 +137,12 @@ export function narrowToShortFloat(s: Scalars, value: Node, type: ValueType): No
 
 /** The `float` that equals a `half` or a `bfloat`. */
 export function widenShortFloat(s: Scalars, value: Node): Node {
-  const { b } = s, bits = s.bitsOf(value);
+  const { b } = s;
+  const bits = s.bitsOf(value);
   if (value.type === bf16) return s.floatOf(f32, s.shift(Op.shl, b.resize(bits, i32, Op.anyext), 16));
-  const from = fieldsOf(f16), to = fieldsOf(f32), magnitude = b.binary(Op.and, b.resize(bits, i32), lowMask(15));
+  const from = fieldsOf(f16);
+  const to = fieldsOf(f32);
+  const magnitude = b.binary(Op.and, b.resize(bits, i32), lowMask(15));
   const rebiased = b.binary(
     Op.add,
     s.shift(Op.shl, magnitude, to.fraction - from.fraction),

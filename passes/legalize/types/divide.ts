@@ -15,8 +15,11 @@ import { isZero } from "./limbs.ts";
 import type { Scalars } from "./scalars.ts";
 
 export function divide({ op, type, operands }: Node, s: Scalars): Node {
-  const { b, lowering } = s, [x, y] = operands, divisor = constantOf(y) ?? 0n;
-  const isSigned = op === Op.sdiv || op === Op.srem, wantsQuotient = op === Op.sdiv || op === Op.udiv;
+  const { b, lowering } = s;
+  const [x, y] = operands;
+  const divisor = constantOf(y) ?? 0n;
+  const isSigned = op === Op.sdiv || op === Op.srem;
+  const wantsQuotient = op === Op.sdiv || op === Op.udiv;
   if (!isSigned && divisor > 0n && (divisor & divisor - 1n) === 0n) {
     return wantsQuotient ? s.shift(Op.lshr, x, trailingZeros(divisor, type.bits)) : b.binary(Op.and, x, divisor - 1n);
   }
@@ -41,11 +44,13 @@ export function negateIf(s: Scalars, value: Node, sign: Node): Node {
 
 /** The dividend leaves its variable at the top as the quotient enters at the bottom. */
 function longDivision(s: Scalars, dividend: Node, divisor: Node): readonly Node[] {
-  const { b } = s, { type } = dividend;
+  const { b } = s;
+  const { type } = dividend;
   const shiftIn = (value: Node, bit: Node): Node => b.binary(Op.or, s.shift(Op.shl, value, 1), bit);
   return s.repeat([dividend, b.constant(type, 0), b.constant(s.word, type.bits)], ([bits, remainder, steps]) => {
     const trial = shiftIn(remainder, s.shift(Op.lshr, bits, type.bits - 1));
-    const borrows = b.node(Op.usubOverflow, s.boolean, [trial, divisor]), left = b.binary(Op.add, steps, -1);
+    const borrows = b.node(Op.usubOverflow, s.boolean, [trial, divisor]);
+    const left = b.binary(Op.add, steps, -1);
     const next = [
       shiftIn(bits, b.resize(b.binary(Op.xor, borrows, 1), type)),
       s.select(borrows, trial, b.binary(Op.sub, trial, divisor)),

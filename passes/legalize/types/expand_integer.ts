@@ -23,7 +23,8 @@ import { standIn } from "./stand_in.ts";
 import { lowerWideLanes } from "./wide_lanes.ts";
 
 export function expandInteger(node: Node, s: Scalars): Node | undefined {
-  const { b } = s, { op, type, operands: [x, y] } = node;
+  const { b } = s;
+  const { op, type, operands: [x, y] } = node;
   // An atomic access cannot be cut up.
   if (((node.data as Access | undefined)?.ordering ?? "none") !== "none") return undefined;
   switch (op) {
@@ -43,7 +44,8 @@ export function expandInteger(node: Node, s: Scalars): Node | undefined {
       return b.resize(s.shift(Op.lshr, fullProduct(s, x, y, op === Op.mulhs), type.bits), type);
     case Op.umulOverflow:
     case Op.smulOverflow: {
-      const isSigned = op === Op.smulOverflow, product = fullProduct(s, x, y, isSigned);
+      const isSigned = op === Op.smulOverflow;
+      const product = fullProduct(s, x, y, isSigned);
       return s.compare(
         Condition.ne,
         product,
@@ -84,12 +86,15 @@ export function expandInteger(node: Node, s: Scalars): Node | undefined {
 }
 
 function fullProduct({ b }: Scalars, x: Node, y: Node, isSigned: boolean): Node {
-  const double = integer(2 * x.type.bits), extension = isSigned ? Op.sext : Op.zext;
+  const double = integer(2 * x.type.bits);
+  const extension = isSigned ? Op.sext : Op.zext;
   return b.binary(Op.mul, b.resize(x, double, extension), b.resize(y, double, extension));
 }
 
 function resultLimbs(node: Node, s: Scalars): Limbs | undefined {
-  const { b, word } = s, { op, type, operands, attribute } = node, count = type.bits / word.bits;
+  const { b, word } = s;
+  const { op, type, operands, attribute } = node;
+  const count = type.bits / word.bits;
   const [xs, ys, zs] = operands.map((operand) => s.limbsOf(operand));
   switch (op) {
     case Op.load:
@@ -118,7 +123,8 @@ function resultLimbs(node: Node, s: Scalars): Limbs | undefined {
     case Op.trunc:
       return xs.slice(0, count);
     case Op.sextInReg: {
-      const kept = xs.slice(0, Math.ceil(attribute / word.bits)), topBits = attribute % word.bits;
+      const kept = xs.slice(0, Math.ceil(attribute / word.bits));
+      const topBits = attribute % word.bits;
       if (topBits) kept.push(b.node(op, word, [kept.pop()!], topBits));
       return extendLimbs(s, kept, count, true);
     }

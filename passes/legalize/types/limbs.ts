@@ -50,7 +50,8 @@ export function carryAsWord({ b, word }: Scalars, carry: Node): Node {
 export function addLimbs(s: Scalars, op: Op.add | Op.sub, xs: Limbs, ys: Limbs): { sum: Limbs; carry: Node } {
   let carry = s.b.constant(s.boolean, 0);
   const sum = xs.map((x, i) => {
-    const partial = combineLimbs(s, op, x, ys[i]), incoming = carryAsWord(s, carry);
+    const partial = combineLimbs(s, op, x, ys[i]);
+    const incoming = carryAsWord(s, carry);
     const total = combineLimbs(s, op, partial, incoming);
     carry = combineLimbs(s, Op.or, carryOf(s, op, x, ys[i]), carryOf(s, op, partial, incoming));
     return total;
@@ -60,7 +61,9 @@ export function addLimbs(s: Scalars, op: Op.add | Op.sub, xs: Limbs, ys: Limbs):
 
 /** `count` is the low limb of the shift's count. */
 export function shiftLimbs(s: Scalars, op: Op.shl | Op.lshr | Op.ashr, limbs: Limbs, count: Node): Limbs {
-  const { b, word } = s, isLeft = op === Op.shl, constant = constantOf(count);
+  const { b, word } = s;
+  const isLeft = op === Op.shl;
+  const constant = constantOf(count);
   const filler = op === Op.ashr ? signLimb(s, limbs.at(-1)!) : b.constant(word, 0);
   // Either way, bits then move toward the front of the list.
   const orient = (list: Limbs): Limbs => isLeft ? list.toReversed() : list;
@@ -73,12 +76,14 @@ export function shiftLimbs(s: Scalars, op: Op.shl | Op.lshr | Op.ashr, limbs: Li
     });
 
   if (constant !== undefined) {
-    const bits = Number(BigInt.asUintN(31, constant)), within = b.constant(word, bits % word.bits);
+    const bits = Number(BigInt.asUintN(31, constant));
+    const within = b.constant(word, bits % word.bits);
     return orient(skip(shiftWithin(orient(limbs), within, within), Math.floor(bits / word.bits)));
   }
   let list = shiftWithin(orient(limbs), count, b.binary(Op.and, count, word.bits - 1));
   for (let words = 1; words < limbs.length; words *= 2) {
-    const moves = s.compare(Condition.ne, b.binary(Op.and, count, words * word.bits), 0), still = list;
+    const moves = s.compare(Condition.ne, b.binary(Op.and, count, words * word.bits), 0);
+    const still = list;
     list = skip(list, words).map((moved, i) => s.select(moves, moved, still[i]));
   }
   return orient(list);

@@ -25,14 +25,16 @@ function byteOffset(s: Scalars, node: Node, first: number, count: number): numbe
 /** Reads some of the bits that `node` loads, extending them as `op` does. */
 export function loadBits(s: Scalars, node: Node, op: Op, type: ValueType, count: number, first = 0): Node {
   const offset = byteOffset(s, node, first, count);
-  const address = s.b.offset(node.operands[0], offset), access = accessAt(node.data as Access, offset);
+  const address = s.b.offset(node.operands[0], offset);
+  const access = accessAt(node.data as Access, offset);
   return count === type.bits ? s.b.load(type, address, access) : s.b.node(op, type, [address], count, access);
 }
 
 /** Writes the low bits of `value` as some of the bits that `node` stores. */
 export function storeBits(s: Scalars, node: Node, value: Node, count: number, first = 0): Node {
   const offset = byteOffset(s, node, first, count);
-  const address = s.b.offset(node.operands[1], offset), access = accessAt(node.data as Access, offset);
+  const address = s.b.offset(node.operands[1], offset);
+  const access = accessAt(node.data as Access, offset);
   if (count === value.type.bits) return s.b.store(value, address, access);
   return s.b.node(Op.truncStore, none, [value, address], count, access);
 }
@@ -42,7 +44,10 @@ export function lowerOddAccess(node: Node, s: Scalars): Node | undefined {
   const { op, attribute: bits } = node;
   if (op !== Op.zextLoad && op !== Op.sextLoad && op !== Op.truncStore) return undefined;
   if (bits >= 8 && (bits & bits - 1) === 0) return undefined;
-  const { b } = s, { type, operands: [value] } = node, padded = alignUp(bits, 8), low = nextPowerOfTwo(bits) / 2;
+  const { b } = s;
+  const { type, operands: [value] } = node;
+  const padded = alignUp(bits, 8);
+  const low = nextPowerOfTwo(bits) / 2;
   if (op === Op.truncStore) {
     if (padded > bits) return storeBits(s, node, b.binary(Op.and, value, lowMask(bits)), padded);
     storeBits(s, node, value, low);
@@ -58,7 +63,9 @@ export function lowerOddAccess(node: Node, s: Scalars): Node | undefined {
 
 /** The limbs that hold loaded bits; any above them are the caller's to fill. */
 export function loadLimbs(node: Node, s: Scalars): Node[] {
-  const { word } = s, bits = bitsInMemory(node), limbs: Node[] = [];
+  const { word } = s;
+  const bits = bitsInMemory(node);
+  const limbs: Node[] = [];
   for (let first = 0; first < bits; first += word.bits) {
     limbs.push(loadBits(s, node, node.op, word, Math.min(word.bits, bits - first), first));
   }
@@ -66,7 +73,8 @@ export function loadLimbs(node: Node, s: Scalars): Node[] {
 }
 
 export function storeLimbs(node: Node, s: Scalars): Node {
-  const { word } = s, bits = bitsInMemory(node);
+  const { word } = s;
+  const bits = bitsInMemory(node);
   return s.limbsOf(node.operands[0]).slice(0, Math.ceil(bits / word.bits))
     .map((limb, i) => storeBits(s, node, limb, Math.min(word.bits, bits - i * word.bits), i * word.bits)).at(-1)!;
 }

@@ -46,8 +46,11 @@ function promoted(type: ValueType, wide: Node, extension: Extension): Node {
 }
 
 export function promoteResult(node: Node, s: Scalars): Node | undefined {
-  const { b } = s, { op, type, operands, attribute } = node, wide = s.widerType(type);
-  const x = operands[0], y = operands[1];
+  const { b } = s;
+  const { op, type, operands, attribute } = node;
+  const wide = s.widerType(type);
+  const x = operands[0];
+  const y = operands[1];
   switch (op) {
     case Op.setcc:
     case Op.saddOverflow:
@@ -65,8 +68,8 @@ export function promoteResult(node: Node, s: Scalars): Node | undefined {
       return promoted(type, redo(node, s, wide, widenAll(s, operands, Extension.any)), Extension.any);
     case Op.and:
       if ((s.extensionOf(x) | s.extensionOf(y)) & Extension.zero) {
-        const left = s.widen(x, s.extensionOf(x) & Extension.zero),
-          right = s.widen(y, s.extensionOf(y) & Extension.zero);
+        const left = s.widen(x, s.extensionOf(x) & Extension.zero);
+        const right = s.widen(y, s.extensionOf(y) & Extension.zero);
         return promoted(type, b.binary(op, left, right), Extension.zero);
       }
       return inWider(node, s, sharedExtension(s, x, y));
@@ -155,7 +158,10 @@ function extend(s: Scalars, op: Op, value: Node, type: ValueType): Node {
 
 /** Operations whose meaning depends on where the top bit is. */
 function promoteWidthDependent(node: Node, s: Scalars, wide: ValueType): Node | undefined {
-  const { b } = s, { op, type, operands, attribute } = node, [x, y] = operands, spare = wide.bits - type.bits;
+  const { b } = s;
+  const { op, type, operands, attribute } = node;
+  const [x, y] = operands;
+  const spare = wide.bits - type.bits;
   const atTop = (value: Node): Node => s.shift(Op.shl, s.widen(value, Extension.any), spare);
   const clampUnsigned = (value: Node): Node =>
     promoted(type, b.binary(Op.umin, value, lowMask(type.bits)), Extension.zero);
@@ -179,7 +185,8 @@ function promoteWidthDependent(node: Node, s: Scalars, wide: ValueType): Node | 
       return promoted(type, s.shift(Op.lshr, b.node(op, wide, [s.widen(x, Extension.any)]), spare), Extension.zero);
     case Op.mulhu:
     case Op.mulhs: {
-      const extension = op === Op.mulhu ? Extension.zero : Extension.sign, right = s.widen(y, extension);
+      const extension = op === Op.mulhu ? Extension.zero : Extension.sign;
+      const right = s.widen(y, extension);
       if (spare < type.bits) return promoted(type, b.binary(op, atTop(x), right), extension);
       const product = b.binary(Op.mul, s.widen(x, extension), right);
       return promoted(type, s.shift(op === Op.mulhu ? Op.lshr : Op.ashr, product, type.bits), extension);
@@ -200,8 +207,10 @@ function promoteWidthDependent(node: Node, s: Scalars, wide: ValueType): Node | 
 
 /** For a node whose own type is not promoted. */
 export function promoteOperands(node: Node, s: Scalars): Node | undefined {
-  const { b } = s, { op, type, operands, attribute } = node;
-  const x = operands[0], y = operands[1];
+  const { b } = s;
+  const { op, type, operands, attribute } = node;
+  const x = operands[0];
+  const y = operands[1];
   switch (op) {
     case Op.setcc: {
       if (!isSignedCondition(attribute) && isRangeCheck(s, x, y)) {
@@ -261,7 +270,8 @@ export function promoteOperands(node: Node, s: Scalars): Node | undefined {
  */
 function isRangeCheck(s: Scalars, value: Node, bound: Node): boolean {
   if (bound.op !== Op.constant) return false;
-  const { op, operands } = s.widen(value, Extension.any), { bits } = value.type;
+  const { op, operands } = s.widen(value, Extension.any);
+  const { bits } = value.type;
   const addend = op === Op.add ? constantOf(operands[1]) ?? 0n : 0n;
   return addend < 0n && BigInt.asUintN(bits, bound.data as bigint) - addend <= lowMask(bits) &&
     unsignedBits(operands[0]) <= bits;
@@ -269,8 +279,10 @@ function isRangeCheck(s: Scalars, value: Node, bound: Node): boolean {
 
 /** Computes the exact result, and asks whether it fits. */
 function overflows(node: Node, s: Scalars, arithmetic: Op, extension: Extension): Node {
-  const { b } = s, { bits } = node.operands[0].type;
-  const operands = widenAll(s, node.operands, extension), { type } = operands[0];
+  const { b } = s;
+  const { bits } = node.operands[0].type;
+  const operands = widenAll(s, node.operands, extension);
+  const { type } = operands[0];
   const exact = b.node(arithmetic, type, operands);
   const misfits = extension === Extension.zero
     ? s.compare(Condition.ugt, exact, lowMask(bits))

@@ -83,7 +83,8 @@ export class Scalars implements Representation {
   /** A promoted integer in its wider type. Any other value is returned as it is. */
   widen(value: Node, extension: Extension): Node {
     if (this.treatmentOf(value.type) !== Treatment.promote) return value;
-    const { b } = this, { bits } = value.type;
+    const { b } = this;
+    const { bits } = value.type;
     if (!isStandIn(value)) {
       const constant = value.data as bigint | undefined ?? 0n;
       const unsigned = extension === Extension.zero || extension === Extension.any && bits === 1;

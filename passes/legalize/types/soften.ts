@@ -21,7 +21,9 @@ function isShortFloat(type: ValueType): boolean {
 }
 
 export function soften(node: Node, s: Scalars): Node | undefined {
-  const { b } = s, { op, type, operands } = node, [x, y] = operands;
+  const { b } = s;
+  const { op, type, operands } = node;
+  const [x, y] = operands;
   const signBit = 1n << BigInt(type.bits - 1);
   switch (op) {
     case Op.load:
@@ -51,7 +53,9 @@ function onBits({ op, type, operands, attribute, data }: Node, s: Scalars): Node
 }
 
 function inWiderFloat(node: Node, s: Scalars): Node | undefined {
-  const { b } = s, { op, type, operands, attribute } = node, [x] = operands;
+  const { b } = s;
+  const { op, type, operands, attribute } = node;
+  const [x] = operands;
   if (op >= Op.buildVector) return undefined;
   if (op === Op.fpext) return b.resize(widenShortFloat(s, x), type, op);
   if (op === Op.fptrunc) return narrowToShortFloat(s, x, type);

@@ -69,10 +69,12 @@ export function rebuildAll(
   representation: Representation,
   representationOf: (parameter: Node) => Crossing = () => representation,
 ): Dag {
-  const { b } = representation, replacements = new Replacements(dag, b);
+  const { b } = representation;
+  const replacements = new Replacements(dag, b);
   const isIllegal = (node: Node): boolean => !representation.isLegal(node.type);
   const lowerArguments = ({ target, arguments: values }: Edge): Node[] => {
-    const parts: Node[] = [], { parameters } = dag.blocks[target];
+    const parts: Node[] = [];
+    const { parameters } = dag.blocks[target];
     for (let i = 0; i < values.length; i++) {
       representationOf(parameters[i]).disassemble(replacements.of(values[i]), parts);
     }
@@ -98,7 +100,8 @@ export function rebuildAll(
   };
 
   for (let rank = 0; rank < dag.flow.order.length; rank++) {
-    const index = dag.flow.order[rank], { parameters, nodes, edges } = dag.blocks[index];
+    const index = dag.flow.order[rank];
+    const { parameters, nodes, edges } = dag.blocks[index];
     b.open(index);
     if (parameters.length) b.setParameters(index, lowerParameters(index, parameters));
     let unwindEdge: Edge | undefined;

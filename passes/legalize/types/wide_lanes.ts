@@ -13,7 +13,8 @@ import { standIn } from "./stand_in.ts";
 
 /** The legal vector of words that is as large as `type`, if there is one. */
 export function wordVector(s: Scalars, type: ValueType): ValueType | undefined {
-  const count = totalBits(type) / s.word.bits, words = Number.isInteger(count) ? vector(count, s.word) : undefined;
+  const count = totalBits(type) / s.word.bits;
+  const words = Number.isInteger(count) ? vector(count, s.word) : undefined;
   return words && s.isLegal(words) ? words : undefined;
 }
 
@@ -31,7 +32,8 @@ export function fillVector(s: Scalars, type: ValueType, words: ValueType, values
 
 /** The wide integer that starts at word number `first` of a vector. */
 export function readVector(s: Scalars, type: ValueType, words: ValueType, source: Node, first: Node): Node {
-  const { b, word } = s, view = b.reinterpret(source, words);
+  const { b, word } = s;
+  const view = b.reinterpret(source, words);
   const limbAt = (_: unknown, i: number): Node => b.node(Op.extractElement, word, [view, wordAfter(s, first, i)]);
   return standIn(type, inMemoryOrder(s, Array.from({ length: type.bits / word.bits }, limbAt)));
 }
@@ -41,8 +43,11 @@ function wordAfter({ b }: Scalars, first: Node, count: number): Node {
 }
 
 export function lowerWideLanes({ op, type, operands, attribute }: Node, s: Scalars): Node | undefined {
-  const { b, lowering: { pointer } } = s, [source] = operands, shape = type.lanes ? type : source.type;
-  const words = wordVector(s, shape), step = shape.bits / s.word.bits;
+  const { b, lowering: { pointer } } = s;
+  const [source] = operands;
+  const shape = type.lanes ? type : source.type;
+  const words = wordVector(s, shape);
+  const step = shape.bits / s.word.bits;
   if (!words) return undefined;
   const firstWord = (index: Node): Node =>
     index.op === Op.constant

@@ -12,7 +12,9 @@ import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { times, type Vectors } from "./vectors.ts";
 
 export function lowerBitcast({ type, operands: [value] }: Node, v: Vectors): Node {
-  const from = v.pieceType(value.type), to = v.pieceType(type), whole = integer(totalBits(type));
+  const from = v.pieceType(value.type);
+  const to = v.pieceType(type);
+  const whole = integer(totalBits(type));
   if (type.lanes && value.type.lanes) {
     if (totalBits(from) !== totalBits(to)) return v.cast(v.cast(value, whole), type);
     return v.fromPieces(type, v.piecesOf(value).map((piece) => v.cast(piece, to)));
@@ -22,7 +24,8 @@ export function lowerBitcast({ type, operands: [value] }: Node, v: Vectors): Nod
 
 /** The widest scalar in which a vector's bits can enter or leave its pieces, preferably `scalar` itself. */
 function chunkFor(v: Vectors, type: ValueType, scalar: ValueType): ValueType {
-  const piece = v.pieceType(type), bits = totalBits(type);
+  const piece = v.pieceType(type);
+  const bits = totalBits(type);
   if (!piece.lanes) return piece;
   const candidates = [scalar, integer(Math.min(bits & -bits, v.lowering.pointer.bits))];
   return candidates.find((each) => v.viewOf(piece, each)) ?? type.element;
@@ -35,8 +38,10 @@ function viewIn(v: Vectors, type: ValueType, chunk: ValueType): ValueType | unde
 }
 
 function toScalar(v: Vectors, value: Node, type: ValueType): Node {
-  const chunk = chunkFor(v, value.type, type), view = viewIn(v, value.type, chunk);
-  const count = type.bits / chunk.bits, pieces = v.piecesOf(value).map((piece) => v.cast(piece, view ?? chunk));
+  const chunk = chunkFor(v, value.type, type);
+  const view = viewIn(v, value.type, chunk);
+  const count = type.bits / chunk.bits;
+  const pieces = v.piecesOf(value).map((piece) => v.cast(piece, view ?? chunk));
   const step = view?.lanes ?? 1;
   const chunks = Array.from({ length: count }, (_, i) => v.laneOfPiece(pieces[Math.floor(i / step)], i % step));
   return v.cast(
@@ -46,7 +51,9 @@ function toScalar(v: Vectors, value: Node, type: ValueType): Node {
 }
 
 function fromScalar(v: Vectors, value: Node, type: ValueType): Node {
-  const chunk = chunkFor(v, type, value.type), piece = v.pieceType(type), view = viewIn(v, type, chunk);
+  const chunk = chunkFor(v, type, value.type);
+  const piece = v.pieceType(type);
+  const view = viewIn(v, type, chunk);
   const cut = (part: Node): Node[] => {
     const count = part.type.bits / chunk.bits;
     if (count === 1) return [v.cast(part, chunk)];
@@ -62,7 +69,8 @@ function fromScalar(v: Vectors, value: Node, type: ValueType): Node {
 /** One integer from several, the first coming first in memory. Joining by halves keeps wide shifts few. */
 export function joinIntegers(v: Vectors, parts: readonly Node[]): Node {
   if (parts.length === 1) return parts[0];
-  const { b } = v, half = nextPowerOfTwo(parts.length) / 2;
+  const { b } = v;
+  const half = nextPowerOfTwo(parts.length) / 2;
   const halves = [joinIntegers(v, parts.slice(0, half)), joinIntegers(v, parts.slice(half))];
   const [low, high] = v.lowering.layout.littleEndian ? halves : halves.reverse();
   const type = integer(low.type.bits + high.type.bits);
@@ -71,7 +79,8 @@ export function joinIntegers(v: Vectors, parts: readonly Node[]): Node {
 
 /** The bits that come first in memory, and the rest. */
 export function splitInteger({ b, lowering }: Vectors, value: Node, frontBits: number): [Node, Node] {
-  const backBits = value.type.bits - frontBits, { littleEndian } = lowering.layout;
+  const backBits = value.type.bits - frontBits;
+  const { littleEndian } = lowering.layout;
   const high = b.binary(Op.lshr, value, littleEndian ? frontBits : backBits);
   return [
     b.resize(littleEndian ? value : high, integer(frontBits)),

@@ -15,7 +15,9 @@ import { times, type Vectors } from "./vectors.ts";
 
 /** `undefined` if there is no better way than lane by lane. */
 export function lowerConversion({ op, type, operands: [value] }: Node, v: Vectors): Node | undefined {
-  const { b } = v, from = asInteger(value.type), to = asInteger(type);
+  const { b } = v;
+  const from = asInteger(value.type);
+  const to = asInteger(type);
   switch (op) {
     case Op.zext:
     case Op.sext:
@@ -46,7 +48,9 @@ function convertsWhole(v: Vectors, floats: ValueType): boolean {
 
 /** The low bits of the double 2 ** 52 count units, so an integer put there needs only that taken away. */
 function plantInDoubles(v: Vectors, value: Node, isSigned: boolean): Node {
-  const { b } = v, type = withElement(value.type, f64), bias = isSigned ? 1n << BigInt(value.type.bits - 1) : 0n;
+  const { b } = v;
+  const type = withElement(value.type, f64);
+  const bias = isSigned ? 1n << BigInt(value.type.bits - 1) : 0n;
   const zero = floatFromInteger(f64, 1n << 52n) | bias;
   return b.binary(Op.fsub, v.cast(b.binary(Op.xor, b.resize(value, asInteger(type)), zero), type), zero);
 }
@@ -58,7 +62,8 @@ function upperHalves({ b }: Vectors, extension: Op, value: Node): Node {
 }
 
 function lowerHalves(v: Vectors, value: Node): Node {
-  const { lanes, bits } = value.type, halves = v.cast(value, vector(2 * lanes, integer(bits / 2)));
+  const { lanes, bits } = value.type;
+  const halves = v.cast(value, vector(2 * lanes, integer(bits / 2)));
   const first = v.lowering.layout.littleEndian ? 0 : 1;
   return v.shuffle(halves, halves, times(lanes, (i) => 2 * i + first));
 }

@@ -13,7 +13,8 @@ import { lanesIn, times, type Vectors } from "./vectors.ts";
 
 /** Which piece holds the lane at `index`, and where in it. An index out of range means any lane. */
 function locate({ b }: Vectors, pieces: readonly Node[], index: Node): { piece: Node; lane: Node } {
-  const step = lanesIn(pieces[0].type), constant = constantOf(index);
+  const step = lanesIn(pieces[0].type);
+  const constant = constantOf(index);
   if (constant === undefined && pieces.length > 1) {
     return { piece: b.binary(Op.lshr, index, Math.log2(step)), lane: b.binary(Op.and, index, step - 1) };
   }
@@ -30,7 +31,8 @@ function chooseIf({ b }: Vectors, number: Node, expected: number, chosen: () => 
 }
 
 export function extractElement({ type, operands: [value, index] }: Node, v: Vectors): Node {
-  const pieces = v.piecesOf(value), { piece, lane } = locate(v, pieces, index);
+  const pieces = v.piecesOf(value);
+  const { piece, lane } = locate(v, pieces, index);
   const extractFrom = (source: Node): Node =>
     v.b.resize(source.type.lanes ? v.b.node(Op.extractElement, value.type.element, [source, lane]) : source, type);
   if (piece.op === Op.constant) return extractFrom(pieces[Number(piece.data)]);
@@ -38,7 +40,8 @@ export function extractElement({ type, operands: [value, index] }: Node, v: Vect
 }
 
 export function insertElement({ type, operands: [value, scalar, index] }: Node, v: Vectors): Node {
-  const pieces = v.piecesOf(value), { piece, lane } = locate(v, pieces, index);
+  const pieces = v.piecesOf(value);
+  const { piece, lane } = locate(v, pieces, index);
   const insertIn = (old: Node): Node =>
     old.type.lanes ? v.b.node(Op.insertElement, old.type, [old, scalar, lane]) : scalar;
   return v.fromPieces(type, pieces.map((old, i) => chooseIf(v, piece, i, () => insertIn(old), old)));
@@ -50,10 +53,13 @@ interface Pick {
 }
 
 export function shuffle({ type, operands, data }: Node, v: Vectors): Node {
-  const { lanes } = operands[0].type, piece = v.pieceType(type);
-  const lists = operands.map((operand) => v.piecesOf(operand)), step = lanesIn(lists[0][0].type);
+  const { lanes } = operands[0].type;
+  const piece = v.pieceType(type);
+  const lists = operands.map((operand) => v.piecesOf(operand));
+  const step = lanesIn(lists[0][0].type);
   const picks = (data as readonly number[]).map((index): Pick | undefined => {
-    const lane = index % lanes, source = index < 0 ? undefined : lists[index < lanes ? 0 : 1][Math.floor(lane / step)];
+    const lane = index % lanes;
+    const source = index < 0 ? undefined : lists[index < lanes ? 0 : 1][Math.floor(lane / step)];
     return source && source.op !== Op.undef ? { source, lane: lane % step } : undefined;
   });
   if (!piece.lanes || !lists[0][0].type.lanes) {
@@ -70,7 +76,8 @@ function refit(v: Vectors, picks: readonly (Pick | undefined)[], { lanes }: Valu
   const cuts = new Map<Node, Node[]>();
   return picks.map((pick) => {
     if (!pick) return undefined;
-    const { source, lane } = pick, part = Math.floor(lane / lanes);
+    const { source, lane } = pick;
+    const part = Math.floor(lane / lanes);
     if (!cuts.has(source)) cuts.set(source, []);
     const indices = (): number[] => times(lanes, (i) => i < source.type.lanes ? part * lanes + i : -1);
     return { source: cuts.get(source)![part] ??= v.shuffle(source, source, indices()), lane: lane % lanes };
@@ -79,7 +86,8 @@ function refit(v: Vectors, picks: readonly (Pick | undefined)[], { lanes }: Valu
 
 /** One piece from lanes of others, merged in pairs. */
 function gather(v: Vectors, picks: readonly (Pick | undefined)[]): Node | undefined {
-  const sources = [...new Set(picks.flatMap((pick) => pick ? [pick.source] : []))], [first, second = first] = sources;
+  const sources = [...new Set(picks.flatMap((pick) => pick ? [pick.source] : []))];
+  const [first, second = first] = sources;
   if (picks.every((pick, i) => !pick || pick.source === first && pick.lane === i)) return first;
   if (sources.length <= 2) {
     return v.shuffle(
@@ -95,15 +103,19 @@ function gather(v: Vectors, picks: readonly (Pick | undefined)[]): Node | undefi
     const source = gather(v, own)!;
     return own.map((pick, lane) => pick && { source, lane });
   };
-  const front = merged(true), back = merged(false);
+  const front = merged(true);
+  const back = merged(false);
   return gather(v, front.map((pick, lane) => pick ?? back[lane]));
 }
 
 /** Folds halves together until the target can take over. */
 export function reduce({ op, type, operands: [value], attribute: fold }: Node, v: Vectors): Node {
-  const { b } = v, { lanes } = value.type, half = nextPowerOfTwo(lanes) / 2;
+  const { b } = v;
+  const { lanes } = value.type;
+  const half = nextPowerOfTwo(lanes) / 2;
   if (!v.pieceType(value.type).lanes) return v.lanesOf(value).reduce((x, y) => b.binary(fold, x, y));
-  const front = v.slice(value, 0, half), back = v.slice(value, half, lanes - half);
+  const front = v.slice(value, 0, half);
+  const back = v.slice(value, half, lanes - half);
   const reduced = (part: Node): Node => b.node(op, type, [part], fold);
   return lanes === 2 * half ? reduced(b.binary(fold, front, back)) : b.binary(fold, reduced(front), reduced(back));
 }

@@ -15,7 +15,8 @@ export function isTest(op: Op): boolean {
 }
 
 export function lanewise(node: Node, v: Vectors): Node {
-  const { op, type, operands, attribute } = node, piece = v.pieceType(type);
+  const { op, type, operands, attribute } = node;
+  const piece = v.pieceType(type);
   const linesUp = (operand: Node): boolean => !operand.type.lanes || v.pieceType(operand.type).lanes === piece.lanes;
   const hasSpareLanes = type.lanes % lanesIn(piece) !== 0;
   if (!piece.lanes || !operands.every(linesUp) || hasSpareLanes && mindsSpareLanes(node)) return unroll(node, v);
@@ -30,7 +31,8 @@ function mindsSpareLanes({ op, operands }: Node): boolean {
 }
 
 export function unroll({ op, type, operands, attribute }: Node, v: Vectors): Node {
-  const { b } = v, lists = operands.map((operand) => operand.type.lanes ? v.lanesOf(operand) : [operand]);
+  const { b } = v;
+  const lists = operands.map((operand) => operand.type.lanes ? v.lanesOf(operand) : [operand]);
   const laneAt = (i: number): Node => {
     const scalars = lists.map((list) => list[i] ?? list[0]);
     if (isTest(op)) return b.resize(b.node(op, i1, scalars, attribute), type.element, Op.sext);

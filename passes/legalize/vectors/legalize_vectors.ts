@@ -24,7 +24,8 @@ import { isBooleans, times, Vectors } from "./vectors.ts";
 
 export function legalizeVectors(given: Dag, lowering: Lowering): Dag {
   const hasVectors = someNode(given, involvesVectors);
-  const { classes } = lowering.target.legality, dag = applyIdioms(given, lowering, hasVectors);
+  const { classes } = lowering.target.legality;
+  const dag = applyIdioms(given, lowering, hasVectors);
   if (!hasVectors && dag === given) return dag;
   const isIllegal = ({ type }: Node): boolean => type.lanes > 0 && !classes.has(type);
   const involvesIllegal = (node: Node): boolean =>
@@ -46,7 +47,8 @@ function lower(node: Node, v: Vectors): Node {
     case Op.buildVector:
       return v.fromLanes(type, operands);
     case Op.splat: {
-      const pieceType = v.pieceType(type), piece = pieceType.lanes ? v.b.node(op, pieceType, operands) : operands[0];
+      const pieceType = v.pieceType(type);
+      const piece = pieceType.lanes ? v.b.node(op, pieceType, operands) : operands[0];
       return v.fromPieces(type, times(v.pieceCount(type), () => piece));
     }
     case Op.extractElement:

@@ -20,7 +20,9 @@ import { isBooleans, times, type Vectors } from "./vectors.ts";
 const GROUP_LANES = 16;
 
 export function lowerBooleans(node: Node, v: Vectors): Node {
-  const { b } = v, { op, type, operands, attribute, data } = node, [x, y] = operands;
+  const { b } = v;
+  const { op, type, operands, attribute, data } = node;
+  const [x, y] = operands;
   switch (op) {
     case Op.and:
     case Op.or:
@@ -47,13 +49,15 @@ export function lowerBooleans(node: Node, v: Vectors): Node {
       return standIn(type, [b.node(op, mask, [b.resize(x, mask.element, Op.sext)])]);
     }
     case Op.insertElement: {
-      const mask = v.maskOf(x), lane = b.resize(y, mask.type.element, Op.sext);
+      const mask = v.maskOf(x);
+      const lane = b.resize(y, mask.type.element, Op.sext);
       return standIn(type, [b.node(op, mask.type, [mask, lane, operands[2]])]);
     }
     case Op.extractElement:
     case Op.reduce: {
       if (op === Op.reduce && v.own && (attribute === Op.and || attribute === Op.or)) return testAll(node, v);
-      const mask = v.maskOf(x), lane = b.node(op, mask.type.element, [mask, ...operands.slice(1)], attribute);
+      const mask = v.maskOf(x);
+      const lane = b.node(op, mask.type.element, [mask, ...operands.slice(1)], attribute);
       return b.resize(b.resize(lane, i1), type);
     }
     case Op.load:
@@ -73,7 +77,9 @@ export function lowerBooleans(node: Node, v: Vectors): Node {
 
 /** A target that packs masks can ask about every lane with one comparison. */
 function testAll({ type, operands: [booleans], attribute: fold }: Node, v: Vectors): Node {
-  const { b } = v, packed = pack(v, booleans), isAll = fold === Op.and;
+  const { b } = v;
+  const packed = pack(v, booleans);
+  const isAll = fold === Op.and;
   const bound = b.constant(packed.type, isAll ? -1 : 0);
   return b.resize(b.node(Op.setcc, i1, [packed, bound], isAll ? Condition.eq : Condition.ne), type);
 }
@@ -95,11 +101,13 @@ function laneBits(v: Vectors, lanes: number, atLeast: number): Node {
 }
 
 function pack(v: Vectors, booleans: Node): Node {
-  const { b } = v, { lanes } = booleans.type;
+  const { b } = v;
+  const { lanes } = booleans.type;
   return joinIntegers(
     v,
     times(Math.ceil(lanes / GROUP_LANES), (i) => {
-      const count = Math.min(GROUP_LANES, lanes - i * GROUP_LANES), group = v.slice(booleans, i * GROUP_LANES, count);
+      const count = Math.min(GROUP_LANES, lanes - i * GROUP_LANES);
+      const group = v.slice(booleans, i * GROUP_LANES, count);
       const packed = v.own?.packMask(b, v.maskOf(group));
       if (packed) return packed;
       const bits = laneBits(v, count, v.maskOf(group).type.bits);
@@ -110,7 +118,8 @@ function pack(v: Vectors, booleans: Node): Node {
 }
 
 function unpack(v: Vectors, packed: Node, type: ValueType): Node {
-  const { b } = v, { lanes } = type;
+  const { b } = v;
+  const { lanes } = type;
   if (lanes > GROUP_LANES) {
     // The back is lengthened to match the front, as a shuffle needs.
     const half = nextPowerOfTwo(lanes) / 2;

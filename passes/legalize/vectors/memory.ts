@@ -40,11 +40,15 @@ function goesAsInteger(type: ValueType, access: Access): boolean {
 }
 
 export function loadVector({ type, operands: [address], data }: Node, v: Vectors): Node {
-  const { b } = v, access = data as Access, piece = v.pieceType(type), size = totalBits(piece);
+  const { b } = v;
+  const access = data as Access;
+  const piece = v.pieceType(type);
+  const size = totalBits(piece);
   const load = (as: ValueType, offset: number): Node => b.load(as, b.offset(address, offset), accessAt(access, offset));
   if (goesAsInteger(type, access)) return v.cast(load(integer(totalBits(type)), 0), type);
   const pieceAt = (i: number): Node => {
-    const start = i * size / 8, left = totalBits(type) - i * size;
+    const start = i * size / 8;
+    const left = totalBits(type) - i * size;
     if (left >= size) return load(piece, start);
     let filled: Node | undefined;
     for (const { view, lane, offset } of chunksOf(v, piece, left)) {
@@ -59,12 +63,16 @@ export function loadVector({ type, operands: [address], data }: Node, v: Vectors
 }
 
 export function storeVector({ operands: [value, address], data }: Node, v: Vectors): Node {
-  const { b } = v, access = data as Access, bits = totalBits(value.type), size = totalBits(v.pieceType(value.type));
+  const { b } = v;
+  const access = data as Access;
+  const bits = totalBits(value.type);
+  const size = totalBits(v.pieceType(value.type));
   const store = (part: Node, offset: number): Node =>
     b.store(part, b.offset(address, offset), accessAt(access, offset));
   if (goesAsInteger(value.type, access)) return store(v.cast(value, integer(bits)), 0);
   return v.piecesOf(value).flatMap((piece, i) => {
-    const start = i * size / 8, left = bits - i * size;
+    const start = i * size / 8;
+    const left = bits - i * size;
     if (left >= size) return [store(piece, start)];
     return chunksOf(v, piece.type, left)
       .map(({ view, lane, offset }) => store(v.laneOfPiece(v.cast(piece, view), lane), start + offset));

@@ -10,7 +10,9 @@ import { Op } from "../../../core/dag/op.ts";
 
 /** Says no for a node that is not of this snapshot. */
 export function summedIn(dag: Dag): (node: Node) => boolean {
-  const lanesMatter = new Uint8Array(dag.idCount), pending: Node[] = [], incoming = new Map<Node, Node[]>();
+  const lanesMatter = new Uint8Array(dag.idCount);
+  const pending: Node[] = [];
+  const incoming = new Map<Node, Node[]>();
   const mark = (node: Node): void => {
     if (!node.type.lanes || lanesMatter[node.id]) return;
     lanesMatter[node.id] = 1;

@@ -65,7 +65,10 @@ export class Vectors implements Representation {
   piecesOf(value: Node): readonly Node[] {
     if (isStandIn(value)) return value.operands;
     if (this.isLegal(value.type)) return [value];
-    const { b } = this, piece = this.pieceType(value.type), step = lanesIn(piece), count = this.pieceCount(value.type);
+    const { b } = this;
+    const piece = this.pieceType(value.type);
+    const step = lanesIn(piece);
+    const count = this.pieceCount(value.type);
     if (value.op !== Op.vectorConstant) return times(count, () => b.leaf(value.op, piece, 0, value.data));
     const lanes = constantLanes(value)!;
     return times(count, (i) => b.vectorConstant(piece, times(step, (j) => lanes[i * step + j] ?? lanes[i * step])));
@@ -77,12 +80,14 @@ export class Vectors implements Representation {
 
   lanesOf(value: Node): Node[] {
     if (isBooleans(value.type)) return this.lanesOf(this.maskOf(value)).map((lane) => this.b.resize(lane, i1));
-    const pieces = this.piecesOf(value), step = lanesIn(pieces[0].type);
+    const pieces = this.piecesOf(value);
+    const step = lanesIn(pieces[0].type);
     return times(value.type.lanes, (i) => this.laneOfPiece(pieces[Math.floor(i / step)], i % step));
   }
 
   laneOfPiece(piece: Node, index: number): Node {
-    const { b } = this, { op, type, operands } = piece;
+    const { b } = this;
+    const { op, type, operands } = piece;
     if (!type.lanes) return piece;
     if (op === Op.buildVector || op === Op.splat) return operands[op === Op.splat ? 0 : index];
     const constants = constantLanes(piece);
@@ -97,7 +102,8 @@ export class Vectors implements Representation {
       const mask = this.usualMask(type);
       return standIn(type, [this.fromLanes(mask, lanes.map((lane) => lane && b.resize(lane, mask.element, Op.sext)))]);
     }
-    const piece = this.pieceType(type), laneAt = (i: number): Node => lanes[i] ?? b.leaf(Op.undef, type.element);
+    const piece = this.pieceType(type);
+    const laneAt = (i: number): Node => lanes[i] ?? b.leaf(Op.undef, type.element);
     const pieceAt = (i: number): Node =>
       b.node(Op.buildVector, piece, times(piece.lanes, (j) => laneAt(i * piece.lanes + j)));
     return this.fromPieces(type, times(this.pieceCount(type), piece.lanes ? pieceAt : laneAt));
@@ -111,7 +117,8 @@ export class Vectors implements Representation {
 
   /** Booleans as a mask, with lanes as wide as asked for, or as they are. */
   maskOf(booleans: Node, bits?: number): Node {
-    const { b } = this, mask = isStandIn(booleans) ? booleans.operands[0] : undefined;
+    const { b } = this;
+    const mask = isStandIn(booleans) ? booleans.operands[0] : undefined;
     const type = bits ? withElement(booleans.type, integer(bits)) : mask?.type ?? this.usualMask(booleans.type);
     if (!mask) return b.vectorConstant(type, constantLanes(booleans) ?? [0n]);
     if (mask.type === type) return mask;
@@ -134,7 +141,8 @@ export class Vectors implements Representation {
 
   /** Lanes of twice the width, from their halves. */
   interleave(low: Node, high: Node): Node {
-    const { lanes, bits } = low.type, [first, second] = this.lowering.layout.littleEndian ? [low, high] : [high, low];
+    const { lanes, bits } = low.type;
+    const [first, second] = this.lowering.layout.littleEndian ? [low, high] : [high, low];
     const pairs = this.shuffle(first, second, times(2 * lanes, (i) => (i >> 1) + (i & 1) * lanes));
     return this.cast(pairs, vector(lanes, integer(2 * bits)));
   }

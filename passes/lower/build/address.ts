@@ -17,7 +17,9 @@ import type { Values } from "./values.ts";
 
 export function buildAddress(values: Values, { operands, sourceType, flags }: Operation, type: ValueType): Node {
   const { b, lowering: { layout } } = values;
-  let address = spread(b, values.node(operands[0]), type), offset = 0n, within = sourceType!;
+  let address = spread(b, values.node(operands[0]), type);
+  let offset = 0n;
+  let within = sourceType!;
   // `inbounds` speaks of the sums in their written order, and the constants move to the end.
   let isInOrder = (flags & Flag.inbounds) !== 0;
   const unwrapped = flags & Flag.nuw ? b.offsetFlags : 0;

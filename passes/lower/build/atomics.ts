@@ -75,10 +75,13 @@ interface Cell {
 }
 
 export function buildAtomic(values: Values, instruction: MemoryInstruction): readonly Node[] {
-  const { b, lowering } = values, { layout, pointer } = lowering, { opcode, operands, access, operation } = instruction;
+  const { b, lowering } = values;
+  const { layout, pointer } = lowering;
+  const { opcode, operands, access, operation } = instruction;
   const address = accessedAddress(values, operands[opcode === "store" ? 1 : 0]);
   const type = layout.valueType(opcode === "load" ? instruction.type : operands[opcode === "store" ? 0 : 1].type);
-  const { atomics, hasOneThread, lacksAtomics } = lowering.target.legality, word = integer(totalBits(type));
+  const { atomics, hasOneThread, lacksAtomics } = lowering.target.legality;
+  const word = integer(totalBits(type));
   const isSingle = word.bits <= pointer.bits && access.align >= storeBytes(word);
   const isNative = isSingle && !hasOneThread && !lacksAtomics;
   const isDouble = word.bits === pointer.bits * 2 && access.align >= storeBytes(word);
@@ -99,7 +102,8 @@ export function buildAtomic(values: Values, instruction: MemoryInstruction): rea
     return [];
   }
   if (opcode === "cmpxchg") {
-    const expected = operand(1), old = cell.compareExchange(expected, operand(2));
+    const expected = operand(1);
+    const old = cell.compareExchange(expected, operand(2));
     return [old, compare(b, Condition.eq, old, expected)];
   }
   if (isNative && (type.kind === "integer" || operation === "xchg")) {

@@ -24,13 +24,17 @@ function reweigh(edge: Edge, weight: number): Edge {
 
 /** Branches on each comparison of an `and` or an `or` in turn, which spares making booleans of them. */
 export function buildBranch(values: Values, condition: Value, yes: Edge, no: Edge, depth = 0): void {
-  const { b } = values, node = values.node(condition), definition = values.definitionOf(condition);
+  const { b } = values;
+  const node = values.node(condition);
+  const definition = values.definitionOf(condition);
   const junction = junctionOf(definition);
   if (!junction || depth === DEEPEST_SPLIT || !isWorthSplitting(values, node, definition!, junction, depth)) {
     return void b.terminate(Op.branch, [node], [yes, no]);
   }
   // Either operand is taken to settle the matter equally often.
-  const first = definition!.operands[0], second = junction.second, next = b.newBlock();
+  const first = definition!.operands[0];
+  const second = junction.second;
+  const next = b.newBlock();
   if (junction.isAnd) {
     const settled = reweigh(no, no.weight / 2);
     buildBranch(values, first, edgeTo(next, [], yes.weight + settled.weight), settled, depth + 1);

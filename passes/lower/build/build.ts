@@ -37,7 +37,8 @@ export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simp
   if (lowering.target.legality.hasUnsignedOffsets) b.offsetFlags = Flag.nuw;
   checkDemands(lowering);
   b.open(0);
-  const entry = buildEntry(b, lowering), values = new Values(b, lowering, entry, body.localCount);
+  const entry = buildEntry(b, lowering);
+  const values = new Values(b, lowering, entry, body.localCount);
   defineParameters(values, body);
   values.guard = placeGuard(b, body, lowering);
   values.sharedSlots = shareLocals(values, body, flow);
@@ -58,7 +59,8 @@ function buildEntry(b: DagBuilder, lowering: Lowering): FunctionEntry {
 }
 
 function defineParameters(values: Values, { parameters }: Body): void {
-  const { lowering, entry } = values, { function: owner, target, module } = lowering;
+  const { lowering, entry } = values;
+  const { function: owner, target, module } = lowering;
   values.marksPointers = infersSpaces(lowering);
   const isKernel = values.marksPointers && target.addressSpaces!.isKernel(owner, module);
   parameters.forEach((parameter, i) => {
@@ -68,7 +70,9 @@ function defineParameters(values: Values, { parameters }: Body): void {
 }
 
 function buildBlock(values: Values, terminators: Terminators, body: Body, index: number): void {
-  const { b, guard, lowering } = values, { blocks } = body, { instructions } = blocks[index];
+  const { b, guard, lowering } = values;
+  const { blocks } = body;
+  const { instructions } = blocks[index];
   for (let i = buildParameters(values, blocks[index]);; i++) {
     const instruction = instructions[i];
     let built: Built | undefined;

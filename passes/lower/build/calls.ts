@@ -93,7 +93,9 @@ export function buildCall(
   tail: boolean,
   unwind?: Edge,
 ): Node | readonly Node[] | undefined {
-  const { b, lowering } = values, { operands, signature } = call, callee = calleeOf(call);
+  const { b, lowering } = values;
+  const { operands, signature } = call;
+  const callee = calleeOf(call);
   if (operands[0].kind === "asm") return buildAssembly(values, call, operands[0]);
   checkCallDemands(call, callee, lowering);
   if (callee?.isDeclaration) {
@@ -127,7 +129,9 @@ export function buildCall(
 
 /** A call that cannot set `errno` is the operation itself. */
 function buildMathCall(values: Values, call: Call, callee: GlobalFunction): Node | undefined {
-  const { lowering } = values, type = lowering.layout.valueType(call.type), suffix = mathSuffix(type, lowering);
+  const { lowering } = values;
+  const type = lowering.layout.valueType(call.type);
+  const suffix = mathSuffix(type, lowering);
   const known = callee.name.endsWith(suffix) && MATH_OPS.get(callee.name.slice(0, callee.name.length - suffix.length));
   if (!known || type.bits < 32 || call.tail === "musttail") return undefined;
   const operands = call.operands.slice(1);
@@ -147,7 +151,8 @@ function buildMathCall(values: Values, call: Call, callee: GlobalFunction): Node
 
 /** Only a negative operand sets `errno`, so only that needs the library. */
 function guardedRoot({ b, lowering }: Values, value: Node, name: string): Node {
-  const { type } = value, isNegative = b.node(Op.setcc, i1, [value, b.constant(type, 0)], Condition.folt);
+  const { type } = value;
+  const isNegative = b.node(Op.setcc, i1, [value, b.constant(type, 0)], Condition.folt);
   // Made outside the branch, where a second root of the value can share it.
   const root = b.node(Op.sqrt, type, [value]);
   const slow = (): readonly Node[] => callRuntime(b, lowering, name, [value], [type]);

@@ -40,13 +40,17 @@ export function totalWeight(parts: readonly { readonly weight: number }[]): numb
 
 /** `cases` are single values in any order. The clusters ascend. */
 export function clusterCases(cases: readonly CaseRange[], wordBits: number, allowsTables: boolean): Cluster[] {
-  const ranges = mergeNeighbours(cases), denseRunEnd = denseRuns(ranges), clusters: Cluster[] = [];
+  const ranges = mergeNeighbours(cases);
+  const denseRunEnd = denseRuns(ranges);
+  const clusters: Cluster[] = [];
   for (let start = 0; start < ranges.length;) {
-    const tableEnd = allowsTables ? denseRunEnd(start) : start, bitsEnd = bitRunEnd(ranges, start, wordBits);
+    const tableEnd = allowsTables ? denseRunEnd(start) : start;
+    const bitsEnd = bitRunEnd(ranges, start, wordBits);
     const isTable = tableEnd - start >= FEWEST_FOR_TABLE && tableEnd > bitsEnd;
     const kind = isTable ? "table" : bitsEnd > start ? "bits" : "range";
     const run = ranges.slice(start, isTable ? tableEnd : Math.max(bitsEnd, start + 1));
-    const { low } = run[0], { high } = run[run.length - 1];
+    const { low } = run[0];
+    const { high } = run[run.length - 1];
     const startsAtZero = low > 0n && (start === 0 || ranges[start - 1].high < 0n) &&
       (isTable ? low <= MOST_PADDING : kind === "bits" && high < wordBits);
     clusters.push({ kind, low: startsAtZero ? 0n : low, high, ranges: run, weight: totalWeight(run) });
@@ -68,7 +72,8 @@ function mergeNeighbours(cases: readonly CaseRange[]): CaseRange[] {
 /** Gives, for a start, the end of the longest dense run. */
 function denseRuns(ranges: readonly CaseRange[]): (start: number) => number {
   let credit = 0n;
-  const needed: bigint[] = [], reach: bigint[] = [];
+  const needed: bigint[] = [];
+  const reach: bigint[] = [];
   for (const { low, high } of ranges) {
     needed.push(credit - low + 1n);
     credit += SPARSEST * (high - low + 1n);
@@ -76,7 +81,8 @@ function denseRuns(ranges: readonly CaseRange[]): (start: number) => number {
   }
   for (let i = reach.length - 2; i >= 0; i--) if (reach[i + 1] > reach[i]) reach[i] = reach[i + 1];
   return (start) => {
-    let low = start + 1, high = ranges.length;
+    let low = start + 1;
+    let high = ranges.length;
     while (low < high) {
       const middle = low + high >> 1;
       if (reach[middle] >= needed[start]) low = middle + 1;
@@ -89,7 +95,8 @@ function denseRuns(ranges: readonly CaseRange[]): (start: number) => number {
 /** The end of the longest run that is worth testing by bits, or `start`. */
 function bitRunEnd(ranges: readonly CaseRange[], start: number, wordBits: number): number {
   const targets = new Set<number>();
-  let end = start, comparisons = 0;
+  let end = start;
+  let comparisons = 0;
   for (let i = start; i < ranges.length && ranges[i].high - ranges[start].low < wordBits; i++) {
     if (targets.add(ranges[i].target).size >= FEWEST_FOR_BITS.length) break;
     comparisons += ranges[i].low === ranges[i].high ? 1 : 2;

@@ -64,7 +64,8 @@ const passed = new WeakMap<Module, Map<FunctionAttributes, Lowering>>();
 
 export function checkDemands(lowering: Lowering): void {
   const { function: { signature: { attributes } }, module, target, options } = lowering;
-  const known = passed.get(module) ?? passed.set(module, new Map()).get(module)!, earlier = known.get(attributes);
+  const known = passed.get(module) ?? passed.set(module, new Map()).get(module)!;
+  const earlier = known.get(attributes);
   if (earlier?.target === target && earlier.options === options) return;
   refuseDemands(lowering);
   known.set(attributes, lowering);

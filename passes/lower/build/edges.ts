@@ -19,10 +19,12 @@ const indexes = new WeakMap<Phi, Map<number, Value>>();
 /** Gives the number of phis. */
 export function buildParameters(values: Values, { instructions }: BasicBlock): number {
   if (instructions[0].opcode !== "phi") return 0;
-  const { b, lowering: { layout } } = values, parameters: Node[] = [];
+  const { b, lowering: { layout } } = values;
+  const parameters: Node[] = [];
   let count = 0;
   for (; instructions[count].opcode === "phi"; count++) {
-    const { type, result, position } = instructions[count], first = parameters.length;
+    const { type, result, position } = instructions[count];
+    const first = parameters.length;
     b.position = position;
     if (!isAggregate(type)) parameters.push(b.parameter(b.block, layout.valueType(type)));
     else for (const member of membersOf(type, layout).types) parameters.push(b.parameter(b.block, member));

@@ -20,7 +20,8 @@ import type { Values } from "./values.ts";
 const UNWIND_WEIGHT = 1 / 4096;
 
 export function buildInvoke(values: Values, invoke: Call, blocks: readonly BasicBlock[], from: number): void {
-  const { b } = values, [normal, pad] = invoke.targets;
+  const { b } = values;
+  const [normal, pad] = invoke.targets;
   const unwind: Edge = edgeTo(pad, buildArguments(values, from, blocks[pad]), UNWIND_WEIGHT);
   const built = buildCall(values, invoke, false, unwind)!;
   if (invoke.result) values.define(invoke.result, built, invoke);
@@ -31,7 +32,8 @@ export function buildInvoke(values: Values, invoke: Call, blocks: readonly Basic
 }
 
 export function buildLandingPad(values: Values, pad: LandingPad): readonly Node[] {
-  const { b, lowering } = values, { types } = membersOf(pad.type, lowering.layout);
+  const { b, lowering } = values;
+  const { types } = membersOf(pad.type, lowering.layout);
   if (types.length > 2 || types.some((type) => type.kind !== "integer" || type.lanes)) {
     refuse("Cannot compile this landing pad: it receives only a pointer and a selector", pad.position);
   }
@@ -60,7 +62,8 @@ export function typeNumber({ typeInfos, b }: Values, info: Value): number {
 }
 
 export function buildResume(values: Values, resume: Terminator): void {
-  const { b, lowering } = values, [exception] = values.members(resume.operands[0]);
+  const { b, lowering } = values;
+  const [exception] = values.members(resume.operands[0]);
   if (exception?.type !== lowering.pointer) {
     refuse("Cannot compile this resume: its value does not start with a pointer", resume.position);
   }

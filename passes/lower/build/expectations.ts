@@ -17,12 +17,15 @@ const SURE = 0.9;
 /** What the condition of the block's branch is expected to be, if anything says. */
 export function expectedTruth(block: BasicBlock): boolean | undefined {
   const { instructions } = block;
-  let value = terminatorOf(block).operands[0], bound: bigint | undefined, holdsIfEqual = false;
+  let value = terminatorOf(block).operands[0];
+  let bound: bigint | undefined;
+  let holdsIfEqual = false;
   for (let i = instructions.length - 2; i >= 0 && i >= instructions.length - 1 - FARTHEST; i--) {
     const each = instructions[i];
     if (each.result !== value) continue;
     if (each.opcode === "call") {
-      const expected = each.operands[2], isMet = isExpectationMet(each);
+      const expected = each.operands[2];
+      const isMet = isExpectationMet(each);
       if (isMet === undefined || expected.kind !== "scalar") return undefined;
       const truth = (expected.value === (bound ?? 0n)) === holdsIfEqual;
       return truth === isMet;
@@ -40,7 +43,8 @@ export function expectedTruth(block: BasicBlock): boolean | undefined {
 
 /** Nothing for any other call. */
 function isExpectationMet({ operands }: Call): boolean | undefined {
-  const callee = operands[0], chance = operands[3];
+  const callee = operands[0];
+  const chance = operands[3];
   if (callee.kind !== "global" || !callee.global.name.startsWith("llvm.expect.") || operands.length < 3) {
     return undefined;
   }

@@ -49,14 +49,16 @@ interface Group {
 
 /** The address of each `alloca` that was given a slot here. */
 export function shareLocals(values: Values, body: Body, flow: ControlFlow): ReadonlyMap<Alloca, Node> | undefined {
-  const { b, guard, lowering } = values, { layout, pointer } = lowering;
+  const { b, guard, lowering } = values;
+  const { layout, pointer } = lowering;
   if (!optimizes(lowering)) return undefined;
   const candidates: Candidate[] = [];
   const { instructions } = body.blocks[0];
   for (let i = 0; i < instructions.length; i++) {
     const alloca = instructions[i];
     if (alloca.opcode !== "alloca" || !alloca.result) continue;
-    const count = alloca.operands[0], size = layout.sizeOf(alloca.allocated);
+    const count = alloca.operands[0];
+    const size = layout.sizeOf(alloca.allocated);
     if (count.kind !== "scalar" || count.value !== 1n || size === 0 || size > LIMITS.objectBytes.most) continue;
     candidates.push({ alloca, size, escapes: false, starts: false, bit: 0n, conflicts: 0n });
   }
@@ -67,7 +69,8 @@ export function shareLocals(values: Values, body: Body, flow: ControlFlow): Read
   locals.forEach((local, i) => local.bit = 1n << BigInt(i));
   findConflicts(markers, body, flow);
 
-  const groups: Group[] = [], addresses = new Map<Alloca, Node>();
+  const groups: Group[] = [];
+  const addresses = new Map<Alloca, Node>();
   for (const local of locals.sort((x, y) => y.size - x.size)) {
     const tier = guard && tierOf(local.alloca, layout);
     let group = groups.find((each) =>
@@ -92,13 +95,16 @@ function readMarkers(
   { blocks, localCount }: Body,
   flow: ControlFlow,
 ): readonly (readonly Marker[] | undefined)[] | undefined {
-  const markers = new Array<Marker[] | undefined>(blocks.length), owners = new Array<Candidate | undefined>(localCount);
+  const markers = new Array<Marker[] | undefined>(blocks.length);
+  const owners = new Array<Candidate | undefined>(localCount);
   const isAlloca = new Array<true | undefined>(localCount);
   for (let i = 0; i < candidates.length; i++) owners[candidates[i].alloca.result!.index] = candidates[i];
   for (let rank = 0; rank < flow.order.length; rank++) {
-    const index = flow.order[rank], { instructions } = blocks[index];
+    const index = flow.order[rank];
+    const { instructions } = blocks[index];
     for (let i = 0; i < instructions.length; i++) {
-      const instruction: Instruction = instructions[i], { opcode, operands, result } = instruction;
+      const instruction: Instruction = instructions[i];
+      const { opcode, operands, result } = instruction;
       if (opcode === "alloca") isAlloca[result!.index] = true;
       else if (opcode === "store") escape(owners, operands[0]);
       else if (opcode === "getelementptr") owners[result!.index] = ownerOf(owners, operands[0]);
@@ -106,7 +112,8 @@ function readMarkers(
         const callee = calleeOf(instruction);
         if (!callee?.isIntrinsic) { for (let k = 0; k < operands.length; k++) escape(owners, operands[k]); }
         else if (callee.name.startsWith("llvm.lifetime.")) {
-          const marked = operands[operands.length - 1], local = ownerOf(owners, marked);
+          const marked = operands[operands.length - 1];
+          const local = ownerOf(owners, marked);
           if (marked.kind === "local" ? !isAlloca[marked.index] : !isUndefined(marked)) return undefined;
           if (!local) continue;
           const starts = callee.name.startsWith("start", "llvm.lifetime.".length);
@@ -130,7 +137,8 @@ function escape(owners: readonly (Candidate | undefined)[], value: Value): void 
 
 /** Sets only grow, and each round carries them along every forward edge, so a few rounds settle them. */
 function findConflicts(markers: readonly (readonly Marker[] | undefined)[], { blocks }: Body, flow: ControlFlow): void {
-  const entering = new Array<bigint>(blocks.length).fill(0n), isStale = intTable(blocks.length, 1);
+  const entering = new Array<bigint>(blocks.length).fill(0n);
+  const isStale = intTable(blocks.length, 1);
   for (let isSettled = false; !isSettled;) {
     isSettled = true;
     for (const index of flow.order) {

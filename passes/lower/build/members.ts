@@ -28,7 +28,9 @@ export function membersOf(type: Type, layout: DataLayout): Members {
 }
 
 function flatten(type: Type, layout: DataLayout): Members {
-  const types: ValueType[] = [], offsets: number[] = [], starts: number[] = [];
+  const types: ValueType[] = [];
+  const offsets: number[] = [];
+  const starts: number[] = [];
   const append = (inner: Members, offset: number): void => {
     for (const member of inner.types) types.push(member);
     for (const within of inner.offsets) offsets.push(offset + within);

@@ -32,7 +32,8 @@ export function localAddress(values: Values, { type }: Alloca, address: Node): N
 
 function reserve(values: Values, alloca: Alloca, isInEntry: boolean): Node {
   const { allocated, align, operands } = alloca;
-  const { b, lowering: { layout, pointer, target } } = values, stride = layout.sizeOf(allocated);
+  const { b, lowering: { layout, pointer, target } } = values;
+  const stride = layout.sizeOf(allocated);
   const count = values.node(operands[0]);
   if (isInEntry && count.op === Op.constant) {
     const size = stride * Number(BigInt.asUintN(count.type.bits, count.data as bigint));
@@ -47,7 +48,8 @@ function reserve(values: Values, alloca: Alloca, isInEntry: boolean): Node {
 }
 
 export function buildLoad(values: Values, { type, operands, access }: MemoryInstruction): Node | readonly Node[] {
-  const { b, lowering: { layout, target } } = values, address = accessedAddress(values, operands[0]);
+  const { b, lowering: { layout, target } } = values;
+  const address = accessedAddress(values, operands[0]);
   // Where it chooses no instruction, it would only keep equal loads apart.
   if (access.invariant && !target.addressSpaces) access = internAccess({ ...access, invariant: false });
   if (!isAggregate(type)) {
@@ -70,10 +72,13 @@ export function buildVaArg(values: Values, { type, operands, position }: VaArg):
 }
 
 export function buildStore(values: Values, { operands, access }: MemoryInstruction): void {
-  const { b } = values, stored = operands[0], address = accessedAddress(values, operands[1]);
+  const { b } = values;
+  const stored = operands[0];
+  const address = accessedAddress(values, operands[1]);
   if (isUndefined(stored) && isPlain(access)) return;
   if (!isAggregate(stored.type)) return void b.store(values.node(stored), address, access);
-  const members = values.members(stored), { offsets } = membersOf(stored.type, values.lowering.layout);
+  const members = values.members(stored);
+  const { offsets } = membersOf(stored.type, values.lowering.layout);
   for (let i = 0; i < members.length; i++) {
     b.store(members[i], b.offset(address, offsets[i]), accessAt(access, offsets[i]));
   }

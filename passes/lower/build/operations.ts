@@ -43,7 +43,8 @@ export function select(b: DagBuilder, condition: Node, whenTrue: Node, whenFalse
 
 /** An operation whose result is a scalar or a vector. */
 export function buildOperation(values: Values, operation: Operation): Node {
-  const { b, lowering: { layout, pointer } } = values, { opcode, operands, flags, indices } = operation;
+  const { b, lowering: { layout, pointer } } = values;
+  const { opcode, operands, flags, indices } = operation;
   const type = layout.valueType(operation.type);
   switch (opcode) {
     case "getelementptr":
@@ -84,7 +85,8 @@ export function buildOperation(values: Values, operation: Operation): Node {
 
 /** An operation whose result is a struct or an array. */
 export function buildAggregateOperation(values: Values, operation: Operation): readonly Node[] {
-  const { layout } = values.lowering, { opcode, operands, indices, type } = operation;
+  const { layout } = values.lowering;
+  const { opcode, operands, indices, type } = operation;
   if (opcode === "freeze" || opcode === "select") return buildEachMember(values, operation);
   const start = firstMemberAt(operands[0].type, indices, layout);
   return opcode === "insertvalue"
@@ -93,7 +95,8 @@ export function buildAggregateOperation(values: Values, operation: Operation): r
 }
 
 function buildEachMember(values: Values, { opcode, operands }: Operation): readonly Node[] {
-  const { b } = values, first = values.members(operands[0]);
+  const { b } = values;
+  const first = values.members(operands[0]);
   if (opcode === "freeze") return first.map((member) => b.node(Op.freeze, member.type, [member]));
   const otherwise = values.members(operands[2]);
   return values.members(operands[1]).map((member, i) => select(b, first[0], member, otherwise[i]));

@@ -31,7 +31,8 @@ function checkSpace({ b, lowering }: Values, space: number, action: string): voi
 
 /** A pointer that is about to be followed, by an access that names its space. */
 export function accessedAddress(values: Values, pointer: Value): Node {
-  const space = spaceOf(pointer.type), address = values.node(pointer);
+  const space = spaceOf(pointer.type);
+  const address = values.node(pointer);
   if (space === GENERIC) return address;
   checkSpace(values, space, "an access to");
   return values.b.resize(address, withElement(address.type, values.lowering.pointer));
@@ -100,10 +101,12 @@ export function defineKernelParameter(
   members: readonly Node[],
   { byval, keywords }: ParameterAttributes,
 ): void {
-  const isPointer = parameter.type.kind === "pointer", isReadOnly = keywords.has("readonly");
+  const isPointer = parameter.type.kind === "pointer";
+  const isReadOnly = keywords.has("readonly");
   if (byval && isReadOnly) (values.hostRecords ??= new Set()).add(parameter);
   if (byval || !isPointer) return values.define(parameter, members);
-  const address = fromHost(values, members[0], parameter.type), isUnwritten = isReadOnly && keywords.has("noalias");
+  const address = fromHost(values, members[0], parameter.type);
+  const isUnwritten = isReadOnly && keywords.has("noalias");
   values.define(parameter, isUnwritten ? values.b.node(UNWRITTEN, address.type, [address]) : address);
 }
 

@@ -41,7 +41,9 @@ export function placeGuard(b: DagBuilder, body: Body, lowering: Lowering): Node 
 }
 
 export function checkGuard(b: DagBuilder, slot: Node, lowering: Lowering): void {
-  const kept = b.load(lowering.pointer, slot, guardAccess(lowering)), intact = b.newBlock(), smashed = b.newBlock();
+  const kept = b.load(lowering.pointer, slot, guardAccess(lowering));
+  const intact = b.newBlock();
+  const smashed = b.newBlock();
   const isIntact = compare(b, Condition.eq, kept, loadGuard(b, lowering));
   b.terminate(Op.branch, [isIntact], [edgeTo(intact), edgeTo(smashed, [], FAILURE_WEIGHT)]);
   b.fillConditional(smashed, () => {

@@ -53,8 +53,11 @@ class SwitchTree {
       const canMiss = this.source.defaultTarget !== undefined && covered <= high - low;
       return this.#tryInTurn(clusters.toSorted((left, right) => right.weight - left.weight), canMiss, missWeight);
     }
-    const middle = clusters.length >> 1, pivot = clusters[middle].low, half = missWeight / 2;
-    const below = clusters.slice(0, middle), above = clusters.slice(middle);
+    const middle = clusters.length >> 1;
+    const pivot = clusters[middle].low;
+    const half = missWeight / 2;
+    const below = clusters.slice(0, middle);
+    const above = clusters.slice(middle);
     this.#branch(
       compare(this.b, Condition.slt, this.source.value, pivot),
       this.#through(totalWeight(below) + half, () => this.search(below, low, pivot - 1n, half)),
@@ -63,8 +66,10 @@ class SwitchTree {
   }
 
   #tryInTurn([cluster, ...rest]: readonly Cluster[], canMiss: boolean, missWeight: number): void {
-    const { b, source: { value, defaultTarget } } = this, { kind, low, high, weight } = cluster;
-    const holeWeight = kind === "range" ? 0 : missWeight / 2, outWeight = missWeight - holeWeight;
+    const { b, source: { value, defaultTarget } } = this;
+    const { kind, low, high, weight } = cluster;
+    const holeWeight = kind === "range" ? 0 : missWeight / 2;
+    const outWeight = missWeight - holeWeight;
     const index = (): Node => low === 0n ? value : b.binary(Op.add, value, -low);
     if (rest.length === 0 && !canMiss) return this.#dispatch(cluster, index(), holeWeight);
 
@@ -110,7 +115,8 @@ class SwitchTree {
   }
 
   #testBits([ranges, ...rest]: readonly CaseRange[][], cluster: Cluster, index: Node, hole: Way | undefined): void {
-    const { b } = this, restWeight = totalWeight(rest.flat());
+    const { b } = this;
+    const restWeight = totalWeight(rest.flat());
     const mask = ranges.reduce(
       (bits, { low, high }) => bits | lowMask(Number(high - low) + 1) << low - cluster.low,
       0n,

@@ -24,7 +24,8 @@ function needsItsFrame(body: Body): boolean {
 }
 
 function isLast(lowering: Lowering, blocks: readonly BasicBlock[], from: number, index: number): boolean {
-  const call = blocks[from].instructions[index] as Call, { attributes, result } = lowering.function.signature;
+  const call = blocks[from].instructions[index] as Call;
+  const { attributes, result } = lowering.function.signature;
   if (call.tail !== "musttail") {
     if (call.tail !== "tail" || lowering.options.optLevel === 0) return false;
     // A short block that ends in a jump to the callee could be copied.
@@ -33,12 +34,14 @@ function isLast(lowering: Lowering, blocks: readonly BasicBlock[], from: number,
   }
   if (result.extension !== "none" && result.extension !== call.signature.result.extension) return false;
 
-  let next = nextWithCode(blocks[from], index + 1), shared: BasicBlock | undefined;
+  let next = nextWithCode(blocks[from], index + 1);
+  let shared: BasicBlock | undefined;
   if (next?.opcode === "br" && next.targets.length === 1) next = nextWithCode(shared = blocks[next.targets[0]], 0);
   if (next?.opcode !== "ret") return false;
   // A result that nobody takes could be left on a register stack, or need memory of ours.
   if (next.operands.length === 0) return call.type === VOID || call.type.kind === "pointer" || isSmall(call, lowering);
-  const returned = next.operands[0], phi = shared?.instructions[0];
+  const returned = next.operands[0];
+  const phi = shared?.instructions[0];
   return (phi?.opcode === "phi" && phi.result === returned ? incomingValue(phi, from) : returned) === call.result;
 }
 

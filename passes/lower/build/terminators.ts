@@ -26,11 +26,13 @@ export class Terminators {
   }
 
   branch(from: number, terminator: Terminator): void {
-    const { values } = this, { operands, targets, weights } = terminator;
+    const { values } = this;
+    const { operands, targets, weights } = terminator;
     if (targets.length === 1 || targets[0] === targets[1]) {
       return void values.b.jump(targets[0], this.#arguments(from, targets[0]));
     }
-    let yes = this.#weight(from, terminator, 0), no = this.#weight(from, terminator, 1);
+    let yes = this.#weight(from, terminator, 0);
+    let no = this.#weight(from, terminator, 1);
     if (yes === no && weights === undefined) {
       yes = chanceOfTruth(values.definitionOf(operands[0]));
       no = 1 - yes;
@@ -39,10 +41,13 @@ export class Terminators {
   }
 
   switch(from: number, terminator: Terminator): void {
-    const { values } = this, { operands, targets } = terminator, cases: CaseRange[] = [];
+    const { values } = this;
+    const { operands, targets } = terminator;
+    const cases: CaseRange[] = [];
     let defaultWeight = this.#weight(from, terminator, 0);
     for (let i = 1; i < targets.length; i++) {
-      const value = values.node(operands[i]).data as bigint, weight = this.#weight(from, terminator, i);
+      const value = values.node(operands[i]).data as bigint;
+      const weight = this.#weight(from, terminator, i);
       if (targets[i] === targets[0]) defaultWeight += weight;
       else cases.push({ low: value, high: value, target: targets[i], weight });
     }

@@ -97,7 +97,8 @@ export class Values {
   }
 
   #constant(value: Value): Node {
-    const { b, lowering } = this, type = lowering.layout.valueType(value.type);
+    const { b, lowering } = this;
+    const type = lowering.layout.valueType(value.type);
     switch (value.kind) {
       case "scalar":
         return b.leaf(Op.constant, type, 0, value.value);

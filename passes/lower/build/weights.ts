@@ -33,13 +33,15 @@ enum Heat {
 export function findColdBlocks(blocks: readonly BasicBlock[], { order, predecessors }: ControlFlow): Int32Array {
   const cold = intTable(blocks.length);
   for (let i = order.length - 1; i >= 0; i--) {
-    const block = blocks[order[i]], { opcode, targets } = terminatorOf(block);
+    const block = blocks[order[i]];
+    const { opcode, targets } = terminatorOf(block);
     let isCold = opcode !== "ret";
     for (let k = 0; isCold && k < targets.length; k++) isCold = cold[targets[k]] === Heat.cold;
     if (i > 0 && (isCold || makesColdCall(block))) cold[order[i]] = Heat.cold;
     const truth = opcode === "br" && targets.length === 2 ? expectedTruth(block) : undefined;
     if (truth === undefined) continue;
-    const likely = targets[truth ? 0 : 1], unlikely = targets[truth ? 1 : 0];
+    const likely = targets[truth ? 0 : 1];
+    const unlikely = targets[truth ? 1 : 0];
     if (predecessors[unlikely].length === 1) cold[unlikely] ||= Heat.avoided;
     else if (predecessors[likely].length === 1) cold[likely] ||= Heat.expected;
   }
@@ -69,7 +71,8 @@ function isLoopExit(flow: ControlFlow, from: number, to: number): boolean {
 /** The chance that a boolean is true, going by the instruction that gives it. */
 export function chanceOfTruth(definition: Instruction | undefined): number {
   if (definition?.opcode !== "icmp" && definition?.opcode !== "fcmp") return 1 / 2;
-  const condition: Condition = definition.indices[0], right = definition.operands[1];
+  const condition: Condition = definition.indices[0];
+  const right = definition.operands[1];
   const bound = right.kind === "scalar" ? right.value : right.kind === "zero" ? 0n : undefined;
   if (isEquality(condition) && (right.type.kind === "pointer" || bound === 0n || bound === -1n)) {
     return condition === Condition.eq ? SELDOM : 1 - SELDOM;

@@ -24,9 +24,11 @@ function layOut(
   type: Type | undefined,
 ): { offsets: readonly number[]; size: number; align: number } {
   if (type) return { offsets: membersOf(type, layout).offsets, size: layout.sizeOf(type), align: layout.alignOf(type) };
-  let size = 0, align = 1;
+  let size = 0;
+  let align = 1;
   const offsets = members.map((member) => {
-    const own = layout.alignOfValue(member), offset = alignUp(size, own);
+    const own = layout.alignOfValue(member);
+    const offset = alignUp(size, own);
     size = offset + alignUp(storeBytes(member), own);
     align = Math.max(align, own);
     return offset;

@@ -51,7 +51,8 @@ function window(b: DagBuilder, source: Node, start: number, length: number): Nod
 
 /** The parts in memory order. `extension` fills the bits that an integer leaves over. */
 export function split(b: DagBuilder, value: Node, extension: Op, lowering: Lowering): Node[] {
-  const whole = value.type, { type, count } = cutOf(whole, lowering);
+  const whole = value.type;
+  const { type, count } = cutOf(whole, lowering);
   if (type === whole) return [value];
   if (type.lanes) return splitVector(b, value, type, count);
   if (whole.lanes) {
@@ -75,7 +76,8 @@ export function splitVector(b: DagBuilder, value: Node, type: ValueType, count: 
   if (count <= MOST_PARTS_AT_ONCE) {
     return Array.from({ length: count }, (_, i) => b.reinterpret(window(b, value, i * type.lanes, type.lanes), type));
   }
-  const half = count + 1 >> 1, lanes = half * type.lanes;
+  const half = count + 1 >> 1;
+  const lanes = half * type.lanes;
   return splitVector(b, window(b, value, 0, lanes), type, half)
     .concat(splitVector(b, window(b, value, lanes, lanes), type, count - half));
 }
@@ -103,7 +105,8 @@ export function joinVector(b: DagBuilder, parts: readonly Node[], whole: ValueTy
   const { type } = parts[0];
   if (type === whole) return parts[0];
   if (parts.length > MOST_PARTS_AT_ONCE) {
-    const half = parts.length + 1 >> 1, halfType = vector(half * type.lanes, whole.element);
+    const half = parts.length + 1 >> 1;
+    const halfType = vector(half * type.lanes, whole.element);
     const halves = [parts.slice(0, half), parts.slice(half)].map((some) => joinVector(b, some, halfType));
     return b.node(Op.shuffle, whole, halves, 0, Array.from({ length: whole.lanes }, (_, lane) => lane));
   }

@@ -28,18 +28,23 @@ const SAVES_WORTH_SHARING = 3;
 
 /** Unless `mayMerge`, each tail call keeps its own instruction. */
 export function layOutFrame(code: Code, lowering: NativeLowering, mayMerge = true): Code {
-  const { machine } = lowering.target, plan = planFrame(code, lowering), { frame } = plan;
-  const prologue = machine.frame.prologue(frame), epilogue = machine.frame.epilogue(frame);
+  const { machine } = lowering.target;
+  const plan = planFrame(code, lowering);
+  const { frame } = plan;
+  const prologue = machine.frame.prologue(frame);
+  const epilogue = machine.frame.epilogue(frame);
   const optimizing = optimizes(lowering);
   const absent = prologue.length > 0 && optimizing ? machine.frame.forget?.(frame) : undefined;
   const wrapping = absent && shrinkWrap(code.blocks, frame.saved, lowering.target);
-  const start = wrapping?.start ?? 0, isBare = wrapping?.isBare;
+  const start = wrapping?.start ?? 0;
+  const isBare = wrapping?.isBare;
   let { blocks } = wrapping ?? code;
   if (mayMerge && frame.saved.length >= SAVES_WORTH_SHARING) blocks = shareReturns(blocks, isBare);
 
   const finished = listOf<MachineBlock>(blocks.length);
   for (let index = 0; index < blocks.length; index++) {
-    const block = blocks[index], before = index === start ? prologue : undefined;
+    const block = blocks[index];
+    const before = index === start ? prologue : undefined;
     const instructions = finishBlock(block, before, isBare?.[index] ? undefined : epilogue, plan, machine.frame);
     finished[index] = withExits(
       block,
@@ -80,7 +85,8 @@ function resolveSlots(instruction: Instruction, addresses: readonly SlotAddress[
   for (let i = form.firstDisplacement; i >= 0; i = nextDisplacement(form, i)) {
     const { offset, scale, symbol, constant, slot, mode } = operands[i] as Displacement;
     if (slot === NO_SLOT) continue;
-    const resolved = operands.slice(), address = addresses[slot];
+    const resolved = operands.slice();
+    const address = addresses[slot];
     resolved[i - 2] = address.base;
     resolved[i] = { offset: offset + address.offset, scale, symbol, constant, slot: NO_SLOT, mode };
     operands = resolved;

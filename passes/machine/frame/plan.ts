@@ -30,10 +30,13 @@ export interface FramePlan {
 }
 
 export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
-  const { abi: { stackAlign }, machine } = lowering.target,
-    { stackPointer, framePointer, basePointer } = machine.registers;
-  const usage = survey(code), { written, heat } = usage, { slots } = code;
-  const shape = frameShape(usage, code, lowering), { hasCalls, hasFramePointer, isDynamic, realign } = shape;
+  const { abi: { stackAlign }, machine } = lowering.target;
+  const { stackPointer, framePointer, basePointer } = machine.registers;
+  const usage = survey(code);
+  const { written, heat } = usage;
+  const { slots } = code;
+  const shape = frameShape(usage, code, lowering);
+  const { hasCalls, hasFramePointer, isDynamic, realign } = shape;
   const saved = machine.registers.calleeSaved.filter((register) =>
     register === framePointer && hasFramePointer
       ? false
@@ -41,7 +44,10 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
   );
 
   const locals: number[] = [];
-  let outgoingBytes = hasCalls ? machine.frame.calleeBytes ?? 0 : 0, incomingBytes = 0, homeBytes = 0, hasTiers = false;
+  let outgoingBytes = hasCalls ? machine.frame.calleeBytes ?? 0 : 0;
+  let incomingBytes = 0;
+  let homeBytes = 0;
+  let hasTiers = false;
   for (let slot = 0; slot < slots.length; slot++) {
     const { kind, offset, size, tier } = slots[slot];
     // A callee owns all of its arguments' bytes, even those that we leave undefined.
@@ -58,7 +64,8 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
   const reach = hasFramePointer && !realign ? machine.frame.shortReach : undefined;
   if (isDynamic && !realign) locals.reverse();
   else if (reach) {
-    let count = 0, room = reach - saveBytes;
+    let count = 0;
+    let room = reach - saveBytes;
     while (count < locals.length && (room -= slots[locals[count]].size) >= 0) count++;
     for (const slot of locals.splice(0, count).reverse()) locals.push(slot);
   }
@@ -134,13 +141,17 @@ interface Usage extends FrameNeeds {
 }
 
 function survey({ blocks, slots }: Code): Usage {
-  const written = [0, 0, 0, 0], heat = floatTable(slots.length);
-  let hasCalls = false, isDynamic = false;
+  const written = [0, 0, 0, 0];
+  const heat = floatTable(slots.length);
+  let hasCalls = false;
+  let isDynamic = false;
   for (let block = 0; block < blocks.length; block++) {
     // A short offset saves bytes, so how often the code runs counts for little.
-    const { instructions, frequency } = blocks[block], weight = 4 + Math.min(frequency, 4);
+    const { instructions, frequency } = blocks[block];
+    const weight = 4 + Math.min(frequency, 4);
     for (let i = 0; i < instructions.length; i++) {
-      const { form, operands } = instructions[i], { clobbers, control } = form;
+      const { form, operands } = instructions[i];
+      const { clobbers, control } = form;
       for (let k = 0; k < form.defCount; k++) {
         const register = operands[form.registers[k]] as Register;
         written[bankOf(register)] |= 1 << register;

@@ -44,7 +44,8 @@ export function needsBasePointer(shape: FrameShape): boolean {
 
 /** The registers that the platform and the frame withhold from the allocator. */
 export function reservedRegisters(code: Code, lowering: NativeLowering): readonly Register[] {
-  const needs = findNeeds(code), shape = frameShape(needs, code, lowering);
+  const needs = findNeeds(code);
+  const shape = frameShape(needs, code, lowering);
   const { framePointer, basePointer } = lowering.target.machine.registers;
   const { reserved = [], chainsFrames } = lowering.target.abi;
   const withheld = [...reserved];
@@ -58,7 +59,9 @@ export function reservedRegisters(code: Code, lowering: NativeLowering): readonl
 }
 
 function findNeeds({ blocks }: Code): FrameNeeds & { readonly hasAssembly: boolean } {
-  let hasCalls = false, isDynamic = false, hasAssembly = false;
+  let hasCalls = false;
+  let isDynamic = false;
+  let hasAssembly = false;
   for (let block = 0; block < blocks.length; block++) {
     const { instructions } = blocks[block];
     for (let i = 0; i < instructions.length; i++) {

@@ -12,7 +12,8 @@ export function shareReturns(
   isBare: readonly boolean[] | undefined,
 ): readonly MachineBlock[] {
   const alike: number[] = [];
-  let first: Instruction | undefined, frequency = 0;
+  let first: Instruction | undefined;
+  let frequency = 0;
   for (let index = 0; index < blocks.length; index++) {
     const block = blocks[index];
     if (controlOf(block) !== "return" || isBare?.[index]) continue;
@@ -24,7 +25,8 @@ export function shareReturns(
   }
   if (alike.length < 2) return blocks;
 
-  const shared = blocks.slice(), edges = [{ target: blocks.length, arguments: [], probability: 1 }];
+  const shared = blocks.slice();
+  const edges = [{ target: blocks.length, arguments: [], probability: 1 }];
   for (const index of alike) shared[index] = withExits(blocks[index], blocks[index].instructions.slice(0, -1), edges);
   shared.push({ ...blocks[alike[0]], instructions: [first!], frequency, label: undefined, landingPad: undefined });
   return shared;

@@ -43,13 +43,16 @@ export function shrinkWrap(
   const flow = controlFlowOf(original);
   const top = blockAbove(needy, flow);
   if (top === 0) return undefined;
-  const frequency = entriesInto(top, original, flow), framedShare = frequency / original[0].frequency;
+  const frequency = entriesInto(top, original, flow);
+  const framedShare = frequency / original[0].frequency;
   if (framedShare > MOST_FRAMED) return undefined;
-  const framed = reachedFrom(top, original), shared = [...framed].filter((block) => !dominates(flow, top, block));
+  const framed = reachedFrom(top, original);
+  const shared = [...framed].filter((block) => !dominates(flow, top, block));
   const copied = shared.reduce((count, block) => count + Math.max(1, original[block].instructions.length), 0);
   if (copied > MOST_COPIED || shared.some((block) => controlOf(original[block]) === "indirect")) return undefined;
 
-  const blocks = original.slice(), bare = flow.order.filter((block) => !framed.has(block));
+  const blocks = original.slice();
+  const bare = flow.order.filter((block) => !framed.has(block));
   const entrance = withExits(blocks[top], [], [{ target: top, arguments: [], probability: 1 }]);
   const start = blocks.push({ ...entrance, frequency, loopDepth: 0, unwinds: false }) - 1;
   /** Where bare blocks go instead. */
@@ -72,7 +75,8 @@ export function shrinkWrap(
 /** The blocks where paths from the entry first need a frame, provided that some path returns without. */
 function findFirstNeeds(blocks: readonly MachineBlock[], saved: RegisterSet): readonly number[] | undefined {
   if (needsFrame(blocks[0], saved)) return undefined;
-  const met = new Set([0]), needy: number[] = [];
+  const met = new Set([0]);
+  const needy: number[] = [];
   let returns = false;
   for (const index of met) {
     if (needsFrame(blocks[index], saved)) needy.push(index);

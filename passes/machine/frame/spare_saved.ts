@@ -32,7 +32,8 @@ export function spareSavedRegisters(
 ): boolean {
   const usages = findUsages(bare.flatMap((block) => blocks[block].instructions));
   const taken = new Set([...file.calleeSaved, file.framePointer, ...abi.reserved ?? [], ...usages.keys()]);
-  const standIns = new Map<Register, Register>(), copies: Instruction[] = [];
+  const standIns = new Map<Register, Register>();
+  const copies: Instruction[] = [];
   for (const register of saved) {
     const usage = usages.get(register);
     if (!usage) continue;
@@ -66,7 +67,8 @@ function findUsages(instructions: readonly Instruction[]): ReadonlyMap<Register,
   for (const instruction of instructions) {
     const { form, operands } = instruction;
     for (const index of form.registers) {
-      const spec = form.operands[index] as RegisterOperand, usage = usageOf(operands[index] as Register);
+      const spec = form.operands[index] as RegisterOperand;
+      const usage = usageOf(operands[index] as Register);
       usage.specs.push(spec);
       if (spec.kind !== "use") usage.writers.push(instruction);
     }
@@ -84,7 +86,8 @@ function steadySource(
   entry: readonly Instruction[],
 ): Register | undefined {
   if (writers.length !== 1 || !writers[0].form.isCopy) return undefined;
-  const source = writers[0].operands[1] as Register, usage = usages.get(source)!;
+  const source = writers[0].operands[1] as Register;
+  const usage = usages.get(source)!;
   if (usage.isClobbered || usage.writers.length !== 1) return undefined;
   const written = entry.indexOf(usage.writers[0]);
   return written >= 0 && written < entry.indexOf(writers[0]) ? source : undefined;

@@ -19,7 +19,8 @@ export function findColdBlocks(blocks: readonly MachineBlock[], flow: ControlFlo
   for (let rank = 0; rank < flow.order.length; rank++) {
     const index = flow.order[rank];
     if (isCold[index]) continue;
-    const { edges } = blocks[index], branches = controlOf(blocks[index]) === "branch";
+    const { edges } = blocks[index];
+    const branches = controlOf(blocks[index]) === "branch";
     for (let i = 0; i < edges.length; i++) {
       const { target, probability } = edges[i];
       if (flow.rank[target] <= flow.rank[index] || blocks[target].landingPad) continue;

@@ -47,13 +47,17 @@ function paysToCopy(test: MachineBlock, afterTest: number, jump: MachineBlock, a
 
 /** Changes `blocks`, and gives the order without the blocks that nothing reaches any more. */
 export function copyTails(blocks: MachineBlock[], order: readonly number[]): readonly number[] {
-  const originals = blocks.slice(), isReached = intTable(blocks.length), next = intTable(blocks.length, NO_BLOCK);
+  const originals = blocks.slice();
+  const isReached = intTable(blocks.length);
+  const next = intTable(blocks.length, NO_BLOCK);
   for (let place = 1; place < order.length; place++) next[order[place - 1]] = order[place];
   for (let place = 0; place < order.length; place++) {
-    const index = order[place], block = blocks[index];
+    const index = order[place];
+    const block = blocks[index];
     const target = block.edges.length === 1 ? block.edges[0].target : next[index];
     if (target !== next[index] && controlOf(block) !== "indirect") {
-      const tail = originals[target], dispatches = isTinyDispatcher(tail, originals);
+      const tail = originals[target];
+      const dispatches = isTinyDispatcher(tail, originals);
       // A jump table may name the original.
       if (dispatches) isReached[target] = 1;
       if (dispatches || isTinyReturn(tail) || paysToCopy(tail, next[target], block, next[index])) {

@@ -14,7 +14,9 @@ export function describeFrames(code: Code): Code {
   if (!lateFrame) return code;
   // The first directive on any path is the prologue's.
   const hasFrameCode = (block: MachineBlock): boolean => block.instructions.some(isDirective);
-  const startsBare = intTable(blocks.length), endsBare = intTable(blocks.length), pending = [0];
+  const startsBare = intTable(blocks.length);
+  const endsBare = intTable(blocks.length);
+  const pending = [0];
   startsBare[0] = 1;
   while (pending.length > 0) {
     const index = pending.pop()!;
@@ -29,7 +31,8 @@ export function describeFrames(code: Code): Code {
   const described = blocks.slice();
   for (let index = 1; index < blocks.length; index++) {
     if (endsBare[index - 1] === startsBare[index]) continue;
-    const block = blocks[index], change = startsBare[index] ? lateFrame.absent : lateFrame.present;
+    const block = blocks[index];
+    const change = startsBare[index] ? lateFrame.absent : lateFrame.present;
     described[index] = withExits(block, change.concat(block.instructions), block.edges);
   }
   return { ...code, blocks: described };

@@ -10,9 +10,11 @@ import { intTable, listOf } from "../../../core/support/tables.ts";
 import { controlOf, onlyJumps, retarget, withExits } from "./exits.ts";
 
 export function forwardEmptyBlocks(blocks: readonly MachineBlock[]): MachineBlock[] {
-  const destinations = findDestinations(blocks), forwarded = listOf<MachineBlock>(blocks.length);
+  const destinations = findDestinations(blocks);
+  const forwarded = listOf<MachineBlock>(blocks.length);
   for (let index = 0; index < blocks.length; index++) {
-    const block = blocks[index], { edges } = block;
+    const block = blocks[index];
+    const { edges } = block;
     let i = 0;
     while (i < edges.length && destinations[edges[i].target] === edges[i].target) i++;
     forwarded[index] = i === edges.length ? block : forward(block, destinations);
@@ -21,9 +23,11 @@ export function forwardEmptyBlocks(blocks: readonly MachineBlock[]): MachineBloc
 }
 
 function findDestinations(blocks: readonly MachineBlock[]): Int32Array {
-  const destinations = intTable(blocks.length, NO_BLOCK), path = intTable(blocks.length);
+  const destinations = intTable(blocks.length, NO_BLOCK);
+  const path = intTable(blocks.length);
   for (let start = 0; start < blocks.length; start++) {
-    let block = start, length = 0;
+    let block = start;
+    let length = 0;
     // A block counts as its own destination while it is on the path, which ends an empty loop.
     while (destinations[block] === NO_BLOCK) {
       path[length++] = destinations[block] = block;

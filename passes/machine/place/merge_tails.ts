@@ -51,7 +51,10 @@ class TailMerger {
   }
 
   private offer(index: number): void {
-    const { blocks } = this, block = blocks[index], { instructions, edges } = block, control = controlOf(block);
+    const { blocks } = this;
+    const block = blocks[index];
+    const { instructions, edges } = block;
+    const control = controlOf(block);
     if (block.landingPad && !block.label && instructions.length === 0 && edges.length === 1) {
       return this.sharePad(index);
     }
@@ -67,9 +70,12 @@ class TailMerger {
     const rivals = this.rivals.get(hash);
     if (rivals === undefined) return void this.rivals.set(hash, [index]);
 
-    let best = -1, bestLength = 0, bestGain = 0;
+    let best = -1;
+    let bestLength = 0;
+    let bestGain = 0;
     for (let i = 0; i < rivals.length; i++) {
-      const rival = blocks[rivals[i]], length = this.commonLength(block, rival);
+      const rival = blocks[rivals[i]];
+      const length = this.commonLength(block, rival);
       const gain = length === 0 ? 0 : this.gain(block, rival, length);
       if (gain > bestGain && canCut(block, length) && canCut(rival, length)) {
         best = i;
@@ -83,10 +89,11 @@ class TailMerger {
 
   /** Of empty landing pads that catch the same and lead to one place, the first serves for all. */
   private sharePad(index: number): void {
-    const block = this.blocks[index], { cleanup, clauses } = block.landingPad!;
-    const key = JSON.stringify([this.destination(block.edges[0]), cleanup, clauses]),
-      pads = this.pads ??= new Map(),
-      twin = pads.get(key);
+    const block = this.blocks[index];
+    const { cleanup, clauses } = block.landingPad!;
+    const key = JSON.stringify([this.destination(block.edges[0]), cleanup, clauses]);
+    const pads = this.pads ??= new Map();
+    const twin = pads.get(key);
     if (twin === undefined) pads.set(key, index);
     else this.blocks[index] = { ...block, landingPad: undefined, edges: [retarget(block.edges[0], twin)] };
   }
@@ -103,7 +110,8 @@ class TailMerger {
     for (let i = 0; i < a.edges.length; i++) {
       if (this.destination(a.edges[i]) !== this.destination(b.edges[i])) return 0;
     }
-    let i = a.instructions.length, k = b.instructions.length;
+    let i = a.instructions.length;
+    let k = b.instructions.length;
     while (i > 0 && k > 0 && isSameInstruction(a.instructions[i - 1], b.instructions[k - 1])) i--, k--;
     return a.instructions.length - i;
   }
@@ -121,14 +129,18 @@ class TailMerger {
 
   /** Gives the block that holds the shared tail. */
   private join(index: number, rival: number, length: number): number {
-    const { blocks } = this, a = blocks[index], b = blocks[rival], frequency = a.frequency + b.frequency;
+    const { blocks } = this;
+    const a = blocks[index];
+    const b = blocks[rival];
+    const frequency = a.frequency + b.frequency;
     const weight = frequency > 0 ? a.frequency / frequency : 0;
     const edges = b.edges.map((edge, i) => ({
       target: this.destination(edge),
       arguments: edge.arguments,
       probability: edge.probability + (a.edges[i].probability - edge.probability) * weight,
     }));
-    const { parameters, loopDepth, unwinds } = b, instructions = b.instructions.slice(-length);
+    const { parameters, loopDepth, unwinds } = b;
+    const instructions = b.instructions.slice(-length);
     const isWhole = length === b.instructions.length && !b.label && !b.landingPad;
     const tail = isWhole ? rival : blocks.length;
     // deno-fmt-ignore
@@ -139,7 +151,8 @@ class TailMerger {
   }
 
   private behead(index: number, length: number, tail: number): void {
-    const block = this.blocks[index], edges = [{ target: tail, arguments: [], probability: 1 }];
+    const block = this.blocks[index];
+    const edges = [{ target: tail, arguments: [], probability: 1 }];
     const head = withExits(block, block.instructions.slice(0, -length), edges);
     this.blocks[index] = block.unwinds ? { ...head, unwinds: false } : head;
     this.waiting.push(index);

@@ -38,15 +38,16 @@ interface Region {
 
 /** The reachable blocks, the entry first. */
 export function orderBlocks(blocks: readonly MachineBlock[]): number[] {
-  const flow = controlFlowOf(blocks),
-    isCold = findColdBlocks(blocks, flow),
-    regions = findRegions(blocks, flow, isCold);
+  const flow = controlFlowOf(blocks);
+  const isCold = findColdBlocks(blocks, flow);
+  const regions = findRegions(blocks, flow, isCold);
   const chains = new Chains(blocks.length);
   /** The block that a member starts with: itself, or the top of its loop. */
   const tops = intTable(blocks.length);
 
   for (let rank = flow.order.length - 1; rank >= 0; rank--) {
-    const header = flow.order[rank], region = regions[header];
+    const header = flow.order[rank];
+    const region = regions[header];
     tops[header] = header;
     if (!region) continue;
     joinRegion(header, region, chains, isCold, tops);
@@ -91,7 +92,9 @@ function findRegions(
     return regionAt(header === NO_BLOCK || isCold[block] !== isCold[header] ? 0 : header);
   };
   for (let rank = 0; rank < flow.order.length; rank++) {
-    const from = flow.order[rank], block = blocks[from], control = controlOf(block);
+    const from = flow.order[rank];
+    const block = blocks[from];
+    const control = controlOf(block);
     if (from !== 0) regionAround(from).members.push(from);
     for (let i = 0; i < block.edges.length; i++) {
       const { target: to, probability } = block.edges[i];
@@ -114,12 +117,14 @@ function cheapestBottom(
   { members, entries }: Region,
 ): number {
   const costOfCut = (bottom: number): number => {
-    const block = blocks[bottom], top = chains.next[bottom] === NO_BLOCK ? header : chains.next[bottom];
+    const block = blocks[bottom];
+    const top = chains.next[bottom] === NO_BLOCK ? header : chains.next[bottom];
     const exit = block.edges.find(({ target }) => flow.loopDepth[target] < flow.loopDepth[header]);
     return exitCost(block, exit?.target ?? NO_BLOCK) - exitCost(block, top) +
       (top === header ? 0 : entries * JUMP_COST);
   };
-  let best = chains.lastOf(header), lowest = costOfCut(best);
+  let best = chains.lastOf(header);
+  let lowest = costOfCut(best);
   for (const bottom of [header, ...members]) {
     // A cut after an inner loop's header would break that loop.
     if (flow.loop[bottom] !== header) continue;
@@ -131,10 +136,12 @@ function cheapestBottom(
 
 /** The cost of the branches and jumps that leave the block, if `next` follows it. */
 export function exitCost(block: MachineBlock, next: number): number {
-  const { edges, frequency } = block, control = controlOf(block);
+  const { edges, frequency } = block;
+  const control = controlOf(block);
   if (control === "indirect" || edges.length === 0) return 0;
   if (control !== "branch") return edges[0].target === next ? 0 : frequency * JUMP_COST;
-  const first = edges[0].probability, second = edges[1].probability;
+  const first = edges[0].probability;
+  const second = edges[1].probability;
   if (edges[0].target === next) return frequency * second;
   if (edges[1].target === next) return frequency * first;
   return frequency * (Math.max(first, second) + Math.min(first, second) * JUMP_COST);

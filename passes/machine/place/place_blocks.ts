@@ -32,8 +32,8 @@ export function placeBlocks(code: Code, lowering: NativeLowering, mayMerge = tru
     : code.blocks.slice();
   const order = isArranged ? copyTails(blocks, orderBlocks(blocks)) : blocks.map((_, index) => index);
   const takenEdges = chooseTakenEdges(blocks, order);
-  const { order: relaxed, jump } = relaxBranches(blocks, order, takenEdges, lowering),
-    { invert } = lowering.target.machine.branching;
+  const { order: relaxed, jump } = relaxBranches(blocks, order, takenEdges, lowering);
+  const { invert } = lowering.target.machine.branching;
   return describeFrames(renumber(code, blocks, relaxed, takenEdges, { jump, invert }));
 }
 
@@ -51,9 +51,9 @@ function chooseTakenEdges(blocks: readonly MachineBlock[], order: readonly numbe
   for (let place = 0; place < order.length; place++) {
     const block = blocks[order[place]];
     if (controlOf(block) !== "branch") continue;
-    const first = block.edges[0],
-      second = block.edges[1],
-      next = place + 1 < order.length ? order[place + 1] : NO_BLOCK;
+    const first = block.edges[0];
+    const second = block.edges[1];
+    const next = place + 1 < order.length ? order[place + 1] : NO_BLOCK;
     if (second.target !== next && (first.target === next || second.probability > first.probability)) {
       takenEdges[order[place]] = 1;
     }
@@ -68,10 +68,12 @@ function renumber(
   takenEdges: Int32Array,
   branching: Exits,
 ): Code {
-  const places = intTable(blocks.length), placed = listOf<MachineBlock>(order.length);
+  const places = intTable(blocks.length);
+  const placed = listOf<MachineBlock>(order.length);
   for (let place = 0; place < order.length; place++) places[order[place]] = place;
   for (let place = 0; place < order.length; place++) {
-    const index = order[place], inverts = index < takenEdges.length && takenEdges[index] === 1;
+    const index = order[place];
+    const inverts = index < takenEdges.length && takenEdges[index] === 1;
     placed[place] = spellExits(blocks[index], place, places, inverts, branching);
   }
   const moved = tables.length === 0 ? tables : tables.map(({ block, edges }) => ({ block: places[block], edges }));
@@ -85,7 +87,9 @@ function spellExits(
   inverts: boolean,
   branching: Exits,
 ): MachineBlock {
-  const { instructions } = block, count = instructions.length, control = controlOf(block);
+  const { instructions } = block;
+  const count = instructions.length;
+  const control = controlOf(block);
   if (block.edges.length === 0) return block;
   const edges = listOf<MachineEdge>(block.edges.length);
   for (let i = 0; i < edges.length; i++) {

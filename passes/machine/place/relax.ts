@@ -36,14 +36,18 @@ export function relaxBranches(
   takenEdges: Int32Array,
   lowering: NativeLowering,
 ): Relaxation {
-  const { branching, syntax } = lowering.target.machine, { instructionBytes, longJump = branching.jump } = branching;
+  const { branching, syntax } = lowering.target.machine;
+  const { instructionBytes, longJump = branching.jump } = branching;
   if (instructionBytes === undefined) return { order, jump: branching.jump };
 
-  const starts = new Array<number>(blocks.length), ends = new Array<number>(blocks.length);
+  const starts = new Array<number>(blocks.length);
+  const ends = new Array<number>(blocks.length);
   const jumpsBytes = 2 * sizeOf(longJump, instructionBytes);
-  let offset = 0, shortestReach = Infinity;
+  let offset = 0;
+  let shortestReach = Infinity;
   for (let place = 0; place < order.length; place++) {
-    const index = order[place], { instructions, loopDepth } = blocks[index];
+    const index = order[place];
+    const { instructions, loopDepth } = blocks[index];
     starts[index] = offset += loopDepth > 0 ? 1 << syntax.loopAlign : 0;
     for (let i = 0; i < instructions.length; i++) offset += sizeOf(instructions[i].form, instructionBytes);
     ends[index] = offset += jumpsBytes;
@@ -62,7 +66,8 @@ export function relaxBranches(
     const block = blocks[index];
     if (controlOf(block) !== "branch") return;
     const { form } = block.instructions[block.instructions.length - 1];
-    const taken = block.edges[takenEdges[index]], onward = block.edges[1 - takenEdges[index]];
+    const taken = block.edges[takenEdges[index]];
+    const onward = block.edges[1 - takenEdges[index]];
     const slack = jumpsBytes + sizeOf(form, instructionBytes);
     if (Math.abs(starts[taken.target] - ends[index]) + slack < (form.reach ?? Infinity)) return;
     let near = onward.target;

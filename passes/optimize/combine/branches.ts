@@ -16,7 +16,9 @@ export const BRANCH_TRANSFORMS: readonly Transform[] = [
 ];
 
 function simplifyBranch({ operands }: Node, { b }: Context): Node | undefined {
-  const condition = operands[0], yes = b.edges[0], no = b.edges[1];
+  const condition = operands[0];
+  const yes = b.edges[0];
+  const no = b.edges[1];
   if (condition.op === Op.constant || yes.target === no.target && sameNodes(yes.arguments, no.arguments)) {
     const taken = condition.data === 0n ? no : yes;
     return b.jump(taken.target, taken.arguments);

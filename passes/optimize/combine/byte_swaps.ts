@@ -23,12 +23,14 @@ let stepsLeft = 0;
 
 /** A byte that cannot be followed further is its own origin. */
 function originOf(node: Node, byte: number): Origin {
-  const { op, operands, type } = node, size = type.bits / 8;
+  const { op, operands, type } = node;
+  const size = type.bits / 8;
   if (byte < 0 || byte >= size) return null;
   if (stepsLeft-- <= 0) return { node, byte };
   const number = operands.length === 2 && operands[1].op === Op.constant ? operands[1].data as bigint : undefined;
   if (op === Op.or) {
-    const left = originOf(operands[0], byte), right = originOf(operands[1], byte);
+    const left = originOf(operands[0], byte);
+    const right = originOf(operands[1], byte);
     if (left === null || right === null) return left ?? right;
   } else if (op === Op.and && number !== undefined) {
     const mask = number >> BigInt(byte * 8) & 0xffn;
@@ -57,7 +59,8 @@ function trace(node: Node, byte: number): Origin {
 }
 
 function recognizeByteSwap(node: Node, { b }: Context): Node | undefined {
-  const { type, operands } = node, size = type.bits / 8;
+  const { type, operands } = node;
+  const size = type.bits / 8;
   if (type.lanes !== 0 || type.bits % 16 !== 0 || size > 8 || !operands.every(movesBytes)) return undefined;
   const first = trace(node, 0);
   if (first?.byte !== size - 1 || first.node === node) return undefined;

@@ -51,20 +51,24 @@ function repertoireFor(ownRules: readonly Rule[], stage: Stage, isMetered: boole
 }
 
 function tracedFolding(node: Node, context: Context): Node | undefined {
-  const firstId = context.b.nextId, result = foldOrReorder(node, context);
+  const firstId = context.b.nextId;
+  const result = foldOrReorder(node, context);
   if (result) context.lowering.tracer!.rewrote("fold-or-reorder", node, result, firstId);
   return result;
 }
 
 export function simplifierFor(lowering: Lowering, stage: Stage): Simplifier {
-  const { target: { rules = NO_RULES }, options, tracer } = lowering, added = options.plugin?.rules ?? NO_RULES;
+  const { target: { rules = NO_RULES }, options, tracer } = lowering;
+  const added = options.plugin?.rules ?? NO_RULES;
   const isMetered = options.rewriteLimit !== undefined || Boolean(options.observeRewrite ?? tracer);
   if (!repertoires.has(rules)) repertoires.set(rules, new WeakMap());
-  const byPlugin = repertoires.get(rules)!, key = isMetered ? `metered ${stage}` : stage;
+  const byPlugin = repertoires.get(rules)!;
+  const key = isMetered ? `metered ${stage}` : stage;
   if (!byPlugin.has(added)) byPlugin.set(added, {});
   const repertoire = byPlugin.get(added)![key] ??= repertoireFor([...added, ...rules], stage, isMetered);
   const fold = tracer ? tracedFolding : foldOrReorder;
-  let context: Context | undefined, depth = 0;
+  let context: Context | undefined;
+  let depth = 0;
   return (node, b) => {
     if (node.op >= repertoire.length || node.operands.length === 0 || depth === DEPTH_LIMIT) return undefined;
     if (context?.b !== b) context = new Context(b, lowering, stage);

@@ -52,7 +52,8 @@ export function foldOrReorder(node: Node, context: Context): Node | undefined {
 }
 
 function fold({ op, type, operands, attribute }: Node, context: Context): Node | undefined {
-  const inputs = operands.map((operand) => constantLanes(operand)!), lanes: bigint[] = [];
+  const inputs = operands.map((operand) => constantLanes(operand)!);
+  const lanes: bigint[] = [];
   for (let i = 0; i < (type.lanes || 1); i++) {
     // A select's scalar condition serves every lane.
     const lane = evaluateScalar(op, type, operands[0].type, attribute, inputs.map((input) => input[i] ?? input[0]));
@@ -79,7 +80,8 @@ function foldBitcast({ type, operands: [value] }: Node, context: Context): Node 
 }
 
 function offsetSymbol({ type, operands }: Node, context: Context): Node | undefined {
-  const base = operands[0], step = operands[1];
+  const base = operands[0];
+  const step = operands[1];
   if (base.op !== Op.symbol || step.op !== Op.constant || (base.data as LinkSymbol).threadLocal) return undefined;
   const offset = base.attribute + Number(step.data);
   if (Math.abs(offset) >= SYMBOL_OFFSET_LIMIT || !context.allows(Op.symbol, type, undefined, offset)) return undefined;
@@ -87,8 +89,8 @@ function offsetSymbol({ type, operands }: Node, context: Context): Node | undefi
 }
 
 function multiplyByReciprocal({ type, operands, flags }: Node, context: Context): Node | undefined {
-  const divisor = constantOf(operands[1]),
-    reciprocal = divisor === undefined ? undefined : exactReciprocal(type, divisor);
+  const divisor = constantOf(operands[1]);
+  const reciprocal = divisor === undefined ? undefined : exactReciprocal(type, divisor);
   if (reciprocal === undefined || !context.allows(Op.fmul, type, type)) return undefined;
   return context.b.binary(Op.fmul, operands[0], reciprocal, flags);
 }
@@ -99,7 +101,8 @@ function skipFactorOfOne({ type, operands }: Node): Node | undefined {
 }
 
 function doubleByAdding({ type, operands, flags }: Node, context: Context): Node | undefined {
-  const value = operands[0], factor = constantOf(operands[1]);
+  const value = operands[0];
+  const factor = constantOf(operands[1]);
   if (factor === undefined) return undefined;
   const doubles = factor === floatFromInteger(type, 2n) && context.allows(Op.fadd, type, type);
   return doubles ? context.b.binary(Op.fadd, value, value, flags) : undefined;

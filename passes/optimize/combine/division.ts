@@ -43,9 +43,13 @@ function remainderFromQuotient({ op, type, operands }: Node, context: Context): 
 }
 
 function divideByConstant(node: Node, context: Context): Node | undefined {
-  const { op, type, operands, flags } = node, { b } = context, dividend = operands[0], value = constantOf(operands[1]);
+  const { op, type, operands, flags } = node;
+  const { b } = context;
+  const dividend = operands[0];
+  const value = constantOf(operands[1]);
   if (value === undefined || value === 0n || !canCompute(type, context)) return undefined;
-  const isSigned = op === Op.sdiv || op === Op.srem, isQuotient = op === Op.sdiv || op === Op.udiv;
+  const isSigned = op === Op.sdiv || op === Op.srem;
+  const isQuotient = op === Op.sdiv || op === Op.udiv;
   const divisor = isSigned ? value : BigInt.asUintN(type.bits, value);
   if (isQuotient && flags & Flag.exact && context.stage === "early") {
     return divideExactly(b, dividend, divisor, isSigned);
@@ -63,14 +67,19 @@ function divideByConstant(node: Node, context: Context): Node | undefined {
  */
 function testDivisibility({ type, operands, attribute }: Node, context: Context): Node | undefined {
   if (operands[0].op !== Op.sub || operands[1].data !== 0n || !isEquality(attribute)) return undefined;
-  const { b } = context, original = context.remainders.get(operands[0]);
+  const { b } = context;
+  const original = context.remainders.get(operands[0]);
   if (original === undefined || type.lanes !== 0 || !context.isLegalType(original.type)) return undefined;
-  const [dividend, { data }] = original.operands, { bits } = dividend.type, isSigned = original.op === Op.srem;
+  const [dividend, { data }] = original.operands;
+  const { bits } = dividend.type;
+  const isSigned = original.op === Op.srem;
   const divisor = isSigned ? data as bigint : BigInt.asUintN(bits, data as bigint);
-  const twos = trailingZeros(divisor, bits), odd = divisor >> BigInt(twos);
+  const twos = trailingZeros(divisor, bits);
+  const odd = divisor >> BigInt(twos);
   if (odd <= 1n || operands[0].operands[0] !== dividend) return undefined;
   // Signed quotients lie on both sides of zero, and are moved up to start there.
-  const largest = lowMask(isSigned ? bits - 1 : bits) / divisor, lift = isSigned ? largest : 0n;
+  const largest = lowMask(isSigned ? bits - 1 : bits) / divisor;
+  const lift = isSigned ? largest : 0n;
   const lifted = b.binary(Op.add, b.binary(Op.mul, dividend, inverseOf(odd, bits)), lift << BigInt(twos));
   const test = attribute === Condition.eq ? Condition.ule : Condition.ugt;
   return b.node(Op.setcc, type, [b.binary(Op.rotr, lifted, twos), b.constant(dividend.type, largest + lift)], test);
@@ -84,13 +93,15 @@ function inverseOf(odd: bigint, bits: number): bigint {
 }
 
 function divideExactly(b: DagBuilder, dividend: Node, divisor: bigint, isSigned: boolean): Node {
-  const { bits } = dividend.type, twos = trailingZeros(divisor, bits);
+  const { bits } = dividend.type;
+  const twos = trailingZeros(divisor, bits);
   const halved = b.binary(isSigned ? Op.ashr : Op.lshr, dividend, twos, Flag.exact);
   return b.binary(Op.mul, halved, inverseOf(divisor >> BigInt(twos), bits));
 }
 
 function quotientOf(dividend: Node, divisor: bigint, isSigned: boolean, context: Context): Node | undefined {
-  const { b } = context, { type } = dividend;
+  const { b } = context;
+  const { type } = dividend;
   if (divisor < 0n) {
     const opposite = quotientOf(dividend, -divisor, isSigned, context);
     return opposite && b.binary(Op.sub, b.constant(type, 0), opposite);
@@ -109,25 +120,31 @@ function quotientOf(dividend: Node, divisor: bigint, isSigned: boolean, context:
 /** Rules take the positive powers. This is for the opposites of negative ones. */
 function divideByPowerOfTwo(b: DagBuilder, dividend: Node, power: number, isSigned: boolean): Node {
   if (!isSigned || power === 0) return b.binary(Op.lshr, dividend, power);
-  const { bits } = dividend.type, bias = b.binary(Op.lshr, b.binary(Op.ashr, dividend, bits - 1), bits - power);
+  const { bits } = dividend.type;
+  const bias = b.binary(Op.lshr, b.binary(Op.ashr, dividend, bits - 1), bits - power);
   return b.binary(Op.ashr, b.binary(Op.add, dividend, bias), power);
 }
 
 function reciprocal(divisor: bigint, largest: bigint, leastShift: number): { multiplier: bigint; shift: number } {
   for (let shift = leastShift;; shift++) {
-    const scale = 1n << BigInt(shift), multiplier = scale / divisor + 1n;
+    const scale = 1n << BigInt(shift);
+    const multiplier = scale / divisor + 1n;
     if ((multiplier * divisor - scale) * largest < scale) return { multiplier, shift };
   }
 }
 
 function divideUnsigned(dividend: Node, divisor: bigint, context: Context, range = unsignedBits(dividend)): Node {
-  const { b } = context, { type } = dividend, { bits } = type, largest = lowMask(range);
+  const { b } = context;
+  const { type } = dividend;
+  const { bits } = type;
+  const largest = lowMask(range);
   if (largest < divisor) return b.constant(type, 0);
   const small = reciprocal(divisor, largest, 0);
   if (bitLength(small.multiplier * largest) <= bits) {
     return b.binary(Op.lshr, b.binary(Op.mul, dividend, small.multiplier), small.shift);
   }
-  const { multiplier, shift } = reciprocal(divisor, largest, bits), twos = trailingZeros(divisor, bits);
+  const { multiplier, shift } = reciprocal(divisor, largest, bits);
+  const twos = trailingZeros(divisor, bits);
   if (bitLength(multiplier) <= bits) return highProduct(dividend, multiplier, shift - bits, false, context);
   if (twos > 0) {
     return divideUnsigned(b.binary(Op.lshr, dividend, twos), divisor >> BigInt(twos), context, range - twos);
@@ -139,7 +156,8 @@ function divideUnsigned(dividend: Node, divisor: bigint, context: Context, range
 }
 
 function divideSigned(dividend: Node, divisor: bigint, context: Context): Node {
-  const { b } = context, { bits } = dividend.type;
+  const { b } = context;
+  const { bits } = dividend.type;
   const { multiplier, shift } = reciprocal(divisor, 1n << BigInt(bits - 1), bits);
   return b.binary(
     Op.add,
@@ -150,7 +168,10 @@ function divideSigned(dividend: Node, divisor: bigint, context: Context): Node {
 
 /** `value * multiplier >> width + shift`, for an unsigned multiplier of the value's width. */
 function highProduct(value: Node, multiplier: bigint, shift: number, isSigned: boolean, context: Context): Node {
-  const { b } = context, { type } = value, wide = doubleWidth(type, context), shiftRight = isSigned ? Op.ashr : Op.lshr;
+  const { b } = context;
+  const { type } = value;
+  const wide = doubleWidth(type, context);
+  const shiftRight = isSigned ? Op.ashr : Op.lshr;
   if (wide) {
     const product = b.binary(Op.mul, b.resize(value, wide, isSigned ? Op.sext : Op.zext), multiplier);
     return b.resize(b.binary(shiftRight, product, type.bits + shift), type);

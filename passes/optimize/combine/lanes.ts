@@ -42,7 +42,8 @@ function trace(vector: Node, lane: number): { readonly source: Node; readonly la
       if (inserted === lane) return { source: operands[1], lane: 0 };
       vector = operands[0];
     } else if (op === Op.shuffle) {
-      const index = (vector.data as readonly number[])[lane], { lanes } = operands[0].type;
+      const index = (vector.data as readonly number[])[lane];
+      const { lanes } = operands[0].type;
       if (index < 0) break;
       vector = operands[index < lanes ? 0 : 1];
       lane = index % lanes;
@@ -52,7 +53,9 @@ function trace(vector: Node, lane: number): { readonly source: Node; readonly la
 }
 
 function extractFromSource({ type, operands: [vector, index] }: Node, context: Context): Node | undefined {
-  const { b } = context, wanted = laneNumber(index, vector), mask = lowMask(vector.type.bits);
+  const { b } = context;
+  const wanted = laneNumber(index, vector);
+  const mask = lowMask(vector.type.bits);
   if (wanted < 0) return undefined;
   const { source, lane } = trace(vector, wanted);
   if (isConstant(source)) return constantFrom([constantLanes(source)![lane] & mask], type, context);
@@ -88,9 +91,9 @@ function splatOf(value: Node, { type }: Node, context: Context): Node | undefine
 }
 
 function simplifyBuild(node: Node, context: Context): Node | undefined {
-  const { op, type, operands } = node,
-    defined = operands.filter((operand) => operand.op !== Op.undef),
-    [first] = defined;
+  const { op, type, operands } = node;
+  const defined = operands.filter((operand) => operand.op !== Op.undef);
+  const [first] = defined;
   if (first === undefined) return undefined;
   if (defined.every(isConstant)) {
     return constantFrom(operands.map((operand) => (operand.data ?? first.data) as bigint), type, context);
@@ -105,7 +108,9 @@ function simplifyBuild(node: Node, context: Context): Node | undefined {
 }
 
 function simplifyShuffle(node: Node, context: Context): Node | undefined {
-  const { type, operands } = node, mask = node.data as readonly number[], { lanes } = operands[0].type;
+  const { type, operands } = node;
+  const mask = node.data as readonly number[];
+  const { lanes } = operands[0].type;
   for (const side of [0, 1]) {
     if (operands[side].type === type && mask.every((index, i) => index < 0 || index === side * lanes + i)) {
       return operands[side];
@@ -126,7 +131,8 @@ function simplifyShuffle(node: Node, context: Context): Node | undefined {
 /** A shuffle of one other shuffle reads that one's operands. */
 function mergeShuffles({ type, operands: [inner], data }: Node, { b }: Context): Node | undefined {
   if (inner.op !== Op.shuffle || inner.type !== type || inner.operands[0].type !== type) return undefined;
-  const outerMask = data as readonly number[], innerMask = inner.data as readonly number[];
+  const outerMask = data as readonly number[];
+  const innerMask = inner.data as readonly number[];
   if (outerMask.some((index) => index >= type.lanes)) return undefined;
   const mask = outerMask.map((index) => index < 0 ? -1 : innerMask[index]);
   // A mask that mixes two vectors may cost more than two simple shuffles.

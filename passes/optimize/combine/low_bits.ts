@@ -17,9 +17,11 @@ export const LOW_BIT_TRANSFORMS: readonly Transform[] = [
 ];
 
 function ignoreHighBits(node: Node, context: Context): Node | undefined {
-  const { op, type, operands, attribute, data } = node, value = operands[0];
+  const { op, type, operands, attribute, data } = node;
+  const value = operands[0];
   if (value.type.lanes !== 0 || context.usesOf(value) !== 1) return undefined;
-  const bits = bitsRead(node), simpler = bits < value.type.bits ? withLowBits(value, bits, DEPTH, context) : value;
+  const bits = bitsRead(node);
+  const simpler = bits < value.type.bits ? withLowBits(value, bits, DEPTH, context) : value;
   return simpler === value ? undefined : context.b.node(op, type, operands.with(0, simpler), attribute, data);
 }
 
@@ -51,7 +53,8 @@ function withLowBits(node: Node, bits: number, depth: number, context: Context):
     case Op.add:
     case Op.sub:
     case Op.mul: {
-      const left = withLowBits(operands[0], bits, depth - 1, context), operand = constantOf(operands[1]);
+      const left = withLowBits(operands[0], bits, depth - 1, context);
+      const operand = constantOf(operands[1]);
       const neutral = op === Op.and ? lowMask(bits) : op === Op.mul ? 1n : 0n;
       if (operand !== undefined && (operand & lowMask(bits)) === neutral) return left;
       const right = withLowBits(operands[1], bits, depth - 1, context);

@@ -43,11 +43,15 @@ function storeFloatConstantAsInteger({ operands, data }: Node, context: Context)
 }
 
 function storeWithoutCast(store: Node, context: Context): Node | undefined {
-  const value = store.operands[0], isBitcast = value.op === Op.bitcast && store.op === Op.store;
+  const value = store.operands[0];
+  const isBitcast = value.op === Op.bitcast && store.op === Op.store;
   const isResized = value.op >= Op.zext && value.op <= Op.trunc && value.type.lanes === 0;
   if (!isBitcast && !isResized || !isPlain(store.data as Access) || context.usesOf(value) !== 1) return undefined;
-  const source = value.operands[0], bits = bitsInMemory(store), available = totalBits(source.type);
-  const op = bits === available ? Op.store : Op.truncStore, attribute = op === Op.store ? 0 : bits;
+  const source = value.operands[0];
+  const bits = bitsInMemory(store);
+  const available = totalBits(source.type);
+  const op = bits === available ? Op.store : Op.truncStore;
+  const attribute = op === Op.store ? 0 : bits;
   const operands = [source, store.operands[1]];
   if (bits > available || !context.allowsAccess(store, { op, operands, attribute })) return undefined;
   return context.b.node(op, none, operands, attribute, store.data);

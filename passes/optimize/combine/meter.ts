@@ -25,9 +25,12 @@ export function metered(apply: Transform["apply"], isRules: boolean): Transform[
   return (node, context) => {
     const { module, options: { rewriteLimit = Infinity, observeRewrite }, function: owner, tracer } = context.lowering;
     if (!meters.has(module)) meters.set(module, { reported: 0, pending: [] });
-    const meter = meters.get(module)!, { pending } = meter;
+    const meter = meters.get(module)!;
+    const { pending } = meter;
     if (meter.reported + pending.length >= rewriteLimit) return undefined;
-    const place = pending.push("") - 1, firstId = context.b.nextId, result = apply(node, context);
+    const place = pending.push("") - 1;
+    const firstId = context.b.nextId;
+    const result = apply(node, context);
     if (result === undefined) pending.length = place;
     else {
       pending[place] = isRules ? context.lastRule : nameOfTransform({ apply });

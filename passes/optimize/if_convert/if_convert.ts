@@ -39,7 +39,8 @@ class Rebuild extends Walk {
 
 export function flatten(dag: Dag, lowering: Lowering, simplify?: Simplifier): Dag {
   for (let round = 0; round < MOST_ROUNDS && optimizes(lowering); round++) {
-    let blocks: Block[] | undefined, idCount = dag.idCount;
+    let blocks: Block[] | undefined;
+    let idCount = dag.idCount;
     for (const index of dag.flow.order) {
       const flat = flattenBlock(dag, dag.blocks[index], lowering.pointer.bits, idCount);
       if (flat === undefined) continue;
@@ -54,12 +55,15 @@ export function flatten(dag: Dag, lowering: Lowering, simplify?: Simplifier): Da
 
 /** Its selects are numbered from `id`. */
 function flattenBlock(dag: Dag, block: Block, widest: number, id: number): Block | undefined {
-  const { nodes, edges } = block, branch = nodes[nodes.length - 1];
+  const { nodes, edges } = block;
+  const branch = nodes[nodes.length - 1];
   if (branch.op !== Op.branch || exitOf(dag, edges[0]).target !== exitOf(dag, edges[1]).target) return undefined;
   const odds = edges[0].weight / edges[1].weight;
   if (odds > LONGEST_ODDS || odds < 1 / LONGEST_ODDS) return undefined;
 
-  const yes = armOf(dag, edges[0]), no = armOf(dag, edges[1]), condition = branch.operands[0];
+  const yes = armOf(dag, edges[0]);
+  const no = armOf(dag, edges[1]);
+  const condition = branch.operands[0];
   const added = [...yes.nodes, ...no.nodes];
   const values = yes.edge.arguments.map((first, i): Node => {
     const second = no.edge.arguments[i];
@@ -69,7 +73,8 @@ function flattenBlock(dag: Dag, block: Block, widest: number, id: number): Block
     return added[added.length - 1];
   });
   if (added.reduce((sum, node) => sum + costOf(node, widest), 0) > BUDGET) return undefined;
-  const jump = nodeAtBranch(branch, branch.id, Op.jump, branch.type, [], branch.chain), { label, landingPad } = block;
+  const jump = nodeAtBranch(branch, branch.id, Op.jump, branch.type, [], branch.chain);
+  const { label, landingPad } = block;
   return {
     parameters: block.parameters,
     nodes: nodes.slice(0, -1).concat(added, jump),
@@ -94,7 +99,8 @@ function nodeAtBranch(
 
 /** The jump out of the edge's target, if that is a short block of its own with no effects; or else the edge. */
 function exitOf({ blocks, flow }: Dag, edge: Edge): Edge {
-  const { parameters, nodes, edges, label } = blocks[edge.target], { op, chain } = nodes[nodes.length - 1];
+  const { parameters, nodes, edges, label } = blocks[edge.target];
+  const { op, chain } = nodes[nodes.length - 1];
   const isArm = op === Op.jump && chain === undefined && nodes.length <= BUDGET * 2 && parameters.length === 0 &&
     flow.predecessors[edge.target].length === 1 && label === undefined;
   return isArm ? edges[0] : edge;

@@ -24,10 +24,12 @@ const MOST_PARAMETERS = 8;
 
 /** By loop header. */
 export function findProducts(dag: Dag): Map<number, Product[]> {
-  const { order, loop, outerLoop } = dag.flow, products = new Map<number, Product[]>();
+  const { order, loop, outerLoop } = dag.flow;
+  const products = new Map<number, Product[]>();
   let unfit: Uint8Array | undefined;
   for (const block of order) {
-    const header = loop[block], { nodes } = dag.blocks[block];
+    const header = loop[block];
+    const { nodes } = dag.blocks[block];
     if (header === NO_BLOCK) continue;
     unfit ??= new Uint8Array(dag.blocks.length);
     // In an outer loop, or around a call, a register is worth more than a multiplication.
@@ -75,9 +77,11 @@ function isInvariant(flow: ControlFlow, { op, block }: Node, header: number): bo
 const MOST_EDGES = 8;
 
 function stepsEvenly({ blocks, flow }: Dag, counter: Node): boolean {
-  const header = counter.block, place = blocks[header].parameters.indexOf(counter);
+  const header = counter.block;
+  const place = blocks[header].parameters.indexOf(counter);
   return flow.predecessors[header].length <= MOST_EDGES && flow.predecessors[header].every((source) => {
-    const { nodes, edges } = blocks[source], { op } = nodes[nodes.length - 1];
+    const { nodes, edges } = blocks[source];
+    const { op } = nodes[nodes.length - 1];
     // Nothing can be computed after a call that may throw.
     if (op !== Op.branch && (op !== Op.jump || edges.length > 1)) return false;
     return edges.every(({ target, arguments: values }) => {

@@ -24,7 +24,8 @@ export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifi
   const products = findProducts(dag);
   if (products.size === 0) return dag;
 
-  const b = new DagBuilder(dag.flow, simplify, dag), parameters = new Map<Product, Node>();
+  const b = new DagBuilder(dag.flow, simplify, dag);
+  const parameters = new Map<Product, Node>();
   const values: (Node | undefined)[] = new Array(dag.idCount);
   const owners: (Product | undefined)[] = new Array(dag.idCount);
   const valueOf = (old: Node): Node => values[old.id] ??= b.rebuild(old, old.operands);
@@ -32,7 +33,8 @@ export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifi
 
   /** The product for a value that is the counter, or the counter plus something. */
   function advanced(value: Node, product: Product): Node {
-    const addend = addendOf(value, product.counter), parameter = parameters.get(product)!;
+    const addend = addendOf(value, product.counter);
+    const parameter = parameters.get(product)!;
     return addend ? b.binary(Op.add, parameter, scaled(addend, product)) : parameter;
   }
 
@@ -45,7 +47,8 @@ export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifi
   }
 
   for (const index of dag.flow.order) {
-    const block = dag.blocks[index], own = block.parameters.slice();
+    const block = dag.blocks[index];
+    const own = block.parameters.slice();
     b.open(index);
     for (const parameter of own) b.inheritUses(values[parameter.id] = parameter, parameter);
     for (const product of products.get(index) ?? NO_PRODUCTS) {

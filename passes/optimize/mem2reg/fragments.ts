@@ -25,12 +25,15 @@ export function assemble(
   lowering: Lowering,
 ): Node | undefined {
   if (all.length === 1 && all[0].offset === offset && all[0].value.type === type) return all[0].value;
-  const bytes = storeBytes(type), end = offset + bytes;
+  const bytes = storeBytes(type);
+  const end = offset + bytes;
   const fragments = all.filter((each) => each.offset < end && offset < each.offset + storeBytes(each.value.type));
   if (fragments.length === 0) return undefined;
   if (fragments.every(({ value }) => value.op === Op.constant && value.data === 0n)) return b.constant(type, 0n);
 
-  const first = fragments[0].value, firstBytes = storeBytes(first.type), skipped = offset - fragments[0].offset;
+  const first = fragments[0].value;
+  const firstBytes = storeBytes(first.type);
+  const skipped = offset - fragments[0].offset;
   if (skipped === 0 && firstBytes === bytes) return cast(b, first, type);
   if (first.type.lanes && isLane(type, firstBytes) && skipped >= 0 && skipped % bytes === 0) {
     const lanes = cast(b, first, vector(firstBytes / bytes, type));
@@ -48,7 +51,8 @@ export function assemble(
 
   const whole = integer(bytes * 8);
   const parts = fragments.map(({ offset: start, value }) => {
-    const size = storeBytes(value.type), bits = cast(b, value, integer(size * 8));
+    const size = storeBytes(value.type);
+    const bits = cast(b, value, integer(size * 8));
     const shift = 8 * (lowering.layout.littleEndian ? start - offset : end - start - size);
     if (shift < 0) return b.resize(b.binary(Op.lshr, bits, -shift), whole);
     return shift === 0 ? b.resize(bits, whole) : b.binary(Op.shl, b.resize(bits, whole), shift);

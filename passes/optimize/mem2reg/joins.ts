@@ -22,14 +22,20 @@ export type Lists = (number[] | undefined)[];
 
 /** By block, the variables that it takes as parameters; `undefined` if the budget runs out. */
 export function findJoins(dag: Dag, survey: Survey, variables: Variables): Lists | undefined {
-  const { flow } = dag, count = dag.blocks.length, { writers, readers } = blocksTouching(survey, variables);
-  const joins: Lists = new Array(count), frontiers: Lists = new Array(count);
+  const { flow } = dag;
+  const count = dag.blocks.length;
+  const { writers, readers } = blocksTouching(survey, variables);
+  const joins: Lists = new Array(count);
+  const frontiers: Lists = new Array(count);
   let budget = fillFrontiers(frontiers, flow, dag.idCount * STEPS_PER_NODE);
   // By block: the last variable of which this was true.
-  const writes = intTable(count, -1), isLive = intTable(count, -1), isJoined = intTable(count, -1);
+  const writes = intTable(count, -1);
+  const isLive = intTable(count, -1);
+  const isJoined = intTable(count, -1);
 
   for (let variable = 0; variable < writers.length && budget >= 0; variable++) {
-    const defining = writers[variable], reading = readers[variable];
+    const defining = writers[variable];
+    const reading = readers[variable];
     if (!defining || !reading || !defining.some((block) => frontiers[block])) continue;
     for (const block of defining) writes[block] = variable;
     for (const block of reading) isLive[block] = variable;
@@ -56,9 +62,11 @@ export function findJoins(dag: Dag, survey: Survey, variables: Variables): Lists
 
 /** By variable: the blocks that store it, and those that load it before any store of their own. */
 function blocksTouching({ accesses, places }: Survey, { at, types }: Variables): { writers: Lists; readers: Lists } {
-  const writers: Lists = new Array(types.length), readers: Lists = new Array(types.length);
+  const writers: Lists = new Array(types.length);
+  const readers: Lists = new Array(types.length);
   for (const access of accesses) {
-    const { op, id, block } = access, last = at[places[id] + storeBytes(accessedType(access)) - 1];
+    const { op, id, block } = access;
+    const last = at[places[id] + storeBytes(accessedType(access)) - 1];
     for (let variable = at[places[id]]; variable <= last; variable++) {
       if (writers[variable]?.at(-1) === block) continue;
       const blocks = (op === Op.store ? writers : readers)[variable] ??= [];

@@ -42,7 +42,8 @@ class LoadReuser extends Walk {
   }
 
   protected override visit(old: Node): Node {
-    const { chain } = this.b, node = this.keep(old);
+    const { chain } = this.b;
+    const node = this.keep(old);
     if (this.b.chain !== chain) {
       const isSimple = isPlainStore(node) && node.chain === chain && node === this.b.chain;
       this.#history = isSimple ? { access: node, isCertain: true, earlier: this.#history } : undefined;
@@ -56,7 +57,8 @@ class LoadReuser extends Walk {
 
   #find(load: Node): Node | undefined {
     for (let at = this.#history, steps = 0; at !== undefined && steps < LOOK_BACK; at = at.earlier, steps++) {
-      const { access } = at, value = access.op === Op.load ? access : access.operands[0];
+      const { access } = at;
+      const value = access.op === Op.load ? access : access.operands[0];
       const isWhole = access.op !== Op.truncStore && value.type === load.type;
       if (at.isCertain && isWhole && gapBetween(access, load) === 0) return value;
       if (access.op !== Op.load && mayOverlap(access, load, this.b.slots)) return undefined;
@@ -65,8 +67,10 @@ class LoadReuser extends Walk {
   }
 
   #inherit(block: number): History | undefined {
-    const { blocks, flow: { dominator, predecessors } } = this.dag, between: number[] = [];
-    let history = this.#histories[dominator[block]], stores = 0;
+    const { blocks, flow: { dominator, predecessors } } = this.dag;
+    const between: number[] = [];
+    let history = this.#histories[dominator[block]];
+    let stores = 0;
     for (let i = -1; history !== undefined && i < between.length; i++) {
       for (const from of predecessors[i < 0 ? block : between[i]]) {
         if (from === dominator[block] || between.includes(from)) continue;

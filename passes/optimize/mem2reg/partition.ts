@@ -43,13 +43,17 @@ function isCut(marks: number): boolean {
 export function partition({ accesses, places, placeCount, copies }: Survey, word: ValueType): Variables {
   const marks = intTable(placeCount);
   // By place: the types with which it is computed on, and merely moved.
-  const used = new Array<ValueType | undefined>(placeCount), moved = new Array<ValueType | undefined>(placeCount);
+  const used = new Array<ValueType | undefined>(placeCount);
+  const moved = new Array<ValueType | undefined>(placeCount);
   const isMove = ({ op, id, operands }: Node): boolean =>
     op === Op.load ? copies.has(id) : copies.has(operands[0].id) || operands[0].op === Op.constant;
 
   for (const access of accesses) {
-    const type = accessedType(access), start = places[access.id], end = start + storeBytes(type);
-    const boundary = access.op === Op.store ? Mark.storeEnd : Mark.loadEnd, moves = isMove(access);
+    const type = accessedType(access);
+    const start = places[access.id];
+    const end = start + storeBytes(type);
+    const boundary = access.op === Op.store ? Mark.storeEnd : Mark.loadEnd;
+    const moves = isMove(access);
     const inside = moves && type.lanes > 0 ? Mark.touched : Mark.touched | Mark.insideValue;
     marks[start] |= boundary | Mark.touched;
     marks[end] |= boundary;
@@ -61,7 +65,9 @@ export function partition({ accesses, places, placeCount, copies }: Survey, word
     places[id] !== NOWHERE && places[operands[0].id] !== NOWHERE
   );
   function share({ id, operands }: Node): void {
-    const from = places[operands[0].id], to = places[id], bytes = storeBytes(operands[0].type);
+    const from = places[operands[0].id];
+    const to = places[id];
+    const bytes = storeBytes(operands[0].type);
     for (let i = 0; i < bytes; i++) {
       if (isCut(marks[from + i])) marks[to + i] |= Mark.loadEnd;
       if (isCut(marks[to + i])) marks[from + i] |= Mark.loadEnd;
@@ -71,7 +77,9 @@ export function partition({ accesses, places, placeCount, copies }: Survey, word
   }
   for (let round = 0; round < SHARING_ROUNDS; round++) internal.reverse().forEach(share);
 
-  const at = intTable(placeCount), starts: number[] = [], types: ValueType[] = [];
+  const at = intTable(placeCount);
+  const starts: number[] = [];
+  const types: ValueType[] = [];
   for (let start = 0; start < placeCount;) {
     if ((marks[start] & Mark.touched) === 0) {
       start++;

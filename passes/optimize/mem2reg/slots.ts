@@ -22,7 +22,8 @@ import { NOWHERE, type Survey, surveySlots } from "./survey.ts";
 /** Gives `dag` itself if no slot can move. */
 export function promoteSlots(dag: Dag, lowering: Lowering, simplify?: Simplifier, survey = surveySlots(dag)): Dag {
   if (survey === undefined) return dag;
-  const variables = partition(survey, lowering.pointer), joins = findJoins(dag, survey, variables);
+  const variables = partition(survey, lowering.pointer);
+  const joins = findJoins(dag, survey, variables);
   return joins ? new Renamer(dag, simplify, lowering, survey, variables, joins).run() : dag;
 }
 
@@ -52,7 +53,9 @@ class Renamer extends Walk {
   }
 
   protected override enter(block: number): void {
-    const { b, dag } = this, changed = this.#changed, joined = this.joins[block];
+    const { b, dag } = this;
+    const changed = this.#changed;
+    const joined = this.joins[block];
     this.#heights[this.#block] = changed.length;
     this.#block = block;
     const height = block === 0 ? 0 : this.#heights[dag.flow.dominator[block]];
@@ -77,7 +80,9 @@ class Renamer extends Walk {
   }
 
   #load(load: Node): Node | undefined {
-    const { b, survey: { places, copies } } = this, { id, type } = load, stores = copies.get(id);
+    const { b, survey: { places, copies } } = this;
+    const { id, type } = load;
+    const stores = copies.get(id);
     if (stores !== undefined) {
       this.#carried.set(id, places[id] === NOWHERE ? this.#loadInParts(load, stores) : this.#read(load));
       return undefined;
@@ -87,8 +92,10 @@ class Renamer extends Walk {
   }
 
   #store(store: Node): Node | undefined {
-    const { b, variables: { at, starts, types } } = this, place = this.survey.places[store.id];
-    const stored = store.operands[0], carried = this.#carried.get(stored.id);
+    const { b, variables: { at, starts, types } } = this;
+    const place = this.survey.places[store.id];
+    const stored = store.operands[0];
+    const carried = this.#carried.get(stored.id);
     if (place !== NOWHERE) {
       const fragments = carried ?? [{ offset: 0, value: this.replace(stored) }];
       for (let variable = at[place]; variable <= at[place + storeBytes(stored.type) - 1]; variable++) {
@@ -106,12 +113,16 @@ class Renamer extends Walk {
 
   /** The defined bytes that a load from a slot covers. */
   #read({ id, type }: Node): Fragment[] {
-    const { at, starts } = this.variables, place = this.survey.places[id], bytes = storeBytes(type);
+    const { at, starts } = this.variables;
+    const place = this.survey.places[id];
+    const bytes = storeBytes(type);
     const fragments: Fragment[] = [];
     for (let variable = at[place]; variable <= at[place + bytes - 1]; variable++) {
-      const value = this.#values[variable], offset = starts[variable] - place;
+      const value = this.#values[variable];
+      const offset = starts[variable] - place;
       if (value === undefined) continue;
-      const start = Math.max(offset, 0), size = Math.min(offset + storeBytes(value.type), bytes) - start;
+      const start = Math.max(offset, 0);
+      const size = Math.min(offset + storeBytes(value.type), bytes) - start;
       const part = size === storeBytes(value.type) ? value.type : size === bytes ? type : integer(size * 8);
       fragments.push({ offset: start, value: assemble(this.b, [{ offset, value }], start, part, this.lowering)! });
     }
@@ -120,7 +131,8 @@ class Renamer extends Walk {
 
   /** Loads from memory each of the variables of the destination that is cut the finest. */
   #loadInParts({ type, operands, data }: Node, stores: readonly Node[]): Fragment[] {
-    const { b, variables: { at, starts, types } } = this, address = this.replace(operands[0]);
+    const { b, variables: { at, starts, types } } = this;
+    const address = this.replace(operands[0]);
     const cutsAt = (start: number): number => start === NOWHERE ? -1 : at[start + storeBytes(type) - 1] - at[start];
     const place = stores.map(({ id }) => this.survey.places[id]).reduce((x, y) => cutsAt(y) > cutsAt(x) ? y : x);
     const fragments: Fragment[] = [];

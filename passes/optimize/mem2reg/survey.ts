@@ -37,14 +37,17 @@ export function fillsItsBytes(type: ValueType): boolean {
 }
 
 export function surveySlots(dag: Dag): Survey | undefined {
-  const { slots } = dag, isCandidate = slots.map(({ kind, size }) => kind === "local" && size <= MOST_SLOT_BYTES);
+  const { slots } = dag;
+  const isCandidate = slots.map(({ kind, size }) => kind === "local" && size <= MOST_SLOT_BYTES);
   let candidates = isCandidate.filter(Boolean).length;
   if (candidates === 0) return undefined;
 
   // By id, for a sum of a slot and a constant: the slot's number plus one, and the constant.
-  const owners = intTable(dag.idCount), offsets = intTable(dag.idCount);
+  const owners = intTable(dag.idCount);
+  const offsets = intTable(dag.idCount);
   const slotOf = (node: Node): number => node.op === Op.slot ? node.attribute : owners[node.id] - 1;
-  const followers: Node[] = [], stored: Node[] = [];
+  const followers: Node[] = [];
+  const stored: Node[] = [];
 
   function reject(slot: number): void {
     if (slot < 0 || !isCandidate[slot]) return;
@@ -53,14 +56,16 @@ export function surveySlots(dag: Dag): Survey | undefined {
   }
 
   function notice(user: Node, index: number, slot: number): void {
-    const { op, operands } = user, offset = offsets[operands[index].id];
+    const { op, operands } = user;
+    const offset = offsets[operands[index].id];
     if (op === Op.add && operands[1].op === Op.constant) {
       const sum = offset + Number(operands[1].data);
       if (Math.abs(sum) > MOST_SLOT_BYTES) return reject(slot);
       owners[user.id] = slot + 1;
       offsets[user.id] = sum;
     } else if (op === Op.load || op === Op.store && index === 1) {
-      const type = accessedType(user), isInside = offset >= 0 && offset + storeBytes(type) <= slots[slot].size;
+      const type = accessedType(user);
+      const isInside = offset >= 0 && offset + storeBytes(type) <= slots[slot].size;
       const hasPackedLanes = type.lanes > 0 && type.bits % 8 !== 0;
       const access = user.data as Access;
       if (isInside && !hasPackedLanes && isPlain(access) && access.addressSpace === GENERIC) followers.push(user);
@@ -82,10 +87,13 @@ export function surveySlots(dag: Dag): Survey | undefined {
     if (candidates === 0) return undefined;
   }
 
-  const starts = intTable(slots.length), places = intTable(dag.idCount), accesses: Node[] = [];
+  const starts = intTable(slots.length);
+  const places = intTable(dag.idCount);
+  const accesses: Node[] = [];
   let placeCount = NOWHERE + 1;
   for (const access of followers) {
-    const address = access.operands[access.operands.length - 1], slot = slotOf(address);
+    const address = access.operands[access.operands.length - 1];
+    const slot = slotOf(address);
     if (!isCandidate[slot]) continue;
     if (starts[slot] === NOWHERE) {
       starts[slot] = placeCount;

@@ -18,12 +18,14 @@ import { controlFlowOf } from "../../../core/support/control_flow.ts";
 
 /** Gives `dag` itself if there is nothing to thread. */
 export function threadJumps(dag: Dag): Dag {
-  const { order, predecessors } = dag.flow, blocks = dag.blocks.slice();
+  const { order, predecessors } = dag.flow;
+  const blocks = dag.blocks.slice();
   const forks = dag.blocks.map((_, index) => isFork(dag, index));
   let isChanged = false;
   // Backward, so that a block which has just become a fork is bypassed in its turn.
   for (let i = order.length - 1; i >= 0; i--) {
-    const index = order[i], old = blocks[index];
+    const index = order[i];
+    const old = blocks[index];
     if (!old.edges.some(({ target }) => forks[target])) continue;
     const edges = old.edges.map((edge) => forks[edge.target] ? bypass(edge, blocks[edge.target]) : edge);
     const branching = edges[0] === old.edges[0] && edges.length === 1 ? takeBranch(old, blocks) : undefined;
@@ -77,18 +79,22 @@ function onward(edge: Edge, fork: Block, exit: Edge, weight: number): Edge {
 }
 
 function bypass(edge: Edge, fork: Block): Edge {
-  const test = fork.nodes[0], known = seenFrom(edge, fork, test.operands[0]);
+  const test = fork.nodes[0];
+  const known = seenFrom(edge, fork, test.operands[0]);
   if (known.op !== Op.constant) return edge;
   const holds = test.op === Op.setcc
     ? (known.data === test.operands[1].data) === (test.attribute === Condition.eq)
     : ((known.data as bigint) & 1n) === 1n;
-  const [yes, no] = fork.edges, exit = holds ? yes : no;
+  const [yes, no] = fork.edges;
+  const exit = holds ? yes : no;
   // What was known of the fork's exits, such as that one leaves a loop, now applies to this edge.
   return onward(edge, fork, exit, edge.weight * Math.min(1, 2 * exit.weight / (yes.weight + no.weight) || 1));
 }
 
 function takeBranch(block: Block, blocks: readonly Block[]): Block | undefined {
-  const edge = block.edges[0], fork = blocks[edge.target], jump = block.nodes[block.nodes.length - 1];
+  const edge = block.edges[0];
+  const fork = blocks[edge.target];
+  const jump = block.nodes[block.nodes.length - 1];
   if (jump.op !== Op.jump || fork.nodes.length !== 1) return undefined;
   const condition = seenFrom(edge, fork, fork.nodes[0].operands[0]);
   if (condition.op === Op.undef) return undefined;

@@ -39,7 +39,8 @@ const SIGNED: Partial<Record<Condition, Condition>> = {
 
 export function inferSpaces(dag: Dag, lowering: Lowering, simplify?: Simplifier): Dag {
   if (!infersSpaces(lowering)) return dag;
-  const addresses: Node[] = [], compares: Node[] = [];
+  const addresses: Node[] = [];
+  const compares: Node[] = [];
   for (const { nodes } of dag.blocks) {
     for (const node of nodes) {
       if (addressIndex(node) >= 0) addresses.push(node.operands[addressIndex(node)]);
@@ -84,11 +85,14 @@ class Inference extends Walk {
   }
 
   protected override enter(block: number): void {
-    const { b } = this, { parameters, nodes } = this.dag.blocks[block], added: Node[] = [];
+    const { b } = this;
+    const { parameters, nodes } = this.dag.blocks[block];
+    const added: Node[] = [];
     b.position = nodes[0].position;
     parameters.forEach((parameter, i) => {
       if (!this.#wantsTwin[parameter.id]) return;
-      const source = this.sourceOf(parameter, i), own = b.parameter(block, parameter.type);
+      const source = this.sourceOf(parameter, i);
+      const own = b.parameter(block, parameter.type);
       const twin = this.#twins[parameter.id] = source ? this.#twinOf(source) : own;
       const space = this.#exactSpaceOf(parameter);
       added.push(own);
@@ -139,7 +143,9 @@ class Inference extends Walk {
   }
 
   #makeTwin(old: Node): Node {
-    const { b } = this, { op, type, operands } = old, passed = pointerOperands(old);
+    const { b } = this;
+    const { op, type, operands } = old;
+    const passed = pointerOperands(old);
     if (op === TO_GENERIC) return this.replace(operands[0]);
     if (op === UNWRITTEN) return this.#twinOf(operands[0]);
     if (op === Op.slot) return this.#local(this.replace(old));
@@ -161,9 +167,11 @@ class Inference extends Walk {
   }
 
   #access(old: Node): Node {
-    const { op, type, operands, attribute } = old, access = old.data as Access, index = addressIndex(old);
-    const address = operands[index],
-      found = access.addressSpace === GENERIC ? this.#origins.spaceOf(address) : undefined;
+    const { op, type, operands, attribute } = old;
+    const access = old.data as Access;
+    const index = addressIndex(old);
+    const address = operands[index];
+    const found = access.addressSpace === GENERIC ? this.#origins.spaceOf(address) : undefined;
     const moves = found !== undefined && (isLoad(op) || !this.spaces.readOnly.includes(found));
     const invariant = access.invariant || isLoad(op) && isPlain(access) && this.#origins.isUnwritten(address);
     if (!moves && invariant === access.invariant) return this.keep(old);

@@ -61,7 +61,8 @@ export class Origins {
       parameters.forEach(({ id }, i) => this.#indices[id] = i);
       for (const edge of edges) (this.#incoming[edge.target] ??= []).push(edge);
     }
-    const users = listOf<Node[] | undefined>(dag.idCount), grown: Node[] = [];
+    const users = listOf<Node[] | undefined>(dag.idCount);
+    const grown: Node[] = [];
     this.searchBack(addresses, (node) => {
       const sources = isSpaceCast(node.op) ? node.operands : this.sourcesOf(node);
       for (const source of sources) (users[source.id] ??= []).push(node);
@@ -103,7 +104,8 @@ export class Origins {
 
   /** Visits each node once, and gives a table by id of those that it met. `visit` says where to go on. */
   searchBack(starts: readonly Node[], visit: (node: Node) => readonly Node[]): Int32Array {
-    const isMet = intTable(this.#sets.length), pending = starts.slice();
+    const isMet = intTable(this.#sets.length);
+    const pending = starts.slice();
     for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
       if (isMet[node.id]) continue;
       isMet[node.id] = 1;

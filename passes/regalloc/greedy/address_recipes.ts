@@ -14,10 +14,12 @@ export function addAddressRecipes(code: Code, { takesAddress }: FrameLowering): 
   for (let block = 0; block < code.blocks.length; block++) {
     const { instructions } = code.blocks[block];
     for (let i = 0; i < instructions.length; i++) {
-      const recipe = instructions[i], { form, operands } = recipe;
+      const recipe = instructions[i];
+      const { form, operands } = recipe;
       if (operands.length !== 4 || operands[2] !== NO_REGISTER || form.operands[3].kind !== "displacement") continue;
       if ((operands[3] as Displacement).slot === NO_SLOT || !takesAddress(form)) continue;
-      const index = (operands[0] as Register) - FIRST_VIRTUAL, virtual = code.virtuals[index];
+      const index = (operands[0] as Register) - FIRST_VIRTUAL;
+      const virtual = code.virtuals[index];
       if (virtual.recipe === undefined) (virtuals ??= code.virtuals.slice())[index] = { class: virtual.class, recipe };
     }
   }

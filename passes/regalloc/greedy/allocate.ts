@@ -44,7 +44,8 @@ export function allocate(
 ): Allocation {
   const timeline = numberPoints(code);
   const banks = new Banks(registers, reserved, timeline.starts[code.blocks.length]);
-  const found = findSites(code, timeline, banks), { values } = found;
+  const found = findSites(code, timeline, banks);
+  const { values } = found;
   findSegments(values, timeline);
   chooseTies(found.openTies, timeline);
   const bundles = coalesce(found, banks, mayShare);

@@ -25,15 +25,18 @@ const DEEPEST_REGION = 2;
 
 /** Sets each bundle's register, or marks it as split. Gives the pieces of split bundles that are in registers. */
 export function assignRegisters(bundles: readonly Bundle[], timeline: Timeline, banks: Banks): Piece[] {
-  const placer = new Placer(timeline, banks), regions = new RegionSplitter(placer);
-  const wholes = listOf<Piece>(bundles.length), drawn: Piece[] = [];
+  const placer = new Placer(timeline, banks);
+  const regions = new RegionSplitter(placer);
+  const wholes = listOf<Piece>(bundles.length);
+  const drawn: Piece[] = [];
   for (let i = 0; i < bundles.length; i++) {
     const piece = wholes[i] = newPiece(bundles[i], bundles[i].segments, bundles[i].sites, 0);
     if (hasFixedSite(piece)) drawn.push(piece);
   }
   if (drawn.length > 1) drawn.sort(heaviestFirst);
   for (let i = 0; i < drawn.length; i++) {
-    const piece = drawn[i], { bank } = piece.bundle;
+    const piece = drawn[i];
+    const { bank } = piece.bundle;
     const free = (placer.freeFor(piece) | banks.occupancy(bank).takenOnlyBy(piece)) & ~banks.unsaved(bank);
     const register = free === 0 ? NO_REGISTER : placer.hinted(piece, free);
     if (register !== NO_REGISTER) placer.place(piece, register);
@@ -72,7 +75,8 @@ function evictOrPostpone(piece: Piece, placer: Placer): void {
 
 /** A load for each use, and stores that run no more often than either the defs or the uses. */
 function spillCost({ bundle, sites }: Piece): number {
-  let loads = 0, stores = 0;
+  let loads = 0;
+  let stores = 0;
   for (let i = 0; i < sites.length; i++) {
     if (isDef(sites[i])) stores += sites[i].frequency;
     else loads += sites[i].frequency;

@@ -48,7 +48,8 @@ class Checker {
     this.classes = [...new Set(code.virtuals.map((virtual) => virtual.class))];
     code.virtuals.forEach(({ recipe }, index) => {
       if (recipe === undefined) return;
-      const key = this.recipeKey(recipe), register = FIRST_VIRTUAL + index;
+      const key = this.recipeKey(recipe);
+      const register = FIRST_VIRTUAL + index;
       if (!this.recipes.get(key)?.push(register)) this.recipes.set(key, [register]);
     });
     this.defined = definedValues(code);
@@ -73,7 +74,8 @@ class Checker {
   }
 
   private runBlock(contents: Contents): void {
-    const original = this.code.blocks[this.block], { instructions, edges } = this.allocation.code.blocks[this.block];
+    const original = this.code.blocks[this.block];
+    const { instructions, edges } = this.allocation.code.blocks[this.block];
     const { kept, edgeMoves } = this.allocation.origins[this.block];
     if (edges.length !== original.edges.length) return this.fail("its edges have changed");
     const call = original.unwinds ? original.instructions.findLastIndex(({ form }) => form.control === "call") : -1;
@@ -102,7 +104,8 @@ class Checker {
   }
 
   private follow(original: MachineEdge, edge: MachineEdge, contents: Contents): void {
-    const { blocks } = this.allocation.code, { target } = original;
+    const { blocks } = this.allocation.code;
+    const { target } = original;
     this.arrive(target, contents);
     if (edge.target !== target) {
       const between = blocks[edge.target];
@@ -138,7 +141,8 @@ class Checker {
   }
 
   private runInserted(instruction: Instruction, contents: Contents): void {
-    const { form, operands } = instruction, register = operands[0] as Register;
+    const { form, operands } = instruction;
+    const register = operands[0] as Register;
     const widthAs = (role: keyof Moves): number =>
       Math.max(
         0,
@@ -163,15 +167,16 @@ class Checker {
   }
 
   private runKept(original: Instruction, allocated: Instruction, contents: Contents): void {
-    const { form } = original, places = allocated.operands.slice();
+    const { form } = original;
+    const places = allocated.operands.slice();
     if (allocated.form === form.folded?.form) {
       places.splice(form.folded.operand, 3, this.slotAt(places, form.folded.operand));
     } else if (allocated.form !== form) return this.fail(`"${form.syntax}" has become "${allocated.form.syntax}"`);
 
     let faults = this.operandFaults(original, original.operands, places, contents);
     if (faults.length > 0 && form.commutes !== undefined) {
-      const [a, b] = form.commutes,
-        swapped = original.operands.with(a, original.operands[b]).with(b, original.operands[a]);
+      const [a, b] = form.commutes;
+      const swapped = original.operands.with(a, original.operands[b]).with(b, original.operands[a]);
       if (this.operandFaults(original, swapped, places, contents).length === 0) faults = [];
     }
     for (const fault of faults) this.fail(`in "${form.syntax}", ${fault}`);
@@ -180,7 +185,8 @@ class Checker {
     if (clobbers !== undefined) contents.clobber((place) => !isVirtual(place) && hasRegister(clobbers, place));
     for (const index of form.registers) {
       if (form.operands[index].kind === "use") continue;
-      const value = original.operands[index] as Register, recipe = this.code.virtuals[value - FIRST_VIRTUAL]?.recipe;
+      const value = original.operands[index] as Register;
+      const recipe = this.code.virtuals[value - FIRST_VIRTUAL]?.recipe;
       if (recipe !== undefined) contents.set(places[index] as Register, this.recipes.get(this.recipeKey(recipe))!);
       else contents.define(places[index] as Register, value);
     }
@@ -192,10 +198,13 @@ class Checker {
     places: readonly Operand[],
     contents: Contents,
   ): string[] {
-    const faults: string[] = [], specs = form.operands as readonly RegisterOperand[];
+    const faults: string[] = [];
+    const specs = form.operands as readonly RegisterOperand[];
     operands.forEach((operand, index) => {
       const fault = (message: string): void => void faults.push(`operand ${index} ${message}`);
-      const spec = specs[index], value = operand as Register, place = places[index] as Register;
+      const spec = specs[index];
+      const value = operand as Register;
+      const place = places[index] as Register;
       if (!form.registers.includes(index) || value !== NO_REGISTER && !isVirtual(value)) {
         return place === value ? undefined : fault("has changed");
       }

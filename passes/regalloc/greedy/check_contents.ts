@@ -49,7 +49,8 @@ export class Contents {
   /** Each parameter is now wherever its argument was. */
   rename(values: readonly Register[], parameters: readonly Register[]): void {
     if (parameters.length === 0) return;
-    const renamed = new Set(parameters), receivers = Map.groupBy(parameters, (_, index) => values[index]);
+    const renamed = new Set(parameters);
+    const receivers = Map.groupBy(parameters, (_, index) => values[index]);
     const after = (held: readonly Register[]): Register[] =>
       held.filter((value) => !renamed.has(value)).concat(held.flatMap((value) => receivers.get(value) ?? []));
     for (const [place, { values: held, bytes }] of this.places) {
@@ -65,7 +66,8 @@ export class Contents {
     const anywhere = this.anywhere.intersection(other.anywhere);
     let changed = anywhere.size < this.anywhere.size;
     for (const place of changed ? new Set([...this.places.keys(), ...other.places.keys()]) : this.places.keys()) {
-      const mine = this.places.get(place), theirs = other.places.get(place);
+      const mine = this.places.get(place);
+      const theirs = other.places.get(place);
       if (mine === theirs) continue;
       const kept = mine?.values.filter((value) => other.has(place, value, 0)) ?? [];
       const gained = theirs?.values.filter((value) => this.anywhere.has(value) && !kept.includes(value)) ?? [];

@@ -49,7 +49,8 @@ export function coalesce({ values, sites, earlyArguments }: Sites, banks: Banks,
 /** Also gives each its sites. */
 function listBundles(values: readonly Value[], sites: readonly Site[]): Bundle[] {
   for (let i = 0; i < sites.length; i++) {
-    const site = sites[i], { bundle } = site.value;
+    const site = sites[i];
+    const { bundle } = site.value;
     if (bundle !== undefined && !isInternal(site, bundle)) bundle.siteCount++;
   }
   const bundles: Bundle[] = [];
@@ -61,7 +62,8 @@ function listBundles(values: readonly Value[], sites: readonly Site[]): Bundle[]
     bundle.siteCount = 0;
   }
   for (let i = 0; i < sites.length; i++) {
-    const site = sites[i], { bundle } = site.value;
+    const site = sites[i];
+    const { bundle } = site.value;
     if (bundle !== undefined && !isInternal(site, bundle)) insertInOrder(bundle.sites, bundle.siteCount++, site);
   }
   return bundles;
@@ -87,7 +89,8 @@ function tryMerge(a: Bundle, b: Bundle): void {
   // Narrowing a class is worth it only down to one of the two.
   const mask = a.mask & b.mask;
   if (mask !== a.mask && mask !== b.mask) return;
-  const large = a.segments.length >= b.segments.length ? a : b, small = large === a ? b : a;
+  const large = a.segments.length >= b.segments.length ? a : b;
+  const small = large === a ? b : a;
   if (overlap(small.segments, large.segments)) return;
   large.segments = merge(small.segments, large.values.length === 1 ? large.segments.slice() : large.segments);
   large.mask = mask;

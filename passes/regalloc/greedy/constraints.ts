@@ -37,8 +37,10 @@ function describe({ operands, registers }: Form): readonly Constraint[] {
   const tiedUses = registers.filter((index) => specs[index].tiedTo >= 0);
   const constraints: Constraint[] = [];
   for (const index of registers) {
-    const spec = specs[index], isDef = spec.kind !== "use";
-    let tie = spec.tiedTo, sharesWith = -1;
+    const spec = specs[index];
+    const isDef = spec.kind !== "use";
+    let tie = spec.tiedTo;
+    let sharesWith = -1;
     for (const use of tiedUses) {
       const def = specs[specs[use].tiedTo];
       if (def === spec && specs[use].tiedTo === index) tie = use;

@@ -50,7 +50,8 @@ export class EdgeWriter {
 
   /** Nothing is known at the top of a loop, so a register never passes for holding an earlier trip's value. */
   enter(block: number): void {
-    const { writer, timeline } = this, edges = timeline.incoming[block];
+    const { writer, timeline } = this;
+    const edges = timeline.incoming[block];
     writer.holdings = this.arrivals[block] === edges.length && this.holdings[block] || writer.nothingKnown();
     this.holdings[block] = undefined;
     const moves = edges.length === 1 ? this.movesOn[edges[0].id] : undefined;
@@ -61,7 +62,8 @@ export class EdgeWriter {
   hoistable(block: number, point: Point): Edge | undefined {
     const { blocks, incoming, outgoing, starts } = this.timeline;
     for (let i = 0; i < outgoing[block].length; i++) {
-      const edge = outgoing[block][i], moves = this.movesOn[edge.id];
+      const edge = outgoing[block][i];
+      const moves = this.movesOn[edge.id];
       if (moves === undefined || incoming[edge.target].length === 1) continue;
       const { probability } = blocks[block].edges[i];
       if (moves.length * (1 - probability) > JUMP_COST * probability) continue;
@@ -80,8 +82,10 @@ export class EdgeWriter {
 
   /** Gives the block that the edge now leads to. */
   leave(edge: Edge, isLast: boolean): number {
-    const { writer, timeline: { blocks, incoming, starts } } = this, { source, target } = edge;
-    const moves = this.movesOn[edge.id], { holdings } = writer;
+    const { writer, timeline: { blocks, incoming, starts } } = this;
+    const { source, target } = edge;
+    const moves = this.movesOn[edge.id];
+    const { holdings } = writer;
     const unwinds = edge.point !== starts[source + 1] - 1;
     const splits = moves !== undefined && incoming[target].length > 1 && !this.isPlainJump(source);
     if (unwinds) writer.holdings = writer.nothingKnown();
@@ -113,13 +117,16 @@ export class EdgeWriter {
 
   /** The new block stands in for its target as a landing pad, or as the address that is jumped to. */
   private split(edge: Edge, moves: readonly Move[]): number {
-    const { writer, timeline: { blocks, incoming, starts } } = this, { source, target, frequency } = edge;
+    const { writer, timeline: { blocks, incoming, starts } } = this;
+    const { source, target, frequency } = edge;
     const start = writer.output.length;
     writer.write(moves, starts[target]);
-    const instructions = writer.output.takeFrom(start), addedBefore = this.addedBefore ??= new Map<number, number[]>();
+    const instructions = writer.output.takeFrom(start);
+    const addedBefore = this.addedBefore ??= new Map<number, number[]>();
     if (instructions.length === 0) return target;
 
-    const takesLabel = this.jumpsToAddress(source), earlier = addedBefore.get(target) ?? [];
+    const takesLabel = this.jumpsToAddress(source);
+    const earlier = addedBefore.get(target) ?? [];
     if (takesLabel) {
       if (incoming[target].some((other) => other !== edge && this.jumpsToAddress(other.source))) {
         const position = blocks[source].instructions.at(-1)?.position ?? NO_POSITION;

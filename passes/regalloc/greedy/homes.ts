@@ -83,7 +83,8 @@ export class Homes {
       }
     }
     for (let v = 0; v < values.length; v++) {
-      const value = values[v], cached = value.cached!;
+      const value = values[v];
+      const cached = value.cached!;
       if (cached.length > 1) cached.sort((a, b) => a.from - b.from);
       value.needsHome = lengthOf(cached) < lengthOf(value.segments);
       for (let i = 0; i < cached.length; i++) this.findCrossings(cached[i]);
@@ -92,7 +93,8 @@ export class Homes {
 
   private findCrossings({ value, from, to, piece }: Segment): void {
     const { starts, blockAt, blocks, incoming, outgoing } = this.timeline;
-    const first = blockAt[from >> 2], last = blockAt[to - 1 >> 2];
+    const first = blockAt[from >> 2];
+    const last = blockAt[to - 1 >> 2];
     if (from !== starts[first] && from !== value.from) {
       this.cross(value, value, from - 1, from, blocks[first].frequency, undefined);
     }
@@ -117,7 +119,8 @@ export class Homes {
       }
       if (value.recipe !== undefined || to < starts[block + 1] && !blocks[block].unwinds) continue;
       for (let i = 0; i < outgoing[block].length; i++) {
-        const edge = outgoing[block][i], entry = starts[edge.target];
+        const edge = outgoing[block][i];
+        const entry = starts[edge.target];
         if (edge.point < from || edge.point >= to || entry >= from && entry < to || entry === value.from) continue;
         if (pieceAt(value, entry) !== undefined || segmentAt(value.segments, entry) === undefined) continue;
         this.cross(value, value, edge.point, entry, edge.frequency, edge);
@@ -129,7 +132,8 @@ export class Homes {
     const { parameters } = this.timeline.blocks[edge.target];
     for (let i = 0; i < parameters.length; i++) {
       if (edge.arguments[i] === NO_REGISTER) continue;
-      const source = values[edge.arguments[i] - FIRST_VIRTUAL], target = values[parameters[i] - FIRST_VIRTUAL];
+      const source = values[edge.arguments[i] - FIRST_VIRTUAL];
+      const target = values[parameters[i] - FIRST_VIRTUAL];
       if (target.bundle === undefined || isUndefined(source)) continue;
       if (source.bundle === target.bundle && !target.bundle.isSplit) continue;
       if (source.bundle === target.bundle) source.needsHome = true;
@@ -153,7 +157,8 @@ export class Homes {
       }
     }
     for (let i = 0; i < this.crossings.length; i++) {
-      const { source, target, from, to, frequency } = this.crossings[i], bundle = target.bundle!;
+      const { source, target, from, to, frequency } = this.crossings[i];
+      const bundle = target.bundle!;
       if (source.bundle !== bundle || !this.isHome(target, to) || this.isHome(source, from)) continue;
       excess.set(bundle, excess.get(bundle)! - frequency - SIZE_COST);
     }

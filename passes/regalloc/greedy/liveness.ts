@@ -16,16 +16,19 @@ import type { Point, Timeline } from "./timeline.ts";
 const FREE_EDGES = 64, EDGES_PER_STEP = 24;
 
 export function findSegments(values: readonly Value[], timeline: Timeline): void {
-  const { blockAt } = timeline, farReaching: Value[] = [];
+  const { blockAt } = timeline;
+  const farReaching: Value[] = [];
   let walk: Walk | undefined;
   for (let i = 0; i < values.length; i++) {
-    const value = values[i], { from } = value;
+    const value = values[i];
+    const { from } = value;
     if (from < 0) {
       if (value.recipe !== undefined && value.lastUse !== undefined) throw new Error("A used recipe has no definition");
       continue;
     }
     const block = blockAt[from >> 2];
-    let to = value.to, isLocal = true;
+    let to = value.to;
+    let isLocal = true;
     for (let use = value.lastUse; use !== undefined && isLocal; use = use.previous) {
       isLocal = blockAt[use.from >> 2] === block;
       if (use.to > to) to = use.to;
@@ -53,7 +56,9 @@ class Walk {
 
   /** Finds the blocks where the value lives, unless that takes too long. */
   visit(value: Value): boolean {
-    const { blockAt, incoming } = this.timeline, { ends, reached } = this, home = blockAt[value.from >> 2];
+    const { blockAt, incoming } = this.timeline;
+    const { ends, reached } = this;
+    const home = blockAt[value.from >> 2];
     let left = this.budget + FREE_EDGES;
     this.count = 0;
     for (let use = value.lastUse; use !== undefined; use = use.previous) this.reach(blockAt[use.from >> 2], use.to);
@@ -70,12 +75,16 @@ class Walk {
 
   /** Of the value that was just visited. */
   segmentsOf(value: Value): Segment[] {
-    const { blockAt, starts } = this.timeline, { ends, reached } = this, home = blockAt[value.from >> 2];
+    const { blockAt, starts } = this.timeline;
+    const { ends, reached } = this;
+    const home = blockAt[value.from >> 2];
     this.sortReached();
     const segments: Segment[] = [];
     let last: Segment | undefined;
     for (let i = 0; i < this.count; i++) {
-      const block = reached[i], from = block === home ? value.from : starts[block], to = ends[block];
+      const block = reached[i];
+      const from = block === home ? value.from : starts[block];
+      const to = ends[block];
       ends[block] = 0;
       if (last !== undefined && last.to === from) last.to = to;
       else segments.push(last = { from, to, value, piece: undefined });
@@ -91,7 +100,8 @@ class Walk {
   /** The blocks are usually close together, and then reading them off in order beats sorting. */
   private sortReached(): void {
     const { ends, reached, count } = this;
-    let low = reached[0], high = low;
+    let low = reached[0];
+    let high = low;
     for (let i = 1; i < count; i++) {
       if (reached[i] < low) low = reached[i];
       if (reached[i] > high) high = reached[i];

@@ -33,7 +33,8 @@ export function coverLoosely(values: readonly Value[], { starts, blocks, incomin
 }
 
 function endOfCycleAt(end: Point, cycles: readonly Interval[]): Point {
-  let low = 0, high = cycles.length;
+  let low = 0;
+  let high = cycles.length;
   while (low < high) {
     const middle = low + high >> 1;
     if (cycles[middle].from < end) high = middle;

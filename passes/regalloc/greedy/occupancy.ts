@@ -50,7 +50,8 @@ export class Occupancy {
   }
 
   vacate(piece: Piece): void {
-    const { segments, sites, register } = piece, mask = 1 << register;
+    const { segments, sites, register } = piece;
+    const mask = 1 << register;
     for (let i = 0; i < segments.length; i++) this.busy.remove(segments[i].from, segments[i].to, mask);
     for (let i = 0; i < sites.length; i++) {
       if (isFixedUse(sites[i], register)) this.busy.add(sites[i].to, sites[i].to + 1, mask);
@@ -67,7 +68,8 @@ export class Occupancy {
     let next = 0;
     while (next < sites.length && (sites[next].kind !== MOVED_USE || sites[next].fixed === NO_REGISTER)) next++;
     if (next === sites.length) return 0;
-    const register = sites[next].fixed, mask = 1 << register & allowed;
+    const register = sites[next].fixed;
+    const mask = 1 << register & allowed;
     for (let i = 0; i < segments.length && mask !== 0; i++) {
       const { from, to, value } = segments[i];
       for (
@@ -89,12 +91,14 @@ export class Occupancy {
    */
   overlapping(segments: readonly Segment[], register: Register, limit: number, found: Piece[]): number {
     while (this.unentered.length > 0) this.enter(this.unentered.pop()!);
-    const row = this.owners[register & 31]!, mask = 1 << register;
+    const row = this.owners[register & 31]!;
+    const mask = 1 << register;
     let heaviest = 0;
     for (let i = 0; i < segments.length; i++) {
       const { from, to } = segments[i];
       for (let point = this.busy.firstSet(from, to, mask); point < to;) {
-        const tenant = this.tenants[row[point]], piece = tenant.piece!;
+        const tenant = this.tenants[row[point]];
+        const piece = tenant.piece!;
         if (piece.weight >= limit) return Infinity;
         if (piece.weight > heaviest) heaviest = piece.weight;
         if (found.length === 0 || found[found.length - 1] !== piece) found.push(piece);
@@ -107,7 +111,8 @@ export class Occupancy {
   private enter({ segments, register }: Piece): void {
     const row = this.owners[register & 31] ??= intTable(this.pointCount);
     for (let i = 0; i < segments.length; i++) {
-      const { from, to } = segments[i], tenant = this.tenants.push(segments[i]) - 1;
+      const { from, to } = segments[i];
+      const tenant = this.tenants.push(segments[i]) - 1;
       if (to - from > LONG) row.fill(tenant, from, to);
       else for (let point = from; point < to; point++) row[point] = tenant;
     }

@@ -144,7 +144,8 @@ export class MoveWriter {
 
   private move(to: Location, { from, class: registers, value }: Move): void {
     if (to < FIRST_SLOT || from < FIRST_SLOT && from !== RECIPE) return this.transfer(to, from, registers, value);
-    const free = this.freeRegister(registers), widest = this.widest[registers.bank]!;
+    const free = this.freeRegister(registers);
+    const widest = this.widest[registers.bank]!;
     const via = free !== NO_REGISTER ? free : firstIn(registers, this.banks.maskOf(registers));
     if (free === NO_REGISTER) this.transfer(this.spareSlot(-widest.bytes), via, widest, undefined);
     if (this.holdings[via] !== value) this.transfer(via, from, registers, value);
@@ -154,7 +155,8 @@ export class MoveWriter {
 
   /** One that no pending move reads, and that is dead afterwards or still to be written. */
   private freeRegister(registers: RegisterClass): Register {
-    const { bank } = registers, usable = this.banks.maskOf(registers) & ~this.banks.unsaved(bank);
+    const { bank } = registers;
+    const usable = this.banks.maskOf(registers) & ~this.banks.unsaved(bank);
     const busy = this.banks.occupancy(bank).busy.at(this.point);
     for (let i = 0; i < registers.registers.length; i++) {
       const register = registers.registers[i];
@@ -174,7 +176,8 @@ export class MoveWriter {
 
   /** One instruction: `to` or `from` is a register. */
   private transfer(to: Location, from: Location, registers: RegisterClass, value: Value | undefined): void {
-    const { output, position } = this, { copy, load, store } = this.file.movesFor(registers);
+    const { output, position } = this;
+    const { copy, load, store } = this.file.movesFor(registers);
     if (to >= FIRST_SLOT) {
       output.push({ form: store, operands: [from, NO_REGISTER, NO_REGISTER, this.addressOf(to)], position });
       return;
@@ -183,7 +186,8 @@ export class MoveWriter {
     if (holder >> 5 === to >> 5) from = holder;
     this.holdings[to] = value;
     if (from === RECIPE) {
-      const { form } = value!.recipe!, operands = value!.recipe!.operands.slice();
+      const { form } = value!.recipe!;
+      const operands = value!.recipe!.operands.slice();
       operands[0] = to;
       output.push({ form, operands, position });
     } else if (from >= FIRST_SLOT) {

@@ -22,8 +22,10 @@ export class Placer {
 
   /** Those that span blocks go longest first; then the others in order, which packs intervals best. */
   enqueue(piece: Piece): void {
-    const { segments } = piece, { blockAt } = this.timeline;
-    const from = segments[0].from, last = segments[segments.length - 1].to - 1;
+    const { segments } = piece;
+    const { blockAt } = this.timeline;
+    const from = segments[0].from;
+    const last = segments[segments.length - 1].to - 1;
     piece.priority = blockAt[from >> 2] === blockAt[last >> 2] ? 1 / (from + 2) : piece.length;
     this.waiting.push(piece);
   }
@@ -40,7 +42,9 @@ export class Placer {
 
   /** `free` must have a register. */
   placeAmong(piece: Piece, free: number): void {
-    const { bundle } = piece, saved = free & ~this.banks.unsaved(bundle.bank), choices = saved !== 0 ? saved : free;
+    const { bundle } = piece;
+    const saved = free & ~this.banks.unsaved(bundle.bank);
+    const choices = saved !== 0 ? saved : free;
     let register = this.hinted(piece, choices);
     if (register === NO_REGISTER && bundle.register !== NO_REGISTER && (choices >>> bundle.register & 1) === 1) {
       register = bundle.register;
@@ -51,7 +55,8 @@ export class Placer {
   /** The one of `choices` that would save the most moves, if any would. */
   hinted({ sites, bundle }: Piece, choices: number): Register {
     const { votes } = this;
-    let voted = 0, best = NO_REGISTER;
+    let voted = 0;
+    let best = NO_REGISTER;
     for (let i = 0; i < sites.length; i++) {
       const { fixed, partner, frequency } = sites[i];
       const register = partner?.bundle === undefined || partner.bundle === bundle ? fixed : partner.bundle.register;
@@ -69,10 +74,13 @@ export class Placer {
    * register, it also leaves alone those whose sites run more often than its own.
    */
   evictFor(piece: Piece, limit: number, must: boolean): Register {
-    const { bank } = piece.bundle, occupancy = this.banks.occupancy(bank);
+    const { bank } = piece.bundle;
+    const occupancy = this.banks.occupancy(bank);
     const candidates = occupancy.fixed.clearOver(piece.segments, piece.mask & occupancy.used);
     const isModest = !must && (candidates & ~this.banks.calleeSaved[bank]) === 0;
-    let best = NO_REGISTER, victims: Piece[] = [], found: Piece[] = [];
+    let best = NO_REGISTER;
+    let victims: Piece[] = [];
+    let found: Piece[] = [];
     for (let rest = candidates; rest !== 0; rest &= rest - 1) {
       const register = physical(bank, 31 - Math.clz32(rest & -rest));
       if (found.length > 0) found = [];

@@ -31,7 +31,8 @@ export class PointMasks {
   add(from: Point, to: Point, mask: number): void {
     const { masks, offsets } = this;
     for (let level = 0, last = to - 1; level < offsets.length; level++, from >>= BITS, last >>= BITS) {
-      const start = offsets[level] + from, end = offsets[level] + last;
+      const start = offsets[level] + from;
+      const end = offsets[level] + last;
       if (start === end && (masks[start] & mask) === mask) return;
       for (let i = start; i <= end; i++) masks[i] |= mask;
     }

@@ -12,7 +12,8 @@ export class PieceQueue {
   }
 
   pop(): Piece | undefined {
-    const { heap } = this, last = heap.pop();
+    const { heap } = this;
+    const last = heap.pop();
     if (last === undefined || heap.length === 0) return last;
     const first = heap[0];
     let at = 0;

@@ -110,7 +110,8 @@ const SHORTEST_WEIGHT = 1e100;
 export const UNQUEUED = -Infinity;
 
 export function newPiece(bundle: Bundle, segments: readonly Segment[], sites: readonly Site[], depth: number): Piece {
-  let mask = bundle.mask, heat = 0;
+  let mask = bundle.mask;
+  let heat = 0;
   for (let i = 0; i < sites.length; i++) {
     mask &= sites[i].mask;
     heat += sites[i].frequency;
@@ -144,7 +145,8 @@ export function isDef(site: Site): boolean {
 
 /** The index of the first of these ordered intervals that ends after `point`. */
 export function firstEndingAfter(intervals: readonly Interval[], point: Point): number {
-  let low = 0, high = intervals.length;
+  let low = 0;
+  let high = intervals.length;
   while (low < high) {
     const middle = low + high >> 1;
     if (intervals[middle].to > point) high = middle;
@@ -161,7 +163,9 @@ export function segmentAt(segments: readonly Segment[], point: Point): Segment |
 /** Appends new segments for what lies between two points, joining those that touch. */
 export function clip(segments: readonly Segment[], from: Point, to: Point, into: Segment[]): Segment[] {
   for (let i = firstEndingAfter(segments, from); i < segments.length && segments[i].from < to; i++) {
-    const start = Math.max(segments[i].from, from), end = Math.min(segments[i].to, to), { value } = segments[i];
+    const start = Math.max(segments[i].from, from);
+    const end = Math.min(segments[i].to, to);
+    const { value } = segments[i];
     const last = into.length > 0 ? into[into.length - 1] : undefined;
     if (last !== undefined && last.to === start && last.value === value) last.to = end;
     else into.push({ from: start, to: end, value, piece: undefined });

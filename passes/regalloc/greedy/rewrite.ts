@@ -37,7 +37,8 @@ export function rewrite(
   writer: MoveWriter,
   edges: EdgeWriter,
 ): Rewritten {
-  const rewriter = new Rewriter(timeline, values, homes, writer, edges), blocks: MachineBlock[] = [];
+  const rewriter = new Rewriter(timeline, values, homes, writer, edges);
+  const blocks: MachineBlock[] = [];
   for (let block = 0; block < timeline.blocks.length; block++) blocks.push(rewriter.writeBlock(block));
   return { blocks: edges.finish(blocks), origins: rewriter.origins };
 }
@@ -56,12 +57,15 @@ class Rewriter {
   ) {}
 
   writeBlock(index: number): MachineBlock {
-    const { timeline, writer } = this, block = timeline.blocks[index], end = timeline.starts[index + 1];
+    const { timeline, writer } = this;
+    const block = timeline.blocks[index];
+    const end = timeline.starts[index + 1];
     const kept = new Array<number>(block.instructions.length);
     if (block.instructions.length > 0) writer.position = block.instructions[0].position;
     this.edges.enter(index);
     this.origins.push({ kept, edgeMoves: writer.output.length });
-    const ending = this.endingOf(block, end), early = ending < end ? this.edges.hoistable(index, ending) : undefined;
+    const ending = this.endingOf(block, end);
+    const early = ending < end ? this.edges.hoistable(index, ending) : undefined;
     for (let i = 0, step = timeline.starts[index] + 4; step < end; i++, step += 4) {
       if (early !== undefined && step === ending) this.edges.hoist(early);
       kept[i] = this.writeInstruction(step);
@@ -72,7 +76,8 @@ class Rewriter {
       const target = this.edges.leave(timeline.outgoing[index][i], i === block.edges.length - 1);
       edges[i] = { target, arguments: NONE, probability: block.edges[i].probability };
     }
-    const { frequency, loopDepth, label, unwinds, landingPad } = block, instructions = writer.output.takeFrom(0);
+    const { frequency, loopDepth, label, unwinds, landingPad } = block;
+    const instructions = writer.output.takeFrom(0);
     return { parameters: NONE, instructions, edges, frequency, loopDepth, label, unwinds, landingPad };
   }
 
@@ -94,11 +99,16 @@ class Rewriter {
 
   /** Gives the instruction's entry in `kept`. */
   private writeInstruction(step: Point): number {
-    const { writer } = this, instruction = this.timeline.instructions[step >> 2]!;
-    const constraints = this.timeline.constraints[step >> 2], operands = instruction.operands.slice();
-    let { form } = instruction, isDropped = false, folded: Value | undefined;
+    const { writer } = this;
+    const instruction = this.timeline.instructions[step >> 2]!;
+    const constraints = this.timeline.constraints[step >> 2];
+    const operands = instruction.operands.slice();
+    let { form } = instruction;
+    let isDropped = false;
+    let folded: Value | undefined;
     for (let i = 0; i < constraints.length; i++) {
-      const constraint = constraints[i], value = this.valueOf(operands[constraint.index]);
+      const constraint = constraints[i];
+      const value = this.valueOf(operands[constraint.index]);
       const register = constraint.isDef
         ? this.writeDef(constraint, value, operands, step)
         : this.writeUse(instruction, constraint, value, operands, step);
@@ -145,8 +155,10 @@ class Rewriter {
   /** `NO_REGISTER` for a recipe that is not wanted here. */
   private writeDef({ index, fixed }: Constraint, value: Value | undefined, operands: Operand[], step: Point): Register {
     if (value === undefined) return fixed !== NO_REGISTER ? fixed : operands[index] as Register;
-    const { homes } = this, point = step + (fixed === NO_REGISTER ? WRITE : AFTER);
-    const register = homes.registerAt(value, point), from = fixed === NO_REGISTER ? register : fixed;
+    const { homes } = this;
+    const point = step + (fixed === NO_REGISTER ? WRITE : AFTER);
+    const register = homes.registerAt(value, point);
+    const from = fixed === NO_REGISTER ? register : fixed;
     if (value.lastUse === undefined) return from;
     if (register !== from && register !== NO_REGISTER) {
       this.after.push({ to: register, from, value, class: value.class });
@@ -167,7 +179,8 @@ class Rewriter {
   ): Register {
     const { index, fixed, tie, sharesWith } = constraint;
     if (fixed !== NO_REGISTER || tie >= 0) {
-      const to = fixed !== NO_REGISTER ? fixed : operands[tie] as Register, given = operands[index] as Register;
+      const to = fixed !== NO_REGISTER ? fixed : operands[tie] as Register;
+      const given = operands[index] as Register;
       if (value !== undefined && !isUndefined(value)) {
         const from = this.homes.locationAt(value, step + BEFORE);
         if (from !== to) this.before.push({ to, from, value, class: value.class });

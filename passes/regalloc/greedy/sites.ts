@@ -76,7 +76,8 @@ class SiteFinder implements Sites {
 
   readBlock(index: number): void {
     const { blocks, starts, incoming, outgoing } = this.timeline;
-    const { parameters, instructions, frequency, landingPad } = blocks[index], start = starts[index];
+    const { parameters, instructions, frequency, landingPad } = blocks[index];
+    const start = starts[index];
     for (let i = 0; i < parameters.length; i++) {
       const value = this.valueOf(parameters[i])!;
       value.from = value.to = start;
@@ -103,7 +104,8 @@ class SiteFinder implements Sites {
 
   private readEdge({ source, target, arguments: values, point, frequency }: Edge): void {
     if (values.length === 0) return;
-    const { blocks, starts } = this.timeline, branches = blocks[source].edges.length > 1 && !blocks[source].unwinds;
+    const { blocks, starts } = this.timeline;
+    const branches = blocks[source].edges.length > 1 && !blocks[source].unwinds;
     for (let i = 0; i < values.length; i++) {
       const value = this.valueOf(values[i]);
       if (branches && value?.recipe !== undefined && value.lastUse === undefined && value.from >= starts[source]) {
@@ -118,11 +120,14 @@ class SiteFinder implements Sites {
   }
 
   private readInstruction(instruction: Instruction, step: Point): void {
-    const { form, operands } = instruction, constraints = this.timeline.constraints[step >> 2], { operandSites } = this;
+    const { form, operands } = instruction;
+    const constraints = this.timeline.constraints[step >> 2];
+    const { operandSites } = this;
     const openTie = form.commutes === undefined ? undefined : this.openTieOf(instruction, constraints);
     while (operandSites.length < operands.length) operandSites.push(undefined);
     for (let i = 0; i < constraints.length; i++) {
-      const constraint = constraints[i], { index, fixed, tie, isDef } = constraint;
+      const constraint = constraints[i];
+      const { index, fixed, tie, isDef } = constraint;
       if (fixed !== NO_REGISTER) {
         this.reserve(fixed, step + (isDef && !constraint.isEarly ? WRITE : READ), step + (isDef ? AFTER : WRITE));
       }
@@ -139,7 +144,8 @@ class SiteFinder implements Sites {
       }
     }
     if (openTie !== undefined) {
-      const { index, tie } = openTie, other = form.commutes![0] + form.commutes![1] - index;
+      const { index, tie } = openTie;
+      const other = form.commutes![0] + form.commutes![1] - index;
       this.openTies.push({ def: operandSites[tie]!, tied: operandSites[index]!, other: operandSites[other]! });
     }
     if (form.clobbers !== undefined) {
@@ -153,7 +159,10 @@ class SiteFinder implements Sites {
   /** The tied use, if it is simple to exchange for the operand that it commutes with. */
   private openTieOf({ form, operands }: Instruction, constraints: readonly Constraint[]): Constraint | undefined {
     if (constraints.length !== 3) return undefined;
-    const def = constraints[0], a = constraints[1], b = constraints[2], commutes = form.commutes!;
+    const def = constraints[0];
+    const a = constraints[1];
+    const b = constraints[2];
+    const commutes = form.commutes!;
     if (def.tie < 0 || def.fixed !== NO_REGISTER || a.fixed !== b.fixed || a.class !== b.class) return undefined;
     if (commutes[0] + commutes[1] !== a.index + b.index || operands[a.index] === operands[b.index]) return undefined;
     for (let i = 0; i < 3; i++) {

@@ -20,7 +20,9 @@ export interface Region {
   readonly gain: number;
 }
 
-const OUT = 0, IN = 1, CLAIMED = 2;
+const OUT = 0;
+const IN = 1;
+const CLAIMED = 2;
 
 export class SpanGraph {
   private readonly states: Int32Array;
@@ -39,7 +41,8 @@ export class SpanGraph {
 
   /** May give none if they could not gain more than `needed`. */
   regionsIn(mask: number, needed: number): Region[] {
-    const regions: Region[] = [], { states } = this;
+    const regions: Region[] = [];
+    const { states } = this;
     if (this.admit(mask) <= needed) return regions;
     this.weighLinks();
     this.dropLosers();
@@ -56,8 +59,10 @@ export class SpanGraph {
     const { spans, states, exitNodes, balance, storeCost } = this;
     let most = 0;
     for (let s = 0, head = 0; s < spans.length; s++, head += 2) {
-      const span = spans[s], isWhole = (span.free & mask) !== 0;
-      const hasHead = isWhole || (span.headFree & mask) !== 0, hasTail = !isWhole && (span.tailFree & mask) !== 0;
+      const span = spans[s];
+      const isWhole = (span.free & mask) !== 0;
+      const hasHead = isWhole || (span.headFree & mask) !== 0;
+      const hasTail = !isWhole && (span.tailFree & mask) !== 0;
       states[head] = hasHead ? IN : OUT;
       states[head + 1] = hasTail ? IN : OUT;
       exitNodes[s] = isWhole ? head : head + 1;
@@ -75,7 +80,8 @@ export class SpanGraph {
   private weighLinks(): void {
     const { spans, states, exitNodes, balance, storeCost } = this;
     for (let s = 0; s < spans.length; s++) {
-      const head = 2 * s, exit = exitNodes[s];
+      const head = 2 * s;
+      const exit = exitNodes[s];
       for (let link = states[head] === IN ? spans[s].entries : undefined; link !== undefined; link = link.nextEntry) {
         const { source, cost } = link;
         if (source < 0 || states[exitNodes[source]] === OUT) balance[head] -= cost;
@@ -90,13 +96,15 @@ export class SpanGraph {
   }
 
   private dropLosers(): void {
-    const { spans, states, exitNodes, balance, dropped } = this, swing = 1 + this.storeCost;
+    const { spans, states, exitNodes, balance, dropped } = this;
+    const swing = 1 + this.storeCost;
     let count = 0;
     for (let node = 0; node < states.length; node++) {
       if (states[node] === IN && balance[node] <= NEGLIGIBLE) states[dropped[count++] = node] = OUT;
     }
     while (count > 0) {
-      const node = dropped[--count], { entries, exits } = spans[node >> 1];
+      const node = dropped[--count];
+      const { entries, exits } = spans[node >> 1];
       for (let link = (node & 1) === 0 ? entries : undefined; link !== undefined; link = link.nextEntry) {
         const other = link.source < 0 ? node : exitNodes[link.source];
         if (states[other] === OUT || (balance[other] -= link.cost * swing) > NEGLIGIBLE) continue;
@@ -112,11 +120,14 @@ export class SpanGraph {
 
   /** The seed's connected group. It gains its nodes' balances, less what those count for the edges within it. */
   private claimFrom(seed: number): Region {
-    const { spans, states, exitNodes, balance } = this, nodes = [seed], swing = 1 + this.storeCost;
+    const { spans, states, exitNodes, balance } = this;
+    const nodes = [seed];
+    const swing = 1 + this.storeCost;
     let gain = 0;
     states[seed] = CLAIMED;
     for (let i = 0; i < nodes.length; i++) {
-      const node = nodes[i], { entries, exits } = spans[node >> 1];
+      const node = nodes[i];
+      const { entries, exits } = spans[node >> 1];
       gain += balance[node];
       for (let link = (node & 1) === 0 ? entries : undefined; link !== undefined; link = link.nextEntry) {
         if (link.source >= 0) this.claim(exitNodes[link.source], nodes);

@@ -47,7 +47,8 @@ export interface Span {
 
 /** `spanOf` is a table by block that holds -1 before and after. */
 export function findSpans(piece: Piece, placer: Placer, spanOf: Int32Array): Span[] {
-  const { blockAt, starts, blocks, incoming, outgoing } = placer.timeline, spans: Span[] = [];
+  const { blockAt, starts, blocks, incoming, outgoing } = placer.timeline;
+  const spans: Span[] = [];
   const { busy } = placer.banks.occupancy(piece.bundle.bank);
   for (let i = 0; i < piece.segments.length; i++) {
     const segment = piece.segments[i];
@@ -61,7 +62,8 @@ export function findSpans(piece: Piece, placer: Placer, spanOf: Int32Array): Spa
   }
 
   for (let s = 0, site = 0; s < spans.length; s++) {
-    const span = spans[s], { block } = span;
+    const span = spans[s];
+    const { block } = span;
     span.firstSite = site;
     while (site < piece.sites.length && piece.sites[site].from < span.to) site++;
     span.endSite = site;
@@ -102,7 +104,9 @@ function newSpan(block: number, frequency: number, from: Point, free: number): S
 }
 
 function weighSites(piece: Piece, span: Span, placer: Placer): void {
-  const { sites, mask } = piece, { firstSite, endSite, block } = span, { starts } = placer.timeline;
+  const { sites, mask } = piece;
+  const { firstSite, endSite, block } = span;
+  const { starts } = placer.timeline;
   if (span.from === starts[block]) {
     let head = firstSite;
     while (head < endSite && !canEndAt(sites, head)) head++;

@@ -23,11 +23,13 @@ export function assignSlots(bundles: readonly Bundle[], slots: FrameSlot[], mayS
   if (spilled.length === 0) return;
   if (mayShare && spilled.length > 1) pack(spilled, slots);
   const rest = spilled.filter(({ slot }) => slot === NO_SLOT);
-  const byEnd = rest.toSorted((a, b) => endOf(a) - endOf(b)), vacant = new Map<number, number[]>();
+  const byEnd = rest.toSorted((a, b) => endOf(a) - endOf(b));
+  const vacant = new Map<number, number[]>();
   let ended = 0;
   for (const bundle of rest.sort((a, b) => a.segments[0].from - b.segments[0].from)) {
     for (; mayShare && endOf(byEnd[ended]) <= bundle.segments[0].from; ended++) {
-      const { slot } = byEnd[ended], { size } = slots[slot];
+      const { slot } = byEnd[ended];
+      const { size } = slots[slot];
       if (!vacant.get(size)?.push(slot)) vacant.set(size, [slot]);
     }
     bundle.slot = vacant.get(sizeOf(bundle))?.pop() ?? addSpillSlot(slots, sizeOf(bundle));
@@ -36,9 +38,12 @@ export function assignSlots(bundles: readonly Bundle[], slots: FrameSlot[], mayS
 
 function pack(bundles: Bundle[], slots: FrameSlot[]): void {
   const busy = new PointMasks(bundles.reduce((end, bundle) => Math.max(end, endOf(bundle)), 0) + 1);
-  const first = slots.length, masksBySize = new Map<number, number>();
+  const first = slots.length;
+  const masksBySize = new Map<number, number>();
   for (const bundle of bundles.sort((a, b) => b.sites.length - a.sites.length)) {
-    const size = sizeOf(bundle), fitting = masksBySize.get(size) ?? 0, free = busy.clearOver(bundle.segments, fitting);
+    const size = sizeOf(bundle);
+    const fitting = masksBySize.get(size) ?? 0;
+    const free = busy.clearOver(bundle.segments, fitting);
     if (free === 0 && slots.length === first + PACKED_SLOTS) continue;
     bundle.slot = free === 0 ? addSpillSlot(slots, size) : first + 31 - Math.clz32(free & -free);
     const mask = 1 << bundle.slot - first;

@@ -34,9 +34,11 @@ export class RegionSplitter {
 
   /** Places the regions that are worth it, and gives the sites that they leave. */
   split(piece: Piece): readonly Site[] {
-    const { placer } = this, { segments, bundle } = piece;
+    const { placer } = this;
+    const { segments, bundle } = piece;
     const { blockAt, blocks, starts, incoming, outgoing } = placer.timeline;
-    const block = blockAt[segments[0].from >> 2], end = segments[segments.length - 1].to;
+    const block = blockAt[segments[0].from >> 2];
+    const end = segments[segments.length - 1].to;
     const isLocal = end <= starts[block + 1] && end - segments[0].from < starts[block + 1] - starts[block];
     if (this.budget <= 0 || piece.mask === 0 || isLocal) return piece.sites;
     this.spanOf ??= intTable(blocks.length, -1);
@@ -46,10 +48,13 @@ export class RegionSplitter {
         Math.floor((incoming[spans[s].block].length + outgoing[spans[s].block].length) / EDGES_PER_SPAN);
     }
     const storeCost = hasRecipe(bundle) ? 0 : bundle.values.length === 1 ? SINGLE_DEF_STORE_COST : 1;
-    const graph = new SpanGraph(spans, storeCost), served = intTable(piece.sites.length);
+    const graph = new SpanGraph(spans, storeCost);
+    const served = intTable(piece.sites.length);
 
     for (let round = 0, untried = piece.mask; round < ROUNDS; round++) {
-      let best: Region[] = [], bestGain = NEGLIGIBLE, bestIndex = -1;
+      let best: Region[] = [];
+      let bestGain = NEGLIGIBLE;
+      let bestIndex = -1;
       const unsaved = placer.banks.unsaved(bundle.bank);
       const candidates = promising(spans, untried, unsaved);
       for (let c = 0; c < candidates.length; c++) {
@@ -71,12 +76,17 @@ export class RegionSplitter {
   }
 
   private carve(piece: Piece, spans: readonly Span[], { nodes }: Region, index: number, served: Int32Array): void {
-    const { placer } = this, { sites } = piece, mask = 1 << index, segments: Segment[] = [], covered: Site[] = [];
+    const { placer } = this;
+    const { sites } = piece;
+    const mask = 1 << index;
+    const segments: Segment[] = [];
+    const covered: Site[] = [];
     const ordered = intTable(nodes.length);
     ordered.set(nodes);
     ordered.sort();
     for (let n = 0; n < ordered.length; n++) {
-      const node = ordered[n], span = spans[node >> 1];
+      const node = ordered[n];
+      const span = spans[node >> 1];
       let { from, to, firstSite: first, endSite: end } = span;
       if ((span.free & mask) === 0 && (node & 1) === 0) {
         end = span.headSite + 1;
@@ -116,7 +126,8 @@ function promising(spans: readonly Span[], untried: number, unsaved: number): nu
   for (let s = 0; s < spans.length; s++) useful |= untried & freeAtSites(spans[s]);
   const scores = floatTable(32);
   for (let s = 0; s < spans.length && useful !== 0; s++) {
-    const { free, frequency } = spans[s], atSites = freeAtSites(spans[s]);
+    const { free, frequency } = spans[s];
+    const atSites = freeAtSites(spans[s]);
     for (let rest = useful & (atSites | free); rest !== 0; rest &= rest - 1) {
       const index = 31 - Math.clz32(rest & -rest);
       scores[index] += frequency * ((atSites >>> index & 1) * 2 + (free >>> index & 1));
@@ -124,7 +135,8 @@ function promising(spans: readonly Span[], untried: number, unsaved: number): nu
   }
   const chosen: number[] = [];
   for (let rest = useful; rest !== 0 && chosen.length < CANDIDATES;) {
-    let best = -1, bestScore = -Infinity;
+    let best = -1;
+    let bestScore = -Infinity;
     for (let index = 31 - Math.clz32(rest); index >= 0; index--) {
       const score = scores[index] - (unsaved >>> index & 1) * SAVE_COST;
       if ((rest >>> index & 1) === 0 || score <= bestScore) continue;

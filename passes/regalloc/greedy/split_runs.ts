@@ -17,17 +17,21 @@ const SINGLE_SITE_WEIGHT = 1e200;
 
 /** `sites` are those of the piece's that are not served yet. A run never passes over a served one. */
 export function splitIntoRuns(piece: Piece, sites: readonly Site[], placer: Placer): void {
-  const { bundle, segments } = piece, { blockAt } = placer.timeline, isSingle = piece.depth >= DEEPEST_RUN;
+  const { bundle, segments } = piece;
+  const { blockAt } = placer.timeline;
+  const isSingle = piece.depth >= DEEPEST_RUN;
   const unsaved = placer.banks.unsaved(bundle.bank);
   for (let first = 0, last = 0; first < sites.length; first = last + 1) {
     const start = sites[last = first];
     if (start.kind === MOVED_USE) continue;
-    let mask = bundle.mask & start.mask, isNeeded = start.kind === USE || start.kind === DEF;
+    let mask = bundle.mask & start.mask;
+    let isNeeded = start.kind === USE || start.kind === DEF;
     for (; last + 1 < sites.length && sites[last + 1].from === start.from; last++) {
       mask &= sites[last + 1].mask;
       isNeeded ||= sites[last + 1].kind === USE;
     }
-    const end = Math.max(start.to, sites[last].to), opening = last;
+    const end = Math.max(start.to, sites[last].to);
+    const opening = last;
     let free = freeBetween(piece, start.from, end, mask, placer);
     if (isNeeded && (free === 0 || isSingle)) {
       const single = singleSite(piece, sites.slice(first, last + 1), end, placer);
@@ -36,7 +40,9 @@ export function splitIntoRuns(piece: Piece, sites: readonly Site[], placer: Plac
     } else if (!isNeeded || (free & ~unsaved) !== 0) free &= ~unsaved;
     if (free === 0 || isSingle) continue;
 
-    let to = end, reached = end, still = free;
+    let to = end;
+    let reached = end;
+    let still = free;
     for (let next = last + 1; next < sites.length; next++) {
       const site = sites[next];
       if (blockAt[site.from >> 2] !== blockAt[start.from >> 2]) break;
@@ -70,7 +76,8 @@ export function freeBetween({ bundle, segments }: Piece, from: Point, to: Point,
 
 /** Among such pieces, one with fewer registers to choose from outweighs the others, and then a longer one. */
 function singleSite(piece: Piece, sites: readonly Site[], end: Point, placer: Placer): Piece {
-  const { bundle } = piece, segments = clip(piece.segments, sites[0].from, end, []);
+  const { bundle } = piece;
+  const segments = clip(piece.segments, sites[0].from, end, []);
   const single = newPiece(bundle, segments, sites, piece.depth + 1);
   let rank = 64 + single.length;
   const choices = placer.banks.occupancy(bundle.bank).fixed.clearOver(segments, single.mask);

@@ -18,7 +18,9 @@ export function chooseTies(ties: readonly OpenTie[], { instructions, blockAt, st
     const { def, tied, other } = ties[i];
     const swaps = dies(other) && (!dies(tied) || isCarried(other.value) && !isCarried(tied.value));
     if (swaps) {
-      const step = tied.from >> 2, { form, operands, position } = instructions[step]!, [a, b] = form.commutes!;
+      const step = tied.from >> 2;
+      const { form, operands, position } = instructions[step]!;
+      const [a, b] = form.commutes!;
       instructions[step] = { form, operands: operands.with(a, operands[b]).with(b, operands[a]), position };
       if (tied.value.class === other.value.class) tied.kind = other.kind;
     }

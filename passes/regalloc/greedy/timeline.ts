@@ -51,7 +51,9 @@ export interface Timeline {
 }
 
 export function numberPoints({ blocks }: Code): Timeline {
-  const count = blocks.length, starts = intTable(count + 1), arrivals = intTable(count);
+  const count = blocks.length;
+  const starts = intTable(count + 1);
+  const arrivals = intTable(count);
   let edgeCount = 0;
   for (let block = 0; block < count; block++) {
     const { instructions, edges } = blocks[block];
@@ -60,9 +62,12 @@ export function numberPoints({ blocks }: Code): Timeline {
     edgeCount += edges.length;
   }
 
-  const steps = starts[count] >> 2, blockAt = intTable(steps);
-  const instructions = listOf<Instruction | undefined>(steps), constraints = listOf<readonly Constraint[]>(steps);
-  const incoming = listOf<Edge[]>(count), outgoing = listOf<Edge[]>(count);
+  const steps = starts[count] >> 2;
+  const blockAt = intTable(steps);
+  const instructions = listOf<Instruction | undefined>(steps);
+  const constraints = listOf<readonly Constraint[]>(steps);
+  const incoming = listOf<Edge[]>(count);
+  const outgoing = listOf<Edge[]>(count);
   for (let block = 0; block < count; block++) {
     const own = blocks[block].instructions;
     blockAt[starts[block] >> 2] = block;
@@ -76,7 +81,8 @@ export function numberPoints({ blocks }: Code): Timeline {
   }
 
   for (let source = 0, id = 0; source < count; source++) {
-    const block = blocks[source], edges = outgoing[source] = listOf<Edge>(block.edges.length);
+    const block = blocks[source];
+    const edges = outgoing[source] = listOf<Edge>(block.edges.length);
     for (let i = 0; i < edges.length; i++, id++) {
       const { target, arguments: values, probability } = block.edges[i];
       const point = block.unwinds && i === 1

@@ -48,7 +48,9 @@ export function maskOf(registers: RegisterClass): number {
 }
 
 function describe(form: Form): Demands {
-  const all = constraintsOf(form), defs = all.filter(({ isDef }) => isDef), uses = all.filter(({ isDef }) => !isDef);
+  const all = constraintsOf(form);
+  const defs = all.filter(({ isDef }) => isDef);
+  const uses = all.filter(({ isDef }) => !isDef);
   const isFixed = ({ fixed }: Constraint): boolean => fixed !== NO_REGISTER;
   const fixedIn = (some: readonly Constraint[]): RegisterSet =>
     registerSet(some.filter(isFixed).map(({ fixed }) => fixed));

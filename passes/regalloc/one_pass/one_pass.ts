@@ -76,7 +76,8 @@ class Walk {
   }
 
   run(): Allocation {
-    const { code, operands, origins, reserved } = this, blocks: MachineBlock[] = [];
+    const { code, operands, origins, reserved } = this;
+    const blocks: MachineBlock[] = [];
     for (let first = 0, end = 0; first < code.blocks.length; first = end) {
       do operands.runEnd += code.blocks[end++].instructions.length + 1; while (this.continuesRun(end));
       for (let block = first; block < end; block++) blocks.push(this.writeBlock(block));
@@ -96,9 +97,12 @@ class Walk {
   }
 
   private writeBlock(index: number): MachineBlock {
-    const { places, operands } = this, block = this.code.blocks[index], count = block.instructions.length;
+    const { places, operands } = this;
+    const block = this.code.blocks[index];
+    const count = block.instructions.length;
     const { frequency, loopDepth, label, unwinds, landingPad } = block;
-    const instructions: Instruction[] = places.output = [], kept: number[] = [];
+    const instructions: Instruction[] = places.output = [];
+    const kept: number[] = [];
     if (count > 0) places.position = block.instructions[0].position;
     const receiver = index === 0 || landingPad !== undefined ? receiverIn(block.instructions) : -1;
     const withheld = receiver < 0 ? NONE : this.withholdResults(block.instructions[receiver]);
@@ -121,17 +125,21 @@ class Walk {
 
   /** Gives what was withheld before. */
   private withholdResults({ form }: Instruction): readonly number[] {
-    const { withheld } = this.places, before = withheld.slice();
+    const { withheld } = this.places;
+    const before = withheld.slice();
     for (const { fixed } of demandsOf(form).defs) withheld[fixed >> 5] |= 1 << fixed;
     return before;
   }
 
   private receiveParameters(block: number): void {
-    const { places, ahead } = this, { parameters } = this.code.blocks[block], first = this.inboxesOf(block);
+    const { places, ahead } = this;
+    const { parameters } = this.code.blocks[block];
+    const first = this.inboxesOf(block);
     // After a second return from `setjmp`, any edge may have been passed again.
     const staysInInbox = this.mayShare && !ahead.isLoopTop[block];
     for (let i = 0; i < parameters.length; i++) {
-      const value = valueOf(parameters[i]), registers = places.virtuals[value].class;
+      const value = valueOf(parameters[i]);
+      const registers = places.virtuals[value].class;
       if (staysInInbox) places.slots[value] = first + i;
       else if (ahead.lastUses[value] >= 0) {
         const register = places.take(registers, maskOf(registers), ahead.hints[value]);
@@ -146,7 +154,8 @@ class Walk {
     const { edges } = this.code.blocks[index];
     let allocated: MachineEdge[] | undefined;
     for (let i = 0; i < edges.length; i++) {
-      const edge = edges[i], { arguments: passed, probability } = edge;
+      const edge = edges[i];
+      const { arguments: passed, probability } = edge;
       let { target } = edge;
       if (passed.length === 0) continue;
       if (this.filledFrom[target] !== index) {
@@ -162,9 +171,11 @@ class Walk {
   }
 
   private fillInboxes({ target, arguments: passed }: MachineEdge): void {
-    const { places } = this, { parameters } = this.code.blocks[target];
+    const { places } = this;
+    const { parameters } = this.code.blocks[target];
     for (let i = 0; i < passed.length; i++) {
-      const value = valueOf(passed[i]), parameter = valueOf(parameters[i]);
+      const value = valueOf(passed[i]);
+      const parameter = valueOf(parameters[i]);
       if (!places.isDefined(value) || this.ahead.lastUses[parameter] < 0) continue;
       const registers = places.virtuals[value].class;
       if (places.registers[value] === NO_REGISTER) {
@@ -176,9 +187,11 @@ class Walk {
 
   /** A second edge to the same block, with other arguments, fills the inboxes again in a block of its own. */
   private split(source: number, edge: MachineEdge): number {
-    const { places, code: { blocks } } = this, { target, probability } = edge;
+    const { places, code: { blocks } } = this;
+    const { target, probability } = edge;
     places.evictAll();
-    const { output } = places, instructions: Instruction[] = places.output = [];
+    const { output } = places;
+    const instructions: Instruction[] = places.output = [];
     this.fillInboxes(edge);
     places.evictAll();
     places.output = output;

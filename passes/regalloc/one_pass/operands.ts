@@ -37,10 +37,12 @@ export class OperandAssigner {
 
   /** Gives the instruction's new index; if it is dropped, the complement of the one it would have had. */
   write(instruction: Instruction): number {
-    const { places } = this, { position } = instruction;
+    const { places } = this;
+    const { position } = instruction;
     let { form } = instruction;
     if (form.registers.length === 0 && form.clobbers === undefined) return places.output.push(instruction) - 1;
-    const demands = demandsOf(form), { fixedUses, plainUses, earlyDefs, lateDefs, uses, defs } = demands;
+    const demands = demandsOf(form);
+    const { fixedUses, plainUses, earlyDefs, lateDefs, uses, defs } = demands;
     const given = demands.swaps ? this.commuted(instruction, defs[0].tie) : instruction.operands;
     if (defs.length === 1 && this.isMadeAtUses(defs[0], given)) {
       return ~places.output.length;
@@ -54,7 +56,8 @@ export class OperandAssigner {
     for (let i = 0; i < plainUses.length; i++) this.assignUse(plainUses[i], form, given, operands);
     for (let i = 0; i < earlyDefs.length; i++) this.assignEarly(earlyDefs[i], given, operands);
     for (let i = 0; i < uses.length; i++) {
-      const { index, sharesWith } = uses[i], value = valueOf(given[index]);
+      const { index, sharesWith } = uses[i];
+      const value = valueOf(given[index]);
       if (value < 0) continue;
       if (sharesWith >= 0 && given[sharesWith] === given[index]) operands[index] = operands[sharesWith];
       if (this.dies(value) && value !== this.folded) places.release(value);
@@ -81,7 +84,8 @@ export class OperandAssigner {
 
   /** A value has just been written to a register. */
   define(value: number, register: Register, isFixed: boolean): void {
-    const { places } = this, lastUse = this.lastUses[value];
+    const { places } = this;
+    const lastUse = this.lastUses[value];
     if (lastUse < 0) return;
     places.bind(value, register);
     if (lastUse >= this.runEnd) places.store(value, true);
@@ -99,13 +103,17 @@ export class OperandAssigner {
 
   /** It is cheapest to overwrite a value that is in a register and ends here. */
   private commuted({ form, operands }: Instruction, tie: number): readonly Operand[] {
-    const other = form.commutes![0] + form.commutes![1] - tie, a = valueOf(operands[tie]), b = valueOf(operands[other]);
+    const other = form.commutes![0] + form.commutes![1] - tie;
+    const a = valueOf(operands[tie]);
+    const b = valueOf(operands[other]);
     if (a < 0 || b < 0 || this.isSpent(a) || !this.isSpent(b)) return operands;
     return operands.with(tie, operands[other]).with(other, operands[tie]);
   }
 
   private assignFixed({ index, fixed }: Constraint, pinned: RegisterSet, form: Form, operands: Operand[]): void {
-    const { places } = this, value = valueOf(operands[index]), bank = fixed >> 5;
+    const { places } = this;
+    const value = valueOf(operands[index]);
+    const bank = fixed >> 5;
     if (value < 0 && operands[index] !== NO_REGISTER && operands[index] !== fixed) {
       throw new Error(`A physical register is a fixed operand of "${form.syntax}"`);
     }
@@ -118,7 +126,9 @@ export class OperandAssigner {
   }
 
   private assignUse({ constraint, mask }: Demand, form: Form, given: readonly Operand[], operands: Operand[]): void {
-    const { places } = this, { index, class: registers, sharesWith } = constraint, value = valueOf(given[index]);
+    const { places } = this;
+    const { index, class: registers, sharesWith } = constraint;
+    const value = valueOf(given[index]);
     if (value < 0 && (given[index] !== NO_REGISTER || constraint.inAddress)) return;
     if (value >= 0 && sharesWith >= 0 && given[sharesWith] === given[index]) return;
     if (!places.isDefined(value)) return void (operands[index] = registers.registers[0]);
@@ -133,8 +143,10 @@ export class OperandAssigner {
   }
 
   private assignEarly({ constraint, mask }: Demand, given: readonly Operand[], operands: Operand[]): void {
-    const { places } = this, { index, tie, class: registers } = constraint;
-    const value = valueOf(given[index]), source = tie < 0 ? NO_VALUE : valueOf(given[tie]);
+    const { places } = this;
+    const { index, tie, class: registers } = constraint;
+    const value = valueOf(given[index]);
+    const source = tie < 0 ? NO_VALUE : valueOf(given[tie]);
     let register = given[index] as Register;
     if (value >= 0) {
       const open = this.openTo(value, constraint, mask) & ~places.withheld[registers.bank];
@@ -151,7 +163,9 @@ export class OperandAssigner {
   }
 
   private assignLate({ constraint, mask }: Demand, leansOn: number, operands: Operand[]): void {
-    const { places } = this, { index, class: registers } = constraint, value = valueOf(operands[index]);
+    const { places } = this;
+    const { index, class: registers } = constraint;
+    const value = valueOf(operands[index]);
     if (value < 0) return;
     let hint = this.hints[value];
     if (hint === NO_REGISTER && leansOn >= 0) hint = operands[leansOn] as Register;

@@ -58,7 +58,9 @@ export class Places {
 
   /** Empties one of the registers in `mask`, as cheaply as it can. */
   take(registers: RegisterClass, mask: number, hint: Register): Register {
-    const { bank } = registers, usable = mask & ~this.withheld[bank], free = usable & ~this.busy[bank];
+    const { bank } = registers;
+    const usable = mask & ~this.withheld[bank];
+    const free = usable & ~this.busy[bank];
     if (hint >> 5 === bank && (free >>> hint & 1) === 1) return hint;
     if (usable === 0) refuse(`Too few registers of class "${registers.name}"`, this.position);
     const cheap = free & ~this.unsaved[bank] || usable & this.clean[bank] || free;
@@ -89,7 +91,9 @@ export class Places {
 
   /** Puts a copy of the value in an empty register. */
   fetch(value: number, to: Register): void {
-    const { class: registers, recipe } = this.virtuals[value], from = this.registers[value], { position } = this;
+    const { class: registers, recipe } = this.virtuals[value];
+    const from = this.registers[value];
+    const { position } = this;
     if (recipe !== undefined) {
       const operands = recipe.operands.slice();
       operands[0] = to;
@@ -138,7 +142,8 @@ export class Places {
 
   /** Makes a value clean. If it `outlives` its run of blocks, nothing else may ever have its slot. */
   store(value: number, outlives: boolean): void {
-    const register = this.registers[value], registers = this.virtuals[value].class;
+    const register = this.registers[value];
+    const registers = this.virtuals[value].class;
     if (register === NO_REGISTER || this.isClean(value)) return;
     const isShared = this.mayShare && !outlives;
     const slot = (isShared ? this.vacant.get(registers.bytes)?.pop() : undefined) ?? this.addSlot(registers, isShared);

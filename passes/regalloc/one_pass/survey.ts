@@ -24,7 +24,8 @@ export interface Survey {
 export function survey({ blocks, virtuals }: Code): Survey {
   const lastUses = new Array<number>(virtuals.length).fill(-1);
   const hints = new Array<Register>(virtuals.length).fill(NO_REGISTER);
-  const arrivals = new Array<number>(blocks.length).fill(0), isLoopTop = new Array<boolean>(blocks.length).fill(false);
+  const arrivals = new Array<number>(blocks.length).fill(0);
+  const isLoopTop = new Array<boolean>(blocks.length).fill(false);
   let step = 0;
   for (let block = 0; block < blocks.length; block++) step += blocks[block].instructions.length + 1;
   for (let block = blocks.length - 1; block >= 0; block--) {
@@ -40,7 +41,8 @@ export function survey({ blocks, virtuals }: Code): Survey {
       }
     }
     for (let i = instructions.length - 1; i >= 0; i--) {
-      const { form, operands } = instructions[i], { registers } = form;
+      const { form, operands } = instructions[i];
+      const { registers } = form;
       step--;
       for (let k = 0; k < registers.length; k++) {
         const value = (operands[registers[k]] as Register) - FIRST_VIRTUAL;

@@ -39,8 +39,8 @@ function problems(kind: TargetProblem["kind"], messages: readonly string[]): Tar
 }
 
 function classFaults(type: ValueType, registers: RegisterClass, { movesFor }: RegisterFile): string[] {
-  const { name, bank, bytes } = registers,
-    moves = movesFor(registers) as Partial<ReturnType<typeof movesFor>> | undefined;
+  const { name, bank, bytes } = registers;
+  const moves = movesFor(registers) as Partial<ReturnType<typeof movesFor>> | undefined;
   const has = (form: Form | undefined, ...kinds: string[]): boolean =>
     form?.operands.map(({ kind }) => kind).join() === kinds.join() &&
     (form.operands[0] as RegisterOperand).class.bank === bank;
@@ -78,9 +78,10 @@ function missingPatterns({ legality, selection }: Target, pointer: ValueType): s
  * ```
  */
 export function checkTarget(base: Target, options: Pick<CompileOptions, "cpu" | "features"> = {}): TargetProblem[] {
-  const target = subtargetFor(base, { options }), { legality, selection, machine } = target;
-  const pointer = new DataLayout(target.dataLayout, NO_POSITION).pointer(),
-    lists = [selection.patterns, ...Object.values(selection.fragments)];
+  const target = subtargetFor(base, { options });
+  const { legality, selection, machine } = target;
+  const pointer = new DataLayout(target.dataLayout, NO_POSITION).pointer();
+  const lists = [selection.patterns, ...Object.values(selection.fragments)];
   if (!legality.classes.has(pointer)) {
     return problems("register-class", [`No class holds ${pointer.name}, which pointers are`]);
   }

@@ -46,7 +46,8 @@ export function rootOf({ match }: Pattern): Op {
 
 export function overlapsIn(patterns: readonly Pattern[]): Overlap[] {
   return [...Map.groupBy(patterns, rootOf).values()].flatMap((group) => {
-    const ranked = group.toSorted((a, b) => rankOf(b) - rankOf(a)), questions = ranked.map(questionOf);
+    const ranked = group.toSorted((a, b) => rankOf(b) - rankOf(a));
+    const questions = ranked.map(questionOf);
     return ranked.flatMap((loser, place): Overlap[] => {
       const first = questions.indexOf(questions[place]);
       if (first < place) return [{ loser, winner: ranked[first], isTie: true }];

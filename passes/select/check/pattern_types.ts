@@ -37,13 +37,15 @@ class Checker {
       if (!this.set.fragments[term.fragment]) this.faults.push(`there is no fragment <${term.fragment}>`);
       return this.#bind(term.name);
     }
-    const type = ownType(term) ?? inherited, named = term.kind === "constant" ? term.value : term.attribute;
+    const type = ownType(term) ?? inherited;
+    const named = term.kind === "constant" ? term.value : term.attribute;
     if (inherited && type !== inherited) {
       this.faults.push(`an operand of type ${type!.name} stands where ${inherited.name} must`);
     }
     if (typeof named === "object" && named.kind === "variable") this.#bind(named);
     if (term.kind === "constant") return;
-    const { op, operands, name } = term, arity = op === ANY_OP ? 0 : arityOf(op) ?? operands.length;
+    const { op, operands, name } = term;
+    const arity = op === ANY_OP ? 0 : arityOf(op) ?? operands.length;
     if (name) this.#bind(name, type);
     if (operands.length !== arity) this.faults.push(`${OPS[op].name} takes ${arity} operands, not ${operands.length}`);
     if (type && op >= Op.add && op < Op.setcc && (type.kind === "float") !== op >= Op.fadd) {
@@ -116,7 +118,8 @@ class Checker {
       if (typeof input === "object" && input.kind === "variable") {
         this.holds(`the input "${input.name}"`, filled[i], this.#bound.get(input));
       }
-      const isMade = typeof input === "object" && input.kind === "emit", isRegister = filled[i]?.kind === "use";
+      const isMade = typeof input === "object" && input.kind === "emit";
+      const isRegister = filled[i]?.kind === "use";
       if (isRegister && typeof input !== "object") {
         this.faults.push(`"${syntax}" wants a register for input ${i + 1}, not a number`);
       }

@@ -14,9 +14,10 @@ import { NO_POSITION } from "../../../core/support/refusal.ts";
 import type { Legality } from "../../../core/target/legality.ts";
 import { actionOf, booleanType, legalIntegers } from "../../legalize/actions.ts";
 
-const NARROW = [8, 16, 32], NEITHER = [Condition.ffalse, Condition.ftrue];
-const UNARY = [Op.abs, Op.ctlz, Op.cttz, Op.ctpop, Op.bswap, Op.bitreverse, Op.fneg, Op.fabs, Op.canonicalize],
-  TERNARY = [Op.fshl, Op.fshr, Op.fma];
+const NARROW = [8, 16, 32];
+const NEITHER = [Condition.ffalse, Condition.ftrue];
+const UNARY = [Op.abs, Op.ctlz, Op.cttz, Op.ctpop, Op.bswap, Op.bitreverse, Op.fneg, Op.fabs, Op.canonicalize];
+const TERNARY = [Op.fshl, Op.fshr, Op.fma];
 
 function node(
   op: Op,
@@ -42,7 +43,8 @@ export function arityOf(op: Op): number | undefined {
 }
 
 function computations(type: ValueType, boolean: ValueType): Node[] {
-  const isFloat = type.kind === "float", answer = type.lanes ? asInteger(type) : boolean;
+  const isFloat = type.kind === "float";
+  const answer = type.lanes ? asInteger(type) : boolean;
   const same = (op: Op): ValueType[] => Array(arityOf(op)).fill(type);
   const conditions = isFloat ? FLOAT_CONDITIONS.filter((each) => !NEITHER.includes(each)) : INTEGER_CONDITIONS;
   return [
@@ -56,7 +58,8 @@ function computations(type: ValueType, boolean: ValueType): Node[] {
 }
 
 function conversions(to: ValueType, from: ValueType): Node[] {
-  const isWider = to.bits > from.bits, isFloat = from.kind === "float";
+  const isWider = to.bits > from.bits;
+  const isFloat = from.kind === "float";
   const ops = to.lanes !== from.lanes
     ? []
     : to.kind !== from.kind
@@ -75,7 +78,8 @@ function conversions(to: ValueType, from: ValueType): Node[] {
 
 function accesses(type: ValueType, pointer: ValueType): Node[] {
   if (totalBits(type) < 8) return [];
-  const whole = plainAccess(storeBytes(type)), isScalarInteger = type.kind === "integer" && !type.lanes;
+  const whole = plainAccess(storeBytes(type));
+  const isScalarInteger = type.kind === "integer" && !type.lanes;
   return [
     node(Op.load, type, [pointer], 0, whole),
     node(Op.store, none, [type, pointer], 0, whole),
@@ -115,7 +119,8 @@ function control(pointer: ValueType, boolean: ValueType): Node[] {
 }
 
 function allSamples(legality: Legality, pointer: ValueType): Node[] {
-  const types = [...legality.classes.keys()], boolean = booleanType(legality);
+  const types = [...legality.classes.keys()];
+  const boolean = booleanType(legality);
   const byType = types.flatMap((type) => [
     ...computations(type, boolean),
     ...types.flatMap((from) => conversions(type, from)),

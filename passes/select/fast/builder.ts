@@ -48,7 +48,8 @@ export class FastBuilder extends DagBuilder {
   /** Drops the flags, as legalization does. */
   override node(op: Op, type: ValueType, operands: readonly Node[], attribute = 0, data?: NodeData): Node {
     if (isLeaf(op)) return this.leaf(op, type, attribute, data);
-    const node = this.#create(op, type, operands, attribute, data), lowered = this.#legalizer.lower(node);
+    const node = this.#create(op, type, operands, attribute, data);
+    const lowered = this.#legalizer.lower(node);
     if (lowered !== undefined) return lowered;
     if (isLoad(op)) this.#emitter.emit(node);
     else if (!OPS[op].effect) this.#emitter.postpone(node);
@@ -139,7 +140,9 @@ export class FastBuilder extends DagBuilder {
   }
 
   #leave(terminator: FastNode): void {
-    const emitter = this.#emitter, draft = this.#draft(this.block), { op } = terminator;
+    const emitter = this.#emitter;
+    const draft = this.#draft(this.block);
+    const { op } = terminator;
     if (isTransfer(op)) return emitter.transfer(terminator);
     emitter.reserve(terminator);
     // Nothing after a call runs when it throws.
@@ -147,7 +150,8 @@ export class FastBuilder extends DagBuilder {
     draft.edges = this.#lowerEdges(this.edges);
     emitter.flush();
     if (thrower !== undefined) emitter.output.push(thrower);
-    const start = emitter.output.length, { data } = terminator;
+    const start = emitter.output.length;
+    const { data } = terminator;
     if (op !== Op.jump && op !== Op.unreachable) emitter.emit(terminator);
     if (op === Op.jumpTable) this.#addTable(data as readonly number[], start);
   }
@@ -172,7 +176,8 @@ export class FastBuilder extends DagBuilder {
 
   /** The instructions from `start` on are the jump's. */
   #addTable(edges: readonly number[], start: number): void {
-    const { output } = this.#emitter, table = this.#tables.push({ block: this.#places[this.block], edges }) - 1;
+    const { output } = this.#emitter;
+    const table = this.#tables.push({ block: this.#places[this.block], edges }) - 1;
     for (let i = start; i < output.length; i++) {
       const { form, operands, position } = output[i];
       const aimed = operands.map((operand, k) => form.operands[k].kind === "table" ? table : operand);

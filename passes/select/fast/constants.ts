@@ -13,7 +13,8 @@ import type { Context } from "../../optimize/combine/context.ts";
 
 /** Requires: the node has operands. */
 export function foldConstants(node: Node, context: Context): Node | undefined {
-  const { op, operands } = node, first = operands[0];
+  const { op, operands } = node;
+  const first = operands[0];
   if (isConstant(first) || first.op === Op.symbol) {
     const folded = foldOrReorder(node, context) ??
       CONSTANT_TRANSFORMS.find(({ ops }) => ops.includes(op))?.apply(node, context);
@@ -23,7 +24,8 @@ export function foldConstants(node: Node, context: Context): Node | undefined {
 }
 
 function byConstant({ op, type, operands }: Node, { b }: Context): Node | undefined {
-  const value = operands[0], constant = operands[1].data as bigint;
+  const value = operands[0];
+  const constant = operands[1].data as bigint;
   switch (op) {
     case Op.add: {
       // Each field of a nested struct has an instruction of its own.

@@ -95,11 +95,14 @@ export class Emitter implements Coverer {
 
   /** A call, a return, or the like, whose instruction comes with it. */
   transfer(node: FastNode): void {
-    const { form } = node.data as Transfer, specs = form.operands, first = specs.length - node.operands.length;
+    const { form } = node.data as Transfer;
+    const specs = form.operands;
+    const first = specs.length - node.operands.length;
     const operands = listOf<Operand>(specs.length);
     this.flush();
     for (let i = first; i < specs.length; i++) {
-      const spec = specs[i], operand = node.operands[i - first];
+      const spec = specs[i];
+      const operand = node.operands[i - first];
       operands[i] = spec.kind === "use"
         ? this.registerOf(operand, takesFromAnywhere(spec), node.position)
         : spec.kind === "immediate"
@@ -172,7 +175,10 @@ export class Emitter implements Coverer {
 
   /** Emits the root's inputs, and then its own instructions. */
   #stamp(root: FastNode, position: Position): Register {
-    const trees = this.#trees, fillings = this.#fillings, tree = this.#treesTop, first = this.#fillingsTop;
+    const trees = this.#trees;
+    const fillings = this.#fillings;
+    const tree = this.#treesTop;
+    const first = this.#fillingsTop;
     const shape = this.#list(root, this.#emptyShape, tree);
     const { covered, holes, instructions, result } = shape.value ??= this.#cut(root, tree);
     for (let i = 0; i < covered.length; i++) trees[tree + covered[i]].isCovered = true;
@@ -207,7 +213,8 @@ export class Emitter implements Coverer {
 
   /** Adds the node and all below it to the tree that starts at `tree`, and gives the shape so far. */
   #list(node: FastNode, before: Shape, tree: number): Shape {
-    const trees = this.#trees, operands = node.operands as readonly FastNode[];
+    const trees = this.#trees;
+    const operands = node.operands as readonly FastNode[];
     let shape = before;
     for (let i = tree; i < this.#treesTop; i++) {
       if (trees[i] === node) return withRepeat(shape, i - tree);
@@ -227,7 +234,8 @@ export class Emitter implements Coverer {
   }
 
   #materialize(leaf: FastNode, anywhere: boolean, position: Position): Register {
-    const { output } = this, start = output.length;
+    const { output } = this;
+    const start = output.length;
     const register = leaf.op === Op.undef ? this.#undefined(leaf.type, position) : this.#stamp(leaf, position);
     if (anywhere && output.length === start + 1 && isRecipe(output[start])) {
       const index = register - FIRST_VIRTUAL;
@@ -237,7 +245,8 @@ export class Emitter implements Coverer {
   }
 
   #undefined(type: ValueType, position: Position): Register {
-    const register = this.registerFor(type), specs = [def(this.virtuals[register - FIRST_VIRTUAL].class)];
+    const register = this.registerFor(type);
+    const specs = [def(this.virtuals[register - FIRST_VIRTUAL].class)];
     this.output.push({ form: form("", specs), operands: [register], position });
     return register;
   }

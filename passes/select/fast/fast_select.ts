@@ -35,7 +35,8 @@ import { FastBuilder } from "./builder.ts";
 import { findNeeded, mustRun } from "./needed.ts";
 
 export function fastSelect(body: Body, flow: ControlFlow, lowering: Lowering): Code {
-  const b = new FastBuilder(body.blocks.length, lowering), { signature, position } = lowering.function;
+  const b = new FastBuilder(body.blocks.length, lowering);
+  const { signature, position } = lowering.function;
   b.position = position;
   checkDemands(lowering);
   if (signature.attributes.has("naked")) refuse("a naked function", position);
@@ -60,7 +61,9 @@ class Translator {
     const needed = findNeeded(this.body, order);
     let continues = true;
     for (let rank = 0; rank < order.length; rank++) {
-      const index = order[rank], { instructions } = blocks[index], last = instructions.length - 1;
+      const index = order[rank];
+      const { instructions } = blocks[index];
+      const last = instructions.length - 1;
       if (!continues) {
         // Lowering drops some edges, such as a switch's to a default that is unreachable.
         if (!b.isReached(index)) continue;
@@ -121,7 +124,8 @@ class Translator {
   }
 
   #end(terminator: Terminator | Call, block: number): void {
-    const { values, body: { blocks } } = this, { b, guard, lowering } = values;
+    const { values, body: { blocks } } = this;
+    const { b, guard, lowering } = values;
     b.position = terminator.position;
     switch (terminator.opcode) {
       case "br":
@@ -143,7 +147,8 @@ class Translator {
   }
 
   #branch({ operands, targets }: Terminator, from: number): void {
-    const { values } = this, yes = this.#edge(from, targets[0]);
+    const { values } = this;
+    const yes = this.#edge(from, targets[0]);
     if (targets.length === 1 || targets[0] === targets[1]) return void values.b.terminate(Op.jump, [], [yes]);
     values.b.terminate(Op.branch, [values.node(operands[0])], [yes, this.#edge(from, targets[1])]);
   }

@@ -28,7 +28,8 @@ export function emptyShape(module: Module, patterns: PatternSet): Shape {
 
 /** Goes on with one node, leaving its operands to the caller. */
 export function withNode(before: Shape, { op, type, attribute, data }: Node, isAtHand: boolean): Shape {
-  const hasAttribute = attribute !== 0 && op !== Op.slot, hasData = data !== undefined;
+  const hasAttribute = attribute !== 0 && op !== Op.slot;
+  const hasData = data !== undefined;
   let shape = before.step(type.id << 14 | op << 3 | (isAtHand ? 4 : 0) | (hasAttribute ? 2 : 0) | (hasData ? 1 : 0));
   if (hasAttribute) shape = shape.step(attribute);
   if (op === Op.symbol) return shape.step(bindsLocally(data as LinkSymbol)).step((data as LinkSymbol).align);

@@ -46,7 +46,8 @@ interface Name {
 
 /** `tree` lists the nodes from the tile's root down, in preorder. */
 export function cutStencil(tile: Tile, tree: readonly Node[]): Stencil {
-  const holes: Hole[] = [], instructions: StencilInstruction[] = [];
+  const holes: Hole[] = [];
+  const instructions: StencilInstruction[] = [];
   const addHole = (hole: Hole): Register => holes.push(hole) - 1 + FIRST_VIRTUAL;
   const sink: Sink = {
     usesOf: () => 1,

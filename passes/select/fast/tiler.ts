@@ -25,7 +25,8 @@ export function tilerFor(patterns: PatternSet): Tiler {
 }
 
 function compileTiler({ patterns, fragments: lists }: PatternSet): Tiler {
-  const matchNode = compileMatcher(patterns, compileTemplate), matchers = new Map<string, Matcher<Template>>();
+  const matchNode = compileMatcher(patterns, compileTemplate);
+  const matchers = new Map<string, Matcher<Template>>();
   for (const [name, list] of Object.entries(lists)) matchers.set(name, compileMatcher(list, compileTemplate));
 
   function lay(template: Template, root: Node, coverer: Coverer, coversRoot = false): Tile | undefined {
@@ -43,7 +44,8 @@ function compileTiler({ patterns, fragments: lists }: PatternSet): Tiler {
   }
 
   function layFragment(template: Template, root: Node, coverer: Coverer): Tile | undefined {
-    const { match } = template.variant.entry, computesRoot = match.kind === "tree" && match.operands.length > 0;
+    const { match } = template.variant.entry;
+    const computesRoot = match.kind === "tree" && match.operands.length > 0;
     return computesRoot && !coverer.mayCover(root) ? undefined : lay(template, root, coverer, true);
   }
 

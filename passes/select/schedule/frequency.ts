@@ -28,7 +28,9 @@ export function edgeProbabilities({ edges }: Block): readonly number[] {
 
 /** By block, for each call of the function. */
 export function blockFrequencies({ blocks, flow }: Dag, probabilities: readonly (readonly number[])[]): Float64Array {
-  const { order, rank } = flow, frequency = floatTable(blocks.length), trips = floatTable(blocks.length);
+  const { order, rank } = flow;
+  const frequency = floatTable(blocks.length);
+  const trips = floatTable(blocks.length);
 
   /** Gives the flow that returns to the first member. */
   function push(members: readonly number[]): number {
@@ -37,7 +39,9 @@ export function blockFrequencies({ blocks, flow }: Dag, probabilities: readonly 
     frequency[first] = 1;
     let returned = 0;
     for (let m = 0; m < members.length; m++) {
-      const block = members[m], { edges } = blocks[block], shares = probabilities[block];
+      const block = members[m];
+      const { edges } = blocks[block];
+      const shares = probabilities[block];
       const flowing = frequency[block] = Math.max(frequency[block] * (trips[block] || 1), LEAST_FREQUENCY);
       for (let i = 0; i < edges.length; i++) {
         const { target } = edges[i];

@@ -45,7 +45,8 @@ export function placeSteps(dag: Dag, steps: Steps, frequencies: Float64Array, ta
 
 /** The call with which the block may be left early. Nothing can go after it. */
 export function throwingCall({ blocks }: Dag, block: number): Node | undefined {
-  const { nodes } = blocks[block], last = nodes[nodes.length - 1].chain;
+  const { nodes } = blocks[block];
+  const last = nodes[nodes.length - 1].chain;
   return last?.op === Op.call && (last.data as Transfer).unwinds ? last : undefined;
 }
 
@@ -66,15 +67,19 @@ class Mover {
   }
 
   run(): Placement {
-    const { order, loop } = this.dag.flow, { lists, mobility } = this.steps;
+    const { order, loop } = this.dag.flow;
+    const { lists, mobility } = this.steps;
     for (let i = 0; i < order.length; i++) if (loop[order[i]] !== NO_BLOCK) this.#findEarliest(order[i]);
 
     // Both fill in reverse order.
-    const arrivals = listOf<Node[] | undefined>(lists.length), hoisted = listOf<Node[] | undefined>(lists.length);
+    const arrivals = listOf<Node[] | undefined>(lists.length);
+    const hoisted = listOf<Node[] | undefined>(lists.length);
     const placed = lists.slice();
     for (let rank = order.length - 1; rank >= 0; rank--) {
-      const block = order[rank], list = lists[block];
-      let staying: Node[] | undefined, callFollows = false;
+      const block = order[rank];
+      const list = lists[block];
+      let staying: Node[] | undefined;
+      let callFollows = false;
       for (let i = list.length - 1; i >= 0; i--) {
         const node = list[i];
         const chosen = mobility[node.id] === Mobility.pinned ? block : this.#choose(node, callFollows);
@@ -90,7 +95,9 @@ class Mover {
       if (staying) placed[block] = staying.reverse();
     }
     for (let block = 0; block < placed.length; block++) {
-      const list = placed[block], before = arrivals[block], after = hoisted[block];
+      const list = placed[block];
+      const before = arrivals[block];
+      const after = hoisted[block];
       if (before || after) {
         placed[block] = (before?.reverse() ?? []).concat(list.slice(0, -1), after?.reverse() ?? [], list.slice(-1));
       }
@@ -99,13 +106,17 @@ class Mover {
   }
 
   #findEarliest(block: number): void {
-    const { lists, inputs, from, to, mobility } = this.steps, { rank, loop } = this.dag.flow, list = lists[block];
+    const { lists, inputs, from, to, mobility } = this.steps;
+    const { rank, loop } = this.dag.flow;
+    const list = lists[block];
     for (let i = 0; i < list.length; i++) {
       const { id, op } = list[i];
       if (mobility[id] !== Mobility.free) continue;
-      let earliest = 0, cost = isSlow(op) ? COSTLY : 1;
+      let earliest = 0;
+      let cost = isSlow(op) ? COSTLY : 1;
       for (let k = from[id]; k < to[id]; k++) {
-        const input = inputs[k], mayRise = mobility[input.id] === Mobility.free && loop[input.block] !== NO_BLOCK;
+        const input = inputs[k];
+        const mayRise = mobility[input.id] === Mobility.free && loop[input.block] !== NO_BLOCK;
         earliest = Math.max(earliest, mayRise ? this.#earliest[input.id] : rank[input.block]);
         if (loop[input.block] === loop[block] && this.dag.uses[input.id] === 1) cost += this.#cost[input.id];
       }
@@ -115,7 +126,9 @@ class Mover {
   }
 
   #noteUses({ id }: Node, rank: number): void {
-    const { inputs, from, to } = this.steps, first = this.#firstRank, last = this.#lastRank;
+    const { inputs, from, to } = this.steps;
+    const first = this.#firstRank;
+    const last = this.#lastRank;
     for (let i = from[id]; i < to[id]; i++) {
       const input = inputs[i].id;
       if (first[input] === 0 || rank < first[input]) first[input] = rank + 1;
@@ -124,16 +137,22 @@ class Mover {
   }
 
   #choose(node: Node, callFollows: boolean): number {
-    const { order, rank, loop } = this.dag.flow, { id, block } = node, first = this.#firstRank[id] - 1;
+    const { order, rank, loop } = this.dag.flow;
+    const { id, block } = node;
+    const first = this.#firstRank[id] - 1;
     if (first < 0) return block;
     const latest = first <= rank[block] ? order[first] : this.#sink(node, callFollows);
     return loop[block] !== NO_BLOCK && this.steps.mobility[id] === Mobility.free ? this.#hoist(node, latest) : latest;
   }
 
   #sink(node: Node, callFollows: boolean): number {
-    const { order, rank, dominator, loop } = this.dag.flow, { frequencies } = this, home = node.block;
+    const { order, rank, dominator, loop } = this.dag.flow;
+    const { frequencies } = this;
+    const home = node.block;
     const first = this.#firstRank[node.id] - 1;
-    let best = home, least = frequencies[home] * ROUNDING, at = order[this.#lastRank[node.id]];
+    let best = home;
+    let least = frequencies[home] * ROUNDING;
+    let at = order[this.#lastRank[node.id]];
     for (let climbed = 0; at !== home && climbed < FARTHEST; climbed++, at = dominator[at]) {
       if (rank[at] > first || frequencies[at] >= least || this.dag.blocks[at].landingPad) continue;
       if (loop[at] !== NO_BLOCK && !isInLoop(this.dag.flow, home, loop[at])) continue;
@@ -152,7 +171,8 @@ class Mover {
   }
 
   #inputsDyingBefore({ id, block }: Node, destination: number): number {
-    const { inputs, from, to } = this.steps, { rank, loopDepth } = this.dag.flow;
+    const { inputs, from, to } = this.steps;
+    const { rank, loopDepth } = this.dag.flow;
     // A lone input that outlives this block is better off ending at the step, which can then overwrite it.
     const reach = to[id] - from[id] === 1 ? rank[block] + 1 : rank[destination];
     let count = 0;
@@ -164,7 +184,8 @@ class Mover {
   }
 
   #hoist(node: Node, start: number): number {
-    const { rank, dominator, loop } = this.dag.flow, { frequencies } = this;
+    const { rank, dominator, loop } = this.dag.flow;
+    const { frequencies } = this;
     let at = start;
     for (let header = loop[at]; header > 0; header = loop[at]) {
       const before = dominator[header];
@@ -176,10 +197,13 @@ class Mover {
   }
 
   #claimRegister({ id, type }: Node, header: number): boolean {
-    const { inputs, from, to } = this.steps, { rank } = this.dag.flow, { classes } = this.target.legality;
+    const { inputs, from, to } = this.steps;
+    const { rank } = this.dag.flow;
+    const { classes } = this.target.legality;
     const { bank } = classes.get(type)!;
     for (let i = from[id]; i < to[id]; i++) {
-      const input = inputs[i], isReplaced = this.dag.uses[input.id] === 1 && rank[input.block] < rank[header];
+      const input = inputs[i];
+      const isReplaced = this.dag.uses[input.id] === 1 && rank[input.block] < rank[header];
       if (isReplaced && classes.get(input.type)!.bank === bank) return true;
     }
     const spare = this.#spare ??= spareRegisters(this.dag, this.steps, this.frequencies, this.target);

@@ -20,20 +20,24 @@ import { Mobility, overwritesInput, type Steps } from "./steps.ts";
 /** A shorter wait for the first use gains little, and may part neighbours that a peephole would join. */
 const SHORTEST_WAIT = 8;
 const NEVER = 0x7fffffff;
-const NOBODY = -1, STAYS = -2;
+const NOBODY = -1;
+const STAYS = -2;
 
 export function orderSteps(
   { dag, tiles }: Selection,
   steps: Steps,
   { lists, lastRank }: Placement,
 ): (readonly Node[])[] {
-  const { inputs, from, to, mobility } = steps, { order, rank, lastDominated, loopDepth } = dag.flow;
+  const { inputs, from, to, mobility } = steps;
+  const { order, rank, lastDominated, loopDepth } = dag.flow;
   /** By node id: the block, plus one, that the next two speak of. */
   const usedIn = intTable(dag.idCount);
   /** By node id: the last slot that comes before all of its uses, and the slot of its last use. */
-  const limits = intTable(dag.idCount), lastUses = intTable(dag.idCount);
+  const limits = intTable(dag.idCount);
+  const lastUses = intTable(dag.idCount);
   /** By node id: the index of the first step that waits for it; if it waits itself, that of the next in its slot. */
-  const firstWaiting = intTable(dag.idCount, NOBODY), nextWaiting = intTable(dag.idCount, STAYS);
+  const firstWaiting = intTable(dag.idCount, NOBODY);
+  const nextWaiting = intTable(dag.idCount, STAYS);
 
   /** The slot in which an input of the step at `index` dies, were it not for that step. */
   function endOf({ id, block: origin }: Node, block: number, index: number): number {
@@ -43,16 +47,23 @@ export function orderSteps(
   }
 
   function orderBlock(block: number): readonly Node[] {
-    const list = lists[block], last = list.length - 1, barrier = throwingCall(dag, block);
+    const list = lists[block];
+    const last = list.length - 1;
+    const barrier = throwingCall(dag, block);
     const end = (barrier ? list.lastIndexOf(barrier) : last) - 1;
-    let isChanged = false, lastCall = -1, nextCall = NEVER, nextEffect = last;
+    let isChanged = false;
+    let lastCall = -1;
+    let nextCall = NEVER;
+    let nextEffect = last;
     for (let index = last; index >= 0; index--) {
-      const { id, op } = list[index], isPure = mobility[id] !== Mobility.pinned;
+      const { id, op } = list[index];
+      const isPure = mobility[id] !== Mobility.pinned;
       let slot = index;
       if (op === Op.call) lastCall = Math.max(lastCall, nextCall = index);
       if (!isPure && isEffect(list[index])) nextEffect = index;
       else if (isPure || overwritesInput(tiles[id])) {
-        let soonest = NEVER, second = NEVER;
+        let soonest = NEVER;
+        let second = NEVER;
         for (let i = from[id]; i < to[id]; i++) {
           const dies = endOf(inputs[i], block, index);
           second = Math.min(second, Math.max(soonest, dies));
@@ -79,7 +90,8 @@ export function orderSteps(
       }
       const limit = slot === index ? slot - 1 : slot;
       for (let i = from[id]; i < to[id]; i++) {
-        const input = inputs[i].id, isKnown = usedIn[input] === block + 1;
+        const input = inputs[i].id;
+        const isKnown = usedIn[input] === block + 1;
         limits[input] = isKnown ? Math.min(limits[input], limit) : limit;
         lastUses[input] = isKnown ? Math.max(lastUses[input], slot) : slot;
         usedIn[input] = block + 1;

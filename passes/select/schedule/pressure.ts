@@ -21,15 +21,21 @@ const RARE_CALL = 1 / 8;
 
 /** By header times `BANK_COUNT`, plus bank. Negative where the loop will spill. */
 export function spareRegisters(dag: Dag, steps: Steps, frequencies: Float64Array, target: Target): Int32Array {
-  const { order, loop, outerLoop, loopDepth } = dag.flow, { classes } = target.legality;
-  const count = dag.blocks.length, busy = intTable(count * BANK_COUNT), inner = intTable(busy.length);
-  const calls = intTable(count), countedIn = intTable(dag.idCount, NO_BLOCK);
+  const { order, loop, outerLoop, loopDepth } = dag.flow;
+  const { classes } = target.legality;
+  const count = dag.blocks.length;
+  const busy = intTable(count * BANK_COUNT);
+  const inner = intTable(busy.length);
+  const calls = intTable(count);
+  const countedIn = intTable(dag.idCount, NO_BLOCK);
   const hold = (value: Node, header: number): void => {
     if (countedIn[value.id] !== header) busy[header * BANK_COUNT + classes.get(value.type)!.bank]++;
     countedIn[value.id] = header;
   };
   for (let rank = 0; rank < order.length; rank++) {
-    const block = order[rank], header = loop[block], list = steps.lists[block];
+    const block = order[rank];
+    const header = loop[block];
+    const list = steps.lists[block];
     if (header === NO_BLOCK) continue;
     if (header === block) { for (const parameter of dag.blocks[block].parameters) hold(parameter, header); }
     for (let k = 0; k < list.length; k++) {
@@ -41,15 +47,19 @@ export function spareRegisters(dag: Dag, steps: Steps, frequencies: Float64Array
     }
   }
 
-  const all = intTable(BANK_COUNT), saved = intTable(BANK_COUNT), spare = intTable(busy.length);
+  const all = intTable(BANK_COUNT);
+  const saved = intTable(BANK_COUNT);
+  const spare = intTable(busy.length);
   for (const { bank, registers } of classes.values()) all[bank] = Math.max(all[bank], registers.length - TEMPORARIES);
   for (const register of target.machine?.registers.calleeSaved ?? []) saved[bankOf(register)]++;
   for (let rank = order.length - 1; rank >= 0; rank--) {
-    const header = order[rank], outer = outerLoop[header];
+    const header = order[rank];
+    const outer = outerLoop[header];
     if (loop[header] !== header) continue;
     if (outer !== NO_BLOCK) calls[outer] |= calls[header];
     for (let bank = 0; bank < BANK_COUNT; bank++) {
-      const at = header * BANK_COUNT + bank, needed = busy[at] + inner[at];
+      const at = header * BANK_COUNT + bank;
+      const needed = busy[at] + inner[at];
       spare[at] = (calls[header] ? saved : all)[bank] - needed;
       if (outer !== NO_BLOCK) inner[outer * BANK_COUNT + bank] = Math.max(inner[outer * BANK_COUNT + bank], needed);
     }

@@ -37,8 +37,10 @@ import { orderSteps } from "./order.ts";
 import { findSteps, isStep, sourceOf } from "./steps.ts";
 
 export function schedule(selection: Selection, lowering: Lowering): Code {
-  const { dag, tiles } = selection, { target } = lowering;
-  const probabilities = dag.blocks.map(edgeProbabilities), frequencies = blockFrequencies(dag, probabilities);
+  const { dag, tiles } = selection;
+  const { target } = lowering;
+  const probabilities = dag.blocks.map(edgeProbabilities);
+  const frequencies = blockFrequencies(dag, probabilities);
   const scheduler = new Scheduler(dag, tiles, target.legality, probabilities, frequencies);
   if (!optimizes(lowering)) {
     return scheduler.run(dag.blocks.map(({ nodes }) => nodes.filter((node) => isStep(node, tiles))));
@@ -102,7 +104,8 @@ class Scheduler implements Sink {
   }
 
   run(lists: readonly (readonly Node[])[]): Code {
-    const { order } = this.dag.flow, blocks = this.#drafts;
+    const { order } = this.dag.flow;
+    const blocks = this.#drafts;
     for (let rank = 0; rank < order.length; rank++) blocks[rank] = this.#scheduleBlock(order[rank], lists[order[rank]]);
     return { blocks, virtuals: this.#virtuals, slots: this.dag.slots, tables: this.#tables };
   }
@@ -177,7 +180,8 @@ class Scheduler implements Sink {
 
   /** The stretch in which all of the block's predecessors end, or 0. */
   #stretchEntering(block: number): number {
-    const predecessors = this.dag.flow.predecessors[block], stretches = this.#lastStretch;
+    const predecessors = this.dag.flow.predecessors[block];
+    const stretches = this.#lastStretch;
     if (predecessors.length === 0) return 0;
     const stretch = stretches[predecessors[0]];
     for (let i = 1; i < predecessors.length; i++) if (stretches[predecessors[i]] !== stretch) return 0;
@@ -185,7 +189,8 @@ class Scheduler implements Sink {
   }
 
   #scheduleNode(node: Node): void {
-    const tile = this.tiles[node.id], { op } = node;
+    const tile = this.tiles[node.id];
+    const { op } = node;
     if (tile === undefined && op !== Op.result && !isTransfer(op)) return;
     this.#position = node.position;
     this.#inTable = op === Op.jumpTable;
@@ -199,7 +204,9 @@ class Scheduler implements Sink {
   }
 
   #transfer(node: Node): void {
-    const { form, unwinds } = node.data as Transfer, specs = form.operands, first = specs.length - node.operands.length;
+    const { form, unwinds } = node.data as Transfer;
+    const specs = form.operands;
+    const first = specs.length - node.operands.length;
     if (unwinds) {
       const { arguments: values } = this.dag.blocks[this.#block].edges[1];
       this.#thrown = values.map((value) => value.op === Op.undef ? NO_REGISTER : this.registerOf(value, true));
@@ -211,7 +218,8 @@ class Scheduler implements Sink {
       operands[i] = "class" in spec ? this.newRegister(spec.class) : 0;
     }
     for (let i = first; i < specs.length; i++) {
-      const spec = specs[i], operand = node.operands[i - first];
+      const spec = specs[i];
+      const operand = node.operands[i - first];
       if (spec.kind === "use") operands[i] = this.registerOf(operand, takesFromAnywhere(spec));
       else if (spec.kind === "immediate") operands[i] = operand.data as bigint;
       else operands[i] = displacement({ symbol: operand.data as LinkSymbol, offset: operand.attribute });
@@ -231,7 +239,9 @@ class Scheduler implements Sink {
   #argument(value: Node, target: number): Register {
     if (value.op === Op.undef) return NO_REGISTER;
     if (!isLeaf(value.op)) return this.registerOf(value, true);
-    const { flow, blocks } = this.dag, block = this.#block, header = flow.loop[block];
+    const { flow, blocks } = this.dag;
+    const block = this.#block;
+    const header = flow.loop[block];
     const early = header !== NO_BLOCK && blocks[block].edges.length === 2 && !this.#thrown &&
       isInLoop(flow, target, header);
     return early ? this.#materializeHere(value) : this.registerOf(value, true);
@@ -239,7 +249,8 @@ class Scheduler implements Sink {
 
   #floatingRegister(leaf: Node): Register {
     if (this.#floating[leaf.id] === 0) {
-      const start = this.#pending.length, register = this.#materialize(leaf);
+      const start = this.#pending.length;
+      const register = this.#materialize(leaf);
       this.#pending.length = start;
       this.#floating[leaf.id] = this.#virtuals[register - FIRST_VIRTUAL].recipe ? register : NO_REGISTER;
     }
@@ -247,11 +258,14 @@ class Scheduler implements Sink {
   }
 
   #hoist(leaf: Node): Register | undefined {
-    const { loop, dominator, rank } = this.dag.flow, header = loop[this.#block];
+    const { loop, dominator, rank } = this.dag.flow;
+    const header = loop[this.#block];
     if (header === NO_BLOCK || header === 0 || leaf.op === Op.undef) return undefined;
-    const before = dominator[header], { instructions, unwinds } = this.#drafts[rank[before]];
+    const before = dominator[header];
+    const { instructions, unwinds } = this.#drafts[rank[before]];
     if (unwinds || this.frequencies[this.#block] < this.frequencies[before] * HOIST_GAIN) return undefined;
-    const hoisted = this.#hoisted ??= new Map(), key = header * this.dag.idCount + leaf.id;
+    const hoisted = this.#hoisted ??= new Map();
+    const key = header * this.dag.idCount + leaf.id;
     if (!hoisted.has(key)) {
       const start = this.#pending.length;
       hoisted.set(key, this.#materialize(leaf));
@@ -261,14 +275,17 @@ class Scheduler implements Sink {
   }
 
   #materializeHere(leaf: Node): Register {
-    const start = this.#pending.length, register = this.#materialize(leaf);
+    const start = this.#pending.length;
+    const register = this.#materialize(leaf);
     this.#pending.moveTo(this.#body, start);
     return register;
   }
 
   /** Leaves its instructions pending. */
   #materialize(leaf: Node): Register {
-    const pending = this.#pending, start = pending.length, tile = this.tiles[leaf.id];
+    const pending = this.#pending;
+    const start = pending.length;
+    const tile = this.tiles[leaf.id];
     const register = tile ? tile.template.produce(tile, this) as Register : this.#undefined(leaf);
     if (pending.length === start + 1 && isRecipe(pending.top())) {
       const index = register - FIRST_VIRTUAL;

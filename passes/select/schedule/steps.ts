@@ -42,7 +42,8 @@ export function sourceOf(node: Node, tiles: Selection["tiles"]): Node {
     } else {
       const { inputs, variant } = tile.template;
       if (inputs.length !== 1) return node;
-      const { outputs } = variant.entry, output = outputs[0];
+      const { outputs } = variant.entry;
+      const output = outputs[0];
       if (outputs.length !== 1 || typeof output !== "object" || output.kind !== "variable") return node;
       node = nodeAt(node, inputs[0]);
     }
@@ -55,7 +56,8 @@ export function isStep(node: Node, tiles: Selection["tiles"]): boolean {
 }
 
 export function findSteps({ dag, tiles }: Selection): Steps {
-  const finder = new StepFinder(tiles, dag.idCount, dag.blocks.length), { order } = dag.flow;
+  const finder = new StepFinder(tiles, dag.idCount, dag.blocks.length);
+  const { order } = dag.flow;
   for (let i = 0; i < order.length; i++) finder.lists[order[i]] = finder.readBlock(dag.blocks[order[i]]);
   return finder;
 }
@@ -77,10 +79,14 @@ class StepFinder implements Steps {
   }
 
   readBlock({ nodes, edges }: Block): Node[] {
-    const { tiles, inputs, from, to, mobility } = this, list = this.#list;
+    const { tiles, inputs, from, to, mobility } = this;
+    const list = this.#list;
     let count = 0;
     for (let i = 0; i < nodes.length; i++) {
-      const node = nodes[i], { id } = node, tile = tiles[id], isLast = i === nodes.length - 1;
+      const node = nodes[i];
+      const { id } = node;
+      const tile = tiles[id];
+      const isLast = i === nodes.length - 1;
       if (!isLast && !isStep(node, tiles)) continue;
       list[count++] = node;
       from[id] = inputs.length;
@@ -107,7 +113,8 @@ class StepFinder implements Steps {
     for (let i = 0; i < inputs.length; i++) this.#read(nodeAt(root, inputs[i]));
     for (let i = 0; i < interior.length; i++) least = Math.min(least, mobilityOf(nodeAt(root, interior[i])));
     for (let i = 0; i < fragments.length; i++) {
-      const fragment = fragments[i], read = fragment.template.inputs;
+      const fragment = fragments[i];
+      const read = fragment.template.inputs;
       least = Math.min(least, this.#readTile(fragment));
       const isCovered = (read.length === 0 || read[0] !== 0) && !isLeaf(fragment.root.op);
       if (isCovered) least = Math.min(least, mobilityOf(fragment.root));
@@ -128,7 +135,8 @@ function mobilityOf(node: Node): Mobility {
 /** Whether the tile's last instruction writes its result over an input, and so needs a copy of one that lives on. */
 export function overwritesInput(tile: Tile | undefined): boolean {
   if (tile === undefined) return false;
-  const { outputs } = tile.template.variant.entry, last = outputs[outputs.length - 1];
+  const { outputs } = tile.template.variant.entry;
+  const last = outputs[outputs.length - 1];
   if (typeof last !== "object" || last.kind !== "emit") return false;
   const { operands, registers } = last.form;
   for (let i = 0; i < registers.length; i++) if ((operands[registers[i]] as RegisterOperand).tiedTo >= 0) return true;

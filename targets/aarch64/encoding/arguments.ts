@@ -44,7 +44,8 @@ const MISNAMED = "?";
 const SIZES: Readonly<Record<string, number>> = { b: 0, h: 1, s: 2, w: 2, d: 3, x: 3, q: 4 };
 
 function registerArgument(register: Register, view: string): Argument {
-  const size = SIZES[view.at(-1)!] ?? 0, isWide = view === "x" || parseInt(view) << size === 16;
+  const size = SIZES[view.at(-1)!] ?? 0;
+  const isWide = view === "x" || parseInt(view) << size === 16;
   return argument({ register: register === NO_REGISTER ? register : register & 31, size, isWide });
 }
 
@@ -64,7 +65,8 @@ function immediateArgument(value: bigint, modifier: string): Argument {
 }
 
 function address(operands: readonly Operand[], at: number, out: CodeBuffer): Argument {
-  const rest = operands[at + 2] as Displacement, label = rest.symbol && labelOf(rest, out);
+  const rest = operands[at + 2] as Displacement;
+  const label = rest.symbol && labelOf(rest, out);
   return {
     register: operands[at] as Register,
     size: 0,
@@ -82,14 +84,16 @@ function hole({ before, index, modifier }: Hole, { operands: specs }: Form): Rea
   const spec = specs[index];
   if (specs[index + 2]?.kind === "displacement") return { shape: "m", read: (all, out) => address(all, index, out) };
   if ("class" in spec) {
-    const view = modifier || (spec.class.bank === GENERAL_BANK ? "x" : "v"), known: Argument[] = [];
+    const view = modifier || (spec.class.bank === GENERAL_BANK ? "x" : "v");
+    const known: Argument[] = [];
     const read = (all: readonly Operand[]): Argument =>
       known[all[index] as Register + 1] ??= registerArgument(all[index] as Register, view);
     // No instruction takes a register by a name of the other bank.
     if ((view === "w" || view === "x") !== (spec.class.bank === GENERAL_BANK)) return { shape: MISNAMED, read };
     return { shape: view.length > 1 ? "v" : view, read };
   }
-  const word = before.replaceAll(":", "") || modifier, { kind } = spec;
+  const word = before.replaceAll(":", "") || modifier;
+  const { kind } = spec;
   switch (kind) {
     case "immediate":
       return { shape: "i", read: (all) => immediateArgument(all[index] as bigint, modifier) };
@@ -137,7 +141,8 @@ function combined(
 }
 
 function memory(parts: readonly Argument[]): Partial<Argument> {
-  const [{ register }, second = argument({}), shift] = parts, { label, word, offset, value } = second;
+  const [{ register }, second = argument({}), shift] = parts;
+  const { label, word, offset, value } = second;
   return { register, index: second.register, amount: shift?.amount, offset: offset + Number(value), label, word };
 }
 

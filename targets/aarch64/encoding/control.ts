@@ -17,7 +17,8 @@ const PAGES = {
   gottprel: Relocation.GOTTPREL_PAGE,
   tlsdesc: Relocation.TLSDESC_PAGE,
 };
-const NEAR = { "": Relocation.CONDITIONAL_BRANCH }, VERY_NEAR = { "": Relocation.TEST_BRANCH };
+const NEAR = { "": Relocation.CONDITIONAL_BRANCH };
+const VERY_NEAR = { "": Relocation.TEST_BRANCH };
 const INNER_SHAREABLE = 11;
 
 function near(target: Argument, out: CodeBuffer): number {

@@ -13,9 +13,12 @@ import { type Argument, argument } from "./arguments.ts";
 import { type Encoder, general, immediate, orStack, orZero, relocated, type Variants, width, ZERO } from "./fields.ts";
 import { Relocation } from "./relocations.ts";
 
-const SUBTRACTS = 1 << 30, SETS_FLAGS = 1 << 29, INVERTS = 1 << 21, SHIFTED_BY_12 = 1 << 22;
-const SHIFTS = ["lsl", "lsr", "asr", "ror"],
-  EXTENSIONS = ["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx"];
+const SUBTRACTS = 1 << 30;
+const SETS_FLAGS = 1 << 29;
+const INVERTS = 1 << 21;
+const SHIFTED_BY_12 = 1 << 22;
+const SHIFTS = ["lsl", "lsr", "asr", "ror"];
+const EXTENSIONS = ["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx"];
 const WHOLE_REGISTER = argument({ word: "uxtx" });
 const ADDED_PARTS = {
   low: Relocation.ADD_LOW,
@@ -44,7 +47,8 @@ function addImmediate(kind: number, d: Argument, n: Argument, value: number): nu
 
 function addRegister(kind: number, d: Argument, n: Argument, m: Argument, change: Argument): number {
   const hasStack = d.register === STACK_POINTER || n.register === STACK_POINTER;
-  const { word, amount } = hasStack && change === ZERO ? WHOLE_REGISTER : change, option = EXTENSIONS.indexOf(word);
+  const { word, amount } = hasStack && change === ZERO ? WHOLE_REGISTER : change;
+  const option = EXTENSIONS.indexOf(word);
   if (option < 0) return shifted(0x0b000000 | kind, d, n, m, change);
   return fromStack(0x0b200000 | kind, d, n) | orZero(m) << 16 | option << 13 |
     (amount > 4 ? misfit() : unsignedField(amount, 3)) << 10;
@@ -76,14 +80,19 @@ function sums(): Variants {
 /** N, immr and imms: the length of the unit that repeats, how many ones it has, and how far they are rotated. */
 function logicalImmediate(value: bigint, width: number): number {
   if (value >> BigInt(width) > 0n || !isLogicalImmediate(value, width)) misfit();
-  let bits = width, unit = BigInt.asUintN(bits, value);
+  let bits = width;
+  let unit = BigInt.asUintN(bits, value);
   while (unit >> BigInt(bits / 2) === (unit & lowMask(bits / 2))) unit &= lowMask(bits /= 2);
-  const digits = unit.toString(2).padStart(bits, "0"), ones = digits.replaceAll("0", "").length;
+  const digits = unit.toString(2).padStart(bits, "0");
+  const ones = digits.replaceAll("0", "").length;
   const rotation = ((digits + digits).indexOf("10") + 1) % bits;
   return (bits === 64 ? 1 << 22 : 0) | rotation << 16 | (-2 * bits & 63 | ones - 1) << 10;
 }
 
-const AND = 0, ORR = 1 << 29, EOR = 2 << 29, ANDS = 3 << 29;
+const AND = 0;
+const ORR = 1 << 29;
+const EOR = 2 << 29;
+const ANDS = 3 << 29;
 
 function logical(kind: number, d: Argument, n: Argument, value: bigint, sized: Argument): number {
   const registers = (kind === ANDS ? orZero(d) : orStack(d)) | orZero(n) << 5;
@@ -95,7 +104,8 @@ function moveImmediate(d: Argument, { value }: Argument): number {
   for (const [base, wanted] of [[0x52800000, value], [0x12800000, ~value]] as const) {
     const bits = BigInt.asUintN(bitsOf(d), wanted);
     for (let piece = 0; piece < bitsOf(d) / 16; piece++) {
-      const shift = BigInt(16 * piece), part = bits >> shift & 0xffffn;
+      const shift = BigInt(16 * piece);
+      const part = bits >> shift & 0xffffn;
       if (part << shift === bits) return base | width(d) | piece << 21 | Number(part) << 5 | orZero(d);
     }
   }
@@ -132,7 +142,10 @@ function logic(): Variants {
   ];
 }
 
-const SBFM = 0x13000000, BFM = 0x33000000, UBFM = 0x53000000, EXTR = 0x13800000;
+const SBFM = 0x13000000;
+const BFM = 0x33000000;
+const UBFM = 0x53000000;
+const EXTR = 0x13800000;
 
 function bitField(base: number, d: Argument, n: Argument, rotation: number, top: number): number {
   return base | width(d) | (d.isWide ? 1 << 22 : 0) | general(d, n) | bitNumber(rotation, d) << 16 |

@@ -11,7 +11,10 @@ import type { Argument } from "./arguments.ts";
 import { type Encoder, orStack, orZero, relocated, type Variants } from "./fields.ts";
 import { ACCESS_LOW, Relocation } from "./relocations.ts";
 
-const LOADS = 1 << 22, IS_VECTOR = 1 << 26, SCALED_OFFSET = 1 << 24, REGISTER_OFFSET = 0x200800;
+const LOADS = 1 << 22;
+const IS_VECTOR = 1 << 26;
+const SCALED_OFFSET = 1 << 24;
+const REGISTER_OFFSET = 0x200800;
 const INDEX_OPTIONS: Readonly<Record<string, number>> = { uxtw: 2, "": 3, sxtw: 6 };
 const WRITE_BACK: Readonly<Record<string, number>> = { "": 0, post: 1, pre: 3 };
 const LOW_PARTS = ACCESS_LOW.map((low) => ({
@@ -23,7 +26,8 @@ const LOW_PARTS = ACCESS_LOW.map((low) => ({
 
 /** All but the register that is transferred. `size` is the exponent of its bytes. */
 function access(kind: number, size: number, place: Argument, out: CodeBuffer): number {
-  const { index, amount, offset, word } = place, base = 0x38000000 | kind | size << 30 | orStack(place) << 5;
+  const { index, amount, offset, word } = place;
+  const base = 0x38000000 | kind | size << 30 | orStack(place) << 5;
   if (place.label !== undefined) return base | SCALED_OFFSET | relocated(place, LOW_PARTS[size], out);
   if (index !== NO_REGISTER) {
     const isScaled = amount === 0 ? 0 : amount === size ? 1 : misfit();
@@ -38,12 +42,14 @@ function access(kind: number, size: number, place: Argument, out: CodeBuffer): n
 
 function pair(kind: number, size: number, first: number, second: number, place: Argument): number {
   if (place.index !== NO_REGISTER || place.label !== undefined) misfit();
-  const mode = (WRITE_BACK[place.word] ?? misfit()) || 2, steps = signedField(place.offset / 2 ** size, 7);
+  const mode = (WRITE_BACK[place.word] ?? misfit()) || 2;
+  const steps = signedField(place.offset / 2 ** size, 7);
   return 0x28000000 | kind | mode << 23 | steps << 15 | second << 10 | orStack(place) << 5 | first;
 }
 
 function plain(): Variants {
-  const singles = { str: 0, ldr: LOADS }, pairs = { stp: 0, ldp: LOADS };
+  const singles = { str: 0, ldr: LOADS };
+  const pairs = { stp: 0, ldp: LOADS };
   const narrow = { strb: [0, 0], strh: [0, 1], ldrb: [LOADS, 0], ldrh: [LOADS, 1] };
   return [
     ...family(
@@ -80,7 +86,8 @@ function plain(): Variants {
     ),
     ["ldpsw", "xxm", (a, b, place) => pair(LOADS | 1 << 30, 2, orZero(a), orZero(b), place)],
     ["prfm", "km", ({ word }, place, _, __, out) => {
-      const purpose = ["pld", "pli", "pst"].indexOf(word.slice(0, 3)), level = Number(word[4]) - 1;
+      const purpose = ["pld", "pli", "pst"].indexOf(word.slice(0, 3));
+      const level = Number(word[4]) - 1;
       return access(2 << 22, 3, place, out) | purpose << 3 | level << 1 | (word.endsWith("strm") ? 1 : 0);
     }],
   ];

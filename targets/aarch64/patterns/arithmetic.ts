@@ -69,7 +69,9 @@ function foldedOperands(r: TypedView, mnemonic: "add" | "sub", op: (left: Term, 
 
 /** An immediate beats a folded operand, which would need the constant in a register. */
 function immediateSums(r: TypedView): Pattern[] {
-  const rule = sized(r), sum = add(x, constant(c)), { addImmediate, subImmediate } = flaggedForms(r);
+  const rule = sized(r);
+  const sum = add(x, constant(c));
+  const { addImmediate, subImmediate } = flaggedForms(r);
   return ([[addImmediate.plain, c], [subImmediate.plain, negated(c)]] as const).flatMap(([form, distance]) => [
     rule(sum, emit(form, x, distance), isArithmetic(distance), 1),
     rule(
@@ -85,7 +87,8 @@ function carries(r: TypedView): Pattern[] {
   const forms = flaggedForms(r);
   const kinds = [["adc", add, Op.uaddOverflow, forms.add], ["sbc", sub, Op.usubOverflow, forms.sub]] as const;
   return kinds.flatMap(([mnemonic, op, overflow, { test }]) => {
-    const boolean = tree(overflow, [held(r, z), w]), carry = r === W ? boolean : zext(boolean);
+    const boolean = tree(overflow, [held(r, z), w]);
+    const carry = r === W ? boolean : zext(boolean);
     const withCarry = (match: Tree, last: Emit): Pattern =>
       pattern(typed(r.type, match), [emit(test, z, w), last], { priority: 2 });
     return [
@@ -141,7 +144,8 @@ function longProducts(
   isSmall: Expression,
   accumulates: boolean,
 ): Pattern[] {
-  const rule = sized(X), long = binary(`${sign}mull`, X, W);
+  const rule = sized(X);
+  const long = binary(`${sign}mull`, X, W);
   const [addLong, subLong] = ["add", "sub"].map((kind) => instruction(`${sign}m${kind}l`, [X.def, W, W, X]));
   const usesOf = (product: Tree, when?: Expression): Pattern[] => [
     rule(product, emit(long, x, y), when),

@@ -54,7 +54,8 @@ function logic(r: TypedView): Pattern[] {
 
 /** A count in a register is taken modulo the width, so masking or extending it is needless. */
 function shifts(r: TypedView): Pattern[] {
-  const rule = sized(r), extract = instruction("extr", [r.def, r, r, immediate]);
+  const rule = sized(r);
+  const extract = instruction("extr", [r.def, r, r, immediate]);
   return [
     ...SHIFTERS.flatMap(([op, mnemonic]) => {
       const byRegister = emit(binary(mnemonic, r), x, y);
@@ -79,9 +80,12 @@ function shifts(r: TypedView): Pattern[] {
 }
 
 function counts(r: TypedView): Pattern[] {
-  const rule = sized(r), clz = unary("clz", r), reversed = emit(unary("rbit", r), x);
+  const rule = sized(r);
+  const clz = unary("clz", r);
+  const reversed = emit(unary("rbit", r), x);
   // Only the vector unit counts ones, a byte at a time.
-  const eightBytes = view(FLOAT, "8b"), moved = emit(unary("fmov", r === X ? D : S, r), x);
+  const eightBytes = view(FLOAT, "8b");
+  const moved = emit(unary("fmov", r === X ? D : S, r), x);
   const total = emit(unary("addv", view(FLOAT, "b"), eightBytes), emit(unary("cnt", eightBytes), moved));
   return [
     rule(tree(Op.ctlz, [x]), emit(clz, x)),

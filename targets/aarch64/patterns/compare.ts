@@ -64,7 +64,8 @@ const { eq, ult, ule, ugt, uge, slt, sle, sgt, sge } = Condition;
 const NEIGHBOURS = [[ult, ule], [uge, ugt], [slt, sle], [sge, sgt]] as const;
 
 function immediateComparisons(r: TypedView): Pattern[] {
-  const { addImmediate, subImmediate } = flaggedForms(r), left = held(r, x);
+  const { addImmediate, subImmediate } = flaggedForms(r);
+  const left = held(r, x);
   const against = (asked: Expression, value: Expression, result: Expression, when: Expression = 1): Pattern[] =>
     ([[subImmediate.test, value], [addImmediate.test, negated(value)]] as const).map(([form, distance]) =>
       comparison(setcc(asked, left, constant(c)), emit(form, x, distance), result, all(when, isArithmetic(distance)))
@@ -87,7 +88,8 @@ function immediateComparisons(r: TypedView): Pattern[] {
 
 /** A test of bits clears the overflow flag, so it also serves the signed conditions. */
 function bitTests(r: TypedView): Pattern[] {
-  const forms = flaggedForms(r), needsNoCarry = isFalse(oneOf(cc, ult, ule, ugt, uge));
+  const forms = flaggedForms(r);
+  const needsNoCarry = isFalse(oneOf(cc, ult, ule, ugt, uge));
   const masked = (mask: Term, setter: Emit, when: Expression = 1): Pattern =>
     comparison(setcc(cc, and(held(r, x), mask), constant(0)), setter, code, all(needsNoCarry, when));
   return [
@@ -99,8 +101,8 @@ function bitTests(r: TypedView): Pattern[] {
 
 /** Two words against two: the high ones, `x` and `y`, decide unless they are equal. */
 function wideComparisons(r: TypedView): Pattern[] {
-  const { test } = flaggedForms(r).sub,
-    borrow = instruction(`sbcs ${r.modifier}zr, {0}, {1}`, [r, r], READS_AND_WRITES_FLAGS);
+  const { test } = flaggedForms(r).sub;
+  const borrow = instruction(`sbcs ${r.modifier}zr, {0}, {1}`, [r, r], READS_AND_WRITES_FLAGS);
   return [[ult, slt], [uge, sge], [ugt, sgt], [ule, sle]].map(([low, signed]) => {
     const match = select(setcc(eq, held(r, x), y), setcc(low, held(r, z), w), setcc(cc, x, y));
     const outputs = low === ult || low === uge
@@ -111,7 +113,10 @@ function wideComparisons(r: TypedView): Pattern[] {
 }
 
 function integerComparisons(r: TypedView): Pattern[] {
-  const forms = flaggedForms(r), left = held(r, x), cmp = emit(forms.sub.test, x, y), cmn = emit(forms.add.test, x, y);
+  const forms = flaggedForms(r);
+  const left = held(r, x);
+  const cmp = emit(forms.sub.test, x, y);
+  const cmn = emit(forms.add.test, x, y);
   const eitherSide = (operand: Term, setter: Emit, when?: Expression): Pattern[] => [
     comparison(setcc(cc, left, operand), setter, code, when),
     comparison(setcc(cc, operand, left), setter, codeOf(swapped(cc)), when),

@@ -17,7 +17,8 @@ import { instruction, INTEGERS, type TypedView, W, X } from "../views.ts";
 import { code, isEquality } from "./compare.ts";
 import { c, cc, held, isCount, k, n, test, x } from "./vocabulary.ts";
 
-const NEAR = 2 ** 15 - 4, FAR = 2 ** 20 - 4;
+const NEAR = 2 ** 15 - 4;
+const FAR = 2 ** 20 - 4;
 
 const SIGN_TESTS = [[Condition.slt, 0, Code.ne], [Condition.sge, 0, Code.eq], [Condition.sgt, -1, Code.eq]] as const;
 
@@ -29,7 +30,8 @@ function branchesWithoutFlags(r: TypedView): Pattern[] {
   });
   const fused = (tested: Term, output: Emit, when?: Expression): Pattern =>
     pattern(branch(tested), output, { when, recompute: true });
-  const value = held(r, x), bit = unsigned(c, r.bits);
+  const value = held(r, x);
+  const bit = unsigned(c, r.bits);
   return [
     fused(setcc(cc, value, constant(0)), emit(onZero, code, x), isEquality),
     fused(

@@ -101,7 +101,9 @@ interface Source {
 }
 
 function insertions(r: TypedView): Pattern[] {
-  const rule = sized(r), ones = lowMask(r.bits), hole = unsigned(bitXor(c, -1), r.bits);
+  const rule = sized(r);
+  const ones = lowMask(r.bits);
+  const hole = unsigned(bitXor(c, -1), r.bits);
   const [bfi, bfxil] = ["bfi", "bfxil"]
     .map((mnemonic) => instruction(`${mnemonic} {0}, {2}, #{3}, #{4}`, [r.def, r.tied, r, immediate, immediate]));
   const isWithin = (mask: Expression): Expression => equal(bitOr(knownZeros(y), mask), ones);
@@ -122,7 +124,9 @@ function insertions(r: TypedView): Pattern[] {
     },
   ];
   const into = (base: Term, isEmpty: (field: Expression) => Expression) => (source: Source): Pattern => {
-    const { match, mask, from, to, when = 1 } = source, start = from ?? to ?? 0, length = maskLength(mask);
+    const { match, mask, from, to, when = 1 } = source;
+    const start = from ?? to ?? 0;
+    const length = maskLength(mask);
     const isField = all(isCount(start, r), isPowerOfTwo(plus(mask, 1)), within(length, 1, minus(r.bits, start)));
     const guard = all(isField, isEmpty(shiftLeft(mask, to ?? 0)), when);
     return rule(or(base, match), emit(from ? bfxil : bfi, x, y, start, length), guard);

@@ -79,9 +79,10 @@ function fusedProducts(r: TypedView): Pattern[] {
 }
 
 function compounds(r: TypedView): Pattern[] {
-  const rule = sized(r), negatedProduct = rule(fneg(tree(Op.fmul, [x, y])), emit(binary("fnmul", r), x, y));
-  const register = r.type.lanes ? BYTES : view(FLOAT, "8b"),
-    lanes = r.type.lanes ? r : view(FLOAT, r === D ? "d" : "2s");
+  const rule = sized(r);
+  const negatedProduct = rule(fneg(tree(Op.fmul, [x, y])), emit(binary("fnmul", r), x, y));
+  const register = r.type.lanes ? BYTES : view(FLOAT, "8b");
+  const lanes = r.type.lanes ? r : view(FLOAT, r === D ? "d" : "2s");
   const insert = instruction("bif {0}, {2}, {3}", [register.def, register.tied, register, register]);
   const ones = emit(instruction("movi {0}, #255", [register.def]));
   const allButSign = emit(instruction("ushr {0}, {1}, #1", [lanes.def, lanes]), ones);

@@ -36,7 +36,8 @@ const insert = (value: Term): Tree => tree(Op.insertElement, [x, value, constant
 const alone = (value: Term): Tree => tree(Op.insertElement, [tree(Op.undef, []), value, constant(0)]);
 
 function elementMoves(r: TypedView): Pattern[] {
-  const isFloat = r.type.kind === "float", scalar = r.bits === 64 ? (isFloat ? D : X) : (isFloat ? S : W);
+  const isFloat = r.type.kind === "float";
+  const scalar = r.bits === 64 ? (isFloat ? D : X) : (isFloat ? S : W);
   const lane = (operand: number, index: string): string => `{${operand}:v}.${laneLetter(r)}[${index}]`;
   const fromScalar = (operand: number): string => isFloat ? lane(operand, "0") : `{${operand}}`;
   const extracted = tree(Op.extractElement, [held(r, y), constant(n)]);
@@ -69,7 +70,10 @@ function permutations(r: TypedView): Pattern[] {
 
 /** A lane goes to or from memory without passing through another register. */
 function laneAccesses(r: TypedView): Pattern[] {
-  const bytes = r.bits / 8, letter = laneLetter(r), scalar = view(VECTOR, letter), rule = sized(r);
+  const bytes = r.bits / 8;
+  const letter = laneLetter(r);
+  const scalar = view(VECTOR, letter);
+  const rule = sized(r);
   const loaded = (place: Term): Tree => bytes < 4 ? zextLoad(r.bits, place) : typed(r.type.element, load(place));
   const stored = (lane: Expression, place: Term): Tree => {
     const value = tree(Op.extractElement, [held(r, x), constant(lane)]);
@@ -126,7 +130,8 @@ function reductions(): Pattern[] {
 
 /** A product can read one factor from a lane. */
 function productsByLane(r: TypedView): Pattern[] {
-  const rule = sized(r), factor = (operand: number): string => `{${operand}:v}.${laneLetter(r)}[{${operand + 1}}]`;
+  const rule = sized(r);
+  const factor = (operand: number): string => `{${operand}:v}.${laneLetter(r)}[{${operand + 1}}]`;
   const multiply = instruction(`fmul {0}, {1}, ${factor(2)}`, [r.def, r, r, immediate]);
   const accumulate = instruction(`fmla {0}, {2}, ${factor(3)}`, [r.def, r.tied, r, r, immediate]);
   const lane = tree(DUPLICATE, [y], n);

@@ -75,7 +75,8 @@ function floatMove(r: TypedView): Pattern {
 }
 
 function floatConstants(r: TypedView): Pattern[] {
-  const general = r === D ? X : W, scratch = `${general.modifier}16`;
+  const general = r === D ? X : W;
+  const scratch = `${general.modifier}16`;
   const throughGeneral = instruction(`${moveLines(scratch, r.bits, 0)}\nfmov {0}, ${scratch}`, [r.def, immediate]);
   return [
     pattern(typed(r.type, constant(0)), emit(instruction("movi {0}, #0", [D.def]))),
@@ -91,7 +92,8 @@ function vectorConstants(): Pattern[] {
   const pooled = fromPool(Q);
   return [
     ...BYTE_MOVES.map((move, index) => {
-      const r = INTEGER_VECTORS.find(({ bits }) => bits === move.bits)!, byte = movedByte(index, c, width(c));
+      const r = INTEGER_VECTORS.find(({ bits }) => bits === move.bits)!;
+      const byte = movedByte(index, c, width(c));
       return pattern(constant(c), emit(instruction(move.syntax, [r.def, immediate]), byte), {
         when: all(isWhole, less(-1, byte)),
       });
@@ -104,7 +106,8 @@ function vectorConstants(): Pattern[] {
 
 function addresses(): Pattern[] {
   const near = instruction("adrp {0}, {1:page}\nadd {0}, {0}, {1:low}", [X.def, symbol]);
-  const fromGot = "adrp {0}, {1:gotPage}\nldr {0}, [{0}, {1:gotLow}]", bare = at({ symbol: s, offset: negated(s) });
+  const fromGot = "adrp {0}, {1:gotPage}\nldr {0}, [{0}, {1:gotLow}]";
+  const bare = at({ symbol: s, offset: negated(s) });
   const plus = (lines: string, when: Expression): Pattern =>
     pattern(symbolLeaf, emit(instruction(`${lines}\nadd {0}, {0}, #{2}`, [X.def, symbol, immediate]), bare, s), {
       when,

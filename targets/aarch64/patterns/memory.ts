@@ -62,8 +62,11 @@ const NARROW = [[8, "b"], [16, "h"], [32, ""]] as const;
 
 /** A volatile or atomic access has a form of its own, which the peephole never pairs. */
 function wholeAccesses(r: TypedView, values: readonly TypedView[]): Pattern[] {
-  const bytes = r.bits / 8, place = addressFor(bytes), forms = transfersOf(r);
-  const loadAlone = loadForm("ldr", r, bytes), storeAlone = storeForm("str", r, bytes);
+  const bytes = r.bits / 8;
+  const place = addressFor(bytes);
+  const forms = transfersOf(r);
+  const loadAlone = loadForm("ldr", r, bytes);
+  const storeAlone = storeForm("str", r, bytes);
   return values.flatMap((value) => [
     plain(typed(value.type, load(place)), emit(forms.load, p)),
     plain(store(held(value, x), place), emit(forms.store, x, p)),
@@ -73,13 +76,15 @@ function wholeAccesses(r: TypedView, values: readonly TypedView[]): Pattern[] {
 }
 
 function zeroStores(r: TypedView): Pattern[] {
-  const bytes = r.bits / 8, form = storeZeroForm("str", r, bytes, transfersOf(r).storePair);
+  const bytes = r.bits / 8;
+  const form = storeZeroForm("str", r, bytes, transfersOf(r).storePair);
   return [r, ...FLOATS.filter(({ bits }) => bits === r.bits)]
     .map(({ type }) => plain(store(typed(type, constant(0)), addressFor(bytes)), emit(form, p)));
 }
 
 function narrowAccesses([bits, suffix]: typeof NARROW[number]): Pattern[] {
-  const bytes = bits / 8, place = addressFor(bytes);
+  const bytes = bits / 8;
+  const place = addressFor(bytes);
   return [
     pattern(zextLoad(bits, place), emit(loadForm(`ldr${suffix}`, W, bytes), p)),
     ...INTEGERS.filter((r) => r.bits > bits).map((r) =>
@@ -92,7 +97,8 @@ function narrowAccesses([bits, suffix]: typeof NARROW[number]): Pattern[] {
 
 /** These pair, unlike the other narrow accesses. */
 function wordAccesses(): Pattern[] {
-  const place = addressFor(4), words = transfersOf(W);
+  const place = addressFor(4);
+  const words = transfersOf(W);
   return [
     plain(zextLoad(32, place), emit(words.load, p)),
     plain(sextLoad(32, place), emit(loadForm("ldrsw", X, 4, pairForm("ldpsw", X.def, 4)), p)),

@@ -48,8 +48,11 @@ const EXTENSIONS = [["u", ZERO_EXTEND], ["s", SIGN_EXTEND]] as const;
 
 /** An extension costs its users nothing, so they all may cover it. */
 function widenings(narrow: TypedView, wide: TypedView, sign: string, op: Op, half: number): Pattern[] {
-  const source = half ? narrow : lowHalf(narrow), name = (stem: string): string => `${sign}${stem}${half ? 2 : ""}`;
-  const longX = tree(op, [x], half), longY = tree(op, [y], half), isSole = equal(uses(self), 1);
+  const source = half ? narrow : lowHalf(narrow);
+  const name = (stem: string): string => `${sign}${stem}${half ? 2 : ""}`;
+  const longX = tree(op, [x], half);
+  const longY = tree(op, [y], half);
+  const isSole = equal(uses(self), 1);
   const rule = (match: Tree, output: Emit, when?: Expression): Pattern =>
     pattern(typed(wide.type, match), output, { when, recompute: true });
   const long = (stem: string): Emit => emit(binary(name(stem), wide, source), x, y);
@@ -82,7 +85,8 @@ function longSum(narrow: TypedView, wide: TypedView, sign: string, op: Op): Patt
 type Narrowing = readonly [mnemonic: string, source: Term, extra?: Variable, when?: Expression];
 
 function narrowingsTo({ bits }: TypedView): Narrowing[] {
-  const top = 2 ** (bits - 1), isShift = within(k, 1, bits);
+  const top = 2 ** (bits - 1);
+  const isShift = within(k, 1, bits);
   const bounded = (op: Op, value: Term, bound: number): Tree => tree(op, [value, constant(bound)]);
   const clamps = (mnemonic: string, least: number, most: number): Narrowing[] => [
     [mnemonic, bounded(Op.smin, bounded(Op.smax, x, least), most)],
@@ -104,7 +108,9 @@ function narrowingsTo({ bits }: TypedView): Narrowing[] {
 }
 
 function narrowWith(narrow: TypedView, wide: TypedView, [low, high]: readonly Op[], narrowing: Narrowing): Pattern[] {
-  const [mnemonic, source, extra, when] = narrowing, rule = sized(narrow), inputs = extra ? [x, extra] : [x];
+  const [mnemonic, source, extra, when] = narrowing;
+  const rule = sized(narrow);
+  const inputs = extra ? [x, extra] : [x];
   const parts = inputs.map((input) => input === k ? immediate : wide);
   const keeping = `${mnemonic}2 {0}, {2}${extra === k ? ", #{3}" : extra ? ", {3}" : ""}`;
   return [
@@ -119,7 +125,8 @@ function narrowWith(narrow: TypedView, wide: TypedView, [low, high]: readonly Op
 }
 
 function narrowings(narrow: TypedView, wide: TypedView): Pattern[] {
-  const rule = sized(narrow), both = (low: Term, high: Term): Tree => tree(NARROW_HIGH, [tree(NARROW, [low]), high]);
+  const rule = sized(narrow);
+  const both = (low: Term, high: Term): Tree => tree(NARROW_HIGH, [tree(NARROW, [low]), high]);
   const upper = (value: Term): Tree => lshr(value, constant(narrow.bits));
   return [
     ...narrowingsTo(narrow).flatMap((each) => narrowWith(narrow, wide, [NARROW, NARROW_HIGH], each)),

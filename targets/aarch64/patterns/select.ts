@@ -35,7 +35,8 @@ import {
 import { c, cc, compare, flags, held, k, negated, x, y } from "./vocabulary.ts";
 
 function integerSelects(r: TypedView): Pattern[] {
-  const zero = `${r.modifier}zr`, boolean = r === W ? compare(cc) : zext(compare(cc));
+  const zero = `${r.modifier}zr`;
+  const boolean = r === W ? compare(cc) : zext(compare(cc));
   /** `mnemonic` gives `first` or else something of its second source; inverting the condition exchanges the arms. */
   const either = (mnemonic: string, first: Term, second: Term, secondIsZero: boolean): Pattern[] => {
     const inputs = [...(first === x ? [x] : []), ...(secondIsZero ? [] : [y])];

@@ -78,7 +78,8 @@ function arithmetic(r: TypedView, index: number): Pattern[] {
 
 /** What lanes of 64 bits lack. */
 function narrowArithmetic(r: TypedView, index: number): Pattern[] {
-  const rule = sized(r), wider = INTEGER_VECTORS[index + 1];
+  const rule = sized(r);
+  const wider = INTEGER_VECTORS[index + 1];
   const accumulating = (mnemonic: string): Emit =>
     emit(instruction(`${mnemonic} {0}, {2}, {3}`, [r.def, r.tied, r, r]), z, x, y);
   const highHalves = (long: string): Emit =>
@@ -97,7 +98,9 @@ function narrowArithmetic(r: TypedView, index: number): Pattern[] {
 
 /** No instruction multiplies 64-bit lanes, so their products are made of those of their halves. */
 function longProducts(): Pattern[] {
-  const [words, longs] = INTEGER_VECTORS.slice(2), halves = lowHalf(words), rule = sized(longs);
+  const [words, longs] = INTEGER_VECTORS.slice(2);
+  const halves = lowHalf(words);
+  const rule = sized(longs);
   const [lowX, lowY] = [x, y].map((factor) => emit(unary("xtn", halves, longs), factor));
   const crossed = emit(unary("uaddlp", longs, words), emit(binary("mul", words), emit(unary("rev64", words), x), y));
   const raised = emit(instruction("shl {0}, {1}, #32", [longs.def, longs]), crossed);
@@ -110,7 +113,8 @@ function longProducts(): Pattern[] {
 
 /** A shift to the right by a register is one to the left by its negation. */
 function shifts(r: TypedView): Pattern[] {
-  const rule = sized(r), isRightCount = within(k, 1, r.bits - 1);
+  const rule = sized(r);
+  const isRightCount = within(k, 1, r.bits - 1);
   const rightward = (sign: string, op: (value: Term, count: Term) => Tree): Pattern[] => [
     rule(op(x, y), emit(binary(`${sign}shl`, r), x, emit(unary("neg", r), y))),
     rule(op(x, constant(k)), emit(instruction(`${sign}shr`, [r.def, r, immediate]), x, k), isRightCount),
@@ -159,7 +163,8 @@ function comparisons(r: TypedView): Pattern[] {
     : [[eq, "cmeq"], [sgt, "cmgt"], [sge, "cmge"], [slt, "cmlt"], [sle, "cmle"]] as const;
   const againstZero = (mnemonic: string): Emit =>
     emit(instruction(`${mnemonic} {0}, {1}, #0${isFloat ? ".0" : ""}`, [r.def, r]), x);
-  const left = held(r, x), sharing = (other: Variable): Emit => emit(binary("cmtst", r), x, other);
+  const left = held(r, x);
+  const sharing = (other: Variable): Emit => emit(binary("cmtst", r), x, other);
   return [
     ...[...known].map(([condition, mask]) => pattern(setcc(condition, left, y), mask)),
     ...opposites.flatMap(([condition, mask]) => [

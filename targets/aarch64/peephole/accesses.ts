@@ -39,21 +39,25 @@ function paired(
   second: Instruction,
 ): Instruction | undefined {
   if (!pair || memoryAccessOf(second.form)?.pair !== pair) return undefined;
-  const base = baseOf(first), here = plainOffset(first), there = plainOffset(second);
+  const base = baseOf(first);
+  const here = plainOffset(first);
+  const there = plainOffset(second);
   if (here === undefined || there === undefined || baseOf(second) !== base) return undefined;
   const offset = Math.min(here, there);
   if (Math.abs(here - there) !== bytes || offset % bytes !== 0 || offset < -64 * bytes || offset > 63 * bytes) {
     return undefined;
   }
   if (isLoad && valueOf(first) === base) return undefined;
-  const low = here < there ? first : second, high = here < there ? second : first;
+  const low = here < there ? first : second;
+  const high = here < there ? second : first;
   const operands = [valueOf(low), valueOf(high), base, NO_REGISTER, displacement({ offset })];
   return { form: pair, operands, position: first.position };
 }
 
 function writingBack(access: Instruction, step: Instruction, stepIsFirst: boolean): Instruction | undefined {
   if (step.form !== ADD_IMMEDIATE && step.form !== SUB_IMMEDIATE) return undefined;
-  const base = baseOf(access), before = plainOffset(access);
+  const base = baseOf(access);
+  const before = plainOffset(access);
   // Call frame information describes each move of the stack pointer where it stands.
   if (step.operands[0] !== base || step.operands[1] !== base || base === STACK_POINTER) return undefined;
   const offset = Number(step.operands[2]) * (step.form === ADD_IMMEDIATE ? 1 : -1);
@@ -72,7 +76,8 @@ function merged(first: Instruction, second: Instruction, later: MemoryAccess | u
 
 /** The caller sees to it that the base keeps its value. */
 function areApart(first: Instruction, firstBytes: number, second: Instruction, secondBytes: number): boolean {
-  const here = plainOffset(first), there = plainOffset(second);
+  const here = plainOffset(first);
+  const there = plainOffset(second);
   return baseOf(first) === baseOf(second) && here !== undefined && there !== undefined &&
     (here + firstBytes <= there || there + secondBytes <= here);
 }
@@ -80,7 +85,8 @@ function areApart(first: Instruction, firstBytes: number, second: Instruction, s
 /** Whether `mover`, an access or a step, does the same on either side of `other`. */
 function commutes(mover: Instruction, other: Instruction): boolean {
   if (!isUnderstood(other.form)) return false;
-  const theirs = memoryAccessOf(other.form) ?? pairedAccessOf(other.form), ours = memoryAccessOf(mover.form);
+  const theirs = memoryAccessOf(other.form) ?? pairedAccessOf(other.form);
+  const ours = memoryAccessOf(mover.form);
   if (theirs && ours) {
     // Only a form that pairs is sure to be neither volatile nor atomic.
     if (!ours.pair || !(theirs.isLoad && ours.isLoad || areApart(mover, ours.bytes, other, theirs.bytes))) return false;

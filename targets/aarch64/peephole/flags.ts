@@ -45,7 +45,8 @@ function findEarlier(code: readonly Instruction[], next: Instruction, partner: F
 }
 
 function mergeComparison(code: Instruction[], next: Instruction): boolean {
-  const family = familyOf(next.form), at = findEarlier(code, next, family?.plain);
+  const family = familyOf(next.form);
+  const at = findEarlier(code, next, family?.plain);
   if (at < 0) return false;
   const { form, operands, position } = code[at];
   if (form !== family?.plain) {
@@ -59,7 +60,8 @@ function mergeComparison(code: Instruction[], next: Instruction): boolean {
 
 /** The operation takes the place of an earlier comparison if its result may come that early. */
 function mergeOperation(code: Instruction[], next: Instruction, { test, both }: Flagged): boolean {
-  const at = findEarlier(code, next, undefined), result = next.operands[0] as Register;
+  const at = findEarlier(code, next, undefined);
+  const result = next.operands[0] as Register;
   if (at < 0 || code[at].form !== test || !shareSources(code[at], next, 2) || result === STACK_POINTER) return false;
   for (let i = at + 1; i < code.length; i++) if (mentions(code[i], result)) return false;
   code[at] = { form: both, operands: next.operands, position: next.position };

@@ -32,9 +32,10 @@ import { relativeAddress } from "./memory.ts";
 export const REACH: number = 2 ** 25 - 8;
 
 const { eq, ne, ult, uge, ugt, ule, slt, sge, sgt, sle } = Condition;
-const codeOf = lookUp("conditionCode", CODE_FOR),
-  swapped = primitive("swapCondition", (each) => BigInt(swapCondition(Number(each))));
-const SETS = having({ writesFlags: true }), READS = having({ readsFlags: true });
+const codeOf = lookUp("conditionCode", CODE_FOR);
+const swapped = primitive("swapCondition", (each) => BigInt(swapCondition(Number(each))));
+const SETS = having({ writesFlags: true });
+const READS = having({ readsFlags: true });
 const OVERFLOWS = [[Op.uaddOverflow, Code.hs], [Op.saddOverflow, Code.vs], [Op.usubOverflow, Code.lo], [
   Op.ssubOverflow,
   Code.vs,
@@ -53,7 +54,9 @@ function comparison(match: Term, outputs: readonly Output[], when?: Expression, 
 }
 
 function integerComparisons(): Pattern[] {
-  const left = ofType(i32, x), code = codeOf(cc), isEquality = oneOf(cc, eq, ne);
+  const left = ofType(i32, x);
+  const code = codeOf(cc);
+  const isEquality = oneOf(cc, eq, ne);
   return [
     ...PLAIN.flatMap(([term, text, when]) => [
       comparison(setcc(cc, left, term), [asm`cmp ${R(x)}, ${text}${yielding([], "sub")}`, code], when),
@@ -74,7 +77,8 @@ function integerComparisons(): Pattern[] {
     ),
     // Two words against two: the high ones, `x` and `y`, decide unless they are equal.
     ...[[ult, slt], [uge, sge], [ugt, sgt], [ule, sle]].map(([low, signed]) => {
-      const isDirect = low === ult || low === uge, [a, b, high, other] = isDirect ? [z, w, x, y] : [w, z, y, x];
+      const isDirect = low === ult || low === uge;
+      const [a, b, high, other] = isDirect ? [z, w, x, y] : [w, z, y, x];
       const outputs = [
         asm`cmp ${R(a)}, ${R(b)}\nsbcs ip, ${R(high)}, ${R(other)}${SETS}`,
         codeOf(isDirect ? cc : swapped(cc)),
@@ -101,7 +105,8 @@ function floatComparisons(): Pattern[] {
 }
 
 export function controlSelection(): PatternSet {
-  const compare = fragment("compare")(cc), flags = fragment("flags")(cc);
+  const compare = fragment("compare")(cc);
+  const flags = fragment("flags")(cc);
   const when = (modifier = ""): Piece => piece`${cond(cc, modifier)}${READS}`;
   const moved: readonly (readonly [Term, string, Piece, Expression?])[] = [
     [constant(c), "mov", literal(c), isSmall(c)],

@@ -24,7 +24,9 @@ export const FLOATS: readonly (readonly [ValueType, RegisterView])[] = [[f32, S]
 const isSmallFloat = primitive("isFloatImmediate", (value, bits) => floatImmediate(value, Number(bits)) !== undefined);
 
 function arithmetic([type, F]: typeof FLOATS[number]): Pattern[] {
-  const { name } = type, at = R.at(p, ALIGNED), product = tree(Op.fmul, [y, z]);
+  const { name } = type;
+  const at = R.at(p, ALIGNED);
+  const product = tree(Op.fmul, [y, z]);
   return [
     pattern(typed(type, constant(c)), asm`vmov.${name} ${F.out}, #${imm(c, name)}`, {
       when: isSmallFloat(c, type.bits),
@@ -68,7 +70,8 @@ function arithmetic([type, F]: typeof FLOATS[number]): Pattern[] {
 }
 
 export function floatPatterns(): Pattern[] {
-  const upper = D.as("upper"), scratch = piece`ip`;
+  const upper = D.as("upper");
+  const scratch = piece`ip`;
   return [
     ...FLOATS.flatMap(arithmetic),
     ...moves(scratch, c).map(([text, when]) =>

@@ -76,14 +76,16 @@ export const withOperand = (mnemonic: string, second: Piece, first: Output = x):
   asm`${mnemonic} ${R.out}, ${R(first)}, ${second}`;
 
 function flexible(): Pattern[] {
-  const all = [...PLAIN, ...shifted()], named = { add: "add", sub: "sub", and: "and", or: "orr", xor: "eor" };
+  const all = [...PLAIN, ...shifted()];
+  const named = { add: "add", sub: "sub", and: "and", or: "orr", xor: "eor" };
   // A shift by a constant costs nothing, so it is worth doing again.
   const options = ([term, , when]: Flexible): Parameters<typeof pattern>[2] => ({
     when,
     recompute: term.kind === "tree" && when !== undefined,
   });
   return all.flatMap((operand) => {
-    const [term, text, when] = operand, isPlain = term.kind !== "tree";
+    const [term, text, when] = operand;
+    const isPlain = term.kind !== "tree";
     const yields = (op: Op): Piece | string =>
       isPlain && op <= Op.sub ? yielding([Op[op]], undefined, op === Op.add) : "";
     return [
@@ -126,8 +128,8 @@ function awkwardConstants(): Pattern[] {
 }
 
 function fields(): Pattern[] {
-  const length = log2(plus(c, 1)),
-    isWithin = (bits: Expression): Expression => all(less(0, k), within(plus(k, bits), 2, 32));
+  const length = log2(plus(c, 1));
+  const isWithin = (bits: Expression): Expression => all(less(0, k), within(plus(k, bits), 2, 32));
   return [
     word(
       and(lshr(x, constant(k)), constant(c)),
@@ -179,7 +181,8 @@ function carries(): Pattern[] {
     withOperand(mnemonic, piece`${second}${having({ readsFlags: true })}`, first);
   return PLAIN.flatMap(([term, text, when = 1]) =>
     ([[add, Op.uaddOverflow, "adc"], [sub, Op.usubOverflow, "sbc"]] as const).flatMap(([join, op, mnemonic]) => {
-      const carry = tree(op, [x, term]), low = carrying(op, text);
+      const carry = tree(op, [x, term]);
+      const low = carrying(op, text);
       return [
         word(join(join(z, w), carry), [low, onward(mnemonic, z, R(w))], when, 2),
         word(join(z, carry), [low, onward(mnemonic, z, piece`#0`)], when, 1),

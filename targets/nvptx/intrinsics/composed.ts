@@ -79,7 +79,8 @@ function casts(): Named[] {
 function cachedLoads(): Named[] {
   const build: Build = (b, [pointer, align], type, _, { operands }) => {
     const isGeneric = operands[1].type.kind === "pointer" && operands[1].type.addressSpace === Space.generic;
-    const bytes = Number(constantOf(align) ?? 1n), plain = plainAccess(bytes > 0 ? bytes & -bytes : 1);
+    const bytes = Number(constantOf(align) ?? 1n);
+    const plain = plainAccess(bytes > 0 ? bytes & -bytes : 1);
     const address = isGeneric ? b.node(FROM_GENERIC, i64, [pointer], Space.global) : pointer;
     return b.load(type, address, internAccess({ ...plain, addressSpace: Space.global, invariant: true }));
   };
@@ -92,7 +93,8 @@ function cachedLoads(): Named[] {
 function atomics(): Named[] {
   const build =
     (operation: AtomicOperation | "cas", scope: string): Build => (b, [pointer, ...values], type, _, call) => {
-      const word = integer(totalBits(type)), { addressSpace } = call.operands[1].type as { addressSpace: number };
+      const word = integer(totalBits(type));
+      const { addressSpace } = call.operands[1].type as { addressSpace: number };
       const access: Access = { ...plainAccess(word.bits / 8), ordering: "monotonic", scope, addressSpace };
       const operands = [b.resize(pointer, i64), ...values.map((value) => b.reinterpret(value, word))];
       if (operation === "cas") return b.node(Op.cmpxchg, word, operands, word.bits, internAccess(access));

@@ -48,7 +48,8 @@ function expand([name, instruction, signature]: Row, group = 1): Row[] {
   const found = /\((.*?)\)/.exec(name);
   if (found === null) return [[name, instruction, signature]];
   return found[1].split("|").flatMap((choice) => {
-    const [written, meant = written] = choice.split("="), mark = `$${group}`;
+    const [written, meant = written] = choice.split("=");
+    const mark = `$${group}`;
     return expand([
       name.replace(found[0], written),
       instruction.replaceAll(mark, meant),
@@ -98,7 +99,8 @@ function intrinsicOf(entry: Entry, build: TargetIntrinsic["build"]): [string, Ta
 function pure(entry: Entry, op: Op): [string, TargetIntrinsic] {
   const [type] = entry.results;
   return intrinsicOf(entry, (b, operands, result) => {
-    const value = b.node(op, type, operands), bits = REGISTER_BITS.find(([name]) => name.test(entry.syntax))?.[1];
+    const value = b.node(op, type, operands);
+    const bits = REGISTER_BITS.find(([name]) => name.test(entry.syntax))?.[1];
     return convert(b, bits ? b.node(Op.assertZext, type, [value], bits) : value, result);
   });
 }
@@ -121,7 +123,8 @@ export function nvvmIntrinsics(): { intrinsics: ReadonlyMap<string, TargetIntrin
   const intrinsics = new Map([...entriesOf(effectRows()).map(effect), ...composedIntrinsics()]);
   const inputs = Object.values(variables("x", "y", "z"));
   const patterns = entriesOf(pureRows()).map((entry) => {
-    const op = defineOp(`nvvm.${entry.name}`), used = inputs.slice(0, entry.operands.length);
+    const op = defineOp(`nvvm.${entry.name}`);
+    const used = inputs.slice(0, entry.operands.length);
     intrinsics.set(...pure(entry, op));
     return pattern(
       tree(op, used),

@@ -45,7 +45,8 @@ function comparisons(type: ValueType): Pattern[] {
 }
 
 function booleansAsIntegers(type: ValueType): Pattern[] {
-  const suffix = bitsSuffix(type), predicate = ofType(i1, x);
+  const suffix = bitsSuffix(type);
+  const predicate = ofType(i1, x);
   const widened = (truth: number): Emit =>
     emit(form(`selp${suffix} {0}, ${truth}, 0, {1};`, [output(type), input(i1)]), x);
   const lowBit: Output = emit(form(`and${suffix} {0}, {1}, 1;`, [output(type), source(type)]), x);

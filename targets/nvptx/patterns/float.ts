@@ -34,7 +34,8 @@ export function flushing(type: ValueType): string {
 
 /** Legality says which of these a type really has. */
 function arithmetic(type: ValueType): Pattern[] {
-  const suffix = typeSuffix(type), flush = flushing(type);
+  const suffix = typeSuffix(type);
+  const flush = flushing(type);
   return [
     ...ARITHMETIC.map(([op, name, count]) => direct(op, name + flush + suffix, type, count)),
     direct(Op.minimum, `min${flush}.NaN${suffix}`, type, 2),
@@ -85,8 +86,8 @@ function lanes(): Pattern[] {
   const unpack = ["{{{0}, {1}}", "{{{1}, {0}}"].map((parts) =>
     form(`mov.b32 ${parts}, {2};`, [output(i16), output(i16), input(i32)])
   );
-  const lane = (index: number): Emit => emit(unpack[index], x),
-    pair = (...parts: Output[]): Emit => emit(pack, ...parts);
+  const lane = (index: number): Emit => emit(unpack[index], x);
+  const pair = (...parts: Output[]): Emit => emit(pack, ...parts);
   const inserting = (index: number): Tree => tree(Op.insertElement, [x, y, constant(index)]);
   return [
     pattern(tree(Op.buildVector, [x, y]), pair(x, y)),

@@ -68,7 +68,9 @@ function logic(type: ValueType): Pattern[] {
 
 /** The whole product of two values that are half as wide as `wide`. */
 function wideProducts(wide: ValueType, half: ValueType, sign: "s" | "u"): Pattern[] {
-  const extend = sign === "s" ? sext : zext, left = extend(ofType(half, x)), name = `mul.wide${typeSuffix(half, sign)}`;
+  const extend = sign === "s" ? sext : zext;
+  const left = extend(ofType(half, x));
+  const name = `mul.wide${typeSuffix(half, sign)}`;
   const byConstant = instruction(name, [output(wide), source(half), immediate]);
   const product = (match: Tree, result: Emit, when?: Expression): Pattern =>
     pattern({ ...match, type: wide }, result, { when, recompute: true, priority: 1 });

@@ -60,7 +60,8 @@ export const CONSTANTS: ReadonlyMap<RegisterClass, Form> = new Map(
   ) => [CLASSES.get(type)!, form(`mov${bitsSuffix(type)} {0}, {1};`, [output(type), immediate])]),
 );
 
-const symbolLeaf = named(s, tree(Op.symbol, [])), slotLeaf = named(s, tree(Op.slot, []));
+const symbolLeaf = named(s, tree(Op.symbol, []));
+const slotLeaf = named(s, tree(Op.slot, []));
 const localSlot = tree(FROM_GENERIC, [slotLeaf], Space.local);
 
 const qualifiersFor = primitive(

@@ -31,9 +31,11 @@ const OFFSET_BITS: Readonly<Record<number, readonly (readonly number[])[]>> = {
 };
 
 function access(funct3: number, bytes: number, isFloat = false): Compressor {
-  const isStore = funct3 > 4, [near, loaded, stored] = OFFSET_BITS[bytes];
+  const isStore = funct3 > 4;
+  const [near, loaded, stored] = OFFSET_BITS[bytes];
   return ({ d, t, s, i, o }) => {
-    const register = isStore ? t : d, offset = isStore ? o : i;
+    const register = isStore ? t : d;
+    const offset = isStore ? o : i;
     if (offset < 0 || offset % bytes !== 0) return false;
     if (s === STACK && offset < 64 * bytes && (isStore || isFloat || register !== 0)) {
       return funct3 << 13 | 2 |

@@ -28,7 +28,12 @@ import { OPERATORS, Relocation, RELOCATIONS } from "./relocations.ts";
 
 type Reader<T = number> = (operands: readonly Operand[], out: CodeBuffer) => T;
 
-const TOWARD_ZERO = 1, AUIPC = 0x17, JALR = 0x67, JAL = 0x6f, BRANCH = 0x63, LINKAGE = NAMES.indexOf("t1");
+const TOWARD_ZERO = 1;
+const AUIPC = 0x17;
+const JALR = 0x67;
+const JAL = 0x6f;
+const BRANCH = 0x63;
+const LINKAGE = NAMES.indexOf("t1");
 
 const REGISTER_FIELDS = "dstu";
 const FIELDS: Readonly<Record<string, (value: number) => number>> = {
@@ -59,8 +64,8 @@ function readersOf(text: string, form: Form): Reader[] {
   if (text.startsWith("%tprel_add")) return [];
   const [, operator, label, rest] = /^%(\w+)\((.*?)\)(.*)$/.exec(text) ?? [];
   if (operator) {
-    const read = labelReader(label, form),
-      relocated: Reader = (all, out) => (out.relocate(OPERATORS[operator][0], ...read(all, out)), 0);
+    const read = labelReader(label, form);
+    const relocated: Reader = (all, out) => (out.relocate(OPERATORS[operator][0], ...read(all, out)), 0);
     return [relocated, ...rest ? readersOf(rest.slice(1, -1), form) : []];
   }
   const [, offset, base] = /^(-?\d*)\((.*)\)$/.exec(text) ?? [];
@@ -154,7 +159,8 @@ function floatAbiFlags({ flags }: Module, features: Features): number {
 }
 
 export function encodingFor(features: Features): Encoding {
-  const compresses = features.has("c"), nothing = compresses ? [1, 0] : [0x13, 0, 0, 0];
+  const compresses = features.has("c");
+  const nothing = compresses ? [1, 0] : [0x13, 0, 0, 0];
   return {
     elfMachine: 243,
     elfFlags: (module) => Number(compresses) | floatAbiFlags(module, features),

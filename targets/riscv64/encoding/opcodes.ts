@@ -7,8 +7,16 @@
 
 export type Opcode = readonly [bits: number, fields: string];
 
-const LOAD = 0x03, LOAD_FLOAT = 0x07, IMMEDIATE = 0x13, IMMEDIATE_WORD = 0x1b, STORE = 0x23, STORE_FLOAT = 0x27;
-const ATOMIC = 0x2f, REGISTER = 0x33, REGISTER_WORD = 0x3b, FLOAT = 0x53;
+const LOAD = 0x03;
+const LOAD_FLOAT = 0x07;
+const IMMEDIATE = 0x13;
+const IMMEDIATE_WORD = 0x1b;
+const STORE = 0x23;
+const STORE_FLOAT = 0x27;
+const ATOMIC = 0x2f;
+const REGISTER = 0x33;
+const REGISTER_WORD = 0x3b;
+const FLOAT = 0x53;
 const DYNAMIC_ROUNDING = 7;
 
 /** The names are in the order of their `funct3`, with a dash for a gap. */

@@ -69,7 +69,8 @@ export function selects(type: ValueType, view: RegisterView, move: string): Patt
 
 /** Only "less than" gives a boolean, so the rest are made from that. */
 function booleans(type: ValueType): Pattern[] {
-  const left = ofType(type, x), opposite = (boolean: Output): Emit => withConstant("xori", 1, boolean);
+  const left = ofType(type, x);
+  const opposite = (boolean: Output): Emit => withConstant("xori", 1, boolean);
   const both = (condition: Condition, right: Term, output: Emit, when?: Expression): Pattern[] => [
     pattern(setcc(condition, left, right), output, { when }),
     pattern(setcc(invertCondition(condition), left, right), opposite(output), { when }),

@@ -66,9 +66,9 @@ export function atomicUpdates(): ActionEntry[] {
       ) => [operation, form(`amo${name}.${size}.aqrl {0}, {2}, ({1})`, [def(GENERAL), use(GENERAL), use(GENERAL)])]),
     );
     const update: CustomLowering = ({ operands: [address, value], data }, b) => {
-      const { operation } = data as AtomicAccess,
-        subtracts = operation === "sub",
-        chosen = forms.get(subtracts ? "add" : operation);
+      const { operation } = data as AtomicAccess;
+      const subtracts = operation === "sub";
+      const chosen = forms.get(subtracts ? "add" : operation);
       if (!chosen) return "expand";
       return resultOf(
         b,
@@ -82,10 +82,10 @@ export function atomicUpdates(): ActionEntry[] {
 
 /** `letter` names the float in arithmetic, and `size` in moves. */
 function floats(type: ValueType, letter: string, size: string, registers: RegisterClass): Pattern[] {
-  const F = viewOf(registers),
-    value = ofType(type, x),
-    bits = type === f32 ? i32 : i64,
-    negative = (term: Term): Tree => tree(Op.fneg, [term]);
+  const F = viewOf(registers);
+  const value = ofType(type, x);
+  const bits = type === f32 ? i32 : i64;
+  const negative = (term: Term): Tree => tree(Op.fneg, [term]);
   const one = (name: string): Emit => asm`${name}.${letter} ${F.out}, ${F(x)}`;
   const fused = (name: string, first: Term, addend: Term): Pattern =>
     pattern(typed(type, tree(Op.fma, [first, y, addend])), asm`${name}.${letter} ${F.out}, ${F(x)}, ${F(y)}, ${F(z)}`);
@@ -141,9 +141,9 @@ function floats(type: ValueType, letter: string, size: string, registers: Regist
 
 /** Zba. */
 function addressArithmetic(): Pattern[] {
-  const word = zext(WIDTHS[1][2]),
-    preferred = (match: Tree, output: Emit, when?: Expression): Pattern =>
-      pattern(typed(i64, match), output, { when, priority: 1 });
+  const word = zext(WIDTHS[1][2]);
+  const preferred = (match: Tree, output: Emit, when?: Expression): Pattern =>
+    pattern(typed(i64, match), output, { when, priority: 1 });
   return [
     ...[1, 2, 3].flatMap((count) => [
       pattern(typed(i64, add(shl(x, constant(count)), y)), binary(`sh${count}add`)),

@@ -71,7 +71,8 @@ import {
 import { GENERAL, OFFSETS } from "../registers.ts";
 
 export const R: RegisterView = viewOf(GENERAL);
-export const place: Term = fragment("address")(p), memory: Piece = R.at(p, OFFSETS);
+export const place: Term = fragment("address")(p);
+export const memory: Piece = R.at(p, OFFSETS);
 
 /** The type, the suffix of its instructions, and two operands of which only that many bits are read. */
 export type Width = readonly [type: ValueType, suffix: string, left: Term, right: Term];
@@ -101,7 +102,8 @@ const zerosBelow = primitive("trailingZeros", (value) => BigInt(trailingZeros(va
 
 /** The shortest ways to make a value of 32 bits, and when each applies. */
 function words(value: Expression): [Piece, Expression][] {
-  const low = signed(value, 12), upper = piece`lui ${R.out}, ${imm(unsigned(shiftRight(minus(value, low), 12), 20))}`;
+  const low = signed(value, 12);
+  const upper = piece`lui ${R.out}, ${imm(unsigned(shiftRight(minus(value, low), 12), 20))}`;
   return [
     [piece`li ${R.out}, ${imm(value)}`, fits(value, 12)],
     [upper, all(fits(value, 32), equal(low, 0))],
@@ -150,7 +152,9 @@ function addresses(): Pattern[] {
 }
 
 function arithmetic([type, w, left, right]: Width): Pattern[] {
-  const half = shiftRight(c, 1), maskBits = log2(plus(c, 1)), isMask = isPowerOfTwo(plus(c, 1));
+  const half = shiftRight(c, 1);
+  const maskBits = log2(plus(c, 1));
+  const isMask = isPowerOfTwo(plus(c, 1));
   const sized = (match: ReturnType<typeof add>, output: Output, when?: Expression): Pattern =>
     pattern(typed(type, match), output, { when });
   return [
@@ -189,7 +193,9 @@ function arithmetic([type, w, left, right]: Width): Pattern[] {
 }
 
 function resizes(): Pattern[] {
-  const word = ofType(i32, x), copy = asm`mv ${R.out}, ${R(x)}${having({ isCopy: true })}`, low = WIDTHS[1][2];
+  const word = ofType(i32, x);
+  const copy = asm`mv ${R.out}, ${R(x)}${having({ isCopy: true })}`;
+  const low = WIDTHS[1][2];
   return [
     pattern(typed(i32, trunc(x)), copy, { when: less(32, signBits(x)) }),
     pattern(typed(i32, trunc(ofType(i64, x))), unary("sext.w")),

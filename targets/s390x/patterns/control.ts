@@ -48,7 +48,9 @@ import { based, shortMemory } from "./memory.ts";
 
 export const REACH: number = 2 ** 16 - 2;
 
-const OUTCOMES = ["unordered", "greater", "less", "equal"] as const, NOT_EQUAL = 7, ALL_ZEROS = 8;
+const OUTCOMES = ["unordered", "greater", "less", "equal"] as const;
+const NOT_EQUAL = 7;
+const ALL_ZEROS = 8;
 const mask = primitive(
   "conditionMask",
   (asked) => BigInt(OUTCOMES.reduce((bits, each, i) => holdsWhen(Number(asked), each) ? bits | 1 << i : bits, 0)),
@@ -79,7 +81,8 @@ function comparison(match: Term, text: Piece, when?: Expression, result: Express
 
 function comparisons(): Pattern[] {
   const integers = WIDTHS.flatMap(([type, g]) => {
-    const left = ofType(type, x), bits = unsigned(c, type.bits);
+    const left = ofType(type, x);
+    const bits = unsigned(c, type.bits);
     return [
       comparison(setcc(cc, left, constant(c)), piece`c${g}hi ${R(x)}, ${imm(c)}`, all(KINDS[0][1], fits(c, 16))),
       ...KINDS.flatMap(([l, suits]) => [
@@ -121,7 +124,8 @@ function fusedBranches(): Pattern[] {
   const jump = (mnemonic: string, right: Piece, code: Expression = mask): Emit =>
     asm`${mnemonic} ${R(x)}, ${right}, ${cond(code, "exact")}, ${destination(REACH)}`;
   // A test of bits, or of a byte in memory, does better with the flags.
-  const isBare = isFalse(oneOf(opOf(x), Op.and, Op.zextLoad)), isOwn = either(isBare, less(1, uses(x)));
+  const isBare = isFalse(oneOf(opOf(x), Op.and, Op.zextLoad));
+  const isOwn = either(isBare, less(1, uses(x)));
   return WIDTHS.flatMap(([type, g]) =>
     KINDS.flatMap(([l, suits]) => [
       pattern(branch(setcc(cc, ofType(type, x), y)), jump(`c${l}${g}rj`, R(y)), {
@@ -137,7 +141,8 @@ function fusedBranches(): Pattern[] {
 }
 
 export function controlSelection(): PatternSet {
-  const compare = fragment("compare")(cc), flags = fragment("flags")(cc);
+  const compare = fragment("compare")(cc);
+  const flags = fragment("flags")(cc);
   const when = (modifier?: string): Piece => piece`${cond(cc, modifier)}${having({ readsFlags: true })}`;
   return {
     patterns: [

@@ -25,7 +25,8 @@ const unary = (mnemonic: string): Emit => asm`${mnemonic} ${F.out}, ${F(x)}`;
 
 function arithmetic([type, e]: typeof FLOATS[number]): Pattern[] {
   const stems = { fadd: `a${e}b`, fsub: `s${e}b`, fmul: type === f32 ? "meeb" : "mdb", fdiv: `d${e}b` };
-  const loading = asm`l${e}${longer} ${F.out}, ${memory}`, storing = asm`st${e}${longer} ${F(x)}, ${memory}`;
+  const loading = asm`l${e}${longer} ${F.out}, ${memory}`;
+  const storing = asm`st${e}${longer} ${F(x)}, ${memory}`;
   return [
     pattern(typed(type, constant(0)), asm`lz${e}r ${F.out}`),
     pattern(typed(type, constant(c)), asm`larl %r1, ${sym(c)}\nl${e} ${F.out}, 0(%r1)`),

@@ -54,7 +54,9 @@ import { LONG, R } from "../registers.ts";
 /** A type, and the letter that its instructions have. */
 export const WIDTHS: readonly (readonly [ValueType, string])[] = [[i32, ""], [i64, "g"]];
 
-export const place: Term = fragment("address")(p), memory: Piece = R.at(p, LONG), longer: Piece = R.at(p, LONG, "y");
+export const place: Term = fragment("address")(p);
+export const memory: Piece = R.at(p, LONG);
+export const longer: Piece = R.at(p, LONG, "y");
 export const SETS: Piece = having({ writesFlags: true });
 
 const shorter = new Map<Form, Form>();
@@ -71,7 +73,9 @@ function distinct(long: string, short: string, second: Piece, more: Piece | stri
 
 export function shorten(instructions: Instruction[]): Instruction[] {
   return instructions.map((instruction) => {
-    const { form, operands, position } = instruction, short = shorter.get(form), [result, first, second] = operands;
+    const { form, operands, position } = instruction;
+    const short = shorter.get(form);
+    const [result, first, second] = operands;
     if (short && result === first) return { form: short, operands, position };
     return short && form.commutes && result === second
       ? { form: short, operands: [result, second, first], position }
@@ -87,7 +91,9 @@ function sized(type: ValueType, match: Tree, output: Output, when?: Expression):
 }
 
 function arithmetic([type, g]: typeof WIDTHS[number]): Pattern[] {
-  const letters = { add: "a", sub: "s", and: "n", or: "o", xor: "x" }, small = fits(c, 16), word = fits(c, 32);
+  const letters = { add: "a", sub: "s", and: "n", or: "o", xor: "x" };
+  const small = fits(c, 16);
+  const word = fits(c, 32);
   return [
     ...operations(
       type,
@@ -145,8 +151,10 @@ function shifts([type, g]: typeof WIDTHS[number]): Pattern[] {
 
 /** Of a run of ones, which may wrap round: its first and its last bit, numbered from the top. */
 function runOf(mask: bigint): [number, number] | undefined {
-  const wraps = mask < 0n && (mask & 1n) === 1n, bits = BigInt.asUintN(64, wraps ? ~mask : mask);
-  const low = trailingZeros(bits, 64), high = bitLength(bits);
+  const wraps = mask < 0n && (mask & 1n) === 1n;
+  const bits = BigInt.asUintN(64, wraps ? ~mask : mask);
+  const low = trailingZeros(bits, 64);
+  const high = bitLength(bits);
   if (bits === 0n || bits !== (1n << BigInt(high)) - (1n << BigInt(low))) return undefined;
   return wraps ? [64 - low, 63 - high] : [64 - high, 63 - low];
 }
@@ -162,7 +170,9 @@ function field(mask: Expression, rotation: Expression): Emit {
 }
 
 function masks([type, g]: typeof WIDTHS[number]): Pattern[] {
-  const mask = unsigned(c, type.bits), signedMask = g ? c : mask, isCount = within(k, 1, type.bits - 1);
+  const mask = unsigned(c, type.bits);
+  const signedMask = g ? c : mask;
+  const isCount = within(k, 1, type.bits - 1);
   const low = (name: string, bits: number): Emit =>
     inPlace(`${name}il${bits === 16 ? "l" : "f"}`, imm(unsigned(c, bits)));
   const upperIs = (bits: number, value: number): Expression =>
@@ -195,7 +205,8 @@ function masks([type, g]: typeof WIDTHS[number]): Pattern[] {
 }
 
 function resizes(): Pattern[] {
-  const word = ofType(i32, x), copy = unary("lgr", having({ isCopy: true }));
+  const word = ofType(i32, x);
+  const copy = unary("lgr", having({ isCopy: true }));
   return [
     sized(i32, trunc(ofType(i64, x)), copy),
     sized(i64, anyext(word), copy),

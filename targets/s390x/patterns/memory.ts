@@ -43,7 +43,8 @@ export function addressFragments(): Record<string, Pattern[]> {
   };
 }
 
-export const based: Term = fragment("based")(p), shortMemory: Piece = R.at(p, SHORT);
+export const based: Term = fragment("based")(p);
+export const shortMemory: Piece = R.at(p, SHORT);
 
 /** Distances are counted in halfwords, so an odd address needs the GOT. */
 function isNear(align: number): Expression {
@@ -52,7 +53,8 @@ function isNear(align: number): Expression {
 }
 
 function constants(): Pattern[] {
-  const low = imm(unsigned(c, 32)), high = imm(unsigned(shiftRight(c, 32), 32));
+  const low = imm(unsigned(c, 32));
+  const high = imm(unsigned(shiftRight(c, 32), 32));
   const made = (type: ValueType, text: Piece, when?: Expression): Pattern =>
     pattern(typed(type, constant(c)), asm`${text}`, { when });
   return [
@@ -66,7 +68,8 @@ function constants(): Pattern[] {
 }
 
 function addresses(): Pattern[] {
-  const fromGot = piece`lgrl ${R.out}, ${sym(bareSymbol)}@GOT`, result = viewOf(GENERAL, 2).out;
+  const fromGot = piece`lgrl ${R.out}, ${sym(bareSymbol)}@GOT`;
+  const result = viewOf(GENERAL, 2).out;
   // A literal lies in the code, and a branch over it leaves its address.
   const literal = (register: Piece, kind: string): Piece =>
     piece`bras %r1, .+12\n.quad ${sym(s)}@${kind}\nlg ${register}, 0(%r1)`;
@@ -101,7 +104,8 @@ function integerAccesses([type, g]: typeof WIDTHS[number]): Pattern[] {
   ] as const;
   return [
     ...sizes.filter(([bits]) => bits <= type.bits).flatMap(([bits, zero, sign, storing, moving]) => {
-      const value = typed(type, constant(c)), moved = bits === 8 ? unsigned(c, 8) : signed(c, bits);
+      const value = typed(type, constant(c));
+      const moved = bits === 8 ? unsigned(c, 8) : signed(c, bits);
       return [
         ...accesses(type, bits, place, {
           load: loading(zero),

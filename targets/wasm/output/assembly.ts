@@ -35,7 +35,8 @@ function line(...parts: readonly (string | number)[]): string {
 }
 
 function declare(symbol: WasmSymbol, isDefined: boolean): string {
-  const { type, binding, isHidden, isRetained, importModule, importName, exportName } = symbol, name = nameOf(symbol);
+  const { type, binding, isHidden, isRetained, importModule, importName, exportName } = symbol;
+  const name = nameOf(symbol);
   return [
     type ? `\t.functype ${name} ${type}\n` : line(".type", name, "@object"),
     binding === "weak" && line(".weak", name),
@@ -55,7 +56,8 @@ function section(name: string, flags: string, comdat?: string): string {
 
 function fill(gap: Gap, program: Program<string>): string {
   if (gap.kind === "type" || gap.kind === "stack") return gap.type || "__stack_pointer";
-  const target = program.targetOf(gap), { addend } = gap;
+  const target = program.targetOf(gap);
+  const { addend } = gap;
   return typeof target === "number"
     ? `${target + addend}`
     : gap.kind === "index"
@@ -64,7 +66,8 @@ function fill(gap: Gap, program: Program<string>): string {
 }
 
 function define(symbol: WasmSymbol, { body, gaps }: Routine<string>, program: Program<string>): string {
-  const name = nameOf(symbol), pieces = gaps.map((gap, i) => body.slice(gaps[i - 1]?.at, gap.at) + fill(gap, program));
+  const name = nameOf(symbol);
+  const pieces = gaps.map((gap, i) => body.slice(gaps[i - 1]?.at, gap.at) + fill(gap, program));
   const head = `\n${section(`.text.${name}`, "", symbol.comdat)}${name}:\n\t.functype ${name} ${symbol.type}`;
   return head + pieces.join("") + body.slice(gaps.at(-1)?.at);
 }

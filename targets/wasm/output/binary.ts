@@ -48,7 +48,9 @@ export enum Section { custom, type, import, function, table, memory, global, exp
 export enum Kind { function, table, memory, global }
 
 export const HEADER: Uint8Array = Uint8Array.of(0, 0x61, 0x73, 0x6d, 1, 0, 0, 0);
-export const FUNCTION_REFERENCE = 0x70, MUTABLE_I32: Encodable = [0x7f, 1], PAGE_BYTES = 2 ** 16;
+export const FUNCTION_REFERENCE = 0x70;
+export const MUTABLE_I32: Encodable = [0x7f, 1];
+export const PAGE_BYTES = 2 ** 16;
 const FUNCTION_TYPE = 0x60;
 
 /** An expression for an offset or a global's first value. */
@@ -126,7 +128,8 @@ export function codeOf(
   { functions }: Program<Uint8Array>,
   filling: (gap: Gap) => readonly number[],
 ): { readonly bytes: Uint8Array; readonly places: readonly (readonly [Gap, number])[] } {
-  const out = new ByteBuffer(), places: [Gap, number][] = [];
+  const out = new ByteBuffer();
+  const places: [Gap, number][] = [];
   out.bytes(unsignedLeb(functions.size));
   for (const { body, gaps } of functions.values()) {
     const fillings = gaps.map(filling);
@@ -162,7 +165,8 @@ export function customSections({ customSections }: Program<Uint8Array>, valueOf:
 
 /** A variable's bytes, with its addresses. */
 export function filled(bytes: Uint8Array, gaps: readonly Gap[], valueOf: (gap: Gap) => number): Uint8Array {
-  const copy = bytes.slice(), words = new DataView(copy.buffer);
+  const copy = bytes.slice();
+  const words = new DataView(copy.buffer);
   for (const gap of gaps) words.setInt32(gap.at, valueOf(gap), true);
   return copy;
 }

@@ -37,7 +37,9 @@ import type { Program } from "./program.ts";
 import { binaryMedium, type Gap, isNumber, writeRoutine } from "./routine.ts";
 import type { WasmSymbol } from "./symbol.ts";
 
-const STACK_BYTES = 8 << 20, MEMORY_LIMIT = 2 ** 31, FUNCTION_NAMES = 1;
+const STACK_BYTES = 8 << 20;
+const MEMORY_LIMIT = 2 ** 31;
+const FUNCTION_NAMES = 1;
 
 interface Layout {
   readonly addresses: ReadonlyMap<WasmSymbol, number>;
@@ -50,7 +52,8 @@ interface Layout {
 
 function layOut({ variables, aliases }: Program<Uint8Array>): Layout {
   const addresses = new Map<WasmSymbol, number>();
-  let end = STACK_BYTES, filledEnd = end;
+  let end = STACK_BYTES;
+  let filledEnd = end;
   const bounds = new Map<string, number>();
   const sections = Array.from(
     Map.groupBy(variables, ([, { name }]) => name),
@@ -80,8 +83,10 @@ export function importsOf(program: Program<Uint8Array>): WasmSymbol[] {
 }
 
 export function moduleOf(program: Program<Uint8Array>): Uint8Array<ArrayBuffer> {
-  const { functions, variables } = program, symbols = [...program.symbols.values()];
-  const { addresses, bounds, filledEnd, end } = layOut(program), heap = alignUp(end, STACK_ALIGN);
+  const { functions, variables } = program;
+  const symbols = [...program.symbols.values()];
+  const { addresses, bounds, filledEnd, end } = layOut(program);
+  const heap = alignUp(end, STACK_ALIGN);
   const missing = symbols.filter((symbol) => !program.isDefined(symbol));
   const absent = new Set(missing.filter(({ binding }) => binding === "weak"));
   for (const symbol of absent) {
@@ -115,13 +120,13 @@ export function moduleOf(program: Program<Uint8Array>): Uint8Array<ArrayBuffer> 
     if (bytes.length > 0) data.set(filled(bytes, gaps, valueOf), addresses.get(symbol)! - STACK_BYTES);
   }
 
-  const constants = [heap],
-    exports = new Map<string, Encodable>([
-      ["memory", [Kind.memory, 0]],
-      ["__indirect_function_table", [Kind.table, 0]],
-      ["__stack_pointer", [Kind.global, 0]],
-      ["__heap_base", [Kind.global, 1]],
-    ]);
+  const constants = [heap];
+  const exports = new Map<string, Encodable>([
+    ["memory", [Kind.memory, 0]],
+    ["__indirect_function_table", [Kind.table, 0]],
+    ["__stack_pointer", [Kind.global, 0]],
+    ["__heap_base", [Kind.global, 1]],
+  ]);
   for (const symbol of program.exported) {
     const name = outsideName(symbol.exportName ?? symbol.name, symbol);
     // A variable's export only tells its address, so it gives way.

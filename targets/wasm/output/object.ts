@@ -35,10 +35,24 @@ import type { WasmSymbol } from "./symbol.ts";
 /** The relocation for each kind of gap, when it names data and when it names anything else. */
 const DATA_RELOCATIONS = { offset: 3, constant: 4, word: 5 },
   OTHER_RELOCATIONS = { callee: 0, constant: 1, word: 2, type: 6, stack: 7, index: 26 };
-const WEAK = 1, LOCAL = 2, HIDDEN = 4, UNDEFINED = 0x10, EXPORTED = 0x20, OWN_NAME = 0x40, RETAINED = 0x80;
-const FUNCTION_SYMBOL = 0, DATA_SYMBOL = 1, GLOBAL_SYMBOL = 2;
-const SEGMENT_INFO = 5, CONSTRUCTORS = 6, COMDATS = 7, SYMBOL_TABLE = 8, LINKING_VERSION = 2;
-const STRINGS = 1, RETAINED_SEGMENT = 4, PADDED = 5;
+const WEAK = 1;
+const LOCAL = 2;
+const HIDDEN = 4;
+const UNDEFINED = 0x10;
+const EXPORTED = 0x20;
+const OWN_NAME = 0x40;
+const RETAINED = 0x80;
+const FUNCTION_SYMBOL = 0;
+const DATA_SYMBOL = 1;
+const GLOBAL_SYMBOL = 2;
+const SEGMENT_INFO = 5;
+const CONSTRUCTORS = 6;
+const COMDATS = 7;
+const SYMBOL_TABLE = 8;
+const LINKING_VERSION = 2;
+const STRINGS = 1;
+const RETAINED_SEGMENT = 4;
+const PADDED = 5;
 
 class ObjectBuilder {
   readonly #numbering: Numbering;
@@ -65,14 +79,16 @@ class ObjectBuilder {
     const target = this.program.targetOf(gap);
     if (typeof target === "number") return target + gap.addend;
     if (target.type) return isNumber(gap) ? this.#numbering.function(target) : this.#numbering.slot(target);
-    const alias = this.program.aliases.get(target), segment = this.#segments.get(alias?.target ?? target);
+    const alias = this.program.aliases.get(target);
+    const segment = this.#segments.get(alias?.target ?? target);
     return segment ? segment.address + (alias?.offset ?? 0) + gap.addend : 0;
   }
 
   #relocations(name: string, index: number, places: readonly (readonly [Gap, number])[]): Encodable {
     const entries = places.flatMap(([gap, at]): Encodable[] => {
       if (gap.kind === "type" || gap.kind === "stack") return [[OTHER_RELOCATIONS[gap.kind], at, this.#valueOf(gap)]];
-      const target = this.program.targetOf(gap), kind = gap.kind as "constant";
+      const target = this.program.targetOf(gap);
+      const kind = gap.kind as "constant";
       if (typeof target === "number") return [];
       const place = [at, this.#symbols.get(target)!];
       return [
@@ -85,7 +101,8 @@ class ObjectBuilder {
   }
 
   #data(): { readonly bytes: Uint8Array; readonly places: readonly (readonly [Gap, number])[] } {
-    const out = new ByteBuffer(), places: [Gap, number][] = [];
+    const out = new ByteBuffer();
+    const places: [Gap, number][] = [];
     out.bytes(unsignedLeb(this.#segments.size));
     for (const [symbol, { size, bytes, gaps }] of this.program.variables) {
       out.bytes(encode(0, constantExpression(this.#segments.get(symbol)!.address), size));
@@ -98,8 +115,8 @@ class ObjectBuilder {
   }
 
   #describe(symbol: WasmSymbol): Encodable {
-    const { name, type, binding, isHidden, isRetained, importName, exportName } = symbol,
-      isDefined = this.program.isDefined(symbol);
+    const { name, type, binding, isHidden, isRetained, importName, exportName } = symbol;
+    const isDefined = this.program.isDefined(symbol);
     const hasOwnName = !isDefined && importName !== undefined;
     const flags = (binding === "weak" ? WEAK : binding === "local" ? LOCAL : 0) | (isHidden ? HIDDEN : 0) |
       (isDefined ? 0 : UNDEFINED) | (exportName === undefined ? 0 : EXPORTED) | (hasOwnName ? OWN_NAME : 0) |
@@ -151,7 +168,9 @@ class ObjectBuilder {
   }
 
   finish(): Uint8Array<ArrayBuffer> {
-    const { program } = this, numbering = this.#numbering, data = this.#data();
+    const { program } = this;
+    const numbering = this.#numbering;
+    const data = this.#data();
     const code = codeOf(
       program,
       (gap) =>

@@ -6,13 +6,15 @@
 
 import { unsignedLeb } from "../../../core/support/leb128.ts";
 
-const ORDERINGS = "lt_s lt_u gt_s gt_u le_s le_u ge_s ge_u", FLOAT_TESTS = "eq ne lt gt le ge";
+const ORDERINGS = "lt_s lt_u gt_s gt_u le_s le_u ge_s ge_u";
+const FLOAT_TESTS = "eq ne lt gt le ge";
 const INTEGER = "clz ctz popcnt add sub mul div_s div_u rem_s rem_u and or xor shl shr_s shr_u rotl rotr";
 const FLOAT = "abs neg ceil floor trunc nearest sqrt add sub mul div min max copysign";
-const TRUNCATIONS = "trunc_f32_s trunc_f32_u trunc_f64_s trunc_f64_u",
-  SATURATIONS = TRUNCATIONS.replaceAll("c_", "c_sat_");
+const TRUNCATIONS = "trunc_f32_s trunc_f32_u trunc_f64_s trunc_f64_u";
+const SATURATIONS = TRUNCATIONS.replaceAll("c_", "c_sat_");
 const CONVERSIONS = "convert_i32_s convert_i32_u convert_i64_s convert_i64_u";
-const SUMS = "shl shr_s shr_u add add_sat_s add_sat_u sub sub_sat_s sub_sat_u", EXTREMES = "min_s min_u max_s max_u";
+const SUMS = "shl shr_s shr_u add add_sat_s add_sat_u sub sub_sat_s sub_sat_u";
+const EXTREMES = "min_s min_u max_s max_u";
 const WIDE_LANES = "abs neg - all_true bitmask - - - - - - shl shr_s shr_u add - - sub - - - mul";
 const FLOAT_LANES = "abs neg - sqrt add sub mul div min max pmin pmax";
 

@@ -57,8 +57,8 @@ export class Program<Body> {
     private readonly medium: () => Medium<Body>,
     private readonly finishing?: Finishing<Body>,
   ) {
-    const { module } = unit,
-      own = module.globals.filter((global) => isEmitted(global) && !global.name.startsWith("llvm."));
+    const { module } = unit;
+    const own = module.globals.filter((global) => isEmitted(global) && !global.name.startsWith("llvm."));
     this.#globals = new Map(module.globals.map((global) => [global.name, global]));
     this.#blocks = new Map([...module.addressedBlocks.keys()].flatMap((owner) => blockNumbers(owner, module)));
     this.#retained = new Set(listedAsUsed(module));
@@ -142,7 +142,8 @@ export class Program<Body> {
   }
 
   #describe(global: Global, called: FunctionType | undefined): WasmSymbol {
-    const { name, linkage, visibility, comdat, position } = global, [meant] = this.#meaningOf(global);
+    const { name, linkage, visibility, comdat, position } = global;
+    const [meant] = this.#meaningOf(global);
     const attributes = global.kind === "function" ? global.signature.attributes : undefined;
     const isLocal = linkage === "private" || linkage === "internal";
     return {
@@ -166,7 +167,8 @@ export class Program<Body> {
 
   /** C's start-up code calls one of two names, since `main` has two types. Clang adds them, but other front ends do not. */
   #nameMainAsTheLibraryDoes(): void {
-    const main = this.symbols.get("main"), name = main?.type?.startsWith("()") ? "__main_void" : "__main_argc_argv";
+    const main = this.symbols.get("main");
+    const name = main?.type?.startsWith("()") ? "__main_void" : "__main_argc_argv";
     if (!main || !this.functions.has(main) || main.binding === "local" || this.#globals.has(name)) return;
     const symbol = { ...ownSymbol(name, main.type, main.binding), isHidden: true };
     this.symbols.set(name, symbol);

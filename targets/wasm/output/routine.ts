@@ -66,8 +66,10 @@ const bytesOf = (bits: bigint, count: number): number[] =>
 
 /** In hexadecimal, since the assembler refuses to round. Requires: it is not a NaN. */
 function floatText(type: string, bits: bigint): string {
-  const [fractionBits, bias] = type === "f32" ? [23, 127] : [52, 1023], sign = bits < 0n ? "-" : "";
-  const exponent = Number(bits >> BigInt(fractionBits)) & 2 * bias + 1, fraction = BigInt.asUintN(fractionBits, bits);
+  const [fractionBits, bias] = type === "f32" ? [23, 127] : [52, 1023];
+  const sign = bits < 0n ? "-" : "";
+  const exponent = Number(bits >> BigInt(fractionBits)) & 2 * bias + 1;
+  const fraction = BigInt.asUintN(fractionBits, bits);
   if (exponent > 2 * bias) return `${sign}infinity`;
   const significand = exponent === 0 ? fraction : fraction | 1n << BigInt(fractionBits);
   return `${sign}0x${significand.toString(16)}p${Math.max(exponent, 1) - bias - fractionBits}`;
@@ -99,7 +101,8 @@ export function typeCode(registers: RegisterClass): number {
 }
 
 export function binaryMedium(): Medium<Uint8Array> {
-  const out = new ByteBuffer(), known = opcodes();
+  const out = new ByteBuffer();
+  const known = opcodes();
   const index = (value: number): void => value < 0x80 ? out.byte(value) : out.bytes(unsignedLeb(value));
   return {
     get length(): number {
@@ -136,8 +139,8 @@ const NO_RESULT = 0x40;
 
 /** An access claims the alignment of its size. That is only a hint, and may be untrue. */
 function access(mnemonic: string, at: number): Immediates {
-  const bits = Number(/(?:load|store)(\d+)/.exec(mnemonic)?.[1] ?? /\d+/.exec(mnemonic)![0]),
-    align = [Math.log2(bits / 8)];
+  const bits = Number(/(?:load|store)(\d+)/.exec(mnemonic)?.[1] ?? /\d+/.exec(mnemonic)![0]);
+  const align = [Math.log2(bits / 8)];
   return ({ operands, position }, { medium, gap }) => {
     const place = operands[at] as Displacement;
     medium.implied(align);
@@ -148,7 +151,8 @@ function access(mnemonic: string, at: number): Immediates {
 }
 
 function call({ syntax, operands: specs, defCount }: Form): Immediates {
-  const classes = specs.map((spec) => (spec as RegisterOperand).class), parameters = classes.slice(defCount + 1);
+  const classes = specs.map((spec) => (spec as RegisterOperand).class);
+  const parameters = classes.slice(defCount + 1);
   return (instruction, { medium, results, gap }) => {
     const type = functionType({
       parameters,
@@ -178,7 +182,8 @@ function constant(type: string): Immediates {
 }
 
 function immediatesOf(form: Form): Immediates | undefined {
-  const { syntax } = form, [type, verb = ""] = syntax.split(".");
+  const { syntax } = form;
+  const [type, verb = ""] = syntax.split(".");
   if (type === "local") return ({ operands }, { medium }) => medium.index(operands[0] as number - FIRST_VIRTUAL);
   if (type === "global") return (_, { gap }) => gap("stack");
   if (type === "memory") return (_, { medium }) => verb === "copy" ? medium.indexPair(0, 0) : medium.index(0);

@@ -57,9 +57,9 @@ export function segmentOf(variable: GlobalVariable, { layout }: Module, blocks: 
   // These sections are not in memory, but the variable still needs an address.
   const isElsewhere = customSectionOf(variable) !== undefined || priorityOf(variable) !== undefined;
   const section = isElsewhere ? undefined : variable.section;
-  const size = within(LIMITS.sectionBytes, layout.sizeOf(valueType), position),
-    out = new ByteBuffer(),
-    gaps: Gap[] = [];
+  const size = within(LIMITS.sectionBytes, layout.sizeOf(valueType), position);
+  const out = new ByteBuffer();
+  const gaps: Gap[] = [];
   const from = (offset: number): ByteBuffer => (out.extend(offset - out.length), out);
   visitData(initializer!, layout, position, {
     string: (offset, bytes) => void (bytes.some(Boolean) && from(offset).bytes(bytes)),

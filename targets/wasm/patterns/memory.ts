@@ -18,10 +18,12 @@ import { apply, c, p, s, x, y } from "./vocabulary.ts";
 const HIGHEST = 2 ** 31 - 1;
 
 const addressed = fragment("address")(p);
-const symbolLeaf = named(s, tree(Op.symbol, [])), slotLeaf = named(s, tree(Op.slot, []));
+const symbolLeaf = named(s, tree(Op.symbol, []));
+const slotLeaf = named(s, tree(Op.slot, []));
 
 export function addressFragment(): PatternSet["fragments"] {
-  const isOffset = within(c, 0, HIGHEST), recompute = true;
+  const isOffset = within(c, 0, HIGHEST);
+  const recompute = true;
   return {
     address: [
       pattern(tree(UNWRAPPED_SUM, [x, constant(c)]), at({ base: x, offset: c }), { when: isOffset, recompute }),

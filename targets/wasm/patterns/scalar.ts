@@ -52,7 +52,8 @@ export function comparison(type: ValueType, condition: Condition): Pattern {
 }
 
 function integers(type: ValueType): Pattern[] {
-  const { name, bits } = type, shifts = INTEGER_MNEMONICS.filter(([op]) => op >= Op.shl && op <= Op.rotr);
+  const { name, bits } = type;
+  const shifts = INTEGER_MNEMONICS.filter(([op]) => op >= Op.shl && op <= Op.rotr);
   return [
     ...INTEGER_MNEMONICS.map(([op, stem]) => direct(op, stem, type)),
     ...INTEGER_CONDITIONS.map((condition) => comparison(type, condition)),
@@ -69,7 +70,8 @@ function integers(type: ValueType): Pattern[] {
 }
 
 function floats(type: ValueType): Pattern[] {
-  const bits = asInteger(type), infinity = type === f32 ? 0x7f800000n : 0x7ffn << 52n;
+  const bits = asInteger(type);
+  const infinity = type === f32 ? 0x7f800000n : 0x7ffn << 52n;
   return [
     ...[...FLOAT_MNEMONICS, [Op.copysign, "copysign"] as const].map(([op, stem]) => direct(op, stem, type)),
     ...FLOAT_TESTS.map((condition) => comparison(type, condition)),

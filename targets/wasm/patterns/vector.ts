@@ -55,7 +55,8 @@ function integers(type: ValueType): Pattern[] {
 }
 
 function lanes(type: ValueType): Pattern[] {
-  const prefix = prefixOf(type), lane = type.bits < 32 ? i32 : type.element;
+  const prefix = prefixOf(type);
+  const lane = type.bits < 32 ? i32 : type.element;
   const extract = operation(`${prefix}.extract_lane${type.bits < 32 ? "_u" : ""}`, lane, [type, immediate]);
   const replace = operation(`${prefix}.replace_lane`, type, [type, lane, immediate]);
   return [
@@ -75,7 +76,8 @@ function lanes(type: ValueType): Pattern[] {
 }
 
 export function vectorPatterns(): Pattern[] {
-  const words = INTEGER_VECTORS[2], [floats] = FLOAT_VECTORS;
+  const words = INTEGER_VECTORS[2];
+  const [floats] = FLOAT_VECTORS;
   return [
     ...LANE_MNEMONICS.flatMap(([op, name, types]) => types.map((type) => direct(op, name, type))),
     ...INTEGER_VECTORS.flatMap(integers),

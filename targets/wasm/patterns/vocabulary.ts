@@ -23,7 +23,8 @@ export function apply(mnemonic: string, result: ValueType, from: ValueType, ...i
 
 /** An operation that is one instruction, named after its result's type. */
 export function direct(op: Op, name: string, type: ValueType, from = type): Pattern {
-  const isUnary = from !== type || UNARY.test(name), inputs = isUnary ? [x] : [x, y];
+  const isUnary = from !== type || UNARY.test(name);
+  const inputs = isUnary ? [x] : [x, y];
   const match = tree(op, from === type ? inputs : [ofType(from, x)]);
   return pattern(typed(type, match), apply(`${prefixOf(type)}.${name}`, type, from, ...inputs));
 }

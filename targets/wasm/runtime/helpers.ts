@@ -44,10 +44,12 @@ export function helperFor(
 ): Routine<Uint8Array> | undefined {
   const recipe = recipeFor(name);
   if (recipe === undefined) return undefined;
-  const builder = new ModuleBuilder(), f = builder.define(name, recipe.type, { attributes: { nounwind: "" } });
+  const builder = new ModuleBuilder();
+  const f = builder.define(name, recipe.type, { attributes: { nounwind: "" } });
   f.ret(recipe.build({ module: builder, f }, ...f.parameters));
 
-  const module = parseModule(builder.toString(), () => target.dataLayout), owner = module.globals[0] as GlobalFunction;
+  const module = parseModule(builder.toString(), () => target.dataLayout);
+  const owner = module.globals[0] as GlobalFunction;
   const { fileType, cpu, features, verify } = options;
   const unit = { module, target: amended(target, selfReliant), options: { fileType, cpu, features, verify } };
   if (typeOfFunction(owner, unit) !== type) return undefined;

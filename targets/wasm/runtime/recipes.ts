@@ -76,8 +76,8 @@ function conversions(): Entry[] {
 /** Gives -1, 0 or 1, and `ifUnordered` for a NaN. */
 function comparison(stem: string, ifUnordered: number, ifOrdered?: number): Entry {
   return entry(`__${stem}tf2`, ir.i32, [ir.fp128, ir.fp128], ({ f }, ...floats) => {
-    const bits = floats.map((each) => f.cast("bitcast", each, ir.i128)),
-      sizes = bits.map((each) => f.and(each, lowMask(127)));
+    const bits = floats.map((each) => f.cast("bitcast", each, ir.i128));
+    const sizes = bits.map((each) => f.and(each, lowMask(127)));
     const [a, b] = sizes.map((size, i) => f.select(f.icmp("slt", bits[i], 0), f.neg(size), size));
     const [isFirstNaN, isSecondNaN] = sizes.map((size) => f.icmp("ugt", size, 0x7fffn << 112n));
     const order = f.sub(f.convert(f.icmp("sgt", a, b), ir.i32), f.convert(f.icmp("slt", a, b), ir.i32));
@@ -88,14 +88,15 @@ function comparison(stem: string, ifUnordered: number, ifOrdered?: number): Entr
 /** By repeated squaring. */
 function integerPower(mode: string, type: FloatType): Entry {
   return entry(`__powi${mode}2`, type, [type, ir.i32], ({ f }, base, power) => {
-    const isNegative = f.icmp("slt", power, 0), count = f.select(isNegative, f.neg(power), power);
+    const isNegative = f.icmp("slt", power, 0);
+    const count = f.select(isNegative, f.neg(power), power);
     const [product] = repeatWhile(
       f,
       f.icmp("ne", count, 0),
       [ir.constant(type, 1), base, count],
       (product, square, left) => {
-        const next = f.lshr(left, 1),
-          multiplied = f.select(f.cast("trunc", left, ir.i1), f.fmul(product, square), product);
+        const next = f.lshr(left, 1);
+        const multiplied = f.select(f.cast("trunc", left, ir.i1), f.fmul(product, square), product);
         return [f.icmp("ne", next, 0), multiplied, f.fmul(square, square), next];
       },
     );
@@ -141,7 +142,8 @@ function blockOperation(name: string, source: Type): Entry {
   return entry(name, ir.ptr, [ir.ptr, source, ir.i32], ({ f }, to, from, count) => {
     const isBackward = source === ir.ptr && f.icmp("ugt", to, from);
     repeatWhile(f, f.icmp("ne", count, 0), [count], (left) => {
-      const next = f.sub(left, 1), offset = f.select(isBackward, next, f.sub(count, left));
+      const next = f.sub(left, 1);
+      const offset = f.select(isBackward, next, f.sub(count, left));
       const at = (base: Value): Value => f.elementPointer(ir.i8, base, [offset]);
       f.store(source === ir.ptr ? f.load(ir.i8, at(from)) : f.convert(from, ir.i8), at(to));
       return [f.icmp("ne", next, 0), next];

@@ -64,14 +64,16 @@ export class SoftFloat {
 
   /** Shifts right by any count that is not negative, and sets the lowest bit if any other was lost. */
   #jam(value: Value, count: Value): Value {
-    const f = this.#f, distance = this.#widen(this.#pick("smin", count, this.#wide.bits - 1));
+    const f = this.#f;
+    const distance = this.#widen(this.#pick("smin", count, this.#wide.bits - 1));
     const kept = f.lshr(value, distance);
     return f.or(kept, this.#widen(f.icmp("ne", f.shl(kept, distance), value)));
   }
 
   /** Moves the leading bit up to `top`. */
   #normalize(x: Unpacked, top: number): Unpacked {
-    const f = this.#f, isZero = this.#isZero(x);
+    const f = this.#f;
+    const isZero = this.#isZero(x);
     const zeros = f.convert(intrinsic(this.shop, "ctlz", x.significand, ir.constant(ir.i1, false)), ir.i32);
     const shift = f.select(isZero, 0, f.sub(zeros, this.#wide.bits - 1 - top));
     return {
@@ -82,8 +84,11 @@ export class SoftFloat {
   }
 
   unpack(value: Value): Unpacked {
-    const f = this.#f, { format } = value.type as FloatType, { fractionBits, exponentBits, bias } = formatOf(format);
-    const bits = f.cast("bitcast", value, ir.integer(format.bits)), fraction = f.and(bits, lowMask(fractionBits));
+    const f = this.#f;
+    const { format } = value.type as FloatType;
+    const { fractionBits, exponentBits, bias } = formatOf(format);
+    const bits = f.cast("bitcast", value, ir.integer(format.bits));
+    const fraction = f.and(bits, lowMask(fractionBits));
     const field = f.and(f.convert(f.lshr(bits, fractionBits), ir.i32), lowMask(exponentBits));
     const isSpecial = f.icmp("eq", field, lowMask(exponentBits));
     return {
@@ -95,9 +100,13 @@ export class SoftFloat {
   }
 
   pack(x: Unpacked, type: FloatType): Value {
-    const f = this.#f, { fractionBits, exponentBits, bias } = formatOf(type.format), top = this.#wide.bits - 1;
-    const whole = ir.integer(type.format.bits), { exponent, significand } = this.#normalize(x, top);
-    const field = f.add(exponent, top + bias), normalField = this.#pick("smax", field, 1);
+    const f = this.#f;
+    const { fractionBits, exponentBits, bias } = formatOf(type.format);
+    const top = this.#wide.bits - 1;
+    const whole = ir.integer(type.format.bits);
+    const { exponent, significand } = this.#normalize(x, top);
+    const field = f.add(exponent, top + bias);
+    const normalField = this.#pick("smax", field, 1);
     // Two more bits than are kept: the half, and whether any follow it.
     const long = f.convert(this.#jam(significand, f.add(f.sub(normalField, field), top - fractionBits - 2)), whole);
     // The leading bit, and a carry out of the rounding, both add to the exponent's field.
@@ -114,7 +123,9 @@ export class SoftFloat {
   }
 
   fromInteger(value: Value, isSigned: boolean): Unpacked {
-    const f = this.#f, no = ir.constant(ir.i1, false), isNegative = isSigned ? f.icmp("slt", value, 0) : no;
+    const f = this.#f;
+    const no = ir.constant(ir.i1, false);
+    const isNegative = isSigned ? f.icmp("slt", value, 0) : no;
     return {
       isNegative,
       exponent: ir.zero(ir.i32),
@@ -125,20 +136,23 @@ export class SoftFloat {
 
   /** Rounds toward zero. What is out of range gives any number. */
   toInteger({ isNegative, exponent, significand }: Unpacked, type: IntegerType): Value {
-    const f = this.#f,
-      by = (count: Value): Value => this.#widen(this.#pick("smin", this.#pick("smax", count, 0), this.#wide.bits - 1));
+    const f = this.#f;
+    const by = (count: Value): Value =>
+      this.#widen(this.#pick("smin", this.#pick("smax", count, 0), this.#wide.bits - 1));
     const magnitude = f.convert(f.lshr(f.shl(significand, by(exponent)), by(f.neg(exponent))), type);
     return f.select(isNegative, f.neg(magnitude), magnitude);
   }
 
   add(left: Unpacked, right: Unpacked): Unpacked {
-    const f = this.#f, [a, b] = [left, right].map((each) => this.#normalize(each, this.#wide.bits - 2));
+    const f = this.#f;
+    const [a, b] = [left, right].map((each) => this.#normalize(each, this.#wide.bits - 2));
     const isOrdered = f.select(
       f.icmp("eq", a.exponent, b.exponent),
       f.icmp("uge", a.significand, b.significand),
       f.icmp("sgt", a.exponent, b.exponent),
     );
-    const large = this.#choose(isOrdered, a, b), small = this.#choose(isOrdered, b, a);
+    const large = this.#choose(isOrdered, a, b);
+    const small = this.#choose(isOrdered, b, a);
     const aligned = this.#jam(small.significand, f.sub(large.exponent, small.exponent));
     const subtracts = f.xor(a.isNegative, b.isNegative);
     const significand = f.add(large.significand, f.select(subtracts, f.neg(aligned), aligned));
@@ -171,11 +185,12 @@ export class SoftFloat {
   }
 
   divide(left: Unpacked, right: Unpacked): Unpacked {
-    const f = this.#f,
-      { bits } = this.#wide,
-      a = this.#normalize(left, bits - 1),
-      b = this.#normalize(right, bits / 2 - 3);
-    const divisor = f.select(this.#isZero(b), 1, b.significand), quotient = f.udiv(a.significand, divisor);
+    const f = this.#f;
+    const { bits } = this.#wide;
+    const a = this.#normalize(left, bits - 1);
+    const b = this.#normalize(right, bits / 2 - 3);
+    const divisor = f.select(this.#isZero(b), 1, b.significand);
+    const quotient = f.udiv(a.significand, divisor);
     return {
       isNegative: f.xor(a.isNegative, b.isNegative),
       exponent: f.sub(a.exponent, b.exponent),
@@ -186,13 +201,14 @@ export class SoftFloat {
 
   /** C's `fmod`: the dividend is brought down to the divisor's exponent, half a significand at a time. */
   remainder(left: Unpacked, right: Unpacked): Unpacked {
-    const f = this.#f,
-      half = this.#wide.bits / 2,
-      [a, b] = [left, right].map((each) => this.#normalize(each, half - 1));
+    const f = this.#f;
+    const half = this.#wide.bits / 2;
+    const [a, b] = [left, right].map((each) => this.#normalize(each, half - 1));
     const isNaN = f.or(this.#isInvalid(a, b), f.or(this.#isInfinite(a), this.#isZero(b)));
     const isKept = f.or(isNaN, f.icmp("slt", a.exponent, b.exponent));
     const [rest] = repeatWhile(f, f.not(isKept), [a.significand, f.sub(a.exponent, b.exponent)], (rest, gap) => {
-      const step = this.#pick("smin", gap, half), left = f.sub(gap, step);
+      const step = this.#pick("smin", gap, half);
+      const left = f.sub(gap, step);
       return [f.icmp("ne", left, 0), f.urem(f.shl(rest, this.#widen(step)), b.significand), left];
     });
     return { ...a, exponent: f.select(isKept, a.exponent, b.exponent), significand: rest, isNaN };
@@ -200,17 +216,20 @@ export class SoftFloat {
 
   /** A bit of the root at a time. */
   squareRoot(operand: Unpacked): Unpacked {
-    const f = this.#f, { bits } = this.#wide, x = this.#normalize(operand, bits - 2), odd = f.and(x.exponent, 1);
+    const f = this.#f;
+    const { bits } = this.#wide;
+    const x = this.#normalize(operand, bits - 2);
+    const odd = f.and(x.exponent, 1);
     const start = [
       f.shl(x.significand, this.#widen(odd)),
       ir.zero(this.#wide),
       ir.constant(this.#wide, 1n << BigInt(bits - 2)),
     ];
     const [rest, root] = repeatWhile(f, ir.constant(ir.i1, true), start, (rest, root, bit) => {
-      const trial = f.add(root, bit),
-        fits = f.icmp("uge", rest, trial),
-        halved = f.lshr(root, 1),
-        next = f.lshr(bit, 2);
+      const trial = f.add(root, bit);
+      const fits = f.icmp("uge", rest, trial);
+      const halved = f.lshr(root, 1);
+      const next = f.lshr(bit, 2);
       return [
         f.icmp("ne", next, 0),
         f.select(fits, f.sub(rest, trial), rest),
@@ -227,9 +246,11 @@ export class SoftFloat {
   }
 
   roundToIntegral(x: Unpacked, rounding: Rounding): Unpacked {
-    const f = this.#f, exponent = this.#pick("smax", x.exponent, 0);
+    const f = this.#f;
+    const exponent = this.#pick("smax", x.exponent, 0);
     const quarters = this.#jam(f.shl(x.significand, 2), f.sub(exponent, x.exponent));
-    const three = ir.constant(this.#wide, 3), isAway = rounding === "up" ? f.not(x.isNegative) : x.isNegative;
+    const three = ir.constant(this.#wide, 3);
+    const isAway = rounding === "up" ? f.not(x.isNegative) : x.isNegative;
     const nudge = rounding === "nearestAway" ? 2 : rounding === "towardZero" ? 0 : f.select(isAway, three, 0);
     const significand = rounding === "nearestEven" ? this.#toNearestEven(quarters) : f.lshr(f.add(quarters, nudge), 2);
     return { ...x, exponent, significand };

@@ -14,7 +14,8 @@ export interface Workshop {
 
 /** For an intrinsic that gives its first operand's type. A literal has that type too. */
 export function intrinsic({ module, f }: Workshop, name: string, first: Value, ...others: Operand[]): Value {
-  const { type } = first, types = others.map((other) => (other as Value).type ?? type);
+  const { type } = first;
+  const types = others.map((other) => (other as Value).type ?? type);
   const suffix = type.kind === "float" ? type.format.name : ir.typeName(type);
   return f.call(module.declare(`llvm.${name}.${suffix}`, ir.signature(type, [type, ...types])), [first, ...others]);
 }
@@ -26,7 +27,8 @@ export function repeatWhile(
   start: readonly Value[],
   step: (...values: Value[]) => readonly Value[],
 ): Value[] {
-  const variables = start.map(({ type }) => f.variable(type)), [loop, after] = [f.block("loop"), f.block("after")];
+  const variables = start.map(({ type }) => f.variable(type));
+  const [loop, after] = [f.block("loop"), f.block("after")];
   const read = (): Value[] => variables.map((variable) => f.get(variable));
   const go = (goesOn: Value, values: readonly Value[]): void => {
     variables.forEach((variable, i) => f.set(variable, values[i]));

@@ -24,7 +24,9 @@ function plus(offset: number): Instruction[] {
 
 export function layOutFrame(code: Code, lowering: Lowering): Code {
   const mentions = new Map<number, number>();
-  let hasFrame = false, hasCalls = false, isDynamic = false;
+  let hasFrame = false;
+  let hasCalls = false;
+  let isDynamic = false;
   for (const { form, operands } of code.blocks.flatMap(({ instructions }) => instructions)) {
     const slot = (operands[form.firstDisplacement] as Displacement | undefined)?.slot ?? NO_SLOT;
     if (slot !== NO_SLOT) mentions.set(slot, (mentions.get(slot) ?? 0) + 1);
@@ -35,9 +37,11 @@ export function layOutFrame(code: Code, lowering: Lowering): Code {
   if (!hasFrame && !isDynamic) return code;
 
   // The busiest get the shortest offsets.
-  const { slots } = code, heat = (slot: number): number => mentions.get(slot)! / (slots[slot].size || 1);
+  const { slots } = code;
+  const heat = (slot: number): number => mentions.get(slot)! / (slots[slot].size || 1);
   const offsets: number[] = [];
-  let size = 0, align = STACK_ALIGN;
+  let size = 0;
+  let align = STACK_ALIGN;
   for (
     const slot of [...mentions.keys()].sort((a, b) => (slots[a].tier ?? 0) - (slots[b].tier ?? 0) || heat(b) - heat(a))
   ) {
@@ -50,7 +54,9 @@ export function layOutFrame(code: Code, lowering: Lowering): Code {
     refuse(`Cannot lay out a stack frame of ${size} bytes: the limit is 1 GB`, lowering.function.position);
   }
 
-  const frame = FIRST_VIRTUAL + code.virtuals.length, entered = frame + 1, isRealigned = align > STACK_ALIGN;
+  const frame = FIRST_VIRTUAL + code.virtuals.length;
+  const entered = frame + 1;
+  const isRealigned = align > STACK_ALIGN;
   const movesStack = hasCalls || isDynamic;
   const prologue = [
     make(GET_STACK),
@@ -62,7 +68,8 @@ export function layOutFrame(code: Code, lowering: Lowering): Code {
   const epilogue = [...isRealigned ? [make(GET, entered)] : [make(GET, frame), ...plus(size)], make(SET_STACK)];
 
   function settle(instruction: Instruction): Instruction | Instruction[] {
-    const { form, operands } = instruction, place = operands[form.firstDisplacement] as Displacement | undefined;
+    const { form, operands } = instruction;
+    const place = operands[form.firstDisplacement] as Displacement | undefined;
     if (form === FRAME) return make(GET, frame);
     if (form.control === "return" && movesStack) return [...epilogue, instruction];
     if (place === undefined || place.slot === NO_SLOT) return instruction;

@@ -31,8 +31,11 @@ interface Site {
 }
 
 export function findLives({ blocks, virtuals }: Code): Lives {
-  const flow = controlFlowOf(blocks), starts = intTable(blocks.length), ends = intTable(blocks.length);
-  const definitions: Site[] = [], uses = virtuals.map((): Site[] => []);
+  const flow = controlFlowOf(blocks);
+  const starts = intTable(blocks.length);
+  const ends = intTable(blocks.length);
+  const definitions: Site[] = [];
+  const uses = virtuals.map((): Site[] => []);
   let at = 0;
   for (const block of flow.order) {
     const { parameters, instructions, edges } = blocks[block];
@@ -88,7 +91,8 @@ export function findLives({ blocks, virtuals }: Code): Lives {
 
 /** The index of the first start or end that lies after the position. It is odd just when the life holds that. */
 function firstAfter(life: Life, position: number): number {
-  let low = 0, high = life.length;
+  let low = 0;
+  let high = life.length;
   while (low < high) {
     const middle = low + high >> 1;
     if (life[middle] > position) high = middle;

@@ -51,8 +51,10 @@ function join(one: Web, other: Web): void {
 
 /** Gives the new locals. */
 function shareLocals(webs: readonly Web[]): Local[] {
-  const byStart = webs.toSorted((a, b) => a.start - b.start), byEnd = webs.toSorted((a, b) => a.end - b.end);
-  const added: Local[] = [], free = new Map(CLASSES.map((each): [RegisterClass, Local[]] => [each, []]));
+  const byStart = webs.toSorted((a, b) => a.start - b.start);
+  const byEnd = webs.toSorted((a, b) => a.end - b.end);
+  const added: Local[] = [];
+  const free = new Map(CLASSES.map((each): [RegisterClass, Local[]] => [each, []]));
   let ended = 0;
   for (const web of byStart) {
     for (; byEnd[ended].end <= web.start; ended++) free.get(byEnd[ended].class)!.push(byEnd[ended].local!);
@@ -62,7 +64,8 @@ function shareLocals(webs: readonly Web[]): Local[] {
 }
 
 export function assignLocals(code: Code): Code {
-  const { blocks, virtuals } = code, { lives, ends } = findLives(code);
+  const { blocks, virtuals } = code;
+  const { lives, ends } = findLives(code);
   const webs = lives.map((life, i): Web => ({ life, class: virtuals[i].class, start: life[0], end: life.at(-1)! }));
   const webOf = (register: Operand): Web => wholeOf(webs[register as Register - FIRST_VIRTUAL]);
   const recipeOf = (register: Register): Instruction | undefined => virtuals[register - FIRST_VIRTUAL].recipe;
@@ -99,11 +102,12 @@ export function assignLocals(code: Code): Code {
     const instructions = block.instructions.filter(({ form }) => form.syntax !== RECEIVE).map((each) =>
       each.form === GET || each.form === SET || each.form === TEE ? make(each.form, localOf(each.operands[0])) : each
     );
-    const control = controlOf(block),
-      ending = control === "branch" || control === "indirect" ? instructions.splice(-1) : [];
+    const control = controlOf(block);
+    const ending = control === "branch" || control === "indirect" ? instructions.splice(-1) : [];
     let mayHoist = control === "branch";
     const edges = block.edges.map((edge): MachineEdge => {
-      const moves = movesOn(edge), onward = { ...edge, arguments: [] };
+      const moves = movesOn(edge);
+      const onward = { ...edge, arguments: [] };
       if (moves.length === 0) return onward;
       if (ending.length === 0 || mayHoist && !moves.some(({ to }) => isLiveAt(webOf(to).life, ends[index] - 1))) {
         mayHoist = false;

@@ -38,7 +38,8 @@ function dissolve(
 }
 
 export function prepare(code: Code, { function: owner, module }: Lowering): Code {
-  const tables = code.tables.slice(), numbers = new Map(blockNumbers(owner, module));
+  const tables = code.tables.slice();
+  const numbers = new Map(blockNumbers(owner, module));
 
   function tableOfLabels(block: number): number {
     const edges = Array<number>(numbers.size + 1).fill(0);

@@ -30,27 +30,34 @@ interface Region {
 const edgeTo = (target: number): MachineEdge => ({ target, arguments: [], probability: 1 });
 
 export function makeReducible(code: Code): Code {
-  const flow = controlFlowOf(code.blocks), { order, rank, dominator, predecessors } = flow;
-  const blocks = code.blocks.slice(), tables = code.tables.slice(), choice = FIRST_VIRTUAL + code.virtuals.length;
+  const flow = controlFlowOf(code.blocks);
+  const { order, rank, dominator, predecessors } = flow;
+  const blocks = code.blocks.slice();
+  const tables = code.tables.slice();
+  const choice = FIRST_VIRTUAL + code.virtuals.length;
   const add = (instructions: readonly Instruction[], edges: readonly MachineEdge[]): number =>
     blocks.push(withExits(blocks[0], instructions, edges)) - 1;
 
-  const regionOf: (Region | undefined)[] = [], latestUnder: (Region | undefined)[] = [], regions: Region[] = [];
+  const regionOf: (Region | undefined)[] = [];
+  const latestUnder: (Region | undefined)[] = [];
+  const regions: Region[] = [];
   for (const block of order) {
     let end = -1;
     for (const from of predecessors[block]) if (!dominates(flow, block, from)) end = Math.max(end, rank[from]);
     const open = latestUnder[dominator[block]];
     if (open && rank[block] <= open.end) (regionOf[block] = open).end = Math.max(open.end, end);
     else if (end > rank[block]) {
-      const entries: MachineEdge[] = [],
-        dispatcher = add([make(GET, choice), make(BRANCH_TABLE, 0, tables.length + regions.length)], entries);
+      const entries: MachineEdge[] = [];
+      const dispatcher = add([make(GET, choice), make(BRANCH_TABLE, 0, tables.length + regions.length)], entries);
       regions.push(regionOf[block] = latestUnder[dominator[block]] = { start: rank[block], end, dispatcher, entries });
     }
   }
   if (regions.length === 0) return code;
 
   // The edges from inside must not share a block with those from outside, which would be a second entry.
-  const numbers: number[] = [], fromOutside: number[] = [], fromInside: number[] = [];
+  const numbers: number[] = [];
+  const fromOutside: number[] = [];
+  const fromInside: number[] = [];
   function detour(from: number, target: number): number {
     const region = regionOf[target];
     if (!region || dominates(flow, target, from) || rank[from] >= region.start && rank[from] < rank[target]) {

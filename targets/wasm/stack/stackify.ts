@@ -43,11 +43,13 @@ function effectOf(form: Form): Effect {
   return effects.get(form)!;
 }
 
-const OWN_FRAME = make(FRAME, 0), NO_BASE = integer(0);
+const OWN_FRAME = make(FRAME, 0);
+const NO_BASE = integer(0);
 
 /** Adds what the instruction takes from the stack, in the order of pushing. */
 function listInputs({ form, operands }: Instruction, inputs: (Register | Instruction)[]): void {
-  const { registers, defCount, firstDisplacement: at } = form, pushesCalleeLast = form.syntax.endsWith("call_indirect");
+  const { registers, defCount, firstDisplacement: at } = form;
+  const pushesCalleeLast = form.syntax.endsWith("call_indirect");
   for (let i = defCount + Number(pushesCalleeLast); i < registers.length; i++) {
     const register = operands[registers[i]] as Register;
     if (register !== NO_REGISTER) inputs.push(register);
@@ -78,7 +80,8 @@ class Stackifier {
 
   constructor({ blocks, virtuals }: Code) {
     const count = FIRST_VIRTUAL + virtuals.length;
-    const uses = this.#uses = intTable(count), home = this.#home = intTable(count, NO_BLOCK);
+    const uses = this.#uses = intTable(count);
+    const home = this.#home = intTable(count, NO_BLOCK);
     this.#usesAhead = intTable(count);
     this.#definition = intTable(count);
     blocks.forEach(({ instructions, edges }, block) => {
@@ -91,7 +94,8 @@ class Stackifier {
       for (const edge of edges) for (const register of edge.arguments) if (register !== NO_REGISTER) uses[register]++;
     });
     this.virtuals = virtuals.map((virtual, i) => {
-      const { class: held, recipe } = virtual, register = FIRST_VIRTUAL + i;
+      const { class: held, recipe } = virtual;
+      const register = FIRST_VIRTUAL + i;
       if (recipe === undefined) return virtual;
       const isKept = home[register] !== NO_BLOCK && uses[register] > 1 && isLong(recipe);
       return { class: held, recipe: isKept ? undefined : recipe };
@@ -103,8 +107,12 @@ class Stackifier {
   }
 
   run(block: MachineBlock, number: number): MachineBlock {
-    const { instructions } = block, uses = this.#uses, usesAhead = this.#usesAhead;
-    const isTaken = intTable(instructions.length), writers: number[] = [], accesses: number[] = [];
+    const { instructions } = block;
+    const uses = this.#uses;
+    const usesAhead = this.#usesAhead;
+    const isTaken = intTable(instructions.length);
+    const writers: number[] = [];
+    const accesses: number[] = [];
     instructions.forEach((instruction, index) => {
       countUses(instruction, usesAhead);
       if (effectOf(instruction.form) !== Effect.none) accesses.push(index);
@@ -116,16 +124,18 @@ class Stackifier {
       return indices.at(-1) ?? -1;
     };
     const canMove = (index: number): boolean => {
-      const { form } = instructions[index], effect = effectOf(form);
+      const { form } = instructions[index];
+      const effect = effectOf(form);
       if (effect === Effect.writes) return form.syntax !== RECEIVE && lastLeft(accesses) === index;
       return effect === Effect.none || lastLeft(writers) < index;
     };
 
-    const reversed: Instruction[] = [], pending: (Register | Instruction)[] = [];
+    const reversed: Instruction[] = [];
+    const pending: (Register | Instruction)[] = [];
     const fetch = (register: Register): void => {
-      const recipe = this.#recipeOf(register),
-        index = this.#definition[register],
-        isFirst = --usesAhead[register] === 0;
+      const recipe = this.#recipeOf(register);
+      const index = this.#definition[register];
+      const isFirst = --usesAhead[register] === 0;
       if (recipe) return void pending.push(recipe);
       if (!isFirst || this.#home[register] !== number || !canMove(index)) {
         return void reversed.push(make(GET, register));
@@ -136,7 +146,9 @@ class Stackifier {
     };
 
     for (let index = instructions.length - 1; index >= 0; index--) {
-      const root = instructions[index], { form } = root, result = root.operands[0] as Register;
+      const root = instructions[index];
+      const { form } = root;
+      const result = root.operands[0] as Register;
       if (isTaken[index]++) continue;
       if (form.defCount === 1 && form.syntax !== RECEIVE) {
         if (this.#recipeOf(result)) continue;

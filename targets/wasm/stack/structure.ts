@@ -70,7 +70,8 @@ class Structurer {
   }
 
   run(): Instruction[] {
-    const written: Instruction[] = [], pending: Task[] = [{ block: 0, next: NO_BLOCK }];
+    const written: Instruction[] = [];
+    const pending: Task[] = [{ block: 0, next: NO_BLOCK }];
     for (let task = pending.pop(); task !== undefined; task = pending.pop()) {
       if ("form" in task) written.push(task);
       else for (const each of this.#expand(task).reverse()) pending.push(each);
@@ -95,7 +96,8 @@ class Structurer {
   }
 
   #own(block: number, next: number): Task[] {
-    const { instructions, edges } = this.code.blocks[block], control = controlOf(this.code.blocks[block]);
+    const { instructions, edges } = this.code.blocks[block];
+    const control = controlOf(this.code.blocks[block]);
     const labels = edges.map(({ target }) => this.#labelFor(block, target));
     if (edges.length === 0) {
       return control === "return" || control === "trap" ? [...instructions] : [...instructions, UNREACHABLE];
@@ -111,11 +113,13 @@ class Structurer {
   }
 
   #branch(code: readonly Instruction[], yes: number, no: number, next: number): Task[] {
-    const isInline = this.#isInline, fallsTo = (label: number): boolean => label >= 0 && label === next;
+    const isInline = this.#isInline;
+    const fallsTo = (label: number): boolean => label >= 0 && label === next;
     const leadsNowhere = (label: number): boolean => isInline[label] && this.code.blocks[label].edges.length === 0;
     // The lower one is dealt with first.
     const score = (label: number): number => fallsTo(label) ? 3 : !isInline[label] ? 0 : leadsNowhere(label) ? 1 : 2;
-    const isTurned = score(no) < score(yes), [first, second] = isTurned ? [no, yes] : [yes, no];
+    const isTurned = score(no) < score(yes);
+    const [first, second] = isTurned ? [no, yes] : [yes, no];
     const testFor = (label: number): readonly Instruction[] => label === yes ? code : negatedUnderMoves(code);
 
     if (!isInline[first]) return [...testFor(first), make(BR_IF, first), ...this.#jump(second, next)];
@@ -137,7 +141,8 @@ function negatedUnderMoves(code: readonly Instruction[]): Instruction[] {
 /** Turns labels into depths. */
 function countDepths(code: readonly Instruction[]): Instruction[] {
   const isJump = ({ form }: Instruction): boolean => form === BR || form === BR_IF || form === BR_TABLE;
-  const named = new Set(code.filter(isJump).flatMap(({ operands }) => operands)), levels = new Map<Operand, number>();
+  const named = new Set(code.filter(isJump).flatMap(({ operands }) => operands));
+  const levels = new Map<Operand, number>();
   const counted: Instruction[] = [];
   let level = 0;
   for (const each of code) {
@@ -163,7 +168,8 @@ function joinTees(code: readonly Instruction[]): Instruction[] {
 }
 
 export function structure(code: Code): Code {
-  const instructions = joinTees(countDepths(new Structurer(code).run())), last = instructions.at(-1)!.form;
+  const instructions = joinTees(countDepths(new Structurer(code).run()));
+  const last = instructions.at(-1)!.form;
   // A validator thinks that control can get past any `end`.
   if (last.syntax === "return") instructions.pop();
   else if (last.syntax.startsWith("end_")) instructions.push(UNREACHABLE);

@@ -64,7 +64,8 @@ function place(
 }
 
 function address(operands: readonly Operand[], at: number, out: CodeBuffer): Argument {
-  const rest = operands[at + 2] as Displacement, label = rest.symbol || rest.constant ? labelOf(rest, out) : undefined;
+  const rest = operands[at + 2] as Displacement;
+  const label = rest.symbol || rest.constant ? labelOf(rest, out) : undefined;
   return place(rest, label, operands[at] as Register, operands[at + 1] as Register);
 }
 
@@ -101,7 +102,8 @@ function hole({ index, modifier }: Hole, { operands: specs }: Form): Reader<Argu
 
 /** A register, a number or a label, in a hole or spelled out. */
 function simple(text: string, form: Form): Reader<Argument> {
-  const [name, mode] = text.split("@"), found = firstHole(name);
+  const [name, mode] = text.split("@");
+  const found = firstHole(name);
   if (mode !== undefined) {
     const { read } = simple(name, form);
     return { shape: "f", read: (all, out) => argument({ ...read(all, out), mode }) };
@@ -115,7 +117,8 @@ function simple(text: string, form: Form): Reader<Argument> {
 
 /** `start(base,index,scale)`, of which any part may be missing. */
 function memory(start: string, inside: string, segment: number, form: Form): Reader<Argument> {
-  const [first, second, scale = "1"] = inside.split(","), nothing = argument({});
+  const [first, second, scale = "1"] = inside.split(",");
+  const nothing = argument({});
   const [outer, base, index] = [start, first, second]
     .map((part) => part && part !== "%rip" ? simple(part, form).read : () => nothing);
   return {

@@ -15,7 +15,8 @@ import { Relocation, RELOCATIONS } from "./relocations.ts";
 const find = finderOf(() => [...integerVariants(), ...floatVariants()]);
 
 function encoderFor({ mnemonic, operands, form }: Line): LineEncoder | undefined {
-  const readers = operands.map((text) => readerOf(text, form)), encode = find(mnemonic, readers);
+  const readers = operands.map((text) => readerOf(text, form));
+  const encode = find(mnemonic, readers);
   const [a, b, c, d] = [0, 1, 2, 3].map((i) => (readers[i] ?? always("", DIGITS[0])).read);
   return encode && ((all, out) => encode(out, a(all, out), b(all, out), c(all, out), d(all, out)));
 }

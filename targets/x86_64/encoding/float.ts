@@ -38,8 +38,11 @@ function suffixed(stems: Opcodes, suffixes: Opcodes): Opcodes {
   );
 }
 
-const IN_0F = PREFIX_66 | MAP_0F, IN_38 = PREFIX_66 | MAP_38, IN_3A = PREFIX_66 | MAP_3A;
-const PACKED = { ps: MAP_0F, pd: IN_0F }, SCALAR = { ss: PREFIX_F3 | MAP_0F, sd: PREFIX_F2 | MAP_0F };
+const IN_0F = PREFIX_66 | MAP_0F;
+const IN_38 = PREFIX_66 | MAP_38;
+const IN_3A = PREFIX_66 | MAP_3A;
+const PACKED = { ps: MAP_0F, pd: IN_0F };
+const SCALAR = { ss: PREFIX_F3 | MAP_0F, sd: PREFIX_F2 | MAP_0F };
 const PREDICATES = { cmpeq: 0, cmplt: 1, cmple: 2, cmpunord: 3, cmpneq: 4, cmpnlt: 5, cmpnle: 6, cmpord: 7 };
 
 /** The destination is also the first source. */
@@ -83,9 +86,9 @@ interface Layout {
   readonly second?: number;
 }
 
-const UNARY: Layout = { rm: 0, reg: 1 },
-  BINARY: Layout = { rm: 0, second: 1, reg: 2 },
-  STORE: Layout = { reg: 0, rm: 1 };
+const UNARY: Layout = { rm: 0, reg: 1 };
+const BINARY: Layout = { rm: 0, second: 1, reg: 2 };
+const STORE: Layout = { reg: 0, rm: 1 };
 
 /** Operands in a general register of 64 bits make the opcode a wide one. */
 function sized(opcode: number, reg: Argument, rm: Argument): number {
@@ -100,10 +103,12 @@ function encoder(
   hasImmediate: boolean,
   fixed?: number,
 ): Encoder {
-  const first = hasImmediate ? 1 : 0, after = hasImmediate || fixed !== undefined ? 1 : 0;
+  const first = hasImmediate ? 1 : 0;
+  const after = hasImmediate || fixed !== undefined ? 1 : 0;
   const target = second === undefined || isVex ? reg : reg - 1;
   return (out, ...given) => {
-    const a = given[first + target], b = given[first + rm];
+    const a = given[first + target];
+    const b = given[first + rm];
     if (isVex) vex(out, sized(opcode, a, b), a, second === undefined ? DIGITS[0] : given[first + second], b, after);
     else legacy(out, sized(opcode, a, b), a, b, after);
     if (after) out.number(1, fixed ?? immediateOf(given[0], 1));
@@ -123,7 +128,8 @@ function both(opcodes: Opcodes, shapes: string, layout: Layout, fixed?: number):
 }
 
 function transfers(): Variants {
-  const scalarMoves = suffixed({ mov: 0x10 }, SCALAR), conversions = suffixed({ cvtsi2: 0x2a }, SCALAR);
+  const scalarMoves = suffixed({ mov: 0x10 }, SCALAR);
+  const conversions = suffixed({ cvtsi2: 0x2a }, SCALAR);
   const insertions = { pinsrb: IN_3A | 0x20, pinsrw: IN_0F | 0xc4, pinsrd: IN_3A | 0x22, pinsrq: QUAD | IN_3A | 0x22 };
   return [
     ...both({ ...scalarMoves, movd: IN_0F | 0x6e, movq: SCALAR.ss | 0x7e }, "mx", UNARY),

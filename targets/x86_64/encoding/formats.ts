@@ -17,14 +17,21 @@ import { Relocation } from "./relocations.ts";
 export type Encoder = (out: CodeBuffer, a: Argument, b: Argument, c: Argument, d: Argument) => void;
 export type Variants = Variant<Encoder>[];
 
-export const MAP_0F = 1 << 8, MAP_38 = 2 << 8, MAP_3A = 3 << 8;
-export const PREFIX_66 = 1 << 10, PREFIX_F3 = 2 << 10, PREFIX_F2 = 3 << 10;
+export const MAP_0F = 1 << 8;
+export const MAP_38 = 2 << 8;
+export const MAP_3A = 3 << 8;
+export const PREFIX_66 = 1 << 10;
+export const PREFIX_F3 = 2 << 10;
+export const PREFIX_F2 = 3 << 10;
 /** Operands of 64 bits, and of 16. */
 export const QUAD = 1 << 12, WORD = 1 << 13;
 export const LOCKED = 1 << 14;
 
-const PREFIXES = [0, 0x66, 0xf3, 0xf2], ESCAPES = [0, 0, 0x38, 0x3a];
-const REX = 0x40, USES_SIB = 4, NO_BASE = 5;
+const PREFIXES = [0, 0x66, 0xf3, 0xf2];
+const ESCAPES = [0, 0, 0x38, 0x3a];
+const REX = 0x40;
+const USES_SIB = 4;
+const NO_BASE = 5;
 
 /** What stands in a register's field to extend the opcode. */
 export const DIGITS: readonly Argument[] = Array.from({ length: 8 }, (_, register) => argument({ register }));
@@ -41,7 +48,9 @@ function needsRex({ register, bytes }: Argument): boolean {
 
 /** All up to ModRM. The arguments only decide the prefixes. */
 export function writeOpcode(out: CodeBuffer, opcode: number, reg = DIGITS[0], rm = DIGITS[0]): void {
-  const prefix = opcode >> 10 & 3, map = opcode >> 8 & 3, rex = highBits(reg, rm) | (opcode & QUAD ? 8 : 0);
+  const prefix = opcode >> 10 & 3;
+  const map = opcode >> 8 & 3;
+  const rex = highBits(reg, rm) | (opcode & QUAD ? 8 : 0);
   if (rm.segment !== 0) out.byte(rm.segment);
   if (opcode & WORD) out.byte(0x66);
   if (opcode & LOCKED) out.byte(0xf0);
@@ -64,7 +73,8 @@ export function inOpcode(out: CodeBuffer, opcode: number, register: Argument): v
 }
 
 export function vex(out: CodeBuffer, opcode: number, reg: Argument, second: Argument, rm: Argument, after = 0): void {
-  const high = highBits(reg, rm), map = opcode >> 8 & 3;
+  const high = highBits(reg, rm);
+  const map = opcode >> 8 & 3;
   const isLong = reg.bytes === 32 || second.bytes === 32 || rm.bytes === 32;
   const tail = (~second.register & 15) << 3 | (isLong ? 4 : 0) | opcode >> 10 & 3;
   if (rm.segment !== 0) out.byte(rm.segment);
@@ -75,7 +85,8 @@ export function vex(out: CodeBuffer, opcode: number, reg: Argument, second: Argu
 }
 
 function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument, after: number): void {
-  const { register: base, index, offset, label } = rm, middle = (reg.register & 7) << 3;
+  const { register: base, index, offset, label } = rm;
+  const middle = (reg.register & 7) << 3;
   if (rm.bytes !== 0) return out.byte(0xc0 | middle | base & 7);
   if (index === RSP || !isSigned(offset, 32)) misfit();
   if (base === NO_REGISTER && index === NO_REGISTER && rm.segment === 0) {
@@ -110,7 +121,8 @@ function relativeType(opcode: number, reg: Argument, { mode, offset }: Argument)
 
 /** The immediate as a signed number, for an operand of so many bytes. One of eight is extended from four. */
 export function immediateOf({ value }: Argument, bytes: number): number {
-  const number = Number(bytes === 8 ? BigInt.asIntN(64, value) : value), bits = Math.min(32, 8 * bytes);
+  const number = Number(bytes === 8 ? BigInt.asIntN(64, value) : value);
+  const bits = Math.min(32, 8 * bytes);
   if (!isSigned(number, bits) && (bytes === 8 || number < 0 || number >= 2 ** bits)) misfit();
   return number << 32 - bits >> 32 - bits;
 }

@@ -74,7 +74,8 @@ function counted({ register }: Argument, opcode: number): number {
 }
 
 function arithmetic({ bytes, prefix, step }: Size): Variants {
-  const digits = { add: 0, or: 1, adc: 2, sbb: 3, and: 4, sub: 5, xor: 6, cmp: 7 }, most = Math.min(bytes, 4);
+  const digits = { add: 0, or: 1, adc: 2, sbb: 3, and: 4, sub: 5, xor: 6, cmp: 7 };
+  const most = Math.min(bytes, 4);
   const fullImmediate = (short: number, long: number, digit: number): Encoder => (out, source, target) => {
     if (isAccumulator(target)) writeOpcode(out, short + step);
     else legacy(out, long + step, DIGITS[digit], target, most);
@@ -143,11 +144,12 @@ function shifts({ step }: Size): Variants {
 
 /** Those that we use only on 32 and 64 bits. */
 function wideOnly({ bytes, prefix }: Size): Variants {
-  const escaped = prefix | MAP_0F,
-    doubleShifts = { shld: 0xa4, shrd: 0xac },
-    bitTests = { bt: 4, bts: 5, btr: 6, btc: 7 };
+  const escaped = prefix | MAP_0F;
+  const doubleShifts = { shld: 0xa4, shrd: 0xac };
+  const bitTests = { bt: 4, bts: 5, btr: 6, btc: 7 };
   const multiply = (out: CodeBuffer, factor: Argument, source: Argument, target: Argument): void => {
-    const value = immediateOf(factor, bytes), isShort = isSigned(value, 8);
+    const value = immediateOf(factor, bytes);
+    const isShort = isSigned(value, 8);
     withImmediate(out, prefix | (isShort ? 0x6b : 0x69), target, source, isShort ? 1 : 4, value);
   };
   return [

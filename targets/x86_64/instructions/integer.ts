@@ -134,7 +134,10 @@ export interface IntegerForms {
   readonly signExtendTo64: Readonly<Record<number, RegisterOrMemory>>;
 }
 
-const out = def(GPR), input = use(GPR), inOut = tied(GPR), memory = address(GPR);
+const out = def(GPR);
+const input = use(GPR);
+const inOut = tied(GPR);
+const memory = address(GPR);
 const FLAGS: Traits = { writesFlags: true };
 
 /** An instruction's suffix, and the modifier that names its registers. */

@@ -53,7 +53,8 @@ export function shiftByImmediate(name: string, size = XMM): Form {
 
 /** Three sources, the first of which is overwritten. There is only a VEX encoding. */
 export function fused(name: string, size: RegisterClass): RegisterOrMemory {
-  const syntax = `${name} {3}, {2}, {0}`, commutes = name.includes("213") ? [1, 2] as const : undefined;
+  const syntax = `${name} {3}, {2}, {0}`;
+  const commutes = name.includes("213") ? [1, 2] as const : undefined;
   const rm = form(syntax, [def(size), tied(size), use(size), memory], { commutes });
   const rr = form(syntax, [def(size), tied(size), use(size), use(size)], {
     commutes,

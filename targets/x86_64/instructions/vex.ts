@@ -15,7 +15,8 @@ import { XMM, YMM } from "../registers.ts";
 
 /** These read their destination even in forms that do not care what it held. */
 const READS_DESTINATION = /^(xorp|pxor|pcmp|pinsr|cvtsi2)/;
-const OPERAND = /\{(\d+)(:\w+)?\}/g, DESTINATION = /\{\d+(:\w+)?\}$/;
+const OPERAND = /\{(\d+)(:\w+)?\}/g;
+const DESTINATION = /\{\d+(:\w+)?\}$/;
 
 const derived = new WeakMap<Form, Form>();
 
@@ -30,7 +31,8 @@ export function asVex(legacy: Form): Form {
 }
 
 function derive(legacy: Form): Form {
-  const { operands, folded } = legacy, lines = legacy.syntax.split("\n");
+  const { operands, folded } = legacy;
+  const lines = legacy.syntax.split("\n");
   const isLegacy = (line: string): boolean =>
     line[0] !== "v" && [...line.matchAll(OPERAND)].some(([, index]) => isVector(operands[Number(index)]));
   const freed = lines.length === 1 && isLegacy(lines[0])

@@ -20,7 +20,10 @@ export function bitManipulationPatterns(has: Has): Pattern[] {
 }
 
 function sized(type: ValueType, suffix: string, m: string, has: Has): Pattern[] {
-  const out = def(GPR), input = use(GPR), writesFlags = true, last = type.bits - 1;
+  const out = def(GPR);
+  const input = use(GPR);
+  const writesFlags = true;
+  const last = type.bits - 1;
   const on = (match: Tree, output: Output): Pattern => pattern(typed(type, match), output, { overrides: true });
   const unary = (name: string): Form =>
     form(`${name}${suffix} {1:${m}}, {0:${m}}`, [out, input], {
@@ -30,7 +33,8 @@ function sized(type: ValueType, suffix: string, m: string, has: Has): Pattern[] 
   const binary = (name: string, writesFlags: boolean): Form =>
     form(`${name}${suffix} {2:${m}}, {1:${m}}, {0:${m}}`, [out, input, input], { writesFlags });
   const rotate = form(`rorx${suffix} {2}, {1:${m}}, {0:${m}}`, [out, input, immediate]);
-  const count = (type === i32 ? count32 : count64)(z), lessOne = add(x, constant(-1));
+  const count = (type === i32 ? count32 : count64)(z);
+  const lessOne = add(x, constant(-1));
   const shift = (op: Op, name: string): Pattern => on(tree(op, [x, count]), emit(binary(name, false), x, z));
   // Unlike a shift, `bzhi` reads eight bits of its count.
   const keepLow = emit(binary("bzhi", true), x, y);

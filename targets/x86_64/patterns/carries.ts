@@ -27,10 +27,12 @@ const { p, q } = variables("p", "q");
 
 export function carryArithmetic({ long, quad }: IntegerForms): Pattern[] {
   return [long, quad].flatMap((size) => {
-    const { type, adc, sbb, cmp } = size, asWord = (bit: Term): Term => type === i64 ? zext(bit) : bit;
+    const { type, adc, sbb, cmp } = size;
+    const asWord = (bit: Term): Term => type === i64 ? zext(bit) : bit;
     const on = (match: Tree, outputs: Output[], when?: Expression): Pattern =>
       pattern(typed(type, match), outputs, { when, priority: 1 });
-    const bit = asWord(carry(f)), left = ofType(type, x);
+    const bit = asWord(carry(f));
+    const left = ofType(type, x);
     return [
       on(add(add(x, y), bit), [f, emit(adc.rr, x, y)]),
       on(add(add(x, bit), y), [f, emit(adc.rr, x, y)], isFalse(equal(opOf(y), Op.constant))),

@@ -114,10 +114,13 @@ export function integerComparisons(forms: IntegerForms): Pattern[] {
 
 /** Ways around a 64-bit constant, which would need ten bytes and a register. */
 function farConstants({ long, quad: { cmp, shl, shr } }: IntegerForms): Pattern[] {
-  const left = ofType(i64, x), isFar = isFalse(isImmediate), value = unsigned(c, 64);
+  const left = ofType(i64, x);
+  const isFar = isFalse(isImmediate);
+  const value = unsigned(c, 64);
   const below = (condition: Condition, bound: Expression, holds: Cc): Pattern =>
     once(setcc(condition, left, constant(c)), emit(shr.ri, x, log2(bound)), holds, all(isFar, isPowerOfTwo(bound)));
-  const masked = setcc(cc, and(left, constant(c)), zero), start = log2(powerOfTwoIn(c));
+  const masked = setcc(cc, and(left, constant(c)), zero);
+  const start = log2(powerOfTwoIn(c));
   const isWide = all(isEquality, less(0xffffffff, value), isFar, isFalse(isPowerOfTwo(value)));
   const shifted = emit(shr.ri, x, start);
   return [
@@ -133,7 +136,8 @@ function farConstants({ long, quad: { cmp, shl, shr } }: IntegerForms): Pattern[
 }
 
 function plain({ type, cmp, test }: Full): Pattern[] {
-  const left = ofType(type, x), loaded = typed(type, load(address(a)));
+  const left = ofType(type, x);
+  const loaded = typed(type, load(address(a)));
   return [
     // The sign flag alone, so that the peephole can take it from the instruction before.
     ofRegisters(setcc(Condition.slt, left, zero), emit(test.rr, x, x), Cc.s),
@@ -153,7 +157,8 @@ function plain({ type, cmp, test }: Full): Pattern[] {
 
 function bitTests({ type, test, bt, btImmediate }: Full, { byte, long }: IntegerForms): Pattern[] {
   const masked = (value: Term, mask: Term): Term => setcc(cc, typed(type, and(value, mask)), zero);
-  const count = (type === i64 ? count64 : count32)(y), mask = unsigned(c, type.bits);
+  const count = (type === i64 ? count64 : count32)(y);
+  const mask = unsigned(c, type.bits);
   const testByte = emit(byte.test.mi, displaced(a, byteOf(mask)), signed(bitsInByte(mask), 8));
   const isInOneByte = within(bitsInByte(mask), 1, 255);
   // A test serves each consumer of the comparison, as long as nothing else wants the `and`.
@@ -186,7 +191,9 @@ function bitTests({ type, test, bt, btImmediate }: Full, { byte, long }: Integer
 /** Promotion extends both sides of a narrow comparison, which the narrow instruction does not need. */
 function narrow({ type: { bits }, cmp, test }: Sized): Pattern[] {
   const low = (value: Term): Term => and(value, constant(2 ** bits - 1));
-  const isUnsigned = within(c, 0, 2 ** bits - 1), isSigned = fits(c, bits), value = signed(c, bits);
+  const isUnsigned = within(c, 0, 2 ** bits - 1);
+  const isSigned = fits(c, bits);
+  const value = signed(c, bits);
   const unsignedLoad = zextLoad(bits, address(a));
   // A 16-bit immediate stalls the decoder, so registers are compared only with those that fit a byte.
   const isShort = fits(value, 8);
@@ -218,7 +225,8 @@ function narrow({ type: { bits }, cmp, test }: Sized): Pattern[] {
 
 /** A sum below one of its terms has carried. */
 function wrapTests(type: ValueType, add: Form): Pattern[] {
-  const sum = typed(type, tree(Op.add, [x, y])), isRegister = isFalse(equal(opOf(y), Op.constant));
+  const sum = typed(type, tree(Op.add, [x, y]));
+  const isRegister = isFalse(equal(opOf(y), Op.constant));
   return [setcc(Condition.ult, sum, x), setcc(Condition.ugt, x, sum)]
     .map((match) => ofRegisters(match, emit(add, x, y), Cc.b, isRegister));
 }

@@ -33,7 +33,9 @@ const INTEGERS: readonly (readonly [type: ValueType, suffix: string, modifier: s
 const { foeq, fogt, foge, folt, fole, fone, ford, funo, fueq, fugt, fuge, fult, fule, fune } = Condition;
 
 const ZERO: Emit = emit(form("xorps {0}, {0}", [def(XMM)]));
-const AND = binary("andps", true).rr, OR = binary("orps", true).rr, XOR = binary("xorps", true).rr;
+const AND = binary("andps", true).rr;
+const OR = binary("orps", true).rr;
+const XOR = binary("xorps", true).rr;
 
 /** The modes of `roundss` and its kin. Bit 2 uses the processor's own, and bit 3 keeps the inexact exception quiet. */
 // deno-fmt-ignore
@@ -75,9 +77,11 @@ function equalities(has: Has): Pattern[] {
       readsFlags: true,
       writesFlags: true,
     });
-  const isEqual = twoFlags("sete", "setnp", "andb"), isUnequal = twoFlags("setne", "setp", "orb");
+  const isEqual = twoFlags("sete", "setnp", "andb");
+  const isUnequal = twoFlags("setne", "setp", "orb");
   return comparers(has).flatMap(([type, form]) => {
-    const test = (condition: Condition): Term => setcc(condition, ofType(type, x), y), compared = emit(form, x, y);
+    const test = (condition: Condition): Term => setcc(condition, ofType(type, x), y);
+    const compared = emit(form, x, y);
     return [
       pattern(test(foeq), [compared, emit(isEqual)]),
       pattern(test(fune), [compared, emit(isUnequal)]),
@@ -89,9 +93,11 @@ function equalities(has: Has): Pattern[] {
 
 /** `min` and `max` give their second operand unless the first wins strictly, NaN and zeros included. */
 export function extremes(type: ValueType, suffix: string, size = XMM): Pattern[] {
-  const min = binary(`min${suffix}`, false, size).rr, max = binary(`max${suffix}`, false, size).rr;
+  const min = binary(`min${suffix}`, false, size).rr;
+  const max = binary(`max${suffix}`, false, size).rr;
   const choosing = (condition: Condition, first: Form, second: Form): Pattern[] => {
-    const holds = setcc(condition, x, y), fails = setcc(invertCondition(condition), x, y);
+    const holds = setcc(condition, x, y);
+    const fails = setcc(invertCondition(condition), x, y);
     const on = (match: ReturnType<typeof select>, output: Emit): Pattern =>
       pattern(typed(type, match), output, { priority: 2, recompute: true });
     return [

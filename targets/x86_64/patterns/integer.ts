@@ -127,7 +127,8 @@ function lowHalves({ long }: IntegerForms): Pattern[] {
 }
 
 function sums(size: Full, on: Sizer): Pattern[] {
-  const scaled = shl(y, constant(k)), offset = constant(c);
+  const scaled = shl(y, constant(k));
+  const offset = constant(c);
   const hasOnly = (value: typeof x, mask: Expression): Expression =>
     equal(signed(bitOr(knownZeros(value), mask), size.type.bits), -1);
   const lea = (parts: Parameters<typeof at>[0]): Emit => emit(size.lea, at(parts));
@@ -166,7 +167,9 @@ function logic(size: Full, on: Sizer): Pattern[] {
 }
 
 function bits(size: Full, on: Sizer, { move32, zeroExtend }: IntegerForms): Pattern[] {
-  const width = size.type.bits, count = (width === 32 ? count32 : count64)(z), fixedCount = bitAnd(c, width - 1);
+  const width = size.type.bits;
+  const count = (width === 32 ? count32 : count64)(z);
+  const fixedCount = bitAnd(c, width - 1);
   const shifts = (op: Op, { ri, rr }: Shift): Pattern[] => [
     on(tree(op, [x, constant(c)]), emit(ri, x, fixedCount)),
     on(tree(op, [x, count]), emit(rr, x, z)),
@@ -199,7 +202,8 @@ function bits(size: Full, on: Sizer, { move32, zeroExtend }: IntegerForms): Patt
 }
 
 function singleBits({ type, bts, btr, btc }: Full, on: Sizer): Pattern[] {
-  const count = (type === i32 ? count32 : count64)(z), bit = shl(constant(1), count);
+  const count = (type === i32 ? count32 : count64)(z);
+  const bit = shl(constant(1), count);
   // Where an immediate would need a register of its own.
   const far = (match: Tree, { ri }: BitChange, mask: Expression): Pattern =>
     on(match, emit(ri, x, log2(unsigned(mask, 64))), all(isFalse(isImmediate), isPowerOfTwo(unsigned(mask, 64))));

@@ -46,7 +46,8 @@ export function memoryPatterns(forms: IntegerForms): Pattern[] {
     pattern(store(typed(f32, constant(c)), address(a)), emit(long.storeImmediate, c, a)),
     pattern(store(typed(f64, constant(c)), address(a)), emit(quad.storeImmediate, c, a), { when: isImmediate }),
     ...[byte, word, long].flatMap((size) => {
-      const bits = size.type.bits, storing = (value: Term): Tree => truncStore(bits, value, address(a));
+      const bits = size.type.bits;
+      const storing = (value: Term): Tree => truncStore(bits, value, address(a));
       return [
         pattern(storing(x), emit(size.store, x, a)),
         pattern(storing(constant(c)), emit(size.storeImmediate, signed(c, bits), a)),
@@ -75,7 +76,8 @@ function addresses({ quad }: IntegerForms): Pattern[] {
 
 /** The segment adds the thread pointer. */
 function threadLocalAccesses(): Pattern[] {
-  const place = at({ symbol: x, mode: "TPOFF" }), options = { priority: 1, recompute: true };
+  const place = at({ symbol: x, mode: "TPOFF" });
+  const options = { priority: 1, recompute: true };
   return ([[i32, "l", "k"], [i64, "q", "q"]] as const).flatMap(([type, s, m]) => [
     pattern(
       typed(type, load(threadLocal)),

@@ -80,8 +80,10 @@ const free = (match: Term, output: Pattern["outputs"][number], when?: Expression
   pattern(match, output, { when, recompute: true });
 
 export function addressPatterns(): Pattern[] {
-  const scaled = shl(y, constant(k)), offset = constant(c);
-  const lea = form("leaq {1}, {0}", [def(GPR), addressOperand(GPR)]), element = add(x, mul(y, constant(k)));
+  const scaled = shl(y, constant(k));
+  const offset = constant(c);
+  const lea = form("leaq {1}, {0}", [def(GPR), addressOperand(GPR)]);
+  const element = add(x, mul(y, constant(k)));
   const inTwoSteps = {
     base: x,
     index: emit(lea, at({ base: y, index: y, scale: minus(leaFactor(k), 1) })),
@@ -107,7 +109,8 @@ export function addressPatterns(): Pattern[] {
 }
 
 export function countPatterns(bits: number): Pattern[] {
-  const masked = and(x, constant(c)), keepsCount = equal(bitAnd(c, bits - 1), bits - 1);
+  const masked = and(x, constant(c));
+  const keepsCount = equal(bitAnd(c, bits - 1), bits - 1);
   return [
     ...[zext, sext, anyext, trunc].flatMap((resize) => [free(resize(masked), x, keepsCount), free(resize(x), x)]),
     free(masked, x, keepsCount),

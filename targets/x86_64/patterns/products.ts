@@ -19,7 +19,8 @@ export function products(size: Full, on: Sizer): Pattern[] {
   const lea = (parts: Parameters<typeof at>[0]): Emit => emit(size.lea, at(parts));
   const odd = (factor: Expression): Emit => lea({ base: x, index: x, scale: minus(leaFactor(factor), 1) });
   const byConstant = (output: Emit, when: Expression): Pattern => on(mul(x, constant(c)), output, when);
-  const above = plus(c, 1), below = minus(c, 1);
+  const above = plus(c, 1);
+  const below = minus(c, 1);
   const divisions = (divide: Op, remain: Op, quotient: Form, remainder: Form): Pattern[] => [
     on(tree(divide, [x, y]), emit(quotient, x, y)),
     on(tree(remain, [x, y]), emit(remainder, x, y)),

@@ -33,7 +33,8 @@ export function updatePatterns({ byte, word, long, quad }: IntegerForms): Patter
     ];
   };
   const narrow = (size: Sized): Pattern[] => {
-    const { bits } = size.type, old = zextLoad(bits, address(a));
+    const { bits } = size.type;
+    const old = zextLoad(bits, address(a));
     return [...arithmetic(size, old), ...others(size, old)].map(([value, instruction, when]) =>
       pattern(truncStore(bits, value, address(a)), instruction, { when })
     );

@@ -31,7 +31,9 @@ enum Wanted {
 
 export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
   const { long, quad } = forms;
-  const longResults = flagsLikeTest(long), quadResults = flagsLikeTest(quad), respell = respeller(forms);
+  const longResults = flagsLikeTest(long);
+  const quadResults = flagsLikeTest(quad);
+  const respell = respeller(forms);
   // A 32-bit result is zero just when its whole register is.
   for (const form of longResults.keys()) quadResults.set(form, Wanted.zero);
   const shifts = new Set([long, quad].flatMap(({ shl, shr, sar }) => [shl.ri, shr.ri, sar.ri]));
@@ -88,7 +90,10 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
     let at = index - 1;
     while (at >= 0 && at >= index - WINDOW && registerMoves.has(code[at].form)) at--;
     if (at < 0 || code[at].form !== quad.load && code[at].form !== GPR_MOVES.load) return false;
-    const { operands } = code[at], register = operands[0], base = operands[1], scaled = operands[2];
+    const { operands } = code[at];
+    const register = operands[0];
+    const base = operands[1];
+    const scaled = operands[2];
     for (let i = at + 1; i < index; i++) {
       if (mentions(code[i], register) || writes(code[i], base) || writes(code[i], scaled)) return false;
     }
@@ -100,11 +105,14 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
   /** Private to one call at a time, and never shrunk. */
   const reversed: Instruction[] = [];
   return (code) => {
-    let wanted = Wanted.nothing, count = 0, next: Instruction | undefined;
+    let wanted = Wanted.nothing;
+    let count = 0;
+    let next: Instruction | undefined;
     for (let i = code.length - 1; i >= 0; i--) {
       if (code[i].form.control === "call" && absorbTarget(code, i)) i--;
       if (wanted !== Wanted.nothing && isZero(code[i])) moveAheadOfFlags(code, i);
-      const instruction = code[i], { form, operands, position } = instruction;
+      const instruction = code[i];
+      const { form, operands, position } = instruction;
       if (form === SETCC && wanted === Wanted.nothing && i > 0 && mayGoBefore(code[i - 1], operands[0])) {
         // Clearing the register ahead of the comparison is faster than extending the byte after it.
         reversed[count++] = { form: SETCC_BYTE, operands, position };
@@ -139,7 +147,8 @@ function mayGoBefore(instruction: Instruction, register: Operand): boolean {
 
 /** Moves the constant at `index` to just before the instruction that sets the flags, if its register is free there. */
 function moveAheadOfFlags(code: Instruction[], index: number): void {
-  const constant = code[index], register = constant.operands[0];
+  const constant = code[index];
+  const register = constant.operands[0];
   for (let i = index - 1; i >= 0 && i >= index - WINDOW; i--) {
     if (mayGoBefore(code[i], register)) {
       code.copyWithin(i + 1, i, index)[i] = constant;
@@ -160,7 +169,10 @@ function flagsLikeTest({ and, or, xor, add, sub, inc, dec, neg, shl, shr, sar }:
 }
 
 function asAdd(sum: Instruction, { add, sub, inc, dec }: Full): Instruction {
-  const { operands, position } = sum, to = operands[0], left = operands[1], right = operands[2];
+  const { operands, position } = sum;
+  const to = operands[0];
+  const left = operands[1];
+  const right = operands[2];
   if (to !== left) return to === right ? { form: add.rr, operands: [to, to, left], position } : sum;
   if (right === 1n || right === -1n) return { form: right === 1n ? inc : dec, operands: [to, to], position };
   if (right === 128n) return { form: sub.ri, operands: [to, to, -128n], position };

@@ -56,8 +56,10 @@ const throughMemory = new WeakMap<Form, Form>();
  * other use for it. The address goes after its operands.
  */
 export function callThroughMemory(call: Instruction, load: Instruction): Instruction | undefined {
-  const { form: before, operands, position } = call, register = load.operands[0] as Register;
-  const callee = before.operands.findIndex(({ kind }) => kind === "use"), target = `call *{${callee}}`;
+  const { form: before, operands, position } = call;
+  const register = load.operands[0] as Register;
+  const callee = before.operands.findIndex(({ kind }) => kind === "use");
+  const target = `call *{${callee}}`;
   if (!before.syntax.startsWith(target) || before.isInlineAssembly || operands[callee] !== register) return undefined;
   if (!hasRegister(before.clobbers!, register) || operands.lastIndexOf(register) !== callee) return undefined;
   if (!throughMemory.has(before)) {

@@ -40,7 +40,8 @@ function clearIn(block: MachineBlock, isDirty: boolean): [MachineBlock, boolean]
 export function clearUpperHalves(code: Code): Code {
   const pending = code.blocks.flatMap((block, index) => block.instructions.some(usesUpperHalves) ? [index] : []);
   if (pending.length === 0) return code;
-  const blocks = code.blocks.slice(), startsDirty = new Uint8Array(blocks.length);
+  const blocks = code.blocks.slice();
+  const startsDirty = new Uint8Array(blocks.length);
   for (const index of pending) {
     const [block, endsDirty] = clearIn(code.blocks[index], startsDirty[index] === 1);
     blocks[index] = block;

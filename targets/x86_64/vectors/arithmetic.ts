@@ -30,7 +30,8 @@ function product(b: DagBuilder, left: Node, right: Node, op: Op = MULTIPLY_LOW_H
 
 /** `mul`, and the high halves of 8 and 32-bit lanes. */
 export function lowerMultiply(node: Node, site: Site): Node {
-  const { b } = site, { op, type, operands: [x, y] } = node;
+  const { b } = site;
+  const { op, type, operands: [x, y] } = node;
   const result = (op === Op.mul ? byShiftAndAdd(b, x, y) : undefined) ??
     (type.bits === 8 ? multiplyBytes(node, b) : type.bits === 32 ? multiplyLongs(node, site) : multiplyQuads(b, x, y));
   return viewAs(b, type, result);
@@ -38,7 +39,8 @@ export function lowerMultiply(node: Node, site: Site): Node {
 
 /** For a factor that is one more or less than a power of two, times another. */
 function byShiftAndAdd(b: DagBuilder, x: Node, y: Node): Node | undefined {
-  const factor = constantOf(y) ?? 0n, low = factor & -factor;
+  const factor = constantOf(y) ?? 0n;
+  const low = factor & -factor;
   const times = (power: bigint): Node => power === 1n ? x : b.binary(Op.shl, x, power.toString(2).length - 1);
   const isPower = (value: bigint): boolean => value > 0n && (value & value - 1n) === 0n;
   if (factor <= 0n) return undefined;
@@ -48,7 +50,8 @@ function byShiftAndAdd(b: DagBuilder, x: Node, y: Node): Node | undefined {
 }
 
 function multiplyBytes({ op, operands }: Node, b: DagBuilder): Node {
-  const [x, y] = operands.map((each) => inLanesOf(b, 16, each)), down = op === Op.mulhs ? Op.ashr : Op.lshr;
+  const [x, y] = operands.map((each) => inLanesOf(b, 16, each));
+  const down = op === Op.mulhs ? Op.ashr : Op.lshr;
   const odd = (value: Node): Node => b.binary(down, value, 8);
   if (op === Op.mul) {
     const even = b.binary(Op.and, b.binary(Op.mul, x, y), 0xff);
@@ -86,11 +89,13 @@ function multiplyQuads(b: DagBuilder, x: Node, y: Node): Node {
 
 /** Only `eq` and `sgt` exist, and for 64-bit lanes only with SSE4. */
 export function lowerIntegerCompare({ type, operands: [x, y], attribute }: Node, site: Site): Node | "legal" {
-  const { b, has } = site, { bits } = type;
+  const { b, has } = site;
+  const { bits } = type;
   const compare = (condition: Condition, left: Node, right: Node): Node =>
     b.node(Op.setcc, left.type, [left, right], condition);
   const flipped = (value: Node, bit: number): Node => {
-    const known = constantOf(value), sign = 1n << BigInt(bit);
+    const known = constantOf(value);
+    const sign = 1n << BigInt(bit);
     return known === undefined ? b.binary(Op.xor, value, sign) : b.constant(type, known ^ sign);
   };
   if (attribute === Condition.eq || attribute === Condition.sgt) {
@@ -104,7 +109,8 @@ export function lowerIntegerCompare({ type, operands: [x, y], attribute }: Node,
     const byLow = b.binary(Op.and, permuted(site, same, [1, 1, 3, 3]), permuted(site, greater, [0, 0, 2, 2]));
     return viewAs(b, type, b.binary(Op.or, permuted(site, greater, [1, 1, 3, 3]), byLow));
   }
-  const hasMinimum = bits === 8 || bits < 64 && has("sse4.1"), bound = constantOf(y);
+  const hasMinimum = bits === 8 || bits < 64 && has("sse4.1");
+  const bound = constantOf(y);
   if (bound !== undefined && (hasMinimum || bits === 16)) {
     if (attribute === Condition.ult && bound !== 0n) return compare(Condition.ule, x, b.constant(type, bound - 1n));
     if (attribute === Condition.ugt && bound !== -1n) return compare(Condition.uge, x, b.constant(type, bound + 1n));
@@ -133,17 +139,20 @@ const BITS_IN_NIBBLE = [0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
 
 /** Looks up each nibble, and adds up the bytes of a lane. Requires SSSE3. */
 export function lowerPopulation({ type, operands: [value] }: Node, { b }: Site): Node {
-  const bytes = inLanesOf(b, 8, value), table = repeating(b, bytes.type, BITS_IN_NIBBLE);
+  const bytes = inLanesOf(b, 8, value);
+  const table = repeating(b, bytes.type, BITS_IN_NIBBLE);
   const count = (nibbles: Node): Node => b.node(LOOK_UP, bytes.type, [table, nibbles]);
   const counts = b.binary(Op.add, count(b.binary(Op.and, bytes, 15)), count(b.binary(Op.lshr, bytes, 4)));
   if (type.bits === 8) return counts;
   if (type.bits === 64) return b.node(SUM_DISTANCES, type, [counts, b.constant(type, 0)]);
-  const pairs = inLanesOf(b, 16, counts), words = b.binary(Op.lshr, b.binary(Op.mul, pairs, 0x101), 8);
+  const pairs = inLanesOf(b, 16, counts);
+  const words = b.binary(Op.lshr, b.binary(Op.mul, pairs, 0x101), 8);
   return type.bits === 16 ? words : b.node(MULTIPLY_ADD_PAIRS, type, [words, b.constant(words.type, 1)]);
 }
 
 export function lowerByteSwap({ type, operands: [value] }: Node, site: Site): Node {
-  const { b, has } = site, last = type.bits / 8 - 1;
+  const { b, has } = site;
+  const last = type.bits / 8 - 1;
   if (has("ssse3")) return viewAs(b, type, shuffle(site, value, value, listOf(16, (i) => i ^ last)));
   const words = inLanesOf(b, 16, shuffle(site, value, value, listOf(8, (i) => i ^ last >> 1)));
   return viewAs(b, type, b.binary(Op.or, b.binary(Op.shl, words, 8), b.binary(Op.lshr, words, 8)));

@@ -23,7 +23,8 @@ import { hasPieces, pieceOf, piecewise, window } from "./pieces.ts";
 import { inLanesOf, isWide, listOf, narrow, picking, type Site } from "./types.ts";
 
 export function convert({ op, type, operands: [value] }: Node, site: Site): Node | undefined {
-  const { b, has } = site, from = value.type;
+  const { b, has } = site;
+  const from = value.type;
   if (!hasPieces(type) || !hasPieces(from) || type.bits === from.bits) return undefined;
   const longs = withElement(type, i32);
   switch (op) {
@@ -58,13 +59,16 @@ export function convert({ op, type, operands: [value] }: Node, site: Site): Node
 }
 
 export function widening(site: Site, op: Op, type: ValueType, value: Node, attribute = 0): Node {
-  const { b } = site, piece = pieceOf(type, site), step = piece.lanes;
+  const { b } = site;
+  const piece = pieceOf(type, site);
+  const step = piece.lanes;
   const source = (start: number): Node => window(b, value, start, narrow(value.type).lanes, step);
   return piecewise(b, type.lanes, step, (start) => b.node(op, piece, [source(start)], attribute));
 }
 
 export function narrowing(site: Site, op: Op, type: ValueType, value: Node): Node {
-  const { b } = site, step = pieceOf(value.type, site).lanes;
+  const { b } = site;
+  const step = pieceOf(value.type, site).lanes;
   return piecewise(b, type.lanes, step, (start) => b.node(op, narrow(type), [window(b, value, start, step)]));
 }
 
@@ -83,10 +87,14 @@ export function keepLowParts({ type, operands: [value] }: Node, { b }: Site): No
 
 /** Narrows 32 or 16-bit lanes to `bits`, saturating. Only the last step is `op`: any other is signed. */
 export function pack(site: Site, op: Op, value: Node, bits: number): Node {
-  const { b } = site, { lanes } = value.type, halved = withElement(value.type, integer(value.type.bits / 2));
-  const result = pieceOf(halved, site), step = result.lanes / 2;
+  const { b } = site;
+  const { lanes } = value.type;
+  const halved = withElement(value.type, integer(value.type.bits / 2));
+  const result = pieceOf(halved, site);
+  const step = result.lanes / 2;
   const packed = piecewise(b, lanes, result.lanes, (start) => {
-    const low = window(b, value, start, step), high = start + step < lanes ? window(b, value, start + step, step) : low;
+    const low = window(b, value, start, step);
+    const high = start + step < lanes ? window(b, value, start + step, step) : low;
     const byHalves = b.node(result.bits === bits ? op : sse.PACK_SIGNED, result, [low, high]);
     if (!isWide(result)) return byHalves;
     const quarters = inLanesOf(b, 64, byHalves);
@@ -96,7 +104,8 @@ export function pack(site: Site, op: Op, value: Node, bits: number): Node {
 }
 
 export function resizeMask(site: Site, mask: Node, type: ValueType): Node | undefined {
-  const { b, has } = site, { bits } = mask.type;
+  const { b, has } = site;
+  const { bits } = mask.type;
   if (!hasPieces(type) || !hasPieces(mask.type)) return undefined;
   if (type.bits > bits) return has("avx") && isWide(type) ? b.resize(mask, type, Op.sext) : undefined;
   if (type.bits >= Math.min(bits, 32)) return undefined;
@@ -104,7 +113,8 @@ export function resizeMask(site: Site, mask: Node, type: ValueType): Node | unde
 }
 
 export function packMask(site: Site, mask: Node): Node | undefined {
-  const { b } = site, { lanes, bits } = mask.type;
+  const { b } = site;
+  const { lanes, bits } = mask.type;
   if (!hasPieces(mask.type)) return undefined;
   const piece = pieceOf(mask.type, site);
   if (bits === 16 || totalBits(mask.type) > totalBits(piece)) {

@@ -29,7 +29,9 @@ function inLaneZero(b: DagBuilder, type: ValueType, scalar: Node): Node {
 }
 
 export function lowerExtract({ type, operands: [vector, index] }: Node, site: Site): Node | "legal" | "expand" {
-  const { b, has } = site, lane = laneNumber(index, vector.type), { bits, element, kind } = vector.type;
+  const { b, has } = site;
+  const lane = laneNumber(index, vector.type);
+  const { bits, element, kind } = vector.type;
   if (lane === undefined) return "expand";
   if (isWide(vector.type)) {
     const step = 128 / bits;
@@ -48,10 +50,13 @@ export function lowerExtract({ type, operands: [vector, index] }: Node, site: Si
 }
 
 export function lowerInsert({ type, operands: [vector, scalar, index] }: Node, site: Site): Node | "legal" | "expand" {
-  const { b, has } = site, lane = laneNumber(index, type);
+  const { b, has } = site;
+  const lane = laneNumber(index, type);
   if (lane === undefined) return "expand";
   if (isWide(type)) {
-    const step = 128 / type.bits, halves = [half(b, vector, 0), half(b, vector, 1)], which = Number(lane >= step);
+    const step = 128 / type.bits;
+    const halves = [half(b, vector, 0), half(b, vector, 1)];
+    const which = Number(lane >= step);
     halves[which] = b.node(Op.insertElement, narrow(type), [
       halves[which],
       scalar,
@@ -85,7 +90,8 @@ function joinBytes(b: DagBuilder, low: Node, high: Node): Node {
 export function lowerBuild({ type, operands }: Node, site: Site): Node {
   const { b, has } = site;
   if (isWide(type)) {
-    const step = type.lanes / 2, build = (lanes: readonly Node[]): Node => b.node(Op.buildVector, narrow(type), lanes);
+    const step = type.lanes / 2;
+    const build = (lanes: readonly Node[]): Node => b.node(Op.buildVector, narrow(type), lanes);
     return join(b, type, build(operands.slice(0, step)), build(operands.slice(step)));
   }
   if (operands.every((lane) => lane.op === Op.undef)) return b.leaf(Op.undef, type);
@@ -120,7 +126,8 @@ function gather(site: Site, type: ValueType, scalars: readonly Node[]): Node {
 }
 
 export function lowerSplat({ type, operands: [scalar] }: Node, site: Site): Node {
-  const { b, has } = site, piece = narrow(type);
+  const { b, has } = site;
+  const piece = narrow(type);
   if (has("avx2")) return b.node(BROADCAST, type, [inLaneZero(b, piece, scalar)]);
   if (isWide(type)) {
     const each = b.node(Op.splat, piece, [scalar]);

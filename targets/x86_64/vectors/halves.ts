@@ -17,14 +17,17 @@ export function isJoined(value: Node): boolean {
 }
 
 export function half(b: DagBuilder, value: Node, which: number): Node {
-  const type = narrow(value.type), lanes = constantLanes(value);
+  const type = narrow(value.type);
+  const lanes = constantLanes(value);
   if (lanes) return b.vectorConstant(type, lanes.slice(which * type.lanes, (which + 1) * type.lanes));
   if (value.op !== Op.undef && !isJoined(value)) return b.node(HALF, type, [value], which);
   return viewAs(b, type, unviewed(value).operands[which] ?? b.leaf(Op.undef, type));
 }
 
 export function join(b: DagBuilder, type: ValueType, first: Node, second: Node): Node {
-  const low = unviewed(first), high = unviewed(second), [whole] = low.operands;
+  const low = unviewed(first);
+  const high = unviewed(second);
+  const [whole] = low.operands;
   const isFront = low.op === HALF && low.attribute === 0;
   if (high.op === Op.undef) {
     return isFront ? viewAs(b, type, whole) : low.op === Op.undef ? b.leaf(Op.undef, type) : b.node(WIDEN, type, [low]);

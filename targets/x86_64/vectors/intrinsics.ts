@@ -97,11 +97,13 @@ function entry(name: string, types: readonly ValueType[], build: TargetIntrinsic
 function shifts(family: string, resize: (type: ValueType) => ValueType): Entry[] {
   return SHIFTS.flatMap(([stem, op]) =>
     SHIFTED.flatMap(([letter, counts]) => {
-      const type = resize(counts), native = uniformShift(op, type);
+      const type = resize(counts);
+      const native = uniformShift(op, type);
       return native === undefined ? [] : [
         entry(`${family}.p${stem}.${letter}`, [type, type, counts], (b, operands) => b.node(native, type, operands)),
         entry(`${family}.p${stem}i.${letter}`, [type, type, i32], (b, [value, count]) => {
-          const known = constantOf(count), isShort = known !== undefined && known >= 0n && known < 256n;
+          const known = constantOf(count);
+          const isShort = known !== undefined && known >= 0n && known < 256n;
           return b.node(native, type, [value, isShort ? count : b.node(FROM_SCALAR, v2i64, [b.resize(count, i64)])]);
         }),
       ];

@@ -34,8 +34,10 @@ import {
 } from "./types.ts";
 import { lowerShuffle } from "./wide_shuffles.ts";
 
-const EXTREMES = [Op.smin, Op.smax, Op.umin, Op.umax], SATURATING = [Op.saddSat, Op.uaddSat, Op.ssubSat, Op.usubSat];
-const PRODUCTS = [Op.mul, Op.mulhs, Op.mulhu], SHIFTS = [Op.shl, Op.lshr, Op.ashr];
+const EXTREMES = [Op.smin, Op.smax, Op.umin, Op.umax];
+const SATURATING = [Op.saddSat, Op.uaddSat, Op.ssubSat, Op.usubSat];
+const PRODUCTS = [Op.mul, Op.mulhs, Op.mulhu];
+const SHIFTS = [Op.shl, Op.lshr, Op.ashr];
 
 export function vectorLowering(has: Has): VectorLowering {
   return {
@@ -53,7 +55,9 @@ export function vectorActions(has: Has): ActionEntry[] {
   const given = (feature: Parameters<Has>[0], ...entries: ActionEntry[]): ActionEntry[] => has(feature) ? entries : [];
   const withAvx = (types: readonly ValueType[]): ValueType[] => [...types, ...has("avx") ? types.map(wide) : []];
   const withAvx2 = (...types: ValueType[]): ValueType[] => has("avx2") ? withAvx(types) : types;
-  const all = withAvx(VECTORS), floats = withAvx(FLOAT_VECTORS), integers = withAvx2(...INTEGER_VECTORS);
+  const all = withAvx(VECTORS);
+  const floats = withAvx(FLOAT_VECTORS);
+  const integers = withAvx2(...INTEGER_VECTORS);
   const halved = has("avx") && !has("avx2") ? INTEGER_VECTORS.map(wide) : [];
   const conversions = [Op.zext, Op.sext, Op.anyext, Op.fpext, Op.fptrunc, Op.sitofp, Op.fptosi];
   return [

@@ -64,7 +64,8 @@ function loadedLow(bits: number): Tree[] {
 function moves(has: Has): Pattern[] {
   return [
     ...byType(has, "b w d q ps pd", (type) => {
-      const size = sizeOf(type), { load: loading, store: storing } = size === YMM ? shapes.YMM_MOVES : XMM_MOVES;
+      const size = sizeOf(type);
+      const { load: loading, store: storing } = size === YMM ? shapes.YMM_MOVES : XMM_MOVES;
       const pooled = emit(loading, at({ symbol: c }));
       const ones = size === XMM || has("avx2") ? emit(form("pcmpeqd {0}, {0}", [def(size)])) : undefined;
       return [
@@ -193,7 +194,8 @@ function directElements(): Pattern[] {
     typed(type, tree(Op.insertElement, [x, scalar, constant(c)]));
   return [
     ...([[v16i8, "k"], [v4i32, "k"], [v2i64, "q"]] as const).flatMap(([type, modifier]) => {
-      const letter = LANE_LETTERS[type.bits], lane = bitAnd(c, type.lanes - 1);
+      const letter = LANE_LETTERS[type.bits];
+      const lane = bitAnd(c, type.lanes - 1);
       const loaded = type === v16i8 ? zextLoad(8, address(a)) : typed(type.element, load(address(a)));
       return [
         pattern(inserting(type, loaded), emit(insertFromMemory(`pinsr${letter}`), x, a, lane)),
@@ -226,8 +228,8 @@ function halves(): Pattern[] {
 
 function broadcasts(has: Has): Pattern[] {
   return byType(has, "pbroadcastb pbroadcastw pbroadcastd pbroadcastq broadcastss broadcastsd", (type, given) => {
-    const name = type === v2f64 ? "movddup" : given,
-      of = (source: Term): Tree => typed(type, tree(sse.BROADCAST, [source]));
+    const name = type === v2f64 ? "movddup" : given;
+    const of = (source: Term): Tree => typed(type, tree(sse.BROADCAST, [source]));
     return [
       pattern(of(x), emit(unary(name, sizeOf(type), XMM), x)),
       ...loadedLow(type.bits).map((source) => pattern(of(source), emit(loader(name, sizeOf(type)), a))),

@@ -46,7 +46,8 @@ function acrossHalves(name: string, meaning: (lane: Lane) => bigint): Op {
 function pack(name: string, isSigned: boolean): Op {
   return byLane(name, ({ read, index, count, bits }) => {
     const value = BigInt.asIntN(bits * 2, read(index * 2 < count ? 0 : 1, index % (count / 2), bits * 2));
-    const low = isSigned ? -1n << BigInt(bits - 1) : 0n, high = low + (1n << BigInt(bits)) - 1n;
+    const low = isSigned ? -1n << BigInt(bits - 1) : 0n;
+    const high = low + (1n << BigInt(bits)) - 1n;
     return value < low ? low : value > high ? high : value;
   });
 }

@@ -165,7 +165,10 @@ function comparisons(has: Has): Pattern[] {
 
 function choices(has: Has): Pattern[] {
   return byType(has, "pblendvb pblendvb blendvps blendvpd blendvps blendvpd", (type, name) => {
-    const size = sizeOf(type), mask = ofType(asInteger(type), z), zero = constant(0), inverse = not(mask);
+    const size = sizeOf(type);
+    const mask = ofType(asInteger(type), z);
+    const zero = constant(0);
+    const inverse = not(mask);
     const logic = (name: string, left: Output, right: Output): Emit =>
       emit(binary(spelled(name, type, has), name !== "pandn", size).rr, left, right);
     // SSE4.1 wants the mask in xmm0, which costs about as much as it saves.

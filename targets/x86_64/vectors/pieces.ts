@@ -36,7 +36,8 @@ export function window(b: DagBuilder, value: Node, start: number, length: number
 export function piecewise(b: DagBuilder, lanes: number, step: number, make: (start: number) => Node): Node {
   const span = (start: number, length: number): Node => {
     if (length <= step) return make(start);
-    const middle = length / 2, front = span(start, middle);
+    const middle = length / 2;
+    const front = span(start, middle);
     const back = start + middle < lanes ? span(start + middle, middle) : b.leaf(Op.undef, front.type);
     return picking(b, front, back, listOf(length, (i) => i < middle ? i : front.type.lanes + i - middle));
   };
@@ -45,7 +46,8 @@ export function piecewise(b: DagBuilder, lanes: number, step: number, make: (sta
 
 /** An instruction whose operands are as large as its result. */
 export function onPieces(site: Site, op: Op, type: ValueType, operands: readonly Node[]): Node {
-  const { b } = site, piece = pieceOf(type, site);
+  const { b } = site;
+  const piece = pieceOf(type, site);
   return piecewise(b, type.lanes, piece.lanes, (start) =>
     b.node(
       op,

@@ -20,7 +20,10 @@ export function uniformShift(op: Op, { bits }: ValueType): Op | undefined {
 }
 
 export function lowerShift(node: Node, site: Site): Node | "legal" {
-  const { b, has } = site, { op, type, operands: [value, counts] } = node, { bits } = type, known = constantOf(counts);
+  const { b, has } = site;
+  const { op, type, operands: [value, counts] } = node;
+  const { bits } = type;
+  const known = constantOf(counts);
   if (known !== undefined) return byConstant(node, Number(known & BigInt(bits - 1)), site);
   if (bits === 64 && op === Op.ashr) {
     const sign = b.binary(Op.lshr, b.constant(type, 1n << 63n), counts);
@@ -39,7 +42,9 @@ export function lowerShift(node: Node, site: Site): Node | "legal" {
 }
 
 function byConstant({ op, type, operands: [value] }: Node, count: number, site: Site): Node {
-  const { b } = site, { bits } = type, native = uniformShift(op, type);
+  const { b } = site;
+  const { bits } = type;
+  const native = uniformShift(op, type);
   if (op === Op.shl && count === 1) return b.binary(Op.add, value, value);
   if (native !== undefined) return b.node(native, type, [value, b.constant(i32, count)]);
   if (op !== Op.ashr) {
@@ -57,13 +62,16 @@ function byConstant({ op, type, operands: [value] }: Node, count: number, site: 
 
 /** Shifts the whole vector by each lane's count, and keeps that lane. */
 function laneByLane({ op, type, operands: [value, counts] }: Node, site: Site): Node {
-  const { b } = site, known = constantLanes(counts), isQuads = type.lanes === 2;
+  const { b } = site;
+  const known = constantLanes(counts);
+  const isQuads = type.lanes === 2;
   const each = listOf(type.lanes, (lane) => {
     if (known) return b.binary(op, value, known[lane]);
     const count = shuffle(site, counts, b.constant(type, 0), isQuads ? [lane, -1] : [lane, 4, -1, -1]);
     return b.node(uniformShift(op, type)!, type, [value, count]);
   });
   if (isQuads) return shuffle(site, each[0], each[1], [0, 3]);
-  const front = shuffle(site, each[0], each[1], [0, 2]), back = shuffle(site, each[2], each[3], [1, 3]);
+  const front = shuffle(site, each[0], each[1], [0, 2]);
+  const back = shuffle(site, each[2], each[3], [1, 3]);
   return shuffle(site, front, back, [0, 3, 4, 7]);
 }

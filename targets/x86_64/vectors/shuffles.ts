@@ -34,18 +34,21 @@ export const ANY = -1;
 
 /** The result may have any vector type. */
 export function shuffle(site: Site, first: Node, second: Node, given: Mask): Node {
-  const { b } = site, count = given.length;
+  const { b } = site;
+  const count = given.length;
   const mask = given.map((index) =>
     index === ANY || (index < count ? first : second).op === Op.undef ? ANY : first === second ? index % count : index
   );
-  const usesFirst = mask.some((index) => index !== ANY && index < count), usesSecond = mask.some((i) => i >= count);
+  const usesFirst = mask.some((index) => index !== ANY && index < count);
+  const usesSecond = mask.some((i) => i >= count);
   if (usesSecond && (!usesFirst || constantOf(first) === 0n && constantOf(second) !== 0n)) {
     return shuffle(site, second, first, mask.map((index) => index === ANY ? ANY : index ^ count));
   }
   if (mask.every((index, lane) => index === ANY || index === lane)) return first;
   const composed = count <= 4 ? throughPairs(site, first, second, count === 2 ? narrowed(mask) : mask) : undefined;
   if (composed) return composed;
-  const other = usesSecond ? second : first, zeros = usesSecond && constantOf(second) === 0n;
+  const other = usesSecond ? second : first;
+  const zeros = usesSecond && constantOf(second) === 0n;
   const wider = count > 2 ? widened(mask, zeros) : undefined;
   if (wider) return shuffle(site, first, other, wider);
   if (!usesSecond && count <= 4) return permute(b, first, mask);
@@ -72,7 +75,9 @@ function throughPairs(site: Site, first: Node, second: Node, mask: Mask): Node |
 export function widened(mask: Mask, zeros: boolean): Mask | undefined {
   const wider: number[] = [];
   for (let lane = 0; lane < mask.length; lane += 2) {
-    const low = mask[lane], high = mask[lane + 1], index = Math.max(low, high) >> 1;
+    const low = mask[lane];
+    const high = mask[lane + 1];
+    const index = Math.max(low, high) >> 1;
     const isZero = zeros && [low, high].every((each) => each === ANY || each >= mask.length);
     if (!isZero && (low !== ANY && low !== index * 2 || high !== ANY && high !== index * 2 + 1)) return undefined;
     wider.push(index);
@@ -97,7 +102,10 @@ function permute(b: DagBuilder, source: Node, mask: Mask): Node {
 }
 
 function oneInstruction(site: Site, first: Node, second: Node, mask: Mask, zeros: boolean): Node | undefined {
-  const { b, has } = site, count = mask.length, bits = 128 / count, bytes = withLaneBits(first.type, 8);
+  const { b, has } = site;
+  const count = mask.length;
+  const bits = 128 / count;
+  const bytes = withLaneBits(first.type, 8);
   const type = first.type.bits === bits ? first.type : withLaneBits(first.type, bits);
   const agrees = (index: number, offered: number): boolean =>
     index === ANY || index === offered ||
@@ -108,7 +116,8 @@ function oneInstruction(site: Site, first: Node, second: Node, mask: Mask, zeros
     if (is((lane) => start + (lane >> 1) + (lane & 1) * count)) return b.node(op, type, [first, second]);
     if (is((lane) => start + (lane >> 1) + (~lane & 1) * count)) return b.node(op, type, [second, first]);
   }
-  const fixed = mask.findIndex((index) => index !== ANY && index < count), distance = mask[fixed] - fixed;
+  const fixed = mask.findIndex((index) => index !== ANY && index < count);
+  const distance = mask[fixed] - fixed;
   const slides = mask.every((index, lane) =>
     index === ANY ||
     (lane + distance >= 0 && lane + distance < count ? index === lane + distance : zeros && index >= count)
@@ -148,13 +157,15 @@ export function blend(b: DagBuilder, first: Node, second: Node, bits: number, ta
 
 /** Lanes from the second source come out as zero. */
 function lookUp(b: DagBuilder, source: Node, mask: Mask): Node {
-  const bytes = withLaneBits(source.type, 8), indices = mask.length === 16 ? mask : narrowed(mask);
+  const bytes = withLaneBits(source.type, 8);
+  const indices = mask.length === 16 ? mask : narrowed(mask);
   return b.node(sse.LOOK_UP, bytes, [source, repeating(b, bytes, indices.map((index) => index < 16 ? index : ANY))]);
 }
 
 /** `shufps` takes each half from one source, so a half that mixes them is gathered beforehand. */
 function fourLanes(b: DagBuilder, first: Node, second: Node, mask: Mask): Node {
-  const type = isWide(first.type) ? wide(v4f32) : v4f32, source = (index: number): Node => index < 4 ? first : second;
+  const type = isWide(first.type) ? wide(v4f32) : v4f32;
+  const source = (index: number): Node => index < 4 ? first : second;
   const pair = (low: Node, high: Node, indices: Mask): Node =>
     b.node(sse.PERMUTE_PAIR, type, [low, high], selector(indices));
   const half = (one: number, two: number): [Node | undefined, number, number] => {
@@ -165,13 +176,17 @@ function fourLanes(b: DagBuilder, first: Node, second: Node, mask: Mask): Node {
     const place = (index: number): number => (index & 1) * 2 + (index >> 2);
     return [b.node(one & 2 ? sse.UNPACK_HIGH : sse.UNPACK_LOW, type, [first, second]), place(one), place(two)];
   };
-  const [low, ...lowIndices] = half(mask[0], mask[1]), [high, ...highIndices] = half(mask[2], mask[3]);
+  const [low, ...lowIndices] = half(mask[0], mask[1]);
+  const [high, ...highIndices] = half(mask[2], mask[3]);
   return pair(low ?? high!, high ?? low!, [...lowIndices, ...highIndices]);
 }
 
 function narrowLanes(site: Site, first: Node, second: Node, mask: Mask): Node {
-  const { b, has } = site, count = mask.length, used = mask.filter((index) => index !== ANY);
-  const bytes = withLaneBits(first.type, 8), isAlone = first === second || constantOf(second) === 0n;
+  const { b, has } = site;
+  const count = mask.length;
+  const used = mask.filter((index) => index !== ANY);
+  const bytes = withLaneBits(first.type, 8);
+  const isAlone = first === second || constantOf(second) === 0n;
   if (has("ssse3") && isAlone) return lookUp(b, first, mask);
   const permuted = count === 8 && first === second ? permuteWords(b, first, mask) : undefined;
   if (permuted) return permuted;
@@ -198,7 +213,8 @@ function narrowLanes(site: Site, first: Node, second: Node, mask: Mask): Node {
     const own = mask.map((index) => index === ANY || index >= boundary !== isUpper ? ANY : index % count);
     return inLanesOf(b, 128 / count, constantOf(source) === 0n ? source : shuffle(site, source, source, own));
   };
-  const lower = part(first, false), upper = part(second, true);
+  const lower = part(first, false);
+  const upper = part(second, true);
   const chooser = laneMask(b, first, mask.map((index) => index < boundary ? 0 : count));
   return b.binary(Op.xor, upper, b.binary(Op.and, b.binary(Op.xor, lower, upper), chooser));
 }

@@ -21,8 +21,12 @@ import {
 } from "../../../core/dag/value_type.ts";
 import type { Has } from "../features.ts";
 
-export const v16i8 = vector(16, i8), v8i16 = vector(8, i16), v4i32 = vector(4, i32), v2i64 = vector(2, i64);
-export const v4f32 = vector(4, f32), v2f64 = vector(2, f64);
+export const v16i8 = vector(16, i8);
+export const v8i16 = vector(8, i16);
+export const v4i32 = vector(4, i32);
+export const v2i64 = vector(2, i64);
+export const v4f32 = vector(4, f32);
+export const v2f64 = vector(2, f64);
 
 export const INTEGER_VECTORS: readonly ValueType[] = [v16i8, v8i16, v4i32, v2i64];
 export const FLOAT_VECTORS: readonly ValueType[] = [v4f32, v2f64];

@@ -16,7 +16,8 @@ import { ANY, blend, type Mask, narrowed, selector, shuffle, widened } from "./s
 import { isWide, narrow, repeating, type Site, viewAs, withLaneBits } from "./types.ts";
 
 export function lowerShuffle({ type, operands: [first, second], data }: Node, site: Site): Node {
-  const { b, has } = site, { lanes } = first.type;
+  const { b, has } = site;
+  const { lanes } = first.type;
   const mask = (data as Mask).map((index) =>
     index < 0 || (index < lanes ? first : second).op === Op.undef ? ANY : first === second ? index % lanes : index
   );
@@ -25,7 +26,9 @@ export function lowerShuffle({ type, operands: [first, second], data }: Node, si
 }
 
 function asWhole(site: Site, first: Node, second: Node, mask: Mask): Node | undefined {
-  const { b } = site, count = mask.length, type = withLaneBits(first.type, 256 / count);
+  const { b } = site;
+  const count = mask.length;
+  const type = withLaneBits(first.type, 256 / count);
   if (count === 2) return undefined;
   const wider = widened(mask, false);
   if (wider) return asWhole(site, first, second, wider);
@@ -66,10 +69,13 @@ function withMiddleExchanged(site: Site, first: Node, second: Node, mask: Mask):
 
 /** The mask of one half, if the other's is the same and no lane crosses over. With `zeros`, the second source's may. */
 function repeatedInHalves(mask: Mask, zeros: boolean): Mask | undefined {
-  const count = mask.length, step = count / 2, repeated = new Array<number>(step).fill(ANY);
+  const count = mask.length;
+  const step = count / 2;
+  const repeated = new Array<number>(step).fill(ANY);
   for (const [lane, given] of mask.entries()) {
     if (given === ANY) continue;
-    const index = zeros && given >= count ? count + lane : given, own = index % step + (index >= count ? step : 0);
+    const index = zeros && given >= count ? count + lane : given;
+    const own = index % step + (index >= count ? step : 0);
     if ((index & step) !== (lane & step) || ![ANY, own].includes(repeated[lane % step])) return undefined;
     repeated[lane % step] = own;
   }
@@ -77,11 +83,14 @@ function repeatedInHalves(mask: Mask, zeros: boolean): Mask | undefined {
 }
 
 function byHalves(site: Site, type: ValueType, first: Node, second: Node, mask: Mask): Node {
-  const { b } = site, piece = narrow(type), step = piece.lanes;
+  const { b } = site;
+  const piece = narrow(type);
+  const step = piece.lanes;
   const source = (number: number): Node =>
     isWide(first.type) ? half(b, number < 2 ? first : second, number & 1) : number === 0 ? first : second;
   const gather = (indices: Mask): Node => {
-    const homes = indices.map((index) => Math.floor(index / step)), numbers = [...new Set(homes)].filter((n) => n >= 0);
+    const homes = indices.map((index) => Math.floor(index / step));
+    const numbers = [...new Set(homes)].filter((n) => n >= 0);
     if (numbers.length === 0) return b.leaf(Op.undef, piece);
     const isEarly = homes.map((home) => numbers.indexOf(home) < (numbers.length > 2 ? 2 : 1));
     if (numbers.length <= 2) {

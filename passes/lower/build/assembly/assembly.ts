@@ -26,7 +26,9 @@ import { mostBytes, type Piece, readTemplate } from "./template.ts";
 const UNALIGNED = plainAccess(1);
 
 export function buildAssembly(values: Values, call: Call, assembly: InlineAssembly): readonly Node[] {
-  const { b, lowering } = values, { target } = lowering, { position } = call;
+  const { b, lowering } = values;
+  const { target } = lowering;
+  const { position } = call;
   const rules = target.inlineAssembly ?? refuse(`Cannot compile inline assembly for ${target.name}`, position);
   const pieces = readTemplate(assembly, values.assemblyCount++, lowering, position);
   const { operands, clobbers } = readConstraints(values, call, assembly.constraints);
@@ -36,7 +38,8 @@ export function buildAssembly(values: Values, call: Call, assembly: InlineAssemb
   );
   const clobbered = [...new Set(costs.filter((cost) => typeof cost === "number"))];
   const named = new Set(pieces.flatMap((piece) => typeof piece === "string" ? [] : [piece.operand]));
-  const isBlank = assembly.template.trim() === "", { legality } = target;
+  const isBlank = assembly.template.trim() === "";
+  const { legality } = target;
   const places = choosePlaces(operands, { rules, legality, named, isBlank, clobberCount: clobbered.length, position })
     .map((place) =>
       rules.word && place.kind === "register" && place.carrier.kind === "integer"
@@ -114,7 +117,8 @@ class Binding {
   results(assembly: Node): Node[] {
     const { b } = this.values;
     const outputs = this.operands.filter(({ isOutput }) => isOutput).map(({ type, address }, i) => {
-      const place = this.places[i], placed = this.placed[i];
+      const place = this.places[i];
+      const placed = this.placed[i];
       if (place.kind === "register" && placed?.kind === "register") {
         return convert(b, b.node(Op.result, place.carrier, [assembly], placed.index), type);
       }
@@ -131,16 +135,20 @@ class Binding {
   }
 
   #define(number: number): void {
-    const place = this.places[number], { type, isEarly } = this.operands[number];
+    const place = this.places[number];
+    const { type, isEarly } = this.operands[number];
     if (place.kind !== "register") return;
-    const fixed = this.collected.pin(place), index = this.collected.define(place.carrier, fixed, isEarly);
+    const fixed = this.collected.pin(place);
+    const index = this.collected.define(place.carrier, fixed, isEarly);
     this.placed[number] = { kind: "register", index, bank: place.bank, bits: totalBits(type), fixed };
     if (place.setBy) this.conditions.push(place.setBy(index));
   }
 
   #read(number: number): PlacedOperand | undefined {
-    const { b, lowering: { pointer } } = this.values, { collected } = this;
-    const place = this.places[number], operand = this.operands[number];
+    const { b, lowering: { pointer } } = this.values;
+    const { collected } = this;
+    const place = this.places[number];
+    const operand = this.operands[number];
     switch (place.kind) {
       case "nowhere":
         return undefined;
@@ -153,8 +161,8 @@ class Binding {
         return { kind: "memory", index: collected.read(address, NO_REGISTER) };
       }
       case "register": {
-        const fixed = collected.pin(place),
-          index = collected.read(convert(b, this.#input(operand), place.carrier), fixed);
+        const fixed = collected.pin(place);
+        const index = collected.read(convert(b, this.#input(operand), place.carrier), fixed);
         return { kind: "register", index, bank: place.bank, bits: totalBits(operand.type), fixed };
       }
       case "tied":
@@ -163,7 +171,9 @@ class Binding {
   }
 
   #tie(input: Node, output: number): PlacedOperand | undefined {
-    const { b, lowering: { target } } = this.values, placed = this.placed[output], { type } = this.operands[output];
+    const { b, lowering: { target } } = this.values;
+    const placed = this.placed[output];
+    const { type } = this.operands[output];
     const fitted = type === none ? input : convert(b, input, type, Op.zext);
     if (!placed) this.#unchanged[output] = fitted;
     else if (placed.kind !== "register") b.store(fitted, this.#addresses[output], UNALIGNED);
@@ -186,7 +196,8 @@ class Binding {
   }
 
   #temporary({ type, value }: AssemblyOperand): Node {
-    const { b, lowering: { layout, pointer } } = this.values, align = layout.alignOfValue(type);
+    const { b, lowering: { layout, pointer } } = this.values;
+    const align = layout.alignOfValue(type);
     const slot = b.newSlot(pointer, { kind: "local", size: storeBytes(type), align, offset: 0 });
     if (value) b.store(value, slot, plainAccess(align));
     return slot;

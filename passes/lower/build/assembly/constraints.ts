@@ -42,23 +42,31 @@ const MOST_OPERANDS = 256;
 const WIDEST_AGGREGATE_BYTES = 16;
 
 export function readConstraints(values: Values, call: Call, text: string): Constraints {
-  const { layout, pointer } = values.lowering, results = membersOf(call.type, layout).types;
-  const operands: AssemblyOperand[] = [], clobbers = new Set<string>();
+  const { layout, pointer } = values.lowering;
+  const results = membersOf(call.type, layout).types;
+  const operands: AssemblyOperand[] = [];
+  const clobbers = new Set<string>();
   const mismatch = (): never => refuse(`The constraints "${text}" do not match the operands`, call.position);
-  let argumentCount = 0, resultCount = 0, outputCount = 0;
+  let argumentCount = 0;
+  let resultCount = 0;
+  let outputCount = 0;
   for (const constraint of text ? text.split(",") : []) {
     if (constraint[0] === "~") {
       clobbers.add((CLOBBER.exec(constraint) ?? mismatch())[1].toLowerCase());
       continue;
     }
-    const [, equals, marks, codes] = OPERAND.exec(constraint) ?? mismatch(), isOutput = equals !== "";
+    const [, equals, marks, codes] = OPERAND.exec(constraint) ?? mismatch();
+    const isOutput = equals !== "";
     const alternatives = codes.split("|").map((each) => each.match(CODE) ?? mismatch());
     const isBadTie = (code: string): boolean => isTie(code) && (isOutput || Number(code) >= outputCount);
     if (alternatives.flat().some(isBadTie) || isOutput && outputCount++ !== operands.length) mismatch();
-    let type: ValueType, value: Node | undefined, address: Node | undefined;
+    let type: ValueType;
+    let value: Node | undefined;
+    let address: Node | undefined;
     if (isOutput && !marks.includes("*")) type = results[resultCount++] ?? mismatch();
     else {
-      const argument = call.operands[++argumentCount] ?? mismatch(), members = values.members(argument);
+      const argument = call.operands[++argumentCount] ?? mismatch();
+      const members = values.members(argument);
       if (members.length !== 1) mismatch();
       if (marks.includes("*")) {
         if (argument.type.kind !== "pointer" || members[0].type !== pointer) mismatch();

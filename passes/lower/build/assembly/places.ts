@@ -60,7 +60,8 @@ function placeAll(
   let taken = clobberCount + named.size;
   return operands.map((operand, i) => {
     if (ties[i] >= 0) return ties.indexOf(ties[i]) === i ? { kind: "tied", output: ties[i] } : undefined;
-    const meanings = codes[i].map(rules.allowedBy), allowed = meanings.flatMap((each) => each ?? []);
+    const meanings = codes[i].map(rules.allowedBy);
+    const allowed = meanings.flatMap((each) => each ?? []);
     const place = placeOne(operand, allowed, ties.includes(i), legality);
     const isImplied = meanings.some((each, k) => !each && (!isBlank || codes[i][k][0] === "{")) ||
       allowed.some((each) => each.kind === "register" && (each.among || each.setBy));
@@ -89,7 +90,8 @@ function placeOne(
 
 /** The signed reading of its bits if that is allowed, or else the unsigned one. */
 function asConstant(node: Node, allowed: readonly Allowed[]): Place | undefined {
-  const signed = constantOf(node), { bits, lanes } = node.type;
+  const signed = constantOf(node);
+  const { bits, lanes } = node.type;
   if (signed === undefined || lanes || bits > 64) return undefined;
   const unsigned = BigInt.asUintN(bits, signed);
   const value = (bits === 1 ? [unsigned] : [signed, unsigned])

@@ -21,7 +21,8 @@ const TOKEN = /[^$]+|\$(?:(\d+)|\{(\d*)(?::(\w*))?\}|[$(|)])?/g;
 
 /** `count` numbers the function's pieces of assembly. `$(a$|b$)` is `b` in Intel's syntax, and otherwise `a`. */
 export function readTemplate(assembly: InlineAssembly, count: number, lowering: Lowering, at: Position): Piece[] {
-  const text = decodeBytes(assembly.template), pieces: Piece[] = [];
+  const text = decodeBytes(assembly.template);
+  const pieces: Piece[] = [];
   if (text === undefined || text.includes("\0")) refuse("Cannot compile inline assembly that is not UTF-8 text", at);
   const bad = (token: string): never => refuse(`Cannot read "${token}" in this inline assembly`, at);
   let dialect: number | undefined;

@@ -53,15 +53,19 @@ export function blockIntrinsics(): IntrinsicTable {
 /** Without a `helper` to call, a long block takes a loop. */
 function copy(helper: "memcpy" | "memmove" | undefined): Intrinsic {
   return ["void ptr ptr size i1", (values, call) => {
-    const { b, lowering } = values, to = placeOf(values, call, 0), from = placeOf(values, call, 1);
-    const size = b.resize(argument(values, call, 2), lowering.pointer), access = weaker(to, from);
+    const { b, lowering } = values;
+    const to = placeOf(values, call, 0);
+    const from = placeOf(values, call, 1);
+    const size = b.resize(argument(values, call, 2), lowering.pointer);
+    const access = weaker(to, from);
     const bytes = shortSize(size, MOST_COPIED, access, lowering);
     if (bytes !== undefined) copyInline(values, to, from, bytes);
     else if (helper && !lowering.target.legality.lacksRuntime) {
       callRuntime(b, lowering, helper, [to.address, from.address, size], []);
     } else {
       const move: Step = (type, offset) => {
-        const source = within(values, from, offset, type), target = within(values, to, offset, type);
+        const source = within(values, from, offset, type);
+        const target = within(values, to, offset, type);
         b.store(b.load(type, source.address, source.access), target.address, target.access);
       };
       const sweep = (downwards: boolean): readonly Node[] => sweepBlock(values, size, access, move, downwards);
@@ -79,9 +83,11 @@ function copy(helper: "memcpy" | "memmove" | undefined): Intrinsic {
 
 function fill(helper: string | undefined): Intrinsic {
   return ["void ptr i8 size i1", (values, call) => {
-    const { b, lowering } = values, to = placeOf(values, call, 0), byte = argument(values, call, 1);
-    const size = b.resize(argument(values, call, 2), lowering.pointer),
-      bytes = shortSize(size, MOST_FILLED, to.access, lowering);
+    const { b, lowering } = values;
+    const to = placeOf(values, call, 0);
+    const byte = argument(values, call, 1);
+    const size = b.resize(argument(values, call, 2), lowering.pointer);
+    const bytes = shortSize(size, MOST_FILLED, to.access, lowering);
     if (bytes !== undefined) {
       for (const { type, offset } of cut(bytes, to.access, lowering)) {
         b.store(repeat(b, byte, type), b.offset(to.address, offset), accessAt(to.access, offset));
@@ -118,7 +124,8 @@ function placeOf(values: Values, call: Call, index: number): Place {
 
 /** The widest type in which to move bytes. */
 export function widestMove(lowering: Lowering): ValueType {
-  const bytes = vector(16, i8), allowsVectors = !lowering.function.signature.attributes.has("noimplicitfloat");
+  const bytes = vector(16, i8);
+  const allowsVectors = !lowering.function.signature.attributes.has("noimplicitfloat");
   return allowsVectors && lowering.target.legality.classes.has(bytes) ? bytes : widestInteger(lowering.target.legality);
 }
 
@@ -140,10 +147,12 @@ function shortSize(size: Node, mostPieces: number, access: Access, lowering: Low
 }
 
 function cut(bytes: number, access: Access, lowering: Lowering): Piece[] {
-  const widest = widestPiece(access, lowering), pieces: Piece[] = [];
+  const widest = widestPiece(access, lowering);
+  const pieces: Piece[] = [];
   const mayOverlap = !access.volatile && !lowering.target.legality.needsAlignment;
   for (let done = 0; done < bytes;) {
-    const left = bytes - done, covering = nextPowerOfTwo(left);
+    const left = bytes - done;
+    const covering = nextPowerOfTwo(left);
     const wanted = covering === left || mayOverlap && covering <= bytes ? covering : covering / 2;
     const type = wanted >= storeBytes(widest)
       ? widest
@@ -156,7 +165,8 @@ function cut(bytes: number, access: Access, lowering: Lowering): Piece[] {
 
 /** `type`, with `byte` in each of its bytes. */
 function repeat(b: DagBuilder, byte: Node, type: ValueType): Node {
-  const ones = lowMask(type.bits) / 0xffn, known = constantOf(byte);
+  const ones = lowMask(type.bits) / 0xffn;
+  const known = constantOf(byte);
   if (known !== undefined) return b.constant(type, ones * (known & 0xffn));
   return type.lanes ? b.node(Op.splat, type, [byte]) : b.binary(Op.mul, b.resize(byte, type), ones);
 }
@@ -173,8 +183,11 @@ function within(values: Values, { address, access }: Place, offset: Node, piece:
 
 /** One loop over the widest pieces, and one over the bytes left at the top. */
 function sweepBlock(values: Values, size: Node, access: Access, step: Step, downwards = false): readonly Node[] {
-  const { b, lowering } = values, widest = widestPiece(access, lowering);
-  const start = b.constant(size.type, 0), known = constantOf(size), mask = BigInt(-storeBytes(widest));
+  const { b, lowering } = values;
+  const widest = widestPiece(access, lowering);
+  const start = b.constant(size.type, 0);
+  const known = constantOf(size);
+  const mask = BigInt(-storeBytes(widest));
   const middle = known === undefined ? b.binary(Op.and, size, mask) : b.constant(size.type, known & mask);
   const runs = widest === i8 ? [[i8, start, size] as const] : [[widest, start, middle], [i8, middle, size]] as const;
   for (const [type, low, high] of downwards ? runs.toReversed() : runs) {

@@ -48,7 +48,8 @@ export function floatIntrinsics(): IntrinsicTable {
 }
 
 function multiplyAdd(values: Values, call: Call, type: ValueType): Node {
-  const { b, lowering: { target: { legality } } } = values, operands = argumentsOf(values, call);
+  const { b, lowering: { target: { legality } } } = values;
+  const operands = argumentsOf(values, call);
   if (legality.classes.has(type.element) && actionFor(legality, Op.fma, type.element) === "legal") {
     return b.node(Op.fma, type, operands, 0, undefined, call.flags);
   }
@@ -58,7 +59,8 @@ function multiplyAdd(values: Values, call: Call, type: ValueType): Node {
 /** A NaN gives way to the other operand. */
 function preferringNumbers(op: Op): Intrinsic {
   return ["float float float", (values, call) => {
-    const { b } = values, [left, right] = argumentsOf(values, call);
+    const { b } = values;
+    const [left, right] = argumentsOf(values, call);
     const unlessNaN = (value: Node, other: Node): Node =>
       select(b, compare(b, Condition.funo, value, value), other, value);
     return b.binary(op, unlessNaN(left, right), unlessNaN(right, left));
@@ -73,11 +75,13 @@ const NEGATIVE_CLASSES = [5, 4, 3, 2, 0, 1];
 
 /** Read as an integer, each class is a range; neighbouring ones are tested together. */
 function testClass(b: DagBuilder, value: Node, classes: number, type: ValueType): Node {
-  const { bits, element } = value.type, sign = 1n << BigInt(bits - 1);
+  const { bits, element } = value.type;
+  const sign = 1n << BigInt(bits - 1);
   const smallestNormal = sign >> BigInt(EXPONENT_BITS[element.name]);
   // The x87 format stores the leading one.
   const leadingOne = element.name === "f80" ? smallestNormal >> 1n : 0n;
-  const infinity = sign - smallestNormal + leadingOne, quiet = (leadingOne || smallestNormal) >> 1n;
+  const infinity = sign - smallestNormal + leadingOne;
+  const quiet = (leadingOne || smallestNormal) >> 1n;
   const starts = [0n, 1n, smallestNormal, infinity, infinity + 1n, infinity + quiet, sign];
   const [positive, negative] = [POSITIVE_CLASSES, NEGATIVE_CLASSES].map((order) =>
     order.map((bit) => classes >> bit & 1)

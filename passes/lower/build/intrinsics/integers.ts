@@ -44,7 +44,8 @@ export function integerIntrinsics(): IntrinsicTable {
     "scmp": threeWay(Condition.sgt, Condition.slt),
     "ucmp": threeWay(Condition.ugt, Condition.ult),
     "ptrmask": ["pointers pointers int", (values, call, type) => {
-      const { b } = values, [address, mask] = argumentsOf(values, call);
+      const { b } = values;
+      const [address, mask] = argumentsOf(values, call);
       return b.binary(Op.and, address, b.resize(mask, type));
     }],
   };
@@ -52,7 +53,9 @@ export function integerIntrinsics(): IntrinsicTable {
 
 function withOverflow(op: Op, test: Op): Intrinsic {
   return ["{int,bool} int int", (values, call) => {
-    const { b } = values, operands = argumentsOf(values, call), { type } = operands[0];
+    const { b } = values;
+    const operands = argumentsOf(values, call);
+    const { type } = operands[0];
     return [b.node(op, type, operands), b.node(test, withElement(type, i1), operands)];
   }];
 }
@@ -66,7 +69,8 @@ function zeroCount(op: Op): Intrinsic {
 
 function threeWay(greater: Condition, less: Condition): Intrinsic {
   return ["int2 int int", (values, call, type) => {
-    const { b } = values, [left, right] = argumentsOf(values, call);
+    const { b } = values;
+    const [left, right] = argumentsOf(values, call);
     const isGreater = b.resize(compare(b, greater, left, right), type);
     return b.binary(Op.sub, isGreater, b.resize(compare(b, less, left, right), type));
   }];
@@ -75,7 +79,9 @@ function threeWay(greater: Condition, less: Condition): Intrinsic {
 /** Bits are lost if shifting back does not give the value again. */
 function saturatingShift(back: Op): Intrinsic {
   return ["int int int", (values, call, type) => {
-    const { b } = values, [value, count] = argumentsOf(values, call), shifted = b.binary(Op.shl, value, count);
+    const { b } = values;
+    const [value, count] = argumentsOf(values, call);
+    const shifted = b.binary(Op.shl, value, count);
     const limit = back === Op.lshr
       ? b.constant(type, -1)
       : b.binary(Op.xor, b.binary(Op.ashr, value, type.bits - 1), (1n << BigInt(type.bits - 1)) - 1n);

@@ -78,7 +78,8 @@ export function checkCallee(call: Call, callee: GlobalFunction): void {
 
 function matchesSignature(signature: string, { result, parameters, variadic }: FunctionType): boolean {
   return signature.split(" | ").some((alternative) => {
-    const words = alternative.split(" "), matches = wordMatcher(parameters.at(-1));
+    const words = alternative.split(" ");
+    const matches = wordMatcher(parameters.at(-1));
     if (words[1] === "...") return matches(words[0], result);
     return !variadic && words.length === parameters.length + 1 &&
       [result, ...parameters].every((type, i) => matches(words[i], type));

@@ -31,7 +31,8 @@ export function machineIntrinsics(): IntrinsicTable {
     "returnaddress": ofFrame(Op.returnAddress),
     "threadlocal.address": ["pointers pointers", (values, call) => argument(values, call, 0)],
     "load.relative": ["ptr ptr size", (values, call, type) => {
-      const { b } = values, [base, offset] = argumentsOf(values, call);
+      const { b } = values;
+      const [base, offset] = argumentsOf(values, call);
       const distance = b.load(i32, b.binary(Op.add, base, b.resize(offset, type, Op.sext)), plainAccess(4));
       return b.binary(Op.add, base, b.resize(distance, type, Op.sext));
     }],
@@ -46,7 +47,8 @@ export function machineIntrinsics(): IntrinsicTable {
       return NOTHING;
     }],
     "va_copy": ["void ptr ptr", (values, call) => {
-      const { target, pointer } = values.lowering, access = plainAccess(storeBytes(pointer));
+      const { target, pointer } = values.lowering;
+      const access = plainAccess(storeBytes(pointer));
       const [to, from] = argumentsOf(values, call).map((address) => ({ address, access }));
       copyInline(values, to, from, target.abi.vaListBytes);
       return NOTHING;

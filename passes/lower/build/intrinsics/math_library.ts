@@ -46,7 +46,8 @@ export function mathLibraryIntrinsics(): IntrinsicTable {
     lrint: toInteger("llrint", Op.rint),
     llrint: toInteger("llrint", Op.rint),
     powi: byLane("float float int", ({ b, lowering }, [base, power]) => {
-      const { type } = base, int = intType(lowering);
+      const { type } = base;
+      const int = intType(lowering);
       if (power.type.bits > int.bits) refuse(`Cannot compile powi: its power is wider than an int`, b.position);
       return callRuntime(b, lowering, `__powi${MODE_NAMES[type.name]}2`, [base, b.resize(power, int, Op.sext)], [type]);
     }, raiseToPower),
@@ -76,7 +77,8 @@ function saturated(b: DagBuilder, exponent: Node, type: ValueType): Node {
 }
 
 function callMath({ b, lowering }: Values, name: string, operands: readonly Node[], result = operands[0].type): Node {
-  const fullName = name + mathSuffix(operands[0].type, lowering), { name: target, legality } = lowering.target;
+  const fullName = name + mathSuffix(operands[0].type, lowering);
+  const { name: target, legality } = lowering.target;
   if (legality.lacksRuntime) {
     refuse(`Cannot compile ${name} for ${target}: ${legality.lacksRuntime.mathAdvice(fullName)}`, b.position);
   }
@@ -85,7 +87,8 @@ function callMath({ b, lowering }: Values, name: string, operands: readonly Node
 
 /** For a function that gives its second result through a pointer. */
 function callWithOutput(values: Values, name: string, value: Node, type: ValueType): readonly Node[] {
-  const { b, lowering: { pointer, layout } } = values, align = layout.alignOfValue(type);
+  const { b, lowering: { pointer, layout } } = values;
+  const align = layout.alignOfValue(type);
   const slot = b.newSlot(pointer, { kind: "local", size: Math.max(align, type.bits / 8), align, offset: 0 });
   return [callMath(values, name, [value, slot]), b.load(type, slot, plainAccess(align))];
 }
@@ -95,9 +98,9 @@ function byLane(signature: string, byCall: BuildLane, inline?: InlineMath): Intr
     const buildLane: BuildLane = inline && values.lowering.target.legality.lacksRuntime
       ? ({ b }, operands) => inline(b, operands)
       : byCall;
-    const { b } = values,
-      operands = argumentsOf(values, call),
-      { types } = membersOf(call.type, values.lowering.layout);
+    const { b } = values;
+    const operands = argumentsOf(values, call);
+    const { types } = membersOf(call.type, values.lowering.layout);
     const widen = (value: Node): Node =>
       value.type.kind === "float" && value.type.bits < 32 ? b.node(Op.fpext, f32, [value]) : value;
     const narrow = (value: Node, type: ValueType): Node =>

@@ -53,7 +53,8 @@ function reduction(signature: string, op: Op): Intrinsic {
 
 function orderedReduction(op: Op): Intrinsic {
   return ["lane lane float", (values, call, type) => {
-    const { b } = values, [start, vector] = argumentsOf(values, call);
+    const { b } = values;
+    const [start, vector] = argumentsOf(values, call);
     if (call.flags & Flag.reassoc) return b.binary(op, start, b.node(Op.reduce, type, [vector], op), call.flags);
     let result = start;
     for (let i = 0; i < vector.type.lanes; i++) result = b.binary(op, result, laneOf(values, vector, i), call.flags);
@@ -62,7 +63,9 @@ function orderedReduction(op: Op): Intrinsic {
 }
 
 function firstSetLane(values: Values, call: Call, type: ValueType): Node {
-  const { b } = values, vector = argument(values, call, 0), count = vector.type.lanes || 1;
+  const { b } = values;
+  const vector = argument(values, call, 0);
+  const count = vector.type.lanes || 1;
   let first = b.constant(type, count);
   for (let lane = count - 1; lane >= 0; lane--) {
     first = select(b, compare(b, Condition.ne, laneOf(values, vector, lane), 0), b.constant(type, lane), first);
@@ -72,7 +75,8 @@ function firstSetLane(values: Values, call: Call, type: ValueType): Node {
 
 function maskedLoad(signature: string, isPacked: boolean): Intrinsic {
   return [signature, (values, call, type) => {
-    const { b } = values, otherwise = values.node(call.operands.at(-1)!);
+    const { b } = values;
+    const otherwise = values.node(call.operands.at(-1)!);
     const lanes = maskedLanes(values, call, type, 0, isPacked).map(({ isOn, address, access }, lane) =>
       ifElse(b, isOn, () => [b.load(type.element, address, access)], () => [laneOf(values, otherwise, lane)])[0]
     );
@@ -82,7 +86,8 @@ function maskedLoad(signature: string, isPacked: boolean): Intrinsic {
 
 function maskedStore(signature: string, isPacked: boolean): Intrinsic {
   return [signature, (values, call) => {
-    const { b } = values, stored = argument(values, call, 0);
+    const { b } = values;
+    const stored = argument(values, call, 0);
     maskedLanes(values, call, stored.type, 1, isPacked).forEach(({ isOn, address, access }, lane) => {
       ifElse(b, isOn, () => (b.store(laneOf(values, stored, lane), address, access), NOTHING), () => NOTHING);
     });
@@ -98,7 +103,8 @@ interface MaskedLane {
 
 /** Argument number `at` is the address. If `isPacked`, only the lanes that are on take up memory. */
 function maskedLanes(values: Values, call: Call, type: ValueType, at: number, isPacked: boolean): MaskedLane[] {
-  const { b } = values, bytes = type.bits / 8;
+  const { b } = values;
+  const bytes = type.bits / 8;
   if (!type.lanes || type.bits % 8) {
     refuse(`Cannot compile a masked access to ${type.name}: not supported`, call.position);
   }

@@ -61,7 +61,8 @@ export function baseOf(address: Node): Node {
 /** How many bytes `to` lies above `from`, or `NaN` if that is unknown. */
 export function distance(from: Node, to: Node): number {
   if (from === to) return 0;
-  const one = baseOf(from), other = baseOf(to);
+  const one = baseOf(from);
+  const other = baseOf(to);
   const added = (to === other ? 0 : Number(to.operands[1].data)) - (from === one ? 0 : Number(from.operands[1].data));
   if (one === other) return added;
   const isSameSymbol = one.op === Op.symbol && other.op === Op.symbol && one.data === other.data;
@@ -90,11 +91,13 @@ function isObject({ op }: Node): boolean {
 }
 
 export function mayOverlap(one: Node, other: Node, slots: readonly FrameSlot[]): boolean {
-  const space = (one.data as Access).addressSpace, otherSpace = (other.data as Access).addressSpace;
+  const space = (one.data as Access).addressSpace;
+  const otherSpace = (other.data as Access).addressSpace;
   if (space !== otherSpace && space !== GENERIC && otherSpace !== GENERIC) return false;
   const gap = gapBetween(one, other);
   if (!Number.isNaN(gap)) return gap < bytesInMemory(one) && -gap < bytesInMemory(other);
-  const first = originOf(one), second = originOf(other);
+  const first = originOf(one);
+  const second = originOf(other);
   if (!isObject(first) || !isObject(second)) return true;
   if (first.op !== second.op) return false;
   // The linker can give two declared names one address, and the areas of stack arguments overlap each other.

@@ -24,7 +24,10 @@ export function forwardStore(load: Node, context: Context): Node | undefined {
 }
 
 function takeWhole(load: Node, store: Node, context: Context): Node | undefined {
-  const { op, type } = load, { b } = context, value = store.operands[0], bits = bitsInMemory(load);
+  const { op, type } = load;
+  const { b } = context;
+  const value = store.operands[0];
+  const bits = bitsInMemory(load);
   if (op === Op.load && store.op === Op.store) {
     if (value.type === type) return value;
     const canCast = type.lanes === 0 && value.type.lanes === 0 && context.allows(Op.bitcast, type, value.type);
@@ -40,7 +43,10 @@ function takeWhole(load: Node, store: Node, context: Context): Node | undefined 
 
 /** Only early: later, such a pair is how legalization gets at a part, having no better way. */
 function takePart(load: Node, store: Node, offset: number, { b, stage, lowering }: Context): Node | undefined {
-  const { type } = load, value = store.operands[0], written = bitsInMemory(store), read = bitsInMemory(load);
+  const { type } = load;
+  const value = store.operands[0];
+  const written = bitsInMemory(store);
+  const read = bitsInMemory(load);
   const above = written - read - offset * 8;
   if (stage !== "early" || load.op !== Op.load || store.op !== Op.store) return undefined;
   if (above < 0 || (written | read) % 8 !== 0) return undefined;

@@ -37,7 +37,8 @@ function sourceOf(node: Node, byte: number, depth: number, context: Context): So
       return sourceOf(operands[0], op === Op.shl ? byte - bytes : byte + bytes, depth + 1, context);
     }
     case Op.and: {
-      const mask = constantOf(operands[1]), kept = mask === undefined ? 1n : mask >> BigInt(byte * 8) & 0xffn;
+      const mask = constantOf(operands[1]);
+      const kept = mask === undefined ? 1n : mask >> BigInt(byte * 8) & 0xffn;
       return kept === 0n ? "zero" : kept === 0xffn ? sourceOf(operands[0], byte, depth + 1, context) : undefined;
     }
     case Op.zext:
@@ -58,9 +59,12 @@ function loadedByte(load: Node, byte: number, { lowering }: Context): Source {
 }
 
 export function gatherBytes(root: Node, context: Context): Node | undefined {
-  const { type } = root, first = type.lanes === 0 ? sourceOf(root, 0, 0, context) : undefined;
+  const { type } = root;
+  const first = type.lanes === 0 ? sourceOf(root, 0, 0, context) : undefined;
   if (first === undefined || first === "zero") return undefined;
-  let lowest = first, count = 1, step = 0;
+  let lowest = first;
+  let count = 1;
+  let step = 0;
   for (let byte = 1; byte * 8 < type.bits; byte++) {
     const source = sourceOf(root, byte, 0, context);
     if (source === "zero") continue;
@@ -82,10 +86,15 @@ function loadWhole(
   isSwapped: boolean,
   context: Context,
 ): Node | undefined {
-  const { b } = context, address = addressOf(lowest), access = lowest.data as Access, bits = bytes * 8;
+  const { b } = context;
+  const address = addressOf(lowest);
+  const access = lowest.data as Access;
+  const bits = bytes * 8;
   const canWiden = context.isLegalType(integer(bits)) && context.allows(Op.zext, type, integer(bits));
-  const held = isSwapped && bits < type.bits && canWiden ? integer(bits) : type, spare = held.bits - bits;
-  const op = spare === 0 ? Op.load : Op.zextLoad, attribute = spare === 0 ? 0 : bits;
+  const held = isSwapped && bits < type.bits && canWiden ? integer(bits) : type;
+  const spare = held.bits - bits;
+  const op = spare === 0 ? Op.load : Op.zextLoad;
+  const attribute = spare === 0 ? 0 : bits;
   if (!allowsAlignment(context.lowering.target.legality, bytes, access.align)) return undefined;
   if (!context.allowsAccess(lowest, { op, type: held, attribute })) return undefined;
   if (isSwapped && !(context.allows(Op.bswap, held, held) && context.allows(Op.lshr, held, held))) return undefined;

@@ -30,15 +30,18 @@ export interface Merge {
 
 /** The widest merge that starts with `run[first]`. Each store of `run` begins where the one before ends. */
 export function widestMerge(run: readonly Node[], first: number, dag: Dag, lowering: Lowering): Merge | undefined {
-  const widest = widestMove(lowering), { legality } = lowering.target;
-  let best: Merge | undefined, bytes = bytesInMemory(run[first]);
+  const widest = widestMove(lowering);
+  const { legality } = lowering.target;
+  let best: Merge | undefined;
+  let bytes = bytesInMemory(run[first]);
   for (let last = first + 1; last < run.length; last++) {
     bytes += bytesInMemory(run[last]);
     if (bytes > storeBytes(widest)) break;
     const type = bytes * 8 <= widestInteger(lowering.target.legality).bits ? integer(bytes * 8) : widest;
     if ((bytes & bytes - 1) !== 0 || bytes !== storeBytes(type)) continue;
     if (!allowsAlignment(legality, bytes, (run[first].data as Access).align)) break;
-    const stores = run.slice(first, last + 1), values = stores.map(({ operands }) => operands[0]);
+    const stores = run.slice(first, last + 1);
+    const values = stores.map(({ operands }) => operands[0]);
     const value = asConstant(values, type, lowering) ?? asCopy(values, bytes, dag, lowering) ??
       asPart(values, type, lowering);
     if (value) best = { stores, type, value };
@@ -79,9 +82,12 @@ function cutOf({ op, type, operands }: Node): readonly [Node, number] | undefine
 }
 
 function asPart(values: readonly Node[], type: ValueType, lowering: Lowering): MergedValue | undefined {
-  const first = cutOf(values[0]), second = cutOf(values[1]), { bits } = values[0].type;
+  const first = cutOf(values[0]);
+  const second = cutOf(values[1]);
+  const { bits } = values[0].type;
   if (!first || !second || type.lanes !== 0) return undefined;
-  const [whole, start] = first, step = second[1] - start;
+  const [whole, start] = first;
+  const step = second[1] - start;
   const isEven = values.every((value, i) => {
     const cut = cutOf(value);
     return value.type.bits === bits && cut?.[0] === whole && cut[1] === start + i * step;

@@ -18,14 +18,16 @@ const MOST_FIELDS = 64;
 
 /** Only for scalars that an instruction can hold: a float or a vector would be loaded from a pool anyway. */
 export function readConstant(load: Node, { b, lowering: { layout, pointer } }: Context): Node | undefined {
-  const { type } = load, base = baseOf(addressOf(load));
+  const { type } = load;
+  const base = baseOf(addressOf(load));
   if (base.op !== Op.symbol || type.kind !== "integer" || type.lanes !== 0 || type.bits % 8 !== 0) return undefined;
   const global = base.data as Global;
   if (global.kind !== "variable" || !global.isConstant || !global.initializer || !isPlainLoad(load)) return undefined;
   if (!FINAL_LINKAGES.includes(global.linkage) || global.externallyInitialized || type.bits > pointer.bits) {
     return undefined;
   }
-  const start = base.attribute + distance(base, addressOf(load)), bytes = type.bits / 8;
+  const start = base.attribute + distance(base, addressOf(load));
+  const bytes = type.bits / 8;
   if (start < 0 || start + bytes > layout.sizeOf(global.valueType)) return undefined;
   let bits = 0n;
   for (let i = 0; i < bytes; i++) {
@@ -56,7 +58,8 @@ function byteOf(constant: Constant, offset: number, layout: DataLayout): bigint 
         return byteOf(constant.members[Math.floor(offset / stride)], offset % stride, layout);
       }
       if (type.kind !== "struct" || type.fields.length > MOST_FIELDS) return undefined;
-      const offsets = layout.fieldOffsets(type), field = offsets.findLastIndex((start) => start <= offset);
+      const offsets = layout.fieldOffsets(type);
+      const field = offsets.findLastIndex((start) => start <= offset);
       return byteOf(constant.members[field], offset - offsets[field], layout);
     }
     default:

@@ -32,13 +32,17 @@ function loadAgain(
   skipped: number,
   context: Context,
 ): Node | undefined {
-  const { b } = context, address = load.operands[0], above = bitsInMemory(load) - bits - skipped;
+  const { b } = context;
+  const address = load.operands[0];
+  const above = bitsInMemory(load) - bits - skipped;
   if (type.lanes !== 0 || above < 0 || bits < 8 || (bits & bits - 1) !== 0 || (above | skipped) % 8 !== 0) {
     return undefined;
   }
-  const op = bits === type.bits ? Op.load : extension, attribute = op === Op.load ? 0 : bits;
+  const op = bits === type.bits ? Op.load : extension;
+  const attribute = op === Op.load ? 0 : bits;
   const offset = (context.lowering.layout.littleEndian ? skipped : above) / 8;
-  const whole = load.data as Access, part = accessAt(whole, offset);
+  const whole = load.data as Access;
+  const part = accessAt(whole, offset);
   if (!context.allowsAccess(load, { op, type, attribute, data: part })) return undefined;
   if (
     offset !== 0 && !(context.allows(Op.add, address.type, address.type) && context.allows(Op.constant, address.type))
@@ -61,7 +65,8 @@ export function extendInLoad({ op, type, operands }: Node, context: Context): No
 export function narrowLoad({ op, type, operands, attribute }: Node, context: Context): Node | undefined {
   const source = operands[0];
   const isShifted = source.op === Op.lshr && source.operands[1].op === Op.constant && context.usesOf(source) === 1;
-  const load = isShifted ? source.operands[0] : source, skipped = isShifted ? Number(source.operands[1].data) : 0;
+  const load = isShifted ? source.operands[0] : source;
+  const skipped = isShifted ? Number(source.operands[1].data) : 0;
   if (!canLoadAgain(load, context) || skipped < 0) return undefined;
   if (op === Op.sextInReg) return loadAgain(load, Op.sextLoad, type, attribute, skipped, context);
   if (op === Op.trunc) {

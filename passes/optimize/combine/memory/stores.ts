@@ -28,7 +28,8 @@ export function combineStores(dag: Dag, lowering: Lowering): Dag {
 }
 
 function scan(dag: Dag, lowering: Lowering): Fates {
-  const fates: Fates = new Map(), window: Node[] = [];
+  const fates: Fates = new Map();
+  const window: Node[] = [];
   function close(): void {
     if (window.length > 1) planMerges(window, fates, dag, lowering);
     window.length = 0;
@@ -90,7 +91,9 @@ class Merger extends Walk {
     const fate = old.op === Op.store || old.op === Op.load ? this.fates.get(old.id) : undefined;
     if (fate === undefined) return this.keep(old);
     if (fate === "dead") return undefined;
-    const { b } = this, { stores, type, value } = fate, seen = (this.#seen.get(fate) ?? 0) + 1;
+    const { b } = this;
+    const { stores, type, value } = fate;
+    const seen = (this.#seen.get(fate) ?? 0) + 1;
     this.#seen.set(fate, seen);
     // The loads share a chain, so the last of them comes before the first store.
     if (value.kind === "copy" && seen === stores.length) {
@@ -102,7 +105,8 @@ class Merger extends Walk {
   }
 
   #valueOf(merge: Merge): Node {
-    const { b } = this, { type, value } = merge;
+    const { b } = this;
+    const { type, value } = merge;
     if (value.kind === "constant") return b.constant(type, value.bits);
     if (value.kind === "copy") return this.#loaded.get(merge)!;
     const whole = this.replace(value.whole);

@@ -119,7 +119,8 @@ export function addressRules(): Rule[] {
 }
 
 export function productRules(): Rule[] {
-  const isPower = e.isPowerOfTwo(asUnsigned(c)), power = constant(e.log2(asUnsigned(c)));
+  const isPower = e.isPowerOfTwo(asUnsigned(c));
+  const power = constant(e.log2(asUnsigned(c)));
   const needsBias = e.all(e.less(1, c), e.isPowerOfTwo(c), e.isFalse(isNonNegative(x)));
   // A shift rounds down, so a negative dividend first gets the divisor less one.
   const biased = add(x, lshr(ashr(x, constant(topBit(x))), constant(e.minus(e.width(x), e.log2(c)))));
@@ -162,7 +163,8 @@ export function productRules(): Rule[] {
 }
 
 export function floatRules(): Rule[] {
-  const fneg = (value: Term): Tree => tree(Op.fneg, [value]), fabs = (value: Term): Tree => tree(Op.fabs, [value]);
+  const fneg = (value: Term): Tree => tree(Op.fneg, [value]);
+  const fabs = (value: Term): Tree => tree(Op.fabs, [value]);
   const signOnly = e.shiftLeft(-1, topBit(x));
   return [
     rule("fneg-twice", fneg(fneg(x)), { to: x }),

@@ -103,7 +103,9 @@ export function logicRules(): Rule[] {
 }
 
 export function shiftRules(): Rule[] {
-  const areCounts = e.all(isCount(c), isCount(k)), total = e.plus(c, k), kept = e.minus(e.width(x), k);
+  const areCounts = e.all(isCount(c), isCount(k));
+  const total = e.plus(c, k);
+  const kept = e.minus(e.width(x), k);
   const spare = e.minus(e.width(x), bits);
   return [
     ...[Op.shl, Op.lshr, Op.ashr].flatMap((op) => {
@@ -168,7 +170,8 @@ export function shiftRules(): Rule[] {
 }
 
 export function rotateRules(): Rule[] {
-  const wraps = e.isPowerOfTwo(e.width(x)), masked = (count: Term): Term => and(count, constant(c));
+  const wraps = e.isPowerOfTwo(e.width(x));
+  const masked = (count: Term): Term => and(count, constant(c));
   const isWholeTurn = e.all(wraps, e.isFalse(e.bitAnd(k, topBit(x))));
   return [
     ...[Op.or, Op.add, Op.xor].map((op) =>

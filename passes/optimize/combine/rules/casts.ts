@@ -18,7 +18,9 @@ export function castRules(): Rule[] {
   const dropsSignCopies = e.less(e.minus(e.width(x), e.width(inner)), e.signBits(x));
   return [
     ...[Op.zext, Op.sext, Op.anyext].flatMap((op) => {
-      const name = Op[op], extended = tree(op, [x]), roundTrip = named(root, trunc(extended));
+      const name = Op[op];
+      const extended = tree(op, [x]);
+      const roundTrip = named(root, trunc(extended));
       return [
         rule(`${name}-twice`, tree(op, [extended]), { to: extended }),
         rule(`trunc-undoes-${name}`, roundTrip, { when: sameWidth(root, x), to: x }),

@@ -59,8 +59,10 @@ function decided(name: string, holds: Condition, fails: Condition, right: Term, 
 }
 
 export function comparisonRules(): Rule[] {
-  const isBit = e.equal(e.width(x), 1), frees = e.all(testsEquality(cc), usedOnce(inner));
-  const narrowable = e.all(isScalar(x), sameWidth(x, y)), comparison = named(inner, setcc(bits, x, y));
+  const isBit = e.equal(e.width(x), 1);
+  const frees = e.all(testsEquality(cc), usedOnce(inner));
+  const narrowable = e.all(isScalar(x), sameWidth(x, y));
+  const comparison = named(inner, setcc(bits, x, y));
   const isSameBoolean = e.all(sameWidth(root, inner), isScalar(root));
   return [
     rule("compare-with-self", named(root, setcc(cc, x, x)), {
@@ -139,8 +141,12 @@ export function comparisonRules(): Rule[] {
 
 /** Equality looks through whatever can be undone. */
 export function equalityRules(): Rule[] {
-  const when = testsEquality(cc), frees = e.all(when, usedOnce(inner)), stage = "late";
-  const ones = tree(Op.ctpop, [x]), withoutLowest = and(x, add(x, ALL_ONES)), below = add(x, ALL_ONES);
+  const when = testsEquality(cc);
+  const frees = e.all(when, usedOnce(inner));
+  const stage = "late";
+  const ones = tree(Op.ctpop, [x]);
+  const withoutLowest = and(x, add(x, ALL_ONES));
+  const below = add(x, ALL_ONES);
   return [
     ...[Op.add, Op.xor, Op.sub].flatMap((op) => [
       rule(`${Op[op]}-equals-operand`, setcc(cc, tree(op, [x, y]), x), { when, to: setcc(cc, y, ZERO) }),
@@ -200,7 +206,8 @@ export function equalityRules(): Rule[] {
 
 /** Two comparisons that one can answer. */
 export function joinedComparisonRules(): Rule[] {
-  const stage = "late", when = e.all(bothUsedOnce, sameWidth(x, y));
+  const stage = "late";
+  const when = e.all(bothUsedOnce, sameWidth(x, y));
   const both = (op: Op, first: Tree, second: Tree): Tree => tree(op, [named(inner, first), named(other, second)]);
   const joined = (op: Op, condition: Condition, bound: number, by: Op): Rule =>
     rule(

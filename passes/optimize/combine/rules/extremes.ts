@@ -46,7 +46,8 @@ const EXTREMES: readonly (readonly [Op, Condition, Condition, Op])[] = [
 ];
 
 export function extremeRules(): Rule[] {
-  const abs = (value: Term): Tree => tree(Op.abs, [value]), usubSat = tree(Op.usubSat, [x, y]);
+  const abs = (value: Term): Tree => tree(Op.abs, [value]);
+  const usubSat = tree(Op.usubSat, [x, y]);
   const signTests: readonly (readonly [Condition, number, boolean])[] = [
     [slt, 0, true],
     [sle, 0, true],
@@ -57,13 +58,15 @@ export function extremeRules(): Rule[] {
   ];
   return [
     ...EXTREMES.flatMap(([op, strict, loose, opposite]) => {
-      const name = Op[op], isMinimum = op === Op.smin || op === Op.umin;
+      const name = Op[op];
+      const isMinimum = op === Op.smin || op === Op.umin;
       const read = op === Op.umin || op === Op.umax ? asUnsigned : (value: Variable): Expression => value;
       const cIsPicked = isMinimum ? e.less(read(c), read(d)) : e.less(read(d), read(c));
       const twice = tree(op, [named(inner, tree(op, [x, constant(c)])), constant(d)]);
       return [
         ...[strict, loose].flatMap((condition) => {
-          const prefix = `select-on-${Condition[condition]}-is`, test = setcc(condition, x, y);
+          const prefix = `select-on-${Condition[condition]}-is`;
+          const test = setcc(condition, x, y);
           return [
             rule(`${prefix}-${name}`, select(test, x, y), { stage, to: tree(op, [x, y]) }),
             rule(`${prefix}-${Op[opposite]}`, select(test, y, x), { stage, to: tree(opposite, [x, y]) }),

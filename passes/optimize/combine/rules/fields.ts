@@ -31,7 +31,9 @@ import {
 const stage = "late";
 
 export function fieldRules(): Rule[] {
-  const areCounts = e.all(isCount(c), isCount(k)), total = e.plus(c, k), dies = e.all(usedOnce(inner), isCount(k));
+  const areCounts = e.all(isCount(c), isCount(k));
+  const total = e.plus(c, k);
+  const dies = e.all(usedOnce(inner), isCount(k));
   const masked = named(inner, and(x, constant(c)));
   const shiftedByDifference = (name: string, outer: Op, first: Op, isLossless: Expression): Rule[] => {
     const match = tree(outer, [tree(first, [x, constant(c)]), constant(k)]);

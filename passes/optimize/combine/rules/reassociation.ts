@@ -30,7 +30,9 @@ import {
 const stage = "late";
 
 export function regroupingRules(): Rule[] {
-  const when = usedOnce(inner), offset = named(inner, add(x, constant(c))), scaled = mul(x, constant(c));
+  const when = usedOnce(inner);
+  const offset = named(inner, add(x, constant(c)));
+  const scaled = mul(x, constant(c));
   return [
     ...([[Op.add, e.plus], [Op.and, e.bitAnd], [Op.or, e.bitOr], [Op.xor, e.bitXor]] as const).map(([op, fold]) =>
       rule(

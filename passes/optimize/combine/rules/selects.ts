@@ -53,11 +53,12 @@ const { eq, ne, slt, sgt } = Condition;
 
 export function selectRules(): Rule[] {
   const lanewise = e.all(e.isInteger(root), e.equal(e.lanes(root), e.lanes(z)));
-  const isLogic = e.all(e.equal(e.width(root), 1), lanewise),
-    widens = e.all(e.less(e.width(z), e.width(root)), lanewise);
+  const isLogic = e.all(e.equal(e.width(root), 1), lanewise);
+  const widens = e.all(e.less(e.width(z), e.width(root)), lanewise);
   const choice = (whenTrue: Term, whenFalse: Term): Tree => named(root, select(z, whenTrue, whenFalse));
   // A select hides the poison in the arm that it does not take.
-  const frozen = tree(Op.freeze, [x]), stage = "early";
+  const frozen = tree(Op.freeze, [x]);
+  const stage = "early";
   return [
     rule("select-on-true", select(constant(c), x, y), { when: c, to: x, priority: 1 }),
     rule("select-on-false", select(ZERO, x, y), { to: y, priority: 1 }),
@@ -106,7 +107,9 @@ export function selectRules(): Rule[] {
       to: and(ashr(x, constant(topBit(x))), constant(c)),
     }),
     ...[Op.ctlz, Op.cttz].flatMap((op) => {
-      const count = tree(op, [x], bits), to = tree(op, [x], 0), when = e.equal(c, e.width(x));
+      const count = tree(op, [x], bits);
+      const to = tree(op, [x], 0);
+      const when = e.equal(c, e.width(x));
       return [
         rule(`${Op[op]}-covers-zero`, select(setcc(eq, x, ZERO), constant(c), count), { stage, when, to }),
         rule(`${Op[op]}-covers-zero-last`, select(setcc(ne, x, ZERO), count, constant(c)), { stage, when, to }),
@@ -117,11 +120,13 @@ export function selectRules(): Rule[] {
 
 /** An operation on a choice between constants is a choice between its results. */
 export function constantChoiceRules(): Rule[] {
-  const choice = named(inner, select(z, constant(c), constant(d))), stage = "late";
+  const choice = named(inner, select(z, constant(c), constant(d)));
+  const stage = "late";
   const when = e.all(usedOnce(inner), isScalar(inner));
   const compared = named(root, setcc(cc, choice, constant(k)));
   const differ = e.all(testsEquality(cc), e.isFalse(e.equal(c, d)), isScalar(root));
-  const isEqual = e.equal(cc, eq), isUnequal = e.equal(cc, ne);
+  const isEqual = e.equal(cc, eq);
+  const isUnequal = e.equal(cc, ne);
   return [
     ...([[Op.add, e.plus], [Op.and, e.bitAnd], [Op.or, e.bitOr], [Op.xor, e.bitXor]] as const).map(([op, fold]) =>
       rule(`${Op[op]}-into-select`, tree(op, [choice, constant(k)]), {
@@ -149,8 +154,11 @@ export function constantChoiceRules(): Rule[] {
 
 /** A test of one bit, made a number, is that bit moved. */
 export function bitValueRules(): Rule[] {
-  const stage = "early", inPlace = e.all(sameWidth(root, x), isScalar(x)), top = constant(topBit(x));
-  const isNegative = setcc(slt, x, ZERO), isNotNegative = setcc(sgt, x, ALL_ONES);
+  const stage = "early";
+  const inPlace = e.all(sameWidth(root, x), isScalar(x));
+  const top = constant(topBit(x));
+  const isNegative = setcc(slt, x, ZERO);
+  const isNotNegative = setcc(sgt, x, ALL_ONES);
   const isBit = e.all(inPlace, e.less(possibleOnes(x), 2));
   return [
     rule("zext-of-sign-test", named(root, zext(isNegative)), { stage, when: inPlace, to: lshr(x, top) }),

@@ -23,7 +23,9 @@ export const { x, y, z, c, d, k, root, inner, other } = variables(
 /** Attributes: a condition, and a number of bits. */
 export const { cc, bits } = variables("cc", "bits");
 
-export const ZERO = constant(0), ONE = constant(1), ALL_ONES = constant(-1);
+export const ZERO = constant(0);
+export const ONE = constant(1);
+export const ALL_ONES = constant(-1);
 
 export const negated = (value: Expression): Expression => e.minus(0, value);
 export const lowOnes = (count: Expression): Expression => e.minus(e.shiftLeft(1, count), 1);

@@ -13,7 +13,9 @@ import { hasPieces } from "../pieces.ts";
 
 /** What `value` is the extension of, in lanes of `element`, if that is free to see. */
 function unextended(b: DagBuilder, value: Node, element: ValueType, isSigned: boolean): Node | undefined {
-  const type = withElement(value.type, element), lanes = constantLanes(value), { op, operands: [source] } = value;
+  const type = withElement(value.type, element);
+  const lanes = constantLanes(value);
+  const { op, operands: [source] } = value;
   if (lanes) {
     const exact = (lane: bigint): bigint => (isSigned ? BigInt.asIntN : BigInt.asUintN)(element.bits, lane);
     const fits = lanes.every((lane) => exact(lane) === BigInt.asIntN(value.type.bits, lane));

@@ -19,7 +19,10 @@ export function involvesHalves({ type, operands }: Node): boolean {
 
 /** A float has over twice the precision of a half, so arithmetic in it rounds just as well. */
 export function inFloats({ op, type, operands }: Node, site: Site): Node | undefined {
-  const { b } = site, [value] = operands, floats = withElement(type, f32), words = withElement(type, integer(16));
+  const { b } = site;
+  const [value] = operands;
+  const floats = withElement(type, f32);
+  const words = withElement(type, integer(16));
   const viaLaneZero = (native: Op, scalar: Node, from: ValueType, to: ValueType): Node =>
     b.node(sse.TO_SCALAR, to === v4f32 ? f32 : i32, [b.node(native, to, [b.node(sse.FROM_SCALAR, from, [scalar])])]);
   if (op === Op.fpext) {

@@ -15,7 +15,8 @@ import { listOf, type Site, v2i64 } from "../types.ts";
 
 /** Inserts that have a vector to themselves make it at once, which needs fewer shuffles. */
 export function asBuild({ type, operands: [vector, scalar, index] }: Node, { b }: Site): Node | undefined {
-  const lane = Number(constantOf(index) ?? -1), isFresh = vector.op === Op.undef;
+  const lane = Number(constantOf(index) ?? -1);
+  const isFresh = vector.op === Op.undef;
   if (lane < 0 || lane >= type.lanes || !isFresh && (vector.op !== Op.buildVector || b.usesOf(vector) > 1)) {
     return undefined;
   }
@@ -33,11 +34,14 @@ export function buildExtended({ op, type, operands: [value] }: Node, { b }: Site
 
 /** An extension can read memory itself, and so needs no shuffle to reach the later lanes. */
 export function loadInPieces({ op, type, operands: [load] }: Node, site: Site): Node | undefined {
-  const { b } = site, piece = pieceOf(type, site), access = load.data as Access;
+  const { b } = site;
+  const piece = pieceOf(type, site);
+  const access = load.data as Access;
   const isAtHand = load.block === b.block && load.chain === b.chain && isPlain(access) && b.usesOf(load) === 1;
   if (!isAtHand || type.lanes === piece.lanes || type.lanes % piece.lanes !== 0) return undefined;
   return piecewise(b, type.lanes, piece.lanes, (start) => {
-    const offset = start * load.type.bits / 8, address = b.offset(load.operands[0], offset);
+    const offset = start * load.type.bits / 8;
+    const address = b.offset(load.operands[0], offset);
     return b.resize(b.load(withElement(piece, load.type.element), address, accessAt(access, offset)), piece, op);
   });
 }
@@ -45,11 +49,14 @@ export function loadInPieces({ op, type, operands: [load] }: Node, site: Site): 
 /** Masking an operand is cheaper than choosing between the old value and the new. */
 export function maskedUpdate({ type, operands: [condition, yes, no] }: Node, { b }: Site): Node | undefined {
   const changeOf = (updated: Node, old: Node): Node | undefined => {
-    const { op, operands: [x, y] } = updated, commutes = op === Op.add || op === Op.or || op === Op.xor;
+    const { op, operands: [x, y] } = updated;
+    const commutes = op === Op.add || op === Op.or || op === Op.xor;
     if (!commutes && op !== Op.sub || b.usesOf(updated) > 1) return undefined;
     return x === old ? y : commutes && y === old ? x : undefined;
   };
-  const ifYes = changeOf(yes, no), ifNo = changeOf(no, yes), change = ifYes ?? ifNo;
+  const ifYes = changeOf(yes, no);
+  const ifNo = changeOf(no, yes);
+  const change = ifYes ?? ifNo;
   if (!change) return undefined;
   const zero = b.constant(type, 0);
   const masked = b.node(Op.select, type, ifYes ? [condition, change, zero] : [condition, zero, change]);
@@ -57,7 +64,9 @@ export function maskedUpdate({ type, operands: [condition, yes, no] }: Node, { b
 }
 
 export function shiftAll({ op, type, operands: [value, counts] }: Node, site: Site): Node | undefined {
-  const { b } = site, native = uniformShift(op, type), piece = pieceOf(type, site);
+  const { b } = site;
+  const native = uniformShift(op, type);
+  const piece = pieceOf(type, site);
   if (native === undefined) return undefined;
   const count = b.node(sse.FROM_SCALAR, v2i64, [b.resize(counts.operands[0], i64)]);
   const shifted = (start: number): Node => b.node(native, piece, [window(b, value, start, piece.lanes), count]);

@@ -16,7 +16,8 @@ import { allUnextended, fitsSigned } from "./extended.ts";
 
 /** The lanes of both in turn. If they were dealt out of one vector, that is it. */
 function interleave(b: DagBuilder, even: Node, odd: Node): Node {
-  const { lanes } = even.type, [first, second] = even.operands;
+  const { lanes } = even.type;
+  const [first, second] = even.operands;
   const dealt = [even, odd].every(({ op, operands }) =>
     op === Op.shuffle && operands[0] === first && operands[1] === second
   );
@@ -25,12 +26,13 @@ function interleave(b: DagBuilder, even: Node, odd: Node): Node {
 }
 
 export function sumOfProducts({ type, operands }: Node, site: Site): Node | undefined {
-  const { b } = site, factors = allUnextended(b, operands.flatMap((product) => product.operands), i16, true);
+  const { b } = site;
+  const factors = allUnextended(b, operands.flatMap((product) => product.operands), i16, true);
   if (!factors) return undefined;
-  const [p, q] = factors,
-    [r, s] = factors[3].op === Op.shuffle && factors[3].operands[0] === p.operands[0]
-      ? [factors[3], factors[2]]
-      : factors.slice(2);
+  const [p, q] = factors;
+  const [r, s] = factors[3].op === Op.shuffle && factors[3].operands[0] === p.operands[0]
+    ? [factors[3], factors[2]]
+    : factors.slice(2);
   const isReversed = p.op === Op.shuffle && (p.data as readonly number[])[0] % 2 === 1;
   const pairs = [[p, r], [q, s]].map(([one, two]) => isReversed ? interleave(b, two, one) : interleave(b, one, two));
   return onPieces(site, sse.MULTIPLY_ADD_PAIRS, type, pairs);
@@ -39,14 +41,16 @@ export function sumOfProducts({ type, operands }: Node, site: Site): Node | unde
 function isZeroLane(vector: Node, lane: number): boolean {
   const { op, operands } = vector;
   if (op !== Op.shuffle) return constantLanes(op === Op.and ? operands[1] : vector)?.[lane] === 0n;
-  const index = (vector.data as readonly number[])[lane], { lanes } = operands[0].type;
+  const index = (vector.data as readonly number[])[lane];
+  const { lanes } = operands[0].type;
   const source = operands[Number(index >= lanes)];
   return index >= 0 && source.op !== Op.shuffle && isZeroLane(source, index % lanes);
 }
 
 /** Of 64-bit lanes, whose upper halves may have been cleared as lanes of their own. */
 function fitsLowHalves(value: Node): boolean {
-  const source = unviewed(value), { bits, lanes } = source.type;
+  const source = unviewed(value);
+  const { bits, lanes } = source.type;
   return unsignedBits(value) <= 32 ||
     bits === 32 && listOf(lanes / 2, (i) => i * 2 + 1).every((i) => isZeroLane(source, i));
 }
@@ -57,7 +61,8 @@ function lowHalvesOf(value: Node): Node {
 }
 
 export function narrowProduct({ type, operands }: Node, site: Site): Node | undefined {
-  const { b, has } = site, areSigned = operands.every((each) => fitsSigned(each, type.bits / 2));
+  const { b, has } = site;
+  const areSigned = operands.every((each) => fitsSigned(each, type.bits / 2));
   if (type.bits === 64) {
     const areUnsigned = operands.every(fitsLowHalves);
     if (!areUnsigned && !(areSigned && has("sse4.1"))) return undefined;
@@ -72,7 +77,8 @@ export function narrowProduct({ type, operands }: Node, site: Site): Node | unde
   if (areSigned && operands.some((each) => unsignedBits(each) < 16)) {
     return onPieces(site, sse.MULTIPLY_ADD_PAIRS, type, operands);
   }
-  const signed = allUnextended(b, operands, i16, true), factors = signed ?? allUnextended(b, operands, i16, false);
+  const signed = allUnextended(b, operands, i16, true);
+  const factors = signed ?? allUnextended(b, operands, i16, false);
   if (factors && !has("sse4.1")) {
     const [low, high] = [Op.mul, signed ? Op.mulhs : Op.mulhu].map((op) => b.node(op, factors[0].type, factors));
     return inLanesOf(b, 32, interleave(b, low, high));
@@ -92,7 +98,8 @@ export function distance({ type, operands: [difference] }: Node, { b }: Site): N
 }
 
 export function sumOfBytes({ type, operands: [value] }: Node, { b }: Site): Node | undefined {
-  const bytes = value.op === Op.zext ? value.operands[0] : value, { lanes, element } = bytes.type;
+  const bytes = value.op === Op.zext ? value.operands[0] : value;
+  const { lanes, element } = bytes.type;
   if (element !== i8 || lanes % 8 !== 0) return undefined;
   const sums = piecewise(
     b,
@@ -105,7 +112,8 @@ export function sumOfBytes({ type, operands: [value] }: Node, { b }: Site): Node
 
 /** For distances between bytes or products of words that are only summed: neighbours are added at once. */
 export function partialSums({ op, type, operands }: Node, site: Site): Node | undefined {
-  const { b } = site, isDistance = op === Op.abs;
+  const { b } = site;
+  const isDistance = op === Op.abs;
   if (type.lanes % 4 !== 0 || isDistance && operands[0].op !== Op.sub) return undefined;
   const sources = isDistance
     ? allUnextended(b, operands[0].operands, i8, false)
@@ -113,7 +121,8 @@ export function partialSums({ op, type, operands }: Node, site: Site): Node | un
   if (!sources) return undefined;
   const zeroFilled = (value: Node, lanes: number): Node =>
     picking(b, value, b.constant(value.type, 0), listOf(lanes, (i) => Math.min(i, value.type.lanes)));
-  const element = isDistance ? i64 : i32, ratio = element.bits / sources[0].type.bits;
+  const element = isDistance ? i64 : i32;
+  const ratio = element.bits / sources[0].type.bits;
   const count = Math.max(128 / element.bits, Math.ceil(type.lanes / ratio));
   const native = isDistance ? sse.SUM_DISTANCES : sse.MULTIPLY_ADD_PAIRS;
   const sums = onPieces(site, native, vector(count, element), sources.map((each) => zeroFilled(each, count * ratio)));

@@ -19,7 +19,8 @@ import { allUnextended, fitsSigned } from "./extended.ts";
 export function average({ type, operands: [value] }: Node, site: Site): Node | undefined {
   if (type.bits > 16 || value.op !== Op.lshr || constantOf(value.operands[1]) !== 1n) return undefined;
   const addends = (sum: Node): readonly Node[] => sum.op === Op.add ? sum.operands : [sum];
-  const terms = addends(value.operands[0]).flatMap(addends), one = terms.findIndex((term) => constantOf(term) === 1n);
+  const terms = addends(value.operands[0]).flatMap(addends);
+  const one = terms.findIndex((term) => constantOf(term) === 1n);
   const sources = terms.length === 3 && one >= 0 && allUnextended(site.b, terms.toSpliced(one, 1), type.element, false);
   return sources ? onPieces(site, sse.AVERAGE, type, sources) : undefined;
 }
@@ -48,9 +49,13 @@ function unclamped(value: Node, low: bigint, high: bigint): Node | undefined {
 
 /** Packing saturates, which does no harm to lanes that fit, and may be just what the program asked for. */
 export function truncate(node: Node, site: Site): Node | undefined {
-  const { b, has } = site, { type, operands: [value] } = node, { bits } = type, most = lowMask(bits);
+  const { b, has } = site;
+  const { type, operands: [value] } = node;
+  const { bits } = type;
+  const most = lowMask(bits);
   if (value.type.bits === 64) return bits === 32 ? undefined : b.resize(keepLongs(value, site), type);
-  const packsUnsigned = bits === 8 || has("sse4.1"), fitsUnsigned = unsignedBits(value) <= bits ? value : undefined;
+  const packsUnsigned = bits === 8 || has("sse4.1");
+  const fitsUnsigned = unsignedBits(value) <= bits ? value : undefined;
   const unsigned = packsUnsigned ? unclamped(value, 0n, most) ?? fitsUnsigned : undefined;
   if (unsigned) return pack(site, sse.PACK_UNSIGNED, unsigned, bits);
   const signed = unclamped(value, ~(most >> 1n), most >> 1n) ??
@@ -73,18 +78,21 @@ const MODULAR = [Op.add, Op.sub, Op.mul, Op.and, Op.or, Op.xor], MODULAR_DEPTH =
 /** Computes in the narrowest lanes that hold the bits which a truncation keeps, perhaps after a shift. */
 export function inNarrowLanes({ type, operands: [value] }: Node, { b }: Site): Node | undefined {
   const count = value.op === Op.lshr || value.op === Op.ashr ? constantOf(value.operands[1]) ?? -1n : 0n;
-  const bits = nextPowerOfTwo(type.bits + Number(count)), source = count === 0n ? value : value.operands[0];
+  const bits = nextPowerOfTwo(type.bits + Number(count));
+  const source = count === 0n ? value : value.operands[0];
   if (count < 0n || bits >= value.type.bits || !MODULAR.includes(source.op)) return undefined;
   const narrower = withElement(type, integer(Math.max(bits, 16)));
   if (narrower === value.type) return undefined;
   const low = (node: Node, depth: number): Node | undefined => {
-    const { op, operands: [x, y] } = node, lanes = constantLanes(node);
+    const { op, operands: [x, y] } = node;
+    const lanes = constantLanes(node);
     if (lanes) return b.vectorConstant(narrower, lanes);
     if (op === Op.splat) return b.node(op, narrower, [b.resize(x, narrower.element)]);
     if (op === Op.zext || op === Op.sext) return x.type.bits <= narrower.bits ? b.resize(x, narrower, op) : undefined;
     const isModular = MODULAR.includes(op) || op === Op.shl && (constantOf(y) ?? 64n) < narrower.bits;
     if (!isModular || depth === 0) return undefined;
-    const left = low(x, depth - 1), right = left && low(y, depth - 1);
+    const left = low(x, depth - 1);
+    const right = left && low(y, depth - 1);
     return right && b.binary(op, left, right);
   };
   const result = low(source, MODULAR_DEPTH);
