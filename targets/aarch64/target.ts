@@ -6,8 +6,7 @@
 
 import type { Instruction } from "../../core/machine/code.ts";
 import type { Machine } from "../../core/machine/machine.ts";
-import type { PatternSet } from "../../core/pattern/pattern.ts";
-import { builtFromFeatures, byName, type Extensions, type Features } from "../../core/target/features.ts";
+import { builtFromFeatures, type Features } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
@@ -17,71 +16,24 @@ import { guardInThread } from "../kit/stack_guard.ts";
 import { type SystemDifferences, withAbi } from "../systems.ts";
 import { AAPCS64, VA_LIST_BYTES } from "./abi.ts";
 import { ENCODING } from "./encoding/encoding.ts";
+import { PROCESSORS, REFUSED_FEATURES } from "./features.ts";
 import { FRAME } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
 import { JUMP, movesFor } from "./instructions.ts";
 import { interleaveAccesses } from "./interleave.ts";
 import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
-import { arithmeticPatterns } from "./patterns/arithmetic.ts";
-import { atomicPatterns } from "./patterns/atomic.ts";
-import { bitPatterns } from "./patterns/bits.ts";
-import { comparisons } from "./patterns/compare.ts";
-import { controlPatterns } from "./patterns/control.ts";
-import { fieldPatterns } from "./patterns/fields.ts";
-import { floatPatterns } from "./patterns/float.ts";
-import { lanePatterns } from "./patterns/lanes.ts";
-import { leafPatterns } from "./patterns/leaves.ts";
-import { addressFragments, memoryPatterns } from "./patterns/memory.ts";
-import { resizePatterns } from "./patterns/resize.ts";
-import { selectPatterns } from "./patterns/select.ts";
-import { vectorPatterns } from "./patterns/vector.ts";
 import { peephole } from "./peephole/peephole.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { BASE_POINTER, CALLEE_SAVED, FRAME_POINTER, PLATFORM_REGISTER, STACK_POINTER } from "./registers.ts";
+import { selection } from "./selection.ts";
 import { registerName, SYNTAX } from "./syntax.ts";
-import { lowerThreadLocal, threadLocalPatterns } from "./thread_local.ts";
-
-/** Early Cortex-A53s may get a 64-bit multiply-accumulate wrong if it follows a memory access. Android avoids that. */
-const ACCUMULATION_ERRATUM = "fix-cortex-a53-835769";
-
-const PROCESSORS: Omit<Extensions, "extend"> = {
-  implies: byName([["v8.4a v8.5a v8.6a v8.7a v8.8a v8.9a v9a v9.1a v9.2a v9.3a v9.4a v9.5a v9.6a v9.7a", "lse2"]]),
-  ofCpu: (cpu) => /^(apple-(m\d|a1[3-9])|neoverse-(v\d|n[23])|cortex-x[2-9])/.test(cpu) ? ["lse2"] : [],
-  used: ["lse2", "reserve-x18", ACCUMULATION_ERRATUM],
-  attributes: ["noimplicitfloat"],
-};
-
-function selection(features: Features): PatternSet {
-  const { patterns, fragments } = comparisons();
-  return {
-    patterns: [
-      leafPatterns(),
-      arithmeticPatterns(!features.has(ACCUMULATION_ERRATUM)),
-      fieldPatterns(),
-      bitPatterns(),
-      patterns,
-      selectPatterns(),
-      floatPatterns(),
-      memoryPatterns(),
-      atomicPatterns(),
-      controlPatterns(),
-      threadLocalPatterns(),
-      vectorPatterns(),
-      resizePatterns(),
-      lanePatterns(),
-    ].flat(),
-    fragments: { ...fragments, ...addressFragments() },
-  };
-}
+import { lowerThreadLocal } from "./thread_local.ts";
 
 /** Every branch has its condition first. */
 function invert({ form, operands, position }: Instruction): Instruction {
   return { form, operands: operands.with(0, opposite(operands[0] as number)), position };
 }
-
-const REFUSED_FEATURES =
-  /^(-(neon|fp-armv8)|\+(soft-float|strict-align|execute-only|(reserve(?!-x18$)|call-saved|harden-sls)-.*|tagged-globals|tpidr.*))$/;
 
 const MACHINE: Machine = {
   registers: {

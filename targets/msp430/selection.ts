@@ -59,7 +59,9 @@ import {
   z,
   zext,
 } from "../kit/mod.ts";
-import { FRAME, GENERAL, Jump, REACH } from "./machine.ts";
+import { FRAME } from "./frame.ts";
+import { GENERAL } from "./registers.ts";
+import { Jump, REACH } from "./syntax.ts";
 
 const R = viewOf(GENERAL);
 const place = fragment("address")(p);

@@ -1,0 +1,46 @@
+/**
+ * All patterns and fragments, gathered from their families.
+ *
+ * @module
+ */
+
+import type { PatternSet } from "../../core/pattern/pattern.ts";
+import type { Features } from "../../core/target/features.ts";
+import { ACCUMULATION_ERRATUM } from "./features.ts";
+import { arithmeticPatterns } from "./patterns/arithmetic.ts";
+import { atomicPatterns } from "./patterns/atomic.ts";
+import { bitPatterns } from "./patterns/bits.ts";
+import { comparisons } from "./patterns/compare.ts";
+import { controlPatterns } from "./patterns/control.ts";
+import { fieldPatterns } from "./patterns/fields.ts";
+import { floatPatterns } from "./patterns/float.ts";
+import { lanePatterns } from "./patterns/lanes.ts";
+import { leafPatterns } from "./patterns/leaves.ts";
+import { addressFragments, memoryPatterns } from "./patterns/memory.ts";
+import { resizePatterns } from "./patterns/resize.ts";
+import { selectPatterns } from "./patterns/select.ts";
+import { vectorPatterns } from "./patterns/vector.ts";
+import { threadLocalPatterns } from "./thread_local.ts";
+
+export function selection(features: Features): PatternSet {
+  const { patterns, fragments } = comparisons();
+  return {
+    patterns: [
+      leafPatterns(),
+      arithmeticPatterns(!features.has(ACCUMULATION_ERRATUM)),
+      fieldPatterns(),
+      bitPatterns(),
+      patterns,
+      selectPatterns(),
+      floatPatterns(),
+      memoryPatterns(),
+      atomicPatterns(),
+      controlPatterns(),
+      threadLocalPatterns(),
+      vectorPatterns(),
+      resizePatterns(),
+      lanePatterns(),
+    ].flat(),
+    fragments: { ...fragments, ...addressFragments() },
+  };
+}

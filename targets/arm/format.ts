@@ -1,0 +1,34 @@
+/**
+ * ELF as ARM has it: build attributes, and the tables of its own exception-handling ABI.
+ *
+ * @module
+ */
+
+import type { ObjectFormat } from "../../core/object/format.ts";
+import { ELF } from "../../passes/emit/elf.ts";
+
+/** The attribute says that floats are passed in VFP registers. */
+const PREAMBLE = "\t.syntax\tunified\n\t.arch\tarmv7-a\n\t.fpu\tvfpv3-d16\n\t.eabi_attribute\t28, 1\n\t.arm\n";
+
+/** A function's exception table is the end of its entry for the unwinder. */
+export const FORMAT: ObjectFormat = {
+  ...ELF,
+  openModule(out, module): void {
+    out.text(PREAMBLE);
+    // The linker warns where objects disagree on these two sizes.
+    const wideCharacter = module.flags.get("wchar_size");
+    const enumeration = module.flags.get("min_enum_size");
+    if (typeof wideCharacter === "number") out.text(`\t.eabi_attribute\t18, ${wideCharacter}\n`);
+    if (typeof enumeration === "number") out.text(`\t.eabi_attribute\t26, ${enumeration === 1 ? 1 : 2}\n`);
+    ELF.openModule(out, module);
+  },
+  catching: (routine, table) => ({ personality: ELF.symbolName(routine), table, tableEncoding: 0 }),
+  companionSection: (out, kind, owner, options) =>
+    kind === "exceptions" ? out.text("\t.handlerdata\n") : ELF.companionSection(out, kind, owner, options),
+  // GNU as takes a relocation's name only after `.word`.
+  typeWord: (out, name) => out.text(`\t.word\t${name}(target2)\n`),
+  closeUnwinding(out, { signature: { attributes } }, catches): void {
+    const isOpaque = !catches && attributes.has("nounwind") && !attributes.has("uwtable");
+    out.text(`${isOpaque ? "\t.cantunwind\n" : ""}\t.fnend\n`);
+  },
+};

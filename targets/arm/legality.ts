@@ -1,0 +1,29 @@
+/**
+ * Which types have registers, and which operations the machine does directly.
+ *
+ * @module
+ */
+
+import { f32, f64, i32 } from "../../core/dag/value_type.ts";
+import type { PatternSet } from "../../core/pattern/pattern.ts";
+import type { Legality } from "../../core/target/legality.ts";
+import { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
+import { fencingAccesses, legalWhereMatched } from "../kit/legal.ts";
+import { comparisonActions } from "./patterns/control.ts";
+import { doublewordAtomics } from "./patterns/memory.ts";
+import { FLOAT, GENERAL } from "./registers.ts";
+
+export function legality(patterns: PatternSet): Legality {
+  return {
+    classes: new Map([[i32, GENERAL], [f32, FLOAT], [f64, FLOAT]]),
+    actions: [
+      ...legalWhereMatched(patterns),
+      ...comparisonActions(),
+      fencingAccesses([i32, f32], "anything"),
+      splittingMisaligned([f32, f64], 4),
+    ],
+    atomics: doublewordAtomics(),
+    runtimeIntegerBits: 64,
+    longDouble: f64,
+  };
+}

@@ -1,0 +1,43 @@
+/**
+ * How operands and directives are written.
+ *
+ * @module
+ */
+
+import type { Displacement, Operand } from "../../core/machine/code.ts";
+import type { Syntax } from "../../core/machine/machine.ts";
+import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { Code, floatImmediate, opposite } from "../kit/arm_family.ts";
+import { plainSyntax } from "../kit/syntax.ts";
+import { registerName } from "./registers.ts";
+
+const CORE = Array.from({ length: 16 }, (_, register) => register);
+
+function immediate(value: bigint, modifier: string): string {
+  if (modifier === "list") {
+    return `{${CORE.filter((each) => Number(value) >> each & 1).map((each) => registerName(each)).join(", ")}}`;
+  }
+  if (modifier === "floats") return value === 1n ? "{d8}" : `{d8-d${7n + value}}`;
+  return modifier ? floatImmediate(value, modifier === "f32" ? 32 : 64)!.toFixed(7) : String(value);
+}
+
+function address(operands: readonly Operand[], at: number): string {
+  const base = registerName(operands[at] as Register);
+  const index = operands[at + 1] as Register;
+  const { offset, scale, mode } = operands[at + 2] as Displacement;
+  if (index !== NO_REGISTER) return `[${base}, ${registerName(index)}${scale > 1 ? `, lsl #${Math.log2(scale)}` : ""}]`;
+  return mode === "post" ? `[${base}], #${offset}` : offset === 0 ? `[${base}]` : `[${base}, #${offset}]`;
+}
+
+export const SYNTAX: Syntax = plainSyntax({
+  comment: "@",
+  functionAlign: 2,
+  register: registerName,
+  immediate,
+  condition: (code, modifier) => Code[modifier === "not" ? opposite(code) : code],
+  address,
+  directives: {
+    openFrame: (catching) => `\t.fnstart\n${catching ? `\t.personality\t${catching.personality}\n` : ""}`,
+    closeFrame: () => "",
+  },
+});

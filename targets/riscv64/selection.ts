@@ -1,0 +1,21 @@
+/**
+ * All patterns and fragments, gathered from their families.
+ *
+ * @module
+ */
+
+import type { Pattern, PatternSet } from "../../core/pattern/pattern.ts";
+import type { Features } from "../../core/target/features.ts";
+import type { StandardFrame } from "../kit/frame.ts";
+import { controlPatterns } from "./patterns/control.ts";
+import { EXTENSION_PATTERNS } from "./patterns/extensions.ts";
+import { FRAGMENTS, integerPatterns } from "./patterns/integer.ts";
+import { floatClass } from "./registers.ts";
+
+let common: readonly Pattern[] | undefined;
+
+export function selectionFor(features: Features, frame: StandardFrame): PatternSet {
+  common ??= [...integerPatterns(), ...controlPatterns()];
+  const added = [...features].flatMap((name) => EXTENSION_PATTERNS[name]?.(floatClass(features)) ?? []);
+  return { patterns: [...common, ...frame.patterns, ...added], fragments: FRAGMENTS };
+}

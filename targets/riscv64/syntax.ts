@@ -1,0 +1,35 @@
+/**
+ * How operands and directives are written.
+ *
+ * @module
+ */
+
+import type { Displacement } from "../../core/machine/code.ts";
+import type { Syntax } from "../../core/machine/machine.ts";
+import type { Features } from "../../core/target/features.ts";
+import { GNU_DIRECTIVES } from "../../passes/emit/gnu_directives.ts";
+import { plainSyntax } from "../kit/syntax.ts";
+import { Branch } from "./patterns/control.ts";
+import { NAMES, REGISTERS } from "./registers.ts";
+
+/** Each function names its extensions, since assemblers differ in what they take for granted. */
+export function syntaxFor(features: Features): Syntax {
+  const options = [
+    "push",
+    ...features.size > 0 ? [`arch, ${Array.from(features, (name) => `+${name}`).join(", ")}`] : [],
+    ...features.has("c") ? [] : ["norvc"],
+  ];
+  const before = options.map((option) => `\t.option\t${option}\n`).join("");
+  return plainSyntax({
+    comment: "#",
+    functionAlign: features.has("c") ? 1 : 2,
+    register: REGISTERS.nameOf,
+    condition: (code) => Branch[code],
+    address: (operands, index) =>
+      `${(operands[index + 2] as Displacement).offset}(${NAMES[operands[index] as number]})`,
+    directives: {
+      openFrame: (catching) => before + GNU_DIRECTIVES.openFrame(catching),
+      closeFrame: () => GNU_DIRECTIVES.closeFrame() + "\t.option\tpop\n",
+    },
+  });
+}

@@ -1,0 +1,28 @@
+/**
+ * Which types have registers, and which operations the machine does directly.
+ *
+ * @module
+ */
+
+import { f128, f32, f64, i32, i64 } from "../../core/dag/value_type.ts";
+import type { PatternSet } from "../../core/pattern/pattern.ts";
+import type { Legality } from "../../core/target/legality.ts";
+import { fencingAccesses, legalWhereMatched } from "../kit/legal.ts";
+import { comparisonActions } from "./patterns/control.ts";
+import { quadwordAtomics } from "./patterns/memory.ts";
+import { FLOAT, GENERAL } from "./registers.ts";
+
+export function legality(patterns: PatternSet): Legality {
+  const types = [i32, i64, f32, f64];
+  return {
+    classes: new Map(types.map((type) => [type, type.kind === "float" ? FLOAT : GENERAL])),
+    actions: [
+      ...legalWhereMatched(patterns),
+      ...comparisonActions(),
+      fencingAccesses(types, "a store with a later load"),
+    ],
+    atomics: quadwordAtomics(),
+    runtimeIntegerBits: 128,
+    longDouble: f128,
+  };
+}

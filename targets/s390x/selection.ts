@@ -1,0 +1,20 @@
+/**
+ * All patterns and fragments, gathered from their families.
+ *
+ * @module
+ */
+
+import type { PatternSet } from "../../core/pattern/pattern.ts";
+import { FRAME } from "./frame.ts";
+import { controlSelection } from "./patterns/control.ts";
+import { floatPatterns } from "./patterns/float.ts";
+import { integerPatterns } from "./patterns/integer.ts";
+import { addressFragments, memoryPatterns } from "./patterns/memory.ts";
+
+export function selection(): PatternSet {
+  const { patterns, fragments } = controlSelection();
+  return {
+    patterns: [...integerPatterns(), ...memoryPatterns(), ...floatPatterns(), ...patterns, ...FRAME.patterns],
+    fragments: { ...fragments, ...addressFragments() },
+  };
+}
