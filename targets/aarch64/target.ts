@@ -65,12 +65,13 @@ export function aarch64(): NativeTarget {
 }
 
 function build(features: Features): NativeTarget {
+  const patterns = selection(features);
   return {
     name: "aarch64",
     dataLayout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
     names: PROCESSOR_NAMES,
     refusedFeatures: REFUSED_FEATURES,
-    legality: legality(features),
+    legality: legality(features, patterns),
     abi: {
       ...registerAbi(AAPCS64),
       lowerThreadLocal,
@@ -81,7 +82,7 @@ function build(features: Features): NativeTarget {
     inlineAssembly: INLINE_ASSEMBLY,
     intrinsics: INTRINSICS,
     beforeLegalizing: interleaveAccesses,
-    selection: selection(features),
+    selection: patterns,
     backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
     machine: MACHINE,
     format: ELF,

@@ -11,8 +11,7 @@ import { isLeaf, isLoad, Op } from "../../core/dag/op.ts";
 import { none, type ValueType } from "../../core/dag/value_type.ts";
 import type { Form } from "../../core/machine/form.ts";
 import type { Pattern, PatternSet } from "../../core/pattern/pattern.ts";
-import { ownType } from "../../core/pattern/term.ts";
-import { ANY_OP, type Term } from "../../core/pattern/term.ts";
+import { ANY_OP, ownType, type Term } from "../../core/pattern/term.ts";
 import { type ActionEntry, actions, type CustomLowering } from "../../core/target/legality.ts";
 import { goesByOperand } from "../../passes/legalize/actions.ts";
 
@@ -27,9 +26,9 @@ export function legalWhereMatched({ patterns, fragments }: PatternSet): ActionEn
       ? fragments[term.fragment]?.some(isTotal)
       : term.kind === "variable" || term.kind === "tree" && term.op === ANY_OP;
   return patterns.flatMap(({ match, when }) => {
-    if (when !== undefined || match.kind !== "tree" || isLeaf(match.op) || !match.operands.every(takesAnything)) {
-      return [];
-    }
+    if (when !== undefined || match.kind !== "tree") return [];
+    // Leaves and a target's own operations are legal without being listed.
+    if (isLeaf(match.op) || match.op >= Op.firstCustom || !match.operands.every(takesAnything)) return [];
     const { op, operands: [first], attribute } = match;
     const from = ownType(first);
     const type = goesByOperand(op) ? from : ownType(match) ?? none;

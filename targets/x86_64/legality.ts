@@ -11,10 +11,11 @@ import type { AtomicAccess, Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
 import { f128, f32, f64, f80, i32, i64, integer, none, type ValueType } from "../../core/dag/value_type.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
+import type { PatternSet } from "../../core/pattern/pattern.ts";
 import { actions, type CustomLowering, type Legality } from "../../core/target/legality.ts";
+import { legalWhereMatched } from "../kit/legal.ts";
 import type { Has } from "./features.ts";
 import { BARRIER, EXCHANGE, EXCHANGE_ADD, FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "./ops.ts";
-import { ROUNDINGS } from "./patterns/float.ts";
 import { GPR, XMM, YMM } from "./registers.ts";
 import { vectorActions, vectorLowering } from "./vectors/legality.ts";
 import { FLOAT_VECTORS, VECTORS, WIDE_VECTORS } from "./vectors/types.ts";
@@ -24,9 +25,9 @@ const INTEGERS = [i32, i64];
 const FLOATS = [f32, f64, f80];
 const IN_XMM = [...FLOATS, f128, ...VECTORS];
 
-export function legality(has: Has): Legality {
+/** The lists here add the operations whose patterns have guards, or leave a type open. */
+export function legality(has: Has, patterns: PatternSet): Legality {
   const wide = has("avx") ? WIDE_VECTORS : [];
-  const inSse = [f32, f64];
   const testable = FLOAT_CONDITIONS.filter((each) => each !== Condition.ffalse && each !== Condition.ftrue);
   return {
     classes: new Map<ValueType, RegisterClass>([
@@ -36,23 +37,21 @@ export function legality(has: Has): Legality {
     ]),
     // deno-fmt-ignore
     actions: [
+      // Some vector patterns serve only the lowerings, so vectors keep a list of their own.
+      ...legalWhereMatched(patterns).filter(({ types }) => !types[0].lanes),
       actions("legal", [
-        Op.add, Op.sub, Op.mul, Op.mulhs, Op.mulhu, Op.sdiv, Op.udiv, Op.and, Op.or, Op.xor, Op.shl, Op.lshr, Op.ashr,
-        Op.rotl, Op.rotr, Op.fshl, Op.fshr, Op.abs, Op.ctlz, Op.cttz, Op.bswap, Op.setcc, Op.select,
-        Op.saddOverflow, Op.uaddOverflow, Op.ssubOverflow, Op.usubOverflow, Op.smulOverflow, Op.umulOverflow,
-        Op.zext, Op.sext, Op.anyext, Op.trunc, Op.cmpxchg,
+        Op.setcc, Op.select, Op.saddOverflow, Op.uaddOverflow, Op.ssubOverflow, Op.usubOverflow, Op.smulOverflow,
+        Op.umulOverflow, Op.zext, Op.sext, Op.anyext, Op.trunc, Op.cmpxchg,
       ], INTEGERS),
       actions(lowerRemainder, [Op.srem, Op.urem], INTEGERS),
-      actions("legal", [Op.sextInReg, Op.zextLoad, Op.sextLoad, Op.truncStore], [i32], { attributes: [8, 16] }),
-      actions("legal", [Op.sextInReg, Op.zextLoad, Op.sextLoad, Op.truncStore], [i64], { attributes: [8, 16, 32] }),
+      actions("legal", [Op.zextLoad, Op.truncStore], [i32], { attributes: [8, 16] }),
+      actions("legal", [Op.zextLoad, Op.truncStore], [i64], { attributes: [8, 16, 32] }),
 
-      actions("legal", [Op.fadd, Op.fsub, Op.fmul, Op.fdiv, Op.sqrt], FLOATS),
+      actions("legal", [Op.sqrt], FLOATS),
       actions(lowerSign, [Op.fneg, Op.fabs, Op.copysign], [...FLOATS, f128, ...FLOAT_VECTORS, ...wide.filter(({ kind }) => kind === "float")]),
       actions("legal", [Op.setcc], FLOATS, { attributes: testable }),
       actions("legal", [Op.select], [...FLOATS, f128]),
       actions("legal", [Op.fpext, Op.fptrunc], FLOATS, { from: FLOATS }),
-      actions("legal", [Op.sitofp], FLOATS, { from: INTEGERS }),
-      actions("legal", [Op.fptosi], INTEGERS, { from: FLOATS }),
       actions("legal", [Op.bitcast], [f32, f64], { from: INTEGERS }),
       actions("legal", [Op.bitcast], INTEGERS, { from: [f32, f64] }),
       actions("legal", [Op.bitcast], [f128, ...VECTORS], { from: [f128, ...VECTORS] }),
@@ -61,12 +60,9 @@ export function legality(has: Has): Legality {
       actions(lowerStore, [Op.truncStore], INTEGERS, { attributes: [8, 16, 32], when: isSequential }),
       actions(lowerAtomicRmw, [Op.atomicRmw], INTEGERS),
       actions(lowerFence, [Op.fence], [none]),
-      actions("legal", [Op.trap, Op.debugTrap, Op.stackRestore], [none]),
+      actions("legal", [Op.stackRestore], [none]),
       actions("legal", [Op.dynamicAlloca, Op.stackSave, Op.stackRestore, Op.frameAddress, Op.returnAddress], [i64]),
 
-      actions("legal", [Op.ctpop], has("popcnt") ? INTEGERS : []),
-      actions("legal", ROUNDINGS.map(([op]) => op), has("sse4.1") ? inSse : []),
-      actions("legal", [Op.fma], has("fma") ? inSse : []),
       ...vectorActions(has),
     ],
     vectors: vectorLowering(has),

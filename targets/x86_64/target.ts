@@ -55,12 +55,13 @@ function withSubtargets(forms: IntegerForms): NativeTarget {
 }
 
 function build(has: Has, forms: IntegerForms): NativeTarget {
+  const patterns = selection(forms, has);
   return {
     name: "x86_64",
     dataLayout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
     names: PROCESSOR_NAMES,
     refusedFeatures: REFUSED_FEATURES,
-    legality: legality(has),
+    legality: legality(has, patterns),
     abi: {
       ...registerAbi(systemV(has)),
       lowerThreadLocal,
@@ -73,7 +74,7 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
     intrinsics: new Map([...INTRINSICS ?? [], ...vectorIntrinsics(has)]),
     format: ELF,
     beforeLegalizing: has("fma") ? contractProducts : undefined,
-    selection: selection(forms, has),
+    selection: patterns,
     backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
     machine: {
       registers: {
