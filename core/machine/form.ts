@@ -1,11 +1,12 @@
 /**
- * An instruction is declared once, as a form: its syntax, its operands with their constraints, and
- * its effects. Patterns, the allocator and the printer all read that declaration.
+ * An instruction is declared once, as a form: its template, its operands with their constraints, and its traits. Only
+ * printers and encoders look into the template. All that a pass needs to know is an operand or a trait.
  *
  * @module
  */
 
 import { NO_REGISTER, type Register, type RegisterClass, type RegisterSet } from "./register.ts";
+import { Template } from "./template.ts";
 
 export interface RegisterOperand {
   /** An `earlyDef` is written while the uses are still being read. */
@@ -50,6 +51,15 @@ export interface OffsetRange {
   readonly withIndex?: boolean;
 }
 
+/** What an instruction does with the memory at its address. */
+export interface MemoryAccess {
+  readonly kind: "load" | "store";
+  /** How many bytes it moves in all. */
+  readonly bytes: number;
+  /** The form that does two such accesses, side by side. */
+  readonly pair?: Form;
+}
+
 /** What an instruction does besides giving its results. */
 export interface Traits {
   /** The uses at these two operand indices can be exchanged. */
@@ -60,7 +70,21 @@ export interface Traits {
   readonly isCopy?: boolean;
   /** The same instruction with the use at index `operand` replaced by an address, for reading a spill slot in place. */
   readonly folded?: { readonly operand: number; readonly form: Form };
+  /** A shorter form with the same operands, for when operands 0 and 1 are the same register. */
+  readonly twoAddress?: Form;
+  /** The form that does the same operation on the same sources, and gives both its result and its flags. */
+  readonly flagSetting?: Form;
   readonly yields?: Yields;
+  /** It touches nothing but its operands and the flags, and any registers will do for those operands. */
+  readonly isPure?: boolean;
+  /** It makes this access, and otherwise touches nothing but its operands. */
+  readonly memory?: MemoryAccess;
+  /** Its operands are a register and an address, and it only puts the address in the register. */
+  readonly takesAddress?: boolean;
+  /** It adds its last operand, an immediate, to a register: 1 if as it is, and -1 if negated. */
+  readonly addsImmediate?: 1 | -1;
+  /** It moves the stack pointer, or uses the memory next to it, without that being one of its operands. */
+  readonly usesStack?: boolean;
   readonly readsFlags?: boolean;
   readonly writesFlags?: boolean;
   /** Registers that it destroys after reading its uses. */
@@ -69,7 +93,7 @@ export interface Traits {
   readonly control?: "call" | "branch" | "indirect" | "return" | "trap";
   /** It moves the stack pointer or reads the frame's address, so the function needs a frame pointer. */
   readonly needsFramePointer?: boolean;
-  /** Its syntax is the program's own text, which must appear exactly once and is not ours to read. */
+  /** Its template is the program's own text, which must appear exactly once and is not ours to read. */
   readonly isInlineAssembly?: boolean;
   /** It is the first of its function, and the prologue goes after it. */
   readonly precedesPrologue?: boolean;
@@ -79,14 +103,13 @@ export interface Traits {
   readonly reach?: number;
   /** For a standard frame, which reaches a slot that is further away through its scratch register. */
   readonly offsets?: OffsetRange;
+  /** Traits that only its own target's passes know of. */
+  readonly targetTraits?: object;
 }
 
 /** An instruction's declaration. */
 export interface Form extends Traits {
-  /**
-   * Lines of assembly. `{2}` prints operand 2, `{2:w}` does so with a modifier that the target
-   * understands, and `{{` is a brace. An address is printed by the index of its base.
-   */
+  readonly template: Template;
   readonly syntax: string;
   /** Defs come first. */
   readonly operands: readonly OperandSpec[];
@@ -101,7 +124,7 @@ export interface Form extends Traits {
   readonly isDirective: boolean;
 }
 
-/** Declares an instruction. `{1}` in its syntax stands for operand 1, and `{1:name}` adds a modifier. */
+/** Declares an instruction. `{1}` in its template stands for operand 1, and `{1:name}` adds a modifier. */
 export function form(
   syntax: string,
   specs: readonly (OperandSpec | readonly OperandSpec[])[],
@@ -121,13 +144,38 @@ export function form(
     else if (kind === "block" && firstBlock < 0) firstBlock = index;
   }
   // Every form has every field, so that hot code sees one shape.
-  const { commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control } = traits;
-  const { needsFramePointer, isInlineAssembly, precedesPrologue, size, reach, offsets, yields } = traits;
-  // deno-fmt-ignore
   return {
-    syntax, operands, registers, commutes, prefersTie, isCopy, folded, readsFlags, writesFlags, clobbers, control,
-    needsFramePointer, isInlineAssembly, size, reach, offsets, yields, defCount, firstDisplacement, firstBlock,
-    isDirective, precedesPrologue,
+    template: new Template(syntax, operands),
+    syntax,
+    operands,
+    registers,
+    defCount,
+    firstDisplacement,
+    firstBlock,
+    isDirective,
+    commutes: traits.commutes,
+    prefersTie: traits.prefersTie,
+    isCopy: traits.isCopy,
+    folded: traits.folded,
+    twoAddress: traits.twoAddress,
+    flagSetting: traits.flagSetting,
+    yields: traits.yields,
+    isPure: traits.isPure,
+    memory: traits.memory,
+    takesAddress: traits.takesAddress,
+    addsImmediate: traits.addsImmediate,
+    usesStack: traits.usesStack,
+    readsFlags: traits.readsFlags,
+    writesFlags: traits.writesFlags,
+    clobbers: traits.clobbers,
+    control: traits.control,
+    needsFramePointer: traits.needsFramePointer,
+    isInlineAssembly: traits.isInlineAssembly,
+    precedesPrologue: traits.precedesPrologue,
+    size: traits.size,
+    reach: traits.reach,
+    offsets: traits.offsets,
+    targetTraits: traits.targetTraits,
   };
 }
 
