@@ -46,8 +46,8 @@ export interface CodeBuffer {
   numbered(reference: string): string;
   /** A new label on what is written next. */
   here(): string;
-  /** Says that the field or instruction that is written next refers to the label. `type` is an ELF number. */
-  relocate(type: number, label: string, addend: number): void;
+  /** Says that the field or instruction that is written next refers to the label. `kind` is an ELF number. */
+  fixup(kind: number, label: string, addend: number): void;
   /** A jump within the function, in the first of these sizes that reaches. */
   jump(sizes: readonly JumpSize[], label: string): void;
 }
@@ -61,7 +61,7 @@ export interface JumpSize {
   /** With zeros for the distance. */
   readonly bytes: readonly number[];
   /** The relocation that fills the distance in, where in the bytes it applies, and its addend. */
-  readonly type: number;
+  readonly kind: number;
   readonly at: number;
   readonly addend: number;
   /** The distance must be less than this, and at least its negative. */

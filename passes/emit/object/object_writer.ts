@@ -127,12 +127,12 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#draft.filled().extend(bytes);
   }
 
-  relocate(type: number, plus: string, addend: number): void {
+  fixup(type: number, plus: string, addend: number): void {
     this.#draft.references.push({ point: this.#draft.here(), type, bytes: 0, plus, minus: undefined, addend });
   }
 
   keep(name: string): void {
-    this.relocate(NO_RELOCATION, name, 0);
+    this.fixup(NO_RELOCATION, name, 0);
   }
 
   distance(from: string, to: string): void {

@@ -140,7 +140,7 @@ export class PartDraft {
       if (gap.kind === "distance") settled.set(unsignedLeb(offsetOf(gap.to) - offsetOf(gap.from), size), start);
       else if (gap.kind === "padding") settled.set(this.#isCode() ? this.encoding.padding(size) : [], start);
       else {
-        const { bytes, type, at, addend } = gap.sizes[gap.choice];
+        const { bytes, kind: type, at, addend } = gap.sizes[gap.choice];
         for (let byte = 0; byte < size; byte++) settled[start + byte] = bytes[byte];
         fillIn(this.encoding, type, fields, start + at, offsetOf(gap.label) + addend);
       }

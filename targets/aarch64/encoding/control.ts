@@ -9,16 +9,16 @@ import { family, misfit, signedField } from "../../../core/machine/variants.ts";
 import { Code } from "../../kit/arm_family.ts";
 import type { Argument } from "./arguments.ts";
 import { type Encoder, immediate, orZero, relocated, type Variants, width } from "./fields.ts";
-import { Relocation } from "./relocations.ts";
+import { Fixup } from "./relocations.ts";
 
 const PAGES = {
-  page: Relocation.PAGE,
-  gotPage: Relocation.GOT_PAGE,
-  gottprel: Relocation.GOTTPREL_PAGE,
-  tlsdesc: Relocation.TLSDESC_PAGE,
+  page: Fixup.page,
+  gotPage: Fixup.gotPage,
+  gottprel: Fixup.initialExecPage,
+  tlsdesc: Fixup.descriptorPage,
 };
-const NEAR = { "": Relocation.CONDITIONAL_BRANCH };
-const VERY_NEAR = { "": Relocation.TEST_BRANCH };
+const NEAR = { "": Fixup.conditionalBranch };
+const VERY_NEAR = { "": Fixup.testBranch };
 const INNER_SHAREABLE = 11;
 
 function near(target: Argument, out: CodeBuffer): number {
@@ -26,7 +26,7 @@ function near(target: Argument, out: CodeBuffer): number {
 }
 
 export function controlVariants(): Variants {
-  const far = { b: [0x14000000, Relocation.JUMP], bl: [0x94000000, Relocation.CALL] };
+  const far = { b: [0x14000000, Fixup.jump], bl: [0x94000000, Fixup.call] };
   const barriers = { dsb: 0xd503309f, dmb: 0xd50330bf, isb: 0xd50330df };
   const conditions = Object.fromEntries(Array.from({ length: Code.le + 1 }, (_, code) => [`b.${Code[code]}`, code]));
   return [

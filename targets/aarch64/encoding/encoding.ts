@@ -13,7 +13,7 @@ import { ZERO } from "./fields.ts";
 import { floatVariants } from "./float.ts";
 import { integerVariants } from "./integer.ts";
 import { memoryVariants } from "./memory.ts";
-import { Relocation, RELOCATIONS } from "./relocations.ts";
+import { Fixup, RELOCATIONS } from "./relocations.ts";
 import { vectorVariants } from "./vector.ts";
 
 const NO_OPERATION = [0x1f, 0x20, 0x03, 0xd5];
@@ -25,7 +25,7 @@ const find = finderOf(() =>
 function encoderFor({ mnemonic, operands, form }: Line): LineEncoder | undefined {
   const readers = operands.flatMap((text) => readersOf(text, form));
   const [a, b, c, d] = [0, 1, 2, 3].map((i) => (readers[i] ?? always("", ZERO)).read);
-  if (mnemonic === ".tlsdesccall") return (all, out) => out.relocate(Relocation.TLSDESC_CALL, a(all, out).label!, 0);
+  if (mnemonic === ".tlsdesccall") return (all, out) => out.fixup(Fixup.descriptorCall, a(all, out).label!, 0);
   const encode = find(mnemonic, readers);
   return encode && ((all, out) => out.number(4, encode(a(all, out), b(all, out), c(all, out), d(all, out), out)));
 }
@@ -35,8 +35,8 @@ export const ENCODING: Encoding = {
   elfFlags: () => 0,
   encoderFor,
   relocations: RELOCATIONS,
-  absolute: { 2: Relocation.ABS16, 4: Relocation.ABS32, 8: Relocation.ABS64 },
-  relative: { 2: Relocation.PREL16, 4: Relocation.PREL32, 8: Relocation.PREL64 },
+  absolute: { 2: Fixup.ABS16, 4: Fixup.ABS32, 8: Fixup.ABS64 },
+  relative: { 2: Fixup.PREL16, 4: Fixup.PREL32, 8: Fixup.PREL64 },
   // It ends at a whole instruction, wherever it starts.
   padding: (bytes) => Array.from({ length: bytes }, (_, i) => NO_OPERATION[i - bytes & 3]),
   unwinding: {

@@ -50,6 +50,6 @@ export function relocated(
   types: Readonly<Record<string, number>>,
   out: CodeBuffer,
 ): number {
-  out.relocate(types[word] ?? misfit(), label!, offset);
+  out.fixup(types[word] ?? misfit(), label!, offset);
   return 0;
 }

@@ -11,7 +11,7 @@ import { isLogicalImmediate } from "../immediates.ts";
 import { STACK_POINTER } from "../registers.ts";
 import { type Argument, argument } from "./arguments.ts";
 import { type Encoder, general, immediate, orStack, orZero, relocated, type Variants, width, ZERO } from "./fields.ts";
-import { Relocation } from "./relocations.ts";
+import { Fixup } from "./relocations.ts";
 
 const SUBTRACTS = 1 << 30;
 const SETS_FLAGS = 1 << 29;
@@ -21,10 +21,10 @@ const SHIFTS = ["lsl", "lsr", "asr", "ror"];
 const EXTENSIONS = ["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx"];
 const WHOLE_REGISTER = argument({ word: "uxtx" });
 const ADDED_PARTS = {
-  low: Relocation.ADD_LOW,
-  tprel_hi12: Relocation.TPREL_HIGH,
-  tprel_lo12_nc: Relocation.TPREL_LOW,
-  tlsdesc_lo12: Relocation.TLSDESC_ADD,
+  low: Fixup.addLow,
+  tprel_hi12: Fixup.localExecHigh,
+  tprel_lo12_nc: Fixup.localExecLow,
+  tlsdesc_lo12: Fixup.descriptorAdd,
 };
 
 const bitsOf = ({ isWide }: Argument): number => isWide ? 64 : 32;

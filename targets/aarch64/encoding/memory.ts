@@ -9,7 +9,7 @@ import { NO_REGISTER } from "../../../core/machine/register.ts";
 import { family, misfit, signedField, unsignedField } from "../../../core/machine/variants.ts";
 import type { Argument } from "./arguments.ts";
 import { type Encoder, orStack, orZero, relocated, type Variants } from "./fields.ts";
-import { ACCESS_LOW, Relocation } from "./relocations.ts";
+import { ACCESS_LOW, Fixup } from "./relocations.ts";
 
 const LOADS = 1 << 22;
 const IS_VECTOR = 1 << 26;
@@ -19,9 +19,9 @@ const INDEX_OPTIONS: Readonly<Record<string, number>> = { uxtw: 2, "": 3, sxtw: 
 const WRITE_BACK: Readonly<Record<string, number>> = { "": 0, post: 1, pre: 3 };
 const LOW_PARTS = ACCESS_LOW.map((low) => ({
   low,
-  gotLow: Relocation.GOT_LOW,
-  gottprel_lo12: Relocation.GOTTPREL_LOW,
-  tlsdesc_lo12: Relocation.TLSDESC_LOAD,
+  gotLow: Fixup.gotLow,
+  gottprel_lo12: Fixup.initialExecLow,
+  tlsdesc_lo12: Fixup.descriptorLoad,
 }));
 
 /** All but the register that is transferred. `size` is the exponent of its bytes. */

@@ -8,10 +8,10 @@ import { ABSOLUTE, THREAD } from "../../../core/machine/encoding.ts";
 import { distanceIn, isSigned, type RelocationType, WHOLE_ADDRESS } from "../../../core/machine/encoding.ts";
 
 // deno-fmt-ignore
-export const Relocation = {
-  ABS64: 257, ABS32: 258, ABS16: 259, PREL64: 260, PREL32: 261, PREL16: 262, PAGE: 275, ADD_LOW: 277, TEST_BRANCH: 279,
-  CONDITIONAL_BRANCH: 280, JUMP: 282, CALL: 283, GOT_PAGE: 311, GOT_LOW: 312, GOTTPREL_PAGE: 541, GOTTPREL_LOW: 542,
-  TPREL_HIGH: 549, TPREL_LOW: 551, TLSDESC_PAGE: 562, TLSDESC_LOAD: 563, TLSDESC_ADD: 564, TLSDESC_CALL: 569,
+export const Fixup = {
+  ABS64: 257, ABS32: 258, ABS16: 259, PREL64: 260, PREL32: 261, PREL16: 262, page: 275, addLow: 277, testBranch: 279,
+  conditionalBranch: 280, jump: 282, call: 283, gotPage: 311, gotLow: 312, initialExecPage: 541, initialExecLow: 542,
+  localExecHigh: 549, localExecLow: 551, descriptorPage: 562, descriptorLoad: 563, descriptorAdd: 564, descriptorCall: 569,
 } as const;
 
 /** For the low bits in a load or a store, by the exponent of its bytes. */
@@ -60,27 +60,27 @@ function low(size: number, via: RelocationType["via"] = "address"): RelocationTy
 }
 
 export const RELOCATIONS: ReadonlyMap<number, RelocationType> = new Map([
-  [Relocation.ABS64, WHOLE_ADDRESS],
-  [Relocation.ABS32, ABSOLUTE],
-  [Relocation.ABS16, ABSOLUTE],
-  [Relocation.PREL64, distanceIn(8)],
-  [Relocation.PREL32, distanceIn(4)],
-  [Relocation.PREL16, distanceIn(2)],
-  [Relocation.PAGE, page("address")],
-  [Relocation.ADD_LOW, low(0)],
+  [Fixup.ABS64, WHOLE_ADDRESS],
+  [Fixup.ABS32, ABSOLUTE],
+  [Fixup.ABS16, ABSOLUTE],
+  [Fixup.PREL64, distanceIn(8)],
+  [Fixup.PREL32, distanceIn(4)],
+  [Fixup.PREL16, distanceIn(2)],
+  [Fixup.page, page("address")],
+  [Fixup.addLow, low(0)],
   ...ACCESS_LOW.map((type, size): [number, RelocationType] => [type, low(size)]),
-  [Relocation.TEST_BRANCH, branch(14, 5, "address")],
-  [Relocation.CONDITIONAL_BRANCH, branch(19, 5, "address")],
-  [Relocation.JUMP, branch(26, 0, "call")],
-  [Relocation.CALL, branch(26, 0, "call")],
-  [Relocation.GOT_PAGE, page("got")],
-  [Relocation.GOT_LOW, low(3, "got")],
-  [Relocation.GOTTPREL_PAGE, THREAD],
-  [Relocation.GOTTPREL_LOW, THREAD],
-  [Relocation.TPREL_HIGH, THREAD],
-  [Relocation.TPREL_LOW, THREAD],
-  [Relocation.TLSDESC_PAGE, THREAD],
-  [Relocation.TLSDESC_LOAD, THREAD],
-  [Relocation.TLSDESC_ADD, THREAD],
-  [Relocation.TLSDESC_CALL, THREAD],
+  [Fixup.testBranch, branch(14, 5, "address")],
+  [Fixup.conditionalBranch, branch(19, 5, "address")],
+  [Fixup.jump, branch(26, 0, "call")],
+  [Fixup.call, branch(26, 0, "call")],
+  [Fixup.gotPage, page("got")],
+  [Fixup.gotLow, low(3, "got")],
+  [Fixup.initialExecPage, THREAD],
+  [Fixup.initialExecLow, THREAD],
+  [Fixup.localExecHigh, THREAD],
+  [Fixup.localExecLow, THREAD],
+  [Fixup.descriptorPage, THREAD],
+  [Fixup.descriptorLoad, THREAD],
+  [Fixup.descriptorAdd, THREAD],
+  [Fixup.descriptorCall, THREAD],
 ]);

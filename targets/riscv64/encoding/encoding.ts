@@ -24,7 +24,7 @@ import { Branch } from "../patterns/control.ts";
 import { LINK, NAMES, SCRATCH, STACK_POINTER } from "../registers.ts";
 import { COMPRESSORS, isPopular } from "./compress.ts";
 import { ALIASES, floatFields, opcodes } from "./opcodes.ts";
-import { OPERATORS, Relocation, RELOCATIONS } from "./relocations.ts";
+import { Fixup, OPERATORS, RELOCATIONS } from "./relocations.ts";
 
 type Reader<T = number> = (operands: readonly Operand[], out: CodeBuffer) => T;
 
@@ -65,7 +65,7 @@ function readersOf(text: string, form: Form): Reader[] {
   const [, operator, label, rest] = /^%(\w+)\((.*?)\)(.*)$/.exec(text) ?? [];
   if (operator) {
     const read = labelReader(label, form);
-    const relocated: Reader = (all, out) => (out.relocate(OPERATORS[operator][0], ...read(all, out)), 0);
+    const relocated: Reader = (all, out) => (out.fixup(OPERATORS[operator], ...read(all, out)), 0);
     return [relocated, ...rest ? readersOf(rest.slice(1, -1), form) : []];
   }
   const [, offset, base] = /^(-?\d*)\((.*)\)$/.exec(text) ?? [];
@@ -92,11 +92,11 @@ function inBank(read: Reader, isFloat: boolean): Reader {
   return (all, out) => unsignedField(read(all, out) - first, 5);
 }
 
-function jumpSize(type: number, bits: number, ...parts: readonly number[]): JumpSize {
+function jumpSize(kind: number, bits: number, ...parts: readonly number[]): JumpSize {
   const bytes = parts.flatMap((part) =>
     [0, 8, 16, 24].slice(0, (part & 3) === 3 ? 4 : 2).map((shift) => part >> shift & 0xff)
   );
-  return { bytes, type, at: parts.length > 1 ? bytes.length - 4 : 0, addend: 0, reach: 2 ** (bits - 1) };
+  return { bytes, kind, at: parts.length > 1 ? bytes.length - 4 : 0, addend: 0, reach: 2 ** (bits - 1) };
 }
 
 /** One that falls short becomes the opposite branch round a jump. */
@@ -104,9 +104,9 @@ function branchSizes(code: Branch, left: number, right: number, compresses: bool
   const word = (funct3: number): number => right << 20 | left << 15 | funct3 << 12 | BRANCH;
   const isShort = compresses && code <= Branch.ne && (left === 0 || right === 0) && isPopular(left + right);
   return [
-    ...isShort ? [jumpSize(Relocation.RVC_BRANCH, 9, 0xc001 | code << 13 | left + right - 8 << 7)] : [],
-    jumpSize(Relocation.BRANCH, 13, word(code)),
-    jumpSize(Relocation.JAL, 21, word(code ^ 1) | 8 << 7, JAL),
+    ...isShort ? [jumpSize(Fixup.compressedBranch, 9, 0xc001 | code << 13 | left + right - 8 << 7)] : [],
+    jumpSize(Fixup.branch, 13, word(code)),
+    jumpSize(Fixup.jump, 21, word(code ^ 1) | 8 << 7, JAL),
   ];
 }
 
@@ -118,14 +118,14 @@ function transferEncoder({ mnemonic, operands, form }: Line, compresses: boolean
     return (all, out) => out.jump(branchSizes(code, left(all, out), right(all, out), compresses), label(all, out)[0]);
   }
   if (mnemonic === "j") {
-    const sizes = [...compresses ? [jumpSize(Relocation.RVC_JUMP, 12, 0xa001)] : [], jumpSize(Relocation.JAL, 21, JAL)];
+    const sizes = [...compresses ? [jumpSize(Fixup.compressedJump, 12, 0xa001)] : [], jumpSize(Fixup.jump, 21, JAL)];
     return (all, out) => out.jump(sizes, out.names.block(all[0] as number));
   }
   const through = { call: LINK, tail: LINKAGE, jump: SCRATCH }[mnemonic];
   if (through === undefined) return undefined;
   const label = labelReader(operands[0], form);
   return (all, out) => {
-    out.relocate(Relocation.CALL_PLT, ...label(all, out));
+    out.fixup(Fixup.call, ...label(all, out));
     out.number(4, through << 7 | AUIPC);
     out.number(4, through << 15 | (through === LINK ? LINK << 7 : 0) | JALR);
   };
@@ -166,8 +166,8 @@ export function encodingFor(features: Features): Encoding {
     elfFlags: (module) => Number(compresses) | floatAbiFlags(module, features),
     encoderFor: (line) => transferEncoder(line, compresses) ?? plainEncoder(line, compresses),
     relocations: RELOCATIONS,
-    absolute: { 4: Relocation.ABS32, 8: Relocation.ABS64 },
-    relative: { 4: Relocation.PCREL32 },
+    absolute: { 4: Fixup.ABS32, 8: Fixup.ABS64 },
+    relative: { 4: Fixup.PCREL32 },
     // It ends at a whole instruction, wherever it starts.
     padding: (bytes) => Array.from({ length: bytes }, (_, i) => nothing[i - bytes & nothing.length - 1]),
     unwinding: {

@@ -9,16 +9,20 @@ import { ABSOLUTE } from "../../../core/machine/encoding.ts";
 import { distanceIn, isSigned, type RelocationType, WHOLE_ADDRESS } from "../../../core/machine/encoding.ts";
 
 // deno-fmt-ignore
-export const Relocation = {
-  ABS32: 1, ABS64: 2, BRANCH: 16, JAL: 17, CALL_PLT: 19, RVC_BRANCH: 44, RVC_JUMP: 45, PCREL32: 57,
+export const Fixup = {
+  ABS32: 1, ABS64: 2, branch: 16, jump: 17, call: 19, compressedBranch: 44, compressedJump: 45, PCREL32: 57,
 } as const;
 
 /** By the operator that asks for each, as in `%pcrel_hi(name)`. */
 // deno-fmt-ignore
-export const OPERATORS: Readonly<Record<string, readonly [type: number, via: RelocationType["via"]]>> = {
+const HALVES: Readonly<Record<string, readonly [type: number, via: RelocationType["via"]]>> = {
   got_pcrel_hi: [20, "got"], tls_ie_pcrel_hi: [21, "thread"], tls_gd_pcrel_hi: [22, "thread"], pcrel_hi: [23, "address"],
   pcrel_lo: [24, "partner"], tprel_hi: [29, "thread"], tprel_lo: [30, "thread"],
 };
+
+export const OPERATORS: Readonly<Record<string, number>> = Object.fromEntries(
+  Object.entries(HALVES).map(([name, [kind]]) => [name, kind]),
+);
 
 /** Puts the value's bits with these numbers at `top` and on down. -1 skips a place. */
 export function scatterBits(value: number, top: number, numbers: readonly number[]): number {
@@ -49,19 +53,19 @@ const LONG_JUMP: RelocationType = {
 };
 
 export const RELOCATIONS: ReadonlyMap<number, RelocationType> = new Map([
-  [Relocation.ABS32, ABSOLUTE],
-  [Relocation.ABS64, WHOLE_ADDRESS],
-  [Relocation.PCREL32, distanceIn(4)],
-  [Relocation.CALL_PLT, LONG_JUMP],
+  [Fixup.ABS32, ABSOLUTE],
+  [Fixup.ABS64, WHOLE_ADDRESS],
+  [Fixup.PCREL32, distanceIn(4)],
+  [Fixup.call, LONG_JUMP],
   [
-    Relocation.BRANCH,
+    Fixup.branch,
     jump(4, 13, (far) => scatterBits(far, 31, [12, 10, 9, 8, 7, 6, 5]) | scatterBits(far, 11, [4, 3, 2, 1, 11])),
   ],
   [
-    Relocation.JAL,
+    Fixup.jump,
     jump(4, 21, (far) => (far >> 20 & 1) << 31 | (far & 0x7fe) << 20 | (far & 0x800) << 9 | far & 0xff000),
   ],
-  [Relocation.RVC_BRANCH, jump(2, 9, (far) => scatterBits(far, 12, [8, 4, 3, -1, -1, -1, 7, 6, 2, 1, 5]))],
-  [Relocation.RVC_JUMP, jump(2, 12, (far) => scatterBits(far, 12, [11, 4, 9, 8, 10, 6, 7, 3, 2, 1, 5]))],
-  ...Object.values(OPERATORS).map(([type, via]): [number, RelocationType] => [type, { via, isRelative: false }]),
+  [Fixup.compressedBranch, jump(2, 9, (far) => scatterBits(far, 12, [8, 4, 3, -1, -1, -1, 7, 6, 2, 1, 5]))],
+  [Fixup.compressedJump, jump(2, 12, (far) => scatterBits(far, 12, [11, 4, 9, 8, 10, 6, 7, 3, 2, 1, 5]))],
+  ...Object.values(HALVES).map(([type, via]): [number, RelocationType] => [type, { via, isRelative: false }]),
 ]);

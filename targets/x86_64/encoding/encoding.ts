@@ -10,7 +10,7 @@ import { readerOf } from "./arguments.ts";
 import { floatVariants } from "./float.ts";
 import { DIGITS } from "./formats.ts";
 import { integerVariants } from "./integer.ts";
-import { Relocation, RELOCATIONS } from "./relocations.ts";
+import { Fixup, RELOCATIONS } from "./relocations.ts";
 
 const find = finderOf(() => [...integerVariants(), ...floatVariants()]);
 
@@ -50,8 +50,8 @@ export const ENCODING: Encoding = {
   elfFlags: () => 0,
   encoderFor,
   relocations: RELOCATIONS,
-  absolute: { 1: Relocation.ABS8, 2: Relocation.ABS16, 4: Relocation.ABS32, 8: Relocation.ABS64 },
-  relative: { 1: Relocation.PC8, 2: Relocation.PC16, 4: Relocation.PC32, 8: Relocation.PC64 },
+  absolute: { 1: Fixup.ABS8, 2: Fixup.ABS16, 4: Fixup.ABS32, 8: Fixup.ABS64 },
+  relative: { 1: Fixup.pcRelative8, 2: Fixup.PC16, 4: Fixup.pcRelative32, 8: Fixup.PC64 },
   padding,
   unwinding: {
     codeAlign: 1,

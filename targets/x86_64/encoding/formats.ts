@@ -11,7 +11,7 @@ import { NO_REGISTER } from "../../../core/machine/register.ts";
 import { misfit, type Variant } from "../../../core/machine/variants.ts";
 import { RBP, RSP } from "../registers.ts";
 import { type Argument, argument } from "./arguments.ts";
-import { Relocation } from "./relocations.ts";
+import { Fixup } from "./relocations.ts";
 
 /** Takes the operands in the order in which they are written. */
 export type Encoder = (out: CodeBuffer, a: Argument, b: Argument, c: Argument, d: Argument) => void;
@@ -91,7 +91,7 @@ function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument
   if (index === RSP || !isSigned(offset, 32)) misfit();
   if (base === NO_REGISTER && index === NO_REGISTER && rm.segment === 0) {
     out.byte(middle | NO_BASE);
-    if (label !== undefined) out.relocate(relativeType(opcode, reg, rm), label, offset - 4 - after);
+    if (label !== undefined) out.fixup(relativeFixup(opcode, reg, rm), label, offset - 4 - after);
     return out.number(4, label === undefined ? offset : 0);
   }
 
@@ -104,19 +104,20 @@ function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument
     out.number(2, mode | middle | USES_SIB | (scaled | (base === NO_REGISTER ? NO_BASE : base & 7)) << 8);
   }
   if (label !== undefined) {
-    out.relocate(rm.mode === "TPOFF" ? Relocation.TPOFF32 : rm.mode ? misfit() : Relocation.ABS32S, label, offset);
+    out.fixup(rm.mode === "TPOFF" ? Fixup.localExec : rm.mode ? misfit() : Fixup.absolute32Signed, label, offset);
   }
   out.number(bytes, label === undefined ? offset : 0);
 }
 
 /** A linker may turn a load or a call through the GOT into a direct one, if it is told which it is. */
-function relativeType(opcode: number, reg: Argument, { mode, offset }: Argument): number {
-  if (mode === "") return Relocation.PC32;
-  if (mode === "TLSGD" || mode === "GOTTPOFF") return Relocation[mode];
+function relativeFixup(opcode: number, reg: Argument, { mode, offset }: Argument): number {
+  if (mode === "") return Fixup.pcRelative32;
+  if (mode === "TLSGD") return Fixup.generalDynamic;
+  if (mode === "GOTTPOFF") return Fixup.initialExec;
   if (mode !== "GOTPCREL") misfit();
-  if (offset === 0 && opcode === (QUAD | 0x8b)) return Relocation.REX_GOTPCRELX;
+  if (offset === 0 && opcode === (QUAD | 0x8b)) return Fixup.gotLoad;
   const isTransfer = opcode === 0xff && (reg === DIGITS[2] || reg === DIGITS[4]);
-  return offset === 0 && isTransfer ? Relocation.GOTPCRELX : Relocation.GOTPCREL;
+  return offset === 0 && isTransfer ? Fixup.gotTransfer : Fixup.got;
 }
 
 /** The immediate as a signed number, for an operand of so many bytes. One of eight is extended from four. */

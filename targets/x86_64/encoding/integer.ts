@@ -28,7 +28,7 @@ import {
   WORD,
   writeOpcode,
 } from "./formats.ts";
-import { Relocation } from "./relocations.ts";
+import { Fixup } from "./relocations.ts";
 
 interface Size {
   readonly suffix: string;
@@ -209,8 +209,8 @@ function bitManipulation({ prefix }: Size): Variants {
 
 function jump(short: number, long: readonly number[]): Encoder {
   const sizes: JumpSize[] = [
-    { bytes: [short, 0], type: Relocation.PC8, at: 1, addend: -1, reach: 2 ** 7 },
-    { bytes: [...long, 0, 0, 0, 0], type: Relocation.PC32, at: long.length, addend: -4, reach: 2 ** 31 },
+    { bytes: [short, 0], kind: Fixup.pcRelative8, at: 1, addend: -1, reach: 2 ** 7 },
+    { bytes: [...long, 0, 0, 0, 0], kind: Fixup.pcRelative32, at: long.length, addend: -4, reach: 2 ** 31 },
   ];
   return (out, { label }) => out.jump(sizes, label!);
 }
@@ -227,7 +227,7 @@ function control(): Variants {
       const { label, offset, mode } = target;
       if (mode === "GOTPCREL") return legacy(out, 0xff, DIGITS[code === 0xe8 ? 2 : 4], target);
       out.byte(code);
-      out.relocate(offset === 0 ? Relocation.PLT32 : Relocation.PC32, label!, offset - 4);
+      out.fixup(offset === 0 ? Fixup.call : Fixup.pcRelative32, label!, offset - 4);
       out.number(4, 0);
     }),
   ];
