@@ -40,7 +40,7 @@ import { allocate } from "./regalloc/greedy/allocate.ts";
 import { allocateInOnePass } from "./regalloc/one_pass/one_pass.ts";
 
 function reuse(code: Code, lowering: NativeLowering): Code {
-  return addAddressRecipes(delaySteps(reuseResults(code, lowering), lowering), lowering.target.machine.frame);
+  return addAddressRecipes(delaySteps(reuseResults(code, lowering), lowering));
 }
 
 function finalCode(scheduled: Code, body: Body, lowering: NativeLowering): E.Either<Halt, Code> {

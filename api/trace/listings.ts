@@ -29,7 +29,7 @@ export class Listings {
     private readonly originOf: (instruction: Instruction) => Origin,
     private readonly newId: () => number,
   ) {
-    this.#numbering = new Numbering(({ position, form }) => `${position} ${form.syntax}`, newId);
+    this.#numbering = new Numbering(({ position, form }) => `${position} ${form.template.summary}`, newId);
   }
 
   next({ blocks: own }: Code): readonly TraceBlock[] {
@@ -65,15 +65,17 @@ export class Listings {
     const origins: Origin[] = [];
     const printed = lines.flatMap((line, number) => isCode(line) ? [number] : []);
     const expected = this.#instructions.flatMap(([{ form }, origin]) =>
-      form.syntax.split("\n").filter((line) => isCode(` ${line}`))
-        .map((line) => ({ start: /^[^\s{]*/.exec(line.trim())![0], origin }))
+      form.template.lines.filter(({ kind }) => kind === "instruction")
+        .map(({ opcode: [first] }) => ({ start: typeof first === "string" ? first : "", origin }))
     );
     const agree = (i: number, k: number): boolean =>
       i < expected.length && k < printed.length && lines[printed[k]].trimStart().startsWith(expected[i].start);
     for (let i = 0, k = 0; i < expected.length; i++) {
       const skip = SKIPS.find(([ours, theirs]) => agree(i + ours, k + theirs));
       if (skip === undefined) continue;
-      origins[printed[k += skip[1]]] = expected[i += skip[0]].origin;
+      i += skip[0];
+      k += skip[1];
+      origins[printed[k]] = expected[i].origin;
       k++;
     }
     return lines.map((line, i) => ({ id: this.newId(), text: line, ...origins[i] ?? { lines: [] } }));

@@ -5,12 +5,14 @@
  */
 
 import { type Code, type Displacement, type Instruction, NO_SLOT } from "./code.ts";
+import type { Form } from "./form.ts";
 import type { Machine } from "./machine.ts";
 import { FIRST_VIRTUAL, isVirtual, NO_REGISTER, type Register } from "./register.ts";
 
-/** The first word of each of a form's lines. */
-export function mnemonics(syntax: string): string {
-  return syntax.split("\n").map((line) => line.trim().split(/\s/)[0].replace(/\{.*?\}/g, "")).join("; ") || "(nothing)";
+/** The mnemonic of each of a form's lines, and its labels. */
+export function mnemonics({ template }: Form): string {
+  const words = template.lines.map(({ kind, mnemonic }) => kind === "label" ? `${mnemonic}:` : mnemonic);
+  return words.join("; ") || "(nothing)";
 }
 
 function nameOf(register: Register, machine: Machine | undefined): string {
@@ -48,7 +50,7 @@ export function instructionLine({ form, operands }: Instruction, machine?: Machi
     else if (form.control !== "branch") words.push(`b${operand}`);
   });
   const results = words.splice(0, form.defCount).join(", ");
-  return `${results && `${results} = `}${mnemonics(form.syntax)} ${words.join(", ")}`;
+  return `${results && `${results} = `}${mnemonics(form)} ${words.join(", ")}`;
 }
 
 /** A block's name and parameters, or an edge's target and arguments. */

@@ -72,12 +72,10 @@ export interface FrameLowering {
    * entry, so it is given only if that destroys no register that the allocator hands out.
    */
   readonly forget?: (frame: Frame) => readonly Instruction[] | undefined;
-  /** The bytes below the stack pointer where a leaf may keep its locals, unless it has an instruction that uses them. */
-  readonly redZone?: { readonly bytes: number; readonly isUsedBy: (form: Form) => boolean };
+  /** The bytes below the stack pointer where a leaf may keep its locals, unless one of its forms `usesStack`. */
+  readonly redZoneBytes?: number;
   /** Set if the frame pointer is the cheaper base: how far from either pointer an offset is still short. */
   readonly shortReach?: number;
-  /** Whether the form, whose operands are a register and an address, only puts that address in the register. */
-  readonly takesAddress?: (form: Form) => boolean;
   /**
    * Sees each instruction once its slots have become registers and offsets. Gives its replacement if
    * an offset is out of range or the instruction depends on the frame.

@@ -76,9 +76,14 @@ export class Template {
     return rows.every((row) => row === "" || row.startsWith(marker) || BLOCK_COMMENT.test(row));
   }
 
+  /** Its text on one line, for people. */
+  get summary(): string {
+    return this.#text.replaceAll("\n", "; ");
+  }
+
   /** Its text on one line and in quotes, for a message. */
   get quoted(): string {
-    return `"${this.#text.replaceAll("\n", "; ")}"`;
+    return `"${this.summary}"`;
   }
 }
 
@@ -102,7 +107,8 @@ function cutAtHoles(row: string, operands: readonly OperandSpec[]): Segment[] {
   return segments;
 }
 
-function holeFor(index: number, modifier: string, operands: readonly OperandSpec[]): Hole {
+/** The hole for the operand at `index`. */
+export function holeFor(index: number, modifier: string, operands: readonly OperandSpec[]): Hole {
   const spec: OperandSpec | undefined = operands[index];
   if (spec !== undefined && "class" in spec) {
     const holds = operands[index + 2]?.kind === "displacement" ? "address" : "register";

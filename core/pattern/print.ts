@@ -34,12 +34,12 @@ export function printTerm(term: Term): string {
   })${type}`;
 }
 
-function syntaxOf(output: Output): string[] {
-  return typeof output === "object" && output.kind === "emit" ? [output.form.syntax.replaceAll("\n", "; ")] : [];
+function templatesOf(output: Output): string[] {
+  return typeof output === "object" && output.kind === "emit" ? [output.form.template.summary] : [];
 }
 
 /** Its tree, and its outermost instructions. */
 export function printPattern({ match, outputs }: Pattern): string {
-  const text = outputs.flatMap(syntaxOf).join("; ");
+  const text = outputs.flatMap(templatesOf).join("; ");
   return `${printTerm(match)}${text && ` => ${text}`}`;
 }

@@ -84,7 +84,7 @@ class BodyWriter {
     for (let at = from; at < to; at++) {
       const instruction = instructions[at];
       const { form } = instruction;
-      if (mark && form.syntax) mark(this.locations.get(instruction.position));
+      if (mark && !form.template.isEmpty) mark(this.locations.get(instruction.position));
       out.instruction(instruction, names);
       if (form.control === "call") this.passedCall = true;
       if (form.isDirective && !form.isInlineAssembly && form.syntax === ".cfi_remember_state") this.remembered = true;
@@ -166,7 +166,7 @@ function writeSpareLabels(out: Writer, { blocks }: Code, { module, target, funct
 }
 
 function hasInstructions({ instructions }: MachineBlock): boolean {
-  return instructions.some(({ form }) => form.syntax !== "" && form.size !== 0);
+  return instructions.some(({ form }) => !form.template.isEmpty && form.size !== 0);
 }
 
 export function writeFunction(out: Writer, code: Code, lowering: NativeLowering, locations: Locations): void {

@@ -34,5 +34,5 @@ export function coverOf({ template, root, fragments }: Tile): Cover {
 }
 
 export function mnemonicsOf({ forms }: Cover): string {
-  return forms.map(({ syntax }) => mnemonics(syntax)).join("; ") || "(alias)";
+  return forms.map(mnemonics).join("; ") || "(alias)";
 }

@@ -156,8 +156,9 @@ export function compileTemplate(variant: Variant<Pattern>): Template {
       const isAddress = specs[at + 2]?.kind === "displacement";
       if (spec.kind === "def" || spec.kind === "earlyDef") defs.push(spec.class);
       else if (spec.kind === "block" || spec.kind === "table") fillers.push({ at, isAddress: false, produce: () => 0 });
-      else if (next === given.length) throw new Error(`Cannot compile a pattern: "${form.syntax}" lacks an input`);
-      else {
+      else if (next === given.length) {
+        throw new Error(`Cannot compile a pattern: ${form.template.quoted} lacks an input`);
+      } else {
         fillers.push({ at, isAddress, produce: isAddress ? address(given[next++]) : operand(spec, given[next++]) });
         if (isAddress) at += 2;
       }

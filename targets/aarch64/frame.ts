@@ -179,6 +179,5 @@ export const FRAME: FrameLowering = {
   prologue,
   epilogue,
   forget,
-  takesAddress: (form) => form === ADDRESS_OF,
   finish,
 };

@@ -239,6 +239,7 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
     const made = form(`${name} ${holes}`, specs, {
       needsFramePointer: name !== "address",
       writesFlags: name === "allocate",
+      takesAddress: name === "address",
     });
     expansions.set(made, expand as (operands: readonly Operand[], frame: Frame) => readonly Instruction[]);
     return made;
@@ -274,7 +275,6 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
       prologue: (frame) => frames.prologue(frame),
       epilogue: (frame) => frames.epilogue(frame),
       forget: recipe.dwarf && ((frame) => frames.forget(frame)),
-      takesAddress: (form) => form === addressOf,
       finish: (instruction, frame) =>
         expansions.get(instruction.form)?.(instruction.operands, frame) ?? frames.withinReach(instruction),
     },

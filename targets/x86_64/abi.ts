@@ -24,16 +24,17 @@ import {
   type ValueType,
   vector,
 } from "../../core/dag/value_type.ts";
-import { type Form, form, type OperandSpec } from "../../core/machine/form.ts";
+import { address, type Form, form, type OperandSpec, type Traits } from "../../core/machine/form.ts";
 import { type Register, type RegisterSet, registerSet } from "../../core/machine/register.ts";
 import { nextPowerOfTwo } from "../../core/support/bits.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { Convention, ConventionRule, NamedUse, Preserved, Situation } from "../../core/target/convention.ts";
 import type { Lowering } from "../../core/target/target.ts";
 import { type Has, obstacleToPassing } from "./features.ts";
+import { x86Traits } from "./instructions/traits.ts";
 import { asVex } from "./instructions/vex.ts";
 import { X87 } from "./instructions/x87.ts";
-import { CALLER_SAVED, R10, R11, R8, R9, RAX, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
+import { CALLER_SAVED, GPR, R10, R11, R8, R9, RAX, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
 import { isWide, v2i64, VECTORS, WIDE_VECTORS } from "./vectors/types.ts";
 
 const INTEGER_ARGUMENTS = [RDI, RSI, RDX, RCX, R8, R9];
@@ -92,9 +93,13 @@ export function systemV(has: Has): Convention {
     tailCallRegister: R11,
     exceptionRegisters: [RAX, RDX],
     call: (operands, traits, callee, direct, tail) => {
-      const transfer = `${tail ? "jmp" : "call"} ${direct ? `{${callee}:callee}` : `*{${callee}}`}`;
       const pops = x87Results(operands).flatMap((operand) => x87.pop(operand));
-      return encoded(x87.form(pops, operands, { ...traits, writesFlags: true }, [transfer]));
+      const transfer = (text: string, specs: readonly OperandSpec[], more: Traits): Form =>
+        encoded(x87.form(pops, specs, { ...traits, ...more, writesFlags: true }, [text]));
+      if (direct) return transfer(`${tail ? "jmp" : "call"} {${callee}:callee}`, operands, { usesStack: true });
+      if (tail) return transfer(`jmp *{${callee}}`, operands, {});
+      const throughMemory = transfer(`call *{${operands.length}}`, [...operands, ...address(GPR)], { usesStack: true });
+      return transfer(`call *{${callee}}`, operands, { usesStack: true, ...x86Traits({ throughMemory }) });
     },
     callsThroughTable: true,
     return: (operands, traits) => encoded(x87.return(x87Results(operands), operands, traits)),

@@ -25,6 +25,6 @@ export const BUILTIN_JUMPS: Abi["builtinJumps"] = {
   jump: form(
     "movq 8(%rdi), %rax\nmovq 24(%rdi), %rbx\nmovq (%rdi), %rbp\nmovq 16(%rdi), %rsp\njmp *%rax",
     [use(GPR, RDI)],
-    { control: "call" },
+    { control: "call", usesStack: true },
   ),
 };

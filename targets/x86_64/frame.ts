@@ -45,8 +45,7 @@ export const FRAME: FrameLowering = {
   epilogue,
   forget,
   shortReach: 128,
-  takesAddress: ({ syntax }) => syntax.startsWith("leaq "),
-  redZone: { bytes: 128, isUsedBy: ({ syntax }) => /%rsp|push|call/.test(syntax) },
+  redZoneBytes: 128,
   finish,
 };
 

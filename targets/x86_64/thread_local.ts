@@ -20,7 +20,7 @@ import { GPR, RAX } from "./registers.ts";
 const GENERAL_DYNAMIC = form(
   ".byte 0x66\nleaq {1}@TLSGD(%rip), %rdi\n.byte 0x66, 0x66, 0x48\ncall __tls_get_addr@PLT",
   [def(GPR, RAX), symbolOperand],
-  { control: "call", clobbers: CALL_CLOBBERS, writesFlags: true },
+  { control: "call", clobbers: CALL_CLOBBERS, writesFlags: true, usesStack: true },
 );
 
 export function lowerThreadLocal(b: DagBuilder, symbol: LinkSymbol, lowering: Lowering): Node {

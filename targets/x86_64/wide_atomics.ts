@@ -17,9 +17,9 @@ import { v2i64 } from "./vectors/types.ts";
 
 /** The instruction wants a word in rbx, which may be the frame's base pointer. So that word comes in rdi, and r8 keeps rbx. */
 function exchanging(lines: readonly string[], uses: readonly OperandSpec[]): Form {
-  const syntax = ["movq %rbx, %r8", "movq %rdi, %rbx", ...lines, "movq %r8, %rbx"].join("\n");
+  const template = ["movq %rbx, %r8", "movq %rdi, %rbx", ...lines, "movq %r8, %rbx"].join("\n");
   const operands = [def(GPR, RAX), def(GPR, RDX), use(GPR, RSI), ...uses];
-  return form(syntax, operands, { writesFlags: true, clobbers: registerSet([R8]) });
+  return form(template, operands, { writesFlags: true, clobbers: registerSet([R8]) });
 }
 
 export function octwordAtomics(has: Has): MoreAtomics {

@@ -58,7 +58,7 @@ export function checkBanks({ form, operands, position }: Instruction): void {
     const register = operands[index] as Register;
     const wanted = (form.operands[index] as RegisterOperand).class;
     if (bankOf(register) !== wanted.bank && register !== NO_REGISTER) {
-      refuse(`Cannot encode "${form.syntax}": operand ${index} is not in the class "${wanted.name}"`, position);
+      refuse(`Cannot encode ${form.template.quoted}: operand ${index} is not in the class "${wanted.name}"`, position);
     }
   }
 }

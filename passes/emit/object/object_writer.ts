@@ -182,7 +182,7 @@ export class ObjectWriter implements Writer, LineBuffer {
       for (let i = 0; i < steps.length; i++) steps[i](instruction.operands, this);
     } catch (error) {
       if (!(error instanceof Misfit)) throw error;
-      refuse(`Cannot encode "${instruction.form.syntax}": an operand is out of range`, instruction.position);
+      refuse(`Cannot encode ${instruction.form.template.quoted}: an operand is out of range`, instruction.position);
     }
   }
 

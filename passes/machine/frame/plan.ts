@@ -127,11 +127,9 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
 }
 
 function fitsRedZone({ blocks }: Code, bytes: number, { target, function: owner }: NativeLowering): boolean {
-  const { redZone } = target.machine.frame;
-  if (!redZone || bytes === 0 || bytes > redZone.bytes || owner.signature.attributes.has("noredzone")) return false;
-  return !blocks.some(({ instructions }) =>
-    instructions.some(({ form }) => form.isInlineAssembly || redZone.isUsedBy(form))
-  );
+  const { redZoneBytes = 0 } = target.machine.frame;
+  if (bytes === 0 || bytes > redZoneBytes || owner.signature.attributes.has("noredzone")) return false;
+  return !blocks.some(({ instructions }) => instructions.some(({ form }) => form.isInlineAssembly || form.usesStack));
 }
 
 interface Usage extends FrameNeeds {

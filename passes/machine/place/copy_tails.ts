@@ -18,10 +18,9 @@ const LONGEST_RETURN = 3, LONGEST_TEST = 4, LONGEST_DISPATCH = 10;
 const WIDEST_DISPATCH = 512;
 /** A copied test must save this much of a jump's cost, on this share of the original's runs. */
 const LEAST_SAVING = 0.75, LEAST_SHARE = 0.25;
-const DEFINES_LABEL = /:(\s|$)/;
 
 function isCopyable({ form }: Instruction): boolean {
-  return form.control !== "call" && !form.isInlineAssembly && !DEFINES_LABEL.test(form.syntax);
+  return form.control !== "call" && !form.isInlineAssembly && !form.template.definesLabel;
 }
 
 function isTinyReturn(block: MachineBlock): boolean {

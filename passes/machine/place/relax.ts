@@ -13,13 +13,8 @@ import { refuse } from "../../../core/support/refusal.ts";
 import type { NativeLowering } from "../../../core/target/target.ts";
 import { controlOf, retarget, withExits } from "./exits.ts";
 
-const sizes = new WeakMap<Form, number>();
-
-/** Inline assembly may put several statements on a line. */
 function sizeOf(form: Form, statementBytes: number): number {
-  let size = form.size ?? sizes.get(form);
-  if (size === undefined) sizes.set(form, size = form.syntax.split(/[\n;]/).length * statementBytes);
-  return size;
+  return form.size ?? form.template.mostStatements * statementBytes;
 }
 
 export interface Relaxation {
@@ -48,9 +43,11 @@ export function relaxBranches(
   for (let place = 0; place < order.length; place++) {
     const index = order[place];
     const { instructions, loopDepth } = blocks[index];
-    starts[index] = offset += loopDepth > 0 ? 1 << syntax.loopAlign : 0;
+    if (loopDepth > 0) offset += 1 << syntax.loopAlign;
+    starts[index] = offset;
     for (let i = 0; i < instructions.length; i++) offset += sizeOf(instructions[i].form, instructionBytes);
-    ends[index] = offset += jumpsBytes;
+    offset += jumpsBytes;
+    ends[index] = offset;
     const reach = instructions.length > 0 ? instructions[instructions.length - 1].form.reach : undefined;
     if (reach !== undefined && reach < shortestReach) shortestReach = reach;
   }

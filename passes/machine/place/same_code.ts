@@ -25,7 +25,7 @@ export function mix(hash: number, part: number): number {
 
 /** Equal for instructions that are the same. */
 export function hashInstruction({ form, operands }: Instruction): number {
-  let hash = form.syntax.length;
+  let hash = form.template.hash;
   for (let i = 0; i < operands.length; i++) {
     const operand = operands[i];
     hash = mix(

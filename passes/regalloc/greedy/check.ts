@@ -137,7 +137,9 @@ class Checker {
   private runDropped({ form, operands }: Instruction, contents: Contents): void {
     const def = operands[0] as Register;
     if (form.isCopy) contents.rename([this.defined.has(operands[1]) ? operands[1] as Register : NO_REGISTER], [def]);
-    else if (this.code.virtuals[def - FIRST_VIRTUAL]?.recipe === undefined) this.fail(`"${form.syntax}" is missing`);
+    else if (this.code.virtuals[def - FIRST_VIRTUAL]?.recipe === undefined) {
+      this.fail(`${form.template.quoted} is missing`);
+    }
   }
 
   private runInserted(instruction: Instruction, contents: Contents): void {
@@ -154,7 +156,7 @@ class Checker {
       const made = this.recipes.get(this.recipeKey(instruction));
       if (made !== undefined) contents.set(register, made);
       else if (widthAs("load") > 0) contents.move(register, this.slotAt(operands, 1), widthAs("load"));
-      else this.fail(`"${form.syntax}" is neither a move nor a recipe`);
+      else this.fail(`${form.template.quoted} is neither a move nor a recipe`);
     }
   }
 
@@ -171,7 +173,9 @@ class Checker {
     const places = allocated.operands.slice();
     if (allocated.form === form.folded?.form) {
       places.splice(form.folded.operand, 3, this.slotAt(places, form.folded.operand));
-    } else if (allocated.form !== form) return this.fail(`"${form.syntax}" has become "${allocated.form.syntax}"`);
+    } else if (allocated.form !== form) {
+      return this.fail(`${form.template.quoted} has become ${allocated.form.template.quoted}`);
+    }
 
     let faults = this.operandFaults(original, original.operands, places, contents);
     if (faults.length > 0 && form.commutes !== undefined) {
@@ -179,7 +183,7 @@ class Checker {
       const swapped = original.operands.with(a, original.operands[b]).with(b, original.operands[a]);
       if (this.operandFaults(original, swapped, places, contents).length === 0) faults = [];
     }
-    for (const fault of faults) this.fail(`in "${form.syntax}", ${fault}`);
+    for (const fault of faults) this.fail(`in ${form.template.quoted}, ${fault}`);
 
     const { clobbers } = form;
     if (clobbers !== undefined) contents.clobber((place) => !isVirtual(place) && hasRegister(clobbers, place));

@@ -231,5 +231,5 @@ function addressIn({ form, operands }: Instruction): Operand | undefined {
 }
 
 function fail(form: Form, fault: string): never {
-  throw new Error(`Register allocation went wrong: in "${form.syntax}", ${fault}`);
+  throw new Error(`Register allocation went wrong: in ${form.template.quoted}, ${fault}`);
 }

@@ -185,7 +185,7 @@ class Rewriter {
         const from = this.homes.locationAt(value, step + BEFORE);
         if (from !== to) this.before.push({ to, from, value, class: value.class });
       } else if (value === undefined && given !== NO_REGISTER && given !== to) {
-        throw new Error(`A physical register is a fixed or tied operand of "${instruction.form.syntax}"`);
+        throw new Error(`A physical register is a fixed or tied operand of ${instruction.form.template.quoted}`);
       }
       return to;
     }

@@ -115,7 +115,7 @@ export class OperandAssigner {
     const value = valueOf(operands[index]);
     const bank = fixed >> 5;
     if (value < 0 && operands[index] !== NO_REGISTER && operands[index] !== fixed) {
-      throw new Error(`A physical register is a fixed operand of "${form.syntax}"`);
+      throw new Error(`A physical register is a fixed operand of ${form.template.quoted}`);
     }
     if (places.isDefined(value) && places.registers[value] !== fixed) {
       places.vacate(fixed, pinned[bank]);

@@ -101,17 +101,17 @@ class Checker {
     }
   }
 
-  #instruction({ form: { operands, syntax }, inputs }: Emit): void {
+  #instruction({ form: { operands, template }, inputs }: Emit): void {
     const isInAddress = (i: number): boolean =>
       operands[i].kind === "displacement" || operands[i + 1]?.kind === "displacement";
     const filled = operands.filter(({ kind }, i) =>
       !["def", "earlyDef", "block", "table"].includes(kind) && !isInAddress(i)
     );
     if (filled.length !== inputs.length) {
-      this.faults.push(`"${syntax}" takes ${filled.length} inputs, not ${inputs.length}`);
+      this.faults.push(`${template.quoted} takes ${filled.length} inputs, not ${inputs.length}`);
     }
-    for (const [hole, index] of syntax.replaceAll("{{", "").matchAll(/\{(\d+)(?::[^}]*)?\}/g)) {
-      if (Number(index) >= operands.length) this.faults.push(`"${syntax}" has no operand for ${hole}`);
+    for (const { holds, index } of template.holes) {
+      if (holds === "missing") this.faults.push(`${template.quoted} has no operand for {${index}}`);
     }
     inputs.forEach((input, i) => {
       this.output(input);
@@ -121,10 +121,10 @@ class Checker {
       const isMade = typeof input === "object" && input.kind === "emit";
       const isRegister = filled[i]?.kind === "use";
       if (isRegister && typeof input !== "object") {
-        this.faults.push(`"${syntax}" wants a register for input ${i + 1}, not a number`);
+        this.faults.push(`${template.quoted} wants a register for input ${i + 1}, not a number`);
       }
       if (isMade && filled[i] && (!isRegister || input.form.defCount === 0)) {
-        this.faults.push(`"${input.form.syntax}" cannot give input ${i + 1} of "${syntax}"`);
+        this.faults.push(`${input.form.template.quoted} cannot give input ${i + 1} of ${template.quoted}`);
       }
     });
   }

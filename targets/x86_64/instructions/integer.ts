@@ -268,7 +268,7 @@ function full(type: ValueType, spelling: Spelling): Full {
   return {
     ...sized(type, spelling),
     load: form(`mov${s} {1}, {0:${m}}`, [out, memory]),
-    lea: form(`lea${s} {1}, {0:${m}}`, [out, memory]),
+    lea: form(`lea${s} {1}, {0:${m}}`, [out, memory], { takesAddress: s === "q" }),
     sum: form(`lea${s} ({1},{2}), {0:${m}}`, [out, input, input], { ...summing, commutes: [1, 2] }),
     sumImmediate: form(`lea${s} {2:c}({1}), {0:${m}}`, [out, input, immediate], summing),
     adc: arithmetic("adc", spelling, true, { ...FLAGS, readsFlags: true }),

@@ -9,6 +9,7 @@ import type { Moves } from "../../../core/machine/machine.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
 import { GPR, XMM, YMM } from "../registers.ts";
 import type { RegisterOrMemory } from "./integer.ts";
+import { underAvx } from "./traits.ts";
 
 const memory = address(GPR);
 
@@ -53,10 +54,11 @@ export function shiftByImmediate(name: string, size = XMM): Form {
 
 /** Three sources, the first of which is overwritten. There is only a VEX encoding. */
 export function fused(name: string, size: RegisterClass): RegisterOrMemory {
-  const syntax = `${name} {3}, {2}, {0}`;
+  const template = `${name} {3}, {2}, {0}`;
   const commutes = name.includes("213") ? [1, 2] as const : undefined;
-  const rm = form(syntax, [def(size), tied(size), use(size), memory], { commutes });
-  const rr = form(syntax, [def(size), tied(size), use(size), use(size)], {
+  const rm = form(template, [def(size), tied(size), use(size), memory], { ...underAvx(template), commutes });
+  const rr = form(template, [def(size), tied(size), use(size), use(size)], {
+    ...underAvx(template),
     commutes,
     folded: { operand: 3, form: rm },
   });

@@ -3,20 +3,18 @@
  * with AVX never mixes the two.
  *
  * The mnemonic gains a `v`, and the operand that SSE overwrites becomes a source of its own. A form that is declared
- * over `YMM` gets its registers' 256-bit names.
+ * over `YMM` gets its registers' 256-bit names. One that does not follow this rule declares a `vexTemplate`.
  *
  * @module
  */
 
 import { type Form, form, type OperandSpec, use } from "../../../core/machine/form.ts";
+import type { Segment } from "../../../core/machine/line.ts";
 import type { Moves } from "../../../core/machine/machine.ts";
+import { holeFor, spellRows, Template } from "../../../core/machine/template.ts";
 import type { Output, Pattern, PatternSet } from "../../../core/pattern/pattern.ts";
 import { XMM, YMM } from "../registers.ts";
-
-/** These read their destination even in forms that do not care what it held. */
-const READS_DESTINATION = /^(xorp|pxor|pcmp|pinsr|cvtsi2)/;
-const OPERAND = /\{(\d+)(:\w+)?\}/g;
-const DESTINATION = /\{\d+(:\w+)?\}$/;
+import { x86TraitsOf } from "./traits.ts";
 
 const derived = new WeakMap<Form, Form>();
 
@@ -31,22 +29,33 @@ export function asVex(legacy: Form): Form {
 }
 
 function derive(legacy: Form): Form {
-  const { operands, folded } = legacy;
-  const lines = legacy.syntax.split("\n");
-  const isLegacy = (line: string): boolean =>
-    line[0] !== "v" && [...line.matchAll(OPERAND)].some(([, index]) => isVector(operands[Number(index)]));
-  const freed = lines.length === 1 && isLegacy(lines[0])
-    ? operands.findIndex((spec) => "class" in spec && spec.tiedTo >= 0 && isVector(spec))
-    : -1;
-  const translate = (line: string): string =>
-    `v${line.replace(DESTINATION, freed >= 0 ? `{${freed}}, $&` : READS_DESTINATION.test(line) ? "$&, $&" : "$&")}`;
-  const syntax = lines.map((line) => isLegacy(line) ? translate(line) : line).join("\n")
-    .replace(OPERAND, (text, index, modifier) => !modifier && isYmm(operands[index]) ? `{${index}:t}` : text);
+  const { operands, template, folded } = legacy;
+  const { vexTemplate } = x86TraitsOf(legacy);
+  const canUntie = vexTemplate === undefined && template.rows.length === 1;
+  const freed = canUntie ? operands.findIndex((spec) => "class" in spec && spec.tiedTo >= 0 && isVector(spec)) : -1;
+  const rows = vexTemplate === undefined
+    ? template.rows.map((row) => namesVector(row) ? translate(row, freed, operands) : row)
+    : new Template(vexTemplate, operands).rows;
   return form(
-    syntax,
+    spellRows(rows.map((row) => row.map(widen))),
     operands.map((spec, index) => index === freed && "class" in spec ? use(spec.class) : spec),
     { ...legacy, folded: folded && { ...folded, form: asVex(folded.form) } },
   );
+}
+
+function namesVector(row: readonly Segment[]): boolean {
+  return row.some((segment) => typeof segment !== "string" && segment.class?.bank === XMM.bank);
+}
+
+/** The operand at index `freed`, if there is one, goes just before the destination. */
+function translate(row: readonly Segment[], freed: number, operands: readonly OperandSpec[]): Segment[] {
+  const source = freed < 0 ? [] : [holeFor(freed, "", operands), ", "];
+  return ["v", ...row.toSpliced(-1, 0, ...source)];
+}
+
+function widen(segment: Segment): Segment {
+  const isWide = typeof segment !== "string" && segment.modifier === "" && segment.class === YMM;
+  return isWide ? { ...segment, modifier: "t" } : segment;
 }
 
 export function isYmm(spec: OperandSpec): boolean {

@@ -47,10 +47,11 @@ export class X87 {
     traits: Traits = {},
     first: readonly string[] = [],
   ): Form {
-    if (this.#hasRedZone || lines.length === 0) return form([...first, ...lines].join("\n"), operands, traits);
+    if (lines.length === 0) return form(first.join("\n"), operands, traits);
+    if (this.#hasRedZone) return form([...first, ...lines].join("\n"), operands, { ...traits, usesStack: true });
     const lowered = [`leaq -${DEPTH}(%rsp), %rsp`, ...lines, `leaq ${DEPTH}(%rsp), %rsp`];
     // The unwinder then goes by the frame pointer, and need not hear of the moves.
-    return form([...first, ...lowered].join("\n"), operands, { ...traits, needsFramePointer: true });
+    return form([...first, ...lowered].join("\n"), operands, { ...traits, usesStack: true, needsFramePointer: true });
   }
 
   /** A return that leaves these operands on the register stack, the first on top. */
@@ -63,7 +64,7 @@ export class X87 {
       `leaq ${DEPTH}(%rsp), %rsp`,
       ".cfi_def_cfa_offset 8",
     ];
-    return form([...lines, "ret"].join("\n"), operands, traits);
+    return form([...lines, "ret"].join("\n"), operands, { ...traits, usesStack: pushes.length > 0 });
   }
 
   /** Sets the flags as `ucomisd` does. */

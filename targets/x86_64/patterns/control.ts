@@ -19,6 +19,7 @@ import { areLoneComparisons, isLoneComparison, joinedComparisons } from "./compa
 import { a, address, f, flags, k, x, y } from "./operands.ts";
 
 const FRAMED: Traits = { needsFramePointer: true };
+const STACK: Traits = { ...FRAMED, usesStack: true };
 
 /** The pattern that keeps a comparison's outcome in a register. */
 export function asBoolean(comparison: Pattern): Pattern {
@@ -56,9 +57,9 @@ export function controlPatterns({ byte, long, quad, zeroExtend }: IntegerForms):
     pattern(tree(Op.trap, []), emit(form("ud2", [], { control: "trap" }))),
 
     pattern(tree(Op.dynamicAlloca, [x], k), emit(ALLOCATE, x, k)),
-    pattern(tree(Op.stackSave, []), emit(form("movq %rsp, {0}", [def(GPR)], FRAMED))),
-    pattern(tree(Op.stackRestore, [x]), emit(form("movq {0}, %rsp", [use(GPR)], FRAMED), x)),
-    pattern(tree(Op.frameAddress, []), emit(form("movq %rbp, {0}", [def(GPR)], FRAMED))),
-    pattern(tree(Op.returnAddress, []), emit(form("movq 8(%rbp), {0}", [def(GPR)], FRAMED))),
+    pattern(tree(Op.stackSave, []), emit(form("movq %rsp, {0}", [def(GPR)], STACK))),
+    pattern(tree(Op.stackRestore, [x]), emit(form("movq {0}, %rsp", [use(GPR)], STACK), x)),
+    pattern(tree(Op.frameAddress, []), emit(form("movq %rbp, {0}", [def(GPR)], STACK))),
+    pattern(tree(Op.returnAddress, []), emit(form("movq 8(%rbp), {0}", [def(GPR)], STACK))),
   ];
 }

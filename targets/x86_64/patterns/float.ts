@@ -18,6 +18,7 @@ import type { Has } from "../features.ts";
 import { JUMP_IF_EQUAL, JUMP_UNLESS_EQUAL, XMM_MOVES } from "../instructions/control.ts";
 import type { RegisterOrMemory } from "../instructions/integer.ts";
 import { binary, crossing, fused, inPlace, inPlaceWithImmediate, loader, storer } from "../instructions/sse.ts";
+import { underAvx } from "../instructions/traits.ts";
 import { X87 } from "../instructions/x87.ts";
 import { FLOAT_AND, FLOAT_OR, FLOAT_XOR } from "../ops.ts";
 import { GPR, XMM } from "../registers.ts";
@@ -32,7 +33,7 @@ const INTEGERS: readonly (readonly [type: ValueType, suffix: string, modifier: s
 
 const { foeq, fogt, foge, folt, fole, fone, ford, funo, fueq, fugt, fuge, fult, fule, fune } = Condition;
 
-const ZERO: Emit = emit(form("xorps {0}, {0}", [def(XMM)]));
+const ZERO: Emit = emit(form("xorps {0}, {0}", [def(XMM)], underAvx("vxorps {0}, {0}, {0}")));
 const AND = binary("andps", true).rr;
 const OR = binary("orps", true).rr;
 const XOR = binary("xorps", true).rr;
@@ -44,8 +45,9 @@ export const ROUNDINGS: readonly (readonly [Op, mode: number])[] = [
 ];
 
 function compare(suffix: string): Form {
-  const inMemory = form(`ucomi${suffix} {1}, {0}`, [use(XMM), memory(GPR)], { writesFlags: true });
-  return form(inMemory.syntax, [use(XMM), use(XMM)], { writesFlags: true, folded: { operand: 1, form: inMemory } });
+  const template = `ucomi${suffix} {1}, {0}`;
+  const inMemory = form(template, [use(XMM), memory(GPR)], { writesFlags: true });
+  return form(template, [use(XMM), use(XMM)], { writesFlags: true, folded: { operand: 1, form: inMemory } });
 }
 
 function comparers(has: Has): (readonly [ValueType, Form])[] {
@@ -162,7 +164,12 @@ function conversions(type: ValueType, suffix: string): Pattern[] {
   return [
     ...INTEGERS.flatMap(([integer, size, modifier]) => {
       // Clearing the register first cuts the dependence on its old value.
-      const convert = form(`xorps {0}, {0}\ncvtsi2${suffix}${size} {1:${modifier}}, {0}`, [def(XMM), use(GPR)]);
+      const conversion = `cvtsi2${suffix}${size} {1:${modifier}}, {0}`;
+      const convert = form(
+        `xorps {0}, {0}\n${conversion}`,
+        [def(XMM), use(GPR)],
+        underAvx(`vxorps {0}, {0}, {0}\nv${conversion}, {0}`),
+      );
       return [
         pattern(typed(type, tree(Op.sitofp, [ofType(integer, x)])), emit(convert, x)),
         pattern(

@@ -82,7 +82,7 @@ const free = (match: Term, output: Pattern["outputs"][number], when?: Expression
 export function addressPatterns(): Pattern[] {
   const scaled = shl(y, constant(k));
   const offset = constant(c);
-  const lea = form("leaq {1}, {0}", [def(GPR), addressOperand(GPR)]);
+  const lea = form("leaq {1}, {0}", [def(GPR), addressOperand(GPR)], { takesAddress: true });
   const element = add(x, mul(y, constant(k)));
   const inTwoSteps = {
     base: x,

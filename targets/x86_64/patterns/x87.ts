@@ -11,6 +11,7 @@ import type { RegisterClass } from "../../../core/machine/register.ts";
 import { at, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { load, store } from "../../../core/pattern/trees.ts";
+import { underAvx } from "../instructions/traits.ts";
 import type { X87 } from "../instructions/x87.ts";
 import { GPR, XMM } from "../registers.ts";
 import { a, address, c, x, y } from "./operands.ts";
@@ -38,7 +39,11 @@ export function x87Patterns(x87: X87): Pattern[] {
     x87.form([`${move}, ${scratch}`, `${push} ${scratch}`, ...x87.pop(0)], [def(XMM), use(from)]);
   const narrowing = (pop: string, move: string): Form =>
     x87.form([...x87.push(1), `${pop} ${scratch}`, `${move} ${scratch}, {0}`], [def(XMM), use(XMM)]);
-  const loading = form("movq {1}, {0}\npinsrw $4, {1:H}, {0}", [def(XMM), memory(GPR)]);
+  const loading = form(
+    "movq {1}, {0}\npinsrw $4, {1:H}, {0}",
+    [def(XMM), memory(GPR)],
+    underAvx("vmovq {1}, {0}\nvpinsrw $4, {1:H}, {0}, {0}"),
+  );
   const storing = form("movq {1}, {2}\npextrw $4, {1}, {0:k}\nmovw {0:w}, {2:H}", [
     earlyDef(GPR),
     use(XMM),

@@ -5,10 +5,11 @@
  */
 
 import type { Displacement, Instruction } from "../../../core/machine/code.ts";
-import { address, def, type Form, form, use } from "../../../core/machine/form.ts";
+import { def, type Form, form, use } from "../../../core/machine/form.ts";
 import { hasRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { GPR_MOVES } from "../instructions/control.ts";
 import type { IntegerForms } from "../instructions/integer.ts";
+import { x86TraitsOf } from "../instructions/traits.ts";
 import { GPR, R13, RBP, RSP } from "../registers.ts";
 
 const COPY_32 = form("movl {1:k}, {0:k}", [def(GPR), use(GPR)]);
@@ -45,11 +46,9 @@ function isBaseAlone({ operands }: Instruction): boolean {
   return operands[1] !== NO_REGISTER && operands[2] === NO_REGISTER && offset === 0 && !symbol && !constant;
 }
 
-export function isIndirectCall({ syntax }: Form): boolean {
-  return syntax.startsWith("call *");
+export function isIndirectCall(form: Form): boolean {
+  return x86TraitsOf(form).throughMemory !== undefined;
 }
-
-const throughMemory = new WeakMap<Form, Form>();
 
 /**
  * A call that reads its target from where `load` did, if it is a call through that register and has no
@@ -59,12 +58,8 @@ export function callThroughMemory(call: Instruction, load: Instruction): Instruc
   const { form: before, operands, position } = call;
   const register = load.operands[0] as Register;
   const callee = before.operands.findIndex(({ kind }) => kind === "use");
-  const target = `call *{${callee}}`;
-  if (!before.syntax.startsWith(target) || before.isInlineAssembly || operands[callee] !== register) return undefined;
+  const { throughMemory } = x86TraitsOf(before);
+  if (throughMemory === undefined || operands[callee] !== register) return undefined;
   if (!hasRegister(before.clobbers!, register) || operands.lastIndexOf(register) !== callee) return undefined;
-  if (!throughMemory.has(before)) {
-    const syntax = before.syntax.replace(target, `call *{${operands.length}}`);
-    throughMemory.set(before, form(syntax, [before.operands, address(GPR)], before));
-  }
-  return { form: throughMemory.get(before)!, operands: operands.concat(load.operands.slice(1)), position };
+  return { form: throughMemory, operands: operands.concat(load.operands.slice(1)), position };
 }

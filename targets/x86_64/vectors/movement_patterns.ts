@@ -15,6 +15,7 @@ import { bitcast, load, store, truncStore, zextLoad } from "../../../core/patter
 import type { Has } from "../features.ts";
 import { XMM_MOVES } from "../instructions/control.ts";
 import * as shapes from "../instructions/sse.ts";
+import { underAvx } from "../instructions/traits.ts";
 import { a, address, c, k, x, y } from "../patterns/operands.ts";
 import { GPR, XMM, YMM } from "../registers.ts";
 import * as sse from "./ops.ts";
@@ -67,9 +68,11 @@ function moves(has: Has): Pattern[] {
       const size = sizeOf(type);
       const { load: loading, store: storing } = size === YMM ? shapes.YMM_MOVES : XMM_MOVES;
       const pooled = emit(loading, at({ symbol: c }));
-      const ones = size === XMM || has("avx2") ? emit(form("pcmpeqd {0}, {0}", [def(size)])) : undefined;
+      const clear = form("xorps {0:x}, {0:x}", [def(size)], underAvx("vxorps {0:x}, {0:x}, {0:x}"));
+      const fill = form("pcmpeqd {0}, {0}", [def(size)], underAvx("vpcmpeqd {0}, {0}, {0}"));
+      const ones = size === XMM || has("avx2") ? emit(fill) : undefined;
       return [
-        pattern(typed(type, constant(0)), emit(form("xorps {0:x}, {0:x}", [def(size)]))),
+        pattern(typed(type, constant(0)), emit(clear)),
         ...ones ? [pattern(typed(type, constant(-1)), ones)] : [],
         pattern(typed(type, constant(c)), pooled),
         pattern(typed(type, named(c, tree(Op.vectorConstant, []))), pooled),
@@ -216,7 +219,7 @@ function directElements(): Pattern[] {
 
 function halves(): Pattern[] {
   const clearingUpper = form("movaps {1}, {0:x}", [def(YMM), use(XMM)]);
-  const joining = form("vinsertf128 $1, {2}, {1:t}, {0}", [def(YMM), use(XMM), use(XMM)]);
+  const joining = form("insertf128 $1, {2}, {1:t}, {0}", [def(YMM), use(XMM), use(XMM)]);
   return [
     pattern(tree(sse.HALF, [x], 0), x),
     pattern(tree(sse.HALF, [x], 1), emit(shapes.unaryWithImmediate("extractf128", XMM, YMM), x, 1)),

@@ -1,0 +1,29 @@
+/**
+ * What x86-64's own passes know of a form, besides the traits that all targets share.
+ *
+ * @module
+ */
+
+import type { Form, Traits } from "../../../core/machine/form.ts";
+
+export interface X86Traits {
+  /** For a call through a register: the same call through an address, which goes after its other operands. */
+  readonly throughMemory?: Form;
+  /** Its template under AVX, if adding a `v` and the tied source to each vector instruction would not give that. */
+  readonly vexTemplate?: string;
+}
+
+const NONE: X86Traits = {};
+
+export function x86Traits(targetTraits: X86Traits): Traits {
+  return { targetTraits };
+}
+
+/** The traits of a form that is written so under AVX. */
+export function underAvx(vexTemplate: string): Traits {
+  return x86Traits({ vexTemplate });
+}
+
+export function x86TraitsOf({ targetTraits }: Form): X86Traits {
+  return targetTraits ?? NONE;
+}
