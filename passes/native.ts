@@ -35,12 +35,12 @@ import { reuseResults } from "./machine/machine_cse.ts";
 import { mayMergeTails } from "./machine/place/may_merge.ts";
 import { placeBlocks } from "./machine/place/place_blocks.ts";
 import { type Inspector, phasesOf } from "./phase.ts";
-import { addAddressRecipes } from "./regalloc/greedy/address_recipes.ts";
+import { addAddressRemats } from "./regalloc/greedy/address_recipes.ts";
 import { allocate } from "./regalloc/greedy/allocate.ts";
 import { allocateInOnePass } from "./regalloc/one_pass/one_pass.ts";
 
 function reuse(code: Code, lowering: NativeLowering): Code {
-  return addAddressRecipes(delaySteps(reuseResults(code, lowering), lowering));
+  return addAddressRemats(delaySteps(reuseResults(code, lowering), lowering));
 }
 
 function finalCode(scheduled: Code, body: Body, lowering: NativeLowering): E.Either<Halt, Code> {

@@ -8,7 +8,7 @@
 import type { LinkSymbol } from "../object/symbol.ts";
 import { NO_POSITION, type Position } from "../support/refusal.ts";
 import type { Form } from "./form.ts";
-import type { Register, RegisterClass } from "./register.ts";
+import { overlaps, type Register, type RegisterClass } from "./register.ts";
 
 export const NO_SLOT = -1;
 
@@ -63,18 +63,28 @@ export function make(form: Form, ...operands: Operand[]): Instruction {
   return { form, operands, position: NO_POSITION };
 }
 
-/** Whether the instruction reads or writes the register. */
+/** Whether the instruction reads or writes any part of the register. */
 export function mentions({ form, operands }: Instruction, register: Operand): boolean {
-  for (const index of form.registers) if (operands[index] === register) return true;
+  if (typeof register !== "number") return false;
+  for (const index of form.registers) if (overlaps(operands[index] as Register, register)) return true;
   return false;
 }
 
+/** An `unwind` edge is taken by its block's last call, when that throws. Any other is taken at the block's end. */
+export type EdgeKind = "normal" | "unwind";
+
 export interface MachineEdge {
+  readonly kind: EdgeKind;
   readonly target: number;
   /** One for each of the target's parameters; `NO_REGISTER` where the value is undefined. */
   readonly arguments: readonly Register[];
   /** A block's edges add up to 1. */
   readonly probability: number;
+}
+
+/** The only edge of a block that goes straight on to `target`, and passes nothing. */
+export function jumpTo(target: number): MachineEdge {
+  return { kind: "normal", target, arguments: [], probability: 1 };
 }
 
 /** What a landing pad catches. */
@@ -93,24 +103,36 @@ export interface MachineBlock {
    * `indirect` instruction is last, and defines no register that is used.
    */
   readonly instructions: readonly Instruction[];
+  /** An `unwind` edge, if there is one, is the last. */
   readonly edges: readonly MachineEdge[];
   /** How often it runs for each call of the function, by estimate. */
   readonly frequency: number;
   readonly loopDepth: number;
   /** Set if its address is taken. */
   readonly label: LinkSymbol | undefined;
-  /** Its last call may throw, and then takes the second edge from there. */
-  readonly unwinds: boolean;
   readonly landingPad: LandingPad | undefined;
+}
+
+/** The edge to the landing pad of the block's last call, if it has one. */
+export function unwindEdgeOf({ edges }: MachineBlock): MachineEdge | undefined {
+  const last = edges.length === 0 ? undefined : edges[edges.length - 1];
+  return last?.kind === "unwind" ? last : undefined;
+}
+
+/** The index of the call that takes the block's `unwind` edge, or -1. */
+export function throwingCallOf(block: MachineBlock): number {
+  if (unwindEdgeOf(block) === undefined) return -1;
+  return block.instructions.findLastIndex(({ form }) => form.control === "call");
 }
 
 export interface VirtualRegister {
   readonly class: RegisterClass;
   /**
-   * An instruction that gives its value again anywhere: operand 0 is its only register, and it keeps the flags.
-   * Such a register needs no definition if it is only ever a fixed or tied use, or an edge's argument.
+   * For rematerialization: an instruction that gives the register's value again anywhere. Operand 0 is its only
+   * register, and it keeps the flags. Such a register needs no definition if it is only ever a fixed or tied use, or
+   * an edge's argument.
    */
-  readonly recipe: Instruction | undefined;
+  readonly remat: Instruction | undefined;
 }
 
 export interface Code {

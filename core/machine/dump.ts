@@ -61,13 +61,11 @@ export function blockWith(index: number, values: readonly Register[], machine?: 
 export function dumpCode(code: Code, machine?: Machine): string {
   const line = (instruction: Instruction): string => `  ${instructionLine(instruction, machine)}`;
   const defined = new Set(code.blocks.flatMap((block) => block.instructions));
-  const recipes = code.virtuals.flatMap(({ recipe }) =>
-    recipe && !defined.has(recipe) ? [`recipe${line(recipe)}`] : []
-  );
+  const remats = code.virtuals.flatMap(({ remat }) => remat && !defined.has(remat) ? [`remat${line(remat)}`] : []);
   const blocks = code.blocks.flatMap((block, index) => [
     `${blockWith(index, block.parameters, machine)}: frequency ${block.frequency.toPrecision(3)}`,
     ...block.instructions.map(line),
     ...block.edges.map((edge) => `    -> ${blockWith(edge.target, edge.arguments, machine)}`),
   ]);
-  return [...recipes, ...blocks].join("\n") + "\n";
+  return [...remats, ...blocks].join("\n") + "\n";
 }

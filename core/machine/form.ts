@@ -95,6 +95,8 @@ export interface Traits {
   readonly needsFramePointer?: boolean;
   /** Its template is the program's own text, which must appear exactly once and is not ours to read. */
   readonly isInlineAssembly?: boolean;
+  /** It names the registers that arrive with its block: a function's arguments, or a landing pad's exception. */
+  readonly receives?: boolean;
   /** It is the first of its function, and the prologue goes after it. */
   readonly precedesPrologue?: boolean;
   /** An upper bound on its bytes, where branch relaxation needs one. */
@@ -171,6 +173,7 @@ export function form(
     control: traits.control,
     needsFramePointer: traits.needsFramePointer,
     isInlineAssembly: traits.isInlineAssembly,
+    receives: traits.receives,
     precedesPrologue: traits.precedesPrologue,
     size: traits.size,
     reach: traits.reach,

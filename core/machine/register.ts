@@ -1,21 +1,39 @@
 /**
- * Registers are numbers. A physical one is its bank times 32 plus its index in the bank, so a set of
- * one bank's registers is a 32-bit mask. Virtual ones follow.
+ * Registers, and sets of them. All arithmetic on their bits is in this file.
+ *
+ * A machine has up to four _banks_, each of up to 32 _register units_: the smallest parts that can be written alone. A
+ * physical register is an aligned run of one, two or four units, and two registers overlap if they share a unit. ARM's
+ * floats are one bank:
+ *
+ *     unit    0    1    2    3
+ *           | s0 | s1 | s2 | s3 |    physical(1, 0), physical(1, 1), ...
+ *           |   d0    |   d1    |    physical(1, 0, 2), physical(1, 1, 2), ...
+ *
+ * A register's number says which units it has, so overlap needs no table. A register of one unit is numbered as that
+ * unit is: its bank times 32, plus its index. Pairs follow, then quads, and then the virtual registers.
+ *
+ * The types here are numbers with a tag that exists only for the type checker. A plain number passes for any of them,
+ * but none passes for another.
  *
  * @module
  */
 
-export type Register = number;
+/** A physical or a virtual register. */
+export type Register = number & { readonly tag?: "register" };
+/** A register unit, numbered across all banks. */
+export type Unit = number & { readonly tag?: "unit" };
+/** How many units a register has. */
+export type Width = 1 | 2 | 4;
+/** All the registers of one bank and one width. No two of them overlap. */
+export type Family = number & { readonly tag?: "family" };
+/** A set of one family's registers. Each has the bit of its first unit. */
+export type RegisterMask = number & { readonly tag?: "register mask" };
+/** A set of one bank's units. */
+export type UnitMask = number & { readonly tag?: "unit mask" };
+/** Physical registers of any banks and widths, as their units: one mask for each bank. Missing masks are empty. */
+export type RegisterSet = readonly UnitMask[];
 
-/** Stands where there is none, as for an address without an index. */
-export const NO_REGISTER: Register = -1;
-export const BANK_COUNT = 4;
-export const FIRST_VIRTUAL: Register = BANK_COUNT * 32;
-
-/** One mask for each bank; missing ones are empty. */
-export type RegisterSet = readonly number[];
-
-/** Registers of one bank that can hold a kind of value. */
+/** Registers of one bank and one width that can hold a kind of value. */
 export interface RegisterClass {
   readonly name: string;
   readonly bank: number;
@@ -25,26 +43,202 @@ export interface RegisterClass {
   readonly bytes: number;
 }
 
-/** The number of a bank's register. */
-export function physical(bank: number, index: number): Register {
-  return bank * 32 + index;
-}
+export const BANK_COUNT = 4;
+export const UNITS_PER_BANK = 32;
+export const UNIT_COUNT = BANK_COUNT * UNITS_PER_BANK;
+export const WIDEST: Width = 4;
+export const FAMILY_COUNT = 3 * BANK_COUNT;
 
-export function bankOf(register: Register): number {
-  return register >> 5;
+/** Stands where there is none, as for an address without an index. */
+export const NO_REGISTER: Register = -1;
+/** The number of the first virtual register. All below it are physical. */
+export const FIRST_VIRTUAL: Register = FAMILY_COUNT * UNITS_PER_BANK;
+/** The mask that rules out no register. */
+export const ANY_REGISTER: RegisterMask = -1;
+
+/** The bits of the units with which a pair, and a quad, can start. */
+const PAIR_STARTS = 0x55555555;
+const QUAD_STARTS = 0x11111111;
+
+// Single registers.
+
+/** A bank's register. With a `width`, it is the bank's `index`th run of so many units. */
+export function physical(bank: number, index: number, width: Width = 1): Register {
+  return (width >> 1) * UNIT_COUNT + bank * UNITS_PER_BANK + index * width;
 }
 
 export function isVirtual(register: Register): boolean {
   return register >= FIRST_VIRTUAL;
 }
 
-/** These physical registers, as a set. */
-export function registerSet(registers: readonly Register[]): RegisterSet {
-  const masks = new Array<number>(BANK_COUNT).fill(0);
-  for (const register of registers) masks[bankOf(register)] |= 1 << register;
-  return masks;
+/** The bank of a physical register. */
+export function bankOf(register: Register): number {
+  return register >> 5 & BANK_COUNT - 1;
 }
 
+/** The `index` that `physical` made this register from. */
+export function indexOf(register: Register): number {
+  return (register & UNITS_PER_BANK - 1) >> (register >> 7);
+}
+
+/** How many units a physical register has. */
+export function widthOf(register: Register): Width {
+  return 1 << (register >> 7) as Width;
+}
+
+/** The first of a physical register's units. The others follow it. */
+export function firstUnitOf(register: Register): Unit {
+  return register & UNIT_COUNT - 1;
+}
+
+/** A physical register's units, within its bank. */
+export function unitsOf(register: Register): UnitMask {
+  return (1 << (1 << (register >> 7))) - 1 << register;
+}
+
+/** Whether writing one register changes the other. A virtual register overlaps only itself, as does `NO_REGISTER`. */
+export function overlaps(a: Register, b: Register): boolean {
+  if (a === b) return true;
+  if ((a | b) < UNIT_COUNT || isVirtual(a) || isVirtual(b)) return false;
+  return bankOf(a) === bankOf(b) && (unitsOf(a) & unitsOf(b)) !== 0;
+}
+
+// Families.
+
+/** The family of a physical register. That of `NO_REGISTER` is no real register's. */
+export function familyOf(register: Register): Family {
+  return register >> 5;
+}
+
+/** The family that all of a class's registers are in. */
+export function familyOfClass({ bank, registers }: RegisterClass): Family {
+  return registers.length === 0 ? bank : familyOf(registers[0]);
+}
+
+export function bankOfFamily(family: Family): number {
+  return family & BANK_COUNT - 1;
+}
+
+export function widthOfFamily(family: Family): Width {
+  return 1 << (family >> 2) as Width;
+}
+
+/** How many units each of a class's registers has. */
+export function widthOfClass(registers: RegisterClass): Width {
+  return widthOfFamily(familyOfClass(registers));
+}
+
+/** The family's register that has this unit, which must be of the family's bank. */
+export function registerAt(family: Family, unit: Unit): Register {
+  return family * UNITS_PER_BANK + (unit & UNITS_PER_BANK - widthOfFamily(family));
+}
+
+/** The first unit of a bank. Its others follow. */
+export function firstUnitOfBank(bank: number): Unit {
+  return bank * UNITS_PER_BANK;
+}
+
+/** The place of a register or a unit in a table that has an entry for each unit of one bank. */
+export function placeInBank(first: Register | Unit): number {
+  return first & UNITS_PER_BANK - 1;
+}
+
+// Masks. Two of one type combine with `&`, `|` and `~`.
+
+/** The mask that has only this register. */
+export function maskOf(register: Register): RegisterMask {
+  return 1 << register;
+}
+
+/** Whether a mask of the register's own family has it. */
+export function maskHas(mask: RegisterMask, register: Register): boolean {
+  return (mask >>> register & 1) === 1;
+}
+
+/** The lowest register of a mask that is not empty. */
+export function lowestIn(family: Family, mask: RegisterMask): Register {
+  return highestIn(family, mask & -mask);
+}
+
+/** The highest register of a mask that is not empty. */
+export function highestIn(family: Family, mask: RegisterMask): Register {
+  return family * UNITS_PER_BANK + 31 - Math.clz32(mask);
+}
+
+/** The lowest unit of a mask that is not empty. */
+export function lowestUnitIn(bank: number, units: UnitMask): Unit {
+  return bank * UNITS_PER_BANK + 31 - Math.clz32(units & -units);
+}
+
+/** The mask without its lowest member, for going through the members in order. */
+export function withoutLowest<Mask extends RegisterMask | UnitMask>(mask: Mask): Mask {
+  return (mask & mask - 1) as Mask;
+}
+
+export function countIn(mask: RegisterMask | UnitMask): number {
+  let count = 0;
+  for (let rest = mask; rest !== 0; rest = withoutLowest(rest)) count++;
+  return count;
+}
+
+/** The cheapest of a class's registers that is in `mask`, which must have one. */
+export function cheapestIn({ registers }: RegisterClass, mask: RegisterMask): Register {
+  let i = 0;
+  while (!maskHas(mask, registers[i])) i++;
+  return registers[i];
+}
+
+/** All the units of these registers. */
+export function unitsIn(family: Family, mask: RegisterMask): UnitMask {
+  if (family < BANK_COUNT) return mask as number;
+  return widthOfFamily(family) === 2 ? Math.imul(mask & PAIR_STARTS, 0b11) : Math.imul(mask & QUAD_STARTS, 0b1111);
+}
+
+/** The family's registers that have any of these units. */
+export function touching(family: Family, units: UnitMask): RegisterMask {
+  if (family < BANK_COUNT) return units as number;
+  const pairs = units | units >>> 1;
+  return widthOfFamily(family) === 2 ? pairs & PAIR_STARTS : (pairs | pairs >>> 2) & QUAD_STARTS;
+}
+
+/** The family's registers that have no units but these. */
+export function within(family: Family, units: UnitMask): RegisterMask {
+  if (family < BANK_COUNT) return units as number;
+  return touching(family, units) & ~touching(family, ~units);
+}
+
+// Sets.
+
+/** These physical registers, as a set. */
+export function registerSet(registers: readonly Register[]): RegisterSet {
+  const set = emptySet();
+  for (const register of registers) addRegister(set, register);
+  return set;
+}
+
+/** A set to be filled. */
+export function emptySet(): UnitMask[] {
+  return [0, 0, 0, 0];
+}
+
+export function addRegister(set: UnitMask[], register: Register): void {
+  set[bankOf(register)] |= unitsOf(register);
+}
+
+export function removeRegister(set: UnitMask[], register: Register): void {
+  set[bankOf(register)] &= ~unitsOf(register);
+}
+
+export function addAll(set: UnitMask[], other: RegisterSet): void {
+  for (let bank = 0; bank < other.length; bank++) set[bank] |= other[bank];
+}
+
+/** Whether the set has any part of a physical register. */
 export function hasRegister(set: RegisterSet, register: Register): boolean {
-  return (set[bankOf(register)] >>> register & 1) === 1;
+  return (set[bankOf(register)] & unitsOf(register)) !== 0;
+}
+
+/** The family's registers of which the set has any part. */
+export function touchedBy(family: Family, set: RegisterSet): RegisterMask {
+  return touching(family, set[bankOfFamily(family)] ?? 0);
 }

@@ -49,7 +49,7 @@ export interface Pattern extends Entry {
 }
 
 /**
- * A leaf's pattern with a single instruction that keeps the flags doubles as the recipe from which
+ * A leaf's pattern with a single instruction that keeps the flags doubles as the `remat` from which
  * the allocator makes the value again. Any leaf's pattern must keep the flags.
  */
 export function pattern(

@@ -7,7 +7,13 @@
 import { storeBytes } from "../../core/dag/value_type.ts";
 import { blockLabel } from "../../core/ir/block_label.ts";
 import type { DebugLocation } from "../../core/ir/instruction.ts";
-import type { Code, Instruction, MachineBlock } from "../../core/machine/code.ts";
+import {
+  type Code,
+  type Instruction,
+  type MachineBlock,
+  throwingCallOf,
+  unwindEdgeOf,
+} from "../../core/machine/code.ts";
 import { form } from "../../core/machine/form.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { Writer } from "../../core/object/writer.ts";
@@ -27,20 +33,17 @@ type Locations = ReadonlyMap<Position, DebugLocation>;
 function findLabels({ blocks, tables }: Code): Int32Array {
   const marks = intTable(blocks.length);
   for (let block = 0; block < blocks.length; block++) {
-    const { instructions, unwinds, edges } = blocks[block];
+    const { instructions } = blocks[block];
     // Only a branch, and the jump after it, name blocks.
     for (let at = Math.max(0, instructions.length - 2); at < instructions.length; at++) {
       const { form, operands } = instructions[at];
       if (form.firstBlock >= 0) marks[operands[form.firstBlock] as number] = 1;
     }
-    if (unwinds) marks[edges[1].target] = 1;
+    const unwind = unwindEdgeOf(blocks[block]);
+    if (unwind) marks[unwind.target] = 1;
   }
   for (const { block, edges } of tables) for (const edge of edges) marks[blocks[block].edges[edge].target] = 1;
   return marks;
-}
-
-function lastCall({ instructions }: MachineBlock): number {
-  return instructions.findLastIndex(({ form }) => form.control === "call");
 }
 
 /** What an epilogue did to the call frame information holds only up to its return. */
@@ -69,11 +72,12 @@ class BodyWriter {
     const loopTops = findLoopTops(code, lowering);
     this.mark?.(this.locations.get(lowering.function.position));
     for (let index = 0; index < code.blocks.length; index++) {
-      const { instructions, label, unwinds } = code.blocks[index];
+      const { instructions, label } = code.blocks[index];
       if (loopTops?.has(index)) out.align(1 << lowering.target.machine.syntax.loopAlign);
       if (marks[index]) out.label(names.block(index));
       if (label) out.define(names.symbol(label));
-      if (unwinds) this.writeUnwinding(index);
+      const call = throwingCallOf(code.blocks[index]);
+      if (call >= 0) this.writeUnwinding(index, call);
       else this.writeRun(instructions, 0, instructions.length);
     }
     if (this.ranges.length) this.closeGap(names.end);
@@ -95,11 +99,10 @@ class BodyWriter {
     }
   }
 
-  private writeUnwinding(index: number): void {
+  private writeUnwinding(index: number, call: number): void {
     const { out, names, code: { blocks } } = this;
-    const { instructions, edges: [, { target }] } = blocks[index];
-    const call = lastCall(blocks[index]);
-    if (call < 0) return this.writeRun(instructions, 0, instructions.length);
+    const { instructions } = blocks[index];
+    const { target } = unwindEdgeOf(blocks[index])!;
     const start = names.label("I", index);
     const end = names.label("J", index);
     this.writeRun(instructions, 0, call);
@@ -173,7 +176,7 @@ export function writeFunction(out: Writer, code: Code, lowering: NativeLowering,
   const { function: owner, target, options, module } = lowering;
   const { format, machine: { syntax } } = target;
   const names = new FunctionNames(owner.index, format, spellingInCode(module, format, options));
-  const catches = code.blocks.some((block) => block.unwinds && lastCall(block) >= 0);
+  const catches = code.blocks.some((block) => throwingCallOf(block) >= 0);
   const isMeasured = catches || module.sourceFiles.length > 0;
 
   format.openFunction(out, owner, Math.max(owner.align, 1 << syntax.functionAlign), options);

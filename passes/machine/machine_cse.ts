@@ -14,7 +14,7 @@
  * @module
  */
 
-import { type Code, type Instruction, mentions } from "../../core/machine/code.ts";
+import { type Code, type Instruction, mentions, unwindEdgeOf } from "../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../core/machine/form.ts";
 import type { RegisterFile } from "../../core/machine/machine.ts";
 import { intTable } from "../../core/support/tables.ts";
@@ -47,7 +47,8 @@ export function reuseResults(code: Code, lowering: NativeLowering): Code {
 function soleSources({ blocks }: Code): Int32Array {
   const sources = intTable(blocks.length, UNSEEN);
   for (let index = 0; index < blocks.length; index++) {
-    const { edges, unwinds } = blocks[index];
+    const { edges } = blocks[index];
+    const unwinds = unwindEdgeOf(blocks[index]) !== undefined;
     for (let i = 0; i < edges.length; i++) {
       const { target } = edges[i];
       sources[target] = sources[target] === UNSEEN && !unwinds ? index : UNFIT;

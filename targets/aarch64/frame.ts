@@ -13,7 +13,7 @@
 import { type Displacement, displacement, type Instruction, make, type Operand } from "../../core/machine/code.ts";
 import { type Form, form, immediate } from "../../core/machine/form.ts";
 import type { Frame, FrameLowering } from "../../core/machine/machine.ts";
-import { bankOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { bankOf, indexOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { alignUp } from "../../core/support/bits.ts";
 import { isAccessOffset, planMove } from "./immediates.ts";
 import {
@@ -55,7 +55,7 @@ function note(form: Form, ...values: number[]): Instruction {
 }
 
 function dwarfNumber(register: Register): number {
-  return bankOf(register) === GENERAL_BANK ? register : 64 + (register & 31);
+  return bankOf(register) === GENERAL_BANK ? register : 64 + indexOf(register);
 }
 
 /** `target = base + offset`. The base is not the scratch register. */

@@ -6,7 +6,7 @@
 
 import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
-import { bankOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import { bankOf, indexOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { Code, floatImmediate, opposite } from "../kit/arm_family.ts";
 import { byteMask, planMove } from "./immediates.ts";
 import { GENERAL_BANK, STACK_POINTER } from "./registers.ts";
@@ -14,7 +14,7 @@ import { GENERAL_BANK, STACK_POINTER } from "./registers.ts";
 const spellings = new Map<string, string[]>();
 
 function spell(register: Register, modifier: string): string {
-  const index = register & 31;
+  const index = indexOf(register);
   if (register === STACK_POINTER) return modifier === "w" ? "wsp" : "sp";
   if (bankOf(register) === GENERAL_BANK) return `${modifier || "x"}${index}`;
   return modifier.length > 1 ? `v${index}.${modifier}` : `${modifier || "v"}${index}`;

@@ -10,7 +10,7 @@ import { make } from "../../core/machine/code.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import { def, type Form, form, immediate, use } from "../../core/machine/form.ts";
 import type { Frame } from "../../core/machine/machine.ts";
-import { bankOf, type Register, registerSet } from "../../core/machine/register.ts";
+import { bankOf, indexOf, type Register, registerSet } from "../../core/machine/register.ts";
 import { type StandardFrame, standardFrame } from "../kit/frame.ts";
 import { piecesOf } from "./immediates.ts";
 import { FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
@@ -62,7 +62,7 @@ function savesOf({ saved, hasCalls, hasFramePointer }: Pick<Frame, "saved" | "ha
   if (hasCalls || core.size > 0) core.add(LINK);
   const filler = [4, 5, 6, 7, 8, 9, 10, 11].find((register) => !core.has(register));
   if (hasCalls && core.size % 2 === 1 && filler) core.add(filler);
-  const floats = Math.max(0, ...saved.filter(bankOf).map((register) => (register & 31) - 7));
+  const floats = Math.max(0, ...saved.filter(bankOf).map((register) => indexOf(register) - 7));
   return { mask: registerSet([...core])[0], words: core.size, floats };
 }
 

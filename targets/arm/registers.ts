@@ -9,7 +9,7 @@
 
 import { address, def, form, type OffsetRange, use } from "../../core/machine/form.ts";
 import type { Moves, RegisterFile } from "../../core/machine/machine.ts";
-import { bankOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import { bankOf, indexOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
 import { type RegisterView, viewOf } from "../kit/asm.ts";
 
 /** ip is never allocated, so any form may use it as scratch. */
@@ -53,7 +53,7 @@ const MOVES = [moves(GENERAL, "mov", "", FAR), moves(FLOAT, "vmov.f64", "v", ALI
 
 /** The modifiers `lower` and `upper` name a half of a double register. */
 export function registerName(register: Register, modifier = ""): string {
-  const index = register & 31;
+  const index = indexOf(register);
   if (bankOf(register) === 0) return ["ip", "sp", "lr", "pc"][index - SCRATCH] ?? `r${index}`;
   return modifier ? `s${2 * index + (modifier === "upper" ? 1 : 0)}` : `d${index}`;
 }

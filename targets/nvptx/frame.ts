@@ -66,7 +66,7 @@ function settle(given: Instruction, newRegister: () => Register): Instruction | 
 export function layOutFrame(code: Code): Code {
   const virtuals = code.virtuals.slice();
   const used = new Set<number>();
-  const newRegister = (): Register => virtuals.push({ class: B64, recipe: undefined }) - 1 + FIRST_VIRTUAL;
+  const newRegister = (): Register => virtuals.push({ class: B64, remat: undefined }) - 1 + FIRST_VIRTUAL;
   const blocks = code.blocks.map((block) => {
     for (const { operands } of block.instructions) {
       for (const operand of operands) if (typeof operand === "object") used.add(operand.slot);

@@ -6,7 +6,7 @@
  * later one therefore receives its values in spare registers, and copies them at its top. `ptxas` removes the copies.
  *
  * Requires: each block follows its dominator.
- * Ensures: no block has parameters, and every register that has a recipe and a use has a definition.
+ * Ensures: no block has parameters, and every register that has a `remat` and a use has a definition.
  *
  * @module
  */
@@ -27,9 +27,9 @@ const COPIES: ReadonlyMap<RegisterClass, Form> = new Map(
 );
 
 function move(virtuals: readonly VirtualRegister[], to: Register, from: Register): Instruction {
-  const { class: registers, recipe } = virtuals[from - FIRST_VIRTUAL];
-  return recipe
-    ? { ...recipe, operands: recipe.operands.with(0, to) }
+  const { class: registers, remat } = virtuals[from - FIRST_VIRTUAL];
+  return remat
+    ? { ...remat, operands: remat.operands.with(0, to) }
     : { form: COPIES.get(registers)!, operands: [to, from], position: NO_POSITION };
 }
 
@@ -56,7 +56,7 @@ function separateEdges(given: readonly MachineBlock[]): MachineBlock[] {
       targets.add(edge.target);
       if (isFirst || edge.arguments.length === 0) return edge;
       added.push({ ...block, parameters: [], instructions: [], edges: [{ ...edge, probability: 1 }] });
-      return { target: given.length + added.length - 1, arguments: [], probability: edge.probability };
+      return { ...edge, target: given.length + added.length - 1, arguments: [] };
     });
     return { ...block, edges };
   });
@@ -67,7 +67,7 @@ export function insertMoves(code: Code): Code {
   const given = separateEdges(code.blocks);
   const virtuals = code.virtuals.slice();
   const spare = (like: Register): Register =>
-    virtuals.push({ class: virtuals[like - FIRST_VIRTUAL].class, recipe: undefined }) - 1 + FIRST_VIRTUAL;
+    virtuals.push({ class: virtuals[like - FIRST_VIRTUAL].class, remat: undefined }) - 1 + FIRST_VIRTUAL;
   const inboxes = given.map(({ parameters }) => parameters);
   given.forEach(({ edges }, index) => {
     for (const { target } of edges) {

@@ -77,7 +77,7 @@ class Printer {
 
   #constantIn(register: Operand): bigint | undefined {
     const virtual = this.code.virtuals[register as Register - FIRST_VIRTUAL];
-    return virtual.recipe?.form === CONSTANTS.get(virtual.class) ? virtual.recipe!.operands[1] as bigint : undefined;
+    return virtual.remat?.form === CONSTANTS.get(virtual.class) ? virtual.remat!.operands[1] as bigint : undefined;
   }
 
   #inPlace(spec: OperandSpec, register: Operand): string | undefined {

@@ -7,7 +7,7 @@
 
 import { address, def, form, type OffsetRange, use } from "../../core/machine/form.ts";
 import type { Moves, RegisterFile } from "../../core/machine/machine.ts";
-import { bankOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import { bankOf, indexOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
 import { type RegisterView, viewOf } from "../kit/asm.ts";
 
 /** r0 and r1 are never allocated: r0 cannot be an address, and the two are the pair that division needs. */
@@ -51,5 +51,5 @@ export const REGISTERS: RegisterFile = {
   stackPointer: STACK_POINTER,
   framePointer: FRAME_POINTER,
   basePointer: 13,
-  nameOf: (register) => `%${bankOf(register) === 0 ? "r" : "f"}${register & 31}`,
+  nameOf: (register) => `%${bankOf(register) === 0 ? "r" : "f"}${indexOf(register)}`,
 };

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { bankOf, type Register } from "../../core/machine/register.ts";
+import { bankOf, indexOf, type Register } from "../../core/machine/register.ts";
 import { fitsSigned } from "../../core/support/bits.ts";
 import {
   type Allowed,
@@ -128,7 +128,7 @@ function spell(operand: PlacedOperand, modifier: string, isIntel: boolean): stri
 /** A register without its `%`, for the modifier `bare-` and then one of inline assembly's. */
 export function bareRegisterName(register: Register, modifier: string): string {
   const view = modifier.slice("bare-".length);
-  if (bankOf(register) === XMM.bank) return `${view === "t" ? "y" : view === "g" ? "z" : "x"}mm${register & 31}`;
+  if (bankOf(register) === XMM.bank) return `${view === "t" ? "y" : view === "g" ? "z" : "x"}mm${indexOf(register)}`;
   return view === "h" ? HIGH_BYTES[WITH_HIGH_BYTE.indexOf(register)] : registerName(register, view).slice(1);
 }
 

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { bankOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import { bankOf, indexOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
 
 const bank = (number: number): Register[] => Array.from({ length: 16 }, (_, index) => physical(number, index));
 
@@ -35,6 +35,6 @@ const WIDE_VECTORS = XMM.registers.map((_, index) => `%ymm${index}`);
 
 /** The modifiers are those of inline assembly: `b`, `w` and `k` name the low 8, 16 and 32 bits, and `t` names 256. */
 export function registerName(register: Register, modifier = ""): string {
-  if (bankOf(register) === XMM.bank) return (modifier === "t" ? WIDE_VECTORS : VECTORS)[register & 31];
+  if (bankOf(register) === XMM.bank) return (modifier === "t" ? WIDE_VECTORS : VECTORS)[indexOf(register)];
   return (modifier === "k" ? LONGS : modifier === "b" ? BYTES : modifier === "w" ? WORDS : QUADS)[register];
 }

@@ -46,7 +46,7 @@ export function transfersFor(convention: Convention): Transfers {
       shared(`receive${keyOf(results)}`, () => {
         const all = specs(def, results, lowering);
         const syntax = convention.receive?.(all) ?? "";
-        return { form: form(syntax, all, { precedesPrologue: syntax !== "" }), unwinds: false };
+        return { form: form(syntax, all, { receives: true, precedesPrologue: syntax !== "" }), unwinds: false };
       }),
     return: (operands, lowering) =>
       shared(`return${keyOf(operands)}`, () => ({

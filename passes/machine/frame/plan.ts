@@ -11,7 +11,14 @@
 import { type Code, type Displacement, NO_SLOT } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import type { Frame } from "../../../core/machine/machine.ts";
-import { bankOf, hasRegister, type Register, type RegisterSet } from "../../../core/machine/register.ts";
+import {
+  addAll,
+  addRegister,
+  emptySet,
+  hasRegister,
+  type Register,
+  type RegisterSet,
+} from "../../../core/machine/register.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { floatTable, listOf } from "../../../core/support/tables.ts";
@@ -139,7 +146,7 @@ interface Usage extends FrameNeeds {
 }
 
 function survey({ blocks, slots }: Code): Usage {
-  const written = [0, 0, 0, 0];
+  const written = emptySet();
   const heat = floatTable(slots.length);
   let hasCalls = false;
   let isDynamic = false;
@@ -150,18 +157,14 @@ function survey({ blocks, slots }: Code): Usage {
     for (let i = 0; i < instructions.length; i++) {
       const { form, operands } = instructions[i];
       const { clobbers, control } = form;
-      for (let k = 0; k < form.defCount; k++) {
-        const register = operands[form.registers[k]] as Register;
-        written[bankOf(register)] |= 1 << register;
-      }
+      for (let k = 0; k < form.defCount; k++) addRegister(written, operands[form.registers[k]] as Register);
       for (let k = form.firstDisplacement; k >= 0; k = nextDisplacement(form, k)) {
         const { slot } = operands[k] as Displacement;
         if (slot !== NO_SLOT) heat[slot] += weight;
       }
       if (control === "call") hasCalls = true;
       if (form.needsFramePointer) isDynamic = true;
-      if (clobbers === undefined || control === "return") continue;
-      for (let bank = 0; bank < clobbers.length; bank++) written[bank] |= clobbers[bank];
+      if (clobbers !== undefined && control !== "return") addAll(written, clobbers);
     }
   }
   return { hasCalls, isDynamic, written, heat };

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Instruction, MachineBlock } from "../../../core/machine/code.ts";
+import { type Instruction, jumpTo, type MachineBlock } from "../../../core/machine/code.ts";
 import { controlOf, withExits } from "../place/exits.ts";
 
 export function shareReturns(
@@ -26,7 +26,7 @@ export function shareReturns(
   if (alike.length < 2) return blocks;
 
   const shared = blocks.slice();
-  const edges = [{ target: blocks.length, arguments: [], probability: 1 }];
+  const edges = [jumpTo(blocks.length)];
   for (const index of alike) shared[index] = withExits(blocks[index], blocks[index].instructions.slice(0, -1), edges);
   shared.push({ ...blocks[alike[0]], instructions: [first!], frequency, label: undefined, landingPad: undefined });
   return shared;

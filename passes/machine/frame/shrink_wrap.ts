@@ -12,7 +12,7 @@
  * @module
  */
 
-import { type Displacement, type MachineBlock, NO_SLOT } from "../../../core/machine/code.ts";
+import { type Displacement, jumpTo, type MachineBlock, NO_SLOT } from "../../../core/machine/code.ts";
 import { hasRegister, type Register, type RegisterSet, registerSet } from "../../../core/machine/register.ts";
 import { type ControlFlow, controlFlowOf, dominates, NO_BLOCK } from "../../../core/support/control_flow.ts";
 import type { NativeTarget } from "../../../core/target/target.ts";
@@ -53,8 +53,8 @@ export function shrinkWrap(
 
   const blocks = original.slice();
   const bare = flow.order.filter((block) => !framed.has(block));
-  const entrance = withExits(blocks[top], [], [{ target: top, arguments: [], probability: 1 }]);
-  const start = blocks.push({ ...entrance, frequency, loopDepth: 0, unwinds: false }) - 1;
+  const entrance = withExits(blocks[top], [], [jumpTo(top)]);
+  const start = blocks.push({ ...entrance, frequency, loopDepth: 0 }) - 1;
   /** Where bare blocks go instead. */
   const detours = new Map([[top, start]]);
   for (const index of shared) {

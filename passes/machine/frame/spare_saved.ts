@@ -10,7 +10,7 @@
 
 import type { Instruction, MachineBlock } from "../../../core/machine/code.ts";
 import type { RegisterOperand } from "../../../core/machine/form.ts";
-import { FIRST_VIRTUAL, hasRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { hasRegister, NO_REGISTER, type Register, UNIT_COUNT, widthOf } from "../../../core/machine/register.ts";
 import { NO_POSITION } from "../../../core/support/refusal.ts";
 import type { NativeTarget } from "../../../core/target/target.ts";
 import { withExits } from "../place/exits.ts";
@@ -31,6 +31,9 @@ export function spareSavedRegisters(
   { abi, machine: { registers: file } }: NativeTarget,
 ): boolean {
   const usages = findUsages(bare.flatMap((block) => blocks[block].instructions));
+  // Registers are told apart by their numbers here, which is right only if none of them overlap.
+  const isWide = (register: Register): boolean => register !== NO_REGISTER && widthOf(register) > 1;
+  if (file.calleeSaved.some(isWide) || usages.keys().some(isWide)) return false;
   const taken = new Set([...file.calleeSaved, file.framePointer, ...abi.reserved ?? [], ...usages.keys()]);
   const standIns = new Map<Register, Register>();
   const copies: Instruction[] = [];
@@ -72,7 +75,7 @@ function findUsages(instructions: readonly Instruction[]): ReadonlyMap<Register,
       usage.specs.push(spec);
       if (spec.kind !== "use") usage.writers.push(instruction);
     }
-    for (let register = 0; form.clobbers && register < FIRST_VIRTUAL; register++) {
+    for (let register = 0; form.clobbers && register < UNIT_COUNT; register++) {
       if (hasRegister(form.clobbers, register)) usageOf(register).isClobbered = true;
     }
   }

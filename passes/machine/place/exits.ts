@@ -30,12 +30,13 @@ export function withExits(
   instructions: readonly Instruction[],
   edges: readonly MachineEdge[],
 ): MachineBlock {
-  const { parameters, frequency, loopDepth, label, unwinds, landingPad } = block;
-  return { parameters, instructions, edges, frequency, loopDepth, label, unwinds, landingPad };
+  const { parameters, frequency, loopDepth, label, landingPad } = block;
+  return { parameters, instructions, edges, frequency, loopDepth, label, landingPad };
 }
 
 export function retarget(edge: MachineEdge, target: number): MachineEdge {
-  return target === edge.target ? edge : { target, arguments: edge.arguments, probability: edge.probability };
+  if (target === edge.target) return edge;
+  return { kind: edge.kind, target, arguments: edge.arguments, probability: edge.probability };
 }
 
 /** Gives the index after the last that it wrote. */

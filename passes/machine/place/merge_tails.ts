@@ -12,7 +12,13 @@
  * @module
  */
 
-import type { MachineBlock, MachineEdge } from "../../../core/machine/code.ts";
+import {
+  jumpTo,
+  type MachineBlock,
+  type MachineEdge,
+  throwingCallOf,
+  unwindEdgeOf,
+} from "../../../core/machine/code.ts";
 import { floatTable } from "../../../core/support/tables.ts";
 import { controlOf, isDirective, isDispatcher, onlyJumps, retarget, withExits } from "./exits.ts";
 import { hashInstruction, isSameInstruction, mix } from "./same_code.ts";
@@ -106,8 +112,9 @@ class TailMerger {
 
   /** How many last instructions agree, if the blocks leave alike. */
   private commonLength(a: MachineBlock, b: MachineBlock): number {
-    if (a.edges.length !== b.edges.length || a.unwinds !== b.unwinds || a.loopDepth !== b.loopDepth) return 0;
+    if (a.edges.length !== b.edges.length || a.loopDepth !== b.loopDepth) return 0;
     for (let i = 0; i < a.edges.length; i++) {
+      if (a.edges[i].kind !== b.edges[i].kind) return 0;
       if (this.destination(a.edges[i]) !== this.destination(b.edges[i])) return 0;
     }
     let i = a.instructions.length;
@@ -120,7 +127,7 @@ class TailMerger {
   private gain(a: MachineBlock, b: MachineBlock, length: number): number {
     const isWhole = length === a.instructions.length || length === b.instructions.length;
     // Of two blocks that go on to one place, one has a jump already.
-    const jumps = a.edges.length === 1 || a.unwinds ? 0 : isWhole ? 0.5 : 2;
+    const jumps = a.edges.length === 1 || unwindEdgeOf(a) ? 0 : isWhole ? 0.5 : 2;
     const share = Math.min(a.frequency, b.frequency) / this.peaks[a.loopDepth];
     let saved = length;
     for (let i = 1; i <= length && a.edges.length === 0; i++) if (isDirective(a.instructions.at(-i)!)) saved--;
@@ -135,16 +142,16 @@ class TailMerger {
     const frequency = a.frequency + b.frequency;
     const weight = frequency > 0 ? a.frequency / frequency : 0;
     const edges = b.edges.map((edge, i) => ({
+      kind: edge.kind,
       target: this.destination(edge),
       arguments: edge.arguments,
       probability: edge.probability + (a.edges[i].probability - edge.probability) * weight,
     }));
-    const { parameters, loopDepth, unwinds } = b;
+    const { parameters, loopDepth } = b;
     const instructions = b.instructions.slice(-length);
     const isWhole = length === b.instructions.length && !b.label && !b.landingPad;
     const tail = isWhole ? rival : blocks.length;
-    // deno-fmt-ignore
-    blocks[tail] = { parameters, instructions, edges, frequency, loopDepth, label: undefined, unwinds, landingPad: undefined };
+    blocks[tail] = { parameters, instructions, edges, frequency, loopDepth, label: undefined, landingPad: undefined };
     if (!isWhole) this.behead(rival, length, tail);
     this.behead(index, length, tail);
     return tail;
@@ -152,16 +159,15 @@ class TailMerger {
 
   private behead(index: number, length: number, tail: number): void {
     const block = this.blocks[index];
-    const edges = [{ target: tail, arguments: [], probability: 1 }];
-    const head = withExits(block, block.instructions.slice(0, -length), edges);
-    this.blocks[index] = block.unwinds ? { ...head, unwinds: false } : head;
+    this.blocks[index] = withExits(block, block.instructions.slice(0, -length), [jumpTo(tail)]);
     this.waiting.push(index);
   }
 }
 
 /** The tail must take the call that unwinds, and all of any frame code. */
-function canCut({ instructions, unwinds }: MachineBlock, length: number): boolean {
+function canCut(block: MachineBlock, length: number): boolean {
+  const { instructions } = block;
   const at = instructions.length - length;
   for (let i = at - 1; i >= 0; i--) if (isDirective(instructions[i])) return false;
-  return !unwinds || instructions.findLastIndex(({ form }) => form.control === "call") >= at;
+  return unwindEdgeOf(block) === undefined || throwingCallOf(block) >= at;
 }

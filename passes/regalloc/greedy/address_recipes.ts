@@ -7,19 +7,19 @@
 import { type Code, type Displacement, NO_SLOT, type VirtualRegister } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 
-export function addAddressRecipes(code: Code): Code {
+export function addAddressRemats(code: Code): Code {
   if (code.slots.length === 0) return code;
   let virtuals: VirtualRegister[] | undefined;
   for (let block = 0; block < code.blocks.length; block++) {
     const { instructions } = code.blocks[block];
     for (let i = 0; i < instructions.length; i++) {
-      const recipe = instructions[i];
-      const { form, operands } = recipe;
+      const remat = instructions[i];
+      const { form, operands } = remat;
       if (!form.takesAddress || operands[2] !== NO_REGISTER) continue;
       if ((operands[3] as Displacement).slot === NO_SLOT) continue;
       const index = (operands[0] as Register) - FIRST_VIRTUAL;
       const virtual = code.virtuals[index];
-      if (virtual.recipe === undefined) (virtuals ??= code.virtuals.slice())[index] = { class: virtual.class, recipe };
+      if (virtual.remat === undefined) (virtuals ??= code.virtuals.slice())[index] = { class: virtual.class, remat };
     }
   }
   return virtuals ? { ...code, virtuals } : code;

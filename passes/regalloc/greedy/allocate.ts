@@ -2,7 +2,7 @@
  * Global register allocation. It sees operands and constraints, never opcodes.
  *
  * Values that moves would join are coalesced into bundles. A bundle lives in one register if it can;
- * otherwise its home is a stack slot or its recipe, and registers cache the pieces of it that pay.
+ * otherwise its home is a stack slot or its rematerialization, and registers cache the pieces of it that pay.
  *
  * Requires: SSA form, with block parameters. Critical edges need not be split.
  * Ensures: blocks keep their numbers and the order of their edges; blocks for edges' moves are appended;

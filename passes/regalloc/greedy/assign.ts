@@ -14,7 +14,7 @@ import { listOf } from "../../../core/support/tables.ts";
 import type { Banks } from "./banks.ts";
 import { SAVE_COST, SIZE_COST } from "./costs.ts";
 import { Placer } from "./placer.ts";
-import { type Bundle, hasRecipe, isDef, newPiece, type Piece } from "./ranges.ts";
+import { type Bundle, hasRemat, isDef, newPiece, type Piece } from "./ranges.ts";
 import { RegionSplitter } from "./split_regions.ts";
 import { splitIntoRuns } from "./split_runs.ts";
 import type { Timeline } from "./timeline.ts";
@@ -82,5 +82,5 @@ function spillCost({ bundle, sites }: Piece): number {
     else loads += sites[i].frequency;
   }
   const cost = loads + Math.min(loads, stores) + SIZE_COST * sites.length;
-  return hasRecipe(bundle) ? cost / 2 : cost;
+  return hasRemat(bundle) ? cost / 2 : cost;
 }

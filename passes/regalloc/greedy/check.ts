@@ -8,7 +8,14 @@
  * @module
  */
 
-import type { Code, Displacement, Instruction, MachineEdge, Operand } from "../../../core/machine/code.ts";
+import {
+  type Code,
+  type Displacement,
+  type Instruction,
+  type MachineEdge,
+  type Operand,
+  throwingCallOf,
+} from "../../../core/machine/code.ts";
 import type { RegisterOperand } from "../../../core/machine/form.ts";
 import type { Moves, RegisterFile } from "../../../core/machine/machine.ts";
 import { FIRST_VIRTUAL, hasRegister, isVirtual, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
@@ -35,7 +42,7 @@ class Checker {
   private readonly faults: string[][] = [];
   private readonly defined: ReadonlySet<Operand>;
   /** Virtual registers by the text of their recipe. */
-  private readonly recipes = new Map<string, Register[]>();
+  private readonly remats = new Map<string, Register[]>();
   private readonly identities = new Map<unknown, number>();
   private readonly classes: readonly RegisterClass[];
   private block = 0;
@@ -46,11 +53,11 @@ class Checker {
     private readonly file: RegisterFile,
   ) {
     this.classes = [...new Set(code.virtuals.map((virtual) => virtual.class))];
-    code.virtuals.forEach(({ recipe }, index) => {
-      if (recipe === undefined) return;
-      const key = this.recipeKey(recipe);
+    code.virtuals.forEach(({ remat }, index) => {
+      if (remat === undefined) return;
+      const key = this.rematKey(remat);
       const register = FIRST_VIRTUAL + index;
-      if (!this.recipes.get(key)?.push(register)) this.recipes.set(key, [register]);
+      if (!this.remats.get(key)?.push(register)) this.remats.set(key, [register]);
     });
     this.defined = definedValues(code);
   }
@@ -78,7 +85,7 @@ class Checker {
     const { instructions, edges } = this.allocation.code.blocks[this.block];
     const { kept, edgeMoves } = this.allocation.origins[this.block];
     if (edges.length !== original.edges.length) return this.fail("its edges have changed");
-    const call = original.unwinds ? original.instructions.findLastIndex(({ form }) => form.control === "call") : -1;
+    const call = throwingCallOf(original);
     const receiver = receiverIn(original.instructions);
     let next = edgeMoves;
     original.instructions.forEach((instruction, index) => {
@@ -137,7 +144,7 @@ class Checker {
   private runDropped({ form, operands }: Instruction, contents: Contents): void {
     const def = operands[0] as Register;
     if (form.isCopy) contents.rename([this.defined.has(operands[1]) ? operands[1] as Register : NO_REGISTER], [def]);
-    else if (this.code.virtuals[def - FIRST_VIRTUAL]?.recipe === undefined) {
+    else if (this.code.virtuals[def - FIRST_VIRTUAL]?.remat === undefined) {
       this.fail(`${form.template.quoted} is missing`);
     }
   }
@@ -153,10 +160,10 @@ class Checker {
     if (widthAs("copy") > 0) contents.move(register, operands[1] as Register, widthAs("copy"));
     else if (widthAs("store") > 0) contents.move(this.slotAt(operands, 1), register, widthAs("store"));
     else {
-      const made = this.recipes.get(this.recipeKey(instruction));
+      const made = this.remats.get(this.rematKey(instruction));
       if (made !== undefined) contents.set(register, made);
       else if (widthAs("load") > 0) contents.move(register, this.slotAt(operands, 1), widthAs("load"));
-      else this.fail(`${form.template.quoted} is neither a move nor a recipe`);
+      else this.fail(`${form.template.quoted} is neither a move nor a remat`);
     }
   }
 
@@ -190,8 +197,8 @@ class Checker {
     for (const index of form.registers) {
       if (form.operands[index].kind === "use") continue;
       const value = original.operands[index] as Register;
-      const recipe = this.code.virtuals[value - FIRST_VIRTUAL]?.recipe;
-      if (recipe !== undefined) contents.set(places[index] as Register, this.recipes.get(this.recipeKey(recipe))!);
+      const remat = this.code.virtuals[value - FIRST_VIRTUAL]?.remat;
+      if (remat !== undefined) contents.set(places[index] as Register, this.remats.get(this.rematKey(remat))!);
       else contents.define(places[index] as Register, value);
     }
   }
@@ -239,7 +246,7 @@ class Checker {
     return faults;
   }
 
-  private recipeKey({ form, operands }: Instruction): string {
+  private rematKey({ form, operands }: Instruction): string {
     return [form, ...operands.slice(1)].map((part) => {
       if (!this.identities.has(part)) this.identities.set(part, this.identities.size);
       return this.identities.get(part);

@@ -11,7 +11,7 @@
  * @module
  */
 
-import type { Code, Instruction, Operand } from "../../../core/machine/code.ts";
+import { type Code, type Instruction, type Operand, unwindEdgeOf } from "../../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
 import {
@@ -33,11 +33,11 @@ export function enforceConstraints(code: Code, allocation: Allocation, file: Reg
   for (let block = 0; block < code.blocks.length; block++) checker.checkBlock(block);
 }
 
-/** The virtual registers that have a def or a recipe. Any other may be read from anywhere. */
+/** The virtual registers that have a def or a rematerialization. Any other may be read from anywhere. */
 export function definedValues({ blocks, virtuals }: Code): ReadonlySet<Operand> {
   const defined = new Set<Operand>();
-  virtuals.forEach(({ recipe }, index) => {
-    if (recipe !== undefined) defined.add(FIRST_VIRTUAL + index);
+  virtuals.forEach(({ remat }, index) => {
+    if (remat !== undefined) defined.add(FIRST_VIRTUAL + index);
   });
   for (const { parameters, instructions } of blocks) {
     for (const parameter of parameters) defined.add(parameter);
@@ -62,13 +62,13 @@ class ConstraintChecker {
   ) {}
 
   checkBlock(block: number): void {
-    const { instructions, unwinds } = this.code.blocks[block];
+    const { instructions } = this.code.blocks[block];
     const allocated = this.allocation.code.blocks[block].instructions;
     const { kept } = this.allocation.origins[block];
     for (let i = 0; i < instructions.length; i++) {
       if (kept[i] >= 0) this.checkInstruction(instructions[i], allocated[kept[i]]);
     }
-    if (unwinds) this.checkUnwinding(block);
+    if (unwindEdgeOf(this.code.blocks[block])) this.checkUnwinding(block);
   }
 
   private checkInstruction({ form, operands: values }: Instruction, allocated: Instruction): void {

@@ -31,15 +31,15 @@ export function coalesce({ values, sites, earlyArguments }: Sites, banks: Banks,
   for (let i = 0; i < sites.length && mayMerge; i++) {
     const { kind, value, partner } = sites[i];
     if (
-      kind === MOVED_USE && value.bundle !== undefined && partner?.bundle !== undefined && partner.recipe === undefined
+      kind === MOVED_USE && value.bundle !== undefined && partner?.bundle !== undefined && partner.remat === undefined
     ) moves.push(sites[i]);
   }
   if (moves.length > 1) moves.sort(hottestFirst);
   for (let i = 0; i < moves.length; i++) tryMerge(moves[i].value.bundle!, moves[i].partner!.bundle!);
   for (let i = 0; i < earlyArguments.length; i++) {
-    const { value, recipe } = earlyArguments[i];
+    const { value, remat } = earlyArguments[i];
     if (value.bundle!.values.length > 1 || value.lastUse!.previous !== undefined) continue;
-    value.recipe = recipe;
+    value.remat = remat;
     value.bundle = value.lastUse = undefined;
     value.segments = [];
   }

@@ -64,10 +64,7 @@ function describe({ operands, registers }: Form): readonly Constraint[] {
 
 /** Arguments and exceptions arrive with their block, and wait for the instruction that names them. Gives its index, or -1. */
 export function receiverIn(instructions: readonly Instruction[]): number {
-  for (let i = 0; i < instructions.length && instructions[i].form.control === undefined; i++) {
-    const constraints = constraintsOf(instructions[i].form);
-    if (constraints.length > 0 && constraints.every(isFixedDef)) return i;
-  }
+  for (let i = 0; i < instructions.length; i++) if (instructions[i].form.receives) return i;
   return -1;
 }
 
@@ -75,10 +72,6 @@ export function receiverIn(instructions: readonly Instruction[]): number {
 export function receivedRegisters(instructions: readonly Instruction[]): readonly Register[] {
   const receiver = receiverIn(instructions);
   return receiver < 0 ? [] : constraintsOf(instructions[receiver].form).map(({ fixed }) => fixed);
-}
-
-function isFixedDef({ isDef, fixed }: Constraint): boolean {
-  return isDef && fixed !== NO_REGISTER;
 }
 
 /** As in `add x, x`: the use reads the copy that the tie has made. */

@@ -5,7 +5,7 @@
  * @module
  */
 
-import type { Code, Instruction, MachineBlock } from "../../../core/machine/code.ts";
+import { type Code, type Instruction, jumpTo, type MachineBlock } from "../../../core/machine/code.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
 import type { Banks } from "./banks.ts";
@@ -145,11 +145,10 @@ export class EdgeWriter {
     this.added.push({
       parameters: [],
       instructions,
-      edges: [{ target, arguments: [], probability: 1 }],
+      edges: [jumpTo(target)],
       frequency,
       loopDepth: Math.min(blocks[source].loopDepth, blocks[target].loopDepth),
       label: takesLabel ? blocks[target].label : undefined,
-      unwinds: false,
       landingPad: blocks[target].landingPad,
     });
     return earlier[earlier.length - 1];

@@ -7,10 +7,11 @@
  * @module
  */
 
+import { unwindEdgeOf } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import { SIZE_COST } from "./costs.ts";
-import { FIRST_SLOT, type Location, type Move, RECIPE } from "./parallel_moves.ts";
+import { FIRST_SLOT, type Location, type Move, REMAT } from "./parallel_moves.ts";
 import { type Bundle, isDef, lengthOf, type Piece, type Segment, segmentAt, type Value } from "./ranges.ts";
 import { AFTER, BEFORE, type Edge, type Point, type Timeline, WRITE } from "./timeline.ts";
 
@@ -59,14 +60,14 @@ export class Homes {
 
   /** Where to fetch a value from. */
   locationAt(value: Value, point: Point): Location {
-    if (value.recipe !== undefined) return RECIPE;
+    if (value.remat !== undefined) return REMAT;
     const register = this.registerAt(value, point);
     return register !== NO_REGISTER ? register : FIRST_SLOT + value.bundle!.slot;
   }
 
   /** The value's slot must hold it at this point. */
   isHome(value: Value, point: Point): boolean {
-    return value.bundle!.isSplit && value.recipe === undefined && value.needsHome &&
+    return value.bundle!.isSplit && value.remat === undefined && value.needsHome &&
       (pieceAt(value, point)?.isBacked ?? true);
   }
 
@@ -117,7 +118,7 @@ export class Homes {
           this.cross(value, value, edge.point, starts[block], edge.frequency, edge);
         }
       }
-      if (value.recipe !== undefined || to < starts[block + 1] && !blocks[block].unwinds) continue;
+      if (value.remat !== undefined || to < starts[block + 1] && !unwindEdgeOf(blocks[block])) continue;
       for (let i = 0; i < outgoing[block].length; i++) {
         const edge = outgoing[block][i];
         const entry = starts[edge.target];
@@ -187,7 +188,7 @@ export class Homes {
 
 /** A register that nothing defines may hold anything. */
 export function isUndefined(value: Value): boolean {
-  return value.from < 0 && value.recipe === undefined;
+  return value.from < 0 && value.remat === undefined;
 }
 
 function pieceAt({ cached }: Value, point: Point): Piece | undefined {

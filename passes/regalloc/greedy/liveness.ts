@@ -23,7 +23,7 @@ export function findSegments(values: readonly Value[], timeline: Timeline): void
     const value = values[i];
     const { from } = value;
     if (from < 0) {
-      if (value.recipe !== undefined && value.lastUse !== undefined) throw new Error("A used recipe has no definition");
+      if (value.remat !== undefined && value.lastUse !== undefined) throw new Error("A used remat has no definition");
       continue;
     }
     const block = blockAt[from >> 2];

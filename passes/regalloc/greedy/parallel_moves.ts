@@ -33,7 +33,7 @@ import type { Point } from "./timeline.ts";
 export type Location = number;
 
 export const FIRST_SLOT: Location = FIRST_VIRTUAL;
-export const RECIPE: Location = -2;
+export const REMAT: Location = -2;
 
 /** One for each size that a register can have, and one for each bank. */
 const MOST_SPARE_SLOTS = 16 + BANK_COUNT;
@@ -105,7 +105,7 @@ export class MoveWriter {
       if (to === from || writers[to] !== undefined || to < FIRST_SLOT && this.holdings[to] === value) continue;
       pending++;
       writers[to] = moves[i];
-      if (from !== RECIPE) readers[from]++;
+      if (from !== REMAT) readers[from]++;
     }
     // Stores go first, while the most registers are free.
     for (let i = 0; i < moves.length; i++) if (moves[i].to >= FIRST_SLOT) pending -= this.writeChain(moves[i].to);
@@ -124,12 +124,12 @@ export class MoveWriter {
   private writeChain(to: Location): number {
     const { readers, writers } = this;
     let count = 0;
-    for (; to !== RECIPE && writers[to] !== undefined && readers[to] === 0; count++) {
+    for (; to !== REMAT && writers[to] !== undefined && readers[to] === 0; count++) {
       const move = writers[to]!;
       this.move(to, move);
       writers[to] = undefined;
       to = move.from;
-      if (to !== RECIPE) readers[to]--;
+      if (to !== REMAT) readers[to]--;
     }
     return count;
   }
@@ -143,7 +143,7 @@ export class MoveWriter {
   }
 
   private move(to: Location, { from, class: registers, value }: Move): void {
-    if (to < FIRST_SLOT || from < FIRST_SLOT && from !== RECIPE) return this.transfer(to, from, registers, value);
+    if (to < FIRST_SLOT || from < FIRST_SLOT && from !== REMAT) return this.transfer(to, from, registers, value);
     const free = this.freeRegister(registers);
     const widest = this.widest[registers.bank]!;
     const via = free !== NO_REGISTER ? free : firstIn(registers, this.banks.maskOf(registers));
@@ -185,9 +185,9 @@ export class MoveWriter {
     const holder = from >= FIRST_SLOT && value !== undefined ? this.holdings.indexOf(value, to & ~31) : NO_REGISTER;
     if (holder >> 5 === to >> 5) from = holder;
     this.holdings[to] = value;
-    if (from === RECIPE) {
-      const { form } = value!.recipe!;
-      const operands = value!.recipe!.operands.slice();
+    if (from === REMAT) {
+      const { form } = value!.remat!;
+      const operands = value!.remat!.operands.slice();
       operands[0] = to;
       output.push({ form, operands, position });
     } else if (from >= FIRST_SLOT) {

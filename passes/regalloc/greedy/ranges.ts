@@ -53,7 +53,7 @@ export interface Site {
 
 export interface Value {
   readonly class: RegisterClass;
-  recipe: Instruction | undefined;
+  remat: Instruction | undefined;
   /** Where it starts to live, and how far its def alone makes it live; both -1 without a def. */
   from: Point;
   to: Point;
@@ -77,7 +77,7 @@ export interface Bundle {
   mask: number;
   /** The register that it, or a piece of it, was given last. */
   register: Register;
-  /** Its home is then its recipe or a stack slot, and registers hold only pieces. */
+  /** Its home is then its rematerialization or a stack slot, and registers hold only pieces. */
   isSplit: boolean;
   slot: number;
 }
@@ -117,7 +117,7 @@ export function newPiece(bundle: Bundle, segments: readonly Segment[], sites: re
     heat += sites[i].frequency;
   }
   const length = lengthOf(segments);
-  const weight = hasRecipe(bundle)
+  const weight = hasRemat(bundle)
     ? heat / (2 * (length + LENGTH_BIAS))
     : depth === 0 && length <= SHORTEST
     ? SHORTEST_WEIGHT
@@ -134,9 +134,9 @@ export function lengthOf(segments: readonly Segment[]): number {
   return length;
 }
 
-/** A value with a recipe is alone in its bundle. */
-export function hasRecipe(bundle: Bundle): boolean {
-  return bundle.values[0].recipe !== undefined;
+/** A value with a rematerialization is alone in its bundle. */
+export function hasRemat(bundle: Bundle): boolean {
+  return bundle.values[0].remat !== undefined;
 }
 
 export function isDef(site: Site): boolean {

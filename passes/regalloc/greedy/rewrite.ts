@@ -74,11 +74,11 @@ class Rewriter {
     const edges = listOf<MachineEdge>(block.edges.length);
     for (let i = 0; i < block.edges.length; i++) {
       const target = this.edges.leave(timeline.outgoing[index][i], i === block.edges.length - 1);
-      edges[i] = { target, arguments: NONE, probability: block.edges[i].probability };
+      edges[i] = { kind: block.edges[i].kind, target, arguments: NONE, probability: block.edges[i].probability };
     }
-    const { frequency, loopDepth, label, unwinds, landingPad } = block;
+    const { frequency, loopDepth, label, landingPad } = block;
     const instructions = writer.output.takeFrom(0);
-    return { parameters: NONE, instructions, edges, frequency, loopDepth, label, unwinds, landingPad };
+    return { parameters: NONE, instructions, edges, frequency, loopDepth, label, landingPad };
   }
 
   /** The step from which a block only compares and branches, and nothing moves; `end` if there is none. */
@@ -152,7 +152,7 @@ class Rewriter {
     while (moves.length > 0) moves.pop();
   }
 
-  /** `NO_REGISTER` for a recipe that is not wanted here. */
+  /** `NO_REGISTER` for a rematerialization that is not wanted here. */
   private writeDef({ index, fixed }: Constraint, value: Value | undefined, operands: Operand[], step: Point): Register {
     if (value === undefined) return fixed !== NO_REGISTER ? fixed : operands[index] as Register;
     const { homes } = this;

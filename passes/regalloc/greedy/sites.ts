@@ -5,7 +5,7 @@
  * @module
  */
 
-import type { Code, Instruction } from "../../../core/machine/code.ts";
+import { type Code, type Instruction, unwindEdgeOf } from "../../../core/machine/code.ts";
 import { bankOf, FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { Banks } from "./banks.ts";
@@ -22,7 +22,7 @@ export interface OpenTie {
 
 interface EarlyArgument {
   readonly value: Value;
-  readonly recipe: Instruction;
+  readonly remat: Instruction;
 }
 
 export interface Sites {
@@ -32,8 +32,8 @@ export interface Sites {
   readonly sites: readonly Site[];
   readonly openTies: readonly OpenTie[];
   /**
-   * Recipes that are made before a branch only to be its edge's arguments, which can save the edge a block.
-   * They pass for ordinary values, and get their recipes back unless they are coalesced.
+   * Rematerializations that are made before a branch only to be its edge's arguments, which can save the edge a block.
+   * They pass for ordinary values, and get their rematerializations back unless they are coalesced.
    */
   readonly earlyArguments: readonly EarlyArgument[];
 }
@@ -46,7 +46,7 @@ export function findSites(code: Code, timeline: Timeline, banks: Banks): Sites {
 
 /** The form reads this use from a slot, and no more of it than a spill writes. */
 export function canFold({ form }: Instruction, constraint: Constraint, value: Value): boolean {
-  return form.folded !== undefined && form.folded.operand === constraint.index && value.recipe === undefined &&
+  return form.folded !== undefined && form.folded.operand === constraint.index && value.remat === undefined &&
     constraint.class.bytes <= value.class.bytes;
 }
 
@@ -64,10 +64,10 @@ class SiteFinder implements Sites {
   constructor(code: Code, private readonly timeline: Timeline, private readonly banks: Banks) {
     this.values = listOf(code.virtuals.length);
     for (let i = 0; i < code.virtuals.length; i++) {
-      const { class: registers, recipe } = code.virtuals[i];
+      const { class: registers, remat } = code.virtuals[i];
       // deno-fmt-ignore
       this.values[i] = {
-        class: registers, recipe, from: -1, to: -1, lastUse: undefined, segments: NO_SEGMENTS, bundle: undefined,
+        class: registers, remat, from: -1, to: -1, lastUse: undefined, segments: NO_SEGMENTS, bundle: undefined,
         cached: undefined, needsHome: true,
       };
       this.usedBanks |= 1 << registers.bank;
@@ -105,15 +105,15 @@ class SiteFinder implements Sites {
   private readEdge({ source, target, arguments: values, point, frequency }: Edge): void {
     if (values.length === 0) return;
     const { blocks, starts } = this.timeline;
-    const branches = blocks[source].edges.length > 1 && !blocks[source].unwinds;
+    const branches = blocks[source].edges.length > 1 && !unwindEdgeOf(blocks[source]);
     for (let i = 0; i < values.length; i++) {
       const value = this.valueOf(values[i]);
-      if (branches && value?.recipe !== undefined && value.lastUse === undefined && value.from >= starts[source]) {
-        this.earlyArguments.push({ value, recipe: value.recipe });
-        value.recipe = undefined;
+      if (branches && value?.remat !== undefined && value.lastUse === undefined && value.from >= starts[source]) {
+        this.earlyArguments.push({ value, remat: value.remat });
+        value.remat = undefined;
         this.add(DEF, value, value.from, value.to = value.from + 1, this.frequency);
       }
-      if (value === undefined || value.recipe !== undefined) continue;
+      if (value === undefined || value.remat !== undefined) continue;
       const site = this.add(MOVED_USE, value, point, point + 1, frequency);
       site.partner = this.valueOf(blocks[target].parameters[i]);
     }
@@ -167,7 +167,7 @@ class SiteFinder implements Sites {
     if (commutes[0] + commutes[1] !== a.index + b.index || operands[a.index] === operands[b.index]) return undefined;
     for (let i = 0; i < 3; i++) {
       const value = this.valueOf(operands[constraints[i].index] as Register);
-      if (value === undefined || value.recipe !== undefined) return undefined;
+      if (value === undefined || value.remat !== undefined) return undefined;
     }
     return def.tie === a.index ? a : b;
   }
@@ -180,8 +180,8 @@ class SiteFinder implements Sites {
       return site;
     }
     value.from = value.to = step + (constraint.isEarly ? READ : WRITE);
-    // A recipe's def is kept only if a register happens to be there for it.
-    if (value.recipe !== undefined) return undefined;
+    // A rematerialization's def is kept only if a register happens to be there for it.
+    if (value.remat !== undefined) return undefined;
     const site = this.add(DEF, value, value.from, value.to = step + AFTER, this.frequency);
     site.mask = this.banks.maskOf(constraint.class);
     return site;
@@ -195,7 +195,7 @@ class SiteFinder implements Sites {
     isOpen: boolean,
   ): Site | undefined {
     if (!isOpen && (constraint.fixed !== NO_REGISTER || constraint.tie >= 0)) {
-      if (value.recipe !== undefined) return undefined;
+      if (value.remat !== undefined) return undefined;
       const site = this.add(MOVED_USE, value, step + BEFORE, step + READ, this.frequency);
       site.fixed = constraint.fixed;
       return site;

@@ -67,7 +67,7 @@ export class SpanGraph {
       states[head + 1] = hasTail ? IN : OUT;
       exitNodes[s] = isWhole ? head : head + 1;
       if (!hasHead && !hasTail) continue;
-      const atExit = span.storesSaved * storeCost - span.recipeCost;
+      const atExit = span.storesSaved * storeCost - span.rematCost;
       const gain = balance[head] = span.loadsSaved + (isWhole ? atExit : -span.frequency * storeCost);
       balance[head + 1] = atExit;
       if (hasHead && gain > 0) most += gain;

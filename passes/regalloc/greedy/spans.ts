@@ -39,8 +39,8 @@ export interface Span {
   /** By entering the block in a register, and by leaving it in one. */
   loadsSaved: number;
   storesSaved: number;
-  /** The price of keeping a recipe's def. */
-  recipeCost: number;
+  /** The price of keeping a rematerialization's def. */
+  rematCost: number;
   exits: Link | undefined;
   entries: Link | undefined;
 }
@@ -57,7 +57,7 @@ export function findSpans(piece: Piece, placer: Placer, spanOf: Int32Array): Spa
       const span = spans[spanOf[block]];
       span.to = Math.min(segment.to, starts[block + 1]);
       span.free = busy.clearIn(from, span.to, span.free);
-      if (segment.value.recipe !== undefined && from === segment.value.from) span.recipeCost = span.frequency;
+      if (segment.value.remat !== undefined && from === segment.value.from) span.rematCost = span.frequency;
     }
   }
 
@@ -99,7 +99,7 @@ function newSpan(block: number, frequency: number, from: Point, free: number): S
   // deno-fmt-ignore
   return {
     block, frequency, from, to: from, firstSite: 0, endSite: 0, headSite: 0, tailSite: 0, free, headFree: 0, tailFree: 0,
-    loadsSaved: 0, storesSaved: 0, recipeCost: 0, exits: undefined, entries: undefined,
+    loadsSaved: 0, storesSaved: 0, rematCost: 0, exits: undefined, entries: undefined,
   };
 }
 

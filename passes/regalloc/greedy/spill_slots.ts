@@ -1,5 +1,5 @@
 /**
- * Gives a stack slot to each split bundle that has no recipe.
+ * Gives a stack slot to each split bundle that has no rematerialization.
  *
  * The first 32 slots are handed out like registers, to the bundles with the most sites first, so the busy
  * ones are few and get short offsets. A bundle that fits none takes over a slot of its size from one whose
@@ -10,7 +10,7 @@
 
 import { type FrameSlot, NO_SLOT } from "../../../core/machine/code.ts";
 import { PointMasks } from "./point_masks.ts";
-import { type Bundle, hasRecipe } from "./ranges.ts";
+import { type Bundle, hasRemat } from "./ranges.ts";
 
 const PACKED_SLOTS = 32;
 
@@ -19,7 +19,7 @@ export function addSpillSlot(slots: FrameSlot[], size: number): number {
 }
 
 export function assignSlots(bundles: readonly Bundle[], slots: FrameSlot[], mayShare: boolean): void {
-  const spilled = bundles.filter((bundle) => bundle.isSplit && !hasRecipe(bundle));
+  const spilled = bundles.filter((bundle) => bundle.isSplit && !hasRemat(bundle));
   if (spilled.length === 0) return;
   if (mayShare && spilled.length > 1) pack(spilled, slots);
   const rest = spilled.filter(({ slot }) => slot === NO_SLOT);

@@ -8,7 +8,7 @@
 import { floatTable, intTable } from "../../../core/support/tables.ts";
 import { NEGLIGIBLE, SAVE_COST, SINGLE_DEF_STORE_COST } from "./costs.ts";
 import type { Placer } from "./placer.ts";
-import { clip, hasRecipe, MOVED_USE, newPiece, type Piece, type Segment, type Site } from "./ranges.ts";
+import { clip, hasRemat, MOVED_USE, newPiece, type Piece, type Segment, type Site } from "./ranges.ts";
 import { type Region, SpanGraph } from "./span_graph.ts";
 import { findSpans, type Span } from "./spans.ts";
 import { canEndAt, freeBetween } from "./split_runs.ts";
@@ -47,7 +47,7 @@ export class RegionSplitter {
       this.budget -= 1 +
         Math.floor((incoming[spans[s].block].length + outgoing[spans[s].block].length) / EDGES_PER_SPAN);
     }
-    const storeCost = hasRecipe(bundle) ? 0 : bundle.values.length === 1 ? SINGLE_DEF_STORE_COST : 1;
+    const storeCost = hasRemat(bundle) ? 0 : bundle.values.length === 1 ? SINGLE_DEF_STORE_COST : 1;
     const graph = new SpanGraph(spans, storeCost);
     const served = intTable(piece.sites.length);
 

@@ -85,7 +85,7 @@ export function numberPoints({ blocks }: Code): Timeline {
     const edges = outgoing[source] = listOf<Edge>(block.edges.length);
     for (let i = 0; i < edges.length; i++, id++) {
       const { target, arguments: values, probability } = block.edges[i];
-      const point = block.unwinds && i === 1
+      const point = block.edges[i].kind === "unwind"
         ? starts[source] + 4 * (lastCall(block) + 1) + WRITE
         : starts[source + 1] - 1;
       const edge = { id, source, target, arguments: values, point, frequency: block.frequency * probability };

@@ -17,9 +17,11 @@
 import {
   type Code,
   type Instruction,
+  jumpTo,
   type MachineBlock,
   type MachineEdge,
   NO_SLOT,
+  throwingCallOf,
 } from "../../../core/machine/code.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
@@ -100,7 +102,7 @@ class Walk {
     const { places, operands } = this;
     const block = this.code.blocks[index];
     const count = block.instructions.length;
-    const { frequency, loopDepth, label, unwinds, landingPad } = block;
+    const { frequency, loopDepth, label, landingPad } = block;
     const instructions: Instruction[] = places.output = [];
     const kept: number[] = [];
     if (count > 0) places.position = block.instructions[0].position;
@@ -110,7 +112,7 @@ class Walk {
 
     const control = count > 0 ? block.instructions[count - 1].form.control : undefined;
     const exit = control === undefined || control === "call" ? count : count - 1;
-    const thrower = unwinds ? block.instructions.findLastIndex(({ form }) => form.control === "call") : -1;
+    const thrower = throwingCallOf(block);
     let { edges } = block;
     for (let i = 0; i <= count; i++, operands.step++) {
       if (i === receiver) withheld.forEach((mask, bank) => places.withheld[bank] = mask);
@@ -120,7 +122,7 @@ class Walk {
     }
     if (edges !== block.edges) this.releaseArguments(block.edges);
     this.origins.push({ kept, edgeMoves: 0 });
-    return { parameters: NONE, instructions, edges, frequency, loopDepth, label, unwinds, landingPad };
+    return { parameters: NONE, instructions, edges, frequency, loopDepth, label, landingPad };
   }
 
   /** Gives what was withheld before. */
@@ -165,7 +167,7 @@ class Walk {
       } else if (this.fillers[target]!.arguments.some((other, k) => other !== passed[k])) {
         target = this.split(index, edge);
       }
-      (allocated ??= edges.slice())[i] = { target, arguments: NONE, probability };
+      (allocated ??= edges.slice())[i] = { kind: edge.kind, target, arguments: NONE, probability };
     }
     return allocated ?? edges;
   }
@@ -198,11 +200,10 @@ class Walk {
     return blocks.length - 1 + this.added.push({
       parameters: NONE,
       instructions,
-      edges: [{ target, arguments: NONE, probability: 1 }],
+      edges: [jumpTo(target)],
       frequency: blocks[source].frequency * probability,
       loopDepth: Math.min(blocks[source].loopDepth, blocks[target].loopDepth),
       label: undefined,
-      unwinds: false,
       landingPad: undefined,
     });
   }

@@ -98,7 +98,7 @@ export class OperandAssigner {
 
   private isMadeAtUses({ index, fixed }: Constraint, operands: readonly Operand[]): boolean {
     const value = valueOf(operands[index]);
-    return value >= 0 && fixed === NO_REGISTER && this.places.virtuals[value].recipe !== undefined;
+    return value >= 0 && fixed === NO_REGISTER && this.places.virtuals[value].remat !== undefined;
   }
 
   /** It is cheapest to overwrite a value that is in a register and ends here. */

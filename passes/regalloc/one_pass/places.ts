@@ -1,8 +1,8 @@
 /**
  * Where each value is right now, and the moves that change that.
  *
- * A value has at most one register. It is _clean_ if its slot or its recipe can give it again, and then
- * losing the register costs nothing. A value with no register, slot or recipe is undefined.
+ * A value has at most one register. It is _clean_ if its slot or its rematerialization can give it again, and then
+ * losing the register costs nothing. A value with no register, slot or rematerialization is undefined.
  *
  * @module
  */
@@ -91,13 +91,13 @@ export class Places {
 
   /** Puts a copy of the value in an empty register. */
   fetch(value: number, to: Register): void {
-    const { class: registers, recipe } = this.virtuals[value];
+    const { class: registers, remat } = this.virtuals[value];
     const from = this.registers[value];
     const { position } = this;
-    if (recipe !== undefined) {
-      const operands = recipe.operands.slice();
+    if (remat !== undefined) {
+      const operands = remat.operands.slice();
       operands[0] = to;
-      this.output.push({ form: recipe.form, operands, position });
+      this.output.push({ form: remat.form, operands, position });
     } else if (from !== NO_REGISTER) {
       this.output.push({ form: this.file.movesFor(registers).copy, operands: [to, from], position });
     } else if (this.slots[value] !== NO_SLOT) this.transfer("load", registers, to, this.slots[value]);
@@ -163,7 +163,7 @@ export class Places {
   }
 
   isClean(value: number): boolean {
-    return this.slots[value] !== NO_SLOT || this.virtuals[value].recipe !== undefined;
+    return this.slots[value] !== NO_SLOT || this.virtuals[value].remat !== undefined;
   }
 
   isDefined(value: number): boolean {

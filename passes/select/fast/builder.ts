@@ -30,6 +30,8 @@ export class FastBuilder extends DagBuilder {
   readonly #emitter: Emitter;
   /** By the builder's numbers, which start as the IR's. A block has one once something mentions it. */
   readonly #drafts: (Mutable<MachineBlock> | undefined)[];
+  /** The latest block whose call has a landing pad. */
+  #unwindingBlock = -1;
   /** Likewise: a block's place in `#opened`. */
   readonly #places: number[];
   readonly #opened: Mutable<MachineBlock>[] = [];
@@ -136,7 +138,7 @@ export class FastBuilder extends DagBuilder {
     this.chain = effect;
     if (!isTransfer(effect.op)) return this.#emitter.emit(effect);
     this.#emitter.transfer(effect);
-    if ((effect.data as Transfer).unwinds) this.#draft(this.block).unwinds = true;
+    if ((effect.data as Transfer).unwinds) this.#unwindingBlock = this.block;
   }
 
   #leave(terminator: FastNode): void {
@@ -146,8 +148,9 @@ export class FastBuilder extends DagBuilder {
     if (isTransfer(op)) return emitter.transfer(terminator);
     emitter.reserve(terminator);
     // Nothing after a call runs when it throws.
-    const thrower = draft.unwinds ? emitter.output.pop() : undefined;
-    draft.edges = this.#lowerEdges(this.edges);
+    const unwinds = this.#unwindingBlock === this.block;
+    const thrower = unwinds ? emitter.output.pop() : undefined;
+    draft.edges = this.#lowerEdges(this.edges, unwinds);
     emitter.flush();
     if (thrower !== undefined) emitter.output.push(thrower);
     const start = emitter.output.length;
@@ -156,7 +159,7 @@ export class FastBuilder extends DagBuilder {
     if (op === Op.jumpTable) this.#addTable(data as readonly number[], start);
   }
 
-  #lowerEdges(edges: readonly Edge[]): MachineEdge[] {
+  #lowerEdges(edges: readonly Edge[], unwinds: boolean): MachineEdge[] {
     const lowered = new Array<MachineEdge>(edges.length);
     let total = 0;
     for (let i = 0; i < edges.length; i++) total += edges[i].weight;
@@ -164,7 +167,8 @@ export class FastBuilder extends DagBuilder {
       const { target, arguments: values, weight } = edges[i];
       this.#draft(target);
       const passed = values.length === 0 ? NONE : this.#lowerArguments(values);
-      lowered[i] = { target, arguments: passed, probability: total > 0 ? weight / total : 1 / edges.length };
+      const kind = unwinds && i === 1 ? "unwind" : "normal";
+      lowered[i] = { kind, target, arguments: passed, probability: total > 0 ? weight / total : 1 / edges.length };
     }
     return lowered;
   }
@@ -193,7 +197,6 @@ export class FastBuilder extends DagBuilder {
       frequency: 1,
       loopDepth: 0,
       label: undefined,
-      unwinds: false,
       landingPad: undefined,
     };
   }

@@ -154,7 +154,7 @@ export class Emitter implements Coverer {
     return 1;
   }
 
-  /** If `anywhere`, a leaf's recipe is enough. `position` is the user's. */
+  /** If `anywhere`, a leaf that can be rematerialized needs no def. `position` is the user's. */
   registerOf(node: Node, anywhere: boolean, position: Position): Register {
     if (isLeaf(node.op)) return this.#materialize(node as FastNode, anywhere, position);
     if (!this.#isAtHand(node as FastNode)) this.emit(node as FastNode);
@@ -162,7 +162,7 @@ export class Emitter implements Coverer {
   }
 
   newRegister(registers: RegisterClass): Register {
-    return this.virtuals.push({ class: registers, recipe: undefined }) - 1 + FIRST_VIRTUAL;
+    return this.virtuals.push({ class: registers, remat: undefined }) - 1 + FIRST_VIRTUAL;
   }
 
   registerFor(type: ValueType): Register {
@@ -237,9 +237,9 @@ export class Emitter implements Coverer {
     const { output } = this;
     const start = output.length;
     const register = leaf.op === Op.undef ? this.#undefined(leaf.type, position) : this.#stamp(leaf, position);
-    if (anywhere && output.length === start + 1 && isRecipe(output[start])) {
+    if (anywhere && output.length === start + 1 && isRematerializable(output[start])) {
       const index = register - FIRST_VIRTUAL;
-      this.virtuals[index] = { class: this.virtuals[index].class, recipe: output.pop() };
+      this.virtuals[index] = { class: this.virtuals[index].class, remat: output.pop() };
     }
     return register;
   }
@@ -252,7 +252,7 @@ export class Emitter implements Coverer {
   }
 }
 
-function isRecipe({ form: { writesFlags, clobbers, registers }, operands }: Instruction): boolean {
+function isRematerializable({ form: { writesFlags, clobbers, registers }, operands }: Instruction): boolean {
   for (let i = 1; i < registers.length; i++) if (operands[registers[i]] !== NO_REGISTER) return false;
   return !writesFlags && !clobbers;
 }

@@ -52,7 +52,7 @@ export function cutStencil(tile: Tile, tree: readonly Node[]): Stencil {
   const sink: Sink = {
     usesOf: () => 1,
     registerOf: (node, anywhere) => addHole({ fresh: undefined, node: tree.indexOf(node), anywhere }),
-    newRegister: (registers) => addHole({ fresh: { class: registers, recipe: undefined }, node: 0, anywhere: false }),
+    newRegister: (registers) => addHole({ fresh: { class: registers, remat: undefined }, node: 0, anywhere: false }),
     append: (form, operands) => void instructions.push({ form, operands, names: namesIn(operands, tree) }),
   };
   const result = tile.template.produce(tile, sink) as Register;

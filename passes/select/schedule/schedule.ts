@@ -3,7 +3,7 @@
  *
  * Each tile is given a block (`motion.ts`) and a place in it (`order.ts`), and is then emitted. Leaves
  * belong to no block, so they are placed here: before the loop that uses them, or else at their first
- * use since the last call. Each carries its recipe, so the allocator can undo that choice at no cost
+ * use since the last call. Each carries its `remat`, so the allocator can undo that choice at no cost
  * when registers run short.
  *
  * @module
@@ -18,6 +18,7 @@ import {
   type MachineBlock,
   type MachineEdge,
   type Operand,
+  unwindEdgeOf,
   type VirtualRegister,
 } from "../../../core/machine/code.ts";
 import { def, type Form, form } from "../../../core/machine/form.ts";
@@ -70,7 +71,7 @@ class Scheduler implements Sink {
   readonly #servesIn: Int32Array;
   /** By leaf id: the block that asked for its latest register. */
   readonly #askedIn: Int32Array;
-  /** By leaf id: the register that is only a recipe. */
+  /** By leaf id: the register that has no def, and is always rematerialized. */
   readonly #floating: Int32Array;
   /** By loop header and leaf id. */
   #hoisted: Map<number, Register> | undefined;
@@ -115,7 +116,7 @@ class Scheduler implements Sink {
   }
 
   newRegister(registers: RegisterClass): Register {
-    return this.#virtuals.push({ class: registers, recipe: undefined }) - 1 + FIRST_VIRTUAL;
+    return this.#virtuals.push({ class: registers, remat: undefined }) - 1 + FIRST_VIRTUAL;
   }
 
   append(form: Form, operands: readonly Operand[]): void {
@@ -150,9 +151,11 @@ class Scheduler implements Sink {
     this.#lastStretch[index] = this.#stretch;
     const exits = listOf<MachineEdge>(edges.length);
     for (let i = 0; i < edges.length; i++) {
+      const thrown = i === 1 ? this.#thrown : undefined;
       exits[i] = {
+        kind: thrown ? "unwind" : "normal",
         target: this.dag.flow.rank[edges[i].target],
-        arguments: i === 1 && this.#thrown || this.#arguments(edges[i]),
+        arguments: thrown ?? this.#arguments(edges[i]),
         probability: this.probabilities[index][i],
       };
     }
@@ -165,7 +168,6 @@ class Scheduler implements Sink {
       frequency: this.frequencies[index],
       loopDepth: this.dag.flow.loopDepth[index],
       label,
-      unwinds: this.#thrown !== undefined,
       landingPad,
     };
   }
@@ -252,7 +254,7 @@ class Scheduler implements Sink {
       const start = this.#pending.length;
       const register = this.#materialize(leaf);
       this.#pending.length = start;
-      this.#floating[leaf.id] = this.#virtuals[register - FIRST_VIRTUAL].recipe ? register : NO_REGISTER;
+      this.#floating[leaf.id] = this.#virtuals[register - FIRST_VIRTUAL].remat ? register : NO_REGISTER;
     }
     return this.#floating[leaf.id];
   }
@@ -262,7 +264,8 @@ class Scheduler implements Sink {
     const header = loop[this.#block];
     if (header === NO_BLOCK || header === 0 || leaf.op === Op.undef) return undefined;
     const before = dominator[header];
-    const { instructions, unwinds } = this.#drafts[rank[before]];
+    const { instructions } = this.#drafts[rank[before]];
+    const unwinds = unwindEdgeOf(this.#drafts[rank[before]]) !== undefined;
     if (unwinds || this.frequencies[this.#block] < this.frequencies[before] * HOIST_GAIN) return undefined;
     const hoisted = this.#hoisted ??= new Map();
     const key = header * this.dag.idCount + leaf.id;
@@ -287,9 +290,9 @@ class Scheduler implements Sink {
     const start = pending.length;
     const tile = this.tiles[leaf.id];
     const register = tile ? tile.template.produce(tile, this) as Register : this.#undefined(leaf);
-    if (pending.length === start + 1 && isRecipe(pending.top())) {
+    if (pending.length === start + 1 && isRematerializable(pending.top())) {
       const index = register - FIRST_VIRTUAL;
-      this.#virtuals[index] = { class: this.#virtuals[index].class, recipe: pending.top() };
+      this.#virtuals[index] = { class: this.#virtuals[index].class, remat: pending.top() };
     }
     return register;
   }
@@ -305,7 +308,7 @@ class Scheduler implements Sink {
   }
 }
 
-function isRecipe({ form, operands }: Instruction): boolean {
+function isRematerializable({ form, operands }: Instruction): boolean {
   const { registers } = form;
   for (let i = 0; i < registers.length; i++) {
     if (registers[i] > 0 && operands[registers[i]] !== NO_REGISTER) return false;

@@ -84,6 +84,6 @@ export function layOutFrame(code: Code, lowering: Lowering): Code {
       ...block,
       instructions: (index === 0 ? prologue : []).concat(block.instructions.flatMap(settle)),
     })),
-    virtuals: code.virtuals.concat(Array(isRealigned ? 2 : 1).fill({ class: I32, recipe: undefined })),
+    virtuals: code.virtuals.concat(Array(isRealigned ? 2 : 1).fill({ class: I32, remat: undefined })),
   };
 }

@@ -82,7 +82,7 @@ export function findLives({ blocks, virtuals }: Code): Lives {
 
   const lives = uses.map((sites, i): Life => {
     const definition = definitions[i];
-    if (sites.length === 0 || virtuals[i].recipe) return definition ? [definition.at, definition.at + 1] : [];
+    if (sites.length === 0 || virtuals[i].remat) return definition ? [definition.at, definition.at + 1] : [];
     if (budget > 0 || sites.every(({ block }) => block === definition.block)) return walk(definition, sites);
     return [definition.at, ends[flow.order[flow.lastDominated[definition.block]]]];
   });

@@ -68,7 +68,7 @@ export function assignLocals(code: Code): Code {
   const { lives, ends } = findLives(code);
   const webs = lives.map((life, i): Web => ({ life, class: virtuals[i].class, start: life[0], end: life.at(-1)! }));
   const webOf = (register: Operand): Web => wholeOf(webs[register as Register - FIRST_VIRTUAL]);
-  const recipeOf = (register: Register): Instruction | undefined => virtuals[register - FIRST_VIRTUAL].recipe;
+  const rematOf = (register: Register): Instruction | undefined => virtuals[register - FIRST_VIRTUAL].remat;
 
   const received = blocks[0].instructions.find(({ form }) => form.syntax === RECEIVE)!.operands;
   const parameters = received.map((register): Local =>
@@ -80,7 +80,7 @@ export function assignLocals(code: Code): Code {
         const web = webOf(blocks[target].parameters[i]);
         web.start = Math.min(web.start, ends[block] - 1);
         web.end = Math.max(web.end, ends[block]);
-        if (value !== NO_REGISTER && !recipeOf(value)) join(web, webOf(value));
+        if (value !== NO_REGISTER && !rematOf(value)) join(web, webOf(value));
       });
     }
   }
@@ -90,10 +90,10 @@ export function assignLocals(code: Code): Code {
 
   function movesOn({ target, arguments: values }: MachineEdge): Move[] {
     return values.map((from, i) => ({ from, to: blocks[target].parameters[i] }))
-      .filter(({ from, to }) => from !== NO_REGISTER && (recipeOf(from) || localOf(from) !== localOf(to)));
+      .filter(({ from, to }) => from !== NO_REGISTER && (rematOf(from) || localOf(from) !== localOf(to)));
   }
   const codeFor = (moves: readonly Move[]): Instruction[] => [
-    ...moves.flatMap(({ from }) => recipeOf(from) ? remake(recipeOf(from)!) : make(GET, localOf(from))),
+    ...moves.flatMap(({ from }) => rematOf(from) ? remake(rematOf(from)!) : make(GET, localOf(from))),
     ...moves.map(({ to }) => make(SET, localOf(to))).reverse(),
   ];
 
@@ -122,7 +122,7 @@ export function assignLocals(code: Code): Code {
   return {
     ...code,
     blocks: moved.concat(added),
-    virtuals: locals.map((local) => ({ class: local.class, recipe: undefined })),
+    virtuals: locals.map((local) => ({ class: local.class, remat: undefined })),
   };
 }
 

@@ -57,6 +57,6 @@ export function prepare(code: Code, { function: owner, module }: Lowering): Code
       return each.form.isInlineAssembly ? dissolve(each) : defined(each);
     }),
   }));
-  const virtuals = code.virtuals.map((each) => each.recipe ? { ...each, recipe: defined(each.recipe) } : each);
+  const virtuals = code.virtuals.map((each) => each.remat ? { ...each, remat: defined(each.remat) } : each);
   return { ...code, blocks, tables, virtuals };
 }

@@ -11,8 +11,7 @@
  * @module
  */
 
-import { make } from "../../../core/machine/code.ts";
-import type { Code, Instruction, MachineEdge } from "../../../core/machine/code.ts";
+import { type Code, type Instruction, jumpTo, type MachineEdge, make } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL } from "../../../core/machine/register.ts";
 import { controlFlowOf, dominates } from "../../../core/support/control_flow.ts";
 import { retarget, withExits } from "../../../passes/machine/place/exits.ts";
@@ -26,8 +25,6 @@ interface Region {
   readonly dispatcher: number;
   readonly entries: MachineEdge[];
 }
-
-const edgeTo = (target: number): MachineEdge => ({ target, arguments: [], probability: 1 });
 
 export function makeReducible(code: Code): Code {
   const flow = controlFlowOf(code.blocks);
@@ -63,9 +60,9 @@ export function makeReducible(code: Code): Code {
     if (!region || dominates(flow, target, from) || rank[from] >= region.start && rank[from] < rank[target]) {
       return target;
     }
-    const number = numbers[target] ??= region.entries.push(edgeTo(target)) - 1;
+    const number = numbers[target] ??= region.entries.push(jumpTo(target)) - 1;
     const setters = rank[from] < region.start ? fromOutside : fromInside;
-    return setters[target] ??= add([integer(number), make(SET, choice)], [edgeTo(region.dispatcher)]);
+    return setters[target] ??= add([integer(number), make(SET, choice)], [jumpTo(region.dispatcher)]);
   }
   for (const block of order) {
     const { instructions, edges } = blocks[block];
@@ -76,5 +73,5 @@ export function makeReducible(code: Code): Code {
     );
   }
   for (const { dispatcher, entries } of regions) tables.push({ block: dispatcher, edges: [...entries.keys()] });
-  return { ...code, blocks, tables, virtuals: [...code.virtuals, { class: I32, recipe: undefined }] };
+  return { ...code, blocks, tables, virtuals: [...code.virtuals, { class: I32, remat: undefined }] };
 }

@@ -6,7 +6,7 @@
  * block, its definition moves down to just there, if the order of accesses allows; it leaves a copy in its register if
  * there are other uses. Whatever has not moved when the walk reaches it starts a tree of its own.
  *
- * A constant is made again at each use, unless it is long. Ensures: only those that are still have a recipe.
+ * A constant is made again at each use, unless it is long. Ensures: only the short ones keep their `remat`.
  *
  * @module
  */
@@ -60,9 +60,9 @@ function listInputs({ form, operands }: Instruction, inputs: (Register | Instruc
   if (pushesCalleeLast) inputs.push(operands[registers[defCount]] as Register);
 }
 
-/** The code that pushes a recipe's value. */
-export function remake(recipe: Instruction): Instruction[] {
-  return recipe.form.firstDisplacement < 0 ? [recipe] : [OWN_FRAME, recipe];
+/** The code that rematerializes a value on the stack. */
+export function remake(remat: Instruction): Instruction[] {
+  return remat.form.firstDisplacement < 0 ? [remat] : [OWN_FRAME, remat];
 }
 
 function isLong({ form, operands: [, value] }: Instruction): boolean {
@@ -94,16 +94,16 @@ class Stackifier {
       for (const edge of edges) for (const register of edge.arguments) if (register !== NO_REGISTER) uses[register]++;
     });
     this.virtuals = virtuals.map((virtual, i) => {
-      const { class: held, recipe } = virtual;
+      const { class: held, remat } = virtual;
       const register = FIRST_VIRTUAL + i;
-      if (recipe === undefined) return virtual;
-      const isKept = home[register] !== NO_BLOCK && uses[register] > 1 && isLong(recipe);
-      return { class: held, recipe: isKept ? undefined : recipe };
+      if (remat === undefined) return virtual;
+      const isKept = home[register] !== NO_BLOCK && uses[register] > 1 && isLong(remat);
+      return { class: held, remat: isKept ? undefined : remat };
     });
   }
 
-  #recipeOf(register: Register): Instruction | undefined {
-    return this.virtuals[register - FIRST_VIRTUAL].recipe;
+  #rematOf(register: Register): Instruction | undefined {
+    return this.virtuals[register - FIRST_VIRTUAL].remat;
   }
 
   run(block: MachineBlock, number: number): MachineBlock {
@@ -133,10 +133,10 @@ class Stackifier {
     const reversed: Instruction[] = [];
     const pending: (Register | Instruction)[] = [];
     const fetch = (register: Register): void => {
-      const recipe = this.#recipeOf(register);
+      const remat = this.#rematOf(register);
       const index = this.#definition[register];
       const isFirst = --usesAhead[register] === 0;
-      if (recipe) return void pending.push(recipe);
+      if (remat) return void pending.push(remat);
       if (!isFirst || this.#home[register] !== number || !canMove(index)) {
         return void reversed.push(make(GET, register));
       }
@@ -151,7 +151,7 @@ class Stackifier {
       const result = root.operands[0] as Register;
       if (isTaken[index]++) continue;
       if (form.defCount === 1 && form.syntax !== RECEIVE) {
-        if (this.#recipeOf(result)) continue;
+        if (this.#rematOf(result)) continue;
         reversed.push(uses[result] > 0 ? make(SET, result) : DROP);
       }
       for (let item: Register | Instruction | undefined = root; item !== undefined; item = pending.pop()) {

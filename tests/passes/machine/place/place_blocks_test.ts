@@ -46,6 +46,7 @@ function codeOf(sketches: Sketch[]): Code {
       const edges = to.map((target, i) => ({
         target,
         arguments: [],
+        kind: "normal",
         probability: to.length === 2 ? [chance, 1 - chance][i] : 1 / to.length,
       }));
       return {
@@ -55,7 +56,6 @@ function codeOf(sketches: Sketch[]): Code {
         frequency,
         loopDepth,
         label: undefined,
-        unwinds: false,
         landingPad: undefined,
       };
     },

@@ -1,6 +1,6 @@
 import type { Code, Instruction, MachineBlock } from "../../../../core/machine/code.ts";
 import { def, type Form, form, use } from "../../../../core/machine/form.ts";
-import { NO_REGISTER, registerSet } from "../../../../core/machine/register.ts";
+import { FIRST_VIRTUAL, NO_REGISTER, registerSet } from "../../../../core/machine/register.ts";
 import { Refusal } from "../../../../core/support/refusal.ts";
 import { allocate } from "../../../../passes/regalloc/greedy/allocate.ts";
 import { checkAllocation } from "../../../../passes/regalloc/greedy/check.ts";
@@ -20,12 +20,12 @@ Deno.test("random code passes the checker, behaves as before, and is left untouc
   );
 });
 
-const START = form("receive", [def(INT, 0), def(INT, 1)]);
+const START = form("receive", [def(INT, 0), def(INT, 1)], { receives: true });
 const MAKE = form("make", [def(INT)]);
 const SEE = form("see", [use(INT)]);
 const CALL = form("call", [], { control: "call", clobbers: registerSet([0, 1, 2, 3]) });
 const END = form("end", [use(INT, 0)], { control: "return" });
-const [a, b, c, d, e] = [128, 129, 130, 131, 132];
+const [a, b, c, d, e] = [0, 1, 2, 3, 4].map((n) => FIRST_VIRTUAL + n);
 
 function op(form: Form, ...operands: (number | bigint)[]): Instruction {
   return { form, operands, position: 7 };
@@ -36,11 +36,15 @@ function block(instructions: Instruction[], edges: number[][], rest: Partial<Mac
   return {
     parameters: [],
     instructions,
-    edges: edges.map(([target, ...values]) => ({ target, arguments: values, probability: 1 / edges.length })),
+    edges: edges.map(([target, ...values]) => ({
+      kind: "normal",
+      target,
+      arguments: values,
+      probability: 1 / edges.length,
+    })),
     frequency: 1,
     loopDepth: 0,
     label: undefined,
-    unwinds: false,
     landingPad: undefined,
     ...rest,
   };
@@ -50,16 +54,16 @@ function weighted(original: MachineBlock, ...probabilities: number[]): MachineBl
   return { ...original, edges: original.edges.map((edge, index) => ({ ...edge, probability: probabilities[index] })) };
 }
 
-function codeOf(blocks: MachineBlock[], recipe?: Instruction): Code {
+function codeOf(blocks: MachineBlock[], remat?: Instruction): Code {
   const virtuals = Array.from(
     { length: 9 },
-    (_, i) => ({ class: INT, recipe: recipe?.operands[0] === 128 + i ? recipe : undefined }),
+    (_, i) => ({ class: INT, remat: remat?.operands[0] === FIRST_VIRTUAL + i ? remat : undefined }),
   );
   return { blocks, virtuals, slots: [], tables: [] };
 }
 
-function allocated(blocks: MachineBlock[], reserved: number[] = [], recipe?: Instruction): Code {
-  const code = codeOf(blocks, recipe), allocation = allocate(code, TOY, reserved);
+function allocated(blocks: MachineBlock[], reserved: number[] = [], remat?: Instruction): Code {
+  const code = codeOf(blocks, remat), allocation = allocate(code, TOY, reserved);
   assert.deepEqual(checkAllocation(code, allocation, TOY), []);
   return allocation.code;
 }
@@ -94,8 +98,8 @@ Deno.test("only a cold call pays for the values that it would clobber", () => {
 });
 
 Deno.test("a constant is made again after a call, and never spilled", () => {
-  const recipe = op(CONSTANT, a, 5n);
-  const code = allocated([block([recipe, op(CALL), op(SEE, a), op(END, a)], [])], [4, 5], recipe);
+  const remat = op(CONSTANT, a, 5n);
+  const code = allocated([block([remat, op(CALL), op(SEE, a), op(END, a)], [])], [4, 5], remat);
   assert.equal(names(code.blocks[0]), "call constant see end");
   assert.deepEqual(code.slots, []);
 });
@@ -145,7 +149,8 @@ Deno.test("the block for an indirect jump's moves takes over its target's addres
 });
 
 Deno.test("an instruction that needs more registers than there are is refused at its position", () => {
-  const values = [128, 129, 130, 131, 132, 133, 134], greedy = form("greedy", values.map(() => use(INT)));
+  const values = Array.from({ length: 7 }, (_, n) => FIRST_VIRTUAL + n),
+    greedy = form("greedy", values.map(() => use(INT)));
   assert.throws(
     () => allocated([block([...values.map((value) => op(MAKE, value)), op(greedy, ...values)], [])]),
     (error) => error instanceof Refusal && error.position === 7 && error.message.includes('class "int"'),

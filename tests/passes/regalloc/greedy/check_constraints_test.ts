@@ -1,5 +1,6 @@
 import { type Code, displacement, type Instruction } from "../../../../core/machine/code.ts";
 import { def, earlyDef, type Form, form, tied, use } from "../../../../core/machine/form.ts";
+import { FIRST_VIRTUAL } from "../../../../core/machine/register.ts";
 import { compile, kit, stockTarget } from "../../../../mod.ts";
 import { allocate } from "../../../../passes/regalloc/greedy/allocate.ts";
 import { enforceConstraints } from "../../../../passes/regalloc/greedy/check_constraints.ts";
@@ -8,13 +9,17 @@ import { randomCode } from "./random_code.ts";
 import { CALL, CATCH, INT, LOW, TOY } from "./toy_machine.ts";
 
 const MAKE = form("make", [def(INT)]);
-const BLOCK = { ...randomCode(0).blocks[0], edges: [], unwinds: false };
+const BLOCK = { ...randomCode(0).blocks[0], edges: [] };
 const op = (form: Form, ...operands: number[]): Instruction => ({ form, operands, position: 0 });
 const codeOf = (blocks): Code => ({ blocks, virtuals: Array(8).fill({ class: INT }), slots: [], tables: [] });
 
 /** Checks one instruction whose values, numbered from 0, are in these registers. Only values 1 and 2 are made before. */
 function check(subject: Form, values: number[], places: number[], reserved: number[] = []) {
-  const before = [op(MAKE, 129), op(MAKE, 130), op(subject, ...values.map((value) => 128 + value))];
+  const before = [
+    op(MAKE, FIRST_VIRTUAL + 1),
+    op(MAKE, FIRST_VIRTUAL + 2),
+    op(subject, ...values.map((value) => FIRST_VIRTUAL + value)),
+  ];
   const after = [op(MAKE, 0), op(MAKE, 1), op(subject, ...places)];
   const allocation = {
     code: codeOf([{ ...BLOCK, instructions: after }]),
@@ -55,11 +60,15 @@ Deno.test("a register may serve two uses of one value, or of one that is undefin
 });
 
 Deno.test("the check of constraints catches moves that do not allow for the unwinder", () => {
-  const edge = (target) => ({ target, arguments: [], probability: 0.5 });
+  const edge = (target, kind = "normal") => ({ kind, target, arguments: [], probability: 0.5 });
   const code = codeOf([
-    { ...BLOCK, instructions: [op(CALL, 128, -1, -1, -1, -1)], edges: [edge(1), edge(2)], unwinds: true },
+    { ...BLOCK, instructions: [op(CALL, FIRST_VIRTUAL, -1, -1, -1, -1)], edges: [edge(1), edge(2, "unwind")] },
     { ...BLOCK, instructions: [] },
-    { ...BLOCK, instructions: [op(CATCH, 129, 130)], landingPad: { cleanup: true, clauses: [], typeInfos: [] } },
+    {
+      ...BLOCK,
+      instructions: [op(CATCH, FIRST_VIRTUAL + 1, FIRST_VIRTUAL + 2)],
+      landingPad: { cleanup: true, clauses: [], typeInfos: [] },
+    },
   ]);
   const right = allocate(code, TOY, []);
   const { copy, load, store } = TOY.movesFor(INT);

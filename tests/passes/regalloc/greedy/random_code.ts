@@ -1,6 +1,6 @@
 /** Random SSA code for the toy machine, with loops of any shape, jump tables and landing pads. */
 
-import type { Code, Instruction, MachineBlock, VirtualRegister } from "../../../../core/machine/code.ts";
+import type { Code, EdgeKind, Instruction, MachineBlock, VirtualRegister } from "../../../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, type RegisterClass } from "../../../../core/machine/register.ts";
 import { analyzeControlFlow } from "../../../../core/support/control_flow.ts";
@@ -29,8 +29,8 @@ export function randomCode(seed: number): Code {
   const flow = analyzeControlFlow(successors);
 
   const virtuals: VirtualRegister[] = [];
-  const fresh = (registers: RegisterClass, recipe?: Instruction): number =>
-    FIRST_VIRTUAL + virtuals.push({ class: registers, recipe }) - 1;
+  const fresh = (registers: RegisterClass, remat?: Instruction): number =>
+    FIRST_VIRTUAL + virtuals.push({ class: registers, remat }) - 1;
   const parameters = isPad.map((_, block) =>
     Array.from({ length: block === 0 ? 0 : below(6) }, () => fresh(pick([toy.INT, toy.INT, toy.FLOAT, toy.WIDE])))
   );
@@ -55,7 +55,8 @@ export function randomCode(seed: number): Code {
       instructions.push({ form, operands, position: 0 });
       if (form !== toy.INDIRECT) visible.push(...operands.filter((_, index) => specs[index].kind !== "use"));
     };
-    const edgeTo = (target: number) => ({
+    const edgeTo = (target: number, kind: EdgeKind = "normal") => ({
+      kind,
       target: flow.rank[target],
       arguments: parameters[target].map((parameter) => choose(virtuals[parameter - FIRST_VIRTUAL].class, true)),
       probability: 1 / successors[block].length,
@@ -65,13 +66,13 @@ export function randomCode(seed: number): Code {
     for (let left = below(blockLength); left > 0; left--) {
       if (below(8) > 0) emit(pick(toy.OPERATIONS));
       else {
-        const recipe = constant();
-        visible.push(fresh(toy.INT, recipe));
-        instructions.push({ ...recipe, operands: recipe.operands.with(0, visible.at(-1)!) });
+        const remat = constant();
+        visible.push(fresh(toy.INT, remat));
+        instructions.push({ ...remat, operands: remat.operands.with(0, visible.at(-1)!) });
       }
     }
     const next = successors[block], unwinds = isPad[next[1]] ?? false;
-    const unwinding = unwinds ? [edgeTo(next[1])] : [];
+    const unwinding = unwinds ? [edgeTo(next[1], "unwind")] : [];
     passedOn[block] = visible.slice();
     if (unwinds) emit(toy.CALL);
     if (unwinds && below(2) === 0) emit(toy.ADD);
@@ -81,11 +82,10 @@ export function randomCode(seed: number): Code {
     return {
       parameters: parameters[block],
       instructions,
-      edges: unwinds ? [edgeTo(next[0]), ...unwinding] : next.map(edgeTo),
+      edges: unwinds ? [edgeTo(next[0]), ...unwinding] : next.map((target) => edgeTo(target)),
       frequency: pick([0.01, 0.5, 1, 1, 4]) * 8 ** flow.loopDepth[block],
       loopDepth: flow.loopDepth[block],
       label: undefined,
-      unwinds,
       landingPad: isPad[block] ? { cleanup: true, clauses: [], typeInfos: [] } : undefined,
     };
   });

@@ -1,9 +1,10 @@
 /** A machine with few registers and every kind of operand constraint, and an interpreter for its code. */
 
-import type { Code, Displacement, Instruction } from "../../../../core/machine/code.ts";
+import { type Code, type Displacement, type Instruction, throwingCallOf } from "../../../../core/machine/code.ts";
 import { address, def, earlyDef, type Form, form, immediate, tied, use } from "../../../../core/machine/form.ts";
 import type { RegisterFile } from "../../../../core/machine/machine.ts";
 import {
+  FIRST_VIRTUAL,
   hasRegister,
   isVirtual,
   NO_REGISTER,
@@ -35,9 +36,11 @@ export const TOY: RegisterFile = {
 const clobbers = registerSet([0, 1, 2, 3, 32, 33]);
 
 export const CONSTANT = form("constant", [def(INT), immediate]);
-export const RECEIVE = form("receive", [def(INT, 1), def(INT, 0), def(INT, 2), def(FLOAT, 32), def(WIDE, 33)]);
+export const RECEIVE = form("receive", [def(INT, 1), def(INT, 0), def(INT, 2), def(FLOAT, 32), def(WIDE, 33)], {
+  receives: true,
+});
 /** Calls preserve r4, but the unwinder does not. */
-export const CATCH = form("receive", [def(INT, 0), def(INT, 4)]);
+export const CATCH = form("receive", [def(INT, 0), def(INT, 4)], { receives: true });
 export const CALL = form("call", [def(INT, 0), use(INT, 1), use(INT, 0), use(WIDE, 32), use(INT)], {
   control: "call",
   clobbers,
@@ -84,8 +87,8 @@ function truncate(value: number, bytes: number): number {
 export function run(code: Code, seed: number): number[] {
   const registers = new Map<number, number>(), slots = new Map<number, number>(), seen: number[] = [];
   const read = (register: number): number => {
-    const recipe = isVirtual(register) ? code.virtuals[register - 128].recipe : undefined;
-    return recipe ? Number(recipe.operands[1]) : registers.get(register) ?? POISON;
+    const remat = isVirtual(register) ? code.virtuals[register - FIRST_VIRTUAL].remat : undefined;
+    return remat ? Number(remat.operands[1]) : registers.get(register) ?? POISON;
   };
   const arrive = (): void => [0, 1, 2, 4, 32, 33].forEach((at) => registers.set(at, seed + at + seen.length));
 
@@ -124,7 +127,7 @@ export function run(code: Code, seed: number): number[] {
 
   arrive();
   for (let block = code.blocks[0]; seen.length < 200;) {
-    const call = block.unwinds ? block.instructions.findLast(({ form }) => form === CALL) : undefined;
+    const call = block.instructions[throwingCallOf(block)];
     let taken = 0;
     for (const instruction of block.instructions) {
       const throws = (hash: number): boolean => instruction === call && (hash >> 8) % 3 === 0;

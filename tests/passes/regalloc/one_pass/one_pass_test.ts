@@ -1,6 +1,6 @@
 import type { Code } from "../../../../core/machine/code.ts";
 import { def, type Form, form, use } from "../../../../core/machine/form.ts";
-import { registerSet } from "../../../../core/machine/register.ts";
+import { FIRST_VIRTUAL, registerSet } from "../../../../core/machine/register.ts";
 import { checkAllocation } from "../../../../passes/regalloc/greedy/check.ts";
 import { allocateInOnePass } from "../../../../passes/regalloc/one_pass/one_pass.ts";
 import { assert, fc } from "../../../deps.ts";
@@ -25,8 +25,12 @@ const CALL = form("call", [], { control: "call", clobbers: registerSet([0, 1, 2,
 
 /** One block, whose operands are numbered from 0. */
 function allocated(steps: [Form, ...number[]][], mayShare = true): Code {
-  const instructions = steps.map(([form, ...values]) => ({ form, operands: values.map((n) => 128 + n), position: 0 }));
-  const block = { ...randomCode(0).blocks[0], instructions, edges: [], unwinds: false };
+  const instructions = steps.map(([form, ...values]) => ({
+    form,
+    operands: values.map((n) => FIRST_VIRTUAL + n),
+    position: 0,
+  }));
+  const block = { ...randomCode(0).blocks[0], instructions, edges: [] };
   const code = { blocks: [block], virtuals: Array(4).fill({ class: INT }), slots: [], tables: [] };
   const allocation = allocateInOnePass(code, TOY, [4, 5], mayShare);
   assert.deepEqual(checkAllocation(code, allocation, TOY), []);
