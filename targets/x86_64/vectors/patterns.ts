@@ -172,7 +172,7 @@ function choices(has: Has): Pattern[] {
     const logic = (name: string, left: Output, right: Output): Emit =>
       emit(binary(spelled(name, type, has), name !== "pandn", size).rr, left, right);
     // SSE4.1 wants the mask in xmm0, which costs about as much as it saves.
-    const blend = form(`v${name} {3}, {2}, {1}, {0}`, [def(size), use(size), use(size), use(size)]);
+    const blend = form(`${name} {3}, {2}, {1}, {0}`, [def(size), use(size), use(size), use(size)]);
     const choose = (yes: Output, no: Output): Emit =>
       has("avx") ? emit(blend, no, yes, z) : logic("pxor", logic("pand", logic("pxor", yes, no), z), no);
     const on = (match: Tree, output: Emit): Pattern =>
