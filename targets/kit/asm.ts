@@ -113,6 +113,12 @@ export function destination(reach?: number): Piece {
 /** The label of the jump table that the instruction jumps through. */
 export const jumpTable: Piece = mention(TABLE, undefined, "", { control: "indirect" });
 
+/** Prints nothing, and gives the instruction the operands that the text mentions. */
+export function implicit({ parts, traits }: Piece): Piece {
+  const mentions = parts.filter((part) => typeof part !== "string");
+  return { parts: mentions.map((each) => ({ ...each, modifier: undefined })), traits };
+}
+
 /** Prints nothing, and gives the instruction these traits. */
 export function having(traits: Traits): Piece {
   return { parts: [], traits };

@@ -18,7 +18,8 @@ import {
 } from "../kit/mod.ts";
 import { FRAME_POINTER, GENERAL, MOVES, REGISTERS } from "./registers.ts";
 
-export const [ADD, AND] = ["add", "and"].map((name) => form(`${name} #{1}, {0}`, [def(GENERAL), immediate]));
+const ADD = form("add #{1}, {0}", [def(GENERAL), immediate], { addsImmediate: 1 });
+const AND = form("and #{1}, {0}", [def(GENERAL), immediate]);
 const SUBTRACT = form("sub {1}, {0}", [def(GENERAL), use(GENERAL)]);
 const PUSH = form("push {0}", [use(GENERAL)]);
 const POP = form("pop {0}", [def(GENERAL)]);

@@ -19,7 +19,7 @@ export const GENERAL: RegisterClass = {
 
 export const MOVES = {
   copy: form("mov {1}, {0}", [def(GENERAL), use(GENERAL)], { isCopy: true }),
-  load: form("mov {1:from}, {0}", [def(GENERAL), address(GENERAL)]),
+  load: form("mov {1:from}, {0}", [def(GENERAL), address(GENERAL)], { memory: { kind: "load", bytes: 2 } }),
   store: form("mov {0}, {1}", [use(GENERAL), address(GENERAL)]),
 };
 

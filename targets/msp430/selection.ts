@@ -65,30 +65,38 @@ import { Jump, REACH } from "./syntax.ts";
 
 const R = viewOf(GENERAL);
 const place = fragment("address")(p);
-const memory = R.at(p, undefined, "from");
 const WIDTHS = [[i16, ""], [i8, ".b"]] as const;
 
-/** Nearly every instruction takes its source from a register, from itself or from memory. */
-const SOURCES: readonly (readonly [Term, Piece])[] = [[y, R(y)], [constant(c), piece`#${imm(c)}`], [
-  load(place),
-  memory,
-]];
+/** A value of this type that an instruction reads from memory. */
+function inMemory({ bits }: ValueType): Piece {
+  return piece`${R.at(p, undefined, "from")}${having({ memory: { kind: "load", bytes: bits / 8 } })}`;
+}
+
+type Source = readonly [Term, Piece];
+
+/** Nearly every instruction takes its source from a register, from itself or from memory. These are the first two. */
+const SOURCES: readonly Source[] = [[y, R(y)], [constant(c), piece`#${imm(c)}`]];
 
 function arithmetic(type: ValueType, size: string): Pattern[] {
   const mnemonics = { add: "add", sub: "sub", and: "and", or: "bis", xor: "xor" };
+  const sources: readonly Source[] = [...SOURCES, [load(place), inMemory(type)]];
+  const isStep = (op: Op, term: Term): boolean => type === i16 && op === Op.add && term.kind === "constant";
   return [
     pattern(typed(type, constant(c)), asm`mov${size} #${imm(c)}, ${R.out}`),
-    ...SOURCES.flatMap(([term, source]) =>
+    ...sources.flatMap(([term, source]) =>
       operations(
         type,
         [x, term],
         mnemonics,
-        (name, op) => asm`${name}${size} ${source}, ${R.tied(x)}${op === Op.sub ? "" : commuting}`,
+        (name, op) => {
+          const traits = having(isStep(op, term) ? { addsImmediate: 1 } : {});
+          return asm`${name}${size} ${source}, ${R.tied(x)}${op === Op.sub ? "" : commuting}${traits}`;
+        },
       )
     ),
     pattern(typed(type, and(x, not(y))), asm`bic${size} ${R(y)}, ${R.tied(x)}`),
     ...accesses(type, type.bits, place, {
-      load: asm`mov${size} ${memory}, ${R.out}`,
+      load: asm`mov${size} ${inMemory(type)}, ${R.out}`,
       store: asm`mov${size} ${R(x)}, ${R.at(p)}`,
     }),
   ];
@@ -104,7 +112,7 @@ function resizes(): Pattern[] {
     pattern(typed(i16, sext(byte)), asm`sxt ${R.tied(x)}`),
     pattern(typed(i16, sextInReg(8, x)), asm`sxt ${R.tied(x)}`),
     pattern(typed(i16, tree(Op.bswap, [x])), asm`swpb ${R.tied(x)}`),
-    ...accesses(i16, 8, place, { load: asm`mov.b ${memory}, ${R.out}`, store: asm`mov.b ${R(x)}, ${R.at(p)}` }),
+    ...accesses(i16, 8, place, { load: asm`mov.b ${inMemory(i8)}, ${R.out}`, store: asm`mov.b ${R(x)}, ${R.at(p)}` }),
   ];
 }
 
@@ -143,7 +151,7 @@ const JUMPS = [[eq, Jump.eq], [ne, Jump.ne], [uge, Jump.hs], [ult, Jump.lo], [sg
 function comparisons(): Test[] {
   return WIDTHS.flatMap(([type, size]) =>
     JUMPS.flatMap(([condition, jump]): Test[] => [
-      ...SOURCES.slice(0, 2).map((
+      ...SOURCES.map((
         [term, source],
       ): Test => [setcc(condition, ofType(type, x), term), piece`cmp${size} ${source}, ${R(x)}`, jump]),
       ...jump > Jump.ne

@@ -33,8 +33,8 @@ function joined(b: DagBuilder, performed: Node): Node {
   return b.node(Op.bitcast, f128, [b.binary(Op.or, b.binary(Op.shl, high, 64), low)]);
 }
 
-function instruction(syntax: string, ...specs: (OperandSpec | OperandSpec[])[]): Helper {
-  const declared = form(syntax, specs, { writesFlags: true });
+function instruction(template: string, ...specs: (OperandSpec | OperandSpec[])[]): Helper {
+  const declared = form(template, specs, { writesFlags: true });
   return (b, operands, [type]) => {
     const performed = perform(b, declared, ...operands.flatMap((operand) => halvesOf(b, operand)));
     return [type === f128 ? joined(b, performed) : resultOf(b, performed, type)];
@@ -46,25 +46,27 @@ export function quadHelpers(): Record<string, Helper> {
   const code = "ipm {0}\nsll {0}, 2\nsra {0}, 30";
   const negativeIfUnordered = instruction(`cxbr %f1, %f0\n${code}`, def(GENERAL), FIRST, SECOND);
   const positiveIfUnordered = instruction(`cxbr %f0, %f1\n${code}\nlcr {0}, {0}`, def(GENERAL), FIRST, SECOND);
-  const each = (
-    table: Record<string, string>,
-    entries: (key: string, text: string) => Record<string, Helper>,
-  ): Record<string, Helper> => Object.assign({}, ...Object.entries(table).map(([key, text]) => entries(key, text)));
   return {
-    ...each({ add: "a", sub: "s", mul: "m", div: "d" }, (stem, letter) => ({
-      [`__${stem}tf3`]: instruction(`${letter}xbr %f0, %f1`, RESULT, FIRST, SECOND),
-    })),
-    ...each({ sf: "e", df: "d" }, (mode, letter) => ({
-      [`__extend${mode}tf2`]: instruction(`lx${letter}br %f0, {2}`, RESULT, use(FLOAT)),
-      [`__trunctf${mode}2`]: instruction(`l${letter}xbr %f0, %f0`, RESULT, FIRST),
-    })),
-    ...each({ si: "f", di: "g" }, (mode, letter) => ({
-      [`__float${mode}tf`]: instruction(`cx${letter}br %f0, {2}`, RESULT, use(GENERAL)),
-      [`__floatun${mode}tf`]: instruction(`cxl${letter}br %f0, 0, {2}, 0`, RESULT, use(GENERAL)),
-      [`__fixtf${mode}`]: instruction(`c${letter}xbr {0}, 5, %f0`, def(GENERAL), FIRST),
-      [`__fixunstf${mode}`]: instruction(`cl${letter}xbr {0}, 5, %f0, 0`, def(GENERAL), FIRST),
-    })),
-    ...Object.fromEntries(["eq", "ne", "gt", "ge"].map((stem) => [`__${stem}tf2`, negativeIfUnordered])),
+    __addtf3: instruction("axbr %f0, %f1", RESULT, FIRST, SECOND),
+    __subtf3: instruction("sxbr %f0, %f1", RESULT, FIRST, SECOND),
+    __multf3: instruction("mxbr %f0, %f1", RESULT, FIRST, SECOND),
+    __divtf3: instruction("dxbr %f0, %f1", RESULT, FIRST, SECOND),
+    __extendsftf2: instruction("lxebr %f0, {2}", RESULT, use(FLOAT)),
+    __extenddftf2: instruction("lxdbr %f0, {2}", RESULT, use(FLOAT)),
+    __trunctfsf2: instruction("lexbr %f0, %f0", RESULT, FIRST),
+    __trunctfdf2: instruction("ldxbr %f0, %f0", RESULT, FIRST),
+    __floatsitf: instruction("cxfbr %f0, {2}", RESULT, use(GENERAL)),
+    __floatditf: instruction("cxgbr %f0, {2}", RESULT, use(GENERAL)),
+    __floatunsitf: instruction("cxlfbr %f0, 0, {2}, 0", RESULT, use(GENERAL)),
+    __floatunditf: instruction("cxlgbr %f0, 0, {2}, 0", RESULT, use(GENERAL)),
+    __fixtfsi: instruction("cfxbr {0}, 5, %f0", def(GENERAL), FIRST),
+    __fixtfdi: instruction("cgxbr {0}, 5, %f0", def(GENERAL), FIRST),
+    __fixunstfsi: instruction("clfxbr {0}, 5, %f0, 0", def(GENERAL), FIRST),
+    __fixunstfdi: instruction("clgxbr {0}, 5, %f0, 0", def(GENERAL), FIRST),
+    __eqtf2: negativeIfUnordered,
+    __netf2: negativeIfUnordered,
+    __gttf2: negativeIfUnordered,
+    __getf2: negativeIfUnordered,
     __lttf2: positiveIfUnordered,
     __letf2: positiveIfUnordered,
     __unordtf2: instruction("cxbr %f0, %f1\nlhi {0}, 1\nbrc 1, .+8\nlhi {0}, 0", def(GENERAL), FIRST, SECOND),

@@ -13,7 +13,7 @@ import {
   isSignedCondition,
 } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { f32, f64, i32, i64 } from "../../../core/dag/value_type.ts";
+import { f32, f64, i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import {
   all,
   either,
@@ -43,7 +43,7 @@ import { asm, cond, destination, having, imm, jumpTable, type Piece, piece } fro
 import { c, cc, x, y, z } from "../../kit/vocabulary.ts";
 import { F, R } from "../registers.ts";
 import { FLOATS } from "./float.ts";
-import { longer, memory, place, SETS, WIDTHS } from "./integer.ts";
+import { byWidth, longer, memory, place, SETS, WIDTHS } from "./integer.ts";
 import { based, shortMemory } from "./memory.ts";
 
 export const REACH: number = 2 ** 16 - 2;
@@ -67,32 +67,66 @@ export function comparisonActions(): ActionEntry[] {
   return [actions("legal", [Op.setcc], [i32, i64, f32, f64], { attributes: [...INTEGER_CONDITIONS, ...undecided] })];
 }
 
-/** `l` marks the unsigned instructions. Equality goes with either kind. */
-const KINDS = ["", "l"].map((
-  l,
-): readonly [string, Expression] => [
-  l,
-  oneOf(cc, ...INTEGER_CONDITIONS.filter((each) => isEquality(each) || isSignedCondition(each) === !l)),
-]);
+/** The comparisons of one signedness: for 32 bits, and for 64. Equality goes with either kind. */
+interface Signedness {
+  readonly isSigned: boolean;
+  readonly suits: Expression;
+  readonly narrow: Comparers;
+  readonly wide: Comparers;
+}
+
+/** By what the second operand is. The last two also branch. */
+type Comparers = Readonly<Record<"register" | "immediate" | "memory" | "registerJump" | "immediateJump", string>>;
+
+function suiting(isSigned: boolean): Expression {
+  return oneOf(cc, ...INTEGER_CONDITIONS.filter((each) => isEquality(each) || isSignedCondition(each) === isSigned));
+}
+
+const SIGNED: Signedness = {
+  isSigned: true,
+  suits: suiting(true),
+  narrow: { register: "cr", immediate: "cfi", memory: "c", registerJump: "crj", immediateJump: "cij" },
+  wide: { register: "cgr", immediate: "cgfi", memory: "cg", registerJump: "cgrj", immediateJump: "cgij" },
+};
+
+const UNSIGNED: Signedness = {
+  isSigned: false,
+  suits: suiting(false),
+  narrow: { register: "clr", immediate: "clfi", memory: "cl", registerJump: "clrj", immediateJump: "clij" },
+  wide: { register: "clgr", immediate: "clgfi", memory: "clg", registerJump: "clgrj", immediateJump: "clgij" },
+};
+
+/** Each signedness, with its mnemonics for the type. */
+function comparersOf(type: ValueType): (readonly [Signedness, Comparers])[] {
+  return [SIGNED, UNSIGNED].map((kind) => [kind, byWidth(type, kind.narrow, kind.wide)]);
+}
 
 function comparison(match: Term, text: Piece, when?: Expression, result: Expression = mask): Pattern {
   return pattern(match, [asm`${text}${SETS}`, result], { when, recompute: true });
 }
 
 function comparisons(): Pattern[] {
-  const integers = WIDTHS.flatMap(([type, g]) => {
+  const integers = WIDTHS.flatMap((type) => {
     const left = ofType(type, x);
     const bits = unsigned(c, type.bits);
     return [
-      comparison(setcc(cc, left, constant(c)), piece`c${g}hi ${R(x)}, ${imm(c)}`, all(KINDS[0][1], fits(c, 16))),
-      ...KINDS.flatMap(([l, suits]) => [
-        comparison(setcc(cc, left, y), piece`c${l}${g}r ${R(x)}, ${R(y)}`, suits),
+      comparison(
+        setcc(cc, left, constant(c)),
+        piece`${byWidth(type, "chi", "cghi")} ${R(x)}, ${imm(c)}`,
+        all(SIGNED.suits, fits(c, 16)),
+      ),
+      ...comparersOf(type).flatMap(([{ isSigned, suits }, names]) => [
+        comparison(setcc(cc, left, y), piece`${names.register} ${R(x)}, ${R(y)}`, suits),
         comparison(
           setcc(cc, left, constant(c)),
-          piece`c${l}${g}fi ${R(x)}, ${imm(l ? bits : c)}`,
-          all(suits, l ? less(bits, 2 ** 32) : fits(c, 32)),
+          piece`${names.immediate} ${R(x)}, ${imm(isSigned ? c : bits)}`,
+          all(suits, isSigned ? fits(c, 32) : less(bits, 2 ** 32)),
         ),
-        comparison(setcc(cc, left, load(place)), piece`c${l}${g || longer} ${R(x)}, ${memory}`, suits),
+        comparison(
+          setcc(cc, left, load(place)),
+          piece`${names.memory}${type === i32 ? longer : ""} ${R(x)}, ${memory}`,
+          suits,
+        ),
       ]),
       ...([[Condition.eq, ALL_ZEROS], [Condition.ne, NOT_EQUAL]] as const).flatMap(([asked, result]) => [
         comparison(
@@ -113,9 +147,9 @@ function comparisons(): Pattern[] {
   return [
     ...integers,
     comparison(setcc(cc, zextLoad(8, based), constant(c)), piece`cli ${shortMemory}, ${imm(c)}`, within(c, 0, 0xff)),
-    ...FLOATS.flatMap(([type, e]) => [
-      comparison(setcc(cc, ofType(type, x), y), piece`c${e}br ${F(x)}, ${F(y)}`),
-      comparison(setcc(cc, ofType(type, x), constant(0)), piece`lt${e}br ${F.out}, ${F(x)}`),
+    ...FLOATS.flatMap((type) => [
+      comparison(setcc(cc, ofType(type, x), y), piece`${byWidth(type, "cebr", "cdbr")} ${F(x)}, ${F(y)}`),
+      comparison(setcc(cc, ofType(type, x), constant(0)), piece`${byWidth(type, "ltebr", "ltdbr")} ${F.out}, ${F(x)}`),
     ]),
   ];
 }
@@ -126,14 +160,14 @@ function fusedBranches(): Pattern[] {
   // A test of bits, or of a byte in memory, does better with the flags.
   const isBare = isFalse(oneOf(opOf(x), Op.and, Op.zextLoad));
   const isOwn = either(isBare, less(1, uses(x)));
-  return WIDTHS.flatMap(([type, g]) =>
-    KINDS.flatMap(([l, suits]) => [
-      pattern(branch(setcc(cc, ofType(type, x), y)), jump(`c${l}${g}rj`, R(y)), {
+  return WIDTHS.flatMap((type) =>
+    comparersOf(type).flatMap(([{ isSigned, suits }, names]) => [
+      pattern(branch(setcc(cc, ofType(type, x), y)), jump(names.registerJump, R(y)), {
         when: all(suits, isFalse(oneOf(opOf(y), Op.constant))),
         recompute: true,
       }),
-      pattern(branch(setcc(cc, ofType(type, x), constant(c))), jump(`c${l}${g}ij`, imm(c)), {
-        when: all(suits, isOwn, l ? within(c, 0, 255) : fits(c, 8)),
+      pattern(branch(setcc(cc, ofType(type, x), constant(c))), jump(names.immediateJump, imm(c)), {
+        when: all(suits, isOwn, isSigned ? fits(c, 8) : within(c, 0, 255)),
         recompute: true,
       }),
     ])
@@ -149,10 +183,13 @@ export function controlSelection(): PatternSet {
       pattern(compare, asm`lhi ${R.out}, 0\nlhi %r0, 1\nlocr ${R.out}, %r0, ${when()}`),
       ...fusedBranches(),
       pattern(branch(flags), asm`brc ${when()}, ${destination(REACH)}`),
-      ...WIDTHS.map(([type, g]) =>
-        pattern(typed(type, select(flags, y, z)), asm`loc${g}r ${R.tied(z)}, ${R(y)}, ${when()}`)
+      ...WIDTHS.map((type) =>
+        pattern(
+          typed(type, select(flags, y, z)),
+          asm`${byWidth(type, "locr", "locgr")} ${R.tied(z)}, ${R(y)}, ${when()}`,
+        )
       ),
-      ...FLOATS.map(([type]) =>
+      ...FLOATS.map((type) =>
         pattern(typed(type, select(flags, y, z)), asm`brc ${when("not")}, .+6\nldr ${F.tied(z)}, ${F(y)}`)
       ),
       pattern(

@@ -12,47 +12,73 @@ import { bitcast, load, store } from "../../../core/pattern/trees.ts";
 import { asm, commuting, sym } from "../../kit/asm.ts";
 import { accesses, c, operations, p, x, y, z } from "../../kit/vocabulary.ts";
 import { F, R } from "../registers.ts";
-import { longer, memory, place, SETS } from "./integer.ts";
+import { byWidth, longer, memory, place, SETS, WIDTHS } from "./integer.ts";
 import { shortMemory } from "./memory.ts";
 
-/** A type, and the letter that its instructions have. */
-export const FLOATS: readonly (readonly [ValueType, string])[] = [[f32, "e"], [f64, "d"]];
+export const FLOATS: readonly ValueType[] = [f32, f64];
 
 /** The first operand of `fidbra`. */
 const ROUNDINGS = { nearbyint: 0, rint: 0, round: 1, roundeven: 4, ftrunc: 5, ceil: 6, floor: 7 };
 
 const unary = (mnemonic: string): Emit => asm`${mnemonic} ${F.out}, ${F(x)}`;
 
-function arithmetic([type, e]: typeof FLOATS[number]): Pattern[] {
-  const stems = { fadd: `a${e}b`, fsub: `s${e}b`, fmul: type === f32 ? "meeb" : "mdb", fdiv: `d${e}b` };
-  const loading = asm`l${e}${longer} ${F.out}, ${memory}`;
-  const storing = asm`st${e}${longer} ${F(x)}, ${memory}`;
+function conversions(type: ValueType, whole: ValueType): Pattern[] {
+  const names = byWidth(
+    type,
+    byWidth(
+      whole,
+      { sitofp: "cefbr", uitofp: "celfbr", fptosi: "cfebr", fptoui: "clfebr" },
+      { sitofp: "cegbr", uitofp: "celgbr", fptosi: "cgebr", fptoui: "clgebr" },
+    ),
+    byWidth(
+      whole,
+      { sitofp: "cdfbr", uitofp: "cdlfbr", fptosi: "cfdbr", fptoui: "clfdbr" },
+      { sitofp: "cdgbr", uitofp: "cdlgbr", fptosi: "cgdbr", fptoui: "clgdbr" },
+    ),
+  );
   return [
-    pattern(typed(type, constant(0)), asm`lz${e}r ${F.out}`),
-    pattern(typed(type, constant(c)), asm`larl %r1, ${sym(c)}\nl${e} ${F.out}, 0(%r1)`),
+    pattern(typed(type, tree(Op.sitofp, [ofType(whole, x)])), asm`${names.sitofp} ${F.out}, ${R(x)}`),
+    pattern(typed(type, tree(Op.uitofp, [ofType(whole, x)])), asm`${names.uitofp} ${F.out}, 0, ${R(x)}, 0`),
+    pattern(typed(whole, tree(Op.fptosi, [ofType(type, x)])), asm`${names.fptosi} ${R.out}, 5, ${F(x)}${SETS}`),
+    pattern(typed(whole, tree(Op.fptoui, [ofType(type, x)])), asm`${names.fptoui} ${R.out}, 5, ${F(x)}, 0${SETS}`),
+  ];
+}
+
+function arithmetic(type: ValueType): Pattern[] {
+  const ofRegisters = byWidth(
+    type,
+    { fadd: "aebr", fsub: "sebr", fmul: "meebr", fdiv: "debr" },
+    { fadd: "adbr", fsub: "sdbr", fmul: "mdbr", fdiv: "ddbr" },
+  );
+  const fromMemory = byWidth(
+    type,
+    { fadd: "aeb", fsub: "seb", fmul: "meeb", fdiv: "deb" },
+    { fadd: "adb", fsub: "sdb", fmul: "mdb", fdiv: "ddb" },
+  );
+  const named = (single: string, double: string): string => byWidth(type, single, double);
+  const loading = asm`${named("le", "ld")}${longer} ${F.out}, ${memory}`;
+  const storing = asm`${named("ste", "std")}${longer} ${F(x)}, ${memory}`;
+  return [
+    pattern(typed(type, constant(0)), asm`${named("lzer", "lzdr")} ${F.out}`),
+    pattern(typed(type, constant(c)), asm`larl %r1, ${sym(c)}\n${named("le", "ld")} ${F.out}, 0(%r1)`),
     ...accesses(type, type.bits, place, { load: loading, store: storing }),
     ...operations(
       type,
       [x, y],
-      stems,
-      (stem, op) => asm`${stem}r ${F.tied(x)}, ${F(y)}${SETS}${op === Op.fadd || op === Op.fmul ? commuting : ""}`,
+      ofRegisters,
+      (name, op) => asm`${name} ${F.tied(x)}, ${F(y)}${SETS}${op === Op.fadd || op === Op.fmul ? commuting : ""}`,
     ),
     ...operations(
       type,
       [x, load(fragment("short")(p))],
-      stems,
-      (stem) => asm`${stem} ${F.tied(x)}, ${shortMemory}${SETS}`,
+      fromMemory,
+      (name) => asm`${name} ${F.tied(x)}, ${shortMemory}${SETS}`,
     ),
-    ...operations(type, [x], { fneg: "lcdfr", fabs: "lpdfr", sqrt: `sq${e}br` }, unary),
-    ...operations(type, [x], ROUNDINGS, (mode) => asm`fi${e}bra ${F.out}, ${mode}, ${F(x)}, 4`),
+    ...operations(type, [x], { fneg: "lcdfr", fabs: "lpdfr", sqrt: named("sqebr", "sqdbr") }, unary),
+    ...operations(type, [x], ROUNDINGS, (mode) => asm`${named("fiebra", "fidbra")} ${F.out}, ${mode}, ${F(x)}, 4`),
     pattern(typed(type, tree(Op.copysign, [x, y])), asm`cpsdr ${F.out}, ${F(y)}, ${F(x)}`),
-    pattern(typed(type, tree(Op.fma, [x, y, z])), asm`ma${e}br ${F.tied(z)}, ${F(x)}, ${F(y)}`),
-    ...([[i32, "f"], [i64, "g"]] as const).flatMap(([whole, g]) => [
-      pattern(typed(type, tree(Op.sitofp, [ofType(whole, x)])), asm`c${e}${g}br ${F.out}, ${R(x)}`),
-      pattern(typed(type, tree(Op.uitofp, [ofType(whole, x)])), asm`c${e}l${g}br ${F.out}, 0, ${R(x)}, 0`),
-      pattern(typed(whole, tree(Op.fptosi, [ofType(type, x)])), asm`c${g}${e}br ${R.out}, 5, ${F(x)}${SETS}`),
-      pattern(typed(whole, tree(Op.fptoui, [ofType(type, x)])), asm`cl${g}${e}br ${R.out}, 5, ${F(x)}, 0${SETS}`),
-    ]),
+    pattern(typed(type, tree(Op.fma, [x, y, z])), asm`${named("maebr", "madbr")} ${F.tied(z)}, ${F(x)}, ${F(y)}`),
+    ...WIDTHS.flatMap((whole) => conversions(type, whole)),
     pattern(typed(type, bitcast(load(place))), loading),
     pattern(store(bitcast(ofType(type, x)), place), storing),
   ];

@@ -8,7 +8,6 @@
 import { Op } from "../../../core/dag/op.ts";
 import { i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import type { Instruction } from "../../../core/machine/code.ts";
-import { type Form, form } from "../../../core/machine/form.ts";
 import {
   all,
   bitAnd,
@@ -47,38 +46,38 @@ import {
   zext,
 } from "../../../core/pattern/trees.ts";
 import { bitLength, trailingZeros } from "../../../core/support/bits.ts";
-import { asm, commuting, having, imm, type Piece, piece } from "../../kit/asm.ts";
+import { asm, commuting, having, imm, implicit, type Piece, piece } from "../../kit/asm.ts";
 import { c, k, operations, p, x, y } from "../../kit/vocabulary.ts";
 import { LONG, R } from "../registers.ts";
 
-/** A type, and the letter that its instructions have. */
-export const WIDTHS: readonly (readonly [ValueType, string])[] = [[i32, ""], [i64, "g"]];
+export const WIDTHS: readonly ValueType[] = [i32, i64];
+
+/** The first for a type of 32 bits, and the second for one of 64. */
+export function byWidth<Choice>({ bits }: ValueType, narrow: Choice, wide: Choice): Choice {
+  return bits === 32 ? narrow : wide;
+}
 
 export const place: Term = fragment("address")(p);
 export const memory: Piece = R.at(p, LONG);
+/** Ends a mnemonic with the `y` of its long-displacement spelling, where the offset needs that. */
 export const longer: Piece = R.at(p, LONG, "y");
 export const SETS: Piece = having({ writesFlags: true });
 
-const shorter = new Map<Form, Form>();
-
 /** The instruction `long`, which is `short` wherever its result and its first operand share a register. */
 function distinct(long: string, short: string, second: Piece, more: Piece | string = ""): Emit {
-  const made = asm`${long} ${R.out}, ${R(x)}, ${second}${more}${having({ prefersTie: 1, writesFlags: true })}`;
-  shorter.set(
-    made.form,
-    form(made.form.syntax.replace(`${long} {0}, {1}`, `${short} {0}`), made.form.operands, made.form),
-  );
-  return made;
+  const traits = piece`${more}${having({ prefersTie: 1, writesFlags: true })}`;
+  const { form: twoAddress } = asm`${short} ${R.out}${implicit(R(x))}, ${second}${traits}`;
+  return asm`${long} ${R.out}, ${R(x)}, ${second}${traits}${having({ twoAddress })}`;
 }
 
 export function shorten(instructions: Instruction[]): Instruction[] {
   return instructions.map((instruction) => {
-    const { form, operands, position } = instruction;
-    const short = shorter.get(form);
+    const { form: { twoAddress, commutes }, operands, position } = instruction;
+    if (twoAddress === undefined) return instruction;
     const [result, first, second] = operands;
-    if (short && result === first) return { form: short, operands, position };
-    return short && form.commutes && result === second
-      ? { form: short, operands: [result, second, first], position }
+    if (result === first) return { form: twoAddress, operands, position };
+    return commutes && result === second
+      ? { form: twoAddress, operands: [result, second, first], position }
       : instruction;
   });
 }
@@ -90,62 +89,81 @@ function sized(type: ValueType, match: Tree, output: Output, when?: Expression):
   return pattern(typed(type, match), output, { when });
 }
 
-function arithmetic([type, g]: typeof WIDTHS[number]): Pattern[] {
-  const letters = { add: "a", sub: "s", and: "n", or: "o", xor: "x" };
+function arithmetic(type: ValueType): Pattern[] {
+  const ofRegisters = byWidth(
+    type,
+    { add: ["ark", "ar"], sub: ["srk", "sr"], and: ["nrk", "nr"], or: ["ork", "or"], xor: ["xrk", "xr"] },
+    { add: ["agrk", "agr"], sub: ["sgrk", "sgr"], and: ["ngrk", "ngr"], or: ["ogrk", "ogr"], xor: ["xgrk", "xgr"] },
+  );
+  const fromMemory = byWidth(
+    type,
+    { add: "a", sub: "s", and: "n", or: "o", xor: "x", mul: "ms" },
+    { add: "ag", sub: "sg", and: "ng", or: "og", xor: "xg", mul: "msg" },
+  );
+  const named = (narrow: string, wide: string): string => byWidth(type, narrow, wide);
   const small = fits(c, 16);
   const word = fits(c, 32);
   return [
     ...operations(
       type,
       [x, y],
-      letters,
-      (name, op) => distinct(`${name}${g}rk`, `${name}${g}r`, R(y), op === Op.sub ? "" : commuting),
+      ofRegisters,
+      ([long, short], op) => distinct(long, short, R(y), op === Op.sub ? "" : commuting),
     ),
     ...operations(
       type,
       [x, load(place)],
-      { ...letters, mul: "ms" },
-      (name) => inPlace(piece`${name}${g || longer}`, memory),
+      fromMemory,
+      (name) => inPlace(type === i32 ? piece`${name}${longer}` : name, memory),
     ),
-    sized(type, add(x, constant(c)), distinct(`a${g}hik`, `a${g}hi`, imm(c)), small),
-    sized(type, add(x, constant(c)), inPlace(`a${g}fi`, imm(c)), word),
-    sized(type, mul(x, y), inPlace(`ms${g}r`, piece`${R(y)}${commuting}`)),
-    sized(type, mul(x, constant(c)), inPlace(`m${g}hi`, imm(c)), small),
-    sized(type, mul(x, constant(c)), inPlace(`ms${g}fi`, imm(c)), word),
-    sized(type, neg(x), unary(`lc${g}r`, SETS)),
-    sized(type, tree(Op.abs, [x]), unary(`lp${g}r`, SETS)),
-    sized(type, tree(Op.bswap, [x]), unary(`lrv${g}r`)),
-    ...operations(
-      type,
-      [x, y],
-      { sdiv: 1, srem: 0 },
-      (at) => asm`lg${g ? "" : "f"}r %r1, ${R(x)}\ndsg${g ? "" : "f"}r %r0, ${R(y)}\nl${g}r ${R.out}, %r${at}`,
-    ),
-    ...operations(
-      type,
-      [x, y],
-      { udiv: 1, urem: 0 },
-      (at) => asm`l${g}hi %r0, 0\nl${g}r %r1, ${R(x)}\ndl${g}r %r0, ${R(y)}\nl${g}r ${R.out}, %r${at}`,
-    ),
+    sized(type, add(x, constant(c)), distinct(named("ahik", "aghik"), named("ahi", "aghi"), imm(c)), small),
+    sized(type, add(x, constant(c)), inPlace(named("afi", "agfi"), imm(c)), word),
+    sized(type, mul(x, y), inPlace(named("msr", "msgr"), piece`${R(y)}${commuting}`)),
+    sized(type, mul(x, constant(c)), inPlace(named("mhi", "mghi"), imm(c)), small),
+    sized(type, mul(x, constant(c)), inPlace(named("msfi", "msgfi"), imm(c)), word),
+    sized(type, neg(x), unary(named("lcr", "lcgr"), SETS)),
+    sized(type, tree(Op.abs, [x]), unary(named("lpr", "lpgr"), SETS)),
+    sized(type, tree(Op.bswap, [x]), unary(named("lrvr", "lrvgr"))),
+    ...divisions(type),
+  ];
+}
+
+/** A division works on the pair r0 and r1, and leaves the remainder in the first and the quotient in the second. */
+function divisions(type: ValueType): Pattern[] {
+  const signedDivision = byWidth(
+    type,
+    piece`lgfr %r1, ${R(x)}\ndsgfr %r0, ${R(y)}`,
+    piece`lgr %r1, ${R(x)}\ndsgr %r0, ${R(y)}`,
+  );
+  const unsignedDivision = byWidth(
+    type,
+    piece`lhi %r0, 0\nlr %r1, ${R(x)}\ndlr %r0, ${R(y)}`,
+    piece`lghi %r0, 0\nlgr %r1, ${R(x)}\ndlgr %r0, ${R(y)}`,
+  );
+  const taking = (division: Piece) => (register: string): Emit =>
+    asm`${division}\n${byWidth(type, "lr", "lgr")} ${R.out}, ${register}`;
+  return [
+    ...operations(type, [x, y], { sdiv: "%r1", srem: "%r0" }, taking(signedDivision)),
+    ...operations(type, [x, y], { udiv: "%r1", urem: "%r0" }, taking(unsignedDivision)),
   ];
 }
 
 /** A count is written as an address, of which six bits are used. */
-function shifts([type, g]: typeof WIDTHS[number]): Pattern[] {
+function shifts(type: ValueType): Pattern[] {
+  const inRegister = piece`0(${R(y)})`;
   const counts: readonly (readonly [Term, Piece])[] = [
-    [y, piece`0(${R(y)})`],
+    [y, inRegister],
     [constant(c), imm(bitAnd(c, type.bits - 1))],
-    ...g ? [[zext(y), piece`0(${R(y)})`] as const, [and(y, constant(63)), piece`0(${R(y)})`] as const] : [],
+    ...type === i64 ? [[zext(y), inRegister] as const, [and(y, constant(63)), inRegister] as const] : [],
   ];
   const three = (name: string, count: Piece): Emit => asm`${name} ${R.out}, ${R(x)}, ${count}${SETS}`;
+  const narrow = { shl: ["sllk", "sll"], lshr: ["srlk", "srl"], ashr: ["srak", "sra"] };
+  const wide = { shl: "sllg", lshr: "srlg", ashr: "srag" };
   return counts.flatMap(([term, count]) => [
-    ...operations(
-      type,
-      [x, term],
-      { shl: "sll", lshr: "srl", ashr: "sra" },
-      (name) => g ? three(`${name}g`, count) : distinct(`${name}k`, name, count),
-    ),
-    sized(type, tree(Op.rotl, [x, term]), three(`rll${g}`, count)),
+    ...type === i32
+      ? operations(type, [x, term], narrow, ([long, short]) => distinct(long, short, count))
+      : operations(type, [x, term], wide, (name) => three(name, count)),
+    sized(type, tree(Op.rotl, [x, term]), three(byWidth(type, "rll", "rllg"), count)),
   ]);
 }
 
@@ -169,26 +187,30 @@ function field(mask: Expression, rotation: Expression): Emit {
   return unary("risbg", piece`, ${imm(runStart(mask))}, ${imm(runEnd(mask))}, ${imm(rotation)}${SETS}`);
 }
 
-function masks([type, g]: typeof WIDTHS[number]): Pattern[] {
+function masks(type: ValueType): Pattern[] {
   const mask = unsigned(c, type.bits);
-  const signedMask = g ? c : mask;
+  const signedMask = type === i64 ? c : mask;
   const isCount = within(k, 1, type.bits - 1);
-  const low = (name: string, bits: number): Emit =>
-    inPlace(`${name}il${bits === 16 ? "l" : "f"}`, imm(unsigned(c, bits)));
+  const low = (mnemonic: string, bits: number): Emit => inPlace(mnemonic, imm(unsigned(c, bits)));
   const upperIs = (bits: number, value: number): Expression =>
     bits === type.bits ? 1 : equal(shiftRight(c, bits), value);
+  const extensions = byWidth<readonly (readonly [bits: number, zero: string, sign: string])[]>(
+    type,
+    [[8, "llcr", "lbr"], [16, "llhr", "lhr"]],
+    [[8, "llgcr", "lgbr"], [16, "llghr", "lghr"], [32, "llgfr", "lgfr"]],
+  );
   return [
-    ...([[8, "c", "b"], [16, "h", "h"], [32, "f", "f"]] as const).filter(([bits]) => bits < type.bits).flatMap((
-      [bits, zero, sign],
-    ) => [
-      sized(type, and(x, constant(2 ** bits - 1)), unary(`ll${g}${zero}r`)),
-      sized(type, sextInReg(bits, x), unary(`l${g}${sign}r`)),
+    ...extensions.flatMap(([bits, zero, sign]) => [
+      sized(type, and(x, constant(2 ** bits - 1)), unary(zero)),
+      sized(type, sextInReg(bits, x), unary(sign)),
     ]),
-    sized(type, and(x, constant(c)), low("n", 16), upperIs(16, -1)),
+    sized(type, and(x, constant(c)), low("nill", 16), upperIs(16, -1)),
     sized(type, and(x, constant(c)), field(signedMask, 0), isRun(signedMask)),
-    sized(type, and(x, constant(c)), low("n", 32), upperIs(32, -1)),
-    ...operations(type, [x, constant(c)], { or: "o" }, (name) => low(name, 16), { when: upperIs(16, 0) }),
-    ...operations(type, [x, constant(c)], { or: "o", xor: "x" }, (name) => low(name, 32), { when: upperIs(32, 0) }),
+    sized(type, and(x, constant(c)), low("nilf", 32), upperIs(32, -1)),
+    ...operations(type, [x, constant(c)], { or: "oill" }, (name) => low(name, 16), { when: upperIs(16, 0) }),
+    ...operations(type, [x, constant(c)], { or: "oilf", xor: "xilf" }, (name) => low(name, 32), {
+      when: upperIs(32, 0),
+    }),
     sized(
       type,
       and(lshr(x, constant(k)), constant(c)),

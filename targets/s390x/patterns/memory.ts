@@ -32,7 +32,7 @@ import { accesses, addressPatterns, bareSymbol, c, p, s, symbolLeaf, x, y } from
 import { wideAtomics } from "../../kit/wide_atomics.ts";
 import { CLOBBERS, THREAD_POINTER } from "../abi.ts";
 import { GENERAL, LONG, R, SHORT } from "../registers.ts";
-import { longer, memory, place, SETS, WIDTHS } from "./integer.ts";
+import { byWidth, longer, memory, place, SETS, WIDTHS } from "./integer.ts";
 
 /** `based` is for the instructions that have no index. */
 export function addressFragments(): Record<string, Pattern[]> {
@@ -58,7 +58,7 @@ function constants(): Pattern[] {
   const made = (type: ValueType, text: Piece, when?: Expression): Pattern =>
     pattern(typed(type, constant(c)), asm`${text}`, { when });
   return [
-    ...WIDTHS.map(([type, g]) => made(type, piece`l${g}hi ${R.out}, ${imm(c)}`, fits(c, 16))),
+    ...WIDTHS.map((type) => made(type, piece`${byWidth(type, "lhi", "lghi")} ${R.out}, ${imm(c)}`, fits(c, 16))),
     made(i32, piece`iilf ${R.out}, ${low}`),
     made(i64, piece`lgfi ${R.out}, ${imm(c)}`, fits(c, 32)),
     made(i64, piece`llilf ${R.out}, ${low}`, within(c, 0, 0xffffffff)),
@@ -94,12 +94,13 @@ function addresses(): Pattern[] {
   ];
 }
 
-function integerAccesses([type, g]: typeof WIDTHS[number]): Pattern[] {
+function integerAccesses(type: ValueType): Pattern[] {
   const loading = (mnemonic: string | Piece): Emit => asm`${mnemonic} ${R.out}, ${memory}`;
+  const named = (narrow: string | Piece, wide: string): string | Piece => byWidth(type, narrow, wide);
   const sizes = [
-    [8, `ll${g}c`, `l${g}b`, piece`stc${longer}`, "mvi"],
-    [16, `ll${g}h`, piece`l${g}h${g ? "" : longer}`, piece`sth${longer}`, "mvhhi"],
-    [32, g ? "llgf" : piece`l${longer}`, "lgf", piece`st${longer}`, "mvhi"],
+    [8, named("llc", "llgc"), named("lb", "lgb"), piece`stc${longer}`, "mvi"],
+    [16, named("llh", "llgh"), named(piece`lh${longer}`, "lgh"), piece`sth${longer}`, "mvhhi"],
+    [32, named(piece`l${longer}`, "llgf"), "lgf", piece`st${longer}`, "mvhi"],
     [64, "lg", "lg", "stg", "mvghi"],
   ] as const;
   return [
@@ -119,9 +120,16 @@ function integerAccesses([type, g]: typeof WIDTHS[number]): Pattern[] {
         ),
       ];
     }),
-    pattern(typed(type, load(symbolLeaf)), asm`l${g}rl ${R.out}, ${sym(s)}`, { when: isNear(type.bits / 8) }),
-    pattern(store(ofType(type, x), symbolLeaf), asm`st${g}rl ${R(x)}, ${sym(s)}`, { when: isNear(type.bits / 8) }),
-    pattern(typed(type, tree(Op.cmpxchg, [p, x, y], type.bits)), asm`cs${g} ${R.tied(x)}, ${R(y)}, 0(${R(p)})${SETS}`),
+    pattern(typed(type, load(symbolLeaf)), asm`${named("lrl", "lgrl")} ${R.out}, ${sym(s)}`, {
+      when: isNear(type.bits / 8),
+    }),
+    pattern(store(ofType(type, x), symbolLeaf), asm`${named("strl", "stgrl")} ${R(x)}, ${sym(s)}`, {
+      when: isNear(type.bits / 8),
+    }),
+    pattern(
+      typed(type, tree(Op.cmpxchg, [p, x, y], type.bits)),
+      asm`${named("cs", "csg")} ${R.tied(x)}, ${R(y)}, 0(${R(p)})${SETS}`,
+    ),
   ];
 }
 
