@@ -4,11 +4,12 @@
  * @module
  */
 
-import { DagBuilder, type Simplifier } from "../../core/dag/builder.ts";
+import type { DagBuilder, Simplifier } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { evaluateScalar, trueValue } from "../../core/dag/evaluate.ts";
 import { Flag } from "../../core/dag/flags.ts";
 import { Op, OPS } from "../../core/dag/op.ts";
+import { SnapshotBuilder } from "../../core/dag/snapshot_builder.ts";
 import { i1, integer, type ValueType } from "../../core/dag/value_type.ts";
 import { fitsSigned, lowMask } from "../../core/support/bits.ts";
 import { analyzeControlFlow } from "../../core/support/control_flow.ts";
@@ -16,7 +17,7 @@ import type { Dice } from "./dice.ts";
 
 /** A builder with its only block open. */
 export function openBuilder(simplify?: Simplifier): DagBuilder {
-  const b = new DagBuilder(analyzeControlFlow([[]]), simplify);
+  const b = new SnapshotBuilder(analyzeControlFlow([[]]), simplify);
   b.open(0);
   return b;
 }

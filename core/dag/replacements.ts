@@ -6,14 +6,14 @@
  */
 
 import { listOf } from "../support/tables.ts";
-import type { DagBuilder } from "./builder.ts";
 import type { Dag, Edge, Node } from "./dag.ts";
+import type { SnapshotBuilder } from "./snapshot_builder.ts";
 
 export class Replacements {
-  readonly #b: DagBuilder;
+  readonly #b: SnapshotBuilder;
   readonly #byId: (Node | undefined)[];
 
-  constructor(dag: Dag, b: DagBuilder) {
+  constructor(dag: Dag, b: SnapshotBuilder) {
     this.#b = b;
     this.#byId = listOf(dag.idCount);
   }

@@ -7,14 +7,15 @@
  */
 
 import { listOf } from "../support/tables.ts";
-import { DagBuilder, type Simplifier } from "./builder.ts";
+import type { Simplifier } from "./builder.ts";
 import type { Dag, Node } from "./dag.ts";
 import { Op } from "./op.ts";
 import { Replacements } from "./replacements.ts";
+import { SnapshotBuilder } from "./snapshot_builder.ts";
 
 /** The next snapshot: each node is offered to `simplify`, after its operands. */
 export function rewrite(dag: Dag, simplify: Simplifier): Dag {
-  const b = new DagBuilder(dag.flow, simplify, dag);
+  const b = new SnapshotBuilder(dag.flow, simplify, dag);
   const replacements = new Replacements(dag, b);
   const sources = soleSources(dag);
   const { order } = dag.flow;

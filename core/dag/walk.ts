@@ -7,15 +7,16 @@
  * @module
  */
 
-import { DagBuilder, type Simplifier } from "./builder.ts";
+import type { Simplifier } from "./builder.ts";
 import type { Dag, Edge, Node } from "./dag.ts";
 import { Op } from "./op.ts";
 import { Replacements } from "./replacements.ts";
 import { soleSources } from "./rewrite.ts";
+import { SnapshotBuilder } from "./snapshot_builder.ts";
 import { edgeTo } from "./structured.ts";
 
 export abstract class Walk {
-  protected readonly b: DagBuilder;
+  protected readonly b: SnapshotBuilder;
   readonly #replacements: Replacements;
   #sources: readonly (Node | null | undefined)[] = [];
   /** The jump by which the current block is merged into the one before. */
@@ -23,7 +24,7 @@ export abstract class Walk {
   readonly #replace = (old: Node): Node => this.replace(old);
 
   constructor(protected readonly dag: Dag, simplify: Simplifier | undefined) {
-    this.b = new DagBuilder(dag.flow, simplify, dag);
+    this.b = new SnapshotBuilder(dag.flow, simplify, dag);
     this.#replacements = new Replacements(dag, this.b);
   }
 

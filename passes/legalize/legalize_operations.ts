@@ -10,19 +10,12 @@
 
 import type { DagBuilder, Simplifier } from "../../core/dag/builder.ts";
 import type { Dag, Node, Transfer } from "../../core/dag/dag.ts";
-import { isLeaf, isTerminator, Op, OPS } from "../../core/dag/op.ts";
+import { isLeaf, isTerminator, Op } from "../../core/dag/op.ts";
 import { rewrite } from "../../core/dag/rewrite.ts";
-import { asInteger, none, type ValueType } from "../../core/dag/value_type.ts";
-import { refuse } from "../../core/support/refusal.ts";
 import type { Legality } from "../../core/target/legality.ts";
 import type { Lowering } from "../../core/target/target.ts";
-import { actionOf, booleanType, listedType } from "./actions.ts";
-import { expand } from "./expand/expand.ts";
-import { Expander } from "./expand/expander.ts";
-import { promote } from "./expand/promote.ts";
-
-/** Far more than any default expansion nests; only a target's lowerings that undo each other get here. */
-const DEPTH_LIMIT = 64;
+import { actionOf } from "./actions.ts";
+import { OperationLegalizer } from "./operation.ts";
 
 export function legalizeOperations(dag: Dag, lowering: Lowering): Dag {
   const { legality } = lowering.target;
@@ -56,27 +49,9 @@ function isAllLegal(dag: Dag, legality: Legality): boolean {
 }
 
 function legalizer(lowering: Lowering): Simplifier {
-  const { legality } = lowering.target;
-  const scalarBoolean = booleanType(legality);
-  const booleanFor = (type: ValueType): ValueType => type.lanes ? asInteger(type) : scalarBoolean;
-  const lowerLeaves = hasCustomLeaves(legality) ? leafLowerer(lowering) : undefined;
-  let depth = 0;
-
-  return (node, b) => {
-    const action = actionOf(legality, node);
-    if (action === "legal") return lowerLeaves?.(node, b);
-    if (++depth > DEPTH_LIMIT) refuseNode(node, lowering, "its lowerings go round in a circle");
-    const outcome = typeof action === "function"
-      ? action(node, b, lowering)
-      : action === "expand"
-      ? action
-      : promote(node, new Expander(b, lowering, booleanFor), action.promoteTo) ?? "expand";
-    const replacement = outcome === "expand"
-      ? expand(node, b, lowering, booleanFor) ?? refuseNode(node, lowering, "it has no instruction or helper for that")
-      : outcome;
-    depth--;
-    return replacement === "legal" ? lowerLeaves?.(node, b) : replacement;
-  };
+  const operations = new OperationLegalizer(lowering);
+  const lowerLeaves = hasCustomLeaves(lowering.target.legality) ? leafLowerer(lowering) : undefined;
+  return (node, b) => operations.lower(node, b) ?? lowerLeaves?.(node, b);
 }
 
 /** Leaves belong to no block, so a custom one is lowered where it is used. */
@@ -111,10 +86,4 @@ function isWrittenInPlace({ op, operands, data }: Node, index: number): boolean 
   if (op !== Op.call && op !== Op.tailCall && op !== Op.assembly) return false;
   const specs = (data as Transfer).form.operands;
   return specs[specs.length - operands.length + index]?.kind !== "use";
-}
-
-function refuseNode(node: Node, lowering: Lowering, reason: string): never {
-  const type = listedType(node);
-  const subject = type === none ? "" : ` on ${type.name}`;
-  return refuse(`Cannot compile ${OPS[node.op].name}${subject} for ${lowering.target.name}: ${reason}`, node.position);
 }

@@ -12,6 +12,7 @@
 import type { Dag, Node } from "../../../core/dag/dag.ts";
 import { evaluateScalar } from "../../../core/dag/evaluate.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
+import { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { type Lowering, optimizes } from "../../../core/target/target.ts";
 import { expand } from "../expand/expand.ts";
@@ -25,11 +26,13 @@ import { soften } from "./soften.ts";
 import { rebuildAll } from "./stand_in.ts";
 
 export function legalizeTypes(dag: Dag, lowering: Lowering): Dag {
-  const s = new Scalars(dag, lowering, lower);
-  return rebuildAll(dag, s, optimizes(lowering) ? looseCrossings(dag, s) : undefined);
+  const b = new SnapshotBuilder(dag.flow, (node) => legalizeTypesOf(node, s), dag);
+  const s: Scalars = new Scalars(b, lowering);
+  return rebuildAll(dag, b, s, optimizes(lowering) ? looseCrossings(dag, s) : undefined);
 }
 
-function lower(node: Node, s: Scalars): Node | undefined {
+/** What to use instead of the node, or `undefined` if its types are legal. The fast path asks this too. */
+export function legalizeTypesOf(node: Node, s: Scalars): Node | undefined {
   const { operands } = node;
   if (node.op === Op.freeze) return operands[0];
   let treatment = s.treatmentOf(node.type);

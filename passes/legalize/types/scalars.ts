@@ -4,9 +4,9 @@
  * @module
  */
 
-import { DagBuilder } from "../../../core/dag/builder.ts";
+import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { Condition } from "../../../core/dag/condition.ts";
-import type { Dag, Node } from "../../../core/dag/dag.ts";
+import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { doWhile } from "../../../core/dag/structured.ts";
 import { asInteger, integer, type ValueType } from "../../../core/dag/value_type.ts";
@@ -38,15 +38,13 @@ export enum Extension {
 const treatments = new WeakMap<Legality, (Treatment | undefined)[]>();
 
 export class Scalars implements Representation {
-  readonly b: DagBuilder;
   readonly boolean: ValueType;
   /** The widest legal integer. */
   readonly word: ValueType;
   readonly #integers: readonly ValueType[];
   readonly #treatments: (Treatment | undefined)[];
 
-  constructor(dag: Dag, readonly lowering: Lowering, lower: (node: Node, scalars: Scalars) => Node | undefined) {
-    this.b = new DagBuilder(dag.flow, (node) => lower(node, this), dag);
+  constructor(readonly b: DagBuilder, readonly lowering: Lowering) {
     const { legality } = lowering.target;
     if (!treatments.has(legality)) treatments.set(legality, []);
     this.#treatments = treatments.get(legality)!;

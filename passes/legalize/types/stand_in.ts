@@ -11,10 +11,10 @@
  * @module
  */
 
-import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Dag, Edge, Node, Transfer } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { Replacements } from "../../../core/dag/replacements.ts";
+import type { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { NO_POSITION } from "../../../core/support/refusal.ts";
@@ -24,7 +24,6 @@ export type PartSource = (type: ValueType, knownBits: number) => Node;
 
 /** How values of illegal types cross edges. */
 export interface Representation {
-  readonly b: DagBuilder;
   isLegal(type: ValueType): boolean;
   /** Appends the legal parts of a value. */
   disassemble(value: Node, parts: Node[]): void;
@@ -61,15 +60,15 @@ export function partsOf(representation: Representation, values: readonly Node[])
 }
 
 /**
- * Passes every node of `dag` through the representation's builder. `representationOf` may choose another way for a
+ * Passes every node of `dag` through `b`, whose simplifier lowers it. `representationOf` may choose another way for a
  * parameter's value to cross its edges.
  */
 export function rebuildAll(
   dag: Dag,
+  b: SnapshotBuilder,
   representation: Representation,
   representationOf: (parameter: Node) => Crossing = () => representation,
 ): Dag {
-  const { b } = representation;
   const replacements = new Replacements(dag, b);
   const isIllegal = (node: Node): boolean => !representation.isLegal(node.type);
   const lowerArguments = ({ target, arguments: values }: Edge): Node[] => {

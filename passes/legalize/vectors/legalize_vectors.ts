@@ -31,7 +31,8 @@ export function legalizeVectors(given: Dag, lowering: Lowering): Dag {
   const involvesIllegal = (node: Node): boolean =>
     involvesVectors(node) && (isIllegal(node) || node.operands.some(isIllegal));
   if (!someNode(dag, involvesIllegal)) return dag;
-  return rebuildAll(dag, new Vectors(dag, lowering, (node, v) => involvesIllegal(node) ? lower(node, v) : undefined));
+  const vectors = new Vectors(dag, lowering, (node, v) => involvesIllegal(node) ? lower(node, v) : undefined);
+  return rebuildAll(dag, vectors.b, vectors);
 }
 
 function lower(node: Node, v: Vectors): Node {

@@ -8,9 +8,9 @@
  * @module
  */
 
-import { DagBuilder } from "../../../core/dag/builder.ts";
 import { constantLanes, type Dag, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
 import { i1, i8, integer, totalBits, type ValueType, vector, withElement } from "../../../core/dag/value_type.ts";
 import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { VectorLowering } from "../../../core/target/legality.ts";
@@ -30,13 +30,13 @@ export function times<T>(length: number, make: (index: number) => T): T[] {
 }
 
 export class Vectors implements Representation {
-  readonly b: DagBuilder;
+  readonly b: SnapshotBuilder;
   readonly own: VectorLowering | undefined;
   /** Shortest first. */
   readonly #legal: readonly ValueType[];
 
   constructor(dag: Dag, readonly lowering: Lowering, lower: (node: Node, vectors: Vectors) => Node | undefined) {
-    this.b = new DagBuilder(dag.flow, (node) => lower(node, this), dag);
+    this.b = new SnapshotBuilder(dag.flow, (node) => lower(node, this), dag);
     this.own = lowering.target.legality.vectors;
     this.#legal = [...lowering.target.legality.classes.keys()].filter((type) => type.lanes)
       .sort((x, y) => x.lanes - y.lanes);

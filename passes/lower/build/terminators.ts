@@ -18,18 +18,27 @@ import type { Values } from "./values.ts";
 import { chanceOfTruth, findColdBlocks, pathWeight } from "./weights.ts";
 
 export class Terminators {
-  readonly #cold: Int32Array;
+  /** Found when an edge first needs a weight. */
+  #cold: Int32Array | undefined;
   #indirectCount: number | undefined;
 
-  constructor(readonly values: Values, readonly blocks: readonly BasicBlock[], readonly flow: ControlFlow) {
-    this.#cold = findColdBlocks(blocks, flow);
-  }
+  /** Without `weighsBranches`, a two-way branch is built as it is written, with even odds. */
+  constructor(
+    readonly values: Values,
+    readonly blocks: readonly BasicBlock[],
+    readonly flow: ControlFlow,
+    private readonly weighsBranches = true,
+  ) {}
 
   branch(from: number, terminator: Terminator): void {
     const { values } = this;
     const { operands, targets, weights } = terminator;
     if (targets.length === 1 || targets[0] === targets[1]) {
       return void values.b.jump(targets[0], this.#arguments(from, targets[0]));
+    }
+    if (!this.weighsBranches) {
+      const taken = this.#edge(from, targets[0], 1);
+      return void values.b.terminate(Op.branch, [values.node(operands[0])], [taken, this.#edge(from, targets[1], 1)]);
     }
     let yes = this.#weight(from, terminator, 0);
     let no = this.#weight(from, terminator, 1);
@@ -66,7 +75,7 @@ export class Terminators {
     if (targets.length === 0) return void b.terminate(Op.unreachable, [], []);
     const labelled = [...new Set(targets)].map((target) => ({
       label: blockLabel(lowering.function, blocks[target].name),
-      edge: this.#edge(from, target, pathWeight(this.flow, this.#cold, from, target)),
+      edge: this.#edge(from, target, this.#pathWeight(from, target)),
     }));
     this.#indirectCount ??=
       this.flow.order.filter((block) => terminatorOf(blocks[block]).opcode === "indirectbr").length;
@@ -75,7 +84,12 @@ export class Terminators {
 
   /** Never zero, so that weights can be divided by their sum. */
   #weight(from: number, { targets, weights }: Terminator, index: number): number {
-    return weights ? weights[index] || 1 / 2 : pathWeight(this.flow, this.#cold, from, targets[index]);
+    return weights ? weights[index] || 1 / 2 : this.#pathWeight(from, targets[index]);
+  }
+
+  #pathWeight(from: number, target: number): number {
+    this.#cold ??= findColdBlocks(this.blocks, this.flow);
+    return pathWeight(this.flow, this.#cold, from, target);
   }
 
   #arguments(from: number, target: number): readonly Node[] {

@@ -10,9 +10,10 @@
  * @module
  */
 
-import { DagBuilder, type Simplifier } from "../../../core/dag/builder.ts";
+import type { Simplifier } from "../../../core/dag/builder.ts";
 import type { Dag, Edge, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
+import { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
 import { isInLoop } from "../../../core/support/control_flow.ts";
 import { type Lowering, optimizes } from "../../../core/target/target.ts";
 import { addendOf, findProducts, type Product } from "./products.ts";
@@ -24,7 +25,7 @@ export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifi
   const products = findProducts(dag);
   if (products.size === 0) return dag;
 
-  const b = new DagBuilder(dag.flow, simplify, dag);
+  const b = new SnapshotBuilder(dag.flow, simplify, dag);
   const parameters = new Map<Product, Node>();
   const values: (Node | undefined)[] = new Array(dag.idCount);
   const owners: (Product | undefined)[] = new Array(dag.idCount);

@@ -7,101 +7,116 @@
  * @module
  */
 
-import { DagBuilder } from "../../../core/dag/builder.ts";
+import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Block, Edge, Node, NodeData, Transfer } from "../../../core/dag/dag.ts";
+import { freezeNode } from "../../../core/dag/freeze.ts";
 import { isLeaf, isLoad, isTerminator, Op, OPS } from "../../../core/dag/op.ts";
+import { BuilderShorthands } from "../../../core/dag/shorthands.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
+import type { Body } from "../../../core/ir/instruction.ts";
 import type { Code, FrameSlot, MachineBlock, MachineEdge } from "../../../core/machine/code.ts";
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { partsOf } from "../../legalize/types/stand_in.ts";
+import { withTable } from "../emission.ts";
 import { isTransfer } from "../select.ts";
-import { Emitter, type FastNode, type Mutable, NOWHERE } from "./emitter.ts";
-import { NO_FLOW, SpotLegalizer } from "./legalize.ts";
+import { Emitter } from "./emitter.ts";
+import { FastLegalizer } from "./legalize.ts";
+import { NodeStates } from "./states.ts";
+
+type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 
 const NONE: readonly never[] = [];
+/** A first guess at the room that a function needs. */
+const NODES_PER_LOCAL = 4;
 
-export class FastBuilder extends DagBuilder {
-  /** Given to each block that is opened. */
+export class FastBuilder extends BuilderShorthands implements DagBuilder {
+  /** The loop depth that each block is given when it is opened. */
   loopDepth = 0;
-  readonly #legalizer: SpotLegalizer;
+  readonly #legalizer: FastLegalizer;
   readonly #emitter: Emitter;
   /** By the builder's numbers, which start as the IR's. A block has one once something mentions it. */
   readonly #drafts: (Mutable<MachineBlock> | undefined)[];
-  /** The latest block whose call has a landing pad. */
-  #unwindingBlock = -1;
-  /** Likewise: a block's place in `#opened`. */
+  /** By the builder's numbers: a block's place in `#opened`. */
   readonly #places: number[];
+  /** The latest block whose call has a landing pad. */
+  #unwindingBlock = NO_BLOCK;
   readonly #opened: Mutable<MachineBlock>[] = [];
   readonly #slots: FrameSlot[] = [];
   readonly #tables: Code["tables"][number][] = [];
-  #idCount = 0;
+  readonly #states: NodeStates;
+  /** Whether nodes are frozen, so that a write to one throws. */
+  readonly #freezes: boolean;
 
-  constructor(blockCount: number, lowering: Lowering) {
-    super(NO_FLOW);
-    this.#legalizer = new SpotLegalizer(this, lowering);
-    this.#emitter = new Emitter(lowering);
-    this.#drafts = new Array(blockCount).fill(undefined);
-    this.#places = new Array(blockCount).fill(NO_BLOCK);
+  constructor({ blocks, localCount }: Body, lowering: Lowering) {
+    super();
+    this.#legalizer = new FastLegalizer(this, lowering);
+    this.#states = new NodeStates(localCount * NODES_PER_LOCAL);
+    this.#emitter = new Emitter(this.#states, lowering);
+    this.#freezes = lowering.options.verify === true;
+    this.#drafts = new Array(blocks.length).fill(undefined);
+    this.#places = new Array(blocks.length).fill(NO_BLOCK);
   }
 
   /** Drops the flags, as legalization does. */
-  override node(op: Op, type: ValueType, operands: readonly Node[], attribute = 0, data?: NodeData): Node {
+  node(op: Op, type: ValueType, operands: readonly Node[], attribute = 0, data?: NodeData): Node {
     if (isLeaf(op)) return this.leaf(op, type, attribute, data);
-    const node = this.#create(op, type, operands, attribute, data);
-    const lowered = this.#legalizer.lower(node);
-    if (lowered !== undefined) return lowered;
-    if (isLoad(op)) this.#emitter.emit(node);
-    else if (!OPS[op].effect) this.#emitter.postpone(node);
-    else if (isTerminator(op)) this.#leave(node);
-    else this.#perform(node);
-    return node;
+    const node = this.#create(op, type, this.#states.viewsOf(operands), attribute, data);
+    return this.#legalizer.lower(node) ?? this.#add(node);
   }
 
-  override rebuild(old: Node, operands: readonly Node[]): Node {
+  rebuild(old: Node, operands: readonly Node[]): Node {
     return this.node(old.op, old.type, operands, old.attribute, old.data);
   }
 
-  override binary(op: Op, left: Node, right: Node | number | bigint): Node {
-    return this.node(op, left.type, [left, typeof right === "object" ? right : this.constant(left.type, right)]);
-  }
-
-  override leaf(op: Op, type: ValueType, attribute = 0, data?: NodeData): Node {
+  leaf(op: Op, type: ValueType, attribute = 0, data?: NodeData): Node {
     const leaf = this.#create(op, type, NONE, attribute, data);
-    this.#legalizer.admitLeaf(leaf);
+    this.#legalizer.checkLeaf(leaf);
     return leaf;
   }
 
-  override newSlot(pointer: ValueType, slot: FrameSlot): Node {
+  newSlot(pointer: ValueType, slot: FrameSlot): Node {
     return this.leaf(Op.slot, pointer, this.#slots.push(slot) - 1);
   }
 
-  override get slots(): readonly FrameSlot[] {
+  get slots(): readonly FrameSlot[] {
     return this.#slots;
   }
 
-  override existing(): undefined {}
+  get nextId(): number {
+    return this.#states.count;
+  }
 
-  override newBlock(): number {
+  /** No node is kept to be found again. */
+  existing(): undefined {}
+
+  /** Nothing counts uses. */
+  usesOf(): number {
+    return 1;
+  }
+
+  newBlock(): number {
     this.#places.push(NO_BLOCK);
     return this.#drafts.push(undefined) - 1;
   }
 
-  override parameter(_block: number, type: ValueType, knownBits = 0): Node {
-    return this.#legalizer.assemble(type, (part, bits) => {
+  parameter(_block: number, type: ValueType, knownBits = 0): Node {
+    this.#legalizer.checkType(type);
+    return this.#legalizer.scalars.assemble(type, (part, bits) => {
       const node = this.#create(Op.parameter, part, NONE, bits, undefined);
-      this.#emitter.define(node, this.#emitter.registerFor(part));
+      this.#states.seal(node, this.#emitter.virtuals.addFor(part));
       return node;
     }, knownBits);
   }
 
-  override setParameters(block: number, parameters: readonly Node[]): void {
-    this.#draft(block).parameters = partsOf(this.#legalizer, parameters).map((part) => (part as FastNode).register);
+  setParameters(block: number, parameters: readonly Node[]): void {
+    const parts = partsOf(this.#legalizer.scalars, parameters);
+    this.#draft(block).parameters = parts.map((part) => this.#states.registerOf(part));
   }
 
-  override markBlock(block: number, marks: Partial<Pick<Block, "label" | "landingPad">>): void {
+  markBlock(block: number, marks: Partial<Pick<Block, "label" | "landingPad">>): void {
     Object.assign(this.#draft(block), marks);
   }
 
@@ -110,12 +125,17 @@ export class FastBuilder extends DagBuilder {
     return this.#drafts[block] !== undefined;
   }
 
-  override continueIn(block: number): void {
+  continueIn(block: number): void {
     const draft = this.#draft(block);
     this.#places[block] = this.#opened.push(draft) - 1;
-    this.#emitter.block = this.block = block;
-    draft.instructions = this.#emitter.output = [];
+    this.block = block;
+    draft.instructions = this.#emitter.enter(block);
     draft.loopDepth = this.loopDepth;
+  }
+
+  fillConditional(block: number, fill: () => void): void {
+    this.continueIn(block);
+    fill();
   }
 
   /** Takes back the jump that has just ended the block, so that its target's code goes here. */
@@ -131,20 +151,33 @@ export class FastBuilder extends DagBuilder {
         if (edge.target === NO_BLOCK) refuse("a loop whose first entry is never taken", this.position);
       }
     }
-    return { blocks, virtuals: this.#emitter.virtuals, slots: this.#slots, tables: this.#tables };
+    return { blocks, virtuals: this.#emitter.virtuals.list, slots: this.#slots, tables: this.#tables };
   }
 
-  #perform(effect: FastNode): void {
-    this.chain = effect;
-    if (!isTransfer(effect.op)) return this.#emitter.emit(effect);
-    this.#emitter.transfer(effect);
-    if ((effect.data as Transfer).unwinds) this.#unwindingBlock = this.block;
+  /** Hands a legal node to the emitter, and gives what its users are to see of it. */
+  #add(node: Node): Node {
+    const { op } = node;
+    if (isTerminator(op)) this.#leave(node);
+    else if (OPS[op].effect) return this.#perform(node);
+    else if (isLoad(op)) this.#emitter.emit(node);
+    else this.#emitter.postpone(node);
+    return this.#states.firstViewOf(node);
   }
 
-  #leave(terminator: FastNode): void {
+  #perform(effect: Node): Node {
+    if (!isTransfer(effect.op)) this.#emitter.emit(effect);
+    else {
+      this.#emitter.transfer(effect);
+      if ((effect.data as Transfer).unwinds) this.#unwindingBlock = this.block;
+    }
+    this.chain = this.#states.firstViewOf(effect);
+    return this.chain;
+  }
+
+  #leave(terminator: Node): void {
     const emitter = this.#emitter;
     const draft = this.#draft(this.block);
-    const { op } = terminator;
+    const { op, data } = terminator;
     if (isTransfer(op)) return emitter.transfer(terminator);
     emitter.reserve(terminator);
     // Nothing after a call runs when it throws.
@@ -154,7 +187,6 @@ export class FastBuilder extends DagBuilder {
     emitter.flush();
     if (thrower !== undefined) emitter.output.push(thrower);
     const start = emitter.output.length;
-    const { data } = terminator;
     if (op !== Op.jump && op !== Op.unreachable) emitter.emit(terminator);
     if (op === Op.jumpTable) this.#addTable(data as readonly number[], start);
   }
@@ -174,7 +206,7 @@ export class FastBuilder extends DagBuilder {
   }
 
   #lowerArguments(values: readonly Node[]): Register[] {
-    return partsOf(this.#legalizer, values)
+    return partsOf(this.#legalizer.scalars, values)
       .map((part) => part.op === Op.undef ? NO_REGISTER : this.#emitter.registerOf(part, true, this.position));
   }
 
@@ -184,8 +216,7 @@ export class FastBuilder extends DagBuilder {
     const table = this.#tables.push({ block: this.#places[this.block], edges }) - 1;
     for (let i = start; i < output.length; i++) {
       const { form, operands, position } = output[i];
-      const aimed = operands.map((operand, k) => form.operands[k].kind === "table" ? table : operand);
-      output[i] = { form, operands: aimed, position };
+      output[i] = { form, operands: withTable(form, operands, table), position };
     }
   }
 
@@ -201,11 +232,10 @@ export class FastBuilder extends DagBuilder {
     };
   }
 
-  #create(op: Op, type: ValueType, operands: readonly Node[], attribute: number, data: NodeData): FastNode {
-    // deno-fmt-ignore
-    return {
-      id: this.#idCount++, op, type, operands, attribute, data, flags: 0, chain: undefined, block: this.block,
-      position: this.position, register: NO_REGISTER, servesIn: NOWHERE, depth: 0, isCovered: false,
-    };
+  #create(op: Op, type: ValueType, operands: readonly Node[], attribute: number, data: NodeData): Node {
+    const { block, position } = this;
+    const id = this.#states.newId();
+    const node = { id, op, type, operands, attribute, data, flags: 0, chain: undefined, block, position };
+    return this.#freezes ? freezeNode(node) : node;
   }
 }

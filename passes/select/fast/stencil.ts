@@ -48,15 +48,16 @@ interface Name {
 export function cutStencil(tile: Tile, tree: readonly Node[]): Stencil {
   const holes: Hole[] = [];
   const instructions: StencilInstruction[] = [];
+  const placeOf = (node: Node): number => tree.findIndex(({ id }) => id === node.id);
   const addHole = (hole: Hole): Register => holes.push(hole) - 1 + FIRST_VIRTUAL;
   const sink: Sink = {
     usesOf: () => 1,
-    registerOf: (node, anywhere) => addHole({ fresh: undefined, node: tree.indexOf(node), anywhere }),
+    registerOf: (node, anywhere) => addHole({ fresh: undefined, node: placeOf(node), anywhere }),
     newRegister: (registers) => addHole({ fresh: { class: registers, remat: undefined }, node: 0, anywhere: false }),
     append: (form, operands) => void instructions.push({ form, operands, names: namesIn(operands, tree) }),
   };
   const result = tile.template.produce(tile, sink) as Register;
-  return { covered: coveredBy(tile, []).map((node) => tree.indexOf(node)), holes, instructions, result };
+  return { covered: coveredBy(tile, []).map(placeOf), holes, instructions, result };
 }
 
 function namesIn(operands: readonly Operand[], tree: readonly Node[]): Name[] {

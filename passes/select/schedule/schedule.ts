@@ -13,25 +13,24 @@ import type { Dag, Edge, Node, Transfer } from "../../../core/dag/dag.ts";
 import { isLeaf, isTerminator, Op } from "../../../core/dag/op.ts";
 import {
   type Code,
-  displacement,
   type Instruction,
   type MachineBlock,
   type MachineEdge,
   type Operand,
   unwindEdgeOf,
-  type VirtualRegister,
 } from "../../../core/machine/code.ts";
-import { def, type Form, form } from "../../../core/machine/form.ts";
+import type { Form } from "../../../core/machine/form.ts";
 import { InstructionStack } from "../../../core/machine/instruction_stack.ts";
-import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
-import type { LinkSymbol } from "../../../core/object/symbol.ts";
+import { NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
 import { dominates, isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { NO_POSITION } from "../../../core/support/refusal.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
 import type { Legality } from "../../../core/target/legality.ts";
 import { type Lowering, optimizes } from "../../../core/target/target.ts";
+import { fillInputs, fillResults, withTable } from "../emission.ts";
 import { isTransfer, type Selection } from "../select.ts";
-import { type Sink, takesFromAnywhere, type Tile } from "../tile.ts";
+import type { Sink, Tile } from "../tile.ts";
+import { Virtuals } from "../virtuals.ts";
 import { blockFrequencies, edgeProbabilities } from "./frequency.ts";
 import { HOIST_GAIN, placeSteps } from "./motion.ts";
 import { orderSteps } from "./order.ts";
@@ -58,7 +57,7 @@ interface Draft extends MachineBlock {
 const NONE: readonly Register[] = listOf(0);
 
 class Scheduler implements Sink {
-  readonly #virtuals: VirtualRegister[] = [];
+  readonly #virtuals: Virtuals;
   readonly #tables: Code["tables"][number][] = [];
   /** By rank. */
   readonly #drafts: Draft[];
@@ -91,10 +90,11 @@ class Scheduler implements Sink {
   constructor(
     readonly dag: Dag,
     readonly tiles: readonly (Tile | undefined)[],
-    readonly legality: Legality,
+    legality: Legality,
     readonly probabilities: readonly (readonly number[])[],
     readonly frequencies: Float64Array,
   ) {
+    this.#virtuals = new Virtuals(legality);
     this.#drafts = listOf(dag.flow.order.length);
     this.#lastStretch = intTable(dag.blocks.length);
     this.#endingLength = intTable(dag.blocks.length);
@@ -108,7 +108,7 @@ class Scheduler implements Sink {
     const { order } = this.dag.flow;
     const blocks = this.#drafts;
     for (let rank = 0; rank < order.length; rank++) blocks[rank] = this.#scheduleBlock(order[rank], lists[order[rank]]);
-    return { blocks, virtuals: this.#virtuals, slots: this.dag.slots, tables: this.#tables };
+    return { blocks, virtuals: this.#virtuals.list, slots: this.dag.slots, tables: this.#tables };
   }
 
   usesOf(node: Node): number {
@@ -116,14 +116,12 @@ class Scheduler implements Sink {
   }
 
   newRegister(registers: RegisterClass): Register {
-    return this.#virtuals.push({ class: registers, remat: undefined }) - 1 + FIRST_VIRTUAL;
+    return this.#virtuals.add(registers);
   }
 
   append(form: Form, operands: readonly Operand[]): void {
-    if (this.#inTable) {
-      operands = operands.map((operand, i) => form.operands[i].kind === "table" ? this.#tables.length - 1 : operand);
-    }
-    this.#pending.push({ form, operands, position: this.#position });
+    const filled = this.#inTable ? withTable(form, operands, this.#tables.length - 1) : operands;
+    this.#pending.push({ form, operands: filled, position: this.#position });
   }
 
   registerOf(value: Node, anywhere: boolean): Register {
@@ -175,7 +173,8 @@ class Scheduler implements Sink {
   #receive(parameters: readonly Node[]): Register[] {
     const registers = listOf<Register>(parameters.length);
     for (let i = 0; i < parameters.length; i++) {
-      registers[i] = this.#registers[parameters[i].id] = this.newRegister(this.#classOf(parameters[i]));
+      registers[i] = this.#virtuals.addFor(parameters[i].type);
+      this.#registers[parameters[i].id] = registers[i];
     }
     return registers;
   }
@@ -207,25 +206,13 @@ class Scheduler implements Sink {
 
   #transfer(node: Node): void {
     const { form, unwinds } = node.data as Transfer;
-    const specs = form.operands;
-    const first = specs.length - node.operands.length;
     if (unwinds) {
       const { arguments: values } = this.dag.blocks[this.#block].edges[1];
       this.#thrown = values.map((value) => value.op === Op.undef ? NO_REGISTER : this.registerOf(value, true));
     }
-    this.#registers[node.id] = this.#virtuals.length + FIRST_VIRTUAL;
-    const operands = listOf<Operand>(specs.length);
-    for (let i = 0; i < first; i++) {
-      const spec = specs[i];
-      operands[i] = "class" in spec ? this.newRegister(spec.class) : 0;
-    }
-    for (let i = first; i < specs.length; i++) {
-      const spec = specs[i];
-      const operand = node.operands[i - first];
-      if (spec.kind === "use") operands[i] = this.registerOf(operand, takesFromAnywhere(spec));
-      else if (spec.kind === "immediate") operands[i] = operand.data as bigint;
-      else operands[i] = displacement({ symbol: operand.data as LinkSymbol, offset: operand.attribute });
-    }
+    const operands = listOf<Operand>(form.operands.length);
+    this.#registers[node.id] = fillResults(node, operands, this.#virtuals);
+    fillInputs(node, operands, this);
     this.append(form, operands);
     this.#stretch = ++this.#stretchCount;
   }
@@ -254,7 +241,7 @@ class Scheduler implements Sink {
       const start = this.#pending.length;
       const register = this.#materialize(leaf);
       this.#pending.length = start;
-      this.#floating[leaf.id] = this.#virtuals[register - FIRST_VIRTUAL].remat ? register : NO_REGISTER;
+      this.#floating[leaf.id] = this.#virtuals.isRematerializable(register) ? register : NO_REGISTER;
     }
     return this.#floating[leaf.id];
   }
@@ -290,28 +277,13 @@ class Scheduler implements Sink {
     const start = pending.length;
     const tile = this.tiles[leaf.id];
     const register = tile ? tile.template.produce(tile, this) as Register : this.#undefined(leaf);
-    if (pending.length === start + 1 && isRematerializable(pending.top())) {
-      const index = register - FIRST_VIRTUAL;
-      this.#virtuals[index] = { class: this.#virtuals[index].class, remat: pending.top() };
-    }
+    if (pending.length === start + 1) this.#virtuals.rematerializeBy(register, pending.top());
     return register;
   }
 
   #undefined(leaf: Node): Register {
-    const register = this.newRegister(this.#classOf(leaf));
-    this.append(form("", [def(this.#classOf(leaf))]), [register]);
-    return register;
+    const instruction = this.#virtuals.implicitDef(leaf.type, this.#position);
+    this.#pending.push(instruction);
+    return instruction.operands[0] as Register;
   }
-
-  #classOf(node: Node): RegisterClass {
-    return this.legality.classes.get(node.type)!;
-  }
-}
-
-function isRematerializable({ form, operands }: Instruction): boolean {
-  const { registers } = form;
-  for (let i = 0; i < registers.length; i++) {
-    if (registers[i] > 0 && operands[registers[i]] !== NO_REGISTER) return false;
-  }
-  return !form.writesFlags && !form.clobbers;
 }

@@ -2,10 +2,11 @@
 
 import { loweringFor } from "../../../../api/testing/meaning.ts";
 import { plainAccess } from "../../../../core/dag/access.ts";
-import { DagBuilder } from "../../../../core/dag/builder.ts";
+import type { DagBuilder } from "../../../../core/dag/builder.ts";
 import { Condition, FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "../../../../core/dag/condition.ts";
 import type { Node, NodeData } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
+import { SnapshotBuilder } from "../../../../core/dag/snapshot_builder.ts";
 import { asInteger, f128, f32, f64, i32, i64, none, type ValueType } from "../../../../core/dag/value_type.ts";
 import { form } from "../../../../core/machine/form.ts";
 import { analyzeControlFlow } from "../../../../core/support/control_flow.ts";
@@ -135,7 +136,7 @@ export function laneBits({ element, kind, bits }: ValueType) {
 
 /** A function that receives values of these types, and returns what `body` makes of them. */
 export function functionOf(types: ValueType[], body: (b: DagBuilder, values: Node[]) => Node[]) {
-  const b = new DagBuilder(analyzeControlFlow([[]])), transfer = { form: form("", []) };
+  const b = new SnapshotBuilder(analyzeControlFlow([[]])), transfer = { form: form("", []) };
   b.open(0);
   const received = b.node(Op.receive, none, [], 0, transfer);
   b.terminate(Op.return, body(b, types.map((type, i) => b.node(Op.result, type, [received], i))), [], transfer);

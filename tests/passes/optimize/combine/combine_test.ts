@@ -1,10 +1,11 @@
 import { Dice } from "../../../../api/testing/dice.ts";
 import { openBuilder, randomExpression, randomInputs, show, valueOf } from "../../../../api/testing/expressions.ts";
-import { DagBuilder } from "../../../../core/dag/builder.ts";
+import type { DagBuilder } from "../../../../core/dag/builder.ts";
 import { Condition } from "../../../../core/dag/condition.ts";
 import { constantLanes, type Node } from "../../../../core/dag/dag.ts";
 import { Flag } from "../../../../core/dag/flags.ts";
 import { Op } from "../../../../core/dag/op.ts";
+import { SnapshotBuilder } from "../../../../core/dag/snapshot_builder.ts";
 import { edgeTo } from "../../../../core/dag/structured.ts";
 import { f32, i1, i16, i32, i64, i8, vector } from "../../../../core/dag/value_type.ts";
 import { runtimeSymbol } from "../../../../core/object/symbol.ts";
@@ -102,7 +103,7 @@ Deno.test("a float is divided by multiplying only when that is exact", () => {
 
 Deno.test("a branch on a constant jumps, and one on an inverted condition swaps its edges", () => {
   function targets(condition: (b: DagBuilder) => Node) {
-    const b = new DagBuilder(analyzeControlFlow([[1, 2], [], []]), simplifierFor(toyLowering([32]), "early"));
+    const b = new SnapshotBuilder(analyzeControlFlow([[1, 2], [], []]), simplifierFor(toyLowering([32]), "early"));
     b.open(0);
     b.terminate(Op.branch, [condition(b)], [edgeTo(1), edgeTo(2)]);
     for (const block of [1, 2]) b.open(block), b.terminate(Op.unreachable, [], []);

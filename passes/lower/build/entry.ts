@@ -1,0 +1,45 @@
+/**
+ * The start of a function: its parameters, and its stack protector. The DAG's first phase and the fast path share it.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "../../../core/dag/builder.ts";
+import { Flag } from "../../../core/dag/flags.ts";
+import type { Body } from "../../../core/ir/instruction.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import { type FunctionEntry, infersSpaces, type Lowering } from "../../../core/target/target.ts";
+import { passedType } from "./calls.ts";
+import { checkDemands } from "./demands.ts";
+import { defineKernelParameter } from "./pointers.ts";
+import { placeGuard } from "./stack_protector.ts";
+import { Values } from "./values.ts";
+
+/** Requires: the entry block is `b`'s current one, and is empty. */
+export function buildEntry(b: DagBuilder, body: Body, lowering: Lowering): Values {
+  b.position = lowering.function.position;
+  if (lowering.target.legality.hasUnsignedOffsets) b.offsetFlags = Flag.nuw;
+  checkDemands(lowering);
+  const values = new Values(b, lowering, receiveArguments(b, lowering), body.localCount);
+  defineParameters(values, body);
+  values.guard = placeGuard(b, body, lowering);
+  return values;
+}
+
+function receiveArguments(b: DagBuilder, lowering: Lowering): FunctionEntry {
+  const { type, parameters, result, attributes } = lowering.function.signature;
+  if (attributes.has("naked")) refuse("Cannot compile a naked function: not supported", b.position);
+  const passed = type.parameters.map((parameter, i) => passedType(parameter, parameters[i], lowering));
+  return lowering.target.abi.lowerEntry(b, passed, passedType(type.result, result, lowering), lowering);
+}
+
+function defineParameters(values: Values, { parameters }: Body): void {
+  const { lowering, entry } = values;
+  const { function: owner, target, module } = lowering;
+  values.marksPointers = infersSpaces(lowering);
+  const isKernel = values.marksPointers && target.addressSpaces!.isKernel(owner, module);
+  parameters.forEach((parameter, i) => {
+    if (isKernel) defineKernelParameter(values, parameter, entry.parameters[i], owner.signature.parameters[i]);
+    else values.define(parameter, entry.parameters[i]);
+  });
+}

@@ -1,0 +1,157 @@
+/**
+ * What the fast path knows about each node, by id. It lies beside the nodes, which never change.
+ *
+ * A node that has been emitted in its own block is _sealed_: its register serves wherever the node could be used. Later
+ * nodes get a _view_ of it for an operand, which is a `parameter` with the same id. So neither a lowering nor a pattern
+ * looks into work that is done, and none can move a load past a store.
+ *
+ *   a = load p      emitted at once, so its maker gets the view a'
+ *   s = add a', 4   waits
+ *   call f          s is emitted first
+ *   t = mul s, 3    made as mul s', 3, while s is still add a', 4
+ *
+ * @module
+ */
+
+import type { Node } from "../../../core/dag/dag.ts";
+import { isLeaf, Op } from "../../../core/dag/op.ts";
+import { none } from "../../../core/dag/value_type.ts";
+import type { Register } from "../../../core/machine/register.ts";
+import { intTable } from "../../../core/support/tables.ts";
+import { isStandIn } from "../../legalize/types/stand_in.ts";
+import { isTransfer } from "../select.ts";
+
+/** The integers that each node has in the table. */
+enum Field {
+  register,
+  /** `WAITING`, `SEALED`, or one more than the number of the only block in which its register serves. */
+  scope,
+  /** How many nodes that are not sealed lie on the longest path down from it. */
+  depth,
+  /** 1 if some pattern does its work, or is about to. */
+  isCovered,
+  count,
+}
+
+const WAITING = 0;
+const SEALED = -1;
+const NO_NODES: readonly Node[] = [];
+
+/** The attribute of a sealed node's view: the unsigned bits that its value is known to fit in, or zero. */
+export function knownWidthOf({ op, attribute }: Node): number {
+  return op === Op.parameter || op === Op.zextLoad || op === Op.assertZext ? attribute : 0;
+}
+
+export class NodeStates {
+  /** How many ids have been given out. */
+  count = 0;
+  #table: Int32Array;
+  /** By id, the latest view of each node that went out of date after its maker got it. */
+  #views: Map<number, Node> | undefined = undefined;
+
+  constructor(expected: number) {
+    this.#table = intTable((expected + 16) * Field.count);
+  }
+
+  newId(): number {
+    if (this.count * Field.count === this.#table.length) {
+      const larger = intTable(this.#table.length * 2);
+      larger.set(this.#table);
+      this.#table = larger;
+    }
+    return this.count++;
+  }
+
+  /** Requires: the node has been emitted. For a call, it is the register of the first result. */
+  registerOf({ id }: Node): Register {
+    return this.#table[id * Field.count + Field.register];
+  }
+
+  /** Gives the node a register that serves only in `block`. */
+  place({ id }: Node, register: Register, block: number): void {
+    this.#table[id * Field.count + Field.register] = register;
+    this.#table[id * Field.count + Field.scope] = block + 1;
+  }
+
+  /** Gives the node its register for good. */
+  seal({ id }: Node, register: Register): void {
+    this.#table[id * Field.count + Field.register] = register;
+    this.#table[id * Field.count + Field.scope] = SEALED;
+  }
+
+  isSealed({ id }: Node): boolean {
+    return this.#table[id * Field.count + Field.scope] === SEALED;
+  }
+
+  /** Whether its register holds the node in `block`. */
+  isAtHand({ id }: Node, block: number): boolean {
+    const scope = this.#table[id * Field.count + Field.scope];
+    return scope === SEALED || scope === block + 1;
+  }
+
+  isWaiting({ id }: Node): boolean {
+    return this.#table[id * Field.count + Field.scope] === WAITING;
+  }
+
+  isCovered({ id }: Node): boolean {
+    return this.#table[id * Field.count + Field.isCovered] !== 0;
+  }
+
+  cover({ id }: Node): void {
+    this.#table[id * Field.count + Field.isCovered] = 1;
+  }
+
+  /** Records and gives the depth of a new node: how many that are not sealed lie on the longest path down from it. */
+  measure({ id, operands }: Node): number {
+    const table = this.#table;
+    let depth = 0;
+    for (let i = 0; i < operands.length; i++) {
+      if (!this.isSealed(operands[i])) depth = Math.max(depth, table[operands[i].id * Field.count + Field.depth] + 1);
+    }
+    table[id * Field.count + Field.depth] = depth;
+    return depth;
+  }
+
+  /** `viewOf` for a node that nobody holds yet, so that its view need not be remembered. */
+  firstViewOf(node: Node): Node {
+    return node.type !== none && this.isSealed(node) && !isTransfer(node.op) ? asParameter(node) : node;
+  }
+
+  /** The node as it looks now: with a `parameter` in place of each sealed node in it. It is itself if it has none. */
+  viewOf(node: Node): Node {
+    if (node.op === Op.parameter || isLeaf(node.op) || isTransfer(node.op)) return node;
+    if (isStandIn(node)) return withOperands(node, this.viewsOf(node.operands));
+    const isSealed = this.isSealed(node);
+    if (!isSealed && this.viewsOf(node.operands) === node.operands) return node;
+    this.#views ??= new Map();
+    const last = this.#views.get(node.id) ?? node;
+    const view = isSealed ? asParameter(last) : withOperands(last, this.viewsOf(last.operands));
+    this.#views.set(node.id, view);
+    return view;
+  }
+
+  /** The view of each node. The list is given back if none is out of date. */
+  viewsOf(nodes: readonly Node[]): readonly Node[] {
+    let changed: Node[] | undefined;
+    for (let i = 0; i < nodes.length; i++) {
+      const view = this.viewOf(nodes[i]);
+      if (view === nodes[i]) continue;
+      changed ??= nodes.slice();
+      changed[i] = view;
+    }
+    return changed ?? nodes;
+  }
+}
+
+function asParameter(node: Node): Node {
+  if (node.op === Op.parameter) return node;
+  const { id, type, flags, chain, block, position } = node;
+  const attribute = knownWidthOf(node);
+  return { id, op: Op.parameter, type, operands: NO_NODES, attribute, data: undefined, flags, chain, block, position };
+}
+
+function withOperands(node: Node, operands: readonly Node[]): Node {
+  if (operands === node.operands) return node;
+  const { id, op, type, attribute, data, flags, chain, block, position } = node;
+  return { id, op, type, operands, attribute, data, flags, chain, block, position };
+}
