@@ -1,40 +1,18 @@
 /**
  * What a machine adds so that its code can be written as bytes.
  *
- * A form's syntax is its only declaration. The first time that a form is encoded, each of its lines is read, holes and
- * all, which gives a function from operands to bytes. No text is made for an instruction. Numeric labels (`1:`),
- * `.byte`, comments and call frame information are the shared encoder's business.
+ * An encoder is given each line of a form's template once, as an opcode and operands with holes, and gives a function
+ * from the instruction's operands to bytes. No text is made for an instruction. Numeric labels (`1:`), `.byte` and
+ * comments are the shared encoder's business.
  *
  * @module
  */
 
 import type { Module } from "../ir/module.ts";
 import type { Displacement, Operand } from "./code.ts";
-import type { Form } from "./form.ts";
+import type { Line } from "./line.ts";
 import type { Names } from "./machine.ts";
 import type { Register } from "./register.ts";
-
-/** One line of a form's syntax, with its operands' holes still in it. */
-export interface Line {
-  /** All but the operands: `cmovnel`, `lock xaddq` or `.tlsdesccall`. */
-  readonly mnemonic: string;
-  /** Cut at each comma that is outside all brackets. */
-  readonly operands: readonly string[];
-  readonly form: Form;
-}
-
-/** A hole in a syntax, and the text round it. */
-export interface Hole {
-  readonly before: string;
-  readonly index: number;
-  readonly modifier: string;
-  readonly after: string;
-}
-
-export function firstHole(text: string): Hole | undefined {
-  const found = /^(.*?)\{(\d+)(?::([^}]*))?\}(.*)$/.exec(text);
-  return found ? { before: found[1], index: Number(found[2]), modifier: found[3] ?? "", after: found[4] } : undefined;
-}
 
 /** Receives one function's code. */
 export interface CodeBuffer {
@@ -42,7 +20,7 @@ export interface CodeBuffer {
   byte(value: number): void;
   /** Little-endian, in up to four bytes. */
   number(bytes: number, value: number): void;
-  /** The label that a syntax means by `1f` or `2b`. */
+  /** The label that a template means by `1f` or `2b`. */
   numbered(reference: string): string;
   /** A new label on what is written next. */
   here(): string;

@@ -16,6 +16,8 @@ export interface RegisterOperand {
   readonly fixed: Register;
   /** For a use: the operand index of the def that must be in the same register, or -1. */
   readonly tiedTo: number;
+  /** How the register is written in a hole that gives no modifier of its own. */
+  readonly modifier: string;
 }
 
 /**
@@ -49,6 +51,8 @@ export interface OffsetRange {
   readonly step?: number;
   /** It can have an offset and an index at once. */
   readonly withIndex?: boolean;
+  /** It can instead add such an offset to its base, after the access. */
+  readonly withStep?: boolean;
 }
 
 /** What an instruction does with the memory at its address. */
@@ -58,6 +62,8 @@ export interface MemoryAccess {
   readonly bytes: number;
   /** The form that does two such accesses, side by side. */
   readonly pair?: Form;
+  /** It moves two registers, as the `pair` of another form does. */
+  readonly isPair?: boolean;
 }
 
 /** What an instruction does besides giving its results. */
@@ -77,11 +83,11 @@ export interface Traits {
   readonly yields?: Yields;
   /** It touches nothing but its operands and the flags, and any registers will do for those operands. */
   readonly isPure?: boolean;
-  /** It makes this access, and otherwise touches nothing but its operands. */
+  /** It makes this access, and otherwise touches nothing but its operands and the flags. */
   readonly memory?: MemoryAccess;
   /** Its operands are a register and an address, and it only puts the address in the register. */
   readonly takesAddress?: boolean;
-  /** It adds its last operand, an immediate, to a register: 1 if as it is, and -1 if negated. */
+  /** It adds its immediate to a register: 1 if as it is, and -1 if negated. */
   readonly addsImmediate?: 1 | -1;
   /** It moves the stack pointer, or uses the memory next to it, without that being one of its operands. */
   readonly usesStack?: boolean;
@@ -91,6 +97,10 @@ export interface Traits {
   readonly clobbers?: RegisterSet;
   /** How it passes control on. A `branch` takes its block's first edge or else the second; an `indirect` takes any. */
   readonly control?: "call" | "branch" | "indirect" | "return" | "trap";
+  /** It is a `return` that leaves by jumping to another function. */
+  readonly isTailCall?: boolean;
+  /** It may be copied with the tail of its block, although it has labels. */
+  readonly isDuplicable?: boolean;
   /** It moves the stack pointer or reads the frame's address, so the function needs a frame pointer. */
   readonly needsFramePointer?: boolean;
   /** Its template is the program's own text, which must appear exactly once and is not ours to read. */
@@ -171,6 +181,8 @@ export function form(
     writesFlags: traits.writesFlags,
     clobbers: traits.clobbers,
     control: traits.control,
+    isTailCall: traits.isTailCall,
+    isDuplicable: traits.isDuplicable,
     needsFramePointer: traits.needsFramePointer,
     isInlineAssembly: traits.isInlineAssembly,
     receives: traits.receives,
@@ -184,22 +196,30 @@ export function form(
 
 /** A register that is written. */
 export function def(registers: RegisterClass, fixed: Register = NO_REGISTER): RegisterOperand {
-  return { kind: "def", class: registers, fixed, tiedTo: -1 };
+  return { kind: "def", class: registers, fixed, tiedTo: -1, modifier: "" };
 }
 
 /** A register that is written before the inputs have all been read. */
 export function earlyDef(registers: RegisterClass): RegisterOperand {
-  return { kind: "earlyDef", class: registers, fixed: NO_REGISTER, tiedTo: -1 };
+  return { kind: "earlyDef", class: registers, fixed: NO_REGISTER, tiedTo: -1, modifier: "" };
 }
 
 /** A register that is read. */
 export function use(registers: RegisterClass, fixed: Register = NO_REGISTER): RegisterOperand {
-  return { kind: "use", class: registers, fixed, tiedTo: -1 };
+  return { kind: "use", class: registers, fixed, tiedTo: -1, modifier: "" };
 }
 
 /** A use that the instruction overwrites with a def. */
 export function tied(registers: RegisterClass, tiedTo = 0): RegisterOperand {
-  return { kind: "use", class: registers, fixed: NO_REGISTER, tiedTo };
+  return { kind: "use", class: registers, fixed: NO_REGISTER, tiedTo, modifier: "" };
+}
+
+/** The same operand, written by default under one of the target's modifiers. */
+export function spelledAs(
+  modifier: string,
+  { kind, class: registers, fixed, tiedTo }: RegisterOperand,
+): RegisterOperand {
+  return { kind, class: registers, fixed, tiedTo, modifier };
 }
 
 /** Three operands: a base and an index, either of which may be `NO_REGISTER`, and a `Displacement`. */

@@ -124,10 +124,17 @@ export function wordOf(token: Token | undefined): string | undefined {
   return token === undefined || token.kind === "hole" || token.kind === "group" ? undefined : token.text;
 }
 
-/** The holes in these operands, in order, with those inside brackets. */
-export function holesIn(operands: readonly Tokens[]): Hole[] {
-  return operands.flat().flatMap((token) => {
-    if (token.kind === "group") return holesIn(token.operands);
-    return token.kind === "hole" ? [token] : [];
-  });
+/** The first hole of an operand, outside any brackets. */
+export function holeIn(operand: Tokens): Hole | undefined {
+  return operand.find((token) => token.kind === "hole");
+}
+
+/** The first brackets of an operand. */
+export function groupIn(operand: Tokens): Group | undefined {
+  return operand.find((token) => token.kind === "group");
+}
+
+/** The first number that an operand spells out, whatever sign marks it as an immediate. */
+export function numberIn(operand: Tokens): string | undefined {
+  return wordOf(operand.find((token) => token.kind === "number"));
 }

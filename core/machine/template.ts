@@ -15,6 +15,12 @@ import { type Hole, type Line, parseLine, type Segment } from "./line.ts";
 const HOLE_OR_BRACE = /\{\{|\{(\d+)(?::([^}]*))?\}/g;
 const BLOCK_COMMENT = /^\/\*((?!\*\/).)*\*\/$/;
 
+/** Text and holes by turns, starting and ending with text. */
+export interface IndentedText {
+  readonly texts: readonly string[];
+  readonly holes: readonly Hole[];
+}
+
 /** An instruction's text, with holes for its operands. */
 export class Template {
   readonly #text: string;
@@ -47,6 +53,28 @@ export class Template {
   /** All its holes, in order. */
   get holes(): Hole[] {
     return this.rows.flat().filter((segment) => typeof segment !== "string");
+  }
+
+  /** Its rows as a printer writes them, each after a tab. The texts lie before, between and after the holes. */
+  indented(): IndentedText {
+    const texts: string[] = [];
+    const holes: Hole[] = [];
+    let run: string[] = [];
+    for (const row of this.rows) {
+      run.push("\t");
+      for (const segment of row) {
+        if (typeof segment === "string") {
+          run.push(segment);
+          continue;
+        }
+        texts.push(run.join(""));
+        holes.push(segment);
+        run = [];
+      }
+      run.push("\n");
+    }
+    texts.push(run.join(""));
+    return { texts, holes };
   }
 
   /** Whether a line of it is a label. */
@@ -112,7 +140,7 @@ export function holeFor(index: number, modifier: string, operands: readonly Oper
   const spec: OperandSpec | undefined = operands[index];
   if (spec !== undefined && "class" in spec) {
     const holds = operands[index + 2]?.kind === "displacement" ? "address" : "register";
-    return { kind: "hole", index, modifier, holds, class: spec.class };
+    return { kind: "hole", index, modifier: modifier || spec.modifier, holds, class: spec.class };
   }
   const holds = spec === undefined ? "missing" : spec.kind === "displacement" ? "symbol" : spec.kind;
   return { kind: "hole", index, modifier, holds, class: undefined };

@@ -1,6 +1,6 @@
 /**
  * Tables of encoders. A mnemonic has variants, told apart by the _shape_ of its operands: a letter for each, which the
- * machine chooses. Shapes depend only on a line's text, so each line is looked up once.
+ * machine chooses. Shapes depend only on a line's tokens, so each line is looked up once.
  *
  * @module
  */

@@ -1,97 +1,94 @@
 /**
- * Fills an instruction's operands into its form's syntax.
+ * Fills an instruction's operands into its form's template.
  *
  * @module
  */
 
 import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
+import type { Hole } from "../../core/machine/line.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { FIRST_VIRTUAL } from "../../core/machine/register.ts";
 import { listOf } from "../../core/support/tables.ts";
 
-/** A form's syntax, cut at its operands. */
+/** A form's text as it is printed, cut at its holes. */
 interface Layout {
-  /** All of its text, if it has no holes. */
+  /** The text before the first hole, which is all of it if there is none. */
   readonly head: string;
-  readonly holes: readonly Hole[];
+  readonly fields: readonly Field[];
 }
 
-interface Hole {
-  readonly index: number;
-  readonly kind: Form["operands"][number]["kind"] | "address";
-  readonly modifier: string;
-  /** The text on either side. Only the first hole has a head. */
+/** A hole, with the text on either side. */
+interface Field {
+  readonly hole: Hole;
+  /** Empty for all but the first hole. */
   readonly head: string;
   readonly tail: string;
   /** For a register or a condition, by its number plus 1: the operand with that text around it. */
   readonly filled: (string | undefined)[] | undefined;
 }
 
-const NUMBERED: ReadonlySet<Hole["kind"]> = new Set(["use", "def", "earlyDef", "condition"]);
-
 const layouts = new WeakMap<Form, Layout>();
 
 function layoutOf(form: Form): Layout {
   let layout = layouts.get(form);
-  if (layout === undefined) layouts.set(form, layout = cut(form));
+  if (layout === undefined) {
+    layout = layOut(form);
+    layouts.set(form, layout);
+  }
   return layout;
 }
 
-function cut({ syntax, operands }: Form): Layout {
-  const text = syntax.split("\n").filter(Boolean).map((line) => `\t${line}\n`).join("");
-  const parts = text.replaceAll("{{", "\0").split(/\{(\d+)(?::([^}]*))?\}/);
-  const head = parts[0].replaceAll("\0", "{");
-  const holes = listOf<Hole>((parts.length - 1) / 3);
+function layOut({ template }: Form): Layout {
+  const { texts, holes } = template.indented();
+  const fields = listOf<Field>(holes.length);
   for (let i = 0; i < holes.length; i++) {
-    const index = Number(parts[3 * i + 1]);
-    const modifier = parts[3 * i + 2] ?? "";
-    const kind = operands[index + 2]?.kind === "displacement" ? "address" : operands[index].kind;
-    const tail = parts[3 * i + 3].replaceAll("\0", "{");
-    const filled = NUMBERED.has(kind) ? listOf<string>(FIRST_VIRTUAL + 1) : undefined;
-    holes[i] = { index, kind, modifier, head: i === 0 ? head : "", tail, filled };
+    const hole = holes[i];
+    const isNumbered = hole.holds === "register" || hole.holds === "condition";
+    const filled = isNumbered ? listOf<string>(FIRST_VIRTUAL + 1) : undefined;
+    fields[i] = { hole, head: i === 0 ? texts[0] : "", tail: texts[i + 1], filled };
   }
-  return { head, holes };
+  return { head: texts[0], fields };
 }
 
-/** Adds the instruction's text to `pieces`. */
+/** Adds the instruction's text to `out`. */
 export function printInstruction(
   form: Form,
   operands: readonly Operand[],
   syntax: Syntax,
   names: Names,
-  pieces: string[],
+  out: string[],
 ): void {
-  const { head, holes } = layoutOf(form);
-  if (holes.length === 0) pieces.push(head);
-  for (let i = 0; i < holes.length; i++) {
-    const hole = holes[i];
-    const { filled } = hole;
+  const { head, fields } = layoutOf(form);
+  if (fields.length === 0) out.push(head);
+  for (let i = 0; i < fields.length; i++) {
+    const field = fields[i];
+    const { hole, filled } = field;
     if (filled !== undefined) {
-      pieces.push(filled[(operands[hole.index] as number) + 1] ??= fill(hole, operands, syntax, names));
+      const key = (operands[hole.index] as number) + 1;
+      filled[key] ??= fill(field, operands, syntax, names);
+      out.push(filled[key]);
       continue;
     }
-    if (i === 0) pieces.push(head);
-    pieces.push(holeText(hole, operands, syntax, names), hole.tail);
+    if (i === 0) out.push(head);
+    out.push(holeText(hole, operands, syntax, names), field.tail);
   }
 }
 
 /** Joined, because a sum of strings would be walked again each time that it is copied. */
-function fill(hole: Hole, operands: readonly Operand[], syntax: Syntax, names: Names): string {
-  return [hole.head, holeText(hole, operands, syntax, names), hole.tail].join("");
+function fill({ head, hole, tail }: Field, operands: readonly Operand[], syntax: Syntax, names: Names): string {
+  return [head, holeText(hole, operands, syntax, names), tail].join("");
 }
 
 function holeText(
-  { index, kind, modifier }: Hole,
+  { index, holds, modifier }: Hole,
   operands: readonly Operand[],
   syntax: Syntax,
   names: Names,
 ): string {
   const operand = operands[index];
-  switch (kind) {
-    case "use":
-    case "def":
-    case "earlyDef":
+  switch (holds) {
+    case "register":
       return syntax.register(operand as number, modifier);
     case "address":
       return syntax.address(operands, index, modifier, names);

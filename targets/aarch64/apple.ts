@@ -8,7 +8,7 @@
 import { plainAccess } from "../../core/dag/access.ts";
 import { defineOp, Op } from "../../core/dag/op.ts";
 import { bf16, f16, f32, f64, i32, i64 } from "../../core/dag/value_type.ts";
-import { def, symbol } from "../../core/machine/form.ts";
+import { def, form, symbol } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import { emit, type Pattern, pattern } from "../../core/pattern/pattern.ts";
 import { tree } from "../../core/pattern/term.ts";
@@ -24,7 +24,6 @@ import { s } from "./patterns/vocabulary.ts";
 import { GENERAL, PLATFORM_REGISTER } from "./registers.ts";
 import { type Relocations, symbolSyntax } from "./syntax.ts";
 import { aarch64 } from "./target.ts";
-import { instruction } from "./views.ts";
 
 const RELOCATIONS: Relocations = {
   page: ["", "@PAGE"],
@@ -68,11 +67,10 @@ function convention(): Convention {
 
 /** The descriptor's function takes and gives x0. It keeps every other register that can hold a value. */
 function threadLocalPattern(): Pattern {
-  const call = instruction(
-    "adrp x0, {1}@TLVPPAGE\nldr x0, [x0, {1}@TLVPPAGEOFF]\nldr x16, [x0]\nblr x16",
-    [def(GENERAL, 0), symbol],
-    { control: "call", clobbers: registerSet([0]), writesFlags: true },
-  );
+  const call = form("adrp x0, {1}@TLVPPAGE\nldr x0, [x0, {1}@TLVPPAGEOFF]\nldr x16, [x0]\nblr x16", [
+    def(GENERAL, 0),
+    symbol,
+  ], { control: "call", clobbers: registerSet([0]), writesFlags: true });
   return pattern(tree(THREAD_LOCAL_ADDRESS, [s]), emit(call, s));
 }
 

@@ -21,17 +21,17 @@ import {
   ADDRESS_OF,
   ALLOCATE_STACK,
   COPY,
-  memoryAccessOf,
   moveImmediate,
+  singleAccessOf,
   SUB_IMMEDIATE,
   transfersOf,
 } from "./instructions.ts";
 import { BASE_POINTER, FRAME_POINTER, GENERAL_BANK, LINK, SCRATCH, STACK_POINTER } from "./registers.ts";
-import { binary, D, instruction, X } from "./views.ts";
+import { binary, D, pure, X } from "./views.ts";
 
 const ADD = binary("add", X);
 const SUB = binary("sub", X);
-const AND = instruction("and", [X.def, X, immediate]);
+const AND = pure("and {0}, {1}, #{2}", [X.def, X.use, immediate]);
 
 const PAGE = 4096;
 const UNPROBED = 1024;
@@ -165,7 +165,7 @@ function finish({ form, operands, position }: Instruction, frame: Frame): readon
   const place = operands[at + 2] as Displacement;
   const { offset } = place;
   if (form === ADDRESS_OF) return addOffset(operands[0] as Register, base, offset);
-  const access = memoryAccessOf(form);
+  const access = singleAccessOf(form);
   if (!access || offset === 0 || place.symbol) return undefined;
   if (index === NO_REGISTER && isAccessOffset(offset, access.bytes)) return undefined;
   const kept = index === NO_REGISTER && isAccessOffset(offset & 0xfff, access.bytes) ? offset & 0xfff : 0;

@@ -57,7 +57,7 @@ export function planMove(signedValue: bigint, bits: number): MovePlan {
 
 /** A way in which NEON spreads an immediate byte over lanes of so many bits. */
 export interface ByteMove {
-  readonly syntax: string;
+  readonly template: string;
   readonly bits: number;
   /** The byte to try for a lane, and the lane that a byte gives. */
   readonly byteOf: (lane: bigint) => bigint;
@@ -68,7 +68,7 @@ export interface ByteMove {
 function shiftedMoves(bits: number, shift: "lsl" | "msl", count: bigint): ByteMove[] {
   const ones = shift === "msl" ? (1n << count) - 1n : 0n;
   return ([["movi", 0n], ["mvni", lowMask(bits)]] as const).map(([mnemonic, flip]) => ({
-    syntax: `${mnemonic} {0}, #{1}, ${shift} #${count}`,
+    template: `${mnemonic} {0}, #{1}, ${shift} #${count}`,
     bits,
     byteOf: (lane) => (lane ^ flip) >> count & 0xffn,
     laneOf: (byte) => (byte << count | ones) ^ flip,
@@ -84,12 +84,12 @@ export function byteMask(byte: bigint): bigint {
 
 export const BYTE_MOVES: readonly ByteMove[] = [
   {
-    syntax: "movi {0}, #{1:bytes}",
+    template: "movi {0}, #{1:bytes}",
     bits: 64,
     byteOf: (lane) => BYTE_PLACES.reduce((byte, i) => byte | (lane >> i * 8n & 1n) << i, 0n),
     laneOf: byteMask,
   },
-  { syntax: "movi {0}, #{1}", bits: 8, byteOf: (lane) => lane, laneOf: (byte) => byte },
+  { template: "movi {0}, #{1}", bits: 8, byteOf: (lane) => lane, laneOf: (byte) => byte },
   ...[0n, 8n].flatMap((count) => shiftedMoves(16, "lsl", count)),
   ...[0n, 8n, 16n, 24n].flatMap((count) => shiftedMoves(32, "lsl", count)),
   ...[8n, 16n].flatMap((count) => shiftedMoves(32, "msl", count)),

@@ -5,43 +5,46 @@
  * @module
  */
 
-import { address, block, type Form, form, immediate } from "../../core/machine/form.ts";
+import {
+  address,
+  block,
+  type Form,
+  form,
+  immediate,
+  type MemoryAccess,
+  type OperandSpec,
+} from "../../core/machine/form.ts";
 import type { Moves } from "../../core/machine/machine.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
+import { hole } from "../../core/machine/template.ts";
 import { FLOAT, GENERAL } from "./registers.ts";
-import { BYTES, D, instruction, type Part, Q, type TypedView, type View, W, WRITES_FLAGS, X } from "./views.ts";
+import { BYTES, D, pure, Q, type TypedView, type View, W, WRITES_FLAGS, X } from "./views.ts";
 
 const MEMORY = address(GENERAL);
 
-/** What is known of a form that ends in an address. */
-export interface MemoryAccess {
-  readonly bytes: number;
-  readonly isLoad: boolean;
-  /** The form that does two such accesses, side by side. */
-  readonly pair: Form | undefined;
-}
-
-const accesses = new Map<Form, MemoryAccess>();
-
-export function memoryAccessOf(form: Form): MemoryAccess | undefined {
-  return accesses.get(form);
-}
-
-function access(form: Form, bytes: number, pair?: Form): Form {
-  accesses.set(form, { bytes, isLoad: form.operands[0].kind === "def", pair });
-  return form;
-}
-
 export function loadForm(mnemonic: string, r: View, bytes: number, pair?: Form): Form {
-  return access(instruction(`${mnemonic} {0}, {1}`, [r.def, MEMORY]), bytes, pair);
+  return form(`${mnemonic} {0}, {1}`, [r.def, MEMORY], { memory: { kind: "load", bytes, pair } });
 }
 
 export function storeForm(mnemonic: string, r: View, bytes: number, pair?: Form): Form {
-  return access(instruction(`${mnemonic} {0}, {1}`, [r, MEMORY]), bytes, pair);
+  return form(`${mnemonic} {0}, {1}`, [r.use, MEMORY], { memory: { kind: "store", bytes, pair } });
 }
 
 export function storeZeroForm(mnemonic: string, r: View, bytes: number, pair?: Form): Form {
-  return access(instruction(`${mnemonic} ${r.modifier}zr, {0}`, [MEMORY]), bytes, pair);
+  return form(`${mnemonic} ${r.modifier}zr, {0}`, [MEMORY], { memory: { kind: "store", bytes, pair } });
+}
+
+/** Two accesses side by side, of so many bytes each. */
+export function pairForm(mnemonic: string, kind: MemoryAccess["kind"], r: View, bytes: number): Form {
+  const value = kind === "load" ? r.def : r.use;
+  return form(`${mnemonic} {0}, {1}, {2}`, [value, value, MEMORY], {
+    memory: { kind, bytes: 2 * bytes, isPair: true },
+  });
+}
+
+/** The access of a form that moves one register, or stores zero. */
+export function singleAccessOf({ memory }: Form): MemoryAccess | undefined {
+  return memory?.isPair ? undefined : memory;
 }
 
 /** Moves of a whole register to and from memory. */
@@ -52,39 +55,27 @@ export interface Transfers {
   readonly storePair: Form;
 }
 
-const pairs = new Map<Form, MemoryAccess>();
-
-/** Of a form that does two accesses, seen as one of twice the size. */
-export function pairedAccessOf(form: Form): MemoryAccess | undefined {
-  return pairs.get(form);
-}
-
-export function pairForm(mnemonic: string, r: Part, bytes: number): Form {
-  const form = instruction(`${mnemonic} {0}, {1}, {2}`, [r, r, MEMORY]);
-  pairs.set(form, { bytes: 2 * bytes, isLoad: form.operands[0].kind === "def", pair: undefined });
-  return form;
-}
-
 const transfers = new Map<View, Transfers>();
 
 export function transfersOf(r: TypedView): Transfers {
   let forms = transfers.get(r);
   if (!forms) {
-    const loadPair = pairForm("ldp", r.def, r.bits / 8);
-    const storePair = pairForm("stp", r, r.bits / 8);
+    const loadPair = pairForm("ldp", "load", r, r.bits / 8);
+    const storePair = pairForm("stp", "store", r, r.bits / 8);
     const load = loadForm("ldr", r, r.bits / 8, loadPair);
     const store = storeForm("str", r, r.bits / 8, storePair);
-    transfers.set(r, forms = { load, store, loadPair, storePair });
+    forms = { load, store, loadPair, storePair };
+    transfers.set(r, forms);
   }
   return forms;
 }
 
-export const COPY: Form = instruction("mov", [X.def, X], { isCopy: true });
+export const COPY: Form = pure("mov {0}, {1}", [X.def, X.use], { isCopy: true });
 
 const moves = (copy: Form, r: TypedView): Moves => ({ copy, ...transfersOf(r) });
 const GENERAL_MOVES = moves(COPY, X);
-const FLOAT_MOVES = moves(instruction("fmov", [D.def, D], { isCopy: true }), D);
-const VECTOR_MOVES = moves(instruction("mov", [BYTES.def, BYTES], { isCopy: true }), Q);
+const FLOAT_MOVES = moves(pure("fmov {0}, {1}", [D.def, D.use], { isCopy: true }), D);
+const VECTOR_MOVES = moves(pure("mov {0}, {1}", [BYTES.def, BYTES.use], { isCopy: true }), Q);
 
 export function movesFor(registers: RegisterClass): Moves {
   return registers.bank === GENERAL.bank ? GENERAL_MOVES : registers === FLOAT ? FLOAT_MOVES : VECTOR_MOVES;
@@ -97,7 +88,7 @@ export function moveLines(target: string, bits: number, patches: number, operand
 }
 
 export function moveImmediate(r: TypedView, patches: number): Form {
-  return instruction(moveLines("{0}", r.bits, patches), [r.def, immediate]);
+  return pure(moveLines("{0}", r.bits, patches), [r.def, immediate]);
 }
 
 /** One operation on two sources, for its result, for its flags, or for both. */
@@ -107,21 +98,19 @@ export interface Flagged {
   readonly both: Form;
 }
 
-const families = new Map<Form, Flagged>();
-
-/** The family of a `plain` or a `test` form. */
-export function familyOf(form: Form): Flagged | undefined {
-  return families.get(form);
-}
-
-function family(mnemonic: string, testMnemonic: string, r: View, second: Part, hole: (at: number) => string): Flagged {
-  const forms = {
-    plain: instruction(`${mnemonic} {0}, {1}, ${hole(2)}`, [r.def, r, second]),
-    test: instruction(`${testMnemonic} {0}, ${hole(1)}`, [r, second], WRITES_FLAGS),
-    both: instruction(`${mnemonic}s {0}, {1}, ${hole(2)}`, [r.def, r, second], WRITES_FLAGS),
+function family(
+  [plain, test, both]: readonly [plain: string, test: string, both: string],
+  r: View,
+  second: OperandSpec,
+  modifier = "",
+): Flagged {
+  const secondAt = (index: number): string => `${second === immediate ? "#" : ""}${hole(index, modifier)}`;
+  const flagSetting = pure(`${both} {0}, {1}, ${secondAt(2)}`, [r.def, r.use, second], WRITES_FLAGS);
+  return {
+    plain: pure(`${plain} {0}, {1}, ${secondAt(2)}`, [r.def, r.use, second], { flagSetting }),
+    test: pure(`${test} {0}, ${secondAt(1)}`, [r.use, second], { flagSetting, writesFlags: true }),
+    both: flagSetting,
   };
-  families.set(forms.plain, forms).set(forms.test, forms);
-  return forms;
 }
 
 type Families = Readonly<Record<`${"add" | "sub" | "and"}${"" | "Immediate"}`, Flagged>>;
@@ -129,12 +118,12 @@ type Families = Readonly<Record<`${"add" | "sub" | "and"}${"" | "Immediate"}`, F
 /** Assemblers shift an immediate that is a multiple of 4096 by themselves. */
 function familiesFor(r: View): Families {
   return {
-    add: family("add", "cmn", r, r, (at) => `{${at}}`),
-    sub: family("sub", "cmp", r, r, (at) => `{${at}}`),
-    and: family("and", "tst", r, r, (at) => `{${at}}`),
-    addImmediate: family("add", "cmn", r, immediate, (at) => `#{${at}}`),
-    subImmediate: family("sub", "cmp", r, immediate, (at) => `#{${at}}`),
-    andImmediate: family("and", "tst", r, immediate, (at) => `#{${at}:hex}`),
+    add: family(["add", "cmn", "adds"], r, r.use),
+    sub: family(["sub", "cmp", "subs"], r, r.use),
+    and: family(["and", "tst", "ands"], r, r.use),
+    addImmediate: family(["add", "cmn", "adds"], r, immediate),
+    subImmediate: family(["sub", "cmp", "subs"], r, immediate),
+    andImmediate: family(["and", "tst", "ands"], r, immediate, "hex"),
   };
 }
 
@@ -147,11 +136,11 @@ export function flaggedForms(r: View): Families {
 
 export const ADD_IMMEDIATE: Form = LONG_FAMILIES.addImmediate.plain;
 export const SUB_IMMEDIATE: Form = LONG_FAMILIES.subImmediate.plain;
-export const ADDRESS_OF: Form = instruction("add {0}, {1:sum}", [X.def, MEMORY], { takesAddress: true });
+export const ADDRESS_OF: Form = form("add {0}, {1:sum}", [X.def, MEMORY], { takesAddress: true });
 export const JUMP: Form = form("b {0}", [block]);
 
 /** Stands for the real sequence until the frame is known. Operands: the space, its size, its alignment. */
-export const ALLOCATE_STACK: Form = instruction("// allocate {0}, {1}, {2}", [X.def, X, immediate], {
+export const ALLOCATE_STACK: Form = form("// allocate {0}, {1}, {2}", [X.def, X.use, immediate], {
   needsFramePointer: true,
   writesFlags: true,
 });

@@ -60,11 +60,11 @@ const forms = new Map<string, Form>();
 
 function structureForm(kind: "ld" | "st", { modifier }: View, members: number, first: number): Form {
   const list = run(0, members).map((i) => `{${i}:${modifier}}`).join(", ");
-  const syntax = `${kind}${members} {{ ${list} }, [{${members}}]`;
-  const key = syntax + first;
+  const template = `${kind}${members} {{ ${list} }, [{${members}}]`;
+  const key = template + first;
   if (!forms.has(key)) {
     const registers = vRegisters(first, first + members - 1).map((each) => (kind === "ld" ? def : use)(VECTOR, each));
-    forms.set(key, form(syntax, [registers, use(GENERAL)]));
+    forms.set(key, form(template, [registers, use(GENERAL)]));
   }
   return forms.get(key)!;
 }

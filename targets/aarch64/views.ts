@@ -1,25 +1,32 @@
 /**
  * One register has many names: `w3`, `x3`, `s3`, `v3.4s`. A view is such a name together with a
- * register class, so a form lists views and its syntax need not repeat their modifiers.
+ * register class. Its operands carry the modifier, so a template need not repeat it.
  *
  * @module
  */
 
 import { f128, f32, f64, i16, i32, i64, i8, type ValueType, vector } from "../../core/dag/value_type.ts";
-import { def, earlyDef, type Form, form, type OperandSpec, tied, type Traits, use } from "../../core/machine/form.ts";
-import { NO_REGISTER, type RegisterClass } from "../../core/machine/register.ts";
+import {
+  def,
+  earlyDef,
+  type Form,
+  form,
+  type RegisterOperand,
+  spelledAs,
+  tied,
+  type Traits,
+  use,
+} from "../../core/machine/form.ts";
+import type { RegisterClass } from "../../core/machine/register.ts";
 import { FLOAT, GENERAL, VECTOR } from "./registers.ts";
 
-interface Spelled {
-  readonly spec: OperandSpec;
+/** The operands that are registers of one class, under one name. */
+export interface View {
   readonly modifier: string;
-}
-
-/** By itself, a use. */
-export interface View extends Spelled {
-  readonly def: Spelled;
-  readonly early: Spelled;
-  readonly tied: Spelled;
+  readonly use: RegisterOperand;
+  readonly def: RegisterOperand;
+  readonly early: RegisterOperand;
+  readonly tied: RegisterOperand;
 }
 
 export interface TypedView extends View {
@@ -29,11 +36,11 @@ export interface TypedView extends View {
 
 export function view(registers: RegisterClass, modifier: string): View {
   return {
-    spec: use(registers),
     modifier,
-    def: { spec: def(registers), modifier },
-    early: { spec: earlyDef(registers), modifier },
-    tied: { spec: tied(registers), modifier },
+    use: spelledAs(modifier, use(registers)),
+    def: spelledAs(modifier, def(registers)),
+    early: spelledAs(modifier, earlyDef(registers)),
+    tied: spelledAs(modifier, tied(registers)),
   };
 }
 
@@ -72,39 +79,14 @@ export function lowHalf(r: TypedView): View {
   return view(VECTOR, `${r.type.lanes / 2}${laneLetter(r)}`);
 }
 
-export type Part = Spelled | OperandSpec | readonly OperandSpec[];
-
-const registerOnly = new WeakSet<Form>();
-
-/** Whether the form is known to touch nothing but the flags and its operands, which may be any registers. */
-export function isRegisterOnly(form: Form): boolean {
-  return registerOnly.has(form);
-}
-
-/** A form whose placeholders take their views' modifiers. A bare mnemonic is followed by all its operands. */
-export function instruction(syntax: string, parts: readonly Part[], traits?: Traits): Form {
-  const flat = parts.flat();
-  const placeholder = (index: number): string => {
-    const part = flat[index];
-    return "modifier" in part ? `{${index}:${part.modifier}}` : `{${index}}`;
-  };
-  const listed = (part: Part, index: number): string =>
-    "kind" in part && part.kind === "immediate" ? `#{${index}}` : placeholder(index);
-  const text = syntax.includes(" ")
-    ? syntax.replace(/\{(\d)\}/g, (_, index) => placeholder(Number(index)))
-    : `${syntax} ${flat.map(listed).join(", ")}`;
-  const made = form(text, flat.map((part) => "modifier" in part ? part.spec : part), traits);
-  const reachesFurther = made.operands.at(-1)?.kind === "displacement" || /, \[|[xw]1[67]|x29|\bsp\b/.test(syntax);
-  const isPinned = made.operands.some((spec) => "fixed" in spec && spec.fixed !== NO_REGISTER);
-  if (!reachesFurther && !isPinned && !made.control) registerOnly.add(made);
-  return made;
-}
+/** A form that is `isPure`, which lets the peephole move other instructions past it. */
+export const pure: typeof form = (template, operands, traits) => form(template, operands, { ...traits, isPure: true });
 
 export const unary = (mnemonic: string, result: View, source: View = result): Form =>
-  instruction(mnemonic, [result.def, source]);
+  pure(`${mnemonic} {0}, {1}`, [result.def, source.use]);
 
 export const binary = (mnemonic: string, result: View, source: View = result): Form =>
-  instruction(mnemonic, [result.def, source, source]);
+  pure(`${mnemonic} {0}, {1}, {2}`, [result.def, source.use, source.use]);
 
 export const WRITES_FLAGS: Traits = { writesFlags: true };
 export const READS_FLAGS: Traits = { readsFlags: true };

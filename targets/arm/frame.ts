@@ -15,9 +15,8 @@ import { type StandardFrame, standardFrame } from "../kit/frame.ts";
 import { piecesOf } from "./immediates.ts";
 import { FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
 
-const withImmediate = (mnemonic: string): Form =>
-  form(`${mnemonic} {0}, {1}, #{2}`, [def(GENERAL), use(GENERAL), immediate]);
-const [ADD, SUB] = ["add", "sub"].map(withImmediate);
+const ADD = form("add {0}, {1}, #{2}", [def(GENERAL), use(GENERAL), immediate], { addsImmediate: 1 });
+const SUB = form("sub {0}, {1}, #{2}", [def(GENERAL), use(GENERAL), immediate], { addsImmediate: -1 });
 const CLEAR = form("bfc {0}, #0, #{1}", [def(GENERAL), immediate]);
 const SUBTRACT = form("sub {0}, {0}, {1}", [def(GENERAL), use(GENERAL)]);
 
@@ -38,7 +37,8 @@ const [SAVED, SAVED_FLOATS, PADDED, ANCHORED] = [
   .map((text) => form(text, [immediate], { size: 0 }));
 
 const PROBES = {
-  descend: form("sub sp, sp, #2048\ncmp sp, ip\nstrhi ip, [sp]\nbhi .-12\nmov sp, ip\nldr ip, [sp]", [], {
+  descend: form("1:\nsub sp, sp, #2048\ncmp sp, ip\nstrhi ip, [sp]\nbhi 1b\nmov sp, ip\nldr ip, [sp]", [], {
+    isDuplicable: true,
     writesFlags: true,
   }),
   touch: form("ldr ip, [sp]", []),

@@ -10,21 +10,21 @@ import { foldSteps, type Stepping } from "../kit/post_increment.ts";
 import { POP } from "./frame.ts";
 import { COUNTER, LINK, STACK_POINTER } from "./registers.ts";
 
-const POP_AND_RETURN = form(POP.syntax, [immediate], { control: "return" });
+const POP_AND_RETURN = form("pop {0:list}", [immediate], { control: "return" });
 
 const STEPPING: Stepping = {
-  stepOf({ form: { syntax }, operands: [target, source, amount] }): number | undefined {
-    const isStep = /^(add|sub) \{0\}, \{1\}, #\{2\}$/.test(syntax) && target === source && target !== STACK_POINTER;
-    return isStep ? Number(amount) * (syntax[0] === "s" ? -1 : 1) : undefined;
+  stepOf({ form: { addsImmediate }, operands: [target, source, amount] }): number | undefined {
+    const isStep = addsImmediate !== undefined && target === source && target !== STACK_POINTER;
+    return isStep ? Number(amount) * addsImmediate : undefined;
   },
-  allows: ({ form: { syntax, offsets } }, step) => syntax[0] !== "v" && Math.abs(step) <= offsets!.most,
+  allows: ({ form: { offsets } }, step) => offsets?.withStep === true && Math.abs(step) <= offsets.most,
 };
 
 /** A `pop` can return by itself. */
 export function peephole(instructions: Instruction[]): Instruction[] {
   const pop = instructions.at(-2);
   const last = instructions.at(-1);
-  if (pop?.form === POP && last!.form.syntax === "bx lr") {
+  if (pop?.form === POP && last!.form.control === "return" && !last!.form.isTailCall) {
     const mask = pop.operands[0] as bigint ^ BigInt(1 << LINK | 1 << COUNTER);
     instructions.splice(-2, 2, { form: POP_AND_RETURN, operands: [mask], position: last!.position });
   }

@@ -38,7 +38,8 @@ export const D: RegisterView = viewOf(FLOAT);
 export const S: RegisterView = D.as("lower");
 
 /** For words and unsigned bytes, for the other integers, and for floats. */
-export const FAR: OffsetRange = { least: -4095, most: 4095 }, NEAR: OffsetRange = { least: -255, most: 255 };
+export const FAR: OffsetRange = { least: -4095, most: 4095, withStep: true };
+export const NEAR: OffsetRange = { least: -255, most: 255, withStep: true };
 export const ALIGNED: OffsetRange = { least: -1020, most: 1020, step: 4 };
 
 function moves(registers: RegisterClass, copy: string, prefix: string, offsets: OffsetRange): Moves {

@@ -1,19 +1,13 @@
 /**
- * Turns a form's syntax into steps that encode it, one for each line.
+ * Turns a form's template into steps that encode it, one for each line.
  *
  * @module
  */
 
 import type { Instruction, Operand } from "../../../core/machine/code.ts";
-import {
-  type CodeBuffer,
-  type Encoding,
-  firstHole,
-  type Hole,
-  type Line,
-  type LineEncoder,
-} from "../../../core/machine/encoding.ts";
+import type { CodeBuffer, Encoding, LineEncoder } from "../../../core/machine/encoding.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
+import { type Hole, holeIn, type Line, numberIn } from "../../../core/machine/line.ts";
 import type { Machine } from "../../../core/machine/machine.ts";
 import { bankOf, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { misfit } from "../../../core/machine/variants.ts";
@@ -34,17 +28,21 @@ const knownSteps = new WeakMap<Encoding, WeakMap<Form, readonly Step[]>>();
 
 export function stepsOf({ form, position }: Instruction, machine: Machine): readonly Step[] {
   let known = knownSteps.get(machine.encoding!);
-  if (known === undefined) knownSteps.set(machine.encoding!, known = new WeakMap());
+  if (known === undefined) {
+    known = new WeakMap();
+    knownSteps.set(machine.encoding!, known);
+  }
   let steps = known.get(form);
   if (steps !== undefined) return steps;
-  const lines = form.syntax.split("\n").map((line) => line.trim())
-    .filter((line) => line !== "" && !line.startsWith(machine.syntax.comment));
-  if (form.isInlineAssembly && !lines.every(isComment)) {
-    refuse("Cannot encode inline assembly that is not empty: use -filetype=asm and an assembler", position);
+  const { template } = form;
+  const { comment } = machine.syntax;
+  const advice = "use -filetype=asm and an assembler";
+  if (form.isInlineAssembly && !template.isOnlyComments(comment)) {
+    refuse(`Cannot encode inline assembly that is not empty: ${advice}`, position);
   }
-  steps = form.isInlineAssembly ? [] : lines.map((text) =>
-    stepFor(readLine(text, form), machine) ??
-      refuse(`Cannot encode the instruction "${text}": use -filetype=asm and an assembler`, position)
+  const lines = form.isInlineAssembly ? [] : template.lines.filter(({ mnemonic }) => !mnemonic.startsWith(comment));
+  steps = lines.map((line) =>
+    stepFor(line, machine) ?? refuse(`Cannot encode the instruction ${template.quoted}: ${advice}`, position)
   );
   known.set(form, steps);
   return steps;
@@ -63,46 +61,39 @@ export function checkBanks({ form, operands, position }: Instruction): void {
   }
 }
 
-function isComment(line: string): boolean {
-  return /^\/\*((?!\*\/).)*\*\/$/.test(line);
-}
-
-function readLine(text: string, form: Form): Line {
-  const [, mnemonic, rest] = /^((?:(?:lock|rep) )?\S+)\s*(.*)$/.exec(text)!;
-  const operands: string[] = [];
-  let depth = 0;
-  let start = 0;
-  for (const { 0: mark, index } of rest.matchAll(/\{\{|[,()[\]{}]/g)) {
-    if (mark !== ",") depth += "([{{".includes(mark) ? 1 : -1;
-    else if (depth === 0) operands.push(rest.slice(start, (start = index + 1) - 1).trim());
-  }
-  return { mnemonic, operands: rest ? [...operands, rest.slice(start).trim()] : [], form };
-}
-
-/** A mnemonic with a condition in it is one of several. */
-function conditionalStep(line: Line, { before, index, modifier, after }: Hole, machine: Machine): Step {
+/** An opcode with a condition in it is one of several. */
+function conditionalStep(line: Line, { index, modifier }: Hole, machine: Machine): Step {
   const byCondition: LineEncoder[] = [];
-  const encoderFor = (code: number): LineEncoder =>
-    machine.encoding!.encoderFor({ ...line, mnemonic: before + machine.syntax.condition(code, modifier) + after }) ??
-      misfit();
-  return (all, out) => (byCondition[all[index] as number] ??= encoderFor(all[index] as number))(all, out);
+  function encoderFor(code: number): LineEncoder {
+    const condition = machine.syntax.condition(code, modifier);
+    const mnemonic = line.opcode.map((segment) => typeof segment === "string" ? segment : condition).join("");
+    return machine.encoding!.encoderFor({ ...line, opcode: [mnemonic], mnemonic }) ?? misfit();
+  }
+  return (all, out) => {
+    const code = all[index] as number;
+    byCondition[code] ??= encoderFor(code);
+    byCondition[code](all, out);
+  };
 }
 
 function stepFor(line: Line, machine: Machine): Step | undefined {
-  const { mnemonic, operands } = line;
+  const { kind, opcode, mnemonic, operands } = line;
   const encoding = machine.encoding!;
-  const hole = firstHole(mnemonic);
+  const hole = opcode.find((segment) => typeof segment !== "string");
   if (hole) return conditionalStep(line, hole, machine);
-  if (/^\d+:$/.test(mnemonic)) return (_, out) => out.place(mnemonic.slice(0, -1));
-  if (mnemonic === ".byte") return (_, out) => operands.forEach((byte) => out.byte(Number(byte)));
+  if (kind === "label") return /^\d+$/.test(mnemonic) ? (_, out) => out.place(mnemonic) : undefined;
+  if (mnemonic === ".byte") {
+    const bytes = operands.map((operand) => Number(numberIn(operand)));
+    return (_, out) => bytes.forEach((byte) => out.byte(byte));
+  }
   if (!mnemonic.startsWith(".cfi_")) return encoding.encoderFor(line);
 
   const rule = FRAME_RULES[mnemonic];
   const { unwinding } = encoding;
-  const [first, second] = operands.map((text) => {
-    const hole = firstHole(text);
+  const [first, second] = operands.map((tokens) => {
+    const hole = holeIn(tokens);
     return (all: readonly Operand[]): number => {
-      const operand = hole ? all[hole.index] : text;
+      const operand = hole ? all[hole.index] : numberIn(tokens);
       return typeof operand === "number" ? unwinding.column(operand) : Number(operand);
     };
   });

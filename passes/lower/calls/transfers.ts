@@ -66,7 +66,10 @@ export function transfersFor(convention: Convention): Transfers {
     tailCall: (computed, operands, lowering) =>
       shared(`tail${computed?.register},${keyOf(operands)}`, () => {
         const all = [...callee(computed, lowering), ...specs(use, operands, lowering)];
-        return { form: convention.call(all, { control: "return" }, 0, !computed, true), unwinds: false };
+        return {
+          form: convention.call(all, { control: "return", isTailCall: true }, 0, !computed, true),
+          unwinds: false,
+        };
       }),
   };
 }

@@ -20,7 +20,8 @@ const WIDEST_DISPATCH = 512;
 const LEAST_SAVING = 0.75, LEAST_SHARE = 0.25;
 
 function isCopyable({ form }: Instruction): boolean {
-  return form.control !== "call" && !form.isInlineAssembly && !form.template.definesLabel;
+  if (form.control === "call" || form.isInlineAssembly) return false;
+  return form.isDuplicable || !form.template.definesLabel;
 }
 
 function isTinyReturn(block: MachineBlock): boolean {

@@ -7,8 +7,8 @@
  */
 
 import type { Displacement, Operand } from "../../../core/machine/code.ts";
-import { type CodeBuffer, firstHole, type Hole, labelOf } from "../../../core/machine/encoding.ts";
-import type { Form } from "../../../core/machine/form.ts";
+import { type CodeBuffer, labelOf } from "../../../core/machine/encoding.ts";
+import { type Hole, holeIn, numberIn, type Tokens, wordOf } from "../../../core/machine/line.ts";
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { always, misfit, type Reader } from "../../../core/machine/variants.ts";
 import { Code, floatImmediate, opposite } from "../../kit/arm_family.ts";
@@ -80,21 +80,20 @@ function address(operands: readonly Operand[], at: number, out: CodeBuffer): Arg
   };
 }
 
-function hole({ before, index, modifier }: Hole, { operands: specs }: Form): Reader<Argument> {
-  const spec = specs[index];
-  if (specs[index + 2]?.kind === "displacement") return { shape: "m", read: (all, out) => address(all, index, out) };
-  if ("class" in spec) {
-    const view = modifier || (spec.class.bank === GENERAL_BANK ? "x" : "v");
+/** `operator` is the `lo12` of `:lo12:label`. */
+function hole({ index, modifier, holds, class: registers }: Hole, operator?: string): Reader<Argument> {
+  if (holds === "address") return { shape: "m", read: (all, out) => address(all, index, out) };
+  if (registers !== undefined) {
+    const view = modifier || (registers.bank === GENERAL_BANK ? "x" : "v");
     const known: Argument[] = [];
     const read = (all: readonly Operand[]): Argument =>
       known[all[index] as Register + 1] ??= registerArgument(all[index] as Register, view);
     // No instruction takes a register by a name of the other bank.
-    if ((view === "w" || view === "x") !== (spec.class.bank === GENERAL_BANK)) return { shape: MISNAMED, read };
+    if ((view === "w" || view === "x") !== (registers.bank === GENERAL_BANK)) return { shape: MISNAMED, read };
     return { shape: view.length > 1 ? "v" : view, read };
   }
-  const word = before.replaceAll(":", "") || modifier;
-  const { kind } = spec;
-  switch (kind) {
+  const word = operator ?? modifier;
+  switch (holds) {
     case "immediate":
       return { shape: "i", read: (all) => immediateArgument(all[index] as bigint, modifier) };
     case "condition":
@@ -104,7 +103,7 @@ function hole({ before, index, modifier }: Hole, { operands: specs }: Form): Rea
       };
     case "block":
     case "table":
-      return { shape: "l", read: (all, { names }) => argument({ label: names[kind](all[index] as number), word }) };
+      return { shape: "l", read: (all, { names }) => argument({ label: names[holds](all[index] as number), word }) };
     default:
       return {
         shape: "l",
@@ -118,12 +117,14 @@ function hole({ before, index, modifier }: Hole, { operands: specs }: Form): Rea
   }
 }
 
-function spelledOut(text: string): Reader<Argument> {
+function spelledOut(tokens: Tokens): Reader<Argument> {
+  const text = wordOf(tokens[0]) ?? "";
+  const value = numberIn(tokens);
+  if (text === ".") return always(".", argument({ offset: Number(value ?? 0) }));
+  if (value !== undefined) return always("i", argument({ value: BigInt(Number(value)) }));
   const [, view, number] = /^([wx])(\d+|zr)$/.exec(text) ?? [];
   if (view) return always(view, registerArgument(number === "zr" ? NO_REGISTER : Number(number), view));
   if (text === "sp") return always("x", registerArgument(STACK_POINTER, "x"));
-  if (/^#?-?\d/.test(text)) return always("i", argument({ value: BigInt(Number(text.replace("#", ""))) }));
-  if (text[0] === ".") return always(".", argument({ offset: Number(text.slice(1)) }));
   if (text in Code) return always("c", argument({ amount: Code[text as keyof typeof Code] }));
   return always("k", argument({ word: text }));
 }
@@ -131,11 +132,10 @@ function spelledOut(text: string): Reader<Argument> {
 /** One reader out of others. */
 function combined(
   shape: string,
-  texts: readonly string[],
-  form: Form,
+  operands: readonly Tokens[],
   make: (parts: Argument[]) => Partial<Argument>,
 ): Reader<Argument> {
-  const readers = texts.map((text) => readerOf(text, form));
+  const readers = operands.map(readerOf);
   if (readers.some((reader) => reader.shape === MISNAMED)) return always(MISNAMED, argument({}));
   return { shape, read: (all, out) => argument(make(readers.map(({ read }) => read(all, out)))) };
 }
@@ -151,30 +151,36 @@ function list(members: readonly Argument[]): Partial<Argument> {
   return { ...members[0], amount: members.length };
 }
 
-function readerOf(text: string, form: Form): Reader<Argument> {
-  const [, vector, letter, lane] = /^(?:\{\{ )?(\{\d+:v\})\.([bhsd])(?: \})?\[(.*)\]$/.exec(text) ?? [];
-  if (vector) {
-    return combined(
-      "e",
-      [vector, lane],
-      form,
-      ([{ register }, { value }]) => ({ register, size: SIZES[letter], amount: Number(value) }),
-    );
+/** `v0.s[1]`, or `{ v0.s }[1]`. */
+function element([first, second]: Tokens, lane: Tokens): Reader<Argument> {
+  const [vector, suffix] = first.kind === "group" ? first.operands[0] : [first, second];
+  const size = SIZES[wordOf(suffix)!.slice(1)];
+  return combined("e", [[vector], lane], ([{ register }, { value }]) => ({ register, size, amount: Number(value) }));
+}
+
+const SHIFTS: ReadonlySet<string> = new Set(["lsl", "lsr", "asr", "msl", "ror"]);
+const EXTENSIONS: ReadonlySet<string> = new Set(["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx"]);
+const NO_SHIFT: Tokens = [{ kind: "number", text: "0" }];
+
+function readerOf(tokens: Tokens): Reader<Argument> {
+  const last = tokens[tokens.length - 1];
+  if (last.kind === "group") {
+    if (last.bracket === "{") return combined("t", last.operands, list);
+    return tokens.length === 1 ? combined("m", last.operands, memory) : element(tokens, last.operands[0]);
   }
-  if (text.startsWith("{{")) return combined("t", text.slice(3, -2).split(", "), form, list);
-  if (text[0] === "[") return combined("m", text.slice(1, -1).split(", "), form, memory);
-  const [, word, count = "0"] = /^([lam]s[lr]|ror|[su]xt[bhwx])(?: (.*))?$/.exec(text) ?? [];
-  if (word) {
-    return combined(word.length === 3 ? "<" : "+", [count], form, ([{ value }]) => ({ word, amount: Number(value) }));
+  const word = wordOf(tokens[0]) ?? "";
+  if (SHIFTS.has(word) || EXTENSIONS.has(word)) {
+    const count = tokens.length > 1 ? tokens.slice(1) : NO_SHIFT;
+    return combined(SHIFTS.has(word) ? "<" : "+", [count], ([{ value }]) => ({ word, amount: Number(value) }));
   }
-  const found = firstHole(text);
-  return found ? hole(found, form) : spelledOut(text);
+  const found = holeIn(tokens);
+  return found ? hole(found, word === ":" ? wordOf(tokens[1]) : undefined) : spelledOut(tokens);
 }
 
 /** An address that is written as a sum is two operands. */
-export function readersOf(text: string, form: Form): Reader<Argument>[] {
-  const found = firstHole(text);
-  if (found?.modifier !== "sum") return [readerOf(text, form)];
+export function readersOf(tokens: Tokens): Reader<Argument>[] {
+  const found = holeIn(tokens);
+  if (found?.modifier !== "sum") return [readerOf(tokens)];
   return [
     { shape: "x", read: (all) => registerArgument(all[found.index] as Register, "x") },
     { shape: "i", read: (all) => argument({ value: BigInt((all[found.index + 2] as Displacement).offset) }) },

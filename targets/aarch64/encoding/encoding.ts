@@ -4,7 +4,8 @@
  * @module
  */
 
-import type { Encoding, Line, LineEncoder } from "../../../core/machine/encoding.ts";
+import type { Encoding, LineEncoder } from "../../../core/machine/encoding.ts";
+import type { Line } from "../../../core/machine/line.ts";
 import { always, finderOf } from "../../../core/machine/variants.ts";
 import { LINK, STACK_POINTER } from "../registers.ts";
 import { readersOf } from "./arguments.ts";
@@ -22,8 +23,8 @@ const find = finderOf(() =>
   [integerVariants, memoryVariants, controlVariants, floatVariants, vectorVariants].flatMap((list) => list())
 );
 
-function encoderFor({ mnemonic, operands, form }: Line): LineEncoder | undefined {
-  const readers = operands.flatMap((text) => readersOf(text, form));
+function encoderFor({ mnemonic, operands }: Line): LineEncoder | undefined {
+  const readers = operands.flatMap(readersOf);
   const [a, b, c, d] = [0, 1, 2, 3].map((i) => (readers[i] ?? always("", ZERO)).read);
   if (mnemonic === ".tlsdesccall") return (all, out) => out.fixup(Fixup.descriptorCall, a(all, out).label!, 0);
   const encode = find(mnemonic, readers);

@@ -23,7 +23,7 @@ import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pa
 import { constant, type Expression, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { add, and, anyext, mul, neg, sext, sextInReg, shl, sub, trunc, zext } from "../../../core/pattern/trees.ts";
 import { flaggedForms } from "../instructions.ts";
-import { binary, instruction, INTEGERS, READS_FLAGS, type TypedView, unary, W, X } from "../views.ts";
+import { binary, INTEGERS, pure, READS_FLAGS, type TypedView, unary, W, X } from "../views.ts";
 import {
   c,
   extensions,
@@ -47,11 +47,11 @@ const FREE_SHIFT = 4;
 
 function foldedOperands(r: TypedView, mnemonic: "add" | "sub", op: (left: Term, right: Term) => Tree): Pattern[] {
   const shiftedForm = (shift: string): Form =>
-    instruction(`${mnemonic} {0}, {1}, {2}, ${shift} #{3}`, [r.def, r, r, immediate]);
+    pure(`${mnemonic} {0}, {1}, {2}, ${shift} #{3}`, [r.def, r.use, r.use, immediate]);
   return [
     pattern(typed(r.type, op(x, y)), emit(flaggedForms(r)[mnemonic].plain, x, y)),
     ...extensions(r).flatMap(([extension, extended]) => {
-      const form = instruction(`${mnemonic} {0}, {1}, {2}, ${extension} #{3}`, [r.def, r, W, immediate]);
+      const form = pure(`${mnemonic} {0}, {1}, {2}, ${extension} #{3}`, [r.def, r.use, W.use, immediate]);
       return [
         pattern(typed(r.type, op(x, extended)), emit(form, x, y, 0)),
         pattern(typed(r.type, op(x, shl(extended, constant(k)))), emit(form, x, y, k), { when: within(k, 0, 4) }),
@@ -92,8 +92,8 @@ function carries(r: TypedView): Pattern[] {
     const withCarry = (match: Tree, last: Emit): Pattern =>
       pattern(typed(r.type, match), [emit(test, z, w), last], { priority: 2 });
     return [
-      withCarry(op(op(x, y), carry), emit(instruction(mnemonic, [r.def, r, r], READS_FLAGS), x, y)),
-      withCarry(op(x, carry), emit(instruction(`${mnemonic} {0}, {1}, ${r.modifier}zr`, [r.def, r], READS_FLAGS), x)),
+      withCarry(op(op(x, y), carry), emit(pure(`${mnemonic} {0}, {1}, {2}`, [r.def, r.use, r.use], READS_FLAGS), x, y)),
+      withCarry(op(x, carry), emit(pure(`${mnemonic} {0}, {1}, ${r.modifier}zr`, [r.def, r.use], READS_FLAGS), x)),
     ];
   });
 }
@@ -104,7 +104,7 @@ function sums(r: TypedView): Pattern[] {
     ...immediateSums(r),
     rule(neg(x), emit(unary("neg", r), x)),
     ...SHIFTS.map(([shift, shifted]) =>
-      rule(neg(shifted), emit(instruction(`neg {0}, {1}, ${shift} #{2}`, [r.def, r, immediate]), y, k), isCount(k, r))
+      rule(neg(shifted), emit(pure(`neg {0}, {1}, ${shift} #{2}`, [r.def, r.use, immediate]), y, k), isCount(k, r))
     ),
     ...foldedOperands(r, "add", add),
     ...foldedOperands(r, "sub", sub),
@@ -113,10 +113,10 @@ function sums(r: TypedView): Pattern[] {
 }
 
 function products(r: TypedView, accumulates: boolean): Pattern[] {
-  const accumulating = (mnemonic: string): Form => instruction(mnemonic, [r.def, r, r, r]);
+  const accumulating = (mnemonic: string): Form => pure(`${mnemonic} {0}, {1}, {2}, {3}`, [r.def, r.use, r.use, r.use]);
   const [addShifted, subShifted] = ["add", "sub"]
-    .map((mnemonic) => instruction(`${mnemonic} {0}, {1}, {2}, lsl #{3}`, [r.def, r, r, immediate]));
-  const shifted = emit(instruction("lsl", [r.def, r, immediate]), x, log2(plus(c, 1)));
+    .map((mnemonic) => pure(`${mnemonic} {0}, {1}, {2}, lsl #{3}`, [r.def, r.use, r.use, immediate]));
+  const shifted = emit(pure("lsl {0}, {1}, #{2}", [r.def, r.use, immediate]), x, log2(plus(c, 1)));
   const byConstant = typed(r.type, mul(x, constant(c)));
   const sums = [
     pattern(typed(r.type, add(mul(x, y), z)), emit(accumulating("madd"), x, y, z)),
@@ -146,7 +146,9 @@ function longProducts(
 ): Pattern[] {
   const rule = sized(X);
   const long = binary(`${sign}mull`, X, W);
-  const [addLong, subLong] = ["add", "sub"].map((kind) => instruction(`${sign}m${kind}l`, [X.def, W, W, X]));
+  const [addLong, subLong] = ["add", "sub"].map((kind) =>
+    pure(`${sign}m${kind}l {0}, {1}, {2}, {3}`, [X.def, W.use, W.use, X.use])
+  );
   const usesOf = (product: Tree, when?: Expression): Pattern[] => [
     rule(product, emit(long, x, y), when),
     ...accumulates
@@ -159,7 +161,7 @@ function longProducts(
       ...usesOf(mul(left(x), y), isSmall),
     ]),
     pattern(typed(X.type, tree(high, [x, y])), emit(binary(`${sign}mulh`, X), x, y)),
-    pattern(typed(W.type, tree(high, [x, y])), emit(instruction("lsr {0}, {1}, #32", [X.def, X]), emit(long, x, y))),
+    pattern(typed(W.type, tree(high, [x, y])), emit(pure("lsr {0}, {1}, #32", [X.def, X.use]), emit(long, x, y))),
   ];
 }
 

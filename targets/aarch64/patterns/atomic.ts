@@ -16,7 +16,7 @@ import { load, sextLoad, store, truncStore, zextLoad } from "../../../core/patte
 import type { Features } from "../../../core/target/features.ts";
 import type { CustomLowering, MoreAtomics } from "../../../core/target/legality.ts";
 import { wideAtomics } from "../../kit/wide_atomics.ts";
-import { FLOATS, instruction, INTEGERS, type TypedView, unary, W, WRITES_FLAGS, X } from "../views.ts";
+import { FLOATS, INTEGERS, type TypedView, unary, W, WRITES_FLAGS, X } from "../views.ts";
 import { held, p, self, x, y } from "./vocabulary.ts";
 
 /** How each operation makes the value to store, in `T`, from the old one and its operand. */
@@ -52,9 +52,12 @@ function exclusiveLoops([bits, suffix, r]: typeof SIZES[number]): Pattern[] {
       .join("\n").replaceAll("T", `${r.modifier}17`);
   const exchange = loop([`cmp {0}, {2}${suffix && `, uxt${suffix}`}`, "b.ne .+12"], "{3}");
   return [
-    pattern(tree(Op.cmpxchg, [p, x, y], bits), emit(instruction(exchange, [r.early, X, r, r], WRITES_FLAGS), p, x, y)),
+    pattern(
+      tree(Op.cmpxchg, [p, x, y], bits),
+      emit(form(exchange, [r.early, X.use, r.use, r.use], WRITES_FLAGS), p, x, y),
+    ),
     ...UPDATES.map(({ op, lines }) =>
-      pattern(tree(op, [p, x], bits), emit(instruction(loop(lines, "T"), [r.early, X, r]), p, x))
+      pattern(tree(op, [p, x], bits), emit(form(loop(lines, "T"), [r.early, X.use, r.use]), p, x))
     ),
   ];
 }
@@ -64,8 +67,8 @@ function ordered(match: Tree, output: Output): Pattern {
 }
 
 function orderedAccesses([bits, suffix, r]: typeof SIZES[number]): Pattern[] {
-  const acquired = emit(instruction(`ldar${suffix} {0}, [{1}]`, [r.def, X]), p);
-  const release = instruction(`stlr${suffix} {0}, [{1}]`, [r, X]);
+  const acquired = emit(form(`ldar${suffix} {0}, [{1}]`, [r.def, X.use]), p);
+  const release = form(`stlr${suffix} {0}, [{1}]`, [r.use, X.use]);
   const sameSize = (value: TypedView): boolean => value.bits === bits;
   return [
     ordered(zextLoad(bits, p), acquired),
@@ -108,8 +111,12 @@ export function pairAtomics(features: Features): MoreAtomics {
     ? "dmb ish\nldp {0}, {1}, [{2}]\ndmb ish"
     : "ldaxp {0}, {1}, [{2}]\nstlxp w16, {0}, {1}, [{2}]\ncbnz w16, .-8";
   return wideAtomics({
-    load: instruction(load, [X.early, X.early, X]),
-    store: instruction("ldaxp x16, x17, [{0}]\nstlxp w16, {1}, {2}, [{0}]\ncbnz w16, .-8", [X, X, X]),
-    compareExchange: instruction(exchange.join("\n"), [X.early, X.early, W.early, X, X, X, X, X], WRITES_FLAGS),
+    load: form(load, [X.early, X.early, X.use]),
+    store: form("ldaxp x16, x17, [{0}]\nstlxp w16, {1}, {2}, [{0}]\ncbnz w16, .-8", [X.use, X.use, X.use]),
+    compareExchange: form(
+      exchange.join("\n"),
+      [X.early, X.early, W.early, X.use, X.use, X.use, X.use, X.use],
+      WRITES_FLAGS,
+    ),
   });
 }

@@ -12,7 +12,7 @@ import { constant, tree } from "../../../core/pattern/term.ts";
 import { and, lshr, not, or, rotl, shl, xor, zext } from "../../../core/pattern/trees.ts";
 import { flaggedForms } from "../instructions.ts";
 import { FLOAT } from "../registers.ts";
-import { binary, D, instruction, INTEGERS, S, type TypedView, unary, view, W, X } from "../views.ts";
+import { binary, D, INTEGERS, pure, S, type TypedView, unary, view, W, X } from "../views.ts";
 import { c, isCount, isLogical, k, n, negated, SHIFTS, sized, wrapped, x, y } from "./vocabulary.ts";
 
 const LOGIC = [[Op.and, "and", "bic"], [Op.or, "orr", "orn"], [Op.xor, "eor", "eon"]] as const;
@@ -24,15 +24,15 @@ const IMMEDIATE = 1;
 function logic(r: TypedView): Pattern[] {
   const rule = sized(r);
   const shiftedForm = (mnemonic: string, shift: string): Form =>
-    instruction(`${mnemonic} {0}, {1}, {2}, ${shift} #{3}`, [r.def, r, r, immediate]);
+    pure(`${mnemonic} {0}, {1}, {2}, ${shift} #{3}`, [r.def, r.use, r.use, immediate]);
   const { and: ands, andImmediate } = flaggedForms(r);
   const withImmediate = (mnemonic: string): Form =>
-    mnemonic === "and" ? andImmediate.plain : instruction(`${mnemonic} {0}, {1}, #{2:hex}`, [r.def, r, immediate]);
+    mnemonic === "and" ? andImmediate.plain : pure(`${mnemonic} {0}, {1}, #{2:hex}`, [r.def, r.use, immediate]);
   return [
     rule(not(x), emit(unary("mvn", r), x)),
     rule(not(xor(x, y)), emit(binary("eon", r), x, y)),
     ...SHIFTS.map(([shift, shifted]) =>
-      rule(not(shifted), emit(instruction(`mvn {0}, {1}, ${shift} #{2}`, [r.def, r, immediate]), y, k), isCount(k, r))
+      rule(not(shifted), emit(pure(`mvn {0}, {1}, ${shift} #{2}`, [r.def, r.use, immediate]), y, k), isCount(k, r))
     ),
     ...LOGIC.flatMap(([op, plain, inverting]) => [
       rule(tree(op, [x, y]), emit(op === Op.and ? ands.plain : binary(plain, r), x, y)),
@@ -55,7 +55,7 @@ function logic(r: TypedView): Pattern[] {
 /** A count in a register is taken modulo the width, so masking or extending it is needless. */
 function shifts(r: TypedView): Pattern[] {
   const rule = sized(r);
-  const extract = instruction("extr", [r.def, r, r, immediate]);
+  const extract = pure("extr {0}, {1}, {2}, #{3}", [r.def, r.use, r.use, immediate]);
   return [
     ...SHIFTERS.flatMap(([op, mnemonic]) => {
       const byRegister = emit(binary(mnemonic, r), x, y);
@@ -63,11 +63,14 @@ function shifts(r: TypedView): Pattern[] {
         rule(tree(op, [x, y]), byRegister),
         rule(tree(op, [x, zext(y)]), byRegister),
         rule(tree(op, [x, and(y, constant(c))]), byRegister, equal(wrapped(c, r), r.bits - 1)),
-        rule(tree(op, [x, constant(k)]), emit(instruction(mnemonic, [r.def, r, immediate]), x, wrapped(k, r))),
+        rule(
+          tree(op, [x, constant(k)]),
+          emit(pure(`${mnemonic} {0}, {1}, #{2}`, [r.def, r.use, immediate]), x, wrapped(k, r)),
+        ),
       ];
     }),
     rule(rotl(x, y), emit(binary("ror", r), x, emit(unary("neg", r), y))),
-    rule(rotl(x, constant(k)), emit(instruction("ror", [r.def, r, immediate]), x, wrapped(negated(k), r))),
+    rule(rotl(x, constant(k)), emit(pure("ror {0}, {1}, #{2}", [r.def, r.use, immediate]), x, wrapped(negated(k), r))),
     rule(tree(Op.fshr, [x, y, constant(k)]), emit(extract, x, y, k)),
     rule(tree(Op.fshl, [x, y, constant(0)]), x),
     rule(tree(Op.fshl, [x, y, constant(k)]), emit(extract, x, y, minus(r.bits, k))),

@@ -6,7 +6,7 @@
 
 import { Condition, swapCondition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { condition, type Form, immediate } from "../../../core/machine/form.ts";
+import { condition, type Form, immediate, type OperandSpec } from "../../../core/machine/form.ts";
 import { all, isFalse, minus, oneOf, plus, unsigned, within } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, fragment, primitive, type Term, tree, typed } from "../../../core/pattern/term.ts";
@@ -15,9 +15,8 @@ import { Code, CODE_FOR, FLAGS_SATISFYING, opposite } from "../../kit/arm_family
 import { type Flagged, flaggedForms } from "../instructions.ts";
 import {
   FLOATS,
-  instruction,
   INTEGERS,
-  type Part,
+  pure,
   READS_AND_WRITES_FLAGS,
   READS_FLAGS,
   type TypedView,
@@ -52,7 +51,7 @@ export const code: Expression = codeOf(cc);
 export const isEquality: Expression = oneOf(cc, Condition.eq, Condition.ne);
 const hasCode = isFalse(oneOf(cc, Condition.fone, Condition.fueq));
 
-const setting = (syntax: string, ...parts: Part[]): Form => instruction(syntax, parts, WRITES_FLAGS);
+const setting = (template: string, ...operands: OperandSpec[]): Form => pure(template, operands, WRITES_FLAGS);
 
 function comparison(match: Term, setter: Emit, result: Expression, when?: Expression): Pattern {
   return pattern(match, [setter, result], { when, recompute: true });
@@ -95,14 +94,14 @@ function bitTests(r: TypedView): Pattern[] {
   return [
     masked(y, emit(forms.and.test, x, y)),
     masked(constant(c), emit(forms.andImmediate.test, x, unsigned(c, r.bits)), isLogical(c, r.bits)),
-    masked(not(y), emit(setting(`bics ${r.modifier}zr, {0}, {1}`, r, r), x, y)),
+    masked(not(y), emit(setting(`bics ${r.modifier}zr, {0}, {1}`, r.use, r.use), x, y)),
   ].map((each) => ({ ...each, priority: 1 }));
 }
 
 /** Two words against two: the high ones, `x` and `y`, decide unless they are equal. */
 function wideComparisons(r: TypedView): Pattern[] {
   const { test } = flaggedForms(r).sub;
-  const borrow = instruction(`sbcs ${r.modifier}zr, {0}, {1}`, [r, r], READS_AND_WRITES_FLAGS);
+  const borrow = pure(`sbcs ${r.modifier}zr, {0}, {1}`, [r.use, r.use], READS_AND_WRITES_FLAGS);
   return [[ult, slt], [uge, sge], [ugt, sgt], [ule, sle]].map(([low, signed]) => {
     const match = select(setcc(eq, held(r, x), y), setcc(low, held(r, z), w), setcc(cc, x, y));
     const outputs = low === ult || low === uge
@@ -126,10 +125,10 @@ function integerComparisons(r: TypedView): Pattern[] {
     ...immediateComparisons(r),
     ...eitherSide(neg(y), cmn, isEquality),
     ...SHIFTS.flatMap(([shift, shifted]) =>
-      eitherSide(shifted, emit(setting(`cmp {0}, {1}, ${shift} #{2}`, r, r, immediate), x, y, k), isCount(k, r))
+      eitherSide(shifted, emit(setting(`cmp {0}, {1}, ${shift} #{2}`, r.use, r.use, immediate), x, y, k), isCount(k, r))
     ),
     ...extensions(r).flatMap(([extension, extended]) =>
-      eitherSide(extended, emit(setting(`cmp {0}, {1}, ${extension}`, r, W), x, y))
+      eitherSide(extended, emit(setting(`cmp {0}, {1}, ${extension}`, r.use, W.use), x, y))
     ),
     ...bitTests(r),
     ...wideComparisons(r),
@@ -143,29 +142,35 @@ function integerComparisons(r: TypedView): Pattern[] {
 function floatComparisons(r: TypedView): Pattern[] {
   const left = held(r, x);
   // Sets V for equal operands as well as for unordered ones.
-  const equalAsUnordered = emit(setting("fcmp {0}, {1}\nfccmp {0}, {1}, #1, ne", r, r), x, y);
+  const equalAsUnordered = emit(setting("fcmp {0}, {1}\nfccmp {0}, {1}, #1, ne", r.use, r.use), x, y);
   return [
     comparison(setcc(Condition.fone, left, y), equalAsUnordered, Code.vc),
     comparison(setcc(Condition.fueq, left, y), equalAsUnordered, Code.vs),
-    comparison(setcc(cc, left, y), emit(setting("fcmp", r, r), x, y), code),
-    comparison(setcc(cc, left, constant(0)), emit(setting("fcmp {0}, #0.0", r), x), code, hasCode),
+    comparison(setcc(cc, left, y), emit(setting("fcmp {0}, {1}", r.use, r.use), x, y), code),
+    comparison(setcc(cc, left, constant(0)), emit(setting("fcmp {0}, #0.0", r.use), x), code, hasCode),
   ];
 }
 
 /** The second comparison is made only if the first, `z`, leaves the answer open. If not, the flags are forced. */
 function conjunctions(r: TypedView, first: Term): Pattern[] {
   return [and, or].flatMap((join) => {
-    const second = (mnemonic: string, operand: Part, right: Term, value: Expression, when: Expression): Pattern => {
-      const syntax = `${mnemonic} {0}, ${operand === immediate ? "#" : ""}{1}, #{2}, {3${join === or ? ":not" : ""}}`;
-      const form = instruction(syntax, [r, operand, immediate, condition], READS_AND_WRITES_FLAGS);
+    const second = (
+      mnemonic: string,
+      operand: OperandSpec,
+      right: Term,
+      value: Expression,
+      when: Expression,
+    ): Pattern => {
+      const template = `${mnemonic} {0}, ${operand === immediate ? "#" : ""}{1}, #{2}, {3${join === or ? ":not" : ""}}`;
+      const form = pure(template, [r.use, operand, immediate, condition], READS_AND_WRITES_FLAGS);
       const setter = emit(form, x, value, flagsWhere(code, join === or ? 1 : 0), z);
       return pattern(join(first, setcc(cc, held(r, x), right)), [setter, code], { when });
     };
-    if (r.type.kind === "float") return [second("fccmp", r, y, y, hasCode)];
+    if (r.type.kind === "float") return [second("fccmp", r.use, y, y, hasCode)];
     return [
       second("ccmp", immediate, constant(c), c, within(c, 0, 31)),
       second("ccmn", immediate, constant(c), negated(c), within(c, -31, -1)),
-      second("ccmp", r, y, y, 1),
+      second("ccmp", r.use, y, y, 1),
     ];
   });
 }
@@ -179,7 +184,7 @@ export function comparisons(): PatternSet {
   ];
   const tests = after("upToThree");
   const anyBoolean = pattern(x, [emit(flaggedForms(W).subImmediate.test, x, 0), Code.ne]);
-  const set = instruction("cset", [W.def, condition], READS_FLAGS);
+  const set = pure("cset {0}, {1}", [W.def, condition], READS_FLAGS);
   return {
     patterns: tests.map(({ match, outputs, when, priority }) =>
       pattern(match, outputs.with(-1, emit(set, outputs.at(-1)!)), { when, priority })

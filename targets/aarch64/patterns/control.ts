@@ -13,7 +13,7 @@ import { constant, type Expression, type Term, tree } from "../../../core/patter
 import { and, branch, lshr, setcc, sextInReg } from "../../../core/pattern/trees.ts";
 import { Code } from "../../kit/arm_family.ts";
 import { ALLOCATE_STACK } from "../instructions.ts";
-import { instruction, INTEGERS, type TypedView, W, X } from "../views.ts";
+import { INTEGERS, type TypedView, W, X } from "../views.ts";
 import { code, isEquality } from "./compare.ts";
 import { c, cc, held, isCount, k, n, test, x } from "./vocabulary.ts";
 
@@ -23,8 +23,8 @@ const FAR = 2 ** 20 - 4;
 const SIGN_TESTS = [[Condition.slt, 0, Code.ne], [Condition.sge, 0, Code.eq], [Condition.sgt, -1, Code.eq]] as const;
 
 function branchesWithoutFlags(r: TypedView): Pattern[] {
-  const onZero = instruction("cb{0:zero} {1}, {2}", [condition, r, block], { control: "branch", reach: FAR });
-  const onBit = instruction("tb{0:zero} {1}, #{2}, {3}", [condition, r, immediate, block], {
+  const onZero = form("cb{0:zero} {1}, {2}", [condition, r.use, block], { control: "branch", reach: FAR });
+  const onBit = form("tb{0:zero} {1}, #{2}, {3}", [condition, r.use, immediate, block], {
     control: "branch",
     reach: NEAR,
   });
@@ -54,9 +54,9 @@ function branchesWithoutFlags(r: TypedView): Pattern[] {
 
 export function controlPatterns(): Pattern[] {
   const onFlags = form("b.{0} {1}", [condition, block], { control: "branch", readsFlags: true, reach: FAR });
-  const throughTable = instruction(
+  const throughTable = form(
     "adrp x16, {1:page}\nadd x16, x16, {1:low}\nldrsw x17, [x16, {0}, lsl #2]\nadd x16, x16, x17\nbr x16",
-    [X, table],
+    [X.use, table],
     { control: "indirect" },
   );
   const framed = { needsFramePointer: true };
@@ -64,13 +64,13 @@ export function controlPatterns(): Pattern[] {
     pattern(branch(test(cc)), emit(onFlags, cc)),
     ...INTEGERS.flatMap(branchesWithoutFlags),
     pattern(tree(Op.jumpTable, [x]), emit(throughTable, x)),
-    pattern(tree(Op.indirectJump, [x]), emit(instruction("br", [X], { control: "indirect" }), x)),
+    pattern(tree(Op.indirectJump, [x]), emit(form("br {0}", [X.use], { control: "indirect" }), x)),
     pattern(tree(Op.debugTrap, []), emit(form("brk #0xf000", []))),
     pattern(tree(Op.trap, []), emit(form("brk #1", [], { control: "trap" }))),
     pattern(tree(Op.dynamicAlloca, [x], n), emit(ALLOCATE_STACK, x, n)),
-    pattern(tree(Op.stackSave, []), emit(instruction("mov {0}, sp", [X.def], framed))),
-    pattern(tree(Op.stackRestore, [x]), emit(instruction("mov sp, {0}", [X], framed), x)),
-    pattern(tree(Op.frameAddress, []), emit(instruction("mov {0}, x29", [X.def], framed))),
-    pattern(tree(Op.returnAddress, []), emit(instruction("ldr {0}, [x29, #8]", [X.def], framed))),
+    pattern(tree(Op.stackSave, []), emit(form("mov {0}, sp", [X.def], framed))),
+    pattern(tree(Op.stackRestore, [x]), emit(form("mov sp, {0}", [X.use], framed), x)),
+    pattern(tree(Op.frameAddress, []), emit(form("mov {0}, x29", [X.def], framed))),
+    pattern(tree(Op.returnAddress, []), emit(form("ldr {0}, [x29, #8]", [X.def], framed))),
   ];
 }

@@ -29,7 +29,7 @@ import { emit, type Pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term } from "../../../core/pattern/term.ts";
 import { and, ashr, lshr, or, sext, sextInReg, shl, zext } from "../../../core/pattern/trees.ts";
 import { lowMask } from "../../../core/support/bits.ts";
-import { instruction, INTEGERS, type TypedView, X } from "../views.ts";
+import { INTEGERS, pure, type TypedView, X } from "../views.ts";
 import { c, isCount, isLogical, k, n, sized, wrapped, x, y } from "./vocabulary.ts";
 
 /** A field beats an immediate or a shifted operand, which covers less. */
@@ -40,7 +40,7 @@ const maskLength = (mask: Expression): Expression => log2(plus(mask, 1));
 function extractions(r: TypedView): Pattern[] {
   const rule = sized(r);
   const [ubfx, sbfx, ubfiz, sbfiz, ubfm, sbfm] = ["ubfx", "sbfx", "ubfiz", "sbfiz", "ubfm", "sbfm"]
-    .map((mnemonic) => instruction(mnemonic, [r.def, r, immediate, immediate]));
+    .map((mnemonic) => pure(`${mnemonic} {0}, {1}, #{2}, #{3}`, [r.def, r.use, immediate, immediate]));
   const liesWithin = (length: Expression): Expression => all(isCount(k, r), within(length, 1, minus(r.bits, k)));
   const isField = (mask: Expression): Expression => all(isPowerOfTwo(plus(mask, 1)), liesWithin(maskLength(mask)));
   const lowered = shiftRight(c, k);
@@ -54,7 +54,11 @@ function extractions(r: TypedView): Pattern[] {
     rule(shl(zext(x), constant(k)), emit(ubfiz, x, k, 32), within(k, 1, 31)),
     rule(shl(sext(x), constant(k)), emit(sbfiz, x, k, 32), within(k, 1, 31)),
     ...[zext, sext].map((extend) =>
-      rule(shl(extend(x), constant(k)), emit(instruction("lsl", [r.def, r, immediate]), x, k), within(k, 32, 63))
+      rule(
+        shl(extend(x), constant(k)),
+        emit(pure("lsl {0}, {1}, #{2}", [r.def, r.use, immediate]), x, k),
+        within(k, 32, 63),
+      )
     ),
     rule(sext(sextInReg(n, x)), emit(sbfx, x, 0, n)),
     rule(sext(ashr(x, constant(k))), emit(sbfx, x, k, minus(32, k)), within(k, 0, 31)),
@@ -105,7 +109,7 @@ function insertions(r: TypedView): Pattern[] {
   const ones = lowMask(r.bits);
   const hole = unsigned(bitXor(c, -1), r.bits);
   const [bfi, bfxil] = ["bfi", "bfxil"]
-    .map((mnemonic) => instruction(`${mnemonic} {0}, {2}, #{3}, #{4}`, [r.def, r.tied, r, immediate, immediate]));
+    .map((mnemonic) => pure(`${mnemonic} {0}, {2}, #{3}, #{4}`, [r.def, r.tied, r.use, immediate, immediate]));
   const isWithin = (mask: Expression): Expression => equal(bitOr(knownZeros(y), mask), ones);
   const masked: Source[] = [
     { match: and(y, constant(n)), mask: n },

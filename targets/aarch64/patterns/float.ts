@@ -15,9 +15,9 @@ import {
   D,
   FLOAT_VECTORS,
   FLOATS,
-  instruction,
   INTEGER_VECTORS,
   INTEGERS,
+  pure,
   S,
   type TypedView,
   unary,
@@ -57,7 +57,7 @@ function arithmetic(r: TypedView): Pattern[] {
     const operands = [x, y].slice(0, count);
     return pattern(
       typed(r.type, tree(op, operands)),
-      emit(instruction(mnemonic, [r.def, ...operands.map(() => r)]), ...operands),
+      emit((count === 1 ? unary : binary)(mnemonic, r), ...operands),
     );
   });
 }
@@ -65,8 +65,8 @@ function arithmetic(r: TypedView): Pattern[] {
 function fusedProducts(r: TypedView): Pattern[] {
   const fused = (mnemonic: string, ...shapes: Tree[]): Pattern[] => {
     const output = r.type.lanes
-      ? emit(instruction(`${mnemonic} {0}, {2}, {3}`, [r.def, r.tied, r, r]), z, x, y)
-      : emit(instruction(mnemonic, [r.def, r, r, r]), x, y, z);
+      ? emit(pure(`${mnemonic} {0}, {2}, {3}`, [r.def, r.tied, r.use, r.use]), z, x, y)
+      : emit(pure(`${mnemonic} {0}, {1}, {2}, {3}`, [r.def, r.use, r.use, r.use]), x, y, z);
     return shapes.map((shape) => pattern(typed(r.type, shape), output));
   };
   const product = contracted(Op.fmul, x, y);
@@ -83,9 +83,9 @@ function compounds(r: TypedView): Pattern[] {
   const negatedProduct = rule(fneg(tree(Op.fmul, [x, y])), emit(binary("fnmul", r), x, y));
   const register = r.type.lanes ? BYTES : view(FLOAT, "8b");
   const lanes = r.type.lanes ? r : view(FLOAT, r === D ? "d" : "2s");
-  const insert = instruction("bif {0}, {2}, {3}", [register.def, register.tied, register, register]);
-  const ones = emit(instruction("movi {0}, #255", [register.def]));
-  const allButSign = emit(instruction("ushr {0}, {1}, #1", [lanes.def, lanes]), ones);
+  const insert = pure("bif {0}, {2}, {3}", [register.def, register.tied, register.use, register.use]);
+  const ones = emit(pure("movi {0}, #255", [register.def]));
+  const allButSign = emit(pure("ushr {0}, {1}, #1", [lanes.def, lanes.use]), ones);
   return [
     rule(tree(Op.fabs, [tree(Op.fsub, [x, y])]), emit(binary("fabd", r), x, y)),
     rule(tree(Op.copysign, [x, y]), emit(insert, x, y, allButSign)),

@@ -5,7 +5,7 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import { immediate, use } from "../../../core/machine/form.ts";
+import { form, immediate, use } from "../../../core/machine/form.ts";
 import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { load, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
@@ -17,10 +17,10 @@ import {
   BYTES,
   D,
   FLOAT_VECTORS,
-  instruction,
   INTEGER_VECTORS,
   laneLetter,
   lowHalf,
+  pure,
   S,
   type TypedView,
   unary,
@@ -41,13 +41,13 @@ function elementMoves(r: TypedView): Pattern[] {
   const lane = (operand: number, index: string): string => `{${operand}:v}.${laneLetter(r)}[${index}]`;
   const fromScalar = (operand: number): string => isFloat ? lane(operand, "0") : `{${operand}}`;
   const extracted = tree(Op.extractElement, [held(r, y), constant(n)]);
-  const duplicate = instruction(`dup {0}, ${lane(1, "{2}")}`, [r.def, r, immediate]);
-  const insertLane = instruction(`mov ${lane(0, "{2}")}, ${lane(3, "{4}")}`, [r.def, r.tied, immediate, r, immediate]);
-  const insertScalar = instruction(`mov ${lane(0, "{2}")}, ${fromScalar(3)}`, [r.def, r.tied, immediate, scalar]);
-  const extract = instruction(`${isFloat ? "mov" : "umov"} {0}, ${lane(1, "{2}")}`, [scalar.def, r, immediate]);
+  const duplicate = pure(`dup {0}, ${lane(1, "{2}")}`, [r.def, r.use, immediate]);
+  const insertLane = pure(`mov ${lane(0, "{2}")}, ${lane(3, "{4}")}`, [r.def, r.tied, immediate, r.use, immediate]);
+  const insertScalar = pure(`mov ${lane(0, "{2}")}, ${fromScalar(3)}`, [r.def, r.tied, immediate, scalar.use]);
+  const extract = pure(`${isFloat ? "mov" : "umov"} {0}, ${lane(1, "{2}")}`, [scalar.def, r.use, immediate]);
   return [
     pattern(extracted, emit(extract, y, n)),
-    pattern(typed(r.type, splat(x)), emit(instruction(`dup {0}, ${fromScalar(1)}`, [r.def, scalar]), x)),
+    pattern(typed(r.type, splat(x)), emit(pure(`dup {0}, ${fromScalar(1)}`, [r.def, scalar.use]), x)),
     pattern(typed(r.type, splat(extracted)), emit(duplicate, y, n)),
     pattern(typed(r.type, tree(DUPLICATE, [y], n)), emit(duplicate, y, n)),
     pattern(typed(r.type, alone(y)), emit(unary("fmov", view(VECTOR, r.bits === 64 ? "d" : "s"), scalar), y)),
@@ -79,12 +79,12 @@ function laneAccesses(r: TypedView): Pattern[] {
     const value = tree(Op.extractElement, [held(r, x), constant(lane)]);
     return bytes < 4 ? truncStore(r.bits, value, place) : store(typed(r.type.element, value), place);
   };
-  const loadLane = instruction(`ld1 {{ {0:v}.${letter} }[{2}], [{3}]`, [r.def, r.tied, immediate, X]);
-  const storeLane = instruction(`st1 {{ {0:v}.${letter} }[{1}], [{2}]`, [r, immediate, X]);
+  const loadLane = form(`ld1 {{ {0:v}.${letter} }[{2}], [{3}]`, [r.def, r.tied, immediate, X.use]);
+  const storeLane = form(`st1 {{ {0:v}.${letter} }[{1}], [{2}]`, [r.use, immediate, X.use]);
   return [
     rule(alone(loaded(addressFor(bytes))), emit(loadForm("ldr", scalar, bytes), p)),
     rule(insert(loaded(y)), emit(loadLane, x, k, y)),
-    rule(splat(loaded(y)), emit(instruction("ld1r {{ {0} }, [{1}]", [r.def, X]), y)),
+    rule(splat(loaded(y)), emit(form("ld1r {{ {0} }, [{1}]", [r.def, X.use]), y)),
     plain(stored(0, addressFor(bytes)), emit(storeForm("str", scalar, bytes), x, p)),
     plain(stored(k, y), emit(storeLane, x, k, y)),
   ];
@@ -132,8 +132,8 @@ function reductions(): Pattern[] {
 function productsByLane(r: TypedView): Pattern[] {
   const rule = sized(r);
   const factor = (operand: number): string => `{${operand}:v}.${laneLetter(r)}[{${operand + 1}}]`;
-  const multiply = instruction(`fmul {0}, {1}, ${factor(2)}`, [r.def, r, r, immediate]);
-  const accumulate = instruction(`fmla {0}, {2}, ${factor(3)}`, [r.def, r.tied, r, r, immediate]);
+  const multiply = pure(`fmul {0}, {1}, ${factor(2)}`, [r.def, r.use, r.use, immediate]);
+  const accumulate = pure(`fmla {0}, {2}, ${factor(3)}`, [r.def, r.tied, r.use, r.use, immediate]);
   const lane = tree(DUPLICATE, [y], n);
   return [
     rule(tree(Op.fmul, [x, lane]), emit(multiply, x, y, n)),
@@ -144,13 +144,16 @@ function productsByLane(r: TypedView): Pattern[] {
 export function lanePatterns(): Pattern[] {
   // Two tables must be in neighbouring registers.
   const neighbours = vRegisters(30, 31).map((register) => use(VECTOR, register));
-  const inTwo = instruction("tbl {0}, {{ {1:16b}, {2:16b} }, {3}", [BYTES.def, neighbours, BYTES]);
+  const inTwo = form("tbl {0}, {{ {1:16b}, {2:16b} }, {3}", [BYTES.def, neighbours, BYTES.use]);
   return [
     ...VECTORS.flatMap((r) => [...elementMoves(r), ...laneAccesses(r), ...permutations(r)]),
     ...reductions(),
     ...FLOAT_VECTORS.flatMap(productsByLane),
     pattern(tree(LOOK_UP_IN_TWO, [x, y, z]), emit(inTwo, x, y, z)),
-    pattern(tree(WINDOW, [x, y], k), emit(instruction("ext", [BYTES.def, BYTES, BYTES, immediate]), x, y, k)),
-    pattern(tree(LOOK_UP, [x, y]), emit(instruction("tbl {0}, {{ {1} }, {2}", [BYTES.def, BYTES, BYTES]), x, y)),
+    pattern(
+      tree(WINDOW, [x, y], k),
+      emit(pure("ext {0}, {1}, {2}, #{3}", [BYTES.def, BYTES.use, BYTES.use, immediate]), x, y, k),
+    ),
+    pattern(tree(LOOK_UP, [x, y]), emit(pure("tbl {0}, {{ {1} }, {2}", [BYTES.def, BYTES.use, BYTES.use]), x, y)),
   ];
 }

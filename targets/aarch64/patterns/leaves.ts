@@ -6,7 +6,7 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import { immediate, symbol } from "../../../core/machine/form.ts";
+import { form, immediate, symbol } from "../../../core/machine/form.ts";
 import {
   all,
   bindsLocally,
@@ -28,9 +28,9 @@ import {
   D,
   FLOAT_VECTORS,
   FLOATS,
-  instruction,
   INTEGER_VECTORS,
   laneLetter,
+  pure,
   Q,
   type TypedView,
   type View,
@@ -66,20 +66,20 @@ function integerConstants(): Pattern[] {
 }
 
 function fromPool(r: View): Emit {
-  return emit(instruction("adrp x16, {1:page}\nldr {0}, [x16, {1:low}]", [r.def, symbol]), at({ symbol: c }));
+  return emit(form("adrp x16, {1:page}\nldr {0}, [x16, {1:low}]", [r.def, symbol]), at({ symbol: c }));
 }
 
 function floatMove(r: TypedView): Pattern {
-  const move = instruction(`fmov {0}, #{1:${laneLetter(r)}}`, [r.def, immediate]);
+  const move = pure(`fmov {0}, #{1:${laneLetter(r)}}`, [r.def, immediate]);
   return pattern(typed(r.type, constant(c)), emit(move, c), { when: isFloatImmediate(c, r.bits) });
 }
 
 function floatConstants(r: TypedView): Pattern[] {
   const general = r === D ? X : W;
   const scratch = `${general.modifier}16`;
-  const throughGeneral = instruction(`${moveLines(scratch, r.bits, 0)}\nfmov {0}, ${scratch}`, [r.def, immediate]);
+  const throughGeneral = form(`${moveLines(scratch, r.bits, 0)}\nfmov {0}, ${scratch}`, [r.def, immediate]);
   return [
-    pattern(typed(r.type, constant(0)), emit(instruction("movi {0}, #0", [D.def]))),
+    pattern(typed(r.type, constant(0)), emit(pure("movi {0}, #0", [D.def]))),
     floatMove(r),
     pattern(typed(r.type, constant(c)), emit(throughGeneral, c), { when: equal(patchCount(c, r.bits), 0) }),
     pattern(typed(r.type, constant(c)), fromPool(r)),
@@ -94,7 +94,7 @@ function vectorConstants(): Pattern[] {
     ...BYTE_MOVES.map((move, index) => {
       const r = INTEGER_VECTORS.find(({ bits }) => bits === move.bits)!;
       const byte = movedByte(index, c, width(c));
-      return pattern(constant(c), emit(instruction(move.syntax, [r.def, immediate]), byte), {
+      return pattern(constant(c), emit(pure(move.template, [r.def, immediate]), byte), {
         when: all(isWhole, less(-1, byte)),
       });
     }),
@@ -105,26 +105,26 @@ function vectorConstants(): Pattern[] {
 }
 
 function addresses(): Pattern[] {
-  const near = instruction("adrp {0}, {1:page}\nadd {0}, {0}, {1:low}", [X.def, symbol]);
+  const near = "adrp {0}, {1:page}\nadd {0}, {0}, {1:low}";
   const fromGot = "adrp {0}, {1:gotPage}\nldr {0}, [{0}, {1:gotLow}]";
   const bare = at({ symbol: s, offset: negated(s) });
-  const plus = (lines: string, when: Expression): Pattern =>
-    pattern(symbolLeaf, emit(instruction(`${lines}\nadd {0}, {0}, #{2}`, [X.def, symbol, immediate]), bare, s), {
-      when,
-    });
+  const plus = (lines: string, isPure: boolean, when: Expression): Pattern => {
+    const sum = form(`${lines}\nadd {0}, {0}, #{2}`, [X.def, symbol, immediate], { isPure });
+    return pattern(symbolLeaf, emit(sum, bare, s), { when });
+  };
   const slot = named(s, tree(Op.slot, []));
   const far = (lines: string, patches: number, when: Expression): Pattern => {
     const text = `${lines}\n${moveLines("w16", 32, patches, 2)}\nadd {0}, {0}, w16, sxtw`;
-    return pattern(symbolLeaf, emit(instruction(text, [X.def, symbol, immediate]), bare, s), {
+    return pattern(symbolLeaf, emit(form(text, [X.def, symbol, immediate]), bare, s), {
       when: all(when, equal(patchCount(s, 32), patches)),
     });
   };
   return [
-    pattern(symbolLeaf, emit(near, s), { when: isNear }),
-    plus(near.syntax, all(bindsLocally(s), isArithmetic(s))),
-    ...[0, 1].map((patches) => far(near.syntax, patches, bindsLocally(s))),
-    pattern(symbolLeaf, emit(instruction(fromGot, [X.def, symbol]), s), { when: equal(s, 0) }),
-    plus(fromGot, isArithmetic(s)),
+    pattern(symbolLeaf, emit(pure(near, [X.def, symbol]), s), { when: isNear }),
+    plus(near, true, all(bindsLocally(s), isArithmetic(s))),
+    ...[0, 1].map((patches) => far(near, patches, bindsLocally(s))),
+    pattern(symbolLeaf, emit(form(fromGot, [X.def, symbol]), s), { when: equal(s, 0) }),
+    plus(fromGot, false, isArithmetic(s)),
     ...[0, 1].map((patches) => far(fromGot, patches, 1)),
     pattern(slot, emit(ADDRESS_OF, at({ base: s }))),
     pattern(add(slot, constant(c)), emit(ADDRESS_OF, at({ base: s, offset: c })), { when: fits(c, 32) }),

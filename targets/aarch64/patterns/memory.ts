@@ -24,7 +24,7 @@ import { constant, named, primitive, type Term, typed } from "../../../core/patt
 import { add, load, sextLoad, shl, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { isAccessOffset } from "../immediates.ts";
 import { loadForm, pairForm, storeForm, storeZeroForm, transfersOf } from "../instructions.ts";
-import { FLOATS, instruction, INTEGERS, Q, type TypedView, VECTORS, W, X } from "../views.ts";
+import { FLOATS, INTEGERS, pure, Q, type TypedView, VECTORS, W, X } from "../views.ts";
 import { isNear } from "./leaves.ts";
 import { addressFor, c, held, p, plain, s, self, symbolLeaf, WORD_EXTENSIONS, x, y } from "./vocabulary.ts";
 
@@ -54,7 +54,7 @@ function addressPatterns(bytes: number, page: Form): Pattern[] {
 }
 
 export function addressFragments(): Record<string, Pattern[]> {
-  const page = instruction("adrp {0}, {1:page}", [X.def, symbol]);
+  const page = pure("adrp {0}, {1:page}", [X.def, symbol]);
   return Object.fromEntries([1, 2, 4, 8, 16].map((bytes) => [`address${bytes}`, addressPatterns(bytes, page)]));
 }
 
@@ -101,7 +101,7 @@ function wordAccesses(): Pattern[] {
   const words = transfersOf(W);
   return [
     plain(zextLoad(32, place), emit(words.load, p)),
-    plain(sextLoad(32, place), emit(loadForm("ldrsw", X, 4, pairForm("ldpsw", X.def, 4)), p)),
+    plain(sextLoad(32, place), emit(loadForm("ldrsw", X, 4, pairForm("ldpsw", "load", X, 4)), p)),
     plain(truncStore(32, x, place), emit(words.store, x, p)),
   ];
 }

@@ -33,10 +33,10 @@ import {
 import {
   binary,
   FLOAT_VECTORS,
-  instruction,
   INTEGER_VECTORS,
   laneLetter,
   lowHalf,
+  pure,
   type TypedView,
   unary,
   view,
@@ -56,10 +56,11 @@ function widenings(narrow: TypedView, wide: TypedView, sign: string, op: Op, hal
   const rule = (match: Tree, output: Emit, when?: Expression): Pattern =>
     pattern(typed(wide.type, match), output, { when, recompute: true });
   const long = (stem: string): Emit => emit(binary(name(stem), wide, source), x, y);
-  const mixed = (stem: string): Emit => emit(instruction(name(stem), [wide.def, wide, source]), x, y);
+  const mixed = (stem: string): Emit =>
+    emit(pure(`${name(stem)} {0}, {1}, {2}`, [wide.def, wide.use, source.use]), x, y);
   const accumulating = (stem: string): Emit =>
-    emit(instruction(`${name(stem)} {0}, {2}, {3}`, [wide.def, wide.tied, source, source]), z, x, y);
-  const shifted = emit(instruction(name("shll"), [wide.def, source, immediate]), x, k);
+    emit(pure(`${name(stem)} {0}, {2}, {3}`, [wide.def, wide.tied, source.use, source.use]), z, x, y);
+  const shifted = emit(pure(`${name("shll")} {0}, {1}, #{2}`, [wide.def, source.use, immediate]), x, k);
   const product = named(self, mul(longX, longY));
   return [
     rule(longX, emit(unary(name("xtl"), wide, source), x)),
@@ -111,13 +112,14 @@ function narrowWith(narrow: TypedView, wide: TypedView, [low, high]: readonly Op
   const [mnemonic, source, extra, when] = narrowing;
   const rule = sized(narrow);
   const inputs = extra ? [x, extra] : [x];
-  const parts = inputs.map((input) => input === k ? immediate : wide);
+  const parts = inputs.map((input) => input === k ? immediate : wide.use);
+  const whole = `${mnemonic} {0}, {1}${extra === k ? ", #{2}" : extra ? ", {2}" : ""}`;
   const keeping = `${mnemonic}2 {0}, {2}${extra === k ? ", #{3}" : extra ? ", {3}" : ""}`;
   return [
-    rule(tree(low, [source]), emit(instruction(mnemonic, [lowHalf(narrow).def, ...parts]), ...inputs), when),
+    rule(tree(low, [source]), emit(pure(whole, [lowHalf(narrow).def, ...parts]), ...inputs), when),
     rule(
       tree(high, [z, source]),
-      emit(instruction(keeping, [narrow.def, narrow.tied, ...parts]), z, ...inputs),
+      emit(pure(keeping, [narrow.def, narrow.tied, ...parts]), z, ...inputs),
       when,
       source === x ? 0 : 1,
     ),

@@ -22,8 +22,8 @@ import { add, neg, not, select, setcc, zext } from "../../../core/pattern/trees.
 import {
   BYTES,
   FLOATS,
-  instruction,
   INTEGERS,
+  pure,
   Q,
   READS_FLAGS,
   type TypedView,
@@ -42,33 +42,33 @@ function integerSelects(r: TypedView): Pattern[] {
     const inputs = [...(first === x ? [x] : []), ...(secondIsZero ? [] : [y])];
     const sources = `${first === x ? "{1}" : zero}, ${secondIsZero ? zero : `{${inputs.length}}`}`;
     return [[first, second], [second, first]].map((arms, exchanged) => {
-      const syntax = `${mnemonic} {0}, ${sources}, {${inputs.length + 1}${exchanged ? ":not" : ""}}`;
-      const form = instruction(syntax, [r.def, ...inputs.map(() => r), condition], READS_FLAGS);
+      const template = `${mnemonic} {0}, ${sources}, {${inputs.length + 1}${exchanged ? ":not" : ""}}`;
+      const form = pure(template, [r.def, ...inputs.map(() => r.use), condition], READS_FLAGS);
       return pattern(typed(r.type, select(flags(cc), ...arms)), emit(form, ...inputs, cc));
     });
   };
   /** Of two constants, one is made from the other. */
   const related = (mnemonic: string, derive: (value: Expression) => Expression): Pattern[] =>
     [[k, c], [c, k]].map(([yes, no], exchanged) => {
-      const form = instruction(
+      const form = pure(
         `${mnemonic} {0}, {1}, {1}, {2${exchanged ? ":not" : ""}}`,
-        [r.def, r, condition],
+        [r.def, r.use, condition],
         READS_FLAGS,
       );
       const when = all(equal(c, derive(k)), isFalse(within(c, -1, 1)), isFalse(within(k, -1, 1)));
       return pattern(typed(r.type, select(flags(cc), constant(yes), constant(no))), emit(form, k, cc), { when });
     });
   const bySign = (mnemonic: string, match: Tree, kept: Variable = y): Pattern => {
-    const form = instruction(`${mnemonic} {0}, {1}, {2}, asr #${r.bits - 1}`, [r.def, r, r]);
+    const form = pure(`${mnemonic} {0}, {1}, {2}, asr #${r.bits - 1}`, [r.def, r.use, r.use]);
     return pattern(typed(r.type, match), emit(form, kept, x), { recompute: true, priority: 1 });
   };
   const isAbove = (bound: number): Tree => setcc(Condition.sgt, held(r, x), constant(bound));
   const isNegative = setcc(Condition.slt, held(r, x), constant(0));
-  const absolute = instruction("cmp {1}, #0\ncneg {0}, {1}, mi", [r.def, r], WRITES_FLAGS);
+  const absolute = pure("cmp {1}, #0\ncneg {0}, {1}, mi", [r.def, r.use], WRITES_FLAGS);
   return [
     pattern(
       typed(r.type, select(flags(cc), x, y)),
-      emit(instruction("csel", [r.def, r, r, condition], READS_FLAGS), x, y, cc),
+      emit(pure("csel {0}, {1}, {2}, {3}", [r.def, r.use, r.use, condition], READS_FLAGS), x, y, cc),
     ),
     ...either("csinc", constant(0), constant(1), true),
     ...either("csinv", constant(0), constant(-1), true),
@@ -78,12 +78,16 @@ function integerSelects(r: TypedView): Pattern[] {
     ...either("csinc", x, add(y, constant(1)), false),
     ...either("csinv", x, not(y), false),
     ...either("csneg", x, neg(y), false),
-    pattern(typed(r.type, neg(boolean)), emit(instruction("csetm", [r.def, condition], READS_FLAGS), cc), {
+    pattern(typed(r.type, neg(boolean)), emit(pure("csetm {0}, {1}", [r.def, condition], READS_FLAGS), cc), {
       priority: 1,
     }),
-    pattern(typed(r.type, add(x, boolean)), emit(instruction("cinc", [r.def, r, condition], READS_FLAGS), x, cc), {
-      priority: 1,
-    }),
+    pattern(
+      typed(r.type, add(x, boolean)),
+      emit(pure("cinc {0}, {1}, {2}", [r.def, r.use, condition], READS_FLAGS), x, cc),
+      {
+        priority: 1,
+      },
+    ),
     ...related("csinc", (value) => plus(value, 1)),
     ...related("csinv", (value) => bitXor(value, -1)),
     ...related("csneg", negated),
@@ -96,12 +100,12 @@ function integerSelects(r: TypedView): Pattern[] {
   ];
 }
 
-export const SELECT_BITS: Form = instruction("bsl {0}, {2}, {3}", [BYTES.def, BYTES.tied, BYTES, BYTES]);
+export const SELECT_BITS: Form = pure("bsl {0}, {2}, {3}", [BYTES.def, BYTES.tied, BYTES.use, BYTES.use]);
 
 function wholeRegisterSelects(): Pattern[] {
   const mask = emit(
-    instruction("dup {0:2d}, {1}", [Q.def, X]),
-    emit(instruction("csetm", [X.def, condition], READS_FLAGS), cc),
+    pure("dup {0:2d}, {1}", [Q.def, X.use]),
+    emit(pure("csetm {0}, {1}", [X.def, condition], READS_FLAGS), cc),
   );
   return [Q, ...VECTORS].flatMap(({ type }) => [
     pattern(typed(type, select(flags(cc), x, y)), emit(SELECT_BITS, mask, x, y), { when: equal(lanes(cc), 0) }),
@@ -115,7 +119,7 @@ export function selectPatterns(): Pattern[] {
     ...FLOATS.map((r) =>
       pattern(
         typed(r.type, select(flags(cc), x, y)),
-        emit(instruction("fcsel", [r.def, r, r, condition], READS_FLAGS), x, y, cc),
+        emit(pure("fcsel {0}, {1}, {2}, {3}", [r.def, r.use, r.use, condition], READS_FLAGS), x, y, cc),
       )
     ),
     ...wholeRegisterSelects(),

@@ -29,9 +29,9 @@ import {
   binary,
   BYTES,
   FLOAT_VECTORS,
-  instruction,
   INTEGER_VECTORS,
   lowHalf,
+  pure,
   Q,
   type TypedView,
   unary,
@@ -81,7 +81,7 @@ function narrowArithmetic(r: TypedView, index: number): Pattern[] {
   const rule = sized(r);
   const wider = INTEGER_VECTORS[index + 1];
   const accumulating = (mnemonic: string): Emit =>
-    emit(instruction(`${mnemonic} {0}, {2}, {3}`, [r.def, r.tied, r, r]), z, x, y);
+    emit(pure(`${mnemonic} {0}, {2}, {3}`, [r.def, r.tied, r.use, r.use]), z, x, y);
   const highHalves = (long: string): Emit =>
     emit(binary("uzp2", r), emit(binary(long, wider, lowHalf(r)), x, y), emit(binary(`${long}2`, wider, r), x, y));
   return [
@@ -103,8 +103,8 @@ function longProducts(): Pattern[] {
   const rule = sized(longs);
   const [lowX, lowY] = [x, y].map((factor) => emit(unary("xtn", halves, longs), factor));
   const crossed = emit(unary("uaddlp", longs, words), emit(binary("mul", words), emit(unary("rev64", words), x), y));
-  const raised = emit(instruction("shl {0}, {1}, #32", [longs.def, longs]), crossed);
-  const accumulate = instruction("umlal {0}, {2}, {3}", [longs.def, longs.tied, halves, halves]);
+  const raised = emit(pure("shl {0}, {1}, #32", [longs.def, longs.use]), crossed);
+  const accumulate = pure("umlal {0}, {2}, {3}", [longs.def, longs.tied, halves.use, halves.use]);
   return [
     rule(mul(x, y), emit(binary("umull", longs, halves), lowX, lowY), all(isWord(x), isWord(y))),
     rule(mul(x, y), emit(accumulate, raised, lowX, lowY)),
@@ -117,15 +117,15 @@ function shifts(r: TypedView): Pattern[] {
   const isRightCount = within(k, 1, r.bits - 1);
   const rightward = (sign: string, op: (value: Term, count: Term) => Tree): Pattern[] => [
     rule(op(x, y), emit(binary(`${sign}shl`, r), x, emit(unary("neg", r), y))),
-    rule(op(x, constant(k)), emit(instruction(`${sign}shr`, [r.def, r, immediate]), x, k), isRightCount),
+    rule(op(x, constant(k)), emit(pure(`${sign}shr {0}, {1}, #{2}`, [r.def, r.use, immediate]), x, k), isRightCount),
     rule(
       add(op(x, constant(k)), z),
-      emit(instruction(`${sign}sra {0}, {2}, #{3}`, [r.def, r.tied, r, immediate]), z, x, k),
+      emit(pure(`${sign}sra {0}, {2}, #{3}`, [r.def, r.tied, r.use, immediate]), z, x, k),
       isRightCount,
     ),
   ];
-  const shiftLeft = instruction("shl", [r.def, r, immediate]);
-  const insertRight = instruction("sri {0}, {2}, #{3}", [r.def, r.tied, r, immediate]);
+  const shiftLeft = pure("shl {0}, {1}, #{2}", [r.def, r.use, immediate]);
+  const insertRight = pure("sri {0}, {2}, #{3}", [r.def, r.tied, r.use, immediate]);
   return [
     rule(shl(x, constant(k)), emit(shiftLeft, x, k), isCount(k, r)),
     rule(
@@ -162,7 +162,7 @@ function comparisons(r: TypedView): Pattern[] {
     ? [[foeq, "fcmeq"], [fogt, "fcmgt"], [foge, "fcmge"], [folt, "fcmlt"], [fole, "fcmle"]] as const
     : [[eq, "cmeq"], [sgt, "cmgt"], [sge, "cmge"], [slt, "cmlt"], [sle, "cmle"]] as const;
   const againstZero = (mnemonic: string): Emit =>
-    emit(instruction(`${mnemonic} {0}, {1}, #0${isFloat ? ".0" : ""}`, [r.def, r]), x);
+    emit(pure(`${mnemonic} {0}, {1}, #0${isFloat ? ".0" : ""}`, [r.def, r.use]), x);
   const left = held(r, x);
   const sharing = (other: Variable): Emit => emit(binary("cmtst", r), x, other);
   return [

@@ -9,11 +9,18 @@
  * @module
  */
 
-import { type Displacement, displacement, type Instruction, type Operand } from "../../../core/machine/code.ts";
+import {
+  type Displacement,
+  displacement,
+  type Instruction,
+  mentions,
+  type Operand,
+} from "../../../core/machine/code.ts";
+import type { MemoryAccess } from "../../../core/machine/form.ts";
 import { bankOf, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
-import { ADD_IMMEDIATE, type MemoryAccess, memoryAccessOf, pairedAccessOf, SUB_IMMEDIATE } from "../instructions.ts";
+import { ADD_IMMEDIATE, singleAccessOf, SUB_IMMEDIATE } from "../instructions.ts";
 import { GENERAL_BANK, SCRATCHES, STACK_POINTER } from "../registers.ts";
-import { isUnderstood, mentions, reads, writes, writesOperand } from "./effects.ts";
+import { isUnderstood, reads, writes, writesOperand } from "./effects.ts";
 
 const WINDOW = 12;
 
@@ -35,10 +42,10 @@ function plainOffset({ operands }: Instruction): number | undefined {
 
 function paired(
   first: Instruction,
-  { pair, bytes, isLoad }: MemoryAccess,
+  { kind, pair, bytes }: MemoryAccess,
   second: Instruction,
 ): Instruction | undefined {
-  if (!pair || memoryAccessOf(second.form)?.pair !== pair) return undefined;
+  if (!pair || singleAccessOf(second.form)?.pair !== pair) return undefined;
   const base = baseOf(first);
   const here = plainOffset(first);
   const there = plainOffset(second);
@@ -47,7 +54,7 @@ function paired(
   if (Math.abs(here - there) !== bytes || offset % bytes !== 0 || offset < -64 * bytes || offset > 63 * bytes) {
     return undefined;
   }
-  if (isLoad && valueOf(first) === base) return undefined;
+  if (kind === "load" && valueOf(first) === base) return undefined;
   const low = here < there ? first : second;
   const high = here < there ? second : first;
   const operands = [valueOf(low), valueOf(high), base, NO_REGISTER, displacement({ offset })];
@@ -69,7 +76,7 @@ function writingBack(access: Instruction, step: Instruction, stepIsFirst: boolea
 }
 
 function merged(first: Instruction, second: Instruction, later: MemoryAccess | undefined): Instruction | undefined {
-  const earlier = memoryAccessOf(first.form);
+  const earlier = singleAccessOf(first.form);
   if (!earlier) return later && writingBack(second, first, true);
   return later ? paired(first, earlier, second) : writingBack(first, second, false);
 }
@@ -85,11 +92,12 @@ function areApart(first: Instruction, firstBytes: number, second: Instruction, s
 /** Whether `mover`, an access or a step, does the same on either side of `other`. */
 function commutes(mover: Instruction, other: Instruction): boolean {
   if (!isUnderstood(other.form)) return false;
-  const theirs = memoryAccessOf(other.form) ?? pairedAccessOf(other.form);
-  const ours = memoryAccessOf(mover.form);
+  const theirs = other.form.memory;
+  const ours = singleAccessOf(mover.form);
   if (theirs && ours) {
     // Only a form that pairs is sure to be neither volatile nor atomic.
-    if (!ours.pair || !(theirs.isLoad && ours.isLoad || areApart(mover, ours.bytes, other, theirs.bytes))) return false;
+    const areLoads = theirs.kind === "load" && ours.kind === "load";
+    if (!ours.pair || !(areLoads || areApart(mover, ours.bytes, other, theirs.bytes))) return false;
   }
   for (const i of mover.form.registers) {
     const register = mover.operands[i] as Register;
@@ -126,17 +134,20 @@ function pairedByRenaming(code: Instruction[], at: number, load: Instruction, ac
 
 /** Merges `next` into the end of `code`, if it can. */
 export function mergeAccess(code: Instruction[], next: Instruction): boolean {
-  const access = next.form.firstDisplacement < 0 ? undefined : memoryAccessOf(next.form);
+  const access = singleAccessOf(next.form);
   if (!access && next.form !== ADD_IMMEDIATE && next.form !== SUB_IMMEDIATE) return false;
   const base = anchorOf(next);
   for (let i = code.length - 1; i >= 0 && i >= code.length - WINDOW; i--) {
     const both = anchorOf(code[i]) === base && merged(code[i], next, access);
     if (!both) continue;
-    const isLoadPair = both.form === access?.pair && access.isLoad;
+    const isLoadPair = both.form === access?.pair && access.kind === "load";
     const isValid = !isLoadPair || valueOf(code[i]) !== valueOf(next);
-    if (isValid && crosses(next, code, i + 1)) code[i] = both;
-    else if (isValid && crosses(code[i], code, i + 1)) code.copyWithin(i, i + 1)[code.length - 1] = both;
-    else if (!isLoadPair || !pairedByRenaming(code, i, next, access)) continue;
+    if (isValid && crosses(next, code, i + 1)) {
+      code[i] = both;
+    } else if (isValid && crosses(code[i], code, i + 1)) {
+      code.splice(i, 1);
+      code.push(both);
+    } else if (!isLoadPair || !pairedByRenaming(code, i, next, access)) continue;
     return true;
   }
   return false;

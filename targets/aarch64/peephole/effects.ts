@@ -7,12 +7,10 @@
 import type { Displacement, Instruction } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import type { Register } from "../../../core/machine/register.ts";
-import { memoryAccessOf, pairedAccessOf } from "../instructions.ts";
-import { isRegisterOnly } from "../views.ts";
 
 /** Whether its operands and traits tell all that it does to registers and flags. */
 export function isUnderstood(form: Form): boolean {
-  return isRegisterOnly(form) || memoryAccessOf(form) !== undefined || pairedAccessOf(form) !== undefined;
+  return form.isPure || form.memory !== undefined;
 }
 
 export function writesOperand({ form, operands }: Instruction, index: number): boolean {
@@ -20,11 +18,6 @@ export function writesOperand({ form, operands }: Instruction, index: number): b
   if (!isBase) return form.operands[index].kind !== "use";
   const { mode } = operands[index + 2] as Displacement;
   return mode === "pre" || mode === "post";
-}
-
-export function mentions({ form, operands }: Instruction, register: Register): boolean {
-  for (const i of form.registers) if (operands[i] === register) return true;
-  return false;
 }
 
 export function reads({ form, operands }: Instruction, register: Register): boolean {

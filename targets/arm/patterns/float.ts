@@ -14,7 +14,7 @@ import { floatImmediate } from "../../kit/arm_family.ts";
 import { asm, having, imm, piece, type RegisterView } from "../../kit/asm.ts";
 import { accesses, c, operations, p, x, y, z } from "../../kit/vocabulary.ts";
 import { ALIGNED, D, R, S } from "../registers.ts";
-import { moves } from "./memory.ts";
+import { moves, skipping } from "./memory.ts";
 
 /** Two floats in one double register, and the lower or, by the attribute, the upper of those. */
 export const PAIR: Op = defineOp("arm.pair"), HALF: Op = defineOp("arm.half");
@@ -80,7 +80,7 @@ export function floatPatterns(): Pattern[] {
     pattern(typed(f64, constant(0)), asm`mov ip, #0\nvmov ${D.out}, ip, ip`),
     pattern(
       typed(f64, constant(c)),
-      asm`vldr ${D.out}, [pc]\nb .+12\n.word ${imm(signed(c, 32))}\n.word ${imm(shiftRight(c, 32))}`,
+      asm`vldr ${D.out}, [pc]\n${skipping(piece`.word ${imm(signed(c, 32))}\n.word ${imm(shiftRight(c, 32))}`)}`,
     ),
     pattern(typed(f64, tree(Op.fpext, [ofType(f32, x)])), asm`vcvt.f64.f32 ${D.out}, ${S(x)}`),
     pattern(typed(f32, tree(Op.fptrunc, [ofType(f64, x)])), asm`vcvt.f32.f64 ${S.out}, ${D(x)}`),

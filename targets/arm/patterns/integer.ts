@@ -75,6 +75,17 @@ function word(match: Tree, output: Output | readonly Output[], when?: Expression
 export const withOperand = (mnemonic: string, second: Piece, first: Output = x): Emit =>
   asm`${mnemonic} ${R.out}, ${R(first)}, ${second}`;
 
+/** The same with an immediate. One that is added or subtracted may later become the step of an access. */
+function withLiteral(mnemonic: string, value: Expression, first: Output = x): Emit {
+  return withOperand(mnemonic, piece`${literal(value)}${stepping(mnemonic)}`, first);
+}
+
+const STEPS: Readonly<Record<string, Traits["addsImmediate"]>> = { add: 1, sub: -1 };
+
+function stepping(mnemonic: string): Piece {
+  return having({ addsImmediate: STEPS[mnemonic] });
+}
+
 function flexible(): Pattern[] {
   const all = [...PLAIN, ...shifted()];
   const named = { add: "add", sub: "sub", and: "and", or: "orr", xor: "eor" };
@@ -93,7 +104,7 @@ function flexible(): Pattern[] {
         i32,
         [x, term],
         named,
-        (name, op) => withOperand(name, piece`${text}${yields(op)}`),
+        (name, op) => withOperand(name, piece`${text}${yields(op)}${term.kind === "constant" ? stepping(name) : ""}`),
         options(operand),
       ),
       ...term === y ? [] : [pattern(typed(i32, sub(term, x)), withOperand("rsb", text), options(operand))],
@@ -110,16 +121,12 @@ function awkwardConstants(): Pattern[] {
   const twice = (match: (left: Term, right: Term) => Tree, mnemonic: string, value: Expression): Pattern =>
     word(
       match(x, constant(c)),
-      withOperand(
-        mnemonic,
-        literal(minus(value, firstOfTwo(value))),
-        withOperand(mnemonic, literal(firstOfTwo(value))),
-      ),
+      withLiteral(mnemonic, minus(value, firstOfTwo(value)), withLiteral(mnemonic, firstOfTwo(value))),
       firstOfTwo(value),
     );
   return [
-    word(add(x, constant(c)), withOperand("sub", literal(negated(c))), isSmall(negated(c))),
-    word(and(x, constant(c)), withOperand("bic", literal(inverted(c))), isSmall(inverted(c))),
+    word(add(x, constant(c)), withLiteral("sub", negated(c)), isSmall(negated(c))),
+    word(and(x, constant(c)), withLiteral("bic", inverted(c)), isSmall(inverted(c))),
     word(and(x, constant(c)), withOperand("ubfx", piece`#0, #${imm(log2(plus(c, 1)))}`), isPowerOfTwo(plus(c, 1))),
     twice(add, "add", c),
     twice(add, "sub", negated(c)),

@@ -39,15 +39,25 @@ export function moves(register: Piece, value: Expression): [Piece, Expression | 
   ];
 }
 
+const DUPLICABLE = having({ isDuplicable: true });
+
+/** Data in the code, with a jump over it. */
+export function skipping(data: Piece): Piece {
+  return piece`b 1f\n${data}\n1:${DUPLICABLE}`;
+}
+
 /** An instruction reads pc as its own address plus eight. */
 export function relativeAddress(register: Piece, label: Piece): Piece {
-  return piece`movw ${register}, #:lower16:(${label}-(.+16))\nmovt ${register}, #:upper16:(${label}-(.+12))\nadd ${register}, pc, ${register}`;
+  return piece`movw ${register}, #:lower16:(${label}-(1f+8))
+    movt ${register}, #:upper16:(${label}-(1f+8))
+    1:
+    add ${register}, pc, ${register}${DUPLICABLE}`;
 }
 
 /** Finds the symbol's entry of this kind in the GOT, and then takes its address or what it holds. */
 function throughGot(input: Output, kind: string, takes: "address" | "content"): Emit {
   const use = takes === "address" ? piece`add ${R.out}, pc, ${R.out}` : piece`ldr ${R.out}, [pc, ${R.out}]`;
-  return asm`ldr ${R.out}, [pc, #4]\n${use}\nb .+8\n.word ${sym(input)}(${kind})`;
+  return asm`ldr ${R.out}, [pc, #4]\n${use}\n${skipping(piece`.word ${sym(input)}(${kind})`)}`;
 }
 
 function leaves(): Pattern[] {
@@ -65,7 +75,7 @@ function leaves(): Pattern[] {
     ...plusOffset(fromGot),
     ...threadLocalPatterns({
       pointer: asm`mrc p15, #0, ${R.out}, c13, c0, #3`,
-      localexec: asm`ldr ${R.out}, [pc]\nb .+8\n.word ${sym(s)}(TPOFF)`,
+      localexec: asm`ldr ${R.out}, [pc]\n${skipping(piece`.word ${sym(s)}(TPOFF)`)}`,
       initialexec: throughGot(s, "GOTTPOFF", "content"),
       generaldynamic: throughGot(s, "TLSGD", "address"),
     }),
@@ -89,13 +99,15 @@ function integerAccesses(): Pattern[] {
 /** The loop is one form, so no spill can come between its load and its store. */
 function atomics(): Pattern[] {
   const exchange = asm`dmb ish
+    1:
     ldrex ${R.early}, [${R(p)}]
     cmp ${R.early}, ${R(x)}
-    bne .+16
+    bne 2f
     strex ip, ${R(y)}, [${R(p)}]
     cmp ip, #0
-    bne .-20
-    dmb ish${having({ writesFlags: true })}`;
+    bne 1b
+    2:
+    dmb ish${DUPLICABLE}${having({ writesFlags: true })}`;
   return [pattern(typed(i32, tree(Op.cmpxchg, [p, x, y], 32)), exchange), pattern(tree(Op.fence, []), asm`dmb ish`)];
 }
 
@@ -109,13 +121,16 @@ export function doublewordAtomics(): MoreAtomics {
   const stored = [use(GENERAL, 2), use(GENERAL, 3)];
   const place = use(GENERAL, LINK);
   const fenced = (lines: readonly string[], operands: readonly OperandSpec[]): Form =>
-    form(["dmb ish", "ldrexd r0, r1, [lr]", ...lines, "dmb ish"].join("\n"), operands, { writesFlags: true });
+    form(["dmb ish", "1:", "ldrexd r0, r1, [lr]", ...lines, "dmb ish"].join("\n"), operands, {
+      writesFlags: true,
+      isDuplicable: true,
+    });
   const tryToStore = ["strexd ip, r2, r3, [lr]", "cmp ip, #0"];
   return wideAtomics({
     load: fenced(["clrex"], [...found, place]),
-    store: fenced([...tryToStore, "bne .-12"], [...found, place, ...stored]),
+    store: fenced([...tryToStore, "bne 1b"], [...found, place, ...stored]),
     compareExchange: fenced(
-      ["cmp r0, r4", "cmpeq r1, r5", "bne .+16", ...tryToStore, "bne .-24"],
+      ["cmp r0, r4", "cmpeq r1, r5", "bne 2f", ...tryToStore, "bne 1b", "2:"],
       [...found, place, use(GENERAL, 4), use(GENERAL, 5), ...stored],
     ),
   });

@@ -10,13 +10,11 @@ import type { Displacement, Operand } from "../../../core/machine/code.ts";
 import {
   type CodeBuffer,
   type Encoding,
-  firstHole,
   type JumpSize,
   labelOf,
-  type Line,
   type LineEncoder,
 } from "../../../core/machine/encoding.ts";
-import type { Form } from "../../../core/machine/form.ts";
+import { holeIn, type Line, numberIn, parseOperands, type Tokens, wordOf } from "../../../core/machine/line.ts";
 import { physical } from "../../../core/machine/register.ts";
 import { signedField, unsignedField } from "../../../core/machine/variants.ts";
 import type { Features } from "../../../core/target/features.ts";
@@ -50,40 +48,50 @@ const FIELDS: Readonly<Record<string, (value: number) => number>> = {
 };
 
 /** A label, and an offset from it. */
-function labelReader(text: string, form: Form): Reader<readonly [string, number]> {
-  const index = firstHole(text)?.index;
-  if (index === undefined) return (_, out) => [out.numbered(text), 0];
-  const { kind } = form.operands[index];
-  if (kind === "block" || kind === "table") return (all, out) => [out.names[kind](all[index] as number), 0];
+function labelReader(tokens: Tokens): Reader<readonly [string, number]> {
+  const hole = holeIn(tokens);
+  if (hole === undefined) return (_, out) => [out.numbered(wordOf(tokens[0])!), 0];
+  const { index, holds } = hole;
+  if (holds === "block" || holds === "table") return (all, out) => [out.names[holds](all[index] as number), 0];
   return (all, out) => [labelOf(all[index] as Displacement, out), (all[index] as Displacement).offset];
 }
 
+/** The `hi` of `%hi(label)`. */
+function operatorOf([first]: Tokens): string | undefined {
+  const name = wordOf(first);
+  return name?.startsWith("%") ? name.slice(1) : undefined;
+}
+
 /** An address gives two: its offset, and then its base. */
-function readersOf(text: string, form: Form): Reader[] {
+function readersOf(tokens: Tokens): Reader[] {
+  const operator = operatorOf(tokens);
+  const [first, second] = tokens.flatMap((token) => token.kind === "group" ? [token.operands[0]] : []);
   // This only marks what a linker may relax.
-  if (text.startsWith("%tprel_add")) return [];
-  const [, operator, label, rest] = /^%(\w+)\((.*?)\)(.*)$/.exec(text) ?? [];
-  if (operator) {
-    const read = labelReader(label, form);
-    const relocated: Reader = (all, out) => (out.fixup(OPERATORS[operator], ...read(all, out)), 0);
-    return [relocated, ...rest ? readersOf(rest.slice(1, -1), form) : []];
+  if (operator === "tprel_add") return [];
+  if (operator !== undefined) {
+    const read = labelReader(first);
+    const relocated: Reader = (all, out) => {
+      out.fixup(OPERATORS[operator], ...read(all, out));
+      return 0;
+    };
+    return [relocated, ...second ? readersOf(second) : []];
   }
-  const [, offset, base] = /^(-?\d*)\((.*)\)$/.exec(text) ?? [];
-  if (base) return [() => Number(offset), ...readersOf(base, form)];
-  const index = firstHole(text)?.index;
-  if (index === undefined) {
-    const value = text === "rtz"
-      ? TOWARD_ZERO
-      : NAMES.includes(text)
-      ? NAMES.indexOf(text)
-      : Number(text.replace("#", ""));
-    return [() => value];
+  const hole = holeIn(tokens);
+  if (hole === undefined) {
+    const value = spelledValue(tokens);
+    return [() => value, ...first ? readersOf(first) : []];
   }
-  const register: Reader = (all) => Number(all[index]);
-  if (form.operands[index + 2]?.kind === "displacement") {
-    return [(all) => (all[index + 2] as Displacement).offset, register];
-  }
-  return [form.operands[index].kind === "immediate" ? (all) => Number(all[index]) : register];
+  const { index, holds } = hole;
+  const whole: Reader = (all) => Number(all[index]);
+  return holds === "address" ? [(all) => (all[index + 2] as Displacement).offset, whole] : [whole];
+}
+
+/** A register's number, a rounding mode, an immediate, or an address's offset, which may be left out. */
+function spelledValue(tokens: Tokens): number {
+  if (tokens[0].kind === "group") return 0;
+  const name = wordOf(tokens[0])!;
+  if (name === "rtz") return TOWARD_ZERO;
+  return NAMES.includes(name) ? NAMES.indexOf(name) : Number(numberIn(tokens));
 }
 
 /** Reads a register's number within a bank, to which it must belong. */
@@ -110,11 +118,11 @@ function branchSizes(code: Branch, left: number, right: number, compresses: bool
   ];
 }
 
-function transferEncoder({ mnemonic, operands, form }: Line, compresses: boolean): LineEncoder | undefined {
+function transferEncoder({ mnemonic, operands }: Line, compresses: boolean): LineEncoder | undefined {
   const code: Branch | undefined = mnemonic[0] === "b" ? Branch[mnemonic.slice(1) as keyof typeof Branch] : undefined;
   if (code !== undefined) {
-    const [left, right] = operands.slice(0, 2).map((text) => inBank(readersOf(text, form)[0], false));
-    const label = labelReader(operands[2], form);
+    const [left, right] = operands.slice(0, 2).map((tokens) => inBank(readersOf(tokens)[0], false));
+    const label = labelReader(operands[2]);
     return (all, out) => out.jump(branchSizes(code, left(all, out), right(all, out), compresses), label(all, out)[0]);
   }
   if (mnemonic === "j") {
@@ -123,7 +131,7 @@ function transferEncoder({ mnemonic, operands, form }: Line, compresses: boolean
   }
   const through = { call: LINK, tail: LINKAGE, jump: SCRATCH }[mnemonic];
   if (through === undefined) return undefined;
-  const label = labelReader(operands[0], form);
+  const label = labelReader(operands[0]);
   return (all, out) => {
     out.fixup(Fixup.call, ...label(all, out));
     out.number(4, through << 7 | AUIPC);
@@ -133,20 +141,32 @@ function transferEncoder({ mnemonic, operands, form }: Line, compresses: boolean
 
 let table: ReturnType<typeof opcodes> | undefined;
 
-function plainEncoder({ mnemonic, operands, form }: Line, compresses: boolean): LineEncoder | undefined {
-  const [name, ...texts] = ALIASES[mnemonic]?.split(" ").map((part) => operands[Number(part)] ?? part) ??
-    [mnemonic, ...operands];
-  const [bits, letters] = (table ??= opcodes()).get(name) ?? [];
-  const given = texts.flatMap((text) => readersOf(text, form));
+/** The real instruction, if the line is an alias. */
+function withoutAlias(line: Line): Pick<Line, "mnemonic" | "operands"> {
+  const alias = ALIASES[line.mnemonic];
+  if (alias === undefined) return line;
+  const [mnemonic, ...parts] = alias.split(" ");
+  return { mnemonic, operands: parts.map((part) => line.operands[Number(part)] ?? parseOperands([part])[0]) };
+}
+
+function plainEncoder(line: Line, compresses: boolean): LineEncoder | undefined {
+  const { mnemonic: name, operands } = withoutAlias(line);
+  table ??= opcodes();
+  const [bits, letters] = table.get(name) ?? [];
+  const given = operands.flatMap(readersOf);
   if (bits === undefined || letters!.length !== given.length) return undefined;
   const readers = given.map((read, i) =>
     REGISTER_FIELDS.includes(letters![i]) ? inBank(read, floatFields(name).includes(letters![i])) : read
   );
-  const compress = compresses && !texts.some((text) => text[0] === "%") ? COMPRESSORS[name] : undefined;
+  const compress = compresses && !operands.some(operatorOf) ? COMPRESSORS[name] : undefined;
   return (all, out) => {
     const fields: Record<string, number> = { d: 0, s: 0, t: 0, u: 0, r: 0, i: 0, o: 0, h: 0, w: 0, U: 0 };
     let word = bits;
-    for (let i = 0; i < readers.length; i++) word |= FIELDS[letters![i]](fields[letters![i]] = readers[i](all, out));
+    for (let i = 0; i < readers.length; i++) {
+      const letter = letters![i];
+      fields[letter] = readers[i](all, out);
+      word |= FIELDS[letter](fields[letter]);
+    }
     const short = compress?.(fields) ?? false;
     if (short === false) out.number(4, word);
     else out.number(2, short);

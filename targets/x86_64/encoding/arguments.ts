@@ -7,8 +7,8 @@
  */
 
 import type { Displacement, Operand } from "../../../core/machine/code.ts";
-import { type CodeBuffer, firstHole, type Hole, labelOf } from "../../../core/machine/encoding.ts";
-import type { Form } from "../../../core/machine/form.ts";
+import { type CodeBuffer, labelOf } from "../../../core/machine/encoding.ts";
+import { groupIn, type Hole, holeIn, numberIn, type Tokens, wordOf } from "../../../core/machine/line.ts";
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { always, type Reader } from "../../../core/machine/variants.ts";
 import { avoidsStub } from "../../../core/object/symbol.ts";
@@ -37,7 +37,7 @@ export function argument(parts: Partial<Argument>): Argument {
   return { register, bytes, index, scale, offset, label, mode, segment, value };
 }
 
-const SEGMENTS: Readonly<Record<string, number | undefined>> = { "%fs:": 0x64, "%gs:": 0x65 };
+const SEGMENTS: Readonly<Record<string, number | undefined>> = { "%fs": 0x64, "%gs": 0x65 };
 
 const BYTES_BY_MODIFIER: Readonly<Record<string, number | undefined>> = { b: 1, w: 2, k: 4 };
 
@@ -69,24 +69,23 @@ function address(operands: readonly Operand[], at: number, out: CodeBuffer): Arg
   return place(rest, label, operands[at] as Register, operands[at + 1] as Register);
 }
 
-function hole({ index, modifier }: Hole, { operands: specs }: Form): Reader<Argument> {
-  const spec = specs[index];
-  if (specs[index + 2]?.kind === "displacement") {
+function hole({ index, modifier, holds, class: registers }: Hole): Reader<Argument> {
+  if (holds === "address") {
     if (modifier !== "H") return { shape: "m", read: (all, out) => address(all, index, out) };
     const upperHalf = (whole: Argument): Argument => argument({ ...whole, offset: whole.offset + 8 });
     return { shape: "m", read: (all, out) => upperHalf(address(all, index, out)) };
   }
-  if ("class" in spec) {
+  if (registers !== undefined) {
     const known: Argument[] = [];
     const read = (all: readonly Operand[]): Argument =>
       known[all[index] as Register] ??= registerArgument(all[index] as Register, modifier);
-    return { shape: spec.class.bank === XMM.bank ? "x" : "r", read };
+    return { shape: registers.bank === XMM.bank ? "x" : "r", read };
   }
-  if (spec.kind === "immediate") return { shape: "i", read: (all) => argument({ value: all[index] as bigint }) };
-  if (spec.kind === "block" || spec.kind === "table") {
+  if (holds === "immediate") return { shape: "i", read: (all) => argument({ value: all[index] as bigint }) };
+  if (holds === "block" || holds === "table") {
     return {
       shape: "j",
-      read: (all, { names }) => argument({ label: names[spec.kind as "block" | "table"](all[index] as number) }),
+      read: (all, { names }) => argument({ label: names[holds](all[index] as number) }),
     };
   }
   return {
@@ -101,26 +100,31 @@ function hole({ index, modifier }: Hole, { operands: specs }: Form): Reader<Argu
 }
 
 /** A register, a number or a label, in a hole or spelled out. */
-function simple(text: string, form: Form): Reader<Argument> {
-  const [name, mode] = text.split("@");
-  const found = firstHole(name);
-  if (mode !== undefined) {
-    const { read } = simple(name, form);
+function simple(tokens: Tokens): Reader<Argument> {
+  if (wordOf(tokens.at(-2)) === "@") {
+    const { read } = simple(tokens.slice(0, -2));
+    const mode = wordOf(tokens.at(-1));
     return { shape: "f", read: (all, out) => argument({ ...read(all, out), mode }) };
   }
-  if (found) return hole(found, form);
-  if (/^\d[bf]$/.test(text)) return { shape: "j", read: (_, out) => argument({ label: out.numbered(text) }) };
-  if (/^\$?-?\d/.test(text)) return always("i", argument({ value: BigInt(text.replace("$", "")) }));
-  if (text.startsWith("%st")) return always("s", argument({ register: Number(text[4] ?? 0), bytes: 10 }));
-  return namedRegister(text) ?? always("f", argument({ label: text }));
+  const found = holeIn(tokens);
+  if (found) return hole(found);
+  const number = numberIn(tokens);
+  if (number !== undefined) return always("i", argument({ value: BigInt(number) }));
+  const name = wordOf(tokens[0])!;
+  if (tokens[0].kind === "localLabel") return { shape: "j", read: (_, out) => argument({ label: out.numbered(name) }) };
+  return namedRegister(name) ?? always("f", argument({ label: name }));
 }
 
 /** `start(base,index,scale)`, of which any part may be missing. */
-function memory(start: string, inside: string, segment: number, form: Form): Reader<Argument> {
-  const [first, second, scale = "1"] = inside.split(",");
+function memory(
+  start: Tokens,
+  [first = [], second = [], third = []]: readonly Tokens[],
+  segment: number,
+): Reader<Argument> {
+  const scale = Number(numberIn(third) ?? 1);
   const nothing = argument({});
   const [outer, base, index] = [start, first, second]
-    .map((part) => part && part !== "%rip" ? simple(part, form).read : () => nothing);
+    .map((part) => part.length > 0 && wordOf(part[0]) !== "%rip" ? simple(part).read : () => nothing);
   return {
     shape: "m",
     read(all, out): Argument {
@@ -129,7 +133,7 @@ function memory(start: string, inside: string, segment: number, form: Form): Rea
         register: base(all, out).register,
         bytes: 0,
         index: index(all, out).register,
-        scale: Number(scale),
+        scale,
         offset: offset + Number(value),
         label,
         mode,
@@ -140,7 +144,14 @@ function memory(start: string, inside: string, segment: number, form: Form): Rea
   };
 }
 
-export function readerOf(operand: string, form: Form): Reader<Argument> {
-  const [, segment, start, inside] = /^\*?(%[fg]s:)?(%st.*|[^(]*)(?:\((.*)\))?$/.exec(operand)!;
-  return segment || inside ? memory(start, inside ?? "", SEGMENTS[segment] ?? 0, form) : simple(start, form);
+export function readerOf(operand: Tokens): Reader<Argument> {
+  // A star only marks a jump as indirect.
+  const tokens = wordOf(operand[0]) === "*" ? operand.slice(1) : operand;
+  const name = wordOf(tokens[0]) ?? "";
+  const inside = groupIn(tokens)?.operands;
+  if (name === "%st") return always("s", argument({ register: inside ? Number(numberIn(inside[0])) : 0, bytes: 10 }));
+  const segment = SEGMENTS[name];
+  if (segment === undefined && inside === undefined) return simple(tokens);
+  const start = tokens.slice(segment === undefined ? 0 : 2, inside === undefined ? tokens.length : -1);
+  return memory(start, inside ?? [], segment ?? 0);
 }

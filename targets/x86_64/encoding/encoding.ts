@@ -4,7 +4,8 @@
  * @module
  */
 
-import type { Encoding, Line, LineEncoder } from "../../../core/machine/encoding.ts";
+import type { Encoding, LineEncoder } from "../../../core/machine/encoding.ts";
+import { type Line, wordOf } from "../../../core/machine/line.ts";
 import { always, finderOf } from "../../../core/machine/variants.ts";
 import { readerOf } from "./arguments.ts";
 import { floatVariants } from "./float.ts";
@@ -14,8 +15,19 @@ import { Fixup, RELOCATIONS } from "./relocations.ts";
 
 const find = finderOf(() => [...integerVariants(), ...floatVariants()]);
 
-function encoderFor({ mnemonic, operands, form }: Line): LineEncoder | undefined {
-  const readers = operands.map((text) => readerOf(text, form));
+const PREFIXES: ReadonlySet<string> = new Set(["lock", "rep"]);
+
+/** After a prefix, the instruction's own mnemonic has been parsed as the start of its first operand. */
+function joinPrefix(line: Line): Pick<Line, "mnemonic" | "operands"> {
+  if (!PREFIXES.has(line.mnemonic) || line.operands.length === 0) return line;
+  const [name, ...first] = line.operands[0];
+  const operands = first.length === 0 ? [] : line.operands.with(0, first);
+  return { mnemonic: `${line.mnemonic} ${wordOf(name)}`, operands };
+}
+
+function encoderFor(line: Line): LineEncoder | undefined {
+  const { mnemonic, operands } = joinPrefix(line);
+  const readers = operands.map(readerOf);
   const encode = find(mnemonic, readers);
   const [a, b, c, d] = [0, 1, 2, 3].map((i) => (readers[i] ?? always("", DIGITS[0])).read);
   return encode && ((all, out) => encode(out, a(all, out), b(all, out), c(all, out), d(all, out)));

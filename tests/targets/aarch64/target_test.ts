@@ -20,24 +20,23 @@ function sampleImmediate(modifier: string) {
 }
 
 /** The form with some operands that it accepts. */
-function sample({ syntax: text, operands: specs }: Form) {
+function sample({ template, operands: specs }: Form) {
   const { syntax } = aarch64().machine, names = { symbol: () => "name", constant: () => "name" };
-  return text.replace(/\{\{|\{(\d+)(?::(\w+))?\}/g, (whole, digits, modifier = "") => {
-    if (whole === "{{") return "{";
-    const index = Number(digits), spec = specs[index];
-    if (specs[index + 2]?.kind === "displacement") {
-      return syntax.address([9, NO_REGISTER, displacement({ offset: 16 })], 0, modifier, names);
-    }
-    if ("class" in spec) {
+  const fill = (segment) => {
+    if (typeof segment === "string") return segment;
+    const { holds, index, modifier } = segment, spec = specs[index];
+    if (holds === "address") return syntax.address([9, NO_REGISTER, displacement({ offset: 16 })], 0, modifier, names);
+    if (holds === "register") {
       return syntax.register(spec.fixed === NO_REGISTER ? spec.class.registers[index] : spec.fixed, modifier);
     }
-    if (spec.kind === "immediate") return syntax.immediate(sampleImmediate(modifier), modifier);
-    if (spec.kind === "condition") return syntax.condition(1, modifier);
-    if (spec.kind === "table") return syntax.table!("here", modifier);
-    return spec.kind === "symbol"
+    if (holds === "immediate") return syntax.immediate(sampleImmediate(modifier), modifier);
+    if (holds === "condition") return syntax.condition(1, modifier);
+    if (holds === "table") return syntax.table!("here", modifier);
+    return holds === "symbol"
       ? syntax.symbol(displacement({ symbol: runtimeSymbol("name") }), modifier, names)
       : "here";
-  });
+  };
+  return template.rows.map((row) => row.map(fill).join("")).join("\n");
 }
 
 const ASSEMBLERS = [["aarch64-linux-gnu-as", "--fatal-warnings"], ["clang-22", "--target=aarch64-linux-gnu", "-c"]];

@@ -5,6 +5,7 @@
 
 import { displacement } from "../../../core/machine/code.ts";
 import { NO_REGISTER } from "../../../core/machine/register.ts";
+import { spellRows } from "../../../core/machine/template.ts";
 import { runtimeSymbol } from "../../../core/object/symbol.ts";
 import { Refusal } from "../../../core/support/refusal.ts";
 import { compile, formatError, stockTarget } from "../../../mod.ts";
@@ -90,14 +91,16 @@ function immediateFor(modifier) {
   return pick(pick([SMALL, SMALL, SMALL, LARGE]));
 }
 
+const textOf = ({ template }) => spellRows(template.rows);
+
 const symbol = runtimeSymbol("far");
 const OFFSETS = [0, 0, 1, 8, 16, -16, 127, 128, -129, 255, 504, 4080];
 
 function addressFor({ registers }, form) {
   const [base, index] = [pick([...registers, machine.registers.stackPointer]), pick(registers)], offset = pick(OFFSETS);
   const scale = pick([1, 1, 2, 4, 8]), plain = [base, NO_REGISTER, { offset }];
-  if (isRiscv || form.syntax.includes(":sum")) return plain;
-  const got = /^(movq \{\d\}, \{0(:q)?\}|call)/.test(form.syntax) && form.operands[0].class?.bank !== 1
+  if (isRiscv || textOf(form).includes(":sum")) return plain;
+  const got = /^(movq \{\d\}, \{0(:q)?\}|call)/.test(textOf(form)) && form.operands[0].class?.bank !== 1
     ? "GOTPCREL"
     : "";
   return pick([
@@ -122,7 +125,7 @@ function addressFor({ registers }, form) {
 const CONDITIONS = isRiscv ? [0, 1, 4, 5, 6, 7] : [...Array(isX86 ? 16 : 14).keys()];
 
 function operandsFor(form) {
-  const operands = [], { syntax } = form;
+  const operands = [], syntax = textOf(form);
   for (let i = 0; i < form.operands.length; i = operands.length) {
     const spec = form.operands[i];
     if (form.operands[i + 2]?.kind === "displacement") {
@@ -142,8 +145,8 @@ function operandsFor(form) {
 }
 
 const WANTED = 8, TRIES = 200;
-const isInstruction = ({ syntax, isDirective }) => !isDirective && !/^($|#|(\/\/ )?allocate)/.test(syntax);
-const keyOf = ({ syntax, operands }) => syntax + operands.map((spec) => spec.class?.bank ?? spec.kind);
+const isInstruction = (form) => !form.isDirective && !/^($|#|(\/\/ )?allocate)/.test(textOf(form));
+const keyOf = (form) => textOf(form) + form.operands.map((spec) => spec.class?.bank ?? spec.kind);
 const own = declared.filter(([, stack]) => stack.includes(`/targets/${triple.split("-")[0]}/`)).map(([form]) => form);
 const forms = new Map(own.filter(isInstruction).map((form) => [keyOf(form), form]));
 const pieces = [], accepted = [], unencodable = [];
@@ -162,7 +165,7 @@ for (const form of forms.values()) {
       if (!(error instanceof Refusal)) throw error;
       isRefused = true;
       // A value that has no such piece or no such float cannot be printed either.
-      if (/:(patch|[sd]\}$)/.test(form.syntax) && refused.push("")) continue;
+      if (/:(patch|[sd]\}$)/.test(textOf(form)) && refused.push("")) continue;
     }
     printInstruction(form, operands, machine.syntax, names, parts);
     const text = parts.join("");

@@ -34,7 +34,8 @@ export class FormOperands {
   define(type: ValueType, fixed: Register, isEarly: boolean): number {
     if (this.#holder(fixed, false) >= 0) this.#refuse(`two outputs are in ${this.#name(fixed)}`);
     const registers = this.#classOf(type, fixed);
-    return this.specs.push({ kind: isEarly ? "earlyDef" : "def", class: registers, fixed, tiedTo: -1 }) - 1;
+    return this.specs.push({ kind: isEarly ? "earlyDef" : "def", class: registers, fixed, tiedTo: -1, modifier: "" }) -
+      1;
   }
 
   /** A clobber may share a register with no operand, which makes it an early def that nobody reads. */
@@ -42,7 +43,7 @@ export class FormOperands {
     const held = this.#holder(register, false);
     if (held >= 0) return this.#setKind(held, "earlyDef");
     const registers = [...this.target.legality.classes.values()].find((each) => each.registers.includes(register))!;
-    this.specs.push({ kind: "earlyDef", class: registers, fixed: register, tiedTo: -1 });
+    this.specs.push({ kind: "earlyDef", class: registers, fixed: register, tiedTo: -1, modifier: "" });
   }
 
   read(node: Node, fixed: Register): number {

@@ -69,7 +69,7 @@ function allocated(blocks: MachineBlock[], reserved: number[] = [], remat?: Inst
 }
 
 function names({ instructions }: MachineBlock): string {
-  return instructions.map(({ form }) => form.syntax.split(" ")[0]).join(" ");
+  return instructions.map(({ form }) => form.template.summary.split(" ")[0]).join(" ");
 }
 
 Deno.test("an accumulator stays in one register, whichever side of the sum it is on", () => {

@@ -94,7 +94,7 @@ export function run(code: Code, seed: number): number[] {
 
   /** Gives a hash of the instruction's inputs. */
   function execute({ form, operands }: Instruction, throws: (hash: number) => boolean): number {
-    const [name, width] = form.syntax.split(" "), first = operands[0] as number;
+    const [name, width] = form.template.summary.split(" "), first = operands[0] as number;
     const slotAt = (base: number): number => (operands[base + 2] as Displacement).slot;
     if (name === "copy") registers.set(first, truncate(read(operands[1] as number), +width));
     else if (name === "load") registers.set(first, truncate(slots.get(slotAt(1)) ?? POISON, +width));
