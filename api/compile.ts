@@ -4,17 +4,19 @@
  * @module
  */
 
+import { locateIn } from "../core/ir/source.ts";
 import { E, pipe } from "../core/support/deps.ts";
-import { locate, type Result } from "../core/support/diagnostic.ts";
+import type { Result } from "../core/support/diagnostic.ts";
 import type { Source } from "../core/support/exported.ts";
 import { attempt } from "../core/support/refusal.ts";
 import type { FileType } from "../core/target/options.ts";
 import type { Product } from "../core/target/target.ts";
 import { type CachingOptions, recall } from "./cache/cache.ts";
 import { finish } from "./finish.ts";
+import { openSource } from "./sources.ts";
 import { readUnit } from "./unit.ts";
-import { compileWithCrew, type ParallelOptions } from "./workers/parallel.ts";
-import { Crew } from "./workers/pool.ts";
+import { compileWithPool, type ParallelOptions } from "./workers/parallel.ts";
+import { WorkerPool } from "./workers/pool.ts";
 
 /** What compiling gives for a type of file: assembly is text, and the others are bytes. */
 export type Output<Type extends FileType> = Type extends "asm" ? string : Uint8Array<ArrayBuffer>;
@@ -39,11 +41,11 @@ export function compile(
   module: Source,
   { cache, ...options }: CachingOptions = {},
 ): Result<Product> {
-  const source = String(module);
+  const source = openSource(module);
   return pipe(
     attempt(() => readUnit(source, options)),
     E.chain((unit) => finish(unit, recall(cache, source, unit))),
-    E.mapLeft((refusal) => locate(refusal, source, options.fileName ?? "<input>")),
+    E.mapLeft((refusal) => locateIn(source, refusal, options.fileName)),
   );
 }
 
@@ -67,6 +69,6 @@ export async function compileParallel(
   module: Source,
   options: ParallelOptions = {},
 ): Promise<Result<Product>> {
-  using crew = new Crew();
-  return await compileWithCrew(crew, String(module), options);
+  using pool = new WorkerPool();
+  return await compileWithPool(pool, openSource(module), options);
 }

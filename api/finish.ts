@@ -5,7 +5,6 @@
  * @module
  */
 
-import type { GlobalFunction } from "../core/ir/module.ts";
 import { E, pipe } from "../core/support/deps.ts";
 import type { Refusal } from "../core/support/refusal.ts";
 import type { FunctionOutput, Product, Surroundings, Unit } from "../core/target/target.ts";
@@ -16,8 +15,8 @@ export interface HeadStart {
   /** By index. */
   readonly outputs?: ReadonlyMap<number, FunctionOutput>;
   readonly surroundings?: E.Either<Refusal, Surroundings>;
-  /** Told of each function that is left to compile. */
-  readonly onCompile?: (owner: GlobalFunction) => void;
+  /** Called before each function that is left to compile. */
+  readonly onCompile?: () => void;
 }
 
 export function finish(
@@ -27,7 +26,7 @@ export function finish(
 ): E.Either<Refusal, Product> {
   return compileModule(unit, (owner) => {
     const output = cached.outputs.get(owner.index) ?? outputs?.get(owner.index);
-    if (output === undefined) onCompile?.(owner);
+    if (output === undefined) onCompile?.();
     return pipe(
       output === undefined ? compileFunction(unit, owner) : E.right(output),
       E.map((output) => cached.keep(owner, output)),

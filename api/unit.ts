@@ -5,7 +5,7 @@
  */
 
 import { DataLayout } from "../core/ir/layout.ts";
-import { parseModule } from "../core/ir/parse/module.ts";
+import type { ModuleSource, Reading } from "../core/ir/source.ts";
 import { verifyModule } from "../core/ir/verify.ts";
 import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
 import type { CompileOptions } from "../core/target/options.ts";
@@ -17,7 +17,7 @@ import { haveSameAbi, targetFor } from "../targets/registry.ts";
 import { withHostProcessor } from "./processor.ts";
 import { reportWarnings, warnerFor } from "./warnings.ts";
 
-export function readUnit(source: string, options: CompileOptions): Unit {
+export function readUnit(source: ModuleSource, options: CompileOptions): Unit {
   const { stopAfter, fileType = "asm" } = options;
   if (stopAfter !== undefined && fileType !== "asm") {
     refuse(`Cannot stop after a phase and also write the file type ${JSON.stringify(fileType)}`, NO_POSITION);
@@ -65,11 +65,16 @@ function checkLayout({ module: { layout }, target }: Unit): void {
   }
 }
 
-/** For a worker, which compiles nothing until the main thread has verified the same text. */
-export function readUnverifiedUnit(source: string, options: CompileOptions): Unit {
-  const module = parseModule(source, (triple, position) => chooseTarget(triple, position, options).dataLayout);
+/** For a module that `readUnit` has accepted already, or will before anything is compiled. `amend` is as in `Reading`. */
+export function readUnverifiedUnit(
+  source: Pick<ModuleSource, "read">,
+  options: CompileOptions,
+  amend?: Reading["amend"],
+): Unit {
+  const layoutFor: Reading["layoutFor"] = (triple, position) => chooseTarget(triple, position, options).dataLayout;
+  const module = source.read({ layoutFor, amend });
   const target = chooseTarget(module.triple, NO_POSITION, options);
-  return { module, target, options: withHostProcessor(options, target) };
+  return { module, target, options: withHostProcessor(options, target), meter: { count: 0 } };
 }
 
 /** `written` is the module's own triple, at `position`. */

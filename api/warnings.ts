@@ -6,8 +6,8 @@
  */
 
 import type { GlobalFunction } from "../core/ir/module.ts";
+import { locateIn, type ModuleSource } from "../core/ir/source.ts";
 import { E } from "../core/support/deps.ts";
-import { locate } from "../core/support/diagnostic.ts";
 import { attempt, NO_POSITION, Refusal } from "../core/support/refusal.ts";
 import type { CompileOptions } from "../core/target/options.ts";
 import type { Unit } from "../core/target/target.ts";
@@ -40,12 +40,12 @@ function discouragedCalls(unit: Unit, owner: GlobalFunction): Refusal[] {
 }
 
 /** `undefined` if nobody listens. */
-export function warnerFor({ onWarning, fileName = "<input>" }: CompileOptions, source: string): Unit["warn"] {
+export function warnerFor({ onWarning, fileName }: CompileOptions, source: ModuleSource): Unit["warn"] {
   return onWarning && ((warnings) => {
     const shown = warnings.slice(0, MOST_WARNINGS);
     const hidden = warnings.length - shown.length;
     if (hidden > 0) shown.push(new Refusal(`${hidden} more warnings are not shown`, NO_POSITION));
-    for (const warning of shown) onWarning({ ...locate(warning, source, fileName), isWarning: true });
+    for (const warning of shown) onWarning({ ...locateIn(source, warning, fileName), isWarning: true });
   });
 }
 

@@ -31,7 +31,15 @@ export function realFunctions(target: Target): RealFunction[] {
   const { layout } = module;
   return module.globals.flatMap((owner) => {
     if (owner.kind !== "function" || !owner.readBody) return [];
-    const lowering: Lowering = { target, options: {}, module, layout, pointer: layout.pointer(), function: owner };
+    const lowering: Lowering = {
+      target,
+      options: {},
+      module,
+      layout,
+      pointer: layout.pointer(),
+      function: owner,
+      meter: { count: 0 },
+    };
     const body = owner.readBody();
     const flow = verifyBody(owner, body);
     const built = buildDag(body, flow, lowering, simplifierFor(lowering, "early"));

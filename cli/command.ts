@@ -5,8 +5,9 @@
  */
 
 import { importPlugin, importTarget } from "../api/outside.ts";
-import { type compileWithCrew, workersFor } from "../api/workers/parallel.ts";
-import { Crew } from "../api/workers/pool.ts";
+import { type compileWithPool, workersFor } from "../api/workers/parallel.ts";
+import { WorkerPool } from "../api/workers/pool.ts";
+import { textSource } from "../core/ir/parse/source.ts";
 import { E } from "../core/support/deps.ts";
 import { type CompileError, formatError } from "../core/support/diagnostic.ts";
 import { Refusal } from "../core/support/refusal.ts";
@@ -17,7 +18,7 @@ import { observerFor } from "./observer.ts";
 import { terminalProgress } from "./progress.ts";
 import { runProgram } from "./run.ts";
 
-export type Compiler = typeof compileWithCrew;
+export type Compiler = typeof compileWithPool;
 
 /** As in deno.json, which a package for npm lacks. */
 const VERSION = "0.1.0";
@@ -82,8 +83,8 @@ async function compileFiles(invocation: Invocation, compile: Compiler): Promise<
     plugin: pluginModule ? await importPlugin(pluginModule) : undefined,
     defaultTriple: Deno.build.target,
   };
-  using crew = new Crew();
-  crew.grow(workersFor(tasks.reduce((sum, { input }) => sum + sizeOf(input), 0), { ...plain, ...observers }));
+  using pool = new WorkerPool();
+  pool.grow(workersFor(tasks.reduce((sum, { input }) => sum + sizeOf(input), 0), { ...plain, ...observers }));
 
   async function translate({ input, output }: Task, number: number): Promise<readonly CompileError[]> {
     const fileName = nameOf(input);
@@ -97,7 +98,9 @@ async function compileFiles(invocation: Invocation, compile: Compiler): Promise<
     const onProgress = progress && ((fraction: number): void => progress.show(label, fraction));
     const product = isOnlyShown
       ? E.right("")
-      : await compile(crew, source.right, { ...options, ...observers, onProgress }).finally(() => progress?.clear());
+      : await compile(pool, textSource(source.right), { ...options, ...observers, onProgress }).finally(() =>
+        progress?.clear()
+      );
     if (E.isLeft(product)) return [product.left];
     if (number === tasks.length) finish();
     const written = output === undefined ? undefined : await writeOutput(output, product.right);

@@ -4,10 +4,10 @@
  * @module
  */
 
-import { compileWithCrew } from "../api/workers/parallel.ts";
+import { compileWithPool } from "../api/workers/parallel.ts";
 import { runCommand } from "./command.ts";
 
 /** Gives the exit status. */
 export function main(args: readonly string[]): Promise<number> {
-  return runCommand(args, compileWithCrew);
+  return runCommand(args, compileWithPool);
 }

@@ -15,6 +15,7 @@ import type { ControlFlow } from "../core/support/control_flow.ts";
 import type { NativeLowering } from "../core/target/target.ts";
 import type { Snapshot } from "../core/target/tracer.ts";
 import type { Piece } from "./emit/object/object.ts";
+import { freezeBody, freezeCode, freezeDag } from "./freeze.ts";
 import type { Inspector } from "./phase.ts";
 import type { Allocation } from "./regalloc/greedy/allocate.ts";
 import { checkAllocation } from "./regalloc/greedy/check.ts";
@@ -29,12 +30,14 @@ export interface Parsed {
 export const IR: Inspector<Parsed> = {
   dump: ({ body }, lowering) => printFunction(lowering.function, body),
   open: ({ body }) => ({ kind: "ir", body }),
+  freeze: ({ body }) => freezeBody(body),
 };
 
 export const DAG: Inspector<Dag> = {
   dump: (dag) => dumpDag(dag),
   open: (dag) => ({ kind: "dag", dag }),
   faults: (dag) => verifyDag(dag),
+  freeze: freezeDag,
 };
 
 export const LEGAL_DAG: Inspector<Dag> = { ...DAG, faults: (dag, { target }) => verifyDag(dag, target.legality) };
@@ -47,16 +50,22 @@ export const SELECTION: Inspector<Selection> = {
     const laid = dag.blocks.flatMap(({ nodes }) => nodes).filter(({ id }) => tiles[id]);
     return { kind: "dag", dag, covers: new Map(laid.map((node) => [node, coverOf(tiles[node.id]!)])) };
   },
+  freeze({ dag, tiles }): void {
+    freezeDag(dag);
+    Object.freeze(tiles).forEach(Object.freeze);
+  },
 };
 
 export const CODE: Inspector<Code> = {
   dump: (code, { target }) => dumpCode(code, target.machine),
   open: (code) => ({ kind: "code", code }),
+  freeze: freezeCode,
 };
 
 export const ALLOCATION: Inspector<{ readonly before: Code; readonly allocation: Allocation }, NativeLowering> = {
   dump: ({ allocation }, lowering) => CODE.dump(allocation.code, lowering),
   open: ({ allocation: { code } }) => ({ kind: "code", code }),
+  freeze: ({ allocation }) => freezeCode(allocation.code),
   faults: ({ before, allocation }, { target }) => checkAllocation(before, allocation, target.machine.registers),
 };
 

@@ -6,7 +6,7 @@
  */
 
 import type { Dag } from "../core/dag/dag.ts";
-import { E, flow } from "../core/support/deps.ts";
+import { E, flow, pipe } from "../core/support/deps.ts";
 import { attempt } from "../core/support/refusal.ts";
 import type { CompileOptions } from "../core/target/options.ts";
 import { DAG_PHASES, type DagPhaseName } from "../core/target/plugin.ts";
@@ -41,9 +41,16 @@ export interface Inspector<Result, Known extends Lowering = Lowering> {
   readonly open?: (result: Result) => Snapshot;
   /** What is wrong with it, which would be our fault. */
   readonly faults?: (result: Result, lowering: Known) => readonly string[];
+  /** Makes a later write into it throw. Only `verify` asks for that. */
+  readonly freeze?: (result: Result) => void;
 }
 
 export type Phase<Before, After> = (before: E.Either<Halt, Before>) => E.Either<Halt, After>;
+
+/** Runs `work`, and halts the pipeline if it refuses. */
+export function orHalt<Result>(work: () => Result): E.Either<Halt, Result> {
+  return pipe(attempt(work), E.mapLeft((refusal): Halt => ({ kind: "refused", refusal })));
+}
 
 export function phasesOf<Known extends Lowering>(
   lowering: Known,
@@ -58,17 +65,18 @@ export function phasesOf<Known extends Lowering>(
   return (phase, run, inspector) =>
     E.chain((before) => {
       const start = observe ? performance.now() : 0;
-      const result = attempt(() => run(before, lowering));
+      const result = orHalt(() => run(before, lowering));
       if (E.isLeft(result)) return result;
       const dump = (): string => inspector.dump(result.right, lowering);
       observe?.({ phase, functionName, milliseconds: performance.now() - start, dump });
       lowering.tracer?.finished(phase, inspector.open?.(result.right) ?? { kind: "assembly", text: dump() });
+      if (verify) inspector.freeze?.(result.right);
       const faults = verify && inspector.faults?.(result.right, lowering);
       if (faults && faults.length) {
         throw new Error(`Phase "${phase}" broke "${functionName}": ${faults.slice(0, 3).join("; ")}`);
       }
       return stopAfter !== undefined && rankOf(phase) >= rankOf(stopAfter)
-        ? E.left<Halt>(`; ${JSON.stringify(functionName)} after ${phase}\n${dump()}\n`)
+        ? E.left<Halt>({ kind: "stopped", dump: `; ${JSON.stringify(functionName)} after ${phase}\n${dump()}\n` })
         : result;
     });
 }
@@ -92,9 +100,9 @@ export function fallingBack<Result>(
   otherwise: () => E.Either<Halt, Result>,
 ): Phase<Result, Result> {
   return E.orElse((halt) => {
-    if (typeof halt === "string") return E.left(halt);
+    if (halt.kind === "stopped") return E.left(halt);
     const functionName = lowering.function.name;
-    lowering.options.observe?.({ phase: "fall-back", functionName, milliseconds: 0, dump: () => halt.message });
+    lowering.options.observe?.({ phase: "fall-back", functionName, milliseconds: 0, dump: () => halt.refusal.message });
     return otherwise();
   });
 }

@@ -37,7 +37,7 @@ import { flatten } from "./optimize/if_convert/if_convert.ts";
 import { reduceStrength } from "./optimize/induction/reduce_strength.ts";
 import { promote } from "./optimize/mem2reg/mem2reg.ts";
 import { inferSpaces } from "./optimize/spaces/infer_spaces.ts";
-import { dagPhasesOf, fallingBack, phasesOf } from "./phase.ts";
+import { dagPhasesOf, fallingBack, orHalt, phasesOf } from "./phase.ts";
 import { fastSelect } from "./select/fast/fast_select.ts";
 import { schedule } from "./select/schedule/schedule.ts";
 import { select } from "./select/select.ts";
@@ -88,10 +88,10 @@ function directly(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
   );
 }
 
-export function loweringFor({ module, target, options, tracer }: Unit, owner: GlobalFunction): Lowering {
+export function loweringFor({ module, target, options, tracer, meter }: Unit, owner: GlobalFunction): Lowering {
   const { layout } = module;
   const subtarget = subtargetFor(target, { options, module, function: owner });
-  return { target: subtarget, options, module, layout, pointer: layout.pointer(), function: owner, tracer };
+  return { target: subtarget, options, module, layout, pointer: layout.pointer(), function: owner, tracer, meter };
 }
 
 export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Refusal, FunctionOutput> {
@@ -99,15 +99,17 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
   return pipe(
     E.right(owner),
     phasesOf(lowering)("parse", parse, IR),
-    E.chainW((parsed) => attempt(() => withBulkInMemory(parsed, lowering))),
-    E.chainW((parsed) => attempt(() => answerQueries(parsed, lowering))),
+    E.chain((parsed) => orHalt(() => withBulkInMemory(parsed, lowering))),
+    E.chain((parsed) => orHalt(() => answerQueries(parsed, lowering))),
     E.chain((parsed) =>
       pipe(
         (optimizes(lowering) || unit.options.plugin ? throughDag : directly)(parsed, lowering),
         E.chain((code) => backEndOf(lowering).finishFunction(code, parsed.body, lowering)),
       )
     ),
-    E.orElse((halt): E.Either<Refusal, FunctionOutput> => typeof halt === "string" ? E.right(halt) : E.left(halt)),
+    E.orElse((halt): E.Either<Refusal, FunctionOutput> =>
+      halt.kind === "stopped" ? E.right(halt.dump) : E.left(halt.refusal)
+    ),
   );
 }
 

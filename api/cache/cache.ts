@@ -5,6 +5,7 @@
  */
 
 import type { GlobalFunction } from "../../core/ir/module.ts";
+import type { ModuleSource } from "../../core/ir/source.ts";
 import { E } from "../../core/support/deps.ts";
 import { attempt } from "../../core/support/refusal.ts";
 import type { CompileOptions, FileType } from "../../core/target/options.ts";
@@ -69,7 +70,7 @@ export interface Recollection {
 
 const NOTHING: Recollection = { outputs: new Map(), keep: (_, output) => output };
 
-export function recall(cache: CompileCache | undefined, source: string, unit: Unit): Recollection {
+export function recall(cache: CompileCache | undefined, source: ModuleSource, unit: Unit): Recollection {
   if (cache === undefined || isWatched(unit.options)) return NOTHING;
   const store = stores.get(cache)!;
   const keyOf = keysFor(source, unit, store);

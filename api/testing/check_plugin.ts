@@ -5,6 +5,7 @@
  */
 
 import type { Dag } from "../../core/dag/dag.ts";
+import { textSource } from "../../core/ir/parse/source.ts";
 import { E } from "../../core/support/deps.ts";
 import type { Plugin } from "../../core/target/plugin.ts";
 import type { Tracer } from "../../core/target/tracer.ts";
@@ -27,7 +28,7 @@ export interface PluginCheckOptions {
 
 function checkProgram(program: RandomProgram, plugin: Plugin): void {
   const source = sourceOf(program);
-  const unit = readUnit(source, { plugin, verify: true });
+  const unit = readUnit(textSource(source), { plugin, verify: true });
   const [owner] = emittedFunctions(unit.module);
   const expected = meaningOfIr(program, loweringFor(unit, owner));
   let checked: Dag | undefined;
@@ -35,7 +36,8 @@ function checkProgram(program: RandomProgram, plugin: Plugin): void {
     rewrote(): void {},
     finished(phase, snapshot): void {
       if (snapshot.kind !== "dag" || snapshot.dag === checked) return;
-      if (meaningOfDag(program, checked = snapshot.dag) !== expected) {
+      checked = snapshot.dag;
+      if (meaningOfDag(program, checked) !== expected) {
         throw new Error(`The phase "${phase}" changed what this program does:\n${source}`);
       }
     },
@@ -74,6 +76,6 @@ export function checkPlugin(plugin: Plugin, { runs = 100, seed = 1, ...options }
  * ```
  */
 export function interpret(program: RandomProgram): string {
-  const unit = readUnit(sourceOf(program), {});
+  const unit = readUnit(textSource(sourceOf(program)), {});
   return meaningOfIr(program, loweringFor(unit, emittedFunctions(unit.module)[0]));
 }

@@ -19,7 +19,7 @@ export function loweringFor<T extends Target>(source: string, target: T): Loweri
   const module = parseModule(source, () => target.dataLayout);
   const { layout } = module;
   const owner = module.globals.find((global) => global.kind === "function" && global.readBody) as GlobalFunction;
-  return { target, options: {}, module, layout, pointer: layout.pointer(), function: owner };
+  return { target, options: {}, module, layout, pointer: layout.pointer(), function: owner, meter: { count: 0 } };
 }
 
 function wideDivision(

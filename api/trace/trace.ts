@@ -6,8 +6,9 @@
 
 import type { Body } from "../../core/ir/instruction.ts";
 import type { GlobalFunction } from "../../core/ir/module.ts";
+import { locateIn } from "../../core/ir/source.ts";
 import { E, pipe } from "../../core/support/deps.ts";
-import { type CompileError, locate, type Result } from "../../core/support/diagnostic.ts";
+import type { CompileError, Result } from "../../core/support/diagnostic.ts";
 import type { Source } from "../../core/support/exported.ts";
 import { attempt, NO_POSITION, type Refusal, refuse } from "../../core/support/refusal.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
@@ -15,6 +16,7 @@ import type { Unit } from "../../core/target/target.ts";
 import type { Snapshot, Tracer } from "../../core/target/tracer.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
 import { compileFunction, loweringFor } from "../../passes/pipeline.ts";
+import { openSource } from "../sources.ts";
 import { readUnit } from "../unit.ts";
 import { Graphs } from "./graphs.ts";
 import { SourceLines } from "./lines.ts";
@@ -110,9 +112,9 @@ export function trace(
   module: Source,
   { functions, ...options }: TraceOptions = {},
 ): Result<FunctionTrace[]> {
-  const source = String(module);
-  const lines = new SourceLines(source);
-  const located = (refusal: Refusal): CompileError => locate(refusal, source, options.fileName ?? "<input>");
+  const source = openSource(module);
+  const lines = new SourceLines(source.listing());
+  const located = (refusal: Refusal): CompileError => locateIn(source, refusal, options.fileName);
 
   function follow(unit: Unit, owner: GlobalFunction): FunctionTrace {
     const steps: TraceStep[] = [];

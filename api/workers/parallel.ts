@@ -8,8 +8,9 @@
  */
 
 import type { GlobalFunction } from "../../core/ir/module.ts";
+import { locateIn, type ModuleSource } from "../../core/ir/source.ts";
 import { E, pipe } from "../../core/support/deps.ts";
-import { type CompileError, locate } from "../../core/support/diagnostic.ts";
+import type { CompileError } from "../../core/support/diagnostic.ts";
 import { attempt, Refusal } from "../../core/support/refusal.ts";
 import type { FileType } from "../../core/target/options.ts";
 import type { Product, Unit } from "../../core/target/target.ts";
@@ -19,7 +20,7 @@ import { type CachingOptions, recall } from "../cache/cache.ts";
 import { finish, type HeadStart } from "../finish.ts";
 import { importTarget } from "../outside.ts";
 import { isWatched, readUnit } from "../unit.ts";
-import type { Crew } from "./pool.ts";
+import type { WorkerPool } from "./pool.ts";
 import { drain, queueOf } from "./queue.ts";
 
 /** The options of `compileParallel`. */
@@ -39,7 +40,8 @@ export const MOST_JOBS = 256;
  * The characters of IR that repay a thread. Each warms up the compiler again, and meanwhile V8 keeps a second core busy
  * for it. So it needs far more work if there is no core to spare.
  */
-const SHARE_WITH_TWO_CORES = 1_500_000, SHARE_WITH_ONE_CORE = 12_000_000;
+const SHARE_WITH_TWO_CORES = 1_500_000;
+const SHARE_WITH_ONE_CORE = 12_000_000;
 
 export function defaultJobs(characters: number, cores: number): number {
   const roomy = Math.min(cores / 2, characters / SHARE_WITH_TWO_CORES);
@@ -59,14 +61,14 @@ export function workersFor(characters: number, options: ParallelOptions): number
   return isSolitary(options) ? 0 : Math.min(jobs, MOST_JOBS) - 1;
 }
 
-/** `crew` must be idle. It grows if the module needs more workers. */
-export async function compileWithCrew(
-  crew: Crew,
-  source: string,
+/** `pool` must be idle. It grows if the module needs more workers. */
+export async function compileWithPool(
+  pool: WorkerPool,
+  source: ModuleSource,
   allOptions: ParallelOptions,
 ): Promise<E.Either<CompileError, Product>> {
   const { jobs: _, onProgress, cache, targetModule, ...sent } = allOptions;
-  const located = (refusal: Refusal): CompileError => locate(refusal, source, sent.fileName ?? "<input>");
+  const located = (refusal: Refusal): CompileError => locateIn(source, refusal, sent.fileName);
   const loaded = targetModule === undefined
     ? sent.target
     : await importTarget(targetModule).catch((refusal: Refusal) => refusal);
@@ -75,24 +77,25 @@ export async function compileWithCrew(
 
   /** Has workers start reading, if there is that much to do. */
   function enlist(characters: number): boolean {
-    crew.grow(workersFor(characters, allOptions));
-    const isShared = crew.size > 0 && !isSolitary(allOptions);
-    if (isShared) crew.send({ source, options: { ...sent, target: undefined, onWarning: undefined }, targetModule });
-    return isShared;
+    pool.grow(workersFor(characters, allOptions));
+    const isShared = pool.size > 0 && !isSolitary(allOptions);
+    if (!isShared) return false;
+    const plainOptions = { ...sent, target: undefined, onWarning: undefined };
+    pool.send({ source: source.toMessage(), options: plainOptions, targetModule });
+    return true;
   }
 
   async function compileUnit(unit: Unit, hasEnlisted: boolean): Promise<E.Either<Refusal, Product>> {
     const cached = recall(cache, source, unit);
-    const { globals } = unit.module;
     const work = emittedFunctions(unit.module).filter(({ index }) => !cached.outputs.has(index))
-      .map((owner) => ({ owner, size: (globals[owner.index + 1]?.position ?? source.length) - owner.position }));
+      .map((owner) => ({ owner, size: source.sizeOf(owner, unit.module) }));
     const isShared = work.length > 1 && (hasEnlisted || enlist(totalSize(work)));
-    if (isShared) return finish(unit, cached, await share(crew, unit, work, onProgress));
-    return finish(unit, cached, { onCompile: ({ position }) => onProgress?.(position / source.length) });
+    if (isShared) return finish(unit, cached, await share(pool, unit, work, onProgress));
+    return finish(unit, cached, { onCompile: onProgress && progressThrough(work, onProgress) });
   }
 
   // With a cache, there is no telling yet how much is left to do.
-  const hasEnlisted = cache === undefined && enlist(source.length);
+  const hasEnlisted = cache === undefined && enlist(source.size);
   const unit = attempt(() => readUnit(source, options));
   return pipe(
     E.isLeft(unit) ? unit : await compileUnit(unit.right, hasEnlisted),
@@ -100,46 +103,56 @@ export async function compileWithCrew(
   );
 }
 
-interface Piece {
+/** A function that is left to compile. */
+interface Task {
   readonly owner: GlobalFunction;
-  /** The distance to the next global, which is near enough. */
+  /** About the characters of its IR. */
   readonly size: number;
 }
 
-function totalSize(work: readonly Piece[]): number {
+function totalSize(work: readonly Task[]): number {
   return work.reduce((sum, { size }) => sum + size, 0);
 }
 
-/** For each piece, the size of those before it. */
-function startsOf(work: readonly Piece[]): number[] {
-  let total = 0;
-  return work.map(({ size }) => (total += size) - size);
+/** For each task, the size of those before it. */
+function startsOf(work: readonly Task[]): number[] {
+  const starts = [0];
+  for (const { size } of work) starts.push(starts.at(-1)! + size);
+  return starts.slice(0, -1);
+}
+
+/** Reports progress for one thread that starts each task in order. */
+function progressThrough(work: readonly Task[], onProgress: (fraction: number) => void): () => void {
+  const total = totalSize(work);
+  const starts = startsOf(work);
+  let started = 0;
+  return () => onProgress(starts[started++] / total);
 }
 
 /**
  * A large function moves up until the other threads have twice its work left, so that none waits for it at the end.
  * It moves no further: taking the largest first, before the compiler is warm, costs more time and far more memory.
  */
-function inWorkingOrder(work: readonly Piece[], threads: number): Piece[] {
+function inWorkingOrder(work: readonly Task[], threads: number): Task[] {
   const total = totalSize(work);
   const starts = startsOf(work);
-  return work.map((piece, i) => ({ piece, start: Math.min(starts[i], total - piece.size * (2 * threads - 1)) }))
-    .sort((a, b) => a.start - b.start).map(({ piece }) => piece);
+  return work.map((task, i) => ({ task, start: Math.min(starts[i], total - task.size * (2 * threads - 1)) }))
+    .sort((a, b) => a.start - b.start).map(({ task }) => task);
 }
 
 async function share(
-  crew: Crew,
+  pool: WorkerPool,
   unit: Unit,
-  work: readonly Piece[],
+  work: readonly Task[],
   onProgress: ParallelOptions["onProgress"],
 ): Promise<HeadStart> {
-  const pieces = inWorkingOrder(work, crew.size + 1);
-  const queue = queueOf(pieces.map(({ owner }) => owner.index));
-  crew.send(queue);
+  const tasks = inWorkingOrder(work, pool.size + 1);
+  const queue = queueOf(tasks.map(({ owner }) => owner.index));
+  pool.send(queue);
   const total = totalSize(work);
-  const starts = startsOf(pieces);
+  const starts = startsOf(tasks);
   const surroundings = surroundingsOf(unit);
   const own = drain(queue, unit, (place) => onProgress?.(starts[place] / total));
-  const shares = [own, ...await crew.collect(pieces.length - own.taken)];
+  const shares = [own, ...await pool.collect(tasks.length - own.taken)];
   return { outputs: new Map(shares.flatMap(({ outputs }) => [...outputs])), surroundings };
 }

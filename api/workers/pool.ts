@@ -1,5 +1,5 @@
 /**
- * The workers that help the main thread, with one module at a time. They stay warm from one module to the next.
+ * The worker pool: the threads that help the main one, with one module at a time. They stay warm from one module to the next.
  *
  * Nothing depends on them: the main thread waits only for functions that a worker has taken, and not even for those
  * once a worker is lost.
@@ -7,6 +7,7 @@
  * @module
  */
 
+import type { SourceMessage } from "../../core/ir/source.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 import type { Queue, Share } from "./queue.ts";
 import { WORKER_NAME } from "./worker.ts";
@@ -16,7 +17,7 @@ const WORKER = `./worker.${import.meta.url.split(".").at(-1)}`;
 
 /** A module to read, and then the queue of its functions. */
 export type Request =
-  | { readonly source: string; readonly options: CompileOptions; readonly targetModule?: string }
+  | { readonly source: SourceMessage; readonly options: CompileOptions; readonly targetModule?: string }
   | Queue;
 
 /** Deno loads a worker's local files only with permission, and would stop to ask for it. */
@@ -25,7 +26,7 @@ function mayLoadWorkers(): boolean {
   return root.protocol !== "file:" || Deno.permissions.querySync({ name: "read", path: root }).state === "granted";
 }
 
-export class Crew implements Disposable {
+export class WorkerPool implements Disposable {
   #workers: Worker[] = [];
   #hasFailed = false;
   /** Told of each share, and of the loss of the workers. */
@@ -59,8 +60,11 @@ export class Crew implements Disposable {
     return new Promise((resolve) => {
       if (count === 0) return resolve(shares);
       this.#listener = (share): void => {
-        if (share) shares.push(share);
-        if (share && (count -= share.taken) > 0) return;
+        if (share) {
+          shares.push(share);
+          count -= share.taken;
+          if (count > 0) return;
+        }
         this.#listener = undefined;
         resolve(shares);
       };

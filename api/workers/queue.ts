@@ -18,8 +18,10 @@ export interface Queue {
   readonly counters: Int32Array;
 }
 
-/** How many functions have been taken, and the index of one that failed. */
-const TAKEN = 0, FAILED = 1;
+/** The counter of the functions that have been taken. */
+const TAKEN = 0;
+/** The counter that holds the index of a function that failed. */
+const FAILED = 1;
 
 /** What one thread did with the functions that it took. */
 export interface Share {

@@ -8,6 +8,7 @@
 
 import type { Unit } from "../../core/target/target.ts";
 import { importTarget } from "../outside.ts";
+import { receiveSource } from "../sources.ts";
 import { readUnverifiedUnit } from "../unit.ts";
 import type { Request } from "./pool.ts";
 import { drain, type Queue } from "./queue.ts";
@@ -34,9 +35,12 @@ async function serve(request: Request): Promise<void> {
 }
 
 async function read({ source, options, targetModule }: Exclude<Request, Queue>): Promise<Unit> {
-  return readUnverifiedUnit(source, targetModule ? { ...options, target: await importTarget(targetModule) } : options);
+  const target = targetModule ? await importTarget(targetModule) : undefined;
+  return readUnverifiedUnit(receiveSource(source), { ...options, target });
 }
 
 if (Reflect.get(globalThis, "name") === WORKER_NAME) {
-  self.onmessage = ({ data }: MessageEvent<Request>): void => void (previous = previous.then(() => serve(data)));
+  self.onmessage = ({ data }: MessageEvent<Request>): void => {
+    previous = previous.then(() => serve(data));
+  };
 }

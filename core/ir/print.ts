@@ -6,6 +6,7 @@
  */
 
 import type { Body } from "./instruction.ts";
+import { visitBody, visitGlobal } from "./mentions.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, Module } from "./module.ts";
 import { printInstruction } from "./print/instruction.ts";
 import { NamedTypes } from "./print/named_types.ts";
@@ -19,11 +20,11 @@ export function printModule(module: Module): string {
   const { sourceFileName, triple, layout, globals, assembly, flags } = module;
   const types = new NamedTypes();
   const definitions = globals.map((global) => {
-    types.addGlobal(global);
-    if (global.kind !== "function") return global.kind === "variable" ? printVariable(global) : printAlias(global);
-    const body = global.readBody?.();
-    if (body) types.addBody(body);
-    return body ? `\n${printFunction(global, body)}` : printHeader(global, undefined);
+    visitGlobal(global, types);
+    const body = global.kind === "function" ? global.readBody?.() : undefined;
+    if (body === undefined) return printWithoutBody(global);
+    visitBody(body, types);
+    return `\n${printFunction(global as GlobalFunction, body)}`;
   });
   const comdats = new Set(globals.flatMap((global) => global.comdat ?? []));
   const lines = [
@@ -42,6 +43,12 @@ export function printModule(module: Module): string {
     ),
   ];
   return lines.flat().filter(Boolean).join("\n") + "\n";
+}
+
+/** A variable, an alias, or a function as its declaration would be. */
+export function printWithoutBody(global: Global): string {
+  if (global.kind === "function") return printHeader(global, undefined);
+  return global.kind === "variable" ? printVariable(global) : printAlias(global);
 }
 
 export function printFunction(fn: GlobalFunction, body: Body): string {

@@ -31,6 +31,7 @@ export type Result<T> =
   | { readonly _tag: "Left"; readonly left: CompileError }
   | { readonly _tag: "Right"; readonly right: T };
 
+/** Finds the line of a refusal whose position is an offset into `source`. */
 export function locate({ message, position, notes }: Refusal, source: string, file: string): CompileError {
   const unplaced = { message, file, line: 0, column: 0, sourceLine: "", ...notes && { notes } };
   if (position === NO_POSITION) return unplaced;

@@ -7,7 +7,10 @@
 
 import { E } from "./deps.ts";
 
-/** An offset into the source text, in UTF-16 code units. */
+/**
+ * A place in a module, which only its `ModuleSource` can interpret: for text, an offset in UTF-16 code units. An
+ * instruction's distance from its function's position stays the same while that function does.
+ */
 export type Position = number;
 
 export const NO_POSITION: Position = -1;

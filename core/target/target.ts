@@ -39,6 +39,13 @@ export interface Lowering {
   readonly function: GlobalFunction;
   /** Set if someone keeps the snapshots. */
   readonly tracer?: Tracer;
+  /** Counts on from the functions before, if the options limit or observe rewrites, or there is a tracer. */
+  readonly meter: RewriteMeter;
+}
+
+/** How many of the combiner's rewrites have been made in one compile of a module. */
+export interface RewriteMeter {
+  count: number;
 }
 
 /** Whether the function is worth passes that only improve its code. */
@@ -140,8 +147,11 @@ export interface TargetIntrinsic {
   ) => Node | readonly Node[];
 }
 
-/** Why the pipeline ended early: a refusal, or the text of the snapshot at which it was asked to stop. */
-export type Halt = Refusal | string;
+/** Why a function's pipeline ended early. */
+export type Halt =
+  | { readonly kind: "refused"; readonly refusal: Refusal }
+  /** It reached the phase that `stopAfter` names, and `dump` is the text of that snapshot. */
+  | { readonly kind: "stopped"; readonly dump: string };
 
 /** What compiling a function gives, with about its bytes. It is plain data: workers send it and the cache keeps it. */
 export type FunctionOutput = { readonly length: number };
@@ -156,7 +166,7 @@ export interface Surroundings<Output = FunctionOutput> {
 }
 
 /** A module, and how to compile it. */
-export interface Unit extends Pick<Lowering, "module" | "target" | "options" | "tracer"> {
+export interface Unit extends Pick<Lowering, "module" | "target" | "options" | "tracer" | "meter"> {
   /** For what a back end finds when it joins the module, and that does not stop the compile. */
   readonly warn?: (warnings: readonly Refusal[]) => void;
 }

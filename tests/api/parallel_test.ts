@@ -1,8 +1,9 @@
+import { openSource } from "../../api/sources.ts";
 import { readUnit } from "../../api/unit.ts";
-import { compileWithCrew, defaultJobs, type ParallelOptions } from "../../api/workers/parallel.ts";
-import { Crew } from "../../api/workers/pool.ts";
+import { compileWithPool, defaultJobs, type ParallelOptions } from "../../api/workers/parallel.ts";
+import { WorkerPool } from "../../api/workers/pool.ts";
 import { drain, queueOf } from "../../api/workers/queue.ts";
-import { compile, compileParallel } from "../../mod.ts";
+import { compile, compileParallel, ir } from "../../mod.ts";
 import { assert, join } from "../deps.ts";
 import { execute, inFolder } from "../support/toolchain.ts";
 
@@ -20,12 +21,12 @@ function moduleOf(count: number, broken: number[] = []) {
 }
 
 /** Holds the main thread after it takes a function, so that workers must do the rest. */
-class PatientCrew extends Crew {
+class PatientPool extends WorkerPool {
   taken = 0;
   #counters?: Int32Array;
   #length = 0;
 
-  override send(request: Parameters<Crew["send"]>[0]) {
+  override send(request: Parameters<WorkerPool["send"]>[0]) {
     if ("order" in request) [this.#counters, this.#length] = [request.counters, request.order.length];
     super.send(request);
   }
@@ -43,7 +44,7 @@ class PatientCrew extends Crew {
 }
 
 Deno.test("workers give one thread's output and its first error, module after module", async () => {
-  using crew = new PatientCrew();
+  using pool = new PatientPool();
   const cases: [string, ParallelOptions][] = [
     [moduleOf(30), {}],
     [moduleOf(30, [4, 20, 27]), {}],
@@ -54,34 +55,50 @@ Deno.test("workers give one thread's output and its first error, module after mo
   ];
   for (const [source, options] of cases) {
     for (const bad of ["define", moduleOf(3) + "@a = alias i8, ptr @a"]) {
-      assert.deepEqual(await compileWithCrew(crew, bad, { jobs: 3 }), compile(bad));
+      assert.deepEqual(await compileWithPool(pool, openSource(bad), { jobs: 3 }), compile(bad));
     }
-    const result = await compileWithCrew(crew, source, { ...options, jobs: 3, onProgress: crew.wait });
+    const result = await compileWithPool(pool, openSource(source), { ...options, jobs: 3, onProgress: pool.wait });
     assert.deepEqual(result, compile(source, options));
-    assert(crew.taken >= 19);
+    assert(pool.taken >= 19);
   }
-  assert.equal(crew.size, 2);
+  assert.equal(pool.size, 2);
+});
+
+Deno.test("workers compile a built module, and its warnings keep their lines", async () => {
+  using pool = new PatientPool();
+  const module = new ir.ModuleBuilder(), callee = module.define("callee", ir.signature(ir.i32, [ir.i32]));
+  callee.ret(0);
+  for (let i = 0; i < 6; i++) {
+    const f = module.define(`f${i}`, ir.signature(ir.double, [ir.ptr]));
+    f.ret(f.call(callee.address, [f.load(ir.i64, f.parameters[0])], { type: ir.signature(ir.double, [ir.i64]) }));
+  }
+  const [shared, alone] = [[], []], options = { triple: "wasm32", fileType: "wasm" };
+  const sharing = { ...options, jobs: 2, onProgress: pool.wait, onWarning: (each) => shared.push(each) };
+  const result = await compileWithPool(pool, openSource(module), sharing);
+  assert.deepEqual(result, compile(String(module), { ...options, onWarning: (each) => alone.push(each) }));
+  assert.deepEqual(shared, alone);
+  assert(pool.taken >= 6 && shared.length > 0 && shared.every(({ sourceLine }) => sourceLine.includes("call double")));
 });
 
 Deno.test("the main thread does what lost workers had taken", async () => {
-  using crew = new PatientCrew();
-  const source = moduleOf(10), pending = compileWithCrew(crew, source, { jobs: 2, onProgress: crew.wait });
-  crew[Symbol.dispose]();
+  using pool = new PatientPool();
+  const source = moduleOf(10), pending = compileWithPool(pool, openSource(source), { jobs: 2, onProgress: pool.wait });
+  pool[Symbol.dispose]();
   assert.deepEqual(await pending, compile(source));
-  assert(crew.taken > 0);
+  assert(pool.taken > 0);
 });
 
 Deno.test("functions after a failure are skipped, and earlier ones are not", () => {
-  const { taken, outputs } = drain(queueOf([3, 5, 1, 4, 2]), readUnit(moduleOf(5, [2]), {}));
+  const { taken, outputs } = drain(queueOf([3, 5, 1, 4, 2]), readUnit(openSource(moduleOf(5, [2])), {}));
   assert.deepEqual([taken, [...outputs.keys()]], [5, [1, 2]]);
 });
 
 Deno.test("observers and the rewrite limit get one thread", async () => {
-  using crew = new Crew();
+  using pool = new WorkerPool();
   const source = moduleOf(5), seen = new Set();
-  await compileWithCrew(crew, source, { jobs: 2, observe: ({ functionName }) => seen.add(functionName) });
-  const limited = await compileWithCrew(crew, source, { jobs: 2, rewriteLimit: 1 });
-  assert.deepEqual([crew.size, seen.size, limited], [0, 5, compile(source, { rewriteLimit: 1 })]);
+  await compileWithPool(pool, openSource(source), { jobs: 2, observe: ({ functionName }) => seen.add(functionName) });
+  const limited = await compileWithPool(pool, openSource(source), { jobs: 2, rewriteLimit: 1 });
+  assert.deepEqual([pool.size, seen.size, limited], [0, 5, compile(source, { rewriteLimit: 1 })]);
 });
 
 Deno.test("progress only rises, and a wrong number of threads is named", async () => {
@@ -98,15 +115,15 @@ Deno.test("by default a small module gets one thread, and a huge one every core"
 
 /** Prints whether a worker compiled anything, and waits for that if one started. */
 const probe = (root: string | URL) => `
-  import { Crew } from "${new URL("driver/crew.ts", root)}";
-  import { queueOf } from "${new URL("driver/queue.ts", root)}";
+  import { WorkerPool } from "${new URL("api/workers/pool.ts", root)}";
+  import { queueOf } from "${new URL("api/workers/queue.ts", root)}";
   import { compileParallel } from "${new URL("mod.ts", root)}";
   const source = "define void @f() { ret void } define void @g() { ret void }";
-  using crew = new Crew();
-  crew.grow(1);
-  crew.send({ source, options: {} });
-  crew.send(queueOf([0]));
-  const shares = await crew.collect(crew.size);
+  using pool = new WorkerPool();
+  pool.grow(1);
+  pool.send({ source: { kind: "text", text: source }, options: {} });
+  pool.send(queueOf([0]));
+  const shares = await pool.collect(pool.size);
   console.log(shares.length + " " + (await compileParallel(source, { jobs: 2 }))._tag);`;
 
 function runProbe(root: string | URL, ...permissions: string[]) {

@@ -6,7 +6,8 @@ import { locate } from "../../core/support/diagnostic.ts";
 import { attempt } from "../../core/support/refusal.ts";
 import { reprint } from "../core/ir/samples.ts";
 
-Deno.exitCode = await runCommand(Deno.args, (_crew, source, { cpu, observe, fileName }) => {
+Deno.exitCode = await runCommand(Deno.args, (_pool, input, { cpu, observe, fileName }) => {
+  const source = input.listing().text;
   if (cpu === "faulty") throw new TypeError("Broken");
   for (const phase of ["first", "second"]) observe?.({ phase, functionName: "f", milliseconds: 1, dump: () => "dump" });
   return Promise.resolve(

@@ -5,12 +5,14 @@
  */
 
 import type { Global, GlobalVariable, Module } from "../../../core/ir/module.ts";
+import { locateIn, type ModuleSource } from "../../../core/ir/source.ts";
 import { E, pipe } from "../../../core/support/deps.ts";
-import { locate, type Result } from "../../../core/support/diagnostic.ts";
+import type { Result } from "../../../core/support/diagnostic.ts";
 import type { Source } from "../../../core/support/exported.ts";
 import { attempt, NO_POSITION, type Refusal, refuse } from "../../../core/support/refusal.ts";
 import type { ObjectFile, ObjectSymbol } from "../../../passes/emit/object/object.ts";
 import { prefixedName } from "../../../passes/emit/text.ts";
+import { openSource } from "../../sources.ts";
 import {
   adapt,
   callMain,
@@ -192,7 +194,7 @@ class Loaded implements NativeProgram {
   }
 }
 
-function load(source: string, options: NativeJitOptions): E.Either<Refusal, Loaded> {
+function load(source: ModuleSource, options: NativeJitOptions): E.Either<Refusal, Loaded> {
   return pipe(
     attempt(() => {
       if (Deno.build.os !== "linux") refuse(`Cannot run native code on ${Deno.build.os}: only on Linux`, NO_POSITION);
@@ -222,11 +224,11 @@ export function jit<Exports = Functions>(
   module: Source,
   options: NativeJitOptions = {},
 ): Result<NativeProgram<Exports>> {
-  const source = String(module);
+  const source = openSource(module);
   return pipe(
     load(source, options),
     E.bimap(
-      (refusal) => locate(refusal, source, options.fileName ?? "<input>"),
+      (refusal) => locateIn(source, refusal, options.fileName),
       (loaded) => loaded as NativeProgram as NativeProgram<Exports>,
     ),
   );

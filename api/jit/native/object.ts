@@ -6,7 +6,7 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import type { Global } from "../../../core/ir/module.ts";
-import type { Draft } from "../../../core/ir/parse/drafts.ts";
+import type { ModuleSource } from "../../../core/ir/source.ts";
 import { runtimeSymbol } from "../../../core/object/symbol.ts";
 import { E, pipe } from "../../../core/support/deps.ts";
 import { attempt, type Refusal, refuse } from "../../../core/support/refusal.ts";
@@ -18,7 +18,7 @@ import { emittedFunctions, isEmitted } from "../../../passes/emit/globals.ts";
 import { gather } from "../../../passes/emit/object/gather.ts";
 import type { ObjectFile, Piece } from "../../../passes/emit/object/object.ts";
 import { compileFunction, surroundingsOf } from "../../../passes/pipeline.ts";
-import { readUnit } from "../../unit.ts";
+import { readUnit, readUnverifiedUnit } from "../../unit.ts";
 
 /** With a thread-local variable's index, it names the record that the loader makes for it. */
 export const THREAD_RECORD = "seldag.thread.";
@@ -38,26 +38,38 @@ function meaningOf(global: Global): Global {
   return global.kind === "alias" && global.aliasee.kind === "global" ? meaningOf(global.aliasee.global) : global;
 }
 
-/** The module was parsed for us alone, so it is ours to change. */
-function prepare(global: Draft<Global>): void {
-  const isOutside = !isEmitted(global);
-  if (global.threadLocal && (isOutside || global.kind === "alias")) {
+function checkLoadable(global: Global): void {
+  if (global.threadLocal && (!isEmitted(global) || global.kind === "alias")) {
     const what = "a thread-local variable that is declared, or an alias";
     refuse(`Cannot load ${what}: write an object file, and link it`, global.position);
   }
-  // The loader knows an ifunc by its symbol's type, which an alias would lack.
-  const meant = meaningOf(global);
-  if (meant.kind === "ifunc") Object.assign(global, { kind: meant.kind, aliasee: meant.aliasee });
-  // Whatever the IR promised, what is outside the image is far away.
-  if (isOutside) Object.assign(global, { dsoLocal: false, visibility: "default" });
-  // The loader needs a symbol to find a resolver, or a variable's first value.
-  if ((global.threadLocal || global.kind === "ifunc") && global.linkage === "private") global.linkage = "internal";
 }
 
-export function readForLoading(source: string, options: CompileOptions): Unit {
-  const unit = readUnit(source, { ...options, triple: Deno.build.target, fileType: "obj", relocationModel: "pic" });
-  unit.module.globals.forEach(prepare);
-  return { ...unit, target: amended(unit.target, withEmulatedThreads) };
+/** The global as the loader needs it, which is mostly the very same object. Requires: the module is verified. */
+function loadable(global: Global): Global {
+  let changed = global;
+  // The loader knows an ifunc by its symbol's type, which an alias would lack.
+  const meant = meaningOf(global);
+  if (meant.kind === "ifunc" && global.kind === "alias") changed = { ...global, kind: "ifunc", aliasee: meant.aliasee };
+  // Whatever the IR promised, what is outside the image is far away.
+  if (!isEmitted(global) && (global.dsoLocal || global.visibility !== "default")) {
+    changed = { ...changed, dsoLocal: false, visibility: "default" };
+  }
+  // The loader needs a symbol to find a resolver, or a variable's first value.
+  if ((changed.threadLocal || changed.kind === "ifunc") && changed.linkage === "private") {
+    changed = { ...changed, linkage: "internal" };
+  }
+  return changed;
+}
+
+export function readForLoading(source: ModuleSource, given: CompileOptions): Unit {
+  const options: CompileOptions = { ...given, triple: Deno.build.target, fileType: "obj", relocationModel: "pic" };
+  const unit = readUnit(source, options);
+  const { globals } = unit.module;
+  globals.forEach(checkLoadable);
+  const isLoadable = globals.every((global) => loadable(global) === global);
+  const { module } = isLoadable ? unit : readUnverifiedUnit(source, options, loadable);
+  return { ...unit, module, target: amended(unit.target, withEmulatedThreads) };
 }
 
 export function objectFor(unit: Unit): E.Either<Refusal, ObjectFile> {

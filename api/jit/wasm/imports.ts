@@ -8,7 +8,8 @@
 
 import type { GlobalFunction } from "../../../core/ir/module.ts";
 import { printType } from "../../../core/ir/print/type.ts";
-import { formatError, locate } from "../../../core/support/diagnostic.ts";
+import { locateIn, type ModuleSource } from "../../../core/ir/source.ts";
+import { formatError } from "../../../core/support/diagnostic.ts";
 import { type Position, Refusal, refuse } from "../../../core/support/refusal.ts";
 import { decodeBytes } from "../../../passes/emit/text.ts";
 import { TRAP_REPORT } from "../../../targets/wasm/output/callees.ts";
@@ -30,14 +31,14 @@ export const POINTER: Crossing = {
 export function importsFor(
   program: Program<Uint8Array>,
   library: ReadonlyMap<string, HostFunction>,
-  source: string,
+  source: ModuleSource,
   options: JitOptions,
 ): WebAssembly.Imports {
   const { unit } = program;
   const globals = new Map(unit.module.globals.map((global) => [global.name, global]));
 
   function trap({ message, position }: { readonly message: string; readonly position: Position }): never {
-    const cause = locate(new Refusal(message, position), source, options.fileName ?? "<input>");
+    const cause = locateIn(source, new Refusal(message, position), options.fileName);
     throw Object.assign(new WebAssembly.RuntimeError(formatError(cause)), { cause });
   }
 

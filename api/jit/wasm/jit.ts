@@ -5,8 +5,9 @@
  */
 
 import type { GlobalFunction, Module } from "../../../core/ir/module.ts";
+import { locateIn, type ModuleSource } from "../../../core/ir/source.ts";
 import { E, pipe } from "../../../core/support/deps.ts";
-import { locate, type Result } from "../../../core/support/diagnostic.ts";
+import type { Result } from "../../../core/support/diagnostic.ts";
 import type { Source } from "../../../core/support/exported.ts";
 import { attempt, type Refusal } from "../../../core/support/refusal.ts";
 import type { Unit } from "../../../core/target/target.ts";
@@ -16,6 +17,7 @@ import { compileFunction } from "../../../passes/pipeline.ts";
 import { encoded } from "../../../targets/wasm/back_end.ts";
 import type { Routine } from "../../../targets/wasm/output/routine.ts";
 import { helperFor } from "../../../targets/wasm/runtime/helpers.ts";
+import { openSource } from "../../sources.ts";
 import { readUnit } from "../../unit.ts";
 import { callMain, exportsOf, outerName, type RawFunction, userImport } from "../crossing.ts";
 import { compileOptionsOf, DEFAULT_ARGUMENTS, type Functions, type JitOptions, type Program } from "../program.ts";
@@ -172,7 +174,7 @@ function finish(unit: Unit, options: WasmJitOptions): E.Either<Refusal, Finished
 
 async function instantiate(
   { program, bytes }: Finished,
-  source: string,
+  source: ModuleSource,
   options: WasmJitOptions,
 ): Promise<E.Either<Refusal, WasmProgram>> {
   const compiled = await WebAssembly.compile(bytes);
@@ -198,14 +200,13 @@ export async function jitWasm<Exports = Functions>(
   module: Source,
   options: WasmJitOptions = {},
 ): Promise<Result<WasmProgram<Exports>>> {
-  const source = String(module);
-  const { fileName = "<input>" } = options;
+  const source = openSource(module);
   const compiled = pipe(
     attempt(() => readUnit(source, { ...compileOptionsOf(options), triple: "wasm32", fileType: "wasm" })),
     E.chain((unit) => finish(unit, options)),
   );
   return pipe(
     E.isLeft(compiled) ? compiled : await instantiate(compiled.right, source, options),
-    E.bimap((refusal) => locate(refusal, source, fileName), (program) => program as WasmProgram<Exports>),
+    E.bimap((refusal) => locateIn(source, refusal, options.fileName), (program) => program as WasmProgram<Exports>),
   );
 }

@@ -8,7 +8,7 @@ import { Refusal } from "../../support/refusal.ts";
 
 /**
  * Thrown by the call that made a mistake. One that shows only when a function is complete, such as a block without an
- * end, is thrown when the module is printed, and its `cause` has the stack of the call that made it.
+ * end, is thrown when the module is compiled or printed, and its `cause` has the stack of the call that made it.
  */
 export class BuilderError extends Error {
   /** What a stack trace calls it. */

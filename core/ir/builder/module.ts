@@ -7,10 +7,12 @@
 import type { Linkage } from "../../object/symbol.ts";
 import { NO_POSITION } from "../../support/refusal.ts";
 import { DataLayout } from "../layout.ts";
+import { visitBody, visitGlobal } from "../mentions.ts";
 import type { Global, GlobalFunction, GlobalVariable } from "../module.ts";
 import { type Draft, draftConstant, draftGlobal } from "../parse/drafts.ts";
-import { printModule } from "../print.ts";
+import { NamedTypes } from "../print/named_types.ts";
 import { printType } from "../print/type.ts";
+import type { ModuleSource } from "../source.ts";
 import type { FunctionType, Type } from "../type.ts";
 import type { Constant, GlobalAddress, Value } from "../value.ts";
 import { verifyGlobal } from "../verify/globals.ts";
@@ -20,6 +22,7 @@ import { FunctionBuilder } from "./function.ts";
 import { checking, mistake } from "./mistake.ts";
 import { encodeName, encodeText } from "./names.ts";
 import { alignment, signatureOf, type SignatureOptions } from "./signature.ts";
+import { builtSource } from "./source.ts";
 import { pointer, ptr } from "./types.ts";
 
 /** What a module is made for, and how. */
@@ -66,7 +69,7 @@ export interface VariableOptions extends GlobalOptions {
 const NO_LAYOUT = new DataLayout("", NO_POSITION);
 
 /**
- * Gathers functions and variables. It prints as IR, and so can stand wherever IR is compiled or run.
+ * Gathers functions and variables. It can stand wherever IR is compiled or run, and it prints as IR.
  *
  * @example Building a function
  * ```ts
@@ -92,7 +95,13 @@ export class ModuleBuilder {
 
   #draft(kind: Global["kind"], name: string, options: GlobalOptions, addressSpace = 0): Draft<Global> {
     const { linkage = "external", visibility = "default", section, align } = options;
-    const fields = { kind, linkage, visibility, section: section && encodeName(section), align: alignment(align) };
+    const fields = {
+      kind,
+      linkage,
+      visibility,
+      section: section ? encodeName(section) : undefined,
+      align: alignment(align),
+    };
     return Object.assign(draftGlobal(encodeName(name), this.#globals.length, addressSpace, NO_POSITION), fields);
   }
 
@@ -179,22 +188,39 @@ export class ModuleBuilder {
 
   /** The module as LLVM IR. Every function must be complete. */
   toString(): string {
-    const { triple } = this.#options;
-    return checking(() =>
-      printModule({
-        sourceFileName: undefined,
-        triple: triple && encodeText(triple),
-        layout: NO_LAYOUT,
-        globals: this.#globals,
-        addressedBlocks: new Map(),
-        sourceFiles: [],
-        assembly: [],
-        assemblyPosition: NO_POSITION,
-        flags: new Map(),
-        annotations: new Map(),
-        namedMetadata: new Map(),
-        namedStrings: () => [],
-      })
-    );
+    return this.toSource().listing().text;
   }
+
+  /**
+   * The module as it is now, for compiling. Every function must be complete.
+   *
+   * @internal
+   */
+  toSource(): ModuleSource {
+    const { triple } = this.#options;
+    const types = new NamedTypes();
+    return builtSource({
+      sourceFileName: undefined,
+      triple: triple ? encodeText(triple) : undefined,
+      layout: NO_LAYOUT,
+      globals: checking(() => this.#globals.map((global) => snapshotOf(global, types))),
+      addressedBlocks: new Map(),
+      sourceFiles: [],
+      assembly: [],
+      assemblyPosition: NO_POSITION,
+      flags: new Map(),
+      annotations: new Map(),
+      namedMetadata: new Map(),
+      namedStrings: () => [],
+    });
+  }
+}
+
+/** A copy that later calls of the builder leave alone. `types` checks all that it mentions. */
+function snapshotOf(global: Global, types: NamedTypes): Global {
+  visitGlobal(global, types);
+  if (global.kind !== "function" || global.readBody === undefined) return { ...global };
+  const body = global.readBody();
+  visitBody(body, types);
+  return { ...global, readBody: () => body };
 }

@@ -14,6 +14,9 @@ import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
 import { readType } from "./types.ts";
 
+/** What makes equal attributes and equal signatures one object, within a module. */
+export type SignatureTables = Pick<Reader, "parameterAttributes" | "signatures">;
+
 const NO_FUNCTION_ATTRIBUTES: FunctionAttributes = new Map();
 
 type Form = "keyword" | "type" | "alignment" | "ignored" | "unsupported";
@@ -97,12 +100,12 @@ function withAttribute(old: ParameterAttributes, word: string, argument?: Type |
 
 /** A call passes an argument as the callee's declaration says, even if it does not repeat that. */
 export function inheritPassing(
-  reader: Reader,
+  tables: SignatureTables,
   site: ParameterAttributes,
   declared: ParameterAttributes,
 ): ParameterAttributes {
   if (site === declared || !declared.affectsPlace && declared.extension === "none") return site;
-  return reader.parameterAttributes.step(site).step(declared).value ??= mergePassing(site, declared);
+  return tables.parameterAttributes.step(site).step(declared).value ??= mergePassing(site, declared);
 }
 
 function mergePassing(site: ParameterAttributes, declared: ParameterAttributes): ParameterAttributes {
@@ -187,9 +190,9 @@ export interface SignatureParts extends Omit<Signature, "type" | "isCold" | "ret
   readonly variadic: boolean;
 }
 
-export function internSignature(reader: Reader, parts: SignatureParts): Signature {
+export function internSignature(tables: SignatureTables, parts: SignatureParts): Signature {
   const { convention, result, parameters, attributes, resultType, parameterTypes, variadic } = parts;
-  let known = reader.signatures.step(convention).step(attributes).step(resultType).step(result);
+  let known = tables.signatures.step(convention).step(attributes).step(resultType).step(result);
   for (let i = 0; i < parameterTypes.length; i++) known = known.step(parameterTypes[i]);
   if (variadic) known = known.step("...");
   for (let i = 0; i < parameters.length; i++) known = known.step(parameters[i]);

@@ -100,7 +100,8 @@ function acceptUndeclaredIntrinsic(reader: Reader, type: Type): GlobalAddress | 
   return address;
 }
 
-function hasTypes({ type }: Signature, result: Type, parameters: readonly Type[]): boolean {
+/** Whether a call with these types agrees with the declaration, whichever of them is variadic. */
+export function hasTypes({ type }: Signature, result: Type, parameters: readonly Type[]): boolean {
   if (type.result !== result || type.parameters.length !== parameters.length) return false;
   for (let i = 0; i < parameters.length; i++) if (type.parameters[i] !== parameters[i]) return false;
   return true;

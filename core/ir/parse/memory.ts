@@ -9,6 +9,7 @@ import { storeBytes } from "../../dag/value_type.ts";
 import { nextPowerOfTwo } from "../../support/bits.ts";
 import { type Position, refuse } from "../../support/refusal.ts";
 import type { Alloca, MemoryInstruction } from "../instruction.ts";
+import type { DataLayout } from "../layout.ts";
 import { LIMITS, within } from "../limits.ts";
 import { integerType, pointerType, structType, type Type, VOID } from "../type.ts";
 import type { Value } from "../value.ts";
@@ -127,6 +128,11 @@ function readOrderingPair(reader: Reader): Ordering {
   return ORDERINGS.indexOf(failure) > ORDERINGS.indexOf(success) ? failure : success;
 }
 
+/** The alignment of an access that gives none. An atomic one is aligned to its size. */
+export function defaultAlignment(layout: DataLayout, type: Type, ordering: Ordering): number {
+  return ordering === "none" ? layout.alignOf(type) : nextPowerOfTwo(storeBytes(layout.valueType(type)));
+}
+
 /** Reads what follows the operands. */
 function readAccess(reader: Reader, address: Value, type: Type, volatile: boolean, orderings: 0 | 1 | 2): Access {
   const scope = orderings === 0 ? "" : readScope(reader);
@@ -136,8 +142,7 @@ function readAccess(reader: Reader, address: Value, type: Type, volatile: boolea
     reader.expectWord("align");
     // Optimizers write the greatest alignment of all on null pointers.
     align = Math.min(readAlignment(reader), LIMITS.alignment.most);
-  } else if (orderings === 0) align = reader.layout.alignOf(type);
-  else align = nextPowerOfTwo(storeBytes(reader.layout.valueType(type)));
+  } else align = defaultAlignment(reader.layout, type, ordering);
   const addressSpace = address.type.kind === "pointer" ? address.type.addressSpace : 0;
   if (orderings === 0 && !volatile && addressSpace === 0) return plainAccess(align);
   return internAccess({ align, volatile, ordering, scope, addressSpace, invariant: false });

@@ -15,7 +15,9 @@ import { describeForeignInput } from "../foreign.ts";
 import { DataLayout } from "../layout.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { Module } from "../module.ts";
+import type { Reading } from "../source.ts";
 import type { StructType, Type } from "../type.ts";
+import { measureHeight } from "../verify/types.ts";
 import { findAddressedBlocks } from "./addressed_blocks.ts";
 import type { Draft } from "./drafts.ts";
 import { readGlobal } from "./globals.ts";
@@ -24,14 +26,8 @@ import { type Entity, readOutline } from "./outline.ts";
 import { Reader } from "./reader.ts";
 import { readFields, readType } from "./types.ts";
 
-/**
- * `layoutFor` is called once, with the module's triple and its position, or `undefined` and
- * `NO_POSITION`. It gives the data layout for a module that has none, and may refuse.
- */
-export function parseModule(
-  source: string,
-  layoutFor: (triple: string | undefined, position: Position) => string,
-): Module {
+/** `Reading` explains the two functions. */
+export function parseModule(source: string, layoutFor: Reading["layoutFor"], amend?: Reading["amend"]): Module {
   within(LIMITS.input, source.length, NO_POSITION);
   const foreign = describeForeignInput(source);
   if (foreign) refuse(foreign, 0);
@@ -42,11 +38,14 @@ export function parseModule(
   const defaultLayout = layoutFor(triple?.text, triple?.position ?? NO_POSITION);
   reader.layout = new DataLayout(datalayout?.text ?? defaultLayout, datalayout?.position ?? NO_POSITION);
   readNamedTypes(reader, outline.types);
-  const globals = outline.globals.map((entity, index) => {
-    const global = entity.name.address!.global = readGlobal(reader, entity, index);
+  const written = outline.globals.map((entity, index) => {
+    const global = readGlobal(reader, entity, index);
+    entity.name.address!.global = global;
     expectEnd(reader, entity);
     return global;
   });
+  const globals = amend ? written.map((global) => amend(global)) : written;
+  for (const global of globals) outline.globals[global.index].name.address!.global = global;
   for (const [constant, address] of reader.earlyBlockAddresses) constant.function = address.global;
 
   const named = (name: string): Position => outline.namedMetadata.get(name) ?? NO_POSITION;
@@ -91,20 +90,4 @@ function readNamedTypes(reader: Reader, entities: readonly Entity[]): void {
   }
   const heights = new Map<Type, number>();
   for (const { name, start } of entities) measureHeight(name.namedType!, 0, heights, start);
-}
-
-/** Names let types nest without bound, or contain themselves, where their text does neither. */
-function measureHeight(type: Type, depth: number, heights: Map<Type, number>, position: Position): number {
-  if (type.kind !== "struct" && type.kind !== "array") return 0;
-  let height = heights.get(type);
-  if (height === Infinity) refuse("A type cannot contain itself", position);
-  within(LIMITS.nesting, depth + (height ?? 0), position);
-  if (height !== undefined) return height;
-  heights.set(type, Infinity);
-  height = 1;
-  for (const member of type.kind === "struct" ? type.fields : [type.element]) {
-    height = Math.max(height, 1 + measureHeight(member, depth + 1, heights, position));
-  }
-  heights.set(type, height);
-  return height;
 }

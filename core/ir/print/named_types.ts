@@ -5,71 +5,37 @@
  */
 
 import { NO_POSITION, refuse } from "../../support/refusal.ts";
-import type { Body } from "../instruction.ts";
-import type { Global, Signature } from "../module.ts";
+import { componentsOf, type MentionVisitor } from "../mentions.ts";
 import type { Type } from "../type.ts";
-import type { Operation, Value } from "../value.ts";
+import { measureHeight } from "../verify/types.ts";
 import { printFields, printType } from "./type.ts";
 
-export class NamedTypes {
+/** It refuses types that text cannot hold: two of one name, and one that nests too deep. */
+export class NamedTypes implements MentionVisitor {
   /** Each after those that it contains. */
-  readonly definitions: string[] = [];
+  readonly #found: Type[] = [];
   readonly #seen = new Set<Type>();
   readonly #names = new Set<string>();
+  readonly #heights = new Map<Type, number>();
 
-  addGlobal(global: Global): void {
-    if (global.kind === "function") {
-      this.#addSignature(global.signature);
-      if (global.personality) this.#addValue(global.personality);
-      return;
-    }
-    this.#add(global.valueType);
-    const content = global.kind === "variable" ? global.initializer : global.aliasee;
-    if (content) this.#addValue(content);
+  /** The line that defines each. */
+  get definitions(): string[] {
+    return this.#found.map(printDefinition);
   }
 
-  addBody(body: Body): void {
-    for (const instruction of body.blocks.flatMap((block) => block.instructions)) {
-      this.#addOperation(instruction);
-      if (instruction.opcode === "alloca") this.#add(instruction.allocated);
-      else if (instruction.opcode === "call" || instruction.opcode === "invoke") {
-        this.#addSignature(instruction.signature);
-      }
-    }
-  }
-
-  #addOperation(operation: Pick<Operation, "type" | "operands"> & Partial<Pick<Operation, "sourceType">>): void {
-    this.#add(operation.type);
-    this.#add(operation.sourceType);
-    for (const operand of operation.operands) this.#addValue(operand);
-  }
-
-  #addValue(value: Value): void {
-    this.#add(value.type);
-    if (value.kind === "expression") this.#addOperation(value.operation);
-    else if (value.kind === "aggregate") { for (const member of value.members) this.#addValue(member); }
-  }
-
-  #addSignature({ type, parameters }: Signature): void {
-    this.#add(type);
-    for (const { byval, elementType } of parameters) {
-      this.#add(byval);
-      this.#add(elementType);
-    }
-  }
-
-  #add(type: Type | undefined): void {
-    if (type === undefined || this.#seen.has(type)) return;
+  type(type: Type): void {
+    if (type.kind === "integer" || type.kind === "pointer" || this.#seen.has(type)) return;
     this.#seen.add(type);
-    if (type.kind === "array") this.#add(type.element);
-    else if (type.kind === "function") { for (const each of [type.result, ...type.parameters]) this.#add(each); }
-    else if (type.kind === "opaque") this.definitions.push(`${printType(type)} = type opaque`);
-    else if (type.kind === "struct") {
-      for (const field of type.fields) this.#add(field);
-      if (type.name === undefined) return;
-      if (this.#names.has(type.name)) refuse(`Two structs are named ${printType(type)}`, NO_POSITION);
-      this.#names.add(type.name);
-      this.definitions.push(`${printType(type)} = type ${printFields(type)}`);
-    }
+    measureHeight(type, 0, this.#heights, NO_POSITION);
+    for (const component of componentsOf(type)) this.type(component);
+    if (type.kind === "opaque") this.#found.push(type);
+    if (type.kind !== "struct" || type.name === undefined) return;
+    if (this.#names.has(type.name)) refuse(`Two structs are named ${printType(type)}`, NO_POSITION);
+    this.#names.add(type.name);
+    this.#found.push(type);
   }
+}
+
+function printDefinition(type: Type): string {
+  return `${printType(type)} = type ${type.kind === "struct" ? printFields(type) : "opaque"}`;
 }

@@ -86,3 +86,19 @@ export function verifyResult({ type, result }: Signature, isIntrinsic: boolean, 
   if (result.byval !== undefined) refuse("A result cannot be byval", position);
   if (type.result !== VOID || result.extension !== "none") verifyPassed(type.result, result, isIntrinsic, position);
 }
+
+/** Refuses a type that nests too deep, or contains itself, which names allow where text does not. `depth` lies above it. */
+export function measureHeight(type: Type, depth: number, heights: Map<Type, number>, position: Position): number {
+  if (type.kind !== "struct" && type.kind !== "array") return 0;
+  let height = heights.get(type);
+  if (height === Infinity) refuse("A type cannot contain itself", position);
+  within(LIMITS.nesting, depth + (height ?? 0), position);
+  if (height !== undefined) return height;
+  heights.set(type, Infinity);
+  height = 1;
+  for (const member of type.kind === "struct" ? type.fields : [type.element]) {
+    height = Math.max(height, 1 + measureHeight(member, depth + 1, heights, position));
+  }
+  heights.set(type, height);
+  return height;
+}

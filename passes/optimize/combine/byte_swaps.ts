@@ -19,29 +19,35 @@ const STEP_LIMIT = 40;
 /** `null` is a byte of zeros. */
 type Origin = { readonly node: Node; readonly byte: number } | null;
 
-let stepsLeft = 0;
+/** How many more nodes one byte's search may visit, on all its branches together. */
+interface Budget {
+  steps: number;
+}
 
 /** A byte that cannot be followed further is its own origin. */
-function originOf(node: Node, byte: number): Origin {
+function originOf(node: Node, byte: number, budget: Budget): Origin {
   const { op, operands, type } = node;
   const size = type.bits / 8;
   if (byte < 0 || byte >= size) return null;
-  if (stepsLeft-- <= 0) return { node, byte };
+  if (budget.steps === 0) return { node, byte };
+  budget.steps--;
   const number = operands.length === 2 && operands[1].op === Op.constant ? operands[1].data as bigint : undefined;
   if (op === Op.or) {
-    const left = originOf(operands[0], byte);
-    const right = originOf(operands[1], byte);
+    const left = originOf(operands[0], byte, budget);
+    const right = originOf(operands[1], byte, budget);
     if (left === null || right === null) return left ?? right;
   } else if (op === Op.and && number !== undefined) {
     const mask = number >> BigInt(byte * 8) & 0xffn;
     if (mask === 0n) return null;
-    if (mask === 0xffn) return originOf(operands[0], byte);
+    if (mask === 0xffn) return originOf(operands[0], byte, budget);
   } else if (op >= Op.shl && op <= Op.rotr && number !== undefined && isWholeBytes(number, type.bits)) {
     const from = op === Op.shl || op === Op.rotl ? byte - Number(number) / 8 : byte + Number(number) / 8;
-    if (op === Op.rotl || op === Op.rotr) return originOf(operands[0], (from + size) % size);
-    if (op !== Op.ashr || from < size) return originOf(operands[0], from);
-  } else if (op === Op.bswap) return originOf(operands[0], size - 1 - byte);
-  else if ((op === Op.zext || op === Op.trunc) && operands[0].type.bits % 8 === 0) return originOf(operands[0], byte);
+    if (op === Op.rotl || op === Op.rotr) return originOf(operands[0], (from + size) % size, budget);
+    if (op !== Op.ashr || from < size) return originOf(operands[0], from, budget);
+  } else if (op === Op.bswap) return originOf(operands[0], size - 1 - byte, budget);
+  else if ((op === Op.zext || op === Op.trunc) && operands[0].type.bits % 8 === 0) {
+    return originOf(operands[0], byte, budget);
+  }
   return { node, byte };
 }
 
@@ -54,8 +60,7 @@ function movesBytes({ op }: Node): boolean {
 }
 
 function trace(node: Node, byte: number): Origin {
-  stepsLeft = STEP_LIMIT;
-  return originOf(node, byte);
+  return originOf(node, byte, { steps: STEP_LIMIT });
 }
 
 function recognizeByteSwap(node: Node, { b }: Context): Node | undefined {

@@ -22,6 +22,8 @@ export interface Transform {
 
 export class Context implements RuleContext {
   lastRule = "";
+  /** If rewrites are counted: the names of those that the outermost one has set off so far, itself first. */
+  readonly pendingRewrites: string[] = [];
   /** The `srem` or `urem` by a constant that each node was made for. Those are not in the graph. */
   readonly remainders: Map<Node, Node> = new Map();
 

@@ -9,7 +9,6 @@
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Block, Edge, Node, NodeData, Transfer } from "../../../core/dag/dag.ts";
-import { freezeNode } from "../../../core/dag/freeze.ts";
 import { isLeaf, isLoad, isTerminator, Op, OPS } from "../../../core/dag/op.ts";
 import { BuilderShorthands } from "../../../core/dag/shorthands.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
@@ -19,6 +18,7 @@ import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { Lowering } from "../../../core/target/target.ts";
+import { freezeNode } from "../../freeze.ts";
 import { partsOf } from "../../legalize/types/stand_in.ts";
 import { withTable } from "../emission.ts";
 import { isTransfer } from "../select.ts";

@@ -7,7 +7,6 @@
 
 import { ModuleBuilder } from "../../../core/ir/builder/mod.ts";
 import type { GlobalFunction } from "../../../core/ir/module.ts";
-import { parseModule } from "../../../core/ir/parse/module.ts";
 import { printType } from "../../../core/ir/print/type.ts";
 import { E } from "../../../core/support/deps.ts";
 import { amended } from "../../../core/target/features.ts";
@@ -48,10 +47,15 @@ export function helperFor(
   const f = builder.define(name, recipe.type, { attributes: { nounwind: "" } });
   f.ret(recipe.build({ module: builder, f }, ...f.parameters));
 
-  const module = parseModule(builder.toString(), () => target.dataLayout);
+  const module = builder.toSource().read({ layoutFor: () => target.dataLayout });
   const owner = module.globals[0] as GlobalFunction;
   const { fileType, cpu, features, verify } = options;
-  const unit = { module, target: amended(target, selfReliant), options: { fileType, cpu, features, verify } };
+  const unit = {
+    module,
+    target: amended(target, selfReliant),
+    options: { fileType, cpu, features, verify },
+    meter: { count: 0 },
+  };
   if (typeOfFunction(owner, unit) !== type) return undefined;
   const compiled = compileFunction(unit, owner);
   if (E.isLeft(compiled)) throw new Error(`The helper ${name} is faulty: ${compiled.left.message}`);

@@ -1,6 +1,7 @@
-import { compile } from "../../../../mod.ts";
+import { compile, kit, stockTarget } from "../../../../mod.ts";
 import { assert, join } from "../../../deps.ts";
 import { everyMachineTest, execute, inFolder, nativeTest, toolTest } from "../../../support/toolchain.ts";
+import { watch } from "../../../support/watch.ts";
 
 const UNOPTIMIZED = { optLevel: 0 } as const;
 
@@ -170,3 +171,27 @@ toolTest("gdb steps through each line in order", ["clang-22", "gcc", "gdb"], () 
     const lines = [...session.matchAll(/^(\d+)\t/gm)].map(([, line]) => Number(line));
     assert.deepEqual(lines, [3, 4, 5, 7, 4, 5, 7, 4, 10, 12]);
   }));
+
+Deno.test("a node that a lowering holds never changes, and finished work looks like a parameter", () => {
+  const stock = stockTarget("x86_64-linux-gnu"), held = [];
+  const action = (node) => {
+    held.push({ operands: node.operands.map(({ op }) => kit.Op[op]), changes: watch(node) });
+    return "legal";
+  };
+  const actions = [...stock.legality.actions, { ops: [kit.Op.mul], types: [kit.i32], action }];
+  const target = { ...stock, extensions: undefined, legality: { ...stock.legality, actions } };
+  const ir = `declare void @g()
+    define i32 @f(ptr %p, i32 %x) {
+      %loaded = load i32, ptr %p
+      %sum = add i32 %loaded, %x
+      %early = mul i32 %loaded, %sum
+      store i32 %sum, ptr %p
+      call void @g()
+      %late = mul i32 %early, %sum
+      store i32 %late, ptr %p
+      ret i32 %late
+    }`;
+  assert.deepEqual(fates(ir, { target, ...UNOPTIMIZED, verify: false }), { f: "fast" });
+  assert.deepEqual(held.map(({ operands }) => operands), [["parameter", "add"], ["parameter", "parameter"]]);
+  assert.deepEqual(held.flatMap(({ changes }) => changes()), []);
+});

@@ -5,7 +5,9 @@
  * @module
  */
 
-import type { Dag, Node } from "./dag.ts";
+import type { Dag, Node } from "../core/dag/dag.ts";
+import type { Body } from "../core/ir/instruction.ts";
+import type { Code } from "../core/machine/code.ts";
 
 /** Also freezes its list of operands, but not the nodes in it. */
 export function freezeNode(node: Node): Node {
@@ -31,4 +33,27 @@ export function freezeDag(dag: Dag): void {
   for (const slot of Object.freeze(dag.slots)) Object.freeze(slot);
   Object.freeze(dag.flow);
   Object.freeze(dag);
+}
+
+export function freezeBody(body: Body): void {
+  freezeBlocks(body.blocks);
+  Object.freeze(body.parameters);
+  Object.freeze(body);
+}
+
+export function freezeCode(code: Code): void {
+  freezeBlocks(code.blocks);
+  for (const { parameters, edges } of code.blocks) {
+    Object.freeze(parameters);
+    for (const edge of Object.freeze(edges)) Object.freeze(Object.freeze(edge).arguments);
+  }
+  for (const list of [code.virtuals, code.slots, code.tables]) Object.freeze(list).forEach(Object.freeze);
+  Object.freeze(code);
+}
+
+function freezeBlocks(blocks: Body["blocks"] | Code["blocks"]): void {
+  for (const block of Object.freeze(blocks)) {
+    for (const instruction of Object.freeze(block.instructions)) Object.freeze(Object.freeze(instruction).operands);
+    Object.freeze(block);
+  }
 }

@@ -4,11 +4,11 @@
  * @module
  */
 
-import type { Name } from "../../core/ir/parse/names.ts";
-import type { Reader } from "../../core/ir/parse/reader.ts";
-import { Token } from "../../core/ir/parse/scanner.ts";
-import { globalName } from "../../core/ir/parse/values.ts";
-import type { Position } from "../../core/support/refusal.ts";
+import type { Position } from "../../support/refusal.ts";
+import type { Name } from "./names.ts";
+import type { Reader } from "./reader.ts";
+import { Token } from "./scanner.ts";
+import { globalName } from "./values.ts";
 
 /** Each list has one member for each mention, in order. */
 export interface Excerpt {
