@@ -33,9 +33,9 @@ import { callsReturnTwice } from "./lower/build/calls.ts";
 import { answerQueries } from "./lower/queries/answer_queries.ts";
 import { combine, simplifierFor } from "./optimize/combine/combine.ts";
 import { combineStores } from "./optimize/combine/memory/stores.ts";
-import { flatten } from "./optimize/if_convert/if_convert.ts";
+import { ifConvert } from "./optimize/if_convert/if_convert.ts";
 import { reduceStrength } from "./optimize/induction/reduce_strength.ts";
-import { promote } from "./optimize/mem2reg/mem2reg.ts";
+import { mem2reg } from "./optimize/mem2reg/mem2reg.ts";
 import { inferSpaces } from "./optimize/spaces/infer_spaces.ts";
 import { dagPhasesOf, fallingBack, orHalt, phasesOf } from "./phase.ts";
 import { fastSelect } from "./select/fast/fast_select.ts";
@@ -64,7 +64,7 @@ function throughDag(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
     dagPhase("build", (body) => buildDag(body, flow, lowering, early()), DAG),
     dagPhase("promote", (dag) => {
       const simplify = early();
-      return flatten(callsReturnTwice(body) ? dag : promote(dag, lowering, simplify), lowering, simplify);
+      return ifConvert(callsReturnTwice(body) ? dag : mem2reg(dag, lowering, simplify), lowering, simplify);
     }, DAG),
     dagPhase("infer-spaces", (dag) => inferSpaces(dag, lowering, early()), DAG),
     dagPhase("reduce-strength", (dag) => reduceStrength(dag, lowering, early()), DAG),

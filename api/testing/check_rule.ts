@@ -6,7 +6,7 @@
 
 import { isFloatCondition } from "../../core/dag/condition.ts";
 import type { Node } from "../../core/dag/dag.ts";
-import { Op } from "../../core/dag/op.ts";
+import { Family, isCustom, isTest, Op, OPS } from "../../core/dag/op.ts";
 import {
   asInteger,
   bf16,
@@ -33,7 +33,7 @@ const INTEGERS = [1, 2, 3, 8, 16, 32, 33, 64, 128].map(integer);
 const FLOATS = [f16, bf16, f32, f64, f80, f128];
 
 const givesFloat = (op: Op): boolean =>
-  op >= Op.fadd && op < Op.setcc || [Op.fpext, Op.fptrunc, Op.sitofp, Op.uitofp].includes(op);
+  OPS[op].family === Family.float || [Op.fpext, Op.fptrunc, Op.sitofp, Op.uitofp].includes(op);
 
 /** A random node that the term matches, or nothing if the types drawn do not fit together. */
 function instantiate({ match, stage }: Rule, dice: Dice, b = openBuilder()): Node | undefined {
@@ -70,12 +70,12 @@ function instantiate({ match, stage }: Rule, dice: Dice, b = openBuilder()): Nod
 
   function foreignType({ op, attribute }: Tree, type: ValueType): ValueType {
     if (op === Op.select) return lanes && dice.below(3) === 0 ? isLegalized ? i32 : i1 : booleanFor(type);
-    const takesFloat = op >= Op.fpext && op <= Op.fptoui ||
+    const takesFloat = [Op.fpext, Op.fptrunc, Op.fptosi, Op.fptoui].includes(op) ||
       op === Op.setcc && (typeof attribute === "number" ? isFloatCondition(attribute) : dice.below(6) === 0);
     const from = shaped(dice.pick(takesFloat ? FLOATS : INTEGERS));
-    if (op <= Op.setcc) fits &&= type === booleanFor(from);
+    if (isTest(op)) fits &&= type === booleanFor(from);
     else if (op === Op.trunc || op === Op.fptrunc) fits &&= from.bits > type.bits;
-    else if (op < Op.fptosi) fits &&= from.bits < type.bits;
+    else if ([Op.zext, Op.sext, Op.anyext, Op.bitcast, Op.fpext].includes(op)) fits &&= from.bits < type.bits;
     return from;
   }
 
@@ -89,7 +89,7 @@ function instantiate({ match, stage }: Rule, dice: Dice, b = openBuilder()): Nod
         : b.constant(type, value);
     }
     const { op } = term;
-    if (op !== Op.select && op !== Op.freeze && op < Op.firstCustom) {
+    if (op !== Op.select && op !== Op.freeze && !isCustom(op)) {
       fits &&= givesFloat(op) === (type.kind === "float");
     }
     if (op === Op.bswap) fits &&= type.bits % 16 === 0;

@@ -46,7 +46,9 @@ export function valueOf(node: Node, input: (parameter: Node) => bigint, filler =
 
 function breaksPromise({ op, flags, type }: Node, [a, b]: bigint[]): boolean {
   if (flags & Flag.disjoint) return (a & b) !== 0n;
-  if (flags & Flag.nsw) return op <= Op.sub && !fitsSigned(op === Op.add ? a + b : a - b, type.bits);
+  if (flags & Flag.nsw) {
+    return (op === Op.add || op === Op.sub) && !fitsSigned(op === Op.add ? a + b : a - b, type.bits);
+  }
   if (flags & Flag.nneg) return a < 0n;
   if (!(flags & Flag.exact)) return false;
   if (op === Op.lshr || op === Op.ashr) return b >= 0n && b < type.bits && (a & lowMask(Number(b))) !== 0n;

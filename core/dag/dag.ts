@@ -25,7 +25,7 @@ export interface AtomicAccess extends Access {
 }
 
 /** Where values cross into or out of code that we do not select: calls, returns and inline assembly. */
-export interface Transfer {
+export interface CallLike {
   /**
    * The instruction. Its operands are the node's results and then its operands, in order, with
    * whichever registers they must be in.
@@ -35,7 +35,7 @@ export interface Transfer {
   readonly unwinds?: boolean;
 }
 
-export type NodeData = bigint | LinkSymbol | Access | Transfer | readonly number[] | undefined;
+export type NodeData = bigint | LinkSymbol | Access | CallLike | readonly number[] | undefined;
 
 /** One operation, with one result. It never changes. */
 export interface Node {
@@ -91,7 +91,7 @@ export function isEffect(node: Node): boolean {
 }
 
 export function extendsChain(op: Op, data: NodeData): boolean {
-  return op >= Op.load && (isLoad(op) ? !isPlain(data as Access) : OPS[op].effect);
+  return isLoad(op) ? !isPlain(data as Access) : OPS[op].effect;
 }
 
 /** Whether `test` holds for some node of some block. Leaves and parameters are not among those. */

@@ -7,7 +7,7 @@
 import { bitLength, fitsSigned, lowMask, trailingZeros } from "../support/bits.ts";
 import * as float from "../support/float.ts";
 import { type Condition, holdsWhen, isFloatCondition, isSignedCondition } from "./condition.ts";
-import { Op } from "./op.ts";
+import { Family, Op, OPS } from "./op.ts";
 import type { ValueType } from "./value_type.ts";
 
 /**
@@ -27,11 +27,12 @@ export function evaluateScalar(
   const a = operands[0];
   const b = operands[1];
   const c = operands[2];
-  const result = op >= Op.setcc
-    ? chooseOrConvert(op, type, operandType, attribute, a, b, c)
-    : op >= Op.fadd
+  const { family } = OPS[op];
+  const result = family === Family.float
     ? floatArithmetic(op, type, a, b, c)
-    : integerArithmetic(op, operandType.bits, attribute, a, b, c);
+    : family === Family.integer || family === Family.test && op !== Op.setcc
+    ? integerArithmetic(op, operandType.bits, attribute, a, b, c)
+    : chooseOrConvert(op, type, operandType, attribute, a, b, c);
   if (typeof result === "boolean") return result ? trueValue(type) : 0n;
   return result === undefined ? undefined : BigInt.asIntN(type.bits, result);
 }

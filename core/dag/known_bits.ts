@@ -9,7 +9,7 @@
 
 import { bitLength, lowMask, trailingZeros } from "../support/bits.ts";
 import { constantLanes, type Node } from "./dag.ts";
-import { Op } from "./op.ts";
+import { isTest, Op } from "./op.ts";
 
 const DEPTH = 5;
 
@@ -26,10 +26,6 @@ export function signBits(node: Node): number {
 /** How many bits the value needs at most, read as unsigned. */
 export function unsignedBits(node: Node): number {
   return bitLength(possibleOnes(node, DEPTH));
-}
-
-function isBoolean(op: Op): boolean {
-  return op === Op.setcc || op >= Op.saddOverflow && op <= Op.umulOverflow;
 }
 
 /** A shift's count if it is a constant in range, or else -1. */
@@ -67,7 +63,7 @@ function possibleOnes(node: Node, depth: number): bigint {
     case Op.ctpop:
       return attribute === 0 ? lowMask(32 - Math.clz32(width)) : all;
     default:
-      if (isBoolean(op)) return type.lanes === 0 ? 1n : all;
+      if (isTest(op)) return type.lanes === 0 ? 1n : all;
       return depth === 0 ? all : onesFromOperands(node, depth - 1, width, all);
   }
 }
@@ -136,7 +132,7 @@ function signBitsWithin(node: Node, depth: number): number {
     return width - bitLength(value < 0n ? ~value : value);
   }
   if (op === Op.sextLoad || op === Op.assertSext || op === Op.sextInReg) return Math.max(width - attribute + 1, 1);
-  if (isBoolean(op) && type.lanes !== 0) return width;
+  if (isTest(op) && type.lanes !== 0) return width;
   const copies = depth === 0 ? 0 : signBitsFromOperands(node, depth - 1, width);
   return copies > 1 ? copies : Math.max(width - bitLength(possibleOnes(node, depth)), 1);
 }

@@ -39,7 +39,8 @@ export class NodeTable {
     for (let i = 0; i < operands.length; i++) hash = Math.imul(hash, 0x01000193) + operands[i].id | 0;
     if (chain) hash = Math.imul(hash, 0x01000193) + chain.id | 0;
     hash = Math.imul(hash ^ hash >>> 15, 0x9e3779b1);
-    this.#hash = hash ^= hash >>> 16;
+    hash ^= hash >>> 16;
+    this.#hash = hash;
     const nodes = this.#nodes;
     const mask = nodes.length - 1;
     for (let place = hash & mask;; place = place + 1 & mask) {

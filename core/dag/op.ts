@@ -150,11 +150,11 @@ export enum Op {
   cmpxchg,
   fence,
 
-  /** Callee, then one operand for each argument register. Data: a `Transfer`. */
+  /** Callee, then one operand for each argument register. Data: a `CallLike`. */
   call,
-  /** The registers that hold values on entering the function or a landing pad. Data: a `Transfer`. */
+  /** The registers that hold values on entering the function or a landing pad. Data: a `CallLike`. */
   receive,
-  /** Inline assembly over its operands. Data: a `Transfer` with a template. */
+  /** Inline assembly over its operands. Data: a `CallLike` with a template. */
   assembly,
   /** Lowers the stack pointer by the operand, a multiple of the stack's alignment, and gives the new space. Attribute: its alignment. */
   dynamicAlloca,
@@ -175,7 +175,7 @@ export enum Op {
   jumpTable,
   /** Takes the edge to the block whose label is the operand. */
   indirectJump,
-  /** One operand for each result register. Data: a `Transfer`. */
+  /** One operand for each result register. Data: a `CallLike`. */
   return,
   /** Like `call`. */
   tailCall,
@@ -185,43 +185,177 @@ export enum Op {
   firstCustom,
 }
 
-export interface OpInfo {
-  readonly name: string;
-  /** Its first two operands can be exchanged. */
+/** What sort of work an operation does. Each is in exactly one family. */
+export enum Family {
+  /** A constant, an `undef`, or the address of a symbol or a slot. */
+  leaf,
+  /** A value that arrives in a register: a block's parameter, or a call's result. */
+  incoming,
+  /** Gives an integer from integers of the same type. */
+  integer,
+  /** Gives a float from floats of the same type. */
+  float,
+  /** Gives a boolean about two operands: a comparison, or an overflow test. */
+  test,
+  /** Gives one of its operands as it is: `select` and `freeze`. */
+  choice,
+  /** Changes its one operand's type, or what is in its upper bits. */
+  conversion,
+  /** Moves or folds the lanes of vectors. */
+  lanes,
+  load,
+  /** Any other effect after which the block goes on. */
+  effect,
+  terminator,
+  /** Declared by `defineOp`. */
+  custom,
+}
+
+/** What a target may say about an operation of its own. */
+export interface CustomTraits {
+  /** The operation's first two operands can be exchanged. */
   readonly commutative: boolean;
-  /** It always extends the chain, and is never merged or dropped. */
+  /** The operation always extends the chain, and is never merged or dropped. */
   readonly effect: boolean;
-  /** A target's own pure operation brings its meaning: from operands to result, each as its packed unsigned bits. */
-  readonly evaluate?: (operands: readonly bigint[], bits: number, attribute: number) => bigint;
+  /** The meaning of a target's own pure operation: from operands to result, each as its packed unsigned bits. */
+  readonly evaluate: ((operands: readonly bigint[], bits: number, attribute: number) => bigint) | undefined;
+}
+
+/** An operation's traits. Passes ask these, so the order of `Op` means nothing. */
+export interface OpInfo extends CustomTraits {
+  readonly name: string;
+  readonly family: Family;
+  /** How many operands a leaf or a lanewise operation has. */
+  readonly arity: number | undefined;
+  /** The operation is pure, and `evaluateScalar` gives its meaning. All but `bitcast` treat each lane alone. */
+  readonly isLanewise: boolean;
+  /** The operation is a quotient or a remainder of integers. */
+  readonly divides: boolean;
+  /** The operation shifts or rotates its first operand by its second. */
+  readonly shifts: boolean;
+  /** The operation's data is a `CallLike`, which brings its instruction. No pattern matches it. */
+  readonly isCallLike: boolean;
+  /** The operation is pure, but some machine faults on operands for which it has no value. */
+  readonly mayTrap: boolean;
+  /** The operation takes several cycles on most machines. */
+  readonly isSlow: boolean;
 }
 
 // deno-fmt-ignore
-const COMMUTATIVE: readonly Op[] = [
+const FAMILIES: readonly (readonly [Family, readonly Op[]])[] = [
+  [Family.leaf, [Op.constant, Op.vectorConstant, Op.undef, Op.symbol, Op.slot]],
+  [Family.incoming, [Op.parameter, Op.result]],
+  [Family.integer, [
+    Op.add, Op.sub, Op.mul, Op.sdiv, Op.udiv, Op.srem, Op.urem, Op.and, Op.or, Op.xor, Op.shl, Op.lshr, Op.ashr,
+    Op.rotl, Op.rotr, Op.fshl, Op.fshr, Op.mulhs, Op.mulhu, Op.smin, Op.smax, Op.umin, Op.umax, Op.abs, Op.ctlz,
+    Op.cttz, Op.ctpop, Op.bswap, Op.bitreverse, Op.saddSat, Op.uaddSat, Op.ssubSat, Op.usubSat,
+  ]],
+  [Family.float, [
+    Op.fadd, Op.fsub, Op.fmul, Op.fdiv, Op.frem, Op.fneg, Op.fabs, Op.canonicalize, Op.copysign, Op.fma, Op.sqrt,
+    Op.floor, Op.ceil, Op.ftrunc, Op.rint, Op.nearbyint, Op.round, Op.roundeven, Op.minnum, Op.maxnum, Op.minimum,
+    Op.maximum,
+  ]],
+  [Family.test, [
+    Op.saddOverflow, Op.uaddOverflow, Op.ssubOverflow, Op.usubOverflow, Op.smulOverflow, Op.umulOverflow, Op.setcc,
+  ]],
+  [Family.choice, [Op.select, Op.freeze]],
+  [Family.conversion, [
+    Op.zext, Op.sext, Op.anyext, Op.trunc, Op.sextInReg, Op.assertZext, Op.assertSext, Op.bitcast, Op.fpext,
+    Op.fptrunc, Op.fptosi, Op.fptoui, Op.fptosiSat, Op.fptouiSat, Op.sitofp, Op.uitofp,
+  ]],
+  [Family.lanes, [Op.buildVector, Op.splat, Op.extractElement, Op.insertElement, Op.shuffle, Op.reduce]],
+  [Family.load, [Op.load, Op.zextLoad, Op.sextLoad]],
+  [Family.effect, [
+    Op.store, Op.truncStore, Op.atomicRmw, Op.cmpxchg, Op.fence, Op.call, Op.receive, Op.assembly, Op.dynamicAlloca,
+    Op.stackSave, Op.stackRestore, Op.frameAddress, Op.returnAddress, Op.trap, Op.debugTrap,
+  ]],
+  [Family.terminator, [Op.jump, Op.branch, Op.jumpTable, Op.indirectJump, Op.return, Op.tailCall, Op.unreachable]],
+];
+
+const LANEWISE = [Family.integer, Family.float, Family.test, Family.choice, Family.conversion];
+// deno-fmt-ignore
+const COMMUTATIVE = [
   Op.add, Op.mul, Op.and, Op.or, Op.xor, Op.mulhs, Op.mulhu, Op.smin, Op.smax, Op.umin, Op.umax, Op.saddSat,
   Op.uaddSat, Op.saddOverflow, Op.uaddOverflow, Op.smulOverflow, Op.umulOverflow, Op.fadd, Op.fmul,
 ];
+/** Besides the conversions. */
+// deno-fmt-ignore
+const UNARY = [
+  Op.abs, Op.ctlz, Op.cttz, Op.ctpop, Op.bswap, Op.bitreverse, Op.fneg, Op.fabs, Op.canonicalize, Op.sqrt, Op.floor,
+  Op.ceil, Op.ftrunc, Op.rint, Op.nearbyint, Op.round, Op.roundeven, Op.freeze,
+];
+const TERNARY = [Op.fshl, Op.fshr, Op.fma, Op.select];
+const DIVISIONS = [Op.sdiv, Op.udiv, Op.srem, Op.urem];
+const SHIFTS = [Op.shl, Op.lshr, Op.ashr, Op.rotl, Op.rotr];
+const CALL_LIKE = [Op.call, Op.receive, Op.assembly, Op.return, Op.tailCall];
+/** The rest of their family is slow. */
+const QUICK_FLOATS = [Op.fneg, Op.fabs, Op.canonicalize, Op.copysign];
+// deno-fmt-ignore
+const OTHER_SLOW = [
+  Op.mul, Op.mulhs, Op.mulhu, Op.fpext, Op.fptrunc, Op.fptosi, Op.fptoui, Op.fptosiSat, Op.fptouiSat, Op.sitofp,
+  Op.uitofp, Op.buildVector, Op.splat,
+];
 
-const infos: OpInfo[] = Array.from({ length: Op.firstCustom }, (_, op) => ({
-  name: Op[op],
-  commutative: COMMUTATIVE.includes(op),
-  effect: op >= Op.store,
-}));
+function arityOf(op: Op, family: Family): number | undefined {
+  if (family === Family.leaf) return 0;
+  if (!LANEWISE.includes(family)) return undefined;
+  if (family === Family.conversion || UNARY.includes(op)) return 1;
+  return TERNARY.includes(op) ? 3 : 2;
+}
 
+function infoOf(op: Op, name: string, family: Family, traits: Partial<CustomTraits> = {}): OpInfo {
+  return {
+    name,
+    family,
+    commutative: traits.commutative ?? COMMUTATIVE.includes(op),
+    effect: traits.effect ?? (family === Family.effect || family === Family.terminator),
+    evaluate: traits.evaluate,
+    arity: arityOf(op, family),
+    isLanewise: LANEWISE.includes(family),
+    divides: DIVISIONS.includes(op),
+    shifts: SHIFTS.includes(op),
+    isCallLike: CALL_LIKE.includes(op),
+    mayTrap: DIVISIONS.includes(op) || op === Op.fptosi || op === Op.fptoui,
+    isSlow: family === Family.float ? !QUICK_FLOATS.includes(op) : OTHER_SLOW.includes(op),
+  };
+}
+
+const infos: OpInfo[] = Array.from({ length: Op.firstCustom }, (_, op) => {
+  const [family] = FAMILIES.find(([, members]) => members.includes(op))!;
+  return infoOf(op, Op[op], family);
+});
+
+/** The traits of each operation, by its number. */
 export const OPS: readonly OpInfo[] = infos;
 
 /** Declares an operation of a target's own. */
-export function defineOp(name: string, traits: Partial<Omit<OpInfo, "name">> = {}): Op {
-  return infos.push({ name, commutative: false, effect: false, ...traits }) - 1;
+export function defineOp(name: string, traits?: Partial<CustomTraits>): Op {
+  return infos.push(infoOf(infos.length, name, Family.custom, traits)) - 1;
+}
+
+/** The shared operations of one family. */
+export function opsOf(family: Family): readonly Op[] {
+  return FAMILIES.find(([each]) => each === family)?.[1] ?? [];
 }
 
 export function isLeaf(op: Op): boolean {
-  return op <= Op.slot;
+  return infos[op].family === Family.leaf;
 }
 
 export function isLoad(op: Op): boolean {
-  return op >= Op.load && op <= Op.sextLoad;
+  return infos[op].family === Family.load;
 }
 
 export function isTerminator(op: Op): boolean {
-  return op >= Op.jump && op < Op.firstCustom;
+  return infos[op].family === Family.terminator;
+}
+
+/** Whether the operation gives booleans about its operands. */
+export function isTest(op: Op): boolean {
+  return infos[op].family === Family.test;
+}
+
+/** Whether the operation is a target's own. */
+export function isCustom(op: Op): boolean {
+  return infos[op].family === Family.custom;
 }

@@ -24,7 +24,8 @@ export class Replacements {
 
   /** Also hands the old node's uses on. */
   record(old: Node, node: Node): void {
-    this.#b.inheritUses(this.#byId[old.id] = node, old);
+    this.set(old, node);
+    this.#b.inheritUses(node, old);
   }
 
   /** A leaf is carried over when it is first asked for. */
@@ -36,7 +37,9 @@ export class Replacements {
     let changed: Node[] | undefined;
     for (let i = 0; i < olds.length; i++) {
       const node = this.of(olds[i]);
-      if (node !== olds[i]) (changed ??= olds.slice())[i] = node;
+      if (node === olds[i]) continue;
+      changed ??= olds.slice();
+      changed[i] = node;
     }
     return changed ?? olds;
   }
@@ -46,7 +49,9 @@ export class Replacements {
     for (let i = 0; i < olds.length; i++) {
       const { target, arguments: before, weight } = olds[i];
       const after = this.ofAll(before);
-      if (after !== before) (changed ??= olds.slice())[i] = { target, arguments: after, weight };
+      if (after === before) continue;
+      changed ??= olds.slice();
+      changed[i] = { target, arguments: after, weight };
     }
     return changed ?? olds;
   }

@@ -17,7 +17,7 @@ import { SnapshotBuilder } from "./snapshot_builder.ts";
 export function rewrite(dag: Dag, simplify: Simplifier): Dag {
   const b = new SnapshotBuilder(dag.flow, simplify, dag);
   const replacements = new Replacements(dag, b);
-  const sources = soleSources(dag);
+  const sources = soleArguments(dag);
   const { order } = dag.flow;
   for (let rank = 0; rank < order.length; rank++) {
     const { parameters, nodes, edges } = dag.blocks[order[rank]];
@@ -38,7 +38,7 @@ export function rewrite(dag: Dag, simplify: Simplifier): Dag {
 }
 
 /** By id, the one value other than itself that a parameter receives; `null` if there are several. */
-export function soleSources({ blocks, idCount }: Dag): readonly (Node | null | undefined)[] {
+export function soleArguments({ blocks, idCount }: Dag): readonly (Node | null | undefined)[] {
   let sources: (Node | null | undefined)[] | undefined;
   for (let index = 0; index < blocks.length; index++) {
     const { edges } = blocks[index];
@@ -48,7 +48,8 @@ export function soleSources({ blocks, idCount }: Dag): readonly (Node | null | u
         const value = values[i];
         const parameter = blocks[target].parameters[i];
         if (value === parameter) continue;
-        const known = (sources ??= listOf(idCount))[parameter.id];
+        sources ??= listOf(idCount);
+        const known = sources[parameter.id];
         sources[parameter.id] = value.op !== Op.undef && (known === undefined || known === value) ? value : null;
       }
     }

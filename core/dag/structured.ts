@@ -32,7 +32,10 @@ export function ifElse(
   const join = b.newBlock();
   let values: readonly Node[] = [];
   b.terminate(Op.branch, [condition], [edgeTo(yes, [], odds), edgeTo(no)]);
-  b.fillConditional(yes, () => b.jump(join, values = whenTrue()));
+  b.fillConditional(yes, () => {
+    values = whenTrue();
+    b.jump(join, values);
+  });
   b.fillConditional(no, () => b.jump(join, whenFalse()));
   b.continueIn(join);
   return addParameters(b, join, values.map((value) => value.type));

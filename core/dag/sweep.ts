@@ -9,7 +9,7 @@
 
 import type { FrameSlot } from "../machine/code.ts";
 import type { ControlFlow } from "../support/control_flow.ts";
-import { intTable, listOf } from "../support/tables.ts";
+import { intTable, listOf, pushAt } from "../support/tables.ts";
 import { type Block, type Dag, type Edge, isEffect, type Node } from "./dag.ts";
 import { Op } from "./op.ts";
 
@@ -61,7 +61,7 @@ function countUses(blocks: readonly Block[], idCount: number, { order }: Control
     const { parameters, edges } = blocks[order[rank]];
     for (let i = 0; i < parameters.length; i++) parameterIndex[parameters[i].id] = i;
     for (let i = 0; i < edges.length; i++) {
-      if (edges[i].arguments.length > 0) (incoming[edges[i].target] ??= []).push(edges[i]);
+      if (edges[i].arguments.length > 0) pushAt(incoming, edges[i].target, edges[i]);
     }
   }
   for (let rank = 0; rank < order.length; rank++) {

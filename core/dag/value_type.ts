@@ -38,7 +38,10 @@ export function integer(bits: number): ValueType {
 export function vector(lanes: number, element: ValueType): ValueType {
   const key = element.id * 0x10000 + lanes;
   let type = vectors.get(key);
-  if (!type) vectors.set(key, type = define(`v${lanes}${element.name}`, element.kind, element.bits, lanes, element));
+  if (!type) {
+    type = define(`v${lanes}${element.name}`, element.kind, element.bits, lanes, element);
+    vectors.set(key, type);
+  }
   return type;
 }
 

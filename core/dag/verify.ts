@@ -8,7 +8,7 @@ import { dominates } from "../support/control_flow.ts";
 import type { Legality } from "../target/legality.ts";
 import { type Dag, isEffect, type Node } from "./dag.ts";
 import { describeNode, mention } from "./dump.ts";
-import { isLeaf, isLoad, isTerminator, Op } from "./op.ts";
+import { Family, isLeaf, isLoad, isTerminator, Op, OPS } from "./op.ts";
 import { none, totalBits } from "./value_type.ts";
 
 /** What is wrong with the snapshot. With `legality`, every type must be legal too. */
@@ -61,11 +61,11 @@ export function verifyDag(dag: Dag, legality?: Legality): string[] {
 
 function isWellTyped({ op, type, operands, data }: Node): boolean {
   const [first, second, third] = operands.map((operand) => operand.type);
-  if (op === Op.setcc || op >= Op.saddOverflow && op <= Op.umulOverflow) {
-    return first === second && first.lanes === type.lanes;
-  }
-  if (op >= Op.add && op < Op.setcc) {
-    return type.kind === (op >= Op.fadd ? "float" : "integer") && operands.every((operand) => operand.type === type);
+  const { family } = OPS[op];
+  if (family === Family.test) return first === second && first.lanes === type.lanes;
+  if (family === Family.integer || family === Family.float) {
+    return type.kind === (family === Family.float ? "float" : "integer") &&
+      operands.every((operand) => operand.type === type);
   }
   switch (op) {
     case Op.select:

@@ -11,7 +11,7 @@ import type { Simplifier } from "./builder.ts";
 import type { Dag, Edge, Node } from "./dag.ts";
 import { Op } from "./op.ts";
 import { Replacements } from "./replacements.ts";
-import { soleSources } from "./rewrite.ts";
+import { soleArguments } from "./rewrite.ts";
 import { SnapshotBuilder } from "./snapshot_builder.ts";
 import { edgeTo } from "./structured.ts";
 
@@ -48,7 +48,7 @@ export abstract class Walk {
 
   run(): Dag {
     const { b, dag } = this;
-    this.#sources = soleSources(dag);
+    this.#sources = soleArguments(dag);
     for (const index of dag.flow.order) {
       const { parameters, nodes, edges } = dag.blocks[index];
       const terminator = nodes[nodes.length - 1];

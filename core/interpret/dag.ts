@@ -5,7 +5,7 @@
  * @module
  */
 
-import { constantLanes, type Dag, type Node, type Transfer } from "../dag/dag.ts";
+import { type CallLike, constantLanes, type Dag, type Node } from "../dag/dag.ts";
 import { isLeaf, Op } from "../dag/op.ts";
 import { integer, withElement } from "../dag/value_type.ts";
 import type { LinkSymbol } from "../object/symbol.ts";
@@ -16,7 +16,7 @@ import type { World } from "./world.ts";
 export function interpretDag(dag: Dag, received: readonly bigint[], world: World): readonly bigint[] {
   const slots = dag.slots.map(({ size, align }) => world.allocate(size, align));
   const values: Lanes[] = [];
-  const transferred: (readonly bigint[])[] = [];
+  const callResults: (readonly bigint[])[] = [];
 
   function read(node: Node): Lanes {
     if (!isLeaf(node.op)) return values[node.id];
@@ -30,34 +30,39 @@ export function interpretDag(dag: Dag, received: readonly bigint[], world: World
     return world.call((callee.data as LinkSymbol).name, operands.map((operand) => pack(read(operand))));
   }
 
-  function execute(node: Node): unknown {
-    const { id, op, type, operands, attribute } = node;
+  function execute(node: Node): void {
+    if (node.op === Op.receive) callResults[node.id] = received;
+    else if (node.op === Op.call) callResults[node.id] = call(node);
+    else values[node.id] = compute(node)!;
+  }
+
+  /** Gives the node's value, if it has one. */
+  function compute(node: Node): Lanes | undefined {
+    const { op, type, operands, attribute } = node;
     const address = (): bigint => unsignedLane(read(operands[operands.length - 1]));
     switch (op) {
-      case Op.receive:
-        return transferred[id] = received;
-      case Op.call:
-        return transferred[id] = call(node);
       case Op.assembly:
-        if ((node.data as Transfer).form.operands.length) throw new Stuck("Cannot interpret inline assembly");
+        if ((node.data as CallLike).form.operands.length) throw new Stuck("Cannot interpret inline assembly");
         return undefined;
       case Op.result:
-        return values[id] = unpack(type, transferred[operands[0].id][attribute]);
+        return unpack(type, callResults[operands[0].id][attribute]);
       case Op.load:
-        return values[id] = world.load(type, address());
+        return world.load(type, address());
       case Op.zextLoad:
       case Op.sextLoad: {
         const narrow = world.load(withElement(type, integer(attribute)), address());
-        return values[id] = lanesOf(type, (i) => op === Op.zextLoad ? unsignedLane(narrow, i) : narrow.lanes[i]);
+        return lanesOf(type, (i) => op === Op.zextLoad ? unsignedLane(narrow, i) : narrow.lanes[i]);
       }
       case Op.store:
-        return world.store(read(operands[0]), address());
+        world.store(read(operands[0]), address());
+        return undefined;
       case Op.truncStore: {
         const wide = read(operands[0]);
-        return world.store(lanesOf(withElement(wide.type, integer(attribute)), (i) => wide.lanes[i]), address());
+        world.store(lanesOf(withElement(wide.type, integer(attribute)), (i) => wide.lanes[i]), address());
+        return undefined;
       }
       default:
-        return values[id] = apply(
+        return apply(
           op,
           type,
           operands.map(read),

@@ -48,8 +48,6 @@ export function unpack(type: ValueType, bits: bigint, littleEndian = true): Lane
 /** What stands in for poison and for bits that may be anything. It is not zero, so that relying on it shows. */
 export const JUNK = 0x5a5a5a5a5a5a5a5bn;
 
-const DIVISIONS: readonly Op[] = [Op.sdiv, Op.udiv, Op.srem, Op.urem];
-
 export function apply(
   op: Op,
   type: ValueType,
@@ -83,10 +81,10 @@ export function apply(
       return lanesOf(type, () => first.lanes.reduce((a, b) => evaluateScalar(attribute, element, element, 0, [a, b])!));
     }
   }
-  if (op >= Op.load) throw new Stuck(`Cannot interpret ${OPS[op].name}`);
+  if (!OPS[op].isLanewise) throw new Stuck(`Cannot interpret ${OPS[op].name}`);
   return lanesOf(type, (i) => {
     const result = evaluateScalar(op, type, first.type, attribute, operands.map(({ lanes }) => lanes[i] ?? lanes[0]));
-    if (result === undefined && DIVISIONS.includes(op)) throw new Stuck("Division by zero, or overflow");
+    if (result === undefined && OPS[op].divides) throw new Stuck("Division by zero, or overflow");
     return result ?? JUNK;
   });
 }

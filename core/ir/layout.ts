@@ -86,7 +86,10 @@ export class DataLayout {
 
   #shape(type: Type): Shape {
     let shape = this.#shapes.get(type);
-    if (!shape) this.#shapes.set(type, shape = this.#measure(type));
+    if (!shape) {
+      shape = this.#measure(type);
+      this.#shapes.set(type, shape);
+    }
     return shape;
   }
 

@@ -148,7 +148,10 @@ const interned = emptyTrie();
 function step(at: Interned, member: Type): Interned {
   const longer = at.longer ??= new WeakMap();
   let next = longer.get(member);
-  if (!next) longer.set(member, next = emptyTrie());
+  if (!next) {
+    next = emptyTrie();
+    longer.set(member, next);
+  }
   return next;
 }
 

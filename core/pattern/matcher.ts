@@ -15,7 +15,7 @@
 
 import type { Node } from "../dag/dag.ts";
 import { Op, OPS } from "../dag/op.ts";
-import { listOf } from "../support/tables.ts";
+import { listOf, pushAt } from "../support/tables.ts";
 import { type Check, nodeAt, type Path, type UseCounts } from "./evaluate.ts";
 import { ANY_OP, type Term } from "./term.ts";
 import { compileVariant, type Entry, operandPath, orders, type Variant } from "./variant.ts";
@@ -85,7 +85,8 @@ export function compileMatcher<E extends Entry, Prepared>(
     if (rows.length === 0) return null;
     const best = rows[0];
     const question = best.questions.find((each) => !settled.includes(each));
-    const candidate = question === undefined ? best.candidate ??= candidateFor(best) : undefined;
+    if (question === undefined) best.candidate ??= candidateFor(best);
+    const candidate = question === undefined ? best.candidate : undefined;
     return { rows, settled, question: question ?? 0, candidate, next: [], otherwise: undefined };
   }
 
@@ -112,21 +113,30 @@ export function compileMatcher<E extends Entry, Prepared>(
 
   return (root, context, attempt) => {
     let state = starts[root.op];
-    if (state === undefined) state = starts[root.op] = start(root.op);
+    if (state === undefined) {
+      state = start(root.op);
+      starts[root.op] = state;
+    }
     while (state !== null) {
       const candidate: Candidate<Prepared> | undefined = state.candidate;
       let next: Link<E, Prepared>;
       if (candidate === undefined) {
         const answer = answerTo(state.question, root);
         next = state.next[answer];
-        if (next === undefined) next = state.next[answer] = after(state, answer);
+        if (next === undefined) {
+          next = after(state, answer);
+          state.next[answer] = next;
+        }
       } else {
         if (candidate.check === undefined || candidate.check(root, context)) {
           const result = attempt(candidate.prepared, root, context);
           if (result !== undefined) return result;
         }
         next = state.otherwise;
-        if (next === undefined) next = state.otherwise = stateFor(state.rows.slice(1), state.settled);
+        if (next === undefined) {
+          next = stateFor(state.rows.slice(1), state.settled);
+          state.otherwise = next;
+        }
       }
       state = next;
     }
@@ -147,7 +157,7 @@ function opOf(term: Term): Op {
 /** By the root's operation, counted from `ANY_OP`. */
 function indicesByOp(entries: readonly Entry[]): (number[] | undefined)[] {
   const indices = listOf<number[] | undefined>(OPS.length - ANY_OP);
-  for (let i = 0; i < entries.length; i++) (indices[opOf(entries[i].match) - ANY_OP] ??= []).push(i);
+  for (let i = 0; i < entries.length; i++) pushAt(indices, opOf(entries[i].match) - ANY_OP, i);
   return indices;
 }
 

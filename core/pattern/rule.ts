@@ -10,7 +10,7 @@
 
 import type { DagBuilder } from "../dag/builder.ts";
 import type { Node } from "../dag/dag.ts";
-import { Op } from "../dag/op.ts";
+import { Family, Op, OPS } from "../dag/op.ts";
 import type { ValueType } from "../dag/value_type.ts";
 import { type Bindings, compileExpression, compileNumber, nodeAt, pathOf, type UseCounts } from "./evaluate.ts";
 import { compileMatcher, type Entry } from "./matcher.ts";
@@ -76,8 +76,9 @@ function buildIfAllowed(
 /** Whether an operation's operand must have the operation's own type. In a rule, that holds for a target's own. */
 export function sharesType(op: Op, operand: number): boolean {
   if (op === Op.select) return operand > 0;
-  if (op >= Op.saddOverflow && op <= Op.umulOverflow) return false;
-  return op < Op.setcc || op >= Op.firstCustom || op === Op.freeze || op >= Op.sextInReg && op <= Op.assertSext;
+  const { family } = OPS[op];
+  if (family === Family.conversion) return op === Op.sextInReg || op === Op.assertZext || op === Op.assertSext;
+  return family === Family.integer || family === Family.float || family === Family.custom || op === Op.freeze;
 }
 
 /** What gives terms of one type that type, whatever surrounds them: the first variable or `typed` among them. */

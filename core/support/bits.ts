@@ -17,7 +17,8 @@ const smallIntegers: bigint[] = new Array(256);
 
 /** `BigInt(value)`, which allocates, with the commonest results kept. */
 export function toBigInt(value: number): bigint {
-  return (value & 0xff) === value ? smallIntegers[value] ??= BigInt(value) : BigInt(value);
+  if ((value & 0xff) !== value) return BigInt(value);
+  return smallIntegers[value] ??= BigInt(value);
 }
 
 const lowMasks: bigint[] = [];

@@ -11,7 +11,8 @@ export class ByteBuffer {
   /** Adds so many zeros, and gives the offset of the first. */
   extend(count: number): number {
     const start = this.length;
-    if ((this.length += count) > this.#room.length) {
+    this.length += count;
+    if (this.length > this.#room.length) {
       const larger = new Uint8Array(Math.max(this.length, Math.min(4 * start, start + 2 ** 26)));
       larger.set(this.#room);
       this.#room = larger;

@@ -73,11 +73,12 @@ function workspaceFor(blockCount: number, edgeCount: number): Workspace {
   if (kept !== undefined && kept.first.length >= needed) return kept;
   const table = (): Int32Array => new Int32Array(2 * needed + 256);
   // deno-fmt-ignore
-  return kept = {
+  kept = {
     first: table(), targets: table(), nextEdge: table(), arrivals: table(), preorder: table(), postorder: table(),
     number: table(), parent: table(), semi: table(), ancestor: table(), lowest: table(), path: table(),
     below: table(),
   };
+  return kept;
 }
 
 export function analyzeControlFlow(successors: readonly (readonly number[])[]): ControlFlow {
@@ -108,7 +109,8 @@ export function controlFlowOf(blocks: readonly { readonly edges: readonly { targ
 let loneBlock: ControlFlow | undefined;
 
 function analyze(count: number, space: Workspace): ControlFlow {
-  return count === 1 && space.first[1] === 0 ? loneBlock ??= findFlow(count, space) : findFlow(count, space);
+  if (count !== 1 || space.first[1] !== 0) return findFlow(count, space);
+  return loneBlock ??= findFlow(count, space);
 }
 
 function findFlow(count: number, space: Workspace): ControlFlow {
@@ -121,12 +123,15 @@ function findFlow(count: number, space: Workspace): ControlFlow {
   for (let block = 0; block < count; block++) below[block] = 0;
   for (let i = 0; i < reached - 1; i++) below[dominator[postorder[i]]] += below[postorder[i]] + 1;
   const order = new Array<number>(reached);
-  order[0] = rank[0] = lastDominated[0] = 0;
+  order[0] = 0;
+  rank[0] = 0;
+  lastDominated[0] = 0;
   for (let i = reached - 2; i >= 0; i--) {
     // A parent's `lastDominated` grows as its children claim their runs.
     const block = postorder[i];
     const parent = dominator[block];
-    rank[block] = lastDominated[block] = lastDominated[parent] + 1;
+    rank[block] = lastDominated[parent] + 1;
+    lastDominated[block] = rank[block];
     lastDominated[parent] += below[block] + 1;
     order[rank[block]] = block;
   }
@@ -151,7 +156,10 @@ const FINISHED = -1;
 function depthFirst(count: number, space: Workspace): Search {
   const { first, targets, nextEdge, arrivals, preorder, postorder, number, parent } = space;
   const predecessors = listOf<number[]>(count);
-  for (let block = 0; block < count; block++) arrivals[block] = number[block] = 0;
+  for (let block = 0; block < count; block++) {
+    arrivals[block] = 0;
+    number[block] = 0;
+  }
   for (let edge = 0; edge < first[count]; edge++) arrivals[targets[edge]]++;
   for (let block = 0; block < count; block++) {
     predecessors[block] = new Array<number>(arrivals[block]);
@@ -174,7 +182,8 @@ function depthFirst(count: number, space: Workspace): Search {
     predecessors[next][arrivals[next]++] = block;
     if (next === 0 || number[next] !== 0) hasCycle ||= nextEdge[next] !== FINISHED;
     else {
-      preorder[number[next] = reached++] = next;
+      number[next] = reached;
+      preorder[reached++] = next;
       parent[next] = block;
       block = next;
     }
@@ -207,7 +216,8 @@ function findDominators({ reached, predecessors }: Search, space: Workspace): In
       }
       if (from < best) best = from;
     }
-    semi[i] = lowest[i] = best;
+    semi[i] = best;
+    lowest[i] = best;
     ancestor[i] = number[parent[block]];
   }
   for (let i = 1; i < reached; i++) {
@@ -237,7 +247,8 @@ function findLoops(flow: ControlFlow): void {
       else {
         block = rootOf(loop[block], outermost);
         if (block === header) continue;
-        outerLoop[block] = outermost[block] = header;
+        outerLoop[block] = header;
+        outermost[block] = header;
       }
       const sources = predecessors[block];
       for (let k = 0; k < sources.length; k++) pending[count++] = sources[k];

@@ -47,3 +47,10 @@ export function floatTable(length: number): Float64Array {
 export function listOf<T>(length: number): T[] {
   return new Array<T>(length);
 }
+
+/** Appends an item to the list at `index`, which is made if it is not there yet. */
+export function pushAt<T>(lists: (T[] | undefined)[], index: number, item: T): void {
+  const list = lists[index];
+  if (list === undefined) lists[index] = [item];
+  else list.push(item);
+}

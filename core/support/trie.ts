@@ -14,12 +14,16 @@ export class Trie<T> {
   step(key: unknown): Trie<T> {
     if (this.#first === undefined) {
       this.#firstKey = key;
-      return this.#first = new Trie();
+      this.#first = new Trie();
+      return this.#first;
     }
     if (this.#firstKey === key) return this.#first;
     const others = this.#others ??= new Map();
     let next = others.get(key);
-    if (next === undefined) others.set(key, next = new Trie());
+    if (next === undefined) {
+      next = new Trie();
+      others.set(key, next);
+    }
     return next;
   }
 }

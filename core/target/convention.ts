@@ -21,7 +21,7 @@ export interface Situation {
   /** The callee takes unnamed arguments. */
   readonly isVariadic: boolean;
   /** This is one of those. */
-  readonly isUnnamed: boolean;
+  readonly isVararg: boolean;
   /** None of the rule's registers is left. */
   readonly isFull: boolean;
   /** The whole argument's type. A call to the runtime library has none. */
@@ -146,7 +146,7 @@ export interface Convention {
   /** Named arguments on the stack take only their own size and alignment. */
   readonly packsStack?: boolean;
   /** Unnamed arguments go on the stack even while registers remain, and `va_arg` finds a narrow float as a double. */
-  readonly stacksUnnamed?: boolean;
+  readonly stacksVarargs?: boolean;
   readonly clobbers: RegisterSet;
   /** Those of the clobbers that a function must give back unchanged after all, given where its result goes. */
   readonly preserves?: (results: readonly Register[], lowering: Lowering) => readonly Preserved[];
@@ -177,9 +177,9 @@ export interface Convention {
   /** Its direct calls can go through the GOT, for a symbol that is bound eagerly. Otherwise a register is called. */
   readonly callsThroughTable?: boolean;
   /** The registers that may hold unnamed arguments, and the type to receive each in. */
-  readonly unnamedRegisters: (named: NamedUse) => readonly TypedRegister[];
+  readonly varargRegisters: (named: NamedUse) => readonly TypedRegister[];
   /** Steps a `va_list` over an argument of `count` parts, and gives its address. `onStack` does so given the list's cursor. */
-  readonly findUnnamed?: (
+  readonly findVararg?: (
     b: DagBuilder,
     list: Node,
     part: ValueType,
@@ -187,7 +187,7 @@ export interface Convention {
     onStack: (cursor: Node) => Node,
   ) => Node;
   /** Saves those registers' values on entry, and gives the function that lowers `va_start`. */
-  readonly saveUnnamed: (
+  readonly saveVarargs: (
     b: DagBuilder,
     values: readonly Node[],
     named: NamedUse,

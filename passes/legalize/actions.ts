@@ -5,7 +5,7 @@
  */
 
 import type { Node } from "../../core/dag/dag.ts";
-import { isTerminator, Op } from "../../core/dag/op.ts";
+import { Family, isTest, Op, OPS } from "../../core/dag/op.ts";
 import { none, type ValueType } from "../../core/dag/value_type.ts";
 import type { Action, ActionEntry, Legality } from "../../core/target/legality.ts";
 
@@ -25,14 +25,21 @@ let latest: Table | undefined;
 function tableOf(legality: Legality): Table {
   if (latest?.legality === legality) return latest;
   if (!tables.has(legality)) tables.set(legality, buildTable(legality));
-  return latest = tables.get(legality)!;
+  latest = tables.get(legality)!;
+  return latest;
 }
 
 function buildTable(legality: Legality): Table {
   const entries: ActionEntry[][][] = [];
   const holds: boolean[] = [];
   for (const entry of legality.actions) {
-    for (const op of entry.ops) for (const type of entry.types) ((entries[op] ??= [])[type.id] ??= []).unshift(entry);
+    for (const op of entry.ops) {
+      entries[op] ??= [];
+      for (const { id } of entry.types) {
+        entries[op][id] ??= [];
+        entries[op][id].unshift(entry);
+      }
+    }
   }
   const types = [...legality.classes.keys()];
   for (const type of [none, ...types]) holds[type.id] = true;
@@ -41,8 +48,10 @@ function buildTable(legality: Legality): Table {
 }
 
 function isLegalUnlisted(op: Op): boolean {
-  return op <= Op.result || op >= Op.firstCustom || op === Op.load || op === Op.store || op === Op.assertZext ||
-    op === Op.assertSext || op >= Op.call && op <= Op.assembly || isTerminator(op);
+  const { family, isCallLike } = OPS[op];
+  if (family === Family.leaf || family === Family.incoming || family === Family.terminator) return true;
+  if (family === Family.custom || isCallLike) return true;
+  return op === Op.load || op === Op.store || op === Op.assertZext || op === Op.assertSext;
 }
 
 /** `type` is as in `ActionEntry.types`. An entry limited by `from`, `attribute` or node applies only if that is given. */
@@ -69,8 +78,8 @@ export function actionFor(
 
 /** Whether the operation's action is listed under its first operand's type, and not its own. */
 export function goesByOperand(op: Op): boolean {
-  return op === Op.setcc || op === Op.store || op === Op.truncStore || op === Op.extractElement ||
-    op === Op.reduce || op >= Op.saddOverflow && op <= Op.umulOverflow;
+  return isTest(op) || op === Op.store || op === Op.truncStore || op === Op.extractElement ||
+    op === Op.reduce;
 }
 
 /** The type under which a node's action is listed. */

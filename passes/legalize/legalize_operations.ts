@@ -9,7 +9,7 @@
  */
 
 import type { DagBuilder, Simplifier } from "../../core/dag/builder.ts";
-import type { Dag, Node, Transfer } from "../../core/dag/dag.ts";
+import type { CallLike, Dag, Node } from "../../core/dag/dag.ts";
 import { isLeaf, isTerminator, Op } from "../../core/dag/op.ts";
 import { rewrite } from "../../core/dag/rewrite.ts";
 import type { Legality } from "../../core/target/legality.ts";
@@ -84,6 +84,6 @@ function leafLowerer(lowering: Lowering): Simplifier {
 /** A direct callee, or an immediate of inline assembly, is part of the instruction's text. */
 function isWrittenInPlace({ op, operands, data }: Node, index: number): boolean {
   if (op !== Op.call && op !== Op.tailCall && op !== Op.assembly) return false;
-  const specs = (data as Transfer).form.operands;
+  const specs = (data as CallLike).form.operands;
   return specs[specs.length - operands.length + index]?.kind !== "use";
 }

@@ -1,5 +1,6 @@
 /**
- * Lets one instruction do the work of two.
+ * Machine CSE (common subexpression elimination): lets one instruction do the work of two. It opens the phase named
+ * `reuse`.
  *
  * A node has one result, so a sum and its overflow, the halves of a product, or a quotient and its
  * remainder get an instruction each, and a comparison gets one for each consumer. Forms name what they
@@ -31,30 +32,32 @@ const UNFIT = -2;
 export function reuseResults(code: Code, lowering: NativeLowering): Code {
   if (!optimizes(lowering)) return code;
   const { registers } = lowering.target.machine;
-  const sources = soleSources(code);
+  const predecessors = solePredecessors(code);
   let blocks: Code["blocks"][number][] | undefined;
   for (let index = 0; index < code.blocks.length; index++) {
     const block = code.blocks[index];
-    const source = sources[index];
-    const above = source >= 0 && source < index ? (blocks ?? code.blocks)[source].instructions : NONE;
-    const instructions = reuseInBlock(block.instructions, above, registers);
-    if (instructions !== block.instructions) (blocks ??= code.blocks.slice())[index] = { ...block, instructions };
+    const predecessor = predecessors[index];
+    const above = predecessor >= 0 && predecessor < index ? (blocks ?? code.blocks)[predecessor].instructions : NONE;
+    const instructions = eliminateInBlock(block.instructions, above, registers);
+    if (instructions === block.instructions) continue;
+    blocks ??= code.blocks.slice();
+    blocks[index] = { ...block, instructions };
   }
   return blocks ? { ...code, blocks } : code;
 }
 
 /** By block: its only predecessor, or a negative number. */
-function soleSources({ blocks }: Code): Int32Array {
-  const sources = intTable(blocks.length, UNSEEN);
+function solePredecessors({ blocks }: Code): Int32Array {
+  const predecessors = intTable(blocks.length, UNSEEN);
   for (let index = 0; index < blocks.length; index++) {
     const { edges } = blocks[index];
     const unwinds = unwindEdgeOf(blocks[index]) !== undefined;
     for (let i = 0; i < edges.length; i++) {
       const { target } = edges[i];
-      sources[target] = sources[target] === UNSEEN && !unwinds ? index : UNFIT;
+      predecessors[target] = predecessors[target] === UNSEEN && !unwinds ? index : UNFIT;
     }
   }
-  return sources;
+  return predecessors;
 }
 
 function twinAbove(above: readonly Instruction[], later: Instruction): Instruction | undefined {
@@ -64,7 +67,7 @@ function twinAbove(above: readonly Instruction[], later: Instruction): Instructi
   return undefined;
 }
 
-function reuseInBlock(
+function eliminateInBlock(
   instructions: readonly Instruction[],
   above: readonly Instruction[],
   registers: RegisterFile,
@@ -84,7 +87,8 @@ function reuseInBlock(
       }
       const twin = isMerged || i >= WINDOW ? undefined : twinAbove(above, later);
       if (twin && !(later.form.writesFlags && areFlagsRead(instructions, i))) {
-        (done ??= instructions.slice(0, i)).push(...copies(twin, later, registers));
+        done ??= instructions.slice(0, i);
+        done.push(...copies(twin, later, registers));
         isMerged = true;
       }
     }
@@ -154,15 +158,15 @@ function areFlagsRead(instructions: readonly Instruction[], index: number): bool
   return false;
 }
 
-function covers(source: Instruction, other: Instruction): boolean {
-  return other.form.yields!.values.every((name) => source.form.yields!.values.includes(name));
+function covers(predecessor: Instruction, other: Instruction): boolean {
+  return other.form.yields!.values.every((name) => predecessor.form.yields!.values.includes(name));
 }
 
-/** Gives the defs of `other` their values from those of `source`. */
-function copies(source: Instruction, other: Instruction, { movesFor }: RegisterFile): Instruction[] {
+/** Gives the defs of `other` their values from those of `predecessor`. */
+function copies(predecessor: Instruction, other: Instruction, { movesFor }: RegisterFile): Instruction[] {
   return other.form.yields!.values.map((name, index) => ({
     form: movesFor((other.form.operands[index] as RegisterOperand).class).copy,
-    operands: [other.operands[index], source.operands[source.form.yields!.values.indexOf(name)]],
+    operands: [other.operands[index], predecessor.operands[predecessor.form.yields!.values.indexOf(name)]],
     position: other.position,
   }));
 }

@@ -5,7 +5,7 @@
  * @module
  */
 
-import type { Node, Transfer } from "../../core/dag/dag.ts";
+import type { CallLike, Node } from "../../core/dag/dag.ts";
 import { displacement, type Operand } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
 import type { Register } from "../../core/machine/register.ts";
@@ -22,7 +22,7 @@ interface Inputs {
 
 /** Gives each result of a call-like node a new register, at the start of `operands`. They count up from the one returned. */
 export function fillResults(node: Node, operands: Operand[], virtuals: Virtuals): Register {
-  const specs = (node.data as Transfer).form.operands;
+  const specs = (node.data as CallLike).form.operands;
   const first = virtuals.next;
   for (let i = 0; i < specs.length - node.operands.length; i++) {
     const spec = specs[i];
@@ -33,7 +33,7 @@ export function fillResults(node: Node, operands: Operand[], virtuals: Virtuals)
 
 /** Puts what a call-like node reads at the end of `operands`: registers, immediates, and a direct callee. */
 export function fillInputs(node: Node, operands: Operand[], inputs: Inputs): void {
-  const specs = (node.data as Transfer).form.operands;
+  const specs = (node.data as CallLike).form.operands;
   const first = specs.length - node.operands.length;
   for (let i = first; i < specs.length; i++) {
     const spec = specs[i];

@@ -9,9 +9,9 @@
  * @module
  */
 
-import { type Dag, isEffect, type Node, type Transfer } from "../../core/dag/dag.ts";
+import { type CallLike, type Dag, isEffect, type Node } from "../../core/dag/dag.ts";
 import { describeNode } from "../../core/dag/dump.ts";
-import { isLeaf, isLoad, Op } from "../../core/dag/op.ts";
+import { isLeaf, isLoad, Op, OPS } from "../../core/dag/op.ts";
 import { nodeAt, type UseCounts } from "../../core/pattern/evaluate.ts";
 import { compileMatcher, type Matcher } from "../../core/pattern/matcher.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
@@ -43,16 +43,10 @@ function matchersFor(set: PatternSet): Matchers {
     const fragments = Object.entries(set.fragments).map(([name, list]) =>
       [name, compileMatcher(list, compileTemplate)] as const
     );
-    compiled.set(
-      set,
-      matchers = { nodes: compileMatcher(set.patterns, compileTemplate), fragments: new Map(fragments) },
-    );
+    matchers = { nodes: compileMatcher(set.patterns, compileTemplate), fragments: new Map(fragments) };
+    compiled.set(set, matchers);
   }
   return matchers;
-}
-
-export function isTransfer(op: Op): boolean {
-  return op === Op.call || op === Op.receive || op === Op.assembly || op === Op.return || op === Op.tailCall;
 }
 
 /** Whether the node's value is its operand's register, or one of them. */
@@ -103,7 +97,7 @@ class Selector implements UseCounts {
       this.#index = i;
       this.#position = node.position;
       if (isAlias(op)) this.#need(node.operands[0]);
-      else if (isTransfer(op)) this.#needOperands(node);
+      else if (OPS[op].isCallLike) this.#needOperands(node);
       else if (op !== Op.jump && op !== Op.unreachable) this.#cover(node);
     }
   }
@@ -112,7 +106,8 @@ class Selector implements UseCounts {
   #coverBranchWithEffect(nodes: readonly Node[]): Node | undefined {
     const root = branchWithEffect(nodes);
     if (root === undefined) return undefined;
-    const effect = this.#effect = root.operands[1];
+    const effect = root.operands[1];
+    this.#effect = effect;
     this.#chain = effect.chain;
     const tile = this.matchers.nodes(root, this, layRoot);
     this.#effect = undefined;
@@ -137,7 +132,8 @@ class Selector implements UseCounts {
       const isRoot = path === 0 && !coversRoot;
       const tile = this.matchers.fragments.get(fragment)!(nodeAt(root, path), this, isRoot ? layRoot : layFragment);
       if (!tile) return undefined;
-      (tiles ??= listOf(fragments.length))[i] = tile;
+      tiles ??= listOf(fragments.length);
+      tiles[i] = tile;
     }
     return { template, root, fragments: tiles ?? NO_TILES };
   }
@@ -182,7 +178,7 @@ class Selector implements UseCounts {
   }
 
   #needOperands(node: Node): void {
-    const specs = (node.data as Transfer).form.operands;
+    const specs = (node.data as CallLike).form.operands;
     const first = specs.length - node.operands.length;
     for (let i = 0; i < node.operands.length; i++) if (specs[first + i].kind === "use") this.#need(node.operands[i]);
   }

@@ -74,7 +74,7 @@ function remaining(registers: readonly Register[], named: NamedUse): readonly Re
   return registers.slice(registers.findLastIndex((register) => named.registers.includes(register)) + 1);
 }
 
-function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
+function saveVarargs(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
   const areas = [i64, f128].map((type) => {
     const saved = values.filter((value) => value.type === type);
     const step = storeBytes(type);
@@ -96,7 +96,7 @@ function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (
 }
 
 /** An argument that does not fit leaves the offset at zero, so all later ones of its kind are on the stack too. */
-function findUnnamed(b: DagBuilder, list: Node, part: ValueType, count: number, onStack: (cursor: Node) => Node): Node {
+function findVararg(b: DagBuilder, list: Node, part: ValueType, count: number, onStack: (cursor: Node) => Node): Node {
   const isInteger = part === i32 || part === i64;
   const bytes = count * (isInteger ? 8 : 16);
   const field = b.offset(list, isInteger ? INTEGER_OFFSET : VECTOR_OFFSET);
@@ -125,10 +125,10 @@ export const AAPCS64: Convention = {
   call: (operands, traits, callee, direct, tail) =>
     form(`${tail ? "b" : "bl"}${direct ? "" : "r"} {${callee}}`, operands, traits),
   return: (operands, traits) => form("ret", operands, traits),
-  unnamedRegisters: (named) => [
+  varargRegisters: (named) => [
     ...remaining(INTEGER_ARGUMENTS, named).map((register) => [register, i64] as const),
     ...remaining(VECTOR_ARGUMENTS, named).map((register) => [register, f128] as const),
   ],
-  saveUnnamed,
-  findUnnamed,
+  saveVarargs,
+  findVararg,
 };

@@ -44,21 +44,21 @@ function convention(): Convention {
         registers: [],
         keepsTogether: ["argument"],
         alignOnStack: () => 8,
-        when: ({ isUnnamed, isUniformArray }) => isUnnamed && isUniformArray,
+        when: ({ isVararg, isUniformArray }) => isVararg && isUniformArray,
       },
       {
         types: [i32],
         registers: [],
         alignOnStack: () => 16,
-        when: (part) => part.isUnnamed && part.isFirst && part.count > 1,
+        when: (part) => part.isVararg && part.isFirst && part.count > 1,
       },
-      { types: [f16, bf16, f32], registers: [], extendsTo: f64, when: ({ isUnnamed }) => isUnnamed },
+      { types: [f16, bf16, f32], registers: [], extendsTo: f64, when: ({ isVararg }) => isVararg },
       ...AAPCS64.arguments.map((rule) => ({ ...rule, alignsPairs: false })),
     ],
     packsStack: true,
-    stacksUnnamed: true,
-    unnamedRegisters: () => [],
-    saveUnnamed: (b, _values, named) => {
+    stacksVarargs: true,
+    varargRegisters: () => [],
+    saveVarargs: (b, _values, named) => {
       const first = b.newSlot(i64, { kind: "incoming", size: 8, align: 8, offset: alignUp(named.stackBytes, 8) });
       return (list) => void b.store(first, list, plainAccess(8));
     },

@@ -7,7 +7,7 @@
 import { type Access, internAccess, synchronizes } from "../../core/dag/access.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
-import { isLeaf, isLoad, Op } from "../../core/dag/op.ts";
+import { isCustom, isLeaf, isLoad, Op } from "../../core/dag/op.ts";
 import { none, type ValueType } from "../../core/dag/value_type.ts";
 import type { Form } from "../../core/machine/form.ts";
 import type { Pattern, PatternSet } from "../../core/pattern/pattern.ts";
@@ -26,9 +26,9 @@ export function legalWhereMatched({ patterns, fragments }: PatternSet): ActionEn
       ? fragments[term.fragment]?.some(isTotal)
       : term.kind === "variable" || term.kind === "tree" && term.op === ANY_OP;
   return patterns.flatMap(({ match, when }) => {
-    if (when !== undefined || match.kind !== "tree") return [];
+    if (when !== undefined || match.kind !== "tree" || match.op === ANY_OP) return [];
     // Leaves and a target's own operations are legal without being listed.
-    if (isLeaf(match.op) || match.op >= Op.firstCustom || !match.operands.every(takesAnything)) return [];
+    if (isLeaf(match.op) || isCustom(match.op) || !match.operands.every(takesAnything)) return [];
     const { op, operands: [first], attribute } = match;
     const from = ownType(first);
     const type = goesByOperand(op) ? from : ownType(match) ?? none;

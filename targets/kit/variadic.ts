@@ -19,18 +19,18 @@ export function leftOver(registers: readonly Register[], named: NamedUse): reado
 export function contiguousUnnamed(
   word: ValueType,
   registers: readonly Register[] = [],
-): Pick<Convention, "unnamedRegisters" | "saveUnnamed" | "findUnnamed"> {
+): Pick<Convention, "varargRegisters" | "saveVarargs" | "findVararg"> {
   const step = storeBytes(word);
   const access = plainAccess(step);
   return {
-    unnamedRegisters: (named) => leftOver(registers, named).map((register) => [register, word]),
-    saveUnnamed(b, values, named): ReturnType<Convention["saveUnnamed"]> {
+    varargRegisters: (named) => leftOver(registers, named).map((register) => [register, word]),
+    saveVarargs(b, values, named): ReturnType<Convention["saveVarargs"]> {
       const size = values.length * step;
       const offset = size > 0 ? -size : alignUp(named.stackBytes, step);
       const first = b.newSlot(word, { kind: "incoming", size: size || step, align: step, offset });
       values.forEach((value, i) => b.store(value, b.offset(first, i * step), access));
       return (list) => b.store(first, list, access);
     },
-    findUnnamed: (_b, list, _part, _count, onStack) => onStack(list),
+    findVararg: (_b, list, _part, _count, onStack) => onStack(list),
   };
 }

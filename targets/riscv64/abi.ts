@@ -37,8 +37,8 @@ function fullestAbi(features: Features): string {
 }
 
 /** An unnamed value of two words that is aligned to its size starts at an even register. */
-function isAlignedPair({ isUnnamed, member, part, align }: Situation): boolean {
-  return isUnnamed && part === i64 && align === 16 && storeBytes(member) <= 16;
+function isAlignedPair({ isVararg, member, part, align }: Situation): boolean {
+  return isVararg && part === i64 && align === 16 && storeBytes(member) <= 16;
 }
 
 function isLong({ part, count }: Situation): boolean {
@@ -48,7 +48,7 @@ function isLong({ part, count }: Situation): boolean {
 function argumentRules(passedAsFloats: readonly ValueType[]): ConventionRule[] {
   const words = { types: [i64], registers: INTEGERS };
   return [
-    { types: passedAsFloats, registers: FLOATS, when: ({ isUnnamed, isFull }) => !isUnnamed && !isFull },
+    { types: passedAsFloats, registers: FLOATS, when: ({ isVararg, isFull }) => !isVararg && !isFull },
     AS_INTEGERS,
     { ...words, isIndirect: true, alignsPairs: true, when: (part) => isLong(part) && isAlignedPair(part) },
     { ...words, isIndirect: true, when: isLong },

@@ -40,7 +40,7 @@ const KINDS = [{ type: i64, registers: INTEGERS, count: 0, home: 16 }, {
 /** r6 carries an argument, and yet the callee keeps it. */
 export const CLOBBERS: RegisterSet = registerSet([2, 3, 4, 5, LINK, ...FLOAT.registers.slice(0, 8)]);
 
-function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
+function saveVarargs(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
   const incoming = (offset: number, size: number): Node => b.newSlot(i64, { kind: "incoming", size, align: 8, offset });
   const area = incoming(0, CALLEE_BYTES);
   const stack = incoming(CALLEE_BYTES + named.stackBytes, 8);
@@ -56,7 +56,7 @@ function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (
     );
 }
 
-function findUnnamed(b: DagBuilder, list: Node, part: ValueType, _: number, onStack: (cursor: Node) => Node): Node {
+function findVararg(b: DagBuilder, list: Node, part: ValueType, _: number, onStack: (cursor: Node) => Node): Node {
   const { registers, count, home } = KINDS[part.kind === "float" ? 1 : 0];
   const gone = b.load(i64, b.offset(list, count), WORD);
   return ifElse(b, b.node(Op.setcc, i1, [gone, b.constant(i64, registers.length)], Condition.ult), () => {
@@ -111,10 +111,10 @@ const CONVENTION: Convention = {
     return form(`${mnemonic} {${callee}}${isDirect ? "@PLT" : ""}`, operands, traits);
   },
   return: (operands, traits) => form("br %r14", operands, traits),
-  unnamedRegisters: (named) =>
+  varargRegisters: (named) =>
     KINDS.flatMap(({ type, registers }) => leftOver(registers, named).map((register) => [register, type] as const)),
-  saveUnnamed,
-  findUnnamed,
+  saveVarargs,
+  findVararg,
 };
 
 /** The thread pointer is in two access registers. */

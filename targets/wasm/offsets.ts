@@ -7,7 +7,7 @@
 
 import { constantOf, type Dag, type Node, someNode } from "../../core/dag/dag.ts";
 import { Flag } from "../../core/dag/flags.ts";
-import { defineOp, isLeaf, Op } from "../../core/dag/op.ts";
+import { defineOp, isLeaf, isLoad, Op } from "../../core/dag/op.ts";
 import { rewrite } from "../../core/dag/rewrite.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
 import { type Lowering, optimizes } from "../../core/target/target.ts";
@@ -27,7 +27,7 @@ function isOffsetSymbol({ op, attribute, data }: Node): boolean {
 }
 
 function hasFoldableAddress({ op, operands }: Node): boolean {
-  return op >= Op.load && op <= Op.truncStore && isFoldable(operands.at(-1)!);
+  return (isLoad(op) || op === Op.store || op === Op.truncStore) && isFoldable(operands.at(-1)!);
 }
 
 export function markOffsets(dag: Dag, lowering: Lowering): Dag {

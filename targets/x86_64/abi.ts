@@ -105,12 +105,12 @@ export function systemV(has: Has): Convention {
     return: (operands, traits) => encoded(x87.return(x87Results(operands), operands, traits)),
     obstacleToPassing: (type) => obstacleToPassing(type, has),
     variadicCount: (taken) => ({ register: RAX, value: countTaken(SSE_ARGUMENTS, taken) }),
-    unnamedRegisters: ({ registers }) => [
+    varargRegisters: ({ registers }) => [
       ...INTEGER_ARGUMENTS.slice(countTaken(INTEGER_ARGUMENTS, registers)).map((each) => [each, i64] as const),
       ...unnamedVectors.slice(countTaken(SSE_ARGUMENTS, registers)).map((each) => [each, v2i64] as const),
     ],
-    saveUnnamed,
-    findUnnamed,
+    saveVarargs,
+    findVararg,
   };
 }
 
@@ -147,7 +147,7 @@ function countTaken(registers: readonly Register[], taken: readonly Register[]):
   return registers.filter((register) => taken.includes(register)).length;
 }
 
-function findUnnamed(b: DagBuilder, list: Node, part: ValueType, count: number, onStack: (cursor: Node) => Node): Node {
+function findVararg(b: DagBuilder, list: Node, part: ValueType, count: number, onStack: (cursor: Node) => Node): Node {
   if (part === f80) return onStack(b.offset(list, 8));
   if (isWide(part)) {
     const cursor = b.offset(list, 8);
@@ -167,7 +167,7 @@ function findUnnamed(b: DagBuilder, list: Node, part: ValueType, count: number, 
 }
 
 /** A `va_list` holds the offsets of the next integer and SSE register in the save area, the next stack argument, and the area. */
-function saveUnnamed(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
+function saveVarargs(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
   const area = b.newSlot(i64, {
     kind: "local",
     size: INTEGER_SAVE_BYTES + SSE_ARGUMENTS.length * 16,

@@ -38,7 +38,9 @@ export class Heap {
       }
       this.#end = this.#next + added;
     }
-    return (this.#next += size) - size;
+    const address = this.#next;
+    this.#next += size;
+    return address;
   }
 
   sizeAt(address: number): number {

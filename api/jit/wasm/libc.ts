@@ -77,7 +77,11 @@ export function hostLibrary({ memory, write, atExit }: Host): ReadonlyMap<string
 
   function argumentsAt(list: number): Arguments {
     const view = new DataView(memory().buffer);
-    const next = (size: number): number => (list = alignUp(list >>> 0, size) + size) - size;
+    const next = (size: number): number => {
+      const address = alignUp(list >>> 0, size);
+      list = address + size;
+      return address;
+    };
     return {
       integer: (bits) => bits === 64 ? view.getBigUint64(next(8), true) : BigInt(view.getUint32(next(4), true)),
       double: () => view.getFloat64(next(8), true),

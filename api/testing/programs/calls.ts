@@ -97,26 +97,26 @@ function variadicSite(w: Writer): Site {
   const callee = new Writer(draft, w.depth + 1);
   const kinds = draft.floats.includes(f64) ? [i32, i64, f64] : [i32, i64];
   const named = dice.some(0, 2, () => callee.fresh(dice.pick(kinds)));
-  const unnamed = dice.some(1, 12, () => dice.pick(kinds));
+  const varargs = dice.some(1, 12, () => dice.pick(kinds));
   const [list, copy] = [0, 1].map(() => `ptr ${callee.letOpaque("alloca [32 x i8], align 16")}`);
   const read = (from: string, types: readonly ValueType[]): void => {
     for (const type of types) observe(callee, callee.let(type, `va_arg ${from}, ${spell(type)}`));
   };
 
-  const split = dice.below(unnamed.length);
+  const split = dice.below(varargs.length);
   for (const value of named) observe(callee, value);
   callee.write(callee.intrinsicCall("void", "va_start.p0", [list]));
-  read(list, unnamed.slice(0, split));
+  read(list, varargs.slice(0, split));
   callee.write(callee.intrinsicCall("void", "va_copy.p0", [copy, list]));
-  read(list, unnamed.slice(split, split + dice.below(3)));
-  read(copy, unnamed.slice(split));
+  read(list, varargs.slice(split, split + dice.below(3)));
+  read(copy, varargs.slice(split));
   for (const each of [copy, list]) callee.write(callee.intrinsicCall("void", "va_end.p0", [each]));
   callee.write("ret void");
 
   const name = draft.globalName();
   draft.definitions.push(callee.finish(`void ${name}(${["ptr %buffer", ...named, "..."].join(", ")}) noinline`));
   const type = ["ptr", ...named.map(({ type }) => spell(type)), "..."].join(", ");
-  const values = [...valuesFor(w, named), ...unnamed.map((type) => operand(w, type))];
+  const values = [...valuesFor(w, named), ...varargs.map((type) => operand(w, type))];
   return { text: `void (${type}) ${name}(${["ptr %buffer", ...values].join(", ")})`, results: [] };
 }
 

@@ -63,7 +63,8 @@ export class BodyDraft {
   addBlock(name: string): BlockDraft {
     const index = this.#blocks.length;
     const label = this.#names.take(localName(name));
-    return this.#blocks[index] = { name: label, index, instructions: [], site: callSite(), isEnded: false };
+    this.#blocks.push({ name: label, index, instructions: [], site: callSite(), isEnded: false });
+    return this.#blocks[index];
   }
 
   own(block: Block): BlockDraft {
@@ -83,7 +84,10 @@ export class BodyDraft {
 
   /** Gives the block that defines the value: the entry for a constant. */
   homeOf(value: Value): number {
-    if (value.kind !== "local") return checkGlobals(value, this.globals), 0;
+    if (value.kind !== "local") {
+      checkGlobals(value, this.globals);
+      return 0;
+    }
     const known = this.#locals[value.index];
     return known?.local === value ? known.home : mistake("This value belongs to another function");
   }
@@ -116,15 +120,15 @@ export class BodyDraft {
     }
     current.instructions.push(instruction);
     current.isEnded = ENDINGS.has(opcode);
-    return instruction.result = type === VOID
-      ? undefined
-      : this.#newLocal(type, opcode === "invoke" ? -1 : current.index);
+    instruction.result = type === VOID ? undefined : this.#newLocal(type, opcode === "invoke" ? -1 : current.index);
+    return instruction.result;
   }
 
   addVariable(alloca: Draft<Instruction>): Local {
     checking(() => verifyInstruction(alloca, this.owner));
     this.#variables.push(alloca);
-    return alloca.result = this.#newLocal(alloca.type, 0);
+    alloca.result = this.#newLocal(alloca.type, 0);
+    return alloca.result;
   }
 
   /** IR wants a phi's value once for each edge, where people give it once for each block. */

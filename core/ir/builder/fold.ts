@@ -31,6 +31,7 @@ export function fold({ opcode, type, operands, indices }: Operation): Value | un
   const result = valueTypeOf(type);
   if (result === undefined || !operands.every(isScalar)) return undefined;
   const op = opcode === "icmp" || opcode === "fcmp" ? Op.setcc : Op[opcode as keyof typeof Op];
+  if (op === undefined) return undefined;
   const bits = evaluateScalar(
     op,
     result,

@@ -237,7 +237,7 @@ export class FunctionBuilder extends ComputationBuilder {
     this.#add("resume", VOID, [exception]);
   }
 
-  /** The next unnamed argument, from the `va_list` at an address. */
+  /** The next of a variadic function's varargs, from the `va_list` at an address. */
   vaArg(type: Type, list: Value): Value {
     return this.#add("va_arg", type, [list]);
   }

@@ -55,7 +55,8 @@ export function readParameterAttributes(reader: Reader): ParameterAttributes {
       const key = `"${reader.takeString()}"`;
       if (reader.accept(Token.equals)) reader.takeString();
       known = known.step(key);
-      attributes = known.value ??= withAttribute(attributes, key);
+      known.value ??= withAttribute(attributes, key);
+      attributes = known.value;
       continue;
     }
     const word = reader.word;
@@ -70,7 +71,8 @@ export function readParameterAttributes(reader: Reader): ParameterAttributes {
     known = known.step(word);
     const argument = form === "keyword" ? undefined : readAttributeArgument(reader, form);
     if (argument !== undefined) known = known.step(argument);
-    attributes = known.value ??= withAttribute(attributes, word, argument);
+    known.value ??= withAttribute(attributes, word, argument);
+    attributes = known.value;
   }
   return attributes;
 }
@@ -153,9 +155,13 @@ export function readFunctionAttributes(reader: Reader): FunctionAttributes {
       const group = reader.attributeGroups.get(reader.number) ?? NO_FUNCTION_ATTRIBUTES;
       reader.next();
       if (own === undefined && shared.size === 0) shared = group;
-      else for (const [key, value] of group) (own ??= new Map(shared)).set(key, value);
+      else if (group.size > 0) {
+        own ??= new Map(shared);
+        for (const [key, value] of group) own.set(key, value);
+      }
     } else if (reader.is(Token.string) || reader.is(Token.word) && FUNCTION_KEYWORDS.has(reader.word)) {
-      readFunctionAttribute(reader, own ??= new Map(shared));
+      own ??= new Map(shared);
+      readFunctionAttribute(reader, own);
     } else return own ?? shared;
   }
 }

@@ -75,7 +75,8 @@ const FORMS = new Map<string, Form>([
 ]);
 
 export function readBody(reader: Reader, plan: BodyPlan): Body {
-  const scope = reader.scope = new Scope(reader.input);
+  const scope = new Scope(reader.input);
+  reader.scope = scope;
   // An earlier body may have been refused in the middle of a constant.
   reader.depth = 0;
   try {

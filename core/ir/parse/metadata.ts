@@ -128,7 +128,8 @@ export function readBranchWeights(reader: Reader, node: Position): readonly numb
   if (weights === undefined) {
     const fields = readTuple(reader, node);
     const numbers = fields[0] === "branch_weights" ? fields.filter((field) => typeof field === "number") : [];
-    reader.branchWeights.set(node, weights = numbers.map((weight) => weight >>> 0));
+    weights = numbers.map((weight) => weight >>> 0);
+    reader.branchWeights.set(node, weights);
   }
   return weights;
 }

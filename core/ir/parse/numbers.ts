@@ -22,7 +22,10 @@ export function scalar(type: IntegerType | FloatType, bits: bigint): ScalarConst
 export function integerConstant(reader: Reader, type: IntegerType, value: number): ScalarConstant {
   const known = reader.integers[type.bits] ??= new Map();
   let constant = known.get(value);
-  if (constant === undefined) known.set(value, constant = scalar(type, BigInt(value)));
+  if (constant === undefined) {
+    constant = scalar(type, BigInt(value));
+    known.set(value, constant);
+  }
   return constant;
 }
 

@@ -117,7 +117,8 @@ function readOperands(reader: Reader, draft: Draft<Computation>, count: number):
     reader.expect(Token.comma);
     operands.push(readTypedValue(reader));
   }
-  return draft.operands = operands;
+  draft.operands = operands;
+  return operands;
 }
 
 function readSingle(reader: Reader, draft: Draft<Computation>): Type {

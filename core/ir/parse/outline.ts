@@ -74,7 +74,8 @@ export function readOutline(reader: Reader): Outline {
       if (!isAtDefinition(reader)) reader.expected("a function, a global or another top-level definition");
       reader.seek(reader.input.skipBlank(reader.end) + 1);
       if (token === Token.metadataNumber) {
-        const node = reader.metadata[number] = skipMetadata(reader);
+        const node = skipMetadata(reader);
+        reader.metadata[number] = node;
         if (reader.source.startsWith("!DIFile", node)) outline.sourceFiles.push(node);
       } else if (token === Token.global) outline.globals.push(skipVariable(reader, name, start));
       else if (token === Token.local) outline.types.push(skipType(reader, name, start));

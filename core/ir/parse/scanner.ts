@@ -86,7 +86,10 @@ export class Scanner {
     let at = this.end;
     let code = codes[at];
     if (code === SPACE) code = codes[++at];
-    if (code <= SPACE || code === SEMICOLON) code = codes[at = this.input.skipBlank(at)];
+    if (code <= SPACE || code === SEMICOLON) {
+      at = this.input.skipBlank(at);
+      code = codes[at];
+    }
     const kind = CLASSES[code];
     this.start = at;
     this.word = "";
@@ -245,11 +248,14 @@ export class Scanner {
   }
 
   #scanWord(at: Position): void {
-    const name = this.name = this.input.spelledAt(at);
-    const end = this.end = at + name.length;
+    const name = this.input.spelledAt(at);
+    const end = at + name.length;
+    this.name = name;
+    this.end = end;
     if (this.codes[end] === COLON) return this.#finishLabel();
     this.token = Token.word;
-    this.word = name.keyword ??= internalize(name.text);
+    name.keyword ??= internalize(name.text);
+    this.word = name.keyword;
   }
 
   #finishLabel(): void {

@@ -96,7 +96,8 @@ export class Scope {
   #create(name: Name, type: Type, mention: Position): Local {
     name.awaitedAt = mention;
     if (mention !== NO_POSITION) this.#awaited++;
-    return name.local = { kind: "local", type, index: this.localNames.push(name) - 1 };
+    name.local = { kind: "local", type, index: this.localNames.push(name) - 1 };
+    return name.local;
   }
 
   /** What has no name takes the next number, and numbers only go up. */

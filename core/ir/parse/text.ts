@@ -79,7 +79,8 @@ export class Text {
     let word = words.getInt32(at, true);
     while ((ends[word & 127] | ends[word >> 8 & 127] | ends[word >> 16 & 127] | ends[word >> 24]) === 0) {
       hash = Math.imul(hash << 13 ^ hash >>> 19 ^ word, MIXER);
-      word = words.getInt32(at += 4, true);
+      at += 4;
+      word = words.getInt32(at, true);
     }
     const rest = ends[word & 127] === 1 ? 0 : ends[word >> 8 & 127] === 1 ? 1 : ends[word >> 16 & 127] === 1 ? 2 : 3;
     hash = Math.imul(hash << 13 ^ hash >>> 19 ^ word & (1 << (rest << 3)) - 1, MIXER);
@@ -93,7 +94,8 @@ export class Text {
       // Each step of the hash can be undone, so given the rest it determines the first four bytes.
       if (length <= 4 || this.#endAlike(known.sighting, start, length)) return known;
     }
-    const name = recent[slot] = this.named(this.source.slice(start, at));
+    const name = this.named(this.source.slice(start, at));
+    recent[slot] = name;
     name.hash = hash;
     name.sighting = start;
     return name;
@@ -111,7 +113,10 @@ export class Text {
   /** `text` has one character for each byte. */
   named(text: string): Name {
     let name = this.#named.get(text);
-    if (name === undefined) this.#named.set(text, name = new Name(text, -1));
+    if (name === undefined) {
+      name = new Name(text, -1);
+      this.#named.set(text, name);
+    }
     return name;
   }
 

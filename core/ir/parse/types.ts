@@ -82,7 +82,9 @@ export function checkedVectorType(length: number, element: Type, position: Posit
 function readBaseType(reader: Reader): Type {
   if (reader.is(Token.word) || reader.is(Token.local)) {
     const name = reader.name;
-    const type = reader.is(Token.word) ? name.builtinType = builtinType(reader) : name.namedType;
+    const isBuiltin = reader.is(Token.word);
+    if (isBuiltin) name.builtinType = builtinType(reader);
+    const type = isBuiltin ? name.builtinType : name.namedType;
     if (type === undefined) reader.fail(`Expected a type, but no type "%${name.text}" is defined`);
     reader.next();
     return type;

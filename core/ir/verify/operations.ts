@@ -151,7 +151,8 @@ function verifyBlockAddress({ function: owner, block }: BlockAddress, position: 
   let names = addressableBlocks.get(owner);
   if (names === undefined) {
     const blocks = owner.kind === "function" ? owner.readBody?.().blocks ?? [] : [];
-    addressableBlocks.set(owner, names = new Set(blocks.slice(1).map(({ name }) => name)));
+    names = new Set(blocks.slice(1).map(({ name }) => name));
+    addressableBlocks.set(owner, names);
   }
   if (!names.has(block)) {
     refuse(`Invalid blockaddress: "@${owner.name}" defines no block "%${block}" after its entry`, position);

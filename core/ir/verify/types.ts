@@ -27,7 +27,10 @@ function isRegisterType(type: Type): boolean {
 
 function extentOf(type: Type, position: Position): Extent {
   let extent = extents.get(type);
-  if (extent === undefined) extents.set(type, extent = measure(type, position));
+  if (extent === undefined) {
+    extent = measure(type, position);
+    extents.set(type, extent);
+  }
   within(LIMITS.objectBytes, extent.bytes, position);
   return extent;
 }

@@ -6,7 +6,7 @@
 
 import { isSignedCondition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
+import { Family, isTest, Op, OPS } from "../../../core/dag/op.ts";
 import { totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import { listedType } from "../actions.ts";
 import type { Expander } from "./expander.ts";
@@ -28,16 +28,13 @@ export function promote(node: Node, x: Expander, to: ValueType): Node | undefine
     );
   }
   if (op === Op.fptosi || op === Op.fptoui) return b.resize(x.convert(Op.fptosi, operands[0], to), type);
-  if (op > Op.select || op === Op.fma) return undefined;
+  const { isLanewise, family } = OPS[op];
+  if (!isLanewise || family === Family.conversion || op === Op.freeze || op === Op.fma) return undefined;
   const widen = (value: Node): Node => x.convert(to.kind === "float" ? Op.fpext : Op.zext, value, to);
   const narrow = (value: Node): Node => x.convert(to.kind === "float" ? Op.fptrunc : Op.trunc, value, type);
   if (op === Op.select) return narrow(x.choose(operands[0], widen(operands[1]), widen(operands[2])));
   const result = computeNarrow(op, operands.map(widen), attribute, to.kind === "float" ? to.bits : from.bits, x);
-  return result && (givesBoolean(op) ? x.asBoolean(result, type) : narrow(result));
-}
-
-export function givesBoolean(op: Op): boolean {
-  return op === Op.setcc || op >= Op.saddOverflow && op <= Op.umulOverflow;
+  return result && (isTest(op) ? x.asBoolean(result, type) : narrow(result));
 }
 
 /**
@@ -56,7 +53,7 @@ export function computeNarrow(
   const { type } = first;
   const spare = type.bits - bits;
   const apply = (...values: readonly Node[]): Node =>
-    b.node(op, givesBoolean(op) ? x.booleanFor(type) : type, values, attribute);
+    b.node(op, isTest(op) ? x.booleanFor(type) : type, values, attribute);
   const signed = (value: Node): Node => x.signExtendFrom(value, bits);
   const atTop = (value: Node): Node => b.binary(Op.shl, value, spare);
   if (spare === 0) return apply(...operands);

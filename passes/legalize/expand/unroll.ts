@@ -7,11 +7,11 @@
 
 import { Condition } from "../../../core/dag/condition.ts";
 import { constantLanes, type Node } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
+import { isTest, Op, OPS } from "../../../core/dag/op.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import { convertSaturating } from "./conversions.ts";
 import type { Expander } from "./expander.ts";
-import { computeNarrow, givesBoolean } from "./promote.ts";
+import { computeNarrow } from "./promote.ts";
 import { Temporary } from "./temporary.ts";
 
 export function laneType(type: ValueType, x: Expander): ValueType {
@@ -30,12 +30,15 @@ export function laneReader(vector: Node, x: Expander): (lane: number) => Node {
     return (lane) => b.node(Op.extractElement, scalar, [vector, b.constant(x.lowering.pointer, lane)]);
   }
   let copy: Temporary | undefined;
-  return (lane) => (copy ??= Temporary.holding(vector, x)).read(scalar, lane * type.bits / 8, type.bits);
+  return (lane) => {
+    copy ??= Temporary.holding(vector, x);
+    return copy.read(scalar, lane * type.bits / 8, type.bits);
+  };
 }
 
 export function unroll(node: Node, x: Expander): Node | undefined {
   const { op, type, operands } = node;
-  if (op < Op.add || op >= Op.buildVector || op === Op.bitcast || !x.mayUse(laneType(type, x))) return undefined;
+  if (!OPS[op].isLanewise || op === Op.bitcast || !x.mayUse(laneType(type, x))) return undefined;
   const readers = operands.map((operand) => laneReader(operand, x));
   const lanes: Node[] = [];
   for (let lane = 0; lane < type.lanes; lane++) {
@@ -68,7 +71,7 @@ function computeLane({ op, type, operands, attribute }: Node, values: readonly N
       return convertSaturating(op === Op.fptosiSat, first, scalar, type.bits, x);
     default: {
       const result = computeNarrow(op, values, attribute, bits, x);
-      return result && givesBoolean(op) && result.type.bits * scalar.bits > 1 ? x.maskOf(result, scalar) : result;
+      return result && isTest(op) && result.type.bits * scalar.bits > 1 ? x.maskOf(result, scalar) : result;
     }
   }
 }

@@ -53,7 +53,7 @@ function isScalarConstant(node: Node): boolean {
 
 /** Lowerings compute counts and masks from constants, which would otherwise become loops and calls. */
 function fold({ op, type, operands, attribute }: Node, { b }: Scalars): Node | undefined {
-  if (op >= Op.buildVector || !operands.every(isScalarConstant)) return undefined;
+  if (!OPS[op].isLanewise || !operands.every(isScalarConstant)) return undefined;
   const value = evaluateScalar(op, type, operands[0].type, attribute, operands.map((each) => each.data as bigint));
   return value === undefined ? undefined : b.constant(type, value);
 }

@@ -28,7 +28,9 @@ function looseParameters(dag: Dag, s: Scalars): Uint8Array | undefined {
     for (let i = 0; i < parameters.length; i++) {
       const { id, type } = parameters[i];
       const isNarrow = type.bits > 1 && s.treatmentOf(type) === Treatment.promote && s.isLegal(s.widerType(type));
-      if (isNarrow) (loose ??= new Uint8Array(dag.idCount))[id] = 1;
+      if (!isNarrow) continue;
+      loose ??= new Uint8Array(dag.idCount);
+      loose[id] = 1;
     }
   }
   if (loose === undefined) return undefined;

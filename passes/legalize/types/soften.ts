@@ -6,7 +6,7 @@
  */
 
 import type { Node } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
+import { Op, OPS } from "../../../core/dag/op.ts";
 import { asInteger, bf16, f32, f64, type ValueType } from "../../../core/dag/value_type.ts";
 import { lowMask } from "../../../core/support/bits.ts";
 import { callRuntime } from "../../../core/target/runtime_call.ts";
@@ -56,7 +56,7 @@ function inWiderFloat(node: Node, s: Scalars): Node | undefined {
   const { b } = s;
   const { op, type, operands, attribute } = node;
   const [x] = operands;
-  if (op >= Op.buildVector) return undefined;
+  if (!OPS[op].isLanewise) return undefined;
   if (op === Op.fpext) return b.resize(widenShortFloat(s, x), type, op);
   if (op === Op.fptrunc) return narrowToShortFloat(s, x, type);
   // Rounding twice is harmless only where the first time is exact, or has twice the precision.

@@ -11,7 +11,7 @@
  * @module
  */
 
-import type { Dag, Edge, Node, Transfer } from "../../../core/dag/dag.ts";
+import type { CallLike, Dag, Edge, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { Replacements } from "../../../core/dag/replacements.ts";
 import type { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
@@ -108,7 +108,7 @@ export function rebuildAll(
       const old = nodes[i];
       b.position = old.position;
       // Nothing after a call runs when it throws.
-      if (old.op === Op.call && (old.data as Transfer).unwinds) unwindEdge = lowerEdge(edges[1]);
+      if (old.op === Op.call && (old.data as CallLike).unwinds) unwindEdge = lowerEdge(edges[1]);
       if (i === nodes.length - 1) b.edges = unwindEdge ? [lowerEdge(edges[0]), unwindEdge] : lowerEdges(edges);
       const operands = replacements.ofAll(old.operands);
       replacements.set(old, old.op === Op.freeze ? operands[0] : b.rebuild(old, operands, 0));

@@ -40,7 +40,10 @@ function applyRound(dag: Dag, round: Round): Dag {
   let isSummed: ((node: Node) => boolean) | undefined;
   const suits = (node: Node): boolean => {
     const idiom = node.op < round.length ? round[node.op] : undefined;
-    return idiom !== undefined && idiom.suits(node) && (!idiom.keepsOnlySum || (isSummed ??= summedIn(dag))(node));
+    if (idiom === undefined || !idiom.suits(node)) return false;
+    if (!idiom.keepsOnlySum) return true;
+    isSummed ??= summedIn(dag);
+    return isSummed(node);
   };
   if (!someNode(dag, suits)) return dag;
   return rewrite(dag, (node, b) => suits(node) ? round[node.op]!.apply(node, b) : undefined);

@@ -80,7 +80,9 @@ function refit(v: Vectors, picks: readonly (Pick | undefined)[], { lanes }: Valu
     const part = Math.floor(lane / lanes);
     if (!cuts.has(source)) cuts.set(source, []);
     const indices = (): number[] => times(lanes, (i) => i < source.type.lanes ? part * lanes + i : -1);
-    return { source: cuts.get(source)![part] ??= v.shuffle(source, source, indices()), lane: lane % lanes };
+    const parts = cuts.get(source)!;
+    parts[part] ??= v.shuffle(source, source, indices());
+    return { source: parts[part], lane: lane % lanes };
   });
 }
 

@@ -5,14 +5,9 @@
  */
 
 import { constantOf, type Node } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
+import { isTest, Op, OPS } from "../../../core/dag/op.ts";
 import { i1 } from "../../../core/dag/value_type.ts";
 import { lanesIn, times, type Vectors } from "./vectors.ts";
-
-/** Whether the operation gives booleans about its operands. */
-export function isTest(op: Op): boolean {
-  return op === Op.setcc || op >= Op.saddOverflow && op <= Op.umulOverflow;
-}
 
 export function lanewise(node: Node, v: Vectors): Node {
   const { op, type, operands, attribute } = node;
@@ -27,7 +22,7 @@ export function lanewise(node: Node, v: Vectors): Node {
 
 /** Whether a spare lane could trap, or would cost a call. */
 function mindsSpareLanes({ op, operands }: Node): boolean {
-  return op === Op.frem || op >= Op.sdiv && op <= Op.urem && (constantOf(operands[1]) ?? 0n) <= 0n;
+  return op === Op.frem || OPS[op].divides && (constantOf(operands[1]) ?? 0n) <= 0n;
 }
 
 export function unroll({ op, type, operands, attribute }: Node, v: Vectors): Node {

@@ -8,12 +8,12 @@
 import type { Access } from "../../../core/dag/access.ts";
 import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
+import { isTest, Op } from "../../../core/dag/op.ts";
 import { asInteger, i1, integer, type ValueType, vector, withElement } from "../../../core/dag/value_type.ts";
 import { nextPowerOfTwo } from "../../../core/support/bits.ts";
 import { isStandIn, standIn } from "../types/stand_in.ts";
 import { joinIntegers, splitInteger } from "./bitcast.ts";
-import { isTest, unroll } from "./lanewise.ts";
+import { unroll } from "./lanewise.ts";
 import { isBooleans, times, type Vectors } from "./vectors.ts";
 
 /** How many lanes are packed into bits at once. Each needs a bit of its own in its lane. */

@@ -105,7 +105,8 @@ export function buildLabelComparisons(b: DagBuilder, address: Node, targets: rea
       const remaining = targets.length - i - 1;
       if (remaining === 0) return void b.jump(edge.target, edge.arguments);
       const isIt = compare(b, Condition.eq, address, b.leaf(Op.symbol, address.type, 0, label));
-      b.terminate(Op.branch, [isIt], [reweigh(edge, 1), edgeTo(block = b.newBlock(), [], remaining)]);
+      block = b.newBlock();
+      b.terminate(Op.branch, [isIt], [reweigh(edge, 1), edgeTo(block, [], remaining)]);
     };
     if (i === 0) test();
     else b.fillConditional(block, test);

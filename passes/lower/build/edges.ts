@@ -53,6 +53,9 @@ export function incomingValue(phi: Phi, from: number): Value {
   const { blocks, operands } = phi;
   if (blocks.length <= MOST_SCANNED) return operands[blocks.indexOf(from)];
   let index = indexes.get(phi);
-  if (!index) indexes.set(phi, index = new Map(blocks.map((block, i) => [block, operands[i]])));
+  if (!index) {
+    index = new Map(blocks.map((block, i) => [block, operands[i]]));
+    indexes.set(phi, index);
+  }
   return index.get(from)!;
 }

@@ -16,7 +16,7 @@ import { type Alloca, type Body, type Instruction, terminatorOf } from "../../..
 import { LIMITS } from "../../../core/ir/limits.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import type { ControlFlow } from "../../../core/support/control_flow.ts";
-import { intTable } from "../../../core/support/tables.ts";
+import { intTable, pushAt } from "../../../core/support/tables.ts";
 import { optimizes } from "../../../core/target/target.ts";
 import { calleeOf, callsReturnTwice } from "./calls.ts";
 import { tierOf } from "./stack_protector.ts";
@@ -76,7 +76,10 @@ export function shareLocals(values: Values, body: Body, flow: ControlFlow): Read
     let group = groups.find((each) =>
       each.tier === tier && !(each.bits & local.conflicts || each.conflicts & local.bit)
     );
-    if (!group) groups.push(group = { members: [], tier, bits: 0n, conflicts: 0n });
+    if (!group) {
+      group = { members: [], tier, bits: 0n, conflicts: 0n };
+      groups.push(group);
+    }
     group.members.push(local);
     group.bits |= local.bit;
     group.conflicts |= local.conflicts;
@@ -118,7 +121,7 @@ function readMarkers(
           if (!local) continue;
           const starts = callee.name.startsWith("start", "llvm.lifetime.".length);
           local.starts ||= starts;
-          (markers[index] ??= []).push({ local, starts });
+          pushAt(markers, index, { local, starts });
         }
       }
     }

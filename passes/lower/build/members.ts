@@ -21,9 +21,15 @@ const known = new WeakMap<DataLayout, Map<Type, Members>>();
 
 export function membersOf(type: Type, layout: DataLayout): Members {
   let byType = known.get(layout);
-  if (!byType) known.set(layout, byType = new Map());
+  if (!byType) {
+    byType = new Map();
+    known.set(layout, byType);
+  }
   let members = byType.get(type);
-  if (!members) byType.set(type, members = flatten(type, layout));
+  if (!members) {
+    members = flatten(type, layout);
+    byType.set(type, members);
+  }
   return members;
 }
 

@@ -103,7 +103,10 @@ export function defineKernelParameter(
 ): void {
   const isPointer = parameter.type.kind === "pointer";
   const isReadOnly = keywords.has("readonly");
-  if (byval && isReadOnly) (values.hostRecords ??= new Set()).add(parameter);
+  if (byval && isReadOnly) {
+    values.hostRecords ??= new Set();
+    values.hostRecords.add(parameter);
+  }
   if (byval || !isPointer) return values.define(parameter, members);
   const address = fromHost(values, members[0], parameter.type);
   const isUnwritten = isReadOnly && keywords.has("noalias");

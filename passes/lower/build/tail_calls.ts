@@ -36,7 +36,10 @@ function isLast(lowering: Lowering, blocks: readonly BasicBlock[], from: number,
 
   let next = nextWithCode(blocks[from], index + 1);
   let shared: BasicBlock | undefined;
-  if (next?.opcode === "br" && next.targets.length === 1) next = nextWithCode(shared = blocks[next.targets[0]], 0);
+  if (next?.opcode === "br" && next.targets.length === 1) {
+    shared = blocks[next.targets[0]];
+    next = nextWithCode(shared, 0);
+  }
   if (next?.opcode !== "ret") return false;
   // A result that nobody takes could be left on a register stack, or need memory of ours.
   if (next.operands.length === 0) return call.type === VOID || call.type.kind === "pointer" || isSmall(call, lowering);

@@ -17,8 +17,8 @@ import type { Convention, ConventionRule, Situation } from "../../../core/target
 import { passed } from "../../../core/target/runtime_call.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
 import { breakDown } from "./breakdown.ts";
+import type { Pinned } from "./call_likes.ts";
 import { type Cut, cutOf } from "./parts.ts";
-import type { Pinned } from "./transfers.ts";
 
 export interface Place {
   /** What the register or the stack holds. */
@@ -60,7 +60,7 @@ export interface Assignment {
 
 type Value = Passed<ValueType>;
 /** What holds for all of a value's parts. */
-type Whole = Pick<Situation, "isVariadic" | "isUnnamed" | "type" | "members" | "isUniformArray" | "askedAlign">;
+type Whole = Pick<Situation, "isVariadic" | "isVararg" | "type" | "members" | "isUniformArray" | "askedAlign">;
 
 const STACK_ONLY: ConventionRule = { types: [], registers: [] };
 const IN_REGISTER = { isExtended: false, isUpper: false, offset: 0, align: 1 } as const;
@@ -77,7 +77,7 @@ class Assigner {
   stackBytes = 0;
   stackAlign = 1;
   #hasOverflowed = false;
-  #isUnnamed = false;
+  #isVararg = false;
   /** How many of the current value's parts have been placed. */
   #index = 0;
   /** The places that a group has taken for parts that are still to come, the next one last. */
@@ -91,21 +91,21 @@ class Assigner {
   ) {}
 
   get #isStacked(): boolean {
-    return this.#isUnnamed && this.convention.stacksUnnamed === true;
+    return this.#isVararg && this.convention.stacksVarargs === true;
   }
 
   get #isPacked(): boolean {
     return this.convention.packsStack === true && !this.#isStacked;
   }
 
-  place(value: Value, isUnnamed: boolean): readonly Route[] {
+  place(value: Value, isVararg: boolean): readonly Route[] {
     const { members, type, attributes } = value;
-    this.#isUnnamed = isUnnamed;
+    this.#isVararg = isVararg;
     if (attributes.byval) return [this.#placeCopy(value)];
     this.#index = 0;
     const whole: Whole = {
       isVariadic: this.isVariadic,
-      isUnnamed,
+      isVararg,
       type,
       members,
       isUniformArray: type?.kind === "array" && members.every((member) => member === members[0]),
@@ -156,7 +156,7 @@ class Assigner {
   }
 
   #placeAddress(): Place[] {
-    return this.place(passed([this.lowering.pointer]), this.#isUnnamed)[0].places;
+    return this.place(passed([this.lowering.pointer]), this.#isVararg)[0].places;
   }
 
   /** The type and the number of the parts that go together, from this one on. */

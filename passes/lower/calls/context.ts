@@ -14,9 +14,9 @@ import { listOf } from "../../../core/support/tables.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
 import type { Assignment } from "./assign.ts";
+import { type CallLikes, callLikesFor, type Pinned } from "./call_likes.ts";
 import type { Mover } from "./move_values.ts";
 import { Planner, typeOf } from "./plans.ts";
-import { type Pinned, type Transfers, transfersFor } from "./transfers.ts";
 
 /** Unless a target says how these differ, they are the C convention. */
 const LIKE_C = ["ccc", "fastcc", "coldcc"];
@@ -25,7 +25,7 @@ const PLACING_KEYWORDS = ["nest", "swiftself", "swifterror", "swiftasync", "inre
 const RESULT_POINTER: ParameterAttributes = { ...NO_ATTRIBUTES, keywords: new Set(["sret"]), affectsPlace: true };
 
 export interface Context extends Mover {
-  readonly transfers: Transfers;
+  readonly callLikes: CallLikes;
   readonly planner: Planner;
 }
 
@@ -33,16 +33,16 @@ export interface Context extends Mover {
 export type Contexts = (b: DagBuilder, name: string, lowering: Lowering) => Context;
 
 export function contextsFor(standard: Convention): Contexts {
-  const known = new Map<string, Pick<Context, "transfers" | "planner">>();
+  const known = new Map<string, Pick<Context, "callLikes" | "planner">>();
   return (b, name, lowering) => {
     if (!known.has(name)) {
       const differences = standard.variants?.[name];
       if (!differences && !LIKE_C.includes(name)) refuse(`Cannot compile the calling convention "${name}"`, b.position);
       const convention = { ...standard, ...differences };
-      known.set(name, { transfers: transfersFor(convention), planner: new Planner(convention) });
+      known.set(name, { callLikes: callLikesFor(convention), planner: new Planner(convention) });
     }
-    const { transfers, planner } = known.get(name)!;
-    return { b, convention: planner.convention, transfers, planner, lowering };
+    const { callLikes, planner } = known.get(name)!;
+    return { b, convention: planner.convention, callLikes, planner, lowering };
   };
 }
 
@@ -81,9 +81,9 @@ export function isResultPointer({ attributes }: Passed<unknown>): boolean {
   return attributes.affectsPlace && attributes.keywords.has("sret");
 }
 
-export function resultsOf(b: DagBuilder, transfer: Node, pins: readonly Pinned[]): Node[] {
+export function resultsOf(b: DagBuilder, callLike: Node, pins: readonly Pinned[]): Node[] {
   const results = listOf<Node>(pins.length);
-  for (let i = 0; i < pins.length; i++) results[i] = b.node(Op.result, pins[i].type, [transfer], i);
+  for (let i = 0; i < pins.length; i++) results[i] = b.node(Op.result, pins[i].type, [callLike], i);
   return results;
 }
 

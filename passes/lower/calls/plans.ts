@@ -5,7 +5,7 @@
  * @module
  */
 
-import type { Node, Transfer } from "../../../core/dag/dag.ts";
+import type { CallLike, Node } from "../../../core/dag/dag.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
 import { Trie } from "../../../core/support/trie.ts";
@@ -17,12 +17,12 @@ export interface Plan {
   readonly arguments: Assignment;
   /** `undefined` if it does not fit in registers. */
   readonly result: Assignment | undefined;
-  /** The instructions that have been declared for it, by `TransferKind`. */
-  readonly transfers: (Transfer | undefined)[];
+  /** The instructions that have been declared for it, by `CallLikeKind`. */
+  readonly callLikes: (CallLike | undefined)[];
 }
 
 /** A call's kind is the sum of its traits. */
-export enum TransferKind {
+export enum CallLikeKind {
   call = 0,
   direct = 1,
   unwinding = 2,
@@ -40,7 +40,10 @@ export class Planner {
   /** `namedCount` is for a variadic function. */
   plan(values: readonly Passed<Member>[], result: Passed<ValueType>, lowering: Lowering, namedCount?: number): Plan {
     let known = this.#byLayout.get(lowering.layout);
-    if (known === undefined) this.#byLayout.set(lowering.layout, known = new Trie());
+    if (known === undefined) {
+      known = new Trie();
+      this.#byLayout.set(lowering.layout, known);
+    }
     known = stepOver(known.step(lowering.target.legality), result);
     for (let i = 0; i < values.length; i++) known = stepOver(known, values[i]);
     if (namedCount !== undefined) known = known.step(namedCount);
@@ -65,7 +68,7 @@ export class Planner {
     return {
       arguments: assign(types, convention.arguments, convention, lowering, namedCount),
       result: returned.stackBytes > 0 ? undefined : returned,
-      transfers: new Array(TransferKind.return + 1).fill(undefined),
+      callLikes: new Array(CallLikeKind.return + 1).fill(undefined),
     };
   }
 }

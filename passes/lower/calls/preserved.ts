@@ -9,8 +9,8 @@ import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { none, totalBits, type ValueType, vector } from "../../../core/dag/value_type.ts";
 import type { Preserved } from "../../../core/target/convention.ts";
+import type { Pinned } from "./call_likes.ts";
 import { type Context, resultsOf } from "./context.ts";
-import type { Pinned } from "./transfers.ts";
 
 /** Registers, and the values that they hold. */
 export interface Held {
@@ -24,7 +24,7 @@ export function receivePreserved(
   argumentPins: readonly Pinned[],
   preserved: readonly Preserved[],
 ): { readonly received: readonly Node[]; readonly kept: Held } {
-  const { b, transfers, lowering } = context;
+  const { b, callLikes, lowering } = context;
   const pins = [...argumentPins];
   const indices = preserved.map(({ register, type, receivedIn = register }) => {
     const shared = pins.findIndex((pin) => pin.register === register);
@@ -32,7 +32,7 @@ export function receivePreserved(
     if (totalBits(pins[shared].type) < totalBits(type)) pins[shared] = { register, type };
     return shared;
   });
-  const whole = resultsOf(b, b.node(Op.receive, none, [], 0, transfers.receive(pins, lowering)), pins);
+  const whole = resultsOf(b, b.node(Op.receive, none, [], 0, callLikes.receive(pins, lowering)), pins);
   return {
     received: argumentPins.map(({ type }, i) => startOf(context, whole[i], type)),
     kept: {

@@ -29,7 +29,7 @@ import {
 } from "./context.ts";
 import { loadMembers, slotFor, storeMembers } from "./in_memory.ts";
 import { gather, scatter } from "./move_values.ts";
-import { type Plan, TransferKind } from "./plans.ts";
+import { CallLikeKind, type Plan } from "./plans.ts";
 import { type Held, receivePreserved } from "./preserved.ts";
 import { type Caller, lowerSiblingCall } from "./sibling_calls.ts";
 import { lowerVaArg } from "./va_arg.ts";
@@ -54,9 +54,9 @@ export function registerAbi(convention: Convention): Abi {
     lowerVaArg: (b, list, type, lowering) =>
       lowerVaArg(contexts(b, lowering.function.signature.convention, lowering), list, type),
     lowerLandingPad: (b, lowering) => {
-      const { transfers } = contexts(b, "ccc", lowering);
+      const { callLikes } = contexts(b, "ccc", lowering);
       const pins = convention.exceptionRegisters.map((register) => ({ register, type: lowering.pointer }));
-      return resultsOf(b, b.node(Op.receive, none, [], 0, transfers.receive(pins, lowering)), pins);
+      return resultsOf(b, b.node(Op.receive, none, [], 0, callLikes.receive(pins, lowering)), pins);
     },
   };
 }
@@ -79,7 +79,7 @@ function lowerEntry(
   const { received, kept } = receive(context, plan, variadic);
   const values = gather(context, parameters, plan.arguments, received);
   const vaStart = variadic
-    ? convention.saveUnnamed(b, received.slice(plan.arguments.pins.length), plan.arguments, lowering)
+    ? convention.saveVarargs(b, received.slice(plan.arguments.pins.length), plan.arguments, lowering)
     : (): never => refuse("Cannot compile va_start: the function is not variadic", b.position);
   const pointer = values[parameters.findIndex(isResultPointer)]?.[0];
   const returnedPointer = convention.returnsResultPointer && !plan.result?.pins.length ? pointer : undefined;
@@ -104,35 +104,33 @@ function lowerEntry(
   };
 }
 
-/** The values of the arguments' registers, then of those that may hold unnamed ones, and what must be given back. */
+/** The values of the arguments' registers, then of those that may hold varargs, and what must be given back. */
 function receive(
   context: Context,
   plan: Plan,
   isVariadic: boolean,
 ): { readonly received: readonly Node[]; readonly kept?: Held } {
-  const { b, convention, transfers, lowering } = context;
+  const { b, convention, callLikes, lowering } = context;
   const named = plan.arguments.pins;
   const pins = isVariadic
-    ? [...named, ...convention.unnamedRegisters(plan.arguments).map(([register, type]) => ({ register, type }))]
+    ? [...named, ...convention.varargRegisters(plan.arguments).map(([register, type]) => ({ register, type }))]
     : named;
   if (convention.preserves) {
     return receivePreserved(context, pins, convention.preserves(plan.result?.registers ?? [], lowering));
   }
-  const transfer = isVariadic
-    ? transfers.receive(pins, lowering)
-    : plan.transfers[TransferKind.receive] ??= transfers.receive(pins, lowering);
-  return { received: resultsOf(b, b.node(Op.receive, none, [], 0, transfer), pins) };
+  if (!isVariadic) plan.callLikes[CallLikeKind.receive] ??= callLikes.receive(pins, lowering);
+  const callLike = isVariadic ? callLikes.receive(pins, lowering) : plan.callLikes[CallLikeKind.receive];
+  return { received: resultsOf(b, b.node(Op.receive, none, [], 0, callLike), pins) };
 }
 
 function lowerReturn(context: Context, plan: Plan, value: Passed<Node>, kept: Held | undefined): void {
-  const { b, transfers, lowering } = context;
+  const { b, callLikes, lowering } = context;
   const { pins } = plan.result!;
   const operands = listOf<Node>(pins.length);
   scatter(context, [value], plan.result!, { operands, first: 0, area: "outgoing" });
-  const transfer = kept
-    ? transfers.return([...pins, ...kept.pins], lowering)
-    : plan.transfers[TransferKind.return] ??= transfers.return(pins, lowering);
-  b.terminate(Op.return, kept ? [...operands, ...kept.values] : operands, [], transfer);
+  if (!kept) plan.callLikes[CallLikeKind.return] ??= callLikes.return(pins, lowering);
+  const callLike = kept ? callLikes.return([...pins, ...kept.pins], lowering) : plan.callLikes[CallLikeKind.return];
+  b.terminate(Op.return, kept ? [...operands, ...kept.values] : operands, [], callLike);
 }
 
 function isDirect({ callee }: CallSite, { convention }: Context): boolean {
@@ -142,7 +140,7 @@ function isDirect({ callee }: CallSite, { convention }: Context): boolean {
 }
 
 function lowerCall(context: Context, site: CallSite): readonly Node[] {
-  const { b, transfers, planner, lowering } = context;
+  const { b, callLikes, planner, lowering } = context;
   const { callee, result, unwind, namedCount } = site;
   const plan = planner.plan(site.arguments, result, lowering, namedCount);
   if (!plan.result) return callThroughMemory(context, site);
@@ -152,10 +150,10 @@ function lowerCall(context: Context, site: CallSite): readonly Node[] {
   const pins = withVariadicCount(context, plan.arguments, namedCount !== undefined, operands);
 
   const results = plan.result.pins;
-  const kind = (isDirect(site, context) ? TransferKind.direct : TransferKind.call) +
-    (unwind ? TransferKind.unwinding : 0);
-  plan.transfers[kind] ??= transfers.call(isDirect(site, context), pins, results, unwind !== undefined, lowering);
-  const call = b.node(Op.call, none, operands, 0, plan.transfers[kind]);
+  const kind = (isDirect(site, context) ? CallLikeKind.direct : CallLikeKind.call) +
+    (unwind ? CallLikeKind.unwinding : 0);
+  plan.callLikes[kind] ??= callLikes.call(isDirect(site, context), pins, results, unwind !== undefined, lowering);
+  const call = b.node(Op.call, none, operands, 0, plan.callLikes[kind]);
   if (unwind) {
     const onward = b.newBlock();
     b.terminate(Op.jump, [], [edgeTo(onward), unwind]);

@@ -16,11 +16,11 @@ import { alignUp } from "../../../core/support/bits.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { CallSite, Passed } from "../../../core/target/target.ts";
 import { type Assignment, copyAlign, type Route } from "./assign.ts";
+import type { Pinned } from "./call_likes.ts";
 import { type Context, isResultPointer, withVariadicCount } from "./context.ts";
 import { copyBytes } from "./in_memory.ts";
 import { type Destination, localCopy, scatterMember } from "./move_values.ts";
 import type { Plan } from "./plans.ts";
-import type { Pinned } from "./transfers.ts";
 
 /** What the calling function has received. */
 export interface Caller {
@@ -163,7 +163,7 @@ function inOwnCopies(context: Context, { values, parameters }: Caller, site: Cal
 
 /** Ends the block with a jump to the callee, if it can. */
 export function lowerSiblingCall(context: Context, caller: Caller, site: CallSite, isDirect: boolean): boolean {
-  const { b, convention, transfers, planner, lowering } = context;
+  const { b, convention, callLikes, planner, lowering } = context;
   const plan = planner.plan(site.arguments, site.result, lowering, site.namedCount);
   const ours = caller.plan.arguments;
   const theirs = plan.arguments;
@@ -188,7 +188,7 @@ export function lowerSiblingCall(context: Context, caller: Caller, site: CallSit
   // The epilogue itself restores the other registers.
   const isSet = (_: unknown, i: number): boolean => hasRegister(convention.clobbers, pins[i].register);
   const callee = computed ? b.reinterpret(site.callee, computed.type) : site.callee;
-  const jump = transfers.tailCall(computed, pins.filter(isSet), lowering);
+  const jump = callLikes.tailCall(computed, pins.filter(isSet), lowering);
   b.terminate(Op.tailCall, [callee, ...to.operands.filter(isSet)], [], jump);
   return true;
 }

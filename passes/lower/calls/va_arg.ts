@@ -1,5 +1,5 @@
 /**
- * Reads the next unnamed argument. The convention says whether a saved register holds it; the stack is
+ * Reads the next vararg. The convention says whether a saved register holds it; the stack is
  * walked in the same way everywhere.
  *
  * @module
@@ -18,12 +18,12 @@ import { checkSupported, type Context } from "./context.ts";
 
 export function lowerVaArg(context: Context, list: Node, type: ValueType): Node {
   const { b, convention, lowering } = context;
-  const { stackSlotBytes, stackAlign, stacksUnnamed, findUnnamed } = convention;
+  const { stackSlotBytes, stackAlign, stacksVarargs, findVararg } = convention;
   const { pointer, layout } = lowering;
   checkSupported(context, [], passed([type]));
   const [[{ way, cut, places }]] = assign([passed([type])], convention.arguments, convention, lowering, 0).routes;
   const isTooWide = type.lanes ? cut.count > 1 : cut.count > 2 && type.bits > 64;
-  if (isTooWide || way !== "parts" || !stacksUnnamed && !findUnnamed) {
+  if (isTooWide || way !== "parts" || !stacksVarargs && !findVararg) {
     refuse(`Cannot compile va_arg of type ${type.name}: not supported`, b.position);
   }
   const { isExtended } = places[0];
@@ -38,7 +38,7 @@ export function lowerVaArg(context: Context, list: Node, type: ValueType): Node 
     b.store(b.offset(address, alignUp(bytes, stackSlotBytes)), cursor, word);
     return address;
   };
-  const address = stacksUnnamed ? onStack(list) : findUnnamed!(b, list, part, cut.count, onStack);
+  const address = stacksVarargs ? onStack(list) : findVararg!(b, list, part, cut.count, onStack);
   const padding = layout.littleEndian ? 0 : Math.max(0, stackSlotBytes - bytes);
   const access = plainAccess(Math.min(step, stackSlotBytes));
   const parts = places.map((_, i) => b.load(part, b.offset(address, padding + i * step), access));

@@ -8,7 +8,7 @@
  */
 
 import type { Node } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
+import { Op, OPS } from "../../../core/dag/op.ts";
 import type { Context, Transform } from "./context.ts";
 
 export const BYTE_SWAP_TRANSFORMS: readonly Transform[] = [{ ops: [Op.or], apply: recognizeByteSwap, stage: "early" }];
@@ -40,7 +40,7 @@ function originOf(node: Node, byte: number, budget: Budget): Origin {
     const mask = number >> BigInt(byte * 8) & 0xffn;
     if (mask === 0n) return null;
     if (mask === 0xffn) return originOf(operands[0], byte, budget);
-  } else if (op >= Op.shl && op <= Op.rotr && number !== undefined && isWholeBytes(number, type.bits)) {
+  } else if (OPS[op].shifts && number !== undefined && isWholeBytes(number, type.bits)) {
     const from = op === Op.shl || op === Op.rotl ? byte - Number(number) / 8 : byte + Number(number) / 8;
     if (op === Op.rotl || op === Op.rotr) return originOf(operands[0], (from + size) % size, budget);
     if (op !== Op.ashr || from < size) return originOf(operands[0], from, budget);
@@ -56,7 +56,7 @@ function isWholeBytes(count: bigint, width: number): boolean {
 }
 
 function movesBytes({ op }: Node): boolean {
-  return op === Op.and || op === Op.or || op >= Op.shl && op <= Op.rotr;
+  return op === Op.and || op === Op.or || OPS[op].shifts;
 }
 
 function trace(node: Node, byte: number): Origin {

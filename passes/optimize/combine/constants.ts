@@ -29,7 +29,7 @@ export const FLOAT_CONSTANT_TRANSFORMS: readonly Transform[] = [
 ];
 
 export function isConstant(node: Node): boolean {
-  return node.op <= Op.vectorConstant;
+  return node.op === Op.constant || node.op === Op.vectorConstant;
 }
 
 /** A scalar or vector constant, if one may be made. */
@@ -43,7 +43,7 @@ export function constantFrom(lanes: readonly bigint[], type: ValueType, context:
 /** Computes a node whose operands are all constants, or moves a constant first operand to the right. */
 export function foldOrReorder(node: Node, context: Context): Node | undefined {
   const { op, type, operands } = node;
-  if (!isConstant(operands[0]) || op >= Op.buildVector || op === Op.bitcast) return undefined;
+  if (!isConstant(operands[0]) || !OPS[op].isLanewise || op === Op.bitcast) return undefined;
   if (operands.every(isConstant)) return fold(node, context);
   if (op !== Op.setcc && !OPS[op].commutative) return undefined;
   const attribute = op === Op.setcc ? swapCondition(node.attribute) : node.attribute;

@@ -6,7 +6,7 @@
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
+import { isCustom, type Op } from "../../../core/dag/op.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import type { RuleContext, Stage } from "../../../core/pattern/rule.ts";
 import type { Lowering } from "../../../core/target/target.ts";
@@ -36,7 +36,7 @@ export class Context implements RuleContext {
 
   allows(op: Op, type: ValueType, from?: ValueType, attribute = 0): boolean {
     if (this.stage === "early") return true;
-    if (op >= Op.firstCustom) return this.isLegalType(type);
+    if (isCustom(op)) return this.isLegalType(type);
     const listed = goesByOperand(op) ? from! : type;
     return this.isLegalType(listed) &&
       actionFor(this.lowering.target.legality, op, listed, from, attribute) === "legal";

@@ -17,6 +17,8 @@ import { gatherBytes } from "./memory/gather_bytes.ts";
 import { readConstant } from "./memory/read_constant.ts";
 import { extendInLoad, loadAsOtherType, narrowLoad } from "./memory/reload.ts";
 
+const RESIZES: readonly Op[] = [Op.zext, Op.sext, Op.anyext, Op.trunc];
+
 export const MEMORY_TRANSFORMS: readonly Transform[] = [
   { ops: [Op.load, Op.zextLoad, Op.sextLoad], apply: forwardStore },
   { ops: [Op.load], apply: readConstant, stage: "early" },
@@ -45,7 +47,7 @@ function storeFloatConstantAsInteger({ operands, data }: Node, context: Context)
 function storeWithoutCast(store: Node, context: Context): Node | undefined {
   const value = store.operands[0];
   const isBitcast = value.op === Op.bitcast && store.op === Op.store;
-  const isResized = value.op >= Op.zext && value.op <= Op.trunc && value.type.lanes === 0;
+  const isResized = RESIZES.includes(value.op) && value.type.lanes === 0;
   if (!isBitcast && !isResized || !isPlain(store.data as Access) || context.usesOf(value) !== 1) return undefined;
   const source = value.operands[0];
   const bits = bitsInMemory(store);

@@ -1,6 +1,6 @@
 /**
- * Turns a branch whose arms only choose between cheap values into selects, which cannot be
- * mispredicted. Both arms then always run, so they may hold nothing that traps or touches memory.
+ * If-conversion: turns a branch whose arms only choose between cheap values into selects, which cannot be mispredicted.
+ * Both arms then always run, so they may hold nothing that traps or touches memory. It ends the phase named `promote`.
  *
  * The arms' nodes are listed in the branching block, and a walk then builds them again there. It also
  * merges the join into that block, which can make an arm of it for the next round.
@@ -24,6 +24,12 @@ const BUDGET = 4;
 /** With longer odds than these, the branch is taken to be predictable. */
 const LONGEST_ODDS = 4;
 const MOST_ROUNDS = 2;
+/** The operations that are one quick instruction on integers, and cannot trap. */
+// deno-fmt-ignore
+const SIMPLE: ReadonlySet<Op> = new Set([
+  Op.add, Op.sub, Op.and, Op.or, Op.xor, Op.shl, Op.lshr, Op.ashr, Op.smin, Op.smax, Op.umin, Op.umax, Op.abs, Op.zext,
+  Op.sext, Op.select,
+]);
 
 /** One side of a branch: what it computes, and the edge by which it goes on. */
 interface Arm {
@@ -37,14 +43,15 @@ class Rebuild extends Walk {
   }
 }
 
-export function flatten(dag: Dag, lowering: Lowering, simplify?: Simplifier): Dag {
+export function ifConvert(dag: Dag, lowering: Lowering, simplify?: Simplifier): Dag {
   for (let round = 0; round < MOST_ROUNDS && optimizes(lowering); round++) {
     let blocks: Block[] | undefined;
     let idCount = dag.idCount;
     for (const index of dag.flow.order) {
-      const flat = flattenBlock(dag, dag.blocks[index], lowering.pointer.bits, idCount);
-      if (flat === undefined) continue;
-      (blocks ??= dag.blocks.slice())[index] = flat;
+      const converted = convertBlock(dag, dag.blocks[index], lowering.pointer.bits, idCount);
+      if (converted === undefined) continue;
+      blocks ??= dag.blocks.slice();
+      blocks[index] = converted;
       idCount += BUDGET;
     }
     if (blocks === undefined) break;
@@ -54,7 +61,7 @@ export function flatten(dag: Dag, lowering: Lowering, simplify?: Simplifier): Da
 }
 
 /** Its selects are numbered from `id`. */
-function flattenBlock(dag: Dag, block: Block, widest: number, id: number): Block | undefined {
+function convertBlock(dag: Dag, block: Block, widest: number, id: number): Block | undefined {
   const { nodes, edges } = block;
   const branch = nodes[nodes.length - 1];
   if (branch.op !== Op.branch || exitOf(dag, edges[0]).target !== exitOf(dag, edges[1]).target) return undefined;
@@ -115,8 +122,7 @@ function costOf({ op, type, operands }: Node, widest: number): number {
   if (type.lanes > 0 || type.bits > widest || operands.some((operand) => operand.type.bits > widest)) return Infinity;
   if (type.kind === "float") return op === Op.select && isExtremum(operands) ? 1 : Infinity;
   if (op === Op.trunc || op === OFFSET) return 0;
-  const isSimple = op === Op.add || op === Op.sub || op >= Op.and && op <= Op.ashr || op >= Op.smin && op <= Op.abs ||
-    op === Op.zext || op === Op.sext || op === Op.select || op === Op.setcc && operands[0].type.kind === "integer";
+  const isSimple = SIMPLE.has(op) || op === Op.setcc && operands[0].type.kind === "integer";
   return isSimple ? 1 : Infinity;
 }
 

@@ -51,7 +51,10 @@ export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifi
     const block = dag.blocks[index];
     const own = block.parameters.slice();
     b.open(index);
-    for (const parameter of own) b.inheritUses(values[parameter.id] = parameter, parameter);
+    for (const parameter of own) {
+      values[parameter.id] = parameter;
+      b.inheritUses(parameter, parameter);
+    }
     for (const product of products.get(index) ?? NO_PRODUCTS) {
       own.push(b.parameter(index, product.counter.type));
       parameters.set(product, own.at(-1)!);

@@ -11,7 +11,7 @@ import type { Dag } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { storeBytes } from "../../../core/dag/value_type.ts";
 import type { ControlFlow } from "../../../core/support/control_flow.ts";
-import { intTable } from "../../../core/support/tables.ts";
+import { intTable, pushAt } from "../../../core/support/tables.ts";
 import type { Variables } from "./partition.ts";
 import { accessedType, type Survey } from "./survey.ts";
 
@@ -52,7 +52,7 @@ export function findJoins(dag: Dag, survey: Survey, variables: Variables): Lists
         budget--;
         if (isJoined[block] === variable || isLive[block] !== variable) continue;
         isJoined[block] = variable;
-        (joins[block] ??= []).push(variable);
+        pushAt(joins, block, variable);
         if (writes[block] !== variable) defining.push(block);
       }
     }

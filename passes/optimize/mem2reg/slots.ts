@@ -20,7 +20,7 @@ import { partition, type Variables } from "./partition.ts";
 import { NOWHERE, type Survey, surveySlots } from "./survey.ts";
 
 /** Gives `dag` itself if no slot can move. */
-export function promoteSlots(dag: Dag, lowering: Lowering, simplify?: Simplifier, survey = surveySlots(dag)): Dag {
+export function slotsToRegisters(dag: Dag, lowering: Lowering, simplify?: Simplifier, survey = surveySlots(dag)): Dag {
   if (survey === undefined) return dag;
   const variables = partition(survey, lowering.pointer);
   const joins = findJoins(dag, survey, variables);

@@ -70,11 +70,12 @@ class Inference extends Walk {
     compares: readonly Node[],
   ) {
     super(dag, simplify);
-    const origins = this.#origins = new Origins(
+    const origins = new Origins(
       dag,
       spaces,
       addresses.concat(compares.flatMap((each) => each.operands)),
     );
+    this.#origins = origins;
     const known = addresses.filter((address) => origins.spaceOf(address) !== undefined);
     const madeFrom = (node: Node): readonly Node[] => origins.sourcesOf(node);
     const isFollowed = origins.searchBack(known, madeFrom);
@@ -93,7 +94,8 @@ class Inference extends Walk {
       if (!this.#wantsTwin[parameter.id]) return;
       const source = this.sourceOf(parameter, i);
       const own = b.parameter(block, parameter.type);
-      const twin = this.#twins[parameter.id] = source ? this.#twinOf(source) : own;
+      const twin = source ? this.#twinOf(source) : own;
+      this.#twins[parameter.id] = twin;
       const space = this.#exactSpaceOf(parameter);
       added.push(own);
       if (!source && space !== undefined) this.record(parameter, b.node(TO_GENERIC, twin.type, [twin], space));

@@ -14,7 +14,7 @@
 import type { Dag, Edge, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { Global } from "../../../core/ir/module.ts";
-import { intTable, listOf } from "../../../core/support/tables.ts";
+import { intTable, listOf, pushAt } from "../../../core/support/tables.ts";
 import {
   type AddressSpaces,
   FROM_GENERIC,
@@ -58,14 +58,14 @@ export class Origins {
     this.#indices = intTable(dag.idCount);
     this.#incoming = listOf(dag.blocks.length);
     for (const { parameters, edges } of dag.blocks) {
-      parameters.forEach(({ id }, i) => this.#indices[id] = i);
-      for (const edge of edges) (this.#incoming[edge.target] ??= []).push(edge);
+      for (let i = 0; i < parameters.length; i++) this.#indices[parameters[i].id] = i;
+      for (const edge of edges) pushAt(this.#incoming, edge.target, edge);
     }
     const users = listOf<Node[] | undefined>(dag.idCount);
     const grown: Node[] = [];
     this.searchBack(addresses, (node) => {
       const sources = isSpaceCast(node.op) ? node.operands : this.sourcesOf(node);
-      for (const source of sources) (users[source.id] ??= []).push(node);
+      for (const source of sources) pushAt(users, source.id, node);
       if (sources.length === 0) {
         this.#sets[node.id] = this.#ofRoot(node);
         grown.push(node);

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { Op, OPS } from "../../../core/dag/op.ts";
+import { Family, isCustom, Op, OPS } from "../../../core/dag/op.ts";
 import { storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
 import type { OperandSpec, RegisterOperand } from "../../../core/machine/form.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
@@ -13,7 +13,6 @@ import { sharesType } from "../../../core/pattern/rule.ts";
 import { ownType } from "../../../core/pattern/term.ts";
 import { ANY_OP, type Term, type Variable } from "../../../core/pattern/term.ts";
 import type { Legality } from "../../../core/target/legality.ts";
-import { arityOf } from "./samples.ts";
 import { namesOf, type Typing } from "./typings.ts";
 
 function misplaced(what: string, given: RegisterClass, type: ValueType, needed: RegisterClass): string {
@@ -45,13 +44,17 @@ class Checker {
     if (typeof named === "object" && named.kind === "variable") this.#bind(named);
     if (term.kind === "constant") return;
     const { op, operands, name } = term;
-    const arity = op === ANY_OP ? 0 : arityOf(op) ?? operands.length;
+    const arity = op === ANY_OP ? 0 : OPS[op].arity ?? operands.length;
     if (name) this.#bind(name, type);
     if (operands.length !== arity) this.faults.push(`${OPS[op].name} takes ${arity} operands, not ${operands.length}`);
-    if (type && op >= Op.add && op < Op.setcc && (type.kind === "float") !== op >= Op.fadd) {
+    const family = op === ANY_OP ? undefined : OPS[op].family;
+    const givesIntegers = family === Family.integer || family === Family.test && op !== Op.setcc;
+    if (type && (type.kind === "float" ? givesIntegers : family === Family.float)) {
       this.faults.push(`${OPS[op].name} cannot give ${type.name}`);
     }
-    operands.forEach((operand, i) => this.tree(operand, op < Op.firstCustom && sharesType(op, i) ? type : undefined));
+    operands.forEach((operand, i) =>
+      this.tree(operand, op !== ANY_OP && !isCustom(op) && sharesType(op, i) ? type : undefined)
+    );
   }
 
   /** Binds a tree's variables to these types. A fragment's value need not be in the registers of its node's type. */

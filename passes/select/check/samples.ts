@@ -7,7 +7,7 @@
 import { plainAccess } from "../../../core/dag/access.ts";
 import { Condition, FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "../../../core/dag/condition.ts";
 import type { Node, NodeData } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
+import { Family, Op, OPS, opsOf } from "../../../core/dag/op.ts";
 import { asInteger, none, storeBytes, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import { privateSymbol, runtimeSymbol } from "../../../core/object/symbol.ts";
 import { NO_POSITION } from "../../../core/support/refusal.ts";
@@ -16,8 +16,6 @@ import { actionOf, booleanType, legalIntegers } from "../../legalize/actions.ts"
 
 const NARROW = [8, 16, 32];
 const NEITHER = [Condition.ffalse, Condition.ftrue];
-const UNARY = [Op.abs, Op.ctlz, Op.cttz, Op.ctpop, Op.bswap, Op.bitreverse, Op.fneg, Op.fabs, Op.canonicalize];
-const TERNARY = [Op.fshl, Op.fshr, Op.fma];
 
 function node(
   op: Op,
@@ -30,27 +28,15 @@ function node(
   return { id: 0, op, type, operands, attribute, data, flags: 0, chain: undefined, block: 0, position: NO_POSITION };
 }
 
-function range(first: Op, last: Op): Op[] {
-  return Array.from({ length: last - first + 1 }, (_, i) => first + i);
-}
-
-/** How many operands an operation has, if that is fixed. */
-export function arityOf(op: Op): number | undefined {
-  if (op <= Op.slot) return 0;
-  if (op < Op.add || op > Op.uitofp) return undefined;
-  if (TERNARY.includes(op) || op === Op.select) return 3;
-  return UNARY.includes(op) || op >= Op.sqrt && op <= Op.roundeven || op > Op.select ? 1 : 2;
-}
-
 function computations(type: ValueType, boolean: ValueType): Node[] {
   const isFloat = type.kind === "float";
   const answer = type.lanes ? asInteger(type) : boolean;
-  const same = (op: Op): ValueType[] => Array(arityOf(op)).fill(type);
+  const same = (op: Op): ValueType[] => Array(OPS[op].arity).fill(type);
   const conditions = isFloat ? FLOAT_CONDITIONS.filter((each) => !NEITHER.includes(each)) : INTEGER_CONDITIONS;
   return [
     ...[0n, 1n, -1n, 0x3456789abcdef123n].map((bits) => node(Op.constant, type, [], 0, BigInt.asIntN(type.bits, bits))),
-    ...(isFloat ? range(Op.fadd, Op.maximum) : range(Op.add, Op.usubSat)).map((op) => node(op, type, same(op))),
-    ...isFloat ? [] : range(Op.saddOverflow, Op.umulOverflow).map((op) => node(op, answer, same(op))),
+    ...opsOf(isFloat ? Family.float : Family.integer).map((op) => node(op, type, same(op))),
+    ...isFloat ? [] : opsOf(Family.test).filter((op) => op !== Op.setcc).map((op) => node(op, answer, same(op))),
     ...isFloat ? [] : NARROW.filter((bits) => bits < type.bits).map((bits) => node(Op.sextInReg, type, [type], bits)),
     ...conditions.map((condition) => node(Op.setcc, answer, [type, type], condition)),
     ...[...new Set([boolean, answer])].map((condition) => node(Op.select, type, [condition, type, type])),
@@ -63,13 +49,13 @@ function conversions(to: ValueType, from: ValueType): Node[] {
   const ops = to.lanes !== from.lanes
     ? []
     : to.kind !== from.kind
-    ? isFloat ? range(Op.fptosi, Op.fptouiSat) : [Op.sitofp, Op.uitofp]
+    ? isFloat ? [Op.fptosi, Op.fptoui, Op.fptosiSat, Op.fptouiSat] : [Op.sitofp, Op.uitofp]
     : to.bits === from.bits
     ? []
     : isFloat
     ? [isWider ? Op.fpext : Op.fptrunc]
     : isWider
-    ? range(Op.zext, Op.anyext)
+    ? [Op.zext, Op.sext, Op.anyext]
     : [Op.trunc];
   return [...ops, ...to !== from && totalBits(to) === totalBits(from) ? [Op.bitcast] : []].map((op) =>
     node(op, to, [from])

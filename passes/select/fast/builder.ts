@@ -8,7 +8,7 @@
  */
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
-import type { Block, Edge, Node, NodeData, Transfer } from "../../../core/dag/dag.ts";
+import type { Block, CallLike, Edge, Node, NodeData } from "../../../core/dag/dag.ts";
 import { isLeaf, isLoad, isTerminator, Op, OPS } from "../../../core/dag/op.ts";
 import { BuilderShorthands } from "../../../core/dag/shorthands.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
@@ -21,7 +21,6 @@ import type { Lowering } from "../../../core/target/target.ts";
 import { freezeNode } from "../../freeze.ts";
 import { partsOf } from "../../legalize/types/stand_in.ts";
 import { withTable } from "../emission.ts";
-import { isTransfer } from "../select.ts";
 import { Emitter } from "./emitter.ts";
 import { FastLegalizer } from "./legalize.ts";
 import { NodeStates } from "./states.ts";
@@ -165,10 +164,10 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
   }
 
   #perform(effect: Node): Node {
-    if (!isTransfer(effect.op)) this.#emitter.emit(effect);
+    if (!OPS[effect.op].isCallLike) this.#emitter.emit(effect);
     else {
-      this.#emitter.transfer(effect);
-      if ((effect.data as Transfer).unwinds) this.#unwindingBlock = this.block;
+      this.#emitter.emitCallLike(effect);
+      if ((effect.data as CallLike).unwinds) this.#unwindingBlock = this.block;
     }
     this.chain = this.#states.firstViewOf(effect);
     return this.chain;
@@ -178,7 +177,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
     const emitter = this.#emitter;
     const draft = this.#draft(this.block);
     const { op, data } = terminator;
-    if (isTransfer(op)) return emitter.transfer(terminator);
+    if (OPS[op].isCallLike) return emitter.emitCallLike(terminator);
     emitter.reserve(terminator);
     // Nothing after a call runs when it throws.
     const unwinds = this.#unwindingBlock === this.block;

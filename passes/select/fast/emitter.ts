@@ -14,7 +14,7 @@
  * @module
  */
 
-import type { Node, Transfer } from "../../../core/dag/dag.ts";
+import type { CallLike, Node } from "../../../core/dag/dag.ts";
 import { describeNode } from "../../../core/dag/dump.ts";
 import { isLeaf, Op } from "../../../core/dag/op.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
@@ -80,8 +80,8 @@ export class Emitter implements Coverer {
   }
 
   /** A call, a return, or the like, whose instruction comes with it. */
-  transfer(node: Node): void {
-    const { form } = node.data as Transfer;
+  emitCallLike(node: Node): void {
+    const { form } = node.data as CallLike;
     const operands = listOf<Operand>(form.operands.length);
     this.flush();
     fillInputs(node, operands, this);

@@ -39,8 +39,8 @@ export class FastLegalizer {
 
   /** What to use instead of the node, or `undefined` if it is legal. */
   lower(node: Node): Node | undefined {
-    const { op, operands } = node;
-    const mayFold = op < Op.buildVector && op !== Op.freeze && operands.length > 0;
+    const { op } = node;
+    const mayFold = OPS[op].isLanewise && op !== Op.freeze;
     const folded = mayFold ? foldConstants(node, this.#context) : undefined;
     if (folded !== undefined) return folded;
     this.checkType(node.type);

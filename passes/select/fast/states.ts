@@ -14,12 +14,11 @@
  */
 
 import type { Node } from "../../../core/dag/dag.ts";
-import { isLeaf, Op } from "../../../core/dag/op.ts";
+import { isLeaf, Op, OPS } from "../../../core/dag/op.ts";
 import { none } from "../../../core/dag/value_type.ts";
 import type { Register } from "../../../core/machine/register.ts";
 import { intTable } from "../../../core/support/tables.ts";
 import { isStandIn } from "../../legalize/types/stand_in.ts";
-import { isTransfer } from "../select.ts";
 
 /** The integers that each node has in the table. */
 enum Field {
@@ -114,12 +113,12 @@ export class NodeStates {
 
   /** `viewOf` for a node that nobody holds yet, so that its view need not be remembered. */
   firstViewOf(node: Node): Node {
-    return node.type !== none && this.isSealed(node) && !isTransfer(node.op) ? asParameter(node) : node;
+    return node.type !== none && this.isSealed(node) && !OPS[node.op].isCallLike ? asParameter(node) : node;
   }
 
   /** The node as it looks now: with a `parameter` in place of each sealed node in it. It is itself if it has none. */
   viewOf(node: Node): Node {
-    if (node.op === Op.parameter || isLeaf(node.op) || isTransfer(node.op)) return node;
+    if (node.op === Op.parameter || isLeaf(node.op) || OPS[node.op].isCallLike) return node;
     if (isStandIn(node)) return withOperands(node, this.viewsOf(node.operands));
     const isSealed = this.isSealed(node);
     if (!isSealed && this.viewsOf(node.operands) === node.operands) return node;

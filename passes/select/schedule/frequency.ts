@@ -42,7 +42,8 @@ export function blockFrequencies({ blocks, flow }: Dag, probabilities: readonly 
       const block = members[m];
       const { edges } = blocks[block];
       const shares = probabilities[block];
-      const flowing = frequency[block] = Math.max(frequency[block] * (trips[block] || 1), LEAST_FREQUENCY);
+      const flowing = Math.max(frequency[block] * (trips[block] || 1), LEAST_FREQUENCY);
+      frequency[block] = flowing;
       for (let i = 0; i < edges.length; i++) {
         const { target } = edges[i];
         if (target === first) returned += flowing * shares[i];

@@ -12,11 +12,11 @@
  * @module
  */
 
-import type { Dag, Node, Transfer } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
+import type { CallLike, Dag, Node } from "../../../core/dag/dag.ts";
+import { Op, OPS } from "../../../core/dag/op.ts";
 import { BANK_COUNT } from "../../../core/machine/register.ts";
 import { isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
-import { intTable, listOf } from "../../../core/support/tables.ts";
+import { intTable, listOf, pushAt } from "../../../core/support/tables.ts";
 import type { Target } from "../../../core/target/target.ts";
 import { spareRegisters } from "./pressure.ts";
 import { Mobility, type Steps } from "./steps.ts";
@@ -47,7 +47,7 @@ export function placeSteps(dag: Dag, steps: Steps, frequencies: Float64Array, ta
 export function throwingCall({ blocks }: Dag, block: number): Node | undefined {
   const { nodes } = blocks[block];
   const last = nodes[nodes.length - 1].chain;
-  return last?.op === Op.call && (last.data as Transfer).unwinds ? last : undefined;
+  return last?.op === Op.call && (last.data as CallLike).unwinds ? last : undefined;
 }
 
 class Mover {
@@ -89,7 +89,7 @@ class Mover {
         if (chosen === block) staying?.push(node);
         else {
           staying ??= list.slice(i + 1).reverse();
-          ((chosenRank < rank ? hoisted : arrivals)[chosen] ??= []).push(node);
+          pushAt(chosenRank < rank ? hoisted : arrivals, chosen, node);
         }
       }
       if (staying) placed[block] = staying.reverse();
@@ -113,7 +113,7 @@ class Mover {
       const { id, op } = list[i];
       if (mobility[id] !== Mobility.free) continue;
       let earliest = 0;
-      let cost = isSlow(op) ? COSTLY : 1;
+      let cost = OPS[op].isSlow ? COSTLY : 1;
       for (let k = from[id]; k < to[id]; k++) {
         const input = inputs[k];
         const mayRise = mobility[input.id] === Mobility.free && loop[input.block] !== NO_BLOCK;
@@ -211,9 +211,4 @@ class Mover {
     spare[header * BANK_COUNT + bank]--;
     return true;
   }
-}
-
-function isSlow(op: Op): boolean {
-  return op === Op.mul || op === Op.mulhs || op === Op.mulhu || op >= Op.fadd && op <= Op.frem ||
-    op >= Op.fma && op <= Op.maximum || op >= Op.fpext && op <= Op.splat;
 }

@@ -59,7 +59,10 @@ export function orderSteps(
       const { id, op } = list[index];
       const isPure = mobility[id] !== Mobility.pinned;
       let slot = index;
-      if (op === Op.call) lastCall = Math.max(lastCall, nextCall = index);
+      if (op === Op.call) {
+        nextCall = index;
+        lastCall = Math.max(lastCall, index);
+      }
       if (!isPure && isEffect(list[index])) nextEffect = index;
       else if (isPure || overwritesInput(tiles[id])) {
         let soonest = NEVER;

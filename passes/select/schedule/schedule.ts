@@ -9,8 +9,8 @@
  * @module
  */
 
-import type { Dag, Edge, Node, Transfer } from "../../../core/dag/dag.ts";
-import { isLeaf, isTerminator, Op } from "../../../core/dag/op.ts";
+import type { CallLike, Dag, Edge, Node } from "../../../core/dag/dag.ts";
+import { isLeaf, isTerminator, Op, OPS } from "../../../core/dag/op.ts";
 import {
   type Code,
   type Instruction,
@@ -28,7 +28,7 @@ import { intTable, listOf } from "../../../core/support/tables.ts";
 import type { Legality } from "../../../core/target/legality.ts";
 import { type Lowering, optimizes } from "../../../core/target/target.ts";
 import { fillInputs, fillResults, withTable } from "../emission.ts";
-import { isTransfer, type Selection } from "../select.ts";
+import type { Selection } from "../select.ts";
 import type { Sink, Tile } from "../tile.ts";
 import { Virtuals } from "../virtuals.ts";
 import { blockFrequencies, edgeProbabilities } from "./frequency.ts";
@@ -61,12 +61,12 @@ class Scheduler implements Sink {
   readonly #tables: Code["tables"][number][] = [];
   /** By rank. */
   readonly #drafts: Draft[];
-  /** By block: the stretch in which it ends, or 0 until then; and how many instructions its terminator has. */
-  readonly #lastStretch: Int32Array;
+  /** By block: the region in which it ends, or 0 until then; and how many instructions its terminator has. */
+  readonly #lastRegion: Int32Array;
   readonly #endingLength: Int32Array;
-  /** By node id: its register; a transfer's first; a leaf's latest. */
+  /** By node id: its register; a call's first result's; a leaf's latest. */
   readonly #registers: Int32Array;
-  /** By leaf id: the `#stretch` in which its latest register serves. */
+  /** By leaf id: the `#region` in which its latest register serves. */
   readonly #servesIn: Int32Array;
   /** By leaf id: the block that asked for its latest register. */
   readonly #askedIn: Int32Array;
@@ -74,9 +74,9 @@ class Scheduler implements Sink {
   readonly #floating: Int32Array;
   /** By loop header and leaf id. */
   #hoisted: Map<number, Register> | undefined;
-  /** Names a part of the function that has one entry, and no calls or loops. */
-  #stretch = 0;
-  #stretchCount = 0;
+  /** The number of the current region: a part of the function that has one entry, and no calls or loops. */
+  #region = 0;
+  #regionCount = 0;
   #block = 0;
   #inTable = false;
   /** Set once a call in the block may throw: the arguments of that edge, which are made before the call. */
@@ -96,7 +96,7 @@ class Scheduler implements Sink {
   ) {
     this.#virtuals = new Virtuals(legality);
     this.#drafts = listOf(dag.flow.order.length);
-    this.#lastStretch = intTable(dag.blocks.length);
+    this.#lastRegion = intTable(dag.blocks.length);
     this.#endingLength = intTable(dag.blocks.length);
     this.#registers = intTable(dag.idCount);
     this.#servesIn = intTable(dag.idCount);
@@ -131,9 +131,9 @@ class Scheduler implements Sink {
       const register = this.#floatingRegister(node);
       if (register !== NO_REGISTER) return register;
     }
-    if (this.#servesIn[node.id] !== this.#stretch || !dominates(this.dag.flow, this.#askedIn[node.id], this.#block)) {
+    if (this.#servesIn[node.id] !== this.#region || !dominates(this.dag.flow, this.#askedIn[node.id], this.#block)) {
       this.#registers[node.id] = this.#hoist(node) ?? this.#materializeHere(node);
-      this.#servesIn[node.id] = this.#stretch;
+      this.#servesIn[node.id] = this.#region;
       this.#askedIn[node.id] = this.#block;
     }
     return this.#registers[node.id];
@@ -143,10 +143,10 @@ class Scheduler implements Sink {
     const { parameters, edges, label, landingPad } = this.dag.blocks[index];
     this.#block = index;
     this.#thrown = undefined;
-    this.#stretch = this.#stretchEntering(index) || ++this.#stretchCount;
+    this.#region = this.#regionEntering(index) || ++this.#regionCount;
     const received = parameters.length === 0 ? NONE : this.#receive(parameters);
     for (let i = 0; i < nodes.length; i++) this.#scheduleNode(nodes[i]);
-    this.#lastStretch[index] = this.#stretch;
+    this.#lastRegion[index] = this.#region;
     const exits = listOf<MachineEdge>(edges.length);
     for (let i = 0; i < edges.length; i++) {
       const thrown = i === 1 ? this.#thrown : undefined;
@@ -179,20 +179,20 @@ class Scheduler implements Sink {
     return registers;
   }
 
-  /** The stretch in which all of the block's predecessors end, or 0. */
-  #stretchEntering(block: number): number {
+  /** The region in which all of the block's predecessors end, or 0. */
+  #regionEntering(block: number): number {
     const predecessors = this.dag.flow.predecessors[block];
-    const stretches = this.#lastStretch;
+    const regions = this.#lastRegion;
     if (predecessors.length === 0) return 0;
-    const stretch = stretches[predecessors[0]];
-    for (let i = 1; i < predecessors.length; i++) if (stretches[predecessors[i]] !== stretch) return 0;
-    return stretch;
+    const region = regions[predecessors[0]];
+    for (let i = 1; i < predecessors.length; i++) if (regions[predecessors[i]] !== region) return 0;
+    return region;
   }
 
   #scheduleNode(node: Node): void {
     const tile = this.tiles[node.id];
     const { op } = node;
-    if (tile === undefined && op !== Op.result && !isTransfer(op)) return;
+    if (tile === undefined && op !== Op.result && !OPS[op].isCallLike) return;
     this.#position = node.position;
     this.#inTable = op === Op.jumpTable;
     if (this.#inTable) {
@@ -200,12 +200,12 @@ class Scheduler implements Sink {
     }
     if (tile !== undefined) this.#registers[node.id] = tile.template.produce(tile, this) as Register;
     else if (op === Op.result) this.#registers[node.id] = this.#registers[node.operands[0].id] + node.attribute;
-    else this.#transfer(node);
+    else this.#callLike(node);
     if (!isTerminator(op)) this.#pending.moveTo(this.#body, 0);
   }
 
-  #transfer(node: Node): void {
-    const { form, unwinds } = node.data as Transfer;
+  #callLike(node: Node): void {
+    const { form, unwinds } = node.data as CallLike;
     if (unwinds) {
       const { arguments: values } = this.dag.blocks[this.#block].edges[1];
       this.#thrown = values.map((value) => value.op === Op.undef ? NO_REGISTER : this.registerOf(value, true));
@@ -214,7 +214,7 @@ class Scheduler implements Sink {
     this.#registers[node.id] = fillResults(node, operands, this.#virtuals);
     fillInputs(node, operands, this);
     this.append(form, operands);
-    this.#stretch = ++this.#stretchCount;
+    this.#region = ++this.#regionCount;
   }
 
   #arguments({ target, arguments: values }: Edge): readonly Register[] {

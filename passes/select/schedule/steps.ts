@@ -7,11 +7,11 @@
  */
 
 import { type Block, isEffect, type Node } from "../../../core/dag/dag.ts";
-import { isLeaf, isLoad, Op } from "../../../core/dag/op.ts";
+import { isCustom, isLeaf, isLoad, Op, OPS } from "../../../core/dag/op.ts";
 import type { RegisterOperand } from "../../../core/machine/form.ts";
 import { nodeAt } from "../../../core/pattern/evaluate.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
-import { isAlias, isTransfer, type Selection } from "../select.ts";
+import { isAlias, type Selection } from "../select.ts";
 import type { Tile } from "../tile.ts";
 
 export enum Mobility {
@@ -52,7 +52,7 @@ export function sourceOf(node: Node, tiles: Selection["tiles"]): Node {
 
 export function isStep(node: Node, tiles: Selection["tiles"]): boolean {
   if (tiles[node.id] !== undefined) return sourceOf(node, tiles) === node;
-  return node.op === Op.result || isTransfer(node.op);
+  return node.op === Op.result || OPS[node.op].isCallLike;
 }
 
 export function findSteps({ dag, tiles }: Selection): Steps {
@@ -127,9 +127,8 @@ class StepFinder implements Steps {
 function mobilityOf(node: Node): Mobility {
   const { op } = node;
   if (isLoad(op) || isEffect(node)) return Mobility.pinned;
-  if (op >= Op.firstCustom) return node.type.lanes > 0 ? Mobility.free : Mobility.downward;
-  const mayTrap = op >= Op.sdiv && op <= Op.urem || op === Op.fptosi || op === Op.fptoui;
-  return mayTrap ? Mobility.downward : Mobility.free;
+  if (isCustom(op)) return node.type.lanes > 0 ? Mobility.free : Mobility.downward;
+  return OPS[op].mayTrap ? Mobility.downward : Mobility.free;
 }
 
 /** Whether the tile's last instruction writes its result over an input, and so needs a copy of one that lives on. */

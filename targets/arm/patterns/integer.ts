@@ -98,7 +98,7 @@ function flexible(): Pattern[] {
     const [term, text, when] = operand;
     const isPlain = term.kind !== "tree";
     const yields = (op: Op): Piece | string =>
-      isPlain && op <= Op.sub ? yielding([Op[op]], undefined, op === Op.add) : "";
+      isPlain && (op === Op.add || op === Op.sub) ? yielding([Op[op]], undefined, op === Op.add) : "";
     return [
       ...operations(
         i32,

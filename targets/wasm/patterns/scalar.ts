@@ -11,7 +11,7 @@ import {
   isFloatCondition,
   isSignedCondition,
 } from "../../../core/dag/condition.ts";
-import { defineOp, Op } from "../../../core/dag/op.ts";
+import { defineOp, Op, OPS } from "../../../core/dag/op.ts";
 import { asInteger, f32, f64, i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { form } from "../../../core/machine/form.ts";
 import { less, unsigned } from "../../../core/pattern/expressions.ts";
@@ -53,7 +53,7 @@ export function comparison(type: ValueType, condition: Condition): Pattern {
 
 function integers(type: ValueType): Pattern[] {
   const { name, bits } = type;
-  const shifts = INTEGER_MNEMONICS.filter(([op]) => op >= Op.shl && op <= Op.rotr);
+  const shifts = INTEGER_MNEMONICS.filter(([op]) => OPS[op].shifts);
   return [
     ...INTEGER_MNEMONICS.map(([op, stem]) => direct(op, stem, type)),
     ...INTEGER_CONDITIONS.map((condition) => comparison(type, condition)),

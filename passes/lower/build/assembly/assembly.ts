@@ -157,7 +157,8 @@ class Binding {
       case "symbol":
         return { kind: "symbol", index: collected.name(b.leaf(Op.symbol, pointer, place.offset, place.symbol.data)) };
       case "memory": {
-        const address = this.#addresses[number] = operand.address ?? this.#temporary(operand);
+        const address = operand.address ?? this.#temporary(operand);
+        this.#addresses[number] = address;
         return { kind: "memory", index: collected.read(address, NO_REGISTER) };
       }
       case "register": {

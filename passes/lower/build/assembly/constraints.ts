@@ -72,7 +72,10 @@ export function readConstraints(values: Values, call: Call, text: string): Const
         if (argument.type.kind !== "pointer" || members[0].type !== pointer) mismatch();
         address = genericAddress(values, argument);
         type = pointeeType(call.signature.parameters[argumentCount - 1].elementType, layout);
-      } else type = (value = members[0]).type;
+      } else {
+        value = members[0];
+        type = value.type;
+      }
     }
     operands.push({ constraint, alternatives, isOutput, isEarly: marks.includes("&"), type, value, address });
   }

@@ -116,7 +116,9 @@ function wordMatcher(last: Type | undefined): (word: string, type: Type) => bool
     if (word === "lane") return last?.kind === "vector" && last.element === type;
     if (!(word in ELEMENT_KINDS)) return word === spelling(type);
     if (!bound.has(word)) bound.set(word, type);
-    return bound.get(word) === type && (lanes ??= lanesOf(type)) === lanesOf(type) &&
+    if (bound.get(word) !== type) return false;
+    lanes ??= lanesOf(type);
+    return lanes === lanesOf(type) &&
       ELEMENT_KINDS[word].includes(scalarOf(type).kind) && (word !== "bool" || scalarOf(type) === integerType(1));
   };
 }

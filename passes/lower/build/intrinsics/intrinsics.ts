@@ -27,7 +27,10 @@ const checked = new WeakMap<GlobalFunction, BuildIntrinsic>();
 
 export function buildIntrinsic(values: Values, call: Call, callee: GlobalFunction): Node | readonly Node[] {
   let build = checked.get(callee);
-  if (!build) checked.set(callee, build = findIntrinsic(callee, values.lowering.target, call.position));
+  if (!build) {
+    build = findIntrinsic(callee, values.lowering.target, call.position);
+    checked.set(callee, build);
+  }
   checkCallee(call, callee);
   return build(values, call, values.lowering.layout.valueType(call.type));
 }

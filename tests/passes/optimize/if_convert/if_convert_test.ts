@@ -6,7 +6,7 @@ import { dumpDag } from "../../../../core/dag/dump.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { verifyDag } from "../../../../core/dag/verify.ts";
 import { simplifierFor } from "../../../../passes/optimize/combine/combine.ts";
-import { flatten } from "../../../../passes/optimize/if_convert/if_convert.ts";
+import { ifConvert } from "../../../../passes/optimize/if_convert/if_convert.ts";
 import { assert } from "../../../deps.ts";
 import { build } from "../../../support/memory_programs.ts";
 
@@ -51,7 +51,7 @@ Deno.test("flattening keeps a program's meaning", () => {
   let removed = 0;
   for (let seed = SEED; seed < SEED + RUNS; seed++) {
     const dice = new Dice(seed), definition = randomChoices(dice), [before, lowering] = build(definition);
-    const picture = dumpDag(before), after = flatten(before, lowering, simplifierFor(lowering, "early"));
+    const picture = dumpDag(before), after = ifConvert(before, lowering, simplifierFor(lowering, "early"));
     assert.equal(dumpDag(before), picture);
     assert.deepEqual(verifyDag(after), [], definition);
     removed += branchesIn(before) - branchesIn(after);
@@ -77,7 +77,7 @@ Deno.test("a branch stays if its arm traps, loads or is long, or if it is predic
         ret i32 %result
       }
       !0 = !{!"branch_weights", i32 100, i32 1}`);
-    return branchesIn(flatten(dag, lowering));
+    return branchesIn(ifConvert(dag, lowering));
   }
   const long = "%s = add i32 %x, %y\n%t = xor i32 %s, %y\n%u = lshr i32 %t, %x\n%v = sub i32 %u, %s";
   assert.equal(branchesAfter("%v = add i32 %x, 1"), 0);

@@ -2,20 +2,20 @@ import type { Dag } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { compile } from "../../../../mod.ts";
 import { simplifierFor } from "../../../../passes/optimize/combine/combine.ts";
-import { promote } from "../../../../passes/optimize/mem2reg/mem2reg.ts";
+import { mem2reg } from "../../../../passes/optimize/mem2reg/mem2reg.ts";
 import { assert } from "../../../deps.ts";
 import { build, checkPass } from "../../../support/memory_programs.ts";
 
 const OBJECTS = ["%a", "%a", "%b", "%c", "%p", "%q"];
 
-checkPass("promotion", (dag, lowering) => promote(dag, lowering), OBJECTS);
-checkPass("promotion with rules", (dag, lowering) => promote(dag, lowering, simplifierFor(lowering, "early")), OBJECTS);
+checkPass("promotion", (dag, lowering) => mem2reg(dag, lowering), OBJECTS);
+checkPass("promotion with rules", (dag, lowering) => mem2reg(dag, lowering, simplifierFor(lowering, "early")), OBJECTS);
 
 function promoted(body: string) {
   const [dag, lowering] = build(`define i32 @f(ptr %p, i32 %x) {\nentry:\n${body}\n}
     declare void @use(ptr)
     declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)`);
-  return promote(dag, lowering, simplifierFor(lowering, "early"));
+  return mem2reg(dag, lowering, simplifierFor(lowering, "early"));
 }
 
 const count = (dag: Dag, op: Op) => dag.blocks.flatMap(({ nodes }) => nodes).filter((node) => node.op === op).length;

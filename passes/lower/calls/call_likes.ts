@@ -5,7 +5,7 @@
  * @module
  */
 
-import type { Transfer } from "../../../core/dag/dag.ts";
+import type { CallLike } from "../../../core/dag/dag.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import { def, form, type OperandSpec, symbol, use } from "../../../core/machine/form.ts";
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
@@ -19,20 +19,23 @@ export interface Pinned {
 
 type Pins = readonly Pinned[];
 
-export interface Transfers {
-  readonly receive: (results: Pins, lowering: Lowering) => Transfer;
-  readonly return: (operands: Pins, lowering: Lowering) => Transfer;
-  readonly call: (direct: boolean, operands: Pins, results: Pins, unwinds: boolean, lowering: Lowering) => Transfer;
+export interface CallLikes {
+  readonly receive: (results: Pins, lowering: Lowering) => CallLike;
+  readonly return: (operands: Pins, lowering: Lowering) => CallLike;
+  readonly call: (direct: boolean, operands: Pins, results: Pins, unwinds: boolean, lowering: Lowering) => CallLike;
   /** `computed` is where the callee's address waits, unless it is a symbol. */
-  readonly tailCall: (computed: Pinned | undefined, operands: Pins, lowering: Lowering) => Transfer;
+  readonly tailCall: (computed: Pinned | undefined, operands: Pins, lowering: Lowering) => CallLike;
 }
 
-export function transfersFor(convention: Convention): Transfers {
-  const known = new Map<string, Transfer>();
-  const shared = (key: string, declare: () => Transfer): Transfer => {
-    let transfer = known.get(key);
-    if (!transfer) known.set(key, transfer = declare());
-    return transfer;
+export function callLikesFor(convention: Convention): CallLikes {
+  const known = new Map<string, CallLike>();
+  const shared = (key: string, declare: () => CallLike): CallLike => {
+    let callLike = known.get(key);
+    if (!callLike) {
+      callLike = declare();
+      known.set(key, callLike);
+    }
+    return callLike;
   };
   const keyOf = (pins: Pins): string =>
     pins.reduce((key, pin) => key + String.fromCharCode(pin.register, pin.type.id), "");
