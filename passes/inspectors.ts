@@ -14,7 +14,7 @@ import { dumpCode } from "../core/machine/dump.ts";
 import type { ControlFlow } from "../core/support/control_flow.ts";
 import type { NativeLowering } from "../core/target/target.ts";
 import type { Snapshot } from "../core/target/tracer.ts";
-import type { Piece } from "./emit/object/object.ts";
+import type { Chunk } from "./emit/object/chunk.ts";
 import { freezeBody, freezeCode, freezeDag } from "./freeze.ts";
 import type { Inspector } from "./phase.ts";
 import type { Allocation } from "./regalloc/greedy/allocate.ts";
@@ -71,7 +71,9 @@ export const ALLOCATION: Inspector<{ readonly before: Code; readonly allocation:
 
 export const TEXT: Inspector<string> = { dump: (text) => text };
 
-export const PIECE: Inspector<Piece> = {
-  dump: ({ parts }) =>
-    parts.map(({ section, bytes }) => `${section.name}:\n${bytes.toHex().replace(/.{1,64}/g, "  $&\n")}`).join(""),
+export const CHUNK: Inspector<Chunk> = {
+  dump: ({ contributions }) =>
+    contributions.map(({ section, bytes }) => `${section.name}:\n${bytes.toHex().replace(/.{1,64}/g, "  $&\n")}`).join(
+      "",
+    ),
 };

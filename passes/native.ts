@@ -7,6 +7,7 @@
 
 import type { Body } from "../core/ir/instruction.ts";
 import type { Code } from "../core/machine/code.ts";
+import type { ObjectTarget } from "../core/object/file.ts";
 import type { Writer } from "../core/object/writer.ts";
 import { E, identity, pipe } from "../core/support/deps.ts";
 import { subtargetFor } from "../core/target/features.ts";
@@ -22,11 +23,10 @@ import { AssemblyWriter } from "./emit/assembly_writer.ts";
 import { writeFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { writeHead, writeTail } from "./emit/module.ts";
-import { elfFile } from "./emit/object/elf_file.ts";
+import type { Chunk } from "./emit/object/chunk.ts";
 import { gather } from "./emit/object/gather.ts";
-import type { Piece } from "./emit/object/object.ts";
 import { ObjectWriter } from "./emit/object/object_writer.ts";
-import { ALLOCATION, CODE, PIECE, TEXT } from "./inspectors.ts";
+import { ALLOCATION, CHUNK, CODE, TEXT } from "./inspectors.ts";
 import { callsReturnTwice } from "./lower/build/calls.ts";
 import { layOutFrame } from "./machine/frame/lay_out_frame.ts";
 import { reservedRegisters } from "./machine/frame/reserved.ts";
@@ -95,18 +95,23 @@ function nativeBackEnd<Output>({ writer, inspector, join }: Medium<Output>): Bac
 
 /** Only for a `NativeTarget`. */
 export const ASSEMBLY: BackEnd<string> = nativeBackEnd({
-  writer: ({ target, module }) => new AssemblyWriter(target.machine!.syntax, module.layout.littleEndian),
+  writer: ({ target, module }) => new AssemblyWriter(target.machine!, target.format!, module.layout.littleEndian),
   inspector: TEXT,
   join: (functions, { head, tail }) => head + functions.join("") + tail,
 });
 
-/** Only for a `NativeTarget` whose format is ELF, and whose machine has an encoding. */
-export const ELF_OBJECT: BackEnd<Piece> = nativeBackEnd({
-  writer: ({ target }, id) => new ObjectWriter(target.machine!, id),
-  inspector: PIECE,
-  join(functions, surroundings, { module, target, options }): Product {
+/** What a unit's objects are made for. Its target is a `NativeTarget`. */
+export function objectTargetOf({ target, module }: Pick<Unit, "target" | "module">): ObjectTarget {
+  return { machine: target.machine!, format: target.format!, layout: module.layout };
+}
+
+/** Object files in the target's format. Only for a `NativeTarget` whose machine has an `encoding`, and whose format a `file`. */
+export const OBJECT: BackEnd<Chunk> = nativeBackEnd({
+  writer: (unit, id) => new ObjectWriter(objectTargetOf(unit), id),
+  inspector: CHUNK,
+  join(functions, surroundings, { module, target: base, options }): Product {
     // The header may name an ABI that the features decide.
-    const { machine } = subtargetFor(target, { options, module, function: emittedFunctions(module)[0] });
-    return elfFile(gather(functions, surroundings, machine!), machine!.encoding!.elfFlags(module));
+    const target = subtargetFor(base, { options, module, function: emittedFunctions(module)[0] });
+    return target.format!.file!.write(gather(functions, surroundings, objectTargetOf({ target, module })), module);
   },
 });

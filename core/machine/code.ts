@@ -143,6 +143,6 @@ export interface Code {
   readonly slots: readonly FrameSlot[];
   /** Each jump table: the block that ends in it, and for each entry one of that block's edges. */
   readonly tables: readonly { readonly block: number; readonly edges: readonly number[] }[];
-  /** If the prologue is not at the entry: call frame information that says that the frame is there, and that it is not. */
+  /** If the prologue is not at the entry: unwind operations that say that the frame is there, and that it is not. */
   readonly lateFrame?: { readonly present: readonly Instruction[]; readonly absent: readonly Instruction[] };
 }

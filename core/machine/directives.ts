@@ -4,9 +4,15 @@
  * @module
  */
 
-import type { Catching, Scope, Section, SymbolType } from "../object/writer.ts";
+import type { Section } from "../object/section.ts";
+import type { ExceptionHandling, UnwindOp } from "../object/unwind.ts";
+import type { Scope, SymbolType } from "../object/writer.ts";
+import type { Register } from "./register.ts";
 
-/** Names and expressions arrive as they are to be written. */
+/**
+ * Names and expressions arrive as they are to be written. An optional directive is needed only by a format that asks its
+ * writer for that.
+ */
 export interface Directives {
   /** Goes on in a section. */
   readonly section: (section: Section) => string;
@@ -32,15 +38,25 @@ export interface Directives {
   readonly size: (name: string, bytes?: number) => string;
   /** Defines zeros that the linker merges by name. */
   readonly common: (name: string, bytes: number, align: number) => string;
-  /** Defines a symbol by an expression. */
-  readonly alias: (name: string, expression: string) => string;
+  /** Defines zeros in another section, without leaving the current one. */
+  readonly reserve?: (section: Section, name: string, bytes: number, align: number) => string;
+  /** Defines a symbol by an expression. An interior one is not at the start of the symbol that it is counted from. */
+  readonly alias: (name: string, expression: string, isInterior: boolean) => string;
   /** Gives another spelling to a name that need not be defined. */
   readonly standIn: (standIn: string, name: string) => string;
   /** Makes the linker keep a symbol. */
   readonly keep: (name: string) => string;
+  /** Gives an expression, and no line: the address of a word that the linker makes, and that holds the symbol's. */
+  readonly gotEntry?: (name: string) => string;
+  /** Passes an option to the linker. */
+  readonly linkerOption?: (words: readonly string[]) => string;
+  /** Lets the linker cut the module's sections at their symbols. */
+  readonly divideAtSymbols?: () => string;
   /** Goes before a function's instructions. */
-  readonly openFrame: (catching?: Catching) => string;
-  /** Goes after them. */
+  readonly openFrame: (handling?: ExceptionHandling) => string;
+  /** Tells the unwinder of all the operations that take effect at one place. */
+  readonly unwind: (ops: readonly UnwindOp[], dwarfNumber: (register: Register) => number) => string;
+  /** Goes after a function's instructions. */
   readonly closeFrame: () => string;
   /** Numbers a source file, whose path is these bytes. */
   readonly sourceFile: (number: number, path: Uint8Array) => string;

@@ -5,6 +5,7 @@
  * @module
  */
 
+import type { UnwindOp } from "../object/unwind.ts";
 import { NO_REGISTER, type Register, type RegisterClass, type RegisterSet } from "./register.ts";
 import { Template } from "./template.ts";
 
@@ -115,6 +116,10 @@ export interface Traits {
   readonly reach?: number;
   /** For a standard frame, which reaches a slot that is further away through its scratch register. */
   readonly offsets?: OffsetRange;
+  /** It stands for an unwind operation of this kind, and takes no bytes. `unwindInstruction` makes these. */
+  readonly unwind?: UnwindOp["kind"];
+  /** It is written as these, which share its operands, because the unwinder must hear of what happens between them. */
+  readonly writtenAs?: readonly (Form | UnwindOp)[];
   /** Traits that only its own target's passes know of. */
   readonly targetTraits?: object;
 }
@@ -132,19 +137,16 @@ export interface Form extends Traits {
   /** The indices of the first operands of these kinds, or -1. */
   readonly firstDisplacement: number;
   readonly firstBlock: number;
-  /** It is call frame information, which takes no bytes. */
-  readonly isDirective: boolean;
 }
 
 /** Declares an instruction. `{1}` in its template stands for operand 1, and `{1:name}` adds a modifier. */
 export function form(
-  syntax: string,
+  template: string | Template,
   specs: readonly (OperandSpec | readonly OperandSpec[])[],
   traits: Traits = {},
 ): Form {
   const operands = specs.flat();
   const registers: number[] = [];
-  const isDirective = syntax.startsWith(".cfi");
   let defCount = 0;
   let firstDisplacement = -1;
   let firstBlock = -1;
@@ -157,14 +159,13 @@ export function form(
   }
   // Every form has every field, so that hot code sees one shape.
   return {
-    template: new Template(syntax, operands),
-    syntax,
+    template: new Template(template, operands),
+    syntax: typeof template === "string" ? template : "",
     operands,
     registers,
     defCount,
     firstDisplacement,
     firstBlock,
-    isDirective,
     commutes: traits.commutes,
     prefersTie: traits.prefersTie,
     isCopy: traits.isCopy,
@@ -190,6 +191,8 @@ export function form(
     size: traits.size,
     reach: traits.reach,
     offsets: traits.offsets,
+    unwind: traits.unwind,
+    writtenAs: traits.writtenAs,
     targetTraits: traits.targetTraits,
   };
 }

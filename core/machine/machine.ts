@@ -64,14 +64,14 @@ export interface FrameLowering {
   readonly calleeBytes?: number;
   /** How far the frame pointer is below the stack pointer before the call. */
   readonly framePointerDepth: (frame: Frame) => number;
-  /** Both include their call frame information. The epilogue goes before each `return` instruction. */
+  /** Both include their unwind operations. The epilogue goes before each `return` instruction. */
   readonly prologue: (frame: Frame) => readonly Instruction[];
   readonly epilogue: (frame: Frame) => readonly Instruction[];
   /**
-   * Call frame information that takes back all of the prologue's. With it the prologue may run later than the
-   * entry, so it is given only if that destroys no register that the allocator hands out.
+   * The unwind operations that take back all of the prologue's. Giving them allows shrink-wrapping, which runs the
+   * prologue later than the entry, so it must then destroy no register that the allocator hands out.
    */
-  readonly forget?: (frame: Frame) => readonly Instruction[] | undefined;
+  readonly resetUnwinding?: (frame: Frame) => readonly Instruction[] | undefined;
   /** The bytes below the stack pointer where a leaf may keep its locals, unless one of its forms `usesStack`. */
   readonly redZoneBytes?: number;
   /** Set if the frame pointer is the cheaper base: how far from either pointer an offset is still short. */
@@ -115,7 +115,7 @@ export interface Syntax {
   readonly symbol: (target: Displacement, modifier: string, names: Names) => string;
   /** Jump tables hold whole addresses. Otherwise they hold 32-bit offsets from their own labels. */
   readonly hasAbsoluteTables?: boolean;
-  /** Those that differ from GNU's. */
+  /** The directives that differ from those of the target's format. */
   readonly directives?: Partial<Directives>;
   /** A jump table's label under a modifier. */
   readonly table?: (label: string, modifier: string) => string;
@@ -133,6 +133,8 @@ export interface Machine {
   /** A last look at a whole function, once it has its frame. */
   readonly afterFrame?: (code: Code) => Code;
   readonly syntax: Syntax;
+  /** A register's number in DWARF. Without this, it is the register's own. */
+  readonly dwarfNumber?: (register: Register) => number;
   /** Without it, the machine gives only assembly. */
   readonly encoding?: Encoding;
 }

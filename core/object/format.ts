@@ -1,22 +1,38 @@
 /**
- * An object format is a record: how it spells names, and starts and ends each kind of thing.
+ * An object format is a record: how it spells names, which section each kind of thing goes in, and how its assembly and
+ * its files are written.
  *
  * @module
  */
 
 import type { DataLayout } from "../ir/layout.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, Module } from "../ir/module.ts";
+import type { Directives } from "../machine/directives.ts";
 import type { CompileOptions } from "../target/options.ts";
+import type { ObjectFileFormat } from "./file.ts";
+import type { Section } from "./section.ts";
 import type { LinkSymbol } from "./symbol.ts";
-import type { Catching, Writer } from "./writer.ts";
+import type { ExceptionHandling } from "./unwind.ts";
+import type { Address, Writer } from "./writer.ts";
 
 /** Gives a symbol as an operand or an expression names it. */
 export type Spelling = (symbol: LinkSymbol) => string;
 
-/** Data that belongs to one function: jump tables, its exception table, and the words which that points through. */
-export type Companion = "tables" | "exceptions" | "pointers";
+/** Data that belongs to one function: its jump tables, its LSDA, and the words which the LSDA points through. */
+export type AuxiliaryData = "jumpTables" | "lsda" | "pointers";
 
+/** The file formats whose assemblers we know. */
+export type FormatFamily = "elf" | "machO";
+
+/** How a module is laid out in sections and symbols. */
 export interface ObjectFormat {
+  /** Whose operators an instruction uses to ask for a relocation: `@PLT` and `:lo12:` are ELF's, and `@PAGE` Mach-O's. */
+  readonly family: FormatFamily;
+  /** How the format's assembly is printed, unless the machine's syntax says otherwise. */
+  readonly directives: Directives;
+  /** How the format's object files are written. Without it, there is only assembly. */
+  readonly file?: ObjectFileFormat;
+
   /** How the names start of those requests in `ir/requests.ts` that depend on the format, and that this one writes. */
   readonly honours?: readonly string[];
   /** Starts a label that only the assembler sees. */
@@ -29,34 +45,37 @@ export interface ObjectFormat {
 
   readonly openModule: (out: Writer, module: Module) => void;
   readonly closeModule: (out: Writer, module: Module) => void;
-  /** Up to the function's own label. */
+  /** Writes all that precedes a function's code, up to its own label. */
   readonly openFunction: (out: Writer, owner: GlobalFunction, align: number, options: CompileOptions) => void;
   readonly closeFunction: (out: Writer, owner: GlobalFunction) => void;
-  /** The bytes that stand for the body of a function that has no instructions. */
+  /** How many bytes stand for the body of a function that has no instructions. */
   readonly emptyBodyBytes: number;
-  readonly companionSection: (out: Writer, kind: Companion, owner: GlobalFunction, options: CompileOptions) => void;
-  readonly poolSection: (out: Writer, bytes: number) => void;
+  /** Enters the section for some of a function's data. */
+  readonly openAuxiliary: (out: Writer, kind: AuxiliaryData, owner: GlobalFunction, options: CompileOptions) => void;
+  /** The section for a pooled constant of so many bytes. */
+  readonly poolSection: (bytes: number) => Section;
 
+  /** Says what the linker must know of a global that the module only declares. */
   readonly declaration: (out: Writer, global: Global) => void;
   /** Gives the function that defines each of the module's variables, section and all. */
   readonly variableWriter: (out: Writer, module: Module, options: CompileOptions) => (variable: GlobalVariable) => void;
   readonly alias: (out: Writer, alias: GlobalAlias, layout: DataLayout) => void;
-  /** For the address of a function that runs before or after `main`, and is not wanted without `key`. */
-  readonly initializerSection: (out: Writer, when: "start" | "exit", priority: number, key: Global | undefined) => void;
+  /** The section for the address of a function that runs before or after `main`, and is not wanted without `key`. */
+  readonly initializerSection: (when: "start" | "exit", priority: number, key: Global | undefined) => Section;
 
-  /** For a function whose exception table has this label. */
-  readonly catching: (personality: LinkSymbol, table: string) => Catching;
-  /** The linker may shorten code, so an exception table needs room for the distances that it will fill in. */
-  readonly hasElasticCode?: boolean;
-  /** For ARM's kind of exception table: writes a word that leads to a type's information. */
+  /** How the unwinder finds a personality routine, and the LSDA that has this label. */
+  readonly exceptionHandling: (personality: LinkSymbol, lsda: string) => ExceptionHandling;
+  /** The linker may shorten code, so an LSDA needs room for the distances that it will fill in. */
+  readonly hasLinkerRelaxation?: boolean;
+  /** Writes a word that leads to a type's information. A format that has this gets the LSDAs of ARM's EHABI. */
   readonly typeWord?: (out: Writer, name: string) => void;
-  /** Follows the function and any exception table of its own. */
-  readonly closeUnwinding?: (out: Writer, owner: GlobalFunction, catches: boolean) => void;
-  /** Names a word that holds the symbol's address. `makeWord` adds one to the function's data. */
-  readonly pointerTo: (symbol: LinkSymbol, makeWord: Spelling) => string;
+  /** Writes what follows a function and its LSDA. */
+  readonly closeUnwinding?: (out: Writer, owner: GlobalFunction, hasLsda: boolean) => void;
+  /** The address of a word that holds the symbol's address. `makeWord` adds such a word to the function's data. */
+  readonly pointerTo: (symbol: LinkSymbol, makeWord: Spelling) => Address;
 
-  /** Starts `debug_info` for "info", and so on. */
-  readonly debugSection: (out: Writer, name: string) => void;
+  /** DWARF's `debug_info` section for "info", and so on. */
+  readonly debugSection: (name: string) => Section;
   /** Debug sections stay in their object file, so a module's part of one always starts at 0. */
   readonly keepsDebugApart: boolean;
 }

@@ -1,8 +1,8 @@
 /**
  * Where a module's code and data are written. One writer prints assembly, and another makes an object's bytes, so what
- * lies in a file is decided once for both.
+ * lies in a file is decided once for both, and in the same terms for every file format.
  *
- * Names are spelled as in assembly. Each function has a writer of its own, as do the module's head and its tail.
+ * Names are spelled as in assembly. Each function has a writer of its own, as do the module's header and its trailer.
  *
  * @module
  */
@@ -10,26 +10,8 @@
 import type { Instruction } from "../machine/code.ts";
 import type { Names } from "../machine/machine.ts";
 import type { Position } from "../support/refusal.ts";
-
-/** An ELF section. */
-export interface Section {
-  readonly name: string;
-  /**
-   * In an assembler's letters: allocated, writable, executable, `T`hread-local, `M`erged, `S`trings, `R`etained, and
-   * `e`xcluded from the link.
-   */
-  readonly flags: string;
-  /** A number is a type that not every assembler has a name for. */
-  readonly type: "progbits" | "nobits" | "init_array" | "fini_array" | "preinit_array" | "note" | number;
-  /** Sets it apart from other sections of the same name. */
-  readonly unique?: number;
-  /** The linker keeps it for just as long as it keeps this symbol's section. */
-  readonly linkedTo?: string;
-  /** For a section whose entries the linker merges. */
-  readonly entrySize?: number;
-  /** The linker keeps or drops a group whole, and keeps only one comdat of each name. */
-  readonly group?: { readonly name: string; readonly isComdat: boolean };
-}
+import type { Section } from "./section.ts";
+import type { ExceptionHandling, UnwindOp } from "./unwind.ts";
 
 /** The address of what is written next. */
 export const HERE = ".";
@@ -39,55 +21,71 @@ export interface Address {
   readonly plus: string;
   readonly offset?: bigint;
   readonly minus?: string;
+  /** `plus` stands for a word that the linker makes, and that holds the label's address. Only for a 4-byte difference. */
+  readonly isGotEntry?: boolean;
 }
 
-export type Scope = "globl" | "weak" | "hidden" | "protected";
-export type SymbolType = "function" | "object" | "gnu_indirect_function";
+/**
+ * Who sees a symbol. A `weak` definition is global, and gives way to another. A `weakReference` is null if nothing
+ * defines it. No other library sees a `hidden` symbol, or can replace a `protected` one.
+ */
+export type Scope = "global" | "weak" | "weakReference" | "hidden" | "protected";
 
-/** How the unwinder finds a function's landing pads. */
-export interface Catching {
-  /** Leads to the word that holds the personality routine's address. */
-  readonly personality: string;
-  readonly table: string;
-  /** DWARF's number for how the table's address is stored. */
-  readonly tableEncoding: number;
-}
+/** What a symbol names. The loader calls an `indirectFunction` to learn the real function's address. */
+export type SymbolType = "function" | "object" | "indirectFunction";
 
+/** Receives one function, or what lies before or after all of them. */
 export interface Writer {
-  /** Whole lines that only an assembler can read. */
+  /** Adds whole lines that only an assembler can read. */
   text(lines: string, position?: Position): void;
+  /** Goes on at the end of a section. */
   section(section: Section): void;
+  /** Pads to a multiple of a power of two. */
   align(bytes: number): void;
-  /** A label that only this writer mentions. */
+  /** Defines a label that only this writer mentions. */
   label(name: string): void;
-  /** A label that any may. */
+  /** Defines a label that any writer may mention. */
   define(name: string): void;
 
   bytes(values: readonly number[]): void;
   string(bytes: Uint8Array): void;
-  /** Of any size, as a store would leave it. */
+  /** Writes an integer of any size, as a store would leave it. */
   integer(bytes: number, bits: bigint): void;
   zeros(count: number): void;
+  /** Writes an address, or the difference of two, in 1, 2, 4 or 8 bytes. */
   address(bytes: number, value: Address): void;
-  /** Between two of this writer's labels, in unsigned LEB128. */
+  /** Writes the distance between two of this writer's labels, in unsigned LEB128. */
   distance(from: string, to: string): void;
 
   scope(name: string, scope: Scope): void;
   type(name: string, type: SymbolType): void;
-  /** Without a size, the symbol ends here. */
+  /** Gives a symbol's size. Without `bytes`, the symbol ends here. */
   size(name: string, bytes?: number): void;
+  /** Defines zeros that the linker merges by name. */
   common(name: string, bytes: number, align: number): void;
+  /** Defines zeros in another section, without leaving the current one. */
+  reserve(section: Section, name: string, bytes: number, align: number): void;
+  /** Defines a symbol at a fixed distance from another. */
   alias(name: string, value: Address): void;
-  /** Another spelling of `name`, which need not be defined. */
+  /** Gives another spelling to `name`, which need not be defined. */
   standIn(standIn: string, name: string): void;
-  /** The linker must keep the symbol for as long as it keeps this section. */
+  /** Makes the linker keep a symbol, at least for as long as it keeps the current section. */
   keep(name: string): void;
 
+  /** Passes an option to the linker, in a format that keeps those outside its sections. */
+  linkerOption(words: readonly string[]): void;
+  /** Lets the linker cut the module's sections at their symbols. */
+  divideAtSymbols(): void;
+
   instruction(instruction: Instruction, names: Names): void;
-  /** These go round the code that call frame information describes. */
-  openFrame(catching?: Catching): void;
+  /** Starts the code that one entry of the unwind tables describes. */
+  openFrame(handling?: ExceptionHandling): void;
+  /** Gives all the unwind operations that take effect here. */
+  unwind(ops: readonly UnwindOp[]): void;
+  /** Ends the code that `openFrame` started. */
   closeFrame(): void;
-  /** Files are numbered from 1, in order. The path has a character for each byte. */
+  /** Numbers a source file, from 1 and in order. The path has a character for each byte. */
   sourceFile(number: number, path: string): void;
+  /** Says where the next instructions came from. */
   sourceLine(file: number, line: number, column: number, endsPrologue: boolean): void;
 }

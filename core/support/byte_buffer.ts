@@ -1,5 +1,5 @@
 /**
- * Gathers bytes. Numbers are written little-endian.
+ * Gathers bytes.
  *
  * @module
  */
@@ -7,6 +7,9 @@
 export class ByteBuffer {
   #room = new Uint8Array(64);
   length = 0;
+
+  /** `littleEndian` is the byte order of the numbers that are added. */
+  constructor(private readonly littleEndian = true) {}
 
   /** Adds so many zeros, and gives the offset of the first. */
   extend(count: number): number {
@@ -29,12 +32,15 @@ export class ByteBuffer {
   number(bytes: number, value: number): void {
     const at = this.extend(bytes);
     const room = this.#room;
-    for (let i = 0; i < bytes; i++) room[at + i] = value >> 8 * i;
+    if (this.littleEndian) { for (let i = 0; i < bytes; i++) room[at + i] = value >> 8 * i; }
+    else for (let i = 0; i < bytes; i++) room[at + bytes - 1 - i] = value >> 8 * i;
   }
 
   integer(bytes: number, bits: bigint): void {
-    for (let done = 0; done < bytes; done += 4, bits >>= 32n) {
-      this.number(Math.min(4, bytes - done), Number(bits & 0xffffffffn));
+    for (let done = 0; done < bytes; done += 4) {
+      const step = Math.min(4, bytes - done);
+      const lowerBytes = this.littleEndian ? done : bytes - done - step;
+      this.number(step, Number((lowerBytes ? bits >> BigInt(8 * lowerBytes) : bits) & 0xffffffffn));
     }
   }
 

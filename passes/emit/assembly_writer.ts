@@ -6,44 +6,55 @@
 
 import type { Instruction } from "../../core/machine/code.ts";
 import type { Directives } from "../../core/machine/directives.ts";
-import type { Names, Syntax } from "../../core/machine/machine.ts";
-import type { Address, Catching, Scope, Section, SymbolType, Writer } from "../../core/object/writer.ts";
-import { GNU_DIRECTIVES } from "./gnu_directives.ts";
+import type { Machine, Names, Syntax } from "../../core/machine/machine.ts";
+import type { Register } from "../../core/machine/register.ts";
+import type { ObjectFormat } from "../../core/object/format.ts";
+import type { Section } from "../../core/object/section.ts";
+import type { ExceptionHandling, UnwindOp } from "../../core/object/unwind.ts";
+import type { Address, Scope, SymbolType, Writer } from "../../core/object/writer.ts";
+import { identity } from "../../core/support/deps.ts";
 import { printInstruction } from "./instruction.ts";
 import { bytesOf } from "./text.ts";
 
 /** A longer string goes on several lines. */
 const BYTES_PER_LINE = 256;
 
-/** Pieces are joined now and then. Otherwise each would stay alive to the end, and the collector would copy them all. */
-const PIECES_PER_CHUNK = 1024;
-
-function expression({ plus, minus, offset = 0n }: Address): string {
-  return plus + (minus ? `-${minus}` : "") + (offset > 0n ? `+${offset}` : offset ? `${offset}` : "");
-}
+/** Strings are joined now and then. Otherwise each would stay alive to the end, and the collector would copy them all. */
+const MOST_PENDING = 1024;
 
 export class AssemblyWriter implements Writer {
-  #chunks = "";
-  #pieces: string[] = [];
+  #joined = "";
+  #pending: string[] = [];
   #section: Section | undefined;
+  readonly #syntax: Syntax;
   readonly #spell: Directives;
+  readonly #dwarfNumber: (register: Register) => number;
 
-  constructor(private readonly syntax: Syntax, private readonly littleEndian: boolean) {
-    this.#spell = syntax.directives ? { ...GNU_DIRECTIVES, ...syntax.directives } : GNU_DIRECTIVES;
+  constructor(
+    { syntax, dwarfNumber = identity }: Machine,
+    format: ObjectFormat,
+    private readonly littleEndian: boolean,
+  ) {
+    this.#syntax = syntax;
+    this.#spell = syntax.directives ? { ...format.directives, ...syntax.directives } : format.directives;
+    this.#dwarfNumber = dwarfNumber;
   }
 
   finish(): string {
-    return this.#chunks + this.#pieces.join("");
+    return this.#joined + this.#pending.join("");
   }
 
   text(lines: string): void {
-    if (this.#pieces.push(lines) < PIECES_PER_CHUNK) return;
-    this.#chunks = this.finish();
-    this.#pieces = [];
+    this.#pending.push(lines);
+    if (this.#pending.length < MOST_PENDING) return;
+    this.#joined = this.finish();
+    this.#pending = [];
   }
 
   section(section: Section): void {
-    if (section !== this.#section) this.text(this.#spell.section(this.#section = section));
+    if (section === this.#section) return;
+    this.#section = section;
+    this.text(this.#spell.section(section));
   }
 
   align(bytes: number): void {
@@ -51,7 +62,7 @@ export class AssemblyWriter implements Writer {
   }
 
   label(name: string): void {
-    this.#pieces.push(this.#spell.label(name));
+    this.#pending.push(this.#spell.label(name));
   }
 
   define(name: string): void {
@@ -81,7 +92,12 @@ export class AssemblyWriter implements Writer {
   }
 
   address(bytes: number, value: Address): void {
-    this.text(this.#spell.value(bytes, expression(value)));
+    this.text(this.#spell.value(bytes, this.#expression(value)));
+  }
+
+  #expression({ plus, minus, offset = 0n, isGotEntry }: Address): string {
+    const start = isGotEntry ? this.#spell.gotEntry!(plus) : plus;
+    return start + (minus ? `-${minus}` : "") + (offset > 0n ? `+${offset}` : offset ? `${offset}` : "");
   }
 
   distance(from: string, to: string): void {
@@ -104,8 +120,12 @@ export class AssemblyWriter implements Writer {
     this.text(this.#spell.common(name, bytes, align));
   }
 
+  reserve(section: Section, name: string, bytes: number, align: number): void {
+    this.text(this.#spell.reserve!(section, name, bytes, align));
+  }
+
   alias(name: string, value: Address): void {
-    this.text(this.#spell.alias(name, expression(value)));
+    this.text(this.#spell.alias(name, this.#expression(value), Boolean(value.offset)));
   }
 
   standIn(standIn: string, name: string): void {
@@ -116,12 +136,24 @@ export class AssemblyWriter implements Writer {
     this.text(this.#spell.keep(name));
   }
 
-  instruction({ form, operands }: Instruction, names: Names): void {
-    printInstruction(form, operands, this.syntax, names, this.#pieces);
+  linkerOption(words: readonly string[]): void {
+    this.text(this.#spell.linkerOption!(words));
   }
 
-  openFrame(catching?: Catching): void {
-    this.text(this.#spell.openFrame(catching));
+  divideAtSymbols(): void {
+    this.text(this.#spell.divideAtSymbols!());
+  }
+
+  instruction({ form, operands }: Instruction, names: Names): void {
+    printInstruction(form, operands, this.#syntax, names, this.#pending);
+  }
+
+  openFrame(handling?: ExceptionHandling): void {
+    this.text(this.#spell.openFrame(handling));
+  }
+
+  unwind(ops: readonly UnwindOp[]): void {
+    this.text(this.#spell.unwind(ops, this.#dwarfNumber));
   }
 
   closeFrame(): void {

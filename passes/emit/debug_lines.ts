@@ -88,7 +88,7 @@ export function writeDebugUnit(
   const label = (name: string): string => `${labelPrefix}debug_${name}`;
   const offsetOf = (name: string): void => keepsDebugApart ? out.zeros(4) : out.address(4, { plus: label(name) });
   function open(name: string): void {
-    debugSection(out, name);
+    out.section(debugSection(name));
     out.label(label(name));
   }
 

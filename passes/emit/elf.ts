@@ -18,6 +18,8 @@ import * as sections from "./elf_sections.ts";
 import { variableSections } from "./elf_variables.ts";
 import { RELATIVE } from "./exceptions.ts";
 import { aliasValue, emittedFunctions, usedGlobals } from "./globals.ts";
+import { GNU_DIRECTIVES } from "./gnu_directives.ts";
+import { ELF_FILE } from "./object/elf_file.ts";
 import { mangle } from "./text.ts";
 
 /** Who can see the symbol. */
@@ -26,7 +28,8 @@ function bind(out: Writer, global: Global): void {
   if (linkage === "private" || linkage === "internal") return;
   const name = definedName(global);
   const isStrong = linkage === "external" || linkage === "common" || linkage === "available_externally";
-  if (!isStrong || !global.isDeclaration) out.scope(name, isStrong ? "globl" : "weak");
+  if (!isStrong) out.scope(name, global.isDeclaration ? "weakReference" : "weak");
+  else if (!global.isDeclaration) out.scope(name, "global");
   if (visibility !== "default") out.scope(name, visibility);
 }
 
@@ -70,7 +73,7 @@ function variableWriter(out: Writer, module: Module, options: CompileOptions): (
 
 function alias(out: Writer, global: GlobalAlias, layout: DataLayout): void {
   const isCode = global.valueType.kind === "function";
-  describe(out, global, global.kind === "ifunc" ? "gnu_indirect_function" : isCode ? "function" : "object");
+  describe(out, global, global.kind === "ifunc" ? "indirectFunction" : isCode ? "function" : "object");
   out.alias(definedName(global), aliasValue(global, layout, definedName));
   if (!isCode) measure(out, global, layout.sizeOf(global.valueType));
 }
@@ -94,7 +97,7 @@ function closeModule(out: Writer, module: Module): void {
     emittedFunctions(module).flatMap(({ personality }) => personality?.kind === "global" ? [personality.global] : []),
   );
   for (const routine of routines) {
-    out.section(sections.companionSection("pointers"));
+    out.section(sections.auxiliarySection("pointers"));
     writePointer(out, personalityPointer(routine), symbolName(routine), module.layout);
   }
   keepUsed(out, module);
@@ -104,6 +107,9 @@ function closeModule(out: Writer, module: Module): void {
 
 /** Sections and symbols as on Linux. */
 export const ELF: ObjectFormat = {
+  family: "elf",
+  directives: GNU_DIRECTIVES,
+  file: ELF_FILE,
   honours: [
     "associated",
     "exclude",
@@ -123,15 +129,14 @@ export const ELF: ObjectFormat = {
   openFunction,
   closeFunction: measure,
   emptyBodyBytes: 0,
-  companionSection: (out, kind, owner, options) => out.section(sections.companionSection(kind, owner, options)),
-  poolSection: (out, bytes) => out.section(sections.poolSection(bytes)),
+  openAuxiliary: (out, kind, owner, options) => out.section(sections.auxiliarySection(kind, owner, options)),
+  poolSection: sections.poolSection,
   declaration: bind,
   variableWriter,
   alias,
-  initializerSection: (out, when, priority, key) =>
-    out.section(sections.constructorSection(when === "start" ? "init_array" : "fini_array", priority, key)),
-  catching: (routine, table) => ({ personality: personalityPointer(routine), table, tableEncoding: RELATIVE }),
-  pointerTo: (symbol, makeWord) => makeWord(symbol),
-  debugSection: (out, name) => out.section(sections.debugSection(name)),
+  initializerSection: sections.initializerSection,
+  exceptionHandling: (routine, lsda) => ({ personality: personalityPointer(routine), lsda, lsdaEncoding: RELATIVE }),
+  pointerTo: (symbol, makeWord) => ({ plus: makeWord(symbol) }),
+  debugSection: sections.debugSection,
   keepsDebugApart: false,
 };

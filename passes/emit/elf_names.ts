@@ -49,5 +49,5 @@ export function declareStandIn(out: Writer, global: Global): void {
   const standIn = name[0] === '"' ? symbolName(global) : name;
   if (standIn === name) return;
   out.standIn(standIn, name);
-  if (global.linkage === "external" || global.linkage === "available_externally") out.scope(name, "globl");
+  if (global.linkage === "external" || global.linkage === "available_externally") out.scope(name, "global");
 }

@@ -5,13 +5,15 @@
  */
 
 import type { Module } from "../../core/ir/module.ts";
-import type { Section, Writer } from "../../core/object/writer.ts";
+import { type Section, SectionAttribute } from "../../core/object/section.ts";
+import type { Writer } from "../../core/object/writer.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import { bytesOf } from "./text.ts";
 
-const LIBRARIES: Section = { name: ".deplibs", flags: "MS", type: 0x6fff4c04, entrySize: 1 };
-const OPTIONS: Section = { name: '".linker-options"', flags: "e", type: 0x6fff4c01 };
-const COMMANDS: Section = { name: ".GCC.command.line", flags: "MS", type: "progbits", entrySize: 1 };
+const { none, excluded } = SectionAttribute;
+const LIBRARIES: Section = { name: ".deplibs", kind: "dependentLibraries", attributes: none, entrySize: 1 };
+const OPTIONS: Section = { name: '".linker-options"', kind: "linkerOptions", attributes: excluded };
+const COMMANDS: Section = { name: ".GCC.command.line", kind: "strings", attributes: none, entrySize: 1 };
 
 function writeStrings(out: Writer, section: Section, strings: readonly string[]): void {
   if (strings.length === 0) return;

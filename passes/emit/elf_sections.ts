@@ -5,23 +5,31 @@
  */
 
 import type { Global, GlobalFunction } from "../../core/ir/module.ts";
-import type { Companion } from "../../core/object/format.ts";
-import type { Section } from "../../core/object/writer.ts";
+import type { AuxiliaryData } from "../../core/object/format.ts";
+import { type Section, SectionAttribute } from "../../core/object/section.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 import { groupName } from "./elf_names.ts";
 import { exactName, mangle } from "./text.ts";
 
-export const TEXT: Section = { name: ".text", flags: "ax", type: "progbits" };
-export const READ_ONLY: Section = { name: ".rodata", flags: "a", type: "progbits" };
-export const STRINGS: Section = { name: ".rodata.str1.1", flags: "aMS", type: "progbits", entrySize: 1 };
-export const RELOCATED: Section = { name: ".data.rel.ro", flags: "aw", type: "progbits" };
-export const DATA: Section = { name: ".data", flags: "aw", type: "progbits" };
-export const ZEROED: Section = { name: ".bss", flags: "aw", type: "nobits" };
-export const THREAD_DATA: Section = { name: ".tdata", flags: "awT", type: "progbits" };
-export const THREAD_ZEROED: Section = { name: ".tbss", flags: "awT", type: "nobits" };
+const { none, loaded, code, data, threadData, retained } = SectionAttribute;
 
-export const NO_EXECUTABLE_STACK: Section = { name: '".note.GNU-stack"', flags: "", type: "progbits" };
+export const TEXT: Section = { name: ".text", kind: "bytes", attributes: code };
+export const READ_ONLY: Section = { name: ".rodata", kind: "bytes", attributes: loaded };
+export const STRINGS: Section = { name: ".rodata.str1.1", kind: "strings", attributes: loaded, entrySize: 1 };
+export const RELOCATED: Section = { name: ".data.rel.ro", kind: "bytes", attributes: data };
+export const DATA: Section = { name: ".data", kind: "bytes", attributes: data };
+export const ZEROED: Section = { name: ".bss", kind: "zeros", attributes: data };
+export const THREAD_DATA: Section = { name: ".tdata", kind: "bytes", attributes: threadData };
+export const THREAD_ZEROED: Section = { name: ".tbss", kind: "zeros", attributes: threadData };
+export const CONSTRUCTORS: Section = { name: ".init_array", kind: "constructors", attributes: data };
+export const DESTRUCTORS: Section = { name: ".fini_array", kind: "destructors", attributes: data };
+export const EH_FRAME: Section = { name: ".eh_frame", kind: "bytes", attributes: loaded };
+
+export const NO_EXECUTABLE_STACK: Section = { name: '".note.GNU-stack"', kind: "bytes", attributes: none };
+
+/** The priority of a constructor or destructor that asks for none. */
+const LAST_PRIORITY = 65535;
 
 /** The section with its name as assembly spells it, in its owner's group. */
 export function owned(section: Section, owner: Global | undefined): Section {
@@ -46,35 +54,33 @@ export function functionSection(owner: GlobalFunction, options: CompileOptions):
   return ownSection(TEXT, owner, options.functionSections);
 }
 
-const COMPANIONS = { tables: READ_ONLY, exceptions: { ...READ_ONLY, name: ".gcc_except_table" }, pointers: RELOCATED };
+const AUXILIARY: Readonly<Record<AuxiliaryData, Section>> = {
+  jumpTables: READ_ONLY,
+  lsda: { ...READ_ONLY, name: ".gcc_except_table" },
+  pointers: RELOCATED,
+};
 
-/** For a function's data, which must go when it does. Without an owner, for the module's. */
-export function companionSection(
-  kind: Companion,
-  owner?: GlobalFunction,
-  options?: CompileOptions,
-): Section {
-  return owner ? ownSection(COMPANIONS[kind], owner, options?.functionSections) : COMPANIONS[kind];
+/** The section for a function's data, which must go when it does. Without an owner, that for the module's. */
+export function auxiliarySection(kind: AuxiliaryData, owner?: GlobalFunction, options?: CompileOptions): Section {
+  return owner ? ownSection(AUXILIARY[kind], owner, options?.functionSections) : AUXILIARY[kind];
 }
 
 export function retainedSection(owner: Global): Section {
-  return owned({ ...READ_ONLY, name: ".rodata.llvm.used", flags: "aR" }, owner);
+  return owned({ name: ".rodata.llvm.used", kind: "bytes", attributes: loaded | retained }, owner);
 }
 
 export function debugSection(name: string): Section {
-  return { name: `.debug_${name}`, flags: "", type: "progbits" };
+  return { name: `.debug_${name}`, kind: "debug", attributes: none };
 }
 
 export function poolSection(bytes: number): Section {
-  return bytes >= 4 ? { ...READ_ONLY, name: `.rodata.cst${bytes}`, flags: "aM", entrySize: bytes } : READ_ONLY;
+  if (bytes < 4) return READ_ONLY;
+  return { name: `.rodata.cst${bytes}`, kind: "literals", attributes: loaded, entrySize: bytes };
 }
 
 /** `key` names the global whose group the entry belongs to. */
-export function constructorSection(
-  type: "init_array" | "fini_array",
-  priority: number,
-  key: Global | undefined,
-): Section {
-  const suffix = priority === 65535 ? "" : `.${String(priority).padStart(5, "0")}`;
-  return owned({ name: `.${type}${suffix}`, flags: "aw", type }, key);
+export function initializerSection(when: "start" | "exit", priority: number, key: Global | undefined): Section {
+  const list = when === "start" ? CONSTRUCTORS : DESTRUCTORS;
+  const suffix = priority === LAST_PRIORITY ? "" : `.${String(priority).padStart(5, "0")}`;
+  return owned({ ...list, name: list.name + suffix }, key);
 }

@@ -1,20 +1,22 @@
 /**
  * Which ELF section each variable goes in.
  *
- * A named section has the flags that its variables need, and those that assemblers infer from its name. Where functions
- * have the same name with other flags, the variables get a second section of that name.
+ * A named section has the attributes that its variables need, and those that assemblers infer from its name. Where functions
+ * have the same name with other attributes, the variables get a second section of that name.
  *
  * @module
  */
 
 import type { GlobalVariable, Module } from "../../core/ir/module.ts";
-import type { Section } from "../../core/object/writer.ts";
+import { type Section, SectionAttribute } from "../../core/object/section.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 import { isAllZero, isMergeableString, mentionsAddress } from "./data.ts";
 import { definedName } from "./elf_names.ts";
 import {
+  CONSTRUCTORS,
   DATA,
+  DESTRUCTORS,
   owned,
   ownSection,
   READ_ONLY,
@@ -27,72 +29,74 @@ import {
 } from "./elf_sections.ts";
 import { isEmitted } from "./globals.ts";
 
+const { none, loaded, data, threadLocal, excluded } = SectionAttribute;
+
 const USUAL: readonly Section[] = [TEXT, READ_ONLY, RELOCATED, DATA, ZEROED, THREAD_DATA, THREAD_ZEROED];
 
-/** Sections whose names imply a type and some flags, as do those that extend the names after a dot. */
+/** Sections whose names imply a kind and some attributes, as do those that extend the names after a dot. */
 const WELL_KNOWN: readonly Section[] = [
   ...USUAL,
   ...[".sbss", ".lbss", ".gnu.linkonce.b"].map((name) => ({ ...ZEROED, name })),
-  ...(["init_array", "fini_array", "preinit_array"] as const).map((type) => ({ name: `.${type}`, flags: "aw", type })),
-  { name: ".note", flags: "a", type: "note" },
-  { name: ".notes", flags: "a", type: "note" },
-  { name: ".llvm.offloading", flags: "", type: 0x6fff4c0b },
-  { name: ".llvm.lto", flags: "", type: 0x6fff4c0c },
+  CONSTRUCTORS,
+  DESTRUCTORS,
+  { name: ".preinit_array", kind: "earlyConstructors", attributes: data },
+  { name: ".note", kind: "note", attributes: loaded },
+  { name: ".notes", kind: "note", attributes: loaded },
+  { name: ".llvm.offloading", kind: "offloading", attributes: none },
+  { name: ".llvm.lto", kind: "embeddedIr", attributes: none },
 ];
 
 /** Tools read these from the file, so they are not loaded. */
 const UNLOADED = /^(\.llvmbc|\.llvmcmd|__llvm_cov(map|fun|data|names))$/;
 
-/** The numbers that set sections of one name apart. An associated variable adds its index to the last. */
-const UNIQUE_FOR_VARIABLES = 1, UNIQUE_FOR_ASSOCIATED = 2;
+/** Sets variables apart from functions whose section has the same name. */
+const UNIQUE_FOR_VARIABLES = 1;
+/** An associated variable gets a section of its own, by adding its index to this. */
+const UNIQUE_FOR_ASSOCIATED = 2;
 
 function naturalSection(variable: GlobalVariable): Section {
-  const { threadLocal, isConstant } = variable;
   const value = variable.initializer!;
-  if (threadLocal) return isAllZero(value) ? THREAD_ZEROED : THREAD_DATA;
-  if (!isConstant) return isAllZero(value) ? ZEROED : DATA;
+  if (variable.threadLocal) return isAllZero(value) ? THREAD_ZEROED : THREAD_DATA;
+  if (!variable.isConstant) return isAllZero(value) ? ZEROED : DATA;
   if (mentionsAddress(value)) return RELOCATED;
   return isMergeableString(variable) ? STRINGS : READ_ONLY;
-}
-
-function union(...flags: readonly string[]): string {
-  return [..."aewxT"].filter((letter) => flags.some((each) => each.includes(letter))).join("");
 }
 
 /** The section that the variable would get if no other global named it. */
 function namedSection(variable: GlobalVariable, name: string): Section {
   const known = WELL_KNOWN.find((section) => `${name}.`.startsWith(`${section.name}.`));
-  const type = known?.type ?? "progbits";
+  const { kind, attributes: implied } = known ?? { kind: "bytes" as const, attributes: none };
   const cannot = (reason: string): never =>
     refuse(`Cannot put this variable in the section ${JSON.stringify(name)}, which ${reason}`, variable.position);
-  if (type === "nobits" && !isAllZero(variable.initializer!)) cannot("holds only zeros");
-  if (known?.flags.includes("T") && !variable.threadLocal) cannot("is thread-local");
-  if (variable.attachments?.exclude) return { name, flags: "e", type };
-  return { name, flags: UNLOADED.test(name) ? "" : union(naturalSection(variable).flags, known?.flags ?? ""), type };
+  if (kind === "zeros" && !isAllZero(variable.initializer!)) cannot("holds only zeros");
+  if (implied & threadLocal && !variable.threadLocal) cannot("is thread-local");
+  if (variable.attachments?.exclude) return { name, kind, attributes: excluded };
+  return { name, kind, attributes: UNLOADED.test(name) ? none : naturalSection(variable).attributes | implied };
 }
 
-/** The flags of the sections that have one name. */
+/** The attributes of the sections that have one name. */
 interface Claims {
-  /** Of functions, or of the section that we use ourselves. */
-  fixed?: string;
-  variables?: string;
+  /** What functions need, or what the section has that we use ourselves. */
+  fixed?: SectionAttribute;
+  /** All that the variables need. */
+  variables?: SectionAttribute;
 }
 
 function claimsOf({ globals }: Module): Map<string, Claims> {
-  const all = new Map<string, Claims>(USUAL.map(({ name, flags }) => [name, { fixed: flags }]));
+  const all = new Map<string, Claims>(USUAL.map(({ name, attributes }) => [name, { fixed: attributes }]));
   for (const global of globals) {
     if (!global.section || !isEmitted(global)) continue;
     const claims = all.get(global.section) ?? {};
     all.set(global.section, claims);
-    if (global.kind === "function") claims.fixed = TEXT.flags;
+    if (global.kind === "function") claims.fixed = TEXT.attributes;
     if (global.kind !== "variable") continue;
-    const { flags } = namedSection(global, global.section);
-    const others = claims.variables ?? claims.fixed ?? flags;
-    if (others.includes("T") !== flags.includes("T")) {
+    const { attributes } = namedSection(global, global.section);
+    const others = claims.variables ?? claims.fixed ?? attributes;
+    if ((others & threadLocal) !== (attributes & threadLocal)) {
       const name = JSON.stringify(global.section);
       refuse(`Cannot put thread-local variables in the section ${name}, beside anything else`, global.position);
     }
-    claims.variables = union(claims.variables ?? "", flags);
+    claims.variables = (claims.variables ?? none) | attributes;
   }
   return all;
 }
@@ -103,9 +107,9 @@ export function variableSections(module: Module, options: CompileOptions): (vari
   const globals = new Map(isAnyAssociated ? module.globals.map((global) => [global.name, global]) : []);
 
   function sharedWithOthers(variable: GlobalVariable, name: string): Section {
-    const { variables: flags = "", fixed = flags } = claims.get(name)!;
-    const unique = flags === fixed ? undefined : UNIQUE_FOR_VARIABLES;
-    return owned({ ...namedSection(variable, name), flags, unique }, variable);
+    const { variables: attributes = none, fixed = attributes } = claims.get(name)!;
+    const unique = attributes === fixed ? undefined : UNIQUE_FOR_VARIABLES;
+    return owned({ ...namedSection(variable, name), attributes, unique }, variable);
   }
 
   function byItself(variable: GlobalVariable): Section {

@@ -1,5 +1,6 @@
 /**
- * The table that an Itanium personality routine reads to find a call's landing pad.
+ * The language-specific data area (LSDA): the table that an Itanium personality routine reads to find a call's landing
+ * pad.
  *
  * It has three parts. Call sites map ranges of code to a pad and a first action; a call in no range
  * would end the program, so the calls between invokes get ranges without a pad. Actions are linked
@@ -12,13 +13,17 @@
 import type { GlobalFunction } from "../../core/ir/module.ts";
 import type { LandingPad } from "../../core/machine/code.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
-import { HERE, type Writer } from "../../core/object/writer.ts";
+import { type Address, HERE, type Writer } from "../../core/object/writer.ts";
 import { signedLeb, unsignedLeb } from "../../core/support/leb128.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { FunctionNames } from "./names.ts";
 
-/** DWARF's encodings of pointers and numbers. */
-export const PC_RELATIVE = 0x10, RELATIVE = 0x1b, RELATIVE_INDIRECT = 0x9b;
+/** DWARF's encoding of a pointer as its distance, in as many bytes as an address has. */
+export const PC_RELATIVE = 0x10;
+/** DWARF's encoding of a pointer as its distance, in four bytes. */
+export const RELATIVE = 0x1b;
+/** DWARF's encoding of a pointer as the distance, in four bytes, to a word that holds it. */
+export const RELATIVE_INDIRECT = 0x9b;
 const ULEB = 0x01;
 const WORD = 0x03;
 const ARM_TYPES = 0x90;
@@ -31,8 +36,8 @@ export interface CallRange {
   readonly landing: { readonly label: string; readonly pad: LandingPad } | undefined;
 }
 
-/** Names a word that holds the symbol's address, so that the table itself needs no relocation at load time. */
-export type PointerTo = (symbol: LinkSymbol) => string;
+/** Gives a word that holds the symbol's address, so that the table itself needs no relocation at load time. */
+export type PointerTo = (symbol: LinkSymbol) => Address;
 
 export function personalityOf({ personality, position }: GlobalFunction): LinkSymbol {
   return personality?.kind === "global"
@@ -71,22 +76,22 @@ class Actions {
 }
 
 /** At least one range has a pad. */
-export function writeExceptionTable(
+export function writeLsda(
   out: Writer,
   names: FunctionNames,
   ranges: readonly CallRange[],
   pointerTo: PointerTo,
 ): void {
-  const { typeWord, hasElasticCode } = names.format;
+  const { typeWord, hasLinkerRelaxation } = names.format;
   const table = new Actions(typeWord ? (type) => [type] : unsignedLeb);
   const firstActions = ranges.map(({ landing }) => landing ? table.startOf(landing.pad) : 0);
   const [header, sites, actions, types] = [1, 2, 3, 4].map((part) => names.label("E", part));
   const inCode = (from: string, to: string): void =>
-    hasElasticCode ? out.address(4, { plus: to, minus: from }) : out.distance(from, to);
+    hasLinkerRelaxation ? out.address(4, { plus: to, minus: from }) : out.distance(from, to);
   function writeType(info: LinkSymbol | undefined): void {
     if (!info) out.zeros(4);
     else if (typeWord) typeWord(out, names.symbol(info));
-    else out.address(4, { plus: pointerTo(info), minus: HERE });
+    else out.address(4, { ...pointerTo(info), minus: HERE });
   }
 
   // An assembler that lets the linker shorten code works out no LEB128 distance at all, but these two are then known.
@@ -94,13 +99,13 @@ export function writeExceptionTable(
   const siteBytes = firstActions.reduce((sum, action) => sum + 12 + unsignedLeb(action).length, 0);
   const toTypes = 1 + unsignedLeb(siteBytes).length + siteBytes + table.actions.length + 4 * typeInfos.length;
   const inTable = (from: string, to: string, known: number): void =>
-    hasElasticCode ? out.bytes(unsignedLeb(known)) : out.distance(from, to);
+    hasLinkerRelaxation ? out.bytes(unsignedLeb(known)) : out.distance(from, to);
 
-  out.label(names.exceptions);
+  out.label(names.lsda);
   out.bytes([OMITTED, table.actions.length === 0 ? OMITTED : typeWord ? ARM_TYPES : RELATIVE_INDIRECT]);
   if (table.actions.length) inTable(header, types, toTypes);
   out.label(header);
-  out.bytes([hasElasticCode ? WORD : ULEB]);
+  out.bytes([hasLinkerRelaxation ? WORD : ULEB]);
   inTable(sites, actions, siteBytes);
 
   out.label(sites);
@@ -108,7 +113,7 @@ export function writeExceptionTable(
     inCode(names.start, start);
     inCode(start, end);
     if (landing) inCode(names.start, landing.label);
-    else out.zeros(hasElasticCode ? 4 : 1);
+    else out.zeros(hasLinkerRelaxation ? 4 : 1);
     out.bytes(unsignedLeb(firstActions[i]));
   });
 

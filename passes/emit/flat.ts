@@ -7,16 +7,19 @@
 
 import type { Global } from "../../core/ir/module.ts";
 import type { ObjectFormat } from "../../core/object/format.ts";
+import { type Section, SectionAttribute } from "../../core/object/section.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
-import type { Section, Writer } from "../../core/object/writer.ts";
+import type { Writer } from "../../core/object/writer.ts";
 import { NO_POSITION, refuse } from "../../core/support/refusal.ts";
 import { isAllZero, writeConstant } from "./data.ts";
 import { aliasValue } from "./globals.ts";
+import { GNU_DIRECTIVES } from "./gnu_directives.ts";
 import { prefixedName } from "./text.ts";
 
-const [CODE, CONSTANTS, DATA, ZEROS] = [[".text", "ax"], [".rodata", "a"], [".data", "aw"], [".bss", "aw"]].map(
-  ([name, flags]): Section => ({ name, flags, type: name === ".bss" ? "nobits" : "progbits" }),
-);
+const CODE: Section = { name: ".text", kind: "bytes", attributes: SectionAttribute.code };
+const CONSTANTS: Section = { name: ".rodata", kind: "bytes", attributes: SectionAttribute.loaded };
+const DATA: Section = { name: ".data", kind: "bytes", attributes: SectionAttribute.data };
+const ZEROS: Section = { name: ".bss", kind: "zeros", attributes: SectionAttribute.data };
 
 function lacks(what: string, position = NO_POSITION): never {
   refuse(`Cannot write ${what}: this target's assembler has no such thing`, position);
@@ -41,13 +44,15 @@ export function flatFormat(prefix = "__L"): ObjectFormat {
     if (threadLocal) lacks("a thread-local variable", position);
     out.section(global.section ? { ...section, name: global.section } : section);
     if (global.section && !/^[\w.]+$/.test(global.section)) lacks("this name of a section", position);
-    if (linkage !== "private" && linkage !== "internal") out.scope(symbolName(global), "globl");
+    if (linkage !== "private" && linkage !== "internal") out.scope(symbolName(global), "global");
     out.align(align);
     out.define(symbolName(global));
   }
 
   const nothing = (): void => {};
   return {
+    family: "elf",
+    directives: GNU_DIRECTIVES,
     labelPrefix: prefix,
     dataPrefix: prefix,
     symbolName,
@@ -56,8 +61,8 @@ export function flatFormat(prefix = "__L"): ObjectFormat {
     openFunction: (out, owner, align) => open(out, owner, CODE, align),
     closeFunction: nothing,
     emptyBodyBytes: 0,
-    companionSection: (out) => out.section(CONSTANTS),
-    poolSection: (out) => out.section(CONSTANTS),
+    openAuxiliary: (out) => out.section(CONSTANTS),
+    poolSection: () => CONSTANTS,
     declaration: (_, { linkage, position }) =>
       linkage === "extern_weak" ? lacks("a weak reference", position) : undefined,
     variableWriter: (out, { layout }) => (variable) => {
@@ -68,12 +73,12 @@ export function flatFormat(prefix = "__L"): ObjectFormat {
     },
     alias(out, global, layout): void {
       if (global.kind === "ifunc") lacks("an ifunc", global.position);
-      if (global.linkage !== "private" && global.linkage !== "internal") out.scope(symbolName(global), "globl");
+      if (global.linkage !== "private" && global.linkage !== "internal") out.scope(symbolName(global), "global");
       out.alias(symbolName(global), aliasValue(global, layout, symbolName));
     },
     initializerSection: () => lacks("constructors and destructors"),
-    catching: () => lacks("an exception table"),
-    pointerTo: (symbol, makeWord) => makeWord(symbol),
+    exceptionHandling: () => lacks("an exception table"),
+    pointerTo: (symbol, makeWord) => ({ plus: makeWord(symbol) }),
     debugSection: () => lacks("debug information"),
     keepsDebugApart: false,
   };

@@ -14,15 +14,17 @@ import {
   throwingCallOf,
   unwindEdgeOf,
 } from "../../core/machine/code.ts";
-import { form } from "../../core/machine/form.ts";
+import type { Form } from "../../core/machine/form.ts";
+import { isUnwindOp, unwindOpOf } from "../../core/machine/unwind.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
+import type { UnwindOp } from "../../core/object/unwind.ts";
 import type { Writer } from "../../core/object/writer.ts";
-import { NO_POSITION, type Position } from "../../core/support/refusal.ts";
+import type { Position } from "../../core/support/refusal.ts";
 import { intTable } from "../../core/support/tables.ts";
 import type { NativeLowering } from "../../core/target/target.ts";
 import { writePointer } from "./data.ts";
 import { lineMarker } from "./debug_lines.ts";
-import { type CallRange, personalityOf, writeExceptionTable } from "./exceptions.ts";
+import { type CallRange, personalityOf, writeLsda } from "./exceptions.ts";
 import { spellingInCode } from "./globals.ts";
 import { findLoopTops } from "./loop_tops.ts";
 import { FunctionNames } from "./names.ts";
@@ -46,14 +48,14 @@ function findLabels({ blocks, tables }: Code): Int32Array {
   return marks;
 }
 
-/** What an epilogue did to the call frame information holds only up to its return. */
-const RESTORE_STATE: Instruction = { form: form(".cfi_restore_state", []), operands: [], position: NO_POSITION };
+/** What an epilogue told the unwinder holds only up to its return. */
+const END_EPILOGUE: readonly UnwindOp[] = [{ kind: "endEpilogue" }];
 
 /** Writes the instructions, and notes the ranges of the calls among them if any has a landing pad. */
 class BodyWriter {
   readonly ranges: CallRange[] = [];
   private readonly mark: ReturnType<typeof lineMarker> | undefined;
-  private remembered = false;
+  private isInEpilogue = false;
   private passedCall = false;
 
   constructor(
@@ -77,36 +79,52 @@ class BodyWriter {
       if (marks[index]) out.label(names.block(index));
       if (label) out.define(names.symbol(label));
       const call = throwingCallOf(code.blocks[index]);
-      if (call >= 0) this.writeUnwinding(index, call);
+      if (call >= 0) this.writeThrowingBlock(index, call);
       else this.writeRun(instructions, 0, instructions.length);
     }
-    if (this.ranges.length) this.closeGap(names.end);
+    if (this.ranges.length) this.coverPassedCalls(names.end);
   }
 
   private writeRun(instructions: readonly Instruction[], from: number, to: number): void {
     const { out, names, mark } = this;
+    let ops: UnwindOp[] = [];
     for (let at = from; at < to; at++) {
       const instruction = instructions[at];
       const { form } = instruction;
+      if (form.unwind !== undefined) {
+        ops.push(unwindOpOf(instruction));
+        if (form.unwind === "beginEpilogue") this.isInEpilogue = true;
+        if (at + 1 < to && isUnwindOp(instructions[at + 1])) continue;
+        out.unwind(ops);
+        ops = [];
+        continue;
+      }
       if (mark && !form.template.isEmpty) mark(this.locations.get(instruction.position));
-      out.instruction(instruction, names);
+      if (form.writtenAs === undefined) out.instruction(instruction, names);
+      else this.writeInSteps(instruction, form.writtenAs);
       if (form.control === "call") this.passedCall = true;
-      if (form.isDirective && !form.isInlineAssembly && form.syntax === ".cfi_remember_state") this.remembered = true;
-      if (this.remembered && form.control === "return") {
-        out.instruction(RESTORE_STATE, names);
-        this.remembered = false;
+      if (this.isInEpilogue && form.control === "return") {
+        out.unwind(END_EPILOGUE);
+        this.isInEpilogue = false;
       }
     }
   }
 
-  private writeUnwinding(index: number, call: number): void {
+  private writeInSteps({ operands, position }: Instruction, steps: readonly (Form | UnwindOp)[]): void {
+    for (const step of steps) {
+      if ("kind" in step) this.out.unwind([step]);
+      else this.out.instruction({ form: step, operands, position }, this.names);
+    }
+  }
+
+  private writeThrowingBlock(index: number, call: number): void {
     const { out, names, code: { blocks } } = this;
     const { instructions } = blocks[index];
     const { target } = unwindEdgeOf(blocks[index])!;
     const start = names.label("I", index);
     const end = names.label("J", index);
     this.writeRun(instructions, 0, call);
-    this.closeGap(start);
+    this.coverPassedCalls(start);
     this.ranges.push({ start, end, landing: { label: names.block(target), pad: blocks[target].landingPad! } });
     this.mark?.(this.locations.get(instructions[call].position));
     out.label(start);
@@ -116,7 +134,8 @@ class BodyWriter {
     this.writeRun(instructions, call + 1, instructions.length);
   }
 
-  private closeGap(end: string): void {
+  /** Calls without a landing pad need a range too, from the end of the last one. */
+  private coverPassedCalls(end: string): void {
     if (this.passedCall) {
       this.ranges.push({ start: this.ranges.at(-1)?.end ?? this.names.start, end, landing: undefined });
     }
@@ -131,10 +150,14 @@ function writeExceptions(
 ): void {
   const { format } = names;
   const pointees: LinkSymbol[] = [];
-  const makeWord = (symbol: LinkSymbol): string => names.dataLabel("W", pointees.push(symbol) - 1);
-  format.companionSection(out, "exceptions", owner, options);
-  writeExceptionTable(out, names, ranges, (symbol) => format.pointerTo(symbol, makeWord));
-  if (pointees.length) format.companionSection(out, "pointers", owner, options);
+  function makeWord(symbol: LinkSymbol): string {
+    pointees.push(symbol);
+    return names.dataLabel("W", pointees.length - 1);
+  }
+
+  format.openAuxiliary(out, "lsda", owner, options);
+  writeLsda(out, names, ranges, (symbol) => format.pointerTo(symbol, makeWord));
+  if (pointees.length) format.openAuxiliary(out, "pointers", owner, options);
   pointees.forEach((symbol, i) => writePointer(out, names.dataLabel("W", i), names.symbol(symbol), layout));
 }
 
@@ -176,12 +199,12 @@ export function writeFunction(out: Writer, code: Code, lowering: NativeLowering,
   const { function: owner, target, options, module } = lowering;
   const { format, machine: { syntax } } = target;
   const names = new FunctionNames(owner.index, format, spellingInCode(module, format, options));
-  const catches = code.blocks.some((block) => throwingCallOf(block) >= 0);
-  const isMeasured = catches || module.sourceFiles.length > 0;
+  const hasLsda = code.blocks.some((block) => throwingCallOf(block) >= 0);
+  const isMeasured = hasLsda || module.sourceFiles.length > 0;
 
   format.openFunction(out, owner, Math.max(owner.align, 1 << syntax.functionAlign), options);
   if (isMeasured) out.define(names.start);
-  out.openFrame(catches ? format.catching(personalityOf(owner), names.exceptions) : undefined);
+  out.openFrame(hasLsda ? format.exceptionHandling(personalityOf(owner), names.lsda) : undefined);
   const body = new BodyWriter(out, code, lowering, names, locations);
   body.write();
   if (!code.blocks.some(hasInstructions)) out.zeros(format.emptyBodyBytes);
@@ -190,12 +213,12 @@ export function writeFunction(out: Writer, code: Code, lowering: NativeLowering,
   out.closeFrame();
   format.closeFunction(out, owner);
 
-  if (catches) writeExceptions(out, body.ranges, lowering, names);
-  format.closeUnwinding?.(out, owner, catches);
-  if (code.tables.length) format.companionSection(out, "tables", owner, options);
+  if (hasLsda) writeExceptions(out, body.ranges, lowering, names);
+  format.closeUnwinding?.(out, owner, hasLsda);
+  if (code.tables.length) format.openAuxiliary(out, "jumpTables", owner, options);
   writeTables(out, code, names, syntax.hasAbsoluteTables ? storeBytes(lowering.pointer) : undefined);
   for (const { bits, bytes, label } of names.pool.values()) {
-    format.poolSection(out, bytes);
+    out.section(format.poolSection(bytes));
     out.align(bytes);
     out.label(label);
     out.integer(bytes, bits);

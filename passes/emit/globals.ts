@@ -72,7 +72,7 @@ export function writeGlobals(out: Writer, module: Module, format: ObjectFormat, 
   }
   for (const when of ["start", "exit"] as const) {
     for (const { priority, key, routine, position } of initializersOf(module, when)) {
-      format.initializerSection(out, when, priority, key);
+      out.section(format.initializerSection(when, priority, key));
       out.align(storeBytes(layout.pointer()));
       writeConstant(out, routine, layout, position, format.symbolName);
     }

@@ -1,22 +1,41 @@
 /**
- * The directives that GNU as and clang share.
+ * The directives that GNU as and clang share for ELF.
  *
  * @module
  */
 
 import type { Directives } from "../../core/machine/directives.ts";
+import type { Scope, SymbolType } from "../../core/object/writer.ts";
+import { cfiDirectives } from "./cfi_directives.ts";
+import { ELF_TYPES, flagLetters } from "./elf_types.ts";
 import { RELATIVE_INDIRECT } from "./exceptions.ts";
 import { stringLiteral } from "./text.ts";
 
 const SIZED: Readonly<Record<number, string>> = { 1: ".byte", 2: ".2byte", 4: ".4byte", 8: ".8byte" };
 
-/** What a target gets unless its syntax says otherwise. */
+const SCOPES: Readonly<Record<Scope, string>> = {
+  global: ".globl",
+  weak: ".weak",
+  weakReference: ".weak",
+  hidden: ".hidden",
+  protected: ".protected",
+};
+
+const TYPES: Readonly<Record<SymbolType, string>> = {
+  function: "%function",
+  object: "%object",
+  indirectFunction: "%gnu_indirect_function",
+};
+
+/** How ELF's assembly is printed, and the flat format's. */
 export const GNU_DIRECTIVES: Directives = {
-  section({ name, flags, type, entrySize, group, linkedTo, unique }): string {
+  section(section): string {
+    const { name, kind, entrySize, group, linkedTo, unique } = section;
+    const type = ELF_TYPES[kind];
     const fields = [
       name,
-      `"${flags}${linkedTo ? "o" : ""}${group ? "G" : ""}"`,
-      typeof type === "number" ? `%0x${type.toString(16)}` : `%${type}`,
+      `"${flagLetters(section)}"`,
+      `%${type.name ?? `0x${type.number.toString(16)}`}`,
       entrySize,
       linkedTo,
       group?.name,
@@ -32,18 +51,19 @@ export const GNU_DIRECTIVES: Directives = {
   value: (bytes, expression) => `\t${SIZED[bytes]}\t${expression}\n`,
   zeros: (count) => `\t.zero\t${count}\n`,
   variableLength: (expression) => `\t.uleb128\t${expression}\n`,
-  scope: (name, scope) => `\t.${scope}\t${name}\n`,
-  type: (name, type) => `\t.type\t${name},%${type}\n`,
+  scope: (name, scope) => `\t${SCOPES[scope]}\t${name}\n`,
+  type: (name, type) => `\t.type\t${name},${TYPES[type]}\n`,
   size: (name, bytes) => `\t.size\t${name},${bytes ?? `.-${name}`}\n`,
   common: (name, bytes, align) => `\t.comm\t${name},${bytes},${align}\n`,
   alias: (name, expression) => `\t.set\t${name},${expression}\n`,
   standIn: (standIn, name) => `\t.weakref\t${standIn},${name}\n`,
   keep: (name) => `\t.reloc\t.,BFD_RELOC_NONE,${name}\n`,
-  openFrame(catching): string {
-    if (!catching) return "\t.cfi_startproc\n";
-    const { personality, tableEncoding, table } = catching;
-    return `\t.cfi_startproc\n\t.cfi_personality\t${RELATIVE_INDIRECT},${personality}\n\t.cfi_lsda\t${tableEncoding},${table}\n`;
+  openFrame(handling): string {
+    if (!handling) return "\t.cfi_startproc\n";
+    const { personality, lsdaEncoding, lsda } = handling;
+    return `\t.cfi_startproc\n\t.cfi_personality\t${RELATIVE_INDIRECT},${personality}\n\t.cfi_lsda\t${lsdaEncoding},${lsda}\n`;
   },
+  unwind: cfiDirectives,
   closeFrame: () => "\t.cfi_endproc\n",
   sourceFile: (number, path) => `\t.file\t${number} ${stringLiteral(path)}\n`,
   sourceLine: (file, line, column, endsPrologue) =>

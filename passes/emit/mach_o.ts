@@ -1,5 +1,5 @@
 /**
- * Mach-O, in clang's directives.
+ * Mach-O: how symbols are bound, and which section each thing goes in.
  *
  * The linker cuts each section into atoms at its symbols, and moves, merges and drops them one by one,
  * which does the work of comdats and of separate sections. A label that starts with `L` lies inside
@@ -11,24 +11,34 @@
 import { storeBytes } from "../../core/dag/value_type.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
 import type { Global, GlobalAlias, GlobalVariable, Module } from "../../core/ir/module.ts";
-import type { ObjectFormat } from "../../core/object/format.ts";
+import type { AuxiliaryData, ObjectFormat } from "../../core/object/format.ts";
+import { type Section, SectionAttribute } from "../../core/object/section.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { Writer } from "../../core/object/writer.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import { isAllZero, isMergeableString, mentionsAddress, writeConstant } from "./data.ts";
 import { PC_RELATIVE } from "./exceptions.ts";
 import { aliasValue, usedGlobals } from "./globals.ts";
-import { bytesOf, linkedName, mangle, stringLiteral } from "./text.ts";
+import { MACH_O_DIRECTIVES } from "./mach_o_directives.ts";
+import { linkedName, mangle } from "./text.ts";
 
-const TEXT = "__TEXT,__text,regular,pure_instructions";
-const READ_ONLY = "__TEXT,__const";
-const STRINGS = "__TEXT,__cstring,cstring_literals";
-const RELOCATED = "__DATA,__const";
-const DATA = "__DATA,__data";
-const THREAD_DATA = "__DATA,__thread_data,thread_local_regular";
-const THREAD_DESCRIPTORS = "__DATA,__thread_vars,thread_local_variables";
-const COMPANIONS = { tables: READ_ONLY, exceptions: "__TEXT,__gcc_except_tab", pointers: RELOCATED };
-const INITIALIZERS = { start: "__DATA,__mod_init_func,mod_init_funcs", exit: "__DATA,__mod_term_func,mod_term_funcs" };
+const { none, loaded, code, data, threadData } = SectionAttribute;
+
+const TEXT: Section = { name: "__TEXT,__text", kind: "bytes", attributes: code };
+const READ_ONLY: Section = { name: "__TEXT,__const", kind: "bytes", attributes: loaded };
+const STRINGS: Section = { name: "__TEXT,__cstring", kind: "strings", attributes: loaded, entrySize: 1 };
+const RELOCATED: Section = { name: "__DATA,__const", kind: "bytes", attributes: data };
+const DATA: Section = { name: "__DATA,__data", kind: "bytes", attributes: data };
+const ZEROED: Section = { name: "__DATA,__bss", kind: "zeros", attributes: data };
+const THREAD_DATA: Section = { name: "__DATA,__thread_data", kind: "bytes", attributes: threadData };
+const THREAD_ZEROED: Section = { name: "__DATA,__thread_bss", kind: "zeros", attributes: threadData };
+const THREAD_DESCRIPTORS: Section = { name: "__DATA,__thread_vars", kind: "threadDescriptors", attributes: data };
+
+const AUXILIARY: Readonly<Record<AuxiliaryData, Section>> = {
+  jumpTables: READ_ONLY,
+  lsda: { ...READ_ONLY, name: "__TEXT,__gcc_except_tab" },
+  pointers: RELOCATED,
+};
 
 /** A segment, a section, and perhaps a type, attributes and a stub size. */
 const SECTION_NAME = /^ *[\w.$]{1,16} *, *[\w.$]{1,16} *(,[\w+ ]+){0,3}$/;
@@ -51,42 +61,65 @@ function shielded(name: string): string {
   return MAY_BE_MACRO.test(name) ? `"${name}"` : name;
 }
 
-function open(out: Writer, name: string): void {
-  out.text(`\t.section\t${name}\n`);
+/** The section that the program names, or else the natural one. */
+function sectionOf({ section: specifier, position }: Pick<Global, "section" | "position">, natural: Section): Section {
+  if (specifier && !SECTION_NAME.test(specifier)) {
+    const quoted = JSON.stringify(specifier);
+    refuse(`Cannot write the section name ${quoted}: Mach-O needs one like "__DATA,__mine"`, position);
+  }
+  return { ...natural, ...specifier && parseSpecifier(specifier) };
 }
 
-function sectionOf({ section: name, position }: Pick<Global, "section" | "position">, natural: string): string {
-  if (name && !SECTION_NAME.test(name)) {
-    refuse(`Cannot write the section name ${JSON.stringify(name)}: Mach-O needs one like "__DATA,__mine"`, position);
-  }
-  return name || natural;
+/** What a program says of a section. Only its qualifiers can make the linker merge entries. */
+function parseSpecifier(specifier: string): Partial<Section> {
+  const [segment, section, ...qualifiers] = specifier.split(",");
+  return { name: `${segment},${section}`, kind: "bytes", entrySize: undefined, qualifiers };
+}
+
+function poolSection(bytes: number): Section {
+  if (![4, 8, 16].includes(bytes)) return { name: READ_ONLY.name, kind: "bytes", attributes: loaded };
+  return { name: `__TEXT,__literal${bytes}`, kind: "literals", attributes: loaded, entrySize: bytes };
+}
+
+function initializerSection(when: "start" | "exit"): Section {
+  return when === "start"
+    ? { name: "__DATA,__mod_init_func", kind: "constructors", attributes: data }
+    : { name: "__DATA,__mod_term_func", kind: "destructors", attributes: data };
 }
 
 function isWeak({ linkage }: Global): boolean {
   return linkage.startsWith("weak") || linkage.startsWith("linkonce") || linkage === "common";
 }
 
-function visibility(global: Global): string {
-  return global.visibility === "hidden" ? `\t.private_extern\t${symbolName(global)}\n` : "";
+function hide(out: Writer, global: Global): void {
+  if (global.visibility === "hidden") out.scope(symbolName(global), "hidden");
 }
 
-function binding(global: Global): string {
-  if (global.linkage === "private" || global.linkage === "internal") return "";
-  const name = symbolName(global);
-  return `\t.globl\t${name}\n${isWeak(global) ? `\t.weak_definition\t${name}\n` : ""}${visibility(global)}`;
+function bind(out: Writer, global: Global): void {
+  if (global.linkage === "private" || global.linkage === "internal") return;
+  out.scope(symbolName(global), isWeak(global) ? "weak" : "global");
+  hide(out, global);
 }
 
-function begin(out: Writer, global: Global, section: string, align: number): void {
-  open(out, section);
-  out.text(binding(global));
+function declaration(out: Writer, global: Global): void {
+  if (global.linkage === "extern_weak") out.scope(symbolName(global), "weakReference");
+}
+
+function begin(out: Writer, global: Global, section: Section, align: number): void {
+  out.section(section);
+  bind(out, global);
   out.align(align);
   out.define(symbolName(global));
 }
 
-function naturalSection(variable: GlobalVariable): string {
+function naturalSection(variable: GlobalVariable): Section {
   if (!variable.isConstant) return DATA;
   if (mentionsAddress(variable.initializer!)) return RELOCATED;
   return variable.linkage === "private" && isMergeableString(variable) ? STRINGS : READ_ONLY;
+}
+
+function atomBytes({ valueType }: GlobalVariable, layout: DataLayout): number {
+  return layout.sizeOf(valueType) || 1;
 }
 
 function fill(out: Writer, { initializer, valueType, position }: GlobalVariable, layout: DataLayout): void {
@@ -94,23 +127,21 @@ function fill(out: Writer, { initializer, valueType, position }: GlobalVariable,
   else out.zeros(1);
 }
 
-function reserved(label: string, { valueType, align }: GlobalVariable, layout: DataLayout): string {
-  return `${label},${layout.sizeOf(valueType) || 1},${Math.log2(align)}\n`;
-}
-
 /** The symbol names a descriptor: the function that finds this thread's copy, a key, and the first value. */
 function threadLocal(out: Writer, variable: GlobalVariable, layout: DataLayout): void {
   const first = `lV${variable.index}`;
   const bytes = storeBytes(layout.pointer());
-  if (isAllZero(variable.initializer!)) out.text(`\t.tbss\t${reserved(first, variable, layout)}`);
+  if (isAllZero(variable.initializer!)) out.reserve(THREAD_ZEROED, first, atomBytes(variable, layout), variable.align);
   else {
-    open(out, THREAD_DATA);
+    out.section(THREAD_DATA);
     out.align(variable.align);
     out.label(first);
     fill(out, variable, layout);
   }
   begin(out, variable, THREAD_DESCRIPTORS, bytes);
-  out.text(`\t.${bytes}byte\t__tlv_bootstrap,0,${first}\n`);
+  out.address(bytes, { plus: "__tlv_bootstrap" });
+  out.integer(bytes, 0n);
+  out.address(bytes, { plus: first });
 }
 
 function define(out: Writer, variable: GlobalVariable, layout: DataLayout): void {
@@ -120,9 +151,11 @@ function define(out: Writer, variable: GlobalVariable, layout: DataLayout): void
   }
   if (variable.threadLocal) threadLocal(out, variable, layout);
   else if (variable.linkage === "common") {
-    out.text(`${visibility(variable)}\t.comm\t${reserved(name, variable, layout)}`);
+    hide(out, variable);
+    out.common(name, atomBytes(variable, layout), variable.align);
   } else if (!variable.isConstant && !variable.section && !isWeak(variable) && isAllZero(variable.initializer!)) {
-    out.text(`${binding(variable)}\t.zerofill\t__DATA,__bss,${reserved(name, variable, layout)}`);
+    bind(out, variable);
+    out.reserve(ZEROED, name, atomBytes(variable, layout), variable.align);
   } else {
     begin(out, variable, sectionOf(variable, naturalSection(variable)), variable.align);
     fill(out, variable, layout);
@@ -131,10 +164,8 @@ function define(out: Writer, variable: GlobalVariable, layout: DataLayout): void
 
 function alias(out: Writer, global: GlobalAlias, layout: DataLayout): void {
   if (global.kind === "ifunc") refuse("Cannot write an ifunc: Mach-O has none", global.position);
-  const name = symbolName(global);
-  const value = aliasValue(global, layout, symbolName);
-  out.text(binding(global) + (value.offset ? `\t.alt_entry\t${name}\n` : ""));
-  out.alias(name, value);
+  bind(out, global);
+  out.alias(symbolName(global), aliasValue(global, layout, symbolName));
 }
 
 /** The module flags that make up the second word of Objective-C's image information, each with its shift. */
@@ -153,21 +184,22 @@ function writeImageInfo(out: Writer, { flags, namedMetadata }: Module): void {
   const section = flags.get("Objective-C Image Info Section");
   if (!section) return;
   const valueOf = (flag: string): number => Number(flags.get(flag)) | 0;
-  open(out, sectionOf({ section: `${section}`, position: namedMetadata.get("llvm.module.flags")! }, ""));
+  out.section(sectionOf({ section: `${section}`, position: namedMetadata.get("llvm.module.flags")! }, DATA));
   out.integer(4, BigInt(valueOf("Objective-C Image Info Version")));
   out.integer(4, BigInt(Object.entries(IMAGE_FLAGS).reduce((all, [flag, shift]) => all | valueOf(flag) << shift, 0)));
 }
 
 function closeModule(out: Writer, module: Module): void {
-  for (const option of module.namedStrings("llvm.linker.options").filter((words) => words.length > 0)) {
-    out.text(`\t.linker_option\t${option.map((word) => stringLiteral(bytesOf(word))).join(", ")}\n`);
-  }
+  for (const words of module.namedStrings("llvm.linker.options")) if (words.length > 0) out.linkerOption(words);
   writeImageInfo(out, module);
-  for (const global of usedGlobals(module)) out.text(`\t.no_dead_strip\t${symbolName(global)}\n`);
-  out.text("\t.subsections_via_symbols\n");
+  for (const global of usedGlobals(module)) out.keep(symbolName(global));
+  out.divideAtSymbols();
 }
 
+/** Sections and symbols as on Apple's systems. */
 export const MACH_O: ObjectFormat = {
+  family: "machO",
+  directives: MACH_O_DIRECTIVES,
   honours: ["Objective-C Image Info Section", "llvm.cmdline", "llvm.embedded.", "llvm.linker.options"],
   labelPrefix: "L",
   dataPrefix: "l",
@@ -177,16 +209,14 @@ export const MACH_O: ObjectFormat = {
   openFunction: (out, owner, align) => begin(out, owner, sectionOf(owner, TEXT), align),
   closeFunction: () => {},
   emptyBodyBytes: 4,
-  companionSection: (out, kind) => open(out, COMPANIONS[kind]),
-  poolSection: (out, bytes) =>
-    open(out, [4, 8, 16].includes(bytes) ? `__TEXT,__literal${bytes},${bytes}byte_literals` : READ_ONLY),
-  declaration: (out, global) =>
-    out.text(global.linkage === "extern_weak" ? `\t.weak_reference\t${symbolName(global)}\n` : ""),
+  openAuxiliary: (out, kind) => out.section(AUXILIARY[kind]),
+  poolSection,
+  declaration,
   variableWriter: (out, { layout }) => (variable) => define(out, variable, layout),
   alias,
-  initializerSection: (out, when) => open(out, INITIALIZERS[when]),
-  catching: (routine, table) => ({ personality: symbolName(routine), table, tableEncoding: PC_RELATIVE }),
-  pointerTo: (symbol) => `${symbolName(symbol)}@GOT`,
-  debugSection: (out, name) => open(out, `__DWARF,__debug_${name},regular,debug`),
+  initializerSection,
+  exceptionHandling: (routine, lsda) => ({ personality: symbolName(routine), lsda, lsdaEncoding: PC_RELATIVE }),
+  pointerTo: (symbol) => ({ plus: symbolName(symbol), isGotEntry: true }),
+  debugSection: (name) => ({ name: `__DWARF,__debug_${name}`, kind: "debug", attributes: none }),
   keepsDebugApart: true,
 };

@@ -24,13 +24,17 @@ export class FunctionNames implements Names {
     readonly format: ObjectFormat,
     readonly spell: Spelling = format.symbolName,
   ) {
-    spellings.set(spell, this.#symbols = spellings.get(spell) ?? new WeakMap());
+    this.#symbols = spellings.get(spell) ?? new WeakMap();
+    spellings.set(spell, this.#symbols);
     this.#blockPrefix = `${format.labelPrefix}B${functionIndex}_`;
   }
 
   symbol(symbol: LinkSymbol): string {
     let name = this.#symbols.get(symbol);
-    if (name === undefined) this.#symbols.set(symbol, name = this.spell(symbol));
+    if (name === undefined) {
+      name = this.spell(symbol);
+      this.#symbols.set(symbol, name);
+    }
     return name;
   }
 
@@ -48,7 +52,7 @@ export class FunctionNames implements Names {
     return this.dataLabel("T", index);
   }
 
-  get exceptions(): string {
+  get lsda(): string {
     return this.dataLabel("E", 0);
   }
 

@@ -136,11 +136,4 @@ export function flaggedForms(r: View): Families {
 
 export const ADD_IMMEDIATE: Form = LONG_FAMILIES.addImmediate.plain;
 export const SUB_IMMEDIATE: Form = LONG_FAMILIES.subImmediate.plain;
-export const ADDRESS_OF: Form = form("add {0}, {1:sum}", [X.def, MEMORY], { takesAddress: true });
 export const JUMP: Form = form("b {0}", [block]);
-
-/** Stands for the real sequence until the frame is known. Operands: the space, its size, its alignment. */
-export const ALLOCATE_STACK: Form = form("// allocate {0}, {1}, {2}", [X.def, X.use, immediate], {
-  needsFramePointer: true,
-  writesFlags: true,
-});

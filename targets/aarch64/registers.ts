@@ -4,7 +4,7 @@
  * @module
  */
 
-import { physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import { bankOf, indexOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
 
 export const GENERAL_BANK = 0;
 export const VECTOR_BANK = 1;
@@ -50,3 +50,8 @@ export const FLOAT: RegisterClass = {
 
 /** x18, which some systems keep for themselves. */
 export const PLATFORM_REGISTER: Register = 18;
+
+/** In DWARF, the vector registers start at 64. */
+export function dwarfNumber(register: Register): number {
+  return bankOf(register) === GENERAL_BANK ? register : 64 + indexOf(register);
+}

@@ -7,6 +7,7 @@
 import type { PatternSet } from "../../core/pattern/pattern.ts";
 import type { Features } from "../../core/target/features.ts";
 import { ACCUMULATION_ERRATUM } from "./features.ts";
+import { FRAME } from "./frame.ts";
 import { arithmeticPatterns } from "./patterns/arithmetic.ts";
 import { atomicPatterns } from "./patterns/atomic.ts";
 import { bitPatterns } from "./patterns/bits.ts";
@@ -20,7 +21,7 @@ import { addressFragments, memoryPatterns } from "./patterns/memory.ts";
 import { resizePatterns } from "./patterns/resize.ts";
 import { selectPatterns } from "./patterns/select.ts";
 import { vectorPatterns } from "./patterns/vector.ts";
-import { threadLocalPatterns } from "./thread_local.ts";
+import { threadPatterns } from "./thread_local.ts";
 
 export function selection(features: Features): PatternSet {
   const { patterns, fragments } = comparisons();
@@ -36,7 +37,8 @@ export function selection(features: Features): PatternSet {
       memoryPatterns(),
       atomicPatterns(),
       controlPatterns(),
-      threadLocalPatterns(),
+      FRAME.stackPatterns,
+      threadPatterns(),
       vectorPatterns(),
       resizePatterns(),
       lanePatterns(),

@@ -67,18 +67,11 @@ function symbol(relocations: Relocations, target: Displacement, modifier: string
 }
 
 /** The modes are `sxtw` and `uxtw`, for a 32-bit index, and `pre` and `post`, which write the sum back. */
-function address(
-  relocations: Relocations,
-  operands: readonly Operand[],
-  at: number,
-  modifier: string,
-  names: Names,
-): string {
+function address(relocations: Relocations, operands: readonly Operand[], at: number, names: Names): string {
   const base = registerName(operands[at] as Register);
   const index = operands[at + 1] as Register;
   const displacement = operands[at + 2] as Displacement;
   const { offset, scale, mode } = displacement;
-  if (modifier === "sum") return `${base}, #${offset}`;
   if (displacement.symbol) return `[${base}, ${symbol(relocations, displacement, "low", names)}]`;
   if (index !== NO_REGISTER) {
     const shift = scale === 1 ? "" : ` #${Math.log2(scale)}`;
@@ -94,7 +87,7 @@ export function symbolSyntax(relocations: Relocations): Pick<Syntax, "symbol" | 
   return {
     symbol: (target, modifier, names) => symbol(relocations, target, modifier, names),
     table: (label, modifier) => relocated(relocations, label, modifier),
-    address: (operands, at, modifier, names) => address(relocations, operands, at, modifier, names),
+    address: (operands, at, _, names) => address(relocations, operands, at, names),
   };
 }
 

@@ -10,24 +10,24 @@ import { builtFromFeatures, type Features } from "../../core/target/features.ts"
 import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
-import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
+import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 import { opposite } from "../kit/arm_family.ts";
 import { guardInThread } from "../kit/stack_guard.ts";
 import { type SystemDifferences, withAbi } from "../systems.ts";
 import { AAPCS64, VA_LIST_BYTES } from "./abi.ts";
 import { ENCODING } from "./encoding/encoding.ts";
 import { PROCESSORS, REFUSED_FEATURES } from "./features.ts";
-import { FRAME } from "./frame.ts";
+import { FRAME, REGISTERS } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
-import { JUMP, movesFor } from "./instructions.ts";
+import { JUMP } from "./instructions.ts";
 import { interleaveAccesses } from "./interleave.ts";
 import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
 import { peephole } from "./peephole/peephole.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
-import { BASE_POINTER, CALLEE_SAVED, FRAME_POINTER, PLATFORM_REGISTER, STACK_POINTER } from "./registers.ts";
+import { dwarfNumber, PLATFORM_REGISTER } from "./registers.ts";
 import { selection } from "./selection.ts";
-import { registerName, SYNTAX } from "./syntax.ts";
+import { SYNTAX } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 
 /** Every branch has its condition first. */
@@ -36,18 +36,12 @@ function invert({ form, operands, position }: Instruction): Instruction {
 }
 
 const MACHINE: Machine = {
-  registers: {
-    movesFor,
-    calleeSaved: CALLEE_SAVED,
-    stackPointer: STACK_POINTER,
-    framePointer: FRAME_POINTER,
-    basePointer: BASE_POINTER,
-    nameOf: (register) => registerName(register),
-  },
-  frame: FRAME,
+  registers: REGISTERS,
+  frame: FRAME.lowering,
   branching: { jump: JUMP, invert, instructionBytes: 4 },
   peephole,
   syntax: SYNTAX,
+  dwarfNumber,
   encoding: ENCODING,
 };
 
@@ -83,7 +77,7 @@ function build(features: Features): NativeTarget {
     intrinsics: INTRINSICS,
     beforeLegalizing: interleaveAccesses,
     selection: patterns,
-    backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
+    backEnds: { asm: ASSEMBLY, obj: OBJECT },
     machine: MACHINE,
     format: ELF,
   };

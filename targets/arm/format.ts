@@ -22,13 +22,13 @@ export const FORMAT: ObjectFormat = {
     if (typeof enumeration === "number") out.text(`\t.eabi_attribute\t26, ${enumeration === 1 ? 1 : 2}\n`);
     ELF.openModule(out, module);
   },
-  catching: (routine, table) => ({ personality: ELF.symbolName(routine), table, tableEncoding: 0 }),
-  companionSection: (out, kind, owner, options) =>
-    kind === "exceptions" ? out.text("\t.handlerdata\n") : ELF.companionSection(out, kind, owner, options),
+  exceptionHandling: (routine, lsda) => ({ personality: ELF.symbolName(routine), lsda, lsdaEncoding: 0 }),
+  openAuxiliary: (out, kind, owner, options) =>
+    kind === "lsda" ? out.text("\t.handlerdata\n") : ELF.openAuxiliary(out, kind, owner, options),
   // GNU as takes a relocation's name only after `.word`.
   typeWord: (out, name) => out.text(`\t.word\t${name}(target2)\n`),
-  closeUnwinding(out, { signature: { attributes } }, catches): void {
-    const isOpaque = !catches && attributes.has("nounwind") && !attributes.has("uwtable");
+  closeUnwinding(out, { signature: { attributes } }, hasLsda): void {
+    const isOpaque = !hasLsda && attributes.has("nounwind") && !attributes.has("uwtable");
     out.text(`${isOpaque ? "\t.cantunwind\n" : ""}\t.fnend\n`);
   },
 };

@@ -13,7 +13,7 @@ import type { Frame } from "../../core/machine/machine.ts";
 import { bankOf, indexOf, type Register, registerSet } from "../../core/machine/register.ts";
 import { type StandardFrame, standardFrame } from "../kit/frame.ts";
 import { piecesOf } from "./immediates.ts";
-import { FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
+import { FLOAT, FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
 
 const ADD = form("add {0}, {1}, #{2}", [def(GENERAL), use(GENERAL), immediate], { addsImmediate: 1 });
 const SUB = form("sub {0}, {1}, #{2}", [def(GENERAL), use(GENERAL), immediate], { addsImmediate: -1 });
@@ -28,21 +28,12 @@ export const [PUSH, POP, PUSH_FLOATS, POP_FLOATS]: Form[] = [
   "vpop {0:floats}",
 ]
   .map((text) => form(text, [immediate]));
-const [SAVED, SAVED_FLOATS, PADDED, ANCHORED] = [
-  ".save {0:list}",
-  ".vsave {0:floats}",
-  ".pad #{0}",
-  ".setfp r11, sp, #{0}",
-]
-  .map((text) => form(text, [immediate], { size: 0 }));
 
-const PROBES = {
-  descend: form("1:\nsub sp, sp, #2048\ncmp sp, ip\nstrhi ip, [sp]\nbhi 1b\nmov sp, ip\nldr ip, [sp]", [], {
-    isDuplicable: true,
-    writesFlags: true,
-  }),
-  touch: form("ldr ip, [sp]", []),
-};
+const DESCEND = form("1:\nsub sp, sp, #2048\ncmp sp, ip\nstrhi ip, [sp]\nbhi 1b\nmov sp, ip\nldr ip, [sp]", [], {
+  isDuplicable: true,
+  writesFlags: true,
+});
+const TOUCH = form("ldr ip, [sp]", []);
 
 function addOffset(target: Register, base: Register, offset: number): Instruction[] {
   return piecesOf(Math.abs(offset)).map((piece, i) =>
@@ -51,8 +42,11 @@ function addOffset(target: Register, base: Register, offset: number): Instructio
 }
 
 interface Saves {
+  /** The general registers, from the lowest up. */
+  readonly core: readonly Register[];
+  /** The general registers, as a bit for each. */
   readonly mask: number;
-  readonly words: number;
+  /** How many double registers are saved, from d8 on. */
   readonly floats: number;
 }
 
@@ -63,7 +57,7 @@ function savesOf({ saved, hasCalls, hasFramePointer }: Pick<Frame, "saved" | "ha
   const filler = [4, 5, 6, 7, 8, 9, 10, 11].find((register) => !core.has(register));
   if (hasCalls && core.size % 2 === 1 && filler) core.add(filler);
   const floats = Math.max(0, ...saved.filter(bankOf).map((register) => indexOf(register) - 7));
-  return { mask: registerSet([...core])[0], words: core.size, floats };
+  return { core: [...core].sort((a, b) => a - b), mask: registerSet([...core])[0], floats };
 }
 
 /** The instruction, unless its operand is zero. */
@@ -75,15 +69,14 @@ function moveStack(bytes: number): Instruction[] {
   return bytes === 0 ? [] : addOffset(STACK_POINTER, STACK_POINTER, bytes);
 }
 
-function describe(frame: Frame): Instruction[] {
-  const { mask, words, floats } = savesOf(frame);
+/** Within each of the two pushes, the higher register lies higher. */
+function savedAt(frame: Frame): [Register, number][] {
+  const { core, floats } = savesOf(frame);
+  const doubles = FLOAT.registers.slice(8, 8 + floats);
+  const floatsEnd = -frame.homeBytes - 4 * core.length;
   return [
-    ...unlessZero(PADDED, frame.homeBytes),
-    ...unlessZero(SAVED, mask),
-    ...unlessZero(SAVED_FLOATS, floats),
-    ...frame.hasFramePointer
-      ? [make(ANCHORED, BigInt(8 * floats + 4 * words - 8))]
-      : unlessZero(PADDED, frame.localBytes),
+    ...core.map((register, i): [Register, number] => [register, floatsEnd + 4 * i]),
+    ...doubles.map((register, i): [Register, number] => [register, floatsEnd - 8 * (floats - i)]),
   ];
 }
 
@@ -94,8 +87,8 @@ export const FRAME: StandardFrame = standardFrame({
   stackAlign: 8,
   scratch: SCRATCH,
   saveAreaBytes(frame): number {
-    const { words, floats } = savesOf(frame);
-    return frame.homeBytes + 4 * words + 8 * floats;
+    const { core, floats } = savesOf(frame);
+    return frame.homeBytes + 4 * core.length + 8 * floats;
   },
   // It points at the caller's, with the return address above.
   framePointerDepth: ({ homeBytes }) => homeBytes + 8,
@@ -111,6 +104,6 @@ export const FRAME: StandardFrame = standardFrame({
   addOffset,
   subtract: (target, amount) => make(SUBTRACT, target, amount),
   alignDown: (target, align) => [make(CLEAR, target, BigInt(Math.log2(align)))],
-  probes: PROBES,
-  describe,
+  probes: { descend: () => make(DESCEND), touch: TOUCH },
+  unwinding: { savedAt, isSynchronous: true },
 });

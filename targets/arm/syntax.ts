@@ -9,6 +9,7 @@ import type { Syntax } from "../../core/machine/machine.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { Code, floatImmediate, opposite } from "../kit/arm_family.ts";
 import { plainSyntax } from "../kit/syntax.ts";
+import { EHABI_DIRECTIVES } from "./ehabi.ts";
 import { registerName } from "./registers.ts";
 
 const CORE = Array.from({ length: 16 }, (_, register) => register);
@@ -36,8 +37,5 @@ export const SYNTAX: Syntax = plainSyntax({
   immediate,
   condition: (code, modifier) => Code[modifier === "not" ? opposite(code) : code],
   address,
-  directives: {
-    openFrame: (catching) => `\t.fnstart\n${catching ? `\t.personality\t${catching.personality}\n` : ""}`,
-    closeFrame: () => "",
-  },
+  directives: EHABI_DIRECTIVES,
 });

@@ -80,8 +80,9 @@ export * from "./vocabulary.ts";
 export type { Convention, ConventionRule } from "../../core/target/convention.ts";
 export { callNamed } from "../../core/target/runtime_call.ts";
 export { registerAbi } from "../../passes/lower/calls/register_abi.ts";
-export { type FrameRecipe, offsetFrom, type StandardFrame, standardFrame } from "./frame.ts";
-export { threadLocalPatterns, threadLocals, type ThreadSequences } from "./thread_local.ts";
+export { offsetFrom, type StandardFrame, standardFrame } from "./frame.ts";
+export type { FrameRecipe, FrameUnwinding, StackProbes } from "./frame_recipe.ts";
+export { threadLocalPatterns, threadLocals, type ThreadResults, type ThreadSequences } from "./thread_local.ts";
 export { contiguousUnnamed } from "./variadic.ts";
 
 // The machine, its assembly, and the record itself.

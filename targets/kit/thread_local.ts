@@ -4,54 +4,77 @@
  * @module
  */
 
+import type { Node } from "../../core/dag/dag.ts";
 import { defineOp, Op } from "../../core/dag/op.ts";
+import { none } from "../../core/dag/value_type.ts";
+import type { Form } from "../../core/machine/form.ts";
 import { type Output, type Pattern, pattern } from "../../core/pattern/pattern.ts";
 import { tree } from "../../core/pattern/term.ts";
 import { callRuntime } from "../../core/target/runtime_call.ts";
 import type { Abi } from "../../core/target/target.ts";
 import { threadLocalModel } from "../../core/target/thread_local.ts";
-import { s } from "./vocabulary.ts";
+import { s, x } from "./vocabulary.ts";
 
 /** The address that the running thread's own storage is found from. */
 export const THREAD_POINTER = defineOp("threadPointer");
-const MODELS = {
+
+/** For each model, the operation that its sequence is selected for. Its last operand is the variable's symbol. */
+export const THREAD_MODELS = {
   localexec: defineOp("linkedOffset"),
   initialexec: defineOp("loadedOffset"),
   generaldynamic: defineOp("dynamicLookUp"),
 };
 
-/** Each but the first is about the symbol `s`. */
+/** The instructions that read the thread pointer, and those for each model, which are about the symbol `s`. */
 export interface ThreadSequences {
-  /** The thread pointer. */
+  /** Gives the thread pointer. */
   readonly pointer: Output;
-  /** The offset from that, which the linker knows; or, for `{ localexec: "address" }`, their sum. */
+  /** Gives the offset from the thread pointer that the linker knows, unless `ThreadResults` says otherwise. */
   readonly localexec: Output;
-  /** The offset that the loader left in the GOT. */
+  /** Gives the offset from the thread pointer that the loader left in the GOT, unless `ThreadResults` says otherwise. */
   readonly initialexec: Output;
-  /** The argument for `__tls_get_addr`; or, for `{ generaldynamic: "offset" }`, the offset itself. */
+  /** Gives the argument for `__tls_get_addr`, unless `ThreadResults` says otherwise. */
   readonly generaldynamic: Output;
 }
 
-/** The patterns that `threadLocals` needs. */
-export function threadLocalPatterns(sequences: ThreadSequences): Pattern[] {
-  const models = Object.entries(MODELS).map(([model, op]) =>
-    pattern(tree(op, [s]), sequences[model as keyof typeof MODELS])
-  );
-  return [pattern(tree(THREAD_POINTER, []), sequences.pointer), ...models];
+/** Which sequences give something else than is usual: the variable's `address`, or its `offset` from the thread pointer. */
+export interface ThreadResults {
+  /** A `sum` is the address too, but starts from the thread pointer, as `x`. All models then read that pointer first. */
+  readonly localexec?: "address" | "sum";
+  /** Set if the initial-exec sequence adds the thread pointer itself. */
+  readonly initialexec?: "address";
+  /** A form is a call that takes the symbol and gives the address, and needs no pattern. */
+  readonly generaldynamic?: "offset" | Form;
 }
 
-/** An ABI's `lowerThreadLocal`, given which sequences give something else than is usual. */
-export function threadLocals(
-  gives: { readonly localexec?: "address"; readonly generaldynamic?: "offset" } = {},
-): Abi["lowerThreadLocal"] {
+/** The patterns that `threadLocals` needs. */
+export function threadLocalPatterns(sequences: ThreadSequences, gives: ThreadResults = {}): Pattern[] {
+  return [
+    pattern(tree(THREAD_POINTER, []), sequences.pointer),
+    pattern(tree(THREAD_MODELS.localexec, gives.localexec === "sum" ? [x, s] : [s]), sequences.localexec),
+    pattern(tree(THREAD_MODELS.initialexec, [s]), sequences.initialexec),
+    pattern(tree(THREAD_MODELS.generaldynamic, [s]), sequences.generaldynamic),
+  ];
+}
+
+/** An ABI's `lowerThreadLocal`. */
+export function threadLocals(gives: ThreadResults = {}): Abi["lowerThreadLocal"] {
   return (b, variable, lowering) => {
     const { pointer } = lowering;
     const model = threadLocalModel(variable, lowering);
-    const found = b.node(MODELS[model], pointer, [b.leaf(Op.symbol, pointer, 0, variable)]);
-    if (model === "localexec" && gives.localexec) return found;
-    if (model === "generaldynamic" && !gives.generaldynamic) {
+    const result = gives[model];
+    const readPointer = (): Node => b.node(THREAD_POINTER, pointer, []);
+    const thread = gives.localexec === "sum" ? readPointer() : undefined;
+    const name = b.leaf(Op.symbol, pointer, 0, variable);
+    if (typeof result === "object") {
+      return b.node(Op.result, pointer, [b.node(Op.call, none, [name], 0, { form: result })]);
+    }
+    if (result === "sum") return b.node(THREAD_MODELS[model], pointer, [thread!, name]);
+    const found = b.node(THREAD_MODELS[model], pointer, [name]);
+    if (result === "address") return found;
+    if (model === "generaldynamic" && result !== "offset") {
       return callRuntime(b, lowering, "__tls_get_addr", [found], [pointer])[0];
     }
-    return b.binary(Op.add, b.node(THREAD_POINTER, pointer, []), found);
+    return b.binary(Op.add, thread ?? readPointer(), found);
   };
 }

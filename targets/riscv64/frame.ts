@@ -22,10 +22,8 @@ const [ADD, SUB] = ["add", "sub"].map((name) =>
 );
 const LUI = form("lui {0}, {1}", [def(GENERAL), immediate]);
 
-const PROBES = {
-  descend: form("1:\nld zero, 0(sp)\naddi sp, sp, -2048\nbltu t6, sp, 1b\nmv sp, t6\nld zero, 0(sp)", []),
-  touch: form("ld zero, 0(sp)", []),
-};
+const DESCEND = form("1:\nld zero, 0(sp)\naddi sp, sp, -2048\nbltu t6, sp, 1b\nmv sp, t6\nld zero, 0(sp)", []);
+const TOUCH = form("ld zero, 0(sp)", []);
 
 function addOffset(target: Register, base: Register, offset: number): Instruction[] {
   const low = offset << 20 >> 20;
@@ -70,7 +68,7 @@ export function frameFor(floats: RegisterClass): StandardFrame {
     addOffset,
     alignDown,
     subtract: (target, amount) => make(SUB, target, target, amount),
-    probes: PROBES,
-    dwarf: { column: (register) => register, savedAt },
+    probes: { descend: () => make(DESCEND), touch: TOUCH },
+    unwinding: { savedAt },
   });
 }

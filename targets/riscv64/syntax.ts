@@ -28,7 +28,7 @@ export function syntaxFor(features: Features): Syntax {
     address: (operands, index) =>
       `${(operands[index + 2] as Displacement).offset}(${NAMES[operands[index] as number]})`,
     directives: {
-      openFrame: (catching) => before + GNU_DIRECTIVES.openFrame(catching),
+      openFrame: (handling) => before + GNU_DIRECTIVES.openFrame(handling),
       closeFrame: () => GNU_DIRECTIVES.closeFrame() + "\t.option\tpop\n",
     },
   });

@@ -9,7 +9,7 @@ import type { Machine } from "../../core/machine/machine.ts";
 import { builtFromFeatures, type Features } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF } from "../../passes/emit/elf.ts";
-import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
+import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 import { contractProducts } from "../kit/contract.ts";
 import { guardInThread } from "../kit/stack_guard.ts";
 import { flipping } from "../kit/syntax.ts";
@@ -61,8 +61,8 @@ function build(features: Features): NativeTarget {
     abi: abi(features),
     beforeLegalizing: contractProducts,
     inlineAssembly: inlineAssembly(),
-    backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
-    format: { ...ELF, hasElasticCode: true },
+    backEnds: { asm: ASSEMBLY, obj: OBJECT },
+    format: { ...ELF, hasLinkerRelaxation: true },
   };
 }
 

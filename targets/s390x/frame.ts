@@ -27,12 +27,10 @@ const [STORE_FROM, LOAD_FROM] = ["stmg", "lmg"].map((name) =>
   form(`${name} %r{0}, %r15, {1}(%r15)`, [immediate, immediate])
 );
 
-const PROBES = {
-  descend: form("cli 0(%r15), 0\naghi %r15, -2048\nclgrjh %r15, %r1, .-8\nlgr %r15, %r1\ncli 0(%r15), 0", [], {
-    writesFlags: true,
-  }),
-  touch: form("cli 0(%r15), 0", [], { writesFlags: true }),
-};
+const DESCEND = form("cli 0(%r15), 0\naghi %r15, -2048\nclgrjh %r15, %r1, .-8\nlgr %r15, %r1\ncli 0(%r15), 0", [], {
+  writesFlags: true,
+});
+const TOUCH = form("cli 0(%r15), 0", [], { writesFlags: true });
 
 function addOffset(target: Register, base: Register, offset: number): Instruction[] {
   if (target === STACK_POINTER && base === target && isSigned(offset, 16)) return [make(ADD, target, BigInt(offset))];
@@ -90,12 +88,9 @@ export const FRAME: StandardFrame = standardFrame({
   addOffset,
   subtract: (target, amount) => make(SUBTRACT, target, amount),
   alignDown: (target, align) => [make(AND, target, BigInt(-align >>> 0))],
-  probes: PROBES,
-  dwarf: {
-    bias: CALLEE_BYTES,
-    // DWARF has each eight floats in the order 0, 2, 4, 6, 1, 3, 5, 7.
-    column: (register) =>
-      bankOf(register) === 0 ? register : 16 + (register & 8) + (register >> 1 & 3) + 4 * (register & 1),
+  probes: { descend: () => make(DESCEND), touch: TOUCH },
+  unwinding: {
+    cfaBias: CALLEE_BYTES,
     savedAt(frame): [Register, number][] {
       const first = firstSaved(frame) ?? 16;
       return [

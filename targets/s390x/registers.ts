@@ -53,3 +53,9 @@ export const REGISTERS: RegisterFile = {
   basePointer: 13,
   nameOf: (register) => `%${bankOf(register) === 0 ? "r" : "f"}${indexOf(register)}`,
 };
+
+/** DWARF has each eight floats in the order 0, 2, 4, 6, 1, 3, 5, 7. */
+export function dwarfNumber(register: Register): number {
+  const index = indexOf(register);
+  return bankOf(register) === GENERAL.bank ? index : 16 + (index & 8) + (index >> 1 & 3) + 4 * (index & 1);
+}

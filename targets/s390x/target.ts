@@ -18,7 +18,7 @@ import { legality } from "./legality.ts";
 import { REACH } from "./patterns/control.ts";
 import { shorten } from "./patterns/integer.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
-import { REGISTERS } from "./registers.ts";
+import { dwarfNumber, REGISTERS } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { SYNTAX } from "./syntax.ts";
 
@@ -47,6 +47,7 @@ function build(): NativeTarget {
       },
       peephole: shorten,
       syntax: SYNTAX,
+      dwarfNumber,
     },
     format: {
       ...ELF,

@@ -102,7 +102,7 @@ export function systemV(has: Has): Convention {
       return transfer(`call *{${callee}}`, operands, { usesStack: true, ...x86Traits({ throughMemory }) });
     },
     callsThroughTable: true,
-    return: (operands, traits) => encoded(x87.return(x87Results(operands), operands, traits)),
+    return: (operands, traits) => x87.return(x87Results(operands), operands, traits, encoded),
     obstacleToPassing: (type) => obstacleToPassing(type, has),
     variadicCount: (taken) => ({ register: RAX, value: countTaken(SSE_ARGUMENTS, taken) }),
     varargRegisters: ({ registers }) => [

@@ -16,7 +16,3 @@ export const EXCHANGE = defineOp("x86.exchange", { effect: true });
 export const EXCHANGE_ADD = defineOp("x86.exchangeAdd", { effect: true });
 /** A fence that the hardware's own ordering satisfies, so that it only holds back the compiler. */
 export const BARRIER = defineOp("x86.barrier", { effect: true });
-
-/** The address of a thread-local symbol, whose offset from the thread pointer is known to the linker or to the loader. */
-export const LOCAL_EXEC = defineOp("x86.localExec");
-export const INITIAL_EXEC = defineOp("x86.initialExec");

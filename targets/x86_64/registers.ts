@@ -38,3 +38,12 @@ export function registerName(register: Register, modifier = ""): string {
   if (bankOf(register) === XMM.bank) return (modifier === "t" ? WIDE_VECTORS : VECTORS)[indexOf(register)];
   return (modifier === "k" ? LONGS : modifier === "b" ? BYTES : modifier === "w" ? WORDS : QUADS)[register];
 }
+
+/** DWARF has the first eight general registers in this order, and the SSE registers after the return address. */
+const DWARF_ORDER = [RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP];
+const DWARF_XMM0 = 17;
+
+export function dwarfNumber(register: Register): number {
+  if (bankOf(register) === XMM.bank) return DWARF_XMM0 + indexOf(register);
+  return register < R8 ? DWARF_ORDER.indexOf(register) : register;
+}

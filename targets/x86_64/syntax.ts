@@ -11,6 +11,7 @@ import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { avoidsStub, bindsLocally } from "../../core/object/symbol.ts";
+import { cfiDirectives } from "../../passes/emit/cfi_directives.ts";
 import { Cc, invertCc } from "./conditions.ts";
 import { bareRegisterName } from "./inline_assembly.ts";
 import { registerName } from "./registers.ts";
@@ -26,6 +27,7 @@ export const SYNTAX: Syntax = {
   condition: (cc, modifier) => Cc[modifier === "not" ? invertCc(cc) : cc],
   symbol,
   address,
+  directives: { unwind: (ops) => cfiDirectives(ops, registerName) },
 };
 
 /** The modifier `callee` is for our own calls, and `P` for those in inline assembly. */

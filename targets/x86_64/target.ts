@@ -10,14 +10,14 @@ import { builtFromFeatures } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
-import { ASSEMBLY, ELF_OBJECT } from "../../passes/native.ts";
+import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 import { contractProducts } from "../kit/contract.ts";
 import { type SystemDifferences, withAbi } from "../systems.ts";
 import { systemV } from "./abi.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
 import { ENCODING } from "./encoding/encoding.ts";
 import { type Has, having, processors, REFUSED_FEATURES } from "./features.ts";
-import { FRAME } from "./frame.ts";
+import { FRAME, REGISTERS } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
 import { BRANCHING, GPR_MOVES, XMM_MOVES } from "./instructions/control.ts";
 import { type IntegerForms, integerForms } from "./instructions/integer.ts";
@@ -28,7 +28,7 @@ import { legality } from "./legality.ts";
 import { peepholeFor } from "./peephole/peephole.ts";
 import { clearUpperHalves } from "./peephole/upper_halves.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
-import { CALLEE_SAVED, GPR, RBP, RBX, registerName, RSP, YMM } from "./registers.ts";
+import { dwarfNumber, GPR, YMM } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { guardInSegment } from "./stack_guard.ts";
 import { SYNTAX } from "./syntax.ts";
@@ -75,21 +75,15 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
     format: ELF,
     beforeLegalizing: has("fma") ? contractProducts : undefined,
     selection: patterns,
-    backEnds: { asm: ASSEMBLY, obj: ELF_OBJECT },
+    backEnds: { asm: ASSEMBLY, obj: OBJECT },
     machine: {
-      registers: {
-        movesFor: movesFor(has),
-        calleeSaved: CALLEE_SAVED,
-        stackPointer: RSP,
-        framePointer: RBP,
-        basePointer: RBX,
-        nameOf: registerName,
-      },
-      frame: FRAME,
+      registers: { ...REGISTERS, movesFor: movesFor(has) },
+      frame: FRAME.lowering,
       afterFrame: has("avx") ? clearUpperHalves : undefined,
       branching: BRANCHING,
       peephole: peepholeFor(forms),
       syntax: SYNTAX,
+      dwarfNumber,
       encoding: ENCODING,
     },
   };

@@ -4,16 +4,10 @@
  * @module
  */
 
-import type { DagBuilder } from "../../core/dag/builder.ts";
-import type { Node } from "../../core/dag/dag.ts";
-import { Op } from "../../core/dag/op.ts";
-import { i64, none } from "../../core/dag/value_type.ts";
 import { def, form, symbol as symbolOperand } from "../../core/machine/form.ts";
-import type { LinkSymbol } from "../../core/object/symbol.ts";
-import type { Lowering } from "../../core/target/target.ts";
-import { threadLocalModel } from "../../core/target/thread_local.ts";
+import type { Abi } from "../../core/target/target.ts";
+import { threadLocals } from "../kit/thread_local.ts";
 import { CALL_CLOBBERS } from "./abi.ts";
-import { INITIAL_EXEC, LOCAL_EXEC } from "./ops.ts";
 import { GPR, RAX } from "./registers.ts";
 
 /** The prefixes pad it to the sixteen bytes that the linker may overwrite. */
@@ -23,10 +17,9 @@ const GENERAL_DYNAMIC = form(
   { control: "call", clobbers: CALL_CLOBBERS, writesFlags: true, usesStack: true },
 );
 
-export function lowerThreadLocal(b: DagBuilder, symbol: LinkSymbol, lowering: Lowering): Node {
-  const name = b.leaf(Op.symbol, i64, 0, symbol);
-  const model = threadLocalModel(symbol, lowering);
-  if (model === "localexec") return b.node(LOCAL_EXEC, i64, [name]);
-  if (model === "initialexec") return b.node(INITIAL_EXEC, i64, [name]);
-  return b.node(Op.result, i64, [b.node(Op.call, none, [name], 0, { form: GENERAL_DYNAMIC })]);
-}
+/** The other two models have their patterns beside those for addresses, which they fold into. */
+export const lowerThreadLocal: Abi["lowerThreadLocal"] = threadLocals({
+  localexec: "address",
+  initialexec: "address",
+  generaldynamic: GENERAL_DYNAMIC,
+});

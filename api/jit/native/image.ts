@@ -8,10 +8,12 @@
  * @module
  */
 
-import { NO_RELOCATION } from "../../../core/machine/encoding.ts";
+import type { ObjectFile, ObjectSection, ObjectSymbol } from "../../../core/object/file.ts";
+import { DATA_FIELDS, DataFixup, fillData, isDataFixup, viaOf } from "../../../core/object/fixup.ts";
+import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
-import type { ObjectFile, ObjectSection, ObjectSymbol } from "../../../passes/emit/object/object.ts";
+import { EH_FRAME } from "../../../passes/emit/elf_sections.ts";
 import { boundaryNamed, isReversed, outputSections } from "./sections.ts";
 
 export type Permission = "execute" | "read" | "write";
@@ -40,12 +42,12 @@ const JUMP = 16;
 const MOST_BYTES = 2 ** 31;
 
 function permissionOf(sections: readonly ObjectSection[]): Permission {
-  const has = (flag: string): boolean => sections.some(({ flags }) => flags.includes(flag));
-  return has("x") ? "execute" : has("w") ? "write" : "read";
+  const has = (attribute: SectionAttribute): boolean => sections.some((section) => hasAttribute(section, attribute));
+  return has(SectionAttribute.executable) ? "execute" : has(SectionAttribute.writable) ? "write" : "read";
 }
 
 export function isIndirect({ type }: ObjectSymbol): boolean {
-  return type === "gnu_indirect_function";
+  return type === "indirectFunction";
 }
 
 /** Where a jump keeps its destination. */
@@ -64,7 +66,8 @@ export function layOut({ sections, symbols, encoding }: ObjectFile, pageBytes: n
 
   function place<Key>(table: Map<Key, number>, key: Key, bytes: number, boundary: number): void {
     if (table.has(key)) return;
-    table.set(key, size = alignUp(size, boundary));
+    size = alignUp(size, boundary);
+    table.set(key, size);
     size += bytes;
     align = Math.max(align, boundary);
   }
@@ -78,11 +81,11 @@ export function layOut({ sections, symbols, encoding }: ObjectFile, pageBytes: n
       for (const section of members) place(places, section, section.size, section.align);
       spans.set(name, [places.get(members[0])!, size]);
       // The unwinder reads on until a word of zeros.
-      if (name === ".eh_frame") size += 4;
+      if (name === EH_FRAME.name) size += 4;
     }
     for (const symbol of permission === "execute" ? symbols.filter(isIndirect) : []) place(jumps, symbol, JUMP, JUMP);
-    for (const { type, symbol } of relocations) {
-      const via = encoding.relocations.get(type)?.via;
+    for (const { kind, symbol } of relocations) {
+      const via = viaOf(kind, encoding.fixups);
       if (permission === "execute" && via === "call" && symbol.section === "undefined") {
         place(jumps, symbol, JUMP, JUMP);
       }
@@ -91,7 +94,8 @@ export function layOut({ sections, symbols, encoding }: ObjectFile, pageBytes: n
     for (const symbol of permission === "write" ? symbols : []) {
       if (symbol.section === "common") place(places, symbol, symbol.size, symbol.value);
     }
-    return { permission, offset, size: (size = alignUp(size, pageBytes)) - offset };
+    size = alignUp(size, pageBytes);
+    return { permission, offset, size: size - offset };
   });
   if (size > MOST_BYTES) refuse("Cannot load the module: its code and variables take over 2 GB", NO_POSITION);
   return { size, align, segments, places, spans, jumps, words };
@@ -135,20 +139,26 @@ export function writeImage(
     const start = places.get(section);
     if (start === undefined) continue;
     memory.set(section.bytes, start);
-    for (const { offset, type, symbol, addend } of section.relocations) {
-      if (type === NO_RELOCATION) continue;
-      const { via, apply } = encoding.relocations.get(type)!;
+    for (const { offset, kind, symbol, addend } of section.relocations) {
+      if (kind === DataFixup.none) continue;
+      const via = viaOf(kind, encoding.fixups);
       const at = start + offset;
       const detour = (via === "got" ? words : via === "call" ? jumps : undefined)?.get(symbol);
       const target = detour === undefined ? addressOf(symbol) : base + detour;
-      // Only a whole word can hold an addend that a number cannot.
-      if (type === encoding.absolute[WORD]) view.setBigUint64(at, BigInt(target) + BigInt(addend), true);
-      else if (!apply?.(view, at, target + Number(addend), base + at)) {
+      const fits = isDataFixup(kind)
+        ? fillData(kind, memory, at, dataValue(kind, target, base + at) + BigInt(addend), object.layout.littleEndian)
+        : encoding.fixups.get(kind)!.apply?.(view, at, target + Number(addend), base + at);
+      // An address wraps round in a whole word, as it would for a linker.
+      if (!fits && kind !== DataFixup.absolute64) {
         refuse(`Cannot load the module: the address of "${symbol.name}" does not fit where it is used`, NO_POSITION);
       }
     }
     if (isReversed(section)) memory.set(reversedWords(memory.subarray(start, start + section.size)), start);
   }
+}
+
+function dataValue(kind: DataFixup, target: number, place: number): bigint {
+  return BigInt(DATA_FIELDS[kind].isDistance ? target - place : target);
 }
 
 function reversedWords(bytes: Uint8Array): Uint8Array {

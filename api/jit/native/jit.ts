@@ -6,11 +6,11 @@
 
 import type { Global, GlobalVariable, Module } from "../../../core/ir/module.ts";
 import { locateIn, type ModuleSource } from "../../../core/ir/source.ts";
+import type { ObjectFile, ObjectSymbol } from "../../../core/object/file.ts";
 import { E, pipe } from "../../../core/support/deps.ts";
 import type { Result } from "../../../core/support/diagnostic.ts";
 import type { Source } from "../../../core/support/exported.ts";
 import { attempt, NO_POSITION, type Refusal, refuse } from "../../../core/support/refusal.ts";
-import type { ObjectFile, ObjectSymbol } from "../../../passes/emit/object/object.ts";
 import { prefixedName } from "../../../passes/emit/text.ts";
 import { openSource } from "../../sources.ts";
 import {

@@ -4,8 +4,9 @@
  * @module
  */
 
+import type { ObjectFile, ObjectSymbol } from "../../../core/object/file.ts";
 import { alignUp } from "../../../core/support/bits.ts";
-import type { ObjectFile, ObjectSymbol } from "../../../passes/emit/object/object.ts";
+import { EH_FRAME } from "../../../passes/emit/elf_sections.ts";
 import { definitionOf, destinationOf, isIndirect, type Layout, layOut, offsetOf, writeImage } from "./image.ts";
 import { bytesAt, callAt, findSymbol, libc, mapMemory, protect, resolverArguments, unmapMemory } from "./system.ts";
 
@@ -18,7 +19,8 @@ export class Image {
   readonly #undo: (() => void)[] = [];
 
   constructor(private readonly object: ObjectFile) {
-    const layout = this.#layout = layOut(object, libc().getpagesize());
+    const layout = layOut(object, libc().getpagesize());
+    this.#layout = layout;
     const size = layout.size + layout.align;
     const start = mapMemory(size);
     this.#undo.push(() => unmapMemory(start, size));
@@ -41,7 +43,7 @@ export class Image {
       if (permission === "execute") callAt(findSymbol("__clear_cache"), base + offset, base + offset + size);
       if (size > 0 && permission !== "write") protect(base + offset, size, permission);
     }
-    for (const section of object.sections.filter(({ name }) => name === ".eh_frame")) {
+    for (const section of object.sections.filter(({ name }) => name === EH_FRAME.name)) {
       const frames = base + layout.places.get(section)!;
       callAt(findSymbol("__register_frame"), frames);
       this.#undo.push(() => callAt(findSymbol("__deregister_frame"), frames));

@@ -7,6 +7,7 @@
 import { Op } from "../../../core/dag/op.ts";
 import type { Global } from "../../../core/ir/module.ts";
 import type { ModuleSource } from "../../../core/ir/source.ts";
+import type { ObjectFile } from "../../../core/object/file.ts";
 import { runtimeSymbol } from "../../../core/object/symbol.ts";
 import { E, pipe } from "../../../core/support/deps.ts";
 import { attempt, type Refusal, refuse } from "../../../core/support/refusal.ts";
@@ -15,8 +16,9 @@ import type { CompileOptions } from "../../../core/target/options.ts";
 import { callRuntime } from "../../../core/target/runtime_call.ts";
 import type { Abi, Surroundings, Target, Unit } from "../../../core/target/target.ts";
 import { emittedFunctions, isEmitted } from "../../../passes/emit/globals.ts";
+import type { Chunk } from "../../../passes/emit/object/chunk.ts";
 import { gather } from "../../../passes/emit/object/gather.ts";
-import type { ObjectFile, Piece } from "../../../passes/emit/object/object.ts";
+import { objectTargetOf } from "../../../passes/native.ts";
 import { compileFunction, surroundingsOf } from "../../../passes/pipeline.ts";
 import { readUnit, readUnverifiedUnit } from "../../unit.ts";
 
@@ -76,11 +78,11 @@ export function objectFor(unit: Unit): E.Either<Refusal, ObjectFile> {
   return pipe(
     emittedFunctions(unit.module),
     E.traverseArray((owner) => compileFunction(unit, owner)),
-    E.chain((pieces) =>
+    E.chain((chunks) =>
       pipe(
         surroundingsOf(unit),
         E.chain((around) =>
-          attempt(() => gather(pieces as readonly Piece[], around as Surroundings<Piece>, unit.target.machine!))
+          attempt(() => gather(chunks as readonly Chunk[], around as Surroundings<Chunk>, objectTargetOf(unit)))
         ),
       )
     ),

@@ -7,8 +7,9 @@
  * @module
  */
 
+import type { ObjectSection } from "../../../core/object/file.ts";
+import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
-import type { ObjectSection } from "../../../passes/emit/object/object.ts";
 
 const LIST = /^\.(init_array|fini_array|ctors|dtors)(?:\.(.*))?$/s;
 const LAST_PRIORITY = 65535;
@@ -43,7 +44,8 @@ function byPriority(a: ObjectSection, b: ObjectSection): number {
 
 /** The sections that are loaded, in order, by the name of their output section. */
 export function outputSections(sections: readonly ObjectSection[]): ReadonlyMap<string, readonly ObjectSection[]> {
-  const outputs = Map.groupBy(sections.filter(({ flags }) => flags.includes("a")), outputName);
+  const loaded = sections.filter((section) => hasAttribute(section, SectionAttribute.loaded));
+  const outputs = Map.groupBy(loaded, outputName);
   outputs.get(".init_array")?.sort(byPriority);
   outputs.get(".fini_array")?.sort(byPriority);
   return outputs;

@@ -1,234 +1,254 @@
 /**
- * Saves an object as a relocatable ELF file, for 64-bit little-endian machines.
+ * Saves an object as a relocatable ELF file: of 32 or 64 bits, in either byte order, with REL or RELA relocations.
  *
  * The section headers come in this order: the empty one, groups, the object's own sections, their relocations, and then
- * the symbol table, its names, and the section numbers that are too large for it.
+ * the symbol table, the section numbers that are too large for it, and the names.
  *
  * @module
  */
 
+import type { Module } from "../../../core/ir/module.ts";
+import type { ObjectFile, ObjectFileFormat, ObjectSection, ObjectSymbol } from "../../../core/object/file.ts";
+import { DataFixup, fillData, isDataFixup } from "../../../core/object/fixup.ts";
+import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
 import { alignUp } from "../../../core/support/bits.ts";
-import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
-import { bytesOf } from "../text.ts";
-import type { ObjectFile, ObjectSection, ObjectSymbol } from "./object.ts";
+import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
+import { EH_FRAME } from "../elf_sections.ts";
+import { ELF_TYPES, flagBits, SHF_GROUP } from "../elf_types.ts";
+import { dwarfUnwindTables } from "./dwarf_cfi.ts";
+import { ElfRecords, type SectionHeader, StringTable } from "./elf_records.ts";
 
-const HEADER_BYTES = 64;
-const SECTION_HEADER_BYTES = 64;
-const SYMBOL_BYTES = 24;
-const RELOCATION_BYTES = 24;
+/** The `sh_type`s of the sections that describe the others. */
+enum TableType {
+  empty = 0,
+  symbols = 2,
+  strings = 3,
+  rela = 4,
+  rel = 9,
+  group = 17,
+  largeNumbers = 18,
+}
 
-// deno-fmt-ignore
-const SECTION_TYPES = {
-  null: 0, progbits: 1, symbols: 2, strings: 3, relocations: 4, note: 7, nobits: 8, init_array: 14, fini_array: 15,
-  preinit_array: 16, group: 17, largeNumbers: 18,
-};
-const SECTION_FLAGS: Readonly<Record<string, number>> = {
-  w: 1,
-  a: 2,
-  x: 4,
-  M: 0x10,
-  S: 0x20,
-  T: 0x400,
-  R: 0x200000,
-  e: 0x80000000,
-};
-const LINKS_TO_SECTION = 0x40;
-const FOLLOWS_LINK = 0x80;
-const IN_GROUP = 0x200;
-
-const SYMBOL_TYPES = { none: 0, object: 1, function: 2, section: 3, thread: 6, gnu_indirect_function: 10 };
-const BINDINGS = { local: 0, globl: 1, weak: 2 };
+const SHF_INFO_LINK = 0x40;
+const SYMBOL_TYPES = { none: 0, object: 1, function: 2, section: 3, thread: 6, indirectFunction: 10 };
+const BINDINGS = { local: 0, global: 1, weak: 2 };
 const VISIBILITIES = { default: 0, hidden: 2, protected: 3 };
 
-/** From the first of these on, section numbers have special meanings. */
-const FIRST_RESERVED = 0xff00, COMMON = 0xfff2, ELSEWHERE = 0xffff;
-const GNU_ABI = 3;
+/** Section numbers from this one on have special meanings. */
+const SHN_LORESERVE = 0xff00;
+const SHN_COMMON = 0xfff2;
+/** Stands for a section number that is too large for its field, and is kept elsewhere. */
+const SHN_XINDEX = 0xffff;
+const ELFOSABI_GNU = 3;
+/** A section's bytes are aligned in the file no further than this. */
+const MOST_FILE_ALIGN = 64;
 
-interface Entry {
+/** A section as the file has it. */
+interface Entry extends Omit<SectionHeader, "name" | "offset" | "size"> {
   readonly name: string;
-  readonly type: keyof typeof SECTION_TYPES | number;
   readonly bytes: Uint8Array;
-  readonly align: number;
+  /** Set if it is not the length of `bytes`. */
   readonly size?: number;
-  readonly flags?: number;
-  readonly link?: number;
-  readonly info?: number;
-  readonly entrySize?: number;
 }
 
-/** One table holds the names of both symbols and sections. */
-class StringTable {
-  readonly buffer = new ByteBuffer();
-  readonly #encoder = new TextEncoder();
+/** Numbers an object's sections and symbols, and makes an entry for each section. */
+class Entries {
+  readonly #symbols: readonly (ObjectSymbol | undefined)[];
+  readonly #symbolNumbers: ReadonlyMap<ObjectSymbol | undefined, number>;
+  readonly #localCount: number;
+  readonly #groups: ReadonlyMap<ObjectSymbol, readonly ObjectSection[]>;
+  readonly #firstSection: number;
+  readonly #sectionNumbers: ReadonlyMap<ObjectSection, number>;
+  /** For each section that has relocations, the number of the section that holds them. */
+  readonly #relocationNumbers: ReadonlyMap<ObjectSection, number>;
+  readonly #symbolTable: number;
 
-  constructor() {
-    this.buffer.byte(0);
+  constructor(
+    private readonly object: ObjectFile,
+    private readonly records: ElfRecords,
+    private readonly strings: StringTable,
+  ) {
+    const { sections, symbols } = object;
+    const locals = symbols.filter(({ binding }) => binding === "local");
+    this.#symbols = [undefined, ...locals, ...symbols.filter(({ binding }) => binding !== "local")];
+    this.#symbolNumbers = new Map(this.#symbols.map((symbol, number) => [symbol, number]));
+    this.#localCount = 1 + locals.length;
+    this.#groups = Map.groupBy(sections.filter(({ group }) => group), ({ group }) => group!.signature);
+    this.#firstSection = 1 + this.#groups.size;
+    this.#sectionNumbers = new Map(sections.map((section, i) => [section, this.#firstSection + i]));
+    const relocated = sections.filter(({ relocations }) => relocations.length > 0);
+    const firstRelocations = this.#firstSection + sections.length;
+    this.#relocationNumbers = new Map(relocated.map((section, i) => [section, firstRelocations + i]));
+    this.#symbolTable = firstRelocations + relocated.length;
   }
 
-  add(text: string): number {
-    if (text === "") return 0;
-    const start = this.buffer.extend(3 * text.length + 1);
-    this.buffer.length = start + this.#encoder.encodeInto(text, this.buffer.view().subarray(start)).written + 1;
-    return start;
+  /** All but the string table, which comes next. */
+  all(): Entry[] {
+    return [
+      { name: "", type: TableType.empty, bytes: new Uint8Array(0), align: 0 },
+      ...Array.from(this.#groups, ([signature, members]) => this.#group(signature, members)),
+      ...this.object.sections.map((section) => this.#section(section)),
+      ...Array.from(this.#relocationNumbers.keys(), (section) => this.#relocations(section)),
+      ...this.#symbolTables(),
+    ];
   }
-}
 
-function table<Row>(
-  rows: readonly Row[],
-  size: number,
-  write: (out: DataView, at: number, row: Row) => void,
-): Uint8Array {
-  const out = new DataView(new ArrayBuffer(rows.length * size));
-  rows.forEach((row, i) => write(out, i * size, row));
-  return new Uint8Array(out.buffer);
-}
-
-function words(values: readonly number[]): Uint8Array {
-  return table(values, 4, (out, at, value) => out.setUint32(at, value, true));
-}
-
-function setLong(out: DataView, at: number, value: bigint | number): void {
-  if (typeof value === "bigint") return out.setBigInt64(at, value, true);
-  out.setUint32(at, value, true);
-  out.setInt32(at + 4, Math.floor(value / 2 ** 32), true);
-}
-
-function flagsOf({ flags, group, linkedTo }: ObjectSection): number {
-  const implied = (group ? IN_GROUP : 0) | (linkedTo === undefined ? 0 : FOLLOWS_LINK);
-  return [...flags].reduce((all, letter) => all | SECTION_FLAGS[letter], implied) >>> 0;
-}
-
-function entriesOf({ sections, symbols: unordered }: ObjectFile, strings: StringTable): Entry[] {
-  const locals = unordered.filter(({ binding }) => binding === "local");
-  const symbols = [undefined, ...locals, ...unordered.filter(({ binding }) => binding !== "local")];
-  const symbolNumbers = new Map(symbols.map((symbol, number) => [symbol, number]));
-  const groups = Map.groupBy(sections.filter(({ group }) => group), ({ group }) => group!.signature);
-  const relocated = sections.filter(({ relocations }) => relocations.length > 0);
-  const first = 1 + groups.size;
-  const symbolTable = first + sections.length + relocated.length;
-  const numbers = new Map(sections.map((section, i) => [section, first + i]));
-  const relocationNumbers = new Map(relocated.map((section, i) => [section, first + sections.length + i]));
-  const homeOf = (symbol: ObjectSymbol | undefined): number =>
-    typeof symbol?.section === "number" ? first + symbol.section : 0;
-
-  const groupEntry = ([signature, members]: [ObjectSymbol, ObjectSection[]]): Entry => ({
-    name: ".group",
-    type: "group",
-    bytes: words([
-      Number(members[0].group!.isComdat),
-      ...members.flatMap((member) => [numbers.get(member)!, relocationNumbers.get(member) ?? []].flat()),
-    ]),
-    align: 4,
-    link: symbolTable,
-    info: symbolNumbers.get(signature),
-    entrySize: 4,
-  });
-
-  const relocationEntry = (section: ObjectSection): Entry => ({
-    name: `.rela${section.name}`,
-    type: "relocations",
-    bytes: table(section.relocations, RELOCATION_BYTES, (out, at, { offset, type, symbol, addend }) => {
-      setLong(out, at, offset);
-      out.setUint32(at + 8, type, true);
-      out.setUint32(at + 12, symbolNumbers.get(symbol)!, true);
-      setLong(out, at + 16, addend);
-    }),
-    align: 8,
-    flags: LINKS_TO_SECTION | (section.group ? IN_GROUP : 0),
-    link: symbolTable,
-    info: numbers.get(section),
-    entrySize: RELOCATION_BYTES,
-  });
-
-  const symbolBytes = table(symbols, SYMBOL_BYTES, (out, at, symbol) => {
-    if (!symbol) return;
-    const home = homeOf(symbol);
-    out.setUint32(at, strings.add(symbol.name), true);
-    out.setUint8(at + 4, BINDINGS[symbol.binding] << 4 | SYMBOL_TYPES[symbol.type]);
-    out.setUint8(at + 5, VISIBILITIES[symbol.visibility]);
-    out.setUint16(at + 6, symbol.section === "common" ? COMMON : home < FIRST_RESERVED ? home : ELSEWHERE, true);
-    setLong(out, at + 8, symbol.value);
-    setLong(out, at + 16, symbol.size);
-  });
-
-  const entries: Entry[] = [
-    { name: "", type: "null", bytes: new Uint8Array(0), align: 1 },
-    ...Array.from(groups, groupEntry),
-    ...sections.map((section) => ({
-      ...section,
-      flags: flagsOf(section),
-      link: section.linkedTo === undefined ? 0 : first + section.linkedTo,
-    })),
-    ...relocated.map(relocationEntry),
-  ];
-  const largeNumbers = symbolTable < FIRST_RESERVED
-    ? undefined
-    : words(symbols.map(homeOf).map((home) => home < FIRST_RESERVED ? 0 : home));
-  const stringTable = symbolTable + (largeNumbers ? 2 : 1);
-  entries.push({
-    name: ".symtab",
-    type: "symbols",
-    bytes: symbolBytes,
-    align: 8,
-    link: stringTable,
-    info: locals.length + 1,
-    entrySize: SYMBOL_BYTES,
-  });
-  if (largeNumbers) {
-    entries.push({
-      name: ".symtab_shndx",
-      type: "largeNumbers",
-      bytes: largeNumbers,
+  #group(signature: ObjectSymbol, members: readonly ObjectSection[]): Entry {
+    const numbers = members.flatMap((member) =>
+      [this.#sectionNumbers.get(member)!, this.#relocationNumbers.get(member) ?? []].flat()
+    );
+    return {
+      name: ".group",
+      type: TableType.group,
+      bytes: this.records.words([Number(members[0].group!.isComdat), ...numbers]),
       align: 4,
-      link: symbolTable,
+      link: this.#symbolTable,
+      info: this.#symbolNumbers.get(signature),
       entrySize: 4,
+    };
+  }
+
+  #section(section: ObjectSection): Entry {
+    const { name, kind, align, size, entrySize, linkedTo } = section;
+    const hasAddends = this.object.encoding.elf!.addends === "rela";
+    return {
+      name,
+      type: ELF_TYPES[kind].number,
+      bytes: hasAddends ? section.bytes : withAddendsInPlace(section, this.object),
+      size,
+      align,
+      flags: flagBits(section),
+      link: linkedTo === undefined ? 0 : this.#firstSection + linkedTo,
+      entrySize,
+    };
+  }
+
+  #relocations(section: ObjectSection): Entry {
+    const { records } = this;
+    const { addends, relocations: types } = this.object.encoding.elf!;
+    const hasAddends = addends === "rela";
+    const entrySize = records.relocationBytes(hasAddends);
+    return {
+      name: `.${addends}${section.name}`,
+      type: TableType[addends],
+      bytes: records.table(section.relocations, entrySize, ({ offset, kind, symbol, addend }) => {
+        records.relocation(offset, this.#symbolNumbers.get(symbol)!, types.get(kind)!, hasAddends ? addend : undefined);
+      }),
+      align: records.addressBytes,
+      flags: SHF_INFO_LINK | (section.group ? SHF_GROUP : 0),
+      link: this.#symbolTable,
+      info: this.#sectionNumbers.get(section),
+      entrySize,
+    };
+  }
+
+  #sectionNumberOf(symbol: ObjectSymbol | undefined): number {
+    return typeof symbol?.section === "number" ? this.#firstSection + symbol.section : 0;
+  }
+
+  #writeSymbol(symbol: ObjectSymbol): void {
+    const number = this.#sectionNumberOf(symbol);
+    this.records.symbol({
+      name: this.strings.add(symbol.name),
+      info: BINDINGS[symbol.binding] << 4 | SYMBOL_TYPES[symbol.type],
+      other: VISIBILITIES[symbol.visibility],
+      section: symbol.section === "common" ? SHN_COMMON : number < SHN_LORESERVE ? number : SHN_XINDEX,
+      value: symbol.value,
+      size: symbol.size,
     });
   }
-  return entries;
+
+  #symbolTables(): Entry[] {
+    const { records } = this;
+    const hasLargeNumbers = this.#symbolTable >= SHN_LORESERVE;
+    const symbols: Entry = {
+      name: ".symtab",
+      type: TableType.symbols,
+      bytes: records.table(this.#symbols, records.symbolBytes, (symbol) => symbol && this.#writeSymbol(symbol)),
+      align: records.addressBytes,
+      link: this.#symbolTable + (hasLargeNumbers ? 2 : 1),
+      info: this.#localCount,
+      entrySize: records.symbolBytes,
+    };
+    if (!hasLargeNumbers) return [symbols];
+    const numbers = this.#symbols.map((symbol) => this.#sectionNumberOf(symbol));
+    const largeNumbers: Entry = {
+      name: ".symtab_shndx",
+      type: TableType.largeNumbers,
+      bytes: records.words(numbers.map((number) => number < SHN_LORESERVE ? 0 : number)),
+      align: 4,
+      link: this.#symbolTable,
+      entrySize: 4,
+    };
+    return [symbols, largeNumbers];
+  }
 }
 
-export function elfFile(object: ObjectFile, headerFlags: number): Uint8Array<ArrayBuffer> {
+/** The section's bytes as REL wants them. */
+function withAddendsInPlace(
+  { bytes: blank, relocations }: ObjectSection,
+  { encoding, layout }: ObjectFile,
+): Uint8Array {
+  if (relocations.length === 0) return blank;
+  const bytes = blank.slice();
+  const fields = new DataView(bytes.buffer);
+  for (const { offset, kind, symbol, addend } of relocations) {
+    if (kind === DataFixup.none || BigInt(addend) === 0n) continue;
+    const fits = isDataFixup(kind)
+      ? fillData(kind, bytes, offset, BigInt(addend), layout.littleEndian)
+      : encoding.fixups.get(kind)!.apply?.(fields, offset, Number(addend), 0);
+    if (!fits) refuse(`Cannot write the offset ${addend} from "${symbol.name}": its field has no room`, NO_POSITION);
+  }
+  return bytes;
+}
+
+function usesGnuExtensions({ symbols, sections }: ObjectFile): boolean {
+  return symbols.some(({ type }) => type === "indirectFunction") ||
+    sections.some((section) => hasAttribute(section, SectionAttribute.retained));
+}
+
+function write(object: ObjectFile, module: Module): Uint8Array<ArrayBuffer> {
+  const records = new ElfRecords(object.layout);
   const strings = new StringTable();
-  const entries = entriesOf(object, strings);
+  const entries = new Entries(object, records, strings).all();
   const names = [...entries.map(({ name }) => strings.add(name)), strings.add(".strtab")];
-  const last = entries.push({ name: ".strtab", type: "strings", bytes: strings.buffer.view(), align: 1 }) - 1;
+  const stringTable = entries.length;
+  entries.push({ name: ".strtab", type: TableType.strings, bytes: strings.bytes, align: 1 });
 
-  let end = HEADER_BYTES;
-  const offsets = entries.map(({ bytes, align }) =>
-    (end = alignUp(end, Math.min(align, 64)) + bytes.length) - bytes.length
-  );
-  const headers = alignUp(end, 8);
-  const file = new Uint8Array(headers + entries.length * SECTION_HEADER_BYTES);
-  const out = new DataView(file.buffer);
-  const isLarge = entries.length >= FIRST_RESERVED;
-  const usesGnu = object.symbols.some(({ type }) => type === "gnu_indirect_function") ||
-    object.sections.some(({ flags }) => flags.includes("R"));
+  const offsets = [0];
+  let end = records.fileHeaderBytes;
+  for (const { bytes, align } of entries.slice(1)) {
+    const offset = alignUp(end, Math.min(align, MOST_FILE_ALIGN));
+    offsets.push(offset);
+    end = offset + bytes.length;
+  }
+  const headersAt = alignUp(end, records.addressBytes);
+  const file = new Uint8Array(headersAt + entries.length * records.sectionHeaderBytes);
+  entries.forEach(({ bytes }, i) => file.set(bytes, offsets[i]));
 
-  file.set([0x7f, ...bytesOf("ELF"), 2, 1, 1, usesGnu ? GNU_ABI : 0]);
-  out.setUint16(16, 1, true);
-  out.setUint16(18, object.encoding.elfMachine, true);
-  out.setUint32(20, 1, true);
-  setLong(out, 40, headers);
-  out.setUint32(48, headerFlags, true);
-  out.setUint16(52, HEADER_BYTES, true);
-  out.setUint16(58, SECTION_HEADER_BYTES, true);
-  out.setUint16(60, isLarge ? 0 : entries.length, true);
-  out.setUint16(62, isLarge ? ELSEWHERE : last, true);
   // The empty section's header holds the two numbers that do not fit in the file's.
-  if (isLarge) entries[0] = { ...entries[0], size: entries.length, link: last };
-
-  entries.forEach(({ type, bytes, align, size = bytes.length, flags = 0, link = 0, info = 0, entrySize = 0 }, i) => {
-    const at = headers + i * SECTION_HEADER_BYTES;
-    file.set(bytes, offsets[i]);
-    out.setUint32(at, names[i], true);
-    out.setUint32(at + 4, typeof type === "number" ? type : SECTION_TYPES[type], true);
-    setLong(out, at + 8, flags);
-    setLong(out, at + 24, i && offsets[i]);
-    setLong(out, at + 32, size);
-    out.setUint32(at + 40, link, true);
-    out.setUint32(at + 44, info, true);
-    setLong(out, at + 48, i && align);
-    setLong(out, at + 56, entrySize);
+  const isLarge = entries.length >= SHN_LORESERVE;
+  if (isLarge) entries[0] = { ...entries[0], size: entries.length, link: stringTable };
+  const { machine, flags } = object.encoding.elf!;
+  records.moveTo(file, 0);
+  records.fileHeader({
+    abi: usesGnuExtensions(object) ? ELFOSABI_GNU : 0,
+    machine,
+    flags: flags?.(module) ?? 0,
+    headersAt,
+    sectionCount: isLarge ? 0 : entries.length,
+    stringTable: isLarge ? SHN_XINDEX : stringTable,
+  });
+  records.moveTo(file, headersAt);
+  entries.forEach((entry, i) => {
+    records.sectionHeader({ ...entry, name: names[i], offset: offsets[i], size: entry.size ?? entry.bytes.length });
   });
   return file;
 }
+
+/** Relocatable ELF files, for a machine whose encoding has its numbers in ELF. */
+export const ELF_FILE: ObjectFileFormat = {
+  unwindTables: dwarfUnwindTables(EH_FRAME),
+  canRelocate: (kind, { elf }) => elf!.relocations.has(kind),
+  write,
+};

@@ -1,5 +1,5 @@
 /**
- * Gathers pieces into one object. Their parts are laid end to end in each section, and each reference then becomes
+ * Gathers chunks into one object. Their contributions are laid end to end in each section, and each fixup then becomes
  * either a number or a relocation.
  *
  * A private label gets no symbol: a relocation names its section instead. It needs one only where the linker may move
@@ -9,35 +9,35 @@
  */
 
 import { LIMITS, within } from "../../../core/ir/limits.ts";
-import { type Encoding, NO_RELOCATION } from "../../../core/machine/encoding.ts";
-import type { Machine } from "../../../core/machine/machine.ts";
-import { HERE, type Section } from "../../../core/object/writer.ts";
+import type { Encoding } from "../../../core/machine/encoding.ts";
+import type { ObjectFile, ObjectSection, ObjectSymbol, ObjectTarget, Relocation } from "../../../core/object/file.ts";
+import {
+  DATA_FIELDS,
+  fillData,
+  type FixupKind,
+  isDataFixup,
+  relativeFixup,
+  viaOf,
+} from "../../../core/object/fixup.ts";
+import { hasAttribute, type Section, SectionAttribute } from "../../../core/object/section.ts";
+import { HERE } from "../../../core/object/writer.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import type { Surroundings } from "../../../core/target/target.ts";
+import type { Chunk, Contribution, Fixup, NameFacts } from "./chunk.ts";
 import { closeLineTable, openLineTable } from "./line_table.ts";
-import type {
-  NameFacts,
-  ObjectFile,
-  ObjectSection,
-  ObjectSymbol,
-  Part,
-  Piece,
-  Reference,
-  Relocation,
-} from "./object.ts";
 import { ObjectWriter, sectionKey } from "./object_writer.ts";
-import { writeCommonEntry } from "./unwinding.ts";
 
+/** A section, with the contributions that have been placed in it so far. */
 interface SectionDraft {
   readonly section: Section;
   readonly index: number;
   align: number;
   size: number;
-  readonly parts: { readonly part: Part; readonly start: number }[];
+  readonly placed: { readonly contribution: Contribution; readonly start: number }[];
 }
 
-/** All that the pieces say of a name. */
+/** All that the chunks say of a name. */
 interface Name extends NameFacts {
   section?: SectionDraft;
   symbol?: ObjectSymbol;
@@ -48,8 +48,9 @@ function unquoted(name: string): string {
   return name[0] === '"' ? name.slice(1, -1).replace(/\\(.)/gs, "$1") : name;
 }
 
-function isPrivate(name: string): boolean {
-  return name.startsWith(".L");
+/** Whether the linker finds a label in the section by other means than adding its offset to the section's address. */
+function movesLabels(section: Section): boolean {
+  return section.entrySize !== undefined || hasAttribute(section, SectionAttribute.threadLocal);
 }
 
 class Gatherer {
@@ -57,39 +58,53 @@ class Gatherer {
   readonly symbols: ObjectSymbol[] = [];
   readonly #names = new Map<string, Name>();
   readonly #sectionSymbols: ObjectSymbol[] = [];
+  readonly #encoding: Encoding;
 
-  constructor(private readonly encoding: Encoding) {}
+  constructor(private readonly target: ObjectTarget) {
+    this.#encoding = target.machine.encoding!;
+  }
 
-  add({ parts, names }: Piece): void {
-    const places = parts.map((part) => {
-      const key = sectionKey(part.section);
-      const { sections } = this;
-      if (!sections.has(key)) {
-        sections.set(key, { section: part.section, index: sections.size, align: 1, size: 0, parts: [] });
-      }
-      const section = sections.get(key)!;
-      const start = alignUp(section.size, part.align);
-      section.align = Math.max(section.align, part.align);
-      section.size = start + part.size;
-      section.parts.push({ part, start });
-      return { section, start };
+  add({ contributions, names }: Chunk): void {
+    const places = contributions.map((contribution) => {
+      const draft = this.#draftFor(contribution.section);
+      const start = alignUp(draft.size, contribution.align);
+      draft.align = Math.max(draft.align, contribution.align);
+      draft.size = start + contribution.size;
+      draft.placed.push({ contribution, start });
+      return { draft, start };
     });
     for (const [text, facts] of names) {
       const name = Object.assign(this.#name(text), facts);
-      if (facts.part === undefined) continue;
-      name.section = places[facts.part].section;
-      name.offset = places[facts.part].start + facts.offset!;
+      if (facts.contribution === undefined) continue;
+      const { draft, start } = places[facts.contribution];
+      name.section = draft;
+      name.offset = start + facts.offset!;
     }
+  }
+
+  #draftFor(section: Section): SectionDraft {
+    const { sections } = this;
+    const key = sectionKey(section);
+    if (!sections.has(key)) sections.set(key, { section, index: sections.size, align: 1, size: 0, placed: [] });
+    return sections.get(key)!;
   }
 
   #name(text: string): Name {
     let name = this.#names.get(text);
-    if (name === undefined) this.#names.set(text, name = {});
+    if (name === undefined) {
+      name = {};
+      this.#names.set(text, name);
+    }
     return name;
   }
 
+  /** What is known of the name, or of the one that it stands for. */
   #meant(text: string): Name {
     return this.#name(this.#name(text).standsFor ?? text);
+  }
+
+  #isPrivate(text: string): boolean {
+    return text.startsWith(this.target.format.labelPrefix);
   }
 
   /** Places the aliases, and makes a symbol for each definition that is not private. */
@@ -103,25 +118,25 @@ class Gatherer {
       Object.assign(name, { section: target.section, offset: target.offset! + offset, size: name.size ?? target.size });
     }
     for (const [text, { section, commonAlign, binding }] of this.#names) {
-      if ((section || commonAlign || binding === "globl") && !isPrivate(text)) this.#symbolFor(text, false);
+      if ((section || commonAlign || binding === "global") && !this.#isPrivate(text)) this.#symbolFor(text, false);
     }
   }
 
-  #symbolFor(text: string, isThreadLocal: boolean): ObjectSymbol {
+  #symbolFor(text: string, isUsedAsThreadLocal: boolean): ObjectSymbol {
     const name = this.#name(text);
-    const { section, commonAlign } = name;
     if (name.symbol) return name.symbol;
-    this.symbols.push(
-      name.symbol = {
-        name: unquoted(text),
-        type: isThreadLocal || section?.section.flags.includes("T") ? "thread" : name.type ?? "none",
-        binding: name.binding ?? (section ? "local" : "globl"),
-        visibility: name.visibility ?? "default",
-        section: section?.index ?? (commonAlign ? "common" : "undefined"),
-        value: name.offset ?? commonAlign ?? 0,
-        size: name.size ?? 0,
-      },
-    );
+    const { section: draft, commonAlign } = name;
+    const isThreadLocal = isUsedAsThreadLocal || draft && hasAttribute(draft.section, SectionAttribute.threadLocal);
+    name.symbol = {
+      name: unquoted(text),
+      type: isThreadLocal ? "thread" : name.type ?? "none",
+      binding: name.binding ?? (draft ? "local" : "global"),
+      visibility: name.visibility ?? "default",
+      section: draft?.index ?? (commonAlign ? "common" : "undefined"),
+      value: name.offset ?? commonAlign ?? 0,
+      size: name.size ?? 0,
+    };
+    this.symbols.push(name.symbol);
     return name.symbol;
   }
 
@@ -131,59 +146,70 @@ class Gatherer {
     return symbol;
   }
 
-  #relocation(offset: number, type: number, text: string, addend: bigint | number): Relocation {
-    const { section, offset: value, standsFor, type: kind } = this.#name(text);
-    if (standsFor) return this.#relocation(offset, type, standsFor, addend);
-    const via = type === NO_RELOCATION ? "address" : this.encoding.relocations.get(type)!.via;
-    const isPlain = (via === "address" || via === "call") && kind !== "gnu_indirect_function";
-    if (!isPrivate(text) || !isPlain || /[MT]/.test(section!.section.flags)) {
-      return { offset, type, symbol: this.#symbolFor(text, via === "thread"), addend };
-    }
-    const symbol = this.#sectionSymbols[section!.index] ??= this.#localSymbol("", "section", section!.index);
-    return { offset, type, symbol, addend: typeof addend === "number" ? addend + value! : addend + BigInt(value!) };
+  #sectionSymbol({ index }: SectionDraft): ObjectSymbol {
+    this.#sectionSymbols[index] ??= this.#localSymbol("", "section", index);
+    return this.#sectionSymbols[index];
   }
 
-  /** Gives `undefined` if it has filled in the bytes instead. */
-  #resolve(reference: Reference, home: SectionDraft, offset: number, bytes: Uint8Array): Relocation | undefined {
-    const { type, plus, minus, addend, bytes: size } = reference;
-    const { absolute, relative } = this.encoding;
-    if (type !== undefined) return this.#relocation(offset, type, plus, addend);
-    const cannot = (): never =>
-      refuse(`Cannot write ${plus}${minus ? ` - ${minus}` : ""} in ${size} bytes: no relocation gives it`, NO_POSITION);
-    if (!minus) return this.#relocation(offset, absolute[size] ?? cannot(), plus, addend);
+  #relocation(offset: number, kind: FixupKind, text: string, addend: bigint | number): Relocation {
+    const { section: draft, offset: value, standsFor, type } = this.#name(text);
+    if (standsFor) return this.#relocation(offset, kind, standsFor, addend);
+    const via = viaOf(kind, this.#encoding.fixups);
+    const isPlain = (via === "address" || via === "call") && type !== "indirectFunction";
+    if (!this.#isPrivate(text) || !isPlain || movesLabels(draft!.section)) {
+      return { offset, kind, symbol: this.#symbolFor(text, via === "thread"), addend };
+    }
+    const fromSection = typeof addend === "number" ? addend + value! : addend + BigInt(value!);
+    return { offset, kind, symbol: this.#sectionSymbol(draft!), addend: fromSection };
+  }
+
+  /** The relocation that a fixup at `offset` needs, or `undefined` if it has filled in the bytes instead. */
+  #resolve(fixup: Fixup, home: SectionDraft, offset: number, bytes: Uint8Array): Relocation | undefined {
+    const { kind, plus, minus, addend } = fixup;
+    if (!minus) return this.#relocation(offset, this.#checked(kind, fixup), plus, addend);
 
     const placeOf = (text: string): Name => text === HERE ? { section: home, offset } : this.#meant(text);
     const to = placeOf(plus);
     const from = placeOf(minus);
-    if (to.section && to.section === from.section && to.binding !== "weak" && from.binding !== "weak") {
+    const { bytes: size, via } = DATA_FIELDS[kind];
+    const isFixed = to.section && to.section === from.section && to.binding !== "weak" && from.binding !== "weak";
+    if (isFixed && via === "address") {
       const distance = BigInt(to.offset! - from.offset!) + BigInt(addend);
-      for (let i = 0; i < size; i++) bytes[offset + i] = Number(distance >> BigInt(8 * i) & 0xffn);
+      fillData(kind, bytes, offset, distance, this.target.layout.littleEndian);
       return undefined;
     }
-    const distanceType = from.section === home && relative[size] || cannot();
-    return this.#relocation(offset, distanceType, plus, BigInt(addend) + BigInt(offset - from.offset!));
+    if (from.section !== home) refuseFixup(fixup);
+    const relative = this.#checked(via === "got" ? kind : relativeFixup(size), fixup);
+    return this.#relocation(offset, relative, plus, BigInt(addend) + BigInt(offset - from.offset!));
+  }
+
+  #checked(kind: FixupKind, fixup: Fixup): FixupKind {
+    return this.target.format.file!.canRelocate(kind, this.#encoding) ? kind : refuseFixup(fixup);
   }
 
   /** A group that is not named after one of its symbols needs a symbol just for that. */
   #signature(text: string, section: number): ObjectSymbol {
     const name = this.#name(`group ${text}`);
-    return name.symbol ??= this.#name(text).section
+    name.symbol ??= this.#name(text).section
       ? this.#symbolFor(text, false)
       : this.#localSymbol(unquoted(text), "none", section);
+    return name.symbol;
   }
 
   finishSection(draft: SectionDraft): ObjectSection {
     const { section, align, size, index } = draft;
-    const { group, type, flags } = section;
+    const { group } = section;
+    const isZeros = section.kind === "zeros";
+    const isCode = hasAttribute(section, SectionAttribute.executable);
     const relocations: Relocation[] = [];
-    const bytes = new Uint8Array(type === "nobits" ? 0 : within(LIMITS.sectionBytes, size, NO_POSITION));
+    const bytes = new Uint8Array(isZeros ? 0 : within(LIMITS.sectionBytes, size, NO_POSITION));
     let end = 0;
-    for (const { part, start } of type === "nobits" ? [] : draft.parts) {
-      if (start > end && flags.includes("x")) bytes.set(this.encoding.padding(start - end), end);
-      bytes.set(part.bytes, start);
-      end = start + part.size;
-      for (const reference of part.references) {
-        const relocation = this.#resolve(reference, draft, start + reference.offset, bytes);
+    for (const { contribution, start } of isZeros ? [] : draft.placed) {
+      if (start > end && isCode) bytes.set(this.#encoding.padding(start - end), end);
+      bytes.set(contribution.bytes, start);
+      end = start + contribution.size;
+      for (const fixup of contribution.fixups) {
+        const relocation = this.#resolve(fixup, draft, start + fixup.offset, bytes);
         if (relocation) relocations.push(relocation);
       }
     }
@@ -193,27 +219,45 @@ class Gatherer {
   }
 }
 
-/** What the functions' tables need before and after them. */
-function tableEnds(pieces: readonly Piece[], machine: Machine): Piece[] {
-  const [before, after] = ["before", "after"].map((id) => new ObjectWriter(machine, id));
-  for (const personality of new Set(pieces.flatMap(({ personalities }) => personalities))) {
-    writeCommonEntry(before, personality, machine.encoding!.unwinding);
+function refuseFixup({ kind, plus, minus }: Fixup): never {
+  const value = minus ? `${plus} - ${minus}` : plus;
+  const field = isDataFixup(kind) ? `${DATA_FIELDS[kind].bytes} bytes` : "an instruction";
+  refuse(`Cannot write ${value} in ${field}: no relocation gives it`, NO_POSITION);
+}
+
+/** What the functions' unwind and line tables need before and after them. */
+function tableEnds(chunks: readonly Chunk[], target: ObjectTarget): [before: Chunk, after: Chunk] {
+  const before = new ObjectWriter(target, "before");
+  const after = new ObjectWriter(target, "after");
+  for (const personality of new Set(chunks.flatMap(({ personalities }) => personalities))) {
+    target.format.file!.unwindTables.writeShared(before, personality, target);
   }
-  const paths = pieces.flatMap(({ sourceFiles }) => sourceFiles);
+  const paths = chunks.flatMap(({ sourceFiles }) => sourceFiles);
   if (paths.length > 0) {
-    openLineTable(before, paths);
-    closeLineTable(after);
+    openLineTable(before, paths, target);
+    closeLineTable(after, target);
   }
   return [before.finish(), after.finish()];
 }
 
-export function gather(functions: readonly Piece[], { head, tail }: Surroundings<Piece>, machine: Machine): ObjectFile {
-  const encoding = machine.encoding!;
-  const gatherer = new Gatherer(encoding);
-  const [before, after] = tableEnds([head, ...functions], machine);
-  // The tail marks where the line table starts.
-  for (const piece of [head, tail, before, ...functions, after]) gatherer.add(piece);
+/** Joins a module's chunks, in order. */
+export function gather(
+  functions: readonly Chunk[],
+  { head, tail }: Surroundings<Chunk>,
+  target: ObjectTarget,
+): ObjectFile {
+  const gatherer = new Gatherer(target);
+  const [before, after] = tableEnds([head, ...functions], target);
+  // The trailer marks where the line table starts.
+  const chunks = [head, tail, before, ...functions, after];
+  for (const chunk of chunks) gatherer.add(chunk);
   gatherer.defineSymbols();
-  const sections = Array.from(gatherer.sections.values(), (section) => gatherer.finishSection(section));
-  return { encoding, sections, symbols: gatherer.symbols };
+  return {
+    encoding: target.machine.encoding!,
+    layout: target.layout,
+    sections: Array.from(gatherer.sections.values(), (section) => gatherer.finishSection(section)),
+    symbols: gatherer.symbols,
+    linkerOptions: chunks.flatMap(({ linkerOptions }) => linkerOptions),
+    isDividedAtSymbols: chunks.some(({ isDividedAtSymbols }) => isDividedAtSymbols),
+  };
 }

@@ -4,11 +4,12 @@
  * @module
  */
 
+import { storeBytes } from "../../../core/dag/value_type.ts";
+import type { ObjectTarget } from "../../../core/object/file.ts";
+import type { ObjectFormat } from "../../../core/object/format.ts";
 import type { Writer } from "../../../core/object/writer.ts";
 import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
-import { debugSection } from "../elf_sections.ts";
 import { bytesOf } from "../text.ts";
-import type { Extent } from "./unwinding.ts";
 
 const EXTENDED = 0;
 const COPY = 1;
@@ -26,9 +27,7 @@ const FIRST_SPECIAL = OPERAND_COUNTS.length + 1;
 const LINE_BASE = -5;
 const LINE_RANGE = 14;
 
-const TABLE_START = ".Lline_start";
-const TABLE_END = ".Lline_end";
-
+/** Where in the source the code from one point on came from. */
 export interface Row {
   readonly point: { readonly at: number };
   readonly file: number;
@@ -37,21 +36,33 @@ export interface Row {
   readonly endsPrologue: boolean;
 }
 
-export function openLineTable(out: Writer, paths: readonly string[]): void {
+/** A function's code, by its first label and by its offsets in the section. */
+interface Extent {
+  readonly label: string;
+  readonly start: number;
+  readonly end: number;
+}
+
+function endLabel({ labelPrefix }: ObjectFormat): string {
+  return `${labelPrefix}line_end`;
+}
+
+export function openLineTable(out: Writer, paths: readonly string[], { format }: ObjectTarget): void {
+  const start = `${format.labelPrefix}line_start`;
   const files = bytesOf(`\0${paths.map((path) => `${path}\0\0\0\0`).join("")}\0`);
   const settings = [1, 1, 1, LINE_BASE & 0xff, LINE_RANGE, FIRST_SPECIAL, ...OPERAND_COUNTS];
-  out.section(debugSection("line"));
-  out.address(4, { plus: TABLE_END, minus: TABLE_START });
-  out.label(TABLE_START);
+  out.section(format.debugSection("line"));
+  out.address(4, { plus: endLabel(format), minus: start });
+  out.label(start);
   out.integer(2, 4n);
   out.integer(4, BigInt(settings.length + files.length));
   out.bytes(settings);
   out.string(files);
 }
 
-export function closeLineTable(out: Writer): void {
-  out.section(debugSection("line"));
-  out.define(TABLE_END);
+export function closeLineTable(out: Writer, { format }: ObjectTarget): void {
+  out.section(format.debugSection("line"));
+  out.define(endLabel(format));
 }
 
 function step(bytes: number, lines: number): number[] {
@@ -60,10 +71,16 @@ function step(bytes: number, lines: number): number[] {
   return [ADVANCE_LINE, ...signedLeb(lines), ADVANCE_ADDRESS, ...unsignedLeb(bytes), COPY];
 }
 
-export function writeRows(out: Writer, { label, start, end }: Extent, rows: readonly Row[]): void {
-  out.section(debugSection("line"));
-  out.bytes([EXTENDED, 9, SET_ADDRESS]);
-  out.address(8, { plus: label });
+export function writeRows(
+  out: Writer,
+  { label, start, end }: Extent,
+  rows: readonly Row[],
+  { format, layout }: ObjectTarget,
+): void {
+  const addressBytes = storeBytes(layout.pointer());
+  out.section(format.debugSection("line"));
+  out.bytes([EXTENDED, 1 + addressBytes, SET_ADDRESS]);
+  out.address(addressBytes, { plus: label });
   let last: Omit<Row, "endsPrologue"> = { point: { at: start }, file: 1, line: 1, column: 0 };
   for (const row of rows) {
     if (row.file !== last.file) out.bytes([SET_FILE, ...unsignedLeb(row.file)]);

@@ -7,19 +7,16 @@
 import type { Instruction, Operand } from "../../../core/machine/code.ts";
 import type { CodeBuffer, Encoding, LineEncoder } from "../../../core/machine/encoding.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
-import { type Hole, holeIn, type Line, numberIn } from "../../../core/machine/line.ts";
+import { type Hole, type Line, numberIn } from "../../../core/machine/line.ts";
 import type { Machine } from "../../../core/machine/machine.ts";
 import { bankOf, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { misfit } from "../../../core/machine/variants.ts";
 import { refuse } from "../../../core/support/refusal.ts";
-import { FRAME_RULES } from "./unwinding.ts";
 
 /** What lines need besides the machine's own instructions. */
 export interface LineBuffer extends CodeBuffer {
   /** Defines a numeric label. */
   place(number: string): void;
-  /** Adds to the call frame information, from here on. */
-  rule(bytes: readonly number[]): void;
 }
 
 type Step = (operands: readonly Operand[], out: LineBuffer) => void;
@@ -50,7 +47,6 @@ export function stepsOf({ form, position }: Instruction, machine: Machine): read
 
 /** Refuses a register of another bank than its operand's, which would be encoded as that bank's of the same number. */
 export function checkBanks({ form, operands, position }: Instruction): void {
-  if (form.isDirective) return;
   for (let i = 0; i < form.registers.length; i++) {
     const index = form.registers[i];
     const register = operands[index] as Register;
@@ -86,16 +82,5 @@ function stepFor(line: Line, machine: Machine): Step | undefined {
     const bytes = operands.map((operand) => Number(numberIn(operand)));
     return (_, out) => bytes.forEach((byte) => out.byte(byte));
   }
-  if (!mnemonic.startsWith(".cfi_")) return encoding.encoderFor(line);
-
-  const rule = FRAME_RULES[mnemonic];
-  const { unwinding } = encoding;
-  const [first, second] = operands.map((tokens) => {
-    const hole = holeIn(tokens);
-    return (all: readonly Operand[]): number => {
-      const operand = hole ? all[hole.index] : numberIn(tokens);
-      return typeof operand === "number" ? unwinding.column(operand) : Number(operand);
-    };
-  });
-  return rule && ((all, out) => out.rule(rule(first?.(all), second?.(all), unwinding)));
+  return encoding.encoderFor(line);
 }

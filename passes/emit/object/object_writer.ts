@@ -1,22 +1,25 @@
 /**
- * The writer that makes bytes. It settles all that depends only on its own labels, and leaves the rest to `gather`.
+ * The writer that makes bytes. It fills in all that depends only on its own labels, and leaves the rest to `gather`.
  *
  * @module
  */
 
 import type { Instruction } from "../../../core/machine/code.ts";
-import { type Encoding, type JumpSize, NO_RELOCATION } from "../../../core/machine/encoding.ts";
-import type { Machine, Names } from "../../../core/machine/machine.ts";
+import type { Encoding, JumpSize } from "../../../core/machine/encoding.ts";
+import type { Names } from "../../../core/machine/machine.ts";
 import { Misfit } from "../../../core/machine/variants.ts";
-import type { Address, Catching, Scope, Section, SymbolType, Writer } from "../../../core/object/writer.ts";
+import type { ObjectTarget } from "../../../core/object/file.ts";
+import { absoluteFixup, DataFixup, type FixupKind, isDataFixup } from "../../../core/object/fixup.ts";
+import type { Section } from "../../../core/object/section.ts";
+import type { ExceptionHandling, UnwindOp } from "../../../core/object/unwind.ts";
+import type { Address, Scope, SymbolType, Writer } from "../../../core/object/writer.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
+import type { Chunk, Contribution, Fixup, NameFacts } from "./chunk.ts";
+import { applyLocally, type Point, SectionBuffer } from "./fragments.ts";
 import { type Row, writeRows } from "./line_table.ts";
 import { checkBanks, type LineBuffer, stepsOf } from "./lines.ts";
-import type { NameFacts, Part, Piece, Reference } from "./object.ts";
-import { fillIn, PartDraft, type Point } from "./stretches.ts";
-import { type PlacedRule, writeFunctionEntry } from "./unwinding.ts";
 
-/** About what the engine spends on a reference or a name. */
+/** About what the engine spends on a fixup or a name. */
 const RECORD_BYTES = 80;
 
 /** Tells apart the sections that an assembler would. */
@@ -24,17 +27,18 @@ export function sectionKey({ name, group, unique }: Section): string {
   return group || unique ? `${name}\n${group?.name}\n${unique}` : name;
 }
 
+/** What has been said of a function since `openFrame`. */
 interface OpenFrame {
   readonly label: string;
-  readonly catching: Catching | undefined;
-  readonly rules: PlacedRule[];
+  readonly handling: ExceptionHandling | undefined;
+  readonly changes: { readonly point: Point; readonly ops: readonly UnwindOp[] }[];
   readonly rows: Row[];
 }
 
 export class ObjectWriter implements Writer, LineBuffer {
   names!: Names;
-  readonly #drafts = new Map<string, PartDraft>();
-  #draft!: PartDraft;
+  readonly #buffers = new Map<string, SectionBuffer>();
+  #buffer!: SectionBuffer;
   readonly #labels = new Map<string, Point>();
   readonly #facts = new Map<string, NameFacts>();
   /** How often each numeric label has been placed. */
@@ -42,18 +46,20 @@ export class ObjectWriter implements Writer, LineBuffer {
   #frame: OpenFrame | undefined;
   readonly #personalities: string[] = [];
   readonly #sourceFiles: string[] = [];
+  readonly #linkerOptions: (readonly string[])[] = [];
+  #isDividedAtSymbols = false;
   readonly #encoding: Encoding;
 
   /** `id` sets its labels apart from other writers'. */
-  constructor(private readonly machine: Machine, private readonly id: number | string) {
-    this.#encoding = machine.encoding!;
+  constructor(private readonly target: ObjectTarget, private readonly id: number | string) {
+    this.#encoding = target.machine.encoding!;
   }
 
   /** Of all that an assembler reads, only `.globl` is understood: libstdc++'s headers put one in every module. */
   text(lines: string, position = NO_POSITION): void {
     for (const line of lines.split("\n").map((each) => each.trim())) {
       const [, name] = /^\.globa?l\s+([A-Za-z_][\w.]*)$/.exec(line) ?? [];
-      if (name) this.scope(name, "globl");
+      if (name) this.scope(name, "global");
       else if (line !== "" && line !== ".text") {
         refuse("Cannot encode a module's own assembly: use -filetype=asm and an assembler", position);
       }
@@ -62,16 +68,19 @@ export class ObjectWriter implements Writer, LineBuffer {
 
   section(section: Section): void {
     const key = sectionKey(section);
-    if (!this.#drafts.has(key)) this.#drafts.set(key, new PartDraft(section, this.#drafts.size, this.#encoding));
-    this.#draft = this.#drafts.get(key)!;
+    const buffers = this.#buffers;
+    if (!buffers.has(key)) {
+      buffers.set(key, new SectionBuffer(section, buffers.size, this.#encoding, this.target.layout.littleEndian));
+    }
+    this.#buffer = buffers.get(key)!;
   }
 
   align(bytes: number): void {
-    this.#draft.alignTo(bytes);
+    this.#buffer.alignTo(bytes);
   }
 
   label(name: string): void {
-    this.#labels.set(name, this.#draft.here());
+    this.#labels.set(name, this.#buffer.here());
   }
 
   define(name: string): void {
@@ -80,7 +89,7 @@ export class ObjectWriter implements Writer, LineBuffer {
   }
 
   here(): string {
-    const name = `.LH${this.id}_${this.#labels.size}`;
+    const name = `${this.target.format.labelPrefix}H${this.id}_${this.#labels.size}`;
     this.label(name);
     return name;
   }
@@ -88,7 +97,8 @@ export class ObjectWriter implements Writer, LineBuffer {
   numbered(reference: string): string {
     const number = reference.slice(0, -1);
     const placed = this.#placed.get(number) ?? 0;
-    return `.LN${this.id}_${number}_${reference.endsWith("f") ? placed : placed - 1}`;
+    const count = reference.endsWith("f") ? placed : placed - 1;
+    return `${this.target.format.labelPrefix}N${this.id}_${number}_${count}`;
   }
 
   place(number: string): void {
@@ -97,61 +107,65 @@ export class ObjectWriter implements Writer, LineBuffer {
   }
 
   byte(value: number): void {
-    this.#draft.filled().byte(value);
+    this.#buffer.filled().byte(value);
   }
 
   number(bytes: number, value: number): void {
-    this.#draft.filled().number(bytes, value);
+    this.#buffer.filled().number(bytes, value);
   }
 
   bytes(values: readonly number[]): void {
-    this.#draft.filled().bytes(values);
+    this.#buffer.filled().bytes(values);
   }
 
   string(bytes: Uint8Array): void {
-    if (bytes.some(Boolean)) this.#draft.filled().bytes(bytes);
+    if (bytes.some(Boolean)) this.#buffer.filled().bytes(bytes);
     else this.zeros(bytes.length);
   }
 
   integer(bytes: number, bits: bigint): void {
-    if (bits !== 0n) this.#draft.filled().integer(bytes, bits);
+    if (bits !== 0n) this.#buffer.filled().integer(bytes, bits);
     else this.zeros(bytes);
   }
 
   zeros(count: number): void {
-    this.#draft.trailingZeros += count;
+    this.#buffer.trailingZeros += count;
   }
 
-  address(bytes: number, { plus, minus, offset = 0n }: Address): void {
-    this.#draft.references.push({ point: this.#draft.here(), type: undefined, bytes, plus, minus, addend: offset });
-    this.#draft.filled().extend(bytes);
+  address(bytes: number, { plus, minus, offset = 0n, isGotEntry }: Address): void {
+    const kind = isGotEntry ? DataFixup.gotRelative32 : absoluteFixup(bytes);
+    this.#buffer.fixups.push({ point: this.#buffer.here(), kind, plus, minus, addend: offset });
+    this.#buffer.filled().extend(bytes);
   }
 
-  fixup(type: number, plus: string, addend: number): void {
-    this.#draft.references.push({ point: this.#draft.here(), type, bytes: 0, plus, minus: undefined, addend });
+  fixup(kind: FixupKind, plus: string, addend: number): void {
+    this.#buffer.fixups.push({ point: this.#buffer.here(), kind, plus, minus: undefined, addend });
   }
 
   keep(name: string): void {
-    this.fixup(NO_RELOCATION, name, 0);
+    this.fixup(DataFixup.none, name, 0);
   }
 
   distance(from: string, to: string): void {
-    this.#draft.leave({ kind: "distance", from, to });
+    this.#buffer.addFragment({ kind: "distance", from, to });
   }
 
   jump(sizes: readonly JumpSize[], label: string): void {
-    this.#draft.leave({ kind: "jump", sizes, label, choice: 0 });
+    this.#buffer.addFragment({ kind: "jump", sizes, label, choice: 0 });
   }
 
   #factsOf(name: string): NameFacts {
     let facts = this.#facts.get(name);
-    if (facts === undefined) this.#facts.set(name, facts = {});
+    if (facts === undefined) {
+      facts = {};
+      this.#facts.set(name, facts);
+    }
     return facts;
   }
 
   scope(name: string, scope: Scope): void {
-    if (scope === "globl" || scope === "weak") this.#factsOf(name).binding = scope;
-    else this.#factsOf(name).visibility = scope;
+    if (scope === "hidden" || scope === "protected") this.#factsOf(name).visibility = scope;
+    else this.#factsOf(name).binding = scope === "global" ? "global" : "weak";
   }
 
   type(name: string, type: SymbolType): void {
@@ -159,11 +173,20 @@ export class ObjectWriter implements Writer, LineBuffer {
   }
 
   size(name: string, bytes?: number): void {
-    this.#factsOf(name).size = bytes ?? this.#draft.size - this.#find(name).at;
+    this.#factsOf(name).size = bytes ?? this.#buffer.size - this.#find(name).at;
   }
 
   common(name: string, size: number, commonAlign: number): void {
     Object.assign(this.#factsOf(name), { size, commonAlign });
+  }
+
+  reserve(section: Section, name: string, bytes: number, align: number): void {
+    const current = this.#buffer;
+    this.section(section);
+    this.align(align);
+    this.define(name);
+    this.zeros(bytes);
+    this.#buffer = current;
   }
 
   alias(name: string, value: Address): void {
@@ -174,8 +197,16 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#factsOf(standIn).standsFor = name;
   }
 
+  linkerOption(words: readonly string[]): void {
+    this.#linkerOptions.push(words);
+  }
+
+  divideAtSymbols(): void {
+    this.#isDividedAtSymbols = true;
+  }
+
   instruction(instruction: Instruction, names: Names): void {
-    const steps = stepsOf(instruction, this.machine);
+    const steps = stepsOf(instruction, this.target.machine);
     checkBanks(instruction);
     this.names = names;
     try {
@@ -186,13 +217,13 @@ export class ObjectWriter implements Writer, LineBuffer {
     }
   }
 
-  openFrame(catching?: Catching): void {
-    this.#frame = { label: this.here(), catching, rules: [], rows: [] };
-    this.#personalities.push(catching?.personality ?? "");
+  openFrame(handling?: ExceptionHandling): void {
+    this.#frame = { label: this.here(), handling, changes: [], rows: [] };
+    this.#personalities.push(handling?.personality ?? "");
   }
 
-  rule(bytes: readonly number[]): void {
-    this.#frame!.rules.push({ point: this.#draft.here(), bytes });
+  unwind(ops: readonly UnwindOp[]): void {
+    this.#frame!.changes.push({ point: this.#buffer.here(), ops });
   }
 
   sourceFile(number: number, path: string): void {
@@ -200,61 +231,69 @@ export class ObjectWriter implements Writer, LineBuffer {
   }
 
   sourceLine(file: number, line: number, column: number, endsPrologue: boolean): void {
-    this.#frame!.rows.push({ point: this.#draft.here(), file, line, column, endsPrologue });
+    this.#frame!.rows.push({ point: this.#buffer.here(), file, line, column, endsPrologue });
   }
 
   closeFrame(): void {
-    const code = this.#draft;
-    const { label, catching, rules, rows } = this.#frame!;
-    code.settle(this.#find);
-    const extent = { label, start: this.#find(label).at, end: code.size };
-    writeFunctionEntry(this, extent, rules, catching, this.#encoding.unwinding);
-    if (rows.length > 0) writeRows(this, extent, rows);
-    this.#draft = code;
+    const { target } = this;
+    const code = this.#buffer;
+    const { label, handling, changes: pending, rows } = this.#frame!;
+    code.relax(this.#find);
+    const start = this.#find(label).at;
+    const end = code.size;
+    const changes = pending.map(({ point, ops }) => ({ offset: point.at - start, ops }));
+    target.format.file!.unwindTables.writeFunction(this, { label, size: end - start, handling, changes }, target);
+    if (rows.length > 0) writeRows(this, { label, start, end }, rows, target);
+    this.#buffer = code;
   }
 
   readonly #find = (label: string): Point => this.#labels.get(label)!;
 
-  finish(): Piece {
-    const drafts = [...this.#drafts.values()];
-    for (const draft of drafts) draft.settle(this.#find);
-    const parts = drafts.map((draft) => this.#finishPart(draft));
+  finish(): Chunk {
+    const buffers = [...this.#buffers.values()];
+    for (const buffer of buffers) buffer.relax(this.#find);
+    const contributions = buffers.map((buffer) => this.#contributionOf(buffer));
     for (const [name, facts] of this.#facts) {
       const point = this.#labels.get(name);
-      if (point) [facts.part, facts.offset] = [point.draft.index, point.at];
+      if (!point) continue;
+      facts.contribution = point.buffer.index;
+      facts.offset = point.at;
     }
     return {
-      length: parts.reduce(
-        (sum, { bytes, references }) => sum + bytes.length + RECORD_BYTES * references.length,
+      length: contributions.reduce(
+        (sum, { bytes, fixups }) => sum + bytes.length + RECORD_BYTES * fixups.length,
         RECORD_BYTES * this.#facts.size,
       ),
-      parts,
+      contributions,
       names: this.#facts,
       personalities: this.#personalities,
       sourceFiles: this.#sourceFiles,
+      linkerOptions: this.#linkerOptions,
+      isDividedAtSymbols: this.#isDividedAtSymbols,
     };
   }
 
-  /** Fills in the references that stay within it, and tells `gather` of the labels that the others name. */
-  #finishPart(draft: PartDraft): Part {
-    const { section, align, size } = draft;
-    const references: Reference[] = [];
-    if (section.type === "nobits" && draft.bytes.length > 0) {
+  /** Fills in the fixups that stay within the buffer, and tells `gather` of the labels that the others name. */
+  #contributionOf(buffer: SectionBuffer): Contribution {
+    const { section, align, size } = buffer;
+    const fixups: Fixup[] = [];
+    if (section.kind === "zeros" && buffer.bytes.length > 0) {
       refuse(`Cannot put anything but zeros in the section ${section.name}`, NO_POSITION);
     }
-    const bytes = section.type === "nobits" ? new Uint8Array(0) : draft.filled().copy();
+    const bytes = section.kind === "zeros" ? new Uint8Array(0) : buffer.filled().copy();
     let fields: DataView | undefined;
-    for (const { point: { at }, type, bytes: width, plus, minus, addend } of draft.references) {
+    for (const { point: { at }, kind, plus, minus, addend } of buffer.fixups) {
       const target = this.#labels.get(plus);
-      const isOwn = target?.draft === draft && !this.#facts.has(plus);
-      if (isOwn && type && this.#encoding.relocations.get(type)!.isRelative) {
-        fillIn(this.#encoding, type, fields ??= new DataView(bytes.buffer), at, target.at + Number(addend));
-      } else references.push({ offset: at, type, bytes: width, plus, minus, addend });
+      const isOwn = target?.buffer === buffer && !this.#facts.has(plus);
+      if (isOwn && !isDataFixup(kind) && this.#encoding.fixups.get(kind)!.isRelative) {
+        fields ??= new DataView(bytes.buffer);
+        applyLocally(this.#encoding, kind, fields, at, target.at + Number(addend));
+      } else fixups.push({ offset: at, kind, plus, minus, addend });
     }
-    for (const { plus, minus } of references) {
+    for (const { plus, minus } of fixups) {
       if (this.#labels.has(plus)) this.#factsOf(plus);
       if (minus && this.#labels.has(minus)) this.#factsOf(minus);
     }
-    return { section, align, size, bytes, references };
+    return { section, align, size, bytes, fixups };
   }
 }

@@ -16,9 +16,10 @@ import {
   NO_SLOT,
 } from "../../../core/machine/code.ts";
 import type { FrameLowering } from "../../../core/machine/machine.ts";
+import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
-import { copyInto, isDirective, withExits } from "../place/exits.ts";
+import { copyInto, withExits } from "../place/exits.ts";
 import { type FramePlan, nextDisplacement, planFrame, type SlotAddress } from "./plan.ts";
 import { shareReturns } from "./share_returns.ts";
 import { shrinkWrap } from "./shrink_wrap.ts";
@@ -34,7 +35,7 @@ export function layOutFrame(code: Code, lowering: NativeLowering, mayMerge = tru
   const prologue = machine.frame.prologue(frame);
   const epilogue = machine.frame.epilogue(frame);
   const optimizing = optimizes(lowering);
-  const absent = prologue.length > 0 && optimizing ? machine.frame.forget?.(frame) : undefined;
+  const absent = prologue.length > 0 && optimizing ? machine.frame.resetUnwinding?.(frame) : undefined;
   const wrapping = absent && shrinkWrap(code.blocks, frame.saved, lowering.target);
   const start = wrapping?.start ?? 0;
   const isBare = wrapping?.isBare;
@@ -52,7 +53,7 @@ export function layOutFrame(code: Code, lowering: NativeLowering, mayMerge = tru
       block.edges,
     );
   }
-  const lateFrame = wrapping && { present: prologue.filter(isDirective), absent: absent! };
+  const lateFrame = wrapping && { present: prologue.filter(isUnwindOp), absent: absent! };
   return { blocks: finished, virtuals: code.virtuals, slots: [], tables: code.tables, lateFrame };
 }
 

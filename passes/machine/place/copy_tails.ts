@@ -7,9 +7,10 @@
  */
 
 import type { Instruction, MachineBlock } from "../../../core/machine/code.ts";
+import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { intTable } from "../../../core/support/tables.ts";
-import { controlOf, isDirective, isDispatcher, withExits } from "./exits.ts";
+import { controlOf, isDispatcher, withExits } from "./exits.ts";
 import { exitCost, JUMP_COST } from "./order.ts";
 
 /** Counting the return or the branch. Any more would outgrow the jump by too much. */
@@ -27,7 +28,7 @@ function isCopyable({ form }: Instruction): boolean {
 function isTinyReturn(block: MachineBlock): boolean {
   if (controlOf(block) !== "return") return false;
   let count = 0;
-  return block.instructions.every((each) => isDirective(each) || ++count <= LONGEST_RETURN && isCopyable(each));
+  return block.instructions.every((each) => isUnwindOp(each) || ++count <= LONGEST_RETURN && isCopyable(each));
 }
 
 function isTinyDispatcher(block: MachineBlock, blocks: readonly MachineBlock[]): boolean {
@@ -42,7 +43,7 @@ function paysToCopy(test: MachineBlock, afterTest: number, jump: MachineBlock, a
   if (jump.loopDepth === 0 || jump.frequency <= 1 || jump.frequency < LEAST_SHARE * test.frequency) return false;
   const loss = exitCost(test, afterJump) - exitCost(test, afterTest);
   return loss < (1 - LEAST_SAVING) * JUMP_COST * test.frequency &&
-    test.instructions.every((each) => !isDirective(each) && isCopyable(each));
+    test.instructions.every((each) => !isUnwindOp(each) && isCopyable(each));
 }
 
 /** Changes `blocks`, and gives the order without the blocks that nothing reaches any more. */

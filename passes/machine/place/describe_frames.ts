@@ -1,19 +1,20 @@
 /**
- * Call frame information is read in the order of the text, and not along edges. Where a block that runs
+ * Unwind operations are read in the order of the text, and not along edges. Where a block that runs
  * before a late prologue lies next to one that runs after it, the description must be switched.
  *
  * @module
  */
 
 import type { Code, MachineBlock } from "../../../core/machine/code.ts";
+import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { intTable } from "../../../core/support/tables.ts";
-import { isDirective, withExits } from "./exits.ts";
+import { withExits } from "./exits.ts";
 
 export function describeFrames(code: Code): Code {
   const { blocks, lateFrame } = code;
   if (!lateFrame) return code;
-  // The first directive on any path is the prologue's.
-  const hasFrameCode = (block: MachineBlock): boolean => block.instructions.some(isDirective);
+  // The first unwind operation on any path is the prologue's.
+  const hasFrameCode = (block: MachineBlock): boolean => block.instructions.some(isUnwindOp);
   const startsBare = intTable(blocks.length);
   const endsBare = intTable(blocks.length);
   const pending = [0];

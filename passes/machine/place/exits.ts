@@ -20,10 +20,6 @@ export function isDispatcher(block: MachineBlock, blocks: readonly MachineBlock[
   return controlOf(block) === "indirect" && block.edges.length > 1 && blocks[block.edges[0].target].label !== undefined;
 }
 
-export function isDirective({ form }: Instruction): boolean {
-  return form.isDirective;
-}
-
 /** The block with other contents. Spelled out because a spread costs several times as much. */
 export function withExits(
   block: MachineBlock,

@@ -19,8 +19,9 @@ import {
   throwingCallOf,
   unwindEdgeOf,
 } from "../../../core/machine/code.ts";
+import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { floatTable } from "../../../core/support/tables.ts";
-import { controlOf, isDirective, isDispatcher, onlyJumps, retarget, withExits } from "./exits.ts";
+import { controlOf, isDispatcher, onlyJumps, retarget, withExits } from "./exits.ts";
 import { hashInstruction, isSameInstruction, mix } from "./same_code.ts";
 
 /** How many earlier blocks of one hash are tried. */
@@ -130,7 +131,7 @@ class TailMerger {
     const jumps = a.edges.length === 1 || unwindEdgeOf(a) ? 0 : isWhole ? 0.5 : 2;
     const share = Math.min(a.frequency, b.frequency) / this.peaks[a.loopDepth];
     let saved = length;
-    for (let i = 1; i <= length && a.edges.length === 0; i++) if (isDirective(a.instructions.at(-i)!)) saved--;
+    for (let i = 1; i <= length && a.edges.length === 0; i++) if (isUnwindOp(a.instructions.at(-i)!)) saved--;
     return saved - jumps - (a.loopDepth > 0 ? BUSY_JUMP_COST : BUSY_JUMP_COST / 8) * share;
   }
 
@@ -168,6 +169,6 @@ class TailMerger {
 function canCut(block: MachineBlock, length: number): boolean {
   const { instructions } = block;
   const at = instructions.length - length;
-  for (let i = at - 1; i >= 0; i--) if (isDirective(instructions[i])) return false;
+  for (let i = at - 1; i >= 0; i--) if (isUnwindOp(instructions[i])) return false;
   return unwindEdgeOf(block) === undefined || throwingCallOf(block) >= at;
 }

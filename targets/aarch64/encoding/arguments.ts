@@ -162,7 +162,7 @@ const SHIFTS: ReadonlySet<string> = new Set(["lsl", "lsr", "asr", "msl", "ror"])
 const EXTENSIONS: ReadonlySet<string> = new Set(["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx"]);
 const NO_SHIFT: Tokens = [{ kind: "number", text: "0" }];
 
-function readerOf(tokens: Tokens): Reader<Argument> {
+export function readerOf(tokens: Tokens): Reader<Argument> {
   const last = tokens[tokens.length - 1];
   if (last.kind === "group") {
     if (last.bracket === "{") return combined("t", last.operands, list);
@@ -175,14 +175,4 @@ function readerOf(tokens: Tokens): Reader<Argument> {
   }
   const found = holeIn(tokens);
   return found ? hole(found, word === ":" ? wordOf(tokens[1]) : undefined) : spelledOut(tokens);
-}
-
-/** An address that is written as a sum is two operands. */
-export function readersOf(tokens: Tokens): Reader<Argument>[] {
-  const found = holeIn(tokens);
-  if (found?.modifier !== "sum") return [readerOf(tokens)];
-  return [
-    { shape: "x", read: (all) => registerArgument(all[found.index] as Register, "x") },
-    { shape: "i", read: (all) => argument({ value: BigInt((all[found.index + 2] as Displacement).offset) }) },
-  ];
 }

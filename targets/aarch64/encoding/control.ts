@@ -9,7 +9,7 @@ import { family, misfit, signedField } from "../../../core/machine/variants.ts";
 import { Code } from "../../kit/arm_family.ts";
 import type { Argument } from "./arguments.ts";
 import { type Encoder, immediate, orZero, relocated, type Variants, width } from "./fields.ts";
-import { Fixup } from "./relocations.ts";
+import { Fixup } from "./fixups.ts";
 
 const PAGES = {
   page: Fixup.page,

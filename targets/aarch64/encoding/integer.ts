@@ -11,7 +11,7 @@ import { isLogicalImmediate } from "../immediates.ts";
 import { STACK_POINTER } from "../registers.ts";
 import { type Argument, argument } from "./arguments.ts";
 import { type Encoder, general, immediate, orStack, orZero, relocated, type Variants, width, ZERO } from "./fields.ts";
-import { Fixup } from "./relocations.ts";
+import { Fixup } from "./fixups.ts";
 
 const SUBTRACTS = 1 << 30;
 const SETS_FLAGS = 1 << 29;

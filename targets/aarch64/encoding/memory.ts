@@ -9,7 +9,7 @@ import { NO_REGISTER } from "../../../core/machine/register.ts";
 import { family, misfit, signedField, unsignedField } from "../../../core/machine/variants.ts";
 import type { Argument } from "./arguments.ts";
 import { type Encoder, orStack, orZero, relocated, type Variants } from "./fields.ts";
-import { ACCESS_LOW, Fixup } from "./relocations.ts";
+import { ACCESS_LOW, Fixup } from "./fixups.ts";
 
 const LOADS = 1 << 22;
 const IS_VECTOR = 1 << 26;

@@ -12,7 +12,6 @@ import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pa
 import { constant, type Expression, type Term, tree } from "../../../core/pattern/term.ts";
 import { and, branch, lshr, setcc, sextInReg } from "../../../core/pattern/trees.ts";
 import { Code } from "../../kit/arm_family.ts";
-import { ALLOCATE_STACK } from "../instructions.ts";
 import { INTEGERS, type TypedView, W, X } from "../views.ts";
 import { code, isEquality } from "./compare.ts";
 import { c, cc, held, isCount, k, n, test, x } from "./vocabulary.ts";
@@ -59,7 +58,6 @@ export function controlPatterns(): Pattern[] {
     [X.use, table],
     { control: "indirect" },
   );
-  const framed = { needsFramePointer: true };
   return [
     pattern(branch(test(cc)), emit(onFlags, cc)),
     ...INTEGERS.flatMap(branchesWithoutFlags),
@@ -67,10 +65,5 @@ export function controlPatterns(): Pattern[] {
     pattern(tree(Op.indirectJump, [x]), emit(form("br {0}", [X.use], { control: "indirect" }), x)),
     pattern(tree(Op.debugTrap, []), emit(form("brk #0xf000", []))),
     pattern(tree(Op.trap, []), emit(form("brk #1", [], { control: "trap" }))),
-    pattern(tree(Op.dynamicAlloca, [x], n), emit(ALLOCATE_STACK, x, n)),
-    pattern(tree(Op.stackSave, []), emit(form("mov {0}, sp", [X.def], framed))),
-    pattern(tree(Op.stackRestore, [x]), emit(form("mov sp, {0}", [X.use], framed), x)),
-    pattern(tree(Op.frameAddress, []), emit(form("mov {0}, x29", [X.def], framed))),
-    pattern(tree(Op.returnAddress, []), emit(form("ldr {0}, [x29, #8]", [X.def], framed))),
   ];
 }

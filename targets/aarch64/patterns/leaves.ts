@@ -22,8 +22,9 @@ import { at, type Emit, emit, type Pattern, pattern } from "../../../core/patter
 import { constant, type Expression, named, primitive, tree, typed } from "../../../core/pattern/term.ts";
 import { add } from "../../../core/pattern/trees.ts";
 import { floatImmediate } from "../../kit/arm_family.ts";
+import { FRAME } from "../frame.ts";
 import { BYTE_MOVES, byteFor } from "../immediates.ts";
-import { ADDRESS_OF, moveImmediate, moveLines } from "../instructions.ts";
+import { moveImmediate, moveLines } from "../instructions.ts";
 import {
   D,
   FLOAT_VECTORS,
@@ -126,8 +127,8 @@ function addresses(): Pattern[] {
     pattern(symbolLeaf, emit(form(fromGot, [X.def, symbol]), s), { when: equal(s, 0) }),
     plus(fromGot, false, isArithmetic(s)),
     ...[0, 1].map((patches) => far(fromGot, patches, 1)),
-    pattern(slot, emit(ADDRESS_OF, at({ base: s }))),
-    pattern(add(slot, constant(c)), emit(ADDRESS_OF, at({ base: s, offset: c })), { when: fits(c, 32) }),
+    pattern(slot, emit(FRAME.addressOf, at({ base: s }))),
+    pattern(add(slot, constant(c)), emit(FRAME.addressOf, at({ base: s, offset: c })), { when: fits(c, 32) }),
   ];
 }
 

@@ -13,7 +13,7 @@ export function peephole(instructions: readonly Instruction[]): readonly Instruc
   const improved: Instruction[] = [];
   for (let i = 0; i < instructions.length; i++) {
     const next = instructions[i];
-    if (next.form.isDirective || !mergeAccess(improved, next) && !mergeFlags(improved, next)) improved.push(next);
+    if (next.form.unwind || !mergeAccess(improved, next) && !mergeFlags(improved, next)) improved.push(next);
   }
   return improved;
 }

@@ -5,7 +5,7 @@
  */
 
 import { isSigned } from "../../../core/machine/encoding.ts";
-import { scatterBits } from "./relocations.ts";
+import { scatterBits } from "./fixups.ts";
 
 /** An instruction's operands, by their letters. Registers are numbered within their banks. */
 export type Fields = Readonly<Record<string, number>>;

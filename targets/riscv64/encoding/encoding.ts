@@ -19,10 +19,10 @@ import { physical } from "../../../core/machine/register.ts";
 import { signedField, unsignedField } from "../../../core/machine/variants.ts";
 import type { Features } from "../../../core/target/features.ts";
 import { Branch } from "../patterns/control.ts";
-import { LINK, NAMES, SCRATCH, STACK_POINTER } from "../registers.ts";
+import { LINK, NAMES, SCRATCH } from "../registers.ts";
 import { COMPRESSORS, isPopular } from "./compress.ts";
 import { ALIASES, floatFields, opcodes } from "./opcodes.ts";
-import { Fixup, OPERATORS, RELOCATIONS } from "./relocations.ts";
+import { ELF_MACHINE, Fixup, FIXUPS, OPERATORS } from "./fixups.ts";
 
 type Reader<T = number> = (operands: readonly Operand[], out: CodeBuffer) => T;
 
@@ -182,20 +182,11 @@ export function encodingFor(features: Features): Encoding {
   const compresses = features.has("c");
   const nothing = compresses ? [1, 0] : [0x13, 0, 0, 0];
   return {
-    elfMachine: 243,
-    elfFlags: (module) => Number(compresses) | floatAbiFlags(module, features),
     encoderFor: (line) => transferEncoder(line, compresses) ?? plainEncoder(line, compresses),
-    relocations: RELOCATIONS,
-    absolute: { 4: Fixup.ABS32, 8: Fixup.ABS64 },
-    relative: { 4: Fixup.PCREL32 },
+    fixups: FIXUPS,
     // It ends at a whole instruction, wherever it starts.
     padding: (bytes) => Array.from({ length: bytes }, (_, i) => nothing[i - bytes & nothing.length - 1]),
-    unwinding: {
-      codeAlign: 1,
-      dataAlign: -8,
-      returnColumn: LINK,
-      initial: [0x0c, STACK_POINTER, 0],
-      column: (register) => register,
-    },
+    cie: { codeAlign: 1, dataAlign: -8, returnColumn: LINK, pushedBytes: 0 },
+    elf: { ...ELF_MACHINE, flags: (module) => Number(compresses) | floatAbiFlags(module, features) },
   };
 }

@@ -11,7 +11,7 @@ import { readerOf } from "./arguments.ts";
 import { floatVariants } from "./float.ts";
 import { DIGITS } from "./formats.ts";
 import { integerVariants } from "./integer.ts";
-import { Fixup, RELOCATIONS } from "./relocations.ts";
+import { ELF_MACHINE, FIXUPS } from "./fixups.ts";
 
 const find = finderOf(() => [...integerVariants(), ...floatVariants()]);
 
@@ -54,25 +54,12 @@ function padding(bytes: number): readonly number[] {
   return [...Array(Math.floor(bytes / longest)).fill(NO_OPERATIONS[longest]).flat(), ...NO_OPERATIONS[bytes % longest]];
 }
 
-/** DWARF orders the first eight registers differently. */
-const COLUMNS = [0, 2, 1, 3, 7, 6, 4, 5];
-
 export const ENCODING: Encoding = {
-  elfMachine: 62,
-  elfFlags: () => 0,
   encoderFor,
-  relocations: RELOCATIONS,
-  absolute: { 1: Fixup.ABS8, 2: Fixup.ABS16, 4: Fixup.ABS32, 8: Fixup.ABS64 },
-  relative: { 1: Fixup.pcRelative8, 2: Fixup.PC16, 4: Fixup.pcRelative32, 8: Fixup.PC64 },
+  fixups: FIXUPS,
   padding,
-  unwinding: {
-    codeAlign: 1,
-    dataAlign: -8,
-    returnColumn: 16,
-    // The frame starts 8 above rsp, with the return address just below it.
-    initial: [0x0c, 7, 8, 0x80 | 16, 1],
-    column: (register) => COLUMNS[register] ?? register,
-  },
+  cie: { codeAlign: 1, dataAlign: -8, returnColumn: 16, pushedBytes: 8 },
+  elf: ELF_MACHINE,
   // jmp *2(%rip), and ud2 to fill the gap.
   farJump: [0xff, 0x25, 2, 0, 0, 0, 0x0f, 0x0b],
 };

@@ -11,7 +11,7 @@ import { NO_REGISTER } from "../../../core/machine/register.ts";
 import { misfit, type Variant } from "../../../core/machine/variants.ts";
 import { RBP, RSP } from "../registers.ts";
 import { type Argument, argument } from "./arguments.ts";
-import { Fixup } from "./relocations.ts";
+import { Fixup } from "./fixups.ts";
 
 /** Takes the operands in the order in which they are written. */
 export type Encoder = (out: CodeBuffer, a: Argument, b: Argument, c: Argument, d: Argument) => void;

@@ -28,7 +28,7 @@ import {
   WORD,
   writeOpcode,
 } from "./formats.ts";
-import { Fixup } from "./relocations.ts";
+import { Fixup } from "./fixups.ts";
 
 interface Size {
   readonly suffix: string;

@@ -5,18 +5,7 @@
  */
 
 import type { Instruction } from "../../../core/machine/code.ts";
-import {
-  address,
-  block,
-  condition,
-  def,
-  earlyDef,
-  form,
-  immediate,
-  table,
-  type Traits,
-  use,
-} from "../../../core/machine/form.ts";
+import { address, block, condition, def, earlyDef, form, table, type Traits, use } from "../../../core/machine/form.ts";
 import type { Branching, Moves } from "../../../core/machine/machine.ts";
 import { invertCc } from "../conditions.ts";
 import { GPR, XMM } from "../registers.ts";
@@ -50,12 +39,6 @@ export const XMM_MOVES: Moves = {
   load: form("movups {1}, {0}", [def(XMM), address(GPR)]),
   store: form("movups {0}, {1}", [use(XMM), address(GPR)]),
 };
-
-/** Operands: the new space, its size, its alignment. It is spelled out once the frame is known. */
-export const ALLOCATE = form("allocate {1}, {2}, {0}", [earlyDef(GPR), use(GPR), immediate], {
-  writesFlags: true,
-  needsFramePointer: true,
-});
 
 export const BRANCHING: Branching = {
   jump: form("jmp {0}", [block]),

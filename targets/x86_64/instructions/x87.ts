@@ -15,6 +15,8 @@ import { XMM } from "../registers.ts";
 
 /** The scratch memory starts this far down: below the saved registers, which the unwinder reads until the return. */
 const DEPTH = 80;
+const LOWER = `leaq -${DEPTH}(%rsp), %rsp`;
+const RAISE = `leaq ${DEPTH}(%rsp), %rsp`;
 
 export class X87 {
   readonly #hasRedZone: boolean;
@@ -49,22 +51,31 @@ export class X87 {
   ): Form {
     if (lines.length === 0) return form(first.join("\n"), operands, traits);
     if (this.#hasRedZone) return form([...first, ...lines].join("\n"), operands, { ...traits, usesStack: true });
-    const lowered = [`leaq -${DEPTH}(%rsp), %rsp`, ...lines, `leaq ${DEPTH}(%rsp), %rsp`];
+    const lowered = [LOWER, ...lines, RAISE];
     // The unwinder then goes by the frame pointer, and need not hear of the moves.
     return form([...first, ...lowered].join("\n"), operands, { ...traits, usesStack: true, needsFramePointer: true });
   }
 
-  /** A return that leaves these operands on the register stack, the first on top. */
-  return(results: readonly number[], operands: readonly OperandSpec[], traits: Traits): Form {
+  /** A return that leaves these operands on the register stack, the first on top. `encoded` may give a form its VEX twin. */
+  return(
+    results: readonly number[],
+    operands: readonly OperandSpec[],
+    traits: Traits,
+    encoded: (legacy: Form) => Form,
+  ): Form {
     const pushes = results.toReversed().flatMap((operand) => this.push(operand));
-    const lines = this.#hasRedZone || pushes.length === 0 ? pushes : [
-      `leaq -${DEPTH}(%rsp), %rsp`,
-      `.cfi_def_cfa_offset ${DEPTH + 8}`,
-      ...pushes,
-      `leaq ${DEPTH}(%rsp), %rsp`,
-      ".cfi_def_cfa_offset 8",
+    const formOf = (lines: readonly string[], own?: Traits): Form => encoded(form(lines.join("\n"), operands, own));
+    const whole = { ...traits, usesStack: pushes.length > 0 };
+    if (this.#hasRedZone || pushes.length === 0) return formOf([...pushes, "ret"], whole);
+    // The epilogue has run, so the unwinder goes by the stack pointer, and must hear of its moves.
+    const writtenAs: Traits["writtenAs"] = [
+      formOf([LOWER]),
+      { kind: "cfaOffset", offset: DEPTH + 8 },
+      formOf([...pushes, RAISE]),
+      { kind: "cfaOffset", offset: 8 },
+      formOf(["ret"]),
     ];
-    return form([...lines, "ret"].join("\n"), operands, { ...traits, usesStack: pushes.length > 0 });
+    return formOf([LOWER, ...pushes, RAISE, "ret"], { ...whole, writtenAs });
   }
 
   /** Sets the flags as `ucomisd` does. */

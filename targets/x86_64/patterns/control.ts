@@ -7,19 +7,17 @@
 import { Condition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i32 } from "../../../core/dag/value_type.ts";
-import { condition, def, form, tied, type Traits, use } from "../../../core/machine/form.ts";
+import { condition, def, form, tied, use } from "../../../core/machine/form.ts";
 import { lanes, times, width, within } from "../../../core/pattern/expressions.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { branch, load, select, setcc, truncStore } from "../../../core/pattern/trees.ts";
-import { ALLOCATE, JCC, JUMP_INDIRECT, SETCC, SETCC_MEMORY, TABLE_ENTRY } from "../instructions/control.ts";
+import { FRAME } from "../frame.ts";
+import { JCC, JUMP_INDIRECT, SETCC, SETCC_MEMORY, TABLE_ENTRY } from "../instructions/control.ts";
 import type { IntegerForms } from "../instructions/integer.ts";
-import { GPR, XMM } from "../registers.ts";
+import { XMM } from "../registers.ts";
 import { areLoneComparisons, isLoneComparison, joinedComparisons } from "./comparisons.ts";
-import { a, address, f, flags, k, x, y } from "./operands.ts";
-
-const FRAMED: Traits = { needsFramePointer: true };
-const STACK: Traits = { ...FRAMED, usesStack: true };
+import { a, address, f, flags, x, y } from "./operands.ts";
 
 /** The pattern that keeps a comparison's outcome in a register. */
 export function asBoolean(comparison: Pattern): Pattern {
@@ -56,10 +54,6 @@ export function controlPatterns({ byte, long, quad, zeroExtend }: IntegerForms):
     pattern(tree(Op.debugTrap, []), emit(form("int3", []))),
     pattern(tree(Op.trap, []), emit(form("ud2", [], { control: "trap" }))),
 
-    pattern(tree(Op.dynamicAlloca, [x], k), emit(ALLOCATE, x, k)),
-    pattern(tree(Op.stackSave, []), emit(form("movq %rsp, {0}", [def(GPR)], STACK))),
-    pattern(tree(Op.stackRestore, [x]), emit(form("movq {0}, %rsp", [use(GPR)], STACK), x)),
-    pattern(tree(Op.frameAddress, []), emit(form("movq %rbp, {0}", [def(GPR)], STACK))),
-    pattern(tree(Op.returnAddress, []), emit(form("movq 8(%rbp), {0}", [def(GPR)], STACK))),
+    ...FRAME.stackPatterns,
   ];
 }

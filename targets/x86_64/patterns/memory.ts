@@ -11,8 +11,9 @@ import { bindsLocally, isFalse, signed, uses } from "../../../core/pattern/expre
 import { at, type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, named, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { add, load, sext, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
+import { THREAD_MODELS } from "../../kit/thread_local.ts";
 import type { IntegerForms, Sized } from "../instructions/integer.ts";
-import { BARRIER, EXCHANGE, EXCHANGE_ADD, INITIAL_EXEC } from "../ops.ts";
+import { BARRIER, EXCHANGE, EXCHANGE_ADD } from "../ops.ts";
 import { GPR } from "../registers.ts";
 import {
   a,
@@ -70,7 +71,7 @@ function addresses({ quad }: IntegerForms): Pattern[] {
     pattern(symbol, fromTable, { when: isFalse(x) }),
     pattern(symbol, emit(quad.sumImmediate, fromTable, x)),
     pattern(threadLocal, emit(quad.lea, at({ base: THREAD_POINTER, symbol: x, mode: "TPOFF" }))),
-    pattern(tree(INITIAL_EXEC, [symbol]), emit(initialExec, bareSymbol("GOTTPOFF"))),
+    pattern(tree(THREAD_MODELS.initialexec, [symbol]), emit(initialExec, bareSymbol("GOTTPOFF"))),
   ];
 }
 

@@ -32,7 +32,7 @@ import {
   variables,
 } from "../../../core/pattern/term.ts";
 import { add, and, anyext, load, mul, sext, shl, trunc, zext } from "../../../core/pattern/trees.ts";
-import { LOCAL_EXEC } from "../ops.ts";
+import { THREAD_MODELS } from "../../kit/thread_local.ts";
 import { GPR } from "../registers.ts";
 
 export const { x, y, z, a, c, k, f, cc, self } = variables("x", "y", "z", "a", "c", "k", "f", "cc", "self");
@@ -52,7 +52,7 @@ export const vectorMemory = fragment("vectorMemory");
 
 export const symbol = named(x, tree(Op.symbol, []));
 export const slot = named(x, tree(Op.slot, []));
-export const threadLocal = tree(LOCAL_EXEC, [symbol]);
+export const threadLocal = tree(THREAD_MODELS.localexec, [symbol]);
 export const THREAD_POINTER = emit(form("movq %fs:0, {0}", [def(GPR)]));
 
 /** The code model keeps only addresses close to a symbol within reach of the instruction pointer. */

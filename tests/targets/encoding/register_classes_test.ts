@@ -1,8 +1,10 @@
 import { f64, i64 } from "../../../core/dag/value_type.ts";
+import { DataLayout } from "../../../core/ir/layout.ts";
 import { displacement } from "../../../core/machine/code.ts";
 import { address, def, form, use } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER } from "../../../core/machine/register.ts";
 import { stockTarget } from "../../../mod.ts";
+import { TEXT } from "../../../passes/emit/elf_sections.ts";
 import { ObjectWriter } from "../../../passes/emit/object/object_writer.ts";
 import { assert } from "../../deps.ts";
 
@@ -14,15 +16,15 @@ const MACHINES = [
 ];
 
 for (const [triple, onIntegers, onFloats, load] of MACHINES) {
-  const { machine, legality } = stockTarget(triple);
+  const { machine, format, legality, dataLayout } = stockTarget(triple);
   const [general, float] = [i64, f64].map((type) => legality.classes.get(type));
   const [[r0, r1], [f0, f1]] = [general.registers, float.registers];
 
   const encode = (syntax, specs, ...operands) => {
-    const out = new ObjectWriter(machine, 0);
-    out.section({ name: ".text", flags: "ax", type: "progbits" });
+    const out = new ObjectWriter({ machine, format, layout: new DataLayout(dataLayout, 0) }, 0);
+    out.section(TEXT);
     out.instruction({ form: form(syntax, specs), operands, position: 0 }, {});
-    return out.finish().parts[0].bytes;
+    return out.finish().contributions[0].bytes;
   };
   const unary = (syntax, registers, ...operands) => encode(syntax, [def(registers), use(registers)], ...operands);
   const loadFrom = (base) => encode(load, [def(float), address(general)], f0, base, NO_REGISTER, displacement({}));

@@ -3,21 +3,23 @@
  * section for each sample that the encoder accepts, and `samples.json`, with the text of those and of the others.
  */
 
+import { DataLayout } from "../../../core/ir/layout.ts";
 import { displacement } from "../../../core/machine/code.ts";
 import { NO_REGISTER } from "../../../core/machine/register.ts";
 import { spellRows } from "../../../core/machine/template.ts";
 import { runtimeSymbol } from "../../../core/object/symbol.ts";
 import { Refusal } from "../../../core/support/refusal.ts";
 import { compile, formatError, stockTarget } from "../../../mod.ts";
+import { TEXT } from "../../../passes/emit/elf_sections.ts";
 import { printInstruction } from "../../../passes/emit/instruction.ts";
-import { elfFile } from "../../../passes/emit/object/elf_file.ts";
 import { gather } from "../../../passes/emit/object/gather.ts";
 import { ObjectWriter } from "../../../passes/emit/object/object_writer.ts";
 import { fc, join } from "../../deps.ts";
 import { declared } from "./recording_form.ts";
 
 const [triple, folder] = Deno.args, isX86 = triple.startsWith("x86"), isRiscv = triple.startsWith("riscv");
-const { machine } = stockTarget(triple, { features: isRiscv ? ["+rva22u64"] : [] });
+const { machine, format, dataLayout } = stockTarget(triple, { features: isRiscv ? ["+rva22u64"] : [] });
+const objectTarget = { machine, format, layout: new DataLayout(dataLayout, 0) };
 
 const interleaved = (members) => {
   const wide = `<${4 * members} x i32>`, lanes = Array.from({ length: 4 * members }, (_, i) => i);
@@ -145,19 +147,19 @@ function operandsFor(form) {
 }
 
 const WANTED = 8, TRIES = 200;
-const isInstruction = (form) => !form.isDirective && !/^($|#|(\/\/ )?allocate)/.test(textOf(form));
+const isInstruction = (form) => !form.unwind && !/^($|#|allocate)/.test(textOf(form));
 const keyOf = (form) => textOf(form) + form.operands.map((spec) => spec.class?.bank ?? spec.kind);
 const own = declared.filter(([, stack]) => stack.includes(`/targets/${triple.split("-")[0]}/`)).map(([form]) => form);
 const forms = new Map(own.filter(isInstruction).map((form) => [keyOf(form), form]));
-const pieces = [], accepted = [], unencodable = [];
+const chunks = [], accepted = [], unencodable = [];
 
 for (const form of forms.values()) {
   const seen = new Set(), refused = [], first = accepted.length;
   for (let i = 0; i < TRIES && accepted.length < first + WANTED && i < 30 + 20 * refused.length; i++) {
     const operands = operandsFor(form), name = `.s${accepted.length}`, end = `.L${accepted.length}`, parts = [];
     const names = { symbol: ({ name }) => name, block: () => end, table: () => "far" };
-    const out = new ObjectWriter(machine, accepted.length);
-    out.section({ name, flags: "ax", type: "progbits" });
+    const out = new ObjectWriter(objectTarget, accepted.length);
+    out.section({ ...TEXT, name });
     let isRefused = false;
     try {
       out.instruction({ form, operands, position: 0 }, names);
@@ -172,16 +174,16 @@ for (const form of forms.values()) {
     if (isRefused) refused.push(text);
     else if (seen.size < seen.add(text).size) {
       out.label(end);
-      pieces.push(out.finish());
-      accepted.push({ text, name, end, isVex3: isX86 && pieces.at(-1).parts[0].bytes[0] === 0xc4 });
+      chunks.push(out.finish());
+      accepted.push({ text, name, end, isVex3: isX86 && chunks.at(-1).contributions[0].bytes[0] === 0xc4 });
     }
   }
   if (accepted.length === first) unencodable.push(refused);
 }
 
-const empty = new ObjectWriter(machine, "").finish();
+const empty = new ObjectWriter(objectTarget, "").finish();
 Deno.writeFileSync(
   join(folder, "ours.o"),
-  elfFile(gather(pieces, { head: empty, tail: empty }, machine), machine.encoding.elfFlags({ flags: new Map() })),
+  format.file.write(gather(chunks, { head: empty, tail: empty }, objectTarget), { flags: new Map() }),
 );
 Deno.writeTextFileSync(join(folder, "samples.json"), JSON.stringify({ forms: forms.size, accepted, unencodable }));

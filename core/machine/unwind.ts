@@ -1,0 +1,61 @@
+/**
+ * Unwind operations as instructions, so that they move with the code that they describe. They take no bytes, and a
+ * writer is given the operation, never the template, which is only for dumps.
+ *
+ * @module
+ */
+
+import type { UnwindOp } from "../object/unwind.ts";
+import { type Instruction, make } from "./code.ts";
+import { type Form, form, immediate } from "./form.ts";
+
+function unwindForm(kind: UnwindOp["kind"], holes: readonly string[]): Form {
+  const template = `unwind.${kind} ${holes.join(", ")}`.trimEnd();
+  return form(template, holes.map(() => immediate), { unwind: kind, size: 0 });
+}
+
+/** A register comes first, and then an offset. */
+const FORMS: Readonly<Record<UnwindOp["kind"], Form>> = {
+  cfa: unwindForm("cfa", ["{0}", "{1}"]),
+  cfaOffset: unwindForm("cfaOffset", ["{0}"]),
+  saved: unwindForm("saved", ["{0}", "{1}"]),
+  restored: unwindForm("restored", ["{0}"]),
+  beginEpilogue: unwindForm("beginEpilogue", []),
+  endEpilogue: unwindForm("endEpilogue", []),
+};
+
+/** The instruction that stands for an unwind operation. */
+export function unwindInstruction(op: UnwindOp): Instruction {
+  switch (op.kind) {
+    case "cfa":
+    case "saved":
+      return make(FORMS[op.kind], BigInt(op.register), BigInt(op.offset));
+    case "cfaOffset":
+      return make(FORMS[op.kind], BigInt(op.offset));
+    case "restored":
+      return make(FORMS[op.kind], BigInt(op.register));
+    default:
+      return make(FORMS[op.kind]);
+  }
+}
+
+/** Whether an instruction stands for an unwind operation. */
+export function isUnwindOp({ form }: Instruction): boolean {
+  return form.unwind !== undefined;
+}
+
+/** The operation that an instruction stands for. Requires: `isUnwindOp`. */
+export function unwindOpOf({ form, operands }: Instruction): UnwindOp {
+  const kind = form.unwind!;
+  switch (kind) {
+    case "cfa":
+    case "saved":
+      return { kind, register: Number(operands[0]), offset: Number(operands[1]) };
+    case "cfaOffset":
+      return { kind, offset: Number(operands[0]) };
+    case "restored":
+      return { kind, register: Number(operands[0]) };
+    default:
+      return { kind };
+  }
+}

@@ -1,0 +1,96 @@
+/**
+ * An object as neutral data, and the record that saves it in one file format. The JIT loads the same data.
+ *
+ * @module
+ */
+
+import type { DataLayout } from "../ir/layout.ts";
+import type { Module } from "../ir/module.ts";
+import type { Encoding } from "../machine/encoding.ts";
+import type { Machine } from "../machine/machine.ts";
+import type { FixupKind } from "./fixup.ts";
+import type { ObjectFormat } from "./format.ts";
+import type { Section } from "./section.ts";
+import type { ExceptionHandling, UnwindOp } from "./unwind.ts";
+import type { SymbolType, Writer } from "./writer.ts";
+
+/** What an object is made for. The machine has an `encoding`, and the format a `file`. */
+export interface ObjectTarget {
+  readonly machine: Machine;
+  readonly format: ObjectFormat;
+  /** Gives the size of an address, and the byte order. */
+  readonly layout: DataLayout;
+}
+
+/** A fixup that is left to the linker. */
+export interface Relocation {
+  readonly offset: number;
+  readonly kind: FixupKind;
+  readonly symbol: ObjectSymbol;
+  readonly addend: bigint | number;
+}
+
+/** A section with all that it holds. */
+export interface ObjectSection extends Omit<Section, "group" | "linkedTo"> {
+  /** The index of the section that the linker keeps this one with. */
+  readonly linkedTo: number | undefined;
+  readonly group: { readonly signature: ObjectSymbol; readonly isComdat: boolean } | undefined;
+  readonly align: number;
+  readonly size: number;
+  /** Empty for a section of zeros. Each relocation's field is still zero. */
+  readonly bytes: Uint8Array;
+  readonly relocations: readonly Relocation[];
+}
+
+/** An entry of an object's symbol table. */
+export interface ObjectSymbol {
+  readonly name: string;
+  readonly type: SymbolType | "none" | "thread" | "section";
+  /** A `weak` symbol that is undefined is a weak reference. */
+  readonly binding: "local" | "global" | "weak";
+  readonly visibility: "default" | "hidden" | "protected";
+  /** An index into the object's sections, if the symbol lies in one. */
+  readonly section: number | "undefined" | "common";
+  /** The symbol's offset in its section, or a common symbol's alignment. */
+  readonly value: number;
+  readonly size: number;
+}
+
+/** A whole object. Its names are no longer spelled for an assembler. */
+export interface ObjectFile {
+  readonly encoding: Encoding;
+  /** Gives the size of an address, and the byte order. */
+  readonly layout: DataLayout;
+  readonly sections: readonly ObjectSection[];
+  readonly symbols: readonly ObjectSymbol[];
+  /** The options for the linker that lie in no section, each as its words. */
+  readonly linkerOptions: readonly (readonly string[])[];
+  /** The linker may cut the sections at their symbols. */
+  readonly isDividedAtSymbols: boolean;
+}
+
+/** One function's code, once its size is final, as the unwind tables need it. */
+export interface UnwoundFunction {
+  /** The label at its first byte. */
+  readonly label: string;
+  readonly size: number;
+  readonly handling: ExceptionHandling | undefined;
+  /** Its unwind operations, in groups that take effect at rising offsets from its first byte. */
+  readonly changes: readonly { readonly offset: number; readonly ops: readonly UnwindOp[] }[];
+}
+
+/** Turns unwind operations into one kind of table. */
+export interface UnwindTables {
+  /** Writes what the functions with one personality share, before all of them. It is "" for those that have none. */
+  readonly writeShared: (out: Writer, personality: string, target: ObjectTarget) => void;
+  readonly writeFunction: (out: Writer, code: UnwoundFunction, target: ObjectTarget) => void;
+}
+
+/** How one file format saves an object. */
+export interface ObjectFileFormat {
+  readonly unwindTables: UnwindTables;
+  /** Whether the format has a relocation for this kind of fixup on this machine. */
+  readonly canRelocate: (kind: FixupKind, encoding: Encoding) => boolean;
+  /** Gives the file's bytes. */
+  readonly write: (object: ObjectFile, module: Module) => Uint8Array<ArrayBuffer>;
+}

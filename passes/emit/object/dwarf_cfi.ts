@@ -1,0 +1,146 @@
+/**
+ * Unwind operations as DWARF's call frame information, in the form that is loaded with the program. Each function has a
+ * frame description entry (FDE). That points back to a common information entry (CIE), of which each personality has one.
+ *
+ * @module
+ */
+
+import type { Register } from "../../../core/machine/register.ts";
+import type { ObjectTarget, UnwindTables, UnwoundFunction } from "../../../core/object/file.ts";
+import type { Section } from "../../../core/object/section.ts";
+import type { UnwindOp } from "../../../core/object/unwind.ts";
+import { HERE, type Writer } from "../../../core/object/writer.ts";
+import { alignUp } from "../../../core/support/bits.ts";
+import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
+import { RELATIVE, RELATIVE_INDIRECT } from "../exceptions.ts";
+import { bytesOf } from "../text.ts";
+
+/** The `DW_CFA_` opcodes. The first three have an operand in their low six bits. */
+enum Cfa {
+  advance = 0x40,
+  offset = 0x80,
+  restore = 0xc0,
+  advance1 = 0x02,
+  advance2 = 0x03,
+  advance4 = 0x04,
+  offsetExtended = 0x05,
+  restoreExtended = 0x06,
+  rememberState = 0x0a,
+  restoreState = 0x0b,
+  define = 0x0c,
+  defineOffset = 0x0e,
+}
+
+const INLINE_LIMIT = 64;
+const CIE_ID = [0, 0, 0, 0];
+const CIE_VERSION = 1;
+/** The size of an entry's length, and of each address in it. */
+const WORD = 4;
+
+function aboutColumn(short: Cfa, extended: Cfa, column: number): number[] {
+  return column < INLINE_LIMIT ? [short | column] : [extended, ...unsignedLeb(column)];
+}
+
+function savedAt(column: number, offset: number, { machine }: ObjectTarget): number[] {
+  const factored = offset / machine.encoding!.cie.dataAlign;
+  return aboutColumn(Cfa.offset, Cfa.offsetExtended, column).concat(unsignedLeb(factored));
+}
+
+function columnOf(register: Register, { machine }: ObjectTarget): number {
+  return machine.dwarfNumber?.(register) ?? register;
+}
+
+function encode(op: UnwindOp, target: ObjectTarget): number[] {
+  switch (op.kind) {
+    case "cfa":
+      return [Cfa.define, ...unsignedLeb(columnOf(op.register, target)), ...unsignedLeb(op.offset)];
+    case "cfaOffset":
+      return [Cfa.defineOffset, ...unsignedLeb(op.offset)];
+    case "saved":
+      return savedAt(columnOf(op.register, target), op.offset, target);
+    case "restored":
+      return aboutColumn(Cfa.restore, Cfa.restoreExtended, columnOf(op.register, target));
+    case "beginEpilogue":
+      return [Cfa.rememberState];
+    case "endEpilogue":
+      return [Cfa.restoreState];
+  }
+}
+
+function advance(distance: number, { layout }: ObjectTarget): number[] {
+  if (distance < INLINE_LIMIT) return distance === 0 ? [] : [Cfa.advance | distance];
+  if (distance < 1 << 8) return [Cfa.advance1, distance];
+  const isShort = distance < 1 << 16;
+  const bytes = (isShort ? [0, 8] : [0, 8, 16, 24]).map((shift) => distance >>> shift & 0xff);
+  return [isShort ? Cfa.advance2 : Cfa.advance4, ...layout.littleEndian ? bytes : bytes.reverse()];
+}
+
+function cieLabel(personality: string, { format }: ObjectTarget): string {
+  return `${format.labelPrefix}U${personality}`;
+}
+
+/** An entry starts with its length, and is padded to a whole number of words. */
+function writeEntry(out: Writer, headBytes: number, writeHead: () => void, rest: readonly number[]): void {
+  const length = alignUp(headBytes + rest.length, WORD);
+  out.integer(WORD, BigInt(length));
+  writeHead();
+  out.bytes(rest);
+  out.zeros(length - headBytes - rest.length);
+}
+
+/** The rules at a function's first instruction. */
+function initialRules(target: ObjectTarget): number[] {
+  const { registers, encoding } = target.machine;
+  const { returnColumn, pushedBytes } = encoding!.cie;
+  const cfa = encode({ kind: "cfa", register: registers.stackPointer, offset: pushedBytes }, target);
+  return pushedBytes === 0 ? cfa : [...cfa, ...savedAt(returnColumn, -pushedBytes, target)];
+}
+
+/** The augmentation names the data that follows: its size, the personality, and how LSDAs and code are pointed to. */
+function writeCie(out: Writer, personality: string, target: ObjectTarget): void {
+  const { codeAlign, dataAlign, returnColumn } = target.machine.encoding!.cie;
+  const augmentation = bytesOf(personality ? "zPLR\0" : "zR\0");
+  const head = [...CIE_ID, CIE_VERSION, ...augmentation, codeAlign, ...signedLeb(dataAlign), returnColumn];
+  const rules = initialRules(target);
+  out.define(cieLabel(personality, target));
+  if (!personality) return writeEntry(out, head.length, () => out.bytes(head), [1, RELATIVE, ...rules]);
+  const beforePersonality = [...head, WORD + 3, RELATIVE_INDIRECT];
+  writeEntry(out, beforePersonality.length + WORD, () => {
+    out.bytes(beforePersonality);
+    out.address(WORD, { plus: personality, minus: HERE });
+  }, [RELATIVE, RELATIVE, ...rules]);
+}
+
+function writeFde(out: Writer, { label, size, handling, changes }: UnwoundFunction, target: ObjectTarget): void {
+  const { codeAlign } = target.machine.encoding!.cie;
+  const rules: number[] = [];
+  let reached = 0;
+  for (const { offset, ops } of changes) {
+    if (offset >= size) break;
+    rules.push(...advance((offset - reached) / codeAlign, target));
+    for (const op of ops) rules.push(...encode(op, target));
+    reached = offset;
+  }
+  const lsdaBytes = handling ? WORD : 0;
+  writeEntry(out, 3 * WORD + 1 + lsdaBytes, () => {
+    out.address(WORD, { plus: HERE, minus: cieLabel(handling?.personality ?? "", target) });
+    out.address(WORD, { plus: label, minus: HERE });
+    out.integer(WORD, BigInt(size));
+    out.bytes([lsdaBytes]);
+    if (handling) out.address(WORD, { plus: handling.lsda, minus: HERE });
+  }, rules);
+}
+
+/** DWARF's tables, in the section where a format keeps them. */
+export function dwarfUnwindTables(section: Section): UnwindTables {
+  function entering(out: Writer): Writer {
+    out.section(section);
+    out.align(WORD);
+    return out;
+  }
+
+  return {
+    writeShared: (out, personality, target) => writeCie(entering(out), personality, target),
+    writeFunction: (out, code, target) => writeFde(entering(out), code, target),
+  };
+}

@@ -1,0 +1,140 @@
+/**
+ * AArch64's kinds of fixup, and their numbers in ELF for the Arm 64-bit Architecture.
+ *
+ * @module
+ */
+
+import { isSigned } from "../../../core/machine/encoding.ts";
+import type { ElfMachine } from "../../../core/object/elf.ts";
+import { DataFixup, type FixupInfo, type FixupKind, type MachineFixups, THREAD } from "../../../core/object/fixup.ts";
+
+/** An address is reached as its 4 KiB page, from `adrp`, and the low 12 bits that remain. */
+export enum Fixup {
+  page,
+  addLow,
+  access8Low,
+  access16Low,
+  access32Low,
+  access64Low,
+  access128Low,
+  testBranch,
+  conditionalBranch,
+  jump,
+  call,
+  gotPage,
+  gotLow,
+  initialExecPage,
+  initialExecLow,
+  localExecHigh,
+  localExecLow,
+  descriptorPage,
+  descriptorLoad,
+  descriptorAdd,
+  descriptorCall,
+}
+
+/** The fixup for the low bits in a load or a store, by the exponent of its bytes. */
+export const ACCESS_LOW: readonly Fixup[] = [
+  Fixup.access8Low,
+  Fixup.access16Low,
+  Fixup.access32Low,
+  Fixup.access64Low,
+  Fixup.access128Low,
+];
+
+const PAGE_BYTES = 4096;
+
+/** `bits` gives what to add to the instruction, or `undefined` if the target is out of its range. */
+function inInstruction(
+  via: FixupInfo["via"],
+  isRelative: boolean,
+  bits: (target: number, place: number) => number | undefined,
+): FixupInfo {
+  return {
+    via,
+    isRelative,
+    apply(bytes, at, target, place): boolean {
+      const field = bits(target, place);
+      if (field !== undefined) bytes.setInt32(at, bytes.getInt32(at, true) | field, true);
+      return field !== undefined;
+    },
+  };
+}
+
+function branch(bits: number, shift: number, via: FixupInfo["via"]): FixupInfo {
+  return inInstruction(
+    via,
+    true,
+    (target, place) => isSigned(target - place, bits + 2) ? (target - place >> 2 & 2 ** bits - 1) << shift : undefined,
+  );
+}
+
+function page(via: FixupInfo["via"]): FixupInfo {
+  return inInstruction(via, false, (target, place) => {
+    const pages = Math.floor(target / PAGE_BYTES) - Math.floor(place / PAGE_BYTES);
+    return isSigned(pages, 21) ? (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5 : undefined;
+  });
+}
+
+function low(size: number, via: FixupInfo["via"] = "address"): FixupInfo {
+  return inInstruction(
+    via,
+    false,
+    (target) => target % 2 ** size === 0 ? target % PAGE_BYTES >> size << 10 : undefined,
+  );
+}
+
+export const FIXUPS: MachineFixups = new Map([
+  [Fixup.page, page("address")],
+  [Fixup.addLow, low(0)],
+  ...ACCESS_LOW.map((kind, size): [Fixup, FixupInfo] => [kind, low(size)]),
+  [Fixup.testBranch, branch(14, 5, "address")],
+  [Fixup.conditionalBranch, branch(19, 5, "address")],
+  [Fixup.jump, branch(26, 0, "call")],
+  [Fixup.call, branch(26, 0, "call")],
+  [Fixup.gotPage, page("got")],
+  [Fixup.gotLow, low(3, "got")],
+  [Fixup.initialExecPage, THREAD],
+  [Fixup.initialExecLow, THREAD],
+  [Fixup.localExecHigh, THREAD],
+  [Fixup.localExecLow, THREAD],
+  [Fixup.descriptorPage, THREAD],
+  [Fixup.descriptorLoad, THREAD],
+  [Fixup.descriptorAdd, THREAD],
+  [Fixup.descriptorCall, THREAD],
+]);
+
+export const ELF_MACHINE: ElfMachine = {
+  machine: 183,
+  addends: "rela",
+  relocations: new Map<FixupKind, number>([
+    [DataFixup.none, 0], // R_AARCH64_NONE
+    [DataFixup.absolute16, 259], // R_AARCH64_ABS16
+    [DataFixup.absolute32, 258], // R_AARCH64_ABS32
+    [DataFixup.absolute64, 257], // R_AARCH64_ABS64
+    [DataFixup.relative16, 262], // R_AARCH64_PREL16
+    [DataFixup.relative32, 261], // R_AARCH64_PREL32
+    [DataFixup.relative64, 260], // R_AARCH64_PREL64
+    [Fixup.page, 275], // R_AARCH64_ADR_PREL_PG_HI21
+    [Fixup.addLow, 277], // R_AARCH64_ADD_ABS_LO12_NC
+    [Fixup.access8Low, 278], // R_AARCH64_LDST8_ABS_LO12_NC
+    [Fixup.access16Low, 284], // R_AARCH64_LDST16_ABS_LO12_NC
+    [Fixup.access32Low, 285], // R_AARCH64_LDST32_ABS_LO12_NC
+    [Fixup.access64Low, 286], // R_AARCH64_LDST64_ABS_LO12_NC
+    [Fixup.access128Low, 299], // R_AARCH64_LDST128_ABS_LO12_NC
+    [Fixup.testBranch, 279], // R_AARCH64_TSTBR14
+    [Fixup.conditionalBranch, 280], // R_AARCH64_CONDBR19
+    [Fixup.jump, 282], // R_AARCH64_JUMP26
+    [Fixup.call, 283], // R_AARCH64_CALL26
+    [Fixup.gotPage, 311], // R_AARCH64_ADR_GOT_PAGE
+    [Fixup.gotLow, 312], // R_AARCH64_LD64_GOT_LO12_NC
+    [Fixup.initialExecPage, 541], // R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21
+    [Fixup.initialExecLow, 542], // R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC
+    [Fixup.localExecHigh, 549], // R_AARCH64_TLSLE_ADD_TPREL_HI12
+    [Fixup.localExecLow, 551], // R_AARCH64_TLSLE_ADD_TPREL_LO12_NC
+    [Fixup.descriptorPage, 562], // R_AARCH64_TLSDESC_ADR_PAGE21
+    [Fixup.descriptorLoad, 563], // R_AARCH64_TLSDESC_LD64_LO12
+    [Fixup.descriptorAdd, 564], // R_AARCH64_TLSDESC_ADD_LO12
+    [Fixup.descriptorCall, 569], // R_AARCH64_TLSDESC_CALL
+  ]),
+};
