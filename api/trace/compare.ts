@@ -22,7 +22,8 @@ export class Numbering<Subject extends object> {
     const spare = Map.groupBy([...earlier.keys()].filter((each) => !present.has(each)).reverse(), this.keyOf);
     const idOf = (subject: Subject): number =>
       earlier.get(subject) ?? earlier.get(spare.get(this.keyOf(subject))?.pop()!) ?? this.newId();
-    return this.#ids = new Map([...present].map((subject) => [subject, idOf(subject)]));
+    this.#ids = new Map([...present].map((subject) => [subject, idOf(subject)]));
+    return this.#ids;
   }
 }
 

@@ -127,7 +127,6 @@ export interface Traits {
 /** An instruction's declaration. */
 export interface Form extends Traits {
   readonly template: Template;
-  readonly syntax: string;
   /** Defs come first. */
   readonly operands: readonly OperandSpec[];
   /** The indices of the register operands. */
@@ -160,7 +159,6 @@ export function form(
   // Every form has every field, so that hot code sees one shape.
   return {
     template: new Template(template, operands),
-    syntax: typeof template === "string" ? template : "",
     operands,
     registers,
     defCount,

@@ -63,15 +63,20 @@ const CLOSING: Readonly<Record<Group["bracket"], string>> = { "(": ")", "[": "]"
 
 /** Parses the text between two line breaks. It gives several lines if it starts with labels, and none if it is blank. */
 export function parseLine(segments: readonly Segment[]): Line[] {
-  const [opcode, rest] = splitFirstWord(segments);
-  if (opcode.length === 0) return [];
-  const mnemonic = opcode.filter((segment) => typeof segment === "string").join("");
-  if (opcode.length === 1 && mnemonic.endsWith(":")) {
+  const lines: Line[] = [];
+  let remaining = segments;
+  for (;;) {
+    const [opcode, rest] = splitFirstWord(remaining);
+    if (opcode.length === 0) return lines;
+    const mnemonic = opcode.filter((segment) => typeof segment === "string").join("");
+    if (opcode.length > 1 || !mnemonic.endsWith(":")) {
+      const kind = mnemonic.startsWith(".") ? "directive" : "instruction";
+      return [...lines, { kind, opcode, mnemonic, operands: parseOperands(rest) }];
+    }
     const name = mnemonic.slice(0, -1);
-    return [{ kind: "label", opcode: [name], mnemonic: name, operands: [] }, ...parseLine(rest)];
+    lines.push({ kind: "label", opcode: [name], mnemonic: name, operands: [] });
+    remaining = rest;
   }
-  const kind = mnemonic.startsWith(".") ? "directive" : "instruction";
-  return [{ kind, opcode, mnemonic, operands: parseOperands(rest) }];
 }
 
 function splitFirstWord(segments: readonly Segment[]): [word: Segment[], rest: Segment[]] {

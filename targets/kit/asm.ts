@@ -8,6 +8,7 @@
 import * as spec from "../../core/machine/form.ts";
 import type { OffsetRange, OperandSpec, Traits } from "../../core/machine/form.ts";
 import { NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import { hole } from "../../core/machine/template.ts";
 import type { Emit, Output } from "../../core/pattern/pattern.ts";
 import type { Expression } from "../../core/pattern/term.ts";
 
@@ -19,14 +20,18 @@ export interface Mention {
   readonly input?: Output;
   /** How it is printed; `undefined` for not at all. */
   readonly modifier: string | undefined;
+  /** It is a second result, which goes after the first among the operands. */
+  readonly isSpare?: boolean;
 }
 
-/** Some of an instruction's text. */
+/** Some of an instruction's template, with the operands that it mentions. */
 export interface Piece {
   /** Its text and its operands, in order. */
   readonly parts: readonly (string | Mention)[];
   /** What it adds to the instruction's traits. */
   readonly traits?: Traits;
+  /** It says that the instruction's two register inputs may be exchanged. */
+  readonly isCommuting?: boolean;
 }
 
 /** Makes the operands that are registers of one class. Called with an input, it gives a register that is read. */
@@ -48,9 +53,6 @@ export interface RegisterView {
   readonly as: (modifier: string) => RegisterView;
 }
 
-/** The specs of second results. */
-const spares = new WeakSet<readonly OperandSpec[]>();
-
 function mention(specs: readonly OperandSpec[], input?: Output, modifier = "", traits?: Traits): Piece {
   return { parts: [{ specs, input, modifier }], traits };
 }
@@ -62,15 +64,14 @@ export function viewOf(registers: RegisterClass, fixed: Register = NO_REGISTER):
   const early = [spec.earlyDef(registers)];
   const results = [[spec.def(registers, fixed)], [spec.def(registers)]];
   const ties = [0, 1].map((def) => [spec.tied(registers, def)]);
-  spares.add(results[1]);
   function as(modifier: string): RegisterView {
     const tie = (def: number) => (input: Output): Piece => ({
-      parts: [{ specs: results[def], modifier }, { specs: ties[def], input, modifier: undefined }],
+      parts: [{ specs: results[def], modifier, isSpare: def === 1 }, { specs: ties[def], input, modifier: undefined }],
     });
     return Object.assign((input: Output): Piece => mention(use, input, modifier), {
       out: mention(results[0], undefined, modifier),
       early: mention(early, undefined, modifier),
-      spare: mention(results[1], undefined, modifier),
+      spare: { parts: [{ specs: results[1], modifier, isSpare: true }] },
       tied: tie(0),
       consumed: tie(1),
       at: (input: Output, offsets?: OffsetRange, how = ""): Piece =>
@@ -81,14 +82,11 @@ export function viewOf(registers: RegisterClass, fixed: Register = NO_REGISTER):
   return as("");
 }
 
-const [IMMEDIATE, CONDITION, SYMBOL, BLOCK, TABLE] = [
-  spec.immediate,
-  spec.condition,
-  spec.symbol,
-  spec.block,
-  spec.table,
-]
-  .map((each) => [each]);
+const IMMEDIATE = [spec.immediate];
+const CONDITION = [spec.condition];
+const SYMBOL = [spec.symbol];
+const BLOCK = [spec.block];
+const TABLE = [spec.table];
 
 /** A number that is part of the instruction. */
 export function imm(value: Expression, modifier?: string): Piece {
@@ -125,48 +123,70 @@ export function having(traits: Traits): Piece {
 }
 
 /** Prints nothing, and says that the instruction's two register inputs may be exchanged. */
-export const commuting: Piece = { parts: [], traits: { commutes: [-1, -1] } };
+export const commuting: Piece = { parts: [], isCommuting: true };
 
 /** Text to put into instructions. */
 export function piece(strings: TemplateStringsArray, ...values: readonly (string | number | Piece)[]): Piece {
   const parts: (string | Mention)[] = [strings[0]];
   const traits: Traits = {};
+  let isCommuting = false;
   values.forEach((value, i) => {
-    if (typeof value === "object") Object.assign(traits, value.traits);
-    parts.push(...typeof value === "object" ? value.parts : [String(value)], strings[i + 1]);
+    if (typeof value === "object") {
+      Object.assign(traits, value.traits);
+      isCommuting ||= value.isCommuting === true;
+      parts.push(...value.parts);
+    } else parts.push(String(value));
+    parts.push(strings[i + 1]);
   });
-  return { parts, traits };
+  return { parts, traits, isCommuting };
+}
+
+function isSame(a: Mention, b: Mention): boolean {
+  return a.specs === b.specs && a.input === b.input;
 }
 
 function isResult({ specs: [{ kind }] }: Mention): boolean {
   return kind === "def" || kind === "earlyDef";
 }
 
+/** One mention of each operand: the results, and then the rest in order of appearance. */
+function operandsOf(parts: Piece["parts"]): Mention[] {
+  const mentions = parts.filter((part) => typeof part !== "string");
+  const distinct = mentions.filter((each, i) => mentions.findIndex((other) => isSame(each, other)) === i);
+  return [
+    ...distinct.filter((each) => isResult(each) && !each.isSpare),
+    ...distinct.filter((each) => each.isSpare),
+    ...distinct.filter((each) => !isResult(each)),
+  ];
+}
+
+/** The index of the mention's first spec among all the operands' specs. */
+function indexOf(wanted: Mention, operands: readonly Mention[]): number {
+  const earlier = operands.slice(0, operands.findIndex((each) => isSame(each, wanted)));
+  return earlier.reduce((sum, { specs }) => sum + specs.length, 0);
+}
+
+function textOf(part: string | Mention, operands: readonly Mention[]): string {
+  if (typeof part === "string") return part;
+  return part.modifier === undefined ? "" : hole(indexOf(part, operands), part.modifier);
+}
+
+/** The indices of the register inputs, if there are just two. */
+function twoUses(operands: readonly Mention[]): Traits["commutes"] {
+  const uses = operands.filter(({ specs }) => specs.length === 1 && specs[0].kind === "use");
+  return uses.length === 2 ? [indexOf(uses[0], operands), indexOf(uses[1], operands)] : undefined;
+}
+
 /** An instruction, of one line or several. Its operands are its results, and then the rest in order of appearance. */
 export function asm(strings: TemplateStringsArray, ...values: readonly (string | number | Piece)[]): Emit {
-  const { parts, traits } = piece(strings, ...values);
-  const mentions = parts.filter((part) => typeof part !== "string");
-  const isSame = (a: Mention, b: Mention): boolean => a.specs === b.specs && a.input === b.input;
-  const distinct = mentions.filter((each, i) => mentions.findIndex((other) => isSame(each, other)) === i);
-  const results = distinct.filter(isResult).sort((a, b) => Number(spares.has(a.specs)) - Number(spares.has(b.specs)));
-  const operands = [...results, ...distinct.filter((each) => !isResult(each))];
-  const indexOf = (wanted: Mention): number =>
-    operands.slice(0, operands.findIndex((each) => isSame(each, wanted))).reduce(
-      (sum, { specs }) => sum + specs.length,
-      0,
-    );
-  const textOf = (part: string | Mention): string =>
-    typeof part === "string"
-      ? part
-      : part.modifier === undefined
-      ? ""
-      : `{${indexOf(part)}${part.modifier && `:${part.modifier}`}}`;
-  const uses = operands.filter(({ specs }) => specs.length === 1 && specs[0].kind === "use").map(indexOf);
-  const commutes = traits!.commutes && uses.length === 2 ? [uses[0], uses[1]] as const : undefined;
-  const syntax = parts.map(textOf).join("").split("\n").map((line) => line.trim()).join("\n");
+  const { parts, traits, isCommuting } = piece(strings, ...values);
+  const operands = operandsOf(parts);
+  const text = parts.map((part) => textOf(part, operands)).join("");
+  const template = text.split("\n").map((line) => line.trim()).join("\n");
+  const commutes = isCommuting ? twoUses(operands) : traits!.commutes;
   return {
     kind: "emit",
-    form: spec.form(syntax, operands.map(({ specs }) => specs), { ...traits, commutes }),
+    form: spec.form(template, operands.map(({ specs }) => specs), { ...traits, commutes }),
     inputs: operands.flatMap(({ input }) => input ?? []),
   };
 }

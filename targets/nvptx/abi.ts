@@ -17,10 +17,11 @@ import { TO_GENERIC } from "../../core/target/address_space.ts";
 import { type ActionEntry, actions } from "../../core/target/legality.ts";
 import { type Abi, type FunctionEntry, type Lowering, optimizes, type Passed } from "../../core/target/target.ts";
 import { checkConvention, lowerCall } from "./calls.ts";
-import { input, output, source, Space } from "./instructions.ts";
+import { accessesOf, accessLine, accessLines, type Chunk, crossingOf, rawChunks } from "./chunks.ts";
+import { input, output, pure, source, Space } from "./instructions.ts";
 import { isGridConstant, isKernel } from "./kernels.ts";
-import { accessesOf, accessLine, accessLines, crossingOf, type Piece, rawPieces } from "./pieces.ts";
 import { type Parameter, parameterName, prototypeOf, RETURN_NAME } from "./prototype.ts";
+import { ptxTraits, ptxTraitsOf } from "./traits.ts";
 import { isAvailable } from "./versions.ts";
 
 /** A larger `byval` parameter would not move into registers, so it is used where it lies. */
@@ -53,16 +54,16 @@ function lowerEntry(
   }
   const received = passed.map((each, i) => {
     if (each.attributes.byval) return [receiveCopy(b, i, parameters[i], each, lowering)];
-    const { pieces, assemble } = crossingOf(each, parameters[i], lowering);
-    return assemble(b, receive(b, i, parameters[i], pieces));
+    const { chunks, assemble } = crossingOf(each, parameters[i], lowering);
+    return assemble(b, receive(b, i, parameters[i], chunks));
   });
-  const whole: Piece = { type: pointer, bytes: POINTER_BYTES, offset: 0 };
+  const whole: Chunk = { type: pointer, bytes: POINTER_BYTES, offset: 0 };
   const rest = variadic ? receive(b, passed.length, parameters.at(-1)!, [whole])[0] : undefined;
 
   const crossing = result && crossingOf(returned, result, lowering);
-  const pieces = crossing?.pieces ?? [];
-  const lines = [...result ? accessLines("st", RETURN_NAME, pieces, result, 0) : [], "ret;"];
-  const exit = { form: form(lines.join("\n"), pieces.map(({ type }) => source(type)), { control: "return" }) };
+  const chunks = crossing?.chunks ?? [];
+  const lines = [...result ? accessLines("st", RETURN_NAME, chunks, result, 0) : [], "ret;"];
+  const exit = { form: form(lines.join("\n"), chunks.map(({ type }) => source(type)), { control: "return" }) };
   return {
     parameters: received,
     lowerReturn: (members) => void b.terminate(Op.return, crossing?.take(b, members) ?? [], [], exit),
@@ -70,9 +71,13 @@ function lowerEntry(
   };
 }
 
-function receive(b: DagBuilder, index: number, parameter: Parameter, pieces: readonly Piece[]): Node[] {
-  return accessesOf(pieces, parameter).flatMap((access) => {
-    const load = form(accessLine("ld", parameterName(index), access, 0), access.map(({ type }) => output(type)));
+function receive(b: DagBuilder, index: number, parameter: Parameter, chunks: readonly Chunk[]): Node[] {
+  return accessesOf(chunks, parameter).flatMap((access) => {
+    const load = form(
+      accessLine("ld", parameterName(index), access, 0),
+      access.map(({ type }) => output(type)),
+      ptxTraits({ readsParameter: true }),
+    );
     const node = b.node(Op.receive, none, [], 0, { form: load });
     return access.map(({ type }, i) => b.node(Op.result, type, [node], i));
   });
@@ -87,8 +92,8 @@ export function dropUnusedParameters(code: Code): Code {
     }
     for (const edge of edges) for (const register of edge.arguments) used.add(register);
   }
-  const isNeeded = ({ form: { syntax, defCount }, operands }: Instruction): boolean =>
-    !syntax.startsWith("ld.param") || operands.slice(0, defCount).some((register) => used.has(register));
+  const isNeeded = ({ form, operands }: Instruction): boolean =>
+    !ptxTraitsOf(form).readsParameter || operands.slice(0, form.defCount).some((register) => used.has(register));
   const [entry] = code.blocks;
   return { ...code, blocks: code.blocks.with(0, { ...entry, instructions: entry.instructions.filter(isNeeded) }) };
 }
@@ -121,14 +126,14 @@ function receiveCopy(
   const align = Math.max(parameter.align, attributes.align);
   const space = align === parameter.align ? spaceInPlace(index, size, lowering) : undefined;
   if (space !== undefined) {
-    const locate = form(`mov.b64 {0}, ${parameterName(index)};`, [output(pointer)]);
+    const locate = pure(`mov.b64 {0}, ${parameterName(index)};`, [output(pointer)]);
     const address = b.node(Op.result, pointer, [b.node(Op.receive, none, [], 0, { form: locate })]);
     return b.node(TO_GENERIC, pointer, [address], space);
   }
   const slot = b.newSlot(pointer, { kind: "local", size, align, offset: 0 });
-  const pieces = rawPieces(size, parameter.align);
-  receive(b, index, parameter, pieces).forEach((value, i) => {
-    const { bytes, offset } = pieces[i];
+  const chunks = rawChunks(size, parameter.align);
+  receive(b, index, parameter, chunks).forEach((value, i) => {
+    const { bytes, offset } = chunks[i];
     b.store(b.resize(value, integer(bytes * 8)), b.offset(slot, offset), accessAt(plainAccess(align), offset));
   });
   return slot;
@@ -143,9 +148,9 @@ function lowerVaArg(b: DagBuilder, list: Node, type: ValueType, { layout, pointe
 }
 
 /** An instruction with an effect, which yields a pointer unless the node yields nothing. */
-function onStack(b: DagBuilder, { type, operands }: Node, syntax: string): Node {
+function onStack(b: DagBuilder, { type, operands }: Node, template: string): Node {
   const specs = [...type === none ? [] : [output(i64)], ...operands.map(() => input(i64))];
-  const node = b.node(Op.assembly, none, operands, 0, { form: form(syntax, specs) });
+  const node = b.node(Op.assembly, none, operands, 0, { form: form(template, specs) });
   return type === none ? node : b.node(Op.result, type, [node]);
 }
 

@@ -6,6 +6,7 @@
 
 import { condition, type Form, form, type RegisterOperand } from "../../core/machine/form.ts";
 import { ADDRESS, type Space, spaceSuffix } from "./instructions.ts";
+import { type AccessShape, ptxTraits, ptxTraitsOf } from "./traits.ts";
 
 /** One number holds the `Space`, these, and the alignment. */
 export const VOLATILE = 1 << 8, NON_COHERENT = 1 << 9;
@@ -37,18 +38,7 @@ export function spellQualifiers(qualifiers: number): string {
   return qualifiers & NON_COHERENT && suffix === ".global" ? ".global.nc" : suffix;
 }
 
-export interface AccessShape {
-  readonly direction: "ld" | "st";
-  /** How each value lies in memory: `b32`, `u8`. */
-  readonly element: string;
-  readonly value: RegisterOperand;
-  readonly lanes: number;
-  /** Of one lane. */
-  readonly bytes: number;
-}
-
 const forms = new Map<string, Form>();
-const shapes = new Map<Form, AccessShape>();
 
 /** The same form each time, so that forms can be compared. */
 export function accessForm(direction: "ld" | "st", element: string, value: RegisterOperand, lanes = 1): Form {
@@ -61,13 +51,13 @@ export function accessForm(direction: "ld" | "st", element: string, value: Regis
     const made = form(
       `${name} ${direction === "ld" ? `${values}, ${address}` : `${address}, ${values}`};`,
       [new Array<RegisterOperand>(lanes).fill(value), ADDRESS, condition],
+      ptxTraits({ shape: { direction, element, value, lanes, bytes: Number(element.slice(1)) / 8 } }),
     );
     forms.set(key, made);
-    shapes.set(made, { direction, element, value, lanes, bytes: Number(element.slice(1)) / 8 });
   }
   return forms.get(key)!;
 }
 
 export function shapeOf(form: Form): AccessShape | undefined {
-  return shapes.get(form);
+  return ptxTraitsOf(form).shape;
 }

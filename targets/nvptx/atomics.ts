@@ -75,13 +75,13 @@ class Atomic {
   fence(): void {
     const { ordering, scope } = this.access;
     const strength = ordering === "seq_cst" ? "sc" : "acq_rel";
-    const syntax = this.#sm >= FIRST_WITH_ORDERINGS
+    const template = this.#sm >= FIRST_WITH_ORDERINGS
       ? `fence.${strength}.${this.#scope};`
       : `membar.${this.#scope === "gpu" ? "gl" : this.#scope};`;
-    perform(this.b, scope === "singlethread" ? "" : syntax, [], []);
+    perform(this.b, scope === "singlethread" ? "" : template, [], []);
   }
 
-  /** `spell` puts the instruction's name, with its qualifiers, into the whole syntax. */
+  /** `spell` puts the instruction's name, with its qualifiers, into the whole template. */
   run(
     name: "ld" | "st" | "atom",
     spell: (name: string) => string,

@@ -17,9 +17,9 @@ import { alignUp, nextPowerOfTwo } from "../../core/support/bits.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { CallSite, Lowering, Passed } from "../../core/target/target.ts";
 import { membersOf } from "../../passes/lower/build/members.ts";
+import { accessLines, type Chunk, crossingOf, rawChunks } from "./chunks.ts";
 import { input, output, source } from "./instructions.ts";
 import { isKernel } from "./kernels.ts";
-import { accessLines, crossingOf, type Piece, rawPieces } from "./pieces.ts";
 import {
   declareParameter,
   deviceParameter,
@@ -30,7 +30,7 @@ import {
   prototypeOf,
 } from "./prototype.ts";
 
-/** PTX can write an argument only at constant offsets, so each piece of a copy costs a line. */
+/** PTX can write an argument only at constant offsets, so each chunk of a copy costs a line. */
 const MOST_COPIED_BYTES = 1 << 20;
 
 const CONVENTIONS = ["ccc", "fastcc", "coldcc", "ptx_device", "ptx_kernel", "cc71", "cc72"];
@@ -41,9 +41,9 @@ export function checkConvention(b: DagBuilder, convention: string): void {
   }
 }
 
-/** Pieces, and the node that each holds. */
+/** Chunks, and the node that each holds. */
 interface Sent {
-  readonly pieces: readonly Piece[];
+  readonly chunks: readonly Chunk[];
   readonly values: readonly Node[];
 }
 
@@ -67,13 +67,13 @@ export function lowerCall(b: DagBuilder, site: CallSite, lowering: Lowering): re
   const sent = named.map((argument, i) => send(b, argument, prototype.parameters[i], lowering));
   if (site.namedCount !== undefined) {
     const list = packVariadic(b, site.arguments.slice(site.namedCount), lowering);
-    sent.push({ pieces: [{ type: pointer, bytes: pointer.bits / 8, offset: 0 }], values: [list] });
+    sent.push({ chunks: [{ type: pointer, bytes: pointer.bits / 8, offset: 0 }], values: [list] });
   }
   const crossing = prototype.result && crossingOf(site.result, prototype.result, lowering);
-  const received = crossing?.pieces ?? [];
+  const received = crossing?.chunks ?? [];
   const values = sent.flatMap((each) => each.values);
   const call = b.node(Op.call, none, [site.callee, ...values], 0, {
-    form: form(callSyntax(prototype, sent, received, isDirect), [
+    form: form(callTemplate(prototype, sent, received, isDirect), [
       received.map(({ type }) => output(type)),
       isDirect ? symbol : input(pointer),
       values.map(({ type }) => source(type)),
@@ -87,10 +87,10 @@ function namedCallee({ op, attribute, data }: Node): GlobalFunction | undefined 
   return op === Op.symbol && attribute === 0 && global.kind === "function" ? global : undefined;
 }
 
-function callSyntax(
+function callTemplate(
   { parameters, result }: Prototype,
   sent: readonly Sent[],
-  received: readonly Piece[],
+  received: readonly Chunk[],
   isDirect: boolean,
 ): string {
   const names = parameters.map((_, i) => `$argument${i}`);
@@ -101,9 +101,11 @@ function callSyntax(
     parameters.map((parameter, i) => `${declareParameter(parameter, names[i])};`),
     result ? `${declareParameter(result, "$result")};` : [],
     isDirect ? [] : `$prototype: .callprototype (${unnamed(result ? [result] : [])}) _ (${unnamed(parameters)});`,
-    sent.flatMap(({ pieces }, i) =>
-      accessLines("st", names[i], pieces, parameters[i], (next += pieces.length) - pieces.length)
-    ),
+    sent.flatMap(({ chunks }, i) => {
+      const first = next;
+      next += chunks.length;
+      return accessLines("st", names[i], chunks, parameters[i], first);
+    }),
     `${isDirect ? "call.uni" : "call"} ${result ? "($result), " : ""}{${callee}}, (${names.join(", ")})${
       isDirect ? "" : ", $prototype"
     };`,
@@ -114,11 +116,11 @@ function callSyntax(
 
 function send(b: DagBuilder, argument: Passed<Node>, parameter: Parameter, lowering: Lowering): Sent {
   if (argument.attributes.byval) return readCopy(b, argument, parameter.align, lowering);
-  const { pieces, take } = crossingOf(argument, parameter, lowering);
-  return { pieces, values: take(b, argument.members) };
+  const { chunks, take } = crossingOf(argument, parameter, lowering);
+  return { chunks, values: take(b, argument.members) };
 }
 
-/** The bytes behind a `byval` pointer, in pieces that suit a destination of this alignment. */
+/** The bytes behind a `byval` pointer, in chunks that suit a destination of this alignment. */
 function readCopy(b: DagBuilder, argument: Passed<Node>, targetAlign: number, { layout }: Lowering): Sent {
   const { members: [address], attributes: { byval, align }, type } = argument;
   const size = layout.sizeOf(byval!);
@@ -127,10 +129,10 @@ function readCopy(b: DagBuilder, argument: Passed<Node>, targetAlign: number, { 
     refuse(`Cannot pass a byval pointer of address space ${type.addressSpace}: not supported`, b.position);
   }
   const access = plainAccess(align || layout.alignOf(byval!));
-  const pieces = rawPieces(size, Math.min(access.align, targetAlign));
-  const read = ({ type, bytes, offset }: Piece): Node =>
+  const chunks = rawChunks(size, Math.min(access.align, targetAlign));
+  const read = ({ type, bytes, offset }: Chunk): Node =>
     b.resize(b.load(integer(bytes * 8), b.offset(address, offset), accessAt(access, offset)), type);
-  return { pieces, values: pieces.map(read) };
+  return { chunks, values: chunks.map(read) };
 }
 
 /** A function's calls share their buffers, since each fills its own just before it is made. */
@@ -161,8 +163,8 @@ function packVariadic(b: DagBuilder, rest: readonly Passed<Node>[], lowering: Lo
     if (!byval) {
       return membersOf(type, layout).offsets.map((offset, i) => ({ value: argument.members[i], at: start + offset }));
     }
-    const { pieces, values } = readCopy(b, argument, align, lowering);
-    return pieces.map(({ bytes, offset }, i) => ({
+    const { chunks, values } = readCopy(b, argument, align, lowering);
+    return chunks.map(({ bytes, offset }, i) => ({
       value: b.resize(values[i], integer(bytes * 8)),
       at: start + offset,
     }));

@@ -12,14 +12,14 @@ import { none, type ValueType } from "../../core/dag/value_type.ts";
 import { form } from "../../core/machine/form.ts";
 import { output, source } from "./instructions.ts";
 
-/** In `syntax`, the results are numbered first, and then the operands. */
+/** In `template`, the results are numbered first, and then the operands. */
 export function perform(
   b: DagBuilder,
-  syntax: string,
+  template: string,
   results: readonly ValueType[],
   operands: readonly Node[],
 ): Node[] {
   const specs = [...results.map(output), ...operands.map(({ type }) => source(type))];
-  const node = b.node(Op.assembly, none, operands, 0, { form: form(syntax, specs) });
+  const node = b.node(Op.assembly, none, operands, 0, { form: form(template, specs) });
   return results.map((type, i) => b.node(Op.result, type, [node], i));
 }

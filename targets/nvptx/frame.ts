@@ -15,14 +15,14 @@ import { FIRST_VIRTUAL, type Register } from "../../core/machine/register.ts";
 import { alignUp } from "../../core/support/bits.ts";
 import type { Position } from "../../core/support/refusal.ts";
 import { alignOf, flagsOf, qualifiers, shapeOf } from "./accesses.ts";
-import { input, instruction, output, Space } from "./instructions.ts";
+import { input, output, pure, Space } from "./instructions.ts";
 import { ADDRESS_OF } from "./patterns/memory.ts";
 import { B64 } from "./registers.ts";
 
 const [OWN_ADDRESS, FROM_LOCAL]: Form[] = ["mov.u64", "cvta.local.u64"].map((name) =>
-  instruction(name, [output(i64), symbol])
+  pure(`${name} {0}, {1};`, [output(i64), symbol])
 );
-const ADD = instruction("add.s64", [output(i64), input(i64), immediate]);
+const ADD = pure("add.s64 {0}, {1}, {2};", [output(i64), input(i64), immediate]);
 
 function isVariable({ symbol }: Displacement): boolean {
   return (symbol as Partial<Global> | undefined)?.kind === "variable";

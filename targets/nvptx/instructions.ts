@@ -1,7 +1,7 @@
 /**
- * How a PTX instruction is declared.
+ * The operands and address spaces of PTX's forms.
  *
- * A form's syntax is printed as it stands, semicolons and all. `{1}` is operand 1: a register, an immediate, a symbol
+ * A form's template is printed as it stands, semicolons and all. `{1}` is operand 1: a register, an immediate, a symbol
  * with its offset, a block's label, or, by the index of its base, an address in brackets. `{{` is a brace.
  * `.ftz?` becomes `.ftz` in a function that flushes subnormal floats to zero, and otherwise nothing.
  *
@@ -9,16 +9,8 @@
  */
 
 import { integer, totalBits, type ValueType } from "../../core/dag/value_type.ts";
-import {
-  address,
-  def,
-  type Form,
-  form,
-  type OperandSpec,
-  type RegisterOperand,
-  type Traits,
-  use,
-} from "../../core/machine/form.ts";
+import { address, def, type Form, form, type OperandSpec, type RegisterOperand, use } from "../../core/machine/form.ts";
+import { hole } from "../../core/machine/template.ts";
 import type { AddressSpaces } from "../../core/target/address_space.ts";
 import { isKernel } from "./kernels.ts";
 import { B64, CLASSES } from "./registers.ts";
@@ -47,20 +39,13 @@ export function source(type: ValueType): RegisterOperand | Source {
 /** A register, a symbol or a frame slot, plus an offset. It has no index. */
 export const ADDRESS: readonly OperandSpec[] = address(B64);
 
-/** One instruction with its operands in order: `instruction("add.s32", [output(i32), source(i32), source(i32)])`. */
-export function instruction(
-  name: string,
-  specs: readonly (OperandSpec | readonly OperandSpec[])[],
-  traits?: Traits,
-): Form {
-  let index = 0;
-  const holes = specs.map((spec) => `{${(index += [spec].flat().length) - [spec].flat().length}}`);
-  return form(`${name}${holes.length ? " " : ""}${holes.join(", ")};`, specs, traits);
-}
+/** A form that is `isPure`, which lets loads and stores move past it. */
+export const pure: typeof form = (template, operands, traits) => form(template, operands, { ...traits, isPure: true });
 
 /** The usual shape: a result, then operands that may be constants. */
 export function operation(name: string, result: ValueType, ...operands: ValueType[]): Form {
-  return instruction(name, [output(result), ...operands.map(source)]);
+  const holes = [result, ...operands].map((_, index) => hole(index));
+  return pure(`${name} ${holes.join(", ")};`, [output(result), ...operands.map(source)]);
 }
 
 /** IR's address spaces. */

@@ -13,23 +13,11 @@ import { type Code, type Displacement, type Instruction, NO_SLOT } from "../../c
 import type { Form } from "../../core/machine/form.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { type Lowering, optimizes } from "../../core/target/target.ts";
-import {
-  accessForm,
-  type AccessShape,
-  alignOf,
-  flagsOf,
-  NON_COHERENT,
-  shapeOf,
-  spaceOf,
-  VOLATILE,
-  WIDEST_BYTES,
-} from "./accesses.ts";
+import { accessForm, alignOf, flagsOf, NON_COHERENT, shapeOf, spaceOf, VOLATILE, WIDEST_BYTES } from "./accesses.ts";
 import { Space } from "./instructions.ts";
+import type { AccessShape } from "./traits.ts";
 
 const WINDOW = 48;
-const ARITHMETIC = new RegExp(
-  `^($|address-of |(${"abs|add|and|bfe|brev|clz|copysign|cvta?|div|fma|mad|max|min|mov|mul|neg|not|or|popc|prmt|rcp|selp|setp|sh[flr]|sqrt|sub|xor"})\\.)`,
-);
 
 interface Access {
   /** Its place in the block. */
@@ -41,11 +29,8 @@ interface Access {
   readonly qualifiers: number;
 }
 
-const arithmetic = new WeakMap<Form, boolean>();
-
-function isArithmetic(form: Form): boolean {
-  if (!arithmetic.has(form)) arithmetic.set(form, !form.isInlineAssembly && ARITHMETIC.test(form.syntax));
-  return arithmetic.get(form)!;
+function avoidsMemory({ isPure, isInlineAssembly, template }: Form): boolean {
+  return isPure || template.isEmpty && !isInlineAssembly;
 }
 
 function accessOf(instruction: Instruction, at: number): Access | undefined {
@@ -85,7 +70,7 @@ function partnersOf(lead: Access, list: readonly (Instruction | undefined)[]): A
   const isLoad = lead.shape.direction === "ld";
   for (let at = lead.at + 1; at < Math.min(list.length, lead.at + WINDOW); at++) {
     const next = list[at];
-    if (!next || isArithmetic(next.form)) continue;
+    if (!next || avoidsMemory(next.form)) continue;
     const access = accessOf(next, at);
     if (!access || !isLoad && partners.some((each) => conflict(each, access))) break;
     const isAlike = access.shape === lead.shape && haveSameBase(lead, access) &&

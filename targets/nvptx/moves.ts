@@ -17,13 +17,13 @@ import type { Form, RegisterOperand } from "../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
 import { NO_POSITION } from "../../core/support/refusal.ts";
 import { controlOf } from "../../passes/machine/place/exits.ts";
-import { bitsSuffix, input, instruction, output } from "./instructions.ts";
+import { bitsSuffix, input, output, pure } from "./instructions.ts";
 import { CLASSES } from "./registers.ts";
 
 const COPIES: ReadonlyMap<RegisterClass, Form> = new Map(
   [i1, i16, i32, i64].map((
     type,
-  ) => [CLASSES.get(type)!, instruction(`mov${bitsSuffix(type)}`, [output(type), input(type)])]),
+  ) => [CLASSES.get(type)!, pure(`mov${bitsSuffix(type)} {0}, {1};`, [output(type), input(type)])]),
 );
 
 function move(virtuals: readonly VirtualRegister[], to: Register, from: Register): Instruction {

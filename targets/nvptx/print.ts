@@ -8,7 +8,9 @@
 import type { ValueType } from "../../core/dag/value_type.ts";
 import { type Code, type Displacement, type Instruction, NO_SLOT, type Operand } from "../../core/machine/code.ts";
 import type { Form, OperandSpec } from "../../core/machine/form.ts";
+import type { Hole } from "../../core/machine/line.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import type { IndentedText } from "../../core/machine/template.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { Lowering } from "../../core/target/target.ts";
 import { spellQualifiers } from "./accesses.ts";
@@ -26,15 +28,11 @@ const DEPOT = "__local_depot";
 /** `ptxas` takes no larger array. */
 const MOST_FRAME_BYTES = 2 ** 31 - 1;
 
-const cuts = new WeakMap<Form, readonly string[]>();
+const layouts = new WeakMap<Form, IndentedText>();
 
-/** The form's lines: text and operand indices by turns. */
-function cut(form: Form): readonly string[] {
-  if (!cuts.has(form)) {
-    const text = form.syntax.split("\n").filter(Boolean).map((line) => `\t${line}\n`).join("");
-    cuts.set(form, text.replaceAll("{{", "\0").split(/\{(\d+)\}/).map((part) => part.replaceAll("\0", "{")));
-  }
-  return cuts.get(form)!;
+function layoutOf(form: Form): IndentedText {
+  if (!layouts.has(form)) layouts.set(form, form.template.indented());
+  return layouts.get(form)!;
 }
 
 function literal(value: bigint, { kind, bits }: ValueType): string {
@@ -95,21 +93,19 @@ class Printer {
   }
 
   #line({ form, operands }: Instruction): string {
-    const parts = cut(form);
-    let text = form.isInlineAssembly ? parts[0] : parts[0].replace(".ftz?", this.flush);
-    for (let i = 1; i < parts.length; i += 2) text += this.#operand(form, operands, Number(parts[i])) + parts[i + 1];
+    const { texts, holes } = layoutOf(form);
+    let text = form.isInlineAssembly ? texts[0] : texts[0].replace(".ftz?", this.flush);
+    for (let i = 0; i < holes.length; i++) text += this.#operand(form, operands, holes[i]) + texts[i + 1];
     if (form.control !== "indirect") return text;
     const table = operands[1] as number;
     return `$L_T${table}: .branchtargets ${this.#targetsOf(table).map(label).join(", ")};\n${text}`;
   }
 
-  #operand(form: Form, operands: readonly Operand[], index: number): string {
-    const spec = form.operands[index];
+  #operand(form: Form, operands: readonly Operand[], { index, holds }: Hole): string {
     const operand = operands[index];
-    if (form.operands[index + 2]?.kind === "displacement") {
-      return `[${this.#address(operands[index + 2] as Displacement, operand as Register)}]`;
-    }
-    switch (spec.kind) {
+    switch (holds) {
+      case "address":
+        return `[${this.#address(operands[index + 2] as Displacement, operand as Register)}]`;
       case "immediate":
         return `${operand}`;
       case "condition":
@@ -121,7 +117,7 @@ class Printer {
       case "table":
         return `$L_T${operand}`;
       default:
-        return this.#inPlace(spec, operand) ?? this.#register(operand as Register);
+        return this.#inPlace(form.operands[index], operand) ?? this.#register(operand as Register);
     }
   }
 

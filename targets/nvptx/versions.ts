@@ -10,11 +10,13 @@
 import type { GlobalFunction } from "../../core/ir/module.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
+import { Template } from "../../core/machine/template.ts";
 import { NO_POSITION, type Position, refuse } from "../../core/support/refusal.ts";
 import type { Extensions } from "../../core/target/features.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 import type { Lowering, Unit } from "../../core/target/target.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
+import { assumesLockstep, type Requirement, requirementsOf } from "./requirements.ts";
 
 export interface Processor {
   readonly name: string;
@@ -33,34 +35,7 @@ const FIRST_VERSIONS: Readonly<Record<string, number>> = {
   110: 90, "110a": 90, "110f": 90, 120: 87, "120a": 87, "120f": 88, 121: 88, "121a": 88, "121f": 88,
 };
 
-/** What a form's syntax may match, and the processor and the version that it then needs. */
-const NEEDS: readonly (readonly [RegExp, number, number])[] = [
-  [/\b(add|sub|mul|fma|neg|setp)\S*\.f16/, 53, 60],
-  [/\b(min|max)\S*\.(NaN|f16)|\.bf16/, 80, 70],
-  [/\b(alloca|stacksave|stackrestore)\./, 52, 73],
-  [/\bcvta(\.to)?\.param/, 70, 77],
-  [/\babs\S*\.f16/, 53, 65],
-  [/\batom\S*\.f64/, 60, 60],
-  [/\batom\S*\.f16x2/, 60, 62],
-  [/\bdp4a\./, 61, 60],
-  [/\bactivemask\./, 50, 62],
-  [/\bmatch\.(any|all)/, 70, 60],
-  [/\bnanosleep\.|\batom\S*\.[fb]16\b/, 70, 63],
-  [/\bfence\.proxy\.alias/, 70, 75],
-  [/\b(bmsk|szext)\./, 70, 76],
-  [/\b(ld|st)\S*\.b128/, 70, 84],
-  [/\bex2\S*\.f16/, 75, 70],
-  [/\bredux\.|\bcp\.async\.|\.(relu|tf32|f16x2\.f32)\b/, 80, 70],
-  [/\.satfinite\./, 80, 81],
-  [/\.xorsign\./, 86, 72],
-  [/\.e\dm\dx2\b/, 89, 81],
-  [/(\.|::|%n?|explicit_)cluster|\b(mapa|getctarank|griddepcontrol)\.|\b(atom|ex2)\S*\.bf16|\.r[nz]\.\S*tf32/, 90, 78],
-  [/\belect\.|\bfence\.proxy\.async|\.arrive\.relaxed/, 90, 80],
-  [/%aggr_smem_size/, 90, 81],
-  [/\batom\S*\.b128/, 90, 84],
-];
-
-/** The same for what declarations and data may hold. */
+/** What declarations and data may hold, and the processor and the version that they then need. */
 const DIRECTIVES: readonly (readonly [RegExp, string, number, number])[] = [
   [/^\.alias\s/m, "an alias", 50, 63],
   [/(^|\s)\.noreturn\b/m, "a noreturn function", 50, 64],
@@ -121,42 +96,43 @@ export function smOf({ options, function: owner }: Lowering): number {
   return processorOf(options, owner).number;
 }
 
-function needsOf(syntax: string): readonly [sm: number, version: number] {
-  const needed = NEEDS.filter(([each]) => each.test(syntax));
-  return [Math.max(0, ...needed.map((each) => each[1])), Math.max(0, ...needed.map((each) => each[2]))];
+/** The oldest processor and version that have all of the template's instructions. */
+function needsOf(template: Template): readonly [sm: number, version: number] {
+  const needed = requirementsOf(template);
+  return [Math.max(0, ...needed.map(({ sm }) => sm)), Math.max(0, ...needed.map(({ version }) => version))];
 }
 
-export function isAvailable(syntax: string, lowering: Lowering): boolean {
-  const [sm, version] = needsOf(syntax);
+export function isAvailable(opcode: string, lowering: Lowering): boolean {
+  const [sm, version] = needsOf(new Template(opcode, []));
   return smOf(lowering) >= sm && (givenVersion(lowering.options) ?? version) >= version;
 }
 
-/** Refuses `what`, which is to become `syntax`, in the program's own terms. */
+/** Refuses `what`, which is to become `instruction`, in the program's own terms. */
 export function checkAvailable(
   what: string,
-  syntax: string,
+  instruction: string,
   { options, function: owner }: Lowering,
   position: Position,
 ): void {
   const processor = processorOf(options, owner);
-  const [sm, version] = needsOf(syntax);
+  const template = new Template(instruction, []);
+  const [sm, version] = needsOf(template);
   demand(what, sm, version, processor, options, position);
-  if (processor.number >= 70 && /^(shfl|vote)\.(?!sync)/.test(syntax)) {
+  if (processor.number >= 70 && assumesLockstep(template)) {
     refuse(`Cannot compile ${what} for ${processor.name}: from sm_70 on there is only its sync form`, position);
   }
 }
 
-const needs = new WeakMap<Form, typeof NEEDS>();
+const needs = new WeakMap<Form, readonly Requirement[]>();
 
 /** The comments that ask for what these instructions need. Inline PTX is for `ptxas` to refuse. */
 export function demandsOf(instructions: readonly Instruction[], { options, function: owner }: Lowering): string {
   const processor = processorOf(options, owner);
   const comments = new Set<string>();
   for (const { form, position } of instructions) {
-    if (!needs.has(form)) needs.set(form, NEEDS.filter(([syntax]) => syntax.test(form.syntax)));
-    for (const [syntax, sm, version] of needs.get(form)!) {
-      const name = form.syntax.split(/\s+/).find((word) => syntax.test(word)) ?? form.syntax;
-      const what = JSON.stringify(name.replace(/\.ftz\?|;$/g, ""));
+    if (!needs.has(form)) needs.set(form, requirementsOf(form.template));
+    for (const { word, sm, version } of needs.get(form)!) {
+      const what = JSON.stringify(word);
       comments.add(
         form.isInlineAssembly
           ? demand(what, 0, version, processor, {}, position)

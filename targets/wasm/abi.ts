@@ -23,9 +23,10 @@ import type { Features } from "../../core/target/features.ts";
 import type { Abi, CallSite, FunctionEntry, Lowering, Passed } from "../../core/target/target.ts";
 import { copyBytes, loadMembers, slotFor, storeMembers } from "../../passes/lower/calls/in_memory.ts";
 import { join, split } from "../../passes/lower/calls/parts.ts";
-import { operation, RECEIVE, RETYPED_CALLS } from "./instructions.ts";
+import { effect } from "./instructions.ts";
 import { carrierOf, isReturnedInMemory, MOST_PARAMETERS, partTypes } from "./signature.ts";
 import { isFunction } from "./symbols.ts";
+import { followedBy, wasmTraits } from "./traits.ts";
 import { classFor, I32 } from "./types.ts";
 
 export const STACK_ALIGN = 16;
@@ -35,12 +36,15 @@ const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as co
 const REFERENCE_SPACES = [10, 20];
 const WORD = plainAccess(4);
 
+const COPY = effect("memory.copy", none, [i32, i32, i32], followedBy("twoMemories"));
+const FILL = effect("memory.fill", none, [i32, i32, i32], followedBy("memory"));
+
 /** These return their first argument, though legalization asks for no result. With bulk memory, each is an instruction. */
-const BLOCK_HELPERS: ReadonlyMap<unknown, Form> = new Map(
-  [["memcpy", "copy"], ["memmove", "copy"], ["memset", "fill"]].map((
-    [name, verb],
-  ) => [runtimeSymbol(name), operation(`memory.${verb}`, none, [i32, i32, i32])]),
-);
+const BLOCK_HELPERS: ReadonlyMap<unknown, Form> = new Map([
+  [runtimeSymbol("memcpy"), COPY],
+  [runtimeSymbol("memmove"), COPY],
+  [runtimeSymbol("memset"), FILL],
+]);
 
 export function abi(features: Features): Abi {
   return {
@@ -92,7 +96,9 @@ function lowerEntry(
   checkPassable(b, convention, [...declared, result]);
   const named = declared.flatMap(({ members }) => partTypes(members, lowering));
   const types = [...isInMemory ? [i32] : [], ...named, ...variadic ? [i32] : []];
-  const receive = b.node(Op.receive, none, [], 0, { form: form(RECEIVE, types.map((type) => def(classFor(type)))) });
+  const receive = b.node(Op.receive, none, [], 0, {
+    form: form("receive", types.map((type) => def(classFor(type))), { receives: true }),
+  });
   const received = types.map((type, i) => b.node(Op.result, type, [receive], i));
   const resultPointer = isInMemory ? received.shift() : undefined;
   return {
@@ -100,7 +106,7 @@ function lowerEntry(
     lowerReturn(members): void {
       if (resultPointer) storeMembers(b, members, resultPointer, lowering);
       const parts = resultPointer ? [] : takeApart(b, { ...result, members }, lowering);
-      const exit = operation("return", none, parts.map(({ type }) => type), { control: "return" });
+      const exit = effect("return", none, parts.map(({ type }) => type), { control: "return" });
       b.terminate(Op.return, parts, [], { form: exit });
     },
     lowerVaStart: (list) => void b.store(received[0], list, WORD),
@@ -129,7 +135,11 @@ function bufferOf(b: DagBuilder, values: readonly Passed<Node>[], lowering: Lowe
       const own = unnamedAlign(member.type, parts[0].type, lowering);
       size = alignUp(size, own);
       align = Math.max(align, own);
-      return parts.map((part) => ({ part, offset: (size += storeBytes(part.type)) - storeBytes(part.type) }));
+      return parts.map((part) => {
+        const offset = size;
+        size += storeBytes(part.type);
+        return { part, offset };
+      });
     })
   );
   if (size === 0) return b.constant(i32, 0);
@@ -174,10 +184,6 @@ function lowerCall(b: DagBuilder, site: CallSite, features: Features, lowering: 
   const bulk = BLOCK_HELPERS.get(callee.data);
   checkPassable(b, site.convention, [...site.arguments, result]);
   const namedCount = namedCountOf(site);
-  function marked(call: Form): Form {
-    if (namedCount !== site.namedCount) RETYPED_CALLS.add(call);
-    return call;
-  }
   const values = site.arguments.map((each) =>
     each.attributes.byval ? { ...each, members: [copyOf(b, each, lowering)] } : each
   );
@@ -195,15 +201,23 @@ function lowerCall(b: DagBuilder, site: CallSite, features: Features, lowering: 
   const results = bulk ? [i32] : slot ? [] : partTypes(result.members, lowering);
   const isDirect = callee.op === Op.symbol && callee.attribute === 0 && isFunction(callee.data as LinkSymbol);
   const mnemonic = isDirect ? "call" : "call_indirect";
+  const traits = wasmTraits({
+    immediates: isDirect ? "callee" : "calleeType",
+    isRetyped: namedCount !== site.namedCount,
+  });
   const operands = [callee, ...parts];
   const inputs = [isDirect ? symbol : use(I32), ...parts.map(({ type }) => use(classFor(type)))];
   const usesFrame = slot || namedCount !== undefined || site.arguments.some(({ attributes }) => attributes.byval);
   if (site.tail && features.has("tail-call") && !usesFrame && returnsAlike(result, lowering)) {
-    const jump = form(`return_${mnemonic}`, inputs, { control: "return" });
-    return void b.terminate(Op.tailCall, operands, [], { form: marked(jump) });
+    const jump = form(isDirect ? "return_call" : "return_call_indirect", inputs, {
+      ...traits,
+      control: "return",
+      isTailCall: true,
+    });
+    return void b.terminate(Op.tailCall, operands, [], { form: jump });
   }
-  const transfer = form(mnemonic, [results.map((type) => def(classFor(type))), inputs], { control: "call" });
-  const call = b.node(Op.call, none, operands, 0, { form: marked(transfer) });
+  const transfer = form(mnemonic, [results.map((type) => def(classFor(type))), inputs], { ...traits, control: "call" });
+  const call = b.node(Op.call, none, operands, 0, { form: transfer });
   if (slot) return loadMembers(b, result.members, slot, lowering);
   return putTogether(b, result.members, results.map((type) => b.node(Op.result, type, [call])), lowering);
 }

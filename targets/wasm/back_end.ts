@@ -28,6 +28,7 @@ import { prepare } from "./stack/prepare.ts";
 import { makeReducible } from "./stack/reducible.ts";
 import { stackify } from "./stack/stackify.ts";
 import { structure } from "./stack/structure.ts";
+import { wasmTraitsOf } from "./traits.ts";
 import { partsOf } from "./types.ts";
 
 /** Engines accept no more. */
@@ -45,10 +46,10 @@ function shown(code: Code): Code {
 }
 
 function withImmediatesOnly(instruction: Instruction): Instruction {
-  const { form: { syntax, operands: specs }, operands } = instruction;
-  if (syntax.startsWith("local.")) return instruction;
+  const { form: { template, operands: specs }, operands } = instruction;
+  if (wasmTraitsOf(instruction.form).immediates === "local") return instruction;
   const kept = operands.filter((_, i) => !(specs[i] && "class" in specs[i]));
-  return { ...instruction, form: form(syntax, kept.map(() => immediate)), operands: kept };
+  return { ...instruction, form: form(template, kept.map(() => immediate)), operands: kept };
 }
 
 /** A branch whose two edges then meet is dropped, and so must its condition be. */

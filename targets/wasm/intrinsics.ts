@@ -10,19 +10,23 @@ import { none, type ValueType } from "../../core/dag/value_type.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { Features } from "../../core/target/features.ts";
 import type { TargetIntrinsic } from "../../core/target/target.ts";
-import { operation } from "./instructions.ts";
+import { effect, operation } from "./instructions.ts";
+import { followedBy } from "./traits.ts";
 import { FLOAT_VECTORS, INTEGER_VECTORS, prefixOf } from "./types.ts";
 
 type Entry = [name: string, intrinsic: TargetIntrinsic];
 
-function entry(name: string, signature: string, mnemonic: string): Entry {
+/** If it `namesMemory`, its first argument is a memory's number. */
+function entry(name: string, signature: string, mnemonic: string, namesMemory = false): Entry {
   return [`llvm.wasm.${name}`, {
     signature,
     build(b, given, type) {
-      const namesMemory = mnemonic.startsWith("memory");
       const operands = namesMemory ? given.slice(1) : given;
       if (namesMemory && constantOf(given[0]) !== 0n) refuse("Cannot use any memory but number 0", b.position);
-      const form = operation(mnemonic, type, operands.map((operand) => operand.type));
+      const inputs = operands.map((operand) => operand.type);
+      const form = namesMemory
+        ? effect(mnemonic, type, inputs, followedBy("memory"))
+        : operation(mnemonic, type, inputs);
       return b.node(Op.result, type, [b.node(Op.assembly, none, operands, 0, { form })]);
     },
   }];
@@ -64,8 +68,8 @@ function onVectors(): Entry[] {
 
 export function intrinsics(features: Features): Map<string, TargetIntrinsic> {
   return new Map([
-    entry("memory.size.i32", "i32 i32", "memory.size"),
-    entry("memory.grow.i32", "i32 i32 i32", "memory.grow"),
+    entry("memory.size.i32", "i32 i32", "memory.size", true),
+    entry("memory.grow.i32", "i32 i32 i32", "memory.grow", true),
     ...features.has("simd128") ? onVectors() : [],
   ]);
 }

@@ -17,7 +17,7 @@ function classOf(name: string, bank: number, bytes: number): RegisterClass {
 export const I32: RegisterClass = classOf("i32", 0, 4);
 const I64: RegisterClass = classOf("i64", 0, 8);
 export const F32: RegisterClass = classOf("f32", 1, 4);
-const F64: RegisterClass = classOf("f64", 1, 8);
+export const F64: RegisterClass = classOf("f64", 1, 8);
 export const V128: RegisterClass = classOf("v128", 1, 16);
 export const CLASSES: readonly RegisterClass[] = [I32, I64, F32, F64, V128];
 

@@ -82,7 +82,10 @@ function logicalImmediate(value: bigint, width: number): number {
   if (value >> BigInt(width) > 0n || !isLogicalImmediate(value, width)) misfit();
   let bits = width;
   let unit = BigInt.asUintN(bits, value);
-  while (unit >> BigInt(bits / 2) === (unit & lowMask(bits / 2))) unit &= lowMask(bits /= 2);
+  while (unit >> BigInt(bits / 2) === (unit & lowMask(bits / 2))) {
+    bits /= 2;
+    unit &= lowMask(bits);
+  }
   const digits = unit.toString(2).padStart(bits, "0");
   const ones = digits.replaceAll("0", "").length;
   const rotation = ((digits + digits).indexOf("10") + 1) % bits;

@@ -26,18 +26,18 @@ const TYPES: Readonly<Record<string, ValueType>> = {
   i1, i16, i32, i64, f16, bf16, f32, f64, v2f16, v2bf16, p0: i64, p1: i64, p3: i64,
 };
 
-/** How many bits a special register's value needs, on every processor so far. */
+/** By the intrinsic that reads it: how many bits a special register's value needs, on every processor so far. */
 const REGISTER_BITS: readonly (readonly [RegExp, number])[] = [
-  [/%laneid/, 5],
-  [/%tid/, 10],
-  [/%ntid/, 11],
-  [/%n?ctaid.x/, 31],
-  [/%n?ctaid/, 16],
+  [/sreg\.laneid/, 5],
+  [/sreg\.tid/, 10],
+  [/sreg\.ntid/, 11],
+  [/sreg\.n?ctaid\.x/, 31],
+  [/sreg\.n?ctaid/, 16],
 ];
 
 export interface Entry {
   readonly name: string;
-  readonly syntax: string;
+  readonly template: string;
   readonly signature: string;
   readonly results: readonly ValueType[];
   readonly operands: readonly ValueType[];
@@ -65,8 +65,8 @@ function entryOf([name, instruction, written]: Row): Entry {
     word.match(/\w+\d/g)?.map((each) => TYPES[each]) ?? []
   );
   const holes = [...results, ...operands].map((_, i) => `{${i}}`).join(", ");
-  const syntax = instruction.includes(" ") || holes === "" ? `${instruction};` : `${instruction} ${holes};`;
-  return { name, syntax, signature, results, operands: operands.flat() };
+  const template = instruction.includes(" ") || holes === "" ? `${instruction};` : `${instruction} ${holes};`;
+  return { name, template, signature, results, operands: operands.flat() };
 }
 
 export function entriesOf(rows: readonly Row[]): Entry[] {
@@ -90,7 +90,7 @@ function intrinsicOf(entry: Entry, build: TargetIntrinsic["build"]): [string, Ta
   return [name, {
     signature: withOlderTypes(entry),
     build: (b, operands, result, lowering, call) => {
-      checkAvailable(`the intrinsic "@${name}"`, entry.syntax, lowering, b.position);
+      checkAvailable(`the intrinsic "@${name}"`, entry.template, lowering, b.position);
       return build(b, operands.map((operand, i) => convert(b, operand, entry.operands[i])), result, lowering, call);
     },
   }];
@@ -100,14 +100,14 @@ function pure(entry: Entry, op: Op): [string, TargetIntrinsic] {
   const [type] = entry.results;
   return intrinsicOf(entry, (b, operands, result) => {
     const value = b.node(op, type, operands);
-    const bits = REGISTER_BITS.find(([name]) => name.test(entry.syntax))?.[1];
+    const bits = REGISTER_BITS.find(([name]) => name.test(entry.name))?.[1];
     return convert(b, bits ? b.node(Op.assertZext, type, [value], bits) : value, result);
   });
 }
 
 function effect(entry: Entry): [string, TargetIntrinsic] {
   return intrinsicOf(entry, (b, operands) => {
-    const syntax = entry.syntax.replace(
+    const template = entry.template.replace(
       /#(\d)/,
       (_, index) =>
         `${
@@ -115,7 +115,7 @@ function effect(entry: Entry): [string, TargetIntrinsic] {
             refuse(`Argument ${+index + 1} of this intrinsic must be a constant`, b.position)
         }`,
     );
-    return perform(b, syntax, entry.results, operands);
+    return perform(b, template, entry.results, operands);
   });
 }
 
@@ -128,7 +128,7 @@ export function nvvmIntrinsics(): { intrinsics: ReadonlyMap<string, TargetIntrin
     intrinsics.set(...pure(entry, op));
     return pattern(
       tree(op, used),
-      emit(form(entry.syntax, [entry.results.map(output), entry.operands.map(source)]), ...used),
+      emit(form(entry.template, [entry.results.map(output), entry.operands.map(source)], { isPure: true }), ...used),
     );
   });
   return { intrinsics, patterns };

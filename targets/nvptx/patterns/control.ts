@@ -12,7 +12,7 @@ import type { Branching } from "../../../core/machine/machine.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { fragment, ofType, tree } from "../../../core/pattern/term.ts";
 import { branch, not, select, setcc, trunc } from "../../../core/pattern/trees.ts";
-import { bitsSource, bitsSuffix, input, instruction, operation, output, source, typeSuffix } from "../instructions.ts";
+import { bitsSource, bitsSuffix, input, operation, output, pure, source, typeSuffix } from "../instructions.ts";
 import { CLASSES, INTEGERS } from "../registers.ts";
 import { flushing } from "./float.ts";
 import { giving, n, x, y, z } from "./vocabulary.ts";
@@ -25,7 +25,7 @@ const [IF, UNLESS]: Form[] = ["@", "@!"].map((guard) =>
 );
 
 export const BRANCHING: Branching = {
-  jump: instruction("bra.uni", [block]),
+  jump: form("bra.uni {0};", [block]),
   invert: (taken) => ({ ...taken, form: taken.form === IF ? UNLESS : IF }),
   instructionBytes: undefined,
 };
@@ -48,17 +48,22 @@ function booleansAsIntegers(type: ValueType): Pattern[] {
   const suffix = bitsSuffix(type);
   const predicate = ofType(i1, x);
   const widened = (truth: number): Emit =>
-    emit(form(`selp${suffix} {0}, ${truth}, 0, {1};`, [output(type), input(i1)]), x);
-  const lowBit: Output = emit(form(`and${suffix} {0}, {1}, 1;`, [output(type), source(type)]), x);
+    emit(pure(`selp${suffix} {0}, ${truth}, 0, {1};`, [output(type), input(i1)]), x);
+  const lowBit: Output = emit(pure(`and${suffix} {0}, {1}, 1;`, [output(type), source(type)]), x);
   return [
     ...[Op.zext, Op.anyext].map((op) => giving(type, tree(op, [predicate]), widened(1))),
     giving(type, tree(Op.sext, [predicate]), widened(-1)),
-    giving(i1, trunc(ofType(type, x)), emit(form(`setp.ne${suffix} {0}, {1}, 0;`, [output(i1), input(type)]), lowBit)),
+    giving(i1, trunc(ofType(type, x)), emit(pure(`setp.ne${suffix} {0}, {1}, 0;`, [output(i1), input(type)]), lowBit)),
   ];
 }
 
 function choices(type: ValueType): Pattern[] {
-  const choose = instruction(`selp${bitsSuffix(type)}`, [output(type), bitsSource(type), bitsSource(type), input(i1)]);
+  const choose = pure(`selp${bitsSuffix(type)} {0}, {1}, {2}, {3};`, [
+    output(type),
+    bitsSource(type),
+    bitsSource(type),
+    input(i1),
+  ]);
   return [
     giving(type, select(z, x, y), emit(choose, x, y, z)),
     giving(type, select(not(z), x, y), emit(choose, y, x, z)),

@@ -8,11 +8,10 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import { bf16, f16, f32, f64, i16, i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
-import { form } from "../../../core/machine/form.ts";
 import { type Emit, emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, type Tree, tree } from "../../../core/pattern/term.ts";
 import { bitcast } from "../../../core/pattern/trees.ts";
-import { input, instruction, operation, output, typeSuffix } from "../instructions.ts";
+import { input, operation, output, pure, typeSuffix } from "../instructions.ts";
 import { APPROXIMATE_QUOTIENT, APPROXIMATE_ROOT, TOWARD_ZERO } from "../ops.ts";
 import { INTEGERS, v2bf16, v2f16 } from "../registers.ts";
 import { direct, giving, x, y } from "./vocabulary.ts";
@@ -56,7 +55,11 @@ function conversion(
   attribute?: number,
 ): Pattern {
   const name = `cvt${mode}${typeSuffix(to, sign)}${typeSuffix(from, sign)}`;
-  return giving(to, tree(op, [ofType(from, x)], attribute), emit(instruction(name, [output(to), input(from)]), x));
+  return giving(
+    to,
+    tree(op, [ofType(from, x)], attribute),
+    emit(pure(`${name} {0}, {1};`, [output(to), input(from)]), x),
+  );
 }
 
 function conversions(): Pattern[] {
@@ -82,9 +85,9 @@ function conversions(): Pattern[] {
 
 /** Every pair has the same registers, so these serve all three types. */
 function lanes(): Pattern[] {
-  const pack = form("mov.b32 {0}, {{{1}, {2}};", [output(i32), input(i16), input(i16)]);
+  const pack = pure("mov.b32 {0}, {{{1}, {2}};", [output(i32), input(i16), input(i16)]);
   const unpack = ["{{{0}, {1}}", "{{{1}, {0}}"].map((parts) =>
-    form(`mov.b32 ${parts}, {2};`, [output(i16), output(i16), input(i32)])
+    pure(`mov.b32 ${parts}, {2};`, [output(i16), output(i16), input(i32)])
   );
   const lane = (index: number): Emit => emit(unpack[index], x);
   const pair = (...parts: Output[]): Emit => emit(pack, ...parts);

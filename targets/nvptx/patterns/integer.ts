@@ -6,12 +6,12 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import { i1, i16, i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
-import { form, immediate } from "../../../core/machine/form.ts";
+import { immediate } from "../../../core/machine/form.ts";
 import { all, bitAnd, fits, isPowerOfTwo, log2, plus, shiftLeft, within } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Output, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, fragment, ofType, type Tree, tree } from "../../../core/pattern/term.ts";
 import { add, and, lshr, mul, neg, not, sext, sextInReg, shl, sub, trunc, zext } from "../../../core/pattern/trees.ts";
-import { bitsSuffix, input, instruction, operation, output, source, typeSuffix } from "../instructions.ts";
+import { bitsSuffix, input, operation, output, pure, source, typeSuffix } from "../instructions.ts";
 import { INTEGERS, v2i16 } from "../registers.ts";
 import { c, direct, giving, k, n, w, x, y, z } from "./vocabulary.ts";
 
@@ -52,7 +52,7 @@ function arithmetic(type: ValueType): Pattern[] {
       giving(
         type,
         tree(op, [x, constant(c)]),
-        emit(instruction(name + bits, [output(type), source(type), immediate]), x, bitAnd(c, bits - 1)),
+        emit(pure(`${name}${bits} {0}, {1}, {2};`, [output(type), source(type), immediate]), x, bitAnd(c, bits - 1)),
       ),
     ]),
   ];
@@ -71,7 +71,7 @@ function wideProducts(wide: ValueType, half: ValueType, sign: "s" | "u"): Patter
   const extend = sign === "s" ? sext : zext;
   const left = extend(ofType(half, x));
   const name = `mul.wide${typeSuffix(half, sign)}`;
-  const byConstant = instruction(name, [output(wide), source(half), immediate]);
+  const byConstant = pure(`${name} {0}, {1}, {2};`, [output(wide), source(half), immediate]);
   const product = (match: Tree, result: Emit, when?: Expression): Pattern =>
     pattern({ ...match, type: wide }, result, { when, recompute: true, priority: 1 });
   return [
@@ -87,7 +87,10 @@ function wideProducts(wide: ValueType, half: ValueType, sign: "s" | "u"): Patter
 
 function fields(type: ValueType): Pattern[] {
   const extract = (sign: string, ...operands: Output[]): Emit =>
-    emit(instruction(`bfe.${sign}${type.bits}`, [output(type), source(type), immediate, immediate]), ...operands);
+    emit(
+      pure(`bfe.${sign}${type.bits} {0}, {1}, {2}, {3};`, [output(type), source(type), immediate, immediate]),
+      ...operands,
+    );
   const length = log2(plus(c, 1));
   return [
     giving(
@@ -117,9 +120,9 @@ function bitCounts(type: ValueType): Pattern[] {
 function permutations(): Pattern[] {
   const funnel = (side: string, low: Output, high: Output): Emit =>
     emit(operation(`shf.${side}.wrap.b32`, i32, i32, i32, i32), low, high, n);
-  const swapped = (value: Output): Emit => emit(form("prmt.b32 {0}, {1}, 0, 0x123;", [output(i32), input(i32)]), value);
-  const high = resized(i32, i64, emit(form("shr.u64 {0}, {1}, 32;", [output(i64), input(i64)]), x));
-  const join = form("mov.b64 {0}, {{{1}, {2}};", [output(i64), input(i32), input(i32)]);
+  const swapped = (value: Output): Emit => emit(pure("prmt.b32 {0}, {1}, 0, 0x123;", [output(i32), input(i32)]), value);
+  const high = resized(i32, i64, emit(pure("shr.u64 {0}, {1}, 32;", [output(i64), input(i64)]), x));
+  const join = pure("mov.b64 {0}, {{{1}, {2}};", [output(i64), input(i32), input(i32)]);
   return [
     giving(i32, tree(Op.rotl, [x, n]), funnel("l", x, x)),
     giving(i32, tree(Op.rotr, [x, n]), funnel("r", x, x)),
@@ -134,7 +137,7 @@ function permutations(): Pattern[] {
 function carries(): Pattern[] {
   const upper = (name: string): Emit =>
     emit(
-      form(`${name}.cc.s64 {1}, {2}, {3};\n${name}c.s64 {0}, {4}, {5};`, [
+      pure(`${name}.cc.s64 {1}, {2}, {3};\n${name}c.s64 {0}, {4}, {5};`, [
         [output(i64), output(i64)],
         [i64, i64, i64, i64].map(source),
       ]),
@@ -164,7 +167,11 @@ function resizes(narrow: ValueType, wide: ValueType): Pattern[] {
 
 export function integerPatterns(): Pattern[] {
   const lowPartExtended = (type: ValueType, bits: number): Pattern =>
-    giving(type, sextInReg(bits, x), emit(instruction(`cvt.s${type.bits}.s${bits}`, [output(type), input(type)]), x));
+    giving(
+      type,
+      sextInReg(bits, x),
+      emit(pure(`cvt.s${type.bits}.s${bits} {0}, {1};`, [output(type), input(type)]), x),
+    );
   return [
     INTEGERS.flatMap(arithmetic),
     [i1, ...INTEGERS, v2i16].flatMap(logic),

@@ -6,7 +6,7 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import { i1, i16, i32, i64, integer, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
-import { type Form, form, immediate, symbol } from "../../../core/machine/form.ts";
+import { type Form, immediate, symbol } from "../../../core/machine/form.ts";
 import type { RegisterClass } from "../../../core/machine/register.ts";
 import {
   addressSpace,
@@ -34,16 +34,7 @@ import {
 import { add, load, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
 import { FROM_GENERIC, TO_GENERIC } from "../../../core/target/address_space.ts";
 import { accessForm, NON_COHERENT, qualifiers, shapeOf, VOLATILE } from "../accesses.ts";
-import {
-  ADDRESS_SPACES,
-  bitsSuffix,
-  input,
-  instruction,
-  output,
-  type Source,
-  Space,
-  spaceSuffix,
-} from "../instructions.ts";
+import { ADDRESS_SPACES, bitsSuffix, input, output, pure, type Source, Space, spaceSuffix } from "../instructions.ts";
 import { CLASSES, INTEGERS } from "../registers.ts";
 import { c, giving, p, s, self, x } from "./vocabulary.ts";
 
@@ -51,13 +42,13 @@ import { c, giving, p, s, self, x } from "./vocabulary.ts";
 export const addressed: Term = fragment("address")(p);
 
 /** The address of a symbol, or of a frame slot in the given space. The `frame` phase puts the right instruction in its place. */
-export const ADDRESS_OF: Form = instruction("address-of", [output(i64), symbol, immediate]);
+export const ADDRESS_OF: Form = pure("address-of {0}, {1}, {2};", [output(i64), symbol, immediate]);
 
 /** The printer writes such a constant in place wherever it can. */
 export const CONSTANTS: ReadonlyMap<RegisterClass, Form> = new Map(
   [i1, i16, i32, i64].map((
     type,
-  ) => [CLASSES.get(type)!, form(`mov${bitsSuffix(type)} {0}, {1};`, [output(type), immediate])]),
+  ) => [CLASSES.get(type)!, pure(`mov${bitsSuffix(type)} {0}, {1};`, [output(type), immediate])]),
 );
 
 const symbolLeaf = named(s, tree(Op.symbol, []));
@@ -117,7 +108,10 @@ function partAccesses(type: ValueType): Pattern[] {
 
 function casts(space: Space): Pattern[] {
   return [[TO_GENERIC, "cvta"] as const, [FROM_GENERIC, "cvta.to"] as const].map(([op, name]) =>
-    pattern(tree(op, [x], space), emit(instruction(`${name}${spaceSuffix(space)}.u64`, [output(i64), input(i64)]), x))
+    pattern(
+      tree(op, [x], space),
+      emit(pure(`${name}${spaceSuffix(space)}.u64 {0}, {1};`, [output(i64), input(i64)]), x),
+    )
   );
 }
 

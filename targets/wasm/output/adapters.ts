@@ -10,11 +10,16 @@ import { def, form, symbol, use } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL } from "../../../core/machine/register.ts";
 import { privateSymbol } from "../../../core/object/symbol.ts";
 import { ADDRESS_OF, DROP, GET, integer, UNREACHABLE, zero } from "../instructions.ts";
+import { followedBy } from "../traits.ts";
 import { type FunctionType, partsOf } from "../types.ts";
 
 function call(name: string, type: FunctionType): Instruction {
   const { parameters, results } = partsOf(type);
-  const made = form("call", [results.map((each) => def(each)), symbol, parameters.map((each) => use(each))]);
+  const made = form(
+    "call",
+    [results.map((each) => def(each)), symbol, parameters.map((each) => use(each))],
+    followedBy("callee"),
+  );
   return make(made, ...results.map(() => 0), displacement({ symbol: privateSymbol(name) }));
 }
 

@@ -67,7 +67,10 @@ function listed(runs: Runs, bytesOf: (opcode: number) => number[]): [string, num
   return runs.flatMap(([opcode, words]) => {
     let start = "";
     return words.split(" ").flatMap((word): [string, number[]][] => {
-      if (word.endsWith(".")) return (start = word, []);
+      if (word.endsWith(".")) {
+        start = word;
+        return [];
+      }
       const bytes = bytesOf(opcode++);
       return word === "-" ? [] : [[word.includes(".") ? word : start + word, bytes]];
     });

@@ -11,8 +11,8 @@ import { FIRST_VIRTUAL, type RegisterClass } from "../../../core/machine/registe
 import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
 import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
 import { NO_POSITION, type Position, refuse } from "../../../core/support/refusal.ts";
-import { RETYPED_CALLS } from "../instructions.ts";
 import { isData } from "../symbols.ts";
+import { wasmTraitsOf } from "../traits.ts";
 import { CLASSES, type FunctionType, functionType } from "../types.ts";
 import { opcodes } from "./opcodes.ts";
 
@@ -77,21 +77,25 @@ function floatText(type: string, bits: bigint): string {
 
 export function textMedium(): Medium<string> {
   let text = "";
+  function write(more: string): void {
+    text += more;
+  }
   return {
     get length(): number {
       return text.length;
     },
-    locals: (classes) =>
-      void (classes.length > 0 && (text += `\n\t.local ${classes.map(({ name }) => name).join(", ")}`)),
-    instruction: (mnemonic) => void (text += `\n\t${mnemonic}`),
+    locals(classes): void {
+      if (classes.length > 0) write(`\n\t.local ${classes.map(({ name }) => name).join(", ")}`);
+    },
+    instruction: (mnemonic) => write(`\n\t${mnemonic}`),
     implied(): void {},
-    index: (value) => void (text += ` ${value}`),
-    indexPair: (first, second) => void (text += ` ${first}, ${second}`),
-    indices: (values) => void (text += ` {${values.join(", ")}}`),
+    index: (value) => write(` ${value}`),
+    indexPair: (first, second) => write(` ${first}, ${second}`),
+    indices: (values) => write(` {${values.join(", ")}}`),
     constant(type, bits): void {
       text += ` ${type[0] === "i" ? bits : type[0] === "f" ? floatText(type, bits) : bytesOf(bits, 16).join(", ")}`;
     },
-    beforeGap: () => void (text += " "),
+    beforeGap: () => write(" "),
     finish: () => `${text}\n`,
   };
 }
@@ -138,9 +142,8 @@ type Immediates = (instruction: Instruction, out: Out) => void;
 const NO_RESULT = 0x40;
 
 /** An access claims the alignment of its size. That is only a hint, and may be untrue. */
-function access(mnemonic: string, at: number): Immediates {
-  const bits = Number(/(?:load|store)(\d+)/.exec(mnemonic)?.[1] ?? /\d+/.exec(mnemonic)![0]);
-  const align = [Math.log2(bits / 8)];
+function access(bytes: number, at: number): Immediates {
+  const align = [Math.log2(bytes)];
   return ({ operands, position }, { medium, gap }) => {
     const place = operands[at] as Displacement;
     medium.implied(align);
@@ -150,15 +153,15 @@ function access(mnemonic: string, at: number): Immediates {
   };
 }
 
-function call({ syntax, operands: specs, defCount }: Form): Immediates {
+function call({ operands: specs, defCount, isTailCall }: Form, isDirect: boolean): Immediates {
   const classes = specs.map((spec) => (spec as RegisterOperand).class);
   const parameters = classes.slice(defCount + 1);
   return (instruction, { medium, results, gap }) => {
     const type = functionType({
       parameters,
-      results: syntax.startsWith("return") ? results : classes.slice(0, defCount),
+      results: isTailCall ? results : classes.slice(0, defCount),
     });
-    if (!syntax.endsWith("indirect")) {
+    if (isDirect) {
       return gap("callee", instruction.operands[defCount] as Displacement, type, instruction);
     }
     gap("type", undefined, type);
@@ -182,21 +185,50 @@ function constant(type: string): Immediates {
 }
 
 function immediatesOf(form: Form): Immediates | undefined {
-  const { syntax } = form;
-  const [type, verb = ""] = syntax.split(".");
-  if (type === "local") return ({ operands }, { medium }) => medium.index(operands[0] as number - FIRST_VIRTUAL);
-  if (type === "global") return (_, { gap }) => gap("stack");
-  if (type === "memory") return (_, { medium }) => verb === "copy" ? medium.indexPair(0, 0) : medium.index(0);
-  if (verb === "const" || verb === "shuffle") return constant(type);
-  if (verb.includes("_lane")) return ({ operands }, { medium }) => medium.index(Number(operands.at(-1)));
-  if (form.firstDisplacement >= 0) return access(syntax, form.firstDisplacement);
-  if (syntax.includes("call")) return call(form);
-  if (syntax === "br_table") return ({ operands }, { medium }) => medium.indices(operands as readonly number[]);
-  if (syntax.startsWith("br")) return ({ operands }, { medium }) => medium.index(operands[0] as number);
-  return ["block", "loop", "if"].includes(syntax) ? (_, { medium }) => medium.implied([NO_RESULT]) : undefined;
+  if (form.memory) return access(form.memory.bytes, form.firstDisplacement);
+  switch (wasmTraitsOf(form).immediates) {
+    case "local":
+      return ({ operands }, { medium }) => medium.index(operands[0] as number - FIRST_VIRTUAL);
+    case "stackPointer":
+      return (_, { gap }) => gap("stack");
+    case "memory":
+      return (_, { medium }) => medium.index(0);
+    case "twoMemories":
+      return (_, { medium }) => medium.indexPair(0, 0);
+    case "constant":
+      return constant((form.operands[0] as RegisterOperand).class.name);
+    case "lane":
+      return ({ operands }, { medium }) => medium.index(Number(operands.at(-1)));
+    case "callee":
+      return call(form, true);
+    case "calleeType":
+      return call(form, false);
+    case "depth":
+      return ({ operands }, { medium }) => medium.index(operands[0] as number);
+    case "depths":
+      return ({ operands }, { medium }) => medium.indices(operands as readonly number[]);
+    case "blockType":
+      return (_, { medium }) => medium.implied([NO_RESULT]);
+    case undefined:
+      return undefined;
+  }
 }
 
-const immediates = new WeakMap<Form, Immediates | undefined>();
+interface Spelling {
+  readonly mnemonic: string;
+  readonly immediates: Immediates | undefined;
+}
+
+const spellings = new WeakMap<Form, Spelling>();
+
+function spellingOf(form: Form): Spelling {
+  let spelling = spellings.get(form);
+  if (spelling === undefined) {
+    spelling = { mnemonic: form.template.lines[0].mnemonic, immediates: immediatesOf(form) };
+    spellings.set(form, spelling);
+  }
+  return spelling;
+}
 
 /** `locals` leaves out the parameters. `origin` is the function's position, if it has one. */
 export function writeRoutine<Body>(
@@ -216,16 +248,16 @@ export function writeRoutine<Body>(
       addend: target?.offset ?? 0,
       type,
       distance: call && origin !== NO_POSITION ? call.position - origin : undefined,
-      isRetyped: call && RETYPED_CALLS.has(call.form),
+      isRetyped: call && wasmTraitsOf(call.form).isRetyped === true,
     });
   }
   const out = { medium, results, gap };
   medium.locals(locals);
   for (const instruction of instructions) {
     const { form } = instruction;
-    if (!immediates.has(form)) immediates.set(form, immediatesOf(form));
-    medium.instruction(form.syntax);
-    immediates.get(form)?.(instruction, out);
+    const { mnemonic, immediates } = spellingOf(form);
+    medium.instruction(mnemonic);
+    immediates?.(instruction, out);
   }
   medium.instruction("end_function");
   return { body: medium.finish(), length: medium.length + GAP_BYTES * gaps.length, gaps };

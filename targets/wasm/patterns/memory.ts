@@ -5,12 +5,12 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import { i32, none, type ValueType } from "../../../core/dag/value_type.ts";
+import { i32, none, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import { all, knownZeros, less, within } from "../../../core/pattern/expressions.ts";
 import { at, emit, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import { constant, fragment, named, ofType, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { add, load, sextLoad, store, truncStore, zextLoad } from "../../../core/pattern/trees.ts";
-import { ADDRESS_OF, FRAME, MEMORY, operation, SLOT_ADDRESS } from "../instructions.ts";
+import { ADDRESS_OF, effect, FRAME, MEMORY, SLOT_ADDRESS } from "../instructions.ts";
 import { UNWRAPPED_SUM } from "../offsets.ts";
 import { classFor, INTEGERS, SCALARS } from "../types.ts";
 import { apply, c, p, s, x, y } from "./vocabulary.ts";
@@ -40,24 +40,34 @@ export function addressFragment(): PatternSet["fragments"] {
   };
 }
 
-export function loading(match: (address: typeof addressed) => Tree, mnemonic: string, type: ValueType): Pattern {
-  return pattern(typed(type, match(addressed)), emit(operation(mnemonic, type, [MEMORY]), p));
+function loading(match: Tree, mnemonic: string, type: ValueType, bits: number): Pattern {
+  return pattern(
+    typed(type, match),
+    emit(effect(mnemonic, type, [MEMORY], { memory: { kind: "load", bytes: bits / 8 } }), p),
+  );
 }
 
-function storing(match: Tree, mnemonic: string, type: ValueType): Pattern {
-  return pattern(match, emit(operation(mnemonic, none, [MEMORY, type]), p, x));
+function storing(match: Tree, mnemonic: string, type: ValueType, bits: number): Pattern {
+  return pattern(
+    match,
+    emit(effect(mnemonic, none, [MEMORY, type], { memory: { kind: "store", bytes: bits / 8 } }), p, x),
+  );
 }
 
 export function wholeAccesses(type: ValueType): Pattern[] {
   const { name } = classFor(type);
-  return [loading(load, `${name}.load`, type), storing(store(ofType(type, x), addressed), `${name}.store`, type)];
+  const bits = totalBits(type);
+  return [
+    loading(load(addressed), `${name}.load`, type, bits),
+    storing(store(ofType(type, x), addressed), `${name}.store`, type, bits),
+  ];
 }
 
 function partAccesses(type: ValueType): Pattern[] {
   return [8, 16, 32].filter((bits) => bits < type.bits).flatMap((bits) => [
-    loading((address) => zextLoad(bits, address), `${type.name}.load${bits}_u`, type),
-    loading((address) => sextLoad(bits, address), `${type.name}.load${bits}_s`, type),
-    storing(truncStore(bits, ofType(type, x), addressed), `${type.name}.store${bits}`, type),
+    loading(zextLoad(bits, addressed), `${type.name}.load${bits}_u`, type, bits),
+    loading(sextLoad(bits, addressed), `${type.name}.load${bits}_s`, type, bits),
+    storing(truncStore(bits, ofType(type, x), addressed), `${type.name}.store${bits}`, type, bits),
   ]);
 }
 

@@ -7,6 +7,7 @@
 import {
   Condition,
   INTEGER_CONDITIONS,
+  invertCondition,
   isEquality,
   isFloatCondition,
   isSignedCondition,
@@ -18,7 +19,16 @@ import { less, unsigned } from "../../../core/pattern/expressions.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { and, branch, select, setcc, sextInReg, xor } from "../../../core/pattern/trees.ts";
-import { BRANCH_IF, BRANCH_TABLE, BRANCH_TO_LABEL, constantForm, operation, UNREACHABLE } from "../instructions.ts";
+import {
+  BRANCH_IF,
+  BRANCH_TABLE,
+  BRANCH_TO_LABEL,
+  constantForm,
+  NEGATE,
+  operation,
+  UNREACHABLE,
+} from "../instructions.ts";
+import { wasmTraits } from "../traits.ts";
 import { classFor, FLOATS, INTEGERS, prefixOf, SCALARS } from "../types.ts";
 import { apply, c, direct, x, y, z } from "./vocabulary.ts";
 
@@ -45,10 +55,18 @@ export const FLOAT_TESTS: readonly Condition[] = [
 /** From a float that is in range. Attribute: whether the integer is signed. */
 export const TRAPPING_CONVERSION: Op = defineOp("wasm.trappingConversion");
 
-export function comparison(type: ValueType, condition: Condition): Pattern {
+function comparisonMnemonic(type: ValueType, condition: Condition): string {
   const sign = isFloatCondition(condition) || isEquality(condition) ? "" : isSignedCondition(condition) ? "_s" : "_u";
-  const mnemonic = `${prefixOf(type)}.${Condition[condition].slice(-2)}${sign}`;
-  return pattern(setcc(condition, ofType(type, x), y), apply(mnemonic, type.lanes ? type : i32, type, x, y));
+  return `${prefixOf(type)}.${Condition[condition].slice(-2)}${sign}`;
+}
+
+export function comparison(type: ValueType, condition: Condition): Pattern {
+  const inverse = invertCondition(condition);
+  const hasOpposite = !type.lanes && (!isFloatCondition(inverse) || FLOAT_TESTS.includes(inverse));
+  const opposite = hasOpposite ? form(comparisonMnemonic(type, inverse), []) : undefined;
+  const result = type.lanes ? type : i32;
+  const compare = operation(comparisonMnemonic(type, condition), result, [type, type], wasmTraits({ opposite }));
+  return pattern(setcc(condition, ofType(type, x), y), emit(compare, x, y));
 }
 
 function integers(type: ValueType): Pattern[] {
@@ -57,7 +75,10 @@ function integers(type: ValueType): Pattern[] {
   return [
     ...INTEGER_MNEMONICS.map(([op, stem]) => direct(op, stem, type)),
     ...INTEGER_CONDITIONS.map((condition) => comparison(type, condition)),
-    pattern(setcc(Condition.eq, ofType(type, x), constant(0)), apply(`${name}.eqz`, i32, type, x)),
+    pattern(
+      setcc(Condition.eq, ofType(type, x), constant(0)),
+      type === i32 ? emit(NEGATE, x) : apply("i64.eqz", i32, i64, x),
+    ),
     // A count is taken modulo the width anyway.
     ...shifts.map(([op, stem]) =>
       pattern(typed(type, tree(op, [x, and(y, constant(bits - 1))])), apply(`${name}.${stem}`, type, type, x, y))
@@ -126,7 +147,7 @@ export function scalarPatterns(): Pattern[] {
     direct(Op.fptrunc, "demote_f64", f32, f64),
     pattern(branch(x), emit(BRANCH_IF, x)),
     pattern(branch(setcc(Condition.ne, ofType(i32, x), constant(0))), emit(BRANCH_IF, x), { recompute: true }),
-    pattern(branch(xor(x, constant(1))), emit(BRANCH_IF, apply("i32.eqz", i32, i32, x))),
+    pattern(branch(xor(x, constant(1))), emit(BRANCH_IF, emit(NEGATE, x))),
     pattern(tree(Op.jumpTable, [x]), emit(BRANCH_TABLE, x)),
     pattern(tree(Op.indirectJump, [x]), emit(BRANCH_TO_LABEL, x)),
     ...[Op.trap, Op.debugTrap].map((op) => pattern(tree(op, []), emit(UNREACHABLE.form))),

@@ -12,6 +12,7 @@ import { type Emit, emit, type Output, type Pattern, pattern } from "../../../co
 import { constant, named, ofType, tree, typed } from "../../../core/pattern/term.ts";
 import { and, bitcast, neg, not, select } from "../../../core/pattern/trees.ts";
 import { constantForm, operation } from "../instructions.ts";
+import { followedBy } from "../traits.ts";
 import { FLOAT_VECTORS, INTEGER_VECTORS, prefixOf, V128, VECTORS } from "../types.ts";
 import { wholeAccesses } from "./memory.ts";
 import { choices, comparison, FLOAT_MNEMONICS, FLOAT_TESTS } from "./scalar.ts";
@@ -57,8 +58,13 @@ function integers(type: ValueType): Pattern[] {
 function lanes(type: ValueType): Pattern[] {
   const prefix = prefixOf(type);
   const lane = type.bits < 32 ? i32 : type.element;
-  const extract = operation(`${prefix}.extract_lane${type.bits < 32 ? "_u" : ""}`, lane, [type, immediate]);
-  const replace = operation(`${prefix}.replace_lane`, type, [type, lane, immediate]);
+  const extract = operation(
+    `${prefix}.extract_lane${type.bits < 32 ? "_u" : ""}`,
+    lane,
+    [type, immediate],
+    followedBy("lane"),
+  );
+  const replace = operation(`${prefix}.replace_lane`, type, [type, lane, immediate], followedBy("lane"));
   return [
     ...[Op.constant, Op.vectorConstant].map((op) =>
       pattern(named(s, typed(type, tree(op, []))), emit(constantForm(V128), s))
@@ -68,7 +74,7 @@ function lanes(type: ValueType): Pattern[] {
     pattern(typed(type, tree(Op.insertElement, [x, ofType(lane, y), constant(c)])), emit(replace, x, y, c)),
     pattern(
       typed(type, tree(SHUFFLE, [x, y, s])),
-      emit(operation("i8x16.shuffle", type, [type, type, symbol]), x, y, s),
+      emit(operation("i8x16.shuffle", type, [type, type, symbol], followedBy("constant")), x, y, s),
     ),
     pattern(typed(type, select(ofType(asInteger(type), z), x, y)), apply("v128.bitselect", type, type, x, y, z)),
     pattern(typed(type, bitcast(x)), x),

@@ -11,7 +11,7 @@ import type { Code, Operand } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { controlFlowOf } from "../../../core/support/control_flow.ts";
 import { intTable } from "../../../core/support/tables.ts";
-import { GET, RECEIVE, SET, TEE } from "../instructions.ts";
+import { GET, SET, TEE } from "../instructions.ts";
 
 /** Starts and ends, in turn and rising. An end is not included. Empty if nothing reads the register. */
 export type Life = number[];
@@ -39,13 +39,14 @@ export function findLives({ blocks, virtuals }: Code): Lives {
   let at = 0;
   for (const block of flow.order) {
     const { parameters, instructions, edges } = blocks[block];
-    const define = (register: Operand): void =>
-      void (definitions[register as Register - FIRST_VIRTUAL] = { block, at });
+    const define = (register: Operand): void => {
+      definitions[register as Register - FIRST_VIRTUAL] = { block, at };
+    };
     const read = (register: Operand): void => void uses[register as Register - FIRST_VIRTUAL].push({ block, at });
     starts[block] = at;
     parameters.forEach(define);
     for (const { form, operands } of instructions) {
-      if (form.syntax === RECEIVE) {
+      if (form.receives) {
         for (const register of operands) definitions[register as Register - FIRST_VIRTUAL] = { block, at: 0 };
       }
       at++;

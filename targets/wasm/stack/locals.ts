@@ -14,7 +14,7 @@ import { make } from "../../../core/machine/code.ts";
 import type { Code, Instruction, MachineBlock, MachineEdge, Operand } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
 import { controlOf } from "../../../passes/machine/place/exits.ts";
-import { GET, RECEIVE, SET, TEE } from "../instructions.ts";
+import { GET, SET, TEE } from "../instructions.ts";
 import { CLASSES } from "../types.ts";
 import { absorb, findLives, isLiveAt, type Life } from "./lives.ts";
 import { remake } from "./stackify.ts";
@@ -70,7 +70,7 @@ export function assignLocals(code: Code): Code {
   const webOf = (register: Operand): Web => wholeOf(webs[register as Register - FIRST_VIRTUAL]);
   const rematOf = (register: Register): Instruction | undefined => virtuals[register - FIRST_VIRTUAL].remat;
 
-  const received = blocks[0].instructions.find(({ form }) => form.syntax === RECEIVE)!.operands;
+  const received = blocks[0].instructions.find(({ form }) => form.receives)!.operands;
   const parameters = received.map((register): Local =>
     webOf(register).local = { class: webOf(register).class, register: NO_REGISTER }
   );
@@ -99,7 +99,7 @@ export function assignLocals(code: Code): Code {
 
   const added: MachineBlock[] = [];
   const moved = blocks.map((block, index): MachineBlock => {
-    const instructions = block.instructions.filter(({ form }) => form.syntax !== RECEIVE).map((each) =>
+    const instructions = block.instructions.filter(({ form }) => !form.receives).map((each) =>
       each.form === GET || each.form === SET || each.form === TEE ? make(each.form, localOf(each.operands[0])) : each
     );
     const control = controlOf(block);

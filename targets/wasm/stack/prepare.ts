@@ -15,17 +15,17 @@ import { blockNumbers } from "../symbols.ts";
 
 /** An undefined value is the result of an instruction that has no inputs and writes nothing. It becomes zero. */
 function defined(instruction: Instruction): Instruction {
-  const { form: { syntax, operands: specs, defCount }, operands } = instruction;
-  if (syntax !== "" || specs.length !== 1 || defCount !== 1) return instruction;
+  const { form: { template, operands: specs, defCount }, operands } = instruction;
+  if (!template.isEmpty || specs.length !== 1 || defCount !== 1) return instruction;
   const blank = zero((specs[0] as RegisterOperand).class);
   return { ...blank, operands: blank.operands.with(0, operands[0]) };
 }
 
 /** Each output keeps the value of the input that is tied to it. */
 function dissolve(
-  { form: { syntax, operands: specs, registers, defCount }, operands, position }: Instruction,
+  { form: { template, operands: specs, registers, defCount }, operands, position }: Instruction,
 ): Instruction[] {
-  if (syntax.split("\n").some((line) => !/^\s*(#.*|\/\*((?!\*\/).)*\*\/\s*)?$/.test(line))) {
+  if (!template.isOnlyComments("#")) {
     refuse("Cannot compile inline assembly that is not empty for wasm32", position);
   }
   return registers.slice(0, defCount).map((output) => {

@@ -42,11 +42,16 @@ export function makeReducible(code: Code): Code {
     let end = -1;
     for (const from of predecessors[block]) if (!dominates(flow, block, from)) end = Math.max(end, rank[from]);
     const open = latestUnder[dominator[block]];
-    if (open && rank[block] <= open.end) (regionOf[block] = open).end = Math.max(open.end, end);
-    else if (end > rank[block]) {
+    if (open && rank[block] <= open.end) {
+      open.end = Math.max(open.end, end);
+      regionOf[block] = open;
+    } else if (end > rank[block]) {
       const entries: MachineEdge[] = [];
       const dispatcher = add([make(GET, choice), make(BRANCH_TABLE, 0, tables.length + regions.length)], entries);
-      regions.push(regionOf[block] = latestUnder[dominator[block]] = { start: rank[block], end, dispatcher, entries });
+      const region = { start: rank[block], end, dispatcher, entries };
+      regions.push(region);
+      regionOf[block] = region;
+      latestUnder[dominator[block]] = region;
     }
   }
   if (regions.length === 0) return code;

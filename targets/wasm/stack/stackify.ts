@@ -20,12 +20,14 @@ import {
   NO_SLOT,
   type VirtualRegister,
 } from "../../../core/machine/code.ts";
-import type { Form } from "../../../core/machine/form.ts";
+import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { intTable } from "../../../core/support/tables.ts";
 import { withExits } from "../../../passes/machine/place/exits.ts";
-import { DROP, FRAME, GET, integer, RECEIVE, SET, TEE } from "../instructions.ts";
+import { DROP, FRAME, GET, integer, SET, TEE } from "../instructions.ts";
+import { wasmTraitsOf } from "../traits.ts";
+import { F32, F64 } from "../types.ts";
 
 enum Effect {
   none,
@@ -33,14 +35,10 @@ enum Effect {
   writes,
 }
 
-const effects = new WeakMap<Form, Effect>();
-
-function effectOf(form: Form): Effect {
-  if (!effects.has(form)) {
-    const writes = form.defCount !== 1 || /^(call|global|memory|receive)/.test(form.syntax);
-    effects.set(form, writes ? Effect.writes : form.syntax.includes(".load") ? Effect.reads : Effect.none);
-  }
-  return effects.get(form)!;
+function effectOf({ defCount, memory, isPure, template }: Form): Effect {
+  if (defCount !== 1) return Effect.writes;
+  if (memory?.kind === "load") return Effect.reads;
+  return isPure || template.isEmpty ? Effect.none : Effect.writes;
 }
 
 const OWN_FRAME = make(FRAME, 0);
@@ -49,7 +47,7 @@ const NO_BASE = integer(0);
 /** Adds what the instruction takes from the stack, in the order of pushing. */
 function listInputs({ form, operands }: Instruction, inputs: (Register | Instruction)[]): void {
   const { registers, defCount, firstDisplacement: at } = form;
-  const pushesCalleeLast = form.syntax.endsWith("call_indirect");
+  const pushesCalleeLast = wasmTraitsOf(form).immediates === "calleeType";
   for (let i = defCount + Number(pushesCalleeLast); i < registers.length; i++) {
     const register = operands[registers[i]] as Register;
     if (register !== NO_REGISTER) inputs.push(register);
@@ -66,8 +64,9 @@ export function remake(remat: Instruction): Instruction[] {
 }
 
 function isLong({ form, operands: [, value] }: Instruction): boolean {
-  if (!form.syntax.endsWith(".const")) return false;
-  return typeof value !== "bigint" || form.syntax[0] === "f" || BigInt.asIntN(21, value) !== value;
+  if (wasmTraitsOf(form).immediates !== "constant") return false;
+  const { class: held } = form.operands[0] as RegisterOperand;
+  return typeof value !== "bigint" || held === F32 || held === F64 || BigInt.asIntN(21, value) !== value;
 }
 
 class Stackifier {
@@ -80,8 +79,10 @@ class Stackifier {
 
   constructor({ blocks, virtuals }: Code) {
     const count = FIRST_VIRTUAL + virtuals.length;
-    const uses = this.#uses = intTable(count);
-    const home = this.#home = intTable(count, NO_BLOCK);
+    const uses = intTable(count);
+    const home = intTable(count, NO_BLOCK);
+    this.#uses = uses;
+    this.#home = home;
     this.#usesAhead = intTable(count);
     this.#definition = intTable(count);
     blocks.forEach(({ instructions, edges }, block) => {
@@ -126,7 +127,7 @@ class Stackifier {
     const canMove = (index: number): boolean => {
       const { form } = instructions[index];
       const effect = effectOf(form);
-      if (effect === Effect.writes) return form.syntax !== RECEIVE && lastLeft(accesses) === index;
+      if (effect === Effect.writes) return !form.receives && lastLeft(accesses) === index;
       return effect === Effect.none || lastLeft(writers) < index;
     };
 
@@ -150,14 +151,14 @@ class Stackifier {
       const { form } = root;
       const result = root.operands[0] as Register;
       if (isTaken[index]++) continue;
-      if (form.defCount === 1 && form.syntax !== RECEIVE) {
+      if (form.defCount === 1 && !form.receives) {
         if (this.#rematOf(result)) continue;
         reversed.push(uses[result] > 0 ? make(SET, result) : DROP);
       }
       for (let item: Register | Instruction | undefined = root; item !== undefined; item = pending.pop()) {
         if (typeof item === "number") fetch(item);
         else {
-          if (item.form.syntax) reversed.push(item);
+          if (!item.form.template.isEmpty) reversed.push(item);
           listInputs(item, pending);
         }
       }

@@ -14,13 +14,22 @@
 
 import { make } from "../../../core/machine/code.ts";
 import type { Code, Instruction, Operand } from "../../../core/machine/code.ts";
-import { type Form, form } from "../../../core/machine/form.ts";
+import { form } from "../../../core/machine/form.ts";
 import { type ControlFlow, controlFlowOf, dominates, isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { controlOf, withExits } from "../../../passes/machine/place/exits.ts";
-import { bare, GET, SET, TEE, UNREACHABLE } from "../instructions.ts";
+import { GET, SET, TEE, UNREACHABLE } from "../instructions.ts";
+import { followedBy, wasmTraits, wasmTraitsOf } from "../traits.ts";
 
-const [BLOCK, LOOP, IF, ELSE, END_BLOCK, END_LOOP, END_IF, BR, BR_IF, BR_TABLE]: readonly Form[] =
-  "block loop if else end_block end_loop end_if br br_if br_table".split(" ").map((name) => form(name, []));
+const BLOCK = form("block", [], followedBy("blockType"));
+const LOOP = form("loop", [], followedBy("blockType"));
+const IF = form("if", [], followedBy("blockType"));
+const ELSE = form("else", []);
+const END_BLOCK = form("end_block", []);
+const END_LOOP = form("end_loop", []);
+const END_IF = form("end_if", []);
+const BR = form("br", [], followedBy("depth"));
+const BR_IF = form("br_if", [], followedBy("depth"));
+const BR_TABLE = form("br_table", [], followedBy("depths"));
 
 /** A block, and all that it dominates. If control falls off the end, it goes to `next`. */
 interface Subtree {
@@ -30,15 +39,13 @@ interface Subtree {
 
 type Task = Instruction | Subtree;
 
-const IS_ZERO = bare("i32.eqz");
-const OPPOSITES: Readonly<Record<string, string>> = { eq: "ne", ne: "eq", lt: "ge", ge: "lt", gt: "le", le: "gt" };
+const IS_ZERO = make(form("i32.eqz", [], wasmTraits({ isNegation: true })));
 
 /** The code with the opposite condition left on the stack. */
 function negated(code: readonly Instruction[]): Instruction[] {
-  const { syntax } = code.at(-1)!.form;
-  if (syntax === IS_ZERO.form.syntax) return code.slice(0, -1);
-  const [, type, test, sign] = /^([if]\d\d)\.(eq|ne|[lg][te](?=_))(_[su])?$/.exec(syntax) ?? [];
-  return test ? code.with(-1, bare(`${type}.${OPPOSITES[test]}${sign ?? ""}`)) : [...code, IS_ZERO];
+  const { isNegation, opposite } = wasmTraitsOf(code.at(-1)!.form);
+  if (isNegation) return code.slice(0, -1);
+  return opposite ? code.with(-1, make(opposite)) : [...code, IS_ZERO];
 }
 
 class Structurer {
@@ -50,7 +57,8 @@ class Structurer {
   readonly #arrivals: number[] = [];
 
   constructor(private readonly code: Code) {
-    const flow = this.#flow = controlFlowOf(code.blocks);
+    const flow = controlFlowOf(code.blocks);
+    this.#flow = flow;
     this.#followers = code.blocks.map(() => []);
     this.#exits = code.blocks.map(() => []);
     for (const block of flow.order.slice(1)) {
@@ -171,7 +179,7 @@ export function structure(code: Code): Code {
   const instructions = joinTees(countDepths(new Structurer(code).run()));
   const last = instructions.at(-1)!.form;
   // A validator thinks that control can get past any `end`.
-  if (last.syntax === "return") instructions.pop();
-  else if (last.syntax.startsWith("end_")) instructions.push(UNREACHABLE);
+  if (last.control === "return" && !last.isTailCall) instructions.pop();
+  else if (last === END_BLOCK || last === END_LOOP || last === END_IF) instructions.push(UNREACHABLE);
   return { ...code, blocks: [withExits(code.blocks[0], instructions, [])], tables: [] };
 }

@@ -117,9 +117,11 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
         // Clearing the register ahead of the comparison is faster than extending the byte after it.
         reversed[count++] = { form: SETCC_BYTE, operands, position };
         reversed[count++] = code[--i];
-        reversed[count++] = next = clearing(instruction);
+        next = clearing(instruction);
+        reversed[count++] = next;
       } else if (!form.writesFlags || !delegateTest(code, i, wanted)) {
-        reversed[count++] = next = respell(wanted === Wanted.nothing ? shortened(instruction) : instruction, next);
+        next = respell(wanted === Wanted.nothing ? shortened(instruction) : instruction, next);
+        reversed[count++] = next;
         if (form.writesFlags) wanted = Wanted.nothing;
         if (form.readsFlags) wanted = Math.max(wanted, wantedBy(instruction));
       }

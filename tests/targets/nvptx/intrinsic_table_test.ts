@@ -15,12 +15,12 @@ function irType(word: string): string {
 }
 
 /** A function that passes its parameters to the intrinsic. */
-function callerOf({ name, signature, syntax }: Entry, index = 0) {
+function callerOf({ name, signature, template }: Entry, index = 0) {
   const [result, ...types] = signature.split(" ").map(irType), callee = `${result} @llvm.nvvm.${name}`;
   const parameters = types.map((type, i) => `${type} %a${i}`), isVoid = result === "void";
   return `declare ${callee}(${types})
     define ${result} @f${index}(${parameters}) {
-      ${isVoid ? "" : "%r ="} call ${callee}(${syntax.includes("#") ? "i32 3" : parameters})
+      ${isVoid ? "" : "%r ="} call ${callee}(${template.includes("#") ? "i32 3" : parameters})
       ret ${isVoid ? "void" : `${result} %r`}
     }\n`;
 }
@@ -48,8 +48,8 @@ function gists(ptx: string) {
 }
 
 /** The shuffles and votes that take no mask. */
-function isObsolete({ syntax }: Entry) {
-  return /^(shfl|vote)\.(?!sync)/.test(syntax);
+function isObsolete({ template }: Entry) {
+  return /^(shfl|vote)\.(?!sync)/.test(template);
 }
 
 toolTest("each row of the table is the instruction that llc makes", ["llc-22"], () => {

@@ -1,7 +1,7 @@
 /**
  * Moves values between registers and the parameter space.
  *
- * A value is cut into pieces that each fit a register and are aligned to their size. Neighbours of one width then
+ * A value is cut into chunks that each fit a register and are aligned to their size. Neighbours of one width then
  * share a `v2` or `v4` access, as far as the variable's alignment allows.
  *
  * @module
@@ -19,16 +19,16 @@ import type { Parameter } from "./prototype.ts";
 
 const WIDEST_ACCESS = 16;
 
-export interface Piece {
-  /** A legal type, which for one byte is wider than the piece. */
+export interface Chunk {
+  /** A legal type, which for one byte is wider than the chunk. */
   readonly type: ValueType;
   readonly bytes: number;
   readonly offset: number;
 }
 
-/** How one value crosses: `take` gives a node for each piece, and `assemble` undoes that. */
+/** How one value crosses: `take` gives a node for each chunk, and `assemble` undoes that. */
 export interface Crossing {
-  readonly pieces: readonly Piece[];
+  readonly chunks: readonly Chunk[];
   readonly take: (b: DagBuilder, members: readonly Node[]) => readonly Node[];
   readonly assemble: (b: DagBuilder, parts: readonly Node[]) => readonly Node[];
 }
@@ -37,44 +37,48 @@ function alignAt(align: number, offset: number): number {
   return Math.min(align, offset & -offset || align);
 }
 
-function integerPiece(bytes: number, offset: number): Piece {
+function integerChunk(bytes: number, offset: number): Chunk {
   return { type: bytes === 1 ? i16 : integer(bytes * 8), bytes, offset };
 }
 
 /** All of `size` bytes, whatever they hold. */
-export function rawPieces(size: number, align: number): Piece[] {
-  const pieces: Piece[] = [];
+export function rawChunks(size: number, align: number): Chunk[] {
+  const chunks: Chunk[] = [];
   for (let offset = 0, bytes = Math.min(align, 8); offset < size; offset += bytes) {
     while (offset + bytes > size) bytes /= 2;
-    pieces.push(integerPiece(bytes, offset));
+    chunks.push(integerChunk(bytes, offset));
   }
-  return pieces;
+  return chunks;
 }
 
 /** Each takes one member. */
 function sideBySide(crossings: readonly Crossing[]): Crossing {
   return {
-    pieces: crossings.flatMap(({ pieces }) => pieces),
+    chunks: crossings.flatMap(({ chunks }) => chunks),
     take: (b, members) => crossings.flatMap(({ take }, i) => take(b, [members[i]])),
     assemble: (b, parts) => {
       let taken = 0;
-      return crossings.flatMap(({ pieces, assemble }) => assemble(b, parts.slice(taken, taken += pieces.length)));
+      return crossings.flatMap(({ chunks, assemble }) => {
+        const own = parts.slice(taken, taken + chunks.length);
+        taken += chunks.length;
+        return assemble(b, own);
+      });
     },
   };
 }
 
-/** A register's worth. In a packed struct it goes in several pieces. */
-function ofPart(whole: Piece, align: number): Crossing {
+/** A register's worth. In a packed struct it goes in several chunks. */
+function ofPart(whole: Chunk, align: number): Crossing {
   const { type, bytes, offset } = whole;
   const step = Math.min(bytes, alignAt(align, offset));
-  if (step === bytes && bytes > 1) return { pieces: [whole], take: (_, nodes) => nodes, assemble: (_, nodes) => nodes };
-  const pieces = Array.from({ length: bytes / step }, (_, i) => integerPiece(step, offset + i * step));
+  if (step === bytes && bytes > 1) return { chunks: [whole], take: (_, nodes) => nodes, assemble: (_, nodes) => nodes };
+  const chunks = Array.from({ length: bytes / step }, (_, i) => integerChunk(step, offset + i * step));
   const bits = integer(totalBits(type));
   return {
-    pieces,
+    chunks,
     take: (b, [value]) => {
       const all = b.reinterpret(value, bits);
-      return pieces.map((piece, i) => b.resize(i ? b.binary(Op.lshr, all, i * step * 8) : all, piece.type));
+      return chunks.map((chunk, i) => b.resize(i ? b.binary(Op.lshr, all, i * step * 8) : all, chunk.type));
     },
     assemble: (b, parts) => {
       const all = parts.map((part) => b.resize(step === 1 ? b.node(Op.assertZext, i16, [part], 8) : part, bits))
@@ -90,18 +94,18 @@ function ofMember(member: ValueType, offset: number, align: number, lowering: Lo
   const bytes = type.lanes ? storeBytes(type) : Math.min(storeBytes(type), nextPowerOfTwo(storeBytes(member.element)));
   if (member.lanes && bytes * count > alignUp(storeBytes(member), lowering.layout.alignOfValue(member))) {
     const packed = integer(totalBits(member));
-    const { pieces, take, assemble } = ofMember(packed, offset, align, lowering);
+    const { chunks, take, assemble } = ofMember(packed, offset, align, lowering);
     return {
-      pieces,
+      chunks,
       take: (b, [value]) => take(b, [b.reinterpret(value, packed)]),
       assemble: (b, parts) => [b.reinterpret(assemble(b, parts)[0], member)],
     };
   }
-  const { pieces, take, assemble } = sideBySide(
+  const { chunks, take, assemble } = sideBySide(
     Array.from({ length: count }, (_, i) => ofPart({ type, bytes, offset: offset + i * bytes }, align)),
   );
   return {
-    pieces,
+    chunks,
     take: (b, [value]) => take(b, split(b, value, Op.anyext, lowering)),
     assemble: (b, parts) => [join(b, assemble(b, parts), member, lowering)],
   };
@@ -109,10 +113,10 @@ function ofMember(member: ValueType, offset: number, align: number, lowering: Lo
 
 /** The sender extends a narrow integer, and the receiver trusts only its own bits. */
 function widened(type: ValueType, { size }: Parameter, extension: Op): Crossing {
-  const piece = integerPiece(size, 0);
+  const chunk = integerChunk(size, 0);
   return {
-    pieces: [piece],
-    take: (b, [value]) => [b.resize(value, piece.type, extension)],
+    chunks: [chunk],
+    take: (b, [value]) => [b.resize(value, chunk.type, extension)],
     assemble: (b, [part]) => [b.resize(size === 1 && type !== i1 ? b.node(Op.assertZext, i16, [part], 8) : part, type)],
   };
 }
@@ -126,24 +130,24 @@ export function crossingOf({ type, attributes }: Passed<unknown>, parameter: Par
   return sideBySide(types.map((member, i) => ofMember(member, offsets[i], parameter.align, lowering)));
 }
 
-/** The pieces in order, in runs that one access can move. */
-export function accessesOf(pieces: readonly Piece[], { align }: Parameter): (readonly Piece[])[] {
-  const accesses: (readonly Piece[])[] = [];
-  for (let first = 0; first < pieces.length; first += accesses.at(-1)!.length) {
-    const { bytes, offset } = pieces[first];
+/** The chunks in order, in runs that one access can move. */
+export function accessesOf(chunks: readonly Chunk[], { align }: Parameter): (readonly Chunk[])[] {
+  const accesses: (readonly Chunk[])[] = [];
+  for (let first = 0; first < chunks.length; first += accesses.at(-1)!.length) {
+    const { bytes, offset } = chunks[first];
     const room = Math.min(WIDEST_ACCESS, alignAt(align, offset));
     const isRun = (length: number): boolean =>
-      length * bytes <= room && first + length <= pieces.length &&
-      pieces.slice(first, first + length).every((piece, i) =>
-        piece.bytes === bytes && piece.offset === offset + i * bytes
+      length * bytes <= room && first + length <= chunks.length &&
+      chunks.slice(first, first + length).every((chunk, i) =>
+        chunk.bytes === bytes && chunk.offset === offset + i * bytes
       );
-    accesses.push(pieces.slice(first, first + ([4, 2].find(isRun) ?? 1)));
+    accesses.push(chunks.slice(first, first + ([4, 2].find(isRun) ?? 1)));
   }
   return accesses;
 }
 
-/** A line of a form's syntax, whose registers are the operands from `first` on. */
-export function accessLine(verb: "ld" | "st", name: string, access: readonly Piece[], first: number): string {
+/** A line of a form's template, whose registers are the operands from `first` on. */
+export function accessLine(verb: "ld" | "st", name: string, access: readonly Chunk[], first: number): string {
   const { length, 0: { bytes, offset } } = access;
   const holes = access.map((_, i) => `{${first + i}}`).join(", ");
   const opcode = `${verb}.param${length > 1 ? `.v${length}` : ""}.b${bytes * 8}`;
@@ -152,15 +156,17 @@ export function accessLine(verb: "ld" | "st", name: string, access: readonly Pie
   return verb === "ld" ? `${opcode} ${registers}, ${address};` : `${opcode} ${address}, ${registers};`;
 }
 
-/** The lines that move all of a variable's pieces. */
+/** The lines that move all of a variable's chunks. */
 export function accessLines(
   verb: "ld" | "st",
   name: string,
-  pieces: readonly Piece[],
+  chunks: readonly Chunk[],
   parameter: Parameter,
   first: number,
 ): string[] {
-  return accessesOf(pieces, parameter).map((access) =>
-    accessLine(verb, name, access, (first += access.length) - access.length)
-  );
+  return accessesOf(chunks, parameter).map((access) => {
+    const line = accessLine(verb, name, access, first);
+    first += access.length;
+    return line;
+  });
 }
