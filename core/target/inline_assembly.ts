@@ -13,7 +13,7 @@ export interface InRegister {
   readonly bank: number;
   /** Without it, any of the bank's will do. */
   readonly among?: readonly Register[];
-  /** For an output that is a condition: the syntax that sets operand `index` to it, after the template. */
+  /** For an output that is a condition: the template that sets operand `index` to it, after the template. */
   readonly setBy?: (index: number) => string;
 }
 
@@ -42,7 +42,7 @@ export interface AssemblyRules {
   readonly allowedBy: (code: string) => readonly Allowed[] | undefined;
   /** What it costs to clobber this: a register, nothing, or as much of a frame as a call needs. */
   readonly clobbered: (name: string) => Register | "nothing" | "call" | undefined;
-  /** In the syntax of a form; `undefined` if the modifier does not apply. */
+  /** As a template writes it; `undefined` if the modifier does not apply. */
   readonly spell: (operand: PlacedOperand, modifier: string, isIntel: boolean) => string | undefined;
   /** What an integer in a register is read as, where a narrower type promises something of its spare bits. */
   readonly word?: ValueType;

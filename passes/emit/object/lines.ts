@@ -9,7 +9,7 @@ import type { CodeBuffer, Encoding, LineEncoder } from "../../../core/machine/en
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import { type Hole, type Line, numberIn } from "../../../core/machine/line.ts";
 import type { Machine } from "../../../core/machine/machine.ts";
-import { bankOf, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { bankOf, isVirtual, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { misfit } from "../../../core/machine/variants.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 
@@ -51,7 +51,7 @@ export function checkBanks({ form, operands, position }: Instruction): void {
     const index = form.registers[i];
     const register = operands[index] as Register;
     const wanted = (form.operands[index] as RegisterOperand).class;
-    if (bankOf(register) !== wanted.bank && register !== NO_REGISTER) {
+    if (register !== NO_REGISTER && (isVirtual(register) || bankOf(register) !== wanted.bank)) {
       refuse(`Cannot encode ${form.template.quoted}: operand ${index} is not in the class "${wanted.name}"`, position);
     }
   }

@@ -14,7 +14,7 @@ export interface Reference {
   readonly modifier: string;
 }
 
-/** Text is in the syntax of a form. */
+/** Text is in the notation of a form's template. */
 export type Piece = string | Reference;
 
 const TOKEN = /[^$]+|\$(?:(\d+)|\{(\d*)(?::(\w*))?\}|[$(|)])?/g;
