@@ -18,7 +18,7 @@ import { answerQueries } from "../passes/lower/queries/answer_queries.ts";
 import { loweringFor, parse } from "../passes/pipeline.ts";
 import { processorWarnings } from "./processor.ts";
 
-/** Each costs a pass over the text, to find its line. */
+/** Each warning costs a pass over the text, to find its line. */
 const MOST_WARNINGS = 100;
 
 function isDiscouraged({ signature }: GlobalFunction): boolean {

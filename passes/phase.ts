@@ -39,9 +39,9 @@ export interface Inspector<Result, Known extends Lowering = Lowering> {
   readonly dump: (result: Result, lowering: Known) => string;
   /** What a tracer sees. Without this, it sees the dump as assembly. */
   readonly open?: (result: Result) => Snapshot;
-  /** What is wrong with it, which would be our fault. */
+  /** What is wrong with a snapshot, which would be our fault. */
   readonly faults?: (result: Result, lowering: Known) => readonly string[];
-  /** Makes a later write into it throw. Only `verify` asks for that. */
+  /** Makes a later write into a snapshot throw. Only `verify` asks for that. */
   readonly freeze?: (result: Result) => void;
 }
 
@@ -81,7 +81,7 @@ export function phasesOf<Known extends Lowering>(
     });
 }
 
-/** The same for a phase that gives a DAG. A plugin's phases follow it, and are checked as it is. */
+/** `phasesOf` for the phases that give a DAG. A plugin's phases follow each, and are checked as it is. */
 export function dagPhasesOf(lowering: Lowering): <Before>(
   name: DagPhaseName,
   run: (before: Before, lowering: Lowering) => Dag,

@@ -14,7 +14,7 @@ import type { Store } from "./store.ts";
 const identities = new WeakMap<Target | Plugin, number>();
 let identityCount = 0;
 
-/** These hold functions, so each is known only by its identity. */
+/** A number for a target or a plugin. They hold functions, so each is known only by its identity. */
 function identityOf(record: Target | Plugin | undefined): number | undefined {
   if (record && !identities.has(record)) identities.set(record, ++identityCount);
   return record && identities.get(record);

@@ -66,7 +66,7 @@ function crossingOf(
   return { carrier: type.name === "float" ? "f32" : "f64", toCode, fromCode: (raw) => raw };
 }
 
-/** Or the reason why there are none. */
+/** How the function's arguments and result cross, or the reason why they cannot. */
 function crossingsOf({ signature }: GlobalFunction, pointer: Crossing): Crossings | string {
   const { type, convention } = signature;
   const parameters = type.parameters.map((each, i) => crossingOf(each, signature.parameters[i], pointer));

@@ -38,7 +38,7 @@ export const DEFAULT_ARGUMENTS: readonly string[] = ["program"];
 
 /** A module that is ready to be called. Its constructors have run. */
 export interface Program<Exports = Functions> extends Disposable {
-  /** Those that the module defines and does not keep to itself. */
+  /** The functions that the module defines and does not keep to itself. */
   readonly functions: Exports;
   /** Calls `main` with these arguments, the program's name first, and gives the exit status. */
   run(args?: readonly string[]): number;

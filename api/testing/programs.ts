@@ -7,10 +7,10 @@
 
 import { fc } from "./deps.ts";
 import { Dice } from "./dice.ts";
-import { BUFFER_BYTES, Draft, INPUT_BYTES } from "./programs/draft.ts";
+import { BUFFER_BYTES, INPUT_BYTES, ProgramDraft } from "./programs/draft.ts";
 import type { ProgramFeatures } from "./programs/features.ts";
 import { body } from "./programs/statements.ts";
-import { Writer } from "./programs/writer.ts";
+import { ProgramWriter } from "./programs/writer.ts";
 
 export { BUFFER_BYTES, type ProgramFeatures };
 
@@ -46,8 +46,8 @@ export function writeProgram(
   omitted: ReadonlySet<number> = new Set(),
 ): ReducibleProgram {
   const input = randomInput(new Dice(dice.below(1 << 24)));
-  const draft = new Draft(dice, features, omitted);
-  const w = new Writer(draft);
+  const draft = new ProgramDraft(dice, features, omitted);
+  const w = new ProgramWriter(draft);
   body(w, Infinity, () => {});
   w.write("ret void");
   return {

@@ -30,7 +30,7 @@ export type AtomicOperation =
   | "usub_cond"
   | "usub_sat";
 
-/** Interned, so `===` compares. */
+/** How a load, a store or an atomic operation touches memory. Accesses are interned, so `===` compares them. */
 export interface Access {
   readonly align: number;
   readonly volatile: boolean;

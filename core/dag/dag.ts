@@ -13,6 +13,7 @@ import type { Form } from "../machine/form.ts";
 import type { LinkSymbol } from "../object/symbol.ts";
 import type { ControlFlow } from "../support/control_flow.ts";
 import type { Position } from "../support/refusal.ts";
+import type { ReadonlyTable } from "../support/tables.ts";
 import { type Access, type AtomicOperation, isPlain } from "./access.ts";
 import type { Flags } from "./flags.ts";
 import { isLoad, Op, OPS } from "./op.ts";
@@ -24,7 +25,10 @@ export interface AtomicAccess extends Access {
   readonly float?: ValueType;
 }
 
-/** Where values cross into or out of code that we do not select: calls, returns and inline assembly. */
+/**
+ * The data of a node at which values cross into or out of code that we do not select: a call, a return, function entry,
+ * or inline assembly.
+ */
 export interface CallLike {
   /**
    * The instruction. Its operands are the node's results and then its operands, in order, with
@@ -37,7 +41,7 @@ export interface CallLike {
 
 export type NodeData = bigint | LinkSymbol | Access | CallLike | readonly number[] | undefined;
 
-/** One operation, with one result. It never changes. */
+/** One operation, with one result. It never changes, on the fast path either. */
 export interface Node {
   /** Below the snapshot's `idCount`. A node shared between snapshots keeps it. */
   readonly id: number;
@@ -82,7 +86,7 @@ export interface Dag {
   /** Derived: visit `flow.order` to meet each definition before its uses. */
   readonly flow: ControlFlow;
   /** Derived: how many operands and edge arguments name each node, by id. */
-  readonly uses: Int32Array;
+  readonly uses: ReadonlyTable;
 }
 
 /** Whether the node extends the chain. */

@@ -53,8 +53,9 @@ export enum Op {
   umax,
   /** The most negative value stays as it is. */
   abs,
-  /** The width for zero, or poison if the attribute is 1. */
+  /** Counts leading zeros. For zero it is the width, or poison if the attribute is 1. */
   ctlz,
+  /** Counts trailing zeros. For zero it is the width, or poison if the attribute is 1. */
   cttz,
   ctpop,
   bswap,
@@ -109,8 +110,9 @@ export enum Op {
   trunc,
   /** Sign-extends the low bits, as many as the attribute says. */
   sextInReg,
-  /** Its operand, known to be extended from as many bits as the attribute says. */
+  /** Its operand, known to be zero-extended from as many bits as the attribute says. */
   assertZext,
+  /** Its operand, known to be sign-extended from as many bits as the attribute says. */
   assertSext,
   bitcast,
   fpext,
@@ -122,7 +124,7 @@ export enum Op {
   sitofp,
   uitofp,
 
-  /** One operand for each lane. Here and below, an integer lane may travel in a wider scalar once types are legal. */
+  /** One operand for each lane. In all of `Family.lanes`, an integer lane may travel in a wider scalar once types are legal. */
   buildVector,
   /** Every lane is the scalar operand. */
   splat,
@@ -137,16 +139,17 @@ export enum Op {
 
   // Accesses have an `Access` for data. A plain load reads its chain; any other access extends it.
   load,
-  /** Attribute: the bits in memory. */
+  /** Loads an integer and zero-extends it. Attribute: the bits in memory. */
   zextLoad,
+  /** Loads an integer and sign-extends it. Attribute: the bits in memory. */
   sextLoad,
   /** Value, address. */
   store,
-  /** Attribute: the bits in memory. */
+  /** Value, address. Stores the low bits, as many as the attribute says. */
   truncStore,
   /** Address, value; gives the old value, zero-extended. Attribute: the bits in memory. Data: an `AtomicAccess`. */
   atomicRmw,
-  /** Address, expected, replacement; gives the old value, likewise. Only the bits in memory are compared. */
+  /** Address, expected, replacement; gives the old value, zero-extended. Only the bits in memory are compared. */
   cmpxchg,
   fence,
 
@@ -177,7 +180,7 @@ export enum Op {
   indirectJump,
   /** One operand for each result register. Data: a `CallLike`. */
   return,
-  /** Like `call`. */
+  /** A call that ends the function by jumping. Its operands and data are as for `call`. */
   tailCall,
   unreachable,
 
@@ -278,7 +281,7 @@ const COMMUTATIVE = [
   Op.add, Op.mul, Op.and, Op.or, Op.xor, Op.mulhs, Op.mulhu, Op.smin, Op.smax, Op.umin, Op.umax, Op.saddSat,
   Op.uaddSat, Op.saddOverflow, Op.uaddOverflow, Op.smulOverflow, Op.umulOverflow, Op.fadd, Op.fmul,
 ];
-/** Besides the conversions. */
+/** The lanewise operations with one operand, besides the conversions. */
 // deno-fmt-ignore
 const UNARY = [
   Op.abs, Op.ctlz, Op.cttz, Op.ctpop, Op.bswap, Op.bitreverse, Op.fneg, Op.fabs, Op.canonicalize, Op.sqrt, Op.floor,
@@ -288,7 +291,7 @@ const TERNARY = [Op.fshl, Op.fshr, Op.fma, Op.select];
 const DIVISIONS = [Op.sdiv, Op.udiv, Op.srem, Op.urem];
 const SHIFTS = [Op.shl, Op.lshr, Op.ashr, Op.rotl, Op.rotr];
 const CALL_LIKE = [Op.call, Op.receive, Op.assembly, Op.return, Op.tailCall];
-/** The rest of their family is slow. */
+/** The float operations that are not slow. */
 const QUICK_FLOATS = [Op.fneg, Op.fabs, Op.canonicalize, Op.copysign];
 // deno-fmt-ignore
 const OTHER_SLOW = [

@@ -22,7 +22,7 @@ export class Replacements {
     this.#byId[old.id] = node;
   }
 
-  /** Also hands the old node's uses on. */
+  /** Says that `node` stands for `old`, and takes over its uses. */
   record(old: Node, node: Node): void {
     this.set(old, node);
     this.#b.inheritUses(node, old);

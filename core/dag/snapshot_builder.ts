@@ -21,7 +21,7 @@ import { BuilderShorthands } from "./shorthands.ts";
 import { sweep } from "./sweep.ts";
 import type { ValueType } from "./value_type.ts";
 
-type Draft = { -readonly [Key in keyof Block]: Block[Key] } & { nodes: Node[] };
+type BlockDraft = { -readonly [Key in keyof Block]: Block[Key] } & { nodes: Node[] };
 
 const NO_NODES: readonly Node[] = [];
 const NO_EDGES: readonly Edge[] = [];
@@ -31,7 +31,7 @@ const EVERYWHERE = 0x7fffffff;
 export class SnapshotBuilder extends BuilderShorthands implements DagBuilder {
   readonly #flow: ControlFlow;
   readonly #simplify: Simplifier | undefined;
-  readonly #blocks: Draft[] = [];
+  readonly #blocks: BlockDraft[] = [];
   readonly #slots: FrameSlot[];
   readonly #table: NodeTable;
   #symbolNumbers: Map<LinkSymbol, number> | undefined = undefined;

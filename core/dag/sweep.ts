@@ -40,7 +40,7 @@ export function sweep(blocks: readonly Block[], slots: readonly FrameSlot[], idC
   return { blocks: swept, slots, idCount, flow, uses };
 }
 
-/** The same list, if all of it is live. */
+/** The nodes that are used. It gives back the list itself if all are. */
 function liveNodes(nodes: readonly Node[], uses: Int32Array): readonly Node[] {
   let dead = 0;
   for (let i = 0; i < nodes.length; i++) if (uses[nodes[i].id] === 0 && !isEffect(nodes[i])) dead++;

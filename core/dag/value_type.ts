@@ -9,13 +9,13 @@ export interface ValueType {
   /** Dense, in order of first use: good for tables, but never for ordering output. */
   readonly id: number;
   readonly name: string;
-  /** Of the element, for a vector. */
+  /** What the value is, or each lane of a vector. */
   readonly kind: "integer" | "float" | "none";
   /** The width of one element. */
   readonly bits: number;
-  /** Zero for a scalar. */
+  /** How many lanes a vector has; zero for a scalar. */
   readonly lanes: number;
-  /** A scalar is its own element. */
+  /** The type of a vector's lanes. A scalar is its own element. */
   readonly element: ValueType;
 }
 
@@ -61,10 +61,10 @@ export const f16: ValueType = define("f16", "float", 16);
 export const bf16: ValueType = define("bf16", "float", 16);
 /** IEEE 754's single precision. */
 export const f32: ValueType = define("f32", "float", 32);
-/** Its double precision. */
+/** IEEE 754's double precision. */
 export const f64: ValueType = define("f64", "float", 64);
 export const f80: ValueType = define("f80", "float", 80);
-/** Its quadruple precision. */
+/** IEEE 754's quadruple precision. */
 export const f128: ValueType = define("f128", "float", 128);
 
 export function totalBits(type: ValueType): number {

@@ -15,9 +15,9 @@ import type { Operation, Value } from "../ir/value.ts";
 import {
   callIntrinsic,
   compareAndExchange,
+  type InstructionValue,
   nextArgument,
   opNamed,
-  type Result,
   updateAtomically,
 } from "./operations.ts";
 import { apply, type Lanes, lanesOf, pack, Stuck, Thrown, unpack, unsignedLane } from "./value.ts";
@@ -34,9 +34,14 @@ export function interpretIr(
   return run(owner, values, layout, world).map((result) => pack(result as Lanes));
 }
 
-function run(owner: GlobalFunction, given: readonly Result[], layout: DataLayout, world: World): readonly Result[] {
+function run(
+  owner: GlobalFunction,
+  given: readonly InstructionValue[],
+  layout: DataLayout,
+  world: World,
+): readonly InstructionValue[] {
   const { parameters, blocks } = owner.readBody!();
-  const locals: Result[] = [];
+  const locals: InstructionValue[] = [];
   parameters.forEach(({ index }, i) => locals[index] = given[i]);
   const firstUnnamed = world.unnamed.length;
   world.unnamed.push(...given.slice(parameters.length) as Lanes[]);
@@ -51,22 +56,22 @@ function run(owner: GlobalFunction, given: readonly Result[], layout: DataLayout
     }));
   }
 
-  function blank(type: Type): Result {
+  function blank(type: Type): InstructionValue {
     return isAggregate(type) ? members(type).map((member) => blank(member.type)) : unpack(layout.valueType(type), 0n);
   }
 
-  function load(type: Type, address: bigint): Result {
+  function load(type: Type, address: bigint): InstructionValue {
     if (!isAggregate(type)) return world.load(layout.valueType(type), address);
     return members(type).map((member) => load(member.type, address + member.offset));
   }
 
-  function store(type: Type, value: Result, address: bigint): void {
+  function store(type: Type, value: InstructionValue, address: bigint): void {
     if (!isAggregate(type)) return world.store(value as Lanes, address);
-    members(type).forEach((member, i) => store(member.type, (value as Result[])[i], address + member.offset));
+    members(type).forEach((member, i) => store(member.type, (value as InstructionValue[])[i], address + member.offset));
   }
 
   /** A `byval` argument is the address of a copy. */
-  function passed(value: Value, { byval }: ParameterAttributes): Result {
+  function passed(value: Value, { byval }: ParameterAttributes): InstructionValue {
     if (byval === undefined) return read(value);
     const size = layout.sizeOf(byval);
     const copy = world.allocate(size, 16);
@@ -74,7 +79,7 @@ function run(owner: GlobalFunction, given: readonly Result[], layout: DataLayout
     return unpack(layout.pointer(), copy);
   }
 
-  function read(value: Value): Result {
+  function read(value: Value): InstructionValue {
     const type = layout.valueType(value.type);
     switch (value.kind) {
       case "local":
@@ -118,23 +123,27 @@ function run(owner: GlobalFunction, given: readonly Result[], layout: DataLayout
     }, unsigned(base));
   }
 
-  function replaced(whole: Result, [index, ...deeper]: readonly number[], member: Result): Result {
-    const members = whole as readonly Result[];
+  function replaced(
+    whole: InstructionValue,
+    [index, ...deeper]: readonly number[],
+    member: InstructionValue,
+  ): InstructionValue {
+    const members = whole as readonly InstructionValue[];
     return members.with(index, deeper.length ? replaced(members[index], deeper, member) : member);
   }
 
-  function compute(operation: Operation): Result {
+  function compute(operation: Operation): InstructionValue {
     const { opcode, operands, indices } = operation;
     const type = layout.valueType(operation.type);
     if (opcode === "getelementptr") return lanesOf(type, () => elementAddress(operation));
     if (opcode === "insertvalue") return replaced(read(operands[0]), indices, read(operands[1]));
     if (opcode === "extractvalue") {
-      return indices.reduce((whole, i) => (whole as readonly Result[])[i], read(operands[0]));
+      return indices.reduce((whole, i) => (whole as readonly InstructionValue[])[i], read(operands[0]));
     }
     return apply(opNamed(opcode), type, operands.map(lanes), indices[0] ?? 0, indices, world.littleEndian);
   }
 
-  function call(instruction: Call): Result {
+  function call(instruction: Call): InstructionValue {
     const [callee, ...operands] = instruction.operands;
     if (callee.kind !== "global" || callee.global.kind !== "function") {
       throw new Stuck("Cannot interpret an indirect call");
@@ -163,7 +172,7 @@ function run(owner: GlobalFunction, given: readonly Result[], layout: DataLayout
     }
   }
 
-  function execute(instruction: Instruction): Result | void {
+  function execute(instruction: Instruction): InstructionValue | void {
     const { operands, type } = instruction;
     switch (instruction.opcode) {
       case "alloca": {

@@ -11,7 +11,7 @@ import { apply, type Lanes, lanesOf, pack, Stuck, unpack } from "./value.ts";
 import type { World } from "./world.ts";
 
 /** The value of an instruction: an aggregate's is a list of its members. */
-export type Result = Lanes | readonly Result[];
+export type InstructionValue = Lanes | readonly InstructionValue[];
 
 const OPS_BY_NAME: Readonly<Record<string, Op>> = {
   icmp: Op.setcc,
@@ -41,7 +41,7 @@ export function callIntrinsic(
   values: readonly Lanes[],
   world: World,
   firstUnnamed: number,
-): Result {
+): InstructionValue {
   const [, first, second, third] = name.split(".");
   const [a, b, c] = values.map((value) => pack(value));
   switch (first) {
@@ -96,7 +96,12 @@ export function updateAtomically(operation: AtomicOperation, address: bigint, op
   return old;
 }
 
-export function compareAndExchange(address: bigint, expected: Lanes, replacement: Lanes, world: World): Result {
+export function compareAndExchange(
+  address: bigint,
+  expected: Lanes,
+  replacement: Lanes,
+  world: World,
+): InstructionValue {
   const old = world.load(expected.type, address);
   const isEqual = pack(old) === pack(expected);
   if (isEqual) world.store(replacement, address);

@@ -23,7 +23,7 @@ export interface DebugLocation extends SourceFile {
 }
 
 interface Common {
-  /** Of the result; `VOID` without one. */
+  /** The result's type; `VOID` if there is no result. */
   readonly type: Type;
   readonly result: Local | undefined;
   /** Every value that the instruction reads. */

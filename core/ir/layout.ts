@@ -9,7 +9,7 @@ import { alignUp, nextPowerOfTwo } from "../support/bits.ts";
 import { type Position, refuse } from "../support/refusal.ts";
 import type { StructType, Type } from "./type.ts";
 
-interface Shape {
+interface TypeLayout {
   readonly size: number;
   readonly align: number;
   readonly offsets: readonly number[];
@@ -22,7 +22,7 @@ export class DataLayout {
   /** Byte alignments, by specification name: `i64`, `f80`, `v128`, `p0`. */
   readonly #aligns = new Map<string, number>();
   readonly #pointers: ValueType[] = [];
-  readonly #shapes = new Map<Type, Shape>();
+  readonly #shapes = new Map<Type, TypeLayout>();
 
   constructor(readonly text: string, readonly position: Position) {
     const specifications = `${DEFAULTS}-${text}`.split("-");
@@ -84,7 +84,7 @@ export class DataLayout {
     return this.#aligns.get(`i${wider.length ? Math.min(...wider) : Math.max(...listed)}`)!;
   }
 
-  #shape(type: Type): Shape {
+  #shape(type: Type): TypeLayout {
     let shape = this.#shapes.get(type);
     if (!shape) {
       shape = this.#measure(type);
@@ -93,7 +93,7 @@ export class DataLayout {
     return shape;
   }
 
-  #measure(type: Type): Shape {
+  #measure(type: Type): TypeLayout {
     if (type.kind === "array") {
       return { size: type.length * this.sizeOf(type.element), align: this.alignOf(type.element), offsets: [] };
     }

@@ -24,7 +24,10 @@ export interface ParameterAttributes {
   readonly align: number;
   /** `alignstack`, or zero. */
   readonly stackAlign: number;
-  /** The other keywords: `sret`, `inreg`, `nest`, `noalias`, `readonly`, `swiftself` and so on. A quoted key keeps its quotes. */
+  /**
+   * The attributes that have no field here: `sret`, `inreg`, `nest`, `noalias`, `readonly`, `swiftself` and so on. A
+   * quoted key keeps its quotes.
+   */
   readonly keywords: ReadonlySet<string>;
   /** It has `byval`, `alignstack` or a keyword such as `sret`. If not, its type alone says where it goes. */
   readonly affectsPlace: boolean;
@@ -51,8 +54,9 @@ export interface Signature {
   readonly result: ParameterAttributes;
   readonly parameters: readonly ParameterAttributes[];
   readonly attributes: FunctionAttributes;
-  /** The two attributes that are asked of every call. */
+  /** Whether `attributes` has `cold`, which is asked of every call. */
   readonly isCold: boolean;
+  /** Whether `attributes` has `returns_twice`, which is asked of every call. */
   readonly returnsTwice: boolean;
 }
 
@@ -127,7 +131,7 @@ export interface Module {
   readonly sourceFiles: readonly SourceFile[];
   /** The lines of `module asm`. */
   readonly assembly: readonly string[];
-  /** Of its first line. */
+  /** Where the first line of `module asm` is. */
   readonly assemblyPosition: Position;
   /** The module flags that are integers or strings, such as "PIE Level" and "target-abi". */
   readonly flags: ReadonlyMap<string, number | string>;

@@ -10,13 +10,16 @@
 import { FUNCTION_KEYWORDS } from "./keywords.ts";
 
 interface Requests {
-  /** They change the code or the object, as asked. */
+  /** The names that change the code or the object, as asked. */
   readonly honoured: string;
-  /** They change the object, as asked, if its format lists them. Otherwise they are refused. */
+  /** The names that change the object, as asked, if its format lists them. Otherwise they are refused. */
   readonly byFormat?: string;
-  /** They state a fact, permit or hint at an optimization, or speak to another tool. Ignoring them is always right. */
+  /**
+   * The names that state a fact, permit or hint at an optimization, or speak to another tool. Ignoring them is always
+   * right.
+   */
   readonly informative: string;
-  /** The other names that LLVM owns. */
+  /** The names that LLVM owns, and that stop the compile. */
   readonly refused: string;
 }
 
@@ -95,19 +98,19 @@ export const REQUESTS = {
 } as const satisfies Record<string, Requests>;
 
 export type RequestKind = keyof typeof REQUESTS;
-export type Treatment = keyof Requests;
+export type Handling = keyof Requests;
 
 /** The first that lists a name decides. */
-const TREATMENTS: readonly Treatment[] = ["honoured", "byFormat", "informative", "refused"];
+const TREATMENTS: readonly Handling[] = ["honoured", "byFormat", "informative", "refused"];
 
-export function namesOf(kind: RequestKind, treatment: Treatment): string[] {
+export function namesOf(kind: RequestKind, treatment: Handling): string[] {
   const { [treatment]: list = "" }: Requests = REQUESTS[kind];
   return list === "" ? [] : list.split(/,\s*/);
 }
 
 interface Index {
-  readonly names: Map<string, Treatment>;
-  readonly prefixes: (readonly [string, Treatment])[];
+  readonly names: Map<string, Handling>;
+  readonly prefixes: (readonly [string, Handling])[];
 }
 
 const indices: Partial<Record<RequestKind, Index>> = {};
@@ -124,7 +127,7 @@ function indexOf(kind: RequestKind): Index {
 }
 
 /** A front end's own name counts as informative. */
-export function treatmentOf(kind: RequestKind, name: string): Treatment {
+export function treatmentOf(kind: RequestKind, name: string): Handling {
   const { names, prefixes } = indices[kind] ??= indexOf(kind);
   return names.get(name) ?? prefixes.find(([prefix]) => name.startsWith(prefix))?.[1] ?? "informative";
 }

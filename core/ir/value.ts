@@ -148,7 +148,7 @@ export interface Operation {
     | "shufflevector"
     | "extractvalue"
     | "insertvalue";
-  /** Of the result. */
+  /** The result's type. */
   readonly type: Type;
   /** In the order of the text. A shuffle has its two vectors here. */
   readonly operands: readonly Value[];

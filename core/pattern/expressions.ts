@@ -30,7 +30,7 @@ export const signBits: Question = query("signBits");
 export const bindsLocally: Question = query("bindsLocally");
 /** Whether a `symbol` node names a function. */
 export const isFunction: Question = query("isFunction");
-/** Of a `symbol` node's symbol, or of a load's or a store's access. */
+/** The alignment of a `symbol` node's symbol, or of a load's or a store's access. */
 export const alignment: Question = query("alignment");
 /** Whether a load or a store is neither volatile nor atomic. */
 export const isPlain: Question = query("isPlain");

@@ -49,7 +49,7 @@ interface Candidate<Prepared> {
 }
 
 interface State<E, Prepared> {
-  /** Those that agree with every answer so far, best first. */
+  /** The rows that agree with every answer so far, best first. */
   readonly rows: readonly Row<E, Prepared>[];
   readonly settled: readonly number[];
   readonly question: number;

@@ -23,7 +23,7 @@ export type Stage = "early" | "late";
 export interface Rule extends Entry {
   readonly name: string;
   readonly to: Term;
-  /** Both, unless given. */
+  /** The one stage of the combiner in which it applies; by default, both. */
   readonly stage?: Stage;
   /** Later phases rely on it, so no limit on rewrites stops it. */
   readonly isRequired?: boolean;
@@ -56,14 +56,14 @@ export function compileRules(rules: readonly Rule[]): Rewriter {
 
 type TypeFinder = (root: Node) => ValueType;
 
-interface Result {
+interface CompiledTerm {
   readonly type: TypeFinder;
   readonly isAllowed: (root: Node, context: RuleContext) => boolean;
   readonly build: (root: Node, context: RuleContext) => Node;
 }
 
 function buildIfAllowed(
-  { name, result }: { readonly name: string; readonly result: Result },
+  { name, result }: { readonly name: string; readonly result: CompiledTerm },
   root: Node,
   context: RuleContext,
 ): Node | undefined {
@@ -97,7 +97,7 @@ function firstType(terms: readonly Term[], bindings: Bindings): TypeFinder | und
   return (root) => nodeAt(root, path).type;
 }
 
-function compileResult(term: Term, bindings: Bindings, type: TypeFinder | undefined): Result {
+function compileResult(term: Term, bindings: Bindings, type: TypeFinder | undefined): CompiledTerm {
   if (term.kind === "fragment") throw new Error("Cannot compile a rule: its result holds a fragment");
   if (type === undefined) throw new Error("Cannot compile a rule: part of its result has no type");
   if (term.kind === "tree") return compileTree(term, bindings, type);
@@ -113,7 +113,7 @@ function compileResult(term: Term, bindings: Bindings, type: TypeFinder | undefi
   };
 }
 
-function compileTree(term: Tree, bindings: Bindings, type: TypeFinder): Result {
+function compileTree(term: Tree, bindings: Bindings, type: TypeFinder): CompiledTerm {
   const { op, flags } = term;
   const attribute = compileNumber(term.attribute ?? 0, bindings);
   const foreignType = firstType(term.operands.filter((_, i) => !sharesType(op, i)), bindings);

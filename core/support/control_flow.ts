@@ -10,26 +10,28 @@
  * @module
  */
 
-import { intTable, listOf } from "./tables.ts";
+import { intTable, listOf, type ReadonlyTable } from "./tables.ts";
 
 export const NO_BLOCK = -1;
 
-/** Tables are indexed by block. The entry is block 0. */
+/** A function's dominator tree and loops. Its tables are indexed by block, and the entry is block 0. */
 export interface ControlFlow {
   /** The reachable blocks, in dominator preorder. */
   readonly order: readonly number[];
   /** A block's place in `order`, or -1 if it is unreachable. */
-  readonly rank: Int32Array;
-  /** The rank of the last block that it dominates. */
-  readonly lastDominated: Int32Array;
-  readonly dominator: Int32Array;
-  /** Reachable ones, once for each edge. */
+  readonly rank: ReadonlyTable;
+  /** By block: the rank of the last block that it dominates. */
+  readonly lastDominated: ReadonlyTable;
+  /** By block: its immediate dominator. */
+  readonly dominator: ReadonlyTable;
+  /** By block: its reachable predecessors, once for each edge. */
   readonly predecessors: readonly (readonly number[])[];
   /** The header of the innermost loop around a block (a header's is itself), or `NO_BLOCK`. */
-  readonly loop: Int32Array;
+  readonly loop: ReadonlyTable;
   /** For a header, the header of the loop around its own, or `NO_BLOCK`. */
-  readonly outerLoop: Int32Array;
-  readonly loopDepth: Int32Array;
+  readonly outerLoop: ReadonlyTable;
+  /** By block: how many loops it is in. */
+  readonly loopDepth: ReadonlyTable;
 }
 
 export function dominates(flow: Pick<ControlFlow, "rank" | "lastDominated">, above: number, below: number): boolean {
@@ -57,10 +59,13 @@ interface Workspace {
   /** A block's place in `preorder`. */
   readonly number: Int32Array;
   readonly parent: Int32Array;
-  /** These four speak of blocks by their places in `preorder`. */
+  /** By place in `preorder`: the place of the block's semidominator. */
   readonly semi: Int32Array;
+  /** By place in `preorder`: the place of the block's ancestor in the forest, as far as paths have been compressed. */
   readonly ancestor: Int32Array;
+  /** By place in `preorder`: the least semidominator on the way up to the block's `ancestor`. */
   readonly lowest: Int32Array;
+  /** A stack of places in `preorder`, for compressing a path. */
   readonly path: Int32Array;
   /** How many blocks one dominates, besides itself. */
   readonly below: Int32Array;
@@ -93,7 +98,7 @@ export function analyzeControlFlow(successors: readonly (readonly number[])[]): 
   return analyze(successors.length, space);
 }
 
-/** The same, for the blocks of a DAG or of machine code. */
+/** The dominators and loops of the blocks of a DAG or of machine code. */
 export function controlFlowOf(blocks: readonly { readonly edges: readonly { target: number }[] }[]): ControlFlow {
   let edgeCount = 0;
   for (let block = 0; block < blocks.length; block++) edgeCount += blocks[block].edges.length;
@@ -230,7 +235,7 @@ function findDominators({ reached, predecessors }: Search, space: Workspace): In
 }
 
 /** Fills the loop tables. */
-function findLoops(flow: ControlFlow): void {
+function findLoops(flow: ControlFlow & Record<"loop" | "outerLoop" | "loopDepth", Int32Array>): void {
   const { order, predecessors, loop, outerLoop, loopDepth } = flow;
   // A short cut from a header toward the outermost loop found around it so far.
   const outermost = intTable(loop.length, NO_BLOCK);

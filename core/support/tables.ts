@@ -7,6 +7,9 @@
  * @module
  */
 
+/** A table in a snapshot. Snapshots share such tables, and no typed array can be frozen, so only this type guards them. */
+export type ReadonlyTable = Readonly<Int32Array>;
+
 const BUFFER_BYTES = 1 << 16;
 const LARGEST_CUT = BUFFER_BYTES / 4;
 /** Below this, a loop beats the call. */

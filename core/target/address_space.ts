@@ -14,27 +14,29 @@ import type { GlobalFunction, Module } from "../ir/module.ts";
 export const GENERIC = 0;
 
 export interface AddressSpaces {
-  /** All but the generic one; at most 24. */
+  /** The numbers of all spaces but the generic one; at most 24. */
   readonly listed: readonly number[];
   /** Where kernels' pointers point, and where variables that name no space live. It keeps the generic order. */
   readonly global: number;
-  /** Where the frame is. */
+  /** The space that the frame is in. */
   readonly local: number;
-  /** No instruction writes these. */
+  /** The spaces that no instruction writes. */
   readonly readOnly: readonly number[];
   /** Whether the host starts the function. Its pointers are then the host's, and it spans the whole launch. */
   readonly isKernel: (owner: GlobalFunction, module: Module) => boolean;
 }
 
-/** The casts. Attribute: the space that is not generic. */
+/** Casts a pointer to a generic one. Attribute: the space that it was in. */
 export const TO_GENERIC: Op = defineOp("toGeneric");
+/** Casts a generic pointer to one into the space in the attribute. */
 export const FROM_GENERIC: Op = defineOp("fromGeneric");
 
 /**
- * Pointers are integers in the DAG, so these two mark what only the IR knew, until spaces have been inferred.
- * Each is its operand: an offset, which leaves a pointer within its object; and a pointer to what nothing writes.
+ * Its operand, marked as an offset that leaves a pointer within its object. Pointers are integers in the DAG, so this
+ * keeps what only the IR knew until spaces have been inferred.
  */
 export const OFFSET: Op = defineOp("offset", { evaluate: ([value]) => value });
+/** Its operand, marked as a pointer to what nothing writes, until spaces have been inferred. */
 export const UNWRITTEN: Op = defineOp("unwritten", { evaluate: ([value]) => value });
 
 export function isSpaceCast(op: Op): boolean {

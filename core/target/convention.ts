@@ -3,7 +3,7 @@
  *
  * An argument or a result is a list of members: itself, or an aggregate's scalars and vectors. Each member is broken
  * down into parts of the types that registers hold: narrow integers are widened and wide ones split. The first rule
- * that suits a part says where it goes.
+ * that suits a part says where it goes. _Varargs_ are the arguments that match a `...`, which C calls unnamed.
  *
  * @module
  */
@@ -16,16 +16,17 @@ import type { Form, OperandSpec, Traits } from "../machine/form.ts";
 import type { Register, RegisterSet } from "../machine/register.ts";
 import type { Lowering } from "./target.ts";
 
-/** Where a part stands. */
+/** What a convention's rule can ask about one part of an argument or a result. */
 export interface Situation {
-  /** The callee takes unnamed arguments. */
+  /** The callee takes varargs. */
   readonly isVariadic: boolean;
-  /** This is one of those. */
+  /** The argument is a vararg. */
   readonly isVararg: boolean;
   /** None of the rule's registers is left. */
   readonly isFull: boolean;
   /** The whole argument's type. A call to the runtime library has none. */
   readonly type: Type | undefined;
+  /** The types of all the argument's scalars and vectors. */
   readonly members: readonly ValueType[];
   /** The argument is an array, and all its members have one type. */
   readonly isUniformArray: boolean;
@@ -33,7 +34,7 @@ export interface Situation {
   readonly askedAlign: number;
   /** How many of the argument's parts come before this one. */
   readonly index: number;
-  /** What the part is cut from. */
+  /** The type of the scalar or vector that the part is cut from. */
   readonly member: ValueType;
   /** The member's alignment in memory. */
   readonly align: number;
@@ -41,7 +42,7 @@ export interface Situation {
   readonly part: ValueType;
   /** How many parts the member has. */
   readonly count: number;
-  /** This is the first of them. */
+  /** The part is its member's first. */
   readonly isFirst: boolean;
 }
 
@@ -55,35 +56,42 @@ export interface Halves {
 
 /** Which registers some types take. */
 export interface ConventionRule {
+  /** The types of the parts that the rule is for. */
   readonly types: readonly ValueType[];
-  /** Only for an argument with this attribute, such as `sret`. */
+  /** Limits the rule to arguments with this attribute, such as `sret`. */
   readonly keyword?: string;
-  /** If this is false, the next rule is tried. Without any, the part goes on the stack. */
+  /** Limits the rule to the parts of which it holds. A part that suits no rule goes on the stack. */
   readonly when?: (situation: Situation) => boolean;
-  /** These floats go where integers with their bits would. */
+  /** The rule's floats go where integers with their bits would. */
   readonly asIntegers?: boolean;
-  /** These floats are converted to a wider one. */
+  /** The wider float that the rule's floats are converted to. */
   readonly extendsTo?: ValueType;
   /** The member's parts are stored one after another, and their address is passed. */
   readonly isIndirect?: boolean;
-  /** A part takes the first that is free, and else goes on the stack. */
+  /** A part takes the first of these registers that is free, and else goes on the stack. */
   readonly registers: readonly Register[];
-  /** A narrow value then takes the lowest half that is free. */
+  /** Lets two narrow values share one of the rule's registers. Each takes the lowest half that is free. */
   readonly halves?: Halves;
   /**
    * A group of these kinds goes in registers whole, or else on the stack whole and packed: the parts of a wide integer,
    * the first two of any member, or all of the argument's, which must be of one size and travel as the last does.
    */
   readonly keepsTogether?: readonly ("integer" | "pair" | "argument")[];
-  /** Unless it has at most so many parts and is the first to reach the stack: it then starts in the registers that are left. */
+  /**
+   * An exception to `keepsTogether`: a group of at most so many parts starts in the registers that are left and goes on
+   * on the stack, if nothing is on the stack yet.
+   */
   readonly splitsUpTo?: number;
-  /** A `byval` copy is such a group of words. The callee stores them just below its stack arguments. */
+  /**
+   * A `byval` copy is passed as a group of words in the rule's registers. The callee stores them just below its stack
+   * arguments.
+   */
   readonly takesCopies?: boolean;
-  /** A group that went on the stack leaves none of these registers for later arguments. */
+  /** Once a group has gone on the stack, no later argument gets any of the rule's registers. */
   readonly exhausts?: boolean;
   /** A member of several parts starts at an even register, and the one that it skips stays empty. */
   readonly alignsPairs?: boolean;
-  /** By default the stack aligns a part or a group to its size, up to `stackAlign`. */
+  /** The alignment of a part or a group on the stack. By default it is its size, up to `stackAlign`. */
   readonly alignOnStack?: (situation: Situation) => number;
 }
 
@@ -92,7 +100,10 @@ export interface ConventionRule {
  * `passes/lower/calls/breakdown.ts` has the algorithm.
  */
 export interface PartTypes {
-  /** Each travels at the start of the narrowest register type that has room for it. */
+  /**
+   * Types that other compilers have registers for and the target lacks. Each travels at the start of the narrowest
+   * register type that has room for it.
+   */
   readonly extra?: readonly ValueType[];
   /** The vector with more lanes that a short one prefers to one with wider lanes. */
   readonly widened?: (type: ValueType) => ValueType | undefined;
@@ -106,9 +117,9 @@ export type TypedRegister = readonly [Register, ValueType];
 /** A register that a function gives back unchanged. */
 export interface Preserved {
   readonly register: Register;
-  /** One that fills the register. */
+  /** A type that fills the register. */
   readonly type: ValueType;
-  /** Where the convention's `receive` puts it, if elsewhere. */
+  /** Where the convention's `receive` code puts the register's value, if it moves it. */
   readonly receivedIn?: Register;
 }
 
@@ -120,20 +131,23 @@ export interface NamedUse {
 
 /** How a target's functions take and give values. */
 export interface Convention {
+  /** The rules for arguments. The first that suits a part applies. */
   readonly arguments: readonly ConventionRule[];
-  /** Results that do not fit are written through a pointer, passed as `sret`. */
+  /** The rules for results. Results that do not fit in registers are written through a pointer, passed as `sret`. */
   readonly results: readonly ConventionRule[];
   /** A function with an `sret` parameter returns it. */
   readonly returnsResultPointer: boolean;
   /** Stack arguments take a multiple of this many bytes. */
   readonly stackSlotBytes: number;
+  /** What the stack pointer is a multiple of at a call. */
   readonly stackAlign: number;
-  /** How far above the stack pointer they start. */
+  /** How many bytes above the stack pointer the stack arguments start. */
   readonly stackStart?: number;
-  /** Narrower integers travel as this one. */
+  /** The type that narrower integers are passed as. */
   readonly widensTo?: ValueType;
-  /** Whoever receives a `signext` or `zeroext` value may rely on that. */
+  /** Whoever receives a `signext` or `zeroext` value may rely on its having been extended. */
   readonly trustsExtension?: boolean;
+  /** The types that values are broken down into, where they are not the target's legal ones. */
   readonly partTypes?: PartTypes;
   /** The bits that a narrow float leaves over in a float register are all ones. */
   readonly boxesFloats?: boolean;
@@ -145,20 +159,24 @@ export interface Convention {
   readonly isLostInStubs?: boolean;
   /** Named arguments on the stack take only their own size and alignment. */
   readonly packsStack?: boolean;
-  /** Unnamed arguments go on the stack even while registers remain, and `va_arg` finds a narrow float as a double. */
+  /** Varargs go on the stack even while registers remain, and `va_arg` finds a narrow float as a double. */
   readonly stacksVarargs?: boolean;
+  /** The registers that a call may overwrite: the caller-saved ones. */
   readonly clobbers: RegisterSet;
-  /** Those of the clobbers that a function must give back unchanged after all, given where its result goes. */
+  /** The registers in `clobbers` that a function must give back unchanged after all, given where its result goes. */
   readonly preserves?: (results: readonly Register[], lowering: Lowering) => readonly Preserved[];
   /** Where a tail call's computed callee waits while the epilogue runs. */
   readonly tailCallRegister: Register;
-  /** Where it waits if an argument is there. If there is no such place either, the call is no jump. */
+  /**
+   * Where a tail call's computed callee waits if an argument is in `tailCallRegister`. Without a free place, the call
+   * is no jump.
+   */
   readonly spareTailCallRegister?: TypedRegister;
   /** Where a landing pad finds the exception and its selector. */
   readonly exceptionRegisters: readonly [Register, Register];
   /**
-   * The instruction for a transfer, given its operands. The callee is operand number `callee`: a symbol
-   * if `direct`, else a register.
+   * The instruction for a call or a tail call, given its operands. The callee is operand number `callee`: a symbol if
+   * `direct`, else a register.
    */
   readonly call: (
     operands: readonly OperandSpec[],
@@ -167,6 +185,7 @@ export interface Convention {
     direct: boolean,
     tail: boolean,
   ) => Form;
+  /** The instruction that returns, given the registers that hold the result. */
   readonly return: (operands: readonly OperandSpec[], traits: Traits) => Form;
   /** Code that runs before the prologue, to move values out of registers that the prologue may use. */
   readonly receive?: (operands: readonly OperandSpec[]) => string;
@@ -174,9 +193,12 @@ export interface Convention {
   readonly obstacleToPassing?: (type: ValueType, lowering: Lowering) => string | undefined;
   /** A hidden argument of variadic calls, given the registers that the others took. */
   readonly variadicCount?: (taken: readonly Register[]) => { readonly register: Register; readonly value: number };
-  /** Its direct calls can go through the GOT, for a symbol that is bound eagerly. Otherwise a register is called. */
+  /**
+   * A direct call can go through the GOT, for a symbol that is bound eagerly. Without this, the address is loaded and a
+   * register is called.
+   */
   readonly callsThroughTable?: boolean;
-  /** The registers that may hold unnamed arguments, and the type to receive each in. */
+  /** The registers that may hold varargs, and the type to receive each in. */
   readonly varargRegisters: (named: NamedUse) => readonly TypedRegister[];
   /** Steps a `va_list` over an argument of `count` parts, and gives its address. `onStack` does so given the list's cursor. */
   readonly findVararg?: (
@@ -186,7 +208,7 @@ export interface Convention {
     count: number,
     onStack: (cursor: Node) => Node,
   ) => Node;
-  /** Saves those registers' values on entry, and gives the function that lowers `va_start`. */
+  /** Saves the values of the `varargRegisters` on entry, and gives the function that lowers `va_start`. */
   readonly saveVarargs: (
     b: DagBuilder,
     values: readonly Node[],

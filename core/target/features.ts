@@ -26,15 +26,17 @@ export interface Extensions {
   readonly attributes?: readonly string[];
   /** The features that make a difference to the code. With none of them on, the base record serves. */
   readonly used: readonly string[];
-  /** Edits the base record for those of them that are on. Replace a large table whole: drafts are slow to read. */
+  /**
+   * Edits the base record for the `used` features that are on. Replace a large table whole: drafts are slow to read.
+   */
   readonly extend: (target: Draft<Target>, features: Features) => void;
 }
 
 /** The names that `-mcpu` and `-mattr` may take, whether or not they change our code. */
 export interface ProcessorNames {
-  /** Separated by blanks. */
+  /** The processors' names, separated by blanks. */
   readonly processors: string;
-  /** Separated by blanks. */
+  /** The features' names, separated by blanks. */
   readonly features: string;
   /** For `-mcpu=native`: each feature that changes our code, with the name that Linux gives it. */
   readonly detected?: Readonly<Record<string, string>>;
@@ -43,7 +45,7 @@ export interface ProcessorNames {
 /** Without a function, the options alone decide. */
 type Request = Pick<Lowering, "options"> & Partial<Pick<Lowering, "function" | "module">>;
 
-/** Each starts with `+` or `-`, and a later one overrides an earlier. */
+/** The changes to the processor's features, each starting with `+` or `-`. A later one overrides an earlier. */
 export function featuresOf({ options, function: owner }: Request): readonly string[] {
   const own = owner?.signature.attributes.get("target-features");
   return [...own ? own.split(",") : [], ...options.features ?? []];

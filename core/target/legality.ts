@@ -3,7 +3,7 @@
  * or a runtime helper.
  *
  * Always legal on a legal type, and never listed: leaves, parameters, results, plain loads and
- * stores, `assertZext`, `assertSext`, transfers and terminators.
+ * stores, `assertZext`, `assertSext`, call-like nodes and terminators.
  *
  * @module
  */
@@ -24,24 +24,28 @@ export type Action = "legal" | "expand" | { readonly promoteTo: ValueType } | Cu
 
 /** An action for some operations on some types. */
 export interface ActionEntry {
+  /** The operations that the entry is for. */
   readonly ops: readonly Op[];
   /** The result's types; but the first operand's for `setcc`, the overflow tests, `reduce`, `extractElement` and stores. */
   readonly types: readonly ValueType[];
+  /** What becomes of those nodes that the entry matches. */
   readonly action: Action;
-  /** Only for these types of the first operand: for conversions. */
+  /** Limits the entry to these types of the first operand, as for conversions. */
   readonly from?: readonly ValueType[];
-  /** Only for these attributes: conditions, or widths of `sextInReg`, extending loads and truncating stores. */
+  /**
+   * Limits the entry to these attributes: conditions, or widths of `sextInReg`, extending loads and truncating stores.
+   */
   readonly attributes?: readonly number[];
-  /** Only for the rare nodes of which this holds. A function without one then needs no rebuilding. */
+  /** Limits the entry to the nodes of which this holds. Keep them rare: a function without one needs no rebuilding. */
   readonly when?: (node: Node) => boolean;
 }
 
 /** A shape that the target has a better way to compute. `apply` may use any type, and may still decline. */
 export interface Idiom {
   readonly ops: readonly Op[];
-  /** It applies only where nothing but the sum of the lanes matters, and may move value between them. */
+  /** The idiom applies only where nothing but the sum of the lanes matters, and may move value between them. */
   readonly keepsOnlySum?: boolean;
-  /** It may suit a node that has nothing to do with vectors. */
+  /** The idiom may suit a node that has nothing to do with vectors. */
   readonly takesScalars?: boolean;
   /** A quick look, so that a function with nothing of the kind is not rebuilt. */
   readonly suits: (node: Node) => boolean;
@@ -50,11 +54,14 @@ export interface Idiom {
 
 /** A target's own ways with vectors whose types need not be legal. Each may give `undefined` for the usual way. */
 export interface VectorLowering {
-  /** In rounds, each over the whole function, before any vector is split. They are skipped when not optimizing. */
+  /**
+   * Rounds of idioms, each run over the whole function before any vector is split. They are skipped when not
+   * optimizing.
+   */
   readonly idioms: readonly (readonly Idiom[])[];
-  /** Is offered each operation that works lane by lane. */
+  /** Offers a replacement for an operation that works lane by lane. */
   readonly convert: (node: Node, b: DagBuilder) => Node | undefined;
-  /** A mask has lanes of all zeros or all ones. */
+  /** Gives a mask, whose lanes are all zeros or all ones, with lanes of another width. */
   readonly resizeMask: (b: DagBuilder, mask: Node, type: ValueType) => Node | undefined;
   /** An integer with a bit for each of at most 16 lanes, as a bitcast of their booleans would give. */
   readonly packMask: (b: DagBuilder, mask: Node) => Node | undefined;
@@ -77,11 +84,16 @@ export interface MoreAtomics {
 
 /** Which types and operations a target has. */
 export interface Legality {
-  /** The legal types. The narrowest legal integer holds booleans. */
+  /** The legal types, each with the class of registers that holds it. The narrowest legal integer holds booleans. */
   readonly classes: ReadonlyMap<ValueType, RegisterClass>;
-  /** A later entry overrides an earlier one. An entry can make even a plain load, a store or a leaf custom. */
+  /**
+   * What becomes of each operation. A later entry overrides an earlier one, and can make even a plain load, a store or
+   * a leaf custom.
+   */
   readonly actions: readonly ActionEntry[];
+  /** The target's own ways with vectors, if it has any. */
   readonly vectors?: VectorLowering;
+  /** The target's atomic accesses beyond those of integers up to a pointer's width. */
   readonly atomics?: MoreAtomics;
   /** Set if every atomic access calls the runtime library, which may take a lock that plain accesses would pass by. */
   readonly lacksAtomics?: boolean;

@@ -14,35 +14,35 @@ export type FileType = "asm" | "obj" | "wasm";
 
 /** How to compile. Most of these mirror the command line's flags. */
 export interface CompileOptions<Type extends FileType = FileType> {
-  /** `asm` by default. */
+  /** What to write; `asm` by default. */
   readonly fileType?: Type;
-  /** The module's by default, and failing that `defaultTriple`. */
+  /** The system to compile for: by default the module's, and failing that `defaultTriple`. */
   readonly triple?: string;
   /** A target of your own, or a stock one that you have varied. Triples are then not looked at. */
   readonly target?: Target;
   /** Rules and phases of your own. */
   readonly plugin?: Plugin;
-  /** For a module that names no triple; `x86_64-linux-gnu` by default. The command line passes the host's. */
+  /** The triple for a module that names none; `x86_64-linux-gnu` by default. The command line passes the host's. */
   readonly defaultTriple?: string;
-  /** 2 by default. */
+  /** 0 takes the fast path. 1, 2 and 3 all optimize alike, and 2 is the default. */
   readonly optLevel?: 0 | 1 | 2 | 3;
   /** The processor whose features may be used, unless a function names its own. `native` is this machine's. */
   readonly cpu?: string;
-  /** Such as `["+avx2", "-bmi"]`. They win over a function's own. */
+  /** Features to turn on or off, such as `["+avx2", "-bmi"]`. They win over a function's own. */
   readonly features?: readonly string[];
-  /** `pic` by default. */
+  /** Whether the code is position-independent; `pic` by default. */
   readonly relocationModel?: "pic" | "static";
-  /** For the functions that have no "frame-pointer" attribute. */
+  /** Which functions keep a frame pointer, of those that have no "frame-pointer" attribute. */
   readonly framePointer?: "all" | "non-leaf" | "none";
   /** Gives each function a section of its own. */
   readonly functionSections?: boolean;
   /** Gives each variable a section of its own. */
   readonly dataSections?: boolean;
-  /** Checks each snapshot, and the register allocation. */
+  /** Checks and freezes each snapshot, and checks the register allocation. */
   readonly verify?: boolean;
-  /** The result is then each function's snapshot after this phase, as text. */
+  /** Makes the result each function's snapshot after this phase, as text. */
   readonly stopAfter?: string;
-  /** Named in errors. */
+  /** What errors call the input. */
   readonly fileName?: string;
   /** Called for each thing that deserves a word but does not stop the compile, such as an unknown processor. */
   readonly onWarning?: (warning: CompileError) => void;
@@ -59,11 +59,11 @@ export interface CompileOptions<Type extends FileType = FileType> {
 
 /** One of the combiner's rules has fired. */
 export interface RewriteEvent {
-  /** From 1. */
+  /** Counts the module's rewrites from 1. */
   readonly number: number;
   /** The rule's name. */
   readonly rule: string;
-  /** Without its `@`. */
+  /** The function's name, without its `@`. */
   readonly functionName: string;
 }
 
@@ -71,7 +71,7 @@ export interface RewriteEvent {
 export interface PhaseEvent {
   /** The phase's name. */
   readonly phase: string;
-  /** Without its `@`. */
+  /** The function's name, without its `@`. */
   readonly functionName: string;
   /** How long the phase took. */
   readonly milliseconds: number;
@@ -79,7 +79,7 @@ export interface PhaseEvent {
   readonly dump: () => string;
 }
 
-/** If not, the code must also do for a shared library. */
+/** Whether the code is only for an executable, and need not also do for a shared library. */
 export function isForExecutable(module: Module, options: CompileOptions): boolean {
   return options.relocationModel === "static" || Boolean(module.flags.get("PIE Level"));
 }

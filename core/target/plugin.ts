@@ -36,6 +36,6 @@ export interface PluginPhase {
 export interface Plugin {
   /** For the combiner. They win ties with the target's and the shared ones. */
   readonly rules?: readonly Rule[];
-  /** Those after the same phase run in this order. */
+  /** Phases to add. Several that follow the same phase run in this order. */
   readonly phases?: readonly PluginPhase[];
 }

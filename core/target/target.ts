@@ -173,7 +173,7 @@ export interface Unit extends Pick<Lowering, "module" | "target" | "options" | "
 
 /** All that follows scheduling. `passes/native.ts` has those for machines with a fixed set of registers. */
 export interface BackEnd<Output = FunctionOutput> {
-  /** Saves work that tiles repeat, and leaves the code in SSA form. The fast path skips it. */
+  /** The phase `reuse`: machine CSE and the like, which leave the code in SSA form. The fast path skips it. */
   reuse(code: Code, lowering: Lowering): Code;
   /** The remaining phases, from code in SSA form over virtual registers. */
   finishFunction(code: Code, body: Body, lowering: Lowering): E.Either<Halt, Output>;
@@ -190,18 +190,18 @@ export function backEndOf({ target, options }: Unit): BackEnd {
 /** All that the compiler knows of one machine. */
 export interface Target {
   readonly name: string;
-  /** For a module that has none. */
+  /** The data layout for a module that has none. */
   readonly dataLayout: string;
   /** Matches the features, with their signs, that change the ABI or demand code that the target does not make. */
   readonly refusedFeatures?: RegExp;
   /** Matches the processors that lack instructions which the target takes for granted. */
   readonly refusedProcessors?: RegExp;
-  /** Without them, no `-mcpu` or `-mattr` gets a warning. */
+  /** The processors and features that exist. Without this list, no `-mcpu` or `-mattr` gets a warning. */
   readonly names?: ProcessorNames;
   /** How subtargets are derived from this record. */
   readonly extensions?: Extensions;
   readonly legality: Legality;
-  /** Without them, only generic pointers can be followed. */
+  /** The spaces besides the generic one. Without them, only generic pointers can be followed. */
   readonly addressSpaces?: AddressSpaces;
   readonly abi: Abi;
   /**
@@ -212,13 +212,14 @@ export interface Target {
   /** A first look at a whole function, while its vectors are still as the program wrote them. */
   readonly beforeLegalizing?: (dag: Dag, lowering: Lowering) => Dag;
   readonly selection: PatternSet;
-  /** One for each type of file that it can write. */
+  /** What follows scheduling, for each type of file that the target can write. */
   readonly backEnds: Readonly<Partial<Record<FileType, BackEnd>>>;
-  /** These two are for the native back end. A target with one of its own may have neither. */
+  /** Registers, frames and syntax, for the native back end. A target with a back end of its own needs none. */
   readonly machine?: Machine;
+  /** The object format, for the native back end. A target with a back end of its own needs none. */
   readonly format?: ObjectFormat;
   readonly inlineAssembly?: AssemblyRules;
-  /** By full name, or by the name without its overloaded types. */
+  /** The target's own intrinsics, by full name, or by the name without its overloaded types. */
   readonly intrinsics?: ReadonlyMap<string, TargetIntrinsic>;
 }
 

@@ -19,7 +19,7 @@ import { type Position, refuse } from "../../core/support/refusal.ts";
 import { intTable, listOf } from "../../core/support/tables.ts";
 import { branchWithEffect } from "./branch_after.ts";
 import { explainMiss } from "./explain.ts";
-import { compileTemplate, type Template, type Tile } from "./tile.ts";
+import { compileTemplate, type Tile, type TileTemplate } from "./tile.ts";
 
 /** The snapshot after selection. It shares the whole DAG. */
 export interface Selection {
@@ -29,8 +29,8 @@ export interface Selection {
 }
 
 interface Matchers {
-  readonly nodes: Matcher<Template>;
-  readonly fragments: ReadonlyMap<string, Matcher<Template>>;
+  readonly nodes: Matcher<TileTemplate>;
+  readonly fragments: ReadonlyMap<string, Matcher<TileTemplate>>;
 }
 
 const compiled = new WeakMap<PatternSet, Matchers>();
@@ -118,7 +118,7 @@ class Selector implements UseCounts {
   }
 
   /** A tile, if the template's covered nodes allow it and its fragments match. */
-  lay(template: Template, root: Node, coversRoot: boolean): Tile | undefined {
+  lay(template: TileTemplate, root: Node, coversRoot: boolean): Tile | undefined {
     const { interior, fragments, entry } = template.variant;
     if (coversRoot && entry.match.kind === "tree" && entry.match.operands.length && !this.#mayCover(root, template)) {
       return undefined;
@@ -138,7 +138,7 @@ class Selector implements UseCounts {
     return { template, root, fragments: tiles ?? NO_TILES };
   }
 
-  #mayCover(node: Node, { variant, inputs }: Template): boolean {
+  #mayCover(node: Node, { variant, inputs }: TileTemplate): boolean {
     const uses = this.dag.uses[node.id];
     const effect = this.#effect;
     if (isEffect(node)) return node === effect && uses <= 1;
@@ -154,7 +154,7 @@ class Selector implements UseCounts {
     return variant.entry.recompute ? !sinks || inputs.length + variant.fragments.length <= 1 : isSole && !sinks;
   }
 
-  /** Only then will `reuseResults` merge a second division with this one. */
+  /** Whether the node is so close that machine CSE will merge a second division with it. */
   #isNearby(node: Node): boolean {
     const { nodes } = this.dag.blocks[this.#block];
     for (let i = Math.max(this.#index - NEARBY, 0); i < this.#index; i++) if (nodes[i] === node) return true;
@@ -190,10 +190,10 @@ class Selector implements UseCounts {
   }
 }
 
-function layRoot(template: Template, root: Node, selector: Selector): Tile | undefined {
+function layRoot(template: TileTemplate, root: Node, selector: Selector): Tile | undefined {
   return selector.lay(template, root, false);
 }
 
-function layFragment(template: Template, root: Node, selector: Selector): Tile | undefined {
+function layFragment(template: TileTemplate, root: Node, selector: Selector): Tile | undefined {
   return selector.lay(template, root, true);
 }

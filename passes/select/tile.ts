@@ -27,7 +27,7 @@ import { nextPowerOfTwo } from "../../core/support/bits.ts";
 import { listOf } from "../../core/support/tables.ts";
 
 export interface Tile {
-  readonly template: Template;
+  readonly template: TileTemplate;
   readonly root: Node;
   /** One for each of the variant's fragments. */
   readonly fragments: readonly Tile[];
@@ -56,7 +56,7 @@ interface Filler {
   readonly produce: Producer<Operand | Address>;
 }
 
-export interface Template {
+export interface TileTemplate {
   readonly variant: Variant<Pattern>;
   /** The nodes that it reads from registers. */
   readonly inputs: readonly Path[];
@@ -81,7 +81,7 @@ function movedBy(address: Producer<Address>, bytes: Producer<number>): Producer<
   };
 }
 
-export function compileTemplate(variant: Variant<Pattern>): Template {
+export function compileTemplate(variant: Variant<Pattern>): TileTemplate {
   const { entry, bindings, fragments } = variant;
   const inputs: Path[] = [];
 

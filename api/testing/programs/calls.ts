@@ -10,7 +10,7 @@ import { alignedBytes, observe } from "./memory.ts";
 import { operand } from "./operands.ts";
 import { body, scoped, statements } from "./statements.ts";
 import { spell, type Value } from "./values.ts";
-import { Writer } from "./writer.ts";
+import { ProgramWriter } from "./writer.ts";
 
 /** A call that is ready to be written, after `call` or `invoke`. */
 interface Site {
@@ -24,7 +24,7 @@ function spellResults(results: readonly ValueType[]): string {
 }
 
 /** Writes the instruction, and puts its results in the pool. `onward` is the block that an `invoke` returns to. */
-function writeSite(w: Writer, instruction: string, { results }: Site, onward?: string): void {
+function writeSite(w: ProgramWriter, instruction: string, { results }: Site, onward?: string): void {
   const whole = results.length > 1 ? w.letOpaque(instruction) : undefined;
   if (results.length === 0) w.write(instruction);
   if (results.length === 1) w.pool.push(w.let(results[0], instruction));
@@ -33,22 +33,22 @@ function writeSite(w: Writer, instruction: string, { results }: Site, onward?: s
   w.pool.push(...results.map((type, i) => w.let(type, `extractvalue ${spellResults(results)} ${whole}, ${i}`)));
 }
 
-function mixSite(w: Writer): Site {
+function mixSite(w: ProgramWriter): Site {
   return { text: `i64 @mix(${operand(w, i64)}, i32 zeroext ${operand(w, i32).name})`, results: [i64] };
 }
 
-function throwingSite(w: Writer): Site {
+function throwingSite(w: ProgramWriter): Site {
   w.draft.declarations.add("declare void @may_throw(i32 zeroext)");
   return { text: `void @may_throw(i32 zeroext ${operand(w, i32).name})`, results: [] };
 }
 
-function passedType(w: Writer): ValueType {
+function passedType(w: ProgramWriter): ValueType {
   const type = w.draft.type();
   const fits = totalBits(type) <= 256 && (type.bits > 1 || type.lanes <= 16);
   return w.features.vectorArguments && fits ? type : type.element;
 }
 
-function writeReturn(w: Writer, values: readonly Value[]): void {
+function writeReturn(w: ProgramWriter, values: readonly Value[]): void {
   if (values.length < 2) return w.write(`ret ${values[0] ?? "void"}`);
   const struct = spellResults(values.map(({ type }) => type));
   const whole = values.reduce(
@@ -59,9 +59,9 @@ function writeReturn(w: Writer, values: readonly Value[]): void {
 }
 
 /** Defines a function with a random signature, which may take bytes by value, and may end in a tail call to another. */
-function functionSite(w: Writer, mayUnwind: boolean, results = w.dice.some(0, 3, () => passedType(w))): Site {
+function functionSite(w: ProgramWriter, mayUnwind: boolean, results = w.dice.some(0, 3, () => passedType(w))): Site {
   const { dice, draft } = w;
-  const callee = new Writer(draft, w.depth + 1, mayUnwind);
+  const callee = new ProgramWriter(draft, w.depth + 1, mayUnwind);
   const parameters = dice.some(0, dice.oneIn(3) ? 14 : 4, () => callee.fresh(passedType(w)));
   const extensions = parameters.map(({ type }) =>
     type.kind === "integer" && !type.lanes && type.bits <= 32 ? dice.pick(["", "zeroext ", "signext "]) : ""
@@ -92,9 +92,9 @@ function functionSite(w: Writer, mayUnwind: boolean, results = w.dice.some(0, 3,
 }
 
 /** Defines a function that reads some of its arguments, copies its list, and reads on from both. */
-function variadicSite(w: Writer): Site {
+function variadicSite(w: ProgramWriter): Site {
   const { dice, draft } = w;
-  const callee = new Writer(draft, w.depth + 1);
+  const callee = new ProgramWriter(draft, w.depth + 1);
   const kinds = draft.floats.includes(f64) ? [i32, i64, f64] : [i32, i64];
   const named = dice.some(0, 2, () => callee.fresh(dice.pick(kinds)));
   const varargs = dice.some(1, 12, () => dice.pick(kinds));
@@ -120,20 +120,20 @@ function variadicSite(w: Writer): Site {
   return { text: `void (${type}) ${name}(${["ptr %buffer", ...values].join(", ")})`, results: [] };
 }
 
-function randomSite(w: Writer, mayUnwind: boolean): Site {
+function randomSite(w: ProgramWriter, mayUnwind: boolean): Site {
   const { dice, features } = w;
   if (mayUnwind && !dice.oneIn(4)) return throwingSite(w);
   if (features.functions && w.depth < 2 && dice.oneIn(2)) return functionSite(w, mayUnwind);
   return features.variadics && dice.oneIn(4) ? variadicSite(w) : mixSite(w);
 }
 
-export function call(w: Writer): void {
+export function call(w: ProgramWriter): void {
   const site = randomSite(w, w.mayUnwind);
   writeSite(w, `call ${site.text}`, site);
 }
 
 /** Invokes that share a landing pad. It joins the normal path again, or only cleans up. */
-export function guarded(w: Writer): void {
+export function guarded(w: ProgramWriter): void {
   const { dice, draft } = w;
   const join = w.newJoin(carriedTypes(w));
   const pad = w.newJoin(join.phis.map(({ type }) => type));

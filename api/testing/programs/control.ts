@@ -9,20 +9,20 @@ import { compare, condition } from "./integers.ts";
 import { expression, operand, variable } from "./operands.ts";
 import { scoped, statements } from "./statements.ts";
 import { literal, type Value } from "./values.ts";
-import type { Join, Writer } from "./writer.ts";
+import type { Join, ProgramWriter } from "./writer.ts";
 
 /** The types of a block's phis. */
-export function carriedTypes(w: Writer): ValueType[] {
+export function carriedTypes(w: ProgramWriter): ValueType[] {
   if (w.dice.oneIn(10)) return new Array<ValueType>(4 + w.dice.below(12)).fill(w.draft.type().element);
   return w.dice.some(1, w.dice.pick([1, 2, 3]), () => w.draft.type());
 }
 
-export function valuesFor(w: Writer, phis: readonly Value[]): Value[] {
+export function valuesFor(w: ProgramWriter, phis: readonly Value[]): Value[] {
   return phis.map(({ type }) => operand(w, type));
 }
 
 /** Fills a block of its own, which ends by going to `join`. */
-function arm(w: Writer, label: string, join: Join): void {
+function arm(w: ProgramWriter, label: string, join: Join): void {
   w.open(label);
   const values = scoped(w, () => {
     statements(w, w.dice.below(3));
@@ -32,7 +32,7 @@ function arm(w: Writer, label: string, join: Join): void {
 }
 
 /** `terminator` gets a function that gives an edge to arm `i`. Arm 0 may be the join itself. */
-function fork(w: Writer, count: number, terminator: (edge: (i: number) => string) => string): void {
+function fork(w: ProgramWriter, count: number, terminator: (edge: (i: number) => string) => string): void {
   const join = w.newJoin(carriedTypes(w));
   const direct = w.dice.oneIn(2) ? valuesFor(w, join.phis) : undefined;
   const labels = Array.from({ length: count }, () => w.label());
@@ -41,11 +41,11 @@ function fork(w: Writer, count: number, terminator: (edge: (i: number) => string
   w.openJoin(join);
 }
 
-export function branch(w: Writer): void {
+export function branch(w: ProgramWriter): void {
   fork(w, 2, (edge) => `br ${condition(w)}, ${edge(0)}, ${edge(1)}`);
 }
 
-export function switchOn(w: Writer): void {
+export function switchOn(w: ProgramWriter): void {
   const { dice } = w;
   const count = 2 + dice.below(4);
   const type = integer(dice.pick([32, 32, 8, 16, 64]));
@@ -63,7 +63,7 @@ export function switchOn(w: Writer): void {
 }
 
 /** What the phis get on the next trip: new values, or each other's. */
-function nextValues(w: Writer, phis: readonly Value[]): Value[] {
+function nextValues(w: ProgramWriter, phis: readonly Value[]): Value[] {
   return phis.map((phi) => {
     if (w.dice.oneIn(4) || w.draft.isSpent && phis.length > 2) return variable(w, phi.type);
     // As the latest value of its type, the phi is the likeliest operand of its own successor.
@@ -75,7 +75,7 @@ function nextValues(w: Writer, phis: readonly Value[]): Value[] {
 }
 
 /** Counts up or down, at most four times. It is tested at the bottom, and may also be left from the middle. */
-export function loop(w: Writer): void {
+export function loop(w: ProgramWriter): void {
   const { dice } = w;
   const type = integer(dice.pick([32, 64, 32, 8, 16]));
   const trips = dice.oneIn(3) ? literal(type, 1 + dice.below(4)) : w.binary("and", variable(w, type), literal(type, 3));
@@ -105,7 +105,7 @@ export function loop(w: Writer): void {
 }
 
 /** Blocks that go to each other in any order, until their fuel is spent. The loops that they form may be irreducible. */
-export function tangle(w: Writer): void {
+export function tangle(w: ProgramWriter): void {
   const { dice } = w;
   const exit = w.newJoin(carriedTypes(w));
   const knots = dice.some(2, 3, () => w.newJoin([i8, ...exit.phis.map(({ type }) => type)]));

@@ -17,7 +17,7 @@ import { randomType } from "./values.ts";
 export const INPUT_BYTES = 192;
 export const BUFFER_BYTES = 768;
 
-export class Draft {
+export class ProgramDraft {
   readonly declarations: Set<string> = new Set(["declare i64 @mix(i64, i32 zeroext)"]);
   /** Functions and variables besides `@f`. */
   readonly definitions: string[] = [];

@@ -12,13 +12,13 @@ export interface ProgramFeatures {
   readonly alignment?: boolean;
   /** Atomic accesses. They need `alignment`. */
   readonly atomics?: boolean;
-  /** Those accesses may have 128 bits. */
+  /** Atomic accesses of 128 bits. They need `atomics`. */
   readonly wideAtomics?: boolean;
   /** What may become a call to the C library or the compiler's runtime, such as `memmove`, `fma` and `frem`. */
   readonly library?: boolean;
   /** Calls to functions of their own, with any signature that has no vector. */
   readonly functions?: boolean;
-  /** Those signatures have vectors too. */
+  /** Vectors in the signatures of the `functions`. */
   readonly vectorArguments?: boolean;
   /** Variadic functions of their own, which use `va_arg` and `va_copy`. */
   readonly variadics?: boolean;

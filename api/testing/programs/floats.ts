@@ -9,23 +9,23 @@ import { f80, type ValueType } from "../../../core/dag/value_type.ts";
 import { choice, compare } from "./integers.ts";
 import { follow, operand, type Recipe, variable } from "./operands.ts";
 import { literal, randomInteger, reshaped, spell, type Value } from "./values.ts";
-import type { Writer } from "./writer.ts";
+import type { ProgramWriter } from "./writer.ts";
 
 const PREDICATES = "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno".split(" ");
 
-export function compareFloats(w: Writer, type: ValueType): Value {
+export function compareFloats(w: ProgramWriter, type: ValueType): Value {
   return compare(w, w.dice.pick(PREDICATES), variable(w, type), operand(w, type));
 }
 
-export function withoutNaN(w: Writer, value: Value): Value {
+export function withoutNaN(w: ProgramWriter, value: Value): Value {
   return w.select(compare(w, "uno", value, value), literal(value.type, 7), value);
 }
 
-function needsNoRuntime(w: Writer, integers: ValueType): boolean {
+function needsNoRuntime(w: ProgramWriter, integers: ValueType): boolean {
   return integers.bits <= (w.features.library ? 128 : 64);
 }
 
-export function fromFloat(w: Writer, from: ValueType, type: ValueType): Value | undefined {
+export function fromFloat(w: ProgramWriter, from: ValueType, type: ValueType): Value | undefined {
   if (!needsNoRuntime(w, type)) return undefined;
   const opcode = w.dice.pick(["fptosi", "fptoui"]);
   const value = variable(w, from);
@@ -37,36 +37,36 @@ export function fromFloat(w: Writer, from: ValueType, type: ValueType): Value | 
   return w.cast(opcode, w.select(fits, opcode === "fptosi" ? value : size, literal(from, 0)), type);
 }
 
-function plain(w: Writer, type: ValueType): Value {
+function plain(w: ProgramWriter, type: ValueType): Value {
   return w.binary(w.draft.choose(["fadd", "fsub", "fmul", "fdiv"]), variable(w, type), operand(w, type));
 }
 
-function fromInteger(w: Writer, type: ValueType): Value | undefined {
+function fromInteger(w: ProgramWriter, type: ValueType): Value | undefined {
   const from = reshaped(type, randomInteger(w.dice));
   return needsNoRuntime(w, from) ? w.cast(w.dice.pick(["sitofp", "uitofp"]), variable(w, from), type) : undefined;
 }
 
-function resized(w: Writer, type: ValueType): Value | undefined {
+function resized(w: ProgramWriter, type: ValueType): Value | undefined {
   const from = reshaped(type, w.dice.pick(w.draft.floats));
   if (from.kind !== "float" || from.bits === type.bits || from.lanes && from.element === f80) return undefined;
   return w.cast(from.bits < type.bits ? "fpext" : "fptrunc", variable(w, from), type);
 }
 
-function signed(w: Writer, type: ValueType): Value {
+function signed(w: ProgramWriter, type: ValueType): Value {
   const value = variable(w, type);
   if (w.dice.oneIn(3)) return w.intrinsic("copysign", value, withoutNaN(w, operand(w, type)));
   return w.dice.oneIn(2) ? w.intrinsic("fabs", value) : w.let(type, `fneg ${value}`);
 }
 
 /** A choice between the things that it compares, which is a minimum or a maximum only for some predicates. */
-function extreme(w: Writer, type: ValueType): Value {
+function extreme(w: ProgramWriter, type: ValueType): Value {
   const left = variable(w, type);
   const right = operand(w, type);
   return w.select(compare(w, w.dice.pick(PREDICATES), left, right), left, right);
 }
 
 /** Only functions whose result is exact. */
-function library(w: Writer, type: ValueType): Value | undefined {
+function library(w: ProgramWriter, type: ValueType): Value | undefined {
   if (!w.features.library) return undefined;
   const { dice } = w;
   const value = variable(w, type);
@@ -84,7 +84,7 @@ function library(w: Writer, type: ValueType): Value | undefined {
   ])();
 }
 
-export function floatExpression(w: Writer, type: ValueType): Value {
+export function floatExpression(w: ProgramWriter, type: ValueType): Value {
   const recipes: readonly Recipe[] = [
     plain,
     plain,

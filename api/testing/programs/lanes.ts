@@ -8,11 +8,11 @@ import { f80, i32, integer, totalBits, type ValueType, vector } from "../../../c
 import { withoutNaN } from "./floats.ts";
 import { operand, type Recipe, variable } from "./operands.ts";
 import { literal, MOST_BITS, randomVector, spell, storageOf, Value } from "./values.ts";
-import type { Writer } from "./writer.ts";
+import type { ProgramWriter } from "./writer.ts";
 
 const POISON_LANE = -1;
 
-function blank(w: Writer, type: ValueType): Value {
+function blank(w: ProgramWriter, type: ValueType): Value {
   return new Value(type, w.dice.oneIn(4) ? "undef" : "poison");
 }
 
@@ -20,15 +20,15 @@ function lanesFrom<T>(type: ValueType, lane: (index: number) => T): T[] {
   return Array.from({ length: type.lanes }, (_, i) => lane(i));
 }
 
-function laneIndex(w: Writer, { lanes }: ValueType): Value {
+function laneIndex(w: ProgramWriter, { lanes }: ValueType): Value {
   return w.dice.oneIn(4) ? w.binary("urem", variable(w, i32), literal(i32, lanes)) : literal(i32, w.dice.below(lanes));
 }
 
-function insert(w: Writer, into: Value, index: Value): Value {
+function insert(w: ProgramWriter, into: Value, index: Value): Value {
   return w.let(into.type, `insertelement ${into}, ${operand(w, into.type.element)}, ${index}`);
 }
 
-function shuffle(w: Writer, left: Value, right: Value, mask: readonly number[]): Value {
+function shuffle(w: ProgramWriter, left: Value, right: Value, mask: readonly number[]): Value {
   const lanes = mask.map((lane) => `i32 ${lane === POISON_LANE ? "poison" : lane}`).join(", ");
   return w.let(
     vector(mask.length, left.type.element),
@@ -37,27 +37,27 @@ function shuffle(w: Writer, left: Value, right: Value, mask: readonly number[]):
 }
 
 /** A vector with this element, and often one that the program has already. */
-function vectorOf(w: Writer, element: ValueType): ValueType {
+function vectorOf(w: ProgramWriter, element: ValueType): ValueType {
   const type = w.draft.type();
   return type.lanes && type.element === element ? type : randomVector(w.dice, element);
 }
 
-function inserted(w: Writer, type: ValueType): Value {
+function inserted(w: ProgramWriter, type: ValueType): Value {
   return insert(w, operand(w, type), laneIndex(w, type));
 }
 
-function splat(w: Writer, type: ValueType): Value {
+function splat(w: ProgramWriter, type: ValueType): Value {
   const lane = w.dice.oneIn(4) ? w.dice.below(type.lanes) : 0;
   return shuffle(w, insert(w, blank(w, type), literal(i32, lane)), blank(w, type), lanesFrom(type, () => lane));
 }
 
-function built(w: Writer, type: ValueType): Value | undefined {
+function built(w: ProgramWriter, type: ValueType): Value | undefined {
   if (type.lanes > 8) return undefined;
   return lanesFrom(type, (i) => literal(i32, i)).reduce((into, index) => insert(w, into, index), blank(w, type));
 }
 
 /** The orders that machines have instructions for, and any other. They choose among `count` lanes. */
-function randomMask(w: Writer, type: ValueType, count: number): number[] {
+function randomMask(w: ProgramWriter, type: ValueType, count: number): number[] {
   const { dice } = w;
   const start = dice.below(count);
   const half = count >> 1;
@@ -77,7 +77,7 @@ function randomMask(w: Writer, type: ValueType, count: number): number[] {
   return lanesFrom(type, (i) => lane(i) % count);
 }
 
-function shuffled(w: Writer, type: ValueType): Value {
+function shuffled(w: ProgramWriter, type: ValueType): Value {
   const { dice } = w;
   const from = dice.oneIn(3) ? vectorOf(w, type.element) : type;
   const isUnary = dice.oneIn(3);
@@ -89,19 +89,19 @@ function shuffled(w: Writer, type: ValueType): Value {
   return insert(w, shuffle(w, left, right, mask.with(hole, POISON_LANE)), literal(i32, hole));
 }
 
-function extracted(w: Writer, type: ValueType): Value {
+function extracted(w: ProgramWriter, type: ValueType): Value {
   const from = vectorOf(w, type);
   return w.let(type, `extractelement ${variable(w, from)}, ${laneIndex(w, from)}`);
 }
 
-function reduced(w: Writer, type: ValueType): Value | undefined {
+function reduced(w: ProgramWriter, type: ValueType): Value | undefined {
   if (type.kind === "float") return undefined;
   const from = vectorOf(w, type);
   const name = w.dice.pick(["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"]);
   return w.let(type, w.intrinsicCall(spell(type), `vector.reduce.${name}.${from.name}`, [variable(w, from)]));
 }
 
-function bitcast(w: Writer, type: ValueType): Value | undefined {
+function bitcast(w: ProgramWriter, type: ValueType): Value | undefined {
   const bits = totalBits(type);
   const elements = [1, 8, 16, 32, 64, 128].map(integer).concat(w.draft.floats.filter((float) => float !== f80));
   const vectors = elements.filter((element) => bits % element.bits === 0 && bits / element.bits <= 32)
@@ -116,6 +116,6 @@ const FOR_VECTORS: readonly Recipe[] = [inserted, splat, built, shuffled, shuffl
 const FOR_SCALARS: readonly Recipe[] = [extracted, reduced, bitcast];
 
 /** Gives `undefined` if the way that it chose does not suit the type. */
-export function laneExpression(w: Writer, type: ValueType): Value | undefined {
+export function laneExpression(w: ProgramWriter, type: ValueType): Value | undefined {
   return type === f80 ? undefined : w.draft.choose(type.lanes ? FOR_VECTORS : FOR_SCALARS)(w, type);
 }

@@ -10,21 +10,21 @@ import { withoutNaN } from "./floats.ts";
 import { condition } from "./integers.ts";
 import { expression, operand, variable } from "./operands.ts";
 import { literal, randomConstant, spell, storageOf, type Value } from "./values.ts";
-import type { Variable, Writer } from "./writer.ts";
+import type { ProgramWriter, Variable } from "./writer.ts";
 
 interface Address {
   readonly name: string;
   readonly align: number;
 }
 
-/** Of the buffer and of every variable. */
+/** The alignment of the buffer and of every variable. */
 const BASE_ALIGN = 16;
 
-function addressOf(w: Writer, { name, kind }: Variable): string {
+function addressOf(w: ProgramWriter, { name, kind }: Variable): string {
   return kind === "threadLocal" ? w.letOpaque(w.intrinsicCall("ptr", "threadlocal.address.p0", [`ptr ${name}`])) : name;
 }
 
-function offsetFrom(w: Writer, base: string, offset: number): Address {
+function offsetFrom(w: ProgramWriter, base: string, offset: number): Address {
   const name = offset === 0 ? base : w.letOpaque(`getelementptr i8, ptr ${base}, i64 ${offset}`);
   const both = offset | BASE_ALIGN;
   return { name, align: w.features.alignment ? both & -both : 1 };
@@ -36,7 +36,7 @@ function isRawMemory({ type }: Variable): boolean {
 }
 
 /** Somewhere with room for `bytes`, at a multiple of `step`. */
-function randomAddress(w: Writer, bytes: number, writes: boolean, step = w.dice.pick([1, 4, 8, 16])): Address {
+function randomAddress(w: ProgramWriter, bytes: number, writes: boolean, step = w.dice.pick([1, 4, 8, 16])): Address {
   const { dice } = w;
   const roomy = w.variables.filter((each) =>
     isRawMemory(each) && storeBytes(each.type) >= bytes && !(writes && each.kind === "constant")
@@ -55,14 +55,14 @@ function randomAddress(w: Writer, bytes: number, writes: boolean, step = w.dice.
   return { name: moved, align: Math.min(address.align, scale) };
 }
 
-function indexed(w: Writer, base: string, scale: number): string {
+function indexed(w: ProgramWriter, base: string, scale: number): string {
   const type = integer(w.dice.pick([32, 64, 8]));
   return w.letOpaque(
     `getelementptr [${scale} x i8], ptr ${base}, ${w.binary("and", variable(w, type), literal(type, 3))}`,
   );
 }
 
-function eitherAddress(w: Writer, base: string, scale: number): string {
+function eitherAddress(w: ProgramWriter, base: string, scale: number): string {
   return w.letOpaque(`select ${condition(w)}, ptr ${base}, ptr ${offsetFrom(w, base, 3 * scale).name}`);
 }
 
@@ -70,11 +70,11 @@ function spellAddress({ name, align }: Address): string {
   return `ptr ${name}, align ${align}`;
 }
 
-function loadVariable(w: Writer, from: Variable): Value {
+function loadVariable(w: ProgramWriter, from: Variable): Value {
   return w.let(from.type, `load ${spell(from.type)}, ptr ${addressOf(w, from)}, align ${BASE_ALIGN}`);
 }
 
-export function load(w: Writer, type: ValueType): Value {
+export function load(w: ProgramWriter, type: ValueType): Value {
   const fitting = w.variables.filter((each) => each.type === type);
   if (fitting.length > 0 && !w.dice.oneIn(4)) return loadVariable(w, w.dice.pick(fitting));
   const stored = storageOf(type);
@@ -83,14 +83,14 @@ export function load(w: Writer, type: ValueType): Value {
   return w.cast(type.kind === "float" ? "fpext" : "trunc", loaded, type);
 }
 
-function storable(w: Writer, value: Value): Value {
+function storable(w: ProgramWriter, value: Value): Value {
   const stored = storageOf(value.type);
   if (stored.kind === "float") return withoutNaN(w, w.cast("fptrunc", value, stored));
   return w.resize(value, stored, w.dice.pick(["zext", "sext"]));
 }
 
 /** Stores a value among the results. */
-export function observe(w: Writer, value: Value): void {
+export function observe(w: ProgramWriter, value: Value): void {
   value.isUsed = true;
   w.part(() => {
     const stored = storable(w, value);
@@ -99,12 +99,12 @@ export function observe(w: Writer, value: Value): void {
 }
 
 /** Keeps variables from being written in vain. */
-export function observeVariables(w: Writer): void {
+export function observeVariables(w: ProgramWriter): void {
   for (const each of w.variables) w.part(() => observe(w, loadVariable(w, each)));
 }
 
 /** Only in the entry block, and not within a part. */
-export function declareVariable(w: Writer): void {
+export function declareVariable(w: ProgramWriter): void {
   const { dice, features, draft } = w;
   const type = dice.oneIn(3) ? integer(dice.pick([64, 128, 256])) : draft.type();
   const isThreadLocal = features.threadLocals && dice.oneIn(4);
@@ -123,7 +123,7 @@ export function declareVariable(w: Writer): void {
   w.variables.push({ type, name, kind });
 }
 
-export function store(w: Writer): void {
+export function store(w: ProgramWriter): void {
   const writable = w.variables.filter(({ kind }) => kind !== "constant");
   if (writable.length > 0 && !w.dice.oneIn(3)) {
     const target = w.dice.pick(writable);
@@ -134,7 +134,7 @@ export function store(w: Writer): void {
 }
 
 /** Loads, changes and stores back, as one instruction may. */
-export function update(w: Writer): void {
+export function update(w: ProgramWriter): void {
   const type = integer(w.dice.pick([32, 8, 16, 64]));
   const address = spellAddress(randomAddress(w, storeBytes(type), true));
   const old = w.let(type, `load ${spell(type)}, ${address}`);
@@ -144,7 +144,7 @@ export function update(w: Writer): void {
 }
 
 /** Stores neighbouring pieces, of one value or of several, as can be merged. */
-export function storePieces(w: Writer): void {
+export function storePieces(w: ProgramWriter): void {
   const { dice } = w;
   const piece = integer(dice.pick([8, 16, 32]));
   const count = dice.pick([2, 4]);
@@ -158,7 +158,7 @@ export function storePieces(w: Writer): void {
 }
 
 /** A `memmove` or a `memset`. */
-export function fillBytes(w: Writer): void {
+export function fillBytes(w: ProgramWriter): void {
   const { dice } = w;
   const most = dice.pick([7, 15, 63]);
   const length = dice.oneIn(4)
@@ -173,7 +173,7 @@ export function fillBytes(w: Writer): void {
 }
 
 /** Loads a whole array, perhaps reads or replaces a member, and stores it after `meanwhile` has run. */
-export function moveArray(w: Writer, meanwhile: () => void): void {
+export function moveArray(w: ProgramWriter, meanwhile: () => void): void {
   const { dice } = w;
   const element = integer(dice.pick([8, 8, 16, 32, 64]));
   const length = 1 + dice.below(dice.pick([16, INPUT_BYTES / 2]) / storeBytes(element));
@@ -187,14 +187,14 @@ export function moveArray(w: Writer, meanwhile: () => void): void {
 }
 
 /** Some of the buffer's bytes, at an address that is as aligned as the buffer. */
-export function alignedBytes(w: Writer, count: number): string {
+export function alignedBytes(w: ProgramWriter, count: number): string {
   return offsetFrom(w, "%buffer", BASE_ALIGN * w.dice.below(Math.floor((INPUT_BYTES - count) / BASE_ALIGN))).name;
 }
 
 const ATOMIC_UPDATES = ["add", "sub", "and", "or", "xor", "nand", "xchg", "max", "min", "umax", "umin"];
 
 /** On the buffer, since a GPU has no atomics for local memory. */
-export function atomicAccess(w: Writer): void {
+export function atomicAccess(w: ProgramWriter): void {
   const { dice } = w;
   const type = integer(dice.pick([32, 64, 8, 16, w.features.wideAtomics ? 128 : 64]));
   const bytes = storeBytes(type);
@@ -216,7 +216,7 @@ export function atomicAccess(w: Writer): void {
 }
 
 /** Keeps a value at the far end of a dynamic `alloca` while `meanwhile` runs. */
-export function parkOnStack(w: Writer, meanwhile: () => void): void {
+export function parkOnStack(w: ProgramWriter, meanwhile: () => void): void {
   const value = variable(w, w.draft.type());
   const type = spell(value.type);
   const last = w.binary("and", variable(w, i32), literal(i32, 3));

@@ -10,20 +10,20 @@ import { integerExpression } from "./integers.ts";
 import { laneExpression } from "./lanes.ts";
 import { load } from "./memory.ts";
 import { randomConstant, type Value } from "./values.ts";
-import type { Writer } from "./writer.ts";
+import type { ProgramWriter } from "./writer.ts";
 
 /** One way to compute a value of a type. It gives `undefined`, having written nothing, if the type does not suit it. */
-export type Recipe = (w: Writer, type: ValueType) => Value | undefined;
+export type Recipe = (w: ProgramWriter, type: ValueType) => Value | undefined;
 
 const DEEPEST_EXPRESSION = 3;
 
 /** Follows one of the recipes that suit the type. The first must suit all. */
-export function follow(w: Writer, type: ValueType, recipes: readonly Recipe[]): Value {
+export function follow(w: ProgramWriter, type: ValueType, recipes: readonly Recipe[]): Value {
   return w.draft.choose(recipes)(w, type) ?? w.dice.pick(recipes)(w, type) ?? recipes[0](w, type)!;
 }
 
 /** A newly computed value. */
-export function expression(w: Writer, type: ValueType): Value {
+export function expression(w: ProgramWriter, type: ValueType): Value {
   w.nesting++;
   const value = w.part(() => {
     const moved = w.dice.oneIn(type.lanes || type.bits > 64 ? 3 : 10) ? laneExpression(w, type) : undefined;
@@ -34,7 +34,7 @@ export function expression(w: Writer, type: ValueType): Value {
 }
 
 /** A value that is not a constant. */
-export function variable(w: Writer, type: ValueType): Value {
+export function variable(w: ProgramWriter, type: ValueType): Value {
   const { dice } = w;
   const known = w.pool.filter((value) => value.type === type);
   if (w.nesting < DEEPEST_EXPRESSION && !w.draft.isSpent && dice.oneIn(known.length ? 4 : 3)) {
@@ -53,6 +53,6 @@ export function variable(w: Writer, type: ValueType): Value {
 }
 
 /** A constant one time in three. */
-export function operand(w: Writer, type: ValueType): Value {
+export function operand(w: ProgramWriter, type: ValueType): Value {
   return w.dice.oneIn(3) ? randomConstant(w.dice, type) : variable(w, type);
 }

@@ -21,26 +21,26 @@ import {
 } from "./memory.ts";
 import { expression } from "./operands.ts";
 import { costOf } from "./values.ts";
-import type { Writer } from "./writer.ts";
+import type { ProgramWriter } from "./writer.ts";
 
-type Statement = (w: Writer) => void;
+type Statement = (w: ProgramWriter) => void;
 
 const DEEPEST_STATEMENT = 2;
 
-function compute(w: Writer): void {
+function compute(w: ProgramWriter): void {
   const value = expression(w, w.draft.type());
   if (!w.pool.includes(value)) w.pool.push(value);
   if (w.dice.oneIn(8)) observe(w, value);
 }
 
 /** Loads about as many values as there are registers, which then live across what follows. */
-function pressure(w: Writer): void {
+function pressure(w: ProgramWriter): void {
   const type = w.draft.type();
   for (let left = 5 + w.dice.below(20); left > 0; left -= costOf(type)) w.pool.push(w.part(() => load(w, type)));
   w.part(() => w.dice.pick([call, w.features.exceptions ? guarded : call, loop])(w));
 }
 
-function choices({ features, depth }: Writer): Statement[] {
+function choices({ features, depth }: ProgramWriter): Statement[] {
   const allowed = [...new Array<Statement>(14).fill(compute), store, store, update, storePieces, call, call];
   if (features.library) {
     allowed.push(fillBytes, (w) => moveArray(w, () => w.part(() => w.dice.oneIn(2) ? store(w) : undefined)));
@@ -54,12 +54,12 @@ function choices({ features, depth }: Writer): Statement[] {
 }
 
 /** At most `count`, and none once the budget is spent. */
-export function statements(w: Writer, count: number): void {
+export function statements(w: ProgramWriter, count: number): void {
   for (let i = 0; i < count && !w.draft.isSpent; i++) w.part(() => w.draft.choose(choices(w))(w));
 }
 
 /** Runs `write`, and then takes its values out of the pool. Those that nothing has read are stored. */
-function closing<Result>(w: Writer, write: () => Result): Result {
+function closing<Result>(w: ProgramWriter, write: () => Result): Result {
   const start = w.pool.length;
   const result = write();
   for (const value of w.pool.splice(start)) if (!value.isUsed || w.dice.oneIn(12)) observe(w, value);
@@ -67,7 +67,7 @@ function closing<Result>(w: Writer, write: () => Result): Result {
 }
 
 /** For code that does not dominate what follows it. */
-export function scoped<Result>(w: Writer, write: () => Result): Result {
+export function scoped<Result>(w: ProgramWriter, write: () => Result): Result {
   w.depth++;
   const result = closing(w, write);
   w.depth--;
@@ -75,7 +75,7 @@ export function scoped<Result>(w: Writer, write: () => Result): Result {
 }
 
 /** All of a function but its last instruction, whose operands `finish` gives. The pool holds its parameters. */
-export function body<Result>(w: Writer, count: number, finish: () => Result): Result {
+export function body<Result>(w: ProgramWriter, count: number, finish: () => Result): Result {
   const parameters = w.pool.splice(0);
   return closing(w, () => {
     w.pool.push(...parameters);

@@ -10,7 +10,7 @@
 
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import type { Dice } from "../dice.ts";
-import type { Draft } from "./draft.ts";
+import type { ProgramDraft } from "./draft.ts";
 import type { ProgramFeatures } from "./features.ts";
 import { costOf, spell, storageOf, Value } from "./values.ts";
 
@@ -28,7 +28,7 @@ export interface Join {
   readonly edges: { readonly from: string; readonly values: readonly Value[] }[];
 }
 
-export class Writer {
+export class ProgramWriter {
   readonly dice: Dice;
   readonly features: ProgramFeatures;
   readonly pool: Value[] = [];
@@ -41,7 +41,7 @@ export class Writer {
   private readonly made: Value[] = [];
 
   /** `depth` counts the branches, loops and calls around the code. If `mayUnwind`, some caller catches. */
-  constructor(readonly draft: Draft, public depth = 0, readonly mayUnwind = false) {
+  constructor(readonly draft: ProgramDraft, public depth = 0, readonly mayUnwind = false) {
     this.dice = draft.dice;
     this.features = draft.features;
   }

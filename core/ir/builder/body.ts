@@ -49,7 +49,7 @@ export class BodyDraft {
   readonly parameters: readonly Local[];
   current: BlockDraft;
   readonly #blocks: BlockDraft[] = [];
-  /** They go before all else in the entry block. */
+  /** The allocas of the variables, which go before all else in the entry block. */
   readonly #variables: Instruction[] = [];
   readonly #locals: { readonly local: Local; readonly home: number; name: string | undefined }[] = [];
   readonly #sites: Error[] = [];

@@ -40,7 +40,7 @@ export interface CallOptions extends SignatureOptions {
 
 /** A value that depends on the block that came before. */
 export interface PhiBuilder {
-  /** Its result. */
+  /** The phi's result. */
   readonly value: Value;
   /** Says what it is when control arrives from a block. */
   add(value: Operand, from: Block): PhiBuilder;
@@ -58,7 +58,7 @@ const NO_VALUE: Value = { kind: "poison", type: VOID };
 export class FunctionBuilder extends ComputationBuilder {
   /** The function as a value: what to call, or to store. */
   readonly address: Constant;
-  /** Its arguments. */
+  /** The function's arguments. */
   readonly parameters: readonly Value[];
   readonly #body: BodyDraft;
   readonly #variables = new Map<Value, Content>();

@@ -27,7 +27,7 @@ import { pointer, ptr } from "./types.ts";
 
 /** What a module is made for, and how. */
 export interface ModuleOptions {
-  /** Without one, the module suits any target. */
+  /** The system that the module is made for. Without one, it suits any target. */
   readonly triple?: string;
   /** Computations on constants give constants, and add no instruction. On by default. */
   readonly fold?: boolean;
@@ -59,7 +59,7 @@ export interface VariableOptions extends GlobalOptions {
   readonly constant?: boolean;
   /** Another module defines it. */
   readonly declared?: boolean;
-  /** Each thread has its own. */
+  /** Each thread has its own copy of the variable. */
   readonly threadLocal?: boolean;
   /** 0 by default. */
   readonly addressSpace?: number;

@@ -19,9 +19,9 @@ export type SignatureTables = Pick<Reader, "parameterAttributes" | "signatures">
 
 const NO_FUNCTION_ATTRIBUTES: FunctionAttributes = new Map();
 
-type Form = "keyword" | "type" | "alignment" | "ignored" | "unsupported";
+type AttributeSyntax = "keyword" | "type" | "alignment" | "ignored" | "unsupported";
 
-const PARAMETER_FORMS = new Map(
+const PARAMETER_SYNTAX = new Map(
   Object.entries<string>({
     keyword: "signext zeroext noext inreg nest noalias nocapture nofree nonnull noundef readnone readonly writeonly " +
       "returned immarg swiftself swiftasync swifterror allocalign allocptr writable dead_on_unwind",
@@ -29,7 +29,7 @@ const PARAMETER_FORMS = new Map(
     alignment: "align alignstack",
     ignored: "dereferenceable dereferenceable_or_null range captures initializes nofpclass dead_on_return",
     unsupported: "inalloca preallocated",
-  }).flatMap(([form, words]) => words.split(" ").map((word) => [word, form as Form])),
+  }).flatMap(([syntax, words]) => words.split(" ").map((word) => [word, syntax as AttributeSyntax])),
 );
 
 /** The keywords that change how an argument is passed. */
@@ -60,16 +60,16 @@ export function readParameterAttributes(reader: Reader): ParameterAttributes {
       continue;
     }
     const word = reader.word;
-    const form = PARAMETER_FORMS.get(word);
-    if (form === undefined) break;
-    if (form === "unsupported") reader.unsupported(`the attribute ${word}`);
+    const syntax = PARAMETER_SYNTAX.get(word);
+    if (syntax === undefined) break;
+    if (syntax === "unsupported") reader.unsupported(`the attribute ${word}`);
     reader.next();
-    if (form === "ignored") {
+    if (syntax === "ignored") {
       if (reader.is(Token.openParen)) reader.skipGroup();
       continue;
     }
     known = known.step(word);
-    const argument = form === "keyword" ? undefined : readAttributeArgument(reader, form);
+    const argument = syntax === "keyword" ? undefined : readAttributeArgument(reader, syntax);
     if (argument !== undefined) known = known.step(argument);
     known.value ??= withAttribute(attributes, word, argument);
     attributes = known.value;
@@ -77,10 +77,10 @@ export function readParameterAttributes(reader: Reader): ParameterAttributes {
   return attributes;
 }
 
-function readAttributeArgument(reader: Reader, form: Form): Type | number {
+function readAttributeArgument(reader: Reader, syntax: AttributeSyntax): Type | number {
   const parenthesized = reader.accept(Token.openParen);
-  if (form === "type" && !parenthesized) reader.expected("a type in parentheses");
-  const argument = form === "type" ? readType(reader) : readAlignment(reader);
+  if (syntax === "type" && !parenthesized) reader.expected("a type in parentheses");
+  const argument = syntax === "type" ? readType(reader) : readAlignment(reader);
   if (parenthesized) reader.expect(Token.closeParen);
   return argument;
 }

@@ -40,10 +40,10 @@ export interface BodyPlan {
 }
 
 /** Starts after the first word. */
-type Form = (reader: Reader, position: Position) => Instruction | undefined;
+type InstructionReader = (reader: Reader, position: Position) => Instruction | undefined;
 
 /** Every instruction but the computations. */
-const FORMS = new Map<string, Form>([
+const READERS = new Map<string, InstructionReader>([
   ["alloca", readAlloca],
   ["load", readLoad],
   ["store", readStore],
@@ -61,14 +61,16 @@ const FORMS = new Map<string, Form>([
   ["indirectbr", readIndirectBranch],
   ["resume", (reader, position) => terminator(reader, "resume", position, [readTypedValue(reader)], [])],
   ["unreachable", (reader, position) => terminator(reader, "unreachable", position, [], [])],
-  ...(["tail", "musttail", "notail"] as const).map((tail): [string, Form] => [
+  ...(["tail", "musttail", "notail"] as const).map((tail): [string, InstructionReader] => [
     tail,
     (reader, position) => {
       reader.expectWord("call");
       return readCall(reader, position, "call", tail);
     },
   ]),
-  ...["callbr", "catchswitch", "catchpad", "catchret", "cleanuppad", "cleanupret"].map((word): [string, Form] => [
+  ...["callbr", "catchswitch", "catchpad", "catchret", "cleanuppad", "cleanupret"].map((
+    word,
+  ): [string, InstructionReader] => [
     word,
     (_, position) => refuse(`Cannot compile the instruction ${word}: not supported`, position),
   ]),
@@ -113,11 +115,11 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
     if (resultName === undefined && (reader.token === Token.label || reader.token === Token.closeBrace)) {
       reader.fail(`The block "%${name}" does not end with a terminator, such as br or ret`);
     }
-    const form = FORMS.get(reader.word);
-    if (form !== undefined) reader.next();
-    const instruction: Draft<Instruction> | undefined = form === undefined
+    const read = READERS.get(reader.word);
+    if (read !== undefined) reader.next();
+    const instruction: Draft<Instruction> | undefined = read === undefined
       ? readOperation(reader, position, false)
-      : form(reader, position);
+      : read(reader, position);
     const profile = readAttachments(reader, instruction, located);
     const type = instruction?.type ?? VOID;
     if (type !== VOID) instruction!.result = scope.define(resultName, type, position);
@@ -126,7 +128,7 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
     }
     if (instruction === undefined) continue;
     instructions.push(instruction);
-    if (form === undefined || !endsBlock(instruction)) continue;
+    if (read === undefined || !endsBlock(instruction)) continue;
     if (profile !== NO_POSITION && instruction.opcode !== "invoke") weigh(reader, instruction as Terminator, profile);
     return { name, instructions };
   }

@@ -18,7 +18,7 @@ import type { Scope } from "./scope.ts";
 export class Reader extends Scanner {
   /** Set once the module's outline is known. */
   layout!: DataLayout;
-  /** Of the body being read. */
+  /** The names of the body that is being read. */
   scope: Scope | undefined = undefined;
   /** How many types and constants are open around the current token. */
   depth = 0;
@@ -28,12 +28,14 @@ export class Reader extends Scanner {
   readonly signatures: Trie<Signature> = new Trie();
   /** By width, then by value. */
   readonly integers: Map<number, ScalarConstant>[] = [];
-  /** Those read before their function. */
+  /** The block addresses that were read before their function. */
   readonly earlyBlockAddresses: [Draft<BlockAddress>, GlobalAddress][] = [];
 
-  /** Where each numbered metadata node starts. The two tables after it go by that position. */
+  /** Where each numbered metadata node starts. */
   readonly metadata: Position[] = [];
+  /** The weights that have been read, by where their node starts. */
   readonly branchWeights: Map<Position, readonly number[]> = new Map();
+  /** The locations that have been read, by where their node starts. */
   readonly locations: Map<Position, DebugLocation | undefined> = new Map();
 
   descend(): void {

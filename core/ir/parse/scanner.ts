@@ -68,11 +68,11 @@ export class Scanner {
   token: Token = Token.end;
   start: Position = 0;
   end: Position = 0;
-  /** Of a word, a label, or a name after its sigil. */
+  /** The current token's name, if it is a word, a label, or a name after a sigil. */
   name: Name;
   /** The text of a word; empty for any other token. */
   word = "";
-  /** Of an integer, a metadata node or an attribute group. Exact only if it is a safe integer. */
+  /** An integer's, a metadata node's or an attribute group's. Exact only if it is a safe integer. */
   number = 0;
 
   constructor(readonly source: string) {

@@ -7,7 +7,7 @@
 import type { Position } from "../../support/refusal.ts";
 import { Name } from "./names.ts";
 
-enum Code {
+enum Ascii {
   tab = 0x09,
   newline = 0x0a,
   return = 0x0d,
@@ -60,13 +60,13 @@ export class Text {
     const codes = this.codes;
     for (;; at++) {
       let code = codes[at];
-      if (code === Code.space) {
+      if (code === Ascii.space) {
         while (this.#words.getInt32(at + 1, true) === FOUR_SPACES) at += 4;
-      } else if (code === Code.semicolon) {
+      } else if (code === Ascii.semicolon) {
         const last = this.source.length - 1;
-        while (code > Code.return || code !== Code.newline && code !== Code.return && at < last) code = codes[++at];
+        while (code > Ascii.return || code !== Ascii.newline && code !== Ascii.return && at < last) code = codes[++at];
         if (at > last) return at;
-      } else if (code > Code.return || code < Code.tab || code === 0x0b) return at;
+      } else if (code > Ascii.return || code < Ascii.tab || code === 0x0b) return at;
     }
   }
 

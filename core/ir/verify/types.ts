@@ -11,21 +11,21 @@ import type { ParameterAttributes, Signature } from "../module.ts";
 import { printType } from "../print/type.ts";
 import { scalarOf, type Type, VOID } from "../type.ts";
 
-interface Extent {
+interface TypeExtent {
   /** Without padding. */
   readonly bytes: number;
   /** At every depth, the aggregates among them too. */
   readonly members: number;
 }
 
-const extents = new WeakMap<Type, Extent>();
+const extents = new WeakMap<Type, TypeExtent>();
 
 function isRegisterType(type: Type): boolean {
   const kind = type.kind;
   return kind === "integer" || kind === "pointer" || kind === "float" || kind === "vector";
 }
 
-function extentOf(type: Type, position: Position): Extent {
+function extentOf(type: Type, position: Position): TypeExtent {
   let extent = extents.get(type);
   if (extent === undefined) {
     extent = measure(type, position);
@@ -35,7 +35,7 @@ function extentOf(type: Type, position: Position): Extent {
   return extent;
 }
 
-function measure(type: Type, position: Position): Extent {
+function measure(type: Type, position: Position): TypeExtent {
   if (type.kind === "struct") {
     let bytes = 0;
     let members = type.fields.length;

@@ -19,7 +19,7 @@ import { actionFor, legalIntegers } from "../actions.ts";
 /** Gives the node's value in other terms, or `undefined` if it knows no way. */
 export type Expansion = (node: Node, x: Expander) => Node | undefined;
 
-type Operand = Node | number | bigint;
+type NodeOrConstant = Node | number | bigint;
 
 /** Stands for `booleanFor` before types are legal. */
 export function booleanOfAnyType(): ValueType {
@@ -28,7 +28,7 @@ export function booleanOfAnyType(): ValueType {
 
 export class Expander {
   readonly legality: Legality;
-  /** If so, an expansion must make no illegal type. */
+  /** Types have been legalized, so an expansion must make no illegal one. */
   readonly typesAreLegal: boolean;
 
   constructor(
@@ -96,7 +96,7 @@ export class Expander {
     return bits >= value.type.bits ? value : this.unary(Op.sextInReg, value, bits);
   }
 
-  compare(condition: Condition, left: Node, right: Operand): Node {
+  compare(condition: Condition, left: Node, right: NodeOrConstant): Node {
     return this.b.node(Op.setcc, this.booleanFor(left.type), [left, this.#operand(right, left.type)], condition);
   }
 
@@ -119,7 +119,7 @@ export class Expander {
   }
 
   /** One of `yes` and `no` is a node. */
-  choose(boolean: Node, yes: Operand, no: Operand): Node {
+  choose(boolean: Node, yes: NodeOrConstant, no: NodeOrConstant): Node {
     const { type } = typeof yes === "object" ? yes : no as Node;
     const condition = boolean.type.lanes ? this.asBoolean(boolean, this.booleanFor(type)) : boolean;
     return this.b.node(Op.select, type, [condition, this.#operand(yes, type), this.#operand(no, type)]);
@@ -129,7 +129,7 @@ export class Expander {
     return callRuntime(this.b, this.lowering, name, operands, [type])[0];
   }
 
-  #operand(value: Operand, type: ValueType): Node {
+  #operand(value: NodeOrConstant, type: ValueType): Node {
     return typeof value === "object" ? value : this.b.constant(type, value);
   }
 }

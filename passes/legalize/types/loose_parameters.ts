@@ -8,12 +8,12 @@
 import type { Dag, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { Extension, type Scalars, Treatment } from "./scalars.ts";
-import { type Crossing, standIn } from "./stand_in.ts";
+import { type EdgeRepresentation, standIn } from "./stand_in.ts";
 
-export function looseCrossings(dag: Dag, s: Scalars): ((parameter: Node) => Crossing) | undefined {
+export function looseCrossings(dag: Dag, s: Scalars): ((parameter: Node) => EdgeRepresentation) | undefined {
   const loose = looseParameters(dag, s);
   if (loose === undefined) return undefined;
-  const asItIs: Crossing = {
+  const asItIs: EdgeRepresentation = {
     disassemble: (value, parts) => void parts.push(s.widen(value, Extension.any)),
     assemble: (type, next) => standIn(type, [next(s.widerType(type), 0)], Extension.any),
   };

@@ -31,7 +31,7 @@ export interface Representation {
   assemble(type: ValueType, next: PartSource): Node;
 }
 
-export type Crossing = Pick<Representation, "disassemble" | "assemble">;
+export type EdgeRepresentation = Pick<Representation, "disassemble" | "assemble">;
 
 export function standIn(type: ValueType, parts: readonly Node[], attribute = 0): Node {
   // Analyses know nothing about a `result`, so they stop here.
@@ -67,7 +67,7 @@ export function rebuildAll(
   dag: Dag,
   b: SnapshotBuilder,
   representation: Representation,
-  representationOf: (parameter: Node) => Crossing = () => representation,
+  representationOf: (parameter: Node) => EdgeRepresentation = () => representation,
 ): Dag {
   const replacements = new Replacements(dag, b);
   const isIllegal = (node: Node): boolean => !representation.isLegal(node.type);

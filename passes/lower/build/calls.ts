@@ -29,7 +29,7 @@ import type { Values } from "./values.ts";
 
 const RARELY = 1 / 2000;
 
-/** Each with its number of operands. */
+/** The math functions that are an operation, each with its number of operands. */
 const MATH_OPS: ReadonlyMap<string, readonly [Op, number]> = new Map([
   ["fabs", [Op.fabs, 1]],
   ["sqrt", [Op.sqrt, 1]],

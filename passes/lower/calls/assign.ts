@@ -51,14 +51,14 @@ export interface Assignment {
   readonly routes: readonly (readonly Route[])[];
   /** The registers that hold something. */
   readonly pins: readonly Pinned[];
-  /** Those, and the ones that have been put out of use. */
+  /** The registers that hold something, and those that have been put out of use. */
   readonly registers: readonly Register[];
   readonly stackBytes: number;
   /** The most that any place on the stack asks for. */
   readonly stackAlign: number;
 }
 
-type Value = Passed<ValueType>;
+type PassedTypes = Passed<ValueType>;
 /** What holds for all of a value's parts. */
 type Whole = Pick<Situation, "isVariadic" | "isVararg" | "type" | "members" | "isUniformArray" | "askedAlign">;
 
@@ -98,7 +98,7 @@ class Assigner {
     return this.convention.packsStack === true && !this.#isStacked;
   }
 
-  place(value: Value, isVararg: boolean): readonly Route[] {
+  place(value: PassedTypes, isVararg: boolean): readonly Route[] {
     const { members, type, attributes } = value;
     this.#isVararg = isVararg;
     if (attributes.byval) return [this.#placeCopy(value)];
@@ -118,7 +118,7 @@ class Assigner {
     return breakDown(member, this.convention, this.lowering);
   }
 
-  #placeMember(member: ValueType, cut: Cut, whole: Whole, value: Value): Route {
+  #placeMember(member: ValueType, cut: Cut, whole: Whole, value: PassedTypes): Route {
     const ofMember = {
       ...whole,
       member,
@@ -148,7 +148,7 @@ class Assigner {
     return { way: "parts", cut, places };
   }
 
-  #ruleFor(part: ValueType, situation: Situation, { attributes }: Value): ConventionRule {
+  #ruleFor(part: ValueType, situation: Situation, { attributes }: PassedTypes): ConventionRule {
     return this.rules.find(({ types, keyword, when, registers }) =>
       types.includes(part) && (!keyword || attributes.keywords.has(keyword)) &&
       (!when || when({ ...situation, isFull: this.#firstFree(registers) === registers.length }))
@@ -170,7 +170,7 @@ class Assigner {
     return { type: part, count: isFirst && keepsTogether.includes("integer") && !member.lanes ? count : 1 };
   }
 
-  #placeGroup(rule: ConventionRule, part: ValueType, situation: Situation, value: Value): Place[] {
+  #placeGroup(rule: ConventionRule, part: ValueType, situation: Situation, value: PassedTypes): Place[] {
     const { stackAlign, stackSlotBytes } = this.convention;
     const { type: own, count } = this.#groupAt(rule, part, situation);
     const type = rule.extendsTo ?? own;
@@ -257,7 +257,7 @@ class Assigner {
   }
 
   /** Even an empty copy takes a slot. */
-  #placeCopy({ attributes }: Value): Route {
+  #placeCopy({ attributes }: PassedTypes): Route {
     const { pointer, layout } = this.lowering;
     const cut = { type: pointer, count: 1 };
     if (this.convention.passesCopiesByAddress) return { way: "address", cut, places: this.#placeAddress() };
@@ -282,7 +282,7 @@ class Assigner {
 }
 
 /** On a packed stack a narrow integer keeps its size, unless it is an aggregate's member. */
-function packedType(part: ValueType, { type, members: [member] }: Value): ValueType {
+function packedType(part: ValueType, { type, members: [member] }: PassedTypes): ValueType {
   if (type && isAggregate(type) || part.bits > 32) return part;
   return member === i1 || member === i8 || member === i16 ? integer(8 * storeBytes(member)) : part;
 }
@@ -294,7 +294,7 @@ export function copyAlign({ byval, align, stackAlign }: ParameterAttributes, lay
 
 /** `namedCount` is given for a variadic function. */
 export function assign(
-  values: readonly Value[],
+  values: readonly PassedTypes[],
   rules: readonly ConventionRule[],
   convention: Convention,
   lowering: Lowering,

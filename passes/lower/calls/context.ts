@@ -18,9 +18,9 @@ import { type CallLikes, callLikesFor, type Pinned } from "./call_likes.ts";
 import type { Mover } from "./move_values.ts";
 import { Planner, typeOf } from "./plans.ts";
 
-/** Unless a target says how these differ, they are the C convention. */
+/** The conventions that are C's, unless a target says how they differ. */
 const LIKE_C = ["ccc", "fastcc", "coldcc"];
-/** These move an argument, so the convention needs a rule for them. */
+/** The attributes that move an argument, so that the convention needs a rule for each. */
 const PLACING_KEYWORDS = ["nest", "swiftself", "swifterror", "swiftasync", "inreg"];
 const RESULT_POINTER: ParameterAttributes = { ...NO_ATTRIBUTES, keywords: new Set(["sret"]), affectsPlace: true };
 

@@ -41,7 +41,7 @@ function isQuery(instruction: Instruction): boolean {
     (callsIntrinsic(instruction, IS_CONSTANT) || callsIntrinsic(instruction, OBJECT_SIZE));
 }
 
-/** The same function, if it asks nothing. */
+/** The function with `llvm.is.constant` and `llvm.objectsize` answered. It is the very same if it calls neither. */
 export function answerQueries(parsed: Parsed, lowering: Lowering): Parsed {
   const { body, flow } = parsed;
   if (!body.blocks.some(({ instructions }) => instructions.some(isQuery))) return parsed;

@@ -15,7 +15,7 @@ import { actionFor, actionOf, goesByOperand, listedType } from "../../legalize/a
 /** A simplification that needs code. It is tried on its operations after the rules. */
 export interface Transform {
   readonly ops: readonly Op[];
-  /** Both, unless given. */
+  /** The one stage of the combiner in which it applies; by default, both. */
   readonly stage?: Stage;
   readonly apply: (node: Node, context: Context) => Node | undefined;
 }
@@ -42,7 +42,7 @@ export class Context implements RuleContext {
       actionFor(this.lowering.target.legality, op, listed, from, attribute) === "legal";
   }
 
-  /** The same for a load or a store that is like `old` but for these parts. Its alignment may matter too. */
+  /** Whether a load or a store may be made that is like `old` but for these parts. Its alignment may matter too. */
   allowsAccess(old: Node, parts: Partial<Node>): boolean {
     if (this.stage === "early") return true;
     const access = { ...old, ...parts };

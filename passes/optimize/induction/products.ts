@@ -10,7 +10,7 @@ import { isLeaf, Op } from "../../../core/dag/op.ts";
 import { type ControlFlow, dominates, isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
 
 /** A loop's parameter times a factor that the loop does not change. */
-export interface Product {
+export interface CounterProduct {
   readonly counter: Node;
   readonly factor: Node;
   /** Each is the factor times the counter, or times the counter plus a constant. */
@@ -23,9 +23,9 @@ const CHEAP_FACTOR = 9n;
 const MOST_PARAMETERS = 8;
 
 /** By loop header. */
-export function findProducts(dag: Dag): Map<number, Product[]> {
+export function findProducts(dag: Dag): Map<number, CounterProduct[]> {
   const { order, loop, outerLoop } = dag.flow;
-  const products = new Map<number, Product[]>();
+  const products = new Map<number, CounterProduct[]>();
   let unfit: Uint8Array | undefined;
   for (const block of order) {
     const header = loop[block];
@@ -58,7 +58,14 @@ export function addendOf(value: Node, counter: Node): Node | undefined {
   return left === counter ? right : right === counter ? left : undefined;
 }
 
-function note(dag: Dag, header: number, node: Node, index: Node, factor: Node, products: Map<number, Product[]>): void {
+function note(
+  dag: Dag,
+  header: number,
+  node: Node,
+  index: Node,
+  factor: Node,
+  products: Map<number, CounterProduct[]>,
+): void {
   const counter = isSum(index) && index.operands[1].op === Op.constant ? index.operands[0] : index;
   if (counter.op !== Op.parameter || counter.block !== header || !isInvariant(dag.flow, factor, header)) return;
   const found = products.get(header) ?? [];

@@ -16,9 +16,9 @@ import { Op } from "../../../core/dag/op.ts";
 import { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
 import { isInLoop } from "../../../core/support/control_flow.ts";
 import { type Lowering, optimizes } from "../../../core/target/target.ts";
-import { addendOf, findProducts, type Product } from "./products.ts";
+import { addendOf, type CounterProduct, findProducts } from "./products.ts";
 
-const NO_PRODUCTS: readonly Product[] = [];
+const NO_PRODUCTS: readonly CounterProduct[] = [];
 
 export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifier): Dag {
   if (!optimizes(lowering)) return dag;
@@ -26,14 +26,14 @@ export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifi
   if (products.size === 0) return dag;
 
   const b = new SnapshotBuilder(dag.flow, simplify, dag);
-  const parameters = new Map<Product, Node>();
+  const parameters = new Map<CounterProduct, Node>();
   const values: (Node | undefined)[] = new Array(dag.idCount);
-  const owners: (Product | undefined)[] = new Array(dag.idCount);
+  const owners: (CounterProduct | undefined)[] = new Array(dag.idCount);
   const valueOf = (old: Node): Node => values[old.id] ??= b.rebuild(old, old.operands);
-  const scaled = (value: Node, { factor }: Product): Node => b.binary(Op.mul, valueOf(value), valueOf(factor));
+  const scaled = (value: Node, { factor }: CounterProduct): Node => b.binary(Op.mul, valueOf(value), valueOf(factor));
 
   /** The product for a value that is the counter, or the counter plus something. */
-  function advanced(value: Node, product: Product): Node {
+  function advanced(value: Node, product: CounterProduct): Node {
     const addend = addendOf(value, product.counter);
     const parameter = parameters.get(product)!;
     return addend ? b.binary(Op.add, parameter, scaled(addend, product)) : parameter;

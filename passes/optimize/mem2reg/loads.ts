@@ -20,7 +20,7 @@ const MOST_BLOCKS_BETWEEN = 12;
 
 interface History {
   readonly access: Node;
-  /** If not, it is a store that may have happened. */
+  /** The access has surely happened. False for a store on only some of the paths here. */
   readonly isCertain: boolean;
   readonly earlier: History | undefined;
 }

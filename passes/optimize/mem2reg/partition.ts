@@ -30,9 +30,11 @@ export interface Variables {
 enum Mark {
   /** The byte is accessed. */
   touched = 1,
-  /** The rest are about the boundary before the byte. */
+  /** A store starts or ends just before the byte. */
   storeEnd = 2,
+  /** A load starts or ends just before the byte. */
   loadEnd = 4,
+  /** The boundary before the byte lies inside a value that should stay whole. */
   insideValue = 8,
 }
 

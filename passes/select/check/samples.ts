@@ -116,12 +116,12 @@ function allSamples(legality: Legality, pointer: ValueType): Node[] {
   return [...byType, ...control(pointer, boolean)];
 }
 
-/** Those that some pattern must take. Requires: some integer is legal. */
+/** The samples that some pattern must take. Requires: some integer is legal. */
 export function legalSamples(legality: Legality, pointer: ValueType): Node[] {
   return allSamples(legality, pointer).filter((sample) => actionOf(legality, sample) === "legal");
 }
 
-/** Those that selection may meet, since a custom lowering may leave its node. Requires: some integer is legal. */
+/** The samples that selection may meet, since a custom lowering may leave its node. Requires: some integer is legal. */
 export function possibleSamples(legality: Legality, pointer: ValueType): Node[] {
   return allSamples(legality, pointer).filter((sample) => {
     const action = actionOf(legality, sample);

@@ -26,9 +26,9 @@ export interface Stray {
   readonly fault: string;
 }
 
-/** These treat their values as so many bits, whatever the lanes are. */
+/** The operations that treat their values as so many bits, whatever the lanes are. */
 const ON_BITS = [Op.and, Op.or, Op.xor, Op.select, Op.bitcast, Op.load, Op.store, Op.vectorConstant];
-/** These move lanes, whatever their bits mean. */
+/** The operations that move lanes, whatever their bits mean. */
 const ON_LANES = [Op.splat, Op.extractElement, Op.insertElement];
 
 function nodesOf(term: Term): Term[] {

@@ -26,23 +26,23 @@ import {
 export interface Typing {
   /** The tree, with a type on each node that has one. A fragment has become a variable. */
   readonly match: Term;
-  /** Of the root. */
+  /** The root's type. */
   readonly type: ValueType | undefined;
-  /** Of the node that each variable names, or whose attribute it does. */
+  /** For each variable, the type of the node that it names, or whose attribute it names. */
   readonly types: ReadonlyMap<Variable, ValueType>;
   /** For each variable that stands for a comparison's condition, those that its operands' type has. */
   readonly conditions: ReadonlyMap<Variable, ReadonlySet<number>>;
 }
 
 /** One operation with the types of its result and its operands, and the attributes that it can then have. */
-interface Shape {
+interface NodeTypes {
   readonly type: ValueType;
   readonly operands: readonly ValueType[];
   readonly attributes: Set<number>;
 }
 
 export class Typings {
-  readonly #shapes = new Map<Op, Map<string, Shape>>();
+  readonly #shapes = new Map<Op, Map<string, NodeTypes>>();
 
   /** `samples` has a node of each shape that selection may meet. */
   constructor(samples: readonly Node[]) {
@@ -56,7 +56,7 @@ export class Typings {
     }
   }
 
-  /** Those with a root of this type that the guard does not rule out. */
+  /** The pattern's typings with a root of this type that the guard does not rule out. */
   of({ match, when = 1 }: Pattern, type: ValueType | undefined): Typing[] {
     return this.#ofTerm(match, type).filter((typing) => mayHold(when, typing));
   }

@@ -9,7 +9,7 @@
 
 import type { Body, Instruction } from "../../../core/ir/instruction.ts";
 
-/** Of the instructions that have a result. */
+/** The instructions that must run even if nothing uses their result. */
 const HAS_EFFECT = new Set(["alloca", "call", "invoke", "cmpxchg", "atomicrmw", "landingpad", "va_arg"]);
 
 /** By each local's index. `order` has each block after its dominators. */

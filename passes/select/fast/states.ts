@@ -21,7 +21,7 @@ import { intTable } from "../../../core/support/tables.ts";
 import { isStandIn } from "../../legalize/types/stand_in.ts";
 
 /** The integers that each node has in the table. */
-enum Field {
+enum Column {
   register,
   /** `WAITING`, `SEALED`, or one more than the number of the only block in which its register serves. */
   scope,
@@ -49,11 +49,11 @@ export class NodeStates {
   #views: Map<number, Node> | undefined = undefined;
 
   constructor(expected: number) {
-    this.#table = intTable((expected + 16) * Field.count);
+    this.#table = intTable((expected + 16) * Column.count);
   }
 
   newId(): number {
-    if (this.count * Field.count === this.#table.length) {
+    if (this.count * Column.count === this.#table.length) {
       const larger = intTable(this.#table.length * 2);
       larger.set(this.#table);
       this.#table = larger;
@@ -63,41 +63,41 @@ export class NodeStates {
 
   /** Requires: the node has been emitted. For a call, it is the register of the first result. */
   registerOf({ id }: Node): Register {
-    return this.#table[id * Field.count + Field.register];
+    return this.#table[id * Column.count + Column.register];
   }
 
   /** Gives the node a register that serves only in `block`. */
   place({ id }: Node, register: Register, block: number): void {
-    this.#table[id * Field.count + Field.register] = register;
-    this.#table[id * Field.count + Field.scope] = block + 1;
+    this.#table[id * Column.count + Column.register] = register;
+    this.#table[id * Column.count + Column.scope] = block + 1;
   }
 
   /** Gives the node its register for good. */
   seal({ id }: Node, register: Register): void {
-    this.#table[id * Field.count + Field.register] = register;
-    this.#table[id * Field.count + Field.scope] = SEALED;
+    this.#table[id * Column.count + Column.register] = register;
+    this.#table[id * Column.count + Column.scope] = SEALED;
   }
 
   isSealed({ id }: Node): boolean {
-    return this.#table[id * Field.count + Field.scope] === SEALED;
+    return this.#table[id * Column.count + Column.scope] === SEALED;
   }
 
   /** Whether its register holds the node in `block`. */
   isAtHand({ id }: Node, block: number): boolean {
-    const scope = this.#table[id * Field.count + Field.scope];
+    const scope = this.#table[id * Column.count + Column.scope];
     return scope === SEALED || scope === block + 1;
   }
 
   isWaiting({ id }: Node): boolean {
-    return this.#table[id * Field.count + Field.scope] === WAITING;
+    return this.#table[id * Column.count + Column.scope] === WAITING;
   }
 
   isCovered({ id }: Node): boolean {
-    return this.#table[id * Field.count + Field.isCovered] !== 0;
+    return this.#table[id * Column.count + Column.isCovered] !== 0;
   }
 
   cover({ id }: Node): void {
-    this.#table[id * Field.count + Field.isCovered] = 1;
+    this.#table[id * Column.count + Column.isCovered] = 1;
   }
 
   /** Records and gives the depth of a new node: how many that are not sealed lie on the longest path down from it. */
@@ -105,9 +105,9 @@ export class NodeStates {
     const table = this.#table;
     let depth = 0;
     for (let i = 0; i < operands.length; i++) {
-      if (!this.isSealed(operands[i])) depth = Math.max(depth, table[operands[i].id * Field.count + Field.depth] + 1);
+      if (!this.isSealed(operands[i])) depth = Math.max(depth, table[operands[i].id * Column.count + Column.depth] + 1);
     }
-    table[id * Field.count + Field.depth] = depth;
+    table[id * Column.count + Column.depth] = depth;
     return depth;
   }
 

@@ -18,17 +18,17 @@ export interface Stencil {
   /** The nodes below its root that need no instructions of their own for its sake. */
   readonly covered: readonly number[];
   /** Virtual register `i` in its instructions stands for hole `i`. */
-  readonly holes: readonly Hole[];
+  readonly holes: readonly RegisterHole[];
   readonly instructions: readonly StencilInstruction[];
-  /** As in its instructions; `NO_REGISTER` if it has no value. */
+  /** The hole that gets the root's value, as a virtual register; `NO_REGISTER` if there is no value. */
   readonly result: Register;
 }
 
-export interface Hole {
+export interface RegisterHole {
   /** If set, the hole is for a new register like this, and not for a node's. */
   readonly fresh: VirtualRegister | undefined;
   readonly node: number;
-  /** As for `Sink.registerOf`. */
+  /** The use is fixed or tied, so the value is copied into place from wherever it is. */
   readonly anywhere: boolean;
 }
 
@@ -36,20 +36,20 @@ export interface StencilInstruction {
   readonly form: Form;
   readonly operands: readonly Operand[];
   /** The displacements that name a slot or a symbol, and the leaf of each. */
-  readonly names: readonly Name[];
+  readonly names: readonly NamedOperand[];
 }
 
-interface Name {
+interface NamedOperand {
   readonly operand: number;
   readonly leaf: number;
 }
 
 /** `tree` lists the nodes from the tile's root down, in preorder. */
 export function cutStencil(tile: Tile, tree: readonly Node[]): Stencil {
-  const holes: Hole[] = [];
+  const holes: RegisterHole[] = [];
   const instructions: StencilInstruction[] = [];
   const placeOf = (node: Node): number => tree.findIndex(({ id }) => id === node.id);
-  const addHole = (hole: Hole): Register => holes.push(hole) - 1 + FIRST_VIRTUAL;
+  const addHole = (hole: RegisterHole): Register => holes.push(hole) - 1 + FIRST_VIRTUAL;
   const sink: Sink = {
     usesOf: () => 1,
     registerOf: (node, anywhere) => addHole({ fresh: undefined, node: placeOf(node), anywhere }),
@@ -60,8 +60,8 @@ export function cutStencil(tile: Tile, tree: readonly Node[]): Stencil {
   return { covered: coveredBy(tile, []).map(placeOf), holes, instructions, result };
 }
 
-function namesIn(operands: readonly Operand[], tree: readonly Node[]): Name[] {
-  const names: Name[] = [];
+function namesIn(operands: readonly Operand[], tree: readonly Node[]): NamedOperand[] {
+  const names: NamedOperand[] = [];
   for (let operand = 0; operand < operands.length; operand++) {
     if (typeof operands[operand] !== "object") continue;
     const { slot, symbol } = operands[operand] as Displacement;

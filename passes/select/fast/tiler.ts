@@ -8,7 +8,7 @@ import type { Node } from "../../../core/dag/dag.ts";
 import { nodeAt, type UseCounts } from "../../../core/pattern/evaluate.ts";
 import { compileMatcher, type Matcher } from "../../../core/pattern/matcher.ts";
 import type { PatternSet } from "../../../core/pattern/pattern.ts";
-import { compileTemplate, type Template, type Tile } from "../tile.ts";
+import { compileTemplate, type Tile, type TileTemplate } from "../tile.ts";
 
 export interface Coverer extends UseCounts {
   mayCover(node: Node): boolean;
@@ -26,10 +26,10 @@ export function tilerFor(patterns: PatternSet): Tiler {
 
 function compileTiler({ patterns, fragments: lists }: PatternSet): Tiler {
   const matchNode = compileMatcher(patterns, compileTemplate);
-  const matchers = new Map<string, Matcher<Template>>();
+  const matchers = new Map<string, Matcher<TileTemplate>>();
   for (const [name, list] of Object.entries(lists)) matchers.set(name, compileMatcher(list, compileTemplate));
 
-  function lay(template: Template, root: Node, coverer: Coverer, coversRoot = false): Tile | undefined {
+  function lay(template: TileTemplate, root: Node, coverer: Coverer, coversRoot = false): Tile | undefined {
     const { interior, fragments } = template.variant;
     for (let i = 0; i < interior.length; i++) if (!coverer.mayCover(nodeAt(root, interior[i]))) return undefined;
     if (fragments.length === 0) return { template, root, fragments: NO_TILES };
@@ -43,7 +43,7 @@ function compileTiler({ patterns, fragments: lists }: PatternSet): Tiler {
     return { template, root, fragments: tiles };
   }
 
-  function layFragment(template: Template, root: Node, coverer: Coverer): Tile | undefined {
+  function layFragment(template: TileTemplate, root: Node, coverer: Coverer): Tile | undefined {
     const { match } = template.variant.entry;
     const computesRoot = match.kind === "tree" && match.operands.length > 0;
     return computesRoot && !coverer.mayCover(root) ? undefined : lay(template, root, coverer, true);

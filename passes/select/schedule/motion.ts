@@ -51,11 +51,13 @@ export function throwingCall({ blocks }: Dag, block: number): Node | undefined {
 }
 
 class Mover {
-  /** These three are ranks of blocks, by node id. A first rank is stored plus one, so that 0 means no use. */
+  /** By node id: the rank of the earliest block that it can go in. */
   readonly #earliest: Int32Array;
+  /** By node id: one more than the rank of the first block that uses it, so that 0 means no use. */
   readonly #firstRank: Int32Array;
+  /** By node id: the rank of the last block that uses it. */
   readonly #lastRank: Int32Array;
-  /** By node id: its own, and that of the inputs in its loop that nothing else needs. */
+  /** By node id: its own cost, and that of the inputs in its loop that nothing else needs. */
   readonly #cost: Int32Array;
   #spare: Int32Array | undefined;
 

@@ -50,7 +50,7 @@ export function schedule(selection: Selection, lowering: Lowering): Code {
 }
 
 /** A finished block, which can still take hoisted leaves. */
-interface Draft extends MachineBlock {
+interface BlockDraft extends MachineBlock {
   readonly instructions: Instruction[];
 }
 
@@ -60,7 +60,7 @@ class Scheduler implements Sink {
   readonly #virtuals: Virtuals;
   readonly #tables: Code["tables"][number][] = [];
   /** By rank. */
-  readonly #drafts: Draft[];
+  readonly #drafts: BlockDraft[];
   /** By block: the region in which it ends, or 0 until then; and how many instructions its terminator has. */
   readonly #lastRegion: Int32Array;
   readonly #endingLength: Int32Array;
@@ -139,7 +139,7 @@ class Scheduler implements Sink {
     return this.#registers[node.id];
   }
 
-  #scheduleBlock(index: number, nodes: readonly Node[]): Draft {
+  #scheduleBlock(index: number, nodes: readonly Node[]): BlockDraft {
     const { parameters, edges, label, landingPad } = this.dag.blocks[index];
     this.#block = index;
     this.#thrown = undefined;

@@ -22,9 +22,9 @@ export interface AssemblyOperand {
   readonly isEarly: boolean;
   /** `none` for memory that no register could hold. */
   readonly type: ValueType;
-  /** Of a direct input. */
+  /** The value of a direct input. */
   readonly value: Node | undefined;
-  /** Of an indirect operand. */
+  /** The address of an indirect operand. */
   readonly address: Node | undefined;
 }
 

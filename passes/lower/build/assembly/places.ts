@@ -22,7 +22,7 @@ export type Place =
   | { readonly kind: "symbol"; readonly symbol: Node; readonly offset: number }
   | { readonly kind: "tied"; readonly output: number };
 
-export interface Situation {
+export interface AssemblySituation {
   readonly rules: AssemblyRules;
   readonly legality: Legality;
   /** The operands that the template names. */
@@ -37,7 +37,7 @@ const NOWHERE: Place = { kind: "nowhere" };
 const FREELY_GIVEN = 6;
 
 /** Alternatives go together: all operands take their first, or all their second. */
-export function choosePlaces(operands: readonly AssemblyOperand[], situation: Situation): readonly Place[] {
+export function choosePlaces(operands: readonly AssemblyOperand[], situation: AssemblySituation): readonly Place[] {
   const count = Math.max(1, ...operands.map(({ alternatives }) => alternatives.length));
   let unplaced: AssemblyOperand | undefined;
   for (let alternative = 0; alternative < count; alternative++) {
@@ -53,7 +53,7 @@ export function choosePlaces(operands: readonly AssemblyOperand[], situation: Si
 function placeAll(
   operands: readonly AssemblyOperand[],
   alternative: number,
-  { rules, legality, named, isBlank, clobberCount }: Situation,
+  { rules, legality, named, isBlank, clobberCount }: AssemblySituation,
 ): (Place | undefined)[] {
   const codes = operands.map(({ alternatives }) => alternatives[alternative] ?? alternatives[0]);
   const ties = codes.map((own) => own.some(isTie) ? Number(own.find(isTie)) : -1);

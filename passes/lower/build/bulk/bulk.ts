@@ -29,7 +29,7 @@ import { storeConstant } from "./constants.ts";
 import { isBulky } from "./size.ts";
 import { Uses } from "./uses.ts";
 import { copyMembers } from "./volatile.ts";
-import { type Place, Writer } from "./writer.ts";
+import { BodyWriter, type Place } from "./writer.ts";
 
 function hasBulkyValues({ blocks }: Body, layout: DataLayout): boolean {
   for (let block = 0; block < blocks.length; block++) {
@@ -42,7 +42,7 @@ function hasBulkyValues({ blocks }: Body, layout: DataLayout): boolean {
   return false;
 }
 
-/** The same body if it has no bulky value. */
+/** The body with its bulky values in memory. It is the very same body if it has none. */
 export function moveBulkToMemory(body: Body, flow: ControlFlow, layout: DataLayout): Body {
   return hasBulkyValues(body, layout) ? new Mover(body, flow, layout).run() : body;
 }
@@ -51,12 +51,12 @@ export function moveBulkToMemory(body: Body, flow: ControlFlow, layout: DataLayo
 interface OpenPhi {
   readonly old: Phi;
   readonly block: number;
-  readonly incoming: ReturnType<Writer["phi"]>;
+  readonly incoming: ReturnType<BodyWriter["phi"]>;
   readonly home: Place | undefined;
 }
 
 class Mover {
-  readonly #out: Writer;
+  readonly #out: BodyWriter;
   readonly #uses: Uses;
   readonly #homes = new Map<Value, Place>();
   /** The values whose home is a whole temporary that is theirs. */
@@ -74,7 +74,7 @@ class Mover {
   readonly #returns = new Map<number, { readonly block: number; readonly target: number }>();
 
   constructor(private readonly body: Body, private readonly flow: ControlFlow, private readonly layout: DataLayout) {
-    this.#out = new Writer(body, layout);
+    this.#out = new BodyWriter(body, layout);
     this.#uses = new Uses(body, flow, layout);
     this.#reuses = !callsReturnTwice(body);
   }

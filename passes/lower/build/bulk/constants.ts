@@ -8,13 +8,13 @@
 import { integerType, isAggregate } from "../../../../core/ir/type.ts";
 import type { Constant } from "../../../../core/ir/value.ts";
 import { isUndefined } from "../values.ts";
-import { type Place, scalar, type Writer } from "./writer.ts";
+import { type BodyWriter, type Place, scalar } from "./writer.ts";
 
 const SHORTEST_RUN = 32;
 const WORD = 8;
 
 /** Requires: `bytes` are to lie `start` bytes into `to`. */
-function storeBytes(out: Writer, to: Place, start: number, bytes: readonly number[]): void {
+function storeBytes(out: BodyWriter, to: Place, start: number, bytes: readonly number[]): void {
   for (let done = 0; done < bytes.length;) {
     const place = out.offset(to, start + done);
     let count = 1;
@@ -31,7 +31,7 @@ function storeBytes(out: Writer, to: Place, start: number, bytes: readonly numbe
   }
 }
 
-export function storeConstant(out: Writer, root: Constant, to: Place): void {
+export function storeConstant(out: BodyWriter, root: Constant, to: Place): void {
   const { layout } = out;
   /** Addresses and the like. They go last, since a short gap between known bytes is filled with zeros. */
   const others: [Constant, number][] = [];

@@ -8,11 +8,11 @@
 import { LIMITS, within } from "../../../../core/ir/limits.ts";
 import type { Type } from "../../../../core/ir/type.ts";
 import { isBulky } from "./size.ts";
-import type { Place, Writer } from "./writer.ts";
+import type { BodyWriter, Place } from "./writer.ts";
 
 /** Without `from`, it stores zeros. `side` is the access that is volatile. */
 export function copyMembers(
-  out: Writer,
+  out: BodyWriter,
   whole: Type,
   to: Place,
   from: Place | undefined,

@@ -40,7 +40,7 @@ function intrinsic(name: string, operands: readonly Value[]): GlobalFunction {
   return declared.get(text)!;
 }
 
-export class Writer {
+export class BodyWriter {
   /** The function's own keep their numbers. */
   readonly #blocks: BlockDraft[];
   /** What runs before the entry block's own instructions. */

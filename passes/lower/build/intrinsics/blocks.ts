@@ -35,7 +35,7 @@ interface Place {
   readonly access: Access;
 }
 
-interface Piece {
+interface BlockPart {
   readonly type: ValueType;
   readonly offset: number;
 }
@@ -146,9 +146,9 @@ function shortSize(size: Node, mostPieces: number, access: Access, lowering: Low
   return bytes >= 0n && bytes <= most * storeBytes(widestPiece(access, lowering)) ? Number(bytes) : undefined;
 }
 
-function cut(bytes: number, access: Access, lowering: Lowering): Piece[] {
+function cut(bytes: number, access: Access, lowering: Lowering): BlockPart[] {
   const widest = widestPiece(access, lowering);
-  const pieces: Piece[] = [];
+  const pieces: BlockPart[] = [];
   const mayOverlap = !access.volatile && !lowering.target.legality.needsAlignment;
   for (let done = 0; done < bytes;) {
     const left = bytes - done;

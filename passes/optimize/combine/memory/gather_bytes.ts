@@ -18,9 +18,9 @@ import { canLoadAgain } from "./reload.ts";
 const DEEPEST = 16;
 
 /** A byte is zero, or is loaded, or `undefined` if it is anything else. */
-type Source = "zero" | { readonly load: Node; readonly offset: number } | undefined;
+type ByteOrigin = "zero" | { readonly load: Node; readonly offset: number } | undefined;
 
-function sourceOf(node: Node, byte: number, depth: number, context: Context): Source {
+function sourceOf(node: Node, byte: number, depth: number, context: Context): ByteOrigin {
   const { op, type, operands } = node;
   if (byte < 0 || byte * 8 >= type.bits) return "zero";
   if (depth > DEEPEST || depth > 0 && context.usesOf(node) !== 1) return undefined;
@@ -51,7 +51,7 @@ function sourceOf(node: Node, byte: number, depth: number, context: Context): So
   }
 }
 
-function loadedByte(load: Node, byte: number, { lowering }: Context): Source {
+function loadedByte(load: Node, byte: number, { lowering }: Context): ByteOrigin {
   const bytes = bitsInMemory(load) / 8;
   if (!Number.isInteger(bytes)) return undefined;
   if (byte >= bytes) return load.op === Op.zextLoad ? "zero" : undefined;

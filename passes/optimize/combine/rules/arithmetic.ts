@@ -72,7 +72,7 @@ export function sumRules(): Rule[] {
   ];
 }
 
-/** These move constants outward, toward the form `base + (index << k) + constant`. */
+/** The rules that move constants outward, toward the form `base + (index << k) + constant`. */
 export function addressRules(): Rule[] {
   const disjointOr = named(inner, flagged(Flag.disjoint, or(x, constant(c))));
   const sum = named(inner, add(x, constant(c)));
