@@ -17,8 +17,8 @@ import type { Snapshot } from "../core/target/tracer.ts";
 import type { Chunk } from "./emit/object/chunk.ts";
 import { freezeBody, freezeCode, freezeDag } from "./freeze.ts";
 import type { Inspector } from "./phase.ts";
-import type { Allocation } from "./regalloc/greedy/allocate.ts";
-import { checkAllocation } from "./regalloc/greedy/check.ts";
+import type { Allocation } from "./regalloc/allocation.ts";
+import { checkAllocation } from "./regalloc/check/symbolic.ts";
 import { coverOf, mnemonicsOf } from "./select/cover.ts";
 import type { Selection } from "./select/select.ts";
 

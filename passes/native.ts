@@ -35,9 +35,9 @@ import { reuseResults } from "./machine/machine_cse.ts";
 import { mayMergeTails } from "./machine/place/may_merge.ts";
 import { placeBlocks } from "./machine/place/place_blocks.ts";
 import { type Inspector, phasesOf } from "./phase.ts";
-import { addAddressRemats } from "./regalloc/greedy/address_recipes.ts";
+import { addAddressRemats } from "./regalloc/address_remats.ts";
 import { allocate } from "./regalloc/greedy/allocate.ts";
-import { allocateInOnePass } from "./regalloc/one_pass/one_pass.ts";
+import { allocateInOnePass } from "./regalloc/one_pass/allocate.ts";
 
 function reuse(code: Code, lowering: NativeLowering): Code {
   return addAddressRemats(delaySteps(reuseResults(code, lowering), lowering));

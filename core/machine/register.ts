@@ -96,6 +96,11 @@ export function unitsOf(register: Register): UnitMask {
   return (1 << (1 << (register >> 7))) - 1 << register;
 }
 
+/** One of a physical register's units, counted from its first. */
+export function unitMaskAt(register: Register, part: number): UnitMask {
+  return 1 << register + part;
+}
+
 /** Whether writing one register changes the other. A virtual register overlaps only itself, as does `NO_REGISTER`. */
 export function overlaps(a: Register, b: Register): boolean {
   if (a === b) return true;
@@ -157,12 +162,7 @@ export function maskHas(mask: RegisterMask, register: Register): boolean {
 
 /** The lowest register of a mask that is not empty. */
 export function lowestIn(family: Family, mask: RegisterMask): Register {
-  return highestIn(family, mask & -mask);
-}
-
-/** The highest register of a mask that is not empty. */
-export function highestIn(family: Family, mask: RegisterMask): Register {
-  return family * UNITS_PER_BANK + 31 - Math.clz32(mask);
+  return family * UNITS_PER_BANK + 31 - Math.clz32(mask & -mask);
 }
 
 /** The lowest unit of a mask that is not empty. */

@@ -1,12 +1,25 @@
 /**
- * Global register allocation. It sees operands and constraints, never opcodes.
+ * Greedy register allocation: priority-based, with eviction and live range splitting. It is of the kind of LLVM's
+ * greedy allocator, and works on coalesced bundles as regalloc2's backtracking one does.
  *
- * Values that moves would join are coalesced into bundles. A bundle lives in one register if it can;
- * otherwise its home is a stack slot or its rematerialization, and registers cache the pieces of it that pay.
+ * A bundle lives in one register if it can. Otherwise its _home_ is a spill slot, or its rematerialization, and those
+ * parts of its live range that pay for it get registers. Here the call is cold and clobbers every register:
  *
- * Requires: SSA form, with block parameters. Critical edges need not be split.
- * Ensures: blocks keep their numbers and the order of their edges; blocks for edges' moves are appended;
- * nothing that is inserted writes the flags.
+ *     before                 live ranges of v     after
+ *
+ *     v = make               | r1                 r1 = make
+ *     loop:                  |                    store r1, slot    once, since v has one def
+ *       use v                |                    loop:
+ *       if rare:             |                      use r1
+ *         call f             . slot                 if rare:
+ *       use v                | r1                     call f
+ *                                                     r1 = load slot
+ *                                                   use r1
+ *
+ * No register is free for all of v, and evicting would not help, so v waits until the others have theirs. Region
+ * splitting then finds that r1 is free in all blocks but the cold one. Resolution adds the store and the load.
+ *
+ * `../allocation.ts` has the contract, and docs/register-allocation.md the whole story.
  *
  * @module
  */
@@ -14,26 +27,21 @@
 import type { Code } from "../../../core/machine/code.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
 import type { Register } from "../../../core/machine/register.ts";
+import type { Allocation } from "../allocation.ts";
+import { enforceConstraints } from "../check/operands.ts";
+import { MoveBuilder } from "../moves.ts";
 import { assignRegisters } from "./assign.ts";
 import { Banks } from "./banks.ts";
-import { enforceConstraints } from "./check_constraints.ts";
 import { coalesce } from "./coalesce.ts";
 import { EdgeWriter } from "./edge_moves.ts";
-import { Homes } from "./homes.ts";
 import { findSegments } from "./liveness.ts";
-import { MoveWriter } from "./parallel_moves.ts";
-import { type BlockOrigin, rewrite } from "./rewrite.ts";
-import { findSites } from "./sites.ts";
+import { ParallelMoves } from "./parallel_moves.ts";
+import { ProgramPoints } from "./program_points.ts";
+import { Resolution } from "./resolution.ts";
+import { rewrite } from "./rewrite.ts";
 import { assignSlots } from "./spill_slots.ts";
 import { chooseTies } from "./ties.ts";
-import { numberPoints } from "./timeline.ts";
-
-export interface Allocation {
-  readonly code: Code;
-  /** For the checkers: where each original block's instructions went, and the registers that were withheld. */
-  readonly origins: readonly BlockOrigin[];
-  readonly reserved: readonly Register[];
-}
+import { findUsePositions } from "./use_positions.ts";
 
 /** Unless `mayShare`, no two values have the same stack slot, not even by being coalesced. */
 export function allocate(
@@ -42,21 +50,29 @@ export function allocate(
   reserved: readonly Register[],
   mayShare = true,
 ): Allocation {
-  const timeline = numberPoints(code);
-  const banks = new Banks(registers, reserved, timeline.starts[code.blocks.length]);
-  const found = findSites(code, timeline, banks);
+  // Find where each value is read, written and live.
+  const points = new ProgramPoints(code);
+  const banks = new Banks(registers, reserved, points.count);
+  const found = findUsePositions(code, points, banks);
   const { values } = found;
-  findSegments(values, timeline);
-  chooseTies(found.openTies, timeline);
+  findSegments(values, points);
+
+  // Join the values that a move would connect.
+  chooseTies(found.openTies, points);
   const bundles = coalesce(found, banks, mayShare);
-  const pieces = assignRegisters(bundles, timeline, banks);
-  const slots = code.slots.slice();
-  assignSlots(bundles, slots, mayShare);
-  const homes = new Homes(pieces, values, timeline);
-  const writer = new MoveWriter(registers, banks, values, slots);
-  const edges = new EdgeWriter(code, timeline, banks, homes.movesOn, writer);
-  const { blocks, origins } = rewrite(timeline, values, homes, writer, edges);
-  const allocation = { code: { ...code, blocks, virtuals: [], slots }, origins, reserved };
+
+  // Assign, evict and split, and give what was split a slot.
+  const splitRanges = assignRegisters(bundles, points);
+  const builder = new MoveBuilder(code, registers);
+  assignSlots(bundles, builder, mayShare);
+
+  // Connect each value's places with moves, and write the code.
+  const resolution = new Resolution(splitRanges, values, points);
+  const moves = new ParallelMoves(builder, banks, values);
+  const edges = new EdgeWriter(code, points, banks, resolution.movesOn, moves);
+  const { blocks, origins } = rewrite(points, values, resolution, moves, edges);
+
+  const allocation = { code: { ...code, blocks, virtuals: [], slots: builder.slots }, origins, reserved };
   enforceConstraints(code, allocation, registers);
   return allocation;
 }

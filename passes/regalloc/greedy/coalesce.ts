@@ -1,97 +1,125 @@
 /**
- * Gathers values into bundles. Two that a move would join are merged, hottest move first, unless
- * their bundles are ever live together. A tie that is only preferred stays a hint: merging for it makes
- * ranges longer, and measurably no better.
+ * Coalescing: gathers values into bundles.
+ *
+ * Two values that a move would join are merged, the most frequent move first, unless their bundles interfere. A tie
+ * that is only preferred stays a hint: merging for it makes live ranges longer, and measurably no better.
  *
  * @module
  */
 
 import { NO_SLOT } from "../../../core/machine/code.ts";
-import { NO_REGISTER } from "../../../core/machine/register.ts";
+import { familyOfClass, NO_REGISTER } from "../../../core/machine/register.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { Banks } from "./banks.ts";
-import { type Bundle, DEF, firstEndingAfter, MOVED_USE, type Segment, type Site, type Value } from "./ranges.ts";
-import type { Sites } from "./sites.ts";
-import { BEFORE } from "./timeline.ts";
+import {
+  type Bundle,
+  firstEndingAfter,
+  MOVED_DEF,
+  MOVED_USE,
+  type Segment,
+  type UsePosition,
+  type Value,
+} from "./live_ranges.ts";
+import { BEFORE, phaseOf } from "./program_points.ts";
+import type { UsePositions } from "./use_positions.ts";
 
-const NO_SITES = listOf<Site>(0);
+const NO_POSITIONS = listOf<UsePosition>(0);
 
-export function coalesce({ values, sites, earlyArguments }: Sites, banks: Banks, mayMerge: boolean): Bundle[] {
+export function coalesce(
+  { values, positions, earlyArguments }: UsePositions,
+  banks: Banks,
+  mayMerge: boolean,
+): Bundle[] {
   for (let i = 0; i < values.length; i++) {
-    const value = values[i];
-    if (value.segments.length === 0) continue;
-    // deno-fmt-ignore
-    value.bundle = {
-      values: [value], segments: value.segments, sites: NO_SITES, siteCount: 0, bank: value.class.bank,
-      mask: banks.maskOf(value.class), register: NO_REGISTER, isSplit: false, slot: NO_SLOT,
-    };
+    if (values[i].segments.length > 0) values[i].bundle = bundleOfOne(values[i], banks);
   }
 
-  const moves: Site[] = [];
-  for (let i = 0; i < sites.length && mayMerge; i++) {
-    const { kind, value, partner } = sites[i];
-    if (
-      kind === MOVED_USE && value.bundle !== undefined && partner?.bundle !== undefined && partner.remat === undefined
-    ) moves.push(sites[i]);
-  }
-  if (moves.length > 1) moves.sort(hottestFirst);
+  const moves = mayMerge ? positions.filter(isCoalescable) : NO_POSITIONS;
+  if (moves.length > 1) moves.sort(mostFrequentFirst);
   for (let i = 0; i < moves.length; i++) tryMerge(moves[i].value.bundle!, moves[i].partner!.bundle!);
+
+  // An early argument that is still alone, with its one use, is rematerialized on its edge after all.
   for (let i = 0; i < earlyArguments.length; i++) {
     const { value, remat } = earlyArguments[i];
     if (value.bundle!.values.length > 1 || value.lastUse!.previous !== undefined) continue;
     value.remat = remat;
-    value.bundle = value.lastUse = undefined;
+    value.bundle = undefined;
+    value.lastUse = undefined;
     value.segments = [];
   }
-  return listBundles(values, sites);
+  return listBundles(values, positions);
 }
 
-/** Also gives each its sites. */
-function listBundles(values: readonly Value[], sites: readonly Site[]): Bundle[] {
-  for (let i = 0; i < sites.length; i++) {
-    const site = sites[i];
-    const { bundle } = site.value;
-    if (bundle !== undefined && !isInternal(site, bundle)) bundle.siteCount++;
+function bundleOfOne(value: Value, banks: Banks): Bundle {
+  return {
+    values: [value],
+    segments: value.segments,
+    positions: NO_POSITIONS,
+    positionCount: 0,
+    family: familyOfClass(value.class),
+    interference: banks.interference(value.class.bank),
+    mask: banks.allocatable.of(value.class),
+    register: NO_REGISTER,
+    isSplit: false,
+    slot: NO_SLOT,
+  };
+}
+
+function isCoalescable({ kind, value, partner }: UsePosition): boolean {
+  return kind === MOVED_USE && value.bundle !== undefined && partner?.bundle !== undefined &&
+    partner.remat === undefined;
+}
+
+function mostFrequentFirst(a: UsePosition, b: UsePosition): number {
+  return a.frequency > b.frequency ? -1 : a.frequency < b.frequency ? 1 : 0;
+}
+
+/** Lists the bundles, and gives each its use positions in order. */
+function listBundles(values: readonly Value[], positions: readonly UsePosition[]): Bundle[] {
+  // Counting first gives each list its exact size.
+  for (let i = 0; i < positions.length; i++) {
+    const { bundle } = positions[i].value;
+    if (bundle !== undefined && !isInternal(positions[i], bundle)) bundle.positionCount++;
   }
   const bundles: Bundle[] = [];
   for (let i = 0; i < values.length; i++) {
     const { bundle } = values[i];
     if (bundle === undefined || bundle.values[0] !== values[i]) continue;
     bundles.push(bundle);
-    bundle.sites = listOf(bundle.siteCount);
-    bundle.siteCount = 0;
+    bundle.positions = listOf(bundle.positionCount);
+    bundle.positionCount = 0;
   }
-  for (let i = 0; i < sites.length; i++) {
-    const site = sites[i];
-    const { bundle } = site.value;
-    if (bundle !== undefined && !isInternal(site, bundle)) insertInOrder(bundle.sites, bundle.siteCount++, site);
+  for (let i = 0; i < positions.length; i++) {
+    const { bundle } = positions[i].value;
+    if (bundle !== undefined && !isInternal(positions[i], bundle)) insertInOrder(bundle, positions[i]);
   }
   return bundles;
 }
 
-function hottestFirst(a: Site, b: Site): number {
-  return a.frequency > b.frequency ? -1 : a.frequency < b.frequency ? 1 : 0;
+/** Whether it is an end of an edge's move within one bundle. Such a move is no use or def of the bundle. */
+function isInternal({ kind, from, partner }: UsePosition, bundle: Bundle): boolean {
+  if (partner?.bundle !== bundle) return false;
+  // An instruction's moved uses are at its `BEFORE`, and an edge's never are.
+  return kind === MOVED_DEF || kind === MOVED_USE && phaseOf(from) !== BEFORE;
 }
 
-/** An edge's move within one bundle is no use or def of the bundle. */
-function isInternal({ kind, from, partner }: Site, bundle: Bundle): boolean {
-  return partner?.bundle === bundle && (kind > DEF || kind === MOVED_USE && (from & 3) !== BEFORE);
-}
-
-function insertInOrder(sites: Site[], count: number, site: Site): void {
-  let at = count;
-  for (; at > 0 && sites[at - 1].from > site.from; at--) sites[at] = sites[at - 1];
-  sites[at] = site;
+function insertInOrder(bundle: Bundle, position: UsePosition): void {
+  const { positions } = bundle;
+  let at = bundle.positionCount;
+  for (; at > 0 && positions[at - 1].from > position.from; at--) positions[at] = positions[at - 1];
+  positions[at] = position;
+  bundle.positionCount++;
 }
 
 function tryMerge(a: Bundle, b: Bundle): void {
-  if (a === b || a.bank !== b.bank) return;
+  if (a === b || a.family !== b.family) return;
   // Narrowing a class is worth it only down to one of the two.
   const mask = a.mask & b.mask;
   if (mask !== a.mask && mask !== b.mask) return;
   const large = a.segments.length >= b.segments.length ? a : b;
   const small = large === a ? b : a;
-  if (overlap(small.segments, large.segments)) return;
+  if (interfere(small.segments, large.segments)) return;
+  // A bundle of one value shares that value's list of segments.
   large.segments = merge(small.segments, large.values.length === 1 ? large.segments.slice() : large.segments);
   large.mask = mask;
   for (let i = 0; i < small.values.length; i++) {
@@ -100,7 +128,7 @@ function tryMerge(a: Bundle, b: Bundle): void {
   }
 }
 
-function overlap(few: readonly Segment[], many: readonly Segment[]): boolean {
+function interfere(few: readonly Segment[], many: readonly Segment[]): boolean {
   for (let i = 0; i < few.length; i++) {
     const next = firstEndingAfter(many, few[i].from);
     if (next < many.length && many[next].from < few[i].to) return true;
@@ -108,16 +136,23 @@ function overlap(few: readonly Segment[], many: readonly Segment[]): boolean {
   return false;
 }
 
-/** Merges in place from the back, so that growing a long chain at its end is cheap. */
+/** Merges into `many`, from the back, so that growing a long chain at its end is cheap. */
 function merge(few: readonly Segment[], many: Segment[]): Segment[] {
   if (few.length <= 4 && many.length > 32) {
     for (let i = 0; i < few.length; i++) many.splice(firstEndingAfter(many, few[i].from), 0, few[i]);
     return many;
   }
-  let old = many.length - 1;
+  let lastOld = many.length - 1;
+  let lastNew = few.length - 1;
   for (let i = 0; i < few.length; i++) many.push(few[i]);
-  for (let i = few.length - 1, at = many.length - 1; i >= 0; at--) {
-    many[at] = old >= 0 && many[old].from > few[i].from ? many[old--] : few[i--];
+  for (let at = many.length - 1; lastNew >= 0; at--) {
+    if (lastOld >= 0 && many[lastOld].from > few[lastNew].from) {
+      many[at] = many[lastOld];
+      lastOld--;
+    } else {
+      many[at] = few[lastNew];
+      lastNew--;
+    }
   }
   return many;
 }

@@ -12,7 +12,7 @@ export const SIZE_COST = 0.15;
 export const JUMP_COST = 2;
 /** A move on an edge that may need a block of its own, which several moves share. */
 export const CRITICAL_COST = 1.5;
-/** Reading a slot in place. */
+/** A reload that is folded into its user. */
 export const FOLDED_LOAD_COST = 0.5;
 /** The stores of a value with one def can be replaced by a single one there, so each counts for less. */
 export const SINGLE_DEF_STORE_COST = 0.25;

@@ -1,17 +1,26 @@
 /**
- * Finds each edge's moves a place: the end of its source if it is the only way out, else the start of its
- * target if it is the only way in, else before the branch if that is harmless and cheap, else a new block.
+ * Finds each edge's moves a place, the first of these that will do:
+ *
+ * 1. The end of its source, if it is the only way out.
+ * 2. The start of its target, if it is the only way in.
+ * 3. Before the source's branch, if that harms no other edge and costs less than a jump.
+ * 4. A new block, which splits the critical edge.
+ *
+ * It also carries what the registers are known to hold along forward edges.
  *
  * @module
  */
 
 import { type Code, type Instruction, jumpTo, type MachineBlock } from "../../../core/machine/code.ts";
+import { bankOf, familyOf, maskOf, type Register } from "../../../core/machine/register.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
 import type { Banks } from "./banks.ts";
 import { JUMP_COST } from "./costs.ts";
-import { FIRST_SLOT, type Holdings, type Move, type MoveWriter } from "./parallel_moves.ts";
-import type { Edge, Point, Timeline } from "./timeline.ts";
+import { type Holdings, intersect } from "./holdings.ts";
+import { isSlot, type Move } from "./locations.ts";
+import type { ParallelMoves } from "./parallel_moves.ts";
+import type { Edge, Point, ProgramPoints } from "./program_points.ts";
 
 /** How many of a target's latest edge blocks are compared with a new one. */
 const SHARING_WINDOW = 4;
@@ -26,17 +35,19 @@ export class EdgeWriter {
   private addedBefore: Map<number, number[]> | undefined;
   /** Blocks whose address has passed to a block on the edge that jumps to it. */
   private readonly unlabelled: number[] = [];
+  /** The blocks that end in a jump table. */
   private tableBlocks: ReadonlySet<number> | undefined;
-  /** By block: what the registers hold on all the edges into it that have been written, and their count. */
+  /** By block: what the registers hold on all the edges into it that have been written. */
   private readonly holdings: (Holdings | undefined)[];
+  /** By block: how many of the edges into it have been written. */
   private readonly arrivals: Int32Array;
 
   constructor(
     private readonly code: Code,
-    private readonly timeline: Timeline,
+    private readonly points: ProgramPoints,
     private readonly banks: Banks,
     private readonly movesOn: (Move[] | undefined)[],
-    private readonly writer: MoveWriter,
+    private readonly writer: ParallelMoves,
   ) {
     this.holdings = listOf(code.blocks.length);
     this.arrivals = intTable(code.blocks.length);
@@ -48,29 +59,28 @@ export class EdgeWriter {
     return blocks.concat(this.added);
   }
 
-  /** Nothing is known at the top of a loop, so a register never passes for holding an earlier trip's value. */
+  /** Starts a block, with the moves of its only incoming edge if they belong here. */
   enter(block: number): void {
-    const { writer, timeline } = this;
-    const edges = timeline.incoming[block];
-    writer.holdings = this.arrivals[block] === edges.length && this.holdings[block] || writer.nothingKnown();
+    const { writer, points } = this;
+    const edges = points.incoming[block];
+    // Nothing is known at the top of a loop, so a register never passes for holding an earlier trip's value.
+    const known = this.arrivals[block] === edges.length ? this.holdings[block] : undefined;
+    writer.holdings = known ?? writer.nothingKnown();
     this.holdings[block] = undefined;
     const moves = edges.length === 1 ? this.movesOn[edges[0].id] : undefined;
-    if (moves !== undefined && !this.isPlainJump(edges[0].source)) writer.write(moves, timeline.starts[block]);
+    if (moves !== undefined && !this.isPlainJump(edges[0].source)) writer.write(moves, points.starts[block]);
   }
 
   /** The edge whose moves can go at `point`, among the last instructions of a block that ends in a branch. */
   hoistable(block: number, point: Point): Edge | undefined {
-    const { blocks, incoming, outgoing, starts } = this.timeline;
+    const { blocks, incoming, outgoing, starts } = this.points;
     for (let i = 0; i < outgoing[block].length; i++) {
       const edge = outgoing[block][i];
       const moves = this.movesOn[edge.id];
       if (moves === undefined || incoming[edge.target].length === 1) continue;
       const { probability } = blocks[block].edges[i];
       if (moves.length * (1 - probability) > JUMP_COST * probability) continue;
-      const isHarmless = moves.every(({ to }) =>
-        to < FIRST_SLOT && this.banks.occupancy(to >> 5).busy.clearIn(point, starts[block + 1], 1 << to) !== 0
-      );
-      if (isHarmless) return edge;
+      if (moves.every(({ to }) => !isSlot(to) && this.isFree(to, point, starts[block + 1]))) return edge;
     }
     return undefined;
   }
@@ -80,16 +90,17 @@ export class EdgeWriter {
     this.movesOn[edge.id] = undefined;
   }
 
-  /** Gives the block that the edge now leads to. */
+  /** Writes the edge's moves, unless they belong to its target. Gives the block that the edge now leads to. */
   leave(edge: Edge, isLast: boolean): number {
-    const { writer, timeline: { blocks, incoming, starts } } = this;
+    const { writer, points: { blocks, incoming, starts } } = this;
     const { source, target } = edge;
     const moves = this.movesOn[edge.id];
     const { holdings } = writer;
-    const unwinds = edge.point !== starts[source + 1] - 1;
     const splits = moves !== undefined && incoming[target].length > 1 && !this.isPlainJump(source);
-    if (unwinds) writer.holdings = writer.nothingKnown();
-    else if (!isLast && (splits || target > source && this.arrivals[target] === 0)) writer.holdings = holdings.slice();
+    // The block's later edges need the holdings as they are, so whoever changes or keeps them gets a copy.
+    const needsCopy = !isLast && (splits || target > source && this.arrivals[target] === 0);
+    if (edge.kind === "unwind") writer.holdings = writer.nothingKnown();
+    else if (needsCopy) writer.holdings = holdings.slice();
     if (moves !== undefined && this.isPlainJump(source)) writer.write(moves, starts[target]);
     const next = splits ? this.split(edge, moves) : target;
     if (target > source && blocks[target].landingPad === undefined) this.arrive(target, writer.holdings);
@@ -97,33 +108,43 @@ export class EdgeWriter {
     return next;
   }
 
+  private isFree(register: Register, from: Point, to: Point): boolean {
+    return this.banks.interference(bankOf(register)).freeIn(familyOf(register), from, to, maskOf(register)) !== 0;
+  }
+
   private arrive(block: number, holdings: Holdings): void {
-    const known = this.holdings[block] ??= holdings;
-    if (this.arrivals[block]++ === 0) return;
-    for (let i = 0; i < known.length; i++) if (known[i] !== holdings[i]) known[i] = undefined;
+    const known = this.holdings[block];
+    if (known === undefined) this.holdings[block] = holdings;
+    else intersect(known, holdings);
+    this.arrivals[block]++;
   }
 
   private isPlainJump(block: number): boolean {
-    const { edges, instructions } = this.timeline.blocks[block];
+    const { edges, instructions } = this.points.blocks[block];
     if (edges.length !== 1) return false;
     const control = instructions.length === 0 ? undefined : instructions[instructions.length - 1].form.control;
     return control === undefined || control === "call";
   }
 
   private jumpsToAddress(block: number): boolean {
-    if (this.timeline.blocks[block].instructions.at(-1)?.form.control !== "indirect") return false;
-    return !(this.tableBlocks ??= new Set(this.code.tables.map((table) => table.block))).has(block);
+    if (this.points.blocks[block].instructions.at(-1)?.form.control !== "indirect") return false;
+    this.tableBlocks ??= new Set(this.code.tables.map((table) => table.block));
+    return !this.tableBlocks.has(block);
   }
 
-  /** The new block stands in for its target as a landing pad, or as the address that is jumped to. */
+  /**
+   * Gives a block with the edge's moves: a recent one that has the same, or a new one. It stands in for the target as a
+   * landing pad, or as the address that is jumped to.
+   */
   private split(edge: Edge, moves: readonly Move[]): number {
-    const { writer, timeline: { blocks, incoming, starts } } = this;
+    const { writer, points: { blocks, incoming, starts } } = this;
     const { source, target, frequency } = edge;
     const start = writer.output.length;
     writer.write(moves, starts[target]);
     const instructions = writer.output.takeFrom(start);
-    const addedBefore = this.addedBefore ??= new Map<number, number[]>();
     if (instructions.length === 0) return target;
+    this.addedBefore ??= new Map();
+    const { addedBefore } = this;
 
     const takesLabel = this.jumpsToAddress(source);
     const earlier = addedBefore.get(target) ?? [];

@@ -1,5 +1,5 @@
 /**
- * Finds each value's segments by walking back from its uses to its one def.
+ * Liveness by path exploration: finds each value's segments by walking back from its uses to its one def.
  *
  * Thousands of values that live across thousands of blocks would make that quadratic, so long walks share a
  * budget. Once it is spent, a far-reaching value gets one segment with no holes, which costs only registers.
@@ -7,64 +7,69 @@
  * @module
  */
 
+import { invariant } from "../../../core/support/invariant.ts";
 import { intTable } from "../../../core/support/tables.ts";
+import { newSegment, type Segment, type Value } from "./live_ranges.ts";
 import { coverLoosely } from "./loose_liveness.ts";
-import type { Segment, Value } from "./ranges.ts";
-import type { Point, Timeline } from "./timeline.ts";
+import { NO_POINT, type Point, type ProgramPoints } from "./program_points.ts";
 
-/** How many edges any walk may follow, and how many more all of them together may for each step of the function. */
-const FREE_EDGES = 64, EDGES_PER_STEP = 24;
+/** How many edges any walk may follow. */
+const FREE_EDGES = 64;
+/** How many more edges all walks together may follow, for each step of the function. */
+const EDGES_PER_STEP = 24;
 
-export function findSegments(values: readonly Value[], timeline: Timeline): void {
-  const { blockAt } = timeline;
+export function findSegments(values: readonly Value[], points: ProgramPoints): void {
   const farReaching: Value[] = [];
   let walk: Walk | undefined;
   for (let i = 0; i < values.length; i++) {
     const value = values[i];
     const { from } = value;
-    if (from < 0) {
-      if (value.remat !== undefined && value.lastUse !== undefined) throw new Error("A used remat has no definition");
+    if (from === NO_POINT) {
+      invariant(value.remat === undefined || value.lastUse === undefined, "a constant that must be live has a def");
       continue;
     }
-    const block = blockAt[from >> 2];
+    const block = points.blockAt(from);
     let to = value.to;
     let isLocal = true;
     for (let use = value.lastUse; use !== undefined && isLocal; use = use.previous) {
-      isLocal = blockAt[use.from >> 2] === block;
+      isLocal = points.blockAt(use.from) === block;
       if (use.to > to) to = use.to;
     }
     if (isLocal) {
-      if (to > from) value.segments = [{ from, to, value, piece: undefined }];
-    } else if ((walk ??= new Walk(timeline)).visit(value)) value.segments = walk.segmentsOf(value);
+      if (to > from) value.segments = [newSegment(from, to, value)];
+      continue;
+    }
+    walk ??= new Walk(points);
+    if (walk.visit(value)) value.segments = walk.segmentsOf(value);
     else farReaching.push(value);
   }
-  if (farReaching.length > 0) coverLoosely(farReaching, timeline);
+  if (farReaching.length > 0) coverLoosely(farReaching, points);
 }
 
 class Walk {
   /** By block: where the current value stops living in it, or 0. */
   private readonly ends: Int32Array;
+  /** The first `count` entries are the blocks where the current value lives. */
   private readonly reached: Int32Array;
   private count = 0;
   private budget: number;
 
-  constructor(private readonly timeline: Timeline) {
-    this.budget = EDGES_PER_STEP * timeline.blockAt.length;
-    this.ends = intTable(timeline.blocks.length);
-    this.reached = intTable(timeline.blocks.length);
+  constructor(private readonly points: ProgramPoints) {
+    this.budget = EDGES_PER_STEP * points.stepCount;
+    this.ends = intTable(points.blocks.length);
+    this.reached = intTable(points.blocks.length);
   }
 
   /** Finds the blocks where the value lives, unless that takes too long. */
   visit(value: Value): boolean {
-    const { blockAt, incoming } = this.timeline;
-    const { ends, reached } = this;
-    const home = blockAt[value.from >> 2];
+    const { points, ends, reached } = this;
+    const defBlock = points.blockAt(value.from);
     let left = this.budget + FREE_EDGES;
     this.count = 0;
-    for (let use = value.lastUse; use !== undefined; use = use.previous) this.reach(blockAt[use.from >> 2], use.to);
+    for (let use = value.lastUse; use !== undefined; use = use.previous) this.reach(points.blockAt(use.from), use.to);
     for (let i = 0; i < this.count && left >= 0; i++) {
-      if (reached[i] === home) continue;
-      const edges = incoming[reached[i]];
+      if (reached[i] === defBlock) continue;
+      const edges = points.incoming[reached[i]];
       left -= edges.length;
       for (let j = 0; j < edges.length && left >= 0; j++) this.reach(edges[j].source, edges[j].point + 1);
     }
@@ -73,27 +78,32 @@ class Walk {
     return left >= 0;
   }
 
-  /** Of the value that was just visited. */
+  /** The segments of the value that was just visited. */
   segmentsOf(value: Value): Segment[] {
-    const { blockAt, starts } = this.timeline;
-    const { ends, reached } = this;
-    const home = blockAt[value.from >> 2];
+    const { points, ends, reached } = this;
+    const defBlock = points.blockAt(value.from);
     this.sortReached();
     const segments: Segment[] = [];
     let last: Segment | undefined;
     for (let i = 0; i < this.count; i++) {
       const block = reached[i];
-      const from = block === home ? value.from : starts[block];
+      const from = block === defBlock ? value.from : points.starts[block];
       const to = ends[block];
       ends[block] = 0;
       if (last !== undefined && last.to === from) last.to = to;
-      else segments.push(last = { from, to, value, piece: undefined });
+      else {
+        last = newSegment(from, to, value);
+        segments.push(last);
+      }
     }
     return segments;
   }
 
   private reach(block: number, to: Point): void {
-    if (this.ends[block] === 0) this.reached[this.count++] = block;
+    if (this.ends[block] === 0) {
+      this.reached[this.count] = block;
+      this.count++;
+    }
     if (this.ends[block] < to) this.ends[block] = to;
   }
 
@@ -106,7 +116,12 @@ class Walk {
       if (reached[i] < low) low = reached[i];
       if (reached[i] > high) high = reached[i];
     }
-    if (high - low > 16 * count + 64) reached.subarray(0, count).sort();
-    else for (let block = low, i = 0; block <= high; block++) if (ends[block] !== 0) reached[i++] = block;
+    if (high - low > 16 * count + 64) return void reached.subarray(0, count).sort();
+    let next = 0;
+    for (let block = low; block <= high; block++) {
+      if (ends[block] === 0) continue;
+      reached[next] = block;
+      next++;
+    }
   }
 }

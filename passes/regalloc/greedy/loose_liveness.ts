@@ -11,11 +11,11 @@
  * @module
  */
 
-import type { Interval, Value } from "./ranges.ts";
-import type { Point, Timeline } from "./timeline.ts";
+import { type Interval, newSegment, type Value } from "./live_ranges.ts";
+import type { Point, ProgramPoints } from "./program_points.ts";
 
-export function coverLoosely(values: readonly Value[], { starts, blocks, incoming }: Timeline): void {
-  /** Disjoint, and the latest first. */
+export function coverLoosely(values: readonly Value[], { starts, blocks, incoming }: ProgramPoints): void {
+  // They are disjoint, and the latest comes first.
   const cycles: Interval[] = [];
   let block = blocks.length - 1;
   for (const value of values.toSorted((a, b) => b.from - a.from)) {
@@ -28,7 +28,7 @@ export function coverLoosely(values: readonly Value[], { starts, blocks, incomin
     }
     let to = value.to;
     for (let use = value.lastUse; use !== undefined; use = use.previous) to = Math.max(to, use.to);
-    value.segments = [{ from: value.from, to: endOfCycleAt(to, cycles), value, piece: undefined }];
+    value.segments = [newSegment(value.from, endOfCycleAt(to, cycles), value)];
   }
 }
 

@@ -1,197 +1,254 @@
 /**
- * Turns simultaneous moves into instructions.
+ * The parallel-move resolver: turns simultaneous moves into a sequence of instructions.
  *
- * A move is made once nothing still reads its destination. What is left forms cycles, each broken through
- * a free register or else a spare slot. A move into a slot from anywhere but a register goes through a
- * free register, or one that is borrowed and given back. A register that is known to hold a value already
- * does not fetch it again, and others copy it from there instead of loading it.
+ * A move is made once nothing still reads its destination. What is left then forms cycles. Each is broken by setting
+ * a source aside, in a free register or else in a spare slot. With r3 free:
  *
- * Requires: moves to the same destination bring the same value.
+ *     all at once      in sequence
+ *
+ *     r0 <- r1         r2 = r0     nothing reads r2
+ *     r1 <- r0         r3 = r0     r0 and r1 wait for each other, so r0 is set aside
+ *     r2 <- r0         r0 = r1
+ *                      r1 = r3
+ *
+ * Reads and writes are counted by _cell_: a register unit, or a slot. So a move into a pair waits for the readers of
+ * both its halves, and may need two of them set aside.
+ *
+ * A move into a slot from anywhere but a register goes through a free register, or one that is borrowed and given back.
+ *
+ * Requires: two destinations are disjoint, or else they are the same and get the same value.
  *
  * @module
  */
 
-import { type Displacement, displacement, type FrameSlot } from "../../../core/machine/code.ts";
 import { InstructionStack } from "../../../core/machine/instruction_stack.ts";
-import type { RegisterFile } from "../../../core/machine/machine.ts";
 import {
-  BANK_COUNT,
-  FIRST_VIRTUAL,
+  bankOf,
+  cheapestIn,
+  familyOfClass,
+  firstUnitOf,
+  maskHas,
   NO_REGISTER,
+  overlaps,
   type Register,
   type RegisterClass,
-  type RegisterSet,
+  UNIT_COUNT,
+  unitMaskAt,
+  widthOf,
+  widthOfClass,
 } from "../../../core/machine/register.ts";
-import { NO_POSITION } from "../../../core/support/refusal.ts";
+import { invariant } from "../../../core/support/invariant.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
-import { type Banks, firstIn } from "./banks.ts";
-import type { Value } from "./ranges.ts";
-import { addSpillSlot } from "./spill_slots.ts";
-import type { Point } from "./timeline.ts";
+import type { MoveBuilder } from "../moves.ts";
+import type { Banks } from "./banks.ts";
+import { hold, holderOf, type Holdings, holds, nothingKnown } from "./holdings.ts";
+import type { Value } from "./live_ranges.ts";
+import { inSlot, isRegister, isSlot, type Location, type Move, REMAT, slotOf } from "./locations.ts";
+import type { Point } from "./program_points.ts";
 
-/** A physical register, `FIRST_SLOT` plus a slot's number, or `RECIPE`. */
-export type Location = number;
-
-export const FIRST_SLOT: Location = FIRST_VIRTUAL;
-export const REMAT: Location = -2;
-
-/** One for each size that a register can have, and one for each bank. */
-const MOST_SPARE_SLOTS = 16 + BANK_COUNT;
-
-export interface Move {
-  readonly to: Location;
-  from: Location;
-  readonly value: Value;
-  readonly class: RegisterClass;
+function firstCellOf(location: Location): number {
+  return isSlot(location) ? UNIT_COUNT + slotOf(location) : firstUnitOf(location);
 }
 
-/** By register: the value that it is known to hold. */
-export type Holdings = (Value | undefined)[];
+function cellCountOf(location: Location): number {
+  return location === REMAT ? 0 : isSlot(location) ? 1 : widthOf(location);
+}
 
-export class MoveWriter {
-  /** Where instructions go, and the position that they get. */
+export class ParallelMoves {
+  /** The instructions of the block that is being written. */
   readonly output = new InstructionStack();
-  position = NO_POSITION;
+  /** What the registers hold at the end of `output`. */
   holdings: Holdings = listOf(0);
-  /** By location: how many pending moves read it, and the one that writes it. */
-  private readonly readers: Int32Array;
+  /** By cell: how many pending moves read it. */
+  private readers: Int32Array;
+  /** By cell: the pending move that writes it. */
   private readonly writers: (Move | undefined)[];
+  private pendingCount = 0;
+  /** Where the pending moves' destinations are live. */
   private point: Point = 0;
-  /** By bank: the class that saves all of a borrowed register. */
-  private readonly widest: (RegisterClass | undefined)[] = [];
-  private spareSlots: Map<number, Location> | undefined;
-  private readonly addresses: (Displacement | undefined)[] = [];
+  private readonly bankCount: number;
+  /** The slots in which sources are set aside. */
+  private readonly asideSlots: Location[] = [];
+  /** The slots that keep a borrowed register's contents: one of each size. */
+  private readonly borrowSlots: Location[] = [];
+  /** Those of the function's values. They are listed only if a register is borrowed. */
+  private classes: ReadonlySet<RegisterClass> | undefined;
 
-  constructor(
-    private readonly file: RegisterFile,
-    private readonly banks: Banks,
-    values: readonly Value[],
-    private readonly slots: FrameSlot[],
-  ) {
-    this.readers = intTable(FIRST_SLOT + slots.length + MOST_SPARE_SLOTS);
+  constructor(readonly builder: MoveBuilder, private readonly banks: Banks, private readonly values: readonly Value[]) {
+    this.readers = intTable(UNIT_COUNT + builder.slots.length);
     this.writers = listOf(this.readers.length);
-    for (let i = 0; i < values.length; i++) {
-      const registers = values[i].class;
-      while (this.widest.length <= registers.bank) this.widest.push(undefined);
-      if (registers.bytes > (this.widest[registers.bank]?.bytes ?? 0)) this.widest[registers.bank] = registers;
-    }
+    let lastBank = -1;
+    for (let i = 0; i < values.length; i++) lastBank = Math.max(lastBank, values[i].class.bank);
+    this.bankCount = lastBank + 1;
   }
 
   nothingKnown(): Holdings {
-    return listOf(32 * this.widest.length);
+    return nothingKnown(this.bankCount);
   }
 
-  forget(clobbers: RegisterSet): void {
-    for (let bank = 0; bank < this.widest.length; bank++) {
-      for (let rest = clobbers[bank] ?? 0; rest !== 0; rest &= rest - 1) {
-        this.holdings[32 * bank + 31 - Math.clz32(rest & -rest)] = undefined;
-      }
-    }
-  }
-
-  /** One object for each slot, so that equal moves have equal operands. */
-  addressOf(slot: Location): Displacement {
-    while (this.addresses.length <= slot - FIRST_SLOT) this.addresses.push(undefined);
-    return this.addresses[slot - FIRST_SLOT] ??= displacement({ slot: slot - FIRST_SLOT });
-  }
-
-  /** `point` is where the destinations are live. */
+  /** Adds the moves to `output`. `point` is where their destinations are live. */
   write(moves: readonly Move[], point: Point): void {
-    const { readers, writers } = this;
-    let pending = 0;
     this.point = point;
-    for (let i = 0; i < moves.length; i++) {
-      const { to, from, value } = moves[i];
-      if (to === from || writers[to] !== undefined || to < FIRST_SLOT && this.holdings[to] === value) continue;
-      pending++;
-      writers[to] = moves[i];
-      if (from !== REMAT) readers[from]++;
-    }
+    for (let i = 0; i < moves.length; i++) this.addPending(moves[i]);
     // Stores go first, while the most registers are free.
-    for (let i = 0; i < moves.length; i++) if (moves[i].to >= FIRST_SLOT) pending -= this.writeChain(moves[i].to);
-    for (let i = 0; i < moves.length; i++) pending -= this.writeChain(moves[i].to);
-    for (let i = 0; pending > 0; i++) {
-      const { to } = moves[i];
-      if (writers[to] === undefined) continue;
-      let reader = writers[to];
-      while (reader.from !== to) reader = writers[reader.from]!;
-      this.setAside(reader);
-      pending -= this.writeChain(to);
+    for (let i = 0; i < moves.length; i++) if (isSlot(moves[i].to)) this.writeChain(firstCellOf(moves[i].to));
+    for (let i = 0; i < moves.length; i++) this.writeChain(firstCellOf(moves[i].to));
+    if (this.pendingCount > 0) this.breakCycles(moves);
+    invariant(this.pendingCount === 0, "every parallel move is made");
+  }
+
+  private addPending(move: Move): void {
+    const { to, from, value } = move;
+    if (to === from || isRegister(to) && holds(this.holdings, to, value)) return;
+    const first = firstCellOf(to);
+    const twin = this.writers[first];
+    if (twin !== undefined && twin.to === to) return;
+    for (let cell = first; cell < first + cellCountOf(to); cell++) {
+      invariant(this.writers[cell] === undefined, "parallel moves do not write overlapping registers");
+      this.writers[cell] = move;
+    }
+    this.countReaders(from, 1);
+    this.pendingCount++;
+  }
+
+  private removePending({ to, from }: Move): void {
+    const first = firstCellOf(to);
+    for (let cell = first; cell < first + cellCountOf(to); cell++) this.writers[cell] = undefined;
+    this.countReaders(from, -1);
+    this.pendingCount--;
+  }
+
+  private countReaders(location: Location, change: number): void {
+    const first = firstCellOf(location);
+    for (let cell = first; cell < first + cellCountOf(location); cell++) this.readers[cell] += change;
+  }
+
+  private isRead(location: Location): boolean {
+    const first = firstCellOf(location);
+    for (let cell = first; cell < first + cellCountOf(location); cell++) if (this.readers[cell] > 0) return true;
+    return false;
+  }
+
+  /** Makes the move that writes a cell, if it is ready; then the move that writes that one's source, and so on. */
+  private writeChain(cell: number): void {
+    let move = this.writers[cell];
+    while (move !== undefined && !this.isRead(move.to)) {
+      this.emitMove(move.to, move);
+      this.removePending(move);
+      if (move.from === REMAT) return;
+      const source = firstCellOf(move.from);
+      for (let part = 1; part < cellCountOf(move.from); part++) this.writeChain(source + part);
+      move = this.writers[source];
     }
   }
 
-  /** Writes a location if it is ready, then that move's source if it has become so, and so on. Gives the count. */
-  private writeChain(to: Location): number {
-    const { readers, writers } = this;
-    let count = 0;
-    for (; to !== REMAT && writers[to] !== undefined && readers[to] === 0; count++) {
-      const move = writers[to]!;
-      this.move(to, move);
-      writers[to] = undefined;
-      to = move.from;
-      if (to !== REMAT) readers[to]--;
+  /** Makes each move that is still pending, having set aside whatever reads its destination. */
+  private breakCycles(moves: readonly Move[]): void {
+    const pending = moves.filter((move) => this.isPending(move));
+    const bySource = Map.groupBy(pending, ({ from }) => from);
+    const fromRegisters = pending.filter(({ from }) => isRegister(from));
+    for (const { to } of moves) {
+      if (this.writers[firstCellOf(to)] === undefined) continue;
+      for (const reader of isSlot(to) ? bySource.get(to) ?? [] : fromRegisters) {
+        const blocks = isSlot(to) ? reader.from === to : overlaps(reader.from, to);
+        if (blocks && this.isPending(reader)) this.setAside(reader);
+      }
+      this.writeChain(firstCellOf(to));
     }
-    return count;
   }
 
+  private isPending(move: Move): boolean {
+    return this.writers[firstCellOf(move.to)] === move;
+  }
+
+  /** Copies a move's source to where no pending move writes, and has the move read that. */
   private setAside(move: Move): void {
-    const free = this.freeRegister(move.class);
-    const aside = free !== NO_REGISTER ? free : this.spareSlot(move.class.bytes);
-    this.move(aside, move);
-    this.readers[move.from] = 0;
-    this.readers[move.from = aside] = 1;
+    const free = this.freeRegister(move.class, false);
+    const aside = free !== NO_REGISTER ? free : this.unreadSlot(this.asideSlots, move.class.bytes);
+    this.emitMove(aside, move);
+    this.countReaders(move.from, -1);
+    this.countReaders(aside, 1);
+    move.from = aside;
   }
 
-  private move(to: Location, { from, class: registers, value }: Move): void {
-    if (to < FIRST_SLOT || from < FIRST_SLOT && from !== REMAT) return this.transfer(to, from, registers, value);
-    const free = this.freeRegister(registers);
-    const widest = this.widest[registers.bank]!;
-    const via = free !== NO_REGISTER ? free : firstIn(registers, this.banks.maskOf(registers));
-    if (free === NO_REGISTER) this.transfer(this.spareSlot(-widest.bytes), via, widest, undefined);
-    if (this.holdings[via] !== value) this.transfer(via, from, registers, value);
-    this.transfer(to, via, registers, value);
-    if (free === NO_REGISTER) this.transfer(via, this.spareSlot(-widest.bytes), widest, undefined);
+  /** Brings a move's value to `to`, through a register if neither end is one. */
+  private emitMove(to: Location, { from, class: registers, value }: Move): void {
+    if (isRegister(to)) return this.fetch(to, from, registers, value);
+    if (isRegister(from)) return this.output.push(this.builder.store(registers, from, slotOf(to)));
+    const free = this.freeRegister(registers, true);
+    if (free !== NO_REGISTER) return this.storeThrough(free, to, from, registers, value);
+
+    const borrowed = cheapestIn(registers, this.banks.allocatable.of(registers));
+    const { register: saved, class: widest } = this.widestAround(borrowed);
+    const slot = slotOf(this.unreadSlot(this.borrowSlots, widest.bytes));
+    this.output.push(this.builder.store(widest, saved, slot));
+    this.storeThrough(borrowed, to, from, registers, value);
+    this.output.push(this.builder.load(widest, saved, slot));
+    hold(this.holdings, saved, undefined);
   }
 
-  /** One that no pending move reads, and that is dead afterwards or still to be written. */
-  private freeRegister(registers: RegisterClass): Register {
-    const { bank } = registers;
-    const usable = this.banks.maskOf(registers) & ~this.banks.unsaved(bank);
-    const busy = this.banks.occupancy(bank).busy.at(this.point);
-    for (let i = 0; i < registers.registers.length; i++) {
-      const register = registers.registers[i];
-      if ((usable >>> register & 1) === 0 || this.readers[register] > 0) continue;
-      if ((busy >>> register & 1) === 0 || this.writers[register] !== undefined) return register;
+  private storeThrough(scratch: Register, to: Location, from: Location, registers: RegisterClass, value: Value): void {
+    if (!holds(this.holdings, scratch, value)) this.fetch(scratch, from, registers, value);
+    this.output.push(this.builder.store(registers, scratch, slotOf(to)));
+  }
+
+  /** Brings a value into a register with one instruction. */
+  private fetch(to: Register, from: Location, registers: RegisterClass, value: Value): void {
+    const { builder, output } = this;
+    if (from === REMAT) output.push(builder.rematerialize(value.remat!, to));
+    else {
+      // A copy beats a load.
+      const source = isSlot(from) ? holderOf(this.holdings, value, to) : from;
+      output.push(
+        source === NO_REGISTER ? builder.load(registers, to, slotOf(from)) : builder.copy(registers, to, source),
+      );
     }
-    return NO_REGISTER;
+    hold(this.holdings, to, value);
   }
 
-  /** Cycles and borrowed registers each need their own, so the latter ask with the size negated. */
-  private spareSlot(key: number): Location {
-    const spares = this.spareSlots ??= new Map();
-    let slot = spares.get(key);
-    if (slot === undefined) spares.set(key, slot = FIRST_SLOT + addSpillSlot(this.slots, Math.abs(key)));
+  /**
+   * A register that no pending move reads, and that is dead once all are made; or `NO_REGISTER`. If it is needed only
+   * `briefly`, one that a pending move will overwrite is as good.
+   */
+  private freeRegister(registers: RegisterClass, briefly: boolean): Register {
+    const interference = this.banks.interference(registers.bank);
+    const usable = this.banks.allocatable.of(registers) & ~interference.unusedCalleeSaved(familyOfClass(registers));
+    const busy = interference.busyAt(this.point);
+    const isFree = (register: Register): boolean => {
+      for (let part = 0; part < widthOf(register); part++) {
+        const isWritten = this.writers[firstCellOf(register) + part] !== undefined;
+        if (isWritten ? !briefly : (busy & unitMaskAt(register, part)) !== 0) return false;
+      }
+      return true;
+    };
+    return registers.registers.find((each) => maskHas(usable, each) && !this.isRead(each) && isFree(each)) ??
+      NO_REGISTER;
+  }
+
+  /** The register and the class that save all that any of the function's values could have in this register. */
+  private widestAround(register: Register): { readonly register: Register; readonly class: RegisterClass } {
+    this.classes ??= new Set(this.values.map((value) => value.class));
+    let widest: { register: Register; class: RegisterClass } | undefined;
+    for (const each of this.classes) {
+      if (each.bank !== bankOf(register) || widthOfClass(each) < widthOf(register)) continue;
+      const isWider = widthOfClass(each) > widthOf(register);
+      const around = isWider ? each.registers.find((other) => overlaps(other, register)) : register;
+      if (around !== undefined && each.bytes > (widest?.class.bytes ?? 0)) widest = { register: around, class: each };
+    }
+    return widest!;
+  }
+
+  /** A slot of this size from the pool that no pending move reads. The pool grows if it has none. */
+  private unreadSlot(pool: Location[], bytes: number): Location {
+    const { builder } = this;
+    const found = pool.find((slot) => builder.slots[slotOf(slot)].size === bytes && !this.isRead(slot));
+    if (found !== undefined) return found;
+    const slot = inSlot(builder.addSpillSlot(bytes));
+    const readers = intTable(this.readers.length + 1);
+    readers.set(this.readers);
+    this.readers = readers;
+    this.writers.push(undefined);
+    pool.push(slot);
     return slot;
-  }
-
-  /** One instruction: `to` or `from` is a register. */
-  private transfer(to: Location, from: Location, registers: RegisterClass, value: Value | undefined): void {
-    const { output, position } = this;
-    const { copy, load, store } = this.file.movesFor(registers);
-    if (to >= FIRST_SLOT) {
-      output.push({ form: store, operands: [from, NO_REGISTER, NO_REGISTER, this.addressOf(to)], position });
-      return;
-    }
-    const holder = from >= FIRST_SLOT && value !== undefined ? this.holdings.indexOf(value, to & ~31) : NO_REGISTER;
-    if (holder >> 5 === to >> 5) from = holder;
-    this.holdings[to] = value;
-    if (from === REMAT) {
-      const { form } = value!.remat!;
-      const operands = value!.remat!.operands.slice();
-      operands[0] = to;
-      output.push({ form, operands, position });
-    } else if (from >= FIRST_SLOT) {
-      output.push({ form: load, operands: [to, NO_REGISTER, NO_REGISTER, this.addressOf(from)], position });
-    } else output.push({ form: copy, operands: [to, from], position });
   }
 }

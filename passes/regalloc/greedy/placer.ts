@@ -1,91 +1,116 @@
 /**
- * Puts single pieces in registers: picks among the free ones, or makes room by eviction.
+ * Puts single live ranges in registers: picks among the free ones by hints, or makes room by eviction.
  *
  * @module
  */
 
-import { NO_REGISTER, physical, type Register } from "../../../core/machine/register.ts";
+import {
+  cheapestIn,
+  familyOf,
+  lowestIn,
+  maskHas,
+  maskOf,
+  NO_REGISTER,
+  placeInBank,
+  type Register,
+  type RegisterMask,
+  UNITS_PER_BANK,
+  withoutLowest,
+} from "../../../core/machine/register.ts";
+import { invariant } from "../../../core/support/invariant.ts";
 import { floatTable } from "../../../core/support/tables.ts";
-import { type Banks, firstIn } from "./banks.ts";
-import { PieceQueue } from "./queue.ts";
-import { type Piece, UNQUEUED } from "./ranges.ts";
-import type { Timeline } from "./timeline.ts";
+import { isLighter, type LiveRange, Stage, type Weighted } from "./live_ranges.ts";
+import type { ProgramPoints } from "./program_points.ts";
+import { RangeQueue } from "./queue.ts";
 
 export class Placer {
-  /** Pieces that have no register yet, or have lost theirs. */
-  readonly waiting = new PieceQueue();
-  /** Every piece that was ever placed and is less than a whole bundle. */
-  readonly parts: Piece[] = [];
-  private readonly votes = floatTable(32);
+  /** Live ranges that have no register yet, or have lost theirs. */
+  readonly queue = new RangeQueue();
+  /** Every live range that a split has made, and that has had a register. */
+  readonly splitRanges: LiveRange[] = [];
+  /** By register: how often the moves run that it would save. It is scratch space for `bestHint`. */
+  private readonly votes = floatTable(UNITS_PER_BANK);
 
-  constructor(readonly timeline: Timeline, readonly banks: Banks) {}
+  constructor(readonly points: ProgramPoints) {}
 
-  /** Those that span blocks go longest first; then the others in order, which packs intervals best. */
-  enqueue(piece: Piece): void {
-    const { segments } = piece;
-    const { blockAt } = this.timeline;
-    const from = segments[0].from;
+  enqueue(range: LiveRange): void {
+    const { segments } = range;
+    const first = segments[0].from;
     const last = segments[segments.length - 1].to - 1;
-    piece.priority = blockAt[from >> 2] === blockAt[last >> 2] ? 1 / (from + 2) : piece.length;
-    this.waiting.push(piece);
+    if (this.points.blockAt(first) === this.points.blockAt(last)) {
+      // Taking intervals in order, as linear scan does, packs them best.
+      range.stage = Stage.local;
+      range.rank = first;
+    } else {
+      // The longest are the hardest to fit.
+      range.stage = Stage.global;
+      range.rank = -range.length;
+    }
+    this.queue.push(range);
   }
 
-  freeFor({ bundle, segments, mask }: Piece): number {
-    return this.banks.occupancy(bundle.bank).busy.clearOver(segments, mask);
+  /** Queues a range to be split. The busiest is split first, and so has the first choice of the gaps. */
+  postpone(range: LiveRange): void {
+    invariant(range.stage < Stage.split, "a live range waits for its split only once");
+    range.stage = Stage.split;
+    range.rank = 1 / (1 + range.useFrequency);
+    this.queue.push(range);
   }
 
-  place(piece: Piece, register: Register): void {
-    this.banks.occupancy(piece.bundle.bank).occupy(piece, register);
-    // Only waiting gives a piece a priority, and a part waits only once it has been evicted.
-    if (piece.depth > 0 && piece.priority === UNQUEUED) this.parts.push(piece);
+  place(range: LiveRange, register: Register): void {
+    range.bundle.interference.assign(range, register);
+    // A split places its parts at once, so one that has been in the queue is listed already.
+    if (range.depth > 0 && range.stage === Stage.new) this.splitRanges.push(range);
   }
 
-  /** `free` must have a register. */
-  placeAmong(piece: Piece, free: number): void {
-    const { bundle } = piece;
-    const saved = free & ~this.banks.unsaved(bundle.bank);
-    const choices = saved !== 0 ? saved : free;
-    let register = this.hinted(piece, choices);
-    if (register === NO_REGISTER && bundle.register !== NO_REGISTER && (choices >>> bundle.register & 1) === 1) {
+  placeAmong(range: LiveRange, free: RegisterMask): void {
+    invariant(free !== 0, "a live range is placed among some free registers");
+    const { bundle } = range;
+    const costless = free & ~bundle.interference.unusedCalleeSaved(bundle.family);
+    const choices = costless !== 0 ? costless : free;
+    let register = this.bestHint(range, choices);
+    // The register of another part of the bundle may save the move between the two.
+    if (register === NO_REGISTER && bundle.register !== NO_REGISTER && maskHas(choices, bundle.register)) {
       register = bundle.register;
     }
-    this.place(piece, register !== NO_REGISTER ? register : firstIn(bundle.values[0].class, choices));
+    this.place(range, register !== NO_REGISTER ? register : cheapestIn(bundle.values[0].class, choices));
   }
 
-  /** The one of `choices` that would save the most moves, if any would. */
-  hinted({ sites, bundle }: Piece, choices: number): Register {
+  /** The one of `choices` that would save the most moves, or `NO_REGISTER` if none would save any. */
+  bestHint({ positions, bundle }: LiveRange, choices: RegisterMask): Register {
     const { votes } = this;
-    let voted = 0;
+    let voted: RegisterMask = 0;
     let best = NO_REGISTER;
-    for (let i = 0; i < sites.length; i++) {
-      const { fixed, partner, frequency } = sites[i];
-      const register = partner?.bundle === undefined || partner.bundle === bundle ? fixed : partner.bundle.register;
-      if (register >> 5 !== bundle.bank || (choices >>> register & 1) === 0) continue;
-      votes[register & 31] = (voted >>> register & 1) === 0 ? frequency : votes[register & 31] + frequency;
-      voted |= 1 << register;
-      if (best === NO_REGISTER || votes[register & 31] > votes[best & 31]) best = register;
+    for (let i = 0; i < positions.length; i++) {
+      const { fixed, partner, frequency } = positions[i];
+      const hint = partner?.bundle === undefined || partner.bundle === bundle ? fixed : partner.bundle.register;
+      if (familyOf(hint) !== bundle.family || !maskHas(choices, hint)) continue;
+      const place = placeInBank(hint);
+      votes[place] = maskHas(voted, hint) ? votes[place] + frequency : frequency;
+      voted |= maskOf(hint);
+      if (best === NO_REGISTER || votes[place] > votes[placeInBank(best)]) best = hint;
     }
     return best;
   }
 
   /**
-   * Frees a register for the piece, evicting the lightest pieces that will do, all lighter than `limit`.
-   * A piece that crosses calls can be split around them as well as its victims can, so unless it `must` have a
-   * register, it also leaves alone those whose sites run more often than its own.
+   * Frees a register for the range by evicting ranges that are all lighter than `limit`, and gives it, or `NO_REGISTER`.
+   * It takes the register whose heaviest victim is the lightest.
    */
-  evictFor(piece: Piece, limit: number, must: boolean): Register {
-    const { bank } = piece.bundle;
-    const occupancy = this.banks.occupancy(bank);
-    const candidates = occupancy.fixed.clearOver(piece.segments, piece.mask & occupancy.used);
-    const isModest = !must && (candidates & ~this.banks.calleeSaved[bank]) === 0;
+  evictFor(range: LiveRange, limit: Weighted, mustSucceed: boolean): Register {
+    const { interference, family } = range.bundle;
+    const candidates = interference.obtainableFor(range) & interference.everUsed(family);
+    // A range that crosses calls can be split around them as well as its victims can, so it spares busier ones.
+    const sparesBusier = !mustSucceed && (candidates & ~interference.calleeSaved(family)) === 0;
     let best = NO_REGISTER;
-    let victims: Piece[] = [];
-    let found: Piece[] = [];
-    for (let rest = candidates; rest !== 0; rest &= rest - 1) {
-      const register = physical(bank, 31 - Math.clz32(rest & -rest));
+    let victims: LiveRange[] = [];
+    let found: LiveRange[] = [];
+    for (let rest: RegisterMask = candidates; rest !== 0; rest = withoutLowest(rest)) {
+      const register = lowestIn(family, rest);
       if (found.length > 0) found = [];
-      const heaviest = occupancy.overlapping(piece.segments, register, limit, found);
-      if (heaviest >= limit || isModest && heatOf(found) > piece.heat) continue;
+      const heaviest = interference.collectInterfering(range.segments, register, limit, found);
+      if (!isLighter(heaviest, limit)) continue;
+      if (sparesBusier && useFrequencyOf(found) > range.useFrequency) continue;
       best = register;
       limit = heaviest;
       victims = found;
@@ -93,17 +118,19 @@ export class Placer {
     }
     for (let i = 0; i < victims.length; i++) {
       const victim = victims[i];
+      // A victim may be listed twice.
       if (victim.register === NO_REGISTER) continue;
-      occupancy.vacate(victim);
+      interference.unassign(victim);
       this.enqueue(victim);
     }
     return best;
   }
 }
 
-function heatOf(pieces: readonly Piece[]): number {
-  if (pieces.length === 1) return pieces[0].heat;
-  let heat = 0;
-  for (const piece of new Set(pieces)) heat += piece.heat;
-  return heat;
+/** Counts a range once, however often it is listed. */
+function useFrequencyOf(ranges: readonly LiveRange[]): number {
+  if (ranges.length === 1) return ranges[0].useFrequency;
+  let sum = 0;
+  for (const range of new Set(ranges)) sum += range.useFrequency;
+  return sum;
 }

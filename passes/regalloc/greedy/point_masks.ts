@@ -1,17 +1,19 @@
 import { intTable } from "../../../core/support/tables.ts";
-import type { Interval } from "./ranges.ts";
-import type { Point } from "./timeline.ts";
+import type { Interval } from "./live_ranges.ts";
+import type { Point } from "./program_points.ts";
 
 const BITS = 3;
+/** How many masks of one level a mask of the next sums up. */
 const FAN = 1 << BITS;
 
 /**
- * A register mask for each point, under a tree of unions: each level has one mask for 8 of the level below,
- * so a query's time hardly depends on its length.
+ * A 32-bit mask for each program point, under a segment tree of unions. Each level has one mask for 8 of the level
+ * below, so a query's time hardly depends on its length. The bits stand for register units, or for spill slots.
  */
 export class PointMasks {
   /** The levels, one after another, starting with the points. */
   private readonly masks: Int32Array;
+  /** By level: where it starts in `masks`. */
   private readonly offsets: number[] = [];
 
   constructor(count: number) {
@@ -33,6 +35,7 @@ export class PointMasks {
     for (let level = 0, last = to - 1; level < offsets.length; level++, from >>= BITS, last >>= BITS) {
       const start = offsets[level] + from;
       const end = offsets[level] + last;
+      // If one mask has the bits already, so have all those above it.
       if (start === end && (masks[start] & mask) === mask) return;
       for (let i = start; i <= end; i++) masks[i] |= mask;
     }
@@ -44,6 +47,7 @@ export class PointMasks {
       const offset = offsets[level];
       for (let i = from; i <= last; i++) masks[offset + i] &= ~mask;
       if (level === 0) continue;
+      // The masks at the two ends also cover points outside the interval, so they are summed up again.
       for (let i = 0, below = offsets[level - 1]; i < FAN; i++) {
         masks[offset + from] |= masks[below + from * FAN + i];
         masks[offset + last] |= masks[below + last * FAN + i];
@@ -60,6 +64,7 @@ export class PointMasks {
         for (; from < to; from++) mask &= ~masks[offset + from];
         break;
       }
+      // Take the ragged ends here, and leave the whole groups between them to the next level.
       for (; (from & FAN - 1) !== 0; from++) mask &= ~masks[offset + from];
       for (; (to & FAN - 1) !== 0; to--) mask &= ~masks[offset + to - 1];
     }
@@ -77,12 +82,10 @@ export class PointMasks {
   firstSet(from: Point, to: Point, mask: number): Point {
     const { masks, offsets } = this;
     while (from < to && (masks[from] & mask) === 0) {
+      // Skip the largest group around this point that has none of the bits.
       let shift = 0;
-      for (
-        let level = 1;
-        level < offsets.length && (masks[offsets[level] + (from >> shift + BITS)] & mask) === 0;
-        level++
-      ) {
+      for (let level = 1; level < offsets.length; level++) {
+        if ((masks[offsets[level] + (from >> shift + BITS)] & mask) !== 0) break;
         shift += BITS;
       }
       from = (from >> shift) + 1 << shift;

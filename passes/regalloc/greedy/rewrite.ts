@@ -6,22 +6,18 @@
 
 import type { Instruction, MachineBlock, MachineEdge, Operand } from "../../../core/machine/code.ts";
 import type { RegisterOperand } from "../../../core/machine/form.ts";
-import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { FIRST_VIRTUAL, isVirtual, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { invariant } from "../../../core/support/invariant.ts";
 import { listOf } from "../../../core/support/tables.ts";
-import { type Constraint, readsTiedCopy } from "./constraints.ts";
+import { type BlockOrigin, droppedAt, type Fate, keptAt } from "../allocation.ts";
+import { type Constraint, readsTiedCopy } from "../constraints.ts";
 import type { EdgeWriter } from "./edge_moves.ts";
-import { type Homes, isUndefined } from "./homes.ts";
-import { FIRST_SLOT, type Move, type MoveWriter } from "./parallel_moves.ts";
-import type { Value } from "./ranges.ts";
-import { AFTER, BEFORE, type Point, READ, type Timeline, WRITE } from "./timeline.ts";
-
-/** How an allocated block relates to the block of the same number that it came from. */
-export interface BlockOrigin {
-  /** For each original instruction, its new index; if it was dropped, the complement of the one it would have had. */
-  readonly kept: readonly number[];
-  /** How many instructions at the start belong to the block's only incoming edge. */
-  readonly edgeMoves: number;
-}
+import { forgetClobbered, hold } from "./holdings.ts";
+import { isUndefined, type Value } from "./live_ranges.ts";
+import { inSlot, type Move } from "./locations.ts";
+import type { ParallelMoves } from "./parallel_moves.ts";
+import { AFTER, BEFORE, type Point, type ProgramPoints, READ, WRITE } from "./program_points.ts";
+import type { Resolution } from "./resolution.ts";
 
 export interface Rewritten {
   readonly blocks: readonly MachineBlock[];
@@ -31,173 +27,176 @@ export interface Rewritten {
 const NONE: readonly never[] = [];
 
 export function rewrite(
-  timeline: Timeline,
+  points: ProgramPoints,
   values: readonly Value[],
-  homes: Homes,
-  writer: MoveWriter,
+  resolution: Resolution,
+  moves: ParallelMoves,
   edges: EdgeWriter,
 ): Rewritten {
-  const rewriter = new Rewriter(timeline, values, homes, writer, edges);
+  const rewriter = new Rewriter(points, values, resolution, moves, edges);
   const blocks: MachineBlock[] = [];
-  for (let block = 0; block < timeline.blocks.length; block++) blocks.push(rewriter.writeBlock(block));
+  for (let block = 0; block < points.blocks.length; block++) blocks.push(rewriter.writeBlock(block));
   return { blocks: edges.finish(blocks), origins: rewriter.origins };
 }
 
 class Rewriter {
   readonly origins: BlockOrigin[] = [];
+  /** The moves into the current instruction's fixed and tied uses. */
   private readonly before: Move[] = [];
+  /** The moves out of the current instruction's defs. */
   private readonly after: Move[] = [];
 
   constructor(
-    private readonly timeline: Timeline,
+    private readonly points: ProgramPoints,
     private readonly values: readonly Value[],
-    private readonly homes: Homes,
-    private readonly writer: MoveWriter,
+    private readonly resolution: Resolution,
+    private readonly moves: ParallelMoves,
     private readonly edges: EdgeWriter,
   ) {}
 
   writeBlock(index: number): MachineBlock {
-    const { timeline, writer } = this;
-    const block = timeline.blocks[index];
-    const end = timeline.starts[index + 1];
-    const kept = new Array<number>(block.instructions.length);
-    if (block.instructions.length > 0) writer.position = block.instructions[0].position;
+    const { points, moves } = this;
+    const block = points.blocks[index];
+    const count = block.instructions.length;
+    const fates = new Array<Fate>(count);
+    if (count > 0) moves.builder.position = block.instructions[0].position;
     this.edges.enter(index);
-    this.origins.push({ kept, edgeMoves: writer.output.length });
-    const ending = this.endingOf(block, end);
-    const early = ending < end ? this.edges.hoistable(index, ending) : undefined;
-    for (let i = 0, step = timeline.starts[index] + 4; step < end; i++, step += 4) {
-      if (early !== undefined && step === ending) this.edges.hoist(early);
-      kept[i] = this.writeInstruction(step);
+    this.origins.push({ fates, edgeMoves: moves.output.length });
+
+    const ending = this.endingOf(index);
+    const hoisted = ending < count ? this.edges.hoistable(index, points.pointOf(index, ending)) : undefined;
+    for (let i = 0; i < count; i++) {
+      if (hoisted !== undefined && i === ending) this.edges.hoist(hoisted);
+      fates[i] = this.writeInstruction(points.pointOf(index, i));
     }
 
     const edges = listOf<MachineEdge>(block.edges.length);
-    for (let i = 0; i < block.edges.length; i++) {
-      const target = this.edges.leave(timeline.outgoing[index][i], i === block.edges.length - 1);
-      edges[i] = { kind: block.edges[i].kind, target, arguments: NONE, probability: block.edges[i].probability };
+    for (let i = 0; i < edges.length; i++) {
+      const { kind, probability } = block.edges[i];
+      const target = this.edges.leave(points.outgoing[index][i], i === edges.length - 1);
+      edges[i] = { kind, target, arguments: NONE, probability };
     }
     const { frequency, loopDepth, label, landingPad } = block;
-    const instructions = writer.output.takeFrom(0);
+    const instructions = moves.output.takeFrom(0);
     return { parameters: NONE, instructions, edges, frequency, loopDepth, label, landingPad };
   }
 
-  /** The step from which a block only compares and branches, and nothing moves; `end` if there is none. */
-  private endingOf({ instructions }: MachineBlock, end: Point): Point {
-    const count = instructions.length;
-    if (count === 0 || instructions[count - 1].form.control !== "branch" || !this.isInert(end - 4)) return end;
-    return count > 1 && instructions[count - 2].form.writesFlags && this.isInert(end - 8) ? end - 8 : end - 4;
+  /** The index from which a block only compares and branches, and nothing moves; or the count of its instructions. */
+  private endingOf(block: number): number {
+    const { instructions } = this.points.blocks[block];
+    const last = instructions.length - 1;
+    if (last < 0 || instructions[last].form.control !== "branch" || !this.isInert(block, last)) return last + 1;
+    return last > 0 && instructions[last - 1].form.writesFlags && this.isInert(block, last - 1) ? last - 1 : last;
   }
 
-  private isInert(step: Point): boolean {
-    const constraints = this.timeline.constraints[step >> 2];
+  /** Whether the instruction writes no register, and needs no moves. */
+  private isInert(block: number, index: number): boolean {
+    const at = this.points.pointOf(block, index);
+    const constraints = this.points.constraintsAt(at);
     for (let i = 0; i < constraints.length; i++) {
       if (constraints[i].isDef || constraints[i].fixed !== NO_REGISTER) return false;
     }
-    return this.homes.movesAt(step + READ) === undefined &&
-      this.timeline.instructions[step >> 2]!.form.clobbers === undefined;
+    return this.resolution.movesBefore(at) === undefined && this.points.instructionAt(at)!.form.clobbers === undefined;
   }
 
-  /** Gives the instruction's entry in `kept`. */
-  private writeInstruction(step: Point): number {
-    const { writer } = this;
-    const instruction = this.timeline.instructions[step >> 2]!;
-    const constraints = this.timeline.constraints[step >> 2];
+  /** `at` is the instruction's first point. */
+  private writeInstruction(at: Point): Fate {
+    const { moves, resolution } = this;
+    const instruction = this.points.instructionAt(at)!;
+    const constraints = this.points.constraintsAt(at);
     const operands = instruction.operands.slice();
+    const { position } = instruction;
     let { form } = instruction;
+
+    // A value without a register is either a def that will be rematerialized, or a use that is read from its slot.
     let isDropped = false;
     let folded: Value | undefined;
     for (let i = 0; i < constraints.length; i++) {
       const constraint = constraints[i];
       const value = this.valueOf(operands[constraint.index]);
       const register = constraint.isDef
-        ? this.writeDef(constraint, value, operands, step)
-        : this.writeUse(instruction, constraint, value, operands, step);
+        ? this.writeDef(constraint, value, operands, at)
+        : this.writeUse(instruction, constraint, value, operands, at);
       operands[constraint.index] = register;
       if (register !== NO_REGISTER || value === undefined) continue;
-      if (constraint.isDef) isDropped = true;
-      else folded = value;
-    }
-    if (folded !== undefined) {
-      operands.splice(
-        form.folded!.operand,
-        1,
-        NO_REGISTER,
-        NO_REGISTER,
-        writer.addressOf(FIRST_SLOT + folded.bundle!.slot),
-      );
-      form = form.folded!.form;
-    } else if (form.isCopy && operands[0] === operands[1]) isDropped = true;
-
-    const position = writer.position = instruction.position;
-    this.flush(this.before, step + READ);
-    const index = isDropped ? ~writer.output.length : writer.output.length;
-    if (!isDropped) writer.output.push({ form, operands, position });
-    if (form.clobbers !== undefined) writer.forget(form.clobbers);
-    for (let i = 0; i < constraints.length && constraints[i].isDef; i++) {
-      const register = operands[constraints[i].index] as Register;
-      if (register !== NO_REGISTER) {
-        writer.holdings[register] = this.valueOf(instruction.operands[constraints[i].index]);
+      if (constraint.isDef) {
+        invariant(value.remat !== undefined, "a def without a register can be rematerialized");
+        isDropped = true;
+      } else {
+        invariant(form.folded?.operand === constraint.index, "a use without a register can be read from its slot");
+        folded = value;
       }
     }
-    this.flush(this.after, step + AFTER);
-    return index;
+    if (folded !== undefined) form = moves.builder.foldLoad(form, operands, folded.bundle!.slot);
+    else if (form.isCopy && operands[0] === operands[1]) isDropped = true;
+
+    moves.builder.position = position;
+    this.flush(this.before, resolution.movesBefore(at), at + READ);
+    const fate = isDropped ? droppedAt(moves.output.length) : keptAt(moves.output.length);
+    if (!isDropped) moves.output.push({ form, operands, position });
+
+    if (form.clobbers !== undefined) forgetClobbered(moves.holdings, form.clobbers);
+    for (let i = 0; i < constraints.length && constraints[i].isDef; i++) {
+      const { index } = constraints[i];
+      const register = operands[index] as Register;
+      if (register !== NO_REGISTER) hold(moves.holdings, register, this.valueOf(instruction.operands[index]));
+    }
+    this.flush(this.after, resolution.movesAfter(at), at + AFTER);
+    return fate;
   }
 
-  /** Writes an instruction's own moves together with those between pieces. */
-  private flush(moves: Move[], point: Point): void {
-    const joins = this.homes.movesAt(point);
-    for (let i = 0; joins !== undefined && i < joins.length; i++) moves.push(joins[i]);
-    if (moves.length === 0) return;
-    this.writer.write(moves, point);
-    while (moves.length > 0) moves.pop();
+  /** Writes an instruction's own moves, in parallel with those between live ranges, and empties their list. */
+  private flush(own: Move[], others: readonly Move[] | undefined, point: Point): void {
+    for (let i = 0; others !== undefined && i < others.length; i++) own.push(others[i]);
+    if (own.length === 0) return;
+    this.moves.write(own, point);
+    while (own.length > 0) own.pop();
   }
 
-  /** `NO_REGISTER` for a rematerialization that is not wanted here. */
-  private writeDef({ index, fixed }: Constraint, value: Value | undefined, operands: Operand[], step: Point): Register {
+  /** Gives the def's register, or `NO_REGISTER` for a value that is only ever rematerialized. */
+  private writeDef({ index, fixed }: Constraint, value: Value | undefined, operands: Operand[], at: Point): Register {
     if (value === undefined) return fixed !== NO_REGISTER ? fixed : operands[index] as Register;
-    const { homes } = this;
-    const point = step + (fixed === NO_REGISTER ? WRITE : AFTER);
-    const register = homes.registerAt(value, point);
+    const { resolution } = this;
+    const point = at + (fixed === NO_REGISTER ? WRITE : AFTER);
+    const register = resolution.registerAt(value, point);
     const from = fixed === NO_REGISTER ? register : fixed;
     if (value.lastUse === undefined) return from;
     if (register !== from && register !== NO_REGISTER) {
       this.after.push({ to: register, from, value, class: value.class });
     }
-    if (homes.isHome(value, point)) {
-      this.after.push({ to: FIRST_SLOT + value.bundle!.slot, from, value, class: value.class });
+    if (resolution.isInSlot(value, point)) {
+      this.after.push({ to: inSlot(value.bundle!.slot), from, value, class: value.class });
     }
     return from;
   }
 
-  /** `NO_REGISTER` for a value that is read from its slot. The defs in `operands` are physical by now. */
+  /** Gives the use's register, or `NO_REGISTER` if it is read from its slot. The defs in `operands` are physical. */
   private writeUse(
     instruction: Instruction,
     constraint: Constraint,
     value: Value | undefined,
     operands: Operand[],
-    step: Point,
+    at: Point,
   ): Register {
     const { index, fixed, tie, sharesWith } = constraint;
+    const given = operands[index] as Register;
     if (fixed !== NO_REGISTER || tie >= 0) {
       const to = fixed !== NO_REGISTER ? fixed : operands[tie] as Register;
-      const given = operands[index] as Register;
       if (value !== undefined && !isUndefined(value)) {
-        const from = this.homes.locationAt(value, step + BEFORE);
+        const from = this.resolution.locationAt(value, at + BEFORE);
         if (from !== to) this.before.push({ to, from, value, class: value.class });
       } else if (value === undefined && given !== NO_REGISTER && given !== to) {
         throw new Error(`A physical register is a fixed or tied operand of ${instruction.form.template.quoted}`);
       }
       return to;
     }
-    if (value === undefined && (operands[index] !== NO_REGISTER || constraint.inAddress)) {
-      return operands[index] as Register;
-    }
+    if (value === undefined && (given !== NO_REGISTER || constraint.inAddress)) return given;
     if (value === undefined || isUndefined(value)) return constraint.class.registers[0];
-    if (!readsTiedCopy(instruction, constraint)) return this.homes.registerAt(value, step + READ);
+    if (!readsTiedCopy(instruction, constraint)) return this.resolution.registerAt(value, at + READ);
     return operands[(instruction.form.operands[sharesWith] as RegisterOperand).tiedTo] as Register;
   }
 
   private valueOf(operand: Operand): Value | undefined {
-    return (operand as Register) < FIRST_VIRTUAL ? undefined : this.values[(operand as Register) - FIRST_VIRTUAL];
+    return isVirtual(operand as Register) ? this.values[(operand as Register) - FIRST_VIRTUAL] : undefined;
   }
 }

@@ -1,49 +1,79 @@
 /**
- * Chooses where a piece stays in a given register.
+ * Spill placement: chooses the blocks in which a live range stays in a given register. It approximates a minimum cut,
+ * in linear time.
  *
- * A span in which the register is free throughout is one node of a graph; any other has up to two, its head from
- * the block's entry to its first site and its tail from its last site to the exit. A node in the register saves
- * loads and stores at its sites, while an edge between one that is in and one that is not costs a load or a
- * store. Starting with all in, nodes that do not pay for their edges drop out, which approximates the cheapest
- * cut in linear time. Each connected group that is left, and gains overall, is a region.
+ * A span in which the register is free throughout is one node of a graph. Any other has up to two, its head and its
+ * tail. Each node is _in_ the register or _out_ of it. Being in saves the loads and stores at the node's use positions.
+ * A link from out to in costs a load, and one from in to out costs a store.
+ *
+ * All nodes start in. A node's _balance_ is what would be lost if it alone went out. Nodes without a positive balance go
+ * out, which lowers their neighbours' balances, until none is left. Each connected group of nodes that are still in, and
+ * that gains overall, is a region.
  *
  * @module
  */
 
+import { maskHas, type Register } from "../../../core/machine/register.ts";
 import { floatTable, intTable } from "../../../core/support/tables.ts";
 import { NEGLIGIBLE } from "./costs.ts";
-import type { Span } from "./spans.ts";
+import { type Link, NO_SPAN, type Span } from "./spans.ts";
+
+/** A span's head or its tail. A span that is one node counts as a head. Nodes are numbered in the order of the code. */
+export type SpanNode = number & { readonly tag?: "span node" };
 
 export interface Region {
-  /** Node `2 * s` is span `s`'s head, or all of it, and the next is its tail. */
-  readonly nodes: number[];
+  readonly nodes: SpanNode[];
   readonly gain: number;
+}
+
+function headOf(span: number): SpanNode {
+  return 2 * span;
+}
+
+function tailOf(span: number): SpanNode {
+  return 2 * span + 1;
+}
+
+export function spanOfNode(node: SpanNode): number {
+  return node >> 1;
+}
+
+export function isHead(node: SpanNode): boolean {
+  return node === headOf(spanOfNode(node));
 }
 
 const OUT = 0;
 const IN = 1;
+/** In, and part of a region already. */
 const CLAIMED = 2;
 
 export class SpanGraph {
+  /** By node: `OUT`, `IN` or `CLAIMED`. */
   private readonly states: Int32Array;
   /** By span: the node that its exits leave from. */
   private readonly exitNodes: Int32Array;
-  /** What a node saves by being in, given its neighbours. */
-  private readonly balance: Float64Array;
+  /** By node: what it saves by being in, given its neighbours' states. */
+  private readonly balances: Float64Array;
+  /** A stack of the nodes that have gone out, and whose neighbours have not been told. */
   private readonly dropped: Int32Array;
+  private droppedCount = 0;
+  /** How far a balance moves when a neighbour goes out, as a multiple of their link's cost: a load and a store. */
+  private readonly swing: number;
 
+  /** `storeCost` is what a store costs, as a multiple of a load. */
   constructor(private readonly spans: readonly Span[], private readonly storeCost: number) {
     this.states = intTable(2 * spans.length);
     this.exitNodes = intTable(spans.length);
-    this.balance = floatTable(2 * spans.length);
+    this.balances = floatTable(2 * spans.length);
     this.dropped = intTable(2 * spans.length);
+    this.swing = 1 + storeCost;
   }
 
-  /** May give none if they could not gain more than `needed`. */
-  regionsIn(mask: number, needed: number): Region[] {
+  /** The regions that gain by being in the register. It may give none if they could not gain more than `needed`. */
+  regionsIn(register: Register, needed: number): Region[] {
     const regions: Region[] = [];
     const { states } = this;
-    if (this.admit(mask) <= needed) return regions;
+    if (this.admit(register) <= needed) return regions;
     this.weighLinks();
     this.dropLosers();
     for (let seed = 0; seed < states.length; seed++) {
@@ -54,97 +84,117 @@ export class SpanGraph {
     return regions;
   }
 
-  /** Puts in every node where the register is free, with its own gain. Gives the sum of those that are positive. */
-  private admit(mask: number): number {
-    const { spans, states, exitNodes, balance, storeCost } = this;
+  /** Puts in every node where the register is free, with its own gain. Gives the sum of the gains that are positive. */
+  private admit(register: Register): number {
+    const { spans, states, exitNodes, balances, storeCost } = this;
     let most = 0;
-    for (let s = 0, head = 0; s < spans.length; s++, head += 2) {
+    for (let s = 0; s < spans.length; s++) {
       const span = spans[s];
-      const isWhole = (span.free & mask) !== 0;
-      const hasHead = isWhole || (span.headFree & mask) !== 0;
-      const hasTail = !isWhole && (span.tailFree & mask) !== 0;
-      states[head] = hasHead ? IN : OUT;
-      states[head + 1] = hasTail ? IN : OUT;
-      exitNodes[s] = isWhole ? head : head + 1;
+      const isWhole = maskHas(span.free, register);
+      const hasHead = isWhole || maskHas(span.headFree, register);
+      const hasTail = !isWhole && maskHas(span.tailFree, register);
+      states[headOf(s)] = hasHead ? IN : OUT;
+      states[tailOf(s)] = hasTail ? IN : OUT;
+      exitNodes[s] = isWhole ? headOf(s) : tailOf(s);
       if (!hasHead && !hasTail) continue;
-      const atExit = span.storesSaved * storeCost - span.rematCost;
-      const gain = balance[head] = span.loadsSaved + (isWhole ? atExit : -span.frequency * storeCost);
-      balance[head + 1] = atExit;
-      if (hasHead && gain > 0) most += gain;
-      if (hasTail && atExit > 0) most += atExit;
+      const exitGain = span.storesSaved * storeCost - span.defCost;
+      // A head that is not the whole span must be stored where it ends.
+      const headGain = span.loadsSaved + (isWhole ? exitGain : -span.frequency * storeCost);
+      balances[headOf(s)] = headGain;
+      balances[tailOf(s)] = exitGain;
+      if (hasHead && headGain > 0) most += headGain;
+      if (hasTail && exitGain > 0) most += exitGain;
     }
     return most;
   }
 
-  /** An edge to a node that is out costs a move, and one to a node that is in would cost one on leaving. */
+  /**
+   * Adds the links to the balances. A neighbour that is out counts against a node, since being in needs a move on their
+   * link. A neighbour that is in counts for it, since going out would need one.
+   */
   private weighLinks(): void {
-    const { spans, states, exitNodes, balance, storeCost } = this;
+    const { spans, states, exitNodes, balances, storeCost } = this;
     for (let s = 0; s < spans.length; s++) {
-      const head = 2 * s;
+      const head = headOf(s);
       const exit = exitNodes[s];
       for (let link = states[head] === IN ? spans[s].entries : undefined; link !== undefined; link = link.nextEntry) {
         const { source, cost } = link;
-        if (source < 0 || states[exitNodes[source]] === OUT) balance[head] -= cost;
-        else if (exitNodes[source] !== head) balance[head] += cost * storeCost;
+        if (source === NO_SPAN || states[exitNodes[source]] === OUT) balances[head] -= cost;
+        else if (exitNodes[source] !== head) balances[head] += cost * storeCost;
       }
       for (let link = states[exit] === IN ? spans[s].exits : undefined; link !== undefined; link = link.nextExit) {
         const { target, cost } = link;
-        if (target < 0 || states[2 * target] === OUT) balance[exit] -= cost * storeCost;
-        else if (2 * target !== exit) balance[exit] += cost;
+        if (target === NO_SPAN || states[headOf(target)] === OUT) balances[exit] -= cost * storeCost;
+        else if (headOf(target) !== exit) balances[exit] += cost;
       }
     }
   }
 
   private dropLosers(): void {
-    const { spans, states, exitNodes, balance, dropped } = this;
-    const swing = 1 + this.storeCost;
-    let count = 0;
-    for (let node = 0; node < states.length; node++) {
-      if (states[node] === IN && balance[node] <= NEGLIGIBLE) states[dropped[count++] = node] = OUT;
-    }
-    while (count > 0) {
-      const node = dropped[--count];
-      const { entries, exits } = spans[node >> 1];
-      for (let link = (node & 1) === 0 ? entries : undefined; link !== undefined; link = link.nextEntry) {
-        const other = link.source < 0 ? node : exitNodes[link.source];
-        if (states[other] === OUT || (balance[other] -= link.cost * swing) > NEGLIGIBLE) continue;
-        states[dropped[count++] = other] = OUT;
+    const { states, exitNodes, dropped } = this;
+    for (let node = 0; node < states.length; node++) if (states[node] === IN) this.dropIfLosing(node);
+    while (this.droppedCount > 0) {
+      this.droppedCount--;
+      const node = dropped[this.droppedCount];
+      for (let link = this.entriesOf(node); link !== undefined; link = link.nextEntry) {
+        if (link.source !== NO_SPAN) this.loseNeighbour(exitNodes[link.source], link);
       }
-      for (let link = node === exitNodes[node >> 1] ? exits : undefined; link !== undefined; link = link.nextExit) {
-        const other = link.target < 0 ? node : 2 * link.target;
-        if (states[other] === OUT || (balance[other] -= link.cost * swing) > NEGLIGIBLE) continue;
-        states[dropped[count++] = other] = OUT;
+      for (let link = this.exitsOf(node); link !== undefined; link = link.nextExit) {
+        if (link.target !== NO_SPAN) this.loseNeighbour(headOf(link.target), link);
       }
     }
   }
 
-  /** The seed's connected group. It gains its nodes' balances, less what those count for the edges within it. */
-  private claimFrom(seed: number): Region {
-    const { spans, states, exitNodes, balance } = this;
+  /** Tells a node that the one at the other end of the link has gone out. */
+  private loseNeighbour(node: SpanNode, link: Link): void {
+    if (this.states[node] === OUT) return;
+    this.balances[node] -= link.cost * this.swing;
+    this.dropIfLosing(node);
+  }
+
+  private dropIfLosing(node: SpanNode): void {
+    if (this.balances[node] > NEGLIGIBLE) return;
+    this.states[node] = OUT;
+    this.dropped[this.droppedCount] = node;
+    this.droppedCount++;
+  }
+
+  /** The connected group of nodes around the seed. */
+  private claimFrom(seed: SpanNode): Region {
+    const { states, exitNodes, balances } = this;
     const nodes = [seed];
-    const swing = 1 + this.storeCost;
     let gain = 0;
     states[seed] = CLAIMED;
     for (let i = 0; i < nodes.length; i++) {
       const node = nodes[i];
-      const { entries, exits } = spans[node >> 1];
-      gain += balance[node];
-      for (let link = (node & 1) === 0 ? entries : undefined; link !== undefined; link = link.nextEntry) {
-        if (link.source >= 0) this.claim(exitNodes[link.source], nodes);
+      gain += balances[node];
+      for (let link = this.entriesOf(node); link !== undefined; link = link.nextEntry) {
+        if (link.source !== NO_SPAN) this.claim(exitNodes[link.source], nodes);
       }
-      for (let link = node === exitNodes[node >> 1] ? exits : undefined; link !== undefined; link = link.nextExit) {
-        const other = 2 * link.target;
-        if (other < 0 || other === node || states[other] === OUT) continue;
-        gain -= link.cost * swing;
+      for (let link = this.exitsOf(node); link !== undefined; link = link.nextExit) {
+        if (link.target === NO_SPAN) continue;
+        const other = headOf(link.target);
+        if (other === node || states[other] === OUT) continue;
+        // Both balances count this link, but the group as a whole gains nothing by it.
+        gain -= link.cost * this.swing;
         this.claim(other, nodes);
       }
     }
     return { nodes, gain };
   }
 
-  private claim(node: number, nodes: number[]): void {
+  private claim(node: SpanNode, nodes: SpanNode[]): void {
     if (this.states[node] !== IN) return;
     this.states[node] = CLAIMED;
     nodes.push(node);
+  }
+
+  private entriesOf(node: SpanNode): Link | undefined {
+    return isHead(node) ? this.spans[spanOfNode(node)].entries : undefined;
+  }
+
+  private exitsOf(node: SpanNode): Link | undefined {
+    const span = spanOfNode(node);
+    return node === this.exitNodes[span] ? this.spans[span].exits : undefined;
   }
 }

@@ -1,155 +1,236 @@
 /**
- * Carves out of a split piece the regions of blocks through which it can stay in one register. Each round tries
- * the most promising registers on what earlier rounds have left, and takes the regions of the best.
+ * Region splitting: carves out of a live range the regions of blocks through which it can stay in one register.
+ *
+ * Each round tries the most promising registers on what earlier rounds have left, and takes the regions of the best.
+ * `span_graph.ts` finds the regions for one register.
  *
  * @module
  */
 
+import {
+  type Family,
+  lowestIn,
+  maskHas,
+  maskOf,
+  NO_REGISTER,
+  placeInBank,
+  type Register,
+  type RegisterMask,
+  UNITS_PER_BANK,
+  withoutLowest,
+} from "../../../core/machine/register.ts";
 import { floatTable, intTable } from "../../../core/support/tables.ts";
 import { NEGLIGIBLE, SAVE_COST, SINGLE_DEF_STORE_COST } from "./costs.ts";
+import {
+  clip,
+  isRematerializable,
+  type LiveRange,
+  MOVED_USE,
+  newLiveRange,
+  type Segment,
+  type UsePosition,
+} from "./live_ranges.ts";
 import type { Placer } from "./placer.ts";
-import { clip, hasRemat, MOVED_USE, newPiece, type Piece, type Segment, type Site } from "./ranges.ts";
-import { type Region, SpanGraph } from "./span_graph.ts";
-import { findSpans, type Span } from "./spans.ts";
-import { canEndAt, freeBetween } from "./split_runs.ts";
+import { isHead, type Region, SpanGraph, spanOfNode } from "./span_graph.ts";
+import { findSpans, NO_SPAN, type Span } from "./spans.ts";
+import { canEndAt, freeBetween } from "./split_local.ts";
 
-/** How many spans, for each step of the function, all splits together may look at. */
+/** How many spans, for each step of the function, all splits together may look at. It keeps the time linear. */
 const SPANS_PER_STEP = 12;
+/** How many more spans any function may look at. */
+const FREE_SPANS = 1000;
 /** A block counts as one more span for each so many of its edges. */
 const EDGES_PER_SPAN = 8;
 
 const ROUNDS = 3;
+/** How many registers a round tries. */
 const CANDIDATES = 3;
-/** Gains that differ by less than this factor are equal, and the likelier candidate wins. */
+/** Gains that differ by less than this factor are equal, and the more promising candidate wins. */
 const ROUNDING = 1 + NEGLIGIBLE;
+
+/** A register, and the regions where a live range should be in it. */
+interface Choice {
+  readonly register: Register;
+  readonly regions: readonly Region[];
+}
 
 export class RegionSplitter {
   private budget: number;
-  /** By block: the number of its span, or -1. */
-  private spanOf: Int32Array | undefined;
+  /** Scratch space for `findSpans`. */
+  private spanOfBlock: Int32Array | undefined;
 
   constructor(private readonly placer: Placer) {
-    this.budget = SPANS_PER_STEP * placer.timeline.blockAt.length + 1000;
+    this.budget = SPANS_PER_STEP * placer.points.stepCount + FREE_SPANS;
   }
 
-  /** Places the regions that are worth it, and gives the sites that they leave. */
-  split(piece: Piece): readonly Site[] {
-    const { placer } = this;
-    const { segments, bundle } = piece;
-    const { blockAt, blocks, starts, incoming, outgoing } = placer.timeline;
-    const block = blockAt[segments[0].from >> 2];
-    const end = segments[segments.length - 1].to;
-    const isLocal = end <= starts[block + 1] && end - segments[0].from < starts[block + 1] - starts[block];
-    if (this.budget <= 0 || piece.mask === 0 || isLocal) return piece.sites;
-    this.spanOf ??= intTable(blocks.length, -1);
-    const spans = findSpans(piece, placer, this.spanOf);
+  /** Places the regions that are worth it, and gives the use positions that they leave unserved. */
+  split(range: LiveRange): readonly UsePosition[] {
+    const { points } = this.placer;
+    const { bundle } = range;
+    if (this.budget <= 0 || range.mask === 0 || this.isLocal(range)) return range.positions;
+    this.spanOfBlock ??= intTable(points.blocks.length, NO_SPAN);
+    const spans = findSpans(range, points, this.spanOfBlock);
     for (let s = 0; s < spans.length; s++) {
-      this.budget -= 1 +
-        Math.floor((incoming[spans[s].block].length + outgoing[spans[s].block].length) / EDGES_PER_SPAN);
+      const edges = points.incoming[spans[s].block].length + points.outgoing[spans[s].block].length;
+      this.budget -= 1 + Math.floor(edges / EDGES_PER_SPAN);
     }
-    const storeCost = hasRemat(bundle) ? 0 : bundle.values.length === 1 ? SINGLE_DEF_STORE_COST : 1;
-    const graph = new SpanGraph(spans, storeCost);
-    const served = intTable(piece.sites.length);
 
-    for (let round = 0, untried = piece.mask; round < ROUNDS; round++) {
-      let best: Region[] = [];
-      let bestGain = NEGLIGIBLE;
-      let bestIndex = -1;
-      const unsaved = placer.banks.unsaved(bundle.bank);
-      const candidates = promising(spans, untried, unsaved);
-      for (let c = 0; c < candidates.length; c++) {
-        const index = candidates[c];
-        let gain = (unsaved >>> index & 1) * -SAVE_COST;
-        const regions = graph.regionsIn(1 << index, bestGain - gain);
-        for (let i = 0; i < regions.length; i++) gain += regions[i].gain;
-        if (gain <= bestGain * ROUNDING) continue;
-        best = regions;
-        bestGain = gain;
-        bestIndex = index;
-      }
-      if (bestIndex < 0) break;
-      untried &= ~(1 << bestIndex);
-      for (let i = 0; i < best.length; i++) this.carve(piece, spans, best[i], bestIndex, served);
-      for (let i = 0; i < best.length; i++) withdraw(spans, best[i]);
+    const storeCost = isRematerializable(bundle) ? 0 : bundle.values.length === 1 ? SINGLE_DEF_STORE_COST : 1;
+    const graph = new SpanGraph(spans, storeCost);
+    const isServed = intTable(range.positions.length);
+    let untried = range.mask;
+    for (let round = 0; round < ROUNDS; round++) {
+      const choice = bestChoice(range, spans, graph, untried);
+      if (choice === undefined) break;
+      const { register, regions } = choice;
+      untried &= ~maskOf(register);
+      for (let i = 0; i < regions.length; i++) this.carve(range, spans, regions[i], register, isServed);
+      for (let i = 0; i < regions.length; i++) withdraw(spans, regions[i]);
     }
-    return piece.sites.filter((_, index) => served[index] === 0);
+    return range.positions.filter((_, index) => isServed[index] === 0);
   }
 
-  private carve(piece: Piece, spans: readonly Span[], { nodes }: Region, index: number, served: Int32Array): void {
-    const { placer } = this;
-    const { sites } = piece;
-    const mask = 1 << index;
+  /** Whether the range is less than one block. One that fills its block may be a loop. */
+  private isLocal({ segments }: LiveRange): boolean {
+    const { points } = this.placer;
+    const { from } = segments[0];
+    const { to } = segments[segments.length - 1];
+    const block = points.blockAt(from);
+    return to <= points.starts[block + 1] && to - from < points.starts[block + 1] - points.starts[block];
+  }
+
+  /** Makes a live range of the region, places it, and marks the use positions that it serves. */
+  private carve(
+    range: LiveRange,
+    spans: readonly Span[],
+    region: Region,
+    register: Register,
+    isServed: Int32Array,
+  ): void {
+    const { positions } = range;
     const segments: Segment[] = [];
-    const covered: Site[] = [];
-    const ordered = intTable(nodes.length);
-    ordered.set(nodes);
-    ordered.sort();
-    for (let n = 0; n < ordered.length; n++) {
-      const node = ordered[n];
-      const span = spans[node >> 1];
-      let { from, to, firstSite: first, endSite: end } = span;
-      if ((span.free & mask) === 0 && (node & 1) === 0) {
-        end = span.headSite + 1;
-        for (let i = end; i < span.endSite && freeBetween(piece, sites[i - 1].to, sites[i].to, mask, placer); i++) {
-          if (canEndAt(sites, i)) end = i + 1;
-        }
-        to = sites[end - 1].to;
-      } else if ((span.free & mask) === 0) {
-        first = span.tailSite;
-        for (let i = first - 1; i >= span.firstSite; i--) {
-          if (freeBetween(piece, sites[i].from, sites[i + 1].from, mask, placer) === 0) break;
-          if (sites[i].kind !== MOVED_USE) first = i;
-        }
-        from = sites[first].from;
+    const covered: UsePosition[] = [];
+    const nodes = intTable(region.nodes.length);
+    nodes.set(region.nodes);
+    nodes.sort();
+    for (let n = 0; n < nodes.length; n++) {
+      const span = spans[spanOfNode(nodes[n])];
+      const isWhole = maskHas(span.free, register);
+      let { from, to, firstPosition: first, endPosition: end } = span;
+      if (!isWhole && isHead(nodes[n])) {
+        end = endOfHead(range, span, register);
+        to = positions[end - 1].to;
+      } else if (!isWhole) {
+        first = startOfTail(range, span, register);
+        from = positions[first].from;
       }
-      clip(piece.segments, from, to, segments);
+      clip(range.segments, from, to, segments);
       for (let i = first; i < end; i++) {
-        served[i] = 1;
-        covered.push(sites[i]);
+        isServed[i] = 1;
+        covered.push(positions[i]);
       }
     }
-    const region = newPiece(piece.bundle, segments, covered, piece.depth + 1);
-    placer.placeAmong(region, placer.freeFor(region));
+    const part = newLiveRange(range.bundle, segments, covered, range.depth + 1);
+    // Other registers may be free here too, and a hint may prefer one of them.
+    this.placer.placeAmong(part, range.bundle.interference.freeFor(part));
   }
 }
 
+/** The promising register whose regions gain the most, if any gain at all. */
+function bestChoice(
+  { bundle: { interference, family } }: LiveRange,
+  spans: readonly Span[],
+  graph: SpanGraph,
+  untried: RegisterMask,
+): Choice | undefined {
+  const costly = interference.unusedCalleeSaved(family);
+  let best: Choice | undefined;
+  let bestGain = NEGLIGIBLE;
+  for (const register of promising(family, spans, untried, costly)) {
+    let gain = maskHas(costly, register) ? -SAVE_COST : 0;
+    const regions = graph.regionsIn(register, bestGain - gain);
+    for (let i = 0; i < regions.length; i++) gain += regions[i].gain;
+    if (gain <= bestGain * ROUNDING) continue;
+    best = { register, regions };
+    bestGain = gain;
+  }
+  return best;
+}
+
+/** Stretches a span's head for as long as the register is free. Gives the index after its last use position. */
+function endOfHead(range: LiveRange, span: Span, register: Register): number {
+  const { positions } = range;
+  let end = span.headPosition + 1;
+  for (let i = end; i < span.endPosition; i++) {
+    if (freeBetween(range, positions[i - 1].to, positions[i].to, maskOf(register)) === 0) break;
+    if (canEndAt(positions, i)) end = i + 1;
+  }
+  return end;
+}
+
+/** Stretches a span's tail back for as long as the register is free. Gives the index of its first use position. */
+function startOfTail(range: LiveRange, span: Span, register: Register): number {
+  const { positions } = range;
+  let first = span.tailPosition;
+  for (let i = first - 1; i >= span.firstPosition; i--) {
+    if (freeBetween(range, positions[i].from, positions[i + 1].from, maskOf(register)) === 0) break;
+    if (positions[i].kind !== MOVED_USE) first = i;
+  }
+  return first;
+}
+
+/** Keeps later rounds out of a region's blocks. */
 function withdraw(spans: readonly Span[], { nodes }: Region): void {
   for (let i = 0; i < nodes.length; i++) {
-    const span = spans[nodes[i] >> 1];
-    span.free = span.headFree = span.tailFree = 0;
+    const span = spans[spanOfNode(nodes[i])];
+    span.free = 0;
+    span.headFree = 0;
+    span.tailFree = 0;
   }
 }
 
-/** The indices of the few registers that are free at the hottest sites, and taken in the coldest blocks. */
-function promising(spans: readonly Span[], untried: number, unsaved: number): number[] {
-  let useful = 0;
-  for (let s = 0; s < spans.length; s++) useful |= untried & freeAtSites(spans[s]);
-  const scores = floatTable(32);
+/** The few registers that are free at the most frequent use positions, and taken only in the coldest blocks. */
+function promising(family: Family, spans: readonly Span[], untried: RegisterMask, costly: RegisterMask): Register[] {
+  let useful: RegisterMask = 0;
+  for (let s = 0; s < spans.length; s++) useful |= untried & freeAtPositions(spans[s]);
+  const scores = floatTable(UNITS_PER_BANK);
   for (let s = 0; s < spans.length && useful !== 0; s++) {
     const { free, frequency } = spans[s];
-    const atSites = freeAtSites(spans[s]);
-    for (let rest = useful & (atSites | free); rest !== 0; rest &= rest - 1) {
-      const index = 31 - Math.clz32(rest & -rest);
-      scores[index] += frequency * ((atSites >>> index & 1) * 2 + (free >>> index & 1));
+    const atPositions = freeAtPositions(spans[s]);
+    for (let rest: RegisterMask = useful & (atPositions | free); rest !== 0; rest = withoutLowest(rest)) {
+      const register = lowestIn(family, rest);
+      const merit = (maskHas(atPositions, register) ? 2 : 0) + (maskHas(free, register) ? 1 : 0);
+      scores[placeInBank(register)] += frequency * merit;
     }
   }
-  const chosen: number[] = [];
-  for (let rest = useful; rest !== 0 && chosen.length < CANDIDATES;) {
-    let best = -1;
-    let bestScore = -Infinity;
-    for (let index = 31 - Math.clz32(rest); index >= 0; index--) {
-      const score = scores[index] - (unsaved >>> index & 1) * SAVE_COST;
-      if ((rest >>> index & 1) === 0 || score <= bestScore) continue;
-      best = index;
-      bestScore = score;
-    }
+
+  const chosen: Register[] = [];
+  while (useful !== 0 && chosen.length < CANDIDATES) {
+    const best = highestScoring(family, useful, scores, costly);
     chosen.push(best);
-    // Registers that score alike are almost surely free in the same places.
-    for (let index = 0; index < 32; index++) if (scores[index] === scores[best]) rest &= ~(1 << index);
+    // Registers that score alike are almost surely free in the same places, so one stands for them all.
+    for (let rest = useful; rest !== 0; rest = withoutLowest(rest)) {
+      const register = lowestIn(family, rest);
+      if (scores[placeInBank(register)] === scores[placeInBank(best)]) useful &= ~maskOf(register);
+    }
   }
   return chosen;
 }
 
-function freeAtSites({ firstSite, endSite, free, headFree, tailFree }: Span): number {
-  return firstSite < endSite ? free | headFree | tailFree : 0;
+/** Of registers that score the same, it gives the highest. */
+function highestScoring(family: Family, mask: RegisterMask, scores: Float64Array, costly: RegisterMask): Register {
+  let best = NO_REGISTER;
+  let bestScore = -Infinity;
+  for (let rest = mask; rest !== 0; rest = withoutLowest(rest)) {
+    const register = lowestIn(family, rest);
+    const score = scores[placeInBank(register)] - (maskHas(costly, register) ? SAVE_COST : 0);
+    if (score < bestScore) continue;
+    best = register;
+    bestScore = score;
+  }
+  return best;
+}
+
+function freeAtPositions({ firstPosition, endPosition, free, headFree, tailFree }: Span): RegisterMask {
+  return firstPosition < endPosition ? free | headFree | tailFree : 0;
 }

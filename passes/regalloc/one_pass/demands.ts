@@ -5,46 +5,51 @@
  */
 
 import type { Form } from "../../../core/machine/form.ts";
-import { NO_REGISTER, type RegisterClass, type RegisterSet, registerSet } from "../../../core/machine/register.ts";
-import { type Constraint, constraintsOf } from "../greedy/constraints.ts";
+import {
+  addAll,
+  familyOfClass,
+  NO_REGISTER,
+  type RegisterMask,
+  type RegisterSet,
+  registerSet,
+  touchedBy,
+} from "../../../core/machine/register.ts";
+import { maskOfClass } from "../class_masks.ts";
+import { type Constraint, constraintsOf } from "../constraints.ts";
 
 export interface Demand {
   readonly constraint: Constraint;
   /** The registers that it may be in, if it is not fixed. */
-  readonly mask: number;
+  readonly mask: RegisterMask;
 }
 
 export interface Demands {
   readonly fixedUses: readonly Constraint[];
   readonly plainUses: readonly Demand[];
-  /** Tied ones too. */
+  /** The defs that hold their registers while the uses are read, tied ones included. */
   readonly earlyDefs: readonly Demand[];
   readonly lateDefs: readonly Demand[];
   readonly uses: readonly Constraint[];
   readonly defs: readonly Constraint[];
   /** What it clobbers or has as a fixed def. */
   readonly written: RegisterSet | undefined;
-  /** Its fixed uses. */
+  /** The registers of its fixed uses. */
   readonly pinned: RegisterSet;
   /** The use whose register operand 0 should share, or -1. */
-  readonly leansOn: number;
+  readonly prefersUse: number;
   /** Its tied use can change places with its only other one. */
   readonly swaps: boolean;
 }
 
 const known = new WeakMap<Form, Demands>();
-const classMasks = new WeakMap<RegisterClass, number>();
 
 export function demandsOf(form: Form): Demands {
   let demands = known.get(form);
-  if (demands === undefined) known.set(form, demands = describe(form));
+  if (demands === undefined) {
+    demands = describe(form);
+    known.set(form, demands);
+  }
   return demands;
-}
-
-export function maskOf(registers: RegisterClass): number {
-  let mask = classMasks.get(registers);
-  if (mask === undefined) classMasks.set(registers, mask = registerSet(registers.registers)[registers.bank]);
-  return mask;
 }
 
 function describe(form: Form): Demands {
@@ -55,10 +60,13 @@ function describe(form: Form): Demands {
   const fixedIn = (some: readonly Constraint[]): RegisterSet =>
     registerSet(some.filter(isFixed).map(({ fixed }) => fixed));
   const open = (some: readonly Constraint[], avoided: RegisterSet): Demand[] =>
-    some.filter((constraint) => !isFixed(constraint))
-      .map((constraint) => ({ constraint, mask: maskOf(constraint.class) & ~avoided[constraint.class.bank] }));
+    some.filter((constraint) => !isFixed(constraint)).map((constraint) => ({
+      constraint,
+      mask: maskOfClass(constraint.class) & ~touchedBy(familyOfClass(constraint.class), avoided),
+    }));
   const early = defs.filter(({ isEarly }) => isEarly);
-  const written = fixedIn(defs).map((mask, bank) => mask | (form.clobbers?.[bank] ?? 0));
+  const written = fixedIn(defs).slice();
+  addAll(written, form.clobbers ?? []);
   return {
     fixedUses: uses.filter(isFixed),
     plainUses: open(uses.filter(({ tie }) => tie < 0), fixedIn(early)),
@@ -68,7 +76,7 @@ function describe(form: Form): Demands {
     defs,
     written: written.some((mask) => mask !== 0) ? written : undefined,
     pinned: fixedIn(uses),
-    leansOn: form.isCopy ? 1 : form.prefersTie ?? -1,
+    prefersUse: form.isCopy ? 1 : form.prefersTie ?? -1,
     swaps: form.commutes !== undefined && defs.length === 1 && defs[0].tie >= 0 && !all.some(isFixed) &&
       uses.length === 2 && uses[0].class === uses[1].class && uses.every(({ index }) => form.commutes!.includes(index)),
   };

@@ -10,21 +10,38 @@
 
 import { type Instruction, NO_SLOT, type Operand } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
-import { BANK_COUNT, FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
-import type { RegisterSet } from "../../../core/machine/register.ts";
-import type { Constraint } from "../greedy/constraints.ts";
-import { type Demand, demandsOf, maskOf } from "./demands.ts";
-import { lowestIn, type Places } from "./places.ts";
+import {
+  addRegister,
+  BANK_COUNT,
+  bankOf,
+  emptySet,
+  familyOf,
+  familyOfClass,
+  FIRST_VIRTUAL,
+  maskHas,
+  NO_REGISTER,
+  type Register,
+  type RegisterMask,
+  type RegisterSet,
+  touchedBy,
+  unitsOf,
+} from "../../../core/machine/register.ts";
+import { droppedAt, type Fate, keptAt } from "../allocation.ts";
+import { maskOfClass } from "../class_masks.ts";
+import { canFold, commuted, commutingWith, type Constraint } from "../constraints.ts";
+import { type Demand, demandsOf } from "./demands.ts";
+import type { Places } from "./places.ts";
 import type { Survey } from "./survey.ts";
 
 const NO_VALUE = -1;
 
 export class OperandAssigner {
+  /** The current instruction's step, as the survey counts them. */
   step = 0;
   /** The first step past this run of blocks. */
   runEnd = 0;
-  /** By bank. */
-  private readonly locked: number[] = [0, 0, 0, 0];
+  /** The registers that the current instruction's operands have taken so far. */
+  private readonly locked = emptySet();
   private readonly lastUses: readonly number[];
   private readonly hints: readonly Register[];
   /** The value that the instruction reads straight from its slot. */
@@ -35,26 +52,28 @@ export class OperandAssigner {
     this.hints = hints;
   }
 
-  /** Gives the instruction's new index; if it is dropped, the complement of the one it would have had. */
-  write(instruction: Instruction): number {
+  /** Adds the instruction to the output, after the moves that it needs. */
+  write(instruction: Instruction): Fate {
     const { places } = this;
     const { position } = instruction;
     let { form } = instruction;
-    if (form.registers.length === 0 && form.clobbers === undefined) return places.output.push(instruction) - 1;
+    if (form.registers.length === 0 && form.clobbers === undefined) return this.keep(instruction);
     const demands = demandsOf(form);
     const { fixedUses, plainUses, earlyDefs, lateDefs, uses, defs } = demands;
-    const given = demands.swaps ? this.commuted(instruction, defs[0].tie) : instruction.operands;
-    if (defs.length === 1 && this.isMadeAtUses(defs[0], given)) {
-      return ~places.output.length;
-    }
+    const given = demands.swaps ? this.cheaperOrder(instruction, defs[0].tie) : instruction.operands;
+    if (defs.length === 1 && this.isRematerializedAtUses(defs[0], given)) return droppedAt(places.output.length);
 
     const operands = given.slice();
-    places.position = position;
+    places.builder.position = position;
     this.folded = NO_VALUE;
+
+    // The registers that are taken while the instruction reads.
     this.unlock();
     for (let i = 0; i < fixedUses.length; i++) this.assignFixed(fixedUses[i], demands.pinned, form, operands);
     for (let i = 0; i < plainUses.length; i++) this.assignUse(plainUses[i], form, given, operands);
     for (let i = 0; i < earlyDefs.length; i++) this.assignEarly(earlyDefs[i], given, operands);
+
+    // Values that end here give up their registers, and survivors leave those that the instruction writes.
     for (let i = 0; i < uses.length; i++) {
       const { index, sharesWith } = uses[i];
       const value = valueOf(given[index]);
@@ -63,66 +82,74 @@ export class OperandAssigner {
       if (this.dies(value) && value !== this.folded) places.release(value);
     }
     if (demands.written !== undefined) this.clear(demands.written);
+
+    // The registers that are taken while it writes.
     this.unlock();
     for (let i = 0; i < earlyDefs.length; i++) this.lock(operands[earlyDefs[i].constraint.index] as Register);
-    for (let i = 0; i < lateDefs.length; i++) this.assignLate(lateDefs[i], demands.leansOn, operands);
+    for (let i = 0; i < lateDefs.length; i++) this.assignLate(lateDefs[i], demands.prefersUse, operands);
     for (let i = 0; i < defs.length; i++) if (defs[i].fixed !== NO_REGISTER) operands[defs[i].index] = defs[i].fixed;
 
     if (this.folded !== NO_VALUE) {
-      operands.splice(form.folded!.operand, 1, NO_REGISTER, NO_REGISTER, places.addressOf(places.slots[this.folded]));
-      form = form.folded!.form;
+      form = places.builder.foldLoad(form, operands, places.slots[this.folded]);
       if (this.dies(this.folded)) places.release(this.folded);
     }
     const isIdle = form.isCopy && operands[0] === operands[1];
-    const index = isIdle ? ~places.output.length : places.output.push({ form, operands, position }) - 1;
+    const fate = isIdle ? droppedAt(places.output.length) : this.keep({ form, operands, position });
     for (let i = 0; i < defs.length; i++) {
       const value = valueOf(given[defs[i].index]);
       if (value >= 0) this.define(value, operands[defs[i].index] as Register, defs[i].fixed !== NO_REGISTER);
     }
-    return index;
+    return fate;
   }
 
-  /** A value has just been written to a register. */
+  /** Notes that a value has just been written to a register. */
   define(value: number, register: Register, isFixed: boolean): void {
     const { places } = this;
     const lastUse = this.lastUses[value];
     if (lastUse < 0) return;
     places.bind(value, register);
     if (lastUse >= this.runEnd) places.store(value, true);
-    if (!isFixed || (maskOf(places.virtuals[value].class) & ~places.withheld[register >> 5] & 1 << register) !== 0) {
+    // A fixed register may be one that the value cannot stay in.
+    if (!isFixed || maskHas(places.usable(familyOf(register), maskOfClass(places.virtuals[value].class)), register)) {
       return;
     }
     places.store(value, false);
     places.unbind(value);
   }
 
-  private isMadeAtUses({ index, fixed }: Constraint, operands: readonly Operand[]): boolean {
+  private keep(instruction: Instruction): Fate {
+    const { output } = this.places;
+    output.push(instruction);
+    return keptAt(output.length - 1);
+  }
+
+  private isRematerializedAtUses({ index, fixed }: Constraint, operands: readonly Operand[]): boolean {
     const value = valueOf(operands[index]);
     return value >= 0 && fixed === NO_REGISTER && this.places.virtuals[value].remat !== undefined;
   }
 
-  /** It is cheapest to overwrite a value that is in a register and ends here. */
-  private commuted({ form, operands }: Instruction, tie: number): readonly Operand[] {
-    const other = form.commutes![0] + form.commutes![1] - tie;
+  /** The operands, commuted if the tie then overwrites a value that is in a register and ends here. */
+  private cheaperOrder({ form, operands }: Instruction, tie: number): readonly Operand[] {
+    const other = commutingWith(form, tie);
     const a = valueOf(operands[tie]);
     const b = valueOf(operands[other]);
     if (a < 0 || b < 0 || this.isSpent(a) || !this.isSpent(b)) return operands;
-    return operands.with(tie, operands[other]).with(other, operands[tie]);
+    return commuted(form, operands);
   }
 
   private assignFixed({ index, fixed }: Constraint, pinned: RegisterSet, form: Form, operands: Operand[]): void {
     const { places } = this;
     const value = valueOf(operands[index]);
-    const bank = fixed >> 5;
+    const bank = bankOf(fixed);
     if (value < 0 && operands[index] !== NO_REGISTER && operands[index] !== fixed) {
       throw new Error(`A physical register is a fixed operand of ${form.template.quoted}`);
     }
     if (places.isDefined(value) && places.registers[value] !== fixed) {
-      places.vacate(fixed, pinned[bank]);
+      places.vacate(bank, unitsOf(fixed), pinned[bank]);
       if (this.dies(value)) places.move(value, fixed);
       else places.fetch(value, fixed);
     }
-    this.lock(operands[index] = fixed);
+    this.give(operands, index, fixed);
   }
 
   private assignUse({ constraint, mask }: Demand, form: Form, given: readonly Operand[], operands: Operand[]): void {
@@ -131,15 +158,20 @@ export class OperandAssigner {
     const value = valueOf(given[index]);
     if (value < 0 && (given[index] !== NO_REGISTER || constraint.inAddress)) return;
     if (value >= 0 && sharesWith >= 0 && given[sharesWith] === given[index]) return;
-    if (!places.isDefined(value)) return void (operands[index] = registers.registers[0]);
-    let register = places.registers[value];
-    if (register === NO_REGISTER || (mask & ~places.withheld[registers.bank] & 1 << register) === 0) {
-      const canFold = form.folded?.operand === index && places.slots[value] !== NO_SLOT &&
-        registers.bytes <= places.virtuals[value].class.bytes;
-      if (canFold) return void (this.folded = value);
-      places.move(value, register = places.take(registers, this.openTo(value, constraint, mask), NO_REGISTER));
+    if (!places.isDefined(value)) {
+      operands[index] = registers.registers[0];
+      return;
     }
-    this.lock(operands[index] = register);
+    let register = places.registers[value];
+    if (register === NO_REGISTER || !maskHas(places.usable(familyOf(register), mask), register)) {
+      if (places.slots[value] !== NO_SLOT && canFold(form, constraint, places.virtuals[value].class)) {
+        this.folded = value;
+        return;
+      }
+      register = places.take(registers, this.openTo(value, constraint, mask), NO_REGISTER);
+      places.move(value, register);
+    }
+    this.give(operands, index, register);
   }
 
   private assignEarly({ constraint, mask }: Demand, given: readonly Operand[], operands: Operand[]): void {
@@ -149,11 +181,11 @@ export class OperandAssigner {
     const source = tie < 0 ? NO_VALUE : valueOf(given[tie]);
     let register = given[index] as Register;
     if (value >= 0) {
-      const open = this.openTo(value, constraint, mask) & ~places.withheld[registers.bank];
-      const isHandedOver = source >= 0 && this.isSpent(source) && (open >>> places.registers[source] & 1) === 1;
+      const open = places.usable(familyOfClass(registers), this.openTo(value, constraint, mask));
+      const isHandedOver = source >= 0 && this.isSpent(source) && maskHas(open, places.registers[source]);
       register = isHandedOver ? places.registers[source] : places.take(registers, open, this.hints[value]);
     }
-    this.lock(operands[index] = register);
+    this.give(operands, index, register);
     if (tie < 0) return;
     if (source < 0 && given[tie] !== NO_REGISTER && given[tie] !== register) {
       throw new Error("A physical register is a tied operand");
@@ -162,29 +194,24 @@ export class OperandAssigner {
     operands[tie] = register;
   }
 
-  private assignLate({ constraint, mask }: Demand, leansOn: number, operands: Operand[]): void {
+  private assignLate({ constraint, mask }: Demand, prefersUse: number, operands: Operand[]): void {
     const { places } = this;
     const { index, class: registers } = constraint;
     const value = valueOf(operands[index]);
     if (value < 0) return;
     let hint = this.hints[value];
-    if (hint === NO_REGISTER && leansOn >= 0) hint = operands[leansOn] as Register;
-    this.lock(operands[index] = places.take(registers, this.openTo(value, constraint, mask), hint));
+    if (hint === NO_REGISTER && prefersUse >= 0) hint = operands[prefersUse] as Register;
+    this.give(operands, index, places.take(registers, this.openTo(value, constraint, mask), hint));
   }
 
   private clear(written: RegisterSet): void {
-    const { places } = this;
-    for (let bank = 0; bank < BANK_COUNT; bank++) {
-      for (let rest = written[bank] & places.busy[bank]; rest !== 0; rest &= rest - 1) {
-        places.vacate(lowestIn(bank, rest), written[bank] | this.locked[bank]);
-      }
-    }
+    for (let bank = 0; bank < BANK_COUNT; bank++) this.places.vacate(bank, written[bank], this.locked[bank]);
   }
 
   /** The part of an operand's mask that is not locked, and where its value may stay afterwards. */
-  private openTo(value: number, { class: registers }: Constraint, mask: number): number {
+  private openTo(value: number, { class: registers }: Constraint, mask: RegisterMask): RegisterMask {
     const own = this.places.virtuals[value].class;
-    return (own === registers ? mask : mask & maskOf(own)) & ~this.locked[registers.bank];
+    return (own === registers ? mask : mask & maskOfClass(own)) & ~touchedBy(familyOfClass(registers), this.locked);
   }
 
   private dies(value: number): boolean {
@@ -195,8 +222,13 @@ export class OperandAssigner {
     return this.dies(value) && this.places.registers[value] !== NO_REGISTER;
   }
 
+  private give(operands: Operand[], index: number, register: Register): void {
+    operands[index] = register;
+    this.lock(register);
+  }
+
   private lock(register: Register): void {
-    if (register !== NO_REGISTER) this.locked[register >> 5] |= 1 << register;
+    if (register !== NO_REGISTER) addRegister(this.locked, register);
   }
 
   private unlock(): void {
@@ -204,7 +236,7 @@ export class OperandAssigner {
   }
 }
 
-/** Negative unless the operand, which must be a register, is a virtual one. */
+/** The number of the value that a register operand names. It is negative unless the register is virtual. */
 export function valueOf(operand: Operand): number {
   return (operand as Register) - FIRST_VIRTUAL;
 }

@@ -1,85 +1,118 @@
 /**
  * Where each value is right now, and the moves that change that.
  *
- * A value has at most one register. It is _clean_ if its slot or its rematerialization can give it again, and then
- * losing the register costs nothing. A value with no register, slot or rematerialization is undefined.
+ * A value has at most one register. It is _clean_ if it can be reloaded from its slot or rematerialized, and then losing
+ * the register costs nothing. A value that is neither clean nor in a register is undefined.
+ *
+ * Values are numbered as their virtual registers are, less `FIRST_VIRTUAL`.
  *
  * @module
  */
 
-import { type Code, type Displacement, displacement, type FrameSlot, NO_SLOT } from "../../../core/machine/code.ts";
-import type { Instruction, VirtualRegister } from "../../../core/machine/code.ts";
+import { type Code, type Instruction, NO_SLOT, type VirtualRegister } from "../../../core/machine/code.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
-import { BANK_COUNT, FIRST_VIRTUAL, NO_REGISTER, type Register, registerSet } from "../../../core/machine/register.ts";
-import type { RegisterClass } from "../../../core/machine/register.ts";
-import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
-import { firstIn } from "../greedy/banks.ts";
-import { maskOf } from "./demands.ts";
+import {
+  addRegister,
+  BANK_COUNT,
+  bankOf,
+  cheapestIn,
+  emptySet,
+  type Family,
+  familyOf,
+  familyOfClass,
+  firstUnitOf,
+  lowestIn,
+  lowestUnitIn,
+  maskHas,
+  NO_REGISTER,
+  type Register,
+  type RegisterClass,
+  type RegisterMask,
+  registerSet,
+  removeRegister,
+  touchedBy,
+  touching,
+  UNIT_COUNT,
+  type UnitMask,
+  unitsOf,
+  widthOf,
+  withoutLowest,
+} from "../../../core/machine/register.ts";
+import { invariant } from "../../../core/support/invariant.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import { maskOfClass, setOf } from "../class_masks.ts";
+import { MoveBuilder, VacantSlots } from "../moves.ts";
 
 export class Places {
-  /** Where instructions go, and the position that they get. */
+  /** Where instructions go. */
   output: Instruction[] = [];
-  position = NO_POSITION;
-  readonly frame: FrameSlot[];
+  readonly builder: MoveBuilder;
   readonly virtuals: readonly VirtualRegister[];
-  /** By value. */
+  /** By value: its register, or `NO_REGISTER`. */
   readonly registers: Register[];
+  /** By value: its slot, or `NO_SLOT`. */
   readonly slots: number[];
-  /** By bank: the registers that hold a value, and those of them whose value is clean. */
-  readonly busy: number[] = [0, 0, 0, 0];
-  private readonly clean: number[] = [0, 0, 0, 0];
-  /** By bank: the registers that are not to be handed out. */
-  readonly withheld: number[];
-  /** By bank: the registers whose first use would make the function save them. */
-  private readonly unsaved: number[];
-  /** By busy register. */
-  private readonly holders = new Array<number>(FIRST_VIRTUAL);
-  /** By slot, counting from the first spill slot. One object for each, so that equal moves have equal operands. */
-  private readonly addresses: Displacement[] = [];
+  /** The registers that are not to be handed out. */
+  withheld: UnitMask[];
+  /** The registers that hold a value. */
+  private readonly busy = emptySet();
+  /** The registers that hold a value that is not clean. */
+  private readonly dirty = emptySet();
+  /** The callee-saved registers that nothing has used yet. The first use of one costs a save and a restore. */
+  private readonly unusedCalleeSaved: UnitMask[];
+  /** By busy unit: the value that it holds. */
+  private readonly holders = new Array<number>(UNIT_COUNT);
+  /** By spill slot, counting from the first: whether it may pass to another value. */
   private readonly isShared: boolean[] = [];
-  private readonly vacant = new Map<number, number[]>();
-  private readonly firstSlot: number;
+  private readonly vacant = new VacantSlots();
 
   constructor(
     code: Code,
-    private readonly file: RegisterFile,
+    file: RegisterFile,
     reserved: readonly Register[],
     private readonly lastUses: readonly number[],
     private readonly mayShare: boolean,
   ) {
-    this.frame = code.slots.slice();
-    this.firstSlot = code.slots.length;
+    this.builder = new MoveBuilder(code, file);
     this.virtuals = code.virtuals;
     this.registers = new Array<Register>(code.virtuals.length).fill(NO_REGISTER);
     this.slots = new Array<number>(code.virtuals.length).fill(NO_SLOT);
     this.withheld = registerSet(reserved).slice();
-    this.unsaved = registerSet(file.calleeSaved).slice();
+    this.unusedCalleeSaved = setOf(file.calleeSaved).slice();
   }
 
-  /** Empties one of the registers in `mask`, as cheaply as it can. */
-  take(registers: RegisterClass, mask: number, hint: Register): Register {
-    const { bank } = registers;
-    const usable = mask & ~this.withheld[bank];
-    const free = usable & ~this.busy[bank];
-    if (hint >> 5 === bank && (free >>> hint & 1) === 1) return hint;
-    if (usable === 0) refuse(`Too few registers of class "${registers.name}"`, this.position);
-    const cheap = free & ~this.unsaved[bank] || usable & this.clean[bank] || free;
-    const register = cheap !== 0 ? firstIn(registers, cheap) : this.longestLived(bank, usable);
-    if ((free >>> register & 1) === 0) this.evict(register);
-    this.unsaved[bank] &= ~(1 << register);
+  /** The registers of `mask` that are not withheld. */
+  usable(family: Family, mask: RegisterMask): RegisterMask {
+    return mask & ~touchedBy(family, this.withheld);
+  }
+
+  /** Empties one of the registers in `mask`, as cheaply as it can, and gives it. */
+  take(registers: RegisterClass, mask: RegisterMask, hint: Register): Register {
+    const family = familyOfClass(registers);
+    const usable = this.usable(family, mask);
+    const free = usable & ~touchedBy(family, this.busy);
+    if (familyOf(hint) === family && maskHas(free, hint)) return hint;
+    if (usable === 0) refuse(`Too few registers of class "${registers.name}"`, this.builder.position);
+    // Best is a free register that needs no saving, then one whose value needs no store, then any free one.
+    let cheap = free & ~touchedBy(family, this.unusedCalleeSaved);
+    if (cheap === 0) cheap = usable & ~free & ~touchedBy(family, this.dirty);
+    if (cheap === 0) cheap = free;
+    const register = cheap !== 0 ? cheapestIn(registers, cheap) : this.longestLived(family, usable);
+    this.evict(bankOf(register), unitsOf(register));
+    removeRegister(this.unusedCalleeSaved, register);
     return register;
   }
 
-  /** Empties a register. Its value goes to one that is free and not in `avoided`, or else to a slot. */
-  vacate(register: Register, avoided: number): void {
-    const bank = register >> 5;
-    if ((this.busy[bank] >>> register & 1) === 0) return;
-    const value = this.holders[register];
-    if ((this.clean[bank] >>> register & 1) === 1) return this.unbind(value);
-    const registers = this.virtuals[value].class;
-    const free = maskOf(registers) & ~(avoided | this.busy[bank] | this.withheld[bank] | this.unsaved[bank]);
-    if (free === 0) this.evict(register);
-    else this.move(value, firstIn(registers, free));
+  /** Empties some units. Each value there goes to a free register that has no `avoided` unit, or else to its slot. */
+  vacate(bank: number, units: UnitMask, avoided: UnitMask): void {
+    while ((this.busy[bank] & units) !== 0) {
+      const value = this.holders[lowestUnitIn(bank, this.busy[bank] & units)];
+      const registers = this.virtuals[value].class;
+      const closed = units | avoided | this.busy[bank] | this.withheld[bank] | this.unusedCalleeSaved[bank];
+      const free = this.isClean(value) ? 0 : maskOfClass(registers) & ~touching(familyOfClass(registers), closed);
+      if (free === 0) this.spill(value);
+      else this.move(value, cheapestIn(registers, free));
+    }
   }
 
   /** Makes an empty register the value's own. */
@@ -91,53 +124,41 @@ export class Places {
 
   /** Puts a copy of the value in an empty register. */
   fetch(value: number, to: Register): void {
+    const { builder, output } = this;
     const { class: registers, remat } = this.virtuals[value];
-    const from = this.registers[value];
-    const { position } = this;
-    if (remat !== undefined) {
-      const operands = remat.operands.slice();
-      operands[0] = to;
-      this.output.push({ form: remat.form, operands, position });
-    } else if (from !== NO_REGISTER) {
-      this.output.push({ form: this.file.movesFor(registers).copy, operands: [to, from], position });
-    } else if (this.slots[value] !== NO_SLOT) this.transfer("load", registers, to, this.slots[value]);
-  }
-
-  transfer(direction: "load" | "store", registers: RegisterClass, register: Register, slot: number): void {
-    const { load, store } = this.file.movesFor(registers);
-    const operands = [register, NO_REGISTER, NO_REGISTER, this.addressOf(slot)];
-    this.output.push({ form: direction === "load" ? load : store, operands, position: this.position });
+    if (remat !== undefined) output.push(builder.rematerialize(remat, to));
+    else if (this.registers[value] !== NO_REGISTER) output.push(builder.copy(registers, to, this.registers[value]));
+    else if (this.slots[value] !== NO_SLOT) output.push(builder.load(registers, to, this.slots[value]));
   }
 
   bind(value: number, register: Register): void {
+    invariant((this.busy[bankOf(register)] & unitsOf(register)) === 0, "a register holds one value at a time");
     this.registers[value] = register;
-    this.holders[register] = value;
-    this.busy[register >> 5] |= 1 << register;
-    if (this.isClean(value)) this.clean[register >> 5] |= 1 << register;
+    for (let part = widthOf(register) - 1; part >= 0; part--) this.holders[firstUnitOf(register) + part] = value;
+    addRegister(this.busy, register);
+    if (!this.isClean(value)) addRegister(this.dirty, register);
   }
 
   unbind(value: number): void {
     const register = this.registers[value];
     if (register === NO_REGISTER) return;
     this.registers[value] = NO_REGISTER;
-    this.busy[register >> 5] &= ~(1 << register);
-    this.clean[register >> 5] &= ~(1 << register);
+    removeRegister(this.busy, register);
+    removeRegister(this.dirty, register);
   }
 
   evictAll(): void {
-    for (let bank = 0; bank < BANK_COUNT; bank++) {
-      while (this.busy[bank] !== 0) this.evict(lowestIn(bank, this.busy[bank]));
-    }
+    for (let bank = 0; bank < BANK_COUNT; bank++) this.evict(bank, this.busy[bank]);
   }
 
-  /** After a value's last use. */
+  /** Frees a value's register and slot, after its last use. */
   release(value: number): void {
-    this.unbind(value);
+    const { builder } = this;
     const slot = this.slots[value];
-    if (slot === NO_SLOT || !this.isShared[slot - this.firstSlot]) return;
+    this.unbind(value);
+    if (slot === NO_SLOT || !this.isShared[slot - builder.firstSpillSlot]) return;
     this.slots[value] = NO_SLOT;
-    const { size } = this.frame[slot];
-    if (!this.vacant.get(size)?.push(slot)) this.vacant.set(size, [slot]);
+    this.vacant.add(slot, builder.slots[slot].size);
   }
 
   /** Makes a value clean. If it `outlives` its run of blocks, nothing else may ever have its slot. */
@@ -146,20 +167,15 @@ export class Places {
     const registers = this.virtuals[value].class;
     if (register === NO_REGISTER || this.isClean(value)) return;
     const isShared = this.mayShare && !outlives;
-    const slot = (isShared ? this.vacant.get(registers.bytes)?.pop() : undefined) ?? this.addSlot(registers, isShared);
-    this.transfer("store", registers, register, this.slots[value] = slot);
-    this.clean[register >> 5] |= 1 << register;
+    const reused = isShared ? this.vacant.take(registers.bytes) : undefined;
+    this.slots[value] = reused ?? this.addSlot(registers, isShared);
+    this.output.push(this.builder.store(registers, register, this.slots[value]));
+    removeRegister(this.dirty, register);
   }
 
   addSlot({ bytes }: RegisterClass, isShared: boolean): number {
-    const slot = this.frame.push({ kind: "spill", size: bytes, align: bytes, offset: 0 }) - 1;
-    this.addresses.push(displacement({ slot }));
     this.isShared.push(isShared);
-    return slot;
-  }
-
-  addressOf(slot: number): Displacement {
-    return this.addresses[slot - this.firstSlot];
+    return this.builder.addSpillSlot(bytes);
   }
 
   isClean(value: number): boolean {
@@ -170,22 +186,33 @@ export class Places {
     return value >= 0 && (this.registers[value] !== NO_REGISTER || this.isClean(value));
   }
 
-  private evict(register: Register): void {
-    this.store(this.holders[register], false);
-    this.unbind(this.holders[register]);
+  /** Spills whatever is in these units. */
+  private evict(bank: number, units: UnitMask): void {
+    while ((this.busy[bank] & units) !== 0) this.spill(this.holders[lowestUnitIn(bank, this.busy[bank] & units)]);
   }
 
-  private longestLived(bank: number, mask: number): Register {
-    const { lastUses, holders } = this;
-    let best = lowestIn(bank, mask);
-    for (let rest = mask; rest !== 0; rest &= rest - 1) {
-      const register = lowestIn(bank, rest);
-      if (lastUses[holders[register]] > lastUses[holders[best]]) best = register;
+  private spill(value: number): void {
+    this.store(value, false);
+    this.unbind(value);
+  }
+
+  /** The one of these busy registers whose contents live the longest. */
+  private longestLived(family: Family, mask: RegisterMask): Register {
+    let best = lowestIn(family, mask);
+    for (let rest = mask; rest !== 0; rest = withoutLowest(rest)) {
+      const register = lowestIn(family, rest);
+      if (this.firstToEnd(register) > this.firstToEnd(best)) best = register;
     }
     return best;
   }
-}
 
-export function lowestIn(bank: number, mask: number): Register {
-  return 32 * bank + 31 - Math.clz32(mask & -mask);
+  /** The earliest last use among the values in a register. */
+  private firstToEnd(register: Register): number {
+    const bank = bankOf(register);
+    let first = Infinity;
+    for (let rest: UnitMask = this.busy[bank] & unitsOf(register); rest !== 0; rest = withoutLowest(rest)) {
+      first = Math.min(first, this.lastUses[this.holders[lowestUnitIn(bank, rest)]]);
+    }
+    return first;
+  }
 }

@@ -11,7 +11,7 @@ import type { RegisterOperand } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 
 export interface Survey {
-  /** By value, which is a virtual register less `FIRST_VIRTUAL`: a step, or -1 if it has no use. */
+  /** By virtual register, less `FIRST_VIRTUAL`: the step of its last use, or -1 if it has none. */
   readonly lastUses: readonly number[];
   /** By value: the fixed register of its first use that has one, seen through ties. */
   readonly hints: readonly Register[];

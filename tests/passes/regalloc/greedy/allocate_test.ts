@@ -1,22 +1,22 @@
 import type { Code, Instruction, MachineBlock } from "../../../../core/machine/code.ts";
 import { def, type Form, form, use } from "../../../../core/machine/form.ts";
-import { FIRST_VIRTUAL, NO_REGISTER, registerSet } from "../../../../core/machine/register.ts";
+import { FIRST_VIRTUAL, NO_REGISTER, registerSet, widthOf } from "../../../../core/machine/register.ts";
 import { Refusal } from "../../../../core/support/refusal.ts";
+import { checkAllocation } from "../../../../passes/regalloc/check/symbolic.ts";
 import { allocate } from "../../../../passes/regalloc/greedy/allocate.ts";
-import { checkAllocation } from "../../../../passes/regalloc/greedy/check.ts";
 import { assert, fc } from "../../../deps.ts";
-import { randomCode } from "./random_code.ts";
-import { ADD, BRANCH, CONSTANT, INDIRECT, INT, run, TOY } from "./toy_machine.ts";
+import { randomCode } from "../random_code.ts";
+import { ADD, BRANCH, CONSTANT, HALF, half, INDIRECT, INT, PAIR, pair, RETURN, run, TOY } from "../toy_machine.ts";
 
 Deno.test("random code passes the checker, behaves as before, and is left untouched", () => {
   fc.assert(
-    fc.property(fc.noBias(fc.nat()), fc.subarray([4, 5]), (seed, reserved) => {
+    fc.property(fc.noBias(fc.nat()), fc.subarray([4, 5, half(7)]), (seed, reserved) => {
       const code = randomCode(seed), allocation = allocate(code, TOY, reserved);
       assert.deepEqual(checkAllocation(code, allocation, TOY), []);
       assert.deepEqual(run(allocation.code, seed), run(code, seed));
       assert.deepEqual(code, randomCode(seed));
     }),
-    { seed: 1, numRuns: 300 },
+    { seed: Number(Deno.env.get("SEED") ?? 1), numRuns: Number(Deno.env.get("RUNS") ?? 400) },
   );
 });
 
@@ -155,4 +155,24 @@ Deno.test("an instruction that needs more registers than there are is refused at
     () => allocated([block([...values.map((value) => op(MAKE, value)), op(greedy, ...values)], [])]),
     (error) => error instanceof Refusal && error.position === 7 && error.message.includes('class "int"'),
   );
+});
+
+Deno.test("a cycle through a pair and its halves is broken, with or without a free register", () => {
+  const pinned = (role, registers) => registers.map((each) => role(widthOf(each) === 2 ? PAIR : HALF, each));
+  const fillers = [4, 5, 6, 7].map(half);
+  for (const crowd of [[], fillers]) {
+    const arriving = [pair(0), half(2), half(3), ...crowd];
+    const leaving = [pair(1), half(1), half(0), ...crowd];
+    const values = arriving.map((_, n) => FIRST_VIRTUAL + n);
+    const receive = form("receive", pinned(def, arriving), { receives: true });
+    const blocks = [
+      block([op(receive, ...values), op(form("see", pinned(use, leaving)), ...values), op(RETURN, -1, -1)], []),
+    ];
+    const virtuals = pinned(def, arriving).map((spec) => ({ class: spec.class, remat: undefined }));
+    const code = { blocks, virtuals, slots: [], tables: [] };
+    const allocation = allocate(code, TOY, []);
+    assert.deepEqual(checkAllocation(code, allocation, TOY), []);
+    assert.equal(run(allocation.code, 5)[0], run(code, 5)[0]);
+    assert.equal(allocation.code.slots.length > 0, crowd.length > 0);
+  }
 });

@@ -1,9 +1,9 @@
 import type { Code, Instruction } from "../../../../core/machine/code.ts";
+import { checkAllocation } from "../../../../passes/regalloc/check/symbolic.ts";
 import { allocate } from "../../../../passes/regalloc/greedy/allocate.ts";
-import { checkAllocation } from "../../../../passes/regalloc/greedy/check.ts";
 import { assert } from "../../../deps.ts";
-import { randomCode } from "./random_code.ts";
-import { FLOAT, run, TOY, WIDE } from "./toy_machine.ts";
+import { randomCode } from "../random_code.ts";
+import { FLOAT, pair, run, TOY, WIDE } from "../toy_machine.ts";
 
 const CORRUPTIONS: Record<string, (instruction: Instruction, choice: number) => Instruction> = {
   "a wrong register": (instruction, choice) => ({
@@ -13,6 +13,10 @@ const CORRUPTIONS: Record<string, (instruction: Instruction, choice: number) => 
         ? operand ^ 1
         : operand
     ),
+  }),
+  "a wrong pair": (instruction) => ({
+    ...instruction,
+    operands: instruction.operands.map((operand) => operand === pair(0) ? pair(1) : operand),
   }),
   "a wrong slot": (instruction) => ({
     ...instruction,

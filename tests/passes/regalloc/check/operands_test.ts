@@ -2,11 +2,11 @@ import { type Code, displacement, type Instruction } from "../../../../core/mach
 import { def, earlyDef, type Form, form, tied, use } from "../../../../core/machine/form.ts";
 import { FIRST_VIRTUAL } from "../../../../core/machine/register.ts";
 import { compile, kit, stockTarget } from "../../../../mod.ts";
+import { enforceConstraints } from "../../../../passes/regalloc/check/operands.ts";
 import { allocate } from "../../../../passes/regalloc/greedy/allocate.ts";
-import { enforceConstraints } from "../../../../passes/regalloc/greedy/check_constraints.ts";
 import { assert } from "../../../deps.ts";
-import { randomCode } from "./random_code.ts";
-import { CALL, CATCH, INT, LOW, TOY } from "./toy_machine.ts";
+import { randomCode } from "../random_code.ts";
+import { CALL, CATCH, HALF, half, INT, LOW, PAIR, TOY } from "../toy_machine.ts";
 
 const MAKE = form("make", [def(INT)]);
 const BLOCK = { ...randomCode(0).blocks[0], edges: [] };
@@ -23,7 +23,7 @@ function check(subject: Form, values: number[], places: number[], reserved: numb
   const after = [op(MAKE, 0), op(MAKE, 1), op(subject, ...places)];
   const allocation = {
     code: codeOf([{ ...BLOCK, instructions: after }]),
-    origins: [{ kept: [0, 1, 2], edgeMoves: 0 }],
+    origins: [{ fates: [0, 1, 2], edgeMoves: 0 }],
     reserved,
   };
   enforceConstraints(codeOf([{ ...BLOCK, instructions: before }]), allocation, TOY);
@@ -32,8 +32,12 @@ function check(subject: Form, values: number[], places: number[], reserved: numb
 const SHIFT = form("shift", [def(INT), tied(INT), use(INT, 1)]);
 const THREE = form("three", [def(INT), use(INT), use(INT)]);
 const EARLY = form("early", [earlyDef(INT), use(INT), use(INT)]);
-const PAIR = form("pair", [def(INT), def(INT), use(INT)]);
+const TWO = form("pair", [def(INT), def(INT), use(INT)]);
 const NARROW = form("narrow", [def(INT), use(INT), use(LOW)]);
+const JOIN = form("join", [def(PAIR), use(HALF), use(PAIR)]);
+const EARLY_JOIN = form("join", [earlyDef(PAIR), use(HALF), use(PAIR)]);
+const SPLIT = form("split", [def(HALF), def(PAIR), use(PAIR)]);
+const [p0, p1, p2, p3] = PAIR.registers, [h0, h1, h2] = HALF.registers;
 
 for (
   const [name, subject, values, right, wrong, message] of [
@@ -42,15 +46,20 @@ for (
     ["a tied use over a fixed one", SHIFT, [0, 1, 2], [3, 3, 1], [1, 1, 1], "operands 1 and 2 are both in r1"],
     ["two values in one register", THREE, [0, 1, 2], [2, 2, 3], [0, 3, 3], "operands 1 and 2 are both in r3"],
     ["an early def over a use", EARLY, [0, 1, 2], [0, 1, 2], [2, 1, 2], "operands 0 and 2 are both in r2"],
-    ["two results in one register", PAIR, [0, 3, 1], [0, 1, 1], [0, 0, 1], "operands 0 and 1 are both in r0"],
+    ["two results in one register", TWO, [0, 3, 1], [0, 1, 1], [0, 0, 1], "operands 0 and 1 are both in r0"],
     ["a register outside its class", NARROW, [0, 1, 2], [0, 0, 1], [0, 1, 0], "operand 2 is outside class low"],
     ["a register of another bank", THREE, [0, 1, 2], [0, 1, 2], [0, 1, 34], "operand 2 is outside class int"],
     ["a reserved register", THREE, [0, 1, 2], [4, 1, 2], [5, 1, 2], "operand 0 is outside class int"],
+    ["a value in half of another", JOIN, [0, 1, 2], [p0, h1, p1], [p1, h1, p0], "operands 1 and 2 overlap in p0"],
+    ["an early pair over a half", EARLY_JOIN, [0, 1, 2], [p0, h2, p2], [p0, h1, p2], "operands 0 and 1 overlap in h1"],
+    ["results that overlap", SPLIT, [0, 3, 1], [h1, p1, p0], [h1, p0, p0], "operands 0 and 1 overlap in p0"],
+    ["a half in place of a pair", JOIN, [0, 1, 2], [p0, h2, p0], [p0, h2, h0], "operand 2 is outside class pair"],
+    ["a pair with a reserved half", JOIN, [0, 1, 2], [p2, h0, p1], [p3, h0, p1], "operand 0 is outside class pair"],
   ]
 ) {
   Deno.test(`the check of constraints catches ${name}`, () => {
-    check(subject, values, right, [5]);
-    assert.throws(() => check(subject, values, wrong, [5]), (error) => error.message.endsWith(message));
+    check(subject, values, right, [5, half(7)]);
+    assert.throws(() => check(subject, values, wrong, [5, half(7)]), (error) => error.message.endsWith(message));
   });
 }
 
@@ -77,7 +86,7 @@ Deno.test("the check of constraints catches moves that do not allow for the unwi
   const checkMoves = (...moves: Instruction[]) => {
     const pad = right.code.blocks[2];
     const instructions = [...moves, ...pad.instructions];
-    const origins = right.origins.with(2, { kept: [moves.length], edgeMoves: moves.length });
+    const origins = right.origins.with(2, { fates: [moves.length], edgeMoves: moves.length });
     const blocks = right.code.blocks.with(2, { ...pad, instructions });
     enforceConstraints(code, { ...right, code: { ...right.code, blocks }, origins }, TOY);
   };

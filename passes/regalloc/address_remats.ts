@@ -1,11 +1,11 @@
 /**
- * An address inside a frame slot is as cheap to make again as the slot's own, so it need never be spilled.
+ * An address inside a frame slot is as cheap to rematerialize as the slot's own, so it need never be spilled.
  *
  * @module
  */
 
-import { type Code, type Displacement, NO_SLOT, type VirtualRegister } from "../../../core/machine/code.ts";
-import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { type Code, type Displacement, NO_SLOT, type VirtualRegister } from "../../core/machine/code.ts";
+import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 
 export function addAddressRemats(code: Code): Code {
   if (code.slots.length === 0) return code;
@@ -19,7 +19,9 @@ export function addAddressRemats(code: Code): Code {
       if ((operands[3] as Displacement).slot === NO_SLOT) continue;
       const index = (operands[0] as Register) - FIRST_VIRTUAL;
       const virtual = code.virtuals[index];
-      if (virtual.remat === undefined) (virtuals ??= code.virtuals.slice())[index] = { class: virtual.class, remat };
+      if (virtual.remat !== undefined) continue;
+      virtuals ??= code.virtuals.slice();
+      virtuals[index] = { class: virtual.class, remat };
     }
   }
   return virtuals ? { ...code, virtuals } : code;

@@ -1,15 +1,22 @@
 /**
- * Register allocation in one forward pass, for code that is not optimized. Its contract is that of
- * `passes/regalloc/greedy/`.
+ * Local register allocation in one forward pass, for code that is not optimized. It is of the kind of LLVM's fast
+ * allocator. `../allocation.ts` has the contract.
  *
  * Registers last for a _run_: consecutive blocks, each reached only from the one before. A value that
- * outlives its run is stored as soon as it is made, and loaded where it is needed.
+ * outlives its run is stored as soon as it is made, and loaded where it is needed:
  *
- * Each parameter has a slot, its _inbox_, which a block fills for all of its edges before it leaves by any.
+ *     before          after
+ *
+ *     v = make        r0 = make
+ *                     store r0, slot     v is used beyond this run
+ *     use v           use r0
+ *     join:           join:              a new run starts, with every register empty
+ *                     r0 = load slot
+ *     use v           use r0
+ *
+ * Each parameter has a _phi slot_, which a block fills for all of its edges before it leaves by any.
  * So unwinding and indirect edges need no splitting, and no moves are simultaneous. Only an edge that leads
- * back can overwrite a parameter that is still wanted, so a loop's top empties its inboxes on entry.
- *
- * Requires: SSA form, and each block follows its dominator.
+ * back can overwrite a parameter that is still wanted, so a loop's top empties its phi slots on entry.
  *
  * @module
  */
@@ -22,15 +29,18 @@ import {
   type MachineEdge,
   NO_SLOT,
   throwingCallOf,
+  unwindEdgeOf,
 } from "../../../core/machine/code.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
-import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { addRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { E } from "../../../core/support/deps.ts";
 import { attempt } from "../../../core/support/refusal.ts";
-import { allocate, type Allocation } from "../greedy/allocate.ts";
-import { enforceConstraints } from "../greedy/check_constraints.ts";
-import { receiverIn } from "../greedy/constraints.ts";
-import { demandsOf, maskOf } from "./demands.ts";
+import type { Allocation, BlockOrigin, Fate } from "../allocation.ts";
+import { enforceConstraints } from "../check/operands.ts";
+import { maskOfClass } from "../class_masks.ts";
+import { receiverIn } from "../constraints.ts";
+import { allocate } from "../greedy/allocate.ts";
+import { demandsOf } from "./demands.ts";
 import { OperandAssigner, valueOf } from "./operands.ts";
 import { Places } from "./places.ts";
 import { type Survey, survey } from "./survey.ts";
@@ -55,13 +65,14 @@ class Walk {
   private readonly ahead: Survey;
   private readonly places: Places;
   private readonly operands: OperandAssigner;
-  /** By block with parameters: the first of their inboxes, which are consecutive. */
-  private readonly inboxes: number[];
-  /** By block: the latest edge that filled its inboxes, and that edge's source. */
+  /** By block with parameters: the first of their phi slots, which are consecutive. */
+  private readonly phiSlots: number[];
+  /** By block: the latest edge that filled its phi slots. */
   private readonly fillers: (MachineEdge | undefined)[];
+  /** By block: the source of that edge. */
   private readonly filledFrom: number[];
   private readonly added: MachineBlock[] = [];
-  private readonly origins: Allocation["origins"][number][] = [];
+  private readonly origins: BlockOrigin[] = [];
 
   constructor(
     private readonly code: Code,
@@ -72,7 +83,7 @@ class Walk {
     this.ahead = survey(code);
     this.places = new Places(code, file, reserved, this.ahead.lastUses, mayShare);
     this.operands = new OperandAssigner(this.places, this.ahead);
-    this.inboxes = new Array<number>(code.blocks.length).fill(NO_SLOT);
+    this.phiSlots = new Array<number>(code.blocks.length).fill(NO_SLOT);
     this.fillers = new Array<MachineEdge | undefined>(code.blocks.length).fill(undefined);
     this.filledFrom = new Array<number>(code.blocks.length).fill(-1);
   }
@@ -80,13 +91,16 @@ class Walk {
   run(): Allocation {
     const { code, operands, origins, reserved } = this;
     const blocks: MachineBlock[] = [];
-    for (let first = 0, end = 0; first < code.blocks.length; first = end) {
-      do operands.runEnd += code.blocks[end++].instructions.length + 1; while (this.continuesRun(end));
+    while (blocks.length < code.blocks.length) {
+      const first = blocks.length;
+      let end = first + 1;
+      while (this.continuesRun(end)) end++;
+      for (let block = first; block < end; block++) operands.runEnd += code.blocks[block].instructions.length + 1;
       for (let block = first; block < end; block++) blocks.push(this.writeBlock(block));
       // What is left in registers is clean, so this stores nothing.
       this.places.evictAll();
     }
-    const allocated = { ...code, blocks: blocks.concat(this.added), virtuals: NONE, slots: this.places.frame };
+    const allocated = { ...code, blocks: blocks.concat(this.added), virtuals: NONE, slots: this.places.builder.slots };
     return { code: allocated, origins, reserved };
   }
 
@@ -103,11 +117,13 @@ class Walk {
     const block = this.code.blocks[index];
     const count = block.instructions.length;
     const { frequency, loopDepth, label, landingPad } = block;
-    const instructions: Instruction[] = places.output = [];
-    const kept: number[] = [];
-    if (count > 0) places.position = block.instructions[0].position;
+    const instructions: Instruction[] = [];
+    const fates: Fate[] = [];
+    places.output = instructions;
+    if (count > 0) places.builder.position = block.instructions[0].position;
     const receiver = index === 0 || landingPad !== undefined ? receiverIn(block.instructions) : -1;
-    const withheld = receiver < 0 ? NONE : this.withholdResults(block.instructions[receiver]);
+    const { withheld } = places;
+    if (receiver >= 0) this.withholdResults(block.instructions[receiver]);
     if (block.parameters.length > 0) this.receiveParameters(index);
 
     const control = count > 0 ? block.instructions[count - 1].form.control : undefined;
@@ -115,44 +131,43 @@ class Walk {
     const thrower = throwingCallOf(block);
     let { edges } = block;
     for (let i = 0; i <= count; i++, operands.step++) {
-      if (i === receiver) withheld.forEach((mask, bank) => places.withheld[bank] = mask);
-      if (i === thrower) this.fillInboxes(block.edges[1]);
-      if (i === exit) edges = this.leave(index, thrower >= 0);
-      if (i < count) kept.push(operands.write(block.instructions[i]));
+      if (i === receiver) places.withheld = withheld;
+      if (i === thrower) this.fillPhiSlots(unwindEdgeOf(block)!);
+      if (i === exit) edges = this.leave(index);
+      if (i < count) fates.push(operands.write(block.instructions[i]));
     }
     if (edges !== block.edges) this.releaseArguments(block.edges);
-    this.origins.push({ kept, edgeMoves: 0 });
+    this.origins.push({ fates, edgeMoves: 0 });
     return { parameters: NONE, instructions, edges, frequency, loopDepth, label, landingPad };
   }
 
-  /** Gives what was withheld before. */
-  private withholdResults({ form }: Instruction): readonly number[] {
-    const { withheld } = this.places;
-    const before = withheld.slice();
-    for (const { fixed } of demandsOf(form).defs) withheld[fixed >> 5] |= 1 << fixed;
-    return before;
+  /** Keeps other values out of the registers that arrive with a block, until this instruction has named them. */
+  private withholdResults({ form }: Instruction): void {
+    const withheld = this.places.withheld.slice();
+    for (const { fixed } of demandsOf(form).defs) addRegister(withheld, fixed);
+    this.places.withheld = withheld;
   }
 
   private receiveParameters(block: number): void {
     const { places, ahead } = this;
     const { parameters } = this.code.blocks[block];
-    const first = this.inboxesOf(block);
+    const first = this.phiSlotsOf(block);
     // After a second return from `setjmp`, any edge may have been passed again.
-    const staysInInbox = this.mayShare && !ahead.isLoopTop[block];
+    const staysInPhiSlot = this.mayShare && !ahead.isLoopTop[block];
     for (let i = 0; i < parameters.length; i++) {
       const value = valueOf(parameters[i]);
       const registers = places.virtuals[value].class;
-      if (staysInInbox) places.slots[value] = first + i;
+      if (staysInPhiSlot) places.slots[value] = first + i;
       else if (ahead.lastUses[value] >= 0) {
-        const register = places.take(registers, maskOf(registers), ahead.hints[value]);
-        places.transfer("load", registers, register, first + i);
+        const register = places.take(registers, maskOfClass(registers), ahead.hints[value]);
+        places.output.push(places.builder.load(registers, register, first + i));
         this.operands.define(value, register, false);
       }
     }
   }
 
   /** Gives the block's new edges. */
-  private leave(index: number, hasThrown: boolean): readonly MachineEdge[] {
+  private leave(index: number): readonly MachineEdge[] {
     const { edges } = this.code.blocks[index];
     let allocated: MachineEdge[] | undefined;
     for (let i = 0; i < edges.length; i++) {
@@ -163,16 +178,18 @@ class Walk {
       if (this.filledFrom[target] !== index) {
         this.filledFrom[target] = index;
         this.fillers[target] = edge;
-        if (!hasThrown || i !== 1) this.fillInboxes(edge);
+        // Those of an unwind edge were filled before its call.
+        if (edge.kind !== "unwind") this.fillPhiSlots(edge);
       } else if (this.fillers[target]!.arguments.some((other, k) => other !== passed[k])) {
         target = this.split(index, edge);
       }
-      (allocated ??= edges.slice())[i] = { kind: edge.kind, target, arguments: NONE, probability };
+      allocated ??= edges.slice();
+      allocated[i] = { kind: edge.kind, target, arguments: NONE, probability };
     }
     return allocated ?? edges;
   }
 
-  private fillInboxes({ target, arguments: passed }: MachineEdge): void {
+  private fillPhiSlots({ target, arguments: passed }: MachineEdge): void {
     const { places } = this;
     const { parameters } = this.code.blocks[target];
     for (let i = 0; i < passed.length; i++) {
@@ -181,23 +198,25 @@ class Walk {
       if (!places.isDefined(value) || this.ahead.lastUses[parameter] < 0) continue;
       const registers = places.virtuals[value].class;
       if (places.registers[value] === NO_REGISTER) {
-        places.move(value, places.take(registers, maskOf(registers), NO_REGISTER));
+        places.move(value, places.take(registers, maskOfClass(registers), NO_REGISTER));
       }
-      places.transfer("store", places.virtuals[parameter].class, places.registers[value], this.inboxesOf(target) + i);
+      const slot = this.phiSlotsOf(target) + i;
+      places.output.push(places.builder.store(places.virtuals[parameter].class, places.registers[value], slot));
     }
   }
 
-  /** A second edge to the same block, with other arguments, fills the inboxes again in a block of its own. */
+  /** A second edge to the same block, with other arguments, fills the phi slots again in a block of its own. */
   private split(source: number, edge: MachineEdge): number {
     const { places, code: { blocks } } = this;
     const { target, probability } = edge;
     places.evictAll();
     const { output } = places;
-    const instructions: Instruction[] = places.output = [];
-    this.fillInboxes(edge);
+    const instructions: Instruction[] = [];
+    places.output = instructions;
+    this.fillPhiSlots(edge);
     places.evictAll();
     places.output = output;
-    return blocks.length - 1 + this.added.push({
+    this.added.push({
       parameters: NONE,
       instructions,
       edges: [jumpTo(target)],
@@ -206,6 +225,7 @@ class Walk {
       label: undefined,
       landingPad: undefined,
     });
+    return blocks.length + this.added.length - 1;
   }
 
   private releaseArguments(edges: readonly MachineEdge[]): void {
@@ -217,13 +237,13 @@ class Walk {
     }
   }
 
-  private inboxesOf(block: number): number {
-    const { places, inboxes } = this;
-    if (inboxes[block] !== NO_SLOT) return inboxes[block];
-    inboxes[block] = places.frame.length;
+  private phiSlotsOf(block: number): number {
+    const { places, phiSlots } = this;
+    if (phiSlots[block] !== NO_SLOT) return phiSlots[block];
+    phiSlots[block] = places.builder.slots.length;
     for (const parameter of this.code.blocks[block].parameters) {
       places.addSlot(places.virtuals[valueOf(parameter)].class, false);
     }
-    return inboxes[block];
+    return phiSlots[block];
   }
 }

@@ -4,9 +4,9 @@
  * @module
  */
 
-import type { Instruction } from "../../../core/machine/code.ts";
-import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
-import { NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
+import type { Instruction, Operand } from "../../core/machine/code.ts";
+import type { Form, RegisterOperand } from "../../core/machine/form.ts";
+import { NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
 
 export interface Constraint {
   readonly index: number;
@@ -18,7 +18,7 @@ export interface Constraint {
   readonly fixed: Register;
   /** The index of the other operand of its tie, or -1. */
   readonly tie: number;
-  /** Here `NO_REGISTER` means that there is none, and not that any will do. */
+  /** It is the base or the index of an address, where `NO_REGISTER` means "none" and not "undefined". */
   readonly inAddress: boolean;
   /** For an ordinary use: a tied use whose register it may read when both name one value, or -1. */
   readonly sharesWith: number;
@@ -28,7 +28,10 @@ const known = new WeakMap<Form, readonly Constraint[]>();
 
 export function constraintsOf(form: Form): readonly Constraint[] {
   let constraints = known.get(form);
-  if (constraints === undefined) known.set(form, constraints = describe(form));
+  if (constraints === undefined) {
+    constraints = describe(form);
+    known.set(form, constraints);
+  }
   return constraints;
 }
 
@@ -62,7 +65,7 @@ function describe({ operands, registers }: Form): readonly Constraint[] {
   return constraints;
 }
 
-/** Arguments and exceptions arrive with their block, and wait for the instruction that names them. Gives its index, or -1. */
+/** The index of the instruction that names the arguments or the exception that arrived with its block, or -1. */
 export function receiverIn(instructions: readonly Instruction[]): number {
   for (let i = 0; i < instructions.length; i++) if (instructions[i].form.receives) return i;
   return -1;
@@ -74,7 +77,23 @@ export function receivedRegisters(instructions: readonly Instruction[]): readonl
   return receiver < 0 ? [] : constraintsOf(instructions[receiver].form).map(({ fixed }) => fixed);
 }
 
-/** As in `add x, x`: the use reads the copy that the tie has made. */
+/** Whether a use names the same value as a tied use, as in `add x, x`, and so reads the register of that. */
 export function readsTiedCopy({ operands }: Instruction, { index, sharesWith }: Constraint): boolean {
   return sharesWith >= 0 && operands[sharesWith] === operands[index];
+}
+
+/** Whether the form can read this use straight from a spill slot that was written with the class `spilled`. */
+export function canFold({ folded }: Form, use: Constraint, spilled: RegisterClass): boolean {
+  return folded !== undefined && folded.operand === use.index && use.class.bytes <= spilled.bytes;
+}
+
+/** The index of the operand that this one commutes with. */
+export function commutingWith({ commutes }: Form, index: number): number {
+  return index === commutes![0] ? commutes![1] : commutes![0];
+}
+
+/** The operands, with the two that commute exchanged. */
+export function commuted({ commutes }: Form, operands: readonly Operand[]): Operand[] {
+  const [a, b] = commutes!;
+  return operands.with(a, operands[b]).with(b, operands[a]);
 }

@@ -1,31 +1,41 @@
 /**
  * The check that every allocation gets: each instruction is held against its own form, in one pass that follows no
- * value. `check.ts` does follow them, and costs too much to be always on.
+ * value. `symbolic.ts` does follow them, and costs too much to be always on.
  *
  * - An operand is in its fixed register, in that of its tie, or else in an unreserved one of its class.
- * - Two different values are never read from one register, and no two results are written to one.
- * - An early def shares no register with a use, unless the form asks for that.
+ * - Two different values are never read from registers that overlap, and no two results are written to such.
+ * - An early def overlaps no use, unless the form asks for that.
  * - Between a call that unwinds and the instruction that names the exception, nothing reads a register that the call or
  *   the unwinder has overwritten, and nothing writes one that holds the exception.
  *
  * @module
  */
 
-import { type Code, type Instruction, type Operand, unwindEdgeOf } from "../../../core/machine/code.ts";
+import { type Code, type Instruction, type Operand, throwingCallOf, unwindEdgeOf } from "../../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
 import {
-  bankOf,
+  addAll,
+  emptySet,
+  familyOf,
+  familyOfClass,
   FIRST_VIRTUAL,
   hasRegister,
+  isVirtual,
+  maskHas,
   NO_REGISTER,
+  overlaps,
   type Register,
   type RegisterClass,
   type RegisterSet,
+  registerSet,
+  removeRegister,
+  type UnitMask,
+  unitsOf,
 } from "../../../core/machine/register.ts";
-import type { Allocation } from "./allocate.ts";
-import { unreservedIn } from "./banks.ts";
-import { receivedRegisters, receiverIn } from "./constraints.ts";
+import { type Allocation, isKept, newIndexOf } from "../allocation.ts";
+import { AllocatableMasks } from "../class_masks.ts";
+import { commuted, receivedRegisters, receiverIn } from "../constraints.ts";
 
 /** Throws if the allocation of `code` breaks a constraint, which would be our fault. */
 export function enforceConstraints(code: Code, allocation: Allocation, file: RegisterFile): void {
@@ -33,7 +43,7 @@ export function enforceConstraints(code: Code, allocation: Allocation, file: Reg
   for (let block = 0; block < code.blocks.length; block++) checker.checkBlock(block);
 }
 
-/** The virtual registers that have a def or a rematerialization. Any other may be read from anywhere. */
+/** The virtual registers that have a def or can be rematerialized. Any other may be read from anywhere. */
 export function definedValues({ blocks, virtuals }: Code): ReadonlySet<Operand> {
   const defined = new Set<Operand>();
   virtuals.forEach(({ remat }, index) => {
@@ -49,24 +59,24 @@ export function definedValues({ blocks, virtuals }: Code): ReadonlySet<Operand> 
 }
 
 class ConstraintChecker {
-  /** The few classes that have been asked about, and the unreserved registers of each. */
-  private readonly classes: RegisterClass[] = [];
-  private readonly masks: number[] = [];
-  /** Found only if something looks wrong. */
+  private readonly allocatable: AllocatableMasks;
+  /** The values that `definedValues` gives. They are found only if something looks wrong. */
   private defined: ReadonlySet<Operand> | undefined = undefined;
 
   constructor(
     private readonly code: Code,
     private readonly allocation: Allocation,
     private readonly file: RegisterFile,
-  ) {}
+  ) {
+    this.allocatable = new AllocatableMasks(allocation.reserved);
+  }
 
   checkBlock(block: number): void {
     const { instructions } = this.code.blocks[block];
     const allocated = this.allocation.code.blocks[block].instructions;
-    const { kept } = this.allocation.origins[block];
+    const { fates } = this.allocation.origins[block];
     for (let i = 0; i < instructions.length; i++) {
-      if (kept[i] >= 0) this.checkInstruction(instructions[i], allocated[kept[i]]);
+      if (isKept(fates[i])) this.checkInstruction(instructions[i], allocated[newIndexOf(fates[i])]);
     }
     if (unwindEdgeOf(this.code.blocks[block])) this.checkUnwinding(block);
   }
@@ -76,10 +86,7 @@ class ConstraintChecker {
     const places = allocated.form === form ? allocated.operands : unfolded(form, allocated.operands);
     const fault = this.faultIn(form, values, places);
     if (fault === undefined) return;
-    if (form.commutes !== undefined) {
-      const [a, b] = form.commutes;
-      if (this.faultIn(form, values.with(a, values[b]).with(b, values[a]), places) === undefined) return;
-    }
+    if (form.commutes !== undefined && this.faultIn(form, commuted(form, values), places) === undefined) return;
     fail(form, fault);
   }
 
@@ -87,8 +94,8 @@ class ConstraintChecker {
   private isPlainlyRight(form: Form, values: readonly Operand[], places: readonly Operand[]): boolean {
     const { registers, operands } = form;
     // Banks share the bits of these masks. That only sends an instruction the long way.
-    let written = 0;
-    let taken = 0;
+    let written: UnitMask = 0;
+    let taken: UnitMask = 0;
     for (let i = 0; i < registers.length; i++) {
       const index = registers[i];
       const place = places[index] as Register;
@@ -99,18 +106,18 @@ class ConstraintChecker {
         if (values[index] !== NO_REGISTER) return false;
         continue;
       } else if (!this.isAllowed(place, spec.class)) return false;
-      const bit = 1 << place;
+      const units = unitsOf(place);
       if (i < form.defCount) {
-        if ((written & bit) !== 0) return false;
-        written |= bit;
-        if (spec.kind === "earlyDef") taken |= bit;
+        if ((written & units) !== 0) return false;
+        written |= units;
+        if (spec.kind === "earlyDef") taken |= units;
       } else {
         if (spec.tiedTo >= 0 && place !== places[spec.tiedTo]) return false;
         // The only clash that is common is that of `test x, x`.
-        if ((taken & bit) !== 0 && (i !== 1 || form.defCount > 0 || values[index] !== values[registers[0]])) {
+        if ((taken & units) !== 0 && (i !== 1 || form.defCount > 0 || values[index] !== values[registers[0]])) {
           return false;
         }
-        taken |= bit;
+        taken |= units;
       }
     }
     return true;
@@ -125,7 +132,7 @@ class ConstraintChecker {
       if (tiedTo >= 0 && place !== places[tiedTo]) {
         return `operand ${index} is not in the register of operand ${tiedTo}`;
       }
-      if ((values[index] as Register) < FIRST_VIRTUAL || place === IN_SLOT) continue;
+      if (!isVirtual(values[index] as Register) || place === IN_SLOT) continue;
       const isPinned = fixed !== NO_REGISTER || tiedTo >= 0 || form.registers.some((use) => {
         return specs[use].tiedTo === index && specs[use].fixed === place;
       });
@@ -134,9 +141,11 @@ class ConstraintChecker {
       }
       for (const other of form.registers) {
         if (other === index) break;
-        if (places[other] !== place || mayShare(specs, values, other, index, place)) continue;
+        if (!overlaps(places[other] as Register, place)) continue;
+        if (mayShare(specs, values, other, index, places)) continue;
         if (!this.isDefined(values[other]) || !this.isDefined(values[index])) continue;
-        return `operands ${other} and ${index} are both in ${this.file.nameOf(place)}`;
+        const name = this.file.nameOf(place);
+        return `operands ${other} and ${index} ${places[other] === place ? "are both" : "overlap"} in ${name}`;
       }
     }
     return undefined;
@@ -144,27 +153,30 @@ class ConstraintChecker {
 
   private checkUnwinding(source: number): void {
     const { blocks } = this.allocation.code;
-    const pad = this.code.blocks[source].edges[1].target;
+    const pad = unwindEdgeOf(this.code.blocks[source])!.target;
     const original = this.code.blocks[pad].instructions;
     const receiver = receiverIn(original);
     if (receiver < 0) return;
-    const { target } = blocks[source].edges[1];
-    const arrival = blocks[pad].instructions.slice(0, this.allocation.origins[pad].kept[receiver]);
+    const { target } = unwindEdgeOf(blocks[source])!;
+    const arrival = blocks[pad].instructions.slice(0, newIndexOf(this.allocation.origins[pad].fates[receiver]));
     const moves = target === pad ? arrival : blocks[target].instructions.concat(arrival);
     if (moves.length === 0) return;
 
-    const { clobbers = [] } = blocks[source].instructions.findLast(({ form }) => form.control === "call")!.form;
+    const { clobbers = [] } = blocks[source].instructions[throwingCallOf(blocks[source])].form;
     this.checkArrival(moves, receivedRegisters(original), clobbers);
   }
 
-  /** A register that is stored, and later loaded back from the same slot, was only borrowed. */
+  /** Checks the moves between a call that throws and the instruction that names the exception. */
   private checkArrival(moves: readonly Instruction[], received: readonly Register[], clobbers: RegisterSet): void {
-    const refilled = new Set<Register>();
-    const borrowed = new Map<Register, Instruction>();
+    const exception = registerSet(received);
+    const lost = emptySet();
+    addAll(lost, clobbers);
+    // A register that is stored, and later loaded back from the same slot, was only borrowed. These are the stores.
+    let borrowed: Instruction[] = [];
     const misuse = ({ form }: Instruction, register: Register): never =>
       fail(
         form,
-        received.includes(register)
+        hasRegister(exception, register)
           ? `the unwinder has the exception in ${this.file.nameOf(register)}`
           : `${this.file.nameOf(register)} has not survived the call that unwinds`,
       );
@@ -174,29 +186,24 @@ class ConstraintChecker {
         const register = operands[index] as Register;
         if (register === NO_REGISTER) continue;
         const isRead = form.operands[index].kind === "use";
-        const store = borrowed.get(register);
+        const store = borrowed.find((each) => overlaps(each.operands[0] as Register, register));
         if (store !== undefined) {
-          if (!isRead && addressIn(move) === addressIn(store)) borrowed.delete(register);
+          const isReturned = !isRead && register === store.operands[0] && addressIn(move) === addressIn(store);
+          if (isReturned) borrowed = borrowed.filter((each) => each !== store);
         } else if (!isRead) {
-          if (received.includes(register)) misuse(move, register);
-          refilled.add(register);
-        } else if (received.includes(register) || hasRegister(clobbers, register) && !refilled.has(register)) {
+          if (hasRegister(exception, register)) misuse(move, register);
+          removeRegister(lost, register);
+        } else if (hasRegister(exception, register) || hasRegister(lost, register)) {
           if (form.defCount > 0) misuse(move, register);
-          borrowed.set(register, move);
+          borrowed.push(move);
         }
       }
     }
-    for (const [register, store] of borrowed) misuse(store, register);
+    for (const store of borrowed) misuse(store, store.operands[0] as Register);
   }
 
   private isAllowed(place: Register, registers: RegisterClass): boolean {
-    let known = this.classes.length - 1;
-    while (known >= 0 && this.classes[known] !== registers) known--;
-    if (known < 0) {
-      known = this.classes.push(registers) - 1;
-      this.masks.push(unreservedIn(registers, this.allocation.reserved));
-    }
-    return bankOf(place) === registers.bank && (this.masks[known] >>> place & 1) === 1;
+    return familyOf(place) === familyOfClass(registers) && maskHas(this.allocatable.of(registers), place);
   }
 
   private isDefined(value: Operand): boolean {
@@ -213,17 +220,17 @@ function unfolded({ folded }: Form, operands: readonly Operand[]): readonly Oper
   return operands.toSpliced(folded!.operand, 3, IN_SLOT);
 }
 
-/** Whether two operands may be in the same register. Defs come first, so `second` is one only if `first` is. */
+/** Whether two operands may be in registers that overlap. Defs come first, so `second` is one only if `first` is. */
 function mayShare(
   specs: readonly RegisterOperand[],
   values: readonly Operand[],
   first: number,
   second: number,
-  place: Register,
+  places: readonly Operand[],
 ): boolean {
   if (specs[second].kind !== "use") return false;
   if (specs[first].kind === "use") return values[first] === values[second];
-  return specs[first].kind === "def" || specs[second].tiedTo === first || specs[second].fixed === place;
+  return specs[first].kind === "def" || specs[second].tiedTo === first || specs[second].fixed === places[first];
 }
 
 function addressIn({ form, operands }: Instruction): Operand | undefined {

@@ -1,9 +1,9 @@
 /** Random SSA code for the toy machine, with loops of any shape, jump tables and landing pads. */
 
-import type { Code, EdgeKind, Instruction, MachineBlock, VirtualRegister } from "../../../../core/machine/code.ts";
-import type { Form, RegisterOperand } from "../../../../core/machine/form.ts";
-import { FIRST_VIRTUAL, type RegisterClass } from "../../../../core/machine/register.ts";
-import { analyzeControlFlow } from "../../../../core/support/control_flow.ts";
+import type { Code, EdgeKind, Instruction, MachineBlock, VirtualRegister } from "../../../core/machine/code.ts";
+import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
+import { FIRST_VIRTUAL, type RegisterClass } from "../../../core/machine/register.ts";
+import { analyzeControlFlow } from "../../../core/support/control_flow.ts";
 import * as toy from "./toy_machine.ts";
 
 export function randomCode(seed: number): Code {
@@ -16,6 +16,12 @@ export function randomCode(seed: number): Code {
   const pick = <T>(items: readonly T[]): T => items[below(items.length)];
 
   const count = 1 + below(14), blockLength = 2 + below(10), reach = 3 + below(20);
+  // A third of the programs keep to registers that do not overlap, and a third mostly to those that do.
+  const mix = below(3);
+  const operations = [toy.OPERATIONS, [...toy.OPERATIONS, ...toy.OVERLAPPING], toy.OVERLAPPING][mix];
+  const plainClasses = [toy.INT, toy.INT, toy.FLOAT, toy.WIDE];
+  const overlappingClasses = [toy.HALF, toy.HALF, toy.PAIR, toy.PAIR, toy.QUAD];
+  const classes = [plainClasses, [...plainClasses, ...overlappingClasses], overlappingClasses][mix];
   // Each block leads to the next, save that one before a landing pad only unwinds to it.
   const isPad = Array.from({ length: count }, (_, block) => block > 0 && block < count - 1 && below(6) === 0);
   const plain = isPad.flatMap((pad, block) => pad || block === 0 ? [] : [block]);
@@ -32,7 +38,7 @@ export function randomCode(seed: number): Code {
   const fresh = (registers: RegisterClass, remat?: Instruction): number =>
     FIRST_VIRTUAL + virtuals.push({ class: registers, remat }) - 1;
   const parameters = isPad.map((_, block) =>
-    Array.from({ length: block === 0 ? 0 : below(6) }, () => fresh(pick([toy.INT, toy.INT, toy.FLOAT, toy.WIDE])))
+    Array.from({ length: block === 0 ? 0 : below(6) }, () => fresh(pick(classes)))
   );
   const constant = (): Instruction => ({ form: toy.CONSTANT, operands: [-1, BigInt(below(1000))], position: 0 });
   const passedOn: number[][] = [];
@@ -64,7 +70,7 @@ export function randomCode(seed: number): Code {
 
     if (block === 0 || isPad[block]) emit(block === 0 ? toy.RECEIVE : toy.CATCH);
     for (let left = below(blockLength); left > 0; left--) {
-      if (below(8) > 0) emit(pick(toy.OPERATIONS));
+      if (below(8) > 0) emit(pick(operations));
       else {
         const remat = constant();
         visible.push(fresh(toy.INT, remat));

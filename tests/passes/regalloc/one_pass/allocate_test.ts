@@ -1,21 +1,21 @@
 import type { Code } from "../../../../core/machine/code.ts";
 import { def, type Form, form, use } from "../../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, registerSet } from "../../../../core/machine/register.ts";
-import { checkAllocation } from "../../../../passes/regalloc/greedy/check.ts";
-import { allocateInOnePass } from "../../../../passes/regalloc/one_pass/one_pass.ts";
+import { checkAllocation } from "../../../../passes/regalloc/check/symbolic.ts";
+import { allocateInOnePass } from "../../../../passes/regalloc/one_pass/allocate.ts";
 import { assert, fc } from "../../../deps.ts";
-import { randomCode } from "../greedy/random_code.ts";
-import { INT, LOW, run, TOY } from "../greedy/toy_machine.ts";
+import { randomCode } from "../random_code.ts";
+import { half, INT, LOW, run, TOY } from "../toy_machine.ts";
 
 Deno.test("random code passes the checker, behaves as before, and is left untouched", () => {
   fc.assert(
-    fc.property(fc.noBias(fc.nat()), fc.subarray([4, 5]), fc.boolean(), (seed, reserved, mayShare) => {
+    fc.property(fc.noBias(fc.nat()), fc.subarray([4, 5, half(7)]), fc.boolean(), (seed, reserved, mayShare) => {
       const code = randomCode(seed), allocation = allocateInOnePass(code, TOY, reserved, mayShare);
       assert.deepEqual(checkAllocation(code, allocation, TOY), []);
       assert.deepEqual(run(allocation.code, seed), run(code, seed));
       assert.deepEqual(code, randomCode(seed));
     }),
-    { seed: 1, numRuns: 300 },
+    { seed: Number(Deno.env.get("SEED") ?? 1), numRuns: Number(Deno.env.get("RUNS") ?? 400) },
   );
 });
 
