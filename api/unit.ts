@@ -10,10 +10,12 @@ import { verifyModule } from "../core/ir/verify.ts";
 import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
 import type { CompileOptions } from "../core/target/options.ts";
 import { DAG_PHASES } from "../core/target/plugin.ts";
-import type { Target, Unit } from "../core/target/target.ts";
+import type { Unit } from "../core/target/target.ts";
+import type { Triple } from "../core/target/triple.ts";
 import { checkModuleDemands } from "../passes/lower/build/demands.ts";
 import { phaseNames } from "../passes/phase.ts";
-import { haveSameAbi, targetFor } from "../targets/registry.ts";
+import { composeTarget, haveSameAbi } from "../targets/registry.ts";
+import { parseTriple } from "../targets/triple.ts";
 import { withHostProcessor } from "./processor.ts";
 import { reportWarnings, warnerFor } from "./warnings.ts";
 
@@ -71,28 +73,37 @@ export function readUnverifiedUnit(
   options: CompileOptions,
   amend?: Reading["amend"],
 ): Unit {
-  const layoutFor: Reading["layoutFor"] = (triple, position) => chooseTarget(triple, position, options).dataLayout;
+  let chosen!: Choice;
+  function layoutFor(written: string | undefined, position: Position): string {
+    chosen = chooseTarget(written, position, options);
+    return chosen.target.dataLayout;
+  }
   const module = source.read({ layoutFor, amend });
-  const target = chooseTarget(module.triple, NO_POSITION, options);
-  return { module, target, options: withHostProcessor(options, target), meter: { count: 0 } };
+  return { module, ...chosen, options: withHostProcessor(options, chosen.target), meter: { count: 0 } };
+}
+
+type Choice = Pick<Unit, "target" | "triple">;
+
+function stockChoice(triple: Triple, position: Position): Choice {
+  return { target: composeTarget(triple, position), triple };
 }
 
 /** `written` is the module's own triple, at `position`. */
-function chooseTarget(written: string | undefined, position: Position, options: CompileOptions): Target {
-  const { triple, defaultTriple = "x86_64-linux-gnu" } = options;
-  if (options.target) return options.target;
-  if (triple === undefined) return written ? targetFor(written, position) : targetFor(defaultTriple, NO_POSITION);
-  const target = targetFor(triple, NO_POSITION);
-  // A front end has already applied its platform's calling convention and type sizes.
-  if (written && !written.startsWith("unknown") && !haveSameAbi(written, triple)) {
-    refuse(
-      `Cannot compile IR made for ${JSON.stringify(written)} for ${
-        JSON.stringify(triple)
-      }: make it again for that triple`,
-      position,
-    );
+function chooseTarget(written: string | undefined, position: Position, options: CompileOptions): Choice {
+  const { target, triple, defaultTriple = "x86_64-linux-gnu" } = options;
+  if (target) return { target };
+  const own = written ? parseTriple(written) : undefined;
+  if (triple === undefined) {
+    return own ? stockChoice(own, position) : stockChoice(parseTriple(defaultTriple), NO_POSITION);
   }
-  return target;
+  const asked = parseTriple(triple);
+  const choice = stockChoice(asked, NO_POSITION);
+  // A front end has already applied its platform's calling convention and type sizes.
+  if (own?.architecture !== undefined && !haveSameAbi(own, asked)) {
+    const [made, wanted] = [written, triple].map((text) => JSON.stringify(text));
+    refuse(`Cannot compile IR made for ${made} for ${wanted}: make it again for that triple`, position);
+  }
+  return choice;
 }
 
 /** Whether every function must be compiled afresh, in order and on this thread: to be seen, or to count rewrites. */

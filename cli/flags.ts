@@ -229,10 +229,3 @@ function tasksFor(paths: readonly string[], named: string | undefined, extension
     return { input, output: writes ? output : undefined };
   });
 }
-
-/** llc's names for architectures, where a triple has another. */
-const ARCHITECTURES = new Map([["x86-64", "x86_64"], ["systemz", "s390x"]]);
-
-export function withArchitecture(triple: string, architecture: string): string {
-  return [ARCHITECTURES.get(architecture) ?? architecture, ...triple.split("-").slice(1)].join("-");
-}

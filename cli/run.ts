@@ -12,6 +12,7 @@ import { ProgramExit } from "../api/jit/wasm/libc.ts";
 import { E } from "../core/support/deps.ts";
 import type { CompileError } from "../core/support/diagnostic.ts";
 import { architectureOf } from "../targets/registry.ts";
+import { parseTriple } from "../targets/triple.ts";
 import type { Invocation } from "./flags.ts";
 
 const BROKEN_PIPE = 13;
@@ -37,9 +38,7 @@ export async function runProgram(
 ): Promise<E.Either<CompileError, number>> {
   const failure = (message: string): E.Either<CompileError, never> =>
     E.left({ message, file: fileName, line: 0, column: 0, sourceLine: "" });
-  const architecture = triple === undefined || triple.startsWith("unknown")
-    ? undefined
-    : architectureOf(triple) ?? triple;
+  const architecture = triple === undefined ? undefined : architectureOf(parseTriple(triple));
   const isWasm = architecture === "wasm32" || architecture === undefined && system !== "linux";
   if (!isWasm && (system !== "linux" || architecture && architecture !== Deno.build.arch)) {
     const here = system === "linux" ? `on ${Deno.build.arch}` : `on ${system}, since native code runs only on Linux`;

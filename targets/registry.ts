@@ -1,14 +1,20 @@
 /**
  * The stock targets, by triple. Each builds its tables when it is first asked for.
  *
+ * A target is composed in four steps. The machine's record has the architecture's standard ABI, on ELF and Linux. The
+ * triple's ABI, its object format and its system then each replace what they do differently.
+ *
  * @module
  */
 
+import type { FormatFamily } from "../core/object/format.ts";
 import type { Target } from "../core/support/exported.ts";
 import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
-import { subtargetFor } from "../core/target/features.ts";
+import { amended, subtargetFor } from "../core/target/features.ts";
 import type { CompileOptions } from "../core/target/options.ts";
-import { apple, appleOnElf } from "./aarch64/apple.ts";
+import type { AbiFamily, Triple } from "../core/target/triple.ts";
+import { withAppleAbi } from "./aarch64/apple.ts";
+import { withMachO } from "./aarch64/mach_o.ts";
 import { aarch64, AARCH64_SYSTEMS } from "./aarch64/target.ts";
 import { arm } from "./arm/target.ts";
 import { msp430 } from "./msp430/target.ts";
@@ -16,81 +22,100 @@ import { nvptx64 } from "./nvptx/target.ts";
 import { riscv64, RISCV64_SYSTEMS } from "./riscv64/target.ts";
 import { s390x } from "./s390x/target.ts";
 import { forSystem, type SystemDifferences } from "./systems.ts";
-import { parseTriple, type Triple } from "./triple.ts";
+import { parseTriple } from "./triple.ts";
 import { wasm32 } from "./wasm/target.ts";
 import { x86_64, X86_64_SYSTEMS } from "./x86_64/target.ts";
+
+/** Gives the parts of a record that something replaces. */
+type Amendment = (target: Target) => Partial<Target>;
 
 interface Registration {
   /** How a triple may spell the architecture; the usual way first. */
   readonly architectures: readonly string[];
-  readonly target: (triple: Triple) => Target;
+  /** The machine's record. */
+  readonly machine: (triple: Triple) => Target;
+  /** The ABIs that it has besides the standard one. */
+  readonly abis?: Partial<Record<AbiFamily, Amendment>>;
+  /** The object formats that it has besides ELF. */
+  readonly formats?: Partial<Record<FormatFamily, Amendment>>;
   readonly systems?: SystemDifferences;
-  /** What a triple's environment must match if it has one, and what that means. */
-  readonly needs?: readonly [RegExp, string];
-  /** For Apple's systems, and for their calling convention with ELF. */
-  readonly apple?: { readonly machO: () => Target; readonly elf: () => Target };
+  /** Its triples say how floats are passed, and it has only the hard-float ABI. */
+  readonly needsHardFloat?: boolean;
 }
 
 const REGISTRY: readonly Registration[] = [
-  { architectures: ["x86_64", "amd64"], target: x86_64, systems: X86_64_SYSTEMS },
+  { architectures: ["x86_64", "amd64"], machine: x86_64, systems: X86_64_SYSTEMS },
   {
     architectures: ["aarch64", "arm64"],
-    target: aarch64,
+    machine: aarch64,
+    abis: { apple: withAppleAbi },
+    formats: { machO: withMachO },
     systems: AARCH64_SYSTEMS,
-    apple: { machO: apple, elf: appleOnElf },
   },
-  { architectures: ["riscv64", "riscv64gc"], target: riscv64, systems: RISCV64_SYSTEMS },
+  { architectures: ["riscv64", "riscv64gc"], machine: riscv64, systems: RISCV64_SYSTEMS },
   {
     architectures: ["arm", "armv7", "armv7a", "armv7l", "thumbv7"],
-    target: arm,
-    needs: [/hf$/, "the hard-float ABI, as in arm-linux-gnueabihf"],
+    machine: arm,
+    needsHardFloat: true,
   },
-  { architectures: ["s390x"], target: s390x },
-  { architectures: ["msp430"], target: msp430 },
-  { architectures: ["nvptx64"], target: nvptx64 },
-  { architectures: ["wasm32"], target: wasm32 },
+  { architectures: ["s390x"], machine: s390x },
+  { architectures: ["msp430"], machine: msp430 },
+  { architectures: ["nvptx64"], machine: nvptx64 },
+  { architectures: ["wasm32"], machine: wasm32 },
 ];
 
 export const ARCHITECTURES: readonly string[] = REGISTRY.map(({ architectures }) => architectures[0]);
 
-/** The architecture's usual name, if we have it. */
-export function architectureOf(triple: string): string | undefined {
-  return registrationOf(parseTriple(triple))?.architectures[0];
+/** The usual name of the triple's architecture, or the triple's own spelling of one that we do not have. */
+export function architectureOf(triple: Triple): string | undefined {
+  return registrationOf(triple)?.architectures[0] ?? triple.architecture;
 }
 
-function registrationOf({ architecture }: Triple): Registration | undefined {
+function registrationOf({ architecture = "" }: Triple): Registration | undefined {
   return REGISTRY.find(({ architectures }) => architectures.includes(architecture));
 }
 
 /** Equal for triples for which front ends apply the same calling convention and type sizes. */
-function abiOf(triple: Triple): string {
-  const { system, environment, hasOtherPointers } = triple;
+function abiKey(triple: Triple): string {
   const registration = registrationOf(triple);
   // Apple's own convention is only for arm64. On x86-64 it follows System V.
-  const hasOwnRules = system === "apple" ? registration?.apple : system === "windows" || system === "foreign";
-  const meetsNeeds = environment === "" || registration?.needs?.[0].test(environment) !== false;
-  return [registration?.architectures[0], hasOwnRules ? system : "", hasOtherPointers, meetsNeeds].join();
+  const abi = triple.abi === "apple" && !registration?.abis?.apple ? "standard" : triple.abi;
+  const isSoftFloat = Boolean(registration?.needsHardFloat) && triple.lacksHardFloat;
+  return [architectureOf(triple), abi, triple.hasOtherPointers, isSoftFloat].join();
 }
 
 /** Whether IR that was made for one triple is right for the other. */
-export function haveSameAbi(one: string, other: string): boolean {
-  return abiOf(parseTriple(one)) === abiOf(parseTriple(other));
+export function haveSameAbi(one: Triple, other: Triple): boolean {
+  return abiKey(one) === abiKey(other);
 }
 
-export function targetFor(text: string, position: Position): Target {
-  const cannot = (reason: string): never => refuse(`Cannot compile for ${JSON.stringify(text)}: ${reason}`, position);
-  const triple = parseTriple(text);
-  const { system, environment, hasOtherPointers } = triple;
+/** What turns the machine's record into one for the triple's ABI and format, or `undefined` if it lacks either. */
+function amendmentsFor(
+  { abi, format, hasOtherPointers }: Triple,
+  { abis, formats }: Registration,
+): Amendment[] | undefined {
+  if (format === undefined || hasOtherPointers) return undefined;
+  const needed = [...abi === "standard" ? [] : [abis?.[abi]], ...format === "elf" ? [] : [formats?.[format]]];
+  return needed.every((amendment) => amendment !== undefined) ? needed : undefined;
+}
+
+/** The target for a triple, which is refused at `position` if there is none. */
+export function composeTarget(triple: Triple, position: Position): Target {
+  const cannot = (reason: string): never =>
+    refuse(`Cannot compile for ${JSON.stringify(triple.text)}: ${reason}`, position);
   const registration = registrationOf(triple) ?? cannot(`the architectures are ${ARCHITECTURES.join(", ")}`);
-  if (registration.apple && system === "apple" && !hasOtherPointers) {
-    return environment === "elf" ? registration.apple.elf() : registration.apple.machO();
-  }
-  if (system === "apple" || system === "windows" || system === "foreign" || hasOtherPointers) {
+  const amendments = amendmentsFor(triple, registration) ??
     cannot("only ELF systems with their usual pointers, such as Linux, and macOS and iOS on arm64 are supported");
+  if (registration.needsHardFloat && triple.lacksHardFloat) {
+    cannot("only for the hard-float ABI, as in arm-linux-gnueabihf");
   }
-  const [pattern, meaning] = registration.needs ?? [];
-  if (environment !== "" && pattern?.test(environment) === false) cannot(`only for ${meaning}`);
-  return forSystem(registration.target(triple), triple, registration.systems);
+  const target = amendments.reduce((base, amendment) => amended(base, amendment), registration.machine(triple));
+  return forSystem(target, triple, registration.systems);
+}
+
+/** The target for a triple's text, which is refused at `position` if there is none. */
+export function targetFor(text: string, position: Position): Target {
+  return composeTarget(parseTriple(text), position);
 }
 
 /**

@@ -1,38 +1,11 @@
 /**
- * Target triples. Their parts after the architecture come in any order, and any of them may be missing.
+ * Reads target triples. Their parts after the architecture come in any order, and any of them may be missing.
  *
  * @module
  */
 
-/**
- * What a triple says of the operating system, as far as that changes the code. `linux` also stands for the other
- * kernels that run glibc. `other` is any system that follows the architecture's ELF ABI and no more, such as FreeBSD.
- * `foreign` is one with rules that we do not have.
- */
-export type System =
-  | "android"
-  | "apple"
-  | "foreign"
-  | "fuchsia"
-  | "linux"
-  | "none"
-  | "openbsd"
-  | "openharmony"
-  | "other"
-  | "windows";
-
-export interface Triple {
-  readonly text: string;
-  /** As the triple spells it. */
-  readonly architecture: string;
-  readonly system: System;
-  /** Android's API level, or zero. */
-  readonly apiLevel: number;
-  /** The last part after the architecture, such as `gnueabihf`, or the empty string. */
-  readonly environment: string;
-  /** The last part asks for 32-bit pointers on a 64-bit machine, or for signed ones. */
-  readonly hasOtherPointers: boolean;
-}
+import type { FormatFamily } from "../core/object/format.ts";
+import type { AbiFamily, System, Triple } from "../core/target/triple.ts";
 
 /** Each pattern matches a part without its version. The first row that matches any part decides. */
 const SYSTEMS: readonly (readonly [System, RegExp])[] = [
@@ -49,18 +22,40 @@ const SYSTEMS: readonly (readonly [System, RegExp])[] = [
 /** The parts that name no system. */
 const BARE = /^(|unknown|none|pc|elf|eabi(hf)?)$/;
 
+/** llc's names for architectures, where a triple has another. */
+const LLC_ARCHITECTURES = new Map([["x86-64", "x86_64"], ["systemz", "s390x"]]);
+
+function abiOf(system: System): AbiFamily {
+  return system === "apple" || system === "windows" || system === "foreign" ? system : "standard";
+}
+
+function formatOf(abi: AbiFamily, environment: string): FormatFamily | undefined {
+  if (abi === "standard" || environment === "elf") return "elf";
+  return abi === "apple" ? "machO" : undefined;
+}
+
 export function parseTriple(text: string): Triple {
   const [architecture, ...parts] = text.replace(/^x86-64\b/, "x86_64").split("-");
   const words = parts.map((part) => part.replace(/[\d.]+$/, ""));
   const named = SYSTEMS.find(([, pattern]) => words.some((word) => pattern.test(word)))?.[0];
   const isBare = words.includes("none") || words.every((word) => BARE.test(word));
   const environment = parts.at(-1) ?? "";
+  const system = named ?? (isBare ? "none" : "other");
+  const abi = abiOf(system);
   return {
     text,
-    architecture,
-    system: named ?? (isBare ? "none" : "other"),
+    architecture: architecture.startsWith("unknown") ? undefined : architecture,
+    system,
+    abi,
+    format: formatOf(abi, environment),
     apiLevel: Number(/^android\D*(\d+)/.exec(environment)?.[1] ?? 0),
     environment,
+    lacksHardFloat: environment !== "" && !environment.endsWith("hf"),
     hasOtherPointers: /(x32|ilp32|pauthtest)$/.test(environment),
   };
+}
+
+/** The triple with another architecture, which may be named as llc's `-march` does. */
+export function withArchitecture(triple: string, architecture: string): string {
+  return [LLC_ARCHITECTURES.get(architecture) ?? architecture, ...triple.split("-").slice(1)].join("-");
 }

@@ -7,6 +7,7 @@
 import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { bankOf, indexOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import type { FormatFamily, ObjectFormat } from "../../core/object/format.ts";
 import { Code, floatImmediate, opposite } from "../kit/arm_family.ts";
 import { byteMask, planMove } from "./immediates.ts";
 import { GENERAL_BANK, STACK_POINTER } from "./registers.ts";
@@ -47,9 +48,14 @@ function condition(code: Code, modifier: string): string {
 }
 
 /** By modifier, what an object format writes before and after a name to ask for a part of its address. */
-export type Relocations = Readonly<Record<string, readonly [string, string] | undefined>>;
+type Relocations = Readonly<Record<string, readonly [string, string] | undefined>>;
 
-const ELF_RELOCATIONS: Relocations = { low: [":lo12:", ""], gotPage: [":got:", ""], gotLow: [":got_lo12:", ""] };
+const RELOCATIONS: Readonly<Record<FormatFamily, Relocations>> = {
+  elf: { low: [":lo12:", ""], gotPage: [":got:", ""], gotLow: [":got_lo12:", ""] },
+  machO: { page: ["", "@PAGE"], low: ["", "@PAGEOFF"], gotPage: ["", "@GOTPAGE"], gotLow: ["", "@GOTPAGEOFF"] },
+};
+
+const COMMENTS: Readonly<Record<FormatFamily, string>> = { elf: "//", machO: ";" };
 
 /** Names that an assembler takes for a register, a shift or an extension unless they are quoted. */
 const KEYWORD = /^(([a-z]|pn|z[at])\d+[hv]?|w?sp|[wx]zr|fp|lr|za|[lam]s[lr]|ror|[su]xt[bhwx]|mul|vgx[24])(\.|$)/i;
@@ -83,20 +89,17 @@ function address(relocations: Relocations, operands: readonly Operand[], at: num
   return offset === 0 ? `[${base}]` : `[${base}, #${offset}]`;
 }
 
-export function symbolSyntax(relocations: Relocations): Pick<Syntax, "symbol" | "table" | "address"> {
+export function syntaxFor({ family }: ObjectFormat): Syntax {
+  const relocations = RELOCATIONS[family];
   return {
+    comment: COMMENTS[family],
+    functionAlign: 2,
+    loopAlign: 2,
+    register: registerName,
+    immediate,
+    condition,
     symbol: (target, modifier, names) => symbol(relocations, target, modifier, names),
     table: (label, modifier) => relocated(relocations, label, modifier),
     address: (operands, at, _, names) => address(relocations, operands, at, names),
   };
 }
-
-export const SYNTAX: Syntax = {
-  comment: "//",
-  functionAlign: 2,
-  loopAlign: 2,
-  register: registerName,
-  immediate,
-  condition,
-  ...symbolSyntax(ELF_RELOCATIONS),
-};

@@ -27,7 +27,7 @@ import { peephole } from "./peephole/peephole.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { dwarfNumber, PLATFORM_REGISTER } from "./registers.ts";
 import { selection } from "./selection.ts";
-import { SYNTAX } from "./syntax.ts";
+import { syntaxFor } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 
 /** Every branch has its condition first. */
@@ -40,7 +40,7 @@ const MACHINE: Machine = {
   frame: FRAME.lowering,
   branching: { jump: JUMP, invert, instructionBytes: 4 },
   peephole,
-  syntax: SYNTAX,
+  syntax: syntaxFor(ELF),
   dwarfNumber,
   encoding: ENCODING,
 };

@@ -6,9 +6,9 @@
 
 import { block, form } from "../../core/machine/form.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
+import type { Triple } from "../../core/target/triple.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
 import { flipping } from "../kit/syntax.ts";
-import type { Triple } from "../triple.ts";
 import { abi } from "./abi.ts";
 import { REFUSED_FEATURES, REFUSED_PROCESSORS } from "./features.ts";
 import { FORMAT } from "./format.ts";

@@ -10,6 +10,7 @@
 import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
+import type { FormatFamily, ObjectFormat } from "../../core/object/format.ts";
 import { avoidsStub, bindsLocally } from "../../core/object/symbol.ts";
 import { cfiDirectives } from "../../passes/emit/cfi_directives.ts";
 import { Cc, invertCc } from "./conditions.ts";
@@ -18,24 +19,30 @@ import { registerName } from "./registers.ts";
 
 const BASES = Array.from({ length: 16 }, (_, register) => `(${registerName(register)})`);
 
-export const SYNTAX: Syntax = {
-  comment: "#",
-  functionAlign: 4,
-  loopAlign: 4,
-  register: (register, modifier) => (modifier.length > 1 ? bareRegisterName : registerName)(register, modifier),
-  immediate: (value, modifier) => modifier === "c" ? `${value}` : `$${value}`,
-  condition: (cc, modifier) => Cc[modifier === "not" ? invertCc(cc) : cc],
-  symbol,
-  address,
-  directives: { unwind: (ops) => cfiDirectives(ops, registerName) },
-};
+/** What follows a callee's name, to let the linker lead the call through a stub. Mach-O's linker needs no asking. */
+const THROUGH_STUB: Readonly<Record<FormatFamily, string>> = { elf: "@PLT", machO: "" };
+
+export function syntaxFor({ family }: ObjectFormat): Syntax {
+  const throughStub = THROUGH_STUB[family];
+  return {
+    comment: "#",
+    functionAlign: 4,
+    loopAlign: 4,
+    register: (register, modifier) => (modifier.length > 1 ? bareRegisterName : registerName)(register, modifier),
+    immediate: (value, modifier) => modifier === "c" ? `${value}` : `$${value}`,
+    condition: (cc, modifier) => Cc[modifier === "not" ? invertCc(cc) : cc],
+    symbol: (target, modifier, names) => symbol(target, modifier, names, throughStub),
+    address,
+    directives: { unwind: (ops) => cfiDirectives(ops, registerName) },
+  };
+}
 
 /** The modifier `callee` is for our own calls, and `P` for those in inline assembly. */
-function symbol(target: Displacement, modifier: string, names: Names): string {
+function symbol(target: Displacement, modifier: string, names: Names, throughStub: string): string {
   const isCalled = (modifier === "callee" || modifier === "P") && target.offset === 0;
   if (!isCalled || bindsLocally(target.symbol!)) return expression(target, target.offset, names);
   const name = label(target, names);
-  return modifier === "callee" && avoidsStub(target.symbol!) ? `*${name}@GOTPCREL(%rip)` : `${name}@PLT`;
+  return modifier === "callee" && avoidsStub(target.symbol!) ? `*${name}@GOTPCREL(%rip)` : name + throughStub;
 }
 
 function label({ symbol, constant }: Displacement, names: Names): string {

@@ -31,9 +31,11 @@ import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { dwarfNumber, GPR, YMM } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { guardInSegment } from "./stack_guard.ts";
-import { SYNTAX } from "./syntax.ts";
+import { syntaxFor } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 import { vectorIntrinsics } from "./vectors/intrinsics.ts";
+
+const SYNTAX = syntaxFor(ELF);
 
 const withGlobalGuard = withAbi({ loadStackGuard: undefined });
 

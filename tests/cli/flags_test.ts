@@ -1,4 +1,5 @@
-import { readFlags, UsageError, withArchitecture } from "../../cli/flags.ts";
+import { readFlags, UsageError } from "../../cli/flags.ts";
+import { withArchitecture } from "../../targets/triple.ts";
 import { assert } from "../deps.ts";
 
 const flags = (line: string) => readFlags(line.split(" "));
