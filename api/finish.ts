@@ -7,14 +7,14 @@
 
 import { E, pipe } from "../core/support/deps.ts";
 import type { Refusal } from "../core/support/refusal.ts";
-import type { FunctionOutput, Product, Surroundings, Unit } from "../core/target/target.ts";
+import type { FunctionOutput, HeaderAndTrailer, Product, Unit } from "../core/target/target.ts";
 import { compileFunction, compileModule } from "../passes/pipeline.ts";
 import type { Recollection } from "./cache/cache.ts";
 
 export interface HeadStart {
   /** By index. */
   readonly outputs?: ReadonlyMap<number, FunctionOutput>;
-  readonly surroundings?: E.Either<Refusal, Surroundings>;
+  readonly headerAndTrailer?: E.Either<Refusal, HeaderAndTrailer>;
   /** Called before each function that is left to compile. */
   readonly onCompile?: () => void;
 }
@@ -22,7 +22,7 @@ export interface HeadStart {
 export function finish(
   unit: Unit,
   cached: Recollection,
-  { outputs, surroundings, onCompile }: HeadStart = {},
+  { outputs, headerAndTrailer, onCompile }: HeadStart = {},
 ): E.Either<Refusal, Product> {
   return compileModule(unit, (owner) => {
     const output = cached.outputs.get(owner.index) ?? outputs?.get(owner.index);
@@ -31,5 +31,5 @@ export function finish(
       output === undefined ? compileFunction(unit, owner) : E.right(output),
       E.map((output) => cached.keep(owner, output)),
     );
-  }, surroundings);
+  }, headerAndTrailer);
 }

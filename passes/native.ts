@@ -22,7 +22,7 @@ import {
 import { AssemblyWriter } from "./emit/assembly_writer.ts";
 import { writeFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
-import { writeHead, writeTail } from "./emit/module.ts";
+import { writeHeader, writeTrailer } from "./emit/module.ts";
 import type { Chunk } from "./emit/object/chunk.ts";
 import { gather } from "./emit/object/gather.ts";
 import { ObjectWriter } from "./emit/object/object_writer.ts";
@@ -85,9 +85,9 @@ function nativeBackEnd<Output>({ writer, inspector, join }: Medium<Output>): Bac
         written(lowering, lowering.function.index, (out) => writeFunction(out, code, lowering, body.debugLocations));
       return pipe(finalCode(scheduled, body, lowering), phasesOf(lowering)("emit", emit, inspector));
     },
-    surround: (unit) => ({
-      head: written(unit, "head", (out) => writeHead(out, unit.module, unit.target.format!)),
-      tail: written(unit, "tail", (out) => writeTail(out, unit.module, unit.target.format!, unit.options)),
+    headerAndTrailer: (unit) => ({
+      header: written(unit, "header", (out) => writeHeader(out, unit.module, unit.target.format!)),
+      trailer: written(unit, "trailer", (out) => writeTrailer(out, unit.module, unit.target.format!, unit.options)),
     }),
     join,
   };
@@ -97,7 +97,7 @@ function nativeBackEnd<Output>({ writer, inspector, join }: Medium<Output>): Bac
 export const ASSEMBLY: BackEnd<string> = nativeBackEnd({
   writer: ({ target, module }) => new AssemblyWriter(target.machine!, target.format!, module.layout.littleEndian),
   inspector: TEXT,
-  join: (functions, { head, tail }) => head + functions.join("") + tail,
+  join: (functions, { header, trailer }) => header + functions.join("") + trailer,
 });
 
 /** What a unit's objects are made for. Its target is a `NativeTarget`. */
@@ -109,9 +109,9 @@ export function objectTargetOf({ target, module }: Pick<Unit, "target" | "module
 export const OBJECT: BackEnd<Chunk> = nativeBackEnd({
   writer: (unit, id) => new ObjectWriter(objectTargetOf(unit), id),
   inspector: CHUNK,
-  join(functions, surroundings, { module, target: base, options }): Product {
+  join(functions, headerAndTrailer, { module, target: base, options }): Product {
     // The header may name an ABI that the features decide.
     const target = subtargetFor(base, { options, module, function: emittedFunctions(module)[0] });
-    return target.format!.file!.write(gather(functions, surroundings, objectTargetOf({ target, module })), module);
+    return target.format!.file!.write(gather(functions, headerAndTrailer, objectTargetOf({ target, module })), module);
   },
 });

@@ -16,10 +16,10 @@ import {
   backEndOf,
   type FunctionOutput,
   type Halt,
+  type HeaderAndTrailer,
   type Lowering,
   optimizes,
   type Product,
-  type Surroundings,
   type Unit,
 } from "../core/target/target.ts";
 import { emittedFunctions } from "./emit/globals.ts";
@@ -113,22 +113,22 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
   );
 }
 
-export function surroundingsOf(unit: Unit): E.Either<Refusal, Surroundings> {
-  return attempt(() => unit.options.stopAfter ? { head: "", tail: "" } : backEndOf(unit).surround(unit));
+export function headerAndTrailerOf(unit: Unit): E.Either<Refusal, HeaderAndTrailer> {
+  return attempt(() => unit.options.stopAfter ? { header: "", trailer: "" } : backEndOf(unit).headerAndTrailer(unit));
 }
 
 /** A caller may supply parts that it already has. The first refusal in the functions comes before any in the data. */
 export function compileModule(
   unit: Unit,
   outputOf = (owner: GlobalFunction): E.Either<Refusal, FunctionOutput> => compileFunction(unit, owner),
-  surroundings?: E.Either<Refusal, Surroundings>,
+  headerAndTrailer?: E.Either<Refusal, HeaderAndTrailer>,
 ): E.Either<Refusal, Product> {
   return pipe(
     emittedFunctions(unit.module),
     E.traverseArray(outputOf),
     E.chain((functions) =>
       pipe(
-        surroundings ?? surroundingsOf(unit),
+        headerAndTrailer ?? headerAndTrailerOf(unit),
         E.chain((around) =>
           attempt(() => unit.options.stopAfter ? functions.join("") : backEndOf(unit).join(functions, around, unit))
         ),

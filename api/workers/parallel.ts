@@ -15,7 +15,7 @@ import { attempt, Refusal } from "../../core/support/refusal.ts";
 import type { FileType } from "../../core/target/options.ts";
 import type { Product, Unit } from "../../core/target/target.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
-import { surroundingsOf } from "../../passes/pipeline.ts";
+import { headerAndTrailerOf } from "../../passes/pipeline.ts";
 import { type CachingOptions, recall } from "../cache/cache.ts";
 import { finish, type HeadStart } from "../finish.ts";
 import { importTarget } from "../outside.ts";
@@ -151,8 +151,8 @@ async function share(
   pool.send(queue);
   const total = totalSize(work);
   const starts = startsOf(tasks);
-  const surroundings = surroundingsOf(unit);
+  const headerAndTrailer = headerAndTrailerOf(unit);
   const own = drain(queue, unit, (place) => onProgress?.(starts[place] / total));
   const shares = [own, ...await pool.collect(tasks.length - own.taken)];
-  return { outputs: new Map(shares.flatMap(({ outputs }) => [...outputs])), surroundings };
+  return { outputs: new Map(shares.flatMap(({ outputs }) => [...outputs])), headerAndTrailer };
 }

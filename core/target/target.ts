@@ -161,9 +161,9 @@ export type FunctionOutput = { readonly length: number };
 export type Product = string | Uint8Array<ArrayBuffer>;
 
 /** What goes before and after the functions. It depends on none of their code. */
-export interface Surroundings<Output = FunctionOutput> {
-  readonly head: Output;
-  readonly tail: Output;
+export interface HeaderAndTrailer<Output = FunctionOutput> {
+  readonly header: Output;
+  readonly trailer: Output;
 }
 
 /** A module, and how to compile it. */
@@ -180,9 +180,9 @@ export interface BackEnd<Output = FunctionOutput> {
   reuse(code: Code, lowering: Lowering): Code;
   /** The remaining phases, from code in SSA form over virtual registers. */
   finishFunction(code: Code, body: Body, lowering: Lowering): E.Either<Halt, Output>;
-  surround(unit: Unit): Surroundings<Output>;
-  /** The whole module. Whatever depends on its functions' code is settled here. */
-  join(functions: readonly Output[], surroundings: Surroundings<Output>, unit: Unit): Product;
+  headerAndTrailer(unit: Unit): HeaderAndTrailer<Output>;
+  /** The whole module. Whatever depends on its functions' code is decided here. */
+  join(functions: readonly Output[], headerAndTrailer: HeaderAndTrailer<Output>, unit: Unit): Product;
 }
 
 /** Requires: the target can write that type of file. */

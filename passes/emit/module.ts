@@ -14,14 +14,14 @@ import { emittedFunctions, writeGlobals, writeLibraryAliases } from "./globals.t
 import { FunctionNames } from "./names.ts";
 import { decodeBytes } from "./text.ts";
 
-export function writeHead(out: Writer, module: Module, format: ObjectFormat): void {
+export function writeHeader(out: Writer, module: Module, format: ObjectFormat): void {
   const assembly = moduleAssembly(module);
   format.openModule(out, module);
   if (assembly.trim()) out.text(`\t.text\n${assembly}`, module.assemblyPosition);
   writeSourceFiles(out, module);
 }
 
-export function writeTail(out: Writer, module: Module, format: ObjectFormat, options: CompileOptions): void {
+export function writeTrailer(out: Writer, module: Module, format: ObjectFormat, options: CompileOptions): void {
   const extents = module.sourceFiles.length === 0 ? [] : emittedFunctions(module).map(({ name, index }) => {
     const { start, end } = new FunctionNames(index, format);
     return { name, start, end };

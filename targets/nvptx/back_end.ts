@@ -17,7 +17,7 @@ import { phasesOf } from "../../passes/phase.ts";
 import { dropUnusedParameters } from "./abi.ts";
 import { layOutFrame } from "./frame.ts";
 import { mergeAccesses } from "./merge_accesses.ts";
-import { surround } from "./module.ts";
+import { headerAndTrailer } from "./module.ts";
 import { insertMoves } from "./moves.ts";
 import { BRANCHING } from "./patterns/control.ts";
 import { printFunction } from "./print.ts";
@@ -47,9 +47,9 @@ export const BACK_END: BackEnd<string> = {
       phase("emit", printFunction, TEXT),
     );
   },
-  surround,
-  join(functions, { head, tail }, unit) {
-    const text = head + functions.join("") + tail;
+  headerAndTrailer,
+  join(functions, ends, unit) {
+    const text = ends.header + functions.join("") + ends.trailer;
     return header(text, unit) + text;
   },
 };

@@ -7,7 +7,7 @@
 
 import type { Global, GlobalAlias, GlobalFunction, Module } from "../../core/ir/module.ts";
 import { refuse } from "../../core/support/refusal.ts";
-import type { Lowering, Surroundings, Unit } from "../../core/target/target.ts";
+import type { HeaderAndTrailer, Lowering, Unit } from "../../core/target/target.ts";
 import { isAllZero } from "../../passes/emit/data.ts";
 import { isEmitted } from "../../passes/emit/globals.ts";
 import { moduleAssembly } from "../../passes/emit/module.ts";
@@ -35,8 +35,8 @@ export function functionHead({ function: owner, module }: Lowering): string {
   return `${signatureText(owner, owner, module, true)}\n${isKernel(owner, module) ? launchBounds(owner, module) : ""}`;
 }
 
-/** The head goes after the lines that name the version, the processor and the size of addresses. */
-export function surround({ module }: Unit): Surroundings<string> {
+/** The header goes after the lines that name the version, the processor and the size of addresses. */
+export function headerAndTrailer({ module }: Unit): HeaderAndTrailer<string> {
   let declarations = "";
   let aliases = "";
   for (const global of module.globals) {
@@ -51,7 +51,7 @@ export function surround({ module }: Unit): Surroundings<string> {
     } else if (!global.isIntrinsic) declarations += `${signatureText(global, global, module, false)};\n`;
   }
   const parts = [moduleAssembly(module), declarations, variablesText(module)];
-  return { head: parts.map((part) => part && `\n${part}`).join(""), tail: aliases && `\n${aliases}` };
+  return { header: parts.map((part) => part && `\n${part}`).join(""), trailer: aliases && `\n${aliases}` };
 }
 
 function aliaseeOf(alias: GlobalAlias, module: Module): GlobalFunction {

@@ -101,7 +101,10 @@ function backEnd<Body>(
       );
     },
     // The data names the same symbols as the code, so it waits for `join`.
-    surround: () => ({ head: { ...NOTHING, body: medium().finish() }, tail: { ...NOTHING, body: medium().finish() } }),
+    headerAndTrailer: () => ({
+      header: { ...NOTHING, body: medium().finish() },
+      trailer: { ...NOTHING, body: medium().finish() },
+    }),
     join: (routines, _, unit) => join(routines, unit),
   };
 }

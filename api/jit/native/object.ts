@@ -14,12 +14,12 @@ import { attempt, type Refusal, refuse } from "../../../core/support/refusal.ts"
 import { amended } from "../../../core/target/features.ts";
 import type { CompileOptions } from "../../../core/target/options.ts";
 import { callRuntime } from "../../../core/target/runtime_call.ts";
-import type { Abi, Surroundings, Target, Unit } from "../../../core/target/target.ts";
+import type { Abi, HeaderAndTrailer, Target, Unit } from "../../../core/target/target.ts";
 import { emittedFunctions, isEmitted } from "../../../passes/emit/globals.ts";
 import type { Chunk } from "../../../passes/emit/object/chunk.ts";
 import { gather } from "../../../passes/emit/object/gather.ts";
 import { objectTargetOf } from "../../../passes/native.ts";
-import { compileFunction, surroundingsOf } from "../../../passes/pipeline.ts";
+import { compileFunction, headerAndTrailerOf } from "../../../passes/pipeline.ts";
 import { readUnit, readUnverifiedUnit } from "../../unit.ts";
 
 /** With a thread-local variable's index, it names the record that the loader makes for it. */
@@ -80,9 +80,9 @@ export function objectFor(unit: Unit): E.Either<Refusal, ObjectFile> {
     E.traverseArray((owner) => compileFunction(unit, owner)),
     E.chain((chunks) =>
       pipe(
-        surroundingsOf(unit),
-        E.chain((around) =>
-          attempt(() => gather(chunks as readonly Chunk[], around as Surroundings<Chunk>, objectTargetOf(unit)))
+        headerAndTrailerOf(unit),
+        E.chain((ends) =>
+          attempt(() => gather(chunks as readonly Chunk[], ends as HeaderAndTrailer<Chunk>, objectTargetOf(unit)))
         ),
       )
     ),

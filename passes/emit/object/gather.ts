@@ -23,7 +23,7 @@ import { hasAttribute, type Section, SectionAttribute } from "../../../core/obje
 import { HERE } from "../../../core/object/writer.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
-import type { Surroundings } from "../../../core/target/target.ts";
+import type { HeaderAndTrailer } from "../../../core/target/target.ts";
 import type { Chunk, Contribution, Fixup, NameFacts } from "./chunk.ts";
 import { closeLineTable, openLineTable } from "./line_table.ts";
 import { ObjectWriter, sectionKey } from "./object_writer.ts";
@@ -243,13 +243,13 @@ function tableEnds(chunks: readonly Chunk[], target: ObjectTarget): [before: Chu
 /** Joins a module's chunks, in order. */
 export function gather(
   functions: readonly Chunk[],
-  { head, tail }: Surroundings<Chunk>,
+  { header, trailer }: HeaderAndTrailer<Chunk>,
   target: ObjectTarget,
 ): ObjectFile {
   const gatherer = new Gatherer(target);
-  const [before, after] = tableEnds([head, ...functions], target);
+  const [before, after] = tableEnds([header, ...functions], target);
   // The trailer marks where the line table starts.
-  const chunks = [head, tail, before, ...functions, after];
+  const chunks = [header, trailer, before, ...functions, after];
   for (const chunk of chunks) gatherer.add(chunk);
   gatherer.defineSymbols();
   return {

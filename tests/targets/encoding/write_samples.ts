@@ -184,6 +184,6 @@ for (const form of forms.values()) {
 const empty = new ObjectWriter(objectTarget, "").finish();
 Deno.writeFileSync(
   join(folder, "ours.o"),
-  format.file.write(gather(chunks, { head: empty, tail: empty }, objectTarget), { flags: new Map() }),
+  format.file.write(gather(chunks, { header: empty, trailer: empty }, objectTarget), { flags: new Map() }),
 );
 Deno.writeTextFileSync(join(folder, "samples.json"), JSON.stringify({ forms: forms.size, accepted, unencodable }));
