@@ -233,6 +233,13 @@ export function addAll(set: UnitMask[], other: RegisterSet): void {
   for (let bank = 0; bank < other.length; bank++) set[bank] |= other[bank];
 }
 
+/** A new set, with one more register. */
+export function withRegister(set: RegisterSet, register: Register): RegisterSet {
+  const larger = registerSet([register]).slice();
+  addAll(larger, set);
+  return larger;
+}
+
 /** Whether the set has any part of a physical register. */
 export function hasRegister(set: RegisterSet, register: Register): boolean {
   return (set[bankOf(register)] & unitsOf(register)) !== 0;

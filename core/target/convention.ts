@@ -46,14 +46,6 @@ export interface Situation {
   readonly isFirst: boolean;
 }
 
-/** For registers that hold either one value or two of half its size. */
-export interface Halves {
-  readonly half: ValueType;
-  readonly whole: ValueType;
-  readonly join: (b: DagBuilder, lower: Node, upper: Node) => Node;
-  readonly split: (b: DagBuilder, whole: Node, isUpper: boolean) => Node;
-}
-
 /** Which registers some types take. */
 export interface ConventionRule {
   /** The types of the parts that the rule is for. */
@@ -68,10 +60,11 @@ export interface ConventionRule {
   readonly extendsTo?: ValueType;
   /** The member's parts are stored one after another, and their address is passed. */
   readonly isIndirect?: boolean;
-  /** A part takes the first of these registers that is free, and else goes on the stack. */
+  /**
+   * A part takes the first of these registers that is free, and else goes on the stack. The list may have registers of
+   * several widths, which overlap: a part then takes only those that are as wide as its class's.
+   */
   readonly registers: readonly Register[];
-  /** Lets two narrow values share one of the rule's registers. Each takes the lowest half that is free. */
-  readonly halves?: Halves;
   /**
    * A group of these kinds goes in registers whole, or else on the stack whole and packed: the parts of a wide integer,
    * the first two of any member, or all of the argument's, which must be of one size and travel as the last does.

@@ -8,26 +8,19 @@ import { asInteger, bf16, f16, f32, f64, i32, totalBits, type ValueType } from "
 import type { Type } from "../../core/ir/type.ts";
 import { type Form, form } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
-import type { Convention, ConventionRule, Halves, Situation } from "../../core/target/convention.ts";
+import type { Convention, ConventionRule, Situation } from "../../core/target/convention.ts";
 import { isOn } from "../../core/target/features.ts";
 import { callNamed } from "../../core/target/runtime_call.ts";
 import type { Abi, Helper } from "../../core/target/target.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { threadLocals } from "../kit/thread_local.ts";
 import { contiguousUnnamed } from "../kit/variadic.ts";
-import { HALF, PAIR } from "./patterns/float.ts";
-import { FLOAT, LINK } from "./registers.ts";
+import { DOUBLE, LINK, SINGLE } from "./registers.ts";
 
 const CORE = [0, 1, 2, 3];
-const VFP = FLOAT.registers.slice(0, 8);
-const LAST_VFP = VFP[7];
-
-const HALVES: Halves = {
-  half: f32,
-  whole: f64,
-  join: (b, lower, upper) => b.node(PAIR, f64, [lower, upper]),
-  split: (b, whole, isUpper) => b.node(HALF, f32, [whole], Number(isUpper)),
-};
+/** d0 to d7, which are also s0 to s15. A float takes the first that is free, so it fills a gap that a double has left. */
+const VFP = [...SINGLE.registers.slice(0, 16), ...DOUBLE.registers.slice(0, 8)];
+const LAST_VFP = SINGLE.registers[15];
 
 /** So many fields has a homogeneous aggregate at most. */
 const MOST_FIELDS = 4;
@@ -62,7 +55,7 @@ function isDoubleAligned({ member, align }: Situation): boolean {
 }
 
 const IN_CORE = { types: [i32], registers: CORE, exhausts: true };
-const IN_VFP = { types: [f32, f64], registers: VFP, halves: HALVES, exhausts: true };
+const IN_VFP = { types: [f32, f64], registers: VFP, exhausts: true };
 const AS_INTEGERS: ConventionRule = { types: [f32, f64], registers: [], asIntegers: true };
 
 /** The base standard has no float registers. */
@@ -119,7 +112,7 @@ const CONVENTION: Omit<Convention, "arguments"> = {
   exceptionRegisters: [0, 1],
   call(operands, traits, callee, isDirect, isTail): Form {
     const target = operands[callee];
-    if ("fixed" in target && target.fixed === LAST_VFP) return form("vmov ip, {0:lower}\nbx ip", operands, traits);
+    if ("fixed" in target && target.fixed === LAST_VFP) return form("vmov ip, {0}\nbx ip", operands, traits);
     return form(`${isTail ? "b" : "bl"}${isDirect ? "" : "x"} {${callee}}`, operands, traits);
   },
   return: (operands, traits) => form("bx lr", operands, traits),

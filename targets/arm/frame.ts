@@ -13,7 +13,7 @@ import type { Frame } from "../../core/machine/machine.ts";
 import { bankOf, indexOf, type Register, registerSet } from "../../core/machine/register.ts";
 import { type StandardFrame, standardFrame } from "../kit/frame.ts";
 import { piecesOf } from "./immediates.ts";
-import { FLOAT, FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
+import { DOUBLE, FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
 
 const ADD = form("add {0}, {1}, #{2}", [def(GENERAL), use(GENERAL), immediate], { addsImmediate: 1 });
 const SUB = form("sub {0}, {1}, #{2}", [def(GENERAL), use(GENERAL), immediate], { addsImmediate: -1 });
@@ -72,7 +72,7 @@ function moveStack(bytes: number): Instruction[] {
 /** Within each of the two pushes, the higher register lies higher. */
 function savedAt(frame: Frame): [Register, number][] {
   const { core, floats } = savesOf(frame);
-  const doubles = FLOAT.registers.slice(8, 8 + floats);
+  const doubles = DOUBLE.registers.slice(8, 8 + floats);
   const floatsEnd = -frame.homeBytes - 4 * core.length;
   return [
     ...core.map((register, i): [Register, number] => [register, floatsEnd + 4 * i]),

@@ -11,11 +11,11 @@ import { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts"
 import { fencingAccesses, legalWhereMatched } from "../kit/legal.ts";
 import { comparisonActions } from "./patterns/control.ts";
 import { doublewordAtomics } from "./patterns/memory.ts";
-import { FLOAT, GENERAL } from "./registers.ts";
+import { DOUBLE, GENERAL, SINGLE } from "./registers.ts";
 
 export function legality(patterns: PatternSet): Legality {
   return {
-    classes: new Map([[i32, GENERAL], [f32, FLOAT], [f64, FLOAT]]),
+    classes: new Map([[i32, GENERAL], [f32, SINGLE], [f64, DOUBLE]]),
     actions: [
       ...legalWhereMatched(patterns),
       ...comparisonActions(),

@@ -1,23 +1,30 @@
 /**
  * The registers, and the instructions that move them.
  *
- * Each of VFP's sixteen double registers is also two single ones. A `float` gets a whole double register and lives in
- * its lower half, so the allocator sees no overlap. Only arguments and results use the upper halves.
+ * VFP's bank has 32 units. Each is a single register, and each pair of them is a double one: d1 is s2 and s3.
  *
  * @module
  */
 
 import { address, def, form, type OffsetRange, use } from "../../core/machine/form.ts";
 import type { Moves, RegisterFile } from "../../core/machine/machine.ts";
-import { bankOf, indexOf, physical, type Register, type RegisterClass } from "../../core/machine/register.ts";
+import {
+  bankOf,
+  indexOf,
+  physical,
+  type Register,
+  type RegisterClass,
+  widthOf,
+  widthOfClass,
+} from "../../core/machine/register.ts";
 import { type RegisterView, viewOf } from "../kit/asm.ts";
 
+export const FRAME_POINTER: Register = 11;
 /** ip is never allocated, so any form may use it as scratch. */
-export const FRAME_POINTER: Register = 11,
-  SCRATCH: Register = 12,
-  STACK_POINTER: Register = 13,
-  LINK: Register = 14,
-  COUNTER: Register = 15;
+export const SCRATCH: Register = 12;
+export const STACK_POINTER: Register = 13;
+export const LINK: Register = 14;
+export const COUNTER: Register = 15;
 
 /** lr holds values too. Calls destroy it, and a function that changes it saves it. */
 export const GENERAL: RegisterClass = {
@@ -26,16 +33,22 @@ export const GENERAL: RegisterClass = {
   registers: [0, 1, 2, 3, LINK, 4, 5, 6, 7, 8, 9, 10, 11],
   bytes: 4,
 };
-export const FLOAT: RegisterClass = {
-  name: "float",
+export const SINGLE: RegisterClass = {
+  name: "single",
   bank: 1,
-  registers: Array.from({ length: 16 }, (_, i) => physical(1, i)),
+  registers: Array.from({ length: 32 }, (_, i) => physical(1, i)),
+  bytes: 4,
+};
+export const DOUBLE: RegisterClass = {
+  name: "double",
+  bank: 1,
+  registers: Array.from({ length: 16 }, (_, i) => physical(1, i, 2)),
   bytes: 8,
 };
 
 export const R: RegisterView = viewOf(GENERAL);
-export const D: RegisterView = viewOf(FLOAT);
-export const S: RegisterView = D.as("lower");
+export const D: RegisterView = viewOf(DOUBLE);
+export const S: RegisterView = viewOf(SINGLE);
 
 /** For words and unsigned bytes, for the other integers, and for floats. */
 export const FAR: OffsetRange = { least: -4095, most: 4095, withStep: true };
@@ -50,18 +63,26 @@ function moves(registers: RegisterClass, copy: string, prefix: string, offsets: 
   };
 }
 
-const MOVES = [moves(GENERAL, "mov", "", FAR), moves(FLOAT, "vmov.f64", "v", ALIGNED)];
+const GENERAL_MOVES = moves(GENERAL, "mov", "", FAR);
+const SINGLE_MOVES = moves(SINGLE, "vmov.f32", "v", ALIGNED);
+const DOUBLE_MOVES = moves(DOUBLE, "vmov.f64", "v", ALIGNED);
 
-/** The modifiers `lower` and `upper` name a half of a double register. */
+function movesFor(registers: RegisterClass): Moves {
+  if (registers.bank === GENERAL.bank) return GENERAL_MOVES;
+  return widthOfClass(registers) === 1 ? SINGLE_MOVES : DOUBLE_MOVES;
+}
+
+/** The modifier `lower` names the first half of a double register. */
 export function registerName(register: Register, modifier = ""): string {
   const index = indexOf(register);
   if (bankOf(register) === 0) return ["ip", "sp", "lr", "pc"][index - SCRATCH] ?? `r${index}`;
-  return modifier ? `s${2 * index + (modifier === "upper" ? 1 : 0)}` : `d${index}`;
+  if (widthOf(register) === 1) return `s${index}`;
+  return modifier === "lower" ? `s${2 * index}` : `d${index}`;
 }
 
 export const REGISTERS: RegisterFile = {
-  movesFor: ({ bank }) => MOVES[bank],
-  calleeSaved: [4, 5, 6, 7, 8, 9, 10, 11, LINK, ...FLOAT.registers.slice(8)],
+  movesFor,
+  calleeSaved: [4, 5, 6, 7, 8, 9, 10, 11, LINK, ...DOUBLE.registers.slice(8)],
   stackPointer: STACK_POINTER,
   framePointer: FRAME_POINTER,
   basePointer: 6,

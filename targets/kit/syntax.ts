@@ -50,8 +50,6 @@ export interface PlainAssembly {
   readonly memory: (register: string) => string;
   /** What goes before a number or a symbol. */
   readonly immediatePrefix?: string;
-  /** The syntax's modifier for a register that holds so many bits. */
-  readonly modifierFor?: (bank: number, bits: number) => string;
 }
 
 /** Rules for inline assembly with the common constraints, and the operand modifiers `c` and `n`. */
@@ -77,9 +75,7 @@ export function plainAssembly(own: PlainAssembly): AssemblyRules {
       const isBare = modifier === "c" && (operand.kind === "constant" || operand.kind === "symbol");
       if (modifier !== "" && !isBare) return undefined;
       if (operand.kind === "memory") return own.memory(`{${operand.index}}`);
-      if (operand.kind === "register") {
-        return `{${operand.index}:${own.modifierFor?.(operand.bank, operand.bits) ?? ""}}`;
-      }
+      if (operand.kind === "register") return `{${operand.index}}`;
       return (isBare ? "" : immediatePrefix) + (operand.kind === "constant" ? operand.value : `{${operand.index}}`);
     },
   };

@@ -11,7 +11,14 @@ import { asInteger, i1, i16, i8, integer, storeBytes, type ValueType } from "../
 import type { DataLayout } from "../../../core/ir/layout.ts";
 import type { ParameterAttributes } from "../../../core/ir/module.ts";
 import { isAggregate } from "../../../core/ir/type.ts";
-import type { Register } from "../../../core/machine/register.ts";
+import {
+  addRegister,
+  emptySet,
+  hasRegister,
+  type Register,
+  widthOf,
+  widthOfClass,
+} from "../../../core/machine/register.ts";
 import { alignUp, nextPowerOfTwo } from "../../../core/support/bits.ts";
 import type { Convention, ConventionRule, Situation } from "../../../core/target/convention.ts";
 import { passed } from "../../../core/target/runtime_call.ts";
@@ -27,8 +34,6 @@ export interface Place {
   readonly isExtended: boolean;
   /** Its register's place among the assignment's pins, or -1 for the stack. */
   readonly pin: number;
-  /** It is the second value in a register that holds two. */
-  readonly isUpper: boolean;
   /** From the start of the stack's arguments. A `byval` that starts in registers has its home below that. */
   readonly offset: number;
   readonly bytes: number;
@@ -63,17 +68,15 @@ type PassedTypes = Passed<ValueType>;
 type Whole = Pick<Situation, "isVariadic" | "isVararg" | "type" | "members" | "isUniformArray" | "askedAlign">;
 
 const STACK_ONLY: ConventionRule = { types: [], registers: [] };
-const IN_REGISTER = { isExtended: false, isUpper: false, offset: 0, align: 1 } as const;
-const ON_STACK = { isExtended: false, isUpper: false, pin: -1 } as const;
-
-/** Masks of a register's halves. */
-const LOWER = 1;
-const WHOLE = 3;
+const IN_REGISTER = { isExtended: false, offset: 0, align: 1 } as const;
+const ON_STACK = { isExtended: false, pin: -1 } as const;
 
 class Assigner {
   readonly pins: Pinned[] = [];
-  /** Which halves of each register are gone. */
-  readonly taken = new Map<Register, number>();
+  /** The registers that hold something, or have been put out of use. */
+  readonly taken = new Set<Register>();
+  /** The units of the registers that are taken. */
+  readonly #takenUnits = emptySet();
   stackBytes = 0;
   stackAlign = 1;
   #hasOverflowed = false;
@@ -177,7 +180,7 @@ class Assigner {
     let places: Place[] = [];
     if (!this.#isStacked) {
       const held = cutOf(type, this.lowering).type;
-      places = rule.halves ? this.#placeInHalves(rule, held, count) : this.#placeInOrder(rule, held, count);
+      places = this.#placeInRegisters(rule, held, count);
     }
     if (places.length < count) {
       if (rule.exhausts) this.#exhaust(rule);
@@ -204,56 +207,45 @@ class Assigner {
     });
   }
 
-  #inRegister(type: ValueType, register: Register, halves = WHOLE): Place {
-    this.taken.set(register, halves);
+  #inRegister(type: ValueType, register: Register): Place {
+    this.#take(register);
     this.pins.push({ register, type });
     return { ...IN_REGISTER, type, pin: this.pins.length - 1, bytes: storeBytes(type) };
   }
 
-  #inUpperHalf(type: ValueType, register: Register, whole: ValueType): Place {
-    const pin = this.pins.findIndex((each) => each.register === register);
-    this.taken.set(register, WHOLE);
-    this.pins[pin] = { register, type: whole };
-    return { ...IN_REGISTER, type, pin, bytes: storeBytes(type), isUpper: true };
+  #take(register: Register): void {
+    this.taken.add(register);
+    addRegister(this.#takenUnits, register);
+  }
+
+  #isFree(register: Register): boolean {
+    return !hasRegister(this.#takenUnits, register);
   }
 
   #firstFree(registers: readonly Register[]): number {
-    const index = registers.findIndex((register) => !this.taken.has(register));
+    const index = registers.findIndex((register) => this.#isFree(register));
     return index < 0 ? registers.length : index;
   }
 
   /** Puts registers out of use until the next is at a multiple of `step`. */
   #skipTo({ registers }: ConventionRule, step: number): void {
     const next = this.#firstFree(registers);
-    for (const register of registers.slice(next, alignUp(next, step))) this.taken.set(register, WHOLE);
+    for (const register of registers.slice(next, alignUp(next, step))) this.#take(register);
   }
 
   #exhaust({ registers }: ConventionRule): void {
-    for (const register of registers) this.taken.set(register, WHOLE);
+    for (const register of registers) this.#take(register);
   }
 
   /** The places of as many of the group's parts as go in registers. */
-  #placeInOrder({ registers, splitsUpTo = 0 }: ConventionRule, type: ValueType, group: number): Place[] {
-    const free = registers.slice(this.#firstFree(registers)).slice(0, group);
+  #placeInRegisters({ registers, splitsUpTo = 0 }: ConventionRule, type: ValueType, group: number): Place[] {
+    const own = this.lowering.target.legality.classes.get(type);
+    const fitting = registers.filter((register) => own === undefined || widthOf(register) === widthOfClass(own));
+    // The last runs are cut short by the end of the list.
+    const runs = fitting.map((_, first) => fitting.slice(first, first + group));
+    const free = runs.find((run) => run.every((register) => this.#isFree(register))) ?? [];
     const maySplit = !this.#hasOverflowed && group <= splitsUpTo;
     return free.length === group || maySplit ? free.map((register) => this.#inRegister(type, register)) : [];
-  }
-
-  /** Takes the lowest run of halves that is free, so a narrow value fills the gap that a wide one left. */
-  #placeInHalves({ registers, halves }: ConventionRule, type: ValueType, group: number): Place[] {
-    const { half, whole } = halves!;
-    const step = type === half ? 1 : 2;
-    const isFree = (at: number): boolean => ((this.taken.get(registers[at >> 1]) ?? 0) & LOWER << (at & 1)) === 0;
-    for (let first = 0; first + group * step <= 2 * registers.length; first += step) {
-      const run = Array.from({ length: group }, (_, i) => first + i * step);
-      if (!run.every(isFree)) continue;
-      return run.map((at) =>
-        at & 1
-          ? this.#inUpperHalf(type, registers[at >> 1], whole)
-          : this.#inRegister(type, registers[at >> 1], type === half ? LOWER : WHOLE)
-      );
-    }
-    return [];
   }
 
   /** Even an empty copy takes a slot. */
@@ -267,7 +259,7 @@ class Assigner {
     const rule = this.rules.find((each) => each.takesCopies) ?? STACK_ONLY;
     this.#skipTo(rule, align / slot);
     const left = rule.registers.length - this.#firstFree(rule.registers);
-    const held = left % (align / slot) === 0 ? this.#placeInOrder(rule, pointer, words) : [];
+    const held = left % (align / slot) === 0 ? this.#placeInRegisters(rule, pointer, words) : [];
     if (held.length < words) this.#exhaust(rule);
     const [rest] = this.#onStack(pointer, 1, (words - held.length) * slot, align, slot);
     if (held.length === 0) return { way: "copy", cut, places: [rest] };
@@ -303,5 +295,5 @@ export function assign(
   const assigner = new Assigner(rules, convention, lowering, namedCount !== undefined);
   const routes = values.map((value, index) => assigner.place(value, index >= (namedCount ?? Infinity)));
   const { pins, taken, stackBytes, stackAlign } = assigner;
-  return { routes, pins, registers: [...taken.keys()], stackBytes, stackAlign };
+  return { routes, pins, registers: [...taken], stackBytes, stackAlign };
 }

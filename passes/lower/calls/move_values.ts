@@ -11,7 +11,7 @@ import { Op } from "../../../core/dag/op.ts";
 import { integer, storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
 import type { ParameterAttributes } from "../../../core/ir/module.ts";
 import { listOf } from "../../../core/support/tables.ts";
-import type { Convention, Halves } from "../../../core/target/convention.ts";
+import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
 import { type Assignment, copyAlign, type Place, type Route } from "./assign.ts";
 import { fromParts, intoRegister, outOfRegister, toParts } from "./breakdown.ts";
@@ -40,11 +40,7 @@ function stackAddress({ b, convention, lowering }: Mover, kind: Destination["are
 
 function isWholeInRegister(member: ValueType, { way, places }: Route): boolean {
   const place = places[0];
-  return way === "parts" && places.length === 1 && place.type === member && place.pin >= 0 && !place.isUpper;
-}
-
-function halvesOf({ convention }: Mover): Halves {
-  return convention.arguments.find(({ halves }) => halves)!.halves!;
+  return way === "parts" && places.length === 1 && place.type === member && place.pin >= 0;
 }
 
 /** Notes what the sender has promised about the spare bits. */
@@ -65,10 +61,9 @@ export function localCopy({ b, lowering }: Mover, source: Node, attributes: Para
 
 function fetchPart(mover: Mover, place: Place, part: ValueType, received: readonly Node[]): Node {
   const { b, lowering } = mover;
-  let held = place.pin < 0
+  const held = place.pin < 0
     ? b.load(place.type, stackAddress(mover, "incoming", place), plainAccess(place.align))
     : received[place.pin];
-  if (held.type !== place.type) held = halvesOf(mover).split(b, held, place.isUpper);
   return place.isExtended ? b.node(Op.fptrunc, part, [held]) : outOfRegister(b, held, part, lowering);
 }
 
@@ -116,9 +111,8 @@ export function gather(
     gathered[index] = listOf<Node>(members.length);
     for (let i = 0; i < members.length; i++) {
       const route = routes[index][i];
-      const held = isWholeInRegister(members[i], route) ? received[route.places[0].pin] : undefined;
-      gathered[index][i] = held?.type === members[i]
-        ? held
+      gathered[index][i] = isWholeInRegister(members[i], route)
+        ? received[route.places[0].pin]
         : gatherMember(mover, members[i], route, attributes, received);
     }
   }
@@ -130,9 +124,8 @@ function sendPart(mover: Mover, part: Node, place: Place, { operands, first, are
   const held = place.isExtended
     ? b.node(Op.fpext, place.type, [part])
     : intoRegister(b, part, place.type, convention, lowering);
-  const at = first + place.pin;
   if (place.pin < 0) b.store(held, stackAddress(mover, area, place), plainAccess(place.align));
-  else operands[at] = place.isUpper ? halvesOf(mover).join(b, operands[at], held) : held;
+  else operands[first + place.pin] = held;
 }
 
 /** A word of which only `bytes` may be read. */

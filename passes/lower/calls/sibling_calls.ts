@@ -11,7 +11,7 @@ import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import { NO_ATTRIBUTES, type ParameterAttributes } from "../../../core/ir/module.ts";
-import { hasRegister } from "../../../core/machine/register.ts";
+import { hasRegister, overlaps } from "../../../core/machine/register.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { CallSite, Passed } from "../../../core/target/target.ts";
@@ -132,7 +132,7 @@ function waitingPlace({ convention, lowering }: Context, { pins }: Assignment): 
     [tailCallRegister, lowering.pointer] as const,
     ...spareTailCallRegister ? [spareTailCallRegister] : [],
   ];
-  const free = candidates.find(([register]) => pins.every((pin) => pin.register !== register));
+  const free = candidates.find(([register]) => !pins.some((pin) => overlaps(pin.register, register)));
   return free && { register: free[0], type: free[1] };
 }
 

@@ -6,7 +6,7 @@
 
 import type { Code } from "../../../core/machine/code.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
-import type { Register } from "../../../core/machine/register.ts";
+import { overlaps, type Register } from "../../../core/machine/register.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 
 export function refuseConflicts(code: Code, reserved: readonly Register[], { nameOf }: RegisterFile): void {
@@ -15,7 +15,7 @@ export function refuseConflicts(code: Code, reserved: readonly Register[], { nam
       const { form, position } = instructions[i];
       if (!form.isInlineAssembly) continue;
       for (const spec of form.operands) {
-        if (!("class" in spec) || !reserved.includes(spec.fixed)) continue;
+        if (!("class" in spec) || !reserved.some((register) => overlaps(register, spec.fixed))) continue;
         refuse(`Cannot compile this inline assembly: ${nameOf(spec.fixed)} is reserved in this function`, position);
       }
     }

@@ -10,7 +10,7 @@ import { storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
 import { DataLayout } from "../../../core/ir/layout.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
-import { bankOf, type RegisterClass } from "../../../core/machine/register.ts";
+import { bankOf, familyOfClass, type RegisterClass, widthOf } from "../../../core/machine/register.ts";
 import type { Pattern } from "../../../core/pattern/pattern.ts";
 import { printPattern } from "../../../core/pattern/print.ts";
 import { ownType } from "../../../core/pattern/term.ts";
@@ -43,10 +43,11 @@ function classFaults(type: ValueType, registers: RegisterClass, { movesFor }: Re
   const moves = movesFor(registers) as Partial<ReturnType<typeof movesFor>> | undefined;
   const has = (form: Form | undefined, ...kinds: string[]): boolean =>
     form?.operands.map(({ kind }) => kind).join() === kinds.join() &&
-    (form.operands[0] as RegisterOperand).class.bank === bank;
+    familyOfClass((form.operands[0] as RegisterOperand).class) === familyOfClass(registers);
   const faults = [
     registers.registers.length === 0 && "has no registers",
     registers.registers.some((register) => bankOf(register) !== bank) && "has a register of another bank",
+    new Set(registers.registers.map(widthOf)).size > 1 && "has registers of several widths",
     !has(moves?.copy, "def", "use") && "cannot be copied: it needs a form with a def and a use of its bank",
     !has(moves?.store, "use", "use", "use", "displacement") &&
     "cannot be spilled: it needs a store with a use of its bank and an address",

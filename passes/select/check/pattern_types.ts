@@ -7,7 +7,7 @@
 import { Family, isCustom, Op, OPS } from "../../../core/dag/op.ts";
 import { storeBytes, type ValueType } from "../../../core/dag/value_type.ts";
 import type { OperandSpec, RegisterOperand } from "../../../core/machine/form.ts";
-import type { RegisterClass } from "../../../core/machine/register.ts";
+import { familyOfClass, type RegisterClass } from "../../../core/machine/register.ts";
 import type { Emit, Output, Pattern, PatternSet } from "../../../core/pattern/pattern.ts";
 import { sharesType } from "../../../core/pattern/rule.ts";
 import { ownType } from "../../../core/pattern/term.ts";
@@ -85,13 +85,15 @@ class Checker {
     if (last.kind === "variable") {
       const source = this.#bound.get(last);
       const held = source && this.legality.classes.get(source);
-      if (held && held.bank !== needed.bank) this.faults.push(misplaced("its result", held, type!, needed));
+      if (held && familyOfClass(held) !== familyOfClass(needed)) {
+        this.faults.push(misplaced("its result", held, type!, needed));
+      }
     }
     if (last.kind !== "emit") return;
     if (last.form.defCount === 0) return void this.faults.push("its last instruction has no result");
     const given = (last.form.operands[0] as RegisterOperand).class;
     // A result is spilled by its class.
-    if (given.bank !== needed.bank || given.bytes < Math.min(storeBytes(type!), needed.bytes)) {
+    if (familyOfClass(given) !== familyOfClass(needed) || given.bytes < Math.min(storeBytes(type!), needed.bytes)) {
       this.faults.push(misplaced("its result", given, type!, needed));
     }
   }
@@ -99,7 +101,7 @@ class Checker {
   /** `what` holds a value of `type`. */
   holds(what: string, spec: OperandSpec | undefined, type: ValueType | undefined): void {
     const needed = type && this.legality.classes.get(type);
-    if (needed && spec && "class" in spec && spec.class.bank !== needed.bank) {
+    if (needed && spec && "class" in spec && familyOfClass(spec.class) !== familyOfClass(needed)) {
       this.faults.push(misplaced(what, spec.class, type, needed));
     }
   }

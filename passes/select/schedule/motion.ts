@@ -14,7 +14,7 @@
 
 import type { CallLike, Dag, Node } from "../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
-import { BANK_COUNT } from "../../../core/machine/register.ts";
+import { BANK_COUNT, widthOfClass } from "../../../core/machine/register.ts";
 import { isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { intTable, listOf, pushAt } from "../../../core/support/tables.ts";
 import type { Target } from "../../../core/target/target.ts";
@@ -203,14 +203,15 @@ class Mover {
     const { rank } = this.dag.flow;
     const { classes } = this.target.legality;
     const { bank } = classes.get(type)!;
+    const width = widthOfClass(classes.get(type)!);
     for (let i = from[id]; i < to[id]; i++) {
       const input = inputs[i];
       const isReplaced = this.dag.uses[input.id] === 1 && rank[input.block] < rank[header];
       if (isReplaced && classes.get(input.type)!.bank === bank) return true;
     }
     const spare = this.#spare ??= spareRegisters(this.dag, this.steps, this.frequencies, this.target);
-    if (spare[header * BANK_COUNT + bank] <= 0 && this.#cost[id] < COSTLY) return false;
-    spare[header * BANK_COUNT + bank]--;
+    if (spare[header * BANK_COUNT + bank] < width && this.#cost[id] < COSTLY) return false;
+    spare[header * BANK_COUNT + bank] -= width;
     return true;
   }
 }

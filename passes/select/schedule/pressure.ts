@@ -1,5 +1,5 @@
 /**
- * Estimates how many registers each loop leaves unused. A loop keeps busy one for each of its
+ * Estimates how many register units each loop leaves unused. A loop keeps a register busy for each of its
  * parameters and for each value from outside that it reads, and those of its busiest inner loop. If it
  * often calls, it has only the callee-saved ones.
  *
@@ -8,7 +8,7 @@
 
 import type { Dag, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { BANK_COUNT, bankOf } from "../../../core/machine/register.ts";
+import { BANK_COUNT, bankOf, widthOf, widthOfClass } from "../../../core/machine/register.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { intTable } from "../../../core/support/tables.ts";
 import type { Target } from "../../../core/target/target.ts";
@@ -29,7 +29,8 @@ export function spareRegisters(dag: Dag, steps: Steps, frequencies: Float64Array
   const calls = intTable(count);
   const countedIn = intTable(dag.idCount, NO_BLOCK);
   const hold = (value: Node, header: number): void => {
-    if (countedIn[value.id] !== header) busy[header * BANK_COUNT + classes.get(value.type)!.bank]++;
+    const own = classes.get(value.type)!;
+    if (countedIn[value.id] !== header) busy[header * BANK_COUNT + own.bank] += widthOfClass(own);
     countedIn[value.id] = header;
   };
   for (let rank = 0; rank < order.length; rank++) {
@@ -50,8 +51,10 @@ export function spareRegisters(dag: Dag, steps: Steps, frequencies: Float64Array
   const all = intTable(BANK_COUNT);
   const saved = intTable(BANK_COUNT);
   const spare = intTable(busy.length);
-  for (const { bank, registers } of classes.values()) all[bank] = Math.max(all[bank], registers.length - TEMPORARIES);
-  for (const register of target.machine?.registers.calleeSaved ?? []) saved[bankOf(register)]++;
+  for (const each of classes.values()) {
+    all[each.bank] = Math.max(all[each.bank], (each.registers.length - TEMPORARIES) * widthOfClass(each));
+  }
+  for (const register of target.machine?.registers.calleeSaved ?? []) saved[bankOf(register)] += widthOf(register);
   for (let rank = order.length - 1; rank >= 0; rank--) {
     const header = order[rank];
     const outer = outerLoop[header];

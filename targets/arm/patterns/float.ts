@@ -4,20 +4,17 @@
  * @module
  */
 
-import { defineOp, Op } from "../../../core/dag/op.ts";
+import { Op } from "../../../core/dag/op.ts";
 import { f32, f64, i32, type ValueType } from "../../../core/dag/value_type.ts";
 import { shiftRight, signed } from "../../../core/pattern/expressions.ts";
 import { type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, fragment, ofType, primitive, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast } from "../../../core/pattern/trees.ts";
 import { floatImmediate } from "../../kit/arm_family.ts";
-import { asm, having, imm, piece, type RegisterView } from "../../kit/asm.ts";
+import { asm, imm, piece, type RegisterView } from "../../kit/asm.ts";
 import { accesses, c, operations, p, x, y, z } from "../../kit/vocabulary.ts";
 import { ALIGNED, D, R, S } from "../registers.ts";
 import { moves, skipping } from "./memory.ts";
-
-/** Two floats in one double register, and the lower or, by the attribute, the upper of those. */
-export const PAIR: Op = defineOp("arm.pair"), HALF: Op = defineOp("arm.half");
 
 export const FLOATS: readonly (readonly [ValueType, RegisterView])[] = [[f32, S], [f64, D]];
 
@@ -26,6 +23,8 @@ const isSmallFloat = primitive("isFloatImmediate", (value, bits) => floatImmedia
 function arithmetic([type, F]: typeof FLOATS[number]): Pattern[] {
   const { name } = type;
   const at = R.at(p, ALIGNED);
+  // An integer is converted from a single register: the result's own, or its first half.
+  const staged = F.as("lower").out;
   const product = tree(Op.fmul, [y, z]);
   return [
     pattern(typed(type, constant(c)), asm`vmov.${name} ${F.out}, #${imm(c, name)}`, {
@@ -58,7 +57,7 @@ function arithmetic([type, F]: typeof FLOATS[number]): Pattern[] {
       type,
       [ofType(i32, x)],
       { sitofp: "s32", uitofp: "u32" },
-      (from) => asm`vmov ${S.out}, ${R(x)}\nvcvt.${name}.${from} ${F.out}, ${S.out}`,
+      (from) => asm`vmov ${staged}, ${R(x)}\nvcvt.${name}.${from} ${F.out}, ${staged}`,
     ),
     ...operations(
       i32,
@@ -70,7 +69,6 @@ function arithmetic([type, F]: typeof FLOATS[number]): Pattern[] {
 }
 
 export function floatPatterns(): Pattern[] {
-  const upper = D.as("upper");
   const scratch = piece`ip`;
   return [
     ...FLOATS.flatMap(arithmetic),
@@ -86,8 +84,5 @@ export function floatPatterns(): Pattern[] {
     pattern(typed(f32, tree(Op.fptrunc, [ofType(f64, x)])), asm`vcvt.f32.f64 ${S.out}, ${D(x)}`),
     pattern(typed(i32, bitcast(ofType(f32, x))), asm`vmov ${R.out}, ${S(x)}`),
     pattern(typed(f32, bitcast(ofType(i32, x))), asm`vmov ${S.out}, ${R(x)}`),
-    pattern(tree(PAIR, [x, y]), asm`vmov.f32 ${upper.tied(x)}, ${S(y)}`),
-    pattern(tree(HALF, [x], 0), asm`vmov.f64 ${D.out}, ${D(x)}${having({ isCopy: true })}`),
-    pattern(tree(HALF, [x], 1), asm`vmov.f32 ${S.out}, ${upper(x)}`),
   ];
 }

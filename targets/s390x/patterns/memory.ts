@@ -7,6 +7,7 @@
 import { Op } from "../../../core/dag/op.ts";
 import { i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import { def, form, use } from "../../../core/machine/form.ts";
+import { withRegister } from "../../../core/machine/register.ts";
 import {
   alignment,
   all,
@@ -73,7 +74,7 @@ function addresses(): Pattern[] {
   // A literal lies in the code, and a branch over it leaves its address.
   const literal = (register: Piece, kind: string): Piece =>
     piece`bras %r1, .+12\n.quad ${sym(s)}@${kind}\nlg ${register}, 0(%r1)`;
-  const calls = having({ control: "call", clobbers: CLOBBERS.with(0, CLOBBERS[0] | 1 << 12), writesFlags: true });
+  const calls = having({ control: "call", clobbers: withRegister(CLOBBERS, 12), writesFlags: true });
   return [
     pattern(symbolLeaf, asm`larl ${R.out}, ${sym(s)}`, { when: isNear(2) }),
     pattern(symbolLeaf, asm`${fromGot}`, { when: equal(s, 0) }),

@@ -7,32 +7,43 @@
 import type { Node } from "../../../../core/dag/dag.ts";
 import type { ValueType } from "../../../../core/dag/value_type.ts";
 import { type OperandSpec, type RegisterOperand, symbol, tied, use } from "../../../../core/machine/form.ts";
-import { NO_REGISTER, type Register, type RegisterClass } from "../../../../core/machine/register.ts";
+import {
+  NO_REGISTER,
+  overlaps,
+  type Register,
+  type RegisterClass,
+  widthOf,
+  widthOfClass,
+} from "../../../../core/machine/register.ts";
 import { type Position, refuse } from "../../../../core/support/refusal.ts";
 import type { InRegister } from "../../../../core/target/inline_assembly.ts";
 import type { Target } from "../../../../core/target/target.ts";
+
+function unitCount(specs: readonly RegisterOperand[]): number {
+  return specs.reduce((count, spec) => count + widthOfClass(spec.class), 0);
+}
 
 export class FormOperands {
   readonly specs: OperandSpec[] = [];
   /** One for each use. */
   readonly nodes: Node[] = [];
-  readonly #taken: Set<Register>;
+  readonly #taken: Register[];
 
   /** `spokenFor` are the registers that are clobbered or asked for by name. */
   constructor(readonly target: Target, spokenFor: readonly Register[], readonly position: Position) {
-    this.#taken = new Set(spokenFor);
+    this.#taken = [...spokenFor];
   }
 
   /** Settles a choice among a few registers, so that the allocator sees only whole classes and fixed registers. */
   pin({ among }: InRegister): Register {
     if (!among || among.length === 1) return among?.[0] ?? NO_REGISTER;
-    const free = among.find((register) => !this.#taken.has(register)) ?? this.#tooMany();
-    this.#taken.add(free);
+    const free = among.find((register) => !this.#taken.some((each) => overlaps(each, register))) ?? this.#tooMany();
+    this.#taken.push(free);
     return free;
   }
 
   define(type: ValueType, fixed: Register, isEarly: boolean): number {
-    if (this.#holder(fixed, false) >= 0) this.#refuse(`two outputs are in ${this.#name(fixed)}`);
+    if (this.#holders(fixed, false).length > 0) this.#refuse(`two outputs are in ${this.#name(fixed)}`);
     const registers = this.#classOf(type, fixed);
     return this.specs.push({ kind: isEarly ? "earlyDef" : "def", class: registers, fixed, tiedTo: -1, modifier: "" }) -
       1;
@@ -40,10 +51,15 @@ export class FormOperands {
 
   /** A clobber may share a register with no operand, which makes it an early def that nobody reads. */
   clobber(register: Register): void {
-    const held = this.#holder(register, false);
-    if (held >= 0) return this.#setKind(held, "earlyDef");
-    const registers = [...this.target.legality.classes.values()].find((each) => each.registers.includes(register))!;
-    this.specs.push({ kind: "earlyDef", class: registers, fixed: register, tiedTo: -1, modifier: "" });
+    // It is cut into the narrowest registers that there are, since an operand may be in a part of it.
+    const [narrowest] = [...this.target.legality.classes.values()]
+      .filter(({ registers }) => registers.some((each) => overlaps(each, register)))
+      .sort((a, b) => widthOfClass(a) - widthOfClass(b));
+    for (const part of narrowest.registers.filter((each) => overlaps(each, register))) {
+      const [holder] = this.#holders(part, false);
+      if (holder !== undefined) this.#setKind(holder, "earlyDef");
+      else this.specs.push({ kind: "earlyDef", class: narrowest, fixed: part, tiedTo: -1, modifier: "" });
+    }
   }
 
   read(node: Node, fixed: Register): number {
@@ -53,10 +69,15 @@ export class FormOperands {
       return each === node && "class" in spec && spec.fixed === fixed && spec.tiedTo < 0;
     });
     if (same >= 0) return first + same;
-    if (this.#holder(fixed, true) >= 0) this.#refuse(`two inputs are in ${this.#name(fixed)}`);
-    // The use keeps other inputs out of the register just as well.
-    const written = this.#holder(fixed, false);
-    if (written >= 0) this.#setKind(written, "def");
+    if (this.#holders(fixed, true).length > 0) this.#refuse(`two inputs are in ${this.#name(fixed)}`);
+    for (const written of this.#holders(fixed, false)) {
+      const { kind, fixed: output } = this.specs[written] as RegisterOperand;
+      if (kind === "earlyDef" && widthOf(output) > widthOf(fixed)) {
+        this.#refuse(`an input is in a part of ${this.#name(output)}, which is written early`);
+      }
+      // The use keeps other inputs out of the register just as well.
+      this.#setKind(written, "def");
+    }
     return this.#add(use(this.#classOf(node.type, fixed), fixed), node);
   }
 
@@ -78,9 +99,9 @@ export class FormOperands {
     const all = this.specs.filter((spec) => "class" in spec);
     for (const bank of new Set(all.map((spec) => spec.class.bank))) {
       const own = all.filter((spec) => spec.class.bank === bank);
-      const room = Math.max(...own.map((spec) => spec.class.registers.length));
+      const room = Math.max(...own.map((spec) => spec.class.registers.length * widthOfClass(spec.class)));
       const read = own.filter(({ kind, tiedTo }) => kind !== "def" && this.specs[tiedTo]?.kind !== "earlyDef");
-      if (Math.max(read.length, own.filter(({ kind }) => kind !== "use").length) > room) this.#tooMany();
+      if (Math.max(unitCount(read), unitCount(own.filter(({ kind }) => kind !== "use"))) > room) this.#tooMany();
     }
   }
 
@@ -93,9 +114,12 @@ export class FormOperands {
     this.specs[index] = { ...this.specs[index] as RegisterOperand, kind };
   }
 
-  #holder(register: Register, isUse: boolean): number {
-    if (register === NO_REGISTER) return -1;
-    return this.specs.findIndex((spec) => "class" in spec && spec.fixed === register && spec.kind === "use" === isUse);
+  /** The indices of the uses, or of the defs, that are fixed to any part of the register. */
+  #holders(register: Register, isUse: boolean): number[] {
+    if (register === NO_REGISTER) return [];
+    const holds = (spec: OperandSpec): boolean =>
+      "class" in spec && overlaps(spec.fixed, register) && (spec.kind === "use") === isUse;
+    return this.specs.flatMap((spec, index) => holds(spec) ? [index] : []);
   }
 
   #classOf(type: ValueType, fixed: Register): RegisterClass {

@@ -10,6 +10,7 @@
 import { constantOf, type Node } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { none, totalBits, type ValueType } from "../../../../core/dag/value_type.ts";
+import { firstUnitOf, type Register, type RegisterClass } from "../../../../core/machine/register.ts";
 import { type Position, refuse } from "../../../../core/support/refusal.ts";
 import type { Allowed, AssemblyRules, InRegister } from "../../../../core/target/inline_assembly.ts";
 import type { Legality } from "../../../../core/target/legality.ts";
@@ -110,9 +111,16 @@ function inRegister(type: ValueType, allowed: readonly InRegister[], legality: L
   const ownBank = legality.classes.get(type)?.bank;
   for (const each of [...allowed.filter(({ bank }) => bank === ownBank), ...allowed]) {
     const carrier = carrierOf(type, each.bank, legality);
-    if (carrier) return { ...each, carrier };
+    if (!carrier) continue;
+    const registers = legality.classes.get(carrier)!;
+    return { ...each, among: each.among?.map((register) => asWideAs(registers, register)), carrier };
   }
   return undefined;
+}
+
+/** The class's register that starts where the named one does, as s0 does where a `float` asks for d0. */
+function asWideAs({ registers }: RegisterClass, named: Register): Register {
+  return registers.find((register) => firstUnitOf(register) === firstUnitOf(named)) ?? named;
 }
 
 /** The legal type in which a bank's registers hold the bits of `type`. */
