@@ -7,7 +7,7 @@
 
 import type { UnwindOp } from "../object/unwind.ts";
 import { NO_REGISTER, type Register, type RegisterClass, type RegisterSet } from "./register.ts";
-import { Template } from "./template.ts";
+import { Template, type TemplateSource } from "./template.ts";
 
 export interface RegisterOperand {
   /** An `earlyDef` is written while the uses are still being read. */
@@ -140,7 +140,7 @@ export interface Form extends Traits {
 
 /** Declares an instruction. `{1}` in its template stands for operand 1, and `{1:name}` adds a modifier. */
 export function form(
-  template: string | Template,
+  template: TemplateSource | Template,
   specs: readonly (OperandSpec | readonly OperandSpec[])[],
   traits: Traits = {},
 ): Form {

@@ -15,6 +15,9 @@ import { type Hole, type Line, parseLine, type Segment } from "./line.ts";
 const HOLE_OR_BRACE = /\{\{|\{(\d+)(?::([^}]*))?\}/g;
 const BLOCK_COMMENT = /^\/\*((?!\*\/).)*\*\/$/;
 
+/** A template's text, or a function that gives it when it is first needed. What that gives must not be empty. */
+export type TemplateSource = string | (() => string);
+
 /** Text and holes by turns, starting and ending with text. */
 export interface IndentedText {
   readonly texts: readonly string[];
@@ -23,7 +26,7 @@ export interface IndentedText {
 
 /** An instruction's text, with holes for its operands. */
 export class Template {
-  readonly #text: string;
+  #source: TemplateSource;
   readonly #operands: readonly OperandSpec[];
   #rows: readonly (readonly Segment[])[] | undefined;
   #lines: readonly Line[] | undefined;
@@ -31,11 +34,15 @@ export class Template {
   /** It has no text at all. */
   readonly isEmpty: boolean;
 
-  /** Given another template, it has the same text over these operands. */
-  constructor(text: string | Template, operands: readonly OperandSpec[]) {
-    this.#text = typeof text === "string" ? text : text.#text;
+  constructor(source: TemplateSource | Template, operands: readonly OperandSpec[]) {
+    this.#source = typeof source === "object" ? source.#source : source;
     this.#operands = operands;
-    this.isEmpty = this.#text === "";
+    this.isEmpty = this.#source === "";
+  }
+
+  get #text(): string {
+    if (typeof this.#source !== "string") this.#source = this.#source();
+    return this.#source;
   }
 
   /** Each line that is not empty, exactly as it was written, cut at its holes. */

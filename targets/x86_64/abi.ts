@@ -96,6 +96,7 @@ export function systemV(has: Has): Convention {
       const pops = x87Results(operands).flatMap((operand) => x87.pop(operand));
       const transfer = (text: string, specs: readonly OperandSpec[], more: Traits): Form =>
         encoded(x87.form(pops, specs, { ...traits, ...more, writesFlags: true }, [text]));
+      // A tail call to a symbol counts as using the stack too, so its caller keeps nothing in the red zone.
       if (direct) return transfer(`${tail ? "jmp" : "call"} {${callee}:callee}`, operands, { usesStack: true });
       if (tail) return transfer(`jmp *{${callee}}`, operands, {});
       const throughMemory = transfer(`call *{${operands.length}}`, [...operands, ...address(GPR)], { usesStack: true });

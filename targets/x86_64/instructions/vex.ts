@@ -30,17 +30,23 @@ export function asVex(legacy: Form): Form {
 
 function derive(legacy: Form): Form {
   const { operands, template, folded } = legacy;
-  const { vexTemplate } = x86TraitsOf(legacy);
-  const canUntie = vexTemplate === undefined && template.rows.length === 1;
-  const freed = canUntie ? operands.findIndex((spec) => "class" in spec && spec.tiedTo >= 0 && isVector(spec)) : -1;
-  const rows = vexTemplate === undefined
-    ? template.rows.map((row) => namesVector(row) ? translate(row, freed, operands) : row)
-    : new Template(vexTemplate, operands).rows;
+  const tied = operands.findIndex((spec) => "class" in spec && spec.tiedTo >= 0 && isVector(spec));
+  const canUntie = tied >= 0 && x86TraitsOf(legacy).vexTemplate === undefined && template.mostStatements === 1;
+  const freed = canUntie ? tied : -1;
   return form(
-    spellRows(rows.map((row) => row.map(widen))),
+    () => respell(legacy, freed),
     operands.map((spec, index) => index === freed && "class" in spec ? use(spec.class) : spec),
     { ...legacy, folded: folded && { ...folded, form: asVex(folded.form) } },
   );
+}
+
+function respell(legacy: Form, freed: number): string {
+  const { operands, template } = legacy;
+  const { vexTemplate } = x86TraitsOf(legacy);
+  const rows = vexTemplate === undefined
+    ? template.rows.map((row) => namesVector(row) ? translate(row, freed, operands) : row)
+    : new Template(vexTemplate, operands).rows;
+  return spellRows(rows.map((row) => row.map(widen)));
 }
 
 function namesVector(row: readonly Segment[]): boolean {
