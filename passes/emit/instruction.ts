@@ -8,7 +8,7 @@ import type { Displacement, Operand } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
 import type { Hole } from "../../core/machine/line.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
-import { FIRST_VIRTUAL } from "../../core/machine/register.ts";
+import { UNIT_COUNT } from "../../core/machine/register.ts";
 import { listOf } from "../../core/support/tables.ts";
 
 /** A form's text as it is printed, cut at its holes. */
@@ -45,7 +45,7 @@ function layOut({ template }: Form): Layout {
   for (let i = 0; i < holes.length; i++) {
     const hole = holes[i];
     const isNumbered = hole.holds === "register" || hole.holds === "condition";
-    const filled = isNumbered ? listOf<string>(FIRST_VIRTUAL + 1) : undefined;
+    const filled = isNumbered ? listOf<string>(UNIT_COUNT + 1) : undefined;
     fields[i] = { hole, head: i === 0 ? texts[0] : "", tail: texts[i + 1], filled };
   }
   return { head: texts[0], fields };

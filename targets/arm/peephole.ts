@@ -6,6 +6,7 @@
 
 import type { Instruction } from "../../core/machine/code.ts";
 import { form, immediate } from "../../core/machine/form.ts";
+import { maskOf } from "../../core/machine/register.ts";
 import { foldSteps, type Stepping } from "../kit/post_increment.ts";
 import { POP } from "./frame.ts";
 import { COUNTER, LINK, STACK_POINTER } from "./registers.ts";
@@ -25,7 +26,7 @@ export function peephole(instructions: Instruction[]): Instruction[] {
   const pop = instructions.at(-2);
   const last = instructions.at(-1);
   if (pop?.form === POP && last!.form.control === "return" && !last!.form.isTailCall) {
-    const mask = pop.operands[0] as bigint ^ BigInt(1 << LINK | 1 << COUNTER);
+    const mask = pop.operands[0] as bigint ^ BigInt(maskOf(LINK) | maskOf(COUNTER));
     instructions.splice(-2, 2, { form: POP_AND_RETURN, operands: [mask], position: last!.position });
   }
   return foldSteps(instructions, STEPPING);

@@ -50,9 +50,11 @@ export const R: RegisterView = viewOf(GENERAL);
 export const D: RegisterView = viewOf(DOUBLE);
 export const S: RegisterView = viewOf(SINGLE);
 
-/** For words and unsigned bytes, for the other integers, and for floats. */
+/** The offsets of words and unsigned bytes. */
 export const FAR: OffsetRange = { least: -4095, most: 4095, withStep: true };
+/** The offsets of the other integers. */
 export const NEAR: OffsetRange = { least: -255, most: 255, withStep: true };
+/** The offsets of floats. */
 export const ALIGNED: OffsetRange = { least: -1020, most: 1020, step: 4 };
 
 function moves(registers: RegisterClass, copy: string, prefix: string, offsets: OffsetRange): Moves {

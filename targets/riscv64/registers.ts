@@ -15,15 +15,18 @@ export const NAMES: readonly string[] = `
   ft0 ft1 ft2 ft3 ft4 ft5 ft6 ft7 fs0 fs1 fa0 fa1 fa2 fa3 fa4 fa5 fa6 fa7 fs2 fs3 fs4 fs5 fs6 fs7 fs8 fs9 fs10 fs11
   ft8 ft9 ft10 ft11`.trim().split(/\s+/);
 
-/** In the order of their numbers. */
+/** The registers whose names match, in the order of their numbers. */
 export function named(pattern: RegExp): Register[] {
   return NAMES.flatMap((name, register) => pattern.test(name) ? [register] : []);
 }
 
+export const LINK: Register = 1;
+export const STACK_POINTER: Register = 2;
+export const FRAME_POINTER: Register = 8;
 /** t6 is never allocated, so any form may use it as scratch. */
-export const LINK: Register = 1, STACK_POINTER: Register = 2, FRAME_POINTER: Register = 8, SCRATCH: Register = 31;
+export const SCRATCH: Register = 31;
 
-/** Those that compressed instructions can name come first. */
+/** The registers that compressed instructions can name come first. */
 export const GENERAL: RegisterClass = {
   name: "general",
   bank: 0,

@@ -11,7 +11,10 @@ import { bankOf, indexOf, physical, type Register, type RegisterClass } from "..
 import { type RegisterView, viewOf } from "../kit/asm.ts";
 
 /** r0 and r1 are never allocated: r0 cannot be an address, and the two are the pair that division needs. */
-export const SCRATCH: Register = 1, FRAME_POINTER: Register = 11, LINK: Register = 14, STACK_POINTER: Register = 15;
+export const SCRATCH: Register = 1;
+export const FRAME_POINTER: Register = 11;
+export const LINK: Register = 14;
+export const STACK_POINTER: Register = 15;
 
 export const float = (index: number): Register => physical(1, index);
 

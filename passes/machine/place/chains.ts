@@ -8,6 +8,7 @@ import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { intTable } from "../../../core/support/tables.ts";
 
 export class Chains {
+  /** By block: the one after it in its chain, or `NO_BLOCK`. */
   readonly next: Int32Array;
   readonly #previous: Int32Array;
   /** For a chain's first block its last, and the other way round. */
@@ -40,8 +41,12 @@ export class Chains {
   rotate(first: number, last: number): number {
     const top = this.next[last];
     if (top === NO_BLOCK) return first;
-    this.next[this.#previous[first] = this.lastOf(first)] = first;
-    this.next[last] = this.#previous[top] = NO_BLOCK;
+    // Close the ring, and then open it after `last`.
+    const oldLast = this.lastOf(first);
+    this.next[oldLast] = first;
+    this.#previous[first] = oldLast;
+    this.next[last] = NO_BLOCK;
+    this.#previous[top] = NO_BLOCK;
     this.#setEnds(top, last);
     return top;
   }

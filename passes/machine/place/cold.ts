@@ -12,7 +12,7 @@ import { controlOf } from "./exits.ts";
 
 const VERY_UNLIKELY = 1 / 200;
 
-/** By block, 1 or 0. */
+/** By block: 1 if it is cold, and else 0. */
 export function findColdBlocks(blocks: readonly MachineBlock[], flow: ControlFlow): Int32Array {
   const isCold = intTable(blocks.length, 1);
   isCold[0] = 0;

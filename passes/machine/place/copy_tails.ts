@@ -1,7 +1,9 @@
 /**
- * Replaces a jump to a tiny block with a copy of that block: one that returns; one whose branch would
- * mostly be taken next, as the test at the bottom of a loop is; or an interpreter's computed goto, whose
- * copies are each predicted better.
+ * Tail duplication: replaces a jump to a tiny block with a copy of that block. It copies three kinds:
+ *
+ * - A return.
+ * - A test whose branch would mostly be taken next, as the one at the bottom of a loop is.
+ * - An interpreter's computed goto, since each copy is predicted better than the one.
  *
  * @module
  */
@@ -13,12 +15,16 @@ import { intTable } from "../../../core/support/tables.ts";
 import { controlOf, isDispatcher, withExits } from "./exits.ts";
 import { exitCost, JUMP_COST } from "./order.ts";
 
-/** Counting the return or the branch. Any more would outgrow the jump by too much. */
-const LONGEST_RETURN = 3, LONGEST_TEST = 4, LONGEST_DISPATCH = 10;
-/** Each copy has all the edges. */
+// The most instructions that a copied block may have, its last included. More would outgrow the jump by too much.
+const LONGEST_RETURN = 3;
+const LONGEST_TEST = 4;
+const LONGEST_DISPATCH = 10;
+/** The most edges that a copied computed goto may have, since each copy has them all. */
 const WIDEST_DISPATCH = 512;
-/** A copied test must save this much of a jump's cost, on this share of the original's runs. */
-const LEAST_SAVING = 0.75, LEAST_SHARE = 0.25;
+/** The share of a jump's cost that a copied test must save. */
+const LEAST_SAVING = 0.75;
+/** The share of a test's runs that must come by the jump, for it to be copied there. */
+const LEAST_SHARE = 0.25;
 
 function isCopyable({ form }: Instruction): boolean {
   if (form.control === "call" || form.isInlineAssembly) return false;
@@ -28,7 +34,12 @@ function isCopyable({ form }: Instruction): boolean {
 function isTinyReturn(block: MachineBlock): boolean {
   if (controlOf(block) !== "return") return false;
   let count = 0;
-  return block.instructions.every((each) => isUnwindOp(each) || ++count <= LONGEST_RETURN && isCopyable(each));
+  for (const instruction of block.instructions) {
+    if (isUnwindOp(instruction)) continue;
+    count++;
+    if (count > LONGEST_RETURN || !isCopyable(instruction)) return false;
+  }
+  return true;
 }
 
 function isTinyDispatcher(block: MachineBlock, blocks: readonly MachineBlock[]): boolean {
@@ -37,7 +48,7 @@ function isTinyDispatcher(block: MachineBlock, blocks: readonly MachineBlock[]):
     instructions.every(isCopyable);
 }
 
-/** `afterTest` and `afterJump` are the blocks that follow the two. */
+/** Whether to copy a test in place of a jump to it. `afterTest` and `afterJump` are the blocks placed after those. */
 function paysToCopy(test: MachineBlock, afterTest: number, jump: MachineBlock, afterJump: number): boolean {
   if (controlOf(test) !== "branch" || test.instructions.length > LONGEST_TEST) return false;
   if (jump.loopDepth === 0 || jump.frequency <= 1 || jump.frequency < LEAST_SHARE * test.frequency) return false;

@@ -15,7 +15,7 @@ export function onlyJumps({ instructions, edges, label, landingPad }: MachineBlo
   return instructions.length === 0 && edges.length === 1 && !label && !landingPad;
 }
 
-/** Front ends send all of a function's computed gotos through one such block. */
+/** Whether the block ends in a computed goto with several targets. Front ends send all of a function's computed gotos through one such block. */
 export function isDispatcher(block: MachineBlock, blocks: readonly MachineBlock[]): boolean {
   return controlOf(block) === "indirect" && block.edges.length > 1 && blocks[block.edges[0].target].label !== undefined;
 }
@@ -35,7 +35,7 @@ export function retarget(edge: MachineEdge, target: number): MachineEdge {
   return { kind: edge.kind, target, arguments: edge.arguments, probability: edge.probability };
 }
 
-/** Gives the index after the last that it wrote. */
+/** Writes the instructions into the list, and gives the index after the last. */
 export function copyInto(list: Instruction[], at: number, instructions: readonly Instruction[]): number {
   for (let i = 0; i < instructions.length; i++) list[at + i] = instructions[i];
   return at + instructions.length;

@@ -1,5 +1,5 @@
 /**
- * Sends edges past empty blocks, which then become unreachable.
+ * Branch forwarding: sends edges past empty blocks, which then become unreachable.
  *
  * @module
  */
@@ -30,10 +30,12 @@ function findDestinations(blocks: readonly MachineBlock[]): Int32Array {
     let length = 0;
     // A block counts as its own destination while it is on the path, which ends an empty loop.
     while (destinations[block] === NO_BLOCK) {
-      path[length++] = destinations[block] = block;
+      destinations[block] = block;
+      path[length] = block;
+      length++;
       if (onlyJumps(blocks[block])) block = blocks[block].edges[0].target;
     }
-    while (length > 0) destinations[path[--length]] = destinations[block];
+    for (let i = 0; i < length; i++) destinations[path[i]] = destinations[block];
   }
   return destinations;
 }

@@ -1,5 +1,5 @@
 /**
- * Keeps one copy of instructions with which several blocks end on their way to the same places.
+ * Tail merging, or cross-jumping: keeps one copy of instructions with which several blocks end on their way to the same places.
  *
  * Blocks are taken from last to first, so their successors have mostly been merged already, and whole
  * regions that inlining has repeated fold up from their ends. A block is compared with a few others that
@@ -25,7 +25,7 @@ import { controlOf, isDispatcher, onlyJumps, retarget, withExits } from "./exits
 import { hashInstruction, isSameInstruction, mix } from "./same_code.ts";
 
 /** How many earlier blocks of one hash are tried. */
-const MOST_RIVALS = 12;
+const MOST_CANDIDATES = 12;
 /** How many instructions must go to pay for a jump in the busiest block of its loop depth. */
 const BUSY_JUMP_COST = 40;
 
@@ -37,11 +37,13 @@ export function mergeTails(blocks: readonly MachineBlock[]): readonly MachineBlo
 }
 
 class TailMerger {
-  /** By the hash of their exits and last instruction. */
-  private readonly rivals = new Map<number, number[]>();
+  /** The blocks that have been offered, by the hash of their exits and last instruction. */
+  private readonly candidates = new Map<number, number[]>();
   /** By loop depth: the highest frequency. */
   private readonly peaks: Float64Array;
+  /** Empty landing pads, by what they catch and where they lead. */
   private pads: Map<string, number> | undefined;
+  /** Blocks whose tails have been cut off, and that are to be offered again. */
   private readonly waiting: number[] = [];
 
   constructor(readonly blocks: MachineBlock[]) {
@@ -74,24 +76,25 @@ class TailMerger {
     if (control !== undefined && instructions.length > 1 && (edges.length === 0 || control === "branch")) {
       hash = mix(hash, hashInstruction(instructions[instructions.length - 2]));
     }
-    const rivals = this.rivals.get(hash);
-    if (rivals === undefined) return void this.rivals.set(hash, [index]);
+    const candidates = this.candidates.get(hash);
+    if (candidates === undefined) return void this.candidates.set(hash, [index]);
 
     let best = -1;
     let bestLength = 0;
     let bestGain = 0;
-    for (let i = 0; i < rivals.length; i++) {
-      const rival = blocks[rivals[i]];
-      const length = this.commonLength(block, rival);
-      const gain = length === 0 ? 0 : this.gain(block, rival, length);
-      if (gain > bestGain && canCut(block, length) && canCut(rival, length)) {
+    for (let i = 0; i < candidates.length; i++) {
+      const candidate = blocks[candidates[i]];
+      const length = this.commonLength(block, candidate);
+      const gain = length === 0 ? 0 : this.gain(block, candidate, length);
+      if (gain > bestGain && canCut(block, length) && canCut(candidate, length)) {
         best = i;
         bestLength = length;
         bestGain = gain;
       }
     }
-    if (best >= 0) rivals[best] = this.join(index, rivals[best], bestLength);
-    else if (rivals.push(index) > MOST_RIVALS) rivals.shift();
+    if (best >= 0) candidates[best] = this.join(index, candidates[best], bestLength);
+    else candidates.push(index);
+    if (candidates.length > MOST_CANDIDATES) candidates.shift();
   }
 
   /** Of empty landing pads that catch the same and lead to one place, the first serves for all. */
@@ -99,13 +102,13 @@ class TailMerger {
     const block = this.blocks[index];
     const { cleanup, clauses } = block.landingPad!;
     const key = JSON.stringify([this.destination(block.edges[0]), cleanup, clauses]);
-    const pads = this.pads ??= new Map();
-    const twin = pads.get(key);
-    if (twin === undefined) pads.set(key, index);
+    this.pads ??= new Map();
+    const twin = this.pads.get(key);
+    if (twin === undefined) this.pads.set(key, index);
     else this.blocks[index] = { ...block, landingPad: undefined, edges: [retarget(block.edges[0], twin)] };
   }
 
-  /** Looks through a few empty blocks. */
+  /** Where an edge leads, looking through a few empty blocks. */
   private destination({ target }: MachineEdge): number {
     for (let hops = 0; hops < 4 && onlyJumps(this.blocks[target]); hops++) target = this.blocks[target].edges[0].target;
     return target;
@@ -118,13 +121,15 @@ class TailMerger {
       if (a.edges[i].kind !== b.edges[i].kind) return 0;
       if (this.destination(a.edges[i]) !== this.destination(b.edges[i])) return 0;
     }
-    let i = a.instructions.length;
-    let k = b.instructions.length;
-    while (i > 0 && k > 0 && isSameInstruction(a.instructions[i - 1], b.instructions[k - 1])) i--, k--;
-    return a.instructions.length - i;
+    const most = Math.min(a.instructions.length, b.instructions.length);
+    let length = 0;
+    while (length < most && isSameInstruction(a.instructions.at(-1 - length)!, b.instructions.at(-1 - length)!)) {
+      length++;
+    }
+    return length;
   }
 
-  /** In instructions. */
+  /** What sharing so many last instructions gains, counted in instructions. */
   private gain(a: MachineBlock, b: MachineBlock, length: number): number {
     const isWhole = length === a.instructions.length || length === b.instructions.length;
     // Of two blocks that go on to one place, one has a jump already.
@@ -136,10 +141,10 @@ class TailMerger {
   }
 
   /** Gives the block that holds the shared tail. */
-  private join(index: number, rival: number, length: number): number {
+  private join(index: number, candidate: number, length: number): number {
     const { blocks } = this;
     const a = blocks[index];
-    const b = blocks[rival];
+    const b = blocks[candidate];
     const frequency = a.frequency + b.frequency;
     const weight = frequency > 0 ? a.frequency / frequency : 0;
     const edges = b.edges.map((edge, i) => ({
@@ -151,21 +156,21 @@ class TailMerger {
     const { parameters, loopDepth } = b;
     const instructions = b.instructions.slice(-length);
     const isWhole = length === b.instructions.length && !b.label && !b.landingPad;
-    const tail = isWhole ? rival : blocks.length;
+    const tail = isWhole ? candidate : blocks.length;
     blocks[tail] = { parameters, instructions, edges, frequency, loopDepth, label: undefined, landingPad: undefined };
-    if (!isWhole) this.behead(rival, length, tail);
-    this.behead(index, length, tail);
+    if (!isWhole) this.cutOffTail(candidate, length, tail);
+    this.cutOffTail(index, length, tail);
     return tail;
   }
 
-  private behead(index: number, length: number, tail: number): void {
+  private cutOffTail(index: number, length: number, tail: number): void {
     const block = this.blocks[index];
     this.blocks[index] = withExits(block, block.instructions.slice(0, -length), [jumpTo(tail)]);
     this.waiting.push(index);
   }
 }
 
-/** The tail must take the call that unwinds, and all of any frame code. */
+/** Whether so many last instructions can be cut off. They must include a call that throws, and all of any frame code. */
 function canCut(block: MachineBlock, length: number): boolean {
   const { instructions } = block;
   const at = instructions.length - length;

@@ -1,5 +1,6 @@
 /**
- * Orders blocks so that the busiest edges fall through.
+ * Block placement by bottom-up chain merging, in the manner of Pettis and Hansen: orders blocks so that the busiest edges
+ * fall through.
  *
  * Each loop is a region, and so is the function. Regions are laid out innermost first: their edges
  * link chains of blocks, the most valuable edge first, and the chains that remain are joined in
@@ -72,6 +73,7 @@ function joinRegion(
 ): void {
   links.sort(byGain);
   for (let i = 0; i < links.length; i++) chains.link(links[i].from, links[i].to);
+  // The chains that remain follow in order: the warm ones, and then the cold.
   for (let cold = 0; cold <= 1; cold++) {
     for (let i = 0; i < members.length; i++) {
       if (isCold[members[i]] === cold) chains.link(chains.lastOf(header), tops[members[i]]);
@@ -79,14 +81,17 @@ function joinRegion(
   }
 }
 
-/** By header; the function's region is the entry's. */
+/** The regions by header. The whole function's is at the entry. */
 function findRegions(
   blocks: readonly MachineBlock[],
   flow: ControlFlow,
   isCold: Int32Array,
 ): readonly (Region | undefined)[] {
   const regions = listOf<Region | undefined>(blocks.length);
-  const regionAt = (header: number): Region => regions[header] ??= { members: [], links: [], entries: 0 };
+  const regionAt = (header: number): Region => {
+    regions[header] ??= { members: [], links: [], entries: 0 };
+    return regions[header];
+  };
   const regionAround = (block: number): Region => {
     const header = flow.loop[block] === block ? flow.outerLoop[block] : flow.loop[block];
     return regionAt(header === NO_BLOCK || isCold[block] !== isCold[header] ? 0 : header);
@@ -129,7 +134,10 @@ function cheapestBottom(
     // A cut after an inner loop's header would break that loop.
     if (flow.loop[bottom] !== header) continue;
     const cost = costOfCut(bottom);
-    if (cost < lowest) [best, lowest] = [bottom, cost];
+    if (cost < lowest) {
+      best = bottom;
+      lowest = cost;
+    }
   }
   return best;
 }

@@ -37,14 +37,14 @@ export function placeBlocks(code: Code, lowering: NativeLowering, mayMerge = tru
   return describeFrames(renumber(code, blocks, relaxed, takenEdges, { jump, invert }));
 }
 
-/** The last steps alone, for a machine whose branches reach any block. */
+/** Puts blocks in the given order, with no merging or relaxing, for a machine whose branches reach any block. */
 export function placeInOrder(code: Code, order: readonly number[], branching: Exits): Code {
   return renumber(code, code.blocks, order, chooseTakenEdges(code.blocks, order), branching);
 }
 
 /**
- * By block: the edge that its branch is to take. The other falls through; or, if a jump must follow, it is
- * the rarer one.
+ * By block: the index of the edge that its branch is to take. The other edge falls through if it can. If neither can,
+ * the branch takes the likelier, and a jump the other.
  */
 function chooseTakenEdges(blocks: readonly MachineBlock[], order: readonly number[]): Int32Array {
   const takenEdges = intTable(blocks.length);

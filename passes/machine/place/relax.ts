@@ -1,5 +1,5 @@
 /**
- * Keeps branches within their reach: one that may fall short is inverted to skip over a jump.
+ * Branch relaxation: keeps branches within their reach. One that may fall short is inverted to skip over a jump.
  *
  * Distances are measured as if every branch had already been relaxed and every loop fully padded. They
  * can then only be too long, so one pass is enough.
@@ -18,9 +18,9 @@ function sizeOf(form: Form, statementBytes: number): number {
 }
 
 export interface Relaxation {
-  /** With any new blocks. */
+  /** The order of the blocks, with any new ones. */
   readonly order: readonly number[];
-  /** One that reaches across the function. */
+  /** A jump that reaches across the function. */
   readonly jump: Form;
 }
 
@@ -67,12 +67,13 @@ export function relaxBranches(
     const onward = block.edges[1 - takenEdges[index]];
     const slack = jumpsBytes + sizeOf(form, instructionBytes);
     if (Math.abs(starts[taken.target] - ends[index]) + slack < (form.reach ?? Infinity)) return;
+    // The inverted branch needs a target that is near: the next block, or else a new one that jumps on.
     let near = onward.target;
     if (near !== order[place + 1]) {
       near = blocks.length;
-      const stone = withExits(block, [], [{ ...onward, probability: 1 }]);
+      const trampoline = withExits(block, [], [{ ...onward, probability: 1 }]);
       blocks.push({
-        ...stone,
+        ...trampoline,
         frequency: block.frequency * onward.probability,
         label: undefined,
         landingPad: undefined,

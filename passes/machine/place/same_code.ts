@@ -23,7 +23,7 @@ export function mix(hash: number, part: number): number {
   return (Math.imul(hash, 8191) + part) & 0x3fffffff;
 }
 
-/** Equal for instructions that are the same. */
+/** A hash that is equal for instructions that are the same. */
 export function hashInstruction({ form, operands }: Instruction): number {
   let hash = form.template.hash;
   for (let i = 0; i < operands.length; i++) {
