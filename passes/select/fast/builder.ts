@@ -9,7 +9,7 @@
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Block, CallLike, Edge, Node, NodeData } from "../../../core/dag/dag.ts";
-import { isLeaf, isLoad, isTerminator, Op, OPS } from "../../../core/dag/op.ts";
+import { Family, isLeaf, Op, OPS } from "../../../core/dag/op.ts";
 import { BuilderShorthands } from "../../../core/dag/shorthands.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
@@ -155,10 +155,10 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
 
   /** Hands a legal node to the emitter, and gives what its users are to see of it. */
   #add(node: Node): Node {
-    const { op } = node;
-    if (isTerminator(op)) this.#leave(node);
-    else if (OPS[op].effect) return this.#perform(node);
-    else if (isLoad(op)) this.#emitter.emit(node);
+    const { family, effect } = OPS[node.op];
+    if (family === Family.terminator) this.#leave(node);
+    else if (effect) return this.#perform(node);
+    else if (family === Family.load) this.#emitter.emit(node);
     else this.#emitter.postpone(node);
     return this.#states.firstViewOf(node);
   }

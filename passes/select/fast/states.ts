@@ -20,17 +20,16 @@ import type { Register } from "../../../core/machine/register.ts";
 import { intTable } from "../../../core/support/tables.ts";
 import { isStandIn } from "../../legalize/types/stand_in.ts";
 
-/** The integers that each node has in the table. */
-enum Column {
-  register,
-  /** `WAITING`, `SEALED`, or one more than the number of the only block in which its register serves. */
-  scope,
-  /** How many nodes that are not sealed lie on the longest path down from it. */
-  depth,
-  /** 1 if some pattern does its work, or is about to. */
-  isCovered,
-  count,
-}
+/** How many integers each node has in the table. */
+const COLUMNS = 4;
+/** The column of a node's register. */
+const REGISTER = 0;
+/** The column that holds `WAITING`, `SEALED`, or one more than the only block in which the node's register serves. */
+const SCOPE = 1;
+/** The column that counts the nodes that are not sealed on the longest path down from a node. */
+const DEPTH = 2;
+/** The column that holds 1 if some pattern does the node's work, or is about to. */
+const IS_COVERED = 3;
 
 const WAITING = 0;
 const SEALED = -1;
@@ -45,15 +44,17 @@ export class NodeStates {
   /** How many ids have been given out. */
   count = 0;
   #table: Int32Array;
+  /** Nodes from this id on are up to date: nothing older than them has been sealed since they were made. */
+  #currentFrom = 0;
   /** By id, the latest view of each node that went out of date after its maker got it. */
   #views: Map<number, Node> | undefined = undefined;
 
   constructor(expected: number) {
-    this.#table = intTable((expected + 16) * Column.count);
+    this.#table = intTable((expected + 16) * COLUMNS);
   }
 
   newId(): number {
-    if (this.count * Column.count === this.#table.length) {
+    if (this.count * COLUMNS === this.#table.length) {
       const larger = intTable(this.#table.length * 2);
       larger.set(this.#table);
       this.#table = larger;
@@ -63,41 +64,43 @@ export class NodeStates {
 
   /** Requires: the node has been emitted. For a call, it is the register of the first result. */
   registerOf({ id }: Node): Register {
-    return this.#table[id * Column.count + Column.register];
+    return this.#table[id * COLUMNS + REGISTER];
   }
 
   /** Gives the node a register that serves only in `block`. */
   place({ id }: Node, register: Register, block: number): void {
-    this.#table[id * Column.count + Column.register] = register;
-    this.#table[id * Column.count + Column.scope] = block + 1;
+    this.#table[id * COLUMNS + REGISTER] = register;
+    this.#table[id * COLUMNS + SCOPE] = block + 1;
   }
 
   /** Gives the node its register for good. */
   seal({ id }: Node, register: Register): void {
-    this.#table[id * Column.count + Column.register] = register;
-    this.#table[id * Column.count + Column.scope] = SEALED;
+    this.#table[id * COLUMNS + REGISTER] = register;
+    this.#table[id * COLUMNS + SCOPE] = SEALED;
+    // The newest node has no users yet, and its maker gets its view.
+    if (id !== this.count - 1) this.#currentFrom = this.count;
   }
 
   isSealed({ id }: Node): boolean {
-    return this.#table[id * Column.count + Column.scope] === SEALED;
+    return this.#table[id * COLUMNS + SCOPE] === SEALED;
   }
 
   /** Whether its register holds the node in `block`. */
   isAtHand({ id }: Node, block: number): boolean {
-    const scope = this.#table[id * Column.count + Column.scope];
+    const scope = this.#table[id * COLUMNS + SCOPE];
     return scope === SEALED || scope === block + 1;
   }
 
   isWaiting({ id }: Node): boolean {
-    return this.#table[id * Column.count + Column.scope] === WAITING;
+    return this.#table[id * COLUMNS + SCOPE] === WAITING;
   }
 
   isCovered({ id }: Node): boolean {
-    return this.#table[id * Column.count + Column.isCovered] !== 0;
+    return this.#table[id * COLUMNS + IS_COVERED] !== 0;
   }
 
   cover({ id }: Node): void {
-    this.#table[id * Column.count + Column.isCovered] = 1;
+    this.#table[id * COLUMNS + IS_COVERED] = 1;
   }
 
   /** Records and gives the depth of a new node: how many that are not sealed lie on the longest path down from it. */
@@ -105,9 +108,9 @@ export class NodeStates {
     const table = this.#table;
     let depth = 0;
     for (let i = 0; i < operands.length; i++) {
-      if (!this.isSealed(operands[i])) depth = Math.max(depth, table[operands[i].id * Column.count + Column.depth] + 1);
+      if (!this.isSealed(operands[i])) depth = Math.max(depth, table[operands[i].id * COLUMNS + DEPTH] + 1);
     }
-    table[id * Column.count + Column.depth] = depth;
+    table[id * COLUMNS + DEPTH] = depth;
     return depth;
   }
 
@@ -118,7 +121,11 @@ export class NodeStates {
 
   /** The node as it looks now: with a `parameter` in place of each sealed node in it. It is itself if it has none. */
   viewOf(node: Node): Node {
-    if (node.op === Op.parameter || isLeaf(node.op) || OPS[node.op].isCallLike) return node;
+    return node.id >= this.#currentFrom || node.op === Op.parameter ? node : this.#refresh(node);
+  }
+
+  #refresh(node: Node): Node {
+    if (isLeaf(node.op) || OPS[node.op].isCallLike) return node;
     if (isStandIn(node)) return withOperands(node, this.viewsOf(node.operands));
     const isSealed = this.isSealed(node);
     if (!isSealed && this.viewsOf(node.operands) === node.operands) return node;
