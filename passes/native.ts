@@ -31,7 +31,7 @@ import { callsReturnTwice } from "./lower/build/calls.ts";
 import { layOutFrame } from "./machine/frame/lay_out_frame.ts";
 import { reservedRegisters } from "./machine/frame/reserved.ts";
 import { delaySteps } from "./machine/late_steps.ts";
-import { reuseResults } from "./machine/machine_cse.ts";
+import { machineCse } from "./machine/machine_cse.ts";
 import { mayMergeTails } from "./machine/place/may_merge.ts";
 import { placeBlocks } from "./machine/place/place_blocks.ts";
 import { type Inspector, phasesOf } from "./phase.ts";
@@ -40,7 +40,7 @@ import { allocate } from "./regalloc/greedy/allocate.ts";
 import { allocateInOnePass } from "./regalloc/one_pass/allocate.ts";
 
 function reuse(code: Code, lowering: NativeLowering): Code {
-  return addAddressRemats(delaySteps(reuseResults(code, lowering), lowering));
+  return addAddressRemats(delaySteps(machineCse(code, lowering), lowering));
 }
 
 function finalCode(scheduled: Code, body: Body, lowering: NativeLowering): E.Either<Halt, Code> {

@@ -11,7 +11,7 @@ import type { Register } from "../machine/register.ts";
 export interface InRegister {
   readonly kind: "register";
   readonly bank: number;
-  /** Without it, any of the bank's will do. */
+  /** The registers that will do; by default, any of the bank's. */
   readonly among?: readonly Register[];
   /** For an output that is a condition: the template that sets operand `index` to it, after the template. */
   readonly setBy?: (index: number) => string;
@@ -38,7 +38,7 @@ export type PlacedOperand =
   | { readonly kind: "constant"; readonly value: bigint };
 
 export interface AssemblyRules {
-  /** For a letter, or for a name in braces such as `{eax}`. */
+  /** The places that a constraint allows: a letter, or a name in braces such as `{eax}`. */
   readonly allowedBy: (code: string) => readonly Allowed[] | undefined;
   /** What it costs to clobber this: a register, nothing, or as much of a frame as a call needs. */
   readonly clobbered: (name: string) => Register | "nothing" | "call" | undefined;

@@ -5,7 +5,7 @@
  */
 
 import type { Node } from "../../core/dag/dag.ts";
-import { Family, isTest, Op, OPS } from "../../core/dag/op.ts";
+import { Family, isLeaf, isTest, Op, OPS } from "../../core/dag/op.ts";
 import { none, type ValueType } from "../../core/dag/value_type.ts";
 import type { Action, ActionEntry, Legality } from "../../core/target/legality.ts";
 
@@ -17,6 +17,8 @@ interface Table {
   readonly holds: readonly (boolean | undefined)[];
   /** The legal scalar integers, narrowest first. */
   readonly integers: readonly ValueType[];
+  /** Some entry is for a leaf, and is not `legal`. */
+  readonly lowersLeaves: boolean;
 }
 
 const tables = new WeakMap<Legality, Table>();
@@ -44,7 +46,8 @@ function buildTable(legality: Legality): Table {
   const types = [...legality.classes.keys()];
   for (const type of [none, ...types]) holds[type.id] = true;
   const integers = types.filter((type) => type.kind === "integer" && !type.lanes).sort((a, b) => a.bits - b.bits);
-  return { legality, entries, holds, integers };
+  const lowersLeaves = legality.actions.some(({ ops, action }) => action !== "legal" && ops.some(isLeaf));
+  return { legality, entries, holds, integers, lowersLeaves };
 }
 
 function isLegalUnlisted(op: Op): boolean {
@@ -90,6 +93,15 @@ export function listedType({ op, type, operands }: Node): ValueType {
 export function actionOf(legality: Legality, node: Node): Action {
   const from = node.operands.length === 0 ? undefined : node.operands[0].type;
   return actionFor(legality, node.op, listedType(node), from, node.attribute, node);
+}
+
+/** Whether any leaf may need lowering. On most targets none does, and then operands need no looking at. */
+export function hasCustomLeaves(legality: Legality): boolean {
+  return tableOf(legality).lowersLeaves;
+}
+
+export function isCustomLeaf(legality: Legality, node: Node): boolean {
+  return isLeaf(node.op) && typeof actionOf(legality, node) === "function";
 }
 
 /** What holds a scalar boolean once types are legal. */

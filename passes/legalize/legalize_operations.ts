@@ -10,30 +10,16 @@
 
 import type { DagBuilder, Simplifier } from "../../core/dag/builder.ts";
 import type { CallLike, Dag, Node } from "../../core/dag/dag.ts";
-import { isLeaf, isTerminator, Op } from "../../core/dag/op.ts";
+import { isTerminator, Op } from "../../core/dag/op.ts";
 import { rewrite } from "../../core/dag/rewrite.ts";
 import type { Legality } from "../../core/target/legality.ts";
 import type { Lowering } from "../../core/target/target.ts";
-import { actionOf } from "./actions.ts";
+import { actionOf, hasCustomLeaves, isCustomLeaf } from "./actions.ts";
 import { OperationLegalizer } from "./operation.ts";
 
 export function legalizeOperations(dag: Dag, lowering: Lowering): Dag {
   const { legality } = lowering.target;
   return isAllLegal(dag, legality) ? dag : rewrite(dag, legalizer(lowering));
-}
-
-const listsLeaves = new WeakMap<Legality, boolean>();
-
-/** Most targets have none, and then operands need no looking at. */
-function hasCustomLeaves(legality: Legality): boolean {
-  if (!listsLeaves.has(legality)) {
-    listsLeaves.set(legality, legality.actions.some(({ ops, action }) => action !== "legal" && ops.some(isLeaf)));
-  }
-  return listsLeaves.get(legality)!;
-}
-
-function isCustomLeaf(legality: Legality, node: Node): boolean {
-  return isLeaf(node.op) && typeof actionOf(legality, node) === "function";
 }
 
 function isAllLegal(dag: Dag, legality: Legality): boolean {

@@ -29,7 +29,7 @@ const NONE: readonly Instruction[] = [];
 const UNSEEN = -1;
 const UNFIT = -2;
 
-export function reuseResults(code: Code, lowering: NativeLowering): Code {
+export function machineCse(code: Code, lowering: NativeLowering): Code {
   if (!optimizes(lowering)) return code;
   const { registers } = lowering.target.machine;
   const predecessors = solePredecessors(code);

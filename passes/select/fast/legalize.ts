@@ -14,7 +14,7 @@ import type { ValueType } from "../../../core/dag/value_type.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { Legality } from "../../../core/target/legality.ts";
 import type { Lowering } from "../../../core/target/target.ts";
-import { actionOf } from "../../legalize/actions.ts";
+import { hasCustomLeaves, isCustomLeaf } from "../../legalize/actions.ts";
 import { OperationLegalizer } from "../../legalize/operation.ts";
 import { legalizeTypesOf } from "../../legalize/types/legalize_types.ts";
 import { Scalars } from "../../legalize/types/scalars.ts";
@@ -26,6 +26,7 @@ export class FastLegalizer {
   readonly scalars: Scalars;
   readonly #b: DagBuilder;
   readonly #legality: Legality;
+  readonly #checksLeaves: boolean;
   readonly #context: Context;
   readonly #operations: OperationLegalizer;
 
@@ -33,6 +34,7 @@ export class FastLegalizer {
     this.scalars = new Scalars(b, lowering);
     this.#b = b;
     this.#legality = lowering.target.legality;
+    this.#checksLeaves = hasCustomLeaves(this.#legality);
     this.#context = new Context(b, lowering, "early");
     this.#operations = new OperationLegalizer(lowering);
   }
@@ -50,7 +52,9 @@ export class FastLegalizer {
   /** Refuses a leaf that needs lowering, which takes a pass over its users. */
   checkLeaf(leaf: Node): void {
     this.checkType(leaf.type);
-    if (typeof actionOf(this.#legality, leaf) === "function") refuse(`a custom ${OPS[leaf.op].name}`, leaf.position);
+    if (this.#checksLeaves && isCustomLeaf(this.#legality, leaf)) {
+      refuse(`a custom ${OPS[leaf.op].name}`, leaf.position);
+    }
   }
 
   /** Refuses a vector that would have to be split or widened. */

@@ -21,7 +21,7 @@ import type { Values } from "../values.ts";
 import { type AssemblyOperand, readConstraints } from "./constraints.ts";
 import { FormOperands } from "./operands.ts";
 import { carrierOf, choosePlaces, type Place } from "./places.ts";
-import { mostBytes, type Piece, readTemplate } from "./template.ts";
+import { mostBytes, readTemplate, type TemplatePart } from "./template.ts";
 
 const UNALIGNED = plainAccess(1);
 
@@ -64,7 +64,7 @@ export function buildAssembly(values: Values, call: Call, assembly: InlineAssemb
 }
 
 function fillTemplate(
-  pieces: readonly Piece[],
+  pieces: readonly TemplatePart[],
   placed: readonly (PlacedOperand | undefined)[],
   isIntel: boolean,
   { spell, intel }: AssemblyRules,

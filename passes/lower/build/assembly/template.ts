@@ -15,14 +15,19 @@ export interface Reference {
 }
 
 /** Text is in the notation of a form's template. */
-export type Piece = string | Reference;
+export type TemplatePart = string | Reference;
 
 const TOKEN = /[^$]+|\$(?:(\d+)|\{(\d*)(?::(\w*))?\}|[$(|)])?/g;
 
 /** `count` numbers the function's pieces of assembly. `$(a$|b$)` is `b` in Intel's syntax, and otherwise `a`. */
-export function readTemplate(assembly: InlineAssembly, count: number, lowering: Lowering, at: Position): Piece[] {
+export function readTemplate(
+  assembly: InlineAssembly,
+  count: number,
+  lowering: Lowering,
+  at: Position,
+): TemplatePart[] {
   const text = decodeBytes(assembly.template);
-  const pieces: Piece[] = [];
+  const pieces: TemplatePart[] = [];
   if (text === undefined || text.includes("\0")) refuse("Cannot compile inline assembly that is not UTF-8 text", at);
   const bad = (token: string): never => refuse(`Cannot read "${token}" in this inline assembly`, at);
   let dialect: number | undefined;
