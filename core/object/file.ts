@@ -27,6 +27,8 @@ export interface Relocation {
   readonly offset: number;
   readonly kind: FixupKind;
   readonly symbol: ObjectSymbol;
+  /** A symbol whose address is subtracted. Only a format that `hasDifferences` is given one. */
+  readonly minus?: ObjectSymbol;
   readonly addend: bigint | number;
 }
 
@@ -91,6 +93,8 @@ export interface ObjectFileFormat {
   readonly unwindTables: UnwindTables;
   /** Whether the format has a relocation for this kind of fixup on this machine. */
   readonly canRelocate: (kind: FixupKind, encoding: Encoding) => boolean;
+  /** The format's relocations can subtract one symbol from another, so the linker may move the two apart. */
+  readonly hasDifferences?: boolean;
   /** Gives the file's bytes. */
   readonly write: (object: ObjectFile, module: Module) => Uint8Array<ArrayBuffer>;
 }

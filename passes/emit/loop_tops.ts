@@ -32,7 +32,10 @@ export function findLoopTops({ blocks }: Code, lowering: Lowering): ReadonlySet<
       const { target, probability } = edges[i];
       if (target <= index) fromBelow[target] += frequency * probability;
     }
-    if (frequency > 1 && fromBelow[index] > LEAST_FROM_BELOW * frequency) (tops ??= new Set()).add(index);
+    if (frequency > 1 && fromBelow[index] > LEAST_FROM_BELOW * frequency) {
+      tops ??= new Set();
+      tops.add(index);
+    }
   }
   return tops;
 }

@@ -168,6 +168,11 @@ class Gatherer {
     const { kind, plus, minus, addend } = fixup;
     if (!minus) return this.#relocation(offset, this.#checked(kind, fixup), plus, addend);
 
+    if (this.target.format.file!.hasDifferences && minus !== HERE && !this.#isPrivate(minus)) {
+      const relocation = this.#relocation(offset, this.#checked(kind, fixup), plus, addend);
+      return { ...relocation, minus: this.#symbolFor(this.#name(minus).standsFor ?? minus, false) };
+    }
+
     const placeOf = (text: string): Name => text === HERE ? { section: home, offset } : this.#meant(text);
     const to = placeOf(plus);
     const from = placeOf(minus);

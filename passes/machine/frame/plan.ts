@@ -40,7 +40,7 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
   const { abi: { stackAlign }, machine } = lowering.target;
   const { stackPointer, framePointer, basePointer } = machine.registers;
   const usage = survey(code);
-  const { written, heat } = usage;
+  const { written, useWeights } = usage;
   const { slots } = code;
   const shape = frameShape(usage, code, lowering);
   const { hasCalls, hasFramePointer, isDynamic, realign } = shape;
@@ -61,19 +61,19 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
     if (kind === "outgoing") outgoingBytes = Math.max(outgoingBytes, alignUp(offset + size, stackAlign));
     if (kind === "incoming") incomingBytes = Math.max(incomingBytes, offset + size);
     if (offset < 0) homeBytes = Math.max(homeBytes, alignUp(-offset, stackAlign));
-    if (heat[slot] > 0 && (kind === "local" || kind === "spill")) locals.push(slot);
+    if (useWeights[slot] > 0 && (kind === "local" || kind === "spill")) locals.push(slot);
     if (tier) hasTiers = true;
-    heat[slot] /= size || 1;
+    useWeights[slot] /= size || 1;
   }
   const saveBytes = machine.frame.saveAreaBytes({ saved, hasCalls, hasFramePointer, homeBytes });
-  if (optimizes(lowering)) locals.sort((a, b) => heat[b] - heat[a]);
+  if (optimizes(lowering)) locals.sort((a, b) => useWeights[b] - useWeights[a]);
   // Whichever register addresses the locals should have the busy ones next to it.
   const reach = hasFramePointer && !realign ? machine.frame.shortReach : undefined;
   if (isDynamic && !realign) locals.reverse();
   else if (reach) {
     let count = 0;
     let room = reach - saveBytes;
-    while (count < locals.length && (room -= slots[locals[count]].size) >= 0) count++;
+    for (; count < locals.length && slots[locals[count]].size <= room; count++) room -= slots[locals[count]].size;
     for (const slot of locals.splice(0, count).reverse()) locals.push(slot);
   }
   if (hasTiers) locals.sort((a, b) => (slots[a].tier ?? 0) - (slots[b].tier ?? 0));
@@ -129,7 +129,7 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
     return { base: isDynamic ? basePointer : stackPointer, offset: heights[slot] - sunk };
   };
   const addresses = listOf<SlotAddress>(slots.length);
-  for (let slot = 0; slot < slots.length; slot++) if (heat[slot] > 0) addresses[slot] = addressOf(slot);
+  for (let slot = 0; slot < slots.length; slot++) if (useWeights[slot] > 0) addresses[slot] = addressOf(slot);
   return { frame, addresses };
 }
 
@@ -142,12 +142,12 @@ function fitsRedZone({ blocks }: Code, bytes: number, { target, function: owner 
 interface Usage extends FrameNeeds {
   readonly written: RegisterSet;
   /** By slot: how often it is named. */
-  readonly heat: Float64Array;
+  readonly useWeights: Float64Array;
 }
 
 function survey({ blocks, slots }: Code): Usage {
   const written = emptySet();
-  const heat = floatTable(slots.length);
+  const useWeights = floatTable(slots.length);
   let hasCalls = false;
   let isDynamic = false;
   for (let block = 0; block < blocks.length; block++) {
@@ -160,14 +160,14 @@ function survey({ blocks, slots }: Code): Usage {
       for (let k = 0; k < form.defCount; k++) addRegister(written, operands[form.registers[k]] as Register);
       for (let k = form.firstDisplacement; k >= 0; k = nextDisplacement(form, k)) {
         const { slot } = operands[k] as Displacement;
-        if (slot !== NO_SLOT) heat[slot] += weight;
+        if (slot !== NO_SLOT) useWeights[slot] += weight;
       }
       if (control === "call") hasCalls = true;
       if (form.needsFramePointer) isDynamic = true;
       if (clobbers !== undefined && control !== "return") addAll(written, clobbers);
     }
   }
-  return { hasCalls, isDynamic, written, heat };
+  return { hasCalls, isDynamic, written, useWeights };
 }
 
 /** The index of the form's next displacement, or -1. Only inline assembly has several. */
