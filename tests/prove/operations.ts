@@ -38,8 +38,8 @@ const DIRECT: ReadonlyMap<Op, string> = new Map([
   [Op.lshr, "bvlshr"], [Op.ashr, "bvashr"],
 ]);
 
-export const isDivision = (op: Op): boolean => op >= Op.sdiv && op <= Op.urem;
-export const isShift = (op: Op): boolean => op >= Op.shl && op <= Op.ashr;
+export const isDivision = (op: Op): boolean => OPS[op].divides;
+export const isShift = (op: Op): boolean => op === Op.shl || op === Op.lshr || op === Op.ashr;
 
 const ite = (claim: string, yes: string, no: string): string => call("ite", claim, yes, no);
 const bitsOfWidth = (width: number): number[] => Array.from({ length: width }, (_, bit) => bit);
@@ -164,7 +164,7 @@ function breaksPromise({ op, operands }: Operation, flag: Flag, result: string):
   }
   if (flag === Flag.nsw || flag === Flag.nuw) {
     if (op === Op.shl) return call("distinct", call(flag === Flag.nsw ? "bvashr" : "bvlshr", result, b), a);
-    if (op >= Op.add && op <= Op.mul) {
+    if (op === Op.add || op === Op.sub || op === Op.mul) {
       return overflows(DIRECT.get(op)!, a, b, width, flag === Flag.nsw ? "sign" : "zero");
     }
   }

@@ -8,7 +8,7 @@
  */
 
 import { isFloatCondition } from "../../core/dag/condition.ts";
-import { Op } from "../../core/dag/op.ts";
+import { Family, Op, opsOf } from "../../core/dag/op.ts";
 import type { Rule, Stage } from "../../core/pattern/rule.ts";
 import type { Term } from "../../core/pattern/term.ts";
 import { isDivision } from "./operations.ts";
@@ -40,7 +40,8 @@ interface Goal {
 export function isAboutFloats(term: Term): boolean {
   if (term.kind !== "tree") return false;
   const { op, attribute, operands, type } = term;
-  return op >= Op.fadd && op < Op.setcc || op >= Op.fpext && op <= Op.uitofp || type?.kind === "float" ||
+  const conversions = [Op.fpext, Op.fptrunc, Op.fptosi, Op.fptoui, Op.fptosiSat, Op.fptouiSat, Op.sitofp, Op.uitofp];
+  return opsOf(Family.float).includes(op) || conversions.includes(op) || type?.kind === "float" ||
     op === Op.setcc && typeof attribute === "number" && isFloatCondition(attribute) || operands.some(isAboutFloats);
 }
 
@@ -48,7 +49,8 @@ function attemptsAt({ text, cases, ops }: Claim): Attempt[] {
   const direct = withFunctions(text, (name) => `(bv${name} a b)`);
   const opaque = withFunctions(text, (name) => name === "shl" ? "(bvshl a b)" : undefined);
   // Once its count is known, a shift that is a product joins the polynomial around it.
-  const isAlgebra = ops.has(Op.shl) && [...ops].every((op) => op <= Op.mul || op === Op.shl || op === Op.or);
+  const algebraic = [...opsOf(Family.leaf), ...opsOf(Family.incoming), Op.add, Op.sub, Op.mul, Op.shl, Op.or];
+  const isAlgebra = ops.has(Op.shl) && ops.isSubsetOf(new Set(algebraic));
   const each = isAlgebra ? withFunctions(text, (_, width) => `(bvmul a (bvshl ${literal(1, width)} b))`) : direct;
   const whole = { questions: [direct], isExact: true };
   const split = [...cases.map((one) => each + call("assert", one)), direct + call("assert", negate(anyOf(...cases)))];

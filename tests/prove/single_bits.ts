@@ -7,7 +7,7 @@
  * @module
  */
 
-import { Op } from "../../core/dag/op.ts";
+import { Op, OPS } from "../../core/dag/op.ts";
 import { atWidth } from "./integers.ts";
 import type { Operation } from "./operations.ts";
 import { call, isBitSet, literal, resize } from "./script.ts";
@@ -23,7 +23,7 @@ export function readerOf(bits: string, width: number): BitReader {
 }
 
 export function movesBits(op: Op): boolean {
-  return op >= Op.and && op <= Op.rotr || op === Op.trunc || op === Op.sextInReg;
+  return OPS[op].shifts || [Op.and, Op.or, Op.xor, Op.trunc, Op.sextInReg].includes(op);
 }
 
 /** Follows the bit to the operands, if the operation only moves or combines bits. */

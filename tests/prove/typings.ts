@@ -4,7 +4,7 @@
  * @module
  */
 
-import { Op } from "../../core/dag/op.ts";
+import { Family, Op, OPS } from "../../core/dag/op.ts";
 import { integer, type ValueType, vector } from "../../core/dag/value_type.ts";
 import { sharesType, type Stage } from "../../core/pattern/rule.ts";
 import type { Term, Tree, Variable } from "../../core/pattern/term.ts";
@@ -39,7 +39,7 @@ export function isWellTyped(op: Op, type: ValueType, from: ValueType, stage: Sta
   }
   if (type.lanes !== from.lanes) return false;
   if (op === Op.trunc) return type.bits < from.bits;
-  return op >= Op.zext ? type.bits > from.bits : isBoolean(type, stage);
+  return OPS[op].family === Family.conversion ? type.bits > from.bits : isBoolean(type, stage);
 }
 
 type Bound = ReadonlyMap<Variable, ValueType>;
