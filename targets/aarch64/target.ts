@@ -13,7 +13,7 @@ import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 import { opposite } from "../kit/arm_family.ts";
 import { guardInThread } from "../kit/stack_guard.ts";
-import { type SystemDifferences, withAbi } from "../systems.ts";
+import { type SystemDifferences, withAbi } from "../kit/systems.ts";
 import { AAPCS64, VA_LIST_BYTES } from "./abi.ts";
 import { ENCODING } from "./encoding/encoding.ts";
 import { PROCESSORS, REFUSED_FEATURES } from "./features.ts";

@@ -1,19 +1,154 @@
 /**
- * All that a target, a rule or a phase is written with. `docs/writing-a-target.md` and `docs/plugins.md` show how.
+ * All that a target, a rule or a phase is written with. `docs/kit.md` is the map, and a test pins the list.
  *
  * @module
  */
 
-// Values, operations, and what is legal.
+// Values, operations and the DAG.
 export { plainAccess } from "../../core/dag/access.ts";
-export { Condition, INTEGER_CONDITIONS, swapCondition } from "../../core/dag/condition.ts";
-export type { ProcessorNames } from "../../core/target/features.ts";
 export type { DagBuilder, Simplifier } from "../../core/dag/builder.ts";
-export { constantOf, type Dag, type Node } from "../../core/dag/dag.ts";
+export { Condition, INTEGER_CONDITIONS, invertCondition, swapCondition } from "../../core/dag/condition.ts";
+export { type AtomicAccess, constantOf, type Dag, type Node } from "../../core/dag/dag.ts";
+export { Flag } from "../../core/dag/flags.ts";
 export { defineOp, Op } from "../../core/dag/op.ts";
 export { rewrite } from "../../core/dag/rewrite.ts";
 export { doWhile, ifElse } from "../../core/dag/structured.ts";
-export { Flag } from "../../core/dag/flags.ts";
+export {
+  bf16,
+  f128,
+  f16,
+  f32,
+  f64,
+  i1,
+  i16,
+  i32,
+  i64,
+  i8,
+  integer,
+  none,
+  storeBytes,
+  type ValueType,
+  vector,
+} from "../../core/dag/value_type.ts";
+
+// Rules and patterns.
+export {
+  addressSpace,
+  alignment,
+  all,
+  bindsLocally,
+  bitAnd,
+  bitOr,
+  bitXor,
+  either,
+  equal,
+  fits,
+  isAtomic,
+  isFalse,
+  isFunction,
+  isInteger,
+  isInvariant,
+  isPlain,
+  isPowerOfTwo,
+  knownZeros,
+  lanes,
+  less,
+  log2,
+  minus,
+  oneOf,
+  opOf,
+  plus,
+  shiftLeft,
+  shiftRight,
+  signBits,
+  signed,
+  synchronizes,
+  times,
+  unsigned,
+  uses,
+  width,
+  within,
+} from "../../core/pattern/expressions.ts";
+export {
+  at,
+  type Emit,
+  emit,
+  type Output,
+  type Pattern,
+  pattern,
+  type PatternSet,
+} from "../../core/pattern/pattern.ts";
+export { type Rule, rule } from "../../core/pattern/rule.ts";
+export {
+  constant,
+  type Expression,
+  fragment,
+  named,
+  ofType,
+  primitive,
+  type Term,
+  type Tree,
+  tree,
+  typed,
+  variables,
+} from "../../core/pattern/term.ts";
+export {
+  add,
+  and,
+  anyext,
+  ashr,
+  bitcast,
+  branch,
+  load,
+  lshr,
+  mul,
+  neg,
+  not,
+  or,
+  rotl,
+  rotr,
+  sdiv,
+  select,
+  setcc,
+  sext,
+  sextInReg,
+  sextLoad,
+  shl,
+  srem,
+  store,
+  sub,
+  trunc,
+  truncStore,
+  udiv,
+  urem,
+  xor,
+  zext,
+  zextLoad,
+} from "../../core/pattern/trees.ts";
+export {
+  type Accesses,
+  accesses,
+  addressPatterns,
+  bareSymbol,
+  type ByOperation,
+  c,
+  cc,
+  k,
+  lookUp,
+  n,
+  negated,
+  operations,
+  p,
+  s,
+  self,
+  symbolLeaf,
+  w,
+  x,
+  y,
+  z,
+} from "./vocabulary.ts";
+
+// What is legal, and lowerings that many machines share.
 export {
   type Action,
   type ActionEntry,
@@ -21,8 +156,8 @@ export {
   type CustomLowering,
   type Legality,
 } from "../../core/target/legality.ts";
-export { f128, f32, f64, i16, i32, i64, i8, none, type ValueType, vector } from "../../core/dag/value_type.ts";
 export { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
+export { contractProducts } from "./contract.ts";
 export { fencingAccesses, legalWhereMatched, perform, resultOf } from "./legal.ts";
 
 // Registers and instructions.
@@ -35,13 +170,22 @@ export {
   type Form,
   form,
   immediate,
+  type MemoryAccess,
   type OffsetRange,
+  type OperandSpec,
   symbol,
   tied,
   type Traits,
   use,
 } from "../../core/machine/form.ts";
-export { NO_REGISTER, physical, type Register, type RegisterClass, registerSet } from "../../core/machine/register.ts";
+export {
+  bankOf,
+  NO_REGISTER,
+  physical,
+  type Register,
+  type RegisterClass,
+  registerSet,
+} from "../../core/machine/register.ts";
 export {
   asm,
   commuting,
@@ -56,44 +200,65 @@ export {
   sym,
   viewOf,
 } from "./asm.ts";
-
-// Patterns.
-export * from "../../core/pattern/expressions.ts";
-export { at, emit, type Output, type Pattern, pattern, type PatternSet } from "../../core/pattern/pattern.ts";
-export { type Rule, rule } from "../../core/pattern/rule.ts";
-export {
-  constant,
-  type Expression,
-  fragment,
-  named,
-  ofType,
-  primitive,
-  type Term,
-  tree,
-  typed,
-  variables,
-} from "../../core/pattern/term.ts";
-export * from "../../core/pattern/trees.ts";
-export * from "./vocabulary.ts";
+export { foldSteps, type Stepping } from "./post_increment.ts";
 
 // Calls and frames.
-export type { Convention, ConventionRule } from "../../core/target/convention.ts";
+export type { Convention, ConventionRule, Situation } from "../../core/target/convention.ts";
 export { callNamed } from "../../core/target/runtime_call.ts";
 export { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 export { offsetFrom, type StandardFrame, standardFrame } from "./frame.ts";
 export type { FrameRecipe, FrameUnwinding, StackProbes } from "./frame_recipe.ts";
+export { guardInThread } from "./stack_guard.ts";
 export { threadLocalPatterns, threadLocals, type ThreadResults, type ThreadSequences } from "./thread_local.ts";
 export { contiguousUnnamed } from "./variadic.ts";
 
-// The machine, its assembly, and the record itself.
+// Assembly.
 export type { Directives } from "../../core/machine/directives.ts";
-export type { Branching, Frame, Machine, RegisterFile, Syntax } from "../../core/machine/machine.ts";
-export type { Abi, Lowering, Target } from "../../core/target/target.ts";
-export { ELF } from "../../passes/emit/elf.ts";
-export { flatFormat } from "../../passes/emit/flat.ts";
-export { ASSEMBLY } from "../../passes/native.ts";
-export { foldSteps, type Stepping } from "./post_increment.ts";
+export { type AssemblyRules, constantIf, IN_MEMORY } from "../../core/target/inline_assembly.ts";
+export { GNU_DIRECTIVES } from "../../passes/emit/gnu_directives.ts";
 export { flipping, type PlainAssembly, plainAssembly, plainSyntax, symbolText } from "./syntax.ts";
 
-// immer's, for varying a record.
+// Objects.
+export {
+  type CodeBuffer,
+  type Encoding,
+  isSigned,
+  type JumpSize,
+  labelOf,
+  type LineEncoder,
+} from "../../core/machine/encoding.ts";
+export { holeIn, type Line, numberIn, parseOperands, type Tokens, wordOf } from "../../core/machine/line.ts";
+export { signedField, unsignedField } from "../../core/machine/variants.ts";
+export type { ElfMachine } from "../../core/object/elf.ts";
+export {
+  ABSOLUTE,
+  DataFixup,
+  type FixupInfo,
+  type FixupKind,
+  type MachineFixups,
+  THREAD,
+} from "../../core/object/fixup.ts";
+
+// Processors and systems.
+export {
+  builtFromFeatures,
+  byName,
+  type Extensions,
+  type Features,
+  type ProcessorNames,
+} from "../../core/target/features.ts";
+export type { Triple } from "../../core/target/triple.ts";
+export { type SystemDifferences, withAbi } from "./systems.ts";
+
+// The record itself.
+export type { Module } from "../../core/ir/module.ts";
+export type { Branching, Frame, Machine, Moves, RegisterFile, Syntax } from "../../core/machine/machine.ts";
+export type { Abi, Lowering, NativeTarget, Target } from "../../core/target/target.ts";
+export { ELF } from "../../passes/emit/elf.ts";
+export { flatFormat } from "../../passes/emit/flat.ts";
+export { ASSEMBLY, OBJECT } from "../../passes/native.ts";
+
+// Arithmetic, refusals, and immer's functions for varying a record.
+export { alignUp, trailingZeros } from "../../core/support/bits.ts";
 export { castDraft, produce } from "../../core/support/deps.ts";
+export { refuse } from "../../core/support/refusal.ts";

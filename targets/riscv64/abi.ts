@@ -5,16 +5,29 @@
  * @module
  */
 
-import { bf16, f16, f32, f64, i64, storeBytes, type ValueType } from "../../core/dag/value_type.ts";
-import { type Form, form, type OperandSpec } from "../../core/machine/form.ts";
-import { registerSet } from "../../core/machine/register.ts";
-import { refuse } from "../../core/support/refusal.ts";
-import type { Convention, ConventionRule, Situation } from "../../core/target/convention.ts";
-import type { Features } from "../../core/target/features.ts";
-import type { Abi, Lowering } from "../../core/target/target.ts";
-import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
-import { threadLocals } from "../kit/thread_local.ts";
-import { contiguousUnnamed } from "../kit/variadic.ts";
+import {
+  type Abi,
+  bf16,
+  contiguousUnnamed,
+  type Convention,
+  type ConventionRule,
+  f16,
+  f32,
+  f64,
+  type Features,
+  type Form,
+  form,
+  i64,
+  type Lowering,
+  type OperandSpec,
+  refuse,
+  registerAbi,
+  registerSet,
+  type Situation,
+  storeBytes,
+  threadLocals,
+  type ValueType,
+} from "../kit/mod.ts";
 import { named } from "./registers.ts";
 
 const INTEGERS = named(/^a\d/);

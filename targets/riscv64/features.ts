@@ -4,8 +4,7 @@
  * @module
  */
 
-import type { Module } from "../../core/ir/module.ts";
-import { byName, type Extensions } from "../../core/target/features.ts";
+import { byName, type Extensions, type Module } from "../kit/mod.ts";
 import { EXTENSION_PATTERNS } from "./patterns/extensions.ts";
 
 export const REFUSED_FEATURES =

@@ -4,14 +4,24 @@
  * @module
  */
 
-import { i64 } from "../../core/dag/value_type.ts";
-import { make } from "../../core/machine/code.ts";
-import type { Instruction } from "../../core/machine/code.ts";
-import { def, type Form, form, immediate, use } from "../../core/machine/form.ts";
-import type { Frame } from "../../core/machine/machine.ts";
-import { bankOf, type Register, type RegisterClass } from "../../core/machine/register.ts";
-import { alignUp } from "../../core/support/bits.ts";
-import { offsetFrom, type StandardFrame, standardFrame } from "../kit/frame.ts";
+import {
+  alignUp,
+  bankOf,
+  def,
+  type Form,
+  form,
+  type Frame,
+  i64,
+  immediate,
+  type Instruction,
+  make,
+  offsetFrom,
+  type Register,
+  type RegisterClass,
+  type StandardFrame,
+  standardFrame,
+  use,
+} from "../kit/mod.ts";
 import { FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
 
 const withImmediate = (mnemonic: string): Form =>

@@ -4,9 +4,7 @@
  * @module
  */
 
-import { i64 } from "../../core/dag/value_type.ts";
-import { type AssemblyRules, constantIf, IN_MEMORY } from "../../core/target/inline_assembly.ts";
-import { plainAssembly } from "../kit/syntax.ts";
+import { type AssemblyRules, constantIf, i64, IN_MEMORY, plainAssembly } from "../kit/mod.ts";
 import { floatClass, GENERAL, LINK, NAMES } from "./registers.ts";
 
 function registerNamed(name: string): number | undefined {

@@ -4,13 +4,21 @@
  * @module
  */
 
-import { Op } from "../../core/dag/op.ts";
-import { f128, f32, f64, i32, i64 } from "../../core/dag/value_type.ts";
-import type { PatternSet } from "../../core/pattern/pattern.ts";
-import type { Features } from "../../core/target/features.ts";
-import { actions, type Legality } from "../../core/target/legality.ts";
-import { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
-import { fencingAccesses, legalWhereMatched } from "../kit/legal.ts";
+import {
+  actions,
+  f128,
+  f32,
+  f64,
+  type Features,
+  fencingAccesses,
+  i32,
+  i64,
+  type Legality,
+  legalWhereMatched,
+  Op,
+  type PatternSet,
+  splittingMisaligned,
+} from "../kit/mod.ts";
 import { atomicUpdates } from "./patterns/extensions.ts";
 import { floatClass, GENERAL } from "./registers.ts";
 

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { ProcessorNames } from "../../core/target/features.ts";
+import type { ProcessorNames } from "../kit/mod.ts";
 
 export const PROCESSOR_NAMES: ProcessorNames = {
   processors: `andes-45-series andes-a25 andes-a45 andes-ax25 andes-ax45 andes-ax45mpv andes-n45 andes-nx45 generic

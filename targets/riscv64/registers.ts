@@ -4,10 +4,18 @@
  * @module
  */
 
-import { address, def, form, type OffsetRange, use } from "../../core/machine/form.ts";
-import type { Moves, RegisterFile } from "../../core/machine/machine.ts";
-import type { Register, RegisterClass } from "../../core/machine/register.ts";
-import type { Features } from "../../core/target/features.ts";
+import {
+  address,
+  def,
+  type Features,
+  form,
+  type Moves,
+  type OffsetRange,
+  type Register,
+  type RegisterClass,
+  type RegisterFile,
+  use,
+} from "../kit/mod.ts";
 
 // deno-fmt-ignore
 export const NAMES: readonly string[] = `

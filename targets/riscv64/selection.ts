@@ -4,9 +4,7 @@
  * @module
  */
 
-import type { Pattern, PatternSet } from "../../core/pattern/pattern.ts";
-import type { Features } from "../../core/target/features.ts";
-import type { StandardFrame } from "../kit/frame.ts";
+import type { Features, Pattern, PatternSet, StandardFrame } from "../kit/mod.ts";
 import { controlPatterns } from "./patterns/control.ts";
 import { EXTENSION_PATTERNS } from "./patterns/extensions.ts";
 import { FRAGMENTS, integerPatterns } from "./patterns/integer.ts";

@@ -4,11 +4,7 @@
  * @module
  */
 
-import type { Displacement } from "../../core/machine/code.ts";
-import type { Syntax } from "../../core/machine/machine.ts";
-import type { Features } from "../../core/target/features.ts";
-import { GNU_DIRECTIVES } from "../../passes/emit/gnu_directives.ts";
-import { plainSyntax } from "../kit/syntax.ts";
+import { type Displacement, type Features, GNU_DIRECTIVES, plainSyntax, type Syntax } from "../kit/mod.ts";
 import { Branch } from "./patterns/control.ts";
 import { NAMES, REGISTERS } from "./registers.ts";
 

@@ -4,17 +4,23 @@
  * @module
  */
 
-import { block, form } from "../../core/machine/form.ts";
-import type { Machine } from "../../core/machine/machine.ts";
-import { builtFromFeatures, type Features } from "../../core/target/features.ts";
-import type { NativeTarget } from "../../core/target/target.ts";
-import type { Triple } from "../../core/target/triple.ts";
-import { ELF } from "../../passes/emit/elf.ts";
-import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
-import { contractProducts } from "../kit/contract.ts";
-import { guardInThread } from "../kit/stack_guard.ts";
-import { flipping } from "../kit/syntax.ts";
-import { type SystemDifferences, withAbi } from "../systems.ts";
+import {
+  ASSEMBLY,
+  block,
+  builtFromFeatures,
+  contractProducts,
+  ELF,
+  type Features,
+  flipping,
+  form,
+  guardInThread,
+  type Machine,
+  type NativeTarget,
+  OBJECT,
+  type SystemDifferences,
+  type Triple,
+  withAbi,
+} from "../kit/mod.ts";
 import { abi } from "./abi.ts";
 import { encodingFor } from "./encoding/encoding.ts";
 import { FOR_CALLS, processors, REFUSED_FEATURES } from "./features.ts";

@@ -12,7 +12,7 @@ import { ELF } from "../../passes/emit/elf.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 import { contractProducts } from "../kit/contract.ts";
-import { type SystemDifferences, withAbi } from "../systems.ts";
+import { type SystemDifferences, withAbi } from "../kit/systems.ts";
 import { systemV } from "./abi.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
 import { ENCODING } from "./encoding/encoding.ts";

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { isSigned } from "../../../core/machine/encoding.ts";
+import { isSigned } from "../../kit/mod.ts";
 import { scatterBits } from "./fixups.ts";
 
 /** An instruction's operands, by their letters. Registers are numbered within their banks. */

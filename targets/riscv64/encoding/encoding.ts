@@ -5,24 +5,31 @@
  * @module
  */
 
-import type { Module } from "../../../core/ir/module.ts";
-import type { Displacement, Operand } from "../../../core/machine/code.ts";
 import {
   type CodeBuffer,
+  type Displacement,
   type Encoding,
+  type Features,
+  holeIn,
   type JumpSize,
   labelOf,
+  type Line,
   type LineEncoder,
-} from "../../../core/machine/encoding.ts";
-import { holeIn, type Line, numberIn, parseOperands, type Tokens, wordOf } from "../../../core/machine/line.ts";
-import { physical } from "../../../core/machine/register.ts";
-import { signedField, unsignedField } from "../../../core/machine/variants.ts";
-import type { Features } from "../../../core/target/features.ts";
+  type Module,
+  numberIn,
+  type Operand,
+  parseOperands,
+  physical,
+  signedField,
+  type Tokens,
+  unsignedField,
+  wordOf,
+} from "../../kit/mod.ts";
 import { Branch } from "../patterns/control.ts";
 import { LINK, NAMES, SCRATCH } from "../registers.ts";
 import { COMPRESSORS, isPopular } from "./compress.ts";
-import { ALIASES, floatFields, opcodes } from "./opcodes.ts";
 import { ELF_MACHINE, Fixup, FIXUPS, OPERATORS } from "./fixups.ts";
+import { ALIASES, floatFields, opcodes } from "./opcodes.ts";
 
 type Reader<T = number> = (operands: readonly Operand[], out: CodeBuffer) => T;
 

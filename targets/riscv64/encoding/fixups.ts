@@ -5,16 +5,16 @@
  * @module
  */
 
-import { isSigned } from "../../../core/machine/encoding.ts";
-import type { ElfMachine } from "../../../core/object/elf.ts";
 import {
   ABSOLUTE,
   DataFixup,
+  type ElfMachine,
   type FixupInfo,
   type FixupKind,
+  isSigned,
   type MachineFixups,
   THREAD,
-} from "../../../core/object/fixup.ts";
+} from "../../kit/mod.ts";
 
 /** An address is reached as its high 20 bits, and the low 12 that remain. */
 export enum Fixup {

@@ -5,15 +5,48 @@
  * @module
  */
 
-import { Condition, invertCondition, swapCondition } from "../../../core/dag/condition.ts";
-import { Op } from "../../../core/dag/op.ts";
-import type { ValueType } from "../../../core/dag/value_type.ts";
-import { all, equal, fits, isFalse, oneOf, plus } from "../../../core/pattern/expressions.ts";
-import { type Emit, type Output, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, type Expression, ofType, type Term, tree, typed } from "../../../core/pattern/term.ts";
-import { branch, select, setcc } from "../../../core/pattern/trees.ts";
-import { asm, cond, destination, having, jumpTable, type Piece, piece, type RegisterView } from "../../kit/asm.ts";
-import { c, cc, lookUp, negated, w, x, y, z } from "../../kit/vocabulary.ts";
+import {
+  all,
+  asm,
+  branch,
+  c,
+  cc,
+  cond,
+  Condition,
+  constant,
+  destination,
+  type Emit,
+  equal,
+  type Expression,
+  fits,
+  having,
+  invertCondition,
+  isFalse,
+  jumpTable,
+  lookUp,
+  negated,
+  ofType,
+  oneOf,
+  Op,
+  type Output,
+  type Pattern,
+  pattern,
+  type Piece,
+  piece,
+  plus,
+  type RegisterView,
+  select,
+  setcc,
+  swapCondition,
+  type Term,
+  tree,
+  typed,
+  type ValueType,
+  w,
+  x,
+  y,
+  z,
+} from "../../kit/mod.ts";
 import { binary, R, unary, WIDTHS, withConstant } from "./integer.ts";
 
 /** By their encodings. Flipping the lowest bit gives the opposite. */

@@ -5,20 +5,62 @@
  * @module
  */
 
-import { Condition } from "../../../core/dag/condition.ts";
-import type { AtomicAccess } from "../../../core/dag/dag.ts";
-import { Op } from "../../../core/dag/op.ts";
-import { f32, f64, i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
-import { def, form, use } from "../../../core/machine/form.ts";
-import type { RegisterClass } from "../../../core/machine/register.ts";
-import { bitAnd, isFalse, knownZeros, shiftRight, within } from "../../../core/pattern/expressions.ts";
-import { type Emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, type Expression, ofType, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
-import { add, and, not, or, setcc, sextInReg, shl, store, xor, zext } from "../../../core/pattern/trees.ts";
-import { type ActionEntry, actions, type CustomLowering } from "../../../core/target/legality.ts";
-import { asm, piece, viewOf } from "../../kit/asm.ts";
-import { perform, resultOf } from "../../kit/legal.ts";
-import { accesses, c, k, negated, operations, p, x, y, z } from "../../kit/vocabulary.ts";
+import {
+  accesses,
+  type ActionEntry,
+  actions,
+  add,
+  and,
+  asm,
+  type AtomicAccess,
+  bitAnd,
+  c,
+  Condition,
+  constant,
+  type CustomLowering,
+  def,
+  type Emit,
+  type Expression,
+  f32,
+  f64,
+  form,
+  i32,
+  i64,
+  isFalse,
+  k,
+  knownZeros,
+  negated,
+  not,
+  ofType,
+  Op,
+  operations,
+  or,
+  p,
+  type Pattern,
+  pattern,
+  perform,
+  piece,
+  type RegisterClass,
+  resultOf,
+  setcc,
+  sextInReg,
+  shiftRight,
+  shl,
+  store,
+  type Term,
+  type Tree,
+  tree,
+  typed,
+  use,
+  type ValueType,
+  viewOf,
+  within,
+  x,
+  xor,
+  y,
+  z,
+  zext,
+} from "../../kit/mod.ts";
 import { GENERAL } from "../registers.ts";
 import { selects } from "./control.ts";
 import { binary, memory, place, R, unary, upperAddress, WIDTHS, withConstant } from "./integer.ts";

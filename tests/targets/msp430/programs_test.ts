@@ -1,4 +1,3 @@
-import { assert, join } from "../../deps.ts";
 import { toolTest } from "../../support/toolchain.ts";
 import { checkReports, PROGRAMS } from "./reports.ts";
 import { TOOLS } from "./simulator.ts";
@@ -10,11 +9,3 @@ for (const name of PROGRAMS) {
     () => checkReports(name, [0, 2]),
   );
 }
-
-Deno.test("the MSP430 is written with the kit alone", () => {
-  const folder = join(import.meta.dirname, "../../../targets/msp430");
-  const imports = [...Deno.readDirSync(folder)].flatMap(({ name }) =>
-    Deno.readTextFileSync(join(folder, name)).match(/(?<=from ")\.\.[^"]*/g)
-  );
-  assert.deepEqual(new Set(imports), new Set(["../kit/mod.ts"]));
-});

@@ -4,10 +4,10 @@
  * @module
  */
 
-import { refuse } from "../core/support/refusal.ts";
-import { amended } from "../core/target/features.ts";
-import type { Abi, Target } from "../core/target/target.ts";
-import type { System, Triple } from "../core/target/triple.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import { amended } from "../../core/target/features.ts";
+import type { Abi, Target } from "../../core/target/target.ts";
+import type { System, Triple } from "../../core/target/triple.ts";
 
 /** The parts of a record that one architecture replaces, for each system on which it has any to replace. */
 export type SystemDifferences = Partial<Record<System, (target: Target) => Partial<Target>>>;
