@@ -19,6 +19,7 @@ import type { Flags } from "./flags.ts";
 import { isLoad, Op, OPS } from "./op.ts";
 import type { ValueType } from "./value_type.ts";
 
+/** The `data` of an atomic read-modify-write node. */
 export interface AtomicAccess extends Access {
   readonly operation: AtomicOperation;
   /** For `fadd`: what the integers' bits mean. */

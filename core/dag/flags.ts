@@ -4,6 +4,7 @@
  * @module
  */
 
+/** What an operation promises or permits, such as `nsw` or a fast-math flag. Each is one bit. */
 export enum Flag {
   nuw = 1 << 0,
   nsw = 1 << 1,

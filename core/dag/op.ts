@@ -8,6 +8,7 @@
  * @module
  */
 
+/** The operations that all targets share. */
 export enum Op {
   // Leaves belong to no block.
   /** Data: the bits, as a signed `bigint` of the element's width. In a vector type, every lane has them. */

@@ -5,6 +5,7 @@
  * @module
  */
 
+/** The type of a node's value. Equal types are one object. */
 export interface ValueType {
   /** Dense, in order of first use: good for tables, but never for ordering output. */
   readonly id: number;
@@ -30,6 +31,7 @@ function define(name: string, kind: ValueType["kind"], bits: number, lanes = 0, 
   return Object.freeze(type);
 }
 
+/** The integer type of any width. */
 export function integer(bits: number): ValueType {
   return integers[bits] ??= define(`i${bits}`, "integer", bits);
 }
@@ -47,6 +49,7 @@ export function vector(lanes: number, element: ValueType): ValueType {
 
 /** The type of a node that is only an effect, or whose values are read through `result` nodes. */
 export const none: ValueType = define("none", "none", 0);
+/** A boolean. */
 export const i1: ValueType = integer(1);
 /** An integer of 8 bits. */
 export const i8: ValueType = integer(8);
@@ -57,7 +60,9 @@ export const i32: ValueType = integer(32);
 /** An integer of 64 bits. */
 export const i64: ValueType = integer(64);
 export const i128: ValueType = integer(128);
+/** IEEE's half precision. */
 export const f16: ValueType = define("f16", "float", 16);
+/** The float that is a `float`'s upper 16 bits. */
 export const bf16: ValueType = define("bf16", "float", 16);
 /** IEEE 754's single precision. */
 export const f32: ValueType = define("f32", "float", 32);

@@ -119,6 +119,7 @@ export type Global = GlobalVariable | GlobalFunction | GlobalAlias;
 /** One key and its number in `!nvvm.annotations`, such as "kernel" and 1. */
 export type Annotation = readonly [key: string, value: number];
 
+/** The globals and settings of one file of IR. Bodies are read on demand. */
 export interface Module {
   readonly sourceFileName: string | undefined;
   readonly triple: string | undefined;

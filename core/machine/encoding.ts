@@ -35,6 +35,7 @@ export function labelOf({ symbol, constant }: Displacement, { names }: CodeBuffe
   return symbol ? names.symbol(symbol) : names.constant(constant!);
 }
 
+/** One of the encodings among which relaxation chooses for a jump. */
 export interface JumpSize {
   /** With zeros for the distance. */
   readonly bytes: readonly number[];
@@ -47,8 +48,10 @@ export interface JumpSize {
   readonly reach: number;
 }
 
+/** Writes one line of a form, given the instruction's operands. */
 export type LineEncoder = (operands: readonly Operand[], out: CodeBuffer) => void;
 
+/** Whether the value fits so many bits in two's complement. */
 export function isSigned(value: number, bits: number): boolean {
   return value >= -(2 ** (bits - 1)) && value < 2 ** (bits - 1);
 }

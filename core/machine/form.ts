@@ -30,6 +30,7 @@ export interface ValueOperand {
   readonly kind: "immediate" | "condition" | "symbol" | "block" | "table" | "displacement";
 }
 
+/** What one operand of an instruction is. */
 export type OperandSpec = RegisterOperand | ValueOperand;
 
 /**

@@ -49,10 +49,12 @@ export function misfit(): never {
   throw new Misfit();
 }
 
+/** The value, checked to fit so many bits. The instruction is refused if it does not. */
 export function unsignedField(value: number, bits: number): number {
   return Number.isInteger(value) && value >= 0 && value < 2 ** bits ? value : misfit();
 }
 
+/** The value as so many bits of two's complement. The instruction is refused if it does not fit. */
 export function signedField(value: number, bits: number): number {
   return unsignedField(value + 2 ** (bits - 1), bits) ^ 2 ** (bits - 1);
 }

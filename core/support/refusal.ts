@@ -22,6 +22,7 @@ export class Refusal extends Error {
   }
 }
 
+/** Gives up on the input. The caller of `compile` gets the message, with the line of `position`. */
 export function refuse(message: string, position: Position, notes?: readonly string[]): never {
   throw new Refusal(message, position, notes);
 }

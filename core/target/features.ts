@@ -12,6 +12,7 @@ import type { FunctionAttributes, Module } from "../ir/module.ts";
 import { type Draft, Immer, isDraft } from "../support/deps.ts";
 import type { Lowering, Target } from "./target.ts";
 
+/** The names of the features that are on. */
 export type Features = ReadonlySet<string>;
 
 /** How a target varies with its processor. */

@@ -37,6 +37,7 @@ export type PlacedOperand =
   | { readonly kind: "memory" | "symbol"; readonly index: number }
   | { readonly kind: "constant"; readonly value: bigint };
 
+/** How a target reads inline assembly's constraints, and spells its operands. */
 export interface AssemblyRules {
   /** The places that a constraint allows: a letter, or a name in braces such as `{eax}`. */
   readonly allowedBy: (code: string) => readonly Allowed[] | undefined;
@@ -50,8 +51,10 @@ export interface AssemblyRules {
   readonly intel?: readonly [string, string];
 }
 
+/** What a constraint letter allows if it stands for an operand in memory. */
 export const IN_MEMORY: Allowed = { kind: "memory" };
 
+/** What a constraint letter allows if it stands for some constants. */
 export function constantIf(accepts: (value: bigint) => boolean): readonly Allowed[] {
   return [{ kind: "constant", accepts }];
 }

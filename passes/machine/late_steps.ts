@@ -19,7 +19,8 @@ export function delaySteps(code: Code, lowering: Lowering): Code {
     const at = block.loopDepth > 0 ? findStep(code, block) : -1;
     if (at < 0) continue;
     const moved = instructions.toSpliced(at, 1).toSpliced(-1, 0, instructions[at]);
-    (blocks ??= code.blocks.slice())[index] = { ...block, instructions: moved };
+    blocks ??= code.blocks.slice();
+    blocks[index] = { ...block, instructions: moved };
   }
   return blocks ? { ...code, blocks } : code;
 }

@@ -19,7 +19,8 @@ function isRunOfOnes(value: bigint): boolean {
 export function isLogicalImmediate(value: bigint, bits: number): boolean {
   let unit = BigInt.asUintN(bits, value);
   for (let half = bits / 2; half >= 2 && unit >> BigInt(half) === (unit & lowMask(half)); half /= 2) {
-    unit &= lowMask(bits = half);
+    bits = half;
+    unit &= lowMask(half);
   }
   const holes = unit ^ lowMask(bits);
   return unit !== 0n && holes !== 0n && (isRunOfOnes(unit) || isRunOfOnes(holes));

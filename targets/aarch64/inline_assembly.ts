@@ -59,7 +59,8 @@ function registerNamed(name: string): Register | undefined {
 }
 
 function allowedBy(code: string): readonly Allowed[] | undefined {
-  if (code[0] !== "{") return (knownLetters ??= letters()).get(code);
+  knownLetters ??= letters();
+  if (code[0] !== "{") return knownLetters.get(code);
   const condition = CONDITION.exec(code)?.[1];
   if (condition) return [{ kind: "register", bank: GENERAL_BANK, setBy: (at) => `cset {${at}:w}, ${condition}` }];
   const register = registerNamed(code.slice(1, -1).toLowerCase());

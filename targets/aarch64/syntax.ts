@@ -25,7 +25,10 @@ function spell(register: Register, modifier: string): string {
 export function registerName(register: Register, modifier = ""): string {
   if (register === NO_REGISTER) return `${modifier}zr`;
   let names = spellings.get(modifier);
-  if (!names) spellings.set(modifier, names = []);
+  if (!names) {
+    names = [];
+    spellings.set(modifier, names);
+  }
   return names[register] ??= spell(register, modifier);
 }
 

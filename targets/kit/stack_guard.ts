@@ -8,6 +8,7 @@ import type { Abi } from "../../core/target/target.ts";
 import { guardAccess, guardOffset } from "../../passes/lower/build/stack_protector.ts";
 import { THREAD_POINTER } from "./thread_local.ts";
 
+/** An ABI's `loadStackGuard`, for a secret that lies this far from the thread pointer. */
 export function guardInThread(offset: number): Abi["loadStackGuard"] {
   return (b, lowering) => {
     const { pointer } = lowering;

@@ -181,8 +181,10 @@ function saveVarargs(b: DagBuilder, values: readonly Node[], named: NamedUse): (
   let nextInteger = firstInteger;
   let nextSse = firstSse;
   for (const value of values) {
-    const offset = value.type === i64 ? (nextInteger += 8) - 8 : (nextSse += 16) - 16;
-    b.store(value, b.offset(area, offset), plainAccess(8));
+    const isInteger = value.type === i64;
+    b.store(value, b.offset(area, isInteger ? nextInteger : nextSse), plainAccess(8));
+    if (isInteger) nextInteger += 8;
+    else nextSse += 16;
   }
   return (list) => {
     b.store(b.constant(i32, firstInteger), list, plainAccess(4));

@@ -73,7 +73,8 @@ let knownLetters: ReturnType<typeof letters> | undefined;
 let knownNames: ReturnType<typeof registersByName> | undefined;
 
 function allowedBy(code: string): readonly Allowed[] | undefined {
-  if (code[0] !== "{") return (knownLetters ??= letters()).get(code);
+  knownLetters ??= letters();
+  if (code[0] !== "{") return knownLetters.get(code);
   const condition = CONDITION.exec(code)?.[1];
   if (condition) {
     return [{
@@ -82,13 +83,15 @@ function allowedBy(code: string): readonly Allowed[] | undefined {
       setBy: (at) => `set${condition} {${at}:b}\nmovzbq {${at}:b}, {${at}}`,
     }];
   }
-  const register = (knownNames ??= registersByName()).get(code.slice(1, -1).toLowerCase());
+  knownNames ??= registersByName();
+  const register = knownNames.get(code.slice(1, -1).toLowerCase());
   return register === undefined ? undefined : among(register);
 }
 
 function clobbered(name: string): Register | "nothing" | undefined {
   if (UNUSED.test(name)) return "nothing";
-  const register = (knownNames ??= registersByName()).get(name) ?? WITH_HIGH_BYTE[HIGH_BYTES.indexOf(name)];
+  knownNames ??= registersByName();
+  const register = knownNames.get(name) ?? WITH_HIGH_BYTE[HIGH_BYTES.indexOf(name)];
   return register === RSP ? undefined : register;
 }
 

@@ -98,7 +98,8 @@ export class Explorer {
   /** Every other pane shows the last of its steps. */
   #goTo(index: number): void {
     const { steps } = this.#function;
-    const current = steps[this.#current = Math.max(0, Math.min(index, steps.length - 1))];
+    this.#current = Math.max(0, Math.min(index, steps.length - 1));
+    const current = steps[this.#current];
     for (const pane of this.#panes) {
       const own = steps.filter((step) => this.#paneOf(step) === pane);
       pane.show(own.includes(current) ? current : own.at(-1), own.includes(current));
