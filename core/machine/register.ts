@@ -43,19 +43,22 @@ export interface RegisterClass {
   readonly bytes: number;
 }
 
+// A physical register's bits are, from the top: two for the logarithm of its width, two for its bank, and five for its
+// first unit within the bank. The helpers spell these sizes out, since V8 does not fold an exported constant.
 export const BANK_COUNT = 4;
 export const UNITS_PER_BANK = 32;
 export const UNIT_COUNT = BANK_COUNT * UNITS_PER_BANK;
 export const WIDEST: Width = 4;
-export const FAMILY_COUNT = 3 * BANK_COUNT;
 
 /** Stands where there is none, as for an address without an index. */
 export const NO_REGISTER: Register = -1;
 /** The number of the first virtual register. All below it are physical. */
-export const FIRST_VIRTUAL: Register = FAMILY_COUNT * UNITS_PER_BANK;
+export const FIRST_VIRTUAL: Register = 3 * UNIT_COUNT;
 /** The mask that rules out no register. */
 export const ANY_REGISTER: RegisterMask = -1;
 
+/** The families below this are those of one unit. */
+const FIRST_WIDE_FAMILY: Family = 4;
 /** The bits of the units with which a pair, and a quad, can start. */
 const PAIR_STARTS = 0x55555555;
 const QUAD_STARTS = 0x11111111;
@@ -73,12 +76,12 @@ export function isVirtual(register: Register): boolean {
 
 /** The bank of a physical register. */
 export function bankOf(register: Register): number {
-  return register >> 5 & BANK_COUNT - 1;
+  return register >> 5 & 3;
 }
 
 /** The `index` that `physical` made this register from. */
 export function indexOf(register: Register): number {
-  return (register & UNITS_PER_BANK - 1) >> (register >> 7);
+  return (register & 31) >> (register >> 7);
 }
 
 /** How many units a physical register has. */
@@ -88,7 +91,7 @@ export function widthOf(register: Register): Width {
 
 /** The first of a physical register's units. The others follow it. */
 export function firstUnitOf(register: Register): Unit {
-  return register & UNIT_COUNT - 1;
+  return register & 127;
 }
 
 /** A physical register's units, within its bank. */
@@ -104,7 +107,7 @@ export function unitMaskAt(register: Register, part: number): UnitMask {
 /** Whether writing one register changes the other. A virtual register overlaps only itself, as does `NO_REGISTER`. */
 export function overlaps(a: Register, b: Register): boolean {
   if (a === b) return true;
-  if ((a | b) < UNIT_COUNT || isVirtual(a) || isVirtual(b)) return false;
+  if ((a | b) < 128 || isVirtual(a) || isVirtual(b)) return false;
   return bankOf(a) === bankOf(b) && (unitsOf(a) & unitsOf(b)) !== 0;
 }
 
@@ -117,14 +120,14 @@ export function familyOf(register: Register): Family {
 
 /** The family that all of a class's registers are in. */
 export function familyOfClass({ bank, registers }: RegisterClass): Family {
-  return registers.length === 0 ? bank : familyOf(registers[0]);
+  return registers.length === 0 ? bank : registers[0] >> 5;
 }
 
-export function bankOfFamily(family: Family): number {
-  return family & BANK_COUNT - 1;
+function bankOfFamily(family: Family): number {
+  return family & 3;
 }
 
-export function widthOfFamily(family: Family): Width {
+function widthOfFamily(family: Family): Width {
   return 1 << (family >> 2) as Width;
 }
 
@@ -135,17 +138,17 @@ export function widthOfClass(registers: RegisterClass): Width {
 
 /** The family's register that has this unit, which must be of the family's bank. */
 export function registerAt(family: Family, unit: Unit): Register {
-  return family * UNITS_PER_BANK + (unit & UNITS_PER_BANK - widthOfFamily(family));
+  return family * 32 + (unit & 32 - widthOfFamily(family));
 }
 
 /** The first unit of a bank. Its others follow. */
 export function firstUnitOfBank(bank: number): Unit {
-  return bank * UNITS_PER_BANK;
+  return bank * 32;
 }
 
 /** The place of a register or a unit in a table that has an entry for each unit of one bank. */
 export function placeInBank(first: Register | Unit): number {
-  return first & UNITS_PER_BANK - 1;
+  return first & 31;
 }
 
 // Masks. Two of one type combine with `&`, `|` and `~`.
@@ -162,12 +165,12 @@ export function maskHas(mask: RegisterMask, register: Register): boolean {
 
 /** The lowest register of a mask that is not empty. */
 export function lowestIn(family: Family, mask: RegisterMask): Register {
-  return family * UNITS_PER_BANK + 31 - Math.clz32(mask & -mask);
+  return family * 32 + 31 - Math.clz32(mask & -mask);
 }
 
 /** The lowest unit of a mask that is not empty. */
 export function lowestUnitIn(bank: number, units: UnitMask): Unit {
-  return bank * UNITS_PER_BANK + 31 - Math.clz32(units & -units);
+  return bank * 32 + 31 - Math.clz32(units & -units);
 }
 
 /** The mask without its lowest member, for going through the members in order. */
@@ -190,21 +193,32 @@ export function cheapestIn({ registers }: RegisterClass, mask: RegisterMask): Re
 
 /** All the units of these registers. */
 export function unitsIn(family: Family, mask: RegisterMask): UnitMask {
-  if (family < BANK_COUNT) return mask as number;
-  return widthOfFamily(family) === 2 ? Math.imul(mask & PAIR_STARTS, 0b11) : Math.imul(mask & QUAD_STARTS, 0b1111);
+  return family < FIRST_WIDE_FAMILY ? mask as number : unitsInWide(family, mask);
 }
 
 /** The family's registers that have any of these units. */
 export function touching(family: Family, units: UnitMask): RegisterMask {
-  if (family < BANK_COUNT) return units as number;
-  const pairs = units | units >>> 1;
-  return widthOfFamily(family) === 2 ? pairs & PAIR_STARTS : (pairs | pairs >>> 2) & QUAD_STARTS;
+  return family < FIRST_WIDE_FAMILY ? units as number : touchingWide(family, units);
 }
 
 /** The family's registers that have no units but these. */
 export function within(family: Family, units: UnitMask): RegisterMask {
-  if (family < BANK_COUNT) return units as number;
-  return touching(family, units) & ~touching(family, ~units);
+  return family < FIRST_WIDE_FAMILY ? units as number : withinWide(family, units);
+}
+
+// The wide cases are apart, so that a machine without overlap gets the three above inlined as one comparison each.
+
+function unitsInWide(family: Family, mask: RegisterMask): UnitMask {
+  return widthOfFamily(family) === 2 ? Math.imul(mask & PAIR_STARTS, 0b11) : Math.imul(mask & QUAD_STARTS, 0b1111);
+}
+
+function touchingWide(family: Family, units: UnitMask): RegisterMask {
+  const pairs = units | units >>> 1;
+  return widthOfFamily(family) === 2 ? pairs & PAIR_STARTS : (pairs | pairs >>> 2) & QUAD_STARTS;
+}
+
+function withinWide(family: Family, units: UnitMask): RegisterMask {
+  return touchingWide(family, units) & ~touchingWide(family, ~units);
 }
 
 // Sets.
@@ -221,12 +235,19 @@ export function emptySet(): UnitMask[] {
   return [0, 0, 0, 0];
 }
 
+export function clearSet(set: UnitMask[]): void {
+  set[0] = 0;
+  set[1] = 0;
+  set[2] = 0;
+  set[3] = 0;
+}
+
 export function addRegister(set: UnitMask[], register: Register): void {
-  set[bankOf(register)] |= unitsOf(register);
+  set[register >> 5 & 3] |= unitsOf(register);
 }
 
 export function removeRegister(set: UnitMask[], register: Register): void {
-  set[bankOf(register)] &= ~unitsOf(register);
+  set[register >> 5 & 3] &= ~unitsOf(register);
 }
 
 export function addAll(set: UnitMask[], other: RegisterSet): void {
@@ -242,10 +263,10 @@ export function withRegister(set: RegisterSet, register: Register): RegisterSet 
 
 /** Whether the set has any part of a physical register. */
 export function hasRegister(set: RegisterSet, register: Register): boolean {
-  return (set[bankOf(register)] & unitsOf(register)) !== 0;
+  return (set[register >> 5 & 3] & unitsOf(register)) !== 0;
 }
 
-/** The family's registers of which the set has any part. */
+/** The family's registers of which the set has any part. It must have a mask for the family's bank. */
 export function touchedBy(family: Family, set: RegisterSet): RegisterMask {
-  return touching(family, set[bankOfFamily(family)] ?? 0);
+  return touching(family, set[bankOfFamily(family)]);
 }

@@ -47,5 +47,5 @@ export function isKept(fate: Fate): boolean {
 
 /** The index that the instruction has in the allocated block, or would have had. */
 export function newIndexOf(fate: Fate): number {
-  return isKept(fate) ? fate : ~fate;
+  return fate >= 0 ? fate : ~fate;
 }

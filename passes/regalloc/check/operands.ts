@@ -17,16 +17,12 @@ import type { RegisterFile } from "../../../core/machine/machine.ts";
 import {
   addAll,
   emptySet,
-  familyOf,
-  familyOfClass,
   FIRST_VIRTUAL,
   hasRegister,
   isVirtual,
-  maskHas,
   NO_REGISTER,
   overlaps,
   type Register,
-  type RegisterClass,
   type RegisterSet,
   registerSet,
   removeRegister,
@@ -105,7 +101,7 @@ class ConstraintChecker {
       } else if (place === NO_REGISTER) {
         if (values[index] !== NO_REGISTER) return false;
         continue;
-      } else if (!this.isAllowed(place, spec.class)) return false;
+      } else if (!this.allocatable.allows(spec.class, place)) return false;
       const units = unitsOf(place);
       if (i < form.defCount) {
         if ((written & units) !== 0) return false;
@@ -136,7 +132,7 @@ class ConstraintChecker {
       const isPinned = fixed !== NO_REGISTER || tiedTo >= 0 || form.registers.some((use) => {
         return specs[use].tiedTo === index && specs[use].fixed === place;
       });
-      if (!isPinned && !this.isAllowed(place, registers) && this.isDefined(values[index])) {
+      if (!isPinned && !this.allocatable.allows(registers, place) && this.isDefined(values[index])) {
         return `operand ${index} is outside class ${registers.name}`;
       }
       for (const other of form.registers) {
@@ -200,10 +196,6 @@ class ConstraintChecker {
       }
     }
     for (const store of borrowed) misuse(store, store.operands[0] as Register);
-  }
-
-  private isAllowed(place: Register, registers: RegisterClass): boolean {
-    return familyOf(place) === familyOfClass(registers) && maskHas(this.allocatable.of(registers), place);
   }
 
   private isDefined(value: Operand): boolean {

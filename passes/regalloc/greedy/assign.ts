@@ -53,7 +53,8 @@ export function assignRegisters(bundles: readonly Bundle[], points: ProgramPoint
 }
 
 function followFixedHints(ranges: readonly LiveRange[], placer: Placer): void {
-  const hinted = ranges.filter(hasFixedPosition);
+  const hinted: LiveRange[] = [];
+  for (let i = 0; i < ranges.length; i++) if (hasFixedPosition(ranges[i])) hinted.push(ranges[i]);
   if (hinted.length > 1) hinted.sort(heaviestFirst);
   for (let i = 0; i < hinted.length; i++) {
     const range = hinted[i];

@@ -34,7 +34,8 @@ export function coalesce(
     if (values[i].segments.length > 0) values[i].bundle = bundleOfOne(values[i], banks);
   }
 
-  const moves = mayMerge ? positions.filter(isCoalescable) : NO_POSITIONS;
+  const moves: UsePosition[] = [];
+  for (let i = 0; mayMerge && i < positions.length; i++) if (isCoalescable(positions[i])) moves.push(positions[i]);
   if (moves.length > 1) moves.sort(mostFrequentFirst);
   for (let i = 0; i < moves.length; i++) tryMerge(moves[i].value.bundle!, moves[i].partner!.bundle!);
 

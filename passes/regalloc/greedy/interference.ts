@@ -131,8 +131,11 @@ export class Interference {
    * range lives. Those leave it unchanged, so a count can stay where a shift wants it.
    */
   takenOnlyBy({ segments, positions, mask }: LiveRange): RegisterMask {
-    let next = positions.findIndex(({ kind, fixed }) => kind === MOVED_USE && fixed !== NO_REGISTER);
-    if (next < 0) return 0;
+    let next = 0;
+    while (next < positions.length && (positions[next].kind !== MOVED_USE || positions[next].fixed === NO_REGISTER)) {
+      next++;
+    }
+    if (next === positions.length) return 0;
     const register = positions[next].fixed;
     if ((mask & maskOf(register)) === 0) return 0;
     const units = unitsOf(register);

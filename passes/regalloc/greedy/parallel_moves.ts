@@ -89,6 +89,11 @@ export class ParallelMoves {
   /** Adds the moves to `output`. `point` is where their destinations are live. */
   write(moves: readonly Move[], point: Point): void {
     this.point = point;
+    // A lone move waits for nothing, and is by far the commonest case.
+    if (moves.length === 1 && isRegister(moves[0].to)) {
+      if (this.isNeeded(moves[0])) this.emitMove(moves[0].to, moves[0]);
+      return;
+    }
     for (let i = 0; i < moves.length; i++) this.addPending(moves[i]);
     // Stores go first, while the most registers are free.
     for (let i = 0; i < moves.length; i++) if (isSlot(moves[i].to)) this.writeChain(firstCellOf(moves[i].to));
@@ -97,13 +102,18 @@ export class ParallelMoves {
     invariant(this.pendingCount === 0, "every parallel move is made");
   }
 
+  private isNeeded({ to, from, value }: Move): boolean {
+    return to !== from && !(isRegister(to) && holds(this.holdings, to, value));
+  }
+
   private addPending(move: Move): void {
-    const { to, from, value } = move;
-    if (to === from || isRegister(to) && holds(this.holdings, to, value)) return;
+    if (!this.isNeeded(move)) return;
+    const { to, from } = move;
     const first = firstCellOf(to);
     const twin = this.writers[first];
     if (twin !== undefined && twin.to === to) return;
-    for (let cell = first; cell < first + cellCountOf(to); cell++) {
+    const end = first + cellCountOf(to);
+    for (let cell = first; cell < end; cell++) {
       invariant(this.writers[cell] === undefined, "parallel moves do not write overlapping registers");
       this.writers[cell] = move;
     }
@@ -113,19 +123,22 @@ export class ParallelMoves {
 
   private removePending({ to, from }: Move): void {
     const first = firstCellOf(to);
-    for (let cell = first; cell < first + cellCountOf(to); cell++) this.writers[cell] = undefined;
+    const end = first + cellCountOf(to);
+    for (let cell = first; cell < end; cell++) this.writers[cell] = undefined;
     this.countReaders(from, -1);
     this.pendingCount--;
   }
 
   private countReaders(location: Location, change: number): void {
     const first = firstCellOf(location);
-    for (let cell = first; cell < first + cellCountOf(location); cell++) this.readers[cell] += change;
+    const end = first + cellCountOf(location);
+    for (let cell = first; cell < end; cell++) this.readers[cell] += change;
   }
 
   private isRead(location: Location): boolean {
     const first = firstCellOf(location);
-    for (let cell = first; cell < first + cellCountOf(location); cell++) if (this.readers[cell] > 0) return true;
+    const end = first + cellCountOf(location);
+    for (let cell = first; cell < end; cell++) if (this.readers[cell] > 0) return true;
     return false;
   }
 

@@ -28,7 +28,7 @@ export const AFTER = 3;
 
 export type Phase = typeof BEFORE | typeof READ | typeof WRITE | typeof AFTER;
 
-export const POINTS_PER_STEP = 4;
+const POINTS_PER_STEP = 4;
 export const NO_POINT: Point = -1;
 
 export function stepOf(point: Point): number {
@@ -98,21 +98,21 @@ export class ProgramPoints {
   }
 
   blockAt(point: Point): number {
-    return this.blockOfStep[stepOf(point)];
+    return this.blockOfStep[point >> 2];
   }
 
   instructionAt(point: Point): Instruction | undefined {
-    return this.instructions[stepOf(point)];
+    return this.instructions[point >> 2];
   }
 
   /** Those of the instruction at this point. */
   constraintsAt(point: Point): readonly Constraint[] {
-    return this.constraints[stepOf(point)];
+    return this.constraints[point >> 2];
   }
 
   /** Puts another instruction of the same form at this point. The code that was given stays as it is. */
   replace(point: Point, instruction: Instruction): void {
-    this.instructions[stepOf(point)] = instruction;
+    this.instructions[point >> 2] = instruction;
   }
 
   private listSteps(): void {

@@ -7,6 +7,7 @@
 import type { Form } from "../../../core/machine/form.ts";
 import {
   addAll,
+  type Family,
   familyOfClass,
   NO_REGISTER,
   type RegisterMask,
@@ -19,6 +20,7 @@ import { type Constraint, constraintsOf } from "../constraints.ts";
 
 export interface Demand {
   readonly constraint: Constraint;
+  readonly family: Family;
   /** The registers that it may be in, if it is not fixed. */
   readonly mask: RegisterMask;
 }
@@ -62,6 +64,7 @@ function describe(form: Form): Demands {
   const open = (some: readonly Constraint[], avoided: RegisterSet): Demand[] =>
     some.filter((constraint) => !isFixed(constraint)).map((constraint) => ({
       constraint,
+      family: familyOfClass(constraint.class),
       mask: maskOfClass(constraint.class) & ~touchedBy(familyOfClass(constraint.class), avoided),
     }));
   const early = defs.filter(({ isEarly }) => isEarly);

@@ -14,22 +14,22 @@ import {
   addRegister,
   BANK_COUNT,
   bankOf,
+  clearSet,
   emptySet,
   familyOf,
-  familyOfClass,
   FIRST_VIRTUAL,
   maskHas,
   NO_REGISTER,
   type Register,
   type RegisterMask,
   type RegisterSet,
-  touchedBy,
+  touching,
   unitsOf,
 } from "../../../core/machine/register.ts";
 import { droppedAt, type Fate, keptAt } from "../allocation.ts";
 import { maskOfClass } from "../class_masks.ts";
 import { canFold, commuted, commutingWith, type Constraint } from "../constraints.ts";
-import { type Demand, demandsOf } from "./demands.ts";
+import { type Demand, type Demands, demandsOf } from "./demands.ts";
 import type { Places } from "./places.ts";
 import type { Survey } from "./survey.ts";
 
@@ -84,9 +84,7 @@ export class OperandAssigner {
     if (demands.written !== undefined) this.clear(demands.written);
 
     // The registers that are taken while it writes.
-    this.unlock();
-    for (let i = 0; i < earlyDefs.length; i++) this.lock(operands[earlyDefs[i].constraint.index] as Register);
-    for (let i = 0; i < lateDefs.length; i++) this.assignLate(lateDefs[i], demands.prefersUse, operands);
+    if (lateDefs.length > 0) this.assignLateDefs(demands, operands);
     for (let i = 0; i < defs.length; i++) if (defs[i].fixed !== NO_REGISTER) operands[defs[i].index] = defs[i].fixed;
 
     if (this.folded !== NO_VALUE) {
@@ -152,7 +150,8 @@ export class OperandAssigner {
     this.give(operands, index, fixed);
   }
 
-  private assignUse({ constraint, mask }: Demand, form: Form, given: readonly Operand[], operands: Operand[]): void {
+  private assignUse(demand: Demand, form: Form, given: readonly Operand[], operands: Operand[]): void {
+    const { constraint, family, mask } = demand;
     const { places } = this;
     const { index, class: registers, sharesWith } = constraint;
     const value = valueOf(given[index]);
@@ -163,25 +162,25 @@ export class OperandAssigner {
       return;
     }
     let register = places.registers[value];
-    if (register === NO_REGISTER || !maskHas(places.usable(familyOf(register), mask), register)) {
+    if (register === NO_REGISTER || !maskHas(places.usable(family, mask), register)) {
       if (places.slots[value] !== NO_SLOT && canFold(form, constraint, places.virtuals[value].class)) {
         this.folded = value;
         return;
       }
-      register = places.take(registers, this.openTo(value, constraint, mask), NO_REGISTER);
+      register = places.take(registers, this.openTo(value, demand), NO_REGISTER);
       places.move(value, register);
     }
     this.give(operands, index, register);
   }
 
-  private assignEarly({ constraint, mask }: Demand, given: readonly Operand[], operands: Operand[]): void {
+  private assignEarly(demand: Demand, given: readonly Operand[], operands: Operand[]): void {
     const { places } = this;
-    const { index, tie, class: registers } = constraint;
+    const { index, tie, class: registers } = demand.constraint;
     const value = valueOf(given[index]);
     const source = tie < 0 ? NO_VALUE : valueOf(given[tie]);
     let register = given[index] as Register;
     if (value >= 0) {
-      const open = places.usable(familyOfClass(registers), this.openTo(value, constraint, mask));
+      const open = places.usable(demand.family, this.openTo(value, demand));
       const isHandedOver = source >= 0 && this.isSpent(source) && maskHas(open, places.registers[source]);
       register = isHandedOver ? places.registers[source] : places.take(registers, open, this.hints[value]);
     }
@@ -194,24 +193,33 @@ export class OperandAssigner {
     operands[tie] = register;
   }
 
-  private assignLate({ constraint, mask }: Demand, prefersUse: number, operands: Operand[]): void {
+  private assignLateDefs({ earlyDefs, lateDefs, prefersUse }: Demands, operands: Operand[]): void {
+    this.unlock();
+    for (let i = 0; i < earlyDefs.length; i++) this.lock(operands[earlyDefs[i].constraint.index] as Register);
+    for (let i = 0; i < lateDefs.length; i++) this.assignLate(lateDefs[i], prefersUse, operands);
+  }
+
+  private assignLate(demand: Demand, prefersUse: number, operands: Operand[]): void {
     const { places } = this;
-    const { index, class: registers } = constraint;
+    const { index, class: registers } = demand.constraint;
     const value = valueOf(operands[index]);
     if (value < 0) return;
     let hint = this.hints[value];
     if (hint === NO_REGISTER && prefersUse >= 0) hint = operands[prefersUse] as Register;
-    this.give(operands, index, places.take(registers, this.openTo(value, constraint, mask), hint));
+    this.give(operands, index, places.take(registers, this.openTo(value, demand), hint));
   }
 
   private clear(written: RegisterSet): void {
-    for (let bank = 0; bank < BANK_COUNT; bank++) this.places.vacate(bank, written[bank], this.locked[bank]);
+    for (let bank = 0; bank < BANK_COUNT; bank++) {
+      if (written[bank] !== 0) this.places.vacate(bank, written[bank], this.locked[bank]);
+    }
   }
 
   /** The part of an operand's mask that is not locked, and where its value may stay afterwards. */
-  private openTo(value: number, { class: registers }: Constraint, mask: RegisterMask): RegisterMask {
+  private openTo(value: number, { constraint, family, mask }: Demand): RegisterMask {
+    const registers = constraint.class;
     const own = this.places.virtuals[value].class;
-    return (own === registers ? mask : mask & maskOfClass(own)) & ~touchedBy(familyOfClass(registers), this.locked);
+    return (own === registers ? mask : mask & maskOfClass(own)) & ~touching(family, this.locked[registers.bank]);
   }
 
   private dies(value: number): boolean {
@@ -232,7 +240,7 @@ export class OperandAssigner {
   }
 
   private unlock(): void {
-    for (let bank = 0; bank < BANK_COUNT; bank++) this.locked[bank] = 0;
+    clearSet(this.locked);
   }
 }
 

@@ -12,7 +12,6 @@
 import { type Code, type Instruction, NO_SLOT, type VirtualRegister } from "../../../core/machine/code.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
 import {
-  addRegister,
   BANK_COUNT,
   bankOf,
   cheapestIn,
@@ -28,6 +27,7 @@ import {
   type Register,
   type RegisterClass,
   type RegisterMask,
+  type RegisterSet,
   registerSet,
   removeRegister,
   touchedBy,
@@ -53,7 +53,7 @@ export class Places {
   /** By value: its slot, or `NO_SLOT`. */
   readonly slots: number[];
   /** The registers that are not to be handed out. */
-  withheld: UnitMask[];
+  withheld: RegisterSet;
   /** The registers that hold a value. */
   private readonly busy = emptySet();
   /** The registers that hold a value that is not clean. */
@@ -77,7 +77,7 @@ export class Places {
     this.virtuals = code.virtuals;
     this.registers = new Array<Register>(code.virtuals.length).fill(NO_REGISTER);
     this.slots = new Array<number>(code.virtuals.length).fill(NO_SLOT);
-    this.withheld = registerSet(reserved).slice();
+    this.withheld = registerSet(reserved);
     this.unusedCalleeSaved = setOf(file.calleeSaved).slice();
   }
 
@@ -89,16 +89,17 @@ export class Places {
   /** Empties one of the registers in `mask`, as cheaply as it can, and gives it. */
   take(registers: RegisterClass, mask: RegisterMask, hint: Register): Register {
     const family = familyOfClass(registers);
-    const usable = this.usable(family, mask);
-    const free = usable & ~touchedBy(family, this.busy);
+    const { bank } = registers;
+    const usable = mask & ~touching(family, this.withheld[bank]);
+    const free = usable & ~touching(family, this.busy[bank]);
     if (familyOf(hint) === family && maskHas(free, hint)) return hint;
     if (usable === 0) refuse(`Too few registers of class "${registers.name}"`, this.builder.position);
     // Best is a free register that needs no saving, then one whose value needs no store, then any free one.
-    let cheap = free & ~touchedBy(family, this.unusedCalleeSaved);
-    if (cheap === 0) cheap = usable & ~free & ~touchedBy(family, this.dirty);
+    let cheap = free & ~touching(family, this.unusedCalleeSaved[bank]);
+    if (cheap === 0) cheap = usable & ~free & ~touching(family, this.dirty[bank]);
     if (cheap === 0) cheap = free;
     const register = cheap !== 0 ? cheapestIn(registers, cheap) : this.longestLived(family, usable);
-    this.evict(bankOf(register), unitsOf(register));
+    if (!maskHas(free, register)) this.evict(bank, unitsOf(register));
     removeRegister(this.unusedCalleeSaved, register);
     return register;
   }
@@ -132,23 +133,28 @@ export class Places {
   }
 
   bind(value: number, register: Register): void {
-    invariant((this.busy[bankOf(register)] & unitsOf(register)) === 0, "a register holds one value at a time");
+    const bank = bankOf(register);
+    const units = unitsOf(register);
+    const first = firstUnitOf(register);
+    invariant((this.busy[bank] & units) === 0, "a register holds one value at a time");
     this.registers[value] = register;
-    for (let part = widthOf(register) - 1; part >= 0; part--) this.holders[firstUnitOf(register) + part] = value;
-    addRegister(this.busy, register);
-    if (!this.isClean(value)) addRegister(this.dirty, register);
+    for (let part = widthOf(register) - 1; part >= 0; part--) this.holders[first + part] = value;
+    this.busy[bank] |= units;
+    if (!this.isClean(value)) this.dirty[bank] |= units;
   }
 
   unbind(value: number): void {
     const register = this.registers[value];
     if (register === NO_REGISTER) return;
     this.registers[value] = NO_REGISTER;
-    removeRegister(this.busy, register);
-    removeRegister(this.dirty, register);
+    const bank = bankOf(register);
+    const units = unitsOf(register);
+    this.busy[bank] &= ~units;
+    this.dirty[bank] &= ~units;
   }
 
   evictAll(): void {
-    for (let bank = 0; bank < BANK_COUNT; bank++) this.evict(bank, this.busy[bank]);
+    for (let bank = 0; bank < BANK_COUNT; bank++) if (this.busy[bank] !== 0) this.evict(bank, this.busy[bank]);
   }
 
   /** Frees a value's register and slot, after its last use. */
