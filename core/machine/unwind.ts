@@ -6,6 +6,7 @@
  */
 
 import type { UnwindOp } from "../object/unwind.ts";
+import { toBigInt } from "../support/bits.ts";
 import { type Instruction, make } from "./code.ts";
 import { type Form, form, immediate } from "./form.ts";
 
@@ -14,7 +15,7 @@ function unwindForm(kind: UnwindOp["kind"], holes: readonly string[]): Form {
   return form(template, holes.map(() => immediate), { unwind: kind, size: 0 });
 }
 
-/** A register comes first, and then an offset. */
+/** A register comes first, and then a distance. That of a saved register is downward, so that it is seldom negative. */
 const FORMS: Readonly<Record<UnwindOp["kind"], Form>> = {
   cfa: unwindForm("cfa", ["{0}", "{1}"]),
   cfaOffset: unwindForm("cfaOffset", ["{0}"]),
@@ -28,12 +29,13 @@ const FORMS: Readonly<Record<UnwindOp["kind"], Form>> = {
 export function unwindInstruction(op: UnwindOp): Instruction {
   switch (op.kind) {
     case "cfa":
+      return make(FORMS.cfa, toBigInt(op.register), toBigInt(op.offset));
     case "saved":
-      return make(FORMS[op.kind], BigInt(op.register), BigInt(op.offset));
+      return make(FORMS.saved, toBigInt(op.register), toBigInt(-op.offset));
     case "cfaOffset":
-      return make(FORMS[op.kind], BigInt(op.offset));
+      return make(FORMS.cfaOffset, toBigInt(op.offset));
     case "restored":
-      return make(FORMS[op.kind], BigInt(op.register));
+      return make(FORMS.restored, toBigInt(op.register));
     default:
       return make(FORMS[op.kind]);
   }
@@ -49,8 +51,9 @@ export function unwindOpOf({ form, operands }: Instruction): UnwindOp {
   const kind = form.unwind!;
   switch (kind) {
     case "cfa":
-    case "saved":
       return { kind, register: Number(operands[0]), offset: Number(operands[1]) };
+    case "saved":
+      return { kind, register: Number(operands[0]), offset: -Number(operands[1]) };
     case "cfaOffset":
       return { kind, offset: Number(operands[0]) };
     case "restored":

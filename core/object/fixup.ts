@@ -95,12 +95,12 @@ export const DATA_FIELDS: Readonly<Record<FixupKind, DataField>> = {
 
 /** The fixup for an address in 1, 2, 4 or 8 bytes. */
 export function absoluteFixup(bytes: number): DataFixup {
-  return DataFixup.absolute8 + Math.log2(bytes);
+  return DataFixup.absolute8 + 31 - Math.clz32(bytes);
 }
 
 /** The fixup for a distance in 1, 2, 4 or 8 bytes. */
 export function relativeFixup(bytes: number): DataFixup {
-  return DataFixup.relative8 + Math.log2(bytes);
+  return DataFixup.relative8 + 31 - Math.clz32(bytes);
 }
 
 /** Where a field of any kind leads. */

@@ -22,6 +22,14 @@ const BYTES_PER_LINE = 256;
 /** Strings are joined now and then. Otherwise each would stay alive to the end, and the collector would copy them all. */
 const MOST_PENDING = 1024;
 
+/** By a machine's directives: the last format's that they were laid over, and the result. */
+const merges = new WeakMap<Partial<Directives>, { readonly base: Directives; readonly result: Directives }>();
+
+function merged(base: Directives, own: Partial<Directives>): Directives {
+  if (merges.get(own)?.base !== base) merges.set(own, { base, result: { ...base, ...own } });
+  return merges.get(own)!.result;
+}
+
 export class AssemblyWriter implements Writer {
   #joined = "";
   #pending: string[] = [];
@@ -36,7 +44,7 @@ export class AssemblyWriter implements Writer {
     private readonly littleEndian: boolean,
   ) {
     this.#syntax = syntax;
-    this.#spell = syntax.directives ? { ...format.directives, ...syntax.directives } : format.directives;
+    this.#spell = syntax.directives ? merged(format.directives, syntax.directives) : format.directives;
     this.#dwarfNumber = dwarfNumber;
   }
 

@@ -29,5 +29,7 @@ function directiveFor(op: UnwindOp, spell: RegisterSpelling): string {
 
 /** One line for each operation. */
 export function cfiDirectives(ops: readonly UnwindOp[], spell: RegisterSpelling): string {
-  return ops.length === 1 ? directiveFor(ops[0], spell) : ops.map((op) => directiveFor(op, spell)).join("");
+  let text = "";
+  for (let i = 0; i < ops.length; i++) text += directiveFor(ops[i], spell);
+  return text;
 }

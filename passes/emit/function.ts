@@ -20,7 +20,7 @@ import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { UnwindOp } from "../../core/object/unwind.ts";
 import type { Writer } from "../../core/object/writer.ts";
 import type { Position } from "../../core/support/refusal.ts";
-import { intTable } from "../../core/support/tables.ts";
+import { intTable, listOf } from "../../core/support/tables.ts";
 import type { NativeLowering } from "../../core/target/target.ts";
 import { writePointer } from "./data.ts";
 import { lineMarker } from "./debug_lines.ts";
@@ -87,16 +87,11 @@ class BodyWriter {
 
   private writeRun(instructions: readonly Instruction[], from: number, to: number): void {
     const { out, names, mark } = this;
-    let ops: UnwindOp[] = [];
     for (let at = from; at < to; at++) {
       const instruction = instructions[at];
       const { form } = instruction;
       if (form.unwind !== undefined) {
-        ops.push(unwindOpOf(instruction));
-        if (form.unwind === "beginEpilogue") this.isInEpilogue = true;
-        if (at + 1 < to && isUnwindOp(instructions[at + 1])) continue;
-        out.unwind(ops);
-        ops = [];
+        at = this.writeUnwindOps(instructions, at, to) - 1;
         continue;
       }
       if (mark && !form.template.isEmpty) mark(this.locations.get(instruction.position));
@@ -108,6 +103,19 @@ class BodyWriter {
         this.isInEpilogue = false;
       }
     }
+  }
+
+  /** Writes the unwind operations that follow one another from `from` on, and gives the index after them. */
+  private writeUnwindOps(instructions: readonly Instruction[], from: number, to: number): number {
+    let end = from;
+    while (end < to && isUnwindOp(instructions[end])) end++;
+    const ops = listOf<UnwindOp>(end - from);
+    for (let i = 0; i < ops.length; i++) {
+      ops[i] = unwindOpOf(instructions[from + i]);
+      if (ops[i].kind === "beginEpilogue") this.isInEpilogue = true;
+    }
+    this.out.unwind(ops);
+    return end;
   }
 
   private writeInSteps({ operands, position }: Instruction, steps: readonly (Form | UnwindOp)[]): void {

@@ -58,11 +58,41 @@ function opaque({ template, operands }: Form): Form {
   return form(template, operands);
 }
 
+/** What depends on nothing but a frame's shape. */
+interface FrameEnds {
+  readonly prologue: readonly Instruction[];
+  readonly epilogue: readonly Instruction[];
+  readonly reset: readonly Instruction[] | undefined;
+}
+
+const MOST_REMEMBERED = 512;
+
+/** Most functions of a program have one of a few frames, so the code for recent ones is kept. */
+function remembering(code: FrameCode): (frame: Frame) => FrameEnds {
+  const known = new Map<string, FrameEnds>();
+  let last: { readonly frame: Frame; readonly ends: FrameEnds } | undefined;
+  return (frame) => {
+    if (frame === last?.frame) return last.ends;
+    const key = Object.values(frame).join(" ");
+    if (!known.has(key)) {
+      if (known.size === MOST_REMEMBERED) known.clear();
+      known.set(key, {
+        prologue: code.prologue(frame),
+        epilogue: code.epilogue(frame),
+        reset: code.resetUnwinding(frame),
+      });
+    }
+    last = { frame, ends: known.get(key)! };
+    return last.ends;
+  };
+}
+
 /** Builds a target's frames from its recipe. */
 export function standardFrame(recipe: FrameRecipe): StandardFrame {
   const { general, pointer, scratch, keptOffset = keptWithinRange } = recipe;
   const { stackPointer, framePointer, movesFor } = recipe.registers;
   const code = new FrameCode(recipe);
+  const codeFor = remembering(code);
   const copy = opaque(movesFor(general).copy);
   const load = opaque(movesFor(general).load);
 
@@ -118,9 +148,9 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
       calleeBytes: recipe.calleeBytes,
       redZoneBytes: recipe.redZoneBytes,
       shortReach: recipe.shortReach,
-      prologue: (frame) => code.prologue(frame),
-      epilogue: (frame) => code.epilogue(frame),
-      resetUnwinding: (frame) => code.resetUnwinding(frame),
+      prologue: (frame) => codeFor(frame).prologue,
+      epilogue: (frame) => codeFor(frame).epilogue,
+      resetUnwinding: (frame) => codeFor(frame).reset,
       finish,
     },
     patterns: [

@@ -111,14 +111,19 @@ function writeCie(out: Writer, personality: string, target: ObjectTarget): void 
   }, [RELATIVE, RELATIVE, ...rules]);
 }
 
+/** As `push(...bytes)`, which is slow for so few. */
+function append(list: number[], bytes: readonly number[]): void {
+  for (let i = 0; i < bytes.length; i++) list.push(bytes[i]);
+}
+
 function writeFde(out: Writer, { label, size, handling, changes }: UnwoundFunction, target: ObjectTarget): void {
   const { codeAlign } = target.machine.encoding!.cie;
   const rules: number[] = [];
   let reached = 0;
   for (const { offset, ops } of changes) {
     if (offset >= size) break;
-    rules.push(...advance((offset - reached) / codeAlign, target));
-    for (const op of ops) rules.push(...encode(op, target));
+    append(rules, advance((offset - reached) / codeAlign, target));
+    for (const op of ops) append(rules, encode(op, target));
     reached = offset;
   }
   const lsdaBytes = handling ? WORD : 0;
