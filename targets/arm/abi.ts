@@ -18,7 +18,9 @@ import { contiguousUnnamed } from "../kit/variadic.ts";
 import { DOUBLE, LINK, SINGLE } from "./registers.ts";
 
 const CORE = [0, 1, 2, 3];
-/** d0 to d7, which are also s0 to s15. A float takes the first that is free, so it fills a gap that a double has left. */
+/**
+ * d0 to d7, which are also s0 to s15. A float takes the first that is free, so it fills a gap that a double has left.
+ */
 const VFP = [...SINGLE.registers.slice(0, 16), ...DOUBLE.registers.slice(0, 8)];
 const LAST_VFP = SINGLE.registers[15];
 

@@ -15,7 +15,10 @@ export function onlyJumps({ instructions, edges, label, landingPad }: MachineBlo
   return instructions.length === 0 && edges.length === 1 && !label && !landingPad;
 }
 
-/** Whether the block ends in a computed goto with several targets. Front ends send all of a function's computed gotos through one such block. */
+/**
+ * Whether the block ends in a computed goto with several targets. Front ends send all of a function's computed gotos
+ * through one such block.
+ */
 export function isDispatcher(block: MachineBlock, blocks: readonly MachineBlock[]): boolean {
   return controlOf(block) === "indirect" && block.edges.length > 1 && blocks[block.edges[0].target].label !== undefined;
 }

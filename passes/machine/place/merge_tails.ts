@@ -1,5 +1,6 @@
 /**
- * Tail merging, or cross-jumping: keeps one copy of instructions with which several blocks end on their way to the same places.
+ * Tail merging, or cross-jumping: keeps one copy of instructions with which several blocks end on their way to the same
+ * places.
  *
  * Blocks are taken from last to first, so their successors have mostly been merged already, and whole
  * regions that inlining has repeated fold up from their ends. A block is compared with a few others that
@@ -170,7 +171,9 @@ class TailMerger {
   }
 }
 
-/** Whether so many last instructions can be cut off. They must include a call that throws, and all of any frame code. */
+/**
+ * Whether so many last instructions can be cut off. They must include a call that throws, and all of any frame code.
+ */
 function canCut(block: MachineBlock, length: number): boolean {
   const { instructions } = block;
   const at = instructions.length - length;

@@ -1,6 +1,6 @@
 /**
- * Block placement by bottom-up chain merging, in the manner of Pettis and Hansen: orders blocks so that the busiest edges
- * fall through.
+ * Block placement by bottom-up chain merging, in the manner of Pettis and Hansen: orders blocks so that the busiest
+ * edges fall through.
  *
  * Each loop is a region, and so is the function. Regions are laid out innermost first: their edges
  * link chains of blocks, the most valuable edge first, and the chains that remain are joined in

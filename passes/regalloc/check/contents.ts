@@ -1,9 +1,9 @@
 /**
  * The symbolic checker's picture of the machine at one point.
  *
- * It is kept by _cell_: a register unit, or as much of a spill slot as one unit fills. Each cell holds a set of _parts_,
- * and a value has one part for each unit of its registers. So writing half of a pair destroys the pair's value, and
- * saving a pair saves whatever its halves hold.
+ * It is kept by _cell_: a register unit, or as much of a spill slot as one unit fills. Each cell holds a set of
+ * _parts_, and a value has one part for each unit of its registers. So writing half of a pair destroys the pair's
+ * value, and saving a pair saves whatever its halves hold.
  *
  * @module
  */
@@ -81,8 +81,8 @@ export class Contents {
   }
 
   /**
-   * Writes a register, which then holds these values, all equal. Copies of them from an earlier trip round a loop need no
-   * removing: the path into the loop has none, and `meet` keeps only what all paths agree on.
+   * Writes a register, which then holds these values, all equal. Copies of them from an earlier trip round a loop need
+   * no removing: the path into the loop has none, and `meet` keeps only what all paths agree on.
    */
   define(register: Register, values: readonly Register[]): void {
     for (let i = 0; i < widthOf(register); i++) {

@@ -7,8 +7,8 @@
  * 3. A range that can do neither moves to the `split` stage, so it waits until all others have had their turn. It is
  *    then split around them: first into regions of blocks, and then locally.
  *
- * The parts of a split can be evicted and split in turn. Each split adds to their depth, and past a certain depth a part
- * is one unspillable use position. So the queue drains, and every position that needs a register gets one.
+ * The parts of a split can be evicted and split in turn. Each split adds to their depth, and past a certain depth a
+ * part is one unspillable use position. So the queue drains, and every position that needs a register gets one.
  *
  * @module
  */

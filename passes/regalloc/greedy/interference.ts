@@ -127,8 +127,8 @@ export class Interference {
   }
 
   /**
-   * The register of the range's first fixed use, as a mask, if nothing but the range's own fixed uses takes it while the
-   * range lives. Those leave it unchanged, so a count can stay where a shift wants it.
+   * The register of the range's first fixed use, as a mask, if nothing but the range's own fixed uses takes it while
+   * the range lives. Those leave it unchanged, so a count can stay where a shift wants it.
    */
   takenOnlyBy({ segments, positions, mask }: LiveRange): RegisterMask {
     let next = 0;

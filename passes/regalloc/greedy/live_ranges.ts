@@ -1,9 +1,9 @@
 /**
  * The allocator's private records.
  *
- * A _value_ is a virtual register. It is live in its _segments_, and read or written at its _use positions_. Values that
- * should share a place form a _bundle_. A _live range_ is as much of a bundle as gets one register: at first all of it,
- * and after a split some part.
+ * A _value_ is a virtual register. It is live in its _segments_, and read or written at its _use positions_. Values
+ * that should share a place form a _bundle_. A _live range_ is as much of a bundle as gets one register: at first all
+ * of it, and after a split some part.
  *
  * @module
  */

@@ -94,8 +94,8 @@ export class Placer {
   }
 
   /**
-   * Frees a register for the range by evicting ranges that are all lighter than `limit`, and gives it, or `NO_REGISTER`.
-   * It takes the register whose heaviest victim is the lightest.
+   * Frees a register for the range by evicting ranges that are all lighter than `limit`, and gives it, or
+   * `NO_REGISTER`. It takes the register whose heaviest victim is the lightest.
    */
   evictFor(range: LiveRange, limit: Weighted, mustSucceed: boolean): Register {
     const { interference, family } = range.bundle;

@@ -3,8 +3,8 @@
  * and those that pass an edge's arguments.
  *
  * 1. List the _crossings_: the places where a value may change its location.
- * 2. Choose for each bundle where its spill stores go, whichever runs fewer: after every def, or on leaving a live range
- *    that has a def.
+ * 2. Choose for each bundle where its spill stores go, whichever runs fewer: after every def, or on leaving a live
+ *    range that has a def.
  * 3. Turn each crossing into no move, one or two: to the next register, and to the spill slot.
  *
  * @module

@@ -6,9 +6,9 @@
  * tail. Each node is _in_ the register or _out_ of it. Being in saves the loads and stores at the node's use positions.
  * A link from out to in costs a load, and one from in to out costs a store.
  *
- * All nodes start in. A node's _balance_ is what would be lost if it alone went out. Nodes without a positive balance go
- * out, which lowers their neighbours' balances, until none is left. Each connected group of nodes that are still in, and
- * that gains overall, is a region.
+ * All nodes start in. A node's _balance_ is what would be lost if it alone went out. Nodes without a positive balance
+ * go out, which lowers their neighbours' balances, until none is left. Each connected group of nodes that are still in,
+ * and that gains overall, is a region.
  *
  * @module
  */

@@ -1,8 +1,8 @@
 /**
  * Where each value is right now, and the moves that change that.
  *
- * A value has at most one register. It is _clean_ if it can be reloaded from its slot or rematerialized, and then losing
- * the register costs nothing. A value that is neither clean nor in a register is undefined.
+ * A value has at most one register. It is _clean_ if it can be reloaded from its slot or rematerialized, and then
+ * losing the register costs nothing. A value that is neither clean nor in a register is undefined.
  *
  * Values are numbered as their virtual registers are, less `FIRST_VIRTUAL`.
  *
