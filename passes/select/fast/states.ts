@@ -140,7 +140,8 @@ export class NodeStates {
   viewsOf(nodes: readonly Node[]): readonly Node[] {
     let changed: Node[] | undefined;
     for (let i = 0; i < nodes.length; i++) {
-      const view = this.viewOf(nodes[i]);
+      // A value that is given twice, as to a funnel shift that rotates, must stay one value.
+      const view = i > 0 && nodes[i] === nodes[i - 1] ? (changed ?? nodes)[i - 1] : this.viewOf(nodes[i]);
       if (view === nodes[i]) continue;
       changed ??= nodes.slice();
       changed[i] = view;
