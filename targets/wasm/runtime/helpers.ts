@@ -15,24 +15,24 @@ import { compileFunction } from "../../../passes/pipeline.ts";
 import type { Routine } from "../output/routine.ts";
 import { typeOfFunction } from "../signature.ts";
 import type { FunctionType } from "../types.ts";
-import { type Recipe, recipes } from "./recipes.ts";
+import { type Definition, definitions } from "./definitions.ts";
 
-let known: ReadonlyMap<string, Recipe> | undefined;
+let known: ReadonlyMap<string, Definition> | undefined;
 
 /** Wide division would otherwise call itself. */
 function selfReliant({ legality }: Target): Partial<Target> {
   return { legality: { ...legality, runtimeIntegerBits: 64 } };
 }
 
-function recipeFor(name: string): Recipe | undefined {
-  known ??= recipes();
+function definitionFor(name: string): Definition | undefined {
+  known ??= definitions();
   return known.get(name);
 }
 
 /** As IR spells it. `undefined` unless the name is a helper's. */
 export function helperType(name: string): string | undefined {
-  const recipe = recipeFor(name);
-  return recipe && printType(recipe.type);
+  const definition = definitionFor(name);
+  return definition && printType(definition.type);
 }
 
 /** `undefined` unless both the name and the type are a helper's. */
@@ -41,11 +41,11 @@ export function helperFor(
   type: FunctionType,
   { target, options }: Unit,
 ): Routine<Uint8Array> | undefined {
-  const recipe = recipeFor(name);
-  if (recipe === undefined) return undefined;
+  const definition = definitionFor(name);
+  if (definition === undefined) return undefined;
   const builder = new ModuleBuilder();
-  const f = builder.define(name, recipe.type, { attributes: { nounwind: "" } });
-  f.ret(recipe.build({ module: builder, f }, ...f.parameters));
+  const f = builder.define(name, definition.type, { attributes: { nounwind: "" } });
+  f.ret(definition.build({ module: builder, f }, ...f.parameters));
 
   const module = builder.toSource().read({ layoutFor: () => target.dataLayout });
   const owner = module.globals[0] as GlobalFunction;

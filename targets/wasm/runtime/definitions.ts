@@ -11,12 +11,12 @@ import { formatOf, type Rounding } from "../../../core/support/float.ts";
 import { SoftFloat, type Unpacked } from "./soft_float.ts";
 import { intrinsic, repeatWhile, type Workshop } from "./workshop.ts";
 
-export interface Recipe {
+export interface Definition {
   readonly type: FunctionType;
   readonly build: (shop: Workshop, ...parameters: Value[]) => Value;
 }
 
-type Entry = [name: string, recipe: Recipe];
+type Entry = [name: string, definition: Definition];
 
 const INTEGER_MODES = { si: ir.i32, di: ir.i64, ti: ir.i128 };
 const FLOAT_MODES = { hf: ir.half, bf: ir.bfloat, sf: ir.float, df: ir.double, tf: ir.fp128 };
@@ -28,7 +28,7 @@ const ROUNDINGS: Readonly<Record<string, Rounding>> = {
   rint: "nearestEven", nearbyint: "nearestEven", roundeven: "nearestEven",
 };
 
-function entry(name: string, result: Type, parameters: readonly Type[], build: Recipe["build"]): Entry {
+function entry(name: string, result: Type, parameters: readonly Type[], build: Definition["build"]): Entry {
   return [name, { type: ir.signature(result, parameters), build }];
 }
 
@@ -152,7 +152,7 @@ function blockOperation(name: string, source: Type): Entry {
   });
 }
 
-export function recipes(): ReadonlyMap<string, Recipe> {
+export function definitions(): ReadonlyMap<string, Definition> {
   const { i128, i32, fp128 } = ir;
   return new Map([
     ...Object.entries({ mul: "mul", div: "sdiv", udiv: "udiv", mod: "srem", umod: "urem" } as const).map(([stem, op]) =>
