@@ -4,13 +4,12 @@ import { NO_REGISTER } from "../../../core/machine/register.ts";
 import {
   ADD_IMMEDIATE,
   COPY,
-  familyOf,
   flaggedForms,
   SUB_IMMEDIATE,
   transfersOf,
 } from "../../../targets/aarch64/instructions.ts";
 import { peephole } from "../../../targets/aarch64/peephole/peephole.ts";
-import { instruction, READS_FLAGS, X } from "../../../targets/aarch64/views.ts";
+import { pure, READS_FLAGS, X } from "../../../targets/aarch64/views.ts";
 import { assert, fc } from "../../deps.ts";
 
 const { load, store, loadPair, storePair } = transfersOf(X);
@@ -64,12 +63,12 @@ Deno.test("merging accesses keeps registers and memory", () => {
 });
 
 Deno.test("sharing flags keeps registers, and what each reader sees", () => {
-  const { add, sub } = flaggedForms(X), read = instruction("cset", [X.def, condition], READS_FLAGS);
+  const { add, sub } = flaggedForms(X), read = pure("cset {0}, {1}", [X.def, condition], READS_FLAGS);
   const outcome = (code: readonly Instruction[]) => {
     const registers = [1, 10, 100];
     let flags = 0;
     for (const { form, operands } of code) {
-      const family = familyOf(form) ?? [add, sub].find(({ both }) => both === form);
+      const family = [add, sub].find(({ plain, test, both }) => [plain, test, both].includes(form));
       const [left, right] = (operands.slice(-2) as number[]).map((register) => registers[register]);
       const value = !family ? flags : family === add ? left + right : left - right;
       if (form.writesFlags) flags = value * 7 + left;

@@ -49,7 +49,8 @@ for (const assembler of ASSEMBLERS) {
       inFolder(async (folder) => {
         const { patterns, fragments } = aarch64().selection;
         const forms = [patterns, ...Object.values(fragments)].flat().flatMap(({ outputs }) => outputs.flatMap(formsIn));
-        const lines = new Set(forms.map(sample));
+        // The frame spells its own instructions out once it is laid out.
+        const lines = new Set(forms.filter((form) => !form.needsFramePointer && !form.takesAddress).map(sample));
         assert(lines.has("madd x8, x9, x10, x11"));
         await Deno.writeTextFile(join(folder, "all.s"), `here:\n${[...lines].join("\n")}\n`);
         await execute([...assembler, join(folder, "all.s"), "-o", join(folder, "all.o")]);
