@@ -10,8 +10,7 @@ import { verifyModule } from "../core/ir/verify.ts";
 import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
 import type { CompileOptions } from "../core/target/options.ts";
 import { DAG_PHASES } from "../core/target/plugin.ts";
-import type { Unit } from "../core/target/target.ts";
-import type { Triple } from "../core/target/triple.ts";
+import type { Target, Unit } from "../core/target/target.ts";
 import { checkModuleDemands } from "../passes/lower/build/demands.ts";
 import { phaseNames } from "../passes/phase.ts";
 import { composeTarget, haveSameAbi } from "../targets/registry.ts";
@@ -73,37 +72,31 @@ export function readUnverifiedUnit(
   options: CompileOptions,
   amend?: Reading["amend"],
 ): Unit {
-  let chosen!: Choice;
+  let target!: Target;
   function layoutFor(written: string | undefined, position: Position): string {
-    chosen = chooseTarget(written, position, options);
-    return chosen.target.dataLayout;
+    target = chooseTarget(written, position, options);
+    return target.dataLayout;
   }
   const module = source.read({ layoutFor, amend });
-  return { module, ...chosen, options: withHostProcessor(options, chosen.target), meter: { count: 0 } };
-}
-
-type Choice = Pick<Unit, "target" | "triple">;
-
-function stockChoice(triple: Triple, position: Position): Choice {
-  return { target: composeTarget(triple, position), triple };
+  return { module, target, options: withHostProcessor(options, target), meter: { count: 0 } };
 }
 
 /** `written` is the module's own triple, at `position`. */
-function chooseTarget(written: string | undefined, position: Position, options: CompileOptions): Choice {
+function chooseTarget(written: string | undefined, position: Position, options: CompileOptions): Target {
   const { target, triple, defaultTriple = "x86_64-linux-gnu" } = options;
-  if (target) return { target };
+  if (target) return target;
   const own = written ? parseTriple(written) : undefined;
   if (triple === undefined) {
-    return own ? stockChoice(own, position) : stockChoice(parseTriple(defaultTriple), NO_POSITION);
+    return own ? composeTarget(own, position) : composeTarget(parseTriple(defaultTriple), NO_POSITION);
   }
   const asked = parseTriple(triple);
-  const choice = stockChoice(asked, NO_POSITION);
+  const stock = composeTarget(asked, NO_POSITION);
   // A front end has already applied its platform's calling convention and type sizes.
   if (own?.architecture !== undefined && !haveSameAbi(own, asked)) {
     const [made, wanted] = [written, triple].map((text) => JSON.stringify(text));
     refuse(`Cannot compile IR made for ${made} for ${wanted}: make it again for that triple`, position);
   }
-  return choice;
+  return stock;
 }
 
 /** Whether every function must be compiled afresh, in order and on this thread: to be seen, or to count rewrites. */

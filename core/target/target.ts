@@ -27,7 +27,6 @@ import type { AssemblyRules } from "./inline_assembly.ts";
 import type { Legality } from "./legality.ts";
 import type { CompileOptions, FileType } from "./options.ts";
 import type { Tracer } from "./tracer.ts";
-import type { Triple } from "./triple.ts";
 
 /** What a phase knows besides its snapshot. */
 export interface Lowering {
@@ -168,8 +167,6 @@ export interface HeaderAndTrailer<Output = FunctionOutput> {
 
 /** A module, and how to compile it. */
 export interface Unit extends Pick<Lowering, "module" | "target" | "options" | "tracer" | "meter"> {
-  /** The triple that the target was chosen by. There is none for a target that the options gave. */
-  readonly triple?: Triple;
   /** For what a back end finds when it joins the module, and that does not stop the compile. */
   readonly warn?: (warnings: readonly Refusal[]) => void;
 }
