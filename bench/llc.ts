@@ -7,7 +7,7 @@
  * @module
  */
 
-import { parseArgs } from "../cli/deps.ts";
+import { parseArgs } from "../tests/deps.ts";
 
 interface Cost {
   readonly wall: number;

@@ -1,9 +1,16 @@
 /**
- * The built-in modules that the command line uses.
+ * The built-in modules that the command line uses. Each is loaded when it is called for, since the first one adds a
+ * third to the time that Deno takes to start.
  *
  * @module
  */
 
-export { dirname, normalize } from "node:path";
-export { parseArgs } from "node:util";
-export { fileURLToPath, pathToFileURL } from "node:url";
+// deno-lint-ignore-file no-process-global
+
+export function paths(): typeof import("node:path") {
+  return process.getBuiltinModule("node:path");
+}
+
+export function urls(): typeof import("node:url") {
+  return process.getBuiltinModule("node:url");
+}

@@ -4,10 +4,11 @@
  * @module
  */
 
-import { MOST_JOBS, type ParallelOptions } from "../api/workers/parallel.ts";
+import { MOST_JOBS } from "../api/workers/jobs.ts";
+import type { ParallelOptions } from "../api/workers/parallel.ts";
 import { type CompileError, formatError } from "../core/support/diagnostic.ts";
 import type { CompileOptions, FileType } from "../core/target/options.ts";
-import { parseArgs, pathToFileURL } from "./deps.ts";
+import { urls } from "./deps.ts";
 
 /** A wrong call, as opposed to bad input. */
 export class UsageError extends Error {}
@@ -114,32 +115,37 @@ export interface Invocation {
   readonly options: ParallelOptions;
 }
 
-/** Rewrites every flag as `--name=value`, the one form of llc's that `parseArgs` reads. */
-function normalize(args: readonly string[]): string[] {
-  const normal: string[] = [];
+interface Arguments {
+  /** Each flag's values, in order. A bare switch has the value `true`. */
+  readonly values: Readonly<Partial<Record<string, string[]>>>;
+  readonly positionals: readonly string[];
+}
+
+/** No library reads llc's forms: one dash before a long name, and `-O2`. */
+function splitArguments(args: readonly string[]): Arguments {
+  const values: Partial<Record<string, string[]>> = {};
+  const positionals: string[] = [];
   for (let i = 0; i < args.length; i++) {
-    if (args[i] === "--") return [...normal, ...args.slice(i)];
+    if (args[i] === "--") return { values, positionals: [...positionals, ...args.slice(i + 1)] };
     const [, name, attached] = /^--?(O|j(?=\d))(\w+)$/.exec(args[i]) ?? /^--?([^=]+)(?:=(.*))?$/s.exec(args[i]) ?? [];
-    if (name === undefined && normal.includes("--run=true")) return [...normal, "--", ...args.slice(i)];
-    if (name === undefined) normal.push(args[i]);
-    else if (name === "h") normal.push("--help=true");
+    if (name === undefined && values.run?.includes("true")) {
+      return { values, positionals: [...positionals, ...args.slice(i)] };
+    }
+    if (name === undefined) positionals.push(args[i]);
+    else if (name === "h") values.help = ["true"];
     else if (!Object.hasOwn(FLAGS, name)) throw new UsageError(`Unknown flag "${args[i]}"`);
     else {
       const value = attached ?? (FLAGS[name].value ? args[++i] : "true");
       if (value === undefined) throw new UsageError(`The flag -${name} needs a value: ${FLAGS[name].value}`);
-      normal.push(`--${name}=${value}`);
+      values[name] ??= [];
+      values[name].push(value);
     }
   }
-  return normal;
+  return { values, positionals };
 }
 
 export function readFlags(args: readonly string[]): Invocation {
-  const repeatable = { type: "string", multiple: true } as const;
-  const { values, positionals } = parseArgs({
-    args: normalize(args),
-    options: Object.fromEntries(Object.keys(FLAGS).map((name) => [name, repeatable])),
-    allowPositionals: true,
-  });
+  const { values, positionals } = splitArguments(args);
   const last = (name: string): string | undefined => values[name]?.at(-1) || undefined;
   const list = (name: string): string[] => (values[name] ?? []).flatMap((each) => each.split(",")).filter(Boolean);
   const choice = <Word extends string>(name: string, ...allowed: Word[]): Word | undefined => {
@@ -209,7 +215,7 @@ function showWarning(warning: CompileError): void {
 }
 
 function urlOf(place: string | undefined): string | undefined {
-  return place && (/^[a-z]{2,}:/.test(place) ? place : pathToFileURL(place).href);
+  return place && (/^[a-z]{2,}:/.test(place) ? place : urls().pathToFileURL(place).href);
 }
 
 const EXTENSIONS: Readonly<Record<FileType, string>> = { asm: ".s", obj: ".o", wasm: ".wasm" };

@@ -4,10 +4,11 @@
  * @module
  */
 
-import { compileWithPool } from "../api/workers/parallel.ts";
 import { runCommand } from "./command.ts";
 
 /** Gives the exit status. */
 export function main(args: readonly string[]): Promise<number> {
-  return runCommand(args, compileWithPool);
+  return runCommand(args);
 }
+
+if (import.meta.main) main(Deno.args).then(Deno.exit);

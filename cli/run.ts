@@ -13,7 +13,9 @@ import { E } from "../core/support/deps.ts";
 import type { CompileError } from "../core/support/diagnostic.ts";
 import { architectureOf } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
+import { nameOf, readInput } from "./files.ts";
 import type { Invocation } from "./flags.ts";
+import { chooseTriple, decodeSource, writtenTriple } from "./text.ts";
 
 const BROKEN_PIPE = 13;
 const ABORTED = 134;
@@ -26,6 +28,16 @@ function writeAll(bytes: Uint8Array): void {
 function isTrap(error: unknown): boolean {
   return error instanceof WebAssembly.RuntimeError ||
     error instanceof RangeError && error.stack!.includes("wasm://");
+}
+
+/** Gives the exit status. */
+export async function runFile(invocation: Invocation): Promise<E.Either<CompileError, number>> {
+  const { tasks: [{ input }], options, architecture } = invocation;
+  const bytes = await readInput(input);
+  const source = E.isLeft(bytes) ? bytes : decodeSource(bytes.right, nameOf(input));
+  if (E.isLeft(source)) return source;
+  const triple = chooseTriple(options.triple, architecture, source.right) ?? writtenTriple(source.right);
+  return runProgram(source.right, nameOf(input), triple, invocation);
 }
 
 /** `triple` is the one asked for, or else the module's. Gives the exit status. */

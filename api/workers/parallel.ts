@@ -20,6 +20,7 @@ import { type CachingOptions, recall } from "../cache/cache.ts";
 import { finish, type HeadStart } from "../finish.ts";
 import { importTarget } from "../outside.ts";
 import { isWatched, readUnit } from "../unit.ts";
+import { defaultJobs, MOST_JOBS } from "./jobs.ts";
 import type { WorkerPool } from "./pool.ts";
 import { drain, queueOf } from "./queue.ts";
 
@@ -31,21 +32,6 @@ export interface ParallelOptions<Type extends FileType = FileType> extends Cachi
   readonly targetModule?: string;
   /** Called now and then with the part of the work that has been started, from 0 to 1. */
   readonly onProgress?: (fraction: number) => void;
-}
-
-/** More would only use up memory. */
-export const MOST_JOBS = 256;
-
-/**
- * The characters of IR that repay a thread. Each warms up the compiler again, and meanwhile V8 keeps a second core busy
- * for it. So it needs far more work if there is no core to spare.
- */
-const SHARE_WITH_TWO_CORES = 1_500_000;
-const SHARE_WITH_ONE_CORE = 12_000_000;
-
-export function defaultJobs(characters: number, cores: number): number {
-  const roomy = Math.min(cores / 2, characters / SHARE_WITH_TWO_CORES);
-  return Math.floor(Math.max(1, roomy, Math.min(cores, characters / SHARE_WITH_ONE_CORE)));
 }
 
 function isSolitary(options: ParallelOptions): boolean {

@@ -9,11 +9,9 @@
 
 import type { SourceMessage } from "../../core/ir/source.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
+import { entryUrl, ROOT } from "../entries.ts";
 import type { Queue, Share } from "./queue.ts";
 import { WORKER_NAME } from "./worker.ts";
-
-/** A package for npm has JavaScript in place of TypeScript. */
-const WORKER = `./worker.${import.meta.url.split(".").at(-1)}`;
 
 /** A module to read, and then the queue of its functions. */
 export type Request =
@@ -22,8 +20,7 @@ export type Request =
 
 /** Deno loads a worker's local files only with permission, and would stop to ask for it. */
 function mayLoadWorkers(): boolean {
-  const root = new URL("../..", import.meta.url);
-  return root.protocol !== "file:" || Deno.permissions.querySync({ name: "read", path: root }).state === "granted";
+  return ROOT.protocol !== "file:" || Deno.permissions.querySync({ name: "read", path: ROOT }).state === "granted";
 }
 
 export class WorkerPool implements Disposable {
@@ -39,7 +36,7 @@ export class WorkerPool implements Disposable {
   /** Starts workers until there are `size`, if it can. */
   grow(size: number): void {
     while (this.size < size && !this.#hasFailed && mayLoadWorkers()) {
-      const worker = new Worker(new URL(WORKER, import.meta.url), { type: "module", name: WORKER_NAME });
+      const worker = new Worker(entryUrl("api/workers/worker"), { type: "module", name: WORKER_NAME });
       worker.onmessage = ({ data }: MessageEvent<Share>): void => this.#listener?.(data);
       worker.onerror = (event): void => {
         event.preventDefault();

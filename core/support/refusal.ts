@@ -5,7 +5,8 @@
  * @module
  */
 
-import { E } from "./deps.ts";
+// The command line refuses files before it has loaded any library.
+import type { E } from "./deps.ts";
 
 /**
  * A place in a module, which only its `ModuleSource` can interpret: for text, an offset in UTF-16 code units. An
@@ -30,9 +31,9 @@ export function refuse(message: string, position: Position, notes?: readonly str
 /** Runs `work`. Anything thrown but a refusal is a fault of ours, and passes through. */
 export function attempt<T>(work: () => T): E.Either<Refusal, T> {
   try {
-    return E.right(work());
+    return { _tag: "Right", right: work() };
   } catch (error) {
-    if (error instanceof Refusal) return E.left(error);
+    if (error instanceof Refusal) return { _tag: "Left", left: error };
     throw error;
   }
 }

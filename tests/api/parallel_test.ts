@@ -1,6 +1,7 @@
 import { openSource } from "../../api/sources.ts";
 import { readUnit } from "../../api/unit.ts";
-import { compileWithPool, defaultJobs, type ParallelOptions } from "../../api/workers/parallel.ts";
+import { defaultJobs } from "../../api/workers/jobs.ts";
+import { compileWithPool, type ParallelOptions } from "../../api/workers/parallel.ts";
 import { WorkerPool } from "../../api/workers/pool.ts";
 import { drain, queueOf } from "../../api/workers/queue.ts";
 import { compile, compileParallel, ir } from "../../mod.ts";

@@ -1,16 +1,19 @@
 /** The command line around a compiler that only reprints its input, and has a fault for `-mcpu=faulty`. */
 
 import { runCommand } from "../../cli/command.ts";
+import { localCompiler } from "../../cli/local.ts";
 import { E, pipe } from "../../core/support/deps.ts";
 import { locate } from "../../core/support/diagnostic.ts";
 import { attempt } from "../../core/support/refusal.ts";
 import { reprint } from "../core/ir/samples.ts";
 
-Deno.exitCode = await runCommand(Deno.args, (_pool, input, { cpu, observe, fileName }) => {
+function compile(_pool, input, { cpu, observe, fileName }) {
   const source = input.listing().text;
   if (cpu === "faulty") throw new TypeError("Broken");
   for (const phase of ["first", "second"]) observe?.({ phase, functionName: "f", milliseconds: 1, dump: () => "dump" });
   return Promise.resolve(
     pipe(attempt(() => reprint(source)), E.mapLeft((refusal) => locate(refusal, source, fileName!))),
   );
-});
+}
+
+Deno.exitCode = await runCommand(Deno.args, (invocation) => localCompiler(invocation, compile));
