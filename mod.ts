@@ -5,6 +5,8 @@
  * @module
  */
 
+import "./targets/preload.ts";
+
 export { compile, compileParallel, type Output } from "./api/compile.ts";
 export * as ir from "./core/ir/builder/mod.ts";
 export { type CompileError, formatError, type Result, unwrap } from "./core/support/diagnostic.ts";

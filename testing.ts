@@ -5,6 +5,8 @@
  * @module
  */
 
+import "./targets/preload.ts";
+
 export { checkPlugin, interpret, type PluginCheckOptions } from "./api/testing/check_plugin.ts";
 export { checkRule, type RuleCheckOptions } from "./api/testing/check_rule.ts";
 export { type ProgramFeatures, programs, programsWith, type RandomProgram, sourceOf } from "./api/testing/programs.ts";

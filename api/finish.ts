@@ -5,7 +5,9 @@
  * @module
  */
 
+import type { GlobalFunction } from "../core/ir/module.ts";
 import { E, pipe } from "../core/support/deps.ts";
+import { whenLoaded } from "../core/support/on_demand.ts";
 import type { Refusal } from "../core/support/refusal.ts";
 import type { FunctionOutput, HeaderAndTrailer, Product, Unit } from "../core/target/target.ts";
 import { compileFunction, compileModule } from "../passes/pipeline.ts";
@@ -15,7 +17,7 @@ export interface HeadStart {
   /** By index. */
   readonly outputs?: ReadonlyMap<number, FunctionOutput>;
   readonly headerAndTrailer?: E.Either<Refusal, HeaderAndTrailer>;
-  /** Called before each function that is left to compile. */
+  /** Called after each function that was left to compile. */
   readonly onCompile?: () => void;
 }
 
@@ -26,10 +28,22 @@ export function finish(
 ): E.Either<Refusal, Product> {
   return compileModule(unit, (owner) => {
     const output = cached.outputs.get(owner.index) ?? outputs?.get(owner.index);
+    const result = output === undefined ? compileFunction(unit, owner) : E.right(output);
     if (output === undefined) onCompile?.();
-    return pipe(
-      output === undefined ? compileFunction(unit, owner) : E.right(output),
-      E.map((output) => cached.keep(owner, output)),
-    );
+    return pipe(result, E.map((output) => cached.keep(owner, output)));
   }, headerAndTrailer);
+}
+
+/** `finish`, where parts may be missing. After loading one, it goes on from the function that missed it. */
+export function finishLoading(
+  unit: Unit,
+  cached: Recollection,
+  headStart: HeadStart,
+): Promise<E.Either<Refusal, Product>> {
+  const outputs = new Map(cached.outputs);
+  function keep(owner: GlobalFunction, output: FunctionOutput): FunctionOutput {
+    if (!outputs.has(owner.index)) outputs.set(owner.index, cached.keep(owner, output));
+    return output;
+  }
+  return whenLoaded(() => finish(unit, { outputs, keep }, headStart));
 }

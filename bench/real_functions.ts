@@ -5,6 +5,7 @@
  * @module
  */
 
+import "../targets/preload.ts";
 import type { Dag } from "../core/dag/dag.ts";
 import type { Body } from "../core/ir/instruction.ts";
 import { parseModule } from "../core/ir/parse/module.ts";

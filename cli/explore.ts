@@ -4,6 +4,7 @@
  * @module
  */
 
+import "../targets/preload.ts";
 import { dotOf } from "../api/trace/dot.ts";
 import { trace, type TraceOptions } from "../api/trace/trace.ts";
 import { E } from "../core/support/deps.ts";

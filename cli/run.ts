@@ -4,6 +4,7 @@
  * @module
  */
 
+import "../targets/preload.ts";
 import { jit } from "../api/jit/native/jit.ts";
 import { callAt, findSymbol } from "../api/jit/native/system.ts";
 import type { Program } from "../api/jit/program.ts";

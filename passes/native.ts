@@ -24,23 +24,22 @@ import { writeFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { writeHeader, writeTrailer } from "./emit/module.ts";
 import type { Chunk } from "./emit/object/chunk.ts";
-import { gather } from "./emit/object/gather.ts";
-import { ObjectWriter } from "./emit/object/object_writer.ts";
 import { ALLOCATION, CHUNK, CODE, TEXT } from "./inspectors.ts";
 import { callsReturnTwice } from "./lower/build/calls.ts";
 import { layOutFrame } from "./machine/frame/lay_out_frame.ts";
 import { reservedRegisters } from "./machine/frame/reserved.ts";
-import { delaySteps } from "./machine/late_steps.ts";
-import { machineCse } from "./machine/machine_cse.ts";
 import { mayMergeTails } from "./machine/place/may_merge.ts";
 import { placeBlocks } from "./machine/place/place_blocks.ts";
+import { GREEDY_ALLOCATOR, OBJECT_PATH, ONE_PASS_ALLOCATOR, OPTIMIZING_PATH } from "./parts.ts";
 import { type Inspector, phasesOf } from "./phase.ts";
-import { addAddressRemats } from "./regalloc/address_remats.ts";
-import { allocate } from "./regalloc/greedy/allocate.ts";
-import { allocateInOnePass } from "./regalloc/one_pass/allocate.ts";
 
 function reuse(code: Code, lowering: NativeLowering): Code {
+  const { addAddressRemats, delaySteps, machineCse } = OPTIMIZING_PATH.get();
   return addAddressRemats(delaySteps(machineCse(code, lowering), lowering));
+}
+
+function allocatorFor(lowering: NativeLowering): ReturnType<typeof GREEDY_ALLOCATOR.get>["allocate"] {
+  return optimizes(lowering) ? GREEDY_ALLOCATOR.get().allocate : ONE_PASS_ALLOCATOR.get().allocateInOnePass;
 }
 
 function finalCode(scheduled: Code, body: Body, lowering: NativeLowering): E.Either<Halt, Code> {
@@ -51,7 +50,7 @@ function finalCode(scheduled: Code, body: Body, lowering: NativeLowering): E.Eit
     E.right(scheduled),
     phase("allocate", (before) => ({
       before,
-      allocation: (optimizes(lowering) ? allocate : allocateInOnePass)(
+      allocation: allocatorFor(lowering)(
         before,
         registers,
         reservedRegisters(before, lowering),
@@ -69,9 +68,10 @@ interface Medium<Output> {
   readonly writer: (unit: Unit, id: number | string) => Writer & { finish(): Output };
   readonly inspector: Inspector<Output>;
   readonly join: BackEnd<Output>["join"];
+  readonly requireParts?: (unit: Unit) => void;
 }
 
-function nativeBackEnd<Output>({ writer, inspector, join }: Medium<Output>): BackEnd<Output> {
+function nativeBackEnd<Output>({ writer, inspector, join, requireParts }: Medium<Output>): BackEnd<Output> {
   function written(unit: Unit, id: number | string, write: (out: Writer) => void): Output {
     const out = writer(unit, id);
     write(out);
@@ -79,6 +79,10 @@ function nativeBackEnd<Output>({ writer, inspector, join }: Medium<Output>): Bac
   }
 
   return {
+    requireParts(lowering: NativeLowering): void {
+      allocatorFor(lowering);
+      requireParts?.(lowering);
+    },
     reuse,
     finishFunction(scheduled: Code, body: Body, lowering: NativeLowering): E.Either<Halt, Output> {
       const emit = (code: Code): Output =>
@@ -102,16 +106,24 @@ export const ASSEMBLY: BackEnd<string> = nativeBackEnd({
 
 /** What a unit's objects are made for. Its target is a `NativeTarget`. */
 export function objectTargetOf({ target, module }: Pick<Unit, "target" | "module">): ObjectTarget {
-  return { machine: target.machine!, format: target.format!, layout: module.layout };
+  const machine = target.machine!;
+  const format = target.format!;
+  const encoding = typeof machine.encoding === "function" ? machine.encoding() : machine.encoding!;
+  return { machine, encoding, format, file: format.file!(), layout: module.layout };
 }
 
 /** Object files in the target's format. Only for a `NativeTarget` whose machine has an `encoding`, and whose format a `file`. */
 export const OBJECT: BackEnd<Chunk> = nativeBackEnd({
-  writer: (unit, id) => new ObjectWriter(objectTargetOf(unit), id),
+  requireParts(unit): void {
+    OBJECT_PATH.get();
+    objectTargetOf(unit);
+  },
+  writer: (unit, id) => new (OBJECT_PATH.get().ObjectWriter)(objectTargetOf(unit), id),
   inspector: CHUNK,
   join(functions, headerAndTrailer, { module, target: base, options }): Product {
     // The header may name an ABI that the features decide.
     const target = subtargetFor(base, { options, module, function: emittedFunctions(module)[0] });
-    return target.format!.file!.write(gather(functions, headerAndTrailer, objectTargetOf({ target, module })), module);
+    const objectTarget = objectTargetOf({ target, module });
+    return objectTarget.file.write(OBJECT_PATH.get().gather(functions, headerAndTrailer, objectTarget), module);
   },
 });

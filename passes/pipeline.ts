@@ -24,23 +24,11 @@ import {
 } from "../core/target/target.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { CODE, DAG, IR, LEGAL_DAG, type Parsed, SELECTION } from "./inspectors.ts";
-import { legalizeOperations } from "./legalize/legalize_operations.ts";
-import { legalizeTypes } from "./legalize/types/legalize_types.ts";
-import { legalizeVectors } from "./legalize/vectors/legalize_vectors.ts";
-import { buildDag } from "./lower/build/build.ts";
 import { moveBulkToMemory } from "./lower/build/bulk/bulk.ts";
 import { callsReturnTwice } from "./lower/build/calls.ts";
 import { answerQueries } from "./lower/queries/answer_queries.ts";
-import { combine, simplifierFor } from "./optimize/combine/combine.ts";
-import { combineStores } from "./optimize/combine/memory/stores.ts";
-import { ifConvert } from "./optimize/if_convert/if_convert.ts";
-import { reduceStrength } from "./optimize/induction/reduce_strength.ts";
-import { mem2reg } from "./optimize/mem2reg/mem2reg.ts";
-import { inferSpaces } from "./optimize/spaces/infer_spaces.ts";
+import { FAST_SELECTOR, OPTIMIZING_PATH } from "./parts.ts";
 import { dagPhasesOf, fallingBack, orHalt, phasesOf } from "./phase.ts";
-import { fastSelect } from "./select/fast/fast_select.ts";
-import { schedule } from "./select/schedule/schedule.ts";
-import { select } from "./select/select.ts";
 
 export function parse(owner: GlobalFunction): Parsed {
   const body = owner.readBody!();
@@ -54,27 +42,28 @@ function withBulkInMemory(parsed: Parsed, { function: owner, layout }: Lowering)
 
 /** The full way from IR to machine code. */
 function throughDag(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
+  const run = OPTIMIZING_PATH.get();
   const { selection, beforeLegalizing = identity } = lowering.target;
   const { body, flow } = parsed;
   const phase = phasesOf(lowering);
   const dagPhase = dagPhasesOf(lowering);
-  const early = (): Simplifier => simplifierFor(lowering, "early");
+  const early = (): Simplifier => run.simplifierFor(lowering, "early");
   return pipe(
     E.right(body),
-    dagPhase("build", (body) => buildDag(body, flow, lowering, early()), DAG),
+    dagPhase("build", (body) => run.buildDag(body, flow, lowering, early()), DAG),
     dagPhase("promote", (dag) => {
       const simplify = early();
-      return ifConvert(callsReturnTwice(body) ? dag : mem2reg(dag, lowering, simplify), lowering, simplify);
+      return run.ifConvert(callsReturnTwice(body) ? dag : run.mem2reg(dag, lowering, simplify), lowering, simplify);
     }, DAG),
-    dagPhase("infer-spaces", (dag) => inferSpaces(dag, lowering, early()), DAG),
-    dagPhase("reduce-strength", (dag) => reduceStrength(dag, lowering, early()), DAG),
-    dagPhase("combine-stores", combineStores, DAG),
-    dagPhase("legalize-vectors", (dag) => legalizeVectors(beforeLegalizing(dag, lowering), lowering), DAG),
-    dagPhase("legalize-types", legalizeTypes, LEGAL_DAG),
-    dagPhase("legalize-operations", legalizeOperations, LEGAL_DAG),
-    dagPhase("combine", (dag) => combine(dag, lowering, "late"), LEGAL_DAG),
-    phase("select", (dag) => select(dag, selection), SELECTION),
-    phase("schedule", schedule, CODE),
+    dagPhase("infer-spaces", (dag) => run.inferSpaces(dag, lowering, early()), DAG),
+    dagPhase("reduce-strength", (dag) => run.reduceStrength(dag, lowering, early()), DAG),
+    dagPhase("combine-stores", run.combineStores, DAG),
+    dagPhase("legalize-vectors", (dag) => run.legalizeVectors(beforeLegalizing(dag, lowering), lowering), DAG),
+    dagPhase("legalize-types", run.legalizeTypes, LEGAL_DAG),
+    dagPhase("legalize-operations", run.legalizeOperations, LEGAL_DAG),
+    dagPhase("combine", (dag) => run.combine(dag, lowering, "late"), LEGAL_DAG),
+    phase("select", (dag) => run.select(dag, selection), SELECTION),
+    phase("schedule", run.schedule, CODE),
     phase("reuse", backEndOf(lowering).reuse, CODE),
   );
 }
@@ -83,7 +72,7 @@ function throughDag(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
 function directly(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
   return pipe(
     E.right(parsed),
-    phasesOf(lowering)("fast-select", ({ body, flow }) => fastSelect(body, flow, lowering), CODE),
+    phasesOf(lowering)("fast-select", ({ body, flow }) => FAST_SELECTOR.get().fastSelect(body, flow, lowering), CODE),
     fallingBack(lowering, () => throughDag(parsed, lowering)),
   );
 }
@@ -96,6 +85,10 @@ export function loweringFor({ module, target, options, tracer, meter }: Unit, ow
 
 export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Refusal, FunctionOutput> {
   const lowering = loweringFor(unit, owner);
+  const needsDag = optimizes(lowering) || unit.options.plugin !== undefined;
+  // A missing part starts the function afresh, so it is best missed before any work is done.
+  (needsDag ? OPTIMIZING_PATH : FAST_SELECTOR).get();
+  backEndOf(lowering).requireParts?.(lowering);
   return pipe(
     E.right(owner),
     phasesOf(lowering)("parse", parse, IR),
@@ -103,7 +96,7 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
     E.chain((parsed) => orHalt(() => answerQueries(parsed, lowering))),
     E.chain((parsed) =>
       pipe(
-        (optimizes(lowering) || unit.options.plugin ? throughDag : directly)(parsed, lowering),
+        (needsDag ? throughDag : directly)(parsed, lowering),
         E.chain((code) => backEndOf(lowering).finishFunction(code, parsed.body, lowering)),
       )
     ),

@@ -1,5 +1,5 @@
 /**
- * The stock targets, by triple. Each builds its tables when it is first asked for.
+ * The stock targets, by triple. Each is loaded, and builds its tables, when it is first asked for. `preload.ts` loads them all.
  *
  * A target is composed in four steps. The machine's record has the architecture's standard ABI, on ELF and Linux. The
  * triple's ABI, its object format and its system then each replace what they do differently.
@@ -9,59 +9,76 @@
 
 import type { FormatFamily } from "../core/object/format.ts";
 import type { Target } from "../core/support/exported.ts";
+import { Part } from "../core/support/on_demand.ts";
 import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
 import { amended, subtargetFor } from "../core/target/features.ts";
 import type { CompileOptions } from "../core/target/options.ts";
 import type { AbiFamily, Triple } from "../core/target/triple.ts";
-import { withAppleAbi } from "./aarch64/apple.ts";
-import { withMachO } from "./aarch64/mach_o.ts";
-import { aarch64, AARCH64_SYSTEMS } from "./aarch64/target.ts";
-import { arm } from "./arm/target.ts";
 import { forSystem, type SystemDifferences } from "./kit/systems.ts";
-import { msp430 } from "./msp430/target.ts";
-import { nvptx64 } from "./nvptx/target.ts";
-import { riscv64, RISCV64_SYSTEMS } from "./riscv64/target.ts";
-import { s390x } from "./s390x/target.ts";
 import { parseTriple } from "./triple.ts";
-import { wasm32 } from "./wasm/target.ts";
-import { x86_64, X86_64_SYSTEMS } from "./x86_64/target.ts";
 
 /** Gives the parts of a record that something replaces. */
 type Amendment = (target: Target) => Partial<Target>;
 
+/** What one machine's folder has. */
+interface Offer {
+  /** The machine's record. */
+  readonly machine: (triple: Triple) => Target;
+  readonly systems?: SystemDifferences;
+}
+
 interface Registration {
   /** How a triple may spell the architecture; the usual way first. */
   readonly architectures: readonly string[];
-  /** The machine's record. */
-  readonly machine: (triple: Triple) => Target;
+  readonly offer: () => Offer;
   /** The ABIs that it has besides the standard one. */
   readonly abis?: Partial<Record<AbiFamily, Amendment>>;
   /** The object formats that it has besides ELF. */
   readonly formats?: Partial<Record<FormatFamily, Amendment>>;
-  readonly systems?: SystemDifferences;
   /** Its triples say how floats are passed, and it has only the hard-float ABI. */
   readonly needsHardFloat?: boolean;
 }
 
+/** Only a triple makes one of these needed, so they are not among the declared parts. */
+export const MACHINE_PARTS = {
+  x86_64: new Part(() => import("./x86_64/target.ts")),
+  aarch64: new Part(() => import("./aarch64/target.ts")),
+  aarch64Apple: new Part(() => import("./aarch64/apple.ts")),
+  aarch64MachO: new Part(() => import("./aarch64/mach_o.ts")),
+  riscv64: new Part(() => import("./riscv64/target.ts")),
+  arm: new Part(() => import("./arm/target.ts")),
+  s390x: new Part(() => import("./s390x/target.ts")),
+  msp430: new Part(() => import("./msp430/target.ts")),
+  nvptx64: new Part(() => import("./nvptx/target.ts")),
+  wasm32: new Part(() => import("./wasm/target.ts")),
+} as const;
+
+const { x86_64, aarch64, aarch64Apple, aarch64MachO, riscv64, arm, s390x, msp430, nvptx64, wasm32 } = MACHINE_PARTS;
+
 const REGISTRY: readonly Registration[] = [
-  { architectures: ["x86_64", "amd64"], machine: x86_64, systems: X86_64_SYSTEMS },
+  {
+    architectures: ["x86_64", "amd64"],
+    offer: () => ({ machine: x86_64.get().x86_64, systems: x86_64.get().X86_64_SYSTEMS }),
+  },
   {
     architectures: ["aarch64", "arm64"],
-    machine: aarch64,
-    abis: { apple: withAppleAbi },
-    formats: { machO: withMachO },
-    systems: AARCH64_SYSTEMS,
+    offer: () => ({ machine: aarch64.get().aarch64, systems: aarch64.get().AARCH64_SYSTEMS }),
+    abis: { apple: (target) => aarch64Apple.get().withAppleAbi(target) },
+    formats: { machO: (target) => aarch64MachO.get().withMachO(target) },
   },
-  { architectures: ["riscv64", "riscv64gc"], machine: riscv64, systems: RISCV64_SYSTEMS },
+  {
+    architectures: ["riscv64", "riscv64gc"],
+    offer: () => ({ machine: riscv64.get().riscv64, systems: riscv64.get().RISCV64_SYSTEMS }),
+  },
   {
     architectures: ["arm", "armv7", "armv7a", "armv7l", "thumbv7"],
-    machine: arm,
+    offer: () => ({ machine: arm.get().arm }),
     needsHardFloat: true,
   },
-  { architectures: ["s390x"], machine: s390x },
-  { architectures: ["msp430"], machine: msp430 },
-  { architectures: ["nvptx64"], machine: nvptx64 },
-  { architectures: ["wasm32"], machine: wasm32 },
+  { architectures: ["s390x"], offer: () => ({ machine: s390x.get().s390x }) },
+  { architectures: ["msp430"], offer: () => ({ machine: msp430.get().msp430 }) },
+  { architectures: ["nvptx64"], offer: () => ({ machine: nvptx64.get().nvptx64 }) },
+  { architectures: ["wasm32"], offer: () => ({ machine: wasm32.get().wasm32 }) },
 ];
 
 export const ARCHITECTURES: readonly string[] = REGISTRY.map(({ architectures }) => architectures[0]);
@@ -109,8 +126,9 @@ export function composeTarget(triple: Triple, position: Position): Target {
   if (registration.needsHardFloat && triple.lacksHardFloat) {
     cannot("only for the hard-float ABI, as in arm-linux-gnueabihf");
   }
-  const target = amendments.reduce((base, amendment) => amended(base, amendment), registration.machine(triple));
-  return forSystem(target, triple, registration.systems);
+  const { machine, systems } = registration.offer();
+  const target = amendments.reduce((base, amendment) => amended(base, amendment), machine(triple));
+  return forSystem(target, triple, systems);
 }
 
 /** The target for a triple's text, which is refused at `position` if there is none. */

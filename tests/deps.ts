@@ -1,3 +1,5 @@
+import "../targets/preload.ts";
+
 export { default as assert } from "node:assert/strict";
 export { dirname, join } from "node:path";
 export { fc } from "../api/testing/deps.ts";

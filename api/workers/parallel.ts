@@ -11,13 +11,14 @@ import type { GlobalFunction } from "../../core/ir/module.ts";
 import { locateIn, type ModuleSource } from "../../core/ir/source.ts";
 import { E, pipe } from "../../core/support/deps.ts";
 import type { CompileError } from "../../core/support/diagnostic.ts";
+import { loadDeclaredParts, whenLoaded } from "../../core/support/on_demand.ts";
 import { attempt, Refusal } from "../../core/support/refusal.ts";
 import type { FileType } from "../../core/target/options.ts";
 import type { Product, Unit } from "../../core/target/target.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
 import { headerAndTrailerOf } from "../../passes/pipeline.ts";
 import { type CachingOptions, recall } from "../cache/cache.ts";
-import { finish, type HeadStart } from "../finish.ts";
+import { finishLoading, type HeadStart } from "../finish.ts";
 import { importTarget } from "../outside.ts";
 import { isWatched, readUnit } from "../unit.ts";
 import { defaultJobs, MOST_JOBS } from "./jobs.ts";
@@ -76,13 +77,15 @@ export async function compileWithPool(
     const work = emittedFunctions(unit.module).filter(({ index }) => !cached.outputs.has(index))
       .map((owner) => ({ owner, size: source.sizeOf(owner, unit.module) }));
     const isShared = work.length > 1 && (hasEnlisted || enlist(totalSize(work)));
-    if (isShared) return finish(unit, cached, await share(pool, unit, work, onProgress));
-    return finish(unit, cached, { onCompile: onProgress && progressThrough(work, onProgress) });
+    // Neither a function from the queue nor one that is watched can be started afresh.
+    if (isShared || isWatched(options)) await loadDeclaredParts();
+    if (isShared) return finishLoading(unit, cached, await share(pool, unit, work, onProgress));
+    return finishLoading(unit, cached, { onCompile: onProgress && progressThrough(work, onProgress) });
   }
 
   // With a cache, there is no telling yet how much is left to do.
   const hasEnlisted = cache === undefined && enlist(source.size);
-  const unit = attempt(() => readUnit(source, options));
+  const unit = await whenLoaded(() => attempt(() => readUnit(source, options)));
   return pipe(
     E.isLeft(unit) ? unit : await compileUnit(unit.right, hasEnlisted),
     E.mapLeft(located),

@@ -6,6 +6,7 @@
  * @module
  */
 
+import { loadDeclaredParts, whenLoaded } from "../../core/support/on_demand.ts";
 import type { Unit } from "../../core/target/target.ts";
 import { importTarget } from "../outside.ts";
 import { receiveSource } from "../sources.ts";
@@ -36,7 +37,9 @@ async function serve(request: Request): Promise<void> {
 
 async function read({ source, options, targetModule }: Exclude<Request, Queue>): Promise<Unit> {
   const target = targetModule ? await importTarget(targetModule) : undefined;
-  return readUnverifiedUnit(receiveSource(source), { ...options, target });
+  const unit = await whenLoaded(() => readUnverifiedUnit(receiveSource(source), { ...options, target }));
+  await loadDeclaredParts();
+  return unit;
 }
 
 if (Reflect.get(globalThis, "name") === WORKER_NAME) {

@@ -135,6 +135,6 @@ export interface Machine {
   readonly syntax: Syntax;
   /** A register's number in DWARF. Without this, it is the register's own. */
   readonly dwarfNumber?: (register: Register) => number;
-  /** Without it, the machine gives only assembly. */
-  readonly encoding?: Encoding;
+  /** Without it, the machine gives only assembly. A function can reach for one that is loaded on demand. */
+  readonly encoding?: Encoding | (() => Encoding);
 }

@@ -14,10 +14,12 @@ import type { Section } from "./section.ts";
 import type { ExceptionHandling, UnwindOp } from "./unwind.ts";
 import type { SymbolType, Writer } from "./writer.ts";
 
-/** What an object is made for. The machine has an `encoding`, and the format a `file`. */
+/** What an object is made for. */
 export interface ObjectTarget {
   readonly machine: Machine;
+  readonly encoding: Encoding;
   readonly format: ObjectFormat;
+  readonly file: ObjectFileFormat;
   /** Gives the size of an address, and the byte order. */
   readonly layout: DataLayout;
 }

@@ -30,8 +30,8 @@ export interface ObjectFormat {
   readonly family: FormatFamily;
   /** How the format's assembly is printed, unless the machine's syntax says otherwise. */
   readonly directives: Directives;
-  /** How the format's object files are written. Without it, there is only assembly. */
-  readonly file?: ObjectFileFormat;
+  /** Gives the writer of the format's object files, which may be loaded on demand. Without it, there is only assembly. */
+  readonly file?: () => ObjectFileFormat;
 
   /** How the names start of those requests in `ir/requests.ts` that depend on the format, and that this one writes. */
   readonly honours?: readonly string[];

@@ -173,6 +173,8 @@ export interface Unit extends Pick<Lowering, "module" | "target" | "options" | "
 
 /** All that follows scheduling. `passes/native.ts` has those for machines with a fixed set of registers. */
 export interface BackEnd<Output = FunctionOutput> {
+  /** Reaches for the parts that `finishFunction` will need, which are loaded on demand. */
+  requireParts?(lowering: Lowering): void;
   /** The phase `reuse`: machine CSE and the like, which leave the code in SSA form. The fast path skips it. */
   reuse(code: Code, lowering: Lowering): Code;
   /** The remaining phases, from code in SSA form over virtual registers. */

@@ -11,16 +11,17 @@ import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { SymbolType, Writer } from "../../core/object/writer.ts";
 import { alignUp } from "../../core/support/bits.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
+import { ELF_WRITER } from "../parts.ts";
 import { writeConstant, writePointer } from "./data.ts";
 import { declareStandIn, definedName, libraryName, symbolName } from "./elf_names.ts";
 import { writeNamedMetadata } from "./elf_notes.ts";
-import * as sections from "./elf_sections.ts";
 import { variableSections } from "./elf_variables.ts";
 import { RELATIVE } from "./exceptions.ts";
 import { aliasValue, emittedFunctions, usedGlobals } from "./globals.ts";
 import { GNU_DIRECTIVES } from "./gnu_directives.ts";
-import { ELF_FILE } from "./object/elf_file.ts";
 import { mangle } from "./text.ts";
+
+import * as sections from "./elf_sections.ts";
 
 /** Who can see the symbol. */
 function bind(out: Writer, global: Global): void {
@@ -109,7 +110,7 @@ function closeModule(out: Writer, module: Module): void {
 export const ELF: ObjectFormat = {
   family: "elf",
   directives: GNU_DIRECTIVES,
-  file: ELF_FILE,
+  file: () => ELF_WRITER.get().ELF_FILE,
   honours: [
     "associated",
     "exclude",

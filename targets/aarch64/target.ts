@@ -6,6 +6,7 @@
 
 import type { Instruction } from "../../core/machine/code.ts";
 import type { Machine } from "../../core/machine/machine.ts";
+import { onDemand } from "../../core/support/on_demand.ts";
 import { builtFromFeatures, type Features } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF } from "../../passes/emit/elf.ts";
@@ -15,7 +16,6 @@ import { opposite } from "../kit/arm_family.ts";
 import { guardInThread } from "../kit/stack_guard.ts";
 import { type SystemDifferences, withAbi } from "../kit/systems.ts";
 import { AAPCS64, VA_LIST_BYTES } from "./abi.ts";
-import { ENCODING } from "./encoding/encoding.ts";
 import { PROCESSORS, REFUSED_FEATURES } from "./features.ts";
 import { FRAME, REGISTERS } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
@@ -30,6 +30,8 @@ import { selection } from "./selection.ts";
 import { syntaxFor } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 
+export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
+
 /** Every branch has its condition first. */
 function invert({ form, operands, position }: Instruction): Instruction {
   return { form, operands: operands.with(0, opposite(operands[0] as number)), position };
@@ -42,7 +44,7 @@ const MACHINE: Machine = {
   peephole,
   syntax: syntaxFor(ELF),
   dwarfNumber,
-  encoding: ENCODING,
+  encoding: () => ENCODER.get().ENCODING,
 };
 
 /** These keep the shadow call stack in x18. */

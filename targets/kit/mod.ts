@@ -261,4 +261,5 @@ export { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 // Arithmetic, refusals, and immer's functions for varying a record.
 export { alignUp, trailingZeros } from "../../core/support/bits.ts";
 export { castDraft, produce } from "../../core/support/deps.ts";
+export { onDemand, type Part } from "../../core/support/on_demand.ts";
 export { refuse } from "../../core/support/refusal.ts";

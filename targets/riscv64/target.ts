@@ -10,6 +10,7 @@ import {
   builtFromFeatures,
   contractProducts,
   ELF,
+  type Encoding,
   type Features,
   flipping,
   form,
@@ -17,12 +18,12 @@ import {
   type Machine,
   type NativeTarget,
   OBJECT,
+  onDemand,
   type SystemDifferences,
   type Triple,
   withAbi,
 } from "../kit/mod.ts";
 import { abi } from "./abi.ts";
-import { encodingFor } from "./encoding/encoding.ts";
 import { FOR_CALLS, processors, REFUSED_FEATURES } from "./features.ts";
 import { frameFor } from "./frame.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
@@ -32,6 +33,8 @@ import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { floatClass, REGISTERS } from "./registers.ts";
 import { selectionFor } from "./selection.ts";
 import { syntaxFor } from "./syntax.ts";
+
+export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 
 const BRANCHING: Machine["branching"] = {
   jump: form("j {0}", [block], { reach: REACH }),
@@ -44,6 +47,7 @@ const BRANCHING: Machine["branching"] = {
 function partsFor(features: Features): Pick<NativeTarget, "selection" | "legality" | "machine"> {
   const frame = frameFor(floatClass(features));
   const selection = selectionFor(features, frame);
+  let encoding: Encoding | undefined;
   return {
     selection,
     legality: legalityFor(features, selection),
@@ -52,7 +56,7 @@ function partsFor(features: Features): Pick<NativeTarget, "selection" | "legalit
       frame: frame.lowering,
       branching: BRANCHING,
       syntax: syntaxFor(features),
-      encoding: encodingFor(features),
+      encoding: () => encoding ??= ENCODER.get().encodingFor(features),
     },
   };
 }

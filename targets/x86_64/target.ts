@@ -6,6 +6,7 @@
 
 import { f128 } from "../../core/dag/value_type.ts";
 import type { Machine } from "../../core/machine/machine.ts";
+import { onDemand } from "../../core/support/on_demand.ts";
 import { builtFromFeatures } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF } from "../../passes/emit/elf.ts";
@@ -15,7 +16,6 @@ import { contractProducts } from "../kit/contract.ts";
 import { type SystemDifferences, withAbi } from "../kit/systems.ts";
 import { systemV } from "./abi.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
-import { ENCODING } from "./encoding/encoding.ts";
 import { type Has, having, processors, REFUSED_FEATURES } from "./features.ts";
 import { FRAME, REGISTERS } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
@@ -34,6 +34,8 @@ import { guardInSegment } from "./stack_guard.ts";
 import { syntaxFor } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 import { vectorIntrinsics } from "./vectors/intrinsics.ts";
+
+export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 
 const SYNTAX = syntaxFor(ELF);
 
@@ -86,7 +88,7 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
       peephole: peepholeFor(forms),
       syntax: SYNTAX,
       dwarfNumber,
-      encoding: ENCODING,
+      encoding: () => ENCODER.get().ENCODING,
     },
   };
 }

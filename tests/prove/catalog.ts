@@ -4,6 +4,7 @@
  * @module
  */
 
+import "../../targets/preload.ts";
 import type { Rule } from "../../core/pattern/rule.ts";
 import { NO_POSITION } from "../../core/support/refusal.ts";
 import { allRules } from "../../passes/optimize/combine/rules/rules.ts";

@@ -41,8 +41,8 @@ function aboutColumn(short: Cfa, extended: Cfa, column: number): number[] {
   return column < INLINE_LIMIT ? [short | column] : [extended, ...unsignedLeb(column)];
 }
 
-function savedAt(column: number, offset: number, { machine }: ObjectTarget): number[] {
-  const factored = offset / machine.encoding!.cie.dataAlign;
+function savedAt(column: number, offset: number, { encoding }: ObjectTarget): number[] {
+  const factored = offset / encoding.cie.dataAlign;
   return aboutColumn(Cfa.offset, Cfa.offsetExtended, column).concat(unsignedLeb(factored));
 }
 
@@ -90,15 +90,15 @@ function writeEntry(out: Writer, headBytes: number, writeHead: () => void, rest:
 
 /** The rules at a function's first instruction. */
 function initialRules(target: ObjectTarget): number[] {
-  const { registers, encoding } = target.machine;
-  const { returnColumn, pushedBytes } = encoding!.cie;
+  const { registers } = target.machine;
+  const { returnColumn, pushedBytes } = target.encoding.cie;
   const cfa = encode({ kind: "cfa", register: registers.stackPointer, offset: pushedBytes }, target);
   return pushedBytes === 0 ? cfa : [...cfa, ...savedAt(returnColumn, -pushedBytes, target)];
 }
 
 /** The augmentation names the data that follows: its size, the personality, and how LSDAs and code are pointed to. */
 function writeCie(out: Writer, personality: string, target: ObjectTarget): void {
-  const { codeAlign, dataAlign, returnColumn } = target.machine.encoding!.cie;
+  const { codeAlign, dataAlign, returnColumn } = target.encoding.cie;
   const augmentation = bytesOf(personality ? "zPLR\0" : "zR\0");
   const head = [...CIE_ID, CIE_VERSION, ...augmentation, codeAlign, ...signedLeb(dataAlign), returnColumn];
   const rules = initialRules(target);
@@ -117,7 +117,7 @@ function append(list: number[], bytes: readonly number[]): void {
 }
 
 function writeFde(out: Writer, { label, size, handling, changes }: UnwoundFunction, target: ObjectTarget): void {
-  const { codeAlign } = target.machine.encoding!.cie;
+  const { codeAlign } = target.encoding.cie;
   const rules: number[] = [];
   let reached = 0;
   for (const { offset, ops } of changes) {

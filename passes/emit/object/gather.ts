@@ -61,7 +61,7 @@ class Gatherer {
   readonly #encoding: Encoding;
 
   constructor(private readonly target: ObjectTarget) {
-    this.#encoding = target.machine.encoding!;
+    this.#encoding = target.encoding;
   }
 
   add({ contributions, names }: Chunk): void {
@@ -168,7 +168,7 @@ class Gatherer {
     const { kind, plus, minus, addend } = fixup;
     if (!minus) return this.#relocation(offset, this.#checked(kind, fixup), plus, addend);
 
-    if (this.target.format.file!.hasDifferences && minus !== HERE && !this.#isPrivate(minus)) {
+    if (this.target.file.hasDifferences && minus !== HERE && !this.#isPrivate(minus)) {
       const relocation = this.#relocation(offset, this.#checked(kind, fixup), plus, addend);
       return { ...relocation, minus: this.#symbolFor(this.#name(minus).standsFor ?? minus, false) };
     }
@@ -189,7 +189,7 @@ class Gatherer {
   }
 
   #checked(kind: FixupKind, fixup: Fixup): FixupKind {
-    return this.target.format.file!.canRelocate(kind, this.#encoding) ? kind : refuseFixup(fixup);
+    return this.target.file.canRelocate(kind, this.#encoding) ? kind : refuseFixup(fixup);
   }
 
   /** A group that is not named after one of its symbols needs a symbol just for that. */
@@ -235,7 +235,7 @@ function tableEnds(chunks: readonly Chunk[], target: ObjectTarget): [before: Chu
   const before = new ObjectWriter(target, "before");
   const after = new ObjectWriter(target, "after");
   for (const personality of new Set(chunks.flatMap(({ personalities }) => personalities))) {
-    target.format.file!.unwindTables.writeShared(before, personality, target);
+    target.file.unwindTables.writeShared(before, personality, target);
   }
   const paths = chunks.flatMap(({ sourceFiles }) => sourceFiles);
   if (paths.length > 0) {
@@ -258,7 +258,7 @@ export function gather(
   for (const chunk of chunks) gatherer.add(chunk);
   gatherer.defineSymbols();
   return {
-    encoding: target.machine.encoding!,
+    encoding: target.encoding,
     layout: target.layout,
     sections: Array.from(gatherer.sections.values(), (section) => gatherer.finishSection(section)),
     symbols: gatherer.symbols,

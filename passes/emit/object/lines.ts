@@ -8,9 +8,9 @@ import type { Instruction, Operand } from "../../../core/machine/code.ts";
 import type { CodeBuffer, Encoding, LineEncoder } from "../../../core/machine/encoding.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import { type Hole, type Line, numberIn } from "../../../core/machine/line.ts";
-import type { Machine } from "../../../core/machine/machine.ts";
 import { bankOf, isVirtual, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { misfit } from "../../../core/machine/variants.ts";
+import type { ObjectTarget } from "../../../core/object/file.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 
 /** What lines need besides the machine's own instructions. */
@@ -23,23 +23,23 @@ type Step = (operands: readonly Operand[], out: LineBuffer) => void;
 
 const knownSteps = new WeakMap<Encoding, WeakMap<Form, readonly Step[]>>();
 
-export function stepsOf({ form, position }: Instruction, machine: Machine): readonly Step[] {
-  let known = knownSteps.get(machine.encoding!);
+export function stepsOf({ form, position }: Instruction, target: ObjectTarget): readonly Step[] {
+  let known = knownSteps.get(target.encoding);
   if (known === undefined) {
     known = new WeakMap();
-    knownSteps.set(machine.encoding!, known);
+    knownSteps.set(target.encoding, known);
   }
   let steps = known.get(form);
   if (steps !== undefined) return steps;
   const { template } = form;
-  const { comment } = machine.syntax;
+  const { comment } = target.machine.syntax;
   const advice = "use -filetype=asm and an assembler";
   if (form.isInlineAssembly && !template.isOnlyComments(comment)) {
     refuse(`Cannot encode inline assembly that is not empty: ${advice}`, position);
   }
   const lines = form.isInlineAssembly ? [] : template.lines.filter(({ mnemonic }) => !mnemonic.startsWith(comment));
   steps = lines.map((line) =>
-    stepFor(line, machine) ?? refuse(`Cannot encode the instruction ${template.quoted}: ${advice}`, position)
+    stepFor(line, target) ?? refuse(`Cannot encode the instruction ${template.quoted}: ${advice}`, position)
   );
   known.set(form, steps);
   return steps;
@@ -58,12 +58,12 @@ export function checkBanks({ form, operands, position }: Instruction): void {
 }
 
 /** An opcode with a condition in it is one of several. */
-function conditionalStep(line: Line, { index, modifier }: Hole, machine: Machine): Step {
+function conditionalStep(line: Line, { index, modifier }: Hole, target: ObjectTarget): Step {
   const byCondition: LineEncoder[] = [];
   function encoderFor(code: number): LineEncoder {
-    const condition = machine.syntax.condition(code, modifier);
+    const condition = target.machine.syntax.condition(code, modifier);
     const mnemonic = line.opcode.map((segment) => typeof segment === "string" ? segment : condition).join("");
-    return machine.encoding!.encoderFor({ ...line, opcode: [mnemonic], mnemonic }) ?? misfit();
+    return target.encoding.encoderFor({ ...line, opcode: [mnemonic], mnemonic }) ?? misfit();
   }
   return (all, out) => {
     const code = all[index] as number;
@@ -72,15 +72,14 @@ function conditionalStep(line: Line, { index, modifier }: Hole, machine: Machine
   };
 }
 
-function stepFor(line: Line, machine: Machine): Step | undefined {
+function stepFor(line: Line, target: ObjectTarget): Step | undefined {
   const { kind, opcode, mnemonic, operands } = line;
-  const encoding = machine.encoding!;
   const hole = opcode.find((segment) => typeof segment !== "string");
-  if (hole) return conditionalStep(line, hole, machine);
+  if (hole) return conditionalStep(line, hole, target);
   if (kind === "label") return /^\d+$/.test(mnemonic) ? (_, out) => out.place(mnemonic) : undefined;
   if (mnemonic === ".byte") {
     const bytes = operands.map((operand) => Number(numberIn(operand)));
     return (_, out) => bytes.forEach((byte) => out.byte(byte));
   }
-  return encoding.encoderFor(line);
+  return target.encoding.encoderFor(line);
 }

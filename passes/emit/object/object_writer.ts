@@ -52,7 +52,7 @@ export class ObjectWriter implements Writer, LineBuffer {
 
   /** `id` sets its labels apart from other writers'. */
   constructor(private readonly target: ObjectTarget, private readonly id: number | string) {
-    this.#encoding = target.machine.encoding!;
+    this.#encoding = target.encoding;
   }
 
   /** Of all that an assembler reads, only `.globl` is understood: libstdc++'s headers put one in every module. */
@@ -206,7 +206,7 @@ export class ObjectWriter implements Writer, LineBuffer {
   }
 
   instruction(instruction: Instruction, names: Names): void {
-    const steps = stepsOf(instruction, this.target.machine);
+    const steps = stepsOf(instruction, this.target);
     checkBanks(instruction);
     this.names = names;
     try {
@@ -242,7 +242,7 @@ export class ObjectWriter implements Writer, LineBuffer {
     const start = this.#find(label).at;
     const end = code.size;
     const changes = pending.map(({ point, ops }) => ({ offset: point.at - start, ops }));
-    target.format.file!.unwindTables.writeFunction(this, { label, size: end - start, handling, changes }, target);
+    target.file.unwindTables.writeFunction(this, { label, size: end - start, handling, changes }, target);
     if (rows.length > 0) writeRows(this, { label, start, end }, rows, target);
     this.#buffer = code;
   }

@@ -13,13 +13,14 @@ import { compile, formatError, stockTarget } from "../../../mod.ts";
 import { TEXT } from "../../../passes/emit/elf_sections.ts";
 import { printInstruction } from "../../../passes/emit/instruction.ts";
 import { gather } from "../../../passes/emit/object/gather.ts";
+import { objectTargetOf } from "../../../passes/native.ts";
 import { ObjectWriter } from "../../../passes/emit/object/object_writer.ts";
 import { fc, join } from "../../deps.ts";
 import { declared } from "./recording_form.ts";
 
 const [triple, folder] = Deno.args, isX86 = triple.startsWith("x86"), isRiscv = triple.startsWith("riscv");
 const { machine, format, dataLayout } = stockTarget(triple, { features: isRiscv ? ["+rva22u64"] : [] });
-const objectTarget = { machine, format, layout: new DataLayout(dataLayout, 0) };
+const objectTarget = objectTargetOf({ target: { machine, format }, module: { layout: new DataLayout(dataLayout, 0) } });
 
 const interleaved = (members) => {
   const wide = `<${4 * members} x i32>`, lanes = Array.from({ length: 4 * members }, (_, i) => i);
@@ -184,6 +185,6 @@ for (const form of forms.values()) {
 const empty = new ObjectWriter(objectTarget, "").finish();
 Deno.writeFileSync(
   join(folder, "ours.o"),
-  format.file.write(gather(chunks, { header: empty, trailer: empty }, objectTarget), { flags: new Map() }),
+  objectTarget.file.write(gather(chunks, { header: empty, trailer: empty }, objectTarget), { flags: new Map() }),
 );
 Deno.writeTextFileSync(join(folder, "samples.json"), JSON.stringify({ forms: forms.size, accepted, unencodable }));

@@ -10,7 +10,7 @@ import { execute, inFolder, toolTest } from "../../../support/toolchain.ts";
 const X86 = stockTarget("x86_64");
 
 function targetWith(dataLayout, elf) {
-  const machine = { ...X86.machine, encoding: { ...X86.machine.encoding, elf } };
+  const machine = { ...X86.machine, encoding: { ...X86.machine.encoding(), elf } };
   return { ...X86, dataLayout, machine, format: ELF, backEnds: { asm: ASSEMBLY, obj: OBJECT } };
 }
 
@@ -97,7 +97,7 @@ for (const machine of MACHINES) {
 Deno.test("with REL, an instruction's field holds its addend", () => {
   const ir = "declare void @g()\ndefine void @f() { call void @g()  unreachable }";
   const callWith = (addends) => {
-    const target = targetWith(X86.dataLayout, { ...X86.machine.encoding.elf, addends });
+    const target = targetWith(X86.dataLayout, { ...X86.machine.encoding().elf, addends });
     return /^(..)*?50(e8.{8})/.exec(unwrap(compile(ir, { target, fileType: "obj" })).toHex())[2];
   };
   assert.deepEqual(["rel", "rela"].map(callWith), ["e8fcffffff", "e800000000"]);
@@ -108,7 +108,7 @@ Deno.test("what a file has no room or no relocation for is refused", () => {
   const i386 = dataOnlyTarget(MACHINES[0]);
   assert.match(refusal("@y = global i16 ptrtoint (ptr @x to i16)", i386), /x in 2 bytes: no relocation/);
   assert.match(refusal("@y = global [5000000000 x i8] zeroinitializer", i386), /32-bit ELF/);
-  const withRel = targetWith(X86.dataLayout, { ...X86.machine.encoding.elf, addends: "rel" });
+  const withRel = targetWith(X86.dataLayout, { ...X86.machine.encoding().elf, addends: "rel" });
   const far = "@y = global i8 ptrtoint (ptr getelementptr (i8, ptr @x, i64 300) to i8)";
   assert.match(refusal(far, withRel), /offset 300 from "x"/);
 });

@@ -1,0 +1,14 @@
+/**
+ * The passes that are loaded on demand. `preload.ts` supplies them all.
+ *
+ * @module
+ */
+
+import { onDemand } from "../core/support/on_demand.ts";
+
+export const OPTIMIZING_PATH = onDemand(() => import("./optimizing_path.ts"));
+export const FAST_SELECTOR = onDemand(() => import("./select/fast/fast_select.ts"));
+export const GREEDY_ALLOCATOR = onDemand(() => import("./regalloc/greedy/allocate.ts"));
+export const ONE_PASS_ALLOCATOR = onDemand(() => import("./regalloc/one_pass/allocate.ts"));
+export const OBJECT_PATH = onDemand(() => import("./object_path.ts"));
+export const ELF_WRITER = onDemand(() => import("./emit/object/elf_file.ts"));

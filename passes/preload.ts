@@ -1,0 +1,20 @@
+/**
+ * Supplies every pass that is otherwise loaded on demand.
+ *
+ * @module
+ */
+
+import * as elfWriter from "./emit/object/elf_file.ts";
+import * as objectPath from "./object_path.ts";
+import * as optimizingPath from "./optimizing_path.ts";
+import * as parts from "./parts.ts";
+import * as greedyAllocator from "./regalloc/greedy/allocate.ts";
+import * as onePassAllocator from "./regalloc/one_pass/allocate.ts";
+import * as fastSelector from "./select/fast/fast_select.ts";
+
+parts.OPTIMIZING_PATH.supply(optimizingPath);
+parts.FAST_SELECTOR.supply(fastSelector);
+parts.GREEDY_ALLOCATOR.supply(greedyAllocator);
+parts.ONE_PASS_ALLOCATOR.supply(onePassAllocator);
+parts.OBJECT_PATH.supply(objectPath);
+parts.ELF_WRITER.supply(elfWriter);

@@ -1,0 +1,38 @@
+/**
+ * The registry's other half: supplies every part that is otherwise loaded on demand, for callers that cannot wait.
+ *
+ * @module
+ */
+
+import "../passes/preload.ts";
+import * as aarch64Apple from "./aarch64/apple.ts";
+import * as aarch64Encoder from "./aarch64/encoding/encoding.ts";
+import * as aarch64MachO from "./aarch64/mach_o.ts";
+import * as aarch64 from "./aarch64/target.ts";
+import * as arm from "./arm/target.ts";
+import * as msp430 from "./msp430/target.ts";
+import * as nvptx64 from "./nvptx/target.ts";
+import { MACHINE_PARTS } from "./registry.ts";
+import * as riscv64Encoder from "./riscv64/encoding/encoding.ts";
+import * as riscv64 from "./riscv64/target.ts";
+import * as s390x from "./s390x/target.ts";
+import * as wasm32 from "./wasm/target.ts";
+import * as x86_64Encoder from "./x86_64/encoding/encoding.ts";
+import * as x86_64 from "./x86_64/target.ts";
+
+MACHINE_PARTS.x86_64.supply(x86_64);
+x86_64.ENCODER.supply(x86_64Encoder);
+
+MACHINE_PARTS.aarch64.supply(aarch64);
+MACHINE_PARTS.aarch64Apple.supply(aarch64Apple);
+MACHINE_PARTS.aarch64MachO.supply(aarch64MachO);
+aarch64.ENCODER.supply(aarch64Encoder);
+
+MACHINE_PARTS.riscv64.supply(riscv64);
+riscv64.ENCODER.supply(riscv64Encoder);
+
+MACHINE_PARTS.arm.supply(arm);
+MACHINE_PARTS.s390x.supply(s390x);
+MACHINE_PARTS.msp430.supply(msp430);
+MACHINE_PARTS.nvptx64.supply(nvptx64);
+MACHINE_PARTS.wasm32.supply(wasm32);
