@@ -8,10 +8,15 @@ import { E } from "../core/support/deps.ts";
 import type { CompileOptions } from "../core/target/options.ts";
 import type { Target } from "../core/target/target.ts";
 
+export interface HostOptions extends CompileOptions {
+  /** The text of /proc/cpuinfo, for a process that may not read it. */
+  readonly cpuInfo?: string;
+}
+
 /** The options with `native` replaced by the host's features. They stay as they are if those cannot be told. */
-export function withHostProcessor(options: CompileOptions, { name, names }: Target): CompileOptions {
+export function withHostProcessor({ cpuInfo, ...options }: HostOptions, { name, names }: Target): CompileOptions {
   if (options.cpu !== "native" || !names?.detected || name !== globalThis.Deno?.build.arch) return options;
-  const description = E.tryCatch(() => Deno.readTextFileSync("/proc/cpuinfo"), String);
+  const description = E.tryCatch(() => cpuInfo ?? Deno.readTextFileSync("/proc/cpuinfo"), String);
   if (E.isLeft(description)) return options;
   const present = new Set(/^(?:flags|Features)\s*:(.*)/m.exec(description.right)?.[1].split(" "));
   const found = Object.entries(names.detected).map(([feature, flag]) => `${present.has(flag) ? "+" : "-"}${feature}`);

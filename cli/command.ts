@@ -8,11 +8,9 @@ import { formatError, type Result } from "../core/support/diagnostic.ts";
 import { Refusal } from "../core/support/refusal.ts";
 import type { Compiler } from "./compiler.ts";
 import { checkOutputs, nameOf, readInput, writeOutput } from "./files.ts";
-import { helpText, type Invocation, readFlags, type Task, UsageError } from "./flags.ts";
+import { helpText, type Invocation, readFlags, type Task, UsageError, VERSION } from "./flags.ts";
 import { terminalProgress } from "./progress.ts";
-
-/** As in deno.json, which a package for npm lacks. */
-const VERSION = "0.1.0";
+import { control, servedCompiler, serverUse } from "./server/client.ts";
 
 const SUCCESS = 0;
 const BAD_INPUT = 1;
@@ -30,7 +28,7 @@ export async function runCommand(args: readonly string[], openCompiler = loadCom
     invocation = readFlags(args);
     if (invocation.action === "compile") return await compileFiles(invocation, openCompiler);
     if (invocation.action === "run") return await run(invocation);
-    return statusOf(await writeOutput("-", invocation.action === "help" ? helpText() : `seldag ${VERSION}\n`));
+    return statusOf(await writeOutput("-", await answerTo(invocation.action)));
   } catch (error) {
     if (error instanceof UsageError) return complain(`seldag: error: ${error.message} (see --help)`, WRONG_CALL);
     if (error instanceof Refusal) return complain(`seldag: error: ${error.message}`, BAD_INPUT);
@@ -50,6 +48,11 @@ function statusOf(outcome: Result<unknown>): number {
   return outcome._tag === "Left" ? complain(formatError(outcome.left), BAD_INPUT) : SUCCESS;
 }
 
+function answerTo(action: "help" | "version" | "status" | "stop"): string | Promise<string> {
+  if (action === "help") return helpText();
+  return action === "version" ? `seldag ${VERSION}\n` : control(action);
+}
+
 async function run(invocation: Invocation): Promise<number> {
   const { runFile } = await import("./run.ts");
   const status = await runFile(invocation);
@@ -61,7 +64,10 @@ async function compileFiles(invocation: Invocation, openCompiler: typeof loadCom
   checkOutputs(invocation);
   const { tasks } = invocation;
   const progress = terminalProgress();
-  using compiler = await openCompiler(invocation);
+  const server = serverUse(invocation);
+  using compiler = server === "off"
+    ? await openCompiler(invocation)
+    : servedCompiler({ ...invocation, server }, openCompiler);
 
   async function translate({ input, output }: Task, number: number): Promise<number> {
     const bytes = await readInput(input);

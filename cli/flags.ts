@@ -10,12 +10,17 @@ import { type CompileError, formatError } from "../core/support/diagnostic.ts";
 import type { CompileOptions, FileType } from "../core/target/options.ts";
 import { urls } from "./deps.ts";
 
+/** As in deno.json, which a package for npm lacks. */
+export const VERSION = "0.1.0";
+
 /** A wrong call, as opposed to bad input. */
 export class UsageError extends Error {}
 
 interface FlagDescription {
   /** How `--help` shows its value. A flag without one is a switch. */
   readonly value?: string;
+  /** Its value when no `=` follows. Such a flag never takes the next argument. */
+  readonly bare?: string;
   readonly help: string;
 }
 
@@ -25,6 +30,11 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "dlopen": { value: "LIBRARY", help: "With -run, also find symbols in this shared library" },
   "O": { value: "0|1|2|3", help: "0 compiles quickly; 1, 2 (the default) and 3 optimize alike" },
   "j": { value: "N", help: "How many threads compile (default: as many as the cores and the input's size repay)" },
+  "server": {
+    value: "on|off|cache|status|stop",
+    bare: "on",
+    help: "Compile in a resident process, which stays warm; alone, it means on",
+  },
   "mtriple": { value: "TRIPLE", help: "The target (default: the module's, then this machine's)" },
   "march": { value: "ARCH", help: "Replaces the triple's architecture" },
   "target-module": { value: "FILE|URL", help: "Compile for the target that this module exports by default" },
@@ -102,7 +112,9 @@ export interface Views {
 }
 
 export interface Invocation {
-  readonly action: "compile" | "run" | "help" | "version";
+  readonly action: "compile" | "run" | "help" | "version" | "status" | "stop";
+  /** Undefined leaves it to `SELDAG_SERVER`. */
+  readonly server: "on" | "off" | "cache" | undefined;
   readonly tasks: readonly Task[];
   readonly programArguments: readonly string[];
   readonly libraries: readonly string[];
@@ -135,7 +147,7 @@ function splitArguments(args: readonly string[]): Arguments {
     else if (name === "h") values.help = ["true"];
     else if (!Object.hasOwn(FLAGS, name)) throw new UsageError(`Unknown flag "${args[i]}"`);
     else {
-      const value = attached ?? (FLAGS[name].value ? args[++i] : "true");
+      const value = attached ?? FLAGS[name].bare ?? (FLAGS[name].value ? args[++i] : "true");
       if (value === undefined) throw new UsageError(`The flag -${name} needs a value: ${FLAGS[name].value}`);
       values[name] ??= [];
       values[name].push(value);
@@ -177,8 +189,12 @@ export function readFlags(args: readonly string[]): Invocation {
   if (values.function && !views) throw new UsageError("The flag -function means nothing without -explore or -dot");
   if (views && positionals.length > 1) throw new UsageError("The flags -explore and -dot show one input file");
   const writes = written !== "null" && !(views && last("o") === undefined);
+  const server = choice("server", "on", "off", "cache", "status", "stop");
+  const controls = server === "status" || server === "stop";
+  if (controls && positionals.length > 0) throw new UsageError(`The flag -server=${server} takes no input file`);
   return {
-    action: isOn("help") ? "help" : isOn("version") ? "version" : runs ? "run" : "compile",
+    action: isOn("help") ? "help" : isOn("version") ? "version" : controls ? server : runs ? "run" : "compile",
+    server: controls ? undefined : server,
     tasks: runs
       ? tasksFor(positionals.slice(0, 1), undefined, undefined)
       : tasksFor(positionals, last("o"), writes ? EXTENSIONS[fileType ?? "asm"] : undefined),

@@ -22,7 +22,7 @@ import { finishLoading, type HeadStart } from "../finish.ts";
 import { importTarget } from "../outside.ts";
 import { isWatched, readUnit } from "../unit.ts";
 import { defaultJobs, MOST_JOBS } from "./jobs.ts";
-import type { WorkerPool } from "./pool.ts";
+import type { Helpers } from "./pool.ts";
 import { drain, queueOf } from "./queue.ts";
 
 /** The options of `compileParallel`. */
@@ -50,7 +50,7 @@ export function workersFor(characters: number, options: ParallelOptions): number
 
 /** `pool` must be idle. It grows if the module needs more workers. */
 export async function compileWithPool(
-  pool: WorkerPool,
+  pool: Helpers,
   source: ModuleSource,
   allOptions: ParallelOptions,
 ): Promise<E.Either<CompileError, Product>> {
@@ -130,7 +130,7 @@ function inWorkingOrder(work: readonly Task[], threads: number): Task[] {
 }
 
 async function share(
-  pool: WorkerPool,
+  pool: Helpers,
   unit: Unit,
   work: readonly Task[],
   onProgress: ParallelOptions["onProgress"],

@@ -23,6 +23,9 @@ function mayLoadWorkers(): boolean {
   return ROOT.protocol !== "file:" || Deno.permissions.querySync({ name: "read", path: ROOT }).state === "granted";
 }
 
+/** What a main thread needs of those that help it. */
+export type Helpers = Pick<WorkerPool, "size" | "grow" | "send" | "collect">;
+
 export class WorkerPool implements Disposable {
   #workers: Worker[] = [];
   #hasFailed = false;

@@ -36,10 +36,16 @@ export function queueOf(indices: readonly number[]): Queue {
   return { order: Int32Array.from(indices), counters };
 }
 
-/** Takes functions until none is left. `onTake` is told each one's place in the queue. */
-export function drain({ order, counters }: Queue, unit: Unit, onTake?: (place: number) => void): Share {
+/** Takes functions until none is left, or it `hasEnough`. `onTake` is told each one's place in the queue. */
+export function drain(
+  { order, counters }: Queue,
+  unit: Unit,
+  onTake?: (place: number) => void,
+  hasEnough?: () => boolean,
+): Share {
   const outputs = new Map<number, FunctionOutput>();
   for (let taken = 0;; taken++) {
+    if (taken > 0 && hasEnough?.()) return { taken, outputs };
     const place = Atomics.add(counters, TAKEN, 1);
     const index = order[place];
     if (index === undefined) return { taken, outputs };

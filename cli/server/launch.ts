@@ -1,0 +1,60 @@
+/**
+ * Starts a server, with no rights but to its own code and its private folder.
+ *
+ * @module
+ */
+
+import { entryUrl, ROOT } from "../../api/entries.ts";
+import { urls } from "../deps.ts";
+import { folderOf, isSocket, LOOPBACK } from "./address.ts";
+
+/** A snapshot dies young, so with room to do that it is never copied. */
+const ENGINE_FLAGS = "--min-semi-space-size=32,--max-semi-space-size=64";
+
+/** It may have to download its code. */
+const START_MILLISECONDS = 10_000;
+
+function permission(name: string, ...places: string[]): string {
+  return `--allow-${name}=${places.map((place) => place.replaceAll(",", ",,")).join(",")}`;
+}
+
+export function serverArguments(address: string, edition: string): string[] {
+  const folder = folderOf(address);
+  const isLocal = ROOT.protocol === "file:";
+  return [
+    "run",
+    // Another user could have left a deno.json above the folder.
+    "--no-config",
+    // The code cache holds one set of engine flags, which should stay the command's.
+    "--no-code-cache",
+    "--no-prompt",
+    "--unstable-lazy-dynamic-imports",
+    permission("read", folder, ...isLocal ? [urls().fileURLToPath(ROOT)] : []),
+    permission("write", folder),
+    permission("net", isSocket(address) ? `unix:${address}` : LOOPBACK),
+    permission("env", "NODE_ENV", "SELDAG_SERVER_IDLE"),
+    ...isLocal ? [] : [permission("import", ROOT.host)],
+    entryUrl("cli/server/main").href,
+    address,
+    edition,
+  ];
+}
+
+/** Returns when some server listens, or none will. */
+export async function launch(address: string, edition: string): Promise<void> {
+  const server = new Deno.Command(Deno.execPath(), {
+    args: serverArguments(address, edition),
+    cwd: folderOf(address),
+    env: { DENO_V8_FLAGS: ENGINE_FLAGS, DENO_NO_PACKAGE_JSON: "1", DENO_NO_UPDATE_CHECK: "1" },
+    detached: true,
+    stdin: "null",
+    stdout: "piped",
+    stderr: "null",
+  }).spawn();
+  const timer = setTimeout(() => server.kill("SIGKILL"), START_MILLISECONDS);
+  const output = server.stdout.getReader();
+  await output.read();
+  clearTimeout(timer);
+  await output.cancel();
+  server.unref();
+}

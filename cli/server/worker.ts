@@ -1,0 +1,115 @@
+/**
+ * A worker of the server. It leads one module, or helps another worker with it, as the dispatcher says.
+ *
+ * @module
+ */
+
+import { CompileCache } from "../../api/cache/cache.ts";
+import { readUnverifiedUnit } from "../../api/unit.ts";
+import { compileWithPool } from "../../api/workers/parallel.ts";
+import type { Helpers } from "../../api/workers/pool.ts";
+import { drain, type Share } from "../../api/workers/queue.ts";
+import { textSource } from "../../core/ir/parse/source.ts";
+import type { ModuleSource } from "../../core/ir/source.ts";
+import { E } from "../../core/support/deps.ts";
+import { formatError, unwrap } from "../../core/support/diagnostic.ts";
+import type { CompileOptions } from "../../core/target/options.ts";
+import { chooseTriple, decodeSource } from "../text.ts";
+import { type Assignment, type Order, PROGRESS, type Report, STOP, WHOLE } from "./orders.ts";
+import { DECLINED, type Frame, NO_BYTES, type Verdict } from "./protocol.ts";
+
+declare const self: Pick<Worker, "onmessage"> & { postMessage(report: Report, transfer?: Transferable[]): void };
+
+/** A helper hands in its work this often, so that little is left to copy at the end. */
+const BATCH_MILLISECONDS = 20;
+
+const cache = new CompileCache();
+
+/** What has come since the latest assignment. */
+let inbox: Order[] = [];
+let wake = (): void => {};
+
+async function nextOrder(): Promise<Order> {
+  if (inbox.length === 0) await new Promise<void>((resolve) => wake = resolve);
+  return inbox.shift()!;
+}
+
+function isStopped({ signals }: Assignment): boolean {
+  return Atomics.load(signals, STOP) !== 0;
+}
+
+function open({ request: { options, architecture }, bytes }: Assignment): [ModuleSource, CompileOptions] {
+  const text = unwrap(decodeSource(bytes, ""));
+  return [textSource(text), { ...options, triple: chooseTriple(options.triple, architecture, text) }];
+}
+
+/** The dispatcher has given them the module already, and they come and go as it says. */
+function lentHelpers(size: number): Helpers {
+  return {
+    size,
+    grow(): void {},
+    send(request): void {
+      if ("order" in request) self.postMessage({ kind: "queue", queue: request });
+    },
+    async collect(count: number): Promise<Share[]> {
+      const shares: Share[] = [];
+      while (count > 0) {
+        const order = await nextOrder();
+        if (order.kind !== "share" || !order.share) throw new Error("Stopped");
+        shares.push(order.share);
+        count -= order.share.taken;
+      }
+      return shares;
+    },
+  };
+}
+
+async function compile(assignment: Assignment): Promise<Frame<Verdict>> {
+  const [source, options] = open(assignment);
+  const messages: string[] = [];
+  const product = await compileWithPool(lentHelpers(assignment.helpers), source, {
+    ...options,
+    cache: assignment.request.usesCache ? cache : undefined,
+    onWarning: (warning) => messages.push(formatError(warning)),
+    onProgress(fraction: number): void {
+      if (isStopped(assignment)) throw new Error("Stopped");
+      Atomics.store(assignment.signals, PROGRESS, fraction * WHOLE);
+    },
+  });
+  if (E.isLeft(product)) {
+    return { header: { kind: "refused", messages: [...messages, formatError(product.left)] }, body: NO_BYTES };
+  }
+  const body = typeof product.right === "string" ? new TextEncoder().encode(product.right) : product.right.slice();
+  return { header: { kind: "compiled", messages }, body };
+}
+
+async function lead(assignment: Assignment): Promise<void> {
+  const hitsBefore = cache.hits;
+  const result = await compile(assignment).catch(() => DECLINED);
+  const transfer = result.body.length > 0 ? [result.body.buffer] : [];
+  self.postMessage({ kind: "done", result, hits: cache.hits - hitsBefore }, transfer);
+}
+
+async function help(assignment: Assignment): Promise<void> {
+  // The leader reports what is wrong with a module.
+  const unit = E.tryCatch(() => readUnverifiedUnit(...open(assignment)), String);
+  const order = await nextOrder();
+  while (E.isRight(unit) && order.kind === "queue" && order.queue && !isStopped(assignment)) {
+    const due = performance.now() + BATCH_MILLISECONDS;
+    const share = drain(order.queue, unit.right, undefined, () => performance.now() > due || isStopped(assignment));
+    if (share.taken === 0) break;
+    self.postMessage({ kind: "share", share });
+  }
+  self.postMessage({ kind: "free" });
+}
+
+self.onmessage = ({ data: order }: MessageEvent<Order>): void => {
+  if (order.kind === "lead" || order.kind === "help") {
+    inbox = [];
+    (order.kind === "lead" ? lead : help)(order);
+  } else {
+    inbox.push(order);
+    wake();
+  }
+};
+self.postMessage({ kind: "free" });
