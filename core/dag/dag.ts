@@ -16,7 +16,7 @@ import type { Position } from "../support/refusal.ts";
 import type { ReadonlyTable } from "../support/tables.ts";
 import { type Access, type AtomicOperation, isPlain } from "./access.ts";
 import type { Flags } from "./flags.ts";
-import { isLoad, Op, OPS } from "./op.ts";
+import { Family, Op, OPS } from "./op.ts";
 import type { ValueType } from "./value_type.ts";
 
 /** The `data` of an atomic read-modify-write node. */
@@ -90,13 +90,18 @@ export interface Dag {
   readonly uses: ReadonlyTable;
 }
 
+/** Empty lists come in several shapes, and code that meets a new one is compiled again. So snapshots share these. */
+export const NO_NODES: readonly Node[] = [];
+export const NO_EDGES: readonly Edge[] = [];
+
 /** Whether the node extends the chain. */
 export function isEffect(node: Node): boolean {
   return extendsChain(node.op, node.data);
 }
 
 export function extendsChain(op: Op, data: NodeData): boolean {
-  return isLoad(op) ? !isPlain(data as Access) : OPS[op].effect;
+  const { family, effect } = OPS[op];
+  return family === Family.load ? !isPlain(data as Access) : effect;
 }
 
 /** Whether `test` holds for some node of some block. Leaves and parameters are not among those. */

@@ -24,7 +24,7 @@ export class Replacements {
 
   /** Says that `node` stands for `old`, and takes over its uses. */
   record(old: Node, node: Node): void {
-    this.set(old, node);
+    this.#byId[old.id] = node;
     this.#b.inheritUses(node, old);
   }
 
@@ -36,8 +36,9 @@ export class Replacements {
   ofAll(olds: readonly Node[]): readonly Node[] {
     let changed: Node[] | undefined;
     for (let i = 0; i < olds.length; i++) {
-      const node = this.of(olds[i]);
-      if (node === olds[i]) continue;
+      const old = olds[i];
+      const node = this.#byId[old.id] ?? this.of(old);
+      if (node === old) continue;
       changed ??= olds.slice();
       changed[i] = node;
     }
@@ -48,7 +49,7 @@ export class Replacements {
     let changed: Edge[] | undefined;
     for (let i = 0; i < olds.length; i++) {
       const { target, arguments: before, weight } = olds[i];
-      const after = this.ofAll(before);
+      const after = before.length === 0 ? before : this.ofAll(before);
       if (after === before) continue;
       changed ??= olds.slice();
       changed[i] = { target, arguments: after, weight };

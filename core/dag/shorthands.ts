@@ -9,13 +9,10 @@ import { toBigInt } from "../support/bits.ts";
 import { NO_BLOCK } from "../support/control_flow.ts";
 import { NO_POSITION, type Position } from "../support/refusal.ts";
 import type { Access } from "./access.ts";
-import type { Edge, Node, NodeData } from "./dag.ts";
+import { type Edge, NO_EDGES, NO_NODES, type Node, type NodeData } from "./dag.ts";
 import type { Flags } from "./flags.ts";
 import { Op } from "./op.ts";
 import { none, type ValueType } from "./value_type.ts";
-
-const NO_NODES: readonly Node[] = [];
-const NO_EDGES: readonly Edge[] = [];
 
 /** The base of both builders. `DagBuilder` documents its members. */
 export abstract class BuilderShorthands {
@@ -79,7 +76,7 @@ export abstract class BuilderShorthands {
   }
 
   terminate(op: Op, operands: readonly Node[], edges: readonly Edge[], data?: NodeData): Node {
-    this.edges = edges;
+    this.edges = edges.length === 0 ? NO_EDGES : edges;
     return this.node(op, none, operands, 0, data);
   }
 

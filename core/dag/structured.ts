@@ -5,12 +5,12 @@
  */
 
 import type { DagBuilder } from "./builder.ts";
-import type { Edge, Node } from "./dag.ts";
+import { type Edge, NO_NODES, type Node } from "./dag.ts";
 import { Op } from "./op.ts";
 import type { ValueType } from "./value_type.ts";
 
-export function edgeTo(target: number, values: readonly Node[] = [], weight = 1): Edge {
-  return { target, arguments: values, weight };
+export function edgeTo(target: number, values: readonly Node[] = NO_NODES, weight = 1): Edge {
+  return { target, arguments: values.length === 0 ? NO_NODES : values, weight };
 }
 
 function addParameters(b: DagBuilder, block: number, types: readonly ValueType[]): readonly Node[] {

@@ -22,7 +22,7 @@ import { Terminators } from "./terminators.ts";
 import type { Values } from "./values.ts";
 
 export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simplify?: Simplifier): Dag {
-  const b = new SnapshotBuilder(flow, simplify);
+  const b = new SnapshotBuilder(flow, simplify, undefined, body.localCount);
   b.open(0);
   const values = buildEntry(b, body, lowering);
   values.sharedSlots = shareLocals(values, body, flow);
