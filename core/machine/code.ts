@@ -7,6 +7,7 @@
 
 import type { LinkSymbol } from "../object/symbol.ts";
 import { NO_POSITION, type Position } from "../support/refusal.ts";
+import { listFrom, listWith, NO_ITEMS } from "../support/tables.ts";
 import type { Form } from "./form.ts";
 import { overlaps, type Register, type RegisterClass } from "./register.ts";
 
@@ -60,13 +61,19 @@ export interface Instruction {
 
 /** An instruction that comes from no place in the source, as a prologue's does. */
 export function make(form: Form, ...operands: Operand[]): Instruction {
-  return { form, operands, position: NO_POSITION };
+  return { form, operands: listFrom(operands), position: NO_POSITION };
+}
+
+/** An instruction that comes from this place in the source. */
+export function makeAt(position: Position, form: Form, ...operands: Operand[]): Instruction {
+  return { form, operands: listFrom(operands), position };
 }
 
 /** Whether the instruction reads or writes any part of the register. */
 export function mentions({ form, operands }: Instruction, register: Operand): boolean {
   if (typeof register !== "number") return false;
-  for (const index of form.registers) if (overlaps(operands[index] as Register, register)) return true;
+  const { registers } = form;
+  for (let i = 0; i < registers.length; i++) if (overlaps(operands[registers[i]] as Register, register)) return true;
   return false;
 }
 
@@ -84,7 +91,7 @@ export interface MachineEdge {
 
 /** The only edge of a block that goes straight on to `target`, and passes nothing. */
 export function jumpTo(target: number): MachineEdge {
-  return { kind: "normal", target, arguments: [], probability: 1 };
+  return { kind: "normal", target, arguments: NO_ITEMS, probability: 1 };
 }
 
 /** What a landing pad catches. */
@@ -113,6 +120,53 @@ export interface MachineBlock {
   readonly landingPad: LandingPad | undefined;
 }
 
+// Blocks and code are copied by the functions below. A spread is slower, and makes V8 drop all code that reads a field
+// which it overwrites.
+
+/** The block with other contents. */
+export function withExits(
+  block: MachineBlock,
+  instructions: readonly Instruction[],
+  edges: readonly MachineEdge[],
+): MachineBlock {
+  const { parameters, frequency, loopDepth, label, landingPad } = block;
+  return { parameters, instructions, edges, frequency, loopDepth, label, landingPad };
+}
+
+/** The block with a copy of these instructions. */
+export function withInstructions(block: MachineBlock, instructions: readonly Instruction[]): MachineBlock {
+  return withExits(block, listFrom(instructions), block.edges);
+}
+
+/** The block with these instructions, and then a plain jump. */
+export function withJump(block: MachineBlock, instructions: readonly Instruction[], target: number): MachineBlock {
+  return withExits(block, instructions, listWith(jumpTo(target)));
+}
+
+export function withFrequency(block: MachineBlock, frequency: number): MachineBlock {
+  const { parameters, instructions, edges, loopDepth, label, landingPad } = block;
+  return { parameters, instructions, edges, frequency, loopDepth, label, landingPad };
+}
+
+/** The block with other ways to arrive than by a normal edge. */
+export function withEntrances(
+  { parameters, instructions, edges, frequency, loopDepth }: MachineBlock,
+  label: LinkSymbol | undefined,
+  landingPad: LandingPad | undefined,
+): MachineBlock {
+  return { parameters, instructions, edges, frequency, loopDepth, label, landingPad };
+}
+
+/** A block that takes no parameters, and that only normal edges reach. */
+export function plainBlock(
+  instructions: readonly Instruction[],
+  edges: readonly MachineEdge[],
+  frequency: number,
+  loopDepth: number,
+): MachineBlock {
+  return { parameters: NO_ITEMS, instructions, edges, frequency, loopDepth, label: undefined, landingPad: undefined };
+}
+
 /** The edge to the landing pad of the block's last call, if it has one. */
 export function unwindEdgeOf({ edges }: MachineBlock): MachineEdge | undefined {
   const last = edges.length === 0 ? undefined : edges[edges.length - 1];
@@ -122,7 +176,9 @@ export function unwindEdgeOf({ edges }: MachineBlock): MachineEdge | undefined {
 /** The index of the call that takes the block's `unwind` edge, or -1. */
 export function throwingCallOf(block: MachineBlock): number {
   if (unwindEdgeOf(block) === undefined) return -1;
-  return block.instructions.findLastIndex(({ form }) => form.control === "call");
+  let index = block.instructions.length - 1;
+  while (index >= 0 && block.instructions[index].form.control !== "call") index--;
+  return index;
 }
 
 export interface VirtualRegister {
@@ -145,4 +201,14 @@ export interface Code {
   readonly tables: readonly { readonly block: number; readonly edges: readonly number[] }[];
   /** If the prologue is not at the entry: unwind operations that say that the frame is there, and that it is not. */
   readonly lateFrame?: { readonly present: readonly Instruction[]; readonly absent: readonly Instruction[] };
+}
+
+/** The code with other blocks, and perhaps other registers and slots. */
+export function withBlocks(
+  code: Code,
+  blocks: Code["blocks"],
+  virtuals: Code["virtuals"] = code.virtuals,
+  slots: Code["slots"] = code.slots,
+): Code {
+  return { blocks, virtuals, slots, tables: code.tables, lateFrame: code.lateFrame };
 }

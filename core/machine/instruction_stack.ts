@@ -1,8 +1,9 @@
+import { NO_ITEMS } from "../support/tables.ts";
 import type { Instruction } from "./code.ts";
 
 /** Gathers instructions in room that it keeps, as an emptied array would not, and gives them out in exact lists. */
 export class InstructionStack {
-  readonly #room: Instruction[] = [];
+  readonly #room: Instruction[] = NO_ITEMS.slice();
   length = 0;
 
   push(instruction: Instruction): void {
@@ -20,7 +21,7 @@ export class InstructionStack {
   }
 
   moveTo(other: InstructionStack, start: number): void {
-    for (let i = start; i < this.length; i++) other.push(this.#room[i]);
+    for (let i = start; i < this.length; i++) other.#room[other.length++] = this.#room[i];
     this.length = start;
   }
 }

@@ -51,6 +51,24 @@ export function listOf<T>(length: number): T[] {
   return new Array<T>(length);
 }
 
+/** The empty list, as `listOf` makes it. A slice of it is a list to push objects onto. */
+export const NO_ITEMS: readonly never[] = listOf<null>(1).fill(null).slice(1) as never[];
+
+/**
+ * A copy that looks to V8 as a list from `listOf` does. Literals, `filter` and `with` give other kinds, and optimized
+ * code is thrown away when it first meets one.
+ */
+export function listFrom<T>(items: readonly T[]): T[] {
+  const list = listOf<T>(items.length);
+  for (let i = 0; i < items.length; i++) list[i] = items[i];
+  return list;
+}
+
+/** `listFrom` for items that are spelled out. */
+export function listWith<T>(...items: T[]): T[] {
+  return listFrom(items);
+}
+
 /** Appends an item to the list at `index`, which is made if it is not there yet. */
 export function pushAt<T>(lists: (T[] | undefined)[], index: number, item: T): void {
   const list = lists[index];

@@ -6,7 +6,14 @@
  * @module
  */
 
-import { type Code, type Instruction, type MachineBlock, mentions } from "../../core/machine/code.ts";
+import {
+  type Code,
+  type Instruction,
+  type MachineBlock,
+  mentions,
+  withBlocks,
+  withInstructions,
+} from "../../core/machine/code.ts";
 import type { Register } from "../../core/machine/register.ts";
 import { type Lowering, optimizes } from "../../core/target/target.ts";
 
@@ -20,9 +27,9 @@ export function delaySteps(code: Code, lowering: Lowering): Code {
     if (at < 0) continue;
     const moved = instructions.toSpliced(at, 1).toSpliced(-1, 0, instructions[at]);
     blocks ??= code.blocks.slice();
-    blocks[index] = { ...block, instructions: moved };
+    blocks[index] = withInstructions(block, moved);
   }
-  return blocks ? { ...code, blocks } : code;
+  return blocks ? withBlocks(code, blocks) : code;
 }
 
 /** The index of an instruction that makes a parameter's next value, which only an edge reads, from the compared one. */

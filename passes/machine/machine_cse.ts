@@ -15,17 +15,24 @@
  * @module
  */
 
-import { type Code, type Instruction, mentions, unwindEdgeOf } from "../../core/machine/code.ts";
+import {
+  type Code,
+  type Instruction,
+  makeAt,
+  mentions,
+  unwindEdgeOf,
+  withBlocks,
+  withInstructions,
+} from "../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../core/machine/form.ts";
 import type { RegisterFile } from "../../core/machine/machine.ts";
-import { intTable } from "../../core/support/tables.ts";
+import { intTable, NO_ITEMS } from "../../core/support/tables.ts";
 import { type NativeLowering, optimizes } from "../../core/target/target.ts";
 
 /** How many instructions apart twins may be. */
 const WINDOW = 24;
 /** How far before the end of the previous block a twin may be. */
 const REACH_ABOVE = 3;
-const NONE: readonly Instruction[] = [];
 const UNSEEN = -1;
 const UNFIT = -2;
 
@@ -37,13 +44,15 @@ export function machineCse(code: Code, lowering: NativeLowering): Code {
   for (let index = 0; index < code.blocks.length; index++) {
     const block = code.blocks[index];
     const predecessor = predecessors[index];
-    const above = predecessor >= 0 && predecessor < index ? (blocks ?? code.blocks)[predecessor].instructions : NONE;
+    const above = predecessor >= 0 && predecessor < index
+      ? (blocks ?? code.blocks)[predecessor].instructions
+      : NO_ITEMS;
     const instructions = eliminateInBlock(block.instructions, above, registers);
     if (instructions === block.instructions) continue;
     blocks ??= code.blocks.slice();
-    blocks[index] = { ...block, instructions };
+    blocks[index] = withInstructions(block, instructions);
   }
-  return blocks ? { ...code, blocks } : code;
+  return blocks ? withBlocks(code, blocks) : code;
 }
 
 /** By block: its only predecessor, or a negative number. */
@@ -164,9 +173,9 @@ function covers(predecessor: Instruction, other: Instruction): boolean {
 
 /** Gives the defs of `other` their values from those of `predecessor`. */
 function copies(predecessor: Instruction, other: Instruction, { movesFor }: RegisterFile): Instruction[] {
-  return other.form.yields!.values.map((name, index) => ({
-    form: movesFor((other.form.operands[index] as RegisterOperand).class).copy,
-    operands: [other.operands[index], predecessor.operands[predecessor.form.yields!.values.indexOf(name)]],
-    position: other.position,
-  }));
+  return other.form.yields!.values.map((name, index) => {
+    const { copy } = movesFor((other.form.operands[index] as RegisterOperand).class);
+    const source = predecessor.operands[predecessor.form.yields!.values.indexOf(name)];
+    return makeAt(other.position, copy, other.operands[index], source);
+  });
 }

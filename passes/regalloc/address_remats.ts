@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type Code, type Displacement, NO_SLOT, type VirtualRegister } from "../../core/machine/code.ts";
+import { type Code, type Displacement, NO_SLOT, type VirtualRegister, withBlocks } from "../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 
 export function addAddressRemats(code: Code): Code {
@@ -24,5 +24,5 @@ export function addAddressRemats(code: Code): Code {
       virtuals[index] = { class: virtual.class, remat };
     }
   }
-  return virtuals ? { ...code, virtuals } : code;
+  return virtuals ? withBlocks(code, code.blocks, virtuals) : code;
 }

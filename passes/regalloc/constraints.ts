@@ -94,6 +94,8 @@ export function commutingWith({ commutes }: Form, index: number): number {
 
 /** The operands, with the two that commute exchanged. */
 export function commuted({ commutes }: Form, operands: readonly Operand[]): Operand[] {
-  const [a, b] = commutes!;
-  return operands.with(a, operands[b]).with(b, operands[a]);
+  const exchanged = operands.slice();
+  exchanged[commutes![0]] = operands[commutes![1]];
+  exchanged[commutes![1]] = operands[commutes![0]];
+  return exchanged;
 }

@@ -17,6 +17,7 @@ import type { RegisterFile } from "../../core/machine/machine.ts";
 import { NO_REGISTER, type Register, type RegisterClass, widthOf } from "../../core/machine/register.ts";
 import { invariant } from "../../core/support/invariant.ts";
 import { NO_POSITION } from "../../core/support/refusal.ts";
+import { listOf } from "../../core/support/tables.ts";
 
 export class MoveBuilder {
   /** The source position that new instructions get. */
@@ -44,7 +45,10 @@ export class MoveBuilder {
 
   copy(registers: RegisterClass, to: Register, from: Register): Instruction {
     invariant(widthOf(to) === widthOf(from), "a value stays in registers of one width");
-    return { form: this.#file.movesFor(registers).copy, operands: [to, from], position: this.position };
+    const operands = listOf<Operand>(2);
+    operands[0] = to;
+    operands[1] = from;
+    return { form: this.#file.movesFor(registers).copy, operands, position: this.position };
   }
 
   load(registers: RegisterClass, to: Register, slot: number): Instruction {
@@ -68,7 +72,12 @@ export class MoveBuilder {
   }
 
   #access(form: Form, register: Register, slot: number): Instruction {
-    return { form, operands: [register, NO_REGISTER, NO_REGISTER, this.#addressOf(slot)], position: this.position };
+    const operands = listOf<Operand>(4);
+    operands[0] = register;
+    operands[1] = NO_REGISTER;
+    operands[2] = NO_REGISTER;
+    operands[3] = this.#addressOf(slot);
+    return { form, operands, position: this.position };
   }
 
   #addressOf(slot: number): Displacement {

@@ -11,6 +11,7 @@ import type { Form } from "../../core/machine/form.ts";
 import type { Register } from "../../core/machine/register.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { Position } from "../../core/support/refusal.ts";
+import { listFrom } from "../../core/support/tables.ts";
 import { takesFromAnywhere } from "./tile.ts";
 import type { Virtuals } from "./virtuals.ts";
 
@@ -46,5 +47,5 @@ export function fillInputs(node: Node, operands: Operand[], inputs: Inputs): voi
 
 /** The operands, with a jump table's number wherever the form names a table. */
 export function withTable(form: Form, operands: readonly Operand[], table: number): Operand[] {
-  return operands.map((operand, i) => form.operands[i].kind === "table" ? table : operand);
+  return listFrom(operands.map((operand, i) => form.operands[i].kind === "table" ? table : operand));
 }

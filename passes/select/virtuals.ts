@@ -5,15 +5,16 @@
  */
 
 import type { ValueType } from "../../core/dag/value_type.ts";
-import type { Instruction, VirtualRegister } from "../../core/machine/code.ts";
+import { type Instruction, makeAt, type VirtualRegister } from "../../core/machine/code.ts";
 import { def, form } from "../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
 import type { Position } from "../../core/support/refusal.ts";
+import { NO_ITEMS } from "../../core/support/tables.ts";
 import type { Legality } from "../../core/target/legality.ts";
 
 export class Virtuals {
   /** What becomes `Code.virtuals`. */
-  readonly list: VirtualRegister[] = [];
+  readonly list: VirtualRegister[] = NO_ITEMS.slice();
   readonly #classes: Legality["classes"];
 
   constructor({ classes }: Legality) {
@@ -41,7 +42,7 @@ export class Virtuals {
   /** An instruction that takes no bytes, and defines a new register, its one operand, to hold an `undef`. */
   implicitDef(type: ValueType, position: Position): Instruction {
     const registers = this.#classes.get(type)!;
-    return { form: form("", [def(registers)]), operands: [this.add(registers)], position };
+    return makeAt(position, form("", [def(registers)]), this.add(registers));
   }
 
   /** Lets the allocator rematerialize the register by repeating its `definition`, if that is safe. Says whether it is. */

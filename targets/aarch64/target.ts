@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Instruction } from "../../core/machine/code.ts";
+import { type Instruction, makeAt } from "../../core/machine/code.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
 import { builtFromFeatures, type Features } from "../../core/target/features.ts";
@@ -34,7 +34,7 @@ export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 
 /** Every branch has its condition first. */
 function invert({ form, operands, position }: Instruction): Instruction {
-  return { form, operands: operands.with(0, opposite(operands[0] as number)), position };
+  return makeAt(position, form, ...operands.with(0, opposite(operands[0] as number)));
 }
 
 const MACHINE: Machine = {

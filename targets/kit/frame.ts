@@ -7,7 +7,14 @@
  */
 
 import { Op } from "../../core/dag/op.ts";
-import { type Displacement, displacement, type Instruction, make, type Operand } from "../../core/machine/code.ts";
+import {
+  type Displacement,
+  displacement,
+  type Instruction,
+  make,
+  makeAt,
+  type Operand,
+} from "../../core/machine/code.ts";
 import { address, def, earlyDef, type Form, form, immediate, type OffsetRange, use } from "../../core/machine/form.ts";
 import type { Frame, FrameLowering } from "../../core/machine/machine.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
@@ -15,6 +22,7 @@ import { fits } from "../../core/pattern/expressions.ts";
 import { at, emit, type Pattern, pattern } from "../../core/pattern/pattern.ts";
 import { constant, named, tree, typed } from "../../core/pattern/term.ts";
 import { add } from "../../core/pattern/trees.ts";
+import { listFrom } from "../../core/support/tables.ts";
 import { FrameCode } from "./frame_code.ts";
 import type { FrameRecipe } from "./frame_recipe.ts";
 import { c, n, s, x } from "./vocabulary.ts";
@@ -60,6 +68,7 @@ function opaque({ template, operands }: Form): Form {
 
 /** What depends on nothing but a frame's shape. */
 interface FrameEnds {
+  readonly frame: Frame;
   readonly prologue: readonly Instruction[];
   readonly epilogue: readonly Instruction[];
   readonly reset: readonly Instruction[] | undefined;
@@ -67,23 +76,43 @@ interface FrameEnds {
 
 const MOST_REMEMBERED = 512;
 
+function hashOf({ saved, localBytes }: Frame): number {
+  let hash = localBytes % 0x10000;
+  for (let i = 0; i < saved.length; i++) hash = hash * 31 + saved[i] & 0xffffff;
+  return hash;
+}
+
+function isSameFrame(a: Frame, b: Frame): boolean {
+  for (const key in a) if (key !== "saved" && a[key as keyof Frame] !== b[key as keyof Frame]) return false;
+  return a.saved.length === b.saved.length && a.saved.every((register, i) => register === b.saved[i]);
+}
+
 /** Most functions of a program have one of a few frames, so the code for recent ones is kept. */
 function remembering(code: FrameCode): (frame: Frame) => FrameEnds {
-  const known = new Map<string, FrameEnds>();
-  let last: { readonly frame: Frame; readonly ends: FrameEnds } | undefined;
+  const known = new Map<number, FrameEnds[]>();
+  let count = 0;
+  let lastFrame: Frame | undefined;
+  let last: FrameEnds | undefined;
+
+  function remember(frame: Frame, hash: number): FrameEnds {
+    const ends = {
+      frame,
+      prologue: listFrom(code.prologue(frame)),
+      epilogue: listFrom(code.epilogue(frame)),
+      reset: code.resetUnwinding(frame),
+    };
+    count++;
+    if (count % MOST_REMEMBERED === 0) known.clear();
+    known.set(hash, [ends, ...known.get(hash) ?? []]);
+    return ends;
+  }
+
   return (frame) => {
-    if (frame === last?.frame) return last.ends;
-    const key = Object.values(frame).join(" ");
-    if (!known.has(key)) {
-      if (known.size === MOST_REMEMBERED) known.clear();
-      known.set(key, {
-        prologue: code.prologue(frame),
-        epilogue: code.epilogue(frame),
-        reset: code.resetUnwinding(frame),
-      });
-    }
-    last = { frame, ends: known.get(key)! };
-    return last.ends;
+    if (frame === lastFrame) return last!;
+    const hash = hashOf(frame);
+    last = known.get(hash)?.find((ends) => isSameFrame(ends.frame, frame)) ?? remember(frame, hash);
+    lastFrame = frame;
+    return last;
   };
 }
 
@@ -130,7 +159,7 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
     const kept = keptOffset(instruction, frame);
     if (kept === undefined) return undefined;
     const near = operands.with(last - 2, scratch!).with(last, displacement({ ...place, offset: kept }));
-    return [...code.add(scratch!, base, place.offset - kept), { form, operands: near, position }];
+    return [...code.add(scratch!, base, place.offset - kept), makeAt(position, form, ...near)];
   }
 
   const slot = named(s, tree(Op.slot, []));

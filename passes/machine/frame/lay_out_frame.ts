@@ -14,12 +14,13 @@ import {
   type Instruction,
   type MachineBlock,
   NO_SLOT,
+  withExits,
 } from "../../../core/machine/code.ts";
 import type { FrameLowering } from "../../../core/machine/machine.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
-import { copyInto, withExits } from "../place/exits.ts";
+import { copyInto } from "../place/exits.ts";
 import { type FramePlan, nextDisplacement, planFrame, type SlotAddress } from "./plan.ts";
 import { shareReturns } from "./share_returns.ts";
 import { shrinkWrap } from "./shrink_wrap.ts";

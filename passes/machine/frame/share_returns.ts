@@ -4,8 +4,9 @@
  * @module
  */
 
-import { type Instruction, jumpTo, type MachineBlock } from "../../../core/machine/code.ts";
-import { controlOf, withExits } from "../place/exits.ts";
+import { type Instruction, type MachineBlock, plainBlock, withJump } from "../../../core/machine/code.ts";
+import { listWith, NO_ITEMS } from "../../../core/support/tables.ts";
+import { controlOf } from "../place/exits.ts";
 
 export function shareReturns(
   blocks: readonly MachineBlock[],
@@ -26,9 +27,10 @@ export function shareReturns(
   if (alike.length < 2) return blocks;
 
   const shared = blocks.slice();
-  const edges = [jumpTo(blocks.length)];
-  for (const index of alike) shared[index] = withExits(blocks[index], blocks[index].instructions.slice(0, -1), edges);
-  shared.push({ ...blocks[alike[0]], instructions: [first!], frequency, label: undefined, landingPad: undefined });
+  for (const index of alike) {
+    shared[index] = withJump(blocks[index], blocks[index].instructions.slice(0, -1), blocks.length);
+  }
+  shared.push(plainBlock(listWith(first!), NO_ITEMS, frequency, blocks[alike[0]].loopDepth));
   return shared;
 }
 

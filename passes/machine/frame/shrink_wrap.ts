@@ -12,11 +12,21 @@
  * @module
  */
 
-import { type Displacement, jumpTo, type MachineBlock, NO_SLOT } from "../../../core/machine/code.ts";
+import {
+  type Displacement,
+  jumpTo,
+  type MachineBlock,
+  NO_SLOT,
+  plainBlock,
+  withEntrances,
+  withExits,
+  withFrequency,
+} from "../../../core/machine/code.ts";
 import { hasRegister, type Register, type RegisterSet, registerSet } from "../../../core/machine/register.ts";
 import { type ControlFlow, controlFlowOf, dominates, NO_BLOCK } from "../../../core/support/control_flow.ts";
+import { listFrom, listWith, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { NativeTarget } from "../../../core/target/target.ts";
-import { controlOf, retarget, withExits } from "../place/exits.ts";
+import { controlOf, retarget } from "../place/exits.ts";
 import { nextDisplacement } from "./plan.ts";
 import { spareSavedRegisters } from "./spare_saved.ts";
 
@@ -53,20 +63,20 @@ export function shrinkWrap(
 
   const blocks = original.slice();
   const bare = flow.order.filter((block) => !framed.has(block));
-  const entrance = withExits(blocks[top], [], [jumpTo(top)]);
-  const start = blocks.push({ ...entrance, frequency, loopDepth: 0 }) - 1;
+  const entrance = plainBlock(NO_ITEMS, listWith(jumpTo(top)), frequency, 0);
+  const start = blocks.push(withEntrances(entrance, undefined, blocks[top].landingPad)) - 1;
   /** Where bare blocks go instead. */
   const detours = new Map([[top, start]]);
   for (const index of shared) {
     const block = original[index];
-    blocks[index] = { ...block, frequency: block.frequency * framedShare };
+    blocks[index] = withFrequency(block, block.frequency * framedShare);
     detours.set(index, blocks.length);
-    bare.push(blocks.push({ ...block, frequency: block.frequency * (1 - framedShare) }) - 1);
+    bare.push(blocks.push(withFrequency(block, block.frequency * (1 - framedShare))) - 1);
   }
   const isBare = blocks.map(() => false);
   for (const index of bare) {
     const edges = blocks[index].edges.map((edge) => retarget(edge, detours.get(edge.target) ?? edge.target));
-    blocks[index] = withExits(blocks[index], blocks[index].instructions, edges);
+    blocks[index] = withExits(blocks[index], blocks[index].instructions, listFrom(edges));
     isBare[index] = true;
   }
   return spareSavedRegisters(blocks, bare, start, saved, target) ? { blocks, start, isBare } : undefined;

@@ -8,12 +8,10 @@
  * @module
  */
 
-import type { Instruction, MachineBlock } from "../../../core/machine/code.ts";
+import { type Instruction, type MachineBlock, make, makeAt, withInstructions } from "../../../core/machine/code.ts";
 import type { RegisterOperand } from "../../../core/machine/form.ts";
 import { hasRegister, NO_REGISTER, type Register, UNIT_COUNT, widthOf } from "../../../core/machine/register.ts";
-import { NO_POSITION } from "../../../core/support/refusal.ts";
 import type { NativeTarget } from "../../../core/target/target.ts";
-import { withExits } from "../place/exits.ts";
 
 /** What the bare blocks do with one register. */
 interface Usage {
@@ -50,14 +48,14 @@ export function spareSavedRegisters(
     if (standIn === undefined) return false;
     taken.add(standIn);
     standIns.set(register, standIn);
-    copies.push({ form: file.movesFor(widest).copy, operands: [register, standIn], position: NO_POSITION });
+    copies.push(make(file.movesFor(widest).copy, register, standIn));
   }
   for (const index of bare) {
     const renamed = blocks[index].instructions.map((instruction) => rename(instruction, standIns));
     const kept = renamed.filter(({ form, operands }) => !form.isCopy || operands[0] !== operands[1]);
-    blocks[index] = withExits(blocks[index], kept, blocks[index].edges);
+    blocks[index] = withInstructions(blocks[index], kept);
   }
-  blocks[start] = withExits(blocks[start], [...copies, ...blocks[start].instructions], blocks[start].edges);
+  blocks[start] = withInstructions(blocks[start], [...copies, ...blocks[start].instructions]);
   return true;
 }
 
@@ -103,5 +101,5 @@ function rename(instruction: Instruction, standIns: ReadonlyMap<Register, Regist
     const standIn = standIns.get(operands[index] as Register);
     if (standIn !== undefined) operands = operands.with(index, standIn);
   }
-  return operands === instruction.operands ? instruction : { form, operands, position };
+  return operands === instruction.operands ? instruction : makeAt(position, form, ...operands);
 }

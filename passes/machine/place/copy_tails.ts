@@ -8,11 +8,11 @@
  * @module
  */
 
-import type { Instruction, MachineBlock } from "../../../core/machine/code.ts";
+import { type Instruction, type MachineBlock, withExits } from "../../../core/machine/code.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { intTable } from "../../../core/support/tables.ts";
-import { controlOf, isDispatcher, withExits } from "./exits.ts";
+import { controlOf, isDispatcher } from "./exits.ts";
 import { exitCost, JUMP_COST } from "./order.ts";
 
 // The most instructions that a copied block may have, its last included. More would outgrow the jump by too much.

@@ -5,10 +5,9 @@
  * @module
  */
 
-import type { Code, MachineBlock } from "../../../core/machine/code.ts";
+import { type Code, type MachineBlock, withBlocks, withExits } from "../../../core/machine/code.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { intTable } from "../../../core/support/tables.ts";
-import { withExits } from "./exits.ts";
 
 export function describeFrames(code: Code): Code {
   const { blocks, lateFrame } = code;
@@ -36,5 +35,5 @@ export function describeFrames(code: Code): Code {
     const change = startsBare[index] ? lateFrame.absent : lateFrame.present;
     described[index] = withExits(block, change.concat(block.instructions), block.edges);
   }
-  return { ...code, blocks: described };
+  return withBlocks(code, described);
 }

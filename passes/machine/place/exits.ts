@@ -23,16 +23,6 @@ export function isDispatcher(block: MachineBlock, blocks: readonly MachineBlock[
   return controlOf(block) === "indirect" && block.edges.length > 1 && blocks[block.edges[0].target].label !== undefined;
 }
 
-/** The block with other contents. Spelled out because a spread costs several times as much. */
-export function withExits(
-  block: MachineBlock,
-  instructions: readonly Instruction[],
-  edges: readonly MachineEdge[],
-): MachineBlock {
-  const { parameters, frequency, loopDepth, label, landingPad } = block;
-  return { parameters, instructions, edges, frequency, loopDepth, label, landingPad };
-}
-
 export function retarget(edge: MachineEdge, target: number): MachineEdge {
   if (target === edge.target) return edge;
   return { kind: edge.kind, target, arguments: edge.arguments, probability: edge.probability };

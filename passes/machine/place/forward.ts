@@ -4,10 +4,10 @@
  * @module
  */
 
-import type { MachineBlock, MachineEdge } from "../../../core/machine/code.ts";
+import { type MachineBlock, type MachineEdge, withExits, withJump } from "../../../core/machine/code.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
-import { controlOf, onlyJumps, retarget, withExits } from "./exits.ts";
+import { controlOf, onlyJumps, retarget } from "./exits.ts";
 
 export function forwardEmptyBlocks(blocks: readonly MachineBlock[]): MachineBlock[] {
   const destinations = findDestinations(blocks);
@@ -44,6 +44,6 @@ function forward(block: MachineBlock, destinations: Int32Array): MachineBlock {
   const edges = listOf<MachineEdge>(block.edges.length);
   for (let i = 0; i < edges.length; i++) edges[i] = retarget(block.edges[i], destinations[block.edges[i].target]);
   return controlOf(block) === "branch" && edges[0].target === edges[1].target
-    ? withExits(block, block.instructions.slice(0, -1), [{ ...edges[0], probability: 1 }])
+    ? withJump(block, block.instructions.slice(0, -1), edges[0].target)
     : withExits(block, block.instructions, edges);
 }

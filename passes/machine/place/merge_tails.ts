@@ -14,15 +14,17 @@
  */
 
 import {
-  jumpTo,
   type MachineBlock,
   type MachineEdge,
+  plainBlock,
   throwingCallOf,
   unwindEdgeOf,
+  withEntrances,
+  withJump,
 } from "../../../core/machine/code.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
-import { floatTable } from "../../../core/support/tables.ts";
-import { controlOf, isDispatcher, onlyJumps, retarget, withExits } from "./exits.ts";
+import { floatTable, listFrom, NO_ITEMS } from "../../../core/support/tables.ts";
+import { controlOf, isDispatcher, onlyJumps } from "./exits.ts";
 import { hashInstruction, isSameInstruction, mix } from "./same_code.ts";
 
 /** How many earlier blocks of one hash are tried. */
@@ -48,7 +50,9 @@ class TailMerger {
   private readonly waiting: number[] = [];
 
   constructor(readonly blocks: MachineBlock[]) {
-    this.peaks = floatTable(blocks.reduce((deepest, block) => Math.max(deepest, block.loopDepth), 0) + 1).fill(1);
+    let deepest = 0;
+    for (let i = 0; i < blocks.length; i++) deepest = Math.max(deepest, blocks[i].loopDepth);
+    this.peaks = floatTable(deepest + 1).fill(1);
     for (let i = 0; i < blocks.length; i++) {
       const { loopDepth, frequency } = blocks[i];
       if (frequency > this.peaks[loopDepth]) this.peaks[loopDepth] = frequency;
@@ -106,7 +110,7 @@ class TailMerger {
     this.pads ??= new Map();
     const twin = this.pads.get(key);
     if (twin === undefined) this.pads.set(key, index);
-    else this.blocks[index] = { ...block, landingPad: undefined, edges: [retarget(block.edges[0], twin)] };
+    else this.blocks[index] = withEntrances(withJump(block, NO_ITEMS, twin), undefined, undefined);
   }
 
   /** Where an edge leads, looking through a few empty blocks. */
@@ -154,11 +158,10 @@ class TailMerger {
       arguments: edge.arguments,
       probability: edge.probability + (a.edges[i].probability - edge.probability) * weight,
     }));
-    const { parameters, loopDepth } = b;
     const instructions = b.instructions.slice(-length);
     const isWhole = length === b.instructions.length && !b.label && !b.landingPad;
     const tail = isWhole ? candidate : blocks.length;
-    blocks[tail] = { parameters, instructions, edges, frequency, loopDepth, label: undefined, landingPad: undefined };
+    blocks[tail] = plainBlock(instructions, listFrom(edges), frequency, b.loopDepth);
     if (!isWhole) this.cutOffTail(candidate, length, tail);
     this.cutOffTail(index, length, tail);
     return tail;
@@ -166,7 +169,7 @@ class TailMerger {
 
   private cutOffTail(index: number, length: number, tail: number): void {
     const block = this.blocks[index];
-    this.blocks[index] = withExits(block, block.instructions.slice(0, -length), [jumpTo(tail)]);
+    this.blocks[index] = withJump(block, block.instructions.slice(0, -length), tail);
     this.waiting.push(index);
   }
 }

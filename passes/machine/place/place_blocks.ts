@@ -8,15 +8,21 @@
  * @module
  */
 
-import type { Code, Instruction, MachineBlock, MachineEdge } from "../../../core/machine/code.ts";
+import {
+  type Code,
+  type Instruction,
+  type MachineBlock,
+  type MachineEdge,
+  make,
+  withExits,
+} from "../../../core/machine/code.ts";
 import type { Branching } from "../../../core/machine/machine.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
-import { NO_POSITION } from "../../../core/support/refusal.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
 import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import { copyTails } from "./copy_tails.ts";
 import { describeFrames } from "./describe_frames.ts";
-import { controlOf, copyInto, retarget, withExits } from "./exits.ts";
+import { controlOf, copyInto, retarget } from "./exits.ts";
 import { forwardEmptyBlocks } from "./forward.ts";
 import { mergeTails } from "./merge_tails.ts";
 import { orderBlocks } from "./order.ts";
@@ -80,6 +86,16 @@ function renumber(
   return { blocks: placed, virtuals, slots, tables: moved, lateFrame };
 }
 
+/** Gives the same list if nothing changes. */
+function renumberEdges(edges: readonly MachineEdge[], places: Int32Array, inverts: boolean): readonly MachineEdge[] {
+  let same = 0;
+  while (same < edges.length && places[edges[same].target] === edges[same].target) same++;
+  if (same === edges.length && !inverts) return edges;
+  const renumbered = listOf<MachineEdge>(edges.length);
+  for (let i = 0; i < edges.length; i++) renumbered[inverts ? 1 - i : i] = retarget(edges[i], places[edges[i].target]);
+  return renumbered;
+}
+
 function spellExits(
   block: MachineBlock,
   place: number,
@@ -91,12 +107,11 @@ function spellExits(
   const count = instructions.length;
   const control = controlOf(block);
   if (block.edges.length === 0) return block;
-  const edges = listOf<MachineEdge>(block.edges.length);
-  for (let i = 0; i < edges.length; i++) {
-    edges[inverts ? 1 - i : i] = retarget(block.edges[i], places[block.edges[i].target]);
-  }
+  const edges = renumberEdges(block.edges, places, inverts);
   const onward = control === "indirect" ? place + 1 : edges[control === "branch" ? 1 : 0].target;
-  if (control !== "branch" && onward === place + 1) return withExits(block, instructions, edges);
+  if (control !== "branch" && onward === place + 1) {
+    return edges === block.edges ? block : withExits(block, instructions, edges);
+  }
 
   const spelled = listOf<Instruction>(onward === place + 1 ? count : count + 1);
   copyInto(spelled, 0, instructions);
@@ -106,6 +121,6 @@ function spellExits(
     aimed[form.firstBlock] = edges[0].target;
     spelled[count - 1] = { form, operands: aimed, position };
   }
-  if (spelled.length > count) spelled[count] = { form: branching.jump, operands: [onward], position: NO_POSITION };
+  if (spelled.length > count) spelled[count] = make(branching.jump, onward);
   return withExits(block, spelled, edges);
 }

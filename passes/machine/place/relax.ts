@@ -7,11 +7,12 @@
  * @module
  */
 
-import type { MachineBlock } from "../../../core/machine/code.ts";
+import { jumpTo, type MachineBlock, plainBlock, withExits } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import { refuse } from "../../../core/support/refusal.ts";
+import { listOf, listWith, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { NativeLowering } from "../../../core/target/target.ts";
-import { controlOf, retarget, withExits } from "./exits.ts";
+import { controlOf, retarget } from "./exits.ts";
 
 function sizeOf(form: Form, statementBytes: number): number {
   return form.size ?? form.template.mostStatements * statementBytes;
@@ -35,8 +36,8 @@ export function relaxBranches(
   const { instructionBytes, longJump = branching.jump } = branching;
   if (instructionBytes === undefined) return { order, jump: branching.jump };
 
-  const starts = new Array<number>(blocks.length);
-  const ends = new Array<number>(blocks.length);
+  const starts = listOf<number>(blocks.length);
+  const ends = listOf<number>(blocks.length);
   const jumpsBytes = 2 * sizeOf(longJump, instructionBytes);
   let offset = 0;
   let shortestReach = Infinity;
@@ -71,13 +72,8 @@ export function relaxBranches(
     let near = onward.target;
     if (near !== order[place + 1]) {
       near = blocks.length;
-      const trampoline = withExits(block, [], [{ ...onward, probability: 1 }]);
-      blocks.push({
-        ...trampoline,
-        frequency: block.frequency * onward.probability,
-        label: undefined,
-        landingPad: undefined,
-      });
+      const frequency = block.frequency * onward.probability;
+      blocks.push(plainBlock(NO_ITEMS, listWith(jumpTo(onward.target)), frequency, block.loopDepth));
       relaxed.push(near);
     }
     takenEdges[index] ^= 1;

@@ -24,9 +24,10 @@
  * @module
  */
 
-import type { Code } from "../../../core/machine/code.ts";
+import { type Code, withBlocks } from "../../../core/machine/code.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
 import type { Register } from "../../../core/machine/register.ts";
+import { NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Allocation } from "../allocation.ts";
 import { enforceConstraints } from "../check/operands.ts";
 import { MoveBuilder } from "../moves.ts";
@@ -72,7 +73,7 @@ export function allocate(
   const edges = new EdgeWriter(code, points, banks, resolution.movesOn, moves);
   const { blocks, origins } = rewrite(points, values, resolution, moves, edges);
 
-  const allocation = { code: { ...code, blocks, virtuals: [], slots: builder.slots }, origins, reserved };
+  const allocation = { code: withBlocks(code, blocks, NO_ITEMS, builder.slots), origins, reserved };
   enforceConstraints(code, allocation, registers);
   return allocation;
 }

@@ -11,10 +11,18 @@
  * @module
  */
 
-import { type Code, type Instruction, jumpTo, type MachineBlock } from "../../../core/machine/code.ts";
+import {
+  type Code,
+  type Instruction,
+  jumpTo,
+  type MachineBlock,
+  plainBlock,
+  withEntrances,
+  withFrequency,
+} from "../../../core/machine/code.ts";
 import { bankOf, familyOf, maskOf, type Register } from "../../../core/machine/register.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
-import { intTable, listOf } from "../../../core/support/tables.ts";
+import { intTable, listOf, listWith } from "../../../core/support/tables.ts";
 import type { Banks } from "./banks.ts";
 import { JUMP_COST } from "./costs.ts";
 import { type Holdings, intersect } from "./holdings.ts";
@@ -25,12 +33,8 @@ import type { Edge, Point, ProgramPoints } from "./program_points.ts";
 /** How many of a target's latest edge blocks are compared with a new one. */
 const SHARING_WINDOW = 4;
 
-interface EdgeBlock extends MachineBlock {
-  frequency: number;
-}
-
 export class EdgeWriter {
-  private readonly added: EdgeBlock[] = [];
+  private readonly added: MachineBlock[] = [];
   /** By target: the numbers of the blocks that were added on its edges. */
   private addedBefore: Map<number, number[]> | undefined;
   /** Blocks whose address has passed to a block on the edge that jumps to it. */
@@ -55,7 +59,9 @@ export class EdgeWriter {
 
   finish(blocks: MachineBlock[]): MachineBlock[] {
     if (this.added.length === 0) return blocks;
-    for (const block of this.unlabelled) blocks[block] = { ...blocks[block], label: undefined };
+    for (const block of this.unlabelled) {
+      blocks[block] = withEntrances(blocks[block], undefined, blocks[block].landingPad);
+    }
     return blocks.concat(this.added);
   }
 
@@ -158,20 +164,15 @@ export class EdgeWriter {
     for (const number of takesLabel ? [] : earlier.slice(-SHARING_WINDOW)) {
       const twin = this.added[number - blocks.length];
       if (!areSameMoves(twin.instructions, instructions)) continue;
-      twin.frequency += frequency;
+      this.added[number - blocks.length] = withFrequency(twin, twin.frequency + frequency);
       return number;
     }
     addedBefore.set(target, earlier);
     earlier.push(blocks.length + this.added.length);
-    this.added.push({
-      parameters: [],
-      instructions,
-      edges: [jumpTo(target)],
-      frequency,
-      loopDepth: Math.min(blocks[source].loopDepth, blocks[target].loopDepth),
-      label: takesLabel ? blocks[target].label : undefined,
-      landingPad: blocks[target].landingPad,
-    });
+    const { label, landingPad, loopDepth } = blocks[target];
+    const depth = Math.min(blocks[source].loopDepth, loopDepth);
+    const block = plainBlock(instructions, listWith(jumpTo(target)), frequency, depth);
+    this.added.push(withEntrances(block, takesLabel ? label : undefined, landingPad));
     return earlier[earlier.length - 1];
   }
 }

@@ -8,7 +8,7 @@ import type { Instruction, MachineBlock, MachineEdge, Operand } from "../../../c
 import type { RegisterOperand } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, isVirtual, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { invariant } from "../../../core/support/invariant.ts";
-import { listOf } from "../../../core/support/tables.ts";
+import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import { type BlockOrigin, droppedAt, type Fate, keptAt } from "../allocation.ts";
 import { type Constraint, readsTiedCopy } from "../constraints.ts";
 import type { EdgeWriter } from "./edge_moves.ts";
@@ -24,8 +24,6 @@ export interface Rewritten {
   readonly origins: readonly BlockOrigin[];
 }
 
-const NONE: readonly never[] = [];
-
 export function rewrite(
   points: ProgramPoints,
   values: readonly Value[],
@@ -34,17 +32,17 @@ export function rewrite(
   edges: EdgeWriter,
 ): Rewritten {
   const rewriter = new Rewriter(points, values, resolution, moves, edges);
-  const blocks: MachineBlock[] = [];
-  for (let block = 0; block < points.blocks.length; block++) blocks.push(rewriter.writeBlock(block));
+  const blocks = listOf<MachineBlock>(points.blocks.length);
+  for (let block = 0; block < blocks.length; block++) blocks[block] = rewriter.writeBlock(block);
   return { blocks: edges.finish(blocks), origins: rewriter.origins };
 }
 
 class Rewriter {
-  readonly origins: BlockOrigin[] = [];
+  readonly origins: BlockOrigin[] = NO_ITEMS.slice();
   /** The moves into the current instruction's fixed and tied uses. */
-  private readonly before: Move[] = [];
+  private readonly before: Move[] = NO_ITEMS.slice();
   /** The moves out of the current instruction's defs. */
-  private readonly after: Move[] = [];
+  private readonly after: Move[] = NO_ITEMS.slice();
 
   constructor(
     private readonly points: ProgramPoints,
@@ -70,15 +68,24 @@ class Rewriter {
       fates[i] = this.writeInstruction(points.pointOf(index, i));
     }
 
-    const edges = listOf<MachineEdge>(block.edges.length);
-    for (let i = 0; i < edges.length; i++) {
-      const { kind, probability } = block.edges[i];
-      const target = this.edges.leave(points.outgoing[index][i], i === edges.length - 1);
-      edges[i] = { kind, target, arguments: NONE, probability };
-    }
+    const edges = this.writeEdges(index);
     const { frequency, loopDepth, label, landingPad } = block;
     const instructions = moves.output.takeFrom(0);
-    return { parameters: NONE, instructions, edges, frequency, loopDepth, label, landingPad };
+    return { parameters: NO_ITEMS, instructions, edges, frequency, loopDepth, label, landingPad };
+  }
+
+  /** Gives the block's own list if nothing changes. */
+  private writeEdges(index: number): readonly MachineEdge[] {
+    const { edges } = this.points.blocks[index];
+    let changed: MachineEdge[] | undefined;
+    for (let i = 0; i < edges.length; i++) {
+      const edge = edges[i];
+      const target = this.edges.leave(this.points.outgoing[index][i], i === edges.length - 1);
+      if (target === edge.target && edge.arguments.length === 0) continue;
+      changed ??= edges.slice();
+      changed[i] = { kind: edge.kind, target, arguments: NO_ITEMS, probability: edge.probability };
+    }
+    return changed ?? edges;
   }
 
   /** The index from which a block only compares and branches, and nothing moves; or the count of its instructions. */

@@ -24,7 +24,7 @@ import { InstructionStack } from "../../../core/machine/instruction_stack.ts";
 import { NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
 import { dominates, isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { NO_POSITION } from "../../../core/support/refusal.ts";
-import { intTable, listOf } from "../../../core/support/tables.ts";
+import { intTable, listFrom, listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Legality } from "../../../core/target/legality.ts";
 import { type Lowering, optimizes } from "../../../core/target/target.ts";
 import { fillInputs, fillResults, withTable } from "../emission.ts";
@@ -53,8 +53,6 @@ export function schedule(selection: Selection, lowering: Lowering): Code {
 interface BlockDraft extends MachineBlock {
   readonly instructions: Instruction[];
 }
-
-const NONE: readonly Register[] = listOf(0);
 
 class Scheduler implements Sink {
   readonly #virtuals: Virtuals;
@@ -108,7 +106,7 @@ class Scheduler implements Sink {
     const { order } = this.dag.flow;
     const blocks = this.#drafts;
     for (let rank = 0; rank < order.length; rank++) blocks[rank] = this.#scheduleBlock(order[rank], lists[order[rank]]);
-    return { blocks, virtuals: this.#virtuals.list, slots: this.dag.slots, tables: this.#tables };
+    return { blocks, virtuals: this.#virtuals.list, slots: this.dag.slots, tables: this.#tables, lateFrame: undefined };
   }
 
   usesOf(node: Node): number {
@@ -144,7 +142,7 @@ class Scheduler implements Sink {
     this.#block = index;
     this.#thrown = undefined;
     this.#region = this.#regionEntering(index) || ++this.#regionCount;
-    const received = parameters.length === 0 ? NONE : this.#receive(parameters);
+    const received = parameters.length === 0 ? NO_ITEMS : this.#receive(parameters);
     for (let i = 0; i < nodes.length; i++) this.#scheduleNode(nodes[i]);
     this.#lastRegion[index] = this.#region;
     const exits = listOf<MachineEdge>(edges.length);
@@ -208,7 +206,9 @@ class Scheduler implements Sink {
     const { form, unwinds } = node.data as CallLike;
     if (unwinds) {
       const { arguments: values } = this.dag.blocks[this.#block].edges[1];
-      this.#thrown = values.map((value) => value.op === Op.undef ? NO_REGISTER : this.registerOf(value, true));
+      this.#thrown = values.length === 0
+        ? NO_ITEMS
+        : listFrom(values.map((value) => value.op === Op.undef ? NO_REGISTER : this.registerOf(value, true)));
     }
     const operands = listOf<Operand>(form.operands.length);
     this.#registers[node.id] = fillResults(node, operands, this.#virtuals);
@@ -218,7 +218,7 @@ class Scheduler implements Sink {
   }
 
   #arguments({ target, arguments: values }: Edge): readonly Register[] {
-    if (values.length === 0) return NONE;
+    if (values.length === 0) return NO_ITEMS;
     const registers = listOf<Register>(values.length);
     for (let i = 0; i < values.length; i++) registers[i] = this.#argument(values[i], target);
     return registers;

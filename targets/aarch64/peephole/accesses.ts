@@ -13,6 +13,7 @@ import {
   type Displacement,
   displacement,
   type Instruction,
+  makeAt,
   mentions,
   type Operand,
 } from "../../../core/machine/code.ts";
@@ -57,8 +58,7 @@ function paired(
   if (kind === "load" && valueOf(first) === base) return undefined;
   const low = here < there ? first : second;
   const high = here < there ? second : first;
-  const operands = [valueOf(low), valueOf(high), base, NO_REGISTER, displacement({ offset })];
-  return { form: pair, operands, position: first.position };
+  return makeAt(first.position, pair, valueOf(low), valueOf(high), base, NO_REGISTER, displacement({ offset }));
 }
 
 function writingBack(access: Instruction, step: Instruction, stepIsFirst: boolean): Instruction | undefined {
@@ -72,7 +72,7 @@ function writingBack(access: Instruction, step: Instruction, stepIsFirst: boolea
   const reached = stepIsFirst ? before + offset : before;
   if (reached !== 0 && reached !== offset) return undefined;
   const place = displacement({ offset, mode: reached === 0 ? "post" : "pre" });
-  return { form: access.form, operands: access.operands.with(-1, place), position: access.position };
+  return makeAt(access.position, access.form, ...access.operands.with(-1, place));
 }
 
 function merged(first: Instruction, second: Instruction, later: MemoryAccess | undefined): Instruction | undefined {
@@ -118,11 +118,12 @@ function withoutRegister(code: readonly Instruction[], register: Register): Inst
   if (bankOf(register) !== GENERAL_BANK || !first || reads(first, register)) return undefined;
   const scratch = SCRATCHES.find((free) => !code.some((each) => mentions(each, free)));
   if (scratch === undefined || !code.every(({ form }) => isUnderstood(form))) return undefined;
-  return code.map(({ form, operands, position }) => ({
-    form,
-    operands: operands.map((operand, i) => operand === register && form.registers.includes(i) ? scratch : operand),
-    position,
-  }));
+  return code.map(({ form, operands, position }) => {
+    const renamed = operands.map((operand, i) =>
+      operand === register && form.registers.includes(i) ? scratch : operand
+    );
+    return makeAt(position, form, ...renamed);
+  });
 }
 
 function pairedByRenaming(code: Instruction[], at: number, load: Instruction, access: MemoryAccess): boolean {

@@ -11,10 +11,10 @@
  * @module
  */
 
-import { type Code, type Instruction, jumpTo, type MachineEdge, make } from "../../../core/machine/code.ts";
+import { type Code, type Instruction, jumpTo, type MachineEdge, make, withExits } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL } from "../../../core/machine/register.ts";
 import { controlFlowOf, dominates } from "../../../core/support/control_flow.ts";
-import { retarget, withExits } from "../../../passes/machine/place/exits.ts";
+import { retarget } from "../../../passes/machine/place/exits.ts";
 import { BRANCH_TABLE, GET, integer, SET } from "../instructions.ts";
 import { I32 } from "../types.ts";
 

@@ -11,7 +11,7 @@
  * @module
  */
 
-import { make } from "../../../core/machine/code.ts";
+import { make, withExits } from "../../../core/machine/code.ts";
 import {
   type Code,
   type Displacement,
@@ -24,7 +24,6 @@ import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { intTable } from "../../../core/support/tables.ts";
-import { withExits } from "../../../passes/machine/place/exits.ts";
 import { DROP, FRAME, GET, integer, SET, TEE } from "../instructions.ts";
 import { wasmTraitsOf } from "../traits.ts";
 import { F32, F64 } from "../types.ts";

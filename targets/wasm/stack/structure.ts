@@ -12,11 +12,11 @@
  * @module
  */
 
-import { make } from "../../../core/machine/code.ts";
+import { make, withExits } from "../../../core/machine/code.ts";
 import type { Code, Instruction, Operand } from "../../../core/machine/code.ts";
 import { form } from "../../../core/machine/form.ts";
 import { type ControlFlow, controlFlowOf, dominates, isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
-import { controlOf, withExits } from "../../../passes/machine/place/exits.ts";
+import { controlOf } from "../../../passes/machine/place/exits.ts";
 import { GET, SET, TEE, UNREACHABLE } from "../instructions.ts";
 import { followedBy, wasmTraits, wasmTraitsOf } from "../traits.ts";
 

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Instruction } from "../../../core/machine/code.ts";
+import { type Instruction, makeAt } from "../../../core/machine/code.ts";
 import { address, block, condition, def, earlyDef, form, table, type Traits, use } from "../../../core/machine/form.ts";
 import type { Branching, Moves } from "../../../core/machine/machine.ts";
 import { invertCc } from "../conditions.ts";
@@ -44,7 +44,7 @@ export const BRANCHING: Branching = {
   jump: form("jmp {0}", [block]),
   invert: ({ form, operands, position }): Instruction =>
     form === JCC
-      ? { form, operands: [invertCc(operands[0] as number), operands[1]], position }
+      ? makeAt(position, form, invertCc(operands[0] as number), operands[1])
       : { form: form === JUMP_IF_EQUAL ? JUMP_UNLESS_EQUAL : JUMP_IF_EQUAL, operands, position },
   instructionBytes: undefined,
 };

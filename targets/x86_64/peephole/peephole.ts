@@ -11,7 +11,7 @@
  * @module
  */
 
-import { type Instruction, mentions, type Operand } from "../../../core/machine/code.ts";
+import { type Instruction, makeAt, mentions, type Operand } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import type { Machine } from "../../../core/machine/machine.ts";
 import { Cc } from "../conditions.ts";
@@ -39,9 +39,7 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
   const shifts = new Set([long, quad].flatMap(({ shl, shr, sar }) => [shl.ri, shr.ri, sar.ri]));
   const registerMoves = new Set([GPR_MOVES.copy, forms.move32, forms.move64, forms.moveAbsolute, quad.lea]);
   const isZero = ({ form, operands }: Instruction): boolean => form === forms.move32 && operands[1] === 0n;
-  const clearing = ({ operands, position }: Instruction): Instruction => (
-    { form: forms.clear, operands: [operands[0]], position }
-  );
+  const clearing = ({ operands, position }: Instruction): Instruction => makeAt(position, forms.clear, operands[0]);
 
   /** The shorter instruction that also writes the flags, if there is one. */
   function shortened(instruction: Instruction): Instruction {
@@ -175,8 +173,8 @@ function asAdd(sum: Instruction, { add, sub, inc, dec }: Full): Instruction {
   const to = operands[0];
   const left = operands[1];
   const right = operands[2];
-  if (to !== left) return to === right ? { form: add.rr, operands: [to, to, left], position } : sum;
-  if (right === 1n || right === -1n) return { form: right === 1n ? inc : dec, operands: [to, to], position };
-  if (right === 128n) return { form: sub.ri, operands: [to, to, -128n], position };
+  if (to !== left) return to === right ? makeAt(position, add.rr, to, to, left) : sum;
+  if (right === 1n || right === -1n) return makeAt(position, right === 1n ? inc : dec, to, to);
+  if (right === 128n) return makeAt(position, sub.ri, to, to, -128n);
   return { form: typeof right === "bigint" ? add.ri : add.rr, operands, position };
 }

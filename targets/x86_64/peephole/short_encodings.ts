@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Displacement, Instruction } from "../../../core/machine/code.ts";
+import { type Displacement, type Instruction, makeAt } from "../../../core/machine/code.ts";
 import { def, type Form, form, use } from "../../../core/machine/form.ts";
 import { hasRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { GPR_MOVES } from "../instructions/control.ts";
@@ -35,7 +35,7 @@ export function respeller({ long, quad }: IntegerForms): Respeller {
     }
     // As a base, these two need a displacement.
     if ((form === quad.sum || form === long.sum) && (operands[1] === RBP || operands[1] === R13)) {
-      return operands[2] === RSP ? instruction : { form, operands: [operands[0], operands[2], operands[1]], position };
+      return operands[2] === RSP ? instruction : makeAt(position, form, operands[0], operands[2], operands[1]);
     }
     return instruction;
   };

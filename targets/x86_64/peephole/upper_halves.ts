@@ -5,11 +5,18 @@
  * @module
  */
 
-import type { Code, Instruction, MachineBlock } from "../../../core/machine/code.ts";
-import { type Form, form } from "../../../core/machine/form.ts";
+import {
+  type Code,
+  type Instruction,
+  type MachineBlock,
+  makeAt,
+  withBlocks,
+  withInstructions,
+} from "../../../core/machine/code.ts";
+import { type Form, form, type RegisterOperand } from "../../../core/machine/form.ts";
 import { hasRegister } from "../../../core/machine/register.ts";
 import { isYmm } from "../instructions/vex.ts";
-import { XMM } from "../registers.ts";
+import { XMM, YMM } from "../registers.ts";
 
 const CLEAR = form("vzeroupper", []);
 
@@ -19,8 +26,9 @@ function needsClear({ control, clobbers, operands }: Form): boolean {
   return leaves && !operands.some((spec) => spec.kind === "use" && isYmm(spec));
 }
 
-function usesUpperHalves({ form }: Instruction): boolean {
-  return form.operands.some(isYmm);
+function usesUpperHalves({ form: { operands, registers } }: Instruction): boolean {
+  for (let i = 0; i < registers.length; i++) if ((operands[registers[i]] as RegisterOperand).class === YMM) return true;
+  return false;
 }
 
 /** The block with its clears, and whether it leaves the halves in use. */
@@ -28,17 +36,18 @@ function clearIn(block: MachineBlock, isDirty: boolean): [MachineBlock, boolean]
   const instructions: Instruction[] = [];
   for (const instruction of block.instructions) {
     if (isDirty && needsClear(instruction.form)) {
-      instructions.push({ form: CLEAR, operands: [], position: instruction.position });
+      instructions.push(makeAt(instruction.position, CLEAR));
       isDirty = false;
     }
     instructions.push(instruction);
     isDirty ||= usesUpperHalves(instruction);
   }
-  return [{ ...block, instructions }, isDirty];
+  return [withInstructions(block, instructions), isDirty];
 }
 
 export function clearUpperHalves(code: Code): Code {
-  const pending = code.blocks.flatMap((block, index) => block.instructions.some(usesUpperHalves) ? [index] : []);
+  const pending: number[] = [];
+  for (let i = 0; i < code.blocks.length; i++) if (code.blocks[i].instructions.some(usesUpperHalves)) pending.push(i);
   if (pending.length === 0) return code;
   const blocks = code.blocks.slice();
   const startsDirty = new Uint8Array(blocks.length);
@@ -50,5 +59,5 @@ export function clearUpperHalves(code: Code): Code {
       startsDirty[target] = 1;
     }
   }
-  return { ...code, blocks };
+  return withBlocks(code, blocks);
 }
