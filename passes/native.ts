@@ -101,7 +101,7 @@ function nativeBackEnd<Output>({ writer, inspector, join, requireParts }: Medium
 export const ASSEMBLY: BackEnd<string> = nativeBackEnd({
   writer: ({ target, module }) => new AssemblyWriter(target.machine!, target.format!, module.layout.littleEndian),
   inspector: TEXT,
-  join: (functions, { header, trailer }) => header + functions.join("") + trailer,
+  join: (functions, { header, trailer }) => [header].concat(functions, trailer).join(""),
 });
 
 /** What a unit's objects are made for. Its target is a `NativeTarget`. */

@@ -6,7 +6,7 @@
  */
 
 import type { Dag } from "../core/dag/dag.ts";
-import { E, flow, pipe } from "../core/support/deps.ts";
+import { E, flow } from "../core/support/deps.ts";
 import { attempt } from "../core/support/refusal.ts";
 import type { CompileOptions } from "../core/target/options.ts";
 import { DAG_PHASES, type DagPhaseName } from "../core/target/plugin.ts";
@@ -49,7 +49,13 @@ export type Phase<Before, After> = (before: E.Either<Halt, Before>) => E.Either<
 
 /** Runs `work`, and halts the pipeline if it refuses. */
 export function orHalt<Result>(work: () => Result): E.Either<Halt, Result> {
-  return pipe(attempt(work), E.mapLeft((refusal): Halt => ({ kind: "refused", refusal })));
+  const result = attempt(work);
+  return result._tag === "Left" ? E.left({ kind: "refused", refusal: result.left }) : result;
+}
+
+/** `E.chain`, which copies its arguments twice over to learn how it was called: too much to pay for every function. */
+export function andThen<Before, After>(next: (before: Before) => E.Either<Halt, After>): Phase<Before, After> {
+  return (before) => before._tag === "Left" ? before : next(before.right);
 }
 
 export function phasesOf<Known extends Lowering>(
@@ -60,25 +66,34 @@ export function phasesOf<Known extends Lowering>(
   inspector: Inspector<After, Known>,
 ) => Phase<Before, After> {
   const { observe, verify, stopAfter } = lowering.options;
+  return observe || verify || stopAfter !== undefined || lowering.tracer
+    ? (name, run, inspector) => andThen((before) => runWatched(name, () => run(before, lowering), inspector, lowering))
+    : (_, run) => (before) => before._tag === "Left" ? before : orHalt(() => run(before.right, lowering));
+}
+
+function runWatched<Result, Known extends Lowering>(
+  phase: string,
+  work: () => Result,
+  inspector: Inspector<Result, Known>,
+  lowering: Known,
+): E.Either<Halt, Result> {
+  const { observe, verify, stopAfter } = lowering.options;
   const functionName = lowering.function.name;
   const rankOf = (phase: string): number => phaseNames(lowering.options).indexOf(phase);
-  return (phase, run, inspector) =>
-    E.chain((before) => {
-      const start = observe ? performance.now() : 0;
-      const result = orHalt(() => run(before, lowering));
-      if (E.isLeft(result)) return result;
-      const dump = (): string => inspector.dump(result.right, lowering);
-      observe?.({ phase, functionName, milliseconds: performance.now() - start, dump });
-      lowering.tracer?.finished(phase, inspector.open?.(result.right) ?? { kind: "assembly", text: dump() });
-      if (verify) inspector.freeze?.(result.right);
-      const faults = verify && inspector.faults?.(result.right, lowering);
-      if (faults && faults.length) {
-        throw new Error(`Phase "${phase}" broke "${functionName}": ${faults.slice(0, 3).join("; ")}`);
-      }
-      return stopAfter !== undefined && rankOf(phase) >= rankOf(stopAfter)
-        ? E.left<Halt>({ kind: "stopped", dump: `; ${JSON.stringify(functionName)} after ${phase}\n${dump()}\n` })
-        : result;
-    });
+  const start = observe ? performance.now() : 0;
+  const result = orHalt(work);
+  if (E.isLeft(result)) return result;
+  const dump = (): string => inspector.dump(result.right, lowering);
+  observe?.({ phase, functionName, milliseconds: performance.now() - start, dump });
+  lowering.tracer?.finished(phase, inspector.open?.(result.right) ?? { kind: "assembly", text: dump() });
+  if (verify) inspector.freeze?.(result.right);
+  const faults = verify && inspector.faults?.(result.right, lowering);
+  if (faults && faults.length) {
+    throw new Error(`Phase "${phase}" broke "${functionName}": ${faults.slice(0, 3).join("; ")}`);
+  }
+  return stopAfter !== undefined && rankOf(phase) >= rankOf(stopAfter)
+    ? E.left<Halt>({ kind: "stopped", dump: `; ${JSON.stringify(functionName)} after ${phase}\n${dump()}\n` })
+    : result;
 }
 
 /** `phasesOf` for the phases that give a DAG. A plugin's phases follow each, and are checked as it is. */
@@ -88,7 +103,8 @@ export function dagPhasesOf(lowering: Lowering): <Before>(
   inspector: Inspector<Dag>,
 ) => Phase<Before, Dag> {
   const phase = phasesOf(lowering);
-  const added = lowering.options.plugin?.phases ?? [];
+  const added = lowering.options.plugin?.phases;
+  if (added === undefined) return phase;
   return (name, run, inspector) =>
     added.filter(({ after }) => after === name)
       .reduce((earlier, own) => flow(earlier, phase(own.name, own.run, inspector)), phase(name, run, inspector));

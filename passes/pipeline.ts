@@ -28,7 +28,7 @@ import { moveBulkToMemory } from "./lower/build/bulk/bulk.ts";
 import { callsReturnTwice } from "./lower/build/calls.ts";
 import { answerQueries } from "./lower/queries/answer_queries.ts";
 import { FAST_SELECTOR, OPTIMIZING_PATH } from "./parts.ts";
-import { dagPhasesOf, fallingBack, orHalt, phasesOf } from "./phase.ts";
+import { andThen, dagPhasesOf, fallingBack, orHalt, phasesOf } from "./phase.ts";
 
 export function parse(owner: GlobalFunction): Parsed {
   const body = owner.readBody!();
@@ -92,12 +92,11 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
   return pipe(
     E.right(owner),
     phasesOf(lowering)("parse", parse, IR),
-    E.chain((parsed) => orHalt(() => withBulkInMemory(parsed, lowering))),
-    E.chain((parsed) => orHalt(() => answerQueries(parsed, lowering))),
-    E.chain((parsed) =>
+    andThen((parsed) => orHalt(() => answerQueries(withBulkInMemory(parsed, lowering), lowering))),
+    andThen((parsed) =>
       pipe(
         (needsDag ? throughDag : directly)(parsed, lowering),
-        E.chain((code) => backEndOf(lowering).finishFunction(code, parsed.body, lowering)),
+        andThen((code) => backEndOf(lowering).finishFunction(code, parsed.body, lowering)),
       )
     ),
     E.orElse((halt): E.Either<Refusal, FunctionOutput> =>

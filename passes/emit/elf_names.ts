@@ -8,7 +8,7 @@
  */
 
 import type { Comdat, Global } from "../../core/ir/module.ts";
-import { type LinkSymbol, privateSymbol } from "../../core/object/symbol.ts";
+import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { Writer } from "../../core/object/writer.ts";
 import { linkedName, mangle, prefixedName } from "./text.ts";
 
@@ -40,7 +40,7 @@ export function libraryName(symbol: LinkSymbol): string {
 }
 
 export function groupName({ name }: Comdat): string {
-  return definedName({ ...privateSymbol(name), linkage: "external" });
+  return linkedName({ name, linkage: "external" }, "", RESERVED);
 }
 
 /** Goes before any use. A symbol named only by `.weakref` would be weak. */

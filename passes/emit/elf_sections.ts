@@ -10,7 +10,7 @@ import { type Section, SectionAttribute } from "../../core/object/section.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 import { groupName } from "./elf_names.ts";
-import { exactName, mangle } from "./text.ts";
+import { exactName, isWord, mangle } from "./text.ts";
 
 const { none, loaded, code, data, threadData, retained } = SectionAttribute;
 
@@ -34,19 +34,26 @@ const LAST_PRIORITY = 65535;
 /** The section with its name as assembly spells it, in its owner's group. */
 export function owned(section: Section, owner: Global | undefined): Section {
   const { name } = section;
-  const comdat = owner?.comdat;
-  const quoted = /^[\w.]+$/.test(name) ? name : exactName(name) ??
+  const quoted = isWord(name) ? name : exactName(name) ??
     refuse(`Cannot write the section name ${JSON.stringify(name)}: it must be one line of UTF-8`, owner!.position);
+  return inGroup(section, quoted, owner);
+}
+
+function inGroup(section: Section, name: string, owner: Global | undefined): Section {
+  const { kind, attributes, entrySize, unique, linkedTo, qualifiers } = section;
+  const comdat = owner?.comdat;
   if (comdat && comdat.selection !== "any" && comdat.selection !== "nodeduplicate") {
     refuse(`Cannot write a comdat of the kind "${comdat.selection}": ELF has none`, owner.position);
   }
   const group = comdat && { name: groupName(comdat), isComdat: comdat.selection !== "nodeduplicate" };
-  return { ...section, name: quoted, group };
+  return { name, kind, attributes, entrySize, unique, linkedTo, group, qualifiers };
 }
 
+/** `section` is one of the usual ones, whose names need no quotes. */
 export function ownSection(section: Section, owner: Global, separate: boolean | undefined): Section {
   if (!separate && !owner.comdat) return section;
-  return owned({ ...section, name: `${section.name}.${mangle(owner.name).replaceAll("$", "_")}` }, owner);
+  const suffix = isWord(owner.name) ? owner.name : mangle(owner.name).replaceAll("$", "_");
+  return inGroup(section, `${section.name}.${suffix}`, owner);
 }
 
 export function functionSection(owner: GlobalFunction, options: CompileOptions): Section {

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { hasAttribute, type Section, SectionAttribute, type SectionKind } from "../../core/object/section.ts";
+import { type Section, SectionAttribute, type SectionKind } from "../../core/object/section.ts";
 
 /** An `sh_type`. */
 interface ElfType {
@@ -39,43 +39,38 @@ type Flagged = Pick<Section, "kind" | "attributes" | "entrySize"> & {
   readonly linkedTo?: unknown;
 };
 
-/** A bit of `sh_flags`, and its letter in assembly. */
-interface ElfFlag {
-  readonly letter: string;
-  readonly bit: number;
-  readonly isSetFor: (section: Flagged) => boolean;
-}
-
-function having(attribute: SectionAttribute): ElfFlag["isSetFor"] {
-  return (section) => hasAttribute(section, attribute);
-}
-
 /** The flag of a section that is in a group. */
 export const SHF_GROUP = 0x200;
 
-const FLAGS: readonly ElfFlag[] = [
-  { letter: "a", bit: 0x2, isSetFor: having(SectionAttribute.loaded) },
-  { letter: "e", bit: 0x80000000, isSetFor: having(SectionAttribute.excluded) },
-  { letter: "w", bit: 0x1, isSetFor: having(SectionAttribute.writable) },
-  { letter: "x", bit: 0x4, isSetFor: having(SectionAttribute.executable) },
-  { letter: "M", bit: 0x10, isSetFor: ({ entrySize }) => entrySize !== undefined },
-  { letter: "S", bit: 0x20, isSetFor: ({ kind }) => kind === "strings" || kind === "dependentLibraries" },
-  { letter: "T", bit: 0x400, isSetFor: having(SectionAttribute.threadLocal) },
-  { letter: "R", bit: 0x200000, isSetFor: having(SectionAttribute.retained) },
-  { letter: "o", bit: 0x80, isSetFor: ({ linkedTo }) => linkedTo !== undefined },
-  { letter: "G", bit: SHF_GROUP, isSetFor: ({ group }) => group !== undefined },
-];
+/** The bits of `sh_flags`, by their letters in assembly. */
+const FLAGS = { a: 0x2, e: 0x80000000, w: 0x1, x: 0x4, M: 0x10, S: 0x20, T: 0x400, R: 0x200000, o: 0x80, G: SHF_GROUP };
+
+/** By `sh_flags`. */
+const spellings = new Map<number, string>();
 
 /** A section's flags as an assembler takes them. */
 export function flagLetters(section: Flagged): string {
-  let letters = "";
-  for (const { letter, isSetFor } of FLAGS) if (isSetFor(section)) letters += letter;
+  const bits = flagBits(section);
+  let letters = spellings.get(bits);
+  if (letters === undefined) {
+    letters = Object.entries(FLAGS).filter(([, bit]) => bits & bit).map(([letter]) => letter).join("");
+    spellings.set(bits, letters);
+  }
   return letters;
 }
 
 /** A section's `sh_flags`. */
-export function flagBits(section: Flagged): number {
+export function flagBits({ kind, attributes, entrySize, linkedTo, group }: Flagged): number {
   let bits = 0;
-  for (const { bit, isSetFor } of FLAGS) if (isSetFor(section)) bits += bit;
+  if (attributes & SectionAttribute.loaded) bits += FLAGS.a;
+  if (attributes & SectionAttribute.excluded) bits += FLAGS.e;
+  if (attributes & SectionAttribute.writable) bits += FLAGS.w;
+  if (attributes & SectionAttribute.executable) bits += FLAGS.x;
+  if (entrySize !== undefined) bits += FLAGS.M;
+  if (kind === "strings" || kind === "dependentLibraries") bits += FLAGS.S;
+  if (attributes & SectionAttribute.threadLocal) bits += FLAGS.T;
+  if (attributes & SectionAttribute.retained) bits += FLAGS.R;
+  if (linkedTo !== undefined) bits += FLAGS.o;
+  if (group !== undefined) bits += FLAGS.G;
   return bits;
 }

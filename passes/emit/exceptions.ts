@@ -48,15 +48,16 @@ export function personalityOf({ personality, position }: GlobalFunction): LinkSy
 class Actions {
   readonly actions: number[] = [];
   readonly filters: number[] = [];
-  readonly #starts = new Map<string, number>([["", 0]]);
+  readonly #starts = new Map<string, number>();
   readonly #filterNumbers = new Map<string, number>();
 
   constructor(private readonly encode: (type: number) => readonly number[]) {}
 
   /** One more than the offset of the pad's first action, or 0 for a plain clean-up. */
   startOf({ clauses, cleanup }: LandingPad): number {
+    if (clauses.length === 0) return 0;
     const selectors = clauses.map(({ kind, types }) => kind === "catch" ? types[0] : this.#filter(types));
-    if (cleanup && selectors.length) selectors.push(0);
+    if (cleanup) selectors.push(0);
     const key = selectors.join();
     if (!this.#starts.has(key)) {
       this.#starts.set(key, this.actions.length + 1);

@@ -199,15 +199,29 @@ function writeSpareLabels(out: Writer, { blocks }: Code, { module, target, funct
   }
 }
 
+function writePool(out: Writer, { pool, format }: FunctionNames): void {
+  if (pool === undefined) return;
+  for (const { bits, bytes, label } of pool.values()) {
+    out.section(format.poolSection(bytes));
+    out.align(bytes);
+    out.label(label);
+    out.integer(bytes, bits);
+  }
+}
+
 function hasInstructions({ instructions }: MachineBlock): boolean {
   return instructions.some(({ form }) => !form.template.isEmpty && form.size !== 0);
+}
+
+function endsInThrowingCall(block: MachineBlock): boolean {
+  return throwingCallOf(block) >= 0;
 }
 
 export function writeFunction(out: Writer, code: Code, lowering: NativeLowering, locations: Locations): void {
   const { function: owner, target, options, module } = lowering;
   const { format, machine: { syntax } } = target;
   const names = new FunctionNames(owner.index, format, spellingInCode(module, format, options));
-  const hasLsda = code.blocks.some((block) => throwingCallOf(block) >= 0);
+  const hasLsda = code.blocks.some(endsInThrowingCall);
   const isMeasured = hasLsda || module.sourceFiles.length > 0;
 
   format.openFunction(out, owner, Math.max(owner.align, 1 << syntax.functionAlign), options);
@@ -215,20 +229,17 @@ export function writeFunction(out: Writer, code: Code, lowering: NativeLowering,
   out.openFrame(hasLsda ? format.exceptionHandling(personalityOf(owner), names.lsda) : undefined);
   const body = new BodyWriter(out, code, lowering, names, locations);
   body.write();
-  if (!code.blocks.some(hasInstructions)) out.zeros(format.emptyBodyBytes);
-  writeSpareLabels(out, code, lowering);
+  if (format.emptyBodyBytes > 0 && !code.blocks.some(hasInstructions)) out.zeros(format.emptyBodyBytes);
+  if (module.addressedBlocks.size > 0) writeSpareLabels(out, code, lowering);
   if (isMeasured) out.define(names.end);
   out.closeFrame();
   format.closeFunction(out, owner);
 
   if (hasLsda) writeExceptions(out, body.ranges, lowering, names);
   format.closeUnwinding?.(out, owner, hasLsda);
-  if (code.tables.length) format.openAuxiliary(out, "jumpTables", owner, options);
-  writeTables(out, code, names, syntax.hasAbsoluteTables ? storeBytes(lowering.pointer) : undefined);
-  for (const { bits, bytes, label } of names.pool.values()) {
-    out.section(format.poolSection(bytes));
-    out.align(bytes);
-    out.label(label);
-    out.integer(bytes, bits);
+  if (code.tables.length) {
+    format.openAuxiliary(out, "jumpTables", owner, options);
+    writeTables(out, code, names, syntax.hasAbsoluteTables ? storeBytes(lowering.pointer) : undefined);
   }
+  writePool(out, names);
 }

@@ -32,21 +32,16 @@ export const GNU_DIRECTIVES: Directives = {
   section(section): string {
     const { name, kind, entrySize, group, linkedTo, unique } = section;
     const type = ELF_TYPES[kind];
-    const fields = [
-      name,
-      `"${flagLetters(section)}"`,
-      `%${type.name ?? `0x${type.number.toString(16)}`}`,
-      entrySize,
-      linkedTo,
-      group?.name,
-      group?.isComdat && "comdat",
-      unique && `unique,${unique}`,
-    ];
-    return `\t.section\t${fields.filter(Boolean).join()}\n`;
+    let line = `\t.section\t${name},"${flagLetters(section)}",%${type.name ?? `0x${type.number.toString(16)}`}`;
+    if (entrySize) line += `,${entrySize}`;
+    if (linkedTo) line += `,${linkedTo}`;
+    if (group) line += group.isComdat ? `,${group.name},comdat` : `,${group.name}`;
+    if (unique) line += `,unique,${unique}`;
+    return `${line}\n`;
   },
   align: (bytes) => `\t.p2align\t${Math.log2(bytes)}\n`,
   label: (name) => `${name}:\n`,
-  bytes: (values) => `\t.byte\t${values.join()}\n`,
+  bytes: (values) => `\t.byte\t${values.length === 1 ? values[0] : values.join()}\n`,
   string: (bytes) => `\t.ascii\t${stringLiteral(bytes)}\n`,
   value: (bytes, expression) => `\t${SIZED[bytes]}\t${expression}\n`,
   zeros: (count) => `\t.zero\t${count}\n`,

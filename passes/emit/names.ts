@@ -13,8 +13,8 @@ import type { LinkSymbol } from "../../core/object/symbol.ts";
 const spellings = new Map<Spelling, WeakMap<LinkSymbol, string>>();
 
 export class FunctionNames implements Names {
-  /** Each pooled constant's label, by its size and bits. */
-  readonly pool = new Map<string, PoolConstant & { readonly label: string }>();
+  /** Each pooled constant's label, by its size and bits. Most functions have none. */
+  pool: Map<string, PoolConstant & { readonly label: string }> | undefined = undefined;
 
   readonly #symbols: WeakMap<LinkSymbol, string>;
   readonly #blockPrefix: string;
@@ -24,8 +24,8 @@ export class FunctionNames implements Names {
     readonly format: ObjectFormat,
     readonly spell: Spelling = format.symbolName,
   ) {
-    this.#symbols = spellings.get(spell) ?? new WeakMap();
-    spellings.set(spell, this.#symbols);
+    if (!spellings.has(spell)) spellings.set(spell, new WeakMap());
+    this.#symbols = spellings.get(spell)!;
     this.#blockPrefix = `${format.labelPrefix}B${functionIndex}_`;
   }
 
@@ -40,6 +40,7 @@ export class FunctionNames implements Names {
 
   constant({ bits, bytes }: PoolConstant): string {
     const key = `${bytes} ${bits}`;
+    this.pool ??= new Map();
     if (!this.pool.has(key)) this.pool.set(key, { bits, bytes, label: this.dataLabel("C", this.pool.size) });
     return this.pool.get(key)!.label;
   }

@@ -5,8 +5,10 @@
  */
 
 import type { LinkSymbol } from "../../core/object/symbol.ts";
+import { listOf } from "../../core/support/tables.ts";
 
 const PLAIN_NAME = /^[A-Za-z_][\w.$]*$/;
+const WORD = /^[\w.]+$/;
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** Of a name or a string from the IR, which has a character for each. */
@@ -23,8 +25,14 @@ export function decodeBytes(bytes: string): string | undefined {
   }
 }
 
+/** Whether a name has only letters, digits, dots and underscores, and at least one. */
+export function isWord(name: string): boolean {
+  return WORD.test(name);
+}
+
 /** Letters, digits, dots and underscores, with any other byte as `$` and its code. No two names meet. */
 export function mangle(name: string): string {
+  if (isWord(name)) return name;
   return name.replace(/[^\w.]/g, (byte) => `$${byte.charCodeAt(0).toString(16).padStart(2, "0")}`);
 }
 
@@ -36,7 +44,7 @@ export function exactName(name: string): string | undefined {
 }
 
 /** A leading byte 1 asks for no prefix. */
-export function prefixedName({ name }: LinkSymbol, prefix: string): string {
+export function prefixedName({ name }: Pick<LinkSymbol, "name">, prefix: string): string {
   return name.charCodeAt(0) === 1 ? name.slice(1) : prefix + name;
 }
 
@@ -44,7 +52,7 @@ export function prefixedName({ name }: LinkSymbol, prefix: string): string {
  * Spells a symbol that is not private. A name that cannot be written, or that the assembler has `reserved`,
  * is escaped. It is escaped alike in every module, so that those still link with each other.
  */
-export function linkedName(symbol: LinkSymbol, prefix: string, reserved: RegExp): string {
+export function linkedName(symbol: Pick<LinkSymbol, "name" | "linkage">, prefix: string, reserved: RegExp): string {
   const name = prefixedName(symbol, prefix);
   const isReserved = reserved.test(name);
   if (!isReserved && PLAIN_NAME.test(name)) return name;
@@ -60,8 +68,8 @@ const SPELLINGS = Array.from(
       : `\\${byte.toString(8).padStart(3, "0")}`,
 );
 
-export function stringLiteral(bytes: Iterable<number>): string {
-  let text = "";
-  for (const byte of bytes) text += SPELLINGS[byte];
-  return `"${text}"`;
+export function stringLiteral(bytes: ArrayLike<number>): string {
+  const spelled = listOf<string>(bytes.length);
+  for (let i = 0; i < bytes.length; i++) spelled[i] = SPELLINGS[bytes[i]];
+  return `"${spelled.join("")}"`;
 }

@@ -206,7 +206,8 @@ export function internSignature(tables: SignatureTables, parts: SignatureParts):
     type: functionType(resultType, parameterTypes, variadic),
     convention,
     result,
-    parameters,
+    // A copy has no room to spare.
+    parameters: parameters.slice(),
     attributes,
     isCold: attributes.has("cold"),
     returnsTwice: attributes.has("returns_twice"),

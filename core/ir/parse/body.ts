@@ -76,6 +76,8 @@ const READERS = new Map<string, InstructionReader>([
   ]),
 ]);
 
+const NO_LOCATIONS: Body["debugLocations"] = new Map();
+
 export function readBody(reader: Reader, plan: BodyPlan): Body {
   const scope = new Scope(reader.input);
   reader.scope = scope;
@@ -109,7 +111,7 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
   const instructions: Instruction[] = [];
   reader.accept(Token.label);
   for (;;) {
-    while (reader.accept(Token.debugRecord)) reader.skipGroup();
+    while (reader.token === Token.debugRecord) skipDebugRecord(reader);
     const position = reader.start;
     const resultName = reader.acceptResultName();
     if (resultName === undefined && (reader.token === Token.label || reader.token === Token.closeBrace)) {
@@ -120,7 +122,8 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
     const instruction: Draft<Instruction> | undefined = read === undefined
       ? readOperation(reader, position, false)
       : read(reader, position);
-    const profile = readAttachments(reader, instruction, located);
+    const hasAttachments = reader.token === Token.comma || reader.token === Token.metadataName;
+    const profile = hasAttachments ? readAttachments(reader, instruction, located) : NO_POSITION;
     const type = instruction?.type ?? VOID;
     if (type !== VOID) instruction!.result = scope.define(resultName, type, position);
     else if (resultName !== undefined) {
@@ -132,6 +135,11 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
     if (profile !== NO_POSITION && instruction.opcode !== "invoke") weigh(reader, instruction as Terminator, profile);
     return { name, instructions };
   }
+}
+
+function skipDebugRecord(reader: Reader): void {
+  reader.next();
+  reader.skipGroup();
 }
 
 function endsBlock({ opcode }: Instruction): boolean {
@@ -162,7 +170,8 @@ function weigh(reader: Reader, branch: Draft<Terminator>, profile: Position): vo
   reader.seek(resume);
 }
 
-function readLocations(reader: Reader, located: readonly Position[]): Map<Position, DebugLocation> {
+function readLocations(reader: Reader, located: readonly Position[]): Body["debugLocations"] {
+  if (located.length === 2 && located[1] === NO_POSITION) return NO_LOCATIONS;
   const locations = new Map<Position, DebugLocation>();
   for (let i = 0; i < located.length; i += 2) {
     const location = readLocation(reader, located[i + 1]);

@@ -43,7 +43,7 @@ export function readCall(
   const callee = undeclared ??
     (reader.word === "asm" ? readInlineAssembly(reader, pointer) : readValue(reader, pointer));
   const global = callee.kind === "global" ? callee.global : undefined;
-  if (global !== undefined && opcode === "call" && ANNOTATIONS.test(global.name)) {
+  if (global?.kind === "function" && global.isIntrinsic && opcode === "call" && ANNOTATIONS.test(global.name)) {
     reader.skipGroup();
     readFunctionAttributes(reader);
     return undefined;

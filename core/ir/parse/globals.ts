@@ -174,7 +174,6 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
   const personality = reader.acceptWord("personality") ? readTypedConstant(reader) : undefined;
   const subprogram = isDeclaration ? NO_POSITION : readAttachments(reader, common);
   const { position } = common;
-  const plan: BodyPlan = { position, parameterTypes, parameterNames, subprogram, openingBrace: reader.start };
   const parts = { convention, result, parameters, attributes, resultType, parameterTypes, variadic };
   common.isDeclaration = isDeclaration;
   common.align ||= within(LIMITS.alignment, Number(attributes.get("align")) || 1, position);
@@ -184,7 +183,15 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
   fn.isBoundEagerly = attributes.has("nonlazybind");
   fn.isIntrinsic = fn.name.startsWith("llvm.");
   fn.personality = personality;
-  fn.readBody = isDeclaration ? undefined : bodyReader(reader, plan);
+  if (isDeclaration) return fn;
+  // A plan lasts as long as the module, so it keeps no list that has grown and has room to spare.
+  fn.readBody = bodyReader(reader, {
+    position,
+    parameterTypes: fn.signature.type.parameters,
+    parameterNames: parameterNames.slice(),
+    subprogram,
+    openingBrace: reader.start,
+  });
   return fn;
 }
 

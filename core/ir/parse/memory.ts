@@ -30,7 +30,7 @@ export function readAlloca(reader: Reader, position: Position): Alloca {
   if (reader.word === "inalloca" || reader.word === "swifterror") reader.unsupported(`an alloca marked ${reader.word}`);
   const allocated = readValueType(reader);
   let count: Value = integerConstant(reader, integerType(32), 1);
-  let align = 0;
+  let align = reader.acceptSmallAlignment();
   let space = 0;
   while (reader.acceptOperandComma()) {
     if (reader.acceptWord("align")) align = within(LIMITS.alignment, readAlignment(reader), position);
@@ -133,16 +133,18 @@ export function defaultAlignment(layout: DataLayout, type: Type, ordering: Order
   return ordering === "none" ? layout.alignOf(type) : nextPowerOfTwo(storeBytes(layout.valueType(type)));
 }
 
+function readAccessAlignment(reader: Reader, type: Type, ordering: Ordering): number {
+  if (!reader.acceptOperandComma()) return defaultAlignment(reader.layout, type, ordering);
+  reader.expectWord("align");
+  // Optimizers write the greatest alignment of all on null pointers.
+  return Math.min(readAlignment(reader), LIMITS.alignment.most);
+}
+
 /** Reads what follows the operands. */
 function readAccess(reader: Reader, address: Value, type: Type, volatile: boolean, orderings: 0 | 1 | 2): Access {
   const scope = orderings === 0 ? "" : readScope(reader);
   const ordering = orderings === 0 ? "none" : orderings === 1 ? readOrdering(reader) : readOrderingPair(reader);
-  let align: number;
-  if (reader.acceptOperandComma()) {
-    reader.expectWord("align");
-    // Optimizers write the greatest alignment of all on null pointers.
-    align = Math.min(readAlignment(reader), LIMITS.alignment.most);
-  } else align = defaultAlignment(reader.layout, type, ordering);
+  const align = reader.acceptSmallAlignment() || readAccessAlignment(reader, type, ordering);
   const addressSpace = address.type.kind === "pointer" ? address.type.addressSpace : 0;
   if (orderings === 0 && !volatile && addressSpace === 0) return plainAccess(align);
   return internAccess({ align, volatile, ordering, scope, addressSpace, invariant: false });

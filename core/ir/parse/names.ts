@@ -15,9 +15,10 @@ export const NO_LABEL = -1;
 
 export class Name {
   readonly length: number;
-  /** A place where it is spelled without quotes, and the hash of that spelling. */
+  /** A place where it is spelled without quotes, the hash of that spelling, and its bytes after the last whole word. */
   sighting: Position = NO_POSITION;
   hash = 0;
+  tail = 0;
   /** `text` as the engine's own copy of that string, which compares with a literal by address. */
   keyword: string | undefined = undefined;
   /** What it means bare, as `i32` does. */

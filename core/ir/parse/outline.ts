@@ -122,9 +122,9 @@ function isAtDefinition(reader: Reader): boolean {
 }
 
 function isAtEntity(reader: Reader): boolean {
-  if (reader.word === "target") return !reader.isFollowedBy(Token.openParen);
-  if (reader.is(Token.word)) return ENTITY_WORDS.has(reader.word);
-  return reader.is(Token.end) || reader.is(Token.caret) || isAtDefinition(reader);
+  const { token, word } = reader;
+  if (token === Token.word) return word === "target" ? !reader.isFollowedBy(Token.openParen) : ENTITY_WORDS.has(word);
+  return token === Token.end || token === Token.caret || isAtDefinition(reader);
 }
 
 function skipOne(reader: Reader): void {

@@ -42,6 +42,7 @@ export enum Token {
   closeBrace = 0x7d,
 }
 
+const NEWLINE = 0x0a;
 const SPACE = 0x20;
 const QUOTE = 0x22;
 const HASH = 0x23;
@@ -50,6 +51,8 @@ const MINUS = 0x2d;
 const ZERO = 0x30;
 const COLON = 0x3a;
 const SEMICOLON = 0x3b;
+
+const ALIGN = new TextEncoder().encode(", align ");
 
 /** Classes of characters. */
 const BLANK = 1, PUNCTUATION = 2, OPENING = 3, CLOSING = 4, SIGIL = 5, DIGIT = 6, LETTER = 7;
@@ -85,7 +88,12 @@ export class Scanner {
     const codes = this.codes;
     let at = this.end;
     let code = codes[at];
+    // What LLVM itself writes between tokens.
     if (code === SPACE) code = codes[++at];
+    else if (code === NEWLINE && codes[at + 1] === SPACE && codes[at + 2] === SPACE) {
+      at += 3;
+      code = codes[at];
+    }
     if (code <= SPACE || code === SEMICOLON) {
       at = this.input.skipBlank(at);
       code = codes[at];
@@ -165,6 +173,18 @@ export class Scanner {
       this.expect(Token.equals);
     }
     return name;
+  }
+
+  /** Moves past `, align` and a single digit, as most accesses end, and gives the alignment. Anything else gives 0. */
+  acceptSmallAlignment(): number {
+    const { codes, start } = this;
+    const align = codes[start + ALIGN.length] - ZERO;
+    if (align !== 8 && align !== 4 && align !== 1 && align !== 2) return 0;
+    const end = start + ALIGN.length + 1;
+    if (codes[end] !== NEWLINE && codes[end] !== Token.comma) return 0;
+    for (let i = 0; i < ALIGN.length; i++) if (codes[start + i] !== ALIGN[i]) return 0;
+    this.seek(end);
+    return align;
   }
 
   expect(punctuation: Token): void {

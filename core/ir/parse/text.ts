@@ -83,20 +83,22 @@ export class Text {
       word = words.getInt32(at, true);
     }
     const rest = ends[word & 127] === 1 ? 0 : ends[word >> 8 & 127] === 1 ? 1 : ends[word >> 16 & 127] === 1 ? 2 : 3;
-    hash = Math.imul(hash << 13 ^ hash >>> 19 ^ word & (1 << (rest << 3)) - 1, MIXER);
+    const tail = word & (1 << (rest << 3)) - 1;
+    hash = Math.imul(hash << 13 ^ hash >>> 19 ^ tail, MIXER);
     at += rest;
 
     const recent = this.#recent;
     const slot = hash >> 16 & recent.length - 1;
     const length = at - start;
     const known = recent[slot];
-    if (known !== undefined && known.hash === hash && known.length === length) {
+    if (known !== undefined && known.hash === hash && known.length === length && known.tail === tail) {
       // Each step of the hash can be undone, so given the rest it determines the first four bytes.
-      if (length <= 4 || this.#endAlike(known.sighting, start, length)) return known;
+      if (length < 8 || this.#endAlike(known.sighting, start, length)) return known;
     }
     const name = this.named(this.source.slice(start, at));
     recent[slot] = name;
     name.hash = hash;
+    name.tail = tail;
     name.sighting = start;
     return name;
   }

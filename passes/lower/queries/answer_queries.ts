@@ -14,6 +14,7 @@
 import { scalar } from "../../../core/ir/builder/constants.ts";
 import {
   type BasicBlock,
+  type Body,
   type Call,
   type Instruction,
   type Terminator,
@@ -36,15 +37,24 @@ function callsIntrinsic(call: Call, name: RegExp): boolean {
   return callee !== undefined && callee.isIntrinsic && name.test(callee.name);
 }
 
-function isQuery(instruction: Instruction): boolean {
-  return instruction.opcode === "call" && instruction.type.kind === "integer" &&
-    (callsIntrinsic(instruction, IS_CONSTANT) || callsIntrinsic(instruction, OBJECT_SIZE));
+function hasQueries({ blocks }: Body): boolean {
+  for (let block = 0; block < blocks.length; block++) {
+    const { instructions } = blocks[block];
+    for (let i = 0; i < instructions.length; i++) {
+      const each = instructions[i];
+      if (each.opcode !== "call" || each.type.kind !== "integer") continue;
+      if (callsIntrinsic(each, IS_CONSTANT) || callsIntrinsic(each, OBJECT_SIZE)) return true;
+    }
+  }
+  return false;
 }
 
 /** The function with `llvm.is.constant` and `llvm.objectsize` answered. It is the very same if it calls neither. */
 export function answerQueries(parsed: Parsed, lowering: Lowering): Parsed {
-  const { body, flow } = parsed;
-  if (!body.blocks.some(({ instructions }) => instructions.some(isQuery))) return parsed;
+  return hasQueries(parsed.body) ? withAnswers(parsed, lowering) : parsed;
+}
+
+function withAnswers({ body, flow }: Parsed, lowering: Lowering): Parsed {
   const propagation = new Propagation(flow, new Extents(lowering, body.parameters));
   for (const index of flow.order) propagation.visit(index, body.blocks[index]);
   const blocks = body.blocks.map((block, index) => propagation.rewritten(index, block));
@@ -95,7 +105,11 @@ class Propagation {
 
   /** A phi also loses the edges that are not taken. */
   #withResults(instruction: Instruction, block: number): Instruction {
-    const operands = instruction.operands.map((each) => each.kind === "local" ? this.#results.get(each) ?? each : each);
+    const resultOf = (each: Value): Value => each.kind === "local" ? this.#results.get(each) ?? each : each;
+    if (instruction.opcode !== "phi" && instruction.operands.every((each) => resultOf(each) === each)) {
+      return instruction;
+    }
+    const operands = instruction.operands.map(resultOf);
     if (instruction.opcode !== "phi") return { ...instruction, operands };
     const isTaken = (_: unknown, i: number): boolean => this.#mayTake(instruction.blocks[i], block);
     return { ...instruction, operands: operands.filter(isTaken), blocks: instruction.blocks.filter(isTaken) };

@@ -27,7 +27,6 @@ import {
   jumpTo,
   type MachineBlock,
   type MachineEdge,
-  NO_SLOT,
   throwingCallOf,
   unwindEdgeOf,
 } from "../../../core/machine/code.ts";
@@ -35,6 +34,7 @@ import type { RegisterFile } from "../../../core/machine/machine.ts";
 import { addRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { E } from "../../../core/support/deps.ts";
 import { attempt } from "../../../core/support/refusal.ts";
+import { listOf } from "../../../core/support/tables.ts";
 import type { Allocation, BlockOrigin, Fate } from "../allocation.ts";
 import { enforceConstraints } from "../check/operands.ts";
 import { maskOfClass } from "../class_masks.ts";
@@ -66,11 +66,9 @@ class Walk {
   private readonly places: Places;
   private readonly operands: OperandAssigner;
   /** By block with parameters: the first of their phi slots, which are consecutive. */
-  private readonly phiSlots: number[];
-  /** By block: the latest edge that filled its phi slots. */
-  private readonly fillers: (MachineEdge | undefined)[];
-  /** By block: the source of that edge. */
-  private readonly filledFrom: number[];
+  private readonly phiSlots: (number | undefined)[];
+  /** By block: the latest edge that filled its phi slots, and that edge's source. */
+  private readonly fillers: ({ readonly edge: MachineEdge; readonly source: number } | undefined)[];
   private readonly added: MachineBlock[] = [];
   private readonly origins: BlockOrigin[] = [];
 
@@ -83,9 +81,8 @@ class Walk {
     this.ahead = survey(code);
     this.places = new Places(code, file, reserved, this.ahead.lastUses, mayShare);
     this.operands = new OperandAssigner(this.places, this.ahead);
-    this.phiSlots = new Array<number>(code.blocks.length).fill(NO_SLOT);
-    this.fillers = new Array<MachineEdge | undefined>(code.blocks.length).fill(undefined);
-    this.filledFrom = new Array<number>(code.blocks.length).fill(-1);
+    this.phiSlots = listOf(code.blocks.length);
+    this.fillers = listOf(code.blocks.length);
   }
 
   run(): Allocation {
@@ -100,8 +97,8 @@ class Walk {
       // What is left in registers is clean, so this stores nothing.
       this.places.evictAll();
     }
-    const allocated = { ...code, blocks: blocks.concat(this.added), virtuals: NONE, slots: this.places.builder.slots };
-    return { code: allocated, origins, reserved };
+    for (const block of this.added) blocks.push(block);
+    return { code: { ...code, blocks, virtuals: NONE, slots: this.places.builder.slots }, origins, reserved };
   }
 
   private continuesRun(index: number): boolean {
@@ -118,7 +115,7 @@ class Walk {
     const count = block.instructions.length;
     const { frequency, loopDepth, label, landingPad } = block;
     const instructions: Instruction[] = [];
-    const fates: Fate[] = [];
+    const fates = listOf<Fate>(count);
     places.output = instructions;
     if (count > 0) places.builder.position = block.instructions[0].position;
     const receiver = index === 0 || landingPad !== undefined ? receiverIn(block.instructions) : -1;
@@ -134,7 +131,7 @@ class Walk {
       if (i === receiver) places.withheld = withheld;
       if (i === thrower) this.fillPhiSlots(unwindEdgeOf(block)!);
       if (i === exit) edges = this.leave(index);
-      if (i < count) fates.push(operands.write(block.instructions[i]));
+      if (i < count) fates[i] = operands.write(block.instructions[i]);
     }
     if (edges !== block.edges) this.releaseArguments(block.edges);
     this.origins.push({ fates, edgeMoves: 0 });
@@ -175,12 +172,12 @@ class Walk {
       const { arguments: passed, probability } = edge;
       let { target } = edge;
       if (passed.length === 0) continue;
-      if (this.filledFrom[target] !== index) {
-        this.filledFrom[target] = index;
-        this.fillers[target] = edge;
+      const filler = this.fillers[target];
+      if (filler?.source !== index) {
+        this.fillers[target] = { edge, source: index };
         // Those of an unwind edge were filled before its call.
         if (edge.kind !== "unwind") this.fillPhiSlots(edge);
-      } else if (this.fillers[target]!.arguments.some((other, k) => other !== passed[k])) {
+      } else if (!passAlike(filler.edge, edge)) {
         target = this.split(index, edge);
       }
       allocated ??= edges.slice();
@@ -239,11 +236,15 @@ class Walk {
 
   private phiSlotsOf(block: number): number {
     const { places, phiSlots } = this;
-    if (phiSlots[block] !== NO_SLOT) return phiSlots[block];
+    if (phiSlots[block] !== undefined) return phiSlots[block];
     phiSlots[block] = places.builder.slots.length;
     for (const parameter of this.code.blocks[block].parameters) {
       places.addSlot(places.virtuals[valueOf(parameter)].class, false);
     }
     return phiSlots[block];
   }
+}
+
+function passAlike(one: MachineEdge, other: MachineEdge): boolean {
+  return one.arguments.every((value, i) => value === other.arguments[i]);
 }

@@ -42,8 +42,8 @@ export class OperandAssigner {
   runEnd = 0;
   /** The registers that the current instruction's operands have taken so far. */
   private readonly locked = emptySet();
-  private readonly lastUses: readonly number[];
-  private readonly hints: readonly Register[];
+  private readonly lastUses: Survey["lastUses"];
+  private readonly hints: Survey["hints"];
   /** The value that the instruction reads straight from its slot. */
   private folded = NO_VALUE;
 

@@ -40,6 +40,7 @@ import {
 } from "../../../core/machine/register.ts";
 import { invariant } from "../../../core/support/invariant.ts";
 import { refuse } from "../../../core/support/refusal.ts";
+import { intTable, type ReadonlyTable } from "../../../core/support/tables.ts";
 import { maskOfClass, setOf } from "../class_masks.ts";
 import { MoveBuilder, VacantSlots } from "../moves.ts";
 
@@ -49,9 +50,9 @@ export class Places {
   readonly builder: MoveBuilder;
   readonly virtuals: readonly VirtualRegister[];
   /** By value: its register, or `NO_REGISTER`. */
-  readonly registers: Register[];
+  readonly registers: Int32Array;
   /** By value: its slot, or `NO_SLOT`. */
-  readonly slots: number[];
+  readonly slots: Int32Array;
   /** The registers that are not to be handed out. */
   withheld: RegisterSet;
   /** The registers that hold a value. */
@@ -70,13 +71,13 @@ export class Places {
     code: Code,
     file: RegisterFile,
     reserved: readonly Register[],
-    private readonly lastUses: readonly number[],
+    private readonly lastUses: ReadonlyTable,
     private readonly mayShare: boolean,
   ) {
     this.builder = new MoveBuilder(code, file);
     this.virtuals = code.virtuals;
-    this.registers = new Array<Register>(code.virtuals.length).fill(NO_REGISTER);
-    this.slots = new Array<number>(code.virtuals.length).fill(NO_SLOT);
+    this.registers = intTable(code.virtuals.length, NO_REGISTER);
+    this.slots = intTable(code.virtuals.length, NO_SLOT);
     this.withheld = registerSet(reserved);
     this.unusedCalleeSaved = setOf(file.calleeSaved).slice();
   }

@@ -9,23 +9,24 @@
 import type { Code } from "../../../core/machine/code.ts";
 import type { RegisterOperand } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { intTable, listOf, type ReadonlyTable } from "../../../core/support/tables.ts";
 
 export interface Survey {
   /** By virtual register, less `FIRST_VIRTUAL`: the step of its last use, or -1 if it has none. */
-  readonly lastUses: readonly number[];
+  readonly lastUses: ReadonlyTable;
   /** By value: the fixed register of its first use that has one, seen through ties. */
-  readonly hints: readonly Register[];
+  readonly hints: ReadonlyTable;
   /** By block: how many edges lead to it. */
-  readonly arrivals: readonly number[];
+  readonly arrivals: ReadonlyTable;
   /** By block: an edge leads back to it. */
-  readonly isLoopTop: readonly boolean[];
+  readonly isLoopTop: readonly (true | undefined)[];
 }
 
 export function survey({ blocks, virtuals }: Code): Survey {
-  const lastUses = new Array<number>(virtuals.length).fill(-1);
-  const hints = new Array<Register>(virtuals.length).fill(NO_REGISTER);
-  const arrivals = new Array<number>(blocks.length).fill(0);
-  const isLoopTop = new Array<boolean>(blocks.length).fill(false);
+  const lastUses = intTable(virtuals.length, -1);
+  const hints = intTable(virtuals.length, NO_REGISTER);
+  const arrivals = intTable(blocks.length);
+  const isLoopTop = listOf<true>(blocks.length);
   let step = 0;
   for (let block = 0; block < blocks.length; block++) step += blocks[block].instructions.length + 1;
   for (let block = blocks.length - 1; block >= 0; block--) {

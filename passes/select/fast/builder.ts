@@ -17,6 +17,7 @@ import type { Code, FrameSlot, MachineBlock, MachineEdge } from "../../../core/m
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { refuse } from "../../../core/support/refusal.ts";
+import { listOf } from "../../../core/support/tables.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { freezeNode } from "../../freeze.ts";
 import { partsOf } from "../../legalize/types/stand_in.ts";
@@ -38,8 +39,8 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
   readonly #emitter: Emitter;
   /** By the builder's numbers, which start as the IR's. A block has one once something mentions it. */
   readonly #drafts: (Mutable<MachineBlock> | undefined)[];
-  /** By the builder's numbers: a block's place in `#opened`. */
-  readonly #places: number[];
+  /** By the builder's numbers: a block's place in `#opened`, once it is there. */
+  readonly #places: (number | undefined)[];
   /** The latest block whose call has a landing pad. */
   #unwindingBlock = NO_BLOCK;
   readonly #opened: Mutable<MachineBlock>[] = [];
@@ -55,8 +56,8 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
     this.#states = new NodeStates(localCount * NODES_PER_LOCAL);
     this.#emitter = new Emitter(this.#states, lowering);
     this.#freezes = lowering.options.verify === true;
-    this.#drafts = new Array(blocks.length).fill(undefined);
-    this.#places = new Array(blocks.length).fill(NO_BLOCK);
+    this.#drafts = listOf(blocks.length);
+    this.#places = listOf(blocks.length);
   }
 
   /** Drops the flags, as legalization does. */
@@ -97,7 +98,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
   }
 
   newBlock(): number {
-    this.#places.push(NO_BLOCK);
+    this.#places.push(undefined);
     return this.#drafts.push(undefined) - 1;
   }
 
@@ -144,10 +145,11 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
 
   finishCode(): Code {
     const blocks = this.#opened;
-    for (const { edges } of blocks) {
-      for (const edge of edges as readonly Mutable<MachineEdge>[]) {
-        edge.target = this.#places[edge.target];
-        if (edge.target === NO_BLOCK) refuse("a loop whose first entry is never taken", this.position);
+    for (let block = 0; block < blocks.length; block++) {
+      const edges: readonly Mutable<MachineEdge>[] = blocks[block].edges;
+      for (let i = 0; i < edges.length; i++) {
+        edges[i].target = this.#places[edges[i].target] ??
+          refuse("a loop whose first entry is never taken", this.position);
       }
     }
     return { blocks, virtuals: this.#emitter.virtuals.list, slots: this.#slots, tables: this.#tables };
@@ -212,7 +214,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
   /** The instructions from `start` on are the jump's. */
   #addTable(edges: readonly number[], start: number): void {
     const { output } = this.#emitter;
-    const table = this.#tables.push({ block: this.#places[this.block], edges }) - 1;
+    const table = this.#tables.push({ block: this.#places[this.block]!, edges }) - 1;
     for (let i = start; i < output.length; i++) {
       const { form, operands, position } = output[i];
       output[i] = { form, operands: withTable(form, operands, table), position };

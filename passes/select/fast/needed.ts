@@ -8,13 +8,14 @@
  */
 
 import type { Body, Instruction } from "../../../core/ir/instruction.ts";
+import { intTable } from "../../../core/support/tables.ts";
 
 /** The instructions that must run even if nothing uses their result. */
 const HAS_EFFECT = new Set(["alloca", "call", "invoke", "cmpxchg", "atomicrmw", "landingpad", "va_arg"]);
 
 /** By each local's index. `order` has each block after its dominators. */
-export function findNeeded({ blocks, localCount }: Body, order: ArrayLike<number>): Uint8Array {
-  const needed = new Uint8Array(localCount);
+export function findNeeded({ blocks, localCount }: Body, order: ArrayLike<number>): Int32Array {
+  const needed = intTable(localCount);
   for (let rank = 0; rank < order.length; rank++) {
     const { instructions } = blocks[order[rank]];
     for (let i = 0; instructions[i].opcode === "phi"; i++) markOperands(instructions[i], needed);
@@ -28,13 +29,13 @@ export function findNeeded({ blocks, localCount }: Body, order: ArrayLike<number
   return needed;
 }
 
-export function mustRun(instruction: Instruction, needed: Uint8Array): boolean {
+export function mustRun(instruction: Instruction, needed: Int32Array): boolean {
   if (instruction.result === undefined || needed[instruction.result.index] !== 0) return true;
   if (instruction.opcode === "load") return instruction.access.volatile || instruction.access.ordering !== "none";
   return HAS_EFFECT.has(instruction.opcode);
 }
 
-function markOperands({ operands }: Instruction, needed: Uint8Array): void {
+function markOperands({ operands }: Instruction, needed: Int32Array): void {
   for (let i = 0; i < operands.length; i++) {
     const operand = operands[i];
     if (operand.kind === "local") needed[operand.index] = 1;

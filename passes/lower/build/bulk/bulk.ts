@@ -36,7 +36,8 @@ function hasBulkyValues({ blocks }: Body, layout: DataLayout): boolean {
     const { instructions } = blocks[block];
     for (let i = 0; i < instructions.length; i++) {
       const { opcode, type, operands } = instructions[i];
-      if (isBulky(opcode === "store" || opcode === "extractvalue" ? operands[0].type : type, layout)) return true;
+      const handled = opcode === "store" || opcode === "extractvalue" ? operands[0].type : type;
+      if ((handled.kind === "struct" || handled.kind === "array") && isBulky(handled, layout)) return true;
     }
   }
   return false;
