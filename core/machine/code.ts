@@ -138,9 +138,9 @@ export function withInstructions(block: MachineBlock, instructions: readonly Ins
   return withExits(block, listFrom(instructions), block.edges);
 }
 
-/** The block with these instructions, and then a plain jump. */
-export function withJump(block: MachineBlock, instructions: readonly Instruction[], target: number): MachineBlock {
-  return withExits(block, instructions, listWith(jumpTo(target)));
+/** The block with only its first `count` instructions, and then a plain jump. */
+export function cutShort(block: MachineBlock, count: number, target: number): MachineBlock {
+  return withExits(block, listFrom(block.instructions, 0, count), listWith(jumpTo(target)));
 }
 
 export function withFrequency(block: MachineBlock, frequency: number): MachineBlock {

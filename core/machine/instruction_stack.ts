@@ -1,4 +1,4 @@
-import { NO_ITEMS } from "../support/tables.ts";
+import { listFrom, NO_ITEMS } from "../support/tables.ts";
 import type { Instruction } from "./code.ts";
 
 /** Gathers instructions in room that it keeps, as an emptied array would not, and gives them out in exact lists. */
@@ -15,7 +15,7 @@ export class InstructionStack {
   }
 
   takeFrom(start: number): Instruction[] {
-    const taken = this.#room.slice(start, this.length);
+    const taken = listFrom(this.#room, start, this.length);
     this.length = start;
     return taken;
   }

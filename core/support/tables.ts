@@ -51,16 +51,16 @@ export function listOf<T>(length: number): T[] {
   return new Array<T>(length);
 }
 
-/** The empty list, as `listOf` makes it. A slice of it is a list to push objects onto. */
-export const NO_ITEMS: readonly never[] = listOf<null>(1).fill(null).slice(1) as never[];
+/** The empty list, as `listOf` makes it once it has seen objects. Its `slice()` is a list to push objects onto. */
+export const NO_ITEMS: readonly never[] = Object.assign(listOf<unknown>(1).fill(null), { length: 0 }) as never[];
 
 /**
- * A copy that looks to V8 as a list from `listOf` does. Literals, `filter` and `with` give other kinds, and optimized
- * code is thrown away when it first meets one.
+ * A copy of some items that looks to V8 as a list from `listOf` does. Literals, `filter`, `with` and a `slice` with
+ * bounds give other kinds, and optimized code is thrown away when it first meets one.
  */
-export function listFrom<T>(items: readonly T[]): T[] {
-  const list = listOf<T>(items.length);
-  for (let i = 0; i < items.length; i++) list[i] = items[i];
+export function listFrom<T>(items: readonly T[], start = 0, end: number = items.length): T[] {
+  const list = listOf<T>(end - start);
+  for (let i = start; i < end; i++) list[i - start] = items[i];
   return list;
 }
 

@@ -16,7 +16,7 @@ import { nodeAt, type UseCounts } from "../../core/pattern/evaluate.ts";
 import { compileMatcher, type Matcher } from "../../core/pattern/matcher.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
 import { type Position, refuse } from "../../core/support/refusal.ts";
-import { intTable, listOf } from "../../core/support/tables.ts";
+import { intTable, listOf, NO_ITEMS } from "../../core/support/tables.ts";
 import { branchWithEffect } from "./branch_after.ts";
 import { explainMiss } from "./explain.ts";
 import { compileTemplate, type Tile, type TileTemplate } from "./tile.ts";
@@ -35,7 +35,6 @@ interface Matchers {
 
 const compiled = new WeakMap<PatternSet, Matchers>();
 const NEARBY = 12;
-const NO_TILES: readonly Tile[] = [];
 
 function matchersFor(set: PatternSet): Matchers {
   let matchers = compiled.get(set);
@@ -119,10 +118,8 @@ class Selector implements UseCounts {
 
   /** A tile, if the template's covered nodes allow it and its fragments match. */
   lay(template: TileTemplate, root: Node, coversRoot: boolean): Tile | undefined {
-    const { interior, fragments, entry } = template.variant;
-    if (coversRoot && entry.match.kind === "tree" && entry.match.operands.length && !this.#mayCover(root, template)) {
-      return undefined;
-    }
+    const { interior, fragments } = template;
+    if (coversRoot && template.computesRoot && !this.#mayCover(root, template)) return undefined;
     for (let i = 0; i < interior.length; i++) {
       if (!this.#mayCover(nodeAt(root, interior[i]), template)) return undefined;
     }
@@ -135,7 +132,7 @@ class Selector implements UseCounts {
       tiles ??= listOf(fragments.length);
       tiles[i] = tile;
     }
-    return { template, root, fragments: tiles ?? NO_TILES };
+    return { template, root, fragments: tiles ?? NO_ITEMS };
   }
 
   #mayCover(node: Node, { variant, inputs }: TileTemplate): boolean {
@@ -150,8 +147,9 @@ class Selector implements UseCounts {
     if (isLoad(node.op)) return isSole && node.block === this.#block && node.chain === this.#chain;
     const { loopDepth } = this.dag.flow;
     const sinks = loopDepth[node.block] < loopDepth[this.#block];
+    if (isSole && !sinks) return true;
     // Recomputing in a deeper loop is free only if it keeps no more registers busy there.
-    return variant.entry.recompute ? !sinks || inputs.length + variant.fragments.length <= 1 : isSole && !sinks;
+    return variant.entry.recompute === true && (!sinks || inputs.length + variant.fragments.length <= 1);
   }
 
   /** Whether the node is so close that machine CSE will merge a second division with it. */

@@ -24,7 +24,7 @@ import type { Variant } from "../../core/pattern/matcher.ts";
 import type { AddressOutput, Emit, Output, Pattern } from "../../core/pattern/pattern.ts";
 import type { Expression, Term, Variable } from "../../core/pattern/term.ts";
 import { nextPowerOfTwo } from "../../core/support/bits.ts";
-import { listOf } from "../../core/support/tables.ts";
+import { listFrom, listOf } from "../../core/support/tables.ts";
 
 export interface Tile {
   readonly template: TileTemplate;
@@ -61,6 +61,16 @@ export interface TileTemplate {
   /** The nodes that it reads from registers. */
   readonly inputs: readonly Path[];
   readonly produce: Producer;
+  // The rest is worked out here because it is asked of every tile.
+  /** The variant's `interior`, and its `fragments`. */
+  readonly interior: readonly Path[];
+  readonly fragments: Variant<Pattern>["fragments"];
+  /** Whether its root is an operation, which it covers when it is laid as a fragment. */
+  readonly computesRoot: boolean;
+  /** Whether it has no instruction, and only passes on the register of its one input. */
+  readonly isAlias: boolean;
+  /** Whether its last instruction writes its result over an input, and so needs a copy of one that lives on. */
+  readonly overwritesInput: boolean;
 }
 
 const DISPLACED = "displaced";
@@ -198,7 +208,21 @@ export function compileTemplate(variant: Variant<Pattern>): TileTemplate {
   const produce = entry.outputs.map(any).reduce(
     (first, second) => (tile, sink) => (first(tile, sink), second(tile, sink)),
   );
-  return { variant, inputs, produce };
+  const last = entry.outputs[entry.outputs.length - 1];
+  return {
+    variant,
+    inputs: listFrom(inputs),
+    produce,
+    interior: listFrom(variant.interior),
+    fragments: listFrom(fragments),
+    computesRoot: entry.match.kind === "tree" && entry.match.operands.length > 0,
+    isAlias: inputs.length === 1 && entry.outputs.length === 1 && isVariable(last),
+    overwritesInput: typeof last === "object" && last.kind === "emit" && last.form.operands.some(isTied),
+  };
+}
+
+function isTied(spec: OperandSpec): boolean {
+  return spec.kind === "use" && spec.tiedTo >= 0;
 }
 
 export function takesFromAnywhere(use: RegisterOperand): boolean {

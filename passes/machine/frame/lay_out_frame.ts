@@ -18,7 +18,7 @@ import {
 } from "../../../core/machine/code.ts";
 import type { FrameLowering } from "../../../core/machine/machine.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
-import { listOf } from "../../../core/support/tables.ts";
+import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import { copyInto } from "../place/exits.ts";
 import { type FramePlan, nextDisplacement, planFrame, type SlotAddress } from "./plan.ts";
@@ -47,7 +47,8 @@ export function layOutFrame(code: Code, lowering: NativeLowering, mayMerge = tru
   for (let index = 0; index < blocks.length; index++) {
     const block = blocks[index];
     const before = index === start ? prologue : undefined;
-    const instructions = finishBlock(block, before, isBare?.[index] ? undefined : epilogue, plan, machine.frame);
+    const isFramed = isBare === undefined || index >= isBare.length || !isBare[index];
+    const instructions = finishBlock(block, before, isFramed ? epilogue : undefined, plan, machine.frame);
     finished[index] = withExits(
       block,
       optimizing && machine.peephole ? machine.peephole(instructions) : instructions,
@@ -55,7 +56,7 @@ export function layOutFrame(code: Code, lowering: NativeLowering, mayMerge = tru
     );
   }
   const lateFrame = wrapping && { present: prologue.filter(isUnwindOp), absent: absent! };
-  return { blocks: finished, virtuals: code.virtuals, slots: [], tables: code.tables, lateFrame };
+  return { blocks: finished, virtuals: code.virtuals, slots: NO_ITEMS, tables: code.tables, lateFrame };
 }
 
 function finishBlock(
@@ -66,7 +67,7 @@ function finishBlock(
   lowering: FrameLowering,
 ): Instruction[] {
   const finished = listOf<Instruction>(instructions.length + (prologue?.length ?? 0));
-  const early = prologue && instructions[0]?.form.precedesPrologue ? 1 : 0;
+  const early = prologue && instructions.length > 0 && instructions[0].form.precedesPrologue ? 1 : 0;
   if (early) finished[0] = instructions[0];
   let count = prologue ? copyInto(finished, early, prologue) : 0;
   for (let i = early; i < instructions.length; i++) {

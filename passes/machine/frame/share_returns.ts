@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type Instruction, type MachineBlock, plainBlock, withJump } from "../../../core/machine/code.ts";
+import { cutShort, type Instruction, type MachineBlock, plainBlock } from "../../../core/machine/code.ts";
 import { listWith, NO_ITEMS } from "../../../core/support/tables.ts";
 import { controlOf } from "../place/exits.ts";
 
@@ -28,7 +28,7 @@ export function shareReturns(
 
   const shared = blocks.slice();
   for (const index of alike) {
-    shared[index] = withJump(blocks[index], blocks[index].instructions.slice(0, -1), blocks.length);
+    shared[index] = cutShort(blocks[index], blocks[index].instructions.length - 1, blocks.length);
   }
   shared.push(plainBlock(listWith(first!), NO_ITEMS, frequency, blocks[alike[0]].loopDepth));
   return shared;

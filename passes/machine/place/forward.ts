@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type MachineBlock, type MachineEdge, withExits, withJump } from "../../../core/machine/code.ts";
+import { cutShort, type MachineBlock, type MachineEdge, withExits } from "../../../core/machine/code.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
 import { controlOf, onlyJumps, retarget } from "./exits.ts";
@@ -44,6 +44,6 @@ function forward(block: MachineBlock, destinations: Int32Array): MachineBlock {
   const edges = listOf<MachineEdge>(block.edges.length);
   for (let i = 0; i < edges.length; i++) edges[i] = retarget(block.edges[i], destinations[block.edges[i].target]);
   return controlOf(block) === "branch" && edges[0].target === edges[1].target
-    ? withJump(block, block.instructions.slice(0, -1), edges[0].target)
+    ? cutShort(block, block.instructions.length - 1, edges[0].target)
     : withExits(block, block.instructions, edges);
 }

@@ -14,16 +14,16 @@
  */
 
 import {
+  cutShort,
   type MachineBlock,
   type MachineEdge,
   plainBlock,
   throwingCallOf,
   unwindEdgeOf,
   withEntrances,
-  withJump,
 } from "../../../core/machine/code.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
-import { floatTable, listFrom, NO_ITEMS } from "../../../core/support/tables.ts";
+import { floatTable, listFrom } from "../../../core/support/tables.ts";
 import { controlOf, isDispatcher, onlyJumps } from "./exits.ts";
 import { hashInstruction, isSameInstruction, mix } from "./same_code.ts";
 
@@ -110,7 +110,7 @@ class TailMerger {
     this.pads ??= new Map();
     const twin = this.pads.get(key);
     if (twin === undefined) this.pads.set(key, index);
-    else this.blocks[index] = withEntrances(withJump(block, NO_ITEMS, twin), undefined, undefined);
+    else this.blocks[index] = withEntrances(cutShort(block, 0, twin), undefined, undefined);
   }
 
   /** Where an edge leads, looking through a few empty blocks. */
@@ -158,7 +158,7 @@ class TailMerger {
       arguments: edge.arguments,
       probability: edge.probability + (a.edges[i].probability - edge.probability) * weight,
     }));
-    const instructions = b.instructions.slice(-length);
+    const instructions = listFrom(b.instructions, b.instructions.length - length);
     const isWhole = length === b.instructions.length && !b.label && !b.landingPad;
     const tail = isWhole ? candidate : blocks.length;
     blocks[tail] = plainBlock(instructions, listFrom(edges), frequency, b.loopDepth);
@@ -169,7 +169,7 @@ class TailMerger {
 
   private cutOffTail(index: number, length: number, tail: number): void {
     const block = this.blocks[index];
-    this.blocks[index] = withJump(block, block.instructions.slice(0, -length), tail);
+    this.blocks[index] = cutShort(block, block.instructions.length - length, tail);
     this.waiting.push(index);
   }
 }

@@ -16,7 +16,7 @@ import type { CallLike, Dag, Node } from "../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../core/dag/op.ts";
 import { BANK_COUNT, widthOfClass } from "../../../core/machine/register.ts";
 import { isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
-import { intTable, listOf, pushAt } from "../../../core/support/tables.ts";
+import { intTable, listFrom, listOf, pushAt } from "../../../core/support/tables.ts";
 import type { Target } from "../../../core/target/target.ts";
 import { spareRegisters } from "./pressure.ts";
 import { Mobility, type Steps } from "./steps.ts";
@@ -94,14 +94,15 @@ class Mover {
           pushAt(chosenRank < rank ? hoisted : arrivals, chosen, node);
         }
       }
-      if (staying) placed[block] = staying.reverse();
+      if (staying) placed[block] = listFrom(staying.reverse());
     }
     for (let block = 0; block < placed.length; block++) {
       const list = placed[block];
       const before = arrivals[block];
       const after = hoisted[block];
       if (before || after) {
-        placed[block] = (before?.reverse() ?? []).concat(list.slice(0, -1), after?.reverse() ?? [], list.slice(-1));
+        const body = (before?.reverse() ?? []).concat(list.slice(0, -1), after?.reverse() ?? []);
+        placed[block] = listFrom(body.concat(list.slice(-1)));
       }
     }
     return { lists: placed, lastRank: this.#lastRank };

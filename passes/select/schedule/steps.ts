@@ -8,9 +8,8 @@
 
 import { type Block, isEffect, type Node } from "../../../core/dag/dag.ts";
 import { isCustom, isLeaf, isLoad, Op, OPS } from "../../../core/dag/op.ts";
-import type { RegisterOperand } from "../../../core/machine/form.ts";
 import { nodeAt } from "../../../core/pattern/evaluate.ts";
-import { intTable, listOf, NO_ITEMS } from "../../../core/support/tables.ts";
+import { intTable, listFrom, listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import { isAlias, type Selection } from "../select.ts";
 import type { Tile } from "../tile.ts";
 
@@ -40,18 +39,15 @@ export function sourceOf(node: Node, tiles: Selection["tiles"]): Node {
       if (node.op === Op.result || !isAlias(node.op)) return node;
       node = node.operands[0];
     } else {
-      const { inputs, variant } = tile.template;
-      if (inputs.length !== 1) return node;
-      const { outputs } = variant.entry;
-      const output = outputs[0];
-      if (outputs.length !== 1 || typeof output !== "object" || output.kind !== "variable") return node;
-      node = nodeAt(node, inputs[0]);
+      if (!tile.template.isAlias) return node;
+      node = nodeAt(node, tile.template.inputs[0]);
     }
   }
 }
 
 export function isStep(node: Node, tiles: Selection["tiles"]): boolean {
-  if (tiles[node.id] !== undefined) return sourceOf(node, tiles) === node;
+  const tile = tiles[node.id];
+  if (tile !== undefined) return !tile.template.isAlias;
   return node.op === Op.result || OPS[node.op].isCallLike;
 }
 
@@ -95,7 +91,7 @@ class StepFinder implements Steps {
       for (let k = 0; isLast && k < edges.length; k++) this.#readAll(edges[k].arguments);
       to[id] = inputs.length;
     }
-    return list.slice(0, count);
+    return listFrom(list, 0, count);
   }
 
   #read(node: Node): void {
@@ -108,7 +104,7 @@ class StepFinder implements Steps {
     for (let i = 0; i < nodes.length; i++) this.#read(nodes[i]);
   }
 
-  #readTile({ template: { inputs, variant: { interior } }, root, fragments }: Tile): Mobility {
+  #readTile({ template: { inputs, interior }, root, fragments }: Tile): Mobility {
     let least = Mobility.free;
     for (let i = 0; i < inputs.length; i++) this.#read(nodeAt(root, inputs[i]));
     for (let i = 0; i < interior.length; i++) least = Math.min(least, mobilityOf(nodeAt(root, interior[i])));
@@ -131,13 +127,6 @@ function mobilityOf(node: Node): Mobility {
   return OPS[op].mayTrap ? Mobility.downward : Mobility.free;
 }
 
-/** Whether the tile's last instruction writes its result over an input, and so needs a copy of one that lives on. */
 export function overwritesInput(tile: Tile | undefined): boolean {
-  if (tile === undefined) return false;
-  const { outputs } = tile.template.variant.entry;
-  const last = outputs[outputs.length - 1];
-  if (typeof last !== "object" || last.kind !== "emit") return false;
-  const { operands, registers } = last.form;
-  for (let i = 0; i < registers.length; i++) if ((operands[registers[i]] as RegisterOperand).tiedTo >= 0) return true;
-  return false;
+  return tile !== undefined && tile.template.overwritesInput;
 }

@@ -31,7 +31,7 @@ export function respeller({ long, quad }: IntegerForms): Respeller {
       return isHalfRead ? { form: COPY_32, operands, position } : instruction;
     }
     if (form === quad.lea && isBaseAlone(instruction)) {
-      return { form: GPR_MOVES.copy, operands: operands.slice(0, 2), position };
+      return makeAt(position, GPR_MOVES.copy, operands[0], operands[1]);
     }
     // As a base, these two need a displacement.
     if ((form === quad.sum || form === long.sum) && (operands[1] === RBP || operands[1] === R13)) {
