@@ -13,7 +13,7 @@ import type { Form } from "../machine/form.ts";
 import type { LinkSymbol } from "../object/symbol.ts";
 import type { ControlFlow } from "../support/control_flow.ts";
 import type { Position } from "../support/refusal.ts";
-import type { ReadonlyTable } from "../support/tables.ts";
+import { listOf, type ReadonlyTable } from "../support/tables.ts";
 import { type Access, type AtomicOperation, isPlain } from "./access.ts";
 import type { Flags } from "./flags.ts";
 import { Family, Op, OPS } from "./op.ts";
@@ -94,6 +94,13 @@ export interface Dag {
 export const NO_NODES: readonly Node[] = [];
 export const NO_EDGES: readonly Edge[] = [];
 
+/** A node that is like `old` but for these parts. A spread would upset all the compiled code that reads nodes. */
+export function variantOf(old: Node, parts: Partial<Node>): Node {
+  const { id = old.id, op = old.op, type = old.type, operands = old.operands, attribute = old.attribute } = parts;
+  const { data = old.data, flags = old.flags, chain = old.chain, block = old.block, position = old.position } = parts;
+  return { id, op, type, operands, attribute, data, flags, chain, block, position };
+}
+
 /** Whether the node extends the chain. */
 export function isEffect(node: Node): boolean {
   return extendsChain(node.op, node.data);
@@ -126,9 +133,8 @@ export function constantOf(node: Node): bigint | undefined {
 /** The lanes of a `constant` or a `vectorConstant`, each signed. */
 export function constantLanes({ op, type, data }: Node): bigint[] | undefined {
   if (op !== Op.constant && op !== Op.vectorConstant) return undefined;
-  const step = op === Op.constant ? 0 : type.bits;
-  return Array.from(
-    { length: type.lanes || 1 },
-    (_, i) => BigInt.asIntN(type.bits, data as bigint >> BigInt(i * step)),
-  );
+  const lanes = listOf<bigint>(type.lanes || 1);
+  if (op === Op.constant) return lanes.fill(BigInt.asIntN(type.bits, data as bigint));
+  for (let i = 0; i < lanes.length; i++) lanes[i] = BigInt.asIntN(type.bits, data as bigint >> BigInt(i * type.bits));
+  return lanes;
 }

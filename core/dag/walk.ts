@@ -8,20 +8,19 @@
  */
 
 import type { Simplifier } from "./builder.ts";
-import type { Dag, Edge, Node } from "./dag.ts";
+import { type Dag, type Edge, NO_NODES, type Node } from "./dag.ts";
 import { Op } from "./op.ts";
 import { Replacements } from "./replacements.ts";
-import { soleArguments } from "./rewrite.ts";
+import { type SoleArguments, soleArguments } from "./rewrite.ts";
 import { SnapshotBuilder } from "./snapshot_builder.ts";
 import { edgeTo } from "./structured.ts";
 
 export abstract class Walk {
   protected readonly b: SnapshotBuilder;
   readonly #replacements: Replacements;
-  #sources: readonly (Node | null | undefined)[] = [];
+  #sources: SoleArguments = NO_NODES;
   /** The jump by which the current block is merged into the one before. */
   #merging: Edge | undefined;
-  readonly #replace = (old: Node): Node => this.replace(old);
 
   constructor(protected readonly dag: Dag, simplify: Simplifier | undefined) {
     this.b = new SnapshotBuilder(dag.flow, simplify, dag);
@@ -34,8 +33,8 @@ export abstract class Walk {
   /** What stands for a node other than a terminator, if anything needs to. */
   protected abstract visit(old: Node): Node | undefined;
 
-  protected argumentsOf(edge: Edge): Node[] {
-    return edge.arguments.map(this.#replace);
+  protected argumentsOf(edge: Edge): readonly Node[] {
+    return this.#replacements.ofAll(edge.arguments);
   }
 
   protected replace(old: Node): Node {
@@ -47,32 +46,46 @@ export abstract class Walk {
   }
 
   run(): Dag {
-    const { b, dag } = this;
-    this.#sources = soleArguments(dag);
-    for (const index of dag.flow.order) {
-      const { parameters, nodes, edges } = dag.blocks[index];
-      const terminator = nodes[nodes.length - 1];
-      if (this.#merging === undefined) {
-        b.open(index);
-        b.setParameters(index, parameters);
-      }
-      for (let i = 0; i < parameters.length; i++) {
-        const source = this.sourceOf(parameters[i], i);
-        this.record(parameters[i], source ? this.replace(source) : parameters[i]);
-      }
-      this.enter(index);
-      for (let i = 0; i < nodes.length - 1; i++) {
-        b.position = nodes[i].position;
-        this.record(nodes[i], this.visit(nodes[i]));
-      }
-      const merges = terminator.op === Op.jump && edges.length === 1 && this.#canMerge(edges[0]);
-      this.#merging = merges ? edges[0] : undefined;
-      if (merges) continue;
-      b.position = terminator.position;
-      b.edges = edges.map((edge) => edgeTo(edge.target, this.argumentsOf(edge), edge.weight));
-      this.keep(terminator);
+    const { order } = this.dag.flow;
+    this.#sources = soleArguments(this.dag);
+    for (let rank = 0; rank < order.length; rank++) this.#walkBlock(order[rank]);
+    return this.b.finish();
+  }
+
+  #walkBlock(index: number): void {
+    const { b } = this;
+    const { parameters, nodes, edges } = this.dag.blocks[index];
+    const terminator = nodes[nodes.length - 1];
+    if (this.#merging === undefined) {
+      b.open(index);
+      b.setParameters(index, parameters);
     }
-    return b.finish();
+    for (let i = 0; i < parameters.length; i++) {
+      const source = this.sourceOf(parameters[i], i);
+      this.record(parameters[i], source ? this.replace(source) : parameters[i]);
+    }
+    this.enter(index);
+    for (let i = 0; i < nodes.length - 1; i++) {
+      b.position = nodes[i].position;
+      this.record(nodes[i], this.visit(nodes[i]));
+    }
+    const merges = terminator.op === Op.jump && edges.length === 1 && this.#canMerge(edges[0]);
+    this.#merging = merges ? edges[0] : undefined;
+    if (merges) return;
+    b.position = terminator.position;
+    b.edges = this.#edgesFor(edges);
+    this.keep(terminator);
+  }
+
+  #edgesFor(olds: readonly Edge[]): readonly Edge[] {
+    let changed: Edge[] | undefined;
+    for (let i = 0; i < olds.length; i++) {
+      const values = this.argumentsOf(olds[i]);
+      if (values === olds[i].arguments) continue;
+      changed ??= olds.slice();
+      changed[i] = edgeTo(olds[i].target, values, olds[i].weight);
+    }
+    return changed ?? olds;
   }
 
   /** The old value that the current block's parameter number `index` always has, if there is one. */

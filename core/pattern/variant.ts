@@ -5,6 +5,7 @@
  * @module
  */
 
+import type { Node } from "../dag/dag.ts";
 import { isLeaf, OPS } from "../dag/op.ts";
 import { bitLength } from "../support/bits.ts";
 import { allOf, type Bindings, type Check, compileCheck, nodeAt, type Path } from "./evaluate.ts";
@@ -26,6 +27,10 @@ export interface Variant<E extends Entry> {
   /** Repeated variables, constants and flags, and then the guard. */
   readonly check: Check | undefined;
 }
+
+/** The root's operands. Most checks are about these, and have functions of their own. */
+const LEFT: Path = 1;
+const RIGHT: Path = 2;
 
 export function operandPath(parent: Path, operand: number): Path {
   const depth = (34 - Math.clz32(parent)) / 3 | 0;
@@ -85,15 +90,25 @@ export function compileVariant<E extends Entry>(entry: E, match: Term): Variant<
 }
 
 function isSameNode(first: Path, second: Path): Check {
+  if (first === LEFT && second === RIGHT) return hasEqualOperands;
   return (root) => nodeAt(root, first) === nodeAt(root, second);
+}
+
+function hasEqualOperands({ operands }: Node): boolean {
+  return operands[0] === operands[1];
 }
 
 function isSameAttribute(first: Path, second: Path): Check {
   return (root) => nodeAt(root, first).attribute === nodeAt(root, second).attribute;
 }
 
+function hasZeroOnRight({ operands }: Node): boolean {
+  return operands[1].data === 0n;
+}
+
 /** The value wraps to the constant's width. */
 function hasValue(path: Path, value: bigint): Check {
+  if (path === RIGHT && value === 0n) return hasZeroOnRight;
   const bits = bitLength(value < 0n ? ~value : value);
   return (root) => {
     const { data, type } = nodeAt(root, path);

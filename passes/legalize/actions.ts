@@ -1,5 +1,5 @@
 /**
- * Looks up what a target does about an operation. Its entries are indexed once, by operation and type.
+ * Looks up what a target does about an operation. An operation's entries are indexed by type when it is first met.
  *
  * @module
  */
@@ -7,12 +7,21 @@
 import type { Node } from "../../core/dag/dag.ts";
 import { Family, isLeaf, isTest, Op, OPS } from "../../core/dag/op.ts";
 import { none, type ValueType } from "../../core/dag/value_type.ts";
+import { listOf, pushAt } from "../../core/support/tables.ts";
 import type { Action, ActionEntry, Legality } from "../../core/target/legality.ts";
+
+/** What is listed for one operation. */
+interface Row {
+  /** By type id; the latest entry first. */
+  readonly entries: readonly (readonly ActionEntry[] | undefined)[];
+  readonly goesByOperand: boolean;
+  readonly isLegalUnlisted: boolean;
+}
 
 interface Table {
   readonly legality: Legality;
-  /** By operation, then type id; the latest entry first. */
-  readonly entries: readonly (readonly (readonly ActionEntry[] | undefined)[] | undefined)[];
+  /** By operation, filled on demand. */
+  readonly rows: (Row | undefined)[];
   /** By type id. */
   readonly holds: readonly (boolean | undefined)[];
   /** The legal scalar integers, narrowest first. */
@@ -32,22 +41,22 @@ function tableOf(legality: Legality): Table {
 }
 
 function buildTable(legality: Legality): Table {
-  const entries: ActionEntry[][][] = [];
   const holds: boolean[] = [];
-  for (const entry of legality.actions) {
-    for (const op of entry.ops) {
-      entries[op] ??= [];
-      for (const { id } of entry.types) {
-        entries[op][id] ??= [];
-        entries[op][id].unshift(entry);
-      }
-    }
-  }
   const types = [...legality.classes.keys()];
   for (const type of [none, ...types]) holds[type.id] = true;
   const integers = types.filter((type) => type.kind === "integer" && !type.lanes).sort((a, b) => a.bits - b.bits);
   const lowersLeaves = legality.actions.some(({ ops, action }) => action !== "legal" && ops.some(isLeaf));
-  return { legality, entries, holds, integers, lowersLeaves };
+  return { legality, rows: listOf(OPS.length), holds, integers, lowersLeaves };
+}
+
+function addRow({ legality, rows }: Table, op: Op): Row {
+  const entries = listOf<ActionEntry[] | undefined>(0);
+  for (let i = legality.actions.length - 1; i >= 0; i--) {
+    const entry = legality.actions[i];
+    if (entry.ops.includes(op)) { for (const { id } of entry.types) pushAt(entries, id, entry); }
+  }
+  rows[op] = { entries, goesByOperand: goesByOperand(op), isLegalUnlisted: isLegalUnlisted(op) };
+  return rows[op];
 }
 
 function isLegalUnlisted(op: Op): boolean {
@@ -67,16 +76,25 @@ export function actionFor(
   node?: Node,
 ): Action {
   const table = tableOf(legality);
-  const entries = table.entries[op]?.[type.id];
-  if (entries !== undefined) {
-    for (let i = 0; i < entries.length; i++) {
-      const entry = entries[i];
-      if (entry.from !== undefined && !entry.from.includes(from!)) continue;
-      if (entry.when !== undefined && (node === undefined || !entry.when(node))) continue;
-      if (entry.attributes === undefined || entry.attributes.includes(attribute!)) return entry.action;
-    }
+  return actionIn(table, table.rows[op] ?? addRow(table, op), type, from, attribute, node);
+}
+
+function actionIn(
+  { holds }: Table,
+  row: Row,
+  { id }: ValueType,
+  from: ValueType | undefined,
+  attribute: number | undefined,
+  node: Node | undefined,
+): Action {
+  const entries = row.entries[id];
+  for (let i = 0; entries !== undefined && i < entries.length; i++) {
+    const entry = entries[i];
+    if (entry.from !== undefined && !entry.from.includes(from!)) continue;
+    if (entry.when !== undefined && (node === undefined || !entry.when(node))) continue;
+    if (entry.attributes === undefined || entry.attributes.includes(attribute!)) return entry.action;
   }
-  return isLegalUnlisted(op) && table.holds[type.id] ? "legal" : "expand";
+  return row.isLegalUnlisted && holds[id] ? "legal" : "expand";
 }
 
 /** Whether the operation's action is listed under its first operand's type, and not its own. */
@@ -92,7 +110,9 @@ export function listedType({ op, type, operands }: Node): ValueType {
 
 export function actionOf(legality: Legality, node: Node): Action {
   const from = node.operands.length === 0 ? undefined : node.operands[0].type;
-  return actionFor(legality, node.op, listedType(node), from, node.attribute, node);
+  const table = latest?.legality === legality ? latest : tableOf(legality);
+  const row = table.rows[node.op] ?? addRow(table, node.op);
+  return actionIn(table, row, row.goesByOperand ? from! : node.type, from, node.attribute, node);
 }
 
 /** Whether any leaf may need lowering. On most targets none does, and then operands need no looking at. */

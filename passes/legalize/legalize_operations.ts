@@ -9,9 +9,11 @@
  */
 
 import type { DagBuilder, Simplifier } from "../../core/dag/builder.ts";
-import type { CallLike, Dag, Node } from "../../core/dag/dag.ts";
+import type { Block, CallLike, Dag, Node } from "../../core/dag/dag.ts";
 import { isTerminator, Op } from "../../core/dag/op.ts";
 import { rewrite } from "../../core/dag/rewrite.ts";
+import { edgeTo } from "../../core/dag/structured.ts";
+import { NO_BLOCK } from "../../core/support/control_flow.ts";
 import type { Legality } from "../../core/target/legality.ts";
 import type { Lowering } from "../../core/target/target.ts";
 import { actionOf, hasCustomLeaves, isCustomLeaf } from "./actions.ts";
@@ -22,16 +24,32 @@ export function legalizeOperations(dag: Dag, lowering: Lowering): Dag {
   return isAllLegal(dag, legality) ? dag : rewrite(dag, legalizer(lowering));
 }
 
-function isAllLegal(dag: Dag, legality: Legality): boolean {
+function isAllLegal({ blocks }: Dag, legality: Legality): boolean {
   const checksLeaves = hasCustomLeaves(legality);
-  const isCustom = (node: Node): boolean => isCustomLeaf(legality, node);
-  for (const { nodes, edges } of dag.blocks) {
-    for (let i = 0; i < nodes.length; i++) {
-      if (actionOf(legality, nodes[i]) !== "legal" || checksLeaves && nodes[i].operands.some(isCustom)) return false;
+  for (let index = 0; index < blocks.length; index++) {
+    if (!areLegal(blocks[index].nodes, legality) || checksLeaves && usesCustomLeaf(blocks[index], legality)) {
+      return false;
     }
-    if (checksLeaves && edges.some((edge) => edge.arguments.some(isCustom))) return false;
   }
   return true;
+}
+
+function areLegal(nodes: readonly Node[], legality: Legality): boolean {
+  for (let i = 0; i < nodes.length; i++) if (actionOf(legality, nodes[i]) !== "legal") return false;
+  return true;
+}
+
+function usesCustomLeaf({ nodes, edges }: Block, legality: Legality): boolean {
+  for (let i = 0; i < nodes.length; i++) if (hasCustomLeaf(nodes[i].operands, legality)) return true;
+  for (let i = 0; i < edges.length; i++) if (hasCustomLeaf(edges[i].arguments, legality)) return true;
+  return false;
+}
+
+function hasCustomLeaf(values: readonly Node[], legality: Legality): boolean {
+  for (let i = 0; i < values.length; i++) {
+    if (values[i].block === NO_BLOCK && isCustomLeaf(legality, values[i])) return true;
+  }
+  return false;
 }
 
 function legalizer(lowering: Lowering): Simplifier {
@@ -55,16 +73,21 @@ function leafLowerer(lowering: Lowering): Simplifier {
     return typeof outcome === "string" ? leaf : outcome;
   }
 
-  return (node, b) => {
+  function withLeavesLowered(node: Node, b: DagBuilder): Node | undefined {
     const edges = isTerminator(node.op) ? b.edges : undefined;
     if (!node.operands.some(isPending) && !edges?.some((edge) => edge.arguments.some(isPending))) return undefined;
     const operands = node.operands.map((operand, i) => isWrittenInPlace(node, i) ? operand : lower(operand, b));
-    const lowered = edges?.map((edge) => ({ ...edge, arguments: edge.arguments.map((value) => lower(value, b)) }));
+    const lowered = edges?.map((edge) =>
+      edgeTo(edge.target, edge.arguments.map((value) => lower(value, b)), edge.weight)
+    );
     const isSame = operands.every((operand, i) => operand === node.operands[i]) &&
       (!lowered || lowered.every((edge, i) => edge.arguments.every((value, k) => value === edges![i].arguments[k])));
     if (lowered) b.edges = lowered;
     return isSame ? undefined : b.node(node.op, node.type, operands, node.attribute, node.data);
-  };
+  }
+
+  return (node, b) =>
+    hasCustomLeaf(node.operands, legality) || isTerminator(node.op) ? withLeavesLowered(node, b) : undefined;
 }
 
 /** A direct callee, or an immediate of inline assembly, is part of the instruction's text. */

@@ -35,8 +35,7 @@ export function legalizeTypes(dag: Dag, lowering: Lowering): Dag {
 export function legalizeTypesOf(node: Node, s: Scalars): Node | undefined {
   const { operands } = node;
   if (node.op === Op.freeze) return operands[0];
-  let treatment = s.treatmentOf(node.type);
-  for (let i = 0; i < operands.length; i++) treatment = Math.max(treatment, s.treatmentOf(operands[i].type));
+  const treatment = s.treatmentFor(node);
   if (treatment !== Treatment.legal) return fold(node, s) ?? treat(node, treatment, s) ?? expandOrRefuse(node, s);
   return node.flags === 0 ? lowerOddAccess(node, s) : s.b.rebuild(node, operands, 0);
 }
@@ -53,7 +52,7 @@ function isScalarConstant(node: Node): boolean {
 
 /** Lowerings compute counts and masks from constants, which would otherwise become loops and calls. */
 function fold({ op, type, operands, attribute }: Node, { b }: Scalars): Node | undefined {
-  if (!OPS[op].isLanewise || !operands.every(isScalarConstant)) return undefined;
+  if (!OPS[op].isLanewise || operands[0].op !== Op.constant || !operands.every(isScalarConstant)) return undefined;
   const value = evaluateScalar(op, type, operands[0].type, attribute, operands.map((each) => each.data as bigint));
   return value === undefined ? undefined : b.constant(type, value);
 }

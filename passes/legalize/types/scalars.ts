@@ -57,6 +57,17 @@ export class Scalars implements Representation {
     return this.#treatments[type.id] ??= this.#choose(type);
   }
 
+  /** The last treatment that the node's type or an operand's needs. */
+  treatmentFor({ type, operands }: Node): Treatment {
+    const treatments = this.#treatments;
+    let last = treatments[type.id] ?? this.treatmentOf(type);
+    for (let i = 0; i < operands.length; i++) {
+      const treatment = treatments[operands[i].type.id] ?? this.treatmentOf(operands[i].type);
+      if (treatment > last) last = treatment;
+    }
+    return last;
+  }
+
   #choose(type: ValueType): Treatment {
     if (type.kind === "none" || this.lowering.target.legality.classes.has(type)) return Treatment.legal;
     if (type.kind === "float") return Treatment.soften;
@@ -69,7 +80,8 @@ export class Scalars implements Representation {
 
   /** The type that a promoted integer lies in. */
   widerType({ bits }: ValueType): ValueType {
-    for (const type of this.#integers) if (type.bits > bits) return type;
+    const integers = this.#integers;
+    for (let i = 0; i < integers.length; i++) if (integers[i].bits > bits) return integers[i];
     return integer(alignUp(bits, this.word.bits));
   }
 

@@ -15,6 +15,7 @@ import type { CallLike, Dag, Edge, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { Replacements } from "../../../core/dag/replacements.ts";
 import type { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
+import { edgeTo } from "../../../core/dag/structured.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { NO_POSITION } from "../../../core/support/refusal.ts";
@@ -69,50 +70,87 @@ export function rebuildAll(
   representation: Representation,
   representationOf: (parameter: Node) => EdgeRepresentation = () => representation,
 ): Dag {
-  const replacements = new Replacements(dag, b);
-  const isIllegal = (node: Node): boolean => !representation.isLegal(node.type);
-  const lowerArguments = ({ target, arguments: values }: Edge): Node[] => {
-    const parts: Node[] = [];
-    const { parameters } = dag.blocks[target];
-    for (let i = 0; i < values.length; i++) {
-      representationOf(parameters[i]).disassemble(replacements.of(values[i]), parts);
-    }
-    return parts;
-  };
-  const isStale = ({ arguments: values }: Edge): boolean => {
-    for (let i = 0; i < values.length; i++) {
-      if (replacements.of(values[i]) !== values[i] || isIllegal(values[i])) return true;
-    }
-    return false;
-  };
-  const lowerEdge = (edge: Edge): Edge =>
-    isStale(edge) ? { target: edge.target, arguments: lowerArguments(edge), weight: edge.weight } : edge;
-  const lowerEdges = (edges: readonly Edge[]): readonly Edge[] => edges.some(isStale) ? edges.map(lowerEdge) : edges;
-  const lowerParameters = (block: number, olds: readonly Node[]): readonly Node[] => {
-    const parts: Node[] = [];
-    const keep = (part: Node): Node => parts[parts.push(part) - 1];
-    const next: PartSource = (type, knownBits) => keep(b.parameter(block, type, knownBits));
-    for (const old of olds) {
-      replacements.set(old, isIllegal(old) ? representationOf(old).assemble(old.type, next) : keep(old));
-    }
-    return parts;
-  };
+  const walk = new LoweringWalk(dag, b, representation, representationOf);
+  const { order } = dag.flow;
+  for (let rank = 0; rank < order.length; rank++) walk.lowerBlock(order[rank]);
+  return b.finish();
+}
 
-  for (let rank = 0; rank < dag.flow.order.length; rank++) {
-    const index = dag.flow.order[rank];
-    const { parameters, nodes, edges } = dag.blocks[index];
+class LoweringWalk {
+  readonly #replacements: Replacements;
+
+  constructor(
+    readonly dag: Dag,
+    readonly b: SnapshotBuilder,
+    readonly representation: Representation,
+    readonly representationOf: (parameter: Node) => EdgeRepresentation,
+  ) {
+    this.#replacements = new Replacements(dag, b);
+  }
+
+  lowerBlock(index: number): void {
+    const { b } = this;
+    const replacements = this.#replacements;
+    const { parameters, nodes, edges } = this.dag.blocks[index];
     b.open(index);
-    if (parameters.length) b.setParameters(index, lowerParameters(index, parameters));
+    if (parameters.length > 0) b.setParameters(index, this.#lowerParameters(parameters));
     let unwindEdge: Edge | undefined;
     for (let i = 0; i < nodes.length; i++) {
       const old = nodes[i];
       b.position = old.position;
       // Nothing after a call runs when it throws.
-      if (old.op === Op.call && (old.data as CallLike).unwinds) unwindEdge = lowerEdge(edges[1]);
-      if (i === nodes.length - 1) b.edges = unwindEdge ? [lowerEdge(edges[0]), unwindEdge] : lowerEdges(edges);
+      if (old.op === Op.call && (old.data as CallLike).unwinds) unwindEdge = this.#lowerEdge(edges[1]);
+      if (i === nodes.length - 1) b.edges = this.#lowerEdges(edges, unwindEdge);
       const operands = replacements.ofAll(old.operands);
       replacements.set(old, old.op === Op.freeze ? operands[0] : b.rebuild(old, operands, 0));
     }
   }
-  return b.finish();
+
+  #lowerParameters(olds: readonly Node[]): readonly Node[] {
+    if (this.#areLegal(olds)) {
+      for (let i = 0; i < olds.length; i++) this.#replacements.set(olds[i], olds[i]);
+      return olds;
+    }
+    const { b } = this;
+    const parts: Node[] = [];
+    const keep = (part: Node): Node => parts[parts.push(part) - 1];
+    const next: PartSource = (type, knownBits) => keep(b.parameter(b.block, type, knownBits));
+    for (const old of olds) {
+      const isLegal = this.representation.isLegal(old.type);
+      this.#replacements.set(old, isLegal ? keep(old) : this.representationOf(old).assemble(old.type, next));
+    }
+    return parts;
+  }
+
+  /** `unwindEdge` is the second one, if that has been lowered already. */
+  #lowerEdges(olds: readonly Edge[], unwindEdge: Edge | undefined): readonly Edge[] {
+    let changed: Edge[] | undefined;
+    for (let i = 0; i < olds.length; i++) {
+      const edge = i === 1 && unwindEdge !== undefined ? unwindEdge : this.#lowerEdge(olds[i]);
+      if (edge === olds[i]) continue;
+      changed ??= olds.slice();
+      changed[i] = edge;
+    }
+    return changed ?? olds;
+  }
+
+  #lowerEdge(edge: Edge): Edge {
+    const { target, arguments: olds } = edge;
+    if (olds.length === 0) return edge;
+    if (this.#areLegal(olds)) {
+      const values = this.#replacements.ofAll(olds);
+      return values === olds ? edge : edgeTo(target, values, edge.weight);
+    }
+    const parts: Node[] = [];
+    const { parameters } = this.dag.blocks[target];
+    for (let i = 0; i < olds.length; i++) {
+      this.representationOf(parameters[i]).disassemble(this.#replacements.of(olds[i]), parts);
+    }
+    return edgeTo(target, parts, edge.weight);
+  }
+
+  #areLegal(values: readonly Node[]): boolean {
+    for (let i = 0; i < values.length; i++) if (!this.representation.isLegal(values[i].type)) return false;
+    return true;
+  }
 }

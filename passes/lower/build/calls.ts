@@ -10,7 +10,7 @@ import type { Edge, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { ifElse } from "../../../core/dag/structured.ts";
 import { i1, type ValueType } from "../../../core/dag/value_type.ts";
-import type { Body, Call } from "../../../core/ir/instruction.ts";
+import type { BasicBlock, Body, Call } from "../../../core/ir/instruction.ts";
 import { LIMITS, within } from "../../../core/ir/limits.ts";
 import type { GlobalFunction, ParameterAttributes } from "../../../core/ir/module.ts";
 import { isAggregate, type Type } from "../../../core/ir/type.ts";
@@ -50,13 +50,18 @@ export function hasAttribute(call: Call, name: string): boolean {
  * A second return from `setjmp` follows no edge, and finds the frame as later code left it. So such a
  * function must keep its frame through every call, and give each value a slot of its own.
  */
-export function callsReturnTwice({ blocks }: Body): boolean {
-  for (let block = 0; block < blocks.length; block++) {
-    const { instructions } = blocks[block];
-    for (let i = 0; i < instructions.length; i++) {
-      const each = instructions[i];
-      if ((each.opcode === "call" || each.opcode === "invoke") && returnsTwice(each)) return true;
-    }
+export function callsReturnTwice(body: Body): boolean {
+  if (!returningTwice.has(body)) returningTwice.set(body, body.blocks.some(hasCallReturningTwice));
+  return returningTwice.get(body)!;
+}
+
+/** Several phases ask. */
+const returningTwice = new WeakMap<Body, boolean>();
+
+function hasCallReturningTwice({ instructions }: BasicBlock): boolean {
+  for (let i = 0; i < instructions.length; i++) {
+    const each = instructions[i];
+    if ((each.opcode === "call" || each.opcode === "invoke") && returnsTwice(each)) return true;
   }
   return false;
 }

@@ -91,17 +91,23 @@ function refuseDemands(lowering: Lowering): void {
 const callable = new WeakSet<FunctionAttributes>();
 
 export function checkCallDemands(call: Call, callee: GlobalFunction | undefined, { target }: Lowering): void {
-  const check = (attributes: FunctionAttributes): void => {
-    for (const [name, value] of attributes) {
-      if (isRefused("callAttribute", name, target, value)) {
-        unsupported(`a call with the attribute "${name}"`, call.position);
-      }
-    }
-    if (!attributes.has("dontcall-error")) callable.add(attributes);
-    else if (attributes === callee?.signature.attributes) refuse(objection(callee, "dontcall-error"), call.position);
-  };
-  if (!callable.has(call.signature.attributes)) check(call.signature.attributes);
-  if (callee && !callable.has(callee.signature.attributes)) check(callee.signature.attributes);
+  const own = call.signature.attributes;
+  const declared = callee?.signature.attributes;
+  if (!callable.has(own)) checkCallAttributes(own, call, callee, target);
+  if (declared !== undefined && !callable.has(declared)) checkCallAttributes(declared, call, callee, target);
+}
+
+function checkCallAttributes(
+  attributes: FunctionAttributes,
+  { position }: Call,
+  callee: GlobalFunction | undefined,
+  target: Target,
+): void {
+  for (const [name, value] of attributes) {
+    if (isRefused("callAttribute", name, target, value)) unsupported(`a call with the attribute "${name}"`, position);
+  }
+  if (!attributes.has("dontcall-error")) callable.add(attributes);
+  else if (attributes === callee?.signature.attributes) refuse(objection(callee, "dontcall-error"), position);
 }
 
 /** What a function that must not be called has to say about a call. */

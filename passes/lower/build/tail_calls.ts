@@ -13,14 +13,7 @@ import { incomingValue } from "./edges.ts";
 /** Optimizers merge returns, so the `ret` may be a jump away. `index` is the call's in block `from`. */
 export function isTailCall(lowering: Lowering, body: Body, from: number, index: number): boolean {
   return isLast(lowering, body.blocks, from, index) &&
-    ((body.blocks[from].instructions[index] as Call).tail === "musttail" || !needsItsFrame(body));
-}
-
-const framesNeeded = new WeakMap<Body, boolean>();
-
-function needsItsFrame(body: Body): boolean {
-  if (!framesNeeded.has(body)) framesNeeded.set(body, callsReturnTwice(body));
-  return framesNeeded.get(body)!;
+    ((body.blocks[from].instructions[index] as Call).tail === "musttail" || !callsReturnTwice(body));
 }
 
 function isLast(lowering: Lowering, blocks: readonly BasicBlock[], from: number, index: number): boolean {

@@ -68,8 +68,6 @@ type PassedTypes = Passed<ValueType>;
 type Whole = Pick<Situation, "isVariadic" | "isVararg" | "type" | "members" | "isUniformArray" | "askedAlign">;
 
 const STACK_ONLY: ConventionRule = { types: [], registers: [] };
-const IN_REGISTER = { isExtended: false, offset: 0, align: 1 } as const;
-const ON_STACK = { isExtended: false, pin: -1 } as const;
 
 class Assigner {
   readonly pins: Pinned[] = [];
@@ -122,17 +120,10 @@ class Assigner {
   }
 
   #placeMember(member: ValueType, cut: Cut, whole: Whole, value: PassedTypes): Route {
-    const ofMember = {
-      ...whole,
-      member,
-      align: this.lowering.layout.alignOfValue(member),
-      part: cut.type,
-      count: cut.count,
-    };
     const places: Place[] = [];
     while (places.length < cut.count) {
       if (this.#ahead.length === 0) {
-        const situation = { ...ofMember, index: this.#index, isFirst: places.length === 0, isFull: false };
+        const situation = this.#situation(member, cut, whole, places.length === 0);
         let part = cut.type;
         let rule = this.#ruleFor(part, situation, value);
         if (rule.asIntegers) {
@@ -151,11 +142,27 @@ class Assigner {
     return { way: "parts", cut, places };
   }
 
+  #situation(member: ValueType, cut: Cut, whole: Whole, isFirst: boolean): Situation {
+    const { isVariadic, isVararg, type, members, isUniformArray, askedAlign } = whole;
+    const align = this.lowering.layout.alignOfValue(member);
+    const index = this.#index;
+    const { type: part, count } = cut;
+    // deno-fmt-ignore
+    return {
+      isVariadic, isVararg, isFull: false, type, members, isUniformArray, askedAlign, index, member, align, part, count,
+      isFirst,
+    };
+  }
+
   #ruleFor(part: ValueType, situation: Situation, { attributes }: PassedTypes): ConventionRule {
-    return this.rules.find(({ types, keyword, when, registers }) =>
-      types.includes(part) && (!keyword || attributes.keywords.has(keyword)) &&
-      (!when || when({ ...situation, isFull: this.#firstFree(registers) === registers.length }))
-    ) ?? STACK_ONLY;
+    for (const rule of this.rules) {
+      const { types, keyword, when, registers } = rule;
+      if (!types.includes(part) || keyword && !attributes.keywords.has(keyword)) continue;
+      if (!when || when(this.#firstFree(registers) < registers.length ? situation : { ...situation, isFull: true })) {
+        return rule;
+      }
+    }
+    return STACK_ONLY;
   }
 
   #placeAddress(): Place[] {
@@ -203,14 +210,15 @@ class Assigner {
     this.stackAlign = Math.max(this.stackAlign, align);
     return Array.from({ length: count }, (_, i) => {
       const offset = padding + i * bytes;
-      return { ...ON_STACK, type, offset: start + offset, bytes, align: Math.min(align, offset & -offset || align) };
+      const known = Math.min(align, offset & -offset || align);
+      return { type, isExtended: false, pin: -1, offset: start + offset, bytes, align: known };
     });
   }
 
   #inRegister(type: ValueType, register: Register): Place {
     this.#take(register);
     this.pins.push({ register, type });
-    return { ...IN_REGISTER, type, pin: this.pins.length - 1, bytes: storeBytes(type) };
+    return { type, isExtended: false, pin: this.pins.length - 1, offset: 0, bytes: storeBytes(type), align: 1 };
   }
 
   #take(register: Register): void {
@@ -223,8 +231,16 @@ class Assigner {
   }
 
   #firstFree(registers: readonly Register[]): number {
-    const index = registers.findIndex((register) => this.#isFree(register));
-    return index < 0 ? registers.length : index;
+    let index = 0;
+    while (index < registers.length && !this.#isFree(registers[index])) index++;
+    return index;
+  }
+
+  /** The first run of `length` free registers, or a shorter one that the end of the list cuts off. */
+  #freeRun(registers: readonly Register[], length: number): Register[] {
+    let first = 0;
+    for (let i = 0; i < registers.length && i < first + length; i++) if (!this.#isFree(registers[i])) first = i + 1;
+    return registers.slice(first, first + length);
   }
 
   /** Puts registers out of use until the next is at a multiple of `step`. */
@@ -241,9 +257,7 @@ class Assigner {
   #placeInRegisters({ registers, splitsUpTo = 0 }: ConventionRule, type: ValueType, group: number): Place[] {
     const own = this.lowering.target.legality.classes.get(type);
     const fitting = registers.filter((register) => own === undefined || widthOf(register) === widthOfClass(own));
-    // The last runs are cut short by the end of the list.
-    const runs = fitting.map((_, first) => fitting.slice(first, first + group));
-    const free = runs.find((run) => run.every((register) => this.#isFree(register))) ?? [];
+    const free = this.#freeRun(fitting, group);
     const maySplit = !this.#hasOverflowed && group <= splitsUpTo;
     return free.length === group || maySplit ? free.map((register) => this.#inRegister(type, register)) : [];
   }

@@ -11,10 +11,11 @@
 
 import type { Simplifier } from "../../../core/dag/builder.ts";
 import type { Dag, Node } from "../../../core/dag/dag.ts";
-import { OPS } from "../../../core/dag/op.ts";
+import { Op, OPS } from "../../../core/dag/op.ts";
 import { rewrite } from "../../../core/dag/rewrite.ts";
 import { compileRules, type Rule, type Stage } from "../../../core/pattern/rule.ts";
 import type { Tree } from "../../../core/pattern/term.ts";
+import { listOf, pushAt } from "../../../core/support/tables.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { foldOrReorder } from "./constants.ts";
 import { Context, type Transform } from "./context.ts";
@@ -24,8 +25,8 @@ import { TRANSFORMS } from "./transforms.ts";
 
 const DEPTH_LIMIT = 12;
 
-/** What to try, by operation; nothing for most. */
-type Repertoire = readonly (readonly Transform["apply"][])[];
+/** What to try after folding, by operation; `undefined` if not even that can apply. */
+type Repertoire = readonly (readonly Transform["apply"][] | undefined)[];
 
 const NO_RULES: readonly Rule[] = [];
 
@@ -45,8 +46,9 @@ function repertoireFor(ownRules: readonly Rule[], stage: Stage, isMetered: boole
     ...all.map(({ ops, apply }, i) => ({ ops, apply: metered(apply, i === 0) })),
     asTransform(rules.filter(({ isRequired }) => isRequired)),
   ];
-  const repertoire = Array.from({ length: OPS.length }, (): Transform["apply"][] => []);
-  for (const { ops, apply } of transforms) for (const op of ops) repertoire[op].push(apply);
+  const repertoire = listOf<Transform["apply"][] | undefined>(OPS.length);
+  for (const { ops, apply } of transforms) for (const op of ops) pushAt(repertoire, op, apply);
+  for (let op = 0; op < OPS.length; op++) if (OPS[op].isLanewise) repertoire[op] ??= [];
   return repertoire;
 }
 
@@ -70,11 +72,12 @@ export function simplifierFor(lowering: Lowering, stage: Stage): Simplifier {
   let context: Context | undefined;
   let depth = 0;
   return (node, b) => {
-    if (node.op >= repertoire.length || node.operands.length === 0 || depth === DEPTH_LIMIT) return undefined;
+    const attempts = node.op < repertoire.length ? repertoire[node.op] : undefined;
+    if (attempts === undefined || node.operands.length === 0 || depth === DEPTH_LIMIT) return undefined;
     if (context?.b !== b) context = new Context(b, lowering, stage);
-    const attempts = repertoire[node.op];
     depth++;
-    let simpler: Node | undefined = fold(node, context);
+    const first = node.operands[0].op;
+    let simpler = first === Op.constant || first === Op.vectorConstant ? fold(node, context) : undefined;
     for (let i = 0; simpler === undefined && i < attempts.length; i++) simpler = attempts[i](node, context);
     depth--;
     return simpler;

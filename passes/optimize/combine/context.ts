@@ -5,7 +5,7 @@
  */
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
-import type { Node } from "../../../core/dag/dag.ts";
+import { type Node, variantOf } from "../../../core/dag/dag.ts";
 import { isCustom, type Op } from "../../../core/dag/op.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import type { RuleContext, Stage } from "../../../core/pattern/rule.ts";
@@ -45,7 +45,7 @@ export class Context implements RuleContext {
   /** Whether a load or a store may be made that is like `old` but for these parts. Its alignment may matter too. */
   allowsAccess(old: Node, parts: Partial<Node>): boolean {
     if (this.stage === "early") return true;
-    const access = { ...old, ...parts };
+    const access = variantOf(old, parts);
     return this.isLegalType(listedType(access)) && actionOf(this.lowering.target.legality, access) === "legal";
   }
 

@@ -68,7 +68,7 @@ class Renamer extends Walk {
   }
 
   protected override argumentsOf(edge: Edge): Node[] {
-    const values = super.argumentsOf(edge);
+    const values = super.argumentsOf(edge).slice();
     for (const variable of this.joins[edge.target] ?? []) {
       values.push(this.#values[variable] ?? this.b.leaf(Op.undef, this.variables.types[variable]));
     }

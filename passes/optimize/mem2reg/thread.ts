@@ -10,7 +10,7 @@
  */
 
 import { Condition } from "../../../core/dag/condition.ts";
-import type { Block, Dag, Edge, Node } from "../../../core/dag/dag.ts";
+import { type Block, type Dag, type Edge, type Node, variantOf } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { edgeTo } from "../../../core/dag/structured.ts";
 import { sweep } from "../../../core/dag/sweep.ts";
@@ -30,7 +30,7 @@ export function threadJumps(dag: Dag): Dag {
     const edges = old.edges.map((edge) => forks[edge.target] ? bypass(edge, blocks[edge.target]) : edge);
     const branching = edges[0] === old.edges[0] && edges.length === 1 ? takeBranch(old, blocks) : undefined;
     if (branching === undefined && edges.every((edge, k) => edge === old.edges[k])) continue;
-    blocks[index] = branching ?? { ...old, edges };
+    blocks[index] = branching ?? withEnding(old, old.nodes, edges);
     if (branching && predecessors[index].length > 1) forks[index] = onlyForwards(dag, index);
     isChanged = true;
   }
@@ -98,9 +98,14 @@ function takeBranch(block: Block, blocks: readonly Block[]): Block | undefined {
   if (jump.op !== Op.jump || fork.nodes.length !== 1) return undefined;
   const condition = seenFrom(edge, fork, fork.nodes[0].operands[0]);
   if (condition.op === Op.undef) return undefined;
-  return {
-    ...block,
-    nodes: block.nodes.with(-1, { ...jump, op: Op.branch, operands: [condition] }),
-    edges: fork.edges.map((exit) => onward(edge, fork, exit, exit.weight)),
-  };
+  const branch = variantOf(jump, { op: Op.branch, operands: [condition] });
+  return withEnding(
+    block,
+    block.nodes.with(-1, branch),
+    fork.edges.map((exit) => onward(edge, fork, exit, exit.weight)),
+  );
+}
+
+function withEnding({ parameters, label, landingPad }: Block, nodes: readonly Node[], edges: readonly Edge[]): Block {
+  return { parameters, nodes, edges, label, landingPad };
 }

@@ -104,7 +104,7 @@ class Inference extends Walk {
   }
 
   protected override argumentsOf(edge: Edge): Node[] {
-    const values = super.argumentsOf(edge);
+    const values = super.argumentsOf(edge).slice();
     this.dag.blocks[edge.target].parameters.forEach(({ id }, i) => {
       if (this.#wantsTwin[id]) values.push(this.#twinOf(edge.arguments[i]));
     });
