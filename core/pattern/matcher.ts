@@ -16,7 +16,7 @@
 import type { Node } from "../dag/dag.ts";
 import { Op, OPS } from "../dag/op.ts";
 import { listOf, pushAt } from "../support/tables.ts";
-import { type Check, type Path, type UseCounts } from "./evaluate.ts";
+import type { Check, Path, UseCounts } from "./evaluate.ts";
 import { ANY_OP, type Term } from "./term.ts";
 import { compileVariant, type Entry, operandPath, orders, type Variant } from "./variant.ts";
 
