@@ -1,9 +1,9 @@
-import { listFrom, NO_ITEMS } from "../support/tables.ts";
+import { listFrom, listOf } from "../support/tables.ts";
 import type { Instruction } from "./code.ts";
 
 /** Gathers instructions in room that it keeps, as an emptied array would not, and gives them out in exact lists. */
 export class InstructionStack {
-  readonly #room: Instruction[] = NO_ITEMS.slice();
+  readonly #room: Instruction[] = listOf(0);
   length = 0;
 
   push(instruction: Instruction): void {

@@ -51,7 +51,7 @@ export function listOf<T>(length: number): T[] {
   return new Array<T>(length);
 }
 
-/** The empty list, as `listOf` makes it once it has seen objects. Its `slice()` is a list to push objects onto. */
+/** The empty list, as `listOf` makes it once it has seen objects. */
 export const NO_ITEMS: readonly never[] = Object.assign(listOf<unknown>(1).fill(null), { length: 0 }) as never[];
 
 /**

@@ -9,12 +9,12 @@ import { type Instruction, makeAt, type VirtualRegister } from "../../core/machi
 import { def, form } from "../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../core/machine/register.ts";
 import type { Position } from "../../core/support/refusal.ts";
-import { NO_ITEMS } from "../../core/support/tables.ts";
+import { listOf } from "../../core/support/tables.ts";
 import type { Legality } from "../../core/target/legality.ts";
 
 export class Virtuals {
   /** What becomes `Code.virtuals`. */
-  readonly list: VirtualRegister[] = NO_ITEMS.slice();
+  readonly list: VirtualRegister[] = listOf(0);
   readonly #classes: Legality["classes"];
 
   constructor({ classes }: Legality) {

@@ -38,11 +38,11 @@ export function rewrite(
 }
 
 class Rewriter {
-  readonly origins: BlockOrigin[] = NO_ITEMS.slice();
+  readonly origins: BlockOrigin[] = listOf(0);
   /** The moves into the current instruction's fixed and tied uses. */
-  private readonly before: Move[] = NO_ITEMS.slice();
+  private readonly before: Move[] = listOf(0);
   /** The moves out of the current instruction's defs. */
-  private readonly after: Move[] = NO_ITEMS.slice();
+  private readonly after: Move[] = listOf(0);
 
   constructor(
     private readonly points: ProgramPoints,

@@ -20,7 +20,7 @@ import {
   type RegisterSet,
   unitsOf,
 } from "../../../core/machine/register.ts";
-import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
+import { listOf } from "../../../core/support/tables.ts";
 import {
   canFold,
   commutingWith,
@@ -86,11 +86,11 @@ export function makePartners(def: UsePosition | undefined, use: UsePosition): vo
 
 class Finder implements UsePositions {
   readonly values: Value[];
-  readonly positions: UsePosition[] = NO_ITEMS.slice();
-  readonly openTies: OpenTie[] = NO_ITEMS.slice();
-  readonly earlyArguments: EarlyArgument[] = NO_ITEMS.slice();
+  readonly positions: UsePosition[] = listOf(0);
+  readonly openTies: OpenTie[] = listOf(0);
+  readonly earlyArguments: EarlyArgument[] = listOf(0);
   /** The current instruction's use positions, by operand. */
-  private readonly byOperand: (UsePosition | undefined)[] = NO_ITEMS.slice();
+  private readonly byOperand: (UsePosition | undefined)[] = listOf(0);
   /** By bank: whether any value is in it. */
   private readonly isBankUsed = [false, false, false, false];
   /** The current block's. It starts as a fraction so that V8 keeps the field as a float. */

@@ -9,7 +9,7 @@
 import { type Block, isEffect, type Node } from "../../../core/dag/dag.ts";
 import { isCustom, isLeaf, isLoad, Op, OPS } from "../../../core/dag/op.ts";
 import { nodeAt } from "../../../core/pattern/evaluate.ts";
-import { intTable, listFrom, listOf, NO_ITEMS } from "../../../core/support/tables.ts";
+import { intTable, listFrom, listOf } from "../../../core/support/tables.ts";
 import { isAlias, type Selection } from "../select.ts";
 import type { Tile } from "../tile.ts";
 
@@ -60,12 +60,12 @@ export function findSteps({ dag, tiles }: Selection): Steps {
 
 class StepFinder implements Steps {
   readonly lists: Node[][];
-  readonly inputs: Node[] = NO_ITEMS.slice();
+  readonly inputs: Node[] = listOf(0);
   readonly from: Int32Array;
   readonly to: Int32Array;
   readonly mobility: Int32Array;
   /** Starts with the current block's steps. */
-  readonly #list: Node[] = NO_ITEMS.slice();
+  readonly #list: Node[] = listOf(0);
 
   constructor(readonly tiles: Selection["tiles"], idCount: number, blockCount: number) {
     this.lists = listOf(blockCount);

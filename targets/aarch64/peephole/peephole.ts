@@ -5,13 +5,13 @@
  */
 
 import type { Instruction } from "../../../core/machine/code.ts";
-import { NO_ITEMS } from "../../../core/support/tables.ts";
+import { listOf } from "../../../core/support/tables.ts";
 import { mergeAccess } from "./accesses.ts";
 import { mergeFlags } from "./flags.ts";
 
 export function peephole(instructions: readonly Instruction[]): readonly Instruction[] {
   if (instructions.length < 2) return instructions;
-  const improved: Instruction[] = NO_ITEMS.slice();
+  const improved: Instruction[] = listOf(0);
   for (let i = 0; i < instructions.length; i++) {
     const next = instructions[i];
     if (next.form.unwind || !mergeAccess(improved, next) && !mergeFlags(improved, next)) improved.push(next);
