@@ -184,10 +184,22 @@ export function countIn(mask: RegisterMask | UnitMask): number {
   return count;
 }
 
+/** Adds to each member's entry in a table that is indexed by `placeInBank`. */
+export function addToEach(table: Float64Array, mask: RegisterMask, amount: number): void {
+  for (let rest: number = mask; rest !== 0; rest &= rest - 1) table[31 - Math.clz32(rest & -rest)] += amount;
+}
+
+/** Empties each member's entry in a list that is indexed by unit. */
+export function clearEach(list: unknown[], bank: number, units: UnitMask): void {
+  for (let rest: number = units; rest !== 0; rest &= rest - 1) {
+    list[bank * 32 + 31 - Math.clz32(rest & -rest)] = undefined;
+  }
+}
+
 /** The cheapest of a class's registers that is in `mask`, which must have one. */
 export function cheapestIn({ registers }: RegisterClass, mask: RegisterMask): Register {
   let i = 0;
-  while (!maskHas(mask, registers[i])) i++;
+  while ((mask >>> registers[i] & 1) === 0) i++;
   return registers[i];
 }
 
@@ -243,7 +255,7 @@ export function clearSet(set: UnitMask[]): void {
 }
 
 export function addRegister(set: UnitMask[], register: Register): void {
-  set[register >> 5 & 3] |= unitsOf(register);
+  set[register >> 5 & 3] |= register < 128 ? 1 << register : unitsOf(register);
 }
 
 export function removeRegister(set: UnitMask[], register: Register): void {

@@ -22,6 +22,10 @@ export interface Constraint {
   readonly inAddress: boolean;
   /** For an ordinary use: a tied use whose register it may read when both name one value, or -1. */
   readonly sharesWith: number;
+  /** It is simply in its value's register: it is not fixed, nor a use that is tied or may share with one. */
+  readonly followsValue: boolean;
+  /** The instruction is cheaper, or not needed, if this use is in the register of operand 0. */
+  readonly prefersResult: boolean;
 }
 
 const known = new WeakMap<Form, readonly Constraint[]>();
@@ -35,7 +39,8 @@ export function constraintsOf(form: Form): readonly Constraint[] {
   return constraints;
 }
 
-function describe({ operands, registers }: Form): readonly Constraint[] {
+function describe(form: Form): readonly Constraint[] {
+  const { operands, registers } = form;
   const specs = operands as readonly RegisterOperand[];
   const tiedUses = registers.filter((index) => specs[index].tiedTo >= 0);
   const constraints: Constraint[] = [];
@@ -60,9 +65,22 @@ function describe({ operands, registers }: Form): readonly Constraint[] {
       inAddress: !isDef &&
         (operands[index + 1]?.kind === "displacement" || operands[index + 2]?.kind === "displacement"),
       sharesWith: tie < 0 && fixed === NO_REGISTER ? sharesWith : -1,
+      followsValue: fixed === NO_REGISTER && (isDef || tie < 0 && sharesWith < 0),
+      prefersResult: prefersResultRegister(form, index),
     });
   }
   return constraints;
+}
+
+function prefersResultRegister(form: Form, index: number): boolean {
+  if (form.isCopy) return index === 1;
+  return form.prefersTie !== undefined && (form.prefersTie === index || commute(form, form.prefersTie, index));
+}
+
+/** Whether the operands at these two indices can be exchanged. */
+export function commute({ commutes }: Form, a: number, b: number): boolean {
+  if (commutes === undefined) return false;
+  return commutes[0] === a && commutes[1] === b || commutes[0] === b && commutes[1] === a;
 }
 
 /** The index of the instruction that names the arguments or the exception that arrived with its block, or -1. */

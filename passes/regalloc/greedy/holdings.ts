@@ -7,16 +7,15 @@
 
 import {
   bankOf,
+  clearEach,
   familyOf,
   firstUnitOf,
   firstUnitOfBank,
-  lowestUnitIn,
   NO_REGISTER,
   type Register,
   registerAt,
   type RegisterSet,
   widthOf,
-  withoutLowest,
 } from "../../../core/machine/register.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { Value } from "./live_ranges.ts";
@@ -42,9 +41,7 @@ export function hold(holdings: Holdings, register: Register, value: Value | unde
 
 export function forgetClobbered(holdings: Holdings, clobbers: RegisterSet): void {
   for (let bank = 0; bank < clobbers.length && firstUnitOfBank(bank) < holdings.length; bank++) {
-    for (let rest = clobbers[bank]; rest !== 0; rest = withoutLowest(rest)) {
-      holdings[lowestUnitIn(bank, rest)] = undefined;
-    }
+    clearEach(holdings, bank, clobbers[bank]);
   }
 }
 

@@ -44,32 +44,33 @@ const SHORTEST_FILL = 48;
 const WEIGHTLESS: Weighted = { urgency: Urgency.spillable, spillWeight: 0 };
 
 export class Interference {
-  /** The units that instructions take for themselves, as fixed operands or clobbers. */
-  private readonly fixed: PointMasks;
+  /** The units that instructions take for themselves, as fixed operands or clobbers. It is `busy` until the first `assign`. */
+  private fixed: PointMasks;
   /** The units that an instruction or a live range takes. */
   private readonly busy: PointMasks;
   /** The units that some live range has had. */
   private used: UnitMask = 0;
   /** For each unit, a row that gives by point an index into `tenants`. It is stale where the unit is free. */
   private readonly rows = listOf<Int32Array | undefined>(UNITS_PER_BANK);
-  private readonly tenants: Segment[] = [];
+  private readonly tenants = listOf<Segment>(0);
   /** Assigned ranges that are not in the rows yet. Only eviction reads those, and most functions evict nothing. */
-  private readonly unentered: LiveRange[] = [];
+  private readonly unentered = listOf<LiveRange>(0);
 
   constructor(private readonly pointCount: number, private readonly calleeSavedUnits: UnitMask) {
-    this.fixed = new PointMasks(pointCount);
     this.busy = new PointMasks(pointCount);
+    this.fixed = this.busy;
   }
 
   /** Takes units for an instruction. Nothing can evict that. */
   reserve(from: Point, to: Point, units: UnitMask): void {
-    this.fixed.add(from, to, units);
+    invariant(this.fixed === this.busy, "units are reserved before any is assigned");
     this.busy.add(from, to, units);
   }
 
   assign(range: LiveRange, register: Register): void {
     invariant(range.register === NO_REGISTER, "a live range has one register at a time");
     invariant(familyOf(register) === range.bundle.family, "a live range gets a register of its own bank and width");
+    if (this.fixed === this.busy) this.fixed = this.busy.copy();
     const units = unitsOf(register);
     for (let i = 0; i < range.segments.length; i++) {
       const segment = range.segments[i];

@@ -142,7 +142,7 @@ export interface LiveRange extends Weighted {
   urgency: Urgency;
   spillWeight: number;
   stage: Stage;
-  /** Within a stage, the queue gives out the lowest rank first. */
+  /** The queue gives out the lowest rank first. All of one stage rank below any of the next. */
   rank: number;
   register: Register;
   /** The bundle's home holds the value all through this range, so leaving the register needs no store. */

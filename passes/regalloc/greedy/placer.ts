@@ -40,11 +40,11 @@ export class Placer {
     if (this.points.blockAt(first) === this.points.blockAt(last)) {
       // Taking intervals in order, as linear scan does, packs them best.
       range.stage = Stage.local;
-      range.rank = first;
+      range.rank = first - this.points.count;
     } else {
       // The longest are the hardest to fit.
       range.stage = Stage.global;
-      range.rank = -range.length;
+      range.rank = -range.length - this.points.count;
     }
     this.queue.push(range);
   }

@@ -16,7 +16,7 @@ export class PointMasks {
   /** By level: where it starts in `masks`. */
   private readonly offsets: number[] = [];
 
-  constructor(count: number) {
+  constructor(private readonly count: number) {
     let size = 0;
     for (let last = count;; last >>= BITS) {
       this.offsets.push(size);
@@ -24,6 +24,12 @@ export class PointMasks {
       if (last < 2 * FAN) break;
     }
     this.masks = intTable(size);
+  }
+
+  copy(): PointMasks {
+    const copy = new PointMasks(this.count);
+    copy.masks.set(this.masks);
+    return copy;
   }
 
   at(point: Point): number {

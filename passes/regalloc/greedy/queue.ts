@@ -1,8 +1,9 @@
+import { listOf } from "../../../core/support/tables.ts";
 import type { LiveRange } from "./live_ranges.ts";
 
-/** A binary heap of live ranges. It gives out the earliest stage first, and within a stage the lowest rank. */
+/** A binary heap of live ranges. It gives out the lowest rank first. */
 export class RangeQueue {
-  private readonly heap: LiveRange[] = [];
+  private readonly heap = listOf<LiveRange>(0);
 
   push(range: LiveRange): void {
     const { heap } = this;
@@ -10,7 +11,7 @@ export class RangeQueue {
     heap.push(range);
     while (at > 0) {
       const parent = at - 1 >> 1;
-      if (!precedes(range, heap[parent])) break;
+      if (range.rank >= heap[parent].rank) break;
       heap[at] = heap[parent];
       at = parent;
     }
@@ -24,16 +25,12 @@ export class RangeQueue {
     const first = heap[0];
     let at = 0;
     for (let child = 1; child < heap.length; child = 2 * at + 1) {
-      if (child + 1 < heap.length && precedes(heap[child + 1], heap[child])) child++;
-      if (!precedes(heap[child], last)) break;
+      if (child + 1 < heap.length && heap[child + 1].rank < heap[child].rank) child++;
+      if (heap[child].rank >= last.rank) break;
       heap[at] = heap[child];
       at = child;
     }
     heap[at] = last;
     return first;
   }
-}
-
-function precedes(a: LiveRange, b: LiveRange): boolean {
-  return a.stage === b.stage ? a.rank < b.rank : a.stage < b.stage;
 }

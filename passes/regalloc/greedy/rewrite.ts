@@ -6,7 +6,7 @@
 
 import type { Instruction, MachineBlock, MachineEdge, Operand } from "../../../core/machine/code.ts";
 import type { RegisterOperand } from "../../../core/machine/form.ts";
-import { FIRST_VIRTUAL, isVirtual, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { invariant } from "../../../core/support/invariant.ts";
 import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import { type BlockOrigin, droppedAt, type Fate, keptAt } from "../allocation.ts";
@@ -121,6 +121,11 @@ class Rewriter {
     for (let i = 0; i < constraints.length; i++) {
       const constraint = constraints[i];
       const value = this.valueOf(operands[constraint.index]);
+      const bundle = value?.bundle;
+      if (constraint.followsValue && bundle !== undefined && !bundle.isSplit) {
+        operands[constraint.index] = bundle.register;
+        continue;
+      }
       const register = constraint.isDef
         ? this.writeDef(constraint, value, operands, at)
         : this.writeUse(instruction, constraint, value, operands, at);
@@ -204,6 +209,7 @@ class Rewriter {
   }
 
   private valueOf(operand: Operand): Value | undefined {
-    return isVirtual(operand as Register) ? this.values[(operand as Register) - FIRST_VIRTUAL] : undefined;
+    const index = (operand as Register) - FIRST_VIRTUAL;
+    return index >= 0 ? this.values[index] : undefined;
   }
 }

@@ -13,97 +13,63 @@
  * @module
  */
 
-import { maskHas, type Register } from "../../../core/machine/register.ts";
-import { floatTable, intTable } from "../../../core/support/tables.ts";
+import { maskOf, type Register } from "../../../core/machine/register.ts";
+import { listOf } from "../../../core/support/tables.ts";
 import { NEGLIGIBLE } from "./costs.ts";
-import { type Link, NO_SPAN, type Span } from "./spans.ts";
-
-/** A span's head or its tail. A span that is one node counts as a head. Nodes are numbered in the order of the code. */
-export type SpanNode = number & { readonly tag?: "span node" };
+import { type Link, NodeState, type Span, type SpanNode } from "./spans.ts";
 
 export interface Region {
-  readonly nodes: SpanNode[];
+  readonly nodes: readonly SpanNode[];
   readonly gain: number;
 }
 
-function headOf(span: number): SpanNode {
-  return 2 * span;
-}
-
-function tailOf(span: number): SpanNode {
-  return 2 * span + 1;
-}
-
-export function spanOfNode(node: SpanNode): number {
-  return node >> 1;
-}
-
-export function isHead(node: SpanNode): boolean {
-  return node === headOf(spanOfNode(node));
-}
-
-const OUT = 0;
-const IN = 1;
-/** In, and part of a region already. */
-const CLAIMED = 2;
-
 export class SpanGraph {
-  /** By node: `OUT`, `IN` or `CLAIMED`. */
-  private readonly states: Int32Array;
-  /** By span: the node that its exits leave from. */
-  private readonly exitNodes: Int32Array;
-  /** By node: what it saves by being in, given its neighbours' states. */
-  private readonly balances: Float64Array;
   /** A stack of the nodes that have gone out, and whose neighbours have not been told. */
-  private readonly dropped: Int32Array;
+  private readonly dropped = listOf<SpanNode>(0);
   private droppedCount = 0;
   /** How far a balance moves when a neighbour goes out, as a multiple of their link's cost: a load and a store. */
   private readonly swing: number;
 
   /** `storeCost` is what a store costs, as a multiple of a load. */
   constructor(private readonly spans: readonly Span[], private readonly storeCost: number) {
-    this.states = intTable(2 * spans.length);
-    this.exitNodes = intTable(spans.length);
-    this.balances = floatTable(2 * spans.length);
-    this.dropped = intTable(2 * spans.length);
     this.swing = 1 + storeCost;
   }
 
   /** The regions that gain by being in the register. It may give none if they could not gain more than `needed`. */
   regionsIn(register: Register, needed: number): Region[] {
-    const regions: Region[] = [];
-    const { states } = this;
+    const regions = listOf<Region>(0);
+    const { spans } = this;
     if (this.admit(register) <= needed) return regions;
     this.weighLinks();
     this.dropLosers();
-    for (let seed = 0; seed < states.length; seed++) {
-      if (states[seed] !== IN) continue;
-      const region = this.claimFrom(seed);
-      if (region.gain > NEGLIGIBLE) regions.push(region);
+    for (let s = 0; s < spans.length; s++) {
+      const { head, tail } = spans[s];
+      if (head.state === NodeState.in) this.claimFrom(head, regions);
+      if (tail.state === NodeState.in) this.claimFrom(tail, regions);
     }
     return regions;
   }
 
   /** Puts in every node where the register is free, with its own gain. Gives the sum of the gains that are positive. */
   private admit(register: Register): number {
-    const { spans, states, exitNodes, balances, storeCost } = this;
+    const { spans, storeCost } = this;
+    const mask = maskOf(register);
     let most = 0;
     for (let s = 0; s < spans.length; s++) {
       const span = spans[s];
-      const isWhole = maskHas(span.free, register);
-      const hasHead = isWhole || maskHas(span.headFree, register);
-      const hasTail = !isWhole && maskHas(span.tailFree, register);
-      states[headOf(s)] = hasHead ? IN : OUT;
-      states[tailOf(s)] = hasTail ? IN : OUT;
-      exitNodes[s] = isWhole ? headOf(s) : tailOf(s);
+      const { head, tail } = span;
+      const isWhole = (span.free & mask) !== 0;
+      const hasHead = isWhole || (span.headFree & mask) !== 0;
+      const hasTail = !isWhole && (span.tailFree & mask) !== 0;
+      head.state = hasHead ? NodeState.in : NodeState.out;
+      tail.state = hasTail ? NodeState.in : NodeState.out;
+      span.exit = isWhole ? head : tail;
       if (!hasHead && !hasTail) continue;
-      const exitGain = span.storesSaved * storeCost - span.defCost;
+      tail.balance = span.storesSaved * storeCost - span.defCost;
       // A head that is not the whole span must be stored where it ends.
-      const headGain = span.loadsSaved + (isWhole ? exitGain : -span.frequency * storeCost);
-      balances[headOf(s)] = headGain;
-      balances[tailOf(s)] = exitGain;
-      if (hasHead && headGain > 0) most += headGain;
-      if (hasTail && exitGain > 0) most += exitGain;
+      head.balance = span.loadsSaved + (isWhole ? tail.balance : -span.frequency * storeCost);
+      if (hasHead && head.balance > 0) most += head.balance;
+      if (hasTail && tail.balance > 0) most += tail.balance;
     }
     return most;
   }
@@ -113,88 +79,78 @@ export class SpanGraph {
    * link. A neighbour that is in counts for it, since going out would need one.
    */
   private weighLinks(): void {
-    const { spans, states, exitNodes, balances, storeCost } = this;
+    const { spans, storeCost } = this;
     for (let s = 0; s < spans.length; s++) {
-      const head = headOf(s);
-      const exit = exitNodes[s];
-      for (let link = states[head] === IN ? spans[s].entries : undefined; link !== undefined; link = link.nextEntry) {
-        const { source, cost } = link;
-        if (source === NO_SPAN || states[exitNodes[source]] === OUT) balances[head] -= cost;
-        else if (exitNodes[source] !== head) balances[head] += cost * storeCost;
+      const { head, exit, entries, exits } = spans[s];
+      for (let link = head.state === NodeState.in ? entries : undefined; link !== undefined; link = link.nextEntry) {
+        const other = link.source.exit;
+        if (other.state === NodeState.out) head.balance -= link.cost;
+        else if (other !== head) head.balance += link.cost * storeCost;
       }
-      for (let link = states[exit] === IN ? spans[s].exits : undefined; link !== undefined; link = link.nextExit) {
-        const { target, cost } = link;
-        if (target === NO_SPAN || states[headOf(target)] === OUT) balances[exit] -= cost * storeCost;
-        else if (headOf(target) !== exit) balances[exit] += cost;
+      for (let link = exit.state === NodeState.in ? exits : undefined; link !== undefined; link = link.nextExit) {
+        const other = link.target.head;
+        if (other.state === NodeState.out) exit.balance -= link.cost * storeCost;
+        else if (other !== exit) exit.balance += link.cost;
       }
     }
   }
 
   private dropLosers(): void {
-    const { states, exitNodes, dropped } = this;
-    for (let node = 0; node < states.length; node++) if (states[node] === IN) this.dropIfLosing(node);
+    const { spans, dropped } = this;
+    for (let s = 0; s < spans.length; s++) {
+      const { head, tail } = spans[s];
+      if (head.state === NodeState.in && head.balance <= NEGLIGIBLE) this.drop(head);
+      if (tail.state === NodeState.in && tail.balance <= NEGLIGIBLE) this.drop(tail);
+    }
     while (this.droppedCount > 0) {
       this.droppedCount--;
       const node = dropped[this.droppedCount];
-      for (let link = this.entriesOf(node); link !== undefined; link = link.nextEntry) {
-        if (link.source !== NO_SPAN) this.loseNeighbour(exitNodes[link.source], link);
+      const { head, exit, entries, exits } = node.span;
+      for (let link = node === head ? entries : undefined; link !== undefined; link = link.nextEntry) {
+        if (link.source.exit.state === NodeState.in) this.loseNeighbour(link.source.exit, link);
       }
-      for (let link = this.exitsOf(node); link !== undefined; link = link.nextExit) {
-        if (link.target !== NO_SPAN) this.loseNeighbour(headOf(link.target), link);
+      for (let link = node === exit ? exits : undefined; link !== undefined; link = link.nextExit) {
+        if (link.target.head.state === NodeState.in) this.loseNeighbour(link.target.head, link);
       }
     }
   }
 
   /** Tells a node that the one at the other end of the link has gone out. */
   private loseNeighbour(node: SpanNode, link: Link): void {
-    if (this.states[node] === OUT) return;
-    this.balances[node] -= link.cost * this.swing;
-    this.dropIfLosing(node);
+    node.balance -= link.cost * this.swing;
+    if (node.balance <= NEGLIGIBLE) this.drop(node);
   }
 
-  private dropIfLosing(node: SpanNode): void {
-    if (this.balances[node] > NEGLIGIBLE) return;
-    this.states[node] = OUT;
+  private drop(node: SpanNode): void {
+    node.state = NodeState.out;
     this.dropped[this.droppedCount] = node;
     this.droppedCount++;
   }
 
-  /** The connected group of nodes around the seed. */
-  private claimFrom(seed: SpanNode): Region {
-    const { states, exitNodes, balances } = this;
-    const nodes = [seed];
+  /** Adds the connected group of nodes around the seed to the regions, if it gains. */
+  private claimFrom(seed: SpanNode, regions: Region[]): void {
+    const nodes = [claim(seed)];
     let gain = 0;
-    states[seed] = CLAIMED;
     for (let i = 0; i < nodes.length; i++) {
       const node = nodes[i];
-      gain += balances[node];
-      for (let link = this.entriesOf(node); link !== undefined; link = link.nextEntry) {
-        if (link.source !== NO_SPAN) this.claim(exitNodes[link.source], nodes);
+      const { head, exit, entries, exits } = node.span;
+      gain += node.balance;
+      for (let link = node === head ? entries : undefined; link !== undefined; link = link.nextEntry) {
+        if (link.source.exit.state === NodeState.in) nodes.push(claim(link.source.exit));
       }
-      for (let link = this.exitsOf(node); link !== undefined; link = link.nextExit) {
-        if (link.target === NO_SPAN) continue;
-        const other = headOf(link.target);
-        if (other === node || states[other] === OUT) continue;
+      for (let link = node === exit ? exits : undefined; link !== undefined; link = link.nextExit) {
+        const other = link.target.head;
+        if (other === node || other.state === NodeState.out) continue;
         // Both balances count this link, but the group as a whole gains nothing by it.
         gain -= link.cost * this.swing;
-        this.claim(other, nodes);
+        if (other.state === NodeState.in) nodes.push(claim(other));
       }
     }
-    return { nodes, gain };
+    if (gain > NEGLIGIBLE) regions.push({ nodes, gain });
   }
+}
 
-  private claim(node: SpanNode, nodes: SpanNode[]): void {
-    if (this.states[node] !== IN) return;
-    this.states[node] = CLAIMED;
-    nodes.push(node);
-  }
-
-  private entriesOf(node: SpanNode): Link | undefined {
-    return isHead(node) ? this.spans[spanOfNode(node)].entries : undefined;
-  }
-
-  private exitsOf(node: SpanNode): Link | undefined {
-    const span = spanOfNode(node);
-    return node === this.exitNodes[span] ? this.spans[span].exits : undefined;
-  }
+function claim(node: SpanNode): SpanNode {
+  node.state = NodeState.claimed;
+  return node;
 }

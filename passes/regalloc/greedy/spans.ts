@@ -8,156 +8,182 @@
  */
 
 import type { RegisterMask } from "../../../core/machine/register.ts";
+import { listOf } from "../../../core/support/tables.ts";
 import { CRITICAL_COST, FOLDED_LOAD_COST, SIZE_COST } from "./costs.ts";
 import { FOLDABLE_USE, isDef, type LiveRange, MOVED_USE, segmentAt, type UsePosition } from "./live_ranges.ts";
-import type { Point, ProgramPoints } from "./program_points.ts";
+import { type Edge, NO_POINT, type Point, type ProgramPoints } from "./program_points.ts";
 import { canEndAt, freeBetween } from "./split_local.ts";
 
-/** Stands for a block that the live range is not in. */
-export const NO_SPAN = -1;
-
-/** An edge along which the range's bundle is live. */
+/** An edge along which the range's bundle is live. At an end that is outside the range, it has a span that is never in. */
 export interface Link {
-  /** The span that it leaves, or `NO_SPAN`. */
-  readonly source: number;
-  /** The span that it enters, or `NO_SPAN`. */
-  readonly target: number;
+  source: Span;
+  target: Span;
   /** What a move on it would cost. */
-  readonly cost: number;
+  cost: number;
   /** The next link out of the source. */
-  readonly nextExit: Link | undefined;
+  nextExit: Link | undefined;
   /** The next link into the target. */
-  readonly nextEntry: Link | undefined;
+  nextEntry: Link | undefined;
 }
 
-export interface Span {
-  readonly block: number;
-  readonly frequency: number;
-  readonly from: Point;
-  to: Point;
+export enum NodeState {
+  out,
+  in,
+  /** In, and part of a region already. */
+  claimed,
+}
+
+/** A span's head or its tail, as `span_graph.ts` sees it for one register. A span that is one node counts as a head. */
+export interface SpanNode {
+  readonly span: Span;
+  state: NodeState;
+  /** What it saves by being in the register, given its neighbours' states. */
+  balance: number;
+}
+
+export class Span {
+  /** Its place among the range's spans, or -1 if the range is not in the block. */
+  index = -1;
+  from: Point = NO_POINT;
+  to: Point = NO_POINT;
   /** The index of its first use position among the range's. */
-  firstPosition: number;
+  firstPosition = 0;
   /** The index after its last use position. */
-  endPosition: number;
+  endPosition = 0;
   /** The index of the use position with which its head ends. */
-  headPosition: number;
+  headPosition = 0;
   /** The index of the use position with which its tail starts. */
-  tailPosition: number;
+  tailPosition = 0;
   /** The registers that are free for all of it. */
-  free: RegisterMask;
+  free: RegisterMask = 0;
   /** The registers that are free for its head. */
-  headFree: RegisterMask;
+  headFree: RegisterMask = 0;
   /** The registers that are free for its tail. */
-  tailFree: RegisterMask;
+  tailFree: RegisterMask = 0;
   /** What entering the block in a register saves. */
-  loadsSaved: number;
+  loadsSaved = 0;
   /** What leaving the block in a register saves. */
-  storesSaved: number;
+  storesSaved = 0;
   /** What it costs to keep the def of a value that could be rematerialized at its uses instead. */
-  defCost: number;
-  exits: Link | undefined;
-  entries: Link | undefined;
-}
+  defCost = 0;
+  exits: Link | undefined = undefined;
+  entries: Link | undefined = undefined;
+  readonly head: SpanNode = { span: this, state: NodeState.out, balance: 0 };
+  readonly tail: SpanNode = { span: this, state: NodeState.out, balance: 0 };
+  /** The node that its exits leave from. */
+  exit: SpanNode = this.tail;
 
-/** `spanOfBlock` is scratch space, which holds `NO_SPAN` for every block before and after. */
-export function findSpans(range: LiveRange, points: ProgramPoints, spanOfBlock: Int32Array): Span[] {
-  const { positions } = range;
-  const spans = cutIntoSpans(range, points, spanOfBlock);
-  let next = 0;
-  for (let s = 0; s < spans.length; s++) {
-    const span = spans[s];
-    span.firstPosition = next;
-    while (next < positions.length && positions[next].from < span.to) next++;
-    span.endPosition = next;
-    if (span.firstPosition < span.endPosition) {
-      if (span.from === points.starts[span.block]) weighHead(range, span);
-      if (span.to === points.starts[span.block + 1]) weighTail(range, span, points.starts[span.block]);
-    }
-    linkSpan(range, spans, s, points, spanOfBlock);
+  constructor(readonly block: number, readonly frequency: number) {}
+
+  /** Makes it a range's next span, and forgets what it knew of an earlier range. */
+  open(index: number, from: Point, free: RegisterMask): void {
+    this.index = index;
+    this.from = from;
+    this.free = free;
+    this.headFree = 0;
+    this.tailFree = 0;
+    this.loadsSaved = 0;
+    this.storesSaved = 0;
+    this.defCost = 0;
+    this.exits = undefined;
+    this.entries = undefined;
   }
-  for (let s = 0; s < spans.length; s++) spanOfBlock[spans[s].block] = NO_SPAN;
-  return spans;
 }
 
-function cutIntoSpans({ segments, bundle, mask }: LiveRange, points: ProgramPoints, spanOfBlock: Int32Array): Span[] {
-  const { starts, blocks } = points;
-  const spans: Span[] = [];
-  for (let i = 0; i < segments.length; i++) {
-    const { to, value } = segments[i];
-    let { from } = segments[i];
-    for (let block = points.blockAt(from); from < to; block++) {
-      if (spanOfBlock[block] === NO_SPAN) {
-        spanOfBlock[block] = spans.length;
-        spans.push(newSpan(block, blocks[block].frequency, from, mask));
+/** Has one span for each block and one link for each edge, and fills them afresh for each range. */
+export class SpanFinder {
+  private readonly spanOfBlock: (Span | undefined)[];
+  private readonly linkOfEdge: (Link | undefined)[];
+  private readonly outside = new Span(-1, 0);
+  private spans: Span[] = listOf(0);
+
+  constructor(private readonly points: ProgramPoints) {
+    this.spanOfBlock = listOf(points.blocks.length);
+    this.linkOfEdge = listOf(points.edgeCount);
+  }
+
+  /** They serve until the next call. */
+  spansOf(range: LiveRange): readonly Span[] {
+    const { positions } = range;
+    const { starts } = this.points;
+    for (let s = 0; s < this.spans.length; s++) this.spans[s].index = -1;
+    this.spans = listOf(0);
+    this.cut(range);
+    let next = 0;
+    for (let s = 0; s < this.spans.length; s++) {
+      const span = this.spans[s];
+      span.firstPosition = next;
+      while (next < positions.length && positions[next].from < span.to) next++;
+      span.endPosition = next;
+      if (span.firstPosition < span.endPosition) {
+        if (span.from === starts[span.block]) weighHead(range, span);
+        if (span.to === starts[span.block + 1]) weighTail(range, span, starts[span.block]);
       }
-      const span = spans[spanOfBlock[block]];
-      span.to = Math.min(to, starts[block + 1]);
-      span.free = bundle.interference.freeIn(bundle.family, from, span.to, span.free);
-      if (value.remat !== undefined && from === value.from) span.defCost = span.frequency;
-      from = starts[block + 1];
+      this.linkExits(range, span);
+      // Only a part of a bundle has edges from other parts.
+      if (range.depth > 0 && span.from === starts[span.block]) this.linkEntries(span);
+    }
+    return this.spans;
+  }
+
+  private cut({ segments, bundle, mask }: LiveRange): void {
+    const { points, spanOfBlock, spans } = this;
+    const { starts, blocks } = points;
+    for (let i = 0; i < segments.length; i++) {
+      const { to, value } = segments[i];
+      let { from } = segments[i];
+      for (let block = points.blockAt(from); from < to; block++) {
+        spanOfBlock[block] ??= new Span(block, blocks[block].frequency);
+        const span = spanOfBlock[block]!;
+        if (span.index < 0) {
+          span.open(spans.length, from, mask);
+          spans.push(span);
+        }
+        span.to = Math.min(to, starts[block + 1]);
+        span.free = bundle.interference.freeIn(bundle.family, from, span.to, span.free);
+        if (value.remat !== undefined && from === value.from) span.defCost = span.frequency;
+        from = starts[block + 1];
+      }
     }
   }
-  return spans;
-}
 
-/** Adds the links out of a span, and those into it from outside the range. */
-function linkSpan(
-  range: LiveRange,
-  spans: Span[],
-  index: number,
-  points: ProgramPoints,
-  spanOfBlock: Int32Array,
-): void {
-  const { starts, incoming, outgoing } = points;
-  const { block, from, to } = spans[index];
-  // Only a part of a bundle has edges to and from other parts.
-  const isPart = range.depth > 0;
-  const exits = outgoing[block];
-  for (let i = 0; i < exits.length; i++) {
-    const { target, point, frequency } = exits[i];
-    if (point < from || point >= to) continue;
-    const isCritical = exits.length > 1 && incoming[target].length > 1;
-    const cost = (frequency + SIZE_COST) * (isCritical ? CRITICAL_COST : 1);
-    const other = spanOfBlock[target];
-    if (other !== NO_SPAN && spans[other].from === starts[target]) addLink(spans, index, other, cost);
-    else if (isPart && segmentAt(range.bundle.segments, starts[target])) addLink(spans, index, NO_SPAN, cost);
+  private linkExits({ depth, bundle }: LiveRange, span: Span): void {
+    const { starts, incoming, outgoing } = this.points;
+    const exits = outgoing[span.block];
+    for (let i = 0; i < exits.length; i++) {
+      const { target, point } = exits[i];
+      if (point < span.from || point >= span.to) continue;
+      const isCritical = exits.length > 1 && incoming[target].length > 1;
+      const other = this.spanOfBlock[target];
+      if (other !== undefined && other.index >= 0 && other.from === starts[target]) {
+        this.link(exits[i], span, other, isCritical);
+      } else if (depth > 0 && segmentAt(bundle.segments, starts[target])) {
+        this.link(exits[i], span, this.outside, isCritical);
+      }
+    }
   }
-  if (!isPart || from !== starts[block]) return;
-  const entries = incoming[block];
-  for (let i = 0; i < entries.length; i++) {
-    const { source, point, frequency } = entries[i];
-    const other = spanOfBlock[source];
-    if (other === NO_SPAN || point >= spans[other].to) addLink(spans, NO_SPAN, index, frequency + SIZE_COST);
+
+  /** Adds the links into a span from outside the range. */
+  private linkEntries(span: Span): void {
+    const entries = this.points.incoming[span.block];
+    for (let i = 0; i < entries.length; i++) {
+      const other = this.spanOfBlock[entries[i].source];
+      const isOutside = other === undefined || other.index < 0 || entries[i].point >= other.to;
+      if (isOutside) this.link(entries[i], this.outside, span, false);
+    }
   }
-}
 
-function addLink(spans: readonly Span[], source: number, target: number, cost: number): void {
-  const nextExit = source === NO_SPAN ? undefined : spans[source].exits;
-  const nextEntry = target === NO_SPAN ? undefined : spans[target].entries;
-  const link = { source, target, cost, nextExit, nextEntry };
-  if (source !== NO_SPAN) spans[source].exits = link;
-  if (target !== NO_SPAN) spans[target].entries = link;
-}
-
-function newSpan(block: number, frequency: number, from: Point, free: RegisterMask): Span {
-  return {
-    block,
-    frequency,
-    from,
-    to: from,
-    firstPosition: 0,
-    endPosition: 0,
-    headPosition: 0,
-    tailPosition: 0,
-    free,
-    headFree: 0,
-    tailFree: 0,
-    loadsSaved: 0,
-    storesSaved: 0,
-    defCost: 0,
-    exits: undefined,
-    entries: undefined,
-  };
+  private link({ id, frequency }: Edge, source: Span, target: Span, isCritical: boolean): void {
+    this.linkOfEdge[id] ??= { source, target, cost: SIZE_COST, nextExit: undefined, nextEntry: undefined };
+    const link = this.linkOfEdge[id];
+    link.source = source;
+    link.target = target;
+    link.cost = (frequency + SIZE_COST) * (isCritical ? CRITICAL_COST : 1);
+    link.nextExit = source.exits;
+    link.nextEntry = target.entries;
+    if (source !== this.outside) source.exits = link;
+    if (target !== this.outside) target.entries = link;
+  }
 }
 
 function weighHead(range: LiveRange, span: Span): void {

@@ -8,6 +8,7 @@
  */
 
 import {
+  addToEach,
   type Family,
   lowestIn,
   maskHas,
@@ -31,8 +32,8 @@ import {
   type UsePosition,
 } from "./live_ranges.ts";
 import type { Placer } from "./placer.ts";
-import { isHead, type Region, SpanGraph, spanOfNode } from "./span_graph.ts";
-import { findSpans, NO_SPAN, type Span } from "./spans.ts";
+import { type Region, SpanGraph } from "./span_graph.ts";
+import { type Span, SpanFinder, type SpanNode } from "./spans.ts";
 import { canEndAt, freeBetween } from "./split_local.ts";
 
 /** How many spans, for each step of the function, all splits together may look at. It keeps the time linear. */
@@ -56,8 +57,7 @@ interface Choice {
 
 export class RegionSplitter {
   private budget: number;
-  /** Scratch space for `findSpans`. */
-  private spanOfBlock: Int32Array | undefined;
+  private finder: SpanFinder | undefined;
 
   constructor(private readonly placer: Placer) {
     this.budget = SPANS_PER_STEP * placer.points.stepCount + FREE_SPANS;
@@ -68,8 +68,8 @@ export class RegionSplitter {
     const { points } = this.placer;
     const { bundle } = range;
     if (this.budget <= 0 || range.mask === 0 || this.isLocal(range)) return range.positions;
-    this.spanOfBlock ??= intTable(points.blocks.length, NO_SPAN);
-    const spans = findSpans(range, points, this.spanOfBlock);
+    this.finder ??= new SpanFinder(points);
+    const spans = this.finder.spansOf(range);
     for (let s = 0; s < spans.length; s++) {
       const edges = points.incoming[spans[s].block].length + points.outgoing[spans[s].block].length;
       this.budget -= 1 + Math.floor(edges / EDGES_PER_SPAN);
@@ -85,7 +85,7 @@ export class RegionSplitter {
       const { register, regions } = choice;
       untried &= ~maskOf(register);
       for (let i = 0; i < regions.length; i++) this.carve(range, spans, regions[i], register, isServed);
-      for (let i = 0; i < regions.length; i++) withdraw(spans, regions[i]);
+      for (let i = 0; i < regions.length; i++) withdraw(regions[i]);
     }
     return range.positions.filter((_, index) => isServed[index] === 0);
   }
@@ -110,14 +110,12 @@ export class RegionSplitter {
     const { positions } = range;
     const segments: Segment[] = [];
     const covered: UsePosition[] = [];
-    const nodes = intTable(region.nodes.length);
-    nodes.set(region.nodes);
-    nodes.sort();
+    const nodes = inCodeOrder(region.nodes, spans);
     for (let n = 0; n < nodes.length; n++) {
-      const span = spans[spanOfNode(nodes[n])];
+      const { span } = nodes[n];
       const isWhole = maskHas(span.free, register);
       let { from, to, firstPosition: first, endPosition: end } = span;
-      if (!isWhole && isHead(nodes[n])) {
+      if (!isWhole && nodes[n] === span.head) {
         end = endOfHead(range, span, register);
         to = positions[end - 1].to;
       } else if (!isWhole) {
@@ -134,6 +132,19 @@ export class RegionSplitter {
     // Other registers may be free here too, and a hint may prefer one of them.
     this.placer.placeAmong(part, range.bundle.interference.freeFor(part));
   }
+}
+
+function inCodeOrder(nodes: readonly SpanNode[], spans: readonly Span[]): readonly SpanNode[] {
+  if (nodes.length === 1) return nodes;
+  // Numbers sort far faster than objects.
+  const ranks = intTable(nodes.length);
+  for (let i = 0; i < nodes.length; i++) ranks[i] = 2 * nodes[i].span.index + (nodes[i] === nodes[i].span.head ? 0 : 1);
+  ranks.sort();
+  const sorted = nodes.slice();
+  for (let i = 0; i < nodes.length; i++) {
+    sorted[i] = ranks[i] % 2 === 0 ? spans[ranks[i] >> 1].head : spans[ranks[i] >> 1].tail;
+  }
+  return sorted;
 }
 
 /** The promising register whose regions gain the most, if any gain at all. */
@@ -180,9 +191,9 @@ function startOfTail(range: LiveRange, span: Span, register: Register): number {
 }
 
 /** Keeps later rounds out of a region's blocks. */
-function withdraw(spans: readonly Span[], { nodes }: Region): void {
+function withdraw({ nodes }: Region): void {
   for (let i = 0; i < nodes.length; i++) {
-    const span = spans[spanOfNode(nodes[i])];
+    const { span } = nodes[i];
     span.free = 0;
     span.headFree = 0;
     span.tailFree = 0;
@@ -196,12 +207,12 @@ function promising(family: Family, spans: readonly Span[], untried: RegisterMask
   const scores = floatTable(UNITS_PER_BANK);
   for (let s = 0; s < spans.length && useful !== 0; s++) {
     const { free, frequency } = spans[s];
-    const atPositions = freeAtPositions(spans[s]);
-    for (let rest: RegisterMask = useful & (atPositions | free); rest !== 0; rest = withoutLowest(rest)) {
-      const register = lowestIn(family, rest);
-      const merit = (maskHas(atPositions, register) ? 2 : 0) + (maskHas(free, register) ? 1 : 0);
-      scores[placeInBank(register)] += frequency * merit;
-    }
+    const atPositions = freeAtPositions(spans[s]) & useful;
+    const passing = free & useful & ~atPositions;
+    if (passing !== 0) addToEach(scores, passing, frequency);
+    if (atPositions === 0) continue;
+    addToEach(scores, atPositions & ~free, 2 * frequency);
+    addToEach(scores, atPositions & free, 3 * frequency);
   }
 
   const chosen: Register[] = [];

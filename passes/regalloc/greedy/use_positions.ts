@@ -9,12 +9,10 @@
  */
 
 import { type Code, type Instruction, unwindEdgeOf } from "../../../core/machine/code.ts";
-import type { Form } from "../../../core/machine/form.ts";
 import {
   ANY_REGISTER,
   bankOf,
   FIRST_VIRTUAL,
-  isVirtual,
   NO_REGISTER,
   type Register,
   type RegisterSet,
@@ -23,6 +21,7 @@ import {
 import { listOf } from "../../../core/support/tables.ts";
 import {
   canFold,
+  commute,
   commutingWith,
   type Constraint,
   readsTiedCopy,
@@ -189,7 +188,7 @@ class Finder implements UsePositions {
         byOperand[index] = use;
         if (use === undefined || fixed !== NO_REGISTER || constraint === openTie) continue;
         if (tie >= 0) makePartners(byOperand[tie], use);
-        else if (prefersResultRegister(form, index)) makePartners(byOperand[0], use);
+        else if (constraint.prefersResult) makePartners(byOperand[0], use);
       }
     }
     if (openTie !== undefined) {
@@ -246,7 +245,7 @@ class Finder implements UsePositions {
       use.fixed = constraint.fixed;
       return use;
     }
-    if (readsTiedCopy(instruction, constraint)) return undefined;
+    if (!constraint.followsValue && readsTiedCopy(instruction, constraint)) return undefined;
     const isFoldable = value.remat === undefined && canFold(instruction.form, constraint, value.class);
     const use = this.add(isFoldable ? FOLDABLE_USE : USE, value, at + READ, at + WRITE, this.frequency);
     use.mask = this.banks.allocatable.of(constraint.class);
@@ -265,7 +264,7 @@ class Finder implements UsePositions {
       partner: undefined,
       previous: value.lastUse,
     };
-    if (!isDef(position)) value.lastUse = position;
+    if (kind !== DEF && kind !== MOVED_DEF) value.lastUse = position;
     this.positions.push(position);
     return position;
   }
@@ -286,17 +285,6 @@ class Finder implements UsePositions {
   }
 
   private valueOf(register: Register): Value | undefined {
-    return isVirtual(register) ? this.values[register - FIRST_VIRTUAL] : undefined;
+    return register >= FIRST_VIRTUAL ? this.values[register - FIRST_VIRTUAL] : undefined;
   }
-}
-
-/** Whether the instruction is cheaper, or not needed, if this use is in the register of operand 0. */
-function prefersResultRegister(form: Form, index: number): boolean {
-  if (form.isCopy) return index === 1;
-  return form.prefersTie !== undefined && (form.prefersTie === index || commute(form, form.prefersTie, index));
-}
-
-function commute({ commutes }: Form, a: number, b: number): boolean {
-  if (commutes === undefined) return false;
-  return commutes[0] === a && commutes[1] === b || commutes[0] === b && commutes[1] === a;
 }
