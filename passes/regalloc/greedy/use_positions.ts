@@ -32,7 +32,6 @@ import type { Banks } from "./banks.ts";
 import {
   DEF,
   FOLDABLE_USE,
-  isDef,
   MOVED_DEF,
   MOVED_USE,
   type Segment,
