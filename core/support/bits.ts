@@ -10,7 +10,9 @@ export function alignUp(offset: number, alignment: number): number {
 }
 
 export function nextPowerOfTwo(value: number): number {
-  return value <= 1 ? 1 : 2 ** (32 - Math.clz32(value - 1));
+  const shift = value <= 1 ? 0 : 32 - Math.clz32(value - 1);
+  // V8 boxes what `**` gives, and then every number in each field that it reaches.
+  return shift < 31 ? 1 << shift : 2 ** shift;
 }
 
 const smallIntegers: bigint[] = new Array(256);

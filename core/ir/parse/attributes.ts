@@ -6,6 +6,7 @@
  */
 
 import { refuse } from "../../support/refusal.ts";
+import { listFrom } from "../../support/tables.ts";
 import { FUNCTION_KEYWORDS } from "../keywords.ts";
 import { LIMITS } from "../limits.ts";
 import { type FunctionAttributes, NO_ATTRIBUTES, type ParameterAttributes, type Signature } from "../module.ts";
@@ -207,7 +208,7 @@ export function internSignature(tables: SignatureTables, parts: SignatureParts):
     convention,
     result,
     // A copy has no room to spare.
-    parameters: parameters.slice(),
+    parameters: listFrom(parameters),
     attributes,
     isCold: attributes.has("cold"),
     returnsTwice: attributes.has("returns_twice"),

@@ -6,8 +6,10 @@
 
 import { internAccess, isPlain } from "../../dag/access.ts";
 import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
+import { listOf } from "../../support/tables.ts";
 import type { BasicBlock, Body, DebugLocation, Instruction, Terminator, VaArg } from "../instruction.ts";
 import { type Type, VOID } from "../type.ts";
+import type { Local } from "../value.ts";
 import { readCall } from "./calls.ts";
 import {
   readBranch,
@@ -84,9 +86,13 @@ export function readBody(reader: Reader, plan: BodyPlan): Body {
   // An earlier body may have been refused in the middle of a constant.
   reader.depth = 0;
   try {
-    const parameters = plan.parameterTypes.map((type, i) => scope.define(plan.parameterNames[i], type, plan.position));
+    const { parameterNames, parameterTypes, position } = plan;
+    const parameters = listOf<Local>(parameterTypes.length);
+    for (let i = 0; i < parameters.length; i++) {
+      parameters[i] = scope.define(parameterNames[i], parameterTypes[i], position);
+    }
     const blocks: BasicBlock[] = [];
-    const located = [plan.position, plan.subprogram];
+    const located = [position, plan.subprogram];
     reader.seek(plan.openingBrace + 1);
     do blocks.push(readBlock(reader, scope, blocks.length, located)); while (
       !reader.is(Token.closeBrace) && reader.word !== "uselistorder"

@@ -6,6 +6,7 @@
 
 import type { Linkage, ThreadLocalModel } from "../../object/symbol.ts";
 import { NO_POSITION, refuse } from "../../support/refusal.ts";
+import { listFrom } from "../../support/tables.ts";
 import type { Body } from "../instruction.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, ParameterAttributes } from "../module.ts";
@@ -188,7 +189,7 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
   fn.readBody = bodyReader(reader, {
     position,
     parameterTypes: fn.signature.type.parameters,
-    parameterNames: parameterNames.slice(),
+    parameterNames: listFrom(parameterNames),
     subprogram,
     openingBrace: reader.start,
   });

@@ -12,6 +12,7 @@ import type { DebugLocation } from "../instruction.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { Annotation, Attachments } from "../module.ts";
 import { treatmentOf } from "../requests.ts";
+import { internalize } from "./names.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
 import { globalName } from "./values.ts";
@@ -33,11 +34,14 @@ export function skipMetadata(reader: Reader): Position {
 /** Reads the name of an attachment, such as `!dbg`, unless it asks for code that we do not make. */
 export function readAttachmentKind(reader: Reader): string {
   const start = reader.start;
-  const kind = reader.takeName(Token.metadataName, "metadata").text;
-  if (treatmentOf("attachment", kind) === "refused") {
-    refuse(`Cannot compile the metadata "!${kind}": not supported`, start);
+  const name = reader.takeName(Token.metadataName, "metadata");
+  if (name.isAttachment) return name.keyword!;
+  if (treatmentOf("attachment", name.text) === "refused") {
+    refuse(`Cannot compile the metadata "!${name.text}": not supported`, start);
   }
-  return kind;
+  name.isAttachment = true;
+  name.keyword ??= internalize(name.text);
+  return name.keyword;
 }
 
 interface NodeReference {

@@ -13,13 +13,18 @@ import type { Draft } from "./drafts.ts";
 
 export const NO_LABEL = -1;
 
+/** The engine's own copy of a string, which compares with a literal by address. */
+export function internalize(text: string): string {
+  return Object.keys({ [text]: true })[0];
+}
+
 export class Name {
   readonly length: number;
   /** A place where it is spelled without quotes, the hash of that spelling, and its bytes after the last whole word. */
   sighting: Position = NO_POSITION;
   hash = 0;
   tail = 0;
-  /** `text` as the engine's own copy of that string, which compares with a literal by address. */
+  /** `text`, internalized, once it has been read as a word or an attachment. */
   keyword: string | undefined = undefined;
   /** What it means bare, as `i32` does. */
   builtinType: Type | undefined = undefined;
@@ -33,6 +38,8 @@ export class Name {
   label = NO_LABEL;
   /** What it means after `@`. */
   address: Draft<GlobalAddress> | undefined = undefined;
+  /** Whether it has been accepted after `!`, as an attachment. */
+  isAttachment = false;
   /** What it means after `$`. */
   comdat: Comdat | undefined = undefined;
 

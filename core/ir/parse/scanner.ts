@@ -6,7 +6,7 @@
  */
 
 import { type Position, refuse } from "../../support/refusal.ts";
-import type { Name } from "./names.ts";
+import { internalize, type Name } from "./names.ts";
 import { unescapeText } from "./strings.ts";
 import { isInName, Text } from "./text.ts";
 
@@ -61,10 +61,6 @@ const CLASSES = new Uint8Array(128).fill(DIGIT, 0x30, 0x3a).fill(LETTER, 0x41, 0
   for (const member of members) CLASSES[member.charCodeAt(0)] = BLANK + i;
 });
 
-function internalize(text: string): string {
-  return Object.keys({ [text]: true })[0];
-}
-
 export class Scanner {
   readonly input: Text;
   readonly codes: Uint8Array;
@@ -76,12 +72,14 @@ export class Scanner {
   /** The text of a word; empty for any other token. */
   word = "";
   /** An integer's, a metadata node's or an attribute group's. Exact only if it is a safe integer. */
-  number = 0;
+  number: number;
 
   constructor(readonly source: string) {
     this.input = new Text(source);
     this.codes = this.input.codes;
     this.name = this.input.named("");
+    // Set only now, as V8 would box every number in a field that starts as one and later holds a large one.
+    this.number = 0;
   }
 
   next(): void {

@@ -14,7 +14,6 @@
 import { scalar } from "../../../core/ir/builder/constants.ts";
 import {
   type BasicBlock,
-  type Body,
   type Call,
   type Instruction,
   type Terminator,
@@ -37,21 +36,18 @@ function callsIntrinsic(call: Call, name: RegExp): boolean {
   return callee !== undefined && callee.isIntrinsic && name.test(callee.name);
 }
 
-function hasQueries({ blocks }: Body): boolean {
-  for (let block = 0; block < blocks.length; block++) {
-    const { instructions } = blocks[block];
-    for (let i = 0; i < instructions.length; i++) {
-      const each = instructions[i];
-      if (each.opcode !== "call" || each.type.kind !== "integer") continue;
-      if (callsIntrinsic(each, IS_CONSTANT) || callsIntrinsic(each, OBJECT_SIZE)) return true;
-    }
+function hasQueries({ instructions }: BasicBlock): boolean {
+  for (let i = 0; i < instructions.length; i++) {
+    const each = instructions[i];
+    if (each.opcode !== "call" || each.type.kind !== "integer") continue;
+    if (callsIntrinsic(each, IS_CONSTANT) || callsIntrinsic(each, OBJECT_SIZE)) return true;
   }
   return false;
 }
 
 /** The function with `llvm.is.constant` and `llvm.objectsize` answered. It is the very same if it calls neither. */
 export function answerQueries(parsed: Parsed, lowering: Lowering): Parsed {
-  return hasQueries(parsed.body) ? withAnswers(parsed, lowering) : parsed;
+  return parsed.body.blocks.some(hasQueries) ? withAnswers(parsed, lowering) : parsed;
 }
 
 function withAnswers({ body, flow }: Parsed, lowering: Lowering): Parsed {

@@ -34,7 +34,7 @@ import type { RegisterFile } from "../../../core/machine/machine.ts";
 import { addRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { E } from "../../../core/support/deps.ts";
 import { attempt } from "../../../core/support/refusal.ts";
-import { listOf } from "../../../core/support/tables.ts";
+import { listOf, listWith, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Allocation, BlockOrigin, Fate } from "../allocation.ts";
 import { enforceConstraints } from "../check/operands.ts";
 import { maskOfClass } from "../class_masks.ts";
@@ -44,8 +44,6 @@ import { demandsOf } from "./demands.ts";
 import { OperandAssigner, valueOf } from "./operands.ts";
 import { Places } from "./places.ts";
 import { type Survey, survey } from "./survey.ts";
-
-const NONE: readonly never[] = [];
 
 /** Unless `mayShare`, no two values have the same stack slot. */
 export function allocateInOnePass(
@@ -87,7 +85,7 @@ class Walk {
 
   run(): Allocation {
     const { code, operands, origins, reserved } = this;
-    const blocks: MachineBlock[] = [];
+    const blocks: MachineBlock[] = NO_ITEMS.slice();
     while (blocks.length < code.blocks.length) {
       const first = blocks.length;
       let end = first + 1;
@@ -98,7 +96,8 @@ class Walk {
       this.places.evictAll();
     }
     for (const block of this.added) blocks.push(block);
-    return { code: { ...code, blocks, virtuals: NONE, slots: this.places.builder.slots }, origins, reserved };
+    const { slots } = this.places.builder;
+    return { code: { blocks, virtuals: NO_ITEMS, slots, tables: code.tables }, origins, reserved };
   }
 
   private continuesRun(index: number): boolean {
@@ -114,7 +113,7 @@ class Walk {
     const block = this.code.blocks[index];
     const count = block.instructions.length;
     const { frequency, loopDepth, label, landingPad } = block;
-    const instructions: Instruction[] = [];
+    const instructions: Instruction[] = NO_ITEMS.slice();
     const fates = listOf<Fate>(count);
     places.output = instructions;
     if (count > 0) places.builder.position = block.instructions[0].position;
@@ -135,13 +134,14 @@ class Walk {
     }
     if (edges !== block.edges) this.releaseArguments(block.edges);
     this.origins.push({ fates, edgeMoves: 0 });
-    return { parameters: NONE, instructions, edges, frequency, loopDepth, label, landingPad };
+    return { parameters: NO_ITEMS, instructions, edges, frequency, loopDepth, label, landingPad };
   }
 
   /** Keeps other values out of the registers that arrive with a block, until this instruction has named them. */
   private withholdResults({ form }: Instruction): void {
     const withheld = this.places.withheld.slice();
-    for (const { fixed } of demandsOf(form).defs) addRegister(withheld, fixed);
+    const { defs } = demandsOf(form);
+    for (let i = 0; i < defs.length; i++) addRegister(withheld, defs[i].fixed);
     this.places.withheld = withheld;
   }
 
@@ -181,7 +181,7 @@ class Walk {
         target = this.split(index, edge);
       }
       allocated ??= edges.slice();
-      allocated[i] = { kind: edge.kind, target, arguments: NONE, probability };
+      allocated[i] = { kind: edge.kind, target, arguments: NO_ITEMS, probability };
     }
     return allocated ?? edges;
   }
@@ -208,15 +208,15 @@ class Walk {
     const { target, probability } = edge;
     places.evictAll();
     const { output } = places;
-    const instructions: Instruction[] = [];
+    const instructions: Instruction[] = NO_ITEMS.slice();
     places.output = instructions;
     this.fillPhiSlots(edge);
     places.evictAll();
     places.output = output;
     this.added.push({
-      parameters: NONE,
+      parameters: NO_ITEMS,
       instructions,
-      edges: [jumpTo(target)],
+      edges: listWith(jumpTo(target)),
       frequency: blocks[source].frequency * probability,
       loopDepth: Math.min(blocks[source].loopDepth, blocks[target].loopDepth),
       label: undefined,
@@ -226,9 +226,10 @@ class Walk {
   }
 
   private releaseArguments(edges: readonly MachineEdge[]): void {
-    for (const edge of edges) {
-      for (const passed of edge.arguments) {
-        const value = valueOf(passed);
+    for (let i = 0; i < edges.length; i++) {
+      const passed = edges[i].arguments;
+      for (let k = 0; k < passed.length; k++) {
+        const value = valueOf(passed[k]);
         if (value >= 0 && this.ahead.lastUses[value] < this.operands.step) this.places.release(value);
       }
     }

@@ -15,6 +15,7 @@ import {
   registerSet,
   touchedBy,
 } from "../../../core/machine/register.ts";
+import { listFrom } from "../../../core/support/tables.ts";
 import { maskOfClass } from "../class_masks.ts";
 import { type Constraint, constraintsOf } from "../constraints.ts";
 
@@ -62,21 +63,23 @@ function describe(form: Form): Demands {
   const fixedIn = (some: readonly Constraint[]): RegisterSet =>
     registerSet(some.filter(isFixed).map(({ fixed }) => fixed));
   const open = (some: readonly Constraint[], avoided: RegisterSet): Demand[] =>
-    some.filter((constraint) => !isFixed(constraint)).map((constraint) => ({
-      constraint,
-      family: familyOfClass(constraint.class),
-      mask: maskOfClass(constraint.class) & ~touchedBy(familyOfClass(constraint.class), avoided),
-    }));
+    listFrom(
+      some.filter((constraint) => !isFixed(constraint)).map((constraint) => ({
+        constraint,
+        family: familyOfClass(constraint.class),
+        mask: maskOfClass(constraint.class) & ~touchedBy(familyOfClass(constraint.class), avoided),
+      })),
+    );
   const early = defs.filter(({ isEarly }) => isEarly);
   const written = fixedIn(defs).slice();
   addAll(written, form.clobbers ?? []);
   return {
-    fixedUses: uses.filter(isFixed),
+    fixedUses: listFrom(uses.filter(isFixed)),
     plainUses: open(uses.filter(({ tie }) => tie < 0), fixedIn(early)),
     earlyDefs: open(early.toSorted((a, b) => b.tie - a.tie), written),
     lateDefs: open(defs.filter(({ isEarly }) => !isEarly), written),
-    uses,
-    defs,
+    uses: listFrom(uses),
+    defs: listFrom(defs),
     written: written.some((mask) => mask !== 0) ? written : undefined,
     pinned: fixedIn(uses),
     prefersUse: form.isCopy ? 1 : form.prefersTie ?? -1,

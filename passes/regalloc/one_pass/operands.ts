@@ -68,16 +68,20 @@ export class OperandAssigner {
     this.folded = NO_VALUE;
 
     // The registers that are taken while the instruction reads.
-    this.unlock();
+    clearSet(this.locked);
     for (let i = 0; i < fixedUses.length; i++) this.assignFixed(fixedUses[i], demands.pinned, form, operands);
-    for (let i = 0; i < plainUses.length; i++) this.assignUse(plainUses[i], form, given, operands);
+    for (let i = 0; i < plainUses.length; i++) {
+      const { index, inAddress } = plainUses[i].constraint;
+      // An address may lack its base or its index.
+      if (!inAddress || given[index] !== NO_REGISTER) this.assignUse(plainUses[i], form, given, operands);
+    }
     for (let i = 0; i < earlyDefs.length; i++) this.assignEarly(earlyDefs[i], given, operands);
 
     // Values that end here give up their registers, and survivors leave those that the instruction writes.
     for (let i = 0; i < uses.length; i++) {
       const { index, sharesWith } = uses[i];
+      if ((given[index] as Register) < FIRST_VIRTUAL) continue;
       const value = valueOf(given[index]);
-      if (value < 0) continue;
       if (sharesWith >= 0 && given[sharesWith] === given[index]) operands[index] = operands[sharesWith];
       if (this.dies(value) && value !== this.folded) places.release(value);
     }
@@ -155,13 +159,13 @@ export class OperandAssigner {
     const { places } = this;
     const { index, class: registers, sharesWith } = constraint;
     const value = valueOf(given[index]);
-    if (value < 0 && (given[index] !== NO_REGISTER || constraint.inAddress)) return;
+    if (value < 0 && given[index] !== NO_REGISTER) return;
     if (value >= 0 && sharesWith >= 0 && given[sharesWith] === given[index]) return;
-    if (!places.isDefined(value)) {
+    let register = value < 0 ? NO_REGISTER : places.registers[value];
+    if (register === NO_REGISTER && !places.isDefined(value)) {
       operands[index] = registers.registers[0];
       return;
     }
-    let register = places.registers[value];
     if (register === NO_REGISTER || !maskHas(places.usable(family, mask), register)) {
       if (places.slots[value] !== NO_SLOT && canFold(form, constraint, places.virtuals[value].class)) {
         this.folded = value;
@@ -194,8 +198,11 @@ export class OperandAssigner {
   }
 
   private assignLateDefs({ earlyDefs, lateDefs, prefersUse }: Demands, operands: Operand[]): void {
-    this.unlock();
-    for (let i = 0; i < earlyDefs.length; i++) this.lock(operands[earlyDefs[i].constraint.index] as Register);
+    clearSet(this.locked);
+    for (let i = 0; i < earlyDefs.length; i++) {
+      const register = operands[earlyDefs[i].constraint.index] as Register;
+      if (register !== NO_REGISTER) addRegister(this.locked, register);
+    }
     for (let i = 0; i < lateDefs.length; i++) this.assignLate(lateDefs[i], prefersUse, operands);
   }
 
@@ -232,15 +239,7 @@ export class OperandAssigner {
 
   private give(operands: Operand[], index: number, register: Register): void {
     operands[index] = register;
-    this.lock(register);
-  }
-
-  private lock(register: Register): void {
     if (register !== NO_REGISTER) addRegister(this.locked, register);
-  }
-
-  private unlock(): void {
-    clearSet(this.locked);
   }
 }
 

@@ -40,13 +40,13 @@ import {
 } from "../../../core/machine/register.ts";
 import { invariant } from "../../../core/support/invariant.ts";
 import { refuse } from "../../../core/support/refusal.ts";
-import { intTable, type ReadonlyTable } from "../../../core/support/tables.ts";
+import { intTable, NO_ITEMS, type ReadonlyTable } from "../../../core/support/tables.ts";
 import { maskOfClass, setOf } from "../class_masks.ts";
 import { MoveBuilder, VacantSlots } from "../moves.ts";
 
 export class Places {
   /** Where instructions go. */
-  output: Instruction[] = [];
+  output: Instruction[] = NO_ITEMS.slice();
   readonly builder: MoveBuilder;
   readonly virtuals: readonly VirtualRegister[];
   /** By value: its register, or `NO_REGISTER`. */
@@ -93,12 +93,12 @@ export class Places {
     const { bank } = registers;
     const usable = mask & ~touching(family, this.withheld[bank]);
     const free = usable & ~touching(family, this.busy[bank]);
-    if (familyOf(hint) === family && maskHas(free, hint)) return hint;
+    if (hint !== NO_REGISTER && familyOf(hint) === family && maskHas(free, hint)) return hint;
     if (usable === 0) refuse(`Too few registers of class "${registers.name}"`, this.builder.position);
     // Best is a free register that needs no saving, then one whose value needs no store, then any free one.
-    let cheap = free & ~touching(family, this.unusedCalleeSaved[bank]);
-    if (cheap === 0) cheap = usable & ~free & ~touching(family, this.dirty[bank]);
-    if (cheap === 0) cheap = free;
+    const costless = free & ~touching(family, this.unusedCalleeSaved[bank]);
+    if (costless !== 0) return cheapestIn(registers, costless);
+    const cheap = usable & ~free & ~touching(family, this.dirty[bank]) || free;
     const register = cheap !== 0 ? cheapestIn(registers, cheap) : this.longestLived(family, usable);
     if (!maskHas(free, register)) this.evict(bank, unitsOf(register));
     removeRegister(this.unusedCalleeSaved, register);

@@ -17,7 +17,7 @@ import type { Code, FrameSlot, MachineBlock, MachineEdge } from "../../../core/m
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { refuse } from "../../../core/support/refusal.ts";
-import { listOf } from "../../../core/support/tables.ts";
+import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { freezeNode } from "../../freeze.ts";
 import { partsOf } from "../../legalize/types/stand_in.ts";
@@ -28,7 +28,7 @@ import { NodeStates } from "./states.ts";
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 
-const NONE: readonly never[] = [];
+const NO_NODES: readonly Node[] = [];
 /** A first guess at the room that a function needs. */
 const NODES_PER_LOCAL = 4;
 
@@ -43,7 +43,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
   readonly #places: (number | undefined)[];
   /** The latest block whose call has a landing pad. */
   #unwindingBlock = NO_BLOCK;
-  readonly #opened: Mutable<MachineBlock>[] = [];
+  readonly #opened: Mutable<MachineBlock>[] = NO_ITEMS.slice();
   readonly #slots: FrameSlot[] = [];
   readonly #tables: Code["tables"][number][] = [];
   readonly #states: NodeStates;
@@ -72,7 +72,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
   }
 
   leaf(op: Op, type: ValueType, attribute = 0, data?: NodeData): Node {
-    const leaf = this.#create(op, type, NONE, attribute, data);
+    const leaf = this.#create(op, type, NO_NODES, attribute, data);
     this.#legalizer.checkLeaf(leaf);
     return leaf;
   }
@@ -105,7 +105,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
   parameter(_block: number, type: ValueType, knownBits = 0): Node {
     this.#legalizer.checkType(type);
     return this.#legalizer.scalars.assemble(type, (part, bits) => {
-      const node = this.#create(Op.parameter, part, NONE, bits, undefined);
+      const node = this.#create(Op.parameter, part, NO_NODES, bits, undefined);
       this.#states.seal(node, this.#emitter.virtuals.addFor(part));
       return node;
     }, knownBits);
@@ -140,7 +140,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
 
   /** Takes back the jump that has just ended the block, so that its target's code goes here. */
   reopen(): void {
-    this.#draft(this.block).edges = NONE;
+    this.#draft(this.block).edges = NO_ITEMS;
   }
 
   finishCode(): Code {
@@ -193,13 +193,13 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
   }
 
   #lowerEdges(edges: readonly Edge[], unwinds: boolean): MachineEdge[] {
-    const lowered = new Array<MachineEdge>(edges.length);
+    const lowered = listOf<MachineEdge>(edges.length);
     let total = 0;
     for (let i = 0; i < edges.length; i++) total += edges[i].weight;
     for (let i = 0; i < edges.length; i++) {
       const { target, arguments: values, weight } = edges[i];
       this.#draft(target);
-      const passed = values.length === 0 ? NONE : this.#lowerArguments(values);
+      const passed = values.length === 0 ? NO_ITEMS : this.#lowerArguments(values);
       const kind = unwinds && i === 1 ? "unwind" : "normal";
       lowered[i] = { kind, target, arguments: passed, probability: total > 0 ? weight / total : 1 / edges.length };
     }
@@ -207,8 +207,12 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
   }
 
   #lowerArguments(values: readonly Node[]): Register[] {
-    return partsOf(this.#legalizer.scalars, values)
-      .map((part) => part.op === Op.undef ? NO_REGISTER : this.#emitter.registerOf(part, true, this.position));
+    const parts = partsOf(this.#legalizer.scalars, values);
+    const registers = listOf<Register>(parts.length);
+    for (let i = 0; i < parts.length; i++) {
+      registers[i] = parts[i].op === Op.undef ? NO_REGISTER : this.#emitter.registerOf(parts[i], true, this.position);
+    }
+    return registers;
   }
 
   /** The instructions from `start` on are the jump's. */
@@ -223,9 +227,9 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
 
   #draft(block: number): Mutable<MachineBlock> {
     return this.#drafts[block] ??= {
-      parameters: NONE,
-      instructions: NONE,
-      edges: NONE,
+      parameters: NO_ITEMS,
+      instructions: NO_ITEMS,
+      edges: NO_ITEMS,
       frequency: 1,
       loopDepth: 0,
       label: undefined,

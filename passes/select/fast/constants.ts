@@ -13,14 +13,17 @@ import type { Context } from "../../optimize/combine/context.ts";
 
 /** Requires: the node has operands. */
 export function foldConstants(node: Node, context: Context): Node | undefined {
-  const { op, operands } = node;
+  const { operands } = node;
   const first = operands[0];
   if (isConstant(first) || first.op === Op.symbol) {
-    const folded = foldOrReorder(node, context) ??
-      CONSTANT_TRANSFORMS.find(({ ops }) => ops.includes(op))?.apply(node, context);
+    const folded = foldOrReorder(node, context) ?? transformFor(node.op)?.apply(node, context);
     if (folded !== undefined) return folded;
   }
   return operands.length === 2 && operands[1].op === Op.constant ? byConstant(node, context) : undefined;
+}
+
+function transformFor(op: Op): typeof CONSTANT_TRANSFORMS[number] | undefined {
+  return CONSTANT_TRANSFORMS.find(({ ops }) => ops.includes(op));
 }
 
 function byConstant({ op, type, operands }: Node, { b }: Context): Node | undefined {

@@ -45,13 +45,13 @@ export class FastLegalizer {
     const mayFold = OPS[op].isLanewise && op !== Op.freeze;
     const folded = mayFold ? foldConstants(node, this.#context) : undefined;
     if (folded !== undefined) return folded;
-    this.checkType(node.type);
+    if (node.type.lanes > 0) this.checkType(node.type);
     return legalizeTypesOf(node, this.scalars) ?? this.#operations.lower(node, this.#b);
   }
 
   /** Refuses a leaf that needs lowering, which takes a pass over its users. */
   checkLeaf(leaf: Node): void {
-    this.checkType(leaf.type);
+    if (leaf.type.lanes > 0) this.checkType(leaf.type);
     if (this.#checksLeaves && isCustomLeaf(this.#legality, leaf)) {
       refuse(`a custom ${OPS[leaf.op].name}`, leaf.position);
     }

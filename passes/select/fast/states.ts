@@ -108,7 +108,8 @@ export class NodeStates {
     const table = this.#table;
     let depth = 0;
     for (let i = 0; i < operands.length; i++) {
-      if (!this.isSealed(operands[i])) depth = Math.max(depth, table[operands[i].id * COLUMNS + DEPTH] + 1);
+      const row = operands[i].id * COLUMNS;
+      if (table[row + SCOPE] !== SEALED) depth = Math.max(depth, table[row + DEPTH] + 1);
     }
     table[id * COLUMNS + DEPTH] = depth;
     return depth;
@@ -121,7 +122,8 @@ export class NodeStates {
 
   /** The node as it looks now: with a `parameter` in place of each sealed node in it. It is itself if it has none. */
   viewOf(node: Node): Node {
-    return node.id >= this.#currentFrom || node.op === Op.parameter ? node : this.#refresh(node);
+    const { id, op } = node;
+    return id >= this.#currentFrom || op === Op.parameter || op === Op.slot ? node : this.#refresh(node);
   }
 
   #refresh(node: Node): Node {

@@ -9,9 +9,10 @@ import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { type Displacement, NO_SLOT, type Operand, type VirtualRegister } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
-import { FIRST_VIRTUAL, type Register } from "../../../core/machine/register.ts";
+import { FIRST_VIRTUAL, type Register, type RegisterClass } from "../../../core/machine/register.ts";
 import type { LinkSymbol } from "../../../core/object/symbol.ts";
 import { nodeAt } from "../../../core/pattern/evaluate.ts";
+import { listFrom, listWith, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Sink, Tile } from "../tile.ts";
 
 export interface Stencil {
@@ -46,31 +47,71 @@ interface NamedOperand {
 
 /** `tree` lists the nodes from the tile's root down, in preorder. */
 export function cutStencil(tile: Tile, tree: readonly Node[]): Stencil {
-  const holes: RegisterHole[] = [];
-  const instructions: StencilInstruction[] = [];
-  const placeOf = (node: Node): number => tree.findIndex(({ id }) => id === node.id);
-  const addHole = (hole: RegisterHole): Register => holes.push(hole) - 1 + FIRST_VIRTUAL;
-  const sink: Sink = {
-    usesOf: () => 1,
-    registerOf: (node, anywhere) => addHole({ fresh: undefined, node: placeOf(node), anywhere }),
-    newRegister: (registers) => addHole({ fresh: { class: registers, remat: undefined }, node: 0, anywhere: false }),
-    append: (form, operands) => void instructions.push({ form, operands, names: namesIn(operands, tree) }),
-  };
-  const result = tile.template.produce(tile, sink) as Register;
-  return { covered: coveredBy(tile, []).map(placeOf), holes, instructions, result };
+  const cutter = new Cutter(tree);
+  const result = tile.template.produce(tile, cutter) as Register;
+  cutter.coverBelow(tile);
+  // A stencil lasts as long as its module, and a copy has no room to spare.
+  const { covered, holes, instructions } = cutter;
+  return { covered: listFrom(covered), holes: listFrom(holes), instructions: listFrom(instructions), result };
 }
 
-function namesIn(operands: readonly Operand[], tree: readonly Node[]): NamedOperand[] {
-  const names: NamedOperand[] = [];
-  for (let operand = 0; operand < operands.length; operand++) {
-    if (typeof operands[operand] !== "object") continue;
-    const { slot, symbol } = operands[operand] as Displacement;
-    if (slot === NO_SLOT && symbol === undefined) continue;
-    const isNamed = ({ op, attribute, data }: Node): boolean =>
-      symbol ? data === symbol : op === Op.slot && attribute === slot;
-    names.push({ operand, leaf: tree.findIndex(isNamed) });
+/** Records what a tile's template emits. */
+class Cutter implements Sink {
+  readonly covered: number[] = [];
+  readonly holes: RegisterHole[] = [];
+  readonly instructions: StencilInstruction[] = [];
+
+  constructor(private readonly tree: readonly Node[]) {}
+
+  usesOf(): number {
+    return 1;
   }
-  return names;
+
+  registerOf(node: Node, anywhere: boolean): Register {
+    return this.addHole({ fresh: undefined, node: this.placeOf(node), anywhere });
+  }
+
+  newRegister(registers: RegisterClass): Register {
+    return this.addHole({ fresh: { class: registers, remat: undefined }, node: 0, anywhere: false });
+  }
+
+  append(form: Form, operands: readonly Operand[]): void {
+    this.instructions.push({ form, operands, names: this.namesIn(operands) });
+  }
+
+  coverBelow({ template, root, fragments }: Tile): void {
+    const { interior } = template.variant;
+    for (let i = 0; i < interior.length; i++) this.covered.push(this.placeOf(nodeAt(root, interior[i])));
+    for (let i = 0; i < fragments.length; i++) {
+      this.covered.push(this.placeOf(fragments[i].root));
+      this.coverBelow(fragments[i]);
+    }
+  }
+
+  private addHole(hole: RegisterHole): Register {
+    return this.holes.push(hole) - 1 + FIRST_VIRTUAL;
+  }
+
+  private placeOf({ id }: Node): number {
+    const { tree } = this;
+    for (let place = 0; place < tree.length; place++) if (tree[place].id === id) return place;
+    return -1;
+  }
+
+  private namesIn(operands: readonly Operand[]): readonly NamedOperand[] {
+    let names: readonly NamedOperand[] = NO_ITEMS;
+    for (let operand = 0; operand < operands.length; operand++) {
+      if (typeof operands[operand] !== "object") continue;
+      const address = operands[operand] as Displacement;
+      if (address.slot === NO_SLOT && address.symbol === undefined) continue;
+      names = listWith(...names, { operand, leaf: leafNamedBy(address, this.tree) });
+    }
+    return names;
+  }
+}
+
+function leafNamedBy({ slot, symbol }: Displacement, tree: readonly Node[]): number {
+  return tree.findIndex(({ op, attribute, data }) => symbol ? data === symbol : op === Op.slot && attribute === slot);
 }
 
 /** A displacement like the stencil's, for another slot or symbol. */
@@ -84,13 +125,4 @@ export function renamed({ offset, scale, constant, mode }: Displacement, { op, a
     slot: isSlot ? attribute : NO_SLOT,
     mode,
   };
-}
-
-function coveredBy({ template, root, fragments }: Tile, nodes: Node[]): Node[] {
-  for (const path of template.variant.interior) nodes.push(nodeAt(root, path));
-  for (const fragment of fragments) {
-    nodes.push(fragment.root);
-    coveredBy(fragment, nodes);
-  }
-  return nodes;
 }

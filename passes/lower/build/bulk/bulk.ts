@@ -17,7 +17,14 @@
  * @module
  */
 
-import type { Body, Computation, Instruction, MemoryInstruction, Phi } from "../../../../core/ir/instruction.ts";
+import type {
+  BasicBlock,
+  Body,
+  Computation,
+  Instruction,
+  MemoryInstruction,
+  Phi,
+} from "../../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../../core/ir/layout.ts";
 import { isAggregate, memberType, pointerType, type Type } from "../../../../core/ir/type.ts";
 import type { Constant, Local, Value } from "../../../../core/ir/value.ts";
@@ -31,21 +38,18 @@ import { Uses } from "./uses.ts";
 import { copyMembers } from "./volatile.ts";
 import { BodyWriter, type Place } from "./writer.ts";
 
-function hasBulkyValues({ blocks }: Body, layout: DataLayout): boolean {
-  for (let block = 0; block < blocks.length; block++) {
-    const { instructions } = blocks[block];
-    for (let i = 0; i < instructions.length; i++) {
-      const { opcode, type, operands } = instructions[i];
-      const handled = opcode === "store" || opcode === "extractvalue" ? operands[0].type : type;
-      if ((handled.kind === "struct" || handled.kind === "array") && isBulky(handled, layout)) return true;
-    }
+function hasBulkyValues({ instructions }: BasicBlock, layout: DataLayout): boolean {
+  for (let i = 0; i < instructions.length; i++) {
+    const { opcode, type, operands } = instructions[i];
+    const handled = opcode === "store" || opcode === "extractvalue" ? operands[0].type : type;
+    if ((handled.kind === "struct" || handled.kind === "array") && isBulky(handled, layout)) return true;
   }
   return false;
 }
 
 /** The body with its bulky values in memory. It is the very same body if it has none. */
 export function moveBulkToMemory(body: Body, flow: ControlFlow, layout: DataLayout): Body {
-  return hasBulkyValues(body, layout) ? new Mover(body, flow, layout).run() : body;
+  return body.blocks.some((block) => hasBulkyValues(block, layout)) ? new Mover(body, flow, layout).run() : body;
 }
 
 /** A phi whose incoming values and blocks are known only when all blocks are written. */
