@@ -83,9 +83,15 @@ Deno.test("workers compile a built module, and its warnings keep their lines", a
 
 Deno.test("the main thread does what lost workers had taken", async () => {
   using pool = new PatientPool();
-  const source = moduleOf(10), pending = compileWithPool(pool, openSource(source), { jobs: 2, onProgress: pool.wait });
-  pool[Symbol.dispose]();
-  assert.deepEqual(await pending, compile(source));
+  const source = moduleOf(10);
+  const loseWorkers = () => {
+    pool.wait();
+    pool[Symbol.dispose]();
+  };
+  assert.deepEqual(
+    await compileWithPool(pool, openSource(source), { jobs: 2, onProgress: loseWorkers }),
+    compile(source),
+  );
   assert(pool.taken > 0);
 });
 
