@@ -7,7 +7,7 @@
  * @module
  */
 
-import { listOf } from "../support/tables.ts";
+import { intTable, listOf } from "../support/tables.ts";
 import type { Node, NodeData } from "./dag.ts";
 import type { Op } from "./op.ts";
 import type { ValueType } from "./value_type.ts";
@@ -20,24 +20,30 @@ enum Field {
   count,
 }
 
-const NO_PLACES = new Int32Array(0);
+const NO_PLACES: Int32Array = new Int32Array(0);
+/** One huge function must not cost a long-lived process its memory for good. */
+const LONGEST_SPARE = 1 << 20;
 
 /** The places of a table that was released. Every phase needs some, and fresh ones cost more than clearing these. */
 let spare = NO_PLACES;
 
-function freePlaces(capacity: number): Int32Array<ArrayBuffer> {
+function freePlaces(capacity: number): Int32Array {
   const length = capacity * Field.count;
-  if (spare.length < length) return new Int32Array(length);
+  if (spare.length < length) return intTable(length);
   const places = spare;
   spare = NO_PLACES;
   return places.fill(0, 0, length);
+}
+
+function offerAsSpare(places: Int32Array): void {
+  if (places.length > spare.length && places.length <= LONGEST_SPARE) spare = places;
 }
 
 export class NodeTable {
   /** The first is never set. */
   readonly #nodes: (Node | undefined)[];
   #size = 0;
-  #places: Int32Array<ArrayBuffer>;
+  #places: Int32Array;
   /** One less than the capacity, which is a power of two. */
   #mask: number;
   /** Where the last search ended, and the hash that it looked for. */
@@ -45,9 +51,9 @@ export class NodeTable {
   #hash = 0;
 
   constructor(expected: number) {
-    this.#mask = (2 << 32 - Math.clz32(expected | 7)) - 1;
+    this.#mask = (2 << 32 - Math.clz32(expected | 31)) - 1;
     this.#places = freePlaces(this.#mask + 1);
-    this.#nodes = listOf(expected + 8);
+    this.#nodes = listOf(expected + 16);
   }
 
   /** The node with these parts that is visible from the block of that `rank`. `salt` is mixed into the hash. */
@@ -96,7 +102,7 @@ export class NodeTable {
 
   /** Ends the table's use. */
   release(): void {
-    if (this.#places.length > spare.length) spare = this.#places;
+    offerAsSpare(this.#places);
     this.#places = NO_PLACES;
   }
 
@@ -111,6 +117,7 @@ export class NodeTable {
       while (places[index * Field.count + Field.entry] !== 0) index = index + 1 & mask;
       for (let field = 0; field < Field.count; field++) places[index * Field.count + field] = olds[old + field];
     }
+    offerAsSpare(olds);
     this.#places = places;
     this.#mask = mask;
   }

@@ -8,7 +8,7 @@
 
 import { listOf } from "../support/tables.ts";
 import type { Simplifier } from "./builder.ts";
-import { type Block, type Dag, NO_NODES, type Node } from "./dag.ts";
+import type { Block, Dag, Node } from "./dag.ts";
 import { Op } from "./op.ts";
 import { Replacements } from "./replacements.ts";
 import { SnapshotBuilder } from "./snapshot_builder.ts";
@@ -34,7 +34,7 @@ function rewriteBlock(
 ): void {
   if (parameters.length > 0) b.setParameters(b.block, parameters);
   for (let i = 0; i < parameters.length; i++) {
-    const source = sources[parameters[i].id];
+    const source = sources[b.block]?.[i];
     replacements.record(parameters[i], source ? replacements.of(source) : parameters[i]);
   }
   for (let i = 0; i < nodes.length; i++) {
@@ -45,20 +45,21 @@ function rewriteBlock(
   }
 }
 
-/** By id, the one value other than itself that a parameter receives; `null` if there are several. */
-export type SoleArguments = readonly (Node | null | undefined)[];
+/** By block, and then for each parameter: the one value other than itself that it receives; `null` if there are several. */
+export type SoleArguments = readonly (readonly (Node | null | undefined)[] | undefined)[];
 
-export function soleArguments({ blocks, idCount }: Dag): SoleArguments {
-  let sources: (Node | null | undefined)[] | undefined;
+export function soleArguments({ blocks }: Dag): SoleArguments {
+  const sources = listOf<(Node | null | undefined)[] | undefined>(blocks.length);
   for (let index = 0; index < blocks.length; index++) {
     const { edges } = blocks[index];
     for (let k = 0; k < edges.length; k++) {
-      if (edges[k].arguments.length === 0) continue;
-      sources ??= listOf(idCount);
-      noteArguments(edges[k].arguments, blocks[edges[k].target].parameters, sources);
+      const { target, arguments: values } = edges[k];
+      if (values.length === 0) continue;
+      sources[target] ??= listOf(values.length);
+      noteArguments(values, blocks[target].parameters, sources[target]);
     }
   }
-  return sources ?? NO_NODES;
+  return sources;
 }
 
 function noteArguments(
@@ -69,8 +70,6 @@ function noteArguments(
   for (let i = 0; i < values.length; i++) {
     const value = values[i];
     if (value === parameters[i]) continue;
-    const { id } = parameters[i];
-    const known = sources[id];
-    sources[id] = value.op !== Op.undef && (known === undefined || known === value) ? value : null;
+    sources[i] = value.op !== Op.undef && (sources[i] === undefined || sources[i] === value) ? value : null;
   }
 }

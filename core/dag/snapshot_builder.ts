@@ -8,6 +8,7 @@
  * @module
  */
 
+import type { Global } from "../ir/module.ts";
 import type { FrameSlot } from "../machine/code.ts";
 import type { LinkSymbol } from "../object/symbol.ts";
 import { type ControlFlow, controlFlowOf, NO_BLOCK } from "../support/control_flow.ts";
@@ -217,7 +218,11 @@ export class SnapshotBuilder extends BuilderShorthands implements DagBuilder {
       wholeWord[0] = op === Op.constant && type.bits <= 64 ? data : data % 0x1fffffffffffffc5n;
       return Math.imul(halfWords[0], 0x01000193) + halfWords[1] | 0;
     }
-    const symbol = data as LinkSymbol;
+    return (data as Partial<Global>).index ?? this.#numberOf(data as LinkSymbol);
+  }
+
+  /** For a symbol that is no global of the module. */
+  #numberOf(symbol: LinkSymbol): number {
     this.#symbolNumbers ??= new Map();
     const known = this.#symbolNumbers.get(symbol);
     if (known !== undefined) return known;

@@ -8,7 +8,7 @@
  */
 
 import type { Simplifier } from "./builder.ts";
-import { type Dag, type Edge, NO_NODES, type Node } from "./dag.ts";
+import type { Dag, Edge, Node } from "./dag.ts";
 import { Op } from "./op.ts";
 import { Replacements } from "./replacements.ts";
 import { type SoleArguments, soleArguments } from "./rewrite.ts";
@@ -18,7 +18,7 @@ import { edgeTo } from "./structured.ts";
 export abstract class Walk {
   protected readonly b: SnapshotBuilder;
   readonly #replacements: Replacements;
-  #sources: SoleArguments = NO_NODES;
+  #sources: SoleArguments = [];
   /** The jump by which the current block is merged into the one before. */
   #merging: Edge | undefined;
 
@@ -90,7 +90,7 @@ export abstract class Walk {
 
   /** The old value that the current block's parameter number `index` always has, if there is one. */
   protected sourceOf(parameter: Node, index: number): Node | null | undefined {
-    return this.#merging ? this.#merging.arguments[index] : this.#sources[parameter.id];
+    return this.#merging ? this.#merging.arguments[index] : this.#sources[parameter.block]?.[index];
   }
 
   protected record(old: Node, node: Node | undefined): void {

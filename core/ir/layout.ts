@@ -22,6 +22,8 @@ export class DataLayout {
   /** Byte alignments, by specification name: `i64`, `f80`, `v128`, `p0`. */
   readonly #aligns = new Map<string, number>();
   readonly #pointers: ValueType[] = [];
+  /** By type id, filled on demand. */
+  readonly #valueAligns: number[] = [];
   readonly #shapes = new Map<Type, TypeLayout>();
 
   constructor(readonly text: string, readonly position: Position) {
@@ -75,6 +77,10 @@ export class DataLayout {
   }
 
   alignOfValue(type: ValueType): number {
+    return this.#valueAligns[type.id] ??= this.#findAlign(type);
+  }
+
+  #findAlign(type: ValueType): number {
     const natural = nextPowerOfTwo(storeBytes(type));
     if (type.lanes) return this.#aligns.get(`v${totalBits(type)}`) ?? natural;
     if (type.kind === "float") return this.#aligns.get(`f${type.bits}`) ?? natural;

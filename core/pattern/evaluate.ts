@@ -141,8 +141,19 @@ export function compileCheck(expression: Expression, bindings: Bindings): Check 
 }
 
 export function allOf(checks: readonly Check[]): Check {
-  if (checks.length === 0) return () => true;
-  return checks.reduceRight((rest, first) => (root, counts) => first(root, counts) && rest(root, counts));
+  if (checks.length === 1) return checks[0];
+  return (root, counts) => {
+    for (let i = 0; i < checks.length; i++) if (!checks[i](root, counts)) return false;
+    return true;
+  };
+}
+
+/** The checks that must all hold for the value to be other than zero. */
+export function compileConjuncts(expression: Expression, bindings: Bindings): Check[] {
+  const isAll = typeof expression === "object" && expression.kind === "apply" && expression.primitive.name === "all";
+  return isAll
+    ? expression.operands.flatMap((operand) => compileConjuncts(operand, bindings))
+    : [compileCheck(expression, bindings)];
 }
 
 function compileLogic({ primitive: { name }, operands }: Application, bindings: Bindings): Check | undefined {
@@ -168,6 +179,10 @@ function compileComparison({ primitive: { name }, operands }: Application, bindi
   const first = numbers[0];
   const second = numbers[1];
   const third = numbers[2];
+  if (name === "equal" && typeof operands[1] === "number") {
+    const wanted = operands[1];
+    return (root, counts) => first(root, counts) === wanted;
+  }
   if (name === "equal") return (root, counts) => first(root, counts) === second(root, counts);
   if (name === "less") return (root, counts) => first(root, counts) < second(root, counts);
   if (name === "fits") {

@@ -8,7 +8,7 @@
 import type { Node } from "../dag/dag.ts";
 import { isLeaf, OPS } from "../dag/op.ts";
 import { bitLength } from "../support/bits.ts";
-import { allOf, type Bindings, type Check, compileCheck, nodeAt, type Path } from "./evaluate.ts";
+import { allOf, type Bindings, type Check, compileConjuncts, nodeAt, type Path } from "./evaluate.ts";
 import { ANY_OP, type Expression, type Term, type Variable, withOperands } from "./term.ts";
 
 export interface Entry {
@@ -43,6 +43,7 @@ export function orders(term: Term): Term[] {
   const { operands } = term;
   const found = [term];
   for (let i = 0; i < operands.length; i++) {
+    if (operands[i].kind !== "tree") continue;
     const choices = orders(operands[i]);
     const count = found.length;
     for (let choice = 1; choice < choices.length; choice++) {
@@ -85,7 +86,7 @@ export function compileVariant<E extends Entry>(entry: E, match: Term): Variant<
   }
 
   visit(match, 0);
-  if (entry.when !== undefined) checks.push(compileCheck(entry.when, bindings));
+  if (entry.when !== undefined) checks.push(...compileConjuncts(entry.when, bindings));
   return { entry, bindings, interior, fragments, check: checks.length === 0 ? undefined : allOf(checks) };
 }
 

@@ -29,10 +29,13 @@ export function buildBranch(values: Values, condition: Value, yes: Edge, no: Edg
   const definition = values.definitionOf(condition);
   const junction = junctionOf(definition);
   if (!junction || depth === DEEPEST_SPLIT || !isWorthSplitting(values, node, definition!, junction, depth)) {
-    return void b.terminate(Op.branch, [node], [yes, no]);
-  }
-  // Either operand is taken to settle the matter equally often.
-  const first = definition!.operands[0];
+    b.terminate(Op.branch, [node], [yes, no]);
+  } else branchInTurn(values, definition!.operands[0], junction, yes, no, depth);
+}
+
+/** Either operand is taken to settle the matter equally often. */
+function branchInTurn(values: Values, first: Value, junction: Junction, yes: Edge, no: Edge, depth: number): void {
+  const { b } = values;
   const second = junction.second;
   const next = b.newBlock();
   if (junction.isAnd) {

@@ -77,8 +77,9 @@ function returnsTwice(call: Call): boolean {
 function checkParts(type: Type, lowering: Lowering, position: Position): void {
   // No part is smaller than a bit.
   if (!isAggregate(type) || 8 * lowering.layout.sizeOf(type) <= LIMITS.passedParts.most) return;
-  const { types } = membersOf(type, lowering.layout);
-  within(LIMITS.passedParts, types.reduce((sum, member) => sum + cutOf(member, lowering).count, 0), position);
+  let parts = 0;
+  for (const member of membersOf(type, lowering.layout).types) parts += cutOf(member, lowering).count;
+  within(LIMITS.passedParts, parts, position);
 }
 
 export function passedType(

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Node } from "../../../core/dag/dag.ts";
+import { NO_NODES, type Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { BasicBlock, Phi } from "../../../core/ir/instruction.ts";
 import { isAggregate } from "../../../core/ir/type.ts";
@@ -12,7 +12,6 @@ import type { Value } from "../../../core/ir/value.ts";
 import { membersOf } from "./members.ts";
 import { isUndefined, type Values } from "./values.ts";
 
-const NO_NODES: readonly Node[] = [];
 const MOST_SCANNED = 16;
 const indexes = new WeakMap<Phi, Map<number, Value>>();
 
@@ -51,11 +50,15 @@ export function buildArguments(values: Values, from: number, { instructions }: B
 
 export function incomingValue(phi: Phi, from: number): Value {
   const { blocks, operands } = phi;
-  if (blocks.length <= MOST_SCANNED) return operands[blocks.indexOf(from)];
+  return blocks.length <= MOST_SCANNED ? operands[blocks.indexOf(from)] : indexOf(phi).get(from)!;
+}
+
+function indexOf(phi: Phi): ReadonlyMap<number, Value> {
+  const { blocks, operands } = phi;
   let index = indexes.get(phi);
   if (!index) {
     index = new Map(blocks.map((block, i) => [block, operands[i]]));
     indexes.set(phi, index);
   }
-  return index.get(from)!;
+  return index;
 }

@@ -144,22 +144,32 @@ function findConflicts(markers: readonly (readonly Marker[] | undefined)[], { bl
   const isStale = intTable(blocks.length, 1);
   for (let isSettled = false; !isSettled;) {
     isSettled = true;
-    for (const index of flow.order) {
+    for (let rank = 0; rank < flow.order.length; rank++) {
+      const index = flow.order[rank];
       if (!isStale[index]) continue;
       isStale[index] = 0;
-      let alive = entering[index];
-      for (const { local, starts } of markers[index] ?? []) {
-        if (starts) local.conflicts |= alive;
-        alive = starts ? alive | local.bit : alive & ~local.bit;
-      }
+      const own = markers[index];
+      const alive = own === undefined ? entering[index] : aliveAfter(own, entering[index]);
       if (alive === 0n) continue;
-      for (const target of terminatorOf(blocks[index]).targets) {
-        const joined = entering[target] | alive;
+      const { targets } = terminatorOf(blocks[index]);
+      for (let i = 0; i < targets.length; i++) {
+        const target = targets[i];
+        const joined = entering[target] === 0n ? alive : entering[target] | alive;
         if (joined === entering[target]) continue;
         entering[target] = joined;
         isStale[target] = 1;
-        if (flow.rank[target] <= flow.rank[index]) isSettled = false;
+        if (flow.rank[target] <= rank) isSettled = false;
       }
     }
   }
+}
+
+/** Notes the conflicts on the way. */
+function aliveAfter(markers: readonly Marker[], alive: bigint): bigint {
+  for (let i = 0; i < markers.length; i++) {
+    const { local, starts } = markers[i];
+    if (starts) local.conflicts |= alive;
+    alive = starts ? alive | local.bit : alive & ~local.bit;
+  }
+  return alive;
 }

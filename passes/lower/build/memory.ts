@@ -4,7 +4,8 @@
  * @module
  */
 
-import { accessAt, internAccess, isPlain } from "../../../core/dag/access.ts";
+import { type Access, accessAt, internAccess, isPlain } from "../../../core/dag/access.ts";
+import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { Alloca, MemoryInstruction, VaArg } from "../../../core/ir/instruction.ts";
@@ -13,7 +14,7 @@ import { isAggregate } from "../../../core/ir/type.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { GENERIC } from "../../../core/target/address_space.ts";
 import { scale } from "./address.ts";
-import { membersOf } from "./members.ts";
+import { type Members, membersOf } from "./members.ts";
 import { accessedAddress, castPointer, fromHost, genericAddress, isInHostRecord, spaceOf } from "./pointers.ts";
 import { tierOf } from "./stack_protector.ts";
 import { isUndefined, type Values } from "./values.ts";
@@ -56,7 +57,10 @@ export function buildLoad(values: Values, { type, operands, access }: MemoryInst
     const loaded = b.load(layout.valueType(type), address, access);
     return values.hostRecords && isInHostRecord(values, operands[0]) ? fromHost(values, loaded, type) : loaded;
   }
-  const { types, offsets } = membersOf(type, layout);
+  return loadMembers(b, membersOf(type, layout), address, access);
+}
+
+function loadMembers(b: DagBuilder, { types, offsets }: Members, address: Node, access: Access): readonly Node[] {
   return offsets.map((offset, i) => b.load(types[i], b.offset(address, offset), accessAt(access, offset)));
 }
 

@@ -10,7 +10,7 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i8 } from "../../../core/dag/value_type.ts";
+import { i8, type ValueType } from "../../../core/dag/value_type.ts";
 import { blockLabel } from "../../../core/ir/block_label.ts";
 import type { Instruction } from "../../../core/ir/instruction.ts";
 import { isAggregate } from "../../../core/ir/type.ts";
@@ -72,7 +72,10 @@ export class Values {
 
   /** Any value, as a list. */
   members(value: Value): readonly Node[] {
-    if (!isAggregate(value.type)) return [this.node(value)];
+    return isAggregate(value.type) ? this.#membersOfAggregate(value) : [this.node(value)];
+  }
+
+  #membersOfAggregate(value: Value): readonly Node[] {
     switch (value.kind) {
       case "local":
         return this.#nodes[value.index] as readonly Node[];
@@ -114,14 +117,17 @@ export class Values {
         return buildOperation(this, value.operation);
       case "blockaddress":
         return b.leaf(Op.symbol, type, 0, blockLabel(value.function, value.block));
-      case "aggregate": {
-        const lanes = value.members.map((member) => this.node(member));
-        return lanes.every((lane) => lane.op === Op.constant)
-          ? b.vectorConstant(type, lanes.map((lane) => lane.data as bigint))
-          : b.node(Op.buildVector, type, lanes);
-      }
+      case "aggregate":
+        return this.#vector(type, value.members);
       default:
         return refuse(`Cannot compile an operand of the kind "${value.kind}" here`, b.position);
     }
+  }
+
+  #vector(type: ValueType, members: readonly Value[]): Node {
+    const lanes = members.map((member) => this.node(member));
+    return lanes.every((lane) => lane.op === Op.constant)
+      ? this.b.vectorConstant(type, lanes.map((lane) => lane.data as bigint))
+      : this.b.node(Op.buildVector, type, lanes);
   }
 }

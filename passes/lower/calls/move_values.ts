@@ -160,11 +160,20 @@ export function scatterMember(
   attributes: ParameterAttributes,
   to: Destination,
 ): void {
+  if (isWholeInRegister(member.type, route)) to.operands[to.first + route.places[0].pin] = member;
+  else scatterParts(mover, member, route, attributes, to);
+}
+
+function scatterParts(
+  mover: Mover,
+  member: Node,
+  route: Route,
+  attributes: ParameterAttributes,
+  to: Destination,
+): void {
   const { b, convention, lowering } = mover;
   const { way, cut, places } = route;
-  if (isWholeInRegister(member.type, route)) {
-    to.operands[to.first + places[0].pin] = member;
-  } else if (way === "copy") {
+  if (way === "copy") {
     scatterCopy(mover, member, route, attributes, to);
   } else if (attributes.byval) {
     sendPart(mover, localCopy(mover, member, attributes, attributes.align || 1), places[0], to);

@@ -126,7 +126,8 @@ function divideByPowerOfTwo(b: DagBuilder, dividend: Node, power: number, isSign
 }
 
 function reciprocal(divisor: bigint, largest: bigint, leastShift: number): { multiplier: bigint; shift: number } {
-  for (let shift = leastShift;; shift++) {
+  // The error is at least one, so the scale must exceed `largest`.
+  for (let shift = Math.max(leastShift, bitLength(largest));; shift++) {
     const scale = 1n << BigInt(shift);
     const multiplier = scale / divisor + 1n;
     if ((multiplier * divisor - scale) * largest < scale) return { multiplier, shift };

@@ -47,7 +47,10 @@ export function ifConvert(dag: Dag, lowering: Lowering, simplify?: Simplifier): 
   for (let round = 0; round < MOST_ROUNDS && optimizes(lowering); round++) {
     let blocks: Block[] | undefined;
     let idCount = dag.idCount;
-    for (const index of dag.flow.order) {
+    const { order } = dag.flow;
+    for (let rank = 0; rank < order.length; rank++) {
+      const index = order[rank];
+      if (!rejoins(dag, dag.blocks[index])) continue;
       const converted = convertBlock(dag, dag.blocks[index], lowering.pointer.bits, idCount);
       if (converted === undefined) continue;
       blocks ??= dag.blocks.slice();
@@ -60,11 +63,16 @@ export function ifConvert(dag: Dag, lowering: Lowering, simplify?: Simplifier): 
   return dag;
 }
 
-/** Its selects are numbered from `id`. */
+/** Whether the block ends in a branch whose two sides soon meet. */
+function rejoins(dag: Dag, { nodes, edges }: Block): boolean {
+  return edges.length === 2 && nodes[nodes.length - 1].op === Op.branch &&
+    exitOf(dag, edges[0]).target === exitOf(dag, edges[1]).target;
+}
+
+/** Requires: the block `rejoins`. Its selects are numbered from `id`. */
 function convertBlock(dag: Dag, block: Block, widest: number, id: number): Block | undefined {
   const { nodes, edges } = block;
   const branch = nodes[nodes.length - 1];
-  if (branch.op !== Op.branch || exitOf(dag, edges[0]).target !== exitOf(dag, edges[1]).target) return undefined;
   const odds = edges[0].weight / edges[1].weight;
   if (odds > LONGEST_ODDS || odds < 1 / LONGEST_ODDS) return undefined;
 
@@ -107,9 +115,10 @@ function nodeAtBranch(
 /** The jump out of the edge's target, if that is a short block of its own with no effects; or else the edge. */
 function exitOf({ blocks, flow }: Dag, edge: Edge): Edge {
   const { parameters, nodes, edges, label } = blocks[edge.target];
+  if (edges.length === 0 || parameters.length > 0 || nodes.length > BUDGET * 2) return edge;
   const { op, chain } = nodes[nodes.length - 1];
-  const isArm = op === Op.jump && chain === undefined && nodes.length <= BUDGET * 2 && parameters.length === 0 &&
-    flow.predecessors[edge.target].length === 1 && label === undefined;
+  const isArm = op === Op.jump && chain === undefined && flow.predecessors[edge.target].length === 1 &&
+    label === undefined;
   return isArm ? edges[0] : edge;
 }
 

@@ -8,6 +8,7 @@ import type { Dag, Node } from "../../../core/dag/dag.ts";
 import { Flag } from "../../../core/dag/flags.ts";
 import { isLeaf, Op } from "../../../core/dag/op.ts";
 import { type ControlFlow, dominates, isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
+import { intTable } from "../../../core/support/tables.ts";
 
 /** A loop's parameter times a factor that the loop does not change. */
 export interface CounterProduct {
@@ -26,24 +27,35 @@ const MOST_PARAMETERS = 8;
 export function findProducts(dag: Dag): Map<number, CounterProduct[]> {
   const { order, loop, outerLoop } = dag.flow;
   const products = new Map<number, CounterProduct[]>();
-  let unfit: Uint8Array | undefined;
-  for (const block of order) {
-    const header = loop[block];
-    const { nodes } = dag.blocks[block];
+  let unfit: Int32Array | undefined;
+  for (let rank = 0; rank < order.length; rank++) {
+    const header = loop[order[rank]];
     if (header === NO_BLOCK) continue;
-    unfit ??= new Uint8Array(dag.blocks.length);
+    unfit ??= intTable(dag.blocks.length);
     // In an outer loop, or around a call, a register is worth more than a multiplication.
     if (outerLoop[header] !== NO_BLOCK) unfit[outerLoop[header]] = 1;
-    for (let i = 0; i < nodes.length; i++) {
-      const node = nodes[i];
-      if (node.op === Op.call) unfit[header] = 1;
-      if (node.op !== Op.mul || node.type.lanes !== 0) continue;
-      note(dag, header, node, node.operands[0], node.operands[1], products);
-      note(dag, header, node, node.operands[1], node.operands[0], products);
-    }
+    if (!unfit[header] && !noteProducts(dag, header, dag.blocks[order[rank]].nodes, products)) unfit[header] = 1;
   }
+  if (products.size === 0) return products;
   for (const header of products.keys()) if (unfit![header]) products.delete(header);
   return products;
+}
+
+/** Gives up at a call, and says whether it got through. */
+function noteProducts(
+  dag: Dag,
+  header: number,
+  nodes: readonly Node[],
+  products: Map<number, CounterProduct[]>,
+): boolean {
+  for (let i = 0; i < nodes.length; i++) {
+    const node = nodes[i];
+    if (node.op === Op.call) return false;
+    if (node.op !== Op.mul || node.type.lanes !== 0) continue;
+    note(dag, header, node, node.operands[0], node.operands[1], products);
+    note(dag, header, node, node.operands[1], node.operands[0], products);
+  }
+  return true;
 }
 
 /** Whether `value` is its first operand plus its second. */

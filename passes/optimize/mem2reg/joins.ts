@@ -40,7 +40,9 @@ export function findJoins(dag: Dag, survey: Survey, variables: Variables): Lists
     for (const block of defining) writes[block] = variable;
     for (const block of reading) isLive[block] = variable;
     while (reading.length) {
-      for (const from of flow.predecessors[reading.pop()!]) {
+      const sources = flow.predecessors[reading.pop()!];
+      for (let i = 0; i < sources.length; i++) {
+        const from = sources[i];
         budget--;
         if (isLive[from] === variable || writes[from] === variable) continue;
         isLive[from] = variable;

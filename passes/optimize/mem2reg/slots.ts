@@ -67,9 +67,11 @@ class Renamer extends Walk {
     joined.forEach((variable, i) => this.#set(variable, added[i]));
   }
 
-  protected override argumentsOf(edge: Edge): Node[] {
+  protected override argumentsOf(edge: Edge): readonly Node[] {
+    const joined = this.joins[edge.target];
+    if (joined === undefined) return super.argumentsOf(edge);
     const values = super.argumentsOf(edge).slice();
-    for (const variable of this.joins[edge.target] ?? []) {
+    for (const variable of joined) {
       values.push(this.#values[variable] ?? this.b.leaf(Op.undef, this.variables.types[variable]));
     }
     return values;

@@ -8,9 +8,10 @@
  */
 
 import { type Access, isPlain } from "../../../core/dag/access.ts";
-import type { Dag, Node } from "../../../core/dag/dag.ts";
+import type { Block, Dag, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { storeBytes, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
+import type { FrameSlot } from "../../../core/machine/code.ts";
 import { intTable } from "../../../core/support/tables.ts";
 import { GENERIC } from "../../../core/target/address_space.ts";
 
@@ -37,72 +38,104 @@ export function fillsItsBytes(type: ValueType): boolean {
 }
 
 export function surveySlots(dag: Dag): Survey | undefined {
-  const { slots } = dag;
-  const isCandidate = slots.map(({ kind, size }) => kind === "local" && size <= MOST_SLOT_BYTES);
-  let candidates = isCandidate.filter(Boolean).length;
-  if (candidates === 0) return undefined;
+  if (!dag.slots.some(isSmallLocal)) return undefined;
+  const surveyor = new Surveyor(dag);
+  const { order } = dag.flow;
+  for (let rank = 0; rank < order.length; rank++) {
+    surveyor.visit(dag.blocks[order[rank]]);
+    if (surveyor.candidates === 0) return undefined;
+  }
+  return surveyor.finish();
+}
 
-  // By id, for a sum of a slot and a constant: the slot's number plus one, and the constant.
-  const owners = intTable(dag.idCount);
-  const offsets = intTable(dag.idCount);
-  const slotOf = (node: Node): number => node.op === Op.slot ? node.attribute : owners[node.id] - 1;
-  const followers: Node[] = [];
-  const stored: Node[] = [];
+function isSmallLocal({ kind, size }: FrameSlot): boolean {
+  return kind === "local" && size <= MOST_SLOT_BYTES;
+}
 
-  function reject(slot: number): void {
-    if (slot < 0 || !isCandidate[slot]) return;
-    isCandidate[slot] = false;
-    candidates--;
+class Surveyor {
+  /** How many slots may still move. */
+  candidates: number;
+  readonly #isCandidate: boolean[];
+  /** By id, for a sum of a slot and a constant: the slot's number plus one. */
+  readonly #owners: Int32Array;
+  /** By id, for such a sum: the constant. */
+  readonly #offsets: Int32Array;
+  readonly #followers: Node[] = [];
+  /** The stores of loads. */
+  readonly #stored: Node[] = [];
+
+  constructor(readonly dag: Dag) {
+    this.#isCandidate = dag.slots.map(isSmallLocal);
+    this.candidates = this.#isCandidate.filter(Boolean).length;
+    this.#owners = intTable(dag.idCount);
+    this.#offsets = intTable(dag.idCount);
   }
 
-  function notice(user: Node, index: number, slot: number): void {
-    const { op, operands } = user;
-    const offset = offsets[operands[index].id];
-    if (op === Op.add && operands[1].op === Op.constant) {
-      const sum = offset + Number(operands[1].data);
-      if (Math.abs(sum) > MOST_SLOT_BYTES) return reject(slot);
-      owners[user.id] = slot + 1;
-      offsets[user.id] = sum;
-    } else if (op === Op.load || op === Op.store && index === 1) {
-      const type = accessedType(user);
-      const isInside = offset >= 0 && offset + storeBytes(type) <= slots[slot].size;
-      const hasPackedLanes = type.lanes > 0 && type.bits % 8 !== 0;
-      const access = user.data as Access;
-      if (isInside && !hasPackedLanes && isPlain(access) && access.addressSpace === GENERIC) followers.push(user);
-      else reject(slot);
-    } else reject(slot);
-  }
-
-  for (const index of dag.flow.order) {
-    const { nodes, edges } = dag.blocks[index];
+  visit({ nodes, edges }: Block): void {
     for (let i = 0; i < nodes.length; i++) {
       const { op, operands } = nodes[i];
-      if (op === Op.store && operands[0].op === Op.load) stored.push(nodes[i]);
+      if (op === Op.store && operands[0].op === Op.load) this.#stored.push(nodes[i]);
       for (let k = 0; k < operands.length; k++) {
-        const slot = slotOf(operands[k]);
-        if (slot >= 0 && isCandidate[slot]) notice(nodes[i], k, slot);
+        const slot = this.#slotOf(operands[k]);
+        if (slot >= 0 && this.#isCandidate[slot]) this.#notice(nodes[i], k, slot);
       }
     }
-    for (const edge of edges) for (const value of edge.arguments) reject(slotOf(value));
-    if (candidates === 0) return undefined;
+    for (let i = 0; i < edges.length; i++) {
+      const values = edges[i].arguments;
+      for (let k = 0; k < values.length; k++) this.#reject(this.#slotOf(values[k]));
+    }
   }
 
-  const starts = intTable(slots.length);
-  const places = intTable(dag.idCount);
-  const accesses: Node[] = [];
-  let placeCount = NOWHERE + 1;
-  for (const access of followers) {
-    const address = access.operands[access.operands.length - 1];
-    const slot = slotOf(address);
-    if (!isCandidate[slot]) continue;
-    if (starts[slot] === NOWHERE) {
-      starts[slot] = placeCount;
-      placeCount += slots[slot].size + 1;
+  finish(): Survey | undefined {
+    const { dag } = this;
+    const starts = intTable(dag.slots.length);
+    const places = intTable(dag.idCount);
+    const accesses: Node[] = [];
+    let placeCount = NOWHERE + 1;
+    for (const access of this.#followers) {
+      const address = access.operands[access.operands.length - 1];
+      const slot = this.#slotOf(address);
+      if (!this.#isCandidate[slot]) continue;
+      if (starts[slot] === NOWHERE) {
+        starts[slot] = placeCount;
+        placeCount += dag.slots[slot].size + 1;
+      }
+      places[access.id] = starts[slot] + this.#offsets[address.id];
+      accesses.push(access);
     }
-    places[access.id] = starts[slot] + offsets[address.id];
-    accesses.push(access);
+    return accesses.length
+      ? { accesses, places, placeCount, copies: copiesAmong(this.#stored, places, dag) }
+      : undefined;
   }
-  return accesses.length ? { accesses, places, placeCount, copies: copiesAmong(stored, places, dag) } : undefined;
+
+  /** The slot that the node is an address in, or -1. */
+  #slotOf(node: Node): number {
+    return node.op === Op.slot ? node.attribute : this.#owners[node.id] - 1;
+  }
+
+  #reject(slot: number): void {
+    if (slot < 0 || !this.#isCandidate[slot]) return;
+    this.#isCandidate[slot] = false;
+    this.candidates--;
+  }
+
+  #notice(user: Node, index: number, slot: number): void {
+    const { op, operands } = user;
+    const offset = this.#offsets[operands[index].id];
+    if (op === Op.add && operands[1].op === Op.constant) {
+      const sum = offset + Number(operands[1].data);
+      if (Math.abs(sum) > MOST_SLOT_BYTES) return this.#reject(slot);
+      this.#owners[user.id] = slot + 1;
+      this.#offsets[user.id] = sum;
+    } else if (op === Op.load || op === Op.store && index === 1) {
+      const type = accessedType(user);
+      const isInside = offset >= 0 && offset + storeBytes(type) <= this.dag.slots[slot].size;
+      const hasPackedLanes = type.lanes > 0 && type.bits % 8 !== 0;
+      const access = user.data as Access;
+      if (isInside && !hasPackedLanes && isPlain(access) && access.addressSpace === GENERIC) this.#followers.push(user);
+      else this.#reject(slot);
+    } else this.#reject(slot);
+  }
 }
 
 function copiesAmong(stores: readonly Node[], places: Int32Array, { uses }: Dag): Map<number, Node[]> {

@@ -18,7 +18,8 @@ import type { FrameSlot } from "../../../../core/machine/code.ts";
 import { GENERIC, isSpaceCast } from "../../../../core/target/address_space.ts";
 
 /** Offsets stay this small, so that they cannot wrap around even a 16-bit address space. */
-const FARTHEST = 1n << 14n;
+const FARTHEST_UP = 1n << 14n;
+const FARTHEST_DOWN = -FARTHEST_UP;
 
 /** How many effects a transform looks past. */
 export const LOOK_BACK = 8;
@@ -51,7 +52,7 @@ export function bytesInMemory(access: Node): number {
 function hasOffset({ op, operands }: Node): boolean {
   if (op !== Op.add || operands[1].op !== Op.constant) return false;
   const offset = operands[1].data as bigint;
-  return offset < FARTHEST && offset > -FARTHEST;
+  return offset < FARTHEST_UP && offset > FARTHEST_DOWN;
 }
 
 export function baseOf(address: Node): Node {

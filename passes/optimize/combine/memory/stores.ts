@@ -13,6 +13,7 @@ import type { Access } from "../../../../core/dag/access.ts";
 import { type Dag, isEffect, type Node } from "../../../../core/dag/dag.ts";
 import { isLoad, Op } from "../../../../core/dag/op.ts";
 import { Walk } from "../../../../core/dag/walk.ts";
+import { listOf } from "../../../../core/support/tables.ts";
 import { type Lowering, optimizes } from "../../../../core/target/target.ts";
 import { addressOf, bitsInMemory, bytesInMemory, gapBetween, isPlainStore, mayOverlap } from "./alias.ts";
 import { type Merge, widestMerge } from "./merges.ts";
@@ -23,38 +24,49 @@ const WINDOW = 16;
 type Fates = Map<number, Merge | "dead">;
 
 export function combineStores(dag: Dag, lowering: Lowering): Dag {
-  const fates = optimizes(lowering) ? scan(dag, lowering) : undefined;
-  return fates?.size ? new Merger(dag, fates).run() : dag;
+  if (!optimizes(lowering)) return dag;
+  const window = new Window(dag, lowering);
+  const { order } = dag.flow;
+  for (let rank = 0; rank < order.length; rank++) window.scan(dag.blocks[order[rank]].nodes);
+  return window.fates.size > 0 ? new Merger(dag, window.fates).run() : dag;
 }
 
-function scan(dag: Dag, lowering: Lowering): Fates {
-  const fates: Fates = new Map();
-  const window: Node[] = [];
-  function close(): void {
-    if (window.length > 1) planMerges(window, fates, dag, lowering);
-    window.length = 0;
-  }
-  function admit(access: Node, overwrites: boolean): void {
-    for (let i = window.length - 1; i >= 0; i--) {
-      if (!mayOverlap(window[i], access, dag.slots)) continue;
-      if (!overwrites || !covers(access, window[i])) return close();
-      fates.set(window.splice(i, 1)[0].id, "dead");
-    }
-  }
-  for (const index of dag.flow.order) {
-    const { nodes } = dag.blocks[index];
+class Window {
+  readonly fates: Fates = new Map();
+  /** The first `#count` are in the window. */
+  readonly #stores = listOf<Node>(WINDOW);
+  #count = 0;
+
+  constructor(readonly dag: Dag, readonly lowering: Lowering) {}
+
+  scan(nodes: readonly Node[]): void {
     for (let i = 0; i < nodes.length; i++) {
       const node = nodes[i];
       if (node.op === Op.store && isPlainStore(node) && bitsInMemory(node) % 8 === 0) {
-        admit(node, true);
-        if (window.length === WINDOW) close();
-        window.push(node);
-      } else if (window.length === 0) continue;
-      else if (isEffect(node)) close();
-      else if (isLoad(node.op)) admit(node, false);
+        this.#admit(node, true);
+        if (this.#count === WINDOW) this.#close();
+        this.#stores[this.#count++] = node;
+      } else if (this.#count === 0) continue;
+      else if (isEffect(node)) this.#close();
+      else if (isLoad(node.op)) this.#admit(node, false);
     }
   }
-  return fates;
+
+  #close(): void {
+    if (this.#count > 1) planMerges(this.#stores.slice(0, this.#count), this.fates, this.dag, this.lowering);
+    this.#count = 0;
+  }
+
+  #admit(access: Node, overwrites: boolean): void {
+    const stores = this.#stores;
+    for (let i = this.#count - 1; i >= 0; i--) {
+      if (!mayOverlap(stores[i], access, this.dag.slots)) continue;
+      if (!overwrites || !covers(access, stores[i])) return this.#close();
+      this.fates.set(stores[i].id, "dead");
+      stores.copyWithin(i, i + 1, this.#count);
+      this.#count--;
+    }
+  }
 }
 
 function covers(later: Node, earlier: Node): boolean {
@@ -62,8 +74,15 @@ function covers(later: Node, earlier: Node): boolean {
   return offset >= 0 && offset + bytesInMemory(earlier) <= bytesInMemory(later);
 }
 
+/** The index of the store that begins where this one ends, or -1. */
+function indexAfter(store: Node, window: readonly Node[]): number {
+  const bytes = bytesInMemory(store);
+  for (let i = 0; i < window.length; i++) if (gapBetween(store, window[i]) === bytes) return i;
+  return -1;
+}
+
 function planMerges(window: readonly Node[], fates: Fates, dag: Dag, lowering: Lowering): void {
-  const after = window.map((store) => window.findIndex((other) => gapBetween(store, other) === bytesInMemory(store)));
+  const after = window.map((store) => indexAfter(store, window));
   for (let start = 0; start < window.length; start++) {
     if (after[start] < 0 || after.includes(start)) continue;
     const run: Node[] = [];
