@@ -25,10 +25,9 @@ import { emittedFunctions } from "./emit/globals.ts";
 import { writeHeader, writeTrailer } from "./emit/module.ts";
 import type { Chunk } from "./emit/object/chunk.ts";
 import { ALLOCATION, CHUNK, CODE, TEXT } from "./inspectors.ts";
-import { callsReturnTwice } from "./lower/build/calls.ts";
+import { callsReturnTwice, mayMergeTails } from "./lower/build/calls.ts";
 import { layOutFrame } from "./machine/frame/lay_out_frame.ts";
 import { reservedRegisters } from "./machine/frame/reserved.ts";
-import { mayMergeTails } from "./machine/place/may_merge.ts";
 import { placeBlocks } from "./machine/place/place_blocks.ts";
 import { GREEDY_ALLOCATOR, OBJECT_PATH, ONE_PASS_ALLOCATOR, OPTIMIZING_PATH } from "./parts.ts";
 import { type Inspector, phasesOf } from "./phase.ts";
@@ -57,7 +56,7 @@ function finalCode(scheduled: Code, body: Body, lowering: NativeLowering): E.Eit
         !callsReturnTwice(body),
       ),
     }), ALLOCATION),
-    phase("frame", ({ allocation }) => afterFrame(layOutFrame(allocation.code, lowering, mayMerge)), CODE),
+    phase("frame", ({ allocation }) => afterFrame(layOutFrame(allocation.code, lowering, mayMerge), scheduled), CODE),
     phase("place", (code) => placeBlocks(code, lowering, mayMerge), CODE),
   );
 }

@@ -58,6 +58,8 @@ export interface Signature {
   readonly isCold: boolean;
   /** Whether `attributes` has `returns_twice`, which is asked of every call. */
   readonly returnsTwice: boolean;
+  /** Whether `attributes` has `nomerge` or `convergent`, which is asked of every call. */
+  readonly isUnmergeable: boolean;
 }
 
 export interface Comdat {

@@ -139,6 +139,22 @@ export interface Form extends Traits {
   readonly firstBlock: number;
 }
 
+/** A list with an index from here on is not shared, which bounds how many are kept. */
+const SHARED_INDICES = 12;
+/** By a mask of their members. */
+const indexLists = new Map<number, readonly number[]>();
+
+/** Thousands of forms have a few dozen lists of indices between them, which then stay in the processor's cache. */
+function shared(indices: readonly number[]): readonly number[] {
+  let mask = 0;
+  for (let i = 0; i < indices.length; i++) {
+    if (indices[i] >= SHARED_INDICES) return indices;
+    mask |= 1 << indices[i];
+  }
+  if (!indexLists.has(mask)) indexLists.set(mask, indices);
+  return indexLists.get(mask)!;
+}
+
 /** Declares an instruction. `{1}` in its template stands for operand 1, and `{1:name}` adds a modifier. */
 export function form(
   template: TemplateSource | Template,
@@ -157,40 +173,40 @@ export function form(
     else if (kind === "displacement" && firstDisplacement < 0) firstDisplacement = index;
     else if (kind === "block" && firstBlock < 0) firstBlock = index;
   }
-  // Every form has every field, so that hot code sees one shape.
+  // Every form has every field, so that hot code sees one shape. Those that most passes read come first, side by side.
   return {
     template: new Template(template, operands),
     operands,
-    registers,
+    registers: shared(registers),
     defCount,
     firstDisplacement,
-    firstBlock,
-    commutes: traits.commutes,
-    prefersTie: traits.prefersTie,
-    isCopy: traits.isCopy,
-    folded: traits.folded,
-    twoAddress: traits.twoAddress,
-    flagSetting: traits.flagSetting,
-    yields: traits.yields,
-    isPure: traits.isPure,
-    memory: traits.memory,
-    takesAddress: traits.takesAddress,
-    addsImmediate: traits.addsImmediate,
-    usesStack: traits.usesStack,
-    readsFlags: traits.readsFlags,
-    writesFlags: traits.writesFlags,
-    clobbers: traits.clobbers,
     control: traits.control,
-    isTailCall: traits.isTailCall,
-    isDuplicable: traits.isDuplicable,
+    clobbers: traits.clobbers,
     needsFramePointer: traits.needsFramePointer,
     isInlineAssembly: traits.isInlineAssembly,
+    takesAddress: traits.takesAddress,
+    yields: traits.yields,
+    writesFlags: traits.writesFlags,
+    readsFlags: traits.readsFlags,
+    isCopy: traits.isCopy,
+    commutes: traits.commutes,
+    unwind: traits.unwind,
+    folded: traits.folded,
+    memory: traits.memory,
+    flagSetting: traits.flagSetting,
+    size: traits.size,
+    firstBlock,
+    prefersTie: traits.prefersTie,
+    twoAddress: traits.twoAddress,
+    isPure: traits.isPure,
+    addsImmediate: traits.addsImmediate,
+    usesStack: traits.usesStack,
+    isTailCall: traits.isTailCall,
+    isDuplicable: traits.isDuplicable,
     receives: traits.receives,
     precedesPrologue: traits.precedesPrologue,
-    size: traits.size,
     reach: traits.reach,
     offsets: traits.offsets,
-    unwind: traits.unwind,
     writtenAs: traits.writtenAs,
     targetTraits: traits.targetTraits,
   };

@@ -130,8 +130,8 @@ export interface Machine {
   readonly branching: Branching;
   /** Improves one block's instructions once registers and the frame are final. It may reuse the list. */
   readonly peephole?: (instructions: Instruction[]) => readonly Instruction[];
-  /** A last look at a whole function, once it has its frame. */
-  readonly afterFrame?: (code: Code) => Code;
+  /** A last look at a whole function, once it has its frame. `scheduled` is the function before allocation. */
+  readonly afterFrame?: (code: Code, scheduled: Code) => Code;
   readonly syntax: Syntax;
   /** A register's number in DWARF. Without this, it is the register's own. */
   readonly dwarfNumber?: (register: Register) => number;

@@ -60,5 +60,6 @@ export function signatureOf(type: FunctionType, options: SignatureOptions, count
     attributes: new Map(Object.entries(attributes).map(([key, value]) => [encodeText(key), encodeText(value)])),
     isCold: "cold" in attributes,
     returnsTwice: "returns_twice" in attributes,
+    isUnmergeable: "nomerge" in attributes || "convergent" in attributes,
   };
 }

@@ -191,7 +191,7 @@ function readFunctionAttribute(reader: Reader, attributes: Map<string, string>):
 }
 
 /** A signature's parts, as a call or a function's header gives them. */
-export interface SignatureParts extends Omit<Signature, "type" | "isCold" | "returnsTwice"> {
+export interface SignatureParts extends Omit<Signature, "type" | "isCold" | "returnsTwice" | "isUnmergeable"> {
   readonly resultType: Type;
   readonly parameterTypes: readonly Type[];
   readonly variadic: boolean;
@@ -212,5 +212,6 @@ export function internSignature(tables: SignatureTables, parts: SignatureParts):
     attributes,
     isCold: attributes.has("cold"),
     returnsTwice: attributes.has("returns_twice"),
+    isUnmergeable: attributes.has("nomerge") || attributes.has("convergent"),
   };
 }

@@ -12,7 +12,7 @@ import { ifElse } from "../../../core/dag/structured.ts";
 import { i1, type ValueType } from "../../../core/dag/value_type.ts";
 import type { BasicBlock, Body, Call } from "../../../core/ir/instruction.ts";
 import { LIMITS, within } from "../../../core/ir/limits.ts";
-import type { GlobalFunction, ParameterAttributes } from "../../../core/ir/module.ts";
+import type { GlobalFunction, ParameterAttributes, Signature } from "../../../core/ir/module.ts";
 import { isAggregate, type Type } from "../../../core/ir/type.ts";
 import { type Position, refuse } from "../../../core/support/refusal.ts";
 import { listOf } from "../../../core/support/tables.ts";
@@ -51,26 +51,45 @@ export function hasAttribute(call: Call, name: string): boolean {
  * function must keep its frame through every call, and give each value a slot of its own.
  */
 export function callsReturnTwice(body: Body): boolean {
-  if (!returningTwice.has(body)) returningTwice.set(body, body.blocks.some(hasCallReturningTwice));
-  return returningTwice.get(body)!;
+  return surveyOf(body).returnsTwice;
 }
+
+/**
+ * A `nomerge` call must keep an address of its own, so that a crash report can tell it from its twins. A
+ * `convergent` one must too, or threads that came by different ways would meet in it.
+ * Machine code no longer says which call is which, so one such call stops all merging in its function.
+ */
+export function mayMergeTails(body: Body): boolean {
+  return !surveyOf(body).isUnmergeable;
+}
+
+/** What any of a function's calls is. */
+type Survey = Pick<Signature, "returnsTwice" | "isUnmergeable">;
 
 /** Several phases ask. */
-const returningTwice = new WeakMap<Body, boolean>();
+const surveys = new WeakMap<Body, Survey>();
 
-function hasCallReturningTwice({ instructions }: BasicBlock): boolean {
-  for (let i = 0; i < instructions.length; i++) {
-    const each = instructions[i];
-    if ((each.opcode === "call" || each.opcode === "invoke") && returnsTwice(each)) return true;
-  }
-  return false;
+function surveyOf(body: Body): Survey {
+  if (!surveys.has(body)) surveys.set(body, surveyCalls(body.blocks));
+  return surveys.get(body)!;
 }
 
-function returnsTwice(call: Call): boolean {
-  const callee = calleeOf(call);
-  if (call.signature.returnsTwice) return true;
-  return callee !== undefined &&
-    (callee.signature.returnsTwice || callee.isIntrinsic && callee.name === "llvm.eh.sjlj.setjmp");
+function surveyCalls(blocks: readonly BasicBlock[]): Survey {
+  let returnsTwice = false;
+  let isUnmergeable = false;
+  for (let block = 0; block < blocks.length; block++) {
+    const { instructions } = blocks[block];
+    for (let i = 0; i < instructions.length; i++) {
+      const call = instructions[i];
+      if (call.opcode !== "call" && call.opcode !== "invoke") continue;
+      const callee = calleeOf(call);
+      const declared = callee?.signature ?? call.signature;
+      returnsTwice ||= call.signature.returnsTwice || declared.returnsTwice;
+      returnsTwice ||= callee !== undefined && callee.isIntrinsic && callee.name === "llvm.eh.sjlj.setjmp";
+      isUnmergeable ||= call.signature.isUnmergeable || declared.isUnmergeable;
+    }
+  }
+  return { returnsTwice, isUnmergeable };
 }
 
 /** The member limit does not bound this, since one member may be a long vector or a wide integer. */

@@ -10,6 +10,7 @@ import {
   type Instruction,
   type MachineBlock,
   makeAt,
+  type VirtualRegister,
   withBlocks,
   withInstructions,
 } from "../../../core/machine/code.ts";
@@ -24,6 +25,10 @@ function needsClear({ control, clobbers, operands }: Form): boolean {
   const leaves = control === "return" ||
     control === "call" && clobbers !== undefined && XMM.registers.every((each) => hasRegister(clobbers, each));
   return leaves && !operands.some((spec) => spec.kind === "use" && isYmm(spec));
+}
+
+function isWide(virtual: VirtualRegister): boolean {
+  return virtual.class === YMM;
 }
 
 function usesUpperHalves({ form: { operands, registers } }: Instruction): boolean {
@@ -45,7 +50,9 @@ function clearIn(block: MachineBlock, isDirty: boolean): [MachineBlock, boolean]
   return [withInstructions(block, instructions), isDirty];
 }
 
-export function clearUpperHalves(code: Code): Code {
+export function clearUpperHalves(code: Code, scheduled: Code): Code {
+  // Only a 256-bit result puts anything in the upper halves.
+  if (!scheduled.virtuals.some(isWide)) return code;
   const pending: number[] = [];
   for (let i = 0; i < code.blocks.length; i++) if (code.blocks[i].instructions.some(usesUpperHalves)) pending.push(i);
   if (pending.length === 0) return code;
