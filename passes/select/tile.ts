@@ -24,7 +24,7 @@ import type { Variant } from "../../core/pattern/matcher.ts";
 import type { AddressOutput, Emit, Output, Pattern } from "../../core/pattern/pattern.ts";
 import type { Expression, Term, Variable } from "../../core/pattern/term.ts";
 import { nextPowerOfTwo } from "../../core/support/bits.ts";
-import { listFrom, listOf } from "../../core/support/tables.ts";
+import { listFrom, listOf, NO_ITEMS } from "../../core/support/tables.ts";
 
 export interface Tile {
   readonly template: TileTemplate;
@@ -53,7 +53,10 @@ type Producer<T = Register | bigint | Address> = (tile: Tile, sink: Sink) => T;
 interface Filler {
   readonly at: number;
   readonly isAddress: boolean;
-  readonly produce: Producer<Operand | Address>;
+  /** Most operands are an input's register, and need only its `path`, and `anywhere` as for `Sink.registerOf`. */
+  readonly produce: Producer<Operand | Address> | undefined;
+  readonly path: Path;
+  readonly anywhere: boolean;
 }
 
 export interface TileTemplate {
@@ -92,7 +95,7 @@ function movedBy(address: Producer<Address>, bytes: Producer<number>): Producer<
 }
 
 export function compileTemplate(variant: Variant<Pattern>): TileTemplate {
-  const { entry, bindings, fragments } = variant;
+  const { entry, bindings, fragments, interior } = variant;
   const inputs: Path[] = [];
 
   function fragmentValue(output: Output): Producer | undefined {
@@ -104,9 +107,14 @@ export function compileTemplate(variant: Variant<Pattern>): TileTemplate {
     if (!isVariable(output)) return instruction(output as Emit);
     const fragment = fragmentValue(output);
     if (fragment) return fragment as Producer<Register>;
-    const path = pathOf(output, bindings);
-    if (!inputs.includes(path)) inputs.push(path);
+    const path = input(output);
     return (tile, sink) => sink.registerOf(nodeAt(tile.root, path), anywhere);
+  }
+
+  function input(variable: Variable): Path {
+    const path = pathOf(variable, bindings);
+    if (!inputs.includes(path)) inputs.push(path);
+    return path;
   }
 
   function value(output: Output): Producer<bigint> {
@@ -158,36 +166,30 @@ export function compileTemplate(variant: Variant<Pattern>): TileTemplate {
 
   function instruction({ form, inputs: given }: Emit): Producer<Register> {
     const specs = form.operands;
-    const defs: RegisterClass[] = [];
-    const fillers: Filler[] = [];
+    const defs = listOf<RegisterClass>(0);
+    const fillers = listOf<Filler>(0);
     let next = 0;
     for (let at = 0; at < specs.length; at++) {
       const spec = specs[at];
-      const isAddress = specs[at + 2]?.kind === "displacement";
+      const isAddress = at + 2 < specs.length && specs[at + 2].kind === "displacement";
       if (spec.kind === "def" || spec.kind === "earlyDef") defs.push(spec.class);
-      else if (spec.kind === "block" || spec.kind === "table") fillers.push({ at, isAddress: false, produce: () => 0 });
+      else if (spec.kind === "block" || spec.kind === "table") fillers.push(produced(at, false, () => 0));
       else if (next === given.length) {
         throw new Error(`Cannot compile a pattern: ${form.template.quoted} lacks an input`);
       } else {
-        fillers.push({ at, isAddress, produce: isAddress ? address(given[next++]) : operand(spec, given[next++]) });
+        fillers.push(isAddress ? produced(at, true, address(given[next])) : filler(at, spec, given[next]));
+        next++;
         if (isAddress) at += 2;
       }
     }
-    return (tile, sink) => {
-      const operands = listOf<Operand>(specs.length);
-      for (let i = 0; i < defs.length; i++) operands[i] = sink.newRegister(defs[i]);
-      for (let i = 0; i < fillers.length; i++) {
-        const { at, isAddress, produce } = fillers[i];
-        const filling = produce(tile, sink);
-        if (isAddress) {
-          operands[at] = (filling as Address).base;
-          operands[at + 1] = (filling as Address).index;
-          operands[at + 2] = (filling as Address).displacement;
-        } else operands[at] = filling as Operand;
-      }
-      sink.append(form, operands);
-      return defs.length ? operands[0] as Register : NO_REGISTER;
-    };
+    return emitter(form, listFrom(defs), listFrom(fillers));
+  }
+
+  function filler(at: number, spec: OperandSpec, output: Output): Filler {
+    if (spec.kind !== "use" || !isVariable(output) || fragmentValue(output)) {
+      return produced(at, false, operand(spec, output));
+    }
+    return { at, isAddress: false, produce: undefined, path: input(output), anywhere: takesFromAnywhere(spec) };
   }
 
   function operand(spec: OperandSpec, output: Output): Producer<Operand> {
@@ -211,13 +213,39 @@ export function compileTemplate(variant: Variant<Pattern>): TileTemplate {
   const last = entry.outputs[entry.outputs.length - 1];
   return {
     variant,
-    inputs: listFrom(inputs),
+    inputs: inputs.length === 0 ? NO_ITEMS : listFrom(inputs),
     produce,
-    interior: listFrom(variant.interior),
-    fragments: listFrom(fragments),
+    interior: interior.length === 0 ? NO_ITEMS : listFrom(interior),
+    fragments: fragments.length === 0 ? NO_ITEMS : listFrom(fragments),
     computesRoot: entry.match.kind === "tree" && entry.match.operands.length > 0,
     isAlias: inputs.length === 1 && entry.outputs.length === 1 && isVariable(last),
     overwritesInput: typeof last === "object" && last.kind === "emit" && last.form.operands.some(isTied),
+  };
+}
+
+function produced(at: number, isAddress: boolean, produce: Producer<Operand | Address>): Filler {
+  return { at, isAddress, produce, path: 0, anywhere: false };
+}
+
+/** Emits one instruction, and gives its first result. */
+function emitter(form: Form, defs: readonly RegisterClass[], fillers: readonly Filler[]): Producer<Register> {
+  const count = form.operands.length;
+  return (tile, sink) => {
+    const operands = listOf<Operand>(count);
+    for (let i = 0; i < defs.length; i++) operands[i] = sink.newRegister(defs[i]);
+    for (let i = 0; i < fillers.length; i++) {
+      const { at, isAddress, produce, path, anywhere } = fillers[i];
+      if (produce === undefined) operands[at] = sink.registerOf(nodeAt(tile.root, path), anywhere);
+      else if (!isAddress) operands[at] = produce(tile, sink) as Operand;
+      else {
+        const { base, index, displacement } = produce(tile, sink) as Address;
+        operands[at] = base;
+        operands[at + 1] = index;
+        operands[at + 2] = displacement;
+      }
+    }
+    sink.append(form, operands);
+    return defs.length > 0 ? operands[0] as Register : NO_REGISTER;
   };
 }
 

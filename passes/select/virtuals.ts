@@ -16,6 +16,8 @@ export class Virtuals {
   /** What becomes `Code.virtuals`. */
   readonly list: VirtualRegister[] = listOf(0);
   readonly #classes: Legality["classes"];
+  /** The last record that `add` made, which serves for as long as the class stays the same. */
+  #plain: VirtualRegister | undefined = undefined;
 
   constructor({ classes }: Legality) {
     this.#classes = classes;
@@ -31,7 +33,8 @@ export class Virtuals {
   }
 
   add(registers: RegisterClass): Register {
-    return this.addLike({ class: registers, remat: undefined });
+    if (this.#plain?.class !== registers) this.#plain = { class: registers, remat: undefined };
+    return this.addLike(this.#plain);
   }
 
   /** Adds a register of the class that holds a legal type. */

@@ -95,8 +95,8 @@ function spillCost({ bundle, positions }: LiveRange): number {
   let loads = 0;
   let stores = 0;
   for (let i = 0; i < positions.length; i++) {
-    if (isDef(positions[i])) stores += positions[i].frequency;
-    else loads += positions[i].frequency;
+    if (isDef(positions[i])) stores += positions[i].site.frequency;
+    else loads += positions[i].site.frequency;
   }
   const cost = loads + Math.min(loads, stores) + SIZE_COST * positions.length;
   return isRematerializable(bundle) ? cost / 2 : cost;

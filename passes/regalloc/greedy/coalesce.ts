@@ -71,7 +71,7 @@ function isCoalescable({ kind, value, partner }: UsePosition): boolean {
     partner.remat === undefined;
 }
 
-function mostFrequentFirst(a: UsePosition, b: UsePosition): number {
+function mostFrequentFirst({ site: a }: UsePosition, { site: b }: UsePosition): number {
   return a.frequency > b.frequency ? -1 : a.frequency < b.frequency ? 1 : 0;
 }
 

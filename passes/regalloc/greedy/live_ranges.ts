@@ -46,13 +46,18 @@ export const MOVED_DEF = 4;
 
 export type UseKind = typeof USE | typeof FOLDABLE_USE | typeof MOVED_USE | typeof DEF | typeof MOVED_DEF;
 
+/** A block or an edge. */
+export interface Site {
+  readonly frequency: number;
+}
+
 /** A place where a value is read or written. */
 export interface UsePosition {
   from: Point;
   to: Point;
   kind: UseKind;
   readonly value: Value;
-  readonly frequency: number;
+  readonly site: Site;
   /** The registers that the operand accepts. */
   mask: RegisterMask;
   /** The register that the operand is fixed to, which is a hint for the value; or `NO_REGISTER`. */
@@ -164,7 +169,7 @@ export function newLiveRange(
   let useFrequency = 0;
   for (let i = 0; i < positions.length; i++) {
     mask &= positions[i].mask;
-    useFrequency += positions[i].frequency;
+    useFrequency += positions[i].site.frequency;
   }
   const length = lengthOf(segments);
   const isCheap = isRematerializable(bundle);

@@ -82,11 +82,11 @@ export class Placer {
     let voted: RegisterMask = 0;
     let best = NO_REGISTER;
     for (let i = 0; i < positions.length; i++) {
-      const { fixed, partner, frequency } = positions[i];
+      const { fixed, partner, site } = positions[i];
       const hint = partner?.bundle === undefined || partner.bundle === bundle ? fixed : partner.bundle.register;
-      if (familyOf(hint) !== bundle.family || !maskHas(choices, hint)) continue;
+      if (hint === NO_REGISTER || familyOf(hint) !== bundle.family || !maskHas(choices, hint)) continue;
       const place = placeInBank(hint);
-      votes[place] = maskHas(voted, hint) ? votes[place] + frequency : frequency;
+      votes[place] = maskHas(voted, hint) ? votes[place] + site.frequency : site.frequency;
       voted |= maskOf(hint);
       if (best === NO_REGISTER || votes[place] > votes[placeInBank(best)]) best = hint;
     }

@@ -198,7 +198,7 @@ export class Resolution {
         const position = range.positions[i];
         if (!isDef(position) || !position.value.needsHome) continue;
         range.isHomeCurrent = false;
-        excess.set(range.bundle, (excess.get(range.bundle) ?? 0) + position.frequency + SIZE_COST);
+        excess.set(range.bundle, (excess.get(range.bundle) ?? 0) + position.site.frequency + SIZE_COST);
       }
     }
     for (let i = 0; i < this.crossings.length; i++) {

@@ -14,7 +14,7 @@
  */
 
 import { maskOf, type Register } from "../../../core/machine/register.ts";
-import { listOf } from "../../../core/support/tables.ts";
+import { listFrom, listOf } from "../../../core/support/tables.ts";
 import { NEGLIGIBLE } from "./costs.ts";
 import { type Link, NodeState, type Span, type SpanNode } from "./spans.ts";
 
@@ -27,6 +27,9 @@ export class SpanGraph {
   /** A stack of the nodes that have gone out, and whose neighbours have not been told. */
   private readonly dropped = listOf<SpanNode>(0);
   private droppedCount = 0;
+  /** Starts with the nodes of the group that is being claimed. */
+  private readonly claimed = listOf<SpanNode>(0);
+  private claimedCount = 0;
   /** How far a balance moves when a neighbour goes out, as a multiple of their link's cost: a load and a store. */
   private readonly swing: number;
 
@@ -129,28 +132,30 @@ export class SpanGraph {
 
   /** Adds the connected group of nodes around the seed to the regions, if it gains. */
   private claimFrom(seed: SpanNode, regions: Region[]): void {
-    const nodes = [claim(seed)];
     let gain = 0;
-    for (let i = 0; i < nodes.length; i++) {
-      const node = nodes[i];
+    this.claimedCount = 0;
+    this.claim(seed);
+    for (let i = 0; i < this.claimedCount; i++) {
+      const node = this.claimed[i];
       const { head, exit, entries, exits } = node.span;
       gain += node.balance;
       for (let link = node === head ? entries : undefined; link !== undefined; link = link.nextEntry) {
-        if (link.source.exit.state === NodeState.in) nodes.push(claim(link.source.exit));
+        if (link.source.exit.state === NodeState.in) this.claim(link.source.exit);
       }
       for (let link = node === exit ? exits : undefined; link !== undefined; link = link.nextExit) {
         const other = link.target.head;
         if (other === node || other.state === NodeState.out) continue;
         // Both balances count this link, but the group as a whole gains nothing by it.
         gain -= link.cost * this.swing;
-        if (other.state === NodeState.in) nodes.push(claim(other));
+        if (other.state === NodeState.in) this.claim(other);
       }
     }
-    if (gain > NEGLIGIBLE) regions.push({ nodes, gain });
+    if (gain > NEGLIGIBLE) regions.push({ nodes: listFrom(this.claimed, 0, this.claimedCount), gain });
   }
-}
 
-function claim(node: SpanNode): SpanNode {
-  node.state = NodeState.claimed;
-  return node;
+  private claim(node: SpanNode): void {
+    node.state = NodeState.claimed;
+    this.claimed[this.claimedCount] = node;
+    this.claimedCount++;
+  }
 }

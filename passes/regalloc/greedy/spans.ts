@@ -191,7 +191,7 @@ function weighHead(range: LiveRange, span: Span): void {
   const { firstPosition, endPosition } = span;
   // A parameter that is not in a register is stored on each edge.
   for (let i = firstPosition; i < endPosition && positions[i].from === span.from; i++) {
-    span.storesSaved += positions[i].frequency;
+    span.storesSaved += positions[i].site.frequency;
   }
   let head = firstPosition;
   while (head < endPosition && !canEndAt(positions, head)) head++;
@@ -201,7 +201,7 @@ function weighHead(range: LiveRange, span: Span): void {
   span.headFree = freeBetween(range, span.from, position.to, range.mask);
   if (isDef(position)) return;
   const isFolded = position.kind === FOLDABLE_USE && head + 1 === endPosition;
-  span.loadsSaved = (position.frequency + SIZE_COST) * (isFolded ? FOLDED_LOAD_COST : 1);
+  span.loadsSaved = (position.site.frequency + SIZE_COST) * (isFolded ? FOLDED_LOAD_COST : 1);
 }
 
 function weighTail(range: LiveRange, span: Span, blockStart: Point): void {

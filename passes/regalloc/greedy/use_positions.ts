@@ -35,6 +35,7 @@ import {
   MOVED_DEF,
   MOVED_USE,
   type Segment,
+  type Site,
   USE,
   type UseKind,
   type UsePosition,
@@ -91,10 +92,11 @@ class Finder implements UsePositions {
   private readonly byOperand: (UsePosition | undefined)[] = listOf(0);
   /** By bank: whether any value is in it. */
   private readonly isBankUsed = [false, false, false, false];
-  /** The current block's. It starts as a fraction so that V8 keeps the field as a float. */
-  private frequency = 0.5;
+  /** The current block. */
+  private site: Site;
 
   constructor(code: Code, private readonly points: ProgramPoints, private readonly banks: Banks) {
+    this.site = code.blocks[0];
     this.values = listOf(code.virtuals.length);
     for (let i = 0; i < code.virtuals.length; i++) {
       const { class: registers, remat } = code.virtuals[i];
@@ -115,10 +117,10 @@ class Finder implements UsePositions {
 
   readBlock(index: number): void {
     const { points } = this;
-    const { parameters, instructions, frequency, landingPad } = points.blocks[index];
+    const { parameters, instructions, landingPad } = points.blocks[index];
     for (let i = 0; i < parameters.length; i++) this.readParameter(index, i);
     if (index === 0 || landingPad !== undefined) this.reserveReceived(index);
-    this.frequency = frequency;
+    this.site = points.blocks[index];
     for (let i = 0; i < instructions.length; i++) this.readInstruction(instructions[i], points.pointOf(index, i));
     const edges = points.outgoing[index];
     for (let i = 0; i < edges.length; i++) this.readEdge(edges[i]);
@@ -132,7 +134,7 @@ class Finder implements UsePositions {
     value.from = starts[block];
     value.to = starts[block];
     for (let i = 0; i < edges.length; i++) {
-      const def = this.add(MOVED_DEF, value, value.from, value.from + 1, edges[i].frequency);
+      const def = this.add(MOVED_DEF, value, value.from, value.from + 1, edges[i]);
       def.partner = this.valueOf(edges[i].arguments[index]);
     }
   }
@@ -149,7 +151,8 @@ class Finder implements UsePositions {
     }
   }
 
-  private readEdge({ source, target, arguments: passed, point, frequency }: Edge): void {
+  private readEdge(edge: Edge): void {
+    const { source, target, arguments: passed, point } = edge;
     if (passed.length === 0) return;
     const { blocks, starts } = this.points;
     const branches = blocks[source].edges.length > 1 && unwindEdgeOf(blocks[source]) === undefined;
@@ -160,10 +163,10 @@ class Finder implements UsePositions {
         this.earlyArguments.push({ value, remat: value.remat });
         value.remat = undefined;
         value.to = value.from + 1;
-        this.add(DEF, value, value.from, value.to, this.frequency);
+        this.add(DEF, value, value.from, value.to, this.site);
       }
       if (value.remat !== undefined) continue;
-      const use = this.add(MOVED_USE, value, point, point + 1, frequency);
+      const use = this.add(MOVED_USE, value, point, point + 1, edge);
       use.partner = this.valueOf(blocks[target].parameters[i]);
     }
   }
@@ -218,14 +221,14 @@ class Finder implements UsePositions {
     value.from = at + (isFixed ? AFTER : constraint.isEarly ? READ : WRITE);
     value.to = value.from;
     if (isFixed) {
-      const def = this.add(MOVED_DEF, value, value.from, value.from + 1, this.frequency);
+      const def = this.add(MOVED_DEF, value, value.from, value.from + 1, this.site);
       def.fixed = constraint.fixed;
       return def;
     }
     // The def of a value that can be rematerialized is kept only if a register happens to be there for it.
     if (value.remat !== undefined) return undefined;
     value.to = at + AFTER;
-    const def = this.add(DEF, value, value.from, value.to, this.frequency);
+    const def = this.add(DEF, value, value.from, value.to, this.site);
     def.mask = this.banks.allocatable.of(constraint.class);
     return def;
   }
@@ -240,24 +243,24 @@ class Finder implements UsePositions {
     if (!isOpenTie && (constraint.fixed !== NO_REGISTER || constraint.tie >= 0)) {
       // It is rematerialized straight into the register, so it need not be live here.
       if (value.remat !== undefined) return undefined;
-      const use = this.add(MOVED_USE, value, at + BEFORE, at + READ, this.frequency);
+      const use = this.add(MOVED_USE, value, at + BEFORE, at + READ, this.site);
       use.fixed = constraint.fixed;
       return use;
     }
     if (!constraint.followsValue && readsTiedCopy(instruction, constraint)) return undefined;
     const isFoldable = value.remat === undefined && canFold(instruction.form, constraint, value.class);
-    const use = this.add(isFoldable ? FOLDABLE_USE : USE, value, at + READ, at + WRITE, this.frequency);
+    const use = this.add(isFoldable ? FOLDABLE_USE : USE, value, at + READ, at + WRITE, this.site);
     use.mask = this.banks.allocatable.of(constraint.class);
     return use;
   }
 
-  private add(kind: UseKind, value: Value, from: Point, to: Point, frequency: number): UsePosition {
+  private add(kind: UseKind, value: Value, from: Point, to: Point, site: Site): UsePosition {
     const position: UsePosition = {
       from,
       to,
       kind,
       value,
-      frequency,
+      site,
       mask: ANY_REGISTER,
       fixed: NO_REGISTER,
       partner: undefined,
