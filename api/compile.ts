@@ -8,9 +8,11 @@ import { locateIn } from "../core/ir/source.ts";
 import { E, pipe } from "../core/support/deps.ts";
 import type { Result } from "../core/support/diagnostic.ts";
 import type { Source } from "../core/support/exported.ts";
-import { attempt } from "../core/support/refusal.ts";
+import { loadDeclaredParts, whenLoaded } from "../core/support/on_demand.ts";
+import { attempt, NO_POSITION } from "../core/support/refusal.ts";
 import type { FileType } from "../core/target/options.ts";
 import type { Product } from "../core/target/target.ts";
+import { targetFor } from "../targets/registry.ts";
 import { type CachingOptions, recall } from "./cache/cache.ts";
 import { finish } from "./finish.ts";
 import { openSource } from "./sources.ts";
@@ -47,6 +49,30 @@ export function compile(
     E.chain((unit) => finish(unit, recall(cache, source, unit))),
     E.mapLeft((refusal) => locateIn(source, refusal, options.fileName)),
   );
+}
+
+/** `compile` for one triple. */
+export type TargetCompiler = <Type extends FileType = "asm">(
+  module: Source,
+  options?: Omit<CachingOptions<Type>, "triple" | "target">,
+) => Result<Output<Type>>;
+
+/**
+ * Loads one target, and gives a synchronous `compile` for it. It throws if there is no target for the triple.
+ *
+ * @example Loading only RISC-V
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { compilerFor, unwrap } from "../light.ts";
+ *
+ * const compile = await compilerFor("riscv64-linux-gnu");
+ * assert(unwrap(compile("define i32 @id(i32 %x) { ret i32 %x }")).includes("ret"));
+ * ```
+ */
+export async function compilerFor(triple: string): Promise<TargetCompiler> {
+  await whenLoaded(() => targetFor(triple, NO_POSITION));
+  await loadDeclaredParts();
+  return (module, options) => compile(module, { ...options, triple });
 }
 
 /**

@@ -14,3 +14,7 @@ export function paths(): typeof import("node:path") {
 export function urls(): typeof import("node:url") {
   return process.getBuiltinModule("node:url");
 }
+
+export function system(): typeof import("node:os") {
+  return process.getBuiltinModule("node:os");
+}

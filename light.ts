@@ -1,0 +1,12 @@
+/**
+ * seldag for programs that must start quickly. Unlike `mod.ts`, it loads only the targets that are used.
+ *
+ * @module
+ */
+
+export { compileParallel, compilerFor, type Output, type TargetCompiler } from "./api/compile.ts";
+export * as ir from "./core/ir/builder/mod.ts";
+export { type CompileError, formatError, type Result, unwrap } from "./core/support/diagnostic.ts";
+export type { CompileOptions, FileType } from "./core/target/options.ts";
+export { type CachingOptions, CompileCache } from "./api/cache/cache.ts";
+export type { ParallelOptions } from "./api/workers/parallel.ts";
