@@ -157,12 +157,14 @@ export class SnapshotBuilder extends BuilderShorthands implements DagBuilder {
     this.#regions--;
   }
 
-  /** The snapshot, without its dead nodes. */
+  /** The snapshot, without its dead nodes; or the previous one, if nothing has changed. */
   finish(): Dag {
     if (this.#nodeCount > 0) this.#closeBlock();
     this.#table.release();
     const blocks = this.#blocks;
-    const isSameFlow = this.#previous !== undefined && sameEdges(blocks, this.#previous.blocks);
+    const previous = this.#previous;
+    if (previous?.slots.length === this.#slots.length && sameBlocks(blocks, previous.blocks)) return previous;
+    const isSameFlow = previous !== undefined && sameEdges(blocks, previous.blocks);
     const flow = isSameFlow ? this.#flow : controlFlowOf(blocks);
     return sweep(blocks, this.#slots, this.#idCount, flow);
   }
@@ -250,6 +252,17 @@ function draftsFor(count: number, previous: Dag | undefined): BlockDraft[] {
     drafts[index] = emptyBlock(old?.label, old?.landingPad);
   }
   return drafts;
+}
+
+function sameBlocks(after: readonly Block[], before: readonly Block[]): boolean {
+  if (after.length !== before.length) return false;
+  for (let index = 0; index < after.length; index++) {
+    const { parameters, nodes, edges, label, landingPad } = after[index];
+    const old = before[index];
+    if (nodes !== old.nodes || edges !== old.edges || parameters !== old.parameters) return false;
+    if (label !== old.label || landingPad !== old.landingPad) return false;
+  }
+  return true;
 }
 
 function sameEdges(after: readonly Block[], before: readonly Block[]): boolean {
