@@ -13,7 +13,7 @@ import type { Form } from "../machine/form.ts";
 import type { LinkSymbol } from "../object/symbol.ts";
 import type { ControlFlow } from "../support/control_flow.ts";
 import type { Position } from "../support/refusal.ts";
-import { listOf, type ReadonlyTable } from "../support/tables.ts";
+import { listOf, NO_ITEMS, type ReadonlyTable } from "../support/tables.ts";
 import { type Access, type AtomicOperation, isPlain } from "./access.ts";
 import type { Flags } from "./flags.ts";
 import { Family, Op, OPS } from "./op.ts";
@@ -91,8 +91,8 @@ export interface Dag {
 }
 
 /** Empty lists come in several shapes, and code that meets a new one is compiled again. So snapshots share these. */
-export const NO_NODES: readonly Node[] = [];
-export const NO_EDGES: readonly Edge[] = [];
+export const NO_NODES: readonly Node[] = NO_ITEMS;
+export const NO_EDGES: readonly Edge[] = NO_ITEMS;
 
 /** A node that is like `old` but for these parts. A spread would upset all the compiled code that reads nodes. */
 export function variantOf(old: Node, parts: Partial<Node>): Node {

@@ -12,6 +12,7 @@ import type { Access } from "./access.ts";
 import { type Edge, NO_EDGES, NO_NODES, type Node, type NodeData } from "./dag.ts";
 import type { Flags } from "./flags.ts";
 import { Op } from "./op.ts";
+import { edgeTo } from "./structured.ts";
 import { none, type ValueType } from "./value_type.ts";
 
 /** The base of both builders. `DagBuilder` documents its members. */
@@ -81,6 +82,6 @@ export abstract class BuilderShorthands {
   }
 
   jump(target: number, values: readonly Node[] = NO_NODES): Node {
-    return this.terminate(Op.jump, NO_NODES, [{ target, arguments: values, weight: 1 }]);
+    return this.terminate(Op.jump, NO_NODES, [edgeTo(target, values)]);
   }
 }

@@ -7,6 +7,7 @@
  * @module
  */
 
+import { NO_ITEMS } from "../support/tables.ts";
 import type { Simplifier } from "./builder.ts";
 import type { Dag, Edge, Node } from "./dag.ts";
 import { Op } from "./op.ts";
@@ -18,7 +19,7 @@ import { edgeTo } from "./structured.ts";
 export abstract class Walk {
   protected readonly b: SnapshotBuilder;
   readonly #replacements: Replacements;
-  #sources: SoleArguments = [];
+  #sources: SoleArguments = NO_ITEMS;
   /** The jump by which the current block is merged into the one before. */
   #merging: Edge | undefined;
 

@@ -7,13 +7,15 @@
 import type { Node } from "../../core/dag/dag.ts";
 import { Family, isLeaf, isTest, Op, OPS } from "../../core/dag/op.ts";
 import { none, type ValueType } from "../../core/dag/value_type.ts";
-import { listOf, pushAt } from "../../core/support/tables.ts";
+import { listOf, NO_ITEMS, pushAt } from "../../core/support/tables.ts";
 import type { Action, ActionEntry, Legality } from "../../core/target/legality.ts";
 
 /** What is listed for one operation. */
 interface Row {
   /** By type id; the latest entry first. */
   readonly entries: readonly (readonly ActionEntry[] | undefined)[];
+  /** By type id: the actions found so far that depend on nothing else. */
+  readonly settled: (Action | undefined)[];
   readonly goesByOperand: boolean;
   readonly isLegalUnlisted: boolean;
 }
@@ -55,7 +57,7 @@ function addRow({ legality, rows }: Table, op: Op): Row {
     const entry = legality.actions[i];
     if (entry.ops.includes(op)) { for (const { id } of entry.types) pushAt(entries, id, entry); }
   }
-  rows[op] = { entries, goesByOperand: goesByOperand(op), isLegalUnlisted: isLegalUnlisted(op) };
+  rows[op] = { entries, settled: listOf(0), goesByOperand: goesByOperand(op), isLegalUnlisted: isLegalUnlisted(op) };
   return rows[op];
 }
 
@@ -76,7 +78,8 @@ export function actionFor(
   node?: Node,
 ): Action {
   const table = tableOf(legality);
-  return actionIn(table, table.rows[op] ?? addRow(table, op), type, from, attribute, node);
+  const row = table.rows[op] ?? addRow(table, op);
+  return row.settled[type.id] ?? actionIn(table, row, type, from, attribute, node);
 }
 
 function actionIn(
@@ -87,14 +90,18 @@ function actionIn(
   attribute: number | undefined,
   node: Node | undefined,
 ): Action {
-  const entries = row.entries[id];
-  for (let i = 0; entries !== undefined && i < entries.length; i++) {
+  const entries = row.entries[id] ?? NO_ITEMS;
+  for (let i = 0; i < entries.length; i++) {
     const entry = entries[i];
     if (entry.from !== undefined && !entry.from.includes(from!)) continue;
     if (entry.when !== undefined && (node === undefined || !entry.when(node))) continue;
-    if (entry.attributes === undefined || entry.attributes.includes(attribute!)) return entry.action;
+    if (entry.attributes !== undefined && !entry.attributes.includes(attribute!)) continue;
+    if (i === 0 && (entry.from ?? entry.when ?? entry.attributes) === undefined) row.settled[id] = entry.action;
+    return entry.action;
   }
-  return row.isLegalUnlisted && holds[id] ? "legal" : "expand";
+  const unlisted = row.isLegalUnlisted && holds[id] ? "legal" : "expand";
+  if (entries.length === 0) row.settled[id] = unlisted;
+  return unlisted;
 }
 
 /** Whether the operation's action is listed under its first operand's type, and not its own. */
@@ -112,7 +119,8 @@ export function actionOf(legality: Legality, node: Node): Action {
   const from = node.operands.length === 0 ? undefined : node.operands[0].type;
   const table = latest?.legality === legality ? latest : tableOf(legality);
   const row = table.rows[node.op] ?? addRow(table, node.op);
-  return actionIn(table, row, row.goesByOperand ? from! : node.type, from, node.attribute, node);
+  const type = row.goesByOperand ? from! : node.type;
+  return row.settled[type.id] ?? actionIn(table, row, type, from, node.attribute, node);
 }
 
 /** Whether any leaf may need lowering. On most targets none does, and then operands need no looking at. */

@@ -54,6 +54,8 @@ export interface Route {
 export interface Assignment {
   /** For each value, the routes of its members. */
   readonly routes: readonly (readonly Route[])[];
+  /** Each value is one member that lies as it is in the pin of its own number, as in most calls. */
+  readonly isOneToOne: boolean;
   /** The registers that hold something. */
   readonly pins: readonly Pinned[];
   /** The registers that hold something, and those that have been put out of use. */
@@ -309,5 +311,13 @@ export function assign(
   const assigner = new Assigner(rules, convention, lowering, namedCount !== undefined);
   const routes = values.map((value, index) => assigner.place(value, index >= (namedCount ?? Infinity)));
   const { pins, taken, stackBytes, stackAlign } = assigner;
-  return { routes, pins, registers: [...taken], stackBytes, stackAlign };
+  const isOneToOne = values.every(({ members }, i) =>
+    members.length === 1 && isWholeInRegister(members[0], routes[i][0]) && routes[i][0].places[0].pin === i
+  );
+  return { routes, isOneToOne, pins, registers: [...taken], stackBytes, stackAlign };
+}
+
+export function isWholeInRegister(member: ValueType, { way, places }: Route): boolean {
+  const place = places[0];
+  return way === "parts" && places.length === 1 && place.type === member && place.pin >= 0;
 }

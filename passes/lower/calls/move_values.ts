@@ -13,7 +13,7 @@ import type { ParameterAttributes } from "../../../core/ir/module.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
-import { type Assignment, copyAlign, type Place, type Route } from "./assign.ts";
+import { type Assignment, copyAlign, isWholeInRegister, type Place, type Route } from "./assign.ts";
 import { fromParts, intoRegister, outOfRegister, toParts } from "./breakdown.ts";
 import { copyBytes, loadMembers, slotFor, storeMembers } from "./in_memory.ts";
 
@@ -36,11 +36,6 @@ const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as co
 function stackAddress({ b, convention, lowering }: Mover, kind: Destination["area"], place: Place): Node {
   const offset = place.offset + (convention.stackStart ?? 0);
   return b.newSlot(lowering.pointer, { kind, size: place.bytes, align: place.align, offset });
-}
-
-function isWholeInRegister(member: ValueType, { way, places }: Route): boolean {
-  const place = places[0];
-  return way === "parts" && places.length === 1 && place.type === member && place.pin >= 0;
 }
 
 /** Notes what the sender has promised about the spare bits. */
@@ -102,10 +97,14 @@ function gatherMember(
 export function gather(
   mover: Mover,
   values: readonly Passed<ValueType>[],
-  { routes }: Assignment,
+  { routes, isOneToOne }: Assignment,
   received: readonly Node[],
 ): Node[][] {
   const gathered = listOf<Node[]>(values.length);
+  if (isOneToOne) {
+    for (let index = 0; index < values.length; index++) gathered[index] = [received[index]];
+    return gathered;
+  }
   for (let index = 0; index < values.length; index++) {
     const { members, attributes } = values[index];
     gathered[index] = listOf<Node>(members.length);
@@ -186,7 +185,16 @@ function scatterParts(
   }
 }
 
-export function scatter(mover: Mover, values: readonly Passed<Node>[], { routes }: Assignment, to: Destination): void {
+export function scatter(
+  mover: Mover,
+  values: readonly Passed<Node>[],
+  { routes, isOneToOne }: Assignment,
+  to: Destination,
+): void {
+  if (isOneToOne) {
+    for (let index = 0; index < values.length; index++) to.operands[to.first + index] = values[index].members[0];
+    return;
+  }
   for (let index = 0; index < values.length; index++) {
     const { members, attributes } = values[index];
     for (let i = 0; i < members.length; i++) scatterMember(mover, members[i], routes[index][i], attributes, to);
