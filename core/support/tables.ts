@@ -52,7 +52,7 @@ export function listOf<T>(length: number): T[] {
 }
 
 /** The empty list, as `listOf` makes it once it has seen objects. */
-export const NO_ITEMS: readonly never[] = Object.assign(listOf<unknown>(1).fill(null), { length: 0 }) as never[];
+export const NO_ITEMS: readonly never[] = Object.assign(listOf<unknown>(1), [null], { length: 0 }) as never[];
 
 /**
  * A copy of some items that looks to V8 as a list from `listOf` does. Literals, `filter`, `with` and a `slice` with
