@@ -25,7 +25,7 @@ import { listFrom, listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Lowering, Target } from "../../../core/target/target.ts";
 import { fillInputs, fillResults } from "../emission.ts";
 import { Virtuals } from "../virtuals.ts";
-import { EMPTY_SHAPE, type Shape, type Shapes, shapesFor } from "./shapes.ts";
+import { emptyShape, type Shape, withNode, withParameter, withRepeat } from "./shapes.ts";
 import { knownWidthOf, type NodeStates } from "./states.ts";
 import { cutStencil, renamed, type Stencil, type StencilInstruction } from "./stencil.ts";
 import { type Coverer, tilerFor } from "./tiler.ts";
@@ -41,7 +41,7 @@ export class Emitter implements Coverer {
   readonly #states: NodeStates;
   readonly #waiting: Node[] = NO_ITEMS.slice();
   readonly #target: Target;
-  readonly #shapes: Shapes;
+  readonly #emptyShape: Shape;
   /** Two stacks, since a stencil's inputs are stamped first: the nodes of each tree, and what fills its holes. */
   readonly #trees: Node[] = NO_ITEMS.slice();
   readonly #fillings: Register[] = [];
@@ -52,7 +52,7 @@ export class Emitter implements Coverer {
     this.virtuals = new Virtuals(target.legality);
     this.#states = states;
     this.#target = target;
-    this.#shapes = shapesFor(module, target.selection);
+    this.#emptyShape = emptyShape(module, target.selection);
   }
 
   /** Starts a block, and gives the list that its instructions go into. */
@@ -130,8 +130,9 @@ export class Emitter implements Coverer {
     const fillings = this.#fillings;
     const tree = this.#treesTop;
     const first = this.#fillingsTop;
-    const shape = this.#list(root, EMPTY_SHAPE, tree);
-    const { covered, holes, instructions, result } = this.#shapes.stencils[shape] ?? this.#cut(root, tree, shape);
+    const shape = this.#list(root, this.#emptyShape, tree);
+    shape.value ??= this.#cut(root, tree);
+    const { covered, holes, instructions, result } = shape.value;
     for (let i = 0; i < covered.length; i++) this.#states.cover(trees[tree + covered[i]]);
     for (let i = 0; i < holes.length; i++) {
       const { fresh, node, anywhere } = holes[i];
@@ -165,28 +166,25 @@ export class Emitter implements Coverer {
   /** Adds the node and all below it to the tree that starts at `tree`, and gives the shape so far. */
   #list(node: Node, before: Shape, tree: number): Shape {
     const trees = this.#trees;
-    const shapes = this.#shapes;
     const { id, op, operands } = node;
     let shape = before;
     for (let i = tree; i < this.#treesTop; i++) {
-      if (trees[i].id === id) return shapes.withRepeat(shape, i - tree);
+      if (trees[i].id === id) return withRepeat(shape, i - tree);
       // A stencil cannot tell apart two mentions of one symbol.
-      if (op === Op.symbol && trees[i].data === node.data) shape = shapes.withSymbolAgain(shape, i - tree);
+      if (op === Op.symbol && trees[i].data === node.data) shape = shape.step(node.data).step(i - tree);
     }
     trees[this.#treesTop++] = node;
     const isAtHand = this.#states.isAtHand(node, this.#block);
-    if (isAtHand && this.#states.isSealed(node)) return shapes.withParameter(shape, node.type, knownWidthOf(node));
-    shape = shapes.withNode(shape, node, isAtHand);
+    if (isAtHand && this.#states.isSealed(node)) return withParameter(shape, node.type, knownWidthOf(node));
+    shape = withNode(shape, node, isAtHand);
     for (let i = 0; i < operands.length; i++) shape = this.#list(operands[i], shape, tree);
     return shape;
   }
 
-  #cut(root: Node, tree: number, shape: Shape): Stencil {
+  #cut(root: Node, tree: number): Stencil {
     const tile = tilerFor(this.#target.selection)(this.#states.viewOf(root), this) ??
       refuse(`no pattern for ${describeNode(root)}`, root.position);
-    const stencil = cutStencil(tile, this.#states.viewsOf(listFrom(this.#trees, tree, this.#treesTop)));
-    this.#shapes.stencils[shape] = stencil;
-    return stencil;
+    return cutStencil(tile, this.#states.viewsOf(listFrom(this.#trees, tree, this.#treesTop)));
   }
 
   #materialize(leaf: Node, anywhere: boolean, position: Position): Register {
