@@ -11,7 +11,7 @@ import { type Hole, type Line, numberIn } from "../../../core/machine/line.ts";
 import { bankOf, isVirtual, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { misfit } from "../../../core/machine/variants.ts";
 import type { ObjectTarget } from "../../../core/object/file.ts";
-import { refuse } from "../../../core/support/refusal.ts";
+import { type Position, refuse } from "../../../core/support/refusal.ts";
 
 /** What lines need besides the machine's own instructions. */
 export interface LineBuffer extends CodeBuffer {
@@ -30,7 +30,14 @@ export function stepsOf({ form, position }: Instruction, target: ObjectTarget): 
     knownSteps.set(target.encoding, known);
   }
   let steps = known.get(form);
-  if (steps !== undefined) return steps;
+  if (steps === undefined) {
+    steps = stepsFor(form, position, target);
+    known.set(form, steps);
+  }
+  return steps;
+}
+
+function stepsFor(form: Form, position: Position, target: ObjectTarget): readonly Step[] {
   const { template } = form;
   const { comment } = target.machine.syntax;
   const advice = "use -filetype=asm and an assembler";
@@ -38,11 +45,9 @@ export function stepsOf({ form, position }: Instruction, target: ObjectTarget): 
     refuse(`Cannot encode inline assembly that is not empty: ${advice}`, position);
   }
   const lines = form.isInlineAssembly ? [] : template.lines.filter(({ mnemonic }) => !mnemonic.startsWith(comment));
-  steps = lines.map((line) =>
+  return lines.map((line) =>
     stepFor(line, target) ?? refuse(`Cannot encode the instruction ${template.quoted}: ${advice}`, position)
   );
-  known.set(form, steps);
-  return steps;
 }
 
 /** Refuses a register of another bank than its operand's, which would be encoded as that bank's of the same number. */

@@ -21,7 +21,7 @@ import { buildEntry } from "../../lower/build/entry.ts";
 import { buildInstruction } from "../../lower/build/instruction.ts";
 import { Terminators } from "../../lower/build/terminators.ts";
 import { FastBuilder } from "./builder.ts";
-import { findNeeded, mustRun } from "./needed.ts";
+import { findNeeded } from "./needed.ts";
 
 export function fastSelect(body: Body, flow: ControlFlow, lowering: Lowering): Code {
   const { blocks } = body;
@@ -43,7 +43,7 @@ export function fastSelect(body: Body, flow: ControlFlow, lowering: Lowering): C
     }
     for (let i = buildParameters(values, blocks[index]); i < instructions.length - 1; i++) {
       const instruction = instructions[i];
-      if (!mustRun(instruction, needed)) continue;
+      if (instruction.result !== undefined && needed[instruction.result.index] === 0) continue;
       if (instruction.opcode === "call" && instruction.tail === "musttail") {
         refuse("a musttail call", instruction.position);
       }

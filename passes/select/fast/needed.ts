@@ -13,7 +13,7 @@ import { intTable } from "../../../core/support/tables.ts";
 /** The instructions that must run even if nothing uses their result. */
 const HAS_EFFECT = new Set(["alloca", "call", "invoke", "cmpxchg", "atomicrmw", "landingpad", "va_arg"]);
 
-/** By each local's index. `order` has each block after its dominators. */
+/** By each local's index: 1 if its instruction must run. `order` has each block after its dominators. */
 export function findNeeded({ blocks, localCount }: Body, order: ArrayLike<number>): Int32Array {
   const needed = intTable(localCount);
   for (let rank = 0; rank < order.length; rank++) {
@@ -23,14 +23,19 @@ export function findNeeded({ blocks, localCount }: Body, order: ArrayLike<number
   for (let rank = order.length - 1; rank >= 0; rank--) {
     const { instructions } = blocks[order[rank]];
     for (let i = instructions.length - 1; i >= 0; i--) {
-      if (mustRun(instructions[i], needed)) markOperands(instructions[i], needed);
+      const instruction = instructions[i];
+      const { result } = instruction;
+      if (result !== undefined && needed[result.index] === 0) {
+        if (!hasEffect(instruction)) continue;
+        needed[result.index] = 1;
+      }
+      markOperands(instruction, needed);
     }
   }
   return needed;
 }
 
-export function mustRun(instruction: Instruction, needed: Int32Array): boolean {
-  if (instruction.result === undefined || needed[instruction.result.index] !== 0) return true;
+function hasEffect(instruction: Instruction): boolean {
   if (instruction.opcode === "load") return instruction.access.volatile || instruction.access.ordering !== "none";
   return HAS_EFFECT.has(instruction.opcode);
 }

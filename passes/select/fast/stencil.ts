@@ -50,9 +50,13 @@ export function cutStencil(tile: Tile, tree: readonly Node[]): Stencil {
   const cutter = new Cutter(tree);
   const result = tile.template.produce(tile, cutter) as Register;
   cutter.coverBelow(tile);
-  // A stencil lasts as long as its module, and a copy has no room to spare.
   const { covered, holes, instructions } = cutter;
-  return { covered: listFrom(covered), holes: listFrom(holes), instructions: listFrom(instructions), result };
+  return { covered: trimmed(covered), holes: trimmed(holes), instructions: trimmed(instructions), result };
+}
+
+/** A stencil lasts as long as its module, and a list that has grown has room to spare. */
+function trimmed<T>(items: readonly T[]): readonly T[] {
+  return items.length === 0 ? NO_ITEMS : listFrom(items);
 }
 
 /** Records what a tile's template emits. */
@@ -80,7 +84,7 @@ class Cutter implements Sink {
   }
 
   coverBelow({ template, root, fragments }: Tile): void {
-    const { interior } = template.variant;
+    const { interior } = template;
     for (let i = 0; i < interior.length; i++) this.covered.push(this.placeOf(nodeAt(root, interior[i])));
     for (let i = 0; i < fragments.length; i++) {
       this.covered.push(this.placeOf(fragments[i].root));

@@ -8,6 +8,7 @@ import type { Node } from "../../../core/dag/dag.ts";
 import { nodeAt, type UseCounts } from "../../../core/pattern/evaluate.ts";
 import { compileMatcher, type Matcher } from "../../../core/pattern/matcher.ts";
 import type { PatternSet } from "../../../core/pattern/pattern.ts";
+import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import { compileTemplate, type Tile, type TileTemplate } from "../tile.ts";
 
 export interface Coverer extends UseCounts {
@@ -16,7 +17,6 @@ export interface Coverer extends UseCounts {
 
 type Tiler = (node: Node, coverer: Coverer) => Tile | undefined;
 
-const NO_TILES: readonly Tile[] = [];
 const tilers = new WeakMap<PatternSet, Tiler>();
 
 export function tilerFor(patterns: PatternSet): Tiler {
@@ -30,10 +30,10 @@ function compileTiler({ patterns, fragments: lists }: PatternSet): Tiler {
   for (const [name, list] of Object.entries(lists)) matchers.set(name, compileMatcher(list, compileTemplate));
 
   function lay(template: TileTemplate, root: Node, coverer: Coverer, coversRoot = false): Tile | undefined {
-    const { interior, fragments } = template.variant;
+    const { interior, fragments } = template;
     for (let i = 0; i < interior.length; i++) if (!coverer.mayCover(nodeAt(root, interior[i]))) return undefined;
-    if (fragments.length === 0) return { template, root, fragments: NO_TILES };
-    const tiles = new Array<Tile>(fragments.length);
+    if (fragments.length === 0) return { template, root, fragments: NO_ITEMS };
+    const tiles = listOf<Tile>(fragments.length);
     for (let i = 0; i < fragments.length; i++) {
       const { fragment, path } = fragments[i];
       const tile = matchers.get(fragment)!(nodeAt(root, path), coverer, path === 0 && !coversRoot ? lay : layFragment);
@@ -44,9 +44,7 @@ function compileTiler({ patterns, fragments: lists }: PatternSet): Tiler {
   }
 
   function layFragment(template: TileTemplate, root: Node, coverer: Coverer): Tile | undefined {
-    const { match } = template.variant.entry;
-    const computesRoot = match.kind === "tree" && match.operands.length > 0;
-    return computesRoot && !coverer.mayCover(root) ? undefined : lay(template, root, coverer, true);
+    return template.computesRoot && !coverer.mayCover(root) ? undefined : lay(template, root, coverer, true);
   }
 
   return (node, coverer) => matchNode(node, coverer, lay);
