@@ -12,3 +12,4 @@ export const GREEDY_ALLOCATOR = onDemand(() => import("./regalloc/greedy/allocat
 export const ONE_PASS_ALLOCATOR = onDemand(() => import("./regalloc/one_pass/allocate.ts"));
 export const OBJECT_PATH = onDemand(() => import("./object_path.ts"));
 export const ELF_WRITER = onDemand(() => import("./emit/object/elf_file.ts"));
+export const INSPECTION = onDemand(() => import("./inspection.ts"));

@@ -5,6 +5,7 @@
  */
 
 import * as elfWriter from "./emit/object/elf_file.ts";
+import * as inspection from "./inspection.ts";
 import * as objectPath from "./object_path.ts";
 import * as optimizingPath from "./optimizing_path.ts";
 import * as parts from "./parts.ts";
@@ -18,3 +19,4 @@ parts.GREEDY_ALLOCATOR.supply(greedyAllocator);
 parts.ONE_PASS_ALLOCATOR.supply(onePassAllocator);
 parts.OBJECT_PATH.supply(objectPath);
 parts.ELF_WRITER.supply(elfWriter);
+parts.INSPECTION.supply(inspection);

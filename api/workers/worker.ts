@@ -37,7 +37,8 @@ async function serve(request: Request): Promise<void> {
 
 async function read({ source, options, targetModule }: Exclude<Request, Queue>): Promise<Unit> {
   const target = targetModule ? await importTarget(targetModule) : undefined;
-  const unit = await whenLoaded(() => readUnverifiedUnit(receiveSource(source), { ...options, target }));
+  const received = await receiveSource(source);
+  const unit = await whenLoaded(() => readUnverifiedUnit(received, { ...options, target }));
   await loadDeclaredParts();
   return unit;
 }

@@ -35,11 +35,11 @@ import { addRegister, NO_REGISTER, type Register } from "../../../core/machine/r
 import { E } from "../../../core/support/deps.ts";
 import { attempt } from "../../../core/support/refusal.ts";
 import { listOf, listWith, NO_ITEMS } from "../../../core/support/tables.ts";
+import { GREEDY_ALLOCATOR } from "../../parts.ts";
 import type { Allocation, BlockOrigin, Fate } from "../allocation.ts";
 import { enforceConstraints } from "../check/operands.ts";
 import { maskOfClass } from "../class_masks.ts";
 import { receiverIn } from "../constraints.ts";
-import { allocate } from "../greedy/allocate.ts";
 import { demandsOf } from "./demands.ts";
 import { OperandAssigner, valueOf } from "./operands.ts";
 import { Places } from "./places.ts";
@@ -54,7 +54,7 @@ export function allocateInOnePass(
 ): Allocation {
   const allocation = attempt(() => new Walk(code, registers, reserved, mayShare).run());
   // Operands never give a register back, so inline assembly that mixes narrow and wide classes can run out.
-  if (E.isLeft(allocation)) return allocate(code, registers, reserved, mayShare);
+  if (E.isLeft(allocation)) return GREEDY_ALLOCATOR.get().allocate(code, registers, reserved, mayShare);
   enforceConstraints(code, allocation.right, registers);
   return allocation.right;
 }
