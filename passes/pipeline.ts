@@ -27,7 +27,7 @@ import { CODE, DAG, IR, LEGAL_DAG, type Parsed, SELECTION } from "./inspectors.t
 import { moveBulkToMemory } from "./lower/build/bulk/bulk.ts";
 import { callsReturnTwice } from "./lower/build/calls.ts";
 import { answerQueries } from "./lower/queries/answer_queries.ts";
-import { FAST_SELECTOR, OPTIMIZING_PATH } from "./parts.ts";
+import { FAST_SELECTOR, INSPECTION, OPTIMIZING_PATH } from "./parts.ts";
 import { andThen, dagPhasesOf, fallingBack, orHalt, phasesOf } from "./phase.ts";
 
 export function parse(owner: GlobalFunction): Parsed {
@@ -88,6 +88,7 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
   const needsDag = optimizes(lowering) || unit.options.plugin !== undefined;
   // A missing part starts the function afresh, so it is best missed before any work is done.
   (needsDag ? OPTIMIZING_PATH : FAST_SELECTOR).get();
+  if (unit.options.verify) INSPECTION.get();
   backEndOf(lowering).requireParts?.(lowering);
   return pipe(
     E.right(owner),

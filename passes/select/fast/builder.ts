@@ -19,7 +19,7 @@ import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Lowering } from "../../../core/target/target.ts";
-import { freezeNode } from "../../freeze.ts";
+import { INSPECTION } from "../../parts.ts";
 import { partsOf } from "../../legalize/types/stand_in.ts";
 import { withTable } from "../emission.ts";
 import { Emitter } from "./emitter.ts";
@@ -241,6 +241,6 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
     const { block, position } = this;
     const id = this.#states.newId();
     const node = { id, op, type, operands, attribute, data, flags: 0, chain: undefined, block, position };
-    return this.#freezes ? freezeNode(node) : node;
+    return this.#freezes ? INSPECTION.get().freezeNode(node) : node;
   }
 }
