@@ -14,6 +14,8 @@ const BUFFER_BYTES = 1 << 16;
 const LARGEST_CUT = BUFFER_BYTES / 4;
 /** Below this, a loop beats the call. */
 const SHORTEST_FILL = 48;
+/** Once `new Array` has made a much longer list than this, V8 stops inlining it at that place. */
+const LONGEST_INLINE = 8192;
 
 let buffer = new ArrayBuffer(0);
 let taken = BUFFER_BYTES;
@@ -48,7 +50,10 @@ export function floatTable(length: number): Float64Array {
  * room for seventeen, which most never need; and lists that are all made here look alike to V8.
  */
 export function listOf<T>(length: number): T[] {
-  return new Array<T>(length);
+  if (length <= LONGEST_INLINE) return new Array<T>(length);
+  const list = listOf<T>(0);
+  list.length = length;
+  return list;
 }
 
 /** The empty list, as `listOf` makes it once it has seen objects. */

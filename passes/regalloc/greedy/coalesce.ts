@@ -34,7 +34,7 @@ export function coalesce(
     if (values[i].segments.length > 0) values[i].bundle = bundleOfOne(values[i], banks);
   }
 
-  const moves: UsePosition[] = [];
+  const moves = listOf<UsePosition>(0);
   for (let i = 0; mayMerge && i < positions.length; i++) if (isCoalescable(positions[i])) moves.push(positions[i]);
   if (moves.length > 1) moves.sort(mostFrequentFirst);
   for (let i = 0; i < moves.length; i++) tryMerge(moves[i].value.bundle!, moves[i].partner!.bundle!);
@@ -78,11 +78,17 @@ function mostFrequentFirst({ site: a }: UsePosition, { site: b }: UsePosition): 
 /** Lists the bundles, and gives each its use positions in order. */
 function listBundles(values: readonly Value[], positions: readonly UsePosition[]): Bundle[] {
   // Counting first gives each list its exact size.
+  const listed = listOf<UsePosition>(positions.length);
+  let count = 0;
   for (let i = 0; i < positions.length; i++) {
-    const { bundle } = positions[i].value;
-    if (bundle !== undefined && !isInternal(positions[i], bundle)) bundle.positionCount++;
+    const position = positions[i];
+    const { bundle } = position.value;
+    if (bundle === undefined || position.partner?.bundle === bundle && isOnEdge(position)) continue;
+    bundle.positionCount++;
+    listed[count] = position;
+    count++;
   }
-  const bundles: Bundle[] = [];
+  const bundles = listOf<Bundle>(0);
   for (let i = 0; i < values.length; i++) {
     const { bundle } = values[i];
     if (bundle === undefined || bundle.values[0] !== values[i]) continue;
@@ -90,16 +96,12 @@ function listBundles(values: readonly Value[], positions: readonly UsePosition[]
     bundle.positions = listOf(bundle.positionCount);
     bundle.positionCount = 0;
   }
-  for (let i = 0; i < positions.length; i++) {
-    const { bundle } = positions[i].value;
-    if (bundle !== undefined && !isInternal(positions[i], bundle)) insertInOrder(bundle, positions[i]);
-  }
+  for (let i = 0; i < count; i++) insertInOrder(listed[i].value.bundle!, listed[i]);
   return bundles;
 }
 
-/** Whether it is an end of an edge's move within one bundle. Such a move is no use or def of the bundle. */
-function isInternal({ kind, from, partner }: UsePosition, bundle: Bundle): boolean {
-  if (partner?.bundle !== bundle) return false;
+/** Whether it is an end of an edge's move. Such a move within one bundle is no use or def of the bundle. */
+function isOnEdge({ kind, from }: UsePosition): boolean {
   // An instruction's moved uses are at its `BEFORE`, and an edge's never are.
   return kind === MOVED_DEF || kind === MOVED_USE && phaseOf(from) !== BEFORE;
 }

@@ -22,7 +22,7 @@ import {
 } from "../../../core/machine/code.ts";
 import { bankOf, familyOf, maskOf, type Register } from "../../../core/machine/register.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
-import { intTable, listOf, listWith } from "../../../core/support/tables.ts";
+import { intTable, listFrom, listOf, listWith } from "../../../core/support/tables.ts";
 import type { Banks } from "./banks.ts";
 import { JUMP_COST } from "./costs.ts";
 import { type Holdings, intersect } from "./holdings.ts";
@@ -62,7 +62,7 @@ export class EdgeWriter {
     for (const block of this.unlabelled) {
       blocks[block] = withEntrances(blocks[block], undefined, blocks[block].landingPad);
     }
-    return blocks.concat(this.added);
+    return listFrom(blocks.concat(this.added));
   }
 
   /** Starts a block, with the moves of its only incoming edge if they belong here. */

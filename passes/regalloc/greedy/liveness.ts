@@ -29,10 +29,12 @@ export function findSegments(values: readonly Value[], points: ProgramPoints): v
       continue;
     }
     const block = points.blockAt(from);
+    const start = points.starts[block];
+    const end = points.starts[block + 1];
     let to = value.to;
     let isLocal = true;
     for (let use = value.lastUse; use !== undefined && isLocal; use = use.previous) {
-      isLocal = points.blockAt(use.from) === block;
+      isLocal = use.from >= start && use.from < end;
       if (use.to > to) to = use.to;
     }
     if (isLocal) {

@@ -22,7 +22,7 @@ export function isSlot(location: Location): boolean {
 }
 
 export function isRegister(location: Location): boolean {
-  return location !== REMAT && !isSlot(location);
+  return location !== REMAT && location < FIRST_VIRTUAL;
 }
 
 export function slotOf(location: Location): number {

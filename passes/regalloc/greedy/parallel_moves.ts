@@ -33,7 +33,9 @@ import {
   type Register,
   type RegisterClass,
   UNIT_COUNT,
+  type UnitMask,
   unitMaskAt,
+  unitsOf,
   widthOf,
   widthOfClass,
 } from "../../../core/machine/register.ts";
@@ -52,6 +54,21 @@ function firstCellOf(location: Location): number {
 
 function cellCountOf(location: Location): number {
   return location === REMAT ? 0 : isSlot(location) ? 1 : widthOf(location);
+}
+
+/** Whether each move writes a register of its own that no other reads, which is by far the commonest case. */
+function areIndependent(moves: readonly Move[]): boolean {
+  if (moves.length === 1) return isRegister(moves[0].to);
+  // Banks share the bits of these masks. That only sends some moves the long way.
+  let written: UnitMask = 0;
+  let read: UnitMask = 0;
+  for (let i = 0; i < moves.length; i++) {
+    const { to, from } = moves[i];
+    if (!isRegister(to) || (written & unitsOf(to)) !== 0) return false;
+    written |= unitsOf(to);
+    if (isRegister(from)) read |= unitsOf(from);
+  }
+  return (written & read) === 0;
 }
 
 export class ParallelMoves {
@@ -89,9 +106,8 @@ export class ParallelMoves {
   /** Adds the moves to `output`. `point` is where their destinations are live. */
   write(moves: readonly Move[], point: Point): void {
     this.point = point;
-    // A lone move waits for nothing, and is by far the commonest case.
-    if (moves.length === 1 && isRegister(moves[0].to)) {
-      if (this.isNeeded(moves[0])) this.emitMove(moves[0].to, moves[0]);
+    if (areIndependent(moves)) {
+      for (let i = 0; i < moves.length; i++) if (this.isNeeded(moves[i])) this.emitMove(moves[i].to, moves[i]);
       return;
     }
     for (let i = 0; i < moves.length; i++) this.addPending(moves[i]);

@@ -53,16 +53,19 @@ interface Crossing {
 type MoveTable = (Move[] | undefined)[];
 
 export class Resolution {
+  /** Unless some bundle was split, only edges have moves. */
+  readonly hasSplits: boolean;
   /** By edge: the moves that it needs. */
   readonly movesOn: MoveTable;
   /** By step: the moves before its instruction. It is empty unless a bundle was split. */
   private readonly before: MoveTable;
   /** By step: the moves after its instruction. It is empty unless a bundle was split. */
   private readonly after: MoveTable;
-  private readonly crossings: Crossing[] = [];
+  private readonly crossings = listOf<Crossing>(0);
 
   constructor(splitRanges: readonly LiveRange[], values: readonly Value[], private readonly points: ProgramPoints) {
     const hasSplits = splitRanges.length > 0;
+    this.hasSplits = hasSplits;
     this.movesOn = listOf(points.edgeCount);
     this.before = listOf(hasSplits ? points.stepCount : 0);
     this.after = listOf(this.before.length);
@@ -228,7 +231,7 @@ export class Resolution {
 }
 
 function listAt(table: MoveTable, index: number): Move[] {
-  table[index] ??= [];
+  table[index] ??= listOf(0);
   return table[index];
 }
 

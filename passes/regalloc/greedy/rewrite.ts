@@ -143,7 +143,7 @@ class Rewriter {
     else if (form.isCopy && operands[0] === operands[1]) isDropped = true;
 
     moves.builder.position = position;
-    this.flush(this.before, resolution.movesBefore(at), at + READ);
+    if (this.before.length > 0 || resolution.hasSplits) this.flush(this.before, resolution.movesBefore(at), at + READ);
     const fate = isDropped ? droppedAt(moves.output.length) : keptAt(moves.output.length);
     if (!isDropped) moves.output.push({ form, operands, position });
 
@@ -153,7 +153,7 @@ class Rewriter {
       const register = operands[index] as Register;
       if (register !== NO_REGISTER) hold(moves.holdings, register, this.valueOf(instruction.operands[index]));
     }
-    this.flush(this.after, resolution.movesAfter(at), at + AFTER);
+    if (this.after.length > 0 || resolution.hasSplits) this.flush(this.after, resolution.movesAfter(at), at + AFTER);
     return fate;
   }
 
