@@ -13,6 +13,7 @@ export { type CompileError, formatError, type Result, unwrap } from "./core/supp
 export type { CompileOptions, FileType, PhaseEvent, RewriteEvent } from "./core/target/options.ts";
 export type { Plugin, PluginPhase } from "./core/target/plugin.ts";
 export { type CachingOptions, CompileCache } from "./api/cache/cache.ts";
+export { CompilePool } from "./api/workers/compile_pool.ts";
 export type { ParallelOptions } from "./api/workers/parallel.ts";
 export { jit, type NativeJitOptions, type NativeProgram } from "./api/jit/native/jit.ts";
 export type { Callback, Functions, JitOptions, JitValue, Program } from "./api/jit/program.ts";

@@ -58,7 +58,7 @@ export class WorkerPool implements Disposable {
   collect(count: number): Promise<Share[]> {
     const shares: Share[] = [];
     return new Promise((resolve) => {
-      if (count === 0) return resolve(shares);
+      if (count === 0 || this.size === 0) return resolve(shares);
       this.#listener = (share): void => {
         if (share) {
           shares.push(share);

@@ -28,8 +28,9 @@ interface Port {
   readonly serverSecret: string;
 }
 
+/** A permission cannot name a path with a comma. */
 export function isSocket(address: string): boolean {
-  return !IS_WINDOWS && new TextEncoder().encode(address).length <= LONGEST_SOCKET_PATH;
+  return !IS_WINDOWS && !address.includes(",") && new TextEncoder().encode(address).length <= LONGEST_SOCKET_PATH;
 }
 
 export function folderOf(address: string): string {
@@ -63,7 +64,8 @@ function checkPrivate(folder: string, real: string): void {
 
 /** Makes the folder if there is none. Throws if others could reach it. */
 export function findAddress(): string {
-  const folder = chosenFolder();
+  // With a final slash, a link would pass for a folder.
+  const folder = chosenFolder().replace(/(?<=.)\/+$/, "");
   Deno.mkdirSync(folder, { recursive: true, mode: OWNER_ONLY });
   const real = Deno.realPathSync(folder);
   if (!IS_WINDOWS) checkPrivate(folder, real);

@@ -43,6 +43,7 @@ interface Seat {
   readonly worker: Thread;
   readonly signals: Int32Array;
   isStarting: boolean;
+  isSwollen?: boolean;
   job?: Job;
   /** Runs out if the worker does not stop when its job has ended. */
   deadline?: ReturnType<typeof setTimeout>;
@@ -189,6 +190,11 @@ export class Dispatcher {
   #hear(seat: Seat, report: Report): void {
     const { job } = seat;
     const isLive = job !== undefined && this.#jobs.has(job);
+    if (report.kind === "swollen") {
+      seat.isSwollen = true;
+      if (!job) this.#lose(seat);
+      return;
+    }
     if (report.kind === "share") return tell(isLive ? job.leader : undefined, report);
     if (report.kind === "queue") {
       if (!isLive) return;
@@ -204,7 +210,8 @@ export class Dispatcher {
       this.#hits += report.hits;
       this.#end(job, report.result);
     }
-    this.#balance();
+    if (seat.isSwollen) this.#lose(seat);
+    else this.#balance();
   }
 
   #free(seat: Seat): void {

@@ -8,18 +8,25 @@ import { entryUrl, ROOT } from "../../api/entries.ts";
 import { urls } from "../deps.ts";
 import { folderOf, isSocket, LOOPBACK } from "./address.ts";
 
-/** A snapshot dies young, so with room to do that it is never copied. */
-const ENGINE_FLAGS = "--min-semi-space-size=32,--max-semi-space-size=64";
+const ENGINE_FLAGS = [
+  // A snapshot dies young, so with room to do that it is never copied.
+  "--min-semi-space-size=32",
+  "--max-semi-space-size=64",
+  // Code that has not run for a while would have to warm up again.
+  "--no-flush-bytecode",
+  "--expose-gc",
+].join();
 
 /** It may have to download its code. */
 const START_MILLISECONDS = 10_000;
 
-function permission(name: string, ...places: string[]): string {
-  return `--allow-${name}=${places.map((place) => place.replaceAll(",", ",,")).join(",")}`;
+/** A permission cannot name a path with a comma, so it names the folder above. */
+function codeFolder(): string {
+  return urls().fileURLToPath(ROOT).replace(/[^/\\]*,.*/s, "");
 }
 
-export function serverArguments(address: string, edition: string): string[] {
-  const folder = folderOf(address);
+/** The working folder is the private one. */
+function serverArguments(address: string, edition: string): string[] {
   const isLocal = ROOT.protocol === "file:";
   return [
     "run",
@@ -29,11 +36,10 @@ export function serverArguments(address: string, edition: string): string[] {
     "--no-code-cache",
     "--no-prompt",
     "--unstable-lazy-dynamic-imports",
-    permission("read", folder, ...isLocal ? [urls().fileURLToPath(ROOT)] : []),
-    permission("write", folder),
-    permission("net", isSocket(address) ? `unix:${address}` : LOOPBACK),
-    permission("env", "NODE_ENV", "SELDAG_SERVER_IDLE"),
-    ...isLocal ? [] : [permission("import", ROOT.host)],
+    ...isLocal ? [`--allow-read=.,${codeFolder()}`] : ["--allow-read=.", `--allow-import=${ROOT.host}`],
+    "--allow-write=.",
+    `--allow-net=${isSocket(address) ? `unix:${address}` : LOOPBACK}`,
+    "--allow-env=NODE_ENV,SELDAG_SERVER_IDLE",
     entryUrl("cli/server/main").href,
     address,
     edition,

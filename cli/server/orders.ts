@@ -29,9 +29,9 @@ export type Order =
   | { readonly kind: "queue"; readonly queue?: Queue }
   | { readonly kind: "share"; readonly share?: Share };
 
-/** `free` is said after starting and after helping, and `done` after leading. */
+/** `free` is said after starting and after helping, and `done` after leading. A `swollen` worker should be replaced. */
 export type Report =
-  | { readonly kind: "free" }
+  | { readonly kind: "free" | "swollen" }
   | { readonly kind: "queue"; readonly queue: Queue }
   | { readonly kind: "share"; readonly share: Share }
   | { readonly kind: "done"; readonly result: Frame<Verdict>; readonly hits: number };

@@ -13,8 +13,11 @@ import { textSource } from "../../core/ir/parse/source.ts";
 import type { ModuleSource } from "../../core/ir/source.ts";
 import { E } from "../../core/support/deps.ts";
 import { formatError, unwrap } from "../../core/support/diagnostic.ts";
+import { loadDeclaredParts, whenLoaded } from "../../core/support/on_demand.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
+import type { Unit } from "../../core/target/target.ts";
 import { chooseTriple, decodeSource } from "../text.ts";
+import { isSwollenAfter } from "./heap.ts";
 import { type Assignment, type Order, PROGRESS, type Report, STOP, WHOLE } from "./orders.ts";
 import { DECLINED, type Frame, NO_BYTES, type Verdict } from "./protocol.ts";
 
@@ -90,23 +93,35 @@ async function lead(assignment: Assignment): Promise<void> {
   self.postMessage({ kind: "done", result, hits: cache.hits - hitsBefore }, transfer);
 }
 
+async function read(assignment: Assignment): Promise<Unit> {
+  const [source, options] = open(assignment);
+  const unit = await whenLoaded(() => readUnverifiedUnit(source, options));
+  await loadDeclaredParts();
+  return unit;
+}
+
 async function help(assignment: Assignment): Promise<void> {
   // The leader reports what is wrong with a module.
-  const unit = E.tryCatch(() => readUnverifiedUnit(...open(assignment)), String);
+  const unit = await read(assignment).catch(() => undefined);
   const order = await nextOrder();
-  while (E.isRight(unit) && order.kind === "queue" && order.queue && !isStopped(assignment)) {
+  while (unit && order.kind === "queue" && order.queue && !isStopped(assignment)) {
     const due = performance.now() + BATCH_MILLISECONDS;
-    const share = drain(order.queue, unit.right, undefined, () => performance.now() > due || isStopped(assignment));
+    const share = drain(order.queue, unit, undefined, () => performance.now() > due || isStopped(assignment));
     if (share.taken === 0) break;
     self.postMessage({ kind: "share", share });
   }
   self.postMessage({ kind: "free" });
 }
 
+async function carryOut(assignment: Assignment): Promise<void> {
+  await (assignment.kind === "lead" ? lead : help)(assignment);
+  if (isSwollenAfter(assignment.bytes.length, cache.bytes)) self.postMessage({ kind: "swollen" });
+}
+
 self.onmessage = ({ data: order }: MessageEvent<Order>): void => {
   if (order.kind === "lead" || order.kind === "help") {
     inbox = [];
-    (order.kind === "lead" ? lead : help)(order);
+    carryOut(order);
   } else {
     inbox.push(order);
     wake();
