@@ -9,7 +9,7 @@ import type { Compiler, Input, Outcome } from "../compiler.ts";
 import { ifPossible } from "../files.ts";
 import type { Invocation } from "../flags.ts";
 import { dial, findAddress, holderOf, vacate } from "./address.ts";
-import { edition } from "./identity.ts";
+import { currentEdition } from "./identity.ts";
 import { launch } from "./launch.ts";
 import { type Frame, NO_BYTES, readFrame, type Reply, type Request, type Status, writeFrame } from "./protocol.ts";
 
@@ -81,13 +81,17 @@ export function serverUse(invocation: Invocation): "on" | "off" | "cache" {
   return value === "cache" ? value : value === "1" || value === "on" ? "on" : "off";
 }
 
-async function compileThere(invocation: Invocation, input: Input): Promise<Outcome | undefined> {
-  const address = permittedAddress();
+async function compileThere(
+  address: string,
+  edition: string,
+  invocation: Invocation,
+  input: Input,
+): Promise<Outcome | undefined> {
   const { jobs, ...options } = invocation.options;
   const cpuInfo = options.cpu === "native" ? ifPossible(() => Deno.readTextFileSync("/proc/cpuinfo")) : undefined;
   const request: Request = {
     kind: "compile",
-    edition: edition(),
+    edition,
     options: { ...options, fileName: input.fileName, defaultTriple: Deno.build.target, cpuInfo },
     architecture: invocation.architecture,
     jobs,
@@ -95,7 +99,7 @@ async function compileThere(invocation: Invocation, input: Input): Promise<Outco
   };
   let reply = await ask(address, request, input);
   if (reply === undefined || reply.header.kind === "outdated") {
-    await launch(address, request.edition);
+    await launch(address, edition);
     reply = await ask(address, request, input);
   }
   if (reply?.header.kind === "compiled") return { messages: reply.header.messages, product: reply.body };
@@ -107,10 +111,11 @@ export function servedCompiler(
   invocation: Invocation,
   openLocal: (invocation: Invocation) => Promise<Compiler>,
 ): Compiler {
+  const there = ifPossible(() => compileThere.bind(undefined, permittedAddress(), currentEdition(), invocation));
   let local: Compiler | undefined;
   return {
     async compile(input: Input): Promise<Outcome> {
-      const outcome = local ? undefined : await compileThere(invocation, input).catch(() => undefined);
+      const outcome = local ? undefined : await there?.(input).catch(() => undefined);
       if (outcome) return outcome;
       local ??= await openLocal(invocation);
       return local.compile(input);

@@ -22,6 +22,8 @@ export function isSwollenAfter(moduleBytes: number, cacheBytes: number): boolean
   unweighed += Math.max(moduleBytes, LEAST_MODULE_BYTES);
   if (unweighed < BYTES_PER_WEIGHING) return false;
   unweighed = 0;
+  // V8 lets go of some recent inputs only at the second.
+  gc();
   gc();
   return Deno.memoryUsage().heapUsed - cacheBytes > MOST_LIVE_BYTES;
 }

@@ -55,6 +55,6 @@ function marks(): number[] {
 }
 
 /** Changes when the code is edited, installed again or downloaded again. */
-export function edition(): string {
+export function currentEdition(): string {
   return `${COPY} ${hashOf(marks())}`;
 }

@@ -14,6 +14,10 @@ const ENGINE_FLAGS = [
   "--max-semi-space-size=64",
   // Code that has not run for a while would have to warm up again.
   "--no-flush-bytecode",
+  // A full collection between functions finds no instance of most classes, and would discard their optimized code.
+  "--retain-maps-for-n-gc=1000000",
+  // One large function would make V8 allocate all later nodes as if they were to live long.
+  "--no-allocation-site-pretenuring",
   "--expose-gc",
 ].join();
 

@@ -10,7 +10,7 @@ import type { HostOptions } from "../../api/processor.ts";
 
 export interface CompileRequest {
   readonly kind: "compile";
-  /** The client's `edition()`. */
+  /** The client's `currentEdition()`. */
   readonly edition: string;
   readonly options: HostOptions;
   readonly architecture?: string;

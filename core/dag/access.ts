@@ -61,7 +61,10 @@ export function internAccess(access: Access): Access {
   const { align, volatile, ordering, scope, addressSpace, invariant } = access;
   if (isPlain(access) && addressSpace === 0 && !invariant) return plainAccess(align);
   const key = `${align} ${volatile} ${ordering} ${addressSpace} ${invariant} ${scope}`;
-  if (!special.has(key)) special.set(key, { align, volatile, ordering, scope, addressSpace, invariant });
+  if (!special.has(key)) {
+    // The scope is a slice of the module's text, which it would keep alive; a copy does not.
+    special.set(key, { align, volatile, ordering, scope: Array.from(scope).join(""), addressSpace, invariant });
+  }
   return special.get(key)!;
 }
 
