@@ -47,6 +47,7 @@ function serverArguments(address: string, edition: string): string[] {
     entryUrl("cli/server/main").href,
     address,
     edition,
+    entryUrl("cli/server/worker").href,
   ];
 }
 

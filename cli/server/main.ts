@@ -1,11 +1,10 @@
 /**
- * The server's process, whose arguments are its address and its edition. This thread only passes messages, so it can
- * always answer.
+ * The server's process, whose arguments are its address, its edition and its workers' URL. This thread only passes
+ * messages, so it can always answer.
  *
  * @module
  */
 
-import { entryUrl } from "../../api/entries.ts";
 import { ifPossible } from "../files.ts";
 import { type Call, dial, folderOf, holderOf, listen, vacate } from "./address.ts";
 import { Dispatcher } from "./dispatcher.ts";
@@ -15,7 +14,7 @@ const HEARTBEAT_MILLISECONDS = 200;
 const WATCH_MILLISECONDS = 500;
 const IDLE_SECONDS = Number(Deno.env.get("SELDAG_SERVER_IDLE")) || 600;
 
-const [address, edition] = Deno.args;
+const [address, edition, workerUrl] = Deno.args;
 
 /** Servers that start together take turns here, and all but the first find the address taken. */
 async function claimAddress(): Promise<() => Promise<Call>> {
@@ -30,7 +29,7 @@ const accept = await claimAddress();
 const holder = holderOf(address);
 const dispatcher = new Dispatcher({
   cores: navigator.hardwareConcurrency,
-  startWorker: () => new Worker(entryUrl("cli/server/worker"), { type: "module" }),
+  startWorker: () => new Worker(workerUrl, { type: "module" }),
 });
 let clients = 0;
 let lastUsed = performance.now();

@@ -38,7 +38,7 @@ Deno.test(
         const alone = await seldag(HELLO, "-o", "-");
         assert.equal(await seldag("-j2", HELLO, "-o", "-"), alone);
         assert.equal(await seldag("--server", HELLO, "-o", "-"), alone);
-        assert.match(await seldag("--server=status"), /process/);
+        assert.match(await seldag("--server=status"), /modules +1 done/);
         await seldag("--server=stop");
       });
 
