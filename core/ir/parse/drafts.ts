@@ -50,6 +50,33 @@ export function draftInstruction<T extends Instruction>(
   return draft as Draft<T>;
 }
 
+/** A copy with other operands. A spread would make V8 drop all the code that it has optimized to read `operands`. */
+export function redraft<T extends Instruction>(instruction: T, operands: readonly Value[]): Draft<T> {
+  const old = instruction as Partial<FieldsOf<Instruction>>;
+  const draft: FieldsOf<Instruction> = {
+    opcode: old.opcode,
+    type: old.type,
+    result: old.result,
+    operands,
+    position: old.position,
+    flags: old.flags,
+    indices: old.indices,
+    sourceType: old.sourceType,
+    allocated: old.allocated,
+    align: old.align,
+    access: old.access,
+    operation: old.operation,
+    blocks: old.blocks,
+    signature: old.signature,
+    tail: old.tail,
+    targets: old.targets,
+    weights: old.weights,
+    cleanup: old.cleanup,
+    clauses: old.clauses,
+  };
+  return draft as Draft<T>;
+}
+
 export function draftConstant<T extends Constant>(kind: T["kind"], type: Type): Draft<T> {
   const draft: Omit<FieldsOf<Constant>, "function" | "block"> = {
     kind,

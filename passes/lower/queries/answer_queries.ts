@@ -19,6 +19,8 @@ import {
   type Terminator,
   terminatorOf,
 } from "../../../core/ir/instruction.ts";
+import { draftInstruction, redraft } from "../../../core/ir/parse/drafts.ts";
+import { VOID } from "../../../core/ir/type.ts";
 import type { Local, Value } from "../../../core/ir/value.ts";
 import { analyzeControlFlow, type ControlFlow, dominates, NO_BLOCK } from "../../../core/support/control_flow.ts";
 import type { Lowering } from "../../../core/target/target.ts";
@@ -54,7 +56,11 @@ function withAnswers({ body, flow }: Parsed, lowering: Lowering): Parsed {
   const propagation = new Propagation(flow, new Extents(lowering, body.parameters));
   for (const index of flow.order) propagation.visit(index, body.blocks[index]);
   const blocks = body.blocks.map((block, index) => propagation.rewritten(index, block));
-  return { body: { ...body, blocks }, flow: analyzeControlFlow(blocks.map((block) => terminatorOf(block).targets)) };
+  const { parameters, localCount, localName, debugLocations } = body;
+  return {
+    body: { parameters, blocks, localCount, localName, debugLocations },
+    flow: analyzeControlFlow(blocks.map((block) => terminatorOf(block).targets)),
+  };
 }
 
 class Propagation {
@@ -83,10 +89,10 @@ class Propagation {
       .filter(({ result }) => result === undefined || !this.#results.has(result))
       .map((instruction) => this.#withResults(instruction, index));
     const destination = this.#destinations.get(index);
-    if (destination === undefined) return { ...block, instructions };
-    const branch = instructions.at(-1) as Terminator;
-    const jump: Terminator = { ...branch, opcode: "br", operands: [], targets: [destination], weights: undefined };
-    return { ...block, instructions: instructions.with(-1, jump) };
+    if (destination === undefined) return { name: block.name, instructions };
+    const jump = draftInstruction<Terminator>("br", VOID, [], terminatorOf(block).position);
+    jump.targets = [destination];
+    return { name: block.name, instructions: instructions.with(-1, jump) };
   }
 
   #isEntered(block: number): boolean {
@@ -106,9 +112,11 @@ class Propagation {
       return instruction;
     }
     const operands = instruction.operands.map(resultOf);
-    if (instruction.opcode !== "phi") return { ...instruction, operands };
+    if (instruction.opcode !== "phi") return redraft(instruction, operands);
     const isTaken = (_: unknown, i: number): boolean => this.#mayTake(instruction.blocks[i], block);
-    return { ...instruction, operands: operands.filter(isTaken), blocks: instruction.blocks.filter(isTaken) };
+    const phi = redraft(instruction, operands.filter(isTaken));
+    phi.blocks = instruction.blocks.filter(isTaken);
+    return phi;
   }
 
   #resultOf(instruction: Instruction): Value | undefined {

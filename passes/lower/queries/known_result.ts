@@ -10,9 +10,10 @@ import { Op } from "../../../core/dag/op.ts";
 import { integer } from "../../../core/dag/value_type.ts";
 import { scalar } from "../../../core/ir/builder/constants.ts";
 import { fold } from "../../../core/ir/builder/fold.ts";
-import type { Call, Instruction } from "../../../core/ir/instruction.ts";
+import type { Call, Computation, Instruction } from "../../../core/ir/instruction.ts";
+import { redraft } from "../../../core/ir/parse/drafts.ts";
 import type { IntegerType } from "../../../core/ir/type.ts";
-import type { Operation, Value } from "../../../core/ir/value.ts";
+import type { Value } from "../../../core/ir/value.ts";
 import { calleeOf } from "../build/calls.ts";
 
 /** The operand that settles an operation whatever the other is. It is also the result. */
@@ -42,7 +43,7 @@ function common(values: readonly (Value | undefined)[]): Value | undefined {
   return values.every((each) => each?.kind === "scalar" && each.value === first.value) ? first : undefined;
 }
 
-function despiteUnknowns(operation: Operation): Value | undefined {
+function despiteUnknowns(operation: Computation): Value | undefined {
   const { opcode, operands, indices } = operation;
   if (opcode === "select") return common(operands.slice(1));
   if (opcode !== "icmp") return operands.find((each) => each.kind === "scalar" && each.value === ABSORBING[opcode]);
@@ -51,7 +52,7 @@ function despiteUnknowns(operation: Operation): Value | undefined {
   const type = operands[0].type as IntegerType;
   const least = isSignedCondition(indices[0]) ? 1n << BigInt(type.bits - 1) : 0n;
   const outcomeAt = (bound: bigint): Value | undefined =>
-    fold({ ...operation, operands: operands.map((each) => each.kind === "scalar" ? each : scalar(type, bound)) });
+    fold(redraft(operation, operands.map((each) => each.kind === "scalar" ? each : scalar(type, bound))));
   return common([outcomeAt(least), outcomeAt(least - 1n)]);
 }
 

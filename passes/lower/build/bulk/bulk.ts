@@ -26,6 +26,7 @@ import type {
   Phi,
 } from "../../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../../core/ir/layout.ts";
+import { redraft } from "../../../../core/ir/parse/drafts.ts";
 import { isAggregate, memberType, pointerType, type Type } from "../../../../core/ir/type.ts";
 import type { Constant, Local, Value } from "../../../../core/ir/value.ts";
 import type { ControlFlow } from "../../../../core/support/control_flow.ts";
@@ -190,12 +191,14 @@ class Mover {
     const { result } = instruction;
     const operands = instruction.operands.map((each) => this.#asMembers(each));
     if (instruction.opcode !== "invoke" || !result || !this.#needsHome(result)) {
-      out.add({ ...instruction, operands });
+      out.add(redraft(instruction, operands));
       return result && this.#receive(result);
     }
     const [target, unwind] = instruction.targets;
     const edge = out.newBlock();
-    out.add({ ...instruction, operands, targets: [edge, unwind] });
+    const invoke = redraft(instruction, operands);
+    invoke.targets = [edge, unwind];
+    out.add(invoke);
     this.#exits.set(block, out.block);
     this.#returns.set(block, { block: edge, target });
     out.moveTo(edge);

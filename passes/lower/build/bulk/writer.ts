@@ -6,9 +6,20 @@
 
 import { type Access, accessAt, internAccess, plainAccess } from "../../../../core/dag/access.ts";
 import { Condition } from "../../../../core/dag/condition.ts";
-import type { BasicBlock, Body, Instruction, MemoryInstruction } from "../../../../core/ir/instruction.ts";
+import type {
+  Alloca,
+  BasicBlock,
+  Body,
+  Call,
+  Computation,
+  Instruction,
+  MemoryInstruction,
+  Phi,
+  Terminator,
+} from "../../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../../core/ir/layout.ts";
 import { type GlobalFunction, NO_ATTRIBUTES } from "../../../../core/ir/module.ts";
+import { draftInstruction } from "../../../../core/ir/parse/drafts.ts";
 import { parseModule } from "../../../../core/ir/parse/module.ts";
 import { printType } from "../../../../core/ir/print/type.ts";
 import { integerType, pointerType, type Type, VOID } from "../../../../core/ir/type.ts";
@@ -58,13 +69,14 @@ export class BodyWriter {
   }
 
   finish(): Body {
-    const { localCount, localName } = this.body;
+    const { parameters, localCount, localName, debugLocations } = this.body;
     const [entry] = this.#blocks;
     return {
-      ...this.body,
-      blocks: this.#blocks.with(0, { ...entry, instructions: this.#prologue.concat(entry.instructions) }),
+      parameters,
+      blocks: this.#blocks.with(0, { name: entry.name, instructions: this.#prologue.concat(entry.instructions) }),
       localCount: this.#localCount,
       localName: (local) => local.index < localCount ? localName(local) : `bulk.${local.index}`,
+      debugLocations,
     };
   }
 
@@ -97,27 +109,24 @@ export class BodyWriter {
   /** Adds a phi whose lists the caller goes on to fill. */
   phi(result: Local): { readonly operands: Value[]; readonly blocks: number[] } {
     const incoming = { operands: [], blocks: [] };
-    this.add({ opcode: "phi", type: result.type, result, position: this.position, ...incoming });
+    this.add(this.#make<Phi>("phi", result, incoming.operands, { blocks: incoming.blocks }));
     return incoming;
   }
 
   compute(opcode: Operation["opcode"], type: Type, operands: readonly Value[], more: Partial<Operation> = {}): Local {
     const result = this.local(type);
-    const { position } = this;
-    this.add({ opcode, type, result, operands, position, flags: 0, indices: [], sourceType: undefined, ...more });
+    this.add(this.#make<Computation>(opcode, result, operands, more));
     return result;
   }
 
   end(opcode: "br" | "unreachable", operands: readonly Value[], targets: readonly number[]): void {
-    this.add({ opcode, type: VOID, result: undefined, operands, targets, weights: undefined, position: this.position });
+    this.add(this.#make<Terminator>(opcode, undefined, operands, { targets }));
   }
 
   temporary(allocated: Type): Place {
     const result = this.local(pointerType());
     const align = Math.max(this.layout.alignOf(allocated), this.layout.pointer().bits / 8);
-    const { position } = this;
-    const operands = [scalar(this.#size, 1)];
-    this.#prologue.push({ opcode: "alloca", type: result.type, result, operands, position, allocated, align });
+    this.#prologue.push(this.#make<Alloca>("alloca", result, [scalar(this.#size, 1)], { allocated, align }));
     return { address: result, align };
   }
 
@@ -133,25 +142,24 @@ export class BodyWriter {
     };
   }
 
-  #access(opcode: "load" | "store", result: Local | undefined, operands: Value[], access: Access): MemoryInstruction {
-    return {
-      opcode,
-      type: result?.type ?? VOID,
-      result,
-      operands,
-      access,
-      operation: undefined,
-      position: this.position,
-    };
+  #make<T extends Instruction>(
+    opcode: T["opcode"],
+    result: Local | undefined,
+    operands: readonly Value[],
+    more: Partial<T>,
+  ): T {
+    const draft = draftInstruction<T>(opcode, result?.type ?? VOID, operands, this.position);
+    return Object.assign(draft, { result }, more) as T;
   }
 
   load(result: Local, place: Place, isVolatile = false): Local {
-    this.add(this.#access("load", result, [place.address], accessTo(place, isVolatile)));
+    this.add(this.#make<MemoryInstruction>("load", result, [place.address], { access: accessTo(place, isVolatile) }));
     return result;
   }
 
   store(value: Value, place: Place, isVolatile = false): void {
-    this.add(this.#access("store", undefined, [value, place.address], accessTo(place, isVolatile)));
+    const access = accessTo(place, isVolatile);
+    this.add(this.#make<MemoryInstruction>("store", undefined, [value, place.address], { access }));
   }
 
   copy(name: "memcpy" | "memmove", to: Place, from: Place, bytes: number): void {
@@ -171,17 +179,9 @@ export class BodyWriter {
     const passed = [...first, scalar(this.#size, bytes), scalar(BOOLEAN, 0)];
     const global = intrinsic(name, passed);
     const parameters = passed.map((_, i) => ({ ...NO_ATTRIBUTES, align: aligns[i] ?? 0 }));
-    this.add({
-      opcode: "call",
-      type: VOID,
-      result: undefined,
-      operands: [{ kind: "global", type: pointerType(), global }, ...passed],
-      position,
-      signature: { ...global.signature, parameters },
-      tail: "none",
-      flags: 0,
-      targets: [],
-    });
+    const callee: Value = { kind: "global", type: pointerType(), global };
+    const signature = { ...global.signature, parameters };
+    this.add(this.#make<Call>("call", undefined, [callee, ...passed], { signature, tail: "none" }));
   }
 
   /** Requires: `count` is positive. */
