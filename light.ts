@@ -10,4 +10,5 @@ export { type CompileError, formatError, type Result, unwrap } from "./core/supp
 export type { CompileOptions, FileType, PhaseEvent, RewriteEvent } from "./core/target/options.ts";
 export type { Plugin, PluginPhase } from "./core/target/plugin.ts";
 export { type CachingOptions, CompileCache } from "./api/cache/cache.ts";
+export { CompilePool } from "./api/workers/compile_pool.ts";
 export type { ParallelOptions } from "./api/workers/parallel.ts";
