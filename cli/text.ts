@@ -11,11 +11,13 @@ import { NO_POSITION, Refusal } from "../core/support/refusal.ts";
 import { withArchitecture } from "../targets/triple.ts";
 
 export function decodeSource(bytes: Uint8Array, fileName: string): E.Either<CompileError, string> {
-  return E.tryCatch(() => new TextDecoder("utf-8", { fatal: true }).decode(bytes), () => notUtf8(bytes, fileName));
+  // A strict decoder takes several times as long, and only this character can stand for a fault.
+  const text = new TextDecoder().decode(bytes);
+  if (!text.includes("\ufffd")) return E.right(text);
+  return E.tryCatch(() => new TextDecoder("utf-8", { fatal: true }).decode(bytes), () => notUtf8(text, fileName));
 }
 
-function notUtf8(bytes: Uint8Array, fileName: string): CompileError {
-  const text = new TextDecoder().decode(bytes);
+function notUtf8(text: string, fileName: string): CompileError {
   const foreign = describeForeignInput(text);
   const message =
     "Cannot read the input, which is not UTF-8: save it as UTF-8, or write such a byte as \\XX in a string";

@@ -15,14 +15,13 @@ const ENGINE_FLAGS = [
   "--no-lazy",
   // Optimizing harder than this takes more time than a compile can win back.
   "--no-turbofan",
-  "--no-maglev-inlining",
+  "--concurrent-sparkplug",
   // One large function would make V8 allocate all later nodes as if they were to live long.
   "--no-allocation-site-pretenuring",
   // A full collection also discards the optimized code of each class that has no instance at that moment.
   "--initial-old-space-size=256",
-  "--min-semi-space-size=16",
+  "--min-semi-space-size=8",
   "--max-semi-space-size=16",
-  "--single-threaded-gc",
 ];
 
 const { basename, join, resolve } = paths();

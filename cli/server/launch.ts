@@ -18,6 +18,9 @@ const ENGINE_FLAGS = [
   "--retain-maps-for-n-gc=1000000",
   // One large function would make V8 allocate all later nodes as if they were to live long.
   "--no-allocation-site-pretenuring",
+  // Every core has a worker, so a collector's helper threads only get in the way.
+  "--single-threaded-gc",
+  "--initial-old-space-size=512",
   "--expose-gc",
 ].join();
 
