@@ -10,8 +10,8 @@ import { folderOf, isSocket, LOOPBACK } from "./address.ts";
 
 const ENGINE_FLAGS = [
   // A snapshot dies young, so with room to do that it is never copied.
-  "--min-semi-space-size=32",
-  "--max-semi-space-size=64",
+  "--min-semi-space-size=16",
+  "--max-semi-space-size=32",
   // Code that has not run for a while would have to warm up again.
   "--no-flush-bytecode",
   // A full collection between functions finds no instance of most classes, and would discard their optimized code.
@@ -20,7 +20,9 @@ const ENGINE_FLAGS = [
   "--no-allocation-site-pretenuring",
   // Every core has a worker, so a collector's helper threads only get in the way.
   "--single-threaded-gc",
-  "--initial-old-space-size=512",
+  "--initial-old-space-size=256",
+  // Inlining more keeps the optimizer on a core for longer than the code wins back.
+  "--max-inlined-bytecode-size-cumulative=400",
   "--expose-gc",
 ].join();
 
