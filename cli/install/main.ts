@@ -21,7 +21,7 @@ const ENGINE_FLAGS = [
   // A full collection also discards the optimized code of each class that has no instance at that moment.
   "--initial-old-space-size=256",
   "--min-semi-space-size=8",
-  "--max-semi-space-size=16",
+  "--max-semi-space-size=8",
 ];
 
 const { basename, join, resolve } = paths();
