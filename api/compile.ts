@@ -15,7 +15,7 @@ import type { Product } from "../core/target/target.ts";
 import { targetFor } from "../targets/registry.ts";
 import { type CachingOptions, recall } from "./cache/cache.ts";
 import { finish } from "./finish.ts";
-import { openSource } from "./sources.ts";
+import { loadSource, openSource } from "./sources.ts";
 import { readUnit } from "./unit.ts";
 import { compileWithPool, type ParallelOptions } from "./workers/parallel.ts";
 import { WorkerPool } from "./workers/pool.ts";
@@ -96,5 +96,5 @@ export async function compileParallel(
   options: ParallelOptions = {},
 ): Promise<Result<Product>> {
   using pool = new WorkerPool();
-  return await compileWithPool(pool, openSource(module), options);
+  return await compileWithPool(pool, await loadSource(module), options);
 }

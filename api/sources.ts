@@ -4,19 +4,32 @@
  * @module
  */
 
+import type { BitcodeMessage } from "../core/ir/bitcode/source.ts";
 import type { BuiltMessage } from "../core/ir/builder/source.ts";
-import { type TextMessage, textSource } from "../core/ir/parse/source.ts";
+import { isBitcode } from "../core/ir/foreign.ts";
+import { decodedSource, type TextMessage, textSource } from "../core/ir/parse/source.ts";
 import type { ModuleSource, SourceMessage } from "../core/ir/source.ts";
 import type { Source } from "../core/support/exported.ts";
+import { whenLoaded } from "../core/support/on_demand.ts";
+import { BITCODE_READER } from "../passes/parts.ts";
 
 /** The source for what a user passed. A builder that is incomplete throws its `BuilderError`. */
 export function openSource(input: Source): ModuleSource {
+  if (input instanceof Uint8Array) {
+    return isBitcode(input) ? BITCODE_READER.get().bitcodeSource(input) : decodedSource(input);
+  }
   return typeof input === "object" && "toSource" in input ? input.toSource() : textSource(String(input));
+}
+
+/** `openSource`, where the format's reader may be missing. */
+export function loadSource(input: Source): Promise<ModuleSource> {
+  return whenLoaded(() => openSource(input));
 }
 
 /** On a worker, the source whose `toMessage` gave this. */
 export async function receiveSource(message: SourceMessage): Promise<Pick<ModuleSource, "read">> {
-  if (message.kind !== "built") return textSource((message as TextMessage).text);
+  if (message.kind === "text") return textSource((message as TextMessage).text);
+  if (message.kind === "bitcode") return await loadSource((message as BitcodeMessage).bytes);
   const { receiveBuilt } = await import("../core/ir/builder/source.ts");
   return receiveBuilt(message as BuiltMessage);
 }

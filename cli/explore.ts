@@ -15,7 +15,7 @@ import type { Views } from "./flags.ts";
 
 /** Gives what went wrong. A function that is refused is still shown, as far as it got. */
 export async function writeViews(
-  source: string,
+  source: Uint8Array,
   { page, dot, functions }: Views,
   options: TraceOptions,
 ): Promise<CompileError[]> {

@@ -83,7 +83,7 @@ export function helpText(): string {
   const rows = Object.entries(FLAGS).map(([name, { value, help }]) =>
     `  -${(value ? `${name}=${value}` : name).padEnd(32)} ${help}`
   );
-  return `Compiles LLVM IR, in its text form, to assembly, an object file or WebAssembly.
+  return `Compiles LLVM IR, as text or bitcode, to assembly, an object file or WebAssembly.
 
 Usage: seldag [flags] [in.ll ...]
        seldag [flags] --run in.ll [arguments]

@@ -5,16 +5,16 @@
  */
 
 import { importPlugin, importTarget } from "../api/outside.ts";
+import { loadSource } from "../api/sources.ts";
 import { compileWithPool, workersFor } from "../api/workers/parallel.ts";
 import { WorkerPool } from "../api/workers/pool.ts";
-import { textSource } from "../core/ir/parse/source.ts";
 import { E } from "../core/support/deps.ts";
 import { formatError } from "../core/support/diagnostic.ts";
 import type { Compiler, Input, Outcome } from "./compiler.ts";
 import { sizeOf } from "./files.ts";
 import type { Invocation } from "./flags.ts";
 import { observerFor } from "./observer.ts";
-import { chooseTriple, decodeSource } from "./text.ts";
+import { chooseTriple } from "./triple.ts";
 
 export async function localCompiler(invocation: Invocation, compileModule = compileWithPool): Promise<Compiler> {
   const { tasks, views, pluginModule, architecture } = invocation;
@@ -30,17 +30,16 @@ export async function localCompiler(invocation: Invocation, compileModule = comp
   pool.grow(workersFor(tasks.reduce((sum, { input }) => sum + sizeOf(input), 0), { ...plain, ...observers }));
 
   async function compile({ bytes, fileName, onProgress }: Input): Promise<Outcome> {
-    const source = decodeSource(bytes, fileName);
-    if (E.isLeft(source)) return { messages: [formatError(source.left)] };
-    const options = { ...plain, triple: chooseTriple(plain.triple, architecture, source.right), fileName };
+    const source = await loadSource(bytes);
+    const options = { ...plain, triple: chooseTriple(plain.triple, architecture, source), fileName };
     if (views) {
       const { writeViews } = await import("./explore.ts");
       const isOnlyShown = tasks[0].output === undefined;
-      const errors = await writeViews(source.right, views, { ...options, ...isOnlyShown && observers });
+      const errors = await writeViews(bytes, views, { ...options, ...isOnlyShown && observers });
       if (errors.length > 0) return { messages: errors.map(formatError) };
       if (isOnlyShown) return { messages: [], product: "" };
     }
-    const product = await compileModule(pool, textSource(source.right), {
+    const product = await compileModule(pool, source, {
       ...options,
       ...observers,
       onProgress: observers.observe ? undefined : onProgress,

@@ -10,13 +10,15 @@ import { callAt, findSymbol } from "../api/jit/native/system.ts";
 import type { Program } from "../api/jit/program.ts";
 import { jitWasm } from "../api/jit/wasm/jit.ts";
 import { ProgramExit } from "../api/jit/wasm/libc.ts";
+import { openSource } from "../api/sources.ts";
 import { E } from "../core/support/deps.ts";
 import type { CompileError } from "../core/support/diagnostic.ts";
+import type { Source } from "../core/support/exported.ts";
 import { architectureOf } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
 import { nameOf, readInput } from "./files.ts";
 import type { Invocation } from "./flags.ts";
-import { chooseTriple, decodeSource, writtenTriple } from "./text.ts";
+import { chooseTriple } from "./triple.ts";
 
 const BROKEN_PIPE = 13;
 const ABORTED = 134;
@@ -35,15 +37,15 @@ function isTrap(error: unknown): boolean {
 export async function runFile(invocation: Invocation): Promise<E.Either<CompileError, number>> {
   const { tasks: [{ input }], options, architecture } = invocation;
   const bytes = await readInput(input);
-  const source = E.isLeft(bytes) ? bytes : decodeSource(bytes.right, nameOf(input));
-  if (E.isLeft(source)) return source;
-  const triple = chooseTriple(options.triple, architecture, source.right) ?? writtenTriple(source.right);
-  return runProgram(source.right, nameOf(input), triple, invocation);
+  if (E.isLeft(bytes)) return bytes;
+  const source = openSource(bytes.right);
+  const triple = chooseTriple(options.triple, architecture, source) ?? source.triple();
+  return runProgram(bytes.right, nameOf(input), triple, invocation);
 }
 
 /** `triple` is the one asked for, or else the module's. Gives the exit status. */
 export async function runProgram(
-  source: string,
+  source: Source,
   fileName: string,
   triple: string | undefined,
   { options, programArguments, libraries }: Invocation,

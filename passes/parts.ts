@@ -1,11 +1,12 @@
 /**
- * The passes that are loaded on demand. `preload.ts` supplies them all.
+ * The passes and readers that are loaded on demand. `preload.ts` supplies them all.
  *
  * @module
  */
 
 import { onDemand } from "../core/support/on_demand.ts";
 
+export const BITCODE_READER = onDemand(() => import("../core/ir/bitcode/source.ts"), "rare");
 export const OPTIMIZING_PATH = onDemand(() => import("./optimizing_path.ts"));
 export const FAST_SELECTOR = onDemand(() => import("./select/fast/fast_select.ts"));
 export const GREEDY_ALLOCATOR = onDemand(() => import("./regalloc/greedy/allocate.ts"));

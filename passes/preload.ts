@@ -4,6 +4,7 @@
  * @module
  */
 
+import * as bitcodeReader from "../core/ir/bitcode/source.ts";
 import * as elfWriter from "./emit/object/elf_file.ts";
 import * as inspection from "./inspection.ts";
 import * as objectPath from "./object_path.ts";
@@ -13,6 +14,7 @@ import * as greedyAllocator from "./regalloc/greedy/allocate.ts";
 import * as onePassAllocator from "./regalloc/one_pass/allocate.ts";
 import * as fastSelector from "./select/fast/fast_select.ts";
 
+parts.BITCODE_READER.supply(bitcodeReader);
 parts.OPTIMIZING_PATH.supply(optimizingPath);
 parts.FAST_SELECTOR.supply(fastSelector);
 parts.GREEDY_ALLOCATOR.supply(greedyAllocator);

@@ -10,7 +10,7 @@ import type { Source } from "../../core/support/exported.ts";
 import type { FileType } from "../../core/target/options.ts";
 import type { Product } from "../../core/target/target.ts";
 import type { Output } from "../compile.ts";
-import { openSource } from "../sources.ts";
+import { loadSource } from "../sources.ts";
 import { warmJobs } from "./jobs.ts";
 import { compileWithPool, type ParallelOptions } from "./parallel.ts";
 import { WorkerPool } from "./pool.ts";
@@ -52,7 +52,7 @@ export class CompilePool implements Disposable {
     options?: Omit<ParallelOptions<Type>, "jobs">,
   ): Promise<Result<Output<Type>>>;
   async compile(module: Source, options: ParallelOptions = {}): Promise<Result<Product>> {
-    const source = openSource(module);
+    const source = await loadSource(module);
     const result = this.#turn.then(() => this.#compile(source, options));
     this.#turn = result.then(() => {}, () => this.#dropWorkers());
     return await result;

@@ -11,7 +11,7 @@ import type { GlobalFunction } from "../../core/ir/module.ts";
 import { locateIn, type ModuleSource } from "../../core/ir/source.ts";
 import { E, pipe } from "../../core/support/deps.ts";
 import type { CompileError } from "../../core/support/diagnostic.ts";
-import { loadDeclaredParts, whenLoaded } from "../../core/support/on_demand.ts";
+import { loadCommonParts, loadDeclaredParts, unlessPartMissing, whenLoaded } from "../../core/support/on_demand.ts";
 import { attempt, Refusal } from "../../core/support/refusal.ts";
 import type { FileType } from "../../core/target/options.ts";
 import type { Product, Unit } from "../../core/target/target.ts";
@@ -77,8 +77,9 @@ export async function compileWithPool(
     const work = emittedFunctions(unit.module).filter(({ index }) => !cached.outputs.has(index))
       .map((owner) => ({ owner, size: source.sizeOf(owner, unit.module) }));
     const isShared = work.length > 1 && (hasEnlisted || enlist(totalSize(work)));
-    // Neither a function from the queue nor one that is watched can be started afresh.
-    if (isShared || isWatched(options)) await loadDeclaredParts();
+    // A function that is watched cannot be started afresh, and one from the queue is then left until the end.
+    if (isWatched(options)) await loadDeclaredParts();
+    else if (isShared) await loadCommonParts();
     if (isShared) return finishLoading(unit, cached, await share(pool, unit, work, onProgress));
     return finishLoading(unit, cached, { onCompile: onProgress && progressThrough(work, onProgress) });
   }
@@ -140,7 +141,7 @@ async function share(
   pool.send(queue);
   const total = totalSize(work);
   const starts = startsOf(tasks);
-  const headerAndTrailer = headerAndTrailerOf(unit);
+  const headerAndTrailer = unlessPartMissing(() => headerAndTrailerOf(unit));
   const own = drain(queue, unit, (place) => onProgress?.(starts[place] / total));
   const shares = [own, ...await pool.collect(tasks.length - own.taken)];
   return { outputs: new Map(shares.flatMap(({ outputs }) => [...outputs])), headerAndTrailer };

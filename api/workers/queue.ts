@@ -1,13 +1,15 @@
 /**
  * The functions that several threads compile between them. Each thread takes the next by an atomic counter.
  *
- * Only successes are kept. The main thread compiles a failed function again, so no error has to cross threads.
+ * Only successes are kept. The main thread compiles a failed function again, so no error has to cross threads. It
+ * also compiles those that missed a rare part, once it has loaded that.
  *
  * @module
  */
 
 import type { GlobalFunction } from "../../core/ir/module.ts";
 import { E } from "../../core/support/deps.ts";
+import { unlessPartMissing } from "../../core/support/on_demand.ts";
 import type { FunctionOutput, Unit } from "../../core/target/target.ts";
 import { compileFunction } from "../../passes/pipeline.ts";
 
@@ -52,8 +54,9 @@ export function drain(
     // Nothing after a failure is needed. A race may keep the later of two failures, which only wastes work.
     if (index > Atomics.load(counters, FAILED)) continue;
     onTake?.(place);
-    const result = E.tryCatch(() => compileFunction(unit, unit.module.globals[index] as GlobalFunction), String);
-    if (E.isRight(result) && E.isRight(result.right)) outputs.set(index, result.right.right);
-    else Atomics.store(counters, FAILED, index);
+    const owner = unit.module.globals[index] as GlobalFunction;
+    const result = E.tryCatch(() => unlessPartMissing(() => compileFunction(unit, owner)), String);
+    if (E.isLeft(result) || result.right?._tag === "Left") Atomics.store(counters, FAILED, index);
+    else if (result.right) outputs.set(index, result.right.right);
   }
 }

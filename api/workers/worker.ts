@@ -6,7 +6,7 @@
  * @module
  */
 
-import { loadDeclaredParts, whenLoaded } from "../../core/support/on_demand.ts";
+import { loadCommonParts, whenLoaded } from "../../core/support/on_demand.ts";
 import type { Unit } from "../../core/target/target.ts";
 import { importTarget } from "../outside.ts";
 import { receiveSource } from "../sources.ts";
@@ -39,7 +39,7 @@ async function read({ source, options, targetModule }: Exclude<Request, Queue>):
   const target = targetModule ? await importTarget(targetModule) : undefined;
   const received = await receiveSource(source);
   const unit = await whenLoaded(() => readUnverifiedUnit(received, { ...options, target }));
-  await loadDeclaredParts();
+  await loadCommonParts();
   return unit;
 }
 

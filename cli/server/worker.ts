@@ -5,18 +5,18 @@
  */
 
 import { CompileCache } from "../../api/cache/cache.ts";
+import { loadSource } from "../../api/sources.ts";
 import { readUnverifiedUnit } from "../../api/unit.ts";
 import { compileWithPool } from "../../api/workers/parallel.ts";
 import type { Helpers } from "../../api/workers/pool.ts";
 import { drain, type Share } from "../../api/workers/queue.ts";
-import { textSource } from "../../core/ir/parse/source.ts";
 import type { ModuleSource } from "../../core/ir/source.ts";
 import { E } from "../../core/support/deps.ts";
-import { formatError, unwrap } from "../../core/support/diagnostic.ts";
-import { loadDeclaredParts, whenLoaded } from "../../core/support/on_demand.ts";
+import { formatError } from "../../core/support/diagnostic.ts";
+import { loadCommonParts, whenLoaded } from "../../core/support/on_demand.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 import type { Unit } from "../../core/target/target.ts";
-import { chooseTriple, decodeSource } from "../text.ts";
+import { chooseTriple } from "../triple.ts";
 import { isSwollenAfter } from "./heap.ts";
 import { type Assignment, type Order, PROGRESS, type Report, STOP, WHOLE } from "./orders.ts";
 import { DECLINED, type Frame, NO_BYTES, type Verdict } from "./protocol.ts";
@@ -41,9 +41,9 @@ function isStopped({ signals }: Assignment): boolean {
   return Atomics.load(signals, STOP) !== 0;
 }
 
-function open({ request: { options, architecture }, bytes }: Assignment): [ModuleSource, CompileOptions] {
-  const text = unwrap(decodeSource(bytes, ""));
-  return [textSource(text), { ...options, triple: chooseTriple(options.triple, architecture, text) }];
+async function open({ request: { options, architecture }, bytes }: Assignment): Promise<[ModuleSource, CompileOptions]> {
+  const source = await loadSource(bytes);
+  return [source, { ...options, triple: chooseTriple(options.triple, architecture, source) }];
 }
 
 /** The dispatcher has given them the module already, and they come and go as it says. */
@@ -68,7 +68,7 @@ function lentHelpers(size: number): Helpers {
 }
 
 async function compile(assignment: Assignment): Promise<Frame<Verdict>> {
-  const [source, options] = open(assignment);
+  const [source, options] = await open(assignment);
   const messages: string[] = [];
   const product = await compileWithPool(lentHelpers(assignment.helpers), source, {
     ...options,
@@ -94,9 +94,9 @@ async function lead(assignment: Assignment): Promise<void> {
 }
 
 async function read(assignment: Assignment): Promise<Unit> {
-  const [source, options] = open(assignment);
+  const [source, options] = await open(assignment);
   const unit = await whenLoaded(() => readUnverifiedUnit(source, options));
-  await loadDeclaredParts();
+  await loadCommonParts();
   return unit;
 }
 

@@ -30,6 +30,13 @@ export type AtomicOperation =
   | "usub_cond"
   | "usub_sat";
 
+/** The atomic orderings, from the weakest. Bitcode numbers them so, from 1. */
+export const ORDERINGS: readonly Ordering[] = ["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
+
+/** In the order of their numbers in bitcode. */
+export const ATOMIC_OPERATIONS = `xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin uinc_wrap udec_wrap
+  usub_cond usub_sat fmaximum fminimum`.split(/\s+/) as readonly AtomicOperation[];
+
 /** How a load, a store or an atomic operation touches memory. Accesses are interned, so `===` compares them. */
 export interface Access {
   readonly align: number;

@@ -1,5 +1,5 @@
 /**
- * Files that people hand to a code generator by mistake.
+ * Tells what a file is by how it begins: bitcode, or something that people hand to a code generator by mistake.
  *
  * @module
  */
@@ -8,7 +8,7 @@
 
 /** Bytes that are not UTF-8 may have arrived as U+FFFD, or as one character each. */
 const MISTAKES: readonly (readonly [RegExp, string])[] = [
-  [/^(BC[\xc0\ufffd]|[\xde\ufffd][\xc0\ufffd]\x17\x0b)/, "LLVM bitcode: turn it into text with llvm-dis"],
+  [/^(BC[\xc0\ufffd]|[\xde\ufffd][\xc0\ufffd]\x17\x0b)/, "LLVM bitcode that was decoded as text: pass its bytes"],
   [/^[\xfe\xff\ufeff\ufffd]{0,2}([^\0]\0[^\0]\0|\0[^\0]\0[^\0])/, "UTF-16: save it as UTF-8"],
   [/^\x7fELF/, "an object file or a program: give the IR that it was made from"],
   [
@@ -16,6 +16,13 @@ const MISTAKES: readonly (readonly [RegExp, string])[] = [
     "C source, it seems: make IR from it with clang -S -emit-llvm",
   ],
 ];
+
+/** The bitstream's own magic number, and that of the header which Apple's tools put before it. */
+const BITCODE_MAGIC = [[0x42, 0x43, 0xc0, 0xde], [0xde, 0xc0, 0x17, 0x0b]];
+
+export function isBitcode(bytes: Uint8Array): boolean {
+  return BITCODE_MAGIC.some((magic) => magic.every((byte, i) => bytes[i] === byte));
+}
 
 /** The cause and the cure, if the text begins like something other than IR. */
 export function describeForeignInput(text: string): string | undefined {

@@ -7,7 +7,7 @@
 import type { Access, AtomicOperation } from "../dag/access.ts";
 import type { Flags } from "../dag/flags.ts";
 import type { Position } from "../support/refusal.ts";
-import type { Signature } from "./module.ts";
+import type { Global, Signature } from "./module.ts";
 import type { Type } from "./type.ts";
 import type { Local, Operation, Value } from "./value.ts";
 
@@ -57,9 +57,12 @@ export interface Phi extends Common {
   readonly blocks: readonly number[];
 }
 
-/** Operands: the callee, then the arguments. An `invoke`'s targets are its normal and its unwind block. */
+/**
+ * Operands: the callee, then the arguments. An `invoke`'s targets are its normal and its unwind block. A `callbr`'s are
+ * the block that it falls into, and then those that its assembly may jump to.
+ */
 export interface Call extends Common {
-  readonly opcode: "call" | "invoke";
+  readonly opcode: "call" | "invoke" | "callbr";
   /** Has attributes for every argument, the variadic ones too. */
   readonly signature: Signature;
   readonly tail: "none" | "tail" | "musttail" | "notail";
@@ -95,7 +98,7 @@ export type Instruction = Computation | Alloca | MemoryInstruction | Phi | Call 
 export interface BasicBlock {
   /** Its label without the `%`; an unnamed block's number. */
   readonly name: string;
-  /** Phis first; the last is a `Terminator` or an `invoke`. */
+  /** Phis first; the last is a `Terminator`, an `invoke` or a `callbr`. */
   readonly instructions: readonly Instruction[];
 }
 
@@ -112,4 +115,16 @@ export interface Body {
 
 export function terminatorOf(block: BasicBlock): Terminator | Call {
   return block.instructions[block.instructions.length - 1] as Terminator | Call;
+}
+
+export function endsBlock({ opcode }: Instruction): boolean {
+  return opcode === "br" || opcode === "invoke" || opcode === "ret" || opcode === "switch" ||
+    opcode === "unreachable" || opcode === "resume" || opcode === "indirectbr" || opcode === "callbr";
+}
+
+const ANNOTATIONS = /^llvm\.(dbg\.|experimental\.noalias\.scope\.decl$)/;
+
+/** Whether it is an intrinsic that only passes metadata to a debugger or an optimizer. Readers drop calls to those. */
+export function isAnnotation(callee: Global): boolean {
+  return callee.kind === "function" && callee.isIntrinsic && ANNOTATIONS.test(callee.name);
 }

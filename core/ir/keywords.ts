@@ -1,5 +1,5 @@
 /**
- * Vocabulary that the parser and the printer share.
+ * Vocabulary that the readers and the printer share.
  *
  * @module
  */
@@ -17,3 +17,18 @@ export const FUNCTION_KEYWORDS: ReadonlySet<string> = new Set(
   shadowcallstack skipprofile speculatable speculative_load_hardening ssp sspreq sspstrong strictfp uwtable
   vscale_range willreturn writeonly`.split(/\s+/),
 );
+
+/** What follows a parameter's attribute, or why nothing is kept of it. */
+export type AttributeSyntax = "keyword" | "type" | "alignment" | "ignored" | "unsupported";
+
+export const PARAMETER_SYNTAX: ReadonlyMap<string, AttributeSyntax> = new Map(
+  Object.entries<string>({
+    keyword: "signext zeroext noext inreg nest noalias nocapture nofree nonnull noundef readnone readonly writeonly " +
+      "returned immarg swiftself swiftasync swifterror allocalign allocptr writable dead_on_unwind",
+    type: "byval byref sret elementtype",
+    alignment: "align alignstack",
+    ignored: "dereferenceable dereferenceable_or_null range captures initializes nofpclass dead_on_return",
+    unsupported: "inalloca preallocated",
+  }).flatMap(([syntax, words]) => words.split(" ").map((word) => [word, syntax as AttributeSyntax])),
+);
+

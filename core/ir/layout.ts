@@ -19,6 +19,8 @@ const DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32-f16:16-f32:32-f64:64-f1
 
 export class DataLayout {
   readonly littleEndian: boolean;
+  /** The address space of the stack. */
+  readonly allocaSpace: number;
   /** Byte alignments, by specification name: `i64`, `f80`, `v128`, `p0`. */
   readonly #aligns = new Map<string, number>();
   readonly #pointers: ValueType[] = [];
@@ -29,6 +31,7 @@ export class DataLayout {
   constructor(readonly text: string, readonly position: Position) {
     const specifications = `${DEFAULTS}-${text}`.split("-");
     this.littleEndian = !specifications.includes("E");
+    this.allocaSpace = Number(/(?:^|-)A(\d{1,7})/.exec(text)?.[1] ?? 0);
     for (const specification of specifications.filter((each) => /^[pifv]/.test(each))) {
       const [name, ...fields] = specification.split(":");
       const isPointer = name[0] === "p";

@@ -13,6 +13,9 @@ export interface Limit {
 
 export const LIMITS = {
   input: { what: "the size of the input, in characters", most: 500_000_000 },
+  bitcode: { what: "the size of bitcode, in bytes", most: 250_000_000 },
+  /** Bitcode mentions a part by its number, where text has to repeat it. */
+  spelledOut: { what: "the parts of a type or a constant", most: 2 ** 26 },
   nesting: { what: "the nesting of types and constants", most: 256 },
   integerBits: { what: "the width of an integer", most: 65536 },
   integerDigits: { what: "the digits of an integer", most: 20_000 },

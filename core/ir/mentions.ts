@@ -13,13 +13,17 @@ import type { Operation, Value } from "./value.ts";
 export interface MentionVisitor {
   type(type: Type): void;
   global?(global: Global): void;
+  /** Told of the function in a `blockaddress`. */
+  labelled?(owner: Global): void;
 }
 
 /** Leaves out a function's body. */
 export function visitGlobal(global: Global, visitor: MentionVisitor): void {
   if (global.kind === "function") {
     visitSignature(global.signature, visitor);
-    if (global.personality) visitValue(global.personality, visitor);
+    for (const constant of [global.personality, global.prefix, global.prologue]) {
+      if (constant) visitValue(constant, visitor);
+    }
     return;
   }
   visitor.type(global.valueType);
@@ -33,7 +37,7 @@ export function visitBody({ blocks }: Body, visitor: MentionVisitor): void {
       const { opcode } = instruction;
       visitOperation(instruction, visitor);
       if (opcode === "alloca") visitor.type(instruction.allocated);
-      else if (opcode === "call" || opcode === "invoke") visitSignature(instruction.signature, visitor);
+      else if (opcode === "call" || opcode === "invoke" || opcode === "callbr") visitSignature(instruction.signature, visitor);
     }
   }
 }
@@ -50,6 +54,7 @@ function visitOperation(
 function visitValue(value: Value, visitor: MentionVisitor): void {
   visitor.type(value.type);
   if (value.kind === "global") visitor.global?.(value.global);
+  else if (value.kind === "blockaddress") visitor.labelled?.(value.function);
   else if (value.kind === "expression") visitOperation(value.operation, visitor);
   else if (value.kind === "aggregate") value.members.forEach((member) => visitValue(member, visitor));
 }

@@ -91,11 +91,19 @@ interface GlobalCommon extends LinkSymbol {
   readonly position: Position;
 }
 
+/** How far code may have to reach for an address. */
+export type CodeModel = "tiny" | "small" | "kernel" | "medium" | "large";
+
+/** In the order of their numbers. */
+export const CODE_MODELS: readonly CodeModel[] = ["tiny", "small", "kernel", "medium", "large"];
+
 export interface GlobalVariable extends GlobalCommon {
   readonly kind: "variable";
   readonly valueType: Type;
   readonly isConstant: boolean;
   readonly initializer: Constant | undefined;
+  /** Its own, in place of the module's. */
+  readonly codeModel: CodeModel | undefined;
 }
 
 export interface GlobalFunction extends GlobalCommon {
@@ -104,6 +112,12 @@ export interface GlobalFunction extends GlobalCommon {
   /** Its name starts with `llvm.`. */
   readonly isIntrinsic: boolean;
   readonly personality: Constant | undefined;
+  /** Data that lies just before its address. */
+  readonly prefix: Constant | undefined;
+  /** Bytes that lie at its address, and run before its code. */
+  readonly prologue: Constant | undefined;
+  /** The name after `gc`. */
+  readonly collector: string | undefined;
   /** Reads a definition's body afresh, or refuses. Nothing keeps the result, so memory follows the largest function. */
   readonly readBody: (() => Body) | undefined;
 }

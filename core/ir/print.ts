@@ -86,11 +86,13 @@ function printVariable(variable: GlobalVariable): string {
     !initializer && linkage === "external" && linkage,
     printLinkage(variable),
     printAddress(variable),
+    variable.externallyInitialized && "externally_initialized",
     isConstant ? "constant" : "global",
     printType(valueType),
     initializer && printValue(initializer, noLocals),
   );
-  return [definition, ...printPlacement(variable)].join(", ");
+  const codeModel = variable.codeModel ? [`code_model "${variable.codeModel}"`] : [];
+  return [definition, ...printPlacement(variable), ...codeModel].join(", ");
 }
 
 function printAlias(alias: GlobalAlias): string {
@@ -119,6 +121,9 @@ function printHeader(fn: GlobalFunction, body: Body | undefined): string {
     printAddress(fn),
     printFunctionAttributes(new Map([...signature.attributes].filter(([key]) => key !== "align"))),
     ...printPlacement(fn),
+    fn.collector !== undefined && `gc ${printString(fn.collector)}`,
+    fn.prefix && `prefix ${printTypedValue(fn.prefix, noLocals)}`,
+    fn.prologue && `prologue ${printTypedValue(fn.prologue, noLocals)}`,
     personality && `personality ${printTypedValue(personality, noLocals)}`,
   );
 }

@@ -7,7 +7,9 @@
  * @module
  */
 
+import { type Position, refuse } from "../support/refusal.ts";
 import { FUNCTION_KEYWORDS } from "./keywords.ts";
+import type { FunctionAttributes } from "./module.ts";
 
 interface Requests {
   /** The names that change the code or the object, as asked. */
@@ -130,4 +132,18 @@ function indexOf(kind: RequestKind): Index {
 export function treatmentOf(kind: RequestKind, name: string): Handling {
   const { names, prefixes } = indices[kind] ??= indexOf(kind);
   return names.get(name) ?? prefixes.find(([prefix]) => name.startsWith(prefix))?.[1] ?? "informative";
+}
+
+/** Refuses a kind of metadata on an instruction or a global, if it asks for code that we do not make. */
+export function checkAttachment(kind: string, position: Position): void {
+  if (treatmentOf("attachment", kind) === "refused") {
+    refuse(`Cannot compile the metadata "!${kind}": not supported`, position);
+  }
+}
+
+/** Of a variable's attributes, only those that choose its section affect the object. */
+export function checkVariableAttributes(attributes: FunctionAttributes, position: Position): void {
+  for (const key of attributes.keys()) {
+    if (key.endsWith("-section")) refuse(`Cannot compile the attribute "${key}": not supported`, position);
+  }
 }

@@ -1,5 +1,5 @@
 /**
- * Where a module comes from: text, or the builder. Nothing outside a source knows which.
+ * Where a module comes from: text, bitcode or the builder. Nothing outside a source knows which.
  *
  * @module
  */
@@ -38,12 +38,16 @@ export type Interner = (description: string) => number;
 export interface ModuleSource {
   /** About how much work the module is, as the characters that its text would take. */
   readonly size: number;
+  /** The triple that the module names, if it names one and can be read. */
+  triple(): string | undefined;
   /** A new module, which is not verified yet, or a refusal. */
   read(reading: Reading): Module;
   /** The part of `size` that is one function's. `module` was read from this source. */
   sizeOf(owner: GlobalFunction, module: Module): number;
   /** For errors and traces. It may take time the first time. */
   listing(): Listing;
+  /** For a source whose listing its users have never seen, so that its lines would tell them nothing. */
+  locate?(refusal: Refusal, file: string): CompileError;
   /**
    * Describes each function of `module`, with all that it mentions, even remotely. Two with equal descriptions, in
    * modules with equal settings, compile to equal code. The function that this gives may refuse.
@@ -55,6 +59,7 @@ export interface ModuleSource {
 
 /** A refusal as people read it, with its line in the source. */
 export function locateIn(source: ModuleSource, refusal: Refusal, file = "<input>"): CompileError {
+  if (source.locate) return source.locate(refusal, file);
   const { message, position, notes } = refusal;
   if (position === NO_POSITION) return locate(refusal, "", file);
   const listing = source.listing();

@@ -75,7 +75,7 @@ export type Constant =
   | BlockAddress
   | ConstantExpression;
 
-/** A metadata argument of an intrinsic. Only a string's content is kept. */
+/** A metadata argument of an intrinsic. Only a string is kept, be it bare or a tuple's one member. */
 export interface MetadataValue {
   readonly kind: "metadata";
   readonly type: Type;

@@ -10,8 +10,8 @@ import type { ModuleBuilder } from "../ir/builder/module.ts";
 import type * as rule from "../pattern/rule.ts";
 import type * as target from "../target/target.ts";
 
-/** @internal IR as text, or an `ir.ModuleBuilder`. */
-export type Source = string | ModuleBuilder;
+/** @internal IR as text, the bytes of bitcode or of text, or an `ir.ModuleBuilder`. */
+export type Source = string | Uint8Array | ModuleBuilder;
 /** @internal `kit.Dag`. */
 export type Dag = dag.Dag;
 /** @internal `kit.Rule`. */

@@ -8,9 +8,9 @@
  */
 
 import { NO_POSITION, type Position } from "../../support/refusal.ts";
+import type { Draft } from "../drafts.ts";
 import type { Body, Instruction, Phi, Terminator } from "../instruction.ts";
 import type { Global, GlobalFunction } from "../module.ts";
-import type { Draft } from "../parse/drafts.ts";
 import { type Type, VOID } from "../type.ts";
 import type { Local, Value } from "../value.ts";
 import { verifyBody } from "../verify.ts";

@@ -7,7 +7,7 @@
 import { fitsSigned } from "../../support/bits.ts";
 import { floatFromInteger, floatFromNumber } from "../../support/float.ts";
 import { NO_POSITION } from "../../support/refusal.ts";
-import { draftConstant } from "../parse/drafts.ts";
+import { draftConstant } from "../drafts.ts";
 import { printType } from "../print/type.ts";
 import { arrayType, type IntegerType, isAggregate, memberType, type Type } from "../type.ts";
 import type { Constant, Operation, Value } from "../value.ts";

@@ -6,9 +6,9 @@
 
 import { type AtomicOperation, type Ordering, plainAccess } from "../../dag/access.ts";
 import { NO_POSITION } from "../../support/refusal.ts";
+import { draftInstruction } from "../drafts.ts";
 import type { Call, Instruction } from "../instruction.ts";
 import { NO_ATTRIBUTES } from "../module.ts";
-import { draftInstruction } from "../parse/drafts.ts";
 import { printType } from "../print/type.ts";
 import { type FunctionType, structType, type Type, VOID } from "../type.ts";
 import type { Constant, Value } from "../value.ts";

@@ -9,6 +9,7 @@
 import { type Access, internAccess } from "../../dag/access.ts";
 import { NO_POSITION, type Position } from "../../support/refusal.ts";
 import { Trie } from "../../support/trie.ts";
+import { type Draft, draftConstant } from "../drafts.ts";
 import type { Body, Call, Instruction, MemoryInstruction } from "../instruction.ts";
 import { DataLayout } from "../layout.ts";
 import {
@@ -20,10 +21,8 @@ import {
   type ParameterAttributes,
   type Signature,
 } from "../module.ts";
-import { inheritPassing, internSignature, type SignatureTables } from "../parse/attributes.ts";
-import { hasTypes } from "../parse/calls.ts";
-import { type Draft, draftConstant } from "../parse/drafts.ts";
-import { defaultAlignment } from "../parse/memory.ts";
+import { defaultAlignment } from "../results.ts";
+import { hasTypes, inheritPassing, internSignature, type SignatureTables } from "../signatures.ts";
 import type { Reading } from "../source.ts";
 import { type PointerType, pointerType } from "../type.ts";
 import type { Constant, GlobalAddress, Value } from "../value.ts";

@@ -6,10 +6,10 @@
 
 import type { Linkage } from "../../object/symbol.ts";
 import { NO_POSITION } from "../../support/refusal.ts";
+import { type Draft, draftConstant, draftGlobal } from "../drafts.ts";
 import { DataLayout } from "../layout.ts";
 import { visitBody, visitGlobal } from "../mentions.ts";
 import type { Global, GlobalFunction, GlobalVariable } from "../module.ts";
-import { type Draft, draftConstant, draftGlobal } from "../parse/drafts.ts";
 import { NamedTypes } from "../print/named_types.ts";
 import { printType } from "../print/type.ts";
 import type { ModuleSource } from "../source.ts";

@@ -11,8 +11,8 @@ import type { Position } from "../../support/refusal.ts";
 import type { Module } from "../module.ts";
 import { parseModule } from "../parse/module.ts";
 import { printModule } from "../print.ts";
+import { printedFingerprints } from "../print/fingerprints.ts";
 import type { Listing, ModuleSource, SourceMessage } from "../source.ts";
-import { builtFingerprints } from "./fingerprints.ts";
 import { instantiate } from "./instantiate.ts";
 
 export interface BuiltMessage extends SourceMessage {
@@ -44,10 +44,11 @@ export function builtSource(draft: Module): ModuleSource {
 
   return {
     size: starts.at(-1)! * CHARACTERS_PER_POSITION,
+    triple: () => draft.triple,
     read: (reading) => instantiate(draft, starts, reading),
     sizeOf: ({ index }) => (starts[index + 1] - starts[index]) * CHARACTERS_PER_POSITION,
     listing,
-    fingerprints: (_, intern) => builtFingerprints(draft, intern),
+    fingerprints: (_, intern) => printedFingerprints(draft, intern),
     toMessage: (): BuiltMessage => ({ kind: "built", text: listing().text, starts }),
   };
 }

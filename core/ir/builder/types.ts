@@ -6,7 +6,7 @@
 
 import { NO_POSITION } from "../../support/refusal.ts";
 import { LIMITS } from "../limits.ts";
-import { checkedVectorType } from "../parse/types.ts";
+import { checkedVectorType } from "../results.ts";
 import * as type from "../type.ts";
 import type { ArrayType, FloatType, FunctionType, IntegerType, PointerType, StructType, Type } from "../type.ts";
 import { verifySized } from "../verify/types.ts";

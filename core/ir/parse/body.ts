@@ -4,10 +4,11 @@
  * @module
  */
 
-import { internAccess, isPlain } from "../../dag/access.ts";
 import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
 import { listOf } from "../../support/tables.ts";
-import type { BasicBlock, Body, DebugLocation, Instruction, Terminator, VaArg } from "../instruction.ts";
+import { type Draft, draftInstruction } from "../drafts.ts";
+import { type BasicBlock, type Body, type Call, type DebugLocation, endsBlock, type Instruction, type Terminator, type VaArg } from "../instruction.ts";
+import { markInvariant, setWeights } from "../results.ts";
 import { type Type, VOID } from "../type.ts";
 import type { Local } from "../value.ts";
 import { readCall } from "./calls.ts";
@@ -20,7 +21,6 @@ import {
   readSwitch,
   terminator,
 } from "./control.ts";
-import { type Draft, draftInstruction } from "./drafts.ts";
 import { readAlloca, readAtomicUpdate, readCompareExchange, readFence, readLoad, readStore } from "./memory.ts";
 import { readAttachmentKind, readBranchWeights, readLocation, skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
@@ -57,6 +57,7 @@ const READERS = new Map<string, InstructionReader>([
   ["va_arg", readVaArg],
   ["call", (reader, position) => readCall(reader, position, "call", "none")],
   ["invoke", (reader, position) => readCall(reader, position, "invoke", "none")],
+  ["callbr", (reader, position) => readCall(reader, position, "callbr", "none")],
   ["ret", readReturn],
   ["br", readBranch],
   ["switch", readSwitch],
@@ -70,7 +71,7 @@ const READERS = new Map<string, InstructionReader>([
       return readCall(reader, position, "call", tail);
     },
   ]),
-  ...["callbr", "catchswitch", "catchpad", "catchret", "cleanuppad", "cleanupret"].map((
+  ...["catchswitch", "catchpad", "catchret", "cleanuppad", "cleanupret"].map((
     word,
   ): [string, InstructionReader] => [
     word,
@@ -138,7 +139,7 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
     if (instruction === undefined) continue;
     instructions.push(instruction);
     if (read === undefined || !endsBlock(instruction)) continue;
-    if (profile !== NO_POSITION && instruction.opcode !== "invoke") weigh(reader, instruction as Terminator, profile);
+    if (profile !== NO_POSITION) weigh(reader, instruction as Terminator | Call, profile);
     return { name, instructions };
   }
 }
@@ -146,12 +147,6 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
 function skipDebugRecord(reader: Reader): void {
   reader.next();
   reader.skipGroup();
-}
-
-function endsBlock({ opcode }: Instruction): boolean {
-  return opcode === "br" || opcode === "invoke" || opcode === "ret" || opcode === "switch" ||
-    opcode === "unreachable" ||
-    opcode === "resume" || opcode === "indirectbr";
 }
 
 /** Gives the `!prof` node. The comma before the first attachment may have been read already. */
@@ -162,17 +157,14 @@ function readAttachments(reader: Reader, instruction: Draft<Instruction> | undef
     const node = skipMetadata(reader);
     if (kind === "prof") profile = node;
     else if (kind === "dbg" && instruction) located.push(instruction.position, node);
-    else if (kind === "invariant.load" && instruction?.opcode === "load" && isPlain(instruction.access)) {
-      instruction.access = internAccess({ ...instruction.access, invariant: true });
-    }
+    else if (kind === "invariant.load" && instruction) markInvariant(instruction);
   }
   return profile;
 }
 
-function weigh(reader: Reader, branch: Draft<Terminator>, profile: Position): void {
+function weigh(reader: Reader, branch: Terminator | Call, profile: Position): void {
   const resume = reader.start;
-  const weights = readBranchWeights(reader, profile);
-  if (weights.length > 1 && weights.length === branch.targets.length) branch.weights = weights;
+  setWeights(branch, readBranchWeights(reader, profile));
   reader.seek(resume);
 }
 

@@ -1,31 +1,23 @@
 /**
- * Reads `call` and `invoke`.
+ * Reads `call`, `invoke` and `callbr`.
  *
  * @module
  */
 
 import { type Position, refuse } from "../../support/refusal.ts";
-import type { Call } from "../instruction.ts";
-import type { GlobalFunction, ParameterAttributes, Signature } from "../module.ts";
+import { draftConstant, draftGlobal, draftInstruction } from "../drafts.ts";
+import { type Call, isAnnotation } from "../instruction.ts";
+import type { GlobalFunction, ParameterAttributes } from "../module.ts";
+import { internCallSignature } from "../signatures.ts";
 import { pointerType, type Type } from "../type.ts";
 import type { GlobalAddress, InlineAssembly } from "../value.ts";
-import {
-  inheritPassing,
-  internSignature,
-  readConvention,
-  readFunctionAttributes,
-  readParameterAttributes,
-} from "./attributes.ts";
-import { readTarget } from "./control.ts";
-import { draftConstant, draftGlobal, draftInstruction } from "./drafts.ts";
+import { readConvention, readFunctionAttributes, readParameterAttributes } from "./attributes.ts";
+import { readTarget, readTargetList } from "./control.ts";
 import { readFastMathFlags } from "./operations.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
 import { readAddressSpace, readType, readValueType } from "./types.ts";
 import { readArgument, readValue } from "./values.ts";
-
-/** Intrinsics that only pass metadata to a debugger or an optimizer. */
-const ANNOTATIONS = /^llvm\.(dbg\.|experimental\.noalias\.scope\.decl$)/;
 
 /** Starts after the opcode. A call that is only an annotation gives nothing. */
 export function readCall(
@@ -36,14 +28,14 @@ export function readCall(
 ): Call | undefined {
   const flags = readFastMathFlags(reader);
   const convention = readConvention(reader);
-  let result = readParameterAttributes(reader);
+  const result = readParameterAttributes(reader);
   const pointer = pointerType(readAddressSpace(reader));
   const written = readType(reader);
   const undeclared = acceptUndeclaredIntrinsic(reader, pointer);
   const callee = undeclared ??
     (reader.word === "asm" ? readInlineAssembly(reader, pointer) : readValue(reader, pointer));
   const global = callee.kind === "global" ? callee.global : undefined;
-  if (global?.kind === "function" && global.isIntrinsic && opcode === "call" && ANNOTATIONS.test(global.name)) {
+  if (global !== undefined && opcode === "call" && isAnnotation(global)) {
     reader.skipGroup();
     readFunctionAttributes(reader);
     return undefined;
@@ -69,20 +61,16 @@ export function readCall(
   const isFull = written.kind === "function";
   const resultType = isFull ? written.result : written;
   const parameterTypes = isFull ? written.parameters : argumentTypes;
-  if (!undeclared && global?.kind === "function" && hasTypes(global.signature, resultType, parameterTypes)) {
-    const declared = global.signature;
-    const count = Math.min(declared.parameters.length, parameters.length);
-    result = inheritPassing(reader, result, declared.result);
-    for (let i = 0; i < count; i++) parameters[i] = inheritPassing(reader, parameters[i], declared.parameters[i]);
-  }
+  const declared = !undeclared && global?.kind === "function" ? global.signature : undefined;
   const variadic = isFull && written.variadic;
   const parts = { convention, result, parameters, attributes, resultType, parameterTypes, variadic };
   const call = draftInstruction<Call>(opcode, resultType, operands, position);
-  call.signature = internSignature(reader, parts);
+  call.signature = internCallSignature(reader, parts, declared);
   if (undeclared) Object.assign(undeclared.global, { signature: call.signature });
   call.tail = tail;
   call.flags = flags;
   if (opcode === "invoke") call.targets = readTargets(reader);
+  else if (opcode === "callbr") call.targets = readAssemblyTargets(reader);
   return call;
 }
 
@@ -100,18 +88,16 @@ function acceptUndeclaredIntrinsic(reader: Reader, type: Type): GlobalAddress | 
   return address;
 }
 
-/** Whether a call with these types agrees with the declaration, whichever of them is variadic. */
-export function hasTypes({ type }: Signature, result: Type, parameters: readonly Type[]): boolean {
-  if (type.result !== result || type.parameters.length !== parameters.length) return false;
-  for (let i = 0; i < parameters.length; i++) if (type.parameters[i] !== parameters[i]) return false;
-  return true;
-}
-
 function readTargets(reader: Reader): readonly number[] {
   reader.expectWord("to");
   const normal = readTarget(reader);
   reader.expectWord("unwind");
   return reader.scope!.resolveLater([normal, readTarget(reader)]);
+}
+
+function readAssemblyTargets(reader: Reader): readonly number[] {
+  reader.expectWord("to");
+  return reader.scope!.resolveLater([readTarget(reader), ...readTargetList(reader)]);
 }
 
 /** Only an assumption's bundles leave the code as it is. */

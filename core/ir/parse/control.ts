@@ -5,10 +5,10 @@
  */
 
 import type { Position } from "../../support/refusal.ts";
+import { draftInstruction } from "../drafts.ts";
 import type { LandingPad, Phi, Terminator } from "../instruction.ts";
 import { VOID } from "../type.ts";
 import type { Value } from "../value.ts";
-import { draftInstruction } from "./drafts.ts";
 import { readFastMathFlags } from "./operations.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
@@ -67,16 +67,21 @@ export function readSwitch(reader: Reader, position: Position): Terminator {
   return terminator(reader, "switch", position, operands, labels);
 }
 
-export function readIndirectBranch(reader: Reader, position: Position): Terminator {
-  const address = readTypedValue(reader);
+/** Reads `[label %a, label %b]`. */
+export function readTargetList(reader: Reader): number[] {
   const labels: number[] = [];
-  reader.expect(Token.comma);
   reader.expect(Token.openBracket);
   if (!reader.is(Token.closeBracket)) {
     do labels.push(readTarget(reader)); while (reader.accept(Token.comma));
   }
   reader.expect(Token.closeBracket);
-  return terminator(reader, "indirectbr", position, [address], labels);
+  return labels;
+}
+
+export function readIndirectBranch(reader: Reader, position: Position): Terminator {
+  const address = readTypedValue(reader);
+  reader.expect(Token.comma);
+  return terminator(reader, "indirectbr", position, [address], readTargetList(reader));
 }
 
 export function readPhi(reader: Reader, position: Position): Phi {

@@ -7,20 +7,22 @@
 import type { Linkage, ThreadLocalModel } from "../../object/symbol.ts";
 import { NO_POSITION, refuse } from "../../support/refusal.ts";
 import { listFrom } from "../../support/tables.ts";
+import { type Draft, draftGlobal } from "../drafts.ts";
 import type { Body } from "../instruction.ts";
 import { LIMITS, within } from "../limits.ts";
-import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, ParameterAttributes } from "../module.ts";
+import { objectAttachment } from "../metadata.ts";
+import { CODE_MODELS, type Global, type GlobalAlias, type GlobalFunction, type GlobalVariable, type ParameterAttributes } from "../module.ts";
+import { checkVariableAttributes } from "../requests.ts";
+import { internSignature } from "../signatures.ts";
 import type { PointerType, Type } from "../type.ts";
 import {
-  internSignature,
   readAlignment,
   readConvention,
   readFunctionAttributes,
   readParameterAttributes,
 } from "./attributes.ts";
 import { type BodyPlan, readBody } from "./body.ts";
-import { type Draft, draftGlobal } from "./drafts.ts";
-import { readAttachmentKind, readObjectAttachment, skipMetadata } from "./metadata.ts";
+import { readAttachmentKind, readTuple, skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
 import { isOperation } from "./operations.ts";
 import type { Entity } from "./outline.ts";
@@ -41,7 +43,7 @@ const THREAD_LOCAL_MODELS: readonly ThreadLocalModel[] = ["localdynamic", "initi
 /** Words that leave a global's code and data as they are. */
 const IDLE_WORDS = ["dso_preemptable", "default", "local_unnamed_addr"];
 const IDLE_PROPERTIES = ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_address_dyninit"];
-const UNSUPPORTED_WORDS = ["dllimport", "dllexport", "gc", "partition", "code_model", "sanitize_memtag"];
+const UNSUPPORTED_WORDS = ["dllimport", "dllexport", "partition", "sanitize_memtag"];
 
 export function readGlobal(reader: Reader, { name, start }: Entity, index: number): Global {
   const common: Common = draftGlobal(name.text, index, (name.address!.type as PointerType).addressSpace, start);
@@ -80,7 +82,7 @@ function readQualifiers(reader: Reader, common: Common): void {
   }
 }
 
-/** Reads a section, a comdat or an alignment, if one is there. */
+/** Reads a section, a comdat, an alignment or the like, if one is there. */
 function acceptProperty(reader: Reader, common: Common): boolean {
   const start = reader.start;
   if (reader.acceptWord("align")) common.align = within(LIMITS.alignment, readAlignment(reader), start);
@@ -90,6 +92,11 @@ function acceptProperty(reader: Reader, common: Common): boolean {
     const name = isNamed ? reader.takeName(Token.comdat, "a comdat") : reader.input.named(common.name);
     if (isNamed) reader.expect(Token.closeParen);
     common.comdat = name.comdat ?? refuse(`The comdat "$${name.text}" is not defined`, start);
+  } else if (reader.acceptWord("gc")) (common as Draft<GlobalFunction>).collector = reader.takeString();
+  else if (reader.acceptWord("code_model")) {
+    const name = reader.takeString();
+    (common as Draft<GlobalVariable>).codeModel = CODE_MODELS.find((model) => model === name) ??
+      refuse(`There is no code model "${name}"`, start);
   } else if (UNSUPPORTED_WORDS.includes(reader.word)) reader.unsupported(`a global with ${reader.word}`);
   else return false;
   return true;
@@ -107,9 +114,7 @@ function readVariable(reader: Reader, common: Common, kind: "global" | "constant
   const initializer = common.isDeclaration ? undefined : readConstant(reader, valueType);
   readProperties(reader, common);
   const attributes = readFunctionAttributes(reader);
-  for (const key of attributes.keys()) {
-    if (key.endsWith("-section")) refuse(`Cannot compile the attribute "${key}": not supported`, common.position);
-  }
+  checkVariableAttributes(attributes, common.position);
   common.align ||= reader.layout.alignOf(valueType);
   const variable = common as Draft<GlobalVariable>;
   variable.kind = "variable";
@@ -137,7 +142,7 @@ function readAttachments(reader: Reader, common: Common): number {
     const node = skipMetadata(reader);
     if (kind === "dbg") subprogram = node;
     const resume = reader.start;
-    const attachment = readObjectAttachment(reader, kind, node);
+    const attachment = objectAttachment(kind, node, (tuple) => readTuple(reader, tuple));
     if (attachment) common.attachments = { ...common.attachments, ...attachment };
     reader.seek(resume);
   }
@@ -172,6 +177,8 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
   readQualifiers(reader, common);
   let attributes = readFunctionAttributes(reader);
   while (acceptProperty(reader, common)) attributes = withMoreAttributes(reader, attributes);
+  const prefix = reader.acceptWord("prefix") ? readTypedConstant(reader) : undefined;
+  const prologue = reader.acceptWord("prologue") ? readTypedConstant(reader) : undefined;
   const personality = reader.acceptWord("personality") ? readTypedConstant(reader) : undefined;
   const subprogram = isDeclaration ? NO_POSITION : readAttachments(reader, common);
   const { position } = common;
@@ -184,6 +191,8 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
   fn.isBoundEagerly = attributes.has("nonlazybind");
   fn.isIntrinsic = fn.name.startsWith("llvm.");
   fn.personality = personality;
+  fn.prefix = prefix;
+  fn.prologue = prologue;
   if (isDeclaration) return fn;
   // A plan lasts as long as the module, so it keeps no list that has grown and has room to spare.
   fn.readBody = bodyReader(reader, {

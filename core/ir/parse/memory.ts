@@ -4,30 +4,32 @@
  * @module
  */
 
-import { type Access, type AtomicOperation, internAccess, type Ordering, plainAccess } from "../../dag/access.ts";
-import { storeBytes } from "../../dag/value_type.ts";
-import { nextPowerOfTwo } from "../../support/bits.ts";
-import { type Position, refuse } from "../../support/refusal.ts";
+import {
+  type Access,
+  ATOMIC_OPERATIONS,
+  type AtomicOperation,
+  internAccess,
+  type Ordering,
+  ORDERINGS,
+  plainAccess,
+} from "../../dag/access.ts";
+import type { Position } from "../../support/refusal.ts";
+import { draftInstruction } from "../drafts.ts";
 import type { Alloca, MemoryInstruction } from "../instruction.ts";
-import type { DataLayout } from "../layout.ts";
 import { LIMITS, within } from "../limits.ts";
+import { defaultAlignment, strongerOrdering } from "../results.ts";
 import { integerType, pointerType, structType, type Type, VOID } from "../type.ts";
 import type { Value } from "../value.ts";
 import { readAlignment } from "./attributes.ts";
-import { draftInstruction } from "./drafts.ts";
 import { integerConstant } from "./numbers.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
 import { readAddressSpace, readValueType } from "./types.ts";
 import { readTypedValue } from "./values.ts";
 
-const ORDERINGS: readonly Ordering[] = ["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
-
-const ATOMIC_OPERATIONS = ("xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin fmaximum fminimum " +
-  "uinc_wrap udec_wrap usub_cond usub_sat").split(" ") as readonly AtomicOperation[];
-
 export function readAlloca(reader: Reader, position: Position): Alloca {
-  if (reader.word === "inalloca" || reader.word === "swifterror") reader.unsupported(`an alloca marked ${reader.word}`);
+  if (reader.word === "inalloca") reader.unsupported("an alloca marked inalloca");
+  reader.acceptWord("swifterror");
   const allocated = readValueType(reader);
   let count: Value = integerConstant(reader, integerType(32), 1);
   let align = reader.acceptSmallAlignment();
@@ -121,16 +123,7 @@ function readOrderingPair(reader: Reader): Ordering {
   const success = readOrdering(reader);
   const start = reader.start;
   const failure = readOrdering(reader);
-  if (success === "unordered" || failure === "unordered" || failure === "release" || failure === "acq_rel") {
-    refuse(`Invalid cmpxchg: its orderings cannot be ${success} and ${failure}`, start);
-  }
-  if (success === "release" && failure === "acquire") return "acq_rel";
-  return ORDERINGS.indexOf(failure) > ORDERINGS.indexOf(success) ? failure : success;
-}
-
-/** The alignment of an access that gives none. An atomic one is aligned to its size. */
-export function defaultAlignment(layout: DataLayout, type: Type, ordering: Ordering): number {
-  return ordering === "none" ? layout.alignOf(type) : nextPowerOfTwo(storeBytes(layout.valueType(type)));
+  return strongerOrdering(success, failure, start);
 }
 
 function readAccessAlignment(reader: Reader, type: Type, ordering: Ordering): number {

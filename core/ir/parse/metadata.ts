@@ -7,11 +7,11 @@
  * @module
  */
 
-import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
+import { NO_POSITION, type Position } from "../../support/refusal.ts";
 import type { DebugLocation } from "../instruction.ts";
 import { LIMITS, within } from "../limits.ts";
-import type { Annotation, Attachments } from "../module.ts";
-import { treatmentOf } from "../requests.ts";
+import { branchWeightsIn, type MetadataField } from "../metadata.ts";
+import { checkAttachment } from "../requests.ts";
 import { internalize } from "./names.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
@@ -36,19 +36,13 @@ export function readAttachmentKind(reader: Reader): string {
   const start = reader.start;
   const name = reader.takeName(Token.metadataName, "metadata");
   if (name.isAttachment) return name.keyword!;
-  if (treatmentOf("attachment", name.text) === "refused") {
-    refuse(`Cannot compile the metadata "!${name.text}": not supported`, start);
-  }
+  checkAttachment(name.text, start);
   name.isAttachment = true;
   name.keyword ??= internalize(name.text);
   return name.keyword;
 }
 
-interface NodeReference {
-  readonly node: Position;
-}
-
-type Field = number | string | NodeReference | { readonly global: string } | undefined;
+type Field = MetadataField<Position>;
 
 /** Reads up to the next comma, keeping the last number, string, node or global: `i32 7` is 7. */
 function readField(reader: Reader): Field {
@@ -75,7 +69,7 @@ function nodeOf(field: Field): Position {
 }
 
 /** The members of `!{ ... }`. */
-function readTuple(reader: Reader, node: Position): Field[] {
+export function readTuple(reader: Reader, node: Position): Field[] {
   const fields: Field[] = [];
   if (node === NO_POSITION) return fields;
   reader.seek(node);
@@ -84,55 +78,11 @@ function readTuple(reader: Reader, node: Position): Field[] {
   return fields;
 }
 
-export function readModuleFlags(reader: Reader, list: Position): Map<string, number | string> {
-  const flags = new Map<string, number | string>();
-  for (const member of readTuple(reader, list)) {
-    const [, name, value] = readTuple(reader, nodeOf(member));
-    if (typeof name === "string" && (typeof value === "number" || typeof value === "string")) flags.set(name, value);
-  }
-  return flags;
-}
-
-/** What one of a global's attachments asks of the object, if anything. */
-export function readObjectAttachment(reader: Reader, kind: string, node: Position): Attachments | undefined {
-  if (kind === "exclude") return { exclude: true };
-  if (kind === "func_sanitize") {
-    return { func_sanitize: readTuple(reader, node).filter((field) => typeof field === "number") };
-  }
-  if (kind !== "associated") return undefined;
-  const [subject] = readTuple(reader, node);
-  return typeof subject === "object" && "global" in subject ? { associated: subject.global } : undefined;
-}
-
-/** The strings in each node of a list. */
-export function readStringLists(reader: Reader, list: Position): string[][] {
-  const nodes = readTuple(reader, list).filter(Boolean).map((member) => readTuple(reader, nodeOf(member)));
-  return nodes.map((fields) => fields.filter((field) => typeof field === "string"));
-}
-
-/** Each node is a global, then keys and their values. */
-export function readAnnotations(reader: Reader, list: Position): Map<string, Annotation[]> {
-  const annotations = new Map<string, Annotation[]>();
-  for (const member of readTuple(reader, list)) {
-    const [subject, ...pairs] = readTuple(reader, nodeOf(member));
-    if (typeof subject !== "object" || !("global" in subject)) continue;
-    const known = annotations.get(subject.global) ?? annotations.set(subject.global, []).get(subject.global)!;
-    for (let i = 0; i < pairs.length; i += 2) {
-      const key = pairs[i];
-      const values = [pairs[i + 1], ...readTuple(reader, nodeOf(pairs[i + 1]))];
-      for (const value of values) if (typeof key === "string" && typeof value === "number") known.push([key, value]);
-    }
-  }
-  return annotations;
-}
-
 /** Empty if the node holds something else. */
 export function readBranchWeights(reader: Reader, node: Position): readonly number[] {
   let weights = reader.branchWeights.get(node);
   if (weights === undefined) {
-    const fields = readTuple(reader, node);
-    const numbers = fields[0] === "branch_weights" ? fields.filter((field) => typeof field === "number") : [];
-    weights = numbers.map((weight) => weight >>> 0);
+    weights = branchWeightsIn(readTuple(reader, node));
     reader.branchWeights.set(node, weights);
   }
   return weights;

@@ -11,17 +11,18 @@
  */
 
 import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
+import type { Draft } from "../drafts.ts";
 import { describeForeignInput } from "../foreign.ts";
 import { DataLayout } from "../layout.ts";
 import { LIMITS, within } from "../limits.ts";
+import { annotationsIn, type MetadataField, moduleFlagsIn, stringListsIn } from "../metadata.ts";
 import type { Module } from "../module.ts";
 import type { Reading } from "../source.ts";
 import type { StructType, Type } from "../type.ts";
 import { measureHeight } from "../verify/types.ts";
 import { findAddressedBlocks } from "./addressed_blocks.ts";
-import type { Draft } from "./drafts.ts";
 import { readGlobal } from "./globals.ts";
-import { readAnnotations, readLocation, readModuleFlags, readStringLists } from "./metadata.ts";
+import { readLocation, readTuple } from "./metadata.ts";
 import { type Entity, readOutline } from "./outline.ts";
 import { Reader } from "./reader.ts";
 import { readFields, readType } from "./types.ts";
@@ -48,7 +49,8 @@ export function parseModule(source: string, layoutFor: Reading["layoutFor"], ame
   for (const global of globals) outline.globals[global.index].name.address!.global = global;
   for (const [constant, address] of reader.earlyBlockAddresses) constant.function = address.global;
 
-  const named = (name: string): Position => outline.namedMetadata.get(name) ?? NO_POSITION;
+  const tupleAt = (node: Position): MetadataField<Position>[] => readTuple(reader, node);
+  const named = (name: string): MetadataField<Position>[] => tupleAt(outline.namedMetadata.get(name) ?? NO_POSITION);
   return {
     sourceFileName: outline.sourceFileName,
     triple: triple?.text,
@@ -58,10 +60,10 @@ export function parseModule(source: string, layoutFor: Reading["layoutFor"], ame
     sourceFiles: outline.sourceFiles.flatMap((node) => readLocation(reader, node) ?? []),
     assembly: outline.assembly,
     assemblyPosition: outline.assemblyPosition,
-    flags: readModuleFlags(reader, named("llvm.module.flags")),
-    annotations: readAnnotations(reader, named("nvvm.annotations")),
+    flags: moduleFlagsIn(named("llvm.module.flags"), tupleAt),
+    annotations: annotationsIn(named("nvvm.annotations"), tupleAt),
     namedMetadata: outline.namedMetadata,
-    namedStrings: (name) => readStringLists(reader, named(name)),
+    namedStrings: (name) => stringListsIn(named(name), tupleAt),
   };
 }
 

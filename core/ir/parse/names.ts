@@ -6,10 +6,10 @@
  */
 
 import { NO_POSITION, type Position } from "../../support/refusal.ts";
+import type { Draft } from "../drafts.ts";
 import type { Comdat } from "../module.ts";
 import type { Type } from "../type.ts";
 import type { GlobalAddress, Local } from "../value.ts";
-import type { Draft } from "./drafts.ts";
 
 export const NO_LABEL = -1;
 

@@ -5,25 +5,19 @@
  */
 
 import { lowMask } from "../../support/bits.ts";
+import { scalarConstant } from "../drafts.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { FloatName, FloatType, IntegerType } from "../type.ts";
 import type { ScalarConstant } from "../value.ts";
-import { draftConstant } from "./drafts.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
-
-export function scalar(type: IntegerType | FloatType, bits: bigint): ScalarConstant {
-  const constant = draftConstant<ScalarConstant>("scalar", type);
-  constant.value = BigInt.asIntN(type.kind === "integer" ? type.bits : type.format.bits, bits);
-  return constant;
-}
 
 /** Shared between its mentions. */
 export function integerConstant(reader: Reader, type: IntegerType, value: number): ScalarConstant {
   const known = reader.integers[type.bits] ??= new Map();
   let constant = known.get(value);
   if (constant === undefined) {
-    constant = scalar(type, BigInt(value));
+    constant = scalarConstant(type, BigInt(value));
     known.set(value, constant);
   }
   return constant;
@@ -33,7 +27,7 @@ export function integerConstant(reader: Reader, type: IntegerType, value: number
 export function readInteger(reader: Reader, type: IntegerType): ScalarConstant {
   const constant = reader.token === Token.integer && Number.isSafeInteger(reader.number)
     ? integerConstant(reader, type, reader.number)
-    : scalar(type, longInteger(reader));
+    : scalarConstant(type, longInteger(reader));
   reader.next();
   return constant;
 }
@@ -61,7 +55,7 @@ const FRACTION_BITS: Partial<Record<FloatName, number>> = { half: 10, bfloat: 7,
 export function readFloat(reader: Reader, type: FloatType): ScalarConstant {
   const text = reader.text();
   const own = OWN_BITS[type.name]?.exec(text);
-  const constant = scalar(type, own ? BigInt(`0x${own[2]}${own[1]}`) : bitsFromDouble(reader, text, type));
+  const constant = scalarConstant(type, own ? BigInt(`0x${own[2]}${own[1]}`) : bitsFromDouble(reader, text, type));
   reader.next();
   return constant;
 }

@@ -7,15 +7,15 @@
 
 import { Condition, FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "../../dag/condition.ts";
 import { Flag, type Flags } from "../../dag/flags.ts";
-import { type Position, refuse } from "../../support/refusal.ts";
+import type { Position } from "../../support/refusal.ts";
+import { type Draft, draftInstruction } from "../drafts.ts";
 import type { Computation } from "../instruction.ts";
-import { printType } from "../print/type.ts";
-import { integerType, isAggregate, memberType, type Type, vectorType, VOID } from "../type.ts";
+import { checkedMemberType, comparisonType, elementOf, elementPointerType, takeShuffleMask } from "../results.ts";
+import { type Type, VOID } from "../type.ts";
 import type { Operation, Value } from "../value.ts";
-import { type Draft, draftInstruction } from "./drafts.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
-import { checkedVectorType, readType, readValueType } from "./types.ts";
+import { readType, readValueType } from "./types.ts";
 import { readTypedValue, readValue } from "./values.ts";
 
 /** Sets the operands, and returns the result's type. */
@@ -134,8 +134,7 @@ function readPair(reader: Reader, draft: Draft<Computation>, isConstant: boolean
 }
 
 function readComparison(reader: Reader, draft: Draft<Computation>, isConstant: boolean): Type {
-  const type = readPair(reader, draft, isConstant);
-  return type.kind === "vector" ? vectorType(type.length, integerType(1)) : integerType(1);
+  return comparisonType(readPair(reader, draft, isConstant));
 }
 
 function readCast(reader: Reader, draft: Draft<Computation>): Type {
@@ -148,41 +147,25 @@ function readElementPointer(reader: Reader, draft: Draft<Computation>): Type {
   draft.sourceType = readType(reader);
   reader.expect(Token.comma);
   const base = readTypedValue(reader);
-  let type = base.type;
   let operands = [base];
   while (reader.acceptOperandComma()) {
     reader.acceptWord("inrange");
     const index = readTypedValue(reader);
-    if (index.type.kind === "vector" && type.kind === "pointer") type = vectorType(index.type.length, type);
     // An array that grows makes room for sixteen more, and most have one index.
     if (operands.length === 1) operands = [base, index];
     else operands.push(index);
   }
   draft.operands = operands;
-  return type;
-}
-
-function elementOf(vector: Value, draft: Computation): Type {
-  if (vector.type.kind === "vector") return vector.type.element;
-  refuse(`Invalid ${draft.opcode}: ${printType(vector.type)} is not a vector`, draft.position);
+  return elementPointerType(operands);
 }
 
 function readExtractElement(reader: Reader, draft: Draft<Computation>): Type {
-  return elementOf(readOperands(reader, draft, 2)[0], draft);
+  readOperands(reader, draft, 2);
+  return elementOf(draft);
 }
 
 function readShuffle(reader: Reader, draft: Draft<Computation>): Type {
-  const operands = readOperands(reader, draft, 3);
-  const mask = operands.pop()!;
-  const invalid = (): never =>
-    refuse("Invalid shufflevector: the mask is not a constant vector of i32", draft.position);
-  const lane = (value: Value): number => {
-    if (value.kind === "scalar") return Number(BigInt.asUintN(32, value.value));
-    return value.kind === "zero" ? 0 : value.kind === "undef" || value.kind === "poison" ? -1 : invalid();
-  };
-  if (mask.type.kind !== "vector" || mask.type.element !== integerType(32)) return invalid();
-  draft.indices = mask.kind === "aggregate" ? mask.members.map(lane) : new Array(mask.type.length).fill(lane(mask));
-  return checkedVectorType(mask.type.length, elementOf(operands[0], draft), draft.position);
+  return takeShuffleMask(draft, readOperands(reader, draft, 3).pop()!);
 }
 
 function readMemberAccess(reader: Reader, draft: Draft<Computation>): Type {
@@ -194,10 +177,7 @@ function readMemberAccess(reader: Reader, draft: Draft<Computation>): Type {
   do {
     const start = reader.start;
     const index = reader.takeCount();
-    if (!isAggregate(type) || index >= (type.kind === "array" ? type.length : type.fields.length)) {
-      refuse(`Invalid ${draft.opcode}: ${printType(type)} has no member ${index}`, start);
-    }
-    type = memberType(type, index);
+    type = checkedMemberType(type, index, draft.opcode, start);
     indices.push(index);
   } while (reader.acceptOperandComma());
   draft.indices = indices;

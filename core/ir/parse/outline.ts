@@ -6,11 +6,11 @@
  */
 
 import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
+import { draftConstant } from "../drafts.ts";
 import type { Comdat } from "../module.ts";
 import { namedStruct, opaqueStruct, pointerType } from "../type.ts";
 import type { GlobalAddress } from "../value.ts";
 import { readAttributeGroup } from "./attributes.ts";
-import { draftConstant } from "./drafts.ts";
 import { skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
 import type { Reader } from "./reader.ts";
@@ -170,6 +170,16 @@ function skipVariable(reader: Reader, written: Name, start: Position): Entity {
   return { name: declare(reader, written, space, start), start, end: skipToNextEntity(reader) };
 }
 
+/** Skips a keyword, a type, and a struct that follows it, whose braces are not the body's. */
+function skipData(reader: Reader): void {
+  reader.next();
+  for (let part = 0; part < 2 && (part === 0 || isAtStruct(reader)); part++) {
+    const isPacked = isAtStruct(reader) && reader.accept(Token.less);
+    skipOne(reader);
+    if (isPacked) reader.accept(Token.greater);
+  }
+}
+
 function skipFunction(reader: Reader, skipBody: () => void): Entity {
   const start = reader.start;
   const hasBody = reader.word === "define";
@@ -178,7 +188,7 @@ function skipFunction(reader: Reader, skipBody: () => void): Entity {
   let space = 0;
   while (!isAtEntity(reader) && !(hasBody && reader.is(Token.openBrace))) {
     if (reader.word === "addrspace") space = readAddressSpace(reader);
-    else if (reader.word === "prefix" || reader.word === "prologue") reader.unsupported(`${reader.word} data`);
+    else if (reader.word === "prefix" || reader.word === "prologue") skipData(reader);
     else if (reader.is(Token.bang)) skipMetadata(reader);
     else skipOne(reader);
   }

@@ -6,12 +6,12 @@
 
 import type { Position } from "../../support/refusal.ts";
 import { Trie } from "../../support/trie.ts";
+import type { Draft } from "../drafts.ts";
 import type { DebugLocation } from "../instruction.ts";
 import type { DataLayout } from "../layout.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { FunctionAttributes, ParameterAttributes, Signature } from "../module.ts";
 import type { BlockAddress, GlobalAddress, ScalarConstant } from "../value.ts";
-import type { Draft } from "./drafts.ts";
 import { Scanner } from "./scanner.ts";
 import type { Scope } from "./scope.ts";
 

@@ -4,9 +4,10 @@
  * @module
  */
 
-import { type Position, refuse } from "../../support/refusal.ts";
+import { refuse } from "../../support/refusal.ts";
 import { LIMITS, within } from "../limits.ts";
 import { printType } from "../print/type.ts";
+import { checkedVectorType, isValueType } from "../results.ts";
 import {
   arrayType,
   FLOAT_TYPES,
@@ -19,7 +20,6 @@ import {
   structType,
   TOKEN,
   type Type,
-  vectorType,
   VOID,
 } from "../type.ts";
 import type { Reader } from "./reader.ts";
@@ -37,7 +37,7 @@ export function readType(reader: Reader): Type {
 export function readValueType(reader: Reader): Type {
   const start = reader.start;
   const type = readType(reader);
-  if (type === VOID || type === LABEL || type.kind === "function") {
+  if (!isValueType(type)) {
     refuse(`Expected the type of a value, found ${printType(type)}`, start);
   }
   return type;
@@ -68,15 +68,6 @@ export function readFields(reader: Reader): Type[] {
 
 export function isAtStruct(reader: Reader): boolean {
   return reader.is(Token.openBrace) || reader.is(Token.less) && reader.isFollowedBy(Token.openBrace);
-}
-
-export function checkedVectorType(length: number, element: Type, position: Position): Type {
-  if (length === 0 || element.kind !== "integer" && element.kind !== "float" && element.kind !== "pointer") {
-    refuse("A vector holds one or more integers, floats or pointers", position);
-  }
-  within(LIMITS.vectorLength, length, position);
-  if (element.kind === "integer") within(LIMITS.vectorBits, length * element.bits, position);
-  return vectorType(length, element);
 }
 
 function readBaseType(reader: Reader): Type {
@@ -110,11 +101,19 @@ function readSequenceType(reader: Reader): Type {
   const isVector = reader.accept(Token.less);
   if (!isVector && !reader.accept(Token.openBracket)) reader.expected("a type");
   if (reader.word === "vscale") reader.unsupported("a scalable vector");
-  const length = reader.takeCount();
-  reader.expectWord("x");
+  const length = readLength(reader);
   const element = readValueType(reader);
   reader.expect(isVector ? Token.greater : Token.closeBracket);
   return isVector ? checkedVectorType(length, element, start) : arrayType(length, element);
+}
+
+/** Reads `3 x`, or `3x`. */
+function readLength(reader: Reader): number {
+  const joined = reader.is(Token.integer) ? null : /^(\d{1,15})x$/.exec(reader.text());
+  const length = joined ? Number(joined[1]) : reader.takeCount();
+  if (joined) reader.next();
+  else reader.expectWord("x");
+  return length;
 }
 
 /** Parameter lists, address spaces, and the stars of typed pointers. */

@@ -5,22 +5,21 @@
  */
 
 import { type Position, refuse } from "../../support/refusal.ts";
+import { aggregateConstant, blankConstant, draftConstant, expressionConstant } from "../drafts.ts";
+import { loneStringIn } from "../metadata.ts";
 import { printType } from "../print/type.ts";
 import { arrayType, integerType, memberType, METADATA, TOKEN, type Type } from "../type.ts";
 import type {
-  AggregateConstant,
   BlankConstant,
   BlockAddress,
   BytesConstant,
   Constant,
-  ConstantExpression,
   GlobalAddress,
   Value,
 } from "../value.ts";
-import { draftConstant } from "./drafts.ts";
-import { skipMetadata } from "./metadata.ts";
+import { readTuple, skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
-import { integerConstant, readFloat, readInteger, scalar } from "./numbers.ts";
+import { integerConstant, readFloat, readInteger } from "./numbers.ts";
 import { isOperation, readOperation } from "./operations.ts";
 import type { Reader } from "./reader.ts";
 import { Token } from "./scanner.ts";
@@ -46,8 +45,12 @@ export function readArgument(reader: Reader, type: Type): Value {
   if (reader.is(Token.bang) && reader.isFollowedBy(Token.string)) {
     reader.next();
     text = reader.takeString();
-  } else if (reader.source[reader.start] === "!") skipMetadata(reader);
-  else readTypedValue(reader);
+  } else if (reader.source[reader.start] === "!") {
+    const node = skipMetadata(reader);
+    const resume = reader.start;
+    text = loneStringIn(readTuple(reader, node));
+    reader.seek(resume);
+  } else readTypedValue(reader);
   return { kind: "metadata", type, text };
 }
 
@@ -101,9 +104,7 @@ function readKeywordConstant(reader: Reader, type: Type): Constant {
       return integerConstant(reader, type, word === "true" ? -1 : 0);
     case "zeroinitializer":
       reader.next();
-      return type.kind === "integer" || type.kind === "float"
-        ? scalar(type, 0n)
-        : draftConstant<BlankConstant>("zero", type);
+      return blankConstant("zero", type);
     case "undef":
     case "poison":
       reader.next();
@@ -156,7 +157,7 @@ function readSplat(reader: Reader, type: Type): Constant {
   const members = new Array<Constant>(type.length).fill(readMember(reader, type.element));
   reader.ascend();
   reader.expect(Token.closeParen);
-  return aggregate(type, members);
+  return aggregateConstant(type, members);
 }
 
 function readBlockAddress(reader: Reader, type: Type): Constant {
@@ -178,12 +179,7 @@ function readExpression(reader: Reader, type: Type): Constant {
   const operation = readOperation(reader, start, true);
   reader.ascend();
   if (operation.type !== type) mismatch("The expression", operation.type, type, start);
-  const first = operation.operands[0] as Constant;
-  // What is left of a cast between typed pointers.
-  if (operation.opcode === "bitcast" && first.type === type) return first;
-  const expression = draftConstant<ConstantExpression>("expression", type);
-  expression.operation = operation;
-  return expression;
+  return expressionConstant(operation);
 }
 
 function readAggregate(reader: Reader, type: Type): Constant {
@@ -212,11 +208,5 @@ function readAggregate(reader: Reader, type: Type): Constant {
   reader.expect(closing);
   if (angled && type.kind === "struct") reader.expect(Token.greater);
   if (members.length < count) refuse(`Too few members for ${printType(type)}: ${members.length}`, start);
-  return aggregate(type, members);
-}
-
-function aggregate(type: Type, members: readonly Constant[]): Constant {
-  const constant = draftConstant<AggregateConstant>("aggregate", type);
-  constant.members = members;
-  return constant;
+  return aggregateConstant(type, members);
 }

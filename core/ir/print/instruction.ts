@@ -48,6 +48,7 @@ function printRightSide(instruction: Instruction, body: Body): string {
     }
     case "call":
     case "invoke":
+    case "callbr":
       return printCall(instruction, body);
     case "va_arg":
       return `va_arg ${operands()[0]}, ${type}`;
@@ -95,7 +96,7 @@ function printCall({ opcode, operands, signature, tail, flags, targets }: Call, 
   const list = values.map((value, i) =>
     words(printType(value.type), printParameterAttributes(signature.parameters[i]), printValue(value, body.localName))
   );
-  const [normal, unwind] = targets.map((target) => printBlockName(target, body));
+  const [normal, ...others] = targets.map((target) => `label ${printBlockName(target, body)}`);
   return words(
     tail !== "none" && tail,
     opcode,
@@ -105,7 +106,8 @@ function printCall({ opcode, operands, signature, tail, flags, targets }: Call, 
     printType(type.variadic ? type : type.result),
     `${printValue(callee, body.localName)}(${list.join(", ")})`,
     printFunctionAttributes(signature.attributes),
-    opcode === "invoke" && `to label ${normal} unwind label ${unwind}`,
+    opcode === "invoke" && `to ${normal} unwind ${others[0]}`,
+    opcode === "callbr" && `to ${normal} [${others.join(", ")}]`,
   );
 }
 

@@ -78,6 +78,11 @@ function verifyHeader(fn: GlobalFunction): void {
     if (personality.type.kind !== "pointer") invalid(fn, "its personality must be a pointer");
     verifyConstant(personality, position);
   }
+  for (const data of [fn.prefix, fn.prologue]) {
+    if (data === undefined) continue;
+    verifySized(data.type, position);
+    verifyConstant(data, position);
+  }
   // What a declaration takes matters only where it is called.
   if (fn.isDeclaration) return;
   if (isIntrinsic(fn)) invalid(fn, "an intrinsic cannot be defined");

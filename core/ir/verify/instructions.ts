@@ -17,7 +17,7 @@ import { verifyPassed, verifyResult, verifySized, verifyValueType } from "./type
 
 export function verifyInstruction(instruction: Instruction, fn: GlobalFunction): void {
   const { opcode, operands, position, type } = instruction;
-  if (opcode === "call" || opcode === "invoke") return verifyCall(instruction, fn);
+  if (opcode === "call" || opcode === "invoke" || opcode === "callbr") return verifyCall(instruction, fn);
   if (opcode === "landingpad" || opcode === "resume") {
     verifyValueType(opcode === "resume" ? operands[0].type : type, position);
   }
@@ -131,6 +131,7 @@ function verifyCall(call: Call, fn: GlobalFunction): void {
   const callee = operands[0];
   const count = operands.length - 1;
   const intrinsic = callee.kind === "global" && isIntrinsic(callee.global);
+  if (call.opcode === "callbr") refuse("Cannot compile the instruction callbr: not supported", position);
   if (callee.kind !== "global") verifyConstant(callee, position);
   if (count < parameters.length || count > parameters.length && !variadic) {
     refuse(`Invalid ${call.opcode}: ${printType(signature.type)} cannot take ${count} arguments`, position);

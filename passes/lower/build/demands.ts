@@ -46,7 +46,10 @@ export function checkModuleDemands({ module, target }: Unit): void {
     const isUnmet = isRefused("namedMetadata", name, target) && module.namedStrings(name).length > 0;
     if (isUnmet) unsupported(`the metadata "!${name}" for ${target.name}`, position);
   }
-  for (const global of module.globals) if (!global.isDeclaration) checkGlobal(global, target);
+  for (const global of module.globals) {
+    if (global.kind === "variable" && global.codeModel) unsupported("a global with code_model", global.position);
+    if (!global.isDeclaration) checkGlobal(global, target);
+  }
 }
 
 function checkGlobal({ name, kind, attachments, position }: Global, target: Target): void {
@@ -64,6 +67,10 @@ const passed = new WeakMap<Module, Map<FunctionAttributes, Lowering>>();
 
 export function checkDemands(lowering: Lowering): void {
   const { function: { signature: { attributes } }, module, target, options } = lowering;
+  const { prefix, prologue, collector, position } = lowering.function;
+  if (prefix || prologue) unsupported(`${prefix ? "prefix" : "prologue"} data`, position);
+
+  if (collector !== undefined) unsupported("a global with gc", position);
   const known = passed.get(module) ?? passed.set(module, new Map()).get(module)!;
   const earlier = known.get(attributes);
   if (earlier?.target === target && earlier.options === options) return;

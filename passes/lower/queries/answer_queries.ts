@@ -12,6 +12,7 @@
  */
 
 import { scalar } from "../../../core/ir/builder/constants.ts";
+import { draftInstruction, redraft } from "../../../core/ir/drafts.ts";
 import {
   type BasicBlock,
   type Call,
@@ -19,7 +20,6 @@ import {
   type Terminator,
   terminatorOf,
 } from "../../../core/ir/instruction.ts";
-import { draftInstruction, redraft } from "../../../core/ir/parse/drafts.ts";
 import { VOID } from "../../../core/ir/type.ts";
 import type { Local, Value } from "../../../core/ir/value.ts";
 import { analyzeControlFlow, type ControlFlow, dominates, NO_BLOCK } from "../../../core/support/control_flow.ts";

@@ -153,7 +153,7 @@ Deno.test("malformed text is refused where the fault is", () => {
 });
 
 Deno.test("other kinds of file get their cause and cure", () => {
-  assertRefused("BC\ufffd\ufffd5\x14", /bitcode.*llvm-dis/);
+  assertRefused("BC\ufffd\ufffd5\x14", /bitcode.*pass its bytes/);
   assertRefused("\ufffd\ufffd;\0 \0M\0", /UTF-16.*UTF-8/);
   assertRefused("#include <stdio.h>\nint main() {}", /C source.*-emit-llvm/);
 });

@@ -17,6 +17,7 @@
  * @module
  */
 
+import { redraft } from "../../../../core/ir/drafts.ts";
 import type {
   BasicBlock,
   Body,
@@ -26,7 +27,6 @@ import type {
   Phi,
 } from "../../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../../core/ir/layout.ts";
-import { redraft } from "../../../../core/ir/parse/drafts.ts";
 import { isAggregate, memberType, pointerType, type Type } from "../../../../core/ir/type.ts";
 import type { Constant, Local, Value } from "../../../../core/ir/value.ts";
 import type { ControlFlow } from "../../../../core/support/control_flow.ts";

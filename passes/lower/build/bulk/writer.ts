@@ -6,6 +6,7 @@
 
 import { type Access, accessAt, internAccess, plainAccess } from "../../../../core/dag/access.ts";
 import { Condition } from "../../../../core/dag/condition.ts";
+import { draftInstruction } from "../../../../core/ir/drafts.ts";
 import type {
   Alloca,
   BasicBlock,
@@ -19,7 +20,6 @@ import type {
 } from "../../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../../core/ir/layout.ts";
 import { type GlobalFunction, NO_ATTRIBUTES } from "../../../../core/ir/module.ts";
-import { draftInstruction } from "../../../../core/ir/parse/drafts.ts";
 import { parseModule } from "../../../../core/ir/parse/module.ts";
 import { printType } from "../../../../core/ir/print/type.ts";
 import { integerType, pointerType, type Type, VOID } from "../../../../core/ir/type.ts";

@@ -1,5 +1,5 @@
 /**
- * Objects that the parser is still filling in.
+ * Objects that a reader is still filling in.
  *
  * Every instruction is given every field, and so is every constant and every global. The engine then sees one layout
  * wherever they are read, which is several times faster than telling eight apart.
@@ -7,11 +7,11 @@
  * @module
  */
 
-import type { Position } from "../../support/refusal.ts";
-import type { Instruction } from "../instruction.ts";
-import type { Global } from "../module.ts";
-import type { Type } from "../type.ts";
-import type { Constant, Value } from "../value.ts";
+import type { Position } from "../support/refusal.ts";
+import type { Instruction } from "./instruction.ts";
+import type { Global } from "./module.ts";
+import type { FloatType, IntegerType, Type } from "./type.ts";
+import type { AggregateConstant, BlankConstant, Constant, ConstantExpression, Operation, ScalarConstant, Value } from "./value.ts";
 
 export type Draft<T> = { -readonly [Key in keyof T]: T[Key] };
 
@@ -90,6 +90,34 @@ export function draftConstant<T extends Constant>(kind: T["kind"], type: Type): 
   return draft as Draft<T>;
 }
 
+export function scalarConstant(type: IntegerType | FloatType, bits: bigint): ScalarConstant {
+  const constant = draftConstant<ScalarConstant>("scalar", type);
+  constant.value = BigInt.asIntN(type.kind === "integer" ? type.bits : type.format.bits, bits);
+  return constant;
+}
+
+/** The zero of a number is a scalar like any other. */
+export function blankConstant(kind: BlankConstant["kind"], type: Type): Constant {
+  const isNumber = type.kind === "integer" || type.kind === "float";
+  return kind === "zero" && isNumber ? scalarConstant(type, 0n) : draftConstant<BlankConstant>(kind, type);
+}
+
+export function aggregateConstant(type: Type, members: readonly Constant[]): Constant {
+  const constant = draftConstant<AggregateConstant>("aggregate", type);
+  constant.members = members;
+  return constant;
+}
+
+/** Requires: the operands are constants. */
+export function expressionConstant(operation: Operation): Constant {
+  const first = operation.operands[0] as Constant;
+  // What is left of a cast between typed pointers.
+  if (operation.opcode === "bitcast" && first.type === operation.type) return first;
+  const expression = draftConstant<ConstantExpression>("expression", operation.type);
+  expression.operation = operation;
+  return expression;
+}
+
 export function draftGlobal(name: string, index: number, addressSpace: number, position: Position): Draft<Global> {
   const draft: FieldsOf<Global> = {
     kind: "",
@@ -112,9 +140,13 @@ export function draftGlobal(name: string, index: number, addressSpace: number, p
     valueType: undefined,
     isConstant: false,
     initializer: undefined,
+    codeModel: undefined,
     signature: undefined,
     isIntrinsic: false,
     personality: undefined,
+    prefix: undefined,
+    prologue: undefined,
+    collector: undefined,
     readBody: undefined,
     aliasee: undefined,
   };

@@ -1,0 +1,112 @@
+/**
+ * Bitcode as a module's source. Positions count through the globals in order, each followed by room for its
+ * instructions. There are no lines, so an error names its global, and shows its instruction as text.
+ *
+ * @module
+ */
+
+import { E } from "../../support/deps.ts";
+import { type CompileError, locate } from "../../support/diagnostic.ts";
+import { attempt, NO_POSITION, type Position, Refusal } from "../../support/refusal.ts";
+import type { Global } from "../module.ts";
+import { printFunction, printWithoutBody } from "../print.ts";
+import { printedFingerprints } from "../print/fingerprints.ts";
+import type { Listing, ModuleSource, SourceMessage } from "../source.ts";
+import { readModule } from "./module.ts";
+import { type Entity, type Outline, readOutline } from "./outline.ts";
+
+export interface BitcodeMessage extends SourceMessage {
+  readonly kind: "bitcode";
+  readonly bytes: Uint8Array;
+}
+
+/** About how much longer text is. */
+const CHARACTERS_PER_BYTE = 5;
+
+/** Matches where the printer starts a global and each of its instructions. A switch's cases lie further in. */
+const POSITION_STARTS = /^(?=@|define |declare )|^ {2}(?=[^ \]])/gm;
+
+function unlessRefused<T>(work: () => T): T | undefined {
+  return E.toUnion(E.mapLeft(() => undefined)(attempt(work)));
+}
+
+/** A function whose body cannot be read is shown by its header. */
+function textOf(global: Global): string {
+  const whole = global.kind === "function" && global.readBody
+    ? unlessRefused(() => printFunction(global, global.readBody!()))
+    : undefined;
+  return whole ?? `${printWithoutBody(global)}\n`;
+}
+
+/** Where each position lies in the text of one global. */
+function offsetsIn(text: string): number[] {
+  return Array.from(text.matchAll(POSITION_STARTS), (match) => match.index + match[0].length);
+}
+
+/** The index of the global that a position lies in. */
+function ownerOf(globals: readonly Entity[], position: Position): number {
+  let low = 0;
+  let high = globals.length;
+  while (high - low > 1) {
+    const middle = low + high >> 1;
+    if (globals[middle].position <= position) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+export function bitcodeSource(bytes: Uint8Array): ModuleSource {
+  let knownOutline: Outline | undefined;
+  let knownGlobals: readonly Global[] | undefined;
+  let knownListing: Listing | undefined;
+
+  function outline(): Outline {
+    knownOutline ??= readOutline(bytes);
+    return knownOutline;
+  }
+
+  /** None if the module cannot be read. */
+  function globalsToShow(): readonly Global[] {
+    knownGlobals ??= unlessRefused(() => readModule(outline(), { layoutFor: () => "" }).globals) ?? [];
+    return knownGlobals;
+  }
+
+  function list(): Listing {
+    const texts = globalsToShow().map(textOf);
+    const starts = [0];
+    for (const text of texts) starts.push(starts.at(-1)! + text.length);
+    const offsets = texts.map(offsetsIn);
+    return {
+      text: texts.join(""),
+      offsetOf(position): number {
+        const index = ownerOf(outline().globals, position);
+        return starts[index] + (offsets[index][position - outline().globals[index].position] ?? 0);
+      },
+    };
+  }
+
+  function locateRefusal(refusal: Refusal, file: string): CompileError {
+    const { message, position, notes = [] } = refusal;
+    if (position === NO_POSITION) return locate(refusal, "", file);
+    const index = ownerOf(outline().globals, position);
+    const { kind, name, position: start } = outline().globals[index];
+    const text = position > start && globalsToShow().length > 0 ? textOf(globalsToShow()[index]) : "";
+    const offset = offsetsIn(text)[position - start];
+    const shown = offset === undefined ? [] : [`at ${text.slice(offset, text.indexOf("\n", offset))}`];
+    return locate(new Refusal(`In the ${kind} "@${name}": ${message}`, NO_POSITION, [...shown, ...notes]), "", file);
+  }
+
+  return {
+    size: bytes.length * CHARACTERS_PER_BYTE,
+    triple: () => unlessRefused(() => outline().triple),
+    read: (reading) => readModule(outline(), reading),
+    sizeOf({ index }): number {
+      const { start, end } = outline().globals[index].body!;
+      return (end - start) / 8 * CHARACTERS_PER_BYTE;
+    },
+    listing: () => knownListing ??= list(),
+    locate: locateRefusal,
+    fingerprints: printedFingerprints,
+    toMessage: (): BitcodeMessage => ({ kind: "bitcode", bytes }),
+  };
+}

@@ -1,0 +1,74 @@
+/**
+ * What the tuples of metadata that affect code mean, whatever they were read from. One that has another shape than
+ * expected just gives nothing.
+ *
+ * @module
+ */
+
+import type { Annotation, Attachments } from "./module.ts";
+
+/** A member of a tuple. `Node` is how its source knows a node. */
+export type MetadataField<Node> = number | string | { readonly node: Node } | { readonly global: string } | undefined;
+
+/** Gives the members of a tuple, or none for another kind of node. */
+export type TupleReader<Node> = (node: Node) => MetadataField<Node>[];
+
+function membersOf<Node>(field: MetadataField<Node>, tupleAt: TupleReader<Node>): MetadataField<Node>[] {
+  return typeof field === "object" && "node" in field ? tupleAt(field.node) : [];
+}
+
+export function moduleFlagsIn<Node>(
+  list: readonly MetadataField<Node>[],
+  tupleAt: TupleReader<Node>,
+): Map<string, number | string> {
+  const flags = new Map<string, number | string>();
+  for (const member of list) {
+    const [, name, value] = membersOf(member, tupleAt);
+    if (typeof name === "string" && (typeof value === "number" || typeof value === "string")) flags.set(name, value);
+  }
+  return flags;
+}
+
+/** The strings in each node of a list. */
+export function stringListsIn<Node>(list: readonly MetadataField<Node>[], tupleAt: TupleReader<Node>): string[][] {
+  return list.filter(Boolean).map((member) => membersOf(member, tupleAt).filter((field) => typeof field === "string"));
+}
+
+/** Each node is a global, then keys and their values. */
+export function annotationsIn<Node>(
+  list: readonly MetadataField<Node>[],
+  tupleAt: TupleReader<Node>,
+): Map<string, Annotation[]> {
+  const annotations = new Map<string, Annotation[]>();
+  for (const member of list) {
+    const [subject, ...pairs] = membersOf(member, tupleAt);
+    if (typeof subject !== "object" || !("global" in subject)) continue;
+    const known = annotations.get(subject.global) ?? annotations.set(subject.global, []).get(subject.global)!;
+    for (let i = 0; i < pairs.length; i += 2) {
+      const key = pairs[i];
+      const values = [pairs[i + 1], ...membersOf(pairs[i + 1], tupleAt)];
+      for (const value of values) if (typeof key === "string" && typeof value === "number") known.push([key, value]);
+    }
+  }
+  return annotations;
+}
+
+/** What one of a global's attachments asks of the object, if anything. */
+export function objectAttachment<Node>(kind: string, node: Node, tupleAt: TupleReader<Node>): Attachments | undefined {
+  if (kind === "exclude") return { exclude: true };
+  if (kind === "func_sanitize") return { func_sanitize: tupleAt(node).filter((field) => typeof field === "number") };
+  if (kind !== "associated") return undefined;
+  const [subject] = tupleAt(node);
+  return typeof subject === "object" && "global" in subject ? { associated: subject.global } : undefined;
+}
+
+/** Empty if the tuple holds something else. */
+export function branchWeightsIn<Node>(tuple: readonly MetadataField<Node>[]): readonly number[] {
+  const numbers = tuple[0] === "branch_weights" ? tuple.filter((field) => typeof field === "number") : [];
+  return numbers.map((weight) => weight >>> 0);
+}
+
+/** The string in a tuple such as `!{!"rsp"}`. */
+export function loneStringIn<Node>(tuple: readonly MetadataField<Node>[]): string | undefined {
+  return tuple.length === 1 && typeof tuple[0] === "string" ? tuple[0] : undefined;
+}
