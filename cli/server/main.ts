@@ -22,7 +22,10 @@ async function claimAddress(): Promise<() => Promise<Call>> {
   await turn.lock(true);
   if (await dial(address).catch(() => undefined)) Deno.exit();
   vacate(address, holderOf(address));
-  return listen(address);
+  const accept = listen(address);
+  // Closing the file is not enough, since Deno locked a copy of its descriptor.
+  turn.unlockSync();
+  return accept;
 }
 
 const accept = await claimAddress();

@@ -61,10 +61,12 @@ serverTest("it exits when idle", async ({ home, run }) => {
   await until(() => names() === "lock");
 });
 
-serverTest("clients that start at once get one server", async ({ run, status }) => {
+serverTest("clients that start at once get one server", async ({ home, run, status }) => {
   const outcomes = await Promise.all([1, 2, 3, 4].map(() => run("--server", { input })));
   assert.deepEqual(outcomes, Array(4).fill(await run("-", { input })));
   assert.equal((await status()).modules, 4);
+  using turn = Deno.openSync(`${home}/lock`, { write: true });
+  assert(turn.tryLockSync(true), "The servers that lost are still waiting for their turn");
 });
 
 serverTest("it has rights only to its code and its folder", async ({ home, run, status }) => {
