@@ -36,7 +36,7 @@ import {
   type UsePosition,
   type Weighted,
 } from "./live_ranges.ts";
-import { PointMasks } from "./point_masks.ts";
+import { type PointMasks, pointMasks } from "./point_masks.ts";
 import type { Point } from "./program_points.ts";
 
 /** In points: where a call to `fill` starts to beat a loop. */
@@ -57,7 +57,7 @@ export class Interference {
   private readonly unentered = listOf<LiveRange>(0);
 
   constructor(private readonly pointCount: number, private readonly calleeSavedUnits: UnitMask) {
-    this.busy = new PointMasks(pointCount);
+    this.busy = pointMasks(pointCount);
     this.fixed = this.busy;
   }
 

@@ -12,11 +12,11 @@ const FAN = 1 << BITS;
  */
 export class PointMasks {
   /** The levels, one after another, starting with the points. */
-  private readonly masks: Int32Array;
+  protected readonly masks: Int32Array;
   /** By level: where it starts in `masks`. */
   private readonly offsets: number[] = [];
 
-  constructor(private readonly count: number) {
+  constructor(protected readonly count: number) {
     let size = 0;
     for (let last = count;; last >>= BITS) {
       this.offsets.push(size);
@@ -97,5 +97,71 @@ export class PointMasks {
       from = (from >> shift) + 1 << shift;
     }
     return from;
+  }
+}
+
+const CHUNK_BITS = 9;
+const CHUNK = 1 << CHUNK_BITS;
+/** Up to here, writing to every point of an interval is quicker than any cleverness. */
+const MOST_PLAIN_POINTS = 1 << 16;
+
+export function pointMasks(count: number): PointMasks {
+  return count > MOST_PLAIN_POINTS ? new ChunkedMasks(count) : new PointMasks(count);
+}
+
+/**
+ * Masks for a huge function, where long intervals would take quadratic time. This is lazy propagation: bits that cover
+ * a whole chunk of points are kept once, for the chunk, and are pushed down only when a part of it is cleared.
+ */
+class ChunkedMasks extends PointMasks {
+  private chunks = pointMasks((this.count >> CHUNK_BITS) + 1);
+
+  override copy(): PointMasks {
+    const copy = new ChunkedMasks(this.count);
+    copy.masks.set(this.masks);
+    copy.chunks = this.chunks.copy();
+    return copy;
+  }
+
+  override at(point: Point): number {
+    return super.at(point) | this.chunks.at(point >> CHUNK_BITS);
+  }
+
+  override add(from: Point, to: Point, mask: number): void {
+    const first = from + CHUNK - 1 >> CHUNK_BITS;
+    const end = to >> CHUNK_BITS;
+    if (first >= end) return super.add(from, to, mask);
+    this.chunks.add(first, end, mask);
+    if (from < first * CHUNK) super.add(from, first * CHUNK, mask);
+    if (end * CHUNK < to) super.add(end * CHUNK, to, mask);
+  }
+
+  override remove(from: Point, to: Point, mask: number): void {
+    if (from >= to) return;
+    const first = from >> CHUNK_BITS;
+    const last = to - 1 >> CHUNK_BITS;
+    for (const chunk of [first, last]) {
+      const whole = this.chunks.at(chunk) & mask;
+      if (whole !== 0) super.add(chunk * CHUNK, (chunk + 1) * CHUNK, whole);
+    }
+    this.chunks.remove(first, last + 1, mask);
+    let start = super.firstSet(from, to, mask);
+    while (start < to) {
+      const end = Math.min(to, (start | CHUNK - 1) + 1);
+      super.remove(start, end, mask);
+      start = super.firstSet(end, to, mask);
+    }
+  }
+
+  override clearIn(from: Point, to: Point, mask: number): number {
+    if (from >= to) return mask;
+    return super.clearIn(from, to, this.chunks.clearIn(from >> CHUNK_BITS, (to - 1 >> CHUNK_BITS) + 1, mask));
+  }
+
+  override firstSet(from: Point, to: Point, mask: number): Point {
+    if (from >= to) return from;
+    const chunk = this.chunks.firstSet(from >> CHUNK_BITS, (to - 1 >> CHUNK_BITS) + 1, mask);
+    const covered = Math.max(from, chunk * CHUNK);
+    return Math.min(covered, super.firstSet(from, Math.min(to, covered), mask));
   }
 }

@@ -11,7 +11,7 @@
 import { NO_SLOT } from "../../../core/machine/code.ts";
 import { type MoveBuilder, VacantSlots } from "../moves.ts";
 import { type Bundle, isRematerializable } from "./live_ranges.ts";
-import { PointMasks } from "./point_masks.ts";
+import { pointMasks } from "./point_masks.ts";
 import type { Point } from "./program_points.ts";
 
 /** As many as a mask has bits. */
@@ -27,7 +27,7 @@ export function assignSlots(bundles: readonly Bundle[], builder: MoveBuilder, ma
 function pack(bundles: Bundle[], builder: MoveBuilder): void {
   // Each slot that is added here has a bit, in the order of their numbers.
   const first = builder.slots.length;
-  const busy = new PointMasks(bundles.reduce((end, bundle) => Math.max(end, endOf(bundle)), 0) + 1);
+  const busy = pointMasks(bundles.reduce((end, bundle) => Math.max(end, endOf(bundle)), 0) + 1);
   const slotsBySize = new Map<number, number>();
   for (const bundle of bundles.sort((a, b) => b.positions.length - a.positions.length)) {
     const { segments } = bundle;
