@@ -41,7 +41,9 @@ function isStopped({ signals }: Assignment): boolean {
   return Atomics.load(signals, STOP) !== 0;
 }
 
-async function open({ request: { options, architecture }, bytes }: Assignment): Promise<[ModuleSource, CompileOptions]> {
+async function open(
+  { request: { options, architecture }, bytes }: Assignment,
+): Promise<[ModuleSource, CompileOptions]> {
   const source = await loadSource(bytes);
   return [source, { ...options, triple: chooseTriple(options.triple, architecture, source) }];
 }

@@ -11,7 +11,15 @@ import type { Position } from "../support/refusal.ts";
 import type { Instruction } from "./instruction.ts";
 import type { Global } from "./module.ts";
 import type { FloatType, IntegerType, Type } from "./type.ts";
-import type { AggregateConstant, BlankConstant, Constant, ConstantExpression, Operation, ScalarConstant, Value } from "./value.ts";
+import type {
+  AggregateConstant,
+  BlankConstant,
+  Constant,
+  ConstantExpression,
+  Operation,
+  ScalarConstant,
+  Value,
+} from "./value.ts";
 
 export type Draft<T> = { -readonly [Key in keyof T]: T[Key] };
 

@@ -31,4 +31,3 @@ export const PARAMETER_SYNTAX: ReadonlyMap<string, AttributeSyntax> = new Map(
     unsupported: "inalloca preallocated",
   }).flatMap(([syntax, words]) => words.split(" ").map((word) => [word, syntax as AttributeSyntax])),
 );
-

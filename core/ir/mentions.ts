@@ -37,7 +37,9 @@ export function visitBody({ blocks }: Body, visitor: MentionVisitor): void {
       const { opcode } = instruction;
       visitOperation(instruction, visitor);
       if (opcode === "alloca") visitor.type(instruction.allocated);
-      else if (opcode === "call" || opcode === "invoke" || opcode === "callbr") visitSignature(instruction.signature, visitor);
+      else if (opcode === "call" || opcode === "invoke" || opcode === "callbr") {
+        visitSignature(instruction.signature, visitor);
+      }
     }
   }
 }

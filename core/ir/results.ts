@@ -47,7 +47,9 @@ export function elementPointerType(operands: readonly Value[]): Type {
 
 /** The type of the first operand's lanes. */
 export function elementOf({ opcode, operands: [{ type }], position }: Computation): Type {
-  return type.kind === "vector" ? type.element : refuse(`Invalid ${opcode}: ${printType(type)} is not a vector`, position);
+  return type.kind === "vector"
+    ? type.element
+    : refuse(`Invalid ${opcode}: ${printType(type)} is not a vector`, position);
 }
 
 /** Sets a shuffle's lanes, and gives its type. */

@@ -68,7 +68,6 @@ export function hasTypes({ type }: Signature, result: Type, parameters: readonly
   return true;
 }
 
-
 /** A signature's parts, as a call or a function's header gives them. */
 export interface SignatureParts extends Omit<Signature, "type" | "isCold" | "returnsTwice" | "isUnmergeable"> {
   readonly resultType: Type;

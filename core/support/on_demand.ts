@@ -22,7 +22,7 @@ export type Demand = "common" | "rare";
 export class Part<Exports> {
   #exports: Exports | undefined;
 
-  constructor(private readonly importIt: () => Promise<Exports>, readonly demand: Demand) {}
+  constructor(private readonly importIt: () => Promise<Exports>, readonly demand: Demand = "common") {}
 
   get isLoaded(): boolean {
     return this.#exports !== undefined;
@@ -50,7 +50,7 @@ const declared: Part<unknown>[] = [];
 export const DECLARED_PARTS: readonly Part<unknown>[] = declared;
 
 /** Declares a part that the declaring module may come to need. */
-export function onDemand<Exports>(importIt: () => Promise<Exports>, demand: Demand = "common"): Part<Exports> {
+export function onDemand<Exports>(importIt: () => Promise<Exports>, demand?: Demand): Part<Exports> {
   const part = new Part(importIt, demand);
   declared.push(part);
   return part;

@@ -109,7 +109,7 @@ class BodyParts {
     const { values, metadata, tables: { outline: { stream } } } = this.reader;
     if (block.id === BlockId.constants) values.addConstants(stream, block);
     else if (block.id === BlockId.metadata) metadata.addBlock(stream, block);
-    else if (block.id === BlockId.attachments) for (const { fields } of stream.records(block)) this.#attach(fields);
+    else if (block.id === BlockId.attachments) { for (const { fields } of stream.records(block)) this.#attach(fields); }
   }
 
   /** The pairs come after an instruction's number, or alone for the function. */

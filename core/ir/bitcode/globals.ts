@@ -115,7 +115,9 @@ function finishVariable(tables: ModuleTables, field: Fields, variable: Draft<Glo
   variable.valueType = types.valueTypeAt(field("type"));
   variable.isConstant = (field("marks") & IS_CONSTANT) !== 0;
   variable.isDeclaration = field("initializer") === 0;
-  if (!variable.isDeclaration) variable.initializer = values.typedConstantAt(field("initializer") - 1, variable.valueType);
+  if (!variable.isDeclaration) {
+    variable.initializer = values.typedConstantAt(field("initializer") - 1, variable.valueType);
+  }
   variable.align ||= layout.alignOf(variable.valueType);
   variable.codeModel = optionalAt(CODE_MODELS, field("codeModel"), "code model");
 }

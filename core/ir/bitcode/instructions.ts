@@ -148,7 +148,12 @@ function readVaArg(reader: BodyReader): VaArg {
   return draftInstruction<VaArg>("va_arg", reader.takeValueType(), [list], reader.position);
 }
 
-function terminator(reader: BodyReader, opcode: Terminator["opcode"], operands: Value[], targets: number[]): Terminator {
+function terminator(
+  reader: BodyReader,
+  opcode: Terminator["opcode"],
+  operands: Value[],
+  targets: number[],
+): Terminator {
   const draft = draftInstruction<Terminator>(opcode, VOID, operands, reader.position);
   draft.targets = targets;
   return draft;

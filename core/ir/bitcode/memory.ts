@@ -4,7 +4,14 @@
  * @module
  */
 
-import { type Access, ATOMIC_OPERATIONS, internAccess, type Ordering, ORDERINGS, plainAccess } from "../../dag/access.ts";
+import {
+  type Access,
+  ATOMIC_OPERATIONS,
+  internAccess,
+  type Ordering,
+  ORDERINGS,
+  plainAccess,
+} from "../../dag/access.ts";
 import { type Draft, draftInstruction } from "../drafts.ts";
 import type { Alloca, MemoryInstruction } from "../instruction.ts";
 import { LIMITS, within } from "../limits.ts";

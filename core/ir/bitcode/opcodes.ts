@@ -78,7 +78,13 @@ export function comparison(
   position: Position,
 ): Computation {
   const isInteger = predicate >= FIRST_INTEGER_PREDICATE;
-  const draft = computation(isInteger ? "icmp" : "fcmp", comparisonType(operands[0].type), operands, flagField, position);
+  const draft = computation(
+    isInteger ? "icmp" : "fcmp",
+    comparisonType(operands[0].type),
+    operands,
+    flagField,
+    position,
+  );
   draft.indices = isInteger
     ? memberAt(INTEGER_PREDICATES, predicate - FIRST_INTEGER_PREDICATE, "condition")
     : memberAt(FLOAT_PREDICATES, predicate, "condition");

@@ -43,7 +43,7 @@ export class Survey {
       if (entry.id === BlockId.constants) this.#findBlockAddresses(entry);
       else if (entry.id === BlockId.metadata) metadata.addBlock(stream, entry);
     }
-    if (this.sourceFiles.length > 0) for (const file of metadata.sourceFiles()) this.sourceFiles.push(file);
+    if (this.sourceFiles.length > 0) { for (const file of metadata.sourceFiles()) this.sourceFiles.push(file); }
     // Attachments come after the instructions, so they are sought only where there can be one that counts.
     if (!this.#anyMayHaveTypeHash && !this.#mayHoldTypeHash(metadata)) return undefined;
     while (entry && (entry.kind !== "block" || entry.id !== BlockId.attachments)) entry = cursor.next();

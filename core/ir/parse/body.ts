@@ -7,7 +7,16 @@
 import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
 import { listOf } from "../../support/tables.ts";
 import { type Draft, draftInstruction } from "../drafts.ts";
-import { type BasicBlock, type Body, type Call, type DebugLocation, endsBlock, type Instruction, type Terminator, type VaArg } from "../instruction.ts";
+import {
+  type BasicBlock,
+  type Body,
+  type Call,
+  type DebugLocation,
+  endsBlock,
+  type Instruction,
+  type Terminator,
+  type VaArg,
+} from "../instruction.ts";
 import { markInvariant, setWeights } from "../results.ts";
 import { type Type, VOID } from "../type.ts";
 import type { Local } from "../value.ts";

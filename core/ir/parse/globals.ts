@@ -11,16 +11,18 @@ import { type Draft, draftGlobal } from "../drafts.ts";
 import type { Body } from "../instruction.ts";
 import { LIMITS, within } from "../limits.ts";
 import { objectAttachment } from "../metadata.ts";
-import { CODE_MODELS, type Global, type GlobalAlias, type GlobalFunction, type GlobalVariable, type ParameterAttributes } from "../module.ts";
+import {
+  CODE_MODELS,
+  type Global,
+  type GlobalAlias,
+  type GlobalFunction,
+  type GlobalVariable,
+  type ParameterAttributes,
+} from "../module.ts";
 import { checkVariableAttributes } from "../requests.ts";
 import { internSignature } from "../signatures.ts";
 import type { PointerType, Type } from "../type.ts";
-import {
-  readAlignment,
-  readConvention,
-  readFunctionAttributes,
-  readParameterAttributes,
-} from "./attributes.ts";
+import { readAlignment, readConvention, readFunctionAttributes, readParameterAttributes } from "./attributes.ts";
 import { type BodyPlan, readBody } from "./body.ts";
 import { readAttachmentKind, readTuple, skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";

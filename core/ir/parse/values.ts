@@ -9,14 +9,7 @@ import { aggregateConstant, blankConstant, draftConstant, expressionConstant } f
 import { loneStringIn } from "../metadata.ts";
 import { printType } from "../print/type.ts";
 import { arrayType, integerType, memberType, METADATA, TOKEN, type Type } from "../type.ts";
-import type {
-  BlankConstant,
-  BlockAddress,
-  BytesConstant,
-  Constant,
-  GlobalAddress,
-  Value,
-} from "../value.ts";
+import type { BlankConstant, BlockAddress, BytesConstant, Constant, GlobalAddress, Value } from "../value.ts";
 import { readTuple, skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
 import { integerConstant, readFloat, readInteger } from "./numbers.ts";

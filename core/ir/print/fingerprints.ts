@@ -29,7 +29,10 @@ export function printedFingerprints({ globals }: Module, intern: Interner): (own
   function serialOfType(type: Type): number {
     if (!typeSerials.has(type)) {
       const fields = type.kind === "struct" ? printFields(type) : "";
-      typeSerials.set(type, intern(`printed type ${componentsOf(type).map(serialOfType)} ${printType(type)} ${fields}`));
+      typeSerials.set(
+        type,
+        intern(`printed type ${componentsOf(type).map(serialOfType)} ${printType(type)} ${fields}`),
+      );
     }
     return typeSerials.get(type)!;
   }

@@ -77,6 +77,7 @@ export function buildInstruction(
       b.node(Op.fence, none, [], 0, instruction.access);
       return true;
     case "invoke":
+    case "callbr":
       buildInvoke(values, instruction, terminators.blocks, block);
       return false;
     case "landingpad":

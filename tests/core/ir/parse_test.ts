@@ -130,8 +130,6 @@ Deno.test("what cannot be compiled is refused by name", () => {
   assertRefused(inBody('call void @f() [ "deopt"() ]'), /bundle "deopt"/);
   assertRefused(inBody("%v = alloca <vscale x 4 x i32>"), /scalable vector/);
   assertRefused("@x = external global ppc_fp128", /ppc_fp128/);
-  assertRefused("define void @f() prefix { i8 } { i8 1 } { ret void }", /prefix data/);
-  assertRefused('define void @f() gc "shadow-stack" { ret void }', /gc/);
   assertRefused("declare void @f(ptr inalloca(i8))", /inalloca/);
 });
 
