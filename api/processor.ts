@@ -53,7 +53,7 @@ function warningsAbout(kind: string, given: readonly string[], list: string, tar
 
 /** Requires: `withHostProcessor` has seen the options. */
 export function processorWarnings({ cpu, features = [] }: CompileOptions, { name, names }: Target): string[] {
-  if (!names) return [];
+  if (!names || names.isChecked) return [];
   const aboutProcessor = cpu === "native"
     ? [`Ignoring "native": it needs Linux on ${name}, and permission to read /proc/cpuinfo`]
     : warningsAbout("processor", cpu ? [cpu] : [], names.processors, name);

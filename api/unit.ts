@@ -11,11 +11,13 @@ import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
 import type { CompileOptions } from "../core/target/options.ts";
 import { DAG_PHASES } from "../core/target/plugin.ts";
 import type { Target, Unit } from "../core/target/target.ts";
+import type { Triple } from "../core/target/triple.ts";
 import { checkModuleDemands } from "../passes/lower/build/demands.ts";
 import { phaseNames } from "../passes/phase.ts";
 import { composeTarget, haveSameAbi } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
 import { withHostProcessor } from "./processor.ts";
+import { checkAbiName, withOptionsAsFlags } from "./settings.ts";
 import { reportWarnings, warnerFor } from "./warnings.ts";
 
 export function readUnit(source: ModuleSource, options: CompileOptions): Unit {
@@ -77,19 +79,22 @@ export function readUnverifiedUnit(
     target = chooseTarget(written, position, options);
     return target.dataLayout;
   }
-  const module = source.read({ layoutFor, amend });
+  const written = source.read({ layoutFor, amend });
+  checkAbiName(written, options, target);
+  const module = withOptionsAsFlags(written, options);
   return { module, target, options: withHostProcessor(options, target), meter: { count: 0 } };
 }
 
 /** `written` is the module's own triple, at `position`. */
 function chooseTarget(written: string | undefined, position: Position, options: CompileOptions): Target {
-  const { target, triple, defaultTriple = "x86_64-linux-gnu" } = options;
+  const { target, triple, defaultTriple = "x86_64-linux-gnu", floatAbi } = options;
   if (target) return target;
-  const own = written ? parseTriple(written) : undefined;
+  const read = (text: string): Triple => ({ ...parseTriple(text), ...floatAbi && { floatAbi } });
+  const own = written ? read(written) : undefined;
   if (triple === undefined) {
-    return own ? composeTarget(own, position) : composeTarget(parseTriple(defaultTriple), NO_POSITION);
+    return own?.architecture ? composeTarget(own, position) : composeTarget(read(defaultTriple), NO_POSITION);
   }
-  const asked = parseTriple(triple);
+  const asked = read(triple);
   const stock = composeTarget(asked, NO_POSITION);
   // A front end has already applied its platform's calling convention and type sizes.
   if (own?.architecture !== undefined && !haveSameAbi(own, asked)) {

@@ -8,7 +8,7 @@ import { formatError, type Result } from "../core/support/diagnostic.ts";
 import { Refusal } from "../core/support/refusal.ts";
 import type { Compiler } from "./compiler.ts";
 import { checkOutputs, nameOf, readInput, writeOutput } from "./files.ts";
-import { helpText, type Invocation, readFlags, type Task, UsageError, VERSION } from "./flags.ts";
+import { helpText, type Invocation, readFlags, type Task, UsageError, VERSION_TEXT } from "./flags.ts";
 import { terminalProgress } from "./progress.ts";
 import { control, servedCompiler, serverUse } from "./server/client.ts";
 
@@ -28,7 +28,7 @@ export async function runCommand(args: readonly string[], openCompiler = loadCom
     invocation = readFlags(args);
     if (invocation.action === "compile") return await compileFiles(invocation, openCompiler);
     if (invocation.action === "run") return await run(invocation);
-    return statusOf(await writeOutput("-", await answerTo(invocation.action)));
+    return statusOf(await writeOutput("-", await answerTo(invocation.action, invocation)));
   } catch (error) {
     if (error instanceof UsageError) return complain(`seldag: error: ${error.message} (see --help)`, WRONG_CALL);
     if (error instanceof Refusal) return complain(`seldag: error: ${error.message}`, BAD_INPUT);
@@ -48,9 +48,13 @@ function statusOf(outcome: Result<unknown>): number {
   return outcome._tag === "Left" ? complain(formatError(outcome.left), BAD_INPUT) : SUCCESS;
 }
 
-function answerTo(action: "help" | "version" | "status" | "stop"): string | Promise<string> {
+async function answerTo(
+  action: Exclude<Invocation["action"], "compile" | "run">,
+  invocation: Invocation,
+): Promise<string> {
   if (action === "help") return helpText();
-  return action === "version" ? `seldag ${VERSION}\n` : control(action);
+  if (action === "processors") return (await import("./processors.ts")).listProcessors(invocation);
+  return action === "version" ? VERSION_TEXT : control(action);
 }
 
 async function run(invocation: Invocation): Promise<number> {

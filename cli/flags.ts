@@ -9,9 +9,13 @@ import type { ParallelOptions } from "../api/workers/parallel.ts";
 import { type CompileError, formatError } from "../core/support/diagnostic.ts";
 import type { CompileOptions, FileType } from "../core/target/options.ts";
 import { urls } from "./deps.ts";
+import { idleFlag } from "./idle_flags.ts";
 
 /** As in deno.json, which a package for npm lacks. */
 export const VERSION = "0.1.0";
+
+/** Tools that run llc look for LLVM's version, and GHC takes the first number on the second line. */
+export const VERSION_TEXT = `seldag ${VERSION}\n  LLVM version 22.1.0 compatible\n`;
 
 /** A wrong call, as opposed to bad input. */
 export class UsageError extends Error {}
@@ -39,9 +43,12 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "march": { value: "ARCH", help: "Replaces the triple's architecture" },
   "target-module": { value: "FILE|URL", help: "Compile for the target that this module exports by default" },
   "load": { value: "FILE|URL", help: "Add the rules and phases that this module exports by default" },
-  "mcpu": { value: "CPU", help: "The processor whose features may be used; native is this machine's" },
-  "mattr": { value: "+a,-b", help: "Features to turn on or off" },
-  "relocation-model": { value: "pic|static", help: "Whether code is position-independent (default: pic)" },
+  "mcpu": { value: "CPU", help: "The processor whose features may be used; native is this machine's, help lists them" },
+  "mattr": { value: "+a,-b", help: "Features to turn on or off; help lists them" },
+  "float-abi": { value: "soft|softfp|hard", help: "On ARM, how floats are passed (default: as the triple says)" },
+  "target-abi": { value: "NAME", help: "The ABI, such as RISC-V's lp64d (default: the module's)" },
+  "fp-contract": { value: "fast|on|off", help: "Fuse products into sums anywhere, where the IR allows, or nowhere" },
+  "relocation-model": { value: "MODEL", help: "pic (the default), static or dynamic-no-pic" },
   "filetype": {
     value: "asm|obj|wasm|null",
     help: "Write assembly (the default), an object, a WebAssembly module, or nothing",
@@ -49,6 +56,9 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "frame-pointer": { value: "all|non-leaf|none", help: "Which functions keep one, of those that do not say" },
   "function-sections": { help: "Give each function a section of its own" },
   "data-sections": { help: "Give each variable a section of its own" },
+  "addrsig": { help: "List the symbols whose addresses matter, so that a linker may fold the others" },
+  "dwarf-version": { value: "2|3|4|5", help: "The version of debug information (default: the module's, then 4)" },
+  "asm-verbose": { help: "Comment on functions and blocks in assembly" },
   "explore": { value: "FILE", help: "Write a page that shows every step; without -o, nothing else" },
   "dot": { value: "FILE", help: "The same for each phase's DAG, in Graphviz's language" },
   "function": { value: "NAME", help: "With -explore or -dot, show only this function; may be repeated" },
@@ -89,7 +99,8 @@ Usage: seldag [flags] [in.ll ...]
        seldag [flags] --run in.ll [arguments]
 
 Without a file, or with -, it reads standard input. Several files each get their own
-output. A flag takes one dash or two, and its value follows an = or a space.
+output. A flag takes one dash or two, and its value follows an = or a space. The flags
+of llc that only tune LLVM's own passes are taken, and do nothing.
 
 ${rows.join("\n")}
 
@@ -112,7 +123,7 @@ export interface Views {
 }
 
 export interface Invocation {
-  readonly action: "compile" | "run" | "help" | "version" | "status" | "stop";
+  readonly action: "compile" | "run" | "help" | "version" | "processors" | "status" | "stop";
   /** Undefined leaves it to `SELDAG_SERVER`. */
   readonly server: "on" | "off" | "cache" | undefined;
   readonly tasks: readonly Task[];
@@ -133,6 +144,16 @@ interface Arguments {
   readonly positionals: readonly string[];
 }
 
+/** Checks a flag that seldag does not act on. `takeNext` gives the next argument. */
+function passOver(written: string, name: string, attached: string | undefined, takeNext: () => string): void {
+  const flag = idleFlag(name);
+  if (!flag) throw new UsageError(`Unknown flag "${written}"`);
+  const value = attached ?? (flag.needsValue ? takeNext() : "true");
+  if (value === undefined) throw new UsageError(`The flag -${name} needs a value`);
+  const demand = flag.demand(value);
+  if (demand) throw new UsageError(`The flag "${written}" is not supported: it asks for ${demand}`);
+}
+
 /** No library reads llc's forms: one dash before a long name, and `-O2`. */
 function splitArguments(args: readonly string[]): Arguments {
   const values: Partial<Record<string, string[]>> = {};
@@ -145,7 +166,7 @@ function splitArguments(args: readonly string[]): Arguments {
     }
     if (name === undefined) positionals.push(args[i]);
     else if (name === "h") values.help = ["true"];
-    else if (!Object.hasOwn(FLAGS, name)) throw new UsageError(`Unknown flag "${args[i]}"`);
+    else if (!Object.hasOwn(FLAGS, name)) passOver(args[i], name, attached, () => args[++i]);
     else {
       const value = attached ?? FLAGS[name].bare ?? (FLAGS[name].value ? args[++i] : "true");
       if (value === undefined) throw new UsageError(`The flag -${name} needs a value: ${FLAGS[name].value}`);
@@ -192,8 +213,11 @@ export function readFlags(args: readonly string[]): Invocation {
   const server = choice("server", "on", "off", "cache", "status", "stop");
   const controls = server === "status" || server === "stop";
   if (controls && positionals.length > 0) throw new UsageError(`The flag -server=${server} takes no input file`);
+  const listsProcessors = last("mcpu") === "help" || features.some((feature) => /^\+?(cpu)?help$/.test(feature));
+  const question = isOn("help") ? "help" : isOn("version") ? "version" : listsProcessors ? "processors" : undefined;
+  const floatAbi = choice("float-abi", "default", "soft", "softfp", "hard");
   return {
-    action: isOn("help") ? "help" : isOn("version") ? "version" : controls ? server : runs ? "run" : "compile",
+    action: question ?? (controls ? server : runs ? "run" : "compile"),
     server: controls ? undefined : server,
     tasks: runs
       ? tasksFor(positionals.slice(0, 1), undefined, undefined)
@@ -212,10 +236,17 @@ export function readFlags(args: readonly string[]): Invocation {
       optLevel: Number(choice("O", "0", "1", "2", "3") ?? 2) as CompileOptions["optLevel"],
       cpu: last("mcpu"),
       features: features.length ? features.map((each) => /^[-+]/.test(each) ? each : `+${each}`) : undefined,
-      relocationModel: choice("relocation-model", "pic", "static"),
+      floatAbi: floatAbi === "default" ? undefined : floatAbi,
+      targetAbi: last("target-abi"),
+      fpContract: choice("fp-contract", "fast", "on", "off"),
+      relocationModel: choice("relocation-model", "pic", "static", "dynamic-no-pic"),
       framePointer: choice("frame-pointer", "all", "non-leaf", "none"),
       functionSections: isOn("function-sections"),
       dataSections: isOn("data-sections"),
+      addressSignificance: isOn("addrsig"),
+      dwarfVersion: Number(choice("dwarf-version", "0", "2", "3", "4", "5")) as CompileOptions["dwarfVersion"] ||
+        undefined,
+      verboseAssembly: isOn("asm-verbose"),
       verify: isOn("verify-machineinstrs"),
       rewriteLimit: count("rewrite-limit"),
       onWarning: showWarning,

@@ -20,6 +20,7 @@ import {
   type Unit,
 } from "../core/target/target.ts";
 import { AssemblyWriter } from "./emit/assembly_writer.ts";
+import { dwarfVersionOf } from "./emit/debug_lines.ts";
 import { writeFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { writeHeader, writeTrailer } from "./emit/module.ts";
@@ -108,7 +109,14 @@ export function objectTargetOf({ target, module }: Pick<Unit, "target" | "module
   const machine = target.machine!;
   const format = target.format!;
   const encoding = typeof machine.encoding === "function" ? machine.encoding() : machine.encoding!;
-  return { machine, encoding, format, file: format.file!(), layout: module.layout };
+  return {
+    machine,
+    encoding,
+    format,
+    file: format.file!(),
+    layout: module.layout,
+    dwarfVersion: dwarfVersionOf(module),
+  };
 }
 
 /** Object files in the target's format. Only for a `NativeTarget` whose machine has an `encoding`, and whose format a `file`. */

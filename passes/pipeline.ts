@@ -26,6 +26,7 @@ import { emittedFunctions } from "./emit/globals.ts";
 import { CODE, DAG, IR, LEGAL_DAG, type Parsed, SELECTION } from "./inspectors.ts";
 import { moveBulkToMemory } from "./lower/build/bulk/bulk.ts";
 import { callsReturnTwice } from "./lower/build/calls.ts";
+import { withContraction } from "./lower/contraction.ts";
 import { answerQueries } from "./lower/queries/answer_queries.ts";
 import { FAST_SELECTOR, INSPECTION, OPTIMIZING_PATH } from "./parts.ts";
 import { andThen, dagPhasesOf, fallingBack, orHalt, phasesOf } from "./phase.ts";
@@ -38,6 +39,10 @@ export function parse(owner: GlobalFunction): Parsed {
 function withBulkInMemory(parsed: Parsed, { function: owner, layout }: Lowering): Parsed {
   const body = moveBulkToMemory(parsed.body, parsed.flow, layout);
   return body === parsed.body ? parsed : { body, flow: verifyBody(owner, body) };
+}
+
+function asContracted(parsed: Parsed, { options: { fpContract = "on" } }: Lowering): Parsed {
+  return fpContract === "on" ? parsed : { ...parsed, body: withContraction(parsed.body, fpContract === "fast") };
 }
 
 /** The full way from IR to machine code. */
@@ -93,7 +98,9 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
   return pipe(
     E.right(owner),
     phasesOf(lowering)("parse", parse, IR),
-    andThen((parsed) => orHalt(() => answerQueries(withBulkInMemory(parsed, lowering), lowering))),
+    andThen((parsed) =>
+      orHalt(() => answerQueries(withBulkInMemory(asContracted(parsed, lowering), lowering), lowering))
+    ),
     andThen((parsed) =>
       pipe(
         (needsDag ? throughDag : directly)(parsed, lowering),

@@ -35,8 +35,8 @@ interface Registration {
   readonly abis?: Partial<Record<AbiFamily, Amendment>>;
   /** The object formats that it has besides ELF. */
   readonly formats?: Partial<Record<FormatFamily, Amendment>>;
-  /** Its triples say how floats are passed, and it has only the hard-float ABI. */
-  readonly needsHardFloat?: boolean;
+  /** Its triples say how floats are passed. */
+  readonly hasFloatAbis?: boolean;
 }
 
 /** Only a triple makes one of these needed, so they are not among the declared parts. */
@@ -73,7 +73,7 @@ const REGISTRY: readonly Registration[] = [
   {
     architectures: ["arm", "armv7", "armv7a", "armv7l", "thumbv7"],
     offer: () => ({ machine: arm.get().arm }),
-    needsHardFloat: true,
+    hasFloatAbis: true,
   },
   { architectures: ["s390x"], offer: () => ({ machine: s390x.get().s390x }) },
   { architectures: ["msp430"], offer: () => ({ machine: msp430.get().msp430 }) },
@@ -97,7 +97,7 @@ function abiKey(triple: Triple): string {
   const registration = registrationOf(triple);
   // Apple's own convention is only for arm64. On x86-64 it follows System V.
   const abi = triple.abi === "apple" && !registration?.abis?.apple ? "standard" : triple.abi;
-  const isSoftFloat = Boolean(registration?.needsHardFloat) && triple.lacksHardFloat;
+  const isSoftFloat = Boolean(registration?.hasFloatAbis) && triple.floatAbi !== "hard";
   return [architectureOf(triple), abi, triple.hasOtherPointers, isSoftFloat].join();
 }
 
@@ -123,9 +123,6 @@ export function composeTarget(triple: Triple, position: Position): Target {
   const registration = registrationOf(triple) ?? cannot(`the architectures are ${ARCHITECTURES.join(", ")}`);
   const amendments = amendmentsFor(triple, registration) ??
     cannot("only ELF systems with their usual pointers, such as Linux, and macOS and iOS on arm64 are supported");
-  if (registration.needsHardFloat && triple.lacksHardFloat) {
-    cannot("only for the hard-float ABI, as in arm-linux-gnueabihf");
-  }
   const { machine, systems } = registration.offer();
   const target = amendments.reduce((base, amendment) => amended(base, amendment), machine(triple));
   return forSystem(target, triple, systems);

@@ -50,7 +50,7 @@ export function parseTriple(text: string): Triple {
     format: formatOf(abi, environment),
     apiLevel: Number(/^android\D*(\d+)/.exec(environment)?.[1] ?? 0),
     environment,
-    lacksHardFloat: environment !== "" && !environment.endsWith("hf"),
+    floatAbi: environment === "" || environment.endsWith("hf") ? "hard" : "soft",
     hasOtherPointers: /(x32|ilp32|pauthtest)$/.test(environment),
   };
 }

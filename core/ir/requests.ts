@@ -62,10 +62,11 @@ export const REQUESTS = {
   /** On a call, or on the function that it names. */
   callAttribute: { honoured: "", informative: "", refused: OF_CALLEES },
   moduleFlag: {
-    honoured: `Code Model, PIE Level, RtLibUseGOT, min_enum_size, stack-protector-guard, stack-protector-guard-offset,
+    honoured:
+      `Code Model, Dwarf Version, PIE Level, RtLibUseGOT, min_enum_size, stack-protector-guard, stack-protector-guard-offset,
       stack-protector-guard-reg, stack-protector-guard-symbol, target-abi, wchar_size`,
     byFormat: "Objective-C Image Info Section",
-    informative: `CG Profile, CodeView, CodeViewGHash, DWARF64, Debug Info Version, Dwarf Version, Large Data Threshold,
+    informative: `CG Profile, CodeView, CodeViewGHash, DWARF64, Debug Info Version, Large Data Threshold,
       MaxTLSAlign, NumRegisterParameters, PIC Level, ProfileSummary, SDK Version, SemanticInterposition, SkipRaxSetup,
       SmallDataLimit, direct-access-external-data, frame-pointer, riscv-isa, s390x-visible-vector-ABI, uwtable`,
     refused: `aarch64-elf-pauthabi-*, branch-protection-pauth-lr, branch-target-enforcement, cf-protection-*, cfguard,

@@ -22,6 +22,8 @@ export interface ObjectTarget {
   readonly file: ObjectFileFormat;
   /** Gives the size of an address, and the byte order. */
   readonly layout: DataLayout;
+  /** The version of the line table. */
+  readonly dwarfVersion: number;
 }
 
 /** A fixup that is left to the linker. */
@@ -67,6 +69,8 @@ export interface ObjectFile {
   readonly layout: DataLayout;
   readonly sections: readonly ObjectSection[];
   readonly symbols: readonly ObjectSymbol[];
+  /** The only symbols whose addresses matter, if that is known. */
+  readonly significantSymbols?: readonly ObjectSymbol[];
   /** The options for the linker that lie in no section, each as its words. */
   readonly linkerOptions: readonly (readonly string[])[];
   /** The linker may cut the sections at their symbols. */

@@ -38,6 +38,8 @@ export type SymbolType = "function" | "object" | "indirectFunction";
 export interface Writer {
   /** Adds whole lines that only an assembler can read. */
   text(lines: string, position?: Position): void;
+  /** Adds one line for people to read. A writer of bytes lacks this. */
+  comment?(text: string): void;
   /** Goes on at the end of a section. */
   section(section: Section): void;
   /** Pads to a multiple of a power of two. */
@@ -72,6 +74,8 @@ export interface Writer {
   /** Makes the linker keep a symbol, at least for as long as it keeps the current section. */
   keep(name: string): void;
 
+  /** Says that the addresses of no other symbols matter, so the linker may fold those with their equals. */
+  listSignificant(names: readonly string[]): void;
   /** Passes an option to the linker, in a format that keeps those outside its sections. */
   linkerOption(words: readonly string[]): void;
   /** Lets the linker cut the module's sections at their symbols. */
@@ -84,7 +88,7 @@ export interface Writer {
   unwind(ops: readonly UnwindOp[]): void;
   /** Ends the code that `openFrame` started. */
   closeFrame(): void;
-  /** Numbers a source file, from 1 and in order. The path has a character for each byte. */
+  /** Numbers a source file, from 1 and in order. Number 0 repeats the first, for DWARF 5. The path has a character for each byte. */
   sourceFile(number: number, path: string): void;
   /** Says where the next instructions came from. */
   sourceLine(file: number, line: number, column: number, endsPrologue: boolean): void;

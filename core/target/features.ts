@@ -39,6 +39,8 @@ export interface ProcessorNames {
   readonly processors: string;
   /** The features' names, separated by blanks. */
   readonly features: string;
+  /** The target refuses the names that it does not know, so they need no warning. */
+  readonly isChecked?: boolean;
   /** For `-mcpu=native`: each feature that changes our code, with the name that Linux gives it. */
   readonly detected?: Readonly<Record<string, string>>;
 }

@@ -8,6 +8,7 @@ import type { Module } from "../ir/module.ts";
 import type { CompileError } from "../support/diagnostic.ts";
 import type { Target } from "../support/exported.ts";
 import type { Plugin } from "./plugin.ts";
+import type { FloatAbi } from "./triple.ts";
 
 /** Assembly, an object file for a linker, or a finished WebAssembly module. */
 export type FileType = "asm" | "obj" | "wasm";
@@ -30,14 +31,26 @@ export interface CompileOptions<Type extends FileType = FileType> {
   readonly cpu?: string;
   /** Features to turn on or off, such as `["+avx2", "-bmi"]`. They win over a function's own. */
   readonly features?: readonly string[];
-  /** Whether the code is position-independent; `pic` by default. */
-  readonly relocationModel?: "pic" | "static";
+  /** On ARM, how floats are passed; by default as the triple says. `softfp` is `soft` with the float unit in use. */
+  readonly floatAbi?: FloatAbi;
+  /** One of the target's ABIs, such as RISC-V's `lp64f`. It must agree with the module's, if that names one. */
+  readonly targetAbi?: string;
+  /** Where a product may be fused into a sum: anywhere, where the IR allows it (`on`, the default), or nowhere. */
+  readonly fpContract?: "fast" | "on" | "off";
+  /** What the code may be linked into: a shared library too (`pic`, the default), or only an executable. */
+  readonly relocationModel?: "pic" | "static" | "dynamic-no-pic";
   /** Which functions keep a frame pointer, of those that have no "frame-pointer" attribute. */
   readonly framePointer?: "all" | "non-leaf" | "none";
   /** Gives each function a section of its own. */
   readonly functionSections?: boolean;
   /** Gives each variable a section of its own. */
   readonly dataSections?: boolean;
+  /** Lists the symbols whose addresses matter, so that a linker may fold the others with their equals. */
+  readonly addressSignificance?: boolean;
+  /** The version of debug information; by default the module's, and failing that 4. */
+  readonly dwarfVersion?: 2 | 3 | 4 | 5;
+  /** Adds comments on functions and blocks to native assembly. */
+  readonly verboseAssembly?: boolean;
   /** Checks and freezes each snapshot, and checks the register allocation. */
   readonly verify?: boolean;
   /** Makes the result each function's snapshot after this phase, as text. */
@@ -81,5 +94,5 @@ export interface PhaseEvent {
 
 /** Whether the code is only for an executable, and need not also do for a shared library. */
 export function isForExecutable(module: Module, options: CompileOptions): boolean {
-  return options.relocationModel === "static" || Boolean(module.flags.get("PIE Level"));
+  return (options.relocationModel ?? "pic") !== "pic" || Boolean(module.flags.get("PIE Level"));
 }

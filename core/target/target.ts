@@ -200,6 +200,8 @@ export interface Target {
   readonly refusedProcessors?: RegExp;
   /** The processors and features that exist. Without this list, no `-mcpu` or `-mattr` gets a warning. */
   readonly names?: ProcessorNames;
+  /** The names that `-target-abi` may take. The one that is chosen becomes the module flag "target-abi". */
+  readonly abiNames?: readonly string[];
   /** How subtargets are derived from this record. */
   readonly extensions?: Extensions;
   readonly legality: Legality;

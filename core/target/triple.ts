@@ -29,6 +29,9 @@ export type System =
  */
 export type AbiFamily = "standard" | "apple" | "windows" | "foreign";
 
+/** Floats travel in integer registers unless it is `hard`. With `soft`, only features can promise a float unit. */
+export type FloatAbi = "soft" | "softfp" | "hard";
+
 /** A target triple, parsed. */
 export interface Triple {
   /** The triple as it was written, for messages. */
@@ -45,8 +48,8 @@ export interface Triple {
   readonly apiLevel: number;
   /** The last part after the architecture, such as `gnueabihf`, or the empty string. */
   readonly environment: string;
-  /** The triple has an environment, and that does not ask for floats to be passed in their own registers. */
-  readonly lacksHardFloat: boolean;
+  /** For a machine that has several. It is `soft` if the triple has an environment, and that does not end in `hf`. */
+  readonly floatAbi: FloatAbi;
   /** The last part asks for 32-bit pointers on a 64-bit machine, or for signed ones. */
   readonly hasOtherPointers: boolean;
 }

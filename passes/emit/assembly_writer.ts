@@ -59,6 +59,10 @@ export class AssemblyWriter implements Writer {
     this.#pending = [];
   }
 
+  comment(text: string): void {
+    this.text(`${this.#syntax.comment} ${text}\n`);
+  }
+
   section(section: Section): void {
     if (section === this.#section) return;
     this.#section = section;
@@ -142,6 +146,11 @@ export class AssemblyWriter implements Writer {
 
   keep(name: string): void {
     this.text(this.#spell.keep(name));
+  }
+
+  listSignificant(names: readonly string[]): void {
+    this.text("\t.addrsig\n");
+    for (const name of names) this.text(`\t.addrsig_sym\t${name}\n`);
   }
 
   linkerOption(words: readonly string[]): void {

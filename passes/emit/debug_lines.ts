@@ -1,6 +1,6 @@
 /**
  * Source lines for debuggers. The writer makes the line table from the lines that we mark; we add the
- * DWARF 4 unit that points to it and names each function, without which a debugger would not look.
+ * DWARF unit that points to it and names each function, without which a debugger would not look.
  *
  * @module
  */
@@ -25,14 +25,26 @@ const ADDRESS = 0x01;
 const DATA4 = 0x06;
 const STRING = 0x08;
 const SECTION_OFFSET = 0x17;
+const FULL_UNIT = 0x01;
+const FROM_START_TO_END = 0x06;
+/** A table of range lists starts with its length, its version, two sizes, and a count of offsets. */
+const RANGE_HEADER_BYTES = 12;
 
-// deno-fmt-ignore
-const ABBREVIATIONS = [
-  1, COMPILE_UNIT, 1, NAME, STRING, DIRECTORY, STRING, STATEMENT_LIST, SECTION_OFFSET, LOW_PC, ADDRESS,
-  RANGES, SECTION_OFFSET, 0, 0,
-  2, SUBPROGRAM, 0, NAME, STRING, LINKAGE_NAME, STRING, LOW_PC, ADDRESS, HIGH_PC, DATA4, 0, 0,
-  0,
-];
+/** Before version 4, an offset is plain data, and a function's end is an address. */
+function abbreviations(version: number): number[] {
+  const offset = version < 4 ? DATA4 : SECTION_OFFSET;
+  // deno-fmt-ignore
+  return [
+    1, COMPILE_UNIT, 1, NAME, STRING, DIRECTORY, STRING, STATEMENT_LIST, offset, LOW_PC, ADDRESS, RANGES, offset, 0, 0,
+    2, SUBPROGRAM, 0, NAME, STRING, LINKAGE_NAME, STRING, LOW_PC, ADDRESS, HIGH_PC, version < 4 ? ADDRESS : DATA4, 0, 0,
+    0,
+  ];
+}
+
+/** The nearest version that we write to the one that the module asks for. */
+export function dwarfVersionOf({ flags }: Module): number {
+  return Math.min(Math.max(Number(flags.get("Dwarf Version")) || 4, 2), 5);
+}
 
 export interface FunctionExtent {
   readonly name: string;
@@ -58,9 +70,13 @@ function writeName(out: Writer, name: string): void {
   out.string(bytesOf(`${name.replaceAll("\0", "")}\0`));
 }
 
-/** Goes before any function. */
+/** Goes before any function. Only DWARF 5 has a file 0, so naming one makes an assembler write that version. */
 export function writeSourceFiles(out: Writer, module: Module): void {
-  for (const [path, number] of numbersOf(module)) out.sourceFile(number, path.replaceAll("\0", ""));
+  for (const [written, number] of numbersOf(module)) {
+    const path = written.replaceAll("\0", "");
+    if (number === 1 && dwarfVersionOf(module) === 5) out.sourceFile(0, path);
+    out.sourceFile(number, path);
+  }
 }
 
 /** Marks each new location in turn. The second that it sees ends the prologue. */
@@ -86,39 +102,64 @@ export function writeDebugUnit(
   const bytes = storeBytes(module.layout.pointer());
   const [{ directory, file }] = module.sourceFiles;
   const label = (name: string): string => `${labelPrefix}debug_${name}`;
-  const offsetOf = (name: string): void => keepsDebugApart ? out.zeros(4) : out.address(4, { plus: label(name) });
+  const version = dwarfVersionOf(module);
+  function offsetOf(name: string, offset = 0n): void {
+    if (!keepsDebugApart) out.address(4, { plus: label(name), offset });
+    else if (offset) out.integer(4, offset);
+    else out.zeros(4);
+  }
   function open(name: string): void {
     out.section(debugSection(name));
     out.label(label(name));
   }
 
   open("abbrev");
-  out.bytes(ABBREVIATIONS);
+  out.bytes(abbreviations(version));
 
   open("info");
   out.address(4, { plus: label("end"), minus: label("start") });
   out.label(label("start"));
-  out.integer(2, 4n);
+  out.integer(2, BigInt(version));
+  if (version === 5) out.bytes([FULL_UNIT, bytes]);
   offsetOf("abbrev");
-  out.bytes([bytes, 1]);
+  out.bytes(version === 5 ? [1] : [bytes, 1]);
   writeName(out, module.sourceFileName ?? file);
   writeName(out, directory);
   offsetOf("line");
   out.zeros(bytes);
-  offsetOf("ranges");
+  if (version === 5) offsetOf("rnglists", BigInt(RANGE_HEADER_BYTES));
+  else offsetOf("ranges");
   for (const { name, start, end } of functions) {
     out.bytes([2]);
     writeName(out, name);
     writeName(out, name);
     out.address(bytes, { plus: start });
-    out.address(4, { plus: end, minus: start });
+    if (version < 4) out.address(bytes, { plus: end });
+    else out.address(4, { plus: end, minus: start });
   }
   out.zeros(1);
   out.label(label("end"));
 
-  open("ranges");
-  for (const { start, end } of functions) for (const plus of [start, end]) out.address(bytes, { plus });
-  out.zeros(2 * bytes);
+  open(version === 5 ? "rnglists" : "ranges");
+  (version === 5 ? writeRangeList : writeRanges)(out, functions, bytes);
 
   open("line");
+}
+
+function writeRanges(out: Writer, functions: readonly FunctionExtent[], addressBytes: number): void {
+  for (const { start, end } of functions) for (const plus of [start, end]) out.address(addressBytes, { plus });
+  out.zeros(2 * addressBytes);
+}
+
+function writeRangeList(out: Writer, functions: readonly FunctionExtent[], addressBytes: number): void {
+  const listBytes = functions.length * (1 + 2 * addressBytes) + 1;
+  out.integer(4, BigInt(RANGE_HEADER_BYTES - 4 + listBytes));
+  out.integer(2, 5n);
+  out.bytes([addressBytes, 0]);
+  out.zeros(4);
+  for (const { start, end } of functions) {
+    out.bytes([FROM_START_TO_END]);
+    for (const plus of [start, end]) out.address(addressBytes, { plus });
+  }
+  out.zeros(1);
 }

@@ -28,6 +28,7 @@ import { type CallRange, personalityOf, writeLsda } from "./exceptions.ts";
 import { spellingInCode } from "./globals.ts";
 import { findLoopTops } from "./loop_tops.ts";
 import { FunctionNames } from "./names.ts";
+import { mangle } from "./text.ts";
 
 type Locations = ReadonlyMap<Position, DebugLocation>;
 
@@ -46,6 +47,13 @@ function findLabels({ blocks, tables }: Code): Int32Array {
   }
   for (const { block, edges } of tables) for (const edge of edges) marks[blocks[block].edges[edge].target] = 1;
   return marks;
+}
+
+function describeBlock({ frequency, loopDepth, landingPad }: MachineBlock, index: number): string {
+  const facts = [`block ${index}`, `frequency ${Number(frequency.toPrecision(3))}`];
+  if (loopDepth > 0) facts.push(`loop depth ${loopDepth}`);
+  if (landingPad) facts.push("landing pad");
+  return `-- ${facts.join(", ")}`;
 }
 
 /** What an epilogue told the unwinder holds only up to its return. */
@@ -76,6 +84,7 @@ class BodyWriter {
     for (let index = 0; index < code.blocks.length; index++) {
       const { instructions, label } = code.blocks[index];
       if (loopTops?.has(index)) out.align(1 << lowering.target.machine.syntax.loopAlign);
+      if (lowering.options.verboseAssembly) out.comment?.(describeBlock(code.blocks[index], index));
       if (marks[index]) out.label(names.block(index));
       if (label) out.define(names.symbol(label));
       const call = throwingCallOf(code.blocks[index]);
@@ -224,6 +233,7 @@ export function writeFunction(out: Writer, code: Code, lowering: NativeLowering,
   const hasLsda = code.blocks.some(endsInThrowingCall);
   const isMeasured = hasLsda || module.sourceFiles.length > 0;
 
+  if (options.verboseAssembly) out.comment?.(`-- Begin function ${mangle(owner.name)}`);
   format.openFunction(out, owner, Math.max(owner.align, 1 << syntax.functionAlign), options);
   if (isMeasured) out.define(names.start);
   out.openFrame(hasLsda ? format.exceptionHandling(personalityOf(owner), names.lsda) : undefined);
@@ -242,4 +252,5 @@ export function writeFunction(out: Writer, code: Code, lowering: NativeLowering,
     writeTables(out, code, names, syntax.hasAbsoluteTables ? storeBytes(lowering.pointer) : undefined);
   }
   writePool(out, names);
+  if (options.verboseAssembly) out.comment?.("-- End function");
 }

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Module } from "../../core/ir/module.ts";
+import type { Global, Module } from "../../core/ir/module.ts";
 import type { ObjectFormat } from "../../core/object/format.ts";
 import type { Writer } from "../../core/object/writer.ts";
 import { refuse } from "../../core/support/refusal.ts";
@@ -30,6 +30,12 @@ export function writeTrailer(out: Writer, module: Module, format: ObjectFormat, 
   writeLibraryAliases(out, module, format, options);
   writeDebugUnit(out, module, extents, format);
   format.closeModule(out, module);
+  if (options.addressSignificance) out.listSignificant(module.globals.filter(isSignificant).map(format.symbolName));
+}
+
+/** Whether the module may compare the global's address. */
+function isSignificant({ name, unnamedAddress, threadLocal, section }: Global): boolean {
+  return !unnamedAddress && !threadLocal && !name.startsWith("llvm.") && section !== "llvm.metadata";
 }
 
 /** The lines of `module asm`. */

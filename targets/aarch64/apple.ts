@@ -47,6 +47,7 @@ function convention(): Convention {
 export function withAppleAbi({ legality, abi }: Target): Partial<Target> {
   return {
     dataLayout: "e-m:e-i64:64-i128:128-n32:64-S128",
+    abiNames: ["darwinpcs"],
     legality: { ...legality, longDouble: f64 },
     abi: {
       ...abi,

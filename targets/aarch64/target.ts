@@ -13,6 +13,7 @@ import { ELF } from "../../passes/emit/elf.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 import { opposite } from "../kit/arm_family.ts";
+import { contractProducts } from "../kit/contract.ts";
 import { guardInThread } from "../kit/stack_guard.ts";
 import { type SystemDifferences, withAbi } from "../kit/systems.ts";
 import { AAPCS64, VA_LIST_BYTES } from "./abi.ts";
@@ -66,6 +67,7 @@ function build(features: Features): NativeTarget {
     name: "aarch64",
     dataLayout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
     names: PROCESSOR_NAMES,
+    abiNames: ["aapcs"],
     refusedFeatures: REFUSED_FEATURES,
     legality: legality(features, patterns),
     abi: {
@@ -77,7 +79,7 @@ function build(features: Features): NativeTarget {
     },
     inlineAssembly: INLINE_ASSEMBLY,
     intrinsics: INTRINSICS,
-    beforeLegalizing: interleaveAccesses,
+    beforeLegalizing: (dag, lowering) => contractProducts(interleaveAccesses(dag, lowering), lowering),
     selection: patterns,
     backEnds: { asm: ASSEMBLY, obj: OBJECT },
     machine: MACHINE,

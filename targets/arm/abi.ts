@@ -1,5 +1,5 @@
 /**
- * The AAPCS with floats in VFP registers, and the run-time ABI's helpers.
+ * The AAPCS, with floats in VFP registers or in core ones, and the run-time ABI's helpers.
  *
  * @module
  */
@@ -99,9 +99,7 @@ function vfpArguments(isBareEabi: boolean): ConventionRule[] {
   ];
 }
 
-const CONVENTION: Omit<Convention, "arguments"> = {
-  results: [...unlessVariadic([IN_VFP]), ...BASE_RESULTS],
-  variants: { arm_aapcs_vfpcc: {}, arm_aapcscc: { arguments: BASE_ARGUMENTS, results: BASE_RESULTS } },
+const CONVENTION: Omit<Convention, "arguments" | "results"> = {
   returnsResultPointer: false,
   trustsExtension: true,
   obstacleToPassing: (_, lowering) =>
@@ -110,7 +108,6 @@ const CONVENTION: Omit<Convention, "arguments"> = {
   stackAlign: 8,
   clobbers: registerSet([...CORE, LINK, ...VFP]),
   tailCallRegister: 3,
-  spareTailCallRegister: [LAST_VFP, f32],
   exceptionRegisters: [0, 1],
   call(operands, traits, callee, isDirect, isTail): Form {
     const target = operands[callee];
@@ -154,9 +151,32 @@ const HELPERS: Abi["helpers"] = {
   _Unwind_Resume: resume,
 };
 
-export function abi(isBareEabi: boolean): Abi {
+/** Which of the standard's variants the system follows. */
+export interface AbiVariant {
+  readonly isBareEabi: boolean;
+  /** Floats are passed in VFP registers, unless a function names the base standard. */
+  readonly isHardFloat: boolean;
+  readonly hasFloatUnit: boolean;
+}
+
+function convention({ isBareEabi, isHardFloat, hasFloatUnit }: AbiVariant): Convention {
+  const base = { arguments: BASE_ARGUMENTS, results: BASE_RESULTS };
+  if (!hasFloatUnit) return { ...CONVENTION, ...base, variants: { arm_aapcscc: {} } };
+  const vfp = {
+    arguments: [...unlessVariadic(vfpArguments(isBareEabi)), ...BASE_ARGUMENTS],
+    results: [...unlessVariadic([IN_VFP]), ...BASE_RESULTS],
+  };
   return {
-    ...registerAbi({ ...CONVENTION, arguments: [...unlessVariadic(vfpArguments(isBareEabi)), ...BASE_ARGUMENTS] }),
+    ...CONVENTION,
+    ...isHardFloat ? vfp : base,
+    variants: { arm_aapcs_vfpcc: vfp, arm_aapcscc: base, fastcc: vfp },
+    spareTailCallRegister: [LAST_VFP, f32],
+  };
+}
+
+export function abi(variant: AbiVariant): Abi {
+  return {
+    ...registerAbi(convention(variant)),
     helpers: HELPERS,
     lowerThreadLocal: threadLocals(),
     frameRecord: { callerFrame: 0, returnAddress: 4 },

@@ -1,16 +1,39 @@
 /**
- * The processors and features that we refuse.
+ * The processors and features that we refuse, and those that bring a float unit.
  *
  * @module
  */
+
+import { byName, type Extensions } from "../../core/target/features.ts";
 
 /** Those before ARMv7, those that run only Thumb code, and those without double precision. */
 export const REFUSED_PROCESSORS =
   /^(arm\d.*|strongarm.*|mpcore.*|xscale|iwmmxt|ep9312|cortex-m.*|sc\d+|star-mc.*|cortex-r(4|52.*))$/;
 
-/** Those that the code cannot do without. */
-const NEEDED = "fp64 fpregs(64)? vfp2(sp)? vfp3d16(sp)? aclass dsp db v[4-7](t|te|k|t2|m|clrex)?";
-/** Those that ask for other code. */
-const UNMET = `soft-float strict-align execute-only long-calls no-movt noarm mclass reserve-.* harden-sls-.*
+/** The features that all code needs. */
+const NEEDED = "aclass dsp db v[4-7](t|te|k|t2|m|clrex)?";
+/** The features that the hard-float ABI needs. */
+const FLOATS = "fp64 fpregs(64)? vfp2(sp)? vfp3d16(sp)?";
+/** The features that ask for other code. */
+const UNMET = `strict-align execute-only long-calls no-movt noarm mclass reserve-.* harden-sls-.*
   aapcs-frame-chain.* big-endian-instructions read-tp-tpidr(prw|urw) armv[2-6].* armv\\d.*-m.*`;
-export const REFUSED_FEATURES = new RegExp(`^(-(${NEEDED})|\\+(${UNMET}))$`.replace(/\s+/g, "|"));
+
+export function refusedFeatures(isHardFloat: boolean): RegExp {
+  const [needed, unmet] = isHardFloat ? [`${NEEDED} ${FLOATS}`, `${UNMET} soft-float`] : [NEEDED, UNMET];
+  return new RegExp(`^(-(${needed})|\\+(${unmet}))$`.replace(/\s+/g, "|"));
+}
+
+/** The least float unit that the code can use. */
+export const FLOAT_UNIT = "vfp3d16";
+
+/** Which functions may use the float unit under the soft-float ABI. If it `isAssumed`, features can only turn it off. */
+export function floatUnits(isAssumed: boolean): Omit<Extensions, "extend"> {
+  return {
+    implies: byName([
+      ["vfp3 vfp4 vfp4d16 fp-armv8 fp-armv8d16 neon", FLOAT_UNIT],
+      [FLOAT_UNIT, "fp64 fpregs fpregs64 vfp2 vfp2sp vfp3d16sp"],
+    ]),
+    ofCpu: (cpu) => isAssumed || /^(cortex-[ax]|neoverse|krait|swift)/.test(cpu) ? [FLOAT_UNIT] : [],
+    used: [FLOAT_UNIT, "soft-float"],
+  };
+}

@@ -7,14 +7,24 @@
 import type { ObjectFormat } from "../../core/object/format.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 
-/** The attribute says that floats are passed in VFP registers. */
-const PREAMBLE = "\t.syntax\tunified\n\t.arch\tarmv7-a\n\t.fpu\tvfpv3-d16\n\t.eabi_attribute\t28, 1\n\t.arm\n";
+export const USE_FLOAT_UNIT = "\t.fpu\tvfpv3-d16\n";
+const PASS_IN_FLOAT_UNIT = "\t.eabi_attribute\t28, 1\n";
+
+export function formatFor(isHardFloat: boolean): ObjectFormat {
+  const floats = isHardFloat ? USE_FLOAT_UNIT + PASS_IN_FLOAT_UNIT : "";
+  return {
+    ...FORMAT,
+    openModule(out, module): void {
+      out.text(`\t.syntax\tunified\n\t.arch\tarmv7-a\n${floats}\t.arm\n`);
+      FORMAT.openModule(out, module);
+    },
+  };
+}
 
 /** A function's exception table is the end of its entry for the unwinder. */
-export const FORMAT: ObjectFormat = {
+const FORMAT: ObjectFormat = {
   ...ELF,
   openModule(out, module): void {
-    out.text(PREAMBLE);
     // The linker warns where objects disagree on these two sizes.
     const wideCharacter = module.flags.get("wchar_size");
     const enumeration = module.flags.get("min_enum_size");

@@ -17,11 +17,11 @@ function registerNamed(name: string): Register | undefined {
   return (kind === "s" ? SINGLE : DOUBLE).registers[number];
 }
 
-export function inlineAssembly(): AssemblyRules {
-  const float = [{ kind: "register", bank: 1 } as const];
+export function inlineAssembly(hasFloatUnit: boolean): AssemblyRules {
+  const float = hasFloatUnit ? [{ kind: "register", bank: 1 } as const] : [];
   const core = [{ kind: "register", bank: 0 } as const];
   return plainAssembly({
-    classes: [GENERAL, SINGLE, DOUBLE],
+    classes: hasFloatUnit ? [GENERAL, SINGLE, DOUBLE] : [GENERAL],
     letters: { l: core, w: float, t: float, Q: [IN_MEMORY], I: constantIf((value) => isImmediate(Number(value))) },
     registerNamed,
     unused: /^(cc|ip|r12)$/,

@@ -13,12 +13,13 @@ import { comparisonActions } from "./patterns/control.ts";
 import { doublewordAtomics } from "./patterns/memory.ts";
 import { DOUBLE, GENERAL, SINGLE } from "./registers.ts";
 
-export function legality(patterns: PatternSet): Legality {
+export function legality(patterns: PatternSet, hasFloatUnit: boolean): Legality {
+  const classes = new Map([[i32, GENERAL], ...hasFloatUnit ? [[f32, SINGLE], [f64, DOUBLE]] as const : []]);
   return {
-    classes: new Map([[i32, GENERAL], [f32, SINGLE], [f64, DOUBLE]]),
+    classes,
     actions: [
       ...legalWhereMatched(patterns),
-      ...comparisonActions(),
+      ...comparisonActions([...classes.keys()]),
       fencingAccesses([i32, f32], "anything"),
       splittingMisaligned([f32, f64], 4),
     ],

@@ -7,14 +7,15 @@
 import type { PatternSet } from "../../core/pattern/pattern.ts";
 import { FRAME } from "./frame.ts";
 import { controlSelection } from "./patterns/control.ts";
-import { floatPatterns } from "./patterns/float.ts";
+import { floatPatterns, FLOATS } from "./patterns/float.ts";
 import { integerPatterns } from "./patterns/integer.ts";
 import { addressFragments, memoryPatterns } from "./patterns/memory.ts";
 
-export function selection(): PatternSet {
-  const { patterns, fragments } = controlSelection();
+export function selection(hasFloatUnit: boolean): PatternSet {
+  const { patterns, fragments } = controlSelection(hasFloatUnit ? FLOATS : []);
+  const floats = hasFloatUnit ? floatPatterns() : [];
   return {
-    patterns: [...integerPatterns(), ...memoryPatterns(), ...floatPatterns(), ...patterns, ...FRAME.patterns],
+    patterns: [...integerPatterns(), ...memoryPatterns(), ...floats, ...patterns, ...FRAME.patterns],
     fragments: { ...fragments, ...addressFragments() },
   };
 }

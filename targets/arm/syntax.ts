@@ -10,6 +10,7 @@ import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { Code, floatImmediate, opposite } from "../kit/arm_family.ts";
 import { plainSyntax } from "../kit/syntax.ts";
 import { EHABI_DIRECTIVES } from "./ehabi.ts";
+import { USE_FLOAT_UNIT } from "./format.ts";
 import { registerName } from "./registers.ts";
 
 const CORE = Array.from({ length: 16 }, (_, register) => register);
@@ -39,3 +40,9 @@ export const SYNTAX: Syntax = plainSyntax({
   address,
   directives: EHABI_DIRECTIVES,
 });
+
+/** Under the soft-float ABI, an object needs a float unit only if one of its functions does. */
+export const NAMING_FLOAT_UNIT: Syntax = {
+  ...SYNTAX,
+  directives: { ...EHABI_DIRECTIVES, openFrame: (handling) => USE_FLOAT_UNIT + EHABI_DIRECTIVES.openFrame(handling) },
+};

@@ -1,17 +1,19 @@
 /**
- * 32-bit ARM: ARMv7-A in ARM state, with VFPv3-D16 and the hard-float ABI, on ELF.
+ * 32-bit ARM: ARMv7-A in ARM state, on ELF. The hard-float ABI needs VFPv3-D16, and the soft one uses it if it is there.
  *
  * @module
  */
 
 import { block, form } from "../../core/machine/form.ts";
+import type { Syntax } from "../../core/machine/machine.ts";
+import { builtFromFeatures } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
-import type { Triple } from "../../core/target/triple.ts";
+import type { FloatAbi, Triple } from "../../core/target/triple.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
 import { flipping } from "../kit/syntax.ts";
-import { abi } from "./abi.ts";
-import { REFUSED_FEATURES, REFUSED_PROCESSORS } from "./features.ts";
-import { FORMAT } from "./format.ts";
+import { abi, type AbiVariant } from "./abi.ts";
+import { FLOAT_UNIT, floatUnits, REFUSED_PROCESSORS, refusedFeatures } from "./features.ts";
+import { formatFor } from "./format.ts";
 import { FRAME } from "./frame.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
 import { legality } from "./legality.ts";
@@ -20,36 +22,52 @@ import { peephole } from "./peephole.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { REGISTERS } from "./registers.ts";
 import { selection } from "./selection.ts";
-import { SYNTAX } from "./syntax.ts";
+import { NAMING_FLOAT_UNIT, SYNTAX } from "./syntax.ts";
 
-function build(isBareEabi: boolean): NativeTarget {
-  const patterns = selection();
+/** What sets one of ARM's records apart. */
+interface Variant extends AbiVariant {
+  readonly syntax: Syntax;
+}
+
+function build(variant: Variant): NativeTarget {
+  const { isHardFloat, hasFloatUnit, syntax } = variant;
+  const patterns = selection(hasFloatUnit);
   return {
     name: "arm",
     dataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
     names: PROCESSOR_NAMES,
+    abiNames: ["aapcs", "aapcs-linux"],
     refusedProcessors: REFUSED_PROCESSORS,
-    refusedFeatures: REFUSED_FEATURES,
-    legality: legality(patterns),
-    abi: abi(isBareEabi),
+    refusedFeatures: refusedFeatures(isHardFloat),
+    legality: legality(patterns, hasFloatUnit),
+    abi: abi(variant),
     selection: patterns,
-    inlineAssembly: inlineAssembly(),
+    inlineAssembly: inlineAssembly(hasFloatUnit),
     backEnds: { asm: ASSEMBLY },
     machine: {
       registers: REGISTERS,
       frame: FRAME.lowering,
       branching: { jump: form("b {0}", [block], { reach: REACH }), invert: flipping(1), instructionBytes: 4 },
       peephole,
-      syntax: SYNTAX,
+      syntax,
     },
-    format: FORMAT,
+    format: formatFor(isHardFloat),
   };
 }
 
-const built = new Map<boolean, NativeTarget>();
+function buildFor(isBareEabi: boolean, floatAbi: FloatAbi): NativeTarget {
+  if (floatAbi === "hard") return build({ isBareEabi, isHardFloat: true, hasFloatUnit: true, syntax: SYNTAX });
+  return builtFromFeatures(floatUnits(floatAbi === "softfp"), (features) => {
+    const hasFloatUnit = features.has(FLOAT_UNIT) && !features.has("soft-float");
+    return build({ isBareEabi, isHardFloat: false, hasFloatUnit, syntax: hasFloatUnit ? NAMING_FLOAT_UNIT : SYNTAX });
+  });
+}
 
-export function arm({ environment }: Triple): NativeTarget {
-  const isBareEabi = environment === "eabihf";
-  if (!built.has(isBareEabi)) built.set(isBareEabi, build(isBareEabi));
-  return built.get(isBareEabi)!;
+const built = new Map<string, NativeTarget>();
+
+export function arm({ environment, floatAbi }: Triple): NativeTarget {
+  const isBareEabi = environment === "eabihf" || environment === "eabi";
+  const key = `${isBareEabi} ${floatAbi}`;
+  if (!built.has(key)) built.set(key, buildFor(isBareEabi, floatAbi));
+  return built.get(key)!;
 }

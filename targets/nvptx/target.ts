@@ -18,7 +18,7 @@ import { controlPatterns } from "./patterns/control.ts";
 import { floatPatterns } from "./patterns/float.ts";
 import { countFragment, integerPatterns } from "./patterns/integer.ts";
 import { addressFragment, memoryPatterns } from "./patterns/memory.ts";
-import { PROCESSORS } from "./versions.ts";
+import { PROCESSOR_NAMES, PROCESSORS } from "./versions.ts";
 
 function selection(ofIntrinsics: readonly Pattern[]): PatternSet {
   return {
@@ -45,6 +45,7 @@ function build(): Target {
   return builtFromFeatures(PROCESSORS, (features) => ({
     name: "nvptx64",
     dataLayout: "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64",
+    names: PROCESSOR_NAMES,
     legality: legality(features.size > 0),
     addressSpaces: ADDRESS_SPACES,
     abi: ABI,

@@ -12,7 +12,7 @@ import type { Instruction } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
 import { Template } from "../../core/machine/template.ts";
 import { NO_POSITION, type Position, refuse } from "../../core/support/refusal.ts";
-import type { Extensions } from "../../core/target/features.ts";
+import type { Extensions, ProcessorNames } from "../../core/target/features.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 import type { Lowering, Unit } from "../../core/target/target.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
@@ -33,6 +33,13 @@ const FIRST_VERSIONS: Readonly<Record<string, number>> = {
   50: 60, 52: 60, 53: 60, 60: 60, 61: 60, 62: 60, 70: 60, 72: 61, 75: 63, 80: 70, 86: 71, 87: 74, 88: 90, 89: 78, 90: 78,
   "90a": 80, 100: 86, "100a": 86, "100f": 88, 101: 86, "101a": 86, "101f": 88, 103: 88, "103a": 88, "103f": 88,
   110: 90, "110a": 90, "110f": 90, 120: 87, "120a": 87, "120f": 88, 121: 88, "121a": 88, "121f": 88,
+};
+
+export const PROCESSOR_NAMES: ProcessorNames = {
+  processors: Object.keys(FIRST_VERSIONS).map((name) => `sm_${name}`).join(" "),
+  features: [60, 61, 62, 63, 64, 65, 70, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87, 88, 90]
+    .map((version) => `ptx${version}`).join(" "),
+  isChecked: true,
 };
 
 /** What declarations and data may hold, and the processor and the version that they then need. */

@@ -45,6 +45,8 @@ const AS_INTEGERS: ConventionRule = { types: FLOAT_TYPES, registers: [], asInteg
 /** The widest float that each ABI passes in a float register, and that a callee keeps in one. */
 const FLOAT_BITS: Readonly<Record<string, number>> = { lp64: 0, lp64f: 32, lp64d: 64 };
 
+export const ABI_NAMES: readonly string[] = Object.keys(FLOAT_BITS);
+
 function fullestAbi(features: Features): string {
   return features.has("d") ? "lp64d" : features.has("f") ? "lp64f" : "lp64";
 }
@@ -128,7 +130,7 @@ function convention(name: string, features: Features): Convention {
 
 export function abi(features: Features): Abi {
   const fullest = fullestAbi(features);
-  const possible = Object.keys(FLOAT_BITS).filter((name) => FLOAT_BITS[name] <= FLOAT_BITS[fullest]);
+  const possible = ABI_NAMES.filter((name) => FLOAT_BITS[name] <= FLOAT_BITS[fullest]);
   const abis = new Map<unknown, Abi>(possible.map((name) => [name, registerAbi(convention(name, features))]));
   function chosen({ module, function: owner }: Lowering): Abi {
     const asked = module.flags.get("target-abi") ?? fullest;

@@ -23,7 +23,7 @@ import {
   type Triple,
   withAbi,
 } from "../kit/mod.ts";
-import { abi } from "./abi.ts";
+import { abi, ABI_NAMES } from "./abi.ts";
 import { FOR_CALLS, processors, REFUSED_FEATURES } from "./features.ts";
 import { frameFor } from "./frame.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
@@ -66,6 +66,7 @@ function build(features: Features): NativeTarget {
     name: "riscv64",
     dataLayout: "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
     names: PROCESSOR_NAMES,
+    abiNames: ABI_NAMES,
     refusedFeatures: REFUSED_FEATURES,
     ...partsFor(new Set([...features].filter((name) => !FOR_CALLS.includes(name)))),
     abi: abi(features),

@@ -62,7 +62,7 @@ Deno.test("a wrong call exits with 2, and asking for help with 0", async () => {
   assert.equal((await run("-print-after=third")).code, 2);
   const help = await run("--help");
   assert.deepEqual([help.code, help.out.includes("-relocation-model=")], [0, true]);
-  assert.match((await run("-version")).out, /^seldag \d+\.\d+\.\d+\n$/);
+  assert.match((await run("-version")).out, /^seldag \d+\.\d+\.\d+\n {2}LLVM version 22\.\d+\.\d+ .*\n$/);
 });
 
 Deno.test("phases are shown and timed on standard error", async () => {

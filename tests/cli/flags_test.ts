@@ -1,4 +1,5 @@
 import { readFlags, UsageError } from "../../cli/flags.ts";
+import { listProcessors } from "../../cli/processors.ts";
 import { withArchitecture } from "../../targets/triple.ts";
 import { assert } from "../deps.ts";
 
@@ -26,6 +27,11 @@ Deno.test("the output is named as llc names it", () => {
 Deno.test("a wrong call says what is wrong", () => {
   const calls = {
     "-fast": /Unknown flag "-fast"/,
+    "-emulated-tls": /"-emulated-tls" is not supported: it asks for emulated thread-local storage/,
+    "-exception-model sjlj": /another kind of exception handling/,
+    "-stack-alignment=8": /another alignment/,
+    "-unique-section-names=false": /share a name/,
+    "-regalloc": /needs a value/,
     "-o": /needs a value/,
     "-O7": /one of 0, 1, 2, 3/,
     "-relocation-model=ropi": /pic, static/,
@@ -49,4 +55,18 @@ Deno.test("-march keeps the rest of the triple", () => {
 
 Deno.test("-j takes its number attached or apart", () => {
   assert.deepEqual(["-j4", "-j 4", "--j=4", "a.ll"].map((line) => flags(line).options.jobs), [4, 4, 4, undefined]);
+});
+
+Deno.test("flags that only tune LLVM, or that ask for what is done anyway, change nothing", () => {
+  const idle = "-enable-tbaa -stack-alignment=32 -fast-isel=false -regalloc greedy --misched-topdown -O2 " +
+    "-disable-lsr -emulated-tls=0 -exception-model dwarf -unique-section-names -float-abi=default -dwarf-version=0";
+  assert.deepEqual(flags(`${idle} in.ll`), flags("in.ll"));
+});
+
+Deno.test("-mcpu=help and -mattr=help list the target's names, and read no input", async () => {
+  const invocations = ["-march=aarch64 -mcpu=help", "-mtriple=nvptx64 -mattr=help"].map(flags);
+  assert.deepEqual(invocations.map(({ action }) => action), ["processors", "processors"]);
+  const [arm, ptx] = await Promise.all(invocations.map(listProcessors));
+  assert.match(arm, /^Available CPUs.*\n {2}neoverse-n1 +- .*Available features.*\n {2}lse +- /s);
+  assert.match(ptx, /sm_80 .*ptx80 /s);
 });

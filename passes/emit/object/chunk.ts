@@ -53,6 +53,8 @@ export interface Chunk {
   /** The personality of each function in the chunk, or "" for one that has none. */
   readonly personalities: readonly string[];
   readonly sourceFiles: readonly string[];
+  /** The only names whose addresses matter, if the writer listed them. */
+  readonly significantNames: readonly string[] | undefined;
   readonly linkerOptions: readonly (readonly string[])[];
   /** The writer let the linker cut the module's sections at their symbols. */
   readonly isDividedAtSymbols: boolean;

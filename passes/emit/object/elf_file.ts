@@ -1,8 +1,8 @@
 /**
  * Saves an object as a relocatable ELF file: of 32 or 64 bits, in either byte order, with REL or RELA relocations.
  *
- * The section headers come in this order: the empty one, groups, the object's own sections, their relocations, and then
- * the symbol table, the section numbers that are too large for it, and the names.
+ * The section headers come in this order: the empty one, groups, the object's own sections, their relocations, the
+ * list of significant addresses, and then the symbol table, the section numbers that are too large for it, and the names.
  *
  * @module
  */
@@ -12,6 +12,7 @@ import type { ObjectFile, ObjectFileFormat, ObjectSection, ObjectSymbol } from "
 import { DataFixup, fillData, isDataFixup } from "../../../core/object/fixup.ts";
 import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
 import { alignUp } from "../../../core/support/bits.ts";
+import { unsignedLeb } from "../../../core/support/leb128.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { EH_FRAME } from "../elf_sections.ts";
 import { ELF_TYPES, flagBits, SHF_GROUP } from "../elf_types.ts";
@@ -27,9 +28,11 @@ enum TableType {
   rel = 9,
   group = 17,
   largeNumbers = 18,
+  significantAddresses = 0x6fff4c03,
 }
 
 const SHF_INFO_LINK = 0x40;
+const SHF_EXCLUDE = 0x80000000;
 const SYMBOL_TYPES = { none: 0, object: 1, function: 2, section: 3, thread: 6, indirectFunction: 10 };
 const BINDINGS = { local: 0, global: 1, weak: 2 };
 const VISIBILITIES = { default: 0, hidden: 2, protected: 3 };
@@ -79,7 +82,7 @@ class Entries {
     const relocated = sections.filter(({ relocations }) => relocations.length > 0);
     const firstRelocations = this.#firstSection + sections.length;
     this.#relocationNumbers = new Map(relocated.map((section, i) => [section, firstRelocations + i]));
-    this.#symbolTable = firstRelocations + relocated.length;
+    this.#symbolTable = firstRelocations + relocated.length + (object.significantSymbols ? 1 : 0);
   }
 
   /** All but the string table, which comes next. */
@@ -89,6 +92,7 @@ class Entries {
       ...Array.from(this.#groups, ([signature, members]) => this.#group(signature, members)),
       ...this.object.sections.map((section) => this.#section(section)),
       ...Array.from(this.#relocationNumbers.keys(), (section) => this.#relocations(section)),
+      ...this.object.significantSymbols ? [this.#significance(this.object.significantSymbols)] : [],
       ...this.#symbolTables(),
     ];
   }
@@ -139,6 +143,17 @@ class Entries {
       link: this.#symbolTable,
       info: this.#sectionNumbers.get(section),
       entrySize,
+    };
+  }
+
+  #significance(symbols: readonly ObjectSymbol[]): Entry {
+    return {
+      name: ".llvm_addrsig",
+      type: TableType.significantAddresses,
+      bytes: Uint8Array.from(symbols.flatMap((symbol) => unsignedLeb(this.#symbolNumbers.get(symbol)!))),
+      align: 1,
+      flags: SHF_EXCLUDE,
+      link: this.#symbolTable,
     };
   }
 

@@ -201,6 +201,14 @@ class Gatherer {
     return name.symbol;
   }
 
+  /** Requires: the sections are finished. A private label counts for its section, and an unused name for nothing. */
+  symbolsOf(texts: readonly string[]): ObjectSymbol[] {
+    return texts.flatMap((text) => {
+      const { symbol, section } = this.#meant(text);
+      return symbol ?? (section ? this.#sectionSymbol(section) : []);
+    });
+  }
+
   finishSection(draft: SectionDraft): ObjectSection {
     const { section, align, size, index } = draft;
     const { group } = section;
@@ -261,6 +269,7 @@ export function gather(
     encoding: target.encoding,
     layout: target.layout,
     sections: Array.from(gatherer.sections.values(), (section) => gatherer.finishSection(section)),
+    significantSymbols: trailer.significantNames && gatherer.symbolsOf(trailer.significantNames),
     symbols: gatherer.symbols,
     linkerOptions: chunks.flatMap(({ linkerOptions }) => linkerOptions),
     isDividedAtSymbols: chunks.some(({ isDividedAtSymbols }) => isDividedAtSymbols),

@@ -1,5 +1,5 @@
 /**
- * DWARF 4's line table: a header, and then one sequence of rows for each function.
+ * DWARF's line table: a header, and then one sequence of rows for each function.
  *
  * @module
  */
@@ -26,6 +26,8 @@ const OPERAND_COUNTS = [0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1];
 const FIRST_SPECIAL = OPERAND_COUNTS.length + 1;
 const LINE_BASE = -5;
 const LINE_RANGE = 14;
+/** The format of entries with one field: a path, as a string. */
+const ONLY_PATHS = [1, 0x01, 0x08];
 
 /** Where in the source the code from one point on came from. */
 export interface Row {
@@ -47,14 +49,24 @@ function endLabel({ labelPrefix }: ObjectFormat): string {
   return `${labelPrefix}line_end`;
 }
 
-export function openLineTable(out: Writer, paths: readonly string[], { format }: ObjectTarget): void {
+/** Version 5 describes its lists of directories and files, and numbers both from 0. Paths are whole, so no directory counts. */
+function fileList(paths: readonly string[], version: number): Uint8Array {
+  if (version < 5) return bytesOf(`\0${paths.map((path) => `${path}\0\0\0\0`).join("")}\0`);
+  const start = [...ONLY_PATHS, 1, 0, ...ONLY_PATHS, ...unsignedLeb(1 + paths.length)];
+  return bytesOf(`${String.fromCharCode(...start)}${[paths[0], ...paths].join("\0")}\0`);
+}
+
+export function openLineTable(out: Writer, paths: readonly string[], target: ObjectTarget): void {
+  const { format, layout, dwarfVersion } = target;
   const start = `${format.labelPrefix}line_start`;
-  const files = bytesOf(`\0${paths.map((path) => `${path}\0\0\0\0`).join("")}\0`);
-  const settings = [1, 1, 1, LINE_BASE & 0xff, LINE_RANGE, FIRST_SPECIAL, ...OPERAND_COUNTS];
+  const files = fileList(paths, dwarfVersion);
+  const operationsPerInstruction = dwarfVersion < 4 ? [] : [1];
+  const settings = [1, ...operationsPerInstruction, 1, LINE_BASE & 0xff, LINE_RANGE, FIRST_SPECIAL, ...OPERAND_COUNTS];
   out.section(format.debugSection("line"));
   out.address(4, { plus: endLabel(format), minus: start });
   out.label(start);
-  out.integer(2, 4n);
+  out.integer(2, BigInt(dwarfVersion));
+  if (dwarfVersion === 5) out.bytes([storeBytes(layout.pointer()), 0]);
   out.integer(4, BigInt(settings.length + files.length));
   out.bytes(settings);
   out.string(files);

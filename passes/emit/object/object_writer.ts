@@ -48,6 +48,7 @@ export class ObjectWriter implements Writer, LineBuffer {
   readonly #sourceFiles: string[] = [];
   readonly #linkerOptions: (readonly string[])[] = [];
   #isDividedAtSymbols = false;
+  #significantNames: readonly string[] | undefined;
   readonly #encoding: Encoding;
 
   /** `id` sets its labels apart from other writers'. */
@@ -197,6 +198,10 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#factsOf(standIn).standsFor = name;
   }
 
+  listSignificant(names: readonly string[]): void {
+    this.#significantNames = names;
+  }
+
   linkerOption(words: readonly string[]): void {
     this.#linkerOptions.push(words);
   }
@@ -227,7 +232,7 @@ export class ObjectWriter implements Writer, LineBuffer {
   }
 
   sourceFile(number: number, path: string): void {
-    this.#sourceFiles[number - 1] = path;
+    if (number > 0) this.#sourceFiles[number - 1] = path;
   }
 
   sourceLine(file: number, line: number, column: number, endsPrologue: boolean): void {
@@ -268,6 +273,7 @@ export class ObjectWriter implements Writer, LineBuffer {
       names: this.#facts,
       personalities: this.#personalities,
       sourceFiles: this.#sourceFiles,
+      significantNames: this.#significantNames,
       linkerOptions: this.#linkerOptions,
       isDividedAtSymbols: this.#isDividedAtSymbols,
     };

@@ -4,10 +4,9 @@
  * @module
  */
 
-import { Flag } from "../../../core/dag/flags.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { flagged, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
+import { type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { FLOAT } from "../registers.ts";
 import {
   binary,
@@ -50,7 +49,6 @@ export const FLOAT_MNEMONICS: readonly (readonly [op: Op, mnemonic: string, oper
 
 const fneg = (value: Term): Tree => tree(Op.fneg, [value]);
 const fma = (...operands: Term[]): Tree => tree(Op.fma, operands);
-const contracted = (op: Op, ...operands: Term[]): Tree => flagged(Flag.contract, tree(op, operands));
 
 function arithmetic(r: TypedView): Pattern[] {
   return FLOAT_MNEMONICS.map(([op, mnemonic, count]) => {
@@ -69,11 +67,10 @@ function fusedProducts(r: TypedView): Pattern[] {
       : emit(pure(`${mnemonic} {0}, {1}, {2}, {3}`, [r.def, r.use, r.use, r.use]), x, y, z);
     return shapes.map((shape) => pattern(typed(r.type, shape), output));
   };
-  const product = contracted(Op.fmul, x, y);
   return [
-    ...fused(r.type.lanes ? "fmla" : "fmadd", fma(x, y, z), contracted(Op.fadd, product, z)),
-    ...fused(r.type.lanes ? "fmls" : "fmsub", fma(fneg(x), y, z), fma(x, fneg(y), z), contracted(Op.fsub, z, product)),
-    ...(r.type.lanes ? [] : fused("fnmsub", fma(x, y, fneg(z)), contracted(Op.fsub, product, z))),
+    ...fused(r.type.lanes ? "fmla" : "fmadd", fma(x, y, z)),
+    ...fused(r.type.lanes ? "fmls" : "fmsub", fma(fneg(x), y, z), fma(x, fneg(y), z)),
+    ...(r.type.lanes ? [] : fused("fnmsub", fma(x, y, fneg(z)))),
     ...(r.type.lanes ? [] : fused("fnmadd", fma(fneg(x), y, fneg(z)), fma(x, fneg(y), fneg(z)))),
   ];
 }

@@ -6,7 +6,7 @@
 
 import { Condition, swapCondition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { f32, f64, i32 } from "../../../core/dag/value_type.ts";
+import { i32, type ValueType } from "../../../core/dag/value_type.ts";
 import { all, oneOf } from "../../../core/pattern/expressions.ts";
 import { type Output, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import {
@@ -25,7 +25,7 @@ import { Code, CODE_FOR } from "../../kit/arm_family.ts";
 import { asm, cond, destination, having, jumpTable, type Piece, piece } from "../../kit/asm.ts";
 import { c, cc, lookUp, negated, w, x, y, z } from "../../kit/vocabulary.ts";
 import { R } from "../registers.ts";
-import { FLOATS } from "./float.ts";
+import type { FLOATS } from "./float.ts";
 import { carrying, inverted, isSmall, literal, PLAIN, shifted, yielding } from "./integer.ts";
 import { relativeAddress } from "./memory.ts";
 
@@ -42,9 +42,9 @@ const OVERFLOWS = [[Op.uaddOverflow, Code.hs], [Op.saddOverflow, Code.vs], [Op.u
 ]] as const;
 
 /** A comparison is a fragment at the root, so no pattern shows that it is legal. */
-export function comparisonActions(): ActionEntry[] {
+export function comparisonActions(types: readonly ValueType[]): ActionEntry[] {
   return [
-    actions("legal", [Op.setcc], [i32, f32, f64], { attributes: Object.keys(CODE_FOR).map(Number) }),
+    actions("legal", [Op.setcc], types, { attributes: Object.keys(CODE_FOR).map(Number) }),
     actions("legal", OVERFLOWS.map(([op]) => op), [i32]),
   ];
 }
@@ -93,8 +93,8 @@ function integerComparisons(): Pattern[] {
   ];
 }
 
-function floatComparisons(): Pattern[] {
-  return FLOATS.flatMap(([type, F]) =>
+function floatComparisons(floats: typeof FLOATS): Pattern[] {
+  return floats.flatMap(([type, F]) =>
     ([[y, F(y)], [constant(0), piece`#0`]] as const).map(([term, text]) =>
       comparison(setcc(cc, ofType(type, x), term), [
         asm`vcmp.${type.name} ${F(x)}, ${text}\nvmrs APSR_nzcv, fpscr${SETS}`,
@@ -104,7 +104,7 @@ function floatComparisons(): Pattern[] {
   );
 }
 
-export function controlSelection(): PatternSet {
+export function controlSelection(floats: typeof FLOATS): PatternSet {
   const compare = fragment("compare")(cc);
   const flags = fragment("flags")(cc);
   const when = (modifier = ""): Piece => piece`${cond(cc, modifier)}${READS}`;
@@ -116,7 +116,7 @@ export function controlSelection(): PatternSet {
     patterns: [
       pattern(compare, asm`mov ${R.out}, #0\nmov${when()} ${R.out}, #1`, { priority: 1 }),
       pattern(branch(flags), asm`b${when()} ${destination(REACH)}`),
-      ...[[i32, R] as const, ...FLOATS].map(([type, view]) => {
+      ...[[i32, R] as const, ...floats].map(([type, view]) => {
         const move = type === i32 ? piece`mov${when()}` : piece`vmov${when()}.${type.name}`;
         return pattern(typed(type, select(flags, y, z)), asm`${move} ${view.tied(z)}, ${view(y)}`);
       }),
@@ -135,7 +135,7 @@ export function controlSelection(): PatternSet {
       pattern(tree(Op.debugTrap, []), asm`bkpt #0`),
     ],
     fragments: {
-      compare: [...integerComparisons(), ...floatComparisons()],
+      compare: [...integerComparisons(), ...floatComparisons(floats)],
       flags: [pattern(compare, cc), pattern(x, [asm`cmp ${R(x)}, #0${yielding([], "sub")}`, Code.ne])],
     },
   };

@@ -7,6 +7,7 @@
 import type { DagBuilder } from "../../../../core/dag/builder.ts";
 import { Condition } from "../../../../core/dag/condition.ts";
 import type { Node } from "../../../../core/dag/dag.ts";
+import { Flag } from "../../../../core/dag/flags.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { asInteger, type ValueType } from "../../../../core/dag/value_type.ts";
 import type { Call } from "../../../../core/ir/instruction.ts";
@@ -48,12 +49,14 @@ export function floatIntrinsics(): IntrinsicTable {
 }
 
 function multiplyAdd(values: Values, call: Call, type: ValueType): Node {
-  const { b, lowering: { target: { legality } } } = values;
+  const { b, lowering: { target: { legality }, options } } = values;
   const operands = argumentsOf(values, call);
-  if (legality.classes.has(type.element) && actionFor(legality, Op.fma, type.element) === "legal") {
-    return b.node(Op.fma, type, operands, 0, undefined, call.flags);
+  const mayFuse = options.fpContract !== "off";
+  const flags = mayFuse ? call.flags : call.flags & ~Flag.contract;
+  if (mayFuse && legality.classes.has(type.element) && actionFor(legality, Op.fma, type.element) === "legal") {
+    return b.node(Op.fma, type, operands, 0, undefined, flags);
   }
-  return b.binary(Op.fadd, b.binary(Op.fmul, operands[0], operands[1], call.flags), operands[2], call.flags);
+  return b.binary(Op.fadd, b.binary(Op.fmul, operands[0], operands[1], flags), operands[2], flags);
 }
 
 /** A NaN gives way to the other operand. */
