@@ -11,6 +11,7 @@ import type { ObjectTarget } from "../core/object/file.ts";
 import type { Writer } from "../core/object/writer.ts";
 import { E, identity, pipe } from "../core/support/deps.ts";
 import { subtargetFor } from "../core/target/features.ts";
+import { asksForHardening } from "../core/target/hardening.ts";
 import {
   type BackEnd,
   type Halt,
@@ -25,13 +26,14 @@ import { writeFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { writeHeader, writeTrailer } from "./emit/module.ts";
 import type { Chunk } from "./emit/object/chunk.ts";
+import type { HardeningPlan } from "./harden/harden.ts";
 import { ALLOCATION, CHUNK, CODE, TEXT } from "./inspectors.ts";
 import { callsReturnTwice, mayMergeTails } from "./lower/build/calls.ts";
 import { layOutFrame } from "./machine/frame/lay_out_frame.ts";
 import { reservedRegisters } from "./machine/frame/reserved.ts";
 import { placeBlocks } from "./machine/place/place_blocks.ts";
-import { GREEDY_ALLOCATOR, OBJECT_PATH, ONE_PASS_ALLOCATOR, OPTIMIZING_PATH } from "./parts.ts";
-import { type Inspector, phasesOf } from "./phase.ts";
+import { GREEDY_ALLOCATOR, HARDENER, OBJECT_PATH, ONE_PASS_ALLOCATOR, OPTIMIZING_PATH } from "./parts.ts";
+import { type Inspector, orHalt, phasesOf } from "./phase.ts";
 
 function reuse(code: Code, lowering: NativeLowering): Code {
   const { addAddressRemats, delaySteps, machineCse } = OPTIMIZING_PATH.get();
@@ -42,7 +44,16 @@ function allocatorFor(lowering: NativeLowering): ReturnType<typeof GREEDY_ALLOCA
   return optimizes(lowering) ? GREEDY_ALLOCATOR.get().allocate : ONE_PASS_ALLOCATOR.get().allocateInOnePass;
 }
 
-function finalCode(scheduled: Code, body: Body, lowering: NativeLowering): E.Either<Halt, Code> {
+function hardeningPlanFor(lowering: NativeLowering): E.Either<Halt, HardeningPlan | undefined> {
+  return asksForHardening(lowering) ? orHalt(() => HARDENER.get().planHardening(lowering)) : E.right(undefined);
+}
+
+function finalCode(
+  scheduled: Code,
+  body: Body,
+  lowering: NativeLowering,
+  hardening: HardeningPlan | undefined,
+): E.Either<Halt, Code> {
   const { registers, afterFrame = identity } = lowering.target.machine;
   const phase = phasesOf(lowering);
   const mayMerge = optimizes(lowering) && mayMergeTails(body);
@@ -57,8 +68,12 @@ function finalCode(scheduled: Code, body: Body, lowering: NativeLowering): E.Eit
         !callsReturnTwice(body),
       ),
     }), ALLOCATION),
-    phase("frame", ({ allocation }) => afterFrame(layOutFrame(allocation.code, lowering, mayMerge), scheduled), CODE),
-    phase("place", (code) => placeBlocks(code, lowering, mayMerge), CODE),
+    phase(
+      "frame",
+      ({ allocation }) => afterFrame(layOutFrame(allocation.code, lowering, mayMerge, hardening?.frame), scheduled),
+      CODE,
+    ),
+    phase("place", (code) => placeBlocks(code, lowering, mayMerge, hardening?.amend), CODE),
   );
 }
 
@@ -85,9 +100,16 @@ function nativeBackEnd<Output>({ writer, inspector, join, requireParts }: Medium
     },
     reuse,
     finishFunction(scheduled: Code, body: Body, lowering: NativeLowering): E.Either<Halt, Output> {
+      const planned = hardeningPlanFor(lowering);
+      if (E.isLeft(planned)) return planned;
+      const hardening = planned.right;
       const emit = (code: Code): Output =>
-        written(lowering, lowering.function.index, (out) => writeFunction(out, code, lowering, body.debugLocations));
-      return pipe(finalCode(scheduled, body, lowering), phasesOf(lowering)("emit", emit, inspector));
+        written(
+          lowering,
+          lowering.function.index,
+          (out) => writeFunction(out, code, lowering, body.debugLocations, hardening?.sites),
+        );
+      return pipe(finalCode(scheduled, body, lowering, hardening), phasesOf(lowering)("emit", emit, inspector));
     },
     headerAndTrailer: (unit) => ({
       header: written(unit, "header", (out) => writeHeader(out, unit.module, unit.target.format!)),

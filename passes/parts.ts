@@ -13,4 +13,5 @@ export const GREEDY_ALLOCATOR = onDemand(() => import("./regalloc/greedy/allocat
 export const ONE_PASS_ALLOCATOR = onDemand(() => import("./regalloc/one_pass/allocate.ts"));
 export const OBJECT_PATH = onDemand(() => import("./object_path.ts"));
 export const ELF_WRITER = onDemand(() => import("./emit/object/elf_file.ts"));
+export const HARDENER = onDemand(() => import("./harden/harden.ts"), "rare");
 export const INSPECTION = onDemand(() => import("./inspection.ts"));

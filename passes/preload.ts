@@ -6,6 +6,7 @@
 
 import * as bitcodeReader from "../core/ir/bitcode/source.ts";
 import * as elfWriter from "./emit/object/elf_file.ts";
+import * as hardener from "./harden/harden.ts";
 import * as inspection from "./inspection.ts";
 import * as objectPath from "./object_path.ts";
 import * as optimizingPath from "./optimizing_path.ts";
@@ -21,4 +22,5 @@ parts.GREEDY_ALLOCATOR.supply(greedyAllocator);
 parts.ONE_PASS_ALLOCATOR.supply(onePassAllocator);
 parts.OBJECT_PATH.supply(objectPath);
 parts.ELF_WRITER.supply(elfWriter);
+parts.HARDENER.supply(hardener);
 parts.INSPECTION.supply(inspection);

@@ -7,7 +7,9 @@
 import "../passes/preload.ts";
 import * as aarch64Apple from "./aarch64/apple.ts";
 import * as aarch64Encoder from "./aarch64/encoding/encoding.ts";
+import * as aarch64Hardening from "./aarch64/hardening.ts";
 import * as aarch64MachO from "./aarch64/mach_o.ts";
+import * as aarch64Restricted from "./aarch64/restricted.ts";
 import * as aarch64 from "./aarch64/target.ts";
 import * as arm from "./arm/target.ts";
 import * as msp430 from "./msp430/target.ts";
@@ -18,15 +20,21 @@ import * as riscv64 from "./riscv64/target.ts";
 import * as s390x from "./s390x/target.ts";
 import * as wasm32 from "./wasm/target.ts";
 import * as x86_64Encoder from "./x86_64/encoding/encoding.ts";
+import * as x86_64Hardening from "./x86_64/hardening.ts";
+import * as x86_64Restricted from "./x86_64/restricted.ts";
 import * as x86_64 from "./x86_64/target.ts";
 
 MACHINE_PARTS.x86_64.supply(x86_64);
 x86_64.ENCODER.supply(x86_64Encoder);
+x86_64.RESTRICTED.supply(x86_64Restricted);
+x86_64.HARDENING.supply(x86_64Hardening);
 
 MACHINE_PARTS.aarch64.supply(aarch64);
 MACHINE_PARTS.aarch64Apple.supply(aarch64Apple);
 MACHINE_PARTS.aarch64MachO.supply(aarch64MachO);
 aarch64.ENCODER.supply(aarch64Encoder);
+aarch64.RESTRICTED.supply(aarch64Restricted);
+aarch64.HARDENING.supply(aarch64Hardening);
 
 MACHINE_PARTS.riscv64.supply(riscv64);
 riscv64.ENCODER.supply(riscv64Encoder);

@@ -16,6 +16,10 @@ interface Requests {
   readonly honoured: string;
   /** The names that change the object, as asked, if its format lists them. Otherwise they are refused. */
   readonly byFormat?: string;
+  /** The names that are honoured on any target with registers and frames. Otherwise they are refused. */
+  readonly native?: string;
+  /** The names that are honoured if the target lists them. Otherwise they are refused. */
+  readonly byTarget?: string;
   /**
    * The names that state a fact, permit or hint at an optimization, or speak to another tool. Ignoring them is always
    * right.
@@ -32,16 +36,22 @@ const OF_CALLEES = `no_callee_saved_registers, cmse_nonsecure_call, aarch64_psta
 export const REQUESTS = {
   /** On a definition. */
   attribute: {
-    honoured: `align, cold, minsize, nobuiltin, noimplicitfloat, nomerge, nonlazybind, noredzone, noreturn, nounwind,
+    honoured:
+      `align, cold, minsize, nobuiltin, nocf_check, noimplicitfloat, nomerge, nonlazybind, noredzone, noreturn, nounwind,
       optnone, optsize, returns_twice, ssp, sspreq, sspstrong, strictfp, uwtable,
       denormal-fp-math, denormal-fp-math-f32, disable-tail-calls, dontcall-error, dontcall-warn, frame-pointer,
-      no-builtins, no-builtin-*, no-jump-tables, probe-stack, stack-probe-size, stack-protector-buffer-size,
+      no-builtins, no-builtin-*, no-jump-tables, probe-stack, sign-return-address-key, stack-probe-size, stack-protector-buffer-size,
       target-cpu, target-features, trap-func-name, wasm-export-name, wasm-import-module, wasm-import-name,
       nvvm.blocksareclusters, nvvm.cluster_dim, nvvm.maxclusterrank, nvvm.maxnreg, nvvm.maxntid, nvvm.minctasm,
       nvvm.reqntid`,
+    native: `alignstack, instrument-function-entry, instrument-function-entry-inlined, instrument-function-exit,
+      instrument-function-exit-inlined, stackrealign`,
+    byTarget: `backchain, branch-target-enforcement, fentry-call, guarded-control-stack, mnop-mcount, mrecord-mcount,
+      packed-stack, patchable-function, patchable-function-entry, patchable-function-prefix, sign-return-address,
+      use-soft-float, zero-call-used-regs`,
     informative: `allockind, allocsize, alwaysinline, argmemonly, builtin, convergent, coro_elide_safe,
       coro_only_destroy_when_complete, disable_sanitizer_instrumentation, hot, inaccessiblemem_or_argmemonly,
-      inaccessiblememonly, inlinehint, jumptable, memory, mustprogress, nocallback, nocf_check, nocreateundeforpoison,
+      inaccessiblememonly, inlinehint, jumptable, memory, mustprogress, nocallback, nocreateundeforpoison,
       nodivergencesource, noduplicate, nofree, noinline, noprofile, norecurse, nosanitize_bounds, nosanitize_coverage,
       nosync, null_pointer_is_valid, optdebug, optforfuzzing, presplitcoroutine, readnone, readonly, sanitize_address,
       sanitize_alloc_token, sanitize_hwaddress, sanitize_memory, sanitize_numerical_stability, sanitize_realtime,
@@ -50,14 +60,14 @@ export const REQUESTS = {
       alloc-family, alloc-variant-zeroed, approx-func-fp-math, less-precise-fpmad, min-legal-vector-width,
       modular-format, no-infs-fp-math, no-inline-line-tables, no-nans-fp-math, no-realign-stack,
       no-signed-zeros-fp-math, no-stack-arg-probe, no-trapping-math, nooutline, prefer-vector-width,
-      profile-sample-accurate, reciprocal-estimates, sign-return-address-key, thunk, tune-cpu, unsafe-fp-math,
+      profile-sample-accurate, reciprocal-estimates, thunk, tune-cpu, unsafe-fp-math,
       use-sample-profile, warn-stack-size, xray-ignore-loops, xray-log-args, xray-skip-entry, xray-skip-exit`,
     refused: `${[...FUNCTION_KEYWORDS]}, ${OF_CALLEES},
-      aarch64_*, aarch64-jump-table-hardening, backchain, branch-protection-pauth-lr, branch-target-enforcement,
-      cmse_*, fentry-call, function-instrument, guarded-control-stack, hw-shadow-stack, implicit-section-name,
-      indirect-tls-seg-refs, instrument-function-*, interrupt, loader-replaceable, marked_for_windows_hot_patching,
-      mnop-mcount, mrecord-mcount, no_caller_saved_registers, packed-stack, patchable-function*, ptrauth-*, save-fp,
-      sign-return-address, split-stack, stackrealign, use-soft-float, xray-*, zero-call-used-regs`,
+      aarch64_*, aarch64-jump-table-hardening, branch-protection-pauth-lr,
+      cmse_*, function-instrument, hw-shadow-stack, implicit-section-name,
+      indirect-tls-seg-refs, interrupt, loader-replaceable, marked_for_windows_hot_patching,
+      no_caller_saved_registers, ptrauth-*, save-fp,
+      split-stack, xray-*`,
   },
   /** On a call, or on the function that it names. */
   callAttribute: { honoured: "", informative: "", refused: OF_CALLEES },
@@ -66,12 +76,15 @@ export const REQUESTS = {
       `Code Model, Dwarf Version, PIE Level, RtLibUseGOT, min_enum_size, stack-protector-guard, stack-protector-guard-offset,
       stack-protector-guard-reg, stack-protector-guard-symbol, target-abi, wchar_size`,
     byFormat: "Objective-C Image Info Section",
+    native: "override-stack-alignment",
+    byTarget: `branch-target-enforcement, cf-protection-branch, cf-protection-return, guarded-control-stack,
+      sign-return-address, sign-return-address-all, sign-return-address-with-bkey`,
     informative: `CG Profile, CodeView, CodeViewGHash, DWARF64, Debug Info Version, Large Data Threshold,
       MaxTLSAlign, NumRegisterParameters, PIC Level, ProfileSummary, SDK Version, SemanticInterposition, SkipRaxSetup,
       SmallDataLimit, direct-access-external-data, frame-pointer, riscv-isa, s390x-visible-vector-ABI, uwtable`,
-    refused: `aarch64-elf-pauthabi-*, branch-protection-pauth-lr, branch-target-enforcement, cf-protection-*, cfguard,
-      darwin.target_variant.triple, ehcontguard, function_return_thunk_extern, guarded-control-stack,
-      indirect_branch_cs_prefix, kcfi, kcfi-*, override-stack-alignment, ptrauth*, sign-return-address*`,
+    refused: `aarch64-elf-pauthabi-*, branch-protection-pauth-lr, cfguard,
+      darwin.target_variant.triple, ehcontguard, function_return_thunk_extern,
+      indirect_branch_cs_prefix, kcfi, kcfi-*, ptrauth*`,
   },
   namedMetadata: {
     honoured: "llvm.dbg.cu, llvm.module.flags, nvvm.annotations, wasm.custom_sections",
@@ -104,7 +117,7 @@ export type RequestKind = keyof typeof REQUESTS;
 export type Handling = keyof Requests;
 
 /** The first that lists a name decides. */
-const TREATMENTS: readonly Handling[] = ["honoured", "byFormat", "informative", "refused"];
+const TREATMENTS: readonly Handling[] = ["honoured", "byFormat", "native", "byTarget", "informative", "refused"];
 
 export function namesOf(kind: RequestKind, treatment: Handling): string[] {
   const { [treatment]: list = "" }: Requests = REQUESTS[kind];

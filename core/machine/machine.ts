@@ -62,6 +62,8 @@ export interface FrameLowering {
   readonly saveAreaBytes: (frame: Pick<Frame, "saved" | "hasCalls" | "hasFramePointer" | "homeBytes">) => number;
   /** The bytes above the stack pointer that belong to a callee even if it takes no arguments there. */
   readonly calleeBytes?: number;
+  /** Those bytes hold a link to the caller's frame, so a function that has any frame keeps them free. */
+  readonly linksFrames?: boolean;
   /** How far the frame pointer is below the stack pointer before the call. */
   readonly framePointerDepth: (frame: Frame) => number;
   /** Both include their unwind operations. The epilogue goes before each `return` instruction. */

@@ -21,6 +21,8 @@ const FORMS: Readonly<Record<UnwindOp["kind"], Form>> = {
   cfaOffset: unwindForm("cfaOffset", ["{0}"]),
   saved: unwindForm("saved", ["{0}", "{1}"]),
   restored: unwindForm("restored", ["{0}"]),
+  toggleSigned: unwindForm("toggleSigned", []),
+  secondKey: unwindForm("secondKey", []),
   beginEpilogue: unwindForm("beginEpilogue", []),
   endEpilogue: unwindForm("endEpilogue", []),
 };

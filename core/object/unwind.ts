@@ -24,6 +24,10 @@ export type UnwindOp =
   | { readonly kind: "saved"; readonly register: Register; readonly offset: number }
   /** The register has the caller's value again. */
   | { readonly kind: "restored"; readonly register: Register }
+  /** The return address is now signed if it was not, and the other way round. */
+  | { readonly kind: "toggleSigned" }
+  /** Wherever in the function the return address is signed, it is with the machine's second key. */
+  | { readonly kind: "secondKey" }
   /** What follows holds only up to the next `endEpilogue`. */
   | { readonly kind: "beginEpilogue" }
   /** All is again as it was at the last `beginEpilogue`. */

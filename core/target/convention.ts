@@ -14,6 +14,7 @@ import type { ValueType } from "../dag/value_type.ts";
 import type { Type } from "../ir/type.ts";
 import type { Form, OperandSpec, Traits } from "../machine/form.ts";
 import type { Register, RegisterSet } from "../machine/register.ts";
+import type { CallTracking } from "./hardening.ts";
 import type { Lowering } from "./target.ts";
 
 /** What a convention's rule can ask about one part of an argument or a result. */
@@ -169,7 +170,7 @@ export interface Convention {
   readonly exceptionRegisters: readonly [Register, Register];
   /**
    * The instruction for a call or a tail call, given its operands. The callee is operand number `callee`: a symbol if
-   * `direct`, else a register.
+   * `direct`, else a register. Only a target that tracks branches is given `tracking`.
    */
   readonly call: (
     operands: readonly OperandSpec[],
@@ -177,6 +178,7 @@ export interface Convention {
     callee: number,
     direct: boolean,
     tail: boolean,
+    tracking?: CallTracking,
   ) => Form;
   /** The instruction that returns, given the registers that hold the result. */
   readonly return: (operands: readonly OperandSpec[], traits: Traits) => Form;
@@ -184,6 +186,8 @@ export interface Convention {
   readonly receive?: (operands: readonly OperandSpec[]) => string;
   /** Why a vector of this type cannot be passed as the function's features demand, if it cannot. */
   readonly obstacleToPassing?: (type: ValueType, lowering: Lowering) => string | undefined;
+  /** Why a scalar of this type, or a vector of such, cannot be passed or returned, if it cannot. */
+  readonly obstacleToScalar?: (type: ValueType, isResult: boolean) => string | undefined;
   /** A hidden argument of variadic calls, given the registers that the others took. */
   readonly variadicCount?: (taken: readonly Register[]) => { readonly register: Register; readonly value: number };
   /**

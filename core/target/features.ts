@@ -23,9 +23,12 @@ export interface Extensions {
   readonly ofCpu: (cpu: string) => readonly string[];
   /** The features of a function for which neither it nor the options list any, and whose processor brings none. */
   readonly byDefault?: (module: Module | undefined) => readonly string[];
-  /** The function attributes that count as features of the same names. */
+  /** The function attributes that count as features of the same names, unless they are "false". */
   readonly attributes?: readonly string[];
-  /** The features that make a difference to the code. With none of them on, the base record serves. */
+  /**
+   * The features that make a difference to the code. With none of them on, the base record serves. One that the base
+   * record takes for granted is listed as `-name`, which is on when `name` is off.
+   */
   readonly used: readonly string[];
   /**
    * Edits the base record for the `used` features that are on. Replace a large table whole: drafts are slow to read.
@@ -141,8 +144,8 @@ function usedFeatures(extensions: Extensions, request: Request): string[] {
   }
   const own = request.function?.signature.attributes;
   return [
-    ...extensions.used.filter((feature) => enabled.has(feature)),
-    ...extensions.attributes?.filter((name) => own?.has(name)) ?? [],
+    ...extensions.used.filter((feature) => feature[0] === "-" ? !enabled.has(feature.slice(1)) : enabled.has(feature)),
+    ...extensions.attributes?.filter((name) => (own?.get(name) ?? "false") !== "false") ?? [],
   ];
 }
 

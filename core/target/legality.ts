@@ -104,6 +104,8 @@ export interface Legality {
    * function with advice, which is given its name in C.
    */
   readonly lacksRuntime?: { readonly mathAdvice: (name: string) => string };
+  /** Set if conversions between integers and floats that have no registers are made inline, and not by the runtime. */
+  readonly convertsIntegersInline?: boolean;
   /** The float type of C's `long double`, whose math functions end in `l`. */
   readonly longDouble: ValueType;
   /** A misaligned access traps or is slow, so none is made out of aligned ones. */

@@ -23,6 +23,7 @@ import type { E } from "../support/deps.ts";
 import type { Refusal } from "../support/refusal.ts";
 import type { AddressSpaces } from "./address_space.ts";
 import type { Extensions, ProcessorNames } from "./features.ts";
+import type { CallTracking, Hardening } from "./hardening.ts";
 import type { AssemblyRules } from "./inline_assembly.ts";
 import type { Legality } from "./legality.ts";
 import type { CompileOptions, FileType } from "./options.ts";
@@ -77,6 +78,8 @@ export interface CallSite {
   readonly tail: boolean;
   /** It is marked `musttail`, so it has the function's own prototype. */
   readonly mustJump?: boolean;
+  /** Set if branches are tracked, and this call is unusual for that. */
+  readonly tracking?: CallTracking;
   /** Where it goes if it throws. The call then ends the block, and its results are in a new one. */
   readonly unwind: Edge | undefined;
 }
@@ -89,6 +92,8 @@ export interface FunctionEntry {
   readonly lowerVaStart: (list: Node) => void;
   /** Stands in for `lowerCall` in tail position, where what the function has received decides if the call can jump. */
   readonly lowerTailCall?: (site: CallSite) => readonly Node[] | undefined;
+  /** Set if the function's branches are tracked. */
+  readonly trackingOf?: (call: Call) => CallTracking | undefined;
 }
 
 /** Does a helper's work, and gives its results. */
@@ -124,10 +129,14 @@ export interface Abi {
   readonly loadStackGuard?: (b: DagBuilder, lowering: Lowering) => Node;
   /** Under `ssp`, a large array of any type gets a stack protector, and not only one of bytes. */
   readonly protectsEveryArray?: boolean;
+  /** Gives the address alone, of a return address that may be signed. */
+  readonly stripSignature?: (b: DagBuilder, address: Node) => Node;
   readonly vaListBytes: number;
   readonly stackAlign: number;
   /** Registers that the platform keeps from the allocator. */
   readonly reserved?: readonly Register[];
+  /** Those reserved registers that the convention needs. A function that would use one, or makes calls, is refused. */
+  readonly reservedArguments?: readonly Register[];
   /** Every function that calls another sets up a frame pointer, and the rest leave it alone. */
   readonly chainsFrames?: boolean;
   /** Where a frame keeps these two, in bytes from its own address. Without it, callers' frames are out of reach. */
@@ -196,6 +205,8 @@ export interface Target {
   readonly dataLayout: string;
   /** Matches the features, with their signs, that change the ABI or demand code that the target does not make. */
   readonly refusedFeatures?: RegExp;
+  /** Those attributes and module flags that depend on the target, by `core/ir/requests.ts`, and that this one honours. */
+  readonly honours?: readonly string[];
   /** Matches the processors that lack instructions which the target takes for granted. */
   readonly refusedProcessors?: RegExp;
   /** The processors and features that exist. Without this list, no `-mcpu` or `-mattr` gets a warning. */
@@ -223,6 +234,8 @@ export interface Target {
   /** The object format, for the native back end. A target with a back end of its own needs none. */
   readonly format?: ObjectFormat;
   readonly inlineAssembly?: AssemblyRules;
+  /** What it adds to a function that asks to be protected, profiled or patched. It may reach for a part. */
+  readonly hardening?: (lowering: Lowering) => Hardening;
   /** The target's own intrinsics, by full name, or by the name without its overloaded types. */
   readonly intrinsics?: ReadonlyMap<string, TargetIntrinsic>;
 }

@@ -20,6 +20,10 @@ function directiveFor(op: UnwindOp, spell: RegisterSpelling): string {
       return `\t.cfi_offset ${spell(op.register)}, ${op.offset}\n`;
     case "restored":
       return `\t.cfi_restore ${spell(op.register)}\n`;
+    case "toggleSigned":
+      return "\t.cfi_negate_ra_state\n";
+    case "secondKey":
+      return "\t.cfi_b_key_frame\n";
     case "beginEpilogue":
       return "\t.cfi_remember_state\n";
     case "endEpilogue":

@@ -14,7 +14,7 @@ import type { CompileOptions } from "../../core/target/options.ts";
 import { ELF_WRITER } from "../parts.ts";
 import { writeConstant, writePointer } from "./data.ts";
 import { declareStandIn, definedName, libraryName, symbolName } from "./elf_names.ts";
-import { writeNamedMetadata } from "./elf_notes.ts";
+import { writeNamedMetadata, writeProtections } from "./elf_notes.ts";
 import { variableSections } from "./elf_variables.ts";
 import { RELATIVE } from "./exceptions.ts";
 import { aliasValue, emittedFunctions, usedGlobals } from "./globals.ts";
@@ -141,3 +141,14 @@ export const ELF: ObjectFormat = {
   debugSection: sections.debugSection,
   keepsDebugApart: false,
 };
+
+/** ELF for a machine whose objects list their protections, as `writeProtections` describes. */
+export function elfWithProtections(property: number, flags: readonly string[]): ObjectFormat {
+  return {
+    ...ELF,
+    closeModule(out, module): void {
+      writeProtections(out, module, property, flags);
+      closeModule(out, module);
+    },
+  };
+}

@@ -32,6 +32,14 @@ import { mangle } from "./text.ts";
 
 type Locations = ReadonlyMap<Position, DebugLocation>;
 
+/** The places about a function's entry that a running program may patch. */
+export interface EntrySites {
+  /** Enters the function's section and writes what lies before it, so that its entry has this alignment. */
+  readonly writePrefix: ((out: Writer, names: FunctionNames, align: number) => void) | undefined;
+  /** Lists the places, in sections of their own. */
+  readonly writeRecords: (out: Writer, names: FunctionNames) => void;
+}
+
 /** By block: whether anything names it. */
 function findLabels({ blocks, tables }: Code): Int32Array {
   const marks = intTable(blocks.length);
@@ -226,15 +234,23 @@ function endsInThrowingCall(block: MachineBlock): boolean {
   return throwingCallOf(block) >= 0;
 }
 
-export function writeFunction(out: Writer, code: Code, lowering: NativeLowering, locations: Locations): void {
+export function writeFunction(
+  out: Writer,
+  code: Code,
+  lowering: NativeLowering,
+  locations: Locations,
+  sites?: EntrySites,
+): void {
   const { function: owner, target, options, module } = lowering;
   const { format, machine: { syntax } } = target;
   const names = new FunctionNames(owner.index, format, spellingInCode(module, format, options));
   const hasLsda = code.blocks.some(endsInThrowingCall);
-  const isMeasured = hasLsda || module.sourceFiles.length > 0;
+  const isMeasured = hasLsda || module.sourceFiles.length > 0 || sites !== undefined;
+  const align = Math.max(owner.align, 1 << syntax.functionAlign);
 
   if (options.verboseAssembly) out.comment?.(`-- Begin function ${mangle(owner.name)}`);
-  format.openFunction(out, owner, Math.max(owner.align, 1 << syntax.functionAlign), options);
+  sites?.writePrefix?.(out, names, align);
+  format.openFunction(out, owner, sites?.writePrefix ? 1 : align, options);
   if (isMeasured) out.define(names.start);
   out.openFrame(hasLsda ? format.exceptionHandling(personalityOf(owner), names.lsda) : undefined);
   const body = new BodyWriter(out, code, lowering, names, locations);
@@ -252,5 +268,6 @@ export function writeFunction(out: Writer, code: Code, lowering: NativeLowering,
     writeTables(out, code, names, syntax.hasAbsoluteTables ? storeBytes(lowering.pointer) : undefined);
   }
   writePool(out, names);
+  sites?.writeRecords(out, names);
   if (options.verboseAssembly) out.comment?.("-- End function");
 }

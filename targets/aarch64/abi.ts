@@ -29,8 +29,11 @@ import { form } from "../../core/machine/form.ts";
 import { type Register, registerSet } from "../../core/machine/register.ts";
 import { alignUp } from "../../core/support/bits.ts";
 import type { Convention, ConventionRule, NamedUse } from "../../core/target/convention.ts";
+import type { Legality } from "../../core/target/legality.ts";
+import { perform, resultOf } from "../kit/legal.ts";
+import { withSoftFloats } from "../kit/soft_float.ts";
 import { vRegisters, xRegisters } from "./registers.ts";
-import { FLOATS, Q, VECTORS } from "./views.ts";
+import { FLOATS, Q, VECTORS, X } from "./views.ts";
 
 const INTEGER_ARGUMENTS = xRegisters(0, 7);
 const VECTOR_ARGUMENTS = vRegisters(0, 7);
@@ -112,6 +115,13 @@ function findVararg(b: DagBuilder, list: Node, part: ValueType, count: number, o
   })[0];
 }
 
+/** `xpaclri` works on x30, which a function with a frame pointer has saved. */
+const STRIP = form("mov x30, {1}\nhint #7\nmov {0}, x30", [X.def, X.use], { needsFramePointer: true });
+
+export function stripSignature(b: DagBuilder, address: Node): Node {
+  return resultOf(b, perform(b, STRIP, address), i64);
+}
+
 export const AAPCS64: Convention = {
   arguments: ARGUMENTS,
   results: SINGLES,
@@ -121,9 +131,12 @@ export const AAPCS64: Convention = {
   stackAlign: 16,
   clobbers: registerSet([...xRegisters(0, 18), ...vRegisters(0, 7), ...vRegisters(16, 31)]),
   tailCallRegister: 9,
+  spareTailCallRegister: [15, i64],
   exceptionRegisters: [0, 1],
-  call: (operands, traits, callee, direct, tail) =>
-    form(`${tail ? "b" : "bl"}${direct ? "" : "r"} {${callee}}`, operands, traits),
+  call: (operands, traits, callee, direct, tail, tracking) => {
+    const landing = tracking?.isJumpedBackTo && !tail ? "\nhint #36" : "";
+    return form(`${tail ? "b" : "bl"}${direct ? "" : "r"} {${callee}}${landing}`, operands, traits);
+  },
   return: (operands, traits) => form("ret", operands, traits),
   varargRegisters: (named) => [
     ...remaining(INTEGER_ARGUMENTS, named).map((register) => [register, i64] as const),
@@ -132,3 +145,9 @@ export const AAPCS64: Convention = {
   saveVarargs,
   findVararg,
 };
+
+/** The convention for a subtarget that may lack NEON, or all float registers. Without NEON a vector is its lanes. */
+export function narrowedTo({ classes }: Legality, convention: Convention): Convention {
+  if (!classes.has(f64)) return withSoftFloats(convention);
+  return classes.has(VECTORS[0].type) ? convention : { ...convention, partTypes: { extra: [f16, bf16] } };
+}

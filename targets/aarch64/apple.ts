@@ -10,7 +10,7 @@ import { alignUp } from "../../core/support/bits.ts";
 import type { Convention } from "../../core/target/convention.ts";
 import type { Target } from "../../core/target/target.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
-import { AAPCS64 } from "./abi.ts";
+import { AAPCS64, narrowedTo } from "./abi.ts";
 import { PLATFORM_REGISTER } from "./registers.ts";
 
 /** A `va_list` is a pointer to the next argument on the stack. */
@@ -51,10 +51,10 @@ export function withAppleAbi({ legality, abi }: Target): Partial<Target> {
     legality: { ...legality, longDouble: f64 },
     abi: {
       ...abi,
-      ...registerAbi(convention()),
+      ...registerAbi(narrowedTo(legality, convention())),
       lowerThreadLocal: abi.lowerThreadLocal,
       vaListBytes: 8,
-      reserved: [PLATFORM_REGISTER],
+      reserved: [...abi.reserved!, PLATFORM_REGISTER],
       chainsFrames: true,
       protectsEveryArray: true,
     },

@@ -33,7 +33,7 @@ export function selection(features: Features): PatternSet {
       bitPatterns(),
       patterns,
       selectPatterns(),
-      floatPatterns(),
+      floatPatterns(!features.has("-neon")),
       memoryPatterns(),
       atomicPatterns(),
       controlPatterns(),

@@ -8,16 +8,16 @@ import { type Instruction, makeAt } from "../../core/machine/code.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
 import { builtFromFeatures, type Features } from "../../core/target/features.ts";
-import type { NativeTarget } from "../../core/target/target.ts";
-import { ELF } from "../../passes/emit/elf.ts";
+import type { Abi, NativeTarget, Target } from "../../core/target/target.ts";
+import { ELF, elfWithProtections } from "../../passes/emit/elf.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 import { opposite } from "../kit/arm_family.ts";
 import { contractProducts } from "../kit/contract.ts";
 import { guardInThread } from "../kit/stack_guard.ts";
-import { type SystemDifferences, withAbi } from "../kit/systems.ts";
-import { AAPCS64, VA_LIST_BYTES } from "./abi.ts";
-import { PROCESSORS, REFUSED_FEATURES } from "./features.ts";
+import type { SystemDifferences } from "../kit/systems.ts";
+import { AAPCS64, stripSignature, VA_LIST_BYTES } from "./abi.ts";
+import { PROCESSORS, REFUSED_FEATURES, RESERVABLE, RESTRICTIONS } from "./features.ts";
 import { FRAME, REGISTERS } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
 import { JUMP } from "./instructions.ts";
@@ -26,12 +26,24 @@ import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
 import { peephole } from "./peephole/peephole.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
-import { dwarfNumber, PLATFORM_REGISTER } from "./registers.ts";
+import { dwarfNumber, PLATFORM_REGISTER, xRegisters } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { syntaxFor } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
+export const RESTRICTED = onDemand(() => import("./restricted.ts"), "rare");
+export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
+
+const GNU_PROPERTY_AARCH64_FEATURE_1_AND = 0xc0000000;
+const PROTECTIONS = ["branch-target-enforcement", "sign-return-address", "guarded-control-stack"];
+const FORMAT = elfWithProtections(GNU_PROPERTY_AARCH64_FEATURE_1_AND, PROTECTIONS);
+
+// deno-fmt-ignore
+const HONOURS = [
+  ...PROTECTIONS, "sign-return-address-all", "sign-return-address-with-bkey", "patchable-function",
+  "patchable-function-entry", "patchable-function-prefix", "use-soft-float", "zero-call-used-regs",
+];
 
 /** Every branch has its condition first. */
 function invert({ form, operands, position }: Instruction): Instruction {
@@ -48,41 +60,53 @@ const MACHINE: Machine = {
   encoding: () => ENCODER.get().ENCODING,
 };
 
+function keepingX18(fields: Partial<Abi>): (target: Target) => Partial<Target> {
+  return ({ abi }) => ({ abi: { ...abi, ...fields, reserved: [...abi.reserved!, PLATFORM_REGISTER] } });
+}
+
 /** These keep the shadow call stack in x18. */
 export const AARCH64_SYSTEMS: SystemDifferences = {
-  android: withAbi({ reserved: [PLATFORM_REGISTER], loadStackGuard: guardInThread(40) }),
-  fuchsia: withAbi({ reserved: [PLATFORM_REGISTER], loadStackGuard: guardInThread(-16) }),
-  openharmony: withAbi({ reserved: [PLATFORM_REGISTER] }),
+  android: keepingX18({ loadStackGuard: guardInThread(40) }),
+  fuchsia: keepingX18({ loadStackGuard: guardInThread(-16) }),
+  openharmony: keepingX18({}),
 };
 
 let built: NativeTarget | undefined;
 
 export function aarch64(): NativeTarget {
-  return built ??= builtFromFeatures(PROCESSORS, build);
+  return built ??= builtFromFeatures(PROCESSORS, (features) => {
+    const usual = build(features);
+    return RESTRICTIONS.some((name) => features.has(name)) ? RESTRICTED.get().restricted(usual, features) : usual;
+  });
 }
 
 function build(features: Features): NativeTarget {
   const patterns = selection(features);
+  const reserved = [...features].flatMap((name) => RESERVABLE.get(name) ?? []);
   return {
     name: "aarch64",
     dataLayout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
     names: PROCESSOR_NAMES,
     abiNames: ["aapcs"],
     refusedFeatures: REFUSED_FEATURES,
+    honours: HONOURS,
     legality: legality(features, patterns),
     abi: {
       ...registerAbi(AAPCS64),
       lowerThreadLocal,
+      stripSignature,
       vaListBytes: VA_LIST_BYTES,
-      reserved: features.has("reserve-x18") ? [PLATFORM_REGISTER] : [],
+      reserved,
+      reservedArguments: reserved.filter((register) => xRegisters(0, 7).includes(register)),
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },
     inlineAssembly: INLINE_ASSEMBLY,
     intrinsics: INTRINSICS,
+    hardening: (lowering) => HARDENING.get().hardeningFor(lowering, features),
     beforeLegalizing: (dag, lowering) => contractProducts(interleaveAccesses(dag, lowering), lowering),
     selection: patterns,
     backEnds: { asm: ASSEMBLY, obj: OBJECT },
     machine: MACHINE,
-    format: ELF,
+    format: FORMAT,
   };
 }

@@ -15,6 +15,7 @@ import { abi, type AbiVariant } from "./abi.ts";
 import { FLOAT_UNIT, floatUnits, REFUSED_PROCESSORS, refusedFeatures } from "./features.ts";
 import { formatFor } from "./format.ts";
 import { FRAME } from "./frame.ts";
+import { HARDENING } from "./hardening.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
 import { legality } from "./legality.ts";
 import { REACH } from "./patterns/control.ts";
@@ -41,6 +42,8 @@ function build(variant: Variant): NativeTarget {
     refusedFeatures: refusedFeatures(isHardFloat),
     legality: legality(patterns, hasFloatUnit),
     abi: abi(variant),
+    honours: ["patchable-function-entry", "patchable-function-prefix"],
+    hardening: () => HARDENING,
     selection: patterns,
     inlineAssembly: inlineAssembly(hasFloatUnit),
     backEnds: { asm: ASSEMBLY },

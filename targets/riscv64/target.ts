@@ -16,6 +16,7 @@ import {
   form,
   guardInThread,
   type Machine,
+  make,
   type NativeTarget,
   OBJECT,
   onDemand,
@@ -44,6 +45,10 @@ const BRANCHING: Machine["branching"] = {
   instructionBytes: 8,
 };
 
+/** These are bytes, since whether an assembler compresses a `nop` before a function depends on its own flags. */
+const NOP = { instruction: make(form(".byte 0x13, 0, 0, 0", [])), bytes: 4 };
+const SHORT_NOP = { instruction: make(form(".byte 1, 0", [])), bytes: 2 };
+
 function partsFor(features: Features): Pick<NativeTarget, "selection" | "legality" | "machine"> {
   const frame = frameFor(floatClass(features));
   const selection = selectionFor(features, frame);
@@ -70,6 +75,8 @@ function build(features: Features): NativeTarget {
     refusedFeatures: REFUSED_FEATURES,
     ...partsFor(new Set([...features].filter((name) => !FOR_CALLS.includes(name)))),
     abi: abi(features),
+    honours: ["patchable-function-entry", "patchable-function-prefix", "use-soft-float"],
+    hardening: () => ({ nop: features.has("c") ? SHORT_NOP : NOP, mcountTakesCaller: true }),
     beforeLegalizing: contractProducts,
     inlineAssembly: inlineAssembly(),
     backEnds: { asm: ASSEMBLY, obj: OBJECT },

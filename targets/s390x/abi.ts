@@ -13,13 +13,16 @@ import { ifElse } from "../../core/dag/structured.ts";
 import { bf16, f16, f32, f64, i1, i64, storeBytes, type ValueType } from "../../core/dag/value_type.ts";
 import { def, form } from "../../core/machine/form.ts";
 import { type RegisterSet, registerSet } from "../../core/machine/register.ts";
+import { refuse } from "../../core/support/refusal.ts";
 import type { Convention, NamedUse } from "../../core/target/convention.ts";
-import { isOn } from "../../core/target/features.ts";
+import { type Features, isOn } from "../../core/target/features.ts";
 import type { Abi } from "../../core/target/target.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { perform, resultOf } from "../kit/legal.ts";
+import { withSoftFloats } from "../kit/soft_float.ts";
 import { threadLocals } from "../kit/thread_local.ts";
 import { leftOver } from "../kit/variadic.ts";
+import { hasSoftFloats } from "./features.ts";
 import { CALLEE_BYTES } from "./frame.ts";
 import { quadHelpers } from "./quad.ts";
 import { FLOAT, float, GENERAL, LINK } from "./registers.ts";
@@ -121,11 +124,19 @@ const CONVENTION: Convention = {
 export const THREAD_POINTER = "ear %r1, %a0\nsllg %r1, %r1, 32\near %r1, %a1";
 const LOAD_GUARD = form(`${THREAD_POINTER}\nlg {0}, 40(%r1)`, [def(GENERAL)]);
 
-export function abi(): Abi {
+/** The link of a packed stack lies where a variadic function saves its floats. */
+const refusePacking: Abi["lowerEntry"] = (b) =>
+  refuse('Cannot compile with both "packed-stack" and "backchain" unless floats are soft', b.position);
+
+export function abi(features: Features): Abi {
+  const isSoft = hasSoftFloats(features);
+  const isPacked = features.has("packed-stack");
   return {
-    ...registerAbi(CONVENTION),
+    ...registerAbi(isSoft ? withSoftFloats(CONVENTION) : CONVENTION),
+    ...features.has("backchain") && isPacked && !isSoft && { lowerEntry: refusePacking },
+    frameRecord: features.has("backchain") && !isPacked ? { callerFrame: 0, returnAddress: 8 * LINK } : undefined,
     vaListBytes: VA_LIST_BYTES,
-    helpers: quadHelpers(),
+    helpers: isSoft ? undefined : quadHelpers(),
     lowerThreadLocal: threadLocals({ generaldynamic: "offset" }),
     loadStackGuard: (b) => resultOf(b, perform(b, LOAD_GUARD), i64),
   };

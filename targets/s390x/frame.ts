@@ -10,8 +10,9 @@ import { make } from "../../core/machine/code.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import { isSigned } from "../../core/machine/encoding.ts";
 import { address, def, form, immediate, use } from "../../core/machine/form.ts";
-import type { Frame } from "../../core/machine/machine.ts";
+import type { Frame, FrameLowering } from "../../core/machine/machine.ts";
 import { bankOf, type Register } from "../../core/machine/register.ts";
+import type { Features } from "../../core/target/features.ts";
 import { offsetFrom, type StandardFrame, standardFrame } from "../kit/frame.ts";
 import { FLOAT, FRAME_POINTER, GENERAL, LINK, REGISTERS, SCRATCH, STACK_POINTER } from "./registers.ts";
 
@@ -61,42 +62,73 @@ function moveStack(bytes: number): Instruction[] {
   return bytes === 0 ? [] : addOffset(STACK_POINTER, STACK_POINTER, bytes);
 }
 
-export const FRAME: StandardFrame = standardFrame({
-  registers: REGISTERS,
-  general: GENERAL,
-  pointer: i64,
-  stackAlign: 8,
-  scratch: SCRATCH,
-  calleeBytes: CALLEE_BYTES,
-  saveAreaBytes: (frame) => 8 * floatsAt(frame).length,
-  framePointerDepth: () => 0,
-  returnAddressAt: () => 8 * LINK,
-  oneStepBytes: 1024,
-  save(frame, bytes): { move: Instruction[]; stores: Instruction[] } {
-    const first = firstSaved(frame);
-    const general = first ? [make(STORE_FROM, BigInt(first), BigInt(8 * first))] : [];
-    return { move: [...general, ...moveStack(-bytes)], stores: transferFloats(frame, bytes, "store") };
-  },
-  // The stack pointer comes back with the others.
-  restore(frame, bytes): Instruction[] {
-    const first = firstSaved(frame);
-    return [
-      ...transferFloats(frame, bytes, "load"),
-      ...first ? [make(LOAD_FROM, BigInt(first), BigInt(bytes + 8 * first))] : moveStack(bytes),
-    ];
-  },
-  addOffset,
-  subtract: (target, amount) => make(SUBTRACT, target, amount),
-  alignDown: (target, align) => [make(AND, target, BigInt(-align >>> 0))],
-  probes: { descend: () => make(DESCEND), touch: TOUCH },
-  unwinding: {
-    cfaBias: CALLEE_BYTES,
-    savedAt(frame): [Register, number][] {
-      const first = firstSaved(frame) ?? 16;
+/** `shift` moves the general registers' places up. The frame pointer points at `linkAt` in the caller's 160 bytes. */
+function frameWith(shift: number, linkAt: number): StandardFrame {
+  const homeOf = (register: Register): number => 8 * register + shift;
+  return standardFrame({
+    registers: REGISTERS,
+    general: GENERAL,
+    pointer: i64,
+    stackAlign: 8,
+    scratch: SCRATCH,
+    calleeBytes: CALLEE_BYTES,
+    saveAreaBytes: (frame) => 8 * floatsAt(frame).length,
+    framePointerDepth: () => 0 - linkAt,
+    returnAddressAt: () => homeOf(LINK) - linkAt,
+    oneStepBytes: 1024,
+    save(frame, bytes): { move: Instruction[]; stores: Instruction[] } {
+      const first = firstSaved(frame);
+      const general = first ? [make(STORE_FROM, BigInt(first), BigInt(homeOf(first)))] : [];
+      return { move: [...general, ...moveStack(-bytes)], stores: transferFloats(frame, bytes, "store") };
+    },
+    // The stack pointer comes back with the others.
+    restore(frame, bytes): Instruction[] {
+      const first = firstSaved(frame);
       return [
-        ...Array.from({ length: 16 - first }, (_, i): [Register, number] => [first + i, 8 * (first + i)]),
-        ...floatsAt(frame),
+        ...transferFloats(frame, bytes, "load"),
+        ...first ? [make(LOAD_FROM, BigInt(first), BigInt(bytes + homeOf(first)))] : moveStack(bytes),
       ];
     },
-  },
-});
+    addOffset,
+    subtract: (target, amount) => make(SUBTRACT, target, amount),
+    alignDown: (target, align) => [make(AND, target, BigInt(-align >>> 0))],
+    probes: { descend: () => make(DESCEND), touch: TOUCH },
+    unwinding: {
+      cfaBias: CALLEE_BYTES,
+      savedAt(frame): [Register, number][] {
+        const first = firstSaved(frame) ?? 16;
+        return [
+          ...Array.from({ length: 16 - first }, (_, i): [Register, number] => [first + i, homeOf(first + i)]),
+          ...floatsAt(frame),
+        ];
+      },
+    },
+  });
+}
+
+/** Whenever the stack pointer has moved, the word at `linkAt` above it is given the caller's stack pointer. */
+function withBackChain(plain: FrameLowering, linkAt: number): FrameLowering {
+  const link = ({ hasFramePointer, saveBytes, localBytes }: Frame): Instruction[] => [
+    ...hasFramePointer
+      ? addOffset(SCRATCH, FRAME_POINTER, 0 - linkAt)
+      : addOffset(SCRATCH, STACK_POINTER, saveBytes + localBytes),
+    make(REGISTERS.movesFor(GENERAL).store, SCRATCH, ...offsetFrom(STACK_POINTER, linkAt)),
+  ];
+  return {
+    ...plain,
+    linksFrames: true,
+    prologue: (frame) => [...plain.prologue(frame), ...frame.outgoingBytes > 0 ? link(frame) : []],
+    finish(instruction, frame): readonly Instruction[] | undefined {
+      const code = plain.finish(instruction, frame);
+      return code && instruction.form.needsFramePointer ? [...code, ...link(frame)] : code;
+    },
+  };
+}
+
+/** A packed stack has its link in the last of the 160 bytes, with r15 just below. Without a link, none can tell. */
+export function frameFor(features: Features): StandardFrame {
+  if (!features.has("backchain")) return frameWith(0, 0);
+  const linkAt = features.has("packed-stack") ? CALLEE_BYTES - 8 : 0;
+  const frame = frameWith(linkAt && linkAt - 8 * (STACK_POINTER + 1), linkAt);
+  return { ...frame, lowering: withBackChain(frame.lowering, linkAt) };
+}

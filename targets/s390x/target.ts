@@ -5,14 +5,17 @@
  */
 
 import { block, form } from "../../core/machine/form.ts";
+import { builtFromFeatures, type Features } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF } from "../../passes/emit/elf.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
 import { contractProducts } from "../kit/contract.ts";
+import { holdingOnly, isScalarInteger } from "../kit/soft_float.ts";
 import { flipping } from "../kit/syntax.ts";
 import { abi } from "./abi.ts";
-import { REFUSED_FEATURES, REFUSED_PROCESSORS } from "./features.ts";
-import { FRAME } from "./frame.ts";
+import { hasSoftFloats, PROCESSORS, REFUSED_FEATURES, REFUSED_PROCESSORS } from "./features.ts";
+import { frameFor } from "./frame.ts";
+import { HARDENING } from "./hardening.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
 import { legality } from "./legality.ts";
 import { REACH } from "./patterns/control.ts";
@@ -22,23 +25,33 @@ import { dwarfNumber, REGISTERS } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { SYNTAX } from "./syntax.ts";
 
-function build(): NativeTarget {
-  const patterns = selection();
+// deno-fmt-ignore
+const HONOURS = [
+  "backchain", "fentry-call", "mnop-mcount", "mrecord-mcount", "packed-stack", "patchable-function-entry",
+  "patchable-function-prefix", "use-soft-float",
+];
+
+function build(features: Features): NativeTarget {
+  const frame = frameFor(features);
+  const patterns = selection(frame);
+  const isSoft = hasSoftFloats(features);
   return {
     name: "s390x",
     dataLayout: "E-m:e-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64",
     names: PROCESSOR_NAMES,
     refusedProcessors: REFUSED_PROCESSORS,
     refusedFeatures: REFUSED_FEATURES,
-    legality: legality(patterns),
-    beforeLegalizing: contractProducts,
-    abi: abi(),
+    honours: HONOURS,
+    hardening: () => HARDENING,
+    legality: isSoft ? holdingOnly(legality(patterns), isScalarInteger) : legality(patterns),
+    beforeLegalizing: isSoft ? undefined : contractProducts,
+    abi: abi(features),
     selection: patterns,
     inlineAssembly: inlineAssembly(),
     backEnds: { asm: ASSEMBLY },
     machine: {
       registers: REGISTERS,
-      frame: FRAME.lowering,
+      frame: frame.lowering,
       branching: {
         jump: form("j {0}", [block], { reach: REACH }),
         longJump: form("jg {0}", [block]),
@@ -62,5 +75,5 @@ function build(): NativeTarget {
 let built: NativeTarget | undefined;
 
 export function s390x(): NativeTarget {
-  return built ??= build();
+  return built ??= builtFromFeatures(PROCESSORS, build);
 }

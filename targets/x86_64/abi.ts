@@ -30,7 +30,7 @@ import { nextPowerOfTwo } from "../../core/support/bits.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { Convention, ConventionRule, NamedUse, Preserved, Situation } from "../../core/target/convention.ts";
 import type { Lowering } from "../../core/target/target.ts";
-import { type Has, obstacleToPassing } from "./features.ts";
+import { type Has, lacksSse, obstacleToPassing } from "./features.ts";
 import { x86Traits } from "./instructions/traits.ts";
 import { asVex } from "./instructions/vex.ts";
 import { X87 } from "./instructions/x87.ts";
@@ -92,15 +92,19 @@ export function systemV(has: Has): Convention {
     clobbers: CALL_CLOBBERS,
     tailCallRegister: R11,
     exceptionRegisters: [RAX, RDX],
-    call: (operands, traits, callee, direct, tail) => {
+    call: (operands, traits, callee, direct, tail, tracking) => {
+      const prefix = tracking?.isExempt ? "notrack " : "";
+      const landing = tracking?.isJumpedBackTo && !tail ? ["endbr64"] : [];
       const pops = x87Results(operands).flatMap((operand) => x87.pop(operand));
       const transfer = (text: string, specs: readonly OperandSpec[], more: Traits): Form =>
-        encoded(x87.form(pops, specs, { ...traits, ...more, writesFlags: true }, [text]));
+        encoded(x87.form(pops, specs, { ...traits, ...more, writesFlags: true }, [text, ...landing]));
       // A tail call to a symbol counts as using the stack too, so its caller keeps nothing in the red zone.
       if (direct) return transfer(`${tail ? "jmp" : "call"} {${callee}:callee}`, operands, { usesStack: true });
-      if (tail) return transfer(`jmp *{${callee}}`, operands, {});
-      const throughMemory = transfer(`call *{${operands.length}}`, [...operands, ...address(GPR)], { usesStack: true });
-      return transfer(`call *{${callee}}`, operands, { usesStack: true, ...x86Traits({ throughMemory }) });
+      if (tail) return transfer(`${prefix}jmp *{${callee}}`, operands, {});
+      const throughMemory = transfer(`${prefix}call *{${operands.length}}`, [...operands, ...address(GPR)], {
+        usesStack: true,
+      });
+      return transfer(`${prefix}call *{${callee}}`, operands, { usesStack: true, ...x86Traits({ throughMemory }) });
     },
     callsThroughTable: true,
     return: (operands, traits) => x87.return(x87Results(operands), operands, traits, encoded),
@@ -110,7 +114,7 @@ export function systemV(has: Has): Convention {
       ...INTEGER_ARGUMENTS.slice(countTaken(INTEGER_ARGUMENTS, registers)).map((each) => [each, i64] as const),
       ...unnamedVectors.slice(countTaken(SSE_ARGUMENTS, registers)).map((each) => [each, v2i64] as const),
     ],
-    saveVarargs,
+    saveVarargs: (b, values, named) => saveVarargs(b, values, named, !lacksSse(has)),
     findVararg,
   };
 }
@@ -168,16 +172,17 @@ function findVararg(b: DagBuilder, list: Node, part: ValueType, count: number, o
 }
 
 /** A `va_list` holds the offsets of the next integer and SSE register in the save area, the next stack argument, and the area. */
-function saveVarargs(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
+function saveVarargs(b: DagBuilder, values: readonly Node[], named: NamedUse, hasSse: boolean): (list: Node) => void {
   const area = b.newSlot(i64, {
     kind: "local",
-    size: INTEGER_SAVE_BYTES + SSE_ARGUMENTS.length * 16,
-    align: 16,
+    size: INTEGER_SAVE_BYTES + (hasSse ? SSE_ARGUMENTS.length * 16 : 0),
+    align: hasSse ? 16 : 8,
     offset: 0,
   });
   const overflow = b.newSlot(i64, { kind: "incoming", size: 0, align: 8, offset: named.stackBytes });
   const firstInteger = countTaken(INTEGER_ARGUMENTS, named.registers) * 8;
-  const firstSse = INTEGER_SAVE_BYTES + countTaken(SSE_ARGUMENTS, named.registers) * 16;
+  // Without those registers, the list says that all have been read.
+  const firstSse = INTEGER_SAVE_BYTES + countTaken(SSE_ARGUMENTS, hasSse ? named.registers : SSE_ARGUMENTS) * 16;
   let nextInteger = firstInteger;
   let nextSse = firstSse;
   for (const value of values) {

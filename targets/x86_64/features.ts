@@ -9,7 +9,7 @@ import { nextPowerOfTwo } from "../../core/support/bits.ts";
 import { byName, type Extensions, type Features } from "../../core/target/features.ts";
 
 export const REFUSED_FEATURES =
-  /^(-(sse2?|x87|cmov|64bit(-mode)?)|\+(soft-float|x32|(16|32)bit-mode|retpoline.*|lvi-.*|seses|harden-sls-.*|reserve-.*|tagged-globals))$/;
+  /^(-(cmov|64bit(-mode)?)|\+(x32|(16|32)bit-mode|retpoline.*|lvi-.*|seses|harden-sls-.*|reserve-.*|tagged-globals))$/;
 
 /** Stands for whatever a processor that we do not know may have. */
 const UNKNOWN = "unknown-cpu";
@@ -19,19 +19,30 @@ const USED = [
   "ssse3", "sse4.1", "sse4.2", "avx", "avx2", "fma", "f16c", "popcnt", "lzcnt", "bmi", "bmi2", "avx512f", "cx16", UNKNOWN,
 ] as const;
 
-const ATTRIBUTES = ["noimplicitfloat", "noredzone"] as const;
+/** Each of these takes registers away. */
+const RESTRICTIONS = ["-sse", "-sse2", "-x87", "soft-float"] as const;
+
+const ATTRIBUTES = ["noimplicitfloat", "noredzone", "use-soft-float"] as const;
 
 /** Whether the subtarget has a feature. */
-export type Has = (feature: typeof USED[number] | typeof ATTRIBUTES[number]) => boolean;
+export type Has = (feature: typeof USED[number] | typeof RESTRICTIONS[number] | typeof ATTRIBUTES[number]) => boolean;
 
 export const BASELINE: Has = () => false;
 
+export function lacksSse(has: Has): boolean {
+  return has("-sse2") || has("soft-float") || has("use-soft-float");
+}
+
+/** Soft floats leave the vector extensions on, but rule out their registers. */
 export function having(features: Features): Has {
-  return (feature) => features.has(feature);
+  const isOn: Has = (feature) => features.has(feature);
+  return lacksSse(isOn) ? (feature) => isOn(feature) && !/^(s?sse|avx|fma|f16c)/.test(feature) : isOn;
 }
 
 /** Features, and what each of them implies. */
 const IMPLICATIONS: readonly (readonly [string, string])[] = [
+  ["sse2", "sse"],
+  ["sse3 aes pclmul sha gfni kl widekl", "sse2"],
   ["ssse3 sse4a", "sse3"],
   ["sse4.1", "ssse3"],
   ["sse4.2", "sse4.1"],
@@ -75,8 +86,8 @@ export function processors(): Omit<Extensions, "extend"> {
   const known = byName(PROCESSORS.map(([names, list], row) => [names, row === 0 ? list : `${list} cx16`]));
   return {
     implies: byName(IMPLICATIONS),
-    ofCpu: (cpu) => known.get(cpu) ?? [UNKNOWN],
-    used: USED,
+    ofCpu: (cpu) => ["sse2", "x87", ...known.get(cpu) ?? [UNKNOWN]],
+    used: [...USED, ...RESTRICTIONS],
     attributes: ATTRIBUTES,
   };
 }

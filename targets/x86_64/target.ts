@@ -9,14 +9,14 @@ import type { Machine } from "../../core/machine/machine.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
 import { builtFromFeatures } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
-import { ELF } from "../../passes/emit/elf.ts";
+import { ELF, elfWithProtections } from "../../passes/emit/elf.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 import { contractProducts } from "../kit/contract.ts";
 import { type SystemDifferences, withAbi } from "../kit/systems.ts";
 import { systemV } from "./abi.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
-import { type Has, having, processors, REFUSED_FEATURES } from "./features.ts";
+import { type Has, having, lacksSse, processors, REFUSED_FEATURES } from "./features.ts";
 import { FRAME, REGISTERS } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
 import { BRANCHING, GPR_MOVES, XMM_MOVES } from "./instructions/control.ts";
@@ -36,6 +36,18 @@ import { lowerThreadLocal } from "./thread_local.ts";
 import { vectorIntrinsics } from "./vectors/intrinsics.ts";
 
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
+export const RESTRICTED = onDemand(() => import("./restricted.ts"), "rare");
+export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
+
+const GNU_PROPERTY_X86_FEATURE_1_AND = 0xc0000002;
+const PROTECTIONS = ["cf-protection-branch", "cf-protection-return"];
+const FORMAT = elfWithProtections(GNU_PROPERTY_X86_FEATURE_1_AND, PROTECTIONS);
+
+// deno-fmt-ignore
+const HONOURS = [
+  ...PROTECTIONS, "fentry-call", "mnop-mcount", "mrecord-mcount", "patchable-function", "patchable-function-entry",
+  "patchable-function-prefix", "use-soft-float", "zero-call-used-regs",
+];
 
 const SYNTAX = syntaxFor(ELF);
 
@@ -55,7 +67,11 @@ export function x86_64(): NativeTarget {
 }
 
 function withSubtargets(forms: IntegerForms): NativeTarget {
-  return builtFromFeatures(processors(), (features) => build(having(features), forms));
+  return builtFromFeatures(processors(), (features) => {
+    const has = having(features);
+    const usual = build(has, forms);
+    return lacksSse(has) || has("-x87") ? RESTRICTED.get().restricted(usual, has) : usual;
+  });
 }
 
 function build(has: Has, forms: IntegerForms): NativeTarget {
@@ -65,6 +81,7 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
     dataLayout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
     names: PROCESSOR_NAMES,
     refusedFeatures: REFUSED_FEATURES,
+    honours: HONOURS,
     legality: legality(has, patterns),
     abi: {
       ...registerAbi(systemV(has)),
@@ -76,7 +93,8 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
     },
     inlineAssembly: INLINE_ASSEMBLY,
     intrinsics: new Map([...INTRINSICS ?? [], ...vectorIntrinsics(has)]),
-    format: ELF,
+    hardening: (lowering) => HARDENING.get().hardeningFor(lowering, has),
+    format: FORMAT,
     beforeLegalizing: has("fma") ? contractProducts : undefined,
     selection: patterns,
     backEnds: { asm: ASSEMBLY, obj: OBJECT },

@@ -11,15 +11,18 @@ import { CALL_CLOBBERS } from "./abi.ts";
 import { GPR, RAX } from "./registers.ts";
 
 /** The prefixes pad it to the sixteen bytes that the linker may overwrite. */
-const GENERAL_DYNAMIC = form(
-  ".byte 0x66\nleaq {1}@TLSGD(%rip), %rdi\n.byte 0x66, 0x66, 0x48\ncall __tls_get_addr@PLT",
-  [def(GPR, RAX), symbolOperand],
-  { control: "call", clobbers: CALL_CLOBBERS, writesFlags: true, usesStack: true },
-);
+function calling(call: string): Abi["lowerThreadLocal"] {
+  const generaldynamic = form(
+    `.byte 0x66\nleaq {1}@TLSGD(%rip), %rdi\n${call}`,
+    [def(GPR, RAX), symbolOperand],
+    { control: "call", clobbers: CALL_CLOBBERS, writesFlags: true, usesStack: true },
+  );
+  // The other two models have their patterns beside those for addresses, which they fold into.
+  return threadLocals({ localexec: "address", initialexec: "address", generaldynamic });
+}
 
-/** The other two models have their patterns beside those for addresses, which they fold into. */
-export const lowerThreadLocal: Abi["lowerThreadLocal"] = threadLocals({
-  localexec: "address",
-  initialexec: "address",
-  generaldynamic: GENERAL_DYNAMIC,
-});
+const throughStub = calling(".byte 0x66, 0x66, 0x48\ncall __tls_get_addr@PLT");
+const throughTable = calling(".byte 0x66, 0x48\ncall *__tls_get_addr@GOTPCREL(%rip)");
+
+export const lowerThreadLocal: Abi["lowerThreadLocal"] = (b, variable, lowering) =>
+  (lowering.module.flags.get("RtLibUseGOT") ? throughTable : throughStub)(b, variable, lowering);

@@ -38,7 +38,8 @@ const X86 = machine("x86_64", "instructions", "patterns", "peephole", "vectors",
 const AARCH64 = machine("aarch64", "patterns", "peephole");
 
 /** These share a folder with modules that are needed. */
-const NEVER_NEEDED = /mach_o|apple|inspection|symbolic|freeze|preload|builder\/(module|source)|cli\/(run|explore)/;
+const NEVER_NEEDED =
+  /mach_o|apple|(x86_64|aarch64)\/hardening|restricted|inspection|symbolic|freeze|preload|builder\/(module|source)|cli\/(run|explore)/;
 
 const CALLS = [
   [["--version"], COMMAND],

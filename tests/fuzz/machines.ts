@@ -14,6 +14,13 @@ interface Processor extends Pick<CompileOptions, "cpu" | "features" | "triple"> 
   convention?: string;
 }
 
+/** Requests that change no result. */
+interface Hardening {
+  /** For every function. */
+  attributes: string;
+  flags?: Record<string, number>;
+}
+
 export interface Machine {
   triple: string;
   processors: Processor[];
@@ -24,6 +31,8 @@ export interface Machine {
   batchSize: number;
   /** Whether it has a choice of relocation models and of frame pointers. */
   isNative?: boolean;
+  /** Some batches have one of these. */
+  hardenings?: Hardening[];
   tools: string[];
   run: Runner;
 }
@@ -38,17 +47,34 @@ const ANYWHERE: ProgramFeatures = {
   globals: true,
 };
 
+const HARDENINGS: Record<string, Hardening[] | undefined> = {
+  x86_64: [
+    { attributes: '"zero-call-used-regs"="all"', flags: { "cf-protection-branch": 1, RtLibUseGOT: 1 } },
+    { attributes: '"zero-call-used-regs"="used"', flags: { "override-stack-alignment": 8 } },
+  ],
+  aarch64: [
+    { attributes: '"branch-target-enforcement" "sign-return-address"="non-leaf" "zero-call-used-regs"="used"' },
+    { attributes: '"sign-return-address"="all" "sign-return-address-key"="b_key" "zero-call-used-regs"="all"' },
+  ],
+  s390x: [{ attributes: '"backchain"' }],
+};
+
 /** The floats are those for which the machine's runtime has the helpers. */
 function native(name: string, share: number, floats: ProgramFeatures["floats"], processors: Processor[]): Machine {
   const { machine: { triple, fileTypes }, programs: [, ...emulator] } = machineFor(name);
   const uses = { ...ANYWHERE, floats, atomics: true, wideAtomics: true, threadLocals: true, exceptions: true };
   const tools = [`${triple}-g++`, ...emulator];
-  return { triple, processors, fileTypes, uses, share, batchSize: 200, isNative: true, tools, run: nativeRunner(name) };
+  const hardenings = [...HARDENINGS[name] ?? [], { attributes: 'alignstack(32) "patchable-function-entry"="3"' }];
+  const run = nativeRunner(name);
+  return { triple, processors, fileTypes, uses, share, batchSize: 200, isNative: true, hardenings, tools, run };
 }
 
 const features = (list: string) => list.split(" ").map((name) => `+${name}`);
 const USUAL = ["float", "double", "float", "double"] as const;
 const SCALAR_ARGUMENTS = { vectorArguments: false };
+const SOFT: ProgramFeatures = { floats: [...USUAL, "half"] };
+/** No float can be returned, and the x87 rounds a `double` twice. */
+const ONLY_X87: ProgramFeatures = { floats: ["float", "x86_fp80"], library: false, functions: false, variadics: false };
 
 export const MACHINES: Record<string, Machine> = {
   x86_64: native("x86_64", 7, [...USUAL, "half", "x86_fp80", "fp128"], [
@@ -58,11 +84,15 @@ export const MACHINES: Record<string, Machine> = {
     { cpu: "core2" },
     { cpu: "sandybridge" },
     { cpu: "x86-64-v3", features: ["-bmi2", "-lzcnt"] },
+    { features: ["+soft-float"], uses: SOFT },
+    { features: ["-sse"], uses: ONLY_X87 },
   ]),
   aarch64: native("aarch64", 4, [...USUAL, "half", "fp128"], [
     {},
     { cpu: "neoverse-n1" },
     { cpu: "cortex-a53", features: features("reserve-x18 fix-cortex-a53-835769") },
+    { features: ["-neon", ...features("strict-align reserve-x9 reserve-x20")] },
+    { features: ["-fp-armv8"], uses: SOFT },
   ]),
   riscv64: native("riscv64", 2, [...USUAL, "fp128"], [
     {},
@@ -70,7 +100,10 @@ export const MACHINES: Record<string, Machine> = {
     { features: features("d") },
   ]),
   arm: native("arm", 2, USUAL, [{}, { cpu: "cortex-a15", uses: SCALAR_ARGUMENTS }]),
-  s390x: native("s390x", 2, [...USUAL, "fp128"], [{}, { cpu: "zEC12" }, { cpu: "z15", uses: SCALAR_ARGUMENTS }]),
+  s390x: native("s390x", 2, [...USUAL, "fp128"], [{}, { cpu: "zEC12" }, { cpu: "z15", uses: SCALAR_ARGUMENTS }, {
+    features: ["+soft-float"],
+    uses: SOFT,
+  }]),
   wasm32: {
     triple: "wasm32-wasi",
     processors: [{ features: ["+simd128"] }, {}, { cpu: "mvp" }, { features: ["+simd128", "+tail-call"] }],
@@ -117,6 +150,7 @@ export interface Setup {
   convention?: string;
   /** What `opt` runs first, if anything. */
   passes?: string;
+  hardening?: Hardening;
 }
 
 const INSTCOMBINE = "instcombine<no-verify-fixpoint>";
@@ -124,7 +158,7 @@ const PASSES = [undefined, undefined, undefined, "mem2reg", INSTCOMBINE, `sroa,e
 
 /** Successive turns go through every processor at -O2, then at -O0, then at -O2 again. The dice choose the rest. */
 export function setupFor(machine: string, turn: number, dice: Dice): Setup {
-  const { triple, processors, fileTypes, uses, isNative } = MACHINES[machine];
+  const { triple, processors, fileTypes, uses, isNative, hardenings } = MACHINES[machine];
   const { uses: changes, convention, ...processor } = processors[turn % processors.length];
   const round = Math.floor(turn / processors.length);
   const options: CompileOptions = {
@@ -135,5 +169,6 @@ export function setupFor(machine: string, turn: number, dice: Dice): Setup {
     ...isNative && dice.oneIn(2) && { relocationModel: "static" },
     ...isNative && dice.oneIn(4) && { framePointer: "all" },
   };
-  return { machine, options, uses: { ...uses, ...changes }, convention, passes: dice.pick(PASSES) };
+  const hardening = hardenings && dice.oneIn(3) ? dice.pick(hardenings) : undefined;
+  return { machine, options, uses: { ...uses, ...changes }, convention, passes: dice.pick(PASSES), hardening };
 }

@@ -35,6 +35,24 @@ async function save({ compile, folder, options }: Job, extra: string) {
   return path;
 }
 
+const SOFT_FLOATS = ["+soft-float", "-fp-armv8"];
+
+/** The system's helpers take floats in registers. This gives our code as an object that calls others, and those. */
+async function withSoftRuntime(ours: string, triple: string, folder: string) {
+  const [runtime, renames, object] = [`${triple}-soft.o`, `${triple}-soft.txt`, "soft.o"].map((file) =>
+    join(folder, file)
+  );
+  await once(runtime, async () => {
+    await execute([`${triple}-gcc`, "-O1", "-fPIC", "-c", join(import.meta.dirname, "soft_floats.c"), "-o", runtime]);
+    const names = (await execute([`${triple}-nm`, runtime])).match(/(?<= soft_)\w+/g)!;
+    await Deno.writeTextFile(renames, names.map((name) => `${name} soft_${name}\n`).join(""));
+    return runtime;
+  });
+  await execute([`${triple}-gcc`, "-r", "-nostdlib", ours, "-o", object]);
+  await execute([`${triple}-objcopy`, `--redefine-syms=${renames}`, object]);
+  return [object, runtime];
+}
+
 /** Position-independent code goes in a shared library, where the linker cannot simplify thread-local accesses. */
 export function nativeRunner(name: string): Runner {
   const { machine: { triple }, runner } = machineFor(name);
@@ -47,14 +65,16 @@ export function nativeRunner(name: string): Runner {
       return object;
     });
     const table = buffers.map((_, i) => `ptr @f${i}`).join(", ");
-    const ours = await save(job, `@programs = constant [${buffers.length} x ptr] [${table}]`);
+    const saved = await save(job, `@programs = constant [${buffers.length} x ptr] [${table}]`);
+    const isSoft = options.features?.some((feature) => SOFT_FLOATS.includes(feature));
+    const ours = isSoft ? await withSoftRuntime(saved, triple, folder) : [saved];
     const link = async (output: string, ...inputs: string[]) => {
       await execute([`${triple}-g++`, ...inputs, "-latomic", "-o", join(folder, output)]);
       return join(folder, output);
     };
-    const library = options.relocationModel === "static" ? undefined : await link("ours.so", "-shared", ours);
+    const library = options.relocationModel === "static" ? undefined : await link("ours.so", "-shared", ...ours);
     const program = library === undefined
-      ? await link("program", "-no-pie", ours, runtime)
+      ? await link("program", "-no-pie", ...ours, runtime)
       : await once(join(folder, `${name}-loader`), () => link(`${name}-loader`, runtime, library, "-rdynamic"));
     const input = join(folder, "buffers");
     await Deno.writeFile(input, new Blob(buffers).stream());

@@ -5,6 +5,7 @@ import { type RandomProgram, sourceOf } from "../../api/testing/programs.ts";
 import { compile, formatError } from "../../mod.ts";
 import { targetFor } from "../../targets/registry.ts";
 import { join } from "../deps.ts";
+import { moduleFlags } from "../support/outcome.ts";
 import { execute } from "../support/toolchain.ts";
 import { TooLarge } from "../targets/msp430/simulator.ts";
 import { MACHINES, type Setup } from "./machines.ts";
@@ -30,7 +31,7 @@ function interpret(program: RandomProgram, source: string, { options }: Setup) {
 }
 
 export async function trialOf(programs: RandomProgram[], setup: Setup, folder: string): Promise<Trial> {
-  const { machine, options, passes, convention } = setup;
+  const { machine, options, passes, convention, hardening } = setup;
   const definitions = programs.map(({ definition }, i) =>
     definition.replace("define", convention ? `define ${convention}` : "$&").replace(/@f\b/g, `@f${i}`)
   );
@@ -40,6 +41,10 @@ export async function trialOf(programs: RandomProgram[], setup: Setup, folder: s
     await Deno.writeTextFile(input, source);
     source = await execute(["opt-22", "-S", `-mtriple=${options.triple}`, `-passes=${passes}`, input]);
     source = source.replace(/^(; |source_filename).*\n/gm, "");
+  }
+  if (hardening) {
+    source = source.replace(/^(define .*?)( personality .*)? \{$/gm, `$1 ${hardening.attributes}$2 {`);
+    source += moduleFlags(hardening.flags ?? {});
   }
   const buffers = programs.map(({ buffer }) => Uint8Array.from(buffer));
   return {

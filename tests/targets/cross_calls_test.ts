@@ -47,7 +47,15 @@ interface Setting {
 const SETTINGS: Record<string, Setting> = {
   "x86-64": { machine: "x86_64", palette: X86 },
   "x86-64 with AVX2": { machine: "x86_64", palette: X86, cpu: "x86-64-v3" },
+  "x86-64 with soft floats": { machine: "x86_64", palette: USUAL, features: "+soft-float,-sse,-x87" },
   "AArch64": { machine: "aarch64", palette: USUAL },
+  "AArch64 without NEON": { machine: "aarch64", palette: USUAL, features: "-neon" },
+  "AArch64 without floats": { machine: "aarch64", palette: USUAL, features: "-fp-armv8" },
+  "SystemZ with soft floats": {
+    machine: "s390x",
+    palette: { ...USUAL, allows: (type) => !/bfloat|va_arg i128/.test(type) },
+    features: "+soft-float",
+  },
   "Apple's arm64": {
     machine: "aarch64",
     palette: { ...USUAL, namesChangeNothing: false },

@@ -4,12 +4,15 @@ import { everyMachineTest, execute, inFolder } from "../support/toolchain.ts";
 
 const IR = `declare i32 @puts(ptr) nonlazybind
   declare i32 @putchar(i32) nonlazybind
+  @calls = thread_local global i32 0
   define i32 @show(ptr %to, ptr %from, i64 %count) {
+    store i32 1, ptr @calls
     call void @llvm.memmove.p0.p0.i64(ptr %to, ptr %from, i64 %count, i1 false)
     call i32 @puts(ptr %to)
     %r = tail call i32 @putchar(i32 33)
     ret i32 %r
-  }${moduleFlags({ RtLibUseGOT: 1 })}`;
+  }
+  define void @guarded() sspreq { ret void }${moduleFlags({ RtLibUseGOT: 1 })}`;
 const C = `int show(char *, char *, long long);  int main() { char to[8]; show(to, "hi", 3); }`;
 
 everyMachineTest(
@@ -24,7 +27,7 @@ everyMachineTest(
           await execute([`${machine.triple}-gcc`, "-shared", ours, "-o", library]);
           const relocations = await execute([`${machine.triple}-readelf`, "-rW", library]);
           assert.match(relocations, /puts/);
-          assert.doesNotMatch(relocations, /_SLOT.*(puts|putchar|memmove)/);
+          assert.doesNotMatch(relocations, /_SLOT.*(puts|putchar|memmove|stack_chk_fail|tls_get_addr)/);
         }
       }
     }),

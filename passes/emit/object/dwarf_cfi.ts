@@ -1,6 +1,7 @@
 /**
  * Unwind operations as DWARF's call frame information, in the form that is loaded with the program. Each function has a
  * frame description entry (FDE). That points back to a common information entry (CIE), of which each personality has one.
+ * A function that signs with the second key brings a CIE of its own, which the linker merges with its equals.
  *
  * @module
  */
@@ -29,6 +30,7 @@ enum Cfa {
   restoreState = 0x0b,
   define = 0x0c,
   defineOffset = 0x0e,
+  negateReturnState = 0x2d,
 }
 
 const INLINE_LIMIT = 64;
@@ -60,6 +62,10 @@ function encode(op: UnwindOp, target: ObjectTarget): number[] {
       return savedAt(columnOf(op.register, target), op.offset, target);
     case "restored":
       return aboutColumn(Cfa.restore, Cfa.restoreExtended, columnOf(op.register, target));
+    case "toggleSigned":
+      return [Cfa.negateReturnState];
+    case "secondKey":
+      return [];
     case "beginEpilogue":
       return [Cfa.rememberState];
     case "endEpilogue":
@@ -97,12 +103,11 @@ function initialRules(target: ObjectTarget): number[] {
 }
 
 /** The augmentation names the data that follows: its size, the personality, and how LSDAs and code are pointed to. */
-function writeCie(out: Writer, personality: string, target: ObjectTarget): void {
+function writeCie(out: Writer, personality: string, target: ObjectTarget, key: "" | "B" = ""): void {
   const { codeAlign, dataAlign, returnColumn } = target.encoding.cie;
-  const augmentation = bytesOf(personality ? "zPLR\0" : "zR\0");
+  const augmentation = bytesOf(`${personality ? "zPLR" : "zR"}${key}\0`);
   const head = [...CIE_ID, CIE_VERSION, ...augmentation, codeAlign, ...signedLeb(dataAlign), returnColumn];
   const rules = initialRules(target);
-  out.define(cieLabel(personality, target));
   if (!personality) return writeEntry(out, head.length, () => out.bytes(head), [1, RELATIVE, ...rules]);
   const beforePersonality = [...head, WORD + 3, RELATIVE_INDIRECT];
   writeEntry(out, beforePersonality.length + WORD, () => {
@@ -120,15 +125,25 @@ function writeFde(out: Writer, { label, size, handling, changes }: UnwoundFuncti
   const { codeAlign } = target.encoding.cie;
   const rules: number[] = [];
   let reached = 0;
+  let hasSecondKey = false;
   for (const { offset, ops } of changes) {
     if (offset >= size) break;
     append(rules, advance((offset - reached) / codeAlign, target));
-    for (const op of ops) append(rules, encode(op, target));
+    for (const op of ops) {
+      append(rules, encode(op, target));
+      hasSecondKey ||= op.kind === "secondKey";
+    }
     reached = offset;
+  }
+  const personality = handling?.personality ?? "";
+  const cie = hasSecondKey ? `${label}.cie` : cieLabel(personality, target);
+  if (hasSecondKey) {
+    out.label(cie);
+    writeCie(out, personality, target, "B");
   }
   const lsdaBytes = handling ? WORD : 0;
   writeEntry(out, 3 * WORD + 1 + lsdaBytes, () => {
-    out.address(WORD, { plus: HERE, minus: cieLabel(handling?.personality ?? "", target) });
+    out.address(WORD, { plus: HERE, minus: cie });
     out.address(WORD, { plus: label, minus: HERE });
     out.integer(WORD, BigInt(size));
     out.bytes([lsdaBytes]);
@@ -145,7 +160,10 @@ export function dwarfUnwindTables(section: Section): UnwindTables {
   }
 
   return {
-    writeShared: (out, personality, target) => writeCie(entering(out), personality, target),
+    writeShared(out, personality, target): void {
+      entering(out).define(cieLabel(personality, target));
+      writeCie(out, personality, target);
+    },
     writeFunction: (out, code, target) => writeFde(entering(out), code, target),
   };
 }

@@ -36,9 +36,9 @@ export function convertFloatAndInteger({ op, type, operands: [value] }: Node, s:
   const toFloat = type.kind === "float";
   const isSigned = op === Op.sitofp || op === Op.fptosi;
   const [whole, float] = toFloat ? [value.type, type] : [type, value.type];
-  const { runtimeIntegerBits } = lowering.target.legality;
+  const { runtimeIntegerBits, convertsIntegersInline } = lowering.target.legality;
   const wide = [32, 64, 128].find((bits) => bits >= whole.bits && bits <= runtimeIntegerBits);
-  if (wide && float.bits > 16) {
+  if (wide && float.bits > 16 && !convertsIntegersInline) {
     const from = toFloat ? b.resize(value, integer(wide), isSigned ? Op.sext : Op.zext) : value;
     const to = toFloat ? type : integer(wide);
     const helper = libcallName(op, to, from.type, lowering);

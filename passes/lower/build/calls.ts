@@ -142,6 +142,7 @@ export function buildCall(
     namedCount: signature.type.variadic ? signature.type.parameters.length : undefined,
     tail,
     mustJump: call.tail === "musttail",
+    tracking: values.entry.trackingOf?.(call),
     unwind,
   };
   const { lowerTailCall } = values.entry;

@@ -29,11 +29,12 @@ function unsupported(what: string, position: Position): never {
   refuse(`Cannot compile ${what}: not supported`, position);
 }
 
-function isRefused(kind: RequestKind, name: string, { format }: Target, value = ""): boolean {
+function isRefused(kind: RequestKind, name: string, { format, machine, honours }: Target, value = ""): boolean {
   const treatment = treatmentOf(kind, name);
   if (treatment === "honoured") return HONOURED_VALUES.get(name)?.(value) === false;
   if (treatment === "byFormat") return !format?.honours?.some((prefix) => name.startsWith(prefix));
-  return treatment === "refused" && !OFF.includes(value);
+  if (treatment === "native" && machine || treatment === "byTarget" && honours?.includes(name)) return false;
+  return treatment !== "informative" && !OFF.includes(value);
 }
 
 /** For all that is not part of a function. */

@@ -13,6 +13,7 @@ import { LIMITS, within } from "../../../core/ir/limits.ts";
 import { isAggregate } from "../../../core/ir/type.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { GENERIC } from "../../../core/target/address_space.ts";
+import { stackAlignOf } from "../../machine/frame/stack_alignment.ts";
 import { scale } from "./address.ts";
 import { type Members, membersOf } from "./members.ts";
 import { accessedAddress, castPointer, fromHost, genericAddress, isInHostRecord, spaceOf } from "./pointers.ts";
@@ -33,7 +34,7 @@ export function localAddress(values: Values, { type }: Alloca, address: Node): N
 
 function reserve(values: Values, alloca: Alloca, isInEntry: boolean): Node {
   const { allocated, align, operands } = alloca;
-  const { b, lowering: { layout, pointer, target } } = values;
+  const { b, lowering: { layout, pointer } } = values;
   const stride = layout.sizeOf(allocated);
   const count = values.node(operands[0]);
   if (isInEntry && count.op === Op.constant) {
@@ -43,7 +44,7 @@ function reserve(values: Values, alloca: Alloca, isInEntry: boolean): Node {
     // Even an empty object has an address of its own.
     return b.newSlot(pointer, { kind: "local", size: size || 1, align, offset: 0, tier });
   }
-  const { stackAlign } = target.abi;
+  const stackAlign = stackAlignOf(values.lowering);
   const padded = b.offset(scale(b, b.resize(count, pointer), stride), stackAlign - 1);
   return b.node(Op.dynamicAlloca, pointer, [b.binary(Op.and, padded, -stackAlign)], align);
 }

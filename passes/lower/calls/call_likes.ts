@@ -10,6 +10,7 @@ import type { ValueType } from "../../../core/dag/value_type.ts";
 import { def, form, type OperandSpec, symbol, use } from "../../../core/machine/form.ts";
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import type { Convention } from "../../../core/target/convention.ts";
+import type { CallTracking } from "../../../core/target/hardening.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 
 export interface Pinned {
@@ -22,9 +23,25 @@ type Pins = readonly Pinned[];
 export interface CallLikes {
   readonly receive: (results: Pins, lowering: Lowering) => CallLike;
   readonly return: (operands: Pins, lowering: Lowering) => CallLike;
-  readonly call: (direct: boolean, operands: Pins, results: Pins, unwinds: boolean, lowering: Lowering) => CallLike;
+  readonly call: (
+    direct: boolean,
+    operands: Pins,
+    results: Pins,
+    unwinds: boolean,
+    lowering: Lowering,
+    tracking?: CallTracking,
+  ) => CallLike;
   /** `computed` is where the callee's address waits, unless it is a symbol. */
-  readonly tailCall: (computed: Pinned | undefined, operands: Pins, lowering: Lowering) => CallLike;
+  readonly tailCall: (
+    computed: Pinned | undefined,
+    operands: Pins,
+    lowering: Lowering,
+    tracking?: CallTracking,
+  ) => CallLike;
+}
+
+function trackingKey(tracking: CallTracking | undefined): string {
+  return tracking ? `${tracking.isExempt}${tracking.isJumpedBackTo}` : "";
 }
 
 export function callLikesFor(convention: Convention): CallLikes {
@@ -56,21 +73,24 @@ export function callLikesFor(convention: Convention): CallLikes {
         form: convention.return(specs(use, operands, lowering), { control: "return" }),
         unwinds: false,
       })),
-    call: (direct, operands, results, unwinds, lowering) =>
-      shared(`call${direct}${unwinds}${results.length},${keyOf(results)}${keyOf(operands)}`, () => {
-        const all = [
-          ...specs(def, results, lowering),
-          ...callee(direct ? undefined : { register: NO_REGISTER, type: lowering.pointer }, lowering),
-          ...specs(use, operands, lowering),
-        ];
-        const traits = { control: "call", clobbers: convention.clobbers, writesFlags: true } as const;
-        return { form: convention.call(all, traits, results.length, direct, false), unwinds };
-      }),
-    tailCall: (computed, operands, lowering) =>
-      shared(`tail${computed?.register},${keyOf(operands)}`, () => {
+    call: (direct, operands, results, unwinds, lowering, tracking) =>
+      shared(
+        `call${trackingKey(tracking)}${direct}${unwinds}${results.length},${keyOf(results)}${keyOf(operands)}`,
+        () => {
+          const all = [
+            ...specs(def, results, lowering),
+            ...callee(direct ? undefined : { register: NO_REGISTER, type: lowering.pointer }, lowering),
+            ...specs(use, operands, lowering),
+          ];
+          const traits = { control: "call", clobbers: convention.clobbers, writesFlags: true } as const;
+          return { form: convention.call(all, traits, results.length, direct, false, tracking), unwinds };
+        },
+      ),
+    tailCall: (computed, operands, lowering, tracking) =>
+      shared(`tail${trackingKey(tracking)}${computed?.register},${keyOf(operands)}`, () => {
         const all = [...callee(computed, lowering), ...specs(use, operands, lowering)];
         return {
-          form: convention.call(all, { control: "return", isTailCall: true }, 0, !computed, true),
+          form: convention.call(all, { control: "return", isTailCall: true }, 0, !computed, true, tracking),
           unwinds: false,
         };
       }),

@@ -53,6 +53,17 @@ export function checkSupported(
 ): void {
   for (let i = 0; i < values.length; i++) checkPassable(context, values[i]);
   checkPassable(context, result);
+  if (context.convention.obstacleToScalar) {
+    for (const value of values) checkScalars(context, value, false);
+    checkScalars(context, result, true);
+  }
+}
+
+function checkScalars({ b, convention }: Context, { members }: Passed<Node | ValueType>, isResult: boolean): void {
+  for (const { element } of members.map(typeOf)) {
+    const obstacle = convention.obstacleToScalar!(element, isResult);
+    if (obstacle) refuse(`Cannot pass ${element.name}: ${obstacle}`, b.position);
+  }
 }
 
 function checkPassable(context: Context, { members, attributes }: Passed<Node | ValueType>): void {

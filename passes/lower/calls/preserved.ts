@@ -22,9 +22,11 @@ export interface Held {
 export function receivePreserved(
   context: Context,
   argumentPins: readonly Pinned[],
-  preserved: readonly Preserved[],
+  listed: readonly Preserved[],
 ): { readonly received: readonly Node[]; readonly kept: Held } {
   const { b, callLikes, lowering } = context;
+  // A subtarget that lacks a register leaves it alone.
+  const preserved = listed.filter(({ type }) => lowering.target.legality.classes.has(type));
   const pins = [...argumentPins];
   const indices = preserved.map(({ register, type, receivedIn = register }) => {
     const shared = pins.findIndex((pin) => pin.register === register);

@@ -17,6 +17,7 @@ import { listOf } from "../../../core/support/tables.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import { passed } from "../../../core/target/runtime_call.ts";
 import type { Abi, CallSite, FunctionEntry, Passed } from "../../../core/target/target.ts";
+import type { Pinned } from "./call_likes.ts";
 import {
   checkSupported,
   type Context,
@@ -104,6 +105,12 @@ function lowerEntry(
   };
 }
 
+/** A subtarget may lack some of the registers that the convention lists. */
+function varargPins({ convention, lowering }: Context, plan: Plan): Pinned[] {
+  const pins = convention.varargRegisters(plan.arguments).map(([register, type]) => ({ register, type }));
+  return pins.filter(({ type }) => lowering.target.legality.classes.has(type));
+}
+
 /** The values of the arguments' registers, then of those that may hold varargs, and what must be given back. */
 function receive(
   context: Context,
@@ -112,9 +119,7 @@ function receive(
 ): { readonly received: readonly Node[]; readonly kept?: Held } {
   const { b, convention, callLikes, lowering } = context;
   const named = plan.arguments.pins;
-  const pins = isVariadic
-    ? [...named, ...convention.varargRegisters(plan.arguments).map(([register, type]) => ({ register, type }))]
-    : named;
+  const pins = isVariadic ? [...named, ...varargPins(context, plan)] : named;
   if (convention.preserves) {
     return receivePreserved(context, pins, convention.preserves(plan.result?.registers ?? [], lowering));
   }
@@ -152,8 +157,10 @@ function lowerCall(context: Context, site: CallSite): readonly Node[] {
   const results = plan.result.pins;
   const kind = (isDirect(site, context) ? CallLikeKind.direct : CallLikeKind.call) +
     (unwind ? CallLikeKind.unwinding : 0);
-  plan.callLikes[kind] ??= callLikes.call(isDirect(site, context), pins, results, unwind !== undefined, lowering);
-  const call = b.node(Op.call, none, operands, 0, plan.callLikes[kind]);
+  const callLike = (site.tracking ? undefined : plan.callLikes[kind]) ??
+    callLikes.call(isDirect(site, context), pins, results, unwind !== undefined, lowering, site.tracking);
+  if (!site.tracking) plan.callLikes[kind] = callLike;
+  const call = b.node(Op.call, none, operands, 0, callLike);
   if (unwind) {
     const onward = b.newBlock();
     b.terminate(Op.jump, [], [edgeTo(onward), unwind]);

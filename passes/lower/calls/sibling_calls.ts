@@ -132,7 +132,9 @@ function waitingPlace({ convention, lowering }: Context, { pins }: Assignment): 
     [tailCallRegister, lowering.pointer] as const,
     ...spareTailCallRegister ? [spareTailCallRegister] : [],
   ];
-  const free = candidates.find(([register]) => !pins.some((pin) => overlaps(pin.register, register)));
+  const free = candidates.find(([register]) =>
+    !pins.some((pin) => overlaps(pin.register, register)) && !lowering.target.abi.reserved?.includes(register)
+  );
   return free && { register: free[0], type: free[1] };
 }
 
@@ -188,7 +190,7 @@ export function lowerSiblingCall(context: Context, caller: Caller, site: CallSit
   // The epilogue itself restores the other registers.
   const isSet = (_: unknown, i: number): boolean => hasRegister(convention.clobbers, pins[i].register);
   const callee = computed ? b.reinterpret(site.callee, computed.type) : site.callee;
-  const jump = callLikes.tailCall(computed, pins.filter(isSet), lowering);
+  const jump = callLikes.tailCall(computed, pins.filter(isSet), lowering, site.tracking);
   b.terminate(Op.tailCall, [callee, ...to.operands.filter(isSet)], [], jump);
   return true;
 }

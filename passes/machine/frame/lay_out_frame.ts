@@ -28,15 +28,20 @@ import { shrinkWrap } from "./shrink_wrap.ts";
 /** From this many saved registers on, an epilogue is clearly longer than a jump to it. */
 const SAVES_WORTH_SHARING = 3;
 
-/** Unless `mayMerge`, each tail call keeps its own instruction. */
-export function layOutFrame(code: Code, lowering: NativeLowering, mayMerge = true): Code {
+/** Unless `mayMerge`, each tail call keeps its own instruction. `ends` gives the prologue and the epilogue. */
+export function layOutFrame(
+  code: Code,
+  lowering: NativeLowering,
+  mayMerge = true,
+  ends: FrameLowering = lowering.target.machine.frame,
+): Code {
   const { machine } = lowering.target;
   const plan = planFrame(code, lowering);
   const { frame } = plan;
-  const prologue = machine.frame.prologue(frame);
-  const epilogue = machine.frame.epilogue(frame);
+  const prologue = ends.prologue(frame);
+  const epilogue = ends.epilogue(frame);
   const optimizing = optimizes(lowering);
-  const absent = prologue.length > 0 && optimizing ? machine.frame.resetUnwinding?.(frame) : undefined;
+  const absent = prologue.length > 0 && optimizing ? ends.resetUnwinding?.(frame) : undefined;
   const wrapping = absent && shrinkWrap(code.blocks, frame.saved, lowering.target);
   const start = wrapping?.start ?? 0;
   const isBare = wrapping?.isBare;

@@ -24,6 +24,7 @@ import { refuse } from "../../../core/support/refusal.ts";
 import { floatTable, listOf } from "../../../core/support/tables.ts";
 import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import { type FrameNeeds, frameShape, needsBasePointer } from "./reserved.ts";
+import { stackAlignOf } from "./stack_alignment.ts";
 
 export interface SlotAddress {
   readonly base: Register;
@@ -37,7 +38,8 @@ export interface FramePlan {
 }
 
 export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
-  const { abi: { stackAlign }, machine } = lowering.target;
+  const { machine } = lowering.target;
+  const stackAlign = stackAlignOf(lowering);
   const { stackPointer, framePointer, basePointer } = machine.registers;
   const usage = survey(code);
   const { written, useWeights } = usage;
@@ -51,7 +53,8 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
   );
 
   const locals: number[] = [];
-  let outgoingBytes = hasCalls ? machine.frame.calleeBytes ?? 0 : 0;
+  const isLinked = machine.frame.linksFrames && (hasFramePointer || slots.length > 0 || saved.length > 0);
+  let outgoingBytes = hasCalls || isLinked ? alignUp(machine.frame.calleeBytes ?? 0, stackAlign) : 0;
   let incomingBytes = 0;
   let homeBytes = 0;
   let hasTiers = false;
@@ -60,7 +63,7 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
     // A callee owns all of its arguments' bytes, even those that we leave undefined.
     if (kind === "outgoing") outgoingBytes = Math.max(outgoingBytes, alignUp(offset + size, stackAlign));
     if (kind === "incoming") incomingBytes = Math.max(incomingBytes, offset + size);
-    if (offset < 0) homeBytes = Math.max(homeBytes, alignUp(-offset, stackAlign));
+    if (offset < 0) homeBytes = Math.max(homeBytes, alignUp(-offset, lowering.target.abi.stackAlign));
     if (useWeights[slot] > 0 && (kind === "local" || kind === "spill")) locals.push(slot);
     if (tier) hasTiers = true;
     useWeights[slot] /= size || 1;

@@ -8,8 +8,10 @@
 import type { Code } from "../../../core/machine/code.ts";
 import type { Frame } from "../../../core/machine/machine.ts";
 import type { Register } from "../../../core/machine/register.ts";
+import { refuse } from "../../../core/support/refusal.ts";
 import type { NativeLowering } from "../../../core/target/target.ts";
 import { refuseConflicts } from "./assembly_conflicts.ts";
+import { realignmentFor } from "./stack_alignment.ts";
 
 export type FrameShape = Pick<Frame, "hasCalls" | "hasFramePointer" | "isDynamic" | "realign">;
 
@@ -25,12 +27,12 @@ function framePointerPolicy({ function: owner, options }: NativeLowering): strin
 }
 
 export function frameShape({ hasCalls, isDynamic }: FrameNeeds, { slots }: Code, lowering: NativeLowering): FrameShape {
-  const { stackAlign } = lowering.target.abi;
-  let realign = 0;
+  let mostAligned = 0;
   for (let i = 0; i < slots.length; i++) {
     const { kind, align } = slots[i];
-    if (align > stackAlign && (kind === "local" || kind === "outgoing")) realign = Math.max(realign, align);
+    if (align > mostAligned && (kind === "local" || kind === "outgoing")) mostAligned = align;
   }
+  const realign = realignmentFor(mostAligned, isDynamic, lowering);
   const policy = framePointerPolicy(lowering);
   const isAsked = policy === "all" ||
     hasCalls && (lowering.target.abi.chainsFrames || policy.startsWith("non-leaf")) === true;
@@ -47,7 +49,7 @@ export function reservedRegisters(code: Code, lowering: NativeLowering): readonl
   const needs = findNeeds(code);
   const shape = frameShape(needs, code, lowering);
   const { framePointer, basePointer } = lowering.target.machine.registers;
-  const { reserved = [], chainsFrames } = lowering.target.abi;
+  const { reserved = [], reservedArguments, chainsFrames } = lowering.target.abi;
   const withheld = [...reserved];
   const policy = framePointerPolicy(lowering);
   // A profiler may walk the chain of frames at any moment, even from a function that adds no link to it.
@@ -55,7 +57,20 @@ export function reservedRegisters(code: Code, lowering: NativeLowering): readonl
   if (shape.hasFramePointer || keepsChain) withheld.push(framePointer);
   if (needsBasePointer(shape)) withheld.push(basePointer);
   if (needs.hasAssembly) refuseConflicts(code, withheld, lowering.target.machine.registers);
+  if (reservedArguments?.length) refuseReservedArguments(code, reservedArguments, lowering);
   return withheld;
+}
+
+function refuseReservedArguments({ blocks }: Code, reserved: readonly Register[], lowering: NativeLowering): void {
+  for (const { form, position } of blocks.flatMap(({ instructions }) => instructions)) {
+    if (form.isInlineAssembly) continue;
+    const needed = form.control === "call" || form.isTailCall
+      ? reserved[0]
+      : reserved.find((register) => form.operands.some((spec) => "fixed" in spec && spec.fixed === register));
+    if (needed === undefined) continue;
+    const name = lowering.target.machine.registers.nameOf(needed);
+    refuse(`Cannot compile this: calls need ${name}, which is reserved`, position);
+  }
 }
 
 function findNeeds({ blocks }: Code): FrameNeeds & { readonly hasAssembly: boolean } {

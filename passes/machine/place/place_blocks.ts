@@ -30,13 +30,22 @@ import { relaxBranches } from "./relax.ts";
 
 type Exits = Pick<Branching, "jump" | "invert">;
 
-/** Unless `mayMerge`, no two calls become one. Without optimizing, blocks stay in the order that they have. */
-export function placeBlocks(code: Code, lowering: NativeLowering, mayMerge = true): Code {
+/**
+ * Unless `mayMerge`, no two calls become one. Without optimizing, blocks stay in the order that they have. `amend` may
+ * add instructions to the blocks once that order is known.
+ */
+export function placeBlocks(
+  code: Code,
+  lowering: NativeLowering,
+  mayMerge = true,
+  amend?: (blocks: MachineBlock[], order: readonly number[]) => void,
+): Code {
   const isArranged = optimizes(lowering) && code.blocks.length > 1;
   const blocks = isArranged
     ? forwardEmptyBlocks(mayMerge ? mergeTails(code.blocks) : code.blocks)
     : code.blocks.slice();
   const order = isArranged ? copyTails(blocks, orderBlocks(blocks)) : blocks.map((_, index) => index);
+  amend?.(blocks, order);
   const takenEdges = chooseTakenEdges(blocks, order);
   const { order: relaxed, jump } = relaxBranches(blocks, order, takenEdges, lowering);
   const { invert } = lowering.target.machine.branching;

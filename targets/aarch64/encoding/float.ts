@@ -4,11 +4,12 @@
  * @module
  */
 
-import { family } from "../../../core/machine/variants.ts";
+import { family, misfit } from "../../../core/machine/variants.ts";
 import type { Argument } from "./arguments.ts";
 import { type Encoder, immediate, orZero, type Variants, vectors, width } from "./fields.ts";
 
 /** Tells a double from a float. */
+const isUpperHalf = ({ size, amount }: Argument): boolean => size === 3 && amount === 1;
 const precision = ({ size }: Argument): number => size - 2 << 22;
 
 // deno-fmt-ignore
@@ -34,6 +35,8 @@ export function floatVariants(): Variants {
       0x1e200000 | width(d) | precision(n) | code << 16 | n.register << 5 | orZero(d)),
     ...family({ scvtf: 2, ucvtf: 3, fmov: 7 }, "[sd][wx]", (code): Encoder => (d, n) =>
       0x1e200000 | width(n) | precision(d) | code << 16 | orZero(n) << 5 | d.register),
+    ["fmov", "xe", (d, n) => isUpperHalf(n) ? 0x9eae0000 | n.register << 5 | orZero(d) : misfit()],
+    ["fmov", "ex", (d, n) => isUpperHalf(d) ? 0x9eaf0000 | orZero(n) << 5 | d.register : misfit()],
     ["fmov", "[sd]i", (d, bits) => 0x1e201000 | precision(d) | immediate(bits, 8) << 13 | d.register],
     ["fcmp", "ss|dd", (n, m) => 0x1e202000 | precision(n) | m.register << 16 | n.register << 5],
     ["fcmp", "[sd]i", (n, zero) => 0x1e202008 | precision(n) | immediate(zero, 0) | n.register << 5],

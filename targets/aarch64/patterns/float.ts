@@ -75,7 +75,7 @@ function fusedProducts(r: TypedView): Pattern[] {
   ];
 }
 
-function compounds(r: TypedView): Pattern[] {
+function compounds(r: TypedView, hasNeon: boolean): Pattern[] {
   const rule = sized(r);
   const negatedProduct = rule(fneg(tree(Op.fmul, [x, y])), emit(binary("fnmul", r), x, y));
   const register = r.type.lanes ? BYTES : view(FLOAT, "8b");
@@ -84,7 +84,7 @@ function compounds(r: TypedView): Pattern[] {
   const ones = emit(pure("movi {0}, #255", [register.def]));
   const allButSign = emit(pure("ushr {0}, {1}, #1", [lanes.def, lanes.use]), ones);
   return [
-    rule(tree(Op.fabs, [tree(Op.fsub, [x, y])]), emit(binary("fabd", r), x, y)),
+    ...hasNeon ? [rule(tree(Op.fabs, [tree(Op.fsub, [x, y])]), emit(binary("fabd", r), x, y))] : [],
     rule(tree(Op.copysign, [x, y]), emit(insert, x, y, allButSign)),
     ...(r.type.lanes ? [] : [negatedProduct]),
   ];
@@ -114,9 +114,9 @@ function conversions(integer: TypedView, float: TypedView): Pattern[] {
   ];
 }
 
-export function floatPatterns(): Pattern[] {
+export function floatPatterns(hasNeon: boolean): Pattern[] {
   return [
-    ...[...FLOATS, ...FLOAT_VECTORS].flatMap((r) => [...arithmetic(r), ...fusedProducts(r), ...compounds(r)]),
+    ...[...FLOATS, ...FLOAT_VECTORS].flatMap((r) => [...arithmetic(r), ...fusedProducts(r), ...compounds(r, hasNeon)]),
     ...FLOATS.flatMap((float) => INTEGERS.flatMap((integer) => conversions(integer, float))),
     ...FLOAT_VECTORS.flatMap((float) => conversions(INTEGER_VECTORS.find(({ bits }) => bits === float.bits)!, float)),
     conversion(Op.fpext, "fcvt", D, S),

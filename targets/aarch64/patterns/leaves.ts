@@ -66,7 +66,7 @@ function integerConstants(): Pattern[] {
   ];
 }
 
-function fromPool(r: View): Emit {
+export function fromPool(r: View): Emit {
   return emit(form("adrp x16, {1:page}\nldr {0}, [x16, {1:low}]", [r.def, symbol]), at({ symbol: c }));
 }
 

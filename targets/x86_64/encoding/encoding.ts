@@ -15,7 +15,7 @@ import { ELF_MACHINE, FIXUPS } from "./fixups.ts";
 
 const find = finderOf(() => [...integerVariants(), ...floatVariants()]);
 
-const PREFIXES: ReadonlySet<string> = new Set(["lock", "rep"]);
+const PREFIXES: ReadonlySet<string> = new Set(["lock", "notrack", "rep"]);
 
 /** After a prefix, the instruction's own mnemonic has been parsed as the start of its first operand. */
 function joinPrefix(line: Line): Pick<Line, "mnemonic" | "operands"> {

@@ -223,6 +223,12 @@ function control(): Variants {
       [`set${Cc[cc]}`, "[rm]", alone(MAP_0F | 0x90 + cc, 0)],
     ]),
     ...family({ call: 2, jmp: 4 }, "[rm]", (digit) => alone(0xff, digit)),
+    ...family({ "notrack call": 2, "notrack jmp": 4 }, "[rm]", (digit): Encoder => (out, target) => {
+      out.byte(0x3e);
+      legacy(out, 0xff, DIGITS[digit], target);
+    }),
+    ["rdsspq", "r", alone(PREFIX_F3 | QUAD | MAP_0F | 0x1e, 1)],
+    ["incsspq", "r", alone(PREFIX_F3 | QUAD | MAP_0F | 0xae, 5)],
     ...family({ call: 0xe8, jmp: 0xe9 }, "f", (code): Encoder => (out, target) => {
       const { label, offset, mode } = target;
       if (mode === "GOTPCREL") return legacy(out, 0xff, DIGITS[code === 0xe8 ? 2 : 4], target);
@@ -235,6 +241,9 @@ function control(): Variants {
 
 const WITHOUT_OPERANDS = {
   ret: [0xc3],
+  nop: [0x90],
+  endbr64: [0xf3, 0x0f, 0x1e, 0xfa],
+  fldz: [0xd9, 0xee],
   int3: [0xcc],
   ud2: [0x0f, 0x0b],
   cltd: [0x99],

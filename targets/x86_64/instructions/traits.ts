@@ -11,6 +11,8 @@ export interface X86Traits {
   readonly throughMemory?: Form;
   /** Its template under AVX, if adding a `v` and the tied source to each vector instruction would not give that. */
   readonly vexTemplate?: string;
+  /** It leaves values in the x87's registers. */
+  readonly usesX87?: boolean;
 }
 
 const NONE: X86Traits = {};

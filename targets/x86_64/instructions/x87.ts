@@ -12,6 +12,7 @@
 import { def, type Form, form, type OperandSpec, type Traits, use } from "../../../core/machine/form.ts";
 import type { Has } from "../features.ts";
 import { XMM } from "../registers.ts";
+import { x86Traits } from "./traits.ts";
 
 /** The scratch memory starts this far down: below the saved registers, which the unwinder reads until the return. */
 const DEPTH = 80;
@@ -50,10 +51,11 @@ export class X87 {
     first: readonly string[] = [],
   ): Form {
     if (lines.length === 0) return form(first.join("\n"), operands, traits);
-    if (this.#hasRedZone) return form([...first, ...lines].join("\n"), operands, { ...traits, usesStack: true });
+    const all = { ...traits, usesStack: true, ...x86Traits({ ...traits.targetTraits, usesX87: true }) };
+    if (this.#hasRedZone) return form([...first, ...lines].join("\n"), operands, all);
     const lowered = [LOWER, ...lines, RAISE];
     // The unwinder then goes by the frame pointer, and need not hear of the moves.
-    return form([...first, ...lowered].join("\n"), operands, { ...traits, usesStack: true, needsFramePointer: true });
+    return form([...first, ...lowered].join("\n"), operands, { ...all, needsFramePointer: true });
   }
 
   /** A return that leaves these operands on the register stack, the first on top. `encoded` may give a form its VEX twin. */

@@ -34,6 +34,16 @@ for (const kind of Object.keys(REQUESTS)) {
   });
 }
 
+Deno.test("a target refuses the requests that only others honour", () => {
+  for (const kind of ["attribute", "moduleFlag"]) {
+    for (const name of [...examples(kind, "native"), ...examples(kind, "byTarget")]) {
+      if (name === "use-soft-float" || name === "alignstack") continue;
+      const message = outcome(ASKING[kind](name), { triple: "wasm32" });
+      assert(message.startsWith("2: Cannot compile") && message.includes(name), `${name}: ${message}`);
+    }
+  }
+});
+
 Deno.test("informative requests, and a front end's own, change nothing", () => {
   const expected = outcome(PLAIN);
   for (const kind of ["attribute", "moduleFlag", "namedMetadata", "attachment"]) {
@@ -51,7 +61,7 @@ Deno.test("a keyword that LLVM 22 lacks, and a value that we cannot meet, are re
 });
 
 Deno.test("a module without functions is refused for its flags too", () => {
-  assert.match(outcome(`@v = global i32 1${moduleFlags({ "cf-protection-return": 1 })}`), /^2: .*cf-protection/);
+  assert.match(outcome(`@v = global i32 1${moduleFlags({ kcfi: 1 })}`), /^2: .*kcfi/);
 });
 
 Deno.test("a request is refused by the formats that cannot write it, unless it is empty", () => {

@@ -11,6 +11,7 @@ import { i32, none, storeBytes } from "../../../../core/dag/value_type.ts";
 import type { Call } from "../../../../core/ir/instruction.ts";
 import { LIMITS, within } from "../../../../core/ir/limits.ts";
 import { refuse } from "../../../../core/support/refusal.ts";
+import { asksForHardening } from "../../../../core/target/hardening.ts";
 import { callNamed, intType } from "../../../../core/target/runtime_call.ts";
 import { calleeOf } from "../calls.ts";
 import { typeNumber } from "../exceptions.ts";
@@ -78,13 +79,16 @@ function builtinJump(values: Values, call: Call, kind: "set" | "jump"): Node {
 function ofFrame(op: Op.frameAddress | Op.returnAddress): Intrinsic {
   return ["ptr i32", ({ b, lowering }, call, type) => {
     const depth = within(LIMITS.frameDepth, immediate(call, 0), call.position);
-    if (depth === 0) return b.node(op, type, []);
+    const { stripSignature } = lowering.target.abi;
+    const mayBeSigned = op === Op.returnAddress && (depth > 0 || asksForHardening(lowering));
+    const plain = (address: Node): Node => stripSignature && mayBeSigned ? stripSignature(b, address) : address;
+    if (depth === 0) return plain(b.node(op, type, []));
     const { callerFrame, returnAddress } = lowering.target.abi.frameRecord ??
       refuse("Cannot look into a caller's frame on this target", call.position);
     const read = (frame: Node, offset: number): Node =>
       b.load(type, b.offset(frame, offset), plainAccess(storeBytes(type)));
     let frame = b.node(Op.frameAddress, type, []);
     for (let i = 0; i < depth; i++) frame = read(frame, callerFrame);
-    return op === Op.frameAddress ? frame : read(frame, returnAddress);
+    return op === Op.frameAddress ? frame : plain(read(frame, returnAddress));
   }];
 }

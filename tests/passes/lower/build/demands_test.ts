@@ -12,22 +12,20 @@ function outcome(ir: string, options?: CompileOptions) {
 }
 
 Deno.test("an attribute or module flag that demands code is refused by name, unless it is off", () => {
-  const names = ["patchable-function-entry", "instrument-function-entry-inlined", "split-stack", "interrupt"];
-  for (const name of [...names, "sign-return-address", "branch-target-enforcement", "use-soft-float"]) {
+  for (const name of ["split-stack", "interrupt", "sign-return-address", "branch-target-enforcement", "backchain"]) {
     assertRefused(`\n${empty(`"${name}"`)}`, new RegExp(name), 2);
   }
   assert.equal(outcome(empty(`"sign-return-address"="none" "patchable-function-entry"="0" strictfp`)), "compiled");
   const flagged = (on: number) =>
     `${empty()}\n!llvm.module.flags = !{!0}\n!0 = !{i32 8, !"cf-protection-branch", i32 ${on}}`;
-  assert.match(outcome(flagged(1)), /cf-protection-branch/);
-  assert.equal(outcome(flagged(0)), "compiled");
+  assert.match(outcome(flagged(1), ARM), /cf-protection-branch/);
+  assert.equal(outcome(flagged(0), ARM), "compiled");
 });
 
 Deno.test("a feature that changes the ABI is refused, unless a later one undoes it", () => {
-  assert.match(outcome(empty(), { features: ["-sse"] }), /"-sse"/);
-  assert.match(outcome(empty(`"target-features"="+cx8,+soft-float"`)), /"\+soft-float"/);
-  assert.match(outcome(empty(), { ...ARM, features: ["-neon"] }), /"-neon"/);
-  assert.match(outcome(empty(`"target-features"="+reserve-x9"`), ARM), /reserve-x9/);
+  assert.match(outcome(empty(), { features: ["-sse2"] }), /"-sse2"/);
+  assert.match(outcome(empty(`"target-features"="+cx8,+x32"`)), /"\+x32"/);
+  assert.match(outcome(empty(`"target-features"="+call-saved-x9"`), ARM), /call-saved-x9/);
   assert.equal(outcome(empty(`"target-features"="-sse2"`), { features: ["+sse2", "+avx2"] }), "compiled");
 });
 
