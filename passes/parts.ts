@@ -15,3 +15,4 @@ export const OBJECT_PATH = onDemand(() => import("./object_path.ts"));
 export const ELF_WRITER = onDemand(() => import("./emit/object/elf_file.ts"));
 export const HARDENER = onDemand(() => import("./harden/harden.ts"), "rare");
 export const INSPECTION = onDemand(() => import("./inspection.ts"));
+export const RARE_INTRINSICS = onDemand(() => import("./lower/build/intrinsics/rare/rare.ts"), "rare");

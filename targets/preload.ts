@@ -10,26 +10,33 @@ import * as aarch64Encoder from "./aarch64/encoding/encoding.ts";
 import * as aarch64Hardening from "./aarch64/hardening.ts";
 import * as aarch64MachO from "./aarch64/mach_o.ts";
 import * as aarch64Restricted from "./aarch64/restricted.ts";
+import * as aarch64State from "./aarch64/state.ts";
 import * as aarch64 from "./aarch64/target.ts";
+import * as armState from "./arm/state.ts";
 import * as arm from "./arm/target.ts";
 import * as msp430 from "./msp430/target.ts";
 import * as nvptx64 from "./nvptx/target.ts";
 import { MACHINE_PARTS } from "./registry.ts";
 import * as riscv64Encoder from "./riscv64/encoding/encoding.ts";
+import * as riscv64State from "./riscv64/state.ts";
 import * as riscv64 from "./riscv64/target.ts";
+import * as s390xState from "./s390x/state.ts";
 import * as s390x from "./s390x/target.ts";
 import * as wasm32 from "./wasm/target.ts";
 import * as x86_64Encoder from "./x86_64/encoding/encoding.ts";
 import * as x86_64Hardening from "./x86_64/hardening.ts";
 import * as x86_64Restricted from "./x86_64/restricted.ts";
+import * as x86_64State from "./x86_64/state.ts";
 import * as x86_64 from "./x86_64/target.ts";
 
 MACHINE_PARTS.x86_64.supply(x86_64);
+x86_64.STATE.supply(x86_64State);
 x86_64.ENCODER.supply(x86_64Encoder);
 x86_64.RESTRICTED.supply(x86_64Restricted);
 x86_64.HARDENING.supply(x86_64Hardening);
 
 MACHINE_PARTS.aarch64.supply(aarch64);
+aarch64.STATE.supply(aarch64State);
 MACHINE_PARTS.aarch64Apple.supply(aarch64Apple);
 MACHINE_PARTS.aarch64MachO.supply(aarch64MachO);
 aarch64.ENCODER.supply(aarch64Encoder);
@@ -37,10 +44,13 @@ aarch64.RESTRICTED.supply(aarch64Restricted);
 aarch64.HARDENING.supply(aarch64Hardening);
 
 MACHINE_PARTS.riscv64.supply(riscv64);
+riscv64.STATE.supply(riscv64State);
 riscv64.ENCODER.supply(riscv64Encoder);
 
 MACHINE_PARTS.arm.supply(arm);
+arm.STATE.supply(armState);
 MACHINE_PARTS.s390x.supply(s390x);
+s390x.STATE.supply(s390xState);
 MACHINE_PARTS.msp430.supply(msp430);
 MACHINE_PARTS.nvptx64.supply(nvptx64);
 MACHINE_PARTS.wasm32.supply(wasm32);

@@ -27,6 +27,7 @@ import type { CallTracking, Hardening } from "./hardening.ts";
 import type { AssemblyRules } from "./inline_assembly.ts";
 import type { Legality } from "./legality.ts";
 import type { CompileOptions, FileType } from "./options.ts";
+import type { ProcessorState } from "./processor_state.ts";
 import type { Tracer } from "./tracer.ts";
 
 /** What a phase knows besides its snapshot. */
@@ -236,6 +237,8 @@ export interface Target {
   readonly inlineAssembly?: AssemblyRules;
   /** What it adds to a function that asks to be protected, profiled or patched. It may reach for a part. */
   readonly hardening?: (lowering: Lowering) => Hardening;
+  /** The floating-point environment and the counters. Few modules ask for them, so they may be loaded on demand. */
+  readonly state?: () => ProcessorState;
   /** The target's own intrinsics, by full name, or by the name without its overloaded types. */
   readonly intrinsics?: ReadonlyMap<string, TargetIntrinsic>;
 }

@@ -19,7 +19,7 @@ import { type Position, refuse } from "../../core/support/refusal.ts";
 import { intTable, listOf, NO_ITEMS } from "../../core/support/tables.ts";
 import { branchWithEffect } from "./branch_after.ts";
 import { explainMiss } from "./explain.ts";
-import { compileTemplate, type Tile, type TileTemplate } from "./tile.ts";
+import { asSelected, compileTemplate, type Tile, type TileTemplate } from "./tile.ts";
 
 /** The snapshot after selection. It shares the whole DAG. */
 export interface Selection {
@@ -160,7 +160,7 @@ class Selector implements UseCounts {
   }
 
   #cover(node: Node): void {
-    const tile = this.matchers.nodes(node, this, layRoot) ??
+    const tile = this.matchers.nodes(node, this, layRoot) ?? this.matchers.nodes(asSelected(node), this, layRoot) ??
       refuse(
         `Cannot select an instruction for ${describeNode(node)}`,
         this.#position,

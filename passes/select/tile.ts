@@ -5,8 +5,8 @@
  * @module
  */
 
-import { constantLanes, type Node } from "../../core/dag/dag.ts";
-import { Op } from "../../core/dag/op.ts";
+import { constantLanes, type Node, variantOf } from "../../core/dag/dag.ts";
+import { Op, OPS } from "../../core/dag/op.ts";
 import { storeBytes } from "../../core/dag/value_type.ts";
 import { type Displacement, NO_SLOT, type Operand, type PoolConstant } from "../../core/machine/code.ts";
 import type { Form, OperandSpec, RegisterOperand } from "../../core/machine/form.ts";
@@ -74,6 +74,11 @@ export interface TileTemplate {
   readonly isAlias: boolean;
   /** Whether its last instruction writes its result over an input, and so needs a copy of one that lives on. */
   readonly overwritesInput: boolean;
+}
+
+/** The node as patterns see it. Only one that no pattern has matched is worth asking about. */
+export function asSelected(node: Node): Node {
+  return variantOf(node, { op: OPS[node.op].selectedAs });
 }
 
 const DISPLACED = "displaced";

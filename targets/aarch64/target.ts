@@ -32,6 +32,7 @@ import { syntaxFor } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
+export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const RESTRICTED = onDemand(() => import("./restricted.ts"), "rare");
 export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
 
@@ -105,6 +106,7 @@ function build(features: Features): NativeTarget {
     hardening: (lowering) => HARDENING.get().hardeningFor(lowering, features),
     beforeLegalizing: (dag, lowering) => contractProducts(interleaveAccesses(dag, lowering), lowering),
     selection: patterns,
+    state: () => STATE.get().STATE,
     backEnds: { asm: ASSEMBLY, obj: OBJECT },
     machine: MACHINE,
     format: FORMAT,

@@ -6,6 +6,7 @@
 
 import { block, form } from "../../core/machine/form.ts";
 import type { Syntax } from "../../core/machine/machine.ts";
+import { onDemand } from "../../core/support/on_demand.ts";
 import { builtFromFeatures } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
 import type { FloatAbi, Triple } from "../../core/target/triple.ts";
@@ -24,6 +25,8 @@ import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { REGISTERS } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { NAMING_FLOAT_UNIT, SYNTAX } from "./syntax.ts";
+
+export const STATE = onDemand(() => import("./state.ts"), "rare");
 
 /** What sets one of ARM's records apart. */
 interface Variant extends AbiVariant {
@@ -46,6 +49,7 @@ function build(variant: Variant): NativeTarget {
     hardening: () => HARDENING,
     selection: patterns,
     inlineAssembly: inlineAssembly(hasFloatUnit),
+    state: () => STATE.get().STATE,
     backEnds: { asm: ASSEMBLY },
     machine: {
       registers: REGISTERS,

@@ -6,6 +6,7 @@
 
 import { Condition } from "../../core/dag/condition.ts";
 import { lowMask } from "../../core/support/bits.ts";
+import type { FloatRegister } from "../../core/target/processor_state.ts";
 
 /** By their encodings. Flipping the lowest bit gives the opposite test of the flags. */
 // deno-fmt-ignore
@@ -40,6 +41,9 @@ export const CODE_FOR: Readonly<Partial<Record<Condition, Code>>> = {
   [Condition.fule]: Code.le,
   [Condition.fune]: Code.ne,
 };
+
+/** The field of the floating-point control register that holds the rounding mode. */
+export const FLOAT_ROUNDING: FloatRegister["rounding"] = { at: 22, bits: 2, codes: [3, 0, 1, 2] };
 
 const N = 8;
 const Z = 4;

@@ -247,7 +247,9 @@ export {
   type Features,
   type ProcessorNames,
 } from "../../core/target/features.ts";
+export type { ProcessorState } from "../../core/target/processor_state.ts";
 export type { Triple } from "../../core/target/triple.ts";
+export { floatAccesses, readingState } from "./state.ts";
 export { type SystemDifferences, withAbi } from "./systems.ts";
 
 // The record itself.

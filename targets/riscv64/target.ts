@@ -36,6 +36,7 @@ import { selectionFor } from "./selection.ts";
 import { syntaxFor } from "./syntax.ts";
 
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
+export const STATE = onDemand(() => import("./state.ts"), "rare");
 
 const BRANCHING: Machine["branching"] = {
   jump: form("j {0}", [block], { reach: REACH }),
@@ -79,6 +80,7 @@ function build(features: Features): NativeTarget {
     hardening: () => ({ nop: features.has("c") ? SHORT_NOP : NOP, mcountTakesCaller: true }),
     beforeLegalizing: contractProducts,
     inlineAssembly: inlineAssembly(),
+    state: () => STATE.get().STATE,
     backEnds: { asm: ASSEMBLY, obj: OBJECT },
     format: { ...ELF, hasLinkerRelaxation: true },
   };

@@ -5,6 +5,7 @@
  */
 
 import { block, form } from "../../core/machine/form.ts";
+import { onDemand } from "../../core/support/on_demand.ts";
 import { builtFromFeatures, type Features } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF } from "../../passes/emit/elf.ts";
@@ -24,6 +25,8 @@ import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { dwarfNumber, REGISTERS } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { SYNTAX } from "./syntax.ts";
+
+export const STATE = onDemand(() => import("./state.ts"), "rare");
 
 // deno-fmt-ignore
 const HONOURS = [
@@ -48,6 +51,7 @@ function build(features: Features): NativeTarget {
     abi: abi(features),
     selection: patterns,
     inlineAssembly: inlineAssembly(),
+    state: () => STATE.get().STATE,
     backEnds: { asm: ASSEMBLY },
     machine: {
       registers: REGISTERS,

@@ -40,12 +40,23 @@ function prefetch(): TargetIntrinsic {
   };
 }
 
+/** Reads or writes the SSE unit's control and status register, at the address that it is given. */
+function movingControl(mnemonic: string): TargetIntrinsic {
+  return {
+    signature: "void p0",
+    build: (b, operands) =>
+      b.node(Op.assembly, none, operands, 0, { form: form(`${mnemonic} ({0})`, [use(GPR)], { writesFlags: true }) }),
+  };
+}
+
 export const INTRINSICS: Target["intrinsics"] = new Map([
   ["llvm.prefetch.p0", prefetch()],
   ["llvm.x86.sse2.pause", alone("pause")],
   ["llvm.x86.sse2.lfence", alone("lfence")],
   ["llvm.x86.sse2.mfence", alone("mfence")],
   ["llvm.x86.sse.sfence", alone("sfence")],
+  ["llvm.x86.sse.ldmxcsr", movingControl("ldmxcsr")],
+  ["llvm.x86.sse.stmxcsr", movingControl("stmxcsr")],
   ["llvm.x86.rdtsc", readingState("rdtsc", "i64")],
   ["llvm.x86.xgetbv", readingState("xgetbv", "i64 i32")],
 ]);

@@ -36,6 +36,7 @@ import { lowerThreadLocal } from "./thread_local.ts";
 import { vectorIntrinsics } from "./vectors/intrinsics.ts";
 
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
+export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const RESTRICTED = onDemand(() => import("./restricted.ts"), "rare");
 export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
 
@@ -97,6 +98,7 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
     format: FORMAT,
     beforeLegalizing: has("fma") ? contractProducts : undefined,
     selection: patterns,
+    state: () => STATE.get().stateFor(has),
     backEnds: { asm: ASSEMBLY, obj: OBJECT },
     machine: {
       registers: { ...REGISTERS, movesFor: movesFor(has) },

@@ -107,7 +107,7 @@ const SOFT_CONDITIONS: Partial<Record<Condition, readonly [ComparisonStem, Condi
   [Condition.funo]: ["unord", Condition.ne],
 };
 
-function compareInSoftware(condition: Condition, left: Node, right: Node, x: Expander): Node | undefined {
+export function compareInSoftware(condition: Condition, left: Node, right: Node, x: Expander): Node | undefined {
   if (!comparisonName("eq", left.type)) return undefined;
   const ask = (wanted: Condition): Node => {
     const [stem, test] = SOFT_CONDITIONS[wanted] ?? SOFT_CONDITIONS[invertCondition(wanted)]!;

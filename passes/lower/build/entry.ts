@@ -24,7 +24,7 @@ export function buildEntry(b: DagBuilder, body: Body, lowering: Lowering): Value
   checkDemands(lowering);
   const plain = receiveArguments(b, lowering);
   const entry = asksForHardening(lowering) ? HARDENER.get().addHooks(b, plain, lowering) : plain;
-  const values = new Values(b, lowering, entry, body.localCount);
+  const values = new Values(b, lowering, entry, body);
   defineParameters(values, body);
   values.guard = placeGuard(b, body, lowering);
   return values;

@@ -12,7 +12,7 @@ import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i8, type ValueType } from "../../../core/dag/value_type.ts";
 import { blockLabel } from "../../../core/ir/block_label.ts";
-import type { Instruction } from "../../../core/ir/instruction.ts";
+import type { Body, Instruction } from "../../../core/ir/instruction.ts";
 import { isAggregate } from "../../../core/ir/type.ts";
 import type { Local, Value } from "../../../core/ir/value.ts";
 import type { LinkSymbol } from "../../../core/object/symbol.ts";
@@ -45,9 +45,9 @@ export class Values {
   readonly #nodes: Built[];
   readonly #definitions: (Instruction | undefined)[];
 
-  constructor(readonly b: DagBuilder, readonly lowering: Lowering, readonly entry: FunctionEntry, localCount: number) {
-    this.#nodes = new Array(localCount);
-    this.#definitions = new Array(localCount);
+  constructor(readonly b: DagBuilder, readonly lowering: Lowering, readonly entry: FunctionEntry, readonly body: Body) {
+    this.#nodes = new Array(body.localCount);
+    this.#definitions = new Array(body.localCount);
   }
 
   /** Gives a local its node, or its members' nodes. */

@@ -24,6 +24,7 @@ import { type Position, refuse } from "../../../core/support/refusal.ts";
 import { listFrom, listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Lowering, Target } from "../../../core/target/target.ts";
 import { fillInputs, fillResults } from "../emission.ts";
+import { asSelected } from "../tile.ts";
 import { Virtuals } from "../virtuals.ts";
 import { emptyShape, type Shape, withNode, withParameter, withRepeat } from "./shapes.ts";
 import { knownWidthOf, type NodeStates } from "./states.ts";
@@ -182,7 +183,9 @@ export class Emitter implements Coverer {
   }
 
   #cut(root: Node, tree: number): Stencil {
-    const tile = tilerFor(this.#target.selection)(this.#states.viewOf(root), this) ??
+    const tiler = tilerFor(this.#target.selection);
+    const view = this.#states.viewOf(root);
+    const tile = tiler(view, this) ?? tiler(asSelected(view), this) ??
       refuse(`no pattern for ${describeNode(root)}`, root.position);
     return cutStencil(tile, this.#states.viewsOf(listFrom(this.#trees, tree, this.#treesTop)));
   }

@@ -4,10 +4,10 @@
  * A signature is a list of words, the result first, and `|` separates alternatives:
  *
  * - `int`, `float`, `pointers` and `any` are scalars or vectors, the same type wherever the word recurs;
- *   `int2` is a second such integer, and `bool` is `i1`. All have the same number of lanes.
+ *   `int2` and `float2` are second ones, and `bool` is `i1`. All have the same number of lanes.
  * - `lane` is the element of the last operand, which is a vector.
- * - `size` is any scalar integer, and `ptr` any pointer.
- * - `void` is itself, as are types spelled as in an intrinsic's name: `i32`, `f32`, `v2f16`, `p3`.
+ * - `size` is any scalar integer, `ptr` any pointer, and `vector` any vector.
+ * - `void` and `metadata` are themselves, as are types spelled as in an intrinsic's name: `i32`, `f32`, `v2f16`, `p3`.
  * - `{a,b}` is a struct.
  *
  * @module
@@ -76,7 +76,7 @@ export function checkCallee(call: Call, callee: GlobalFunction): void {
   }
 }
 
-function matchesSignature(signature: string, { result, parameters, variadic }: FunctionType): boolean {
+export function matchesSignature(signature: string, { result, parameters, variadic }: FunctionType): boolean {
   return signature.split(" | ").some((alternative) => {
     const words = alternative.split(" ");
     const matches = wordMatcher(parameters.at(-1));
@@ -91,6 +91,7 @@ const ELEMENT_KINDS: Readonly<Record<string, readonly Type["kind"][]>> = {
   int2: ["integer"],
   bool: ["integer"],
   float: ["float"],
+  float2: ["float"],
   pointers: ["pointer"],
   any: ["integer", "float", "pointer"],
 };
@@ -112,6 +113,7 @@ function wordMatcher(last: Type | undefined): (word: string, type: Type) => bool
     }
     if (word === "void") return type === VOID;
     if (word === "ptr") return type.kind === "pointer";
+    if (word === "vector" || word === "metadata") return type.kind === word;
     if (word === "size") return type.kind === "integer";
     if (word === "lane") return last?.kind === "vector" && last.element === type;
     if (!(word in ELEMENT_KINDS)) return word === spelling(type);

@@ -9,12 +9,13 @@ import type { Call } from "../../../../core/ir/instruction.ts";
 import type { GlobalFunction } from "../../../../core/ir/module.ts";
 import { type Position, refuse } from "../../../../core/support/refusal.ts";
 import type { Target } from "../../../../core/target/target.ts";
+import { RARE_INTRINSICS } from "../../../parts.ts";
 import type { Values } from "../values.ts";
 import { blockIntrinsics } from "./blocks.ts";
 import { floatIntrinsics } from "./floats.ts";
 import { hintIntrinsics } from "./hints.ts";
 import { integerIntrinsics } from "./integers.ts";
-import { argumentsOf, type BuildIntrinsic, checkCallee, checkDeclaration, type Intrinsic } from "./intrinsic.ts";
+import { argumentsOf, type BuildIntrinsic, checkCallee, checkDeclaration, type Intrinsic, matchesSignature } from "./intrinsic.ts";
 import { machineIntrinsics } from "./machine.ts";
 import { mathLibraryIntrinsics } from "./math_library.ts";
 import { vectorIntrinsics } from "./vectors.ts";
@@ -57,8 +58,10 @@ function findIntrinsic(callee: GlobalFunction, target: Target, position: Positio
       vectorIntrinsics,
     ].flatMap((part) => Object.entries(part())),
   );
-  const [signature, build] = ofTarget(target, name) ??
-    table.get(name.slice("llvm.".length).replace(TYPE_SUFFIXES, "")) ??
+  const stem = name.slice("llvm.".length).replace(TYPE_SUFFIXES, "");
+  const common = ofTarget(target, name) ?? table.get(stem);
+  if (common && matchesSignature(common[0], callee.signature.type)) return common[1];
+  const [signature, build] = RARE_INTRINSICS.get().rareIntrinsic(stem, table) ?? common ??
     refuse(`Cannot compile the intrinsic "@${name}": not supported`, position);
   checkDeclaration(callee, signature, position);
   return build;

@@ -45,15 +45,12 @@ export function mathLibraryIntrinsics(): IntrinsicTable {
     llround: toInteger("llround", Op.round),
     lrint: toInteger("llrint", Op.rint),
     llrint: toInteger("llrint", Op.rint),
-    powi: byLane("float float int", ({ b, lowering }, [base, power]) => {
-      const { type } = base;
-      const int = intType(lowering);
-      if (power.type.bits > int.bits) refuse(`Cannot compile powi: its power is wider than an int`, b.position);
-      return callRuntime(b, lowering, `__powi${MODE_NAMES[type.name]}2`, [base, b.resize(power, int, Op.sext)], [type]);
-    }, raiseToPower),
-    ldexp: byLane("float float int", (values, [value, exponent]) => {
-      return [callMath(values, "ldexp", [value, saturated(values.b, exponent, intType(values.lowering))])];
-    }, (b, [value, exponent]) => [scaleByPowerOfTwo(b, value, saturated(b, exponent, i32))]),
+    powi: byLane("float float int | float float size", (values, operands) => [callPower(values, operands)], raiseToPower),
+    ldexp: byLane(
+      "float float int",
+      (values, operands) => [callScale(values, operands)],
+      (b, [value, exponent]) => [scaleByPowerOfTwo(b, value, saturated(b, exponent, i32))],
+    ),
     frexp: byLane(
       "{float,int} float",
       (values, [value]) => callWithOutput(values, "frexp", value, intType(values.lowering)),
@@ -76,7 +73,22 @@ function saturated(b: DagBuilder, exponent: Node, type: ValueType): Node {
   return b.resize(exponent, type, Op.sext);
 }
 
-function callMath({ b, lowering }: Values, name: string, operands: readonly Node[], result = operands[0].type): Node {
+type Caller = Pick<Values, "b" | "lowering">;
+
+/** `powi`. */
+export function callPower({ b, lowering }: Caller, [base, power]: readonly Node[]): Node {
+  const { type } = base;
+  const int = intType(lowering);
+  if (power.type.bits > int.bits) refuse(`Cannot compile powi: its power is wider than an int`, b.position);
+  return callRuntime(b, lowering, `__powi${MODE_NAMES[type.name]}2`, [base, b.resize(power, int, Op.sext)], [type])[0];
+}
+
+/** `ldexp`. */
+export function callScale(caller: Caller, [value, exponent]: readonly Node[]): Node {
+  return callMath(caller, "ldexp", [value, saturated(caller.b, exponent, intType(caller.lowering))]);
+}
+
+export function callMath({ b, lowering }: Caller, name: string, operands: readonly Node[], result = operands[0].type): Node {
   const fullName = name + mathSuffix(operands[0].type, lowering);
   const { name: target, legality } = lowering.target;
   if (legality.lacksRuntime) {

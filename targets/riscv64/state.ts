@@ -1,0 +1,25 @@
+/**
+ * The floating-point environment, the counters and the thread pointer.
+ *
+ * @module
+ */
+
+import { floatAccesses, i64, type ProcessorState, readingState } from "../kit/mod.ts";
+import { GENERAL } from "./registers.ts";
+
+export const STATE: ProcessorState = {
+  floats: {
+    registers: [{
+      bits: 8,
+      initial: 0,
+      modes: 0xe0,
+      rounding: { at: 5, bits: 3, codes: [1, 0, 3, 2, 4] },
+      ...floatAccesses("frcsr {0}", "fscsr {0}", GENERAL),
+    }],
+    orderingSignals: true,
+    roundsBeforeUnderflow: true,
+  },
+  cycleCounter: readingState("rdcycle {0}", GENERAL, i64),
+  steadyCounter: readingState("rdtime {0}", GENERAL, i64),
+  threadPointer: readingState("mv {0}, tp", GENERAL, i64),
+};
