@@ -13,8 +13,10 @@ import type { Global, GlobalFunction, ParameterAttributes } from "../ir/module.t
 import { type ArrayType, isAggregate, memberType, type StructType, type Type } from "../ir/type.ts";
 import type { Operation, Value } from "../ir/value.ts";
 import {
+  callConstrained,
   callIntrinsic,
   compareAndExchange,
+  CONSTRAINED,
   type InstructionValue,
   nextArgument,
   opNamed,
@@ -154,6 +156,7 @@ function run(
       return run(global, given, layout, world)[0] ?? [];
     }
     const type = layout.valueType(instruction.type);
+    if (global.name.startsWith(CONSTRAINED)) return callConstrained(global.name, type, operands, lanes);
     if (global.isIntrinsic) return callIntrinsic(global.name, type, operands.map(lanes), world, firstUnnamed);
     const [bits] = world.call(global.name, operands.map((operand) => pack(lanes(operand))));
     return bits === undefined ? [] : unpack(type, bits);

@@ -5,8 +5,10 @@
  */
 
 import type { AtomicOperation } from "../dag/access.ts";
+import { Condition } from "../dag/condition.ts";
 import { Op } from "../dag/op.ts";
 import { i1, i16, type ValueType, withElement } from "../dag/value_type.ts";
+import type { MetadataValue, Value } from "../ir/value.ts";
 import { apply, type Lanes, lanesOf, pack, Stuck, unpack } from "./value.ts";
 import type { World } from "./world.ts";
 
@@ -70,6 +72,7 @@ export function callIntrinsic(
       return lanesOf(type, (i) => left[i] < right[i] ? -1n : BigInt(left[i] > right[i]));
     }
   }
+  if (second === "fix" && first.endsWith("mul")) return fixedPointProduct(first === "smul", values);
   const run = (op: Op, result = type, attribute = 0): Lanes => apply(op, result, values, attribute, [], true);
   if (second === "with") {
     return [
@@ -79,6 +82,34 @@ export function callIntrinsic(
   }
   if (second === "reduce") return run(Op.reduce, type, opNamed(third));
   return run(opNamed(second === "sat" ? `${first}Sat` : first === "trunc" ? "ftrunc" : first));
+}
+
+/** It always saturates, which is one of the things that overflow may otherwise do. */
+function fixedPointProduct(isSigned: boolean, [left, right, scale]: readonly Lanes[]): Lanes {
+  const { type } = left;
+  const wrap = isSigned ? BigInt.asIntN : BigInt.asUintN;
+  const least = isSigned ? -1n << BigInt(type.bits - 1) : 0n;
+  const most = least + (1n << BigInt(type.bits)) - 1n;
+  return lanesOf(type, (i) => {
+    const exact = wrap(type.bits, left.lanes[i]) * wrap(type.bits, right.lanes[i]) >> pack(scale);
+    return exact < least ? least : exact > most ? most : exact;
+  });
+}
+
+export const CONSTRAINED = "llvm.experimental.constrained.";
+
+/** In the default environment, a constrained operation has the value of the ordinary one. */
+export function callConstrained(
+  name: string,
+  type: ValueType,
+  operands: readonly Value[],
+  lanes: (value: Value) => Lanes,
+): Lanes {
+  const [stem] = name.slice(CONSTRAINED.length).split(".");
+  const values = operands.filter(({ kind }) => kind !== "metadata").map(lanes);
+  if (!stem.startsWith("fcmp")) return apply(stem === "trunc" ? Op.ftrunc : opNamed(stem), type, values, 0, [], true);
+  const predicate = `f${(operands[2] as MetadataValue).text}` as keyof typeof Condition;
+  return apply(Op.setcc, type, values, Condition[predicate], [], true);
 }
 
 export function nextArgument(list: bigint, world: World): Lanes {

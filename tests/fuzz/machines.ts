@@ -40,6 +40,7 @@ export interface Machine {
 const ANYWHERE: ProgramFeatures = {
   alignment: true,
   library: true,
+  rareIntrinsics: true,
   functions: true,
   vectorArguments: true,
   variadics: true,

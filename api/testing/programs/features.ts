@@ -16,6 +16,8 @@ export interface ProgramFeatures {
   readonly wideAtomics?: boolean;
   /** What may become a call to the C library or the compiler's runtime, such as `memmove`, `fma` and `frem`. */
   readonly library?: boolean;
+  /** Constrained floats and fixed-point arithmetic. They need `library`. */
+  readonly rareIntrinsics?: boolean;
   /** Calls to functions of their own, with any signature that has no vector. */
   readonly functions?: boolean;
   /** Vectors in the signatures of the `functions`. */

@@ -7,6 +7,7 @@
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import { floatExpression } from "./floats.ts";
 import { integerExpression } from "./integers.ts";
+import { rareExpression } from "./intrinsics.ts";
 import { laneExpression } from "./lanes.ts";
 import { load } from "./memory.ts";
 import { randomConstant, type Value } from "./values.ts";
@@ -27,7 +28,7 @@ export function expression(w: ProgramWriter, type: ValueType): Value {
   w.nesting++;
   const value = w.part(() => {
     const moved = w.dice.oneIn(type.lanes || type.bits > 64 ? 3 : 10) ? laneExpression(w, type) : undefined;
-    return moved ?? (type.kind === "float" ? floatExpression(w, type) : integerExpression(w, type));
+    return moved ?? rareExpression(w, type) ?? (type.kind === "float" ? floatExpression(w, type) : integerExpression(w, type));
   });
   w.nesting--;
   return value;

@@ -121,6 +121,8 @@ function effect(entry: Entry): [string, TargetIntrinsic] {
 
 export function nvvmIntrinsics(): { intrinsics: ReadonlyMap<string, TargetIntrinsic>; patterns: readonly Pattern[] } {
   const intrinsics = new Map([...entriesOf(effectRows()).map(effect), ...composedIntrinsics()]);
+  intrinsics.set("llvm.readcyclecounter", intrinsics.get("llvm.nvvm.read.ptx.sreg.clock64")!);
+  intrinsics.set("llvm.readsteadycounter", intrinsics.get("llvm.nvvm.read.ptx.sreg.globaltimer")!);
   const inputs = Object.values(variables("x", "y", "z"));
   const patterns = entriesOf(pureRows()).map((entry) => {
     const op = defineOp(`nvvm.${entry.name}`);

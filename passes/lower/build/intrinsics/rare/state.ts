@@ -37,11 +37,13 @@ export function stateIntrinsics(): IntrinsicTable {
     "sponentry": ["p0", (values, call) => {
       const { frame } = values.lowering.target.machine ?? unsupported(call);
       const pushed = frame.saveAreaBytes({ saved: [], hasCalls: false, hasFramePointer: false, homeBytes: 0 });
-      return values.b.offset(callersStack(values, call), -pushed);
+      return values.b.offset(callersStack(values), -pushed);
     }],
     "eh.dwarf.cfa": ["p0 i32", (values, call, type) => {
-      const { b } = values;
-      return b.binary(Op.add, callersStack(values, call), b.resize(argument(values, call, 0), type, Op.sext));
+      const { b, lowering } = values;
+      // Where the caller keeps the callee's registers, the unwinder counts from elsewhere.
+      if (!lowering.target.abi.frameRecord) unsupported(call);
+      return b.binary(Op.add, callersStack(values), b.resize(argument(values, call, 0), type, Op.sext));
     }],
     // Outgoing arguments lie between the stack pointer and the space, which is where an empty allocation lands.
     "get.dynamic.area.offset": ["size", ({ b, lowering: { pointer } }, _, type) => {
@@ -69,7 +71,6 @@ function counter(name: "cycleCounter" | "steadyCounter"): Intrinsic {
 }
 
 /** The stack pointer just before the call of this function. */
-function callersStack({ b, lowering: { pointer, target } }: Values, call: Call): Node {
-  if (!target.machine) unsupported(call);
+function callersStack({ b, lowering: { pointer } }: Values): Node {
   return b.newSlot(pointer, { kind: "incoming", size: 0, align: 1, offset: 0 });
 }
