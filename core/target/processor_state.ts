@@ -7,6 +7,7 @@
 import type { DagBuilder } from "../dag/builder.ts";
 import type { Node } from "../dag/dag.ts";
 import type { Op } from "../dag/op.ts";
+import type { Lowering } from "./target.ts";
 
 /** A control or status register of the floating-point unit. Its value is an `i32`. */
 export interface FloatRegister {
@@ -61,6 +62,6 @@ export interface ProcessorState {
   readonly steadyCounter?: (b: DagBuilder) => Node;
   /** Reads the address that the running thread's own storage is found from. */
   readonly threadPointer?: (b: DagBuilder) => Node;
-  /** Instructions are fetched as they were last stored, so `llvm.clear_cache` has nothing to do. */
-  readonly hasCoherentCode?: boolean;
+  /** Lets the processor run code that was stored between the two addresses. By default, `__clear_cache` does. */
+  readonly clearCache?: (b: DagBuilder, range: readonly Node[], lowering: Lowering) => void;
 }

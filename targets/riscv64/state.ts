@@ -4,7 +4,7 @@
  * @module
  */
 
-import { floatAccesses, i64, type ProcessorState, readingState } from "../kit/mod.ts";
+import { callNamed, floatAccesses, i64, type ProcessorState, readingState } from "../kit/mod.ts";
 import { GENERAL } from "./registers.ts";
 
 export const STATE: ProcessorState = {
@@ -22,4 +22,6 @@ export const STATE: ProcessorState = {
   cycleCounter: readingState("rdcycle {0}", GENERAL, i64),
   steadyCounter: readingState("rdtime {0}", GENERAL, i64),
   threadPointer: readingState("mv {0}, tp", GENERAL, i64),
+  // libgcc's `__clear_cache` does nothing. The last argument asks Linux for all threads.
+  clearCache: (b, range, lowering) => callNamed(b, lowering, "__riscv_flush_icache", [...range, b.constant(i64, 0)], []),
 };

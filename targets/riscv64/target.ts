@@ -86,9 +86,14 @@ function build(features: Features): NativeTarget {
   };
 }
 
+const withoutLinux: NonNullable<SystemDifferences["none"]> = () => ({ state: () => ({ ...STATE.get().STATE, clearCache: undefined }) });
+
 export const RISCV64_SYSTEMS: SystemDifferences = {
+  none: withoutLinux,
+  other: withoutLinux,
+  openbsd: withoutLinux,
   android: withAbi({ loadStackGuard: guardInThread(-24) }),
-  fuchsia: withAbi({ loadStackGuard: guardInThread(-16) }),
+  fuchsia: (target) => ({ ...withAbi({ loadStackGuard: guardInThread(-16) })(target), ...withoutLinux(target) }),
 };
 
 const built = new Map<boolean, NativeTarget>();

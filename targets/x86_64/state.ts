@@ -96,6 +96,7 @@ export function stateFor(has: Has): ProcessorState {
     },
     cycleCounter: readTimeStamp,
     threadPointer: readThreadPointer,
-    hasCoherentCode: true,
+    // Instructions are fetched as they were last stored.
+    clearCache: () => undefined,
   };
 }

@@ -20,6 +20,7 @@ const PAGES = {
 const NEAR = { "": Fixup.conditionalBranch };
 const VERY_NEAR = { "": Fixup.testBranch };
 const INNER_SHAREABLE = 11;
+const SYSTEM_REGISTERS = new Map(Object.entries({ tpidr_el0: 0x5e82, fpcr: 0x5a20, fpsr: 0x5a21, cntvct_el0: 0x5f02 }));
 
 function near(target: Argument, out: CodeBuffer): number {
   return target.label === undefined ? signedField(target.offset / 4, 19) << 5 : relocated(target, NEAR, out);
@@ -56,6 +57,7 @@ export function controlVariants(): Variants {
     ["hint", "i", (number) => 0xd503201f | immediate(number, 7) << 5],
     ...family(barriers, "i", (base): Encoder => (option) => base | immediate(option, 4) << 8),
     ["dmb", "k", ({ word }) => word === "ish" ? barriers.dmb | INNER_SHAREABLE << 8 : misfit()],
-    ["mrs", "xk", (t, { word }) => word === "tpidr_el0" ? 0xd53bd040 | orZero(t) : misfit()],
+    ["mrs", "xk", (t, { word }) => 0xd5300000 | (SYSTEM_REGISTERS.get(word) ?? misfit()) << 5 | orZero(t)],
+    ["msr", "kx", ({ word }, t) => 0xd5100000 | (SYSTEM_REGISTERS.get(word) ?? misfit()) << 5 | orZero(t)],
   ];
 }

@@ -39,6 +39,7 @@ export function floatVariants(): Variants {
     ["fmov", "ex", (d, n) => isUpperHalf(d) ? 0x9eaf0000 | orZero(n) << 5 | d.register : misfit()],
     ["fmov", "[sd]i", (d, bits) => 0x1e201000 | precision(d) | immediate(bits, 8) << 13 | d.register],
     ["fcmp", "ss|dd", (n, m) => 0x1e202000 | precision(n) | m.register << 16 | n.register << 5],
+    ["fcmpe", "ss|dd", (n, m) => 0x1e202010 | precision(n) | m.register << 16 | n.register << 5],
     ["fcmp", "[sd]i", (n, zero) => 0x1e202008 | precision(n) | immediate(zero, 0) | n.register << 5],
     ["fccmp", "(ss|dd)ic", (n, m, flags, { amount }) =>
       0x1e200400 | precision(n) | m.register << 16 | amount << 12 | n.register << 5 | immediate(flags, 4)],

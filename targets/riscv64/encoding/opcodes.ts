@@ -94,6 +94,10 @@ export function opcodes(): ReadonlyMap<string, Opcode> {
     ["fence", [0x0330000f, ""]],
     ["ebreak", [0x00100073, ""]],
     ["unimp", [0xc0001073 | 0, ""]],
+    ["frcsr", [0x00302073, "d"]],
+    ["fscsr", [0x00301073, "s"]],
+    ["rdcycle", [0xc0002073 | 0, "d"]],
+    ["rdtime", [0xc0102073 | 0, "d"]],
     ...atomics("w", 2),
     ...atomics("d", 3),
     ...floats("s", "w", 0),
@@ -116,7 +120,7 @@ export function opcodes(): ReadonlyMap<string, Opcode> {
 
 /** The letters of an instruction's fields that name float registers. */
 export function floatFields(name: string): string {
-  if (name[0] !== "f") return "";
+  if (name[0] !== "f" || name.endsWith("csr")) return "";
   if (/^fl[wd]$|^fcvt\.[sd]\.[wl]|^fmv\..\.x/.test(name)) return "d";
   if (/^fs[wd]$/.test(name)) return "t";
   return /^f(le|lt|eq|cvt\.[wl]u?|mv\.x)\./.test(name) ? "st" : "dstu";

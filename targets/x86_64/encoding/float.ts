@@ -75,6 +75,7 @@ const unary = (): Opcodes => ({
   ...suffixed({ pmovsx: IN_38 | 0x20, pmovzx: IN_38 | 0x30 }, { bw: 0, bd: 1, bq: 2, wd: 3, wq: 4, dq: 5 }),
   ...all(MAP_0F, { movups: 0x10, movaps: 0x28, ucomiss: 0x2e, rsqrtps: 0x52, rcpps: 0x53, cvtps2pd: 0x5a, cvtdq2ps: 0x5b }),
   ...all(IN_0F, { ucomisd: 0x2e, cvtpd2ps: 0x5a, cvtps2dq: 0x5b, cvttpd2dq: 0xe6 }),
+  comiss: MAP_0F | 0x2f, comisd: IN_0F | 0x2f,
   ...all(IN_38, { pabsb: 0x1c, pabsw: 0x1d, pabsd: 0x1e }),
   cvttps2dq: SCALAR.ss | 0x5b, cvtdq2pd: SCALAR.ss | 0xe6, movddup: SCALAR.sd | 0x12,
 });
@@ -225,6 +226,7 @@ function x87(): Variants {
   const onMemory = {
     flds: [0xd9, 0], fstps: [0xd9, 3], fldcw: [0xd9, 5], fnstcw: [0xd9, 7], fildl: [0xdb, 0], fistpl: [0xdb, 3],
     fldt: [0xdb, 5], fstpt: [0xdb, 7], fldl: [0xdd, 0], fstpl: [0xdd, 3], fildll: [0xdf, 5], fistpll: [0xdf, 7],
+    fldenv: [0xd9, 4], fnstenv: [0xd9, 6], ldmxcsr: [MAP_0F | 0xae, 2], stmxcsr: [MAP_0F | 0xae, 3],
   };
   const onStack = { fadd: [0xd8, 0], fmul: [0xd8, 1], fsub: [0xd8, 4], fdiv: [0xd8, 6], fucomip: [0xdf, 5] };
   const extended = ([code, digit]: readonly number[]): Encoder => (out, first) =>

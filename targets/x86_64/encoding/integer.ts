@@ -256,6 +256,7 @@ const WITHOUT_OPERANDS = {
   sfence: [0x0f, 0xae, 0xf8],
   vzeroupper: [0xc5, 0xf8, 0x77],
   fsqrt: [0xd9, 0xfa],
+  fninit: [0xdb, 0xe3],
 };
 
 export function integerVariants(): Variants {

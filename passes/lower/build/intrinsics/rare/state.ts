@@ -24,8 +24,10 @@ export function stateIntrinsics(): IntrinsicTable {
     "thread.pointer": ["p0", ({ b, lowering }, call) => lowering.target.state?.().threadPointer?.(b) ?? unsupported(call)],
     "clear_cache": ["void ptr ptr", (values, call) => {
       const { b, lowering } = values;
-      if (lowering.target.state?.().hasCoherentCode) return NOTHING;
-      return callRuntime(b, lowering, "__clear_cache", argumentsOf(values, call), []);
+      const clear = lowering.target.state?.().clearCache;
+      if (!clear) return callRuntime(b, lowering, "__clear_cache", argumentsOf(values, call), []);
+      clear(b, argumentsOf(values, call), lowering);
+      return NOTHING;
     }],
     "pcmarker": ["void i32", () => NOTHING],
     "experimental.widenable.condition": ["i1", ({ b }, _, type) => b.constant(type, 1)],

@@ -29,7 +29,7 @@ import { compareQuietly, compareSignalling, extremum } from "./comparisons.ts";
 import { floatEnvironmentOf } from "./environment.ts";
 import { fromInteger, toInteger } from "./integers.ts";
 import { hasInstruction, instruction, type Strict, strictly } from "./operations.ts";
-import { isShort, resizeFloat } from "./short_floats.ts";
+import { fuseExactly, isShort, resizeFloat } from "./short_floats.ts";
 
 /** Gives one lane of the result, whose type is given. */
 type BuildLane = (s: Strict, operands: readonly Node[], type: ValueType, call: Call) => Node;
@@ -86,6 +86,9 @@ function extreme(op: Op.minimum | Op.maximum): Constrained {
   return { ...arithmetic(op, false), lane: widening((s, [left, right]) => extremum(s, op, left, right)) };
 }
 
+const fused: BuildLane = (s, operands, type, call) =>
+  isShort(type) ? widening(fuseExactly)(s, operands, type, call) : strictly(s, Op.fma, operands);
+
 const multiplyAdd: BuildLane = (s, operands, type, call) => {
   if (hasInstruction(s, Op.fma, type)) return instruction(s, Op.fma, type, operands);
   const product = arithmetic(Op.fmul, true).lane(s, operands.slice(0, 2), type, call);
@@ -122,12 +125,13 @@ function operations(): Record<string, Constrained> {
     Object.fromEntries(names.split(" ").map((name) => [name, make(name)]));
   const opNamed = (name: string): Op => Op[name as keyof typeof Op];
   return {
-    ...named("fadd fsub fmul fdiv frem fma sqrt rint nearbyint", (name) => arithmetic(opNamed(name), true)),
+    ...named("fadd fsub fmul fdiv frem sqrt rint nearbyint", (name) => arithmetic(opNamed(name), true)),
     ...named("floor ceil round roundeven minnum maxnum", (name) => arithmetic(opNamed(name), false)),
     ...named("sin cos tan asin acos atan sinh cosh tanh exp exp2 log log2 log10", (name) => library(name, "float float")),
     ...named("pow atan2", (name) => library(name, "float float float")),
     ...named("lrint llrint", () => roundingToInteger("rint")),
     ...named("lround llround", () => roundingToInteger("round")),
+    fma: { ...arithmetic(Op.fma, true), lane: fused },
     trunc: arithmetic(Op.ftrunc, false),
     minimum: extreme(Op.minimum),
     maximum: extreme(Op.maximum),

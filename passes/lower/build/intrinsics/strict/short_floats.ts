@@ -33,6 +33,25 @@ export function resizeFloat(s: Strict, value: Node, type: ValueType): Node {
   return strictly(s, type.bits > value.type.bits ? Op.fpext : Op.fptrunc, [value], type);
 }
 
+/** A product of two short floats has at most 22 bits, so a term that is this much smaller only tips the rounding. */
+const WIDEST_GAP = 28;
+
+/**
+ * `fma` of short floats, given as `double`s. It is exact, or as good as exact for the rounding that follows: a term that
+ * would fall off the end of the sum is raised to where it is still too small to matter, but is not lost.
+ */
+export function fuseExactly(s: Strict, [left, right, addend]: readonly Node[]): Node {
+  const { b } = s;
+  const raised = (term: Node, other: Node): Node => {
+    const least = b.binary(Op.sub, exponentOf(b, other), WIDEST_GAP);
+    const isZero = compare(b, Condition.eq, magnitudeOf(b, term), 0);
+    const falls = b.binary(Op.and, compare(b, Condition.slt, exponentOf(b, term), least), b.binary(Op.xor, isZero, 1));
+    return withSign(b, f64, select(b, falls, bitsOfPower(b, f64, least), magnitudeOf(b, term)), hasSign(b, term));
+  };
+  const product = strictly(s, Op.fmul, [left, right]);
+  return strictly(s, Op.fadd, [raised(product, addend), raised(addend, product)]);
+}
+
 /** Gives a `float`. The product at the end is exact, and is what a signalling NaN raises its exception in. */
 function widen(s: Strict, value: Node): Node {
   const { b } = s;

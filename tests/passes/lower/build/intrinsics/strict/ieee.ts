@@ -122,7 +122,7 @@ export function compare(predicate, signals, x, y) {
 
 /** Out of range, the value is poison. It is inexact only where the machine's own conversions are. */
 export function toInteger(x, bits, isSigned, mode = TOWARD_ZERO) {
-  if (x.isNaN || x.isInfinite) return { flags: INVALID };
+  if (x.isNaN || x.isInfinite) return { flags: INVALID, mayRaise: INEXACT };
   const [count, isInexact] = steps(x, 0, mode), n = x.isNegative ? -count : count;
   if (n !== (isSigned ? BigInt.asIntN : BigInt.asUintN)(bits, n)) return { flags: 0, mayRaise: INVALID | INEXACT };
   return { bits: BigInt.asUintN(bits, n), flags: isInexact && mode !== "away" ? INEXACT : 0, mayRaise: isInexact ? INEXACT : 0 };
