@@ -19,7 +19,11 @@ export function readingState(template: string, general: RegisterClass, type: Val
 }
 
 /** The accesses to a float register that one instruction copies to `{0}`, and another from it. */
-export function floatAccesses(read: string, write: string, general: RegisterClass): Pick<FloatRegister, "read" | "write"> {
+export function floatAccesses(
+  read: string,
+  write: string,
+  general: RegisterClass,
+): Pick<FloatRegister, "read" | "write"> {
   const writing = form(write, [use(general)], { writesFlags: true });
   return { read: readingState(read, general, i32), write: (b, value) => perform(b, writing, value) };
 }

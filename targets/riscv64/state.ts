@@ -23,5 +23,6 @@ export const STATE: ProcessorState = {
   steadyCounter: readingState("rdtime {0}", GENERAL, i64),
   threadPointer: readingState("mv {0}, tp", GENERAL, i64),
   // libgcc's `__clear_cache` does nothing. The last argument asks Linux for all threads.
-  clearCache: (b, range, lowering) => callNamed(b, lowering, "__riscv_flush_icache", [...range, b.constant(i64, 0)], []),
+  clearCache: (b, range, lowering) =>
+    callNamed(b, lowering, "__riscv_flush_icache", [...range, b.constant(i64, 0)], []),
 };

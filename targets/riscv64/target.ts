@@ -86,7 +86,9 @@ function build(features: Features): NativeTarget {
   };
 }
 
-const withoutLinux: NonNullable<SystemDifferences["none"]> = () => ({ state: () => ({ ...STATE.get().STATE, clearCache: undefined }) });
+const withoutLinux: NonNullable<SystemDifferences["none"]> = () => ({
+  state: () => ({ ...STATE.get().STATE, clearCache: undefined }),
+});
 
 export const RISCV64_SYSTEMS: SystemDifferences = {
   none: withoutLinux,

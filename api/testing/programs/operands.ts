@@ -28,7 +28,8 @@ export function expression(w: ProgramWriter, type: ValueType): Value {
   w.nesting++;
   const value = w.part(() => {
     const moved = w.dice.oneIn(type.lanes || type.bits > 64 ? 3 : 10) ? laneExpression(w, type) : undefined;
-    return moved ?? rareExpression(w, type) ?? (type.kind === "float" ? floatExpression(w, type) : integerExpression(w, type));
+    return moved ?? rareExpression(w, type) ??
+      (type.kind === "float" ? floatExpression(w, type) : integerExpression(w, type));
   });
   w.nesting--;
   return value;

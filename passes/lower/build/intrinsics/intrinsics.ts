@@ -15,7 +15,14 @@ import { blockIntrinsics } from "./blocks.ts";
 import { floatIntrinsics } from "./floats.ts";
 import { hintIntrinsics } from "./hints.ts";
 import { integerIntrinsics } from "./integers.ts";
-import { argumentsOf, type BuildIntrinsic, checkCallee, checkDeclaration, type Intrinsic, matchesSignature } from "./intrinsic.ts";
+import {
+  argumentsOf,
+  type BuildIntrinsic,
+  checkCallee,
+  checkDeclaration,
+  type Intrinsic,
+  matchesSignature,
+} from "./intrinsic.ts";
 import { machineIntrinsics } from "./machine.ts";
 import { mathLibraryIntrinsics } from "./math_library.ts";
 import { vectorIntrinsics } from "./vectors.ts";

@@ -45,7 +45,11 @@ export function mathLibraryIntrinsics(): IntrinsicTable {
     llround: toInteger("llround", Op.round),
     lrint: toInteger("llrint", Op.rint),
     llrint: toInteger("llrint", Op.rint),
-    powi: byLane("float float int | float float size", (values, operands) => [callPower(values, operands)], raiseToPower),
+    powi: byLane(
+      "float float int | float float size",
+      (values, operands) => [callPower(values, operands)],
+      raiseToPower,
+    ),
     ldexp: byLane(
       "float float int",
       (values, operands) => [callScale(values, operands)],
@@ -88,7 +92,12 @@ export function callScale(caller: Caller, [value, exponent]: readonly Node[]): N
   return callMath(caller, "ldexp", [value, saturated(caller.b, exponent, intType(caller.lowering))]);
 }
 
-export function callMath({ b, lowering }: Caller, name: string, operands: readonly Node[], result = operands[0].type): Node {
+export function callMath(
+  { b, lowering }: Caller,
+  name: string,
+  operands: readonly Node[],
+  result = operands[0].type,
+): Node {
   const fullName = name + mathSuffix(operands[0].type, lowering);
   const { name: target, legality } = lowering.target;
   if (legality.lacksRuntime) {

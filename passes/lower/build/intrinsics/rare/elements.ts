@@ -62,13 +62,21 @@ function atomically(name: "memcpy" | "memmove" | "memset"): Intrinsic {
     const { b, lowering } = values;
     const { lacksAtomics, hasOneThread } = lowering.target.legality;
     const bytes = immediate(call, 3);
-    if (!ELEMENT_SIZES.includes(bytes)) refuse(`Cannot compile an atomic ${name} of ${bytes}-byte elements`, call.position);
+    if (!ELEMENT_SIZES.includes(bytes)) {
+      refuse(`Cannot compile an atomic ${name} of ${bytes}-byte elements`, call.position);
+    }
     const type = integer(8 * bytes);
     const size = b.resize(argument(values, call, 2), lowering.pointer);
     const generic = (index: number): Node => genericAddress(values, call.operands[index + 1]);
     if (!hasOneThread && (lacksAtomics || type.bits > lowering.pointer.bits)) {
       const source = name === "memset" ? b.resize(argument(values, call, 1), intType(lowering)) : generic(1);
-      return callRuntime(b, lowering, `__llvm_${name}_element_unordered_atomic_${bytes}`, [generic(0), source, size], []);
+      return callRuntime(
+        b,
+        lowering,
+        `__llvm_${name}_element_unordered_atomic_${bytes}`,
+        [generic(0), source, size],
+        [],
+      );
     }
 
     const access = internAccess({ ...plainAccess(bytes), ordering: hasOneThread ? "none" : "unordered" });
@@ -92,5 +100,11 @@ function fillWithPattern(values: Values, call: Call): readonly Node[] {
   const aligned = accessAt(plainAccess(call.signature.parameters[0].align || 1), stride);
   const access = internAccess({ ...aligned, volatile: immediate(call, 3) !== 0 });
   const size = scale(b, b.resize(argument(values, call, 2), pointer), stride);
-  return eachOffset(b, size, stride, false, (offset) => b.store(pattern, ...elementAt(values, call, 0, offset, access)));
+  return eachOffset(
+    b,
+    size,
+    stride,
+    false,
+    (offset) => b.store(pattern, ...elementAt(values, call, 0, offset, access)),
+  );
 }

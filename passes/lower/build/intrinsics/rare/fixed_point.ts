@@ -51,7 +51,9 @@ function fixedPoint({ bitsFor, compute }: Arithmetic, isSigned: boolean, saturat
     const { b } = values;
     const scale = immediate(call, 2);
     const most = type.bits - Number(isSigned);
-    if (scale > most) refuse(`Cannot use the scale ${scale} with ${type.name}: it may be at most ${most}`, call.position);
+    if (scale > most) {
+      refuse(`Cannot use the scale ${scale} with ${type.name}: it may be at most ${most}`, call.position);
+    }
     const wide = withElement(type, integer(nextPowerOfTwo(bitsFor(type.bits, scale, isSigned))));
     const [left, right] = [0, 1].map((i) => b.resize(argument(values, call, i), wide, isSigned ? Op.sext : Op.zext));
     const exact = compute(b, left, right, scale, isSigned);

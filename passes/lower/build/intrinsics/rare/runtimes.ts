@@ -1,5 +1,5 @@
 /**
- * Intrinsics that stand for calls to a sanitizer's runtime, or to Objective-C's.
+ * Intrinsics that stand for calls to AddressSanitizer's runtime, or to Objective-C's.
  *
  * `llc` gives each register a small function of its own that checks an access. We call the runtime's function for that
  * size of access, which makes the same check and the same report.
@@ -8,15 +8,15 @@
  */
 
 import type { Node } from "../../../../../core/dag/dag.ts";
-import { refuse } from "../../../../../core/support/refusal.ts";
+import type { Call } from "../../../../../core/ir/instruction.ts";
 import { callNamed } from "../../../../../core/target/runtime_call.ts";
+import type { Values } from "../../values.ts";
 import { argument, argumentsOf, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "../intrinsic.ts";
 
-/** The fields of the number that describes an access. AddressSanitizer's has one more bit below them. */
+/** The fields of the number that describes an access. */
+const SIZE_AT = 1;
 const SIZE_MASK = 15;
-const IS_WRITE = 16;
-const RECOVERS = 32;
-const KNOWN_FIELDS = 63;
+const IS_WRITE = 32;
 
 /** By signature. `llvm.objc.sync.enter` is `objc_sync_enter`. */
 const OBJECTIVE_C: Readonly<Record<string, string>> = {
@@ -38,9 +38,7 @@ export function runtimeIntrinsics(): IntrinsicTable {
     ...Object.fromEntries(objectiveC),
     "objc.clang.arc.use": ["void ...", () => NOTHING],
     "objc.clang.arc.noop.use": ["void ...", () => NOTHING],
-    "asan.check.memaccess": checking("asan", "void ptr i32", 0, 1),
-    "hwasan.check.memaccess.shortgranules": checking("hwasan", "void ptr ptr i32", 1, 2),
-    "hwasan.check.memaccess.shortgranules.fixedshadow": checking("hwasan", "void ptr i32 i64", 0, 1),
+    "asan.check.memaccess": ["void ptr i32", checkAccess],
   };
 }
 
@@ -50,13 +48,8 @@ function calling(signature: string, name: string): Intrinsic {
   }];
 }
 
-/** The last two are the indices of the address and of the access's description among the arguments. */
-function checking(sanitizer: string, signature: string, address: number, description: number): Intrinsic {
-  return [signature, (values, call): readonly Node[] => {
-    const access = immediate(call, description) >>> (sanitizer === "asan" ? 1 : 0);
-    if (access > KNOWN_FIELDS) refuse(`Cannot compile a check with the options ${access}: not supported`, call.position);
-    const check = `__${sanitizer}_${access & IS_WRITE ? "store" : "load"}${2 ** (access & SIZE_MASK)}`;
-    const name = access & RECOVERS ? `${check}_noabort` : check;
-    return callNamed(values.b, values.lowering, name, [argument(values, call, address)], []);
-  }];
+function checkAccess(values: Values, call: Call): readonly Node[] {
+  const access = immediate(call, 1);
+  const name = `__asan_${access & IS_WRITE ? "store" : "load"}${2 ** (access >> SIZE_AT & SIZE_MASK)}`;
+  return callNamed(values.b, values.lowering, name, [argument(values, call, 0)], []);
 }

@@ -25,7 +25,13 @@ function times<T>(length: number, make: (index: number) => T): T[] {
 }
 
 /** `source` gives each lane's index in the two vectors, or -1 for any. */
-function shuffle(b: DagBuilder, first: Node, second: Node | undefined, lanes: number, source: (i: number) => number): Node {
+function shuffle(
+  b: DagBuilder,
+  first: Node,
+  second: Node | undefined,
+  lanes: number,
+  source: (i: number) => number,
+): Node {
   const operands = [first, second ?? b.leaf(Op.undef, first.type)];
   return b.node(Op.shuffle, vector(lanes, first.type.element), operands, 0, times(lanes, source));
 }
@@ -49,7 +55,10 @@ export function concatenate(b: DagBuilder, pieces: readonly Node[]): Node {
 function check(holds: boolean, call: Call): void {
   if (holds) return;
   const name = calleeOf(call)!.name;
-  refuse(`The intrinsic "@${name}" cannot take these lanes with the type ${printType(call.signature.type)}`, call.position);
+  refuse(
+    `The intrinsic "@${name}" cannot take these lanes with the type ${printType(call.signature.type)}`,
+    call.position,
+  );
 }
 
 /** Whether `part` has the elements of `whole`, and fits in it from lane `start` on. */

@@ -21,7 +21,10 @@ export function stateIntrinsics(): IntrinsicTable {
   return {
     "readcyclecounter": counter("cycleCounter"),
     "readsteadycounter": counter("steadyCounter"),
-    "thread.pointer": ["p0", ({ b, lowering }, call) => lowering.target.state?.().threadPointer?.(b) ?? unsupported(call)],
+    "thread.pointer": [
+      "p0",
+      ({ b, lowering }, call) => lowering.target.state?.().threadPointer?.(b) ?? unsupported(call),
+    ],
     "clear_cache": ["void ptr ptr", (values, call) => {
       const { b, lowering } = values;
       const clear = lowering.target.state?.().clearCache;

@@ -83,5 +83,11 @@ export function extremum(s: Strict, op: Op, left: Node, right: Node): Node {
     const isLeftLower = b.binary(Op.or, ask(s, Condition.folt, left, right), isTieLeft);
     return [op === Op.minimum ? select(b, isLeftLower, left, right) : select(b, isLeftLower, right, left)];
   };
-  return ifElse(b, ask(s, Condition.ford, left, right), ordered, () => [strictly(s, Op.fadd, [left, right])], USUALLY)[0];
+  return ifElse(
+    b,
+    ask(s, Condition.ford, left, right),
+    ordered,
+    () => [strictly(s, Op.fadd, [left, right])],
+    USUALLY,
+  )[0];
 }

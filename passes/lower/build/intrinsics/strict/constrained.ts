@@ -76,7 +76,9 @@ function library(name: string, signature: string): Constrained {
 function roundingToInteger(stem: "rint" | "round"): Constrained {
   const lane = widening((s, operands, type) => {
     const { pointer: long } = s.lowering;
-    const whole = type.bits <= long.bits ? callMath(s, `l${stem}`, operands, long) : callMath(s, `ll${stem}`, operands, i64);
+    const whole = type.bits <= long.bits
+      ? callMath(s, `l${stem}`, operands, long)
+      : callMath(s, `ll${stem}`, operands, i64);
     return s.b.resize(whole, type, Op.sext);
   });
   return { signature: "int float", rounds: stem === "rint", lane };
@@ -127,7 +129,10 @@ function operations(): Record<string, Constrained> {
   return {
     ...named("fadd fsub fmul fdiv frem sqrt rint nearbyint", (name) => arithmetic(opNamed(name), true)),
     ...named("floor ceil round roundeven minnum maxnum", (name) => arithmetic(opNamed(name), false)),
-    ...named("sin cos tan asin acos atan sinh cosh tanh exp exp2 log log2 log10", (name) => library(name, "float float")),
+    ...named(
+      "sin cos tan asin acos atan sinh cosh tanh exp exp2 log log2 log10",
+      (name) => library(name, "float float"),
+    ),
     ...named("pow atan2", (name) => library(name, "float float float")),
     ...named("lrint llrint", () => roundingToInteger("rint")),
     ...named("lround llround", () => roundingToInteger("round")),
@@ -207,7 +212,10 @@ const indifference = new WeakMap<Body, boolean>();
 function ignoresExceptions(body: Body): boolean {
   const minds = (value: Value): boolean => /^fpexcept\.(?!ignore$)/.test(textOf(value) ?? "");
   if (!indifference.has(body)) {
-    indifference.set(body, !body.blocks.some(({ instructions }) => instructions.some(({ operands }) => operands.some(minds))));
+    indifference.set(
+      body,
+      !body.blocks.some(({ instructions }) => instructions.some(({ operands }) => operands.some(minds))),
+    );
   }
   return indifference.get(body)!;
 }

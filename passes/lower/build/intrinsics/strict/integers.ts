@@ -109,15 +109,22 @@ function bySignificand(s: Strict, value: Node, isSigned: boolean, type: ValueTyp
   const work = integer(Math.max(type.bits, value.type.bits));
   const exponent = exponentOf(b, value);
   const leading = b.binary(Op.shl, b.resize(compare(b, Condition.ne, exponent, -bias), work), fractionBits);
-  const significand = b.binary(Op.or, b.resize(b.binary(Op.and, bitsOf(b, value), lowMask(fractionBits)), work), leading);
-  const countOf = (bits: Node, most: number): Node => b.resize(b.binary(Op.smax, b.binary(Op.smin, bits, most), 0), work);
+  const significand = b.binary(
+    Op.or,
+    b.resize(b.binary(Op.and, bitsOf(b, value), lowMask(fractionBits)), work),
+    leading,
+  );
+  const countOf = (bits: Node, most: number): Node =>
+    b.resize(b.binary(Op.smax, b.binary(Op.smin, bits, most), 0), work);
   const down = countOf(b.binary(Op.sub, b.constant(i32, fractionBits), exponent), fractionBits + 1);
   const up = countOf(b.binary(Op.sub, exponent, fractionBits), work.bits - 1);
   const truncated = b.binary(Op.lshr, significand, down);
   const magnitude = b.binary(Op.shl, truncated, up);
 
   const isNegative = hasSign(b, value);
-  const [mostNegative, most] = isSigned ? [1n << BigInt(type.bits - 1), lowMask(type.bits - 1)] : [0n, lowMask(type.bits)];
+  const [mostNegative, most] = isSigned
+    ? [1n << BigInt(type.bits - 1), lowMask(type.bits - 1)]
+    : [0n, lowMask(type.bits)];
   const limit = select(b, isNegative, b.constant(work, mostNegative), b.constant(work, most));
   const isHuge = compare(b, Condition.sge, exponent, Math.min(type.bits, bias + 1));
   const isInvalid = b.binary(Op.or, isHuge, compare(b, Condition.ugt, magnitude, limit));

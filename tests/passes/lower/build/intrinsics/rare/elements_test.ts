@@ -9,7 +9,9 @@ everyMachineTest("blocks are moved and filled an element at a time", (machine) =
      }`;
   return checkFromC(
     machine,
-    `${moving("memcpy", "ptr", 2)} ${moving("memcpy", "ptr", 16)} ${moving("memmove", "ptr", 4)} ${moving("memset", "i8", 4)}
+    `${moving("memcpy", "ptr", 2)} ${moving("memcpy", "ptr", 16)} ${moving("memmove", "ptr", 4)} ${
+      moving("memset", "i8", 4)
+    }
      define void @pattern(ptr %to, i32 %n) {
        call void @llvm.experimental.memset.pattern.p0.i16.i32(ptr %to, i16 257, i32 %n, i1 false)
        ret void

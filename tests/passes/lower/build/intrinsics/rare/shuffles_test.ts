@@ -41,11 +41,14 @@ everyMachineTest("vectors are cut, joined and partly summed", (machine) =>
         ret i32 %r
       }`,
     `int in[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, out[12], active(int, int); void ${CASES.map((_, i) => `f${i}()`)};`,
-    CASES.map(([, lanes], i) => `f${i}(in, out), CHECK(!memcmp(out, ((int[]){${lanes}}), ${4 * lanes.length}));`).join("") +
+    CASES.map(([, lanes], i) => `f${i}(in, out), CHECK(!memcmp(out, ((int[]){${lanes}}), ${4 * lanes.length}));`).join(
+      "",
+    ) +
       "CHECK(active(5, 8) == 7 && active(8, 5) == 0 && active(-2, -1) == 1 && active(0, -1) == 15)",
   ));
 
 Deno.test("lanes that a vector lacks are refused", () => {
-  const ir = `define void @f(${FOUR} %a) {\n  call ${TWO} @llvm.vector.extract.v2i32.v4i32(${FOUR} %a, i64 4)\n  ret void\n}`;
+  const ir =
+    `define void @f(${FOUR} %a) {\n  call ${TWO} @llvm.vector.extract.v2i32.v4i32(${FOUR} %a, i64 4)\n  ret void\n}`;
   assertRefused(ir, /cannot take these lanes/, 2);
 });

@@ -7,7 +7,8 @@ const giving = (name, type, call, attributes = "") =>
 
 everyMachineTest("the counters go on, and the thread pointer is the thread's", (machine) => {
   // Only the system may read ARM's cycle counter, and of these machines only two have a steady one.
-  const counting = { arm: [], aarch64: ["cycles", "steady"], riscv64: ["cycles", "steady"] }[machine.name] ?? ["cycles"];
+  const counting = { arm: [], aarch64: ["cycles", "steady"], riscv64: ["cycles", "steady"] }[machine.name] ??
+    ["cycles"];
   return checkFromC(
     machine,
     giving("cycles", "i64", "readcyclecounter()") + giving("steady", "i64", "readsteadycounter()") +
@@ -63,7 +64,12 @@ everyMachineTest("a frame knows where its return address and its caller's stack 
       ret i1 %r
     }`;
   if (machine.name === "s390x") return assert.throws(() => machine.compile(ir), /not supported on this target/);
-  await checkFromC(machine, ir, "char holds_return_address(), knows_caller();", "CHECK(holds_return_address() & knows_caller() & 1)");
+  await checkFromC(
+    machine,
+    ir,
+    "char holds_return_address(), knows_caller();",
+    "CHECK(holds_return_address() & knows_caller() & 1)",
+  );
 });
 
 everyMachineTest("after llvm.eh.unwind.init, the stack holds what callers kept in registers", (machine) =>

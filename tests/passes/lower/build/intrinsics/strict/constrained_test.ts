@@ -123,7 +123,8 @@ Deno.test("without a floating-point environment, constrained operations are the 
 });
 
 Deno.test("a constrained call that makes no sense is refused", () => {
-  const calling = (call) => `define void @f(double %x) {\n  %r = call ${call}, metadata !"fpexcept.strict")\n  ret void\n}`;
+  const calling = (call) =>
+    `define void @f(double %x) {\n  %r = call ${call}, metadata !"fpexcept.strict")\n  ret void\n}`;
   const prefix = "@llvm.experimental.constrained";
   assertRefused(calling(`i1 ${prefix}.fcmp.f64(double %x, double %x, metadata !"true"`), /predicate "true"/, 2);
   assertRefused(calling(`float ${prefix}.fpext.f32.f64(double %x`), /fpext from f64 to f32/, 2);

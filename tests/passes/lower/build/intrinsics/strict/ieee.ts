@@ -94,7 +94,9 @@ function product(x, y) {
 function reciprocal(x) {
   if (x.isNaN) return x;
   if (x.isInfinite) return { ...whole(0n), isNegative: x.isNegative };
-  return isZero(x) ? { isInfinite: true, isNegative: x.isNegative } : { ...x, top: 1n, bottom: x.top, exponent: -x.exponent };
+  return isZero(x)
+    ? { isInfinite: true, isNegative: x.isNegative }
+    : { ...x, top: 1n, bottom: x.top, exponent: -x.exponent };
 }
 
 /** Far more bits than any format has, and one more if they are not all. */
@@ -125,7 +127,11 @@ export function toInteger(x, bits, isSigned, mode = TOWARD_ZERO) {
   if (x.isNaN || x.isInfinite) return { flags: INVALID, mayRaise: INEXACT };
   const [count, isInexact] = steps(x, 0, mode), n = x.isNegative ? -count : count;
   if (n !== (isSigned ? BigInt.asIntN : BigInt.asUintN)(bits, n)) return { flags: 0, mayRaise: INVALID | INEXACT };
-  return { bits: BigInt.asUintN(bits, n), flags: isInexact && mode !== "away" ? INEXACT : 0, mayRaise: isInexact ? INEXACT : 0 };
+  return {
+    bits: BigInt.asUintN(bits, n),
+    flags: isInexact && mode !== "away" ? INEXACT : 0,
+    mayRaise: isInexact ? INEXACT : 0,
+  };
 }
 
 function integral(modeOf, raises = false) {

@@ -33,10 +33,20 @@ export function scalarTrials(floats) {
     const integers = [8, 32, 64, 128, 256].flatMap((bits) =>
       ["s", "u"].flatMap((sign) => [
         { name: `${sign}itofp`, result: type, operands: [`i${bits}`], expected: converted },
-        { name: `fpto${sign}i`, result: `i${bits}`, operands: [type], expected: (_, x) => ieee.toInteger(x, bits, sign === "s") },
+        {
+          name: `fpto${sign}i`,
+          result: `i${bits}`,
+          operands: [type],
+          expected: (_, x) => ieee.toInteger(x, bits, sign === "s"),
+        },
       ])
     );
-    const rounded = { name: "llrint", result: "i64", operands: [type], expected: ({ mode }, x) => ieee.toInteger(x, 64, true, mode) };
+    const rounded = {
+      name: "llrint",
+      result: "i64",
+      operands: [type],
+      expected: ({ mode }, x) => ieee.toInteger(x, 64, true, mode),
+    };
     return [...arithmetic, ...comparisons, ...resized, ...integers, rounded];
   });
 }
@@ -44,7 +54,10 @@ export function scalarTrials(floats) {
 /** Those of the trials that fit a cell with so many lanes, and whose lanes lie in memory as scalars do. */
 export function withLanes(trials, lanes) {
   const suits = (type) => type !== "x86_fp80" && bytesOf(type) * lanes <= CELL;
-  return trials.filter(({ result, operands }) => [result, ...operands].every(suits)).map((trial) => ({ ...trial, lanes }));
+  return trials.filter(({ result, operands }) => [result, ...operands].every(suits)).map((trial) => ({
+    ...trial,
+    lanes,
+  }));
 }
 
 function definition({ name, predicate, result, operands, lanes }, index, exceptions) {
@@ -80,7 +93,9 @@ function randomFloat(dice, { precision, bias, at, sign, stored }) {
 /** The first few rounds have what every operation must meet. */
 function operand(dice, type, round) {
   const format = FORMATS[type];
-  if (!format) return round === 0 ? 0n : BigInt.asUintN(widthOf(type), pattern(dice, widthOf(type)) ^ BigInt(-dice.below(2)));
+  if (!format) {
+    return round === 0 ? 0n : BigInt.asUintN(widthOf(type), pattern(dice, widthOf(type)) ^ BigInt(-dice.below(2)));
+  }
   return [0n, format.infinity | format.one >> 1n, format.infinity | 1n][round] ?? randomFloat(dice, format);
 }
 
@@ -132,17 +147,25 @@ export function experiment(trials, machine, { rounds, seed = 1, exceptions = "st
   function mistakeIn(line, { trial, lanes }, mode) {
     const { name, predicate = "", result, operands, expected } = trial, [raised, hex] = line.split(" ");
     const valueOf = (bits, type) =>
-      FORMATS[type] ? ieee.unpack(FORMATS[type], bits) : ieee.whole(name[0] === "s" ? BigInt.asIntN(widthOf(type), bits) : bits);
-    const wanted = lanes.map((lane) => expected({ mode, roundsBeforeUnderflow }, ...lane.map((bits, i) => valueOf(bits, operands[i]))));
+      FORMATS[type]
+        ? ieee.unpack(FORMATS[type], bits)
+        : ieee.whole(name[0] === "s" ? BigInt.asIntN(widthOf(type), bits) : bits);
+    const wanted = lanes.map((lane) =>
+      expected({ mode, roundsBeforeUnderflow }, ...lane.map((bits, i) => valueOf(bits, operands[i])))
+    );
     const found = hex.match(new RegExp(`.{${2 * bytesOf(result)}}`, "g"))
       .map((lane) => BigInt(`0x${inMemory(BigInt(`0x${lane}`), result, littleEndian)}`));
     const union = (key) => wanted.reduce((all, each) => all | each[key], 0);
     const isQuietNaN = (bits) => ieee.unpack(FORMATS[result], bits).signals === false;
-    const hasValues = wanted.every(({ bits, isNaN }, i) => isNaN ? isQuietNaN(found[i]) : (bits ?? found[i]) === found[i]);
+    const hasValues = wanted.every(({ bits, isNaN }, i) =>
+      isNaN ? isQuietNaN(found[i]) : (bits ?? found[i]) === found[i]
+    );
     const hasFlags = exceptions === "ignore" || ((raised ^ union("flags")) & ~union("mayRaise")) === 0;
     const show = (list) => list.map((bits) => bits?.toString(16) ?? "any");
     return hasValues && hasFlags ? [] : [
-      `${name} ${predicate} ${operands[0]} to ${result} x${lanes.length}: in mode ${mode}, ${show(lanes.flat())} gave ` +
+      `${name} ${predicate} ${operands[0]} to ${result} x${lanes.length}: in mode ${mode}, ${
+        show(lanes.flat())
+      } gave ` +
       `${show(found)} and flags ${raised}, not ${show(wanted.map(({ bits }) => bits))} and ${union("flags")}`,
     ];
   }
@@ -161,5 +184,7 @@ export function experiment(trials, machine, { rounds, seed = 1, exceptions = "st
 
 /** ARM's runtime library has no `fp128`. */
 export function floatsOf({ name }) {
-  return Object.keys(FORMATS).filter((type) => type === "x86_fp80" ? name === "x86_64" : type !== "fp128" || name !== "arm");
+  return Object.keys(FORMATS).filter((type) =>
+    type === "x86_fp80" ? name === "x86_64" : type !== "fp128" || name !== "arm"
+  );
 }
