@@ -7,7 +7,7 @@
 import { Op } from "../../../../../core/dag/op.ts";
 import { f16 } from "../../../../../core/dag/value_type.ts";
 import type { Call } from "../../../../../core/ir/instruction.ts";
-import { redraft } from "../../../../../core/ir/parse/drafts.ts";
+import { redraft } from "../../../../../core/ir/drafts.ts";
 import { nextPowerOfTwo } from "../../../../../core/support/bits.ts";
 import { argument, direct, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "../intrinsic.ts";
 

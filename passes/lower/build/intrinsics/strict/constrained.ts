@@ -16,7 +16,7 @@ import type { Node } from "../../../../../core/dag/dag.ts";
 import { Op, OPS } from "../../../../../core/dag/op.ts";
 import { f32, f64, i64, type ValueType, vector } from "../../../../../core/dag/value_type.ts";
 import type { Body, Call } from "../../../../../core/ir/instruction.ts";
-import { redraft } from "../../../../../core/ir/parse/drafts.ts";
+import { redraft } from "../../../../../core/ir/drafts.ts";
 import type { Value } from "../../../../../core/ir/value.ts";
 import { refuse } from "../../../../../core/support/refusal.ts";
 import { compare } from "../../operations.ts";
