@@ -6,15 +6,18 @@
  */
 
 import type { Body } from "../core/ir/instruction.ts";
+import type { GlobalFunction } from "../core/ir/module.ts";
 import type { Code } from "../core/machine/code.ts";
-import type { ObjectTarget } from "../core/object/file.ts";
+import type { ObjectFile, ObjectTarget } from "../core/object/file.ts";
 import type { Writer } from "../core/object/writer.ts";
 import { E, identity, pipe } from "../core/support/deps.ts";
+import type { Position } from "../core/support/refusal.ts";
 import { subtargetFor } from "../core/target/features.ts";
 import { asksForHardening } from "../core/target/hardening.ts";
 import {
   type BackEnd,
   type Halt,
+  type HeaderAndTrailer,
   type NativeLowering,
   optimizes,
   type Product,
@@ -32,7 +35,7 @@ import { callsReturnTwice, mayMergeTails } from "./lower/build/calls.ts";
 import { layOutFrame } from "./machine/frame/lay_out_frame.ts";
 import { reservedRegisters } from "./machine/frame/reserved.ts";
 import { placeBlocks } from "./machine/place/place_blocks.ts";
-import { GREEDY_ALLOCATOR, HARDENER, OBJECT_PATH, ONE_PASS_ALLOCATOR, OPTIMIZING_PATH } from "./parts.ts";
+import { ASSEMBLER, GREEDY_ALLOCATOR, HARDENER, OBJECT_PATH, ONE_PASS_ALLOCATOR, OPTIMIZING_PATH } from "./parts.ts";
 import { type Inspector, orHalt, phasesOf } from "./phase.ts";
 
 function reuse(code: Code, lowering: NativeLowering): Code {
@@ -79,20 +82,14 @@ function finalCode(
 
 /** What tells one native back end from another. */
 interface Medium<Output> {
-  /** `id` differs between the writers of one module. */
-  readonly writer: (unit: Unit, id: number | string) => Writer & { finish(): Output };
+  /** Gives all that `write` writes. `id` differs between the writers of one module, and `start` is a function's position. */
+  readonly written: (unit: Unit, id: number | string, write: (out: Writer) => void, start?: Position) => Output;
   readonly inspector: Inspector<Output>;
   readonly join: BackEnd<Output>["join"];
   readonly requireParts?: (unit: Unit) => void;
 }
 
-function nativeBackEnd<Output>({ writer, inspector, join, requireParts }: Medium<Output>): BackEnd<Output> {
-  function written(unit: Unit, id: number | string, write: (out: Writer) => void): Output {
-    const out = writer(unit, id);
-    write(out);
-    return out.finish();
-  }
-
+function nativeBackEnd<Output>({ written, inspector, join, requireParts }: Medium<Output>): BackEnd<Output> {
   return {
     requireParts(lowering: NativeLowering): void {
       allocatorFor(lowering);
@@ -108,6 +105,7 @@ function nativeBackEnd<Output>({ writer, inspector, join, requireParts }: Medium
           lowering,
           lowering.function.index,
           (out) => writeFunction(out, code, lowering, body.debugLocations, hardening?.sites),
+          lowering.function.position,
         );
       return pipe(finalCode(scheduled, body, lowering, hardening), phasesOf(lowering)("emit", emit, inspector));
     },
@@ -121,7 +119,11 @@ function nativeBackEnd<Output>({ writer, inspector, join, requireParts }: Medium
 
 /** Only for a `NativeTarget`. */
 export const ASSEMBLY: BackEnd<string> = nativeBackEnd({
-  writer: ({ target, module }) => new AssemblyWriter(target.machine!, target.format!, module.layout.littleEndian),
+  written({ target, module }, _, write): string {
+    const out = new AssemblyWriter(target.machine!, target.format!, module.layout.littleEndian);
+    write(out);
+    return out.finish();
+  },
   inspector: TEXT,
   join: (functions, { header, trailer }) => [header].concat(functions, trailer).join(""),
 });
@@ -141,18 +143,35 @@ export function objectTargetOf({ target, module }: Pick<Unit, "target" | "module
   };
 }
 
+/** Joins a module's chunks into an object, once the assembler has been through those that are still tapes. */
+export function gatherObject(chunks: readonly Chunk[], ends: HeaderAndTrailer<Chunk>, unit: Unit): ObjectFile {
+  const { module, options } = unit;
+  const { gather, record } = OBJECT_PATH.get();
+  const owners = emittedFunctions(module);
+  const targetOf = (owner: GlobalFunction | undefined): ObjectTarget =>
+    objectTargetOf({ module, target: subtargetFor(unit.target, { options, module, function: owner }) });
+  // The header may name an ABI that the features decide.
+  const target = targetOf(owners[0]);
+  if (!ends.header.tape && !chunks.some(({ tape }) => tape)) return gather(chunks, ends, target);
+  const { header, functions } = ASSEMBLER.get().assemble({
+    target,
+    header: ends.header.tape ?? record(target, "header", 0, (out) => writeHeader(out, module, target.format)),
+    functions: chunks,
+    trailer: ends.trailer,
+    positionOf: () => module.assemblyPosition,
+    describe: (i) => ({ id: owners[i].index, start: owners[i].position, target: targetOf(owners[i]) }),
+  });
+  return gather(functions, { header, trailer: ends.trailer }, target);
+}
+
 /** Object files in the target's format. Only for a `NativeTarget` whose machine has an `encoding`, and whose format a `file`. */
 export const OBJECT: BackEnd<Chunk> = nativeBackEnd({
   requireParts(unit): void {
     OBJECT_PATH.get();
     objectTargetOf(unit);
   },
-  writer: (unit, id) => new (OBJECT_PATH.get().ObjectWriter)(objectTargetOf(unit), id),
+  written: (unit, id, write, start = 0) => OBJECT_PATH.get().chunkOf(objectTargetOf(unit), id, start, write),
   inspector: CHUNK,
-  join(functions, headerAndTrailer, { module, target: base, options }): Product {
-    // The header may name an ABI that the features decide.
-    const target = subtargetFor(base, { options, module, function: emittedFunctions(module)[0] });
-    const objectTarget = objectTargetOf({ target, module });
-    return objectTarget.file.write(OBJECT_PATH.get().gather(functions, headerAndTrailer, objectTarget), module);
-  },
+  join: (functions, headerAndTrailer, unit): Product =>
+    unit.target.format!.file!().write(gatherObject(functions, headerAndTrailer, unit), unit.module),
 });

@@ -5,4 +5,4 @@
  */
 
 export { gather } from "./emit/object/gather.ts";
-export { ObjectWriter } from "./emit/object/object_writer.ts";
+export { chunkOf, record } from "./emit/object/tape.ts";

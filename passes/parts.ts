@@ -12,6 +12,7 @@ export const FAST_SELECTOR = onDemand(() => import("./select/fast/fast_select.ts
 export const GREEDY_ALLOCATOR = onDemand(() => import("./regalloc/greedy/allocate.ts"));
 export const ONE_PASS_ALLOCATOR = onDemand(() => import("./regalloc/one_pass/allocate.ts"));
 export const OBJECT_PATH = onDemand(() => import("./object_path.ts"));
+export const ASSEMBLER = onDemand(() => import("./emit/assembler/assemble.ts"), "rare");
 export const ELF_WRITER = onDemand(() => import("./emit/object/elf_file.ts"));
 export const HARDENER = onDemand(() => import("./harden/harden.ts"), "rare");
 export const INSPECTION = onDemand(() => import("./inspection.ts"));

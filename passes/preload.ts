@@ -5,6 +5,7 @@
  */
 
 import * as bitcodeReader from "../core/ir/bitcode/source.ts";
+import * as assembler from "./emit/assembler/assemble.ts";
 import * as elfWriter from "./emit/object/elf_file.ts";
 import * as hardener from "./harden/harden.ts";
 import * as inspection from "./inspection.ts";
@@ -22,6 +23,7 @@ parts.FAST_SELECTOR.supply(fastSelector);
 parts.GREEDY_ALLOCATOR.supply(greedyAllocator);
 parts.ONE_PASS_ALLOCATOR.supply(onePassAllocator);
 parts.OBJECT_PATH.supply(objectPath);
+parts.ASSEMBLER.supply(assembler);
 parts.ELF_WRITER.supply(elfWriter);
 parts.HARDENER.supply(hardener);
 parts.INSPECTION.supply(inspection);

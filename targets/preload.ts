@@ -23,6 +23,7 @@ import * as riscv64 from "./riscv64/target.ts";
 import * as s390xState from "./s390x/state.ts";
 import * as s390x from "./s390x/target.ts";
 import * as wasm32 from "./wasm/target.ts";
+import * as x86_64Dialect from "./x86_64/assembler/dialect.ts";
 import * as x86_64Encoder from "./x86_64/encoding/encoding.ts";
 import * as x86_64Hardening from "./x86_64/hardening.ts";
 import * as x86_64Restricted from "./x86_64/restricted.ts";
@@ -34,6 +35,7 @@ x86_64.STATE.supply(x86_64State);
 x86_64.ENCODER.supply(x86_64Encoder);
 x86_64.RESTRICTED.supply(x86_64Restricted);
 x86_64.HARDENING.supply(x86_64Hardening);
+x86_64Encoder.DIALECT.supply(x86_64Dialect);
 
 MACHINE_PARTS.aarch64.supply(aarch64);
 aarch64.STATE.supply(aarch64State);

@@ -29,6 +29,8 @@ export const LIMITS = {
   /** Zero-filled sections take no bytes there, and are not bound by it. */
   sectionBytes: { what: "the size of a section in an object file, in bytes", most: 2 ** 30 },
   alignment: { what: "an alignment", most: 2 ** 30 },
+  macroDepth: { what: "the nesting of macros and repetitions in assembly", most: 100 },
+  expandedAssembly: { what: "the text that a module's macros and repetitions expand to, in characters", most: 2 ** 24 },
   frameDepth: { what: "how many callers up an intrinsic looks", most: 65535 },
   addressSpace: { what: "the number of an address space", most: 2 ** 24 - 1 },
 } as const satisfies Record<string, Limit>;

@@ -30,7 +30,7 @@ export function family<Fact, Encoder>(
   return Object.entries(facts).map(([mnemonic, fact]) => [mnemonic, shapes, encoder(fact)]);
 }
 
-export type Finder<Encoder> = (mnemonic: string, readers: readonly Reader<unknown>[]) => Encoder | undefined;
+export type Finder<Encoder> = (mnemonic: string, readers: readonly { readonly shape: string }[]) => Encoder | undefined;
 
 /** The first variant that fits wins. They are listed only when the first is needed. */
 export function finderOf<Encoder>(list: () => readonly Variant<Encoder>[]): Finder<Encoder> {

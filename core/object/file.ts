@@ -56,9 +56,11 @@ export interface ObjectSymbol {
   readonly binding: "local" | "global" | "weak";
   readonly visibility: "default" | "hidden" | "protected";
   /** An index into the object's sections, if the symbol lies in one. */
-  readonly section: number | "undefined" | "common";
+  readonly section: number | "undefined" | "common" | "absolute";
   /** The symbol's offset in its section, or a common symbol's alignment. */
   readonly value: number;
+  /** The number that an absolute symbol stands for. */
+  readonly absolute?: bigint;
   readonly size: number;
 }
 
@@ -77,6 +79,9 @@ export interface ObjectFile {
   readonly isDividedAtSymbols: boolean;
 }
 
+/** An unwind operation, or a rule that assembly gave, in DWARF's bytes. */
+export type UnwindRule = UnwindOp | { readonly kind: "encoded"; readonly bytes: readonly number[] };
+
 /** One function's code, once its size is final, as the unwind tables need it. */
 export interface UnwoundFunction {
   /** The label at its first byte. */
@@ -84,7 +89,7 @@ export interface UnwoundFunction {
   readonly size: number;
   readonly handling: ExceptionHandling | undefined;
   /** Its unwind operations, in groups that take effect at rising offsets from its first byte. */
-  readonly changes: readonly { readonly offset: number; readonly ops: readonly UnwindOp[] }[];
+  readonly changes: readonly { readonly offset: number; readonly ops: readonly UnwindRule[] }[];
 }
 
 /** Turns unwind operations into one kind of table. */

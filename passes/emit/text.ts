@@ -40,7 +40,12 @@ export function mangle(name: string): string {
 export function exactName(name: string): string | undefined {
   if (PLAIN_NAME.test(name)) return name;
   const text = decodeBytes(name);
-  return text && !/[\0\n]/.test(text) ? `"${text.replace(/["\\]/g, "\\$&")}"` : undefined;
+  return text && !/[\0\n]/.test(text) ? quotedName(text) : undefined;
+}
+
+/** A name that is text, and not bytes, with quotes if it needs them. */
+export function quotedName(name: string): string {
+  return PLAIN_NAME.test(name) ? name : `"${name.replace(/["\\]/g, "\\$&")}"`;
 }
 
 /** A leading byte 1 asks for no prefix. */

@@ -127,6 +127,7 @@ export function writeImage(
   const { places, jumps, words } = layout;
   const view = new DataView(memory.buffer, memory.byteOffset, memory.length);
   function addressOf(symbol: ObjectSymbol): number {
+    if (symbol.absolute !== undefined) return Number(symbol.absolute);
     const offset = offsetOf(symbol, object, layout);
     return offset === undefined ? outside(symbol) : base + offset;
   }

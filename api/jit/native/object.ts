@@ -17,8 +17,7 @@ import { callRuntime } from "../../../core/target/runtime_call.ts";
 import type { Abi, HeaderAndTrailer, Target, Unit } from "../../../core/target/target.ts";
 import { emittedFunctions, isEmitted } from "../../../passes/emit/globals.ts";
 import type { Chunk } from "../../../passes/emit/object/chunk.ts";
-import { gather } from "../../../passes/emit/object/gather.ts";
-import { objectTargetOf } from "../../../passes/native.ts";
+import { gatherObject } from "../../../passes/native.ts";
 import { compileFunction, headerAndTrailerOf } from "../../../passes/pipeline.ts";
 import { readUnit, readUnverifiedUnit } from "../../unit.ts";
 
@@ -82,7 +81,7 @@ export function objectFor(unit: Unit): E.Either<Refusal, ObjectFile> {
       pipe(
         headerAndTrailerOf(unit),
         E.chain((ends) =>
-          attempt(() => gather(chunks as readonly Chunk[], ends as HeaderAndTrailer<Chunk>, objectTargetOf(unit)))
+          attempt(() => gatherObject(chunks as readonly Chunk[], ends as HeaderAndTrailer<Chunk>, unit))
         ),
       )
     ),

@@ -8,6 +8,7 @@
 import type { FixupKind } from "../../../core/object/fixup.ts";
 import type { Section } from "../../../core/object/section.ts";
 import type { Address, SymbolType } from "../../../core/object/writer.ts";
+import type { Tape } from "./tape.ts";
 
 /** A field that depends on `plus - minus + addend`. Only data has a `minus`. */
 export interface Fixup {
@@ -40,6 +41,8 @@ export interface NameFacts {
   type?: SymbolType;
   commonAlign?: number;
   alias?: Address;
+  /** The number that the name stands for. */
+  absolute?: bigint;
   /** The name that this one is only another spelling of. */
   standsFor?: string;
 }
@@ -58,4 +61,6 @@ export interface Chunk {
   readonly linkerOptions: readonly (readonly string[])[];
   /** The writer let the linker cut the module's sections at their symbols. */
   readonly isDividedAtSymbols: boolean;
+  /** Set if the writer met assembly. All else is then empty, until the assembler has played this. */
+  readonly tape?: Tape;
 }

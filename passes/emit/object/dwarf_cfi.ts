@@ -7,9 +7,8 @@
  */
 
 import type { Register } from "../../../core/machine/register.ts";
-import type { ObjectTarget, UnwindTables, UnwoundFunction } from "../../../core/object/file.ts";
+import type { ObjectTarget, UnwindRule, UnwindTables, UnwoundFunction } from "../../../core/object/file.ts";
 import type { Section } from "../../../core/object/section.ts";
-import type { UnwindOp } from "../../../core/object/unwind.ts";
 import { HERE, type Writer } from "../../../core/object/writer.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
@@ -17,7 +16,7 @@ import { RELATIVE, RELATIVE_INDIRECT } from "../exceptions.ts";
 import { bytesOf } from "../text.ts";
 
 /** The `DW_CFA_` opcodes. The first three have an operand in their low six bits. */
-enum Cfa {
+export enum Cfa {
   advance = 0x40,
   offset = 0x80,
   restore = 0xc0,
@@ -26,10 +25,17 @@ enum Cfa {
   advance4 = 0x04,
   offsetExtended = 0x05,
   restoreExtended = 0x06,
+  undefined = 0x07,
+  sameValue = 0x08,
+  register = 0x09,
   rememberState = 0x0a,
   restoreState = 0x0b,
   define = 0x0c,
+  defineRegister = 0x0d,
   defineOffset = 0x0e,
+  offsetSigned = 0x11,
+  valueOffset = 0x14,
+  valueOffsetSigned = 0x15,
   negateReturnState = 0x2d,
 }
 
@@ -39,7 +45,7 @@ const CIE_VERSION = 1;
 /** The size of an entry's length, and of each address in it. */
 const WORD = 4;
 
-function aboutColumn(short: Cfa, extended: Cfa, column: number): number[] {
+export function aboutColumn(short: Cfa, extended: Cfa, column: number): number[] {
   return column < INLINE_LIMIT ? [short | column] : [extended, ...unsignedLeb(column)];
 }
 
@@ -52,8 +58,10 @@ function columnOf(register: Register, { machine }: ObjectTarget): number {
   return machine.dwarfNumber?.(register) ?? register;
 }
 
-function encode(op: UnwindOp, target: ObjectTarget): number[] {
+function encode(op: UnwindRule, target: ObjectTarget): readonly number[] {
   switch (op.kind) {
+    case "encoded":
+      return op.bytes;
     case "cfa":
       return [Cfa.define, ...unsignedLeb(columnOf(op.register, target)), ...unsignedLeb(op.offset)];
     case "cfaOffset":
@@ -73,7 +81,7 @@ function encode(op: UnwindOp, target: ObjectTarget): number[] {
   }
 }
 
-function advance(distance: number, { layout }: ObjectTarget): number[] {
+export function advance(distance: number, { layout }: ObjectTarget): number[] {
   if (distance < INLINE_LIMIT) return distance === 0 ? [] : [Cfa.advance | distance];
   if (distance < 1 << 8) return [Cfa.advance1, distance];
   const isShort = distance < 1 << 16;
@@ -95,7 +103,7 @@ function writeEntry(out: Writer, headBytes: number, writeHead: () => void, rest:
 }
 
 /** The rules at a function's first instruction. */
-function initialRules(target: ObjectTarget): number[] {
+export function initialRules(target: ObjectTarget): readonly number[] {
   const { registers } = target.machine;
   const { returnColumn, pushedBytes } = target.encoding.cie;
   const cfa = encode({ kind: "cfa", register: registers.stackPointer, offset: pushedBytes }, target);

@@ -39,7 +39,7 @@ const VISIBILITIES = { default: 0, hidden: 2, protected: 3 };
 
 /** Section numbers from this one on have special meanings. */
 const SHN_LORESERVE = 0xff00;
-const SHN_COMMON = 0xfff2;
+const SPECIAL_SECTIONS = { undefined: 0, absolute: 0xfff1, common: 0xfff2 };
 /** Stands for a section number that is too large for its field, and is kept elsewhere. */
 const SHN_XINDEX = 0xffff;
 const ELFOSABI_GNU = 3;
@@ -167,8 +167,12 @@ class Entries {
       name: this.strings.add(symbol.name),
       info: BINDINGS[symbol.binding] << 4 | SYMBOL_TYPES[symbol.type],
       other: VISIBILITIES[symbol.visibility],
-      section: symbol.section === "common" ? SHN_COMMON : number < SHN_LORESERVE ? number : SHN_XINDEX,
-      value: symbol.value,
+      section: typeof symbol.section === "string"
+        ? SPECIAL_SECTIONS[symbol.section]
+        : number < SHN_LORESERVE
+        ? number
+        : SHN_XINDEX,
+      value: symbol.absolute ?? symbol.value,
       size: symbol.size,
     });
   }

@@ -46,7 +46,7 @@ export interface SymbolEntry {
   readonly info: number;
   readonly other: number;
   readonly section: number;
-  readonly value: number;
+  readonly value: bigint | number;
   readonly size: number;
 }
 

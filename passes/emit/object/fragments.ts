@@ -32,7 +32,17 @@ export interface Point {
 type Contents =
   | { readonly kind: "padding"; readonly align: number }
   | { readonly kind: "jump"; readonly sizes: readonly JumpSize[]; readonly label: string; choice: number }
-  | { readonly kind: "distance"; readonly from: string; readonly to: string };
+  | { readonly kind: "distance"; readonly from: string; readonly to: string }
+  | Computed;
+
+/** A fragment that assembly asked for. It may shrink as well as grow, so it must see to it that it settles. */
+interface Computed {
+  readonly kind: "computed";
+  /** Its size follows from what lies before it. */
+  readonly isPadding: boolean;
+  readonly size: (start: number, offsetOf: OffsetOf) => number;
+  readonly write: (bytes: Uint8Array, start: number, offsetOf: OffsetOf) => void;
+}
 
 interface Fragment {
   readonly contents: Contents;
@@ -46,7 +56,7 @@ export interface PendingFixup extends Omit<Fixup, "offset"> {
   readonly point: Point;
 }
 
-type OffsetOf = (label: string) => number;
+export type OffsetOf = (label: string) => number;
 
 /** Each jump that grows can push one more out of reach. After so many rounds, all take their longest size. */
 const MOST_ROUNDS = 24;
@@ -119,14 +129,16 @@ export class SectionBuffer {
       for (let i = 0; i < fragments.length; i++) {
         const fragment = fragments[i];
         const start = fragment.at + growth[i];
-        if (fragment.contents.kind === "padding") fragment.size = alignUp(start, fragment.contents.align) - start;
+        const { contents } = fragment;
+        if (contents.kind === "padding") fragment.size = alignUp(start, contents.align) - start;
+        else if (contents.kind === "computed" && contents.isPadding) fragment.size = contents.size(start, offsetOf);
         growth[i + 1] = growth[i] + fragment.size;
       }
       hasGrown = false;
       for (let i = 0; i < fragments.length; i++) {
         const fragment = fragments[i];
         const needed = sizeNeeded(fragment.contents, fragment.at + growth[i], offsetOf, round);
-        if (needed <= fragment.size) continue;
+        if (needed === fragment.size || needed < fragment.size && fragment.contents.kind !== "computed") continue;
         fragment.size = needed;
         hasGrown = true;
       }
@@ -145,7 +157,7 @@ export class SectionBuffer {
     const fixed = this.filled().view();
     const fragments = this.#fragments;
     this.bytes = new ByteBuffer(this.littleEndian);
-    this.bytes.extend(fixed.length + growth[fragments.length]);
+    this.bytes.extend(within(LIMITS.sectionBytes, fixed.length + growth[fragments.length], NO_POSITION));
     const relaxed = this.bytes.view();
     const fields = new DataView(relaxed.buffer);
     let copied = 0;
@@ -157,6 +169,8 @@ export class SectionBuffer {
       const { contents, size } = fragments[i];
       if (contents.kind === "distance") {
         relaxed.set(unsignedLeb(offsetOf(contents.to) - offsetOf(contents.from), size), start);
+      } else if (contents.kind === "computed") {
+        contents.write(relaxed.subarray(start, start + size), start, offsetOf);
       } else if (contents.kind === "padding") {
         if (this.#isCode()) relaxed.set(this.encoding.padding(size), start);
       } else {
@@ -170,6 +184,7 @@ export class SectionBuffer {
 
 function sizeNeeded(contents: Contents, start: number, offsetOf: OffsetOf, round: number): number {
   if (contents.kind === "padding") return 0;
+  if (contents.kind === "computed") return contents.size(start, offsetOf);
   if (contents.kind === "distance") return unsignedLeb(offsetOf(contents.to) - offsetOf(contents.from)).length;
   for (; contents.choice < contents.sizes.length - 1; contents.choice++) {
     const { at, addend, reach } = contents.sizes[contents.choice];

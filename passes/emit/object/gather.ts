@@ -117,23 +117,25 @@ class Gatherer {
       if (!target.section) refuse(`Cannot make an alias of ${name.alias.plus}: it has no place here`, NO_POSITION);
       Object.assign(name, { section: target.section, offset: target.offset! + offset, size: name.size ?? target.size });
     }
-    for (const [text, { section, commonAlign, binding }] of this.#names) {
-      if ((section || commonAlign || binding === "global") && !this.#isPrivate(text)) this.#symbolFor(text, false);
+    for (const [text, { section, commonAlign, binding, absolute, standsFor }] of this.#names) {
+      const isWanted = section || commonAlign || absolute !== undefined || binding === "global" && !standsFor;
+      if (isWanted && !this.#isPrivate(text)) this.#symbolFor(text, false);
     }
   }
 
   #symbolFor(text: string, isUsedAsThreadLocal: boolean): ObjectSymbol {
     const name = this.#name(text);
     if (name.symbol) return name.symbol;
-    const { section: draft, commonAlign } = name;
+    const { section: draft, commonAlign, absolute } = name;
     const isThreadLocal = isUsedAsThreadLocal || draft && hasAttribute(draft.section, SectionAttribute.threadLocal);
     name.symbol = {
       name: unquoted(text),
       type: isThreadLocal ? "thread" : name.type ?? "none",
-      binding: name.binding ?? (draft ? "local" : "global"),
+      binding: name.binding ?? (draft || absolute !== undefined ? "local" : "global"),
       visibility: name.visibility ?? "default",
-      section: draft?.index ?? (commonAlign ? "common" : "undefined"),
+      section: draft?.index ?? (commonAlign ? "common" : absolute === undefined ? "undefined" : "absolute"),
       value: name.offset ?? commonAlign ?? 0,
+      absolute,
       size: name.size ?? 0,
     };
     this.symbols.push(name.symbol);

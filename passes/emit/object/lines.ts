@@ -9,7 +9,7 @@ import type { CodeBuffer, Encoding, LineEncoder } from "../../../core/machine/en
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import { type Hole, type Line, numberIn } from "../../../core/machine/line.ts";
 import { bankOf, isVirtual, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
-import { misfit } from "../../../core/machine/variants.ts";
+import { Misfit, misfit } from "../../../core/machine/variants.ts";
 import type { ObjectTarget } from "../../../core/object/file.ts";
 import { type Position, refuse } from "../../../core/support/refusal.ts";
 
@@ -23,7 +23,25 @@ type Step = (operands: readonly Operand[], out: LineBuffer) => void;
 
 const knownSteps = new WeakMap<Encoding, WeakMap<Form, readonly Step[]>>();
 
-export function stepsOf({ form, position }: Instruction, target: ObjectTarget): readonly Step[] {
+/** What is thrown for text that only the assembler can read. Whoever started the writer must record it instead. */
+export class NeedsAssembler extends Error {}
+
+export function needsAssembler({ isInlineAssembly, template }: Form, { machine }: ObjectTarget): boolean {
+  return isInlineAssembly === true && !template.isOnlyComments(machine.syntax.comment);
+}
+
+export function encodeInstruction(instruction: Instruction, target: ObjectTarget, out: LineBuffer): void {
+  const steps = stepsOf(instruction, target);
+  checkBanks(instruction);
+  try {
+    for (let i = 0; i < steps.length; i++) steps[i](instruction.operands, out);
+  } catch (error) {
+    if (!(error instanceof Misfit)) throw error;
+    refuse(`Cannot encode ${instruction.form.template.quoted}: an operand is out of range`, instruction.position);
+  }
+}
+
+function stepsOf({ form, position }: Instruction, target: ObjectTarget): readonly Step[] {
   let known = knownSteps.get(target.encoding);
   if (known === undefined) {
     known = new WeakMap();
@@ -41,9 +59,7 @@ function stepsFor(form: Form, position: Position, target: ObjectTarget): readonl
   const { template } = form;
   const { comment } = target.machine.syntax;
   const advice = "use -filetype=asm and an assembler";
-  if (form.isInlineAssembly && !template.isOnlyComments(comment)) {
-    refuse(`Cannot encode inline assembly that is not empty: ${advice}`, position);
-  }
+  if (needsAssembler(form, target)) throw new NeedsAssembler();
   const lines = form.isInlineAssembly ? [] : template.lines.filter(({ mnemonic }) => !mnemonic.startsWith(comment));
   return lines.map((line) =>
     stepFor(line, target) ?? refuse(`Cannot encode the instruction ${template.quoted}: ${advice}`, position)
@@ -51,7 +67,7 @@ function stepsFor(form: Form, position: Position, target: ObjectTarget): readonl
 }
 
 /** Refuses a register of another bank than its operand's, which would be encoded as that bank's of the same number. */
-export function checkBanks({ form, operands, position }: Instruction): void {
+function checkBanks({ form, operands, position }: Instruction): void {
   for (let i = 0; i < form.registers.length; i++) {
     const index = form.registers[i];
     const register = operands[index] as Register;

@@ -7,20 +7,19 @@
 import type { Instruction } from "../../../core/machine/code.ts";
 import type { Encoding, JumpSize } from "../../../core/machine/encoding.ts";
 import type { Names } from "../../../core/machine/machine.ts";
-import { Misfit } from "../../../core/machine/variants.ts";
-import type { ObjectTarget } from "../../../core/object/file.ts";
+import type { ObjectTarget, UnwindRule } from "../../../core/object/file.ts";
 import { absoluteFixup, DataFixup, type FixupKind, isDataFixup } from "../../../core/object/fixup.ts";
 import type { Section } from "../../../core/object/section.ts";
-import type { ExceptionHandling, UnwindOp } from "../../../core/object/unwind.ts";
+import type { ExceptionHandling } from "../../../core/object/unwind.ts";
 import type { Address, Scope, SymbolType, Writer } from "../../../core/object/writer.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import type { Chunk, Contribution, Fixup, NameFacts } from "./chunk.ts";
 import { applyLocally, type Point, SectionBuffer } from "./fragments.ts";
 import { type Row, writeRows } from "./line_table.ts";
-import { checkBanks, type LineBuffer, stepsOf } from "./lines.ts";
+import { encodeInstruction, type LineBuffer, NeedsAssembler } from "./lines.ts";
 
 /** About what the engine spends on a fixup or a name. */
-const RECORD_BYTES = 80;
+export const RECORD_BYTES = 80;
 
 /** Tells apart the sections that an assembler would. */
 export function sectionKey({ name, group, unique }: Section): string {
@@ -31,7 +30,7 @@ export function sectionKey({ name, group, unique }: Section): string {
 interface OpenFrame {
   readonly label: string;
   readonly handling: ExceptionHandling | undefined;
-  readonly changes: { readonly point: Point; readonly ops: readonly UnwindOp[] }[];
+  readonly changes: { readonly point: Point; readonly ops: readonly UnwindRule[] }[];
   readonly rows: Row[];
 }
 
@@ -56,14 +55,17 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#encoding = target.encoding;
   }
 
-  /** Of all that an assembler reads, only `.globl` is understood: libstdc++'s headers put one in every module. */
-  text(lines: string, position = NO_POSITION): void {
+  /** The current section's. */
+  get buffer(): SectionBuffer {
+    return this.#buffer;
+  }
+
+  /** Only `.globl` is understood here: libstdc++'s headers put one in every module, which should not load the assembler. */
+  text(lines: string): void {
     for (const line of lines.split("\n").map((each) => each.trim())) {
       const [, name] = /^\.globa?l\s+([A-Za-z_][\w.]*)$/.exec(line) ?? [];
       if (name) this.scope(name, "global");
-      else if (line !== "" && line !== ".text") {
-        refuse("Cannot encode a module's own assembly: use -filetype=asm and an assembler", position);
-      }
+      else if (line !== "" && line !== ".text") throw new NeedsAssembler();
     }
   }
 
@@ -86,6 +88,11 @@ export class ObjectWriter implements Writer, LineBuffer {
 
   define(name: string): void {
     this.label(name);
+    this.share(name);
+  }
+
+  /** Lets any writer mention one of this one's labels. */
+  share(name: string): void {
     this.#factsOf(name);
   }
 
@@ -194,6 +201,10 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#factsOf(name).alias = value;
   }
 
+  absolute(name: string, value: bigint): void {
+    this.#factsOf(name).absolute = value;
+  }
+
   standIn(standIn: string, name: string): void {
     this.#factsOf(standIn).standsFor = name;
   }
@@ -211,15 +222,8 @@ export class ObjectWriter implements Writer, LineBuffer {
   }
 
   instruction(instruction: Instruction, names: Names): void {
-    const steps = stepsOf(instruction, this.target);
-    checkBanks(instruction);
     this.names = names;
-    try {
-      for (let i = 0; i < steps.length; i++) steps[i](instruction.operands, this);
-    } catch (error) {
-      if (!(error instanceof Misfit)) throw error;
-      refuse(`Cannot encode ${instruction.form.template.quoted}: an operand is out of range`, instruction.position);
-    }
+    encodeInstruction(instruction, this.target, this);
   }
 
   openFrame(handling?: ExceptionHandling): void {
@@ -227,7 +231,7 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#personalities.push(handling?.personality ?? "");
   }
 
-  unwind(ops: readonly UnwindOp[]): void {
+  unwind(ops: readonly UnwindRule[]): void {
     this.#frame!.changes.push({ point: this.#buffer.here(), ops });
   }
 

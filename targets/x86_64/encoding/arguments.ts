@@ -21,10 +21,11 @@ export interface Argument {
   /** Of a register. Anything else has none. */
   readonly bytes: number;
   readonly index: number;
+  /** With 0, an address that has no registers is absolute, and not relative to the instruction pointer. */
   readonly scale: number;
   readonly offset: number;
   readonly label: string | undefined;
-  /** How the label is relocated, as written after its `@`. */
+  /** How the label is relocated, as written after its `@`. Also `high` for ah, and `vector` for such an index. */
   readonly mode: string;
   /** The prefix byte of the segment register that the address is an offset from, or zero. */
   readonly segment: number;

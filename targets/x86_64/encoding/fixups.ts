@@ -4,11 +4,13 @@
  * @module
  */
 
+import { isSigned } from "../../../core/machine/encoding.ts";
 import type { ElfMachine } from "../../../core/object/elf.ts";
 import {
   ABSOLUTE,
   DataFixup,
   distanceIn,
+  type FixupInfo,
   type FixupKind,
   type MachineFixups,
   THREAD,
@@ -30,19 +32,42 @@ export enum Fixup {
   generalDynamic,
   initialExec,
   localExec,
+  /** Only assembly asks for these. */
+  localExec64,
+  localDynamic,
+  moduleOffset,
+  moduleOffset64,
+  descriptor,
+  descriptorCall,
+  gotOffset64,
 }
+
+const SIGNED_LONG: FixupInfo = {
+  ...ABSOLUTE,
+  apply(bytes, at, target): boolean {
+    bytes.setInt32(at, target, true);
+    return isSigned(target, 32);
+  },
+};
 
 export const FIXUPS: MachineFixups = new Map([
   [Fixup.pcRelative8, distanceIn(1)],
   [Fixup.pcRelative32, distanceIn(4)],
   [Fixup.call, distanceIn(4, "call")],
-  [Fixup.absolute32Signed, ABSOLUTE],
+  [Fixup.absolute32Signed, SIGNED_LONG],
   [Fixup.got, distanceIn(4, "got")],
   [Fixup.gotTransfer, distanceIn(4, "got")],
   [Fixup.gotLoad, distanceIn(4, "got")],
   [Fixup.generalDynamic, THREAD],
   [Fixup.initialExec, THREAD],
   [Fixup.localExec, THREAD],
+  [Fixup.localExec64, THREAD],
+  [Fixup.localDynamic, THREAD],
+  [Fixup.moduleOffset, THREAD],
+  [Fixup.moduleOffset64, THREAD],
+  [Fixup.descriptor, THREAD],
+  [Fixup.descriptorCall, THREAD],
+  [Fixup.gotOffset64, ABSOLUTE],
 ]);
 
 export const ELF_MACHINE: ElfMachine = {
@@ -68,5 +93,12 @@ export const ELF_MACHINE: ElfMachine = {
     [Fixup.generalDynamic, 19], // R_X86_64_TLSGD
     [Fixup.initialExec, 22], // R_X86_64_GOTTPOFF
     [Fixup.localExec, 23], // R_X86_64_TPOFF32
+    [Fixup.localExec64, 18], // R_X86_64_TPOFF64
+    [Fixup.localDynamic, 20], // R_X86_64_TLSLD
+    [Fixup.moduleOffset, 21], // R_X86_64_DTPOFF32
+    [Fixup.moduleOffset64, 17], // R_X86_64_DTPOFF64
+    [Fixup.descriptor, 34], // R_X86_64_GOTPC32_TLSDESC
+    [Fixup.descriptorCall, 35], // R_X86_64_TLSDESC_CALL
+    [Fixup.gotOffset64, 25], // R_X86_64_GOTOFF64
   ]),
 };

@@ -24,13 +24,13 @@ import {
   vex,
 } from "./formats.ts";
 
-type Opcodes = Readonly<Record<string, number>>;
+export type Opcodes = Readonly<Record<string, number>>;
 
-function all(shared: number, opcodes: Opcodes): Opcodes {
+export function all(shared: number, opcodes: Opcodes): Opcodes {
   return Object.fromEntries(Object.entries(opcodes).map(([mnemonic, opcode]) => [mnemonic, shared | opcode]));
 }
 
-function suffixed(stems: Opcodes, suffixes: Opcodes): Opcodes {
+export function suffixed(stems: Opcodes, suffixes: Opcodes): Opcodes {
   return Object.fromEntries(
     Object.entries(stems).flatMap(([stem, opcode]) =>
       Object.entries(suffixes).map(([suffix, more]) => [stem + suffix, opcode + more])
@@ -38,16 +38,16 @@ function suffixed(stems: Opcodes, suffixes: Opcodes): Opcodes {
   );
 }
 
-const IN_0F = PREFIX_66 | MAP_0F;
-const IN_38 = PREFIX_66 | MAP_38;
-const IN_3A = PREFIX_66 | MAP_3A;
-const PACKED = { ps: MAP_0F, pd: IN_0F };
-const SCALAR = { ss: PREFIX_F3 | MAP_0F, sd: PREFIX_F2 | MAP_0F };
+export const IN_0F = PREFIX_66 | MAP_0F;
+export const IN_38 = PREFIX_66 | MAP_38;
+export const IN_3A = PREFIX_66 | MAP_3A;
+export const PACKED = { ps: MAP_0F, pd: IN_0F };
+export const SCALAR = { ss: PREFIX_F3 | MAP_0F, sd: PREFIX_F2 | MAP_0F };
 const PREDICATES = { cmpeq: 0, cmplt: 1, cmple: 2, cmpunord: 3, cmpneq: 4, cmpnlt: 5, cmpnle: 6, cmpord: 7 };
 
 /** The destination is also the first source. */
 // deno-fmt-ignore
-const binary = (): Opcodes => ({
+export const binary = (): Opcodes => ({
   ...suffixed({ add: 0x58, mul: 0x59, sub: 0x5c, min: 0x5d, div: 0x5e, max: 0x5f }, { ...PACKED, ...SCALAR }),
   ...suffixed({ unpckl: 0x14, unpckh: 0x15, and: 0x54, andn: 0x55, or: 0x56, xor: 0x57 }, PACKED),
   ...suffixed({ sqrt: 0x51 }, SCALAR),
@@ -87,9 +87,9 @@ interface Layout {
   readonly second?: number;
 }
 
-const UNARY: Layout = { rm: 0, reg: 1 };
-const BINARY: Layout = { rm: 0, second: 1, reg: 2 };
-const STORE: Layout = { reg: 0, rm: 1 };
+export const UNARY: Layout = { rm: 0, reg: 1 };
+export const BINARY: Layout = { rm: 0, second: 1, reg: 2 };
+export const STORE: Layout = { reg: 0, rm: 1 };
 
 /** Operands in a general register of 64 bits make the opcode a wide one. */
 function sized(opcode: number, reg: Argument, rm: Argument): number {
@@ -117,15 +117,18 @@ function encoder(
 }
 
 /** `shapes` are those of the SSE form. */
-function onlyVex(opcodes: Opcodes, shapes: string, layout: Layout, fixed?: number): Variants {
+export function onlyVex(opcodes: Opcodes, shapes: string, layout: Layout, fixed?: number): Variants {
   const named = Object.fromEntries(Object.entries(opcodes).map(([mnemonic, opcode]) => [`v${mnemonic}`, opcode]));
   const all = layout.second === undefined ? shapes : `${shapes}x`;
   return family(named, all, (opcode) => encoder(opcode, layout, true, shapes[0] === "i", fixed));
 }
 
-function both(opcodes: Opcodes, shapes: string, layout: Layout, fixed?: number): Variants {
-  const sse = family(opcodes, shapes, (opcode) => encoder(opcode, layout, false, shapes[0] === "i", fixed));
-  return [...sse, ...onlyVex(opcodes, shapes, layout, fixed)];
+export function onlySse(opcodes: Opcodes, shapes: string, layout: Layout, fixed?: number): Variants {
+  return family(opcodes, shapes, (opcode) => encoder(opcode, layout, false, shapes[0] === "i", fixed));
+}
+
+export function both(opcodes: Opcodes, shapes: string, layout: Layout, fixed?: number): Variants {
+  return [...onlySse(opcodes, shapes, layout, fixed), ...onlyVex(opcodes, shapes, layout, fixed)];
 }
 
 function transfers(): Variants {
@@ -167,13 +170,15 @@ function withImmediates(): Variants {
   ];
 }
 
+/** The opcode and the digit of each shift by an immediate. */
+// deno-fmt-ignore
+export const SHIFTS = {
+  psrlw: [0x71, 2], psraw: [0x71, 4], psllw: [0x71, 6], psrld: [0x72, 2], psrad: [0x72, 4], pslld: [0x72, 6],
+  psrlq: [0x73, 2], psrldq: [0x73, 3], psllq: [0x73, 6], pslldq: [0x73, 7],
+};
+
 function shiftsByImmediates(): Variants {
-  // deno-fmt-ignore
-  const shifts = {
-    psrlw: [0x71, 2], psraw: [0x71, 4], psllw: [0x71, 6], psrld: [0x72, 2], psrad: [0x72, 4], pslld: [0x72, 6],
-    psrlq: [0x73, 2], psrldq: [0x73, 3], psllq: [0x73, 6], pslldq: [0x73, 7],
-  };
-  return Object.entries(shifts).flatMap(([mnemonic, [code, digit]]): Variants => [
+  return Object.entries(SHIFTS).flatMap(([mnemonic, [code, digit]]): Variants => [
     [mnemonic, "ix", (out, count, target) => {
       legacy(out, IN_0F | code, DIGITS[digit], target);
       out.number(1, immediateOf(count, 1));

@@ -42,8 +42,8 @@ function highBits(reg: Argument, { register, index }: Argument): number {
 }
 
 /** Without REX, these numbers mean ah, ch, dh and bh. */
-function needsRex({ register, bytes }: Argument): boolean {
-  return bytes === 1 && register >= 4;
+function needsRex({ register, bytes, mode }: Argument): boolean {
+  return bytes === 1 && register >= 4 && mode !== "high";
 }
 
 /** All up to ModRM. The arguments only decide the prefixes. */
@@ -88,8 +88,8 @@ function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument
   const { register: base, index, offset, label } = rm;
   const middle = (reg.register & 7) << 3;
   if (rm.bytes !== 0) return out.byte(0xc0 | middle | base & 7);
-  if (index === RSP || !isSigned(offset, 32)) misfit();
-  if (base === NO_REGISTER && index === NO_REGISTER && rm.segment === 0) {
+  if (index === RSP && rm.mode !== "vector" || !isSigned(offset, 32)) misfit();
+  if (base === NO_REGISTER && index === NO_REGISTER && rm.segment === 0 && rm.scale !== 0) {
     out.byte(middle | NO_BASE);
     if (label !== undefined) out.fixup(relativeFixup(opcode, reg, rm), label, offset - 4 - after);
     return out.number(4, label === undefined ? offset : 0);
@@ -104,7 +104,11 @@ function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument
     out.number(2, mode | middle | USES_SIB | (scaled | (base === NO_REGISTER ? NO_BASE : base & 7)) << 8);
   }
   if (label !== undefined) {
-    out.fixup(rm.mode === "TPOFF" ? Fixup.localExec : rm.mode ? misfit() : Fixup.absolute32Signed, label, offset);
+    out.fixup(
+      rm.mode === "TPOFF" ? Fixup.localExec : rm.mode && rm.mode !== "vector" ? misfit() : Fixup.absolute32Signed,
+      label,
+      offset,
+    );
   }
   out.number(bytes, label === undefined ? offset : 0);
 }

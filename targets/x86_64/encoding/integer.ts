@@ -30,7 +30,7 @@ import {
 } from "./formats.ts";
 import { Fixup } from "./fixups.ts";
 
-interface Size {
+export interface Size {
   readonly suffix: string;
   readonly bytes: number;
   /** What an opcode needs for this size. */
@@ -39,7 +39,7 @@ interface Size {
   readonly step: number;
 }
 
-const SIZES: readonly Size[] = [
+export const SIZES: readonly Size[] = [
   { suffix: "b", bytes: 1, prefix: 0, step: 0 },
   { suffix: "w", bytes: 2, prefix: WORD, step: WORD | 1 },
   { suffix: "l", bytes: 4, prefix: 0, step: 1 },
@@ -49,11 +49,12 @@ const SIZES: readonly Size[] = [
 const CONDITIONS: readonly Cc[] = Array.from({ length: 16 }, (_, code) => code);
 
 /** The destination is in ModRM's register field, or else the source is. */
-const toRegister = (opcode: number): Encoder => (out, source, target) => legacy(out, opcode, target, source);
-const fromRegister = (opcode: number): Encoder => (out, source, target) => legacy(out, opcode, source, target);
-const alone = (opcode: number, digit: number): Encoder => (out, only) => legacy(out, opcode, DIGITS[digit], only);
+export const toRegister = (opcode: number): Encoder => (out, source, target) => legacy(out, opcode, target, source);
+export const fromRegister = (opcode: number): Encoder => (out, source, target) => legacy(out, opcode, source, target);
+export const alone = (opcode: number, digit: number): Encoder => (out, only) =>
+  legacy(out, opcode, DIGITS[digit], only);
 
-function withImmediate(
+export function withImmediate(
   out: CodeBuffer,
   opcode: number,
   reg: Argument,
@@ -65,7 +66,7 @@ function withImmediate(
   out.number(bytes, value);
 }
 
-function isAccumulator({ register, bytes }: Argument): boolean {
+export function isAccumulator({ register, bytes }: Argument): boolean {
   return register === RAX && bytes !== 0;
 }
 
@@ -127,8 +128,10 @@ function moves({ bytes, prefix, step }: Size): Variants {
   ];
 }
 
-function shifts({ step }: Size): Variants {
-  const digits = { rol: 0, ror: 1, shl: 4, shr: 5, sar: 7 };
+export function shifts(
+  { step }: Size,
+  digits: Record<string, number> = { rol: 0, ror: 1, shl: 4, shr: 5, sar: 7 },
+): Variants {
   return [
     ...family(
       digits,
@@ -143,14 +146,14 @@ function shifts({ step }: Size): Variants {
 }
 
 /** Those that we use only on 32 and 64 bits. */
-function wideOnly({ bytes, prefix }: Size): Variants {
+export function wideOnly({ bytes, prefix }: Size): Variants {
   const escaped = prefix | MAP_0F;
   const doubleShifts = { shld: 0xa4, shrd: 0xac };
   const bitTests = { bt: 4, bts: 5, btr: 6, btc: 7 };
   const multiply = (out: CodeBuffer, factor: Argument, source: Argument, target: Argument): void => {
     const value = immediateOf(factor, bytes);
     const isShort = isSigned(value, 8);
-    withImmediate(out, prefix | (isShort ? 0x6b : 0x69), target, source, isShort ? 1 : 4, value);
+    withImmediate(out, prefix | (isShort ? 0x6b : 0x69), target, source, isShort ? 1 : Math.min(bytes, 4), value);
   };
   return [
     ["lea", "mr", toRegister(prefix | 0x8d)],
@@ -173,13 +176,13 @@ function wideOnly({ bytes, prefix }: Size): Variants {
     ),
     ...family(
       doubleShifts,
-      "irr",
+      "ir[rm]",
       (code): Encoder => (out, count, source, target) =>
         withImmediate(out, escaped | code, source, target, 1, immediateOf(count, 1)),
     ),
     ...family(
       doubleShifts,
-      "rrr",
+      "rr[rm]",
       (code): Encoder => (out, count, source, target) =>
         legacy(out, counted(count, escaped | code + 1), source, target),
     ),
@@ -210,7 +213,7 @@ function bitManipulation({ prefix }: Size): Variants {
 function jump(short: number, long: readonly number[]): Encoder {
   const sizes: JumpSize[] = [
     { bytes: [short, 0], kind: Fixup.pcRelative8, at: 1, addend: -1, reach: 2 ** 7 },
-    { bytes: [...long, 0, 0, 0, 0], kind: Fixup.pcRelative32, at: long.length, addend: -4, reach: 2 ** 31 },
+    { bytes: [...long, 0, 0, 0, 0], kind: Fixup.call, at: long.length, addend: -4, reach: 2 ** 31 },
   ];
   return (out, { label }) => out.jump(sizes, label!);
 }
@@ -259,11 +262,14 @@ const WITHOUT_OPERANDS = {
   fninit: [0xdb, 0xe3],
 };
 
+/** The variants of each size, with its suffix. */
+export function sized(sizes: readonly Size[], parts: readonly ((size: Size) => Variants)[]): Variants {
+  return sizes.flatMap((size) =>
+    parts.flatMap((part) => part(size)).map(([stem, shapes, encode]) => [stem + size.suffix, shapes, encode] as const)
+  );
+}
+
 export function integerVariants(): Variants {
-  const sized = (sizes: readonly Size[], parts: readonly ((size: Size) => Variants)[]): Variants =>
-    sizes.flatMap((size) =>
-      parts.flatMap((part) => part(size)).map(([stem, shapes, encode]) => [stem + size.suffix, shapes, encode] as const)
-    );
   return [
     ...sized(SIZES, [arithmetic, locked, moves, shifts]),
     ...sized(SIZES.slice(2), [wideOnly, bitManipulation]),
