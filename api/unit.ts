@@ -5,6 +5,7 @@
  */
 
 import { DataLayout } from "../core/ir/layout.ts";
+import type { Module } from "../core/ir/module.ts";
 import type { ModuleSource, Reading } from "../core/ir/source.ts";
 import { verifyModule } from "../core/ir/verify.ts";
 import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
@@ -13,6 +14,7 @@ import { DAG_PHASES } from "../core/target/plugin.ts";
 import type { Target, Unit } from "../core/target/target.ts";
 import type { Triple } from "../core/target/triple.ts";
 import { checkModuleDemands } from "../passes/lower/build/demands.ts";
+import { COLLECTORS } from "../passes/parts.ts";
 import { phaseNames } from "../passes/phase.ts";
 import { composeTarget, haveSameAbi } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
@@ -79,10 +81,21 @@ export function readUnverifiedUnit(
     target = chooseTarget(written, position, options);
     return target.dataLayout;
   }
-  const written = source.read({ layoutFor, amend });
+  const written = readWithCollectors(source, { layoutFor, amend });
   checkAbiName(written, options, target);
   const module = withOptionsAsFlags(written, options);
-  return { module, target, options: withHostProcessor(options, target), meter: { count: 0 } };
+  const unit = { module, target, options: withHostProcessor(options, target), meter: { count: 0 } };
+  target.requireParts?.(unit);
+  return unit;
+}
+
+function readWithCollectors(source: Pick<ModuleSource, "read">, { layoutFor, amend }: Reading): Module {
+  const module = source.read({ layoutFor, amend });
+  if (!module.globals.some((global) => global.kind === "function" && global.collector !== undefined)) return module;
+  return COLLECTORS.get().withCollectors(
+    module,
+    (change) => source.read({ layoutFor, amend: (global) => change(amend?.(global) ?? global) }),
+  );
 }
 
 /** `written` is the module's own triple, at `position`. */

@@ -86,6 +86,8 @@ const DEMANDS: readonly (readonly [flags: string, what: string, harmless?: strin
   ["arm-add-build-attributes riscv-add-build-attributes", "more build attributes"],
   ["enable-jmc-instrument", "instrumentation for a debugger"],
   ["nvptx-short-ptr", "32-bit pointers"],
+  ["wasm-use-legacy-eh", "the older instructions for exceptions"],
+  ["wasm-enable-sjlj", "`setjmp` and `longjmp` by way of exceptions"],
   ["enable-emscripten-*", "Emscripten's exceptions and jumps"],
 ];
 

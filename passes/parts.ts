@@ -17,3 +17,4 @@ export const ELF_WRITER = onDemand(() => import("./emit/object/elf_file.ts"));
 export const HARDENER = onDemand(() => import("./harden/harden.ts"), "rare");
 export const INSPECTION = onDemand(() => import("./inspection.ts"));
 export const RARE_INTRINSICS = onDemand(() => import("./lower/build/intrinsics/rare/rare.ts"), "rare");
+export const COLLECTORS = onDemand(() => import("./lower/gc/collectors.ts"), "rare");

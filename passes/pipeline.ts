@@ -6,11 +6,12 @@
  */
 
 import type { Simplifier } from "../core/dag/builder.ts";
+import { firstFunclet } from "../core/ir/instruction.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
 import { verifyBody } from "../core/ir/verify.ts";
 import type { Code } from "../core/machine/code.ts";
 import { E, identity, pipe } from "../core/support/deps.ts";
-import { attempt, type Refusal } from "../core/support/refusal.ts";
+import { attempt, type Refusal, refuse } from "../core/support/refusal.ts";
 import { subtargetFor } from "../core/target/features.ts";
 import {
   backEndOf,
@@ -28,11 +29,32 @@ import { moveBulkToMemory } from "./lower/build/bulk/bulk.ts";
 import { callsReturnTwice } from "./lower/build/calls.ts";
 import { withContraction } from "./lower/contraction.ts";
 import { answerQueries } from "./lower/queries/answer_queries.ts";
-import { FAST_SELECTOR, INSPECTION, OPTIMIZING_PATH } from "./parts.ts";
+import { COLLECTORS, FAST_SELECTOR, INSPECTION, OPTIMIZING_PATH } from "./parts.ts";
 import { andThen, dagPhasesOf, fallingBack, orHalt, phasesOf } from "./phase.ts";
 
 export function parse(owner: GlobalFunction): Parsed {
   const body = owner.readBody!();
+  return { body, flow: verifyBody(owner, body) };
+}
+
+function withoutCollector(parsed: Parsed, lowering: Lowering): Parsed {
+  if (lowering.function.collector === undefined) return parsed;
+  const body = COLLECTORS.get().lowerCollector(parsed.body, parsed.flow, lowering);
+  return { body, flow: verifyBody(lowering.function, body) };
+}
+
+function withoutFunclets(parsed: Parsed, lowering: Lowering): Parsed {
+  const { function: owner, target: { lowerFunclets } } = lowering;
+  if (owner.personality === undefined) return parsed;
+  if (lowerFunclets === undefined) {
+    const funclet = firstFunclet(parsed.body);
+    if (funclet === undefined) return parsed;
+    refuse(
+      `Cannot compile the instruction ${funclet.opcode}: only wasm32 with +exception-handling has funclets`,
+      funclet.position,
+    );
+  }
+  const body = lowerFunclets(parsed.body, lowering);
   return { body, flow: verifyBody(owner, body) };
 }
 
@@ -98,6 +120,7 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
   return pipe(
     E.right(owner),
     phasesOf(lowering)("parse", parse, IR),
+    andThen((parsed) => orHalt(() => withoutFunclets(withoutCollector(parsed, lowering), lowering))),
     andThen((parsed) =>
       orHalt(() => answerQueries(withBulkInMemory(asContracted(parsed, lowering), lowering), lowering))
     ),

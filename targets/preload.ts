@@ -22,11 +22,16 @@ import * as riscv64State from "./riscv64/state.ts";
 import * as riscv64 from "./riscv64/target.ts";
 import * as s390xState from "./s390x/state.ts";
 import * as s390x from "./s390x/target.ts";
+import * as wasmExceptions from "./wasm/exceptions/exceptions.ts";
+import * as wasmParts from "./wasm/parts.ts";
 import * as wasm32 from "./wasm/target.ts";
 import * as x86_64Dialect from "./x86_64/assembler/dialect.ts";
+import * as wasmThreads from "./wasm/threads/threads.ts";
+import * as wasmVariables from "./wasm/variables.ts";
 import * as x86_64Encoder from "./x86_64/encoding/encoding.ts";
 import * as x86_64Hardening from "./x86_64/hardening.ts";
 import * as x86_64Restricted from "./x86_64/restricted.ts";
+import * as x86_64Segments from "./x86_64/segments.ts";
 import * as x86_64State from "./x86_64/state.ts";
 import * as x86_64 from "./x86_64/target.ts";
 
@@ -36,6 +41,7 @@ x86_64.ENCODER.supply(x86_64Encoder);
 x86_64.RESTRICTED.supply(x86_64Restricted);
 x86_64.HARDENING.supply(x86_64Hardening);
 x86_64Encoder.DIALECT.supply(x86_64Dialect);
+x86_64.SEGMENTS.supply(x86_64Segments);
 
 MACHINE_PARTS.aarch64.supply(aarch64);
 aarch64.STATE.supply(aarch64State);
@@ -55,4 +61,8 @@ MACHINE_PARTS.s390x.supply(s390x);
 s390x.STATE.supply(s390xState);
 MACHINE_PARTS.msp430.supply(msp430);
 MACHINE_PARTS.nvptx64.supply(nvptx64);
+
 MACHINE_PARTS.wasm32.supply(wasm32);
+wasmParts.EXCEPTIONS.supply(wasmExceptions);
+wasmParts.THREADS.supply(wasmThreads);
+wasmParts.VARIABLES.supply(wasmVariables);

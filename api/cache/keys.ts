@@ -9,6 +9,7 @@ import type { GlobalFunction, Module } from "../../core/ir/module.ts";
 import type { ModuleSource } from "../../core/ir/source.ts";
 import type { Plugin } from "../../core/target/plugin.ts";
 import type { Target, Unit } from "../../core/target/target.ts";
+import { COLLECTORS } from "../../passes/parts.ts";
 import type { Store } from "./store.ts";
 
 const identities = new WeakMap<Target | Plugin, number>();
@@ -24,7 +25,7 @@ function identityOf(record: Target | Plugin | undefined): number | undefined {
 type NotSettings = "globals" | "addressedBlocks" | "assemblyPosition" | "namedMetadata" | "namedStrings";
 
 /** Every field is named, so that a new one cannot be forgotten. */
-function describeSettings({ module, options }: Unit): string {
+function describeSettings({ module, options, target }: Unit): string {
   const settings: Record<
     Exclude<keyof Module, NotSettings>,
     unknown
@@ -39,7 +40,8 @@ function describeSettings({ module, options }: Unit): string {
   };
   const chosen = Object.entries({ ...options, target: identityOf(options.target), plugin: identityOf(options.plugin) })
     .filter(([name, value]) => name !== "fileName" && name !== "onWarning" && value !== undefined);
-  return `settings ${JSON.stringify([settings, chosen.sort(([a], [b]) => a < b ? -1 : 1)])}`;
+  const shared = target.extensions?.ofModule?.(module);
+  return `settings ${JSON.stringify([settings, shared, chosen.sort(([a], [b]) => a < b ? -1 : 1)])}`;
 }
 
 /** `unit` was read from `source`. The function that this gives may refuse one that is malformed. */
@@ -49,7 +51,8 @@ export function keysFor(source: ModuleSource, unit: Unit, store: Store): (owner:
   const fingerprintOf = source.fingerprints(module, (description) => store.serialOf(description));
   return (owner) => {
     const addressed = JSON.stringify([...module.addressedBlocks.get(owner) ?? []]);
+    const chain = owner.collector === undefined ? "" : COLLECTORS.get().describeChain(module);
     // Its index is in its labels.
-    return `function ${settings} ${owner.index} ${addressed} ${fingerprintOf(owner)}`;
+    return `function ${settings} ${owner.index} ${addressed} ${chain} ${fingerprintOf(owner)}`;
   };
 }

@@ -20,6 +20,7 @@ const OPS_BY_NAME: Readonly<Record<string, Op>> = {
   fcmp: Op.setcc,
   ptrtoint: Op.zext,
   inttoptr: Op.zext,
+  addrspacecast: Op.zext,
   extractelement: Op.extractElement,
   insertelement: Op.insertElement,
   shufflevector: Op.shuffle,

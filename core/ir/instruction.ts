@@ -8,7 +8,7 @@ import type { Access, AtomicOperation } from "../dag/access.ts";
 import type { Flags } from "../dag/flags.ts";
 import type { Position } from "../support/refusal.ts";
 import type { Global, Signature } from "./module.ts";
-import type { Type } from "./type.ts";
+import { TOKEN, type Type } from "./type.ts";
 import type { Local, Operation, Value } from "./value.ts";
 
 export interface SourceFile {
@@ -68,6 +68,8 @@ export interface Call extends Common {
   readonly tail: "none" | "tail" | "musttail" | "notail";
   readonly flags: Flags;
   readonly targets: readonly number[];
+  /** The token in its `"funclet"` bundle. */
+  readonly funclet: Value | undefined;
 }
 
 /** Operands: the `va_list`'s address. */
@@ -82,18 +84,45 @@ export interface LandingPad extends Common {
   readonly clauses: readonly ("catch" | "filter")[];
 }
 
+/** Operands: its parent's token, then its arguments. Its result is its own token. */
+export interface FuncletPad extends Common {
+  readonly opcode: "catchpad" | "cleanuppad";
+}
+
 /**
  * Operands: `br` its condition, if any; `switch` the value, then one constant for each target but the
- * first, which is the default; `indirectbr` the address; `ret` and `resume` their value.
+ * first, which is the default; `indirectbr` the address; `ret` and `resume` their value; `catchswitch` its parent's
+ * token; `catchret` and `cleanupret` their pad's. A `cleanupret` that unwinds to the caller has no target.
  */
 export interface Terminator extends Common {
-  readonly opcode: "ret" | "br" | "switch" | "indirectbr" | "resume" | "unreachable";
+  readonly opcode:
+    | "ret"
+    | "br"
+    | "switch"
+    | "indirectbr"
+    | "resume"
+    | "unreachable"
+    | "catchswitch"
+    | "catchret"
+    | "cleanupret";
   readonly targets: readonly number[];
   /** One for each target, from `!prof`. */
   readonly weights: readonly number[] | undefined;
 }
 
-export type Instruction = Computation | Alloca | MemoryInstruction | Phi | Call | VaArg | LandingPad | Terminator;
+/** Its targets are its handlers, which are its `blocks`, and then the block that it unwinds to, if any. */
+export interface CatchSwitch extends Terminator, Pick<Phi, "blocks"> {}
+
+export type Instruction =
+  | Computation
+  | Alloca
+  | MemoryInstruction
+  | Phi
+  | Call
+  | VaArg
+  | LandingPad
+  | FuncletPad
+  | Terminator;
 
 export interface BasicBlock {
   /** Its label without the `%`; an unnamed block's number. */
@@ -119,7 +148,31 @@ export function terminatorOf(block: BasicBlock): Terminator | Call {
 
 export function endsBlock({ opcode }: Instruction): boolean {
   return opcode === "br" || opcode === "invoke" || opcode === "ret" || opcode === "switch" ||
-    opcode === "unreachable" || opcode === "resume" || opcode === "indirectbr" || opcode === "callbr";
+    opcode === "unreachable" || opcode === "resume" || opcode === "indirectbr" || opcode === "callbr" ||
+    opcode === "catchswitch" || opcode === "catchret" || opcode === "cleanupret";
+}
+
+export function isFuncletPad({ opcode }: Instruction): boolean {
+  return opcode === "catchswitch" || opcode === "catchpad" || opcode === "cleanuppad";
+}
+
+/** The first instruction that starts or leaves a funclet, if any does. */
+export function firstFunclet({ blocks }: Body): Instruction | undefined {
+  for (const block of blocks) {
+    const pad = padOf(block);
+    if (pad !== undefined && pad.opcode !== "landingpad") return pad;
+    const exit = terminatorOf(block);
+    if (exit.opcode === "catchret" || exit.opcode === "cleanupret") return exit;
+  }
+  return undefined;
+}
+
+/** The instruction by which an exception enters the block, if it has one after its phis. */
+export function padOf({ instructions }: BasicBlock): Instruction | undefined {
+  let start = 0;
+  while (instructions[start].opcode === "phi") start++;
+  const first = instructions[start];
+  return first.opcode === "landingpad" || first.type === TOKEN && isFuncletPad(first) ? first : undefined;
 }
 
 const ANNOTATIONS = /^llvm\.(dbg\.|experimental\.noalias\.scope\.decl$)/;

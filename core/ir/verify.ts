@@ -7,10 +7,11 @@
 
 import { analyzeControlFlow, type ControlFlow } from "../support/control_flow.ts";
 import { listOf } from "../support/tables.ts";
-import { type Body, terminatorOf } from "./instruction.ts";
+import { type Body, firstFunclet, terminatorOf } from "./instruction.ts";
 import type { GlobalFunction, Module } from "./module.ts";
 import { verifyBlocks } from "./verify/blocks.ts";
 import { verifyDominance } from "./verify/dominance.ts";
+import { verifyFunclets } from "./verify/funclets.ts";
 import { type AliasDepths, verifyGlobal } from "./verify/globals.ts";
 import { verifyInstruction } from "./verify/instructions.ts";
 
@@ -32,5 +33,6 @@ export function verifyBody(fn: GlobalFunction, body: Body): ControlFlow {
   const flow = analyzeControlFlow(successors);
   verifyBlocks(body.blocks, flow);
   verifyDominance(body, flow);
+  if (fn.personality && firstFunclet(body)) verifyFunclets(body);
   return flow;
 }

@@ -5,13 +5,34 @@
  * In the DAG, a `symbol` is an address in its own space, and a `slot` or a `dynamicAlloca` a generic one.
  * Whatever is accessed or cast is as wide as a generic pointer.
  *
+ * That is for a target that lists its `AddressSpaces`. On any other, a space is ordinary memory under another name, or
+ * else a `SeparateSpace`. Neither kind reaches the DAG, whose accesses are then all generic.
+ *
  * @module
  */
 
+import type { Access } from "../dag/access.ts";
+import type { DagBuilder } from "../dag/builder.ts";
+import type { Node } from "../dag/dag.ts";
 import { defineOp, type Op } from "../dag/op.ts";
+import type { ValueType } from "../dag/value_type.ts";
 import type { GlobalFunction, Module } from "../ir/module.ts";
+import type { Lowering } from "./target.ts";
 
 export const GENERIC = 0;
+/** The space of `__ptr32 __sptr` pointers, which are sign-extended. Every other narrow pointer is zero-extended. */
+export const SIGNED_POINTERS = 270;
+
+/**
+ * A space that only instructions of its own can reach, such as an x86 segment. They are effects that the combiner
+ * cannot see into, so the space may overlap ordinary memory in any way. An access may be atomic.
+ */
+export interface SeparateSpace {
+  readonly load: (b: DagBuilder, type: ValueType, address: Node, access: Access, lowering: Lowering) => Node;
+  readonly store: (b: DagBuilder, value: Node, address: Node, access: Access, lowering: Lowering) => void;
+  /** For integers that are aligned and fit in a register. It gives the old value. */
+  readonly compareExchange?: (b: DagBuilder, address: Node, expected: Node, replacement: Node) => Node;
+}
 
 export interface AddressSpaces {
   /** The numbers of all spaces but the generic one; at most 24. */

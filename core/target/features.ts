@@ -23,6 +23,8 @@ export interface Extensions {
   readonly ofCpu: (cpu: string) => readonly string[];
   /** The features of a function for which neither it nor the options list any, and whose processor brings none. */
   readonly byDefault?: (module: Module | undefined) => readonly string[];
+  /** The features that all of a module's functions must agree on, and that one of them has. Only `-mattr` undoes them. */
+  readonly ofModule?: (module: Module) => readonly string[];
   /** The function attributes that count as features of the same names, unless they are "false". */
   readonly attributes?: readonly string[];
   /**
@@ -136,8 +138,15 @@ export function amended(base: Target, change: (target: Target) => Partial<Target
   return known.get(base)!;
 }
 
+/** Like `featuresOf`, with the features that the function takes from the rest of its module. */
+export function changesFor({ ofModule }: Pick<Extensions, "ofModule">, request: Request): readonly string[] {
+  const { module, options } = request;
+  if (!ofModule || !module) return featuresOf(request);
+  return [...featuresOf(request), ...ofModule(module), ...options.features ?? []];
+}
+
 function usedFeatures(extensions: Extensions, request: Request): string[] {
-  const changes = featuresOf(request);
+  const changes = changesFor(extensions, request);
   let enabled = enabledFeatures(extensions, cpuOf(request), changes);
   if (extensions.byDefault && changes.length === 0 && enabled.size === 0) {
     enabled = enabledFeatures(extensions, "generic", extensions.byDefault(request.module));
@@ -165,7 +174,10 @@ export function subtargetFor(base: Target, request: Request): Target {
   if (!subtargets.has(base)) subtargets.set(base, { byFeatures: new Map([["", base]]), byAttributes: new WeakMap() });
   const { byFeatures, byAttributes } = subtargets.get(base)!;
   // Functions without attributes share one list, even across modules.
-  const asked = `${request.options.cpu} ${request.options.features} ${extensions.byDefault?.(request.module)}`;
+  const { options, module } = request;
+  const asked = `${options.cpu} ${options.features} ${module && extensions.ofModule?.(module)} ${
+    extensions.byDefault?.(module)
+  }`;
   const attributes = request.function?.signature.attributes;
   const earlier = attributes && byAttributes.get(attributes);
   if (earlier?.asked === asked) return earlier.target;

@@ -95,6 +95,8 @@ export interface Legality {
   readonly vectors?: VectorLowering;
   /** The target's atomic accesses beyond those of integers up to a pointer's width. */
   readonly atomics?: MoreAtomics;
+  /** The widest integer of an ordinary atomic access, if that is wider than a pointer. */
+  readonly atomicBits?: number;
   /** Set if every atomic access calls the runtime library, which may take a lock that plain accesses would pass by. */
   readonly lacksAtomics?: boolean;
   /** The widest integer that the runtime library divides and converts. */

@@ -21,7 +21,7 @@ import type { PatternSet } from "../pattern/pattern.ts";
 import type { Rule } from "../pattern/rule.ts";
 import type { E } from "../support/deps.ts";
 import type { Refusal } from "../support/refusal.ts";
-import type { AddressSpaces } from "./address_space.ts";
+import type { AddressSpaces, SeparateSpace } from "./address_space.ts";
 import type { Extensions, ProcessorNames } from "./features.ts";
 import type { CallTracking, Hardening } from "./hardening.ts";
 import type { AssemblyRules } from "./inline_assembly.ts";
@@ -216,15 +216,21 @@ export interface Target {
   readonly abiNames?: readonly string[];
   /** How subtargets are derived from this record. */
   readonly extensions?: Extensions;
+  /** Reaches for the rare parts that all of the module's functions will need, so that workers load them too. */
+  readonly requireParts?: (unit: Unit) => void;
   readonly legality: Legality;
-  /** The spaces besides the generic one. Without them, only generic pointers can be followed. */
+  /** The spaces besides the generic one. Without them, any space is ordinary memory unless it is separate. */
   readonly addressSpaces?: AddressSpaces;
+  /** How to reach the space of this number, if it is not ordinary memory. */
+  readonly separateSpace?: (space: number) => SeparateSpace | undefined;
   readonly abi: Abi;
   /**
    * Combine rules of its own, which win ties with the shared ones, and are tested and proved with them. Subtargets
    * share the list: a late rule makes only what their `legality` allows.
    */
   readonly rules?: readonly Rule[];
+  /** Rewrites a function that has a personality, so that no funclet instruction is left. Without it they are refused. */
+  readonly lowerFunclets?: (body: Body, lowering: Lowering) => Body;
   /** A first look at a whole function, while its vectors are still as the program wrote them. */
   readonly beforeLegalizing?: (dag: Dag, lowering: Lowering) => Dag;
   readonly selection: PatternSet;

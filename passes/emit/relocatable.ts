@@ -8,10 +8,11 @@ import { evaluateScalar } from "../../core/dag/evaluate.ts";
 import { Op } from "../../core/dag/op.ts";
 import { blockLabel } from "../../core/ir/block_label.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
-import { memberType, type StructType } from "../../core/ir/type.ts";
+import { memberType, type PointerType, type StructType } from "../../core/ir/type.ts";
 import type { Operation, Value } from "../../core/ir/value.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
 import { type Position, refuse } from "../../core/support/refusal.ts";
+import { SIGNED_POINTERS } from "../../core/target/address_space.ts";
 
 export interface Relocatable {
   readonly offset: bigint;
@@ -87,8 +88,12 @@ export function relocatable(value: Value, layout: DataLayout, position: Position
         const { offset, plus, minus } = evaluate(second);
         return sum(evaluate(first), { offset: -offset, plus: minus, minus: plus });
       }
+      case "addrspacecast": {
+        if (type.bits <= from.bits || from.lanes) return evaluate(first);
+        const isSigned = (first.type as PointerType).addressSpace === SIGNED_POINTERS;
+        return { offset: (isSigned ? BigInt.asIntN : BigInt.asUintN)(from.bits, number(first, opcode)) };
+      }
       case "bitcast":
-      case "addrspacecast":
       case "trunc":
       case "ptrtoint":
       case "inttoptr":

@@ -2,7 +2,7 @@
  * Entering, calling and leaving functions, with the values that `signature.ts` describes. The caller copies a `byval`
  * argument, and lays unnamed arguments out in its own frame.
  *
- * Nothing unwinds: an `invoke` is a call.
+ * Without the feature for exceptions nothing unwinds, and an `invoke` is a call.
  *
  * @module
  */
@@ -10,9 +10,9 @@
 import { plainAccess } from "../../core/dag/access.ts";
 import type { DagBuilder } from "../../core/dag/builder.ts";
 import { Condition } from "../../core/dag/condition.ts";
-import { constantOf, type Node } from "../../core/dag/dag.ts";
+import { constantOf, type Edge, type Node } from "../../core/dag/dag.ts";
 import { Op } from "../../core/dag/op.ts";
-import { ifElse } from "../../core/dag/structured.ts";
+import { edgeTo, ifElse } from "../../core/dag/structured.ts";
 import { i1, i32, none, storeBytes, type ValueType } from "../../core/dag/value_type.ts";
 import type { Global } from "../../core/ir/module.ts";
 import { def, type Form, form, symbol, use } from "../../core/machine/form.ts";
@@ -25,7 +25,7 @@ import { copyBytes, loadMembers, slotFor, storeMembers } from "../../passes/lowe
 import { join, split } from "../../passes/lower/calls/parts.ts";
 import { effect } from "./instructions.ts";
 import { carrierOf, isReturnedInMemory, MOST_PARAMETERS, partTypes } from "./signature.ts";
-import { isFunction } from "./symbols.ts";
+import { isFunction, REFERENCE_SPACES } from "./symbols.ts";
 import { followedBy, wasmTraits } from "./traits.ts";
 import { classFor, I32 } from "./types.ts";
 
@@ -33,7 +33,6 @@ export const STACK_ALIGN = 16;
 
 const CONVENTIONS = ["ccc", "fastcc", "coldcc", "preserve_mostcc", "preserve_allcc"];
 const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as const;
-const REFERENCE_SPACES = [10, 20];
 const WORD = plainAccess(4);
 
 const COPY = effect("memory.copy", none, [i32, i32, i32], followedBy("twoMemories"));
@@ -51,7 +50,7 @@ export function abi(features: Features): Abi {
     lowerEntry,
     lowerCall: (b, site, lowering) => lowerCall(b, site, features, lowering),
     lowerLandingPad: (b) => [b.constant(i32, 0), b.constant(i32, 0)],
-    // There is one thread.
+    // `threads/` replaces this, for when there is more than one.
     lowerThreadLocal: (b, variable) => b.leaf(Op.symbol, i32, 0, variable),
     lowerVaArg,
     vaListBytes: 4,
@@ -217,9 +216,20 @@ function lowerCall(b: DagBuilder, site: CallSite, features: Features, lowering: 
     return void b.terminate(Op.tailCall, operands, [], { form: jump });
   }
   const transfer = form(mnemonic, [results.map((type) => def(classFor(type))), inputs], { ...traits, control: "call" });
-  const call = b.node(Op.call, none, operands, 0, { form: transfer });
+  const call = transferTo(b, transfer, operands, features.has("exception-handling") ? site.unwind : undefined);
   if (slot) return loadMembers(b, result.members, slot, lowering);
   return putTogether(b, result.members, results.map((type) => b.node(Op.result, type, [call])), lowering);
+}
+
+/** Makes a call. If it may `unwind`, what follows it goes into a new block. */
+export function transferTo(b: DagBuilder, transfer: Form, operands: readonly Node[], unwind: Edge | undefined): Node {
+  const call = b.node(Op.call, none, operands, 0, { form: transfer, unwinds: unwind !== undefined });
+  if (unwind) {
+    const onward = b.newBlock();
+    b.terminate(Op.jump, [], [edgeTo(onward), unwind]);
+    b.continueIn(onward);
+  }
+  return call;
 }
 
 function returnsAlike({ type, attributes }: Passed<ValueType>, { function: { signature } }: Lowering): boolean {

@@ -20,6 +20,7 @@ import { moduleOf } from "./output/module.ts";
 import { objectOf } from "./output/object.ts";
 import { Program } from "./output/program.ts";
 import { binaryMedium, type Medium, type Routine, textMedium, writeRoutine } from "./output/routine.ts";
+import { EXCEPTIONS } from "./parts.ts";
 import { helperFor } from "./runtime/helpers.ts";
 import { MOST_PARAMETERS, typeOfFunction } from "./signature.ts";
 import { layOutFrame } from "./stack/frame.ts";
@@ -81,6 +82,8 @@ function write<Body>(medium: Medium<Body>, { blocks, virtuals }: Code, lowering:
   );
 }
 
+const NO_EXCEPTIONS = { isolateInvokes: identity<Code>, addHandlers: identity<Code>, joinTries: identity<Code> };
+
 const NOTHING = { length: 0, gaps: [] };
 
 function backEnd<Body>(
@@ -92,11 +95,14 @@ function backEnd<Body>(
     reuse: identity,
     finishFunction(scheduled, _, lowering) {
       const phase = phasesOf(lowering);
+      const { isolateInvokes, addHandlers, joinTries } = lowering.target.lowerFunclets
+        ? EXCEPTIONS.get()
+        : NO_EXCEPTIONS;
       return pipe(
         E.right(scheduled),
-        phase("allocate", (code) => assignLocals(stackify(prepare(code, lowering))), STACK_CODE),
+        phase("allocate", (code) => assignLocals(stackify(isolateInvokes(prepare(code, lowering)))), STACK_CODE),
         phase("frame", layOutFrame, STACK_CODE),
-        phase("place", (code) => structure(makeReducible(skipEmptyBlocks(code))), STACK_CODE),
+        phase("place", (code) => joinTries(structure(addHandlers(makeReducible(skipEmptyBlocks(code))))), STACK_CODE),
         phase("emit", (code) => write(medium(), code, lowering), { dump: ({ body }) => show(body) }),
       );
     },

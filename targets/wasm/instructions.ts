@@ -87,9 +87,20 @@ export const MOVE_STACK: Form = effect("global.set", none, [i32], {
   needsFramePointer: true,
 });
 
+/** The last operand of these two names one of the engine's globals. */
+export function globalGet(type: ValueType): Form {
+  return effect("global.get", type, [symbol], followedBy("global"));
+}
+
+export function globalSet(type: ValueType): Form {
+  return effect("global.set", none, [type, symbol], followedBy("global"));
+}
+
 /** Until the frame is laid out: pushes its address, and adds a slot's offset to that. */
 export const FRAME: Form = operation("frame", i32, []);
 export const SLOT_ADDRESS: Form = operation("slot", i32, [MEMORY]);
+/** Until then too: takes the stack pointer back from the callees that an exception has left. */
+export const RECLAIM_STACK: Form = effect("reclaim", none, []);
 
 /** Until control is structured, these go to their block's edges. `BRANCH_TO_LABEL` takes a block's address. */
 export const BRANCH_IF: Form = effect("br_if", none, [i32], { control: "branch" });
@@ -98,5 +109,6 @@ export const BRANCH_TO_LABEL: Form = effect("br_label", none, [i32], { control: 
 
 export const NEGATE: Form = operation("i32.eqz", i32, [i32], wasmTraits({ isNegation: true }));
 
+export const END_TRY: Instruction = bare("end_try_table");
 export const UNREACHABLE: Instruction = make(form("unreachable", [], { control: "trap" }));
 export const DROP: Instruction = bare("drop");

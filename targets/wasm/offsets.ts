@@ -26,8 +26,15 @@ function isOffsetSymbol({ op, attribute, data }: Node): boolean {
   return op === Op.symbol && attribute >= 0 && isData(data as LinkSymbol);
 }
 
+/** Which operand is an address, or -1. */
+function addressIndex(op: Op): number {
+  if (op === Op.store || op === Op.truncStore) return 1;
+  return isLoad(op) || op === Op.atomicRmw || op === Op.cmpxchg ? 0 : -1;
+}
+
 function hasFoldableAddress({ op, operands }: Node): boolean {
-  return (isLoad(op) || op === Op.store || op === Op.truncStore) && isFoldable(operands.at(-1)!);
+  const index = addressIndex(op);
+  return index >= 0 && isFoldable(operands[index]);
 }
 
 export function markOffsets(dag: Dag, lowering: Lowering): Dag {
@@ -35,8 +42,8 @@ export function markOffsets(dag: Dag, lowering: Lowering): Dag {
   return rewrite(dag, (node, b) => {
     if (!hasFoldableAddress(node)) return undefined;
     const { op, type, operands, attribute, data } = node;
-    const { operands: terms } = operands.at(-1)!;
+    const { operands: terms } = operands[addressIndex(op)];
     const sum = b.node(UNWRAPPED_SUM, lowering.pointer, isOffsetSymbol(terms[0]) ? terms.toReversed() : terms);
-    return b.node(op, type, operands.with(-1, sum), attribute, data);
+    return b.node(op, type, operands.with(addressIndex(op), sum), attribute, data);
   });
 }

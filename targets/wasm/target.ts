@@ -6,17 +6,19 @@
 
 import { builtFromFeatures, type Features } from "../../core/target/features.ts";
 import { type AssemblyRules, commonLetters, type InRegister } from "../../core/target/inline_assembly.ts";
-import type { Target } from "../../core/target/target.ts";
+import type { Target, Unit } from "../../core/target/target.ts";
 import { abi } from "./abi.ts";
 import { BACK_ENDS } from "./back_end.ts";
-import { PROCESSORS, REFUSED_FEATURES } from "./features.ts";
+import { featuresIn, PROCESSORS } from "./features.ts";
 import { intrinsics } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
 import { markOffsets } from "./offsets.ts";
+import { EXCEPTIONS, THREADS, VARIABLES } from "./parts.ts";
 import { addressFragment, memoryPatterns } from "./patterns/memory.ts";
 import { scalarPatterns } from "./patterns/scalar.ts";
 import { vectorPatterns } from "./patterns/vector.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
+import { OUTSIDE_MEMORY } from "./symbols.ts";
 import { F32, I32 } from "./types.ts";
 
 /** Enough for the empty statements that keep a value from being optimized. */
@@ -26,29 +28,36 @@ function inlineAssembly(): AssemblyRules {
   return { allowedBy: (code) => letters.get(code), clobbered: () => "nothing", spell: () => "operand" };
 }
 
-function partsFor(features: Features): Pick<Target, "legality" | "abi" | "selection" | "intrinsics"> {
-  const patterns = [...scalarPatterns(), ...memoryPatterns(), ...features.has("simd128") ? vectorPatterns() : []];
-  return {
-    legality: legality(features),
-    abi: abi(features),
-    selection: { patterns, fragments: addressFragment() },
-    intrinsics: intrinsics(features),
-  };
-}
-
 let built: Target | undefined;
 
 export function wasm32(): Target {
   return built ??= builtFromFeatures(PROCESSORS, build);
 }
 
+function requireParts(unit: Unit): void {
+  const features = featuresIn(unit);
+  if (features.includes("atomics")) THREADS.get();
+  if (features.includes("exception-handling")) EXCEPTIONS.get();
+}
+
 function build(features: Features): Target {
+  const plain = withoutParts(features);
+  const threaded = features.has("atomics") ? THREADS.get().withThreads(plain) : plain;
+  return features.has("exception-handling") ? EXCEPTIONS.get().withExceptions(threaded) : threaded;
+}
+
+function withoutParts(features: Features): Target {
+  const patterns = [...scalarPatterns(), ...memoryPatterns(), ...features.has("simd128") ? vectorPatterns() : []];
   return {
     name: "wasm32",
     dataLayout: "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20",
     names: PROCESSOR_NAMES,
-    refusedFeatures: REFUSED_FEATURES,
-    ...partsFor(features),
+    requireParts,
+    legality: legality(features),
+    separateSpace: (space) => OUTSIDE_MEMORY.includes(space) ? VARIABLES.get().OUTSIDE : undefined,
+    abi: abi(features),
+    selection: { patterns, fragments: addressFragment() },
+    intrinsics: intrinsics(features),
     beforeLegalizing: markOffsets,
     backEnds: BACK_ENDS,
     inlineAssembly: inlineAssembly(),

@@ -5,11 +5,13 @@
  */
 
 import type { Form, Traits } from "../../core/machine/form.ts";
+import type { Immediates } from "./output/routine.ts";
 
 /** What follows an opcode. A form that declares a `memory` access is followed by its alignment and offset instead. */
 export type ImmediateKind =
   | "local"
   | "stackPointer"
+  | "global"
   | "memory"
   | "twoMemories"
   | "constant"
@@ -22,6 +24,12 @@ export type ImmediateKind =
 
 export interface WasmTraits {
   readonly immediates?: ImmediateKind;
+  /** Writes immediates of a kind that only one proposal has. */
+  readonly write?: Immediates;
+  /** It is a `block`, a `loop` or an `if`, whose operand is its label. */
+  readonly opensLabel?: boolean;
+  /** It is a `try_table`, whose operands are the labels of its handlers. */
+  readonly isTry?: boolean;
   /** For a comparison of scalars: the one that gives the opposite answer, of values that are on the stack. */
   readonly opposite?: Form;
   /** It is `i32.eqz`, so it only negates a condition. */

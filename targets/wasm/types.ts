@@ -21,6 +21,9 @@ export const F64: RegisterClass = classOf("f64", 1, 8);
 export const V128: RegisterClass = classOf("v128", 1, 16);
 export const CLASSES: readonly RegisterClass[] = [I32, I64, F32, F64, V128];
 
+/** A caught exception. It is no value of the DAG's. */
+export const EXNREF: RegisterClass = classOf("exnref", 0, 0);
+
 export const INTEGERS: readonly ValueType[] = [i32, i64];
 export const FLOATS: readonly ValueType[] = [f32, f64];
 export const SCALARS: readonly ValueType[] = [...INTEGERS, ...FLOATS];
@@ -51,7 +54,7 @@ export function functionType({ parameters, results }: FunctionParts): FunctionTy
 
 export function partsOf(type: FunctionType): FunctionParts {
   const [parameters, results] = type.split("->").map((list) =>
-    (list.match(/\w+/g) ?? []).map((word) => CLASSES.find(({ name }) => name === word)!)
+    (list.match(/\w+/g) ?? []).map((word) => CLASSES.find(({ name }) => name === word) ?? EXNREF)
   );
   return { parameters, results };
 }

@@ -36,6 +36,7 @@ import { lowerThreadLocal } from "./thread_local.ts";
 import { vectorIntrinsics } from "./vectors/intrinsics.ts";
 
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
+export const SEGMENTS = onDemand(() => import("./segments.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const RESTRICTED = onDemand(() => import("./restricted.ts"), "rare");
 export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
@@ -92,6 +93,7 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
       vaListBytes: 24,
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },
+    separateSpace: (space) => space >= 256 && space <= 258 ? SEGMENTS.get().SEGMENTS[space - 256] : undefined,
     inlineAssembly: INLINE_ASSEMBLY,
     intrinsics: new Map([...INTRINSICS ?? [], ...vectorIntrinsics(has)]),
     hardening: (lowering) => HARDENING.get().hardeningFor(lowering, has),

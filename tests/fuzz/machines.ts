@@ -63,7 +63,17 @@ const HARDENINGS: Record<string, Hardening[] | undefined> = {
 /** The floats are those for which the machine's runtime has the helpers. */
 function native(name: string, share: number, floats: ProgramFeatures["floats"], processors: Processor[]): Machine {
   const { machine: { triple, fileTypes }, programs: [, ...emulator] } = machineFor(name);
-  const uses = { ...ANYWHERE, floats, atomics: true, wideAtomics: true, threadLocals: true, exceptions: true };
+  // A program that has not set them finds gs and ss at zero.
+  const addressSpaces = name === "x86_64" ? [1, 272, 256, 258] : [2, 3];
+  const uses = {
+    ...ANYWHERE,
+    addressSpaces,
+    floats,
+    atomics: true,
+    wideAtomics: true,
+    threadLocals: true,
+    exceptions: true,
+  };
   const tools = [`${triple}-g++`, ...emulator];
   const hardenings = [...HARDENINGS[name] ?? [], { attributes: 'alignstack(32) "patchable-function-entry"="3"' }];
   const run = nativeRunner(name);
@@ -107,9 +117,18 @@ export const MACHINES: Record<string, Machine> = {
   }]),
   wasm32: {
     triple: "wasm32-wasi",
-    processors: [{ features: ["+simd128"] }, {}, { cpu: "mvp" }, { features: ["+simd128", "+tail-call"] }],
+    processors: [{ features: ["+simd128"] }, {}, { cpu: "mvp" }, { features: ["+simd128", "+tail-call"] }, {
+      features: features("atomics exception-handling"),
+      uses: { exceptions: true },
+    }],
     fileTypes: ["wasm", "obj", "asm"],
-    uses: { ...ANYWHERE, floats: [...USUAL, "half", "fp128"], atomics: true, threadLocals: true },
+    uses: {
+      ...ANYWHERE,
+      floats: [...USUAL, "half", "fp128"],
+      atomics: true,
+      threadLocals: true,
+      addressSpaces: [2, 3],
+    },
     share: 3,
     batchSize: 200,
     tools: ["clang-22", "wasm-ld-22"],
@@ -152,6 +171,8 @@ export interface Setup {
   /** What `opt` runs first, if anything. */
   passes?: string;
   hardening?: Hardening;
+  /** Whether the functions keep their roots on a shadow stack. */
+  isCollected?: boolean;
 }
 
 const INSTCOMBINE = "instcombine<no-verify-fixpoint>";
@@ -170,6 +191,15 @@ export function setupFor(machine: string, turn: number, dice: Dice): Setup {
     ...isNative && dice.oneIn(2) && { relocationModel: "static" },
     ...isNative && dice.oneIn(4) && { framePointer: "all" },
   };
+  const isCollected = isNative && turn % 5 === 3;
   const hardening = hardenings && dice.oneIn(3) ? dice.pick(hardenings) : undefined;
-  return { machine, options, uses: { ...uses, ...changes }, convention, passes: dice.pick(PASSES), hardening };
+  return {
+    machine,
+    options,
+    uses: { ...uses, ...changes },
+    convention,
+    passes: dice.pick(PASSES),
+    hardening,
+    isCollected,
+  };
 }

@@ -8,6 +8,7 @@ import { join } from "../deps.ts";
 import { moduleFlags } from "../support/outcome.ts";
 import { execute } from "../support/toolchain.ts";
 import { TooLarge } from "../targets/msp430/simulator.ts";
+import { withFunclets, withRoots } from "./dialects.ts";
 import { MACHINES, type Setup } from "./machines.ts";
 
 /** A module, the input of each of its programs, and the line that each should give. */
@@ -36,6 +37,8 @@ export async function trialOf(programs: RandomProgram[], setup: Setup, folder: s
     definition.replace("define", convention ? `define ${convention}` : "$&").replace(/@f\b/g, `@f${i}`)
   );
   let source = [...definitions, ...new Set(programs.flatMap(({ declarations }) => declarations)), ""].join("\n");
+  if (options.features?.includes("+exception-handling")) source = withFunclets(source);
+  if (setup.isCollected) source = withRoots(source);
   if (passes) {
     const input = join(folder, "unoptimized.ll");
     await Deno.writeTextFile(input, source);

@@ -4,7 +4,9 @@ self.onmessage = ({ data: { bytes, buffers } }) => {
   try {
     let state = 0n;
     const mix = (a, b) => state = BigInt.asUintN(64, state * 31n + (a ^ BigInt(b >>> 0)));
-    const { exports } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { env: { mix } });
+    // Only a finished module with threads imports its memory.
+    const memory = new WebAssembly.Memory({ initial: 0, maximum: 1024, shared: true });
+    const { exports } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { env: { mix, memory } });
     const address = exports.buffer.value;
     self.postMessage(buffers.map((input, i) => {
       const buffer = new Uint8Array(exports.memory.buffer, address, input.length);

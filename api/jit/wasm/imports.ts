@@ -13,6 +13,7 @@ import { formatError } from "../../../core/support/diagnostic.ts";
 import { type Position, Refusal, refuse } from "../../../core/support/refusal.ts";
 import { decodeBytes } from "../../../passes/emit/text.ts";
 import { TRAP_REPORT } from "../../../targets/wasm/output/callees.ts";
+import { MOST_PAGES } from "../../../targets/wasm/output/layout.ts";
 import { importsOf } from "../../../targets/wasm/output/module.ts";
 import type { Program } from "../../../targets/wasm/output/program.ts";
 import type { WasmSymbol } from "../../../targets/wasm/output/symbol.ts";
@@ -61,7 +62,11 @@ export function importsFor(
   }
 
   const imports: WebAssembly.Imports = Object.create(null);
-  const types = new Map<string, string>();
+  if (program.hasThreads) {
+    const memory = new WebAssembly.Memory({ initial: 0, maximum: MOST_PAGES, shared: true });
+    imports.env = Object.assign(Object.create(null), { memory });
+  }
+  const types = new Map<string, string>(program.hasThreads ? [[JSON.stringify(["env", "memory"]), "memory"]] : []);
   for (const symbol of importsOf(program)) {
     const [group, name] = [symbol.importModule ?? "env", symbol.importName ?? symbol.name].map((each) =>
       decodeBytes(each)!

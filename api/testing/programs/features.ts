@@ -26,6 +26,8 @@ export interface ProgramFeatures {
   readonly variadics?: boolean;
   /** An `alloca` whose size is computed. */
   readonly dynamicAllocas?: boolean;
+  /** The address spaces that loads and stores may go through. A pointer must mean the same in each as it does in space 0. */
+  readonly addressSpaces?: readonly number[];
   /** Global variables. */
   readonly globals?: boolean;
   /** Thread-local variables. */

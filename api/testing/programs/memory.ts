@@ -70,6 +70,14 @@ function spellAddress({ name, align }: Address): string {
   return `ptr ${name}, align ${align}`;
 }
 
+/** Like `spellAddress`, but sometimes by way of another address space. */
+function spellInAnySpace(w: ProgramWriter, address: Address): string {
+  const { addressSpaces } = w.features;
+  if (!addressSpaces || !w.dice.oneIn(4)) return spellAddress(address);
+  const type = `ptr addrspace(${w.dice.pick(addressSpaces)})`;
+  return `${type} ${w.letOpaque(`addrspacecast ptr ${address.name} to ${type}`)}, align ${address.align}`;
+}
+
 function loadVariable(w: ProgramWriter, from: Variable): Value {
   return w.let(from.type, `load ${spell(from.type)}, ptr ${addressOf(w, from)}, align ${BASE_ALIGN}`);
 }
@@ -78,8 +86,8 @@ export function load(w: ProgramWriter, type: ValueType): Value {
   const fitting = w.variables.filter((each) => each.type === type);
   if (fitting.length > 0 && !w.dice.oneIn(4)) return loadVariable(w, w.dice.pick(fitting));
   const stored = storageOf(type);
-  const address = randomAddress(w, storeBytes(stored), false);
-  const loaded = w.let(stored, `load ${w.dice.oneIn(20) ? "volatile " : ""}${spell(stored)}, ${spellAddress(address)}`);
+  const address = spellInAnySpace(w, randomAddress(w, storeBytes(stored), false));
+  const loaded = w.let(stored, `load ${w.dice.oneIn(20) ? "volatile " : ""}${spell(stored)}, ${address}`);
   return w.cast(type.kind === "float" ? "fpext" : "trunc", loaded, type);
 }
 
@@ -130,13 +138,13 @@ export function store(w: ProgramWriter): void {
     return w.write(`store ${expression(w, target.type)}, ptr ${addressOf(w, target)}, align ${BASE_ALIGN}`);
   }
   const stored = storable(w, operand(w, w.draft.type()));
-  w.write(`store ${stored}, ${spellAddress(randomAddress(w, storeBytes(stored.type), true))}`);
+  w.write(`store ${stored}, ${spellInAnySpace(w, randomAddress(w, storeBytes(stored.type), true))}`);
 }
 
 /** Loads, changes and stores back, as one instruction may. */
 export function update(w: ProgramWriter): void {
   const type = integer(w.dice.pick([32, 8, 16, 64]));
-  const address = spellAddress(randomAddress(w, storeBytes(type), true));
+  const address = spellInAnySpace(w, randomAddress(w, storeBytes(type), true));
   const old = w.let(type, `load ${spell(type)}, ${address}`);
   const changed = w.binary(w.dice.pick(["add", "sub", "and", "or", "xor"]), old, operand(w, type));
   w.write(`store ${changed}, ${address}`);

@@ -9,7 +9,7 @@ import { type Draft, draftInstruction } from "../drafts.ts";
 import { type Call, isAnnotation } from "../instruction.ts";
 import { NO_ATTRIBUTES, type ParameterAttributes } from "../module.ts";
 import { internCallSignature } from "../signatures.ts";
-import { VOID } from "../type.ts";
+import { TOKEN, VOID } from "../type.ts";
 import type { Value } from "../value.ts";
 import { damaged } from "./bitstream.ts";
 import type { BodyReader, Bundle } from "./body_reader.ts";
@@ -72,7 +72,7 @@ function takeCall(reader: BodyReader, opcode: Call["opcode"], attributeList: num
   const callee = reader.takeCallee();
   const global = callee.kind === "global" ? callee.global : undefined;
   if (callee.type.kind !== "pointer") damaged("a callee is no pointer");
-  if (reader.bundles.length > 0) checkBundles(reader.bundles.splice(0), global?.name);
+  const funclet = reader.bundles.length > 0 ? funcletIn(reader.bundles.splice(0), global?.name) : undefined;
 
   const operands = [callee];
   const parameters: ParameterAttributes[] = [];
@@ -82,6 +82,7 @@ function takeCall(reader: BodyReader, opcode: Call["opcode"], attributeList: num
   }
   const call = draftInstruction<Call>(opcode, type.result, operands, reader.position);
   call.tail = "none";
+  call.funclet = funclet;
   call.signature = internCallSignature(tables, {
     convention: numberedConvention(convention & CONVENTION_MASK),
     result,
@@ -94,7 +95,10 @@ function takeCall(reader: BodyReader, opcode: Call["opcode"], attributeList: num
   return call;
 }
 
-/** Only an assumption's bundles leave the code as it is. */
-function checkBundles([{ tag }]: readonly Bundle[], callee: string | undefined): void {
-  if (callee !== "llvm.assume") unsupported(`the operand bundle "${tag}"`);
+/** Gives a funclet's token. Of the other bundles, only an assumption's leave the code as it is. */
+function funcletIn(bundles: readonly Bundle[], callee: string | undefined): Value | undefined {
+  if (callee === "llvm.assume") return undefined;
+  for (const { tag } of bundles) if (tag !== "funclet") unsupported(`the operand bundle "${tag}"`);
+  const [token] = bundles[0].operands;
+  return token?.type === TOKEN ? token : damaged("a funclet bundle holds no token");
 }

@@ -13,6 +13,7 @@ import { damaged } from "./bitstream.ts";
 import type { BodyReader } from "./body_reader.ts";
 import { readAssemblyBranch, readCall, readInvoke } from "./calls.ts";
 import { unsupported } from "./fields.ts";
+import { readCatchSwitch, readFuncletPad, readFuncletReturn } from "./funclets.ts";
 import { readAlloca, readAtomicUpdate, readCompareExchange, readFence, readLoad, readStore } from "./memory.ts";
 import { binaryOpcode, castOpcode, comparison, computation } from "./opcodes.ts";
 
@@ -48,22 +49,19 @@ const READERS: Readonly<Record<number, InstructionReader | undefined>> = {
   45: (reader) => readStore(reader, true),
   46: readCompareExchange,
   47: readLandingPad,
+  48: (reader) => readFuncletReturn(reader, "cleanupret"),
+  49: (reader) => readFuncletReturn(reader, "catchret"),
+  50: (reader) => readFuncletPad(reader, "catchpad"),
+  51: (reader) => readFuncletPad(reader, "cleanuppad"),
+  52: readCatchSwitch,
   56: readNegation,
   57: readAssemblyBranch,
   58: readFreeze,
   59: readAtomicUpdate,
 };
 
-const FUNCLET_OPCODES: Readonly<Record<number, string | undefined>> = {
-  48: "cleanupret",
-  49: "catchret",
-  50: "catchpad",
-  51: "cleanuppad",
-  52: "catchswitch",
-};
-
 export function readInstruction(reader: BodyReader, code: number): Draft<Instruction> | undefined {
-  const read = READERS[code] ?? unsupported(`the instruction ${FUNCLET_OPCODES[code] ?? `with the code ${code}`}`);
+  const read = READERS[code] ?? unsupported(`the instruction with the code ${code}`);
   return read(reader);
 }
 

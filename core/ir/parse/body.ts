@@ -30,6 +30,7 @@ import {
   readSwitch,
   terminator,
 } from "./control.ts";
+import { readCatchReturn, readCatchSwitch, readCleanupReturn, readFuncletPad } from "./funclets.ts";
 import { readAlloca, readAtomicUpdate, readCompareExchange, readFence, readLoad, readStore } from "./memory.ts";
 import { readAttachmentKind, readBranchWeights, readLocation, skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
@@ -80,12 +81,11 @@ const READERS = new Map<string, InstructionReader>([
       return readCall(reader, position, "call", tail);
     },
   ]),
-  ...["catchswitch", "catchpad", "catchret", "cleanuppad", "cleanupret"].map((
-    word,
-  ): [string, InstructionReader] => [
-    word,
-    (_, position) => refuse(`Cannot compile the instruction ${word}: not supported`, position),
-  ]),
+  ["catchswitch", readCatchSwitch],
+  ["catchpad", (reader, position) => readFuncletPad(reader, position, "catchpad")],
+  ["cleanuppad", (reader, position) => readFuncletPad(reader, position, "cleanuppad")],
+  ["catchret", readCatchReturn],
+  ["cleanupret", readCleanupReturn],
 ]);
 
 const NO_LOCATIONS: Body["debugLocations"] = new Map();

@@ -9,8 +9,8 @@ import { draftConstant, draftGlobal, draftInstruction } from "../drafts.ts";
 import { type Call, isAnnotation } from "../instruction.ts";
 import type { GlobalFunction, ParameterAttributes } from "../module.ts";
 import { internCallSignature } from "../signatures.ts";
-import { pointerType, type Type } from "../type.ts";
-import type { GlobalAddress, InlineAssembly } from "../value.ts";
+import { pointerType, TOKEN, type Type } from "../type.ts";
+import type { GlobalAddress, InlineAssembly, Value } from "../value.ts";
 import { readConvention, readFunctionAttributes, readParameterAttributes } from "./attributes.ts";
 import { readTarget, readTargetList } from "./control.ts";
 import { readFastMathFlags } from "./operations.ts";
@@ -56,7 +56,7 @@ export function readCall(
   }
   reader.expect(Token.closeParen);
   const attributes = readFunctionAttributes(reader);
-  if (reader.is(Token.openBracket)) skipBundles(reader, global?.name);
+  const funclet = reader.is(Token.openBracket) ? readBundles(reader, global?.name) : undefined;
 
   const isFull = written.kind === "function";
   const resultType = isFull ? written.result : written;
@@ -68,6 +68,7 @@ export function readCall(
   call.signature = internCallSignature(reader, parts, declared);
   if (undeclared) Object.assign(undeclared.global, { signature: call.signature });
   call.tail = tail;
+  call.funclet = funclet;
   call.flags = flags;
   if (opcode === "invoke") call.targets = readTargets(reader);
   else if (opcode === "callbr") call.targets = readAssemblyTargets(reader);
@@ -100,12 +101,22 @@ function readAssemblyTargets(reader: Reader): readonly number[] {
   return reader.scope!.resolveLater([readTarget(reader), ...readTargetList(reader)]);
 }
 
-/** Only an assumption's bundles leave the code as it is. */
-function skipBundles(reader: Reader, callee: string | undefined): void {
-  if (callee === "llvm.assume") return reader.skipGroup();
-  reader.next();
-  const start = reader.start;
-  refuse(`Cannot compile the operand bundle "${reader.takeString()}": not supported`, start);
+/** Gives a funclet's token. Of the other bundles, only an assumption's leave the code as it is. */
+function readBundles(reader: Reader, callee: string | undefined): Value | undefined {
+  if (callee === "llvm.assume") return void reader.skipGroup();
+  let funclet: Value | undefined;
+  do {
+    reader.next();
+    const start = reader.start;
+    const tag = reader.takeString();
+    if (tag !== "funclet") refuse(`Cannot compile the operand bundle "${tag}": not supported`, start);
+    reader.expect(Token.openParen);
+    reader.expectWord("token");
+    funclet = readValue(reader, TOKEN);
+    reader.expect(Token.closeParen);
+  } while (reader.is(Token.comma));
+  reader.expect(Token.closeBracket);
+  return funclet;
 }
 
 function readInlineAssembly(reader: Reader, type: Type): InlineAssembly {

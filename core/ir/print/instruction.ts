@@ -4,7 +4,15 @@
  * @module
  */
 
-import type { Body, Call, Instruction, MemoryInstruction, Terminator } from "../instruction.ts";
+import type {
+  Body,
+  Call,
+  CatchSwitch,
+  FuncletPad,
+  Instruction,
+  MemoryInstruction,
+  Terminator,
+} from "../instruction.ts";
 import type { PointerType, Type } from "../type.ts";
 import { printFunctionAttributes, printParameterAttributes, printSignaturePrefix } from "./signature.ts";
 import { printLocalName, printString, printType } from "./type.ts";
@@ -56,6 +64,12 @@ function printRightSide(instruction: Instruction, body: Body): string {
       const clauses = operands().map((operand, i) => `${instruction.clauses[i]} ${operand}`);
       return words("landingpad", type, instruction.cleanup && "cleanup", clauses.join(" "));
     }
+    case "catchswitch":
+    case "catchpad":
+    case "cleanuppad":
+    case "catchret":
+    case "cleanupret":
+      return printFunclet(instruction, operands().slice(1), body);
     case "ret":
     case "br":
     case "switch":
@@ -68,6 +82,17 @@ function printRightSide(instruction: Instruction, body: Body): string {
     default:
       return printOperation(instruction, body.localName, false);
   }
+}
+
+function printFunclet(instruction: FuncletPad | Terminator, listed: readonly string[], body: Body): string {
+  const { opcode, operands } = instruction;
+  const token = printValue(operands[0], body.localName);
+  if (opcode === "catchpad" || opcode === "cleanuppad") return `${opcode} within ${token} [${listed.join(", ")}]`;
+  const labels = (instruction as Terminator).targets.map((target) => `label ${printBlockName(target, body)}`);
+  if (opcode === "catchret") return `catchret from ${token} to ${labels[0]}`;
+  if (opcode === "cleanupret") return `cleanupret from ${token} unwind ${labels[0] ?? "to caller"}`;
+  const handlers = labels.splice(0, (instruction as CatchSwitch).blocks.length);
+  return `catchswitch within ${token} [${handlers.join(", ")}] unwind ${labels[0] ?? "to caller"}`;
 }
 
 function printMemory({ opcode, type, access, operation }: MemoryInstruction, operands: string): string {
@@ -90,7 +115,7 @@ function printMemory({ opcode, type, access, operation }: MemoryInstruction, ope
   ).join(", ");
 }
 
-function printCall({ opcode, operands, signature, tail, flags, targets }: Call, body: Body): string {
+function printCall({ opcode, operands, signature, tail, flags, targets, funclet }: Call, body: Body): string {
   const [callee, ...values] = operands;
   const { type } = signature;
   const list = values.map((value, i) =>
@@ -106,6 +131,7 @@ function printCall({ opcode, operands, signature, tail, flags, targets }: Call, 
     printType(type.variadic ? type : type.result),
     `${printValue(callee, body.localName)}(${list.join(", ")})`,
     printFunctionAttributes(signature.attributes),
+    funclet && `[ "funclet"(${printTypedValue(funclet, body.localName)}) ]`,
     opcode === "invoke" && `to ${normal} unwind ${others[0]}`,
     opcode === "callbr" && `to ${normal} [${others.join(", ")}]`,
   );

@@ -7,23 +7,56 @@
 import type { ControlFlow } from "../../support/control_flow.ts";
 import { refuse } from "../../support/refusal.ts";
 import { intTable } from "../../support/tables.ts";
-import { type BasicBlock, type Instruction, type Phi, terminatorOf } from "../instruction.ts";
+import {
+  type BasicBlock,
+  type Call,
+  type CatchSwitch,
+  type Instruction,
+  isFuncletPad,
+  type Phi,
+  type Terminator,
+  terminatorOf,
+} from "../instruction.ts";
+import { TOKEN } from "../type.ts";
 import type { Value } from "../value.ts";
 
-/** Checks that phis come first, then any landing pad. Tells whether there is one. */
-function verifyOrder({ instructions }: BasicBlock): boolean {
+/** How a block is entered. */
+enum Entrance {
+  jump,
+  unwinding,
+  catchswitch,
+}
+
+const ENTRANCE_RULES = [
+  "must start with a landingpad or another pad",
+  "can only be unwound to",
+  "must be entered by a catchswitch",
+];
+
+/** Checks that phis come first, then any pad. */
+function verifyOrder({ instructions }: BasicBlock): Entrance {
   let start = 0;
   while (instructions[start].opcode === "phi") start++;
+  let entrance = Entrance.jump;
   for (let i = start; i < instructions.length; i++) {
     const instruction = instructions[i];
     const opcode = instruction.opcode;
     if (opcode === "call") {
       if (instruction.tail === "musttail") verifyReturnFollows(instructions, i);
-    } else if (i > start && (opcode === "phi" || opcode === "landingpad")) {
-      refuse(`Invalid ${opcode}: only phis may come before it in its block`, instruction.position);
+    } else if (opcode === "phi" || opcode === "landingpad" || instruction.type === TOKEN && isFuncletPad(instruction)) {
+      if (i > start) refuse(`Invalid ${opcode}: only phis may come before it in its block`, instruction.position);
+      entrance = opcode === "catchpad" ? Entrance.catchswitch : Entrance.unwinding;
     }
   }
-  return instructions[start].opcode === "landingpad";
+  return entrance;
+}
+
+function entranceBy(exit: Terminator | Call, edge: number): Entrance {
+  const { opcode } = exit;
+  if (opcode === "catchswitch") {
+    return edge < (exit as CatchSwitch).blocks.length ? Entrance.catchswitch : Entrance.unwinding;
+  }
+  return opcode === "invoke" && edge === 1 || opcode === "cleanupret" ? Entrance.unwinding : Entrance.jump;
 }
 
 function verifyReturnFollows(instructions: readonly Instruction[], call: number): void {
@@ -38,17 +71,20 @@ function verifyReturnFollows(instructions: readonly Instruction[], call: number)
 }
 
 export function verifyBlocks(blocks: readonly BasicBlock[], flow: ControlFlow): void {
-  const isLandingPad = blocks.map(verifyOrder);
-  if (isLandingPad[0]) refuse("The entry block cannot be a landing pad", blocks[0].instructions[0].position);
+  const entrances = blocks.map(verifyOrder);
+  if (entrances[0] !== Entrance.jump) {
+    refuse("The entry block cannot be a landing pad", blocks[0].instructions[0].position);
+  }
   let hasPhis = false;
   for (let block = 0; block < blocks.length; block++) {
-    const { opcode, targets, position } = terminatorOf(blocks[block]);
+    const exit = terminatorOf(blocks[block]);
+    const { opcode, targets, position } = exit;
     hasPhis ||= blocks[block].instructions[0].opcode === "phi";
     for (let i = 0; i < targets.length; i++) {
       const target = targets[i];
       if (target === 0) refuse(`Invalid ${opcode}: nothing may branch to the entry block`, position);
-      if (isLandingPad[target] === (opcode === "invoke" && i === 1)) continue;
-      const rule = isLandingPad[target] ? "can only be unwound to" : "must start with a landingpad";
+      if (entrances[target] === entranceBy(exit, i)) continue;
+      const rule = ENTRANCE_RULES[entrances[target]];
       refuse(`Invalid ${opcode}: "%${blocks[target].name}" ${rule}`, position);
     }
   }

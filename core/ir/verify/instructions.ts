@@ -7,10 +7,18 @@
 import { nextPowerOfTwo } from "../../support/bits.ts";
 import { refuse } from "../../support/refusal.ts";
 import { lanesOf, numberBits } from "../cast.ts";
-import type { Call, Instruction, LandingPad, MemoryInstruction, Terminator } from "../instruction.ts";
+import {
+  type Call,
+  type CatchSwitch,
+  type Instruction,
+  isFuncletPad,
+  type LandingPad,
+  type MemoryInstruction,
+  type Terminator,
+} from "../instruction.ts";
 import type { GlobalFunction } from "../module.ts";
 import { printType } from "../print/type.ts";
-import { integerType, scalarOf, type Type, VOID } from "../type.ts";
+import { integerType, scalarOf, TOKEN, type Type, VOID } from "../type.ts";
 import type { Value } from "../value.ts";
 import { invalid, isIntrinsic, verifyConstant, verifyOperation } from "./operations.ts";
 import { verifyPassed, verifyResult, verifySized, verifyValueType } from "./types.ts";
@@ -21,8 +29,10 @@ export function verifyInstruction(instruction: Instruction, fn: GlobalFunction):
   if (opcode === "landingpad" || opcode === "resume") {
     verifyValueType(opcode === "resume" ? operands[0].type : type, position);
   }
-  if (type !== VOID) verifySized(type, position);
-  for (let i = 0; i < operands.length; i++) {
+  // A pad's token has no size, and nor has its parent's.
+  const isPad = type === TOKEN && isFuncletPad(instruction);
+  if (type !== VOID && !isPad) verifySized(type, position);
+  for (let i = isPad ? 1 : 0; i < operands.length; i++) {
     const operand = operands[i];
     const kind = operand.kind;
     // A local's type is checked where it is defined.
@@ -67,6 +77,13 @@ function brokenRule(instruction: Exclude<Instruction, Call>, fn: GlobalFunction)
     case "indirectbr":
     case "va_arg":
       return operands[0].type.kind === "pointer" ? undefined : NEEDS_POINTER;
+    case "catchswitch":
+      if ((instruction as CatchSwitch).blocks.length === 0) return "it needs a handler";
+      return fn.personality ? undefined : NEEDS_PERSONALITY;
+    case "catchpad":
+    case "cleanuppad":
+    case "catchret":
+    case "cleanupret":
     case "resume":
       return fn.personality ? undefined : NEEDS_PERSONALITY;
     case "landingpad":

@@ -20,10 +20,12 @@ import { Op } from "../../../core/dag/op.ts";
 import { doWhile } from "../../../core/dag/structured.ts";
 import { i8, integer, storeBytes, totalBits, type ValueType } from "../../../core/dag/value_type.ts";
 import type { MemoryInstruction } from "../../../core/ir/instruction.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import type { SeparateSpace } from "../../../core/target/address_space.ts";
 import type { MoreAtomics } from "../../../core/target/legality.ts";
 import { callRuntime, intType } from "../../../core/target/runtime_call.ts";
 import { compare, select } from "./operations.ts";
-import { accessedAddress } from "./pointers.ts";
+import { accessThrough, addressInSpace, separateSpaceOf } from "./pointers.ts";
 import type { Values } from "./values.ts";
 
 /** C's `memory_order`. */
@@ -77,15 +79,20 @@ interface Cell {
 export function buildAtomic(values: Values, instruction: MemoryInstruction): readonly Node[] {
   const { b, lowering } = values;
   const { layout, pointer } = lowering;
-  const { opcode, operands, access, operation } = instruction;
-  const address = accessedAddress(values, operands[opcode === "store" ? 1 : 0]);
+  const { opcode, operands, operation } = instruction;
+  const place = operands[opcode === "store" ? 1 : 0];
+  const address = addressInSpace(values, place);
+  const access = accessThrough(values, place, instruction.access);
+  const separate = separateSpaceOf(values, access.addressSpace);
   const type = layout.valueType(opcode === "load" ? instruction.type : operands[opcode === "store" ? 0 : 1].type);
-  const { atomics, hasOneThread, lacksAtomics } = lowering.target.legality;
+  const { atomics, hasOneThread, lacksAtomics, atomicBits = pointer.bits } = lowering.target.legality;
   const word = integer(totalBits(type));
-  const isSingle = word.bits <= pointer.bits && access.align >= storeBytes(word);
-  const isNative = isSingle && !hasOneThread && !lacksAtomics;
+  const isSingle = word.bits <= atomicBits && access.align >= storeBytes(word);
+  const isNative = isSingle && !hasOneThread && !lacksAtomics && !separate;
   const isDouble = word.bits === pointer.bits * 2 && access.align >= storeBytes(word);
-  const cell = hasOneThread
+  const cell = separate
+    ? separateCell(values, separate, address, word, access, isSingle)
+    : hasOneThread
     ? plainCell(b, address, word, internAccess({ ...access, ordering: "none" }))
     : isNative
     ? nativeCell(b, address, word, access)
@@ -147,6 +154,24 @@ function nativeCell(b: DagBuilder, address: Node, word: ValueType, access: Acces
     store: (value) => b.store(value, address, access),
     compareExchange: (expected, replacement) =>
       b.node(Op.cmpxchg, word, [address, expected, replacement], word.bits, access),
+  };
+}
+
+function separateCell(
+  { b, lowering }: Values,
+  { load, store, compareExchange }: SeparateSpace,
+  address: Node,
+  word: ValueType,
+  access: Access,
+  isSingle: boolean,
+): Cell {
+  if (!isSingle || !compareExchange) {
+    refuse(`Cannot compile this atomic access to address space ${access.addressSpace}: not supported`, b.position);
+  }
+  return {
+    load: (how) => load(b, word, address, how, lowering),
+    store: (value) => store(b, value, address, access, lowering),
+    compareExchange: (expected, replacement) => compareExchange(b, address, expected, replacement),
   };
 }
 

@@ -25,6 +25,7 @@ import { checkCallDemands } from "./demands.ts";
 import { buildIntrinsic } from "./intrinsics/intrinsics.ts";
 import { mathSuffix } from "./intrinsics/math_library.ts";
 import { membersOf } from "./members.ts";
+import { checkByval, fullAddress } from "./pointers.ts";
 import type { Values } from "./values.ts";
 
 const RARELY = 1 / 2000;
@@ -108,6 +109,7 @@ export function passedType(
   position: Position = lowering.function.position,
 ): Passed<ValueType> {
   checkParts(type, lowering, position);
+  if (attributes.byval) checkByval(type, lowering, position);
   return { members: membersOf(type, lowering.layout).types, type, attributes };
 }
 
@@ -132,10 +134,11 @@ export function buildCall(
   for (let i = 1; i < operands.length; i++) {
     const { type } = operands[i];
     checkParts(type, lowering, call.position);
+    if (signature.parameters[i - 1].byval) checkByval(type, lowering, call.position);
     passed[i - 1] = { members: values.members(operands[i]), type, attributes: signature.parameters[i - 1] };
   }
   const site: CallSite = {
-    callee: values.node(operands[0]),
+    callee: fullAddress(values, operands[0]),
     arguments: passed,
     result: passedType(call.type, signature.result, lowering, call.position),
     convention: signature.convention,

@@ -68,10 +68,9 @@ const passed = new WeakMap<Module, Map<FunctionAttributes, Lowering>>();
 
 export function checkDemands(lowering: Lowering): void {
   const { function: { signature: { attributes } }, module, target, options } = lowering;
-  const { prefix, prologue, collector, position } = lowering.function;
+  const { prefix, prologue, position } = lowering.function;
   if (prefix || prologue) unsupported(`${prefix ? "prefix" : "prologue"} data`, position);
 
-  if (collector !== undefined) unsupported("a global with gc", position);
   const known = passed.get(module) ?? passed.set(module, new Map()).get(module)!;
   const earlier = known.get(attributes);
   if (earlier?.target === target && earlier.options === options) return;

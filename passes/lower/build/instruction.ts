@@ -87,6 +87,11 @@ export function buildInstruction(
       return false;
     case "va_arg":
       return define(values, instruction, buildVaArg(values, instruction));
+    case "catchswitch":
+    case "catchpad":
+    case "cleanuppad":
+    case "catchret":
+    case "cleanupret":
     case "phi":
       return refuse(`Cannot compile the instruction "${instruction.opcode}": not supported`, instruction.position);
     default: {

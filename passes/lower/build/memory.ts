@@ -5,7 +5,6 @@
  */
 
 import { type Access, accessAt, internAccess, isPlain } from "../../../core/dag/access.ts";
-import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { Alloca, MemoryInstruction, VaArg } from "../../../core/ir/instruction.ts";
@@ -16,7 +15,16 @@ import { GENERIC } from "../../../core/target/address_space.ts";
 import { stackAlignOf } from "../../machine/frame/stack_alignment.ts";
 import { scale } from "./address.ts";
 import { type Members, membersOf } from "./members.ts";
-import { accessedAddress, castPointer, fromHost, genericAddress, isInHostRecord, spaceOf } from "./pointers.ts";
+import {
+  addressInSpace,
+  castPointer,
+  fromHost,
+  genericAddress,
+  isInHostRecord,
+  loadFrom,
+  spaceOf,
+  storeTo,
+} from "./pointers.ts";
 import { tierOf } from "./stack_protector.ts";
 import { isUndefined, type Values } from "./values.ts";
 
@@ -50,19 +58,21 @@ function reserve(values: Values, alloca: Alloca, isInEntry: boolean): Node {
 }
 
 export function buildLoad(values: Values, { type, operands, access }: MemoryInstruction): Node | readonly Node[] {
-  const { b, lowering: { layout, target } } = values;
-  const address = accessedAddress(values, operands[0]);
+  const { layout, target } = values.lowering;
+  const address = addressInSpace(values, operands[0]);
   // Where it chooses no instruction, it would only keep equal loads apart.
   if (access.invariant && !target.addressSpaces) access = internAccess({ ...access, invariant: false });
   if (!isAggregate(type)) {
-    const loaded = b.load(layout.valueType(type), address, access);
+    const loaded = loadFrom(values, layout.valueType(type), address, access);
     return values.hostRecords && isInHostRecord(values, operands[0]) ? fromHost(values, loaded, type) : loaded;
   }
-  return loadMembers(b, membersOf(type, layout), address, access);
+  return loadMembers(values, membersOf(type, layout), address, access);
 }
 
-function loadMembers(b: DagBuilder, { types, offsets }: Members, address: Node, access: Access): readonly Node[] {
-  return offsets.map((offset, i) => b.load(types[i], b.offset(address, offset), accessAt(access, offset)));
+function loadMembers(values: Values, { types, offsets }: Members, address: Node, access: Access): readonly Node[] {
+  return offsets.map((offset, i) =>
+    loadFrom(values, types[i], values.b.offset(address, offset), accessAt(access, offset))
+  );
 }
 
 export function buildVaArg(values: Values, { type, operands, position }: VaArg): Node {
@@ -79,12 +89,12 @@ export function buildVaArg(values: Values, { type, operands, position }: VaArg):
 export function buildStore(values: Values, { operands, access }: MemoryInstruction): void {
   const { b } = values;
   const stored = operands[0];
-  const address = accessedAddress(values, operands[1]);
+  const address = addressInSpace(values, operands[1]);
   if (isUndefined(stored) && isPlain(access)) return;
-  if (!isAggregate(stored.type)) return void b.store(values.node(stored), address, access);
+  if (!isAggregate(stored.type)) return storeTo(values, values.node(stored), address, access);
   const members = values.members(stored);
   const { offsets } = membersOf(stored.type, values.lowering.layout);
   for (let i = 0; i < members.length; i++) {
-    b.store(members[i], b.offset(address, offsets[i]), accessAt(access, offsets[i]));
+    storeTo(values, members[i], b.offset(address, offsets[i]), accessAt(access, offsets[i]));
   }
 }

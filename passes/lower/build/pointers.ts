@@ -12,8 +12,17 @@ import { type ValueType, withElement } from "../../../core/dag/value_type.ts";
 import type { Global, ParameterAttributes } from "../../../core/ir/module.ts";
 import { type PointerType, scalarOf, type Type } from "../../../core/ir/type.ts";
 import type { Local, Value } from "../../../core/ir/value.ts";
-import { refuse } from "../../../core/support/refusal.ts";
-import { FROM_GENERIC, GENERIC, OFFSET, TO_GENERIC, UNWRITTEN } from "../../../core/target/address_space.ts";
+import { type Position, refuse } from "../../../core/support/refusal.ts";
+import {
+  FROM_GENERIC,
+  GENERIC,
+  OFFSET,
+  type SeparateSpace,
+  SIGNED_POINTERS,
+  TO_GENERIC,
+  UNWRITTEN,
+} from "../../../core/target/address_space.ts";
+import type { Lowering } from "../../../core/target/target.ts";
 import type { Values } from "./values.ts";
 
 /** How many `getelementptr`s are followed back to a parameter. */
@@ -23,19 +32,67 @@ export function spaceOf(pointer: Type): number {
   return (scalarOf(pointer) as PointerType).addressSpace;
 }
 
-function checkSpace({ b, lowering }: Values, space: number, action: string): void {
-  if (!lowering.target.addressSpaces?.listed.includes(space)) {
-    refuse(`Cannot compile ${action} address space ${space}: not supported`, b.position);
-  }
+function unsupported({ b }: Values, space: number, action: string): never {
+  refuse(`Cannot compile ${action} address space ${space}: not supported`, b.position);
 }
 
-/** A pointer that is about to be followed, by an access that names its space. */
-export function accessedAddress(values: Values, pointer: Value): Node {
+function checkSpace(values: Values, space: number, action: string): void {
+  if (values.lowering.target.addressSpaces?.listed.includes(space) === false) unsupported(values, space, action);
+}
+
+export function separateSpaceOf({ lowering }: Values, space: number): SeparateSpace | undefined {
+  return space === GENERIC ? undefined : lowering.target.separateSpace?.(space);
+}
+
+function extensionFrom(space: number): Op {
+  return space === SIGNED_POINTERS ? Op.sext : Op.zext;
+}
+
+/** The pointer's number, as wide as a generic one. */
+export function fullAddress(values: Values, pointer: Value): Node {
   const space = spaceOf(pointer.type);
   const address = values.node(pointer);
   if (space === GENERIC) return address;
+  return values.b.resize(address, withElement(address.type, values.lowering.pointer), extensionFrom(space));
+}
+
+/** A pointer that is about to be followed by `loadFrom` or `storeTo`. */
+export function addressInSpace(values: Values, pointer: Value): Node {
+  const space = spaceOf(pointer.type);
+  if (space === GENERIC) return values.node(pointer);
   checkSpace(values, space, "an access to");
-  return values.b.resize(address, withElement(address.type, values.lowering.pointer));
+  return fullAddress(values, pointer);
+}
+
+/** A pointer that is about to be followed by the DAG's own accesses, which cannot reach a separate space. */
+export function accessedAddress(values: Values, pointer: Value): Node {
+  const space = spaceOf(pointer.type);
+  if (separateSpaceOf(values, space)) unsupported(values, space, "this kind of access to");
+  return addressInSpace(values, pointer);
+}
+
+/** A load from any space. */
+export function loadFrom(values: Values, type: ValueType, address: Node, access: Access): Node {
+  const { b } = values;
+  if (access.addressSpace === GENERIC) return b.load(type, address, access);
+  return separateSpaceOf(values, access.addressSpace)?.load(b, type, address, access, values.lowering) ??
+    b.load(type, address, accessIn(values, access.addressSpace, access));
+}
+
+/** A store to any space. */
+export function storeTo(values: Values, value: Node, address: Node, access: Access): void {
+  const { b } = values;
+  if (access.addressSpace === GENERIC) return void b.store(value, address, access);
+  const separate = separateSpaceOf(values, access.addressSpace);
+  if (separate) separate.store(b, value, address, access, values.lowering);
+  else b.store(value, address, accessIn(values, access.addressSpace, access));
+}
+
+/** Calling conventions copy a `byval` argument through a generic pointer. */
+export function checkByval(pointer: Type, { target, layout }: Lowering, position: Position): void {
+  const space = spaceOf(pointer);
+  if (target.addressSpaces || layout.pointer(space) === layout.pointer() && !target.separateSpace?.(space)) return;
+  refuse(`Cannot compile a byval argument in address space ${space}: not supported`, position);
 }
 
 /** A pointer that is about to be followed by code that knows nothing of spaces. */
@@ -44,9 +101,15 @@ export function genericAddress(values: Values, pointer: Value): Node {
   return castPointer(values, address, spaceOf(pointer.type), GENERIC, address.type);
 }
 
-export function accessThrough(pointer: Value, access: Access): Access {
-  const addressSpace = spaceOf(pointer.type);
+/** Alias analysis takes two spaces to be different memory, so one that is ordinary memory must become generic. */
+function accessIn(values: Values, space: number, access: Access): Access {
+  const isOrdinary = space === GENERIC || !values.lowering.target.addressSpaces && !separateSpaceOf(values, space);
+  const addressSpace = isOrdinary ? GENERIC : space;
   return addressSpace === access.addressSpace ? access : internAccess({ ...access, addressSpace });
+}
+
+export function accessThrough(values: Values, pointer: Value, access: Access): Access {
+  return accessIn(values, spaceOf(pointer.type), access);
 }
 
 /** The address so many bytes further on in the same object. */
@@ -57,7 +120,7 @@ export function addOffset({ b, marksPointers }: Values, address: Node, bytes: No
 /** On a target without spaces, a cast keeps the number. */
 export function castPointer(values: Values, value: Node, from: number, to: number, type: ValueType): Node {
   const { b, lowering: { target, pointer } } = values;
-  if (from === to || target.addressSpaces === undefined) return b.resize(value, type);
+  if (from === to || target.addressSpaces === undefined) return b.resize(value, type, extensionFrom(from));
   if (type.lanes) {
     const lanes = Array.from({ length: type.lanes }, (_, i) => {
       const lane = b.node(Op.extractElement, value.type.element, [value, b.constant(pointer, i)]);
@@ -81,8 +144,8 @@ export function castPointer(values: Values, value: Node, from: number, to: numbe
 
 export function addressOfGlobal({ b, lowering }: Values, global: Global, type: ValueType): Node {
   const spaces = lowering.target.addressSpaces;
-  if (spaces === undefined) return b.leaf(Op.symbol, type, 0, global);
   const symbol = b.leaf(Op.symbol, lowering.pointer, 0, global);
+  if (spaces === undefined) return type === symbol.type ? symbol : b.resize(symbol, type);
   const isMoved = global.kind === "variable" && global.addressSpace === GENERIC;
   return isMoved ? b.node(TO_GENERIC, type, [symbol], spaces.global) : b.resize(symbol, type);
 }

@@ -13,6 +13,7 @@ import type { ControlFlow } from "../../../core/support/control_flow.ts";
 import { buildBranch, buildIndirectJump, buildLabelComparisons } from "./branches.ts";
 import type { CaseRange } from "./clusters.ts";
 import { buildArguments } from "./edges.ts";
+import { fullAddress } from "./pointers.ts";
 import { buildSwitch } from "./switch.ts";
 import type { Values } from "./values.ts";
 import { chanceOfTruth, findColdBlocks, pathWeight } from "./weights.ts";
@@ -79,7 +80,11 @@ export class Terminators {
     }));
     this.#indirectCount ??=
       this.flow.order.filter((block) => terminatorOf(blocks[block]).opcode === "indirectbr").length;
-    (this.#indirectCount === 1 ? buildIndirectJump : buildLabelComparisons)(b, this.values.node(operands[0]), labelled);
+    (this.#indirectCount === 1 ? buildIndirectJump : buildLabelComparisons)(
+      b,
+      fullAddress(this.values, operands[0]),
+      labelled,
+    );
   }
 
   /** Never zero, so that weights can be divided by their sum. */

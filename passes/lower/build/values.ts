@@ -108,7 +108,7 @@ export class Values {
       case "global":
         return value.global.threadLocal === undefined
           ? addressOfGlobal(this, value.global, type)
-          : lowering.target.abi.lowerThreadLocal(b, value.global, lowering);
+          : b.resize(lowering.target.abi.lowerThreadLocal(b, value.global, lowering), type);
       case "zero":
       case "undef":
       case "poison":

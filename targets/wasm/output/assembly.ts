@@ -9,9 +9,9 @@ import { moduleAssembly } from "../../../passes/emit/module.ts";
 import { bytesOf, mangle, stringLiteral } from "../../../passes/emit/text.ts";
 import { featureSection } from "./binary.ts";
 import type { Program } from "./program.ts";
-import type { Gap, Routine } from "./routine.ts";
+import { type Gap, namesSymbol, type Routine } from "./routine.ts";
 import type { Segment } from "./segments.ts";
-import type { WasmSymbol } from "./symbol.ts";
+import type { WasmGlobal, WasmSymbol } from "./symbol.ts";
 
 /** The assembler takes two words for floats, wherever they stand. */
 const PLAIN_NAME = /^(?!(nan|infinity)$)(\.L|[a-z_])[\w.$]*$/i;
@@ -35,10 +35,32 @@ function line(...parts: readonly (string | number)[]): string {
 }
 
 function declare(symbol: WasmSymbol, isDefined: boolean): string {
-  const { type, binding, isHidden, isRetained, importModule, importName, exportName } = symbol;
+  const name = nameOf(symbol);
+  return (symbol.type ? `\t.functype ${name} ${symbol.type}\n` : line(".type", name, "@object")) +
+    scope(symbol, isDefined);
+}
+
+function declareGlobal({ symbol, class: held, isMutable, value }: WasmGlobal): string {
+  const name = nameOf(symbol);
+  if (value) {
+    refuse(
+      `Cannot give the global "@${symbol.name}" a value in WebAssembly's assembly: use -filetype=obj`,
+      symbol.position,
+    );
+  }
+  const type = line(".globaltype", name, held.name, ...isMutable ? [] : ["immutable"]);
+  return type + scope(symbol, value !== undefined) + (value === undefined ? "" : `${name}:\n`);
+}
+
+/** The definition is weak, so the runtime may have one too. */
+function defineTag(name: string): string {
+  return `\t.tagtype ${name} i32\n${line(".weak", name)}${name}:\n`;
+}
+
+function scope(symbol: WasmSymbol, isDefined: boolean): string {
+  const { binding, isHidden, isRetained, importModule, importName, exportName } = symbol;
   const name = nameOf(symbol);
   return [
-    type ? `\t.functype ${name} ${type}\n` : line(".type", name, "@object"),
     binding === "weak" && line(".weak", name),
     binding === "global" && isDefined && line(".globl", name),
     isHidden && line(".hidden", name),
@@ -55,14 +77,15 @@ function section(name: string, flags: string, comdat?: string): string {
 }
 
 function fill(gap: Gap, program: Program<string>): string {
-  if (gap.kind === "type" || gap.kind === "stack") return gap.type || "__stack_pointer";
+  if (gap.kind === "global") return nameOf(program.globals.get(gap.name)!.symbol);
+  if (!namesSymbol(gap)) return gap.name || gap.type;
   const target = program.targetOf(gap);
   const { addend } = gap;
   return typeof target === "number"
     ? `${target + addend}`
     : gap.kind === "index"
     ? `${nameOf(target)}@FUNCINDEX`
-    : nameOf(target) + (addend > 0 ? `+${addend}` : addend || "");
+    : nameOf(target) + (gap.kind === "threadLocal" ? "@TLSREL" : "") + (addend > 0 ? `+${addend}` : addend || "");
 }
 
 function define(symbol: WasmSymbol, { body, gaps }: Routine<string>, program: Program<string>): string {
@@ -90,8 +113,9 @@ function content({ bytes, gaps }: Pick<Segment, "bytes" | "gaps">, program: Prog
 
 function variable(symbol: WasmSymbol, segment: Segment, program: Program<string>): string {
   const { bytes, size, align, isString } = segment;
+  const flags = (symbol.isThreadLocal ? "T" : "") + (isString ? "S" : symbol.isRetained ? "R" : "");
   return [
-    `\n${section(segment.name, isString ? "S" : symbol.isRetained ? "R" : "", symbol.comdat)}`,
+    `\n${section(segment.name, flags, symbol.comdat)}`,
     line(".p2align", Math.log2(align)),
     `${nameOf(symbol)}:\n`,
     content(segment, program),
@@ -103,7 +127,8 @@ function variable(symbol: WasmSymbol, segment: Segment, program: Program<string>
 export function assemblyOf(program: Program<string>): string {
   const { symbols, functions, variables, aliases, constructors, unit } = program;
   return [
-    line(".globaltype", "__stack_pointer", "i32"),
+    ...Array.from(program.globals.values(), declareGlobal),
+    ...Array.from(program.tags, defineTag),
     ...Array.from(symbols.values(), (symbol) => declare(symbol, program.isDefined(symbol))),
     moduleAssembly(unit.module),
     ...Array.from(functions, ([symbol, routine]) => define(symbol, routine, program)),
@@ -118,6 +143,6 @@ export function assemblyOf(program: Program<string>): string {
       section(`.init_array.${priority}`, "") + line(".p2align", 2) + line(".int32", nameOf(symbol))
     ),
     ...program.customSections.map((each) => section(`.custom_section.${each.name}`, "") + content(each, program)),
-    section(".custom_section.target_features", "") + data(featureSection(unit)),
+    section(".custom_section.target_features", "") + data(featureSection(program)),
   ].join("");
 }

@@ -7,14 +7,14 @@
 import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
 import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
 import { refuse } from "../../../core/support/refusal.ts";
-import type { Unit } from "../../../core/target/target.ts";
 import { emittedFunctions } from "../../../passes/emit/globals.ts";
 import { bytesOf, decodeBytes } from "../../../passes/emit/text.ts";
 import { featuresIn } from "../features.ts";
 import { type FunctionType, partsOf } from "../types.ts";
+import { TAKES_NUMBER } from "./adapters.ts";
 import type { Program } from "./program.ts";
-import { type Gap, typeCode } from "./routine.ts";
-import type { WasmSymbol } from "./symbol.ts";
+import { binaryMedium, type Gap, typeCode } from "./routine.ts";
+import type { WasmGlobal, WasmSymbol } from "./symbol.ts";
 
 /** A number is written in unsigned LEB128, and a string with its length. */
 export type Encodable = number | string | Uint8Array | readonly Encodable[];
@@ -42,20 +42,34 @@ export function section(id: number, ...content: readonly Encodable[]): Encodable
 }
 
 // deno-fmt-ignore
-export enum Section { custom, type, import, function, table, memory, global, export, start, element, code, data }
+export enum Section { custom, type, import, function, table, memory, global, export, start, element, code, data, dataCount, tag }
 
 // deno-fmt-ignore
-export enum Kind { function, table, memory, global }
+export enum Kind { function, table, memory, global, tag }
 
 export const HEADER: Uint8Array = Uint8Array.of(0, 0x61, 0x73, 0x6d, 1, 0, 0, 0);
 export const FUNCTION_REFERENCE = 0x70;
-export const MUTABLE_I32: Encodable = [0x7f, 1];
 export const PAGE_BYTES = 2 ** 16;
 const FUNCTION_TYPE = 0x60;
+const EXCEPTION = 0;
 
 /** An expression for an offset or a global's first value. */
 export function constantExpression(value: number): Encodable {
   return Uint8Array.of(0x41, ...signedLeb(value | 0), 0x0b);
+}
+
+export function globalType({ class: held, isMutable }: WasmGlobal): Encodable {
+  return [typeCode(held), Number(isMutable)];
+}
+
+/** Requires: it has a value. */
+export function globalDefinition(global: WasmGlobal): Encodable {
+  const { class: { name }, value } = global;
+  const out = binaryMedium();
+  out.instruction(`${name}.const`);
+  out.constant(name, value!);
+  out.instruction("end_block");
+  return [globalType(global), out.finish()];
 }
 
 /** The names of imports and exports must be UTF-8. */
@@ -70,21 +84,36 @@ function numberIn<Key>(numbers: Map<Key, number>, key: Key, first = 0): number {
   return numbers.get(key)!;
 }
 
-/** Numbers a program's types and functions, and the places in its table as they are asked for. */
+/** Numbers a program's types, functions, globals and tags, and the places in its table as they are asked for. */
 export class Numbering {
   readonly #types = new Map<FunctionType, number>();
   readonly #functions = new Map<WasmSymbol, number>();
   readonly #slots = new Map<number, number>();
 
-  constructor(private readonly program: Program<Uint8Array>, readonly imports: readonly WasmSymbol[]) {
+  readonly #globals: ReadonlyMap<string, number>;
+
+  /** `globals` has the imported ones first. */
+  constructor(
+    private readonly program: Program<Uint8Array>,
+    readonly imports: readonly WasmSymbol[],
+    globals: readonly WasmGlobal[],
+  ) {
+    this.#globals = new Map(globals.map(({ symbol }, i) => [symbol.key, i]));
     for (const symbol of [...imports, ...program.functions.keys()]) {
       numberIn(this.#functions, symbol);
       this.type(symbol.type!);
     }
+    if (program.tags.size > 0) this.type(TAKES_NUMBER);
   }
 
   type(type: FunctionType): number {
     return numberIn(this.#types, type);
+  }
+
+  /** Of a type, a global or a tag. */
+  of({ kind, name, type }: Pick<Gap, "kind" | "name" | "type">): number {
+    if (kind === "global") return this.#globals.get(name)!;
+    return kind === "tag" ? [...this.program.tags].indexOf(name) : this.type(type);
   }
 
   function(symbol: WasmSymbol): number {
@@ -118,6 +147,12 @@ export class Numbering {
     ];
   }
 
+  /** The section, if there are any. */
+  tags(): Encodable[] {
+    const tags = Array.from(this.program.tags, () => [EXCEPTION, this.type(TAKES_NUMBER)]);
+    return tags.length === 0 ? [] : [section(Section.tag, counted(tags))];
+  }
+
   elements(): Encodable {
     return section(Section.element, counted([[0, constantExpression(1), counted([...this.#slots.keys()])]]));
   }
@@ -147,15 +182,20 @@ export function codeOf(
 const USED = 0x2b;
 const DISALLOWED = 0x2d;
 
-/** Tells linkers and optimizers what the code may use. It has no atomics, so its memory must not be shared. */
-export function featureSection(unit: Unit): Uint8Array {
+/** Tells linkers and optimizers what the code may use. Without atomics, its memory must not be shared. */
+export function featureSection({ unit, hasThreads, globals }: Program<unknown>): Uint8Array {
   const used = new Set(emittedFunctions(unit.module).flatMap((owner) => featuresIn(unit, owner)));
+  // Shared memory is filled from passive segments. A handler's block has two results, and one is a reference.
+  if (hasThreads) used.add("atomics").add("bulk-memory");
+  // The linker otherwise refuses to export a global that changes, such as a thread's stack pointer.
+  if (hasThreads || globals.size > 1) used.add("mutable-globals");
+  if (used.has("exception-handling")) used.add("multivalue").add("reference-types");
   const signs = new Map(Array.from(used, (name) => [name, USED]));
   for (const [flag, sign] of unit.module.flags) {
     const name = /^wasm-feature-(.+)$/.exec(flag)?.[1];
     if (name && !signs.has(name) && (sign === USED || sign === DISALLOWED)) signs.set(name, sign);
   }
-  signs.set("shared-mem", DISALLOWED);
+  if (!hasThreads) signs.set("shared-mem", DISALLOWED);
   return encode(counted([...signs.keys()].sort().map((name) => [signs.get(name)!, name])));
 }
 

@@ -22,10 +22,11 @@ const FLOAT_LANES = "abs neg - sqrt add sub mul div min max pmin pmax";
 type Runs = readonly (readonly [number, string])[];
 
 const PLAIN: Runs = [
-  [0x00, "unreachable - block loop if else"],
+  [0x00, "unreachable - block loop if else - - throw - throw_ref"],
   [0x0c, "br br_if br_table return call call_indirect return_call return_call_indirect"],
   [0x1a, "drop"],
-  ...["end_block", "end_loop", "end_if", "end_function"].map((name) => [0x0b, name] as const),
+  [0x1f, "try_table"],
+  ...["end_block", "end_loop", "end_if", "end_try_table", "end_function"].map((name) => [0x0b, name] as const),
   ...["i32", "i64", "f32", "f64", "v128"].map((type) => [0x1b, `${type}.select`] as const),
   [0x20, "local. get set tee global. get set"],
   [0x28, "i32.load i64.load f32.load f64.load i32. load8_s load8_u load16_s load16_u"],
@@ -40,7 +41,25 @@ const PLAIN: Runs = [
   [0xc0, "i32. extend8_s extend16_s i64. extend8_s extend16_s extend32_s"],
 ];
 
-const MISCELLANEOUS: Runs = [[0, `i32. ${SATURATIONS} i64. ${SATURATIONS}`], [10, "memory. copy fill"]];
+const MISCELLANEOUS: Runs = [[0, `i32. ${SATURATIONS} i64. ${SATURATIONS}`], [
+  8,
+  "memory.init data.drop memory. copy fill",
+]];
+
+/** Each access of the threads proposal comes in these seven sizes. `name` is given its bits, unless it is a whole one. */
+function inAllSizes(name: (bits: string) => string): string {
+  const sizes = [["i32", ""], ["i64", ""], ["i32", "8"], ["i32", "16"], ["i64", "8"], ["i64", "16"], ["i64", "32"]];
+  return sizes.map(([type, bits]) => `${type}.atomic.${name(bits)}`).join(" ");
+}
+
+const UPDATES = ["add", "sub", "and", "or", "xor", "xchg", "cmpxchg"];
+
+const ATOMIC: Runs = [
+  [0x00, "memory.atomic. notify wait32 wait64 atomic.fence"],
+  [0x10, inAllSizes((bits) => `load${bits && `${bits}_u`}`)],
+  [0x17, inAllSizes((bits) => `store${bits}`)],
+  [0x1e, UPDATES.map((update) => inAllSizes((bits) => `rmw${bits}.${update}${bits && "_u"}`)).join(" ")],
+];
 
 const VECTOR: Runs = [
   [0, "v128.load"],
@@ -84,5 +103,6 @@ export function opcodes(): ReadonlyMap<string, readonly number[]> {
     ...listed(PLAIN, (opcode) => [opcode]),
     ...listed(MISCELLANEOUS, (opcode) => [0xfc, opcode]),
     ...listed(VECTOR, (opcode) => [0xfd, ...unsignedLeb(opcode)]),
+    ...listed(ATOMIC, (opcode) => [0xfe, opcode]),
   ]);
 }

@@ -12,16 +12,18 @@ import type { Unit } from "../../../core/target/target.ts";
 import { emittedFunctions, isEmitted, listedAsUsed } from "../../../passes/emit/globals.ts";
 import { relocatable } from "../../../passes/emit/relocatable.ts";
 import { prefixedName } from "../../../passes/emit/text.ts";
+import { hasThreads } from "../features.ts";
+import { VARIABLES } from "../parts.ts";
 import { typeOfFunction } from "../signature.ts";
-import { blockNumbers, isFunction } from "../symbols.ts";
+import { blockNumbers, isFunction, isOutsideMemory } from "../symbols.ts";
 import { type FunctionType, partsOf } from "../types.ts";
 import { callsInTurn, TAKES_NOTHING } from "./adapters.ts";
 import { Callees, type Finishing, type Mismatch, wrongEllipsis } from "./callees.ts";
 import { type Constructor, constructorsOf } from "./constructors.ts";
 import { type CustomSection, customSectionsOf } from "./custom_sections.ts";
-import { type Gap, type Medium, type Routine, writeRoutine } from "./routine.ts";
+import { type Gap, type Medium, namesSymbol, type Routine, writeRoutine } from "./routine.ts";
 import { type Segment, segmentOf } from "./segments.ts";
-import { ownSymbol, type WasmSymbol } from "./symbol.ts";
+import { linkerGlobal, ownSymbol, type WasmGlobal, type WasmSymbol } from "./symbol.ts";
 
 export interface Alias {
   readonly symbol: WasmSymbol;
@@ -40,6 +42,11 @@ export class Program<Body> {
   readonly functions: Map<WasmSymbol, Routine<Body>> = new Map();
   readonly variables: Map<WasmSymbol, Segment> = new Map();
   readonly aliases: Map<WasmSymbol, Alias> = new Map();
+  /** The engine's globals, by name. The stack pointer is the first. */
+  readonly globals: Map<string, WasmGlobal> = new Map([["__stack_pointer", linkerGlobal("__stack_pointer")]]);
+  /** The names of the exceptions' tags. Each carries one pointer. */
+  readonly tags: Set<string> = new Set();
+  readonly hasThreads: boolean;
   /** In order of priority. */
   readonly constructors: readonly Constructor[];
   readonly customSections: readonly CustomSection[];
@@ -58,6 +65,7 @@ export class Program<Body> {
     private readonly finishing?: Finishing<Body>,
   ) {
     const { module } = unit;
+    this.hasThreads = hasThreads(unit);
     const own = module.globals.filter((global) => isEmitted(global) && !global.name.startsWith("llvm."));
     this.#globals = new Map(module.globals.map((global) => [global.name, global]));
     this.#blocks = new Map([...module.addressedBlocks.keys()].flatMap((owner) => blockNumbers(owner, module)));
@@ -70,8 +78,10 @@ export class Program<Body> {
           global.position,
         );
       }
-      if (global.kind === "variable") {
-        this.variables.set(this.symbolFor(global.name), segmentOf(global, module, this.#blocks));
+      if (isOutsideMemory(global)) this.#addGlobal(global.name);
+      else if (global.kind === "variable") {
+        const symbol = this.symbolFor(global.name);
+        this.variables.set(symbol, segmentOf(global, module, this.#blocks, symbol.isThreadLocal));
       } else if (global.kind === "alias") this.#addAlias(this.symbolFor(global.name), global);
     }
     this.exported = [...this.symbols.values()].filter(({ binding, exportName }) => binding !== "local" || exportName);
@@ -93,7 +103,7 @@ export class Program<Body> {
     return this.functions.has(symbol) || this.variables.has(symbol) || this.aliases.has(symbol);
   }
 
-  /** A symbol, or a block's number. Requires: the gap is neither a type nor the stack pointer. */
+  /** A symbol, or a block's number. Requires: `namesSymbol(gap)`. */
   targetOf(gap: Gap): WasmSymbol | number {
     return this.#targets.get(gap) ?? this.#blocks.get(gap.name)!;
   }
@@ -132,10 +142,22 @@ export class Program<Body> {
     this.aliases.set(symbol, { symbol, target: this.symbolFor(meant.name), offset });
   }
 
+  #addGlobal(name: string): void {
+    if (this.globals.has(name)) return;
+    const variable = this.#globals.get(name);
+    const global = variable?.kind === "variable" && isOutsideMemory(variable)
+      ? VARIABLES.get().globalFor(variable, this.#describe(variable, undefined), this.unit)
+      : linkerGlobal(name);
+    this.globals.set(name, global);
+  }
+
   /** `called` is the type of a call to it, which is all that is known of a helper or a function without a prototype. */
   symbolFor(name: string, called?: FunctionType): WasmSymbol {
     if (!this.symbols.has(name)) {
       const global = this.#globals.get(name);
+      if (global && isOutsideMemory(global)) {
+        refuse(`Cannot take the address of "@${name}" on wasm32: it is not in memory`, global.position);
+      }
       this.symbols.set(name, global ? this.#describe(global, called) : ownSymbol(name, called, "global"));
     }
     return this.symbols.get(name)!;
@@ -156,6 +178,7 @@ export class Program<Body> {
         : typeOfFunction(meant, this.unit),
       binding: isLocal ? "local" : linkage === "external" || linkage === "available_externally" ? "global" : "weak",
       isHidden: visibility === "hidden" && !isLocal,
+      isThreadLocal: this.hasThreads && global.threadLocal !== undefined,
       isRetained: this.#retained.has(global),
       comdat: isEmitted(global) && comdat?.selection !== "nodeduplicate" ? comdat?.name : undefined,
       importModule: attributes?.get("wasm-import-module"),
@@ -182,6 +205,18 @@ export class Program<Body> {
     this.exported.push(this.add("initialize", TAKES_NOTHING, calls, "_initialize"));
   }
 
+  /** A function has at most one table, however often it names it. */
+  #addTable(owner: WasmSymbol, gap: Gap, table: Segment): void {
+    const key = `\0table ${owner.key}`;
+    if (!this.symbols.has(key)) {
+      const name = `.Ltable.${this.variables.size}`;
+      const symbol = { ...ownSymbol(name, undefined, "local"), key, comdat: owner.comdat };
+      this.symbols.set(key, symbol);
+      this.variables.set(symbol, { ...table, name: table.name + name });
+    }
+    this.#targets.set(gap, this.symbols.get(key)!);
+  }
+
   /** Calls come first, since they tell types. The functions that they add are met by the same loop. */
   #resolveGaps(): void {
     const addressed = [...this.functions.values(), ...this.variables.values()].flatMap(({ gaps }) => gaps);
@@ -191,6 +226,7 @@ export class Program<Body> {
     }
     for (const [caller, { gaps }] of this.functions) {
       for (const gap of gaps) {
+        if (gap.table) this.#addTable(caller, gap, gap.table);
         if (gap.kind !== "callee") continue;
         const isWritten = gap.distance !== undefined && this.#globals.get(caller.key)?.isDeclaration === false;
         const position = isWritten ? caller.position + gap.distance : NO_POSITION;
@@ -200,10 +236,26 @@ export class Program<Body> {
     }
     for (const { gaps } of [...this.functions.values(), ...this.variables.values(), ...this.customSections]) {
       for (const gap of gaps) {
-        if (gap.name && gap.kind !== "callee" && !this.#blocks.has(gap.name)) {
-          this.#targets.set(gap, this.symbolFor(gap.name));
+        if (gap.kind === "global") this.#addGlobal(gap.name);
+        else if (gap.kind === "tag") this.tags.add(gap.name);
+        else if (namesSymbol(gap) && !this.#targets.has(gap) && !this.#blocks.has(gap.name)) {
+          this.#targets.set(gap, this.#addressedBy(gap));
         }
       }
     }
+  }
+
+  #addressedBy({ kind, name }: Gap): WasmSymbol {
+    const isThreadLocal = kind === "threadLocal";
+    // The runtime's own variables are known only by how they are reached.
+    if (isThreadLocal && !this.#globals.has(name) && !this.symbols.has(name)) {
+      this.symbols.set(name, { ...ownSymbol(name, undefined, "global"), isThreadLocal });
+    }
+    const symbol = this.symbolFor(name);
+    if (symbol.isThreadLocal !== isThreadLocal) {
+      const fault = isThreadLocal ? "it must be thread-local" : "each thread has its own";
+      refuse(`Cannot write the address of "@${name}": ${fault}`, symbol.position);
+    }
+    return symbol;
   }
 }

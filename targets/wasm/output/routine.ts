@@ -5,37 +5,66 @@
  * @module
  */
 
-import type { Displacement, Instruction } from "../../../core/machine/code.ts";
+import { type Displacement, displacement, type Instruction } from "../../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, type RegisterClass } from "../../../core/machine/register.ts";
+import { type LinkSymbol, runtimeSymbol } from "../../../core/object/symbol.ts";
 import { ByteBuffer } from "../../../core/support/byte_buffer.ts";
 import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
 import { NO_POSITION, type Position, refuse } from "../../../core/support/refusal.ts";
 import { isData } from "../symbols.ts";
 import { wasmTraitsOf } from "../traits.ts";
-import { CLASSES, type FunctionType, functionType } from "../types.ts";
+import { CLASSES, EXNREF, type FunctionType, functionType } from "../types.ts";
 import { opcodes } from "./opcodes.ts";
+import type { Segment } from "./segments.ts";
 
 export interface Gap {
   readonly at: number;
   /**
-   * A function to call, an address in a constant, in an access's offset or in data, a type, the stack pointer, or a
-   * function's number in a custom section.
+   * A function to call; an address in a constant, in an access's offset or in data; a variable's offset in its thread's
+   * block; a function's number in a custom section; the type of a call or of a block; a global; or an exception's tag.
    */
-  readonly kind: "callee" | "constant" | "offset" | "word" | "type" | "stack" | "index";
+  readonly kind:
+    | "callee"
+    | "constant"
+    | "offset"
+    | "word"
+    | "threadLocal"
+    | "index"
+    | "type"
+    | "blockType"
+    | "global"
+    | "tag";
   readonly name: string;
   readonly addend: number;
-  /** Of a call, as its caller sees it. */
+  /** Of a call, as its caller sees it; of a block; or of a global's value. */
   readonly type: FunctionType;
   /** Of a call in the text: how far it lies from its function's position, which a cached routine cannot know. */
   readonly distance?: number;
   /** The call was written with `...` in another place than its callee has it. */
   readonly isRetyped?: boolean;
+  /** Of the address of an `OwnTable`. */
+  readonly table?: Segment;
+}
+
+/** A variable that a pass has made for one function, and that the module does not list. */
+export interface OwnTable extends LinkSymbol {
+  readonly table: Segment;
 }
 
 /** Whether it stands for a function's number, and not for its address. */
 export function isNumber({ kind }: Gap): boolean {
   return kind === "callee" || kind === "index";
+}
+
+/** Whether it stands for a function, a variable or a block's address. */
+export function namesSymbol({ kind }: Gap): boolean {
+  return kind !== "global" && kind !== "type" && kind !== "blockType" && kind !== "tag";
+}
+
+/** Whether its number is written as a signed one. */
+export function isSigned({ kind }: Gap): boolean {
+  return kind === "constant" || kind === "threadLocal" || kind === "blockType";
 }
 
 /** It is plain data. */
@@ -53,6 +82,8 @@ export interface Medium<Body> {
   instruction(mnemonic: string): void;
   /** Immediates that assembly leaves out. */
   implied(bytes: readonly number[]): void;
+  /** Words that the binary format leaves out. */
+  spelled(text: string): void;
   index(value: number): void;
   indexPair(first: number, second: number): void;
   indices(values: readonly number[]): void;
@@ -89,6 +120,7 @@ export function textMedium(): Medium<string> {
     },
     instruction: (mnemonic) => write(`\n\t${mnemonic}`),
     implied(): void {},
+    spelled: write,
     index: (value) => write(` ${value}`),
     indexPair: (first, second) => write(` ${first}, ${second}`),
     indices: (values) => write(` {${values.join(", ")}}`),
@@ -101,7 +133,7 @@ export function textMedium(): Medium<string> {
 }
 
 export function typeCode(registers: RegisterClass): number {
-  return 0x7f - CLASSES.indexOf(registers);
+  return registers === EXNREF ? 0x69 : 0x7f - CLASSES.indexOf(registers);
 }
 
 export function binaryMedium(): Medium<Uint8Array> {
@@ -121,6 +153,7 @@ export function binaryMedium(): Medium<Uint8Array> {
     },
     instruction: (mnemonic) => known.get(mnemonic)!.forEach((byte) => out.byte(byte)),
     implied: (bytes) => bytes.forEach((byte) => out.byte(byte)),
+    spelled(): void {},
     index,
     indexPair: (first, second) => [first, second].forEach(index),
     indices: (values) => [values.length - 1, ...values].forEach(index),
@@ -130,19 +163,20 @@ export function binaryMedium(): Medium<Uint8Array> {
   };
 }
 
-interface Out {
+export interface Out {
   readonly medium: Medium<unknown>;
   /** Of the function that is being written. */
   readonly results: readonly RegisterClass[];
   readonly gap: (kind: Gap["kind"], target?: Displacement, type?: FunctionType, call?: Instruction) => void;
 }
 
-type Immediates = (instruction: Instruction, out: Out) => void;
+export type Immediates = (instruction: Instruction, out: Out) => void;
 
-const NO_RESULT = 0x40;
+export const NO_RESULT = 0x40;
+const STACK_POINTER = displacement({ symbol: runtimeSymbol("__stack_pointer") });
 
-/** An access claims the alignment of its size. That is only a hint, and may be untrue. */
-function access(bytes: number, at: number): Immediates {
+/** An access claims the alignment of its size. Unless it is atomic, that is only a hint, and may be untrue. */
+export function access(bytes: number, at: number): Immediates {
   const align = [Math.log2(bytes)];
   return ({ operands, position }, { medium, gap }) => {
     const place = operands[at] as Displacement;
@@ -186,11 +220,16 @@ function constant(type: string): Immediates {
 
 function immediatesOf(form: Form): Immediates | undefined {
   if (form.memory) return access(form.memory.bytes, form.firstDisplacement);
-  switch (wasmTraitsOf(form).immediates) {
+  const { immediates, write } = wasmTraitsOf(form);
+  switch (immediates) {
     case "local":
       return ({ operands }, { medium }) => medium.index(operands[0] as number - FIRST_VIRTUAL);
     case "stackPointer":
-      return (_, { gap }) => gap("stack");
+      return (_, { gap }) => gap("global", STACK_POINTER, "i32");
+    case "global": {
+      const { name } = (form.operands[0] as RegisterOperand).class;
+      return ({ operands }, { gap }) => gap("global", operands.at(-1) as Displacement, name);
+    }
     case "memory":
       return (_, { medium }) => medium.index(0);
     case "twoMemories":
@@ -210,7 +249,7 @@ function immediatesOf(form: Form): Immediates | undefined {
     case "blockType":
       return (_, { medium }) => medium.implied([NO_RESULT]);
     case undefined:
-      return undefined;
+      return write;
   }
 }
 
@@ -249,6 +288,7 @@ export function writeRoutine<Body>(
       type,
       distance: call && origin !== NO_POSITION ? call.position - origin : undefined,
       isRetyped: call && wasmTraitsOf(call.form).isRetyped === true,
+      table: (target?.symbol as Partial<OwnTable> | undefined)?.table,
     });
   }
   const out = { medium, results, gap };

@@ -46,14 +46,13 @@ export function priorityOf({ section = "", position }: GlobalVariable): number |
 }
 
 /** `blocks` numbers the labels of blocks. */
-export function segmentOf(variable: GlobalVariable, { layout }: Module, blocks: ReadonlyMap<string, number>): Segment {
+export function segmentOf(
+  variable: GlobalVariable,
+  { layout }: Module,
+  blocks: ReadonlyMap<string, number>,
+  isThreadLocal = false,
+): Segment {
   const { name, valueType, initializer, isConstant, position } = variable;
-  if (variable.addressSpace !== 0) {
-    refuse(
-      `Cannot compile a variable in address space ${variable.addressSpace} for wasm32: only those in memory`,
-      position,
-    );
-  }
   // These sections are not in memory, but the variable still needs an address.
   const isElsewhere = customSectionOf(variable) !== undefined || priorityOf(variable) !== undefined;
   const section = isElsewhere ? undefined : variable.section;
@@ -82,7 +81,8 @@ export function segmentOf(variable: GlobalVariable, { layout }: Module, blocks: 
       });
     },
   });
-  const kind = isConstant ? "rodata" : out.length > 0 ? "data" : "bss";
+  const writable = out.length > 0 ? "data" : "bss";
+  const kind = isThreadLocal ? `t${writable}` : isConstant ? "rodata" : writable;
   return {
     name: section ?? `.${kind}.${mangle(name)}`,
     align: variable.align,
@@ -90,6 +90,6 @@ export function segmentOf(variable: GlobalVariable, { layout }: Module, blocks: 
     size: section ? size : Math.max(size, 1),
     bytes: out.view(),
     gaps,
-    isString: isConstant && !section && isMergeableString(variable),
+    isString: kind === "rodata" && !section && isMergeableString(variable),
   };
 }

@@ -17,8 +17,8 @@ import { apply, c, p, s, x, y } from "./vocabulary.ts";
 
 const HIGHEST = 2 ** 31 - 1;
 
-const addressed = fragment("address")(p);
-const symbolLeaf = named(s, tree(Op.symbol, []));
+export const addressed = fragment("address")(p);
+export const symbolLeaf = named(s, tree(Op.symbol, []));
 const slotLeaf = named(s, tree(Op.slot, []));
 
 export function addressFragment(): PatternSet["fragments"] {

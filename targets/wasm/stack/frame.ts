@@ -12,7 +12,19 @@ import { alignUp } from "../../../core/support/bits.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { STACK_ALIGN } from "../abi.ts";
-import { bare, FRAME, GET, GET_STACK, integer, SET, SET_STACK, SLOT_ADDRESS, TEE } from "../instructions.ts";
+import {
+  bare,
+  FRAME,
+  GET,
+  GET_STACK,
+  integer,
+  MOVE_STACK,
+  RECLAIM_STACK,
+  SET,
+  SET_STACK,
+  SLOT_ADDRESS,
+  TEE,
+} from "../instructions.ts";
 import { I32 } from "../types.ts";
 
 const FRAME_LIMIT = 2 ** 30;
@@ -27,14 +39,16 @@ export function layOutFrame(code: Code, lowering: Lowering): Code {
   let hasFrame = false;
   let hasCalls = false;
   let isDynamic = false;
+  let catches = false;
   for (const { form, operands } of code.blocks.flatMap(({ instructions }) => instructions)) {
     const slot = (operands[form.firstDisplacement] as Displacement | undefined)?.slot ?? NO_SLOT;
     if (slot !== NO_SLOT) mentions.set(slot, (mentions.get(slot) ?? 0) + 1);
     hasFrame ||= form === FRAME;
     hasCalls ||= form.control === "call";
     isDynamic ||= form.needsFramePointer === true;
+    catches ||= form === RECLAIM_STACK;
   }
-  if (!hasFrame && !isDynamic) return code;
+  if (!hasFrame && !isDynamic && !catches) return code;
 
   // The busiest get the shortest offsets.
   const { slots } = code;
@@ -57,13 +71,16 @@ export function layOutFrame(code: Code, lowering: Lowering): Code {
   const frame = FIRST_VIRTUAL + code.virtuals.length;
   const entered = frame + 1;
   const isRealigned = align > STACK_ALIGN;
-  const movesStack = hasCalls || isDynamic;
+  const movesStack = hasCalls && hasFrame || isDynamic;
+  // A handler needs to know how far the stack has been moved.
+  const top = catches && isDynamic ? entered + Number(isRealigned) : frame;
+  const noteTop = top === frame ? [] : [make(TEE, top)];
   const prologue = [
     make(GET_STACK),
     ...isRealigned ? [make(TEE, entered)] : [],
     ...size > 0 ? [integer(size), SUBTRACT] : [],
     ...isRealigned ? [integer(-align), AND] : [],
-    ...movesStack ? [make(TEE, frame), make(SET_STACK)] : [make(SET, frame)],
+    ...movesStack ? [make(TEE, frame), ...noteTop, make(SET_STACK)] : [make(SET, frame)],
   ];
   const epilogue = [...isRealigned ? [make(GET, entered)] : [make(GET, frame), ...plus(size)], make(SET_STACK)];
 
@@ -71,6 +88,8 @@ export function layOutFrame(code: Code, lowering: Lowering): Code {
     const { form, operands } = instruction;
     const place = operands[form.firstDisplacement] as Displacement | undefined;
     if (form === FRAME) return make(GET, frame);
+    if (form === MOVE_STACK) return [...noteTop, instruction];
+    if (form === RECLAIM_STACK) return [make(GET, top), make(SET_STACK)];
     if (form.control === "return" && movesStack) return [...epilogue, instruction];
     if (place === undefined || place.slot === NO_SLOT) return instruction;
     const offset = offsets[place.slot] + place.offset;
@@ -84,6 +103,8 @@ export function layOutFrame(code: Code, lowering: Lowering): Code {
       ...block,
       instructions: (index === 0 ? prologue : []).concat(block.instructions.flatMap(settle)),
     })),
-    virtuals: code.virtuals.concat(Array(isRealigned ? 2 : 1).fill({ class: I32, remat: undefined })),
+    virtuals: code.virtuals.concat(
+      Array((isRealigned ? 2 : 1) + noteTop.length).fill({ class: I32, remat: undefined }),
+    ),
   };
 }

@@ -10,7 +10,7 @@
  * @module
  */
 
-import { make } from "../../../core/machine/code.ts";
+import { jumpTo, make } from "../../../core/machine/code.ts";
 import type { Code, Instruction, MachineBlock, MachineEdge, Operand } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
 import { controlOf } from "../../../passes/machine/place/exits.ts";
@@ -109,12 +109,13 @@ export function assignLocals(code: Code): Code {
       const moves = movesOn(edge);
       const onward = { ...edge, arguments: [] };
       if (moves.length === 0) return onward;
-      if (ending.length === 0 || mayHoist && !moves.some(({ to }) => isLiveAt(webOf(to).life, ends[index] - 1))) {
+      const isLast = ending.length === 0 && edge.kind === "normal";
+      if (isLast || mayHoist && !moves.some(({ to }) => isLiveAt(webOf(to).life, ends[index] - 1))) {
         mayHoist = false;
         ending.unshift(...codeFor(moves));
         return onward;
       }
-      added.push({ ...block, parameters: [], instructions: codeFor(moves), edges: [{ ...onward, probability: 1 }] });
+      added.push({ ...block, parameters: [], instructions: codeFor(moves), edges: [jumpTo(edge.target)] });
       return { ...onward, target: blocks.length + added.length - 1 };
     });
     return { ...block, parameters: [], instructions: instructions.concat(ending), edges };

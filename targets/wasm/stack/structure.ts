@@ -7,22 +7,24 @@
  * the outermost of them instead. A jump to where control would fall anyway is left out, and so is a `block` that no
  * jump names.
  *
+ * A `Handler` always follows, and only a `try_table` leads there.
+ *
  * Ensures: there is one block, whose jumps count enclosing constructs.
  *
  * @module
  */
 
 import { make, withExits } from "../../../core/machine/code.ts";
-import type { Code, Instruction, Operand } from "../../../core/machine/code.ts";
-import { form } from "../../../core/machine/form.ts";
+import type { Code, Instruction, MachineBlock, Operand } from "../../../core/machine/code.ts";
+import { type Form, form } from "../../../core/machine/form.ts";
 import { type ControlFlow, controlFlowOf, dominates, isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { controlOf } from "../../../passes/machine/place/exits.ts";
-import { GET, SET, TEE, UNREACHABLE } from "../instructions.ts";
+import { END_TRY, GET, SET, TEE, UNREACHABLE } from "../instructions.ts";
 import { followedBy, wasmTraits, wasmTraitsOf } from "../traits.ts";
 
-const BLOCK = form("block", [], followedBy("blockType"));
-const LOOP = form("loop", [], followedBy("blockType"));
-const IF = form("if", [], followedBy("blockType"));
+const [BLOCK, LOOP, IF] = ["block", "loop", "if"].map((mnemonic) =>
+  form(mnemonic, [], wasmTraits({ immediates: "blockType", opensLabel: true }))
+);
 const ELSE = form("else", []);
 const END_BLOCK = form("end_block", []);
 const END_LOOP = form("end_loop", []);
@@ -30,6 +32,15 @@ const END_IF = form("end_if", []);
 const BR = form("br", [], followedBy("depth"));
 const BR_IF = form("br_if", [], followedBy("depth"));
 const BR_TABLE = form("br_table", [], followedBy("depths"));
+
+/** A block that an exception enters. Its code starts with what was caught on the operand stack. */
+export interface Handler extends MachineBlock {
+  /** The `block` that gives those values. */
+  readonly opener: Form;
+}
+
+/** A validator thinks that control can fall into a handler from any `end`, without its values. */
+const BEFORE_HANDLER = make(UNREACHABLE.form);
 
 /** A block, and all that it dominates. If control falls off the end, it goes to `next`. */
 interface Subtree {
@@ -71,7 +82,7 @@ class Structurer {
       ) left = loop;
       this.#arrivals[block] = flow.predecessors[block].filter((from) => !dominates(flow, block, from)).length;
       if (left !== NO_BLOCK) this.#exits[left].push(block);
-      else if (this.#arrivals[block] > 1 || controlOf(code.blocks[above]) === "indirect") {
+      else if (this.#arrivals[block] > 1 || controlOf(code.blocks[above]) === "indirect" || this.#openerOf(block)) {
         this.#followers[above].push(block);
       } else this.#isInline[block] = true;
     }
@@ -87,11 +98,19 @@ class Structurer {
     return written;
   }
 
+  #openerOf(block: number): Form | undefined {
+    return (this.code.blocks[block] as Partial<Handler>).opener;
+  }
+
   #expand({ block, next }: Subtree): Task[] {
     const followed = (followers: readonly number[], last: number, inner: (next: number) => Task[]): Task[] => [
-      ...followers.toReversed().map((each) => make(BLOCK, each)),
+      ...followers.toReversed().map((each) => make(this.#openerOf(each) ?? BLOCK, each)),
       ...inner(followers[0] ?? last),
-      ...followers.flatMap((each, i) => [make(END_BLOCK, each), { block: each, next: followers[i + 1] ?? last }]),
+      ...followers.flatMap((each, i) => [
+        ...this.#openerOf(each) ? [BEFORE_HANDLER] : [],
+        make(END_BLOCK, each),
+        { block: each, next: followers[i + 1] ?? last },
+      ]),
     ];
     const body = (last: number): Task[] => followed(this.#followers[block], last, (first) => this.#own(block, first));
     if (this.#flow.loop[block] !== block) return body(next);
@@ -146,21 +165,34 @@ function negatedUnderMoves(code: readonly Instruction[]): Instruction[] {
   return code.at(-1)!.form === SET ? [...code, IS_ZERO] : negated(code);
 }
 
+function isTry({ form }: Instruction): boolean {
+  return wasmTraitsOf(form).isTry === true;
+}
+
+function namesLabels(each: Instruction): boolean {
+  return each.form === BR || each.form === BR_IF || each.form === BR_TABLE || isTry(each);
+}
+
 /** Turns labels into depths. */
 function countDepths(code: readonly Instruction[]): Instruction[] {
-  const isJump = ({ form }: Instruction): boolean => form === BR || form === BR_IF || form === BR_TABLE;
-  const named = new Set(code.filter(isJump).flatMap(({ operands }) => operands));
+  const named = new Set(code.filter(namesLabels).flatMap(({ operands }) => operands));
   const levels = new Map<Operand, number>();
   const counted: Instruction[] = [];
   let level = 0;
   for (const each of code) {
     const { form, operands } = each;
     if ((form === BLOCK || form === END_BLOCK) && !named.has(operands[0])) continue;
-    if (form === BLOCK || form === LOOP || form === IF) levels.set(operands[0], ++level);
-    else if (form === END_BLOCK || form === END_LOOP || form === END_IF) level--;
-    counted.push(isJump(each) ? { ...each, operands: operands.map((label) => level - levels.get(label)!) } : each);
+    if (each === BEFORE_HANDLER && neverFallsThrough(counted.at(-1)!)) continue;
+    counted.push(namesLabels(each) ? { ...each, operands: operands.map((label) => level - levels.get(label)!) } : each);
+    if (form === END_BLOCK || form === END_LOOP || form === END_IF || each === END_TRY) level--;
+    else if (wasmTraitsOf(form).opensLabel) levels.set(operands[0], ++level);
+    else if (isTry(each)) level++;
   }
   return counted;
+}
+
+function neverFallsThrough({ form }: Instruction): boolean {
+  return form === BR || form === BR_TABLE || form.control === "return" || form.control === "trap";
 }
 
 /** A `local.get` of what was just set becomes a `local.tee`. */

@@ -38,7 +38,7 @@ export function argument(parts: Partial<Argument>): Argument {
   return { register, bytes, index, scale, offset, label, mode, segment, value };
 }
 
-const SEGMENTS: Readonly<Record<string, number | undefined>> = { "%fs": 0x64, "%gs": 0x65 };
+const SEGMENTS: Readonly<Record<string, number | undefined>> = { "%fs": 0x64, "%gs": 0x65, "%ss": 0x36 };
 
 const BYTES_BY_MODIFIER: Readonly<Record<string, number | undefined>> = { b: 1, w: 2, k: 4 };
 

@@ -101,7 +101,7 @@ Deno.test("what cannot be honoured is refused by name", () => {
     ['@x = constant ptr @f, section ".custom_section.a"', /address in a custom section/],
     ['@x = constant i8 1, section ".custom_section.linking"', /"linking"/],
     ["define void @g(ptr %p) { call void %p([1001 x i8] poison)  ret void }", /1000 parameters/],
-    ["@x = addrspace(1) global i32 0", /address space 1/],
+    ["@x = addrspace(1) global ptr addrspace(10) undef", /address space 1/],
     ["define void @g(ptr addrspace(10) %x) { ret void }", /externref/],
   ];
   for (const [line, message] of cases) {

@@ -37,7 +37,7 @@ import { storeConstant } from "./constants.ts";
 import { isBulky } from "./size.ts";
 import { Uses } from "./uses.ts";
 import { copyMembers } from "./volatile.ts";
-import { BodyWriter, type Place } from "./writer.ts";
+import { BodyWriter, type Place } from "../body_writer.ts";
 
 function hasBulkyValues({ instructions }: BasicBlock, layout: DataLayout): boolean {
   for (let i = 0; i < instructions.length; i++) {

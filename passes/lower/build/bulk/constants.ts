@@ -8,7 +8,7 @@
 import { integerType, isAggregate } from "../../../../core/ir/type.ts";
 import type { Constant } from "../../../../core/ir/value.ts";
 import { isUndefined } from "../values.ts";
-import { type BodyWriter, type Place, scalar } from "./writer.ts";
+import { type BodyWriter, type Place, scalar } from "../body_writer.ts";
 
 const SHORTEST_RUN = 32;
 const WORD = 8;

@@ -8,7 +8,7 @@
 import { LIMITS, within } from "../../../../core/ir/limits.ts";
 import type { Type } from "../../../../core/ir/type.ts";
 import { isBulky } from "./size.ts";
-import type { BodyWriter, Place } from "./writer.ts";
+import type { BodyWriter, Place } from "../body_writer.ts";
 
 /** Without `from`, it stores zeros. `side` is the access that is volatile. */
 export function copyMembers(

@@ -15,12 +15,13 @@ import { doWhile, ifElse } from "../../../../core/dag/structured.ts";
 import { i8, integer, storeBytes, type ValueType, vector } from "../../../../core/dag/value_type.ts";
 import type { Call } from "../../../../core/ir/instruction.ts";
 import { lowMask, nextPowerOfTwo } from "../../../../core/support/bits.ts";
+import { GENERIC } from "../../../../core/target/address_space.ts";
 import { allowsAlignment } from "../../../../core/target/legality.ts";
 import { callRuntime, intType } from "../../../../core/target/runtime_call.ts";
 import type { Lowering } from "../../../../core/target/target.ts";
 import { widestInteger } from "../../../legalize/actions.ts";
 import { compare } from "../operations.ts";
-import { accessedAddress, accessThrough, addOffset, genericAddress } from "../pointers.ts";
+import { accessThrough, addOffset, addressInSpace, genericAddress, loadFrom, storeTo } from "../pointers.ts";
 import type { Values } from "../values.ts";
 import { argument, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
 
@@ -60,13 +61,13 @@ function copy(helper: "memcpy" | "memmove" | undefined): Intrinsic {
     const access = weaker(to, from);
     const bytes = shortSize(size, MOST_COPIED, access, lowering);
     if (bytes !== undefined) copyInline(values, to, from, bytes);
-    else if (helper && !lowering.target.legality.lacksRuntime) {
+    else if (helper && libraryReaches(to, lowering) && libraryReaches(from, lowering)) {
       callRuntime(b, lowering, helper, [to.address, from.address, size], []);
     } else {
       const move: Step = (type, offset) => {
         const source = within(values, from, offset, type);
         const target = within(values, to, offset, type);
-        b.store(b.load(type, source.address, source.access), target.address, target.access);
+        storeTo(values, loadFrom(values, type, source.address, source.access), target.address, target.access);
       };
       const sweep = (downwards: boolean): readonly Node[] => sweepBlock(values, size, access, move, downwards);
       if (helper !== "memmove") sweep(false);
@@ -90,14 +91,14 @@ function fill(helper: string | undefined): Intrinsic {
     const bytes = shortSize(size, MOST_FILLED, to.access, lowering);
     if (bytes !== undefined) {
       for (const { type, offset } of cut(bytes, to.access, lowering)) {
-        b.store(repeat(b, byte, type), b.offset(to.address, offset), accessAt(to.access, offset));
+        storeTo(values, repeat(b, byte, type), b.offset(to.address, offset), accessAt(to.access, offset));
       }
-    } else if (helper && !lowering.target.legality.lacksRuntime) {
+    } else if (helper && libraryReaches(to, lowering)) {
       callRuntime(b, lowering, helper, [to.address, b.resize(byte, intType(lowering)), size], []);
     } else {
       sweepBlock(values, size, to.access, (type, offset) => {
         const { address, access } = within(values, to, offset, type);
-        b.store(repeat(b, byte, type), address, access);
+        storeTo(values, repeat(b, byte, type), address, access);
       });
     }
     return NOTHING;
@@ -105,19 +106,26 @@ function fill(helper: string | undefined): Intrinsic {
 }
 
 /** Reads everything before it writes, so the two places may overlap. */
-export function copyInline({ b, lowering }: Values, to: Place, from: Place, bytes: number): void {
+export function copyInline(values: Values, to: Place, from: Place, bytes: number): void {
+  const { b, lowering } = values;
   const pieces = cut(bytes, weaker(to, from), lowering);
   const loaded = pieces.map(({ type, offset }) =>
-    b.load(type, b.offset(from.address, offset), accessAt(from.access, offset))
+    loadFrom(values, type, b.offset(from.address, offset), accessAt(from.access, offset))
   );
-  pieces.forEach(({ offset }, i) => b.store(loaded[i], b.offset(to.address, offset), accessAt(to.access, offset)));
+  pieces.forEach(({ offset }, i) =>
+    storeTo(values, loaded[i], b.offset(to.address, offset), accessAt(to.access, offset))
+  );
+}
+
+function libraryReaches({ access }: Place, { target }: Lowering): boolean {
+  return !target.legality.lacksRuntime && access.addressSpace === GENERIC;
 }
 
 function placeOf(values: Values, call: Call, index: number): Place {
   const pointer = call.operands[index + 1];
-  const access = accessThrough(pointer, plainAccess(call.signature.parameters[index].align || 1));
+  const access = accessThrough(values, pointer, plainAccess(call.signature.parameters[index].align || 1));
   return {
-    address: accessedAddress(values, pointer),
+    address: addressInSpace(values, pointer),
     access: immediate(call, 3) ? internAccess({ ...access, volatile: true }) : access,
   };
 }

@@ -99,6 +99,7 @@ const ELEMENT_KINDS: Readonly<Record<string, readonly Type["kind"][]>> = {
 function spelling(type: Type): string | undefined {
   if (type.kind === "vector") return `v${type.length}${spelling(type.element)}`;
   if (type.kind === "pointer") return `p${type.addressSpace}`;
+  if (type.kind === "token") return "token";
   return type.kind === "integer" ? `i${type.bits}` : type.kind === "float" ? type.format.name : undefined;
 }
 

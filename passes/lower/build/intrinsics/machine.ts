@@ -15,6 +15,7 @@ import { asksForHardening } from "../../../../core/target/hardening.ts";
 import { callNamed, intType } from "../../../../core/target/runtime_call.ts";
 import { calleeOf } from "../calls.ts";
 import { typeNumber } from "../exceptions.ts";
+import { genericAddress } from "../pointers.ts";
 import { loadGuard } from "../stack_protector.ts";
 import type { Values } from "../values.ts";
 import { copyInline } from "./blocks.ts";
@@ -34,7 +35,8 @@ export function machineIntrinsics(): IntrinsicTable {
     "load.relative": ["ptr ptr size", (values, call, type) => {
       const { b } = values;
       const [base, offset] = argumentsOf(values, call);
-      const distance = b.load(i32, b.binary(Op.add, base, b.resize(offset, type, Op.sext)), plainAccess(4));
+      const table = genericAddress(values, call.operands[1]);
+      const distance = b.load(i32, b.binary(Op.add, table, b.resize(offset, table.type, Op.sext)), plainAccess(4));
       return b.binary(Op.add, base, b.resize(distance, type, Op.sext));
     }],
     "eh.typeid.for": ["i32 ptr", (values, call) => values.b.constant(i32, typeNumber(values, call.operands[1]))],
@@ -44,13 +46,13 @@ export function machineIntrinsics(): IntrinsicTable {
       if (!values.lowering.function.signature.type.variadic) {
         refuse("Cannot start a list of variadic arguments in a function that has none", call.position);
       }
-      values.entry.lowerVaStart(argument(values, call, 0));
+      values.entry.lowerVaStart(genericAddress(values, call.operands[1]));
       return NOTHING;
     }],
     "va_copy": ["void ptr ptr", (values, call) => {
       const { target, pointer } = values.lowering;
       const access = plainAccess(storeBytes(pointer));
-      const [to, from] = argumentsOf(values, call).map((address) => ({ address, access }));
+      const [to, from] = call.operands.slice(1).map((list) => ({ address: genericAddress(values, list), access }));
       copyInline(values, to, from, target.abi.vaListBytes);
       return NOTHING;
     }],

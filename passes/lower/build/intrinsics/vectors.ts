@@ -16,7 +16,7 @@ import { nextPowerOfTwo } from "../../../../core/support/bits.ts";
 import { refuse } from "../../../../core/support/refusal.ts";
 import { scale } from "../address.ts";
 import { compare, select } from "../operations.ts";
-import { accessedAddress, accessThrough } from "../pointers.ts";
+import { accessThrough, addressInSpace, loadFrom, storeTo } from "../pointers.ts";
 import type { Values } from "../values.ts";
 import { argument, argumentsOf, immediate, type Intrinsic, type IntrinsicTable, NOTHING } from "./intrinsic.ts";
 
@@ -78,7 +78,12 @@ function maskedLoad(signature: string, isPacked: boolean): Intrinsic {
     const { b } = values;
     const otherwise = values.node(call.operands.at(-1)!);
     const lanes = maskedLanes(values, call, type, 0, isPacked).map(({ isOn, address, access }, lane) =>
-      ifElse(b, isOn, () => [b.load(type.element, address, access)], () => [laneOf(values, otherwise, lane)])[0]
+      ifElse(
+        b,
+        isOn,
+        () => [loadFrom(values, type.element, address, access)],
+        () => [laneOf(values, otherwise, lane)],
+      )[0]
     );
     return b.node(Op.buildVector, type, lanes);
   }];
@@ -89,7 +94,7 @@ function maskedStore(signature: string, isPacked: boolean): Intrinsic {
     const { b } = values;
     const stored = argument(values, call, 0);
     maskedLanes(values, call, stored.type, 1, isPacked).forEach(({ isOn, address, access }, lane) => {
-      ifElse(b, isOn, () => (b.store(laneOf(values, stored, lane), address, access), NOTHING), () => NOTHING);
+      ifElse(b, isOn, () => (storeTo(values, laneOf(values, stored, lane), address, access), NOTHING), () => NOTHING);
     });
     return NOTHING;
   }];
@@ -111,11 +116,11 @@ function maskedLanes(values: Values, call: Call, type: ValueType, at: number, is
   const hasAlignment = call.operands[at + 2].type.kind === "integer";
   const align = hasAlignment ? immediate(call, at + 1) : call.signature.parameters[at].align;
   const access = accessAt(
-    accessThrough(call.operands[at + 1], plainAccess(align === nextPowerOfTwo(align) ? align : 1)),
+    accessThrough(values, call.operands[at + 1], plainAccess(align === nextPowerOfTwo(align) ? align : 1)),
     bytes,
   );
   const mask = argument(values, call, at + (hasAlignment ? 2 : 1));
-  let base = accessedAddress(values, call.operands[at + 1]);
+  let base = addressInSpace(values, call.operands[at + 1]);
   return Array.from({ length: type.lanes }, (_, lane) => {
     const isOn = laneOf(values, mask, lane);
     const address = isPacked || base.type.lanes ? laneOf(values, base, lane) : b.offset(base, lane * bytes);

@@ -147,7 +147,6 @@ Deno.test("what cannot be compiled is refused by name, at its line", () => {
     [/must be a constant/, "call ptr @llvm.frameaddress.p0(i32 %n)", "declare ptr @llvm.frameaddress.p0(i32)"],
     [/variadic/, "call void @llvm.va_start.p0(ptr %p)", "declare void @llvm.va_start.p0(ptr)"],
     [/constraints "=r,1"/, `call i32 asm "", "=r,1"(i32 %n)`],
-    [/address space 256/, "load i8, ptr addrspace(256) null"],
   ];
   for (const [message, line, declaration] of refusals) assertRefused(inFunction(line, declaration), message, 3);
 });

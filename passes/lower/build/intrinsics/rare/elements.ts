@@ -54,7 +54,7 @@ function eachOffset(b: DagBuilder, size: Node, stride: number, downwards: boolea
 /** Where an element lies, in the block that argument `index` points to. */
 function elementAt(values: Values, call: Call, index: number, offset: Node, access: Access): [Node, Access] {
   const pointer = call.operands[index + 1];
-  return [addOffset(values, accessedAddress(values, pointer), offset), accessThrough(pointer, access)];
+  return [addOffset(values, accessedAddress(values, pointer), offset), accessThrough(values, pointer, access)];
 }
 
 function atomically(name: "memcpy" | "memmove" | "memset"): Intrinsic {

@@ -1,12 +1,12 @@
 /**
- * Writes the instructions and blocks of a function whose bulky values move into memory.
+ * Writes a function's instructions and blocks again, for the passes that change IR before it is built.
  *
  * @module
  */
 
-import { type Access, accessAt, internAccess, plainAccess } from "../../../../core/dag/access.ts";
-import { Condition } from "../../../../core/dag/condition.ts";
-import { draftInstruction } from "../../../../core/ir/drafts.ts";
+import { type Access, accessAt, internAccess, plainAccess } from "../../../core/dag/access.ts";
+import { Condition } from "../../../core/dag/condition.ts";
+import { draftInstruction, redraft } from "../../../core/ir/drafts.ts";
 import type {
   Alloca,
   BasicBlock,
@@ -17,15 +17,15 @@ import type {
   MemoryInstruction,
   Phi,
   Terminator,
-} from "../../../../core/ir/instruction.ts";
-import type { DataLayout } from "../../../../core/ir/layout.ts";
-import { type GlobalFunction, NO_ATTRIBUTES } from "../../../../core/ir/module.ts";
-import { parseModule } from "../../../../core/ir/parse/module.ts";
-import { printType } from "../../../../core/ir/print/type.ts";
-import { integerType, pointerType, type Type, VOID } from "../../../../core/ir/type.ts";
-import type { Local, Operation, Value } from "../../../../core/ir/value.ts";
-import { NO_POSITION, refuse } from "../../../../core/support/refusal.ts";
-import { spaceOf } from "../pointers.ts";
+} from "../../../core/ir/instruction.ts";
+import type { DataLayout } from "../../../core/ir/layout.ts";
+import { type Global, type GlobalFunction, NO_ATTRIBUTES } from "../../../core/ir/module.ts";
+import { parseModule } from "../../../core/ir/parse/module.ts";
+import { printType } from "../../../core/ir/print/type.ts";
+import { integerType, pointerType, type Type, VOID } from "../../../core/ir/type.ts";
+import type { Constant, Local, Operation, Value } from "../../../core/ir/value.ts";
+import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
+import { spaceOf } from "./pointers.ts";
 
 export interface Place {
   readonly address: Value;
@@ -39,16 +39,24 @@ interface BlockDraft extends BasicBlock {
 const BYTE = integerType(8);
 const BOOLEAN = integerType(1);
 
-export function scalar(type: Type, value: number | bigint): Value {
+export function scalar(type: Type, value: number | bigint): Constant {
   return { kind: "scalar", type, value: BigInt.asIntN(type.kind === "integer" ? type.bits : 0, BigInt(value)) };
 }
 
-const declared = new Map<string, GlobalFunction>();
+export function addressOf(global: Global): Constant {
+  return { kind: "global", type: pointerType(global.addressSpace), global };
+}
+
+const declared = new Map<string, Global>();
+
+/** The global that one line of IR declares. It belongs to no module. */
+export function declare<Kind extends Global = GlobalFunction>(text: string): Kind {
+  if (!declared.has(text)) declared.set(text, parseModule(text, () => "").globals[0]);
+  return declared.get(text) as Kind;
+}
 
 function intrinsic(name: string, operands: readonly Value[]): GlobalFunction {
-  const text = `declare void @llvm.${name}(${operands.map(({ type }) => printType(type))})`;
-  if (!declared.has(text)) declared.set(text, parseModule(text, () => "").globals[0] as GlobalFunction);
-  return declared.get(text)!;
+  return declare(`declare void @llvm.${name}(${operands.map(({ type }) => printType(type))})`);
 }
 
 export class BodyWriter {
@@ -75,7 +83,7 @@ export class BodyWriter {
       parameters,
       blocks: this.#blocks.with(0, { name: entry.name, instructions: this.#prologue.concat(entry.instructions) }),
       localCount: this.#localCount,
-      localName: (local) => local.index < localCount ? localName(local) : `bulk.${local.index}`,
+      localName: (local) => local.index < localCount ? localName(local) : `added.${local.index}`,
       debugLocations,
     };
   }
@@ -109,24 +117,24 @@ export class BodyWriter {
   /** Adds a phi whose lists the caller goes on to fill. */
   phi(result: Local): { readonly operands: Value[]; readonly blocks: number[] } {
     const incoming = { operands: [], blocks: [] };
-    this.add(this.#make<Phi>("phi", result, incoming.operands, { blocks: incoming.blocks }));
+    this.add(this.make<Phi>("phi", result, incoming.operands, { blocks: incoming.blocks }));
     return incoming;
   }
 
   compute(opcode: Operation["opcode"], type: Type, operands: readonly Value[], more: Partial<Operation> = {}): Local {
     const result = this.local(type);
-    this.add(this.#make<Computation>(opcode, result, operands, more));
+    this.add(this.make<Computation>(opcode, result, operands, more));
     return result;
   }
 
   end(opcode: "br" | "unreachable", operands: readonly Value[], targets: readonly number[]): void {
-    this.add(this.#make<Terminator>(opcode, undefined, operands, { targets }));
+    this.add(this.make<Terminator>(opcode, undefined, operands, { targets }));
   }
 
   temporary(allocated: Type): Place {
     const result = this.local(pointerType());
     const align = Math.max(this.layout.alignOf(allocated), this.layout.pointer().bits / 8);
-    this.#prologue.push(this.#make<Alloca>("alloca", result, [scalar(this.#size, 1)], { allocated, align }));
+    this.#prologue.push(this.make<Alloca>("alloca", result, [scalar(this.#size, 1)], { allocated, align }));
     return { address: result, align };
   }
 
@@ -142,7 +150,7 @@ export class BodyWriter {
     };
   }
 
-  #make<T extends Instruction>(
+  make<T extends Instruction>(
     opcode: T["opcode"],
     result: Local | undefined,
     operands: readonly Value[],
@@ -153,24 +161,40 @@ export class BodyWriter {
   }
 
   load(result: Local, place: Place, isVolatile = false): Local {
-    this.add(this.#make<MemoryInstruction>("load", result, [place.address], { access: accessTo(place, isVolatile) }));
+    this.add(this.make<MemoryInstruction>("load", result, [place.address], { access: accessTo(place, isVolatile) }));
     return result;
   }
 
   store(value: Value, place: Place, isVolatile = false): void {
     const access = accessTo(place, isVolatile);
-    this.add(this.#make<MemoryInstruction>("store", undefined, [value, place.address], { access }));
+    this.add(this.make<MemoryInstruction>("store", undefined, [value, place.address], { access }));
+  }
+
+  /** With `targets`, it is an `invoke`. */
+  call(callee: GlobalFunction, values: readonly Value[], result?: Local, targets: readonly number[] = []): void {
+    const more = { signature: callee.signature, tail: "none", targets } as const;
+    this.add(this.make<Call>(targets.length > 0 ? "invoke" : "call", result, [addressOf(callee), ...values], more));
+  }
+
+  /** In the phis of `target`, which have been written, each key of `exits` gives way to its value. */
+  reroute(target: number, exits: ReadonlyMap<number, number>): void {
+    const { instructions } = this.#blocks[target];
+    for (let i = 0; instructions[i].opcode === "phi"; i++) {
+      const phi = redraft(instructions[i] as Phi, instructions[i].operands);
+      phi.blocks = phi.blocks.map((from) => exits.get(from) ?? from);
+      instructions[i] = phi;
+    }
   }
 
   copy(name: "memcpy" | "memmove", to: Place, from: Place, bytes: number): void {
-    this.#call(name, [to.address, from.address], [to.align, from.align], bytes);
+    this.#callOnBlock(name, [to.address, from.address], [to.align, from.align], bytes);
   }
 
   fill(to: Place, byte: number, bytes: number): void {
-    this.#call("memset", [to.address, scalar(BYTE, byte)], [to.align], bytes);
+    this.#callOnBlock("memset", [to.address, scalar(BYTE, byte)], [to.align], bytes);
   }
 
-  #call(name: string, first: readonly Value[], aligns: readonly number[], bytes: number): void {
+  #callOnBlock(name: string, first: readonly Value[], aligns: readonly number[], bytes: number): void {
     const { position } = this;
     if (bytes === 0) return;
     if (bytes >= 2 ** this.layout.pointer().bits) {
@@ -179,9 +203,8 @@ export class BodyWriter {
     const passed = [...first, scalar(this.#size, bytes), scalar(BOOLEAN, 0)];
     const global = intrinsic(name, passed);
     const parameters = passed.map((_, i) => ({ ...NO_ATTRIBUTES, align: aligns[i] ?? 0 }));
-    const callee: Value = { kind: "global", type: pointerType(), global };
     const signature = { ...global.signature, parameters };
-    this.add(this.#make<Call>("call", undefined, [callee, ...passed], { signature, tail: "none" }));
+    this.add(this.make<Call>("call", undefined, [addressOf(global), ...passed], { signature, tail: "none" }));
   }
 
   /** Requires: `count` is positive. */

@@ -1,0 +1,11 @@
+/**
+ * The proposals that are loaded on demand. `targets/preload.ts` supplies them all.
+ *
+ * @module
+ */
+
+import { onDemand } from "../../core/support/on_demand.ts";
+
+export const EXCEPTIONS = onDemand(() => import("./exceptions/exceptions.ts"), "rare");
+export const THREADS = onDemand(() => import("./threads/threads.ts"), "rare");
+export const VARIABLES = onDemand(() => import("./variables.ts"), "rare");
