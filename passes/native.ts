@@ -33,9 +33,17 @@ import type { HardeningPlan } from "./harden/harden.ts";
 import { ALLOCATION, CHUNK, CODE, TEXT } from "./inspectors.ts";
 import { callsReturnTwice, mayMergeTails } from "./lower/build/calls.ts";
 import { layOutFrame } from "./machine/frame/lay_out_frame.ts";
-import { reservedRegisters } from "./machine/frame/reserved.ts";
+import { findNeeds, reservedRegisters } from "./machine/frame/reserved.ts";
 import { placeBlocks } from "./machine/place/place_blocks.ts";
-import { ASSEMBLER, GREEDY_ALLOCATOR, HARDENER, OBJECT_PATH, ONE_PASS_ALLOCATOR, OPTIMIZING_PATH } from "./parts.ts";
+import {
+  ASSEMBLER,
+  GREEDY_ALLOCATOR,
+  HARDENER,
+  INLINE_ASSEMBLY,
+  OBJECT_PATH,
+  ONE_PASS_ALLOCATOR,
+  OPTIMIZING_PATH,
+} from "./parts.ts";
 import { type Inspector, orHalt, phasesOf } from "./phase.ts";
 
 function reuse(code: Code, lowering: NativeLowering): Code {
@@ -60,22 +68,19 @@ function finalCode(
   const { registers, afterFrame = identity } = lowering.target.machine;
   const phase = phasesOf(lowering);
   const mayMerge = optimizes(lowering) && mayMergeTails(body);
+  const needs = findNeeds(scheduled);
+  const assembly = needs.hasAssembly ? INLINE_ASSEMBLY.get() : undefined;
   return pipe(
     E.right(scheduled),
-    phase("allocate", (before) => ({
-      before,
-      allocation: allocatorFor(lowering)(
-        before,
-        registers,
-        reservedRegisters(before, lowering),
-        !callsReturnTwice(body),
-      ),
-    }), ALLOCATION),
-    phase(
-      "frame",
-      ({ allocation }) => afterFrame(layOutFrame(allocation.code, lowering, mayMerge, hardening?.frame), scheduled),
-      CODE,
-    ),
+    phase("allocate", (code) => {
+      const reserved = reservedRegisters(code, lowering, needs);
+      const before = assembly?.unpinReserved(code, reserved, lowering) ?? code;
+      return { before, allocation: allocatorFor(lowering)(before, registers, reserved, !callsReturnTwice(body)) };
+    }, ALLOCATION),
+    phase("frame", ({ allocation: { code, reserved } }) => {
+      const whole = assembly?.sinkPastJumps(assembly.borrowReserved(code, reserved, lowering)) ?? code;
+      return afterFrame(layOutFrame(whole, lowering, mayMerge, hardening?.frame), scheduled);
+    }, CODE),
     phase("place", (code) => placeBlocks(code, lowering, mayMerge, hardening?.amend), CODE),
   );
 }

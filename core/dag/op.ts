@@ -179,6 +179,8 @@ export enum Op {
   jumpTable,
   /** Takes the edge to the block whose label is the operand. */
   indirectJump,
+  /** Takes the edge that the block's last `assembly` node chose: the first, unless it jumped. Data: a `CallLike`. */
+  assemblyJump,
   /** One operand for each result register. Data: a `CallLike`. */
   return,
   /** A call that ends the function by jumping. Its operands and data are as for `call`. */
@@ -275,7 +277,9 @@ const FAMILIES: readonly (readonly [Family, readonly Op[]])[] = [
     Op.store, Op.truncStore, Op.atomicRmw, Op.cmpxchg, Op.fence, Op.call, Op.receive, Op.assembly, Op.dynamicAlloca,
     Op.stackSave, Op.stackRestore, Op.frameAddress, Op.returnAddress, Op.trap, Op.debugTrap,
   ]],
-  [Family.terminator, [Op.jump, Op.branch, Op.jumpTable, Op.indirectJump, Op.return, Op.tailCall, Op.unreachable]],
+  [Family.terminator, [
+    Op.jump, Op.branch, Op.jumpTable, Op.indirectJump, Op.assemblyJump, Op.return, Op.tailCall, Op.unreachable,
+  ]],
 ];
 
 const LANEWISE = [Family.integer, Family.float, Family.test, Family.choice, Family.conversion];
@@ -293,7 +297,7 @@ const UNARY = [
 const TERNARY = [Op.fshl, Op.fshr, Op.fma, Op.select];
 const DIVISIONS = [Op.sdiv, Op.udiv, Op.srem, Op.urem];
 const SHIFTS = [Op.shl, Op.lshr, Op.ashr, Op.rotl, Op.rotr];
-const CALL_LIKE = [Op.call, Op.receive, Op.assembly, Op.return, Op.tailCall];
+const CALL_LIKE = [Op.call, Op.receive, Op.assembly, Op.assemblyJump, Op.return, Op.tailCall];
 /** The float operations that are not slow. */
 const QUICK_FLOATS = [Op.fneg, Op.fabs, Op.canonicalize, Op.copysign];
 // deno-fmt-ignore

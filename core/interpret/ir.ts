@@ -175,6 +175,16 @@ function run(
     }
   }
 
+  /** Assembly that is empty jumps nowhere, and an output that is tied to its one input is that input. */
+  function fallThrough({ operands: [assembly, input], result, targets }: Call): number {
+    const isEmpty = assembly.kind === "asm" && assembly.template === "";
+    if (!isEmpty || result && !/^=\w+,0\b/.test(assembly.constraints)) {
+      throw new Stuck("Cannot interpret inline assembly");
+    }
+    if (result) locals[result.index] = read(input);
+    return targets[0];
+  }
+
   function execute(instruction: Instruction): InstructionValue | void {
     const { operands, type } = instruction;
     switch (instruction.opcode) {
@@ -208,6 +218,7 @@ function run(
   function successor(terminator: Terminator | Call): number {
     const { opcode, operands, targets } = terminator;
     if (terminator.opcode === "invoke") return invoke(terminator);
+    if (terminator.opcode === "callbr") return fallThrough(terminator);
     if (opcode === "resume") throw new Thrown(pack((read(operands[0]) as Lanes[])[0]));
     if (opcode === "br") return targets[operands.length && !unsigned(operands[0]) ? 1 : 0];
     if (opcode !== "switch") throw new Stuck(`Cannot go on from "${opcode}"`);

@@ -37,7 +37,7 @@ export const REQUESTS = {
   /** On a definition. */
   attribute: {
     honoured:
-      `align, cold, minsize, nobuiltin, nocf_check, noimplicitfloat, nomerge, nonlazybind, noredzone, noreturn, nounwind,
+      `align, cold, minsize, naked, nobuiltin, nocf_check, noimplicitfloat, nomerge, nonlazybind, noredzone, noreturn, nounwind,
       optnone, optsize, returns_twice, ssp, sspreq, sspstrong, strictfp, uwtable,
       denormal-fp-math, denormal-fp-math-f32, disable-tail-calls, dontcall-error, dontcall-warn, frame-pointer,
       no-builtins, no-builtin-*, no-jump-tables, probe-stack, sign-return-address-key, stack-probe-size, stack-protector-buffer-size,

@@ -107,6 +107,8 @@ export interface Traits {
   readonly needsFramePointer?: boolean;
   /** Its template is the program's own text, which must appear exactly once and is not ours to read. */
   readonly isInlineAssembly?: boolean;
+  /** It is inline assembly that only reads or sets its fixed register, which must hold no other value. */
+  readonly namesRegister?: boolean;
   /** It names the registers that arrive with its block: a function's arguments, or a landing pad's exception. */
   readonly receives?: boolean;
   /** It is the first of its function, and the prologue goes after it. */
@@ -203,6 +205,7 @@ export function form(
     usesStack: traits.usesStack,
     isTailCall: traits.isTailCall,
     isDuplicable: traits.isDuplicable,
+    namesRegister: traits.namesRegister,
     receives: traits.receives,
     precedesPrologue: traits.precedesPrologue,
     reach: traits.reach,

@@ -6,21 +6,51 @@
  */
 
 import type { ValueType } from "../dag/value_type.ts";
+import type { Form } from "../machine/form.ts";
 import type { Register } from "../machine/register.ts";
+
+export type RegisterPair = readonly [first: Register, second: Register];
 
 export interface InRegister {
   readonly kind: "register";
   readonly bank: number;
   /** The registers that will do; by default, any of the bank's. */
   readonly among?: readonly Register[];
+  /** The pairs that will do for a value of two words. The first of each takes the word at the lower address. */
+  readonly pairs?: readonly RegisterPair[];
   /** For an output that is a condition: the template that sets operand `index` to it, after the template. */
   readonly setBy?: (index: number) => string;
 }
 
-/** One place that a constraint allows. A symbol goes in a register if it may, unless it `isPreferred`. */
+/** A place in a stack of registers: so far from its top, or without a `depth`, anywhere. */
+export interface OnStack {
+  readonly kind: "stacked";
+  readonly depth?: number;
+}
+
+/** Registers that form a stack, as x87's do. It is empty outside inline assembly, and the allocator does not know it. */
+export interface RegisterStack {
+  /** What it holds. Narrower floats are extended to this. */
+  readonly type: ValueType;
+  /** How many values inline assembly may have there at once. */
+  readonly room: number;
+  /** Operands: the value. */
+  readonly push: Form;
+  /** Operands: the result. */
+  readonly pop: Form;
+  /** Pops a value that nobody wants. */
+  readonly drop: Form;
+  readonly spell: (depth: number, isIntel: boolean) => string;
+}
+
+/**
+ * One place that a constraint allows. An `address` is written as the memory that it points to. A symbol goes in a register
+ * if it may, unless it `isPreferred`.
+ */
 export type Allowed =
   | InRegister
-  | { readonly kind: "memory" }
+  | OnStack
+  | { readonly kind: "memory" | "address" }
   | { readonly kind: "constant"; readonly accepts: (value: bigint) => boolean }
   | { readonly kind: "symbol"; readonly isPreferred: boolean };
 
@@ -33,6 +63,8 @@ export type PlacedOperand =
     readonly bits: number;
     /** `NO_REGISTER` if the allocator chooses. */
     readonly fixed: Register;
+    /** The form's operand for the second register of a pair. */
+    readonly second?: number;
   }
   | { readonly kind: "memory" | "symbol"; readonly index: number }
   | { readonly kind: "constant"; readonly value: bigint };
@@ -41,12 +73,19 @@ export type PlacedOperand =
 export interface AssemblyRules {
   /** The places that a constraint allows: a letter, or a name in braces such as `{eax}`. */
   readonly allowedBy: (code: string) => readonly Allowed[] | undefined;
-  /** What it costs to clobber this: a register, nothing, or as much of a frame as a call needs. */
+  /** What it costs to clobber this: a register, even a reserved one; nothing; or as much of a frame as a call needs. */
   readonly clobbered: (name: string) => Register | "nothing" | "call" | undefined;
   /** As a template writes it; `undefined` if the modifier does not apply. */
   readonly spell: (operand: PlacedOperand, modifier: string, isIntel: boolean) => string | undefined;
   /** What an integer in a register is read as, where a narrower type promises something of its spare bits. */
   readonly word?: ValueType;
+  /** A float in a wider register has all ones above it. */
+  readonly boxesFloats?: boolean;
+  /** The modifiers under which memory that is a symbol's is written as that symbol, and not through a register. */
+  readonly symbolModifiers?: readonly string[];
+  readonly stack?: () => RegisterStack;
+  /** The text that reads a special register into operand 0, or writes it from that operand or from a `constant`. */
+  readonly specialRegister?: (name: string, isWritten: boolean, constant: bigint | undefined) => string | undefined;
   /** The directives that enter and leave Intel's syntax, if the target has it. */
   readonly intel?: readonly [string, string];
 }
@@ -65,9 +104,10 @@ export function commonLetters(general: InRegister, float: InRegister): Record<st
   const symbol: Allowed = { kind: "symbol", isPreferred: false };
   return {
     r: [general],
-    p: [general],
+    p: [{ kind: "address" }],
     m: [IN_MEMORY],
     o: [IN_MEMORY],
+    V: [IN_MEMORY],
     n: number,
     s: [symbol],
     i: [...number, symbol],

@@ -55,6 +55,11 @@ export function optimizes({ options, function: owner }: Lowering): boolean {
   return options.optLevel !== 0 && !owner.signature.attributes.has("optnone");
 }
 
+/** Whether the function has no prologue, no epilogue and no frame. */
+export function isNaked({ function: owner }: Lowering): boolean {
+  return owner.signature.attributes.has("naked");
+}
+
 /** Whether the function is built with the marks that inferring address spaces reads and removes. */
 export function infersSpaces(lowering: Lowering): boolean {
   return lowering.target.addressSpaces !== undefined && optimizes(lowering);

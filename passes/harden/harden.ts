@@ -18,7 +18,7 @@
 import { type Instruction, type MachineBlock, withInstructions } from "../../core/machine/code.ts";
 import type { FrameLowering } from "../../core/machine/machine.ts";
 import type { Hardening } from "../../core/target/hardening.ts";
-import type { NativeLowering } from "../../core/target/target.ts";
+import { isNaked, type NativeLowering } from "../../core/target/target.ts";
 import type { EntrySites } from "../emit/function.ts";
 import { clearingBeforeReturns } from "./clear_registers.ts";
 import { markLandings, withEntryMarker } from "./landings.ts";
@@ -37,6 +37,8 @@ export interface HardeningPlan {
 export function planHardening(lowering: NativeLowering): HardeningPlan {
   const { target } = lowering;
   const hardening: Hardening = target.hardening?.(lowering) ?? {};
+  // A naked function has no prologue to sign in, and no epilogue to clear registers in.
+  const hasEnds = !isNaked(lowering);
   const { tracking, replace } = hardening;
   const { opening, sites } = patchableEntry(hardening, lowering);
 
@@ -46,7 +48,7 @@ export function planHardening(lowering: NativeLowering): HardeningPlan {
       const { control } = instruction.form;
       if (control !== "call" && control !== "return") return instruction;
       const replacement = replace?.(instruction) ?? [instruction];
-      return control === "return" ? [...clearingBefore(instruction), ...replacement] : replacement;
+      return control === "return" && hasEnds ? [...clearingBefore(instruction), ...replacement] : replacement;
     }
 
     for (const index of order) {
@@ -57,5 +59,5 @@ export function planHardening(lowering: NativeLowering): HardeningPlan {
     blocks[0] = withInstructions(blocks[0], tracking ? withEntryMarker(entry, tracking) : entry);
   }
 
-  return { frame: hardening.frame ?? target.machine.frame, amend, sites };
+  return { frame: hasEnds && hardening.frame || target.machine.frame, amend, sites };
 }

@@ -15,12 +15,17 @@ import {
   type PlacedOperand,
 } from "../../core/target/inline_assembly.ts";
 import { isArithmeticImmediate, isLogicalImmediate, planMove } from "./immediates.ts";
-import { FRAME_POINTER, GENERAL_BANK, LINK, SCRATCH, VECTOR_BANK, vRegisters } from "./registers.ts";
+import { FRAME_POINTER, GENERAL_BANK, LINK, STACK_POINTER, VECTOR_BANK, vRegisters, xRegisters } from "./registers.ts";
 
 const CONDITION = /^\{@cc(eq|ne|hs|cs|lo|cc|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)\}$/;
 const NUMBERED = /^(?:([xwr])|[vqdshbz])(\d\d?)$/;
 /** Nothing of ours is ever in these from one instruction to the next. */
-const UNUSED = /^(cc|nzcv|fpsr|fpcr|ffr|p\d\d?|[xw]zr)$/;
+const UNUSED = /^(nzcv|fpcr|fpmr|ffr|vg|za|zt0|pn?\d\d?|[xw](zr|31))$/;
+const ALIASES = new Map([["fp", FRAME_POINTER], ["lr", LINK], ["sp", STACK_POINTER], ["wsp", STACK_POINTER]]);
+/** A system register by its five fields, as ACLE spells it. */
+const SYSTEM_FIELDS = /^([0-3]):([0-7]):(\d\d?):(\d\d?):([0-7])$/;
+/** The parts of the processor's state that can be set from an immediate. */
+const STATE_FIELD = /^(spsel|daifset|daifclr|uao|pan|dit|ssbs|tco)$/;
 
 const among = (registers: readonly Register[]): readonly Allowed[] => [
   { kind: "register", bank: bankOf(registers[0]), among: registers },
@@ -37,6 +42,10 @@ function letters(): ReadonlyMap<string, readonly Allowed[]> {
     w: [vector],
     x: among(vRegisters(0, 15)),
     y: among(vRegisters(0, 7)),
+    "@3Uci": among(xRegisters(8, 11)),
+    "@3Ucj": among(xRegisters(12, 15)),
+    // It asks for the zero register, and any register that holds zero does as well.
+    z: [general],
     Q: [IN_MEMORY],
     S: [{ kind: "symbol", isPreferred: true }],
     I: constantIf(isArithmeticImmediate),
@@ -52,7 +61,7 @@ function letters(): ReadonlyMap<string, readonly Allowed[]> {
 let knownLetters: ReturnType<typeof letters> | undefined;
 
 function registerNamed(name: string): Register | undefined {
-  if (name === "fp" || name === "lr") return name === "fp" ? FRAME_POINTER : LINK;
+  if (ALIASES.has(name)) return ALIASES.get(name);
   const [, isGeneral, number] = NUMBERED.exec(name) ?? [];
   const index = Number(number);
   return index < (isGeneral ? 31 : 32) ? physical(isGeneral ? GENERAL_BANK : VECTOR_BANK, index) : undefined;
@@ -69,7 +78,7 @@ function allowedBy(code: string): readonly Allowed[] | undefined {
 
 function clobbered(name: string): Register | "nothing" | "call" | undefined {
   const register = registerNamed(name);
-  if (UNUSED.test(name) || register === SCRATCH || register === SCRATCH + 1) return "nothing";
+  if (UNUSED.test(name)) return "nothing";
   return register === LINK ? "call" : register;
 }
 
@@ -79,9 +88,9 @@ function spell(operand: PlacedOperand, modifier: string): string | undefined {
   switch (operand.kind) {
     case "constant":
       if (operand.value === 0n && (modifier === "w" || modifier === "x")) return `${modifier}zr`;
-      return modifier === "n" ? `${-operand.value}` : takes("wxc") ? `${operand.value}` : undefined;
+      return modifier === "n" ? `${-operand.value}` : takes("wxca") ? `${operand.value}` : undefined;
     case "symbol":
-      return takes("c") ? `{${operand.index}}` : undefined;
+      return takes("wxca") ? `{${operand.index}}` : undefined;
     case "memory":
       return takes("a") ? `[{${operand.index}}]` : undefined;
     case "register":
@@ -90,4 +99,11 @@ function spell(operand: PlacedOperand, modifier: string): string | undefined {
   }
 }
 
-export const INLINE_ASSEMBLY: AssemblyRules = { allowedBy, clobbered, spell };
+function specialRegister(name: string, isWritten: boolean, constant: bigint | undefined): string | undefined {
+  const spelled = name.replace(SYSTEM_FIELDS, "s$1_$2_c$3_c$4_$5");
+  if (!/^[a-z]\w*$/.test(spelled)) return undefined;
+  if (!isWritten) return `mrs {0}, ${spelled}`;
+  return `msr ${spelled}, ${constant !== undefined && STATE_FIELD.test(name) ? `#${constant}` : "{0}"}`;
+}
+
+export const INLINE_ASSEMBLY: AssemblyRules = { allowedBy, clobbered, spell, specialRegister };

@@ -4,27 +4,73 @@
  * @module
  */
 
-import { physical, type Register } from "../../core/machine/register.ts";
-import { type AssemblyRules, constantIf, IN_MEMORY } from "../../core/target/inline_assembly.ts";
+import { bankOf, physical, type Register } from "../../core/machine/register.ts";
+import {
+  type Allowed,
+  type AssemblyRules,
+  constantIf,
+  IN_MEMORY,
+  type PlacedOperand,
+} from "../../core/target/inline_assembly.ts";
 import { plainAssembly } from "../kit/syntax.ts";
 import { isImmediate } from "./immediates.ts";
 import { DOUBLE, GENERAL, SINGLE } from "./registers.ts";
 
+const ALIASES = new Map(["sb", "sl", "fp", "ip", "sp", "lr", "pc"].map((name, i) => [name, `r${9 + i}`]));
+
 function registerNamed(name: string): Register | undefined {
-  const [, kind, digits] = /^([rds])(\d\d?)$/.exec({ fp: "r11", lr: "r14" }[name] ?? name) ?? [];
+  const [, kind, digits] = /^([rdsq])(\d\d?)$/.exec(ALIASES.get(name) ?? name) ?? [];
   const number = Number(digits);
   if (kind === "r") return number < 16 ? physical(GENERAL.bank, number) : undefined;
+  if (kind === "q") return number < 8 ? physical(DOUBLE.bank, number, 4) : undefined;
   return (kind === "s" ? SINGLE : DOUBLE).registers[number];
 }
 
+function among(registers: readonly Register[]): readonly Allowed[] {
+  return [{ kind: "register", bank: bankOf(registers[0]), among: registers }];
+}
+
+/** The register with the high word. */
+function second(operand: PlacedOperand): string | undefined {
+  return operand.kind === "register" && operand.second !== undefined ? `{${operand.second}}` : undefined;
+}
+
 export function inlineAssembly(hasFloatUnit: boolean): AssemblyRules {
+  const pairs = [0, 2, 4, 6, 8, 10].map((even) => [even, even + 1] as const);
   const float = hasFloatUnit ? [{ kind: "register", bank: 1 } as const] : [];
-  const core = [{ kind: "register", bank: 0 } as const];
+  const ofWord = (accepts: (value: number) => boolean): readonly Allowed[] =>
+    constantIf((value) => accepts(Number(value)));
   return plainAssembly({
     classes: hasFloatUnit ? [GENERAL, SINGLE, DOUBLE] : [GENERAL],
-    letters: { l: core, w: float, t: float, Q: [IN_MEMORY], I: constantIf((value) => isImmediate(Number(value))) },
+    letters: {
+      l: [{ kind: "register", bank: 0, pairs }],
+      "^Te": among(GENERAL.registers.filter((register) => register % 2 === 0)),
+      "^To": among(GENERAL.registers.filter((register) => register % 2 === 1)),
+      w: float,
+      t: float,
+      x: among(DOUBLE.registers.slice(0, 8)),
+      Q: [IN_MEMORY],
+      ...Object.fromEntries([..."mnqstvy"].map((letter) => [`^U${letter}`, [IN_MEMORY]])),
+      I: ofWord(isImmediate),
+      J: ofWord((value) => Math.abs(value) < 4096),
+      K: ofWord((value) => isImmediate(~value)),
+      L: ofWord((value) => isImmediate(-value)),
+      M: ofWord((value) => value >= 0 && (value <= 32 || (value & value - 1) === 0)),
+      j: ofWord((value) => value >= 0 && value < 65536),
+    },
+    modifiers: {
+      Q: (operand) => operand.kind === "register" ? `{${operand.index}}` : undefined,
+      R: second,
+      H: second,
+      P: (operand) => operand.kind === "register" ? `{${operand.index}}` : undefined,
+      m: (operand) => operand.kind === "memory" ? `{${operand.index}}` : undefined,
+      B: (operand) => operand.kind === "constant" ? `${~operand.value}` : undefined,
+      L: (operand) => operand.kind === "constant" ? `${operand.value & 0xffffn}` : undefined,
+    },
+    pairs,
     registerNamed,
-    unused: /^(cc|ip|r12)$/,
+    // We use only the first 16 double registers.
+    unused: /^([ac]psr|fpscr(_nzcv)?|d(1[6-9]|2\d|3[01])|q([89]|1[0-5]))$/,
     memory: (base) => `[${base}]`,
     immediatePrefix: "#",
   });

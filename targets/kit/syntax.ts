@@ -7,7 +7,14 @@
 import type { Displacement, Instruction } from "../../core/machine/code.ts";
 import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { bankOf, type Register, type RegisterClass } from "../../core/machine/register.ts";
-import { type Allowed, type AssemblyRules, commonLetters, type InRegister } from "../../core/target/inline_assembly.ts";
+import {
+  type Allowed,
+  type AssemblyRules,
+  commonLetters,
+  type InRegister,
+  type PlacedOperand,
+  type RegisterPair,
+} from "../../core/target/inline_assembly.ts";
 
 /** A symbol or a pooled constant, with its offset. */
 export function symbolText({ symbol, constant, offset }: Displacement, names: Names): string {
@@ -50,29 +57,39 @@ export interface PlainAssembly {
   readonly memory: (register: string) => string;
   /** What goes before a number or a symbol. */
   readonly immediatePrefix?: string;
+  /** The registers in which `r` holds a value of two words. */
+  readonly pairs?: readonly RegisterPair[];
+  /** Operand modifiers besides the common ones. Each gives `undefined` where it does not apply. */
+  readonly modifiers?: Readonly<Record<string, (operand: PlacedOperand) => string | undefined>>;
 }
 
-/** Rules for inline assembly with the common constraints, and the operand modifiers `c` and `n`. */
+/** Rules for inline assembly with the common constraints, and the operand modifiers `a`, `c` and `n`. */
 export function plainAssembly(own: PlainAssembly): AssemblyRules {
   const { classes, registerNamed, immediatePrefix = "" } = own;
   const [general, float = general] = classes.map(({ bank }): InRegister => ({ kind: "register", bank }));
-  const letters = new Map(Object.entries({ ...commonLetters(general, float), ...own.letters }));
+  const letters = new Map(
+    Object.entries({ ...commonLetters({ ...general, pairs: own.pairs }, float), ...own.letters }),
+  );
+  const modifiers = new Map(Object.entries(own.modifiers ?? {}));
   return {
     allowedBy(code): readonly Allowed[] | undefined {
       const register = code[0] === "{" ? registerNamed(code.slice(1, -1).toLowerCase()) : undefined;
-      return register === undefined
-        ? letters.get(code)
-        : [{ kind: "register", bank: bankOf(register), among: [register] }];
+      if (register === undefined) return letters.get(code);
+      const pairs = own.pairs?.filter(([first]) => first === register);
+      return [{ kind: "register", bank: bankOf(register), among: [register], pairs }];
     },
     clobbered(name): ReturnType<AssemblyRules["clobbered"]> {
       const register = registerNamed(name);
       if (own.unused.test(name)) return "nothing";
-      if (register !== undefined && register === own.link) return "call";
-      return classes.some(({ registers }) => registers.includes(register!)) ? register : undefined;
+      return register !== undefined && register === own.link ? "call" : register;
     },
     spell(operand, modifier): string | undefined {
+      if (modifiers.has(modifier)) return modifiers.get(modifier)!(operand);
       if (operand.kind === "constant" && modifier === "n") return `${-operand.value}`;
-      const isBare = modifier === "c" && (operand.kind === "constant" || operand.kind === "symbol");
+      const isPointer = operand.kind === "memory" || operand.kind === "register" && operand.bank === general.bank;
+      if (modifier === "a" && isPointer) return own.memory(`{${operand.index}}`);
+      const isBare = (modifier === "c" || modifier === "a") &&
+        (operand.kind === "constant" || operand.kind === "symbol");
       if (modifier !== "" && !isBare) return undefined;
       if (operand.kind === "memory") return own.memory(`{${operand.index}}`);
       if (operand.kind === "register") return `{${operand.index}}`;

@@ -7,11 +7,16 @@
 import { plainAssembly, type Target } from "../kit/mod.ts";
 import { GENERAL } from "./registers.ts";
 
+function registerNamed(name: string): number | undefined {
+  const number = /^r(\d|1[0-5])$/.test(name) ? Number(name.slice(1)) : ["pc", "sp", "sr", "cg"].indexOf(name);
+  return number < 0 ? undefined : number;
+}
+
 export function inlineAssembly(): Target["inlineAssembly"] {
   return plainAssembly({
     classes: [GENERAL],
-    registerNamed: (name) => GENERAL.registers.find((register) => name === `r${register}`),
-    unused: /^(cc|sr|r2)$/,
+    registerNamed,
+    unused: /^(sr|r2)$/,
     memory: (register) => `0(${register})`,
     immediatePrefix: "#",
   });

@@ -4,6 +4,8 @@
  * @module
  */
 
+import { f80 } from "../../core/dag/value_type.ts";
+import { def, type Form, form, use } from "../../core/machine/form.ts";
 import { bankOf, indexOf, type Register } from "../../core/machine/register.ts";
 import { fitsSigned } from "../../core/support/bits.ts";
 import {
@@ -13,14 +15,22 @@ import {
   constantIf,
   type InRegister,
   type PlacedOperand,
+  type RegisterStack,
 } from "../../core/target/inline_assembly.ts";
+import type { Has } from "./features.ts";
+import { asVex } from "./instructions/vex.ts";
+import { X87 } from "./instructions/x87.ts";
 import { GPR, RAX, RBP, RBX, RCX, RDI, RDX, registerName, RSI, RSP, XMM } from "./registers.ts";
 
 /** In the order of their high bytes' names. */
 const WITH_HIGH_BYTE = [RAX, RCX, RDX, RBX], HIGH_BYTES = ["ah", "ch", "dh", "bh"];
 const CONDITION = /^\{@cc(n?(?:[abgl]e?|[ceopsz]))\}$/;
 /** Nothing of ours is ever in these from one instruction to the next. */
-const UNUSED = /^(cc|e?flags|dirflag|df|fpsr|fpcr|mxcsr|redzone|st(\(\d\))?|t?mm\d|k\d|[xyz]mm(1[6-9]|[23]\d))$/;
+const UNUSED = [
+  /^([er]flags|df|fp[cs][rw]|mxcsr|redzone|[er]?ip|ssp|[c-gs]s|[fg]s[._]base|([cd]r|bnd|fp|t?mm|k)\d\d?)$/,
+  /^([xyz]mm|r)(1[6-9]|[23]\d)[bwd]?$/,
+];
+const STACKED = /^st(?:\(([0-7])\)|([0-7]))?$/;
 const WIDTHS: Readonly<Record<number, string>> = { 1: "b", 8: "b", 16: "w", 32: "k" };
 
 const among = (...registers: Register[]): readonly Allowed[] => [
@@ -44,8 +54,17 @@ function letters(): ReadonlyMap<string, readonly Allowed[]> {
     D: among(RDI),
     Q: among(...WITH_HIGH_BYTE),
     R: among(RAX, RCX, RDX, RSI, RDI, RBX, RBP),
+    A: [{ ...general, among: [RAX, RDX], pairs: [[RAX, RDX]] }],
+    "^jr": [general],
+    "^jR": [general],
+    f: [{ kind: "stacked" }],
+    t: [{ kind: "stacked", depth: 0 }],
+    u: [{ kind: "stacked", depth: 1 }],
     x: [sse],
     v: [sse],
+    "^Yi": [sse],
+    "^Yt": [sse],
+    "^Y2": [sse],
     "^Yz": among(XMM.registers[0]),
     "^Ws": [{ kind: "symbol", isPreferred: true }],
     I: upTo(31n),
@@ -83,16 +102,18 @@ function allowedBy(code: string): readonly Allowed[] | undefined {
       setBy: (at) => `set${condition} {${at}:b}\nmovzbq {${at}:b}, {${at}}`,
     }];
   }
+  const name = code.slice(1, -1).toLowerCase();
+  const stacked = STACKED.exec(name);
+  if (stacked) return [{ kind: "stacked", depth: Number(stacked[1] ?? stacked[2] ?? 0) }];
   knownNames ??= registersByName();
-  const register = knownNames.get(code.slice(1, -1).toLowerCase());
+  const register = knownNames.get(name);
   return register === undefined ? undefined : among(register);
 }
 
 function clobbered(name: string): Register | "nothing" | undefined {
-  if (UNUSED.test(name)) return "nothing";
+  if ([STACKED, ...UNUSED].some((names) => names.test(name))) return "nothing";
   knownNames ??= registersByName();
-  const register = knownNames.get(name) ?? WITH_HIGH_BYTE[HIGH_BYTES.indexOf(name)];
-  return register === RSP ? undefined : register;
+  return knownNames.get(name) ?? WITH_HIGH_BYTE[HIGH_BYTES.indexOf(name)];
 }
 
 function spell(operand: PlacedOperand, modifier: string, isIntel: boolean): string | undefined {
@@ -121,7 +142,7 @@ function spell(operand: PlacedOperand, modifier: string, isIntel: boolean): stri
       : undefined;
   }
   if (operand.kind === "memory") {
-    return isPlain || modifier === "P" ? pointee("") : modifier === "H" ? pointee("8") : undefined;
+    return isPlain || isOneOf("Pa") ? pointee("") : modifier === "H" ? pointee("8") : undefined;
   }
   if (modifier === "a") return isIntel ? `[rip+{${index}}]` : `{${index}}(%rip)`;
   if (modifier === "P") return `{${index}:P}`;
@@ -135,9 +156,28 @@ export function bareRegisterName(register: Register, modifier: string): string {
   return view === "h" ? HIGH_BYTES[WITH_HIGH_BYTE.indexOf(register)] : registerName(register, view).slice(1);
 }
 
-export const INLINE_ASSEMBLY: AssemblyRules = {
-  allowedBy,
-  clobbered,
-  spell,
-  intel: [".intel_syntax noprefix", ".att_syntax"],
-};
+function x87Stack(has: Has): RegisterStack {
+  const x87 = new X87(has);
+  const encoded = (legacy: Form): Form => has("avx") ? asVex(legacy) : legacy;
+  return {
+    type: f80,
+    // Our own arithmetic may be scheduled between the pushes, and takes the other two.
+    room: 6,
+    push: encoded(x87.form(x87.push(0), [use(XMM)])),
+    pop: encoded(x87.form(x87.pop(0), [def(XMM)])),
+    drop: form("fstp %st(0)", []),
+    spell: (depth, isIntel) => `${isIntel ? "" : "%"}st(${depth})`,
+  };
+}
+
+export function inlineAssembly(has: Has): AssemblyRules {
+  let stack: RegisterStack | undefined;
+  return {
+    allowedBy,
+    clobbered,
+    spell,
+    symbolModifiers: ["P"],
+    stack: () => stack ??= x87Stack(has),
+    intel: [".intel_syntax noprefix", ".att_syntax"],
+  };
+}

@@ -18,7 +18,7 @@ import { systemV } from "./abi.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
 import { type Has, having, lacksSse, processors, REFUSED_FEATURES } from "./features.ts";
 import { FRAME, REGISTERS } from "./frame.ts";
-import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
+import { inlineAssembly } from "./inline_assembly.ts";
 import { BRANCHING, GPR_MOVES, XMM_MOVES } from "./instructions/control.ts";
 import { type IntegerForms, integerForms } from "./instructions/integer.ts";
 import { YMM_MOVES } from "./instructions/sse.ts";
@@ -94,7 +94,7 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },
     separateSpace: (space) => space >= 256 && space <= 258 ? SEGMENTS.get().SEGMENTS[space - 256] : undefined,
-    inlineAssembly: INLINE_ASSEMBLY,
+    inlineAssembly: inlineAssembly(has),
     intrinsics: new Map([...INTRINSICS ?? [], ...vectorIntrinsics(has)]),
     hardening: (lowering) => HARDENING.get().hardeningFor(lowering, has),
     format: FORMAT,

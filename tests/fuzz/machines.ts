@@ -73,6 +73,7 @@ function native(name: string, share: number, floats: ProgramFeatures["floats"], 
     wideAtomics: true,
     threadLocals: true,
     exceptions: true,
+    assemblyJumps: true,
   };
   const tools = [`${triple}-g++`, ...emulator];
   const hardenings = [...HARDENINGS[name] ?? [], { attributes: 'alignstack(32) "patchable-function-entry"="3"' }];

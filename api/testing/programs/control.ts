@@ -45,6 +45,19 @@ export function branch(w: ProgramWriter): void {
   fork(w, 2, (edge) => `br ${condition(w)}, ${edge(0)}, ${edge(1)}`);
 }
 
+/** Its output is its input. Only the first arm runs, but the others must get the output too. */
+export function jumpFromAssembly(w: ProgramWriter): void {
+  const count = 2 + w.dice.below(3);
+  const input = operand(w, i32);
+  fork(w, count, (edge) => {
+    const output = w.fresh(i32);
+    const others = Array.from({ length: count - 1 }, (_, i) => edge(i + 1));
+    const constraints = ["=r", "0", ...others.map(() => "!i")];
+    w.pool.push(output);
+    return `${output.name} = callbr i32 asm "", "${constraints}"(${input}) to ${edge(0)} [${others.join(", ")}]`;
+  });
+}
+
 export function switchOn(w: ProgramWriter): void {
   const { dice } = w;
   const count = 2 + dice.below(4);

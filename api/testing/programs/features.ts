@@ -28,6 +28,8 @@ export interface ProgramFeatures {
   readonly dynamicAllocas?: boolean;
   /** The address spaces that loads and stores may go through. A pointer must mean the same in each as it does in space 0. */
   readonly addressSpaces?: readonly number[];
+  /** `asm goto` whose text is empty, so that it always falls through. */
+  readonly assemblyJumps?: boolean;
   /** Global variables. */
   readonly globals?: boolean;
   /** Thread-local variables. */

@@ -5,7 +5,7 @@
  */
 
 import { call, guarded } from "./calls.ts";
-import { branch, loop, switchOn, tangle } from "./control.ts";
+import { branch, jumpFromAssembly, loop, switchOn, tangle } from "./control.ts";
 import {
   atomicAccess,
   declareVariable,
@@ -49,6 +49,7 @@ function choices({ features, depth }: ProgramWriter): Statement[] {
   if (depth >= DEEPEST_STATEMENT) return allowed;
   allowed.push(branch, branch, switchOn, loop, loop, loop, tangle, pressure);
   if (features.exceptions) allowed.push(guarded, guarded);
+  if (features.assemblyJumps) allowed.push(jumpFromAssembly);
   if (features.dynamicAllocas) allowed.push((w) => parkOnStack(w, () => w.part(() => call(w))));
   return allowed;
 }

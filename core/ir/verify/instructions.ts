@@ -148,7 +148,6 @@ function verifyCall(call: Call, fn: GlobalFunction): void {
   const callee = operands[0];
   const count = operands.length - 1;
   const intrinsic = callee.kind === "global" && isIntrinsic(callee.global);
-  if (call.opcode === "callbr") refuse("Cannot compile the instruction callbr: not supported", position);
   if (callee.kind !== "global") verifyConstant(callee, position);
   if (count < parameters.length || count > parameters.length && !variadic) {
     refuse(`Invalid ${call.opcode}: ${printType(signature.type)} cannot take ${count} arguments`, position);

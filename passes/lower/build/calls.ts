@@ -19,8 +19,8 @@ import { listOf } from "../../../core/support/tables.ts";
 import { callRuntime } from "../../../core/target/runtime_call.ts";
 import type { CallSite, Lowering, Passed } from "../../../core/target/target.ts";
 import { actionFor } from "../../legalize/actions.ts";
+import { INLINE_ASSEMBLY } from "../../parts.ts";
 import { cutOf } from "../calls/parts.ts";
-import { buildAssembly } from "./assembly/assembly.ts";
 import { checkCallDemands } from "./demands.ts";
 import { buildIntrinsic } from "./intrinsics/intrinsics.ts";
 import { mathSuffix } from "./intrinsics/math_library.ts";
@@ -123,7 +123,7 @@ export function buildCall(
   const { b, lowering } = values;
   const { operands, signature } = call;
   const callee = calleeOf(call);
-  if (operands[0].kind === "asm") return buildAssembly(values, call, operands[0]);
+  if (operands[0].kind === "asm") return INLINE_ASSEMBLY.get().buildAssembly(values, call, operands[0]);
   checkCallDemands(call, callee, lowering);
   if (callee?.isDeclaration) {
     if (callee.isIntrinsic) return buildIntrinsic(values, call, callee);

@@ -7,10 +7,9 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { Flag } from "../../../core/dag/flags.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
-import { refuse } from "../../../core/support/refusal.ts";
 import { asksForHardening } from "../../../core/target/hardening.ts";
-import { type FunctionEntry, infersSpaces, type Lowering } from "../../../core/target/target.ts";
-import { HARDENER } from "../../parts.ts";
+import { type FunctionEntry, infersSpaces, isNaked, type Lowering } from "../../../core/target/target.ts";
+import { HARDENER, INLINE_ASSEMBLY } from "../../parts.ts";
 import { passedType } from "./calls.ts";
 import { checkDemands } from "./demands.ts";
 import { defineKernelParameter } from "./pointers.ts";
@@ -22,6 +21,7 @@ export function buildEntry(b: DagBuilder, body: Body, lowering: Lowering): Value
   b.position = lowering.function.position;
   if (lowering.target.legality.hasUnsignedOffsets) b.offsetFlags = Flag.nuw;
   checkDemands(lowering);
+  if (isNaked(lowering)) return INLINE_ASSEMBLY.get().enterNaked(b, body, lowering);
   const plain = receiveArguments(b, lowering);
   const entry = asksForHardening(lowering) ? HARDENER.get().addHooks(b, plain, lowering) : plain;
   const values = new Values(b, lowering, entry, body);
@@ -31,8 +31,7 @@ export function buildEntry(b: DagBuilder, body: Body, lowering: Lowering): Value
 }
 
 function receiveArguments(b: DagBuilder, lowering: Lowering): FunctionEntry {
-  const { type, parameters, result, attributes } = lowering.function.signature;
-  if (attributes.has("naked")) refuse("Cannot compile a naked function: not supported", b.position);
+  const { type, parameters, result } = lowering.function.signature;
   const passed = type.parameters.map((parameter, i) => passedType(parameter, parameters[i], lowering));
   return lowering.target.abi.lowerEntry(b, passed, passedType(type.result, result, lowering), lowering);
 }

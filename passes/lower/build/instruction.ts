@@ -9,6 +9,7 @@ import { none } from "../../../core/dag/value_type.ts";
 import type { Instruction } from "../../../core/ir/instruction.ts";
 import { isAggregate } from "../../../core/ir/type.ts";
 import { refuse } from "../../../core/support/refusal.ts";
+import { INLINE_ASSEMBLY } from "../../parts.ts";
 import { buildAtomic } from "./atomics.ts";
 import { buildCall } from "./calls.ts";
 import { buildInvoke, buildLandingPad, buildResume } from "./exceptions.ts";
@@ -77,8 +78,10 @@ export function buildInstruction(
       b.node(Op.fence, none, [], 0, instruction.access);
       return true;
     case "invoke":
-    case "callbr":
       buildInvoke(values, instruction, terminators.blocks, block);
+      return false;
+    case "callbr":
+      INLINE_ASSEMBLY.get().buildAssemblyJump(values, instruction, terminators.blocks, block);
       return false;
     case "landingpad":
       return define(values, instruction, buildLandingPad(values, instruction));

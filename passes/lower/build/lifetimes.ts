@@ -111,7 +111,7 @@ function readMarkers(
       if (opcode === "alloca") isAlloca[result!.index] = true;
       else if (opcode === "store") escape(owners, operands[0]);
       else if (opcode === "getelementptr") owners[result!.index] = ownerOf(owners, operands[0]);
-      else if (opcode === "call" || opcode === "invoke") {
+      else if (opcode === "call" || opcode === "invoke" || opcode === "callbr") {
         const callee = calleeOf(instruction);
         if (!callee?.isIntrinsic) { for (let k = 0; k < operands.length; k++) escape(owners, operands[k]); }
         else if (callee.name.startsWith("llvm.lifetime.")) {

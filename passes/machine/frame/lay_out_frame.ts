@@ -19,7 +19,8 @@ import {
 import type { FrameLowering } from "../../../core/machine/machine.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
-import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
+import { isNaked, type NativeLowering, optimizes } from "../../../core/target/target.ts";
+import { INLINE_ASSEMBLY } from "../../parts.ts";
 import { copyInto } from "../place/exits.ts";
 import { type FramePlan, nextDisplacement, planFrame, type SlotAddress } from "./plan.ts";
 import { shareReturns } from "./share_returns.ts";
@@ -36,7 +37,7 @@ export function layOutFrame(
   ends: FrameLowering = lowering.target.machine.frame,
 ): Code {
   const { machine } = lowering.target;
-  const plan = planFrame(code, lowering);
+  const plan = isNaked(lowering) ? INLINE_ASSEMBLY.get().planNoFrame(code, lowering) : planFrame(code, lowering);
   const { frame } = plan;
   const prologue = ends.prologue(frame);
   const epilogue = ends.epilogue(frame);

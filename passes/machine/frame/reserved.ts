@@ -9,8 +9,7 @@ import type { Code } from "../../../core/machine/code.ts";
 import type { Frame } from "../../../core/machine/machine.ts";
 import type { Register } from "../../../core/machine/register.ts";
 import { refuse } from "../../../core/support/refusal.ts";
-import type { NativeLowering } from "../../../core/target/target.ts";
-import { refuseConflicts } from "./assembly_conflicts.ts";
+import { isNaked, type NativeLowering } from "../../../core/target/target.ts";
 import { realignmentFor } from "./stack_alignment.ts";
 
 export type FrameShape = Pick<Frame, "hasCalls" | "hasFramePointer" | "isDynamic" | "realign">;
@@ -45,18 +44,21 @@ export function needsBasePointer(shape: FrameShape): boolean {
 }
 
 /** The registers that the platform and the frame withhold from the allocator. */
-export function reservedRegisters(code: Code, lowering: NativeLowering): readonly Register[] {
-  const needs = findNeeds(code);
-  const shape = frameShape(needs, code, lowering);
+export function reservedRegisters(
+  code: Code,
+  lowering: NativeLowering,
+  needs: FrameNeeds = findNeeds(code),
+): readonly Register[] {
   const { framePointer, basePointer } = lowering.target.machine.registers;
   const { reserved = [], reservedArguments, chainsFrames } = lowering.target.abi;
+  if (isNaked(lowering)) return reserved;
+  const shape = frameShape(needs, code, lowering);
   const withheld = [...reserved];
   const policy = framePointerPolicy(lowering);
   // A profiler may walk the chain of frames at any moment, even from a function that adds no link to it.
   const keepsChain = chainsFrames || policy === "reserved" || policy === "non-leaf";
   if (shape.hasFramePointer || keepsChain) withheld.push(framePointer);
   if (needsBasePointer(shape)) withheld.push(basePointer);
-  if (needs.hasAssembly) refuseConflicts(code, withheld, lowering.target.machine.registers);
   if (reservedArguments?.length) refuseReservedArguments(code, reservedArguments, lowering);
   return withheld;
 }
@@ -73,7 +75,7 @@ function refuseReservedArguments({ blocks }: Code, reserved: readonly Register[]
   }
 }
 
-function findNeeds({ blocks }: Code): FrameNeeds & { readonly hasAssembly: boolean } {
+export function findNeeds({ blocks }: Code): FrameNeeds & { readonly hasAssembly: boolean } {
   let hasCalls = false;
   let isDynamic = false;
   let hasAssembly = false;

@@ -154,7 +154,15 @@ class Rewriter {
       if (register !== NO_REGISTER) hold(moves.holdings, register, this.valueOf(instruction.operands[index]));
     }
     if (this.after.length > 0 || resolution.hasSplits) this.flush(this.after, resolution.movesAfter(at), at + AFTER);
+    if (form.isInlineAssembly) this.forgetOutsideClasses(constraints);
     return fate;
+  }
+
+  /** Assembly may name a register outside a value's class, where a call need not keep all of the value. */
+  private forgetOutsideClasses(constraints: readonly Constraint[]): void {
+    for (const { fixed, class: { registers } } of constraints) {
+      if (fixed !== NO_REGISTER && !registers.includes(fixed)) hold(this.moves.holdings, fixed, undefined);
+    }
   }
 
   /** Writes an instruction's own moves, in parallel with those between live ranges, and empties their list. */

@@ -179,7 +179,10 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
     const emitter = this.#emitter;
     const draft = this.#draft(this.block);
     const { op, data } = terminator;
-    if (OPS[op].isCallLike) return emitter.emitCallLike(terminator);
+    if (OPS[op].isCallLike) {
+      if (op === Op.assemblyJump) draft.edges = this.#lowerEdges(this.edges, false);
+      return emitter.emitCallLike(terminator);
+    }
     emitter.reserve(terminator);
     // Nothing after a call runs when it throws.
     const unwinds = this.#unwindingBlock === this.block;

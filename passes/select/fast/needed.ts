@@ -11,7 +11,7 @@ import type { Body, Instruction } from "../../../core/ir/instruction.ts";
 import { intTable } from "../../../core/support/tables.ts";
 
 /** The instructions that must run even if nothing uses their result. */
-const HAS_EFFECT = new Set(["alloca", "call", "invoke", "cmpxchg", "atomicrmw", "landingpad", "va_arg"]);
+const HAS_EFFECT = new Set(["alloca", "call", "invoke", "callbr", "cmpxchg", "atomicrmw", "landingpad", "va_arg"]);
 
 /** By each local's index: 1 if its instruction must run. `order` has each block after its dominators. */
 export function findNeeded({ blocks, localCount }: Body, order: ArrayLike<number>): Int32Array {

@@ -9,6 +9,7 @@ import { integer, none, type ValueType } from "../../../../core/dag/value_type.t
 import type { Call } from "../../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../../core/ir/layout.ts";
 import { isAggregate, type Type } from "../../../../core/ir/type.ts";
+import type { BlockAddress } from "../../../../core/ir/value.ts";
 import { refuse } from "../../../../core/support/refusal.ts";
 import { membersOf } from "../members.ts";
 import { genericAddress } from "../pointers.ts";
@@ -26,6 +27,16 @@ export interface AssemblyOperand {
   readonly value: Node | undefined;
   /** The address of an indirect operand. */
   readonly address: Node | undefined;
+  /** Its value is the address of a block. */
+  readonly isLabel: boolean;
+}
+
+/** Where an `asm goto` may jump. */
+export interface Labels {
+  /** One for each `!` constraint, in order. */
+  readonly listed: readonly Node[];
+  /** The label that stands for the `blockaddress` of one of the blocks, which is how LLVM 14 lists them. */
+  readonly ofBlock: (address: BlockAddress) => Node | undefined;
 }
 
 export interface Constraints {
@@ -40,8 +51,9 @@ const CODE = /\{[^}]*\}|\d+|\^..|@3...|./g;
 /** GCC stops at 30, each of which may be both read and written. */
 const MOST_OPERANDS = 256;
 const WIDEST_AGGREGATE_BYTES = 16;
+const LABEL = { alternatives: [["i"]], isOutput: false, isEarly: false, address: undefined, isLabel: true } as const;
 
-export function readConstraints(values: Values, call: Call, text: string): Constraints {
+export function readConstraints(values: Values, call: Call, text: string, labels?: Labels): Constraints {
   const { layout, pointer } = values.lowering;
   const results = membersOf(call.type, layout).types;
   const operands: AssemblyOperand[] = [];
@@ -50,9 +62,15 @@ export function readConstraints(values: Values, call: Call, text: string): Const
   let argumentCount = 0;
   let resultCount = 0;
   let outputCount = 0;
+  let labelCount = 0;
   for (const constraint of text ? text.split(",") : []) {
     if (constraint[0] === "~") {
       clobbers.add((CLOBBER.exec(constraint) ?? mismatch())[1].toLowerCase());
+      continue;
+    }
+    if (constraint[0] === "!") {
+      const value = labels?.listed[labelCount++] ?? mismatch();
+      operands.push({ ...LABEL, constraint, type: pointer, value });
       continue;
     }
     const [, equals, marks, codes] = OPERAND.exec(constraint) ?? mismatch();
@@ -63,6 +81,7 @@ export function readConstraints(values: Values, call: Call, text: string): Const
     let type: ValueType;
     let value: Node | undefined;
     let address: Node | undefined;
+    let isLabel = false;
     if (isOutput && !marks.includes("*")) type = results[resultCount++] ?? mismatch();
     else {
       const argument = call.operands[++argumentCount] ?? mismatch();
@@ -73,11 +92,12 @@ export function readConstraints(values: Values, call: Call, text: string): Const
         address = genericAddress(values, argument);
         type = pointeeType(call.signature.parameters[argumentCount - 1].elementType, layout);
       } else {
-        value = members[0];
+        isLabel = argument.kind === "blockaddress";
+        value = (argument.kind === "blockaddress" ? labels?.ofBlock(argument) : undefined) ?? members[0];
         type = value.type;
       }
     }
-    operands.push({ constraint, alternatives, isOutput, isEarly: marks.includes("&"), type, value, address });
+    operands.push({ constraint, alternatives, isOutput, isEarly: marks.includes("&"), type, value, address, isLabel });
   }
   if (argumentCount !== call.operands.length - 1 || resultCount !== results.length) mismatch();
   if (operands.length > MOST_OPERANDS) {

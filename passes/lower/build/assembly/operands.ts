@@ -8,6 +8,8 @@ import type { Node } from "../../../../core/dag/dag.ts";
 import type { ValueType } from "../../../../core/dag/value_type.ts";
 import { type OperandSpec, type RegisterOperand, symbol, tied, use } from "../../../../core/machine/form.ts";
 import {
+  familyOf,
+  familyOfClass,
   NO_REGISTER,
   overlaps,
   type Register,
@@ -16,11 +18,15 @@ import {
   widthOfClass,
 } from "../../../../core/machine/register.ts";
 import { type Position, refuse } from "../../../../core/support/refusal.ts";
-import type { InRegister } from "../../../../core/target/inline_assembly.ts";
+import type { InRegister, RegisterPair } from "../../../../core/target/inline_assembly.ts";
 import type { Target } from "../../../../core/target/target.ts";
 
 function unitCount(specs: readonly RegisterOperand[]): number {
   return specs.reduce((count, spec) => count + widthOfClass(spec.class), 0);
+}
+
+function isOfItsClass({ fixed, class: { registers } }: RegisterOperand): boolean {
+  return fixed === NO_REGISTER || registers.includes(fixed);
 }
 
 export class FormOperands {
@@ -37,8 +43,15 @@ export class FormOperands {
   /** Settles a choice among a few registers, so that the allocator sees only whole classes and fixed registers. */
   pin({ among }: InRegister): Register {
     if (!among || among.length === 1) return among?.[0] ?? NO_REGISTER;
-    const free = among.find((register) => !this.#taken.some((each) => overlaps(each, register))) ?? this.#tooMany();
+    const free = among.find((register) => this.#isFree(register)) ?? this.#tooMany();
     this.#taken.push(free);
+    return free;
+  }
+
+  pinPair(pairs: readonly RegisterPair[]): RegisterPair {
+    if (pairs.length === 1) return pairs[0];
+    const free = pairs.find((pair) => pair.every((register) => this.#isFree(register))) ?? this.#tooMany();
+    this.#taken.push(...free);
     return free;
   }
 
@@ -55,6 +68,8 @@ export class FormOperands {
     const [narrowest] = [...this.target.legality.classes.values()]
       .filter(({ registers }) => registers.some((each) => overlaps(each, register)))
       .sort((a, b) => widthOfClass(a) - widthOfClass(b));
+    // A register of no class holds nothing of ours.
+    if (narrowest === undefined) return;
     for (const part of narrowest.registers.filter((each) => overlaps(each, register))) {
       const [holder] = this.#holders(part, false);
       if (holder !== undefined) this.#setKind(holder, "earlyDef");
@@ -98,8 +113,8 @@ export class FormOperands {
     if (!this.target.machine) return;
     const all = this.specs.filter((spec) => "class" in spec);
     for (const bank of new Set(all.map((spec) => spec.class.bank))) {
-      const own = all.filter((spec) => spec.class.bank === bank);
-      const room = Math.max(...own.map((spec) => spec.class.registers.length * widthOfClass(spec.class)));
+      const own = all.filter((spec) => spec.class.bank === bank && isOfItsClass(spec));
+      const room = Math.max(0, ...own.map((spec) => spec.class.registers.length * widthOfClass(spec.class)));
       const read = own.filter(({ kind, tiedTo }) => kind !== "def" && this.specs[tiedTo]?.kind !== "earlyDef");
       if (Math.max(unitCount(read), unitCount(own.filter(({ kind }) => kind !== "use"))) > room) this.#tooMany();
     }
@@ -108,6 +123,10 @@ export class FormOperands {
   #add(spec: OperandSpec, node: Node): number {
     this.nodes.push(node);
     return this.specs.push(spec) - 1;
+  }
+
+  #isFree(register: Register): boolean {
+    return !this.#taken.some((each) => overlaps(each, register));
   }
 
   #setKind(index: number, kind: RegisterOperand["kind"]): void {
@@ -124,10 +143,8 @@ export class FormOperands {
 
   #classOf(type: ValueType, fixed: Register): RegisterClass {
     const registers = this.target.legality.classes.get(type)!;
-    if (fixed === NO_REGISTER || registers.registers.includes(fixed)) {
-      return registers;
-    }
-    return this.#refuse(`${this.#name(fixed)} is reserved, or cannot hold a value of type ${type.name}`);
+    if (fixed === NO_REGISTER || familyOf(fixed) === familyOfClass(registers)) return registers;
+    return this.#refuse(`${this.#name(fixed)} cannot hold a value of type ${type.name}`);
   }
 
   #name(register: Register): string {

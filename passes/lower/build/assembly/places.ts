@@ -12,13 +12,21 @@ import { Op } from "../../../../core/dag/op.ts";
 import { none, totalBits, type ValueType } from "../../../../core/dag/value_type.ts";
 import { firstUnitOf, type Register, type RegisterClass } from "../../../../core/machine/register.ts";
 import { type Position, refuse } from "../../../../core/support/refusal.ts";
-import type { Allowed, AssemblyRules, InRegister } from "../../../../core/target/inline_assembly.ts";
+import type {
+  Allowed,
+  AssemblyRules,
+  InRegister,
+  OnStack,
+  RegisterPair,
+} from "../../../../core/target/inline_assembly.ts";
 import type { Legality } from "../../../../core/target/legality.ts";
 import { type AssemblyOperand, isTie } from "./constraints.ts";
 
 export type Place =
   | InRegister & { readonly carrier: ValueType }
-  | { readonly kind: "memory" | "nowhere" }
+  | { readonly kind: "pair"; readonly bank: number; readonly pairs: readonly RegisterPair[] }
+  | OnStack
+  | { readonly kind: "memory" | "address" | "nowhere" }
   | { readonly kind: "constant"; readonly value: bigint }
   | { readonly kind: "symbol"; readonly symbol: Node; readonly offset: number }
   | { readonly kind: "tied"; readonly output: number };
@@ -26,6 +34,8 @@ export type Place =
 export interface AssemblySituation {
   readonly rules: AssemblyRules;
   readonly legality: Legality;
+  /** What each register of a pair holds. */
+  readonly word: ValueType;
   /** The operands that the template names. */
   readonly named: ReadonlySet<number>;
   readonly isBlank: boolean;
@@ -54,8 +64,9 @@ export function choosePlaces(operands: readonly AssemblyOperand[], situation: As
 function placeAll(
   operands: readonly AssemblyOperand[],
   alternative: number,
-  { rules, legality, named, isBlank, clobberCount }: AssemblySituation,
+  situation: AssemblySituation,
 ): (Place | undefined)[] {
+  const { rules, named, isBlank, clobberCount } = situation;
   const codes = operands.map(({ alternatives }) => alternatives[alternative] ?? alternatives[0]);
   const ties = codes.map((own) => own.some(isTie) ? Number(own.find(isTie)) : -1);
   let taken = clobberCount + named.size;
@@ -63,9 +74,9 @@ function placeAll(
     if (ties[i] >= 0) return ties.indexOf(ties[i]) === i ? { kind: "tied", output: ties[i] } : undefined;
     const meanings = codes[i].map(rules.allowedBy);
     const allowed = meanings.flatMap((each) => each ?? []);
-    const place = placeOne(operand, allowed, ties.includes(i), legality);
+    const place = placeOne(operand, allowed, ties.includes(i), situation);
     const isImplied = meanings.some((each, k) => !each && (!isBlank || codes[i][k][0] === "{")) ||
-      allowed.some((each) => each.kind === "register" && (each.among || each.setBy));
+      allowed.some((each) => each.kind === "stacked" || each.kind === "register" && (each.among || each.setBy));
     if (!isImplied && !named.has(i) && !named.has(ties.indexOf(i))) {
       return place && (place.kind === "register" || operand.address) && taken++ < FREELY_GIVEN ? place : NOWHERE;
     }
@@ -77,16 +88,28 @@ function placeOne(
   operand: AssemblyOperand,
   allowed: readonly Allowed[],
   isTied: boolean,
-  legality: Legality,
+  { legality, word }: AssemblySituation,
 ): Place | undefined {
   const { type, value, address, isOutput } = operand;
   const memory = allowed.some(({ kind }) => kind === "memory") ? { kind: "memory" } as const : undefined;
   if (address && !isTied && memory) return memory;
+  if (value?.type === word && allowed.some(({ kind }) => kind === "address")) return { kind: "address" };
   const symbol = value && allowed.some(({ kind }) => kind === "symbol") ? asSymbol(value) : undefined;
   const prefersSymbol = allowed.some((each) => each.kind === "symbol" && each.isPreferred);
   const registers = allowed.filter((each): each is InRegister => each.kind === "register" && (isOutput || !each.setBy));
   return (value && asConstant(value, allowed)) ?? (prefersSymbol ? symbol : undefined) ??
-    inRegister(type, registers, legality) ?? symbol ?? memory;
+    inRegister(type, registers, legality) ?? inPair(type, registers, word) ?? onStack(type, allowed) ?? symbol ??
+    memory;
+}
+
+function inPair(type: ValueType, allowed: readonly InRegister[], word: ValueType): Place | undefined {
+  const found = totalBits(type) === 2 * word.bits ? allowed.find(({ pairs }) => pairs?.length) : undefined;
+  return found && { kind: "pair", bank: found.bank, pairs: found.pairs! };
+}
+
+function onStack(type: ValueType, allowed: readonly Allowed[]): Place | undefined {
+  const isFloat = type.kind === "float" && !type.lanes && type.bits >= 32 && type.bits <= 80;
+  return isFloat ? allowed.find((each) => each.kind === "stacked") : undefined;
 }
 
 /** The signed reading of its bits if that is allowed, or else the unsigned one. */
@@ -100,7 +123,7 @@ function asConstant(node: Node, allowed: readonly Allowed[]): Place | undefined 
   return value === undefined ? undefined : { kind: "constant", value };
 }
 
-function asSymbol(node: Node): Place | undefined {
+export function asSymbol(node: Node): Extract<Place, { kind: "symbol" }> | undefined {
   const [symbol, added] = node.op === Op.add ? [node.operands[0], constantOf(node.operands[1])] : [node, 0n];
   if (symbol.op !== Op.symbol || added === undefined) return undefined;
   const offset = symbol.attribute + Number(added);

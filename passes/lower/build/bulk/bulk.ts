@@ -30,6 +30,7 @@ import type { DataLayout } from "../../../../core/ir/layout.ts";
 import { isAggregate, memberType, pointerType, type Type } from "../../../../core/ir/type.ts";
 import type { Constant, Local, Value } from "../../../../core/ir/value.ts";
 import type { ControlFlow } from "../../../../core/support/control_flow.ts";
+import { refuse } from "../../../../core/support/refusal.ts";
 import { isAllZero } from "../../../emit/data.ts";
 import { callsReturnTwice } from "../calls.ts";
 import { isUndefined } from "../values.ts";
@@ -190,6 +191,9 @@ class Mover {
     const out = this.#out;
     const { result } = instruction;
     const operands = instruction.operands.map((each) => this.#asMembers(each));
+    if (instruction.opcode === "callbr" && result && this.#isBulky(result)) {
+      refuse("Cannot compile a callbr with so many outputs", instruction.position);
+    }
     if (instruction.opcode !== "invoke" || !result || !this.#needsHome(result)) {
       out.add(redraft(instruction, operands));
       return result && this.#receive(result);

@@ -13,6 +13,7 @@ import { LIMITS, within } from "../../../../core/ir/limits.ts";
 import { refuse } from "../../../../core/support/refusal.ts";
 import { asksForHardening } from "../../../../core/target/hardening.ts";
 import { callNamed, intType } from "../../../../core/target/runtime_call.ts";
+import { INLINE_ASSEMBLY } from "../../../parts.ts";
 import { calleeOf } from "../calls.ts";
 import { typeNumber } from "../exceptions.ts";
 import { genericAddress } from "../pointers.ts";
@@ -31,6 +32,9 @@ export function machineIntrinsics(): IntrinsicTable {
     "stackguard": ["ptr", ({ b, lowering }) => loadGuard(b, lowering)],
     "frameaddress": ofFrame(Op.frameAddress),
     "returnaddress": ofFrame(Op.returnAddress),
+    "read_register": ["size ...", (values, call) => INLINE_ASSEMBLY.get().readRegister(values, call)],
+    "read_volatile_register": ["size ...", (values, call) => INLINE_ASSEMBLY.get().readRegister(values, call)],
+    "write_register": ["void ...", (values, call) => INLINE_ASSEMBLY.get().writeRegister(values, call)],
     "threadlocal.address": ["pointers pointers", (values, call) => argument(values, call, 0)],
     "load.relative": ["ptr ptr size", (values, call, type) => {
       const { b } = values;

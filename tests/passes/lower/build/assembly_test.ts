@@ -180,17 +180,14 @@ nativeTest("empty assembly takes any number of operands, of any type", (machine)
   ));
 
 nativeTest("assembly that cannot be honoured is refused", (machine) => {
-  const on = either(machine), stack = on("rsp", "sp"), frame = on("rbp", "x29"), first = on("rax", "x0");
+  const on = either(machine), first = on("rax", "x0");
   const outputs = (count: number) =>
     `call { ${Array(count).fill("i64")} } asm "${Array.from({ length: count }, (_, i) => `$${i}`)}",
        "${Array(count).fill("=r")}"()`;
   const refusals: [RegExp, string][] = [
     [/more registers/, outputs(40)],
     [/Cannot allocate registers/, outputs(on(15, 28))],
-    [/reserved/, `call void asm "nop", "~{${stack}}"()`],
-    [/reserved/, `call void asm "nop", "{${on("rsp", "x16")}}"(i64 %n)`],
-    [/reserved in this function/, `call void asm "nop", "~{${frame}}"()`],
-    [/reserved in this function/, `call i64 asm "nop", "={${frame}}"()`],
+    [/no such register/, 'call void asm "nop", "~{r99}"()'],
     [/two inputs/, `call void asm "nop", "{${first}},{${first}}"(i64 %n, i64 1)`],
     [/two outputs/, `call { i64, i64 } asm "nop", "={${first}},={${first}}"()`],
     [/constraint "n"/, `call void asm "nop $0", "n"(i64 %n)`],
