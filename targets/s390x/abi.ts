@@ -22,7 +22,7 @@ import { perform, resultOf } from "../kit/legal.ts";
 import { withSoftFloats } from "../kit/soft_float.ts";
 import { threadLocals } from "../kit/thread_local.ts";
 import { leftOver } from "../kit/variadic.ts";
-import { hasSoftFloats } from "./features.ts";
+import { hasSoftFloats, isZ196 } from "./features.ts";
 import { CALLEE_BYTES } from "./frame.ts";
 import { quadHelpers } from "./quad.ts";
 import { FLOAT, float, GENERAL, LINK } from "./registers.ts";
@@ -136,7 +136,7 @@ export function abi(features: Features): Abi {
     ...features.has("backchain") && isPacked && !isSoft && { lowerEntry: refusePacking },
     frameRecord: features.has("backchain") && !isPacked ? { callerFrame: 0, returnAddress: 8 * LINK } : undefined,
     vaListBytes: VA_LIST_BYTES,
-    helpers: isSoft ? undefined : quadHelpers(),
+    helpers: isSoft ? undefined : quadHelpers(isZ196(features)),
     lowerThreadLocal: threadLocals({ generaldynamic: "offset" }),
     loadStackGuard: (b) => resultOf(b, perform(b, LOAD_GUARD), i64),
   };

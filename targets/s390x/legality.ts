@@ -12,7 +12,7 @@ import { comparisonActions } from "./patterns/control.ts";
 import { quadwordAtomics } from "./patterns/memory.ts";
 import { FLOAT, GENERAL } from "./registers.ts";
 
-export function legality(patterns: PatternSet): Legality {
+export function legality(patterns: PatternSet, isZ196: boolean): Legality {
   const types = [i32, i64, f32, f64];
   return {
     classes: new Map(types.map((type) => [type, type.kind === "float" ? FLOAT : GENERAL])),
@@ -21,7 +21,7 @@ export function legality(patterns: PatternSet): Legality {
       ...comparisonActions(),
       fencingAccesses(types, "a store with a later load"),
     ],
-    atomics: quadwordAtomics(),
+    atomics: quadwordAtomics(isZ196),
     runtimeIntegerBits: 128,
     longDouble: f128,
   };

@@ -41,7 +41,30 @@ function instruction(template: string, ...specs: (OperandSpec | OperandSpec[])[]
   };
 }
 
-export function quadHelpers(): Record<string, Helper> {
+function unsignedConversions(): Record<string, Helper> {
+  return {
+    __floatunsitf: instruction("cxlfbr %f0, 0, {2}, 0", RESULT, use(GENERAL)),
+    __floatunditf: instruction("cxlgbr %f0, 0, {2}, 0", RESULT, use(GENERAL)),
+    __fixunstfsi: instruction("clfxbr {0}, 5, %f0, 0", def(GENERAL), FIRST),
+    __fixunstfdi: instruction("clgxbr {0}, 5, %f0, 0", def(GENERAL), FIRST),
+  };
+}
+
+/** The z10 converts only signed integers. Every step here is exact. */
+function unsignedThroughSigned(): Record<string, Helper> {
+  const powerOfTwo = (exponent: number): string => `llihh %r0, ${0x3fff + exponent}\nldgr %f1, %r0\nlzdr %f3`;
+  const SCRATCH = pair(def, 1);
+  const fromWide = `cxgbr %f0, {4}\ncgij {4}, 0, 10, .+22\n${powerOfTwo(64)}\naxbr %f0, %f1`;
+  const toWide = `${powerOfTwo(63)}\nlghi %r1, 0\ncxbr %f0, %f1\nbrc 4, .+12\nsxbr %f0, %f1\nllihh %r1, 32768`;
+  return {
+    __floatunsitf: instruction("llgfr %r0, {2}\ncxgbr %f0, %r0", RESULT, use(GENERAL)),
+    __floatunditf: instruction(fromWide, RESULT, SCRATCH, use(GENERAL)),
+    __fixunstfsi: instruction("cgxbr {0}, 5, %f0", def(GENERAL), FIRST),
+    __fixunstfdi: instruction(`${toWide}\ncgxbr {0}, 5, %f0\nxgr {0}, %r1`, def(GENERAL), RESULT, SCRATCH, FIRST),
+  };
+}
+
+export function quadHelpers(isZ196: boolean): Record<string, Helper> {
   // This reads the condition code as 0 for equal, 1 for low, -2 for high and -1 for unordered.
   const code = "ipm {0}\nsll {0}, 2\nsra {0}, 30";
   const negativeIfUnordered = instruction(`cxbr %f1, %f0\n${code}`, def(GENERAL), FIRST, SECOND);
@@ -57,12 +80,9 @@ export function quadHelpers(): Record<string, Helper> {
     __trunctfdf2: instruction("ldxbr %f0, %f0", RESULT, FIRST),
     __floatsitf: instruction("cxfbr %f0, {2}", RESULT, use(GENERAL)),
     __floatditf: instruction("cxgbr %f0, {2}", RESULT, use(GENERAL)),
-    __floatunsitf: instruction("cxlfbr %f0, 0, {2}, 0", RESULT, use(GENERAL)),
-    __floatunditf: instruction("cxlgbr %f0, 0, {2}, 0", RESULT, use(GENERAL)),
     __fixtfsi: instruction("cfxbr {0}, 5, %f0", def(GENERAL), FIRST),
     __fixtfdi: instruction("cgxbr {0}, 5, %f0", def(GENERAL), FIRST),
-    __fixunstfsi: instruction("clfxbr {0}, 5, %f0, 0", def(GENERAL), FIRST),
-    __fixunstfdi: instruction("clgxbr {0}, 5, %f0, 0", def(GENERAL), FIRST),
+    ...isZ196 ? unsignedConversions() : unsignedThroughSigned(),
     __eqtf2: negativeIfUnordered,
     __netf2: negativeIfUnordered,
     __gttf2: negativeIfUnordered,

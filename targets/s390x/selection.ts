@@ -11,10 +11,16 @@ import { floatPatterns } from "./patterns/float.ts";
 import { integerPatterns } from "./patterns/integer.ts";
 import { addressFragments, memoryPatterns } from "./patterns/memory.ts";
 
-export function selection(frame: StandardFrame): PatternSet {
-  const { patterns, fragments } = controlSelection();
+export function selection(frame: StandardFrame, isZ196: boolean): PatternSet {
+  const { patterns, fragments } = controlSelection(isZ196);
   return {
-    patterns: [...integerPatterns(), ...memoryPatterns(), ...floatPatterns(), ...patterns, ...frame.patterns],
+    patterns: [
+      ...integerPatterns(isZ196),
+      ...memoryPatterns(isZ196),
+      ...floatPatterns(isZ196),
+      ...patterns,
+      ...frame.patterns,
+    ],
     fragments: { ...fragments, ...addressFragments() },
   };
 }

@@ -1,5 +1,5 @@
 /**
- * IBM Z from the z196 on: 64 bits, big-endian, on ELF.
+ * IBM Z from the z10 on: 64 bits, big-endian, on ELF.
  *
  * @module
  */
@@ -14,7 +14,7 @@ import { contractProducts } from "../kit/contract.ts";
 import { holdingOnly, isScalarInteger } from "../kit/soft_float.ts";
 import { flipping } from "../kit/syntax.ts";
 import { abi } from "./abi.ts";
-import { hasSoftFloats, PROCESSORS, REFUSED_FEATURES, REFUSED_PROCESSORS } from "./features.ts";
+import { hasSoftFloats, isZ196, PROCESSORS, REFUSED_FEATURES } from "./features.ts";
 import { frameFor } from "./frame.ts";
 import { HARDENING } from "./hardening.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
@@ -36,17 +36,17 @@ const HONOURS = [
 
 function build(features: Features): NativeTarget {
   const frame = frameFor(features);
-  const patterns = selection(frame);
+  const patterns = selection(frame, isZ196(features));
+  const hard = legality(patterns, isZ196(features));
   const isSoft = hasSoftFloats(features);
   return {
     name: "s390x",
     dataLayout: "E-m:e-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64",
     names: PROCESSOR_NAMES,
-    refusedProcessors: REFUSED_PROCESSORS,
     refusedFeatures: REFUSED_FEATURES,
     honours: HONOURS,
     hardening: () => HARDENING,
-    legality: isSoft ? holdingOnly(legality(patterns), isScalarInteger) : legality(patterns),
+    legality: isSoft ? holdingOnly(hard, isScalarInteger) : hard,
     beforeLegalizing: isSoft ? undefined : contractProducts,
     abi: abi(features),
     selection: patterns,

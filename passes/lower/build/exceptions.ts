@@ -52,8 +52,16 @@ function filterMembers(filter: Value): readonly Value[] {
   return type.kind === "array" ? Array.from({ length: type.length }, () => ({ kind: "zero", type: type.element })) : [];
 }
 
+/** With typed pointers, an object's address is often spelled as that of its first member. */
+function withoutZeroOffsets(value: Value): Value {
+  if (value.kind !== "expression" || value.operation.opcode !== "getelementptr") return value;
+  const [base, ...indices] = value.operation.operands;
+  return indices.every((index) => index.kind === "scalar" && index.value === 0n) ? withoutZeroOffsets(base) : value;
+}
+
 /** The selector that the unwinder gives for this type information. */
-export function typeNumber({ typeInfos, b }: Values, info: Value): number {
+export function typeNumber({ typeInfos, b }: Values, written: Value): number {
+  const info = withoutZeroOffsets(written);
   if (info.kind !== "global" && info.kind !== "zero") {
     refuse("Cannot compile this type information: expected a global or null", b.position);
   }

@@ -174,19 +174,27 @@ function fusedBranches(): Pattern[] {
   );
 }
 
-export function controlSelection(): PatternSet {
+export function controlSelection(isZ196: boolean): PatternSet {
   const compare = fragment("compare")(cc);
   const flags = fragment("flags")(cc);
   const when = (modifier?: string): Piece => piece`${cond(cc, modifier)}${having({ readsFlags: true })}`;
+  // The z10 cannot load on a condition, so it branches round a load.
+  const truth = isZ196
+    ? asm`lhi ${R.out}, 0\nlhi %r0, 1\nlocr ${R.out}, %r0, ${when()}`
+    : asm`lhi ${R.out}, 1\nbrc ${when()}, .+8\nlhi ${R.out}, 0`;
+  const choice = (type: ValueType): Emit =>
+    isZ196
+      ? asm`${byWidth(type, "locr", "locgr")} ${R.tied(z)}, ${R(y)}, ${when()}`
+      : asm`brc ${when("not")}, ${byWidth(type, ".+6\nlr", ".+8\nlgr")} ${R.tied(z)}, ${R(y)}`;
   return {
     patterns: [
-      pattern(compare, asm`lhi ${R.out}, 0\nlhi %r0, 1\nlocr ${R.out}, %r0, ${when()}`),
+      pattern(compare, truth),
       ...fusedBranches(),
       pattern(branch(flags), asm`brc ${when()}, ${destination(REACH)}`),
       ...WIDTHS.map((type) =>
         pattern(
           typed(type, select(flags, y, z)),
-          asm`${byWidth(type, "locr", "locgr")} ${R.tied(z)}, ${R(y)}, ${when()}`,
+          choice(type),
         )
       ),
       ...FLOATS.map((type) =>

@@ -22,7 +22,7 @@ const ROUNDINGS = { nearbyint: 0, rint: 0, round: 1, roundeven: 4, ftrunc: 5, ce
 
 const unary = (mnemonic: string): Emit => asm`${mnemonic} ${F.out}, ${F(x)}`;
 
-function conversions(type: ValueType, whole: ValueType): Pattern[] {
+function conversions(type: ValueType, whole: ValueType, isZ196: boolean): Pattern[] {
   const names = byWidth(
     type,
     byWidth(
@@ -38,13 +38,17 @@ function conversions(type: ValueType, whole: ValueType): Pattern[] {
   );
   return [
     pattern(typed(type, tree(Op.sitofp, [ofType(whole, x)])), asm`${names.sitofp} ${F.out}, ${R(x)}`),
-    pattern(typed(type, tree(Op.uitofp, [ofType(whole, x)])), asm`${names.uitofp} ${F.out}, 0, ${R(x)}, 0`),
     pattern(typed(whole, tree(Op.fptosi, [ofType(type, x)])), asm`${names.fptosi} ${R.out}, 5, ${F(x)}${SETS}`),
-    pattern(typed(whole, tree(Op.fptoui, [ofType(type, x)])), asm`${names.fptoui} ${R.out}, 5, ${F(x)}, 0${SETS}`),
+    ...isZ196
+      ? [
+        pattern(typed(type, tree(Op.uitofp, [ofType(whole, x)])), asm`${names.uitofp} ${F.out}, 0, ${R(x)}, 0`),
+        pattern(typed(whole, tree(Op.fptoui, [ofType(type, x)])), asm`${names.fptoui} ${R.out}, 5, ${F(x)}, 0${SETS}`),
+      ]
+      : [],
   ];
 }
 
-function arithmetic(type: ValueType): Pattern[] {
+function arithmetic(type: ValueType, isZ196: boolean): Pattern[] {
   const ofRegisters = byWidth(
     type,
     { fadd: "aebr", fsub: "sebr", fmul: "meebr", fdiv: "debr" },
@@ -75,18 +79,23 @@ function arithmetic(type: ValueType): Pattern[] {
       (name) => asm`${name} ${F.tied(x)}, ${shortMemory}${SETS}`,
     ),
     ...operations(type, [x], { fneg: "lcdfr", fabs: "lpdfr", sqrt: named("sqebr", "sqdbr") }, unary),
-    ...operations(type, [x], ROUNDINGS, (mode) => asm`${named("fiebra", "fidbra")} ${F.out}, ${mode}, ${F(x)}, 4`),
+    ...operations(
+      type,
+      [x],
+      isZ196 ? ROUNDINGS : {},
+      (mode) => asm`${named("fiebra", "fidbra")} ${F.out}, ${mode}, ${F(x)}, 4`,
+    ),
     pattern(typed(type, tree(Op.copysign, [x, y])), asm`cpsdr ${F.out}, ${F(y)}, ${F(x)}`),
     pattern(typed(type, tree(Op.fma, [x, y, z])), asm`${named("maebr", "madbr")} ${F.tied(z)}, ${F(x)}, ${F(y)}`),
-    ...WIDTHS.flatMap((whole) => conversions(type, whole)),
+    ...WIDTHS.flatMap((whole) => conversions(type, whole, isZ196)),
     pattern(typed(type, bitcast(load(place))), loading),
     pattern(store(bitcast(ofType(type, x)), place), storing),
   ];
 }
 
-export function floatPatterns(): Pattern[] {
+export function floatPatterns(isZ196: boolean): Pattern[] {
   return [
-    ...FLOATS.flatMap(arithmetic),
+    ...FLOATS.flatMap((type) => arithmetic(type, isZ196)),
     pattern(typed(f64, tree(Op.fpext, [ofType(f32, x)])), unary("ldebr")),
     pattern(typed(f32, tree(Op.fptrunc, [ofType(f64, x)])), unary("ledbr")),
     pattern(typed(f64, bitcast(ofType(i64, x))), asm`ldgr ${F.out}, ${R(x)}`),

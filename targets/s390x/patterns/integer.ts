@@ -85,11 +85,16 @@ export function shorten(instructions: Instruction[]): Instruction[] {
 const inPlace = (mnemonic: string | Piece, second: Piece): Emit => asm`${mnemonic} ${R.tied(x)}, ${second}${SETS}`;
 const unary = (mnemonic: string, more: Piece | string = ""): Emit => asm`${mnemonic} ${R.out}, ${R(x)}${more}`;
 
+/** `distinct`, or its stand-in on the z10, which has only the short instructions. */
+type Operate = typeof distinct;
+
+const overwriting: Operate = (_, short, second, more = "") => inPlace(short, piece`${second}${more}`);
+
 function sized(type: ValueType, match: Tree, output: Output, when?: Expression): Pattern {
   return pattern(typed(type, match), output, { when });
 }
 
-function arithmetic(type: ValueType): Pattern[] {
+function arithmetic(type: ValueType, operate: Operate): Pattern[] {
   const ofRegisters = byWidth(
     type,
     { add: ["ark", "ar"], sub: ["srk", "sr"], and: ["nrk", "nr"], or: ["ork", "or"], xor: ["xrk", "xr"] },
@@ -108,7 +113,7 @@ function arithmetic(type: ValueType): Pattern[] {
       type,
       [x, y],
       ofRegisters,
-      ([long, short], op) => distinct(long, short, R(y), op === Op.sub ? "" : commuting),
+      ([long, short], op) => operate(long, short, R(y), op === Op.sub ? "" : commuting),
     ),
     ...operations(
       type,
@@ -116,7 +121,7 @@ function arithmetic(type: ValueType): Pattern[] {
       fromMemory,
       (name) => inPlace(type === i32 ? piece`${name}${longer}` : name, memory),
     ),
-    sized(type, add(x, constant(c)), distinct(named("ahik", "aghik"), named("ahi", "aghi"), imm(c)), small),
+    sized(type, add(x, constant(c)), operate(named("ahik", "aghik"), named("ahi", "aghi"), imm(c)), small),
     sized(type, add(x, constant(c)), inPlace(named("afi", "agfi"), imm(c)), word),
     sized(type, mul(x, y), inPlace(named("msr", "msgr"), piece`${R(y)}${commuting}`)),
     sized(type, mul(x, constant(c)), inPlace(named("mhi", "mghi"), imm(c)), small),
@@ -149,7 +154,7 @@ function divisions(type: ValueType): Pattern[] {
 }
 
 /** A count is written as an address, of which six bits are used. */
-function shifts(type: ValueType): Pattern[] {
+function shifts(type: ValueType, operate: Operate): Pattern[] {
   const inRegister = piece`0(${R(y)})`;
   const counts: readonly (readonly [Term, Piece])[] = [
     [y, inRegister],
@@ -161,7 +166,7 @@ function shifts(type: ValueType): Pattern[] {
   const wide = { shl: "sllg", lshr: "srlg", ashr: "srag" };
   return counts.flatMap(([term, count]) => [
     ...type === i32
-      ? operations(type, [x, term], narrow, ([long, short]) => distinct(long, short, count))
+      ? operations(type, [x, term], narrow, ([long, short]) => operate(long, short, count))
       : operations(type, [x, term], wide, (name) => three(name, count)),
     sized(type, tree(Op.rotl, [x, term]), three(byWidth(type, "rll", "rllg"), count)),
   ]);
@@ -226,9 +231,10 @@ function masks(type: ValueType): Pattern[] {
   ];
 }
 
-function resizes(): Pattern[] {
+function resizes(isZ196: boolean): Pattern[] {
   const word = ofType(i32, x);
   const copy = unary("lgr", having({ isCopy: true }));
+  const lessHalf = isZ196 ? piece`ahik ${R.out}, %r0, -32` : piece`ahi %r0, -32\nlr ${R.out}, %r0`;
   return [
     sized(i32, trunc(ofType(i64, x)), copy),
     sized(i64, anyext(word), copy),
@@ -239,10 +245,16 @@ function resizes(): Pattern[] {
     ...operations(i64, [x, zext(y)], { add: "algfr", sub: "slgfr" }, (name) => inPlace(name, R(y))),
     sized(i64, tree(Op.mulhu, [x, y]), asm`lgr %r1, ${R(x)}\nmlgr %r0, ${R(y)}\nlgr ${R.out}, %r0`),
     sized(i64, tree(Op.ctlz, [x]), asm`flogr %r0, ${R(x)}\nlgr ${R.out}, %r0${SETS}`),
-    sized(i32, tree(Op.ctlz, [x]), asm`llgfr %r0, ${R(x)}\nflogr %r0, %r0\nahik ${R.out}, %r0, -32${SETS}`),
+    sized(i32, tree(Op.ctlz, [x]), asm`llgfr %r0, ${R(x)}\nflogr %r0, %r0\n${lessHalf}${SETS}`),
   ];
 }
 
-export function integerPatterns(): Pattern[] {
-  return [...WIDTHS.flatMap(arithmetic), ...WIDTHS.flatMap(shifts), ...WIDTHS.flatMap(masks), ...resizes()];
+export function integerPatterns(isZ196: boolean): Pattern[] {
+  const operate = isZ196 ? distinct : overwriting;
+  return [
+    ...WIDTHS.flatMap((type) => arithmetic(type, operate)),
+    ...WIDTHS.flatMap((type) => shifts(type, operate)),
+    ...WIDTHS.flatMap(masks),
+    ...resizes(isZ196),
+  ];
 }

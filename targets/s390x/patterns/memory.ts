@@ -134,23 +134,28 @@ function integerAccesses(type: ValueType): Pattern[] {
   ];
 }
 
-export function memoryPatterns(): Pattern[] {
+/** The quicker one does nothing at all on a z10. */
+function serialization(isZ196: boolean): string {
+  return isZ196 ? "bcr 14, %r0" : "bcr 15, %r0";
+}
+
+export function memoryPatterns(isZ196: boolean): Pattern[] {
   return [
     ...constants(),
     ...addresses(),
     ...WIDTHS.flatMap(integerAccesses),
-    pattern(tree(Op.fence, []), asm`bcr 14, %r0`),
+    pattern(tree(Op.fence, []), asm`${serialization(isZ196)}`),
   ];
 }
 
 /** A quadword takes an even register and the next. */
-export function quadwordAtomics(): MoreAtomics {
+export function quadwordAtomics(isZ196: boolean): MoreAtomics {
   const found = [def(GENERAL, 2), def(GENERAL, 3)];
   const given = [use(GENERAL, 2), use(GENERAL, 3)];
   const any = use(GENERAL);
   return wideAtomics({
     load: form("lpq %r2, 0({2})", [...found, any]),
-    store: form("stpq %r2, 0({0})\nbcr 14, %r0", [any, ...given]),
+    store: form(`stpq %r2, 0({0})\n${serialization(isZ196)}`, [any, ...given]),
     compareExchange: form("lgr %r0, {5}\nlgr %r1, {6}\ncdsg %r2, %r0, 0({2})", [...found, any, ...given, any, any], {
       writesFlags: true,
     }),
