@@ -90,7 +90,7 @@ export const REQUESTS = {
     honoured: "llvm.dbg.cu, llvm.module.flags, nvvm.annotations, wasm.custom_sections",
     byFormat: "llvm.commandline, llvm.dependent-libraries, llvm.linker.options",
     informative: `llvm.asan.globals, llvm.debugify, llvm.embedded.objects, llvm.errno.tbaa, llvm.gcov, llvm.ident,
-      llvm.mir.debugify, llvm.printf.fmts, llvm.tysan.globals`,
+      llvm.ldc.*, llvm.mir.debugify, llvm.printf.fmts, llvm.tysan.globals`,
     refused: "llvm.*",
   },
   /** Metadata on an instruction or a global. */

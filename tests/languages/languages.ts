@@ -29,8 +29,8 @@ export const LANGUAGES: Language[] = [{
   source: "ledger.cr",
   alone: "crystal build ledger.cr -o theirs",
   // For another machine, Crystal prints the command that links its object.
-  withSeldag: `link=$(crystal build ledger.cr --emit llvm-bc --cross-compile -o ledger) && ${COMPILE} &&
-    mv ours.o ledger.o && eval "$link" && mv ledger ours`,
+  withSeldag: `link=$(crystal build ledger.cr --emit llvm-ir --cross-compile -o ledger) &&
+    seldag -filetype=obj ledger.ll -o ledger.o && eval "$link" && mv ledger ours`,
 }, {
   name: "D",
   version: "ldc2 --version",

@@ -49,7 +49,8 @@ interface FieldFormat {
   readonly number: number;
 }
 
-type Abbreviation = readonly FieldFormat[];
+/** `undefined` for a malformed one, which does no harm unless it is used. Zig defines such a one. */
+type Abbreviation = readonly FieldFormat[] | undefined;
 
 enum Entry {
   endBlock,
@@ -192,7 +193,8 @@ export class Cursor {
   }
 
   #abbreviated(entry: number): BitRecord {
-    const formats = this.#abbreviations[entry - Entry.firstAbbreviation] ?? damaged("an abbreviation is not defined");
+    const formats = this.#abbreviations[entry - Entry.firstAbbreviation] ??
+      damaged("an abbreviation is missing or malformed");
     const fields: number[] = [];
     let blob: Uint8Array | undefined;
     let code = formats[0].number;
@@ -240,8 +242,7 @@ export class Cursor {
     const array = formats.findIndex(({ encoding }) => encoding === Encoding.array);
     const last = formats[count - 1];
     const hasElement = array === count - 2 && isScalar(last) && last.encoding !== Encoding.literal;
-    if (!isScalar(formats[0]) || array >= 0 && !hasElement) damaged("an abbreviation is malformed");
-    return formats;
+    return isScalar(formats[0]) && (array < 0 || hasElement) ? formats : undefined;
   }
 
   #skipBlock(): BitBlock {

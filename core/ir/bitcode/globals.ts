@@ -48,13 +48,18 @@ const INDICES = new Map(
   Object.entries(LAYOUTS).map(([kind, names]) => [kind, new Map(names.split(/\s+/).map((name, i) => [name, i + 2]))]),
 );
 
+/** LLVM itself no longer writes 1, 4, 10 and 11, but Zig does. */
 const LINKAGES: Readonly<Record<number, Linkage>> = {
   0: "external",
+  1: "weak",
   2: "appending",
   3: "internal",
+  4: "linkonce",
   7: "extern_weak",
   8: "common",
   9: "private",
+  10: "weak_odr",
+  11: "linkonce_odr",
   12: "available_externally",
   16: "weak",
   17: "weak_odr",
