@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Module } from "../core/ir/module.ts";
+import { CODE_MODELS, type Module } from "../core/ir/module.ts";
 import { NO_POSITION, refuse } from "../core/support/refusal.ts";
 import type { CompileOptions } from "../core/target/options.ts";
 import type { Target } from "../core/target/target.ts";
@@ -12,6 +12,9 @@ import type { Target } from "../core/target/target.ts";
 export function withOptionsAsFlags(module: Module, options: CompileOptions): Module {
   const twins = Object.entries<string | number | undefined>({
     "target-abi": options.targetAbi,
+    "Code Model": options.codeModel && CODE_MODELS.indexOf(options.codeModel),
+    "Large Data Threshold": options.largeDataThreshold,
+    "override-stack-alignment": options.stackAlignment,
     "Dwarf Version": options.dwarfVersion,
   }).filter((twin): twin is [string, string | number] => twin[1] !== undefined);
   return twins.length === 0 ? module : { ...module, flags: new Map([...module.flags, ...twins]) };

@@ -5,7 +5,7 @@
  */
 
 import { DataLayout } from "../core/ir/layout.ts";
-import type { Module } from "../core/ir/module.ts";
+import type { Global, Module } from "../core/ir/module.ts";
 import type { ModuleSource, Reading } from "../core/ir/source.ts";
 import { verifyModule } from "../core/ir/verify.ts";
 import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
@@ -18,6 +18,7 @@ import { COLLECTORS } from "../passes/parts.ts";
 import { phaseNames } from "../passes/phase.ts";
 import { composeTarget, haveSameAbi } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
+import { fitToAddressing } from "./addressing.ts";
 import { withHostProcessor } from "./processor.ts";
 import { checkAbiName, withOptionsAsFlags } from "./settings.ts";
 import { reportWarnings, warnerFor } from "./warnings.ts";
@@ -83,8 +84,18 @@ export function readUnverifiedUnit(
   }
   const written = readWithCollectors(source, { layoutFor, amend });
   checkAbiName(written, options, target);
-  const module = withOptionsAsFlags(written, options);
-  const unit = { module, target, options: withHostProcessor(options, target), meter: { count: 0 } };
+  const { target: fitted, areas } = fitToAddressing(target, withOptionsAsFlags(written, options), options);
+  function placed(global: Global): Global {
+    const area = areas![global.index];
+    const inArea = area ? { ...global, area } : global;
+    return amend ? amend(inArea) : inArea;
+  }
+  // Which area a global lies in is known only once the whole outline has been read.
+  const module = withOptionsAsFlags(
+    areas ? readWithCollectors(source, { layoutFor, amend: placed }) : written,
+    options,
+  );
+  const unit = { module, target: fitted, options: withHostProcessor(options, target), meter: { count: 0 } };
   target.requireParts?.(unit);
   return unit;
 }

@@ -48,11 +48,17 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "float-abi": { value: "soft|softfp|hard", help: "On ARM, how floats are passed (default: as the triple says)" },
   "target-abi": { value: "NAME", help: "The ABI, such as RISC-V's lp64d (default: the module's)" },
   "fp-contract": { value: "fast|on|off", help: "Fuse products into sums anywhere, where the IR allows, or nowhere" },
-  "relocation-model": { value: "MODEL", help: "pic (the default), static or dynamic-no-pic" },
+  "relocation-model": {
+    value: "MODEL",
+    help: "pic (the default), static, dynamic-no-pic, or ARM's ropi, rwpi and ropi-rwpi",
+  },
+  "code-model": { value: "MODEL", help: "tiny, small, kernel, medium or large (default: the module's, then small)" },
+  "large-data-threshold": { value: "BYTES", help: "On x86-64, a larger variable may lie beyond 2 GiB" },
   "filetype": {
     value: "asm|obj|wasm|null",
     help: "Write assembly (the default), an object, a WebAssembly module, or nothing",
   },
+  "stack-alignment": { value: "BYTES", help: "What the stack is aligned to at each call (default: as the ABI says)" },
   "frame-pointer": { value: "all|non-leaf|none", help: "Which functions keep one, of those that do not say" },
   "function-sections": { help: "Give each function a section of its own" },
   "data-sections": { help: "Give each variable a section of its own" },
@@ -215,6 +221,7 @@ export function readFlags(args: readonly string[]): Invocation {
   if (controls && positionals.length > 0) throw new UsageError(`The flag -server=${server} takes no input file`);
   const listsProcessors = last("mcpu") === "help" || features.some((feature) => /^\+?(cpu)?help$/.test(feature));
   const question = isOn("help") ? "help" : isOn("version") ? "version" : listsProcessors ? "processors" : undefined;
+  const codeModel = choice("code-model", "tiny", "small", "kernel", "medium", "large", "medlow", "medany");
   const floatAbi = choice("float-abi", "default", "soft", "softfp", "hard");
   return {
     action: question ?? (controls ? server : runs ? "run" : "compile"),
@@ -239,7 +246,10 @@ export function readFlags(args: readonly string[]): Invocation {
       floatAbi: floatAbi === "default" ? undefined : floatAbi,
       targetAbi: last("target-abi"),
       fpContract: choice("fp-contract", "fast", "on", "off"),
-      relocationModel: choice("relocation-model", "pic", "static", "dynamic-no-pic"),
+      relocationModel: choice("relocation-model", "pic", "static", "dynamic-no-pic", "ropi", "rwpi", "ropi-rwpi"),
+      codeModel: codeModel === "medlow" ? "small" : codeModel === "medany" ? "medium" : codeModel,
+      largeDataThreshold: count("large-data-threshold"),
+      stackAlignment: count("stack-alignment") || undefined,
       framePointer: choice("frame-pointer", "all", "non-leaf", "none"),
       functionSections: isOn("function-sections"),
       dataSections: isOn("data-sections"),

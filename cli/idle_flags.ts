@@ -48,8 +48,6 @@ const DEMANDS: readonly (readonly [flags: string, what: string, harmless?: strin
   ["exception-model", "another kind of exception handling", "default dwarf wasm"],
   ["thread-model", "another model of threads", "posix single"],
   ["meabi", "another EABI", "default 5 gnu"],
-  // GHC passes 32 with AVX. Its functions reach one another by tail calls, which keep the alignment that they found.
-  ["stack-alignment", "a stack with another alignment than the ABI's", "0 16 32"],
   ["stackrealign", 'realigning the stack in every function: give them the attribute "stackrealign"'],
   ["disable-tail-calls", 'keeping every tail call a call: give functions the attribute "disable-tail-calls"'],
   ["trap-func", 'calling a function to trap: give the calls the attribute "trap-func-name"', ""],

@@ -5,7 +5,7 @@
  */
 
 import type { ModuleSource } from "../core/ir/source.ts";
-import { withArchitecture } from "../targets/triple.ts";
+import { parseTriple, withArchitecture } from "../targets/triple.ts";
 
 /** From `-mtriple` and `-march`, which keeps the system of the triple that would otherwise be used. */
 export function chooseTriple(
@@ -14,5 +14,6 @@ export function chooseTriple(
   source: ModuleSource,
 ): string | undefined {
   if (architecture === undefined) return triple;
-  return withArchitecture(triple ?? source.triple() ?? Deno.build.target, architecture);
+  const own = source.triple() ?? "unknown";
+  return withArchitecture(triple ?? (parseTriple(own).architecture ? own : Deno.build.target), architecture);
 }

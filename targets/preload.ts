@@ -5,6 +5,7 @@
  */
 
 import "../passes/preload.ts";
+import * as aarch64CodeModels from "./aarch64/code_models.ts";
 import * as aarch64Apple from "./aarch64/apple.ts";
 import * as aarch64Encoder from "./aarch64/encoding/encoding.ts";
 import * as aarch64Hardening from "./aarch64/hardening.ts";
@@ -12,11 +13,13 @@ import * as aarch64MachO from "./aarch64/mach_o.ts";
 import * as aarch64Restricted from "./aarch64/restricted.ts";
 import * as aarch64State from "./aarch64/state.ts";
 import * as aarch64 from "./aarch64/target.ts";
+import * as armCodeModels from "./arm/code_models.ts";
 import * as armState from "./arm/state.ts";
 import * as arm from "./arm/target.ts";
 import * as msp430 from "./msp430/target.ts";
 import * as nvptx64 from "./nvptx/target.ts";
 import { MACHINE_PARTS } from "./registry.ts";
+import * as riscv64CodeModels from "./riscv64/code_models.ts";
 import * as riscv64Encoder from "./riscv64/encoding/encoding.ts";
 import * as riscv64State from "./riscv64/state.ts";
 import * as riscv64 from "./riscv64/target.ts";
@@ -25,6 +28,7 @@ import * as s390x from "./s390x/target.ts";
 import * as wasmExceptions from "./wasm/exceptions/exceptions.ts";
 import * as wasmParts from "./wasm/parts.ts";
 import * as wasm32 from "./wasm/target.ts";
+import * as x86_64CodeModels from "./x86_64/code_models.ts";
 import * as x86_64Dialect from "./x86_64/assembler/dialect.ts";
 import * as wasmThreads from "./wasm/threads/threads.ts";
 import * as wasmVariables from "./wasm/variables.ts";
@@ -36,6 +40,7 @@ import * as x86_64State from "./x86_64/state.ts";
 import * as x86_64 from "./x86_64/target.ts";
 
 MACHINE_PARTS.x86_64.supply(x86_64);
+x86_64.CODE_MODELS.supply(x86_64CodeModels);
 x86_64.STATE.supply(x86_64State);
 x86_64.ENCODER.supply(x86_64Encoder);
 x86_64.RESTRICTED.supply(x86_64Restricted);
@@ -44,6 +49,7 @@ x86_64Encoder.DIALECT.supply(x86_64Dialect);
 x86_64.SEGMENTS.supply(x86_64Segments);
 
 MACHINE_PARTS.aarch64.supply(aarch64);
+aarch64.CODE_MODELS.supply(aarch64CodeModels);
 aarch64.STATE.supply(aarch64State);
 MACHINE_PARTS.aarch64Apple.supply(aarch64Apple);
 MACHINE_PARTS.aarch64MachO.supply(aarch64MachO);
@@ -52,10 +58,12 @@ aarch64.RESTRICTED.supply(aarch64Restricted);
 aarch64.HARDENING.supply(aarch64Hardening);
 
 MACHINE_PARTS.riscv64.supply(riscv64);
+riscv64.CODE_MODELS.supply(riscv64CodeModels);
 riscv64.STATE.supply(riscv64State);
 riscv64.ENCODER.supply(riscv64Encoder);
 
 MACHINE_PARTS.arm.supply(arm);
+arm.CODE_MODELS.supply(armCodeModels);
 arm.STATE.supply(armState);
 MACHINE_PARTS.s390x.supply(s390x);
 s390x.STATE.supply(s390xState);

@@ -142,6 +142,8 @@ export function draftGlobal(name: string, index: number, addressSpace: number, p
     index,
     addressSpace,
     unnamedAddress: false,
+    locallyUnnamedAddress: false,
+    area: undefined,
     externallyInitialized: false,
     section: undefined,
     comdat: undefined,

@@ -83,6 +83,8 @@ interface GlobalCommon extends LinkSymbol {
   readonly addressSpace: number;
   /** `unnamed_addr`: only its content matters, so the linker may merge it. */
   readonly unnamedAddress: boolean;
+  /** `local_unnamed_addr`: its address does not matter to this module. */
+  readonly locallyUnnamedAddress: boolean;
   /** Something may replace its content before the program starts. */
   readonly externallyInitialized: boolean;
   readonly section: string | undefined;

@@ -67,8 +67,12 @@ function printLinkage({ linkage, dsoLocal, visibility, threadLocal }: Global): s
   );
 }
 
-function printAddress({ unnamedAddress, addressSpace }: Global): string {
-  return words(unnamedAddress && "unnamed_addr", addressSpace && `addrspace(${addressSpace})`);
+function printUnnamed({ unnamedAddress, locallyUnnamedAddress }: Global): string {
+  return words(unnamedAddress && "unnamed_addr", locallyUnnamedAddress && "local_unnamed_addr");
+}
+
+function printAddress(global: Global): string {
+  return words(printUnnamed(global), global.addressSpace && `addrspace(${global.addressSpace})`);
 }
 
 function printPlacement({ section, comdat, align, kind }: Global): string[] {
@@ -96,9 +100,9 @@ function printVariable(variable: GlobalVariable): string {
 }
 
 function printAlias(alias: GlobalAlias): string {
-  const { name, kind, unnamedAddress, valueType, aliasee } = alias;
+  const { name, kind, valueType, aliasee } = alias;
   const target = (aliasee.kind === "expression" ? printValue : printTypedValue)(aliasee, noLocals);
-  const head = words(`@${printName(name)} =`, printLinkage(alias), unnamedAddress && "unnamed_addr", kind);
+  const head = words(`@${printName(name)} =`, printLinkage(alias), printUnnamed(alias), kind);
   return `${head} ${printType(valueType)}, ${target}`;
 }
 

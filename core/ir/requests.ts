@@ -73,13 +73,13 @@ export const REQUESTS = {
   callAttribute: { honoured: "", informative: "", refused: OF_CALLEES },
   moduleFlag: {
     honoured:
-      `Code Model, Dwarf Version, PIE Level, RtLibUseGOT, min_enum_size, stack-protector-guard, stack-protector-guard-offset,
+      `Code Model, Dwarf Version, Large Data Threshold, PIE Level, RtLibUseGOT, min_enum_size, stack-protector-guard, stack-protector-guard-offset,
       stack-protector-guard-reg, stack-protector-guard-symbol, target-abi, wchar_size`,
     byFormat: "Objective-C Image Info Section",
     native: "override-stack-alignment",
     byTarget: `branch-target-enforcement, cf-protection-branch, cf-protection-return, guarded-control-stack,
       sign-return-address, sign-return-address-all, sign-return-address-with-bkey`,
-    informative: `CG Profile, CodeView, CodeViewGHash, DWARF64, Debug Info Version, Large Data Threshold,
+    informative: `CG Profile, CodeView, CodeViewGHash, DWARF64, Debug Info Version,
       MaxTLSAlign, NumRegisterParameters, PIC Level, ProfileSummary, SDK Version, SemanticInterposition, SkipRaxSetup,
       SmallDataLimit, direct-access-external-data, frame-pointer, riscv-isa, s390x-visible-vector-ABI, uwtable`,
     refused: `aarch64-elf-pauthabi-*, branch-protection-pauth-lr, cfguard,

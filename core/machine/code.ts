@@ -29,6 +29,8 @@ export interface PoolConstant {
   /** As the unsigned integer that a load of all its bytes would give, vector lane 0 first in memory. */
   readonly bits: bigint;
   readonly bytes: number;
+  /** If set, the constant is this symbol's address, plus `bits`. */
+  readonly symbol?: LinkSymbol;
 }
 
 /** The part of an address that is not in registers. */

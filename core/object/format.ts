@@ -52,8 +52,8 @@ export interface ObjectFormat {
   readonly emptyBodyBytes: number;
   /** Enters the section for some of a function's data. */
   readonly openAuxiliary: (out: Writer, kind: AuxiliaryData, owner: GlobalFunction, options: CompileOptions) => void;
-  /** The section for a pooled constant of so many bytes. */
-  readonly poolSection: (bytes: number) => Section;
+  /** The section for a function's pooled constant of so many bytes. */
+  readonly poolSection: (bytes: number, owner: GlobalFunction, options: CompileOptions) => Section;
 
   /** Says what the linker must know of a global that the module only declares. */
   readonly declaration: (out: Writer, global: Global) => void;

@@ -45,6 +45,8 @@ export enum SectionAttribute {
   retained = 1 << 4,
   /** The linker leaves it out of its output. */
   excluded = 1 << 5,
+  /** Code reaches it from any distance, so the linker may put it out of the others' way. Only x86-64 has this. */
+  large = 1 << 6,
 
   code = loaded | executable,
   data = loaded | writable,

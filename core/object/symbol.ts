@@ -19,6 +19,9 @@ export type Linkage =
 
 export type ThreadLocalModel = "generaldynamic" | "localdynamic" | "initialexec" | "localexec";
 
+/** Where a symbol lies that is at no short, fixed distance from the code: in a large section, or with data that moves. */
+export type Area = "large" | "writable";
+
 /** A global of the module, a runtime helper, or a label whose address is taken. Compared by identity. */
 export interface LinkSymbol {
   /** One character for each byte of the name, without the object format's prefixes. */
@@ -32,6 +35,8 @@ export interface LinkSymbol {
   readonly isDeclaration: boolean;
   /** The loader must find it at once, and not when it is first called: `nonlazybind`. */
   readonly isBoundEagerly?: boolean;
+  /** Set only under the code models and relocation models that keep some symbols apart. */
+  readonly area?: Area;
   /** What its address is known to be a multiple of. */
   readonly align: number;
 }

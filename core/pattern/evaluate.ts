@@ -52,6 +52,7 @@ const MEASURES: Readonly<Record<Exclude<Query["question"], "knownZeros">, (path:
   signBits: (path) => (root) => signBits(nodeAt(root, path)),
   bindsLocally: (path) => (root) => bindsLocally(nodeAt(root, path).data as LinkSymbol) ? 1 : 0,
   isFunction: (path) => (root) => (nodeAt(root, path).data as Global).kind === "function" ? 1 : 0,
+  isRemote: (path) => (root) => (nodeAt(root, path).data as LinkSymbol).area ? 1 : 0,
   isPlain: (path) => (root) => isPlain(nodeAt(root, path).data as Access) ? 1 : 0,
   isAtomic: (path) => (root) => (nodeAt(root, path).data as Access).ordering === "none" ? 0 : 1,
   isInvariant: (path) => (root) => (nodeAt(root, path).data as Access).invariant ? 1 : 0,

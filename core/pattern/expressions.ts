@@ -30,6 +30,8 @@ export const signBits: Question = query("signBits");
 export const bindsLocally: Question = query("bindsLocally");
 /** Whether a `symbol` node names a function. */
 export const isFunction: Question = query("isFunction");
+/** Whether a `symbol` node's symbol lies at no short, fixed distance from the code. */
+export const isRemote: Question = query("isRemote");
 /** The alignment of a `symbol` node's symbol, or of a load's or a store's access. */
 export const alignment: Question = query("alignment");
 /** Whether a load or a store is neither volatile nor atomic. */

@@ -72,6 +72,7 @@ export interface Query {
     | "signBits"
     | "bindsLocally"
     | "isFunction"
+    | "isRemote"
     | "isPlain"
     | "isAtomic"
     | "isInvariant"

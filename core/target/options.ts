@@ -4,9 +4,10 @@
  * @module
  */
 
-import type { Module } from "../ir/module.ts";
+import type { CodeModel, Module } from "../ir/module.ts";
 import type { CompileError } from "../support/diagnostic.ts";
 import type { Target } from "../support/exported.ts";
+import type { RelocationModel } from "./code_model.ts";
 import type { Plugin } from "./plugin.ts";
 import type { FloatAbi } from "./triple.ts";
 
@@ -38,7 +39,13 @@ export interface CompileOptions<Type extends FileType = FileType> {
   /** Where a product may be fused into a sum: anywhere, where the IR allows it (`on`, the default), or nowhere. */
   readonly fpContract?: "fast" | "on" | "off";
   /** What the code may be linked into: a shared library too (`pic`, the default), or only an executable. */
-  readonly relocationModel?: "pic" | "static" | "dynamic-no-pic";
+  readonly relocationModel?: RelocationModel;
+  /** How far apart code and data may lie; by default as the module says, and failing that `small`. */
+  readonly codeModel?: CodeModel;
+  /** On x86-64, under the medium and large models, a variable of more bytes lies in a large section. */
+  readonly largeDataThreshold?: number;
+  /** What the stack is aligned to at each call, in bytes; by default as the module says, and failing that the ABI. */
+  readonly stackAlignment?: number;
   /** Which functions keep a frame pointer, of those that have no "frame-pointer" attribute. */
   readonly framePointer?: "all" | "non-leaf" | "none";
   /** Gives each function a section of its own. */

@@ -22,6 +22,7 @@ import type { Rule } from "../pattern/rule.ts";
 import type { E } from "../support/deps.ts";
 import type { Refusal } from "../support/refusal.ts";
 import type { AddressSpaces, SeparateSpace } from "./address_space.ts";
+import type { AddressModels } from "./code_model.ts";
 import type { Extensions, ProcessorNames } from "./features.ts";
 import type { CallTracking, Hardening } from "./hardening.ts";
 import type { AssemblyRules } from "./inline_assembly.ts";
@@ -139,6 +140,8 @@ export interface Abi {
   readonly stripSignature?: (b: DagBuilder, address: Node) => Node;
   readonly vaListBytes: number;
   readonly stackAlign: number;
+  /** A callee may lie out of a call instruction's reach, so its address goes in a register. */
+  readonly callsByAddress?: boolean;
   /** Registers that the platform keeps from the allocator. */
   readonly reserved?: readonly Register[];
   /** Those reserved registers that the convention needs. A function that would use one, or makes calls, is refused. */
@@ -219,6 +222,8 @@ export interface Target {
   readonly names?: ProcessorNames;
   /** The names that `-target-abi` may take. The one that is chosen becomes the module flag "target-abi". */
   readonly abiNames?: readonly string[];
+  /** Its code models besides the small one. A function can reach for those that are loaded on demand. */
+  readonly addressModels?: () => AddressModels;
   /** How subtargets are derived from this record. */
   readonly extensions?: Extensions;
   /** Reaches for the rare parts that all of the module's functions will need, so that workers load them too. */

@@ -12,7 +12,7 @@ import type { CompileOptions } from "../../core/target/options.ts";
 import { groupName } from "./elf_names.ts";
 import { exactName, isWord, mangle } from "./text.ts";
 
-const { none, loaded, code, data, threadData, retained } = SectionAttribute;
+const { none, loaded, code, data, threadData, retained, large } = SectionAttribute;
 
 export const TEXT: Section = { name: ".text", kind: "bytes", attributes: code };
 export const READ_ONLY: Section = { name: ".rodata", kind: "bytes", attributes: loaded };
@@ -56,9 +56,17 @@ export function ownSection(section: Section, owner: Global, separate: boolean | 
   return inGroup(section, `${section.name}.${suffix}`, owner);
 }
 
+/** One of the usual sections, or its large twin if the global lies there: `.ldata` for `.data`. */
+export function inArea(section: Section, { area }: Global): Section {
+  if (area !== "large") return section;
+  return { ...section, name: `.l${section.name.slice(1)}`, attributes: section.attributes | large };
+}
+
 export function functionSection(owner: GlobalFunction, options: CompileOptions): Section {
-  if (owner.section) return owned({ ...TEXT, name: owner.section }, owner);
-  return ownSection(TEXT, owner, options.functionSections);
+  const text = inArea(TEXT, owner);
+  return owner.section
+    ? owned({ ...text, name: owner.section }, owner)
+    : ownSection(text, owner, options.functionSections);
 }
 
 const AUXILIARY: Readonly<Record<AuxiliaryData, Section>> = {

@@ -43,7 +43,19 @@ type Flagged = Pick<Section, "kind" | "attributes" | "entrySize"> & {
 export const SHF_GROUP = 0x200;
 
 /** The bits of `sh_flags`, by their letters in assembly. */
-const FLAGS = { a: 0x2, e: 0x80000000, w: 0x1, x: 0x4, M: 0x10, S: 0x20, T: 0x400, R: 0x200000, o: 0x80, G: SHF_GROUP };
+const FLAGS = {
+  a: 0x2,
+  e: 0x80000000,
+  w: 0x1,
+  x: 0x4,
+  M: 0x10,
+  S: 0x20,
+  T: 0x400,
+  R: 0x200000,
+  o: 0x80,
+  G: SHF_GROUP,
+  l: 0x10000000,
+};
 
 /** By `sh_flags`. */
 const spellings = new Map<number, string>();
@@ -70,6 +82,7 @@ export function flagBits({ kind, attributes, entrySize, linkedTo, group }: Flagg
   if (kind === "strings" || kind === "dependentLibraries") bits += FLAGS.S;
   if (attributes & SectionAttribute.threadLocal) bits += FLAGS.T;
   if (attributes & SectionAttribute.retained) bits += FLAGS.R;
+  if (attributes & SectionAttribute.large) bits += FLAGS.l;
   if (linkedTo !== undefined) bits += FLAGS.o;
   if (group !== undefined) bits += FLAGS.G;
   return bits;

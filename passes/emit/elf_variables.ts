@@ -10,6 +10,7 @@
 import type { GlobalVariable, Module } from "../../core/ir/module.ts";
 import { type Section, SectionAttribute } from "../../core/object/section.ts";
 import { refuse } from "../../core/support/refusal.ts";
+import { movesDataApart } from "../../core/target/code_model.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 import { isAllZero, isMergeableString, mentionsAddress } from "./data.ts";
 import { definedName } from "./elf_names.ts";
@@ -17,6 +18,7 @@ import {
   CONSTRUCTORS,
   DATA,
   DESTRUCTORS,
+  inArea,
   owned,
   ownSection,
   READ_ONLY,
@@ -71,7 +73,11 @@ function namedSection(variable: GlobalVariable, name: string): Section {
   if (kind === "zeros" && !isAllZero(variable.initializer!)) cannot("holds only zeros");
   if (implied & threadLocal && !variable.threadLocal) cannot("is thread-local");
   if (variable.attachments?.exclude) return { name, kind, attributes: excluded };
-  return { name, kind, attributes: UNLOADED.test(name) ? none : naturalSection(variable).attributes | implied };
+  return {
+    name,
+    kind,
+    attributes: UNLOADED.test(name) ? none : inArea(naturalSection(variable), variable).attributes | implied,
+  };
 }
 
 /** The attributes of the sections that have one name. */
@@ -88,7 +94,7 @@ function claimsOf({ globals }: Module): Map<string, Claims> {
     if (!global.section || !isEmitted(global)) continue;
     const claims = all.get(global.section) ?? {};
     all.set(global.section, claims);
-    if (global.kind === "function") claims.fixed = TEXT.attributes;
+    if (global.kind === "function") claims.fixed = inArea(TEXT, global).attributes;
     if (global.kind !== "variable") continue;
     const { attributes } = namedSection(global, global.section);
     const others = claims.variables ?? claims.fixed ?? attributes;
@@ -114,7 +120,10 @@ export function variableSections(module: Module, options: CompileOptions): (vari
 
   function byItself(variable: GlobalVariable): Section {
     if (variable.section) return sharedWithOthers(variable, variable.section);
-    const section = naturalSection(variable);
+    const natural = naturalSection(variable);
+    // Without a loader to relocate it, a constant stays with the code, as other modules expect.
+    const isUnrelocated = natural === RELOCATED && movesDataApart(options.relocationModel);
+    const section = inArea(isUnrelocated || natural === STRINGS && variable.area ? READ_ONLY : natural, variable);
     if (section !== STRINGS) return ownSection(section, variable, options.dataSections);
     return variable.linkage === "private" && !variable.attachments ? STRINGS : READ_ONLY;
   }

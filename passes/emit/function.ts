@@ -216,13 +216,20 @@ function writeSpareLabels(out: Writer, { blocks }: Code, { module, target, funct
   }
 }
 
-function writePool(out: Writer, { pool, format }: FunctionNames): void {
+function writePool(
+  out: Writer,
+  { pool, format, spell }: FunctionNames,
+  { function: owner, options }: NativeLowering,
+): void {
   if (pool === undefined) return;
-  for (const { bits, bytes, label } of pool.values()) {
-    out.section(format.poolSection(bytes));
+  for (const { bits, bytes, symbol, label } of pool.values()) {
+    // A loader must be able to write an address that moves.
+    if (symbol && (options.relocationModel ?? "pic") === "pic") format.openAuxiliary(out, "pointers", owner, options);
+    else out.section(format.poolSection(bytes, owner, options));
     out.align(bytes);
     out.label(label);
-    out.integer(bytes, bits);
+    if (symbol) out.address(bytes, { plus: spell(symbol), offset: bits });
+    else out.integer(bytes, bits);
   }
 }
 
@@ -267,7 +274,7 @@ export function writeFunction(
     format.openAuxiliary(out, "jumpTables", owner, options);
     writeTables(out, code, names, syntax.hasAbsoluteTables ? storeBytes(lowering.pointer) : undefined);
   }
-  writePool(out, names);
+  writePool(out, names, lowering);
   sites?.writeRecords(out, names);
   if (options.verboseAssembly) out.comment?.("-- End function");
 }

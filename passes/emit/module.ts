@@ -34,8 +34,9 @@ export function writeTrailer(out: Writer, module: Module, format: ObjectFormat, 
 }
 
 /** Whether the module may compare the global's address. */
-function isSignificant({ name, unnamedAddress, threadLocal, section }: Global): boolean {
-  return !unnamedAddress && !threadLocal && !name.startsWith("llvm.") && section !== "llvm.metadata";
+function isSignificant({ name, unnamedAddress, locallyUnnamedAddress, threadLocal, section }: Global): boolean {
+  if (unnamedAddress || locallyUnnamedAddress || threadLocal) return false;
+  return !name.startsWith("llvm.") && section !== "llvm.metadata";
 }
 
 /** The lines of `module asm`. */

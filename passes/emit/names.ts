@@ -38,10 +38,10 @@ export class FunctionNames implements Names {
     return name;
   }
 
-  constant({ bits, bytes }: PoolConstant): string {
-    const key = `${bytes} ${bits}`;
+  constant({ bits, bytes, symbol }: PoolConstant): string {
+    const key = symbol ? `${bytes} ${bits} ${this.symbol(symbol)}` : `${bytes} ${bits}`;
     this.pool ??= new Map();
-    if (!this.pool.has(key)) this.pool.set(key, { bits, bytes, label: this.dataLabel("C", this.pool.size) });
+    if (!this.pool.has(key)) this.pool.set(key, { bits, bytes, symbol, label: this.dataLabel("C", this.pool.size) });
     return this.pool.get(key)!.label;
   }
 

@@ -19,6 +19,7 @@ import { contractProducts } from "../kit/contract.ts";
 import { holdingOnly, isScalarInteger, passingBy } from "../kit/soft_float.ts";
 import { AAPCS64, narrowedTo } from "./abi.ts";
 import { movesFor } from "./instructions.ts";
+import { SMALL } from "./patterns/addressing.ts";
 import { fromPool } from "./patterns/leaves.ts";
 import { c } from "./patterns/vocabulary.ts";
 import { VECTOR } from "./registers.ts";
@@ -42,7 +43,7 @@ function constantsWithoutNeon(): Pattern[] {
   const zero = emit(pure("fmov {0}, xzr", [D.def]));
   return [
     ...[f32, f64].map((type) => pattern(typed(type, constant(0)), zero, { priority: 1 })),
-    pattern(typed(f128, constant(c)), fromPool(Q), { priority: 1 }),
+    pattern(typed(f128, constant(c)), fromPool(Q, SMALL), { priority: 1 }),
   ];
 }
 

@@ -8,6 +8,7 @@ import type { PatternSet } from "../../core/pattern/pattern.ts";
 import type { Features } from "../../core/target/features.ts";
 import { ACCUMULATION_ERRATUM } from "./features.ts";
 import { FRAME } from "./frame.ts";
+import { addressingPatterns, SMALL } from "./patterns/addressing.ts";
 import { arithmeticPatterns } from "./patterns/arithmetic.ts";
 import { atomicPatterns } from "./patterns/atomic.ts";
 import { bitPatterns } from "./patterns/bits.ts";
@@ -16,7 +17,6 @@ import { controlPatterns } from "./patterns/control.ts";
 import { fieldPatterns } from "./patterns/fields.ts";
 import { floatPatterns } from "./patterns/float.ts";
 import { lanePatterns } from "./patterns/lanes.ts";
-import { leafPatterns } from "./patterns/leaves.ts";
 import { addressFragments, memoryPatterns } from "./patterns/memory.ts";
 import { resizePatterns } from "./patterns/resize.ts";
 import { selectPatterns } from "./patterns/select.ts";
@@ -27,7 +27,7 @@ export function selection(features: Features): PatternSet {
   const { patterns, fragments } = comparisons();
   return {
     patterns: [
-      leafPatterns(),
+      addressingPatterns(SMALL),
       arithmeticPatterns(!features.has(ACCUMULATION_ERRATUM)),
       fieldPatterns(),
       bitPatterns(),

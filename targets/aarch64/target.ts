@@ -31,6 +31,7 @@ import { selection } from "./selection.ts";
 import { syntaxFor } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 
+export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const RESTRICTED = onDemand(() => import("./restricted.ts"), "rare");
@@ -88,6 +89,7 @@ function build(features: Features): NativeTarget {
     name: "aarch64",
     dataLayout: "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
     names: PROCESSOR_NAMES,
+    addressModels: () => CODE_MODELS.get().ADDRESS_MODELS,
     abiNames: ["aapcs"],
     refusedFeatures: REFUSED_FEATURES,
     honours: HONOURS,

@@ -27,6 +27,7 @@ import { selection } from "./selection.ts";
 import { NAMING_FLOAT_UNIT, SYNTAX } from "./syntax.ts";
 
 export const STATE = onDemand(() => import("./state.ts"), "rare");
+export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 
 /** What sets one of ARM's records apart. */
 interface Variant extends AbiVariant {
@@ -40,6 +41,7 @@ function build(variant: Variant): NativeTarget {
     name: "arm",
     dataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
     names: PROCESSOR_NAMES,
+    addressModels: () => CODE_MODELS.get().ADDRESS_MODELS,
     abiNames: ["aapcs", "aapcs-linux"],
     refusedProcessors: REFUSED_PROCESSORS,
     refusedFeatures: refusedFeatures(isHardFloat),

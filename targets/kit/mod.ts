@@ -255,6 +255,8 @@ export { type SystemDifferences, withAbi } from "./systems.ts";
 // The record itself.
 export type { Module } from "../../core/ir/module.ts";
 export type { Branching, Frame, Machine, Moves, RegisterFile, Syntax } from "../../core/machine/machine.ts";
+export type { Addressing, AddressModels } from "../../core/target/code_model.ts";
+export { pooledAddress, poolingAddresses, withDataInCode, withSymbolPatterns } from "./far_code.ts";
 export type { Abi, Lowering, NativeTarget, Target } from "../../core/target/target.ts";
 export { ELF } from "../../passes/emit/elf.ts";
 export { flatFormat } from "../../passes/emit/flat.ts";

@@ -35,6 +35,7 @@ import { floatClass, REGISTERS } from "./registers.ts";
 import { selectionFor } from "./selection.ts";
 import { syntaxFor } from "./syntax.ts";
 
+export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 
@@ -72,6 +73,7 @@ function build(features: Features): NativeTarget {
     name: "riscv64",
     dataLayout: "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
     names: PROCESSOR_NAMES,
+    addressModels: () => CODE_MODELS.get().ADDRESS_MODELS,
     abiNames: ABI_NAMES,
     refusedFeatures: REFUSED_FEATURES,
     ...partsFor(new Set([...features].filter((name) => !FOR_CALLS.includes(name)))),

@@ -35,6 +35,7 @@ import { syntaxFor } from "./syntax.ts";
 import { lowerThreadLocal } from "./thread_local.ts";
 import { vectorIntrinsics } from "./vectors/intrinsics.ts";
 
+export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const SEGMENTS = onDemand(() => import("./segments.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
@@ -82,6 +83,7 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
     name: "x86_64",
     dataLayout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
     names: PROCESSOR_NAMES,
+    addressModels: () => CODE_MODELS.get().ADDRESS_MODELS,
     refusedFeatures: REFUSED_FEATURES,
     honours: HONOURS,
     legality: legality(has, patterns),

@@ -29,6 +29,14 @@ Deno.test("targetAbi does what the module flag does, and may not contradict it",
   assert.match(refusal(ir, { triple: "arm-linux-gnueabihf", targetAbi: "apcs-gnu" }), /arm has aapcs/);
 });
 
+objectTest("stackAlignment is kept at calls", async (machine) => {
+  const ir = `declare void @note()
+    define void @caller() { call void @note()  %odd = alloca i8  store volatile i8 1, ptr %odd  ret void }
+    define i32 @main() "stackrealign" { call void @note()  call void @caller()  ret i32 0 }`;
+  const c = `void note(void) { printf("%d ", (int)((long)__builtin_dwarf_cfa() % 256)); }`;
+  assert.equal(await machine.run(ir, { c, options: { stackAlignment: 256 } }), "0 0 ");
+});
+
 objectTest("fpContract decides which products are rounded", async (machine) => {
   const sum = (name, flag) =>
     `define double @${name}(double %a, double %c) {
@@ -80,7 +88,7 @@ toolTest(
       const twins = (stem, linkage, mark, value) =>
         [1, 2].map((n) => `define ${linkage} i32 @${stem}${n}() ${mark} { ret i32 ${value} }`).join("\n");
       const ir = `${twins("kept", "", "", 1)} ${twins("hidden", "private", "", 2)}
-      ${twins("folded", "", "unnamed_addr", 3)} ${twins("local", "", "unnamed_addr", 4)}
+      ${twins("folded", "", "unnamed_addr", 3)} ${twins("local", "", "local_unnamed_addr", 4)}
       declare void @unused()
       @all = global [8 x ptr] [ptr @kept1, ptr @kept2, ptr @hidden1, ptr @hidden2, ptr @folded1, ptr @folded2,
         ptr @local1, ptr @local2]`;

@@ -29,12 +29,11 @@ Deno.test("a wrong call says what is wrong", () => {
     "-fast": /Unknown flag "-fast"/,
     "-emulated-tls": /"-emulated-tls" is not supported: it asks for emulated thread-local storage/,
     "-exception-model sjlj": /another kind of exception handling/,
-    "-stack-alignment=8": /another alignment/,
     "-unique-section-names=false": /share a name/,
     "-regalloc": /needs a value/,
     "-o": /needs a value/,
     "-O7": /one of 0, 1, 2, 3/,
-    "-relocation-model=ropi": /pic, static/,
+    "-relocation-model=pie": /pic, static/,
     "a.ll b.ll -o c.s": /one output, but there are 2/,
     "a.ll a.bc": /Both a.ll and a.bc would be written to a.s/,
     "-j0": /-j takes 1 to/,
@@ -58,7 +57,7 @@ Deno.test("-j takes its number attached or apart", () => {
 });
 
 Deno.test("flags that only tune LLVM, or that ask for what is done anyway, change nothing", () => {
-  const idle = "-enable-tbaa -stack-alignment=32 -fast-isel=false -regalloc greedy --misched-topdown -O2 " +
+  const idle = "-enable-tbaa -stack-alignment=0 -fast-isel=false -regalloc greedy --misched-topdown -O2 " +
     "-disable-lsr -emulated-tls=0 -exception-model dwarf -unique-section-names -float-abi=default -dwarf-version=0";
   assert.deepEqual(flags(`${idle} in.ll`), flags("in.ll"));
 });

@@ -56,6 +56,8 @@ function loadable(global: Global): Global {
   if (!isEmitted(global) && (global.dsoLocal || global.visibility !== "default")) {
     changed = { ...changed, dsoLocal: false, visibility: "default" };
   }
+  // All of an image is near.
+  if (global.area) changed = { ...changed, area: undefined };
   // The loader needs a symbol to find a resolver, or a variable's first value.
   if ((changed.threadLocal || changed.kind === "ifunc") && changed.linkage === "private") {
     changed = { ...changed, linkage: "internal" };
@@ -64,7 +66,13 @@ function loadable(global: Global): Global {
 }
 
 export function readForLoading(source: ModuleSource, given: CompileOptions): Unit {
-  const options: CompileOptions = { ...given, triple: Deno.build.target, fileType: "obj", relocationModel: "pic" };
+  const options: CompileOptions = {
+    ...given,
+    triple: Deno.build.target,
+    fileType: "obj",
+    relocationModel: "pic",
+    codeModel: "small",
+  };
   const unit = readUnit(source, options);
   const { globals } = unit.module;
   globals.forEach(checkLoadable);

@@ -99,6 +99,7 @@ export function beginGlobal(outline: Outline, entity: Entity, index: number): Dr
   global.dsoLocal = field("dsoLocal") !== 0 && !isLocalAnyway;
   global.threadLocal = optionalAt(THREAD_LOCAL_MODELS, field("threadLocal"), "thread-local model");
   global.unnamedAddress = field("unnamedAddress") === 1;
+  global.locallyUnnamedAddress = field("unnamedAddress") === 2;
   global.externallyInitialized = field("externallyInitialized") !== 0;
   global.align = within(LIMITS.alignment, alignmentOf(field("align")), NO_POSITION);
   global.section = optionalAt(outline.sections, field("section"), "section") || undefined;

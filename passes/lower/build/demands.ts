@@ -6,7 +6,13 @@
  */
 
 import type { Call } from "../../../core/ir/instruction.ts";
-import type { FunctionAttributes, Global, GlobalFunction, Module } from "../../../core/ir/module.ts";
+import {
+  CODE_MODELS,
+  type FunctionAttributes,
+  type Global,
+  type GlobalFunction,
+  type Module,
+} from "../../../core/ir/module.ts";
 import { type RequestKind, treatmentOf } from "../../../core/ir/requests.ts";
 import { NO_POSITION, type Position, refuse } from "../../../core/support/refusal.ts";
 import { cpuOf, featuresOf } from "../../../core/target/features.ts";
@@ -21,8 +27,7 @@ const HONOURED_VALUES = new Map<string, (value: string) => boolean>([
   // Rust's function and Zig's do what the inline probes do.
   ["probe-stack", (value) => ["inline-asm", "__rust_probestack", "__zig_probe_stack"].includes(value)],
   ["stack-probe-size", (value) => Number(value) >= 4096],
-  // Tiny and small.
-  ["Code Model", (value) => Number(value) <= 1],
+  ["Code Model", (value) => CODE_MODELS[Number(value)] !== undefined],
 ]);
 
 function unsupported(what: string, position: Position): never {
@@ -47,10 +52,7 @@ export function checkModuleDemands({ module, target }: Unit): void {
     const isUnmet = isRefused("namedMetadata", name, target) && module.namedStrings(name).length > 0;
     if (isUnmet) unsupported(`the metadata "!${name}" for ${target.name}`, position);
   }
-  for (const global of module.globals) {
-    if (global.kind === "variable" && global.codeModel) unsupported("a global with code_model", global.position);
-    if (!global.isDeclaration) checkGlobal(global, target);
-  }
+  for (const global of module.globals) if (!global.isDeclaration) checkGlobal(global, target);
 }
 
 function checkGlobal({ name, kind, attachments, position }: Global, target: Target): void {

@@ -138,8 +138,8 @@ function lowerReturn(context: Context, plan: Plan, value: Passed<Node>, kept: He
   b.terminate(Op.return, kept ? [...operands, ...kept.values] : operands, [], callLike);
 }
 
-function isDirect({ callee }: CallSite, { convention }: Context): boolean {
-  if (callee.op !== Op.symbol || callee.attribute !== 0) return false;
+function isDirect({ callee }: CallSite, { convention, lowering }: Context): boolean {
+  if (callee.op !== Op.symbol || callee.attribute !== 0 || lowering.target.abi.callsByAddress) return false;
   if (convention.isLostInStubs) return bindsLocally(callee.data as LinkSymbol);
   return convention.callsThroughTable || !avoidsStub(callee.data as LinkSymbol);
 }

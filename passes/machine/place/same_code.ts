@@ -9,7 +9,8 @@ import type { Instruction, Operand } from "../../../core/machine/code.ts";
 function isSameOperand(a: Operand, b: Operand): boolean {
   if (typeof a !== "object" || typeof b !== "object") return a === b;
   return a.symbol === b.symbol && a.offset === b.offset && a.scale === b.scale && a.mode === b.mode &&
-    a.constant?.bits === b.constant?.bits && a.constant?.bytes === b.constant?.bytes;
+    a.constant?.bits === b.constant?.bits && a.constant?.bytes === b.constant?.bytes &&
+    a.constant?.symbol === b.constant?.symbol;
 }
 
 /** Inline assembly is like nothing else, since it must appear exactly once. */

@@ -36,8 +36,12 @@ export function emptyShape(module: Module, patterns: PatternSet): Shape {
 export function withNode(before: Shape, { op, type, attribute, data }: Node, isAtHand: boolean): Shape {
   const hasData = data !== undefined;
   const shape = withHead(before, op, type, op === Op.slot ? 0 : attribute, isAtHand, hasData);
-  if (op === Op.symbol) return shape.step(bindsLocally(data as LinkSymbol)).step((data as LinkSymbol).align);
+  if (op === Op.symbol) return shape.step(reachOf(data as LinkSymbol)).step((data as LinkSymbol).align);
   return hasData ? shape.step(data) : shape;
+}
+
+function reachOf(symbol: LinkSymbol): number {
+  return (bindsLocally(symbol) ? 1 : 0) | (symbol.area === undefined ? 0 : 2);
 }
 
 /** Goes on with a sealed node, which patterns see as a parameter with this attribute. */

@@ -1,5 +1,5 @@
 /**
- * The encodings of branches, of the pages of labels, and of the system's instructions.
+ * The encodings of branches, of what reaches labels, and of the system's instructions.
  *
  * @module
  */
@@ -17,6 +17,9 @@ const PAGES = {
   gottprel: Fixup.initialExecPage,
   tlsdesc: Fixup.descriptorPage,
 };
+const LITERALS = { "": Fixup.literal, "gotPage": Fixup.gotLiteral };
+const QUARTERS = ["abs_g0_nc", "abs_g1_nc", "abs_g2_nc", "abs_g3"];
+const QUARTER_FIXUPS = Object.fromEntries(QUARTERS.map((word, quarter) => [word, Fixup.quarter0 + quarter]));
 const NEAR = { "": Fixup.conditionalBranch };
 const VERY_NEAR = { "": Fixup.testBranch };
 const INNER_SHAREABLE = 11;
@@ -53,6 +56,17 @@ export function controlVariants(): Variants {
     ["nop", "", () => 0xd503201f],
     ["ret", "", () => 0xd65f03c0],
     ["adrp", "xl", (d, target, _, __, out) => 0x90000000 | relocated(target, PAGES, out) | orZero(d)],
+    ["adr", "xl", (d, target, _, __, out) => 0x10000000 | relocated(target, { "": Fixup.near }, out) | orZero(d)],
+    ["ldr", "xl", (t, target, _, __, out) => 0x58000000 | relocated(target, LITERALS, out) | orZero(t)],
+    [
+      "ldr",
+      "[sdq]l",
+      (t, target, _, __, out) => 0x1c000000 | t.size - 2 << 30 | relocated(target, LITERALS, out) | t.register,
+    ],
+    ...family({ movz: 0xd2800000, movk: 0xf2800000 }, "xl", (base): Encoder => (d, target, _, __, out) => {
+      const quarter = QUARTERS.indexOf(target.word);
+      return base | quarter << 21 | relocated(target, QUARTER_FIXUPS, out) | orZero(d);
+    }),
     ["brk", "i", (number) => 0xd4200000 | immediate(number, 16) << 5],
     ["hint", "i", (number) => 0xd503201f | immediate(number, 7) << 5],
     ...family(barriers, "i", (base): Encoder => (option) => base | immediate(option, 4) << 8),

@@ -6,7 +6,14 @@
 
 import { isSigned } from "../../../core/machine/encoding.ts";
 import type { ElfMachine } from "../../../core/object/elf.ts";
-import { DataFixup, type FixupInfo, type FixupKind, type MachineFixups, THREAD } from "../../../core/object/fixup.ts";
+import {
+  ABSOLUTE,
+  DataFixup,
+  type FixupInfo,
+  type FixupKind,
+  type MachineFixups,
+  THREAD,
+} from "../../../core/object/fixup.ts";
 
 /** An address is reached as its 4 KiB page, from `adrp`, and the low 12 bits that remain. */
 export enum Fixup {
@@ -23,6 +30,15 @@ export enum Fixup {
   call,
   gotPage,
   gotLow,
+  /** The whole distance to the address, in `adr` and in a load, and to its word in the GOT. */
+  near,
+  literal,
+  gotLiteral,
+  /** The four quarters of an address, from the lowest. */
+  quarter0,
+  quarter1,
+  quarter2,
+  quarter3,
   initialExecPage,
   initialExecLow,
   localExecHigh,
@@ -94,6 +110,13 @@ export const FIXUPS: MachineFixups = new Map([
   [Fixup.call, branch(26, 0, "call")],
   [Fixup.gotPage, page("got")],
   [Fixup.gotLow, low(3, "got")],
+  [Fixup.near, ABSOLUTE],
+  [Fixup.literal, branch(19, 5, "address")],
+  [Fixup.gotLiteral, { via: "got", isRelative: false }],
+  [Fixup.quarter0, ABSOLUTE],
+  [Fixup.quarter1, ABSOLUTE],
+  [Fixup.quarter2, ABSOLUTE],
+  [Fixup.quarter3, ABSOLUTE],
   [Fixup.initialExecPage, THREAD],
   [Fixup.initialExecLow, THREAD],
   [Fixup.localExecHigh, THREAD],
@@ -128,6 +151,13 @@ export const ELF_MACHINE: ElfMachine = {
     [Fixup.call, 283], // R_AARCH64_CALL26
     [Fixup.gotPage, 311], // R_AARCH64_ADR_GOT_PAGE
     [Fixup.gotLow, 312], // R_AARCH64_LD64_GOT_LO12_NC
+    [Fixup.near, 274], // R_AARCH64_ADR_PREL_LO21
+    [Fixup.literal, 273], // R_AARCH64_LD_PREL_LO19
+    [Fixup.gotLiteral, 309], // R_AARCH64_GOT_LD_PREL19
+    [Fixup.quarter0, 264], // R_AARCH64_MOVW_UABS_G0_NC
+    [Fixup.quarter1, 266], // R_AARCH64_MOVW_UABS_G1_NC
+    [Fixup.quarter2, 268], // R_AARCH64_MOVW_UABS_G2_NC
+    [Fixup.quarter3, 269], // R_AARCH64_MOVW_UABS_G3
     [Fixup.initialExecPage, 541], // R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21
     [Fixup.initialExecLow, 542], // R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC
     [Fixup.localExecHigh, 549], // R_AARCH64_TLSLE_ADD_TPREL_HI12

@@ -6,7 +6,7 @@
 
 import { Condition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { block, condition, form, immediate, table } from "../../../core/machine/form.ts";
+import { block, condition, form, immediate } from "../../../core/machine/form.ts";
 import { all, isPowerOfTwo, log2, minus, unsigned } from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term, tree } from "../../../core/pattern/term.ts";
@@ -53,15 +53,9 @@ function branchesWithoutFlags(r: TypedView): Pattern[] {
 
 export function controlPatterns(): Pattern[] {
   const onFlags = form("b.{0} {1}", [condition, block], { control: "branch", readsFlags: true, reach: FAR });
-  const throughTable = form(
-    "adrp x16, {1:page}\nadd x16, x16, {1:low}\nldrsw x17, [x16, {0}, lsl #2]\nadd x16, x16, x17\nbr x16",
-    [X.use, table],
-    { control: "indirect" },
-  );
   return [
     pattern(branch(test(cc)), emit(onFlags, cc)),
     ...INTEGERS.flatMap(branchesWithoutFlags),
-    pattern(tree(Op.jumpTable, [x]), emit(throughTable, x)),
     pattern(tree(Op.indirectJump, [x]), emit(form("br {0}", [X.use], { control: "indirect" }), x)),
     pattern(tree(Op.debugTrap, []), emit(form("brk #0xf000", []))),
     pattern(tree(Op.trap, []), emit(form("brk #1", [], { control: "trap" }))),

@@ -49,8 +49,24 @@ const isFloatImmediate = primitive(
   (value, bits) => floatImmediate(value, Number(bits)) !== undefined,
 );
 
-/** A symbol that `adrp` reaches. A large offset could carry it out of range, and Mach-O has no negative ones. */
-export const isNear: Expression = all(bindsLocally(s), within(s, 0, 2 ** 20 - 1));
+/** A code model's ways to reach the label that is operand 1, as lines of a template. */
+export interface Reach {
+  /** Gives the address of a symbol that binds locally. Without this, no pattern here is for those alone. */
+  readonly local: string | undefined;
+  /** The largest offset that `local` may add by itself. */
+  readonly mostOffset: number;
+  readonly fromGot: string;
+  /** Loads a pooled constant, perhaps by way of x16. */
+  readonly pooled: string;
+  /** Puts a jump table's address in x16. */
+  readonly table: string;
+}
+
+/** A larger offset could carry a symbol out of the range of `adrp`. */
+export const MOST_OFFSET: number = 2 ** 20 - 1;
+
+/** A symbol that `adrp` reaches. Mach-O has no negative offsets. */
+export const isNear: Expression = all(bindsLocally(s), within(s, 0, MOST_OFFSET));
 
 function integerConstants(): Pattern[] {
   const moved = (r: TypedView, by: TypedView, patches: number, when: Expression = 1): Pattern =>
@@ -66,8 +82,8 @@ function integerConstants(): Pattern[] {
   ];
 }
 
-export function fromPool(r: View): Emit {
-  return emit(form("adrp x16, {1:page}\nldr {0}, [x16, {1:low}]", [r.def, symbol]), at({ symbol: c }));
+export function fromPool(r: View, reach: Reach): Emit {
+  return emit(form(reach.pooled, [r.def, symbol]), at({ symbol: c }));
 }
 
 function floatMove(r: TypedView): Pattern {
@@ -75,7 +91,7 @@ function floatMove(r: TypedView): Pattern {
   return pattern(typed(r.type, constant(c)), emit(move, c), { when: isFloatImmediate(c, r.bits) });
 }
 
-function floatConstants(r: TypedView): Pattern[] {
+function floatConstants(r: TypedView, reach: Reach): Pattern[] {
   const general = r === D ? X : W;
   const scratch = `${general.modifier}16`;
   const throughGeneral = form(`${moveLines(scratch, r.bits, 0)}\nfmov {0}, ${scratch}`, [r.def, immediate]);
@@ -83,14 +99,14 @@ function floatConstants(r: TypedView): Pattern[] {
     pattern(typed(r.type, constant(0)), emit(pure("movi {0}, #0", [D.def]))),
     floatMove(r),
     pattern(typed(r.type, constant(c)), emit(throughGeneral, c), { when: equal(patchCount(c, r.bits), 0) }),
-    pattern(typed(r.type, constant(c)), fromPool(r)),
+    pattern(typed(r.type, constant(c)), fromPool(r, reach)),
   ];
 }
 
 /** For the constants that fill a vector register. */
-function vectorConstants(): Pattern[] {
+function vectorConstants(reach: Reach): Pattern[] {
   const isWhole = either(lanes(c), equal(width(c), 128));
-  const pooled = fromPool(Q);
+  const pooled = fromPool(Q, reach);
   return [
     ...BYTE_MOVES.map((move, index) => {
       const r = INTEGER_VECTORS.find(({ bits }) => bits === move.bits)!;
@@ -105,9 +121,7 @@ function vectorConstants(): Pattern[] {
   ];
 }
 
-function addresses(): Pattern[] {
-  const near = "adrp {0}, {1:page}\nadd {0}, {0}, {1:low}";
-  const fromGot = "adrp {0}, {1:gotPage}\nldr {0}, [{0}, {1:gotLow}]";
+function addresses({ local, mostOffset, fromGot }: Reach): Pattern[] {
   const bare = at({ symbol: s, offset: negated(s) });
   const plus = (lines: string, isPure: boolean, when: Expression): Pattern => {
     const sum = form(`${lines}\nadd {0}, {0}, #{2}`, [X.def, symbol, immediate], { isPure });
@@ -121,9 +135,13 @@ function addresses(): Pattern[] {
     });
   };
   return [
-    pattern(symbolLeaf, emit(pure(near, [X.def, symbol]), s), { when: isNear }),
-    plus(near, true, all(bindsLocally(s), isArithmetic(s))),
-    ...[0, 1].map((patches) => far(near, patches, bindsLocally(s))),
+    ...local === undefined ? [] : [
+      pattern(symbolLeaf, emit(pure(local, [X.def, symbol]), s), {
+        when: all(bindsLocally(s), within(s, 0, mostOffset)),
+      }),
+      plus(local, true, all(bindsLocally(s), isArithmetic(s))),
+      ...[0, 1].map((patches) => far(local, patches, bindsLocally(s))),
+    ],
     pattern(symbolLeaf, emit(form(fromGot, [X.def, symbol]), s), { when: equal(s, 0) }),
     plus(fromGot, false, isArithmetic(s)),
     ...[0, 1].map((patches) => far(fromGot, patches, 1)),
@@ -132,6 +150,11 @@ function addresses(): Pattern[] {
   ];
 }
 
-export function leafPatterns(): Pattern[] {
-  return [...integerConstants(), ...FLOATS.flatMap(floatConstants), ...vectorConstants(), ...addresses()];
+export function leafPatterns(reach: Reach): Pattern[] {
+  return [
+    ...integerConstants(),
+    ...FLOATS.flatMap((r) => floatConstants(r, reach)),
+    ...vectorConstants(reach),
+    ...addresses(reach),
+  ];
 }

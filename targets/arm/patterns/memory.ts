@@ -60,12 +60,15 @@ function throughGot(input: Output, kind: string, takes: "address" | "content"): 
   return asm`ldr ${R.out}, [pc, #4]\n${use}\n${skipping(piece`.word ${sym(input)}(${kind})`)}`;
 }
 
+/** Adds a symbol's offset to its `bare` address. */
+export function plusOffset(bare: Output, applies: Expression = 1): Pattern[] {
+  return moves(R.out, s).map(([text, when = 1]) =>
+    pattern(symbolLeaf, withOperand("add", R(asm`${text}`), bare), { when: all(applies, when) })
+  );
+}
+
 function leaves(): Pattern[] {
   const fromGot = throughGot(bareSymbol, "GOT_PREL", "content");
-  const plusOffset = (bare: Output, applies: Expression = 1): Pattern[] =>
-    moves(R.out, s).map(([text, when = 1]) =>
-      pattern(symbolLeaf, withOperand("add", R(asm`${text}`), bare), { when: all(applies, when) })
-    );
   return [
     ...moves(R.out, c).map(([text, when]) => pattern(typed(i32, constant(c)), asm`${text}`, { when })),
     pattern(symbolLeaf, asm`${relativeAddress(R.out, sym(s))}`, { when: all(bindsLocally(s), fits(s, 15)) }),

@@ -130,21 +130,30 @@ function constants(): Pattern[] {
     ),
     ...shifted("srli", -1, minus(64, log2(plus(c, 1))), isPowerOfTwo(plus(c, 1))).slice(0, 1),
     ...shifted("slli", shiftRight(c, zerosBelow(c)), zerosBelow(c)),
-    pattern(typed(i64, constant(c)), asm`${upperAddress(R.out, c)}\nld ${R.out}, %pcrel_lo(1b)(${R.out})`),
+    pattern(typed(i64, constant(c)), loaded(c)),
+  ];
+}
+
+/** The word at a symbol or in the pool, or with a `kind`, the symbol's entry of that kind in the GOT. */
+export function loaded(input: Output, kind?: string): Emit {
+  return asm`${upperAddress(R.out, input, kind)}\nld ${R.out}, %pcrel_lo(1b)(${R.out})`;
+}
+
+export function gotPatterns(): Pattern[] {
+  const fromGot = loaded(bareSymbol, "got_pcrel_hi");
+  return [
+    pattern(symbolLeaf, fromGot, { when: equal(s, 0) }),
+    pattern(symbolLeaf, withConstant("addi", s, fromGot), { when: fits(s, 12) }),
+    pattern(symbolLeaf, asm`add ${R.out}, ${R(fromGot)}, ${R(asm`${words(s)[2][0]}`)}`),
   ];
 }
 
 function addresses(): Pattern[] {
-  const loaded = (input: Output, kind: string): Emit =>
-    asm`${upperAddress(R.out, input, kind)}\nld ${R.out}, %pcrel_lo(1b)(${R.out})`;
   const computed = (kind?: string): Emit =>
     asm`${upperAddress(R.out, s, kind)}\naddi ${R.out}, ${R.out}, %pcrel_lo(1b)`;
-  const fromGot = loaded(bareSymbol, "got_pcrel_hi");
   return [
     pattern(symbolLeaf, computed(), { when: all(bindsLocally(s), fits(s, 24)) }),
-    pattern(symbolLeaf, fromGot, { when: equal(s, 0) }),
-    pattern(symbolLeaf, withConstant("addi", s, fromGot), { when: fits(s, 12) }),
-    pattern(symbolLeaf, asm`add ${R.out}, ${R(fromGot)}, ${R(asm`${words(s)[2][0]}`)}`),
+    ...gotPatterns(),
     ...threadLocalPatterns({
       pointer: asm`mv ${R.out}, tp`,
       // The linker may drop the first two and base the third on `tp`, so they must be just these.

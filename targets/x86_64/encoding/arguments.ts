@@ -112,6 +112,7 @@ function simple(tokens: Tokens): Reader<Argument> {
   const number = numberIn(tokens);
   if (number !== undefined) return always("i", argument({ value: BigInt(number) }));
   const name = wordOf(tokens[0])!;
+  if (name === "$") return simple(tokens.slice(1));
   if (tokens[0].kind === "localLabel") return { shape: "j", read: (_, out) => argument({ label: out.numbered(name) }) };
   return namedRegister(name) ?? always("f", argument({ label: name }));
 }

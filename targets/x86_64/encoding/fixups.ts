@@ -29,6 +29,12 @@ export enum Fixup {
   gotTransfer,
   /** A `got` in a 64-bit load, which a linker may turn into `lea`. */
   gotLoad,
+  /** The distance to the GOT itself, in 32 bits and in 64. */
+  gotStart32,
+  gotStart64,
+  /** The 64-bit distance from the GOT to the symbol, and to its word there. */
+  fromGot,
+  withinGot,
   generalDynamic,
   initialExec,
   localExec,
@@ -39,7 +45,6 @@ export enum Fixup {
   moduleOffset64,
   descriptor,
   descriptorCall,
-  gotOffset64,
 }
 
 const SIGNED_LONG: FixupInfo = {
@@ -49,6 +54,8 @@ const SIGNED_LONG: FixupInfo = {
     return isSigned(target, 32);
   },
 };
+/** An instruction that names this symbol gets the distance to it. */
+export const GOT_NAME = "_GLOBAL_OFFSET_TABLE_";
 
 export const FIXUPS: MachineFixups = new Map([
   [Fixup.pcRelative8, distanceIn(1)],
@@ -58,6 +65,10 @@ export const FIXUPS: MachineFixups = new Map([
   [Fixup.got, distanceIn(4, "got")],
   [Fixup.gotTransfer, distanceIn(4, "got")],
   [Fixup.gotLoad, distanceIn(4, "got")],
+  [Fixup.gotStart32, ABSOLUTE],
+  [Fixup.gotStart64, ABSOLUTE],
+  [Fixup.fromGot, ABSOLUTE],
+  [Fixup.withinGot, { via: "got", isRelative: false }],
   [Fixup.generalDynamic, THREAD],
   [Fixup.initialExec, THREAD],
   [Fixup.localExec, THREAD],
@@ -67,7 +78,6 @@ export const FIXUPS: MachineFixups = new Map([
   [Fixup.moduleOffset64, THREAD],
   [Fixup.descriptor, THREAD],
   [Fixup.descriptorCall, THREAD],
-  [Fixup.gotOffset64, ABSOLUTE],
 ]);
 
 export const ELF_MACHINE: ElfMachine = {
@@ -90,6 +100,10 @@ export const ELF_MACHINE: ElfMachine = {
     [Fixup.got, 9], // R_X86_64_GOTPCREL
     [Fixup.gotTransfer, 41], // R_X86_64_GOTPCRELX
     [Fixup.gotLoad, 42], // R_X86_64_REX_GOTPCRELX
+    [Fixup.gotStart32, 26], // R_X86_64_GOTPC32
+    [Fixup.gotStart64, 29], // R_X86_64_GOTPC64
+    [Fixup.fromGot, 25], // R_X86_64_GOTOFF64
+    [Fixup.withinGot, 27], // R_X86_64_GOT64
     [Fixup.generalDynamic, 19], // R_X86_64_TLSGD
     [Fixup.initialExec, 22], // R_X86_64_GOTTPOFF
     [Fixup.localExec, 23], // R_X86_64_TPOFF32
@@ -99,6 +113,5 @@ export const ELF_MACHINE: ElfMachine = {
     [Fixup.moduleOffset64, 17], // R_X86_64_DTPOFF64
     [Fixup.descriptor, 34], // R_X86_64_GOTPC32_TLSDESC
     [Fixup.descriptorCall, 35], // R_X86_64_TLSDESC_CALL
-    [Fixup.gotOffset64, 25], // R_X86_64_GOTOFF64
   ]),
 };

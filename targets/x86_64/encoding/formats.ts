@@ -11,7 +11,7 @@ import { NO_REGISTER } from "../../../core/machine/register.ts";
 import { misfit, type Variant } from "../../../core/machine/variants.ts";
 import { RBP, RSP } from "../registers.ts";
 import { type Argument, argument } from "./arguments.ts";
-import { Fixup } from "./fixups.ts";
+import { Fixup, GOT_NAME } from "./fixups.ts";
 
 /** Takes the operands in the order in which they are written. */
 export type Encoder = (out: CodeBuffer, a: Argument, b: Argument, c: Argument, d: Argument) => void;
@@ -114,8 +114,8 @@ function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument
 }
 
 /** A linker may turn a load or a call through the GOT into a direct one, if it is told which it is. */
-function relativeFixup(opcode: number, reg: Argument, { mode, offset }: Argument): number {
-  if (mode === "") return Fixup.pcRelative32;
+function relativeFixup(opcode: number, reg: Argument, { label, mode, offset }: Argument): number {
+  if (mode === "") return label === GOT_NAME ? Fixup.gotStart32 : Fixup.pcRelative32;
   if (mode === "TLSGD") return Fixup.generalDynamic;
   if (mode === "GOTTPOFF") return Fixup.initialExec;
   if (mode !== "GOTPCREL") misfit();

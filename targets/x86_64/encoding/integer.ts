@@ -6,6 +6,7 @@
 
 import { type CodeBuffer, isSigned, type JumpSize } from "../../../core/machine/encoding.ts";
 import { family, misfit } from "../../../core/machine/variants.ts";
+import { DataFixup } from "../../../core/object/fixup.ts";
 import { Cc } from "../conditions.ts";
 import { RAX, RCX } from "../registers.ts";
 import type { Argument } from "./arguments.ts";
@@ -28,7 +29,7 @@ import {
   WORD,
   writeOpcode,
 } from "./formats.ts";
-import { Fixup } from "./fixups.ts";
+import { Fixup, GOT_NAME } from "./fixups.ts";
 
 export interface Size {
   readonly suffix: string;
@@ -269,6 +270,21 @@ export function sized(sizes: readonly Size[], parts: readonly ((size: Size) => V
   );
 }
 
+const WHOLE_ADDRESSES: Readonly<Record<string, number | undefined>> = {
+  "": DataFixup.absolute64,
+  "GOTOFF": Fixup.fromGot,
+  "GOT": Fixup.withinGot,
+};
+
+function moveAddress(out: CodeBuffer, { label, mode, offset }: Argument, target: Argument): void {
+  inOpcode(out, QUAD | 0xb8, target);
+  // The GOT's distance counts from the start of the instruction, two bytes before the field.
+  if (label === GOT_NAME) out.fixup(Fixup.gotStart64, label, offset + 2);
+  else out.fixup(WHOLE_ADDRESSES[mode] ?? misfit(), label!, offset);
+  out.number(4, 0);
+  out.number(4, 0);
+}
+
 export function integerVariants(): Variants {
   return [
     ...sized(SIZES, [arithmetic, locked, moves, shifts]),
@@ -280,6 +296,7 @@ export function integerVariants(): Variants {
       inOpcode(out, QUAD | 0xb8, target);
       for (const half of [value, value >> 32n]) out.number(4, Number(half & 0xffffffffn));
     }],
+    ["movabsq", "fr", moveAddress],
     ...family({ pushq: 0x50, popq: 0x58 }, "r", (code): Encoder => (out, only) => inOpcode(out, code, only)),
     ...family(
       { prefetchnta: 0, prefetcht0: 1, prefetcht1: 2, prefetcht2: 3 },

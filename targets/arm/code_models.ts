@@ -1,0 +1,69 @@
+/**
+ * Position independence without a GOT. With `ropi`, code and constants are reached from the program counter. With
+ * `rwpi`, variables are reached from the static base in r9. All else has a fixed address. Every code model is the same,
+ * since an address has only 32 bits.
+ *
+ * @module
+ */
+
+import { Op } from "../../core/dag/op.ts";
+import type { Register } from "../../core/machine/register.ts";
+import { type LinkSymbol, runtimeSymbol } from "../../core/object/symbol.ts";
+import { all, equal, isFalse, isRemote } from "../../core/pattern/expressions.ts";
+import { type Emit, type Pattern, pattern } from "../../core/pattern/pattern.ts";
+import type { Expression } from "../../core/pattern/term.ts";
+import { refuse } from "../../core/support/refusal.ts";
+import { type AddressModels, movesDataApart, type RelocationModel } from "../../core/target/code_model.ts";
+import type { Abi, Target } from "../../core/target/target.ts";
+import { guardAccess } from "../../passes/lower/build/stack_protector.ts";
+import { asm, piece, sym } from "../kit/asm.ts";
+import { withSymbolPatterns } from "../kit/far_code.ts";
+import { bareSymbol, s, symbolLeaf } from "../kit/vocabulary.ts";
+import { plusOffset, relativeAddress, skipping } from "./patterns/memory.ts";
+import { R } from "./registers.ts";
+
+const STATIC_BASE: Register = 9;
+
+const NAME = sym(bareSymbol);
+const FIXED = asm`movw ${R.out}, #:lower16:${NAME}\nmovt ${R.out}, #:upper16:${NAME}`;
+const FROM_CODE = asm`${relativeAddress(R.out, NAME)}`;
+const FROM_BASE = asm`ldr ${R.out}, [pc, #4]\nadd ${R.out}, r9, ${R.out}\n${skipping(piece`.word ${NAME}(sbrel)`)}`;
+
+const GUARD: LinkSymbol = { ...runtimeSymbol("__stack_chk_guard"), area: "writable" };
+
+const loadStackGuard: Abi["loadStackGuard"] = (b, lowering) =>
+  b.load(lowering.pointer, b.leaf(Op.symbol, lowering.pointer, 0, GUARD), guardAccess(lowering));
+
+function addresses(bare: Emit, applies: Expression): Pattern[] {
+  return [pattern(symbolLeaf, bare, { when: all(applies, equal(s, 0)) }), ...plusOffset(bare, applies)];
+}
+
+function reaching(constants: Emit, variables: Emit): (target: Target) => Partial<Target> {
+  const patterns = [...addresses(constants, isFalse(isRemote(s))), ...addresses(variables, isRemote(s))];
+  return ({ selection, abi }) => ({
+    selection: withSymbolPatterns(selection, patterns),
+    abi: { ...abi, loadStackGuard, reserved: [...abi.reserved ?? [], ...variables === FROM_BASE ? [STATIC_BASE] : []] },
+  });
+}
+
+const AMENDMENTS: Partial<Record<RelocationModel, (target: Target) => Partial<Target>>> = {
+  "ropi": reaching(FROM_CODE, FIXED),
+  "rwpi": reaching(FIXED, FROM_BASE),
+  "ropi-rwpi": reaching(FROM_CODE, FROM_BASE),
+};
+
+function unchanged(): Partial<Target> {
+  return {};
+}
+
+export const ADDRESS_MODELS: AddressModels = {
+  amendmentFor({ relocationModel, module }): (target: Target) => Partial<Target> {
+    if (movesDataApart(relocationModel) && module.flags.has("stack-protector-guard")) {
+      const position = module.namedMetadata.get("llvm.module.flags")!;
+      refuse(`Cannot compile with the module flag "stack-protector-guard" for ${relocationModel}`, position);
+    }
+    return AMENDMENTS[relocationModel] ?? unchanged;
+  },
+  areaOf: (global, { relocationModel }) =>
+    movesDataApart(relocationModel) && global.kind === "variable" && !global.isConstant ? "writable" : undefined,
+};
