@@ -97,8 +97,10 @@ function closeModule(out: Writer, module: Module): void {
   const routines = new Set(
     emittedFunctions(module).flatMap(({ personality }) => personality?.kind === "global" ? [personality.global] : []),
   );
-  for (const routine of routines) {
-    out.section(sections.auxiliarySection("pointers"));
+  const pointers = sections.auxiliarySection("pointers");
+  for (const [i, routine] of [...routines].entries()) {
+    // GNU ld tells local pointers apart only by their sections, and would give every function the same routine.
+    out.section(i === 0 ? pointers : { ...pointers, name: `${pointers.name}.personality${i}` });
     writePointer(out, personalityPointer(routine), symbolName(routine), module.layout);
   }
   keepUsed(out, module);
