@@ -62,6 +62,7 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "frame-pointer": { value: "all|non-leaf|none", help: "Which functions keep one, of those that do not say" },
   "function-sections": { help: "Give each function a section of its own" },
   "data-sections": { help: "Give each variable a section of its own" },
+  "x86-asm-syntax": { value: "att|intel", help: "The syntax of x86-64's assembly (default: att)" },
   "addrsig": { help: "List the symbols whose addresses matter, so that a linker may fold the others" },
   "dwarf-version": { value: "2|3|4|5", help: "The version of debug information (default: the module's, then 4)" },
   "asm-verbose": { help: "Comment on functions and blocks in assembly" },
@@ -256,6 +257,7 @@ export function readFlags(args: readonly string[]): Invocation {
       addressSignificance: isOn("addrsig"),
       dwarfVersion: Number(choice("dwarf-version", "0", "2", "3", "4", "5")) as CompileOptions["dwarfVersion"] ||
         undefined,
+      x86AssemblySyntax: choice("x86-asm-syntax", "att", "intel"),
       verboseAssembly: isOn("asm-verbose"),
       verify: isOn("verify-machineinstrs"),
       rewriteLimit: count("rewrite-limit"),

@@ -27,9 +27,10 @@ import { AssemblyWriter } from "./emit/assembly_writer.ts";
 import { dwarfVersionOf } from "./emit/debug_lines.ts";
 import { writeFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
-import { writeHeader, writeTrailer } from "./emit/module.ts";
+import { otherSyntaxOf, positionInHeader, writeHeader, writeTrailer } from "./emit/module.ts";
 import type { Chunk } from "./emit/object/chunk.ts";
 import type { HardeningPlan } from "./harden/harden.ts";
+import { RespellingWriter } from "./emit/respelling_writer.ts";
 import { ALLOCATION, CHUNK, CODE, TEXT } from "./inspectors.ts";
 import { callsReturnTwice, mayMergeTails } from "./lower/build/calls.ts";
 import { layOutFrame } from "./machine/frame/lay_out_frame.ts";
@@ -115,7 +116,7 @@ function nativeBackEnd<Output>({ written, inspector, join, requireParts }: Mediu
       return pipe(finalCode(scheduled, body, lowering, hardening), phasesOf(lowering)("emit", emit, inspector));
     },
     headerAndTrailer: (unit) => ({
-      header: written(unit, "header", (out) => writeHeader(out, unit.module, unit.target.format!)),
+      header: written(unit, "header", (out) => writeHeader(out, unit)),
       trailer: written(unit, "trailer", (out) => writeTrailer(out, unit.module, unit.target.format!, unit.options)),
     }),
     join,
@@ -124,8 +125,13 @@ function nativeBackEnd<Output>({ written, inspector, join, requireParts }: Mediu
 
 /** Only for a `NativeTarget`. */
 export const ASSEMBLY: BackEnd<string> = nativeBackEnd({
-  written({ target, module }, _, write): string {
-    const out = new AssemblyWriter(target.machine!, target.format!, module.layout.littleEndian);
+  written(unit, _, write): string {
+    const { target, module } = unit;
+    const out = new (otherSyntaxOf(unit) ? RespellingWriter : AssemblyWriter)(
+      target.machine!,
+      target.format!,
+      module.layout.littleEndian,
+    );
     write(out);
     return out.finish();
   },
@@ -160,10 +166,10 @@ export function gatherObject(chunks: readonly Chunk[], ends: HeaderAndTrailer<Ch
   if (!ends.header.tape && !chunks.some(({ tape }) => tape)) return gather(chunks, ends, target);
   const { header, functions } = ASSEMBLER.get().assemble({
     target,
-    header: ends.header.tape ?? record(target, "header", 0, (out) => writeHeader(out, module, target.format)),
+    header: ends.header.tape ?? record(target, "header", 0, (out) => writeHeader(out, unit)),
     functions: chunks,
     trailer: ends.trailer,
-    positionOf: () => module.assemblyPosition,
+    positionOf: positionInHeader(module),
     describe: (i) => ({ id: owners[i].index, start: owners[i].position, target: targetOf(owners[i]) }),
   });
   return gather(functions, { header, trailer: ends.trailer }, target);

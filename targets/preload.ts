@@ -32,11 +32,13 @@ import * as x86_64CodeModels from "./x86_64/code_models.ts";
 import * as x86_64Dialect from "./x86_64/assembler/dialect.ts";
 import * as wasmThreads from "./wasm/threads/threads.ts";
 import * as wasmVariables from "./wasm/variables.ts";
+import * as x86_64Intel from "./x86_64/assembler/intel_output.ts";
 import * as x86_64Encoder from "./x86_64/encoding/encoding.ts";
 import * as x86_64Hardening from "./x86_64/hardening.ts";
 import * as x86_64Restricted from "./x86_64/restricted.ts";
 import * as x86_64Segments from "./x86_64/segments.ts";
 import * as x86_64State from "./x86_64/state.ts";
+import { INTEL_OUTPUT } from "./x86_64/syntax.ts";
 import * as x86_64 from "./x86_64/target.ts";
 
 MACHINE_PARTS.x86_64.supply(x86_64);
@@ -46,6 +48,7 @@ x86_64.ENCODER.supply(x86_64Encoder);
 x86_64.RESTRICTED.supply(x86_64Restricted);
 x86_64.HARDENING.supply(x86_64Hardening);
 x86_64Encoder.DIALECT.supply(x86_64Dialect);
+INTEL_OUTPUT.supply(x86_64Intel);
 x86_64.SEGMENTS.supply(x86_64Segments);
 
 MACHINE_PARTS.aarch64.supply(aarch64);

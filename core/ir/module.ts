@@ -150,8 +150,8 @@ export interface Module {
   readonly sourceFiles: readonly SourceFile[];
   /** The lines of `module asm`. */
   readonly assembly: readonly string[];
-  /** Where the first line of `module asm` is. */
-  readonly assemblyPosition: Position;
+  /** Where each line of `module asm` is, if the source can tell. */
+  readonly assemblyPositions: readonly Position[];
   /** The module flags that are integers or strings, such as "PIE Level" and "target-abi". */
   readonly flags: ReadonlyMap<string, number | string>;
   /** By the global's name. A list of numbers gives its key once for each. */

@@ -105,6 +105,17 @@ export interface Names {
   readonly table: (index: number) => string;
 }
 
+/** Another way to write a machine's instructions. */
+export interface OtherSyntax {
+  /** The directives that switch an assembler to it, and back. */
+  readonly enter: string;
+  readonly leave: string;
+  /** A piece of the IR's own assembly, as one that leaves an assembler in the usual syntax. */
+  readonly confine: (text: string) => string;
+  /** Translates an instruction's lines, or gives `undefined` if they must stay as they are. */
+  readonly respell: (lines: string) => string | undefined;
+}
+
 /** How operands and directives are written. */
 export interface Syntax {
   readonly comment: string;
@@ -119,6 +130,8 @@ export interface Syntax {
   readonly hasAbsoluteTables?: boolean;
   /** The directives that differ from those of the target's format. */
   readonly directives?: Partial<Directives>;
+  /** What the option `x86AssemblySyntax` can ask for. */
+  readonly intel?: OtherSyntax;
   /** A jump table's label under a modifier. */
   readonly table?: (label: string, modifier: string) => string;
   /** The address whose base is `operands[index]`. */

@@ -56,6 +56,8 @@ export interface CompileOptions<Type extends FileType = FileType> {
   readonly addressSignificance?: boolean;
   /** The version of debug information; by default the module's, and failing that 4. */
   readonly dwarfVersion?: 2 | 3 | 4 | 5;
+  /** The syntax of x86-64's instructions in assembly output, and of the module's own assembly; `att` by default. */
+  readonly x86AssemblySyntax?: "att" | "intel";
   /** Adds comments on functions and blocks to native assembly. */
   readonly verboseAssembly?: boolean;
   /** Checks and freezes each snapshot, and checks the register allocation. */

@@ -5,19 +5,31 @@
  */
 
 import type { Global, Module } from "../../core/ir/module.ts";
+import type { OtherSyntax } from "../../core/machine/machine.ts";
 import type { ObjectFormat } from "../../core/object/format.ts";
 import type { Writer } from "../../core/object/writer.ts";
-import { refuse } from "../../core/support/refusal.ts";
+import { NO_POSITION, type Position, refuse } from "../../core/support/refusal.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
+import type { Unit } from "../../core/target/target.ts";
 import { writeDebugUnit, writeSourceFiles } from "./debug_lines.ts";
 import { emittedFunctions, writeGlobals, writeLibraryAliases } from "./globals.ts";
 import { FunctionNames } from "./names.ts";
 import { decodeBytes } from "./text.ts";
 
-export function writeHeader(out: Writer, module: Module, format: ObjectFormat): void {
+/** The syntax that the options ask for, unless that is the machine's usual one. */
+export function otherSyntaxOf({ options, target }: Unit): OtherSyntax | undefined {
+  return options.x86AssemblySyntax === "intel" ? target.machine!.syntax.intel : undefined;
+}
+
+export function writeHeader(out: Writer, unit: Unit): void {
+  const { module, target } = unit;
   const assembly = moduleAssembly(module);
-  format.openModule(out, module);
-  if (assembly.trim()) out.text(`\t.text\n${assembly}`, module.assemblyPosition);
+  const other = otherSyntaxOf(unit);
+  target.format!.openModule(out, module);
+  if (assembly.trim()) {
+    const text = `\t.text${other ? `; ${other.enter}` : ""}\n${assembly}`;
+    out.text(target.machine!.syntax.intel?.confine(text) ?? text);
+  }
   writeSourceFiles(out, module);
 }
 
@@ -39,10 +51,16 @@ function isSignificant({ name, unnamedAddress, locallyUnnamedAddress, threadLoca
   return !name.startsWith("llvm.") && section !== "llvm.metadata";
 }
 
+/** Gives the position of each line of the header's text. The module's own assembly starts on the second. */
+export function positionInHeader({ assembly, assemblyPositions }: Module): (line: number) => Position {
+  const positions = assemblyPositions.flatMap((position, i) => assembly[i].split("\n").map(() => position));
+  return (line) => positions[line - 1] ?? positions[0] ?? NO_POSITION;
+}
+
 /** The lines of `module asm`. */
-export function moduleAssembly({ assembly, assemblyPosition }: Module): string {
+export function moduleAssembly({ assembly, assemblyPositions }: Module): string {
   if (assembly.length === 0) return "";
   const text = decodeBytes(assembly.join("\n")) ??
-    refuse("Cannot write the module's assembly: it is not UTF-8", assemblyPosition);
+    refuse("Cannot write the module's assembly: it is not UTF-8", assemblyPositions[0] ?? NO_POSITION);
   return `${text}\n`;
 }

@@ -8,7 +8,7 @@ import type { Code, Instruction } from "../../core/machine/code.ts";
 import { dumpCode } from "../../core/machine/dump.ts";
 import { form, immediate } from "../../core/machine/form.ts";
 import { E, identity, pipe } from "../../core/support/deps.ts";
-import { Refusal, refuse } from "../../core/support/refusal.ts";
+import { NO_POSITION, Refusal, refuse } from "../../core/support/refusal.ts";
 import type { BackEnd, Lowering, Product, Target, Unit } from "../../core/target/target.ts";
 import { moduleAssembly } from "../../passes/emit/module.ts";
 import { forwardEmptyBlocks } from "../../passes/machine/place/forward.ts";
@@ -133,7 +133,10 @@ export function encoded(
   finishing?: Finishing<Uint8Array>,
 ): { readonly program: Program<Uint8Array>; readonly bytes: Uint8Array<ArrayBuffer> } {
   if (moduleAssembly(unit.module).trim()) {
-    refuse("Cannot encode a module's own assembly: use -filetype=asm and an assembler", unit.module.assemblyPosition);
+    refuse(
+      "Cannot encode a module's own assembly: use -filetype=asm and an assembler",
+      unit.module.assemblyPositions[0] ?? NO_POSITION,
+    );
   }
   const program = gathered(routines, unit, binaryMedium, finishing);
   const bytes = finishing ? moduleOf(program) : objectOf(program);

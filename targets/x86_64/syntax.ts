@@ -12,10 +12,13 @@ import type { Names, Syntax } from "../../core/machine/machine.ts";
 import { NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import type { FormatFamily, ObjectFormat } from "../../core/object/format.ts";
 import { avoidsStub, bindsLocally } from "../../core/object/symbol.ts";
+import { onDemand } from "../../core/support/on_demand.ts";
 import { cfiDirectives } from "../../passes/emit/cfi_directives.ts";
 import { Cc, invertCc } from "./conditions.ts";
 import { bareRegisterName } from "./inline_assembly.ts";
 import { registerName } from "./registers.ts";
+
+export const INTEL_OUTPUT = onDemand(() => import("./assembler/intel_output.ts"), "rare");
 
 const BASES = Array.from({ length: 16 }, (_, register) => `(${registerName(register)})`);
 
@@ -33,8 +36,22 @@ export function syntaxFor({ family }: ObjectFormat): Syntax {
     condition: (cc, modifier) => Cc[modifier === "not" ? invertCc(cc) : cc],
     symbol: (target, modifier, names) => symbol(target, modifier, names, throughStub),
     address,
+    intel: {
+      enter: ".intel_syntax noprefix",
+      leave: ".att_syntax",
+      confine,
+      respell: (lines) => INTEL_OUTPUT.get().inIntelSyntax(lines),
+    },
     directives: { unwind: (ops) => cfiDirectives(ops, registerName) },
   };
+}
+
+/** In the IR, `.intel_syntax` lasts to the end of its piece, and implies the `noprefix` that GNU as must be told. */
+function confine(text: string): string {
+  const last = text.lastIndexOf(".intel_syntax");
+  if (last < 0) return text;
+  const explicit = text.replace(/(?<=^|[\n;])([ \t]*\.intel_syntax)(?=[ \t]*($|[\n;]))/g, "$1 noprefix");
+  return text.includes(".att_syntax", last) ? explicit : `${explicit}\n.att_syntax\n`;
 }
 
 /** The modifier `callee` is for our own calls, and `P` for those in inline assembly. */

@@ -67,7 +67,7 @@ export async function contentsOf(path) {
 /** The rows of each frame, as an unwinder works them out. */
 async function framesOf(path) {
   const text = await execute(["llvm-objdump-22", "--dwarf=frames", path]);
-  return text.split("\n").filter((line) => /^ +0x\w+: CFA/.test(line)).map((line) => line.trim());
+  return text.split(" FDE ").slice(1).map((entry) => entry.match(/0x\w+: CFA.*/g)?.join("\n")).sort();
 }
 
 /** Asserts that the two assemblers make objects that link alike, and gives what is in them. */

@@ -86,7 +86,7 @@ export function readModule(outline: Outline, { layoutFor, amend }: Reading): Mod
     addressedBlocks: new Map(Array.from(survey.addressedBlocks, ([{ index }, blocks]) => [globals[index], blocks])),
     sourceFiles: survey.sourceFiles,
     assembly: outline.assembly,
-    assemblyPosition: NO_POSITION,
+    assemblyPositions: [],
     flags: moduleFlagsIn(named("llvm.module.flags"), tupleAt),
     annotations: annotationsIn(named("nvvm.annotations"), tupleAt),
     namedMetadata: new Map(Array.from(metadata.named.keys(), (name) => [name, NO_POSITION])),

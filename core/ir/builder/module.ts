@@ -207,7 +207,7 @@ export class ModuleBuilder {
       addressedBlocks: new Map(),
       sourceFiles: [],
       assembly: [],
-      assemblyPosition: NO_POSITION,
+      assemblyPositions: [],
       flags: new Map(),
       annotations: new Map(),
       namedMetadata: new Map(),

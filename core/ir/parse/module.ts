@@ -59,7 +59,7 @@ export function parseModule(source: string, layoutFor: Reading["layoutFor"], ame
     addressedBlocks: findAddressedBlocks(reader),
     sourceFiles: outline.sourceFiles.flatMap((node) => readLocation(reader, node) ?? []),
     assembly: outline.assembly,
-    assemblyPosition: outline.assemblyPosition,
+    assemblyPositions: outline.assemblyPositions,
     flags: moduleFlagsIn(named("llvm.module.flags"), tupleAt),
     annotations: annotationsIn(named("nvvm.annotations"), tupleAt),
     namedMetadata: outline.namedMetadata,

@@ -37,7 +37,7 @@ export interface Outline {
   /** Each list of named metadata, such as `llvm.module.flags`. */
   readonly namedMetadata: Map<string, Position>;
   readonly assembly: string[];
-  assemblyPosition: Position;
+  readonly assemblyPositions: Position[];
   /** The `DIFile` nodes. */
   readonly sourceFiles: Position[];
   /** Each starts after the word `type`. */
@@ -55,7 +55,7 @@ export function readOutline(reader: Reader): Outline {
   const outline: Outline = {
     namedMetadata: new Map(),
     assembly: [],
-    assemblyPosition: NO_POSITION,
+    assemblyPositions: [],
     sourceFiles: [],
     types: [],
     globals: [],
@@ -100,7 +100,7 @@ function readDirective(reader: Reader, outline: Outline): void {
     outline[setting] = text === "" ? undefined : { text, position };
   } else if (reader.acceptWord("module")) {
     reader.expectWord("asm");
-    if (outline.assembly.length === 0) outline.assemblyPosition = reader.start;
+    outline.assemblyPositions.push(reader.start);
     outline.assembly.push(reader.takeString());
   } else if (reader.acceptWord("source_filename")) {
     reader.expect(Token.equals);

@@ -26,7 +26,7 @@ export function x87Suffixes(stem: string): Readonly<Record<number, string | unde
  * The other syntax's name for an instruction of the x87. Where the result goes anywhere but to the top of the stack, the
  * two disagree on which subtraction and which division is the reversed one.
  */
-export function intelX87Name(name: string, operands: readonly WrittenOperand[]): string {
+export function intelX87Name(name: string, operands: readonly (WrittenOperand | undefined)[]): string {
   const [, stem, reversed, pops] = /^(fsub|fdiv)(r?)(p?)$/.exec(name) ?? [];
   if (stem === undefined) return name;
   const target = operands[1];

@@ -1,3 +1,4 @@
+import { stockTarget } from "../../../mod.ts";
 import { assert, join } from "../../deps.ts";
 import { execute, inFolder, toolTest } from "../../support/toolchain.ts";
 
@@ -50,6 +51,20 @@ for (const { triple, leastForms, features = "" } of MACHINES) {
         assert.equal(expected.size, accepted.length);
         const wrong = accepted.filter(({ name }) => actual.get(name) !== expected.get(name));
         assert.deepEqual(wrong.slice(0, 20).map(({ text, name }) => [text, actual.get(name), expected.get(name)]), []);
+
+        const { intel } = stockTarget(triple).machine.syntax;
+        if (intel) {
+          const respelled = accepted.map(({ text }) => intel.respell(text));
+          assert.deepEqual(accepted.filter((_, i) => respelled[i] === undefined).map(({ text }) => text), []);
+          const again = sections.map((section, i) => section.replace(accepted[i].text, () => respelled[i]));
+          await Deno.writeTextFile(source, `${intel.enter}\n${again.join("")}`);
+          await execute(["llvm-mc-22", ...flags, "-filetype=obj", source, "-o", theirs]);
+          const inIntel = await listing(theirs);
+          assert.deepEqual(
+            respelled.filter((_, i) => inIntel.get(accepted[i].name) !== expected.get(accepted[i].name)),
+            [],
+          );
+        }
 
         // Some forms do not exist, such as the SSE spelling from which an instruction of AVX alone is derived.
         const others = unencodable.flat().map((text) => text.trim().replaceAll("\n", ";"));

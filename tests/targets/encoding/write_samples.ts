@@ -20,7 +20,10 @@ import { declared } from "./recording_form.ts";
 
 const [triple, folder] = Deno.args, isX86 = triple.startsWith("x86"), isRiscv = triple.startsWith("riscv");
 const { machine, format, dataLayout } = stockTarget(triple, { features: isRiscv ? ["+rva22u64"] : [] });
-const objectTarget = objectTargetOf({ target: { machine, format }, module: { layout: new DataLayout(dataLayout, 0) } });
+const objectTarget = objectTargetOf({
+  target: { machine, format },
+  module: { flags: new Map(), layout: new DataLayout(dataLayout, 0) },
+});
 
 const interleaved = (members) => {
   const wide = `<${4 * members} x i32>`, lanes = Array.from({ length: 4 * members }, (_, i) => i);
@@ -96,7 +99,7 @@ function immediateFor(modifier) {
 
 const textOf = ({ template }) => spellRows(template.rows);
 
-const symbol = runtimeSymbol("far");
+const symbol = runtimeSymbol("away");
 const OFFSETS = [0, 0, 1, 8, 16, -16, 127, 128, -129, 255, 504, 4080];
 
 function addressFor({ registers }, form) {
@@ -141,7 +144,7 @@ function operandsFor(form) {
       operands.push(immediateFor(new RegExp(`\\{${i}:(\\w+)`).exec(syntax)?.[1] ?? ""));
     } else if (spec.kind === "symbol") {
       const mode = syntax.includes("%fs:{") ? "TPOFF" : syntax.includes("%fs:0") ? "GOTTPOFF" : "";
-      operands.push(displacement({ symbol: runtimeSymbol(mode || /tls|tprel/i.test(syntax) ? "own" : "far"), mode }));
+      operands.push(displacement({ symbol: runtimeSymbol(mode || /tls|tprel/i.test(syntax) ? "own" : "away"), mode }));
     } else operands.push(spec.kind === "condition" ? pick(CONDITIONS) : 0);
   }
   return operands;
@@ -158,7 +161,7 @@ for (const form of forms.values()) {
   const seen = new Set(), refused = [], first = accepted.length;
   for (let i = 0; i < TRIES && accepted.length < first + WANTED && i < 30 + 20 * refused.length; i++) {
     const operands = operandsFor(form), name = `.s${accepted.length}`, end = `.L${accepted.length}`, parts = [];
-    const names = { symbol: ({ name }) => name, block: () => end, table: () => "far" };
+    const names = { symbol: ({ name }) => name, block: () => end, table: () => "away" };
     const out = new ObjectWriter(objectTarget, accepted.length);
     out.section({ ...TEXT, name });
     let isRefused = false;

@@ -14,6 +14,7 @@ import type { InlineAssembly } from "../../../../core/ir/value.ts";
 import { type Form, form, type Traits } from "../../../../core/machine/form.ts";
 import { type Position, refuse } from "../../../../core/support/refusal.ts";
 import type { AssemblyRules } from "../../../../core/target/inline_assembly.ts";
+import type { Target } from "../../../../core/target/target.ts";
 import type { Values } from "../values.ts";
 import { Binding } from "./binding.ts";
 import { type AssemblyOperand, type Labels, readConstraints } from "./constraints.ts";
@@ -56,7 +57,7 @@ export function buildAssembly(values: Values, call: Call, assembly: InlineAssemb
   const binding = new Binding(values, operands, places, clobbered, wantedAsSymbols(references, rules), stack);
   const spell = (reference: Reference): string =>
     stack.spell(reference, assembly.intelDialect) ?? spellOperand(reference, binding, assembly.intelDialect);
-  const syntax = isBlank ? "" : inDialect(fillTemplate(pieces, spell), assembly, rules, position);
+  const syntax = isBlank ? "" : inDialect(fillTemplate(pieces, spell), assembly, target, position);
 
   const stackPointer = target.machine?.registers.stackPointer;
   // Assembly takes the stack pointer as an operand to say that it calls.
@@ -116,8 +117,9 @@ function spellOperand({ operand, modifier }: Reference, binding: Binding, isInte
     refuse(`Cannot apply the modifier "${modifier}" to operand ${operand} of this inline assembly`, position);
 }
 
-function inDialect(text: string, { intelDialect }: InlineAssembly, { intel }: AssemblyRules, at: Position): string {
-  if (!intelDialect) return text;
-  const [enter, leave] = intel ?? refuse("Cannot compile inline assembly in Intel's syntax on this target", at);
+function inDialect(text: string, { intelDialect }: InlineAssembly, target: Target, at: Position): string {
+  if (!intelDialect) return target.machine?.syntax.intel?.confine(text) ?? text;
+  const [enter, leave] = target.inlineAssembly!.intel ??
+    refuse("Cannot compile inline assembly in Intel's syntax on this target", at);
   return `${enter}\n${text}\n${leave}`;
 }

@@ -122,7 +122,7 @@ Deno.test("a mistake is refused with its statement and the reason", () => {
     [`.long ${"(".repeat(5000)}`]: "operands",
   };
   for (const [text, reason] of Object.entries(cases)) {
-    const { message, line } = errorOf(`\n${moduleOf(text)}`);
+    const { message, line } = errorOf(moduleOf(`# a comment\n${text}`));
     assert(message.includes(reason) && line === 2, `${text}: ${line}: ${message}`);
   }
 });
