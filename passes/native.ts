@@ -34,6 +34,7 @@ import { RespellingWriter } from "./emit/respelling_writer.ts";
 import { ALLOCATION, CHUNK, CODE, TEXT } from "./inspectors.ts";
 import { callsReturnTwice, mayMergeTails } from "./lower/build/calls.ts";
 import { layOutFrame } from "./machine/frame/lay_out_frame.ts";
+import { withOwnRegisters } from "./machine/frame/own_registers.ts";
 import { findNeeds, reservedRegisters } from "./machine/frame/reserved.ts";
 import { placeBlocks } from "./machine/place/place_blocks.ts";
 import {
@@ -102,7 +103,8 @@ function nativeBackEnd<Output>({ written, inspector, join, requireParts }: Mediu
       requireParts?.(lowering);
     },
     reuse,
-    finishFunction(scheduled: Code, body: Body, lowering: NativeLowering): E.Either<Halt, Output> {
+    finishFunction(scheduled: Code, body: Body, usual: NativeLowering): E.Either<Halt, Output> {
+      const lowering = withOwnRegisters(usual);
       const planned = hardeningPlanFor(lowering);
       if (E.isLeft(planned)) return planned;
       const hardening = planned.right;

@@ -6,7 +6,9 @@
 
 import "../passes/preload.ts";
 import * as aarch64CodeModels from "./aarch64/code_models.ts";
+import * as aarch64Abi from "./aarch64/abi.ts";
 import * as aarch64Apple from "./aarch64/apple.ts";
+import * as aarch64Conventions from "./aarch64/conventions.ts";
 import * as aarch64Encoder from "./aarch64/encoding/encoding.ts";
 import * as aarch64Hardening from "./aarch64/hardening.ts";
 import * as aarch64MachO from "./aarch64/mach_o.ts";
@@ -15,6 +17,8 @@ import * as aarch64State from "./aarch64/state.ts";
 import * as aarch64 from "./aarch64/target.ts";
 import * as armCodeModels from "./arm/code_models.ts";
 import * as armState from "./arm/state.ts";
+import * as armAbi from "./arm/abi.ts";
+import * as armConventions from "./arm/conventions.ts";
 import * as arm from "./arm/target.ts";
 import * as msp430 from "./msp430/target.ts";
 import * as nvptx64 from "./nvptx/target.ts";
@@ -33,6 +37,8 @@ import * as x86_64Dialect from "./x86_64/assembler/dialect.ts";
 import * as wasmThreads from "./wasm/threads/threads.ts";
 import * as wasmVariables from "./wasm/variables.ts";
 import * as x86_64Intel from "./x86_64/assembler/intel_output.ts";
+import * as x86_64Abi from "./x86_64/abi.ts";
+import * as x86_64Conventions from "./x86_64/conventions.ts";
 import * as x86_64Encoder from "./x86_64/encoding/encoding.ts";
 import * as x86_64Hardening from "./x86_64/hardening.ts";
 import * as x86_64Restricted from "./x86_64/restricted.ts";
@@ -50,6 +56,7 @@ x86_64.HARDENING.supply(x86_64Hardening);
 x86_64Encoder.DIALECT.supply(x86_64Dialect);
 INTEL_OUTPUT.supply(x86_64Intel);
 x86_64.SEGMENTS.supply(x86_64Segments);
+x86_64Abi.RARE_CONVENTIONS.supply(x86_64Conventions);
 
 MACHINE_PARTS.aarch64.supply(aarch64);
 aarch64.CODE_MODELS.supply(aarch64CodeModels);
@@ -59,6 +66,7 @@ MACHINE_PARTS.aarch64MachO.supply(aarch64MachO);
 aarch64.ENCODER.supply(aarch64Encoder);
 aarch64.RESTRICTED.supply(aarch64Restricted);
 aarch64.HARDENING.supply(aarch64Hardening);
+aarch64Abi.RARE_CONVENTIONS.supply(aarch64Conventions);
 
 MACHINE_PARTS.riscv64.supply(riscv64);
 riscv64.CODE_MODELS.supply(riscv64CodeModels);
@@ -68,6 +76,8 @@ riscv64.ENCODER.supply(riscv64Encoder);
 MACHINE_PARTS.arm.supply(arm);
 arm.CODE_MODELS.supply(armCodeModels);
 arm.STATE.supply(armState);
+armAbi.RARE_CONVENTIONS.supply(armConventions);
+
 MACHINE_PARTS.s390x.supply(s390x);
 s390x.STATE.supply(s390xState);
 MACHINE_PARTS.msp430.supply(msp430);

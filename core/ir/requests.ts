@@ -30,7 +30,7 @@ interface Requests {
 }
 
 /** Attributes that change how a function is called, so that declarations and calls are refused as well. */
-const OF_CALLEES = `no_callee_saved_registers, cmse_nonsecure_call, aarch64_pstate_sm_enabled, aarch64_in_*,
+const OF_CALLEES = `cmse_nonsecure_call, aarch64_pstate_sm_enabled, aarch64_in_*,
   aarch64_out_*, aarch64_inout_*, aarch64_preserves_*, aarch64_za_state_agnostic`;
 
 export const REQUESTS = {
@@ -41,6 +41,7 @@ export const REQUESTS = {
       optnone, optsize, returns_twice, ssp, sspreq, sspstrong, strictfp, uwtable,
       denormal-fp-math, denormal-fp-math-f32, disable-tail-calls, dontcall-error, dontcall-warn, frame-pointer,
       no-builtins, no-builtin-*, no-jump-tables, probe-stack, sign-return-address-key, stack-probe-size, stack-protector-buffer-size,
+      no_callee_saved_registers, no_caller_saved_registers,
       target-cpu, target-features, trap-func-name, wasm-export-name, wasm-import-module, wasm-import-name,
       nvvm.blocksareclusters, nvvm.cluster_dim, nvvm.maxclusterrank, nvvm.maxnreg, nvvm.maxntid, nvvm.minctasm,
       nvvm.reqntid`,
@@ -66,11 +67,11 @@ export const REQUESTS = {
       aarch64_*, aarch64-jump-table-hardening, branch-protection-pauth-lr,
       cmse_*, function-instrument, hw-shadow-stack, implicit-section-name,
       indirect-tls-seg-refs, interrupt, loader-replaceable, marked_for_windows_hot_patching,
-      no_caller_saved_registers, ptrauth-*, save-fp,
+      ptrauth-*, save-fp,
       split-stack, xray-*`,
   },
   /** On a call, or on the function that it names. */
-  callAttribute: { honoured: "", informative: "", refused: OF_CALLEES },
+  callAttribute: { honoured: "no_callee_saved_registers", informative: "", refused: OF_CALLEES },
   moduleFlag: {
     honoured:
       `Code Model, Dwarf Version, Large Data Threshold, PIE Level, RtLibUseGOT, min_enum_size, stack-protector-guard, stack-protector-guard-offset,

@@ -101,6 +101,13 @@ export interface Traits {
   readonly control?: "call" | "branch" | "indirect" | "return" | "trap";
   /** It is a `return` that leaves by jumping to another function. */
   readonly isTailCall?: boolean;
+  /**
+   * For a call: how many bytes the callee takes off the stack. For a `return`: how far above the start of the incoming
+   * arguments it leaves the stack, which for a tail call may be negative.
+   */
+  readonly popsBytes?: number;
+  /** It is a call by a convention that may destroy the frame pointer or the base pointer. */
+  readonly mayLosePointers?: boolean;
   /** It may be copied with the tail of its block, although it has labels. */
   readonly isDuplicable?: boolean;
   /** It moves the stack pointer or reads the frame's address, so the function needs a frame pointer. */
@@ -204,6 +211,8 @@ export function form(
     addsImmediate: traits.addsImmediate,
     usesStack: traits.usesStack,
     isTailCall: traits.isTailCall,
+    popsBytes: traits.popsBytes,
+    mayLosePointers: traits.mayLosePointers,
     isDuplicable: traits.isDuplicable,
     namesRegister: traits.namesRegister,
     receives: traits.receives,

@@ -26,6 +26,10 @@ export interface RegisterFile {
   readonly movesFor: (registers: RegisterClass) => Moves;
   /** In the order in which a prologue saves them. */
   readonly calleeSaved: readonly Register[];
+  /** The frame saves all of each vector register in `calleeSaved`, where usually it saves only the low part. */
+  readonly savesWholeVectors?: boolean;
+  /** A register for the prologue to work in, where its usual one holds a value. If it is callee-saved, it is always saved. */
+  readonly prologueScratch?: Register;
   readonly stackPointer: Register;
   /** Withheld from the allocator when the function needs a frame pointer. */
   readonly framePointer: Register;
@@ -39,12 +43,19 @@ export interface RegisterFile {
  * dynamic allocations, outgoing arguments.
  */
 export interface Frame {
+  /** The machine's registers, as the function's convention uses them. */
+  readonly registers: RegisterFile;
   /** The callee-saved registers that the function writes, the frame pointer aside. */
   readonly saved: readonly Register[];
   /** From the stack pointer before the call down to the end of the save area: what `saveAreaBytes` said. */
   readonly saveBytes: number;
   /** The top of the save area, where arguments that came in registers are stored next to those on the stack. */
   readonly homeBytes: number;
+  /**
+   * Room below the incoming arguments, for tail calls that pass more. The prologue makes it first, and the rest of the
+   * frame is laid out as if the caller had passed that much more.
+   */
+  readonly spareBytes: number;
   /** How much further the prologue lowers the stack pointer. */
   readonly localBytes: number;
   /** The part of that which stays below dynamic allocations; a multiple of the stack's alignment. */
@@ -57,9 +68,12 @@ export interface Frame {
   readonly realign: number;
 }
 
+/** The parts of a frame that decide what its save area holds. */
+export type Saves = Pick<Frame, "registers" | "saved" | "hasCalls" | "hasFramePointer" | "homeBytes">;
+
 export interface FrameLowering {
   /** Counts a return address that the call pushes. */
-  readonly saveAreaBytes: (frame: Pick<Frame, "saved" | "hasCalls" | "hasFramePointer" | "homeBytes">) => number;
+  readonly saveAreaBytes: (frame: Saves) => number;
   /** The bytes above the stack pointer that belong to a callee even if it takes no arguments there. */
   readonly calleeBytes?: number;
   /** Those bytes hold a link to the caller's frame, so a function that has any frame keeps them free. */
@@ -69,6 +83,10 @@ export interface FrameLowering {
   /** Both include their unwind operations. The epilogue goes before each `return` instruction. */
   readonly prologue: (frame: Frame) => readonly Instruction[];
   readonly epilogue: (frame: Frame) => readonly Instruction[];
+  /** What stands for a `return` that has `popsBytes`, after any epilogue. Conventions whose callees pop need this. */
+  readonly leave?: (exit: Instruction, frame: Frame) => readonly Instruction[];
+  /** Computes the base pointer again. Conventions whose calls destroy it need this. */
+  readonly resetBasePointer?: (frame: Frame) => readonly Instruction[];
   /**
    * The unwind operations that take back all of the prologue's. Giving them allows shrink-wrapping, which runs the
    * prologue later than the entry, so it must then destroy no register that the allocator hands out.

@@ -24,6 +24,12 @@ export type AuxiliaryData = "jumpTables" | "lsda" | "pointers";
 /** The file formats whose assemblers we know. */
 export type FormatFamily = "elf" | "machO";
 
+/** Data that lies just before a function's entry, and that the linker must keep there. */
+export interface Prefix {
+  readonly bytes: number;
+  readonly write: () => void;
+}
+
 /** How a module is laid out in sections and symbols. */
 export interface ObjectFormat {
   /** Whose operators an instruction uses to ask for a relocation: `@PLT` and `:lo12:` are ELF's, and `@PAGE` Mach-O's. */
@@ -33,7 +39,7 @@ export interface ObjectFormat {
   /** Gives the writer of the format's object files, which may be loaded on demand. Without it, there is only assembly. */
   readonly file?: () => ObjectFileFormat;
 
-  /** How the names start of those requests in `ir/requests.ts` that depend on the format, and that this one writes. */
+  /** How the names start of those requests in `ir/requests.ts` that depend on the format, and that this one writes. `prefix` stands for the data at functions' entries. */
   readonly honours?: readonly string[];
   /** Starts a label that only the assembler sees. */
   readonly labelPrefix: string;
@@ -45,8 +51,14 @@ export interface ObjectFormat {
 
   readonly openModule: (out: Writer, module: Module) => void;
   readonly closeModule: (out: Writer, module: Module) => void;
-  /** Writes all that precedes a function's code, up to its own label. */
-  readonly openFunction: (out: Writer, owner: GlobalFunction, align: number, options: CompileOptions) => void;
+  /** Writes all that precedes a function's code, up to its own label. With a `prefix`, it is that which is aligned. */
+  readonly openFunction: (
+    out: Writer,
+    owner: GlobalFunction,
+    align: number,
+    options: CompileOptions,
+    prefix?: Prefix,
+  ) => void;
   readonly closeFunction: (out: Writer, owner: GlobalFunction) => void;
   /** How many bytes stand for the body of a function that has no instructions. */
   readonly emptyBodyBytes: number;

@@ -13,6 +13,7 @@ import type { Node } from "../dag/dag.ts";
 import type { ValueType } from "../dag/value_type.ts";
 import type { Type } from "../ir/type.ts";
 import type { Form, OperandSpec, Traits } from "../machine/form.ts";
+import type { RegisterFile } from "../machine/machine.ts";
 import type { Register, RegisterSet } from "../machine/register.ts";
 import type { CallTracking } from "./hardening.ts";
 import type { Lowering } from "./target.ts";
@@ -61,11 +62,15 @@ export interface ConventionRule {
   readonly extendsTo?: ValueType;
   /** The member's parts are stored one after another, and their address is passed. */
   readonly isIndirect?: boolean;
+  /** With `isIndirect`: each part has an address of its own. */
+  readonly addressesEachPart?: boolean;
   /**
    * A part takes the first of these registers that is free, and else goes on the stack. The list may have registers of
    * several widths, which overlap: a part then takes only those that are as wide as its class's.
    */
   readonly registers: readonly Register[];
+  /** Taking one of the rule's registers puts the one at the same index here out of use. */
+  readonly shadows?: readonly Register[];
   /**
    * A group of these kinds goes in registers whole, or else on the stack whole and packed: the parts of a wide integer,
    * the first two of any member, or all of the argument's, which must be of one size and travel as the last does.
@@ -123,6 +128,16 @@ export interface NamedUse {
   readonly stackBytes: number;
 }
 
+/** How a convention differs from the one that it is derived from. */
+export type Variant = (base: Convention) => Partial<Convention>;
+
+/**
+ * Variants by their names in IR. A few more names amend whichever convention a function or a call has: the attributes
+ * `no_caller_saved_registers` and `no_callee_saved_registers`, `swifterror` and `nest` for a function with such a parameter, and
+ * `tailcallopt` for what that option does to `fastcc`.
+ */
+export type Variants = Readonly<Record<string, Variant | undefined>>;
+
 /** How a target's functions take and give values. */
 export interface Convention {
   /** The rules for arguments. The first that suits a part applies. */
@@ -137,6 +152,15 @@ export interface Convention {
   readonly stackAlign: number;
   /** How many bytes above the stack pointer the stack arguments start. */
   readonly stackStart?: number;
+  /** The callee may overwrite the bytes before `stackStart`, so each call needs room for them. */
+  readonly calleeOwnsStart?: boolean;
+  /**
+   * How many bytes a callee takes off the stack, given those of its arguments, unless it is variadic. Any two answers
+   * must differ by a multiple of `stackAlign`. Such functions can jump to each other with any arguments.
+   */
+  readonly poppedBytes?: (stackBytes: number) => number;
+  /** The attributes that move an argument on other machines and mean nothing here, such as `inreg`. */
+  readonly ignoredKeywords?: readonly string[];
   /** The type that narrower integers are passed as. */
   readonly widensTo?: ValueType;
   /** Whoever receives a `signext` or `zeroext` value may rely on its having been extended. */
@@ -149,6 +173,8 @@ export interface Convention {
   readonly passesCopiesByAddress?: boolean;
   /** How conventions other than `ccc` differ from it, by their names in IR. `fastcc` and `coldcc` need no entry. */
   readonly variants?: Readonly<Record<string, Partial<Convention> | undefined>>;
+  /** The variants that few programs use. This is called only when one is wanted, so it may load them on demand. */
+  readonly rareVariants?: () => Variants;
   /** The linker's stubs overwrite some argument registers, so a callee that may be in another library is called by address. */
   readonly isLostInStubs?: boolean;
   /** Named arguments on the stack take only their own size and alignment. */
@@ -157,7 +183,9 @@ export interface Convention {
   readonly stacksVarargs?: boolean;
   /** The registers that a call may overwrite: the caller-saved ones. */
   readonly clobbers: RegisterSet;
-  /** The registers in `clobbers` that a function must give back unchanged after all, given where its result goes. */
+  /** How a function's use of registers differs from the machine's usual one: above all, which its frame saves. */
+  readonly registers?: Partial<RegisterFile>;
+  /** The registers that a function must give back unchanged although no frame saves them, given where its result goes. */
   readonly preserves?: (results: readonly Register[], lowering: Lowering) => readonly Preserved[];
   /** Where a tail call's computed callee waits while the epilogue runs. */
   readonly tailCallRegister: Register;
@@ -166,6 +194,8 @@ export interface Convention {
    * is no jump.
    */
   readonly spareTailCallRegister?: TypedRegister;
+  /** A register that stands for another in calls, but that an epilogue overwrites. A call that uses it is no jump. */
+  readonly lostInEpilogue?: Register;
   /** Where a landing pad finds the exception and its selector. */
   readonly exceptionRegisters: readonly [Register, Register];
   /**
@@ -190,6 +220,14 @@ export interface Convention {
   readonly obstacleToScalar?: (type: ValueType, isResult: boolean) => string | undefined;
   /** A hidden argument of variadic calls, given the registers that the others took. */
   readonly variadicCount?: (taken: readonly Register[]) => { readonly register: Register; readonly value: number };
+  /** The integer register in which a variadic call passes a float register's bits as well. */
+  readonly variadicTwin?: (register: Register) => Register | undefined;
+  /** No function of this convention can be variadic. */
+  readonly lacksVarargs?: boolean;
+  /** The size of a `va_list` in this convention's functions, if it is not the ABI's. */
+  readonly vaListBytes?: number;
+  /** The registers that a `musttail` call hands on for its `...`, if they are not just the `varargRegisters`. */
+  readonly forwardedRegisters?: (named: NamedUse) => readonly TypedRegister[];
   /**
    * A direct call can go through the GOT, for a symbol that is bound eagerly. Without this, the address is loaded and a
    * register is called.
@@ -205,6 +243,17 @@ export interface Convention {
     count: number,
     onStack: (cursor: Node) => Node,
   ) => Node;
+  /**
+   * The same for an array of one type, if the rules keep that together. It gives each member's address, as `onStack`
+   * does, or else `undefined`.
+   */
+  readonly findVarargBlock?: (
+    b: DagBuilder,
+    list: Node,
+    part: ValueType,
+    count: number,
+    onStack: (cursor: Node) => readonly Node[],
+  ) => readonly Node[] | undefined;
   /** Saves the values of the `varargRegisters` on entry, and gives the function that lowers `va_start`. */
   readonly saveVarargs: (
     b: DagBuilder,

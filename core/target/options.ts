@@ -48,6 +48,8 @@ export interface CompileOptions<Type extends FileType = FileType> {
   readonly stackAlignment?: number;
   /** Which functions keep a frame pointer, of those that have no "frame-pointer" attribute. */
   readonly framePointer?: "all" | "non-leaf" | "none";
+  /** Makes `fastcc` callees pop their arguments, so that each `tail` call between them jumps, as with `tailcc`. */
+  readonly tailCallOpt?: boolean;
   /** Gives each function a section of its own. */
   readonly functionSections?: boolean;
   /** Gives each variable a section of its own. */

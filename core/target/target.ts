@@ -13,7 +13,7 @@ import type { GlobalFunction, Module, ParameterAttributes, Signature } from "../
 import type { Type } from "../ir/type.ts";
 import type { Code } from "../machine/code.ts";
 import type { Form } from "../machine/form.ts";
-import type { Machine } from "../machine/machine.ts";
+import type { Machine, RegisterFile } from "../machine/machine.ts";
 import type { Register } from "../machine/register.ts";
 import type { ObjectFormat } from "../object/format.ts";
 import type { LinkSymbol } from "../object/symbol.ts";
@@ -78,6 +78,7 @@ export interface CallSite {
   readonly callee: Node;
   readonly arguments: readonly Passed<Node>[];
   readonly result: Passed<ValueType>;
+  /** Its name in IR. The names of attributes that amend it follow, each after a blank. */
   readonly convention: Signature["convention"];
   /** For a variadic callee, how many arguments it names. */
   readonly namedCount: number | undefined;
@@ -97,6 +98,8 @@ export interface FunctionEntry {
   /** Ends the current block by returning these members. */
   readonly lowerReturn: (members: readonly Node[]) => void;
   readonly lowerVaStart: (list: Node) => void;
+  /** The size of a `va_list` in this function, if it is not the ABI's. */
+  readonly vaListBytes?: number;
   /** Stands in for `lowerCall` in tail position, where what the function has received decides if the call can jump. */
   readonly lowerTailCall?: (site: CallSite) => readonly Node[] | undefined;
   /** Set if the function's branches are tracked. */
@@ -111,17 +114,33 @@ export type Helper = (
   lowering: Lowering,
 ) => readonly Node[];
 
+/** Code that puts a static chain in the `nest` register and jumps to a function. Both addresses lie within it. */
+export interface Trampoline {
+  /** Each piece of the code, with its offset. */
+  readonly pieces: readonly (readonly [offset: number, type: ValueType, bits: number])[];
+  /** The offset of the function's address. */
+  readonly calleeAt: number;
+  /** The offset of the static chain. */
+  readonly chainAt: number;
+  /** Makes the processor see the new code, which lies before both addresses, where it does not by itself. */
+  readonly flush?: (b: DagBuilder, start: Node, end: Node, lowering: Lowering) => void;
+}
+
 /**
  * How values cross calls. These functions may be given illegal types only before types are
  * legalized, and make no illegal ones from legal ones.
  */
 export interface Abi {
+  /** `forwardsVarargs` says that the function is variadic, and has a `musttail` call to hand its `...` on to. */
   readonly lowerEntry: (
     b: DagBuilder,
     parameters: readonly Passed<ValueType>[],
     result: Passed<ValueType>,
     lowering: Lowering,
+    forwardsVarargs?: boolean,
   ) => FunctionEntry;
+  /** How the function's convention changes the machine's use of registers, if it does. */
+  readonly registersOf?: (lowering: Lowering) => Partial<RegisterFile> | undefined;
   /** The result's members, or `undefined` if it became a tail call. */
   readonly lowerCall: (b: DagBuilder, site: CallSite, lowering: Lowering) => readonly Node[] | undefined;
   /** The exception and its selector, both pointer-sized, as the unwinder hands them over. */
@@ -129,7 +148,17 @@ export interface Abi {
   readonly lowerThreadLocal: (b: DagBuilder, symbol: LinkSymbol, lowering: Lowering) => Node;
   /** `__builtin_setjmp` and `__builtin_longjmp`, as calls whose one operand is the buffer. */
   readonly builtinJumps?: { readonly set: Form; readonly jump: Form };
+  /** The code that `llvm.init.trampoline` writes. */
+  readonly trampoline?: Trampoline;
   readonly lowerVaArg: (b: DagBuilder, list: Node, type: ValueType, lowering: Lowering) => Node;
+  /** Reads an aggregate that is not passed just as its members would be, one by one. For any other it gives `undefined`. */
+  readonly lowerAggregateVaArg?: (
+    b: DagBuilder,
+    list: Node,
+    type: Type,
+    members: readonly ValueType[],
+    lowering: Lowering,
+  ) => readonly Node[] | undefined;
   /** The runtime's helpers that have another name here, or another way to be called, by their names in libgcc. */
   readonly helpers?: Readonly<Record<string, string | Helper | undefined>>;
   /** The stack protector's secret, if the system keeps it elsewhere than in `__stack_chk_guard`. */

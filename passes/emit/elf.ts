@@ -6,7 +6,7 @@
 
 import type { DataLayout } from "../../core/ir/layout.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, Module } from "../../core/ir/module.ts";
-import type { ObjectFormat } from "../../core/object/format.ts";
+import type { ObjectFormat, Prefix } from "../../core/object/format.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { SymbolType, Writer } from "../../core/object/writer.ts";
 import { alignUp } from "../../core/support/bits.ts";
@@ -20,6 +20,7 @@ import { RELATIVE } from "./exceptions.ts";
 import { aliasValue, emittedFunctions, usedGlobals } from "./globals.ts";
 import { GNU_DIRECTIVES } from "./gnu_directives.ts";
 import { mangle } from "./text.ts";
+import { writesTrampolines } from "./trampolines.ts";
 
 import * as sections from "./elf_sections.ts";
 
@@ -44,14 +45,21 @@ function measure(out: Writer, global: Global, size?: number): void {
   if (global.linkage !== "private") out.size(definedName(global), size);
 }
 
-function openFunction(out: Writer, owner: GlobalFunction, align: number, options: CompileOptions): void {
+function openFunction(
+  out: Writer,
+  owner: GlobalFunction,
+  align: number,
+  options: CompileOptions,
+  prefix?: Prefix,
+): void {
   out.section(sections.functionSection(owner, options));
   describe(out, owner, "function");
   out.align(align);
-  const prefix = owner.attachments?.func_sanitize;
-  if (prefix) {
-    out.zeros(alignUp(4 * prefix.length, align) - 4 * prefix.length);
-    for (const word of prefix) out.integer(4, BigInt(word));
+  prefix?.write();
+  const words = owner.attachments?.func_sanitize;
+  if (words) {
+    if (!prefix) out.zeros(alignUp(4 * words.length, align) - 4 * words.length);
+    for (const word of words) out.integer(4, BigInt(word));
   }
   out.define(definedName(owner));
 }
@@ -105,7 +113,7 @@ function closeModule(out: Writer, module: Module): void {
   }
   keepUsed(out, module);
   writeNamedMetadata(out, module);
-  out.section(sections.NO_EXECUTABLE_STACK);
+  out.section(writesTrampolines(module) ? sections.EXECUTABLE_STACK : sections.NO_EXECUTABLE_STACK);
 }
 
 /** Sections and symbols as on Linux. */
@@ -122,6 +130,7 @@ export const ELF: ObjectFormat = {
     "llvm.dependent-libraries",
     "llvm.embedded.",
     "llvm.linker.options",
+    "prefix",
   ],
   labelPrefix: ".L",
   dataPrefix: ".L",

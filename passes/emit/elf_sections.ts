@@ -27,6 +27,8 @@ export const DESTRUCTORS: Section = { name: ".fini_array", kind: "destructors", 
 export const EH_FRAME: Section = { name: ".eh_frame", kind: "bytes", attributes: loaded };
 
 export const NO_EXECUTABLE_STACK: Section = { name: '".note.GNU-stack"', kind: "bytes", attributes: none };
+/** The note that makes the linker give the whole program a stack on which code can run. */
+export const EXECUTABLE_STACK: Section = { ...NO_EXECUTABLE_STACK, attributes: SectionAttribute.executable };
 
 /** The priority of a constructor or destructor that asks for none. */
 const LAST_PRIORITY = 65535;

@@ -16,13 +16,15 @@ import {
 } from "../../core/machine/code.ts";
 import type { Form } from "../../core/machine/form.ts";
 import { isUnwindOp, unwindOpOf } from "../../core/machine/unwind.ts";
+import type { Prefix } from "../../core/object/format.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { UnwindOp } from "../../core/object/unwind.ts";
 import type { Writer } from "../../core/object/writer.ts";
+import { alignUp } from "../../core/support/bits.ts";
 import type { Position } from "../../core/support/refusal.ts";
 import { intTable, listOf } from "../../core/support/tables.ts";
 import type { NativeLowering } from "../../core/target/target.ts";
-import { writePointer } from "./data.ts";
+import { writeConstant, writePointer } from "./data.ts";
 import { lineMarker } from "./debug_lines.ts";
 import { type CallRange, personalityOf, writeLsda } from "./exceptions.ts";
 import { spellingInCode } from "./globals.ts";
@@ -35,7 +37,9 @@ type Locations = ReadonlyMap<Position, DebugLocation>;
 /** The places about a function's entry that a running program may patch. */
 export interface EntrySites {
   /** Enters the function's section and writes what lies before it, so that its entry has this alignment. */
-  readonly writePrefix: ((out: Writer, names: FunctionNames, align: number) => void) | undefined;
+  readonly writePrefix:
+    | ((out: Writer, names: FunctionNames, align: number, data: Prefix | undefined) => void)
+    | undefined;
   /** Lists the places, in sections of their own. */
   readonly writeRecords: (out: Writer, names: FunctionNames) => void;
 }
@@ -241,6 +245,19 @@ function endsInThrowingCall(block: MachineBlock): boolean {
   return throwingCallOf(block) >= 0;
 }
 
+/** Where instructions must be aligned, padding before the prefix sees to it that the entry is. */
+function prefixOf(out: Writer, { function: { prefix, position }, layout, target }: NativeLowering): Prefix | undefined {
+  if (!prefix) return undefined;
+  const { branching, syntax } = target.machine;
+  const size = layout.sizeOf(prefix.type);
+  const bytes = branching.instructionBytes ? alignUp(size, Math.min(4, 1 << syntax.functionAlign)) : size;
+  function write(): void {
+    out.zeros(bytes - size);
+    writeConstant(out, prefix!, layout, position, target.format.symbolName);
+  }
+  return { bytes, write };
+}
+
 export function writeFunction(
   out: Writer,
   code: Code,
@@ -256,10 +273,14 @@ export function writeFunction(
   const align = Math.max(owner.align, 1 << syntax.functionAlign);
 
   if (options.verboseAssembly) out.comment?.(`-- Begin function ${mangle(owner.name)}`);
-  sites?.writePrefix?.(out, names, align);
-  format.openFunction(out, owner, sites?.writePrefix ? 1 : align, options);
+  const prefix = prefixOf(out, lowering);
+  if (sites?.writePrefix) {
+    sites.writePrefix(out, names, align, prefix);
+    format.openFunction(out, owner, 1, options);
+  } else format.openFunction(out, owner, align, options, prefix);
   if (isMeasured) out.define(names.start);
   out.openFrame(hasLsda ? format.exceptionHandling(personalityOf(owner), names.lsda) : undefined);
+  if (owner.prologue) writeConstant(out, owner.prologue, lowering.layout, owner.position, format.symbolName);
   const body = new BodyWriter(out, code, lowering, names, locations);
   body.write();
   if (format.emptyBodyBytes > 0 && !code.blocks.some(hasInstructions)) out.zeros(format.emptyBodyBytes);

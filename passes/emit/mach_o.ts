@@ -112,6 +112,18 @@ function begin(out: Writer, global: Global, section: Section, align: number): vo
   out.define(symbolName(global));
 }
 
+/** The linker may move what lies between two symbols, so a prefix gets the symbol, and the entry is within its atom. */
+const openFunction: ObjectFormat["openFunction"] = (out, owner, align, _, prefix) => {
+  if (!prefix?.bytes) return begin(out, owner, sectionOf(owner, TEXT), align);
+  const atom = `lF${owner.index}`;
+  out.section(sectionOf(owner, TEXT));
+  bind(out, owner);
+  out.align(align);
+  out.define(atom);
+  prefix.write();
+  out.alias(symbolName(owner), { plus: atom, offset: BigInt(prefix.bytes) });
+};
+
 function naturalSection(variable: GlobalVariable): Section {
   if (!variable.isConstant) return DATA;
   if (mentionsAddress(variable.initializer!)) return RELOCATED;
@@ -200,13 +212,13 @@ function closeModule(out: Writer, module: Module): void {
 export const MACH_O: ObjectFormat = {
   family: "machO",
   directives: MACH_O_DIRECTIVES,
-  honours: ["Objective-C Image Info Section", "llvm.cmdline", "llvm.embedded.", "llvm.linker.options"],
+  honours: ["Objective-C Image Info Section", "llvm.cmdline", "llvm.embedded.", "llvm.linker.options", "prefix"],
   labelPrefix: "L",
   dataPrefix: "l",
   symbolName,
   openModule: () => {},
   closeModule,
-  openFunction: (out, owner, align) => begin(out, owner, sectionOf(owner, TEXT), align),
+  openFunction,
   closeFunction: () => {},
   emptyBodyBytes: 4,
   openAuxiliary: (out, kind) => out.section(AUXILIARY[kind]),

@@ -48,10 +48,11 @@ export function clearingBeforeReturns(
   const choice = choiceOf(lowering);
   if (!choice) return () => [];
   const { isOnlyUsed, isOnlyGeneral, isOnlyArguments } = choice;
-  const { reserved = [] } = lowering.target.abi;
+  const { abi: { reserved = [] }, machine } = lowering.target;
+  const spared = [...reserved, ...machine.registers.calleeSaved];
   const instructions = blocks.flatMap((block) => block.instructions);
   const chosen = hardening.clearable!.filter(({ register, isGeneral, carriesArguments }) =>
-    (isGeneral || !isOnlyGeneral) && (carriesArguments || !isOnlyArguments) && !reserved.includes(register)
+    (isGeneral || !isOnlyGeneral) && (carriesArguments || !isOnlyArguments) && !spared.includes(register)
   );
   const registers = isOnlyUsed ? usedAmong(chosen, instructions) : chosen;
   const units = (isOnlyGeneral || isOnlyArguments ? [] : hardening.clearableUnits ?? [])

@@ -7,6 +7,7 @@
 
 import { storeBytes } from "../../core/dag/value_type.ts";
 import type { Instruction } from "../../core/machine/code.ts";
+import type { Prefix } from "../../core/object/format.ts";
 import { type Section, SectionAttribute } from "../../core/object/section.ts";
 import type { Address, Writer } from "../../core/object/writer.ts";
 import { alignUp } from "../../core/support/bits.ts";
@@ -92,12 +93,13 @@ function sitesOf({ before, after, run }: Room, hardening: Hardening, lowering: N
     refuseAttribute(name, "only ELF has a section for it", lowering);
   }
 
-  /** The entry keeps its alignment. A sanitizer's signature lies between it and the nops. */
-  function writePrefix(out: Writer, names: FunctionNames, align: number): void {
-    const bytes = before * nopBytes + 4 * (owner.attachments?.func_sanitize?.length ?? 0);
+  /** The entry keeps its alignment. A sanitizer's signature lies between it and the nops, and prefix data before those. */
+  function writePrefix(out: Writer, names: FunctionNames, align: number, data: Prefix | undefined): void {
+    const bytes = (data?.bytes ?? 0) + before * nopBytes + 4 * (owner.attachments?.func_sanitize?.length ?? 0);
     out.section(functionSection(owner, options));
     out.align(align);
     out.zeros(alignUp(bytes, align) - bytes);
+    data?.write();
     out.label(prefixOf(names));
     for (const nop of nops(before, hardening)) out.instruction(nop, names);
   }

@@ -28,12 +28,18 @@ import {
 import { form } from "../../core/machine/form.ts";
 import { type Register, registerSet } from "../../core/machine/register.ts";
 import { alignUp } from "../../core/support/bits.ts";
-import type { Convention, ConventionRule, NamedUse } from "../../core/target/convention.ts";
+import { onDemand } from "../../core/support/on_demand.ts";
+import type { Convention, ConventionRule, NamedUse, TypedRegister } from "../../core/target/convention.ts";
+import { callRuntime } from "../../core/target/runtime_call.ts";
+import type { Trampoline } from "../../core/target/target.ts";
+import { keywordRules } from "../kit/conventions.ts";
 import type { Legality } from "../../core/target/legality.ts";
 import { perform, resultOf } from "../kit/legal.ts";
 import { withSoftFloats } from "../kit/soft_float.ts";
 import { vRegisters, xRegisters } from "./registers.ts";
 import { FLOATS, Q, VECTORS, X } from "./views.ts";
+
+export const RARE_CONVENTIONS = onDemand(() => import("./conventions.ts"), "rare");
 
 const INTEGER_ARGUMENTS = xRegisters(0, 7);
 const VECTOR_ARGUMENTS = vRegisters(0, 7);
@@ -58,6 +64,7 @@ const SINGLES: readonly ConventionRule[] = [
 
 const ARGUMENTS: readonly ConventionRule[] = [
   { types: [i64], keyword: "sret", registers: xRegisters(8, 8) },
+  ...keywordRules(i64, { nest: 15, swiftself: 20, swifterror: 21, swiftasync: 22 }),
   { ...BLOCK, types: [i64], registers: INTEGER_ARGUMENTS },
   { ...BLOCK, types: IN_VECTOR_REGISTERS, registers: VECTOR_ARGUMENTS },
   { types: [i64], registers: INTEGER_ARGUMENTS, keepsTogether: ["pair"], exhausts: true, alignsPairs: true },
@@ -75,6 +82,13 @@ export const VA_LIST_BYTES = 32;
 
 function remaining(registers: readonly Register[], named: NamedUse): readonly Register[] {
   return registers.slice(registers.findLastIndex((register) => named.registers.includes(register)) + 1);
+}
+
+function varargRegisters(named: NamedUse): TypedRegister[] {
+  return [
+    ...remaining(INTEGER_ARGUMENTS, named).map((register) => [register, i64] as const),
+    ...remaining(VECTOR_ARGUMENTS, named).map((register) => [register, f128] as const),
+  ];
 }
 
 function saveVarargs(b: DagBuilder, values: readonly Node[], named: NamedUse): (list: Node) => void {
@@ -122,10 +136,36 @@ export function stripSignature(b: DagBuilder, address: Node): Node {
   return resultOf(b, perform(b, STRIP, address), i64);
 }
 
+/** Only arrays of narrow integers are not kept together. */
+const findVarargBlock: Convention["findVarargBlock"] = (b, list, part, count, onStack) => {
+  if (part === i32) return undefined;
+  const [step, offsetAt, topAt] = part === i64 ? [8, INTEGER_OFFSET, INTEGER_TOP] : [16, VECTOR_OFFSET, VECTOR_TOP];
+  const field = b.offset(list, offsetAt);
+  const offset = b.load(i32, field, plainAccess(4));
+  return ifElse(b, b.node(Op.setcc, i1, [offset, b.constant(i32, -count * step)], Condition.sle), () => {
+    b.store(b.offset(offset, count * step), field, plainAccess(4));
+    const first = b.binary(Op.add, b.load(i64, b.offset(list, topAt), plainAccess(8)), b.resize(offset, i64, Op.sext));
+    return Array.from({ length: count }, (_, i) => b.offset(first, i * step));
+  }, () => {
+    b.store(b.constant(i32, 0), field, plainAccess(4));
+    return onStack(b.offset(list, STACK));
+  });
+};
+
+/** `ldr x15, chain`, `ldr x17, callee` and `br x17`. */
+export const TRAMPOLINE: Trampoline = {
+  pieces: [[0, i32, 0x5800008f], [4, i32, 0x580000b1], [8, i32, 0xd61f0220]],
+  chainAt: 16,
+  calleeAt: 24,
+  flush: (b, start, end, lowering) => void callRuntime(b, lowering, "__clear_cache", [start, end], []),
+};
+
 export const AAPCS64: Convention = {
   arguments: ARGUMENTS,
   results: SINGLES,
   partTypes: { extra: EXTRA_TYPES, widened },
+  rareVariants: () => RARE_CONVENTIONS.get().VARIANTS,
+  ignoredKeywords: ["inreg"],
   returnsResultPointer: false,
   stackSlotBytes: 8,
   stackAlign: 16,
@@ -138,12 +178,12 @@ export const AAPCS64: Convention = {
     return form(`${tail ? "b" : "bl"}${direct ? "" : "r"} {${callee}}${landing}`, operands, traits);
   },
   return: (operands, traits) => form("ret", operands, traits),
-  varargRegisters: (named) => [
-    ...remaining(INTEGER_ARGUMENTS, named).map((register) => [register, i64] as const),
-    ...remaining(VECTOR_ARGUMENTS, named).map((register) => [register, f128] as const),
-  ],
+  varargRegisters,
+  // A thunk cannot tell whether its callee takes an `sret` pointer.
+  forwardedRegisters: (named) => [...varargRegisters(named), ...named.registers.includes(8) ? [] : [[8, i64] as const]],
   saveVarargs,
   findVararg,
+  findVarargBlock,
 };
 
 /** The convention for a subtarget that may lack NEON, or all float registers. Without NEON a vector is its lanes. */

@@ -10,7 +10,7 @@ import { alignUp } from "../../core/support/bits.ts";
 import type { Convention } from "../../core/target/convention.ts";
 import type { Target } from "../../core/target/target.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
-import { AAPCS64, narrowedTo } from "./abi.ts";
+import { AAPCS64, narrowedTo, RARE_CONVENTIONS } from "./abi.ts";
 import { PLATFORM_REGISTER } from "./registers.ts";
 
 /** A `va_list` is a pointer to the next argument on the stack. */
@@ -34,6 +34,7 @@ function convention(): Convention {
       { types: [f16, bf16, f32], registers: [], extendsTo: f64, when: ({ isVararg }) => isVararg },
       ...AAPCS64.arguments.map((rule) => ({ ...rule, alignsPairs: false })),
     ],
+    rareVariants: () => RARE_CONVENTIONS.get().APPLE_VARIANTS,
     packsStack: true,
     stacksVarargs: true,
     varargRegisters: () => [],

@@ -8,7 +8,7 @@
 import { i64 } from "../../core/dag/value_type.ts";
 import { type Displacement, displacement, type Instruction, make } from "../../core/machine/code.ts";
 import { form, immediate } from "../../core/machine/form.ts";
-import type { Frame, RegisterFile } from "../../core/machine/machine.ts";
+import type { Frame, RegisterFile, Saves } from "../../core/machine/machine.ts";
 import { bankOf, NO_REGISTER, type Register } from "../../core/machine/register.ts";
 import { alignUp } from "../../core/support/bits.ts";
 import { type StandardFrame, standardFrame } from "../kit/frame.ts";
@@ -23,9 +23,10 @@ import {
   LINK,
   SCRATCH,
   STACK_POINTER,
+  vRegisters,
 } from "./registers.ts";
 import { registerName } from "./syntax.ts";
-import { binary, D, pure, X } from "./views.ts";
+import { binary, D, pure, Q, type TypedView, X } from "./views.ts";
 
 const ADD = binary("add", X);
 const SUB = binary("sub", X);
@@ -43,7 +44,7 @@ const DESCEND = form(
 );
 
 /** `target = base + offset`. The base is not the scratch register. */
-function addOffset(target: Register, base: Register, offset: number): Instruction[] {
+export function addOffset(target: Register, base: Register, offset: number): Instruction[] {
   const distance = Math.abs(offset);
   if (distance >= FAR) {
     const value = BigInt(offset);
@@ -64,30 +65,54 @@ function stackStep(bytes: number): { instructions: Instruction[]; added: number 
   return { instructions: addOffset(STACK_POINTER, STACK_POINTER, added), added };
 }
 
-function savedRegisters(frame: Pick<Frame, "saved" | "hasCalls" | "hasFramePointer">): readonly Register[] {
-  const record = frame.hasFramePointer ? [FRAME_POINTER, LINK] : frame.hasCalls ? [LINK] : [];
-  return [...record, ...frame.saved];
+/** The largest save area that a single store and load can step over. */
+const MOST_STEPPED = 240;
+
+function savedRegisters({ registers, saved, hasCalls, hasFramePointer }: Saves): readonly Register[] {
+  const record = hasFramePointer ? [FRAME_POINTER, LINK] : hasCalls ? [LINK] : [];
+  if (!registers.savesWholeVectors || !hasCalls) return [...record, ...saved];
+  // A callee keeps only the low halves of these.
+  return [...record, ...new Set([...saved, ...vRegisters(8, 15)].sort((a, b) => a - b))];
 }
 
-/** Stores or loads the save area, in pairs where it can, from the low end up. */
+function viewFor(register: Register, { registers }: Saves): TypedView {
+  return bankOf(register) === GENERAL_BANK ? X : registers.savesWholeVectors ? Q : D;
+}
+
+/** Each saved register's offset from the low end of the save area, and then the offset of the area's end. */
+function offsetsOf(registers: readonly Register[], frame: Saves): number[] {
+  let end = 0;
+  const offsets = registers.map((register) => {
+    const bytes = viewFor(register, frame).bits / 8;
+    end = alignUp(end, bytes) + bytes;
+    return end - bytes;
+  });
+  return [...offsets, alignUp(end, 16)];
+}
+
+/** Moves the stack pointer over the save area, and stores or loads it, in pairs where it can, from the low end up. */
 function transferSaved(frame: Frame, storing: boolean): Instruction[] {
   const registers = savedRegisters(frame);
-  const transfers: Instruction[] = [];
+  const offsets = offsetsOf(registers, frame);
+  const step = storing ? -frame.saveBytes : frame.saveBytes;
+  const transfers = frame.saveBytes > MOST_STEPPED ? addOffset(STACK_POINTER, STACK_POINTER, step) : [];
   for (let i = 0; i < registers.length;) {
-    const bank = bankOf(registers[i]);
-    const forms = transfersOf(bank === GENERAL_BANK ? X : D);
-    const paired = i + 1 < registers.length && bankOf(registers[i + 1]) === bank;
-    const place = i > 0
-      ? { offset: i * 8 }
-      : storing
-      ? { offset: -frame.saveBytes, mode: "pre" }
-      : { offset: frame.saveBytes, mode: "post" };
+    const view = viewFor(registers[i], frame);
+    const forms = transfersOf(view);
+    const paired = i + 1 < registers.length && viewFor(registers[i + 1], frame) === view;
+    const place = transfers.length > 0 ? { offset: offsets[i] } : { offset: step, mode: storing ? "pre" : "post" };
     const form = paired ? (storing ? forms.storePair : forms.loadPair) : (storing ? forms.store : forms.load);
     const moved = registers.slice(i, paired ? i + 2 : i + 1);
     transfers.push(make(form, ...moved, STACK_POINTER, NO_REGISTER, displacement(place)));
     i += moved.length;
   }
   return transfers;
+}
+
+function savedAt(frame: Frame): [Register, number][] {
+  const registers = savedRegisters(frame);
+  const offsets = offsetsOf(registers, frame);
+  return registers.map((register, i) => [register, offsets[i] - frame.saveBytes]);
 }
 
 /** An access holds a small offset of either sign, or a multiple of its size, but not beside an index. */
@@ -115,7 +140,7 @@ export const FRAME: StandardFrame = standardFrame({
   pointer: i64,
   stackAlign: 16,
   scratch: SCRATCH,
-  saveAreaBytes: (frame) => alignUp(savedRegisters(frame).length * 8, 16),
+  saveAreaBytes: (frame) => offsetsOf(savedRegisters(frame), frame).at(-1)!,
   framePointerDepth: (frame) => frame.saveBytes,
   returnAddressAt: () => 8,
   save(frame): { move: Instruction[]; stores: Instruction[] } {
@@ -130,5 +155,5 @@ export const FRAME: StandardFrame = standardFrame({
   alignDown: (target, align, source) => [make(AND, target, source, BigInt(-align))],
   keptOffset,
   probes: { descend: () => make(DESCEND), touch: TOUCH },
-  unwinding: { savedAt: (frame) => savedRegisters(frame).map((register, i) => [register, 8 * i - frame.saveBytes]) },
+  unwinding: { savedAt },
 });

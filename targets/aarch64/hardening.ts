@@ -15,8 +15,9 @@ import { refuse } from "../../core/support/refusal.ts";
 import type { Features } from "../../core/target/features.ts";
 import type { BranchTracking, Clearable, Hardening } from "../../core/target/hardening.ts";
 import type { Lowering } from "../../core/target/target.ts";
+import { addOffset } from "./frame.ts";
 import { movesFor } from "./instructions.ts";
-import { GENERAL, SCRATCH, SCRATCHES, VECTOR, xRegisters } from "./registers.ts";
+import { GENERAL, LINK, SCRATCH, SCRATCHES, STACK_POINTER, VECTOR, xRegisters } from "./registers.ts";
 
 const hint = (number: number): Instruction => make(form(`hint #${number}`, []));
 
@@ -27,6 +28,8 @@ const BTI_J = hint(36);
 interface Key {
   readonly sign: readonly Instruction[];
   readonly authenticate: Instruction;
+  /** Checks x17 with x16. */
+  readonly authenticateScratch: Instruction;
 }
 
 const PACIASP = hint(25);
@@ -34,8 +37,12 @@ const PACIBSP = hint(27);
 const TOGGLE = unwindInstruction({ kind: "toggleSigned" });
 
 const KEYS: ReadonlyMap<string, Key> = new Map([
-  ["a_key", { sign: [PACIASP, TOGGLE], authenticate: hint(29) }],
-  ["b_key", { sign: [unwindInstruction({ kind: "secondKey" }), PACIBSP, TOGGLE], authenticate: hint(31) }],
+  ["a_key", { sign: [PACIASP, TOGGLE], authenticate: hint(29), authenticateScratch: hint(12) }],
+  ["b_key", {
+    sign: [unwindInstruction({ kind: "secondKey" }), PACIBSP, TOGGLE],
+    authenticate: hint(31),
+    authenticateScratch: hint(14),
+  }],
 ]);
 
 const TRACKING: BranchTracking = {
@@ -64,16 +71,32 @@ function throughScratch({ form, operands, position }: Instruction): readonly Ins
   ];
 }
 
-/** The stack pointer is the same where the address is signed and where it is checked: outside all the frame's code. */
-function signing(plain: FrameLowering, { sign, authenticate }: Key, signsLeaves: boolean): FrameLowering {
+/** An epilogue leaves the stack pointer where the address was signed, but for the frame's spare bytes. */
+function authentication({ authenticate, authenticateScratch }: Key, { spareBytes }: Frame): Instruction[] {
+  if (spareBytes === 0) return [authenticate];
+  const { copy } = movesFor(GENERAL);
+  return [
+    ...addOffset(SCRATCH, STACK_POINTER, spareBytes),
+    make(copy, SCRATCHES[1], LINK),
+    authenticateScratch,
+    make(copy, LINK, SCRATCHES[1]),
+  ];
+}
+
+/** The address is signed and checked outside all the frame's code. */
+function signing(plain: FrameLowering, key: Key, signsLeaves: boolean): FrameLowering {
   const signs = (frame: Frame): boolean => signsLeaves || frame.hasCalls || frame.hasFramePointer;
   return {
     ...plain,
-    prologue: (frame) => signs(frame) ? [...sign, ...plain.prologue(frame)] : plain.prologue(frame),
+    prologue: (frame) => signs(frame) ? [...key.sign, ...plain.prologue(frame)] : plain.prologue(frame),
     epilogue(frame): readonly Instruction[] {
       const code = plain.epilogue(frame);
       if (!signs(frame)) return code;
-      return [...code.length > 0 ? code : [unwindInstruction({ kind: "beginEpilogue" })], authenticate, TOGGLE];
+      return [
+        ...code.length > 0 ? code : [unwindInstruction({ kind: "beginEpilogue" })],
+        ...authentication(key, frame),
+        TOGGLE,
+      ];
     },
     resetUnwinding(frame): readonly Instruction[] | undefined {
       // An early exit would return unchecked.

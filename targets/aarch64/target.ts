@@ -16,7 +16,7 @@ import { opposite } from "../kit/arm_family.ts";
 import { contractProducts } from "../kit/contract.ts";
 import { guardInThread } from "../kit/stack_guard.ts";
 import type { SystemDifferences } from "../kit/systems.ts";
-import { AAPCS64, stripSignature, VA_LIST_BYTES } from "./abi.ts";
+import { AAPCS64, stripSignature, TRAMPOLINE, VA_LIST_BYTES } from "./abi.ts";
 import { PROCESSORS, REFUSED_FEATURES, RESERVABLE, RESTRICTIONS } from "./features.ts";
 import { FRAME, REGISTERS } from "./frame.ts";
 import { INLINE_ASSEMBLY } from "./inline_assembly.ts";
@@ -98,6 +98,7 @@ function build(features: Features): NativeTarget {
       ...registerAbi(AAPCS64),
       lowerThreadLocal,
       stripSignature,
+      trampoline: TRAMPOLINE,
       vaListBytes: VA_LIST_BYTES,
       reserved,
       reservedArguments: reserved.filter((register) => xRegisters(0, 7).includes(register)),

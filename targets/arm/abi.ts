@@ -8,14 +8,18 @@ import { asInteger, bf16, f16, f32, f64, i32, totalBits, type ValueType } from "
 import type { Type } from "../../core/ir/type.ts";
 import { type Form, form } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
+import { onDemand } from "../../core/support/on_demand.ts";
 import type { Convention, ConventionRule, Situation } from "../../core/target/convention.ts";
 import { isOn } from "../../core/target/features.ts";
 import { callNamed } from "../../core/target/runtime_call.ts";
 import type { Abi, Helper } from "../../core/target/target.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
+import { keywordRules } from "../kit/conventions.ts";
 import { threadLocals } from "../kit/thread_local.ts";
 import { contiguousUnnamed } from "../kit/variadic.ts";
 import { DOUBLE, LINK, SINGLE } from "./registers.ts";
+
+export const RARE_CONVENTIONS = onDemand(() => import("./conventions.ts"), "rare");
 
 const CORE = [0, 1, 2, 3];
 /**
@@ -56,12 +60,16 @@ function isDoubleAligned({ member, align }: Situation): boolean {
   return align === 8 || member.lanes > 0 && align > 8;
 }
 
-const IN_CORE = { types: [i32], registers: CORE, exhausts: true };
+/** Only the base standard has a register for the static chain. That is ip, our scratch register, so lr stands for it. */
+const CHAIN: ConventionRule = { types: [i32], keyword: "nest", registers: [LINK] };
+export const KEYWORD_RULES: readonly ConventionRule[] = keywordRules(i32, { swiftself: 10, swifterror: 8 });
+export const IN_CORE = { types: [i32], registers: CORE, exhausts: true };
 const IN_VFP = { types: [f32, f64], registers: VFP, exhausts: true };
-const AS_INTEGERS: ConventionRule = { types: [f32, f64], registers: [], asIntegers: true };
+export const AS_INTEGERS: ConventionRule = { types: [f32, f64], registers: [], asIntegers: true };
 
 /** The base standard has no float registers. */
 const BASE_ARGUMENTS: readonly ConventionRule[] = [
+  ...KEYWORD_RULES,
   AS_INTEGERS,
   { ...IN_CORE, alignsPairs: true, alignOnStack: () => 8, when: (part) => part.isFirst && isDoubleAligned(part) },
   { ...IN_CORE, takesCopies: true, splitsUpTo: Infinity },
@@ -100,6 +108,8 @@ function vfpArguments(isBareEabi: boolean): ConventionRule[] {
 }
 
 const CONVENTION: Omit<Convention, "arguments" | "results"> = {
+  rareVariants: () => RARE_CONVENTIONS.get().VARIANTS,
+  ignoredKeywords: ["inreg", "nest", "swiftasync"],
   returnsResultPointer: false,
   trustsExtension: true,
   obstacleToPassing: (_, lowering) =>
@@ -108,11 +118,13 @@ const CONVENTION: Omit<Convention, "arguments" | "results"> = {
   stackAlign: 8,
   clobbers: registerSet([...CORE, LINK, ...VFP]),
   tailCallRegister: 3,
+  lostInEpilogue: LINK,
   exceptionRegisters: [0, 1],
   call(operands, traits, callee, isDirect, isTail): Form {
     const target = operands[callee];
     if ("fixed" in target && target.fixed === LAST_VFP) return form("vmov ip, {0}\nbx ip", operands, traits);
-    return form(`${isTail ? "b" : "bl"}${isDirect ? "" : "x"} {${callee}}`, operands, traits);
+    const chain = operands.some((operand) => "fixed" in operand && operand.fixed === LINK) ? "mov ip, lr\n" : "";
+    return form(`${chain}${isTail ? "b" : "bl"}${isDirect ? "" : "x"} {${callee}}`, operands, traits);
   },
   return: (operands, traits) => form("bx lr", operands, traits),
   ...contiguousUnnamed(i32, CORE),
@@ -160,10 +172,13 @@ export interface AbiVariant {
 }
 
 function convention({ isBareEabi, isHardFloat, hasFloatUnit }: AbiVariant): Convention {
-  const base = { arguments: BASE_ARGUMENTS, results: BASE_RESULTS };
+  const base = { arguments: [CHAIN, ...BASE_ARGUMENTS], results: BASE_RESULTS };
   if (!hasFloatUnit) return { ...CONVENTION, ...base, variants: { arm_aapcscc: {} } };
   const vfp = {
-    arguments: [...unlessVariadic(vfpArguments(isBareEabi)), ...BASE_ARGUMENTS],
+    arguments: [...unlessVariadic(vfpArguments(isBareEabi)), {
+      ...CHAIN,
+      when: ({ isVariadic }: Situation) => isVariadic,
+    }, ...BASE_ARGUMENTS],
     results: [...unlessVariadic([IN_VFP]), ...BASE_RESULTS],
   };
   return {

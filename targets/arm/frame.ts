@@ -9,7 +9,7 @@ import { i32 } from "../../core/dag/value_type.ts";
 import { make } from "../../core/machine/code.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import { def, type Form, form, immediate, use } from "../../core/machine/form.ts";
-import type { Frame } from "../../core/machine/machine.ts";
+import type { Frame, Saves as FrameSaves } from "../../core/machine/machine.ts";
 import { bankOf, indexOf, type Register, registerSet } from "../../core/machine/register.ts";
 import { type StandardFrame, standardFrame } from "../kit/frame.ts";
 import { piecesOf } from "./immediates.ts";
@@ -33,6 +33,8 @@ const DESCEND = form("1:\nsub sp, sp, #2048\ncmp sp, ip\nstrhi ip, [sp]\nbhi 1b\
   isDuplicable: true,
   writesFlags: true,
 });
+/** A function's static chain comes in ip. */
+const TAKE_CHAIN = form("mov lr, ip", []);
 const TOUCH = form("ldr ip, [sp]", []);
 
 function addOffset(target: Register, base: Register, offset: number): Instruction[] {
@@ -51,10 +53,10 @@ interface Saves {
 }
 
 /** One more register keeps the stack aligned for nothing. */
-function savesOf({ saved, hasCalls, hasFramePointer }: Pick<Frame, "saved" | "hasCalls" | "hasFramePointer">): Saves {
+function savesOf({ registers, saved, hasCalls, hasFramePointer }: FrameSaves): Saves {
   const core = new Set([...saved.filter((each) => bankOf(each) === 0), ...hasFramePointer ? [FRAME_POINTER] : []]);
   if (hasCalls || core.size > 0) core.add(LINK);
-  const filler = [4, 5, 6, 7, 8, 9, 10, 11].find((register) => !core.has(register));
+  const filler = registers.calleeSaved.find((register) => register <= FRAME_POINTER && !core.has(register));
   if (hasCalls && core.size % 2 === 1 && filler) core.add(filler);
   const floats = Math.max(0, ...saved.filter(bankOf).map((register) => indexOf(register) - 7));
   return { core: [...core].sort((a, b) => a - b), mask: registerSet([...core])[0], floats };
@@ -93,9 +95,12 @@ export const FRAME: StandardFrame = standardFrame({
   // It points at the caller's, with the return address above.
   framePointerDepth: ({ homeBytes }) => homeBytes + 8,
   returnAddressAt: () => 4,
-  save(frame): { move: Instruction[] } {
+  save(frame): { move: Instruction[]; stores: Instruction[] } {
     const { mask, floats } = savesOf(frame);
-    return { move: [...moveStack(-frame.homeBytes), ...unlessZero(PUSH, mask), ...unlessZero(PUSH_FLOATS, floats)] };
+    return {
+      move: [...moveStack(-frame.homeBytes), ...unlessZero(PUSH, mask), ...unlessZero(PUSH_FLOATS, floats)],
+      stores: frame.registers.prologueScratch === LINK ? [make(TAKE_CHAIN)] : [],
+    };
   },
   restore(frame): Instruction[] {
     const { mask, floats } = savesOf(frame);

@@ -88,13 +88,14 @@ function isSameFrame(a: Frame, b: Frame): boolean {
 }
 
 /** Most functions of a program have one of a few frames, so the code for recent ones is kept. */
-function remembering(code: FrameCode): (frame: Frame) => FrameEnds {
+function remembering(recipe: FrameRecipe, usual: FrameCode): (frame: Frame) => FrameEnds {
   const known = new Map<number, FrameEnds[]>();
   let count = 0;
   let lastFrame: Frame | undefined;
   let last: FrameEnds | undefined;
 
   function remember(frame: Frame, hash: number): FrameEnds {
+    const code = frame.spareBytes > 0 ? new FrameCode(recipe, frame.spareBytes) : usual;
     const ends = {
       frame,
       prologue: listFrom(code.prologue(frame)),
@@ -121,7 +122,7 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
   const { general, pointer, scratch, keptOffset = keptWithinRange } = recipe;
   const { stackPointer, framePointer, movesFor } = recipe.registers;
   const code = new FrameCode(recipe);
-  const codeFor = remembering(code);
+  const codeFor = remembering(recipe, code);
   const copy = opaque(movesFor(general).copy);
   const load = opaque(movesFor(general).load);
 
@@ -149,8 +150,12 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
 
   function finish(instruction: Instruction, frame: Frame): readonly Instruction[] | undefined {
     const { form, operands, position } = instruction;
-    const expand = form.needsFramePointer ? expansions.get(form) : undefined;
-    if (expand) return expand(operands, frame);
+    if (form.needsFramePointer) {
+      // The outgoing area lasts from one call to the next, so what a callee pops is taken back.
+      if (form.popsBytes) return [instruction, ...code.add(stackPointer, stackPointer, -form.popsBytes)];
+      const expand = expansions.get(form);
+      if (expand) return expand(operands, frame);
+    }
     const last = form.firstDisplacement;
     if (last < 0) return undefined;
     const base = operands[last - 2] as Register;
@@ -179,6 +184,8 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
       shortReach: recipe.shortReach,
       prologue: (frame) => codeFor(frame).prologue,
       epilogue: (frame) => codeFor(frame).epilogue,
+      leave: (exit, frame) => code.leave(exit, frame),
+      resetBasePointer: (frame) => code.resetBasePointer(frame),
       resetUnwinding: (frame) => codeFor(frame).reset,
       finish,
     },

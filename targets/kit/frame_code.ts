@@ -20,6 +20,9 @@ import type { FrameRecipe } from "./frame_recipe.ts";
 const PAGE = 4096;
 const UNPROBED = 1024;
 
+/** Room for tail calls' arguments is made in steps of at most this, each of which touches the stack. */
+const SPARE_STEP = 2048;
+
 const NO_SAVES = { saved: [], hasCalls: false, hasFramePointer: false, homeBytes: 0 };
 
 function depthOf({ saveBytes, localBytes }: Frame): number {
@@ -30,8 +33,8 @@ function depthOf({ saveBytes, localBytes }: Frame): number {
 class Describer {
   readonly #bias: number;
 
-  constructor(recipe: FrameRecipe, private readonly isOn: boolean) {
-    this.#bias = recipe.unwinding?.cfaBias ?? 0;
+  constructor(recipe: FrameRecipe, spareBytes: number, private readonly isOn: boolean) {
+    this.#bias = (recipe.unwinding?.cfaBias ?? 0) + spareBytes;
   }
 
   op(op: UnwindOp): Instruction[] {
@@ -53,7 +56,7 @@ class Describer {
   }
 }
 
-/** Writes the code for one recipe's frames. */
+/** Writes the code for those of one recipe's frames that have so many `spareBytes`. Depths start below those. */
 export class FrameCode {
   readonly #stack: Register;
   readonly #framePointer: Register;
@@ -62,12 +65,12 @@ export class FrameCode {
   /** Describes each instruction where it stands. */
   readonly #tell: Describer;
 
-  constructor(private readonly recipe: FrameRecipe) {
+  constructor(private readonly recipe: FrameRecipe, private readonly spareBytes = 0) {
     const { registers, unwinding, saveAreaBytes } = recipe;
     this.#stack = registers.stackPointer;
     this.#framePointer = registers.framePointer;
-    this.#entryDepth = saveAreaBytes(NO_SAVES);
-    this.#tell = new Describer(recipe, unwinding !== undefined && !unwinding.isSynchronous);
+    this.#entryDepth = saveAreaBytes({ ...NO_SAVES, registers });
+    this.#tell = new Describer(recipe, spareBytes, unwinding !== undefined && !unwinding.isSynchronous);
   }
 
   #copy(target: Register, source: Register): Instruction[] {
@@ -120,6 +123,7 @@ export class FrameCode {
   prologue(frame: Frame): readonly Instruction[] {
     const { registers, unwinding, probes } = this.recipe;
     const code = unwinding?.pushesEach ? this.#pushAll(frame) : this.#storeAll(frame);
+    if (this.spareBytes > 0) code.unshift(...this.#makeSpareRoom(frame));
     if (this.#needsProbing(frame)) code.push(...this.#lowerByPages(frame));
     else {
       code.push(...frame.realign ? this.#lowerAndRealign(frame) : this.#lower(frame));
@@ -128,6 +132,37 @@ export class FrameCode {
     if (frame.realign && frame.isDynamic) code.push(...this.#copy(registers.basePointer, this.#stack));
     if (unwinding?.isSynchronous) code.push(...this.#describeWhole(frame));
     return code;
+  }
+
+  #makeSpareRoom(frame: Frame): Instruction[] {
+    const { spareBytes, recipe: { returnAddress, probes } } = this;
+    const touches = probes?.touch && spareBytes + depthOf(frame) + frame.realign > UNPROBED ? [make(probes.touch)] : [];
+    const code: Instruction[] = [];
+    for (let done = 0; done < spareBytes; done += SPARE_STEP) {
+      const step = Math.min(spareBytes - done, SPARE_STEP);
+      if (returnAddress) code.push(...returnAddress.lower(step, done));
+      else {code.push(
+          ...this.add(this.#stack, this.#stack, -step),
+          ...this.#tell.moved(done + step - spareBytes),
+          ...touches,
+        );}
+    }
+    return code;
+  }
+
+  /** Takes the spare bytes, and the arguments that a return or a tail call pops, off the stack. */
+  leave(exit: Instruction, { spareBytes }: Frame): readonly Instruction[] {
+    const bytes = spareBytes + exit.form.popsBytes!;
+    return this.recipe.returnAddress?.leave(exit, bytes) ?? [...this.add(this.#stack, this.#stack, bytes), exit];
+  }
+
+  /** The base pointer is where the prologue left the stack pointer. */
+  resetBasePointer(frame: Frame): readonly Instruction[] {
+    const { registers: { basePointer }, framePointerDepth, alignDown } = this.recipe;
+    return [
+      ...this.add(basePointer, this.#framePointer, framePointerDepth(frame) - depthOf(frame)),
+      ...alignDown(basePointer, frame.realign, basePointer),
+    ];
   }
 
   /** Sets the frame pointer, given the stack pointer's depth. */
@@ -181,7 +216,7 @@ export class FrameCode {
   /** While the stack pointer is on its way, the unwinder goes by the register that holds its goal. */
   #lowerByPages(frame: Frame): readonly Instruction[] {
     const { scratch, probes, alignDown } = this.recipe;
-    const bottom = scratch ?? probes!.through!;
+    const bottom = scratch ?? frame.registers.prologueScratch ?? probes!.through!;
     const depth = depthOf(frame);
     const anchor = (register: Register): Instruction[] =>
       frame.hasFramePointer ? [] : this.#tell.anchor(register, depth);
@@ -196,9 +231,9 @@ export class FrameCode {
 
   /** All that the finished prologue has done, for synchronous tables. */
   #describeWhole(frame: Frame): Instruction[] {
-    const tell = new Describer(this.recipe, true);
+    const tell = new Describer(this.recipe, this.spareBytes, true);
     const savedDepth = this.#savedDepth(frame);
-    const ops = savedDepth > 0 ? tell.moved(savedDepth) : [];
+    const ops = savedDepth + this.spareBytes > 0 ? tell.moved(savedDepth) : [];
     for (const place of this.#savedAt(frame)) ops.push(...tell.saved(place));
     if (frame.hasFramePointer) ops.push(...tell.anchor(this.#framePointer, this.recipe.framePointerDepth(frame)));
     else if (depthOf(frame) > savedDepth) ops.push(...tell.moved(depthOf(frame)));
@@ -231,7 +266,7 @@ export class FrameCode {
   /** The unwinder goes on reading each popped register from the stack, just below its pointer. */
   #popAll(frame: Frame): readonly Instruction[] {
     const { saveBytes, localBytes, hasFramePointer } = frame;
-    if (depthOf(frame) === this.#entryDepth) return [];
+    if (depthOf(frame) === this.#entryDepth && this.spareBytes === 0) return [];
     const code = [...this.#tell.op({ kind: "beginEpilogue" }), ...this.#releaseLocals(frame, false)];
     if (localBytes > 0 && !hasFramePointer) code.push(...this.#tell.moved(saveBytes));
     const places = this.#savedAt(frame);
@@ -253,7 +288,9 @@ export class FrameCode {
   /** The operations that take back the prologue's, or `undefined` if that must run at the entry. */
   resetUnwinding(frame: Frame): readonly Instruction[] | undefined {
     const { unwinding, scratch } = this.recipe;
-    if (!unwinding || unwinding.isSynchronous) return undefined;
+    if (!unwinding || unwinding.isSynchronous || this.spareBytes > 0) return undefined;
+    // Code that runs before a late prologue might use the scratch register.
+    if (frame.saved.includes(scratch!)) return undefined;
     // Without a scratch register, probing destroys one that may hold a value.
     return scratch === undefined && this.#needsProbing(frame) ? undefined : this.#reset(frame);
   }

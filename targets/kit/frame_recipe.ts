@@ -35,6 +35,14 @@ export interface FrameUnwinding {
   readonly isSynchronous?: boolean;
 }
 
+/** Moves the stack pointer while the return address is on top of the stack, so that the address stays on top. */
+export interface PushedReturnAddress {
+  /** Goes down by `bytes`, after it has gone down by `before` since the entry. It tells the unwinder. */
+  readonly lower: (bytes: number, before: number) => readonly Instruction[];
+  /** Goes up by `bytes`, and then does what this return or tail call does. */
+  readonly leave: (exit: Instruction, bytes: number) => readonly Instruction[];
+}
+
 /** The parts that a target's frames are made from. */
 export interface FrameRecipe
   extends Pick<FrameLowering, "saveAreaBytes" | "framePointerDepth" | "calleeBytes" | "redZoneBytes" | "shortReach"> {
@@ -77,6 +85,8 @@ export interface FrameRecipe
   ) => { readonly move: readonly Instruction[]; readonly stores?: readonly Instruction[] };
   /** Undoes `save`. */
   readonly restore: (frame: Frame, bytes: number) => readonly Instruction[];
+  /** Only where a call pushes its return address, and some convention's callees pop their arguments. */
+  readonly returnAddress?: PushedReturnAddress;
   /** A frame of up to this size is made by `save` alone. For a larger one, `save` makes just the save area. */
   readonly oneStepBytes?: number;
   /** Where the return address is, from the frame pointer. */

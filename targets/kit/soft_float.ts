@@ -43,6 +43,6 @@ export function withSoftFloats(convention: Convention): Convention {
 
 /** The ABI with another convention. */
 export function passingBy(convention: Convention, abi: Abi): Abi {
-  const { lowerEntry, lowerCall, lowerVaArg } = registerAbi(convention);
-  return { ...abi, lowerEntry, lowerCall, lowerVaArg };
+  const { lowerEntry, registersOf, lowerCall, lowerVaArg, lowerAggregateVaArg } = registerAbi(convention);
+  return { ...abi, lowerEntry, registersOf, lowerCall, lowerVaArg, lowerAggregateVaArg };
 }

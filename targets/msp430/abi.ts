@@ -18,6 +18,7 @@ const CONVENTION: Convention = {
     when: ({ isVariadic }) => !isVariadic,
   }],
   results: [{ types: [i16], registers: ARGUMENTS }],
+  ignoredKeywords: ["inreg", "nest", "swiftself", "swifterror", "swiftasync"],
   returnsResultPointer: true,
   widensTo: i16,
   stackSlotBytes: 2,

@@ -8,6 +8,7 @@
 import {
   type Abi,
   bf16,
+  callNamed,
   contiguousUnnamed,
   type Convention,
   type ConventionRule,
@@ -17,6 +18,7 @@ import {
   type Features,
   type Form,
   form,
+  i32,
   i64,
   type Lowering,
   type OperandSpec,
@@ -28,7 +30,7 @@ import {
   threadLocals,
   type ValueType,
 } from "../kit/mod.ts";
-import { named } from "./registers.ts";
+import { named, REGISTERS, SCRATCH } from "./registers.ts";
 
 const INTEGERS = named(/^a\d/);
 const FLOATS = named(/^fa/);
@@ -63,6 +65,7 @@ function isLong({ part, count }: Situation): boolean {
 function argumentRules(passedAsFloats: readonly ValueType[]): ConventionRule[] {
   const words = { types: [i64], registers: INTEGERS };
   return [
+    { types: [i64], keyword: "nest", registers: named(/^t2/) },
     { types: passedAsFloats, registers: FLOATS, when: ({ isVararg, isFull }) => !isVararg && !isFull },
     AS_INTEGERS,
     { ...words, isIndirect: true, alignsPairs: true, when: (part) => isLong(part) && isAlignedPair(part) },
@@ -89,6 +92,41 @@ function usesT6(operands: readonly OperandSpec[]): boolean {
   return operands.some((operand) => "fixed" in operand && operand.fixed === FOR_T6);
 }
 
+/** GHC's abstract machine lives in the registers that C's callees keep, and its functions keep none. */
+function ghc(): Partial<Convention> {
+  const saved = named(/^fs/);
+  return {
+    arguments: [
+      { types: [i64], registers: named(/^s[1-9]/) },
+      { types: [f32], registers: saved.slice(0, 6) },
+      { types: [f64], registers: saved.slice(6) },
+    ],
+    clobbers: registerSet(named(/^f?[ast]\d/)),
+    registers: { calleeSaved: [] },
+    lacksVarargs: true,
+  };
+}
+
+/** A callee keeps all integer registers but t1 to t3 and its result's. As llc has it, it need keep no float register. */
+function preserveMost(): Partial<Convention> {
+  return {
+    clobbers: registerSet(named(/^(t[1-3]|a[01]|f[ast]\d+)$/)),
+    registers: { calleeSaved: [...REGISTERS.calleeSaved, ...named(/^t[04-6]$/)], prologueScratch: SCRATCH },
+    preserves: (results) =>
+      INTEGERS.filter((each) => !results.includes(each)).map((register) => ({ register, type: i64 })),
+    isLostInStubs: true,
+  };
+}
+
+/** `auipc t2, 0`, `ld t1, 24(t2)`, `ld t2, 16(t2)` and `jr t1`. */
+const TRAMPOLINE: Abi["trampoline"] = {
+  pieces: [[0, i32, 0x00000397], [4, i32, 0x0183b303], [8, i32, 0x0103b383], [12, i32, 0x00030067]],
+  chainAt: 16,
+  calleeAt: 24,
+  flush: (b, start, end, lowering) =>
+    void callNamed(b, lowering, "__riscv_flush_icache", [start, end, b.constant(i64, 0)], []),
+};
+
 function convention(name: string, features: Features): Convention {
   const passedAsFloats = FLOAT_TYPES.filter(({ bits }) => bits <= FLOAT_BITS[name]);
   const halves = [...features.has("zfhmin") ? [f16] : [], ...features.has("zfbfmin") ? [bf16] : []];
@@ -106,7 +144,10 @@ function convention(name: string, features: Features): Convention {
         isLostInStubs: true,
         receive: (operands) => usesT6(operands) ? "mv t0, t6" : "",
       },
+      ghccc: ghc(),
+      preserve_mostcc: preserveMost(),
     },
+    ignoredKeywords: ["inreg", "nest", "swiftself", "swifterror", "swiftasync"],
     partTypes: { extra: halves, integerLanes: halves.includes(f16) ? [] : [f16] },
     obstacleToPassing: () => features.has("zve32x") ? "the vector calling convention is not supported" : undefined,
     boxesFloats: true,
@@ -118,6 +159,7 @@ function convention(name: string, features: Features): Convention {
     stackAlign: 16,
     clobbers: registerSet(named(name === fullestAbi(features) ? /^f?[at]\d/ : /^([at]|f[ast])\d/)),
     tailCallRegister: named(/^t2/)[0],
+    spareTailCallRegister: [named(/^t3/)[0], i64],
     exceptionRegisters: [INTEGERS[0], INTEGERS[1]],
     call(operands, traits, callee, isDirect, isTail): Form {
       const mnemonic = isDirect ? (isTail ? "tail" : "call") : isTail ? "jr" : "jalr";
@@ -139,9 +181,11 @@ export function abi(features: Features): Abi {
   }
   return {
     ...abis.get(fullest)!,
-    lowerEntry: (b, parameters, result, lowering) => chosen(lowering).lowerEntry(b, parameters, result, lowering),
+    lowerEntry: (b, parameters, result, lowering, forwards) =>
+      chosen(lowering).lowerEntry(b, parameters, result, lowering, forwards),
     lowerCall: (b, site, lowering) => chosen(lowering).lowerCall(b, site, lowering),
     lowerThreadLocal: threadLocals({ localexec: "address" }),
+    trampoline: TRAMPOLINE,
     frameRecord: { callerFrame: -16, returnAddress: -8 },
   };
 }

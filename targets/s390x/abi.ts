@@ -14,10 +14,11 @@ import { bf16, f16, f32, f64, i1, i64, storeBytes, type ValueType } from "../../
 import { def, form } from "../../core/machine/form.ts";
 import { type RegisterSet, registerSet } from "../../core/machine/register.ts";
 import { refuse } from "../../core/support/refusal.ts";
-import type { Convention, NamedUse } from "../../core/target/convention.ts";
+import type { Convention, NamedUse, Variants } from "../../core/target/convention.ts";
 import { type Features, isOn } from "../../core/target/features.ts";
 import type { Abi } from "../../core/target/target.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
+import { ALL_KEYWORDS, keywordRules, releasing } from "../kit/conventions.ts";
 import { perform, resultOf } from "../kit/legal.ts";
 import { withSoftFloats } from "../kit/soft_float.ts";
 import { threadLocals } from "../kit/thread_local.ts";
@@ -25,7 +26,7 @@ import { leftOver } from "../kit/variadic.ts";
 import { hasSoftFloats, isZ196 } from "./features.ts";
 import { CALLEE_BYTES } from "./frame.ts";
 import { quadHelpers } from "./quad.ts";
-import { FLOAT, float, GENERAL, LINK } from "./registers.ts";
+import { FLOAT, float, GENERAL, LINK, REGISTERS } from "./registers.ts";
 
 const INTEGERS = [2, 3, 4, 5, 6];
 const FLOATS = [0, 2, 4, 6].map(float);
@@ -76,11 +77,30 @@ function isIntegerVector({ lanes, kind }: ValueType): boolean {
 
 const FLOAT_TYPES = [f16, bf16, f32, f64];
 
-/** No argument is ever in this register. */
+/** No argument of C's is ever in this register. */
 const SPARE = float(1);
+
+const VARIANTS: Variants = {
+  ghccc: (base) => ({
+    ...releasing(base, REGISTERS, REGISTERS.calleeSaved.filter((register) => register !== LINK)),
+    arguments: [
+      { types: [i64], registers: [7, 8, 10, 11, 12, 13, 6, 2, 3, 4, 5, 9] },
+      { types: [f32], registers: [8, 9, 10, 11, 0, 1].map(float) },
+      { types: [f64], registers: [12, 13, 14, 15, 2, 3].map(float) },
+    ],
+    lacksVarargs: true,
+  }),
+  swiftcc: () => ({}),
+  swifterror: (base) => releasing(base, REGISTERS, [9]),
+  preserve_mostcc: () => ({}),
+  preserve_allcc: () => ({}),
+  preserve_nonecc: () => ({}),
+  cxx_fast_tlscc: () => ({}),
+};
 
 const CONVENTION: Convention = {
   arguments: [
+    ...keywordRules(i64, { swiftself: 10, swifterror: 9 }),
     { types: [i64], registers: [], isIndirect: true, when: ({ member, count }) => member.bits > 32 && count > 1 },
     { types: [i64], registers: INTEGERS },
     { types: FLOAT_TYPES, registers: FLOATS },
@@ -93,6 +113,8 @@ const CONVENTION: Convention = {
     },
     { types: FLOAT_TYPES, registers: FLOATS },
   ],
+  rareVariants: () => VARIANTS,
+  ignoredKeywords: ALL_KEYWORDS,
   partTypes: { extra: [f16, bf16] },
   passesCopiesByAddress: true,
   returnsResultPointer: false,

@@ -58,6 +58,14 @@ function transferFloats(frame: Frame, bytes: number, way: "load" | "store"): Ins
   );
 }
 
+/** The registers from `first` on that the convention does not keep. They may hold results, so their homes are updated. */
+function unkept({ registers, hasFramePointer }: Frame, first: Register): Register[] {
+  return GENERAL.registers
+    .filter((each) =>
+      each >= first && !registers.calleeSaved.includes(each) && !(each === FRAME_POINTER && hasFramePointer)
+    );
+}
+
 function moveStack(bytes: number): Instruction[] {
   return bytes === 0 ? [] : addOffset(STACK_POINTER, STACK_POINTER, bytes);
 }
@@ -86,6 +94,11 @@ function frameWith(shift: number, linkAt: number): StandardFrame {
       const first = firstSaved(frame);
       return [
         ...transferFloats(frame, bytes, "load"),
+        ...first
+          ? unkept(frame, first).map((each) =>
+            make(REGISTERS.movesFor(GENERAL).store, each, ...offsetFrom(STACK_POINTER, bytes + homeOf(each)))
+          )
+          : [],
         ...first ? [make(LOAD_FROM, BigInt(first), BigInt(bytes + homeOf(first)))] : moveStack(bytes),
       ];
     },

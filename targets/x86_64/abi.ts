@@ -19,34 +19,47 @@ import {
   f80,
   i1,
   i128,
+  i16,
   i32,
   i64,
+  i8,
   type ValueType,
   vector,
 } from "../../core/dag/value_type.ts";
 import { address, type Form, form, type OperandSpec, type Traits } from "../../core/machine/form.ts";
 import { type Register, type RegisterSet, registerSet } from "../../core/machine/register.ts";
 import { nextPowerOfTwo } from "../../core/support/bits.ts";
+import { onDemand } from "../../core/support/on_demand.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import type { Convention, ConventionRule, NamedUse, Preserved, Situation } from "../../core/target/convention.ts";
-import type { Lowering } from "../../core/target/target.ts";
+import type { Lowering, Trampoline } from "../../core/target/target.ts";
+import { keywordRules } from "../kit/conventions.ts";
 import { type Has, lacksSse, obstacleToPassing } from "./features.ts";
 import { x86Traits } from "./instructions/traits.ts";
 import { asVex } from "./instructions/vex.ts";
 import { X87 } from "./instructions/x87.ts";
-import { CALLER_SAVED, GPR, R10, R11, R8, R9, RAX, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
+import { CALLER_SAVED, GPR, R10, R11, R12, R13, R14, R8, R9, RAX, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
 import { isWide, v2i64, VECTORS, WIDE_VECTORS } from "./vectors/types.ts";
+
+export const RARE_CONVENTIONS = onDemand(() => import("./conventions.ts"), "rare");
 
 const INTEGER_ARGUMENTS = [RDI, RSI, RDX, RCX, R8, R9];
 const SSE_ARGUMENTS = XMM.registers.slice(0, 8);
 /** These stand for st0 and st1: a call moves results into them, and a return moves results out. */
-const X87_RESULTS = XMM.registers.slice(14);
+export const X87_RESULTS = XMM.registers.slice(14);
 
 const HALVES = [f16, bf16];
 
 const INTEGER_SAVE_BYTES = INTEGER_ARGUMENTS.length * 8;
 
 export const CALL_CLOBBERS: RegisterSet = registerSet([...CALLER_SAVED, ...XMM.registers]);
+
+/** `movabsq $callee, %r11`, `movabsq $chain, %r10` and `jmp *%r11`. */
+export const TRAMPOLINE: Trampoline = {
+  pieces: [[0, i16, 0xbb49], [10, i16, 0xba49], [20, i16, 0xff49], [22, i8, 0xe3]],
+  calleeAt: 2,
+  chainAt: 12,
+};
 
 export function systemV(has: Has): Convention {
   const encoded = (legacy: Form): Form => has("avx") ? asVex(legacy) : legacy;
@@ -66,9 +79,13 @@ export function systemV(has: Has): Convention {
     { types: [f32, f64], registers: X87_RESULTS, extendsTo: f80 },
     { types: [f80], registers: X87_RESULTS },
   ];
+  const varargRegisters: Convention["varargRegisters"] = ({ registers }) => [
+    ...INTEGER_ARGUMENTS.slice(countTaken(INTEGER_ARGUMENTS, registers)).map((each) => [each, i64] as const),
+    ...unnamedVectors.slice(countTaken(SSE_ARGUMENTS, registers)).map((each) => [each, v2i64] as const),
+  ];
   return {
     arguments: [
-      { types: [i64], keyword: "nest", registers: [R10] },
+      ...keywordRules(i64, { nest: R10, swiftself: R13, swifterror: R12, swiftasync: R14 }),
       { types: [i64], registers: INTEGER_ARGUMENTS, keepsTogether: ["integer"], when: isLoneInt128 },
       { types: [i32, i64], registers: INTEGER_ARGUMENTS },
       { types: [...HALVES, f32, f64, f128, ...vectors], registers: SSE_ARGUMENTS },
@@ -86,6 +103,8 @@ export function systemV(has: Has): Convention {
         return: (operands, traits) => encoded(form("ret", operands, traits)),
       },
     },
+    rareVariants: () => RARE_CONVENTIONS.get().variantsFor(has),
+    ignoredKeywords: ["inreg"],
     returnsResultPointer: true,
     stackSlotBytes: 8,
     stackAlign: 16,
@@ -95,7 +114,7 @@ export function systemV(has: Has): Convention {
     call: (operands, traits, callee, direct, tail, tracking) => {
       const prefix = tracking?.isExempt ? "notrack " : "";
       const landing = tracking?.isJumpedBackTo && !tail ? ["endbr64"] : [];
-      const pops = x87Results(operands).flatMap((operand) => x87.pop(operand));
+      const pops = x87Results(operands.slice(0, callee)).flatMap((operand) => x87.pop(operand));
       const transfer = (text: string, specs: readonly OperandSpec[], more: Traits): Form =>
         encoded(x87.form(pops, specs, { ...traits, ...more, writesFlags: true }, [text, ...landing]));
       // A tail call to a symbol counts as using the stack too, so its caller keeps nothing in the red zone.
@@ -110,10 +129,8 @@ export function systemV(has: Has): Convention {
     return: (operands, traits) => x87.return(x87Results(operands), operands, traits, encoded),
     obstacleToPassing: (type) => obstacleToPassing(type, has),
     variadicCount: (taken) => ({ register: RAX, value: countTaken(SSE_ARGUMENTS, taken) }),
-    varargRegisters: ({ registers }) => [
-      ...INTEGER_ARGUMENTS.slice(countTaken(INTEGER_ARGUMENTS, registers)).map((each) => [each, i64] as const),
-      ...unnamedVectors.slice(countTaken(SSE_ARGUMENTS, registers)).map((each) => [each, v2i64] as const),
-    ],
+    varargRegisters,
+    forwardedRegisters: (named) => [...varargRegisters(named), [RAX, i32]],
     saveVarargs: (b, values, named) => saveVarargs(b, values, named, !lacksSse(has)),
     findVararg,
   };

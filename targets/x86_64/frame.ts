@@ -13,6 +13,7 @@ import { refuse } from "../../core/support/refusal.ts";
 import { type StandardFrame, standardFrame } from "../kit/frame.ts";
 import { GPR_MOVES, XMM_MOVES } from "./instructions/control.ts";
 import { CALLEE_SAVED, GPR, R11, RAX, RBP, RBX, registerName, RSP } from "./registers.ts";
+import { PUSHED_RETURN_ADDRESS } from "./return_address.ts";
 
 const PAGE = 4096;
 const FLAGS = { writesFlags: true };
@@ -74,6 +75,7 @@ export const FRAME: StandardFrame = standardFrame({
   returnAddressAt: () => 8,
   save: (frame) => ({ move: pushed(frame).map((register) => make(PUSH, register)) }),
   restore: (frame) => pushed(frame).toReversed().map((register) => make(POP, register)),
+  returnAddress: PUSHED_RETURN_ADDRESS,
   addOffset: (target, base, offset) => [make(LEA, BigInt(offset), base, target)],
   addsZero: true,
   stackStep,

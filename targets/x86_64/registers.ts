@@ -29,7 +29,9 @@ const names = (legacy: string, suffix: string): string[] => [
 const BYTES = names("al cl dl bl spl bpl sil dil", "b");
 const WORDS = names("ax cx dx bx sp bp si di", "w");
 const LONGS = names("eax ecx edx ebx esp ebp esi edi", "d");
-const QUADS = names("rax rcx rdx rbx rsp rbp rsi rdi", "");
+/** To the unwinder, the return address is the register after the last general one. */
+export const RETURN_ADDRESS: Register = physical(0, 16);
+const QUADS = [...names("rax rcx rdx rbx rsp rbp rsi rdi", ""), "%rip"];
 const VECTORS = XMM.registers.map((_, index) => `%xmm${index}`);
 const WIDE_VECTORS = XMM.registers.map((_, index) => `%ymm${index}`);
 

@@ -14,7 +14,7 @@ import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { ASSEMBLY, OBJECT } from "../../passes/native.ts";
 import { contractProducts } from "../kit/contract.ts";
 import { type SystemDifferences, withAbi } from "../kit/systems.ts";
-import { systemV } from "./abi.ts";
+import { systemV, TRAMPOLINE } from "./abi.ts";
 import { BUILTIN_JUMPS } from "./builtin_jumps.ts";
 import { type Has, having, lacksSse, processors, REFUSED_FEATURES } from "./features.ts";
 import { FRAME, REGISTERS } from "./frame.ts";
@@ -92,6 +92,7 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
       lowerThreadLocal,
       loadStackGuard: guardInSegment(40),
       builtinJumps: BUILTIN_JUMPS,
+      trampoline: TRAMPOLINE,
       vaListBytes: 24,
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },

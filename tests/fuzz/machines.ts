@@ -60,6 +60,15 @@ const HARDENINGS: Record<string, Hardening[] | undefined> = {
   s390x: [{ attributes: '"backchain"' }],
 };
 
+const POPPING = "tailcc tailcc swifttailcc swiftcc preserve_mostcc preserve_allcc cxx_fast_tlscc";
+const CONVENTIONS: Record<string, string> = {
+  x86_64: `${POPPING} preserve_nonecc`,
+  aarch64: `${POPPING} preserve_nonecc aarch64_vector_pcs`,
+  arm: `${POPPING} arm_apcscc`,
+  riscv64: "preserve_mostcc",
+  s390x: "swiftcc",
+};
+
 /** The floats are those for which the machine's runtime has the helpers. */
 function native(name: string, share: number, floats: ProgramFeatures["floats"], processors: Processor[]): Machine {
   const { machine: { triple, fileTypes }, programs: [, ...emulator] } = machineFor(name);
@@ -69,6 +78,7 @@ function native(name: string, share: number, floats: ProgramFeatures["floats"], 
     ...ANYWHERE,
     addressSpaces,
     floats,
+    conventions: CONVENTIONS[name].split(" "),
     atomics: true,
     wideAtomics: true,
     threadLocals: true,

@@ -16,6 +16,8 @@ interface Parameter {
   /** Passed as a `byval` with this alignment, or with none that is stated. */
   copyAlign?: number;
   stackAlign?: number;
+  /** An attribute that may move it, such as `nest`. */
+  keyword?: string;
 }
 
 export interface Signature {
@@ -33,6 +35,10 @@ export interface Signature {
   isIndirect: boolean;
   /** The callee's prologue needs a scratch register. */
   hasLargeFrame: boolean;
+  /** The callee uses every register, and calls a C function that does too. */
+  isBusy?: boolean;
+  /** The caller's frame is realigned and of varying size. */
+  hasBasePointer?: boolean;
 }
 
 /** What a machine's signatures are made of. */
@@ -168,9 +174,32 @@ export function randomSignature(seed: number, palette: Palette): Signature {
   };
 }
 
-function typeOf({ shape, extension, copyAlign, stackAlign }: Parameter): string {
+/** Many integers and floats, which the callee takes while it is busy. */
+export function crowdedSignature(convention: string): Signature {
+  // On ARM, llc's callers and callees agree on what is popped only if it is a multiple of 16 bytes.
+  const signature = fixed(convention, i64, [...Array(25).fill(i64), ...Array(11).fill(double)]);
+  // On RISC-V, llc's callees of this convention restore the register that holds their result.
+  return { ...signature, isBusy: true, hasResultPointer: convention === "preserve_mostcc" };
+}
+
+/** A random signature by this convention, with some of the keywords on pointers. */
+export function signatureBy(convention: string, keywords: string[], seed: number, palette: Palette): Signature {
+  const dice = new Dice(seed);
+  const signature = randomSignature(seed, palette);
+  const parameters = [...signature.parameters];
+  const isVariadic = signature.named !== undefined && ["win64cc", "preserve_mostcc", "swiftcc"].includes(convention);
+  for (const keyword of isVariadic || convention === "preserve_nonecc" ? [] : keywords.filter(() => dice.oneIn(3))) {
+    parameters.splice(dice.below(parameters.length + 1), 0, { shape: leaf("ptr"), keyword });
+  }
+  const varargs = isVariadic ? {} : { named: undefined, usesVaArg: false };
+  // llc refuses some calls that destroy its base pointer.
+  const hasBasePointer = dice.oneIn(4) && convention !== "preserve_nonecc";
+  return { ...signature, ...varargs, convention, parameters, isBusy: dice.oneIn(2), hasBasePointer };
+}
+
+function typeOf({ shape, extension, copyAlign, stackAlign, keyword }: Parameter): string {
   if (copyAlign !== undefined) return `ptr byval(${shape.text})${copyAlign ? ` align ${copyAlign}` : ""}`;
-  return [shape.text, extension, stackAlign && `alignstack(${stackAlign})`].filter(Boolean).join(" ");
+  return [shape.text, extension, keyword, stackAlign && `alignstack(${stackAlign})`].filter(Boolean).join(" ");
 }
 
 function resultOf({ convention, result, hasResultPointer }: Signature): string {
@@ -187,9 +216,10 @@ export function describe(signature: Signature): string {
 /** The size of `@pool`, which values are read from, and of `@sent` and `@seen`, where they are written down. */
 export const LOG_BYTES = 1 << 17;
 
-export const DECLARATIONS = ["pool", "sent", "seen"].map((name) => `@${name} = external global i8, align 64`).join(
-  "\n",
-);
+export const DECLARATIONS = [
+  ...["pool", "sent", "seen"].map((name) => `@${name} = external global i8, align 64`),
+  "declare void @scramble()",
+].join("\n");
 
 /** Writes one function's instructions. A value has the same offset in the pool and in both logs. */
 class Body {
@@ -279,10 +309,10 @@ class Body {
   }
 
   /** Gives the instructions that write down, after a call, values that were read before it. */
-  keepAcrossCall(): string[] {
-    return Array.from({ length: 20 }, (_, i) => {
-      const offset = LOG_BYTES - 8 * (i + 1);
-      const type = i % 2 ? "double" : `i${this.pointerBits}`;
+  keepAcrossCall(end = LOG_BYTES): string[] {
+    return Array.from({ length: 48 }, (_, i) => {
+      const offset = end - 16 * (i + 1);
+      const type = i % 2 ? (i % 8 === 1 ? "double" : "<2 x i64>") : `i${this.pointerBits}`;
       const value = this.add(`load volatile ${type}, ${this.#at("pool", offset)}`);
       this.lines.push(`store volatile ${type} ${value}, ${this.#at("sent", offset)}`);
       return `store volatile ${type} ${value}, ${this.#at("seen", offset)}`;
@@ -304,6 +334,10 @@ export function calleeFor(signature: Signature, number: number, { pointerBits }:
   parameters.forEach((each, i) =>
     body.see(each, i < declared.length ? `%a${i}` : body.add(`va_arg ptr %list, ${each.shape.text}`))
   );
+  if (signature.isBusy) {
+    const afterwards = body.keepAcrossCall(LOG_BYTES - 1024);
+    body.lines.push("call void @scramble()", ...afterwards);
+  }
   const value = `${result.shape.text} ${body.send(result)}`;
   const list = withResultPointer(signature, named === undefined ? declared : [...declared, "..."], "%out");
   const end = hasResultPointer ? [`store ${value}, ptr %out`, "ret void"] : [`ret ${value}`];
@@ -345,6 +379,10 @@ export function callerFor(signature: Signature, number: number, { pointerBits }:
   }
   const body = new Body(pointerBits);
   if (hasResultPointer) body.lines.push(`%out = alloca ${result.shape.text}`);
+  if (signature.hasBasePointer) {
+    const [aligned, size] = [body.add("alloca ptr, align 64"), body.add("load volatile i8, ptr @pool")];
+    body.lines.push(`store volatile ptr ${body.add(`alloca i8, i8 ${size}`)}, ptr ${aligned}`);
+  }
   const values = parameters.map((each, i) => `${types[i]} ${body.send(each)}`);
   const afterwards = signature.convention === "ccc" ? [] : body.keepAcrossCall();
   const value = isForwarded
@@ -354,6 +392,8 @@ export function callerFor(signature: Signature, number: number, { pointerBits }:
   body.see(result, hasResultPointer ? body.add(`load ${result.shape.text}, ptr %out`) : value);
   return [...lines, `define void @caller.${number}() {`, ...body.lines, "ret void", "}"].join("\n");
 }
+
+const FILLED = Array.from({ length: 32 }, (_, i) => i);
 
 /** C that runs each of so many callers in a process of its own, and prints a line for it: "same", or what went wrong. */
 export function driverFor(count: number): string {
@@ -371,6 +411,14 @@ export function driverFor(count: number): string {
       union { float value; unsigned bits; } pun = { value };
       pun.bits >>= 16;
       return pun.value;
+    }
+    // Fills all the registers that a C function may.
+    void scramble(void) {
+      typedef long long Vector __attribute__((vector_size(16)));
+      static volatile long word = -1;
+      static volatile Vector vector = { -1, -1 };
+      ${FILLED.map((i) => `long w${i} = word; Vector v${i} = vector;`).join(" ")}
+      ${FILLED.map((i) => `word = w${i}; vector = v${i};`).join(" ")}
     }
     int main(void) {
       // With that bit clear in every byte no float is a NaN, which some registers would change.

@@ -107,7 +107,7 @@ export function machineFor(name: string) {
 type MachineTest = (name: string, fn: (machine: NativeMachine) => void | Promise<void>, tools?: string[]) => void;
 
 /** Declares a test once for each of these machines. It needs `tools` besides the C compiler. */
-function testOn(...names: string[]): MachineTest {
+export function testOn(...names: string[]): MachineTest {
   return (name, fn, tools = []) => {
     for (const { machine, programs } of names.map(machineFor)) {
       toolTest(`${name} (${machine.name})`, [...programs, ...tools], () => fn(machine));

@@ -7,17 +7,8 @@
 import { compile, type CompileOptions } from "../../mod.ts";
 import { assert, join } from "../deps.ts";
 import { checkFromC } from "../passes/lower/build/programs.ts";
-import {
-  calleeFor,
-  callerFor,
-  DECLARATIONS,
-  describe,
-  driverFor,
-  type Palette,
-  randomSignature,
-  type Signature,
-  trickySignatures,
-} from "../support/signatures.ts";
+import { crossCall, type Setting } from "../support/cross_calls.ts";
+import { type Palette, randomSignature, trickySignatures } from "../support/signatures.ts";
 import { execute, inFolder, machineFor, toolTest } from "../support/toolchain.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1);
@@ -32,17 +23,6 @@ const X86: Palette = {
   allows: (type) => !/x x86_fp80/.test(type),
 };
 const RISCV: Palette = { ...USUAL, namesChangeNothing: false };
-
-interface Setting {
-  machine: string;
-  palette: Palette;
-  triple?: string;
-  cpu?: string;
-  features?: string;
-  emulatedCpu?: string;
-  /** The module flag `target-abi`. */
-  abi?: string;
-}
 
 const SETTINGS: Record<string, Setting> = {
   "x86-64": { machine: "x86_64", palette: X86 },
@@ -78,95 +58,15 @@ const SETTINGS: Record<string, Setting> = {
   "SystemZ": { machine: "s390x", palette: { ...USUAL, allows: (type) => !/bfloat|va_arg i128/.test(type) } },
 };
 
-/** The C library is built for that ABI alone. No float is passed to it, so the linker need not know of another. */
-async function markAsLp64d(path: string) {
-  const [FLAGS, FLOAT_ABI, DOUBLE] = [48, 6, 4];
-  const object = await Deno.readFile(path);
-  object[FLAGS] = object[FLAGS] & ~FLOAT_ABI | DOUBLE;
-  await Deno.writeFile(path, object);
-}
-
-/** Compiles callers and callees for the signatures with either compiler, and runs any mixture of them. */
-async function workbench(setting: Setting, signatures: Signature[], folder: string) {
-  const { palette, cpu, features, emulatedCpu, abi } = setting;
-  const { machine, programs: [cc, ...emulator] } = machineFor(setting.machine);
-  const triple = setting.triple ?? machine.triple;
-  const flags = abi ? `!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"target-abi", !"${abi}"}` : "";
-  const moduleOf = (write: typeof callerFor, includes: (signature: Signature) => boolean) =>
-    [DECLARATIONS, flags, ...signatures.map((each, i) => includes(each) ? write(each, i, palette) : "")].join("\n");
-  // llc has no `va_arg` on some machines, so the callees that read a list are always ours.
-  const modules = {
-    caller: moduleOf(callerFor, () => true),
-    callee: moduleOf(calleeFor, ({ usesVaArg }) => !usesVaArg),
-    reader: moduleOf(calleeFor, ({ usesVaArg }) => usesVaArg),
-  };
-  type Part = keyof typeof modules;
-
-  const [driver, program] = ["driver", "program"].map((file) => join(folder, file));
-  await Deno.writeTextFile(`${driver}.c`, driverFor(signatures.length));
-  await execute([cc, "-O1", "-c", `${driver}.c`, "-o", `${driver}.o`]);
-  return {
-    async ours(part: Part, optLevel: 0 | 2) {
-      const stem = join(folder, `${part}${optLevel}`);
-      const fileType = optLevel === 2 ? machine.fileTypes.at(-1) : "asm";
-      const options = { triple, cpu, features: features?.split(","), optLevel, fileType };
-      const path = await machine.write(stem, modules[part], options);
-      if (fileType === "asm") await execute([cc, "-c", path, "-o", `${stem}.o`]);
-      return `${stem}.o`;
-    },
-    async theirs(part: Part) {
-      const stem = join(folder, part);
-      await Deno.writeTextFile(`${stem}.ll`, modules[part]);
-      const options = [`-mtriple=${triple}`, `-mcpu=${cpu ?? ""}`, `-mattr=${features ?? ""}`, "-relocation-model=pic"];
-      await execute(["llc-22", ...options, "-filetype=obj", `${stem}.ll`, "-o", `${stem}.o`]);
-      return `${stem}.o`;
-    },
-    /** A line for each signature. */
-    async run(...objects: string[]) {
-      if (machine.name === "riscv64") await Promise.all(objects.map(markAsLp64d));
-      await execute([cc, "-static", `${driver}.o`, ...objects, "-o", program]);
-      return (await execute([...emulator, ...emulatedCpu ? ["-cpu", emulatedCpu] : [], program])).split("\n");
-    },
-  };
-}
-
-async function crossCall(setting: Setting, folder: string) {
-  const tricky = trickySignatures(setting.palette);
-  const random = Array.from({ length: RUNS }, (_, i) => randomSignature(SEED * 100_000 + i, setting.palette));
-  const signatures = [...tricky, ...random];
-  const { ours, theirs, run } = await workbench(setting, signatures, folder);
-
-  const [theirCaller, theirCallee] = [await theirs("caller"), await theirs("callee")];
-  let works: boolean[] | undefined;
-  const failures: string[] = [];
-  for (const level of [2, 0] as const) {
-    const [caller, callee, reader] = [
-      await ours("caller", level),
-      await ours("callee", level),
-      await ours("reader", level),
-    ];
-    works ??= (await run(theirCaller, theirCallee, reader))
-      .map((line, i) => line === "same" || i < tricky.length || signatures[i]?.usesVaArg);
-    const check = (direction: string, lines: string[], counts: (index: number) => boolean) =>
-      signatures.forEach((signature, i) => {
-        if (lines[i] !== "same" && counts(i)) {
-          failures.push(`${direction} at -O${level} ${lines[i]}: ${describe(signature)}`);
-        }
-      });
-    check("from ours", await run(caller, theirCallee, reader), (i) => works![i]);
-    check("to ours", await run(theirCaller, callee, reader), (i) => works![i]);
-    check("within ours", await run(caller, callee, reader), () => true);
-  }
-  assert.equal(failures.join("\n"), "");
-  assert(works!.filter(Boolean).length - tricky.length >= RUNS / 2, "llc can make most of these calls");
-}
-
 for (const [name, setting] of Object.entries(SETTINGS)) {
   const tools = ["llc-22", ...machineFor(setting.machine).programs];
   toolTest(
     `we and llc call each other with any signature (${name})`,
     tools,
-    () => inFolder((folder) => crossCall(setting, folder)),
+    () => {
+      const random = Array.from({ length: RUNS }, (_, i) => randomSignature(SEED * 100_000 + i, setting.palette));
+      return crossCall(setting, trickySignatures(setting.palette), random);
+    },
   );
 }
 

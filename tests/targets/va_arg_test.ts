@@ -46,7 +46,7 @@ nativeTest("va_arg reads what C passed, from registers and then from the stack",
 });
 
 everyMachineTest("va_arg of what front ends take apart themselves is refused", (machine) => {
-  for (const type of ["{ i64, double }", "<8 x i32>", "i256"]) {
+  for (const type of ["{ i64, i256 }", "<8 x i32>", "i256"]) {
     const ir = `define void @f(ptr %list) { %v = va_arg ptr %list, ${type}\n ret void }`;
     assert.throws(() => machine.compile(ir), /va_arg of/);
   }

@@ -58,15 +58,34 @@ function writeReturn(w: ProgramWriter, values: readonly Value[]): void {
   w.write(`ret ${struct} ${whole}`);
 }
 
+/** Gives a convention and a blank, or nothing for C's. A tail call's callee tends to have its caller's, so that it jumps. */
+function conventionFor(
+  { dice, features: { conventions } }: ProgramWriter,
+  results: readonly ValueType[],
+  callers: string,
+): string {
+  // Not every convention can return on the x87 stack, where a third float goes too.
+  const floats = results.filter(({ kind }) => kind === "float");
+  const mayUseX87 = floats.length > 2 || floats.some(({ bits }) => bits === 80);
+  if (!conventions || mayUseX87 || callers === "" && dice.oneIn(2)) return dice.oneIn(4) ? "fastcc " : "";
+  return callers !== "" && !dice.oneIn(4) ? callers : `${dice.pick(conventions)} `;
+}
+
 /** Defines a function with a random signature, which may take bytes by value, and may end in a tail call to another. */
-function functionSite(w: ProgramWriter, mayUnwind: boolean, results = w.dice.some(0, 3, () => passedType(w))): Site {
+function functionSite(
+  w: ProgramWriter,
+  mayUnwind: boolean,
+  results = w.dice.some(0, 3, () => passedType(w)),
+  callers = "",
+): Site {
   const { dice, draft } = w;
   const callee = new ProgramWriter(draft, w.depth + 1, mayUnwind);
   const parameters = dice.some(0, dice.oneIn(3) ? 14 : 4, () => callee.fresh(passedType(w)));
   const extensions = parameters.map(({ type }) =>
     type.kind === "integer" && !type.lanes && type.bits <= 32 ? dice.pick(["", "zeroext ", "signext "]) : ""
   );
-  const start = `${dice.oneIn(4) ? "fastcc " : ""}${spellResults(results)} ${draft.globalName()}`;
+  const convention = conventionFor(w, results, callers);
+  const start = `${convention}${spellResults(results)} ${draft.globalName()}`;
   const copiedBytes = w.features.alignment && dice.oneIn(4) ? 1 + dice.below(48) : 0;
   const copiedAt = dice.below(parameters.length + 1);
   const byval = `ptr byval([${copiedBytes} x i8]) align ${dice.pick([1, 4, 8, 16])}`;
@@ -83,7 +102,7 @@ function functionSite(w: ProgramWriter, mayUnwind: boolean, results = w.dice.som
   }
   callee.pool.push(...parameters);
   if (callee.depth < 3 && dice.oneIn(4)) {
-    const { text } = body(callee, dice.below(2), () => functionSite(callee, mayUnwind, results));
+    const { text } = body(callee, dice.below(2), () => functionSite(callee, mayUnwind, results, convention));
     if (results.length === 0) callee.write(`tail call ${text}`);
     callee.write(`ret ${spellResults(results)} ${results.length ? callee.letOpaque(`tail call ${text}`) : ""}`);
   } else writeReturn(callee, body(callee, dice.below(4), () => results.map((type) => operand(callee, type))));

@@ -22,6 +22,8 @@ export interface ProgramFeatures {
   readonly functions?: boolean;
   /** Vectors in the signatures of the `functions`. */
   readonly vectorArguments?: boolean;
+  /** The calling conventions that the `functions` may have besides `ccc` and `fastcc`. */
+  readonly conventions?: readonly string[];
   /** Variadic functions of their own, which use `va_arg` and `va_copy`. */
   readonly variadics?: boolean;
   /** An `alloca` whose size is computed. */

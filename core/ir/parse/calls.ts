@@ -47,7 +47,8 @@ export function readCall(
   reader.expect(Token.openParen);
   if (!reader.is(Token.closeParen)) {
     do {
-      if (reader.word === "...") reader.unsupported("a musttail call that forwards variadic arguments");
+      // A musttail call in a variadic function hands on the varargs, whether or not it says so.
+      if (tail === "musttail" && reader.acceptWord("...")) break;
       const type = readValueType(reader);
       argumentTypes.push(type);
       parameters.push(readParameterAttributes(reader));

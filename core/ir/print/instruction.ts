@@ -121,6 +121,7 @@ function printCall({ opcode, operands, signature, tail, flags, targets, funclet 
   const list = values.map((value, i) =>
     words(printType(value.type), printParameterAttributes(signature.parameters[i]), printValue(value, body.localName))
   );
+  if (tail === "musttail" && type.variadic) list.push("...");
   const [normal, ...others] = targets.map((target) => `label ${printBlockName(target, body)}`);
   return words(
     tail !== "none" && tail,

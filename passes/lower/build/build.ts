@@ -17,7 +17,7 @@ import { buildParameters } from "./edges.ts";
 import { buildEntry } from "./entry.ts";
 import { buildInstruction } from "./instruction.ts";
 import { shareLocals } from "./lifetimes.ts";
-import { isTailCall } from "./tail_calls.ts";
+import { isJumpPromised, isTailCall } from "./tail_calls.ts";
 import { Terminators } from "./terminators.ts";
 import type { Values } from "./values.ts";
 
@@ -41,7 +41,7 @@ function buildBlock(values: Values, terminators: Terminators, body: Body, index:
   for (let i = buildParameters(values, body.blocks[index]); isOpen; i++) {
     const instruction = instructions[i];
     // A jump skips the guard's check at the return, so it is made only if it must be.
-    const isTail = instruction.opcode === "call" && (!values.guard || instruction.tail === "musttail") &&
+    const isTail = instruction.opcode === "call" && (!values.guard || isJumpPromised(instruction, values.lowering)) &&
       isTailCall(values.lowering, body, index, i);
     isOpen = buildInstruction(values, terminators, instruction, index, isTail);
   }

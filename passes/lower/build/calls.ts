@@ -124,7 +124,7 @@ export function buildCall(
   const { operands, signature } = call;
   const callee = calleeOf(call);
   if (operands[0].kind === "asm") return INLINE_ASSEMBLY.get().buildAssembly(values, call, operands[0]);
-  checkCallDemands(call, callee, lowering);
+  const amendment = checkCallDemands(call, callee, lowering);
   if (callee?.isDeclaration) {
     if (callee.isIntrinsic) return buildIntrinsic(values, call, callee);
     const node = call.type.kind === "float" ? buildMathCall(values, call, callee) : undefined;
@@ -141,7 +141,7 @@ export function buildCall(
     callee: fullAddress(values, operands[0]),
     arguments: passed,
     result: passedType(call.type, signature.result, lowering, call.position),
-    convention: signature.convention,
+    convention: amendment ? `${signature.convention} ${amendment}` : signature.convention,
     namedCount: signature.type.variadic ? signature.type.parameters.length : undefined,
     tail,
     mustJump: call.tail === "musttail",

@@ -71,7 +71,9 @@ const passed = new WeakMap<Module, Map<FunctionAttributes, Lowering>>();
 export function checkDemands(lowering: Lowering): void {
   const { function: { signature: { attributes } }, module, target, options } = lowering;
   const { prefix, prologue, position } = lowering.function;
-  if (prefix || prologue) unsupported(`${prefix ? "prefix" : "prologue"} data`, position);
+  if ((prefix || prologue) && !lowering.target.format?.honours?.includes("prefix")) {
+    unsupported(`${prefix ? "prefix" : "prologue"} data for ${lowering.target.name}`, position);
+  }
 
   const known = passed.get(module) ?? passed.set(module, new Map()).get(module)!;
   const earlier = known.get(attributes);
@@ -99,11 +101,21 @@ function refuseDemands(lowering: Lowering): void {
 /** The lists of attributes that ask nothing unusual of a call. */
 const callable = new WeakSet<FunctionAttributes>();
 
-export function checkCallDemands(call: Call, callee: GlobalFunction | undefined, { target }: Lowering): void {
+/** The attribute with which a callee keeps fewer registers than its convention says. */
+const KEEPS_NOTHING = "no_callee_saved_registers";
+
+/** Gives the attribute that amends the call's convention, if it has one. */
+export function checkCallDemands(
+  call: Call,
+  callee: GlobalFunction | undefined,
+  { target }: Lowering,
+): string | undefined {
   const own = call.signature.attributes;
   const declared = callee?.signature.attributes;
-  if (!callable.has(own)) checkCallAttributes(own, call, callee, target);
-  if (declared !== undefined && !callable.has(declared)) checkCallAttributes(declared, call, callee, target);
+  if (callable.has(own) && (declared === undefined || callable.has(declared))) return undefined;
+  checkCallAttributes(own, call, callee, target);
+  if (declared !== undefined) checkCallAttributes(declared, call, callee, target);
+  return own.has(KEEPS_NOTHING) || declared?.has(KEEPS_NOTHING) ? KEEPS_NOTHING : undefined;
 }
 
 function checkCallAttributes(
@@ -115,8 +127,9 @@ function checkCallAttributes(
   for (const [name, value] of attributes) {
     if (isRefused("callAttribute", name, target, value)) unsupported(`a call with the attribute "${name}"`, position);
   }
-  if (!attributes.has("dontcall-error")) callable.add(attributes);
-  else if (attributes === callee?.signature.attributes) refuse(objection(callee, "dontcall-error"), position);
+  if (attributes.has("dontcall-error")) {
+    if (attributes === callee?.signature.attributes) refuse(objection(callee, "dontcall-error"), position);
+  } else if (!attributes.has(KEEPS_NOTHING)) callable.add(attributes);
 }
 
 /** What a function that must not be called has to say about a call. */

@@ -22,7 +22,7 @@ export function buildEntry(b: DagBuilder, body: Body, lowering: Lowering): Value
   if (lowering.target.legality.hasUnsignedOffsets) b.offsetFlags = Flag.nuw;
   checkDemands(lowering);
   if (isNaked(lowering)) return INLINE_ASSEMBLY.get().enterNaked(b, body, lowering);
-  const plain = receiveArguments(b, lowering);
+  const plain = receiveArguments(b, body, lowering);
   const entry = asksForHardening(lowering) ? HARDENER.get().addHooks(b, plain, lowering) : plain;
   const values = new Values(b, lowering, entry, body);
   defineParameters(values, body);
@@ -30,10 +30,23 @@ export function buildEntry(b: DagBuilder, body: Body, lowering: Lowering): Value
   return values;
 }
 
-function receiveArguments(b: DagBuilder, lowering: Lowering): FunctionEntry {
+function hasMustTail({ blocks }: Body): boolean {
+  return blocks.some(({ instructions }) =>
+    instructions.some((each) => each.opcode === "call" && each.tail === "musttail")
+  );
+}
+
+function receiveArguments(b: DagBuilder, body: Body, lowering: Lowering): FunctionEntry {
   const { type, parameters, result } = lowering.function.signature;
   const passed = type.parameters.map((parameter, i) => passedType(parameter, parameters[i], lowering));
-  return lowering.target.abi.lowerEntry(b, passed, passedType(type.result, result, lowering), lowering);
+  const forwardsVarargs = type.variadic && hasMustTail(body);
+  return lowering.target.abi.lowerEntry(
+    b,
+    passed,
+    passedType(type.result, result, lowering),
+    lowering,
+    forwardsVarargs,
+  );
 }
 
 function defineParameters(values: Values, { parameters }: Body): void {

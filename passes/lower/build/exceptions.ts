@@ -4,13 +4,22 @@
  * @module
  */
 
+import { plainAccess } from "../../../core/dag/access.ts";
 import type { Edge, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { edgeTo } from "../../../core/dag/structured.ts";
-import type { BasicBlock, Call, LandingPad, Terminator } from "../../../core/ir/instruction.ts";
+import { none, storeBytes } from "../../../core/dag/value_type.ts";
+import {
+  type BasicBlock,
+  type Call,
+  type LandingPad,
+  type Terminator,
+  terminatorOf,
+} from "../../../core/ir/instruction.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { callRuntime } from "../../../core/target/runtime_call.ts";
+import { popsArguments } from "../calls/variants.ts";
 import { buildCall } from "./calls.ts";
 import { buildArguments } from "./edges.ts";
 import { membersOf } from "./members.ts";
@@ -19,9 +28,27 @@ import type { Values } from "./values.ts";
 /** Against 1 for returning. */
 const UNWIND_WEIGHT = 1 / 4096;
 
+/**
+ * A callee that pops its arguments may have moved them for a tail call, and the unwinder then gives the landing pad a
+ * wrong stack pointer. So where an invoke has such a callee, each notes the right one.
+ */
+function noteStack(values: Values, blocks: readonly BasicBlock[]): void {
+  const { b, lowering: { pointer, options } } = values;
+  const size = storeBytes(pointer);
+  if (values.stackNote === undefined) {
+    const isNeeded = blocks.some((block) => {
+      const last = terminatorOf(block);
+      return last.opcode === "invoke" && popsArguments(last.signature.convention, options);
+    });
+    values.stackNote = isNeeded ? b.newSlot(pointer, { kind: "local", size, align: size, offset: 0 }) : null;
+  }
+  if (values.stackNote) b.store(b.node(Op.stackSave, pointer, []), values.stackNote, plainAccess(size));
+}
+
 export function buildInvoke(values: Values, invoke: Call, blocks: readonly BasicBlock[], from: number): void {
   const { b } = values;
   const [normal, pad] = invoke.targets;
+  noteStack(values, blocks);
   const unwind: Edge = edgeTo(pad, buildArguments(values, from, blocks[pad]), UNWIND_WEIGHT);
   const built = buildCall(values, invoke, false, unwind)!;
   if (invoke.result) values.define(invoke.result, built, invoke);
@@ -43,6 +70,10 @@ export function buildLandingPad(values: Values, pad: LandingPad): readonly Node[
   });
   b.markBlock(b.block, { landingPad: { cleanup: pad.cleanup, clauses, typeInfos: values.typeInfos } });
   const received = lowering.target.abi.lowerLandingPad(b, lowering);
+  if (values.stackNote) {
+    const { pointer } = lowering;
+    b.node(Op.stackRestore, none, [b.load(pointer, values.stackNote, plainAccess(storeBytes(pointer)))]);
+  }
   return types.map((type, i) => b.resize(received[i], type));
 }
 

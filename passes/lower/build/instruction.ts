@@ -47,7 +47,7 @@ export function buildInstruction(
       return false;
     case "call": {
       // The jump skips the check at the return.
-      if (guard && instruction.tail === "musttail") checkGuard(b, guard, lowering);
+      if (guard && isTail) checkGuard(b, guard, lowering);
       const results = buildCall(values, instruction, isTail);
       return results !== undefined && define(values, instruction, results);
     }

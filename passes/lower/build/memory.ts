@@ -10,7 +10,6 @@ import { Op } from "../../../core/dag/op.ts";
 import type { Alloca, MemoryInstruction, VaArg } from "../../../core/ir/instruction.ts";
 import { LIMITS, within } from "../../../core/ir/limits.ts";
 import { isAggregate } from "../../../core/ir/type.ts";
-import { refuse } from "../../../core/support/refusal.ts";
 import { GENERIC } from "../../../core/target/address_space.ts";
 import { stackAlignOf } from "../../machine/frame/stack_alignment.ts";
 import { scale } from "./address.ts";
@@ -75,15 +74,14 @@ function loadMembers(values: Values, { types, offsets }: Members, address: Node,
   );
 }
 
-export function buildVaArg(values: Values, { type, operands, position }: VaArg): Node {
+/** An aggregate is read as a call passes it: as a rule, one member after another. */
+export function buildVaArg(values: Values, { type, operands }: VaArg): readonly Node[] {
   const { b, lowering } = values;
-  if (isAggregate(type)) refuse("Cannot compile va_arg of a struct or an array: not supported", position);
-  return lowering.target.abi.lowerVaArg(
-    b,
-    genericAddress(values, operands[0]),
-    lowering.layout.valueType(type),
-    lowering,
-  );
+  const { lowerVaArg, lowerAggregateVaArg } = lowering.target.abi;
+  const list = genericAddress(values, operands[0]);
+  const { types } = membersOf(type, lowering.layout);
+  const block = isAggregate(type) ? lowerAggregateVaArg?.(b, list, type, types, lowering) : undefined;
+  return block ?? types.map((member) => lowerVaArg(b, list, member, lowering));
 }
 
 export function buildStore(values: Values, { operands, access }: MemoryInstruction): void {

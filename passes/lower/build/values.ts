@@ -36,6 +36,8 @@ export class Values {
   assemblyCount = 0;
   /** The stack protector's slot, if the function has one. */
   guard: Node | undefined;
+  /** Where invokes note the stack pointer for their landing pads; `null` if they need not. Unset before the first invoke. */
+  stackNote: Node | null | undefined;
   /** The addresses of locals that take turns in a slot. */
   sharedSlots: ReadonlyMap<Instruction, Node> | undefined;
   /** A kernel's `byval` parameters that it never writes. */

@@ -43,7 +43,8 @@ export interface Place {
 /** How one member crosses a call. */
 export interface Route {
   /**
-   * `parts`: each part has a place. `address`: the one place holds the address of the parts, or of a `byval`'s copy.
+   * `parts`: each part has a place. `address`: each place holds the address of its share of the parts, or of a
+   * `byval`'s copy.
    * `copy`: the first place is a `byval`'s copy, and any others are the registers that hold its first words.
    */
   readonly way: "parts" | "address" | "copy";
@@ -135,7 +136,10 @@ class Assigner {
           rule = this.#ruleFor(part, situation, value);
         }
         if (rule.alignsPairs && situation.isFirst && cut.count > 1) this.#skipTo(rule, 2);
-        if (rule.isIndirect) return { way: "address", cut, places: this.#placeAddress() };
+        if (rule.isIndirect) {
+          const length = rule.addressesEachPart ? cut.count : 1;
+          return { way: "address", cut, places: Array.from({ length }, () => this.#placeAddress()[0]) };
+        }
         this.#ahead = this.#placeGroup(rule, part, situation, value).reverse();
       }
       places.push(this.#ahead.pop()!);
@@ -256,12 +260,14 @@ class Assigner {
   }
 
   /** The places of as many of the group's parts as go in registers. */
-  #placeInRegisters({ registers, splitsUpTo = 0 }: ConventionRule, type: ValueType, group: number): Place[] {
+  #placeInRegisters({ registers, shadows, splitsUpTo = 0 }: ConventionRule, type: ValueType, group: number): Place[] {
     const own = this.lowering.target.legality.classes.get(type);
     const fitting = registers.filter((register) => own === undefined || widthOf(register) === widthOfClass(own));
     const free = this.#freeRun(fitting, group);
     const maySplit = !this.#hasOverflowed && group <= splitsUpTo;
-    return free.length === group || maySplit ? free.map((register) => this.#inRegister(type, register)) : [];
+    if (free.length < group && !maySplit) return [];
+    if (shadows) free.forEach((register) => this.#take(shadows[registers.indexOf(register)]));
+    return free.map((register) => this.#inRegister(type, register));
   }
 
   /** Even an empty copy takes a slot. */

@@ -7,8 +7,8 @@
 
 import type { CallLike } from "../../../core/dag/dag.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
-import { def, form, type OperandSpec, symbol, use } from "../../../core/machine/form.ts";
-import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { def, form, type OperandSpec, symbol, type Traits, use } from "../../../core/machine/form.ts";
+import { addAll, NO_REGISTER, type Register, type RegisterSet, registerSet } from "../../../core/machine/register.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { CallTracking } from "../../../core/target/hardening.ts";
 import type { Lowering } from "../../../core/target/target.ts";
@@ -20,15 +20,17 @@ export interface Pinned {
 
 type Pins = readonly Pinned[];
 
+/** `popsBytes` is the trait of that name. */
 export interface CallLikes {
   readonly receive: (results: Pins, lowering: Lowering) => CallLike;
-  readonly return: (operands: Pins, lowering: Lowering) => CallLike;
+  readonly return: (operands: Pins, lowering: Lowering, popsBytes?: number) => CallLike;
   readonly call: (
     direct: boolean,
     operands: Pins,
     results: Pins,
     unwinds: boolean,
     lowering: Lowering,
+    popsBytes?: number,
     tracking?: CallTracking,
   ) => CallLike;
   /** `computed` is where the callee's address waits, unless it is a symbol. */
@@ -36,6 +38,7 @@ export interface CallLikes {
     computed: Pinned | undefined,
     operands: Pins,
     lowering: Lowering,
+    popsBytes?: number,
     tracking?: CallTracking,
   ) => CallLike;
 }
@@ -44,7 +47,15 @@ function trackingKey(tracking: CallTracking | undefined): string {
   return tracking ? `${tracking.isExempt}${tracking.isJumpedBackTo}` : "";
 }
 
-export function callLikesFor(convention: Convention): CallLikes {
+/** The unwinder gives a landing pad no more registers than the standard convention keeps, and no results. */
+function lostInUnwinding(convention: Convention, standard: Convention, results: Pins): RegisterSet {
+  const lost = registerSet(results.map(({ register }) => register)).slice();
+  addAll(lost, convention.clobbers);
+  addAll(lost, standard.clobbers);
+  return lost;
+}
+
+export function callLikesFor(convention: Convention, standard: Convention): CallLikes {
   const known = new Map<string, CallLike>();
   const shared = (key: string, declare: () => CallLike): CallLike => {
     let callLike = known.get(key);
@@ -68,29 +79,39 @@ export function callLikesFor(convention: Convention): CallLikes {
         const syntax = convention.receive?.(all) ?? "";
         return { form: form(syntax, all, { receives: true, precedesPrologue: syntax !== "" }), unwinds: false };
       }),
-    return: (operands, lowering) =>
-      shared(`return${keyOf(operands)}`, () => ({
-        form: convention.return(specs(use, operands, lowering), { control: "return" }),
+    return: (operands, lowering, popsBytes) =>
+      shared(`return${popsBytes ?? ""},${keyOf(operands)}`, () => ({
+        form: convention.return(specs(use, operands, lowering), { control: "return", popsBytes }),
         unwinds: false,
       })),
-    call: (direct, operands, results, unwinds, lowering, tracking) =>
+    call: (direct, operands, results, unwinds, lowering, popsBytes, tracking) =>
       shared(
-        `call${trackingKey(tracking)}${direct}${unwinds}${results.length},${keyOf(results)}${keyOf(operands)}`,
+        `call${trackingKey(tracking)}${popsBytes ?? ""}${direct}${unwinds}${results.length},${keyOf(results)}${
+          keyOf(operands)
+        }`,
         () => {
           const all = [
             ...specs(def, results, lowering),
             ...callee(direct ? undefined : { register: NO_REGISTER, type: lowering.pointer }, lowering),
             ...specs(use, operands, lowering),
           ];
-          const traits = { control: "call", clobbers: convention.clobbers, writesFlags: true } as const;
+          const traits: Traits = {
+            control: "call",
+            clobbers: unwinds ? lostInUnwinding(convention, standard, results) : convention.clobbers,
+            writesFlags: true,
+            popsBytes,
+            // After a tail call that moves the arguments, the unwinder misjudges our stack pointer.
+            needsFramePointer: popsBytes === undefined ? undefined : true,
+            mayLosePointers: convention.registers && true,
+          };
           return { form: convention.call(all, traits, results.length, direct, false, tracking), unwinds };
         },
       ),
-    tailCall: (computed, operands, lowering, tracking) =>
-      shared(`tail${trackingKey(tracking)}${computed?.register},${keyOf(operands)}`, () => {
+    tailCall: (computed, operands, lowering, popsBytes, tracking) =>
+      shared(`tail${trackingKey(tracking)}${computed?.register},${popsBytes ?? ""},${keyOf(operands)}`, () => {
         const all = [...callee(computed, lowering), ...specs(use, operands, lowering)];
         return {
-          form: convention.call(all, { control: "return", isTailCall: true }, 0, !computed, true, tracking),
+          form: convention.call(all, { control: "return", isTailCall: true, popsBytes }, 0, !computed, true, tracking),
           unwinds: false,
         };
       }),

@@ -7,9 +7,9 @@
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i32, type ValueType } from "../../../core/dag/value_type.ts";
+import { asInteger, i32, type ValueType } from "../../../core/dag/value_type.ts";
 import { NO_ATTRIBUTES, type ParameterAttributes } from "../../../core/ir/module.ts";
-import { refuse } from "../../../core/support/refusal.ts";
+import { type Position, refuse } from "../../../core/support/refusal.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
@@ -17,9 +17,8 @@ import type { Assignment } from "./assign.ts";
 import { type CallLikes, callLikesFor, type Pinned } from "./call_likes.ts";
 import type { Mover } from "./move_values.ts";
 import { Planner, typeOf } from "./plans.ts";
+import { conventionNamed } from "./variants.ts";
 
-/** The conventions that are C's, unless a target says how they differ. */
-const LIKE_C = ["ccc", "fastcc", "coldcc"];
 /** The attributes that move an argument, so that the convention needs a rule for each. */
 const PLACING_KEYWORDS = ["nest", "swiftself", "swifterror", "swiftasync", "inreg"];
 const RESULT_POINTER: ParameterAttributes = { ...NO_ATTRIBUTES, keywords: new Set(["sret"]), affectsPlace: true };
@@ -32,16 +31,37 @@ export interface Context extends Mover {
 /** Gives the context for a convention's name, or refuses it. */
 export type Contexts = (b: DagBuilder, name: string, lowering: Lowering) => Context;
 
-export function contextsFor(standard: Convention): Contexts {
-  const known = new Map<string, Pick<Context, "callLikes" | "planner">>();
-  return (b, name, lowering) => {
-    if (!known.has(name)) {
-      const differences = standard.variants?.[name];
-      if (!differences && !LIKE_C.includes(name)) refuse(`Cannot compile the calling convention "${name}"`, b.position);
-      const convention = { ...standard, ...differences };
-      known.set(name, { callLikes: callLikesFor(convention), planner: new Planner(convention) });
+/** What is kept for each convention. */
+export type Declared = Pick<Context, "callLikes" | "planner">;
+
+/** Gives what is kept for a convention's name, or refuses it at `position`. */
+export type Conventions = (name: string, lowering: Lowering, position: Position) => Declared;
+
+export function conventionsFor(standard: Convention): Conventions {
+  const usual = new Map<string, Declared>();
+  const withTailCallOpt = new Map<string, Declared>();
+  return (name, { options }, position) => {
+    const known = options.tailCallOpt ? withTailCallOpt : usual;
+    let declared = known.get(name);
+    if (!declared) {
+      const convention = conventionNamed(name, standard, options, position);
+      declared = { callLikes: callLikesFor(convention, standard), planner: new Planner(convention) };
+      known.set(name, declared);
     }
-    const { callLikes, planner } = known.get(name)!;
+    return declared;
+  };
+}
+
+export function contextsFor(conventions: Conventions): Contexts {
+  return (b, name, lowering) => {
+    const { callLikes, planner } = conventions(name, lowering, b.position);
+    // What is popped would have to keep to that alignment.
+    if (planner.convention.poppedBytes && lowering.module.flags.get("override-stack-alignment")) {
+      refuse(
+        `Cannot compile the calling convention "${name}" with the module flag "override-stack-alignment"`,
+        b.position,
+      );
+    }
     return { b, convention: planner.convention, callLikes, planner, lowering };
   };
 }
@@ -50,7 +70,11 @@ export function checkSupported(
   context: Context,
   values: readonly Passed<Node | ValueType>[],
   result: Passed<ValueType>,
+  isVariadic: boolean,
 ): void {
+  if (isVariadic && context.convention.lacksVarargs) {
+    refuse("Cannot pass variadic arguments by this calling convention", context.b.position);
+  }
   for (let i = 0; i < values.length; i++) checkPassable(context, values[i]);
   checkPassable(context, result);
   if (context.convention.obstacleToScalar) {
@@ -77,7 +101,8 @@ function checkPassable(context: Context, { members, attributes }: Passed<Node | 
 
 function checkKeywords({ b, convention }: Context, { keywords }: ParameterAttributes): void {
   for (const keyword of keywords) {
-    if (PLACING_KEYWORDS.includes(keyword) && !convention.arguments.some((rule) => rule.keyword === keyword)) {
+    if (!PLACING_KEYWORDS.includes(keyword) || convention.ignoredKeywords?.includes(keyword)) continue;
+    if (!convention.arguments.some((rule) => rule.keyword === keyword)) {
       refuse(`Cannot pass an argument marked "${keyword}"`, b.position);
     }
   }
@@ -98,15 +123,26 @@ export function resultsOf(b: DagBuilder, callLike: Node, pins: readonly Pinned[]
   return results;
 }
 
-/** A call's pins, with the hidden argument that a variadic callee may take. Its value is appended to `operands`. */
-export function withVariadicCount(
-  { b, convention }: Context,
+/** A call's pins, with the hidden arguments that a variadic callee may take. Their values are appended to `operands`. */
+export function withHiddenArguments(
+  { b, convention, lowering }: Context,
   { pins, registers }: Assignment,
   isVariadic: boolean,
   operands: Node[],
 ): readonly Pinned[] {
-  const count = isVariadic ? convention.variadicCount?.(registers) : undefined;
-  if (!count) return pins;
-  operands.push(b.constant(i32, count.value));
-  return [...pins, { register: count.register, type: i32 }];
+  if (!isVariadic) return pins;
+  const all = [...pins];
+  const first = operands.length - pins.length;
+  pins.forEach(({ register, type }, i) => {
+    const twin = convention.variadicTwin?.(register);
+    if (twin === undefined) return;
+    operands.push(b.resize(b.reinterpret(operands[first + i], asInteger(type)), lowering.pointer));
+    all.push({ register: twin, type: lowering.pointer });
+  });
+  const count = convention.variadicCount?.(registers);
+  if (count) {
+    operands.push(b.constant(i32, count.value));
+    all.push({ register: count.register, type: i32 });
+  }
+  return all;
 }

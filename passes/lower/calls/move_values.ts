@@ -84,9 +84,10 @@ function gatherMember(
   const { way, cut, places } = route;
   if (way === "copy") return gatherCopy(mover, route, attributes, received);
   if (way === "address") {
-    const address = fetchPart(mover, places[0], lowering.pointer, received);
-    if (attributes.byval) return address;
-    return fromParts(b, loadMembers(b, new Array(cut.count).fill(cut.type), address, lowering), member, lowering);
+    const addresses = places.map((place) => fetchPart(mover, place, lowering.pointer, received));
+    if (attributes.byval) return addresses[0];
+    const share = new Array(cut.count / places.length).fill(cut.type);
+    return fromParts(b, addresses.flatMap((address) => loadMembers(b, share, address, lowering)), member, lowering);
   }
   const parts = places.map((place) => fetchPart(mover, place, cut.type, received));
   if (cut.count === 1 && places[0].pin >= 0) parts[0] = trusted(mover, parts[0], member, attributes);
@@ -179,9 +180,12 @@ function scatterParts(
   } else {
     const parts = toParts(b, member, cut, EXTENSIONS[attributes.extension], convention, lowering);
     if (way === "parts") return parts.forEach((part, i) => sendPart(mover, part, places[i], to));
-    const slot = slotFor(b, parts.map(({ type }) => type), lowering);
-    storeMembers(b, parts, slot, lowering);
-    sendPart(mover, slot, places[0], to);
+    places.forEach((place, i) => {
+      const share = places.length > 1 ? [parts[i]] : parts;
+      const slot = slotFor(b, share.map(({ type }) => type), lowering);
+      storeMembers(b, share, slot, lowering);
+      sendPart(mover, slot, place, to);
+    });
   }
 }
 

@@ -12,11 +12,18 @@ import { Trie } from "../../../core/support/trie.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
 import { assign, type Assignment } from "./assign.ts";
+import { type ErrorPlace, findErrorPlace } from "./swift_error.ts";
 
 export interface Plan {
   readonly arguments: Assignment;
   /** `undefined` if it does not fit in registers. */
   readonly result: Assignment | undefined;
+  /** How many bytes the callee takes off the stack, if its convention is one that does. */
+  readonly poppedBytes: number | undefined;
+  /** How much of the stack is the callee's although no argument need fill it. */
+  readonly ownedBytes: number;
+  /** Where the `swifterror` argument goes and comes back, if there is one. */
+  readonly error: ErrorPlace | undefined;
   /** The instructions that have been declared for it, by `CallLikeKind`. */
   readonly callLikes: (CallLike | undefined)[];
 }
@@ -65,8 +72,13 @@ export class Planner {
       namedCount === undefined ? undefined : 1,
     );
     const types = values.map(({ members, type, attributes }) => ({ members: members.map(typeOf), type, attributes }));
+    const assigned = assign(types, convention.arguments, convention, lowering, namedCount);
+    const poppedBytes = namedCount === undefined ? convention.poppedBytes?.(assigned.stackBytes) : undefined;
     return {
-      arguments: assign(types, convention.arguments, convention, lowering, namedCount),
+      arguments: assigned,
+      poppedBytes,
+      ownedBytes: poppedBytes ?? (convention.calleeOwnsStart ? convention.stackStart! : 0),
+      error: findErrorPlace(types, assigned, convention),
       result: returned.stackBytes > 0 ? undefined : returned,
       callLikes: new Array(CallLikeKind.return + 1).fill(undefined),
     };

@@ -9,13 +9,19 @@ import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { none, totalBits, type ValueType, vector } from "../../../core/dag/value_type.ts";
 import type { Preserved } from "../../../core/target/convention.ts";
+import { outOfRegister } from "./breakdown.ts";
 import type { Pinned } from "./call_likes.ts";
 import { type Context, resultsOf } from "./context.ts";
+import { joinVector } from "./parts.ts";
 
 /** Registers, and the values that they hold. */
 export interface Held {
   readonly pins: readonly Pinned[];
   readonly values: readonly Node[];
+}
+
+export function joinHeld(first: Held, second: Held | undefined): Held {
+  return second ? { pins: [...first.pins, ...second.pins], values: [...first.values, ...second.values] } : first;
 }
 
 /** Receives the arguments' registers and the preserved ones. A register that is both is received whole. */
@@ -47,7 +53,9 @@ export function receivePreserved(
 /** The narrower value at the start of a register. */
 function startOf({ b, lowering }: Context, whole: Node, type: ValueType): Node {
   if (whole.type === type) return whole;
-  if (!whole.type.lanes) return b.resize(whole, type);
-  const lanes = b.reinterpret(whole, vector(totalBits(whole.type) / type.bits, type));
-  return b.node(Op.extractElement, type, [lanes, b.constant(lowering.pointer, 0)]);
+  if (!whole.type.lanes) return outOfRegister(b, whole, type, lowering);
+  const lanes = b.reinterpret(whole, vector(totalBits(whole.type) / type.bits, type.element));
+  return type.lanes
+    ? joinVector(b, [lanes], type)
+    : b.node(Op.extractElement, type, [lanes, b.constant(lowering.pointer, 0)]);
 }

@@ -1,6 +1,9 @@
 /**
  * Sibling calls: a call in tail position jumps if the callee's stack arguments fit where ours came.
  *
+ * Where callees pop their arguments, they need not fit. The callee's are placed so that they end where ours do, and it
+ * pops them in our stead. With 16 bytes of ours and 48 of its own, they start 32 bytes lower, in room that the frame leaves.
+ *
  * Every argument of ours was loaded on entry, so the area is free to be overwritten, but for `byval` copies, which are
  * read where they lie. An argument that is passed on in the place where it came is not stored again.
  *
@@ -11,25 +14,38 @@ import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import { NO_ATTRIBUTES, type ParameterAttributes } from "../../../core/ir/module.ts";
-import { hasRegister, overlaps } from "../../../core/machine/register.ts";
+import { hasRegister, overlaps, type Register } from "../../../core/machine/register.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { listOf } from "../../../core/support/tables.ts";
+import type { Convention } from "../../../core/target/convention.ts";
 import type { CallSite, Passed } from "../../../core/target/target.ts";
 import { type Assignment, copyAlign, type Route } from "./assign.ts";
 import type { Pinned } from "./call_likes.ts";
-import { type Context, isResultPointer, withVariadicCount } from "./context.ts";
+import { type Context, isResultPointer, withHiddenArguments } from "./context.ts";
 import { copyBytes } from "./in_memory.ts";
 import { type Destination, localCopy, scatterMember } from "./move_values.ts";
 import type { Plan } from "./plans.ts";
+import type { Held } from "./preserved.ts";
+import { withErrorLoaded } from "./swift_error.ts";
 
 /** What the calling function has received. */
 export interface Caller {
+  readonly convention: Convention;
   readonly plan: Plan;
   readonly parameters: readonly Passed<ValueType>[];
   /** The members of each parameter. */
   readonly values: readonly (readonly Node[])[];
   /** The `sret` pointer, if the function must return it. */
   readonly returnedPointer: Node | undefined;
+  /** What it must give back although its frame does not save it. */
+  readonly kept: Held | undefined;
+  /** What it must hand on for the `...` of a `musttail` call. */
+  readonly forwarded: Held | undefined;
+}
+
+/** Whether the caller's caller expects the register back unchanged, so that a jump cannot pass anything new in it. */
+function isKept({ convention, kept }: Caller, register: Register): boolean {
+  return !hasRegister(convention.clobbers, register) || kept?.pins.some((pin) => pin.register === register) === true;
 }
 
 /** How a member came. */
@@ -62,14 +78,13 @@ function cameAlike(arrival: Arrival | undefined, route: Route, attributes: Param
 
 /** Whether a member is already in its places, each of them on the stack or in a register that outlives the epilogue. */
 function isInPlace(
-  { convention }: Context,
   caller: Caller,
   member: Node,
   route: Route,
   attributes: ParameterAttributes,
   pins: readonly Pinned[],
 ): boolean {
-  if (route.places.some(({ pin }) => pin >= 0 && hasRegister(convention.clobbers, pins[pin].register))) return false;
+  if (route.places.some(({ pin }) => pin >= 0 && !isKept(caller, pins[pin].register))) return false;
   const arrival = arrivalOf(caller, member);
   if (!cameAlike(arrival, route, attributes)) return false;
   return route.places.every(({ type, pin, offset }, i) => {
@@ -87,7 +102,7 @@ interface Move {
 }
 
 /** The moves that a jump needs, or `undefined` if some argument would not outlive our frame. */
-function movesFor(context: Context, caller: Caller, site: CallSite, { routes, pins }: Assignment): Move[] | undefined {
+function movesFor(caller: Caller, site: CallSite, { routes, pins }: Assignment): Move[] | undefined {
   const moves: Move[] = [];
   const handedOn = new Set<Node>();
   for (let index = 0; index < routes.length; index++) {
@@ -101,10 +116,8 @@ function movesFor(context: Context, caller: Caller, site: CallSite, { routes, pi
         if (!isOurs || handedOn.has(member)) return undefined;
         handedOn.add(member);
       }
-      if (isInPlace(context, caller, member, route, attributes, pins)) continue;
-      if (route.places.some(({ pin }) => pin >= 0 && !hasRegister(context.convention.clobbers, pins[pin].register))) {
-        return undefined;
-      }
+      if (isInPlace(caller, member, route, attributes, pins)) continue;
+      if (route.places.some(({ pin }) => pin >= 0 && isKept(caller, pins[pin].register))) return undefined;
       if (route.way !== "address") moves.push({ member, route, attributes });
       else moves.push({ member, route: { ...route, way: "parts" }, attributes: NO_ATTRIBUTES });
     }
@@ -120,20 +133,70 @@ function keepsCallersPromises({ lowering }: Context, caller: Caller, site: CallS
     const handedOn = site.arguments.find(isResultPointer)?.members[0];
     return result.pins.length === 0 && (handedOn === caller.returnedPointer || site.mustJump === true);
   }
-  return caller.plan.result?.pins.every(({ register, type }, i) =>
+  if (!caller.plan.result) {
+    return site.arguments.find(isResultPointer)?.members[0] === caller.values[0][0] && !site.result.type;
+  }
+  return caller.plan.result.pins.every(({ register, type }, i) =>
     result.pins[i]?.register === register && result.pins[i].type === type
-  ) ?? false;
+  );
+}
+
+/** Whether the callee keeps every register that we must, and gives back an error just if we must. */
+function keepsCallersRegisters(
+  { convention, lowering }: Context,
+  caller: Caller,
+  site: CallSite,
+  { error }: Plan,
+): boolean {
+  const ours = caller.plan.error;
+  if (ours || error) {
+    const isHandedOn = ours && error && site.arguments[error.index].members[0] === caller.values[ours.index][0];
+    if (!isHandedOn) return false;
+  }
+  if (caller.kept) return site.mustJump === true && site.convention === lowering.function.signature.convention;
+  const { clobbers } = caller.convention;
+  return convention.clobbers === clobbers ||
+    convention.clobbers.every((units, bank) => (units & ~clobbers[bank]) === 0);
+}
+
+/** How far above the start of our stack arguments the callee's are to start, or `undefined` if they have no room. */
+function shiftFor({ convention }: Context, caller: Caller, plan: Plan): number | undefined {
+  const ours = caller.plan;
+  const { stackAlign } = plan.arguments;
+  if (stackAlign > Math.max(ours.arguments.stackAlign, convention.stackAlign)) return undefined;
+  if (ours.poppedBytes !== undefined && plan.poppedBytes !== undefined) {
+    const shift = ours.poppedBytes - plan.poppedBytes;
+    return shift % stackAlign === 0 ? shift : undefined;
+  }
+  // Our caller has no frame pointer, so it could not be unwound after a callee that moves the arguments.
+  if (ours.poppedBytes || plan.poppedBytes !== undefined) return undefined;
+  const endOf = ({ stackStart = 0, stackSlotBytes }: Convention, { stackBytes }: Assignment): number =>
+    stackStart + alignUp(stackBytes, stackSlotBytes);
+  const fits = endOf(convention, plan.arguments) <= endOf(caller.convention, ours.arguments);
+  return fits && (convention.stackStart === caller.convention.stackStart || plan.arguments.stackBytes === 0)
+    ? 0
+    : undefined;
+}
+
+function shifted(assignment: Assignment, shift: number): Assignment {
+  if (shift === 0) return assignment;
+  const shiftRoute = (route: Route): Route => ({
+    ...route,
+    places: route.places.map((place) => place.pin < 0 ? { ...place, offset: place.offset + shift } : place),
+  });
+  return { ...assignment, routes: assignment.routes.map((routes) => routes.map(shiftRoute)) };
 }
 
 /** Where a computed callee can wait while the epilogue runs. */
-function waitingPlace({ convention, lowering }: Context, { pins }: Assignment): Pinned | undefined {
+function waitingPlace({ convention, lowering }: Context, caller: Caller, pins: readonly Pinned[]): Pinned | undefined {
   const { tailCallRegister, spareTailCallRegister } = convention;
   const candidates = [
     [tailCallRegister, lowering.pointer] as const,
     ...spareTailCallRegister ? [spareTailCallRegister] : [],
   ];
   const free = candidates.find(([register]) =>
-    !pins.some((pin) => overlaps(pin.register, register)) && !lowering.target.abi.reserved?.includes(register)
+    !isKept(caller, register) && !pins.some((pin) => overlaps(pin.register, register)) &&
+    !lowering.target.abi.reserved?.includes(register)
   );
   return free && { register: free[0], type: free[1] };
 }
@@ -167,15 +230,17 @@ function inOwnCopies(context: Context, { values, parameters }: Caller, site: Cal
 export function lowerSiblingCall(context: Context, caller: Caller, site: CallSite, isDirect: boolean): boolean {
   const { b, convention, callLikes, planner, lowering } = context;
   const plan = planner.plan(site.arguments, site.result, lowering, site.namedCount);
-  const ours = caller.plan.arguments;
-  const theirs = plan.arguments;
-  const fits =
-    alignUp(theirs.stackBytes, convention.stackSlotBytes) <= alignUp(ours.stackBytes, convention.stackSlotBytes) &&
-    theirs.stackAlign <= Math.max(ours.stackAlign, convention.stackAlign);
-  if (!fits || !keepsCallersPromises(context, caller, site, plan)) return false;
+  const shift = shiftFor(context, caller, plan);
+  if (shift === undefined || !keepsCallersPromises(context, caller, site, plan)) return false;
+  if (!keepsCallersRegisters(context, caller, site, plan)) return false;
+  if (plan.arguments.pins.some(({ register }) => register === convention.lostInEpilogue)) return false;
+  const theirs = shifted(plan.arguments, shift);
+  const forwarded = site.mustJump && site.arguments.length === site.namedCount ? caller.forwarded : undefined;
+  if (site.mustJump && caller.forwarded && !forwarded) return false;
   if (site.mustJump && convention.passesCopiesByAddress) site = inOwnCopies(context, caller, site);
-  const computed = isDirect ? undefined : waitingPlace(context, theirs);
-  const moves = isDirect || computed ? movesFor(context, caller, site, theirs) : undefined;
+  if (plan.error) site = { ...site, arguments: withErrorLoaded(b, site.arguments, plan.error) };
+  const computed = isDirect ? undefined : waitingPlace(context, caller, theirs.pins.concat(forwarded?.pins ?? []));
+  const moves = isDirect || computed ? movesFor(caller, site, theirs) : undefined;
   if (!moves) return false;
 
   // A `byval` may lie among the arguments that are about to be overwritten.
@@ -186,11 +251,22 @@ export function lowerSiblingCall(context: Context, caller: Caller, site: CallSit
   );
   const to: Destination = { operands: listOf<Node>(theirs.pins.length), first: 0, area: "incoming" };
   moves.forEach(({ route, attributes }, i) => scatterMember(context, sources[i], route, attributes, to));
-  const pins = withVariadicCount(context, theirs, site.namedCount !== undefined, to.operands);
-  // The epilogue itself restores the other registers.
-  const isSet = (_: unknown, i: number): boolean => hasRegister(convention.clobbers, pins[i].register);
+  const pins = forwarded
+    ? theirs.pins.concat(forwarded.pins)
+    : withHiddenArguments(context, theirs, site.namedCount !== undefined, to.operands);
+  const operands = to.operands.concat(forwarded?.values ?? []);
+  // The epilogue itself restores the other registers, or they are among those that we give back.
+  const isSet = (_: unknown, i: number): boolean => !isKept(caller, pins[i].register);
+  const { kept } = caller;
   const callee = computed ? b.reinterpret(site.callee, computed.type) : site.callee;
-  const jump = callLikes.tailCall(computed, pins.filter(isSet), lowering, site.tracking);
-  b.terminate(Op.tailCall, [callee, ...to.operands.filter(isSet)], [], jump);
+  const popsBytes = caller.plan.poppedBytes === undefined ? undefined : shift;
+  const jump = callLikes.tailCall(
+    computed,
+    pins.filter(isSet).concat(kept?.pins ?? []),
+    lowering,
+    popsBytes,
+    site.tracking,
+  );
+  b.terminate(Op.tailCall, [callee, ...operands.filter(isSet), ...kept?.values ?? []], [], jump);
   return true;
 }

@@ -13,7 +13,7 @@ export function planNoFrame(
   { blocks, slots }: Code,
   { target: { machine }, function: owner }: NativeLowering,
 ): FramePlan {
-  const shape = { saved: [], hasCalls: false, hasFramePointer: false, homeBytes: 0 };
+  const shape = { registers: machine.registers, saved: [], hasCalls: false, hasFramePointer: false, homeBytes: 0 };
   const saveBytes = machine.frame.saveAreaBytes(shape);
   const isArgument = (slot: number): boolean => slots[slot].kind === "incoming" && slots[slot].offset >= 0;
 
@@ -30,7 +30,7 @@ export function planNoFrame(
   }
   const base = machine.registers.stackPointer;
   return {
-    frame: { ...shape, saveBytes, localBytes: 0, outgoingBytes: 0, isDynamic: false, realign: 0 },
+    frame: { ...shape, saveBytes, spareBytes: 0, localBytes: 0, outgoingBytes: 0, isDynamic: false, realign: 0 },
     addresses: slots.map(({ offset }): SlotAddress => ({ base, offset: saveBytes + offset })),
   };
 }

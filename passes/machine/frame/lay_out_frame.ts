@@ -22,7 +22,9 @@ import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import { isNaked, type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import { INLINE_ASSEMBLY } from "../../parts.ts";
 import { copyInto } from "../place/exits.ts";
+import { withBasePointerReset } from "./lost_pointers.ts";
 import { type FramePlan, nextDisplacement, planFrame, type SlotAddress } from "./plan.ts";
+import { needsBasePointer } from "./reserved.ts";
 import { shareReturns } from "./share_returns.ts";
 import { shrinkWrap } from "./shrink_wrap.ts";
 
@@ -47,6 +49,7 @@ export function layOutFrame(
   const start = wrapping?.start ?? 0;
   const isBare = wrapping?.isBare;
   let { blocks } = wrapping ?? code;
+  if (needsBasePointer(frame)) blocks = withBasePointerReset(blocks, frame, machine.frame);
   if (mayMerge && frame.saved.length >= SAVES_WORTH_SHARING) blocks = shareReturns(blocks, isBare);
 
   const finished = listOf<MachineBlock>(blocks.length);
@@ -79,8 +82,11 @@ function finishBlock(
   for (let i = early; i < instructions.length; i++) {
     const { form } = instructions[i];
     const instruction = form.firstDisplacement < 0 ? instructions[i] : resolveSlots(instructions[i], addresses);
-    if (form.control === "return" && epilogue) count = copyInto(finished, count, epilogue);
-    const replacement = lowering.finish(instruction, frame);
+    const isExit = form.control === "return";
+    if (isExit && epilogue) count = copyInto(finished, count, epilogue);
+    const replacement = isExit && form.popsBytes !== undefined
+      ? lowering.leave!(instruction, frame)
+      : lowering.finish(instruction, frame);
     if (replacement) count = copyInto(finished, count, replacement);
     else finished[count++] = instruction;
   }

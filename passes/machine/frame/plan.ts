@@ -40,16 +40,18 @@ export interface FramePlan {
 export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
   const { machine } = lowering.target;
   const stackAlign = stackAlignOf(lowering);
-  const { stackPointer, framePointer, basePointer } = machine.registers;
+  const { registers } = machine;
+  const { stackPointer, framePointer, basePointer, prologueScratch } = registers;
   const usage = survey(code);
   const { written, useWeights } = usage;
   const { slots } = code;
   const shape = frameShape(usage, code, lowering);
   const { hasCalls, hasFramePointer, isDynamic, realign } = shape;
-  const saved = machine.registers.calleeSaved.filter((register) =>
+  const saved = registers.calleeSaved.filter((register) =>
     register === framePointer && hasFramePointer
       ? false
-      : hasRegister(written, register) || register === basePointer && needsBasePointer(shape)
+      : hasRegister(written, register) || register === basePointer && needsBasePointer(shape) ||
+        register === prologueScratch
   );
 
   const locals: number[] = [];
@@ -68,7 +70,11 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
     if (tier) hasTiers = true;
     useWeights[slot] /= size || 1;
   }
-  const saveBytes = machine.frame.saveAreaBytes({ saved, hasCalls, hasFramePointer, homeBytes });
+  // Arguments that came in registers then have their homes in the spare bytes.
+  const spareBytes = usage.leastPopped < 0 ? Math.max(homeBytes, -usage.leastPopped) : 0;
+  if (spareBytes > 0) homeBytes = 0;
+  incomingBytes += spareBytes;
+  const saveBytes = machine.frame.saveAreaBytes({ registers, saved, hasCalls, hasFramePointer, homeBytes });
   if (optimizes(lowering)) locals.sort((a, b) => useWeights[b] - useWeights[a]);
   // Whichever register addresses the locals should have the busy ones next to it.
   const reach = hasFramePointer && !realign ? machine.frame.shortReach : undefined;
@@ -106,9 +112,11 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
 
   const localBytes = depth - saveBytes - sunk;
   const frame = {
+    registers,
     saved,
     saveBytes,
     homeBytes,
+    spareBytes,
     localBytes,
     outgoingBytes,
     hasCalls,
@@ -122,8 +130,8 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
     if (kind === "outgoing") return { base: stackPointer, offset };
     if (kind === "incoming") {
       return isDynamic || realign || reach
-        ? { base: framePointer, offset: pointerDepth + offset }
-        : { base: stackPointer, offset: depth - sunk + offset };
+        ? { base: framePointer, offset: pointerDepth + spareBytes + offset }
+        : { base: stackPointer, offset: depth - sunk + spareBytes + offset };
     }
     const below = pointerDepth - depth + heights[slot];
     if (isDynamic ? !realign : reach && (below >= -reach || heights[slot] - sunk >= reach)) {
@@ -146,6 +154,8 @@ interface Usage extends FrameNeeds {
   readonly written: RegisterSet;
   /** By slot: how often it is named. */
   readonly useWeights: Float64Array;
+  /** The least `popsBytes` of any tail call, or zero. */
+  readonly leastPopped: number;
 }
 
 function survey({ blocks, slots }: Code): Usage {
@@ -153,6 +163,7 @@ function survey({ blocks, slots }: Code): Usage {
   const useWeights = floatTable(slots.length);
   let hasCalls = false;
   let isDynamic = false;
+  let leastPopped = 0;
   for (let block = 0; block < blocks.length; block++) {
     // A short offset saves bytes, so how often the code runs counts for little.
     const { instructions, frequency } = blocks[block];
@@ -166,11 +177,12 @@ function survey({ blocks, slots }: Code): Usage {
         if (slot !== NO_SLOT) useWeights[slot] += weight;
       }
       if (control === "call") hasCalls = true;
+      else if (control === "return") leastPopped = Math.min(leastPopped, form.popsBytes ?? 0);
       if (form.needsFramePointer) isDynamic = true;
       if (clobbers !== undefined && control !== "return") addAll(written, clobbers);
     }
   }
-  return { hasCalls, isDynamic, written, useWeights };
+  return { hasCalls, isDynamic, written, useWeights, leastPopped };
 }
 
 /** The index of the form's next displacement, or -1. Only inline assembly has several. */

@@ -11,6 +11,7 @@ import type { Register } from "../../../core/machine/register.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { isNaked, type NativeLowering } from "../../../core/target/target.ts";
 import { realignmentFor } from "./stack_alignment.ts";
+import { refuseLostPointers } from "./lost_pointers.ts";
 
 export type FrameShape = Pick<Frame, "hasCalls" | "hasFramePointer" | "isDynamic" | "realign">;
 
@@ -18,6 +19,12 @@ export type FrameShape = Pick<Frame, "hasCalls" | "hasFramePointer" | "isDynamic
 export interface FrameNeeds {
   readonly hasCalls: boolean;
   readonly isDynamic: boolean;
+}
+
+interface Findings extends FrameNeeds {
+  readonly hasAssembly: boolean;
+  /** Some call has the trait of this name. */
+  readonly mayLosePointers: boolean;
 }
 
 /** As with llc, the option serves only the functions that do not say. */
@@ -47,9 +54,9 @@ export function needsBasePointer(shape: FrameShape): boolean {
 export function reservedRegisters(
   code: Code,
   lowering: NativeLowering,
-  needs: FrameNeeds = findNeeds(code),
+  needs: Findings = findNeeds(code),
 ): readonly Register[] {
-  const { framePointer, basePointer } = lowering.target.machine.registers;
+  const { framePointer, basePointer, calleeSaved } = lowering.target.machine.registers;
   const { reserved = [], reservedArguments, chainsFrames } = lowering.target.abi;
   if (isNaked(lowering)) return reserved;
   const shape = frameShape(needs, code, lowering);
@@ -60,6 +67,9 @@ export function reservedRegisters(
   if (shape.hasFramePointer || keepsChain) withheld.push(framePointer);
   if (needsBasePointer(shape)) withheld.push(basePointer);
   if (reservedArguments?.length) refuseReservedArguments(code, reservedArguments, lowering);
+  if (shape.hasFramePointer && (needs.mayLosePointers || !calleeSaved.includes(basePointer))) {
+    refuseLostPointers(code, needsBasePointer(shape), lowering);
+  }
   return withheld;
 }
 
@@ -75,18 +85,22 @@ function refuseReservedArguments({ blocks }: Code, reserved: readonly Register[]
   }
 }
 
-export function findNeeds({ blocks }: Code): FrameNeeds & { readonly hasAssembly: boolean } {
+export function findNeeds({ blocks }: Code): Findings {
   let hasCalls = false;
   let isDynamic = false;
   let hasAssembly = false;
+  let mayLosePointers = false;
   for (let block = 0; block < blocks.length; block++) {
     const { instructions } = blocks[block];
     for (let i = 0; i < instructions.length; i++) {
       const { form } = instructions[i];
-      if (form.control === "call") hasCalls = true;
+      if (form.control === "call") {
+        hasCalls = true;
+        if (form.mayLosePointers) mayLosePointers = true;
+      }
       if (form.needsFramePointer) isDynamic = true;
       if (form.isInlineAssembly) hasAssembly = true;
     }
   }
-  return { hasCalls, isDynamic, hasAssembly };
+  return { hasCalls, isDynamic, hasAssembly, mayLosePointers };
 }

@@ -35,6 +35,7 @@ export function shareReturns(
 }
 
 function isAlike(a: Instruction, b: Instruction): boolean {
-  return a.form.template.equals(b.form.template) && a.operands.length === b.operands.length &&
+  return a.form.template.equals(b.form.template) && a.form.popsBytes === b.form.popsBytes &&
+    a.operands.length === b.operands.length &&
     a.operands.every((value, i) => value === b.operands[i]);
 }

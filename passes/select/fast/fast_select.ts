@@ -19,6 +19,7 @@ import type { Lowering } from "../../../core/target/target.ts";
 import { buildParameters } from "../../lower/build/edges.ts";
 import { buildEntry } from "../../lower/build/entry.ts";
 import { buildInstruction } from "../../lower/build/instruction.ts";
+import { isJumpPromised } from "../../lower/build/tail_calls.ts";
 import { Terminators } from "../../lower/build/terminators.ts";
 import { FastBuilder } from "./builder.ts";
 import { findNeeded } from "./needed.ts";
@@ -44,8 +45,8 @@ export function fastSelect(body: Body, flow: ControlFlow, lowering: Lowering): C
     for (let i = buildParameters(values, blocks[index]); i < instructions.length - 1; i++) {
       const instruction = instructions[i];
       if (instruction.result !== undefined && needed[instruction.result.index] === 0) continue;
-      if (instruction.opcode === "call" && instruction.tail === "musttail") {
-        refuse("a musttail call", instruction.position);
+      if (instruction.opcode === "call" && isJumpPromised(instruction, lowering)) {
+        refuse("a call that must jump", instruction.position);
       }
       buildInstruction(values, terminators, instruction, index, false);
     }

@@ -297,6 +297,12 @@ export function integerVariants(): Variants {
       for (const half of [value, value >> 32n]) out.number(4, Number(half & 0xffffffffn));
     }],
     ["movabsq", "fr", moveAddress],
+    ["pushq", "m", alone(0xff, 6)],
+    ["popq", "m", alone(0x8f, 0)],
+    ["ret", "i", (out, { value }) => {
+      out.byte(0xc2);
+      out.number(2, Number(value));
+    }],
     ...family({ pushq: 0x50, popq: 0x58 }, "r", (code): Encoder => (out, only) => inOpcode(out, code, only)),
     ...family(
       { prefetchnta: 0, prefetcht0: 1, prefetcht1: 2, prefetcht2: 3 },

@@ -46,6 +46,8 @@ export function machineIntrinsics(): IntrinsicTable {
     "eh.typeid.for": ["i32 ptr", (values, call) => values.b.constant(i32, typeNumber(values, call.operands[1]))],
     "eh.sjlj.setjmp": ["i32 ptr", (values, call) => values.b.node(Op.result, i32, [builtinJump(values, call, "set")])],
     "eh.sjlj.longjmp": ["void ptr", (values, call) => builtinJump(values, call, "jump")],
+    "init.trampoline": ["void ptr ptr ptr", writeTrampoline],
+    "adjust.trampoline": ["ptr ptr", (values, call) => argument(values, call, 0)],
     "va_start": ["void ptr", (values, call) => {
       if (!values.lowering.function.signature.type.variadic) {
         refuse("Cannot start a list of variadic arguments in a function that has none", call.position);
@@ -57,7 +59,7 @@ export function machineIntrinsics(): IntrinsicTable {
       const { target, pointer } = values.lowering;
       const access = plainAccess(storeBytes(pointer));
       const [to, from] = call.operands.slice(1).map((list) => ({ address: genericAddress(values, list), access }));
-      copyInline(values, to, from, target.abi.vaListBytes);
+      copyInline(values, to, from, values.entry.vaListBytes ?? target.abi.vaListBytes);
       return NOTHING;
     }],
     "va_end": ["void ptr", () => NOTHING],
@@ -79,6 +81,24 @@ function builtinJump(values: Values, call: Call, kind: "set" | "jump"): Node {
   const forms = values.lowering.target.abi.builtinJumps ??
     refuse(`Cannot compile the intrinsic "@${calleeOf(call)!.name}": not supported on this target`, call.position);
   return values.b.node(Op.call, none, [argument(values, call, 0)], 0, { form: forms[kind] });
+}
+
+function writeTrampoline(values: Values, call: Call): readonly Node[] {
+  const { b, lowering } = values;
+  const { pieces, calleeAt, chainAt, flush } = lowering.target.abi.trampoline ??
+    refuse('Cannot compile the intrinsic "@llvm.init.trampoline": not supported on this target', call.position);
+  // The declaration is how the module's trailer learns that the stack must be executable.
+  const intrinsic = calleeOf(call)!;
+  if (lowering.module.globals[intrinsic.index] !== intrinsic) {
+    refuse('Cannot compile a call to "@llvm.init.trampoline" unless the module declares it', call.position);
+  }
+  const [start, callee, chain] = argumentsOf(values, call);
+  const write = (offset: number, value: Node): void => void b.store(value, b.offset(start, offset), plainAccess(1));
+  for (const [offset, type, bits] of pieces) write(offset, b.constant(type, bits));
+  write(calleeAt, callee);
+  write(chainAt, chain);
+  flush?.(b, start, b.offset(start, Math.min(calleeAt, chainAt)), lowering);
+  return NOTHING;
 }
 
 /** The argument says how many callers up to look, by way of the frames' records. */

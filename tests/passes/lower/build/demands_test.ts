@@ -42,12 +42,15 @@ Deno.test("a wide vector is not passed where AVX-512 would put it in one registe
   }
 });
 
-Deno.test("other conventions, and keywords that the convention has no rule for, are refused by name", () => {
-  for (const name of ["tailcc", "preserve_mostcc", "preserve_allcc", "swiftcc", "win64cc"]) {
+Deno.test("other conventions are refused by name", () => {
+  for (const name of ["cc11", "x86_regcallcc", "anyregcc", "aarch64_vector_pcs"]) {
     assertRefused(`define ${name} void @f() { ret void }`, new RegExp(name), 1);
   }
-  assert.match(outcome("define void @f(ptr nest %p) { ret void }", ARM), /"nest"/);
-  assertRefused("define void @f(ptr swiftself %p) { ret void }", /"swiftself"/, 1);
+  assert.match(outcome("define preserve_nonecc void @f() { ret void }", { triple: "riscv64" }), /"preserve_nonecc"/);
+  assert.match(
+    outcome('define void @f() "no_caller_saved_registers" { ret void }', ARM),
+    /"no_caller_saved_registers"/,
+  );
 });
 
 nativeTest("debugtrap raises SIGTRAP, and on x86-64 nest is gcc's static chain", (machine) => {

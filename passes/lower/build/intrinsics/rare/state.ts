@@ -40,8 +40,14 @@ export function stateIntrinsics(): IntrinsicTable {
     }],
     "stackaddress": direct("p0", Op.stackSave),
     "sponentry": ["p0", (values, call) => {
-      const { frame } = values.lowering.target.machine ?? unsupported(call);
-      const pushed = frame.saveAreaBytes({ saved: [], hasCalls: false, hasFramePointer: false, homeBytes: 0 });
+      const { frame, registers } = values.lowering.target.machine ?? unsupported(call);
+      const pushed = frame.saveAreaBytes({
+        registers,
+        saved: [],
+        hasCalls: false,
+        hasFramePointer: false,
+        homeBytes: 0,
+      });
       return values.b.offset(callersStack(values), -pushed);
     }],
     "eh.dwarf.cfa": ["p0 i32", (values, call, type) => {
