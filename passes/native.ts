@@ -168,6 +168,7 @@ export function gatherObject(chunks: readonly Chunk[], ends: HeaderAndTrailer<Ch
   if (!ends.header.tape && !chunks.some(({ tape }) => tape)) return gather(chunks, ends, target);
   const { header, functions } = ASSEMBLER.get().assemble({
     target,
+    isPositionIndependent: (options.relocationModel ?? "pic") === "pic",
     header: ends.header.tape ?? record(target, "header", 0, (out) => writeHeader(out, unit)),
     functions: chunks,
     trailer: ends.trailer,

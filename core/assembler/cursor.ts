@@ -4,13 +4,9 @@
  * @module
  */
 
-/** What is wrong with a statement. The assembler adds the statement itself, and its place in the IR. */
-export class Mistake extends Error {}
+import { Mistake, mistake } from "../machine/variants.ts";
 
-/** Gives up on the statement. `reason` follows a colon in the message, so it starts in lower case. */
-export function mistake(reason: string): never {
-  throw new Mistake(reason);
-}
+export { Mistake, mistake };
 
 const NAME = /[A-Za-z_.$\x80-\uffff][\w.$\x80-\uffff]*/y;
 const STRING = /"([^"\\]*(?:\\.[^"\\]*)*)"/y;

@@ -21,6 +21,10 @@ export type Patch = (bytes: DataView, at: number, value: bigint) => boolean;
  * hole. A `jump` may go to any label: one that is outside the section takes the last size, and a relocation.
  */
 export interface Assembler extends CodeBuffer {
+  /** The relocation model is `pic`, so a pseudo-instruction must reach other modules' symbols through the GOT. */
+  readonly isPositionIndependent: boolean;
+  /** For a dialect that cuts a statement up before it reads the parts. */
+  cursorOver(text: string): Cursor;
   /** Reads an expression. `.` is the address of what is written next. */
   expression(cursor: Cursor, grammar?: Grammar): Expression;
   /** The expression's value, if that is a number and is known by now. */

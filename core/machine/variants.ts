@@ -49,6 +49,14 @@ export function misfit(): never {
   throw new Misfit();
 }
 
+/** What is wrong with a statement of assembly. The assembler adds the statement itself, and its place in the IR. */
+export class Mistake extends Error {}
+
+/** Gives up on the statement. `reason` follows a colon in the message, so it starts in lower case. */
+export function mistake(reason: string): never {
+  throw new Mistake(reason);
+}
+
 /** The value, checked to fit so many bits. The instruction is refused if it does not. */
 export function unsignedField(value: number, bits: number): number {
   return Number.isInteger(value) && value >= 0 && value < 2 ** bits ? value : misfit();

@@ -66,7 +66,12 @@ export type PlacedOperand =
     /** The form's operand for the second register of a pair. */
     readonly second?: number;
   }
-  | { readonly kind: "memory" | "symbol"; readonly index: number }
+  | {
+    readonly kind: "memory" | "symbol";
+    readonly index: number;
+    /** The number of the separate space that the memory is in, if it is in one. */
+    readonly space?: number;
+  }
   | { readonly kind: "constant"; readonly value: bigint };
 
 /** How a target reads inline assembly's constraints, and spells its operands. */

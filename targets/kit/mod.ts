@@ -228,7 +228,7 @@ export {
   type LineEncoder,
 } from "../../core/machine/encoding.ts";
 export { holeIn, type Line, numberIn, parseOperands, type Tokens, wordOf } from "../../core/machine/line.ts";
-export { signedField, unsignedField } from "../../core/machine/variants.ts";
+export { misfit, mistake, signedField, unsignedField } from "../../core/machine/variants.ts";
 export type { ElfMachine } from "../../core/object/elf.ts";
 export {
   ABSOLUTE,
@@ -238,6 +238,10 @@ export {
   type MachineFixups,
   THREAD,
 } from "../../core/object/fixup.ts";
+
+// The built-in assembler.
+export type { Cursor } from "../../core/assembler/cursor.ts";
+export type { Assembler, Dialect } from "../../core/assembler/dialect.ts";
 
 // Processors and systems.
 export {

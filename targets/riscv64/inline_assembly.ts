@@ -5,12 +5,7 @@
  */
 
 import { type AssemblyRules, constantIf, i64, IN_MEMORY, plainAssembly } from "../kit/mod.ts";
-import { floatClass, GENERAL, LINK, named, NAMES } from "./registers.ts";
-
-function registerNamed(name: string): number | undefined {
-  const [, bank, number] = /^([xf])([12]?\d|3[01])$/.exec(name === "fp" ? "x8" : name) ?? [];
-  return bank ? Number(number) + (bank === "f" ? 32 : 0) : NAMES.includes(name) ? NAMES.indexOf(name) : undefined;
-}
+import { floatClass, GENERAL, LINK, named, registerNamed } from "./registers.ts";
 
 /** An even register, and the odd one after it. */
 function pairsOf(registers: readonly number[]): [number, number][] {

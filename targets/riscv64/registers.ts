@@ -28,6 +28,12 @@ export function named(pattern: RegExp): Register[] {
   return NAMES.flatMap((name, register) => pattern.test(name) ? [register] : []);
 }
 
+/** By the ABI's name for it, or by its bank and number. */
+export function registerNamed(name: string): number | undefined {
+  const [, bank, number] = /^([xf])([12]?\d|3[01])$/.exec(name === "fp" ? "x8" : name) ?? [];
+  return bank ? Number(number) + (bank === "f" ? 32 : 0) : NAMES.includes(name) ? NAMES.indexOf(name) : undefined;
+}
+
 export const LINK: Register = 1;
 export const STACK_POINTER: Register = 2;
 export const FRAME_POINTER: Register = 8;

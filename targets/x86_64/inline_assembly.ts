@@ -31,6 +31,8 @@ const UNUSED = [
   /^([xyz]mm|r)(1[6-9]|[23]\d)[bwd]?$/,
 ];
 const STACKED = /^st(?:\(([0-7])\)|([0-7]))?$/;
+/** From address space 256 on. */
+const SEGMENTS = ["gs", "fs", "ss"];
 const WIDTHS: Readonly<Record<number, string>> = { 1: "b", 8: "b", 16: "w", 32: "k" };
 
 const among = (...registers: Register[]): readonly Allowed[] => [
@@ -142,7 +144,8 @@ function spell(operand: PlacedOperand, modifier: string, isIntel: boolean): stri
       : undefined;
   }
   if (operand.kind === "memory") {
-    return isPlain || isOneOf("Pa") ? pointee("") : modifier === "H" ? pointee("8") : undefined;
+    const segment = operand.space === undefined ? "" : `${isIntel ? "" : "%"}${SEGMENTS[operand.space - 256]}:`;
+    return isPlain || isOneOf("Pa") ? segment + pointee("") : modifier === "H" ? segment + pointee("8") : undefined;
   }
   if (modifier === "a") return isIntel ? `[rip+{${index}}]` : `{${index}}(%rip)`;
   if (modifier === "P") return `{${index}:P}`;

@@ -20,6 +20,7 @@ import { writeSymbols } from "./symbol_directives.ts";
 /** A module's chunks, of which some are still tapes. */
 export interface Unassembled {
   readonly target: ObjectTarget;
+  readonly isPositionIndependent: boolean;
   readonly header: Tape;
   readonly functions: readonly Chunk[];
   readonly trailer: Chunk;
@@ -74,7 +75,7 @@ function playCode(tape: Tape, start: Position, writer: ObjectWriter, assembler: 
 export function assemble(module: Unassembled): { readonly header: Chunk; readonly functions: readonly Chunk[] } {
   const { target, functions, trailer } = module;
   const header = new ObjectWriter(target, "header");
-  const assembler = new ModuleAssembler(target, header, [...functions, trailer]);
+  const assembler = new ModuleAssembler(target, header, [...functions, trailer], module.isPositionIndependent);
   for (const { tape = [] } of functions) {
     for (const call of tape) if (call[0] === "section") assembler.sections.know(call[1]);
   }

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { type Cursor, mistake } from "../../../core/assembler/cursor.ts";
+import { Cursor, mistake } from "../../../core/assembler/cursor.ts";
 import type { Assembler, Dialect, Patch } from "../../../core/assembler/dialect.ts";
 import {
   type Expression,
@@ -80,7 +80,12 @@ export class ModuleAssembler implements Assembler, Executor {
   readonly #pools = new Map<SectionBuffer, Pool>();
 
   /** `target` changes with each function's features. `chunks` are all the module's. */
-  constructor(public target: ObjectTarget, private readonly header: ObjectWriter, chunks: readonly Chunk[]) {
+  constructor(
+    public target: ObjectTarget,
+    private readonly header: ObjectWriter,
+    chunks: readonly Chunk[],
+    readonly isPositionIndependent = true,
+  ) {
     this.symbols = new SymbolTable(target.format.labelPrefix, chunks);
     this.sections = new Sections(header, (id) => new ObjectWriter(target, id), chunks);
     this.layout = new Layout(this.symbols, target);
@@ -163,6 +168,10 @@ export class ModuleAssembler implements Assembler, Executor {
 
   numbered(reference: string): string {
     return this.symbols.numbered(reference);
+  }
+
+  cursorOver(text: string): Cursor {
+    return new Cursor(text);
   }
 
   expression(cursor: Cursor, grammar: Grammar = GNU_GRAMMAR): Expression {

@@ -23,7 +23,7 @@ export interface Argument {
   readonly size: number;
   /** An `x` register, or a vector of 128 bits. */
   readonly isWide: boolean;
-  /** An immediate. For a float or a mask of bytes, the eight bits that stand for it. */
+  /** An immediate; for a float or a mask of bytes, the eight bits that stand for it. Of elements, how many follow the first. */
   readonly value: bigint;
   /** How far something is shifted, an element's lane, a list's length, or a condition. */
   readonly amount: number;
@@ -43,7 +43,7 @@ export function argument(parts: Partial<Argument>): Argument {
 const MISNAMED = "?";
 const SIZES: Readonly<Record<string, number>> = { b: 0, h: 1, s: 2, w: 2, d: 3, x: 3, q: 4 };
 
-function registerArgument(register: Register, view: string): Argument {
+export function registerArgument(register: Register, view: string): Argument {
   const size = SIZES[view.at(-1)!] ?? 0;
   const isWide = view === "x" || parseInt(view) << size === 16;
   return argument({ register: register === NO_REGISTER ? register : register & 31, size, isWide });
@@ -158,8 +158,17 @@ function element([first, second]: Tokens, lane: Tokens): Reader<Argument> {
   return combined("e", [[vector], lane], ([{ register }, { value }]) => ({ register, size, amount: Number(value) }));
 }
 
-const SHIFTS: ReadonlySet<string> = new Set(["lsl", "lsr", "asr", "msl", "ror"]);
-const EXTENSIONS: ReadonlySet<string> = new Set(["uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx"]);
+export const SHIFTS: ReadonlySet<string> = new Set(["lsl", "lsr", "asr", "msl", "ror"]);
+export const EXTENSIONS: ReadonlySet<string> = new Set([
+  "uxtb",
+  "uxth",
+  "uxtw",
+  "uxtx",
+  "sxtb",
+  "sxth",
+  "sxtw",
+  "sxtx",
+]);
 const NO_SHIFT: Tokens = [{ kind: "number", text: "0" }];
 
 export function readerOf(tokens: Tokens): Reader<Argument> {

@@ -9,7 +9,7 @@ import { family, misfit, signedField } from "../../../core/machine/variants.ts";
 import { Code } from "../../kit/arm_family.ts";
 import type { Argument } from "./arguments.ts";
 import { type Encoder, immediate, orZero, relocated, type Variants, width } from "./fields.ts";
-import { Fixup } from "./fixups.ts";
+import { Fixup, PIECE_FIXUPS, pieceNumber } from "./fixups.ts";
 
 const PAGES = {
   page: Fixup.page,
@@ -17,9 +17,7 @@ const PAGES = {
   gottprel: Fixup.initialExecPage,
   tlsdesc: Fixup.descriptorPage,
 };
-const LITERALS = { "": Fixup.literal, "gotPage": Fixup.gotLiteral };
-const QUARTERS = ["abs_g0_nc", "abs_g1_nc", "abs_g2_nc", "abs_g3"];
-const QUARTER_FIXUPS = Object.fromEntries(QUARTERS.map((word, quarter) => [word, Fixup.quarter0 + quarter]));
+export const LITERALS = { "": Fixup.literal, "gotPage": Fixup.gotLiteral };
 const NEAR = { "": Fixup.conditionalBranch };
 const VERY_NEAR = { "": Fixup.testBranch };
 const INNER_SHAREABLE = 11;
@@ -63,10 +61,12 @@ export function controlVariants(): Variants {
       "[sdq]l",
       (t, target, _, __, out) => 0x1c000000 | t.size - 2 << 30 | relocated(target, LITERALS, out) | t.register,
     ],
-    ...family({ movz: 0xd2800000, movk: 0xf2800000 }, "xl", (base): Encoder => (d, target, _, __, out) => {
-      const quarter = QUARTERS.indexOf(target.word);
-      return base | quarter << 21 | relocated(target, QUARTER_FIXUPS, out) | orZero(d);
-    }),
+    ...family(
+      { movz: 0xd2800000, movk: 0xf2800000 },
+      "xl",
+      (base): Encoder => (d, target, _, __, out) =>
+        base | relocated(target, PIECE_FIXUPS, out) | pieceNumber(target.word) << 21 | orZero(d),
+    ),
     ["brk", "i", (number) => 0xd4200000 | immediate(number, 16) << 5],
     ["hint", "i", (number) => 0xd503201f | immediate(number, 7) << 5],
     ...family(barriers, "i", (base): Encoder => (option) => base | immediate(option, 4) << 8),

@@ -7,21 +7,27 @@
 import type { Encoding, LineEncoder } from "../../../core/machine/encoding.ts";
 import type { Line } from "../../../core/machine/line.ts";
 import { always, finderOf } from "../../../core/machine/variants.ts";
+import { onDemand } from "../../../core/support/on_demand.ts";
 import { LINK } from "../registers.ts";
 import { readerOf } from "./arguments.ts";
 import { controlVariants } from "./control.ts";
-import { ZERO } from "./fields.ts";
+import { type Variants, ZERO } from "./fields.ts";
 import { floatVariants } from "./float.ts";
 import { integerVariants } from "./integer.ts";
 import { memoryVariants } from "./memory.ts";
 import { ELF_MACHINE, Fixup, FIXUPS } from "./fixups.ts";
 import { vectorVariants } from "./vector.ts";
 
+export const DIALECT = onDemand(() => import("../assembler/dialect.ts"), "rare");
+
 const NO_OPERATION = [0x1f, 0x20, 0x03, 0xd5];
 
-const find = finderOf(() =>
-  [integerVariants, memoryVariants, controlVariants, floatVariants, vectorVariants].flatMap((list) => list())
-);
+/** The instructions that the compiler itself makes. */
+export function ownVariants(): Variants {
+  return [integerVariants, memoryVariants, controlVariants, floatVariants, vectorVariants].flatMap((list) => list());
+}
+
+const find = finderOf(ownVariants);
 
 function encoderFor({ mnemonic, operands }: Line): LineEncoder | undefined {
   const readers = operands.map(readerOf);
@@ -38,6 +44,7 @@ export const ENCODING: Encoding = {
   padding: (bytes) => Array.from({ length: bytes }, (_, i) => NO_OPERATION[i - bytes & 3]),
   cie: { codeAlign: 4, dataAlign: -8, returnColumn: LINK, pushedBytes: 0 },
   elf: ELF_MACHINE,
+  dialect: (out) => DIALECT.get().dialectFor(out),
   // ldr x16, .+8 and br x16.
   farJump: [0x50, 0x00, 0x00, 0x58, 0x00, 0x02, 0x1f, 0xd6],
 };

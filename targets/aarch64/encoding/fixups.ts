@@ -6,14 +6,7 @@
 
 import { isSigned } from "../../../core/machine/encoding.ts";
 import type { ElfMachine } from "../../../core/object/elf.ts";
-import {
-  ABSOLUTE,
-  DataFixup,
-  type FixupInfo,
-  type FixupKind,
-  type MachineFixups,
-  THREAD,
-} from "../../../core/object/fixup.ts";
+import { DataFixup, type FixupInfo, type FixupKind, type MachineFixups, THREAD } from "../../../core/object/fixup.ts";
 
 /** An address is reached as its 4 KiB page, from `adrp`, and the low 12 bits that remain. */
 export enum Fixup {
@@ -34,11 +27,6 @@ export enum Fixup {
   near,
   literal,
   gotLiteral,
-  /** The four quarters of an address, from the lowest. */
-  quarter0,
-  quarter1,
-  quarter2,
-  quarter3,
   initialExecPage,
   initialExecLow,
   localExecHigh,
@@ -47,6 +35,31 @@ export enum Fixup {
   descriptorLoad,
   descriptorAdd,
   descriptorCall,
+  localExecSmall,
+  localExec8Low,
+  localExec16Low,
+  localExec32Low,
+  localExec64Low,
+  localExec128Low,
+  /** The first of the `PIECES`. */
+  piece,
+}
+
+/** The operators that take 16 bits of an address for `movz` or `movk`, in the order of their fixups, with their numbers. */
+// deno-fmt-ignore
+export const PIECES: readonly (readonly [operator: string, relocation: number])[] = [
+  ["abs_g0", 263], ["abs_g0_nc", 264], ["abs_g1", 265], ["abs_g1_nc", 266], ["abs_g2", 267], ["abs_g2_nc", 268],
+  ["abs_g3", 269], ["tprel_g2", 544], ["tprel_g1", 545], ["tprel_g1_nc", 546], ["tprel_g0", 547], ["tprel_g0_nc", 548],
+];
+
+/** By operator. */
+export const PIECE_FIXUPS: Readonly<Record<string, Fixup>> = Object.fromEntries(
+  PIECES.map(([operator], i) => [operator, Fixup.piece + i]),
+);
+
+/** Which 16 bits one of the `PIECES` takes, from 0 for the lowest. */
+export function pieceNumber(operator: string): number {
+  return parseInt(operator.split("_g")[1]);
 }
 
 /** The fixup for the low bits in a load or a store, by the exponent of its bytes. */
@@ -78,18 +91,30 @@ function inInstruction(
 }
 
 function branch(bits: number, shift: number, via: FixupInfo["via"]): FixupInfo {
-  return inInstruction(
-    via,
-    true,
-    (target, place) => isSigned(target - place, bits + 2) ? (target - place >> 2 & 2 ** bits - 1) << shift : undefined,
-  );
+  return inInstruction(via, via !== "got", (target, place) => {
+    const distance = target - place;
+    return distance % 4 === 0 && isSigned(distance, bits + 2) ? (distance >> 2 & 2 ** bits - 1) << shift : undefined;
+  });
+}
+
+function splitImmediate(value: number): number | undefined {
+  return isSigned(value, 21) ? (value & 3) << 29 | (value >> 2 & 0x7ffff) << 5 : undefined;
+}
+
+function piece(operator: string): FixupInfo {
+  if (operator.startsWith("tprel")) return THREAD;
+  return inInstruction("address", false, (target) => {
+    const rest = Math.floor(target / 0x10000 ** pieceNumber(operator));
+    return rest >= 0 && rest < 0x10000 || /_nc|g3/.test(operator) ? (rest % 0x10000 & 0xffff) << 5 : undefined;
+  });
 }
 
 function page(via: FixupInfo["via"]): FixupInfo {
-  return inInstruction(via, false, (target, place) => {
-    const pages = Math.floor(target / PAGE_BYTES) - Math.floor(place / PAGE_BYTES);
-    return isSigned(pages, 21) ? (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5 : undefined;
-  });
+  return inInstruction(
+    via,
+    false,
+    (target, place) => splitImmediate(Math.floor(target / PAGE_BYTES) - Math.floor(place / PAGE_BYTES)),
+  );
 }
 
 function low(size: number, via: FixupInfo["via"] = "address"): FixupInfo {
@@ -110,13 +135,6 @@ export const FIXUPS: MachineFixups = new Map([
   [Fixup.call, branch(26, 0, "call")],
   [Fixup.gotPage, page("got")],
   [Fixup.gotLow, low(3, "got")],
-  [Fixup.near, ABSOLUTE],
-  [Fixup.literal, branch(19, 5, "address")],
-  [Fixup.gotLiteral, { via: "got", isRelative: false }],
-  [Fixup.quarter0, ABSOLUTE],
-  [Fixup.quarter1, ABSOLUTE],
-  [Fixup.quarter2, ABSOLUTE],
-  [Fixup.quarter3, ABSOLUTE],
   [Fixup.initialExecPage, THREAD],
   [Fixup.initialExecLow, THREAD],
   [Fixup.localExecHigh, THREAD],
@@ -125,6 +143,12 @@ export const FIXUPS: MachineFixups = new Map([
   [Fixup.descriptorLoad, THREAD],
   [Fixup.descriptorAdd, THREAD],
   [Fixup.descriptorCall, THREAD],
+  [Fixup.near, inInstruction("address", true, (target, place) => splitImmediate(target - place))],
+  [Fixup.literal, branch(19, 5, "address")],
+  [Fixup.gotLiteral, branch(19, 5, "got")],
+  [Fixup.localExecSmall, THREAD],
+  ...ACCESS_LOW.map((_, size): [Fixup, FixupInfo] => [Fixup.localExec8Low + size, THREAD]),
+  ...PIECES.map(([operator], i): [Fixup, FixupInfo] => [Fixup.piece + i, piece(operator)]),
 ]);
 
 export const ELF_MACHINE: ElfMachine = {
@@ -151,13 +175,6 @@ export const ELF_MACHINE: ElfMachine = {
     [Fixup.call, 283], // R_AARCH64_CALL26
     [Fixup.gotPage, 311], // R_AARCH64_ADR_GOT_PAGE
     [Fixup.gotLow, 312], // R_AARCH64_LD64_GOT_LO12_NC
-    [Fixup.near, 274], // R_AARCH64_ADR_PREL_LO21
-    [Fixup.literal, 273], // R_AARCH64_LD_PREL_LO19
-    [Fixup.gotLiteral, 309], // R_AARCH64_GOT_LD_PREL19
-    [Fixup.quarter0, 264], // R_AARCH64_MOVW_UABS_G0_NC
-    [Fixup.quarter1, 266], // R_AARCH64_MOVW_UABS_G1_NC
-    [Fixup.quarter2, 268], // R_AARCH64_MOVW_UABS_G2_NC
-    [Fixup.quarter3, 269], // R_AARCH64_MOVW_UABS_G3
     [Fixup.initialExecPage, 541], // R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21
     [Fixup.initialExecLow, 542], // R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC
     [Fixup.localExecHigh, 549], // R_AARCH64_TLSLE_ADD_TPREL_HI12
@@ -166,5 +183,15 @@ export const ELF_MACHINE: ElfMachine = {
     [Fixup.descriptorLoad, 563], // R_AARCH64_TLSDESC_LD64_LO12
     [Fixup.descriptorAdd, 564], // R_AARCH64_TLSDESC_ADD_LO12
     [Fixup.descriptorCall, 569], // R_AARCH64_TLSDESC_CALL
+    [Fixup.near, 274], // R_AARCH64_ADR_PREL_LO21
+    [Fixup.literal, 273], // R_AARCH64_LD_PREL_LO19
+    [Fixup.gotLiteral, 309], // R_AARCH64_GOT_LD_PREL19
+    [Fixup.localExecSmall, 550], // R_AARCH64_TLSLE_ADD_TPREL_LO12
+    [Fixup.localExec8Low, 553], // R_AARCH64_TLSLE_LDST8_TPREL_LO12_NC
+    [Fixup.localExec16Low, 555], // R_AARCH64_TLSLE_LDST16_TPREL_LO12_NC
+    [Fixup.localExec32Low, 557], // R_AARCH64_TLSLE_LDST32_TPREL_LO12_NC
+    [Fixup.localExec64Low, 559], // R_AARCH64_TLSLE_LDST64_TPREL_LO12_NC
+    [Fixup.localExec128Low, 571], // R_AARCH64_TLSLE_LDST128_TPREL_LO12_NC
+    ...PIECES.map(([, relocation], i): [Fixup, number] => [Fixup.piece + i, relocation]),
   ]),
 };

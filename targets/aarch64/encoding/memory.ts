@@ -11,21 +11,20 @@ import type { Argument } from "./arguments.ts";
 import { type Encoder, orStack, orZero, relocated, type Variants } from "./fields.ts";
 import { ACCESS_LOW, Fixup } from "./fixups.ts";
 
-const LOADS = 1 << 22;
-const IS_VECTOR = 1 << 26;
+export const LOADS = 1 << 22;
+export const IS_VECTOR = 1 << 26;
 const SCALED_OFFSET = 1 << 24;
 const REGISTER_OFFSET = 0x200800;
-const INDEX_OPTIONS: Readonly<Record<string, number>> = { uxtw: 2, "": 3, sxtw: 6 };
+const INDEX_OPTIONS: Readonly<Record<string, number>> = { uxtw: 2, "": 3, sxtw: 6, sxtx: 7 };
 const WRITE_BACK: Readonly<Record<string, number>> = { "": 0, post: 1, pre: 3 };
-const LOW_PARTS = ACCESS_LOW.map((low) => ({
+const LOW_PARTS = ACCESS_LOW.map((low, size): Record<string, Fixup> => ({
   low,
-  gotLow: Fixup.gotLow,
-  gottprel_lo12: Fixup.initialExecLow,
-  tlsdesc_lo12: Fixup.descriptorLoad,
+  tprel_lo12_nc: Fixup.localExec8Low + size,
+  ...size === 3 && { gotLow: Fixup.gotLow, gottprel_lo12: Fixup.initialExecLow, tlsdesc_lo12: Fixup.descriptorLoad },
 }));
 
 /** All but the register that is transferred. `size` is the exponent of its bytes. */
-function access(kind: number, size: number, place: Argument, out: CodeBuffer): number {
+export function access(kind: number, size: number, place: Argument, out: CodeBuffer): number {
   const { index, amount, offset, word } = place;
   const base = 0x38000000 | kind | size << 30 | orStack(place) << 5;
   if (place.label !== undefined) return base | SCALED_OFFSET | relocated(place, LOW_PARTS[size], out);
@@ -40,7 +39,7 @@ function access(kind: number, size: number, place: Argument, out: CodeBuffer): n
   return base | signedField(offset, 9) << 12 | (WRITE_BACK[word] ?? misfit()) << 10;
 }
 
-function pair(kind: number, size: number, first: number, second: number, place: Argument): number {
+export function pair(kind: number, size: number, first: number, second: number, place: Argument): number {
   if (place.index !== NO_REGISTER || place.label !== undefined) misfit();
   const mode = (WRITE_BACK[place.word] ?? misfit()) || 2;
   const steps = signedField(place.offset / 2 ** size, 7);
@@ -69,10 +68,11 @@ function plain(): Variants {
       ([kind, size]): Encoder => (t, place, _, __, out) => access(kind, size, place, out) | orZero(t),
     ),
     ...family(
-      { ldrsb: 0, ldrsh: 1, ldrsw: 2 },
+      { ldrsb: 0, ldrsh: 1 },
       "[wx]m",
       (size): Encoder => (t, place, _, __, out) => access((t.isWide ? 2 : 3) << 22, size, place, out) | orZero(t),
     ),
+    ["ldrsw", "xm", (t, place, _, __, out) => access(2 << 22, 2, place, out) | orZero(t)],
     ...family(
       pairs,
       "wwm|xxm",
@@ -85,69 +85,102 @@ function plain(): Variants {
         pair(kind | IS_VECTOR | a.size - 2 << 30, a.size, a.register, b.register, place),
     ),
     ["ldpsw", "xxm", (a, b, place) => pair(LOADS | 1 << 30, 2, orZero(a), orZero(b), place)],
-    ["prfm", "km", ({ word }, place, _, __, out) => {
-      const purpose = ["pld", "pli", "pst"].indexOf(word.slice(0, 3));
-      const level = Number(word[4]) - 1;
-      return access(2 << 22, 3, place, out) | purpose << 3 | level << 1 | (word.endsWith("strm") ? 1 : 0);
-    }],
+    [
+      "prfm",
+      "[ki]m",
+      (hint, place, _, __, out) =>
+        WRITE_BACK[place.word] ? misfit() : access(2 << 22, 3, place, out) | prefetchOf(hint),
+    ],
   ];
 }
 
-/** For the instructions that take no offset. */
-function baseAlone(place: Argument): number {
-  return place.offset === 0 && place.index === NO_REGISTER ? orStack(place) << 5 : misfit();
+/** The field for a name such as `pldl1keep`, or for a number. */
+export function prefetchOf({ word, value }: Argument): number {
+  if (word === "") return unsignedField(Number(value), 5);
+  const [, purpose, level, policy] = /^p(ld|li|st)l([123])(keep|strm)$/.exec(word) ?? misfit();
+  return ["ld", "li", "st"].indexOf(purpose) << 3 | Number(level) - 1 << 1 | Number(policy === "strm");
 }
 
+/** For the instructions that take no offset. */
+export function baseAlone(place: Argument): number {
+  return place.offset === 0 && place.index === NO_REGISTER && place.word === "" ? orStack(place) << 5 : misfit();
+}
+
+/** For each suffix that gives a size: its exponent, unless the register gives that, and the register's shapes. */
+export const SUFFIXES = [["b", 0, "w"], ["h", 1, "w"], ["", undefined, "[wx]"]] as const;
+const ORDERED = 1 << 15;
+
 function atomics(): Variants {
-  return ([["b", 0], ["h", 1], ["", undefined]] as const).flatMap(([suffix, size]): Variants => {
-    const transfer = (base: number): Encoder => (t, place) =>
+  const transfers = { ldxr: 0x085f7c00, ldaxr: 0x085ffc00, ldar: 0x08dffc00, stlr: 0x089ffc00, ldapr: 0x38bfc000 };
+  const stores = { stxr: 0x08007c00, stlxr: 0x08007c00 | ORDERED };
+  return SUFFIXES.flatMap(([suffix, size, register]): Variants => {
+    const transfer = (base: number, t: Argument, place: Argument): number =>
       base | (size ?? t.size) << 30 | baseAlone(place) | orZero(t);
-    const store = transfer(0x0800fc00);
-    return [
-      [`ldaxr${suffix}`, "[wx]m", transfer(0x085ffc00)],
-      [`ldar${suffix}`, "[wx]m", transfer(0x08dffc00)],
-      [`stlr${suffix}`, "[wx]m", transfer(0x089ffc00)],
-      [`stlxr${suffix}`, "w[wx]m", (status, t, place, _, out) => store(t, place, _, _, out) | orZero(status) << 16],
+    const variants = [
+      ...family(transfers, `${register}m`, (base): Encoder => (t, place) => transfer(base, t, place)),
+      ...family(
+        stores,
+        `w${register}m`,
+        (base): Encoder => (status, t, place) => transfer(base, t, place) | orZero(status) << 16,
+      ),
     ];
+    return variants.map(([name, shapes, encode]) => [name + suffix, shapes, encode]);
   });
 }
 
 function exclusivePairs(): Variants {
   const transfer = (base: number, first: Argument, second: Argument, place: Argument): number =>
-    base | orZero(second) << 10 | baseAlone(place) | orZero(first);
+    base | first.size << 30 | orZero(second) << 10 | baseAlone(place) | orZero(first);
   return [
-    ["ldaxp", "xxm", (first, second, place) => transfer(0xc87f8000, first, second, place)],
+    ...family(
+      { ldxp: 0x087f0000, ldaxp: 0x087f0000 | ORDERED },
+      "wwm|xxm",
+      (base): Encoder => (first, second, place) => transfer(base, first, second, place),
+    ),
+    ...family(
+      { stxp: 0x08200000, stlxp: 0x08200000 | ORDERED },
+      "w(ww|xx)m",
+      (base): Encoder => (status, first, second, place) => transfer(base, first, second, place) | orZero(status) << 16,
+    ),
+  ];
+}
+
+/** The base, and any step after an access of so many bytes: those bytes, or a register. */
+function stepped(place: Argument, bytes: number): number {
+  if (place.word !== "post") return baseAlone(place);
+  const step = place.index === NO_REGISTER ? (place.offset === bytes ? 31 : misfit()) : place.index;
+  return 1 << 23 | step << 16 | orStack(place) << 5;
+}
+
+/** `ld3` and its kin move structures of so many members: whole registers of them, one lane, or one for all lanes. */
+function structuresOf(members: number): Variants {
+  const kinds = { [`ld${members}`]: LOADS, [`st${members}`]: 0 };
+  const single = 0x0d000000 | (members - 1 & 1) << 21 | members - 1 >> 1 << 13;
+  const arrangement = ({ register, size, isWide }: Argument): number => Number(isWide) << 30 | size << 10 | register;
+  return [
+    ...family(kinds, "tm", (kind): Encoder => (list, place) => {
+      const { amount, size, isWide } = list;
+      if (members > 1 && (amount !== members || size === 3 && !isWide)) misfit();
+      const opcode = members === 1 ? [7, 10, 6, 2][amount - 1] : 16 - 4 * members;
+      return 0x0c000000 | kind | opcode << 12 | arrangement(list) | stepped(place, amount * (isWide ? 16 : 8));
+    }),
+    ...family(kinds, "em", (kind): Encoder => ({ register, size, amount, value }, place) => {
+      if (Number(value) !== members - 1) misfit();
+      const byte = unsignedField(amount * 2 ** size, 4) | (size === 3 ? 1 : 0);
+      const lane = byte >> 3 << 30 | Math.min(size, 2) << 14 | (byte & 7) << 10;
+      return single | kind | lane | stepped(place, members << size) | register;
+    }),
     [
-      "stlxp",
-      "wxxm",
-      (status, first, second, place) => transfer(0xc8208000, first, second, place) | orZero(status) << 16,
+      `ld${members}r`,
+      "tm",
+      (list, place) =>
+        list.amount === members
+          ? single | LOADS | 0xc000 | arrangement(list) | stepped(place, members << list.size)
+          : misfit(),
     ],
   ];
 }
 
-function structures(): Variants {
-  const whole = {
-    ld2: 0x0c408000,
-    ld3: 0x0c404000,
-    ld4: 0x0c400000,
-    st2: 0x0c008000,
-    st3: 0x0c004000,
-    st4: 0x0c000000,
-  };
-  return [
-    ...family(
-      { ...whole, ld1r: 0x0d40c000 },
-      "tm",
-      (base): Encoder => ({ register, size, isWide }, place) =>
-        base | Number(isWide) << 30 | size << 10 | baseAlone(place) | register,
-    ),
-    ...family({ st1: 0x0d000000, ld1: 0x0d400000 }, "em", (base): Encoder => ({ register, size, amount }, place) => {
-      const byte = unsignedField(amount * 2 ** size, 4) | (size === 3 ? 1 : 0);
-      return base | byte >> 3 << 30 | Math.min(size, 2) << 14 | (byte & 7) << 10 | baseAlone(place) | register;
-    }),
-  ];
-}
-
 export function memoryVariants(): Variants {
-  return [...plain(), ...atomics(), ...exclusivePairs(), ...structures()];
+  return [...plain(), ...atomics(), ...exclusivePairs(), ...[1, 2, 3, 4].flatMap(structuresOf)];
 }

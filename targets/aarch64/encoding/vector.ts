@@ -8,16 +8,16 @@ import { family, misfit, unsignedField } from "../../../core/machine/variants.ts
 import type { Argument } from "./arguments.ts";
 import { type Encoder, immediate, orZero, type Variants, vectors } from "./fields.ts";
 
-type Words = Readonly<Record<string, number>>;
+export type Words = Readonly<Record<string, number>>;
 
 const UNSIGNED = 1 << 29;
 
-const whole = ({ isWide }: Argument): number => isWide ? 1 << 30 : 0;
-const integers = (vector: Argument): number => whole(vector) | vector.size << 22;
-const floats = (vector: Argument): number => whole(vector) | vector.size - 2 << 22;
+export const whole = ({ isWide }: Argument): number => isWide ? 1 << 30 : 0;
+export const integers = (vector: Argument): number => whole(vector) | vector.size << 22;
+export const floats = (vector: Argument): number => whole(vector) | vector.size - 2 << 22;
 
 /** Each mnemonic has a `%` where an `s` or a `u` goes. */
-function eitherSign(words: Words): Words {
+export function eitherSign(words: Words): Words {
   return Object.fromEntries(
     Object.entries(words).flatMap((
       [name, word],
@@ -88,7 +88,7 @@ function onFloats(): Variants {
     ...family(unary, "vv", fromSource),
     ...family(withZero, "vvi", fromSource),
     ...family(across, "[sd]v", fromSource),
-    ...family({ fmla: 0x0f801000, fmul: 0x0f809000 }, "vve", (base): Encoder => (d, n, m) => {
+    ...family({ fmla: 0x0f801000, fmls: 0x0f805000, fmul: 0x0f809000 }, "vve", (base): Encoder => (d, n, m) => {
       const word = firstByte(m) / 4;
       return base | floats(d) | word >> 1 << 11 | (word & 1) << 21 | vectors(d, n, m);
     }),
@@ -112,7 +112,19 @@ function resizing(): Variants {
   ];
 }
 
-/** The count's field also tells the size of the narrower lanes. */
+/** A count's field also tells the size of the narrower lanes. */
+function countField({ size }: Argument, count: number): number {
+  return (8 << size) + unsignedField(count, size + 3) << 16;
+}
+
+export function toRight(base: number): Encoder {
+  return (d, n, { value }) => base | whole(d) | countField(d, (8 << d.size) - Number(value)) | vectors(d, n);
+}
+
+export function toLeft(base: number): Encoder {
+  return (d, n, { value }) => base | whole(n) | countField(n, Number(value)) | vectors(d, n);
+}
+
 function shifts(): Variants {
   const right = {
     ...eitherSign({ "%shr": 0x0f000400, "%sra": 0x0f001400 }),
@@ -120,26 +132,19 @@ function shifts(): Variants {
     sri: 0x2f004400,
   };
   const left = { ...eitherHalf(eitherSign({ "%shll": 0x0f00a400, "%xtl": 0x0f00a400 })), shl: 0x0f005400 };
-  const field = ({ size }: Argument, count: number): number => (8 << size) + unsignedField(count, size + 3) << 16;
-  const toRight = (base: number): Encoder => (d, n, { value }) =>
-    base | whole(d) | field(d, (8 << d.size) - Number(value)) | vectors(d, n);
   return [
     ...family(right, "vvi", toRight),
     ["ushr", "ddi", toRight(0x7f000400)],
-    ...family(
-      left,
-      "vvi?",
-      (base): Encoder => (d, n, { value }) => base | whole(n) | field(n, Number(value)) | vectors(d, n),
-    ),
+    ...family(left, "vvi?", toLeft),
   ];
 }
 
-function firstByte({ size, amount }: Argument): number {
+export function firstByte({ size, amount }: Argument): number {
   return unsignedField(amount * 2 ** size, 4);
 }
 
 /** Tells both an element's lane and its size. */
-function element(at: Argument): number {
+export function element(at: Argument): number {
   return (2 * firstByte(at) | 1 << at.size) << 16;
 }
 
@@ -151,21 +156,33 @@ function copies(): Variants {
     ["mov", "ee", (d, n) => 0x6e000400 | element(d) | firstByte(n) << 11 | vectors(d, n)],
     ["mov", "[sd]e", (d, n) => 0x5e000400 | element(n) | vectors(d, n)],
     ["umov", "[wx]e", (d, n) => 0x0e003c00 | whole(d) | element(n) | n.register << 5 | orZero(d)],
-    ["ext", "vvvi", (d, n, m, start) => 0x2e000000 | whole(d) | immediate(start, 4) << 11 | vectors(d, n, m)],
+    [
+      "ext",
+      "vvvi",
+      (d, n, m, start) => 0x2e000000 | whole(d) | immediate(start, d.isWide ? 4 : 3) << 11 | vectors(d, n, m),
+    ],
     ["tbl", "vtv", (d, n, m) => 0x0e000000 | whole(d) | n.amount - 1 << 13 | vectors(d, n, m)],
   ];
 }
 
+/** An immediate that is a byte, spread over the lanes in the way that `mode` says. */
+function spread(base: number, d: Argument, byte: Argument, mode: number): number {
+  const bits = immediate(byte, 8);
+  return 0x0f000400 | base | whole(d) | bits >> 5 << 16 | mode << 12 | (bits & 31) << 5 | d.register;
+}
+
+export function shiftedByte(base: number): Encoder {
+  return (d, byte, { word, amount }) => {
+    if (word === "msl") return spread(base, d, byte, d.size === 2 ? 12 + unsignedField(amount / 8 - 1, 1) : misfit());
+    if (word !== "" && word !== "lsl") misfit();
+    return spread(base, d, byte, (d.size === 1 ? 8 : 0) + 2 * unsignedField(amount / 8, d.size));
+  };
+}
+
 function immediates(): Variants {
   const OTHER = 1 << 29;
-  const spread = (base: number, d: Argument, byte: Argument, mode: number): number => {
-    const bits = immediate(byte, 8);
-    return 0x0f000400 | base | whole(d) | bits >> 5 << 16 | mode << 12 | (bits & 31) << 5 | d.register;
-  };
-  const shifted = (base: number): Encoder => (d, byte, { word, amount }) =>
-    spread(base, d, byte, word === "msl" ? 11 + amount / 8 : (d.size === 1 ? 8 : 0) + amount / 4);
   return [
-    ...family({ movi: 0, mvni: OTHER }, "vi<", shifted),
+    ...family({ movi: 0, mvni: OTHER }, "vi<", shiftedByte),
     ["movi", "[vd]i", (d, byte) => spread(d.size === 3 ? OTHER : d.size === 0 ? 0 : misfit(), d, byte, 14)],
     ["fmov", "vi", (d, byte) => spread(d.size === 3 ? OTHER : 0, d, byte, 15)],
   ];

@@ -61,11 +61,17 @@ function addImmediate(fields: Fields): number | false {
   if (isPopular(d) && s === STACK && i > 0 && i < 1024 && i % 4 === 0) {
     return d - 8 << 2 | scatterBits(i, 12, [5, 4, 9, 8, 7, 6, 2, 3]);
   }
-  if (d === s && d !== 0 && i !== 0 && isSigned(i, 6)) return small(0x0001, d, i);
+  if (d === s && (d === 0) === (i === 0) && isSigned(i, 6)) return small(0x0001, d, i);
   if (d === STACK && s === STACK && i !== 0 && i % 16 === 0 && isSigned(i, 10)) {
     return 0x6101 | scatterBits(i, 12, [9, -1, -1, -1, -1, -1, 4, 6, 8, 7, 5]);
   }
   return loadImmediate(fields) || i === 0 && d !== 0 && s !== 0 && move(d, s);
+}
+
+function add({ d, s, t }: Fields): number | false {
+  if (d === 0 || s + t === 0) return false;
+  if (s === 0 || t === 0) return move(d, s + t);
+  return (d === s || d === t) && 0x1000 | move(d, d === s ? t : s);
 }
 
 export const COMPRESSORS: Readonly<Record<string, Compressor | undefined>> = {
@@ -85,7 +91,7 @@ export const COMPRESSORS: Readonly<Record<string, Compressor | undefined>> = {
   srli: shiftRight(0x8001),
   srai: shiftRight(0x8401),
   andi: ({ d, s, i }) => d === s && isPopular(d) && isSigned(i, 6) && small(0x8801, d - 8, i),
-  add: ({ d, s, t }) => d !== 0 && s !== 0 && t !== 0 && (d === s || d === t) && 0x1000 | move(d, d === s ? t : s),
+  add,
   sub: arithmetic(0x8c01, false),
   xor: arithmetic(0x8c21),
   or: arithmetic(0x8c41),

@@ -17,6 +17,7 @@ import {
   type LineEncoder,
   type Module,
   numberIn,
+  onDemand,
   type Operand,
   parseOperands,
   physical,
@@ -33,15 +34,17 @@ import { ALIASES, floatFields, opcodes } from "./opcodes.ts";
 
 type Reader<T = number> = (operands: readonly Operand[], out: CodeBuffer) => T;
 
+export const DIALECT = onDemand(() => import("../assembler/dialect.ts"), "rare");
+
 const TOWARD_ZERO = 1;
 const AUIPC = 0x17;
 const JALR = 0x67;
-const JAL = 0x6f;
+export const JAL = 0x6f;
 const BRANCH = 0x63;
-const LINKAGE = NAMES.indexOf("t1");
+export const LINKAGE = NAMES.indexOf("t1");
 
 const REGISTER_FIELDS = "dstu";
-const FIELDS: Readonly<Record<string, (value: number) => number>> = {
+export const FIELDS: Readonly<Record<string, (value: number) => number>> = {
   d: (register) => register << 7,
   s: (register) => register << 15,
   t: (register) => register << 20,
@@ -115,7 +118,7 @@ function jumpSize(kind: number, bits: number, ...parts: readonly number[]): Jump
 }
 
 /** One that falls short becomes the opposite branch round a jump. */
-function branchSizes(code: Branch, left: number, right: number, compresses: boolean): JumpSize[] {
+export function branchSizes(code: Branch, left: number, right: number, compresses: boolean): JumpSize[] {
   const word = (funct3: number): number => right << 20 | left << 15 | funct3 << 12 | BRANCH;
   const isShort = compresses && code <= Branch.ne && (left === 0 || right === 0) && isPopular(left + right);
   return [
@@ -123,6 +126,16 @@ function branchSizes(code: Branch, left: number, right: number, compresses: bool
     jumpSize(Fixup.branch, 13, word(code)),
     jumpSize(Fixup.jump, 21, word(code ^ 1) | 8 << 7, JAL),
   ];
+}
+
+export function jumpSizes(compresses: boolean): JumpSize[] {
+  return [...compresses ? [jumpSize(Fixup.compressedJump, 12, 0xa001)] : [], jumpSize(Fixup.jump, 21, JAL)];
+}
+
+/** The two instructions of a jump that reaches anywhere, after its fixup. `link` gets the return address. */
+export function writeLongJump(through: number, link: number, out: CodeBuffer): void {
+  out.number(4, through << 7 | AUIPC);
+  out.number(4, through << 15 | link << 7 | JALR);
 }
 
 function transferEncoder({ mnemonic, operands }: Line, compresses: boolean): LineEncoder | undefined {
@@ -133,7 +146,7 @@ function transferEncoder({ mnemonic, operands }: Line, compresses: boolean): Lin
     return (all, out) => out.jump(branchSizes(code, left(all, out), right(all, out), compresses), label(all, out)[0]);
   }
   if (mnemonic === "j") {
-    const sizes = [...compresses ? [jumpSize(Fixup.compressedJump, 12, 0xa001)] : [], jumpSize(Fixup.jump, 21, JAL)];
+    const sizes = jumpSizes(compresses);
     return (all, out) => out.jump(sizes, out.names.block(all[0] as number));
   }
   const through = { call: LINK, tail: LINKAGE, jump: SCRATCH }[mnemonic];
@@ -141,8 +154,7 @@ function transferEncoder({ mnemonic, operands }: Line, compresses: boolean): Lin
   const label = labelReader(operands[0]);
   return (all, out) => {
     out.fixup(Fixup.call, ...label(all, out));
-    out.number(4, through << 7 | AUIPC);
-    out.number(4, through << 15 | (through === LINK ? LINK << 7 : 0) | JALR);
+    writeLongJump(through, through === LINK ? LINK : 0, out);
   };
 }
 
@@ -185,14 +197,19 @@ function floatAbiFlags({ flags }: Module, features: Features): number {
   return abi === "lp64d" ? 4 : abi === "lp64f" ? 2 : 0;
 }
 
+/** It ends at a whole instruction, wherever it starts. Only assembly that turns compression on can start it halfway. */
+function padding(bytes: number, compresses: boolean): number[] {
+  const nothing = compresses || bytes % 4 === 2 ? [1, 0] : [0x13, 0, 0, 0];
+  return Array.from({ length: bytes }, (_, i) => nothing[i - bytes & nothing.length - 1]);
+}
+
 export function encodingFor(features: Features): Encoding {
   const compresses = features.has("c");
-  const nothing = compresses ? [1, 0] : [0x13, 0, 0, 0];
   return {
     encoderFor: (line) => transferEncoder(line, compresses) ?? plainEncoder(line, compresses),
+    dialect: (out) => DIALECT.get().dialectFor(out, features),
     fixups: FIXUPS,
-    // It ends at a whole instruction, wherever it starts.
-    padding: (bytes) => Array.from({ length: bytes }, (_, i) => nothing[i - bytes & nothing.length - 1]),
+    padding: (bytes) => padding(bytes, compresses),
     cie: { codeAlign: 1, dataAlign: -8, returnColumn: LINK, pushedBytes: 0 },
     elf: { ...ELF_MACHINE, flags: (module) => Number(compresses) | floatAbiFlags(module, features) },
   };

@@ -30,6 +30,12 @@ export enum Fixup {
   pcRelativeLow,
   localExecHigh,
   localExecLow,
+  // Only assembly asks for the rest.
+  high,
+  low,
+  storeLow,
+  pcRelativeStoreLow,
+  localExecStoreLow,
 }
 
 /** The fixup that each operator asks for, as in `%pcrel_hi(name)`. */
@@ -55,7 +61,7 @@ function jump(bytes: 2 | 4, bits: number, place: (distance: number) => number): 
     apply(view, at, target, from): boolean {
       if (bytes === 2) view.setUint16(at, view.getUint16(at, true) | place(target - from), true);
       else view.setInt32(at, view.getInt32(at, true) | place(target - from), true);
-      return isSigned(target - from, bits);
+      return (target - from) % 2 === 0 && isSigned(target - from, bits);
     },
   };
 }
@@ -90,6 +96,11 @@ export const FIXUPS: MachineFixups = new Map<FixupKind, FixupInfo>([
   [Fixup.pcRelativeLow, { via: "partner", isRelative: false }],
   [Fixup.localExecHigh, THREAD],
   [Fixup.localExecLow, THREAD],
+  [Fixup.high, ABSOLUTE],
+  [Fixup.low, ABSOLUTE],
+  [Fixup.storeLow, ABSOLUTE],
+  [Fixup.pcRelativeStoreLow, { via: "partner", isRelative: false }],
+  [Fixup.localExecStoreLow, THREAD],
 ]);
 
 /** All but the header's flags, which depend on the features. */
@@ -113,5 +124,10 @@ export const ELF_MACHINE: ElfMachine = {
     [Fixup.pcRelativeLow, 24], // R_RISCV_PCREL_LO12_I
     [Fixup.localExecHigh, 29], // R_RISCV_TPREL_HI20
     [Fixup.localExecLow, 30], // R_RISCV_TPREL_LO12_I
+    [Fixup.high, 26], // R_RISCV_HI20
+    [Fixup.low, 27], // R_RISCV_LO12_I
+    [Fixup.storeLow, 28], // R_RISCV_LO12_S
+    [Fixup.pcRelativeStoreLow, 25], // R_RISCV_PCREL_LO12_S
+    [Fixup.localExecStoreLow, 31], // R_RISCV_TPREL_LO12_S
   ]),
 };

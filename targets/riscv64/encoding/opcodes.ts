@@ -8,19 +8,19 @@
 export type Opcode = readonly [bits: number, fields: string];
 
 const LOAD = 0x03;
-const LOAD_FLOAT = 0x07;
-const IMMEDIATE = 0x13;
+export const LOAD_FLOAT = 0x07;
+export const IMMEDIATE = 0x13;
 const IMMEDIATE_WORD = 0x1b;
 const STORE = 0x23;
-const STORE_FLOAT = 0x27;
-const ATOMIC = 0x2f;
-const REGISTER = 0x33;
-const REGISTER_WORD = 0x3b;
-const FLOAT = 0x53;
-const DYNAMIC_ROUNDING = 7;
+export const STORE_FLOAT = 0x27;
+export const ATOMIC = 0x2f;
+export const REGISTER = 0x33;
+export const REGISTER_WORD = 0x3b;
+export const FLOAT = 0x53;
+export const DYNAMIC_ROUNDING = 7;
 
 /** The names are in the order of their `funct3`, with a dash for a gap. */
-function row(names: string, fields: string, major: number, funct7 = 0, second = 0): [string, Opcode][] {
+export function row(names: string, fields: string, major: number, funct7 = 0, second = 0): [string, Opcode][] {
   return names.split(" ").flatMap((name, funct3) =>
     name === "-" ? [] : [[name, [funct7 << 25 | second << 20 | funct3 << 12 | major, fields]]]
   );
@@ -38,7 +38,7 @@ function atomics(size: string, funct3: number): [string, Opcode][] {
   ];
 }
 
-function floats(letter: string, size: string, format: number): [string, Opcode][] {
+export function floats(letter: string, size: string, format: number): [string, Opcode][] {
   const one = (
     name: string,
     fields: string,
@@ -63,9 +63,13 @@ function floats(letter: string, size: string, format: number): [string, Opcode][
       "w wu l lu",
       (whole, i) => one(`fcvt.${letter}.${whole}`, "ds", 26, format === 1 && i < 2 ? 0 : DYNAMIC_ROUNDING, i),
     ),
-    one(format ? "fcvt.d.s" : "fcvt.s.d", "ds", 8, format ? 0 : DYNAMIC_ROUNDING, 1 - format),
+    ...[..."sdh"].flatMap((from, i) => {
+      const widens = from === "h" || letter === "d";
+      return i === format ? [] : [one(`fcvt.${letter}.${from}`, "ds", 8, widens ? 0 : DYNAMIC_ROUNDING, i)];
+    }),
     one(`fsqrt.${letter}`, "ds", 11, DYNAMIC_ROUNDING),
     one(`fmv.x.${size}`, "ds", 28, 0),
+    one(`fclass.${letter}`, "ds", 28, 1),
     one(`fmv.${size}.x`, "ds", 30, 0),
   ];
 }
@@ -84,7 +88,7 @@ export function opcodes(): ReadonlyMap<string, Opcode> {
     ...row("- - - - - sraiw", "dsw", IMMEDIATE_WORD, 0x20),
     ...row("add sll slt sltu xor srl or and", "dst", REGISTER),
     ...row("sub - - - xnor sra orn andn", "dst", REGISTER, 0x20),
-    ...row("mul mulh - mulhu div divu rem remu", "dst", REGISTER, 1),
+    ...row("mul mulh mulhsu mulhu div divu rem remu", "dst", REGISTER, 1),
     ...row("addw sllw - - - srlw", "dst", REGISTER_WORD),
     ...row("subw - - - - sraw", "dst", REGISTER_WORD, 0x20),
     ...row("mulw - - - divw divuw remw remuw", "dst", REGISTER_WORD, 1),
@@ -121,9 +125,9 @@ export function opcodes(): ReadonlyMap<string, Opcode> {
 /** The letters of an instruction's fields that name float registers. */
 export function floatFields(name: string): string {
   if (name[0] !== "f" || name.endsWith("csr")) return "";
-  if (/^fl[wd]$|^fcvt\.[sd]\.[wl]|^fmv\..\.x/.test(name)) return "d";
-  if (/^fs[wd]$/.test(name)) return "t";
-  return /^f(le|lt|eq|cvt\.[wl]u?|mv\.x)\./.test(name) ? "st" : "dstu";
+  if (/^fl[hwd]$|^fcvt\.[hsd]\.[wl]|^fmv\..\.x/.test(name)) return "d";
+  if (/^fs[hwd]$/.test(name)) return "t";
+  return /^f(le|lt|eq|class|cvt\.[wl]u?|mv\.x)\./.test(name) ? "st" : "dstu";
 }
 
 /** The instructions that stand for others. A digit is one of their own operands. */

@@ -129,9 +129,10 @@ export class Binding {
       case "address":
       case "memory": {
         const address = place.kind === "address" ? operand.value! : operand.address ?? this.#temporary(operand);
-        const symbol = this.asSymbols.has(number) ? asSymbol(address) : undefined;
+        const { space } = operand;
+        const symbol = this.asSymbols.has(number) && space === undefined ? asSymbol(address) : undefined;
         this.#addresses[number] = address;
-        return symbol ? this.#name(symbol) : { kind: "memory", index: collected.read(address, NO_REGISTER) };
+        return symbol ? this.#name(symbol) : { kind: "memory", index: collected.read(address, NO_REGISTER), space };
       }
       case "register": {
         const fixed = collected.pin(place);

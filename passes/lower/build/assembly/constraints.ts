@@ -12,7 +12,7 @@ import { isAggregate, type Type } from "../../../../core/ir/type.ts";
 import type { BlockAddress } from "../../../../core/ir/value.ts";
 import { refuse } from "../../../../core/support/refusal.ts";
 import { membersOf } from "../members.ts";
-import { genericAddress } from "../pointers.ts";
+import { genericAddress, separateSpaceOf, spaceOf } from "../pointers.ts";
 import type { Values } from "../values.ts";
 
 export interface AssemblyOperand {
@@ -27,6 +27,8 @@ export interface AssemblyOperand {
   readonly value: Node | undefined;
   /** The address of an indirect operand. */
   readonly address: Node | undefined;
+  /** The number of the separate space, such as an x86 segment, that `address` is in. */
+  readonly space?: number;
   /** Its value is the address of a block. */
   readonly isLabel: boolean;
 }
@@ -81,6 +83,7 @@ export function readConstraints(values: Values, call: Call, text: string, labels
     let type: ValueType;
     let value: Node | undefined;
     let address: Node | undefined;
+    let space: number | undefined;
     let isLabel = false;
     if (isOutput && !marks.includes("*")) type = results[resultCount++] ?? mismatch();
     else {
@@ -89,7 +92,8 @@ export function readConstraints(values: Values, call: Call, text: string, labels
       if (members.length !== 1) mismatch();
       if (marks.includes("*")) {
         if (argument.type.kind !== "pointer" || members[0].type !== pointer) mismatch();
-        address = genericAddress(values, argument);
+        if (separateSpaceOf(values, spaceOf(argument.type))) space = spaceOf(argument.type);
+        address = space === undefined ? genericAddress(values, argument) : members[0];
         type = pointeeType(call.signature.parameters[argumentCount - 1].elementType, layout);
       } else {
         isLabel = argument.kind === "blockaddress";
@@ -97,7 +101,17 @@ export function readConstraints(values: Values, call: Call, text: string, labels
         type = value.type;
       }
     }
-    operands.push({ constraint, alternatives, isOutput, isEarly: marks.includes("&"), type, value, address, isLabel });
+    operands.push({
+      constraint,
+      alternatives,
+      isOutput,
+      isEarly: marks.includes("&"),
+      type,
+      value,
+      address,
+      space,
+      isLabel,
+    });
   }
   if (argumentCount !== call.operands.length - 1 || resultCount !== results.length) mismatch();
   if (operands.length > MOST_OPERANDS) {

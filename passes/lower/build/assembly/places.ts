@@ -71,7 +71,8 @@ function placeAll(
   const ties = codes.map((own) => own.some(isTie) ? Number(own.find(isTie)) : -1);
   let taken = clobberCount + named.size;
   return operands.map((operand, i) => {
-    if (ties[i] >= 0) return ties.indexOf(ties[i]) === i ? { kind: "tied", output: ties[i] } : undefined;
+    const mayTie = ties.indexOf(ties[i]) === i && (operand.space ?? operands[ties[i]]?.space) === undefined;
+    if (ties[i] >= 0) return mayTie ? { kind: "tied", output: ties[i] } : undefined;
     const meanings = codes[i].map(rules.allowedBy);
     const allowed = meanings.flatMap((each) => each ?? []);
     const place = placeOne(operand, allowed, ties.includes(i), situation);
@@ -93,6 +94,8 @@ function placeOne(
   const { type, value, address, isOutput } = operand;
   const memory = allowed.some(({ kind }) => kind === "memory") ? { kind: "memory" } as const : undefined;
   if (address && !isTied && memory) return memory;
+  // Only the assembly's own text can reach a separate space.
+  if (operand.space !== undefined) return undefined;
   if (value?.type === word && allowed.some(({ kind }) => kind === "address")) return { kind: "address" };
   const symbol = value && allowed.some(({ kind }) => kind === "symbol") ? asSymbol(value) : undefined;
   const prefersSymbol = allowed.some((each) => each.kind === "symbol" && each.isPreferred);

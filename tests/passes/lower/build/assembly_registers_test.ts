@@ -216,7 +216,7 @@ Deno.test("x87 operands that break the stack's rules are refused", () => {
 
 testOn(
   "x86_64",
-  "a value takes rdx and rax together, and memory may be called by its name",
+  "a value takes rdx and rax together, and memory may be in a segment or be called by its name",
   `define i128 @product$(i64 %a, i64 %b) {
      %r = call i128 asm "mulq $2", "=A,{ax},r"(i64 %a, i64 %b)
      ret i128 %r
@@ -228,12 +228,17 @@ testOn(
    define internal i32 @seven$() {
      ret i32 7
    }
+   define ptr @thread$() {
+     %r = call ptr asm "mov $1, $0", "=r,*m"(ptr addrspace(257) elementtype(ptr) null)
+     ret ptr %r
+   }
    define i64 @next$(i64 %a) {
      %r = call i64 asm "lea 1\${1:a}, $0", "=r,p"(i64 %a)
      ret i64 %r
    }`,
-  "unsigned __int128 product$(long, long); int called$(void); long next$(long);",
-  "CHECK(product$(1L << 40, 3L << 40) == (unsigned __int128) 3 << 80); CHECK(called$() == 7 && next$(1) == 2)",
+  "unsigned __int128 product$(long, long); int called$(void); long next$(long); void *thread$(void);",
+  `CHECK(product$(1L << 40, 3L << 40) == (unsigned __int128) 3 << 80); CHECK(called$() == 7 && next$(1) == 2);
+   CHECK(thread$() == __builtin_thread_pointer())`,
 );
 
 testOn(
