@@ -56,6 +56,8 @@ export interface FloatEnvironment {
 export interface ProcessorState {
   /** Without it, floats always round to nearest, and raise no exceptions. */
   readonly floats?: FloatEnvironment;
+  /** Why all that depends on the environment is refused, if it is. */
+  readonly obstacleToFloats?: string;
   /** Reads an `i64` for `llvm.readcyclecounter`, which otherwise gives zero. */
   readonly cycleCounter?: (b: DagBuilder) => Node;
   /** Reads an `i64` for `llvm.readsteadycounter`, which otherwise gives zero. */

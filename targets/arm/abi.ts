@@ -17,6 +17,7 @@ import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
 import { keywordRules } from "../kit/conventions.ts";
 import { threadLocals } from "../kit/thread_local.ts";
 import { contiguousUnnamed } from "../kit/variadic.ts";
+import { builtinJumps } from "./builtin_jumps.ts";
 import { DOUBLE, LINK, SINGLE } from "./registers.ts";
 
 export const RARE_CONVENTIONS = onDemand(() => import("./conventions.ts"), "rare");
@@ -194,6 +195,7 @@ export function abi(variant: AbiVariant): Abi {
     ...registerAbi(convention(variant)),
     helpers: HELPERS,
     lowerThreadLocal: threadLocals(),
+    builtinJumps: builtinJumps(variant.hasFloatUnit),
     frameRecord: { callerFrame: 0, returnAddress: 4 },
   };
 }

@@ -24,6 +24,7 @@ import { withSoftFloats } from "../kit/soft_float.ts";
 import { threadLocals } from "../kit/thread_local.ts";
 import { leftOver } from "../kit/variadic.ts";
 import { hasSoftFloats, isZ196 } from "./features.ts";
+import { builtinJumps } from "./builtin_jumps.ts";
 import { CALLEE_BYTES } from "./frame.ts";
 import { quadHelpers } from "./quad.ts";
 import { FLOAT, float, GENERAL, LINK, REGISTERS } from "./registers.ts";
@@ -157,6 +158,8 @@ export function abi(features: Features): Abi {
     ...registerAbi(isSoft ? withSoftFloats(CONVENTION) : CONVENTION),
     ...features.has("backchain") && isPacked && !isSoft && { lowerEntry: refusePacking },
     frameRecord: features.has("backchain") && !isPacked ? { callerFrame: 0, returnAddress: 8 * LINK } : undefined,
+    // A jump past a dynamic allocation would have to mend the chain.
+    builtinJumps: features.has("backchain") ? undefined : builtinJumps(!isSoft),
     vaListBytes: VA_LIST_BYTES,
     helpers: isSoft ? undefined : quadHelpers(isZ196(features)),
     lowerThreadLocal: threadLocals({ generaldynamic: "offset" }),

@@ -123,6 +123,7 @@ export function restricted(usual: NativeTarget, has: Has): NativeTarget {
   return {
     ...plain,
     legality: { ...legality, convertsIntegersInline: true },
+    state: () => ({ ...usual.state!(), obstacleToFloats: "SSE is turned off" }),
     abi: { ...passing(withFloatsOnStack(convention)), helpers: { ...usual.abi.helpers, ...x87Helpers() } },
   };
 }

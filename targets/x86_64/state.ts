@@ -86,8 +86,7 @@ function readTimeStamp(b: DagBuilder): Node {
 export function stateFor(has: Has): ProcessorState {
   return {
     floats: {
-      registers: [CONTROL_WORD, MXCSR],
-      saved: SAVED,
+      ...has("-x87") ? { registers: [MXCSR] } : { registers: [CONTROL_WORD, MXCSR], saved: SAVED },
       roundsBeforeUnderflow: true,
       signalUnordered(b, left, right): void {
         const compare = left.type === f32 ? COMPARE_SINGLES : COMPARE_DOUBLES;

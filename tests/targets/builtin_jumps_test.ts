@@ -3,7 +3,7 @@ import { checkFromC } from "../passes/lower/build/programs.ts";
 import { everyMachineTest } from "../support/toolchain.ts";
 
 everyMachineTest(
-  "__builtin_longjmp comes back to a realigned frame on x86-64, and is refused elsewhere",
+  "__builtin_longjmp comes back to a realigned frame, or is refused where `llc` lacks it",
   async (machine) => {
     const values = Array.from({ length: 12 }, (_, i) => i);
     const load = (name: string) => values.map((i) => `%${name}${i} = call i64 @next()`).join("\n");
@@ -40,11 +40,11 @@ everyMachineTest(
       call void @leave(ptr %buffer)
       ret void
     }`;
-    if (machine.name !== "x86_64") return assert.throws(() => machine.compile(ir), /llvm\.eh\.sjlj/);
+    if (["aarch64", "riscv64"].includes(machine.name)) return assert.throws(() => machine.compile(ir), /llvm\.eh\.sjlj/);
     await checkFromC(
       machine,
       ir,
-      "long count, sum; void guarded(void); long next(void) { return ++count; } void add(long n) { sum += n; }",
+      "int64_t count, sum; void guarded(void); int64_t next(void) { return ++count; } void add(int64_t n) { sum += n; }",
       "for (int i = 1; i < 4; i++) { guarded(); CHECK(sum == count * (count + 1) / 2 && count == 36 * i); }",
     );
   },

@@ -53,7 +53,7 @@ export function stateIntrinsics(): IntrinsicTable {
     "eh.dwarf.cfa": ["p0 i32", (values, call, type) => {
       const { b, lowering } = values;
       // Where the caller keeps the callee's registers, the unwinder counts from elsewhere.
-      if (!lowering.target.abi.frameRecord) unsupported(call);
+      if (!lowering.target.machine || lowering.target.machine.frame.calleeBytes) unsupported(call);
       return b.binary(Op.add, callersStack(values), b.resize(argument(values, call, 0), type, Op.sext));
     }],
     // Outgoing arguments lie between the stack pointer and the space, which is where an empty allocation lands.

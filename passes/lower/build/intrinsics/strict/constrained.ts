@@ -42,6 +42,8 @@ interface Constrained {
   readonly lane: BuildLane;
   /** The operation that does all lanes at once, where the target has an instruction for it. */
   readonly op?: Op;
+  /** What it is instead where products may not be fused with sums. */
+  readonly unfused?: Constrained;
   /** The ordinary operation, unless an intrinsic of the same name is that. */
   readonly ordinary?: BuildIntrinsic;
 }
@@ -91,11 +93,15 @@ function extreme(op: Op.minimum | Op.maximum): Constrained {
 const fused: BuildLane = (s, operands, type, call) =>
   isShort(type) ? widening(fuseExactly)(s, operands, type, call) : strictly(s, Op.fma, operands);
 
-const multiplyAdd: BuildLane = (s, operands, type, call) => {
-  if (hasInstruction(s, Op.fma, type)) return instruction(s, Op.fma, type, operands);
-  const product = arithmetic(Op.fmul, true).lane(s, operands.slice(0, 2), type, call);
-  return arithmetic(Op.fadd, true).lane(s, [product, operands[2]], type, call);
-};
+function multiplyAdd(): Constrained {
+  const [multiply, add] = [Op.fmul, Op.fadd].map((op) => arithmetic(op, true).lane);
+  const apart: BuildLane = (s, [left, right, addend], type, call) =>
+    add(s, [multiply(s, [left, right], type, call), addend], type, call);
+  const lane: BuildLane = (s, operands, type, call) =>
+    (hasInstruction(s, Op.fma, type) ? fused : apart)(s, operands, type, call);
+  const unfused = { signature: "float float float float", rounds: true, lane: apart };
+  return { ...unfused, lane, op: Op.fma, unfused };
+}
 
 function textOf(value: Value): string | undefined {
   return value.kind === "metadata" ? value.text : undefined;
@@ -140,7 +146,7 @@ function operations(): Record<string, Constrained> {
     trunc: arithmetic(Op.ftrunc, false),
     minimum: extreme(Op.minimum),
     maximum: extreme(Op.maximum),
-    fmuladd: { signature: "float float float float", rounds: true, lane: multiplyAdd, op: Op.fma },
+    fmuladd: multiplyAdd(),
     powi: { signature: "float float size", rounds: true, lane: widening(callPower) },
     ldexp: { signature: "float float int", rounds: true, lane: widening(callScale) },
     fpext: floatConversion(Op.fpext),
@@ -173,12 +179,13 @@ function intrinsicFor(operation: Constrained, ordinary: BuildIntrinsic): Intrins
     if (op === Op.fpext && type.bits <= from.bits || op === Op.fptrunc && type.bits >= from.bits) {
       refuse(`Cannot compile a constrained ${Op[op]} from ${from.name} to ${type.name}`, call.position);
     }
-    const environment = floatEnvironmentOf(lowering);
+    const environment = floatEnvironmentOf(values);
     // The ordinary way to widen a `half` assumes rounding to nearest.
     if (!environment || !rounds && !isShort(from) && ignoresExceptions(values.body)) {
       return ordinary(values, signature.endsWith("metadata") ? call : bare, type);
     }
-    return buildWhole(values, { b, lowering, environment }, operation, argumentsOf(values, bare), type, call);
+    const allowed = lowering.options.fpContract === "off" && operation.unfused || operation;
+    return buildWhole(values, { b, lowering, environment }, allowed, argumentsOf(values, bare), type, call);
   }];
 }
 

@@ -15,7 +15,6 @@ import { f32, i32, storeBytes, type ValueType } from "../../../../../core/dag/va
 import { lowMask } from "../../../../../core/support/bits.ts";
 import { refuse } from "../../../../../core/support/refusal.ts";
 import type { FloatEnvironment, FloatRegister } from "../../../../../core/target/processor_state.ts";
-import type { Lowering } from "../../../../../core/target/target.ts";
 import type { Values } from "../../values.ts";
 import { argument, type Intrinsic, type IntrinsicTable, NOTHING } from "../intrinsic.ts";
 
@@ -24,14 +23,17 @@ const TO_NEAREST = 1;
 const SAVED = plainAccess(4);
 
 /** A function that keeps no floats in registers has none. */
-export function floatEnvironmentOf({ target }: Lowering): FloatEnvironment | undefined {
-  return target.legality.classes.has(f32) ? target.state?.().floats : undefined;
+export function floatEnvironmentOf({ b, lowering: { target } }: Values): FloatEnvironment | undefined {
+  const { floats, obstacleToFloats } = target.state?.() ?? {};
+  if (obstacleToFloats) refuse(`Cannot reach the floating-point environment: ${obstacleToFloats}`, b.position);
+  return target.legality.classes.has(f32) ? floats : undefined;
 }
 
 export function environmentIntrinsics(): IntrinsicTable {
   return {
-    "get.rounding": ["i32", ({ b, lowering }) => {
-      const register = floatEnvironmentOf(lowering)?.registers.find(({ rounding }) => rounding);
+    "get.rounding": ["i32", (values) => {
+      const { b } = values;
+      const register = floatEnvironmentOf(values)?.registers.find(({ rounding }) => rounding);
       return register ? readRounding(b, register) : b.constant(i32, TO_NEAREST);
     }],
     "set.rounding": setter("i32", ({ b }, { registers }, mode) => {
@@ -67,8 +69,9 @@ export function environmentIntrinsics(): IntrinsicTable {
   };
 }
 
-function required({ b, lowering }: Values): FloatEnvironment {
-  return floatEnvironmentOf(lowering) ??
+function required(values: Values): FloatEnvironment {
+  const { b, lowering } = values;
+  return floatEnvironmentOf(values) ??
     refuse(`Cannot reach the floating-point environment: this ${lowering.target.name} processor has none`, b.position);
 }
 
@@ -85,9 +88,9 @@ function setter(word: string, write: (values: Values, environment: FloatEnvironm
 
 /** Without an environment, nothing has left its default. */
 function resetter(reset: (b: DagBuilder, environment: FloatEnvironment) => void): Intrinsic {
-  return ["void", ({ b, lowering }) => {
-    const environment = floatEnvironmentOf(lowering);
-    if (environment) reset(b, environment);
+  return ["void", (values) => {
+    const environment = floatEnvironmentOf(values);
+    if (environment) reset(values.b, environment);
     return NOTHING;
   }];
 }

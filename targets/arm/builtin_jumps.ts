@@ -1,0 +1,27 @@
+/**
+ * `__builtin_setjmp` and `__builtin_longjmp`. The front end stores the frame pointer and the stack pointer in words 0
+ * and 2 of the buffer. Word 1 is where to resume, and word 3 is r6, which may address the locals. Nothing else survives
+ * in a register.
+ *
+ * @module
+ */
+
+import { def, form, use } from "../../core/machine/form.ts";
+import { registerSet } from "../../core/machine/register.ts";
+import type { Abi } from "../../core/target/target.ts";
+import { GENERAL, SINGLE, DOUBLE } from "./registers.ts";
+
+export function builtinJumps(hasFloatUnit: boolean): Abi["builtinJumps"] {
+  const floats = hasFloatUnit ? [...SINGLE.registers, ...DOUBLE.registers] : [];
+  return {
+    set: form(
+      "adr ip, .+20\nstr ip, [r0, #4]\nstr r6, [r0, #12]\nmov r0, #0\nb .+8\nmov r0, #1",
+      [def(GENERAL, 0), use(GENERAL, 0)],
+      { control: "call", clobbers: registerSet([...GENERAL.registers, ...floats]), writesFlags: true, needsFramePointer: true },
+    ),
+    jump: form("ldr ip, [r0, #4]\nldr r6, [r0, #12]\nldr r11, [r0]\nldr sp, [r0, #8]\nbx ip", [use(GENERAL, 0)], {
+      control: "call",
+      usesStack: true,
+    }),
+  };
+}
