@@ -9,7 +9,7 @@
 import { def, form, use } from "../../core/machine/form.ts";
 import { registerSet } from "../../core/machine/register.ts";
 import type { Abi } from "../../core/target/target.ts";
-import { GENERAL, SINGLE, DOUBLE } from "./registers.ts";
+import { DOUBLE, GENERAL, SINGLE } from "./registers.ts";
 
 export function builtinJumps(hasFloatUnit: boolean): Abi["builtinJumps"] {
   const floats = hasFloatUnit ? [...SINGLE.registers, ...DOUBLE.registers] : [];
@@ -17,7 +17,12 @@ export function builtinJumps(hasFloatUnit: boolean): Abi["builtinJumps"] {
     set: form(
       "adr ip, .+20\nstr ip, [r0, #4]\nstr r6, [r0, #12]\nmov r0, #0\nb .+8\nmov r0, #1",
       [def(GENERAL, 0), use(GENERAL, 0)],
-      { control: "call", clobbers: registerSet([...GENERAL.registers, ...floats]), writesFlags: true, needsFramePointer: true },
+      {
+        control: "call",
+        clobbers: registerSet([...GENERAL.registers, ...floats]),
+        writesFlags: true,
+        needsFramePointer: true,
+      },
     ),
     jump: form("ldr ip, [r0, #4]\nldr r6, [r0, #12]\nldr r11, [r0]\nldr sp, [r0, #8]\nbx ip", [use(GENERAL, 0)], {
       control: "call",

@@ -14,7 +14,7 @@ import type { Lowering } from "../../core/target/target.ts";
 import { BUILTIN_JUMPS, builtinJumps } from "./builtin_jumps.ts";
 import { type Has, lacksSse } from "./features.ts";
 import { JUMP_INDIRECT } from "./instructions/control.ts";
-import { x86TraitsOf } from "./instructions/traits.ts";
+import { underAvx, x86TraitsOf } from "./instructions/traits.ts";
 import { asVex } from "./instructions/vex.ts";
 import { CALLER_SAVED, GPR, R10, R11, XMM } from "./registers.ts";
 
@@ -73,7 +73,7 @@ function longNops(bytes: number): Instruction[] {
 const CALL = form("call {0:callee}", [symbol]);
 
 const CLEAR_GENERAL = form("xorl {0:k}, {0:k}", [def(GPR)], { writesFlags: true });
-const CLEAR_VECTOR = form("xorps {0}, {0}", [def(XMM)]);
+const CLEAR_VECTOR = form("xorps {0}, {0}", [def(XMM)], underAvx("vxorps {0}, {0}, {0}"));
 
 /** rax counts as an argument, since it is one in a variadic call. */
 function clearable(has: Has): Clearable[] {

@@ -40,7 +40,9 @@ everyMachineTest(
       call void @leave(ptr %buffer)
       ret void
     }`;
-    if (["aarch64", "riscv64"].includes(machine.name)) return assert.throws(() => machine.compile(ir), /llvm\.eh\.sjlj/);
+    if (["aarch64", "riscv64"].includes(machine.name)) {
+      return assert.throws(() => machine.compile(ir), /llvm\.eh\.sjlj/);
+    }
     await checkFromC(
       machine,
       ir,

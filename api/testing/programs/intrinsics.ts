@@ -41,6 +41,8 @@ function fixedPointProduct(w: ProgramWriter, type: ValueType): Value {
 
 /** Now and then, if the program may use them. */
 export function rareExpression(w: ProgramWriter, type: ValueType): Value | undefined {
-  if (!w.features.rareIntrinsics || !w.features.library || !w.dice.oneIn(type.kind === "float" ? 8 : 40)) return undefined;
+  if (!w.features.rareIntrinsics || !w.features.library || !w.dice.oneIn(type.kind === "float" ? 8 : 40)) {
+    return undefined;
+  }
   return type.kind === "float" ? constrainedFloat(w, type) : fixedPointProduct(w, type);
 }

@@ -9,10 +9,10 @@ import type { DagBuilder } from "../../../../../core/dag/builder.ts";
 import { Condition } from "../../../../../core/dag/condition.ts";
 import type { Node } from "../../../../../core/dag/dag.ts";
 import { Op } from "../../../../../core/dag/op.ts";
-import { integer, withElement } from "../../../../../core/dag/value_type.ts";
+import { i1, integer, withElement } from "../../../../../core/dag/value_type.ts";
 import { lowMask, nextPowerOfTwo } from "../../../../../core/support/bits.ts";
 import { refuse } from "../../../../../core/support/refusal.ts";
-import { compare } from "../../operations.ts";
+import { compare, select } from "../../operations.ts";
 import { argument, immediate, type Intrinsic, type IntrinsicTable } from "../intrinsic.ts";
 
 interface Arithmetic {
@@ -46,13 +46,27 @@ function clamped(b: DagBuilder, value: Node, bits: number, isSigned: boolean): N
   return b.binary(Op.smax, b.binary(Op.smin, value, most), ~most);
 }
 
-function fixedPoint({ bitsFor, compute }: Arithmetic, isSigned: boolean, saturates: boolean): Intrinsic {
+/** With a scale of zero, which is how Zig multiplies with saturation, the overflow test is all that is needed. */
+function saturatingProduct(b: DagBuilder, left: Node, right: Node, isSigned: boolean): Node {
+  const { type } = left;
+  const overflows = b.node(isSigned ? Op.smulOverflow : Op.umulOverflow, withElement(type, i1), [left, right]);
+  const limit = isSigned
+    ? b.binary(Op.xor, b.binary(Op.ashr, b.binary(Op.xor, left, right), type.bits - 1), lowMask(type.bits - 1))
+    : b.constant(type, -1);
+  return select(b, overflows, limit, b.binary(Op.mul, left, right));
+}
+
+function fixedPoint(arithmetic: Arithmetic, isSigned: boolean, saturates: boolean): Intrinsic {
+  const { bitsFor, compute } = arithmetic;
   return ["int int int i32", (values, call, type) => {
     const { b } = values;
     const scale = immediate(call, 2);
     const most = type.bits - Number(isSigned);
     if (scale > most) {
       refuse(`Cannot use the scale ${scale} with ${type.name}: it may be at most ${most}`, call.position);
+    }
+    if (arithmetic === PRODUCT && saturates && scale === 0) {
+      return saturatingProduct(b, argument(values, call, 0), argument(values, call, 1), isSigned);
     }
     const wide = withElement(type, integer(nextPowerOfTwo(bitsFor(type.bits, scale, isSigned))));
     const [left, right] = [0, 1].map((i) => b.resize(argument(values, call, i), wide, isSigned ? Op.sext : Op.zext));

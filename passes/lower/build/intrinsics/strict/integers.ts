@@ -8,6 +8,7 @@
  * @module
  */
 
+import type { DagBuilder } from "../../../../../core/dag/builder.ts";
 import { Condition } from "../../../../../core/dag/condition.ts";
 import type { Node } from "../../../../../core/dag/dag.ts";
 import { Op } from "../../../../../core/dag/op.ts";
@@ -52,6 +53,9 @@ export function fromInteger(s: Strict, value: Node, isSigned: boolean, type: Val
   const direct = carrierOf(value.type, isSigned, (carrier, asSigned) => converts(s, opFor(asSigned), type, carrier));
   if (direct) return strictly(s, opFor(direct[1]), [s.b.resize(value, direct[0], isSigned ? Op.sext : Op.zext)], type);
   if (value.type.bits <= 2 * precisionOf(type)) return fromHalves(s, value, isSigned, type);
+  if (WIDTHS.includes(value.type) && converts(s, Op.sitofp, type, value.type)) {
+    return fromTopBits(s, value, isSigned, type, value.type.bits);
+  }
   return fromTopBits(s, value, isSigned, type, WIDTHS.find(({ bits }) => bits > precisionOf(type) + 2)!.bits);
 }
 
@@ -64,17 +68,23 @@ function fromHalves(s: Strict, value: Node, isSigned: boolean, type: ValueType):
   return strictly(s, Op.fadd, [high, fromInteger(s, b.resize(value, integer(half)), false, type)]);
 }
 
+/** How many bits too long the value is for a signed integer of `bits`, as an `i32`. */
+function excessOver(b: DagBuilder, value: Node, isSigned: boolean, bits: number): Node {
+  const width = value.type.bits;
+  if (!isSigned && width === bits) return b.resize(b.binary(Op.lshr, value, width - 1), i32);
+  const significant = isSigned ? b.binary(Op.xor, value, b.binary(Op.ashr, value, width - 1)) : value;
+  const zeros = b.resize(b.node(Op.ctlz, value.type, [significant]), i32);
+  return b.binary(Op.smax, b.binary(Op.sub, b.constant(i32, width - bits + 1), zeros), 0);
+}
+
 /**
  * Shortens the value to a signed integer of `bits`, by rounding to odd: its lowest bit is set if any that is dropped
  * was. With two bits to spare, that rounds in every mode as the whole value does.
  */
 function fromTopBits(s: Strict, value: Node, isSigned: boolean, type: ValueType, bits: number): Node {
   const { b } = s;
-  const whole = value.type;
-  const significant = isSigned ? b.binary(Op.xor, value, b.binary(Op.ashr, value, whole.bits - 1)) : value;
-  const zeros = b.resize(b.node(Op.ctlz, whole, [significant]), i32);
-  const excess = b.binary(Op.smax, b.binary(Op.sub, b.constant(i32, whole.bits - bits + 1), zeros), 0);
-  const count = b.resize(excess, whole);
+  const excess = excessOver(b, value, isSigned, bits);
+  const count = b.resize(excess, value.type);
   const top = b.binary(isSigned ? Op.ashr : Op.lshr, value, count);
   const isInexact = compare(b, Condition.ne, b.binary(Op.shl, top, count), value);
   const odd = b.binary(Op.or, b.resize(top, integer(bits)), b.resize(isInexact, integer(bits)));

@@ -131,14 +131,17 @@ Deno.test("a constrained call that makes no sense is refused", () => {
   assertRefused(calling(`double ${prefix}.fadd.f64(double %x`), /cannot have the type/, 2);
 });
 
-nativeTest("a constrained fmuladd is fused where that is an instruction, unless contraction is off", async (machine) => {
-  const ir = `define double @f(double %x) strictfp {
+nativeTest(
+  "a constrained fmuladd is fused where that is an instruction, unless contraction is off",
+  async (machine) => {
+    const ir = `define double @f(double %x) strictfp {
     %r = call double @llvm.experimental.constrained.fmuladd.f64(double %x, double %x, double -1.0,
       metadata !"round.dynamic", metadata !"fpexcept.strict")
     ret double %r
   }`;
-  const c = 'double f(double); int main(void) { printf("%a", f(1 + 0x1p-30)); }';
-  const isFused = machine.name === "aarch64";
-  assert.equal(await machine.run(ir, { c }), isFused ? "0x1.00000002p-29" : "0x1p-29");
-  assert.equal(await machine.run(ir, { c, options: { fpContract: "off" } }), "0x1p-29");
-});
+    const c = 'double f(double); int main(void) { printf("%a", f(1 + 0x1p-30)); }';
+    const isFused = machine.name === "aarch64";
+    assert.equal(await machine.run(ir, { c }), isFused ? "0x1.00000002p-29" : "0x1p-29");
+    assert.equal(await machine.run(ir, { c, options: { fpContract: "off" } }), "0x1p-29");
+  },
+);

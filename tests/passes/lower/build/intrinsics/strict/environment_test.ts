@@ -57,7 +57,8 @@ Deno.test("a state that the processor cannot have is refused", () => {
   assertRefused(calling("x86_64-linux-gnu", "void @llvm.set.rounding(i32 4)"), /rounding mode 4/, 3);
   assertRefused(calling("x86_64-linux-gnu", "i64 @llvm.get.fpenv.i64()"), /takes an i256/, 3);
   assertRefused(calling("aarch64-linux-gnu", "i32 @llvm.get.fpenv.i32()"), /takes an i64/, 3);
-  const withoutSse = 'define i32 @f() "target-features"="-sse" {\n  %r = call i32 @llvm.get.rounding()\n  ret i32 %r\n}';
+  const withoutSse =
+    'define i32 @f() "target-features"="-sse" {\n  %r = call i32 @llvm.get.rounding()\n  ret i32 %r\n}';
   assertRefused(`target triple = "x86_64-linux-gnu"\n${withoutSse}`, /SSE is turned off/, 3);
   assertRefused(calling("wasm32", "void @llvm.set.rounding(i32 0)"), /has none/, 3);
 });
