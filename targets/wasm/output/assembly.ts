@@ -15,11 +15,13 @@ import type { WasmGlobal, WasmSymbol } from "./symbol.ts";
 
 /** The assembler takes two words for floats, wherever they stand. */
 const PLAIN_NAME = /^(?!(nan|infinity)$)(\.L|[a-z_])[\w.$]*$/i;
+/** A section's name is a symbol too. */
+const DOTTED_NAME = /^\.(?!text|t?data|rodata|t?bss|init_array|custom_section|debug)[a-z_][\w.$]*$/i;
 const BYTES_PER_LINE = 256;
 
 /** The assembler takes no quoted name. */
 function word(name: string, { position }: WasmSymbol): string {
-  if (PLAIN_NAME.test(name)) return name;
+  if (PLAIN_NAME.test(name) || DOTTED_NAME.test(name)) return name;
   return refuse(`Cannot write the name ${JSON.stringify(name)} in WebAssembly's assembly: use -filetype=obj`, position);
 }
 
