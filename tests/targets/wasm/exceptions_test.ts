@@ -1,7 +1,7 @@
 /** C++ that throws and catches, as clang writes it for -fwasm-exceptions. */
 
 import { jitWasm, unwrap } from "../../../mod.ts";
-import { assert, join } from "../../deps.ts";
+import { assert, fc, join } from "../../deps.ts";
 import { outcome } from "../../support/outcome.ts";
 import { execute, inFolder, toolTest } from "../../support/toolchain.ts";
 import { LINKERS, wasmModule } from "../../support/wasm.ts";
@@ -109,6 +109,50 @@ Deno.test("each pad catches only its own tag, and phis see the way that was take
     );
     assert.deepEqual([program.functions.f(0), program.functions.f(1)], [15, 20]);
     assert.throws(() => program.functions.f(2), RangeError);
+  }
+});
+
+Deno.test("any graph of invokes and pads, irreducible too, is walked as it is written", async () => {
+  const nodes = fc.array(fc.tuple(...Array(4).fill(fc.noBias(fc.nat(99)))), { minLength: 2, maxLength: 10 });
+  for (const [n, numbers] of fc.sample(nodes, { seed: Number(Deno.env.get("SEED") ?? 1), numRuns: 40 }).entries()) {
+    // Block i goes on to `next`, or unwinds to pad `pad`. Pad i cleans up and unwinds to a later one, or goes to `resume`.
+    const graph = numbers.map((each) => each.map((number) => number % numbers.length))
+      .map(([next, pad, resume, outer], i) => ({ next, pad, resume, outer: outer > i ? outer : undefined }));
+    const mix = (name: string, by: number) =>
+      `%old.${name} = load i32, ptr %hash  %mixed.${name} = mul i32 %old.${name}, 31
+      %new.${name} = add i32 %mixed.${name}, ${by}  store i32 %new.${name}, ptr %hash`;
+    const blocks = graph.map(({ next, pad, resume, outer }, i) =>
+      `
+      b${i}: ${mix(`b${i}`, i)}
+        %goesOn${i} = call i1 @goes_on()  br i1 %goesOn${i}, label %try${i}, label %end
+      try${i}:
+        invoke void @step() to label %b${next} unwind label %p${pad}
+      p${i}: ` + (outer === undefined
+        ? `%switch${i} = catchswitch within none [label %h${i}] unwind to caller
+        h${i}: %pad${i} = catchpad within %switch${i} [ptr null]  ${mix(`p${i}`, 20 + i)}
+        catchret from %pad${i} to label %b${resume}`
+        : `%pad${i} = cleanuppad within none []  ${mix(`p${i}`, 20 + i)}
+        cleanupret from %pad${i} unwind label %p${outer}`)
+    );
+    const source = `declare i1 @goes_on()  declare void @step()  ${HEAD}
+        %hash = alloca i32  store i32 1, ptr %hash  %first = trunc i32 %tag to i1  br i1 %first, label %b1, label %b0
+        ${blocks.join("")}
+      end:
+        %result = load i32, ptr %hash  ret i32 %result
+      }`;
+    const throwsAt = (step: number) => Math.imul(step + n, 0x9e3779b1) < 0;
+    let hash = 1, at = n % 2;
+    for (let step = 1; hash = Math.imul(hash, 31) + at | 0, step <= 30; step++) {
+      let pad = throwsAt(step) ? graph[at].pad : undefined;
+      for (at = graph[at].next; pad !== undefined; pad = graph[pad].outer) {
+        [hash, at] = [Math.imul(hash, 31) + 20 + pad | 0, graph[pad].resume];
+      }
+    }
+    let step = 0;
+    const imports = { goes_on: () => ++step <= 30, step: () => assert(!throwsAt(step)) };
+    const options = { optLevel: n % 3 ? 2 : 0, features: ["+exception-handling"], verify: true, imports };
+    using program = unwrap(await jitWasm(source, options));
+    assert.equal(program.functions.f(n % 2), hash, source);
   }
 });
 
