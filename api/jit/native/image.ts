@@ -103,7 +103,11 @@ export function layOut({ sections, symbols, encoding }: ObjectFile, pageBytes: n
 
 /** Of its definition, which for an ifunc is the resolver. `undefined` if the object has none. */
 export function definitionOf(symbol: ObjectSymbol, { sections }: ObjectFile, { places }: Layout): number | undefined {
-  return typeof symbol.section === "number" ? places.get(sections[symbol.section])! + symbol.value : places.get(symbol);
+  if (typeof symbol.section !== "number") return places.get(symbol);
+  const section = sections[symbol.section];
+  const start = places.get(section) ??
+    refuse(`Cannot load the module: it uses the section "${section.name}", which lacks the flag "a"`, NO_POSITION);
+  return start + symbol.value;
 }
 
 /** `undefined` for a symbol that lies outside the image. */

@@ -19,7 +19,11 @@ export function isReversed({ name }: ObjectSection): boolean {
   return /^\.[cd]tors(\.|$)/.test(name);
 }
 
-function outputName({ name }: ObjectSection): string {
+function outputName(section: ObjectSection): string {
+  const { name } = section;
+  if (hasAttribute(section, SectionAttribute.writable | SectionAttribute.executable)) {
+    refuse(`Cannot load the section "${name}": no page may be both writable and executable`, NO_POSITION);
+  }
   if (name === ".init" || name === ".fini") {
     refuse(`Cannot load the section "${name}", which is a piece of a function: use "${name}_array"`, NO_POSITION);
   }

@@ -20,6 +20,7 @@ import { evaluate, numberIn } from "./values.ts";
 type Directive = Directives[string];
 
 const COMMENT: Section = { name: ".comment", kind: "strings", attributes: SectionAttribute.none, entrySize: 1 };
+const BACKWARD = "it would move backward";
 const FLOAT = /([-+]?)\s*(?:(inf(?:inity)?)|(nan)|((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?))(?![\w.])/iy;
 
 /** A directive for integers of so many bytes. */
@@ -85,34 +86,39 @@ function tile(bytes: Uint8Array, pattern: Uint8Array): Uint8Array {
   return bytes;
 }
 
-/** Writes the pattern so many times. If the count is negative, that is never, or else the mistake `ifNegative`. */
-function repeat(assembler: ModuleAssembler, count: Expression, pattern: Uint8Array, ifNegative?: string): void {
-  const checked = (times: bigint): number => times >= 0n ? Number(times) : ifNegative ? mistake(ifNegative) : 0;
+/** Writes the pattern so many times. Only `.fill` takes a negative count, for none. */
+function repeat(assembler: ModuleAssembler, count: Expression, pattern: Uint8Array, as: "fill" | "skip" | "org"): void {
+  function checked(times: bigint): number {
+    if (times < 0n && as !== "fill") mistake(as === "org" ? BACKWARD : "the size is negative");
+    return Math.max(0, Number(times));
+  }
+
   const known = assembler.constantOf(count);
   if (known === undefined) {
     return assembler.fill({
-      isPadding: false,
+      isPadding: as === "org",
       size: (_, valueOf) => Number(valueOf(count)) * pattern.length,
-      write: (bytes, _, valueOf) => void (checked(valueOf(count)), tile(bytes, pattern)),
+      write: (bytes, _, valueOf) => void (checked(valueOf(count)) > 0 && tile(bytes, pattern)),
     });
   }
+  const { writer } = assembler;
   const size = checked(known) * pattern.length;
-  const limit = assembler.writer.buffer.section.kind === "zeros" ? LIMITS.objectBytes : LIMITS.sectionBytes;
-  within(limit, assembler.writer.buffer.size + size, NO_POSITION);
-  if (pattern.some(Boolean)) {
-    assembler.writer.string(tile(new Uint8Array(within(LIMITS.sectionBytes, size, NO_POSITION)), pattern));
-  } else assembler.writer.zeros(size);
+  const isBlank = !pattern.some(Boolean);
+  const takesRoom = !isBlank || writer.buffer.section.kind !== "zeros";
+  within(takesRoom ? LIMITS.sectionBytes : LIMITS.objectBytes, writer.buffer.size + size, NO_POSITION);
+  if (isBlank) writer.zeros(size);
+  else writer.string(tile(new Uint8Array(size), pattern));
 }
 
 const skip: Directive = (cursor, assembler) => {
   const count = assembler.expression(cursor);
-  repeat(assembler, count, patternOf(1, optional(cursor, assembler) ?? 0n, assembler), "the size is negative");
+  repeat(assembler, count, patternOf(1, optional(cursor, assembler) ?? 0n, assembler), "skip");
 };
 
 const fill: Directive = (cursor, assembler) => {
   const count = assembler.expression(cursor);
   const bytes = Math.max(0, Math.min(8, Number(optional(cursor, assembler) ?? 1)));
-  repeat(assembler, count, patternOf(bytes, BigInt.asUintN(32, optional(cursor, assembler) ?? 0n), assembler));
+  repeat(assembler, count, patternOf(bytes, BigInt.asUintN(32, optional(cursor, assembler) ?? 0n), assembler), "fill");
 };
 
 /** Pads up to a label and an offset, or to an offset in the section. */
@@ -120,24 +126,17 @@ const origin: Directive = (cursor, assembler) => {
   const place = assembler.expression(cursor);
   const pattern = patternOf(1, optional(cursor, assembler) ?? 0n, assembler);
   const offset = numberIn(evaluate(place, assembler.symbols));
-  const backward = "it would move backward";
-  if (offset === undefined) {
-    return repeat(
-      assembler,
-      operation("-", place, { kind: "symbol", label: assembler.here(), modifier: "" }),
-      pattern,
-      backward,
-    );
-  }
+  const here: Expression = { kind: "symbol", label: assembler.here(), modifier: "" };
+  if (offset === undefined) return repeat(assembler, operation("-", place, here), pattern, "org");
   if (!assembler.hasSectionOffsets) mistake("an offset in the section is known only outside functions");
   const { buffer } = assembler.writer;
   if (buffer.here().fragmentsBefore === 0) {
-    return repeat(assembler, numberOf(offset - BigInt(buffer.size)), pattern, backward);
+    return repeat(assembler, numberOf(offset - BigInt(buffer.size)), pattern, "org");
   }
   assembler.fill({
     isPadding: true,
     size: (start) => Number(offset) - start,
-    write: (bytes, start) => start > offset ? mistake(backward) : void tile(bytes, pattern),
+    write: (bytes, start) => start > offset ? mistake(BACKWARD) : void tile(bytes, pattern),
   });
 };
 

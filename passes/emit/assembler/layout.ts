@@ -177,9 +177,8 @@ export class Layout {
       return void (fillData(kind, point.buffer.filled().view(), point.at, number, layout.littleEndian) || misfit());
     }
     const { via, isRelative, apply } = encoding.fixups.get(kind)!;
-    if (via !== "address" || !apply) mistake("it needs a symbol, and not a number");
-    // A distance to a number is taken to be that number, as in `N(%rip)`.
-    if (!apply(fieldsOf(point), point.at, Number(number), isRelative ? 0 : point.at)) misfit();
+    if (via !== "address" || isRelative || !apply) mistake("it needs a symbol, and not a number");
+    if (!apply(fieldsOf(point), point.at, Number(number), point.at)) misfit();
   }
 
   #relocate(point: Point, kind: FixupKind, value: Value): void {

@@ -89,7 +89,12 @@ export const SYMBOL_DIRECTIVES: Directives = {
   ".globl": markGlobal,
   ".global": markGlobal,
   ".weak": marking((entry) => entry.binding = "weak"),
-  ".local": marking((entry) => entry.binding = "local"),
+  ".local": (cursor, assembler) =>
+    void cursor.list(() => {
+      const label = readSymbol(cursor, assembler);
+      if (assembler.symbols.compiled(label)?.binding) mistake("the IR makes the symbol global");
+      assembler.symbols.entry(label).binding = "local";
+    }),
   ".hidden": markHidden,
   ".internal": markHidden,
   ".protected": marking((entry) => entry.visibility = "protected"),

@@ -20,8 +20,8 @@ import { type Argument, argument } from "../encoding/arguments.ts";
 import { Fixup } from "../encoding/fixups.ts";
 import { DIGITS } from "../encoding/formats.ts";
 import { RSP } from "../registers.ts";
-import { encoderOf, type Match } from "./matching.ts";
-import { type Memory, unsuitable, type WrittenOperand } from "./operands.ts";
+import { encoderOf } from "./mnemonics.ts";
+import { type Match, type Memory, unsuitable, type WrittenOperand } from "./operands.ts";
 import { gotFixup, modifiedFixup } from "./relocations.ts";
 
 /** By a segment register's number. */
@@ -37,7 +37,6 @@ const PLACEHOLDERS = [[4, 0x7fffffffn], [2, 0x7fffn], [1, 0x7fn]] as const;
 interface Field {
   readonly at: number;
   readonly kind: FixupKind;
-  readonly addend: number;
   readonly value: Expression;
 }
 
@@ -68,8 +67,8 @@ class Draft implements CodeBuffer {
     return this.out.here();
   }
 
-  fixup(kind: FixupKind, _: string, addend: number): void {
-    this.fields.push({ at: this.bytes.length, kind, addend, value: this.address! });
+  fixup(kind: FixupKind): void {
+    this.fields.push({ at: this.bytes.length, kind, value: this.address! });
   }
 
   jump(sizes: readonly JumpSize[]): void {
@@ -84,7 +83,7 @@ class Draft implements CodeBuffer {
   endWith(bytes: number, kind: FixupKind, value: Expression): void {
     const at = this.bytes.length - bytes;
     this.bytes.fill(0, at);
-    this.fields.push({ at, kind, addend: 0, value });
+    this.fields.push({ at, kind, value });
   }
 }
 
@@ -186,6 +185,11 @@ function kindOf({ kind, value }: Field, { mnemonic, operands }: Match, draft: Dr
   return modifier === "GOTPCREL" && isSource && value.kind === "symbol" ? gotFixup(mnemonic, draft.hasRex) : found;
 }
 
+/** A distance counts from the end of the instruction. */
+function addendOf({ at, kind }: Field, { bytes }: Draft): number {
+  return kind === Fixup.pcRelative32 || kind === Fixup.call ? at - bytes.length : 0;
+}
+
 /** `call *x@TLSCALL(%rax)` only marks the call, and has no displacement. */
 function withoutMark(match: Match, out: Assembler): Match {
   const [only] = match.operands;
@@ -215,7 +219,7 @@ export function writeInstruction(given: Match, prefixes: readonly number[], out:
   }
   draft.bytes.forEach((byte, at) => {
     const field = draft.fields.find((each) => each.at === at);
-    if (field) out.fixup(kindOf(field, match, draft), out.labelFor(field.value), field.addend);
+    if (field) out.fixup(kindOf(field, match, draft), out.labelFor(field.value), addendOf(field, draft));
     out.byte(byte);
     if (at === 0 && prefixes.some(isLate)) out.byte(LOCK);
   });

@@ -106,6 +106,7 @@ function wide({ prefix }: Size): Variants {
     ["movbe", "mr", toRegister(prefix | MAP_38 | 0xf0)],
     ["movbe", "rm", fromRegister(prefix | MAP_38 | 0xf1)],
     ["nop", "[rm]", alone(escaped | 0x1f, 0)],
+    ...family({ lss: 0xb2, lfs: 0xb4, lgs: 0xb5 }, "mr", (code) => toRegister(escaped | code)),
     ["ud1", "[rm]r", toRegister(escaped | 0xb9)],
   ];
 }

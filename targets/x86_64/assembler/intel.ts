@@ -98,6 +98,13 @@ function withoutRegisters(expression: Expression, terms: Term[], out: Assembler)
   return undefined;
 }
 
+/** Whether the expression is a label with an offset, and not a number such as the distance between two. */
+function isAddress(expression: Expression, out: Assembler): boolean {
+  if (expression.kind !== "operation") return out.constantOf(expression) === undefined;
+  const [left, right] = [expression.left, expression.right].map((side) => isAddress(side, out));
+  return expression.operator === "+" ? left || right : expression.operator === "-" && left && !right;
+}
+
 function readOperand(cursor: Cursor, out: Assembler): WrittenOperand {
   const marks: Marks = { bytes: 0, hasBrackets: false, isOffset: false, depth: 0 };
   const expression = out.expression(cursor, grammarFor(marks, out));
@@ -107,7 +114,7 @@ function readOperand(cursor: Cursor, out: Assembler): WrittenOperand {
   if (!hasBrackets && !segment) {
     if (expression.kind === "register") return terms[0].register;
     if (terms.length > 0) mistake("an address must be in brackets");
-    if (isOffset || out.constantOf(expression) !== undefined) return { shape: "i", value: expression };
+    if (isOffset || !isAddress(expression, out)) return { shape: "i", value: expression };
   }
   const isIndex = ({ register, scale }: Term): boolean => scale !== undefined || register.shape === "x";
   const mustBeBase = ({ register }: Term): boolean => register.shape === "r" && register.number === RSP;

@@ -4,8 +4,9 @@
  * @module
  */
 
+import { ownBytes } from "./integer_sizes.ts";
 import { EXTENSIONS, intelX87Name, x87Suffixes } from "./intel_names.ts";
-import { canonical, isKnown, isStem, ownBytes } from "./matching.ts";
+import { canonical, isKnown, isStem } from "./mnemonics.ts";
 import { registerNamed } from "./operands.ts";
 import { widthsOf } from "./widths.ts";
 

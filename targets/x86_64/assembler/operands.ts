@@ -43,6 +43,14 @@ export interface Written {
   readonly operands: readonly WrittenOperand[];
 }
 
+/** An instruction under the tables' name for it. */
+export interface Match extends Written {
+  /** The size of the operation, or 0 if it has none. */
+  readonly bytes: number;
+  /** A segment for an operand that is implied. */
+  readonly segment?: Memory["segment"];
+}
+
 /** In the order of their numbers. */
 export const SEGMENT_NAMES = ["es", "cs", "ss", "ds", "fs", "gs"];
 
@@ -90,4 +98,24 @@ export const REGISTER_NAME = String.raw`st\s*\(\s*\d\s*\)|[a-z]\w*(?![\w.$])`;
 /** Gives up on operands that the instruction has no form for. */
 export function unsuitable(): never {
   return mistake("the instruction takes no such operands");
+}
+
+/** The size that a general register has, or that an operand in memory is said to have. Otherwise 0. */
+export function sizeOf(operand: WrittenOperand): number {
+  return operand.shape === "r" || operand.shape === "m" ? operand.bytes : 0;
+}
+
+export function wrongSize(): never {
+  return mistake("the sizes of its operands do not suit it");
+}
+
+export function noSize(): never {
+  return mistake('its size is ambiguous: give it a suffix, or in Intel\'s syntax a "ptr"');
+}
+
+export const SUFFIXES: Readonly<Record<number, string | undefined>> = { 1: "b", 2: "w", 4: "l", 8: "q" };
+
+/** The size that a suffix stands for, or 0 for none. */
+export function suffixBytes(suffix: string): number {
+  return suffix === "" ? 0 : 1 << "bwlq".indexOf(suffix);
 }

@@ -39,6 +39,7 @@ const WITHOUT_OPERANDS = {
   vmmcall: "0f01d9", vmload: "0f01da", vmsave: "0f01db", stgi: "0f01dc", clgi: "0f01dd", invlpga: "0f01df",
   encls: "0f01cf", enclu: "0f01d7", enclv: "0f01c0", pconfig: "0f01c5", tdcall: "660f01cc",
   endbr64: "f30f1efa", endbr32: "f30f1efb", saveprevssp: "f30f01ea", setssbsy: "f30f01e8",
+  clui: "f30f01ee", stui: "f30f01ef", testui: "f30f01ed", uiret: "f30f01ec", wrmsrns: "0f01c6",
   emms: "0f77", femms: "0f0e", vzeroall: "c5fc77", xstore: "0fa7c0",
 };
 
@@ -57,6 +58,7 @@ const ON_MEMORY: readonly (readonly [opcode: number, names: string])[] = [
   [PREFIX_66 | MAP_0F | 0xc7, "- - - - - - vmclear"],
   [PREFIX_F3 | MAP_0F | 0xc7, "- - - - - - vmxon"],
   [PREFIX_F3 | MAP_0F | 0x01, "- - - - - rstorssp"],
+  [PREFIX_F3 | MAP_0F | 0xae, "- - - - - - clrssbsy"],
 ];
 
 /** By the size of their one register, its opcode and its digit. */
@@ -70,6 +72,7 @@ const ON_REGISTER = {
   tpause: [4, PREFIX_66 | MAP_0F | 0xae, 6],
   umwait: [4, PREFIX_F2 | MAP_0F | 0xae, 6],
   umonitor: [8, PREFIX_F3 | MAP_0F | 0xae, 6],
+  senduipi: [8, PREFIX_F3 | MAP_0F | 0xc7, 6],
   rdsspd: [4, PREFIX_F3 | MAP_0F | 0x1e, 1],
   rdsspq: [8, QUAD | PREFIX_F3 | MAP_0F | 0x1e, 1],
   incsspd: [4, PREFIX_F3 | MAP_0F | 0xae, 5],
@@ -135,6 +138,7 @@ export function systemVariants(): Variants {
       "i",
       (out, vector) => vector.value === 3n ? out.byte(0xcc) : out.number(2, 0xcd | immediateOf(vector, 1) << 8),
     ],
+    ["hreset", "i", (out, hint) => (out.number(4, 0xf03a0ff3), out.number(2, 0xc0 | immediateOf(hint, 1) << 8))],
     ["xabort", "i", (out, reason) => out.number(3, 0xf8c6 | immediateOf(reason, 1) << 16)],
   ];
 }

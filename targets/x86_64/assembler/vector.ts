@@ -170,6 +170,7 @@ function mmx(): Variants {
       [name, "[rm]p", (out, source, target) => legacy(out, width(source) | MAP_0F | 0x6e, target, source)],
       [name, "p[rm]", (out, source, target) => legacy(out, width(target) | MAP_0F | 0x7e, source, target)],
     ]),
+    ["maskmovq", "pp", toRegister(MAP_0F | 0xf7)],
     ["movq2dq", "px", toRegister(IN_F3 | 0xd6)],
     ["movdq2q", "xp", toRegister(IN_F2 | 0xd6)],
   ];

@@ -2,11 +2,11 @@
 
 import { DataLayout } from "../../../core/ir/layout.ts";
 import { Refusal } from "../../../core/support/refusal.ts";
-import { stockTarget } from "../../../mod.ts";
+import { compile, stockTarget, unwrap } from "../../../mod.ts";
 import { ModuleAssembler } from "../../../passes/emit/assembler/module_assembler.ts";
 import { ObjectWriter } from "../../../passes/emit/object/object_writer.ts";
 import { objectTargetOf } from "../../../passes/native.ts";
-import { allVariants, isStem } from "../../../targets/x86_64/assembler/matching.ts";
+import { allVariants, isStem } from "../../../targets/x86_64/assembler/mnemonics.ts";
 import { assert, fc, join } from "../../deps.ts";
 import { assertAssemblesAlike, errorOf, MC_TOOLS, moduleOf } from "../../support/assembler.ts";
 import { inFolder, toolTest } from "../../support/toolchain.ts";
@@ -135,7 +135,7 @@ const TEXTS = {
     cvtsi2sd %rax, %xmm0; cvttsd2siq %xmm0, %rax; vcvtpd2psy (%rax), %xmm0; vcvttpd2dqx (%rax), %xmm0
     movq $0x123456789, %rax; mov $0xffffffff, %rax; mov 0x123456789, %eax; movq %rax, 0x123456789a
     andl $~0x80000000, %eax; andb $~0x80, (%rdi); leal 0xd76aa478(%eax,%ebx), %ecx; movw %ds, %ax; movl %eax, %fs
-    inb %dx; inb (%dx), %al; outl %eax, $0x80; outw %dx; sidtq (%rax); bts $3, (%rax); movl (4*2)(%rax), %eax`,
+    monitor %rax, %ecx, %edx; mwait %eax, %ecx; vmload %rax; inb %dx; inb (%dx), %al; outl %eax, $0x80; outw %dx; sidtq (%rax); bts $3, (%rax); movl (4*2)(%rax), %eax`,
   "prefixes and strings": String.raw`
     lock; incl (%rax); lock addw $1, %fs:(%rax); lock cmpxchg16b (%rdi); lock xaddq %rax, 8(%rdi); rep; nop; rep ret
     rep movsb; rep stosq; repne scasb; repz cmpsb; rep; movsl; rep bsfl %eax, %ecx; cs; nop; notrack jmp *%rax
@@ -174,6 +174,11 @@ for (const [topic, text] of Object.entries(TEXTS)) {
   toolTest(`llvm-mc agrees on ${topic}`, MC_TOOLS, async () => void await assertAssemblesAlike(text));
 }
 
+Deno.test("in Intel's syntax, a difference of later labels is an immediate", () => {
+  const objectOf = (text) => unwrap(compile(moduleOf(`${text}; 1: nop; 2:`), { fileType: "obj" }));
+  assert.deepEqual(objectOf(".intel_syntax; mov eax, (2f - 1f) * 2"), objectOf("movl $2, %eax"));
+});
+
 Deno.test("what no processor could mean is refused, with the reason", () => {
   const cases = {
     "frobnicate %eax": 'unknown instruction "frobnicate"',
@@ -190,6 +195,7 @@ Deno.test("what no processor could mean is refused, with the reason", () => {
     "vmovaps %zmm0, %zmm1": "AVX-512",
     "loop 1f; .skip 200; 1:": "out of reach",
     "movl s@FOO, %eax": '"@FOO"',
+    "leaq late(%rip), %rax; late = 8": "needs a symbol",
     ".code32": "64-bit",
     ".intel_syntax; mov eax, [rax - rbx]": "can only add",
   };

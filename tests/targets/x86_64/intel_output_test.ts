@@ -1,8 +1,9 @@
 /** Output in Intel's syntax. The encoding test holds each declared instruction's translation against llvm-mc. */
 
 import { readFlags } from "../../../cli/flags.ts";
-import { assert, join } from "../../deps.ts";
-import { contentsOf, MC_TOOLS, moduleOf } from "../../support/assembler.ts";
+import { programsWith, sourceOf } from "../../../testing.ts";
+import { assert, fc, join } from "../../deps.ts";
+import { assertAssemblesAlike, contentsOf, MC_TOOLS, moduleOf } from "../../support/assembler.ts";
 import { execute, inFolder, machineFor, toolTest } from "../../support/toolchain.ts";
 
 const { machine, programs } = machineFor("x86_64");
@@ -62,4 +63,23 @@ Deno.test("the flag asks for it, and other machines take no notice", () => {
   const ir = "define i64 @f(ptr %p) { %x = load i64, ptr %p  ret i64 %x }";
   assert.match(machine.compile(ir, { x86AssemblySyntax: options.x86AssemblySyntax }), /mov rax, qword ptr \[rdi\]/);
   assert.equal(machine.compile(ir, { ...INTEL, triple: "aarch64" }), machine.compile(ir, { triple: "aarch64" }));
+});
+
+toolTest("random programs' assembly goes through the built-in assembler as through llvm-mc", MC_TOOLS, async () => {
+  const features = {
+    floats: ["float", "double", "x86_fp80"],
+    library: true,
+    functions: true,
+    globals: true,
+    threadLocals: true,
+  };
+  for (const [i, program] of fc.sample(fc.noBias(programsWith(features)), { seed: 3, numRuns: 6 }).entries()) {
+    const ir = sourceOf(program);
+    const inBoth = (options) => [{}, INTEL].map((syntax) => machine.compile(ir, { ...options, ...syntax }));
+    const [att, intel] = inBoth({ optLevel: i % 2 * 2 });
+    assert.deepEqual(await assertAssemblesAlike(intel), await assertAssemblesAlike(att));
+    // llvm-mc exchanges the operands of some instructions of AVX, so there we can only agree with ourselves.
+    const objects = inBoth({ cpu: "x86-64-v3" }).map((text) => machine.compile(moduleOf(text), { fileType: "obj" }));
+    assert.deepEqual(objects[0], objects[1]);
+  }
 });

@@ -72,6 +72,8 @@ const TEXTS = {
     .pushsection .altinstructions, "a"; .long 661b - ., 664f - .; .byte 663b - 661b, 665f - 664f; .popsection
     .pushsection .altinstr_replacement, "ax"; 664: jmp far; lfence; 665: .popsection
     .fill 8 - (663b - 661b) + 2, 1, 0xcc; 9: ret`,
+  "a table of code at fixed offsets": String.raw`
+    .balign 8; table: .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12; .balign 8; .org table + \n * 8; jmp 1f; .endr; 1: ret`,
   "call frames": String.raw`
     .cfi_sections .eh_frame
     f: .cfi_startproc; push %rbp; .cfi_adjust_cfa_offset 8; .cfi_rel_offset %rbp, 0; mov %rsp, %rbp; .cfi_def_cfa_register rbp

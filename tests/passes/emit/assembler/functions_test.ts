@@ -95,6 +95,8 @@ toolTest("inline and module assembly run alike from assembly and from objects", 
 Deno.test("the JIT runs assembly", { ignore: Deno.build.target !== "x86_64-unknown-linux-gnu" }, () => {
   using program = unwrap(jit(PROGRAM));
   assert.equal(program.functions.all(), ANSWER);
+  assert.match(jit(moduleOf('.section code, "awx"; nop')).left.message, /writable and executable/);
+  assert.match(jit(moduleOf(".section note; x: .byte 1; .data; .quad x")).left.message, /lacks the flag "a"/);
 });
 
 toolTest("an unwinder gets through assembly that moves the stack pointer", programs, async () => {
