@@ -88,7 +88,7 @@ export const REQUESTS = {
       indirect_branch_cs_prefix, kcfi, kcfi-*, ptrauth*`,
   },
   namedMetadata: {
-    honoured: "llvm.dbg.cu, llvm.module.flags, nvvm.annotations, wasm.custom_sections",
+    honoured: "llvm.dbg.cu, llvm.module.flags, llvm.named.register.*, nvvm.annotations, wasm.custom_sections",
     byFormat: "llvm.commandline, llvm.dependent-libraries, llvm.linker.options",
     informative: `llvm.asan.globals, llvm.debugify, llvm.embedded.objects, llvm.errno.tbaa, llvm.gcov, llvm.ident,
       llvm.ldc.*, llvm.mir.debugify, llvm.printf.fmts, llvm.tysan.globals`,

@@ -126,6 +126,7 @@ everyMachineTest("assembly may borrow the frame's pointers, the stack pointer an
         %r = call ${word} @llvm.read_register.${word}(metadata !1)
         ret ${word} %r
       }`) + `
+      !llvm.named.register.${stack} = !{!0}
       !0 = !{!"${stack}\\00"}
       !1 = !{!"${frame}"}`,
     onBothPaths((ending) => `long f${ending}(long); char *top${ending}(void), *frame${ending}(void);`) +
