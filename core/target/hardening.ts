@@ -32,7 +32,7 @@ export interface CallTracking {
   readonly isJumpedBackTo: boolean;
 }
 
-/** A register that calls may overwrite. */
+/** A register that calls may overwrite, in some convention. */
 export interface Clearable {
   readonly register: Register;
   readonly isGeneral: boolean;

@@ -64,6 +64,8 @@ export interface ProcessorState {
   readonly steadyCounter?: (b: DagBuilder) => Node;
   /** Reads the address that the running thread's own storage is found from. */
   readonly threadPointer?: (b: DagBuilder) => Node;
+  /** Reads a system register in which a kernel may keep an address, or gives `undefined` if it has none of that name. */
+  readonly taskPointer?: (b: DagBuilder, register: string) => Node | undefined;
   /** Lets the processor run code that was stored between the two addresses. By default, `__clear_cache` does. */
   readonly clearCache?: (b: DagBuilder, range: readonly Node[], lowering: Lowering) => void;
 }

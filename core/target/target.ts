@@ -173,7 +173,10 @@ export interface Abi {
   readonly callsByAddress?: boolean;
   /** Registers that the platform keeps from the allocator. */
   readonly reserved?: readonly Register[];
-  /** Those reserved registers that the convention needs. A function that would use one, or makes calls, is refused. */
+  /**
+   * Set if the program has reserved registers itself: those of them that carry C's arguments. With any, no call can be
+   * made. A function whose convention needs any reserved register is refused too.
+   */
   readonly reservedArguments?: readonly Register[];
   /** Every function that calls another sets up a frame pointer, and the rest leave it alone. */
   readonly chainsFrames?: boolean;

@@ -17,6 +17,7 @@
 
 import { type Instruction, type MachineBlock, withInstructions } from "../../core/machine/code.ts";
 import type { FrameLowering } from "../../core/machine/machine.ts";
+import { refuse } from "../../core/support/refusal.ts";
 import type { Hardening } from "../../core/target/hardening.ts";
 import { isNaked, type NativeLowering } from "../../core/target/target.ts";
 import type { EntrySites } from "../emit/function.ts";
@@ -41,6 +42,12 @@ export function planHardening(lowering: NativeLowering): HardeningPlan {
   const hasEnds = !isNaked(lowering);
   const { tracking, replace } = hardening;
   const { opening, sites } = patchableEntry(hardening, lowering);
+  if (lowering.function.prologue && (tracking?.forCalls || opening.length > 0)) {
+    refuse(
+      "Cannot compile prologue data where a marker or a patchable entry must come first",
+      lowering.function.position,
+    );
+  }
 
   function amend(blocks: MachineBlock[], order: readonly number[]): void {
     const clearingBefore = clearingBeforeReturns(order.map((index) => blocks[index]), hardening, lowering);

@@ -67,7 +67,7 @@ export function patchableEntry(hardening: Hardening, lowering: NativeLowering): 
   if (hotPatch !== undefined && hotPatch !== "prologue-short-redirect") {
     refuseAttribute("patchable-function", "no such kind", lowering);
   }
-  const run = hotPatch ? Math.max(after, Math.ceil(HOT_PATCH_BYTES / hardening.nop!.bytes)) : after;
+  const run = hotPatch ? Math.max(after, Math.floor(HOT_PATCH_BYTES / hardening.nop!.bytes)) : after;
   const opening = [...hardening.longNops?.(run) ?? nops(run, hardening), ...profiling(hardening, lowering)];
   const isRecorded = before + after > 0 || attributes.has("mrecord-mcount");
   return { opening, sites: isRecorded ? sitesOf({ before, after, run }, hardening, lowering) : undefined };

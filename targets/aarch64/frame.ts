@@ -72,7 +72,8 @@ function savedRegisters({ registers, saved, hasCalls, hasFramePointer }: Saves):
   const record = hasFramePointer ? [FRAME_POINTER, LINK] : hasCalls ? [LINK] : [];
   if (!registers.savesWholeVectors || !hasCalls) return [...record, ...saved];
   // A callee keeps only the low halves of these.
-  return [...record, ...new Set([...saved, ...vRegisters(8, 15)].sort((a, b) => a - b))];
+  const halfKept = vRegisters(8, 15).filter((register) => registers.calleeSaved.includes(register));
+  return [...record, ...new Set([...saved, ...halfKept].sort((a, b) => a - b))];
 }
 
 function viewFor(register: Register, { registers }: Saves): TypedView {

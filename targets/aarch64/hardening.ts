@@ -17,7 +17,7 @@ import type { BranchTracking, Clearable, Hardening } from "../../core/target/har
 import type { Lowering } from "../../core/target/target.ts";
 import { addOffset } from "./frame.ts";
 import { movesFor } from "./instructions.ts";
-import { GENERAL, LINK, SCRATCH, SCRATCHES, STACK_POINTER, VECTOR, xRegisters } from "./registers.ts";
+import { FLOAT, GENERAL, LINK, SCRATCH, SCRATCHES, STACK_POINTER, VECTOR, xRegisters } from "./registers.ts";
 
 const hint = (number: number): Instruction => make(form(`hint #${number}`, []));
 
@@ -131,14 +131,14 @@ const CLEAR_VECTOR = form("fmov {0:d}, xzr", [def(VECTOR)]);
 /** x8 carries the address of a result. */
 function clearable(features: Features): Clearable[] {
   return [
-    ...xRegisters(0, 18).map((register, i) => ({
+    ...xRegisters(0, 28).map((register, i) => ({
       register,
       isGeneral: true,
       carriesArguments: i <= 8,
       isScratch: SCRATCHES.includes(register),
       clear: make(CLEAR_GENERAL, register),
     })),
-    ...(features.has("-fp-armv8") ? [] : VECTOR.registers).map((register, i) => ({
+    ...(features.has("-fp-armv8") ? [] : FLOAT.registers).map((register, i) => ({
       register,
       isGeneral: false,
       carriesArguments: i < 8,

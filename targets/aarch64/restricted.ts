@@ -9,6 +9,7 @@ import { Op } from "../../core/dag/op.ts";
 import { f128, f32, f64, i32, i64 } from "../../core/dag/value_type.ts";
 import { form } from "../../core/machine/form.ts";
 import type { Machine } from "../../core/machine/machine.ts";
+import { bankOf } from "../../core/machine/register.ts";
 import { emit, type Pattern, pattern } from "../../core/pattern/pattern.ts";
 import { constant, typed } from "../../core/pattern/term.ts";
 import type { Features } from "../../core/target/features.ts";
@@ -22,7 +23,7 @@ import { movesFor } from "./instructions.ts";
 import { SMALL } from "./patterns/addressing.ts";
 import { fromPool } from "./patterns/leaves.ts";
 import { c } from "./patterns/vocabulary.ts";
-import { VECTOR } from "./registers.ts";
+import { GENERAL_BANK, VECTOR } from "./registers.ts";
 import { D, pure, Q } from "./views.ts";
 
 /** The float instructions reach a register's upper half only from a general register. */
@@ -32,10 +33,17 @@ const COPY_QUAD = form(
   { isCopy: true },
 );
 
-function withoutNeon(machine: Machine): Machine {
+function withoutNeon(machine: Machine, hasFloats: boolean): Machine {
   const quadMoves = { ...movesFor(VECTOR), copy: COPY_QUAD };
   const { registers } = machine;
-  return { ...machine, registers: { ...registers, movesFor: (each) => each.bytes > 8 ? quadMoves : movesFor(each) } };
+  return {
+    ...machine,
+    registers: {
+      ...registers,
+      calleeSaved: registers.calleeSaved.filter((register) => hasFloats || bankOf(register) === GENERAL_BANK),
+      movesFor: (each) => each.bytes > 8 ? quadMoves : movesFor(each),
+    },
+  };
 }
 
 /** These outrank the patterns that use `movi`. */
@@ -51,8 +59,11 @@ function legalityFor(usual: Legality, features: Features): Legality {
   let legality = usual;
   if (features.has("-neon")) {
     legality = holdingOnly(legality, features.has("-fp-armv8") ? isScalarInteger : ({ lanes }) => !lanes);
-    const needingNeon = actions("expand", [Op.ctpop, Op.copysign], [i32, i64, f32, f64, f128]);
-    legality = { ...legality, actions: [...legality.actions, needingNeon] };
+    const needingNeon = [
+      actions("expand", [Op.ctpop, Op.copysign], [i32, i64, f32, f64]),
+      actions("expand", [Op.select], [f128]),
+    ];
+    legality = { ...legality, actions: [...legality.actions, ...needingNeon] };
   }
   if (!features.has("strict-align")) return legality;
   const splitting = splittingMisaligned([...legality.classes.keys()]);
@@ -69,6 +80,6 @@ export function restricted(usual: NativeTarget, features: Features): NativeTarge
     ...target,
     selection: { ...selection, patterns: [...constantsWithoutNeon(), ...selection.patterns] },
     abi: passingBy(narrowedTo(target.legality, AAPCS64), usual.abi),
-    machine: withoutNeon(usual.machine),
+    machine: withoutNeon(usual.machine, !features.has("-fp-armv8")),
   };
 }

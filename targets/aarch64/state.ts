@@ -24,6 +24,12 @@ function accessesTo(name: string): ReturnType<typeof floatAccesses> {
 /** Programs may not read the processor's own cycle counter. */
 const readCounter = readingState("mrs {0:x}, cntvct_el0", GENERAL, i64);
 
+const TASK_POINTERS = new Map(
+  ["sp_el0", "tpidr_el0", "tpidrro_el0", "tpidr_el1", "tpidr_el2"].map((
+    name,
+  ) => [name, readingState(`mrs {0:x}, ${name}`, GENERAL, i64)]),
+);
+
 export const STATE: ProcessorState = {
   floats: {
     registers: [
@@ -35,4 +41,5 @@ export const STATE: ProcessorState = {
   cycleCounter: readCounter,
   steadyCounter: readCounter,
   threadPointer: readingState("mrs {0:x}, tpidr_el0", GENERAL, i64),
+  taskPointer: (b, register) => TASK_POINTERS.get(register)?.(b),
 };

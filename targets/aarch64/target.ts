@@ -101,7 +101,7 @@ function build(features: Features): NativeTarget {
       trampoline: TRAMPOLINE,
       vaListBytes: VA_LIST_BYTES,
       reserved,
-      reservedArguments: reserved.filter((register) => xRegisters(0, 7).includes(register)),
+      reservedArguments: reserved.length > 0 ? xRegisters(0, 7).filter((each) => reserved.includes(each)) : undefined,
       frameRecord: { callerFrame: 0, returnAddress: 8 },
     },
     inlineAssembly: INLINE_ASSEMBLY,

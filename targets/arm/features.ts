@@ -15,13 +15,20 @@ const NEEDED = "aclass dsp db v[4-7](t|te|k|t2|m|clrex)?";
 /** The features that the hard-float ABI needs. */
 const FLOATS = "fp64 fpregs(64)? vfp2(sp)? vfp3d16(sp)?";
 /** The features that ask for other code. */
-const UNMET = `strict-align execute-only long-calls no-movt noarm mclass reserve-.* harden-sls-.*
+const UNMET = `execute-only long-calls no-movt noarm mclass reserve-.* harden-sls-.*
   aapcs-frame-chain.* big-endian-instructions read-tp-tpidr(prw|urw) armv[2-6].* armv\\d.*-m.*`;
 
 export function refusedFeatures(isHardFloat: boolean): RegExp {
   const [needed, unmet] = isHardFloat ? [`${NEEDED} ${FLOATS}`, `${UNMET} soft-float`] : [NEEDED, UNMET];
   return new RegExp(`^(-(${needed})|\\+(${unmet}))$`.replace(/\s+/g, "|"));
 }
+
+/** Under the hard-float ABI, every function has the float unit. */
+export const WITH_HARD_FLOATS: Omit<Extensions, "extend"> = {
+  implies: new Map(),
+  ofCpu: () => [],
+  used: ["strict-align"],
+};
 
 /** The least float unit that the code can use. */
 export const FLOAT_UNIT = "vfp3d16";
@@ -34,6 +41,7 @@ export function floatUnits(isAssumed: boolean): Omit<Extensions, "extend"> {
       [FLOAT_UNIT, "fp64 fpregs fpregs64 vfp2 vfp2sp vfp3d16sp"],
     ]),
     ofCpu: (cpu) => isAssumed || /^(cortex-[ax]|neoverse|krait|swift)/.test(cpu) ? [FLOAT_UNIT] : [],
-    used: [FLOAT_UNIT, "soft-float"],
+    used: [FLOAT_UNIT, "soft-float", "strict-align"],
+    attributes: ["use-soft-float"],
   };
 }

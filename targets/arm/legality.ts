@@ -13,7 +13,7 @@ import { comparisonActions } from "./patterns/control.ts";
 import { doublewordAtomics } from "./patterns/memory.ts";
 import { DOUBLE, GENERAL, SINGLE } from "./registers.ts";
 
-export function legality(patterns: PatternSet, hasFloatUnit: boolean): Legality {
+export function legality(patterns: PatternSet, hasFloatUnit: boolean, needsAlignment: boolean): Legality {
   const classes = new Map([[i32, GENERAL], ...hasFloatUnit ? [[f32, SINGLE], [f64, DOUBLE]] as const : []]);
   return {
     classes,
@@ -21,10 +21,11 @@ export function legality(patterns: PatternSet, hasFloatUnit: boolean): Legality 
       ...legalWhereMatched(patterns),
       ...comparisonActions([...classes.keys()]),
       fencingAccesses([i32, f32], "anything"),
-      splittingMisaligned([f32, f64], 4),
+      splittingMisaligned(needsAlignment ? [i32, f32, f64] : [f32, f64], 4),
     ],
     atomics: doublewordAtomics(),
     runtimeIntegerBits: 64,
     longDouble: f64,
+    needsAlignment,
   };
 }

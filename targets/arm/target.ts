@@ -7,13 +7,13 @@
 import { block, form } from "../../core/machine/form.ts";
 import type { Syntax } from "../../core/machine/machine.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
-import { builtFromFeatures } from "../../core/target/features.ts";
+import { builtFromFeatures, type Features } from "../../core/target/features.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
 import type { FloatAbi, Triple } from "../../core/target/triple.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
 import { flipping } from "../kit/syntax.ts";
 import { abi, type AbiVariant } from "./abi.ts";
-import { FLOAT_UNIT, floatUnits, REFUSED_PROCESSORS, refusedFeatures } from "./features.ts";
+import { FLOAT_UNIT, floatUnits, REFUSED_PROCESSORS, refusedFeatures, WITH_HARD_FLOATS } from "./features.ts";
 import { formatFor } from "./format.ts";
 import { FRAME } from "./frame.ts";
 import { HARDENING } from "./hardening.ts";
@@ -34,7 +34,7 @@ interface Variant extends AbiVariant {
   readonly syntax: Syntax;
 }
 
-function build(variant: Variant): NativeTarget {
+function build(variant: Variant, features: Features): NativeTarget {
   const { isHardFloat, hasFloatUnit, syntax } = variant;
   const patterns = selection(hasFloatUnit);
   return {
@@ -45,9 +45,9 @@ function build(variant: Variant): NativeTarget {
     abiNames: ["aapcs", "aapcs-linux"],
     refusedProcessors: REFUSED_PROCESSORS,
     refusedFeatures: refusedFeatures(isHardFloat),
-    legality: legality(patterns, hasFloatUnit),
+    legality: legality(patterns, hasFloatUnit, features.has("strict-align")),
     abi: abi(variant),
-    honours: ["patchable-function-entry", "patchable-function-prefix"],
+    honours: ["patchable-function-entry", "patchable-function-prefix", ...isHardFloat ? [] : ["use-soft-float"]],
     hardening: () => HARDENING,
     selection: patterns,
     inlineAssembly: inlineAssembly(hasFloatUnit),
@@ -65,10 +65,14 @@ function build(variant: Variant): NativeTarget {
 }
 
 function buildFor(isBareEabi: boolean, floatAbi: FloatAbi): NativeTarget {
-  if (floatAbi === "hard") return build({ isBareEabi, isHardFloat: true, hasFloatUnit: true, syntax: SYNTAX });
+  if (floatAbi === "hard") {
+    const variant = { isBareEabi, isHardFloat: true, hasFloatUnit: true, syntax: SYNTAX };
+    return builtFromFeatures(WITH_HARD_FLOATS, (features) => build(variant, features));
+  }
   return builtFromFeatures(floatUnits(floatAbi === "softfp"), (features) => {
-    const hasFloatUnit = features.has(FLOAT_UNIT) && !features.has("soft-float");
-    return build({ isBareEabi, isHardFloat: false, hasFloatUnit, syntax: hasFloatUnit ? NAMING_FLOAT_UNIT : SYNTAX });
+    const hasFloatUnit = features.has(FLOAT_UNIT) && !features.has("soft-float") && !features.has("use-soft-float");
+    const syntax = hasFloatUnit ? NAMING_FLOAT_UNIT : SYNTAX;
+    return build({ isBareEabi, isHardFloat: false, hasFloatUnit, syntax }, features);
   });
 }
 

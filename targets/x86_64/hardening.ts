@@ -16,7 +16,7 @@ import { type Has, lacksSse } from "./features.ts";
 import { JUMP_INDIRECT } from "./instructions/control.ts";
 import { underAvx, x86TraitsOf } from "./instructions/traits.ts";
 import { asVex } from "./instructions/vex.ts";
-import { CALLER_SAVED, GPR, R10, R11, XMM } from "./registers.ts";
+import { CALLEE_SAVED, CALLER_SAVED, GPR, R10, R11, RBP, XMM } from "./registers.ts";
 
 const END_BRANCH = make(form("endbr64", []));
 const UNTRACKED_JUMP = form("notrack jmp *{0}", JUMP_INDIRECT.operands, JUMP_INDIRECT);
@@ -75,14 +75,16 @@ const CALL = form("call {0:callee}", [symbol]);
 const CLEAR_GENERAL = form("xorl {0:k}, {0:k}", [def(GPR)], { writesFlags: true });
 const CLEAR_VECTOR = form("xorps {0}, {0}", [def(XMM)], underAvx("vxorps {0}, {0}, {0}"));
 
+const OTHERS = [R10, R11, ...CALLEE_SAVED.filter((register) => register !== RBP)];
+
 /** rax counts as an argument, since it is one in a variadic call. */
 function clearable(has: Has): Clearable[] {
   const clearVector = has("avx") ? asVex(CLEAR_VECTOR) : CLEAR_VECTOR;
   return [
-    ...CALLER_SAVED.map((register) => ({
+    ...Array.from(new Set([...CALLER_SAVED, ...OTHERS]), (register) => ({
       register,
       isGeneral: true,
-      carriesArguments: register !== R10 && register !== R11,
+      carriesArguments: !OTHERS.includes(register),
       clear: make(CLEAR_GENERAL, register),
     })),
     ...(lacksSse(has) ? [] : XMM.registers).map((register, i) => ({

@@ -102,6 +102,16 @@ function withFloatsOnStack(convention: Convention): Convention {
   };
 }
 
+/** With the first SSE alone, `llc` keeps only some floats in its registers, and cannot pass the others. */
+function withoutPassingFloats(convention: Convention): Convention {
+  const obstacle = "SSE without SSE2 is not supported";
+  return {
+    ...convention,
+    obstacleToScalar: ({ kind }) => kind === "float" ? obstacle : undefined,
+    saveVarargs: (b) => refuse(`Cannot compile a variadic function: ${obstacle}`, b.position),
+  };
+}
+
 /** `usual` was built without any vector extension, unless it lacks only the x87. */
 export function restricted(usual: NativeTarget, has: Has): NativeTarget {
   const isSoft = has("soft-float") || has("use-soft-float") || has("-sse") && has("-x87");
@@ -115,15 +125,11 @@ export function restricted(usual: NativeTarget, has: Has): NativeTarget {
   const convention = withSoftFloats(systemV(has));
   const plain = { ...usual, legality, intrinsics: INTRINSICS };
   if (isSoft) return { ...plain, abi: passing(withoutX87(convention)) };
-  if (!has("-sse")) {
-    const lowerEntry: Abi["lowerEntry"] = (b) =>
-      refuse('Cannot compile with the feature "-sse2" unless "-sse" is given too: not supported', b.position);
-    return { ...plain, abi: { ...usual.abi, lowerEntry } };
-  }
+  const abi = passing(has("-sse") ? withFloatsOnStack(convention) : withoutPassingFloats(convention));
   return {
     ...plain,
     legality: { ...legality, convertsIntegersInline: true },
     state: () => ({ ...usual.state!(), obstacleToFloats: "SSE is turned off" }),
-    abi: { ...passing(withFloatsOnStack(convention)), helpers: { ...usual.abi.helpers, ...x87Helpers() } },
+    abi: has("-x87") ? abi : { ...abi, helpers: { ...abi.helpers, ...x87Helpers() } },
   };
 }

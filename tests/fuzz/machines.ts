@@ -121,7 +121,7 @@ export const MACHINES: Record<string, Machine> = {
     { features: features("m a d c zba zbb") },
     { features: features("d") },
   ]),
-  arm: native("arm", 2, USUAL, [{}, { cpu: "cortex-a15", uses: SCALAR_ARGUMENTS }]),
+  arm: native("arm", 2, USUAL, [{}, { cpu: "cortex-a15", features: ["+strict-align"], uses: SCALAR_ARGUMENTS }]),
   s390x: native("s390x", 2, [...USUAL, "fp128"], [{}, { cpu: "z10" }, { cpu: "zEC12" }, {
     cpu: "z15",
     uses: SCALAR_ARGUMENTS,

@@ -1,6 +1,6 @@
 import { assert } from "../deps.ts";
 import { moduleFlags, outcome } from "../support/outcome.ts";
-import { machineFor, toolTest } from "../support/toolchain.ts";
+import { everyMachineTest, machineFor, toolTest } from "../support/toolchain.ts";
 
 const GUARDED = "define void @f() sspreq { ret void }";
 const pressure = (attributes = "") =>
@@ -33,9 +33,32 @@ Deno.test("the stack protector reads its secret where the system keeps it", () =
 Deno.test("a module's flags move the secret, or are refused", () => {
   const guarded = (flags, triple) => outcome(GUARDED + moduleFlags(flags), { triple });
   assert.match(guarded({ "stack-protector-guard-reg": "gs", "stack-protector-guard-offset": -8 }), /%gs:-8/);
-  assert.match(guarded({ "stack-protector-guard-symbol": "mine" }), /^1: .*guard-symbol/);
+  assert.match(guarded({ "stack-protector-guard-symbol": "mine" }, "aarch64"), /^1: .*guard-symbol/);
   assert.match(guarded({ "stack-protector-guard": "sysreg" }, "aarch64"), /^1: .*sysreg/);
-  assert.match(guarded({ "stack-protector-guard": "tls" }, "riscv64"), /^1: .*tls/);
+  assert.match(guarded({ "stack-protector-guard": "tls" }, "msp430"), /^1: .*tls/);
+});
+
+/** The flags that a kernel gives, and where the secret then lies, in C. */
+const KERNEL_GUARDS = {
+  x86_64: [{ "stack-protector-guard-reg": "gs", "stack-protector-guard-symbol": "mine" }, "mine"],
+  aarch64: [{ "stack-protector-guard": "sysreg", "stack-protector-guard-reg": "tpidr_el0" }],
+  riscv64: [{ "stack-protector-guard": "tls", "stack-protector-guard-reg": "tp" }],
+  arm: [{ "stack-protector-guard": "tls" }],
+  s390x: [{ "stack-protector-guard": "global" }, "__stack_chk_guard"],
+};
+
+everyMachineTest("a kernel's flags say where its secret is", async (machine) => {
+  const [flags, variable = "in_thread"] = KERNEL_GUARDS[machine.name];
+  const ir = `define ptr @guard() { %secret = call ptr @llvm.stackguard()  ret ptr %secret }
+    ${moduleFlags({ ...flags, "stack-protector-guard-offset": 64 })}`;
+  // Its alignment puts the variable 64 bytes from the thread pointer, but for RISC-V's, which points at the variables.
+  const c = `#include <stdio.h>
+    long guard(void);
+    ${
+    variable === "in_thread" ? "__thread _Alignas(64) long in_thread[9] = { 42, [8] = 42 }" : `long ${variable} = 42`
+  };
+    int main() { printf("%ld", guard()); }`;
+  for (const fileType of machine.fileTypes) assert.equal(await machine.run(ir, { c, options: { fileType } }), "42");
 });
 
 const x86 = machineFor("x86_64");

@@ -57,15 +57,24 @@ export function checkGuard(b: DagBuilder, slot: Node, lowering: Lowering): void 
 export function loadGuard(b: DagBuilder, lowering: Lowering): Node {
   const { pointer, module: { flags }, target: { abi } } = lowering;
   const kind = flags.get("stack-protector-guard") || (abi.loadStackGuard ? "tls" : "global");
+  const register = `${flags.get("stack-protector-guard-reg") ?? ""}`;
   const cannot = (flag: string): never =>
     refuse(`Cannot compile with the module flag "${flag}" set to "${flags.get(flag)}": not supported`, b.position);
-  if (flags.get("stack-protector-guard-symbol")) cannot("stack-protector-guard-symbol");
-  if (kind === "global") {
-    return b.load(pointer, b.leaf(Op.symbol, pointer, 0, runtimeSymbol("__stack_chk_guard")), guardAccess(lowering));
+  const loadFrom = (address: Node): Node => b.load(pointer, address, guardAccess(lowering));
+  const symbol = flags.get("stack-protector-guard-symbol");
+  if (symbol && (kind !== "tls" || !abi.loadStackGuard || !lowering.target.separateSpace)) {
+    cannot("stack-protector-guard-symbol");
   }
-  if (kind !== "tls" || !abi.loadStackGuard) return cannot("stack-protector-guard");
-  if (!/^(|fs|gs|tp)$/.test(`${flags.get("stack-protector-guard-reg") ?? ""}`)) cannot("stack-protector-guard-reg");
-  return abi.loadStackGuard(b, lowering);
+  if (kind === "global") return loadFrom(b.leaf(Op.symbol, pointer, 0, runtimeSymbol("__stack_chk_guard")));
+  if (kind !== "tls" && kind !== "sysreg") cannot("stack-protector-guard");
+  if (kind === "tls" && !/^(|fs|gs|tp)$/.test(register)) cannot("stack-protector-guard-reg");
+  if (kind === "tls" && abi.loadStackGuard) return abi.loadStackGuard(b, lowering);
+
+  // A kernel keeps a secret for each task, at an offset that it chooses.
+  const state = lowering.target.state?.();
+  const base = (kind === "tls" ? state?.threadPointer?.(b) : state?.taskPointer?.(b, register)) ??
+    cannot("stack-protector-guard");
+  return loadFrom(b.offset(base, guardOffset(lowering) ?? 0));
 }
 
 /** Where the module wants the secret, from the thread pointer, if it says. */

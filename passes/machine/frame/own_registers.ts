@@ -6,6 +6,7 @@
  */
 
 import type { RegisterFile } from "../../../core/machine/machine.ts";
+import { bankOf } from "../../../core/machine/register.ts";
 import { isNaked, type NativeLowering, type NativeTarget } from "../../../core/target/target.ts";
 
 const known = new WeakMap<NativeTarget, Map<Partial<RegisterFile>, NativeTarget>>();
@@ -18,6 +19,9 @@ export function withOwnRegisters(lowering: NativeLowering): NativeLowering {
   const derived = known.get(target) ?? known.set(target, new Map()).get(target)!;
   if (!derived.has(differences)) {
     const registers = { ...target.machine.registers, ...differences };
+    // A subtarget without float registers leaves them alone.
+    const banks = new Set(target.legality.classes.values().map(({ bank }) => bank));
+    registers.calleeSaved = registers.calleeSaved.filter((register) => banks.has(bankOf(register)));
     derived.set(differences, { ...target, machine: { ...target.machine, registers } });
   }
   return { ...lowering, target: derived.get(differences)! };

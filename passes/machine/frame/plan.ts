@@ -47,8 +47,9 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
   const { slots } = code;
   const shape = frameShape(usage, code, lowering);
   const { hasCalls, hasFramePointer, isDynamic, realign } = shape;
+  // A reserved register is the program's own, so what is written to it stays.
   const saved = registers.calleeSaved.filter((register) =>
-    register === framePointer && hasFramePointer
+    register === framePointer && hasFramePointer || lowering.target.abi.reserved?.includes(register)
       ? false
       : hasRegister(written, register) || register === basePointer && needsBasePointer(shape) ||
         register === prologueScratch

@@ -66,21 +66,23 @@ export function reservedRegisters(
   const keepsChain = chainsFrames || policy === "reserved" || policy === "non-leaf";
   if (shape.hasFramePointer || keepsChain) withheld.push(framePointer);
   if (needsBasePointer(shape)) withheld.push(basePointer);
-  if (reservedArguments?.length) refuseReservedArguments(code, reservedArguments, lowering);
+  if (reservedArguments) refuseReservedArguments(code, lowering);
   if (shape.hasFramePointer && (needs.mayLosePointers || !calleeSaved.includes(basePointer))) {
     refuseLostPointers(code, needsBasePointer(shape), lowering);
   }
   return withheld;
 }
 
-function refuseReservedArguments({ blocks }: Code, reserved: readonly Register[], lowering: NativeLowering): void {
+function refuseReservedArguments({ blocks }: Code, { target }: NativeLowering): void {
+  const { reserved, reservedArguments } = target.abi;
   for (const { form, position } of blocks.flatMap(({ instructions }) => instructions)) {
     if (form.isInlineAssembly) continue;
-    const needed = form.control === "call" || form.isTailCall
-      ? reserved[0]
-      : reserved.find((register) => form.operands.some((spec) => "fixed" in spec && spec.fixed === register));
+    const isNamed = (register: Register): boolean =>
+      form.operands.some((spec) => "fixed" in spec && spec.fixed === register);
+    const isCall = form.control === "call" || form.isTailCall;
+    const needed = reserved!.find(isNamed) ?? (isCall ? reservedArguments![0] : undefined);
     if (needed === undefined) continue;
-    const name = lowering.target.machine.registers.nameOf(needed);
+    const name = target.machine.registers.nameOf(needed);
     refuse(`Cannot compile this: calls need ${name}, which is reserved`, position);
   }
 }

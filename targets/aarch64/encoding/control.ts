@@ -21,7 +21,18 @@ export const LITERALS = { "": Fixup.literal, "gotPage": Fixup.gotLiteral };
 const NEAR = { "": Fixup.conditionalBranch };
 const VERY_NEAR = { "": Fixup.testBranch };
 const INNER_SHAREABLE = 11;
-const SYSTEM_REGISTERS = new Map(Object.entries({ tpidr_el0: 0x5e82, fpcr: 0x5a20, fpsr: 0x5a21, cntvct_el0: 0x5f02 }));
+const SYSTEM_REGISTERS = new Map(
+  Object.entries({
+    tpidr_el0: 0x5e82,
+    fpcr: 0x5a20,
+    fpsr: 0x5a21,
+    cntvct_el0: 0x5f02,
+    sp_el0: 0x4208,
+    tpidrro_el0: 0x5e83,
+    tpidr_el1: 0x4684,
+    tpidr_el2: 0x6682,
+  }),
+);
 
 function near(target: Argument, out: CodeBuffer): number {
   return target.label === undefined ? signedField(target.offset / 4, 19) << 5 : relocated(target, NEAR, out);

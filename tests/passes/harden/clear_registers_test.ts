@@ -1,6 +1,6 @@
-import { assert } from "../../deps.ts";
+import { assert, join } from "../../deps.ts";
 import { outcome } from "../../support/outcome.ts";
-import { nativeTest } from "../../support/toolchain.ts";
+import { execute, inFolder, machineFor, nativeTest, toolTest } from "../../support/toolchain.ts";
 import { waysOf } from "./programs.ts";
 
 const span = (prefix, first, last) => Array.from({ length: last - first + 1 }, (_, i) => prefix + (first + i));
@@ -80,6 +80,19 @@ nativeTest("clearing spares a tail call's arguments, and results of every kind",
     int main() { show(printf, 3, 2.5); printf("%Lg %d", square(1.5), (int)(wide(3) >> 64)); }`;
   for (const options of waysOf(machine)) assert.equal(await machine.run(ir, { c, options }), "3 2.5 2.25 6");
 });
+
+toolTest("with AVX-512, all its registers are cleared", ["objdump", "gcc"], () =>
+  inFolder(async (folder) => {
+    const { machine } = machineFor("x86_64"), stem = join(folder, "ours");
+    const ir = 'define void @f() "zero-call-used-regs"="all" { ret void }';
+    for (const fileType of machine.fileTypes) {
+      const path = await machine.write(stem, ir, { cpu: "x86-64-v4", fileType });
+      if (fileType === "asm") await execute(["gcc", "-c", path, "-o", `${stem}.o`]);
+      const code = await execute(["objdump", "-d", `${stem}.o`]);
+      const cleared = Array.from(code.matchAll(/\t(?:vxorps|vpxord|kxorw) +%(\w+),%\1,%\1\n/g), ([, name]) => name);
+      assert.deepEqual(cleared, [...span("zmm", 16, 31), ...span("k", 0, 7), ...span("xmm", 0, 15)]);
+    }
+  }));
 
 Deno.test("an unknown mode is refused", () => {
   assert.match(outcome('\ndefine void @f() "zero-call-used-regs"="some" { ret void }'), /^2: .*"some"/);

@@ -23,10 +23,10 @@ Deno.test("an attribute or module flag that demands code is refused by name, unl
 });
 
 Deno.test("a feature that changes the ABI is refused, unless a later one undoes it", () => {
-  assert.match(outcome(empty(), { features: ["-sse2"] }), /"-sse2"/);
+  assert.match(outcome(empty(), { features: ["-cmov"] }), /"-cmov"/);
   assert.match(outcome(empty(`"target-features"="+cx8,+x32"`)), /"\+x32"/);
   assert.match(outcome(empty(`"target-features"="+call-saved-x9"`), ARM), /call-saved-x9/);
-  assert.equal(outcome(empty(`"target-features"="-sse2"`), { features: ["+sse2", "+avx2"] }), "compiled");
+  assert.equal(outcome(empty(`"target-features"="-cmov"`), { features: ["+cmov", "+avx2"] }), "compiled");
 });
 
 Deno.test("a wide vector is not passed where AVX-512 would put it in one register", () => {
