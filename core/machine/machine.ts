@@ -128,6 +128,8 @@ export interface OtherSyntax {
   /** The directives that switch an assembler to it, and back. */
   readonly enter: string;
   readonly leave: string;
+  /** Take the place of the usual syntax's. They must be right in either. */
+  readonly directives: Partial<Directives>;
   /** A piece of the IR's own assembly, as one that leaves an assembler in the usual syntax. */
   readonly confine: (text: string) => string;
   /** Translates an instruction's lines, or gives `undefined` if they must stay as they are. */

@@ -17,8 +17,9 @@ export class RespellingWriter extends AssemblyWriter {
 
   /** Requires: the machine's syntax has `intel`. */
   constructor(private readonly machine: Machine, format: ObjectFormat, littleEndian: boolean) {
-    super(machine, format, littleEndian);
-    this.#other = machine.syntax.intel!;
+    const other = machine.syntax.intel!;
+    super({ ...machine, syntax: { ...machine.syntax, directives: other.directives } }, format, littleEndian);
+    this.#other = other;
   }
 
   #switchTo(isOther: boolean): void {

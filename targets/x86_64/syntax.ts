@@ -39,6 +39,8 @@ export function syntaxFor({ family }: ObjectFormat): Syntax {
     intel: {
       enter: ".intel_syntax noprefix",
       leave: ".att_syntax",
+      // In this syntax, clang silently drops a rule whose register has a `%`.
+      directives: { unwind: (ops) => cfiDirectives(ops, (register) => registerName(register).slice(1)) },
       confine,
       respell: (lines) => INTEL_OUTPUT.get().inIntelSyntax(lines),
     },

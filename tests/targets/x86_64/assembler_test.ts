@@ -135,7 +135,7 @@ const TEXTS = {
     cvtsi2sd %rax, %xmm0; cvttsd2siq %xmm0, %rax; vcvtpd2psy (%rax), %xmm0; vcvttpd2dqx (%rax), %xmm0
     movq $0x123456789, %rax; mov $0xffffffff, %rax; mov 0x123456789, %eax; movq %rax, 0x123456789a
     andl $~0x80000000, %eax; andb $~0x80, (%rdi); leal 0xd76aa478(%eax,%ebx), %ecx; movw %ds, %ax; movl %eax, %fs
-    monitor %rax, %ecx, %edx; mwait %eax, %ecx; vmload %rax; inb %dx; inb (%dx), %al; outl %eax, $0x80; outw %dx; sidtq (%rax); bts $3, (%rax); movl (4*2)(%rax), %eax`,
+    monitor %rax, %rcx, %rdx; mwait %rax, %rcx; vmload %rax; inb %dx; inb (%dx), %al; outl %eax, $0x80; outw %dx; sidtq (%rax); bts $3, (%rax); movl (4*2)(%rax), %eax`,
   "prefixes and strings": String.raw`
     lock; incl (%rax); lock addw $1, %fs:(%rax); lock cmpxchg16b (%rdi); lock xaddq %rax, 8(%rdi); rep; nop; rep ret
     rep movsb; rep stosq; repne scasb; repz cmpsb; rep; movsl; rep bsfl %eax, %ecx; cs; nop; notrack jmp *%rax
