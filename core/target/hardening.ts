@@ -65,8 +65,8 @@ export interface Hardening {
   /** Gives the replacement for a call or a return, if it needs one. */
   readonly replace?: (instruction: Instruction) => readonly Instruction[] | undefined;
 
-  /** What patchable entries are counted in. */
-  readonly nop?: { readonly instruction: Instruction; readonly bytes: number };
+  /** What patchable entries are counted in. With `bits`, those before a function are written as data. */
+  readonly nop?: { readonly instruction: Instruction; readonly bytes: number; readonly bits?: bigint };
   /** Fills the room of so many of those with fewer instructions, for the part of an entry that is run. */
   readonly longNops?: (count: number) => readonly Instruction[];
 

@@ -85,7 +85,7 @@ function sitesOf({ before, after, run }: Room, hardening: Hardening, lowering: N
   const { function: owner, options, target, pointer } = lowering;
   const { attributes } = owner.signature;
   const { tracking } = hardening;
-  const nopBytes = hardening.nop!.bytes;
+  const { bytes: nopBytes, bits: nopBits } = hardening.nop!;
   const markerBytes = tracking?.forCalls ? tracking.markerBytes : 0;
   const prefixOf = (names: FunctionNames): string => names.label("Q", 0);
   if (target.format.family !== "elf") {
@@ -101,7 +101,10 @@ function sitesOf({ before, after, run }: Room, hardening: Hardening, lowering: N
     out.zeros(alignUp(bytes, align) - bytes);
     data?.write();
     out.label(prefixOf(names));
-    for (const nop of nops(before, hardening)) out.instruction(nop, names);
+    for (const nop of nops(before, hardening)) {
+      if (nopBits === undefined) out.instruction(nop, names);
+      else out.integer(nopBytes, nopBits);
+    }
   }
 
   function record(out: Writer, section: Section, site: Address): void {

@@ -47,9 +47,10 @@ const BRANCHING: Machine["branching"] = {
   instructionBytes: 8,
 };
 
-/** These are bytes, since whether an assembler compresses a `nop` before a function depends on its own flags. */
-const NOP = { instruction: make(form(".byte 0x13, 0, 0, 0", [])), bytes: 4 };
-const SHORT_NOP = { instruction: make(form(".byte 1, 0", [])), bytes: 2 };
+const NOTHING = make(form("addi zero, zero, 0", []));
+/** Before a function, whether an assembler compresses it depends on the assembler's own flags. */
+const NOP = { instruction: NOTHING, bytes: 4, bits: 0x13n };
+const SHORT_NOP = { instruction: NOTHING, bytes: 2, bits: 1n };
 
 function partsFor(features: Features): Pick<NativeTarget, "selection" | "legality" | "machine"> {
   const frame = frameFor(floatClass(features));

@@ -51,6 +51,8 @@ everyMachineTest("patchable entries are listed, keep their alignment, and can be
   for (const options of waysOf(machine)) {
     assert.equal(await machine.run(ir, { c, options }), `0 ${-3 * nop} 0 3 6 9 0 12 5`);
   }
+  if (machine.name !== "riscv64") return;
+  assert.equal(await machine.run(ir, { c, options: { features: ["+m", "+d"] } }), "0 -12 0 3 6 9 0 12 5");
 });
 
 nativeTest("the room to patch follows the marker for calls", async (machine) => {
