@@ -6,6 +6,7 @@ import { FIRST_VIRTUAL, NO_REGISTER } from "../../../core/machine/register.ts";
 import { stockTarget } from "../../../mod.ts";
 import { TEXT } from "../../../passes/emit/elf_sections.ts";
 import { ObjectWriter } from "../../../passes/emit/object/object_writer.ts";
+import { objectTargetOf } from "../../../passes/native.ts";
 import { assert } from "../../deps.ts";
 
 /** An instruction on two general registers, one on two float registers, and a load of a float. */
@@ -20,8 +21,10 @@ for (const [triple, onIntegers, onFloats, load] of MACHINES) {
   const [general, float] = [i64, f64].map((type) => legality.classes.get(type));
   const [[r0, r1], [f0, f1]] = [general.registers, float.registers];
 
+  const module = { flags: new Map(), layout: new DataLayout(dataLayout, 0) };
+
   const encode = (syntax, specs, ...operands) => {
-    const out = new ObjectWriter({ machine, format, layout: new DataLayout(dataLayout, 0) }, 0);
+    const out = new ObjectWriter(objectTargetOf({ target: { machine, format }, module }), 0);
     out.section(TEXT);
     out.instruction({ form: form(syntax, specs), operands, position: 0 }, {});
     return out.finish().contributions[0].bytes;

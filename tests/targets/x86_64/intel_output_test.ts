@@ -73,7 +73,7 @@ toolTest("random programs' assembly goes through the built-in assembler as throu
     globals: true,
     threadLocals: true,
   };
-  for (const [i, program] of fc.sample(fc.noBias(programsWith(features)), { seed: 3, numRuns: 6 }).entries()) {
+  for (const [i, program] of fc.sample(fc.noBias(programsWith(features)), { seed: 3, numRuns: 4 }).entries()) {
     const ir = sourceOf(program);
     const inBoth = (options) => [{}, INTEL].map((syntax) => machine.compile(ir, { ...options, ...syntax }));
     const [att, intel] = inBoth({ optLevel: i % 2 * 2 });

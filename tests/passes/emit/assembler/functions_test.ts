@@ -122,6 +122,26 @@ Deno.test("workers and the cache give the same object, and an error keeps its li
   assert.equal(errorOf(`\n\n${wrong}`, { cache }).line, 5);
 });
 
+Deno.test("the tables for exceptions still find their code after assembly that grew", () => {
+  const withFiller = (text) =>
+    `declare void @thrower()
+    declare i32 @personality(...)
+    define void @f() personality ptr @personality {
+      ${statement(text)}
+      invoke void @thrower() to label %done unwind label %pad
+    pad:
+      %caught = landingpad { ptr, i32 } cleanup
+      resume { ptr, i32 } %caught
+    done:
+      ret void
+    }`;
+  const objectOf = (text) => unwrap(compile(withFiller(text), { fileType: "obj" }));
+  assert.deepEqual(
+    objectOf("jmp 1f; .skip 2f - 1f + 199; 1: nop; 2:"),
+    objectOf(".byte 0xe9; .long 200; .zero 200; nop"),
+  );
+});
+
 Deno.test("assembly that clashes with the compiler's own output is refused", () => {
   const within = (text) => `@g = global i32 0\ndefine void @f() {\n  ${statement(text)}\n  ret void\n}`;
   const cases = {

@@ -22,7 +22,7 @@ function machObject(ir) {
       return new Uint8Array();
     },
   };
-  const target = { ...apple, format: { ...apple.format, file }, backEnds: { obj: OBJECT } };
+  const target = { ...apple, format: { ...apple.format, file: () => file }, backEnds: { obj: OBJECT } };
   unwrap(compile(ir, { target, fileType: "obj" }));
   const sectionOf = (name) => object.sections.find((section) => section.name === name);
   const relocationsIn = (name) =>

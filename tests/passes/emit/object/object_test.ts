@@ -34,15 +34,11 @@ nativeTest("branches reach over code of every length round the short forms' limi
   assert.equal(printed, lengths.map((length) => `${2 * length + 1} `).join(""));
 });
 
-Deno.test("assembly that is not empty is refused in an object, with a way out", () => {
-  const inline = (text: string) =>
-    `define void @f() {\n  call void asm sideeffect "${text}", "~{memory}"()\n  ret void\n}`;
-  for (const triple of ["x86_64", "aarch64", "wasm32"]) {
-    assert.equal(compile(inline(""), { ...options, triple })._tag, "Right");
-    const refused = compile('\nmodule asm ".byte 1"', { ...options, triple });
-    assert(refused._tag === "Left" && refused.left.line === 2 && refused.left.message.includes("-filetype=asm"));
-  }
-  const refused = compile(inline("nop"), options);
+Deno.test("a target without an assembler refuses assembly in an object unless it is empty, with a way out", () => {
+  const wasm = { ...options, triple: "wasm32" };
+  const barrier = 'define void @f() {\n  call void asm sideeffect "", "~{memory}"()\n  ret void\n}';
+  assert.equal(compile(barrier, wasm)._tag, "Right");
+  const refused = compile('\nmodule asm ".byte 1"', wasm);
   assert(refused._tag === "Left" && refused.left.line === 2 && refused.left.message.includes("-filetype=asm"));
 });
 
