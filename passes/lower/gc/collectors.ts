@@ -27,56 +27,66 @@ const EMPTY_CHAIN: Partial<GlobalVariable> = {
   initializer: { kind: "zero", type: pointerType() },
 };
 
+/** Reads the module anew, with some of its globals changed. */
+type Rereading = (amend: (global: Global) => Global) => Module;
+
+function usesShadowStack({ collector, position }: GlobalFunction): boolean {
+  if (collector === undefined || SILENT.includes(collector)) return false;
+  if (collector === SHADOW_STACK) return true;
+  return refuse(`Cannot compile for the garbage collector ${JSON.stringify(collector)}: not supported`, position);
+}
+
+function survey(owner: GlobalFunction): { readonly roots: readonly Root[]; readonly needsPersonality: boolean } {
+  const body = owner.readBody!();
+  const roots = rootsOf(body, verifyBody(owner, body).order);
+  const unwinds = !owner.signature.attributes.has("nounwind") &&
+    body.blocks.some(({ instructions }) => instructions.some(mayUnwind));
+  return { roots, needsPersonality: roots.length > 0 && unwinds && !owner.personality };
+}
+
 /** The number of roots, how many of them have metadata, and that metadata. */
-function frameMap(owner: GlobalFunction, roots: readonly Root[], { layout }: Module): GlobalVariable {
+function frameMap(owner: GlobalFunction, roots: readonly Root[]): GlobalVariable {
   const metadata = roots.flatMap(({ metadata }) => metadata ?? []);
   const members = [...[roots.length, metadata.length].map((count) => scalar(integerType(32), count)), ...metadata];
   const valueType = structType(members.map(({ type }) => type));
   const initializer: Constant = { kind: "aggregate", type: valueType, members };
   const blank = declare<GlobalVariable>("@map = private constant i8 0");
-  const align = Math.max(layout.alignOf(valueType), layout.alignOf(pointerType()));
-  return { ...blank, name: frameMapName(owner), valueType, initializer, align, position: owner.position };
+  return { ...blank, name: frameMapName(owner), valueType, initializer };
 }
 
-/** The module with those additions. `readAgain` reads it anew, with some of its globals changed. */
-export function withCollectors(module: Module, readAgain: (amend: (global: Global) => Global) => Module): Module {
-  const added: Global[] = [];
-  const cleansUp = new Set<number>();
-  let first: GlobalFunction | undefined;
-  for (const owner of emittedFunctions(module)) {
-    const { collector, position } = owner;
-    if (collector === undefined || SILENT.includes(collector)) continue;
-    if (collector !== SHADOW_STACK) {
-      refuse(`Cannot compile for the garbage collector ${JSON.stringify(collector)}: not supported`, position);
-    }
-    first ??= owner;
-    const body = owner.readBody!();
-    const roots = rootsOf(body, verifyBody(owner, body).order);
-    if (roots.length === 0) continue;
-    added.push(frameMap(owner, roots, module));
-    const unwinds = !owner.signature.attributes.has("nounwind") &&
-      body.blocks.some(({ instructions }) => instructions.some(mayUnwind));
-    if (unwinds && !owner.personality) cleansUp.add(owner.index);
-  }
-  if (first === undefined) return module;
-
-  const taken = new Map(module.globals.map((global) => [global.name, global]));
-  const chain = taken.get(CHAIN);
-  const clash = chain?.kind === "function" ? chain : taken.get(added.find(({ name }) => taken.has(name))?.name ?? "");
-  if (clash) refuse(`Cannot compile "@${clash.name}": the shadow stack needs that name`, clash.position);
-  const align = module.layout.alignOf(pointerType());
-  if (!chain) {
-    added.push({ ...declare<GlobalVariable>(`@${CHAIN} = linkonce global ptr null`), align, position: first.position });
-  }
-
+function withChanges(readAgain: Rereading, needsPersonality: (global: Global) => boolean, align: number): Module {
   const personality = addressOf(PERSONALITY) as Draft<GlobalAddress>;
-  const again = readAgain((global) => {
-    if (cleansUp.has(global.index)) return { ...global as GlobalFunction, personality };
-    const isUndefinedChain = global.name === CHAIN && global.isDeclaration && global.linkage === "external";
-    return isUndefinedChain ? { ...global as GlobalVariable, ...EMPTY_CHAIN, valueType: pointerType(), align } : global;
+  const module = readAgain((global) => {
+    if (needsPersonality(global)) return { ...global as GlobalFunction, personality };
+    if (global.name !== CHAIN) return global;
+    if (global.kind === "function") refuse(`Cannot compile the function "@${CHAIN}": it must be a variable`, global.position);
+    const isUndefined = global.isDeclaration && global.linkage === "external";
+    return isUndefined ? { ...global as GlobalVariable, ...EMPTY_CHAIN, valueType: pointerType(), align } : global;
   });
   // All functions must know their personality by one object.
-  personality.global = again.globals.find(({ name }) => name === PERSONALITY.name) ?? PERSONALITY;
-  const numbered = added.map((global, i) => ({ ...global, index: again.globals.length + i }));
-  return { ...again, globals: [...again.globals, ...numbered] };
+  personality.global = module.globals.find(({ name }) => name === PERSONALITY.name) ?? PERSONALITY;
+  return module;
+}
+
+/** The module with those additions. */
+export function withCollectors(written: Module, readAgain: Rereading): Module {
+  const surveys = new Map(emittedFunctions(written).filter(usesShadowStack).map((owner) => [owner.index, survey(owner)]));
+  if (surveys.size === 0) return written;
+  const align = written.layout.alignOf(pointerType());
+  const module = withChanges(readAgain, ({ index }) => surveys.get(index)?.needsPersonality === true, align);
+  const { globals } = module;
+
+  const added = [...surveys].filter(([, { roots }]) => roots.length > 0).map(([index, { roots }]) => {
+    const owner = globals[index] as GlobalFunction;
+    // Metadata must name the globals of this reading.
+    return frameMap(owner, roots[0].metadata ? survey(owner).roots : roots);
+  });
+  const maps = new Set(added.map(({ name }) => name));
+  const clash = globals.find(({ name }) => maps.has(name));
+  if (clash) refuse(`Cannot compile "@${clash.name}": the shadow stack needs that name`, clash.position);
+  if (!globals.some(({ name }) => name === CHAIN)) added.push(declare(`@${CHAIN} = linkonce global ptr null`));
+  // A source may measure a function by the position of the next global.
+  const { position } = globals.at(-1)!;
+  const placed = added.map((global, i) => ({ ...global, index: globals.length + i, align, position }));
+  return { ...module, globals: [...globals, ...placed] };
 }

@@ -118,11 +118,12 @@ class Rewriter {
 
   #push(): void {
     const out = this.#out;
-    const { function: owner, layout, module } = this.lowering;
+    const { function: owner, layout, module, target } = this.lowering;
     const type = structType([POINTER, POINTER, ...this.roots.map(({ alloca }) => alloca.allocated)]);
     const record = out.temporary(type);
     this.#record = record;
-    this.#guards = owner.personality !== undefined && !owner.signature.attributes.has("nounwind");
+    const unwinds = !owner.signature.attributes.has("nounwind") && !target.legality.lacksRuntime;
+    this.#guards = unwinds && owner.personality !== undefined;
     out.inPrologue(() => {
       const [link, map, ...homes] = layout.fieldOffsets(type).map((offset) => out.offset(record, offset));
       this.roots.forEach(({ alloca }, i) => {

@@ -118,6 +118,11 @@ Deno.test("on WebAssembly too, the chain is kept through returns and exceptions"
   }
 });
 
+Deno.test("a frame map's metadata is the module's own variable, and PTX needs no cleanup", () => {
+  const ptx = outcome(`${DEPTH.replace("ptr %root, ptr null", "ptr %root, ptr @about")}\n@about = constant i32 7`, { triple: "nvptx64" });
+  assert.equal(ptx.match(/^.*\.global .* about\b[^;{]*=/gm).length, 1, ptx);
+});
+
 Deno.test("the cache notices how the chain is declared", () => {
   const cache = new CompileCache();
   for (const source of [DEPTH, DEPTH.replace("external global", "external thread_local global")]) {
