@@ -59,7 +59,9 @@ function withChanges(readAgain: Rereading, needsPersonality: (global: Global) =>
   const module = readAgain((global) => {
     if (needsPersonality(global)) return { ...global as GlobalFunction, personality };
     if (global.name !== CHAIN) return global;
-    if (global.kind === "function") refuse(`Cannot compile the function "@${CHAIN}": it must be a variable`, global.position);
+    if (global.kind === "function") {
+      refuse(`Cannot compile the function "@${CHAIN}": it must be a variable`, global.position);
+    }
     const isUndefined = global.isDeclaration && global.linkage === "external";
     return isUndefined ? { ...global as GlobalVariable, ...EMPTY_CHAIN, valueType: pointerType(), align } : global;
   });
@@ -70,7 +72,9 @@ function withChanges(readAgain: Rereading, needsPersonality: (global: Global) =>
 
 /** The module with those additions. */
 export function withCollectors(written: Module, readAgain: Rereading): Module {
-  const surveys = new Map(emittedFunctions(written).filter(usesShadowStack).map((owner) => [owner.index, survey(owner)]));
+  const surveys = new Map(
+    emittedFunctions(written).filter(usesShadowStack).map((owner) => [owner.index, survey(owner)]),
+  );
   if (surveys.size === 0) return written;
   const align = written.layout.alignOf(pointerType());
   const module = withChanges(readAgain, ({ index }) => surveys.get(index)?.needsPersonality === true, align);

@@ -119,7 +119,9 @@ Deno.test("on WebAssembly too, the chain is kept through returns and exceptions"
 });
 
 Deno.test("a frame map's metadata is the module's own variable, and PTX needs no cleanup", () => {
-  const ptx = outcome(`${DEPTH.replace("ptr %root, ptr null", "ptr %root, ptr @about")}\n@about = constant i32 7`, { triple: "nvptx64" });
+  const ptx = outcome(`${DEPTH.replace("ptr %root, ptr null", "ptr %root, ptr @about")}\n@about = constant i32 7`, {
+    triple: "nvptx64",
+  });
   assert.equal(ptx.match(/^.*\.global .* about\b[^;{]*=/gm).length, 1, ptx);
 });
 

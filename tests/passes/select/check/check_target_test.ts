@@ -14,6 +14,7 @@ const SUBTARGETS = [
   ["s390x", { cpu: "z15" }],
   ["wasm32", { cpu: "mvp" }],
   ["wasm32", { features: ["+simd128"] }],
+  ["wasm32", { features: ["+atomics", "+exception-handling"] }],
   ["riscv64", { features: ["+rva22u64"] }],
   ["riscv64", { features: ["+zba", "+zbb"] }],
   ["riscv64", { features: ["-d"] }],
