@@ -11,10 +11,10 @@ import { verifyModule } from "../core/ir/verify.ts";
 import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
 import type { CompileOptions } from "../core/target/options.ts";
 import { DAG_PHASES } from "../core/target/plugin.ts";
-import type { Target, Unit } from "../core/target/target.ts";
+import { asksForSize, type Target, type Unit } from "../core/target/target.ts";
 import type { Triple } from "../core/target/triple.ts";
 import { checkModuleDemands } from "../passes/lower/build/demands.ts";
-import { COLLECTORS } from "../passes/parts.ts";
+import { COLLECTORS, SMALL_CODE } from "../passes/parts.ts";
 import { phaseNames } from "../passes/phase.ts";
 import { composeTarget, haveSameAbi } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
@@ -97,7 +97,17 @@ export function readUnverifiedUnit(
   );
   const unit = { module, target: fitted, options: withHostProcessor(options, target), meter: { count: 0 } };
   target.requireParts?.(unit);
+  requireSizeParts(unit);
   return unit;
+}
+
+/** A module that asks for size mostly does so in all of its functions, so workers must load these parts too. */
+function requireSizeParts({ module, target: { machine }, options }: Unit): void {
+  const isSmall = (global: Global): boolean =>
+    global.kind === "function" && !global.isDeclaration && asksForSize(global);
+  if (!machine || options.optLevel === 0 || !module.globals.some(isSmall)) return;
+  SMALL_CODE.get();
+  machine.shortener?.();
 }
 
 function readWithCollectors(source: Pick<ModuleSource, "read">, { layoutFor, amend }: Reading): Module {

@@ -16,6 +16,7 @@ import { subtargetFor } from "../core/target/features.ts";
 import { asksForHardening } from "../core/target/hardening.ts";
 import {
   type BackEnd,
+  favorsSize,
   type Halt,
   type HeaderAndTrailer,
   type NativeLowering,
@@ -45,12 +46,14 @@ import {
   OBJECT_PATH,
   ONE_PASS_ALLOCATOR,
   OPTIMIZING_PATH,
+  SMALL_CODE,
 } from "./parts.ts";
 import { type Inspector, orHalt, phasesOf } from "./phase.ts";
 
 function reuse(code: Code, lowering: NativeLowering): Code {
   const { addAddressRemats, delaySteps, machineCse } = OPTIMIZING_PATH.get();
-  return addAddressRemats(delaySteps(machineCse(code, lowering), lowering));
+  const reused = addAddressRemats(delaySteps(machineCse(code, lowering), lowering));
+  return favorsSize(lowering) ? SMALL_CODE.get().withEvenFrequencies(reused, lowering) : reused;
 }
 
 function allocatorFor(lowering: NativeLowering): ReturnType<typeof GREEDY_ALLOCATOR.get>["allocate"] {

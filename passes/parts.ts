@@ -16,6 +16,7 @@ export const ASSEMBLER = onDemand(() => import("./emit/assembler/assemble.ts"), 
 export const ELF_WRITER = onDemand(() => import("./emit/object/elf_file.ts"));
 export const HARDENER = onDemand(() => import("./harden/harden.ts"), "rare");
 export const INLINE_ASSEMBLY = onDemand(() => import("./inline_assembly.ts"), "rare");
+export const SMALL_CODE = onDemand(() => import("./machine/size/size.ts"), "rare");
 export const INSPECTION = onDemand(() => import("./inspection.ts"));
 export const RARE_INTRINSICS = onDemand(() => import("./lower/build/intrinsics/rare/rare.ts"), "rare");
 export const COLLECTORS = onDemand(() => import("./lower/gc/collectors.ts"), "rare");

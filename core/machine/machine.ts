@@ -5,7 +5,8 @@
  */
 
 import type { LinkSymbol } from "../object/symbol.ts";
-import type { Code, Displacement, Instruction, Operand, PoolConstant } from "./code.ts";
+import type { Lowering } from "../target/target.ts";
+import type { Code, Displacement, Instruction, MachineBlock, Operand, PoolConstant } from "./code.ts";
 import type { Directives } from "./directives.ts";
 import type { Encoding } from "./encoding.ts";
 import type { Form } from "./form.ts";
@@ -115,6 +116,21 @@ export interface Branching {
   readonly instructionBytes: number | undefined;
 }
 
+/** How a run of instructions is called from within its function, on a machine whose calls leave the stack alone. */
+export interface Outlining {
+  /** The register in which a call leaves its return address. It is never allocated. */
+  readonly link: Register;
+  /** Operands: the run's label. */
+  readonly call: Form;
+  /** The same for a run that ends in a call, so that this counts as one. */
+  readonly callOfCall: Form;
+  readonly return: Instruction;
+  /** Whether an instruction does the same at any address, and leaves the link register and the stack pointer alone. */
+  readonly mayMove: (instruction: Instruction) => boolean;
+  /** The jump to where a call goes, if the instruction is a plain one. */
+  readonly asJump: (instruction: Instruction) => Instruction | undefined;
+}
+
 /** Gives names as the object format spells them. */
 export interface Names {
   readonly symbol: (symbol: LinkSymbol) => string;
@@ -142,6 +158,8 @@ export interface Syntax {
   /** Powers of two, as exponents. */
   readonly functionAlign: number;
   readonly loopAlign: number;
+  /** What a function that asks to be small gets in place of `functionAlign`. */
+  readonly leastFunctionAlign?: number;
   readonly register: (register: Register, modifier: string) => string;
   readonly immediate: (value: bigint, modifier: string) => string;
   readonly condition: (condition: number, modifier: string) => string;
@@ -165,6 +183,10 @@ export interface Machine {
   readonly branching: Branching;
   /** Improves one block's instructions once registers and the frame are final. It may reuse the list. */
   readonly peephole?: (instructions: Instruction[]) => readonly Instruction[];
+  /** For a function that asks to be small: reaches for the pass that gives a final block shorter instructions. */
+  readonly shortener?: () => (block: MachineBlock, lowering: Lowering) => MachineBlock;
+  /** For a function that is `minsize`. Without it, repeated instructions stay where they are. */
+  readonly outlining?: Outlining;
   /** A last look at a whole function, once it has its frame. `scheduled` is the function before allocation. */
   readonly afterFrame?: (code: Code, scheduled: Code) => Code;
   readonly syntax: Syntax;

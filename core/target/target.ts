@@ -61,6 +61,21 @@ export function isNaked({ function: owner }: Lowering): boolean {
   return owner.signature.attributes.has("naked");
 }
 
+/** Whether the function asks for short code, at some cost in speed: `optsize` or `minsize`. */
+export function asksForSize({ signature: { attributes } }: GlobalFunction): boolean {
+  return attributes.has("optsize") || attributes.has("minsize");
+}
+
+/** Whether the function is optimized for size. */
+export function favorsSize(lowering: Lowering): boolean {
+  return asksForSize(lowering.function) && optimizes(lowering);
+}
+
+/** Whether the function is optimized for size at any cost in speed. */
+export function minimizesSize(lowering: Lowering): boolean {
+  return lowering.function.signature.attributes.has("minsize") && optimizes(lowering);
+}
+
 /** Whether the function is built with the marks that inferring address spaces reads and removes. */
 export function infersSpaces(lowering: Lowering): boolean {
   return lowering.target.addressSpaces !== undefined && optimizes(lowering);

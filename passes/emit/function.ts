@@ -23,7 +23,7 @@ import type { Writer } from "../../core/object/writer.ts";
 import { alignUp } from "../../core/support/bits.ts";
 import type { Position } from "../../core/support/refusal.ts";
 import { intTable, listOf } from "../../core/support/tables.ts";
-import type { NativeLowering } from "../../core/target/target.ts";
+import { favorsSize, type NativeLowering } from "../../core/target/target.ts";
 import { writeConstant, writePointer } from "./data.ts";
 import { lineMarker } from "./debug_lines.ts";
 import { type CallRange, personalityOf, writeLsda } from "./exceptions.ts";
@@ -258,6 +258,14 @@ function prefixOf(out: Writer, { function: { prefix, position }, layout, target 
   return { bytes, write };
 }
 
+/** An entry that is patched while it runs must not straddle a cache line, however small the function is to be. */
+function alignmentOf(lowering: NativeLowering): number {
+  const { functionAlign, leastFunctionAlign = functionAlign } = lowering.target.machine.syntax;
+  const { align, signature } = lowering.function;
+  const isPacked = favorsSize(lowering) && !signature.attributes.has("patchable-function");
+  return Math.max(align, 1 << (isPacked ? leastFunctionAlign : functionAlign));
+}
+
 export function writeFunction(
   out: Writer,
   code: Code,
@@ -270,7 +278,7 @@ export function writeFunction(
   const names = new FunctionNames(owner.index, format, spellingInCode(module, format, options));
   const hasLsda = code.blocks.some(endsInThrowingCall);
   const isMeasured = hasLsda || module.sourceFiles.length > 0 || sites !== undefined;
-  const align = Math.max(owner.align, 1 << syntax.functionAlign);
+  const align = alignmentOf(lowering);
 
   if (options.verboseAssembly) out.comment?.(`-- Begin function ${mangle(owner.name)}`);
   const prefix = prefixOf(out, lowering);

@@ -7,7 +7,7 @@
 
 import type { Code, MachineBlock } from "../../core/machine/code.ts";
 import { floatTable } from "../../core/support/tables.ts";
-import { type Lowering, optimizes } from "../../core/target/target.ts";
+import { favorsSize, type Lowering, optimizes } from "../../core/target/target.ts";
 
 /** Of a block's runs. */
 const LEAST_FROM_BELOW = 0.7;
@@ -19,8 +19,7 @@ function calls({ instructions }: MachineBlock): boolean {
 
 /** Requires: the blocks are placed. */
 export function findLoopTops({ blocks }: Code, lowering: Lowering): ReadonlySet<number> | undefined {
-  const { attributes } = lowering.function.signature;
-  if (blocks.length < 2 || !optimizes(lowering) || attributes.has("optsize") || attributes.has("minsize")) return;
+  if (blocks.length < 2 || !optimizes(lowering) || favorsSize(lowering)) return;
   const fromBelow = floatTable(blocks.length);
   let tops: Set<number> | undefined;
   for (let index = blocks.length - 1; index > 0; index--) {

@@ -24,6 +24,7 @@ import { JUMP } from "./instructions.ts";
 import { interleaveAccesses } from "./interleave.ts";
 import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
+import { OUTLINING } from "./outlining.ts";
 import { peephole } from "./peephole/peephole.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { dwarfNumber, PLATFORM_REGISTER, xRegisters } from "./registers.ts";
@@ -57,6 +58,7 @@ const MACHINE: Machine = {
   frame: FRAME.lowering,
   branching: { jump: JUMP, invert, instructionBytes: 4 },
   peephole,
+  outlining: OUTLINING,
   syntax: syntaxFor(ELF),
   dwarfNumber,
   encoding: () => ENCODER.get().ENCODING,

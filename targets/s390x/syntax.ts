@@ -14,6 +14,7 @@ import { REGISTERS, SHORT } from "./registers.ts";
 export const SYNTAX: Syntax = plainSyntax({
   comment: "#",
   functionAlign: 3,
+  leastFunctionAlign: 1,
   register: REGISTERS.nameOf,
   condition: conditionText,
   address(operands, at, modifier): string {

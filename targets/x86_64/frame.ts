@@ -19,9 +19,9 @@ const PAGE = 4096;
 const FLAGS = { writesFlags: true };
 
 const PUSH = form("pushq {0}", [use(GPR)]);
-const POP = form("popq {0}", [use(GPR)]);
+export const POP = form("popq {0}", [use(GPR)]);
 const GROW = form("subq {0}, %rsp", [immediate], FLAGS);
-const SHRINK = form("addq {0}, %rsp", [immediate], FLAGS);
+export const SHRINK = form("addq {0}, %rsp", [immediate], FLAGS);
 const ALIGN = form("andq {0}, {1}", [immediate, use(GPR)], FLAGS);
 const LEA = form("leaq {0:c}({1}), {2}", [immediate, use(GPR), use(GPR)]);
 const SUBTRACT = form("subq {0}, {1}", [use(GPR), use(GPR)], FLAGS);

@@ -31,6 +31,7 @@ export function syntaxFor({ family }: ObjectFormat): Syntax {
     comment: "#",
     functionAlign: 4,
     loopAlign: 4,
+    leastFunctionAlign: 0,
     register: (register, modifier) => (modifier.length > 1 ? bareRegisterName : registerName)(register, modifier),
     immediate: (value, modifier) => modifier === "c" ? `${value}` : `$${value}`,
     condition: (cc, modifier) => Cc[modifier === "not" ? invertCc(cc) : cc],

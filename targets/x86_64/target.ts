@@ -36,6 +36,7 @@ import { lowerThreadLocal } from "./thread_local.ts";
 import { vectorIntrinsics } from "./vectors/intrinsics.ts";
 
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
+export const SHORTENER = onDemand(() => import("./peephole/shorten.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const SEGMENTS = onDemand(() => import("./segments.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
@@ -111,6 +112,7 @@ function build(has: Has, forms: IntegerForms): NativeTarget {
       afterFrame: has("avx") ? clearUpperHalves : undefined,
       branching: BRANCHING,
       peephole: peepholeFor(forms),
+      shortener: () => SHORTENER.get().shortener(forms),
       syntax: SYNTAX,
       dwarfNumber,
       encoding: () => ENCODER.get().ENCODING,

@@ -4,13 +4,16 @@ import { BUFFER_BYTES } from "../../api/testing/programs.ts";
 import type { CompileOptions } from "../../mod.ts";
 import type { Failure, Trial } from "./trial.ts";
 
-export function flagsOf({ triple, optLevel, cpu, features, fileType, relocationModel, framePointer }: CompileOptions) {
+export function flagsOf(options: CompileOptions) {
+  const { triple, optLevel, cpu, features, fileType, relocationModel, framePointer } = options;
   const valued = {
     mtriple: triple,
     mcpu: cpu,
     mattr: features?.join(","),
     filetype: fileType,
     "relocation-model": relocationModel,
+    "code-model": options.codeModel,
+    "large-data-threshold": options.largeDataThreshold?.toString(),
     "frame-pointer": framePointer,
   };
   const given = Object.entries(valued).filter(([, value]) => value);

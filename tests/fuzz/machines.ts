@@ -60,6 +60,12 @@ const HARDENINGS: Record<string, Hardening[] | undefined> = {
   s390x: [{ attributes: '"backchain"' }],
 };
 
+const CODE_MODELS: Record<string, CompileOptions[] | undefined> = {
+  x86_64: [{ codeModel: "medium", largeDataThreshold: 0 }, { codeModel: "large" }],
+  aarch64: [{ codeModel: "large" }],
+  riscv64: [{ codeModel: "large" }],
+};
+
 const POPPING = "tailcc tailcc swifttailcc swiftcc preserve_mostcc preserve_allcc cxx_fast_tlscc";
 const CONVENTIONS: Record<string, string> = {
   x86_64: `${POPPING} preserve_nonecc`,
@@ -185,6 +191,8 @@ export interface Setup {
   /** What `opt` runs first, if anything. */
   passes?: string;
   hardening?: Hardening;
+  /** The attribute with which every function asks to be small. */
+  sizeGoal?: "optsize" | "minsize";
   /** Whether the functions keep their roots on a shadow stack. */
   isCollected?: boolean;
 }
@@ -204,16 +212,21 @@ export function setupFor(machine: string, turn: number, dice: Dice): Setup {
     fileType: fileTypes[(turn + Math.floor(round / 3)) % fileTypes.length],
     ...isNative && dice.oneIn(2) && { relocationModel: "static" },
     ...isNative && dice.oneIn(4) && { framePointer: "all" },
+    ...CODE_MODELS[machine] && dice.oneIn(4) && dice.pick(CODE_MODELS[machine]),
   };
   const isCollected = isNative && turn % 5 === 3;
   const hardening = hardenings && dice.oneIn(3) ? dice.pick(hardenings) : undefined;
+  // The conventions whose callees pop their arguments count on the ABI's alignment.
+  const isRealigned = hardening?.flags?.["override-stack-alignment"] !== undefined;
+  const conventions = uses.conventions?.filter((name) => !isRealigned || !name.endsWith("tailcc"));
   return {
     machine,
     options,
-    uses: { ...uses, ...changes },
+    uses: { ...uses, conventions, ...changes },
     convention,
     passes: dice.pick(PASSES),
     hardening,
+    sizeGoal: dice.pick([undefined, undefined, undefined, "optsize", "minsize", "minsize"] as const),
     isCollected,
   };
 }

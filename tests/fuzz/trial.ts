@@ -45,10 +45,9 @@ export async function trialOf(programs: RandomProgram[], setup: Setup, folder: s
     source = await execute(["opt-22", "-S", `-mtriple=${options.triple}`, `-passes=${passes}`, input]);
     source = source.replace(/^(; |source_filename).*\n/gm, "");
   }
-  if (hardening) {
-    source = source.replace(/^(define .*?)( personality .*)? \{$/gm, `$1 ${hardening.attributes}$2 {`);
-    source += moduleFlags(hardening.flags ?? {});
-  }
+  const attributes = [hardening?.attributes, setup.sizeGoal].filter(Boolean).join(" ");
+  if (attributes) source = source.replace(/^(define .*?)( (gc|personality) .*)? \{$/gm, `$1 ${attributes}$2 {`);
+  if (hardening) source += moduleFlags(hardening.flags ?? {});
   const buffers = programs.map(({ buffer }) => Uint8Array.from(buffer));
   return {
     machine,

@@ -19,7 +19,7 @@ import {
 import type { FrameLowering } from "../../../core/machine/machine.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
-import { isNaked, type NativeLowering, optimizes } from "../../../core/target/target.ts";
+import { favorsSize, isNaked, type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import { INLINE_ASSEMBLY } from "../../parts.ts";
 import { copyInto } from "../place/exits.ts";
 import { withBasePointerReset } from "./lost_pointers.ts";
@@ -44,13 +44,15 @@ export function layOutFrame(
   const prologue = ends.prologue(frame);
   const epilogue = ends.epilogue(frame);
   const optimizing = optimizes(lowering);
-  const absent = prologue.length > 0 && optimizing ? ends.resetUnwinding?.(frame) : undefined;
+  const isForSize = favorsSize(lowering);
+  const absent = prologue.length > 0 && optimizing && !isForSize ? ends.resetUnwinding?.(frame) : undefined;
   const wrapping = absent && shrinkWrap(code.blocks, frame.saved, lowering.target);
   const start = wrapping?.start ?? 0;
   const isBare = wrapping?.isBare;
   let { blocks } = wrapping ?? code;
   if (needsBasePointer(frame)) blocks = withBasePointerReset(blocks, frame, machine.frame);
-  if (mayMerge && frame.saved.length >= SAVES_WORTH_SHARING) blocks = shareReturns(blocks, isBare);
+  const isWorthSharing = isForSize ? epilogue.length > 0 : frame.saved.length >= SAVES_WORTH_SHARING;
+  if (mayMerge && isWorthSharing) blocks = shareReturns(blocks, isBare);
 
   const finished = listOf<MachineBlock>(blocks.length);
   for (let index = 0; index < blocks.length; index++) {

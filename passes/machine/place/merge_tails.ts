@@ -32,9 +32,10 @@ const MOST_CANDIDATES = 12;
 /** How many instructions must go to pay for a jump in the busiest block of its loop depth. */
 const BUSY_JUMP_COST = 40;
 
-export function mergeTails(blocks: readonly MachineBlock[]): readonly MachineBlock[] {
+/** With `isForSize`, a jump costs only its bytes, however often it runs. */
+export function mergeTails(blocks: readonly MachineBlock[], isForSize = false): readonly MachineBlock[] {
   if (blocks.length < 3) return blocks;
-  const merger = new TailMerger(blocks.slice());
+  const merger = new TailMerger(blocks.slice(), isForSize);
   for (let index = blocks.length - 1; index > 0; index--) merger.merge(index);
   return merger.blocks;
 }
@@ -49,7 +50,7 @@ class TailMerger {
   /** Blocks whose tails have been cut off, and that are to be offered again. */
   private readonly waiting: number[] = [];
 
-  constructor(readonly blocks: MachineBlock[]) {
+  constructor(readonly blocks: MachineBlock[], private readonly isForSize: boolean) {
     let deepest = 0;
     for (let i = 0; i < blocks.length; i++) deepest = Math.max(deepest, blocks[i].loopDepth);
     this.peaks = floatTable(deepest + 1).fill(1);
@@ -121,7 +122,7 @@ class TailMerger {
 
   /** How many last instructions agree, if the blocks leave alike. */
   private commonLength(a: MachineBlock, b: MachineBlock): number {
-    if (a.edges.length !== b.edges.length || a.loopDepth !== b.loopDepth) return 0;
+    if (a.edges.length !== b.edges.length || a.loopDepth !== b.loopDepth && !this.isForSize) return 0;
     for (let i = 0; i < a.edges.length; i++) {
       if (a.edges[i].kind !== b.edges[i].kind) return 0;
       if (this.destination(a.edges[i]) !== this.destination(b.edges[i])) return 0;
@@ -142,6 +143,7 @@ class TailMerger {
     const share = Math.min(a.frequency, b.frequency) / this.peaks[a.loopDepth];
     let saved = length;
     for (let i = 1; i <= length && a.edges.length === 0; i++) if (isUnwindOp(a.instructions.at(-i)!)) saved--;
+    if (this.isForSize) return saved - Math.min(jumps, 1);
     return saved - jumps - (a.loopDepth > 0 ? BUSY_JUMP_COST : BUSY_JUMP_COST / 8) * share;
   }
 

@@ -19,7 +19,8 @@ import {
 import type { Branching } from "../../../core/machine/machine.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
-import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
+import { favorsSize, minimizesSize, type NativeLowering, optimizes } from "../../../core/target/target.ts";
+import { SMALL_CODE } from "../../parts.ts";
 import { copyTails } from "./copy_tails.ts";
 import { describeFrames } from "./describe_frames.ts";
 import { controlOf, copyInto, retarget } from "./exits.ts";
@@ -40,16 +41,32 @@ export function placeBlocks(
   mayMerge = true,
   amend?: (blocks: MachineBlock[], order: readonly number[]) => void,
 ): Code {
-  const isArranged = optimizes(lowering) && code.blocks.length > 1;
-  const blocks = isArranged
-    ? forwardEmptyBlocks(mayMerge ? mergeTails(code.blocks) : code.blocks)
-    : code.blocks.slice();
-  const order = isArranged ? copyTails(blocks, orderBlocks(blocks)) : blocks.map((_, index) => index);
+  const { blocks, order } = (favorsSize(lowering) ? SMALL_CODE.get().arrangeForSize : arrange)(
+    code.blocks,
+    lowering,
+    mayMerge,
+  );
   amend?.(blocks, order);
   const takenEdges = chooseTakenEdges(blocks, order);
   const { order: relaxed, jump } = relaxBranches(blocks, order, takenEdges, lowering);
-  const { invert } = lowering.target.machine.branching;
-  return describeFrames(renumber(code, blocks, relaxed, takenEdges, { jump, invert }));
+  const { branching: { invert }, outlining } = lowering.target.machine;
+  const placed = describeFrames(renumber(code, blocks, relaxed, takenEdges, { jump, invert }));
+  const outlines = outlining && mayMerge && minimizesSize(lowering);
+  return outlines ? SMALL_CODE.get().outline(placed, outlining, lowering.function.index) : placed;
+}
+
+/** Blocks that may still be changed, and the order of those that are reachable. */
+export interface Arrangement {
+  readonly blocks: MachineBlock[];
+  readonly order: readonly number[];
+}
+
+function arrange(original: readonly MachineBlock[], lowering: NativeLowering, mayMerge: boolean): Arrangement {
+  if (!optimizes(lowering) || original.length === 1) {
+    return { blocks: original.slice(), order: original.map((_, index) => index) };
+  }
+  const blocks = forwardEmptyBlocks(mayMerge ? mergeTails(original) : original);
+  return { blocks, order: copyTails(blocks, orderBlocks(blocks)) };
 }
 
 /** Puts blocks in the given order, with no merging or relaxing, for a machine whose branches reach any block. */

@@ -17,7 +17,8 @@ import { unsignedBits } from "../../../core/dag/known_bits.ts";
 import { Op } from "../../../core/dag/op.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import { bitLength, lowMask, trailingZeros } from "../../../core/support/bits.ts";
-import { legalIntegers } from "../../legalize/actions.ts";
+import { minimizesSize } from "../../../core/target/target.ts";
+import { actionFor, legalIntegers } from "../../legalize/actions.ts";
 import type { Context, Transform } from "./context.ts";
 
 export const DIVISION_TRANSFORMS: readonly Transform[] = [
@@ -54,11 +55,19 @@ function divideByConstant(node: Node, context: Context): Node | undefined {
   if (isQuotient && flags & Flag.exact && context.stage === "early") {
     return divideExactly(b, dividend, divisor, isSigned);
   }
+  if (isShorterAsDivision(type, divisor, isSigned, context)) return undefined;
   const quotient = quotientOf(dividend, divisor, isSigned, context);
   if (isQuotient || quotient === undefined) return quotient;
   const rest = remainder(b, operands, quotient);
   context.remainders.set(rest, node);
   return rest;
+}
+
+function isShorterAsDivision(type: ValueType, divisor: bigint, isSigned: boolean, { lowering }: Context): boolean {
+  const { legality } = lowering.target;
+  if (!minimizesSize(lowering) || type.lanes > 0 || (divisor & divisor - 1n) === 0n) return false;
+  const held = legalIntegers(legality).find(({ bits }) => bits >= type.bits);
+  return held !== undefined && actionFor(legality, isSigned ? Op.sdiv : Op.udiv, held) === "legal";
 }
 
 /**

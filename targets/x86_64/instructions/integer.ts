@@ -23,6 +23,7 @@ import {
 } from "../../../core/machine/form.ts";
 import type { Register } from "../../../core/machine/register.ts";
 import { GPR, RAX, RCX, RDX } from "../registers.ts";
+import { x86Traits } from "./traits.ts";
 
 /** Operands of one kind for which memory can stand in. */
 export interface RegisterOrMemory {
@@ -246,18 +247,12 @@ function full(type: ValueType, spelling: Spelling): Full {
     const upperHalf = name === "div" ? "xorl %edx, %edx" : type === i64 ? "cqto" : "cltd";
     const order = <T>(quotient: T, remainder: T): T[] => wanted === RAX ? [quotient, remainder] : [remainder, quotient];
     const division = `${upperHalf}\n${name}${s} {3:${m}}`;
-    return form(
-      type === i64 ? withShortCut(division) : division,
-      [
-        order(def(GPR, RAX), { ...earlyDef(GPR), fixed: RDX }),
-        use(GPR, RAX),
-        input,
-      ],
-      {
-        ...FLAGS,
-        yields: yielding(name, s, order(name, `${name}Remainder`)),
-      },
-    );
+    const operands = [order(def(GPR, RAX), { ...earlyDef(GPR), fixed: RDX }), use(GPR, RAX), input];
+    const traits = { ...FLAGS, yields: yielding(name, s, order(name, `${name}Remainder`)) };
+    const plain = form(division, operands, traits);
+    return type === i64
+      ? form(withShortCut(division), operands, { ...traits, ...x86Traits({ shorter: plain }) })
+      : plain;
   };
   const bitChange = (name: string): BitChange => ({
     rr: form(`${name}${s} {2:${m}}, {0:${m}}`, [out, inOut, input], FLAGS),

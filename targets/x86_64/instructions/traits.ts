@@ -9,6 +9,8 @@ import type { Form, Traits } from "../../../core/machine/form.ts";
 export interface X86Traits {
   /** For a call through a register: the same call through an address, which goes after its other operands. */
   readonly throughMemory?: Form;
+  /** A slower form with the same operands, for a function that asks to be small. */
+  readonly shorter?: Form;
   /** Its template under AVX, if adding a `v` and the tied source to each vector instruction would not give that. */
   readonly vexTemplate?: string;
   /** It leaves values in the x87's registers. */

@@ -18,7 +18,7 @@ import { lowMask, nextPowerOfTwo } from "../../../../core/support/bits.ts";
 import { GENERIC } from "../../../../core/target/address_space.ts";
 import { allowsAlignment } from "../../../../core/target/legality.ts";
 import { callRuntime, intType } from "../../../../core/target/runtime_call.ts";
-import type { Lowering } from "../../../../core/target/target.ts";
+import { favorsSize, type Lowering } from "../../../../core/target/target.ts";
 import { widestInteger } from "../../../legalize/actions.ts";
 import { compare } from "../operations.ts";
 import { accessThrough, addOffset, addressInSpace, genericAddress, loadFrom, storeTo } from "../pointers.ts";
@@ -59,7 +59,7 @@ function copy(helper: "memcpy" | "memmove" | undefined): Intrinsic {
     const from = placeOf(values, call, 1);
     const size = b.resize(argument(values, call, 2), lowering.pointer);
     const access = weaker(to, from);
-    const bytes = shortSize(size, MOST_COPIED, access, lowering);
+    const bytes = shortSize(size, mostInline(MOST_COPIED, helper, lowering), access, lowering);
     if (bytes !== undefined) copyInline(values, to, from, bytes);
     else if (helper && libraryReaches(to, lowering) && libraryReaches(from, lowering)) {
       callRuntime(b, lowering, helper, [to.address, from.address, size], []);
@@ -88,7 +88,7 @@ function fill(helper: string | undefined): Intrinsic {
     const to = placeOf(values, call, 0);
     const byte = argument(values, call, 1);
     const size = b.resize(argument(values, call, 2), lowering.pointer);
-    const bytes = shortSize(size, MOST_FILLED, to.access, lowering);
+    const bytes = shortSize(size, mostInline(MOST_FILLED, helper, lowering), to.access, lowering);
     if (bytes !== undefined) {
       for (const { type, offset } of cut(bytes, to.access, lowering)) {
         storeTo(values, repeat(b, byte, type), b.offset(to.address, offset), accessAt(to.access, offset));
@@ -146,6 +146,11 @@ function widestPiece({ align }: Access, lowering: Lowering): ValueType {
   const widest = widestMove(lowering);
   if (allowsAlignment(lowering.target.legality, storeBytes(widest), align)) return widest;
   return integer(Math.min(align * 8, widestInteger(lowering.target.legality).bits));
+}
+
+/** For size, only as many pieces as are about as long as a call and its arguments. */
+function mostInline(usual: number, helper: string | undefined, lowering: Lowering): number {
+  return helper !== undefined && favorsSize(lowering) ? usual / 2 : usual;
 }
 
 function shortSize(size: Node, mostPieces: number, access: Access, lowering: Lowering): number | undefined {
