@@ -86,6 +86,8 @@ export interface ConventionRule {
    * arguments.
    */
   readonly takesCopies?: boolean;
+  /** A `byval` is passed as the address of a copy, for as long as one of the rule's registers is free. */
+  readonly takesCopyAddresses?: boolean;
   /** Once a group has gone on the stack, no later argument gets any of the rule's registers. */
   readonly exhausts?: boolean;
   /** A member of several parts starts at an even register, and the one that it skips stays empty. */

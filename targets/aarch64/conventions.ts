@@ -7,7 +7,7 @@
 import { f128, f32, f64, i32, i64, totalBits } from "../../core/dag/value_type.ts";
 import type { Register } from "../../core/machine/register.ts";
 import { alignUp } from "../../core/support/bits.ts";
-import type { Convention, Variant, Variants } from "../../core/target/convention.ts";
+import type { Convention, Situation, Variant, Variants } from "../../core/target/convention.ts";
 import { ALL_KEYWORDS, releasing, saving } from "../kit/conventions.ts";
 import { REGISTERS } from "./frame.ts";
 import { CALLEE_SAVED, FRAME_POINTER, vRegisters, xRegisters } from "./registers.ts";
@@ -50,14 +50,18 @@ function keeping(general: readonly Register[], vectors: readonly Register[] = []
   };
 }
 
-/** A variadic function takes its arguments as in C. */
+function isNarrow({ type }: Situation): boolean {
+  return type?.kind === "integer" && [1, 8, 16].includes(type.bits);
+}
+
+/** As with llc, narrow integers and all of a variadic function's arguments go by C's rules. */
 const preserveNone: Variant = (base) => ({
   ...releasing(base, REGISTERS, ALL_BUT_FRAME_POINTER),
   arguments: [
     {
       types: [i32, i64],
       registers: [...xRegisters(20, 28), ...xRegisters(0, 7), ...xRegisters(10, 14), 9, 15],
-      when: ({ isFull, isVariadic }) => !isFull && !isVariadic,
+      when: (part) => !part.isFull && !part.isVariadic && !isNarrow(part),
     },
     ...base.arguments,
   ],

@@ -77,7 +77,13 @@ const preserveNone: Variant = (base) => {
     clobbers,
     registers: { ...registers, prologueScratch: RBX },
     arguments: [
-      { types: [i32, i64], registers: [R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9, R11, RAX], when: isLeft },
+      {
+        types: [i32, i64],
+        registers: [R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9, R11, RAX],
+        // As with llc, narrower integers go by C's rules.
+        when: ({ isFull, member }) => !isFull && member.bits > 16,
+        takesCopyAddresses: true,
+      },
       ...base.arguments,
     ],
     tailCallRegister: R10,
@@ -109,11 +115,12 @@ function preserving(base: Convention, kept: readonly Register[], has: Has): Part
   };
 }
 
-/** A convention whose callers rely on these registers too, but for rax, which may come back with an `sret` pointer. */
+/** A convention whose callers rely on these registers too. If rax is one, it does not bring an `sret` pointer back. */
 function keeping(kept: readonly Register[], has: Has): Variant {
   return (base) => ({
     ...preserving(base, kept, has),
-    clobbers: without(base.clobbers, kept.filter((register) => register !== RAX)),
+    clobbers: without(base.clobbers, kept),
+    returnsResultPointer: !kept.includes(RAX),
     isLostInStubs: true,
   });
 }
@@ -127,7 +134,7 @@ export function variantsFor(has: Has): Variants {
     x86_thiscallcc: same,
     win64cc: (base) => win64(base, has),
     ghccc: ghc,
-    tailcc: popping,
+    tailcc: (base) => ({ ...base.variants!.fastcc, ...popping(base) }),
     tailcallopt: popping,
     swiftcc: swift,
     swifttailcc: (base) => ({ ...swift(base), ...popping(base), ...releasing(base, REGISTERS, [R13, R14]) }),

@@ -187,14 +187,19 @@ export function signatureBy(convention: string, keywords: string[], seed: number
   const dice = new Dice(seed);
   const signature = randomSignature(seed, palette);
   const parameters = [...signature.parameters];
-  const isVariadic = signature.named !== undefined && ["win64cc", "preserve_mostcc", "swiftcc"].includes(convention);
+  const isVariadic = signature.named !== undefined && ["win64cc", "preserve_mostcc"].includes(convention);
   for (const keyword of isVariadic || convention === "preserve_nonecc" ? [] : keywords.filter(() => dice.oneIn(3))) {
     parameters.splice(dice.below(parameters.length + 1), 0, { shape: leaf("ptr"), keyword });
   }
   const varargs = isVariadic ? {} : { named: undefined, usesVaArg: false };
   // llc refuses some calls that destroy its base pointer.
   const hasBasePointer = dice.oneIn(4) && convention !== "preserve_nonecc";
-  return { ...signature, ...varargs, convention, parameters, isBusy: dice.oneIn(2), hasBasePointer };
+  // A callee that keeps the SSE registers cannot return on the x87 stack, where a third float would go.
+  const keepsVectors = ["preserve_allcc", "win64cc"].includes(convention);
+  const result = keepsVectors && /(float|double)[^>]/.test(signature.result.shape.text)
+    ? { shape: double }
+    : signature.result;
+  return { ...signature, ...varargs, convention, parameters, result, isBusy: dice.oneIn(2), hasBasePointer };
 }
 
 function typeOf({ shape, extension, copyAlign, stackAlign, keyword }: Parameter): string {
@@ -425,6 +430,7 @@ export function driverFor(count: number): string {
       for (unsigned i = 0, x = 1; i < sizeof pool; i++) pool[i] = (x = x * 1664525 + 1013904223) >> 24 & ~0x40;
       for (int i = 0, status; i < ${count}; i++) {
         if (!fork()) {
+          alarm(3);
           callers[i]();
           if (!memcmp(sent, seen, sizeof sent)) _exit(0);
           int at = 0;

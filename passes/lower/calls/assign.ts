@@ -274,7 +274,11 @@ class Assigner {
   #placeCopy({ attributes }: PassedTypes): Route {
     const { pointer, layout } = this.lowering;
     const cut = { type: pointer, count: 1 };
-    if (this.convention.passesCopiesByAddress) return { way: "address", cut, places: this.#placeAddress() };
+    const isByAddress = this.convention.passesCopiesByAddress ||
+      this.rules.some(({ takesCopyAddresses, registers }) =>
+        takesCopyAddresses && registers.some((each) => this.#isFree(each))
+      );
+    if (isByAddress) return { way: "address", cut, places: this.#placeAddress() };
     const slot = this.convention.stackSlotBytes;
     const words = Math.max(1, Math.ceil(layout.sizeOf(attributes.byval!) / slot));
     const align = Math.max(slot, copyAlign(attributes, layout));

@@ -141,6 +141,9 @@ export function withHiddenArguments(
   });
   const count = convention.variadicCount?.(registers);
   if (count) {
+    if (registers.includes(count.register)) {
+      refuse("Cannot compile this variadic call: an argument takes the register that counts the others", b.position);
+    }
     operands.push(b.constant(i32, count.value));
     all.push({ register: count.register, type: i32 });
   }

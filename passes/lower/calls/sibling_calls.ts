@@ -201,11 +201,13 @@ function waitingPlace({ convention, lowering }: Context, caller: Caller, pins: r
   return free && { register: free[0], type: free[1] };
 }
 
-/** Moves each `byval` into the copy that came in its position, which outlives our frame. */
-function inOwnCopies(context: Context, { values, parameters }: Caller, site: CallSite): CallSite {
+/** Moves each `byval` that goes by address into the copy that came in its position, which outlives our frame. */
+function inOwnCopies(context: Context, { values, parameters, plan }: Caller, site: CallSite): CallSite {
   const { b, lowering } = context;
   const asides = site.arguments.map(({ members: [source], attributes }, i) => {
-    const isMoved = attributes.byval && attributes.byval === parameters[i]?.attributes.byval && source !== values[i][0];
+    const isMoved = attributes.byval && attributes.byval === parameters[i]?.attributes.byval &&
+      source !== values[i][0] &&
+      plan.arguments.routes[i][0].way === "address";
     return isMoved ? localCopy(context, source, attributes, attributes.align || 1) : undefined;
   });
   const moved = site.arguments.map((value, i) => {
@@ -237,7 +239,7 @@ export function lowerSiblingCall(context: Context, caller: Caller, site: CallSit
   const theirs = shifted(plan.arguments, shift);
   const forwarded = site.mustJump && site.arguments.length === site.namedCount ? caller.forwarded : undefined;
   if (site.mustJump && caller.forwarded && !forwarded) return false;
-  if (site.mustJump && convention.passesCopiesByAddress) site = inOwnCopies(context, caller, site);
+  if (site.mustJump) site = inOwnCopies(context, caller, site);
   if (plan.error) site = { ...site, arguments: withErrorLoaded(b, site.arguments, plan.error) };
   const computed = isDirect ? undefined : waitingPlace(context, caller, theirs.pins.concat(forwarded?.pins ?? []));
   const moves = isDirect || computed ? movesFor(caller, site, theirs) : undefined;
