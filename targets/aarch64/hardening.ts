@@ -12,8 +12,8 @@ import { def, form } from "../../core/machine/form.ts";
 import type { Frame, FrameLowering } from "../../core/machine/machine.ts";
 import { unwindInstruction } from "../../core/machine/unwind.ts";
 import { refuse } from "../../core/support/refusal.ts";
-import type { Features } from "../../core/target/features.ts";
-import type { BranchTracking, Clearable, Hardening } from "../../core/target/hardening.ts";
+import { type Features, isOn } from "../../core/target/features.ts";
+import type { BranchTracking, Clearable, ClearableUnit, Hardening } from "../../core/target/hardening.ts";
 import type { Lowering } from "../../core/target/target.ts";
 import { addOffset } from "./frame.ts";
 import { movesFor } from "./instructions.ts";
@@ -147,6 +147,15 @@ function clearable(features: Features): Clearable[] {
   ];
 }
 
+/** The processors that have SVE. clang names the feature itself. */
+const WITH_SVE = /^(a64fx|neoverse-(v\d|n[23]|512tvb)|cortex-(a[57][1-9]\d|x[2-9]))/;
+
+/** `pfalse` on each of SVE's predicates, as words since an assembler may lack SVE. Only inline assembly uses those. */
+const PREDICATES: ClearableUnit = {
+  isUsedBy: (form) => form.isInlineAssembly === true,
+  clear: Array.from({ length: 16 }, (_, i) => make(form(`.inst 0x${(0x2518e400 + i).toString(16)}`, []))),
+};
+
 export function hardeningFor(lowering: Lowering, features: Features): Hardening {
   return {
     frame: frameFor(lowering),
@@ -154,5 +163,6 @@ export function hardeningFor(lowering: Lowering, features: Features): Hardening 
     nop: { instruction: NOP, bytes: 4 },
     mcountTakesCaller: true,
     clearable: lowering.function.signature.attributes.has("zero-call-used-regs") ? clearable(features) : undefined,
+    clearableUnits: !features.has("-fp-armv8") && isOn("sve", WITH_SVE, lowering) ? [PREDICATES] : [],
   };
 }

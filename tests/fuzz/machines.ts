@@ -100,6 +100,8 @@ function native(name: string, share: number, floats: ProgramFeatures["floats"], 
 const features = (list: string) => list.split(" ").map((name) => `+${name}`);
 const USUAL = ["float", "double", "float", "double"] as const;
 const SCALAR_ARGUMENTS = { vectorArguments: false };
+/** The other conventions pass arguments in that register. */
+const SPARING_X20: ProgramFeatures = { conventions: ["tailcc", "preserve_mostcc", "preserve_allcc"] };
 const SOFT: ProgramFeatures = { floats: [...USUAL, "half"] };
 /** No float can be returned, and the x87 rounds a `double` twice. */
 const ONLY_X87: ProgramFeatures = { floats: ["float", "x86_fp80"], library: false, functions: false, variadics: false };
@@ -119,7 +121,7 @@ export const MACHINES: Record<string, Machine> = {
     {},
     { cpu: "neoverse-n1" },
     { cpu: "cortex-a53", features: features("reserve-x18 fix-cortex-a53-835769") },
-    { features: ["-neon", ...features("strict-align reserve-x9 reserve-x20")] },
+    { features: ["-neon", ...features("strict-align reserve-x9 reserve-x20")], uses: SPARING_X20 },
     { features: ["-fp-armv8"], uses: SOFT },
   ]),
   riscv64: native("riscv64", 2, [...USUAL, "fp128"], [

@@ -62,6 +62,7 @@ export function controlVariants(): Variants {
       return base | bit >> 5 << 31 | (bit & 31) << 19 | relocated(target, VERY_NEAR, out) | orZero(t);
     }),
     ...family({ br: 0xd61f0000, blr: 0xd63f0000 }, "x", (base): Encoder => (n) => base | orZero(n) << 5),
+    [".inst", "i", ({ value }) => Number(value)],
     ["nop", "", () => 0xd503201f],
     ["ret", "", () => 0xd65f03c0],
     ["adrp", "xl", (d, target, _, __, out) => 0x90000000 | relocated(target, PAGES, out) | orZero(d)],

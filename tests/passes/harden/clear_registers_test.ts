@@ -94,6 +94,18 @@ toolTest("with AVX-512, all its registers are cleared", ["objdump", "gcc"], () =
     }
   }));
 
+toolTest("with SVE, its predicates are cleared", ["aarch64-linux-gnu-gcc"], () =>
+  inFolder(async (folder) => {
+    const { machine } = machineFor("aarch64"), stem = join(folder, "ours");
+    const ir = 'define void @f() "zero-call-used-regs"="all" { ret void }';
+    for (const fileType of machine.fileTypes) {
+      const path = await machine.write(stem, ir, { features: ["+sve"], fileType });
+      if (fileType === "asm") await execute([`${machine.triple}-gcc`, "-c", path, "-o", `${stem}.o`]);
+      const code = await execute([`${machine.triple}-objdump`, "-d", `${stem}.o`]);
+      assert.deepEqual(code.match(/(?<=pfalse\s+)p\d+/g), span("p", 0, 15));
+    }
+  }));
+
 Deno.test("an unknown mode is refused", () => {
   assert.match(outcome('\ndefine void @f() "zero-call-used-regs"="some" { ret void }'), /^2: .*"some"/);
 });
