@@ -196,6 +196,11 @@ export interface Convention {
    * is no jump.
    */
   readonly spareTailCallRegister?: TypedRegister;
+  /**
+   * Where callees pop, a computed callee that has no register can wait just below its arguments. This instruction pops
+   * those `stackAlign` bytes and jumps, given the arguments' registers.
+   */
+  readonly jumpThroughStack?: (operands: readonly OperandSpec[], traits: Traits) => Form;
   /** A register that stands for another in calls, but that an epilogue overwrites. A call that uses it is no jump. */
   readonly lostInEpilogue?: Register;
   /** Where a landing pad finds the exception and its selector. */

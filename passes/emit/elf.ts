@@ -20,7 +20,7 @@ import { RELATIVE } from "./exceptions.ts";
 import { aliasValue, emittedFunctions, usedGlobals } from "./globals.ts";
 import { GNU_DIRECTIVES } from "./gnu_directives.ts";
 import { mangle } from "./text.ts";
-import { writesTrampolines } from "./trampolines.ts";
+import { findTrampolineWriter } from "./trampolines.ts";
 
 import * as sections from "./elf_sections.ts";
 
@@ -113,7 +113,7 @@ function closeModule(out: Writer, module: Module): void {
   }
   keepUsed(out, module);
   writeNamedMetadata(out, module);
-  out.section(writesTrampolines(module) ? sections.EXECUTABLE_STACK : sections.NO_EXECUTABLE_STACK);
+  out.section(findTrampolineWriter(module) ? sections.EXECUTABLE_STACK : sections.NO_EXECUTABLE_STACK);
 }
 
 /** Sections and symbols as on Linux. */

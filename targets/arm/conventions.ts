@@ -5,13 +5,17 @@
  */
 
 import { f32, f64, i32 } from "../../core/dag/value_type.ts";
+import { form } from "../../core/machine/form.ts";
 import { alignUp } from "../../core/support/bits.ts";
 import type { Variant, Variants } from "../../core/target/convention.ts";
 import { ALL_KEYWORDS, releasing } from "../kit/conventions.ts";
 import { AS_INTEGERS, IN_CORE, KEYWORD_RULES } from "./abi.ts";
 import { DOUBLE, LINK, REGISTERS, SINGLE } from "./registers.ts";
 
-const popping: Variant = () => ({ poppedBytes: (stackBytes) => alignUp(stackBytes, 8) });
+const popping: Variant = () => ({
+  poppedBytes: (stackBytes) => alignUp(stackBytes, 8),
+  jumpThroughStack: (operands, traits) => form("ldr pc, [sp], #8", operands, traits),
+});
 const baseStandard: Variant = ({ variants }) => variants!.arm_aapcscc!;
 
 /** With floats in VFP registers if there are any, whatever the system's own convention. */

@@ -24,14 +24,14 @@ import type { Abi, CallSite, FunctionEntry, Lowering, Passed } from "../../core/
 import { copyBytes, loadMembers, slotFor, storeMembers } from "../../passes/lower/calls/in_memory.ts";
 import { join, split } from "../../passes/lower/calls/parts.ts";
 import { effect } from "./instructions.ts";
-import { carrierOf, isReturnedInMemory, MOST_PARAMETERS, partTypes } from "./signature.ts";
+import { carrierOf, isReturnedInMemory, MOST_PARAMETERS, paddingFor, partTypes } from "./signature.ts";
 import { isFunction, REFERENCE_SPACES } from "./symbols.ts";
 import { followedBy, wasmTraits } from "./traits.ts";
 import { classFor, I32 } from "./types.ts";
 
 export const STACK_ALIGN = 16;
 
-const CONVENTIONS = ["ccc", "fastcc", "coldcc", "preserve_mostcc", "preserve_allcc"];
+const CONVENTIONS = ["ccc", "fastcc", "coldcc", "preserve_mostcc", "preserve_allcc", "cxx_fast_tlscc", "swiftcc"];
 const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as const;
 const WORD = plainAccess(4);
 
@@ -64,9 +64,7 @@ function checkPassable(b: DagBuilder, convention: string, values: readonly Passe
     if (type?.kind === "pointer" && REFERENCE_SPACES.includes(type.addressSpace)) {
       refuse("Cannot pass an externref or a funcref: not supported", b.position);
     }
-    const keyword = ["inalloca", "preallocated", "swiftself", "swifterror", "swiftasync"].find((each) =>
-      keywords.has(each)
-    );
+    const keyword = ["inalloca", "preallocated"].find((each) => keywords.has(each));
     if (keyword) refuse(`Cannot pass an argument marked "${keyword}"`, b.position);
   }
 }
@@ -94,7 +92,7 @@ function lowerEntry(
   const isInMemory = isReturnedInMemory(result, lowering);
   checkPassable(b, convention, [...declared, result]);
   const named = declared.flatMap(({ members }) => partTypes(members, lowering));
-  const types = [...isInMemory ? [i32] : [], ...named, ...variadic ? [i32] : []];
+  const types = [...isInMemory ? [i32] : [], ...named, ...paddingFor(convention, declared), ...variadic ? [i32] : []];
   const receive = b.node(Op.receive, none, [], 0, {
     form: form("receive", types.map((type) => def(classFor(type))), { receives: true }),
   });
@@ -108,7 +106,7 @@ function lowerEntry(
       const exit = effect("return", none, parts.map(({ type }) => type), { control: "return" });
       b.terminate(Op.return, parts, [], { form: exit });
     },
-    lowerVaStart: (list) => void b.store(received[0], list, WORD),
+    lowerVaStart: (list) => void b.store(received.at(-1)!, list, WORD),
   };
 }
 
@@ -190,6 +188,7 @@ function lowerCall(b: DagBuilder, site: CallSite, features: Features, lowering: 
   const parts = [
     ...slot ? [slot] : [],
     ...values.slice(0, namedCount).flatMap((each) => takeApart(b, each, lowering)),
+    ...paddingFor(site.convention, values).map((type) => b.constant(type, 0)),
     ...namedCount === undefined ? [] : [bufferOf(b, values.slice(namedCount), lowering)],
   ];
   if (parts.length > MOST_PARAMETERS) {

@@ -5,7 +5,7 @@
  * @module
  */
 
-import { i16, type ValueType, withElement } from "../../core/dag/value_type.ts";
+import { i16, i32, type ValueType, withElement } from "../../core/dag/value_type.ts";
 import type { GlobalFunction } from "../../core/ir/module.ts";
 import type { RegisterClass } from "../../core/machine/register.ts";
 import type { Lowering, Passed, Unit } from "../../core/target/target.ts";
@@ -33,15 +33,24 @@ export function isReturnedInMemory({ members }: Passed<ValueType>, lowering: Low
   return partTypes(members, lowering).length > 1;
 }
 
+/** Swift calls a function with or without these two arguments, so each that it lacks has a stand-in after the named ones. */
+export function paddingFor(convention: string, values: readonly Pick<Passed<unknown>, "attributes">[]): ValueType[] {
+  if (convention !== "swiftcc") return [];
+  return ["swiftself", "swifterror"].filter((keyword) =>
+    !values.some(({ attributes }) => attributes.keywords.has(keyword))
+  ).map(() => i32);
+}
+
 export function typeOfFunction(owner: GlobalFunction, unit: Unit): FunctionType {
   const lowering = loweringFor(unit, owner);
-  const { type, parameters, result } = owner.signature;
+  const { type, convention, parameters, result } = owner.signature;
   const partsOf = (passed: Passed<ValueType>): RegisterClass[] => partTypes(passed.members, lowering).map(classFor);
   const named = type.parameters.flatMap((each, i) => partsOf(passedType(each, parameters[i], lowering)));
   const results = partsOf(passedType(type.result, result, lowering));
+  const padding = paddingFor(convention, parameters.map((attributes) => ({ attributes }))).map(classFor);
   const isInMemory = results.length > 1;
   return functionType({
-    parameters: [...isInMemory ? [I32] : [], ...named, ...type.variadic ? [I32] : []],
+    parameters: [...isInMemory ? [I32] : [], ...named, ...padding, ...type.variadic ? [I32] : []],
     results: isInMemory ? [] : results,
   });
 }

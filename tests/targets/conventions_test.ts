@@ -1,9 +1,10 @@
 /** What other languages' front ends need of calls, besides where arguments go. */
 
+import { compile, jit, unwrap } from "../../mod.ts";
 import { assert, join } from "../deps.ts";
 import { assertRefused, checkFromC } from "../passes/lower/build/programs.ts";
 import { checkMixed } from "../support/cross_calls.ts";
-import { everyMachineTest, execute, inFolder, objectTest, testOn } from "../support/toolchain.ts";
+import { everyMachineTest, execute, inFolder, objectTest, testOn, toolTest } from "../support/toolchain.ts";
 
 const upTo = (length: number) => Array.from({ length }, (_, i) => i);
 
@@ -197,6 +198,28 @@ objectTest(
       }
     }),
   ["readelf"],
+);
+
+Deno.test("the JIT refuses a trampoline, as does a module that does not declare the intrinsic", async () => {
+  const ir = "define void @f(ptr %p) {\ncall void @llvm.init.trampoline(ptr %p, ptr @f, ptr %p)\nret void }\n";
+  assertRefused(ir, /unless the module declares it/, 2);
+  const loaded = await jit(ir + TRAMPOLINES);
+  assert.match(loaded._tag === "Left" ? loaded.left.message : "loaded", /the stack is not executable/);
+});
+
+toolTest(
+  "on Mach-O, a function's entry lies within the atom of its prefix data",
+  ["llvm-mc-22", "llvm-nm-22"],
+  () =>
+    inFolder(async (folder) => {
+      const [source, object] = ["prefix.s", "prefix.o"].map((file) => join(folder, file));
+      await Deno.writeTextFile(
+        source,
+        unwrap(compile("define void @f() prefix i64 7 { ret void }", { triple: "arm64-apple-macos" })),
+      );
+      await execute(["llvm-mc-22", "-triple=arm64-apple-macos", "-filetype=obj", source, "-o", object]);
+      assert.match(await execute(["llvm-nm-22", "-m", object]), /0+8 \(__TEXT,__text\) external .*\[alt entry\] _f/);
+    }),
 );
 
 everyMachineTest("va_arg reads an aggregate as a call passes it, wherever the registers run out", (machine) => {

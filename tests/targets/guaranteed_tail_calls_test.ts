@@ -1,3 +1,5 @@
+import { assert } from "../deps.ts";
+import { assertRefused, checkFromC } from "../passes/lower/build/programs.ts";
 import { checkMixed } from "../support/cross_calls.ts";
 import { everyMachineTest, testOn } from "../support/toolchain.ts";
 
@@ -183,4 +185,71 @@ everyMachineTest("musttail hands on variadic arguments, even after it has read t
   const values = upTo(10).flatMap((i) => [`${i + 1}`, `${i}.5`]);
   const c = `int thunk(char *, ...); int main() { thunk("x${"%d %g ".repeat(10)}", ${values}); return 0; }`;
   return checkMixed(machine, [thunks, onward], c, `1 0.5 0.25: ${values.join(" ")} `, { withLlc: false });
+});
+
+testOn("arm")("a tailcc call jumps through a pointer although its arguments take every register", (machine) => {
+  const floats = upTo(8).map((i) => `double %x${i}`);
+  const hop = (name: string, own: string, next: string, passed: string) =>
+    `@${name}.next = global ptr @${next}
+     define tailcc i32 @${name}(i32 %n, i32 %a, i32 %b, i32 %c, ${floats}${own}) {
+       %done = icmp eq i32 %n, 0
+       br i1 %done, label %stop, label %again
+     stop:
+       ret i32 %a
+     again:
+       %m = sub i32 %n, 1
+       %sum = add i32 %a, ${own ? "%d" : "1"}
+       %callee = load volatile ptr, ptr @${name}.next
+       %r = tail call tailcc i32 %callee(i32 %m, i32 %b, i32 %c, i32 %sum, ${floats}${passed})
+       ret i32 %r
+     }`;
+  const ir = `${hop("even", "", "odd", ", i32 3")}\n${hop("odd", ", i32 %d", "even", "")}
+    define i32 @start(i32 %n) {
+      %r = call tailcc i32 @even(i32 %n, i32 0, i32 0, i32 0, ${upTo(8).map(() => "double 0.0")})
+      ret i32 %r
+    }`;
+  return checkFromC(machine, ir, "int start(int);", "CHECK(start(3000000) == 2000000)");
+});
+
+testOn("x86_64")("tail calls that move the return address can be unwound at each instruction", async (machine) => {
+  const [first, second] = ring("tailcc", "tail", COUNTS.slice(0, 6));
+  const ir = `${first}\n${second}`.replaceAll(/^declare .*$/gm, "") + `
+    declare i32 @finish(i32)
+    define i32 @start() uwtable {
+      %r = call tailcc i32 @f0(i32 8, i32 0, i32 7)
+      ret i32 %r
+    }`;
+  // The trap flag stops after each instruction. The handler then unwinds to main, and checks its rbp.
+  const c = `#include <signal.h>
+    #include <unwind.h>
+    int main(), start(void), steps, lost, found;
+    void *frame;
+    int finish(int sum) { return sum; }
+    _Unwind_Reason_Code visit(struct _Unwind_Context *c, void *unused) {
+      found |= _Unwind_GetRegionStart(c) == (long)main && _Unwind_GetGR(c, 6) == (long)frame;
+      return found ? _URC_END_OF_STACK : _URC_NO_REASON;
+    }
+    void step(int unused) { found = 0, steps++; _Unwind_Backtrace(visit, 0); lost += !found; }
+    int main() {
+      signal(SIGTRAP, step);
+      frame = __builtin_frame_address(0);
+      __asm__ volatile("pushfq; orq $256, (%rsp); popfq");
+      int sum = start();
+      __asm__ volatile("pushfq; andq $-257, (%rsp); popfq");
+      printf("%d %d %d", sum, steps > 100, lost);
+      return 0;
+    }`;
+  for (const options of [{ fileType: "obj" }, { framePointer: "all" }, { optLevel: 0 }] as const) {
+    assert.equal(
+      await machine.run(ir, { c, options, link: ["-mno-red-zone"] }),
+      `${ringSum(COUNTS.slice(0, 6), 8)} 1 0`,
+    );
+  }
+});
+
+Deno.test("a guaranteed tail call that would misalign its arguments is refused", () => {
+  const vectors = upTo(9).map(() => "<8 x i32> zeroinitializer");
+  const ir =
+    `define tailcc void @f(ptr %p) "target-features"="+avx" {\ntail call tailcc void %p(${vectors})\nret void }`;
+  assertRefused(ir, /would not keep its arguments aligned to 32 bytes/, 2);
 });

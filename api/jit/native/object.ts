@@ -17,6 +17,7 @@ import { callRuntime } from "../../../core/target/runtime_call.ts";
 import type { Abi, HeaderAndTrailer, Target, Unit } from "../../../core/target/target.ts";
 import { emittedFunctions, isEmitted } from "../../../passes/emit/globals.ts";
 import type { Chunk } from "../../../passes/emit/object/chunk.ts";
+import { findTrampolineWriter } from "../../../passes/emit/trampolines.ts";
 import { gatherObject } from "../../../passes/native.ts";
 import { compileFunction, headerAndTrailerOf } from "../../../passes/pipeline.ts";
 import { readUnit, readUnverifiedUnit } from "../../unit.ts";
@@ -76,6 +77,13 @@ export function readForLoading(source: ModuleSource, given: CompileOptions): Uni
   const unit = readUnit(source, options);
   const { globals } = unit.module;
   globals.forEach(checkLoadable);
+  const writer = findTrampolineWriter(unit.module);
+  if (writer) {
+    refuse(
+      "Cannot load a function that writes a trampoline, as the stack is not executable: write an object file, and link it",
+      writer.position,
+    );
+  }
   const isLoadable = globals.every((global) => loadable(global) === global);
   const { module } = isLoadable ? unit : readUnverifiedUnit(source, options, loadable);
   return { ...unit, module, target: amended(unit.target, withEmulatedThreads) };

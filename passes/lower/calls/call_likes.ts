@@ -33,6 +33,7 @@ export interface CallLikes {
     popsBytes?: number,
     tracking?: CallTracking,
   ) => CallLike;
+  readonly jumpThroughStack: (operands: Pins, lowering: Lowering, popsBytes: number) => CallLike;
   /** `computed` is where the callee's address waits, unless it is a symbol. */
   readonly tailCall: (
     computed: Pinned | undefined,
@@ -107,6 +108,15 @@ export function callLikesFor(convention: Convention, standard: Convention): Call
           return { form: convention.call(all, traits, results.length, direct, false, tracking), unwinds };
         },
       ),
+    jumpThroughStack: (operands, lowering, popsBytes) =>
+      shared(`stacked${popsBytes},${keyOf(operands)}`, () => ({
+        form: convention.jumpThroughStack!(specs(use, operands, lowering), {
+          control: "return",
+          isTailCall: true,
+          popsBytes,
+        }),
+        unwinds: false,
+      })),
     tailCall: (computed, operands, lowering, popsBytes, tracking) =>
       shared(`tail${trackingKey(tracking)}${computed?.register},${popsBytes ?? ""},${keyOf(operands)}`, () => {
         const all = [...callee(computed, lowering), ...specs(use, operands, lowering)];

@@ -16,10 +16,11 @@ import type { Pinned } from "./call_likes.ts";
 import { checkSupported, type Context, type Contexts, isResultPointer, resultPointer, resultsOf } from "./context.ts";
 import { storeMembers } from "./in_memory.ts";
 import { isDirect, lowerCall, withResultPointer } from "./lower_call.ts";
+import type { Caller } from "./may_jump.ts";
 import { gather, scatter } from "./move_values.ts";
 import { CallLikeKind, type Plan } from "./plans.ts";
 import { type Held, joinHeld, receivePreserved } from "./preserved.ts";
-import { type Caller, lowerSiblingCall } from "./sibling_calls.ts";
+import { lowerSiblingCall } from "./sibling_calls.ts";
 import { homeForError, loadError } from "./swift_error.ts";
 
 const NO_VALUES: readonly never[] = [];

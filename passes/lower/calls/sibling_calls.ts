@@ -10,38 +10,21 @@
  * @module
  */
 
+import { plainAccess } from "../../../core/dag/access.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import type { ValueType } from "../../../core/dag/value_type.ts";
 import { NO_ATTRIBUTES, type ParameterAttributes } from "../../../core/ir/module.ts";
 import { hasRegister, overlaps, type Register } from "../../../core/machine/register.ts";
-import { alignUp } from "../../../core/support/bits.ts";
 import { listOf } from "../../../core/support/tables.ts";
-import type { Convention } from "../../../core/target/convention.ts";
-import type { CallSite, Passed } from "../../../core/target/target.ts";
+import type { CallSite } from "../../../core/target/target.ts";
 import { type Assignment, copyAlign, type Route } from "./assign.ts";
 import type { Pinned } from "./call_likes.ts";
-import { type Context, isResultPointer, withHiddenArguments } from "./context.ts";
+import { type Context, withHiddenArguments } from "./context.ts";
 import { copyBytes } from "./in_memory.ts";
+import { type Caller, shiftOfJump } from "./may_jump.ts";
 import { type Destination, localCopy, scatterMember } from "./move_values.ts";
-import type { Plan } from "./plans.ts";
-import type { Held } from "./preserved.ts";
+import { type Held, joinHeld } from "./preserved.ts";
 import { withErrorLoaded } from "./swift_error.ts";
-
-/** What the calling function has received. */
-export interface Caller {
-  readonly convention: Convention;
-  readonly plan: Plan;
-  readonly parameters: readonly Passed<ValueType>[];
-  /** The members of each parameter. */
-  readonly values: readonly (readonly Node[])[];
-  /** The `sret` pointer, if the function must return it. */
-  readonly returnedPointer: Node | undefined;
-  /** What it must give back although its frame does not save it. */
-  readonly kept: Held | undefined;
-  /** What it must hand on for the `...` of a `musttail` call. */
-  readonly forwarded: Held | undefined;
-}
 
 /** Whether the caller's caller expects the register back unchanged, so that a jump cannot pass anything new in it. */
 function isKept({ convention, kept }: Caller, register: Register): boolean {
@@ -125,59 +108,6 @@ function movesFor(caller: Caller, site: CallSite, { routes, pins }: Assignment):
   return moves;
 }
 
-/** Whether the callee's return does all that ours would have. */
-function keepsCallersPromises({ lowering }: Context, caller: Caller, site: CallSite, { result }: Plan): boolean {
-  const { extension } = lowering.function.signature.result;
-  if (!result || extension !== "none" && extension !== site.result.attributes.extension) return false;
-  if (caller.returnedPointer) {
-    const handedOn = site.arguments.find(isResultPointer)?.members[0];
-    return result.pins.length === 0 && (handedOn === caller.returnedPointer || site.mustJump === true);
-  }
-  if (!caller.plan.result) {
-    return site.arguments.find(isResultPointer)?.members[0] === caller.values[0][0] && !site.result.type;
-  }
-  return caller.plan.result.pins.every(({ register, type }, i) =>
-    result.pins[i]?.register === register && result.pins[i].type === type
-  );
-}
-
-/** Whether the callee keeps every register that we must, and gives back an error just if we must. */
-function keepsCallersRegisters(
-  { convention, lowering }: Context,
-  caller: Caller,
-  site: CallSite,
-  { error }: Plan,
-): boolean {
-  const ours = caller.plan.error;
-  if (ours || error) {
-    const isHandedOn = ours && error && site.arguments[error.index].members[0] === caller.values[ours.index][0];
-    if (!isHandedOn) return false;
-  }
-  if (caller.kept) return site.mustJump === true && site.convention === lowering.function.signature.convention;
-  const { clobbers } = caller.convention;
-  return convention.clobbers === clobbers ||
-    convention.clobbers.every((units, bank) => (units & ~clobbers[bank]) === 0);
-}
-
-/** How far above the start of our stack arguments the callee's are to start, or `undefined` if they have no room. */
-function shiftFor({ convention }: Context, caller: Caller, plan: Plan): number | undefined {
-  const ours = caller.plan;
-  const { stackAlign } = plan.arguments;
-  if (stackAlign > Math.max(ours.arguments.stackAlign, convention.stackAlign)) return undefined;
-  if (ours.poppedBytes !== undefined && plan.poppedBytes !== undefined) {
-    const shift = ours.poppedBytes - plan.poppedBytes;
-    return shift % stackAlign === 0 ? shift : undefined;
-  }
-  // Our caller has no frame pointer, so it could not be unwound after a callee that moves the arguments.
-  if (ours.poppedBytes || plan.poppedBytes !== undefined) return undefined;
-  const endOf = ({ stackStart = 0, stackSlotBytes }: Convention, { stackBytes }: Assignment): number =>
-    stackStart + alignUp(stackBytes, stackSlotBytes);
-  const fits = endOf(convention, plan.arguments) <= endOf(caller.convention, ours.arguments);
-  return fits && (convention.stackStart === caller.convention.stackStart || plan.arguments.stackBytes === 0)
-    ? 0
-    : undefined;
-}
-
 function shifted(assignment: Assignment, shift: number): Assignment {
   if (shift === 0) return assignment;
   const shiftRoute = (route: Route): Route => ({
@@ -228,21 +158,33 @@ function inOwnCopies(context: Context, { values, parameters, plan }: Caller, sit
   return { ...site, arguments: moved };
 }
 
+function jumpThroughStack(
+  { b, convention, callLikes, lowering }: Context,
+  callee: Node,
+  { pins, values }: Held,
+  shift: number,
+): void {
+  const size = convention.stackAlign;
+  const offset = shift - size;
+  b.store(callee, b.newSlot(lowering.pointer, { kind: "incoming", size, align: size, offset }), plainAccess(size));
+  b.terminate(Op.tailCall, values, [], callLikes.jumpThroughStack(pins, lowering, offset));
+}
+
 /** Ends the block with a jump to the callee, if it can. */
 export function lowerSiblingCall(context: Context, caller: Caller, site: CallSite, isDirect: boolean): boolean {
   const { b, convention, callLikes, planner, lowering } = context;
   const plan = planner.plan(site.arguments, site.result, lowering, site.namedCount);
-  const shift = shiftFor(context, caller, plan);
-  if (shift === undefined || !keepsCallersPromises(context, caller, site, plan)) return false;
-  if (!keepsCallersRegisters(context, caller, site, plan)) return false;
-  if (plan.arguments.pins.some(({ register }) => register === convention.lostInEpilogue)) return false;
+  const shift = shiftOfJump(context, caller, site, plan);
+  if (shift === undefined) return false;
   const theirs = shifted(plan.arguments, shift);
   const forwarded = site.mustJump && site.arguments.length === site.namedCount ? caller.forwarded : undefined;
   if (site.mustJump && caller.forwarded && !forwarded) return false;
   if (site.mustJump) site = inOwnCopies(context, caller, site);
   if (plan.error) site = { ...site, arguments: withErrorLoaded(b, site.arguments, plan.error) };
   const computed = isDirect ? undefined : waitingPlace(context, caller, theirs.pins.concat(forwarded?.pins ?? []));
-  const moves = isDirect || computed ? movesFor(caller, site, theirs) : undefined;
+  const waitsOnStack = !isDirect && !computed && plan.poppedBytes !== undefined &&
+    convention.jumpThroughStack !== undefined;
+  const moves = isDirect || computed || waitsOnStack ? movesFor(caller, site, theirs) : undefined;
   if (!moves) return false;
 
   // A `byval` may lie among the arguments that are about to be overwritten.
@@ -259,16 +201,14 @@ export function lowerSiblingCall(context: Context, caller: Caller, site: CallSit
   const operands = to.operands.concat(forwarded?.values ?? []);
   // The epilogue itself restores the other registers, or they are among those that we give back.
   const isSet = (_: unknown, i: number): boolean => !isKept(caller, pins[i].register);
-  const { kept } = caller;
+  const passed = joinHeld({ pins: pins.filter(isSet), values: operands.filter(isSet) }, caller.kept);
+  if (waitsOnStack) {
+    jumpThroughStack(context, site.callee, passed, shift);
+    return true;
+  }
   const callee = computed ? b.reinterpret(site.callee, computed.type) : site.callee;
   const popsBytes = caller.plan.poppedBytes === undefined ? undefined : shift;
-  const jump = callLikes.tailCall(
-    computed,
-    pins.filter(isSet).concat(kept?.pins ?? []),
-    lowering,
-    popsBytes,
-    site.tracking,
-  );
-  b.terminate(Op.tailCall, [callee, ...operands.filter(isSet), ...kept?.values ?? []], [], jump);
+  const jump = callLikes.tailCall(computed, passed.pins, lowering, popsBytes, site.tracking);
+  b.terminate(Op.tailCall, [callee, ...passed.values], [], jump);
   return true;
 }

@@ -90,6 +90,20 @@ Deno.test("tail calls keep the stack flat, and are refused without the feature",
   assert.equal((await jitWasm(source)).left.line, 4);
 });
 
+Deno.test("a swiftcc function can be called with or without swiftself and swifterror", async () => {
+  const source = `define swiftcc i32 @thin(i32 %n) { %r = add i32 %n, 1  ret i32 %r }
+    @pointer = global ptr @thin
+    define i32 @thick(i32 %n) {
+      %error = alloca swifterror ptr
+      %callee = load volatile ptr, ptr @pointer
+      %r = call swiftcc i32 %callee(i32 %n, ptr swiftself null, ptr swifterror %error)
+      %s = call swiftcc i32 @thin(i32 %r)
+      ret i32 %s
+    }`;
+  using loaded = unwrap(await jitWasm(source));
+  assert.equal(loaded.functions.thick(5), 7);
+});
+
 const SHARED = `$once = comdat any
   @once = linkonce_odr global i32 30, comdat
   $bump = comdat any
