@@ -252,7 +252,7 @@ export function readFlags(args: readonly string[]): Invocation {
       codeModel: codeModel === "medlow" ? "small" : codeModel === "medany" ? "medium" : codeModel,
       largeDataThreshold: count("large-data-threshold"),
       stackAlignment: count("stack-alignment") || undefined,
-      framePointer: choice("frame-pointer", "all", "non-leaf", "none"),
+      framePointer: choice("frame-pointer", "all", "non-leaf", "non-leaf-no-reserve", "reserved", "none"),
       tailCallOpt: isOn("tailcallopt"),
       functionSections: isOn("function-sections"),
       dataSections: isOn("data-sections"),

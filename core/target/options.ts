@@ -47,7 +47,7 @@ export interface CompileOptions<Type extends FileType = FileType> {
   /** What the stack is aligned to at each call, in bytes; by default as the module says, and failing that the ABI. */
   readonly stackAlignment?: number;
   /** Which functions keep a frame pointer, of those that have no "frame-pointer" attribute. */
-  readonly framePointer?: "all" | "non-leaf" | "none";
+  readonly framePointer?: "all" | "non-leaf" | "non-leaf-no-reserve" | "reserved" | "none";
   /** Makes `fastcc` callees pop their arguments, so that each `tail` call between them jumps, as with `tailcc`. */
   readonly tailCallOpt?: boolean;
   /** Gives each function a section of its own. */

@@ -12,6 +12,11 @@ Deno.test("a triple with an unknown architecture counts as none", () => {
   }
 });
 
+Deno.test("dllimport and dllexport change nothing", () => {
+  const ir = (from, to) => `@g = external ${from} global i32  define ${to} ptr @f() { ret ptr @g }`;
+  assert.equal(unwrap(compile(ir("dllimport", "dllexport"))), unwrap(compile(ir("", ""))));
+});
+
 Deno.test("targetAbi does what the module flag does, and may not contradict it", () => {
   const ir =
     "define double @f(float %a, double %b) { %c = fpext float %a to double  %d = fadd double %b, %c  ret double %d }";

@@ -87,7 +87,6 @@ export function beginGlobal(outline: Outline, entity: Entity, index: number): Dr
   const space = addressSpaceOf(entity.kind === "variable" ? field("marks") >>> 2 : field("addressSpace"));
   const global = draftGlobal(entity.name, index, space, entity.position);
   const linkage = LINKAGES[field("linkage")] ?? unsupported(`the linkage with the code ${field("linkage")}`);
-  if (field("dllStorage")) unsupported(`a global with ${field("dllStorage") === 1 ? "dllimport" : "dllexport"}`);
   if (field("partitionLength")) unsupported("a global with partition");
   if (field("sanitizer") & IS_TAGGED) unsupported("a global with sanitize_memtag");
   global.kind = entity.kind;

@@ -42,10 +42,10 @@ const LINKAGES = new Set(
 
 const THREAD_LOCAL_MODELS: readonly ThreadLocalModel[] = ["localdynamic", "initialexec", "localexec"];
 
-/** Words that leave a global's code and data as they are. */
-const IDLE_WORDS = ["dso_preemptable", "default"];
+/** Words that leave a global's code and data as they are. Only COFF knows of DLLs. */
+const IDLE_WORDS = ["dso_preemptable", "default", "dllimport", "dllexport"];
 const IDLE_PROPERTIES = ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_address_dyninit"];
-const UNSUPPORTED_WORDS = ["dllimport", "dllexport", "partition", "sanitize_memtag"];
+const UNSUPPORTED_WORDS = ["partition", "sanitize_memtag"];
 
 export function readGlobal(reader: Reader, { name, start }: Entity, index: number): Global {
   const common: Common = draftGlobal(name.text, index, (name.address!.type as PointerType).addressSpace, start);
