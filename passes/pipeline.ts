@@ -27,7 +27,7 @@ import { emittedFunctions } from "./emit/globals.ts";
 import { CODE, DAG, IR, LEGAL_DAG, type Parsed, SELECTION } from "./inspectors.ts";
 import { moveBulkToMemory } from "./lower/build/bulk/bulk.ts";
 import { callsReturnTwice } from "./lower/build/calls.ts";
-import { withContraction } from "./lower/contraction.ts";
+import { withContraction } from "./lower/build/contraction.ts";
 import { answerQueries } from "./lower/queries/answer_queries.ts";
 import { COLLECTORS, FAST_SELECTOR, INSPECTION, OPTIMIZING_PATH } from "./parts.ts";
 import { andThen, dagPhasesOf, fallingBack, orHalt, phasesOf } from "./phase.ts";

@@ -88,7 +88,7 @@ export interface Writer {
   unwind(ops: readonly UnwindOp[]): void;
   /** Ends the code that `openFrame` started. */
   closeFrame(): void;
-  /** Numbers a source file, from 1 and in order. Number 0 repeats the first, for DWARF 5. The path has a character for each byte. */
+  /** Numbers a source file, in order: from 1, or for DWARF 5 from 0. The path has a character for each byte. */
   sourceFile(number: number, path: string): void;
   /** Says where the next instructions came from. */
   sourceLine(file: number, line: number, column: number, endsPrologue: boolean): void;

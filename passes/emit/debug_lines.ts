@@ -61,7 +61,9 @@ function pathOf({ directory, file }: SourceFile): string {
 function numbersOf(module: Module): ReadonlyMap<string, number> {
   if (!fileNumbers.has(module)) {
     const paths = new Set(module.sourceFiles.map(pathOf).filter(Boolean));
-    fileNumbers.set(module, new Map(Array.from(paths, (path, i) => [path, i + 1])));
+    // Only DWARF 5 has a file 0, so naming one makes an assembler write that version.
+    const first = dwarfVersionOf(module) === 5 ? 0 : 1;
+    fileNumbers.set(module, new Map(Array.from(paths, (path, i) => [path, first + i])));
   }
   return fileNumbers.get(module)!;
 }
@@ -70,13 +72,9 @@ function writeName(out: Writer, name: string): void {
   out.string(bytesOf(`${name.replaceAll("\0", "")}\0`));
 }
 
-/** Goes before any function. Only DWARF 5 has a file 0, so naming one makes an assembler write that version. */
+/** Goes before any function. */
 export function writeSourceFiles(out: Writer, module: Module): void {
-  for (const [written, number] of numbersOf(module)) {
-    const path = written.replaceAll("\0", "");
-    if (number === 1 && dwarfVersionOf(module) === 5) out.sourceFile(0, path);
-    out.sourceFile(number, path);
-  }
+  for (const [path, number] of numbersOf(module)) out.sourceFile(number, path.replaceAll("\0", ""));
 }
 
 /** Marks each new location in turn. The second that it sees ends the prologue. */
@@ -88,7 +86,7 @@ export function lineMarker(out: Writer, module: Module): (location: DebugLocatio
     if (location === undefined || location === last || location.line === 0) return;
     last = location;
     const file = numbers.get(pathOf(location));
-    if (file) out.sourceLine(file, location.line, location.column & 0xffff, count++ === 1);
+    if (file !== undefined) out.sourceLine(file, location.line, location.column & 0xffff, count++ === 1);
   };
 }
 

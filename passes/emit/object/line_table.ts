@@ -52,8 +52,8 @@ function endLabel({ labelPrefix }: ObjectFormat): string {
 /** Version 5 describes its lists of directories and files, and numbers both from 0. Paths are whole, so no directory counts. */
 function fileList(paths: readonly string[], version: number): Uint8Array {
   if (version < 5) return bytesOf(`\0${paths.map((path) => `${path}\0\0\0\0`).join("")}\0`);
-  const start = [...ONLY_PATHS, 1, 0, ...ONLY_PATHS, ...unsignedLeb(1 + paths.length)];
-  return bytesOf(`${String.fromCharCode(...start)}${[paths[0], ...paths].join("\0")}\0`);
+  const start = [...ONLY_PATHS, 1, 0, ...ONLY_PATHS, ...unsignedLeb(paths.length)];
+  return bytesOf(`${String.fromCharCode(...start)}${paths.join("\0")}\0`);
 }
 
 export function openLineTable(out: Writer, paths: readonly string[], target: ObjectTarget): void {

@@ -235,8 +235,8 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#frame!.changes.push({ point: this.#buffer.here(), ops });
   }
 
-  sourceFile(number: number, path: string): void {
-    if (number > 0) this.#sourceFiles[number - 1] = path;
+  sourceFile(_: number, path: string): void {
+    this.#sourceFiles.push(path);
   }
 
   sourceLine(file: number, line: number, column: number, endsPrologue: boolean): void {

@@ -4,8 +4,8 @@
  * @module
  */
 
-import { Flag } from "../../core/dag/flags.ts";
-import type { Body, Instruction } from "../../core/ir/instruction.ts";
+import { Flag } from "../../../core/dag/flags.ts";
+import type { Body, Instruction } from "../../../core/ir/instruction.ts";
 
 export function withContraction(body: Body, isAllowed: boolean): Body {
   function marked(instruction: Instruction): Instruction {
