@@ -68,7 +68,7 @@ const CODE_MODELS: Record<string, CompileOptions[] | undefined> = {
 
 const POPPING = "tailcc tailcc swifttailcc swiftcc preserve_mostcc preserve_allcc cxx_fast_tlscc";
 const CONVENTIONS: Record<string, string> = {
-  x86_64: `${POPPING} preserve_nonecc`,
+  x86_64: `${POPPING} preserve_nonecc win64cc`,
   aarch64: `${POPPING} preserve_nonecc aarch64_vector_pcs`,
   arm: `${POPPING} arm_apcscc`,
   riscv64: "preserve_mostcc",

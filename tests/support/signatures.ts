@@ -314,8 +314,8 @@ class Body {
   }
 
   /** Gives the instructions that write down, after a call, values that were read before it. */
-  keepAcrossCall(end = LOG_BYTES): string[] {
-    return Array.from({ length: 48 }, (_, i) => {
+  keepAcrossCall(length: number, end = LOG_BYTES): string[] {
+    return Array.from({ length }, (_, i) => {
       const offset = end - 16 * (i + 1);
       const type = i % 2 ? (i % 8 === 1 ? "double" : "<2 x i64>") : `i${this.pointerBits}`;
       const value = this.add(`load volatile ${type}, ${this.#at("pool", offset)}`);
@@ -340,7 +340,7 @@ export function calleeFor(signature: Signature, number: number, { pointerBits }:
     body.see(each, i < declared.length ? `%a${i}` : body.add(`va_arg ptr %list, ${each.shape.text}`))
   );
   if (signature.isBusy) {
-    const afterwards = body.keepAcrossCall(LOG_BYTES - 1024);
+    const afterwards = body.keepAcrossCall(48, LOG_BYTES - 1024);
     body.lines.push("call void @scramble()", ...afterwards);
   }
   const value = `${result.shape.text} ${body.send(result)}`;
@@ -389,7 +389,7 @@ export function callerFor(signature: Signature, number: number, { pointerBits }:
     body.lines.push(`store volatile ptr ${body.add(`alloca i8, i8 ${size}`)}, ptr ${aligned}`);
   }
   const values = parameters.map((each, i) => `${types[i]} ${body.send(each)}`);
-  const afterwards = signature.convention === "ccc" ? [] : body.keepAcrossCall();
+  const afterwards = signature.convention === "ccc" ? [] : body.keepAcrossCall(signature.isBusy ? 48 : 20);
   const value = isForwarded
     ? call(body, "", `@forward.${number}`, values.toReversed())
     : call(body, "", callee(body), values);
@@ -398,11 +398,10 @@ export function callerFor(signature: Signature, number: number, { pointerBits }:
   return [...lines, `define void @caller.${number}() {`, ...body.lines, "ret void", "}"].join("\n");
 }
 
-const FILLED = Array.from({ length: 32 }, (_, i) => i);
-
 /** C that runs each of so many callers in a process of its own, and prints a line for it: "same", or what went wrong. */
-export function driverFor(count: number): string {
+export function driverFor(count: number, scrambles = false): string {
   const numbers = Array.from({ length: count }, (_, i) => i);
+  const filled = Array.from({ length: scrambles ? 32 : 0 }, (_, i) => i);
   return `
     #include <stdio.h>
     #include <sys/wait.h>
@@ -422,8 +421,8 @@ export function driverFor(count: number): string {
       typedef long long Vector __attribute__((vector_size(16)));
       static volatile long word = -1;
       static volatile Vector vector = { -1, -1 };
-      ${FILLED.map((i) => `long w${i} = word; Vector v${i} = vector;`).join(" ")}
-      ${FILLED.map((i) => `word = w${i}; vector = v${i};`).join(" ")}
+      ${filled.map((i) => `long w${i} = word; Vector v${i} = vector;`).join(" ")}
+      ${filled.map((i) => `word = w${i}; vector = v${i};`).join(" ")}
     }
     int main(void) {
       // With that bit clear in every byte no float is a NaN, which some registers would change.

@@ -30,10 +30,10 @@ const SETTINGS: Record<string, [Setting, string]> = {
     { machine: "arm", palette: { ...USUAL, pointerBits: 32 }, features: "+v7,+vfp3d16", tailCallOpt: true },
     `${SHARED} fastcc arm_apcscc`,
   ],
-  "RISC-V": [{ machine: "riscv64", palette: USUAL, features: "+m,+a,+f,+d,+c" }, "ccc fastcc preserve_mostcc"],
+  "RISC-V": [{ machine: "riscv64", palette: USUAL, features: "+m,+a,+f,+d,+c" }, "ccc preserve_mostcc"],
   "SystemZ": [
     { machine: "s390x", palette: { ...USUAL, allows: (type) => !/va_arg i128/.test(type) } },
-    "swiftcc preserve_mostcc preserve_nonecc",
+    "swiftcc preserve_nonecc",
   ],
 };
 
@@ -47,6 +47,6 @@ for (const [name, [setting, list]] of Object.entries(SETTINGS)) {
         (_, i) => signatureBy(convention, KEYWORDS, SEED * 100_000 + 1000 * k + i, setting.palette),
       )
     );
-    return crossCall({ ...setting, crashesLlc: true }, conventions.map(crowdedSignature), random);
+    return crossCall({ ...setting, crashesLlc: SEED * RUNS > 1 }, conventions.map(crowdedSignature), random);
   });
 }

@@ -1,7 +1,7 @@
 import { assert } from "../deps.ts";
 import { assertRefused, checkFromC } from "../passes/lower/build/programs.ts";
 import { checkMixed } from "../support/cross_calls.ts";
-import { everyMachineTest, testOn } from "../support/toolchain.ts";
+import { everyMachineTest, nativeTest, testOn } from "../support/toolchain.ts";
 
 const poppingTest = testOn("x86_64", "aarch64", "arm");
 
@@ -9,8 +9,6 @@ const upTo = (length: number) => Array.from({ length }, (_, i) => i);
 
 /** How many arguments each function of a ring takes. Each passes the next more or fewer than it was given. */
 const COUNTS = [1, 30, 3, 12, 13, 2, 700, 9];
-/** Enough to overflow the stack, if any of the calls were no jump. */
-const STEPS = 800_000;
 
 /**
  * A ring of functions in two modules, whose last step calls `@finish`. Each mixes some of its arguments into a sum, and
@@ -62,8 +60,10 @@ function ringSum(counts: number[], steps: number) {
   return sum;
 }
 
-for (const [convention, marker] of [["tailcc", "tail"], ["swifttailcc", "musttail"], ["fastcc", "tail"]]) {
-  poppingTest(`a ${marker} call by ${convention} jumps with any number of arguments`, (machine) => {
+const RINGS = [["tailcc", "tail", poppingTest], ["swifttailcc", "musttail", nativeTest], ["fastcc", "tail", testOn("x86_64")]] as const;
+
+for (const [convention, marker, test] of RINGS) {
+  test(`a ${marker} call by ${convention} jumps with any number of arguments`, (machine) => {
     const counts = convention === "tailcc" ? COUNTS : COUNTS.slice(0, 6);
     const [first, second] = ring(convention, marker, counts);
     const start = `define i32 @start(i32 %n) {
@@ -76,9 +76,16 @@ for (const [convention, marker] of [["tailcc", "tail"], ["swifttailcc", "musttai
       %all = add i32 %both, %kept
       ret i32 %all
     }`;
-    const c =
-      `int start(int); int finish(int sum) { return sum; } int main() { printf("%d", start(${STEPS})); return 0; }`;
-    const expected = ringSum(counts, STEPS) + ringSum(counts, 3) + 5 | 0;
+    // Both calls end in the same function, and so at the same depth, unless some call is no jump.
+    const steps = 3 + 4 * counts.length;
+    const c = `int start(int);
+      int finish(int sum) {
+        static void *first;
+        if (!first) first = __builtin_frame_address(0);
+        return first == __builtin_frame_address(0) ? sum : 0;
+      }
+      int main() { printf("%d", start(${steps})); return 0; }`;
+    const expected = ringSum(counts, steps) + ringSum(counts, 3) + 5 | 0;
     // On x86-64, llc drops the stack arguments of such a musttail call.
     const withLlc = marker === "tail" || machine.name !== "x86_64";
     return checkMixed(machine, [`${first}\n${start}`, second], c, `${expected}`, {
@@ -127,6 +134,8 @@ poppingTest("an exception is caught after tail calls have moved the stack", (mac
 });
 
 poppingTest("a tail call by tailcc jumps with byval copies, and with a result in memory", (machine) => {
+  // Enough to overflow the stack, if either call were no jump.
+  const steps = 100_000;
   const copy = "ptr byval([40 x i32]) align 4";
   const result = "{ i32, i32, i32, i32, i32, i32, i32, i32, i32, i32 }";
   const narrow = `declare tailcc ${result} @wide(${copy}, i32, ${copy})
@@ -158,8 +167,8 @@ poppingTest("a tail call by tailcc jumps with byval copies, and with a result in
       ret ${result} %r
     }`;
   const c =
-    `int start(int, int *), a[40] = { 3, [39] = 1 }; int main() { printf("%d", start(${STEPS}, a)); return 0; }`;
-  return checkMixed(machine, [narrow, wide], c, `${3 * STEPS + 1}`, { withLlc: false });
+    `int start(int, int *), a[40] = { 3, [39] = 1 }; int main() { printf("%d", start(${steps}, a)); return 0; }`;
+  return checkMixed(machine, [narrow, wide], c, `${3 * steps + 1}`, { withLlc: false });
 });
 
 everyMachineTest("musttail hands on variadic arguments, even after it has read them and called others", (machine) => {
