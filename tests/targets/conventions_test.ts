@@ -52,8 +52,8 @@ everyMachineTest("ghccc functions jump on with their registers, and find data be
     ret void
   }`;
   const sums = upTo(count - 1);
-    for (let i = 0; i < steps; i++) sums[i % sums.length] += i % 2 ? 4 : 9;
-    const values = sums.map((_, i) => sums[(steps + i) % sums.length]);
+  for (let i = 0; i < steps; i++) sums[i % sums.length] += i % 2 ? 4 : 9;
+  const values = sums.map((_, i) => sums[(steps + i) % sums.length]);
   const c = `long words[10]; float single; double twice __asm__("double"); void start(void);
     int main() { start(); return 1; }
     void finish(void) { for (int i = 1; i < ${count}; i++) printf("%ld ", words[i]); printf("%g %g", single, twice); exit(0); }`;

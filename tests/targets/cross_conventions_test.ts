@@ -30,7 +30,7 @@ const SETTINGS: Record<string, [Setting, string]> = {
     { machine: "arm", palette: { ...USUAL, pointerBits: 32 }, features: "+v7,+vfp3d16", tailCallOpt: true },
     `${SHARED} fastcc arm_apcscc`,
   ],
-  "RISC-V": [{ machine: "riscv64", palette: USUAL, features: "+m,+a,+f,+d,+c" }, "ccc preserve_mostcc"],
+  "RISC-V": [{ machine: "riscv64", palette: USUAL, features: "+m,+a,+f,+d,+c" }, "ccc fastcc preserve_mostcc"],
   "SystemZ": [
     { machine: "s390x", palette: { ...USUAL, allows: (type) => !/va_arg i128/.test(type) } },
     "swiftcc preserve_nonecc",

@@ -1,5 +1,5 @@
 import { assert } from "../deps.ts";
-import { assertRefused, checkFromC } from "../passes/lower/build/programs.ts";
+import { checkFromC } from "../passes/lower/build/programs.ts";
 import { checkMixed } from "../support/cross_calls.ts";
 import { everyMachineTest, nativeTest, testOn } from "../support/toolchain.ts";
 
@@ -60,7 +60,11 @@ function ringSum(counts: number[], steps: number) {
   return sum;
 }
 
-const RINGS = [["tailcc", "tail", poppingTest], ["swifttailcc", "musttail", nativeTest], ["fastcc", "tail", testOn("x86_64")]] as const;
+const RINGS = [["tailcc", "tail", poppingTest], ["swifttailcc", "musttail", nativeTest], [
+  "fastcc",
+  "tail",
+  testOn("x86_64"),
+]] as const;
 
 for (const [convention, marker, test] of RINGS) {
   test(`a ${marker} call by ${convention} jumps with any number of arguments`, (machine) => {
@@ -136,7 +140,7 @@ poppingTest("an exception is caught after tail calls have moved the stack", (mac
 poppingTest("a tail call by tailcc jumps with byval copies, and with a result in memory", (machine) => {
   // Enough to overflow the stack, if either call were no jump.
   const steps = 100_000;
-  const copy = "ptr byval([40 x i32]) align 4";
+  const copy = "ptr byval([40 x i32]) align 32";
   const result = "{ i32, i32, i32, i32, i32, i32, i32, i32, i32, i32 }";
   const narrow = `declare tailcc ${result} @wide(${copy}, i32, ${copy})
     define tailcc ${result} @narrow(i32 %n, ${copy} %a) {
@@ -149,11 +153,17 @@ poppingTest("a tail call by tailcc jumps with byval copies, and with a result in
       %last = extractvalue ${result} %r, 9
       ret i32 %last
     }`;
-  const wide = `declare tailcc ${result} @narrow(i32, ${copy})
+  const wide = `@seen = global i32 0
+    declare tailcc ${result} @narrow(i32, ${copy})
     define tailcc ${result} @wide(${copy} %a, i32 %n, ${copy} %b) {
       %from = getelementptr i32, ptr %a, i32 39
       %to = getelementptr i32, ptr %b, i32 39
-      %step = load i32, ptr %a
+      %first = load i32, ptr %a
+      %address = ptrtoint ptr %b to i32
+      store volatile i32 %address, ptr @seen
+      %seen = load volatile i32, ptr @seen
+      %misaligned = and i32 %seen, 31
+      %step = add i32 %first, %misaligned
       %old = load i32, ptr %from
       %new = add i32 %old, %step
       store i32 %new, ptr %to
@@ -167,7 +177,7 @@ poppingTest("a tail call by tailcc jumps with byval copies, and with a result in
       ret ${result} %r
     }`;
   const c =
-    `int start(int, int *), a[40] = { 3, [39] = 1 }; int main() { printf("%d", start(${steps}, a)); return 0; }`;
+    `int start(int, int *), a[40] __attribute__((aligned(32))) = { 3, [39] = 1 }; int main() { printf("%d", start(${steps}, a)); return 0; }`;
   return checkMixed(machine, [narrow, wide], c, `${3 * steps + 1}`, { withLlc: false });
 });
 
@@ -254,11 +264,4 @@ testOn("x86_64")("tail calls that move the return address can be unwound at each
       `${ringSum(COUNTS.slice(0, 6), 8)} 1 0`,
     );
   }
-});
-
-Deno.test("a guaranteed tail call that would misalign its arguments is refused", () => {
-  const vectors = upTo(9).map(() => "<8 x i32> zeroinitializer");
-  const ir =
-    `define tailcc void @f(ptr %p) "target-features"="+avx" {\ntail call tailcc void %p(${vectors})\nret void }`;
-  assertRefused(ir, /would not keep its arguments aligned to 32 bytes/, 2);
 });

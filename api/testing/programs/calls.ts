@@ -64,9 +64,10 @@ function conventionFor(
   results: readonly ValueType[],
   callers: string,
 ): string {
-  // Not every convention can return on the x87 stack, where a third float goes too.
-  const floats = results.filter(({ kind }) => kind === "float");
-  const mayUseX87 = floats.length > 2 || floats.some(({ bits }) => bits === 80);
+  // Not every convention can return on the x87 stack, where floats also go once their registers are taken.
+  const floats = results.filter(({ kind, lanes }) => kind === "float" || lanes > 0);
+  const mayUseX87 = floats.length > 1 ||
+    floats.some((type) => type.bits === 80 || type.lanes > 0 && type.kind === "float");
   if (!conventions || mayUseX87 || callers === "" && dice.oneIn(2)) return dice.oneIn(4) ? "fastcc " : "";
   return callers !== "" && !dice.oneIn(4) ? callers : `${dice.pick(conventions)} `;
 }

@@ -331,3 +331,12 @@ export function isWholeInRegister(member: ValueType, { way, places }: Route): bo
   const place = places[0];
   return way === "parts" && places.length === 1 && place.type === member && place.pin >= 0;
 }
+
+/** The assignment with each of its places on the stack changed. */
+export function withStackPlaces(assignment: Assignment, change: (place: Place) => Place): Assignment {
+  const changed = (route: Route): Route => ({
+    ...route,
+    places: route.places.map((place) => place.pin < 0 ? change(place) : place),
+  });
+  return { ...assignment, routes: assignment.routes.map((routes) => routes.map(changed)) };
+}

@@ -50,7 +50,7 @@ export function lowerEntry(
   const { received, kept, varargs, forwarded } = variadic
     ? receiveVariadic(context, plan, exit, forwardsVarargs)
     : receive(context, plan, exit, plan.arguments.pins);
-  const values = gather(context, parameters, plan.arguments, received);
+  const values = gather(context, parameters, plan.incoming, received);
   const vaStart = varargs
     ? convention.saveVarargs(b, varargs, plan.arguments, lowering)
     : (): never => refuse("Cannot compile va_start: the function is not variadic", b.position);

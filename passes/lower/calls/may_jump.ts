@@ -8,7 +8,6 @@
 import type { Node } from "../../../core/dag/dag.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
 import { alignUp } from "../../../core/support/bits.ts";
-import { refuse } from "../../../core/support/refusal.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { CallSite, Passed } from "../../../core/target/target.ts";
 import type { Assignment } from "./assign.ts";
@@ -73,20 +72,12 @@ function keepsCallersRegisters(
 }
 
 /** How far above the start of our stack arguments the callee's are to start, or `undefined` if they have no room. */
-function shiftFor({ b, convention }: Context, caller: Caller, plan: Plan): number | undefined {
+function shiftFor({ convention }: Context, caller: Caller, plan: Plan): number | undefined {
   const ours = caller.plan;
-  const { stackAlign } = plan.arguments;
-  const isAligned = stackAlign <= Math.max(ours.arguments.stackAlign, convention.stackAlign);
-  if (ours.poppedBytes !== undefined && plan.poppedBytes !== undefined) {
-    const shift = ours.poppedBytes - plan.poppedBytes;
-    if (isAligned && shift % stackAlign === 0) return shift;
-    refuse(
-      `Cannot compile this tail call: a jump would not keep its arguments aligned to ${stackAlign} bytes`,
-      b.position,
-    );
-  }
+  if (ours.poppedBytes !== undefined && plan.poppedBytes !== undefined) return ours.poppedBytes - plan.poppedBytes;
+  if (plan.arguments.stackAlign > Math.max(ours.arguments.stackAlign, convention.stackAlign)) return undefined;
   // Our caller has no frame pointer, so it could not be unwound after a callee that moves the arguments.
-  if (!isAligned || ours.poppedBytes || plan.poppedBytes !== undefined) return undefined;
+  if (ours.poppedBytes || plan.poppedBytes !== undefined) return undefined;
   const endOf = ({ stackStart = 0, stackSlotBytes }: Convention, { stackBytes }: Assignment): number =>
     stackStart + alignUp(stackBytes, stackSlotBytes);
   const fits = endOf(convention, plan.arguments) <= endOf(caller.convention, ours.arguments);

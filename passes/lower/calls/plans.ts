@@ -11,11 +11,13 @@ import type { DataLayout } from "../../../core/ir/layout.ts";
 import { Trie } from "../../../core/support/trie.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Lowering, Passed } from "../../../core/target/target.ts";
-import { assign, type Assignment } from "./assign.ts";
+import { assign, type Assignment, withStackPlaces } from "./assign.ts";
 import { type ErrorPlace, findErrorPlace } from "./swift_error.ts";
 
 export interface Plan {
   readonly arguments: Assignment;
+  /** The arguments as the callee may count on finding them. A tail call that moves them keeps only the stack's alignment. */
+  readonly incoming: Assignment;
   /** `undefined` if it does not fit in registers. */
   readonly result: Assignment | undefined;
   /** How many bytes the callee takes off the stack, if its convention is one that does. */
@@ -76,6 +78,9 @@ export class Planner {
     const poppedBytes = namedCount === undefined ? convention.poppedBytes?.(assigned.stackBytes) : undefined;
     return {
       arguments: assigned,
+      incoming: poppedBytes === undefined
+        ? assigned
+        : withStackPlaces(assigned, (place) => ({ ...place, align: Math.min(place.align, convention.stackAlign) })),
       poppedBytes,
       ownedBytes: poppedBytes ?? (convention.calleeOwnsStart ? convention.stackStart! : 0),
       error: findErrorPlace(types, assigned, convention),

@@ -17,7 +17,7 @@ import { NO_ATTRIBUTES, type ParameterAttributes } from "../../../core/ir/module
 import { hasRegister, overlaps, type Register } from "../../../core/machine/register.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { CallSite } from "../../../core/target/target.ts";
-import { type Assignment, copyAlign, type Route } from "./assign.ts";
+import { type Assignment, copyAlign, type Route, withStackPlaces } from "./assign.ts";
 import type { Pinned } from "./call_likes.ts";
 import { type Context, withHiddenArguments } from "./context.ts";
 import { copyBytes } from "./in_memory.ts";
@@ -41,7 +41,7 @@ const arrivals = new WeakMap<Caller, ReadonlyMap<Node, Arrival>>();
 
 function arrivalOf(caller: Caller, member: Node): Arrival | undefined {
   if (!arrivals.has(caller)) {
-    const { values, parameters, plan: { arguments: { routes } } } = caller;
+    const { values, parameters, plan: { incoming: { routes } } } = caller;
     const entries = values.flatMap((members, i) =>
       members.map((node, k) => [node, { route: routes[i][k], attributes: parameters[i].attributes }] as const)
     );
@@ -61,6 +61,7 @@ function cameAlike(arrival: Arrival | undefined, route: Route, attributes: Param
 
 /** Whether a member is already in its places, each of them on the stack or in a register that outlives the epilogue. */
 function isInPlace(
+  { lowering }: Context,
   caller: Caller,
   member: Node,
   route: Route,
@@ -70,6 +71,8 @@ function isInPlace(
   if (route.places.some(({ pin }) => pin >= 0 && !isKept(caller, pins[pin].register))) return false;
   const arrival = arrivalOf(caller, member);
   if (!cameAlike(arrival, route, attributes)) return false;
+  // A `byval` that came with too little alignment has been copied, and the function may have changed the copy.
+  if (route.way === "copy" && arrival.route.places[0].align < copyAlign(attributes, lowering.layout)) return false;
   return route.places.every(({ type, pin, offset }, i) => {
     const came = arrival.route.places[i];
     return came?.type === type && came.offset === offset &&
@@ -85,7 +88,7 @@ interface Move {
 }
 
 /** The moves that a jump needs, or `undefined` if some argument would not outlive our frame. */
-function movesFor(caller: Caller, site: CallSite, { routes, pins }: Assignment): Move[] | undefined {
+function movesFor(context: Context, caller: Caller, site: CallSite, { routes, pins }: Assignment): Move[] | undefined {
   const moves: Move[] = [];
   const handedOn = new Set<Node>();
   for (let index = 0; index < routes.length; index++) {
@@ -99,22 +102,13 @@ function movesFor(caller: Caller, site: CallSite, { routes, pins }: Assignment):
         if (!isOurs || handedOn.has(member)) return undefined;
         handedOn.add(member);
       }
-      if (isInPlace(caller, member, route, attributes, pins)) continue;
+      if (isInPlace(context, caller, member, route, attributes, pins)) continue;
       if (route.places.some(({ pin }) => pin >= 0 && isKept(caller, pins[pin].register))) return undefined;
       if (route.way !== "address") moves.push({ member, route, attributes });
       else moves.push({ member, route: { ...route, way: "parts" }, attributes: NO_ATTRIBUTES });
     }
   }
   return moves;
-}
-
-function shifted(assignment: Assignment, shift: number): Assignment {
-  if (shift === 0) return assignment;
-  const shiftRoute = (route: Route): Route => ({
-    ...route,
-    places: route.places.map((place) => place.pin < 0 ? { ...place, offset: place.offset + shift } : place),
-  });
-  return { ...assignment, routes: assignment.routes.map((routes) => routes.map(shiftRoute)) };
 }
 
 /** Where a computed callee can wait while the epilogue runs. */
@@ -176,7 +170,9 @@ export function lowerSiblingCall(context: Context, caller: Caller, site: CallSit
   const plan = planner.plan(site.arguments, site.result, lowering, site.namedCount);
   const shift = shiftOfJump(context, caller, site, plan);
   if (shift === undefined) return false;
-  const theirs = shifted(plan.arguments, shift);
+  const theirs = shift === 0
+    ? plan.incoming
+    : withStackPlaces(plan.incoming, (place) => ({ ...place, offset: place.offset + shift }));
   const forwarded = site.mustJump && site.arguments.length === site.namedCount ? caller.forwarded : undefined;
   if (site.mustJump && caller.forwarded && !forwarded) return false;
   if (site.mustJump) site = inOwnCopies(context, caller, site);
@@ -184,7 +180,7 @@ export function lowerSiblingCall(context: Context, caller: Caller, site: CallSit
   const computed = isDirect ? undefined : waitingPlace(context, caller, theirs.pins.concat(forwarded?.pins ?? []));
   const waitsOnStack = !isDirect && !computed && plan.poppedBytes !== undefined &&
     convention.jumpThroughStack !== undefined;
-  const moves = isDirect || computed || waitsOnStack ? movesFor(caller, site, theirs) : undefined;
+  const moves = isDirect || computed || waitsOnStack ? movesFor(context, caller, site, theirs) : undefined;
   if (!moves) return false;
 
   // A `byval` may lie among the arguments that are about to be overwritten.
