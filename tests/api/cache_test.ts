@@ -52,6 +52,7 @@ left: ret i32 1
 right: ret i32 2
 last: ret i32 3
 }
+define void @framed() prefix ptr @«text¦ring» prologue i8 «144¦80» { ret void }
 define void @catches() personality ptr @personality {
   invoke void @callee(i8 0) to label %done unwind label %pad
 pad: %e = landingpad { ptr, i32 } catch ptr @caught  resume { ptr, i32 } %e

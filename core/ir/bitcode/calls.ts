@@ -40,9 +40,6 @@ export function readCall(reader: BodyReader): Call | undefined {
   if (callee.kind === "global" && call.type === VOID && isAnnotation(callee.global)) return undefined;
   call.flags = flags;
   call.tail = marks & IS_MUST_TAIL ? "musttail" : marks & IS_NO_TAIL ? "notail" : marks & IS_TAIL ? "tail" : "none";
-  if (call.tail === "musttail" && reader.ownType.variadic) {
-    unsupported("a musttail call that forwards variadic arguments");
-  }
   return call;
 }
 

@@ -26,7 +26,18 @@ export interface Passing {
 /** What a caller and a callee must agree on besides types. */
 export interface SignatureOptions {
   /** `ccc`, C's, by default. */
-  readonly convention?: "ccc" | "fastcc" | "coldcc" | "tailcc" | "ptx_kernel";
+  readonly convention?:
+    | "ccc"
+    | "fastcc"
+    | "coldcc"
+    | "tailcc"
+    | "swifttailcc"
+    | "swiftcc"
+    | "ghccc"
+    | "preserve_mostcc"
+    | "preserve_allcc"
+    | "preserve_nonecc"
+    | "ptx_kernel";
   /** How the result is passed. */
   readonly result?: Passing;
   /** How each argument is passed, by its place. */

@@ -101,6 +101,11 @@ declare i32 @printf(ptr, ...)
 declare i32 @personality(...)
 declare fastcc zeroext i8 @take(ptr byval({ i64, i64 }) align 8, ptr inreg)
 declare void @llvm.assume(i1)
+define i32 @thunk(ptr %onward, ...) {
+  %r = musttail call i32 (ptr, ...) %onward(ptr %onward, ...)
+  ret i32 %r
+}
+
 define i32 @jump(i32 %n, ptr %to) {
 entry:
   call void @llvm.assume(i1 true) [ "align"(ptr %to, i64 8) ]
