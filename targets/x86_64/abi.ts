@@ -61,7 +61,8 @@ export const TRAMPOLINE: Trampoline = {
   chainAt: 12,
 };
 
-export function systemV(has: Has): Convention {
+/** `standIns` take the place of `X87_RESULTS`. */
+export function systemV(has: Has, standIns: readonly Register[] = X87_RESULTS): Convention {
   const encoded = (legacy: Form): Form => has("avx") ? asVex(legacy) : legacy;
   const x87 = new X87(has);
   // As with llc, such a function cannot read a float from its variadic arguments.
@@ -76,8 +77,8 @@ export function systemV(has: Has): Convention {
     { types: [f128], registers: XMM.registers.slice(0, 2) },
     { types: HALVES, registers: XMM.registers.slice(0, 3) },
     { types: [f32, f64], registers: XMM.registers.slice(0, floats), when: ({ isFull }) => !isFull },
-    { types: [f32, f64], registers: X87_RESULTS, extendsTo: f80 },
-    { types: [f80], registers: X87_RESULTS },
+    { types: [f32, f64], registers: standIns, extendsTo: f80 },
+    { types: [f80], registers: standIns },
   ];
   const varargRegisters: Convention["varargRegisters"] = ({ registers }) => [
     ...INTEGER_ARGUMENTS.slice(countTaken(INTEGER_ARGUMENTS, registers)).map((each) => [each, i64] as const),
@@ -114,7 +115,7 @@ export function systemV(has: Has): Convention {
     call: (operands, traits, callee, direct, tail, tracking) => {
       const prefix = tracking?.isExempt ? "notrack " : "";
       const landing = tracking?.isJumpedBackTo && !tail ? ["endbr64"] : [];
-      const pops = x87Results(operands.slice(0, callee)).flatMap((operand) => x87.pop(operand));
+      const pops = x87Results(operands.slice(0, callee), standIns).flatMap((operand) => x87.pop(operand));
       const transfer = (text: string, specs: readonly OperandSpec[], more: Traits): Form =>
         encoded(x87.form(pops, specs, { ...traits, ...more, writesFlags: true }, [text, ...landing]));
       // A tail call to a symbol counts as using the stack too, so its caller keeps nothing in the red zone.
@@ -126,7 +127,7 @@ export function systemV(has: Has): Convention {
       return transfer(`${prefix}call *{${callee}}`, operands, { usesStack: true, ...x86Traits({ throughMemory }) });
     },
     callsThroughTable: true,
-    return: (operands, traits) => x87.return(x87Results(operands), operands, traits, encoded),
+    return: (operands, traits) => x87.return(x87Results(operands, standIns), operands, traits, encoded),
     obstacleToPassing: (type) => obstacleToPassing(type, has),
     variadicCount: (taken) => ({ register: RAX, value: countTaken(SSE_ARGUMENTS, taken) }),
     varargRegisters,
@@ -160,8 +161,8 @@ function preservedWhenCold(results: readonly Register[], lowering: Lowering): Pr
 }
 
 /** The indices of the operands that belong on the x87 stack, its top first. */
-function x87Results(operands: readonly OperandSpec[]): number[] {
-  return X87_RESULTS.map((register) => operands.findIndex((each) => "fixed" in each && each.fixed === register))
+function x87Results(operands: readonly OperandSpec[], standIns: readonly Register[]): number[] {
+  return standIns.map((register) => operands.findIndex((each) => "fixed" in each && each.fixed === register))
     .filter((index) => index >= 0);
 }
 

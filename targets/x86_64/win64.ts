@@ -9,15 +9,12 @@
 
 import { plainAccess } from "../../core/dag/access.ts";
 import { bf16, f128, f16, f32, f64, f80, i32, i64 } from "../../core/dag/value_type.ts";
-import { form } from "../../core/machine/form.ts";
-import { refuse } from "../../core/support/refusal.ts";
 import type { Convention } from "../../core/target/convention.ts";
 import { saving, without } from "../kit/conventions.ts";
 import { leftOver } from "../kit/variadic.ts";
-import { X87_RESULTS } from "./abi.ts";
+import { systemV, X87_RESULTS } from "./abi.ts";
 import type { Has } from "./features.ts";
 import { REGISTERS } from "./frame.ts";
-import { asVex } from "./instructions/vex.ts";
 import { R8, R9, RCX, RDI, RDX, RSI, XMM } from "./registers.ts";
 import { v2i64 } from "./vectors/types.ts";
 
@@ -25,6 +22,8 @@ const INTEGERS = [RCX, RDX, R8, R9];
 const FLOATS = XMM.registers.slice(0, 4);
 /** A callee keeps their low 128 bits. */
 const KEPT_VECTORS = XMM.registers.slice(6);
+/** These stand for st0 and st1, since the usual two must be kept. */
+const FOR_X87 = XMM.registers.slice(4, 6);
 const HOME_BYTES = 32;
 const WORD = plainAccess(8);
 
@@ -54,6 +53,7 @@ const VARARGS: Partial<Convention> = {
 
 export function win64(base: Convention, has: Has): Partial<Convention> {
   const vectors = base.arguments.flatMap(({ types }) => types).filter(({ lanes }) => lanes > 0);
+  const transfers = systemV(has, FOR_X87);
   const { clobbers, registers } = saving(base, REGISTERS, [RSI, RDI]);
   return {
     ...VARARGS,
@@ -68,15 +68,9 @@ export function win64(base: Convention, has: Has): Partial<Convention> {
     calleeOwnsStart: true,
     clobbers: has("avx") ? clobbers : without(clobbers, KEPT_VECTORS),
     registers,
-    preserves(results, { function: owner }): ReturnType<NonNullable<Convention["preserves"]>> {
-      if (results.includes(X87_RESULTS[0])) {
-        refuse("Cannot compile a win64cc function that returns its result on the x87 stack", owner.position);
-      }
-      return KEPT_VECTORS.map((register) => ({ register, type: v2i64 }));
-    },
-    return(operands, traits): ReturnType<Convention["return"]> {
-      const legacy = form("ret", operands, traits);
-      return has("avx") ? asVex(legacy) : legacy;
-    },
+    preserves: () => KEPT_VECTORS.map((register) => ({ register, type: v2i64 })),
+    results: base.results.map((rule) => rule.registers === X87_RESULTS ? { ...rule, registers: FOR_X87 } : rule),
+    call: transfers.call,
+    return: transfers.return,
   };
 }

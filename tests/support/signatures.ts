@@ -195,8 +195,8 @@ export function signatureBy(convention: string, keywords: string[], seed: number
   // llc refuses some calls that destroy its base pointer.
   const hasBasePointer = dice.oneIn(4) && convention !== "preserve_nonecc";
   // A callee that keeps the SSE registers cannot return on the x87 stack, where a third float would go.
-  const keepsVectors = ["preserve_allcc", "win64cc"].includes(convention);
-  const result = keepsVectors && /(float|double)[^>]/.test(signature.result.shape.text)
+  const keepsVectors = convention === "preserve_allcc";
+  const result = keepsVectors && /(float|double)[^>]|x86_fp80/.test(signature.result.shape.text)
     ? { shape: double }
     : signature.result;
   return { ...signature, ...varargs, convention, parameters, result, isBusy: dice.oneIn(2), hasBasePointer };

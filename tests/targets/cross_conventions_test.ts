@@ -9,6 +9,7 @@ const RUNS = Number(Deno.env.get("RUNS") ?? 1);
 
 const FLOATS = ["half", "float", "float", "double", "double", "fp128"];
 const USUAL: Palette = { pointerBits: 64, floats: FLOATS, conventions: [], namesChangeNothing: false };
+const WITH_X87: Palette = { ...USUAL, floats: [...FLOATS, "x86_fp80"], allows: (type) => !/x x86_fp80/.test(type) };
 const KEYWORDS = ["inreg", "nest", "swiftself", "swiftasync"];
 
 const SHARED = "tailcc swiftcc swifttailcc preserve_mostcc preserve_allcc cxx_fast_tlscc";
@@ -16,8 +17,8 @@ const X86 = `${SHARED} preserve_nonecc win64cc`;
 
 /** With the conventions to try. */
 const SETTINGS: Record<string, [Setting, string]> = {
-  "x86-64": [{ machine: "x86_64", palette: USUAL, tailCallOpt: true }, `${X86} fastcc x86_64_sysvcc x86_stdcallcc`],
-  "x86-64 with AVX2": [{ machine: "x86_64", palette: USUAL, cpu: "x86-64-v3" }, "preserve_allcc win64cc"],
+  "x86-64": [{ machine: "x86_64", palette: WITH_X87, tailCallOpt: true }, `${X86} fastcc x86_64_sysvcc x86_stdcallcc`],
+  "x86-64 with AVX2": [{ machine: "x86_64", palette: WITH_X87, cpu: "x86-64-v3" }, "preserve_allcc win64cc"],
   "AArch64": [
     { machine: "aarch64", palette: USUAL, tailCallOpt: true },
     `${SHARED} fastcc preserve_nonecc aarch64_vector_pcs`,
