@@ -5,9 +5,9 @@
  * @module
  */
 
-import "./targets/preload.ts";
+import "./api/preload.ts";
 
-export { compile, compileParallel, type Output } from "./api/compile.ts";
+export { compile, compileParallel, link, type LinkInput, type Output } from "./api/compile.ts";
 export * as ir from "./core/ir/builder/mod.ts";
 export { type CompileError, formatError, type Result, unwrap } from "./core/support/diagnostic.ts";
 export type { CompileOptions, FileType, PhaseEvent, RewriteEvent } from "./core/target/options.ts";

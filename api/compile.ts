@@ -10,11 +10,13 @@ import type { Result } from "../core/support/diagnostic.ts";
 import type { Source } from "../core/support/exported.ts";
 import { loadDeclaredParts, whenLoaded } from "../core/support/on_demand.ts";
 import { attempt, NO_POSITION } from "../core/support/refusal.ts";
-import type { FileType } from "../core/target/options.ts";
+import { type FileType, isImage } from "../core/target/options.ts";
 import type { Product } from "../core/target/target.ts";
+import { joinProduct } from "../passes/pipeline.ts";
 import { targetFor } from "../targets/registry.ts";
 import { type CachingOptions, recall } from "./cache/cache.ts";
 import { finish } from "./finish.ts";
+import { LINKER } from "./link/part.ts";
 import { loadSource, openSource } from "./sources.ts";
 import { readUnit } from "./unit.ts";
 import { compileWithPool, type ParallelOptions } from "./workers/parallel.ts";
@@ -44,11 +46,45 @@ export function compile(
   { cache, ...options }: CachingOptions = {},
 ): Result<Product> {
   const source = openSource(module);
+  if (isImage(options.fileType)) {
+    return LINKER.get().linkSources([{ source, fileName: options.fileName }], { ...options, cache });
+  }
   return pipe(
     attempt(() => readUnit(source, options)),
-    E.chain((unit) => finish(unit, recall(cache, source, unit))),
+    E.chain((unit) => finish(unit, recall(cache, source, unit), joinProduct)),
     E.mapLeft((refusal) => locateIn(source, refusal, options.fileName)),
   );
+}
+
+/** A module to link, alone or with the name that messages call it by. */
+export type LinkInput = Source | { readonly source: Source; readonly fileName: string };
+
+/**
+ * Compiles modules, and links them into an executable. With the `fileType` "shared", it makes a shared library.
+ *
+ * @example A program of two modules
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { link } from "../mod.ts";
+ *
+ * const main = "declare i32 @answer()  define i32 @main() { %n = call i32 @answer()  ret i32 %n }";
+ * const answer = "define i32 @answer() { ret i32 42 }";
+ * assert.equal(link([main, answer], { triple: "riscv64-linux-gnu" })._tag, "Right");
+ * ```
+ */
+export function link(
+  modules: readonly LinkInput[],
+  options: Omit<CachingOptions<"exe" | "shared">, "fileName"> = {},
+): Result<Uint8Array<ArrayBuffer>> {
+  const { fileType = "exe" } = options;
+  if (!isImage(fileType)) throw new TypeError(`Cannot link a file of the type ${JSON.stringify(fileType)}`);
+  if (modules.length === 0) throw new RangeError("Cannot link without a module");
+  const inputs = modules.map((module, i) =>
+    typeof module === "object" && "fileName" in module
+      ? { source: openSource(module.source), fileName: module.fileName }
+      : { source: openSource(module), fileName: `<module ${i + 1}>` }
+  );
+  return LINKER.get().linkSources(inputs, { ...options, fileType });
 }
 
 /** `compile` for one triple. */

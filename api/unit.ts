@@ -9,7 +9,7 @@ import type { Global, Module } from "../core/ir/module.ts";
 import type { ModuleSource, Reading } from "../core/ir/source.ts";
 import { verifyModule } from "../core/ir/verify.ts";
 import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
-import type { CompileOptions } from "../core/target/options.ts";
+import { type CompileOptions, isImage } from "../core/target/options.ts";
 import { DAG_PHASES } from "../core/target/plugin.ts";
 import { asksForSize, type Target, type Unit } from "../core/target/target.ts";
 import type { Triple } from "../core/target/triple.ts";
@@ -19,6 +19,7 @@ import { phaseNames } from "../passes/phase.ts";
 import { composeTarget, haveSameAbi } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
 import { fitToAddressing } from "./addressing.ts";
+import { linkableGlobal, linkableModule, linkableOptions } from "./link/linkable.ts";
 import { withHostProcessor } from "./processor.ts";
 import { checkAbiName, withOptionsAsFlags } from "./settings.ts";
 import { reportWarnings, warnerFor } from "./warnings.ts";
@@ -30,8 +31,9 @@ export function readUnit(source: ModuleSource, options: CompileOptions): Unit {
   }
   checkPhases(options);
   const unit = { ...readUnverifiedUnit(source, options), warn: warnerFor(options, source) };
-  if (!Object.hasOwn(unit.target.backEnds, fileType)) {
-    const types = Object.keys(unit.target.backEnds).join(", ");
+  const { backEnds, format } = unit.target;
+  if (isImage(fileType) ? !(backEnds.obj && format?.image) : !Object.hasOwn(backEnds, fileType)) {
+    const types = Object.keys(backEnds).join(", ");
     refuse(`Cannot write the file type ${JSON.stringify(fileType)} for this target, only: ${types}`, NO_POSITION);
   }
   checkLayout(unit);
@@ -74,15 +76,17 @@ function checkLayout({ module: { layout }, target }: Unit): void {
 /** For a module that `readUnit` has accepted already, or will before anything is compiled. `amend` is as in `Reading`. */
 export function readUnverifiedUnit(
   source: Pick<ModuleSource, "read">,
-  options: CompileOptions,
-  amend?: Reading["amend"],
+  given: CompileOptions,
+  change?: Reading["amend"],
 ): Unit {
   let target!: Target;
+  const amend = isImage(given.fileType) ? (global: Global): Global => linkableGlobal(global, target, given) : change;
   function layoutFor(written: string | undefined, position: Position): string {
-    target = chooseTarget(written, position, options);
+    target = chooseTarget(written, position, given);
     return target.dataLayout;
   }
   const written = readWithCollectors(source, { layoutFor, amend });
+  const options = linkableOptions(given, target);
   checkAbiName(written, options, target);
   const { target: fitted, areas } = fitToAddressing(target, withOptionsAsFlags(written, options), options);
   function placed(global: Global): Global {
@@ -91,10 +95,8 @@ export function readUnverifiedUnit(
     return amend ? amend(inArea) : inArea;
   }
   // Which area a global lies in is known only once the whole outline has been read.
-  const module = withOptionsAsFlags(
-    areas ? readWithCollectors(source, { layoutFor, amend: placed }) : written,
-    options,
-  );
+  const whole = areas ? readWithCollectors(source, { layoutFor, amend: placed }) : written;
+  const module = linkableModule(withOptionsAsFlags(whole, options), target, options);
   const unit = { module, target: fitted, options: withHostProcessor(options, target), meter: { count: 0 } };
   target.requireParts?.(unit);
   requireSizeParts(unit);

@@ -6,9 +6,10 @@
 
 import { formatError, type Result } from "../core/support/diagnostic.ts";
 import { Refusal } from "../core/support/refusal.ts";
-import type { Compiler } from "./compiler.ts";
+import { isImage } from "../core/target/options.ts";
+import type { Compiler, Input } from "./compiler.ts";
 import { checkOutputs, nameOf, readInput, writeOutput } from "./files.ts";
-import { helpText, type Invocation, readFlags, type Task, UsageError, VERSION_TEXT } from "./flags.ts";
+import { helpText, imagePath, type Invocation, readFlags, type Task, UsageError, VERSION_TEXT } from "./flags.ts";
 import { terminalProgress } from "./progress.ts";
 import { control, servedCompiler, serverUse } from "./server/client.ts";
 
@@ -87,6 +88,26 @@ async function compileFiles(invocation: Invocation, openCompiler: typeof loadCom
     return output === undefined ? SUCCESS : statusOf(await writeOutput(output, product));
   }
 
+  async function link(type: "exe" | "shared"): Promise<number> {
+    const inputs: Input[] = [];
+    for (const { input } of tasks) {
+      const bytes = await readInput(input);
+      if (bytes._tag === "Left") return statusOf(bytes);
+      const onProgress = progress && ((fraction: number): void => progress.show(nameOf(input), fraction));
+      inputs.push({ bytes: bytes.right, fileName: nameOf(input), onProgress });
+    }
+    const { messages, product } = await compiler.link(inputs).finally(() => progress?.clear());
+    for (const message of messages) console.error("%s", message);
+    if (product === undefined) return BAD_INPUT;
+    compiler.summarize?.();
+    const [{ input, output = imagePath(input, type, product as Uint8Array) }, ...others] = tasks;
+    checkOutputs({ ...invocation, tasks: [{ input, output }, ...others] });
+    return statusOf(await writeOutput(output, product, { isExecutable: true }));
+  }
+
+  const { fileType } = invocation.options;
+  const isOnlyShown = invocation.views && tasks[0].output === undefined;
+  if (isImage(fileType) && !isOnlyShown) return await link(fileType);
   let status = SUCCESS;
   for (const [index, task] of tasks.entries()) status = Math.max(status, await translate(task, index + 1));
   return status;

@@ -21,6 +21,8 @@ export interface Outcome {
 
 export interface Compiler extends Disposable {
   compile(input: Input): Promise<Outcome>;
+  /** Makes one image of all the inputs. Only the first is told of progress. */
+  link(inputs: readonly Input[]): Promise<Outcome>;
   /** Shows what was gathered over all inputs. */
   summarize?(): void;
 }

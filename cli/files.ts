@@ -49,11 +49,16 @@ export async function readInput(path: string): Promise<Result<Uint8Array>> {
 }
 
 /** `path` may be `-`. */
-export async function writeOutput(path: string, content: Product): Promise<Result<void>> {
+export async function writeOutput(
+  path: string,
+  content: Product,
+  { isExecutable = false } = {},
+): Promise<Result<void>> {
   try {
     let bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
     if (path !== "-") writeWhole(path, bytes);
     else while (bytes.length > 0) bytes = bytes.subarray(await Deno.stdout.write(bytes));
+    if (isExecutable && path !== "-") makeExecutable(path);
     return { _tag: "Right", right: undefined };
   } catch (error) {
     return failure("write the output", path === "-" ? "<stdout>" : path, error);
@@ -61,6 +66,12 @@ export async function writeOutput(path: string, content: Product): Promise<Resul
 }
 
 const PERMISSION_BITS = 0o7777;
+
+/** Whoever may read an ordinary file may then run it, so the user's umask still counts. Windows has no such bits. */
+function makeExecutable(path: string): void {
+  const { isFile, mode } = Deno.statSync(path);
+  if (isFile && Deno.build.os !== "windows") Deno.chmodSync(path, mode! & PERMISSION_BITS | (mode! & 0o444) >> 2);
+}
 
 /** An ordinary file appears whole or not at all. A device, a pipe or a link must stay what it is. */
 function writeWhole(path: string, bytes: Uint8Array): void {

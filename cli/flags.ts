@@ -7,7 +7,7 @@
 import { MOST_JOBS } from "../api/workers/jobs.ts";
 import type { ParallelOptions } from "../api/workers/parallel.ts";
 import { type CompileError, formatError } from "../core/support/diagnostic.ts";
-import type { CompileOptions, FileType } from "../core/target/options.ts";
+import { type CompileOptions, type FileType, isImage } from "../core/target/options.ts";
 import { urls } from "./deps.ts";
 import { idleFlag } from "./idle_flags.ts";
 
@@ -55,9 +55,11 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "code-model": { value: "MODEL", help: "tiny, small, kernel, medium or large (default: the module's, then small)" },
   "large-data-threshold": { value: "BYTES", help: "On x86-64, a larger variable may lie beyond 2 GiB" },
   "filetype": {
-    value: "asm|obj|wasm|null",
-    help: "Write assembly (the default), an object, a WebAssembly module, or nothing",
+    value: "TYPE",
+    help: "asm (the default), obj, wasm, exe, shared (a shared library), or null for nothing",
   },
+  "l": { value: "LIBRARY", help: "An executable or a library also needs this shared one, as in -lz or -l libz.so.1" },
+  "rpath": { value: "FOLDER", help: "Where the loader looks for those first; $ORIGIN is the output's own folder" },
   "stack-alignment": { value: "BYTES", help: "What the stack is aligned to at each call (default: as the ABI says)" },
   "frame-pointer": { value: "all|non-leaf|none", help: "Which functions keep one, of those that do not say" },
   "tailcallopt": { help: "Make every tail call between fastcc functions a jump; this changes their convention" },
@@ -101,14 +103,15 @@ export function helpText(): string {
   const rows = Object.entries(FLAGS).map(([name, { value, help }]) =>
     `  -${(value ? `${name}=${value}` : name).padEnd(32)} ${help}`
   );
-  return `Compiles LLVM IR, as text or bitcode, to assembly, an object file or WebAssembly.
+  return `Compiles LLVM IR, as text or bitcode, to assembly, an object file, an executable or WebAssembly.
 
 Usage: seldag [flags] [in.ll ...]
        seldag [flags] --run in.ll [arguments]
 
 Without a file, or with -, it reads standard input. Several files each get their own
-output. A flag takes one dash or two, and its value follows an = or a space. The flags
-of llc that only tune LLVM's own passes are taken, and do nothing.
+output, unless they are linked into an executable or a shared library. A flag takes one
+dash or two, and its value follows an = or a space. The flags of llc that only tune
+LLVM's own passes are taken, and do nothing.
 
 ${rows.join("\n")}
 
@@ -162,6 +165,11 @@ function passOver(written: string, name: string, attached: string | undefined, t
   if (demand) throw new UsageError(`The flag "${written}" is not supported: it asks for ${demand}`);
 }
 
+/** Whether an argument is like `-lm`, and no other flag that starts so. */
+function isLibrary(written: string, name: string): boolean {
+  return /^-l[^=]+$/.test(written) && !Object.hasOwn(FLAGS, name) && !idleFlag(name);
+}
+
 /** No library reads llc's forms: one dash before a long name, and `-O2`. */
 function splitArguments(args: readonly string[]): Arguments {
   const values: Partial<Record<string, string[]>> = {};
@@ -174,6 +182,7 @@ function splitArguments(args: readonly string[]): Arguments {
     }
     if (name === undefined) positionals.push(args[i]);
     else if (name === "h") values.help = ["true"];
+    else if (isLibrary(args[i], name)) values.l = [...values.l ?? [], args[i].slice(2)];
     else if (!Object.hasOwn(FLAGS, name)) passOver(args[i], name, attached, () => args[++i]);
     else {
       const value = attached ?? FLAGS[name].bare ?? (FLAGS[name].value ? args[++i] : "true");
@@ -203,7 +212,7 @@ export function readFlags(args: readonly string[]): Invocation {
     throw new UsageError(`The flag -${name} takes a whole number, not "${value}"`);
   };
 
-  const written = choice("filetype", "asm", "obj", "wasm", "null");
+  const written = choice("filetype", "asm", "obj", "wasm", "exe", "shared", "null");
   const stopAfter = last("stop-after");
   const fileType = written === "null" || stopAfter ? undefined : written;
   const features = list("mattr");
@@ -212,6 +221,11 @@ export function readFlags(args: readonly string[]): Invocation {
   const runs = isOn("run");
   const unsuitable = (runs ? FOR_COMPILING : ["dlopen"]).find((name) => values[name]);
   if (unsuitable) throw new UsageError(`The flag -${unsuitable} means nothing ${runs ? "with" : "without"} -run`);
+  const links = isImage(fileType);
+  const forLinking = ["l", "rpath"].find((name) => values[name]);
+  if (forLinking && written !== "exe" && written !== "shared") {
+    throw new UsageError(`The flag -${forLinking} means nothing without -filetype=exe or -filetype=shared`);
+  }
   const page = last("explore");
   const dot = last("dot");
   const views = page ?? dot ? { page, dot, functions: values.function } : undefined;
@@ -230,6 +244,8 @@ export function readFlags(args: readonly string[]): Invocation {
     server: controls ? undefined : server,
     tasks: runs
       ? tasksFor(positionals.slice(0, 1), undefined, undefined)
+      : links && writes
+      ? linkingTasks(positionals, last("o"))
       : tasksFor(positionals, last("o"), writes ? EXTENSIONS[fileType ?? "asm"] : undefined),
     programArguments: runs ? positionals.slice(1) : [],
     libraries: values.dlopen ?? [],
@@ -266,6 +282,8 @@ export function readFlags(args: readonly string[]): Invocation {
       onWarning: showWarning,
       stopAfter,
       fileType,
+      libraries: values.l,
+      runPaths: values.rpath,
       jobs,
     },
   };
@@ -279,7 +297,20 @@ function urlOf(place: string | undefined): string | undefined {
   return place && (/^[a-z]{2,}:/.test(place) ? place : urls().pathToFileURL(place).href);
 }
 
-const EXTENSIONS: Readonly<Record<FileType, string>> = { asm: ".s", obj: ".o", wasm: ".wasm" };
+const EXTENSIONS: Readonly<Record<FileType, string>> = { asm: ".s", obj: ".o", wasm: ".wasm", exe: "", shared: ".so" };
+
+/** The inputs share one output. Unless it is named, its name depends on what is made: see `imagePath`. */
+function linkingTasks(paths: readonly string[], named: string | undefined): Task[] {
+  return (paths.length > 0 ? paths : ["-"]).map((input, i) => ({ input, output: i === 0 ? named : undefined }));
+}
+
+/** Where an image goes that `-o` does not name. Windows runs only a file that ends in `.exe`, which starts with "MZ". */
+export function imagePath(input: string, type: FileType, image: Uint8Array): string {
+  const isForWindows = image[0] === 0x4d && image[1] === 0x5a;
+  const extension = isForWindows ? type === "exe" ? ".exe" : ".dll" : EXTENSIONS[type];
+  const stem = input === "-" ? "a" : input.replace(/\.(ll|bc)$/, "");
+  return stem + (extension || (input === "-" || stem === input ? ".out" : ""));
+}
 
 /** Without an extension, nothing is written. */
 function tasksFor(paths: readonly string[], named: string | undefined, extension: string | undefined): Task[] {

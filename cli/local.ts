@@ -4,6 +4,7 @@
  * @module
  */
 
+import { LINKER } from "../api/link/part.ts";
 import { importPlugin, importTarget } from "../api/outside.ts";
 import { loadSource } from "../api/sources.ts";
 import { compileWithPool, workersFor } from "../api/workers/parallel.ts";
@@ -47,5 +48,19 @@ export async function localCompiler(invocation: Invocation, compileModule = comp
     return E.isLeft(product) ? { messages: [formatError(product.left)] } : { messages: [], product: product.right };
   }
 
-  return { compile, summarize: finish, [Symbol.dispose]: () => pool[Symbol.dispose]() };
+  async function link(inputs: readonly Input[]): Promise<Outcome> {
+    if (inputs.length === 1) return compile(inputs[0]);
+    await LINKER.load();
+    const sources = [];
+    for (const { bytes, fileName } of inputs) sources.push({ source: await loadSource(bytes), fileName });
+    const image = await LINKER.get().linkWithPools(() => pool, sources, {
+      ...plain,
+      ...observers,
+      triple: chooseTriple(plain.triple, architecture, sources[0].source),
+      onProgress: observers.observe ? undefined : inputs[0].onProgress,
+    });
+    return E.isLeft(image) ? { messages: [formatError(image.left)] } : { messages: [], product: image.right };
+  }
+
+  return { compile, link, summarize: finish, [Symbol.dispose]: () => pool[Symbol.dispose]() };
 }

@@ -144,17 +144,31 @@ export function headerAndTrailerOf(unit: Unit): E.Either<Refusal, HeaderAndTrail
 export function compileModule(
   unit: Unit,
   outputOf = (owner: GlobalFunction): E.Either<Refusal, FunctionOutput> => compileFunction(unit, owner),
-  headerAndTrailer?: E.Either<Refusal, HeaderAndTrailer>,
 ): E.Either<Refusal, Product> {
+  return joinModule(unit, joinProduct, outputOf);
+}
+
+/** Makes something of a module's compiled functions, and of what goes round them. */
+export type Joiner<Joined> = (functions: readonly FunctionOutput[], around: HeaderAndTrailer, unit: Unit) => Joined;
+
+/** Gives the file that the options ask for. */
+export const joinProduct: Joiner<Product> = (functions, around, unit) =>
+  unit.options.stopAfter ? functions.join("") : backEndOf(unit).join(functions, around, unit);
+
+/** `compileModule`, for any `join`. */
+export function joinModule<Joined>(
+  unit: Unit,
+  join: Joiner<Joined>,
+  outputOf: (owner: GlobalFunction) => E.Either<Refusal, FunctionOutput>,
+  headerAndTrailer?: E.Either<Refusal, HeaderAndTrailer>,
+): E.Either<Refusal, Joined> {
   return pipe(
     emittedFunctions(unit.module),
     E.traverseArray(outputOf),
     E.chain((functions) =>
       pipe(
         headerAndTrailer ?? headerAndTrailerOf(unit),
-        E.chain((around) =>
-          attempt(() => unit.options.stopAfter ? functions.join("") : backEndOf(unit).join(functions, around, unit))
-        ),
+        E.chain((around) => attempt(() => join(functions, around, unit))),
       )
     ),
   );

@@ -13,12 +13,13 @@ import { E, pipe } from "../../core/support/deps.ts";
 import type { CompileError } from "../../core/support/diagnostic.ts";
 import { loadCommonParts, loadDeclaredParts, unlessPartMissing, whenLoaded } from "../../core/support/on_demand.ts";
 import { attempt, Refusal } from "../../core/support/refusal.ts";
-import type { FileType } from "../../core/target/options.ts";
+import { type FileType, isImage } from "../../core/target/options.ts";
 import type { Product, Unit } from "../../core/target/target.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
-import { headerAndTrailerOf } from "../../passes/pipeline.ts";
+import { headerAndTrailerOf, type Joiner, joinProduct } from "../../passes/pipeline.ts";
 import { type CachingOptions, recall } from "../cache/cache.ts";
 import { finishLoading, type HeadStart } from "../finish.ts";
+import { LINKER } from "../link/part.ts";
 import { importTarget } from "../outside.ts";
 import { isWatched, readUnit } from "../unit.ts";
 import { defaultJobs, MOST_JOBS } from "./jobs.ts";
@@ -52,8 +53,20 @@ export function workersFor(characters: number, options: ParallelOptions): number
 export async function compileWithPool(
   pool: Helpers,
   source: ModuleSource,
-  allOptions: ParallelOptions,
+  options: ParallelOptions,
 ): Promise<E.Either<CompileError, Product>> {
+  if (!isImage(options.fileType)) return compileAndJoin(pool, source, options, joinProduct);
+  await LINKER.load();
+  return LINKER.get().linkWithPools(() => pool, [{ source, fileName: options.fileName }], options);
+}
+
+/** `compileWithPool`, for any `join`. */
+export async function compileAndJoin<Joined>(
+  pool: Helpers,
+  source: ModuleSource,
+  allOptions: ParallelOptions,
+  join: Joiner<Joined>,
+): Promise<E.Either<CompileError, Joined>> {
   const { jobs: _, onProgress, cache, targetModule, ...sent } = allOptions;
   const located = (refusal: Refusal): CompileError => locateIn(source, refusal, sent.fileName);
   const loaded = targetModule === undefined
@@ -72,7 +85,7 @@ export async function compileWithPool(
     return true;
   }
 
-  async function compileUnit(unit: Unit, hasEnlisted: boolean): Promise<E.Either<Refusal, Product>> {
+  async function compileUnit(unit: Unit, hasEnlisted: boolean): Promise<E.Either<Refusal, Joined>> {
     const cached = recall(cache, source, unit);
     const work = emittedFunctions(unit.module).filter(({ index }) => !cached.outputs.has(index))
       .map((owner) => ({ owner, size: source.sizeOf(owner, unit.module) }));
@@ -80,8 +93,8 @@ export async function compileWithPool(
     // A function that is watched cannot be started afresh, and one from the queue is then left until the end.
     if (isWatched(options)) await loadDeclaredParts();
     else if (isShared) await loadCommonParts();
-    if (isShared) return finishLoading(unit, cached, await share(pool, unit, work, onProgress));
-    return finishLoading(unit, cached, { onCompile: onProgress && progressThrough(work, onProgress) });
+    if (isShared) return finishLoading(unit, cached, join, await share(pool, unit, work, onProgress));
+    return finishLoading(unit, cached, join, { onCompile: onProgress && progressThrough(work, onProgress) });
   }
 
   // With a cache, there is no telling yet how much is left to do.

@@ -120,6 +120,11 @@ export function servedCompiler(
       local ??= await openLocal(invocation);
       return local.compile(input);
     },
+    async link(inputs: readonly Input[]): Promise<Outcome> {
+      if (inputs.length === 1) return this.compile(inputs[0]);
+      local ??= await openLocal(invocation);
+      return local.link(inputs);
+    },
     [Symbol.dispose]: () => local?.[Symbol.dispose](),
   };
 }

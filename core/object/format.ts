@@ -9,7 +9,8 @@ import type { DataLayout } from "../ir/layout.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, Module } from "../ir/module.ts";
 import type { Directives } from "../machine/directives.ts";
 import type { CompileOptions } from "../target/options.ts";
-import type { ObjectFileFormat } from "./file.ts";
+import type { ObjectFile, ObjectFileFormat } from "./file.ts";
+import type { ImageFormat, ImageRequest } from "./image.ts";
 import type { Section } from "./section.ts";
 import type { LinkSymbol } from "./symbol.ts";
 import type { ExceptionHandling } from "./unwind.ts";
@@ -38,6 +39,8 @@ export interface ObjectFormat {
   readonly directives: Directives;
   /** Gives the writer of the format's object files, which may be loaded on demand. Without it, there is only assembly. */
   readonly file?: () => ObjectFileFormat;
+  /** Gives the format's part in a link whose first object this is, or refuses the request. It may be loaded on demand. */
+  readonly image?: (request: ImageRequest, first: ObjectFile) => ImageFormat;
 
   /** How the names start of those requests in `ir/requests.ts` that depend on the format, and that this one writes. `prefix` stands for the data at functions' entries. */
   readonly honours?: readonly string[];

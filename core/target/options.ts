@@ -11,13 +11,22 @@ import type { RelocationModel } from "./code_model.ts";
 import type { Plugin } from "./plugin.ts";
 import type { FloatAbi } from "./triple.ts";
 
-/** Assembly, an object file for a linker, or a finished WebAssembly module. */
-export type FileType = "asm" | "obj" | "wasm";
+/** Assembly, an object file for a linker, a finished WebAssembly module, an executable, or a shared library. */
+export type FileType = "asm" | "obj" | "wasm" | "exe" | "shared";
+
+/** Whether a type of file is made by linking. */
+export function isImage(type: FileType | undefined): type is "exe" | "shared" {
+  return type === "exe" || type === "shared";
+}
 
 /** How to compile. Most of these mirror the command line's flags. */
 export interface CompileOptions<Type extends FileType = FileType> {
   /** What to write; `asm` by default. */
   readonly fileType?: Type;
+  /** The shared libraries that an executable or a library needs besides the C library: `z`, or `libz.so.1`. */
+  readonly libraries?: readonly string[];
+  /** The folders in which the loader looks for those first. `$ORIGIN` is the image's own. */
+  readonly runPaths?: readonly string[];
   /** The system to compile for: by default the module's, and failing that `defaultTriple`. */
   readonly triple?: string;
   /** A target of your own, or a stock one that you have varied. Triples are then not looked at. */

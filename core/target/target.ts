@@ -27,7 +27,7 @@ import type { Extensions, ProcessorNames } from "./features.ts";
 import type { CallTracking, Hardening } from "./hardening.ts";
 import type { AssemblyRules } from "./inline_assembly.ts";
 import type { Legality } from "./legality.ts";
-import type { CompileOptions, FileType } from "./options.ts";
+import { type CompileOptions, type FileType, isImage } from "./options.ts";
 import type { ProcessorState } from "./processor_state.ts";
 import type { Tracer } from "./tracer.ts";
 
@@ -251,7 +251,7 @@ export interface BackEnd<Output = FunctionOutput> {
 
 /** Requires: the target can write that type of file. */
 export function backEndOf({ target, options }: Unit): BackEnd {
-  return target.backEnds[options.fileType ?? "asm"]!;
+  return target.backEnds[isImage(options.fileType) ? "obj" : options.fileType ?? "asm"]!;
 }
 
 /** All that the compiler knows of one machine. */

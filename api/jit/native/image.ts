@@ -8,13 +8,14 @@
  * @module
  */
 
-import type { ObjectFile, ObjectSection, ObjectSymbol } from "../../../core/object/file.ts";
-import { DATA_FIELDS, DataFixup, fillData, isDataFixup, viaOf } from "../../../core/object/fixup.ts";
+import type { ObjectFile, ObjectSection, ObjectSymbol, Relocation } from "../../../core/object/file.ts";
+import { viaOf } from "../../../core/object/fixup.ts";
 import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { EH_FRAME } from "../../../passes/emit/elf_sections.ts";
-import { boundaryNamed, isReversed, outputSections } from "./sections.ts";
+import { boundaryNamed, inRunningOrder, outputSections } from "../../../passes/link/elf/sections.ts";
+import { relocate } from "../../../passes/link/relocate.ts";
 
 export type Permission = "execute" | "read" | "write";
 
@@ -140,32 +141,15 @@ export function writeImage(
     memory.set(encoding.farJump!, offset);
     if (!isIndirect(symbol)) view.setBigUint64(destinationOf(offset), BigInt(addressOf(symbol)), true);
   }
+  function targetOf({ kind, symbol }: Relocation): number {
+    const via = viaOf(kind, encoding.fixups);
+    const detour = (via === "got" ? words : via === "call" ? jumps : undefined)?.get(symbol);
+    return detour === undefined ? addressOf(symbol) : base + detour;
+  }
   for (const section of object.sections) {
     const start = places.get(section);
-    if (start === undefined) continue;
-    memory.set(section.bytes, start);
-    for (const { offset, kind, symbol, addend } of section.relocations) {
-      if (kind === DataFixup.none) continue;
-      const via = viaOf(kind, encoding.fixups);
-      const at = start + offset;
-      const detour = (via === "got" ? words : via === "call" ? jumps : undefined)?.get(symbol);
-      const target = detour === undefined ? addressOf(symbol) : base + detour;
-      const fits = isDataFixup(kind)
-        ? fillData(kind, memory, at, dataValue(kind, target, base + at) + BigInt(addend), object.layout.littleEndian)
-        : encoding.fixups.get(kind)!.apply?.(view, at, target + Number(addend), base + at);
-      // An address wraps round in a whole word, as it would for a linker.
-      if (!fits && kind !== DataFixup.absolute64) {
-        refuse(`Cannot load the module: the address of "${symbol.name}" does not fit where it is used`, NO_POSITION);
-      }
+    if (start !== undefined) {
+      relocate(object, inRunningOrder(section), memory.subarray(start), base + start, { targetOf });
     }
-    if (isReversed(section)) memory.set(reversedWords(memory.subarray(start, start + section.size)), start);
   }
-}
-
-function dataValue(kind: DataFixup, target: number, place: number): bigint {
-  return BigInt(DATA_FIELDS[kind].isDistance ? target - place : target);
-}
-
-function reversedWords(bytes: Uint8Array): Uint8Array {
-  return new Uint8Array(new BigUint64Array(bytes.slice().buffer, 0, Math.floor(bytes.length / WORD)).reverse().buffer);
 }

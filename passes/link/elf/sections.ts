@@ -10,13 +10,23 @@
 import type { ObjectSection } from "../../../core/object/file.ts";
 import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
+import { WORD } from "../tables.ts";
 
 const LIST = /^\.(init_array|fini_array|ctors|dtors)(?:\.(.*))?$/s;
 const LAST_PRIORITY = 65535;
 
 /** The older lists run backward, so their entries are reversed when they join the newer ones. */
-export function isReversed({ name }: ObjectSection): boolean {
+function isReversed({ name }: ObjectSection): boolean {
   return /^\.[cd]tors(\.|$)/.test(name);
+}
+
+/** The section as its output section holds it. */
+export function inRunningOrder<Kind extends ObjectSection>(section: Kind): Kind {
+  if (!isReversed(section)) return section;
+  const count = Math.floor(section.bytes.length / WORD);
+  const bytes = new Uint8Array(new BigUint64Array(section.bytes.slice().buffer, 0, count).reverse().buffer);
+  const relocations = section.relocations.map((each) => ({ ...each, offset: (count - 1) * WORD - each.offset }));
+  return { ...section, bytes, relocations };
 }
 
 function outputName(section: ObjectSection): string {
