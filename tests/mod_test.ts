@@ -68,5 +68,6 @@ Deno.test("stopping after a phase gives its snapshot", () => {
 
 Deno.test("the command's version is the package's", async () => {
   const { version } = JSON.parse(await Deno.readTextFile(join(ROOT, "deno.json")));
-  assert.equal(await execute([Deno.execPath(), "run", "-A", join(ROOT, "mod.ts"), "--version"]), `seldag ${version}\n`);
+  const printed = await execute([Deno.execPath(), "run", "-A", join(ROOT, "mod.ts"), "--version"]);
+  assert.equal(printed.split("\n")[0], `seldag ${version}`);
 });

@@ -29,7 +29,7 @@ const find = finderOf(() => VARIANTS);
 
 /** All the mnemonics. */
 export const MNEMONICS: ReadonlySet<string> = new Set([
-  ...VARIANTS.map(([mnemonic]) => mnemonic),
+  ...VARIANTS.map(([mnemonic]) => mnemonic).filter((mnemonic) => mnemonic !== ".inst"),
   ...Array.from(VECTORS.keys(), (key) => key.split(" ")[0]),
 ]);
 

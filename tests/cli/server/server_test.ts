@@ -15,8 +15,9 @@ serverTest("output, messages and status are the ordinary command's", async ({ fo
     ["-mtriple=wasm32 -filetype=wasm", `${input} define void @g() { call void @f1(i64 0) ret void }`],
     ["-stop-after=select", input],
     ["-o gone/out.s", input],
+    ["-", new Uint8Array([0x42, 0x43, 0xc0, 0xde])],
   ];
-  const notServed = [["-", new Uint8Array([0x42, 0x43, 0xc0, 0xde])], ["-stats", input], ["gone.ll", ""], ["-O7", ""]];
+  const notServed = [["-stats", input], ["gone.ll", ""], ["-O7", ""]];
   const codes = [];
   for (const [line, input] of [...served, ...notServed]) {
     const ordinary = await run(line, { input });

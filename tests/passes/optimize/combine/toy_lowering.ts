@@ -16,5 +16,7 @@ export const LEGAL_OPS = [
 export function toyLowering(widths: number[], { ops = LEGAL_OPS, order = "e" } = {}): Lowering {
   const types = widths.map(integer);
   const legality = { classes: new Map(types.map((type) => [type, {}])), actions: [actions("legal", ops, types)] };
-  return Object.assign(Object.create(null), { target: { legality }, options: {}, layout: new DataLayout(order, 0) });
+  const owner = { signature: { attributes: new Map() } };
+  const layout = new DataLayout(order, 0);
+  return Object.assign(Object.create(null), { target: { legality }, options: {}, layout, function: owner });
 }
