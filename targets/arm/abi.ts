@@ -18,6 +18,7 @@ import { keywordRules } from "../kit/conventions.ts";
 import { threadLocals } from "../kit/thread_local.ts";
 import { contiguousUnnamed } from "../kit/variadic.ts";
 import { builtinJumps } from "./builtin_jumps.ts";
+import { passingDoublesInWords } from "./in_words.ts";
 import { DOUBLE, LINK, SINGLE } from "./registers.ts";
 
 export const RARE_CONVENTIONS = onDemand(() => import("./conventions.ts"), "rare");
@@ -191,8 +192,10 @@ function convention({ isBareEabi, isHardFloat, hasFloatUnit }: AbiVariant): Conv
 }
 
 export function abi(variant: AbiVariant): Abi {
+  const usual = registerAbi(convention(variant));
   return {
-    ...registerAbi(convention(variant)),
+    ...usual,
+    lowerCall: variant.hasFloatUnit && !variant.isHardFloat ? passingDoublesInWords(usual.lowerCall) : usual.lowerCall,
     helpers: HELPERS,
     lowerThreadLocal: threadLocals(),
     builtinJumps: builtinJumps(variant.hasFloatUnit),

@@ -164,7 +164,9 @@ toolTest(
         %product = fmul double %wide, %b
         %isLess = fcmp olt double %product, %c
         %least = select i1 %isLess, double %product, double %c
-        %whole = fptosi double %c to i64
+        %square = call double @llvm.powi.f64.i32(double %c, i32 %n)
+        %rest = frem double %square, %c
+        %whole = fptosi double %rest to i64
         %narrow = sitofp i64 %whole to float
         %negated = fneg float %narrow
         %result = tail call double @theirs(i32 %n, double %least, float %negated)
@@ -176,6 +178,8 @@ toolTest(
         `#define BASE __attribute__((pcs("aapcs")))
       BASE double ours(float, double, int, double);
       BASE double theirs(int n, double x, float y) { return n * 1000 + x * 10 + y; }
+      BASE double fmod(double x, double y) { return x / 1e6 + y; }
+      BASE double __powidf2(double x, int n) { return x * n * 1e6; }
       int main(void) { __builtin_printf("%g", ours(1.5, 3, 7, 9.75)); }`,
       );
       const variants = [
@@ -189,8 +193,17 @@ toolTest(
       for (const [options, usesUnit] of variants) {
         assert.equal(/\bvmul|\.fpu/.test(machine.compile(ir, options)), usesUnit);
         const ours = await machine.write(join(folder, "ours"), ir, options);
-        await execute([`${machine.triple}-gcc`, "-Wl,--no-warn-mismatch", ours, main, "-o", program]);
-        assert.equal(await execute([...runner, program]), "7036");
+        await execute([
+          `${machine.triple}-gcc`,
+          "-w",
+          "-fno-builtin",
+          "-Wl,--no-warn-mismatch",
+          ours,
+          main,
+          "-o",
+          program,
+        ]);
+        assert.equal(await execute([...runner, program]), "6967");
       }
       assert.equal(machine.compile(ir, { triple: "arm-linux-gnueabi", floatAbi: "hard" }), machine.compile(ir));
     }),

@@ -12,6 +12,7 @@ export function flagsOf(options: CompileOptions) {
     mattr: features?.join(","),
     filetype: fileType,
     "relocation-model": relocationModel,
+    "float-abi": options.floatAbi,
     "code-model": options.codeModel,
     "large-data-threshold": options.largeDataThreshold?.toString(),
     "frame-pointer": framePointer,

@@ -7,7 +7,7 @@ import { machineFor } from "../support/toolchain.ts";
 import { TOOLS } from "../targets/msp430/simulator.ts";
 import { nativeRunner, runMsp430, type Runner, runPtx, runWasm } from "./runners.ts";
 
-interface Processor extends Pick<CompileOptions, "cpu" | "features" | "triple"> {
+interface Processor extends Pick<CompileOptions, "cpu" | "features" | "floatAbi" | "triple"> {
   /** Changes to the machine's own. */
   uses?: ProgramFeatures;
   /** That of the programs' entry points. */
@@ -102,6 +102,8 @@ const USUAL = ["float", "double", "float", "double"] as const;
 const SCALAR_ARGUMENTS = { vectorArguments: false };
 /** The other conventions pass arguments in that register. */
 const SPARING_X20: ProgramFeatures = { conventions: ["tailcc", "preserve_mostcc", "preserve_allcc"] };
+/** The C library that programs are linked with takes floats in VFP registers. */
+const BASE_STANDARD: ProgramFeatures = { library: false };
 const SOFT: ProgramFeatures = { floats: [...USUAL, "half"] };
 /** No float can be returned, and the x87 rounds a `double` twice. */
 const ONLY_X87: ProgramFeatures = { floats: ["float", "x86_fp80"], library: false, functions: false, variadics: false };
@@ -129,7 +131,10 @@ export const MACHINES: Record<string, Machine> = {
     { features: features("m a d c zba zbb") },
     { features: features("d") },
   ]),
-  arm: native("arm", 2, USUAL, [{}, { cpu: "cortex-a15", features: ["+strict-align"], uses: SCALAR_ARGUMENTS }]),
+  arm: native("arm", 2, USUAL, [{}, { cpu: "cortex-a15", features: ["+strict-align"], uses: SCALAR_ARGUMENTS }, {
+    floatAbi: "soft",
+    uses: BASE_STANDARD,
+  }, { floatAbi: "softfp", uses: BASE_STANDARD }]),
   s390x: native("s390x", 2, [...USUAL, "fp128"], [{}, { cpu: "z10" }, { cpu: "zEC12" }, {
     cpu: "z15",
     uses: SCALAR_ARGUMENTS,

@@ -1,0 +1,48 @@
+/**
+ * Calls to the runtime library where doubles have registers, but are passed in pairs of core ones.
+ *
+ * Such a call may be made after types are legalized, so a double cannot be cut up by way of an `i64`.
+ *
+ * @module
+ */
+
+import type { DagBuilder } from "../../core/dag/builder.ts";
+import type { Node } from "../../core/dag/dag.ts";
+import { f64, i32 } from "../../core/dag/value_type.ts";
+import { def, form, use } from "../../core/machine/form.ts";
+import { passed } from "../../core/target/runtime_call.ts";
+import type { Abi } from "../../core/target/target.ts";
+import { perform, resultOf } from "../kit/legal.ts";
+import { DOUBLE, GENERAL } from "./registers.ts";
+
+const SPLIT = form("vmov {0}, {1}, {2}", [def(GENERAL), def(GENERAL), use(DOUBLE)]);
+const JOIN = form("vmov {0}, {1}, {2}", [def(DOUBLE), use(GENERAL), use(GENERAL)]);
+
+/** A double starts at an even word. */
+function inWords(b: DagBuilder, operands: readonly Node[]): Node[] {
+  const words: Node[] = [];
+  let isOdd = false;
+  for (const operand of operands) {
+    if (operand.type === f64) {
+      const halves = perform(b, SPLIT, operand);
+      if (isOdd) words.push(b.constant(i32, 0));
+      words.push(resultOf(b, halves, i32, 0), resultOf(b, halves, i32, 1));
+    } else words.push(operand);
+    isOdd = operand.type.bits <= 32 && !isOdd;
+  }
+  return words;
+}
+
+export function passingDoublesInWords(lowerCall: Abi["lowerCall"]): Abi["lowerCall"] {
+  return (b, site, lowering) => {
+    const { type, members } = site.result;
+    if (type !== undefined) return lowerCall(b, site, lowering);
+    const givesDouble = members.length === 1 && members[0] === f64;
+    const results = lowerCall(b, {
+      ...site,
+      arguments: inWords(b, site.arguments.flatMap(({ members }) => members)).map((word) => passed([word])),
+      result: givesDouble ? passed([i32, i32]) : site.result,
+    }, lowering)!;
+    return givesDouble ? [resultOf(b, perform(b, JOIN, ...results), f64)] : results;
+  };
+}
