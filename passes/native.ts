@@ -141,7 +141,8 @@ export const ASSEMBLY: BackEnd<string> = nativeBackEnd({
     return out.finish();
   },
   inspector: TEXT,
-  join: (functions, { header, trailer }) => [header].concat(functions, trailer).join(""),
+  join: (functions, { header, trailer }, { target }) =>
+    [target.format!.preamble ?? "", header].concat(functions, trailer).join(""),
 });
 
 /** What a unit's objects are made for. Its target is a `NativeTarget`. */

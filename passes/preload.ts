@@ -7,6 +7,7 @@
 import * as bitcodeReader from "../core/ir/bitcode/source.ts";
 import * as assembler from "./emit/assembler/assemble.ts";
 import * as elfWriter from "./emit/object/elf_file.ts";
+import * as machOWriter from "./emit/object/mach_o/file.ts";
 import * as hardener from "./harden/harden.ts";
 import * as inlineAssembly from "./inline_assembly.ts";
 import * as inspection from "./inspection.ts";
@@ -28,6 +29,7 @@ parts.ONE_PASS_ALLOCATOR.supply(onePassAllocator);
 parts.OBJECT_PATH.supply(objectPath);
 parts.ASSEMBLER.supply(assembler);
 parts.ELF_WRITER.supply(elfWriter);
+parts.MACH_O_WRITER.supply(machOWriter);
 parts.HARDENER.supply(hardener);
 parts.INLINE_ASSEMBLY.supply(inlineAssembly);
 parts.SMALL_CODE.supply(smallCode);

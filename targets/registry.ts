@@ -18,7 +18,7 @@ import { forSystem, type SystemDifferences } from "./kit/systems.ts";
 import { parseTriple } from "./triple.ts";
 
 /** Gives the parts of a record that something replaces. */
-type Amendment = (target: Target) => Partial<Target>;
+type Amendment = (target: Target, triple: Triple) => Partial<Target>;
 
 /** What one machine's folder has. */
 interface Offer {
@@ -42,6 +42,7 @@ interface Registration {
 /** Only a triple makes one of these needed, so they are not among the declared parts. */
 export const MACHINE_PARTS = {
   x86_64: new Part(() => import("./x86_64/target.ts")),
+  x86_64MachO: new Part(() => import("./x86_64/mach_o.ts")),
   aarch64: new Part(() => import("./aarch64/target.ts")),
   aarch64Apple: new Part(() => import("./aarch64/apple.ts")),
   aarch64MachO: new Part(() => import("./aarch64/mach_o.ts")),
@@ -59,12 +60,14 @@ const REGISTRY: readonly Registration[] = [
   {
     architectures: ["x86_64", "amd64"],
     offer: () => ({ machine: x86_64.get().x86_64, systems: x86_64.get().X86_64_SYSTEMS }),
+    abis: { apple: (target) => MACHINE_PARTS.x86_64MachO.get().withAppleAbi(target) },
+    formats: { machO: (target, triple) => MACHINE_PARTS.x86_64MachO.get().withMachO(target, triple) },
   },
   {
     architectures: ["aarch64", "arm64"],
     offer: () => ({ machine: aarch64.get().aarch64, systems: aarch64.get().AARCH64_SYSTEMS }),
     abis: { apple: (target) => aarch64Apple.get().withAppleAbi(target) },
-    formats: { machO: (target) => aarch64MachO.get().withMachO(target) },
+    formats: { machO: (target, triple) => aarch64MachO.get().withMachO(target, triple) },
   },
   {
     architectures: ["riscv64", "riscv64gc"],
@@ -96,7 +99,7 @@ function registrationOf({ architecture = "" }: Triple): Registration | undefined
 function abiKey(triple: Triple): string {
   const registration = registrationOf(triple);
   // Apple's own convention is only for arm64. On x86-64 it follows System V.
-  const abi = triple.abi === "apple" && !registration?.abis?.apple ? "standard" : triple.abi;
+  const abi = triple.abi === "apple" && architectureOf(triple) !== "aarch64" ? "standard" : triple.abi;
   const isSoftFloat = Boolean(registration?.hasFloatAbis) && triple.floatAbi !== "hard";
   return [architectureOf(triple), abi, triple.hasOtherPointers, isSoftFloat].join();
 }
@@ -122,9 +125,14 @@ export function composeTarget(triple: Triple, position: Position): Target {
     refuse(`Cannot compile for ${JSON.stringify(triple.text)}: ${reason}`, position);
   const registration = registrationOf(triple) ?? cannot(`the architectures are ${ARCHITECTURES.join(", ")}`);
   const amendments = amendmentsFor(triple, registration) ??
-    cannot("only ELF systems with their usual pointers, such as Linux, and macOS and iOS on arm64 are supported");
+    cannot(
+      "only ELF systems with their usual pointers, such as Linux, and macOS and iOS on arm64 and x86-64 are supported",
+    );
   const { machine, systems } = registration.offer();
-  const target = amendments.reduce((base, amendment) => amended(base, amendment), machine(triple));
+  const target = amendments.reduce(
+    (base, amendment) => amended(base, (each) => amendment(each, triple)),
+    machine(triple),
+  );
   return forSystem(target, triple, systems);
 }
 

@@ -37,7 +37,8 @@ function formatOf(abi: AbiFamily, environment: string): FormatFamily | undefined
 export function parseTriple(text: string): Triple {
   const [architecture, ...parts] = text.replace(/^x86-64\b/, "x86_64").split("-");
   const words = parts.map((part) => part.replace(/[\d.]+$/, ""));
-  const named = SYSTEMS.find(([, pattern]) => words.some((word) => pattern.test(word)))?.[0];
+  const [named, spelling] = SYSTEMS.find(([, pattern]) => words.some((word) => pattern.test(word))) ?? [];
+  const systemAt = words.findIndex((word) => spelling?.test(word));
   const isBare = words.includes("none") || words.every((word) => BARE.test(word));
   const environment = parts.at(-1) ?? "";
   const system = named ?? (isBare ? "none" : "other");
@@ -46,6 +47,8 @@ export function parseTriple(text: string): Triple {
     text,
     architecture: architecture.startsWith("unknown") ? undefined : architecture,
     system,
+    systemName: words[systemAt] ?? "",
+    systemVersion: parts[systemAt]?.match(/\d+/g)?.map(Number) ?? [],
     abi,
     format: formatOf(abi, environment),
     apiLevel: Number(/^android\D*(\d+)/.exec(environment)?.[1] ?? 0),

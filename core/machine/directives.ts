@@ -46,8 +46,8 @@ export interface Directives {
   readonly standIn: (standIn: string, name: string) => string;
   /** Makes the linker keep a symbol. */
   readonly keep: (name: string) => string;
-  /** Gives an expression, and no line: the address of a word that the linker makes, and that holds the symbol's. */
-  readonly gotEntry?: (name: string) => string;
+  /** Gives an expression, and no line: the distance from here to a word that the linker makes, and that holds the symbol's address. */
+  readonly gotDistance?: (name: string) => string;
   /** Passes an option to the linker. */
   readonly linkerOption?: (words: readonly string[]) => string;
   /** Lets the linker cut the module's sections at their symbols. */

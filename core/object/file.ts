@@ -34,6 +34,8 @@ export interface Relocation {
   /** A symbol whose address is subtracted. Only a format that `hasDifferences` is given one. */
   readonly minus?: ObjectSymbol;
   readonly addend: bigint | number;
+  /** If `symbol` is a section that the linker may cut up: the offset of a byte that the target stays with. */
+  readonly beside?: number;
 }
 
 /** A section with all that it holds. */
@@ -61,6 +63,8 @@ export interface ObjectSymbol {
   readonly value: number;
   /** The number that an absolute symbol stands for. */
   readonly absolute?: bigint;
+  /** The linker must not cut the section here. */
+  readonly isInterior?: boolean;
   readonly size: number;
 }
 

@@ -52,6 +52,8 @@ export interface ObjectFormat {
   /** How code that may go in a shared library names a symbol, if that can differ. The other name is an alias. */
   readonly libraryName?: Spelling;
 
+  /** The lines that start the module's assembly, for what an object says in its header. */
+  readonly preamble?: string;
   readonly openModule: (out: Writer, module: Module) => void;
   readonly closeModule: (out: Writer, module: Module) => void;
   /** Writes all that precedes a function's code, up to its own label. With a `prefix`, it is that which is aligned. */

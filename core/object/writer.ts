@@ -21,7 +21,7 @@ export interface Address {
   readonly plus: string;
   readonly offset?: bigint;
   readonly minus?: string;
-  /** `plus` stands for a word that the linker makes, and that holds the label's address. Only for a 4-byte difference. */
+  /** `plus` stands for a word that the linker makes, and that holds the label's address. Only for 4 bytes, less `HERE`. */
   readonly isGotEntry?: boolean;
 }
 

@@ -40,6 +40,10 @@ export interface Triple {
   readonly architecture: string | undefined;
   /** The operating system. */
   readonly system: System;
+  /** The part that names the system, such as `macosx`, without its version. It is empty if none does. */
+  readonly systemName: string;
+  /** The numbers that end that part. */
+  readonly systemVersion: readonly number[];
   /** Whose rules the system follows for calls. */
   readonly abi: AbiFamily;
   /** The system's kind of object file, or `undefined` if it is one that we do not know. */

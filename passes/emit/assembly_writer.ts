@@ -108,8 +108,8 @@ export class AssemblyWriter implements Writer {
   }
 
   #expression({ plus, minus, offset = 0n, isGotEntry }: Address): string {
-    const start = isGotEntry ? this.#spell.gotEntry!(plus) : plus;
-    return start + (minus ? `-${minus}` : "") + (offset > 0n ? `+${offset}` : offset ? `${offset}` : "");
+    const start = isGotEntry ? this.#spell.gotDistance!(plus) : minus ? `${plus}-${minus}` : plus;
+    return start + (offset > 0n ? `+${offset}` : offset ? `${offset}` : "");
   }
 
   distance(from: string, to: string): void {

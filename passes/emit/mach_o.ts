@@ -11,28 +11,34 @@
 import { storeBytes } from "../../core/dag/value_type.ts";
 import type { DataLayout } from "../../core/ir/layout.ts";
 import type { Global, GlobalAlias, GlobalVariable, Module } from "../../core/ir/module.ts";
+import type { ObjectFileFormat } from "../../core/object/file.ts";
 import type { AuxiliaryData, ObjectFormat } from "../../core/object/format.ts";
+import type { Deployment, MachOMachine } from "../../core/object/mach_o.ts";
 import { type Section, SectionAttribute } from "../../core/object/section.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { Writer } from "../../core/object/writer.ts";
 import { refuse } from "../../core/support/refusal.ts";
+import { MACH_O_WRITER } from "../parts.ts";
 import { isAllZero, isMergeableString, mentionsAddress, writeConstant } from "./data.ts";
 import { PC_RELATIVE } from "./exceptions.ts";
 import { aliasValue, usedGlobals } from "./globals.ts";
 import { MACH_O_DIRECTIVES } from "./mach_o_directives.ts";
+import {
+  CONSTRUCTORS,
+  DATA,
+  DESTRUCTORS,
+  literalSection,
+  READ_ONLY,
+  RELOCATED,
+  specifiedSection,
+  STRINGS,
+  TEXT,
+  THREAD_DATA,
+  THREAD_DESCRIPTORS,
+  THREAD_ZEROED,
+  ZEROED,
+} from "./mach_o_sections.ts";
 import { linkedName, mangle } from "./text.ts";
-
-const { none, loaded, code, data, threadData } = SectionAttribute;
-
-const TEXT: Section = { name: "__TEXT,__text", kind: "bytes", attributes: code };
-const READ_ONLY: Section = { name: "__TEXT,__const", kind: "bytes", attributes: loaded };
-const STRINGS: Section = { name: "__TEXT,__cstring", kind: "strings", attributes: loaded, entrySize: 1 };
-const RELOCATED: Section = { name: "__DATA,__const", kind: "bytes", attributes: data };
-const DATA: Section = { name: "__DATA,__data", kind: "bytes", attributes: data };
-const ZEROED: Section = { name: "__DATA,__bss", kind: "zeros", attributes: data };
-const THREAD_DATA: Section = { name: "__DATA,__thread_data", kind: "bytes", attributes: threadData };
-const THREAD_ZEROED: Section = { name: "__DATA,__thread_bss", kind: "zeros", attributes: threadData };
-const THREAD_DESCRIPTORS: Section = { name: "__DATA,__thread_vars", kind: "threadDescriptors", attributes: data };
 
 const AUXILIARY: Readonly<Record<AuxiliaryData, Section>> = {
   jumpTables: READ_ONLY,
@@ -40,8 +46,6 @@ const AUXILIARY: Readonly<Record<AuxiliaryData, Section>> = {
   pointers: RELOCATED,
 };
 
-/** A segment, a section, and perhaps a type, attributes and a stub size. */
-const SECTION_NAME = /^ *[\w.$]{1,16} *, *[\w.$]{1,16} *(,[\w+ ]+){0,3}$/;
 /** The assembler's own labels, which only a name without the prefix can meet, and what ends a line. */
 const RESERVED = /^(L|l[.A-Z]|\.$)|\r/;
 /** For Apple's systems clang preprocesses even `.s` files, and leaves only quoted names alone. */
@@ -63,28 +67,14 @@ function shielded(name: string): string {
 
 /** The section that the program names, or else the natural one. */
 function sectionOf({ section: specifier, position }: Pick<Global, "section" | "position">, natural: Section): Section {
-  if (specifier && !SECTION_NAME.test(specifier)) {
-    const quoted = JSON.stringify(specifier);
+  if (!specifier) return natural;
+  const quoted = JSON.stringify(specifier);
+  return specifiedSection(specifier, natural) ??
     refuse(`Cannot write the section name ${quoted}: Mach-O needs one like "__DATA,__mine"`, position);
-  }
-  return { ...natural, ...specifier && parseSpecifier(specifier) };
-}
-
-/** What a program says of a section. Only its qualifiers can make the linker merge entries. */
-function parseSpecifier(specifier: string): Partial<Section> {
-  const [segment, section, ...qualifiers] = specifier.split(",");
-  return { name: `${segment},${section}`, kind: "bytes", entrySize: undefined, qualifiers };
 }
 
 function poolSection(bytes: number): Section {
-  if (![4, 8, 16].includes(bytes)) return { name: READ_ONLY.name, kind: "bytes", attributes: loaded };
-  return { name: `__TEXT,__literal${bytes}`, kind: "literals", attributes: loaded, entrySize: bytes };
-}
-
-function initializerSection(when: "start" | "exit"): Section {
-  return when === "start"
-    ? { name: "__DATA,__mod_init_func", kind: "constructors", attributes: data }
-    : { name: "__DATA,__mod_term_func", kind: "destructors", attributes: data };
+  return [4, 8, 16].includes(bytes) ? literalSection(bytes) : { ...READ_ONLY };
 }
 
 function isWeak({ linkage }: Global): boolean {
@@ -204,12 +194,14 @@ function writeImageInfo(out: Writer, { flags, namedMetadata }: Module): void {
 function closeModule(out: Writer, module: Module): void {
   for (const words of module.namedStrings("llvm.linker.options")) if (words.length > 0) out.linkerOption(words);
   writeImageInfo(out, module);
-  for (const global of usedGlobals(module)) out.keep(symbolName(global));
+  const used = usedGlobals(module);
+  if (used.length > 0) out.section(TEXT);
+  for (const global of used) out.keep(symbolName(global));
   out.divideAtSymbols();
 }
 
 /** Sections and symbols as on Apple's systems. */
-export const MACH_O: ObjectFormat = {
+const MACH_O: ObjectFormat = {
   family: "machO",
   directives: MACH_O_DIRECTIVES,
   honours: ["Objective-C Image Info Section", "llvm.cmdline", "llvm.embedded.", "llvm.linker.options", "prefix"],
@@ -226,9 +218,20 @@ export const MACH_O: ObjectFormat = {
   declaration,
   variableWriter: (out, { layout }) => (variable) => define(out, variable, layout),
   alias,
-  initializerSection,
+  initializerSection: (when) => when === "start" ? CONSTRUCTORS : DESTRUCTORS,
   exceptionHandling: (routine, lsda) => ({ personality: symbolName(routine), lsda, lsdaEncoding: PC_RELATIVE }),
   pointerTo: (symbol) => ({ plus: symbolName(symbol), isGotEntry: true }),
-  debugSection: (name) => ({ name: `__DWARF,__debug_${name}`, kind: "debug", attributes: none }),
+  debugSection: (name) => ({ name: `__DWARF,__debug_${name}`, kind: "debug", attributes: SectionAttribute.none }),
   keepsDebugApart: true,
 };
+
+/** Mach-O for one machine and system. */
+export function machOFormat(machine: MachOMachine, deployment: Deployment): ObjectFormat {
+  const { platform, version, isAssumed } = deployment;
+  let file: ObjectFileFormat | undefined;
+  return {
+    ...MACH_O,
+    preamble: isAssumed ? "" : `\t.build_version\t${platform}, ${version.join(", ")}\n`,
+    file: () => file ??= MACH_O_WRITER.get().machOFile(machine, deployment),
+  };
+}

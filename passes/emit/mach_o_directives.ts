@@ -5,9 +5,10 @@
  */
 
 import type { Directives } from "../../core/machine/directives.ts";
-import { hasAttribute, type Section, SectionAttribute } from "../../core/object/section.ts";
+import { hasAttribute, SectionAttribute } from "../../core/object/section.ts";
 import type { Scope } from "../../core/object/writer.ts";
 import { GNU_DIRECTIVES } from "./gnu_directives.ts";
+import { qualifiersOf } from "./mach_o_sections.ts";
 import { bytesOf, stringLiteral } from "./text.ts";
 
 /** Mach-O has no protected symbols: a library always binds to its own definitions. */
@@ -18,28 +19,6 @@ const SCOPES: Readonly<Record<Scope, readonly string[]>> = {
   hidden: [".private_extern"],
   protected: [],
 };
-
-/** The section's type and then its attributes, as far as they are not the default. */
-function qualifiersOf(section: Section): readonly string[] {
-  if (section.qualifiers) return section.qualifiers;
-  switch (section.kind) {
-    case "strings":
-      return ["cstring_literals"];
-    case "literals":
-      return [`${section.entrySize}byte_literals`];
-    case "constructors":
-      return ["mod_init_funcs"];
-    case "destructors":
-      return ["mod_term_funcs"];
-    case "threadDescriptors":
-      return ["thread_local_variables"];
-    case "debug":
-      return ["regular", "debug"];
-    default:
-      if (hasAttribute(section, SectionAttribute.executable)) return ["regular", "pure_instructions"];
-      return hasAttribute(section, SectionAttribute.threadLocal) ? ["thread_local_regular"] : [];
-  }
-}
 
 function zeroedSymbol(name: string, bytes: number, align: number): string {
   return `${name},${bytes},${Math.log2(align)}`;
@@ -60,7 +39,7 @@ export const MACH_O_DIRECTIVES: Directives = {
   alias: (name, expression, isInterior) =>
     (isInterior ? `\t.alt_entry\t${name}\n` : "") + GNU_DIRECTIVES.alias(name, expression, isInterior),
   keep: (name) => `\t.no_dead_strip\t${name}\n`,
-  gotEntry: (name) => `${name}@GOT`,
+  gotDistance: (name) => `${name}@GOT-.`,
   linkerOption: (words) => `\t.linker_option\t${words.map((word) => stringLiteral(bytesOf(word))).join(", ")}\n`,
   divideAtSymbols: () => "\t.subsections_via_symbols\n",
 };

@@ -55,7 +55,14 @@ type Relocations = Readonly<Record<string, readonly [string, string] | undefined
 
 const RELOCATIONS: Readonly<Record<FormatFamily, Relocations>> = {
   elf: { low: [":lo12:", ""], gotPage: [":got:", ""], gotLow: [":got_lo12:", ""] },
-  machO: { page: ["", "@PAGE"], low: ["", "@PAGEOFF"], gotPage: ["", "@GOTPAGE"], gotLow: ["", "@GOTPAGEOFF"] },
+  machO: {
+    page: ["", "@PAGE"],
+    low: ["", "@PAGEOFF"],
+    gotPage: ["", "@GOTPAGE"],
+    gotLow: ["", "@GOTPAGEOFF"],
+    threadPage: ["", "@TLVPPAGE"],
+    threadLow: ["", "@TLVPPAGEOFF"],
+  },
 };
 
 const COMMENTS: Readonly<Record<FormatFamily, string>> = { elf: "//", machO: ";" };

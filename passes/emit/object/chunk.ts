@@ -45,6 +45,8 @@ export interface NameFacts {
   absolute?: bigint;
   /** The name that this one is only another spelling of. */
   standsFor?: string;
+  /** The linker must not cut the section here. */
+  isInterior?: boolean;
 }
 
 /** All that one writer wrote. */

@@ -12,7 +12,7 @@ import type { Section } from "../../../core/object/section.ts";
 import { HERE, type Writer } from "../../../core/object/writer.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
-import { RELATIVE, RELATIVE_INDIRECT } from "../exceptions.ts";
+import { PC_RELATIVE, RELATIVE, RELATIVE_INDIRECT } from "../exceptions.ts";
 import { bytesOf } from "../text.ts";
 
 /** The `DW_CFA_` opcodes. The first three have an operand in their low six bits. */
@@ -44,6 +44,14 @@ const CIE_ID = [0, 0, 0, 0];
 const CIE_VERSION = 1;
 /** The size of an entry's length, and of each address in it. */
 const WORD = 4;
+
+/** How a format's entries point to code, LSDAs and personalities. */
+export interface PointerStyle {
+  /** The size of a distance to code or to an LSDA. */
+  readonly pointerBytes: 4 | 8;
+  /** The linker makes the word with a personality's address. Otherwise the personality's name is that of the word. */
+  readonly reachesPersonalityByGot?: boolean;
+}
 
 export function aboutColumn(short: Cfa, extended: Cfa, column: number): number[] {
   return column < INLINE_LIMIT ? [short | column] : [extended, ...unsignedLeb(column)];
@@ -111,17 +119,18 @@ export function initialRules(target: ObjectTarget): readonly number[] {
 }
 
 /** The augmentation names the data that follows: its size, the personality, and how LSDAs and code are pointed to. */
-function writeCie(out: Writer, personality: string, target: ObjectTarget, key: "" | "B" = ""): void {
+function writeCie(out: Writer, personality: string, target: ObjectTarget, style: PointerStyle, key = ""): void {
   const { codeAlign, dataAlign, returnColumn } = target.encoding.cie;
   const augmentation = bytesOf(`${personality ? "zPLR" : "zR"}${key}\0`);
   const head = [...CIE_ID, CIE_VERSION, ...augmentation, codeAlign, ...signedLeb(dataAlign), returnColumn];
   const rules = initialRules(target);
-  if (!personality) return writeEntry(out, head.length, () => out.bytes(head), [1, RELATIVE, ...rules]);
+  const pointers = style.pointerBytes === WORD ? RELATIVE : PC_RELATIVE;
+  if (!personality) return writeEntry(out, head.length, () => out.bytes(head), [1, pointers, ...rules]);
   const beforePersonality = [...head, WORD + 3, RELATIVE_INDIRECT];
   writeEntry(out, beforePersonality.length + WORD, () => {
     out.bytes(beforePersonality);
-    out.address(WORD, { plus: personality, minus: HERE });
-  }, [RELATIVE, RELATIVE, ...rules]);
+    out.address(WORD, { plus: personality, minus: HERE, isGotEntry: style.reachesPersonalityByGot });
+  }, [pointers, pointers, ...rules]);
 }
 
 /** As `push(...bytes)`, which is slow for so few. */
@@ -129,7 +138,9 @@ function append(list: number[], bytes: readonly number[]): void {
   for (let i = 0; i < bytes.length; i++) list.push(bytes[i]);
 }
 
-function writeFde(out: Writer, { label, size, handling, changes }: UnwoundFunction, target: ObjectTarget): void {
+function writeFde(out: Writer, code: UnwoundFunction, target: ObjectTarget, style: PointerStyle): void {
+  const { label, size, handling, changes } = code;
+  const { pointerBytes } = style;
   const { codeAlign } = target.encoding.cie;
   const rules: number[] = [];
   let reached = 0;
@@ -147,20 +158,20 @@ function writeFde(out: Writer, { label, size, handling, changes }: UnwoundFuncti
   const cie = hasSecondKey ? `${label}.cie` : cieLabel(personality, target);
   if (hasSecondKey) {
     out.label(cie);
-    writeCie(out, personality, target, "B");
+    writeCie(out, personality, target, style, "B");
   }
-  const lsdaBytes = handling ? WORD : 0;
-  writeEntry(out, 3 * WORD + 1 + lsdaBytes, () => {
+  const lsdaBytes = handling ? pointerBytes : 0;
+  writeEntry(out, WORD + 2 * pointerBytes + 1 + lsdaBytes, () => {
     out.address(WORD, { plus: HERE, minus: cie });
-    out.address(WORD, { plus: label, minus: HERE });
-    out.integer(WORD, BigInt(size));
+    out.address(pointerBytes, { plus: label, minus: HERE });
+    out.integer(pointerBytes, BigInt(size));
     out.bytes([lsdaBytes]);
-    if (handling) out.address(WORD, { plus: handling.lsda, minus: HERE });
+    if (handling) out.address(pointerBytes, { plus: handling.lsda, minus: HERE });
   }, rules);
 }
 
 /** DWARF's tables, in the section where a format keeps them. */
-export function dwarfUnwindTables(section: Section): UnwindTables {
+export function dwarfUnwindTables(section: Section, style: PointerStyle = { pointerBytes: WORD }): UnwindTables {
   function entering(out: Writer): Writer {
     out.section(section);
     out.align(WORD);
@@ -170,8 +181,8 @@ export function dwarfUnwindTables(section: Section): UnwindTables {
   return {
     writeShared(out, personality, target): void {
       entering(out).define(cieLabel(personality, target));
-      writeCie(out, personality, target);
+      writeCie(out, personality, target, style);
     },
-    writeFunction: (out, code, target) => writeFde(entering(out), code, target),
+    writeFunction: (out, code, target) => writeFde(entering(out), code, target, style),
   };
 }

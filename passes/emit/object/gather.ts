@@ -41,6 +41,8 @@ interface SectionDraft {
 interface Name extends NameFacts {
   section?: SectionDraft;
   symbol?: ObjectSymbol;
+  /** It follows the last byte of its contribution. */
+  isAtEnd?: boolean;
 }
 
 /** Undoes an assembler's quoting. */
@@ -79,6 +81,7 @@ class Gatherer {
       const { draft, start } = places[facts.contribution];
       name.section = draft;
       name.offset = start + facts.offset!;
+      name.isAtEnd = facts.offset! > 0 && name.offset === draft.size;
     }
   }
 
@@ -116,6 +119,7 @@ class Gatherer {
       for (; target.alias; target = this.#meant(target.alias.plus)) offset += Number(target.alias.offset ?? 0);
       if (!target.section) refuse(`Cannot make an alias of ${name.alias.plus}: it has no place here`, NO_POSITION);
       Object.assign(name, { section: target.section, offset: target.offset! + offset, size: name.size ?? target.size });
+      name.isInterior = offset !== 0 || target.isInterior || this.#isPrivate(name.alias.plus);
     }
     for (const [text, { section, commonAlign, binding, absolute, standsFor }] of this.#names) {
       const isWanted = section || commonAlign || absolute !== undefined || binding === "global" && !standsFor;
@@ -136,6 +140,7 @@ class Gatherer {
       section: draft?.index ?? (commonAlign ? "common" : absolute === undefined ? "undefined" : "absolute"),
       value: name.offset ?? commonAlign ?? 0,
       absolute,
+      isInterior: name.isInterior,
       size: name.size ?? 0,
     };
     this.symbols.push(name.symbol);
@@ -154,7 +159,7 @@ class Gatherer {
   }
 
   #relocation(offset: number, kind: FixupKind, text: string, addend: bigint | number): Relocation {
-    const { section: draft, offset: value, standsFor, type } = this.#name(text);
+    const { section: draft, offset: value, standsFor, type, isAtEnd } = this.#name(text);
     if (standsFor) return this.#relocation(offset, kind, standsFor, addend);
     const via = viaOf(kind, this.#encoding.fixups);
     const isPlain = (via === "address" || via === "call") && type !== "indirectFunction";
@@ -162,7 +167,13 @@ class Gatherer {
       return { offset, kind, symbol: this.#symbolFor(text, via === "thread"), addend };
     }
     const fromSection = typeof addend === "number" ? addend + value! : addend + BigInt(value!);
-    return { offset, kind, symbol: this.#sectionSymbol(draft!), addend: fromSection };
+    return {
+      offset,
+      kind,
+      symbol: this.#sectionSymbol(draft!),
+      addend: fromSection,
+      beside: isAtEnd ? value! - 1 : value,
+    };
   }
 
   /** The relocation that a fixup at `offset` needs, or `undefined` if it has filled in the bytes instead. */
@@ -180,7 +191,8 @@ class Gatherer {
     const from = placeOf(minus);
     const { bytes: size, via } = DATA_FIELDS[kind];
     const isFixed = to.section && to.section === from.section && to.binding !== "weak" && from.binding !== "weak";
-    if (isFixed && via === "address") {
+    const mayMove = this.target.file.hasDifferences && plus !== HERE && !this.#isPrivate(plus);
+    if (isFixed && !mayMove && via === "address") {
       const distance = BigInt(to.offset! - from.offset!) + BigInt(addend);
       fillData(kind, bytes, offset, distance, this.target.layout.littleEndian);
       return undefined;

@@ -14,6 +14,7 @@ import { Fixup, PIECE_FIXUPS, pieceNumber } from "./fixups.ts";
 const PAGES = {
   page: Fixup.page,
   gotPage: Fixup.gotPage,
+  threadPage: Fixup.threadVariablePage,
   gottprel: Fixup.initialExecPage,
   tlsdesc: Fixup.descriptorPage,
 };

@@ -41,6 +41,9 @@ export enum Fixup {
   localExec32Low,
   localExec64Low,
   localExec128Low,
+  /** Mach-O's: as `gotPage` and `gotLow`, for the address of a thread-local variable's descriptor. */
+  threadVariablePage,
+  threadVariableLow,
   /** The first of the `PIECES`. */
   piece,
 }
@@ -143,6 +146,8 @@ export const FIXUPS: MachineFixups = new Map([
   [Fixup.descriptorLoad, THREAD],
   [Fixup.descriptorAdd, THREAD],
   [Fixup.descriptorCall, THREAD],
+  [Fixup.threadVariablePage, page("thread")],
+  [Fixup.threadVariableLow, low(3, "thread")],
   [Fixup.near, inInstruction("address", true, (target, place) => splitImmediate(target - place))],
   [Fixup.literal, branch(19, 5, "address")],
   [Fixup.gotLiteral, branch(19, 5, "got")],

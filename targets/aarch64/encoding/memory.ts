@@ -20,7 +20,13 @@ const WRITE_BACK: Readonly<Record<string, number>> = { "": 0, post: 1, pre: 3 };
 const LOW_PARTS = ACCESS_LOW.map((low, size): Record<string, Fixup> => ({
   low,
   tprel_lo12_nc: Fixup.localExec8Low + size,
-  ...size === 3 && { gotLow: Fixup.gotLow, gottprel_lo12: Fixup.initialExecLow, tlsdesc_lo12: Fixup.descriptorLoad },
+  ...size === 3 &&
+    {
+      gotLow: Fixup.gotLow,
+      threadLow: Fixup.threadVariableLow,
+      gottprel_lo12: Fixup.initialExecLow,
+      tlsdesc_lo12: Fixup.descriptorLoad,
+    },
 }));
 
 /** All but the register that is transferred. `size` is the exponent of its bytes. */

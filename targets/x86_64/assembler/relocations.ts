@@ -21,6 +21,7 @@ const MODIFIED: Readonly<Record<FixupKind, ByModifier | undefined>> = {
     GOTTPOFF: Fixup.initialExec,
     TLSGD: Fixup.generalDynamic,
     TLSLD: Fixup.localDynamic,
+    TLVP: Fixup.threadVariable,
     TLSDESC: Fixup.descriptor,
   },
   [Fixup.absolute32Signed]: IN_LONG,

@@ -45,6 +45,8 @@ export enum Fixup {
   moduleOffset64,
   descriptor,
   descriptorCall,
+  /** Mach-O's: as `gotLoad`, for the address of a thread-local variable's descriptor. */
+  threadVariable,
 }
 
 const SIGNED_LONG: FixupInfo = {
@@ -78,6 +80,7 @@ export const FIXUPS: MachineFixups = new Map([
   [Fixup.moduleOffset64, THREAD],
   [Fixup.descriptor, THREAD],
   [Fixup.descriptorCall, THREAD],
+  [Fixup.threadVariable, { ...distanceIn(4, "thread"), isRelative: false }],
 ]);
 
 export const ELF_MACHINE: ElfMachine = {

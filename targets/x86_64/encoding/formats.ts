@@ -118,6 +118,7 @@ function relativeFixup(opcode: number, reg: Argument, { label, mode, offset }: A
   if (mode === "") return label === GOT_NAME ? Fixup.gotStart32 : Fixup.pcRelative32;
   if (mode === "TLSGD") return Fixup.generalDynamic;
   if (mode === "GOTTPOFF") return Fixup.initialExec;
+  if (mode === "TLVP") return Fixup.threadVariable;
   if (mode !== "GOTPCREL") misfit();
   if (offset === 0 && opcode === (QUAD | 0x8b)) return Fixup.gotLoad;
   const isTransfer = opcode === 0xff && (reg === DIGITS[2] || reg === DIGITS[4]);
