@@ -59,7 +59,7 @@ function checkPhases(options: CompileOptions): void {
 
 function checkLayout({ module: { layout }, target }: Unit): void {
   if (layout.text === target.dataLayout) return;
-  if (/(^|-)m:[wx]/.test(layout.text)) {
+  if (/(^|-)m:[wx]/.test(layout.text) && target.format?.family !== "coff") {
     refuse(
       "Cannot use this data layout, which was made for Windows: make the IR again for this target",
       layout.position,
@@ -89,13 +89,15 @@ export function readUnverifiedUnit(
   const options = linkableOptions(given, target);
   checkAbiName(written, options, target);
   const { target: fitted, areas } = fitToAddressing(target, withOptionsAsFlags(written, options), options);
+  const { fitGlobal } = target;
+  const isAmended = areas || fitGlobal && written.globals.some((global) => fitGlobal(global) !== global);
   function placed(global: Global): Global {
-    const area = areas![global.index];
-    const inArea = area ? { ...global, area } : global;
+    const area = areas?.[global.index];
+    const inArea = area ? { ...global, area } : fitGlobal?.(global) ?? global;
     return amend ? amend(inArea) : inArea;
   }
-  // Which area a global lies in is known only once the whole outline has been read.
-  const whole = areas ? readWithCollectors(source, { layoutFor, amend: placed }) : written;
+  // Which area a global lies in, and how it is bound, is known only once the outline has been read.
+  const whole = isAmended ? readWithCollectors(source, { layoutFor, amend: placed }) : written;
   const module = linkableModule(withOptionsAsFlags(whole, options), target, options);
   const unit = { module, target: fitted, options: withHostProcessor(options, target), meter: { count: 0 } };
   target.requireParts?.(unit);

@@ -70,7 +70,7 @@ function finalCode(
   lowering: NativeLowering,
   hardening: HardeningPlan | undefined,
 ): E.Either<Halt, Code> {
-  const { registers, afterFrame = identity } = lowering.target.machine;
+  const { registers, afterFrame = identity, afterPlacing = identity } = lowering.target.machine;
   const phase = phasesOf(lowering);
   const mayMerge = optimizes(lowering) && mayMergeTails(body);
   const needs = findNeeds(scheduled);
@@ -86,7 +86,7 @@ function finalCode(
       const whole = assembly?.sinkPastJumps(assembly.borrowReserved(code, reserved, lowering)) ?? code;
       return afterFrame(layOutFrame(whole, lowering, mayMerge, hardening?.frame), scheduled);
     }, CODE),
-    phase("place", (code) => placeBlocks(code, lowering, mayMerge, hardening?.amend), CODE),
+    phase("place", (code) => afterPlacing(placeBlocks(code, lowering, mayMerge, hardening?.amend), lowering), CODE),
   );
 }
 

@@ -50,9 +50,11 @@ import * as x86_64Segments from "./x86_64/segments.ts";
 import * as x86_64State from "./x86_64/state.ts";
 import { INTEL_OUTPUT } from "./x86_64/syntax.ts";
 import * as x86_64 from "./x86_64/target.ts";
+import * as x86_64Windows from "./x86_64/windows/target.ts";
 
 MACHINE_PARTS.x86_64.supply(x86_64);
 x86_64.CODE_MODELS.supply(x86_64CodeModels);
+MACHINE_PARTS.x86_64Windows.supply(x86_64Windows);
 x86_64.STATE.supply(x86_64State);
 x86_64.SHORTENER.supply(x86_64Shortener);
 x86_64.ENCODER.supply(x86_64Encoder);

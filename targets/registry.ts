@@ -35,6 +35,8 @@ interface Registration {
   readonly abis?: Partial<Record<AbiFamily, Amendment>>;
   /** The object formats that it has besides ELF. */
   readonly formats?: Partial<Record<FormatFamily, Amendment>>;
+  /** Its record for Windows, which differs in too much to be an amendment. */
+  readonly windows?: () => Offer;
   /** Its triples say how floats are passed. */
   readonly hasFloatAbis?: boolean;
 }
@@ -43,6 +45,7 @@ interface Registration {
 export const MACHINE_PARTS = {
   x86_64: new Part(() => import("./x86_64/target.ts")),
   x86_64MachO: new Part(() => import("./x86_64/mach_o.ts")),
+  x86_64Windows: new Part(() => import("./x86_64/windows/target.ts")),
   aarch64: new Part(() => import("./aarch64/target.ts")),
   aarch64Apple: new Part(() => import("./aarch64/apple.ts")),
   aarch64MachO: new Part(() => import("./aarch64/mach_o.ts")),
@@ -60,6 +63,7 @@ const REGISTRY: readonly Registration[] = [
   {
     architectures: ["x86_64", "amd64"],
     offer: () => ({ machine: x86_64.get().x86_64, systems: x86_64.get().X86_64_SYSTEMS }),
+    windows: () => ({ machine: MACHINE_PARTS.x86_64Windows.get().windows }),
     abis: { apple: (target) => MACHINE_PARTS.x86_64MachO.get().withAppleAbi(target) },
     formats: { machO: (target, triple) => MACHINE_PARTS.x86_64MachO.get().withMachO(target, triple) },
   },
@@ -101,7 +105,7 @@ function abiKey(triple: Triple): string {
   // Apple's own convention is only for arm64. On x86-64 it follows System V.
   const abi = triple.abi === "apple" && architectureOf(triple) !== "aarch64" ? "standard" : triple.abi;
   const isSoftFloat = Boolean(registration?.hasFloatAbis) && triple.floatAbi !== "hard";
-  return [architectureOf(triple), abi, triple.hasOtherPointers, isSoftFloat].join();
+  return [architectureOf(triple), abi, triple.coffFlavor, triple.hasOtherPointers, isSoftFloat].join();
 }
 
 /** Whether IR that was made for one triple is right for the other. */
@@ -124,9 +128,12 @@ export function composeTarget(triple: Triple, position: Position): Target {
   const cannot = (reason: string): never =>
     refuse(`Cannot compile for ${JSON.stringify(triple.text)}: ${reason}`, position);
   const registration = registrationOf(triple) ?? cannot(`the architectures are ${ARCHITECTURES.join(", ")}`);
+  if (triple.format === "coff" && registration.windows && !triple.hasOtherPointers) {
+    return registration.windows().machine(triple);
+  }
   const amendments = amendmentsFor(triple, registration) ??
     cannot(
-      "only ELF systems with their usual pointers, such as Linux, and macOS and iOS on arm64 and x86-64 are supported",
+      "only ELF systems with their usual pointers, such as Linux, Windows on x86-64, and macOS and iOS on arm64 and x86-64 are supported",
     );
   const { machine, systems } = registration.offer();
   const target = amendments.reduce(

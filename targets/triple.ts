@@ -9,7 +9,8 @@ import type { AbiFamily, System, Triple } from "../core/target/triple.ts";
 
 /** Each pattern matches a part without its version. The first row that matches any part decides. */
 const SYSTEMS: readonly (readonly [System, RegExp])[] = [
-  ["windows", /^(windows|win|mingw|cygwin|cygnus|uefi)$/],
+  ["foreign", /^(cygwin|cygnus|msys)$/],
+  ["windows", /^(windows|win|mingw|uefi)$/],
   ["apple", /^(darwin|macosx?|ios)$/],
   ["foreign", /^(apple|tvos|watchos|xros|visionos|bridgeos|driverkit|zos|aix|ps|nacl|macho|x?coff|goff)$/],
   ["android", /^android/],
@@ -31,6 +32,7 @@ function abiOf(system: System): AbiFamily {
 
 function formatOf(abi: AbiFamily, environment: string): FormatFamily | undefined {
   if (abi === "standard" || environment === "elf") return "elf";
+  if (abi === "windows") return environment === "macho" ? undefined : "coff";
   return abi === "apple" ? "machO" : undefined;
 }
 
@@ -51,6 +53,7 @@ export function parseTriple(text: string): Triple {
     systemVersion: parts[systemAt]?.match(/\d+/g)?.map(Number) ?? [],
     abi,
     format: formatOf(abi, environment),
+    coffFlavor: abi !== "windows" ? undefined : words.some((word) => /^(mingw|gnu)/.test(word)) ? "mingw" : "msvc",
     apiLevel: Number(/^android\D*(\d+)/.exec(environment)?.[1] ?? 0),
     environment,
     floatAbi: environment === "" || environment.endsWith("hf") ? "hard" : "soft",

@@ -145,6 +145,7 @@ export function draftGlobal(name: string, index: number, addressSpace: number, p
     locallyUnnamedAddress: false,
     area: undefined,
     externallyInitialized: false,
+    dllStorage: undefined,
     section: undefined,
     comdat: undefined,
     attachments: undefined,

@@ -87,6 +87,8 @@ interface GlobalCommon extends LinkSymbol {
   readonly locallyUnnamedAddress: boolean;
   /** Something may replace its content before the program starts. */
   readonly externallyInitialized: boolean;
+  /** Only COFF knows of DLLs. */
+  readonly dllStorage?: "dllimport" | "dllexport";
   readonly section: string | undefined;
   readonly comdat: Comdat | undefined;
   readonly attachments: Attachments | undefined;

@@ -58,11 +58,12 @@ export function printFunction(fn: GlobalFunction, body: Body): string {
   return `${printHeader(fn, body)} {\n${blocks.join("")}}\n`;
 }
 
-function printLinkage({ linkage, dsoLocal, visibility, threadLocal }: Global): string {
+function printLinkage({ linkage, dsoLocal, visibility, dllStorage, threadLocal }: Global): string {
   return words(
     linkage !== "external" && linkage,
     dsoLocal && "dso_local",
     visibility !== "default" && visibility,
+    dllStorage,
     threadLocal && (threadLocal === "generaldynamic" ? "thread_local" : `thread_local(${threadLocal})`),
   );
 }

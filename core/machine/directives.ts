@@ -48,16 +48,21 @@ export interface Directives {
   readonly keep: (name: string) => string;
   /** Gives an expression, and no line: the distance from here to a word that the linker makes, and that holds the symbol's address. */
   readonly gotDistance?: (name: string) => string;
+  /** Four bytes that hold an address's distance from the start of the loaded image, or of its section. */
+  readonly offsetFrom?: (origin: "image" | "section", expression: string) => string;
   /** Passes an option to the linker. */
   readonly linkerOption?: (words: readonly string[]) => string;
   /** Lets the linker cut the module's sections at their symbols. */
   readonly divideAtSymbols?: () => string;
   /** Goes before a function's instructions. */
-  readonly openFrame: (handling?: ExceptionHandling) => string;
+  readonly openFrame: (handling?: ExceptionHandling, name?: string) => string;
   /** Tells the unwinder of all the operations that take effect at one place. */
   readonly unwind: (ops: readonly UnwindOp[], dwarfNumber: (register: Register) => number) => string;
   /** Goes after a function's instructions. */
-  readonly closeFrame: () => string;
+  readonly closeFrame: (handling?: ExceptionHandling) => string;
+  /** Go round the data for a function's handler, where that is part of the unwind tables. */
+  readonly openHandlerData?: () => string;
+  readonly closeHandlerData?: () => string;
   /** Numbers a source file, whose path is these bytes. */
   readonly sourceFile: (number: number, path: Uint8Array) => string;
   /** Says where the next instructions came from. */

@@ -9,6 +9,7 @@
  */
 
 import type { Assembler, Dialect } from "../assembler/dialect.ts";
+import type { CoffMachine } from "../object/coff.ts";
 import type { ElfMachine } from "../object/elf.ts";
 import type { FixupKind, MachineFixups } from "../object/fixup.ts";
 import type { Displacement, Operand } from "./code.ts";
@@ -80,6 +81,8 @@ export interface Encoding {
   readonly cie: CieFields;
   /** The machine's numbers in ELF, if its objects can be saved in that format. */
   readonly elf?: ElfMachine;
+  /** The same for COFF. */
+  readonly coff?: CoffMachine;
   /** Makes the dialect for one piece of assembly, and may load it on demand. Without it, objects can have none. */
   readonly dialect?: (out: Assembler) => Dialect;
   /** For a loader: 8 bytes of code that jump to the address in the 8 after them. */

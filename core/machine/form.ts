@@ -97,6 +97,8 @@ export interface Traits {
   readonly writesFlags?: boolean;
   /** Registers that it destroys after reading its uses. */
   readonly clobbers?: RegisterSet;
+  /** Those of its `clobbers` that a frame must save, if it keeps as much of the others as the frame would. */
+  readonly overwrites?: RegisterSet;
   /** How it passes control on. A `branch` takes its block's first edge or else the second; an `indirect` takes any. */
   readonly control?: "call" | "branch" | "indirect" | "return" | "trap";
   /** It is a `return` that leaves by jumping to another function. */

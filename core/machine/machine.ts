@@ -189,6 +189,8 @@ export interface Machine {
   readonly outlining?: Outlining;
   /** A last look at a whole function, once it has its frame. `scheduled` is the function before allocation. */
   readonly afterFrame?: (code: Code, scheduled: Code) => Code;
+  /** The same, once its blocks are in order. It may add instructions only on a machine whose branches are not relaxed. */
+  readonly afterPlacing?: (code: Code, lowering: Lowering) => Code;
   readonly syntax: Syntax;
   /** A register's number in DWARF. Without this, it is the register's own. */
   readonly dwarfNumber?: (register: Register) => number;

@@ -23,6 +23,7 @@ const FORMS: Readonly<Record<UnwindOp["kind"], Form>> = {
   restored: unwindForm("restored", ["{0}"]),
   toggleSigned: unwindForm("toggleSigned", []),
   secondKey: unwindForm("secondKey", []),
+  prologueStep: unwindForm("prologueStep", ["{0}", "{1}", "{2}"]),
   beginEpilogue: unwindForm("beginEpilogue", []),
   endEpilogue: unwindForm("endEpilogue", []),
 };
@@ -38,6 +39,8 @@ export function unwindInstruction(op: UnwindOp): Instruction {
       return make(FORMS.cfaOffset, toBigInt(op.offset));
     case "restored":
       return make(FORMS.restored, toBigInt(op.register));
+    case "prologueStep":
+      return make(FORMS.prologueStep, toBigInt(op.register), toBigInt(op.offset), toBigInt(op.step));
     default:
       return make(FORMS[op.kind]);
   }
@@ -60,6 +63,8 @@ export function unwindOpOf({ form, operands }: Instruction): UnwindOp {
       return { kind, offset: Number(operands[0]) };
     case "restored":
       return { kind, register: Number(operands[0]) };
+    case "prologueStep":
+      return { kind, register: Number(operands[0]), offset: Number(operands[1]), step: Number(operands[2]) };
     default:
       return { kind };
   }

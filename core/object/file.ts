@@ -10,7 +10,7 @@ import type { Encoding } from "../machine/encoding.ts";
 import type { Machine } from "../machine/machine.ts";
 import type { FixupKind } from "./fixup.ts";
 import type { ObjectFormat } from "./format.ts";
-import type { Section } from "./section.ts";
+import type { Group, Section } from "./section.ts";
 import type { ExceptionHandling, UnwindOp } from "./unwind.ts";
 import type { SymbolType, Writer } from "./writer.ts";
 
@@ -42,7 +42,7 @@ export interface Relocation {
 export interface ObjectSection extends Omit<Section, "group" | "linkedTo"> {
   /** The index of the section that the linker keeps this one with. */
   readonly linkedTo: number | undefined;
-  readonly group: { readonly signature: ObjectSymbol; readonly isComdat: boolean } | undefined;
+  readonly group: ({ readonly signature: ObjectSymbol } & Pick<Group, "isComdat" | "selection">) | undefined;
   readonly align: number;
   readonly size: number;
   /** Empty for a section of zeros. Each relocation's field is still zero. */
@@ -90,6 +90,7 @@ export type UnwindRule = UnwindOp | { readonly kind: "encoded"; readonly bytes: 
 export interface UnwoundFunction {
   /** The label at its first byte. */
   readonly label: string;
+  readonly section: Section;
   readonly size: number;
   readonly handling: ExceptionHandling | undefined;
   /** Its unwind operations, in groups that take effect at rising offsets from its first byte. */
@@ -100,6 +101,7 @@ export interface UnwoundFunction {
 export interface UnwindTables {
   /** Writes what the functions with one personality share, before all of them. It is "" for those that have none. */
   readonly writeShared: (out: Writer, personality: string, target: ObjectTarget) => void;
+  /** If a handler's data is part of the tables, this leaves the writer where that goes. */
   readonly writeFunction: (out: Writer, code: UnwoundFunction, target: ObjectTarget) => void;
 }
 

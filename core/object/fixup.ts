@@ -25,6 +25,9 @@ export enum DataFixup {
   relative64,
   /** The distance from the field to a word that the linker makes, and that holds the address. */
   gotRelative32,
+  /** The distance from the start of the loaded image, and from the start of the address's own section there. */
+  imageRelative32,
+  sectionRelative32,
 }
 
 /** What a kind of fixup means. */
@@ -91,6 +94,8 @@ export const DATA_FIELDS: Readonly<Record<FixupKind, DataField>> = {
   [DataFixup.relative32]: { bytes: 4, isDistance: true, via: "address" },
   [DataFixup.relative64]: { bytes: 8, isDistance: true, via: "address" },
   [DataFixup.gotRelative32]: { bytes: 4, isDistance: true, via: "got" },
+  [DataFixup.imageRelative32]: { bytes: 4, isDistance: false, via: "address" },
+  [DataFixup.sectionRelative32]: { bytes: 4, isDistance: false, via: "address" },
 };
 
 /** The fixup for an address in 1, 2, 4 or 8 bytes. */

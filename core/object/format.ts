@@ -23,7 +23,7 @@ export type Spelling = (symbol: LinkSymbol) => string;
 export type AuxiliaryData = "jumpTables" | "lsda" | "pointers";
 
 /** The file formats whose assemblers we know. */
-export type FormatFamily = "elf" | "machO";
+export type FormatFamily = "elf" | "machO" | "coff";
 
 /** Data that lies just before a function's entry, and that the linker must keep there. */
 export interface Prefix {
@@ -79,6 +79,8 @@ export interface ObjectFormat {
   readonly alias: (out: Writer, alias: GlobalAlias, layout: DataLayout) => void;
   /** The section for the address of a function that runs before or after `main`, and is not wanted without `key`. */
   readonly initializerSection: (when: "start" | "exit", priority: number, key: Global | undefined) => Section;
+  /** The runtime goes through each of those sections the other way round than ELF's does. */
+  readonly reversesInitializers?: boolean;
 
   /** How the unwinder finds a personality routine, and the LSDA that has this label. */
   readonly exceptionHandling: (personality: LinkSymbol, lsda: string) => ExceptionHandling;
@@ -87,7 +89,7 @@ export interface ObjectFormat {
   /** Writes a word that leads to a type's information. A format that has this gets the LSDAs of ARM's EHABI. */
   readonly typeWord?: (out: Writer, name: string) => void;
   /** Writes what follows a function and its LSDA. */
-  readonly closeUnwinding?: (out: Writer, owner: GlobalFunction, hasLsda: boolean) => void;
+  readonly closeUnwinding?: (out: Writer, owner: GlobalFunction, hasLsda: boolean, options: CompileOptions) => void;
   /** The address of a word that holds the symbol's address. `makeWord` adds such a word to the function's data. */
   readonly pointerTo: (symbol: LinkSymbol, makeWord: Spelling) => Address;
 
@@ -95,4 +97,6 @@ export interface ObjectFormat {
   readonly debugSection: (name: string) => Section;
   /** Debug sections stay in their object file, so a module's part of one always starts at 0. */
   readonly keepsDebugApart: boolean;
+  /** Set if debug sections have addresses, so that an offset into one must be asked for as such. */
+  readonly debugOrigin?: "section";
 }

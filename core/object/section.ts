@@ -4,6 +4,8 @@
  * @module
  */
 
+import type { Comdat } from "../ir/module.ts";
+
 /** What a section holds, as far as a linker or a loader treats it differently. */
 export type SectionKind =
   /** Code or data that is only laid end to end. */
@@ -53,6 +55,18 @@ export enum SectionAttribute {
   threadData = loaded | writable | threadLocal,
 }
 
+/** Sections that belong together. Only COFF has the optional fields. */
+export interface Group {
+  readonly name: string;
+  readonly isComdat: boolean;
+  /** Which of the comdats of one name the linker keeps. */
+  readonly selection?: Comdat["selection"];
+  /** The section does not hold the symbol that the group is named after. */
+  readonly isAssociated?: boolean;
+  /** The writer has been in the section before. */
+  readonly isDeclared?: boolean;
+}
+
 /** A part of an object file that the linker places as a whole. */
 export interface Section {
   /** As assembly spells it. On Mach-O it is a segment, a comma and a section. */
@@ -66,7 +80,7 @@ export interface Section {
   /** The linker keeps the section for just as long as it keeps this symbol's. */
   readonly linkedTo?: string;
   /** The linker keeps or drops a group whole, and keeps only one comdat of each name. */
-  readonly group?: { readonly name: string; readonly isComdat: boolean };
+  readonly group?: Group;
   /** The type and flags that the program itself gave, in the format's own words. They override `kind` and `attributes`. */
   readonly qualifiers?: readonly string[];
 }

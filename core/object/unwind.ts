@@ -14,6 +14,22 @@
 
 import type { Register } from "../machine/register.ts";
 
+/** What an instruction of a prologue has done, for tables that list just that, as those of Windows do. */
+export enum PrologueStep {
+  /** It has pushed the register. */
+  push,
+  /** It has lowered the stack pointer by the offset. */
+  allocate,
+  /** It has set the register to the stack pointer plus the offset. */
+  setFrame,
+  /** It has stored the register at the offset from the stack pointer, as the whole prologue leaves that. */
+  save,
+  saveVector,
+  /** The processor has pushed its own state, and with an offset of 1 an error code too. */
+  machineFrame,
+  end,
+}
+
 /** A change in how to find the caller's frame, which holds from its place in the code on. */
 export type UnwindOp =
   /** The CFA is now `offset` bytes above this register. */
@@ -28,6 +44,8 @@ export type UnwindOp =
   | { readonly kind: "toggleSigned" }
   /** Wherever in the function the return address is signed, it is with the machine's second key. */
   | { readonly kind: "secondKey" }
+  /** A machine's frames have these in place of all the kinds above. A step ignores the fields that it does not name. */
+  | { readonly kind: "prologueStep"; readonly step: PrologueStep; readonly register: Register; readonly offset: number }
   /** What follows holds only up to the next `endEpilogue`. */
   | { readonly kind: "beginEpilogue" }
   /** All is again as it was at the last `beginEpilogue`. */

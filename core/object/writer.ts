@@ -23,6 +23,8 @@ export interface Address {
   readonly minus?: string;
   /** `plus` stands for a word that the linker makes, and that holds the label's address. Only for 4 bytes, less `HERE`. */
   readonly isGotEntry?: boolean;
+  /** It is counted from the start of the loaded image, or of its own section there. Only for 4 bytes, in COFF. */
+  readonly origin?: "image" | "section";
 }
 
 /**
@@ -82,12 +84,16 @@ export interface Writer {
   divideAtSymbols(): void;
 
   instruction(instruction: Instruction, names: Names): void;
-  /** Starts the code that one entry of the unwind tables describes. */
-  openFrame(handling?: ExceptionHandling): void;
+  /** Starts the code that one entry of the unwind tables describes. `name` is its symbol. */
+  openFrame(handling?: ExceptionHandling, name?: string): void;
   /** Gives all the unwind operations that take effect here. */
   unwind(ops: readonly UnwindOp[]): void;
   /** Ends the code that `openFrame` started. */
   closeFrame(): void;
+  /** In COFF, goes on after the entry of the frame that has just been closed. A frame with `handling` must have this. */
+  openHandlerData(): void;
+  /** Ends the handler's data. Requires: the writer is back at the end of the frame's code. */
+  closeHandlerData(): void;
   /** Numbers a source file, in order: from 1, or for DWARF 5 from 0. The path has a character for each byte. */
   sourceFile(number: number, path: string): void;
   /** Says where the next instructions came from. */

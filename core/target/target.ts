@@ -9,7 +9,7 @@ import type { Dag, Edge, Node } from "../dag/dag.ts";
 import type { ValueType } from "../dag/value_type.ts";
 import type { Body, Call } from "../ir/instruction.ts";
 import type { DataLayout } from "../ir/layout.ts";
-import type { GlobalFunction, Module, ParameterAttributes, Signature } from "../ir/module.ts";
+import type { Global, GlobalFunction, Module, ParameterAttributes, Signature } from "../ir/module.ts";
 import type { Type } from "../ir/type.ts";
 import type { Code } from "../machine/code.ts";
 import type { Form } from "../machine/form.ts";
@@ -178,6 +178,8 @@ export interface Abi {
   readonly helpers?: Readonly<Record<string, string | Helper | undefined>>;
   /** The stack protector's secret, if the system keeps it elsewhere than in `__stack_chk_guard`. */
   readonly loadStackGuard?: (b: DagBuilder, lowering: Lowering) => Node;
+  /** Ends the program, given what was found in place of the secret, if `__stack_chk_fail` is not the way. */
+  readonly reportOverflow?: (b: DagBuilder, found: Node, lowering: Lowering) => void;
   /** Under `ssp`, a large array of any type gets a stack protector, and not only one of bytes. */
   readonly protectsEveryArray?: boolean;
   /** Gives the address alone, of a return address that may be signed. */
@@ -271,6 +273,8 @@ export interface Target {
   readonly abiNames?: readonly string[];
   /** Its code models besides the small one. A function can reach for those that are loaded on demand. */
   readonly addressModels?: () => AddressModels;
+  /** Gives a copy of the global if the system says more of how it is bound than the IR does, and else the global itself. */
+  readonly fitGlobal?: (global: Global) => Global;
   /** How subtargets are derived from this record. */
   readonly extensions?: Extensions;
   /** Reaches for the rare parts that all of the module's functions will need, so that workers load them too. */

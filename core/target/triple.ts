@@ -4,6 +4,7 @@
  * @module
  */
 
+import type { CoffFlavor } from "../object/coff.ts";
 import type { FormatFamily } from "../object/format.ts";
 
 /**
@@ -48,6 +49,8 @@ export interface Triple {
   readonly abi: AbiFamily;
   /** The system's kind of object file, or `undefined` if it is one that we do not know. */
   readonly format: FormatFamily | undefined;
+  /** For COFF, whose toolchain it is for. */
+  readonly coffFlavor?: CoffFlavor;
   /** Android's API level, or zero. */
   readonly apiLevel: number;
   /** The last part after the architecture, such as `gnueabihf`, or the empty string. */

@@ -34,6 +34,7 @@ export class AssemblyWriter implements Writer {
   #joined = "";
   #pending: string[] = [];
   #section: Section | undefined;
+  #handling: ExceptionHandling | undefined;
   readonly #syntax: Syntax;
   readonly #spell: Directives;
   readonly #dwarfNumber: (register: Register) => number;
@@ -104,7 +105,8 @@ export class AssemblyWriter implements Writer {
   }
 
   address(bytes: number, value: Address): void {
-    this.text(this.#spell.value(bytes, this.#expression(value)));
+    const expression = this.#expression(value);
+    this.text(value.origin ? this.#spell.offsetFrom!(value.origin, expression) : this.#spell.value(bytes, expression));
   }
 
   #expression({ plus, minus, offset = 0n, isGotEntry }: Address): string {
@@ -165,8 +167,9 @@ export class AssemblyWriter implements Writer {
     printInstruction(form, operands, this.#syntax, names, this.#pending);
   }
 
-  openFrame(handling?: ExceptionHandling): void {
-    this.text(this.#spell.openFrame(handling));
+  openFrame(handling?: ExceptionHandling, name?: string): void {
+    this.#handling = handling;
+    this.text(this.#spell.openFrame(handling, name));
   }
 
   unwind(ops: readonly UnwindOp[]): void {
@@ -174,7 +177,16 @@ export class AssemblyWriter implements Writer {
   }
 
   closeFrame(): void {
-    this.text(this.#spell.closeFrame());
+    this.text(this.#spell.closeFrame(this.#handling));
+  }
+
+  openHandlerData(): void {
+    this.#section = undefined;
+    this.text(this.#spell.openHandlerData!());
+  }
+
+  closeHandlerData(): void {
+    this.text(this.#spell.closeHandlerData!());
   }
 
   sourceFile(number: number, path: string): void {

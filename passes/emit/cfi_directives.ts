@@ -24,6 +24,8 @@ function directiveFor(op: UnwindOp, spell: RegisterSpelling): string {
       return "\t.cfi_negate_ra_state\n";
     case "secondKey":
       return "\t.cfi_b_key_frame\n";
+    case "prologueStep":
+      return "";
     case "beginEpilogue":
       return "\t.cfi_remember_state\n";
     case "endEpilogue":

@@ -94,7 +94,7 @@ export function writeDebugUnit(
   out: Writer,
   module: Module,
   functions: readonly FunctionExtent[],
-  { labelPrefix, debugSection, keepsDebugApart }: ObjectFormat,
+  { labelPrefix, debugSection, keepsDebugApart, debugOrigin }: ObjectFormat,
 ): void {
   if (numbersOf(module).size === 0 || functions.length === 0) return;
   const bytes = storeBytes(module.layout.pointer());
@@ -102,7 +102,7 @@ export function writeDebugUnit(
   const label = (name: string): string => `${labelPrefix}debug_${name}`;
   const version = dwarfVersionOf(module);
   function offsetOf(name: string, offset = 0n): void {
-    if (!keepsDebugApart) out.address(4, { plus: label(name), offset });
+    if (!keepsDebugApart) out.address(4, { plus: label(name), offset, origin: debugOrigin });
     else if (offset) out.integer(4, offset);
     else out.zeros(4);
   }

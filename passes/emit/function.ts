@@ -287,7 +287,10 @@ export function writeFunction(
     format.openFunction(out, owner, 1, options);
   } else format.openFunction(out, owner, align, options, prefix);
   if (isMeasured) out.define(names.start);
-  out.openFrame(hasLsda ? format.exceptionHandling(personalityOf(owner), names.lsda) : undefined);
+  out.openFrame(
+    hasLsda ? format.exceptionHandling(personalityOf(owner), names.lsda) : undefined,
+    format.symbolName(owner),
+  );
   if (owner.prologue) writeConstant(out, owner.prologue, lowering.layout, owner.position, format.symbolName);
   const body = new BodyWriter(out, code, lowering, names, locations);
   body.write();
@@ -298,7 +301,7 @@ export function writeFunction(
   format.closeFunction(out, owner);
 
   if (hasLsda) writeExceptions(out, body.ranges, lowering, names);
-  format.closeUnwinding?.(out, owner, hasLsda);
+  format.closeUnwinding?.(out, owner, hasLsda, options);
   if (code.tables.length) {
     format.openAuxiliary(out, "jumpTables", owner, options);
     writeTables(out, code, names, syntax.hasAbsoluteTables ? storeBytes(lowering.pointer) : undefined);

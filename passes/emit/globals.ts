@@ -71,7 +71,9 @@ export function writeGlobals(out: Writer, module: Module, format: ObjectFormat, 
     else if (global.kind !== "function") format.alias(out, global, layout);
   }
   for (const when of ["start", "exit"] as const) {
-    for (const { priority, key, routine, position } of initializersOf(module, when)) {
+    const initializers = initializersOf(module, when);
+    if (format.reversesInitializers) initializers.reverse();
+    for (const { priority, key, routine, position } of initializers) {
       out.section(format.initializerSection(when, priority, key));
       out.align(storeBytes(layout.pointer()));
       writeConstant(out, routine, layout, position, format.symbolName);

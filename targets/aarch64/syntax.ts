@@ -53,7 +53,7 @@ function condition(code: Code, modifier: string): string {
 /** By modifier, what an object format writes before and after a name to ask for a part of its address. */
 type Relocations = Readonly<Record<string, readonly [string, string] | undefined>>;
 
-const RELOCATIONS: Readonly<Record<FormatFamily, Relocations>> = {
+const RELOCATIONS: Readonly<Partial<Record<FormatFamily, Relocations>>> = {
   elf: { low: [":lo12:", ""], gotPage: [":got:", ""], gotLow: [":got_lo12:", ""] },
   machO: {
     page: ["", "@PAGE"],
@@ -65,7 +65,7 @@ const RELOCATIONS: Readonly<Record<FormatFamily, Relocations>> = {
   },
 };
 
-const COMMENTS: Readonly<Record<FormatFamily, string>> = { elf: "//", machO: ";" };
+const COMMENTS: Readonly<Partial<Record<FormatFamily, string>>> = { elf: "//", machO: ";" };
 
 /** Names that an assembler takes for a register, a shift or an extension unless they are quoted. */
 const KEYWORD = /^(([a-z]|pn|z[at])\d+[hv]?|w?sp|[wx]zr|fp|lr|za|[lam]s[lr]|ror|[su]xt[bhwx]|mul|vgx[24])(\.|$)/i;
@@ -100,9 +100,9 @@ function address(relocations: Relocations, operands: readonly Operand[], at: num
 }
 
 export function syntaxFor({ family }: ObjectFormat): Syntax {
-  const relocations = RELOCATIONS[family];
+  const relocations = RELOCATIONS[family]!;
   return {
-    comment: COMMENTS[family],
+    comment: COMMENTS[family]!,
     functionAlign: 2,
     loopAlign: 2,
     register: registerName,

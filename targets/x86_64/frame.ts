@@ -11,6 +11,7 @@ import type { Frame, RegisterFile } from "../../core/machine/machine.ts";
 import type { Register } from "../../core/machine/register.ts";
 import { refuse } from "../../core/support/refusal.ts";
 import { type StandardFrame, standardFrame } from "../kit/frame.ts";
+import type { FrameRecipe } from "../kit/frame_recipe.ts";
 import { GPR_MOVES, XMM_MOVES } from "./instructions/control.ts";
 import { CALLEE_SAVED, GPR, R11, RAX, RBP, RBX, registerName, RSP } from "./registers.ts";
 import { PUSHED_RETURN_ADDRESS } from "./return_address.ts";
@@ -18,7 +19,7 @@ import { PUSHED_RETURN_ADDRESS } from "./return_address.ts";
 const PAGE = 4096;
 const FLAGS = { writesFlags: true };
 
-const PUSH = form("pushq {0}", [use(GPR)]);
+export const PUSH = form("pushq {0}", [use(GPR)]);
 export const POP = form("popq {0}", [use(GPR)]);
 const GROW = form("subq {0}, %rsp", [immediate], FLAGS);
 export const SHRINK = form("addq {0}, %rsp", [immediate], FLAGS);
@@ -63,7 +64,7 @@ export const REGISTERS: RegisterFile = {
   nameOf: registerName,
 };
 
-export const FRAME: StandardFrame = standardFrame({
+export const RECIPE: FrameRecipe = {
   registers: REGISTERS,
   general: GPR,
   pointer: i64,
@@ -85,4 +86,6 @@ export const FRAME: StandardFrame = standardFrame({
   // r11 carries no argument.
   probes: { descend: (bottom) => make(DESCEND, bottom), through: R11 },
   unwinding: { pushesEach: true, savedAt: (frame) => pushed(frame).map((register, i) => [register, -16 - 8 * i]) },
-});
+};
+
+export const FRAME: StandardFrame = standardFrame(RECIPE);

@@ -23,7 +23,7 @@ export const INTEL_OUTPUT = onDemand(() => import("./assembler/intel_output.ts")
 const BASES = Array.from({ length: 16 }, (_, register) => `(${registerName(register)})`);
 
 /** What follows a callee's name, to let the linker lead the call through a stub. Mach-O's linker needs no asking. */
-const THROUGH_STUB: Readonly<Record<FormatFamily, string>> = { elf: "@PLT", machO: "" };
+const THROUGH_STUB: Readonly<Record<FormatFamily, string>> = { elf: "@PLT", machO: "", coff: "" };
 
 export function syntaxFor({ family }: ObjectFormat): Syntax {
   const throughStub = THROUGH_STUB[family];

@@ -78,7 +78,7 @@ function withSubtargets(forms: IntegerForms): NativeTarget {
   });
 }
 
-function build(has: Has, forms: IntegerForms): NativeTarget {
+export function build(has: Has, forms: IntegerForms): NativeTarget {
   const patterns = selection(forms, has);
   return {
     name: "x86_64",

@@ -68,6 +68,7 @@ const LINKAGES: Readonly<Record<number, Linkage>> = {
 };
 
 const VISIBILITIES = ["default", "hidden", "protected"] as const;
+const DLL_STORAGES = ["dllimport", "dllexport"] as const;
 const THREAD_LOCAL_MODELS = ["generaldynamic", "localdynamic", "initialexec", "localexec"] as const;
 
 /** The bits of a variable's `marks`. Its address space lies above them. */
@@ -96,6 +97,7 @@ export function beginGlobal(outline: Outline, entity: Entity, index: number): Dr
   const isLocalAnyway = linkage === "private" || linkage === "internal" ||
     global.visibility !== "default" && linkage !== "extern_weak";
   global.dsoLocal = field("dsoLocal") !== 0 && !isLocalAnyway;
+  global.dllStorage = optionalAt(DLL_STORAGES, field("dllStorage"), "DLL storage class");
   global.threadLocal = optionalAt(THREAD_LOCAL_MODELS, field("threadLocal"), "thread-local model");
   global.unnamedAddress = field("unnamedAddress") === 1;
   global.locallyUnnamedAddress = field("unnamedAddress") === 2;

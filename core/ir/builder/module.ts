@@ -39,6 +39,8 @@ export interface GlobalOptions {
   readonly linkage?: Linkage;
   /** Who outside the executable or library sees it. */
   readonly visibility?: "default" | "hidden" | "protected";
+  /** On Windows: that it comes from a DLL, or that the DLL which holds it offers it to others. */
+  readonly dllStorage?: "dllimport" | "dllexport";
   /** The section of the object file that holds it. */
   readonly section?: string;
   /** What its address is a multiple of. */
@@ -99,6 +101,7 @@ export class ModuleBuilder {
       kind,
       linkage,
       visibility,
+      dllStorage: options.dllStorage,
       section: section ? encodeName(section) : undefined,
       align: alignment(align),
     };

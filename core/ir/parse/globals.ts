@@ -42,8 +42,8 @@ const LINKAGES = new Set(
 
 const THREAD_LOCAL_MODELS: readonly ThreadLocalModel[] = ["localdynamic", "initialexec", "localexec"];
 
-/** Words that leave a global's code and data as they are. Only COFF knows of DLLs. */
-const IDLE_WORDS = ["dso_preemptable", "default", "dllimport", "dllexport"];
+/** Words that leave a global's code and data as they are. */
+const IDLE_WORDS = ["dso_preemptable", "default"];
 const IDLE_PROPERTIES = ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_address_dyninit"];
 const UNSUPPORTED_WORDS = ["partition", "sanitize_memtag"];
 
@@ -74,6 +74,7 @@ function readQualifiers(reader: Reader, common: Common): void {
     else if (word === "unnamed_addr") common.unnamedAddress = true;
     else if (word === "local_unnamed_addr") common.locallyUnnamedAddress = true;
     else if (word === "hidden" || word === "protected") common.visibility = word;
+    else if (word === "dllimport" || word === "dllexport") common.dllStorage = word;
     else if (word === "thread_local") common.threadLocal = "generaldynamic";
     else if (UNSUPPORTED_WORDS.includes(word)) reader.unsupported(`a global with ${word}`);
     else if (!IDLE_WORDS.includes(word)) return;

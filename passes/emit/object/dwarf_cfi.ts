@@ -81,6 +81,7 @@ function encode(op: UnwindRule, target: ObjectTarget): readonly number[] {
     case "toggleSigned":
       return [Cfa.negateReturnState];
     case "secondKey":
+    case "prologueStep":
       return [];
     case "beginEpilogue":
       return [Cfa.rememberState];

@@ -240,7 +240,8 @@ class Gatherer {
         if (relocation) relocations.push(relocation);
       }
     }
-    const grouped = group && { signature: this.#signature(group.name, index), isComdat: group.isComdat };
+    const grouped = group &&
+      { signature: this.#signature(group.name, index), isComdat: group.isComdat, selection: group.selection };
     const linkedTo = section.linkedTo === undefined ? undefined : this.#meant(section.linkedTo).section?.index;
     return { ...section, name: unquoted(section.name), group: grouped, linkedTo, align, size, bytes, relocations };
   }

@@ -21,6 +21,8 @@ import { encodeInstruction, type LineBuffer, NeedsAssembler } from "./lines.ts";
 /** About what the engine spends on a fixup or a name. */
 export const RECORD_BYTES = 80;
 
+const FROM_ORIGIN = { image: DataFixup.imageRelative32, section: DataFixup.sectionRelative32 };
+
 /** Tells apart the sections that an assembler would. */
 export function sectionKey({ name, group, unique }: Section): string {
   return group || unique ? `${name}\n${group?.name}\n${unique}` : name;
@@ -43,6 +45,8 @@ export class ObjectWriter implements Writer, LineBuffer {
   /** How often each numeric label has been placed. */
   readonly #placed = new Map<string, number>();
   #frame: OpenFrame | undefined;
+  /** Where the unwind tables of the last frame ended. */
+  #afterTables: SectionBuffer | undefined;
   readonly #personalities: string[] = [];
   readonly #sourceFiles: string[] = [];
   readonly #linkerOptions: (readonly string[])[] = [];
@@ -140,8 +144,8 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#buffer.trailingZeros += count;
   }
 
-  address(bytes: number, { plus, minus, offset = 0n, isGotEntry }: Address): void {
-    const kind = isGotEntry ? DataFixup.gotRelative32 : absoluteFixup(bytes);
+  address(bytes: number, { plus, minus, offset = 0n, isGotEntry, origin }: Address): void {
+    const kind = isGotEntry ? DataFixup.gotRelative32 : origin ? FROM_ORIGIN[origin] : absoluteFixup(bytes);
     this.#buffer.fixups.push({ point: this.#buffer.here(), kind, plus, minus, addend: offset });
     this.#buffer.filled().extend(bytes);
   }
@@ -251,10 +255,21 @@ export class ObjectWriter implements Writer, LineBuffer {
     const start = this.#find(label).at;
     const end = code.size;
     const changes = pending.map(({ point, ops }) => ({ offset: point.at - start, ops }));
-    target.file.unwindTables.writeFunction(this, { label, size: end - start, handling, changes }, target);
+    target.file.unwindTables.writeFunction(
+      this,
+      { label, section: code.section, size: end - start, handling, changes },
+      target,
+    );
+    this.#afterTables = this.#buffer;
     if (rows.length > 0) writeRows(this, { label, start, end }, rows, target);
     this.#buffer = code;
   }
+
+  openHandlerData(): void {
+    this.#buffer = this.#afterTables!;
+  }
+
+  closeHandlerData(): void {}
 
   readonly #find = (label: string): Point => this.#labels.get(label)!;
 

@@ -47,7 +47,9 @@ export function checkGuard(b: DagBuilder, slot: Node, lowering: Lowering): void 
   const isIntact = compare(b, Condition.eq, kept, loadGuard(b, lowering));
   b.terminate(Op.branch, [isIntact], [edgeTo(intact), edgeTo(smashed, [], FAILURE_WEIGHT)]);
   b.fillConditional(smashed, () => {
-    callRuntime(b, lowering, "__stack_chk_fail", [], []);
+    const { reportOverflow } = lowering.target.abi;
+    if (reportOverflow) reportOverflow(b, kept, lowering);
+    else callRuntime(b, lowering, "__stack_chk_fail", [], []);
     b.terminate(Op.unreachable, [], []);
   });
   b.continueIn(intact);

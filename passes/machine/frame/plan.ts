@@ -180,7 +180,7 @@ function survey({ blocks, slots }: Code): Usage {
       if (control === "call") hasCalls = true;
       else if (control === "return") leastPopped = Math.min(leastPopped, form.popsBytes ?? 0);
       if (form.needsFramePointer) isDynamic = true;
-      if (clobbers !== undefined && control !== "return") addAll(written, clobbers);
+      if (clobbers !== undefined && control !== "return") addAll(written, form.overwrites ?? clobbers);
     }
   }
   return { hasCalls, isDynamic, written, useWeights, leastPopped };

@@ -12,7 +12,7 @@ import { readerOf } from "./arguments.ts";
 import { floatVariants } from "./float.ts";
 import { DIGITS } from "./formats.ts";
 import { integerVariants } from "./integer.ts";
-import { ELF_MACHINE, FIXUPS } from "./fixups.ts";
+import { COFF_MACHINE, ELF_MACHINE, FIXUPS } from "./fixups.ts";
 
 export const DIALECT = onDemand(() => import("../assembler/dialect.ts"), "rare");
 
@@ -63,6 +63,7 @@ export const ENCODING: Encoding = {
   padding,
   cie: { codeAlign: 1, dataAlign: -8, returnColumn: 16, pushedBytes: 8 },
   elf: ELF_MACHINE,
+  coff: COFF_MACHINE,
   dialect: (out) => new (DIALECT.get().X86Dialect)(out),
   // jmp *2(%rip), and ud2 to fill the gap.
   farJump: [0xff, 0x25, 2, 0, 0, 0, 0x0f, 0x0b],

@@ -1,10 +1,11 @@
 /**
- * x86-64's kinds of fixup, and their numbers in the System V ABI.
+ * x86-64's kinds of fixup, and their numbers in the System V ABI and in COFF.
  *
  * @module
  */
 
 import { isSigned } from "../../../core/machine/encoding.ts";
+import type { CoffMachine } from "../../../core/object/coff.ts";
 import type { ElfMachine } from "../../../core/object/elf.ts";
 import {
   ABSOLUTE,
@@ -116,5 +117,22 @@ export const ELF_MACHINE: ElfMachine = {
     [Fixup.moduleOffset64, 17], // R_X86_64_DTPOFF64
     [Fixup.descriptor, 34], // R_X86_64_GOTPC32_TLSDESC
     [Fixup.descriptorCall, 35], // R_X86_64_TLSDESC_CALL
+  ]),
+};
+
+const REL32 = 4;
+
+export const COFF_MACHINE: CoffMachine = {
+  machine: 0x8664,
+  relative: REL32,
+  relocations: new Map<FixupKind, number>([
+    [DataFixup.absolute64, 1], // IMAGE_REL_AMD64_ADDR64
+    [DataFixup.absolute32, 2], // IMAGE_REL_AMD64_ADDR32
+    [Fixup.absolute32Signed, 2],
+    [DataFixup.imageRelative32, 3], // IMAGE_REL_AMD64_ADDR32NB
+    [DataFixup.relative32, REL32],
+    [Fixup.pcRelative32, REL32],
+    [Fixup.call, REL32],
+    [DataFixup.sectionRelative32, 11], // IMAGE_REL_AMD64_SECREL
   ]),
 };

@@ -9,6 +9,7 @@
 import { type CodeBuffer, isSigned } from "../../../core/machine/encoding.ts";
 import { NO_REGISTER } from "../../../core/machine/register.ts";
 import { misfit, type Variant } from "../../../core/machine/variants.ts";
+import { DataFixup, type FixupKind } from "../../../core/object/fixup.ts";
 import { RBP, RSP } from "../registers.ts";
 import { type Argument, argument } from "./arguments.ts";
 import { Fixup, GOT_NAME } from "./fixups.ts";
@@ -84,6 +85,14 @@ export function vex(out: CodeBuffer, opcode: number, reg: Argument, second: Argu
   writeModRm(out, opcode, reg, rm, after);
 }
 
+/** By the mode of a label that is added to a register. */
+const DISPLACEMENT_FIXUPS: Readonly<Record<string, FixupKind | undefined>> = {
+  "": Fixup.absolute32Signed,
+  "vector": Fixup.absolute32Signed,
+  "TPOFF": Fixup.localExec,
+  "SECREL32": DataFixup.sectionRelative32,
+};
+
 function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument, after: number): void {
   const { register: base, index, offset, label } = rm;
   const middle = (reg.register & 7) << 3;
@@ -104,11 +113,7 @@ function writeModRm(out: CodeBuffer, opcode: number, reg: Argument, rm: Argument
     out.number(2, mode | middle | USES_SIB | (scaled | (base === NO_REGISTER ? NO_BASE : base & 7)) << 8);
   }
   if (label !== undefined) {
-    out.fixup(
-      rm.mode === "TPOFF" ? Fixup.localExec : rm.mode && rm.mode !== "vector" ? misfit() : Fixup.absolute32Signed,
-      label,
-      offset,
-    );
+    out.fixup(DISPLACEMENT_FIXUPS[rm.mode] ?? misfit(), label, offset);
   }
   out.number(bytes, label === undefined ? offset : 0);
 }

@@ -19,7 +19,7 @@ import { hasRegister } from "../../../core/machine/register.ts";
 import { isYmm } from "../instructions/vex.ts";
 import { XMM, YMM } from "../registers.ts";
 
-const CLEAR = form("vzeroupper", []);
+export const CLEAR_UPPER_HALVES = form("vzeroupper", []);
 
 function needsClear({ control, clobbers, operands }: Form): boolean {
   const leaves = control === "return" ||
@@ -41,7 +41,7 @@ function clearIn(block: MachineBlock, isDirty: boolean): [MachineBlock, boolean]
   const instructions: Instruction[] = [];
   for (const instruction of block.instructions) {
     if (isDirty && needsClear(instruction.form)) {
-      instructions.push(makeAt(instruction.position, CLEAR));
+      instructions.push(makeAt(instruction.position, CLEAR_UPPER_HALVES));
       isDirty = false;
     }
     instructions.push(instruction);

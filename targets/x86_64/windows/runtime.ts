@@ -1,0 +1,105 @@
+/**
+ * The runtime's helpers and the stack protector, where Windows has them differently.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import { f32, f64, i128, i64 } from "../../../core/dag/value_type.ts";
+import type { CoffFlavor } from "../../../core/object/coff.ts";
+import { type LinkSymbol, runtimeSymbol } from "../../../core/object/symbol.ts";
+import { refuse } from "../../../core/support/refusal.ts";
+import { callNamed, passed } from "../../../core/target/runtime_call.ts";
+import type { Abi, Helper } from "../../../core/target/target.ts";
+import { guardAccess } from "../../../passes/lower/build/stack_protector.ts";
+import { v2i64 } from "../vectors/types.ts";
+import { FOR_HELPERS } from "./convention.ts";
+
+type Helpers = Record<string, Helper>;
+
+const FLOAT_MODES = ["hf", "bf", "sf", "df", "xf", "tf"];
+
+/** A symbol of the runtime that is always linked into the program or library that uses it. */
+export function staticSymbol(name: string): LinkSymbol {
+  return { ...runtimeSymbol(name), dsoLocal: true };
+}
+
+/** The helper takes a 128-bit integer by its address, and gives one in xmm0. */
+function withWideIntegers(name: string): Helper {
+  return (b, operands, [type], lowering) => {
+    const [result] = lowering.target.abi.lowerCall(b, {
+      callee: b.leaf(Op.symbol, i64, 0, runtimeSymbol(name)),
+      arguments: operands.map((operand) => passed([operand])),
+      result: passed([type === i128 ? v2i64 : type]),
+      convention: FOR_HELPERS,
+      namedCount: undefined,
+      tail: false,
+      unwind: undefined,
+    }, lowering)!;
+    return [type === i128 ? b.reinterpret(result, i128) : result];
+  };
+}
+
+function wideIntegerHelpers(): Helpers {
+  const names = [
+    ...["div", "udiv", "mod", "umod", "mul", "ashl", "ashr", "lshr"].map((stem) => `__${stem}ti3`),
+    ...FLOAT_MODES.flatMap((mode) => [`__floatti${mode}`, `__floatunti${mode}`, `__fix${mode}ti`, `__fixuns${mode}ti`]),
+  ];
+  return Object.fromEntries(names.map((name) => [name, withWideIntegers(name)]));
+}
+
+/** libgcc's return an `fp128` in memory and compiler-rt's in xmm0, and a MinGW triple does not say which will be linked. */
+function disputedHelpers(): Helpers {
+  const names = [
+    ...["add", "sub", "mul", "div"].map((stem) => `__${stem}tf3`),
+    ...FLOAT_MODES.map((mode) => `__extend${mode}tf2`),
+    ...["si", "di", "ti"].flatMap((mode) => [`__float${mode}tf`, `__floatun${mode}tf`]),
+    "__powitf2",
+  ];
+  const refusing = (name: string): Helper => (b) =>
+    refuse(
+      `Cannot compute an fp128 for MinGW: libgcc and compiler-rt disagree on how "${name}" returns it`,
+      b.position,
+    );
+  return Object.fromEntries(names.map((name) => [name, refusing(name)]));
+}
+
+/** Neither C library has `exp10`. */
+function powerOfTen(name: string): Helper {
+  return (b, [power], results, lowering) =>
+    callNamed(b, lowering, name, [b.node(Op.sitofp, power.type, [b.constant(i64, 10)]), power], results);
+}
+
+/** Microsoft's headers define the helper inline, by the one for doubles. */
+function throughDouble(name: string): Helper {
+  return (b, [value, ...rest], _, lowering) => {
+    const [result] = callNamed(b, lowering, name, [b.node(Op.fpext, f64, [value]), ...rest], [f64]);
+    return [b.node(Op.fptrunc, f32, [result])];
+  };
+}
+
+/** Microsoft's runtime has no `powi`. A float could not hold each power exactly. */
+const integerPower: Helper = (b, [base, power], [type], lowering) => {
+  const wide = type === f32 ? b.node(Op.fpext, f64, [base]) : base;
+  const [result] = callNamed(b, lowering, "pow", [wide, b.node(Op.sitofp, f64, [power])], [f64]);
+  return [type === f32 ? b.node(Op.fptrunc, f32, [result]) : result];
+};
+
+const SECURITY_COOKIE = staticSymbol("__security_cookie");
+
+/** The runtime's own check reports the overflow, since it is given a value that differs from the secret. */
+const MSVC_GUARD: Partial<Abi> = {
+  loadStackGuard: (b, lowering) => b.load(i64, b.leaf(Op.symbol, i64, 0, SECURITY_COOKIE), guardAccess(lowering)),
+  reportOverflow(b, found, lowering): void {
+    callNamed(b, lowering, "__security_check_cookie", [found], []);
+  },
+};
+
+export function runtimeFor(flavor: CoffFlavor): Partial<Abi> {
+  const common = { ...wideIntegerHelpers(), exp10f: powerOfTen("powf"), exp10: powerOfTen("pow") };
+  if (flavor === "mingw") {
+    return { loadStackGuard: undefined, helpers: { ...common, exp10l: powerOfTen("powl"), ...disputedHelpers() } };
+  }
+  const inline = { ldexpf: throughDouble("ldexp"), frexpf: throughDouble("frexp") };
+  return { ...MSVC_GUARD, helpers: { ...common, ...inline, __powisf2: integerPower, __powidf2: integerPower } };
+}
