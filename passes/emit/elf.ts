@@ -11,7 +11,7 @@ import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { SymbolType, Writer } from "../../core/object/writer.ts";
 import { alignUp } from "../../core/support/bits.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
-import { ELF_WRITER } from "../parts.ts";
+import { ELF_LINKER, ELF_WRITER } from "../parts.ts";
 import { writeConstant, writePointer } from "./data.ts";
 import { declareStandIn, definedName, libraryName, symbolName } from "./elf_names.ts";
 import { writeNamedMetadata, writeProtections } from "./elf_notes.ts";
@@ -121,6 +121,7 @@ export const ELF: ObjectFormat = {
   family: "elf",
   directives: GNU_DIRECTIVES,
   file: () => ELF_WRITER.get().ELF_FILE,
+  image: (request, first) => ELF_LINKER.get().elfImage(request, first),
   honours: [
     "associated",
     "exclude",

@@ -229,7 +229,7 @@ export {
 } from "../../core/machine/encoding.ts";
 export { holeIn, type Line, numberIn, parseOperands, type Tokens, wordOf } from "../../core/machine/line.ts";
 export { misfit, mistake, signedField, unsignedField } from "../../core/machine/variants.ts";
-export type { ElfMachine } from "../../core/object/elf.ts";
+export type { ElfLinking, ElfMachine } from "../../core/object/elf.ts";
 export {
   ABSOLUTE,
   DataFixup,

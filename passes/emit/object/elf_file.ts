@@ -33,9 +33,9 @@ enum TableType {
 
 const SHF_INFO_LINK = 0x40;
 const SHF_EXCLUDE = 0x80000000;
-const SYMBOL_TYPES = { none: 0, object: 1, function: 2, section: 3, thread: 6, indirectFunction: 10 };
-const BINDINGS = { local: 0, global: 1, weak: 2 };
-const VISIBILITIES = { default: 0, hidden: 2, protected: 3 };
+export const SYMBOL_TYPES = { none: 0, object: 1, function: 2, section: 3, thread: 6, indirectFunction: 10 };
+export const BINDINGS = { local: 0, global: 1, weak: 2 };
+export const VISIBILITIES = { default: 0, hidden: 2, protected: 3 };
 
 /** Section numbers from this one on have special meanings. */
 const SHN_LORESERVE = 0xff00;

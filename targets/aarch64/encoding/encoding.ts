@@ -18,6 +18,7 @@ import { memoryVariants } from "./memory.ts";
 import { ELF_MACHINE, Fixup, FIXUPS } from "./fixups.ts";
 import { vectorVariants } from "./vector.ts";
 
+export const LINKING = onDemand(() => import("./linking.ts"), "rare");
 export const DIALECT = onDemand(() => import("../assembler/dialect.ts"), "rare");
 
 const NO_OPERATION = [0x1f, 0x20, 0x03, 0xd5];
@@ -43,7 +44,7 @@ export const ENCODING: Encoding = {
   // It ends at a whole instruction, wherever it starts.
   padding: (bytes) => Array.from({ length: bytes }, (_, i) => NO_OPERATION[i - bytes & 3]),
   cie: { codeAlign: 4, dataAlign: -8, returnColumn: LINK, pushedBytes: 0 },
-  elf: ELF_MACHINE,
+  elf: { ...ELF_MACHINE, linking: () => LINKING.get().ELF_LINKING },
   dialect: (out) => DIALECT.get().dialectFor(out),
   // ldr x16, .+8 and br x16.
   farJump: [0x50, 0x00, 0x00, 0x58, 0x00, 0x02, 0x1f, 0xd6],

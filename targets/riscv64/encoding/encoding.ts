@@ -34,6 +34,7 @@ import { ALIASES, floatFields, opcodes } from "./opcodes.ts";
 
 type Reader<T = number> = (operands: readonly Operand[], out: CodeBuffer) => T;
 
+export const LINKING = onDemand(() => import("./linking.ts"), "rare");
 export const DIALECT = onDemand(() => import("../assembler/dialect.ts"), "rare");
 
 const TOWARD_ZERO = 1;
@@ -211,6 +212,10 @@ export function encodingFor(features: Features): Encoding {
     fixups: FIXUPS,
     padding: (bytes) => padding(bytes, compresses),
     cie: { codeAlign: 1, dataAlign: -8, returnColumn: LINK, pushedBytes: 0 },
-    elf: { ...ELF_MACHINE, flags: (module) => Number(compresses) | floatAbiFlags(module, features) },
+    elf: {
+      ...ELF_MACHINE,
+      flags: (module) => Number(compresses) | floatAbiFlags(module, features),
+      linking: () => LINKING.get().ELF_LINKING,
+    },
   };
 }

@@ -14,6 +14,7 @@ import { DIGITS } from "./formats.ts";
 import { integerVariants } from "./integer.ts";
 import { COFF_MACHINE, ELF_MACHINE, FIXUPS } from "./fixups.ts";
 
+export const LINKING = onDemand(() => import("./linking.ts"), "rare");
 export const DIALECT = onDemand(() => import("../assembler/dialect.ts"), "rare");
 
 const find = finderOf(() => [...integerVariants(), ...floatVariants()]);
@@ -62,7 +63,7 @@ export const ENCODING: Encoding = {
   fixups: FIXUPS,
   padding,
   cie: { codeAlign: 1, dataAlign: -8, returnColumn: 16, pushedBytes: 8 },
-  elf: ELF_MACHINE,
+  elf: { ...ELF_MACHINE, linking: () => LINKING.get().ELF_LINKING },
   coff: COFF_MACHINE,
   dialect: (out) => new (DIALECT.get().X86Dialect)(out),
   // jmp *2(%rip), and ud2 to fill the gap.
