@@ -51,7 +51,10 @@ function compileObject(source: ModuleSource, { cache, ...options }: CachingOptio
 }
 
 /** All modules are compiled for the first triple that any names, so that one which was made for another is refused. */
-function withCommonTriple<Options extends CompileOptions>(inputs: readonly NamedSource[], options: Options): Options {
+export function withCommonTriple<Options extends CompileOptions>(
+  inputs: readonly NamedSource[],
+  options: Options,
+): Options {
   if (options.triple !== undefined || inputs.length === 1) return options;
   const triples = inputs.map(({ source }) => source.triple());
   return { ...options, triple: triples.find((text) => text && parseTriple(text).architecture) };

@@ -85,8 +85,12 @@ async function compileThere(
   address: string,
   edition: string,
   invocation: Invocation,
-  input: Input,
+  inputs: readonly Input[],
 ): Promise<Outcome | undefined> {
+  const isOne = inputs.length === 1;
+  const input = isOne
+    ? inputs[0]
+    : { ...inputs[0], bytes: await new Blob(inputs.map(({ bytes }) => bytes.slice())).bytes() };
   const { jobs, ...options } = invocation.options;
   const cpuInfo = options.cpu === "native" ? ifPossible(() => Deno.readTextFileSync("/proc/cpuinfo")) : undefined;
   const request: Request = {
@@ -96,6 +100,7 @@ async function compileThere(
     architecture: invocation.architecture,
     jobs,
     usesCache: invocation.server === "cache",
+    modules: isOne ? undefined : inputs.map(({ fileName, bytes }) => ({ fileName, length: bytes.length })),
   };
   let reply = await ask(address, request, input);
   if (reply === undefined || reply.header.kind === "outdated") {
@@ -113,18 +118,17 @@ export function servedCompiler(
 ): Compiler {
   const there = ifPossible(() => compileThere.bind(undefined, permittedAddress(), currentEdition(), invocation));
   let local: Compiler | undefined;
+
+  async function serve(inputs: readonly Input[], here: (compiler: Compiler) => Promise<Outcome>): Promise<Outcome> {
+    const outcome = local ? undefined : await there?.(inputs).catch(() => undefined);
+    if (outcome) return outcome;
+    local ??= await openLocal(invocation);
+    return here(local);
+  }
+
   return {
-    async compile(input: Input): Promise<Outcome> {
-      const outcome = local ? undefined : await there?.(input).catch(() => undefined);
-      if (outcome) return outcome;
-      local ??= await openLocal(invocation);
-      return local.compile(input);
-    },
-    async link(inputs: readonly Input[]): Promise<Outcome> {
-      if (inputs.length === 1) return this.compile(inputs[0]);
-      local ??= await openLocal(invocation);
-      return local.link(inputs);
-    },
+    compile: (input) => serve([input], (compiler) => compiler.compile(input)),
+    link: (inputs) => serve(inputs, (compiler) => compiler.link(inputs)),
     [Symbol.dispose]: () => local?.[Symbol.dispose](),
   };
 }

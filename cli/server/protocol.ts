@@ -16,6 +16,8 @@ export interface CompileRequest {
   readonly architecture?: string;
   readonly jobs?: number;
   readonly usesCache?: boolean;
+  /** For a link of several modules, which lie end to end in the body. */
+  readonly modules?: readonly { readonly fileName: string; readonly length: number }[];
 }
 
 export type Request = CompileRequest | { readonly kind: "status" | "stop" };

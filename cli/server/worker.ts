@@ -5,17 +5,18 @@
  */
 
 import { CompileCache } from "../../api/cache/cache.ts";
+import type { NamedSource } from "../../api/link/link.ts";
+import { LINKER } from "../../api/link/part.ts";
 import { loadSource } from "../../api/sources.ts";
 import { readUnverifiedUnit } from "../../api/unit.ts";
-import { compileWithPool } from "../../api/workers/parallel.ts";
+import { compileWithPool, type ParallelOptions } from "../../api/workers/parallel.ts";
 import type { Helpers } from "../../api/workers/pool.ts";
 import { drain, type Share } from "../../api/workers/queue.ts";
-import type { ModuleSource } from "../../core/ir/source.ts";
 import { E } from "../../core/support/deps.ts";
-import { formatError } from "../../core/support/diagnostic.ts";
+import { formatError, type Result } from "../../core/support/diagnostic.ts";
 import { loadCommonParts, whenLoaded } from "../../core/support/on_demand.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
-import type { Unit } from "../../core/target/target.ts";
+import type { Product, Unit } from "../../core/target/target.ts";
 import { chooseTriple } from "../triple.ts";
 import { isSwollenAfter } from "./heap.ts";
 import { type Assignment, type Order, PROGRESS, type Report, STOP, WHOLE } from "./orders.ts";
@@ -41,11 +42,26 @@ function isStopped({ signals }: Assignment): boolean {
   return Atomics.load(signals, STOP) !== 0;
 }
 
-async function open(
-  { request: { options, architecture }, bytes }: Assignment,
-): Promise<[ModuleSource, CompileOptions]> {
-  const source = await loadSource(bytes);
-  return [source, { ...options, triple: chooseTriple(options.triple, architecture, source) }];
+interface Opened {
+  readonly inputs: readonly NamedSource[];
+  /** The input that helpers share, which is the largest. */
+  readonly shared: NamedSource;
+  readonly options: CompileOptions;
+}
+
+async function open({ request, bytes }: Assignment): Promise<Opened> {
+  const { architecture, modules = [{ fileName: request.options.fileName, length: bytes.length }] } = request;
+  const inputs: NamedSource[] = [];
+  let start = 0;
+  for (const { fileName, length } of modules) {
+    inputs.push({ source: await loadSource(bytes.subarray(start, start + length)), fileName });
+    start += length;
+  }
+  const shared = inputs.reduce((a, b) => b.source.size > a.source.size ? b : a);
+  const options = { ...request.options, triple: chooseTriple(request.options.triple, architecture, inputs[0].source) };
+  if (inputs.length === 1) return { inputs, shared, options };
+  await LINKER.load();
+  return { inputs, shared, options: LINKER.get().withCommonTriple(inputs, options) };
 }
 
 /** The dispatcher has given them the module already, and they come and go as it says. */
@@ -70,9 +86,10 @@ function lentHelpers(size: number): Helpers {
 }
 
 async function compile(assignment: Assignment): Promise<Frame<Verdict>> {
-  const [source, options] = await open(assignment);
+  const { inputs, shared, options } = await open(assignment);
   const messages: string[] = [];
-  const product = await compileWithPool(lentHelpers(assignment.helpers), source, {
+  const poolFor = (input: number): Helpers => lentHelpers(inputs[input] === shared ? assignment.helpers : 0);
+  const watched: ParallelOptions = {
     ...options,
     cache: assignment.request.usesCache ? cache : undefined,
     onWarning: (warning) => messages.push(formatError(warning)),
@@ -80,7 +97,10 @@ async function compile(assignment: Assignment): Promise<Frame<Verdict>> {
       if (isStopped(assignment)) throw new Error("Stopped");
       Atomics.store(assignment.signals, PROGRESS, fraction * WHOLE);
     },
-  });
+  };
+  const product: Result<Product> = inputs.length === 1
+    ? await compileWithPool(poolFor(0), shared.source, watched)
+    : await LINKER.get().linkWithPools(poolFor, inputs, watched);
   if (E.isLeft(product)) {
     return { header: { kind: "refused", messages: [...messages, formatError(product.left)] }, body: NO_BYTES };
   }
@@ -96,8 +116,8 @@ async function lead(assignment: Assignment): Promise<void> {
 }
 
 async function read(assignment: Assignment): Promise<Unit> {
-  const [source, options] = await open(assignment);
-  const unit = await whenLoaded(() => readUnverifiedUnit(source, options));
+  const { shared, options } = await open(assignment);
+  const unit = await whenLoaded(() => readUnverifiedUnit(shared.source, options));
   await loadCommonParts();
   return unit;
 }

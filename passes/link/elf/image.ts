@@ -35,7 +35,8 @@ export function elfImage(request: ImageRequest, first: ObjectFile): ImageFormat 
   const { linking, flags: flagsOf } = first.encoding.elf!;
   const cannot = (reason: string): never =>
     refuse(`Cannot link for ${JSON.stringify(triple.text)}: ${reason}; write an object file`, NO_POSITION);
-  const isGlibc = triple.system === "linux" && !/musl|uclibc|hurd|bsd/.test(triple.text);
+  const isGlibc = triple.systemName === "linux" && !/^(musl|uclibc)/.test(triple.environment) &&
+    triple.system === "linux";
   if (!isGlibc) cannot("of the ELF systems, only Linux with glibc is known");
   const machine = linking?.() ?? cannot("its executables are not known");
   const flags = modules.map((module) => flagsOf?.(module) ?? 0);

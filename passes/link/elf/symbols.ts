@@ -5,7 +5,7 @@
  */
 
 import type { ObjectSymbol } from "../../../core/object/file.ts";
-import { StringTable } from "../../emit/object/elf_records.ts";
+import type { StringTable } from "../../emit/object/elf_records.ts";
 import { BINDINGS, SYMBOL_TYPES, VISIBILITIES } from "../../emit/object/elf_file.ts";
 import type { Addresses } from "./layout.ts";
 import type { Provider } from "./libraries.ts";
