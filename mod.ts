@@ -18,7 +18,7 @@ export type { ParallelOptions } from "./api/workers/parallel.ts";
 export { jit, type NativeJitOptions, type NativeProgram } from "./api/jit/native/jit.ts";
 export type { Callback, Functions, JitOptions, JitValue, Program } from "./api/jit/program.ts";
 export { jitWasm, type WasmJitOptions, type WasmProgram } from "./api/jit/wasm/jit.ts";
-export { ProgramExit } from "./api/jit/wasm/libc.ts";
+export { ProgramExit, type WasmFile, type WasmFiles, type WasmHost } from "./api/jit/wasm/libc/host.ts";
 export { checkTarget, type TargetProblem } from "./passes/select/check/check_target.ts";
 export * as kit from "./targets/kit/mod.ts";
 export { stockTarget } from "./targets/registry.ts";

@@ -9,7 +9,7 @@ import { jit } from "../api/jit/native/jit.ts";
 import { callAt, findSymbol } from "../api/jit/native/system.ts";
 import type { Program } from "../api/jit/program.ts";
 import { jitWasm } from "../api/jit/wasm/jit.ts";
-import { ProgramExit } from "../api/jit/wasm/libc.ts";
+import { ProgramExit } from "../api/jit/wasm/libc/host.ts";
 import { openSource } from "../api/sources.ts";
 import { E } from "../core/support/deps.ts";
 import type { CompileError } from "../core/support/diagnostic.ts";
@@ -19,13 +19,11 @@ import { parseTriple } from "../targets/triple.ts";
 import { nameOf, readInput } from "./files.ts";
 import type { Invocation } from "./flags.ts";
 import { chooseTriple } from "./triple.ts";
+import { processHost } from "./wasm_host.ts";
 
 const BROKEN_PIPE = 13;
+const SIGNALLED = 128;
 const ABORTED = 134;
-
-function writeAll(bytes: Uint8Array): void {
-  while (bytes.length > 0) bytes = bytes.subarray(Deno.stdout.writeSync(bytes));
-}
 
 /** The engine reports an overflow of its own stack as a `RangeError`. */
 function isTrap(error: unknown): boolean {
@@ -64,7 +62,9 @@ export async function runProgram(
   if (!isWasm) callAt(findSymbol("signal"), BROKEN_PIPE, 0);
   let loaded: E.Either<CompileError, Program> | undefined;
   try {
-    loaded = isWasm ? await jitWasm(source, { ...common, write: writeAll }) : jit(source, { ...common, libraries });
+    loaded = isWasm
+      ? await jitWasm(source, { ...common, ...processHost(system), widePointers: architecture === undefined })
+      : jit(source, { ...common, libraries });
     if (E.isLeft(loaded)) return loaded;
     const status = loaded.right.run();
     // Native threads may still be running, and their exit handlers run when the process ends.
@@ -72,6 +72,7 @@ export async function runProgram(
     return E.right(status & 0xff);
   } catch (error) {
     if (error instanceof ProgramExit) return E.right(error.status & 0xff);
+    if (error instanceof Deno.errors.BrokenPipe) return E.right(SIGNALLED + BROKEN_PIPE);
     // Until the program is loaded, only a constructor's trap is no fault of ours.
     if (loaded === undefined && !isTrap(error)) throw error;
     if (error instanceof TypeError) return failure(error.message);

@@ -15,6 +15,8 @@ export interface Reading {
    * for a module that has none, and may refuse.
    */
   readonly layoutFor: (triple: string | undefined, position: Position) => string;
+  /** Gives the data layout to use in place of the module's, or of the one from `layoutFor`. */
+  readonly amendLayout?: (layout: string) => string;
   /** Gives a global, or a changed copy to stand for it everywhere in the module. It sees all the others unchanged. */
   readonly amend?: (global: Global) => Global;
 }

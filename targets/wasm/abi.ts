@@ -31,6 +31,9 @@ import { classFor, I32 } from "./types.ts";
 
 export const STACK_ALIGN = 16;
 
+/** A module flag, which the JIT sets: each unnamed argument takes at least 8 bytes, as on a 64-bit machine. */
+export const WIDE_VARARGS = "seldag.wide-varargs";
+
 const CONVENTIONS = ["ccc", "fastcc", "coldcc", "preserve_mostcc", "preserve_allcc", "cxx_fast_tlscc", "swiftcc"];
 const EXTENSIONS = { none: Op.anyext, signext: Op.sext, zeroext: Op.zext } as const;
 const WORD = plainAccess(4);
@@ -119,8 +122,19 @@ function copyOf(b: DagBuilder, { members, attributes }: Passed<Node>, lowering: 
 }
 
 /** Of the first part of an unnamed argument. */
-function unnamedAlign(member: ValueType, first: ValueType, { layout }: Lowering): number {
-  return Math.max(storeBytes(first), Math.min(layout.alignOfValue(member), STACK_ALIGN));
+function unnamedAlign(member: ValueType, first: ValueType, { layout, module }: Lowering): number {
+  const least = module.flags.has(WIDE_VARARGS) ? 8 : 1;
+  return Math.max(least, storeBytes(first), Math.min(layout.alignOfValue(member), STACK_ALIGN));
+}
+
+/** Its parts. With wide arguments, an `i32` is followed by its sign, so that it may also be read as an `i64`. */
+function unnamedParts(b: DagBuilder, value: Passed<Node>, lowering: Lowering): Node[] {
+  if (!lowering.module.flags.has(WIDE_VARARGS)) return takeApart(b, value, lowering);
+  const { attributes } = value;
+  const extension = attributes.extension === "none" ? "zeroext" : attributes.extension;
+  const parts = takeApart(b, { ...value, attributes: { ...attributes, extension } }, lowering);
+  if (parts.length > 1 || parts[0].type !== i32) return parts;
+  return [parts[0], value.type?.kind === "pointer" ? b.constant(i32, 0) : b.binary(Op.ashr, parts[0], 31)];
 }
 
 function bufferOf(b: DagBuilder, values: readonly Passed<Node>[], lowering: Lowering): Node {
@@ -128,7 +142,7 @@ function bufferOf(b: DagBuilder, values: readonly Passed<Node>[], lowering: Lowe
   let align = 1;
   const placed = values.flatMap(({ members, ...rest }) =>
     members.flatMap((member) => {
-      const parts = takeApart(b, { ...rest, members: [member] }, lowering);
+      const parts = unnamedParts(b, { ...rest, members: [member] }, lowering);
       const own = unnamedAlign(member.type, parts[0].type, lowering);
       size = alignUp(size, own);
       align = Math.max(align, own);

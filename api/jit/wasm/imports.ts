@@ -1,5 +1,5 @@
 /**
- * Gives a finished module its imports: the user's, or else the small C library's.
+ * Gives a finished module its imports: the user's, or else the C library's.
  *
  * A wrong type is no reason not to load a program that may never make the call. It gets a warning, and the call throws.
  *
@@ -20,7 +20,8 @@ import type { WasmSymbol } from "../../../targets/wasm/output/symbol.ts";
 import { helperType } from "../../../targets/wasm/runtime/helpers.ts";
 import { adapt, type Crossing, type RawFunction, userImport, wrongValue } from "../crossing.ts";
 import type { JitOptions } from "../program.ts";
-import type { HostFunction } from "./libc.ts";
+import type { Library } from "./libc/library.ts";
+import type { Process } from "./libc/process.ts";
 import { fitted } from "./library_types.ts";
 
 export const POINTER: Crossing = {
@@ -31,7 +32,8 @@ export const POINTER: Crossing = {
 
 export function importsFor(
   program: Program<Uint8Array>,
-  library: ReadonlyMap<string, HostFunction>,
+  library: Library,
+  process: Process,
   source: ModuleSource,
   options: JitOptions,
 ): WebAssembly.Imports {
@@ -47,11 +49,14 @@ export function importsFor(
     if (key === TRAP_REPORT) return (number) => trap(program.mismatches[number as number]);
     const declared = globals.get(key) as GlobalFunction | undefined;
     const callback = userImport(options, name);
-    if (callback) return declared ? adapt(callback, declared, POINTER).raw : callback as RawFunction;
-    const own = library.get(name);
+    if (callback) {
+      const call = declared ? adapt(callback, declared, POINTER).raw : callback as RawFunction;
+      return (...raw) => (process.flushOutput(), call(...raw));
+    }
+    const own = library(name);
     const wanted = own ? `${own.result} (${own.parameters.join(", ")})` : helperType(name);
     if (wanted === undefined) {
-      refuse(`Cannot find "@${name}" in the imports or in the WebAssembly JIT's small C library`, position);
+      refuse(`Cannot find "@${name}" in the imports or in the WebAssembly JIT's C library`, position);
     }
     const work = own && fitted(own, type!, declared);
     if (work) return work;

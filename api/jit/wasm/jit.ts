@@ -6,6 +6,7 @@
 
 import type { GlobalFunction, Module } from "../../../core/ir/module.ts";
 import { locateIn, type ModuleSource } from "../../../core/ir/source.ts";
+import { pointerType } from "../../../core/ir/type.ts";
 import { E, pipe } from "../../../core/support/deps.ts";
 import type { Result } from "../../../core/support/diagnostic.ts";
 import type { Source } from "../../../core/support/exported.ts";
@@ -22,12 +23,15 @@ import { readUnit } from "../../unit.ts";
 import { callMain, exportsOf, outerName, type RawFunction, userImport } from "../crossing.ts";
 import { compileOptionsOf, DEFAULT_ARGUMENTS, type Functions, type JitOptions, type Program } from "../program.ts";
 import { importsFor, POINTER } from "./imports.ts";
-import { type HostFunction, hostLibrary, ProgramExit } from "./libc.ts";
+import { ProgramExit, type WasmHost } from "./libc/host.ts";
+import { type Library, libraryFor } from "./libc/library.ts";
+import { Process } from "./libc/process.ts";
+import { dataModelOf, fittedSource, passesListsByAddress } from "./reading.ts";
 
 /** How to compile and run a module as WebAssembly. */
-export interface WasmJitOptions extends JitOptions {
-  /** Receives the program's standard output. By default, each line goes to the console. */
-  readonly write?: (bytes: Uint8Array) => void;
+export interface WasmJitOptions extends JitOptions, WasmHost {
+  /** In IR without a triple, each pointer takes 8 bytes of memory, so that types have a 64-bit machine's sizes. */
+  readonly widePointers?: boolean;
 }
 
 /** A module in a WebAssembly instance of its own. */
@@ -45,96 +49,67 @@ function exportName(owner: GlobalFunction): string {
   return decodeBytes(owner.signature.attributes.get("wasm-export-name") ?? "") || outerName(owner);
 }
 
-/** The console takes whole lines. */
-class ConsoleLines {
-  readonly #decoder = new TextDecoder();
-  #open = "";
-
-  write(bytes: Uint8Array): void {
-    const lines = (this.#open + this.#decoder.decode(bytes, { stream: true })).split("\n");
-    this.#open = lines.pop()!;
-    for (const line of lines) console.log("%s", line);
-  }
-
-  close(): void {
-    if (this.#open) this.write(Uint8Array.of(10));
-  }
-}
-
 class Instantiated implements WasmProgram {
   readonly functions: Functions;
-  readonly library: ReadonlyMap<string, HostFunction>;
-  readonly #console = new ConsoleLines();
-  readonly #exitHandlers: (() => void)[] = [];
-  #instance: WebAssembly.Instance | undefined;
 
   constructor(
     readonly compiled: WebAssembly.Module,
     private readonly module: Module,
+    private readonly process: Process,
     private readonly options: WasmJitOptions,
   ) {
-    this.library = hostLibrary({
-      memory: () => this.memory,
-      write: options.write ?? ((bytes) => this.#console.write(bytes)),
-      atExit: (handler, argument) =>
-        this.#exitHandlers.push(() =>
-          (this.#export("__indirect_function_table") as WebAssembly.Table).get(handler)!(argument)
-        ),
-    });
     this.functions = exportsOf(module, POINTER, (owner) => {
       const name = exportName(owner);
       return (...raw) => this.#enter(name, raw);
     });
   }
 
-  #export(name: string): WebAssembly.ExportValue | undefined {
-    if (!this.#instance) throw new TypeError("Cannot call a program that has been disposed of");
-    return this.#instance.exports[name];
-  }
-
   /** A trap or a throw skips the code that would give its frames back. */
   #enter(name: string, raw: readonly unknown[]): unknown {
-    const stack = this.#export("__stack_pointer") as WebAssembly.Global;
+    const stack = this.process.export("__stack_pointer") as WebAssembly.Global;
     const before = stack.value;
     try {
-      return (this.#export(name) as RawFunction)(...raw);
+      return (this.process.export(name) as RawFunction)(...raw);
     } finally {
       stack.value = before;
+      this.process.flushOutput();
     }
   }
 
   start(instance: WebAssembly.Instance): this {
-    this.#instance = instance;
+    this.process.instance = instance;
     try {
-      if (!("_initialize" in this.functions) && this.#export("_initialize")) this.#enter("_initialize", []);
+      if (!("_initialize" in this.functions) && this.process.export("_initialize")) this.#enter("_initialize", []);
     } catch (error) {
       if (error instanceof ProgramExit) this[Symbol.dispose]();
-      else this.#console.close();
+      else this.process.end();
       throw error;
     }
     return this;
   }
 
   get memory(): WebAssembly.Memory {
-    return this.#export("memory") as WebAssembly.Memory;
+    return this.process.export("memory") as WebAssembly.Memory;
   }
 
   addressOf(name: string): number | undefined {
-    const exported = this.#export(name);
+    const exported = this.process.export(name);
     return exported instanceof WebAssembly.Global ? exported.value >>> 0 : undefined;
   }
 
   #place(bytes: Uint8Array): number {
-    const address = this.library.get("malloc")!.work(bytes.length) as number;
-    new Uint8Array(this.memory.buffer).set(bytes, address);
+    const address = this.process.heap.allocate(bytes.length);
+    this.process.memory.bytes.set(bytes, address);
     return address;
   }
 
   run(args: readonly string[] = this.options.args ?? DEFAULT_ARGUMENTS): number {
     const strings = args.map((each) => this.#place(new TextEncoder().encode(`${each}\0`)));
-    const list = this.#place(new Uint8Array(Uint32Array.from([...strings, 0]).buffer));
+    const step = this.module.layout.sizeOf(pointerType());
+    const list = this.#place(new Uint8Array(step * (args.length + 1)));
+    strings.forEach((address, i) => this.process.memory.setInteger(list + step * i, step, address));
     try {
-      return callMain(this.module, this.functions, [args.length, list, list + 4 * args.length]);
+      return callMain(this.module, this.functions, [args.length, list, list + step * args.length]);
     } catch (error) {
       if (error instanceof ProgramExit) return error.status;
       throw error;
@@ -144,42 +119,48 @@ class Instantiated implements WasmProgram {
   /** A handler that exits or throws does not keep the rest from running. The last status or the first error counts. */
   [Symbol.dispose](): void {
     const errors: unknown[] = [];
-    while (this.#exitHandlers.length > 0) {
+    while (this.process.exitHandlers.length > 0) {
       try {
-        this.#exitHandlers.pop()!();
+        this.process.exitHandlers.pop()!();
       } catch (error) {
         errors.push(error);
       }
     }
-    this.#console.close();
-    this.#instance = undefined;
+    this.process.end();
     if (errors.length > 0) throw errors.find((error) => !(error instanceof ProgramExit)) ?? errors.at(-1);
   }
 }
 
 type Finished = ReturnType<typeof encoded>;
 
-function finish(unit: Unit, options: WasmJitOptions): E.Either<Refusal, Finished> {
+function finish(unit: Unit, library: Library, options: WasmJitOptions): E.Either<Refusal, Finished> {
   const declared = new Set(unit.module.globals.map(({ name }) => name));
   const supply = (name: string, type: string): Routine<Uint8Array> | undefined =>
     declared.has(name) && userImport(options, name) ? undefined : helperFor(name, type, unit);
+  const fitsCalls = (name: string): boolean => library(name) !== undefined;
   return pipe(
     emittedFunctions(unit.module),
     E.traverseArray((owner) => compileFunction(unit, owner)),
     E.chain((routines) =>
-      attempt(() => encoded(routines as readonly Routine<Uint8Array>[], unit, { supply, reportsTraps: true }))
+      attempt(() =>
+        encoded(routines as readonly Routine<Uint8Array>[], unit, { supply, reportsTraps: true, fitsCalls })
+      )
     ),
   );
 }
 
 async function instantiate(
   { program, bytes }: Finished,
+  library: Library,
+  process: Process,
   source: ModuleSource,
   options: WasmJitOptions,
 ): Promise<E.Either<Refusal, WasmProgram>> {
   const compiled = await WebAssembly.compile(bytes);
-  const loaded = new Instantiated(compiled, program.unit.module, options);
-  const imports = attempt(() => importsFor(program, loaded.library, source, options));
+  const { module } = program.unit;
+  const loaded = new Instantiated(compiled, module, process, options);
+  process.passesListsByAddress = process.model.longBytes === 8 && passesListsByAddress(module);
+  const imports = attempt(() => importsFor(program, library, process, source, options));
   return E.isLeft(imports) ? imports : E.right(loaded.start(await WebAssembly.instantiate(compiled, imports.right)));
 }
 
@@ -201,12 +182,16 @@ export async function jitWasm<Exports = Functions>(
   options: WasmJitOptions = {},
 ): Promise<Result<WasmProgram<Exports>>> {
   const source = openSource(module);
+  const process = new Process(options, dataModelOf(source, options.widePointers ?? false));
+  const whole = libraryFor(process);
+  const library: Library = (name) => userImport(options, name) ? undefined : whole(name);
+  const fitted = fittedSource(source, library, process.model);
   const compiled = pipe(
-    attempt(() => readUnit(source, { ...compileOptionsOf(options), triple: "wasm32", fileType: "wasm" })),
-    E.chain((unit) => finish(unit, options)),
+    attempt(() => readUnit(fitted, { ...compileOptionsOf(options), triple: "wasm32", fileType: "wasm" })),
+    E.chain((unit) => finish(unit, library, options)),
   );
   return pipe(
-    E.isLeft(compiled) ? compiled : await instantiate(compiled.right, source, options),
+    E.isLeft(compiled) ? compiled : await instantiate(compiled.right, library, process, source, options),
     E.bimap((refusal) => locateIn(source, refusal, options.fileName), (program) => program as WasmProgram<Exports>),
   );
 }

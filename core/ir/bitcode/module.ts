@@ -51,9 +51,9 @@ function readTables(outline: Outline, layout: DataLayout, addresses: readonly Gl
   };
 }
 
-export function readModule(outline: Outline, { layoutFor, amend }: Reading): Module {
+export function readModule(outline: Outline, { layoutFor, amend, amendLayout = String }: Reading): Module {
   const defaultLayout = layoutFor(outline.triple, NO_POSITION);
-  const layout = new DataLayout(outline.dataLayout ?? defaultLayout, NO_POSITION);
+  const layout = new DataLayout(amendLayout(outline.dataLayout ?? defaultLayout), NO_POSITION);
   const addresses = new Array<Draft<GlobalAddress>>(outline.globals.length);
   const written = outline.globals.map((entity, index): Draft<Global> => {
     const global = placing(entity, () => beginGlobal(outline, entity, index));

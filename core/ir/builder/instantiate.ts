@@ -28,8 +28,12 @@ import { type PointerType, pointerType } from "../type.ts";
 import type { Constant, GlobalAddress, Value } from "../value.ts";
 
 /** `starts` has the position of each global. Its instructions take those that follow. */
-export function instantiate(draft: Module, starts: readonly Position[], { layoutFor, amend }: Reading): Module {
-  const layout = new DataLayout(layoutFor(draft.triple, NO_POSITION), NO_POSITION);
+export function instantiate(
+  draft: Module,
+  starts: readonly Position[],
+  { layoutFor, amend, amendLayout = String }: Reading,
+): Module {
+  const layout = new DataLayout(amendLayout(layoutFor(draft.triple, NO_POSITION)), NO_POSITION);
   const addresses = draft.globals.map((global) =>
     draftConstant<GlobalAddress>("global", pointerType(global.addressSpace))
   );

@@ -27,8 +27,13 @@ import { type Entity, readOutline } from "./outline.ts";
 import { Reader } from "./reader.ts";
 import { readFields, readType } from "./types.ts";
 
-/** `Reading` explains the two functions. */
-export function parseModule(source: string, layoutFor: Reading["layoutFor"], amend?: Reading["amend"]): Module {
+/** `Reading` explains the functions. */
+export function parseModule(
+  source: string,
+  layoutFor: Reading["layoutFor"],
+  amend?: Reading["amend"],
+  amendLayout: Reading["amendLayout"] = String,
+): Module {
   within(LIMITS.input, source.length, NO_POSITION);
   const foreign = describeForeignInput(source);
   if (foreign) refuse(foreign, 0);
@@ -37,7 +42,7 @@ export function parseModule(source: string, layoutFor: Reading["layoutFor"], ame
   const outline = readOutline(reader);
   const { triple, datalayout } = outline;
   const defaultLayout = layoutFor(triple?.text, triple?.position ?? NO_POSITION);
-  reader.layout = new DataLayout(datalayout?.text ?? defaultLayout, datalayout?.position ?? NO_POSITION);
+  reader.layout = new DataLayout(amendLayout(datalayout?.text ?? defaultLayout), datalayout?.position ?? NO_POSITION);
   readNamedTypes(reader, outline.types);
   const written = outline.globals.map((entity, index) => {
     const global = readGlobal(reader, entity, index);

@@ -20,7 +20,7 @@ export function textSource(text: string): ModuleSource {
   return {
     size: text.length,
     triple: () => /^[ \t]*target\s+triple\s*=\s*"([^"]+)"/m.exec(text)?.[1],
-    read: ({ layoutFor, amend }) => parseModule(text, layoutFor, amend),
+    read: ({ layoutFor, amend, amendLayout }) => parseModule(text, layoutFor, amend, amendLayout),
     // The distance to the next global is near enough.
     sizeOf: ({ index, position }, { globals }) => (globals[index + 1]?.position ?? text.length) - position,
     listing: () => ({ text, offsetOf: (position) => position }),

@@ -19,6 +19,8 @@ export interface Finishing<Body> {
   readonly supply: (name: string, type: FunctionType) => Routine<Body> | undefined;
   /** Before a call of the wrong type traps, the import `TRAP_REPORT` is told its place in `mismatches`. */
   readonly reportsTraps?: boolean;
+  /** Whether the host fits this undefined function to each type that it is called with. */
+  readonly fitsCalls?: (name: string) => boolean;
 }
 
 export const TRAP_REPORT = "\0trap";
@@ -56,9 +58,26 @@ export class Callees<Body> {
 
   constructor(private readonly program: Program<Body>, private readonly finishing?: Finishing<Body>) {}
 
+  #isFree(symbol: WasmSymbol): boolean {
+    return !this.program.isDefined(symbol) && !symbol.importModule && !symbol.importName;
+  }
+
   #helperFor(symbol: WasmSymbol, type: FunctionType): Routine<Body> | undefined {
-    const isFree = !this.program.isDefined(symbol) && !symbol.importModule && !symbol.importName;
-    return isFree ? this.finishing?.supply(symbol.key, type) : undefined;
+    return this.#isFree(symbol) ? this.finishing?.supply(symbol.key, type) : undefined;
+  }
+
+  /** Whether a call to it may have any type. */
+  isFitted(symbol: WasmSymbol): boolean {
+    return Boolean(symbol.type && this.finishing?.fitsCalls?.(symbol.name)) && this.#isFree(symbol);
+  }
+
+  /** Imports the function once more, from a module that is named for the type. */
+  #importAs(symbol: WasmSymbol, type: FunctionType, position: Position): WasmSymbol {
+    const key = `\0${type}${symbol.key}`;
+    if (!this.program.symbols.has(key)) {
+      this.program.symbols.set(key, { ...symbol, key, type, importModule: type, position });
+    }
+    return this.program.symbols.get(key)!;
   }
 
   /** Defines the symbol as a helper, if it is one. */
@@ -77,6 +96,7 @@ export class Callees<Body> {
     // A helper is what the compiler's own calls mean, however the module declares its name.
     const helper = this.#helperFor(symbol, type);
     if (helper) return this.#helpers.set(key, this.program.define("helper", type, helper)).get(key)!;
+    if (this.isFitted(symbol)) return this.#importAs(symbol, type, position);
 
     const traps = !symbol.type || clashes(type, symbol.type);
     if (position !== NO_POSITION) this.mismatches.push(wrongType(symbol.name, type, symbol.type, traps, position));

@@ -230,7 +230,9 @@ export class Program<Body> {
         if (gap.kind !== "callee") continue;
         const isWritten = gap.distance !== undefined && this.#globals.get(caller.key)?.isDeclaration === false;
         const position = isWritten ? caller.position + gap.distance : NO_POSITION;
-        if (gap.isRetyped) this.#callees.mismatches.push(wrongEllipsis(gap.name, position));
+        if (gap.isRetyped && !this.#callees.isFitted(this.symbolFor(gap.name, gap.type))) {
+          this.#callees.mismatches.push(wrongEllipsis(gap.name, position));
+        }
         this.#targets.set(gap, this.#callees.resolve(gap.name, gap.type, position));
       }
     }

@@ -1,4 +1,4 @@
-import { format } from "../../../api/jit/wasm/format.ts";
+import { format } from "../../../api/jit/wasm/libc/format.ts";
 import { jit, jitWasm, ProgramExit, unwrap } from "../../../mod.ts";
 import { assert, fc } from "../../deps.ts";
 import { IS_NATIVE, nativeOnly } from "../../support/jit.ts";

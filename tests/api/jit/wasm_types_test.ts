@@ -49,11 +49,12 @@ Deno.test("a call that disagrees about the ellipsis follows the declaration", as
     define i32 @main() {
       call i32 @printf(ptr @long, i64 42)
       call i32 @printf(ptr @short, i32 43)
-      call i32 (...) @putchar(i32 65)
+      call i32 (...) @own(i32 65)
       ret i32 0
-    }`);
+    }
+    define i32 @own(i32 %c) { call i32 (...) @putchar(i32 %c)  ret i32 0 }`);
   assert.deepEqual([seen.program.run(), seen.printed], [0, "42 43 A"]);
-  assert.deepEqual(seen.warnings.map((text) => /^\d: .*"@(\w+)"/.test(text) && text[0]), ["4", "5", "6"]);
+  assert.deepEqual(seen.warnings.map((text) => /^\d: .*"@(\w+)"/.test(text) && text[0]), ["6"]);
 });
 
 Deno.test("the library takes 64-bit sizes, and results that are left out", async () => {
@@ -84,9 +85,8 @@ Deno.test("a library function of another type altogether throws, with its line, 
   const cases = [
     ["i32", "sin", "i32 1"],
     ["ptr", "calloc", "i32 1"],
-    ["i32", "printf", "ptr null, i32 1"],
     ["{ptr, ptr}", "malloc", "i32 1"],
-    ["float", "fmod", "float 1.0, float 2.0"],
+    ["float", "ldexp", "float 1.0, i32 2"],
   ];
   for (const [result, name, passed] of cases) {
     const { program, warnings } = await load(`define void @f() { call ${result} @${name}(${passed})  ret void }

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { alignUp, nextPowerOfTwo } from "../../../core/support/bits.ts";
+import { alignUp, nextPowerOfTwo } from "../../../../core/support/bits.ts";
 
 const PAGE_BYTES = 1 << 16;
 const SMALLEST = 16;
