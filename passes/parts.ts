@@ -13,6 +13,7 @@ export const GREEDY_ALLOCATOR = onDemand(() => import("./regalloc/greedy/allocat
 export const ONE_PASS_ALLOCATOR = onDemand(() => import("./regalloc/one_pass/allocate.ts"));
 export const OBJECT_PATH = onDemand(() => import("./object_path.ts"));
 export const ASSEMBLER = onDemand(() => import("./emit/assembler/assemble.ts"), "rare");
+export const MACH_O_ASSEMBLY = onDemand(() => import("./emit/assembler/mach_o.ts"), "rare");
 export const ELF_WRITER = onDemand(() => import("./emit/object/elf_file.ts"));
 export const MACH_O_WRITER = onDemand(() => import("./emit/object/mach_o/file.ts"), "rare");
 export const COFF_WRITER = onDemand(() => import("./emit/coff/file.ts"), "rare");

@@ -7,6 +7,7 @@
 import * as bitcodeReader from "../core/ir/bitcode/source.ts";
 import * as assembler from "./emit/assembler/assemble.ts";
 import * as coffWriter from "./emit/coff/file.ts";
+import * as machOAssembly from "./emit/assembler/mach_o.ts";
 import * as elfWriter from "./emit/object/elf_file.ts";
 import * as machOWriter from "./emit/object/mach_o/file.ts";
 import * as hardener from "./harden/harden.ts";
@@ -30,6 +31,7 @@ parts.GREEDY_ALLOCATOR.supply(greedyAllocator);
 parts.ONE_PASS_ALLOCATOR.supply(onePassAllocator);
 parts.OBJECT_PATH.supply(objectPath);
 parts.ASSEMBLER.supply(assembler);
+parts.MACH_O_ASSEMBLY.supply(machOAssembly);
 parts.ELF_WRITER.supply(elfWriter);
 parts.MACH_O_WRITER.supply(machOWriter);
 parts.COFF_WRITER.supply(coffWriter);

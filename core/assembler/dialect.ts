@@ -10,6 +10,7 @@
 
 import type { CodeBuffer } from "../machine/encoding.ts";
 import type { FixupKind } from "../object/fixup.ts";
+import type { FormatFamily } from "../object/format.ts";
 import type { Cursor } from "./cursor.ts";
 import type { Expression, Grammar } from "./expression.ts";
 
@@ -21,6 +22,8 @@ export type Patch = (bytes: DataView, at: number, value: bigint) => boolean;
  * hole. A `jump` may go to any label: one that is outside the section takes the last size, and a relocation.
  */
 export interface Assembler extends CodeBuffer {
+  /** The object format, which has its own operators for relocations. */
+  readonly family: FormatFamily;
   /** The relocation model is `pic`, so a pseudo-instruction must reach other modules' symbols through the GOT. */
   readonly isPositionIndependent: boolean;
   /** For a dialect that cuts a statement up before it reads the parts. */

@@ -29,6 +29,8 @@ export interface RegisterFile {
   readonly calleeSaved: readonly Register[];
   /** The frame saves all of each vector register in `calleeSaved`, where usually it saves only the low part. */
   readonly savesWholeVectors?: boolean;
+  /** A frame that can do so saves whole pairs from this list, each below the one before it and all below its record. */
+  readonly savedPairs?: readonly (readonly [upper: Register, lower: Register])[];
   /** A register for the prologue to work in, where its usual one holds a value. If it is callee-saved, it is always saved. */
   readonly prologueScratch?: Register;
   readonly stackPointer: Register;

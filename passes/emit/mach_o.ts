@@ -28,6 +28,7 @@ import {
   DATA,
   DESTRUCTORS,
   literalSection,
+  MOST_ALIGNED,
   READ_ONLY,
   RELOCATED,
   specifiedSection,
@@ -50,7 +51,6 @@ const AUXILIARY: Readonly<Record<AuxiliaryData, Section>> = {
 const RESERVED = /^(L|l[.A-Z]|\.$)|\r/;
 /** For Apple's systems clang preprocesses even `.s` files, and leaves only quoted names alone. */
 const MAY_BE_MACRO = /^[^"]*\b(_LP64|_Pragma|__[^Z_])/;
-const MOST_ALIGNED = 2 ** 15;
 
 function symbolName(symbol: LinkSymbol): string {
   // A block's label, the only name with a NUL, must not cut its function in two.

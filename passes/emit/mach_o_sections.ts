@@ -31,6 +31,11 @@ export const EH_FRAME: Section = {
   qualifiers: ["coalesced", "no_toc+strip_static_syms+live_support"],
 };
 
+/** How the entries of `EH_FRAME` point to things. */
+export const FRAME_POINTERS = { pointerBytes: 8, reachesPersonalityByGot: true } as const;
+
+export const MOST_ALIGNED = 2 ** 15;
+
 /** The section for constants of 4, 8 or 16 bytes, which the linker shares with their equals. */
 export function literalSection(bytes: number): Section {
   return { name: `__TEXT,__literal${bytes}`, kind: "literals", attributes: loaded, entrySize: bytes };

@@ -1,5 +1,6 @@
 /**
  * Frames. The save area is filled from its low end, where the frame record (x29, x30) lies if there is one.
+ * Mach-O's compact unwinding needs the record at the high end instead, over whole pairs of registers.
  * The first store lowers the stack pointer over the whole area, and the last load raises it again.
  *
  * @module
@@ -68,7 +69,19 @@ function stackStep(bytes: number): { instructions: Instruction[]; added: number 
 /** The largest save area that a single store and load can step over. */
 const MOST_STEPPED = 240;
 
-function savedRegisters({ registers, saved, hasCalls, hasFramePointer }: Saves): readonly Register[] {
+/** The save area from its low end, if `savedPairs` has all that must go there. */
+function inWholePairs({ registers, saved, hasCalls, hasFramePointer }: Saves): readonly Register[] | undefined {
+  if (!registers.savedPairs || registers.savesWholeVectors || hasCalls && !hasFramePointer) return undefined;
+  const paired = registers.savedPairs.filter((pair) => pair.some((register) => saved.includes(register))).flat();
+  const isWhole = saved.every((each) => paired.includes(each)) &&
+    paired.every((each) => registers.calleeSaved.includes(each));
+  return isWhole ? [...paired.reverse(), ...hasFramePointer ? [FRAME_POINTER, LINK] : []] : undefined;
+}
+
+function savedRegisters(frame: Saves): readonly Register[] {
+  const { registers, saved, hasCalls, hasFramePointer } = frame;
+  const paired = inWholePairs(frame);
+  if (paired) return paired;
   const record = hasFramePointer ? [FRAME_POINTER, LINK] : hasCalls ? [LINK] : [];
   if (!registers.savesWholeVectors || !hasCalls) return [...record, ...saved];
   // A callee keeps only the low halves of these.
@@ -142,7 +155,7 @@ export const FRAME: StandardFrame = standardFrame({
   stackAlign: 16,
   scratch: SCRATCH,
   saveAreaBytes: (frame) => offsetsOf(savedRegisters(frame), frame).at(-1)!,
-  framePointerDepth: (frame) => frame.saveBytes,
+  framePointerDepth: (frame) => inWholePairs(frame) ? 16 : frame.saveBytes,
   returnAddressAt: () => 8,
   save(frame): { move: Instruction[]; stores: Instruction[] } {
     const transfers = transferSaved(frame, true);

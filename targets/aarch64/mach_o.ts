@@ -101,6 +101,9 @@ function threadLocalPattern(): Pattern {
 
 export function withMachO({ dataLayout, abi, selection, machine }: Target, triple: Triple): Partial<Target> {
   const format = machOFormat(MACH_O_MACHINE, deploymentOf(triple));
+  // An epilogue must not undo what a program has put in a reserved register.
+  const savedPairs = COMPACT_PAIRS.map(([, upper, lower]) => [upper, lower] as const)
+    .filter((pair) => !pair.some((register) => abi.reserved?.includes(register)));
   return {
     dataLayout: dataLayout.replace("m:e", "m:o"),
     format,
@@ -110,6 +113,6 @@ export function withMachO({ dataLayout, abi, selection, machine }: Target, tripl
       lowerThreadLocal: (b, variable) => b.node(THREAD_LOCAL_ADDRESS, i64, [b.leaf(Op.symbol, i64, 0, variable)]),
     },
     selection: { ...selection, patterns: [...selection.patterns, threadLocalPattern()] },
-    machine: { ...machine!, syntax: syntaxFor(format) },
+    machine: { ...machine!, registers: { ...machine!.registers, savedPairs }, syntax: syntaxFor(format) },
   };
 }

@@ -3,9 +3,10 @@
 import type { Dice } from "../../api/testing/dice.ts";
 import type { CompileOptions, FileType } from "../../mod.ts";
 import type { ProgramFeatures } from "../../testing.ts";
+import { macFor } from "../support/mac.ts";
 import { machineFor } from "../support/toolchain.ts";
 import { TOOLS } from "../targets/msp430/simulator.ts";
-import { nativeRunner, runMsp430, type Runner, runPtx, runWasm } from "./runners.ts";
+import { macRunner, nativeRunner, runMsp430, type Runner, runPtx, runWasm } from "./runners.ts";
 
 interface Processor extends Pick<CompileOptions, "cpu" | "features" | "floatAbi" | "triple"> {
   /** Changes to the machine's own. */
@@ -97,6 +98,14 @@ function native(name: string, share: number, floats: ProgramFeatures["floats"], 
   return { triple, processors, fileTypes, uses, share, batchSize: 200, isNative: true, hardenings, tools, run };
 }
 
+/** Through ld64.lld and the test loader. */
+function macOs(name: "x86_64" | "aarch64", floats: ProgramFeatures["floats"], processors: Processor[]): Machine {
+  const mac = macFor(name);
+  const linux = native(name, 1, floats, processors);
+  const tools = [...linux.tools, ...mac.tools];
+  return { ...linux, triple: mac.triple, fileTypes: ["obj", "asm"], hardenings: undefined, tools, run: macRunner(mac) };
+}
+
 const features = (list: string) => list.split(" ").map((name) => `+${name}`);
 const USUAL = ["float", "double", "float", "double"] as const;
 const SCALAR_ARGUMENTS = { vectorArguments: false };
@@ -142,6 +151,8 @@ export const MACHINES: Record<string, Machine> = {
     features: ["+soft-float"],
     uses: SOFT,
   }]),
+  "x86_64-macos": macOs("x86_64", [...USUAL, "half", "x86_fp80"], [{}, { cpu: "x86-64-v3" }]),
+  "arm64-macos": macOs("aarch64", [...USUAL, "half"], [{ cpu: "apple-m1" }]),
   wasm32: {
     triple: "wasm32-wasi",
     processors: [{ features: ["+simd128"] }, {}, { cpu: "mvp" }, { features: ["+simd128", "+tail-call"] }, {

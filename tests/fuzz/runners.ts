@@ -4,6 +4,7 @@ import { mixed } from "../../api/testing/meaning.ts";
 import { BUFFER_BYTES } from "../../api/testing/programs.ts";
 import type { CompileOptions } from "../../mod.ts";
 import { join } from "../deps.ts";
+import type { Mac } from "../support/mac.ts";
 import { Device } from "../support/ptx/device.ts";
 import { execute, machineFor } from "../support/toolchain.ts";
 import { runtimeAssembly } from "../targets/msp430/reports.ts";
@@ -79,6 +80,25 @@ export function nativeRunner(name: string): Runner {
     const input = join(folder, "buffers");
     await Deno.writeFile(input, new Blob(buffers).stream());
     return (await execute([...runner, program, input])).trim().split("\n");
+  };
+}
+
+/** The runtime is llc's code, so calls and exceptions cross between the two compilers. */
+export function macRunner(mac: Mac): Runner {
+  return async (job) => {
+    const { folder, buffers, options } = job;
+    const runtime = join(folder, `${mac.triple}.o`);
+    await once(runtime, async () => {
+      const source = join(import.meta.dirname, "runtime.cc");
+      return await execute(["clang-22", ...await mac.cppFlags(), "-O2", `-DBUFFER_BYTES=${BUFFER_BYTES}`, "-c", source, "-o", runtime]);
+    });
+    const table = buffers.map((_, i) => `ptr @f${i}`).join(", ");
+    const saved = await save(job, `@programs = constant [${buffers.length} x ptr] [${table}]`);
+    const ours = options.fileType === "obj" ? saved : await mac.assemble(saved, join(folder, "ours.o"));
+    const fixups = options.optLevel === 0 ? "-no_fixup_chains" : "-fixup_chains";
+    const input = join(folder, "buffers");
+    await Deno.writeFile(input, new Blob(buffers).stream());
+    return (await mac.load(await mac.link(join(folder, "program"), [ours, runtime, fixups]), input)).trim().split("\n");
   };
 }
 

@@ -1,5 +1,5 @@
 /**
- * Runs the C programs of `bench/programs` from Mach-O objects, through ld64.lld and the test loader, and compares what they
+ * Runs the programs of `bench/programs` from Mach-O objects, through ld64.lld and the test loader, and compares what they
  * print with what clang's build for Linux does.
  *
  *   deno task macos [--llc] [--asm] [-O0] [--classic] [x86_64] [aarch64] [PROGRAM...]
@@ -12,7 +12,7 @@ import { join } from "../deps.ts";
 import { MACS } from "../support/mac.ts";
 import { execute, inFolder } from "../support/toolchain.ts";
 
-const PROGRAMS = ["duktape", "hash", "image", "numeric", "text"];
+const PROGRAMS = ["duktape", "hash", "image", "numeric", "text", "json"];
 /** Whether a product and a sum are fused must not depend on the machine. */
 const C_FLAGS = ["-I/usr/share/duktape", "-ffp-contract=off", "-w"];
 
@@ -23,13 +23,14 @@ const optLevel = has("-O0") ? 0 : 2;
 
 await inFolder(async (folder) => {
   for (const name of chosen(PROGRAMS, String)) {
-    const source = join(import.meta.dirname!, "../../bench/programs", `${name}.c`);
+    const isCpp = name === "json";
+    const source = join(import.meta.dirname!, "../../bench/programs", `${name}.${isCpp ? "cpp" : "c"}`);
     const stem = join(folder, name);
-    await execute(["clang-22", ...C_FLAGS, "-O1", source, "-lm", "-o", stem]);
+    await execute(["clang-22", ...C_FLAGS, "-O1", source, "-lm", "-lstdc++", "-o", stem]);
     const expected = await execute([stem]);
     for (const mac of chosen(MACS, ({ name }) => name)) {
       const [ir, object] = [`${stem}.ll`, `${stem}.o`];
-      await execute(["clang-22", ...mac.clangFlags, ...C_FLAGS, "-O2", "-S", "-emit-llvm", source, "-o", ir]);
+      await execute(["clang-22", ...isCpp ? await mac.cppFlags() : mac.clangFlags, ...C_FLAGS, "-O2", "-S", "-emit-llvm", source, "-o", ir]);
       if (has("--llc")) await execute(["llc-22", `-O${optLevel}`, "-filetype=obj", ir, "-o", object]);
       else await mac.write(stem, await Deno.readTextFile(ir), { optLevel, fileType: has("--asm") ? "asm" : "obj" });
       const program = await mac.link(`${stem}.macho`, [

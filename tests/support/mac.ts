@@ -54,8 +54,12 @@ export function macFor(name: "x86_64" | "aarch64") {
       if (typeof result.right !== "string") await Deno.writeFile(object, result.right);
       else {
         await Deno.writeTextFile(source, result.right);
-        await execute(["clang-22", `--target=${triple}`, "-Wa,--fatal-warnings", "-c", source, "-o", object]);
+        await mac.assemble(source, object);
       }
+      return object;
+    },
+    async assemble(source: string, object: string) {
+      await execute(["clang-22", `--target=${triple}`, "-Wa,--fatal-warnings", "-c", source, "-o", object]);
       return object;
     },
     /** What the objects lack is left to the loader. */
@@ -75,7 +79,7 @@ export function macFor(name: "x86_64" | "aarch64") {
         }
         return mac.load(await mac.link(join(folder, "program"), [...objects, ...link]));
       }),
-    /** clang's flags for C or C++ that includes glibc's headers, since those are what the loader binds to. */
+    /** clang's flags for C that includes glibc's headers, since those are what the loader binds to. */
     clangFlags: [
       `--target=${triple}`,
       ...["-U__APPLE__", "-U__MACH__", "-U__nonnull", "-D__linux__", "-D__linux", "-fno-blocks", "-w"],
@@ -83,6 +87,13 @@ export function macFor(name: "x86_64" | "aarch64") {
         .flatMap((folder) => ["-idirafter", folder]),
       "-nostdlibinc",
     ],
+    /** The same, with libstdc++'s headers. */
+    async cppFlags(): Promise<string[]> {
+      const version = (await execute([programs[0], "-dumpversion"])).trim();
+      const roots = [`/usr/${name}-linux-gnu/include`, "/usr/include"].map((root) => `${root}/c++/${version}`);
+      const own = [`${roots[0]}/${name}-linux-gnu`, `/usr/include/${name}-linux-gnu/c++/${version}`];
+      return [...mac.clangFlags, "-nostdinc++", ...[...roots, ...own].flatMap((folder) => ["-isystem", folder])];
+    },
   };
   return mac;
 }

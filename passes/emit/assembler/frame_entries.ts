@@ -6,10 +6,10 @@
 
 import { mistake } from "../../../core/assembler/cursor.ts";
 import type { Expression } from "../../../core/assembler/expression.ts";
-import { absoluteFixup } from "../../../core/object/fixup.ts";
+import { absoluteFixup, DataFixup } from "../../../core/object/fixup.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { signedLeb } from "../../../core/support/leb128.ts";
-import { RELATIVE } from "../exceptions.ts";
+import { PC_RELATIVE, RELATIVE, RELATIVE_INDIRECT } from "../exceptions.ts";
 import { advance, initialRules } from "../object/dwarf_cfi.ts";
 import type { Point } from "../object/fragments.ts";
 import { bytesOf } from "../text.ts";
@@ -59,7 +59,9 @@ function writePointer(pointer: Pointer, assembler: ModuleAssembler): void {
   const value: Expression = encoding & FROM_FIELD
     ? { kind: "operation", operator: "-", left: target, right: here }
     : target;
-  assembler.fixup(absoluteFixup(sizeOf(pointer)), assembler.labelFor(value), 0);
+  if (encoding === RELATIVE_INDIRECT && assembler.syntax.pointers.reachesPersonalityByGot) {
+    assembler.fixup(DataFixup.gotRelative32, assembler.labelFor(target), 0);
+  } else assembler.fixup(absoluteFixup(sizeOf(pointer)), assembler.labelFor(value), 0);
   assembler.writer.bytes(Array(sizeOf(pointer)).fill(0));
 }
 
@@ -82,7 +84,9 @@ export function writeEntries(frame: OwnFrame, end: Point, assembler: ModuleAssem
   const { writer, target } = assembler;
   const { codeAlign, dataAlign } = target.encoding.cie;
   const augmentation = bytesOf(`z${personality ? "P" : ""}${lsda ? "L" : ""}R${marks}\0`);
-  const encodings = [...lsda ? [lsda.encoding] : [], RELATIVE];
+  const isWide = assembler.syntax.pointers.pointerBytes > WORD;
+  const codeEncoding = isWide ? PC_RELATIVE : RELATIVE;
+  const encodings = [...lsda ? [lsda.encoding] : [], codeEncoding];
   writer.align(WORD);
   const cie = writer.buffer.size;
   writeEntry([
@@ -102,8 +106,9 @@ export function writeEntries(frame: OwnFrame, end: Point, assembler: ModuleAssem
   });
   writeEntry([
     BigInt(writer.buffer.size + WORD - cie),
-    { encoding: RELATIVE, target: { kind: "symbol", label: frame.start, modifier: "" } },
+    { encoding: codeEncoding, target: { kind: "symbol", label: frame.start, modifier: "" } },
     BigInt(end.at - start),
+    ...isWide ? [0n] : [],
     [sizeOf(lsda)],
     ...lsda ? [lsda] : [],
     rules,

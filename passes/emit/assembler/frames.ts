@@ -8,7 +8,6 @@
 import { type Cursor, mistake } from "../../../core/assembler/cursor.ts";
 import type { UnwindOp } from "../../../core/object/unwind.ts";
 import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
-import { EH_FRAME } from "../elf_sections.ts";
 import { aboutColumn, Cfa } from "../object/dwarf_cfi.ts";
 import type { Point } from "../object/fragments.ts";
 import type { ObjectWriter } from "../object/object_writer.ts";
@@ -88,7 +87,7 @@ export class Frames {
     this.#own = undefined;
     assembler.layout.afterward(own.origin, () => {
       assembler.origin = own.origin;
-      assembler.sections.visit({ section: EH_FRAME, subsection: 0 }, () => writeEntries(own, end, assembler));
+      assembler.sections.visit({ section: assembler.syntax.frames, subsection: 0 }, () => writeEntries(own, end, assembler));
     });
   }
 }

@@ -19,6 +19,7 @@ import type { Names } from "../../../core/machine/machine.ts";
 import { misfit } from "../../../core/machine/variants.ts";
 import type { ObjectTarget } from "../../../core/object/file.ts";
 import { absoluteFixup, type FixupKind } from "../../../core/object/fixup.ts";
+import type { FormatFamily } from "../../../core/object/format.ts";
 import { HERE } from "../../../core/object/writer.ts";
 import { NO_POSITION, type Position, refuse } from "../../../core/support/refusal.ts";
 import type { Chunk } from "../object/chunk.ts";
@@ -26,6 +27,7 @@ import type { SectionBuffer } from "../object/fragments.ts";
 import { ObjectWriter } from "../object/object_writer.ts";
 import { DATA_DIRECTIVES, integers } from "./data.ts";
 import { type Executor, Expander } from "./expander.ts";
+import { type FormatSyntax, formatSyntaxOf } from "./format_syntax.ts";
 import { FRAME_DIRECTIVES, Frames } from "./frames.ts";
 import { type Filler, Layout } from "./layout.ts";
 import { blaming, type Origin } from "./origin.ts";
@@ -70,6 +72,8 @@ export class ModuleAssembler implements Assembler, Executor {
   readonly names: Names = { symbol: ({ name }) => name, constant: unused, block: unused, table: unused };
   origin: Origin = { statement: "", position: NO_POSITION };
   dialect!: Dialect;
+  readonly family: FormatFamily;
+  readonly syntax: FormatSyntax;
   readonly symbols: SymbolTable;
   readonly sections: Sections;
   readonly layout: Layout;
@@ -86,8 +90,10 @@ export class ModuleAssembler implements Assembler, Executor {
     chunks: readonly Chunk[],
     readonly isPositionIndependent = true,
   ) {
+    this.family = target.format.family;
+    this.syntax = formatSyntaxOf(target.format);
     this.symbols = new SymbolTable(target.format.labelPrefix, chunks);
-    this.sections = new Sections(header, (id) => new ObjectWriter(target, id), chunks);
+    this.sections = new Sections(header, (id) => new ObjectWriter(target, id), chunks, this.syntax.text);
     this.layout = new Layout(this.symbols, target);
     this.summary = new ObjectWriter(target, "summary");
   }
@@ -128,7 +134,7 @@ export class ModuleAssembler implements Assembler, Executor {
       if (!this.dialect.instruction(name, cursor)) mistake(`unknown instruction "${word || cursor.rest()}"`);
     } else if (!this.dialect.directive?.(name, cursor)) {
       const bytes = this.dialect.integers[name];
-      const directive = bytes ? integers(bytes) : DIRECTIVES[name] ?? mistake(`unknown directive "${word}"`);
+      const directive = bytes ? integers(bytes) : this.syntax.directives[name] ?? DIRECTIVES[name] ?? mistake(`unknown directive "${word}"`);
       directive(cursor, this);
     }
     const { buffer } = this.writer;
@@ -150,7 +156,10 @@ export class ModuleAssembler implements Assembler, Executor {
   }
 
   label(name: string, isNumeric: boolean): void {
-    this.place(isNumeric ? this.symbols.nextNumbered(name) : this.symbols.spelled(name));
+    const { symbols, writer } = this;
+    const label = isNumeric ? symbols.nextNumbered(name) : symbols.spelled(name);
+    this.place(label);
+    if (!symbols.isPrivate(label) && this.syntax.isCutAtSymbols?.(writer.buffer.section)) writer.markInterior(label);
   }
 
   /** Defines a label where a writer has got to. */
@@ -216,7 +225,7 @@ export class ModuleAssembler implements Assembler, Executor {
     const modifier = modifierIn(expression);
     const kind = modifier === "" ? absoluteFixup(bytes) : this.dialect.dataFixup?.(modifier, bytes) ??
       mistake(`"@${modifier}" means nothing in ${bytes} bytes of data`);
-    this.layout.fixup(this.writer.buffer.here(), this.origin, kind, expression, 0);
+    this.layout.fixup(this.writer.buffer.here(), this.origin, kind, expression, this.syntax.dataAddends?.[modifier] ?? 0);
     this.writer.buffer.filled().extend(bytes);
   }
 

@@ -52,7 +52,7 @@ export class Sections {
   /** The writer of the current section, which is in that section. */
   writer: ObjectWriter;
   readonly subsections = new Map<number, ObjectWriter>();
-  #current: Location = { section: TEXT, subsection: 0 };
+  #current: Location;
   #previous: Location | undefined;
   #stack: (readonly [current: Location, previous: Location | undefined])[] = [];
   #home: { readonly writer: ObjectWriter; readonly key: string } | undefined;
@@ -63,7 +63,9 @@ export class Sections {
     private readonly header: ObjectWriter,
     private readonly newWriter: (id: string) => ObjectWriter,
     chunks: readonly Chunk[],
+    private readonly text: Section,
   ) {
+    this.#current = { section: text, subsection: 0 };
     this.writer = header;
     for (const { contributions } of chunks) for (const { section } of contributions) this.know(section);
   }
@@ -134,7 +136,7 @@ export class Sections {
     this.writer.section(section);
     // Other assemblers start so, and machines whose instructions are words count on it.
     const { buffer } = this.writer;
-    if (section.name === TEXT.name && this.writer === this.header) buffer.align = Math.max(buffer.align, 4);
+    if (section.name === this.text.name && this.writer === this.header) buffer.align = Math.max(buffer.align, 4);
   }
 }
 

@@ -12,12 +12,14 @@ export interface Statement {
   readonly isLabel: boolean;
 }
 
-/** A string, a character, a block comment, a run of harmless characters, or any one character. */
-const PIECE = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'(?:\\.|[^\\\n])'|\/\*[^]*?(?:\*\/|$)|[\w .,%()\t-]+|[^]/y;
+/** A string, a character, a block comment, two percent signs, a run of harmless characters, or any one character. */
+const PIECE = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'(?:\\.|[^\\\n])'|\/\*[^]*?(?:\*\/|$)|%%|[\w .,()\t-]+|[^]/y;
 const LABEL = /\s*([\w.$\x80-\uffff]+|"[^"\\]*(?:\\.[^"\\]*)*")\s*:/y;
 
 /** `comment` is the machine's own start of a comment. */
 export function splitStatements(source: string, comment: string): Statement[] {
+  // On Apple's arm64 a semicolon starts a comment.
+  const separator = comment === ";" ? "%%" : ";";
   const statements: Statement[] = [];
   let text = "";
   let isBlank = true;
@@ -46,7 +48,7 @@ export function splitStatements(source: string, comment: string): Statement[] {
     if (piece.startsWith("/*")) {
       text += " ";
       line += piece.split("\n").length - 1;
-    } else if (piece === ";" || piece === "\n") {
+    } else if (piece === separator || piece === "\n") {
       close();
       if (piece === "\n") line++;
     } else {

@@ -24,11 +24,11 @@ const TYPES: ReadonlyMap<string, SymbolType | undefined> = new Map(Object.entrie
   notype: undefined, STT_NOTYPE: undefined,
 } as const));
 
-function readSymbol(cursor: Cursor, { symbols }: ModuleAssembler): string {
+export function readSymbol(cursor: Cursor, { symbols }: ModuleAssembler): string {
   return symbols.spelled(cursor.name());
 }
 
-function marking(mark: (entry: SymbolEntry) => void): Directive {
+export function marking(mark: (entry: SymbolEntry) => void): Directive {
   return (cursor, assembler) => void cursor.list(() => mark(assembler.symbols.entry(readSymbol(cursor, assembler))));
 }
 

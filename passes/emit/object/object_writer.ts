@@ -205,6 +205,10 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#factsOf(name).alias = value;
   }
 
+  markInterior(name: string): void {
+    this.#factsOf(name).isInterior = true;
+  }
+
   absolute(name: string, value: bigint): void {
     this.#factsOf(name).absolute = value;
   }

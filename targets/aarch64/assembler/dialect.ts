@@ -12,6 +12,7 @@ import type { Assembler, Dialect } from "../../../core/assembler/dialect.ts";
 import type { Expression } from "../../../core/assembler/expression.ts";
 import { NO_REGISTER } from "../../../core/machine/register.ts";
 import { always, finderOf, misfit, unsignedField } from "../../../core/machine/variants.ts";
+import { DataFixup } from "../../../core/object/fixup.ts";
 import { Code } from "../../kit/arm_family.ts";
 import { type Argument, argument } from "../encoding/arguments.ts";
 import { ownVariants } from "../encoding/encoding.ts";
@@ -110,12 +111,13 @@ function encoderFor(mnemonic: string, operands: readonly Written[]): Encoder {
 }
 
 class AArch64Dialect implements Dialect {
-  readonly comment = "//";
+  readonly comment: string;
   readonly integers = { ".hword": 2, ".word": 4, ".dword": 8, ".xword": 8 };
   readonly alignsInBytes = false;
   readonly #aliases: Map<string, string>;
 
   constructor(private readonly assembler: Assembler) {
+    this.comment = assembler.family === "machO" ? ";" : "//";
     this.#aliases = aliasesIn.get(assembler) ?? new Map();
     aliasesIn.set(assembler, this.#aliases);
   }
@@ -157,6 +159,10 @@ class AArch64Dialect implements Dialect {
       default:
         return false;
     }
+  }
+
+  dataFixup(modifier: string, bytes: number): DataFixup | undefined {
+    return this.assembler.family === "machO" && modifier === "GOT" && bytes === 4 ? DataFixup.gotRelative32 : undefined;
   }
 
   dwarfRegister(name: string): number | undefined {

@@ -42,6 +42,13 @@ const NAMED: ReadonlyMap<string, readonly [view: string, register: number]> = ne
 /** The encoders' words for the operators that they spell otherwise. */
 const OPERATORS = new Map([["lo12", "low"], ["pg_hi21", "page"], ["got", "gotPage"], ["got_lo12", "gotLow"]]);
 
+/** The same for Mach-O's, which follow a symbol. */
+// deno-fmt-ignore
+const MODIFIERS = new Map([
+  ["PAGE", "page"], ["PAGEOFF", "low"], ["GOTPAGE", "gotPage"], ["GOTPAGEOFF", "gotLow"], ["TLVPPAGE", "threadPage"],
+  ["TLVPPAGEOFF", "threadLow"],
+]);
+
 /** A register's letter and its number. The name is in lower case. */
 export function registerNamed(name: string): readonly [view: string, register: number] | undefined {
   const numbered = NUMBERED.exec(name);
@@ -67,8 +74,7 @@ export class OperandReader {
   target(plainWord: string): Written {
     const { cursor, assembler } = this;
     cursor.accept("#");
-    const operator = this.#operator();
-    const expression = this.#expression();
+    const [operator, expression] = this.#part();
     const distance = operator === undefined ? assembler.constantOf(expression) : undefined;
     const word = operator ?? plainWord;
     return distance === undefined
@@ -155,21 +161,20 @@ export class OperandReader {
   #immediate(): Written {
     const { cursor, assembler } = this;
     cursor.accept("#");
-    const word = this.#operator();
-    const expression = this.#expression();
+    const [word, expression] = this.#part();
     if (word !== undefined) return written("l", { label: assembler.labelFor(expression), word });
     const value = assembler.constantOf(expression);
     return written("i", { value }, value === undefined ? expression : undefined);
   }
 
-  #operator(): string | undefined {
+  /** An expression, and the operator that asks for a part of it, if it has one. */
+  #part(): readonly [operator: string | undefined, expression: Expression] {
     const name = this.cursor.match(OPERATOR)?.[1].toLowerCase();
-    return name && (OPERATORS.get(name) ?? name);
-  }
-
-  #expression(): Expression {
     const expression = this.assembler.expression(this.cursor);
-    return modifierIn(expression) ? mistake('this machine has no modifiers with "@"') : expression;
+    const modifier = modifierIn(expression);
+    if (modifier === "") return [name && (OPERATORS.get(name) ?? name), expression];
+    if (this.assembler.family !== "machO") mistake('this machine has no modifiers with "@"');
+    return [!name && MODIFIERS.get(modifier) || mistake(`"@${modifier}" means nothing here`), expression];
   }
 
   /** Starts after the bracket, and takes in any step that follows the access. */

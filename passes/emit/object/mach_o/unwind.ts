@@ -8,7 +8,7 @@
 import type { Register } from "../../../../core/machine/register.ts";
 import type { ObjectTarget, UnwindTables, UnwoundFunction } from "../../../../core/object/file.ts";
 import type { MachOMachine, SettledFrame } from "../../../../core/object/mach_o.ts";
-import { COMPACT_UNWIND, EH_FRAME } from "../../mach_o_sections.ts";
+import { COMPACT_UNWIND, EH_FRAME, FRAME_POINTERS } from "../../mach_o_sections.ts";
 import { dwarfUnwindTables } from "../dwarf_cfi.ts";
 
 const POINTER_BYTES = 8;
@@ -17,7 +17,7 @@ const HAS_LSDA = 1 << 30;
 /** A program's compact tables have room for only three personalities, so that is left to the system's own. */
 const COMPACT_PERSONALITIES: ReadonlySet<string> = new Set(["___gxx_personality_v0", "___objc_personality_v0"]);
 
-const DWARF = dwarfUnwindTables(EH_FRAME, { pointerBytes: POINTER_BYTES, reachesPersonalityByGot: true });
+const DWARF = dwarfUnwindTables(EH_FRAME, FRAME_POINTERS);
 
 /** The frame that the prologue builds, or `undefined` if anything but an epilogue takes it down or moves it. */
 function settledFrame({ changes }: UnwoundFunction, { machine, encoding }: ObjectTarget): SettledFrame | undefined {
