@@ -39,7 +39,7 @@ import {
   THREAD_ZEROED,
   ZEROED,
 } from "./mach_o_sections.ts";
-import { linkedName, mangle } from "./text.ts";
+import { exactName, linkedName, mangle } from "./text.ts";
 
 const AUXILIARY: Readonly<Record<AuxiliaryData, Section>> = {
   jumpTables: READ_ONLY,
@@ -52,7 +52,12 @@ const RESERVED = /^(L|l[.A-Z]|\.$)|\r/;
 /** For Apple's systems clang preprocesses even `.s` files, and leaves only quoted names alone. */
 const MAY_BE_MACRO = /^[^"]*\b(_LP64|_Pragma|__[^Z_])/;
 
+/** The name of an Objective-C method, after the byte that asks for no prefix. Backtraces show it as it is. */
+// deno-lint-ignore no-control-regex
+const METHOD = /^\x01[-+]\[[\w ():$]+\]$/;
+
 function symbolName(symbol: LinkSymbol): string {
+  if (METHOD.test(symbol.name) && symbol.linkage === "internal") return exactName(symbol.name.slice(1))!;
   // A block's label, the only name with a NUL, must not cut its function in two.
   return shielded(
     symbol.linkage === "private"

@@ -90,7 +90,16 @@ export function macRunner(mac: Mac): Runner {
     const runtime = join(folder, `${mac.triple}.o`);
     await once(runtime, async () => {
       const source = join(import.meta.dirname, "runtime.cc");
-      return await execute(["clang-22", ...await mac.cppFlags(), "-O2", `-DBUFFER_BYTES=${BUFFER_BYTES}`, "-c", source, "-o", runtime]);
+      return await execute([
+        "clang-22",
+        ...await mac.cppFlags(),
+        "-O2",
+        `-DBUFFER_BYTES=${BUFFER_BYTES}`,
+        "-c",
+        source,
+        "-o",
+        runtime,
+      ]);
     });
     const table = buffers.map((_, i) => `ptr @f${i}`).join(", ");
     const saved = await save(job, `@programs = constant [${buffers.length} x ptr] [${table}]`);

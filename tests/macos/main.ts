@@ -30,7 +30,17 @@ await inFolder(async (folder) => {
     const expected = await execute([stem]);
     for (const mac of chosen(MACS, ({ name }) => name)) {
       const [ir, object] = [`${stem}.ll`, `${stem}.o`];
-      await execute(["clang-22", ...isCpp ? await mac.cppFlags() : mac.clangFlags, ...C_FLAGS, "-O2", "-S", "-emit-llvm", source, "-o", ir]);
+      await execute([
+        "clang-22",
+        ...isCpp ? await mac.cppFlags() : mac.clangFlags,
+        ...C_FLAGS,
+        "-O2",
+        "-S",
+        "-emit-llvm",
+        source,
+        "-o",
+        ir,
+      ]);
       if (has("--llc")) await execute(["llc-22", `-O${optLevel}`, "-filetype=obj", ir, "-o", object]);
       else await mac.write(stem, await Deno.readTextFile(ir), { optLevel, fileType: has("--asm") ? "asm" : "obj" });
       const program = await mac.link(`${stem}.macho`, [

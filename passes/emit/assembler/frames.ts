@@ -87,7 +87,10 @@ export class Frames {
     this.#own = undefined;
     assembler.layout.afterward(own.origin, () => {
       assembler.origin = own.origin;
-      assembler.sections.visit({ section: assembler.syntax.frames, subsection: 0 }, () => writeEntries(own, end, assembler));
+      assembler.sections.visit(
+        { section: assembler.syntax.frames, subsection: 0 },
+        () => writeEntries(own, end, assembler),
+      );
     });
   }
 }

@@ -134,7 +134,9 @@ export class ModuleAssembler implements Assembler, Executor {
       if (!this.dialect.instruction(name, cursor)) mistake(`unknown instruction "${word || cursor.rest()}"`);
     } else if (!this.dialect.directive?.(name, cursor)) {
       const bytes = this.dialect.integers[name];
-      const directive = bytes ? integers(bytes) : this.syntax.directives[name] ?? DIRECTIVES[name] ?? mistake(`unknown directive "${word}"`);
+      const directive = bytes
+        ? integers(bytes)
+        : this.syntax.directives[name] ?? DIRECTIVES[name] ?? mistake(`unknown directive "${word}"`);
       directive(cursor, this);
     }
     const { buffer } = this.writer;
@@ -225,7 +227,13 @@ export class ModuleAssembler implements Assembler, Executor {
     const modifier = modifierIn(expression);
     const kind = modifier === "" ? absoluteFixup(bytes) : this.dialect.dataFixup?.(modifier, bytes) ??
       mistake(`"@${modifier}" means nothing in ${bytes} bytes of data`);
-    this.layout.fixup(this.writer.buffer.here(), this.origin, kind, expression, this.syntax.dataAddends?.[modifier] ?? 0);
+    this.layout.fixup(
+      this.writer.buffer.here(),
+      this.origin,
+      kind,
+      expression,
+      this.syntax.dataAddends?.[modifier] ?? 0,
+    );
     this.writer.buffer.filled().extend(bytes);
   }
 

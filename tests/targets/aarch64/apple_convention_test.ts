@@ -186,7 +186,7 @@ Deno.test("IR made for one platform's ABI is refused for another's", () => {
   };
   assert.match(attempt("aarch64-linux-gnu", "arm64-apple-macosx"), /make it again/);
   assert.match(attempt("arm64-apple-ios17.0", "aarch64-linux-gnu"), /make it again/);
-  assert.match(attempt("x86_64-apple-macosx", "x86_64-apple-macosx"), /macOS and iOS on arm64/);
+  assert.match(attempt("x86_64-apple-macosx", "x86_64-apple-macosx"), /^_f:/m);
   assert.match(attempt("arm64-apple-macosx14.0.0", "aarch64-apple-darwin23.1"), /^_f:/m);
   assert.match(attempt("arm64-apple-macosx14.0.0", TRIPLE), /^f:/m);
 });

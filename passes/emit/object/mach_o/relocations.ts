@@ -84,9 +84,11 @@ export class Relocator {
 
   /** The symbol to name, and the addend from there. */
   #anchored(relocation: Relocation): [ObjectSymbol, bigint] {
-    const anchor = this.symbols.anchorOf(relocation);
+    // The linker takes the symbol that an FDE names for its function, whatever the addend.
+    const exact = this.section.name === EH_FRAME.name ? this.symbols.interiorAt(relocation) : undefined;
+    const anchor = exact ?? this.symbols.anchorOf(relocation);
     if (anchor.type === "section") this.#refuse(relocation, "its section has no symbols");
-    return [anchor, BigInt(relocation.addend) - BigInt(anchor === relocation.symbol ? 0 : anchor.value)];
+    return [anchor, BigInt(relocation.addend) + BigInt(relocation.symbol.value - anchor.value)];
   }
 
   #plain(relocation: Relocation): void {

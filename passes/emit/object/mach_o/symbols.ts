@@ -4,10 +4,11 @@
  * @module
  */
 
-import type { ObjectFile, ObjectSymbol, Relocation } from "../../../../core/object/file.ts";
+import type { ObjectFile, ObjectSection, ObjectSymbol, Relocation } from "../../../../core/object/file.ts";
 import { DataFixup } from "../../../../core/object/fixup.ts";
 import { ByteBuffer } from "../../../../core/support/byte_buffer.ts";
-import { holdsLiterals } from "../../mach_o_sections.ts";
+import { COMPACT_UNWIND, holdsLiterals } from "../../mach_o_sections.ts";
+import { RECORD_BYTES } from "./unwind.ts";
 
 /** The bits of `n_type`. */
 enum Type {
@@ -53,11 +54,15 @@ export class SymbolTable {
   /** By section, the symbols that start its atoms, in order of address. */
   readonly #atoms: ObjectSymbol[][];
   readonly #indices = new Map<ObjectSymbol, number>();
+  /** The symbols within atoms, by section and offset. */
+  readonly #interior = new Map<string, ObjectSymbol>();
+  readonly #omitted = new Set<ObjectSymbol>();
   readonly #kept = new Set<ObjectSymbol>();
 
   constructor({ sections, symbols }: ObjectFile) {
     this.#atoms = sections.map(() => []);
-    for (const symbol of symbols) if (symbol.type !== "section") this.#add(symbol);
+    const named = symbols.filter(({ type }) => type !== "section");
+    for (const symbol of named) if (startsAtom(symbol)) this.#add(symbol);
     sections.forEach((section, index) => {
       const needsStart = section.size > 0 && section.kind !== "debug" && !holdsLiterals(section);
       if (needsStart && !this.#atoms[index].some(({ value }) => value === 0)) this.#addLocal(`ltmp${index}`, index, 0);
@@ -65,6 +70,7 @@ export class SymbolTable {
     // Among the symbols at one address, the last is chosen. No other definition can replace one that is not weak.
     const firmness = ({ binding }: ObjectSymbol): number => binding === "weak" ? 0 : 1;
     for (const atoms of this.#atoms) atoms.sort((a, b) => a.value - b.value || firmness(a) - firmness(b));
+    this.#addInterior(named.filter((symbol) => !startsAtom(symbol)), sections);
     for (const { relocations } of sections) {
       for (const each of relocations) if (each.kind === DataFixup.none) this.#kept.add(this.anchorOf(each));
     }
@@ -76,6 +82,25 @@ export class SymbolTable {
   #add(symbol: ObjectSymbol): void {
     this.groups[groupOf(symbol)].push(symbol);
     if (typeof symbol.section === "number" && startsAtom(symbol)) this.#atoms[symbol.section].push(symbol);
+  }
+
+  /** ld64.lld ends a function's unwind information at the next symbol, so a local one within a function is left out. */
+  #addInterior(symbols: readonly ObjectSymbol[], sections: readonly ObjectSection[]): void {
+    if (symbols.length === 0) return;
+    const records = sections.find(({ name }) => name === COMPACT_UNWIND.name)?.relocations ?? [];
+    const entries = new Map(
+      records.filter(({ offset }) => offset % RECORD_BYTES === 0).map((
+        each,
+      ) => [this.anchorOf(each), Number(each.addend)]),
+    );
+    for (const symbol of symbols) {
+      const entry = entries.get(this.atomAt(symbol.section as number, symbol.value)!) ?? Infinity;
+      if (symbol.binding === "local" && symbol.value > entry) this.#omitted.add(symbol);
+      else {
+        this.#add(symbol);
+        this.#interior.set(`${symbol.section} ${symbol.value}`, symbol);
+      }
+    }
   }
 
   #addLocal(name: string, section: number, value: number): void {
@@ -104,7 +129,13 @@ export class SymbolTable {
 
   /** The symbol that a relocation must name, so that its target moves with the right atom. */
   anchorOf({ symbol, beside }: Relocation): ObjectSymbol {
-    return symbol.type === "section" && this.atomAt(symbol.section as number, beside!) || symbol;
+    const isListed = symbol.type !== "section" && !this.#omitted.has(symbol);
+    return isListed ? symbol : this.atomAt(symbol.section as number, beside ?? symbol.value) ?? symbol;
+  }
+
+  /** A symbol within an atom that lies just where the relocation leads. */
+  interiorAt({ symbol, addend }: Relocation): ObjectSymbol | undefined {
+    return this.#interior.get(`${symbol.section} ${symbol.value + Number(addend)}`);
   }
 
   /** The `nlist_64` entries and their strings. `numbers` and `addresses` are those of the sections. */

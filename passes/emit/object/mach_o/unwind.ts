@@ -12,6 +12,8 @@ import { COMPACT_UNWIND, EH_FRAME, FRAME_POINTERS } from "../../mach_o_sections.
 import { dwarfUnwindTables } from "../dwarf_cfi.ts";
 
 const POINTER_BYTES = 8;
+/** A record has the address, the size and the encoding of a function, its personality and its LSDA. */
+export const RECORD_BYTES = 32;
 const HAS_LSDA = 1 << 30;
 
 /** A program's compact tables have room for only three personalities, so that is left to the system's own. */
