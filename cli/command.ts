@@ -9,7 +9,16 @@ import { Refusal } from "../core/support/refusal.ts";
 import { isImage } from "../core/target/options.ts";
 import type { Compiler, Input } from "./compiler.ts";
 import { checkOutputs, nameOf, readInput, writeOutput } from "./files.ts";
-import { helpText, imagePath, type Invocation, readFlags, type Task, UsageError, VERSION_TEXT } from "./flags.ts";
+import {
+  helpText,
+  imagePath,
+  type Invocation,
+  objectPath,
+  readFlags,
+  type Task,
+  UsageError,
+  VERSION_TEXT,
+} from "./flags.ts";
 import { terminalProgress } from "./progress.ts";
 import { control, servedCompiler, serverUse } from "./server/client.ts";
 
@@ -74,7 +83,7 @@ async function compileFiles(invocation: Invocation, openCompiler: typeof loadCom
     ? await openCompiler(invocation)
     : servedCompiler({ ...invocation, server }, openCompiler);
 
-  async function translate({ input, output }: Task, number: number): Promise<number> {
+  async function translate({ input, output, isNamed }: Task, number: number): Promise<number> {
     const bytes = await readInput(input);
     if (bytes._tag === "Left") return statusOf(bytes);
     const fileName = nameOf(input);
@@ -85,7 +94,10 @@ async function compileFiles(invocation: Invocation, openCompiler: typeof loadCom
     for (const message of messages) console.error("%s", message);
     if (product === undefined) return BAD_INPUT;
     if (number === tasks.length) compiler.summarize?.();
-    return output === undefined ? SUCCESS : statusOf(await writeOutput(output, product));
+    if (output === undefined) return SUCCESS;
+    const path = isNamed || typeof product === "string" ? output : objectPath(output, product);
+    if (path !== output) checkOutputs({ ...invocation, tasks: tasks.with(number - 1, { input, output: path }) });
+    return statusOf(await writeOutput(path, product));
   }
 
   async function link(type: "exe" | "shared"): Promise<number> {

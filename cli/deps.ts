@@ -15,6 +15,10 @@ export function urls(): typeof import("node:url") {
   return process.getBuiltinModule("node:url");
 }
 
+export function fileSystem(): typeof import("node:fs") {
+  return process.getBuiltinModule("node:fs");
+}
+
 export function system(): typeof import("node:os") {
   return process.getBuiltinModule("node:os");
 }

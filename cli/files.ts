@@ -11,9 +11,13 @@ import type { Product } from "../core/target/target.ts";
 import { paths, urls } from "./deps.ts";
 import { type Invocation, UsageError } from "./flags.ts";
 
+/** Deno ends its message with the system call and the path, and Windows ends its own with a period. */
+export function reasonOf(error: unknown): string {
+  return (error as Error).message.replace(/\.? \(os error \d+\).*/s, "");
+}
+
 function failure(action: string, file: string, cause: unknown): Result<never> {
-  // Deno ends its message with the system call and the path.
-  const reason = (cause as Error).message.replace(/ \(os error \d+\).*/s, "");
+  const reason = reasonOf(cause);
   return { _tag: "Left", left: locate(new Refusal(`Cannot ${action}: ${reason}`, NO_POSITION), "", file) };
 }
 
@@ -73,13 +77,22 @@ function makeExecutable(path: string): void {
   if (isFile && Deno.build.os !== "windows") Deno.chmodSync(path, mode! & PERMISSION_BITS | (mode! & 0o444) >> 2);
 }
 
+/** Windows has devices such as `NUL` in every folder, and `stat` does not know them. */
+function isWindowsDevice(path: string): boolean {
+  return Deno.build.os === "windows" && /^[/\\]{2}\.[/\\]|(^|[/\\:])(nul|con|conout\$)$/i.test(path);
+}
+
+/** With its last slash. On Windows, `C:name` has none. */
+const FOLDER = /^(.*[/\\]|[a-z]:|)/is;
+
 /** An ordinary file appears whole or not at all. A device, a pipe or a link must stay what it is. */
 function writeWhole(path: string, bytes: Uint8Array): void {
+  const isWindows = Deno.build.os === "windows";
   const old = ifPossible(() => Deno.lstatSync(path));
-  if (old && !old.isFile) return Deno.writeFileSync(path, bytes);
+  if (old && !old.isFile || isWindowsDevice(path)) return Deno.writeFileSync(path, bytes);
   // The output's own name may be as long as a name can be.
-  const temporary = path.replace(/[^/\\]*$/, `.${crypto.randomUUID()}.tmp`);
-  const mode = old?.mode ? old.mode & PERMISSION_BITS : undefined;
+  const temporary = `${FOLDER.exec(path)![0]}.${crypto.randomUUID()}.tmp`;
+  const mode = old?.mode && !isWindows ? old.mode & PERMISSION_BITS : undefined;
   try {
     Deno.writeFileSync(temporary, bytes, { createNew: true, mode });
     if (old && mode !== undefined) {
@@ -87,15 +100,27 @@ function writeWhole(path: string, bytes: Uint8Array): void {
       ifPossible(() => Deno.chownSync(temporary, old.uid, old.gid));
       Deno.chmodSync(temporary, mode);
     }
-    Deno.renameSync(temporary, path);
+    if (isWindows) replaceOnWindows(temporary, path, bytes);
+    else Deno.renameSync(temporary, path);
   } catch (error) {
     ifPossible(() => Deno.removeSync(temporary));
     throw error;
   }
 }
 
+/** Windows cannot rename while an editor or a virus scanner has either file open, though most of those allow a write. */
+function replaceOnWindows(temporary: string, path: string, bytes: Uint8Array): void {
+  try {
+    Deno.renameSync(temporary, path);
+  } catch {
+    Deno.writeFileSync(path, bytes);
+    ifPossible(() => Deno.removeSync(temporary));
+  }
+}
+
 /** The same for every path to one ordinary file, even if it is not there yet. `stream` is what `-` stands for. */
 function identityOf(path: string, stream: string, normalize: (path: string) => string): string | undefined {
+  if (isWindowsDevice(path)) return undefined;
   // Nobody should be asked for a permission that only this check needs.
   if (path === "-" && Deno.permissions.querySync({ name: "read" }).state !== "granted") return undefined;
   try {
@@ -103,7 +128,9 @@ function identityOf(path: string, stream: string, normalize: (path: string) => s
     // A large number of an inode is rounded, and so is not proof alone.
     return isFile ? `${dev} ${ino} ${size} ${mtime?.getTime()}` : undefined;
   } catch {
-    return path === "-" ? undefined : normalize(path);
+    if (path === "-") return undefined;
+    const ignoresCase = Deno.build.os === "windows" || Deno.build.os === "darwin";
+    return ignoresCase ? normalize(path).toLowerCase() : normalize(path);
   }
 }
 

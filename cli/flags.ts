@@ -8,7 +8,7 @@ import { MOST_JOBS } from "../api/workers/jobs.ts";
 import type { ParallelOptions } from "../api/workers/parallel.ts";
 import { type CompileError, formatError } from "../core/support/diagnostic.ts";
 import { type CompileOptions, type FileType, isImage } from "../core/target/options.ts";
-import { urls } from "./deps.ts";
+import { fileSystem, urls } from "./deps.ts";
 import { idleFlag } from "./idle_flags.ts";
 
 /** As in deno.json, which a package for npm lacks. */
@@ -124,6 +124,8 @@ export interface Task {
   readonly input: string;
   /** A path, `-`, or undefined for no output. */
   readonly output: string | undefined;
+  /** Set if `-o` chose the output. */
+  readonly isNamed?: boolean;
 }
 
 /** The files that show a trace, and the functions that they show. */
@@ -194,8 +196,17 @@ function splitArguments(args: readonly string[]): Arguments {
   return { values, positionals };
 }
 
+/** Windows' shells leave this to each program. A name that matches nothing stays, to be reported. */
+function expandWildcards(path: string): string[] {
+  // Brackets and braces are ordinary there.
+  const pattern = path.replaceAll("\\", "/").replace(/[[{(]/g, "[$&]");
+  const matches = /[*?]/.test(path) ? fileSystem().globSync(pattern).sort() : [];
+  return matches.length > 0 ? matches : [path];
+}
+
 export function readFlags(args: readonly string[]): Invocation {
-  const { values, positionals } = splitArguments(args);
+  const { values, positionals: words } = splitArguments(args);
+  const positionals = Deno.build.os === "windows" && !values.run ? words.flatMap(expandWildcards) : words;
   const last = (name: string): string | undefined => values[name]?.at(-1) || undefined;
   const list = (name: string): string[] => (values[name] ?? []).flatMap((each) => each.split(",")).filter(Boolean);
   const choice = <Word extends string>(name: string, ...allowed: Word[]): Word | undefined => {
@@ -312,6 +323,14 @@ export function imagePath(input: string, type: FileType, image: Uint8Array): str
   return stem + (extension || (input === "-" || stem === input ? ".out" : ""));
 }
 
+/** How x86-64's COFF objects start, in the usual form and in the one for many sections. */
+const COFF_MARKS = ["6486", "0000"];
+
+/** Where an object goes that `-o` does not name. As with llc, one for Windows ends in `.obj`. */
+export function objectPath(usual: string, object: Uint8Array): string {
+  return COFF_MARKS.includes(object.subarray(0, 2).toHex()) ? usual.replace(/\.o$/, ".obj") : usual;
+}
+
 /** Without an extension, nothing is written. */
 function tasksFor(paths: readonly string[], named: string | undefined, extension: string | undefined): Task[] {
   const writes = extension !== undefined;
@@ -324,6 +343,6 @@ function tasksFor(paths: readonly string[], named: string | undefined, extension
     const rival = writers.get(output);
     if (writes && rival !== undefined) throw new UsageError(`Both ${rival} and ${input} would be written to ${output}`);
     writers.set(output, input);
-    return { input, output: writes ? output : undefined };
+    return { input, output: writes ? output : undefined, ...named !== undefined && { isNamed: true } };
   });
 }

@@ -9,11 +9,16 @@ import { NO_POSITION } from "../core/support/refusal.ts";
 import { targetFor } from "../targets/registry.ts";
 import { withArchitecture } from "../targets/triple.ts";
 import type { Invocation } from "./flags.ts";
+import { hostTripleFor } from "./triple.ts";
 
 /** In llc's layout, which scripts cut up. No input is read, so only the flags choose the target. */
 export async function listProcessors({ options, architecture }: Invocation): Promise<string> {
   const given = options.triple ?? Deno.build.target;
-  const triple = architecture ? withArchitecture(given, architecture) : given;
+  const triple = !architecture
+    ? given
+    : options.triple
+    ? withArchitecture(given, architecture)
+    : hostTripleFor(architecture);
   const { names } = await whenLoaded(() => targetFor(triple, NO_POSITION));
   const rows = (list: string | undefined, describe: (name: string) => string): string =>
     (list?.split(/\s+/) ?? []).map((name) => `  ${name.padEnd(32)} - ${describe(name)}.\n`).join("");

@@ -13,9 +13,10 @@ import { ProgramExit } from "../api/jit/wasm/libc/host.ts";
 import { openSource } from "../api/sources.ts";
 import { E } from "../core/support/deps.ts";
 import type { CompileError } from "../core/support/diagnostic.ts";
-import type { Source } from "../core/support/exported.ts";
+import type { System, Triple } from "../core/target/triple.ts";
 import { architectureOf } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
+import { runAsChild } from "./child.ts";
 import { nameOf, readInput } from "./files.ts";
 import type { Invocation } from "./flags.ts";
 import { chooseTriple } from "./triple.ts";
@@ -31,41 +32,56 @@ function isTrap(error: unknown): boolean {
     error instanceof RangeError && error.stack!.includes("wasm://");
 }
 
-/** Gives the exit status. */
-export async function runFile(invocation: Invocation): Promise<E.Either<CompileError, number>> {
-  const { tasks: [{ input }], options, architecture } = invocation;
-  const bytes = await readInput(input);
-  if (E.isLeft(bytes)) return bytes;
-  const source = openSource(bytes.right);
-  const triple = chooseTriple(options.triple, architecture, source) ?? source.triple();
-  return runProgram(bytes.right, nameOf(input), triple, invocation);
+/** The systems that run native code as an executable. */
+const SYSTEMS: Readonly<Record<string, System | undefined>> = { darwin: "apple", windows: "windows" };
+
+type Way = "jit" | "wasm" | "executable";
+
+/** `undefined` if this host cannot run the IR. Both macOS and Windows may emulate another architecture. */
+function wayToRun(triple: Triple, hasLibraries: boolean): Way | undefined {
+  const { os, arch } = Deno.build;
+  const architecture = architectureOf(triple);
+  if (architecture === "wasm32") return "wasm";
+  if (triple.architecture) {
+    if (os === "linux") return architecture === arch ? "jit" : undefined;
+    return triple.system === SYSTEMS[os] ? "executable" : undefined;
+  }
+  return os === "linux" ? "jit" : hasLibraries ? "executable" : "wasm";
 }
 
-/** `triple` is the one asked for, or else the module's. Gives the exit status. */
-export async function runProgram(
-  source: Source,
-  fileName: string,
-  triple: string | undefined,
-  { options, programArguments, libraries }: Invocation,
-  system: string = Deno.build.os,
-): Promise<E.Either<CompileError, number>> {
+/** Gives the exit status. */
+export async function runFile(invocation: Invocation): Promise<E.Either<CompileError, number>> {
+  const { tasks: [{ input }], options, programArguments, libraries } = invocation;
+  const bytes = await readInput(input);
+  if (E.isLeft(bytes)) return bytes;
+  const source = bytes.right;
+  const opened = openSource(source);
+  const fileName = nameOf(input);
   const failure = (message: string): E.Either<CompileError, never> =>
     E.left({ message, file: fileName, line: 0, column: 0, sourceLine: "" });
-  const architecture = triple === undefined ? undefined : architectureOf(parseTriple(triple));
-  const isWasm = architecture === "wasm32" || architecture === undefined && system !== "linux";
-  if (!isWasm && (system !== "linux" || architecture && architecture !== Deno.build.arch)) {
-    const here = system === "linux" ? `on ${Deno.build.arch}` : `on ${system}, since native code runs only on Linux`;
-    return failure(`Cannot run IR for ${JSON.stringify(triple)} ${here}: make it for wasm32, or without a triple`);
+  const triple = parseTriple(chooseTriple(options.triple, invocation.architecture, opened) ?? opened.triple() ?? "");
+  const { target } = Deno.build;
+  const way = wayToRun(triple, libraries.length > 0);
+  if (way === undefined) {
+    const remedy = "make it for this machine, for wasm32, or without a triple";
+    return failure(`Cannot run IR for ${JSON.stringify(triple.text)} on ${target}: ${remedy}`);
   }
+  if (way === "executable") return runAsChild(opened, fileName, triple.architecture ? triple.text : target, invocation);
+  const isWasm = way === "wasm";
+  if (isWasm && libraries.length > 0) return failure("Cannot load a shared library into WebAssembly");
   const common = { ...options, fileName, args: [fileName, ...programArguments] };
   // Deno ignores this signal, but a C program counts on it to stop when its reader has gone.
   if (!isWasm) callAt(findSymbol("signal"), BROKEN_PIPE, 0);
   let loaded: E.Either<CompileError, Program> | undefined;
   try {
     loaded = isWasm
-      ? await jitWasm(source, { ...common, ...processHost(system), widePointers: architecture === undefined })
+      ? await jitWasm(source, { ...common, ...processHost(), widePointers: !triple.architecture })
       : jit(source, { ...common, libraries });
-    if (E.isLeft(loaded)) return loaded;
+    if (E.isLeft(loaded)) {
+      if (!isWasm || triple.architecture) return loaded;
+      const note = `IR without a triple runs as WebAssembly here; -mtriple=${target} runs it natively`;
+      return E.left({ ...loaded.left, notes: [...loaded.left.notes ?? [], note] });
+    }
     const status = loaded.right.run();
     // Native threads may still be running, and their exit handlers run when the process ends.
     if (isWasm) loaded.right[Symbol.dispose]();

@@ -35,10 +35,10 @@ export function withPlainLineEnds(read: Read): Read {
   };
 }
 
-export function processHost(system: string): WasmHost {
+export function processHost(): WasmHost {
   const read: Read = (buffer) => Deno.stdin.readSync(buffer);
   return {
-    read: system === "windows" ? withPlainLineEnds(read) : read,
+    read: Deno.build.os === "windows" ? withPlainLineEnds(read) : read,
     write: writerTo(Deno.stdout),
     writeError: writerTo(Deno.stderr),
     files: Deno,

@@ -54,8 +54,11 @@ export interface FunctionExtent {
 
 const fileNumbers = new WeakMap<Module, ReadonlyMap<string, number>>();
 
+/** A path that starts at the root, or at one of Windows' drives or shares. */
+const ABSOLUTE = /^([a-z]:)?[/\\]/i;
+
 function pathOf({ directory, file }: SourceFile): string {
-  return file.startsWith("/") || !directory ? file : `${directory}/${file}`;
+  return ABSOLUTE.test(file) || !directory ? file : `${directory}/${file}`;
 }
 
 function numbersOf(module: Module): ReadonlyMap<string, number> {

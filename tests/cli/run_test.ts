@@ -1,5 +1,3 @@
-import { readFlags } from "../../cli/flags.ts";
-import { runProgram } from "../../cli/run.ts";
 import { assert, join } from "../deps.ts";
 import { inFolder } from "../support/toolchain.ts";
 
@@ -22,20 +20,3 @@ Deno.test("what follows the file goes to the program, whose status is the comman
       assert.deepEqual([code, new TextDecoder().decode(stdout)], [3, "--hélp\n"]);
     }
   }));
-
-Deno.test("away from Linux, IR runs as WebAssembly if it can, and otherwise the reason is given", async () => {
-  const run = (triple: string | undefined, system: string) =>
-    runProgram(
-      "define i32 @main() { ret i32 ptrtoint (ptr getelementptr (ptr, ptr null, i32 1) to i32) }",
-      "in.ll",
-      triple,
-      readFlags([]),
-      system,
-    );
-  assert.deepEqual(await run(undefined, "windows"), { _tag: "Right", right: 4 });
-  assert.match(
-    (await run("arm64-apple-macosx", "darwin")).left.message,
-    /on darwin, since native code runs only on Linux/,
-  );
-  assert.match((await run("nvptx64", "linux")).left.message, /Cannot run IR for "nvptx64"/);
-});
