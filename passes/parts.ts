@@ -20,6 +20,8 @@ export const COFF_WRITER = onDemand(() => import("./emit/coff/file.ts"), "rare")
 export const ELF_LINKER = onDemand(() => import("./link/elf/image.ts"), "rare");
 export const HARDENER = onDemand(() => import("./harden/harden.ts"), "rare");
 export const INLINE_ASSEMBLY = onDemand(() => import("./inline_assembly.ts"), "rare");
+export const PE_LINKER = onDemand(() => import("./link/pe/image.ts"), "rare");
+export const MACH_O_LINKER = onDemand(() => import("./link/mach_o/image.ts"), "rare");
 export const SMALL_CODE = onDemand(() => import("./machine/size/size.ts"), "rare");
 export const INSPECTION = onDemand(() => import("./inspection.ts"));
 export const RARE_INTRINSICS = onDemand(() => import("./lower/build/intrinsics/rare/rare.ts"), "rare");

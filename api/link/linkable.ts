@@ -22,7 +22,8 @@ export function linkableOptions(options: CompileOptions, target: Target): Compil
 }
 
 export function linkableGlobal(global: Global, target: Target, options: CompileOptions): Global {
-  if (!linksElf(target, options)) return global;
+  // Windows has no GOT, and so its own rules for what lies in a library.
+  if (!isImage(options.fileType) || target.format?.family === "coff") return global;
   const { linkage, visibility, kind } = global;
   if (linkage === "private" || linkage === "internal" || visibility !== "default" || kind === "ifunc") return global;
   // A program that another linker made may take over a library's variables.

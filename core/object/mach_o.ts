@@ -6,6 +6,7 @@
 
 import type { Register } from "../machine/register.ts";
 import type { FixupKind } from "./fixup.ts";
+import type { StubTemplate } from "./image.ts";
 
 /** A system and its oldest release that a program runs on. */
 export interface Deployment {
@@ -54,6 +55,9 @@ export interface MachOMachine {
   readonly compactEncoding: (frame: SettledFrame) => number | undefined;
   /** The compact encoding that sends an unwinder to DWARF's tables. */
   readonly dwarfEncoding: number;
+  readonly pageBytes: number;
+  /** How an executable calls a library's function. */
+  readonly stub: StubTemplate;
 }
 
 /** The numbers of the platforms in a build version. */

@@ -49,6 +49,23 @@ export class ByteBuffer {
     this.#room.set(values, at);
   }
 
+  /** Several numbers, each of so many bytes. */
+  numbers(bytes: number, ...values: number[]): void {
+    for (const value of values) this.number(bytes, value);
+  }
+
+  /** In UTF-8, and then one zero. With a `size`, it is cut or padded to that. */
+  text(characters: string, size?: number): void {
+    const encoded = new TextEncoder().encode(characters);
+    const at = this.extend(size ?? encoded.length + 1);
+    this.#room.set(encoded.subarray(0, size), at);
+  }
+
+  /** Adds zeros up to a multiple of `boundary`. */
+  align(boundary: number): void {
+    this.extend((boundary - this.length % boundary) % boundary);
+  }
+
   /** It shares the buffer's memory until more is added. */
   view(): Uint8Array<ArrayBuffer> {
     return this.#room.subarray(0, this.length);

@@ -18,7 +18,7 @@ import { type Section, SectionAttribute } from "../../core/object/section.ts";
 import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { Writer } from "../../core/object/writer.ts";
 import { refuse } from "../../core/support/refusal.ts";
-import { MACH_O_WRITER } from "../parts.ts";
+import { MACH_O_LINKER, MACH_O_WRITER } from "../parts.ts";
 import { isAllZero, isMergeableString, mentionsAddress, writeConstant } from "./data.ts";
 import { PC_RELATIVE } from "./exceptions.ts";
 import { aliasValue, usedGlobals } from "./globals.ts";
@@ -238,5 +238,6 @@ export function machOFormat(machine: MachOMachine, deployment: Deployment): Obje
     ...MACH_O,
     preamble: isAssumed ? "" : `\t.build_version\t${platform}, ${version.join(", ")}\n`,
     file: () => file ??= MACH_O_WRITER.get().machOFile(machine, deployment),
+    image: (request) => MACH_O_LINKER.get().machOImage(request, machine, deployment),
   };
 }

@@ -84,7 +84,8 @@ export function withStubs(
 export function withGot(
   object: LinkedObject,
   title: SectionTitle,
-  needsWord = ({ kind }: Relocation): boolean => viaOf(kind, object.encoding.fixups) === "got",
+  needsWord: (relocation: Relocation, section: ObjectSection) => boolean = ({ kind }) =>
+    viaOf(kind, object.encoding.fixups) === "got",
 ): LinkedObject {
   const [redirected, words] = redirect(object, WORD, needsWord);
   const relocations = Array.from(words, ([symbol, word]): Relocation => (

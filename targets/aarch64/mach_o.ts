@@ -86,6 +86,13 @@ export const MACH_O_MACHINE: MachOMachine = {
   fillsUnwindDistances: false,
   compactEncoding,
   dwarfEncoding: Mode.dwarf,
+  pageBytes: 16384,
+  stub: {
+    // adrp x16, word; ldr x16, [x16, word]; br x16
+    bytes: [0x10, 0x00, 0x00, 0x90, 0x10, 0x02, 0x40, 0xf9, 0x00, 0x02, 0x1f, 0xd6],
+    align: 4,
+    fixups: [{ offset: 0, kind: Fixup.gotPage, addend: 0 }, { offset: 4, kind: Fixup.gotLow, addend: 0 }],
+  },
 };
 
 const THREAD_LOCAL_ADDRESS = defineOp("aarch64.threadLocalAddress");

@@ -97,6 +97,9 @@ export const MACH_O_MACHINE: MachOMachine = {
   fillsUnwindDistances: true,
   compactEncoding,
   dwarfEncoding: Mode.dwarf,
+  pageBytes: 4096,
+  // jmp *word(%rip)
+  stub: { bytes: [0xff, 0x25, 0, 0, 0, 0], align: 2, fixups: [{ offset: 2, kind: Fixup.got, addend: -4 }] },
 };
 
 /** The descriptor's function takes rdi and gives rax. It keeps the other general registers. */

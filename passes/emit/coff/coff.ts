@@ -10,7 +10,7 @@ import type { ObjectFormat } from "../../../core/object/format.ts";
 import type { Writer } from "../../../core/object/writer.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { CompileOptions } from "../../../core/target/options.ts";
-import { COFF_WRITER } from "../../parts.ts";
+import { COFF_WRITER, PE_LINKER } from "../../parts.ts";
 import { writeConstant } from "../data.ts";
 import { aliasValue, isEmitted, listedAsUsed } from "../globals.ts";
 import { prefixedName } from "../text.ts";
@@ -105,6 +105,7 @@ function coffFor(flavor: CoffFlavor): ObjectFormat {
     family: "coff",
     directives: coffDirectives(flavor),
     file: () => COFF_WRITER.get().COFF_FILES[flavor],
+    image: (request) => PE_LINKER.get().peImage(request),
     honours: ["exclude", "llvm.cmdline", "llvm.embedded.", "llvm.linker.options", "prefix"],
     labelPrefix: ".L",
     dataPrefix: ".L",

@@ -9,6 +9,7 @@
 
 import type { ImageRequest } from "../../../core/object/image.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
+import { CPP_LIBRARY } from "../cpp_names.ts";
 import { EXPORTS, LOADER, MACHINES } from "./exports.ts";
 
 /** Where the loader finds a name. */
@@ -18,10 +19,6 @@ export interface Provider {
 }
 
 export const C_LIBRARY = "libc.so.6";
-
-/** The C++ library has too many names to list. Most lie in its namespaces, and the rest are operators and types. */
-const CPP_LIBRARY =
-  /^_Z(T[VISTC]|T[hv][n\d_]+|GV|GTt)?(N[KV]*[RO]?)?(S[tabsiod]|9__gnu_cxx|10__cxxabiv1|1\d__gnu_)|^_Z(n[wa]m|d[la]Pv)|^_ZT[IS](PK?)?([a-z]|D\w+)$/;
 
 /** Names that came after the list was made. Each has only one version so far. */
 const NEWER: readonly (readonly [names: RegExp, library: string])[] = [

@@ -15,7 +15,7 @@ import { compileFunction } from "../../../passes/pipeline.ts";
 import type { Routine } from "../output/routine.ts";
 import { typeOfFunction } from "../signature.ts";
 import type { FunctionType } from "../types.ts";
-import { type Definition, definitions } from "./definitions.ts";
+import { type Definition, definitions } from "../../../passes/runtime/definitions.ts";
 
 let known: ReadonlyMap<string, Definition> | undefined;
 

@@ -139,7 +139,11 @@ function transfers(): Variants {
     ...both({ ...scalarMoves, movd: IN_0F | 0x6e, movq: SCALAR.ss | 0x7e }, "mx", UNARY),
     ...both(scalarMoves, "xx", BINARY),
     ...both({ movhps: MAP_0F | 0x16 }, "mx", BINARY),
-    ...both({ ...all(1, scalarMoves), movups: MAP_0F | 0x11, movd: IN_0F | 0x7e, movq: IN_0F | 0xd6 }, "xm", STORE),
+    ...both(
+      { ...all(1, scalarMoves), movups: MAP_0F | 0x11, movaps: MAP_0F | 0x29, movd: IN_0F | 0x7e, movq: IN_0F | 0xd6 },
+      "xm",
+      STORE,
+    ),
     ...both({ movd: IN_0F | 0x6e, movq: IN_0F | 0x6e }, "rx", UNARY),
     ...both({ movd: IN_0F | 0x7e, movq: IN_0F | 0x7e }, "xr", STORE),
     ...both(suffixed(conversions, { l: 0, q: QUAD }), "[rm]x", BINARY),

@@ -4,10 +4,11 @@
  * @module
  */
 
-import * as ir from "../../../core/ir/builder/mod.ts";
-import type { FloatType, FunctionType, IntegerType, Type, Value } from "../../../core/ir/builder/mod.ts";
-import { lowMask, nextPowerOfTwo } from "../../../core/support/bits.ts";
-import { formatOf, type Rounding } from "../../../core/support/float.ts";
+import * as ir from "../../core/ir/builder/mod.ts";
+import type { FloatType, FunctionType, IntegerType, Type, Value } from "../../core/ir/builder/mod.ts";
+import { lowMask, nextPowerOfTwo } from "../../core/support/bits.ts";
+import { formatOf, type Rounding } from "../../core/support/float.ts";
+import { divideSigned, divideUnsigned } from "./division.ts";
 import { SoftFloat, type Unpacked } from "./soft_float.ts";
 import { intrinsic, repeatWhile, type Workshop } from "./workshop.ts";
 
@@ -20,7 +21,6 @@ type Entry = [name: string, definition: Definition];
 
 const INTEGER_MODES = { si: ir.i32, di: ir.i64, ti: ir.i128 };
 const FLOAT_MODES = { hf: ir.half, bf: ir.bfloat, sf: ir.float, df: ir.double, tf: ir.fp128 };
-const MATH_SUFFIXES = { "f": ir.float, "": ir.double, "l": ir.fp128 };
 
 // deno-fmt-ignore
 const ROUNDINGS: Readonly<Record<string, Rounding>> = {
@@ -59,9 +59,9 @@ function conversion(name: string, from: FloatType | IntegerType, to: FloatType |
   });
 }
 
-function conversions(): Entry[] {
-  return Object.entries(FLOAT_MODES).flatMap(([mode, type]) => [
-    ...Object.entries(FLOAT_MODES).filter(([, to]) => to.format.bits !== type.format.bits).map(([toMode, to]) =>
+function conversions(modes: Readonly<Record<string, FloatType>>): Entry[] {
+  return Object.entries(modes).flatMap(([mode, type]) => [
+    ...Object.entries(modes).filter(([, to]) => to.format.bits !== type.format.bits).map(([toMode, to]) =>
       conversion(`__${to.format.bits > type.format.bits ? "extend" : "trunc"}${mode}${toMode}2`, type, to)
     ),
     ...Object.entries(INTEGER_MODES).flatMap(([integerMode, integer]) => [
@@ -152,12 +152,11 @@ function blockOperation(name: string, source: Type): Entry {
   });
 }
 
-export function definitions(): ReadonlyMap<string, Definition> {
+/** What every machine's library has. */
+function common(): Entry[] {
   const { i128, i32, fp128 } = ir;
-  return new Map([
-    ...Object.entries({ mul: "mul", div: "sdiv", udiv: "udiv", mod: "srem", umod: "urem" } as const).map(([stem, op]) =>
-      entry(`__${stem}ti3`, i128, [i128, i128], ({ f }, a, b) => f[op](a, b))
-    ),
+  return [
+    entry("__multi3", i128, [i128, i128], ({ f }, a, b) => f.mul(a, b)),
     ...Object.entries({ ashl: "shl", lshr: "lshr", ashr: "ashr" } as const).map(([stem, op]) =>
       entry(`__${stem}ti3`, i128, [i128, i32], ({ f }, a, count) => f[op](a, f.convert(count, i128)))
     ),
@@ -168,11 +167,41 @@ export function definitions(): ReadonlyMap<string, Definition> {
     ...["eq", "ne", "lt", "le"].map((stem) => comparison(stem, 1)),
     ...["gt", "ge"].map((stem) => comparison(stem, -1)),
     comparison("unord", 1, 0),
-    ...conversions(),
     ...(["sf", "df", "tf"] as const).map((mode) => integerPower(mode, FLOAT_MODES[mode])),
-    ...Object.entries(MATH_SUFFIXES).flatMap(([suffix, type]) => mathematics(suffix, type)),
+    ...mathematics("f", ir.float),
+    ...mathematics("", ir.double),
+  ];
+}
+
+/** For WebAssembly. Its wide divisions must be compiled for a target that expands them. */
+export function definitions(): ReadonlyMap<string, Definition> {
+  const { i128, i32 } = ir;
+  return new Map([
+    ...common(),
+    ...Object.entries({ div: "sdiv", udiv: "udiv", mod: "srem", umod: "urem" } as const).map(([stem, op]) =>
+      entry(`__${stem}ti3`, i128, [i128, i128], ({ f }, a, b) => f[op](a, b))
+    ),
+    ...conversions(FLOAT_MODES),
+    ...mathematics("l", ir.fp128),
     blockOperation("memcpy", ir.ptr),
     blockOperation("memmove", ir.ptr),
     blockOperation("memset", i32),
+  ]);
+}
+
+/** For a 64-bit machine. The functions of `long double` are for the x87's. */
+export function nativeDefinitions(): ReadonlyMap<string, Definition> {
+  const { i128, x86_fp80 } = ir;
+  return new Map([
+    ...common(),
+    ...Object.entries({ "": divideSigned, "u": divideUnsigned }).flatMap(([sign, divide]) =>
+      ["div", "mod"].map((stem, i) =>
+        entry(`__${sign}${stem}ti3`, i128, [i128, i128], (shop, a, b) => divide(shop, a, b)[i])
+      )
+    ),
+    ...conversions({ ...FLOAT_MODES, xf: x86_fp80 }),
+    integerPower("xf", x86_fp80),
+    ...mathematics("l", x86_fp80),
+    ...mathematics("f128", ir.fp128),
   ]);
 }

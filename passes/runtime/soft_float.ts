@@ -10,10 +10,10 @@
  * @module
  */
 
-import * as ir from "../../../core/ir/builder/mod.ts";
-import type { FloatType, FunctionBuilder, IntegerType, Operand, Value } from "../../../core/ir/builder/mod.ts";
-import { lowMask } from "../../../core/support/bits.ts";
-import { formatOf, type Rounding } from "../../../core/support/float.ts";
+import * as ir from "../../core/ir/builder/mod.ts";
+import type { FloatType, FunctionBuilder, IntegerType, Operand, Value } from "../../core/ir/builder/mod.ts";
+import { lowMask } from "../../core/support/bits.ts";
+import { formatOf, type Rounding } from "../../core/support/float.ts";
 import { intrinsic, repeatWhile, type Workshop } from "./workshop.ts";
 
 /** Stands for `significand * 2 ** exponent`. */
@@ -89,7 +89,7 @@ export class SoftFloat {
     const { fractionBits, exponentBits, bias } = formatOf(format);
     const bits = f.cast("bitcast", value, ir.integer(format.bits));
     const fraction = f.and(bits, lowMask(fractionBits));
-    const field = f.and(f.convert(f.lshr(bits, fractionBits), ir.i32), lowMask(exponentBits));
+    const field = f.and(f.convert(f.lshr(bits, format.bits - 1 - exponentBits), ir.i32), lowMask(exponentBits));
     const isSpecial = f.icmp("eq", field, lowMask(exponentBits));
     return {
       isNegative: f.icmp("slt", bits, 0),
@@ -114,7 +114,16 @@ export class SoftFloat {
     const infinity = lowMask(exponentBits) << BigInt(fractionBits);
     const magnitude = f.select(f.icmp("sge", field, lowMask(exponentBits)), infinity, finite);
     const signed = f.or(magnitude, f.shl(f.convert(x.isNegative, whole), whole.bits - 1));
-    return f.cast("bitcast", f.select(x.isNaN, infinity | 1n << BigInt(fractionBits - 1), signed), type);
+    const bits = f.select(x.isNaN, infinity | 1n << BigInt(fractionBits - 1), signed);
+    return f.cast("bitcast", type === ir.x86_fp80 ? this.#withLeadingBit(bits) : bits, type);
+  }
+
+  /** The x87 stores the bit before the point, so its exponent lies one place higher. */
+  #withLeadingBit(bits: Value): Value {
+    const f = this.#f;
+    const field = f.and(bits, lowMask(15) << 63n);
+    const leading = f.shl(f.convert(f.icmp("ne", field, 0), ir.integer(80)), 63);
+    return f.or(f.add(bits, field), leading);
   }
 
   #toNearestEven(quarters: Value): Value {

@@ -4,8 +4,8 @@
  * @module
  */
 
-import * as ir from "../../../core/ir/builder/mod.ts";
-import type { FunctionBuilder, ModuleBuilder, Operand, Value } from "../../../core/ir/builder/mod.ts";
+import * as ir from "../../core/ir/builder/mod.ts";
+import type { FunctionBuilder, ModuleBuilder, Operand, Value } from "../../core/ir/builder/mod.ts";
 
 export interface Workshop {
   readonly module: ModuleBuilder;
