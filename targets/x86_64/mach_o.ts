@@ -6,10 +6,14 @@
 
 import { Op } from "../../core/dag/op.ts";
 import { i64, none } from "../../core/dag/value_type.ts";
+import type { Directives } from "../../core/machine/directives.ts";
 import { def, form, symbol } from "../../core/machine/form.ts";
+import type { Syntax } from "../../core/machine/machine.ts";
 import { type Register, registerSet } from "../../core/machine/register.ts";
 import { DataFixup, type FixupKind } from "../../core/object/fixup.ts";
+import type { ObjectFormat } from "../../core/object/format.ts";
 import type { MachOMachine, MachORelocationType, SettledFrame } from "../../core/object/mach_o.ts";
+import type { UnwindOp } from "../../core/object/unwind.ts";
 import type { Target } from "../../core/target/target.ts";
 import type { Triple } from "../../core/target/triple.ts";
 import { machOFormat } from "../../passes/emit/mach_o.ts";
@@ -48,6 +52,8 @@ enum Mode {
   dwarf = 4 << 24,
 }
 
+const MOST_FRAMELESS_BYTES = 8 * 0xff;
+
 /** An encoding numbers these from 1. */
 const NUMBERED: readonly Register[] = [RBX, R12, R13, R14, R15, RBP];
 
@@ -74,7 +80,7 @@ function compactEncoding(frame: SettledFrame): number | undefined {
   if (hasRecord) {
     return numbers.reduce((word, number, i) => word | number << 3 * i, Mode.framePointer | numbers.length << 16);
   }
-  if (base !== RSP || offset % 8 !== 0 || offset / 8 > 0xff) return undefined;
+  if (base !== RSP || offset % 8 !== 0 || offset > MOST_FRAMELESS_BYTES) return undefined;
   return Mode.frameless | offset / 8 << 16 | numbers.length << 10 | permutation(numbers);
 }
 
@@ -110,6 +116,27 @@ const FIND_THREAD_LOCAL = form("movq {1}@TLVP(%rip), %rdi\ncall *(%rdi)", [def(G
   usesStack: true,
 });
 
+/**
+ * For a frame too large for `Mode.frameless`, LLVM's assembler has the unwinder read the size from where its own prologues
+ * hold it. A rule that does nothing makes it choose DWARF instead.
+ */
+function withoutGuessedSizes(directives: Partial<Directives>): Partial<Directives> {
+  const isLarge = (op: UnwindOp): boolean => op.kind === "cfaOffset" && op.offset > MOST_FRAMELESS_BYTES;
+  return {
+    ...directives,
+    unwind: (ops, numberOf) => directives.unwind!(ops, numberOf) + (ops.some(isLarge) ? "\t.cfi_escape 0\n" : ""),
+  };
+}
+
+function machOSyntax(format: ObjectFormat): Syntax {
+  const { directives, intel, ...rest } = syntaxFor(format);
+  return {
+    ...rest,
+    directives: withoutGuessedSizes(directives!),
+    intel: { ...intel!, directives: withoutGuessedSizes(intel!.directives!) },
+  };
+}
+
 export function withMachO({ dataLayout, abi, machine }: Target, triple: Triple): Partial<Target> {
   const usual = machOFormat(MACH_O_MACHINE, deploymentOf(triple));
   // The operator counts from the end of the field.
@@ -126,10 +153,14 @@ export function withMachO({ dataLayout, abi, machine }: Target, triple: Triple):
         return b.node(Op.result, i64, [call]);
       },
     },
-    machine: { ...machine!, syntax: syntaxFor(format) },
+    machine: { ...machine!, syntax: machOSyntax(format) },
   };
 }
 
-export function withAppleAbi({ abi }: Target): Partial<Target> {
-  return { abi: { ...abi, loadStackGuard: undefined, chainsFrames: true, protectsEveryArray: true } };
+export function withAppleAbi({ abi, state }: Target): Partial<Target> {
+  return {
+    // The system keeps its own data about a thread in gs, and promises nothing of it.
+    state: () => ({ ...state!(), threadPointer: undefined }),
+    abi: { ...abi, loadStackGuard: undefined, protectsEveryArray: true },
+  };
 }

@@ -91,6 +91,7 @@ const OPTIONS: CachingOptions[] = [
   {},
   { triple: "aarch64-linux-gnu" },
   { triple: "arm64-apple-macosx" },
+  { triple: "arm64-apple-macosx", fileType: "obj" },
   { defaultTriple: "aarch64-linux-gnu" },
   { optLevel: 0 },
   { relocationModel: "static" },

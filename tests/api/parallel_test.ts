@@ -50,6 +50,7 @@ Deno.test("workers give one thread's output and its first error, module after mo
     [moduleOf(30), {}],
     [moduleOf(30, [4, 20, 27]), {}],
     [moduleOf(20), { triple: "arm64-apple-macosx", optLevel: 0 }],
+    [moduleOf(20), { triple: "x86_64-apple-macosx", fileType: "obj" }],
     [moduleOf(20) + "@list = appending global [1 x i8] [i8 1]", {}],
     [moduleOf(20, [13]) + "@list = appending global [1 x i8] [i8 1]", {}],
     [moduleOf(20), { stopAfter: "select" }],

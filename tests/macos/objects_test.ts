@@ -97,7 +97,7 @@ const SECOND = `
   @llvm.used = appending global [1 x ptr] [ptr @kept], section "llvm.metadata"
   define internal void @kept() { ret void }
   define i64 @replaced() { ret i64 9 }
-  define void @fill() { store i64 6, ptr @shared  ret void }`;
+  define void @fill() "probe-stack"="__chkstk_darwin" { store i64 6, ptr @shared  ret void }`;
 
 macTest("each kind of global has its value, with either kind of fixups", async (mac) => {
   for (const [fileType, optLevel, fixups] of [["obj", 2, ""], ["obj", 0, "no_"], ["asm", 2, "no_"]]) {
@@ -114,7 +114,10 @@ macTest("each kind of global has its value, with either kind of fixups", async (
 macTest("the loader gives llc's objects the same values", (mac) =>
   inFolder(async (folder) => {
     const objects = [];
-    for (const [i, ir] of [FIRST.replace('"__DATA, __bss"', '"__DATA,__bss,zerofill"'), SECOND].entries()) {
+    for (
+      const [i, ir] of [FIRST.replace('"__DATA, __bss"', '"__DATA,__bss,zerofill"'), SECOND.replace(/"probe\S*/, "")]
+        .entries()
+    ) {
       await Deno.writeTextFile(
         join(folder, "in.ll"),
         ir.replace(/getelementptr \(i8, ptr @prefixed, i64 -8\)/, "@after"),
@@ -232,6 +235,11 @@ macTest(
       assert.match(unwrap(compile("", { triple: mac.triple })), /^\t.build_version\tmacos, 13, 0, 0\n/);
     }),
 );
+
+Deno.test("an Intel Mac has no thread pointer", () => {
+  const ir = "define ptr @f() { %p = call ptr @llvm.thread.pointer()  ret ptr %p }";
+  assert.match(outcome(ir, { triple: MACS[0].triple }), /llvm.thread.pointer/);
+});
 
 Deno.test("what a Mach-O object cannot hold is refused by name", () => {
   const sections = Array.from({ length: 256 }, (_, i) => `@v${i} = global i8 1, section "__DATA,__s${i}"`);

@@ -26,6 +26,13 @@ const SHAPES = [
   { integers: 2, floats: 2, after: "prefix i64 1" },
   { integers: 9, floats: 0, convention: "preserve_mostcc" },
   { integers: 2, floats: 0, before: 'call void asm sideeffect "_inside${:uid}: nop", ""()' },
+  {
+    integers: 0,
+    floats: 0,
+    before: `%room = alloca [3000 x i8]  %early = icmp eq i64 %n, 0  br i1 %early, label %out, label %on
+      on: call void @use(ptr %room)  call void @cleans()  unreachable
+      never:`,
+  },
 ];
 
 const MODULE = `
@@ -85,7 +92,7 @@ const FOR_LLVM = MODULE.replace("_inside", "Linside").replaceAll("prefix i64 1",
 const EXPECTED = `-1 ${[...range(10), ...range(8).map((i) => 50 + i)].join(" ")} `.repeat(SHAPES.length);
 
 macTest("an exception restores the registers of each kind of frame", async (mac) => {
-  for (const options of [{ optLevel: 2 }, { optLevel: 0 }, { fileType: "asm" }]) {
+  for (const options of [{ optLevel: 2 }, { optLevel: 0 }, { framePointer: "all" }, { fileType: "asm" }]) {
     const ir = options.fileType ? FOR_LLVM : MODULE;
     assert.equal(await mac.run(ir, { options }), EXPECTED, JSON.stringify(options));
   }
@@ -111,7 +118,7 @@ macTest("the loader unwinds llc's frames too", (mac) =>
 
 macTest("only the frames that no compact encoding describes go to DWARF", (mac) =>
   inFolder(async (folder) => {
-    const object = await mac.write(join(folder, "ours"), MODULE);
+    const object = await mac.write(join(folder, "ours"), MODULE, { framePointer: "all" });
     const listing = await execute(["llvm-objdump-22", "--unwind-info", object]);
     const dwarf = mac.name === "aarch64" ? "0x03000000" : "0x04000000";
     const entries = [...listing.matchAll(/start: .* (\w+)\n.*\n *compact encoding: +(\w+)/g)];

@@ -24,8 +24,8 @@ const OFF = ["0", "false", "none", "skip", "xray-never"];
 /** The requests that are honoured only with some values. */
 const HONOURED_VALUES = new Map<string, (value: string) => boolean>([
   ["frame-pointer", (value) => ["all", "non-leaf", "non-leaf-no-reserve", "none", "reserved"].includes(value)],
-  // Rust's function and Zig's do what the inline probes do.
-  ["probe-stack", (value) => ["inline-asm", "__rust_probestack", "__zig_probe_stack"].includes(value)],
+  // Rust's function, Zig's and Apple's do what the inline probes do.
+  ["probe-stack", (value) => /^(inline-asm|__rust_probestack|__zig_probe_stack|___?chkstk_darwin)$/.test(value)],
   ["stack-probe-size", (value) => Number(value) >= 4096],
   ["Code Model", (value) => CODE_MODELS[Number(value)] !== undefined],
 ]);
