@@ -16,7 +16,7 @@ import { joinProduct } from "../passes/pipeline.ts";
 import { targetFor } from "../targets/registry.ts";
 import { type CachingOptions, recall } from "./cache/cache.ts";
 import { finish } from "./finish.ts";
-import { LINKER } from "./link/part.ts";
+import { LINKER } from "./parts.ts";
 import { loadSource, openSource } from "./sources.ts";
 import { readUnit } from "./unit.ts";
 import { compileWithPool, type ParallelOptions } from "./workers/parallel.ts";

@@ -5,7 +5,7 @@
  */
 
 import "../targets/preload.ts";
-import * as linker from "./link/link.ts";
-import { LINKER } from "./link/part.ts";
+import * as linker from "./link.ts";
+import { LINKER } from "./parts.ts";
 
 LINKER.supply(linker);

@@ -19,7 +19,7 @@ import { phaseNames } from "../passes/phase.ts";
 import { composeTarget, haveSameAbi } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
 import { fitToAddressing } from "./addressing.ts";
-import { linkableGlobal, linkableModule, linkableOptions } from "./link/linkable.ts";
+import { linkableGlobal, linkableModule, linkableOptions } from "./linkable.ts";
 import { withHostProcessor } from "./processor.ts";
 import { checkAbiName, withOptionsAsFlags } from "./settings.ts";
 import { reportWarnings, warnerFor } from "./warnings.ts";

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { linkSources } from "../api/link/link.ts";
+import { linkSources } from "../api/link.ts";
 import type { ModuleSource } from "../core/ir/source.ts";
 import { E } from "../core/support/deps.ts";
 import { locate, type Result } from "../core/support/diagnostic.ts";

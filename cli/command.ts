@@ -6,7 +6,7 @@
 
 import { formatError, type Result } from "../core/support/diagnostic.ts";
 import { Refusal } from "../core/support/refusal.ts";
-import { isImage } from "../core/target/options.ts";
+import type { ImageKind } from "../core/object/image.ts";
 import type { Compiler, Input } from "./compiler.ts";
 import { checkOutputs, nameOf, readInput, writeOutput } from "./files.ts";
 import {
@@ -100,7 +100,7 @@ async function compileFiles(invocation: Invocation, openCompiler: typeof loadCom
     return statusOf(await writeOutput(path, product));
   }
 
-  async function link(type: "exe" | "shared"): Promise<number> {
+  async function link(type: ImageKind): Promise<number> {
     const inputs: Input[] = [];
     for (const { input } of tasks) {
       const bytes = await readInput(input);
@@ -117,9 +117,7 @@ async function compileFiles(invocation: Invocation, openCompiler: typeof loadCom
     return statusOf(await writeOutput(output, product, { isExecutable: true }));
   }
 
-  const { fileType } = invocation.options;
-  const isOnlyShown = invocation.views && tasks[0].output === undefined;
-  if (isImage(fileType) && !isOnlyShown) return await link(fileType);
+  if (invocation.image) return await link(invocation.image);
   let status = SUCCESS;
   for (const [index, task] of tasks.entries()) status = Math.max(status, await translate(task, index + 1));
   return status;

@@ -73,8 +73,9 @@ const PERMISSION_BITS = 0o7777;
 
 /** Whoever may read an ordinary file may then run it, so the user's umask still counts. Windows has no such bits. */
 function makeExecutable(path: string): void {
+  if (Deno.build.os === "windows") return;
   const { isFile, mode } = Deno.statSync(path);
-  if (isFile && Deno.build.os !== "windows") Deno.chmodSync(path, mode! & PERMISSION_BITS | (mode! & 0o444) >> 2);
+  if (isFile) Deno.chmodSync(path, mode! & PERMISSION_BITS | (mode! & 0o444) >> 2);
 }
 
 /** Windows has devices such as `NUL` in every folder, and `stat` does not know them. */

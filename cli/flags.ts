@@ -7,7 +7,8 @@
 import { MOST_JOBS } from "../api/workers/jobs.ts";
 import type { ParallelOptions } from "../api/workers/parallel.ts";
 import { type CompileError, formatError } from "../core/support/diagnostic.ts";
-import { type CompileOptions, type FileType, isImage } from "../core/target/options.ts";
+import type { ImageKind } from "../core/object/image.ts";
+import type { CompileOptions, FileType } from "../core/target/options.ts";
 import { fileSystem, urls } from "./deps.ts";
 import { idleFlag } from "./idle_flags.ts";
 
@@ -140,6 +141,8 @@ export interface Invocation {
   /** Undefined leaves it to `SELDAG_SERVER`. */
   readonly server: "on" | "off" | "cache" | undefined;
   readonly tasks: readonly Task[];
+  /** Set if the inputs are linked into one output, which only the first task names. */
+  readonly image: ImageKind | undefined;
   readonly programArguments: readonly string[];
   readonly libraries: readonly string[];
   readonly architecture: string | undefined;
@@ -232,7 +235,7 @@ export function readFlags(args: readonly string[]): Invocation {
   const runs = isOn("run");
   const unsuitable = (runs ? FOR_COMPILING : ["dlopen"]).find((name) => values[name]);
   if (unsuitable) throw new UsageError(`The flag -${unsuitable} means nothing ${runs ? "with" : "without"} -run`);
-  const links = isImage(fileType);
+  const image = fileType === "exe" || fileType === "shared" ? fileType : undefined;
   const forLinking = ["l", "rpath"].find((name) => values[name]);
   if (forLinking && written !== "exe" && written !== "shared") {
     throw new UsageError(`The flag -${forLinking} means nothing without -filetype=exe or -filetype=shared`);
@@ -255,9 +258,10 @@ export function readFlags(args: readonly string[]): Invocation {
     server: controls ? undefined : server,
     tasks: runs
       ? tasksFor(positionals.slice(0, 1), undefined, undefined)
-      : links && writes
+      : image && writes
       ? linkingTasks(positionals, last("o"))
       : tasksFor(positionals, last("o"), writes ? EXTENSIONS[fileType ?? "asm"] : undefined),
+    image: writes ? image : undefined,
     programArguments: runs ? positionals.slice(1) : [],
     libraries: values.dlopen ?? [],
     architecture: last("march"),

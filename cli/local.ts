@@ -4,7 +4,7 @@
  * @module
  */
 
-import { LINKER } from "../api/link/part.ts";
+import { LINKER } from "../api/parts.ts";
 import { importPlugin, importTarget } from "../api/outside.ts";
 import { loadSource } from "../api/sources.ts";
 import { compileWithPool, workersFor } from "../api/workers/parallel.ts";

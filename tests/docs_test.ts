@@ -14,7 +14,14 @@ Deno.test("the examples in the API's comments and in the manual run", async () =
   const commented = filesIn(ROOT).filter((path) =>
     path.endsWith(".ts") && Deno.readTextFileSync(path).includes("@example")
   );
-  const pages = ["README.md", "docs/library.md", "docs/jit.md", "docs/explorer.md", "docs/register-allocation.md"];
+  const pages = [
+    "README.md",
+    "docs/library.md",
+    "docs/jit.md",
+    "docs/linking.md",
+    "docs/explorer.md",
+    "docs/register-allocation.md",
+  ];
   const report = await execute([
     Deno.execPath(),
     "test",

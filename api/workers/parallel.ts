@@ -19,7 +19,7 @@ import { emittedFunctions } from "../../passes/emit/globals.ts";
 import { headerAndTrailerOf, type Joiner, joinProduct } from "../../passes/pipeline.ts";
 import { type CachingOptions, recall } from "../cache/cache.ts";
 import { finishLoading, type HeadStart } from "../finish.ts";
-import { LINKER } from "../link/part.ts";
+import { LINKER } from "../parts.ts";
 import { importTarget } from "../outside.ts";
 import { isWatched, readUnit } from "../unit.ts";
 import { defaultJobs, MOST_JOBS } from "./jobs.ts";

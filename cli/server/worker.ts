@@ -5,8 +5,8 @@
  */
 
 import { CompileCache } from "../../api/cache/cache.ts";
-import type { NamedSource } from "../../api/link/link.ts";
-import { LINKER } from "../../api/link/part.ts";
+import type { NamedSource } from "../../api/link.ts";
+import { LINKER } from "../../api/parts.ts";
 import { loadSource } from "../../api/sources.ts";
 import { readUnverifiedUnit } from "../../api/unit.ts";
 import { compileWithPool, type ParallelOptions } from "../../api/workers/parallel.ts";

@@ -80,9 +80,19 @@ function variableWriter(out: Writer, module: Module, options: CompileOptions): (
   };
 }
 
+/** An ifunc, or an alias of one. */
+function isIndirect(global: Global): boolean {
+  while (global.kind === "alias" && global.aliasee.kind === "global") global = global.aliasee.global;
+  return global.kind === "ifunc";
+}
+
 function alias(out: Writer, global: GlobalAlias, layout: DataLayout): void {
   const isCode = global.valueType.kind === "function";
-  describe(out, global, global.kind === "ifunc" ? "indirectFunction" : isCode ? "function" : "object");
+  // Without this type, even on a private name, a call would reach the resolver.
+  if (isIndirect(global)) {
+    bind(out, global);
+    out.type(definedName(global), "indirectFunction");
+  } else describe(out, global, isCode ? "function" : "object");
   out.alias(definedName(global), aliasValue(global, layout, definedName));
   if (!isCode) measure(out, global, layout.sizeOf(global.valueType));
 }

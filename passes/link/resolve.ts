@@ -54,14 +54,9 @@ function discardedSections(objects: readonly ObjectFile[]): Set<ObjectSection> {
 function combine(first: Meaning, second: Meaning, names: readonly string[]): Meaning {
   const [a, b] = [first.symbol, second.symbol];
   const [strengthA, strengthB] = [strengthOf(a), strengthOf(b)];
-  const refuse = (message: string, note: string): never => {
-    throw new LinkRefusal(`Cannot link: ${message}`, second.input, b.name, [`${note} ${names[first.input]}`]);
-  };
   if (strengthA === Strength.definition && strengthB === Strength.definition) {
-    refuse(`"${b.name}" is defined twice`, "The first definition is in");
-  }
-  if ((a.type === "thread") !== (b.type === "thread") && a.type !== "none" && b.type !== "none") {
-    refuse(`"${b.name}" is thread-local in only one of two modules`, "The other is");
+    const note = `The first definition is in ${names[first.input]}`;
+    throw new LinkRefusal(`Cannot link: "${b.name}" is defined twice`, second.input, b.name, [note]);
   }
   const areCommon = strengthA === Strength.common && strengthB === Strength.common;
   const winner = (areCommon ? b.size > a.size : strengthB > strengthA) ? second : first;

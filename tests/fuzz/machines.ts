@@ -6,7 +6,7 @@ import type { ProgramFeatures } from "../../testing.ts";
 import { macFor } from "../support/mac.ts";
 import { machineFor } from "../support/toolchain.ts";
 import { TOOLS } from "../targets/msp430/simulator.ts";
-import { macRunner, nativeRunner, runMsp430, type Runner, runPtx, runWasm } from "./runners.ts";
+import { macRunner, nativeRunner, runMsp430, type Runner, runPtx, runWasm, SOFT_FLOATS } from "./runners.ts";
 
 interface Processor extends Pick<CompileOptions, "cpu" | "features" | "floatAbi" | "triple"> {
   /** Changes to the machine's own. */
@@ -218,16 +218,24 @@ export interface Setup {
 const INSTCOMBINE = "instcombine<no-verify-fixpoint>";
 const PASSES = [undefined, undefined, undefined, "mem2reg", INSTCOMBINE, `sroa,early-cse,${INSTCOMBINE},simplifycfg`];
 
+/** On these machines, two in three batches of objects go on to our own linker. */
+const LINKING_MACHINES = ["x86_64", "aarch64", "riscv64"];
+const LINKED: FileType[] = ["exe", "obj", "shared"];
+
 /** Successive turns go through every processor at -O2, then at -O0, then at -O2 again. The dice choose the rest. */
 export function setupFor(machine: string, turn: number, dice: Dice): Setup {
   const { triple, processors, fileTypes, uses, isNative, hardenings } = MACHINES[machine];
   const { uses: changes, convention, ...processor } = processors[turn % processors.length];
   const round = Math.floor(turn / processors.length);
+  const fileType = fileTypes[(turn + Math.floor(round / 3)) % fileTypes.length];
+  // Soft floats need a runtime of the tests' own.
+  const isLinkable = LINKING_MACHINES.includes(machine) &&
+    !processor.features?.some((each) => SOFT_FLOATS.includes(each));
   const options: CompileOptions = {
     triple,
     ...processor,
     optLevel: round % 3 === 1 ? 0 : 2,
-    fileType: fileTypes[(turn + Math.floor(round / 3)) % fileTypes.length],
+    fileType: fileType === "obj" && isLinkable ? LINKED[Math.floor(turn / 2) % LINKED.length] : fileType,
     ...isNative && dice.oneIn(2) && { relocationModel: "static" },
     ...isNative && dice.oneIn(4) && { framePointer: "all" },
     ...CODE_MODELS[machine] && dice.oneIn(4) && dice.pick(CODE_MODELS[machine]),

@@ -12,7 +12,7 @@ import { dumpedBytes, simulate } from "../targets/msp430/simulator.ts";
 
 export interface Job {
   /** Compiles the module, with more IR after it. */
-  compile(extra?: string): string | Uint8Array;
+  compile(extra?: string, options?: CompileOptions): string | Uint8Array;
   options: CompileOptions;
   buffers: Uint8Array[];
   /** It lasts for the whole run, so what is built once can stay there. */
@@ -36,7 +36,7 @@ async function save({ compile, folder, options }: Job, extra: string) {
   return path;
 }
 
-const SOFT_FLOATS = ["+soft-float", "-fp-armv8"];
+export const SOFT_FLOATS = ["+soft-float", "-fp-armv8"];
 
 /** The system's helpers take floats in registers. This gives our code as an object that calls others, and those. */
 async function withSoftRuntime(ours: string, triple: string, folder: string) {
@@ -54,6 +54,14 @@ async function withSoftRuntime(ours: string, triple: string, folder: string) {
   return [object, runtime];
 }
 
+/** In an executable that we link, the runtime is a library, whose `main` goes by another name. */
+const CALLING_RUN = `
+declare i32 @run(i32, ptr)
+define i32 @main(i32 %count, ptr %arguments) {
+  %status = call i32 @run(i32 %count, ptr %arguments)
+  ret i32 %status
+}`;
+
 /** Position-independent code goes in a shared library, where the linker cannot simplify thread-local accesses. */
 export function nativeRunner(name: string): Runner {
   const { machine: { triple }, runner } = machineFor(name);
@@ -66,17 +74,37 @@ export function nativeRunner(name: string): Runner {
       return object;
     });
     const table = buffers.map((_, i) => `ptr @f${i}`).join(", ");
-    const saved = await save(job, `@programs = constant [${buffers.length} x ptr] [${table}]`);
-    const isSoft = options.features?.some((feature) => SOFT_FLOATS.includes(feature));
-    const ours = isSoft ? await withSoftRuntime(saved, triple, folder) : [saved];
+    const programs = `@programs = constant [${buffers.length} x ptr] [${table}]`;
     const link = async (output: string, ...inputs: string[]) => {
       await execute([`${triple}-g++`, ...inputs, "-latomic", "-o", join(folder, output)]);
       return join(folder, output);
     };
-    const library = options.relocationModel === "static" ? undefined : await link("ours.so", "-shared", ...ours);
-    const program = library === undefined
-      ? await link("program", "-no-pie", ...ours, runtime)
-      : await once(join(folder, `${name}-loader`), () => link(`${name}-loader`, runtime, library, "-rdynamic"));
+    const loading = (library: string) =>
+      once(join(folder, `${name}-loader`), () => link(`${name}-loader`, runtime, library, "-rdynamic"));
+
+    async function linkedByUs(output: string, extra: string, library: string) {
+      await Deno.writeFile(join(folder, output), job.compile(extra, { libraries: [library] }) as Uint8Array, {
+        mode: 0o755,
+      });
+      return join(folder, output);
+    }
+
+    async function build() {
+      if (options.fileType === "shared") return loading(await linkedByUs("ours.so", programs, "libc.so.6"));
+      if (options.fileType === "exe") {
+        const library = `${name}-runtime.so`;
+        await once(join(folder, library), () => link(library, "-shared", runtime, "-Wl,--defsym=run=main"));
+        return linkedByUs("program", programs + CALLING_RUN, join(folder, library));
+      }
+      const saved = await save(job, programs);
+      const isSoft = options.features?.some((feature) => SOFT_FLOATS.includes(feature));
+      const ours = isSoft ? await withSoftRuntime(saved, triple, folder) : [saved];
+      return options.relocationModel === "static"
+        ? link("program", "-no-pie", ...ours, runtime)
+        : loading(await link("ours.so", "-shared", ...ours));
+    }
+
+    const program = await build();
     const input = join(folder, "buffers");
     await Deno.writeFile(input, new Blob(buffers).stream());
     return (await execute([...runner, program, input])).trim().split("\n");

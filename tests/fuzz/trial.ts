@@ -78,9 +78,9 @@ function difference(line: string, expected: string) {
 export async function attempt(trial: Trial, folder: string): Promise<Failure | undefined> {
   const { machine, options, source, buffers, expected } = trial;
   let stage: Failure["stage"] = "run";
-  const compileWith = (extra = "") => {
+  const compileWith = (extra = "", more = {}) => {
     stage = "compile";
-    const result = compile(`${source}\n${extra}`, { ...options, verify: true });
+    const result = compile(`${source}\n${extra}`, { ...options, ...more, verify: true });
     if (result._tag === "Left") throw new Error(formatError(result.left));
     stage = "run";
     return result.right;

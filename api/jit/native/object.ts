@@ -36,10 +36,6 @@ function withEmulatedThreads({ abi }: Target): Partial<Target> {
   return { abi: { ...abi, lowerThreadLocal } };
 }
 
-function meaningOf(global: Global): Global {
-  return global.kind === "alias" && global.aliasee.kind === "global" ? meaningOf(global.aliasee.global) : global;
-}
-
 function checkLoadable(global: Global): void {
   if (global.threadLocal && (!isEmitted(global) || global.kind === "alias")) {
     const what = "a thread-local variable that is declared, or an alias";
@@ -50,9 +46,6 @@ function checkLoadable(global: Global): void {
 /** The global as the loader needs it, which is mostly the very same object. Requires: the module is verified. */
 function loadable(global: Global): Global {
   let changed = global;
-  // The loader knows an ifunc by its symbol's type, which an alias would lack.
-  const meant = meaningOf(global);
-  if (meant.kind === "ifunc" && global.kind === "alias") changed = { ...global, kind: "ifunc", aliasee: meant.aliasee };
   // Whatever the IR promised, what is outside the image is far away.
   if (!isEmitted(global) && (global.dsoLocal || global.visibility !== "default")) {
     changed = { ...changed, dsoLocal: false, visibility: "default" };

@@ -115,7 +115,20 @@ function obstacleTo({ kind, symbol, minus }: Relocation, section: LinkedSection,
   return "depends on where the image is loaded, and its field is not a whole word";
 }
 
+/** A module that takes a thread-local variable for an ordinary one, or the reverse, would read elsewhere. */
+function checkThreadLocals({ sections, encoding }: LinkedObject): void {
+  for (const { relocations, input } of sections.filter(isLoaded)) {
+    for (const { kind, symbol: { name, type, section } } of relocations) {
+      if (section === "undefined" || kind === DataFixup.none) continue;
+      if ((viaOf(kind, encoding.fixups) === "thread") === (type === "thread")) continue;
+      const message = `Cannot link: "${name}" is thread-local in only one of its declaration and its definition`;
+      throw new LinkRefusal(message, input, name);
+    }
+  }
+}
+
 export function bind(linked: LinkedObject, link: Link): Bound {
+  checkThreadLocals(linked);
   const loaderRelocations: LoaderRelocation[] = [];
   const withAllStubs = stubbed(linked, link);
   const object = withThreadEntries(withGot(withAllStubs, GOT), link, loaderRelocations);

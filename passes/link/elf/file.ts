@@ -43,8 +43,9 @@ export interface FilePlan extends Link {
 const MOST_SECTIONS = 0xff00;
 const SECTION_NAMES = ".shstrtab";
 
-/** What only objects need, or what the linker makes anew. */
-function isConsumed({ name, kind }: ObjectSection): boolean {
+/** What only objects need, what the linker makes anew, and its tables that have no entries. */
+function isConsumed({ name, kind, input, size }: LinkedSection): boolean {
+  if (input === undefined) return size === 0;
   return name === PROPERTIES || name === ".note.GNU-stack" || kind === "dependentLibraries";
 }
 

@@ -86,7 +86,7 @@ export function elfImage(request: ImageRequest, first: ObjectFile): ImageFormat 
       return source && withMarkers(source, machine);
     },
     mayProvide(symbol): boolean {
-      const mayBeInLibrary = hasUnknownLibraries && symbol.name !== "main" ||
+      const mayBeInLibrary = hasUnknownLibraries && (kind === "shared" || symbol.name !== "main") ||
         libraries.providerOf(symbol.name) !== undefined;
       return !isOutside(symbol) || isImported(symbol) && mayBeInLibrary;
     },

@@ -185,7 +185,7 @@ export const EDGES: ReadonlyMap<string, (layout: Layout) => number> = new Map(
     ["etext _etext __etext", ({ segments }) => segments.get("code")!.end],
     ["__data_start data_start", (layout) => lastSegment(layout).start],
     ["edata _edata __bss_start", (layout) => lastSegment(layout).start + lastSegment(layout).fileBytes],
-    ["_end", (layout) => lastSegment(layout).end],
+    ["end _end", (layout) => lastSegment(layout).end],
   ] as [string, (layout: Layout) => number][]).flatMap(([names, at]) =>
     names.split(" ").map((name) => [name, at] as const)
   ),

@@ -4,27 +4,27 @@
  * @module
  */
 
-import { textSource } from "../../core/ir/parse/source.ts";
-import { locateIn, type ModuleSource } from "../../core/ir/source.ts";
-import type { ObjectFile } from "../../core/object/file.ts";
-import { type ImageKind, LinkRefusal } from "../../core/object/image.ts";
-import { E, pipe } from "../../core/support/deps.ts";
-import { type CompileError, locate, type Result } from "../../core/support/diagnostic.ts";
-import { whenLoaded } from "../../core/support/on_demand.ts";
-import { attempt, NO_POSITION, Refusal, refuse } from "../../core/support/refusal.ts";
-import type { CompileOptions } from "../../core/target/options.ts";
-import type { HeaderAndTrailer, Unit } from "../../core/target/target.ts";
-import type { Chunk } from "../../passes/emit/object/chunk.ts";
-import { linkObjects } from "../../passes/link/link.ts";
-import { gatherObject } from "../../passes/native.ts";
-import type { Joiner } from "../../passes/pipeline.ts";
-import { architectureOf } from "../../targets/registry.ts";
-import { parseTriple } from "../../targets/triple.ts";
-import { type CachingOptions, recall } from "../cache/cache.ts";
-import { finish } from "../finish.ts";
-import { readUnit } from "../unit.ts";
-import { compileAndJoin, type ParallelOptions } from "../workers/parallel.ts";
-import type { Helpers } from "../workers/pool.ts";
+import { textSource } from "../core/ir/parse/source.ts";
+import { locateIn, type ModuleSource } from "../core/ir/source.ts";
+import type { ObjectFile } from "../core/object/file.ts";
+import { type ImageKind, LinkRefusal } from "../core/object/image.ts";
+import { E, pipe } from "../core/support/deps.ts";
+import { type CompileError, locate, type Result } from "../core/support/diagnostic.ts";
+import { whenLoaded } from "../core/support/on_demand.ts";
+import { attempt, NO_POSITION, Refusal, refuse } from "../core/support/refusal.ts";
+import type { CompileOptions } from "../core/target/options.ts";
+import type { HeaderAndTrailer, Unit } from "../core/target/target.ts";
+import type { Chunk } from "../passes/emit/object/chunk.ts";
+import { linkObjects } from "../passes/link/link.ts";
+import { gatherObject } from "../passes/native.ts";
+import type { Joiner } from "../passes/pipeline.ts";
+import { architectureOf } from "../targets/registry.ts";
+import { parseTriple } from "../targets/triple.ts";
+import { type CachingOptions, recall } from "./cache/cache.ts";
+import { finish } from "./finish.ts";
+import { readUnit } from "./unit.ts";
+import { compileAndJoin, type ParallelOptions } from "./workers/parallel.ts";
+import type { Helpers } from "./workers/pool.ts";
 
 /** A module, and what messages call it. */
 export interface NamedSource {

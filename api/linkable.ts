@@ -5,10 +5,10 @@
  * @module
  */
 
-import type { Global, Module } from "../../core/ir/module.ts";
-import { type CompileOptions, isImage } from "../../core/target/options.ts";
-import type { Target } from "../../core/target/target.ts";
-import { isEmitted } from "../../passes/emit/globals.ts";
+import type { Global, Module } from "../core/ir/module.ts";
+import { type CompileOptions, isImage } from "../core/target/options.ts";
+import type { Target } from "../core/target/target.ts";
+import { isEmitted } from "../passes/emit/globals.ts";
 
 function linksElf({ format }: Target, { fileType }: CompileOptions): boolean {
   return isImage(fileType) && format?.family === "elf";

@@ -4,6 +4,6 @@
  * @module
  */
 
-import { onDemand } from "../../core/support/on_demand.ts";
+import { onDemand } from "../core/support/on_demand.ts";
 
 export const LINKER = onDemand(() => import("./link.ts"), "rare");
