@@ -116,7 +116,7 @@ function coffFor(flavor: CoffFlavor): ObjectFormat {
       checkAlignment(owner, MOST_ALIGNED);
       out.section(sections.functionSection(owner, flavor, options));
       bind(out, owner, flavor);
-      if (owner.linkage !== "private") out.type(symbolName(owner), "function");
+      if (!isLocal(owner)) out.type(symbolName(owner), "function");
       out.align(align);
       prefix?.write();
       out.define(symbolName(owner));

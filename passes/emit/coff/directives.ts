@@ -32,7 +32,8 @@ function flagLetters(section: Section): string {
 function sectionLines(section: Section, flavor: CoffFlavor): string {
   const { name, group } = section;
   const start = `\t.section\t${name},"${flagLetters(section)}"`;
-  if (!group) return `${start}\n`;
+  // GNU as warns at any flags for its own section of code.
+  if (!group) return name === ".text" ? "\t.text\n" : `${start}\n`;
   const selection = group.isAssociated ? "associative" : SELECTIONS[group.selection!];
   if (flavor === "msvc") return `${start},${selection},${group.name}\n`;
   return group.isDeclared ? `${start}\n` : `${start}\n\t.linkonce\t${selection}\n`;
@@ -67,7 +68,8 @@ export function coffDirectives(flavor: CoffFlavor): Directives {
     ...GNU_DIRECTIVES,
     section: (section) => sectionLines(section, flavor),
     scope: (name, scope) => `\t${scope === "global" ? ".globl" : ".weak"}\t${name}\n`,
-    type: (name) => `\t.def\t${name}; .type 32; .endef\n`,
+    // Only external functions are given a type.
+    type: (name) => `\t.def\t${name}; .scl 2; .type 32; .endef\n`,
     common: (name, bytes, align) => `\t.comm\t${name},${bytes},${Math.log2(align)}\n`,
     offsetFrom: (origin, expression) => `\t${origin === "image" ? ".rva" : ".secrel32"}\t${expression}\n`,
     linkerOption: (words) => `\t.section\t.drectve,"yn"\n\t.ascii\t${stringLiteral(bytesOf(` ${words.join(" ")}`))}\n`,
