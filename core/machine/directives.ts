@@ -59,7 +59,7 @@ export interface Directives {
   /** Tells the unwinder of all the operations that take effect at one place. */
   readonly unwind: (ops: readonly UnwindOp[], dwarfNumber: (register: Register) => number) => string;
   /** Goes after a function's instructions. */
-  readonly closeFrame: (handling?: ExceptionHandling) => string;
+  readonly closeFrame: (handling?: ExceptionHandling, name?: string) => string;
   /** Go round the data for a function's handler, where that is part of the unwind tables. */
   readonly openHandlerData?: () => string;
   readonly closeHandlerData?: () => string;

@@ -84,7 +84,7 @@ export interface Writer {
   divideAtSymbols(): void;
 
   instruction(instruction: Instruction, names: Names): void;
-  /** Starts the code that one entry of the unwind tables describes. `name` is its symbol. */
+  /** Starts the code that one entry of the unwind tables describes. `name` is its symbol, unless it describes itself. */
   openFrame(handling?: ExceptionHandling, name?: string): void;
   /** Gives all the unwind operations that take effect here. */
   unwind(ops: readonly UnwindOp[]): void;

@@ -34,7 +34,9 @@ export class AssemblyWriter implements Writer {
   #joined = "";
   #pending: string[] = [];
   #section: Section | undefined;
+  /** What the open frame was given. */
   #handling: ExceptionHandling | undefined;
+  #frameName: string | undefined;
   readonly #syntax: Syntax;
   readonly #spell: Directives;
   readonly #dwarfNumber: (register: Register) => number;
@@ -169,6 +171,7 @@ export class AssemblyWriter implements Writer {
 
   openFrame(handling?: ExceptionHandling, name?: string): void {
     this.#handling = handling;
+    this.#frameName = name;
     this.text(this.#spell.openFrame(handling, name));
   }
 
@@ -177,7 +180,7 @@ export class AssemblyWriter implements Writer {
   }
 
   closeFrame(): void {
-    this.text(this.#spell.closeFrame(this.#handling));
+    this.text(this.#spell.closeFrame(this.#handling, this.#frameName));
   }
 
   openHandlerData(): void {

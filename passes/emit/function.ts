@@ -23,7 +23,7 @@ import type { Writer } from "../../core/object/writer.ts";
 import { alignUp } from "../../core/support/bits.ts";
 import type { Position } from "../../core/support/refusal.ts";
 import { intTable, listOf } from "../../core/support/tables.ts";
-import { favorsSize, type NativeLowering } from "../../core/target/target.ts";
+import { favorsSize, isNaked, type NativeLowering } from "../../core/target/target.ts";
 import { writeConstant, writePointer } from "./data.ts";
 import { lineMarker } from "./debug_lines.ts";
 import { type CallRange, personalityOf, writeLsda } from "./exceptions.ts";
@@ -289,7 +289,7 @@ export function writeFunction(
   if (isMeasured) out.define(names.start);
   out.openFrame(
     hasLsda ? format.exceptionHandling(personalityOf(owner), names.lsda) : undefined,
-    format.symbolName(owner),
+    isNaked(lowering) ? undefined : format.symbolName(owner),
   );
   if (owner.prologue) writeConstant(out, owner.prologue, lowering.layout, owner.position, format.symbolName);
   const body = new BodyWriter(out, code, lowering, names, locations);

@@ -5,8 +5,9 @@ import type { CompileOptions, FileType } from "../../mod.ts";
 import type { ProgramFeatures } from "../../testing.ts";
 import { macFor } from "../support/mac.ts";
 import { machineFor } from "../support/toolchain.ts";
+import { MINGW, MSVC, WINDOWS_TOOLS } from "../support/windows.ts";
 import { TOOLS } from "../targets/msp430/simulator.ts";
-import { macRunner, nativeRunner, runMsp430, type Runner, runPtx, runWasm, SOFT_FLOATS } from "./runners.ts";
+import { macRunner, nativeRunner, runMsp430, type Runner, runPtx, runWasm, runWindows, SOFT_FLOATS } from "./runners.ts";
 
 interface Processor extends Pick<CompileOptions, "cpu" | "features" | "floatAbi" | "triple"> {
   /** Changes to the machine's own. */
@@ -153,6 +154,28 @@ export const MACHINES: Record<string, Machine> = {
   }]),
   "x86_64-macos": macOs("x86_64", [...USUAL, "half", "x86_fp80"], [{}, { cpu: "x86-64-v3" }]),
   "arm64-macos": macOs("aarch64", [...USUAL, "half"], [{ cpu: "apple-m1" }]),
+  windows: {
+    triple: MINGW,
+    processors: [{}, { cpu: "x86-64-v3" }, { triple: MSVC, uses: { floats: [...USUAL, "half"] } }],
+    fileTypes: ["asm", "obj"],
+    uses: {
+      ...ANYWHERE,
+      floats: [...USUAL, "half", "x86_fp80"],
+      // MinGW's own `fma` rounds twice.
+      library: false,
+      conventions: ["swiftcc", "preserve_mostcc", "preserve_allcc", "cxx_fast_tlscc"],
+      atomics: true,
+      threadLocals: true,
+      exceptions: true,
+      assemblyJumps: true,
+    },
+    share: 2,
+    batchSize: 100,
+    isNative: true,
+    hardenings: [{ attributes: "alignstack(32)" }],
+    tools: WINDOWS_TOOLS,
+    run: runWindows,
+  },
   wasm32: {
     triple: "wasm32-wasi",
     processors: [{ features: ["+simd128"] }, {}, { cpu: "mvp" }, { features: ["+simd128", "+tail-call"] }, {

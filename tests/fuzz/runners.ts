@@ -7,6 +7,7 @@ import { join } from "../deps.ts";
 import type { Mac } from "../support/mac.ts";
 import { Device } from "../support/ptx/device.ts";
 import { execute, machineFor } from "../support/toolchain.ts";
+import { betweenMarkers, CXX, runUnderWine } from "../support/windows.ts";
 import { runtimeAssembly } from "../targets/msp430/reports.ts";
 import { dumpedBytes, simulate } from "../targets/msp430/simulator.ts";
 
@@ -138,6 +139,22 @@ export function macRunner(mac: Mac): Runner {
     return (await mac.load(await mac.link(join(folder, "program"), [ours, runtime, fixups]), input)).trim().split("\n");
   };
 }
+
+/** It also unwinds at each of a program's first instructions. */
+export const runWindows: Runner = async (job) => {
+  const { folder, buffers } = job;
+  const [object, program, input] = ["windows.o", "program.exe", "buffers"].map((file) => join(folder, file));
+  await once(object, () => {
+    const source = join(import.meta.dirname, "runtime.cc");
+    return execute([CXX, "-O1", `-DBUFFER_BYTES=${BUFFER_BYTES}`, "-c", source, "-o", object]);
+  });
+  const table = buffers.map((_, i) => `ptr @f${i}`).join(", ");
+  const ours = await betweenMarkers(await save(job, `@programs = constant [${buffers.length} x ptr] [${table}]`), folder);
+  const personality = "-Wl,--defsym=__gxx_personality_v0=__gxx_personality_seh0";
+  await execute([CXX, "-static", "-s", ...ours, object, personality, "-latomic", "-o", program]);
+  await Deno.writeFile(input, new Blob(buffers).stream());
+  return (await runUnderWine(program, input)).trim().split("\n");
+};
 
 /** Debian's compiler-rt is built with a stack protector, which its wasi-libc does not serve. */
 const GUARD = "\n@__stack_chk_guard = global i32 0\ndefine void @__stack_chk_fail() { unreachable }";

@@ -3,6 +3,9 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <unistd.h>
+#ifdef _WIN32
+#include "stepping.h"
+#endif
 
 static uint64_t state;
 
@@ -25,10 +28,15 @@ int main(int, char **arguments) {
   alignas(16) static unsigned char buffer[BUFFER_BYTES];
   static char text[2 * BUFFER_BYTES + 1];
   FILE *buffers = fopen(arguments[1], "rb");
+#ifndef _WIN32
   // A miscompiled loop may never end.
   alarm(20);
+#endif
   for (int n = 0; fread(buffer, sizeof buffer, 1, buffers); n++) {
     state = 0;
+#ifdef _WIN32
+    step_through(2000);
+#endif
     programs[n](buffer);
     for (int i = 0; i < 2 * BUFFER_BYTES; i++) text[i] = "0123456789abcdef"[buffer[i / 2] >> (i % 2 ? 0 : 4) & 15];
     printf("%s %llu\n", text, (unsigned long long)state);

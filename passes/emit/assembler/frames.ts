@@ -20,6 +20,8 @@ const OMITTED = 0xff;
 export class Frames {
   /** How far the CFA lies above its register, which the relative directives need. */
   cfaOffset = 0;
+  /** The compiler has described the open function to Windows. */
+  hasPrologueSteps = false;
   #remembered: number[] = [];
   #own: OwnFrame | undefined;
   /** The writer of the compiled function that is open. */
@@ -31,12 +33,14 @@ export class Frames {
   enterFunction(writer: ObjectWriter | undefined): void {
     if (this.#own) refuseAt(this.#own.origin, 'it has no ".cfi_endproc"');
     this.#function = writer;
+    this.hasPrologueSteps = false;
     this.#reset(false);
   }
 
   /** Follows one of the compiler's own operations. */
   follow(op: UnwindOp): void {
     if (op.kind === "cfa" || op.kind === "cfaOffset") this.cfaOffset = op.offset;
+    else if (op.kind === "prologueStep") this.hasPrologueSteps = true;
     else if (op.kind === "beginEpilogue") this.remember();
     else if (op.kind === "endEpilogue") this.restore();
   }

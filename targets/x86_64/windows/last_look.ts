@@ -7,8 +7,9 @@
 
 import { type Code, type Instruction, make, withBlocks, withInstructions } from "../../../core/machine/code.ts";
 import { form } from "../../../core/machine/form.ts";
+import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { refuse } from "../../../core/support/refusal.ts";
-import type { Lowering } from "../../../core/target/target.ts";
+import { isNaked, type Lowering } from "../../../core/target/target.ts";
 import { controlOf } from "../../../passes/machine/place/exits.ts";
 import { CLEAR_UPPER_HALVES } from "../peephole/upper_halves.ts";
 import { withoutGot } from "./symbols.ts";
@@ -31,16 +32,18 @@ function withWholeEpilogue(instructions: Instruction[]): Instruction[] {
 }
 
 /** Requires: the blocks are in their final order. */
-export function lastLook(code: Code, { function: owner }: Lowering): Code {
+export function lastLook(code: Code, lowering: Lowering): Code {
+  const { function: owner } = lowering;
   let followsCall = false;
   const blocks = code.blocks.map((block) => {
     const instructions: Instruction[] = [];
     for (const instruction of withWholeEpilogue(block.instructions.map(withoutGot))) {
+      if (isUnwindOp(instruction) && isNaked(lowering)) continue;
       // No handler is called for a frame that is in its epilogue.
       if (followsCall && owner.personality && beginsEpilogue(instruction)) instructions.push(NOP);
       instructions.push(instruction);
       const { control, template } = instruction.form;
-      if (!template.isEmpty) followsCall = control === "call";
+      if (!template.isEmpty && !isUnwindOp(instruction)) followsCall = control === "call";
     }
     return withInstructions(block, instructions);
   });
