@@ -8,7 +8,7 @@
 
 import { i128, i64 } from "../../../core/dag/value_type.ts";
 import { form } from "../../../core/machine/form.ts";
-import type { Convention, ConventionRule, Variants } from "../../../core/target/convention.ts";
+import type { Convention, ConventionRule, Variant, Variants } from "../../../core/target/convention.ts";
 import { without } from "../../kit/conventions.ts";
 import { CALL_CLOBBERS, systemV } from "../abi.ts";
 import { variantsFor } from "../conventions.ts";
@@ -68,11 +68,16 @@ function withHalvesLost(convention: Convention): Convention {
   };
 }
 
+/** A variant takes System V's registers for the machine's, unless its base says otherwise. */
+function fromOurs(variant: Variant): Variant {
+  return (base) => variant({ ...base, registers: base.registers ?? { calleeSaved: WINDOWS_CALLEE_SAVED } });
+}
+
 function rareVariants(has: Has, own: Convention, standard: Convention): Variants {
   const shared = variantsFor(has);
   const unset = Object.fromEntries(Object.keys(own).map((key) => [key, undefined]));
   return {
-    ...Object.fromEntries(SHARED_VARIANTS.map((name) => [name, shared[name]])),
+    ...Object.fromEntries(SHARED_VARIANTS.map((name) => [name, fromOurs(shared[name]!)])),
     win64cc: () => ({}),
     helper: () => ({
       arguments: [
