@@ -213,6 +213,7 @@ export function form(
     addsImmediate: traits.addsImmediate,
     usesStack: traits.usesStack,
     isTailCall: traits.isTailCall,
+    overwrites: traits.overwrites,
     popsBytes: traits.popsBytes,
     mayLosePointers: traits.mayLosePointers,
     isDuplicable: traits.isDuplicable,

@@ -4,11 +4,11 @@
  * Its tables describe only a prologue, which must be at the entry. The unwinder knows an epilogue by reading the code,
  * so that has one shape, with nothing in between:
  *
- *   pushq %rbp                        movaps 32(%rsp), %xmm6
+ *   pushq %rbp                        movups 32(%rsp), %xmm6
  *   pushq %rsi                        addq $56, %rsp              or leaq 56(%rbp), %rsp
  *   subq $56, %rsp                    popq %rsi
  *   movq %rsp, %rbp                   popq %rbp
- *   movaps %xmm6, 32(%rsp)            ret                         or a jump to another function
+ *   movups %xmm6, 32(%rsp)            ret                         or a jump to another function
  *
  * A frame pointer is where the prologue left the stack pointer. That is the _establisher frame_, by which handlers and
  * `longjmp` know a frame. The save area holds the return address, the pushed registers, and then the vector registers.
@@ -38,8 +38,8 @@ const GROW = form("subq {0}, %rsp", [immediate], FLAGS);
 const SHRINK = form("addq {0}, %rsp", [immediate], FLAGS);
 const COPY_STACK = form("movq %rsp, {0}", [use(GPR)]);
 const RESET_STACK = form("leaq {0:c}(%rbp), %rsp", [immediate]);
-const SAVE_VECTOR = form("movaps {0}, {1:c}({2})", [use(XMM), immediate, use(GPR)]);
-const LOAD_VECTOR = form("movaps {1:c}({2}), {0}", [use(XMM), immediate, use(GPR)]);
+const SAVE_VECTOR = form("movups {0}, {1:c}({2})", [use(XMM), immediate, use(GPR)]);
+const LOAD_VECTOR = form("movups {1:c}({2}), {0}", [use(XMM), immediate, use(GPR)]);
 const TOUCH = form("testl %esp, {0:c}(%rsp)", [immediate], FLAGS);
 /** Touches each page down to an offset from the stack pointer, which stays where the unwinder expects it. */
 const TOUCH_ALL = form(
