@@ -161,7 +161,7 @@ function preservedWhenCold(results: readonly Register[], lowering: Lowering): Pr
 }
 
 /** The indices of the operands that belong on the x87 stack, its top first. */
-function x87Results(operands: readonly OperandSpec[], standIns: readonly Register[]): number[] {
+export function x87Results(operands: readonly OperandSpec[], standIns: readonly Register[]): number[] {
   return standIns.map((register) => operands.findIndex((each) => "fixed" in each && each.fixed === register))
     .filter((index) => index >= 0);
 }

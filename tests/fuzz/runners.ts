@@ -150,8 +150,7 @@ export const runWindows: Runner = async (job) => {
   });
   const table = buffers.map((_, i) => `ptr @f${i}`).join(", ");
   const ours = await betweenMarkers(await save(job, `@programs = constant [${buffers.length} x ptr] [${table}]`), folder);
-  const personality = "-Wl,--defsym=__gxx_personality_v0=__gxx_personality_seh0";
-  await execute([CXX, "-static", "-s", ...ours, object, personality, "-latomic", "-o", program]);
+  await execute([CXX, "-static", "-s", ...ours, object, "-latomic", "-o", program]);
   await Deno.writeFile(input, new Blob(buffers).stream());
   return (await runUnderWine(program, input)).trim().split("\n");
 };

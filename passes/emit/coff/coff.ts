@@ -7,6 +7,7 @@
 import type { Global, GlobalVariable, Module } from "../../../core/ir/module.ts";
 import type { CoffFlavor } from "../../../core/object/coff.ts";
 import type { ObjectFormat } from "../../../core/object/format.ts";
+import type { LinkSymbol } from "../../../core/object/symbol.ts";
 import type { Writer } from "../../../core/object/writer.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { CompileOptions } from "../../../core/target/options.ts";
@@ -100,6 +101,12 @@ function writeLinkerOptions(out: Writer, module: Module, flavor: CoffFlavor): vo
   for (const global of kept) out.linkerOption([`/INCLUDE:${inOption(global)}`]);
 }
 
+/** GCC's routines have other names where Windows does the unwinding. */
+function personalityName(routine: LinkSymbol): string {
+  const name = symbolName(routine);
+  return routine.isDeclaration ? name.replace(/^(__g(?:cc|xx)_personality)_v0$/, "$1_seh0") : name;
+}
+
 function coffFor(flavor: CoffFlavor): ObjectFormat {
   return {
     family: "coff",
@@ -146,7 +153,7 @@ function coffFor(flavor: CoffFlavor): ObjectFormat {
     },
     initializerSection: (when, priority, key) => sections.initializerSection(when, priority, key, flavor),
     reversesInitializers: flavor === "mingw",
-    exceptionHandling: (routine, lsda) => ({ personality: symbolName(routine), lsda, lsdaEncoding: 0 }),
+    exceptionHandling: (routine, lsda) => ({ personality: personalityName(routine), lsda, lsdaEncoding: 0 }),
     pointerTo: (symbol, makeWord) => ({ plus: makeWord(symbol) }),
     debugSection: sections.debugSection,
     keepsDebugApart: false,

@@ -6,14 +6,15 @@
  * @module
  */
 
-import { i128, i64 } from "../../../core/dag/value_type.ts";
-import { form } from "../../../core/machine/form.ts";
+import { f80, i128, i64 } from "../../../core/dag/value_type.ts";
+import { type Form, form } from "../../../core/machine/form.ts";
 import type { Convention, ConventionRule, Variant, Variants } from "../../../core/target/convention.ts";
 import { without } from "../../kit/conventions.ts";
-import { CALL_CLOBBERS, systemV } from "../abi.ts";
+import { CALL_CLOBBERS, systemV, X87_RESULTS, x87Results } from "../abi.ts";
 import { variantsFor } from "../conventions.ts";
 import type { Has } from "../features.ts";
 import { asVex } from "../instructions/vex.ts";
+import { X87 } from "../instructions/x87.ts";
 import { CALLEE_SAVED, R12, R13, R14, R15, RAX, RBP, RBX, RDI, RSI, XMM } from "../registers.ts";
 import { win64 } from "../win64.ts";
 
@@ -36,17 +37,30 @@ const SHARED_VARIANTS = [
   "no_caller_saved_registers",
 ];
 
-/** What does not fit in the other registers is returned in memory, and not on the x87's stack. */
-function withoutX87(results: readonly ConventionRule[]): ConventionRule[] {
-  return results.filter(({ extendsTo, types }) => !extendsTo && types.every(({ bits }) => bits !== 80));
+/** An `x86_fp80` is returned in memory. As with llc, a third `float` or `double` still goes on the x87's stack. */
+function withoutLongDouble(results: readonly ConventionRule[]): ConventionRule[] {
+  return results.filter(({ types }) => !types.includes(f80));
+}
+
+/** A return that fills the x87's stack is written in two steps, so that the epilogue can go between them. */
+function returnInSteps(has: Has): Convention["return"] {
+  const x87 = new X87(has);
+  const encoded = (legacy: Form): Form => has("avx") ? asVex(legacy) : legacy;
+  return (operands, traits) => {
+    const pushes = x87Results(operands, X87_RESULTS).toReversed().flatMap((operand) => x87.push(operand));
+    if (pushes.length === 0) return encoded(form("ret", operands, traits));
+    const writtenAs = [encoded(x87.form(pushes, operands)), form("ret", operands, traits)];
+    return form("ret", operands, { ...traits, writtenAs, needsFramePointer: true });
+  };
 }
 
 /** An unwinder takes a jump through a register for the end of an epilogue only if it has the prefix REX.W. */
-function withMarkedJumps(convention: Convention, has: Has): Convention {
+function withPlainEpilogues(convention: Convention, has: Has): Convention {
   return {
     ...convention,
     callsThroughTable: false,
     tailCallRegister: RAX,
+    return: returnInSteps(has),
     call(operands, traits, callee, direct, tail, tracking): ReturnType<Convention["call"]> {
       if (direct || !tail) return convention.call(operands, traits, callee, direct, tail, tracking);
       const jump = form(`.byte 0x48\njmp *{${callee}}`, operands, { ...traits, writesFlags: true });
@@ -87,7 +101,7 @@ function rareVariants(has: Has, own: Convention, standard: Convention): Variants
     }),
     x86_64_sysvcc: (base) => ({
       ...unset,
-      ...withMarkedJumps(standard, has),
+      ...withPlainEpilogues(standard, has),
       rareVariants: base.rareVariants,
       vaListBytes: 24,
       registers: { calleeSaved: CALLEE_SAVED },
@@ -98,17 +112,16 @@ function rareVariants(has: Has, own: Convention, standard: Convention): Variants
 
 export function windowsConvention(has: Has): Convention {
   const standard = systemV(has);
-  const plain = withMarkedJumps({
+  const plain = withPlainEpilogues({
     ...standard,
     ...win64(standard, has),
-    results: withoutX87(standard.results),
+    results: withoutLongDouble(standard.results),
     clobbers: CLOBBERS,
     registers: undefined,
     preserves: undefined,
     call: standard.call,
-    return: standard.return,
     variants: {
-      fastcc: { results: withoutX87(standard.variants!.fastcc!.results!) },
+      fastcc: { results: withoutLongDouble(standard.variants!.fastcc!.results!) },
       coldcc: standard.variants!.coldcc,
     },
   }, has);

@@ -116,10 +116,10 @@ function epilogue(frame: Frame, loadVector: Form): Instruction[] {
   const pops = pushed(frame).toReversed().map((register) => make(POP, register));
   if (release.length + pops.length === 0) return [];
   return [
+    unwindInstruction({ kind: "beginEpilogue" }),
     ...vectorPlaces(frame).map(([register, offset]) =>
       make(loadVector, register, BigInt(offset), hasMoved ? RBP : RSP)
     ),
-    unwindInstruction({ kind: "beginEpilogue" }),
     ...release,
     ...pops,
   ];

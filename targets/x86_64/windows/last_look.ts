@@ -6,9 +6,8 @@
  */
 
 import { type Code, type Instruction, make, withBlocks, withInstructions } from "../../../core/machine/code.ts";
-import { form } from "../../../core/machine/form.ts";
+import { type Form, form } from "../../../core/machine/form.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
-import { refuse } from "../../../core/support/refusal.ts";
 import { isNaked, type Lowering } from "../../../core/target/target.ts";
 import { controlOf } from "../../../passes/machine/place/exits.ts";
 import { CLEAR_UPPER_HALVES } from "../peephole/upper_halves.ts";
@@ -21,14 +20,15 @@ function beginsEpilogue({ form }: Instruction): boolean {
   return form.unwind === "beginEpilogue";
 }
 
-/** Nothing may come between an epilogue and its return. */
+/** Nothing may come between an epilogue and its return, so what was to go there goes first. */
 function withWholeEpilogue(instructions: Instruction[]): Instruction[] {
   const last = instructions.at(-1);
-  if (last?.form.control !== "return") return instructions;
-  if (last.form.writtenAs) refuse("Cannot return a value on the x87's stack on Windows", last.position);
-  const start = instructions.findIndex(beginsEpilogue);
-  if (start < 0 || instructions.at(-2)!.form !== CLEAR_UPPER_HALVES) return instructions;
-  return instructions.toSpliced(-2, 1).toSpliced(start, 0, instructions.at(-2)!);
+  const start = last?.form.control === "return" ? instructions.findIndex(beginsEpilogue) : -1;
+  if (start < 0) return instructions;
+  const steps = last!.form.writtenAs?.map((step) => ({ ...last!, form: step as Form })) ?? [last!];
+  const epilogue = instructions.slice(start, -1);
+  const clears = epilogue.at(-1)!.form === CLEAR_UPPER_HALVES ? [epilogue.pop()!] : [];
+  return [...instructions.slice(0, start), ...clears, ...steps.slice(0, -1), ...epilogue, steps.at(-1)!];
 }
 
 /** Requires: the blocks are in their final order. */
