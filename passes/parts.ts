@@ -16,6 +16,7 @@ export const ASSEMBLER = onDemand(() => import("./emit/assembler/assemble.ts"), 
 export const MACH_O_ASSEMBLY = onDemand(() => import("./emit/assembler/mach_o.ts"), "rare");
 export const ELF_WRITER = onDemand(() => import("./emit/object/elf_file.ts"));
 export const MACH_O_WRITER = onDemand(() => import("./emit/object/mach_o/file.ts"), "rare");
+export const COFF_ASSEMBLY = onDemand(() => import("./emit/assembler/coff_syntax.ts"), "rare");
 export const COFF_WRITER = onDemand(() => import("./emit/coff/file.ts"), "rare");
 export const ELF_LINKER = onDemand(() => import("./link/elf/image.ts"), "rare");
 export const HARDENER = onDemand(() => import("./harden/harden.ts"), "rare");

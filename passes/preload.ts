@@ -6,6 +6,7 @@
 
 import * as bitcodeReader from "../core/ir/bitcode/source.ts";
 import * as assembler from "./emit/assembler/assemble.ts";
+import * as coffAssembly from "./emit/assembler/coff_syntax.ts";
 import * as coffWriter from "./emit/coff/file.ts";
 import * as machOAssembly from "./emit/assembler/mach_o.ts";
 import * as elfWriter from "./emit/object/elf_file.ts";
@@ -36,6 +37,7 @@ parts.ASSEMBLER.supply(assembler);
 parts.MACH_O_ASSEMBLY.supply(machOAssembly);
 parts.ELF_WRITER.supply(elfWriter);
 parts.MACH_O_WRITER.supply(machOWriter);
+parts.COFF_ASSEMBLY.supply(coffAssembly);
 parts.COFF_WRITER.supply(coffWriter);
 parts.ELF_LINKER.supply(elfLinker);
 parts.HARDENER.supply(hardener);

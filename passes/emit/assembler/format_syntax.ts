@@ -6,7 +6,7 @@
 
 import type { ObjectFormat } from "../../../core/object/format.ts";
 import type { Section } from "../../../core/object/section.ts";
-import { MACH_O_ASSEMBLY } from "../../parts.ts";
+import { COFF_ASSEMBLY, MACH_O_ASSEMBLY } from "../../parts.ts";
 import { EH_FRAME, TEXT } from "../elf_sections.ts";
 import type { PointerStyle } from "../object/dwarf_cfi.ts";
 import type { Directives } from "./module_assembler.ts";
@@ -25,7 +25,7 @@ export interface FormatSyntax {
   readonly isCutAtSymbols?: (section: Section) => boolean;
 }
 
-const ELF_SYNTAX: FormatSyntax = {
+export const ELF_SYNTAX: FormatSyntax = {
   text: TEXT,
   frames: EH_FRAME,
   pointers: { pointerBytes: 4 },
@@ -33,5 +33,6 @@ const ELF_SYNTAX: FormatSyntax = {
 };
 
 export function formatSyntaxOf({ family }: ObjectFormat): FormatSyntax {
+  if (family === "coff") return COFF_ASSEMBLY.get().COFF_SYNTAX;
   return family === "machO" ? MACH_O_ASSEMBLY.get().MACH_O_SYNTAX : ELF_SYNTAX;
 }

@@ -72,6 +72,7 @@ function onWindows(usual: NativeTarget, has: Has, flavor: CoffFlavor): NativeTar
       trampoline: abi.trampoline,
     },
     intrinsics: new Map([...usual.intrinsics!, ["llvm.addressofreturnaddress", RETURN_ADDRESS_SLOT]]),
+    state: () => ({ ...usual.state!(), threadPointer: undefined }),
     format,
     selection: selectionFor(usual.selection),
     machine: {
