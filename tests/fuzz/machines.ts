@@ -7,7 +7,16 @@ import { macFor } from "../support/mac.ts";
 import { machineFor } from "../support/toolchain.ts";
 import { MINGW, MSVC, WINDOWS_TOOLS } from "../support/windows.ts";
 import { TOOLS } from "../targets/msp430/simulator.ts";
-import { macRunner, nativeRunner, runMsp430, type Runner, runPtx, runWasm, runWindows, SOFT_FLOATS } from "./runners.ts";
+import {
+  macRunner,
+  nativeRunner,
+  runMsp430,
+  type Runner,
+  runPtx,
+  runWasm,
+  runWindows,
+  SOFT_FLOATS,
+} from "./runners.ts";
 
 interface Processor extends Pick<CompileOptions, "cpu" | "features" | "floatAbi" | "triple"> {
   /** Changes to the machine's own. */

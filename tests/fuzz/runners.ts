@@ -149,7 +149,10 @@ export const runWindows: Runner = async (job) => {
     return execute([CXX, "-O1", `-DBUFFER_BYTES=${BUFFER_BYTES}`, "-c", source, "-o", object]);
   });
   const table = buffers.map((_, i) => `ptr @f${i}`).join(", ");
-  const ours = await betweenMarkers(await save(job, `@programs = constant [${buffers.length} x ptr] [${table}]`), folder);
+  const ours = await betweenMarkers(
+    await save(job, `@programs = constant [${buffers.length} x ptr] [${table}]`),
+    folder,
+  );
   await execute([CXX, "-static", "-s", ...ours, object, "-latomic", "-o", program]);
   await Deno.writeFile(input, new Blob(buffers).stream());
   return (await runUnderWine(program, input)).trim().split("\n");

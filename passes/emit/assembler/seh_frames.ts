@@ -107,7 +107,10 @@ function setHandler(cursor: Cursor, assembler: ModuleAssembler): void {
   const label = assembler.symbols.spelled(cursor.name());
   cursor.expect(",");
   const phases = cursor.list(() => cursor.match(/[@%](unwind|except)/y)?.[1] ?? cursor.expected("@unwind or @except"));
-  frame.handler = { label, phases: (phases.includes("except") ? SEARCHES : 0) | (phases.includes("unwind") ? UNWINDS : 0) };
+  frame.handler = {
+    label,
+    phases: (phases.includes("except") ? SEARCHES : 0) | (phases.includes("unwind") ? UNWINDS : 0),
+  };
 }
 
 const needsFrame: Directives[string] = (_, assembler) => void frameOf(assembler);

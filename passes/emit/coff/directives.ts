@@ -74,7 +74,9 @@ export function coffDirectives(flavor: CoffFlavor): Directives {
     offsetFrom: (origin, expression) => `\t${origin === "image" ? ".rva" : ".secrel32"}\t${expression}\n`,
     linkerOption: (words) => `\t.section\t.drectve,"yn"\n\t.ascii\t${stringLiteral(bytesOf(` ${words.join(" ")}`))}\n`,
     openFrame: (handling, name) =>
-      !name ? "" : `\t.seh_proc ${name}\n${handling ? `\t.seh_handler ${handling.personality}, @unwind, @except\n` : ""}`,
+      !name
+        ? ""
+        : `\t.seh_proc ${name}\n${handling ? `\t.seh_handler ${handling.personality}, @unwind, @except\n` : ""}`,
     closeFrame: (handling, name) => handling || !name ? "" : "\t.seh_endproc\n",
     openHandlerData: () => "\t.seh_handlerdata\n",
     closeHandlerData: () => "\t.seh_endproc\n",

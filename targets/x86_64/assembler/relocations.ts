@@ -10,7 +10,11 @@ import { Fixup } from "../encoding/fixups.ts";
 type ByModifier = Readonly<Record<string, FixupKind | undefined>>;
 
 const IN_LONG: ByModifier = {
- TPOFF: Fixup.localExec, DTPOFF: Fixup.moduleOffset, IMGREL: DataFixup.imageRelative32, SECREL32: DataFixup.sectionRelative32 };
+  TPOFF: Fixup.localExec,
+  DTPOFF: Fixup.moduleOffset,
+  IMGREL: DataFixup.imageRelative32,
+  SECREL32: DataFixup.sectionRelative32,
+};
 
 /** By the kind that the field has without a modifier. */
 const MODIFIED: Readonly<Record<FixupKind, ByModifier | undefined>> = {

@@ -345,10 +345,13 @@ toolTest("an object has any number of sections and relocations", ["llvm-readobj-
     assert.match(listing, /0x80E78 IMAGE_REL_AMD64_ADDR64 v65999 /);
   }));
 
-toolTest("line tables lead from an address to its source", [CXX, "llvm-symbolizer-22"], () =>
-  inFolder(async (folder) => {
-    const source = (name: string, line: number) =>
-      `define i32 @${name}() !dbg !3 { ret i32 0, !dbg !4 }
+toolTest(
+  "line tables lead from an address to its source",
+  [CXX, "llvm-symbolizer-22"],
+  () =>
+    inFolder(async (folder) => {
+      const source = (name: string, line: number) =>
+        `define i32 @${name}() !dbg !3 { ret i32 0, !dbg !4 }
       !llvm.dbg.cu = !{!1}
       !llvm.module.flags = !{!0}
       !0 = !{i32 2, !"Debug Info Version", i32 3}
@@ -356,14 +359,18 @@ toolTest("line tables lead from an address to its source", [CXX, "llvm-symbolize
       !2 = !DIFile(filename: "C:/src/${name}.c", directory: "C:/build")
       !3 = distinct !DISubprogram(name: "${name}", file: !2, line: ${line}, unit: !1, spFlags: DISPFlagDefinition)
       !4 = !DILocation(line: ${line}, scope: !3)`;
-    const program = join(folder, "program.exe");
-    for (const options of WAYS) {
-      const ours = [await save(folder, source("main", 3), options), await save(folder, source("other", 17), options)];
-      await execute([CXX, ...ours, "-o", program]);
-      const [address] = (await execute(["x86_64-w64-mingw32-nm", program])).match(/^\w+(?= T other$)/m)!;
-      assert.match(await execute(["llvm-symbolizer-22", "-e", program, `0x${address}`]), /^other\nC:\/src\/other.c:17/);
-    }
-  }));
+      const program = join(folder, "program.exe");
+      for (const options of WAYS) {
+        const ours = [await save(folder, source("main", 3), options), await save(folder, source("other", 17), options)];
+        await execute([CXX, ...ours, "-o", program]);
+        const [address] = (await execute(["x86_64-w64-mingw32-nm", program])).match(/^\w+(?= T other$)/m)!;
+        assert.match(
+          await execute(["llvm-symbolizer-22", "-e", program, `0x${address}`]),
+          /^other\nC:\/src\/other.c:17/,
+        );
+      }
+    }),
+);
 
 Deno.test("what Windows cannot have is refused by name", () => {
   const cases = [
