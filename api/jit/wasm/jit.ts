@@ -26,7 +26,8 @@ import { importsFor, POINTER } from "./imports.ts";
 import { ProgramExit, type WasmHost } from "./libc/host.ts";
 import { type Library, libraryFor } from "./libc/library.ts";
 import { Process } from "./libc/process.ts";
-import { dataModelOf, fittedSource, passesListsByAddress } from "./reading.ts";
+import { dataModelOf, fittedSource } from "./reading.ts";
+import { passesListsByAddress } from "./va_lists.ts";
 
 /** How to compile and run a module as WebAssembly. */
 export interface WasmJitOptions extends JitOptions, WasmHost {
@@ -159,8 +160,10 @@ async function instantiate(
   const compiled = await WebAssembly.compile(bytes);
   const { module } = program.unit;
   const loaded = new Instantiated(compiled, module, process, options);
-  process.passesListsByAddress = process.model.longBytes === 8 && passesListsByAddress(module);
-  const imports = attempt(() => importsFor(program, library, process, source, options));
+  const imports = attempt(() => {
+    process.passesListsByAddress = process.model.longBytes === 8 && passesListsByAddress(module);
+    return importsFor(program, library, process, source, options);
+  });
   return E.isLeft(imports) ? imports : E.right(loaded.start(await WebAssembly.instantiate(compiled, imports.right)));
 }
 

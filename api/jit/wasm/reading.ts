@@ -7,8 +7,8 @@
  * @module
  */
 
-import { DataLayout } from "../../../core/ir/layout.ts";
-import type { Call, Instruction } from "../../../core/ir/instruction.ts";
+import type { Body } from "../../../core/ir/instruction.ts";
+import type { DataLayout } from "../../../core/ir/layout.ts";
 import {
   type Global,
   type GlobalFunction,
@@ -18,9 +18,9 @@ import {
 } from "../../../core/ir/module.ts";
 import type { ModuleSource } from "../../../core/ir/source.ts";
 import { FLOAT_TYPES, functionType, integerType, pointerType, type Type } from "../../../core/ir/type.ts";
-import type { Value } from "../../../core/ir/value.ts";
-import { NO_POSITION } from "../../../core/support/refusal.ts";
-import { emittedFunctions } from "../../../passes/emit/globals.ts";
+import { E } from "../../../core/support/deps.ts";
+import { attempt } from "../../../core/support/refusal.ts";
+import { BodyWriter } from "../../../passes/lower/build/body_writer.ts";
 import { parseTriple } from "../../../targets/triple.ts";
 import { WIDE_VARARGS } from "../../../targets/wasm/abi.ts";
 import { outerName } from "../crossing.ts";
@@ -28,9 +28,15 @@ import type { HostFunction } from "./libc/functions.ts";
 import { type Library, STREAM_VARIABLES } from "./libc/library.ts";
 import { type DataModel, ERRNO_VARIABLE } from "./libc/process.ts";
 
+/** A module that cannot be read is refused later. */
+function hasNarrowLayout(source: ModuleSource): boolean {
+  const module = attempt(() => source.read({ layoutFor: () => "" }));
+  return E.isRight(module) && module.right.layout.pointer().bits !== 64;
+}
+
 export function dataModelOf(source: ModuleSource, widePointers: boolean): DataModel {
   const triple = source.triple() ?? "";
-  const isPortable = !parseTriple(triple).architecture;
+  const isPortable = !parseTriple(triple).architecture && !hasNarrowLayout(source);
   return {
     longBytes: isPortable ? 8 : 4,
     pointerBytes: isPortable && widePointers ? 8 : 4,
@@ -77,9 +83,30 @@ function defined(declared: GlobalVariable): GlobalVariable {
   };
 }
 
+/** Each store of a pointer fills its 8 bytes, since a union may be read back as an `i64`. */
+function withWideStores(body: Body, layout: DataLayout): Body {
+  const out = new BodyWriter(body, layout);
+  for (const [block, { instructions }] of body.blocks.entries()) {
+    out.moveTo(block);
+    for (const instruction of instructions) {
+      const { opcode, operands: [value, address], position } = instruction;
+      out.position = position;
+      if (opcode !== "store" || value.type !== pointerType()) out.add(instruction);
+      else out.add({ ...instruction, operands: [out.compute("ptrtoint", integerType(64), [value]), address] });
+    }
+  }
+  return out.finish();
+}
+
 /** `library` lacks the names that the user's imports have. */
 export function fittedSource(source: ModuleSource, library: Library, model: DataModel): ModuleSource {
+  const isWide = model.pointerBytes === 8;
+  let module: Module;
+
   function fit(global: Global): Global {
+    if (isWide && global.kind === "function" && global.readBody) {
+      return { ...global, readBody: () => withWideStores(global.readBody!(), module.layout) };
+    }
     if (!global.isDeclaration) return global;
     if (global.kind === "variable") return defined(global);
     const own = global.kind === "function" && library(outerName(global));
@@ -91,45 +118,13 @@ export function fittedSource(source: ModuleSource, library: Library, model: Data
     ...source,
     read({ layoutFor, amend }): Module {
       let standard: string;
-      /** A pointer that is aligned to 64 bits leaves every other value where a 64-bit machine has it. */
-      function amendLayout(written: string): string {
-        const layout = written || standard;
-        if (model.pointerBytes === 4) return layout;
-        const isNarrow = layout !== standard && new DataLayout(layout, NO_POSITION).pointer().bits !== 64;
-        return isNarrow ? layout : `${layout}-p:32:64`;
-      }
-      const module = source.read({
+      module = source.read({
         layoutFor: (triple, position) => standard = layoutFor(triple, position),
         amend: (global) => fit(amend?.(global) ?? global),
-        amendLayout,
+        // A pointer that is aligned to 64 bits leaves every other value where a 64-bit machine has it.
+        amendLayout: (written) => (written || standard) + (isWide ? "-p:32:64" : ""),
       });
       return isPortable ? { ...module, flags: new Map([...module.flags, [WIDE_VARARGS, 1]]) } : module;
     },
   };
-}
-
-function calleeOf(instruction: Instruction): string | undefined {
-  const [callee] = instruction.operands;
-  return (instruction as Call).signature && callee.kind === "global" ? callee.global.name : undefined;
-}
-
-/**
- * Whether the module hands on a `va_list` as x86-64 Linux does, by its address. Other systems load it first, so that is
- * so if it starts a list, and loads none that it starts.
- */
-export function passesListsByAddress(module: Module): boolean {
-  let startsAny = false;
-  for (const owner of emittedFunctions(module).filter(({ signature }) => signature.type.variadic)) {
-    const instructions = owner.readBody!().blocks.flatMap((block) => block.instructions);
-    const bases = new Map<Value | undefined, Value>();
-    for (const { opcode, result, operands } of instructions) {
-      if (opcode === "bitcast" || opcode === "getelementptr") bases.set(result, bases.get(operands[0]) ?? operands[0]);
-    }
-    const baseOf = (value: Value): Value => bases.get(value) ?? value;
-    const starts = instructions.filter((each) => calleeOf(each)?.startsWith("llvm.va_start"));
-    const lists = new Set(starts.map(({ operands }) => baseOf(operands[1])));
-    if (instructions.some(({ opcode, operands }) => opcode === "load" && lists.has(baseOf(operands[0])))) return false;
-    startsAny ||= lists.size > 0;
-  }
-  return startsAny;
 }

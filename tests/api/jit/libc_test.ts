@@ -168,6 +168,26 @@ Deno.test("a va_list may be handed on by its address or by its value", async () 
   }
 });
 
+Deno.test("a list that is read as x86-64's record is refused, also in another function", async () => {
+  const source = `define i32 @next(ptr %given) {
+      %home = alloca ptr  store ptr %given, ptr %home  %list = load ptr, ptr %home
+      %field = getelementptr i8, ptr %list, i32 4  %used = load i32, ptr %field  ret i32 %used
+    }
+    define i32 @f(i32 %n, ...) {
+      %list = alloca [3 x i64]  call void @llvm.va_start(ptr %list)  %x = call i32 @next(ptr %list)  ret i32 %x
+    }`;
+  const { line, message } = (await jitWasm(source)).left;
+  assert.deepEqual([line, /va_list's fields/.test(message)], [3, true]);
+});
+
+Deno.test("a wide pointer that is stored reads back as the same integer", async () => {
+  const source = `define i32 @main() {
+      %union = alloca i64  store i64 -1, ptr %union  store ptr null, ptr %union
+      %bits = load i64, ptr %union  %isNull = icmp eq i64 %bits, 0  %status = zext i1 %isNull to i32  ret i32 %status
+    }`;
+  for (const optLevel of [0, 2]) assert.equal((await run(source, { optLevel, widePointers: true })).code, 1);
+});
+
 Deno.test("a program reaches no input, file or variable that it is not given", () =>
   inFolder(async (folder) => {
     const path = join(folder, "file").replaceAll("\\", "/");
