@@ -1,5 +1,5 @@
 /**
- * `--run`: runs a program's `main`, natively where that can be done, and otherwise as WebAssembly.
+ * `--run`: runs a program's `main`: in the native JIT, as WebAssembly, or as an executable.
  *
  * @module
  */

@@ -4,7 +4,8 @@ import { readFlags } from "../../cli/flags.ts";
 import { compile, unwrap } from "../../mod.ts";
 import { assert, join } from "../deps.ts";
 import { IS_NATIVE } from "../support/jit.ts";
-import { inFolder } from "../support/toolchain.ts";
+import { macFor } from "../support/mac.ts";
+import { inFolder, toolTest } from "../support/toolchain.ts";
 
 const WINDOWS = "x86_64-pc-windows-msvc", MAC = "aarch64-apple-darwin";
 const ONE = "define i32 @main() { ret i32 1 }\r\n";
@@ -136,3 +137,21 @@ hostTest("IR for another system is refused, with what would run", { "a.ll": ONE 
     /Cannot run IR for "aarch64-linux-gnu" on aarch64-apple-darwin: make it for this machine, for wasm32/,
   );
 });
+
+/** The program gets the command's input, output and arguments, and gives it its status. */
+function assertRunsNatively(target: string, triple: string, launcher: string[]) {
+  return withFiles({ "a.ll": `target triple = "${triple}"\n${FIRST_LINE}` }, async (folder) => {
+    const { code, out } = await seldag(folder, { target, launcher }, ["--run", "a.ll", "*x"], "x\n");
+    assert.deepEqual([code, out], [42, "A"]);
+  });
+}
+
+toolTest("IR for Windows runs there as an executable", ["wine"], () => assertRunsNatively(WINDOWS, WINDOWS, ["wine"]));
+
+const mac = macFor("x86_64");
+
+toolTest(
+  "IR for a Mac runs there as an executable, also if it is for the other architecture",
+  mac.tools,
+  async () => assertRunsNatively(MAC, mac.triple, await mac.loader()),
+);
