@@ -58,7 +58,7 @@ Deno.test("a file that cannot be opened is named", async () => {
 });
 
 Deno.test("a wrong call exits with 2, and asking for help with 0", async () => {
-  assert.equal((await run("-filetype=exe")).code, 2);
+  assert.equal((await run("-filetype=dll")).code, 2);
   assert.equal((await run("-print-after=third")).code, 2);
   const help = await run("--help");
   assert.deepEqual([help.code, help.out.includes("-relocation-model=")], [0, true]);

@@ -39,7 +39,7 @@ Deno.test("a wrong call says what is wrong", () => {
     "-j0": /-j takes 1 to/,
     "-j 9999": /-j takes 1 to/,
     "-j=all": /whole number/,
-    "-filetype=exe": /one of asm, obj, wasm, null/,
+    "-filetype=dll": /one of asm, obj, wasm, exe, shared, null/,
     "-o a.s --run a.ll": /-o means nothing with -run/,
     "-dlopen=libz.so a.ll": /-dlopen means nothing without -run/,
   };

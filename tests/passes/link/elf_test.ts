@@ -1,3 +1,4 @@
+import { EXPORTS } from "../../../passes/link/elf/exports.ts";
 import { Libraries } from "../../../passes/link/elf/libraries.ts";
 import { assert, join } from "../../deps.ts";
 import { runImage, runLinked, SHOW, showingList, shown, writeImage } from "../../support/linking.ts";
@@ -209,8 +210,11 @@ objectTest("the helpers that legalization calls are found, in their present vers
 
 objectTest("the list of names agrees with the system's libraries", async ({ name: architecture }) => {
   const libraries = new Libraries({ libraries: [], modules: [], architecture }, "ld.so");
+  const listed = new Set(Object.values(EXPORTS).flatMap(Object.keys).flatMap((key) => key.split(" ")));
   for (const library of ["libc.so.6", "libm.so.6", "ld.so", "libgcc_s.so.1", "libatomic.so.1", "libstdc++.so.6"]) {
     const wrong = (await exportsOf(architecture, library)).filter(({ name, version, hasOlder }) => {
+      // The system may be newer than the list.
+      if (/^(GLIBC|GCC|LIBATOMIC)_/.test(version) && !listed.has(version)) return false;
       const provider = libraries.providerOf(name);
       // A few names are in two libraries.
       if (provider?.library !== library) return provider === undefined;
