@@ -26,7 +26,7 @@ import {
 } from "../core/target/target.ts";
 import { AssemblyWriter } from "./emit/assembly_writer.ts";
 import { dwarfVersionOf } from "./emit/debug_lines.ts";
-import { writeFunction } from "./emit/function.ts";
+import { type EntrySites, writeFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { otherSyntaxOf, positionInHeader, writeHeader, writeTrailer } from "./emit/module.ts";
 import type { Chunk } from "./emit/object/chunk.ts";
@@ -90,6 +90,22 @@ function finalCode(
   );
 }
 
+/** A function's final code, and what writing it takes. */
+export interface Finished {
+  readonly code: Code;
+  readonly lowering: NativeLowering;
+  readonly sites: EntrySites | undefined;
+}
+
+/** The phases from `allocate` to `place`. */
+export function finishCode(scheduled: Code, body: Body, usual: NativeLowering): E.Either<Halt, Finished> {
+  const lowering = withOwnRegisters(usual);
+  const planned = hardeningPlanFor(lowering);
+  if (E.isLeft(planned)) return planned;
+  const code = finalCode(scheduled, body, lowering, planned.right);
+  return E.isLeft(code) ? code : E.right({ code: code.right, lowering, sites: planned.right?.sites });
+}
+
 /** What tells one native back end from another. */
 interface Medium<Output> {
   /** Gives all that `write` writes. `id` differs between the writers of one module, and `start` is a function's position. */
@@ -100,6 +116,11 @@ interface Medium<Output> {
 }
 
 function nativeBackEnd<Output>({ written, inspector, join, requireParts }: Medium<Output>): BackEnd<Output> {
+  function emit(lowering: NativeLowering, write: (out: Writer) => void): E.Either<Halt, Output> {
+    const { index, position } = lowering.function;
+    return phasesOf(lowering)("emit", () => written(lowering, index, write, position), inspector)(E.right(undefined));
+  }
+
   return {
     requireParts(lowering: NativeLowering): void {
       allocatorFor(lowering);
@@ -107,19 +128,12 @@ function nativeBackEnd<Output>({ written, inspector, join, requireParts }: Mediu
     },
     reuse,
     finishFunction(scheduled: Code, body: Body, usual: NativeLowering): E.Either<Halt, Output> {
-      const lowering = withOwnRegisters(usual);
-      const planned = hardeningPlanFor(lowering);
-      if (E.isLeft(planned)) return planned;
-      const hardening = planned.right;
-      const emit = (code: Code): Output =>
-        written(
-          lowering,
-          lowering.function.index,
-          (out) => writeFunction(out, code, lowering, body.debugLocations, hardening?.sites),
-          lowering.function.position,
-        );
-      return pipe(finalCode(scheduled, body, lowering, hardening), phasesOf(lowering)("emit", emit, inspector));
+      const finished = finishCode(scheduled, body, usual);
+      if (E.isLeft(finished)) return finished;
+      const { code, lowering, sites } = finished.right;
+      return emit(lowering, (out) => writeFunction(out, code, lowering, body.debugLocations, sites));
     },
+    emit,
     headerAndTrailer: (unit) => ({
       header: written(unit, "header", (out) => writeHeader(out, unit)),
       trailer: written(unit, "trailer", (out) => writeTrailer(out, unit.module, unit.target.format!, unit.options)),

@@ -6,7 +6,7 @@
  */
 
 import type { Simplifier } from "../core/dag/builder.ts";
-import { firstFunclet } from "../core/ir/instruction.ts";
+import { type Body, firstFunclet } from "../core/ir/instruction.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
 import { verifyBody } from "../core/ir/verify.ts";
 import type { Code } from "../core/machine/code.ts";
@@ -50,7 +50,7 @@ function withoutFunclets(parsed: Parsed, lowering: Lowering): Parsed {
     const funclet = firstFunclet(parsed.body);
     if (funclet === undefined) return parsed;
     refuse(
-      `Cannot compile the instruction ${funclet.opcode}: only wasm32 with +exception-handling has funclets`,
+      `Cannot compile the instruction ${funclet.opcode}: only Windows, and wasm32 with +exception-handling, have funclets`,
       funclet.position,
     );
   }
@@ -104,6 +104,33 @@ function directly(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
   );
 }
 
+function needsDag(lowering: Lowering): boolean {
+  return optimizes(lowering) || lowering.options.plugin !== undefined;
+}
+
+function prepared(parsed: Parsed, lowering: Lowering): Parsed {
+  return answerQueries(withBulkInMemory(asContracted(parsed, lowering), lowering), lowering);
+}
+
+function schedule(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
+  return (needsDag(lowering) ? throughDag : directly)(parsed, lowering);
+}
+
+/** For a body that a target has cut out of a function. */
+function scheduleRoutine(body: Body, lowering: Lowering): E.Either<Halt, Code> {
+  return pipe(
+    orHalt(() => prepared({ body, flow: verifyBody(lowering.function, body) }, lowering)),
+    andThen((parsed) => schedule(parsed, lowering)),
+  );
+}
+
+function compileWhole(written: Parsed, lowering: Lowering): E.Either<Halt, FunctionOutput> {
+  const parsed = orHalt(() => prepared(withoutFunclets(written, lowering), lowering));
+  if (E.isLeft(parsed)) return parsed;
+  const code = schedule(parsed.right, lowering);
+  return E.isLeft(code) ? code : backEndOf(lowering).finishFunction(code.right, parsed.right.body, lowering);
+}
+
 export function loweringFor({ module, target, options, tracer, meter }: Unit, owner: GlobalFunction): Lowering {
   const { layout } = module;
   const subtarget = subtargetFor(target, { options, module, function: owner });
@@ -112,23 +139,16 @@ export function loweringFor({ module, target, options, tracer, meter }: Unit, ow
 
 export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Refusal, FunctionOutput> {
   const lowering = loweringFor(unit, owner);
-  const needsDag = optimizes(lowering) || unit.options.plugin !== undefined;
   // A missing part starts the function afresh, so it is best missed before any work is done.
-  (needsDag ? OPTIMIZING_PATH : FAST_SELECTOR).get();
+  (needsDag(lowering) ? OPTIMIZING_PATH : FAST_SELECTOR).get();
   if (unit.options.verify) INSPECTION.get();
   backEndOf(lowering).requireParts?.(lowering);
   return pipe(
     E.right(owner),
     phasesOf(lowering)("parse", parse, IR),
-    andThen((parsed) => orHalt(() => withoutFunclets(withoutCollector(parsed, lowering), lowering))),
+    andThen((parsed) => orHalt(() => withoutCollector(parsed, lowering))),
     andThen((parsed) =>
-      orHalt(() => answerQueries(withBulkInMemory(asContracted(parsed, lowering), lowering), lowering))
-    ),
-    andThen((parsed) =>
-      pipe(
-        (needsDag ? throughDag : directly)(parsed, lowering),
-        andThen((code) => backEndOf(lowering).finishFunction(code, parsed.body, lowering)),
-      )
+      lowering.target.compileFunclets?.(parsed.body, lowering, scheduleRoutine) ?? compileWhole(parsed, lowering)
     ),
     E.orElse((halt): E.Either<Refusal, FunctionOutput> =>
       halt.kind === "stopped" ? E.right(halt.dump) : E.left(halt.refusal)

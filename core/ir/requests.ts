@@ -84,7 +84,7 @@ export const REQUESTS = {
       MaxTLSAlign, NumRegisterParameters, PIC Level, ProfileSummary, SDK Version, SemanticInterposition, SkipRaxSetup,
       SmallDataLimit, direct-access-external-data, frame-pointer, riscv-isa, s390x-visible-vector-ABI, uwtable`,
     refused: `aarch64-elf-pauthabi-*, branch-protection-pauth-lr, cfguard,
-      darwin.target_variant.triple, ehcontguard, function_return_thunk_extern,
+      darwin.target_variant.triple, eh-asynch, ehcontguard, function_return_thunk_extern,
       indirect_branch_cs_prefix, kcfi, kcfi-*, ptrauth*`,
   },
   namedMetadata: {

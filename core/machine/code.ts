@@ -13,6 +13,9 @@ import { overlaps, type Register, type RegisterClass } from "./register.ts";
 
 export const NO_SLOT = -1;
 
+/** The highest tier of slots. These stay at a fixed distance from the frame pointer, even if the frame is realigned. */
+export const ANCHORED = 1000;
+
 export interface FrameSlot {
   /** `incoming` and `outgoing` slots are arguments on the stack: this function's, and its callees'. */
   readonly kind: "local" | "spill" | "incoming" | "outgoing";

@@ -64,6 +64,8 @@ export interface ObjectFormat {
     options: CompileOptions,
     prefix?: Prefix,
   ) => void;
+  /** Goes back to the section of a function that has been written, and defines one of its funclets' symbols. */
+  readonly openFunclet?: (out: Writer, owner: GlobalFunction, symbol: string, options: CompileOptions) => void;
   readonly closeFunction: (out: Writer, owner: GlobalFunction) => void;
   /** How many bytes stand for the body of a function that has no instructions. */
   readonly emptyBodyBytes: number;

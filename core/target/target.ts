@@ -17,6 +17,7 @@ import type { Machine, RegisterFile } from "../machine/machine.ts";
 import type { Register } from "../machine/register.ts";
 import type { ObjectFormat } from "../object/format.ts";
 import type { LinkSymbol } from "../object/symbol.ts";
+import type { Writer } from "../object/writer.ts";
 import type { PatternSet } from "../pattern/pattern.ts";
 import type { Rule } from "../pattern/rule.ts";
 import type { E } from "../support/deps.ts";
@@ -246,10 +247,15 @@ export interface BackEnd<Output = FunctionOutput> {
   reuse(code: Code, lowering: Lowering): Code;
   /** The remaining phases, from code in SSA form over virtual registers. */
   finishFunction(code: Code, body: Body, lowering: Lowering): E.Either<Halt, Output>;
+  /** The phase `emit` by itself, for a function whose code the caller has finished. Only a native back end has it. */
+  emit?(lowering: Lowering, write: (out: Writer) => void): E.Either<Halt, Output>;
   headerAndTrailer(unit: Unit): HeaderAndTrailer<Output>;
   /** The whole module. Whatever depends on its functions' code is decided here. */
   join(functions: readonly Output[], headerAndTrailer: HeaderAndTrailer<Output>, unit: Unit): Product;
 }
+
+/** The phases from a body in IR up to scheduled code. */
+export type Scheduler = (body: Body, lowering: Lowering) => E.Either<Halt, Code>;
 
 /** Requires: the target can write that type of file. */
 export function backEndOf({ target, options }: Unit): BackEnd {
@@ -292,6 +298,12 @@ export interface Target {
   readonly rules?: readonly Rule[];
   /** Rewrites a function that has a personality, so that no funclet instruction is left. Without it they are refused. */
   readonly lowerFunclets?: (body: Body, lowering: Lowering) => Body;
+  /** Takes over a function whose funclets must be routines of their own. For any other it gives `undefined`. */
+  readonly compileFunclets?: (
+    body: Body,
+    lowering: Lowering,
+    schedule: Scheduler,
+  ) => E.Either<Halt, FunctionOutput> | undefined;
   /** A first look at a whole function, while its vectors are still as the program wrote them. */
   readonly beforeLegalizing?: (dag: Dag, lowering: Lowering) => Dag;
   readonly selection: PatternSet;

@@ -95,15 +95,22 @@ export function visitData(root: Constant, layout: DataLayout, position: Position
   visit(root, 0);
 }
 
-/** Exactly `layout.sizeOf(root.type)` bytes. */
+/** Exactly `layout.sizeOf(root.type)` bytes. `imageBase` is the name of the image's start, in a format that has one. */
 export function writeConstant(
   out: Writer,
   root: Constant,
   layout: DataLayout,
   position: Position,
   symbolName: Spelling,
+  imageBase?: string,
 ): void {
   let written = 0;
+  function addressOf(value: Relocatable, bytes: number): Address {
+    const address = spelled(value, symbolName);
+    const isInImage = imageBase !== undefined && address.minus === imageBase && bytes === 4;
+    return isInImage ? { plus: address.plus, offset: address.offset, origin: "image" } : address;
+  }
+
   function skipTo(offset: number, bytes: number): Writer {
     out.zeros(offset - written);
     written = offset + bytes;
@@ -113,7 +120,7 @@ export function writeConstant(
   visitData(root, layout, position, {
     string: (offset, bytes) => skipTo(offset, bytes.length).string(bytes),
     integer: (offset, size, bits) => skipTo(offset, size).integer(size, bits),
-    address: (offset, size, value) => skipTo(offset, size).address(size, spelled(value, symbolName)),
+    address: (offset, size, value) => skipTo(offset, size).address(size, addressOf(value, size)),
   });
   skipTo(layout.sizeOf(root.type), 0);
 }

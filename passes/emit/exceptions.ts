@@ -33,7 +33,7 @@ const OMITTED = 0xff;
 export interface CallRange {
   readonly start: string;
   readonly end: string;
-  readonly landing: { readonly label: string; readonly pad: LandingPad } | undefined;
+  readonly landing: { readonly block: number; readonly label: string; readonly pad: LandingPad } | undefined;
 }
 
 /** Gives a word that holds the symbol's address, so that the table itself needs no relocation at load time. */

@@ -44,6 +44,14 @@ export interface EntrySites {
   readonly writeRecords: (out: Writer, names: FunctionNames) => void;
 }
 
+/** What sets one routine of a function with funclets apart from a whole function. */
+export interface RoutineEnds {
+  /** A funclet follows in its function's section, under a symbol of its own. `id` sets its labels apart. */
+  readonly funclet: { readonly id: string; readonly symbol: string } | undefined;
+  /** Takes the place of the LSDA. Without it, the routine has no personality. */
+  readonly writeHandlerData: ((names: FunctionNames, ranges: readonly CallRange[]) => void) | undefined;
+}
+
 /** By block: whether anything names it. */
 function findLabels({ blocks, tables }: Code): Int32Array {
   const marks = intTable(blocks.length);
@@ -154,7 +162,8 @@ class BodyWriter {
     const end = names.label("J", index);
     this.writeRun(instructions, 0, call);
     this.coverPassedCalls(start);
-    this.ranges.push({ start, end, landing: { label: names.block(target), pad: blocks[target].landingPad! } });
+    const landing = { block: target, label: names.block(target), pad: blocks[target].landingPad! };
+    this.ranges.push({ start, end, landing });
     this.mark?.(this.locations.get(instructions[call].position));
     out.label(start);
     this.writeRun(instructions, call, call + 1);
@@ -272,24 +281,27 @@ export function writeFunction(
   lowering: NativeLowering,
   locations: Locations,
   sites?: EntrySites,
+  routine?: RoutineEnds,
 ): void {
   const { function: owner, target, options, module } = lowering;
   const { format, machine: { syntax } } = target;
-  const names = new FunctionNames(owner.index, format, spellingInCode(module, format, options));
-  const hasLsda = code.blocks.some(endsInThrowingCall);
+  const funclet = routine?.funclet;
+  const names = new FunctionNames(funclet?.id ?? owner.index, format, spellingInCode(module, format, options));
+  const hasLsda = routine ? routine.writeHandlerData !== undefined : code.blocks.some(endsInThrowingCall);
   const isMeasured = hasLsda || module.sourceFiles.length > 0 || sites !== undefined;
   const align = alignmentOf(lowering);
 
   if (options.verboseAssembly) out.comment?.(`-- Begin function ${mangle(owner.name)}`);
   const prefix = prefixOf(out, lowering);
-  if (sites?.writePrefix) {
+  if (funclet) format.openFunclet!(out, owner, funclet.symbol, options);
+  else if (sites?.writePrefix) {
     sites.writePrefix(out, names, align, prefix);
     format.openFunction(out, owner, 1, options);
   } else format.openFunction(out, owner, align, options, prefix);
   if (isMeasured) out.define(names.start);
   out.openFrame(
     hasLsda ? format.exceptionHandling(personalityOf(owner), names.lsda) : undefined,
-    isNaked(lowering) ? undefined : format.symbolName(owner),
+    isNaked(lowering) ? undefined : funclet?.symbol ?? format.symbolName(owner),
   );
   if (owner.prologue) writeConstant(out, owner.prologue, lowering.layout, owner.position, format.symbolName);
   const body = new BodyWriter(out, code, lowering, names, locations);
@@ -300,7 +312,10 @@ export function writeFunction(
   out.closeFrame();
   format.closeFunction(out, owner);
 
-  if (hasLsda) writeExceptions(out, body.ranges, lowering, names);
+  if (routine?.writeHandlerData) {
+    format.openAuxiliary(out, "lsda", owner, options);
+    routine.writeHandlerData(names, body.ranges);
+  } else if (hasLsda) writeExceptions(out, body.ranges, lowering, names);
   format.closeUnwinding?.(out, owner, hasLsda, options);
   if (code.tables.length) {
     format.openAuxiliary(out, "jumpTables", owner, options);

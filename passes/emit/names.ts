@@ -20,7 +20,7 @@ export class FunctionNames implements Names {
   readonly #blockPrefix: string;
 
   constructor(
-    readonly functionIndex: number,
+    readonly functionIndex: number | string,
     readonly format: ObjectFormat,
     readonly spell: Spelling = format.symbolName,
   ) {

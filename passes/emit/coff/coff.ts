@@ -58,7 +58,7 @@ function variableWriter(
     bind(out, variable, flavor);
     out.align(variable.align);
     out.define(symbolName(variable));
-    writeConstant(out, variable.initializer!, layout, variable.position, symbolName);
+    writeConstant(out, variable.initializer!, layout, variable.position, symbolName, "__ImageBase");
     // GNU ld drops an empty section, and then cannot find its symbol.
     if (size === 0) out.zeros(1);
   };
@@ -127,6 +127,10 @@ function coffFor(flavor: CoffFlavor): ObjectFormat {
       out.align(align);
       prefix?.write();
       out.define(symbolName(owner));
+    },
+    openFunclet(out, owner, symbol, options): void {
+      out.section(sections.reentered(sections.functionSection(owner, flavor, options)));
+      out.define(symbol);
     },
     closeFunction: () => {},
     emptyBodyBytes: 0,

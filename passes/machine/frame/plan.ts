@@ -8,7 +8,7 @@
  * @module
  */
 
-import { type Code, type Displacement, NO_SLOT } from "../../../core/machine/code.ts";
+import { ANCHORED, type Code, type Displacement, NO_SLOT } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import type { Frame } from "../../../core/machine/machine.ts";
 import {
@@ -135,6 +135,8 @@ export function planFrame(code: Code, lowering: NativeLowering): FramePlan {
         : { base: stackPointer, offset: depth - sunk + spareBytes + offset };
     }
     const below = pointerDepth - depth + heights[slot];
+    // Realignment only lowers the other locals, so it leaves this place free.
+    if (realign && slots[slot].tier === ANCHORED) return { base: framePointer, offset: below };
     if (isDynamic ? !realign : reach && (below >= -reach || heights[slot] - sunk >= reach)) {
       return { base: framePointer, offset: below };
     }

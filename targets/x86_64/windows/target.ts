@@ -11,7 +11,7 @@ import type { CoffFlavor } from "../../../core/object/coff.ts";
 import type { ObjectFormat } from "../../../core/object/format.ts";
 import type { Pattern, PatternSet } from "../../../core/pattern/pattern.ts";
 import { builtFromFeatures } from "../../../core/target/features.ts";
-import type { NativeTarget, TargetIntrinsic } from "../../../core/target/target.ts";
+import type { NativeLowering, NativeTarget, TargetIntrinsic } from "../../../core/target/target.ts";
 import type { Triple } from "../../../core/target/triple.ts";
 import { COFF } from "../../../passes/emit/coff/coff.ts";
 import { sehDirectives } from "../../../passes/emit/coff/directives.ts";
@@ -23,6 +23,7 @@ import { syntaxFor } from "../syntax.ts";
 import { build } from "../target.ts";
 import { WINDOWS_CALLEE_SAVED, windowsConvention } from "./convention.ts";
 import { frameLowering, WINDOWS_FRAME } from "./frame.ts";
+import { FUNCLETS, mayHaveFunclets } from "./funclets.ts";
 import { lastLook } from "./last_look.ts";
 import { runtimeFor } from "./runtime.ts";
 import { fitGlobal, lowerThreadLocal, threadLocalPattern } from "./symbols.ts";
@@ -73,6 +74,10 @@ function onWindows(usual: NativeTarget, has: Has, flavor: CoffFlavor): NativeTar
     },
     intrinsics: new Map([...usual.intrinsics!, ["llvm.addressofreturnaddress", RETURN_ADDRESS_SLOT]]),
     state: () => ({ ...usual.state!(), threadPointer: undefined }),
+    compileFunclets: (body, lowering, schedule) =>
+      mayHaveFunclets(body, lowering)
+        ? FUNCLETS.get().compileFunclets(body, lowering as NativeLowering, schedule)
+        : undefined,
     format,
     selection: selectionFor(usual.selection),
     machine: {
