@@ -65,12 +65,14 @@ function variableWriter(
 }
 
 /** Microsoft's linker finds a comdat by its leader's symbol. */
-function checkLeaders({ globals }: Module): void {
-  const members = globals.filter((global) => global.comdat && isEmitted(global));
+function checkLeaders(module: Module): void {
+  const aliased = sections.ledByAliases(module);
+  const members = module.globals.filter((global) => global.comdat && isEmitted(global));
   const leaders = new Set(
     members.filter(({ name, comdat, linkage }) => name === comdat!.name && linkage !== "private"),
   );
-  const led = new Set(Array.from(leaders, ({ name }) => name));
+  for (const member of members) if (aliased.has(member)) leaders.add(member);
+  const led = new Set(Array.from(leaders, ({ comdat }) => comdat!.name));
   for (const { comdat, position } of members) {
     if (led.has(comdat!.name)) continue;
     const name = JSON.stringify(comdat!.name);

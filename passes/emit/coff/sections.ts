@@ -11,10 +11,12 @@
 import type { Comdat, Global, GlobalFunction, GlobalVariable, Module } from "../../../core/ir/module.ts";
 import type { CoffFlavor } from "../../../core/object/coff.ts";
 import { type Section, SectionAttribute } from "../../../core/object/section.ts";
+import type { LinkSymbol } from "../../../core/object/symbol.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { CompileOptions } from "../../../core/target/options.ts";
 import { isAllZero } from "../data.ts";
 import { isEmitted } from "../globals.ts";
+import { relocatable } from "../relocatable.ts";
 import { exactName, mangle, prefixedName } from "../text.ts";
 import { isLocal, symbolName } from "./names.ts";
 
@@ -57,6 +59,17 @@ export function comdatOf(global: Global, flavor: CoffFlavor): Comdat | undefined
   if (!comdat) return linkage.endsWith("_odr") ? { name, selection: "any" } : undefined;
   if (flavor === "msvc") return comdat;
   return isLocal(global) ? undefined : { name, selection: comdat.name === name ? comdat.selection : "any" };
+}
+
+/** The members whose comdat is led by an alias into them, as a C++ virtual table's is. */
+export function ledByAliases({ globals, layout }: Module): ReadonlySet<LinkSymbol> {
+  const led = new Set<LinkSymbol>();
+  for (const global of globals) {
+    if (global.kind !== "alias" || global.linkage === "private") continue;
+    const member = relocatable(global.aliasee, layout, global.position).plus as Global | undefined;
+    if (member?.kind === "variable" && member.comdat?.name === global.name) led.add(member);
+  }
+  return led;
 }
 
 function inComdat(section: Section, { name, selection }: Comdat, isLeader: boolean): Section {
@@ -107,6 +120,7 @@ export function variableSections(
   options: CompileOptions,
 ): (variable: GlobalVariable) => Section {
   const attributesOf = namedAttributes(module);
+  const led = flavor === "msvc" ? ledByAliases(module) : undefined;
   function namedSection(variable: GlobalVariable, name: string): Section {
     const cannot = (reason: string): never =>
       refuse(`Cannot put this variable in the section ${JSON.stringify(name)}, which ${reason}`, variable.position);
@@ -118,6 +132,7 @@ export function variableSections(
   }
   return (variable) => {
     const usual = variable.section ? namedSection(variable, variable.section) : naturalSection(variable);
+    if (led?.has(variable)) return inComdat(named(usual, usual.name, variable), variable.comdat!, true);
     return placed(usual, variable, flavor, options.dataSections && variable.linkage !== "private");
   };
 }

@@ -9,15 +9,21 @@ struct Noisy {
   Noisy(const Noisy &other) : id(other.id + 100) {}
   ~Noisy() { printf("-%d ", id); }
 };
-struct Base { int code; };
+struct Base {
+  int code;
+  virtual int scaled() { return code; }
+};
 struct Padding { long long unused; };
-struct Derived : Padding, Base {};
+struct Derived : Padding, Base {
+  Derived(int given) { code = given; }
+  int scaled() override { return 2 * code; }
+};
 
 APART int risk(int kind) {
   if (kind == 1) throw 11;
   if (kind == 2) throw 2.5;
   if (kind == 3) throw Noisy(3);
-  if (kind == 4) throw Derived{{0}, {44}};
+  if (kind == 4) throw Derived(44);
   return kind + 7;
 }
 APART void touch(void *place) { asm volatile("" : : "r"(place) : "memory"); }
@@ -32,7 +38,7 @@ int byType(int kind) {
   } catch (Noisy copy) {
     return copy.id;
   } catch (Base &base) {
-    return base.code;
+    return base.scaled();
   } catch (...) {
     return -1;
   }
@@ -68,7 +74,7 @@ int withinCatch(int kind) {
           total += risk(round ? kind : 0);
           total += risk(2);
         } catch (double second) {
-          try { risk(4); } catch (Base third) { total += first * third.code + second * 2; }
+          try { risk(4); } catch (Base third) { total += first * third.scaled() + second * 2; }
         } catch (Base &) {
           throw total;
         }
