@@ -16,7 +16,7 @@
  */
 
 import { type Body, firstFunclet } from "../../../core/ir/instruction.ts";
-import type { GlobalFunction } from "../../../core/ir/module.ts";
+import type { FunctionAttributes, GlobalFunction } from "../../../core/ir/module.ts";
 import { verifyBody } from "../../../core/ir/verify.ts";
 import { E, pipe } from "../../../core/support/deps.ts";
 import { refuse } from "../../../core/support/refusal.ts";
@@ -94,9 +94,16 @@ function prepare(written: Body, { function: owner, layout }: NativeLowering): Wh
   return { owner, body, layout, routines, states, locals: findLocals(body, routines, escapes) };
 }
 
+/** Functions share a few lists of attributes, and each list is checked only once. */
+const funcletAttributes = new WeakMap<FunctionAttributes, FunctionAttributes>();
+
 /** It keeps its function's name, for messages and sections. */
 function asFunclet(owner: GlobalFunction, { scope }: Routine): GlobalFunction {
-  const attributes = new Map(owner.signature.attributes.entries().filter(([name]) => !NOT_FOR_FUNCLETS.test(name)));
+  const all = owner.signature.attributes;
+  if (!funcletAttributes.has(all)) {
+    funcletAttributes.set(all, new Map(all.entries().filter(([name]) => !NOT_FOR_FUNCLETS.test(name))));
+  }
+  const attributes = funcletAttributes.get(all)!;
   const signature = { ...(isCleanup(scope) ? CLEANUP : CATCH).signature, attributes };
   return { ...owner, signature, align: 0, prefix: undefined, prologue: undefined };
 }

@@ -2,6 +2,7 @@
 
 const PRELUDE = `
   extern "C" int printf(const char *, ...);
+  typedef unsigned Lanes __attribute__((vector_size(32)));
   static unsigned state;
   __attribute__((noinline)) unsigned mix(unsigned value) { return (state = state * 1664525 + value + 1) >> 12; }
   __attribute__((noinline)) unsigned risk(unsigned value) {
@@ -34,7 +35,7 @@ export function randomNests(seed: number, count: number) {
     const exits = [`return ${variable()}`, ...inLoop ? ["break", "continue"] : [], ...inCatch ? ["throw"] : []];
     switch (below(depth > 0 ? 11 : 6)) {
       case 0:
-        return `${variable()} = ${variable()} * 3 + ${variable()};`;
+        return below(3) ? `${variable()} = ${variable()} * 3 + ${variable()};` : `lanes = lanes * 3 + ${variable()};`;
       case 1:
         return `real = real / 2 + ${variable()} % 64;`;
       case 2:
@@ -61,8 +62,9 @@ export function randomNests(seed: number, count: number) {
     `unsigned f${i}(unsigned v) {
       unsigned ${names.map((name, i) => `${name} = v * ${2 * i + 3}`)};
       double real = v;
+      Lanes lanes = {v, 1, 2, 3, 4, 5, 6, 7};
       try ${block(3, false, false)} ${handlers(3, false)}
-      return ${names.join(" * 7 + ")} + (unsigned)real;
+      return ${names.join(" * 7 + ")} + (unsigned)real + lanes[v % 8];
     }`);
   return `${PRELUDE}\n${functions.join("\n")}
     int main() {
