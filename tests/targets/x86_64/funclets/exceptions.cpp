@@ -76,6 +76,8 @@ int withinCatch(int kind) {
         } catch (double second) {
           try { risk(4); } catch (Base third) { total += first * third.scaled() + second * 2; }
         } catch (Base &) {
+          // This sends the function through the built-in assembler.
+          asm volatile("nop");
           throw total;
         }
       }

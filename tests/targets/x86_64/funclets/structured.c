@@ -41,6 +41,8 @@ int resumed(int kind) {
 
 int fromFinally(int kind) {
   int steps = 0;
+  // This sends the function through the built-in assembler.
+  __asm__ volatile("nop");
   __try {
     __try {
       if (kind == 0) __leave;
