@@ -51,7 +51,18 @@ function play(call: Call, writer: ObjectWriter, assembler: ModuleAssembler): voi
   Reflect.apply(writer[method], writer, given);
 }
 
-/** Plays a function's tape up to the end of its code, and gives the rest. */
+/** Cuts a function's tape before each funclet, which starts by going back to the function's section. */
+function routinesOf(tape: Tape): Tape[] {
+  const starts: number[] = [];
+  let lastSection = 0;
+  tape.forEach(([method], at) => {
+    if (method === "section") lastSection = at;
+    else if (method === "openFrame") starts.push(starts.length === 0 ? 0 : lastSection);
+  });
+  return starts.map((from, i) => tape.slice(from, starts[i + 1]));
+}
+
+/** Plays a routine's tape up to the end of its code, and gives the rest. */
 function playCode(tape: Tape, start: Position, writer: ObjectWriter, assembler: ModuleAssembler): Tape {
   const end = tape.findIndex(([method]) => method === "closeFrame");
   let isInText = false;
@@ -91,7 +102,12 @@ export function assemble(module: Unassembled): { readonly header: Chunk; readonl
     const { id, start, target } = module.describe(index);
     const writer = new ObjectWriter(target, id);
     assembler.target = target;
-    return { writer, rest: playCode(tape, start, writer, assembler) };
+    const rest = routinesOf(tape).flatMap((routine, _, routines) => {
+      const unplayed = playCode(routine, start, writer, assembler);
+      if (routines.length > 1) writer.suspendFrame();
+      return unplayed;
+    });
+    return { writer, rest };
   });
 
   assembler.layout.finish();

@@ -34,6 +34,8 @@ interface OpenFrame {
   readonly handling: ExceptionHandling | undefined;
   readonly changes: { readonly point: Point; readonly ops: readonly UnwindRule[] }[];
   readonly rows: Row[];
+  /** Set if more code has been written after its own. */
+  readonly end?: Point;
 }
 
 export class ObjectWriter implements Writer, LineBuffer {
@@ -45,6 +47,8 @@ export class ObjectWriter implements Writer, LineBuffer {
   /** How often each numeric label has been placed. */
   readonly #placed = new Map<string, number>();
   #frame: OpenFrame | undefined;
+  /** Frames whose code has ended, and that are still to be closed, the oldest first. */
+  #suspended: OpenFrame[] | undefined;
   /** Where the unwind tables of the last frame ended. */
   #afterTables: SectionBuffer | undefined;
   readonly #personalities: string[] = [];
@@ -251,13 +255,18 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#frame!.rows.push({ point: this.#buffer.here(), file, line, column, endsPrologue });
   }
 
+  /** Ends the open frame's code, so that another's can follow before it is closed. Frames are then closed in order. */
+  suspendFrame(): void {
+    (this.#suspended ??= []).push({ ...this.#frame!, end: this.#buffer.here() });
+  }
+
   closeFrame(): void {
     const { target } = this;
-    const code = this.#buffer;
-    const { label, handling, changes: pending, rows } = this.#frame!;
+    const { label, handling, changes: pending, rows, end: last } = this.#suspended?.shift() ?? this.#frame!;
+    const code = this.#find(label).buffer;
     code.relax(this.#find);
     const start = this.#find(label).at;
-    const end = code.size;
+    const end = last?.at ?? code.size;
     const changes = pending.map(({ point, ops }) => ({ offset: point.at - start, ops }));
     target.file.unwindTables.writeFunction(
       this,

@@ -83,7 +83,9 @@ function prepare(written: Body, { function: owner, layout }: NativeLowering): Wh
     written.blocks.flatMap(({ instructions }) => instructions).find(({ opcode }) => opcode === "landingpad");
   if (pad && (!personality || pad.opcode === "landingpad")) {
     const names = [...PERSONALITIES.keys()].map((name) => `"@${name}"`).join(" or ");
-    const rule = pad.opcode === "landingpad" ? `with "@llvm.localescape", ${names}` : `but for the personality ${names}`;
+    const rule = pad.opcode === "landingpad"
+      ? `with "@llvm.localescape", ${names}`
+      : `but for the personality ${names}`;
     refuse(`Cannot compile a ${pad.opcode} ${rule}`, pad.position);
   }
   const escapes = lowerEscapes(written, layout, personality === "seh");

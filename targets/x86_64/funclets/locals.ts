@@ -41,7 +41,7 @@ export function findLocals(body: Body, routines: Routines, { directory, escaped 
       for (const instruction of body.blocks[block].instructions) {
         const name = intrinsicOf(instruction);
         if (name.startsWith("llvm.lifetime.start")) unmarked.add(instruction.operands.at(-1)!);
-        if (!name.startsWith("llvm.lifetime.")) for (const operand of instruction.operands) reached.add(operand);
+        if (!name.startsWith("llvm.lifetime.")) { for (const operand of instruction.operands) reached.add(operand); }
       }
     }
   }

@@ -67,7 +67,7 @@ const FAULTS: [string, RegExp][] = [
   ],
   [
     `${UNWIND} %x = cleanuppad within none [] cleanupret from %x unwind label %b b: landingpad i8 cleanup unreachable`,
-    /have funclets/,
+    /has funclets/,
   ],
 ];
 

@@ -131,6 +131,13 @@ template <int Align, bool IsDynamic, int Size> int frame(int kind) {
   } catch (int value) {
     int array[value];
     touch(array);
+    switch (risk(kind + 4)) {
+      case 9: risk(5); break;
+      case 10: touch(fixed); break;
+      case 11: printf("never "); break;
+      case 12: printf("table "); asm volatile("nop"); break;
+      case 13: risk(6);
+    }
     fixed[1] += value + varying[1]++;
   }
   return fixed[0] * 10000 + fixed[1] * 100 + varying[1] + ((long long)fixed & (Align - 1));

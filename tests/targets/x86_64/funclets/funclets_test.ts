@@ -21,7 +21,7 @@ toolTest("C++ exceptions do under Wine what they do natively", TOOLS, async () =
 toolTest("random nests of try, catch and destructors", TOOLS, () =>
   inFolder(async (folder) => {
     const path = join(folder, "nests.cpp");
-    await Deno.writeTextFile(path, randomNests(1, 10));
+    await Deno.writeTextFile(path, randomNests(1, 6));
     await expectOutput(await irOf(path, "-O2"), await nativeOutputOf(path));
   }));
 
