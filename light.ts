@@ -7,6 +7,9 @@
 export { compileParallel, compilerFor, type Output, type TargetCompiler } from "./api/compile.ts";
 export * as ir from "./core/ir/builder/mod.ts";
 export { type CompileError, formatError, type Result, unwrap } from "./core/support/diagnostic.ts";
+export type { CodeModel } from "./core/ir/module.ts";
+export type { RelocationModel } from "./core/target/code_model.ts";
+export type { FloatAbi } from "./core/target/triple.ts";
 export type { CompileOptions, FileType, PhaseEvent, RewriteEvent } from "./core/target/options.ts";
 export type { Plugin, PluginPhase } from "./core/target/plugin.ts";
 export { type CachingOptions, CompileCache } from "./api/cache/cache.ts";
