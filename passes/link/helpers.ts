@@ -6,6 +6,7 @@
 
 import * as ir from "../../core/ir/builder/mod.ts";
 import type { FunctionBuilder, Value } from "../../core/ir/builder/mod.ts";
+import { ComplexArithmetic } from "../runtime/complex.ts";
 import { type Definition, nativeDefinitions } from "../runtime/definitions.ts";
 
 /** How a helper gets its operands and gives its result. */
@@ -32,9 +33,28 @@ function forWin64({ type, build }: Definition): Definition {
   };
 }
 
+/** On Windows, two floats come back as an integer, and two doubles through a first parameter. */
+function complexHelper(name: string): Definition | undefined {
+  const [, operation, mode] = /^__(mul|div)([sd])c3$/.exec(name) ?? [];
+  if (operation === undefined) return undefined;
+  const [type, wider] = mode === "s" ? [ir.float, ir.double] : [ir.double, ir.x86_fp80];
+  const parts = Array(4).fill(type);
+  return {
+    type: mode === "s" ? ir.signature(ir.i64, parts) : ir.signature(ir.ptr, [ir.ptr, ...parts]),
+    build(shop, ...parameters): Value {
+      const { f } = shop;
+      const [a, b, c, d] = parameters.slice(-4).map((part) => f.cast("fpext", part, wider));
+      const result = new ComplexArithmetic(shop, wider)[operation === "mul" ? "multiply" : "divide"]([a, b], [c, d]);
+      const home = mode === "s" ? f.alloca(ir.i64) : parameters[0];
+      result.forEach((part, i) => f.store(f.cast("fptrunc", part, type), f.elementPointer(type, home, [i])));
+      return mode === "s" ? f.load(ir.i64, home) : home;
+    },
+  };
+}
+
 /** `undefined` unless the name is a helper's, as C spells it. */
 export function helperModule(name: string, passing: HelperPassing): string | undefined {
-  const plain = (known ??= nativeDefinitions()).get(name);
+  const plain = (known ??= nativeDefinitions()).get(name) ?? (passing === "win64" ? complexHelper(name) : undefined);
   if (plain === undefined) return undefined;
   const { type, build } = passing === "win64" ? forWin64(plain) : plain;
   const module = new ir.ModuleBuilder();

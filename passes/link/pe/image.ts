@@ -5,13 +5,14 @@
  */
 
 import type { ObjectSymbol } from "../../../core/object/file.ts";
-import { type ImageFormat, type ImageRequest, type LinkedObject, LinkRefusal } from "../../../core/object/image.ts";
+import type { ImageFormat, ImageRequest, LinkedObject } from "../../../core/object/image.ts";
 import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { isEmitted } from "../../emit/globals.ts";
 import { namesOf } from "../names.ts";
 import { mostAlign } from "../placement.ts";
 import { writePe } from "./file.ts";
+import { checkFormats } from "./formats.ts";
 import { listOf, runningForward } from "./groups.ts";
 import { withImports, withOwnPointers } from "./imports.ts";
 import { IMAGE_START, layOut } from "./layout.ts";
@@ -25,20 +26,6 @@ const TLS_INDEX = "_tls_index";
 
 function isLinkersOwn({ name }: ObjectSymbol): boolean {
   return EDGE.test(name) || IMAGE_START.test(name);
-}
-
-/** The C runtime would take the address of MinGW's `long double` for a `double`. */
-function checkFormats({ sections, symbols }: LinkedObject): void {
-  if (!symbols.some(({ name }) => /__stdio_common_v.*(print|scan)f/.test(name))) return;
-  const decoder = new TextDecoder("latin1");
-  for (const { name, bytes, input } of sections) {
-    if (!name.startsWith(".rdata")) continue;
-    const format = /(?<=(?:^|\0)[ -~\t\n]*)(?<!%)%[-+ #']*(\d*|\*)(\.(\d*|\*))?L[aefgAEFG](?=[ -~\t\n]*\0)/
-      .exec(decoder.decode(bytes));
-    if (!format) continue;
-    const message = `Cannot link a format with "${format[0]}": the system's C runtime lacks MinGW's long double`;
-    throw new LinkRefusal(message, input, name, ["Write an object file, and link it with MinGW"]);
-  }
 }
 
 export function peImage({ kind, triple, modules, libraries, runPaths }: ImageRequest): ImageFormat {

@@ -8,7 +8,7 @@
  */
 
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
-import { C_RUNTIME, KERNEL_OTHERS, KERNEL_PAIRS, OF_LONG_DOUBLE } from "./system_names.ts";
+import { C_RUNTIME, KERNEL_OTHERS, KERNEL_PAIRS, ONLY_FOR_MSVC } from "./system_names.ts";
 
 export interface Import {
   /** Without one, the program searches the user's DLLs as it starts. */
@@ -42,7 +42,7 @@ const OTHER_NAMES: Readonly<Record<string, string>> = {
   _findnext: "_findnext64i32", fopen64: "fopen", fseeko: "fseek", ftello: "ftell", fseeko64: "_fseeki64",
   ftello64: "_ftelli64", lseek64: "_lseeki64", __mingw_strtod: "strtod", __strtod: "strtod", __mingw_strtof: "strtof",
   __strtof: "strtof", __mingw_wcstod: "wcstod", __mingw_wcstof: "wcstof", __mingw_aligned_malloc: "_aligned_malloc",
-  __mingw_aligned_realloc: "_aligned_realloc", __mingw_aligned_free: "_aligned_free",
+  __mingw_aligned_realloc: "_aligned_realloc", __mingw_aligned_free: "_aligned_free", __std_terminate: "terminate",
 };
 
 function systemImports(isMinGw: boolean): ReadonlyMap<string, Import> {
@@ -51,7 +51,7 @@ function systemImports(isMinGw: boolean): ReadonlyMap<string, Import> {
   const kernel = [...words(KERNEL_PAIRS).flatMap((stem) => [`${stem}A`, `${stem}W`]), ...words(KERNEL_OTHERS)];
   return new Map([
     ...kernel.map((name) => entry(KERNEL_DLL, name)),
-    ...words(isMinGw ? C_RUNTIME : C_RUNTIME + OF_LONG_DOUBLE).map((name) => entry(C_DLL, name)),
+    ...words(isMinGw ? C_RUNTIME : C_RUNTIME + ONLY_FOR_MSVC).map((name) => entry(C_DLL, name)),
     ...words(UNDERSCORED).map((name) => entry(C_DLL, `_${name}`, name)),
     ...Object.entries(OTHER_NAMES).map(([usedAs, name]) => entry(C_DLL, name, usedAs)),
   ]);

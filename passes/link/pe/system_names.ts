@@ -14,8 +14,8 @@ export const C_RUNTIME = `
   __intrinsic_setjmpex __isascii __iscsym __iscsymf __iswcsym __iswcsymf __p___argc __p___argv __p___wargv __p__acmdln
   __p__commode __p__environ __p__fmode __p__mbcasemap __p__mbctype __p__pgmptr __p__wcmdln __p__wenviron __p__wpgmptr
   __pctype_func __processing_throw __pwctype_func __pxcptinfoptrs __report_gsfailure __setusermatherr
-  __std_exception_copy __std_exception_destroy __std_terminate __std_type_info_compare __std_type_info_destroy_list
-  __std_type_info_hash __std_type_info_name __stdio_common_vfprintf __stdio_common_vfprintf_p __stdio_common_vfprintf_s
+  __std_exception_copy __std_exception_destroy __std_type_info_compare __std_type_info_destroy_list __std_type_info_hash
+  __std_type_info_name __stdio_common_vfprintf __stdio_common_vfprintf_p __stdio_common_vfprintf_s
   __stdio_common_vfscanf __stdio_common_vfwprintf __stdio_common_vfwprintf_p __stdio_common_vfwprintf_s
   __stdio_common_vfwscanf __stdio_common_vsnprintf_s __stdio_common_vsnwprintf_s __stdio_common_vsprintf
   __stdio_common_vsprintf_p __stdio_common_vsprintf_s __stdio_common_vsscanf __stdio_common_vswprintf
@@ -74,39 +74,39 @@ export const C_RUNTIME = `
   _wspawnlp _wspawnlpe _wspawnv _wspawnve _wspawnvp _wspawnvpe _wsplitpath _wsplitpath_s _wstat32 _wstat32i64 _wstat64
   _wstat64i32 _wstrdate _wstrdate_s _wstrtime _wstrtime_s _wsystem _wtempnam _wtmpnam _wtmpnam_s _wtof _wtoi _wtoi64
   _wtol _wtoll _wunlink _wutime32 _wutime64 _y0 _y1 _yn abort abs acos acosf acosh acoshf asctime asctime_s asin asinf
-  asinh asinhf atan atan2 atan2f atanf atanh atanhf atof atoi atol atoll bsearch bsearch_s btowc c16rtomb c32rtomb cabs
-  cabsf cacos cacosf cacosh cacoshf calloc carg cargf casin casinf casinh casinhf catan catanf catanh catanhf cbrt cbrtf
-  ccos ccosf ccosh ccoshf ceil ceilf cexp cexpf cimag cimagf clearerr clearerr_s clock clog clog10 clog10f clogf conj
-  conjf copysign copysignf cos cosf cosh coshf cpow cpowf cproj cprojf creal crealf csin csinf csinh csinhf csqrt csqrtf
-  ctan ctanf ctanh ctanhf div erf erfc erfcf erff exit exp exp2 exp2f expf expm1 expm1f fabs fclose fdim fdimf
-  feclearexcept fegetenv fegetexceptflag fegetround feholdexcept feof ferror fesetenv fesetexceptflag fesetround
-  fetestexcept fflush fgetc fgetpos fgets fgetwc fgetws floor floorf fma fmaf fmax fmaxf fmin fminf fmod fmodf fopen
-  fopen_s fputc fputs fputwc fputws fread fread_s free freopen freopen_s frexp fseek fsetpos ftell fwrite getc getchar
-  getenv getenv_s gets gets_s getwc getwchar hypot ilogb ilogbf imaxabs imaxdiv is_wctype isalnum isalpha isblank
-  iscntrl isdigit isgraph isleadbyte islower isprint ispunct isspace isupper iswalnum iswalpha iswascii iswblank
-  iswcntrl iswctype iswdigit iswgraph iswlower iswprint iswpunct iswspace iswupper iswxdigit isxdigit labs ldexp ldiv
-  lgamma lgammaf llabs lldiv llrint llrintf llround llroundf localeconv log log10 log10f log1p log1pf log2 log2f logb
-  logbf logf longjmp lrint lrintf lround lroundf malloc mblen mbrlen mbrtoc16 mbrtoc32 mbrtowc mbsrtowcs mbsrtowcs_s
-  mbstowcs mbstowcs_s mbtowc memchr memcmp memcpy memcpy_s memmove memmove_s memset modf modff nan nanf nearbyint
-  nearbyintf nextafter nextafterf norm normf perror pow powf putc putchar puts putwc putwchar qsort qsort_s quick_exit
-  raise rand rand_s realloc remainder remainderf remove remquo remquof rename rewind rint rintf round roundf scalbln
-  scalblnf scalbn scalbnf set_terminate set_unexpected setbuf setjmp setlocale setvbuf signal sin sinf sinh sinhf sqrt
-  sqrtf srand strcat strcat_s strchr strcmp strcoll strcpy strcpy_s strcspn strerror strerror_s strftime strlen strncat
-  strncat_s strncmp strncpy strncpy_s strnlen strpbrk strrchr strspn strstr strtod strtof strtoimax strtok strtok_s
-  strtol strtoll strtoul strtoull strtoumax strxfrm system tan tanf tanh tanhf terminate tgamma tgammaf tmpfile
-  tmpfile_s tmpnam tmpnam_s tolower toupper towctrans towlower towupper trunc truncf unexpected ungetc ungetwc wcrtomb
-  wcrtomb_s wcscat wcscat_s wcschr wcscmp wcscoll wcscpy wcscpy_s wcscspn wcsftime wcslen wcsncat wcsncat_s wcsncmp
-  wcsncpy wcsncpy_s wcsnlen wcspbrk wcsrchr wcsrtombs wcsrtombs_s wcsspn wcsstr wcstod wcstof wcstoimax wcstok wcstok_s
+  asinh asinhf atan atan2 atan2f atanf atanh atanhf atof atoi atol atoll bsearch bsearch_s btowc cabs cabsf cacos cacosf
+  cacosh cacoshf calloc carg cargf casin casinf casinh casinhf catan catanf catanh catanhf cbrt cbrtf ccos ccosf ccosh
+  ccoshf ceil ceilf cexp cexpf cimag cimagf clearerr clearerr_s clock clog clog10 clog10f clogf conj conjf copysign
+  copysignf cos cosf cosh coshf cpow cpowf cproj cprojf creal crealf csin csinf csinh csinhf csqrt csqrtf ctan ctanf
+  ctanh ctanhf div erf erfc erfcf erff exit exp exp2 exp2f expf expm1 expm1f fabs fclose fdim fdimf feof ferror fflush
+  fgetc fgetpos fgets fgetwc fgetws floor floorf fma fmaf fmax fmaxf fmin fminf fmod fmodf fopen fopen_s fputc fputs
+  fputwc fputws fread fread_s free freopen freopen_s frexp fseek fsetpos ftell fwrite getc getchar getenv getenv_s gets
+  gets_s getwc getwchar hypot ilogb ilogbf imaxabs imaxdiv is_wctype isalnum isalpha isblank iscntrl isdigit isgraph
+  isleadbyte islower isprint ispunct isspace isupper iswalnum iswalpha iswascii iswblank iswcntrl iswctype iswdigit
+  iswgraph iswlower iswprint iswpunct iswspace iswupper iswxdigit isxdigit labs ldexp ldiv lgamma lgammaf llabs lldiv
+  llrint llrintf llround llroundf localeconv log log10 log10f log1p log1pf log2 log2f logb logbf logf longjmp lrint
+  lrintf lround lroundf malloc mblen mbstowcs mbstowcs_s mbtowc memchr memcmp memcpy memcpy_s memmove memmove_s memset
+  modf modff nan nanf nearbyint nearbyintf nextafter nextafterf norm normf perror pow powf putc putchar puts putwc
+  putwchar qsort qsort_s quick_exit raise rand rand_s realloc remainder remainderf remove remquo remquof rename rewind
+  rint rintf round roundf scalbln scalblnf scalbn scalbnf set_terminate set_unexpected setbuf setjmp setlocale setvbuf
+  signal sin sinf sinh sinhf sqrt sqrtf srand strcat strcat_s strchr strcmp strcoll strcpy strcpy_s strcspn strerror
+  strerror_s strftime strlen strncat strncat_s strncmp strncpy strncpy_s strnlen strpbrk strrchr strspn strstr strtod
+  strtof strtoimax strtok strtok_s strtol strtoll strtoul strtoull strtoumax strxfrm system tan tanf tanh tanhf
+  terminate tgamma tgammaf tmpfile tmpfile_s tmpnam tmpnam_s tolower toupper towctrans towlower towupper trunc truncf
+  unexpected ungetc ungetwc wcscat wcscat_s wcschr wcscmp wcscoll wcscpy wcscpy_s wcscspn wcsftime wcslen wcsncat
+  wcsncat_s wcsncmp wcsncpy wcsncpy_s wcsnlen wcspbrk wcsrchr wcsspn wcsstr wcstod wcstof wcstoimax wcstok wcstok_s
   wcstol wcstoll wcstombs wcstombs_s wcstoul wcstoull wcstoumax wcsxfrm wctob wctomb wctomb_s wctrans wctype wmemcpy_s
   wmemmove_s
 `;
 
-/** Its functions of `long double`, which is a `double` to them. MinGW's is the x87's, so they are of no use there. */
-export const OF_LONG_DOUBLE = `
-  acoshl asinhl atanhl cabsl cacoshl cacosl cargl casinhl casinl catanhl catanl cbrtl ccoshl ccosl cexpl cimagl clog10l
-  clogl conjl copysignl cpowl cprojl creall csinhl csinl csqrtl ctanhl ctanl erfcl erfl exp2l expm1l fdiml fmal fmaxl
-  fminl ilogbl lgammal llrintl llroundl log1pl log2l logbl lrintl lroundl nanl nearbyintl nextafterl nexttoward
-  nexttowardf nexttowardl norml remainderl remquol rintl roundl scalblnl scalbnl strtold tgammal truncl wcstold
+/** Its others. MinGW has another `long double`, and its releases differ in `mbstate_t` and in `fenv.h`'s numbers. */
+export const ONLY_FOR_MSVC = `
+  acoshl asinhl atanhl c16rtomb c32rtomb cabsl cacoshl cacosl cargl casinhl casinl catanhl catanl cbrtl ccoshl ccosl
+  cexpl cimagl clog10l clogl conjl copysignl cpowl cprojl creall csinhl csinl csqrtl ctanhl ctanl erfcl erfl exp2l
+  expm1l fdiml feclearexcept fegetenv fegetexceptflag fegetround feholdexcept fesetenv fesetexceptflag fesetround
+  fetestexcept fmal fmaxl fminl ilogbl lgammal llrintl llroundl log1pl log2l logbl lrintl lroundl mbrlen mbrtoc16
+  mbrtoc32 mbrtowc mbsrtowcs mbsrtowcs_s nanl nearbyintl nextafterl nexttoward nexttowardf nexttowardl norml remainderl
+  remquol rintl roundl scalblnl scalbnl strtold tgammal truncl wcrtomb wcrtomb_s wcsrtombs wcsrtombs_s wcstold
 `;
 
 /** Each has a form for bytes, which ends in A, and one for UTF-16, which ends in W. */

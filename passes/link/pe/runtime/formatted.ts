@@ -6,7 +6,7 @@
  */
 
 /** Options of the general functions. */
-const MAY_NOT_END_IN_ZERO = 1, COUNTS_WHAT_IS_CUT = 2, ROUNDS_TO_EVEN = 0x20;
+const MAY_NOT_END_IN_ZERO = 1, COUNTS_WHAT_IS_CUT = 2, ROUNDS_TO_EVEN = 0x20, TAKES_SIZES = 1;
 /** In a wide format, %s then means a wide string. Microsoft's names have this, and MinGW's own do not. */
 const WIDE_PRINTING = 4, WIDE_SCANNING = 2;
 
@@ -45,6 +45,18 @@ const SHAPES: readonly Shape[] = [
   { name: "_swprintf", general: "vswprintf", takes: BUFFER, passes: UNLIMITED },
 ];
 
+/** Microsoft's forms that check their arguments. */
+const CHECKED: readonly Shape[] = [
+  { name: "printf_s", general: "vfprintf_s", takes: "", passes: 1 },
+  { name: "fprintf_s", general: "vfprintf_s", takes: STREAM, passes: STREAM },
+  { name: "sprintf_s", general: "vsprintf_s", takes: SIZED, passes: SIZED },
+  { name: "swprintf_s", general: "vswprintf_s", takes: SIZED, passes: SIZED },
+  { name: "_snprintf_s", general: "vsnprintf_s", takes: `${SIZED}, i64 %most`, passes: `${SIZED}, i64 %most` },
+  { name: "scanf_s", general: "vfscanf", takes: "", passes: 0, options: TAKES_SIZES },
+  { name: "fscanf_s", general: "vfscanf", takes: STREAM, passes: STREAM, options: TAKES_SIZES },
+  { name: "sscanf_s", general: "vsscanf", takes: BUFFER, passes: UNLIMITED, options: TAKES_SIZES },
+];
+
 function optionsOf({ general, options = 0 }: Shape, prefix: string): number {
   const isMicrosofts = general.includes("w") && prefix !== "__mingw_";
   if (general.endsWith("scanf")) return options | (isMicrosofts ? WIDE_SCANNING : 0);
@@ -69,7 +81,7 @@ function definition(shape: Shape, prefix: string, isVariadic: boolean): string {
 
 function family(prefix: string): string[] {
   const sizedWide: Shape = { name: "swprintf", general: "vswprintf", takes: SIZED, passes: SIZED };
-  const own = prefix === "" ? [...SHAPES, sizedWide] : [
+  const own = prefix === "" ? [...SHAPES, ...CHECKED, sizedWide] : [
     ...SHAPES.filter(({ name }) => !name.startsWith("_")),
     { ...sizedWide, takes: BUFFER, passes: UNLIMITED },
   ];

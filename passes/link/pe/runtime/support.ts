@@ -67,6 +67,8 @@ ${deletion("??_V@YAXPEAX@Z", "??3@YAXPEAX@Z")}
 ${deletion("??_V@YAXPEAX_K@Z", "??_V@YAXPEAX@Z")}
 
 @"??_7type_info@@6B@" = constant ptr null
+
+@"?__type_info_root_node@@3U__type_info_node@@A" = global [2 x i64] zeroinitializer, align 16
 `;
 
 function deletion(name: string, simpler: string): string {
@@ -208,6 +210,38 @@ define ptr @mempcpy(ptr %to, ptr %from, i64 %count) uwtable {
 }
 `;
 
+/** Windows counts tenths of microseconds, from 1601. */
+const TIME = `
+define i32 @gettimeofday(ptr %time) uwtable {
+  %at = alloca i64
+  call void @GetSystemTimePreciseAsFileTime(ptr %at)
+  %ticks = load i64, ptr %at
+  %since1970 = sub i64 %ticks, 116444736000000000
+  %total = udiv i64 %since1970, 10
+  %seconds = udiv i64 %total, 1000000
+  %rest = urem i64 %total, 1000000
+  %high = shl i64 %rest, 32
+  %both = or i64 %high, %seconds
+  store i64 %both, ptr %time, align 4
+  ret i32 0
+}
+
+define i32 @sleep(i32 %seconds) uwtable {
+  %bounded = call i32 @llvm.umin.i32(i32 %seconds, i32 4294967)
+  %milliseconds = mul i32 %bounded, 1000
+  call void @Sleep(i32 %milliseconds)
+  %left = sub i32 %seconds, %bounded
+  ret i32 %left
+}
+
+define i32 @usleep(i32 %microseconds) uwtable {
+  %rounded = call i32 @llvm.uadd.sat.i32(i32 %microseconds, i32 999)
+  %milliseconds = udiv i32 %rounded, 1000
+  call void @Sleep(i32 %milliseconds)
+  ret i32 0
+}
+`;
+
 export const SUPPORT: string = [
   stackProbe("__chkstk"),
   stackProbe("___chkstk_ms"),
@@ -216,4 +250,5 @@ export const SUPPORT: string = [
   MATHEMATICS,
   LONG_DOUBLES,
   STRINGS,
+  TIME,
 ].join("\n");
