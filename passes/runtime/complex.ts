@@ -21,7 +21,12 @@ export class ComplexArithmetic {
   }
 
   #signed(size: Operand, sign: Value): Value {
-    return intrinsic(this.shop, "copysign", typeof size === "number" ? ir.constant(this.type, size) : size as Value, sign);
+    return intrinsic(
+      this.shop,
+      "copysign",
+      typeof size === "number" ? ir.constant(this.type, size) : size as Value,
+      sign,
+    );
   }
 
   #isInfinite(part: Value): Value {
@@ -59,7 +64,9 @@ export class ComplexArithmetic {
 
   multiply(x: Complex, y: Complex): Complex {
     const f = this.#f;
-    const [p, q] = [x, y].map((z) => this.#direction(z).map((part) => f.select(f.fcmp("uno", part, part), this.#signed(0, part), part)));
+    const [p, q] = [x, y].map((z) =>
+      this.#direction(z).map((part) => f.select(f.fcmp("uno", part, part), this.#signed(0, part), part))
+    );
     const infinite = this.#scaled(this.#times(p, q), Infinity);
     return this.#recovered(this.#times(x, y), f.or(this.#hasInfinity(x), this.#hasInfinity(y)), infinite);
   }

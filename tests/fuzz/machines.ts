@@ -253,6 +253,8 @@ const PASSES = [undefined, undefined, undefined, "mem2reg", INSTCOMBINE, `sroa,e
 /** On these machines, two in three batches of objects go on to our own linker. */
 const LINKING_MACHINES = ["x86_64", "aarch64", "riscv64"];
 const LINKED: FileType[] = ["exe", "obj", "shared"];
+/** For macOS and Windows, where it makes no library. */
+const PROGRAM_OR_NOT: FileType[] = ["exe", "obj"];
 
 /** Successive turns go through every processor at -O2, then at -O0, then at -O2 again. The dice choose the rest. */
 export function setupFor(machine: string, turn: number, dice: Dice): Setup {
@@ -263,11 +265,14 @@ export function setupFor(machine: string, turn: number, dice: Dice): Setup {
   // Soft floats need a runtime of the tests' own.
   const isLinkable = LINKING_MACHINES.includes(machine) &&
     !processor.features?.some((each) => SOFT_FLOATS.includes(each));
+  const isMac = machine.endsWith("-macos");
+  // The runtime's IR is MinGW's.
+  const linked = isLinkable ? LINKED : isMac || (processor.triple ?? triple) === MINGW ? PROGRAM_OR_NOT : undefined;
   const options: CompileOptions = {
     triple,
     ...processor,
     optLevel: round % 3 === 1 ? 0 : 2,
-    fileType: fileType === "obj" && isLinkable ? LINKED[Math.floor(turn / 2) % LINKED.length] : fileType,
+    fileType: fileType === "obj" && linked ? linked[Math.floor(turn / 2) % linked.length] : fileType,
     ...isNative && dice.oneIn(2) && { relocationModel: "static" },
     ...isNative && dice.oneIn(4) && { framePointer: "all" },
     ...CODE_MODELS[machine] && dice.oneIn(4) && dice.pick(CODE_MODELS[machine]),

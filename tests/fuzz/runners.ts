@@ -7,13 +7,13 @@ import { join } from "../deps.ts";
 import type { Mac } from "../support/mac.ts";
 import { Device } from "../support/ptx/device.ts";
 import { execute, machineFor } from "../support/toolchain.ts";
-import { betweenMarkers, CXX, runUnderWine } from "../support/windows.ts";
+import { betweenMarkers, CXX, MINGW, placeCppDlls, runUnderWine } from "../support/windows.ts";
 import { runtimeAssembly } from "../targets/msp430/reports.ts";
 import { dumpedBytes, simulate } from "../targets/msp430/simulator.ts";
 
 export interface Job {
-  /** Compiles the module, with more IR after it. */
-  compile(extra?: string, options?: CompileOptions): string | Uint8Array;
+  /** Compiles the module, with more IR after it. With a `runtime`, it links the two. */
+  compile(extra?: string, options?: CompileOptions, runtime?: string): string | Uint8Array;
   options: CompileOptions;
   buffers: Uint8Array[];
   /** It lasts for the whole run, so what is built once can stay there. */
@@ -112,10 +112,36 @@ export function nativeRunner(name: string): Runner {
   };
 }
 
+/** Links the programs with the runtime's IR. Gives the executable, and the file of its buffers. */
+async function withRuntimeAsIr({ compile, buffers, folder, options }: Job, flags: string[], libraries: string[] = []) {
+  const [ir, program, input] = [`${options.triple}.ll`, "program.exe", "buffers"].map((file) => join(folder, file));
+  await once(ir, () => {
+    const source = join(import.meta.dirname, "runtime.cc");
+    return execute([
+      "clang-22",
+      ...flags,
+      "-O1",
+      `-DBUFFER_BYTES=${BUFFER_BYTES}`,
+      "-S",
+      "-emit-llvm",
+      source,
+      "-o",
+      ir,
+    ]);
+  });
+  const table = `@programs = constant [${buffers.length} x ptr] [${buffers.map((_, i) => `ptr @f${i}`).join(", ")}]`;
+  await Deno.writeFile(program, compile(table, { libraries }, await Deno.readTextFile(ir)) as Uint8Array);
+  await Deno.writeFile(input, new Blob(buffers).stream());
+  return [program, input] as const;
+}
+
 /** The runtime is llc's code, so calls and exceptions cross between the two compilers. */
 export function macRunner(mac: Mac): Runner {
   return async (job) => {
     const { folder, buffers, options } = job;
+    if (options.fileType === "exe") {
+      return (await mac.load(...await withRuntimeAsIr(job, await mac.cppFlags()))).trim().split("\n");
+    }
     const runtime = join(folder, `${mac.triple}.o`);
     await once(runtime, async () => {
       const source = join(import.meta.dirname, "runtime.cc");
@@ -140,13 +166,18 @@ export function macRunner(mac: Mac): Runner {
   };
 }
 
-/** It also unwinds at each of a program's first instructions. */
+/** Unless we link it, it also unwinds at each of a program's first instructions. */
 export const runWindows: Runner = async (job) => {
-  const { folder, buffers } = job;
+  const { folder, buffers, options } = job;
+  if (options.fileType === "exe") {
+    await once(join(folder, "dlls"), () => placeCppDlls(folder));
+    const command = await withRuntimeAsIr(job, [`--target=${MINGW}`], ["stdc++"]);
+    return (await runUnderWine(...command)).trim().split("\n");
+  }
   const [object, program, input] = ["windows.o", "program.exe", "buffers"].map((file) => join(folder, file));
   await once(object, () => {
     const source = join(import.meta.dirname, "runtime.cc");
-    return execute([CXX, "-O1", `-DBUFFER_BYTES=${BUFFER_BYTES}`, "-c", source, "-o", object]);
+    return execute([CXX, "-O1", "-DSTEPPING", `-DBUFFER_BYTES=${BUFFER_BYTES}`, "-c", source, "-o", object]);
   });
   const table = buffers.map((_, i) => `ptr @f${i}`).join(", ");
   const ours = await betweenMarkers(

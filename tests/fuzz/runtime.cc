@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <unistd.h>
-#ifdef _WIN32
+#ifdef STEPPING
 #include "stepping.h"
 #endif
 
@@ -34,7 +34,7 @@ int main(int, char **arguments) {
 #endif
   for (int n = 0; fread(buffer, sizeof buffer, 1, buffers); n++) {
     state = 0;
-#ifdef _WIN32
+#ifdef STEPPING
     step_through(2000);
 #endif
     programs[n](buffer);

@@ -2,7 +2,7 @@
 
 import { loweringFor, meaningOfIr } from "../../api/testing/meaning.ts";
 import { type RandomProgram, sourceOf } from "../../api/testing/programs.ts";
-import { compile, formatError } from "../../mod.ts";
+import { compile, formatError, link } from "../../mod.ts";
 import { targetFor } from "../../targets/registry.ts";
 import { join } from "../deps.ts";
 import { moduleFlags } from "../support/outcome.ts";
@@ -78,9 +78,10 @@ function difference(line: string, expected: string) {
 export async function attempt(trial: Trial, folder: string): Promise<Failure | undefined> {
   const { machine, options, source, buffers, expected } = trial;
   let stage: Failure["stage"] = "run";
-  const compileWith = (extra = "", more = {}) => {
+  const compileWith = (extra = "", more = {}, runtime?: string) => {
     stage = "compile";
-    const result = compile(`${source}\n${extra}`, { ...options, ...more, verify: true });
+    const [module, all] = [`${source}\n${extra}`, { ...options, ...more, verify: true }];
+    const result = runtime ? link([module, runtime], { ...all, fileType: "exe" }) : compile(module, all);
     if (result._tag === "Left") throw new Error(formatError(result.left));
     stage = "run";
     return result.right;

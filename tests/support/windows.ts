@@ -21,3 +21,10 @@ export async function betweenMarkers(ours: string, folder: string) {
   }));
   return [start, ours, end];
 }
+
+/** Puts MinGW's C++ library where a program in the folder finds it. */
+export async function placeCppDlls(folder: string) {
+  for (const dll of ["libstdc++-6.dll", "libgcc_s_seh-1.dll", "libwinpthread-1.dll"]) {
+    await Deno.symlink((await execute([CXX, `-print-file-name=${dll}`])).trim(), join(folder, dll));
+  }
+}

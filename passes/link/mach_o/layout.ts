@@ -11,7 +11,7 @@ import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { flagsOf } from "../../emit/mach_o_sections.ts";
 import { mostAlign, Placement, roundUp, type Span } from "../placement.ts";
 import { headerBytes, type SectionHeader, type Segment, type Setting } from "./file.ts";
-import { isBlank, isThreadData, type Output, outputName, segmentsOf, TEXT_SEGMENT } from "./segments.ts";
+import { DATA_SEGMENT, isBlank, isThreadData, type Output, outputName, segmentsOf, TEXT_SEGMENT } from "./segments.ts";
 import { unwindEntries } from "./unwind_entries.ts";
 import { unwindInfoBytes } from "./unwind_info.ts";
 
@@ -102,7 +102,6 @@ export function layOut(object: LinkedObject, setting: Setting): Layout {
     const entries = unwindEntries(object, placement, dwarfEncoding);
     if (entries.length === 0) return [];
     unwindInfo = placement.reserve(unwindInfoBytes(entries), 4);
-    fileBytes = unwindInfo.end;
     number++;
     return [{ name: "__unwind_info", ...unwindInfo, align: 4, flags: 0, isBlank: false }];
   }
@@ -111,6 +110,7 @@ export function layOut(object: LinkedObject, setting: Setting): Layout {
     const start = name === TEXT_SEGMENT ? 0 : placement.end;
     const sections = [...own.map(place), ...name === TEXT_SEGMENT ? placeUnwindInfo() : []];
     placement.end = roundUp(Math.max(placement.end, start + 1), pageBytes);
+    if (name !== DATA_SEGMENT) fileBytes = placement.end;
     return { name, start, end: placement.end, sections };
   });
   if (placement.end > MOST_BYTES) refuse("Cannot link: the code and variables must take under 2 GB", NO_POSITION);

@@ -63,7 +63,8 @@ export function segmentsOf(sections: readonly LinkedSection[]): ReadonlyMap<stri
   );
   const outputs = Array.from(Map.groupBy(loaded, ({ name }) => outputName(name)), ([whole, members]) => {
     const [segment, name = ""] = whole.split(",");
-    return checked({ segment, name, members });
+    // Objective-C's runtime reads just one such record.
+    return checked({ segment, name, members: name === "__objc_imageinfo" ? members.slice(0, 1) : members });
   });
   outputs.sort((a, b) => segmentRank(a.segment) - segmentRank(b.segment) || rankOf(a) - rankOf(b));
   return Map.groupBy(outputs, ({ segment }) => segment);

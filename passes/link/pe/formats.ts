@@ -22,7 +22,9 @@ export function checkFormats({ sections, symbols }: LinkedObject): void {
   for (const encoding of new Set(used.map(({ name }) => /w(print|scan)f/.test(name) ? "utf-16le" : "latin1"))) {
     const decoder = new TextDecoder(encoding);
     for (const section of sections) {
-      if (!hasAttribute(section, SectionAttribute.loaded) || hasAttribute(section, SectionAttribute.executable)) continue;
+      if (!hasAttribute(section, SectionAttribute.loaded) || hasAttribute(section, SectionAttribute.executable)) {
+        continue;
+      }
       const conversion = conversionIn(decoder.decode(section.bytes));
       if (conversion === undefined) continue;
       const message = `Cannot link a format with "${conversion}": the system's C runtime lacks MinGW's long double`;

@@ -1,8 +1,19 @@
 import { assert, join } from "../../deps.ts";
 import { execute, inFolder, toolTest } from "../../support/toolchain.ts";
-import { CXX, MINGW, MSVC, runUnderWine, WINDOWS_TOOLS } from "../../support/windows.ts";
+import { CXX, MINGW, MSVC, placeCppDlls, runUnderWine, WINDOWS_TOOLS } from "../../support/windows.ts";
 import {
-  againstFolding, complaint, COUNT, COUNTING, divisions, HELPER_CASES, linked, QUAD_CASES, text, THREAD_COUNTS, threadLocals, X87_CASES,
+  againstFolding,
+  complaint,
+  COUNT,
+  COUNTING,
+  divisions,
+  HELPER_CASES,
+  linked,
+  QUAD_CASES,
+  text,
+  THREAD_COUNTS,
+  threadLocals,
+  X87_CASES,
 } from "./image_programs.ts";
 
 const TOOLS = [...WINDOWS_TOOLS, "clang-22", "llvm-readobj-22"];
@@ -19,7 +30,17 @@ function wineTest(name, triples, fn) {
         }
         async function clang(file, source, ...flags) {
           await Deno.writeTextFile(join(folder, file), source);
-          return execute(["clang-22", `--target=${triple}`, "-w", "-S", "-emit-llvm", ...flags, join(folder, file), "-o", "-"]);
+          return execute([
+            "clang-22",
+            `--target=${triple}`,
+            "-w",
+            "-S",
+            "-emit-llvm",
+            ...flags,
+            join(folder, file),
+            "-o",
+            "-",
+          ]);
         }
         return fn({ triple, folder, program, run, clang });
       }));
@@ -141,17 +162,49 @@ wineTest("C++'s objects are made and destroyed in order", BOTH, async ({ run, cl
 });
 
 wineTest("C++ throws through a PE's frames, with MinGW's DLLs", [MINGW], async ({ run, clang, folder }) => {
-  for (const dll of ["libstdc++-6.dll", "libgcc_s_seh-1.dll", "libwinpthread-1.dll"]) {
-    await Deno.symlink((await execute([CXX, `-print-file-name=${dll}`])).trim(), join(folder, dll));
-  }
-  const source = await clang("a.cpp", String.raw`
+  await placeCppDlls(folder);
+  const source = await clang(
+    "a.cpp",
+    String.raw`
 extern "C" int printf(const char *, ...);
 struct Error { virtual int code() const { return 1; } };
 struct Worse : Error { int code() const { return 2; } };
 struct Guard { ~Guard() { printf("cleaned "); } };
 inline void fail() { Guard guard; throw Worse(); }
-int main() { try { fail(); } catch (const Error &error) { printf("%d", error.code()); } }`);
+int main() { try { fail(); } catch (const Error &error) { printf("%d", error.code()); } }`,
+  );
   assert.equal(await run(source, { libraries: ["stdc++"] }), "cleaned 2");
+});
+
+wineTest("MSVC's exceptions reach their handlers in a PE, `bad_alloc` too", [MSVC], async ({ run, clang }) => {
+  const source = await clang(
+    "a.cpp",
+    String.raw`
+extern "C" int printf(const char *, ...);
+namespace std { class exception { public: virtual ~exception(); virtual const char *what() const; }; }
+struct Error { virtual int code() const { return 1; } };
+struct Worse : Error { int code() const { return 2; } };
+struct Guard { ~Guard() { printf("cleaned "); } };
+void fail() { Guard guard; throw Worse(); }
+void store(int *at) { *at = 1; }
+int fault(int code) { __try { store(0); } __except (1) { return code; } return 0; }
+int main() {
+  try { fail(); } catch (Error &error) { printf("%d %d ", error.code(), !!dynamic_cast<Worse *>(&error)); }
+  try { new char[1ull << 60]; } catch (const std::exception &error) { printf("%s %d", error.what(), fault(3)); }
+}`,
+    "-fexceptions",
+    "-fcxx-exceptions",
+  );
+  assert.equal(await run(source), "cleaned 2 1 bad allocation 3");
+});
+
+wineTest("a PE may start in `wmain` or `WinMain`", [MSVC], async ({ run, clang }) => {
+  const start = (code) => clang("a.c", `int printf(const char *, ...); ${code} return 0; }`);
+  assert.equal(await run(await start('int wmain(int n, short **all) { printf("%d %ls", n, all[1]);')), "2 one two");
+  assert.equal(
+    await run(await start('int WinMain(char *base, void *_, char *line) { printf("%.2s %s", base, line);')),
+    'MZ "one two"',
+  );
 });
 
 const USING_DLLS = `${text("line", "%d %d %d %d\n")}
@@ -197,20 +250,34 @@ toolTest("a PE can move, and has no writable code", ["llvm-readobj-22"], () =>
 @own = global i32 1
 define i32 @main() uwtable { ret i32 0 }`;
     await Deno.writeFile(program, linked(source, { triple: MSVC }));
-    const listing = await execute(["llvm-readobj-22", "--file-headers", "--sections", "--coff-basereloc", "--unwind", program]);
+    const listing = await execute([
+      "llvm-readobj-22",
+      "--file-headers",
+      "--sections",
+      "--coff-basereloc",
+      "--unwind",
+      program,
+    ]);
     for (const flag of ["DYNAMIC_BASE", "HIGH_ENTROPY_VA", "NX_COMPAT"]) assert(listing.includes(flag), flag);
     const access = Array.from(listing.matchAll(/Section \{[^}]*/g), ([section]) =>
       [/Name: (\S+)/.exec(section)[1], ...section.match(/(?<=MEM_)(EXECUTE|WRITE)/g) ?? []].join(" "));
     assert.deepEqual(access.sort(), [".bss WRITE", ".data WRITE", ".pdata", ".rdata", ".reloc", ".text EXECUTE"]);
     assert.equal(listing.match(/DIR64/g).length, 2);
     const starts = listing.match(/(?<=StartAddress: \()0x\w+/g).map(Number);
-    assert.deepEqual(starts, starts.toSorted((a, b) => a - b));
+    assert.deepEqual(
+      starts,
+      starts.toSorted((a, b) =>
+        a - b
+      ),
+    );
   }));
 
 Deno.test("what a PE cannot hold is refused by name", () => {
   const main = "define i32 @main() { ret i32 0 }\n";
-  const calling = (declaration) => `${declaration}\ndefine i32 @main() {\n  %status = call i32 @other()\n  ret i32 %status\n}`;
-  const reading = "@far = external global i32\ndefine i32 @main() {\n  %status = load i32, ptr @far\n  ret i32 %status\n}";
+  const calling = (declaration) =>
+    `${declaration}\ndefine i32 @main() {\n  %status = call i32 @other()\n  ret i32 %status\n}`;
+  const reading =
+    "@far = external global i32\ndefine i32 @main() {\n  %status = load i32, ptr @far\n  ret i32 %status\n}";
   for (
     const [source, message, options] of [
       [["", calling("declare i32 @other()")], /m1\.ll:1:.*"other" is not defined/],
@@ -220,7 +287,10 @@ Deno.test("what a PE cannot hold is refused by name", () => {
       [reading, /m0\.ll:1:.*"far" is not defined, and is too far away/, { triple: MSVC, libraries: ["one"] }],
       [calling("declare i32 @other()").replaceAll("other", "acoshl"), /"acoshl" is not defined/],
       [`${COUNTING[1]}\n${main}${text("long", "%.3Lf")}`, /a format with "%.3Lf"/],
-      [`${main}@v = global i8 1, section "both"\ndefine void @f() section "both" { ret void }`, /writable and executable/],
+      [
+        `${main}@v = global i8 1, section "both"\ndefine void @f() section "both" { ret void }`,
+        /writable and executable/,
+      ],
       [`${main}!llvm.linker.options = !{!0}\n!0 = !{!"/merge:a=b"}`, /the option "\/merge:a=b"/],
       [main, /only DLLs/, { libraries: ["libz.a"] }],
       [main, /Cannot make a DLL/, { fileType: "shared" }],
