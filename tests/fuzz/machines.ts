@@ -170,8 +170,6 @@ export const MACHINES: Record<string, Machine> = {
     uses: {
       ...ANYWHERE,
       floats: [...USUAL, "half", "x86_fp80"],
-      // MinGW's own `fma` rounds twice.
-      library: false,
       conventions: ["swiftcc", "preserve_mostcc", "preserve_allcc", "cxx_fast_tlscc"],
       atomics: true,
       threadLocals: true,

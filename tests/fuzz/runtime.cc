@@ -18,6 +18,19 @@ void may_throw(uint32_t n) {
   if (mix(0, n) & 2) throw n & 255;
 }
 
+#ifdef _WIN32
+// MinGW's own round more than once.
+double fma(double a, double b, double c) {
+  asm("vfmadd231sd %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
+  return c;
+}
+
+float fmaf(float a, float b, float c) {
+  asm("vfmadd231ss %2, %1, %0" : "+x"(c) : "x"(a), "x"(b));
+  return c;
+}
+#endif
+
 void caught(void *exception) {
   mix(1, *static_cast<uint32_t *>(abi::__cxa_begin_catch(exception)));
   abi::__cxa_end_catch();

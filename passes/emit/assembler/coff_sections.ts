@@ -84,7 +84,7 @@ function linkOnce(cursor: Cursor, assembler: ModuleAssembler): void {
   const { section } = sections.current;
   const selection = selectionOf(cursor.isAtEnd ? "discard" : cursor.word());
   if (section.group) return;
-  const leader = /\$(.+?)"?$/.exec(section.name)?.[1] ?? mistake('its section needs a name like ".text$symbol"');
+  const leader = /\$+(.+?)"?$/.exec(section.name)?.[1] ?? mistake('its section needs a name like ".text$symbol"');
   if (writer.buffer.size > 0) mistake("it must come before the contents of its section");
   const comdat = { ...section, group: { name: symbols.spelled(leader), isComdat: true, selection } };
   stateOf(assembler).comdats.set(section.name, comdat);

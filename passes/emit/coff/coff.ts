@@ -59,8 +59,6 @@ function variableWriter(
     out.align(variable.align);
     out.define(symbolName(variable));
     writeConstant(out, variable.initializer!, layout, variable.position, symbolName, "__ImageBase");
-    // GNU ld drops an empty section, and then cannot find its symbol.
-    if (size === 0) out.zeros(1);
   };
 }
 

@@ -48,8 +48,8 @@ function named(section: Section, name: string, { position }: Global): Section {
 /** Linkers drop what follows a `$`, and GNU's tells comdats apart by the whole name. */
 function withSuffix(section: Section, owner: Global): Section {
   const own = prefixedName(owner, "");
-  const stem = section.name.endsWith("$") ? section.name : `${section.name}$`;
-  return named(section, stem + (exactName(own) ? own : mangle(own)), owner);
+  // With its second `$`, a section of thread-local data still sorts before the runtime's last one, `.tls$ZZZ`.
+  return named(section, `${section.name}$${exactName(own) ? own : mangle(own)}`, owner);
 }
 
 /** Equal definitions need no comdat in IR, but one is the only way to have the linker drop them. */

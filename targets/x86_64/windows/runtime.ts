@@ -70,6 +70,23 @@ function powerOfTen(name: string): Helper {
     callNamed(b, lowering, name, [b.node(Op.sitofp, power.type, [b.constant(i64, 10)]), power], results);
 }
 
+/** Nor has either `roundeven`. In the usual rounding mode, `nearbyint` does the same. */
+function roundingToEven(suffix: string): Helper {
+  return (b, operands, results, lowering) => {
+    if (lowering.function.signature.attributes.has("strictfp")) {
+      refuse("Cannot compile roundeven in a strictfp function for Windows: it needs SSE4.1", b.position);
+    }
+    return callNamed(b, lowering, `nearbyint${suffix}`, operands, results);
+  };
+}
+
+function mathHelpers(): Helpers {
+  return Object.fromEntries(["f", "", "l"].flatMap((suffix) => [
+    [`exp10${suffix}`, powerOfTen(`pow${suffix}`)],
+    [`roundeven${suffix}`, roundingToEven(suffix)],
+  ]));
+}
+
 /** Microsoft's headers define the helper inline, by the one for doubles. */
 function throughDouble(name: string): Helper {
   return (b, [value, ...rest], _, lowering) => {
@@ -96,9 +113,9 @@ const MSVC_GUARD: Partial<Abi> = {
 };
 
 export function runtimeFor(flavor: CoffFlavor): Partial<Abi> {
-  const common = { ...wideIntegerHelpers(), exp10f: powerOfTen("powf"), exp10: powerOfTen("pow") };
+  const common = { ...wideIntegerHelpers(), ...mathHelpers() };
   if (flavor === "mingw") {
-    return { loadStackGuard: undefined, helpers: { ...common, exp10l: powerOfTen("powl"), ...disputedHelpers() } };
+    return { loadStackGuard: undefined, helpers: { ...common, ...disputedHelpers() } };
   }
   const inline = { ldexpf: throughDouble("ldexp"), frexpf: throughDouble("frexp") };
   return { ...MSVC_GUARD, helpers: { ...common, ...inline, __powisf2: integerPower, __powidf2: integerPower } };

@@ -1,7 +1,9 @@
 /** What the random programs do not try on Windows: linking, DLLs, the runtime, and assembly. All of it runs under Wine. */
 
-import { compile, type CompileOptions, formatError } from "../../../mod.ts";
+import { BUFFER_BYTES } from "../../../api/testing/programs.ts";
+import { compile, type CompileOptions, formatError, unwrap } from "../../../mod.ts";
 import { assert, join } from "../../deps.ts";
+import { runWindows } from "../../fuzz/runners.ts";
 import { outcome } from "../../support/outcome.ts";
 import { execute, inFolder, toolTest } from "../../support/toolchain.ts";
 import { CXX, MINGW, MSVC, runUnderWine, WINDOWS_TOOLS } from "../../support/windows.ts";
@@ -60,8 +62,20 @@ const SHARED = `
 const FIRST = `${SHARED}
   define weak i32 @replaced() noinline { ret i32 1 }
   define weak i32 @unreplaced() noinline { ret i32 300 }
+  @padding = global [3 x i32] [i32 1, i32 2, i32 3]
+  @stays = weak global [2 x i32] [i32 4, i32 8]
+  @goes = weak global [2 x i32] [i32 5, i32 6]
+  @pointer = global ptr getelementptr (i32, ptr @stays, i64 1)
+  @empty = linkonce_odr global [0 x i8] zeroinitializer
+  @toEmpty = global ptr @empty
   define i32 @first() {
-    %a = call i32 @pick(i32 0)
+    %address = load ptr, ptr @pointer
+    %byPointer = load i32, ptr %address
+    %byName = load i32, ptr getelementptr (i32, ptr @stays, i64 1)
+    %other = load i32, ptr getelementptr (i32, ptr @goes, i64 1)
+    %both = add i32 %byPointer, %byName
+    %zero = xor i32 %both, %other
+    %a = call i32 @pick(i32 %zero)
     %b = call i32 @replaced()
     %c = call i32 @unreplaced()
     %d = call i32 @"?odd@@name"()
@@ -72,6 +86,7 @@ const FIRST = `${SHARED}
   }`;
 
 const SECOND = `${SHARED}
+  @goes = global [2 x i32] [i32 1, i32 16]
   define i32 @replaced() { ret i32 2000 }
   define i32 @second() {
     %isThere = icmp ne ptr @missing, @absent
@@ -131,7 +146,7 @@ mingwTest(
   ${saying("abcdxyz")}
   ${listed("ctors", [[65535, "c"], [65535, "d"], [500, "b"], [101, "a"]])}
   ${listed("dtors", [[101, "z"], [65535, "y"], [65535, "x"]])}
-  @counts = thread_local global [2 x i32] [i32 1, i32 40]
+  @counts = linkonce_odr thread_local global [2 x i32] [i32 1, i32 40]
   @zero = private thread_local global i32 0
   define i32 @next() {
     %a = atomicrmw add ptr getelementptr (i32, ptr @counts, i64 1), i32 1 monotonic
@@ -225,6 +240,50 @@ mingwTest(
   }`,
   "115.5 -1000",
 );
+
+const KEPT = '"~{rbx},~{rsi},~{r12},~{xmm6},~{xmm15}"';
+const OVERWRITE = `call void asm sideeffect "notq %rbx; notq %rsi; notq %r12; pcmpeqb %xmm6, %xmm6", ${KEPT}()`;
+const RARE_FRAMES = `
+  declare i64 @mix(i64, i32)
+  define void @huge(ptr %p) noinline "target-cpu"="x86-64-v3" {
+    %a = alloca [1100000 x i8], align 64
+    %v = load volatile <8 x float>, ptr %p, align 1
+    ${OVERWRITE}
+    store volatile <8 x float> %v, ptr %a
+    ret void
+  }
+  define [3 x double] @three(double %x) noinline {
+    ${OVERWRITE}
+    %r = insertvalue [3 x double] zeroinitializer, double %x, 2
+    ret [3 x double] %r
+  }
+  define i64 @onward(i64 %x, ptr %f) noinline {
+    ${OVERWRITE}
+    %r = tail call i64 %f(i64 %x, i32 0)
+    ret i64 %r
+  }
+  define void @f0(ptr %p) {
+    %all = call [3 x double] @three(double 42.0)
+    %third = extractvalue [3 x double] %all, 2
+    %n = fptosi double %third to i64
+    call i64 @onward(i64 %n, ptr @mix)
+    tail call void @huge(ptr %p)
+    ret void
+  }`;
+
+toolTest("rare frames unwind at each instruction, and wrong tables are noticed", WINDOWS_TOOLS, () =>
+  inFolder(async (folder) => {
+    const stepThrough = (options: CompileOptions, change = (output) => output) =>
+      runWindows({
+        compile: (extra) => change(unwrap(compile(`${RARE_FRAMES}\n${extra}`, { triple: MINGW, ...options }))),
+        options,
+        buffers: [new Uint8Array(BUFFER_BYTES)],
+        folder,
+      });
+    for (const options of WAYS) assert.match((await stepThrough(options))[0], / 42$/);
+    const spoiled = stepThrough({}, (text) => text.replace(/\.seh_savexmm %xmm6.*/, ""));
+    await assert.rejects(spoiled, /unwind tables are wrong/);
+  }));
 
 const ASSEMBLY = `.section .text$own,"xr"
   .linkonce discard
