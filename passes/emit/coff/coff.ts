@@ -24,11 +24,9 @@ const MOST_ALIGNED = 8192;
 /** Microsoft's linker aligns a common symbol by its size, up to this. */
 const MOST_ALIGNED_BY_SIZE = 32;
 
-/** The copies in comdats are equals, so none of them is weak. */
 function bind(out: Writer, global: Global, flavor: CoffFlavor): void {
   if (isLocal(global)) return;
-  const isStrong = global.linkage === "external" || sections.comdatOf(global, flavor) !== undefined;
-  out.scope(symbolName(global), isStrong ? "global" : "weak");
+  out.scope(symbolName(global), sections.isWeakDefinition(global, flavor) ? "weak" : "global");
 }
 
 function checkAlignment({ align, position }: Global, most: number): void {

@@ -61,6 +61,11 @@ export function comdatOf(global: Global, flavor: CoffFlavor): Comdat | undefined
   return isLocal(global) ? undefined : { name, selection: comdat.name === name ? comdat.selection : "any" };
 }
 
+/** The copies in comdats are equals, so none of them is weak. */
+export function isWeakDefinition(global: Global, flavor: CoffFlavor): boolean {
+  return /^(weak|linkonce)/.test(global.linkage) && comdatOf(global, flavor) === undefined;
+}
+
 /** The members whose comdat is led by an alias into them, as a C++ virtual table's is. */
 export function ledByAliases({ globals, layout }: Module): ReadonlySet<LinkSymbol> {
   const led = new Set<LinkSymbol>();

@@ -7,6 +7,7 @@
  * - A `dllimport` global has one in the import table, named `__imp_` and its own name.
  * - A weak reference may be null, which is out of an instruction's reach. The word is a pooled constant.
  * - So it is for a variable that MinGW's linker may find in a DLL, and whose address the runtime then patches in.
+ * - So it is for MinGW's weak definitions, since GNU as adds their offsets twice to a distance from the instruction.
  *
  * @module
  */
@@ -22,6 +23,7 @@ import { at, emit, type Pattern, pattern } from "../../../core/pattern/pattern.t
 import { tree } from "../../../core/pattern/term.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { Abi } from "../../../core/target/target.ts";
+import { isWeakDefinition } from "../../../passes/emit/coff/sections.ts";
 import { prefixedName } from "../../../passes/emit/text.ts";
 import { symbol, x } from "../patterns/operands.ts";
 import { GPR } from "../registers.ts";
@@ -30,6 +32,9 @@ import { staticSymbol } from "./runtime.ts";
 /** The global, marked as near or as reached through a word. */
 export function fitGlobal(global: Global, flavor: CoffFlavor): Global {
   if (global.dllStorage === "dllimport" || global.linkage === "extern_weak") return { ...global, isBoundEagerly: true };
+  if (flavor === "mingw" && isWeakDefinition(global, flavor)) {
+    return { ...global, dsoLocal: false, visibility: "default", isBoundEagerly: true };
+  }
   const isElsewhere = global.isDeclaration || global.linkage === "available_externally";
   const mayBeImported = flavor === "mingw" && global.kind === "variable" && isElsewhere;
   return mayBeImported || bindsLocally(global) ? global : { ...global, dsoLocal: true };

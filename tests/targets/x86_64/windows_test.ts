@@ -60,8 +60,8 @@ const SHARED = `
   define weak_odr i32 @"?odd@@name"() noinline { ret i32 20 }`;
 
 const FIRST = `${SHARED}
+  define weak hidden i32 @unreplaced() noinline { ret i32 300 }
   define weak i32 @replaced() noinline { ret i32 1 }
-  define weak i32 @unreplaced() noinline { ret i32 300 }
   @padding = global [3 x i32] [i32 1, i32 2, i32 3]
   @stays = weak global [2 x i32] [i32 4, i32 8]
   @goes = weak global [2 x i32] [i32 5, i32 6]
@@ -271,19 +271,23 @@ const RARE_FRAMES = `
     ret void
   }`;
 
-toolTest("rare frames unwind at each instruction, and wrong tables are noticed", WINDOWS_TOOLS, () =>
-  inFolder(async (folder) => {
-    const stepThrough = (options: CompileOptions, change = (output) => output) =>
-      runWindows({
-        compile: (extra) => change(unwrap(compile(`${RARE_FRAMES}\n${extra}`, { triple: MINGW, ...options }))),
-        options,
-        buffers: [new Uint8Array(BUFFER_BYTES)],
-        folder,
-      });
-    for (const options of WAYS) assert.match((await stepThrough(options))[0], / 42$/);
-    const spoiled = stepThrough({}, (text) => text.replace(/\.seh_savexmm %xmm6.*/, ""));
-    await assert.rejects(spoiled, /unwind tables are wrong/);
-  }));
+toolTest(
+  "rare frames unwind at each instruction, and wrong tables are noticed",
+  WINDOWS_TOOLS,
+  () =>
+    inFolder(async (folder) => {
+      const stepThrough = (options: CompileOptions, change = (output) => output) =>
+        runWindows({
+          compile: (extra) => change(unwrap(compile(`${RARE_FRAMES}\n${extra}`, { triple: MINGW, ...options }))),
+          options,
+          buffers: [new Uint8Array(BUFFER_BYTES)],
+          folder,
+        });
+      for (const options of WAYS) assert.match((await stepThrough(options))[0], / 42$/);
+      const spoiled = stepThrough({}, (text) => text.replace(/\.seh_savexmm %xmm6.*/, ""));
+      await assert.rejects(spoiled, /unwind tables are wrong/);
+    }),
+);
 
 const ASSEMBLY = `.section .text$own,"xr"
   .linkonce discard
