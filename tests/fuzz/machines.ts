@@ -169,7 +169,7 @@ export const MACHINES: Record<string, Machine> = {
     fileTypes: ["asm", "obj"],
     uses: {
       ...ANYWHERE,
-      floats: [...USUAL, "half", "x86_fp80"],
+      floats: [...USUAL, "half", "x86_fp80", "fp128"],
       conventions: ["swiftcc", "preserve_mostcc", "preserve_allcc", "cxx_fast_tlscc"],
       atomics: true,
       threadLocals: true,

@@ -121,7 +121,9 @@ function coffFor(flavor: CoffFlavor): ObjectFormat {
       checkAlignment(owner, MOST_ALIGNED);
       out.section(sections.functionSection(owner, flavor, options));
       bind(out, owner, flavor);
-      if (!isLocal(owner)) out.type(symbolName(owner), "function");
+      // GNU as gets the address of a weak symbol wrong if it knows that for a function.
+      const isUntyped = flavor === "mingw" && sections.isWeakDefinition(owner, flavor);
+      if (!isLocal(owner) && !isUntyped) out.type(symbolName(owner), "function");
       out.align(align);
       prefix?.write();
       out.define(symbolName(owner));

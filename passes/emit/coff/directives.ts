@@ -32,8 +32,8 @@ function flagLetters(section: Section): string {
 function sectionLines(section: Section, flavor: CoffFlavor): string {
   const { name, group } = section;
   const start = `\t.section\t${name},"${flagLetters(section)}"`;
-  // GNU as warns at any flags for its own section of code.
-  if (!group) return name === ".text" ? "\t.text\n" : `${start}\n`;
+  // GNU as warns at any flags for the sections that it always has.
+  if (!group) return /^\.(text|data|bss)$/.test(name) ? `\t${name}\n` : `${start}\n`;
   const selection = group.isAssociated ? "associative" : SELECTIONS[group.selection!];
   if (flavor === "msvc") return `${start},${selection},${group.name}\n`;
   return group.isDeclared ? `${start}\n` : `${start}\n\t.linkonce\t${selection}\n`;

@@ -4,13 +4,17 @@
  * @module
  */
 
+import { plainAccess } from "../../../core/dag/access.ts";
+import type { DagBuilder } from "../../../core/dag/builder.ts";
+import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { f32, f64, i128, i64 } from "../../../core/dag/value_type.ts";
+import { f128, f32, f64, i128, i64, type ValueType } from "../../../core/dag/value_type.ts";
 import type { CoffFlavor } from "../../../core/object/coff.ts";
 import { type LinkSymbol, runtimeSymbol } from "../../../core/object/symbol.ts";
 import { refuse } from "../../../core/support/refusal.ts";
+import { isImage } from "../../../core/target/options.ts";
 import { callNamed, passed } from "../../../core/target/runtime_call.ts";
-import type { Abi, Helper } from "../../../core/target/target.ts";
+import type { Abi, Helper, Lowering } from "../../../core/target/target.ts";
 import { guardAccess } from "../../../passes/lower/build/stack_protector.ts";
 import { v2i64 } from "../vectors/types.ts";
 import { FOR_HELPERS } from "./convention.ts";
@@ -24,19 +28,40 @@ export function staticSymbol(name: string): LinkSymbol {
   return { ...runtimeSymbol(name), dsoLocal: true };
 }
 
-/** The helper takes a 128-bit integer by its address, and gives one in xmm0. */
+/** Calls a helper, which takes a 128-bit integer by its address. */
+function callHelper(
+  b: DagBuilder,
+  name: string,
+  operands: readonly Node[],
+  results: readonly ValueType[],
+  lowering: Lowering,
+): readonly Node[] {
+  return lowering.target.abi.lowerCall(b, {
+    callee: b.leaf(Op.symbol, i64, 0, runtimeSymbol(name)),
+    arguments: operands.map((operand) => passed([operand])),
+    result: passed(results),
+    convention: FOR_HELPERS,
+    namedCount: undefined,
+    tail: false,
+    unwind: undefined,
+  }, lowering)!;
+}
+
+/** A 128-bit integer comes back in xmm0. */
 function withWideIntegers(name: string): Helper {
   return (b, operands, [type], lowering) => {
-    const [result] = lowering.target.abi.lowerCall(b, {
-      callee: b.leaf(Op.symbol, i64, 0, runtimeSymbol(name)),
-      arguments: operands.map((operand) => passed([operand])),
-      result: passed([type === i128 ? v2i64 : type]),
-      convention: FOR_HELPERS,
-      namedCount: undefined,
-      tail: false,
-      unwind: undefined,
-    }, lowering)!;
+    const [result] = callHelper(b, name, operands, [type === i128 ? v2i64 : type], lowering);
     return [type === i128 ? b.reinterpret(result, i128) : result];
+  };
+}
+
+/** libgcc's helpers return an `fp128` in memory. Those that our own executables have return it as any function does. */
+function returningInMemory(name: string): Helper {
+  return (b, operands, results, lowering) => {
+    if (isImage(lowering.options.fileType)) return callHelper(b, name, operands, results, lowering);
+    const home = b.newSlot(i64, { kind: "local", size: 16, align: 16, offset: 0 });
+    callHelper(b, name, [home, ...operands], [], lowering);
+    return [b.load(f128, home, plainAccess(16))];
   };
 }
 
@@ -48,20 +73,14 @@ function wideIntegerHelpers(): Helpers {
   return Object.fromEntries(names.map((name) => [name, withWideIntegers(name)]));
 }
 
-/** libgcc's return an `fp128` in memory and compiler-rt's in xmm0, and a MinGW triple does not say which will be linked. */
-function disputedHelpers(): Helpers {
+function quadHelpers(): Helpers {
   const names = [
     ...["add", "sub", "mul", "div"].map((stem) => `__${stem}tf3`),
     ...FLOAT_MODES.map((mode) => `__extend${mode}tf2`),
     ...["si", "di", "ti"].flatMap((mode) => [`__float${mode}tf`, `__floatun${mode}tf`]),
     "__powitf2",
   ];
-  const refusing = (name: string): Helper => (b) =>
-    refuse(
-      `Cannot compute an fp128 for MinGW: libgcc and compiler-rt disagree on how "${name}" returns it`,
-      b.position,
-    );
-  return Object.fromEntries(names.map((name) => [name, refusing(name)]));
+  return Object.fromEntries(names.map((name) => [name, returningInMemory(name)]));
 }
 
 /** Neither C library has `exp10`. */
@@ -115,7 +134,7 @@ const MSVC_GUARD: Partial<Abi> = {
 export function runtimeFor(flavor: CoffFlavor): Partial<Abi> {
   const common = { ...wideIntegerHelpers(), ...mathHelpers() };
   if (flavor === "mingw") {
-    return { loadStackGuard: undefined, helpers: { ...common, ...disputedHelpers() } };
+    return { loadStackGuard: undefined, helpers: { ...common, ...quadHelpers() } };
   }
   const inline = { ldexpf: throughDouble("ldexp"), frexpf: throughDouble("frexp") };
   return { ...MSVC_GUARD, helpers: { ...common, ...inline, __powisf2: integerPower, __powidf2: integerPower } };

@@ -438,7 +438,6 @@ toolTest(
 Deno.test("what Windows cannot have is refused by name", () => {
   const cases = [
     [MINGW, "define tailcc void @f() { ret void }", /tailcc/],
-    [MINGW, "define fp128 @f(fp128 %x) { %y = fadd fp128 %x, %x  ret fp128 %y }", /__addtf3/],
     [MINGW, "@t = external dllimport thread_local global i8 define ptr @f() { ret ptr @t }", /another DLL/],
     [MINGW, "@v = global i8 0, align 16384", /8192/],
     [MINGW, 'define void @f() "target-features"="-sse" { ret void }', /-sse/],
