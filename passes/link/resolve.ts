@@ -1,8 +1,9 @@
 /**
  * Symbol resolution: gives each global name one meaning among all objects.
  *
- * Of the comdats with one name, the first is kept, and the others' definitions become mere uses. A strong definition
- * then wins over a common one, and that over a weak one. Among equals the first wins, or of commons the largest.
+ * Of the comdats with one name, the first is kept, or in COFF the largest if they say so, and the others' definitions
+ * become mere uses. A strong definition then wins over a common one, and that over a weak one. Among equals the first
+ * wins, or of commons the largest.
  *
  * @module
  */
@@ -38,15 +39,15 @@ function strengthOf({ section, binding }: ObjectSymbol): Strength {
 }
 
 function discardedSections(objects: readonly ObjectFile[]): Set<ObjectSection> {
-  const owners = new Map<string, ObjectFile>();
+  const members = objects.flatMap((object) =>
+    object.sections.filter(({ group }) => group?.isComdat).map((section) => ({ object, section }))
+  );
   const discarded = new Set<ObjectSection>();
-  for (const object of objects) {
-    for (const section of object.sections) {
-      if (!section.group?.isComdat) continue;
-      const { name } = section.group.signature;
-      if (!owners.has(name)) owners.set(name, object);
-      if (owners.get(name) !== object) discarded.add(section);
-    }
+  for (const rivals of Map.groupBy(members, ({ section }) => section.group!.signature.name).values()) {
+    const { object: owner } = rivals.reduce((best, each) =>
+      each.section.group!.selection === "largest" && each.section.size > best.section.size ? each : best
+    );
+    for (const { object, section } of rivals) if (object !== owner) discarded.add(section);
   }
   return discarded;
 }

@@ -1,8 +1,8 @@
 /**
  * Gathers objects' sections into the sections and segments of a Mach-O executable.
  *
- * `__TEXT` is code and constants. `__DATA_CONST` is what only dyld writes, and then makes read-only. `__DATA` comes last,
- * and ends with the zeros, so that all else has the same offset in the file as in memory.
+ * `__TEXT` is code and constants. `__DATA_CONST` is what only dyld writes, and then makes read-only. `__DATA` comes
+ * last, and ends with the zeros, so that all else has the same offset in the file as in memory.
  *
  * @module
  */

@@ -1,6 +1,6 @@
 /**
- * An ad-hoc code signature, without which macOS on arm64 runs nothing. It names no signer: its code directory only holds
- * the SHA-256 of each 4 KiB of the file before it. Unlike the rest of the file, it is big-endian.
+ * An ad-hoc code signature, without which macOS on arm64 runs nothing. It names no signer: its code directory only
+ * holds the SHA-256 of each 4 KiB of the file before it. Unlike the rest of the file, it is big-endian.
  *
  * @module
  */

@@ -26,9 +26,9 @@ const UNDERSCORED = `
   access chdir chgsign chmod chsize close creat cwait dup dup2 ecvt eof execl execle execlp execlpe execv execve execvp
   execvpe fcvt fdopen fgetchar fgetwchar filelength fileno finite fpclass fputchar fputwchar gcvt getch getche getcwd
   getpid getw hypotf isatty itoa j0 j1 jn kbhit lfind lsearch lseek ltoa memccpy memicmp mkdir mktemp open pclose popen
-  putch putenv putw read rmdir rmtmp setmode sopen spawnl spawnle spawnlp spawnlpe spawnv spawnve spawnvp spawnvpe strdup
-  stricmp stricoll strlwr strnicmp strnset strrev strset strupr swab tell tempnam tzset ultoa umask ungetch unlink wcsdup
-  wcsicmp wcsicoll wcslwr wcsnicmp wcsnset wcsrev wcsset wcsupr write y0 y1 yn
+  putch putenv putw read rmdir rmtmp setmode sopen spawnl spawnle spawnlp spawnlpe spawnv spawnve spawnvp spawnvpe
+  strdup stricmp stricoll strlwr strnicmp strnset strrev strset strupr swab tell tempnam tzset ultoa umask ungetch
+  unlink wcsdup wcsicmp wcsicoll wcslwr wcsnicmp wcsnset wcsrev wcsset wcsupr write y0 y1 yn
 `;
 
 // deno-fmt-ignore

@@ -1,5 +1,5 @@
 /**
- * The tables that the linker makes for the loader, and for the start code. Each is an ordinary section with relocations.
+ * The tables that the linker makes for the loader and the start code, as ordinary sections with relocations.
  *
  * @module
  */

@@ -54,6 +54,13 @@ wineTest("a PE joins modules, and runs their constructors and destructors", BOTH
   assert.equal(await run(modules, { optLevel: triple === MINGW ? 0 : 2 }), COUNT);
 });
 
+wineTest("a PE keeps the largest of the comdats that ask for it", [MSVC], async ({ run }) => {
+  const word = (content) =>
+    `$word = comdat largest\n${text("word", content).replace("private", "linkonce_odr")}, comdat\n`;
+  const main = "declare i32 @puts(ptr)\ndefine i32 @main() { call i32 @puts(ptr @word) ret i32 0 }";
+  assert.equal(await run([word("short") + main, word("the longest"), word("longer")]), "the longest\n");
+});
+
 const THREAD_FUNCTIONS = `declare ptr @CreateThread(ptr, i64, ptr, ptr, i32, ptr)
 declare dllimport i32 @WaitForSingleObject(ptr, i32)
 define void @inThread() {
@@ -129,6 +136,39 @@ wineTest("C with MinGW's headers prints what MinGW's own link does", [MINGW], as
   await execute([CXX, "-static", object, "-latomic", "-o", theirs]);
   assert.equal(ours, await runUnderWine(theirs, "one two"));
   assert.match(ours, /^7 2 one two 4\n/);
+});
+
+wineTest("a PE probes its stack, and stops at a format for a long double", [MINGW], async ({ run, clang, program }) => {
+  const source = String.raw`
+#include <stdio.h>
+#include <string.h>
+int main(int count, char **arguments) {
+  char format[8];
+  long long bytes = 300000;
+  __asm__ volatile("call ___chkstk_ms" : "+a"(bytes));
+  strcpy(format, arguments[1]);
+  printf(format, bytes);
+}`;
+  assert.equal(await run(await clang("a.c", source, "-fstack-protector-all")), "one two");
+  assert.equal(await runUnderWine(program, "%%L%lld"), "%L300000");
+  await assert.rejects(runUnderWine(program, "%-.3Lf"), /Cannot print or scan a long double/);
+});
+
+/** Wine leaves a program where it asks to be. So this moves the file, as the loader would move the image. */
+wineTest("a PE runs at another address", [MSVC], async ({ triple, program }) => {
+  const file = linked(threadLocals(THREAD_FUNCTIONS), { triple });
+  await Deno.writeFile(program, file);
+  const listing = await execute(["llvm-readobj-22", "--sections", "--coff-basereloc", program]);
+  const sections = Array.from(listing.matchAll(/VirtualAddress: (\w+)\s.*\s+PointerToRawData: (\w+)/g));
+  const places = listing.match(/(?<=DIR64\s+Address: )\w+/g).map((address) => {
+    const [, start, offset] = sections.findLast(([, start]) => Number(start) <= Number(address));
+    return address - start + Number(offset);
+  });
+  const view = new DataView(file.buffer);
+  const imageBase = view.getUint32(0x3c, true) + 48;
+  for (const at of [imageBase, ...places]) view.setBigUint64(at, view.getBigUint64(at, true) + (5n << 36n), true);
+  await Deno.writeFile(program, file);
+  assert.equal(await runUnderWine(program), THREAD_COUNTS);
 });
 
 const OBJECTS = String.raw`

@@ -1,8 +1,8 @@
 /**
  * The atomic operations that are calls, as IR. Each paragraph is a member of the runtime library.
  *
- * Those on 16 aligned bytes use the instruction, as other code may on the same memory. Windows runs on no processor that
- * lacks it. Those of any other size share one lock.
+ * Those on 16 aligned bytes use the instruction, as other code may on the same memory. Windows runs on no processor
+ * that lacks it. Those of any other size share one lock.
  *
  * @module
  */

@@ -71,6 +71,7 @@ function definition(shape: Shape, prefix: string, isVariadic: boolean): string {
   return [
     `define i32 @${name}(${takes && `${takes}, `}ptr %format, ${isVariadic ? "..." : "ptr %list"}) uwtable {`,
     ...isVariadic ? ["%at = alloca ptr", "call void @llvm.va_start.p0(ptr %at)", "%list = load ptr, ptr %at"] : [],
+    ...prefix === "__mingw_" ? [`call void @seldag.check.${general.includes("w") ? "i16" : "i8"}(ptr %format)`] : [],
     ...isStandard ? [`%stream = call ptr @__acrt_iob_func(i32 ${passes})`] : [],
     `%count = call i32 @__stdio_common_${general}(${operands})`,
     "%result = call i32 @llvm.smax.i32(i32 %count, i32 -1)",
@@ -88,9 +89,49 @@ function family(prefix: string): string[] {
   return own.flatMap((shape) => [definition(shape, prefix, true), definition(shape, prefix, false)]);
 }
 
+const COMPLAINT = "Cannot print or scan a long double: the system's C runtime lacks MinGW's\n";
+
+/** The linker refuses a format with `%L` that it can see. This stops a program that has made one. */
+function formatCheck(letter: "i8" | "i16"): string {
+  const staying = Array.from("0123456789.*-+ #'$", (each) => `${letter} ${each.charCodeAt(0)}, label %stays`);
+  return `
+@seldag.complaint = internal constant [${COMPLAINT.length + 1} x i8] c"${COMPLAINT.replace("\n", "\\0A")}\\00"
+define void @seldag.check.${letter}(ptr %format) uwtable {
+entry:
+  br label %next
+next:
+  %at = phi ptr [ %format, %entry ], [ %after, %text ], [ %after, %other ], [ %after, %stays ]
+  %within = phi i1 [ false, %entry ], [ %starts, %text ], [ false, %other ], [ true, %stays ]
+  %after = getelementptr ${letter}, ptr %at, i64 1
+  %letter = load ${letter}, ptr %at
+  %ends = icmp eq ${letter} %letter, 0
+  br i1 %ends, label %exit, label %choose
+choose:
+  br i1 %within, label %conversion, label %text
+text:
+  %starts = icmp eq ${letter} %letter, ${"%".charCodeAt(0)}
+  br label %next
+conversion:
+  switch ${letter} %letter, label %other [ ${letter} ${"L".charCodeAt(0)}, label %fail ${staying.join(" ")} ]
+stays:
+  br label %next
+other:
+  br label %next
+fail:
+  %errors = call ptr @__acrt_iob_func(i32 2)
+  call i32 @fputs(ptr @seldag.complaint, ptr %errors)
+  call void @exit(i32 127)
+  unreachable
+exit:
+  ret void
+}`;
+}
+
 function allocating(prefix: string): string {
   return `
-define i32 @${prefix}vasprintf(ptr %result, ptr %format, ptr %list) uwtable {
+define i32 @${prefix}vasprintf(ptr %result, ptr %format, ptr %list) uwtable {${
+    prefix && "\n  call void @seldag.check.i8(ptr %format)"
+  }
   %count = call i32 @_vscprintf(ptr %format, ptr %list)
   %invalid = icmp slt i32 %count, 0
   br i1 %invalid, label %fail, label %allocate
@@ -119,5 +160,10 @@ define i32 @${prefix}asprintf(ptr %result, ptr %format, ...) uwtable {
 
 /** Each paragraph is a member of the runtime library. */
 export function formatted(): string {
-  return [...["", "__mingw_", "__ms_"].flatMap(family), ...["", "__mingw_"].map(allocating)].join("\n\n");
+  return [
+    ...["", "__mingw_", "__ms_"].flatMap(family),
+    ...["", "__mingw_"].map(allocating),
+    formatCheck("i8"),
+    formatCheck("i16"),
+  ].join("\n\n");
 }

@@ -127,7 +127,7 @@ define void @seldag.pop(ptr %stack) uwtable {
 `;
 
 /**
- * The loader only fills a table of addresses, each from one named DLL. This does the rest, before any other initializer.
+ * The loader only fills a table of addresses, each from one named DLL. This does the rest, before any initializer.
  * It searches the DLLs for each of the `searches`, and then adds an import's address to each of the `pointers`.
  */
 export const LATE_BINDING = `

@@ -163,7 +163,7 @@ define float @${name}f(float %x, ${second} %y) uwtable {
 
 const FLOATS = [["f", "float", "f32", 32], ["", "double", "f64", 64], ["l", "x86_fp80", "f80", 80]] as const;
 
-/** A function of MinGW's `long double` that the x87 has an instruction for. The first operand is the top of its stack. */
+/** A function of MinGW's `long double` that the x87 has instructions for. The first operand is on top. */
 function onX87(name: string, code: string, count = 1): string {
   const operands = Array.from({ length: count }, (_, i) => `x86_fp80 %x${i}`).join(", ");
   return `
