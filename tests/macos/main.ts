@@ -16,6 +16,9 @@ const PROGRAMS = ["duktape", "hash", "image", "numeric", "text", "json"];
 /** Whether a product and a sum are fused must not depend on the machine. */
 const C_FLAGS = ["-I/usr/share/duktape", "-ffp-contract=off", "-w"];
 
+/** These programs take longer than a test may. */
+const patiently = (command: string[]) => execute(command, { signal: AbortSignal.timeout(600_000) });
+
 const has = (word: string) => Deno.args.includes(word);
 const chosen = <T>(all: T[], nameOf: (item: T) => string) =>
   all.some((item) => has(nameOf(item))) ? all.filter((item) => has(nameOf(item))) : all;
@@ -26,11 +29,11 @@ await inFolder(async (folder) => {
     const isCpp = name === "json";
     const source = join(import.meta.dirname!, "../../bench/programs", `${name}.${isCpp ? "cpp" : "c"}`);
     const stem = join(folder, name);
-    await execute(["clang-22", ...C_FLAGS, "-O1", source, "-lm", "-lstdc++", "-o", stem]);
-    const expected = await execute([stem]);
+    await patiently(["clang-22", ...C_FLAGS, "-O1", source, "-lm", "-lstdc++", "-o", stem]);
+    const expected = await patiently([stem]);
     for (const mac of chosen(MACS, ({ name }) => name)) {
       const [ir, object] = [`${stem}.ll`, `${stem}.o`];
-      await execute([
+      await patiently([
         "clang-22",
         ...isCpp ? await mac.cppFlags() : mac.clangFlags,
         ...C_FLAGS,
@@ -41,13 +44,13 @@ await inFolder(async (folder) => {
         "-o",
         ir,
       ]);
-      if (has("--llc")) await execute(["llc-22", `-O${optLevel}`, "-filetype=obj", ir, "-o", object]);
+      if (has("--llc")) await patiently(["llc-22", `-O${optLevel}`, "-filetype=obj", ir, "-o", object]);
       else await mac.write(stem, await Deno.readTextFile(ir), { optLevel, fileType: has("--asm") ? "asm" : "obj" });
       const program = await mac.link(`${stem}.macho`, [
         object,
         has("--classic") ? "-no_fixup_chains" : "-fixup_chains",
       ]);
-      const printed = await mac.load(program).catch((error) => `${error.message}\n`);
+      const printed = await patiently([...await mac.loader(), program]).catch((error) => `${error.message}\n`);
       console.log(`${printed === expected ? "right" : "WRONG"}  ${name}  ${mac.triple}  ${printed.trim()}`);
       if (printed !== expected) Deno.exitCode = 1;
     }

@@ -40,11 +40,14 @@ export function toolTest(name: string, programs: string[], fn: () => void | Prom
 
 const installed: Record<string, boolean> = {};
 
-export async function execute([program, ...args]: string[], place: Pick<Deno.CommandOptions, "cwd" | "env"> = {}) {
+export async function execute(
+  [program, ...args]: string[],
+  place: Pick<Deno.CommandOptions, "cwd" | "env" | "signal"> = {},
+) {
   const { success, code, signal, stdout, stderr } = await new Deno.Command(program, {
     args,
-    ...place,
     signal: AbortSignal.timeout(60_000),
+    ...place,
   })
     .output();
   const [output, errors] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
