@@ -161,6 +161,7 @@ export function initializerSection(
   flavor: CoffFlavor,
 ): Section {
   const kind = when === "start" ? "constructors" : "destructors";
+  // MinGW keeps the first object's comdat but starts the last object first, so each object keeps its keyed entries.
   if (flavor === "mingw") {
     const suffix = priority === LAST_PRIORITY ? "" : `.${fiveDigits(LAST_PRIORITY - priority)}`;
     return { name: (when === "start" ? ".ctors" : ".dtors") + suffix, kind, attributes: data };

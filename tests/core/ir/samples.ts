@@ -44,6 +44,8 @@ $shared = comdat any
 @"odd name" = weak hidden thread_local(initialexec) global ptr @later, section ".tdata.x"
 @shared = linkonce_odr dso_local global <4 x i32> splat (i32 3), comdat, align 32
 @outside = external addrspace(1) global %hidden
+@imported = external dllimport global i32
+@exported = dllexport global i32 0
 @floats = constant { half, bfloat, float, x86_fp80, fp128 } { half 0xH3C00, bfloat 1.0, float -2.5e-1,
   x86_fp80 0xK3FFF8000000000000000, fp128 0xL00000000000000013FFF000000000000 }
 @wide = global i128 -170141183460469231731687303715884105728
