@@ -124,6 +124,8 @@ const SPARING_X20: ProgramFeatures = { conventions: ["tailcc", "preserve_mostcc"
 /** The C library that programs are linked with takes floats in VFP registers. */
 const BASE_STANDARD: ProgramFeatures = { library: false };
 const SOFT: ProgramFeatures = { floats: [...USUAL, "half"] };
+/** MinGW has the helpers for `fp128`, but no math library. */
+const QUADS_ALONE: ProgramFeatures = { floats: [...USUAL, "x86_fp80", "fp128"], library: false };
 /** No float can be returned, and the x87 rounds a `double` twice. */
 const ONLY_X87: ProgramFeatures = { floats: ["float", "x86_fp80"], library: false, functions: false, variadics: false };
 
@@ -165,11 +167,11 @@ export const MACHINES: Record<string, Machine> = {
   "arm64-macos": macOs("aarch64", [...USUAL, "half"], [{ cpu: "apple-m1" }]),
   windows: {
     triple: MINGW,
-    processors: [{}, { cpu: "x86-64-v3" }, { triple: MSVC, uses: { floats: [...USUAL, "half"] } }],
+    processors: [{}, { cpu: "x86-64-v3", uses: QUADS_ALONE }, { triple: MSVC, uses: { floats: [...USUAL, "half"] } }],
     fileTypes: ["asm", "obj"],
     uses: {
       ...ANYWHERE,
-      floats: [...USUAL, "half", "x86_fp80", "fp128"],
+      floats: [...USUAL, "half", "x86_fp80"],
       conventions: ["swiftcc", "preserve_mostcc", "preserve_allcc", "cxx_fast_tlscc"],
       atomics: true,
       threadLocals: true,
