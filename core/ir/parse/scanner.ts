@@ -329,7 +329,8 @@ export class Scanner {
   }
 
   #nameQuoted(opening: Position, isLocal: boolean): void {
-    const text = this.#unquote(opening);
+    // `@""` defines a global without a name, which nothing can mention.
+    const text = this.#unquote(opening) || (this.source[opening - 1] === "@" ? "__unnamed_" : "");
     if (text === "" || text.includes("\0")) this.fail("A name cannot be empty or hold a zero byte");
     // %"7" is not %7, so it keeps its quotes.
     this.name = this.input.named(isLocal && /^\d+$/.test(text) ? `"${text}"` : text);
