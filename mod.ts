@@ -5,8 +5,6 @@
  * @module
  */
 
-import "./api/preload.ts";
-
 export { compile, compileParallel, link, type LinkInput, type Output } from "./api/compile.ts";
 export * as ir from "./core/ir/builder/mod.ts";
 export { type CompileError, formatError, type Result, unwrap } from "./core/support/diagnostic.ts";
@@ -27,6 +25,9 @@ export * as kit from "./targets/kit/mod.ts";
 export { stockTarget } from "./targets/registry.ts";
 export type { FunctionTrace, TraceBlock, TraceItem, TraceStep } from "./api/trace/steps.ts";
 export { trace, type TraceOptions } from "./api/trace/trace.ts";
+
+// The library's functions cannot wait for a part, but the command loads only those that it uses.
+if (!import.meta.main) await import("./api/preload.ts");
 
 // Not awaited: a target module that imports this one would wait for it for ever.
 if (import.meta.main) import("./cli/main.ts").then(async ({ main }) => Deno.exit(await main(Deno.args)));

@@ -15,6 +15,8 @@ const PARTS = ["name", "dataLayout", "legality", "abi", "selection", "backEnds"]
 /** Gives the module's default export, unless `faultOf` finds one. */
 async function importDefault<T>(what: string, url: string, faultOf: (found: Partial<T>) => string | false): Promise<T> {
   const cannot = (reason: string): never => refuse(`Cannot load ${what} from ${url}: ${reason}`, NO_POSITION);
+  // It expects the whole library, which `mod.ts` has not loaded if that is the command.
+  await import("./preload.ts");
   const { default: found } = await import(url).catch((error) => cannot(String(error)));
   const fault = faultOf(found ?? {});
   return fault ? cannot(fault) : found;

@@ -4,7 +4,7 @@
  * The bundler makes a chunk for each set of entries that share modules, and every part that is loaded on demand is an
  * entry. Left alone, it cuts what every compile needs into some sixty chunks, and finding those takes longer than
  * compiling a small file. So each part is reached through a stand-in that also imports all the common code, which then
- * has one set of entries, and is one chunk.
+ * has one set of entries, and is one chunk. A machine's parts import the machine, for the same reason.
  *
  * @module
  */
@@ -20,6 +20,12 @@ const COMMON = [
   "targets/kit/mod.ts",
   "passes/lower/build/build.ts",
   "passes/legalize/types/legalize_types.ts",
+  "passes/legalize/operation.ts",
+  "passes/select/emission.ts",
+  "passes/select/tile.ts",
+  "passes/regalloc/allocation.ts",
+  "passes/regalloc/moves.ts",
+  "core/machine/instruction_stack.ts",
 ];
 
 const WORKER_ENTRY = "api/workers/worker.ts";
@@ -44,6 +50,12 @@ function partsOfCommand(): Set<string> {
   return new Set(dynamic.flatMap(({ code }) => code?.specifier ?? []));
 }
 
+/** The main module of the machine that a part belongs to, if it belongs to one. */
+function machineOf(part: string): string[] {
+  const folder = /^targets\/(?!kit\/)\w+\//.exec(part.slice(ROOT.href.length));
+  return folder ? [new URL(`${folder}target.ts`, ROOT).href] : [];
+}
+
 /** Writes a stand-in for each part into `folder`, and gives the path of an import map that leads to them. */
 function writeStandIns(folder: URL): string {
   const common = COMMON.map((path) => new URL(path, ROOT).href);
@@ -51,8 +63,8 @@ function writeStandIns(folder: URL): string {
   const unmapped: Record<string, string> = {};
   for (const [index, part] of [...partsOfCommand()].entries()) {
     const standIn = new URL(`part${index}.ts`, folder);
-    const lines = [...common.map((url) => `import ${JSON.stringify(url)};`), `export * from ${JSON.stringify(part)};`];
-    Deno.writeTextFileSync(standIn, lines.join("\n"));
+    const lines = [...common, ...machineOf(part)].map((url) => `import ${JSON.stringify(url)};\n`);
+    Deno.writeTextFileSync(standIn, `${lines.join("")}export * from ${JSON.stringify(part)};`);
     imports[part] = standIn.href;
     unmapped[part] = part;
   }
