@@ -154,7 +154,9 @@ const WANTED = 8, TRIES = 200;
 const isInstruction = (form) => !form.unwind && !/^($|#|allocate)/.test(textOf(form));
 const keyOf = (form) => textOf(form) + form.operands.map((spec) => spec.class?.bank ?? spec.kind);
 const own = declared.filter(([, stack]) => stack.includes(`/targets/${triple.split("-")[0]}/`)).map(([form]) => form);
-const forms = new Map(own.filter(isInstruction).map((form) => [keyOf(form), form]));
+// The other formats' relocations are tested by linking and running.
+const suitsElf = (form) => !/@(TLVP|SECREL|IMGREL)/.test(textOf(form));
+const forms = new Map(own.filter(isInstruction).filter(suitsElf).map((form) => [keyOf(form), form]));
 const chunks = [], accepted = [], unencodable = [];
 
 for (const form of forms.values()) {
