@@ -58,6 +58,14 @@ export function printFunction(fn: GlobalFunction, body: Body): string {
   return `${printHeader(fn, body)} {\n${blocks.join("")}}\n`;
 }
 
+/** A switch's cases lie further in than an instruction. */
+const POSITION_STARTS = /^(?=@|define |declare )|^ {2}(?=[^ \]])/gm;
+
+/** Where each global and each instruction starts, in text that was printed here. */
+export function positionOffsets(text: string): number[] {
+  return Array.from(text.matchAll(POSITION_STARTS), (match) => match.index + match[0].length);
+}
+
 function printLinkage({ linkage, dsoLocal, visibility, dllStorage, threadLocal }: Global): string {
   return words(
     linkage !== "external" && linkage,

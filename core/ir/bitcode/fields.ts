@@ -5,9 +5,8 @@
  */
 
 import { NO_POSITION, refuse } from "../../support/refusal.ts";
+import { byteString } from "../parse/strings.ts";
 import { type BitRecord, damaged } from "./bitstream.ts";
-
-const CHUNK = 4096;
 
 /** Refuses something that is valid bitcode. */
 export function unsupported(what: string): never {
@@ -31,12 +30,9 @@ export function optionalAt<T>(list: ArrayLike<T>, number: number | undefined, wh
 /** One character for each byte. */
 export function textOf(bytes: Uint8Array | readonly number[], start = 0, end: number = bytes.length): string {
   if (!(start >= 0 && start <= end && end <= bytes.length)) damaged("a string lies out of bounds");
-  const codes = bytes instanceof Uint8Array ? bytes.subarray(start, end) : Uint8Array.from(bytes.slice(start, end));
-  let text = "";
-  for (let at = 0; at < codes.length; at += CHUNK) {
-    text += Reflect.apply(String.fromCharCode, null, codes.subarray(at, at + CHUNK));
-  }
-  return text;
+  return byteString(
+    bytes instanceof Uint8Array ? bytes.subarray(start, end) : Uint8Array.from(bytes.slice(start, end)),
+  );
 }
 
 export function unsignedAt(record: BitRecord, index: number): bigint {

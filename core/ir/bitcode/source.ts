@@ -9,7 +9,7 @@ import { E } from "../../support/deps.ts";
 import { type CompileError, locate } from "../../support/diagnostic.ts";
 import { attempt, NO_POSITION, type Position, Refusal } from "../../support/refusal.ts";
 import type { Global } from "../module.ts";
-import { printFunction, printWithoutBody } from "../print.ts";
+import { positionOffsets, printFunction, printWithoutBody } from "../print.ts";
 import { printedFingerprints } from "../print/fingerprints.ts";
 import type { Listing, ModuleSource, SourceMessage } from "../source.ts";
 import { readModule } from "./module.ts";
@@ -23,9 +23,6 @@ export interface BitcodeMessage extends SourceMessage {
 /** About how much longer text is. */
 const CHARACTERS_PER_BYTE = 5;
 
-/** Matches where the printer starts a global and each of its instructions. A switch's cases lie further in. */
-const POSITION_STARTS = /^(?=@|define |declare )|^ {2}(?=[^ \]])/gm;
-
 function unlessRefused<T>(work: () => T): T | undefined {
   return E.toUnion(E.mapLeft(() => undefined)(attempt(work)));
 }
@@ -36,11 +33,6 @@ function textOf(global: Global): string {
     ? unlessRefused(() => printFunction(global, global.readBody!()))
     : undefined;
   return whole ?? `${printWithoutBody(global)}\n`;
-}
-
-/** Where each position lies in the text of one global. */
-function offsetsIn(text: string): number[] {
-  return Array.from(text.matchAll(POSITION_STARTS), (match) => match.index + match[0].length);
 }
 
 /** The index of the global that a position lies in. */
@@ -75,7 +67,7 @@ export function bitcodeSource(bytes: Uint8Array): ModuleSource {
     const texts = globalsToShow().map(textOf);
     const starts = [0];
     for (const text of texts) starts.push(starts.at(-1)! + text.length);
-    const offsets = texts.map(offsetsIn);
+    const offsets = texts.map(positionOffsets);
     return {
       text: texts.join(""),
       offsetOf(position): number {
@@ -91,7 +83,7 @@ export function bitcodeSource(bytes: Uint8Array): ModuleSource {
     const index = ownerOf(outline().globals, position);
     const { kind, name, position: start } = outline().globals[index];
     const text = position > start && globalsToShow().length > 0 ? textOf(globalsToShow()[index]) : "";
-    const offset = offsetsIn(text)[position - start];
+    const offset = positionOffsets(text)[position - start];
     const shown = offset === undefined ? [] : [`at ${text.slice(offset, text.indexOf("\n", offset))}`];
     return locate(new Refusal(`In the ${kind} "@${name}": ${message}`, NO_POSITION, [...shown, ...notes]), "", file);
   }

@@ -10,7 +10,7 @@
 import type { Position } from "../../support/refusal.ts";
 import type { Module } from "../module.ts";
 import { parseModule } from "../parse/module.ts";
-import { printModule } from "../print.ts";
+import { positionOffsets, printModule } from "../print.ts";
 import { printedFingerprints } from "../print/fingerprints.ts";
 import type { Listing, ModuleSource, SourceMessage } from "../source.ts";
 import { instantiate } from "./instantiate.ts";
@@ -24,9 +24,6 @@ export interface BuiltMessage extends SourceMessage {
 
 /** About what an instruction or a global takes in text. */
 const CHARACTERS_PER_POSITION = 40;
-
-/** Matches where the printer starts each global and each instruction. A switch's cases lie further in. */
-const POSITION_STARTS = /^(?=@|define |declare )|^ {2}(?=[^ \]])/gm;
 
 /** Requires: nothing in `draft` changes any more, and its `readBody` functions cost nothing. */
 export function builtSource(draft: Module): ModuleSource {
@@ -68,7 +65,7 @@ function listingOf(text: string): Listing {
   return {
     text,
     offsetOf(position): number {
-      offsets ??= Array.from(text.matchAll(POSITION_STARTS), (match) => match.index + match[0].length);
+      offsets ??= positionOffsets(text);
       return offsets[position];
     },
   };

@@ -25,7 +25,10 @@ function utf8(text: string, position: Position): string {
 
 export function byteString(bytes: Uint8Array): string {
   let text = "";
-  for (let at = 0; at < bytes.length; at += 4096) text += String.fromCharCode(...bytes.subarray(at, at + 4096));
+  for (let at = 0; at < bytes.length; at += 4096) {
+    // A spread would go through the array's iterator, byte by byte.
+    text += Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + 4096));
+  }
   return text;
 }
 
