@@ -1,0 +1,56 @@
+/**
+ * What the steps that follow variables hand to one another.
+ *
+ * No pass carries a variable's assignments along. Each machine instruction has the position of an instruction of the IR,
+ * and the IR says which value each variable has there. So only values are followed: to virtual registers, and from
+ * those to the machine's registers and the frame. A variable then always agrees with the line that is shown.
+ *
+ * @module
+ */
+
+import type { SourceLocation } from "../../core/ir/debug/info.ts";
+import type { DebugNode } from "../../core/ir/debug/node.ts";
+import type { Register } from "../../core/machine/register.ts";
+
+/** What gives some bits of a value in scheduled code. */
+export type Carrier =
+  | { readonly kind: "register"; readonly register: Register }
+  | { readonly kind: "constant"; readonly bits: bigint }
+  | { readonly kind: "slotAddress"; readonly slot: number; readonly offset: number }
+  | { readonly kind: "symbolAddress"; readonly symbol: string; readonly offset: bigint };
+
+/** The low `width` bits of the carrier are the value's bits from `offset` on. Its other bits may be anything. */
+export interface Part {
+  readonly offset: number;
+  readonly width: number;
+  readonly carrier: Carrier;
+}
+
+/** Where a virtual register's value is in final code. Numbers are DWARF's. */
+export type Place =
+  | { readonly kind: "register"; readonly number: number }
+  /** At this offset from the frame's base, which is the canonical frame address unless `base` names a register. */
+  | { readonly kind: "frame"; readonly base: number | undefined; readonly offset: number; readonly bytes: number }
+  | { readonly kind: "constant"; readonly bits: bigint };
+
+/** Counts final code's instructions through its blocks, in order. A point lies just before its instruction. */
+export type Point = number;
+
+/** From one point up to another. */
+export interface Span {
+  readonly from: Point;
+  readonly to: Point;
+}
+
+/** A DWARF expression: bytes, and the addresses of symbols between them. */
+export type LocationExpression = readonly (number | { readonly symbol: string; readonly offset: bigint })[];
+
+/** One variable of the function, or of one call that was inlined into it. */
+export interface LocatedVariable {
+  readonly variable: DebugNode;
+  readonly inlinedAt: SourceLocation | undefined;
+  /** Set if one expression holds throughout the variable's scope. */
+  readonly everywhere: LocationExpression | undefined;
+  /** Otherwise these, in order and apart. */
+  readonly spans: readonly (Span & { readonly expression: LocationExpression })[];
+}
