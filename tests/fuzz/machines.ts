@@ -245,6 +245,8 @@ export interface Setup {
   sizeGoal?: "optsize" | "minsize";
   /** Whether the functions keep their roots on a shadow stack. */
   isCollected?: boolean;
+  /** The seed of the functions' debug information, if they have any. */
+  debugSeed?: number;
 }
 
 const INSTCOMBINE = "instcombine<no-verify-fixpoint>";
@@ -291,5 +293,6 @@ export function setupFor(machine: string, turn: number, dice: Dice): Setup {
     hardening,
     sizeGoal: dice.pick([undefined, undefined, undefined, "optsize", "minsize", "minsize"] as const),
     isCollected,
+    debugSeed: dice.oneIn(3) ? dice.below(2 ** 32) : undefined,
   };
 }

@@ -1,8 +1,10 @@
 /** Compiles a module of random programs with the checkers on, runs it, and holds the results against the interpreter's. */
 
+import { Dice } from "../../api/testing/dice.ts";
 import { loweringFor, meaningOfIr } from "../../api/testing/meaning.ts";
 import { type RandomProgram, sourceOf } from "../../api/testing/programs.ts";
-import { compile, formatError, link } from "../../mod.ts";
+import { withDebugInfo, withoutDebugInfo } from "../../api/testing/programs/debug.ts";
+import { compile, formatError, link, unwrap } from "../../mod.ts";
 import { targetFor } from "../../targets/registry.ts";
 import { join } from "../deps.ts";
 import { moduleFlags } from "../support/outcome.ts";
@@ -21,7 +23,7 @@ export interface Trial {
 }
 
 export interface Failure {
-  stage: "compile" | "run" | "result" | "size";
+  stage: "compile" | "debug" | "run" | "result" | "size";
   message: string;
   /** The first program that gave a wrong result. */
   index?: number;
@@ -39,6 +41,10 @@ export async function trialOf(programs: RandomProgram[], setup: Setup, folder: s
   let source = [...definitions, ...new Set(programs.flatMap(({ declarations }) => declarations)), ""].join("\n");
   if (options.features?.includes("+exception-handling")) source = withFunclets(source);
   if (setup.isCollected) source = withRoots(source);
+  if (hardening) source += moduleFlags(hardening.flags ?? {});
+  if (setup.debugSeed !== undefined) {
+    source = withDebugInfo(source, new Dice(setup.debugSeed), targetFor(options.triple!, 0).dataLayout);
+  }
   if (passes) {
     const input = join(folder, "unoptimized.ll");
     await Deno.writeTextFile(input, source);
@@ -46,8 +52,7 @@ export async function trialOf(programs: RandomProgram[], setup: Setup, folder: s
     source = source.replace(/^(; |source_filename).*\n/gm, "");
   }
   const attributes = [hardening?.attributes, setup.sizeGoal].filter(Boolean).join(" ");
-  if (attributes) source = source.replace(/^(define .*?)( (gc|personality) .*)? \{$/gm, `$1 ${attributes}$2 {`);
-  if (hardening) source += moduleFlags(hardening.flags ?? {});
+  if (attributes) source = source.replace(/^(define .*?)( (gc|personality|!dbg) .*)? \{$/gm, `$1 ${attributes}$2 {`);
   const buffers = programs.map(({ buffer }) => Uint8Array.from(buffer));
   return {
     machine,
@@ -75,6 +80,20 @@ function difference(line: string, expected: string) {
   return `The bytes from ${at / 2} are ${got.slice(at, at + 32)}, not ${right.slice(at, at + 32)}`;
 }
 
+/** Instructions and alignments: the lines of assembly that make bytes of code. */
+function codeOf(source: string, options: Trial["options"]) {
+  const assembly = unwrap(compile(source, { ...options, fileType: "asm" }));
+  return assembly.match(/^\t([a-z@]|\.p2align).*/gm) ?? [];
+}
+
+/** How debug information changes the code, which it must not. */
+function changeByDebugInfo({ source, options }: Trial) {
+  if (!source.includes("!llvm.dbg.cu")) return undefined;
+  const [code, plain] = [source, withoutDebugInfo(source)].map((each) => codeOf(each, options));
+  const at = [...code, undefined].findIndex((line, i) => line !== plain[i]);
+  return at < 0 ? undefined : `With debug information, instruction ${at} is ${code[at]}, not ${plain[at]}`;
+}
+
 export async function attempt(trial: Trial, folder: string): Promise<Failure | undefined> {
   const { machine, options, source, buffers, expected } = trial;
   let stage: Failure["stage"] = "run";
@@ -89,7 +108,10 @@ export async function attempt(trial: Trial, folder: string): Promise<Failure | u
   try {
     const lines = await MACHINES[machine].run({ compile: compileWith, options, buffers, folder });
     const index = expected.findIndex((line, i) => line !== lines[i]);
-    return index < 0 ? undefined : { stage: "result", message: difference(lines[index] ?? "", expected[index]), index };
+    if (index >= 0) return { stage: "result", message: difference(lines[index] ?? "", expected[index]), index };
+    stage = "debug";
+    const message = changeByDebugInfo(trial);
+    return message === undefined ? undefined : { stage, message };
   } catch (error) {
     return { stage: error instanceof TooLarge ? "size" : stage, message: error.message };
   }
