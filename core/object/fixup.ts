@@ -28,6 +28,8 @@ export enum DataFixup {
   /** The distance from the start of the loaded image, and from the start of the address's own section there. */
   imageRelative32,
   sectionRelative32,
+  /** A thread-local variable's offset in its image's part of a thread's data. */
+  threadRelative64,
 }
 
 /** What a kind of fixup means. */
@@ -79,7 +81,7 @@ export interface DataField {
   readonly bytes: number;
   /** It holds a distance from itself, and not an address. */
   readonly isDistance: boolean;
-  readonly via: "address" | "got";
+  readonly via: "address" | "got" | "thread";
 }
 
 /** By `DataFixup`. */
@@ -96,6 +98,7 @@ export const DATA_FIELDS: Readonly<Record<FixupKind, DataField>> = {
   [DataFixup.gotRelative32]: { bytes: 4, isDistance: true, via: "got" },
   [DataFixup.imageRelative32]: { bytes: 4, isDistance: false, via: "address" },
   [DataFixup.sectionRelative32]: { bytes: 4, isDistance: false, via: "address" },
+  [DataFixup.threadRelative64]: { bytes: 8, isDistance: false, via: "thread" },
 };
 
 /** The fixup for an address in 1, 2, 4 or 8 bytes. */

@@ -14,7 +14,7 @@ import type { ImageFormat, ImageRequest } from "./image.ts";
 import type { Section } from "./section.ts";
 import type { LinkSymbol } from "./symbol.ts";
 import type { ExceptionHandling } from "./unwind.ts";
-import type { Address, Writer } from "./writer.ts";
+import type { Address, Origin, Writer } from "./writer.ts";
 
 /** Gives a symbol as an operand or an expression names it. */
 export type Spelling = (symbol: LinkSymbol) => string;
@@ -101,4 +101,9 @@ export interface ObjectFormat {
   readonly keepsDebugApart: boolean;
   /** Set if debug sections have addresses, so that an offset into one must be asked for as such. */
   readonly debugOrigin?: "section";
+  /**
+   * The field by which debug information names a thread-local variable, as the operand of `DW_OP_form_tls_address`.
+   * Where not every linker has a relocation for that, a debugger must go by the variable's symbol.
+   */
+  readonly threadOperand?: { readonly bytes: 4 | 8; readonly origin?: Origin };
 }

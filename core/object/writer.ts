@@ -16,6 +16,12 @@ import type { ExceptionHandling, UnwindOp } from "./unwind.ts";
 /** The address of what is written next. */
 export const HERE = ".";
 
+/**
+ * What an address is counted from, if not from zero: in 4 bytes, the start of the loaded image or of its own section
+ * there; in a pointer's bytes, the start of the image's thread-local data. The last takes no offset.
+ */
+export type Origin = "image" | "section" | "thread";
+
 /** One label's address, plus a number, less another's. */
 export interface Address {
   readonly plus: string;
@@ -23,8 +29,7 @@ export interface Address {
   readonly minus?: string;
   /** `plus` stands for a word that the linker makes, and that holds the label's address. Only for 4 bytes, less `HERE`. */
   readonly isGotEntry?: boolean;
-  /** It is counted from the start of the loaded image, or of its own section there. Only for 4 bytes, in COFF. */
-  readonly origin?: "image" | "section";
+  readonly origin?: Origin;
 }
 
 /**

@@ -108,7 +108,9 @@ export class AssemblyWriter implements Writer {
 
   address(bytes: number, value: Address): void {
     const expression = this.#expression(value);
-    this.text(value.origin ? this.#spell.offsetFrom!(value.origin, expression) : this.#spell.value(bytes, expression));
+    const { origin } = value;
+    if (origin === "thread") this.text(this.#spell.threadOffset!(value.plus));
+    else this.text(origin ? this.#spell.offsetFrom!(origin, expression) : this.#spell.value(bytes, expression));
   }
 
   #expression({ plus, minus, offset = 0n, isGotEntry }: Address): string {

@@ -46,6 +46,7 @@ export const GNU_DIRECTIVES: Directives = {
   value: (bytes, expression) => `\t${SIZED[bytes]}\t${expression}\n`,
   zeros: (count) => `\t.zero\t${count}\n`,
   variableLength: (expression) => `\t.uleb128\t${expression}\n`,
+  threadOffset: (name) => `\t.quad\t${name}@DTPOFF\n`,
   scope: (name, scope) => `\t${SCOPES[scope]}\t${name}\n`,
   type: (name, type) => `\t.type\t${name},${TYPES[type]}\n`,
   size: (name, bytes) => `\t.size\t${name},${bytes ?? `.-${name}`}\n`,

@@ -32,6 +32,8 @@ const FORMAT: ObjectFormat = {
     if (typeof enumeration === "number") out.text(`\t.eabi_attribute\t26, ${enumeration === 1 ? 1 : 2}\n`);
     ELF.openModule(out, module);
   },
+  directives: { ...ELF.directives, threadOffset: (name) => `\t.word\t${name}(tlsldo)\n` },
+  threadOperand: { bytes: 4, origin: "thread" },
   exceptionHandling: (routine, lsda) => ({ personality: ELF.symbolName(routine), lsda, lsdaEncoding: 0 }),
   openAuxiliary: (out, kind, owner, options) =>
     kind === "lsda" ? out.text("\t.handlerdata\n") : ELF.openAuxiliary(out, kind, owner, options),

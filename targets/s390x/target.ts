@@ -68,6 +68,7 @@ function build(features: Features): NativeTarget {
     },
     format: {
       ...ELF,
+      threadOperand: { bytes: 8, origin: "thread" },
       openModule(out, module): void {
         out.text("\t.machine\tz196\n");
         ELF.openModule(out, module);

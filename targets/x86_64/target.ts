@@ -8,6 +8,7 @@ import { f128 } from "../../core/dag/value_type.ts";
 import type { Machine } from "../../core/machine/machine.ts";
 import { onDemand } from "../../core/support/on_demand.ts";
 import { builtFromFeatures } from "../../core/target/features.ts";
+import type { ObjectFormat } from "../../core/object/format.ts";
 import type { NativeTarget } from "../../core/target/target.ts";
 import { ELF, elfWithProtections } from "../../passes/emit/elf.ts";
 import { registerAbi } from "../../passes/lower/calls/register_abi.ts";
@@ -45,7 +46,10 @@ export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
 
 const GNU_PROPERTY_X86_FEATURE_1_AND = 0xc0000002;
 const PROTECTIONS = ["cf-protection-branch", "cf-protection-return"];
-const FORMAT = elfWithProtections(GNU_PROPERTY_X86_FEATURE_1_AND, PROTECTIONS);
+const FORMAT: ObjectFormat = {
+  ...elfWithProtections(GNU_PROPERTY_X86_FEATURE_1_AND, PROTECTIONS),
+  threadOperand: { bytes: 8, origin: "thread" },
+};
 
 // deno-fmt-ignore
 const HONOURS = [

@@ -162,6 +162,7 @@ function coffFor(flavor: CoffFlavor): ObjectFormat {
     debugSection: sections.debugSection,
     keepsDebugApart: false,
     debugOrigin: "section",
+    threadOperand: { bytes: 4, origin: "section" },
   };
 }
 

@@ -21,7 +21,11 @@ import { encodeInstruction, type LineBuffer, NeedsAssembler } from "./lines.ts";
 /** About what the engine spends on a fixup or a name. */
 export const RECORD_BYTES = 80;
 
-const FROM_ORIGIN = { image: DataFixup.imageRelative32, section: DataFixup.sectionRelative32 };
+const FROM_ORIGIN = {
+  image: DataFixup.imageRelative32,
+  section: DataFixup.sectionRelative32,
+  thread: DataFixup.threadRelative64,
+};
 
 /** Tells apart the sections that an assembler would. */
 export function sectionKey({ name, group, unique }: Section): string {

@@ -31,7 +31,7 @@ const MODIFIED: Readonly<Record<FixupKind, ByModifier | undefined>> = {
   },
   [Fixup.absolute32Signed]: IN_LONG,
   [DataFixup.absolute32]: { ...IN_LONG, PLT: Fixup.call, GOTPCREL: Fixup.got },
-  [DataFixup.absolute64]: { TPOFF: Fixup.localExec64, DTPOFF: Fixup.moduleOffset64, GOTOFF: Fixup.fromGot },
+  [DataFixup.absolute64]: { TPOFF: Fixup.localExec64, DTPOFF: DataFixup.threadRelative64, GOTOFF: Fixup.fromGot },
 };
 
 export function modifiedFixup(plain: FixupKind, modifier: string): FixupKind | undefined {

@@ -43,7 +43,6 @@ export enum Fixup {
   localExec64,
   localDynamic,
   moduleOffset,
-  moduleOffset64,
   descriptor,
   descriptorCall,
   /** Mach-O's: as `gotLoad`, for the address of a thread-local variable's descriptor. */
@@ -78,7 +77,6 @@ export const FIXUPS: MachineFixups = new Map([
   [Fixup.localExec64, THREAD],
   [Fixup.localDynamic, THREAD],
   [Fixup.moduleOffset, THREAD],
-  [Fixup.moduleOffset64, THREAD],
   [Fixup.descriptor, THREAD],
   [Fixup.descriptorCall, THREAD],
   [Fixup.threadVariable, { ...distanceIn(4, "thread"), isRelative: false }],
@@ -97,6 +95,7 @@ export const ELF_MACHINE: ElfMachine = {
     [DataFixup.relative16, 13], // R_X86_64_PC16
     [DataFixup.relative32, 2], // R_X86_64_PC32
     [DataFixup.relative64, 24], // R_X86_64_PC64
+    [DataFixup.threadRelative64, 17], // R_X86_64_DTPOFF64
     [Fixup.pcRelative8, 15], // R_X86_64_PC8
     [Fixup.pcRelative32, 2], // R_X86_64_PC32
     [Fixup.call, 4], // R_X86_64_PLT32
@@ -114,7 +113,6 @@ export const ELF_MACHINE: ElfMachine = {
     [Fixup.localExec64, 18], // R_X86_64_TPOFF64
     [Fixup.localDynamic, 20], // R_X86_64_TLSLD
     [Fixup.moduleOffset, 21], // R_X86_64_DTPOFF32
-    [Fixup.moduleOffset64, 17], // R_X86_64_DTPOFF64
     [Fixup.descriptor, 34], // R_X86_64_GOTPC32_TLSDESC
     [Fixup.descriptorCall, 35], // R_X86_64_TLSDESC_CALL
   ]),

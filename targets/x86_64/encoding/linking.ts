@@ -4,8 +4,8 @@
  * @module
  */
 
-import type { ElfLinking } from "../../../core/object/elf.ts";
-import type { FixupInfo } from "../../../core/object/fixup.ts";
+import type { ElfLinking, LinkedValue } from "../../../core/object/elf.ts";
+import { DataFixup, type FixupInfo, type FixupKind } from "../../../core/object/fixup.ts";
 import { Fixup, FIXUPS } from "./fixups.ts";
 
 const distance = FIXUPS.get(Fixup.pcRelative32)!.apply;
@@ -53,7 +53,7 @@ export const ELF_LINKING: ElfLinking = {
     fixups: [{ offset: 6, kind: Fixup.got, addend: -4 }],
   },
   start: START,
-  linkedFixups: new Map([
+  linkedFixups: new Map<FixupKind, { value: LinkedValue; apply?: FixupInfo["apply"] }>([
     [Fixup.gotStart32, { value: "address", apply: distance }],
     [Fixup.gotStart64, { value: "address", apply: (bytes, at, target, place) => quad(bytes, at, target - place, 0) }],
     [Fixup.fromGot, { value: "fromGot", apply: quad }],
@@ -64,7 +64,7 @@ export const ELF_LINKING: ElfLinking = {
     [Fixup.localExec, { value: "threadOffset", apply: signedLong }],
     [Fixup.localExec64, { value: "threadOffset", apply: quad }],
     [Fixup.moduleOffset, { value: "moduleOffset", apply: signedLong }],
-    [Fixup.moduleOffset64, { value: "moduleOffset", apply: quad }],
+    [DataFixup.threadRelative64, { value: "moduleOffset", apply: quad }],
     [Fixup.descriptor, { value: "descriptor", apply: distance }],
     [Fixup.descriptorCall, { value: "nothing" }],
   ]),
