@@ -16,6 +16,7 @@ import type { Position } from "../support/refusal.ts";
 import { listOf, NO_ITEMS, type ReadonlyTable } from "../support/tables.ts";
 import { type Access, type AtomicOperation, isPlain } from "./access.ts";
 import type { Flags } from "./flags.ts";
+import type { Lineage } from "./lineage.ts";
 import { Family, Op, OPS } from "./op.ts";
 import type { ValueType } from "./value_type.ts";
 
@@ -88,6 +89,8 @@ export interface Dag {
   readonly flow: ControlFlow;
   /** Derived: how many operands and edge arguments name each node, by id. */
   readonly uses: ReadonlyTable;
+  /** Set if the function has debug information. A phase that drops it makes the function's variables unavailable. */
+  readonly lineage?: Lineage;
 }
 
 /** Empty lists come in several shapes, and code that meets a new one is compiled again. So snapshots share these. */

@@ -7,6 +7,7 @@
 
 import { listOf } from "../support/tables.ts";
 import type { Dag, Edge, Node } from "./dag.ts";
+import { extended } from "./lineage.ts";
 import type { SnapshotBuilder } from "./snapshot_builder.ts";
 
 export class Replacements {
@@ -16,6 +17,7 @@ export class Replacements {
   constructor(dag: Dag, b: SnapshotBuilder) {
     this.#b = b;
     this.#byId = listOf(dag.idCount);
+    b.lineage = extended(dag.lineage, { kind: "replaced", nodes: this.#byId });
   }
 
   set(old: Node, node: Node): void {

@@ -16,6 +16,7 @@ import { intTable, listOf } from "../support/tables.ts";
 import type { DagBuilder, Simplifier } from "./builder.ts";
 import { type Block, type Dag, type Edge, extendsChain, NO_EDGES, NO_NODES, type Node, type NodeData } from "./dag.ts";
 import type { Flags } from "./flags.ts";
+import type { Lineage } from "./lineage.ts";
 import { NodeTable, sameNodes } from "./node_table.ts";
 import { Family, Op, OPS } from "./op.ts";
 import { BuilderShorthands } from "./shorthands.ts";
@@ -33,6 +34,8 @@ const halfWords = new Int32Array(wholeWord.buffer);
 
 /** The `DagBuilder` that keeps its nodes, and ends by giving them as a `Dag`. */
 export class SnapshotBuilder extends BuilderShorthands implements DagBuilder {
+  /** The new snapshot's. */
+  lineage: Lineage | undefined = undefined;
   readonly #flow: ControlFlow;
   readonly #simplify: Simplifier | undefined;
   readonly #blocks: BlockDraft[];
@@ -166,7 +169,7 @@ export class SnapshotBuilder extends BuilderShorthands implements DagBuilder {
     if (previous?.slots.length === this.#slots.length && sameBlocks(blocks, previous.blocks)) return previous;
     const isSameFlow = previous !== undefined && sameEdges(blocks, previous.blocks);
     const flow = isSameFlow ? this.#flow : controlFlowOf(blocks);
-    return sweep(blocks, this.#slots, this.#idCount, flow);
+    return sweep(blocks, this.#slots, this.#idCount, flow, this.lineage);
   }
 
   /** Gives the current block its list of nodes: the one that it had in the previous snapshot, if that still holds. */

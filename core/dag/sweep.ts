@@ -12,6 +12,7 @@ import type { FrameSlot } from "../machine/code.ts";
 import type { ControlFlow } from "../support/control_flow.ts";
 import { intTable } from "../support/tables.ts";
 import { type Block, type Dag, type Edge, isEffect, NO_EDGES, NO_NODES, type Node } from "./dag.ts";
+import type { Lineage } from "./lineage.ts";
 import { Op } from "./op.ts";
 import { edgeTo } from "./structured.ts";
 
@@ -27,7 +28,13 @@ const UNREACHABLE: Block = {
 type Waiting = Map<Node, Node[]>;
 
 /** Blocks that lose nothing are kept as they are. */
-export function sweep(blocks: readonly Block[], slots: readonly FrameSlot[], idCount: number, flow: ControlFlow): Dag {
+export function sweep(
+  blocks: readonly Block[],
+  slots: readonly FrameSlot[],
+  idCount: number,
+  flow: ControlFlow,
+  lineage?: Lineage,
+): Dag {
   const { order } = flow;
   const uses = intTable(idCount);
   const waiting: Waiting = new Map();
@@ -41,7 +48,7 @@ export function sweep(blocks: readonly Block[], slots: readonly FrameSlot[], idC
   if (order.length < blocks.length) {
     for (let index = 0; index < blocks.length; index++) if (flow.rank[index] < 0) swept[index] = UNREACHABLE;
   }
-  return { blocks: swept, slots, idCount, flow, uses };
+  return { blocks: swept, slots, idCount, flow, uses, lineage };
 }
 
 /** Counts the uses by what is known to be needed, and says whether that is everything in the block. */

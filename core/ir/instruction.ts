@@ -7,6 +7,7 @@
 import type { Access, AtomicOperation } from "../dag/access.ts";
 import type { Flags } from "../dag/flags.ts";
 import type { Position } from "../support/refusal.ts";
+import type { BodyDebugInfo } from "./debug/info.ts";
 import type { Global, Signature } from "./module.ts";
 import { TOKEN, type Type } from "./type.ts";
 import type { Local, Operation, Value } from "./value.ts";
@@ -140,6 +141,7 @@ export interface Body {
   readonly localName: (local: Local) => string;
   /** By instruction position, and for the function's own; empty without debug information. */
   readonly debugLocations: ReadonlyMap<Position, DebugLocation>;
+  readonly debug?: BodyDebugInfo;
 }
 
 export function terminatorOf(block: BasicBlock): Terminator | Call {

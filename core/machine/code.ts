@@ -5,6 +5,7 @@
  * @module
  */
 
+import type { Origin } from "../dag/lineage.ts";
 import type { LinkSymbol } from "../object/symbol.ts";
 import { NO_POSITION, type Position } from "../support/refusal.ts";
 import { listFrom, listWith, NO_ITEMS } from "../support/tables.ts";
@@ -206,6 +207,8 @@ export interface Code {
   readonly tables: readonly { readonly block: number; readonly edges: readonly number[] }[];
   /** If the prologue is not at the entry: unwind operations that say that the frame is there, and that it is not. */
   readonly lateFrame?: { readonly present: readonly Instruction[]; readonly absent: readonly Instruction[] };
+  /** Set if the function has debug information. It speaks of virtual registers. */
+  readonly origin?: Origin;
 }
 
 /** The code with other blocks, and perhaps other registers and slots. */
@@ -215,5 +218,5 @@ export function withBlocks(
   virtuals: Code["virtuals"] = code.virtuals,
   slots: Code["slots"] = code.slots,
 ): Code {
-  return { blocks, virtuals, slots, tables: code.tables, lateFrame: code.lateFrame };
+  return { blocks, virtuals, slots, tables: code.tables, lateFrame: code.lateFrame, origin: code.origin };
 }

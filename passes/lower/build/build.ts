@@ -32,6 +32,7 @@ export function buildDag(body: Body, flow: ControlFlow, lowering: Lowering, simp
     if (index !== 0) b.open(index);
     buildBlock(values, terminators, body, index);
   }
+  b.lineage = values.lineage();
   return b.finish();
 }
 

@@ -9,6 +9,7 @@
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Node } from "../../../core/dag/dag.ts";
+import type { Lineage } from "../../../core/dag/lineage.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i8, type ValueType } from "../../../core/dag/value_type.ts";
 import { blockLabel } from "../../../core/ir/block_label.ts";
@@ -56,6 +57,17 @@ export class Values {
   define(local: Local, built: Built, definition?: Instruction): void {
     this.#nodes[local.index] = Array.isArray(built) && !isAggregate(local.type) ? built[0] : built;
     this.#definitions[local.index] = definition;
+  }
+
+  /** Where following values starts, if the function has debug information. */
+  lineage(): Lineage | undefined {
+    if (this.body.debug === undefined) return undefined;
+    return {
+      kind: "built",
+      earlier: undefined,
+      locals: this.#nodes,
+      sharedSlots: [...this.sharedSlots?.values() ?? []],
+    };
   }
 
   definitionOf(value: Value): Instruction | undefined {

@@ -67,7 +67,14 @@ export function layOutFrame(
     );
   }
   const lateFrame = wrapping && { present: prologue.filter(isUnwindOp), absent: absent! };
-  return { blocks: finished, virtuals: code.virtuals, slots: NO_ITEMS, tables: code.tables, lateFrame };
+  return {
+    blocks: finished,
+    virtuals: code.virtuals,
+    slots: NO_ITEMS,
+    tables: code.tables,
+    lateFrame,
+    origin: undefined,
+  };
 }
 
 function finishBlock(

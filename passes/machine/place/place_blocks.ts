@@ -109,7 +109,7 @@ function renumber(
     placed[place] = spellExits(blocks[index], place, places, inverts, branching);
   }
   const moved = tables.length === 0 ? tables : tables.map(({ block, edges }) => ({ block: places[block], edges }));
-  return { blocks: placed, virtuals, slots, tables: moved, lateFrame };
+  return { blocks: placed, virtuals, slots, tables: moved, lateFrame, origin: undefined };
 }
 
 /** Gives the same list if nothing changes. */

@@ -58,7 +58,7 @@ export function ifConvert(dag: Dag, lowering: Lowering, simplify?: Simplifier): 
       idCount += BUDGET;
     }
     if (blocks === undefined) break;
-    dag = new Rebuild(sweep(blocks, dag.slots, idCount, controlFlowOf(blocks)), simplify).run();
+    dag = new Rebuild(sweep(blocks, dag.slots, idCount, controlFlowOf(blocks), dag.lineage), simplify).run();
   }
   return dag;
 }

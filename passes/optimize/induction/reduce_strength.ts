@@ -12,6 +12,7 @@
 
 import type { Simplifier } from "../../../core/dag/builder.ts";
 import type { Dag, Edge, Node } from "../../../core/dag/dag.ts";
+import { extended } from "../../../core/dag/lineage.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
 import { isInLoop } from "../../../core/support/control_flow.ts";
@@ -71,5 +72,6 @@ export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifi
       b.inheritUses(values[old.id]!, old);
     }
   }
+  b.lineage = extended(dag.lineage, { kind: "replaced", nodes: values });
   return b.finish();
 }

@@ -17,6 +17,7 @@ import type { Lowering } from "../../../core/target/target.ts";
 import { assemble, type Fragment } from "./fragments.ts";
 import { findJoins, type Lists } from "./joins.ts";
 import { partition, type Variables } from "./partition.ts";
+import { PromotionLog } from "./log.ts";
 import { NOWHERE, type Survey, surveySlots } from "./survey.ts";
 
 /** Gives `dag` itself if no slot can move. */
@@ -38,6 +39,7 @@ class Renamer extends Walk {
   #block = 0;
   /** By the id of a copy's load. */
   readonly #carried = new Map<number, readonly Fragment[]>();
+  readonly #log: PromotionLog | undefined;
 
   constructor(
     dag: Dag,
@@ -50,6 +52,7 @@ class Renamer extends Walk {
     super(dag, simplify);
     this.#values = new Array(variables.types.length);
     this.#heights = intTable(dag.blocks.length);
+    this.#log = dag.lineage && new PromotionLog(dag, this.b, survey, variables);
   }
 
   protected override enter(block: number): void {
@@ -65,6 +68,7 @@ class Renamer extends Walk {
     const added = joined.map((variable) => b.parameter(block, this.variables.types[variable]));
     b.setParameters(block, dag.blocks[block].parameters.concat(added));
     joined.forEach((variable, i) => this.#set(variable, added[i]));
+    this.#log?.joined(block, joined, added);
   }
 
   protected override argumentsOf(edge: Edge): readonly Node[] {
@@ -102,6 +106,7 @@ class Renamer extends Walk {
       const fragments = carried ?? [{ offset: 0, value: this.replace(stored) }];
       for (let variable = at[place]; variable <= at[place + storeBytes(stored.type) - 1]; variable++) {
         this.#set(variable, assemble(b, fragments, starts[variable] - place, types[variable], this.lowering));
+        this.#log?.stored(store, variable, this.#values[variable]);
       }
     } else if (carried === undefined) return this.keep(store);
     else {

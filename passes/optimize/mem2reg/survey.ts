@@ -25,6 +25,8 @@ export interface Survey {
   /** By the id of a load or a store: its first byte, or `NOWHERE`. */
   readonly places: Int32Array;
   readonly placeCount: number;
+  /** By slot: its first byte, or `NOWHERE`. */
+  readonly starts: Int32Array;
   /** By the id of a load that is only stored again, from or to such a slot: those stores. */
   readonly copies: ReadonlyMap<number, readonly Node[]>;
 }
@@ -104,7 +106,7 @@ class Surveyor {
       accesses.push(access);
     }
     return accesses.length
-      ? { accesses, places, placeCount, copies: copiesAmong(this.#stored, places, dag) }
+      ? { accesses, places, placeCount, starts, copies: copiesAmong(this.#stored, places, dag) }
       : undefined;
   }
 

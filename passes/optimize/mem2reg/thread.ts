@@ -11,6 +11,7 @@
 
 import { Condition } from "../../../core/dag/condition.ts";
 import { type Block, type Dag, type Edge, type Node, variantOf } from "../../../core/dag/dag.ts";
+import { extended } from "../../../core/dag/lineage.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { edgeTo } from "../../../core/dag/structured.ts";
 import { sweep } from "../../../core/dag/sweep.ts";
@@ -36,7 +37,7 @@ export function threadJumps(dag: Dag): Dag {
   }
   if (!isChanged) return dag;
   const flow = controlFlowOf(blocks);
-  return sweep(blocks, dag.slots, dag.idCount, flow);
+  return sweep(blocks, dag.slots, dag.idCount, flow, extended(dag.lineage, { kind: "bypassed", blocks: forks }));
 }
 
 function isFork(dag: Dag, index: number): boolean {

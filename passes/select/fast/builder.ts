@@ -9,6 +9,7 @@
 
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import type { Block, CallLike, Edge, Node, NodeData } from "../../../core/dag/dag.ts";
+import type { Lineage } from "../../../core/dag/lineage.ts";
 import { Family, isLeaf, Op, OPS } from "../../../core/dag/op.ts";
 import { BuilderShorthands } from "../../../core/dag/shorthands.ts";
 import type { ValueType } from "../../../core/dag/value_type.ts";
@@ -16,6 +17,7 @@ import type { Body } from "../../../core/ir/instruction.ts";
 import type { Code, FrameSlot, MachineBlock, MachineEdge } from "../../../core/machine/code.ts";
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
+import { identity } from "../../../core/support/deps.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Lowering } from "../../../core/target/target.ts";
@@ -143,7 +145,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
     this.#draft(this.block).edges = NO_ITEMS;
   }
 
-  finishCode(): Code {
+  finishCode(lineage: Lineage | undefined): Code {
     const blocks = this.#opened;
     for (let block = 0; block < blocks.length; block++) {
       const edges: readonly Mutable<MachineEdge>[] = blocks[block].edges;
@@ -152,7 +154,9 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
           refuse("a loop whose first entry is never taken", this.position);
       }
     }
-    return { blocks, virtuals: this.#emitter.virtuals.list, slots: this.#slots, tables: this.#tables };
+    const origin = lineage && { lineage, sourceOf: identity, registerOf: this.#states.registerOf.bind(this.#states) };
+    const virtuals = this.#emitter.virtuals.list;
+    return { blocks, virtuals, slots: this.#slots, tables: this.#tables, lateFrame: undefined, origin };
   }
 
   /** Hands a legal node to the emitter, and gives what its users are to see of it. */

@@ -56,7 +56,7 @@ export function fastSelect(body: Body, flow: ControlFlow, lowering: Lowering): C
     buildInstruction(values, terminators, terminator, index, false);
     if (continues) b.reopen();
   }
-  return b.finishCode();
+  return b.finishCode(values.lineage());
 }
 
 /** Whether the block `next` can simply continue the one that the terminator ends. */

@@ -10,6 +10,7 @@
  */
 
 import type { CallLike, Dag, Edge, Node } from "../../../core/dag/dag.ts";
+import type { Lineage, Origin } from "../../../core/dag/lineage.ts";
 import { isLeaf, isTerminator, Op, OPS } from "../../../core/dag/op.ts";
 import {
   type Code,
@@ -106,7 +107,20 @@ class Scheduler implements Sink {
     const { order } = this.dag.flow;
     const blocks = this.#drafts;
     for (let rank = 0; rank < order.length; rank++) blocks[rank] = this.#scheduleBlock(order[rank], lists[order[rank]]);
-    return { blocks, virtuals: this.#virtuals.list, slots: this.dag.slots, tables: this.#tables, lateFrame: undefined };
+    const { slots, lineage } = this.dag;
+    const origin = lineage && this.#originFrom(lineage);
+    return { blocks, virtuals: this.#virtuals.list, slots, tables: this.#tables, lateFrame: undefined, origin };
+  }
+
+  #originFrom(lineage: Lineage): Origin {
+    const { tiles, dag: { uses } } = this;
+    const registers = this.#registers;
+    return {
+      lineage,
+      sourceOf: (node) => registers[node.id] ? node : sourceOf(node, tiles),
+      // A pattern need not compute a result that nothing reads, such as an atomic update's.
+      registerOf: ({ id, op }) => uses[id] > 0 || OPS[op].isCallLike ? registers[id] : NO_REGISTER,
+    };
   }
 
   usesOf(node: Node): number {

@@ -28,6 +28,9 @@ export interface Merge {
   readonly value: MergedValue;
 }
 
+/** By the id of a store, or of a load that is copied: the merge that it is part of, or "dead". */
+export type Fates = Map<number, Merge | "dead">;
+
 /** The widest merge that starts with `run[first]`. Each store of `run` begins where the one before ends. */
 export function widestMerge(run: readonly Node[], first: number, dag: Dag, lowering: Lowering): Merge | undefined {
   const widest = widestMove(lowering);

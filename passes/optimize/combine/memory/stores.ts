@@ -16,19 +16,19 @@ import { Walk } from "../../../../core/dag/walk.ts";
 import { listOf } from "../../../../core/support/tables.ts";
 import { type Lowering, optimizes } from "../../../../core/target/target.ts";
 import { addressOf, bitsInMemory, bytesInMemory, gapBetween, isPlainStore, mayOverlap } from "./alias.ts";
-import { type Merge, widestMerge } from "./merges.ts";
+import { withDelaysNoted } from "./delays.ts";
+import { type Fates, type Merge, widestMerge } from "./merges.ts";
 
 const WINDOW = 16;
-
-/** By the id of a store, or of a load that is copied: the merge that it is part of, or "dead". */
-type Fates = Map<number, Merge | "dead">;
 
 export function combineStores(dag: Dag, lowering: Lowering): Dag {
   if (!optimizes(lowering)) return dag;
   const window = new Window(dag, lowering);
   const { order } = dag.flow;
   for (let rank = 0; rank < order.length; rank++) window.scan(dag.blocks[order[rank]].nodes);
-  return window.fates.size > 0 ? new Merger(dag, window.fates).run() : dag;
+  const { fates } = window;
+  if (fates.size === 0) return dag;
+  return new Merger(dag.lineage ? withDelaysNoted(dag, fates) : dag, fates).run();
 }
 
 class Window {
