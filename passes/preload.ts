@@ -5,6 +5,8 @@
  */
 
 import * as bitcodeReader from "../core/ir/bitcode/source.ts";
+import * as debugTextReader from "../core/ir/parse/debug/debug.ts";
+import { DEBUG_TEXT_READER } from "../core/ir/parse/module.ts";
 import * as assembler from "./emit/assembler/assemble.ts";
 import * as coffAssembly from "./emit/assembler/coff_syntax.ts";
 import * as coffWriter from "./emit/coff/file.ts";
@@ -28,6 +30,7 @@ import * as onePassAllocator from "./regalloc/one_pass/allocate.ts";
 import * as fastSelector from "./select/fast/fast_select.ts";
 
 parts.BITCODE_READER.supply(bitcodeReader);
+DEBUG_TEXT_READER.supply(debugTextReader);
 parts.OPTIMIZING_PATH.supply(optimizingPath);
 parts.FAST_SELECTOR.supply(fastSelector);
 parts.GREEDY_ALLOCATOR.supply(greedyAllocator);

@@ -8,6 +8,7 @@
 
 import type { LinkSymbol } from "../object/symbol.ts";
 import type { Position } from "../support/refusal.ts";
+import type { ModuleDebugInfo } from "./debug/info.ts";
 import type { Body, SourceFile } from "./instruction.ts";
 import type { DataLayout } from "./layout.ts";
 import type { FunctionType, Type } from "./type.ts";
@@ -150,6 +151,8 @@ export interface Module {
   readonly addressedBlocks: ReadonlyMap<Global, ReadonlySet<string>>;
   /** The files that debug information names. */
   readonly sourceFiles: readonly SourceFile[];
+  /** What it says for debuggers, if anything. */
+  readonly debug?: ModuleDebugInfo;
   /** The lines of `module asm`. */
   readonly assembly: readonly string[];
   /** Where each line of `module asm` is, if the source can tell. */

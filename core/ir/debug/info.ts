@@ -49,4 +49,6 @@ export interface ModuleDebugInfo {
   readonly units: readonly DebugNode[];
   /** A variable's `DIGlobalVariableExpression`s, or a function's `DISubprogram`. */
   readonly attachedTo: (global: Global) => readonly DebugNode[];
+  /** The node with an `id` that some thread has met in this module. */
+  readonly nodeAt: (id: number) => DebugNode;
 }

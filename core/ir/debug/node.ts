@@ -56,7 +56,10 @@ export type Bound = bigint | DebugNode;
 /** `DW_OP` codes, each followed by its operands. */
 export type DebugExpression = readonly bigint[];
 
-/** The fields of all kinds. One that is absent, null, or an empty string is `undefined`. Strings hold bytes. */
+/**
+ * The fields of all kinds. Strings hold bytes. One that is absent, null, false, empty or zero is `undefined`, but zero is
+ * kept in an array's bounds, an enumerator's `value` and `dwarfAddressSpace`.
+ */
 export interface DebugFields {
   /** Of a tuple. */
   readonly members?: readonly (DebugNode | DebugConstant | string | undefined)[];
@@ -78,6 +81,7 @@ export interface DebugFields {
   readonly directory?: string;
   readonly checksumkind?: number;
   readonly checksum?: string;
+  readonly source?: string;
 
   readonly language?: number;
   readonly producer?: string;
@@ -88,6 +92,20 @@ export interface DebugFields {
   readonly globals?: DebugNode;
   readonly imports?: DebugNode;
   readonly macros?: DebugNode;
+  /** DWARF 6's way to name a language, which a unit has in place of `language`. */
+  readonly sourceLanguageName?: number;
+  readonly sourceLanguageVersion?: number;
+  /** What the text calls a unit's `flags`. */
+  readonly commandLine?: string;
+  readonly runtimeVersion?: number;
+  readonly splitDebugFilename?: string;
+  readonly dwoId?: bigint;
+  readonly splitDebugInlining?: boolean;
+  readonly debugInfoForProfiling?: boolean;
+  readonly nameTableKind?: number;
+  readonly rangesBaseAddress?: boolean;
+  readonly sysroot?: string;
+  readonly sdk?: string;
 
   readonly unit?: DebugNode;
   readonly scopeLine?: number;
@@ -99,14 +117,22 @@ export interface DebugFields {
   readonly retainedNodes?: DebugNode;
   readonly thrownTypes?: DebugNode;
   readonly templateParams?: DebugNode;
+  readonly thisAdjustment?: bigint;
+  readonly targetFuncName?: string;
+  readonly keyInstructions?: boolean;
 
   readonly inlinedAt?: DebugNode;
+  readonly isImplicitCode?: boolean;
+  readonly atomGroup?: number;
+  readonly atomRank?: number;
   /** A number for a `DILexicalBlockFile`, and for a variant part the member that tells the variants apart. */
   readonly discriminator?: number | DebugNode;
 
   readonly arg?: number;
   readonly isLocal?: boolean;
   readonly isDefinition?: boolean;
+  readonly isArtificial?: boolean;
+  readonly coroSuspendIdx?: number;
   readonly var?: DebugNode;
   readonly expr?: DebugNode;
 
@@ -123,11 +149,31 @@ export interface DebugFields {
   readonly identifier?: string;
   readonly types?: DebugNode;
   readonly cc?: number;
+  readonly dataSize?: number;
+  readonly runtimeLang?: number;
+  readonly enumKind?: number;
+  readonly specification?: DebugNode;
+  readonly num_extra_inhabitants?: number;
+
+  readonly dataLocation?: DebugNode;
+  readonly associated?: DebugNode;
+  readonly allocated?: DebugNode;
+  readonly rank?: Bound;
+  readonly bitStride?: Bound;
+  readonly stringLength?: DebugNode;
+  readonly stringLengthExpression?: DebugNode;
+  readonly stringLocationExpression?: DebugNode;
+  /** Of a `DIFixedPointType`, as are the next three. */
+  readonly kind?: number;
+  readonly factor?: bigint;
+  readonly numerator?: bigint;
+  readonly denominator?: bigint;
 
   readonly count?: Bound;
   readonly lowerBound?: Bound;
   readonly upperBound?: Bound;
   readonly stride?: Bound;
+  readonly bias?: Bound;
   /** A `bigint` for an enumerator. */
   readonly value?: bigint | DebugNode | DebugConstant | string;
   readonly isUnsigned?: boolean;
@@ -135,4 +181,14 @@ export interface DebugFields {
 
   readonly exportSymbols?: boolean;
   readonly entity?: DebugNode;
+  readonly configMacros?: string;
+  readonly includePath?: string;
+  readonly apinotes?: string;
+  readonly isDecl?: boolean;
+  readonly setter?: string;
+  readonly getter?: string;
+  readonly attributes?: number;
+  /** What the text calls a macro's `type`. */
+  readonly macinfo?: number;
+  readonly nodes?: DebugNode;
 }

@@ -43,6 +43,7 @@ import { readTypedValue } from "./values.ts";
 
 /** What a function's header leaves for the day its body is read. */
 export interface BodyPlan {
+  readonly index: number;
   readonly position: Position;
   readonly parameterTypes: readonly Type[];
   readonly parameterNames: readonly (Name | undefined)[];
@@ -97,6 +98,7 @@ export function readBody(reader: Reader, plan: BodyPlan): Body {
   reader.depth = 0;
   try {
     const { parameterNames, parameterTypes, position } = plan;
+    const notes = reader.notes = reader.notesFor?.(plan.index, position);
     const parameters = listOf<Local>(parameterTypes.length);
     for (let i = 0; i < parameters.length; i++) {
       parameters[i] = scope.define(parameterNames[i], parameterTypes[i], position);
@@ -115,9 +117,11 @@ export function readBody(reader: Reader, plan: BodyPlan): Body {
       localCount: names.length,
       localName: (local) => names[local.index].text,
       debugLocations: readLocations(reader, located),
+      debug: notes?.finish(),
     };
   } finally {
     scope.forget();
+    reader.notes = undefined;
   }
 }
 
@@ -125,9 +129,10 @@ export function readBody(reader: Reader, plan: BodyPlan): Body {
 function readBlock(reader: Reader, scope: Scope, index: number, located: Position[]): BasicBlock {
   const name = scope.defineLabel(reader.is(Token.label) ? reader.name : undefined, index, reader.start).text;
   const instructions: Instruction[] = [];
+  const { notes } = reader;
   reader.accept(Token.label);
   for (;;) {
-    while (reader.token === Token.debugRecord) skipDebugRecord(reader);
+    while (reader.token === Token.debugRecord) readDebugRecord(reader);
     const position = reader.start;
     const resultName = reader.acceptResultName();
     if (resultName === undefined && (reader.token === Token.label || reader.token === Token.closeBrace)) {
@@ -147,13 +152,15 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
     }
     if (instruction === undefined) continue;
     instructions.push(instruction);
+    notes?.precede(position);
     if (read === undefined || !endsBlock(instruction)) continue;
     if (profile !== NO_POSITION) weigh(reader, instruction as Terminator | Call, profile);
     return { name, instructions };
   }
 }
 
-function skipDebugRecord(reader: Reader): void {
+function readDebugRecord(reader: Reader): void {
+  if (reader.notes !== undefined) return reader.notes.readRecord();
   reader.next();
   reader.skipGroup();
 }
@@ -163,10 +170,19 @@ function readAttachments(reader: Reader, instruction: Draft<Instruction> | undef
   let profile = NO_POSITION;
   while (reader.token === Token.metadataName || reader.accept(Token.comma)) {
     const kind = readAttachmentKind(reader);
-    const node = skipMetadata(reader);
-    if (kind === "prof") profile = node;
-    else if (kind === "dbg" && instruction) located.push(instruction.position, node);
-    else if (kind === "invariant.load" && instruction) markInvariant(instruction);
+    const { notes } = reader;
+    if (kind === "dbg" && instruction) {
+      const start = reader.start;
+      located.push(instruction.position, skipMetadata(reader));
+      reader.seek(start);
+    }
+    if (notes && kind === "dbg") notes.readLocation(instruction?.position ?? NO_POSITION);
+    else if (notes && kind === "DIAssignID" && instruction) notes.readAssignment(instruction.position);
+    else {
+      const node = skipMetadata(reader);
+      if (kind === "prof") profile = node;
+      else if (kind === "invariant.load" && instruction) markInvariant(instruction);
+    }
   }
   return profile;
 }

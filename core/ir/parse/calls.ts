@@ -36,7 +36,8 @@ export function readCall(
     (reader.word === "asm" ? readInlineAssembly(reader, pointer) : readValue(reader, pointer));
   const global = callee.kind === "global" ? callee.global : undefined;
   if (global !== undefined && opcode === "call" && isAnnotation(global)) {
-    reader.skipGroup();
+    if (reader.notes === undefined) reader.skipGroup();
+    else reader.notes.readCall(global.name, position);
     readFunctionAttributes(reader);
     return undefined;
   }

@@ -143,6 +143,10 @@ function readAttachments(reader: Reader, common: Common): number {
   let subprogram = NO_POSITION;
   while (reader.is(Token.metadataName)) {
     const kind = readAttachmentKind(reader);
+    if (kind === "dbg") {
+      const mentions = reader.debugAttachments;
+      (mentions.get(common.index) ?? mentions.set(common.index, []).get(common.index)!).push(reader.start);
+    }
     const node = skipMetadata(reader);
     if (kind === "dbg") subprogram = node;
     const resume = reader.start;
@@ -200,6 +204,7 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
   if (isDeclaration) return fn;
   // A plan lasts as long as the module, so it keeps no list that has grown and has room to spare.
   fn.readBody = bodyReader(reader, {
+    index: fn.index,
     position,
     parameterTypes: fn.signature.type.parameters,
     parameterNames: listFrom(parameterNames),

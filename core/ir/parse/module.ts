@@ -10,6 +10,7 @@
  * @module
  */
 
+import { onDemand } from "../../support/on_demand.ts";
 import { NO_POSITION, type Position, refuse } from "../../support/refusal.ts";
 import type { Draft } from "../drafts.ts";
 import { describeForeignInput } from "../foreign.ts";
@@ -27,6 +28,8 @@ import { type Entity, readOutline } from "./outline.ts";
 import { Reader } from "./reader.ts";
 import { readFields, readType } from "./types.ts";
 
+export const DEBUG_TEXT_READER = onDemand(() => import("./debug/debug.ts"), "rare");
+
 /** `Reading` explains the functions. */
 export function parseModule(
   source: string,
@@ -40,6 +43,8 @@ export function parseModule(
 
   const reader = new Reader(source);
   const outline = readOutline(reader);
+  const units = outline.namedMetadata.get("llvm.dbg.cu");
+  const debugReader = units === undefined ? undefined : DEBUG_TEXT_READER.get();
   const { triple, datalayout } = outline;
   const defaultLayout = layoutFor(triple?.text, triple?.position ?? NO_POSITION);
   reader.layout = new DataLayout(amendLayout(datalayout?.text ?? defaultLayout), datalayout?.position ?? NO_POSITION);
@@ -56,6 +61,7 @@ export function parseModule(
 
   const tupleAt = (node: Position): MetadataField<Position>[] => readTuple(reader, node);
   const named = (name: string): MetadataField<Position>[] => tupleAt(outline.namedMetadata.get(name) ?? NO_POSITION);
+  const flags = moduleFlagsIn(named("llvm.module.flags"), tupleAt);
   return {
     sourceFileName: outline.sourceFileName,
     triple: triple?.text,
@@ -65,7 +71,8 @@ export function parseModule(
     sourceFiles: outline.sourceFiles.flatMap((node) => readLocation(reader, node) ?? []),
     assembly: outline.assembly,
     assemblyPositions: outline.assemblyPositions,
-    flags: moduleFlagsIn(named("llvm.module.flags"), tupleAt),
+    flags,
+    debug: debugReader?.readDebugInfo(reader, units!, flags),
     annotations: annotationsIn(named("nvvm.annotations"), tupleAt),
     namedMetadata: outline.namedMetadata,
     namedStrings: (name) => stringListsIn(named(name), tupleAt),

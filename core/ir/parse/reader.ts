@@ -12,6 +12,7 @@ import type { DataLayout } from "../layout.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { FunctionAttributes, ParameterAttributes, Signature } from "../module.ts";
 import type { BlockAddress, GlobalAddress, ScalarConstant } from "../value.ts";
+import type { BodyNotes } from "./debug/body.ts";
 import { Scanner } from "./scanner.ts";
 import type { Scope } from "./scope.ts";
 
@@ -37,6 +38,12 @@ export class Reader extends Scanner {
   readonly branchWeights: Map<Position, readonly number[]> = new Map();
   /** The locations that have been read, by where their node starts. */
   readonly locations: Map<Position, DebugLocation | undefined> = new Map();
+  /** Where each global's `!dbg` attachments are written, by its index. */
+  readonly debugAttachments: Map<number, Position[]> = new Map();
+  /** Set for a module with debug information. Given a function's index and position, it starts notes on its body. */
+  notesFor: ((index: number, position: Position) => BodyNotes | undefined) | undefined = undefined;
+  /** The debug information of the body that is being read, if it has any. */
+  notes: BodyNotes | undefined = undefined;
 
   descend(): void {
     within(LIMITS.nesting, ++this.depth, this.start);

@@ -1,0 +1,35 @@
+/**
+ * Reads debug information from text. It is loaded only for a module that has some.
+ *
+ * @module
+ */
+
+import type { Position } from "../../../support/refusal.ts";
+import { isDescribed } from "../../debug/gather.ts";
+import { hasKnownVersion, LazyNode, malformed, moduleDebugInfo } from "../../debug/graph.ts";
+import type { ModuleDebugInfo } from "../../debug/info.ts";
+import type { Module } from "../../module.ts";
+import type { Reader } from "../reader.ts";
+import { BodyNotes } from "./body.ts";
+import { TextNodes } from "./nodes.ts";
+
+/** `list` is where `llvm.dbg.cu` is. This also has the reader take notes on each body from now on. */
+export function readDebugInfo(reader: Reader, list: Position, flags: Module["flags"]): ModuleDebugInfo | undefined {
+  if (!hasKnownVersion(flags)) return undefined;
+  const nodes = new TextNodes(reader);
+  const mentionedAt = (mention: Position): LazyNode => {
+    reader.seek(mention);
+    return nodes.node(nodes.takeId());
+  };
+  const attached = (index: number): LazyNode[] => reader.debugAttachments.get(index)?.map(mentionedAt) ?? [];
+  const units = (mentionedAt(list).fields.members ?? []).map((unit) =>
+    unit instanceof LazyNode ? unit : malformed('"llvm.dbg.cu" must list nodes', list)
+  );
+  const info = moduleDebugInfo(units, ({ index }) => attached(index), (id) => nodes.node(id));
+  if (info === undefined) return undefined;
+  reader.notesFor = (index, position) => {
+    const [subprogram] = attached(index);
+    return subprogram && isDescribed(subprogram, info, position) ? new BodyNotes(nodes, subprogram) : undefined;
+  };
+  return info;
+}
