@@ -14,4 +14,6 @@ export interface UnitContext {
   readonly unit: DebugNode;
   /** Gives a global's `SymbolOperand.symbol`, or `undefined` if the object cannot say where it is. */
   readonly symbolOf: (global: Global) => string | undefined;
+  /** The size of a thread-local's `SymbolOperand`, if the format has one. */
+  readonly threadOperandBytes?: 4 | 8;
 }
