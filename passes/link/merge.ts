@@ -10,18 +10,7 @@ import { hasAttribute, SectionAttribute } from "../../core/object/section.ts";
 import type { Reach } from "./reach.ts";
 import type { Meaning, Resolution } from "./resolve.ts";
 import { madeSection } from "./tables.ts";
-
-/** What a section that is not loaded sees in place of a symbol that was dropped. */
-export const DROPPED: ObjectSymbol = {
-  name: "",
-  type: "none",
-  binding: "local",
-  visibility: "default",
-  section: "absolute",
-  value: 0,
-  absolute: 0n,
-  size: 0,
-};
+import { droppedFrom } from "./tombstones.ts";
 
 export function merge(
   objects: readonly ObjectFile[],
@@ -58,7 +47,10 @@ export function merge(
   function linked(section: ObjectSection, input: number): LinkedSection {
     function meant(used: ObjectSymbol): ObjectSymbol {
       const symbol = used.binding === "local" ? locals.get(used) : named.get(used.name);
-      if (symbol || !hasAttribute(section, SectionAttribute.loaded)) return symbol ?? DROPPED;
+      if (symbol) return symbol;
+      if (!hasAttribute(section, SectionAttribute.loaded)) {
+        return droppedFrom(objects[input].sections[used.section as number]);
+      }
       const name = used.name || objects[input].sections[used.section as number].name;
       throw new LinkRefusal(`Cannot link: "${name}" is used, but lies in a section that was discarded`, input, name);
     }

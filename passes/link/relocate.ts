@@ -7,6 +7,7 @@
 import type { ObjectFile, Relocation } from "../../core/object/file.ts";
 import { DATA_FIELDS, DataFixup, fillData, type FixupInfo, isDataFixup, viaOf } from "../../core/object/fixup.ts";
 import { type LinkedSection, LinkRefusal } from "../../core/object/image.ts";
+import { tombstoneFor } from "./tombstones.ts";
 
 /** What only the caller knows of a section's fixups. */
 export interface Aiming {
@@ -40,6 +41,11 @@ export function relocate(
 
   function fill(relocation: Relocation): boolean {
     const { kind, offset } = relocation;
+    const tombstone = tombstoneFor(relocation, section);
+    if (tombstone !== undefined) {
+      fillData(kind, bytes, offset, tombstone, layout.littleEndian);
+      return true;
+    }
     const leader = leaderOf(relocation);
     if (leader === undefined) return false;
     const place = address + leader.offset;

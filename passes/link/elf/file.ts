@@ -15,7 +15,6 @@ import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts"
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { EH_FRAME } from "../../emit/elf_sections.ts";
 import { StringTable } from "../../emit/object/elf_records.ts";
-import { DROPPED } from "../merge.ts";
 import { roundUp } from "../placement.ts";
 import { type Aiming, relocate } from "../relocate.ts";
 import { madeSection, WORD } from "../tables.ts";
@@ -79,11 +78,8 @@ function debuggersTables({ symbols }: LinkedObject, addresses: Addresses): Table
 function aimingIn(section: LinkedSection, { threadData }: Layout, addresses: Addresses, link: Link): Aiming {
   const { linkedFixups, threadDataAt, moduleOffsetBias } = link.machine;
   const isLoaded = hasAttribute(section, SectionAttribute.loaded);
-  // A range of two zeros would end its list.
-  const tombstone = section.name === ".debug_ranges" || section.name === ".debug_loc" ? 1 : 0;
   return {
-    targetOf({ kind, symbol, minus, addend }): number | undefined {
-      if (symbol === DROPPED) return tombstone - Number(addend);
+    targetOf({ kind, symbol, minus }): number | undefined {
       if (isLoaded && kind === DataFixup.absolute64 && link.isDynamic(symbol)) return undefined;
       const value = addresses.valueOf(symbol) - (minus ? addresses.valueOf(minus) : 0);
       switch (linkedFixups.get(kind)?.value) {

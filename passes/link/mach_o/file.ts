@@ -31,6 +31,11 @@ export interface Segment extends Span {
   readonly sections: readonly SectionHeader[];
 }
 
+/** The segment with DWARF, and its whole pages. */
+export interface DebugSegment extends Segment {
+  readonly bytes: Uint8Array;
+}
+
 /** What does not depend on the layout. */
 export interface Setting {
   readonly machine: MachOMachine;
@@ -43,6 +48,7 @@ export interface Executable {
   readonly segments: readonly Segment[];
   /** The segments' bytes, with room for the header. */
   readonly bytes: Uint8Array;
+  readonly debug: DebugSegment | undefined;
   readonly entry: number;
   readonly fixups: Uint8Array;
   readonly exports: Uint8Array;
@@ -125,8 +131,9 @@ export function headerBytes(setting: Setting, segments: number, sections: number
 
 function segmentCommand({ name, start, end, sections }: Segment, inFile: Span, access: number): Uint8Array {
   const headers = sections.flatMap((section): Field[] => {
-    const { start, end, isBlank, align, flags, firstIndirect = 0, stubBytes = 0 } = section;
-    const extent = [BigInt(IMAGE_BASE + start), BigInt(end - start), isBlank ? 0 : start, Math.log2(align)];
+    const { isBlank, align, flags, firstIndirect = 0, stubBytes = 0 } = section;
+    const offset = isBlank ? 0 : inFile.start + section.start - start;
+    const extent = [BigInt(IMAGE_BASE + section.start), BigInt(section.end - section.start), offset, Math.log2(align)];
     return [section.name, name, ...extent, 0, 0, flags, firstIndirect, stubBytes, 0];
   });
   const extent = [IMAGE_BASE + start, end - start, inFile.start, inFile.end - inFile.start].map(BigInt);
@@ -135,10 +142,12 @@ function segmentCommand({ name, start, end, sections }: Segment, inFile: Span, a
 }
 
 export function writeExecutable(executable: Executable, setting: Setting): Uint8Array<ArrayBuffer> {
-  const { segments, bytes, symbols } = executable;
+  const { segments, bytes, debug, symbols } = executable;
   const { machine, deployment } = setting;
   const out = new ByteBuffer();
   out.bytes(bytes);
+  if (debug) out.bytes(debug.bytes);
+  const tablesOffset = out.length;
   function append(table: Uint8Array): [offset: number, size: number] {
     const offset = out.length;
     out.bytes(table);
@@ -157,8 +166,8 @@ export function writeExecutable(executable: Executable, setting: Setting): Uint8
   const signedBytes = out.length;
   out.extend(signatureBytes(signedBytes));
 
-  const tablesAt = segments.at(-1)!.end;
-  const tablesEnd = tablesAt + roundUp(out.length - bytes.length, machine.pageBytes);
+  const tablesAt = (debug ?? segments.at(-1)!).end;
+  const tablesEnd = tablesAt + roundUp(out.length - tablesOffset, machine.pageBytes);
   const [local, exported, imported] = symbols.counts;
   const version = packedVersion(deployment.version);
   const indirect = symbols.indirect.length > 0 ? [indirectAt, symbols.indirect.length / 4] : [0, 0];
@@ -169,9 +178,10 @@ export function writeExecutable(executable: Executable, setting: Setting): Uint8
       const inFile = { start: segment.start, end: Math.min(segment.end, bytes.length) };
       return segmentCommand(segment, inFile, READ | (segment.name === TEXT_SEGMENT ? RUN : WRITE));
     }),
+    ...debug ? [segmentCommand(debug, { start: bytes.length, end: tablesOffset }, READ)] : [],
     segmentCommand(
       { name: "__LINKEDIT", start: tablesAt, end: tablesEnd, sections: [] },
-      { start: bytes.length, end: out.length },
+      { start: tablesOffset, end: out.length },
       READ,
     ),
     command(Command.fixups, ...fixups),

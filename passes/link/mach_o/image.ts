@@ -16,6 +16,7 @@ import { namesOf } from "../names.ts";
 import { withGot, withStubs } from "../tables.ts";
 import { ANY_LIBRARY, chainFixups, type Import } from "./chained_fixups.ts";
 import { contentsOf } from "./contents.ts";
+import { debugSegmentOf } from "./debug.ts";
 import { type Export, exportTrie } from "./export_trie.ts";
 import { IMAGE_BASE, type Setting, writeExecutable } from "./file.ts";
 import { GOT, isLinkersOwn, type Layout, layOut, STUBS } from "./layout.ts";
@@ -127,11 +128,14 @@ function write(linked: LinkedObject, asked: Setting): Uint8Array<ArrayBuffer> {
   }
   const definitions = [HEADER, ...definitionsIn(object, layout)];
   const exports = definitions.filter(({ isExported }) => isExported);
+  const debug = debugSegmentOf(object, layout, machine.pageBytes);
+  const listed = [NO_SEGMENT, ...segments, ...debug ? [NO_SEGMENT] : [], NO_SEGMENT];
   return writeExecutable({
     segments,
+    debug,
     bytes,
     entry: placement.addressOf(main)!,
-    fixups: chainFixups(new DataView(bytes.buffer), fixups, [NO_SEGMENT, ...segments, NO_SEGMENT], machine.pageBytes),
+    fixups: chainFixups(new DataView(bytes.buffer), fixups, listed, machine.pageBytes),
     exports: exportTrie(exports),
     symbols: symbolTables(definitions, [...imports.values()], indirectNames(object, machine)),
     hasThreadLocals: layout.threadData !== undefined,

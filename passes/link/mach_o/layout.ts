@@ -11,7 +11,7 @@ import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { flagsOf } from "../../emit/mach_o_sections.ts";
 import { mostAlign, Placement, roundUp, type Span } from "../placement.ts";
 import { headerBytes, type SectionHeader, type Segment, type Setting } from "./file.ts";
-import { DATA_SEGMENT, isBlank, isThreadData, type Output, outputName, segmentsOf, TEXT_SEGMENT } from "./segments.ts";
+import { DATA_SEGMENT, debugOutputs, isBlank, isThreadData, type Output, outputName, segmentsOf, TEXT_SEGMENT } from "./segments.ts";
 import { unwindEntries } from "./unwind_entries.ts";
 import { unwindInfoBytes } from "./unwind_info.ts";
 
@@ -66,7 +66,8 @@ export function layOut(object: LinkedObject, setting: Setting): Layout {
   const { pageBytes, stub, dwarfEncoding } = setting.machine;
   const isMadeEmpty = ({ input, size }: LinkedSection): boolean => input === undefined && size === 0;
   const outputs = segmentsOf(object.sections.filter((section) => !isMadeEmpty(section)));
-  const count = [...outputs.values()].flat().length + 1;
+  const debugCount = debugOutputs(object.sections).length;
+  const count = [...outputs.values()].flat().length + 1 + debugCount;
   if (count > MOST_SECTIONS) refuse(`Cannot link ${count} sections: Mach-O's limit is ${MOST_SECTIONS}`, NO_POSITION);
   if (mostAlign(object.sections) > pageBytes) {
     refuse(
@@ -75,7 +76,7 @@ export function layOut(object: LinkedObject, setting: Setting): Layout {
     );
   }
 
-  const placement = new Placement(object, headerBytes(setting, outputs.size, count));
+  const placement = new Placement(object, headerBytes(setting, outputs.size + Math.sign(debugCount), count));
   const stubCount = (object.sections.find(({ name }) => name === STUBS.name)?.size ?? 0) / stub.bytes.length;
   const threadAlign = mostAlign(object.sections.filter(isThreadData));
   const numbers = new Map<LinkedSection, number>();

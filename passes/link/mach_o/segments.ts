@@ -12,6 +12,7 @@ import { hasAttribute, SectionAttribute } from "../../../core/object/section.ts"
 import { COMPACT_UNWIND, EH_FRAME } from "../../emit/mach_o_sections.ts";
 
 export const TEXT_SEGMENT = "__TEXT", CONSTANT_SEGMENT = "__DATA_CONST", DATA_SEGMENT = "__DATA";
+export const DEBUG_SEGMENT = "__DWARF";
 
 /** A section of the image. */
 export interface Output {
@@ -54,6 +55,16 @@ function checked(output: Output): Output {
     throw new LinkRefusal(message, code.input, code.name);
   }
   return output;
+}
+
+/** DWARF's sections, which no other part of the image refers to. */
+export function debugOutputs(sections: readonly LinkedSection[]): readonly Output[] {
+  const prefix = `${DEBUG_SEGMENT},`;
+  const own = sections.filter((each) => each.name.startsWith(prefix) && !hasAttribute(each, SectionAttribute.loaded));
+  return Array.from(
+    Map.groupBy(own, ({ name }) => name.slice(prefix.length)),
+    ([name, members]) => ({ segment: DEBUG_SEGMENT, name, members }),
+  );
 }
 
 /** Each segment's sections, in order. */
