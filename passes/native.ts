@@ -40,6 +40,7 @@ import { findNeeds, reservedRegisters } from "./machine/frame/reserved.ts";
 import { placeBlocks } from "./machine/place/place_blocks.ts";
 import {
   ASSEMBLER,
+  DEBUG_FRAMES,
   GREEDY_ALLOCATOR,
   HARDENER,
   INLINE_ASSEMBLY,
@@ -106,6 +107,13 @@ export function finishCode(scheduled: Code, body: Body, usual: NativeLowering): 
   return E.isLeft(code) ? code : E.right({ code: code.right, lowering, sites: planned.right?.sites });
 }
 
+/** A debugger needs DWARF's description of every frame, also of those that it only passes through. */
+function forDebuggers(code: Code, { module, target: { machine } }: NativeLowering): Code {
+  return machine.stackStepOf && module.sourceFiles.length > 0
+    ? DEBUG_FRAMES.get().withDebugFrames(code, machine)
+    : code;
+}
+
 /** What tells one native back end from another. */
 interface Medium<Output> {
   /** Gives all that `write` writes. `id` differs between the writers of one module, and `start` is a function's position. */
@@ -131,7 +139,10 @@ function nativeBackEnd<Output>({ written, inspector, join, requireParts }: Mediu
       const finished = finishCode(scheduled, body, usual);
       if (E.isLeft(finished)) return finished;
       const { code, lowering, sites } = finished.right;
-      return emit(lowering, (out) => writeFunction(out, code, lowering, body.debugLocations, sites));
+      return emit(
+        lowering,
+        (out) => writeFunction(out, forDebuggers(code, lowering), lowering, body.debugLocations, sites),
+      );
     },
     emit,
     headerAndTrailer: (unit) => ({

@@ -178,6 +178,13 @@ export interface Syntax {
   readonly address: (operands: readonly Operand[], index: number, modifier: string, names: Names) => string;
 }
 
+/** What an instruction does to the stack, or to a register that may point into it. */
+export type StackStep =
+  /** It sets `target` to `source + offset`. */
+  | { readonly kind: "set"; readonly target: Register; readonly source: Register; readonly offset: number }
+  /** It moves registers of so many `bytes` each. The first lies lowest. */
+  | { readonly kind: "push" | "pop"; readonly registers: readonly Register[]; readonly bytes: number };
+
 /** Registers, frames, branches and assembly. */
 export interface Machine {
   readonly registers: RegisterFile;
@@ -196,6 +203,11 @@ export interface Machine {
   readonly syntax: Syntax;
   /** A register's number in DWARF. Without this, it is the register's own. */
   readonly dwarfNumber?: (register: Register) => number;
+  /**
+   * For a machine that gives only assembly, and whose frames have no `.cfi` directives: a function with debug information
+   * gets those from these steps. Copies and forms that have `addsImmediate` are known already.
+   */
+  readonly stackStepOf?: (instruction: Instruction) => StackStep | undefined;
   /** Without it, the machine gives only assembly. A function can reach for one that is loaded on demand. */
   readonly encoding?: Encoding | (() => Encoding);
 }

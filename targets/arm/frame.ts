@@ -9,7 +9,7 @@ import { i32 } from "../../core/dag/value_type.ts";
 import { make } from "../../core/machine/code.ts";
 import type { Instruction } from "../../core/machine/code.ts";
 import { def, type Form, form, immediate, use } from "../../core/machine/form.ts";
-import type { Frame, Saves as FrameSaves } from "../../core/machine/machine.ts";
+import type { Frame, Saves as FrameSaves, StackStep } from "../../core/machine/machine.ts";
 import { bankOf, indexOf, type Register, registerSet } from "../../core/machine/register.ts";
 import { type StandardFrame, standardFrame } from "../kit/frame.ts";
 import { piecesOf } from "./immediates.ts";
@@ -80,6 +80,16 @@ function savedAt(frame: Frame): [Register, number][] {
     ...core.map((register, i): [Register, number] => [register, floatsEnd + 4 * i]),
     ...doubles.map((register, i): [Register, number] => [register, floatsEnd - 8 * (floats - i)]),
   ];
+}
+
+export function stackStepOf({ form, operands: [operand] }: Instruction): StackStep | undefined {
+  if (form === DESCEND) return { kind: "set", target: STACK_POINTER, source: SCRATCH, offset: 0 };
+  const kind = form === PUSH || form === PUSH_FLOATS ? "push" : "pop";
+  if (form === PUSH_FLOATS || form === POP_FLOATS) {
+    return { kind, registers: DOUBLE.registers.slice(8, 8 + Number(operand)), bytes: 8 };
+  }
+  if (form !== PUSH && form !== POP) return undefined;
+  return { kind, registers: [...Array(LINK + 1).keys()].filter((each) => Number(operand) >> each & 1), bytes: 4 };
 }
 
 export const FRAME: StandardFrame = standardFrame({

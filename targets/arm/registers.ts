@@ -82,6 +82,11 @@ export function registerName(register: Register, modifier = ""): string {
   return modifier === "lower" ? `s${2 * index}` : `d${index}`;
 }
 
+export function dwarfNumber(register: Register): number {
+  if (bankOf(register) === GENERAL.bank) return register;
+  return indexOf(register) + (widthOf(register) === 1 ? 64 : 256);
+}
+
 export const REGISTERS: RegisterFile = {
   movesFor,
   calleeSaved: [4, 5, 6, 7, 8, 9, 10, 11, LINK, ...DOUBLE.registers.slice(8)],

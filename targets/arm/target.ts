@@ -15,14 +15,14 @@ import { flipping } from "../kit/syntax.ts";
 import { abi, type AbiVariant } from "./abi.ts";
 import { FLOAT_UNIT, floatUnits, REFUSED_PROCESSORS, refusedFeatures, WITH_HARD_FLOATS } from "./features.ts";
 import { formatFor } from "./format.ts";
-import { FRAME } from "./frame.ts";
+import { FRAME, stackStepOf } from "./frame.ts";
 import { HARDENING } from "./hardening.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
 import { legality } from "./legality.ts";
 import { REACH } from "./patterns/control.ts";
 import { peephole } from "./peephole.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
-import { REGISTERS } from "./registers.ts";
+import { dwarfNumber, REGISTERS } from "./registers.ts";
 import { selection } from "./selection.ts";
 import { NAMING_FLOAT_UNIT, SYNTAX } from "./syntax.ts";
 
@@ -57,8 +57,10 @@ function build(variant: Variant, features: Features): NativeTarget {
       registers: REGISTERS,
       frame: FRAME.lowering,
       branching: { jump: form("b {0}", [block], { reach: REACH }), invert: flipping(1), instructionBytes: 4 },
+      stackStepOf,
       peephole,
       syntax,
+      dwarfNumber,
     },
     format: formatFor(isHardFloat),
   };

@@ -10,6 +10,7 @@ import {
   type Frame,
   i16,
   immediate,
+  type Machine,
   make,
   type Register,
   type StandardFrame,
@@ -27,6 +28,11 @@ const POP = form("pop {0}", [def(GENERAL)]);
 function pushed({ saved, hasFramePointer }: Pick<Frame, "saved" | "hasFramePointer">): readonly Register[] {
   return hasFramePointer ? [FRAME_POINTER, ...saved] : saved;
 }
+
+export const stackStepOf: Machine["stackStepOf"] = ({ form, operands }) =>
+  form === PUSH || form === POP
+    ? { kind: form === PUSH ? "push" : "pop", registers: operands as Register[], bytes: 2 }
+    : undefined;
 
 /** `add` changes the flags, but no instruction of ours leaves any for the next. */
 export const FRAME: StandardFrame = standardFrame({

@@ -7,7 +7,7 @@
 
 import { ASSEMBLY, block, ELF, flipping, form, type Machine, type Target } from "../kit/mod.ts";
 import { abi } from "./abi.ts";
-import { FRAME } from "./frame.ts";
+import { FRAME, stackStepOf } from "./frame.ts";
 import { inlineAssembly } from "./inline_assembly.ts";
 import { legality } from "./legality.ts";
 import { peephole } from "./peephole.ts";
@@ -25,6 +25,7 @@ const MACHINE: Machine = {
     invert: flipping(1),
     instructionBytes: 6,
   },
+  stackStepOf,
   peephole,
   syntax: SYNTAX,
 };

@@ -24,7 +24,13 @@ export function debugSegmentOf(object: LinkedObject, layout: Layout, pageBytes: 
   const sections = outputs.map(({ name, members }): SectionHeader => {
     const span = placement.place(members);
     for (const member of members) outputStarts.set(member, span.start);
-    return { name, ...span, align: 1, flags: flagsOf({ ...members[0], qualifiers: undefined }) as number, isBlank: false };
+    return {
+      name,
+      ...span,
+      align: 1,
+      flags: flagsOf({ ...members[0], qualifiers: undefined }) as number,
+      isBlank: false,
+    };
   });
   const end = roundUp(placement.end, pageBytes);
   const bytes = new Uint8Array(end - start);

@@ -11,7 +11,16 @@ import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import { flagsOf } from "../../emit/mach_o_sections.ts";
 import { mostAlign, Placement, roundUp, type Span } from "../placement.ts";
 import { headerBytes, type SectionHeader, type Segment, type Setting } from "./file.ts";
-import { DATA_SEGMENT, debugOutputs, isBlank, isThreadData, type Output, outputName, segmentsOf, TEXT_SEGMENT } from "./segments.ts";
+import {
+  DATA_SEGMENT,
+  debugOutputs,
+  isBlank,
+  isThreadData,
+  type Output,
+  outputName,
+  segmentsOf,
+  TEXT_SEGMENT,
+} from "./segments.ts";
 import { unwindEntries } from "./unwind_entries.ts";
 import { unwindInfoBytes } from "./unwind_info.ts";
 
