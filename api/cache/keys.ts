@@ -33,7 +33,7 @@ function describeSettings({ module, options, target }: Unit): string {
     sourceFileName: module.sourceFileName,
     triple: module.triple,
     layout: module.layout.text,
-    debug: module.debug !== undefined,
+    debug: module.debug?.units.map(({ id }) => id),
     sourceFiles: module.sourceFiles,
     assembly: module.assembly,
     flags: [...module.flags],

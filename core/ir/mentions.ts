@@ -31,6 +31,14 @@ export function visitGlobal(global: Global, visitor: MentionVisitor): void {
   if (content) visitValue(content, visitor);
 }
 
+/** Visits the values that only debug records mention, which must not affect code. */
+export function visitRecords({ debug }: Body, visitor: MentionVisitor): void {
+  for (const { values, home } of debug?.records ?? []) {
+    for (const value of values) visitValue(value, visitor);
+    if (home) visitValue(home.address, visitor);
+  }
+}
+
 export function visitBody({ blocks }: Body, visitor: MentionVisitor): void {
   for (const { instructions } of blocks) {
     for (const instruction of instructions) {

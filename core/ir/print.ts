@@ -1,12 +1,12 @@
 /**
- * Prints IR in LLVM's text form. It prints what a `Module` keeps, except for debug locations. An alignment of zero, which
- * only the builder leaves, is omitted.
+ * Prints IR in LLVM's text form. It prints what a `Module` keeps, and `print/debug/` adds debug information. An
+ * alignment of zero, which only the builder leaves, is omitted.
  *
  * @module
  */
 
-import type { Body } from "./instruction.ts";
-import { visitBody, visitGlobal } from "./mentions.ts";
+import type { Body, Instruction } from "./instruction.ts";
+import { visitBody, visitGlobal, visitRecords } from "./mentions.ts";
 import type { Global, GlobalAlias, GlobalFunction, GlobalVariable, Module } from "./module.ts";
 import { printInstruction } from "./print/instruction.ts";
 import { NamedTypes } from "./print/named_types.ts";
@@ -16,16 +16,27 @@ import { noLocals, printTypedValue, printValue, words } from "./print/value.ts";
 
 export { printType };
 
-export function printModule(module: Module): string {
+/** What debug information adds to a module's text. */
+export interface DebugPrinter {
+  attachmentsOf(global: Global): string[];
+  /** The function that this gives puts an instruction's records before its line, and ends that line. */
+  annotatorFor(body: Body): (instruction: Instruction, line: string) => string;
+  /** Gives the metadata, once all the globals have been printed, and the first number that it leaves free. */
+  finish(): { lines: string[]; nextNumber: number };
+}
+
+export function printModule(module: Module, debug?: DebugPrinter): string {
   const { sourceFileName, triple, layout, globals, assembly, flags } = module;
   const types = new NamedTypes();
   const definitions = globals.map((global) => {
     visitGlobal(global, types);
     const body = global.kind === "function" ? global.readBody?.() : undefined;
-    if (body === undefined) return printWithoutBody(global);
+    if (body === undefined) return printWithoutBody(global, debug);
     visitBody(body, types);
-    return `\n${printFunction(global as GlobalFunction, body)}`;
+    if (debug) visitRecords(body, types);
+    return `\n${printFunction(global as GlobalFunction, body, debug)}`;
   });
+  const { lines: metadata = [], nextNumber = 0 } = debug?.finish() ?? {};
   const comdats = new Set(globals.flatMap((global) => global.comdat ?? []));
   const lines = [
     sourceFileName !== undefined && `source_filename = ${printString(sourceFileName)}`,
@@ -35,9 +46,10 @@ export function printModule(module: Module): string {
     types.definitions,
     [...comdats].map(({ name, selection }) => `$${printName(name)} = comdat ${selection}`),
     definitions,
-    flags.size > 0 && `!llvm.module.flags = !{${[...flags].map((_, i) => `!${i}`).join(", ")}}`,
+    flags.size > 0 && `!llvm.module.flags = !{${[...flags].map((_, i) => `!${nextNumber + i}`).join(", ")}}`,
+    metadata,
     [...flags].map(([name, value], i) =>
-      `!${i} = !{i32 1, !${printString(name)}, ${
+      `!${nextNumber + i} = !{i32 1, !${printString(name)}, ${
         typeof value === "string" ? `!${printString(value)}` : `i32 ${value}`
       }}`
     ),
@@ -46,16 +58,20 @@ export function printModule(module: Module): string {
 }
 
 /** A variable, an alias, or a function as its declaration would be. */
-export function printWithoutBody(global: Global): string {
-  if (global.kind === "function") return printHeader(global, undefined);
-  return global.kind === "variable" ? printVariable(global) : printAlias(global);
+export function printWithoutBody(global: Global, debug?: DebugPrinter): string {
+  if (global.kind === "function") return printHeader(global, undefined, debug);
+  if (global.kind !== "variable") return printAlias(global);
+  return [printVariable(global), ...debug?.attachmentsOf(global) ?? []].join(", ");
 }
 
-export function printFunction(fn: GlobalFunction, body: Body): string {
+export function printFunction(fn: GlobalFunction, body: Body, debug?: DebugPrinter): string {
+  const annotate = debug?.annotatorFor(body) ?? ((_: Instruction, line: string): string => `${line}\n`);
+  const lineOf = (instruction: Instruction): string =>
+    annotate(instruction, `  ${printInstruction(instruction, body)}`);
   const blocks = body.blocks.map(({ name, instructions }) =>
-    `${printLocalName(name)}:\n${instructions.map((each) => `  ${printInstruction(each, body)}\n`).join("")}`
+    `${printLocalName(name)}:\n${instructions.map(lineOf).join("")}`
   );
-  return `${printHeader(fn, body)} {\n${blocks.join("")}}\n`;
+  return `${printHeader(fn, body, debug)} {\n${blocks.join("")}}\n`;
 }
 
 /** A switch's cases lie further in than an instruction. */
@@ -115,7 +131,8 @@ function printAlias(alias: GlobalAlias): string {
   return `${head} ${printType(valueType)}, ${target}`;
 }
 
-function printHeader(fn: GlobalFunction, body: Body | undefined): string {
+function printHeader(fn: GlobalFunction, body: Body | undefined, debug: DebugPrinter | undefined): string {
+  const attachments = debug?.attachmentsOf(fn).join(" ");
   const { signature, personality } = fn;
   const { type } = signature;
   const parameters = type.parameters.map((parameter, i) =>
@@ -127,6 +144,7 @@ function printHeader(fn: GlobalFunction, body: Body | undefined): string {
   );
   return words(
     body ? "define" : "declare",
+    !body && attachments,
     printLinkage(fn),
     printSignaturePrefix(signature),
     printType(type.result),
@@ -138,5 +156,6 @@ function printHeader(fn: GlobalFunction, body: Body | undefined): string {
     fn.prefix && `prefix ${printTypedValue(fn.prefix, noLocals)}`,
     fn.prologue && `prologue ${printTypedValue(fn.prologue, noLocals)}`,
     personality && `personality ${printTypedValue(personality, noLocals)}`,
+    body && attachments,
   );
 }

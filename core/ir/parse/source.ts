@@ -7,9 +7,10 @@
 import { E } from "../../support/deps.ts";
 import { NO_POSITION, refuse } from "../../support/refusal.ts";
 import { describeForeignInput } from "../foreign.ts";
+import type { GlobalFunction } from "../module.ts";
 import type { ModuleSource, SourceMessage } from "../source.ts";
 import { textFingerprints } from "./fingerprints.ts";
-import { parseModule } from "./module.ts";
+import { DEBUG_TEXT_READER, parseModule } from "./module.ts";
 
 export interface TextMessage extends SourceMessage {
   readonly kind: "text";
@@ -24,7 +25,10 @@ export function textSource(text: string): ModuleSource {
     // The distance to the next global is near enough.
     sizeOf: ({ index, position }, { globals }) => (globals[index + 1]?.position ?? text.length) - position,
     listing: () => ({ text, offsetOf: (position) => position }),
-    fingerprints: (module, intern) => textFingerprints(text, module, intern),
+    fingerprints(module, intern): (owner: GlobalFunction) => string {
+      const ofCode = textFingerprints(text, module, intern);
+      return module.debug ? DEBUG_TEXT_READER.get().withDebugFingerprints(ofCode, intern) : ofCode;
+    },
     toMessage: (): TextMessage => ({ kind: "text", text }),
   };
 }

@@ -6,7 +6,7 @@
  */
 
 import type { Body } from "../instruction.ts";
-import { componentsOf, type MentionVisitor, visitBody, visitGlobal } from "../mentions.ts";
+import { componentsOf, type MentionVisitor, visitBody, visitGlobal, visitRecords } from "../mentions.ts";
 import type { Global, GlobalFunction, Module } from "../module.ts";
 import { printFunction, printWithoutBody } from "../print.ts";
 import { type SerialOf, serialsOf } from "../serials.ts";
@@ -61,7 +61,10 @@ export function printedFingerprints({ globals }: Module, intern: Interner): (own
   return ({ index }) => {
     const owner = globals[index] as GlobalFunction;
     const body = owner.readBody!();
-    const mentioned = mentions((visitor) => visitBody(body, visitor), serialOf);
+    const mentioned = mentions((visitor) => {
+      visitBody(body, visitor);
+      visitRecords(body, visitor);
+    }, serialOf);
     return `printed ${serialOf(owner)} ${mentioned} ${describeLocations(owner, body)} ${printFunction(owner, body)}`;
   };
 }

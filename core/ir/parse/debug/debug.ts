@@ -13,6 +13,8 @@ import type { Reader } from "../reader.ts";
 import { BodyNotes } from "./body.ts";
 import { TextNodes } from "./nodes.ts";
 
+export { withDebugFingerprints } from "../../debug/fingerprints.ts";
+
 /** `list` is where `llvm.dbg.cu` is. This also has the reader take notes on each body from now on. */
 export function readDebugInfo(reader: Reader, list: Position, flags: Module["flags"]): ModuleDebugInfo | undefined {
   if (!hasKnownVersion(flags)) return undefined;
