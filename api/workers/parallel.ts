@@ -7,7 +7,7 @@
  * @module
  */
 
-import type { GlobalFunction } from "../../core/ir/module.ts";
+import type { GlobalFunction, Module } from "../../core/ir/module.ts";
 import { locateIn, type ModuleSource } from "../../core/ir/source.ts";
 import { E, pipe } from "../../core/support/deps.ts";
 import type { CompileError } from "../../core/support/diagnostic.ts";
@@ -76,12 +76,12 @@ export async function compileAndJoin<Joined>(
   const options = { ...sent, target: loaded };
 
   /** Has workers start reading, if there is that much to do. */
-  function enlist(characters: number): boolean {
+  function enlist(characters: number, module?: Module): boolean {
     pool.grow(workersFor(characters, allOptions));
     const isShared = pool.size > 0 && !isSolitary(allOptions);
     if (!isShared) return false;
     const plainOptions = { ...sent, target: undefined, onWarning: undefined };
-    pool.send({ source: source.toMessage(), options: plainOptions, targetModule });
+    pool.send({ source: source.toMessage(module), options: plainOptions, targetModule });
     return true;
   }
 
@@ -89,7 +89,7 @@ export async function compileAndJoin<Joined>(
     const cached = recall(cache, source, unit);
     const work = emittedFunctions(unit.module).filter(({ index }) => !cached.outputs.has(index))
       .map((owner) => ({ owner, size: source.sizeOf(owner, unit.module) }));
-    const isShared = work.length > 1 && (hasEnlisted || enlist(totalSize(work)));
+    const isShared = work.length > 1 && (hasEnlisted || enlist(totalSize(work), unit.module));
     // A function that is watched cannot be started afresh, and one from the queue is then left until the end.
     if (isWatched(options)) await loadDeclaredParts();
     else if (isShared) await loadCommonParts();
@@ -98,7 +98,7 @@ export async function compileAndJoin<Joined>(
   }
 
   // With a cache, there is no telling yet how much is left to do.
-  const hasEnlisted = cache === undefined && enlist(source.size);
+  const hasEnlisted = cache === undefined && !source.awaitsTarget && enlist(source.size);
   const unit = await whenLoaded(() => attempt(() => readUnit(source, options)));
   return pipe(
     E.isLeft(unit) ? unit : await compileUnit(unit.right, hasEnlisted),

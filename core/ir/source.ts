@@ -55,8 +55,10 @@ export interface ModuleSource {
    * modules with equal settings, compile to equal code. The function that this gives may refuse.
    */
   fingerprints(module: Module, intern: Interner): (owner: GlobalFunction) => string;
+  /** Whether it takes its final form only once the target is known, so that `toMessage` needs a module read from it. */
+  readonly awaitsTarget?: boolean;
   /** What a worker needs to read the same module, with the same positions. */
-  toMessage(): SourceMessage;
+  toMessage(module?: Module): SourceMessage;
 }
 
 /** A refusal as people read it, with its line in the source. */

@@ -8,13 +8,14 @@
  */
 
 import { NO_POSITION, type Position } from "../../support/refusal.ts";
-import type { Draft } from "../drafts.ts";
+import { type Draft, draftInstruction } from "../drafts.ts";
 import type { Body, Instruction, Phi, Terminator } from "../instruction.ts";
 import type { Global, GlobalFunction } from "../module.ts";
 import { type Type, VOID } from "../type.ts";
 import type { Local, Value } from "../value.ts";
 import { verifyBody } from "../verify.ts";
 import { verifyInstruction } from "../verify/instructions.ts";
+import type { FunctionNotes, Showing, Variable } from "./debug/notes.ts";
 import { BuilderError, checking, mistake } from "./mistake.ts";
 import { localName, UniqueNames } from "./names.ts";
 
@@ -55,7 +56,7 @@ export class BodyDraft {
   readonly #sites: Error[] = [];
   readonly #names = new UniqueNames();
 
-  constructor(readonly owner: GlobalFunction, private readonly globals: readonly Global[]) {
+  constructor(readonly owner: GlobalFunction, private readonly globals: readonly Global[], readonly notes?: FunctionNotes) {
     this.current = this.addBlock("entry");
     this.parameters = owner.signature.type.parameters.map((type) => this.#newLocal(type, 0));
   }
@@ -119,6 +120,7 @@ export class BodyDraft {
       mistake(`Invalid ${opcode}: only phis may come before it in its block`);
     }
     current.instructions.push(instruction);
+    this.notes?.locate(current.index, instruction);
     current.isEnded = ENDINGS.has(opcode);
     instruction.result = type === VOID ? undefined : this.#newLocal(type, opcode === "invoke" ? -1 : current.index);
     return instruction.result;
@@ -129,6 +131,30 @@ export class BodyDraft {
     this.#variables.push(alloca);
     alloca.result = this.#newLocal(alloca.type, 0);
     return alloca.result;
+  }
+
+  /** Tells debuggers of a value at this point. `variable` is called once the value has been checked. */
+  show(kind: Showing["kind"], value: Value, variable: () => Variable): Variable {
+    const { index: block, name, instructions, isEnded } = this.current;
+    if (isEnded) mistake(`Cannot show a variable: the block "%${name}" has ended`);
+    const home = this.homeOf(value);
+    const shown = variable();
+    const site = home === block || home === 0 ? NO_POSITION : this.#sites.push(callSite()) - 1;
+    this.notes!.showings.push({ kind, variable: shown, value, block, after: instructions.length, site });
+    return shown;
+  }
+
+  /** The body with a use of each value that is shown in another block, so that the verifier checks its dominance. */
+  #withShownUses(body: Body): Body {
+    const doubtful = this.notes?.showings.filter(({ site }) => site !== NO_POSITION) ?? [];
+    if (doubtful.length === 0) return body;
+    const byBlock = Map.groupBy(doubtful, ({ block }) => block);
+    const blocks = body.blocks.map(({ name, instructions }, block) => {
+      // A value from another block is there at the end of this one just if it is at the start.
+      const uses = (byBlock.get(block) ?? []).map(({ value, site }) => draftInstruction("freeze", value.type, [value], site));
+      return { name, instructions: [...instructions.slice(0, -1), ...uses, instructions.at(-1)!] };
+    });
+    return { ...body, blocks };
   }
 
   /** IR wants a phi's value once for each edge, where people give it once for each block. */
@@ -158,7 +184,7 @@ export class BodyDraft {
       debugLocations: new Map<Position, never>(),
     };
     checking(
-      () => verifyBody(this.owner, body),
+      () => verifyBody(this.owner, this.#withShownUses(body)),
       ({ position }) => position === NO_POSITION ? undefined : this.#sites[position],
     );
     return body;

@@ -15,6 +15,7 @@ import type { Constant, Value } from "../value.ts";
 import type { Block, BodyDraft } from "./body.ts";
 import { ComputationBuilder, valueOf } from "./computations.ts";
 import { constant, isValue, type Operand, poison } from "./constants.ts";
+import type { FunctionNotes, ShowOptions } from "./debug/notes.ts";
 import { fold } from "./fold.ts";
 import { mistake } from "./mistake.ts";
 import { alignment, signatureOf, type SignatureOptions } from "./signature.ts";
@@ -44,6 +45,12 @@ export interface PhiBuilder {
   readonly value: Value;
   /** Says what it is when control arrives from a block. */
   add(value: Operand, from: Block): PhiBuilder;
+}
+
+/** A variable of the source that has no address. */
+export interface ShownValue {
+  /** Says what it holds from here on. Where paths meet with different values, say it again, with their phi. */
+  set(value: Operand): void;
 }
 
 interface Content {
@@ -134,6 +141,49 @@ export class FunctionBuilder extends ComputationBuilder {
     const value = valueOf(operand, type);
     if (value.type !== type) mistake(`The variable holds ${printType(type)}, not ${printType(value.type)}`);
     this.store(value, variable, { align });
+  }
+
+  get #notes(): FunctionNotes {
+    return this.#body.notes ?? mistake(`"@${this.#body.owner.name}" has no source: define it with that option`);
+  }
+
+  /**
+   * Instructions come from this place in the source from now on. Both count from 1, and 0 says that there is none. What
+   * comes before the first call of this is the prologue, which a breakpoint on the function runs past.
+   */
+  at(line: number, column = 0): void {
+    this.#notes.moveTo(line, column);
+  }
+
+  /** Calls `build`. A debugger sees the variables that it shows only within the instructions that it adds. */
+  scope<T>(build: () => T): T {
+    return this.#notes.inScope(build);
+  }
+
+  /**
+   * Has debuggers show the memory at an address as a variable of the current scope. It needs a `type` unless the address
+   * is a local or a global variable's.
+   */
+  showVariable(name: string, address: Value, options: ShowOptions = {}): void {
+    const notes = this.#notes;
+    if (address.type.kind !== "pointer") mistake(`The address of "${name}" cannot be ${printType(address.type)}`);
+    const { type } = options;
+    const held = type && !this.#variables.has(address) ? "form" in type ? type.type : type : this.#contentOf(address).type;
+    this.#body.show("declare", address, () => notes.newVariable(name, held, options));
+  }
+
+  /** Has debuggers show a value as a variable of the current scope, from here on. */
+  showValue(name: string, value: Value, options: ShowOptions = {}): ShownValue {
+    const notes = this.#notes;
+    const { type } = value;
+    const variable = this.#body.show("value", value, () => notes.newVariable(name, type, options));
+    return {
+      set: (operand): void => {
+        const next = valueOf(operand, type);
+        if (next.type !== type) mistake(`"${name}" holds ${printType(type)}, not ${printType(next.type)}`);
+        this.#body.show("value", next, () => variable);
+      },
+    };
   }
 
   /** Takes room for `count` values from the stack, each time that it runs, until the function returns. */

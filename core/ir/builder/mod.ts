@@ -22,7 +22,10 @@ export type { Block } from "./body.ts";
 export { castFor, isLosslessCast, isNoopCast, type Signedness } from "./casts.ts";
 export type { Binary, ComputationBuilder, FloatCondition, FloatFlag, IntegerCondition } from "./computations.ts";
 export { bytes, constant, type Operand, poison, sizeOf, undef, zero } from "./constants.ts";
-export type { AccessOptions, CallOptions, FunctionBuilder, PhiBuilder } from "./function.ts";
+export * as debug from "./debug/mod.ts";
+export type { ShowOptions, SourceOptions } from "./debug/notes.ts";
+export type { DebugType } from "./debug/types.ts";
+export type { AccessOptions, CallOptions, FunctionBuilder, PhiBuilder, ShownValue } from "./function.ts";
 export { BuilderError } from "./mistake.ts";
 export {
   type FunctionOptions,

@@ -9,7 +9,8 @@ import { NO_POSITION } from "../../support/refusal.ts";
 import { type Draft, draftConstant, draftGlobal } from "../drafts.ts";
 import { DataLayout } from "../layout.ts";
 import { visitBody, visitGlobal } from "../mentions.ts";
-import type { Global, GlobalFunction, GlobalVariable } from "../module.ts";
+import type { Global, GlobalFunction, GlobalVariable, Module } from "../module.ts";
+import { printModule } from "../print.ts";
 import { NamedTypes } from "../print/named_types.ts";
 import { printType } from "../print/type.ts";
 import type { ModuleSource } from "../source.ts";
@@ -18,6 +19,9 @@ import type { Constant, GlobalAddress, Value } from "../value.ts";
 import { verifyGlobal } from "../verify/globals.ts";
 import { BodyDraft, checkGlobals } from "./body.ts";
 import { bytes, constant, type Operand, zero } from "./constants.ts";
+import type { Notes } from "./debug/graph.ts";
+import { FunctionNotes, originOf, type SourceOptions } from "./debug/notes.ts";
+import { describedSource, printDescribed } from "./debug/source.ts";
 import { FunctionBuilder } from "./function.ts";
 import { checking, mistake } from "./mistake.ts";
 import { encodeName, encodeText } from "./names.ts";
@@ -51,6 +55,8 @@ export interface GlobalOptions {
 export interface FunctionOptions extends GlobalOptions, SignatureOptions {
   /** The function that unwinds it, which `invoke` needs. */
   readonly personality?: Value;
+  /** Gives it debug information. */
+  readonly source?: SourceOptions;
 }
 
 /** What a global variable has besides its type. */
@@ -65,6 +71,8 @@ export interface VariableOptions extends GlobalOptions {
   readonly threadLocal?: boolean;
   /** 0 by default. */
   readonly addressSpace?: number;
+  /** Has debuggers show it. */
+  readonly source?: SourceOptions;
 }
 
 /** The printer writes no layout for it, so the target's own applies. */
@@ -89,6 +97,8 @@ export class ModuleBuilder {
   readonly #globals: Global[] = [];
   readonly #addresses = new Map<string, GlobalAddress>();
   readonly #strings = new Map<string, Constant>();
+  /** By a global's index. */
+  readonly #notes = new Map<number, Notes>();
 
   /** An empty module. */
   constructor(options: ModuleOptions = {}) {
@@ -138,7 +148,7 @@ export class ModuleBuilder {
   }
 
   /** A function that is defined elsewhere, or an intrinsic. Naming one again, with the same type, gives the first. */
-  declare(name: string, type: FunctionType, options: Omit<FunctionOptions, "personality"> = {}): Constant {
+  declare(name: string, type: FunctionType, options: Omit<FunctionOptions, "personality" | "source"> = {}): Constant {
     const known = this.#addresses.get(encodeText(name));
     if (known?.global.kind !== "function") return this.#add(this.#function(name, type, options, true));
     const had = known.global.signature.type;
@@ -148,23 +158,29 @@ export class ModuleBuilder {
   /** Starts a function. Several may be under way at once, so they can call each other. */
   define(name: string, type: FunctionType, options: FunctionOptions = {}): FunctionBuilder {
     const owner = this.#function(name, type, options, false);
+    const notes = options.source && new FunctionNotes(originOf(name, type.result, options.source));
     const address = this.#add(owner);
-    const body = new BodyDraft(owner, this.#globals);
+    if (notes) this.#notes.set(owner.index, notes);
+    const body = new BodyDraft(owner, this.#globals, notes);
     owner.readBody = () => body.finish();
     return new FunctionBuilder(address, body, this.#options.fold ?? true);
   }
 
   /** Makes a global variable, and gives its address. */
   variable(name: string, type: Type, options: VariableOptions = {}): Constant {
-    const { value, declared = false, threadLocal, addressSpace } = options;
+    const { value, declared = false, threadLocal, addressSpace, source } = options;
     if (declared && value !== undefined) mistake(`"@${name}" cannot both be declared and have a value`);
-    return this.#add(Object.assign(this.#draft("variable", name, options, addressSpace) as Draft<GlobalVariable>, {
+    if (declared && source) mistake(`"@${name}" cannot both be declared and have a source`);
+    const origin = source && originOf(name, type, source);
+    const address = this.#add(Object.assign(this.#draft("variable", name, options, addressSpace) as Draft<GlobalVariable>, {
       valueType: type,
       isConstant: options.constant ?? false,
       isDeclaration: declared,
       threadLocal: threadLocal ? "generaldynamic" : undefined,
       initializer: declared ? undefined : this.#constant(type, value === undefined ? zero(type) : value),
     }));
+    if (origin) this.#notes.set(address.global.index, { origin });
+    return address;
   }
 
   /** Replaces a variable's first value: for one that holds its own address, or a later global's. */
@@ -189,9 +205,15 @@ export class ModuleBuilder {
     return this.#strings.get(text)!;
   }
 
-  /** The module as LLVM IR. Every function must be complete. */
-  toString(): string {
-    return this.toSource().listing().text;
+  /**
+   * The module as LLVM IR. Every function must be complete. Debug information that holds sizes or offsets is written for
+   * `dataLayout`, or else for a 64-bit little-endian machine, and the text then says so.
+   */
+  toString(dataLayout?: string): string {
+    const layout = dataLayout === undefined ? undefined : checking(() => new DataLayout(dataLayout, NO_POSITION));
+    const draft = this.#snapshot();
+    if (this.#notes.size > 0) return printDescribed(draft, this.#notes, layout);
+    return printModule({ ...draft, layout: layout ?? NO_LAYOUT });
   }
 
   /**
@@ -200,9 +222,20 @@ export class ModuleBuilder {
    * @internal
    */
   toSource(): ModuleSource {
+    const draft = this.#snapshot();
+    if (this.#notes.size === 0) return builtSource(draft);
+    // Every block has ended, so only new blocks could get more spots.
+    const notes = Array.from(this.#notes, ([index, { origin, spots, showings }]): [number, Notes] => [
+      index,
+      { origin, spots, showings: showings?.slice() },
+    ]);
+    return describedSource(draft, new Map(notes));
+  }
+
+  #snapshot(): Module {
     const { triple } = this.#options;
     const types = new NamedTypes();
-    return builtSource({
+    return {
       sourceFileName: undefined,
       triple: triple ? encodeText(triple) : undefined,
       layout: NO_LAYOUT,
@@ -215,7 +248,7 @@ export class ModuleBuilder {
       annotations: new Map(),
       namedMetadata: new Map(),
       namedStrings: () => [],
-    });
+    };
   }
 }
 
