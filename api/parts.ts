@@ -1,5 +1,5 @@
 /**
- * The linker, which is loaded on demand. `mod.ts` supplies it.
+ * The linker, and the JIT's interface to debuggers, which are loaded on demand. `mod.ts` supplies them.
  *
  * @module
  */
@@ -7,3 +7,4 @@
 import { onDemand } from "../core/support/on_demand.ts";
 
 export const LINKER = onDemand(() => import("./link.ts"), "rare");
+export const GDB = onDemand(() => import("./jit/native/gdb.ts"), "rare");

@@ -5,7 +5,9 @@
  */
 
 import "../targets/preload.ts";
+import * as gdb from "./jit/native/gdb.ts";
 import * as linker from "./link.ts";
-import { LINKER } from "./parts.ts";
+import { GDB, LINKER } from "./parts.ts";
 
 LINKER.supply(linker);
+GDB.supply(gdb);

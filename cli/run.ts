@@ -13,6 +13,7 @@ import { ProgramExit } from "../api/jit/wasm/libc/host.ts";
 import { openSource } from "../api/sources.ts";
 import { E } from "../core/support/deps.ts";
 import type { CompileError } from "../core/support/diagnostic.ts";
+import { whenLoaded } from "../core/support/on_demand.ts";
 import type { System, Triple } from "../core/target/triple.ts";
 import { architectureOf } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
@@ -76,7 +77,7 @@ export async function runFile(invocation: Invocation): Promise<E.Either<CompileE
   try {
     loaded = isWasm
       ? await jitWasm(source, { ...common, ...processHost(), widePointers: !triple.architecture })
-      : jit(source, { ...common, libraries });
+      : await whenLoaded(() => jit(source, { ...common, libraries }));
     if (E.isLeft(loaded)) {
       if (!isWasm || triple.architecture) return loaded;
       const note = `IR without a triple runs as WebAssembly here; -mtriple=${target} runs it natively`;

@@ -10,7 +10,15 @@ export type Expression =
   | { readonly kind: "binary"; readonly operator: string; readonly left: Expression; readonly right: Expression }
   | { readonly kind: "call"; readonly name: string; readonly operands: readonly Expression[] };
 
-export type Statement =
+/** Where something starts in the file, counting from 1. */
+export interface Place {
+  readonly line: number;
+  readonly column: number;
+}
+
+export type Statement = Action & Place;
+
+type Action =
   | { readonly kind: "let" | "assign"; readonly name: string; readonly value: Expression }
   | { readonly kind: "return" | "evaluate"; readonly value: Expression }
   | { readonly kind: "print"; readonly format: string; readonly operands: readonly Expression[] }
@@ -19,17 +27,24 @@ export type Statement =
 
 export type Block = readonly Statement[];
 
-export interface Definition {
+export interface Definition extends Place {
   readonly name: string;
   readonly parameters: readonly string[];
   readonly body: Block;
+  /** Of its closing brace. */
+  readonly end: Place;
 }
+
+const TOKEN = /#.*|"(?:[^"\\]|\\.)*"|\w+|[=!<>]=|\S/g;
 
 /** From the loosest to the tightest. */
 const LEVELS = [["==", "!=", "<", "<=", ">", ">="], ["+", "-"], ["*", "/", "%"]];
 
 export function parse(source: string): Definition[] {
-  const tokens = (source.match(/#.*|"(?:[^"\\]|\\.)*"|\w+|[=!<>]=|\S/g) ?? []).filter((token) => token[0] !== "#");
+  const found = source.split("\n").flatMap((text, i) =>
+    Array.from(text.matchAll(TOKEN), (match) => ({ token: match[0], line: i + 1, column: match.index + 1 }))
+  ).filter(({ token }) => token[0] !== "#");
+  const tokens = found.map(({ token }) => token);
   let at = 0;
 
   const accept = (token: string): boolean => tokens[at] === token && ++at > 0;
@@ -39,6 +54,7 @@ export function parse(source: string): Definition[] {
     throw new SyntaxError(`Expected ${what}, but found ${token}`);
   }
   const name = (): string => take(/^[a-z_]\w*$/i, "a name");
+  const place = (index = at): Place => ({ line: found[index]?.line, column: found[index]?.column });
   const closed = <T>(item: T, closer: string): T => (take(closer), item);
 
   function list<T>(item: () => T): T[] {
@@ -65,7 +81,7 @@ export function parse(source: string): Definition[] {
     return left;
   }
 
-  function statement(): Statement {
+  function action(): Action {
     if (accept("while")) return { kind: "while", test: expression(), body: block() };
     if (accept("if")) {
       return { kind: "if", test: expression(), body: block(), otherwise: accept("else") ? block() : [] };
@@ -84,11 +100,13 @@ export function parse(source: string): Definition[] {
 
   function block(): Block {
     const statements: Statement[] = [];
-    for (take("{"); !accept("}");) statements.push(statement());
+    for (take("{"); !accept("}");) statements.push({ ...place(), ...action() });
     return statements;
   }
 
   const definitions: Definition[] = [];
-  while (at < tokens.length && take("fn")) definitions.push({ name: name(), parameters: list(name), body: block() });
+  while (at < tokens.length && take("fn")) {
+    definitions.push({ ...place(), name: name(), parameters: list(name), body: block(), end: place(at - 1) });
+  }
   return definitions;
 }

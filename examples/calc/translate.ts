@@ -17,7 +17,7 @@ function find(name: string, found: ir.Value | undefined): ir.Value {
   return found;
 }
 
-function translateBody(module: ir.ModuleBuilder, f: ir.FunctionBuilder, { parameters, body }: Definition): void {
+function translateBody(module: ir.ModuleBuilder, f: ir.FunctionBuilder, { parameters, body, end }: Definition): void {
   function expression(node: Expression, scope: Scope): ir.Value {
     if (node.kind === "number") return ir.constant(ir.i64, node.value);
     if (node.kind === "name") return f.get(find(node.name, scope.get(node.name)));
@@ -30,9 +30,11 @@ function translateBody(module: ir.ModuleBuilder, f: ir.FunctionBuilder, { parame
     return f.convert(f.icmp(COMPARISONS[node.operator as keyof typeof COMPARISONS], left, right), ir.i64);
   }
 
-  function define(name: string, value: ir.Value, scope: Scope): void {
-    scope.set(name, f.variable(ir.i64, { name }));
-    f.set(scope.get(name)!, value);
+  function define(name: string, value: ir.Value, scope: Scope, parameter?: number): void {
+    const variable = f.variable(ir.i64, { name });
+    scope.set(name, variable);
+    f.showVariable(name, variable, { parameter });
+    f.set(variable, value);
   }
 
   /** Fills `start` with the statements, and then goes on to `next` unless they have returned. */
@@ -44,6 +46,7 @@ function translateBody(module: ir.ModuleBuilder, f: ir.FunctionBuilder, { parame
   }
 
   function statement(node: Statement, scope: Scope): void {
+    f.at(node.line, node.column);
     switch (node.kind) {
       case "let":
         return define(node.name, expression(node.value, scope), scope);
@@ -66,26 +69,31 @@ function translateBody(module: ir.ModuleBuilder, f: ir.FunctionBuilder, { parame
         f.jump(test);
         f.moveTo(test);
         f.branch(f.icmp("ne", expression(node.test, scope), 0), yes, no);
-        block(node.body, scope, yes, node.kind === "while" ? test : after);
-        block(node.kind === "if" ? node.otherwise : [], scope, no, after);
+        f.scope(() => block(node.body, scope, yes, node.kind === "while" ? test : after));
+        f.at(node.line, node.column);
+        f.scope(() => block(node.kind === "if" ? node.otherwise : [], scope, no, after));
         return f.moveTo(after);
       }
     }
   }
 
   const scope: Scope = new Map();
-  const end = f.block("end");
-  parameters.forEach((name, i) => define(name, f.parameters[i], scope));
-  block(body, scope, f.currentBlock, end);
-  f.moveTo(end);
+  const last = f.block("end");
+  parameters.forEach((name, i) => define(name, f.parameters[i], scope, i));
+  block(body, scope, f.currentBlock, last);
+  f.moveTo(last);
+  f.at(end.line, end.column);
   f.ret(0);
 }
 
-export function translate(definitions: readonly Definition[]): ir.ModuleBuilder {
+/** Given the path of the `file` that they come from, the functions have debug information. */
+export function translate(definitions: readonly Definition[], file?: string): ir.ModuleBuilder {
   const module = new ir.ModuleBuilder();
   // All are named first, so that a function can call a later one.
-  const functions = definitions.map(({ name, parameters }) =>
-    module.define(name, ir.signature(ir.i64, parameters.map(() => ir.i64)))
+  const functions = definitions.map(({ name, parameters, line }) =>
+    module.define(name, ir.signature(ir.i64, parameters.map(() => ir.i64)), {
+      source: file ? { file, line } : undefined,
+    })
   );
   definitions.forEach((definition, i) => translateBody(module, functions[i], definition));
   return module;

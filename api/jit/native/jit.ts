@@ -4,14 +4,16 @@
  * @module
  */
 
-import type { Global, GlobalVariable, Module } from "../../../core/ir/module.ts";
+import type { Global, GlobalVariable } from "../../../core/ir/module.ts";
 import { locateIn, type ModuleSource } from "../../../core/ir/source.ts";
 import type { ObjectFile, ObjectSymbol } from "../../../core/object/file.ts";
 import { E, pipe } from "../../../core/support/deps.ts";
 import type { Result } from "../../../core/support/diagnostic.ts";
 import type { Source } from "../../../core/support/exported.ts";
-import { attempt, NO_POSITION, type Refusal, refuse } from "../../../core/support/refusal.ts";
+import { attempt, NO_POSITION, Refusal, refuse } from "../../../core/support/refusal.ts";
+import type { Unit } from "../../../core/target/target.ts";
 import { prefixedName } from "../../../passes/emit/text.ts";
+import { GDB } from "../../parts.ts";
 import { openSource } from "../../sources.ts";
 import {
   adapt,
@@ -73,7 +75,8 @@ class Loaded implements NativeProgram {
   #depth = 0;
   #isDisposed = false;
 
-  constructor(private readonly module: Module, object: ObjectFile, private readonly options: NativeJitOptions) {
+  constructor(private readonly unit: Unit, object: ObjectFile, private readonly options: NativeJitOptions) {
+    const { module } = unit;
     const libraries = (options.libraries ?? []).map(openLibrary);
     const image = this.#kept.adopt(new Image(object), (image) => image.free());
     this.#image = image;
@@ -91,12 +94,19 @@ class Loaded implements NativeProgram {
         return this.#outside.get(symbol.name)!;
       });
       checkReplacements(module, this.#fromLibraries, libraries.length > 0);
+      if (module.debug) this.#tellDebuggers();
       this.#enter(() => start(image, () => this.#mainArguments()));
     } catch (error) {
       // A destructor's error would hide the one that matters.
       E.tryCatch(() => this[Symbol.dispose](), String);
       throw error;
     }
+  }
+
+  #tellDebuggers(): void {
+    const registration = this.#kept.use(GDB.get().registerCode(this.#image, this.unit.module));
+    const message = "Cannot show the code to debuggers: the system does not load a library from memory";
+    if (registration === undefined) this.unit.warn?.([new Refusal(message, NO_POSITION)]);
   }
 
   /** C's buffered output goes out before TypeScript can write its own. */
@@ -142,7 +152,7 @@ class Loaded implements NativeProgram {
 
   /** libgcc's record: the size, the alignment, a word of its own, and the first value. */
   #threadRecord(variable: GlobalVariable): number {
-    const size = this.module.layout.sizeOf(variable.valueType);
+    const size = this.unit.module.layout.sizeOf(variable.valueType);
     const start = this.#image.addressOf(prefixedName(variable, ""))!;
     return this.#keep(BigUint64Array.from([size, variable.align, 0, start], BigInt));
   }
@@ -150,7 +160,7 @@ class Loaded implements NativeProgram {
   #resolve({ name, binding }: ObjectSymbol, libraries: readonly Library[]): number {
     const global = this.#globals.get(name);
     if (!global && name.startsWith(THREAD_RECORD)) {
-      return this.#threadRecord(this.module.globals[Number(name.slice(THREAD_RECORD.length))] as GlobalVariable);
+      return this.#threadRecord(this.unit.module.globals[Number(name.slice(THREAD_RECORD.length))] as GlobalVariable);
     }
     this.#fromLibraries.push(name);
     const address = this.#handlers.addressOf(name) ?? findSymbol(name, libraries);
@@ -159,7 +169,7 @@ class Loaded implements NativeProgram {
   }
 
   addressOf(name: string): object | undefined {
-    const global = this.module.globals.find((each) => outerName(each) === name && !each.threadLocal);
+    const global = this.unit.module.globals.find((each) => outerName(each) === name && !each.threadLocal);
     const address = this.#enter(() => global && this.#image.addressOf(prefixedName(global, "")));
     return address === undefined ? undefined : pointerTo(address);
   }
@@ -179,7 +189,7 @@ class Loaded implements NativeProgram {
 
   run(args?: readonly string[]): number {
     const [count, list, environment] = this.#enter(() => this.#mainArguments(args));
-    return callMain(this.module, this.functions, [count, pointerTo(list), pointerTo(environment)]);
+    return callMain(this.unit.module, this.functions, [count, pointerTo(list), pointerTo(environment)]);
   }
 
   [Symbol.dispose](): void {
@@ -200,9 +210,7 @@ function load(source: ModuleSource, options: NativeJitOptions): E.Either<Refusal
       if (Deno.build.os !== "linux") refuse(`Cannot run native code on ${Deno.build.os}: only on Linux`, NO_POSITION);
       return readForLoading(source, compileOptionsOf(options));
     }),
-    E.chain((unit) =>
-      pipe(objectFor(unit), E.chain((object) => attempt(() => new Loaded(unit.module, object, options))))
-    ),
+    E.chain((unit) => pipe(objectFor(unit), E.chain((object) => attempt(() => new Loaded(unit, object, options))))),
   );
 }
 

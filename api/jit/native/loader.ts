@@ -13,14 +13,14 @@ import { bytesAt, callAt, findSymbol, libc, mapMemory, protect, resolverArgument
 export class Image {
   /** Also what the C library knows the image's exit handlers by. */
   readonly base: number;
-  readonly #layout: Layout;
+  readonly layout: Layout;
   readonly #symbols: ReadonlyMap<string, ObjectSymbol>;
   /** In the order in which they were needed. */
   readonly #undo: (() => void)[] = [];
 
-  constructor(private readonly object: ObjectFile) {
+  constructor(readonly object: ObjectFile) {
     const layout = layOut(object, libc().getpagesize());
-    this.#layout = layout;
+    this.layout = layout;
     const size = layout.size + layout.align;
     const start = mapMemory(size);
     this.#undo.push(() => unmapMemory(start, size));
@@ -31,13 +31,12 @@ export class Image {
   /** Of what the image defines. */
   addressOf(name: string): number | undefined {
     const symbol = this.#symbols.get(name);
-    const offset = symbol && offsetOf(symbol, this.object, this.#layout);
+    const offset = symbol && offsetOf(symbol, this.object, this.layout);
     return offset === undefined ? undefined : this.base + offset;
   }
 
   link(outside: (symbol: ObjectSymbol) => number): void {
-    const { base, object } = this;
-    const layout = this.#layout;
+    const { base, object, layout } = this;
     writeImage(object, layout, new Uint8Array(bytesAt(base, layout.size)), base, outside);
     for (const { permission, offset, size } of layout.segments) {
       if (permission === "execute") callAt(findSymbol("__clear_cache"), base + offset, base + offset + size);
@@ -52,8 +51,7 @@ export class Image {
 
   /** Aims each ifunc's jump at what its resolver gives. `call` calls a function of the image. */
   resolveIndirectFunctions(call: (address: number, ...words: bigint[]) => bigint): void {
-    const { base, object } = this;
-    const layout = this.#layout;
+    const { base, object, layout } = this;
     const code = layout.segments.find(({ permission }) => permission === "execute")!;
     for (const symbol of object.symbols.filter(isIndirect)) {
       const chosen = call(base + definitionOf(symbol, object, layout)!, ...resolverArguments());
@@ -65,7 +63,7 @@ export class Image {
 
   /** The functions that an output section lists. */
   routines(section: string): number[] {
-    const [start, end] = this.#layout.spans.get(section) ?? [0, 0];
+    const [start, end] = this.layout.spans.get(section) ?? [0, 0];
     if (start === end) return [];
     const words = new BigUint64Array(bytesAt(this.base + start, end - start), 0, (end - start) >> 3);
     // Zeros are padding.

@@ -5,8 +5,9 @@
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import type { Global } from "../../../core/ir/module.ts";
-import type { ModuleSource } from "../../../core/ir/source.ts";
+import type { DebugNode } from "../../../core/ir/debug/node.ts";
+import type { Global, Module } from "../../../core/ir/module.ts";
+import type { ModuleSource, Reading } from "../../../core/ir/source.ts";
 import type { ObjectFile } from "../../../core/object/file.ts";
 import { runtimeSymbol } from "../../../core/object/symbol.ts";
 import { E, pipe } from "../../../core/support/deps.ts";
@@ -20,6 +21,7 @@ import type { Chunk } from "../../../passes/emit/object/chunk.ts";
 import { findTrampolineWriter } from "../../../passes/emit/trampolines.ts";
 import { gatherObject } from "../../../passes/native.ts";
 import { compileFunction, headerAndTrailerOf } from "../../../passes/pipeline.ts";
+import { GDB } from "../../parts.ts";
 import { readUnit, readUnverifiedUnit } from "../../unit.ts";
 
 /** With a thread-local variable's index, it names the record that the loader makes for it. */
@@ -59,6 +61,14 @@ function loadable(global: Global): Global {
   return changed;
 }
 
+/** A debugger would look for a thread-local variable in the thread's own storage, and find something else there. */
+function withoutThreadPlaces(module: Module): Module {
+  const { debug } = module;
+  if (debug === undefined) return module;
+  const attachedTo = (global: Global): readonly DebugNode[] => global.threadLocal ? [] : debug.attachedTo(global);
+  return { ...module, debug: { units: debug.units, nodeAt: (id) => debug.nodeAt(id), attachedTo } };
+}
+
 export function readForLoading(source: ModuleSource, given: CompileOptions): Unit {
   const options: CompileOptions = {
     ...given,
@@ -67,7 +77,13 @@ export function readForLoading(source: ModuleSource, given: CompileOptions): Uni
     relocationModel: "pic",
     codeModel: "small",
   };
-  const unit = readUnit(source, options);
+  // A missing part makes the caller start again, which is best done before any work or warning.
+  function read(reading: Reading): Module {
+    const module = source.read(reading);
+    if (module.debug) GDB.get();
+    return module;
+  }
+  const unit = readUnit({ ...source, read }, options);
   const { globals } = unit.module;
   globals.forEach(checkLoadable);
   const writer = findTrampolineWriter(unit.module);
@@ -79,7 +95,7 @@ export function readForLoading(source: ModuleSource, given: CompileOptions): Uni
   }
   const isLoadable = globals.every((global) => loadable(global) === global);
   const { module } = isLoadable ? unit : readUnverifiedUnit(source, options, loadable);
-  return { ...unit, module, target: amended(unit.target, withEmulatedThreads) };
+  return { ...unit, module: withoutThreadPlaces(module), target: amended(unit.target, withEmulatedThreads) };
 }
 
 export function objectFor(unit: Unit): E.Either<Refusal, ObjectFile> {

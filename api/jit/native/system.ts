@@ -25,7 +25,7 @@ const SYMBOLS = {
 
 const PROTECTIONS: Readonly<Record<Permission, number>> = { read: 1, write: 3, execute: 5 };
 const PRIVATE_AND_ANONYMOUS = 0x22;
-const BIND_NOW = 2;
+export const BIND_NOW = 2;
 
 /** Searched in turn after the process itself, and opened only when one before lacks a name. */
 const USUAL_LIBRARIES = ["libm.so.6", "libgcc_s.so.1", "libatomic.so.1", "libstdc++.so.6"];

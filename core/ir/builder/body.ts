@@ -56,7 +56,11 @@ export class BodyDraft {
   readonly #sites: Error[] = [];
   readonly #names = new UniqueNames();
 
-  constructor(readonly owner: GlobalFunction, private readonly globals: readonly Global[], readonly notes?: FunctionNotes) {
+  constructor(
+    readonly owner: GlobalFunction,
+    private readonly globals: readonly Global[],
+    readonly notes?: FunctionNotes,
+  ) {
     this.current = this.addBlock("entry");
     this.parameters = owner.signature.type.parameters.map((type) => this.#newLocal(type, 0));
   }
@@ -151,7 +155,9 @@ export class BodyDraft {
     const byBlock = Map.groupBy(doubtful, ({ block }) => block);
     const blocks = body.blocks.map(({ name, instructions }, block) => {
       // A value from another block is there at the end of this one just if it is at the start.
-      const uses = (byBlock.get(block) ?? []).map(({ value, site }) => draftInstruction("freeze", value.type, [value], site));
+      const uses = (byBlock.get(block) ?? []).map(({ value, site }) =>
+        draftInstruction("freeze", value.type, [value], site)
+      );
       return { name, instructions: [...instructions.slice(0, -1), ...uses, instructions.at(-1)!] };
     });
     return { ...body, blocks };

@@ -15,7 +15,7 @@ import type { Constant, Value } from "../value.ts";
 import type { Block, BodyDraft } from "./body.ts";
 import { ComputationBuilder, valueOf } from "./computations.ts";
 import { constant, isValue, type Operand, poison } from "./constants.ts";
-import type { FunctionNotes, ShowOptions } from "./debug/notes.ts";
+import type { ShowOptions } from "./debug/notes.ts";
 import { fold } from "./fold.ts";
 import { mistake } from "./mistake.ts";
 import { alignment, signatureOf, type SignatureOptions } from "./signature.ts";
@@ -143,21 +143,18 @@ export class FunctionBuilder extends ComputationBuilder {
     this.store(value, variable, { align });
   }
 
-  get #notes(): FunctionNotes {
-    return this.#body.notes ?? mistake(`"@${this.#body.owner.name}" has no source: define it with that option`);
-  }
-
   /**
    * Instructions come from this place in the source from now on. Both count from 1, and 0 says that there is none. What
    * comes before the first call of this is the prologue, which a breakpoint on the function runs past.
    */
   at(line: number, column = 0): void {
-    this.#notes.moveTo(line, column);
+    this.#body.notes?.moveTo(line, column);
   }
 
   /** Calls `build`. A debugger sees the variables that it shows only within the instructions that it adds. */
   scope<T>(build: () => T): T {
-    return this.#notes.inScope(build);
+    const { notes } = this.#body;
+    return notes ? notes.inScope(build) : build();
   }
 
   /**
@@ -165,16 +162,17 @@ export class FunctionBuilder extends ComputationBuilder {
    * is a local or a global variable's.
    */
   showVariable(name: string, address: Value, options: ShowOptions = {}): void {
-    const notes = this.#notes;
+    const { notes } = this.#body;
+    if (notes === undefined) return;
     if (address.type.kind !== "pointer") mistake(`The address of "${name}" cannot be ${printType(address.type)}`);
-    const { type } = options;
-    const held = type && !this.#variables.has(address) ? "form" in type ? type.type : type : this.#contentOf(address).type;
+    const held = options.type && !this.#variables.has(address) ? undefined : this.#contentOf(address).type;
     this.#body.show("declare", address, () => notes.newVariable(name, held, options));
   }
 
   /** Has debuggers show a value as a variable of the current scope, from here on. */
   showValue(name: string, value: Value, options: ShowOptions = {}): ShownValue {
-    const notes = this.#notes;
+    const { notes } = this.#body;
+    if (notes === undefined) return { set: () => {} };
     const { type } = value;
     const variable = this.#body.show("value", value, () => notes.newVariable(name, type, options));
     return {

@@ -55,7 +55,7 @@ export interface GlobalOptions {
 export interface FunctionOptions extends GlobalOptions, SignatureOptions {
   /** The function that unwinds it, which `invoke` needs. */
   readonly personality?: Value;
-  /** Gives it debug information. */
+  /** Gives it debug information. Without this, `at`, `scope`, `showVariable` and `showValue` add none. */
   readonly source?: SourceOptions;
 }
 
@@ -172,13 +172,15 @@ export class ModuleBuilder {
     if (declared && value !== undefined) mistake(`"@${name}" cannot both be declared and have a value`);
     if (declared && source) mistake(`"@${name}" cannot both be declared and have a source`);
     const origin = source && originOf(name, type, source);
-    const address = this.#add(Object.assign(this.#draft("variable", name, options, addressSpace) as Draft<GlobalVariable>, {
-      valueType: type,
-      isConstant: options.constant ?? false,
-      isDeclaration: declared,
-      threadLocal: threadLocal ? "generaldynamic" : undefined,
-      initializer: declared ? undefined : this.#constant(type, value === undefined ? zero(type) : value),
-    }));
+    const address = this.#add(
+      Object.assign(this.#draft("variable", name, options, addressSpace) as Draft<GlobalVariable>, {
+        valueType: type,
+        isConstant: options.constant ?? false,
+        isDeclaration: declared,
+        threadLocal: threadLocal ? "generaldynamic" : undefined,
+        initializer: declared ? undefined : this.#constant(type, value === undefined ? zero(type) : value),
+      }),
+    );
     if (origin) this.#notes.set(address.global.index, { origin });
     return address;
   }

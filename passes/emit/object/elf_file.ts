@@ -86,11 +86,11 @@ class Entries {
   }
 
   /** All but the string table, which comes next. */
-  all(): Entry[] {
+  all(addresses: readonly number[]): Entry[] {
     return [
       { name: "", type: TableType.empty, bytes: new Uint8Array(0), align: 0 },
       ...Array.from(this.#groups, ([signature, members]) => this.#group(signature, members)),
-      ...this.object.sections.map((section) => this.#section(section)),
+      ...this.object.sections.map((section, i) => ({ ...this.#section(section), address: addresses[i] })),
       ...Array.from(this.#relocationNumbers.keys(), (section) => this.#relocations(section)),
       ...this.object.significantSymbols ? [this.#significance(this.object.significantSymbols)] : [],
       ...this.#symbolTables(),
@@ -226,10 +226,15 @@ function usesGnuExtensions({ symbols, sections }: ObjectFile): boolean {
     sections.some((section) => hasAttribute(section, SectionAttribute.retained));
 }
 
-function write(object: ObjectFile, module: Module): Uint8Array<ArrayBuffer> {
+/** `addresses` says where the object's sections lie, for code that is loaded already. */
+export function writeElf(
+  object: ObjectFile,
+  module: Module,
+  addresses: readonly number[] = [],
+): Uint8Array<ArrayBuffer> {
   const records = new ElfRecords(object.layout);
   const strings = new StringTable();
-  const entries = new Entries(object, records, strings).all();
+  const entries = new Entries(object, records, strings).all(addresses);
   const names = [...entries.map(({ name }) => strings.add(name)), strings.add(".strtab")];
   const stringTable = entries.length;
   entries.push({ name: ".strtab", type: TableType.strings, bytes: strings.bytes, align: 1 });
@@ -269,5 +274,5 @@ function write(object: ObjectFile, module: Module): Uint8Array<ArrayBuffer> {
 export const ELF_FILE: ObjectFileFormat = {
   unwindTables: dwarfUnwindTables(EH_FRAME),
   canRelocate: (kind, { elf }) => elf!.relocations.has(kind),
-  write,
+  write: writeElf,
 };

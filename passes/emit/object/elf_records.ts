@@ -31,6 +31,7 @@ export interface SectionHeader {
   readonly name: number;
   readonly type: number;
   readonly flags?: number;
+  readonly address?: number;
   readonly offset: number;
   readonly size: number;
   readonly link?: number;
@@ -139,12 +140,12 @@ export class ElfRecords {
   }
 
   sectionHeader(
-    { name, type, flags = 0, offset, size, link = 0, info = 0, align, entrySize = 0 }: SectionHeader,
+    { name, type, flags = 0, address = 0, offset, size, link = 0, info = 0, align, entrySize = 0 }: SectionHeader,
   ): void {
     this.#word(name);
     this.#word(type);
     this.#address(flags);
-    this.#address(0); // The linker gives it an address.
+    this.#address(address);
     this.#address(offset);
     this.#address(size);
     this.#word(link);

@@ -93,7 +93,8 @@ class Graph {
   }
 
   #sizeOf({ type }: DebugType): bigint {
-    const isFixed = type.kind === "integer" || type.kind === "array" || type.kind === "float" && type.name !== "x86_fp80";
+    const isFixed = type.kind === "integer" || type.kind === "array" ||
+      type.kind === "float" && type.name !== "x86_fp80";
     this.usesLayout ||= !isFixed;
     return 8n * BigInt(this.layout.sizeOf(type));
   }
@@ -114,7 +115,13 @@ class Graph {
       case "array": {
         const elements = this.tuple([this.add("DISubrange", { count: BigInt((type as ArrayType).length) })]);
         const flags = type.kind === "vector" ? FLAG_VECTOR : undefined;
-        return this.add("DICompositeType", { tag: Tag.array, baseType: this.type(form.element), size, flags, elements });
+        return this.add("DICompositeType", {
+          tag: Tag.array,
+          baseType: this.type(form.element),
+          size,
+          flags,
+          elements,
+        });
       }
       case "struct": {
         const struct = this.add("DICompositeType", { tag: Tag.struct, name: form.name, size });

@@ -10,7 +10,7 @@ import type { Type } from "../../type.ts";
 import type { Value } from "../../value.ts";
 import { mistake, wholeNumber } from "../mistake.ts";
 import { encodeName } from "../names.ts";
-import { type DebugType, shownType } from "./types.ts";
+import { type DebugType, debugTypeOf, shownType } from "./types.ts";
 
 /** Where a function or a global variable comes from, for debuggers. */
 export interface SourceOptions {
@@ -121,9 +121,10 @@ export class FunctionNotes {
     (this.spots[block] ??= []).push(hasPlace ? this.#spot : undefined);
   }
 
-  /** `held` is its type in the IR. */
-  newVariable(name: string, held: Type, { type, parameter }: ShowOptions): Variable {
-    const variable = { name: encodeName(name), type: shownType(name, held, type), spot: this.#spot, parameter };
+  /** `held` is its type in the IR, which only the options' type can stand in for. */
+  newVariable(name: string, held: Type | undefined, { type, parameter }: ShowOptions): Variable {
+    const shown = held ? shownType(name, held, type) : debugTypeOf(type!);
+    const variable = { name: encodeName(name), type: shown, spot: this.#spot, parameter };
     if (parameter === undefined) return variable;
     wholeNumber("A parameter's place", parameter, 0, MOST_PARAMETERS - 1);
     if (this.#spot.scope) mistake(`The parameter "${name}" cannot be in a nested scope`);
