@@ -8,10 +8,12 @@
 import type { Body } from "../core/ir/instruction.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
 import type { Code } from "../core/machine/code.ts";
+import type { Register } from "../core/machine/register.ts";
 import type { ObjectFile, ObjectTarget } from "../core/object/file.ts";
 import type { Writer } from "../core/object/writer.ts";
 import { E, identity, pipe } from "../core/support/deps.ts";
 import type { Position } from "../core/support/refusal.ts";
+import { NO_ITEMS } from "../core/support/tables.ts";
 import { subtargetFor } from "../core/target/features.ts";
 import { asksForHardening } from "../core/target/hardening.ts";
 import {
@@ -24,6 +26,8 @@ import {
   type Product,
   type Unit,
 } from "../core/target/target.ts";
+import type { Locator } from "./debug/locate/locator.ts";
+import type { Whereabouts } from "./debug/places.ts";
 import { AssemblyWriter } from "./emit/assembly_writer.ts";
 import { dwarfVersionOf } from "./emit/debug_lines.ts";
 import { type EntrySites, writeFunction } from "./emit/function.ts";
@@ -44,6 +48,7 @@ import {
   GREEDY_ALLOCATOR,
   HARDENER,
   INLINE_ASSEMBLY,
+  LOCATOR,
   OBJECT_PATH,
   ONE_PASS_ALLOCATOR,
   OPTIMIZING_PATH,
@@ -70,6 +75,7 @@ function finalCode(
   body: Body,
   lowering: NativeLowering,
   hardening: HardeningPlan | undefined,
+  locator: Locator | undefined,
 ): E.Either<Halt, Code> {
   const { registers, afterFrame = identity, afterPlacing = identity } = lowering.target.machine;
   const phase = phasesOf(lowering);
@@ -83,11 +89,20 @@ function finalCode(
       const before = assembly?.unpinReserved(code, reserved, lowering) ?? code;
       return { before, allocation: allocatorFor(lowering)(before, registers, reserved, !callsReturnTwice(body)) };
     }, ALLOCATION),
-    phase("frame", ({ allocation: { code, reserved } }) => {
+    phase("frame", ({ before, allocation }) => {
+      const { reserved } = allocation;
+      const code = locator?.afterAllocation(before, allocation) ?? allocation.code;
       const whole = assembly?.sinkPastJumps(assembly.borrowReserved(code, reserved, lowering)) ?? code;
-      return afterFrame(layOutFrame(whole, lowering, mayMerge, hardening?.frame), scheduled);
+      const framed = afterFrame(layOutFrame(whole, lowering, mayMerge, hardening?.frame, locator), scheduled);
+      return locator?.afterFrame(framed) ?? framed;
     }, CODE),
-    phase("place", (code) => afterPlacing(placeBlocks(code, lowering, mayMerge, hardening?.amend), lowering), CODE),
+    phase("place", (code) => {
+      const placed = afterPlacing(
+        placeBlocks(code, lowering, mayMerge, hardening?.amend, locator?.noteMerge),
+        lowering,
+      );
+      return locator?.afterPlacing(placed) ?? placed;
+    }, CODE),
   );
 }
 
@@ -96,15 +111,24 @@ export interface Finished {
   readonly code: Code;
   readonly lowering: NativeLowering;
   readonly sites: EntrySites | undefined;
+  /** Set if the body has debug information. */
+  readonly whereabouts: Whereabouts | undefined;
 }
 
-/** The phases from `allocate` to `place`. */
-export function finishCode(scheduled: Code, body: Body, usual: NativeLowering): E.Either<Halt, Finished> {
+/** The phases from `allocate` to `place`. `wanted` has the virtual registers whose places a debugger is to know. */
+export function finishCode(
+  scheduled: Code,
+  body: Body,
+  usual: NativeLowering,
+  wanted: readonly Register[] = NO_ITEMS,
+): E.Either<Halt, Finished> {
   const lowering = withOwnRegisters(usual);
   const planned = hardeningPlanFor(lowering);
   if (E.isLeft(planned)) return planned;
-  const code = finalCode(scheduled, body, lowering, planned.right);
-  return E.isLeft(code) ? code : E.right({ code: code.right, lowering, sites: planned.right?.sites });
+  const locator = body.debug && new (LOCATOR.get().Locator)(body.debug, wanted, lowering);
+  const code = finalCode(scheduled, body, lowering, planned.right, locator);
+  if (E.isLeft(code)) return E.left(locator?.unmarked(code.left) ?? code.left);
+  return E.right({ code: code.right, lowering, sites: planned.right?.sites, whereabouts: locator?.whereabouts });
 }
 
 /** A debugger needs DWARF's description of every frame, also of those that it only passes through. */

@@ -46,7 +46,7 @@ export interface Displacement {
   readonly constant: PoolConstant | undefined;
   /** A frame slot that stands for the base until the frame is laid out, or `NO_SLOT`. */
   readonly slot: number;
-  /** The target's name for a way of addressing or a relocation; empty for the plain one. */
+  /** The target's name for a way of addressing or a relocation; empty for the plain one. Only `pre` and `post` may write the base. */
   readonly mode: string;
 }
 

@@ -83,6 +83,8 @@ export interface FrameLowering {
   readonly linksFrames?: boolean;
   /** How far the frame pointer is below the stack pointer before the call. */
   readonly framePointerDepth: (frame: Frame) => number;
+  /** Set if DWARF describes the frame at each instruction: how far its CFA is above the stack pointer before the call. */
+  readonly cfaBias?: number;
   /** Both include their unwind operations. The epilogue goes before each `return` instruction. */
   readonly prologue: (frame: Frame) => readonly Instruction[];
   readonly epilogue: (frame: Frame) => readonly Instruction[];
@@ -190,7 +192,10 @@ export interface Machine {
   readonly registers: RegisterFile;
   readonly frame: FrameLowering;
   readonly branching: Branching;
-  /** Improves one block's instructions once registers and the frame are final. It may reuse the list. */
+  /**
+   * Improves one block's instructions once registers and the frame are final. It may reuse the list. A debugger takes the
+   * last instruction with another's position, if it has as many defs, to give that one's results.
+   */
   readonly peephole?: (instructions: Instruction[]) => readonly Instruction[];
   /** For a function that asks to be small: reaches for the pass that gives a final block shorter instructions. */
   readonly shortener?: () => (block: MachineBlock, lowering: Lowering) => MachineBlock;

@@ -41,6 +41,8 @@ export interface RegisterClass {
   readonly registers: readonly Register[];
   /** The size and the alignment of a spill slot. */
   readonly bytes: number;
+  /** A narrower value is in the high bits of its register, and not the low ones. */
+  readonly fillsFromTop?: boolean;
 }
 
 // A physical register's bits are, from the top: two for the logarithm of its width, two for its bank, and five for its

@@ -8,9 +8,10 @@
  * @module
  */
 
-import type { SourceLocation } from "../../core/ir/debug/info.ts";
+import type { BodyDebugInfo, SourceLocation } from "../../core/ir/debug/info.ts";
 import type { DebugNode } from "../../core/ir/debug/node.ts";
 import type { Register } from "../../core/machine/register.ts";
+import type { Position } from "../../core/support/refusal.ts";
 
 /** What gives some bits of a value in scheduled code. */
 export type Carrier =
@@ -29,9 +30,18 @@ export interface Part {
 /** Where a virtual register's value is in final code. Numbers are DWARF's. */
 export type Place =
   | { readonly kind: "register"; readonly number: number }
-  /** At this offset from the frame's base, which is the canonical frame address unless `base` names a register. */
-  | { readonly kind: "frame"; readonly base: number | undefined; readonly offset: number; readonly bytes: number }
-  | { readonly kind: "constant"; readonly bits: bigint };
+  | FramePlace;
+
+/** Some bytes at an offset from the canonical frame address, or from a register. */
+export interface FramePlace {
+  readonly kind: "frame";
+  /** The register, if it is one. It then serves only between the prologue and the epilogue. */
+  readonly base: number | undefined;
+  readonly offset: number;
+  readonly bytes: number;
+  /** A narrower value is in the last of the bytes, and not the first. */
+  readonly isAtEnd: boolean;
+}
 
 /** Counts final code's instructions through its blocks, in order. A point lies just before its instruction. */
 export type Point = number;
@@ -40,6 +50,23 @@ export type Point = number;
 export interface Span {
   readonly from: Point;
   readonly to: Point;
+}
+
+/** Where a value is. An end of `n + 0.5` is the last byte of call `n`, by which a debugger looks up a caller's frame. */
+export interface PlacedSpan extends Span {
+  readonly place: Place;
+}
+
+/** What became of a function's scheduled code. */
+export interface Whereabouts {
+  /** The body's, with a location for each position in `merged`. */
+  readonly debug: BodyDebugInfo;
+  /** An instruction that stands for several has a new position. By that: the positions that it stands for. */
+  readonly merged: ReadonlyMap<Position, readonly Position[]>;
+  /** Gives `undefined` for a slot that was not needed. */
+  readonly slotPlace: (slot: number) => FramePlace | undefined;
+  /** For a virtual register that was asked for: where its latest value is, in order and apart. */
+  readonly placesOf: (register: Register) => readonly PlacedSpan[];
 }
 
 /** A DWARF expression: bytes, and the addresses of symbols between them. */

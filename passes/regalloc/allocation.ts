@@ -19,6 +19,14 @@ export interface Allocation {
   readonly origins: readonly BlockOrigin[];
   /** The registers that were withheld from the allocator. */
   readonly reserved: readonly Register[];
+  /** Where a block's parameter is, once the moves of the edge into the block have run. */
+  readonly homeOf: (block: number, index: number) => Home;
+}
+
+/** A value may be in both places, or in neither: `NO_REGISTER` and `NO_SLOT`. */
+export interface Home {
+  readonly register: Register;
+  readonly slot: number;
 }
 
 /** How an allocated block relates to the block of the same number that it came from. */

@@ -179,6 +179,7 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
     lowering: {
       saveAreaBytes: recipe.saveAreaBytes,
       framePointerDepth: recipe.framePointerDepth,
+      cfaBias: recipe.unwinding && !recipe.unwinding.isSynchronous ? recipe.unwinding.cfaBias ?? 0 : undefined,
       calleeBytes: recipe.calleeBytes,
       redZoneBytes: recipe.redZoneBytes,
       shortReach: recipe.shortReach,

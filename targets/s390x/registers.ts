@@ -29,6 +29,7 @@ export const FLOAT: RegisterClass = {
   bank: 1,
   registers: Array.from({ length: 16 }, (_, i) => float(i)),
   bytes: 8,
+  fillsFromTop: true,
 };
 
 export const R: RegisterView = viewOf(GENERAL);

@@ -22,6 +22,7 @@ import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import { favorsSize, isNaked, type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import { INLINE_ASSEMBLY } from "../../parts.ts";
 import { copyInto } from "../place/exits.ts";
+import type { NoteMerge } from "../place/same_code.ts";
 import { withBasePointerReset } from "./lost_pointers.ts";
 import { type FramePlan, nextDisplacement, planFrame, type SlotAddress } from "./plan.ts";
 import { needsBasePointer } from "./reserved.ts";
@@ -31,12 +32,22 @@ import { shrinkWrap } from "./shrink_wrap.ts";
 /** From this many saved registers on, an epilogue is clearly longer than a jump to it. */
 const SAVES_WORTH_SHARING = 3;
 
+/** Hears how a frame is laid out, and may give positions to the instructions that are added for others. */
+export interface FrameWatcher {
+  /** `isBare` is by block, if the prologue is late. */
+  readonly notePlan: (plan: FramePlan, isBare: readonly boolean[] | undefined) => void;
+  readonly noteMerge: NoteMerge;
+  readonly epilogueFor: (exit: Instruction, epilogue: readonly Instruction[]) => readonly Instruction[];
+  readonly replacementFor: (original: Instruction, parts: readonly Instruction[]) => readonly Instruction[];
+}
+
 /** Unless `mayMerge`, each tail call keeps its own instruction. `ends` gives the prologue and the epilogue. */
 export function layOutFrame(
   code: Code,
   lowering: NativeLowering,
   mayMerge = true,
   ends: FrameLowering = lowering.target.machine.frame,
+  watcher?: FrameWatcher,
 ): Code {
   const { machine } = lowering.target;
   const plan = isNaked(lowering) ? INLINE_ASSEMBLY.get().planNoFrame(code, lowering) : planFrame(code, lowering);
@@ -49,17 +60,18 @@ export function layOutFrame(
   const wrapping = absent && shrinkWrap(code.blocks, frame.saved, lowering.target);
   const start = wrapping?.start ?? 0;
   const isBare = wrapping?.isBare;
+  watcher?.notePlan(plan, isBare);
   let { blocks } = wrapping ?? code;
   if (needsBasePointer(frame)) blocks = withBasePointerReset(blocks, frame, machine.frame);
   const isWorthSharing = isForSize ? epilogue.length > 0 : frame.saved.length >= SAVES_WORTH_SHARING;
-  if (mayMerge && isWorthSharing) blocks = shareReturns(blocks, isBare);
+  if (mayMerge && isWorthSharing) blocks = shareReturns(blocks, isBare, watcher?.noteMerge);
 
   const finished = listOf<MachineBlock>(blocks.length);
   for (let index = 0; index < blocks.length; index++) {
     const block = blocks[index];
     const before = index === start ? prologue : undefined;
     const isFramed = isBare === undefined || index >= isBare.length || !isBare[index];
-    const instructions = finishBlock(block, before, isFramed ? epilogue : undefined, plan, machine.frame);
+    const instructions = finishBlock(block, before, isFramed ? epilogue : undefined, plan, machine.frame, watcher);
     finished[index] = withExits(
       block,
       optimizing && machine.peephole ? machine.peephole(instructions) : instructions,
@@ -83,6 +95,7 @@ function finishBlock(
   epilogue: readonly Instruction[] | undefined,
   { frame, addresses }: FramePlan,
   lowering: FrameLowering,
+  watcher: FrameWatcher | undefined,
 ): Instruction[] {
   const finished = listOf<Instruction>(instructions.length + (prologue?.length ?? 0));
   const early = prologue && instructions.length > 0 && instructions[0].form.precedesPrologue ? 1 : 0;
@@ -92,12 +105,13 @@ function finishBlock(
     const { form } = instructions[i];
     const instruction = form.firstDisplacement < 0 ? instructions[i] : resolveSlots(instructions[i], addresses);
     const isExit = form.control === "return";
-    if (isExit && epilogue) count = copyInto(finished, count, epilogue);
+    if (isExit && epilogue) count = copyInto(finished, count, watcher?.epilogueFor(instruction, epilogue) ?? epilogue);
     const replacement = isExit && form.popsBytes !== undefined
       ? lowering.leave!(instruction, frame)
       : lowering.finish(instruction, frame);
-    if (replacement) count = copyInto(finished, count, replacement);
-    else finished[count++] = instruction;
+    if (replacement) {
+      count = copyInto(finished, count, watcher?.replacementFor(instruction, replacement) ?? replacement);
+    } else finished[count++] = instruction;
   }
   if (count < finished.length) finished.length = count;
   return finished;

@@ -7,10 +7,12 @@
 import { cutShort, type Instruction, type MachineBlock, plainBlock } from "../../../core/machine/code.ts";
 import { listWith, NO_ITEMS } from "../../../core/support/tables.ts";
 import { controlOf } from "../place/exits.ts";
+import type { NoteMerge } from "../place/same_code.ts";
 
 export function shareReturns(
   blocks: readonly MachineBlock[],
   isBare: readonly boolean[] | undefined,
+  noteMerge?: NoteMerge,
 ): readonly MachineBlock[] {
   const alike: number[] = [];
   let first: Instruction | undefined;
@@ -28,6 +30,7 @@ export function shareReturns(
 
   const shared = blocks.slice();
   for (const index of alike) {
+    noteMerge?.(first!, blocks[index].instructions.at(-1)!);
     shared[index] = cutShort(blocks[index], blocks[index].instructions.length - 1, blocks.length);
   }
   shared.push(plainBlock(listWith(first!), NO_ITEMS, frequency, blocks[alike[0]].loopDepth));

@@ -25,7 +25,7 @@ import {
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { floatTable, listFrom } from "../../../core/support/tables.ts";
 import { controlOf, isDispatcher, onlyJumps } from "./exits.ts";
-import { hashInstruction, isSameInstruction, mix } from "./same_code.ts";
+import { hashInstruction, isSameInstruction, mix, type NoteMerge } from "./same_code.ts";
 
 /** How many earlier blocks of one hash are tried. */
 const MOST_CANDIDATES = 12;
@@ -33,9 +33,13 @@ const MOST_CANDIDATES = 12;
 const BUSY_JUMP_COST = 40;
 
 /** With `isForSize`, a jump costs only its bytes, however often it runs. */
-export function mergeTails(blocks: readonly MachineBlock[], isForSize = false): readonly MachineBlock[] {
+export function mergeTails(
+  blocks: readonly MachineBlock[],
+  isForSize = false,
+  noteMerge?: NoteMerge,
+): readonly MachineBlock[] {
   if (blocks.length < 3) return blocks;
-  const merger = new TailMerger(blocks.slice(), isForSize);
+  const merger = new TailMerger(blocks.slice(), isForSize, noteMerge);
   for (let index = blocks.length - 1; index > 0; index--) merger.merge(index);
   return merger.blocks;
 }
@@ -50,7 +54,11 @@ class TailMerger {
   /** Blocks whose tails have been cut off, and that are to be offered again. */
   private readonly waiting: number[] = [];
 
-  constructor(readonly blocks: MachineBlock[], private readonly isForSize: boolean) {
+  constructor(
+    readonly blocks: MachineBlock[],
+    private readonly isForSize: boolean,
+    private readonly noteMerge?: NoteMerge,
+  ) {
     let deepest = 0;
     for (let i = 0; i < blocks.length; i++) deepest = Math.max(deepest, blocks[i].loopDepth);
     this.peaks = floatTable(deepest + 1).fill(1);
@@ -161,6 +169,7 @@ class TailMerger {
       probability: edge.probability + (a.edges[i].probability - edge.probability) * weight,
     }));
     const instructions = listFrom(b.instructions, b.instructions.length - length);
+    for (let i = 0; this.noteMerge && i < length; i++) this.noteMerge(instructions[i], a.instructions.at(i - length)!);
     const isWhole = length === b.instructions.length && !b.label && !b.landingPad;
     const tail = isWhole ? candidate : blocks.length;
     blocks[tail] = plainBlock(instructions, listFrom(edges), frequency, b.loopDepth);

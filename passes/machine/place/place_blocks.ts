@@ -28,6 +28,7 @@ import { forwardEmptyBlocks } from "./forward.ts";
 import { mergeTails } from "./merge_tails.ts";
 import { orderBlocks } from "./order.ts";
 import { relaxBranches } from "./relax.ts";
+import type { NoteMerge } from "./same_code.ts";
 
 type Exits = Pick<Branching, "jump" | "invert">;
 
@@ -40,11 +41,13 @@ export function placeBlocks(
   lowering: NativeLowering,
   mayMerge = true,
   amend?: (blocks: MachineBlock[], order: readonly number[]) => void,
+  noteMerge?: NoteMerge,
 ): Code {
   const { blocks, order } = (favorsSize(lowering) ? SMALL_CODE.get().arrangeForSize : arrange)(
     code.blocks,
     lowering,
     mayMerge,
+    noteMerge,
   );
   amend?.(blocks, order);
   const takenEdges = chooseTakenEdges(blocks, order);
@@ -61,11 +64,16 @@ export interface Arrangement {
   readonly order: readonly number[];
 }
 
-function arrange(original: readonly MachineBlock[], lowering: NativeLowering, mayMerge: boolean): Arrangement {
+function arrange(
+  original: readonly MachineBlock[],
+  lowering: NativeLowering,
+  mayMerge: boolean,
+  noteMerge?: NoteMerge,
+): Arrangement {
   if (!optimizes(lowering) || original.length === 1) {
     return { blocks: original.slice(), order: original.map((_, index) => index) };
   }
-  const blocks = forwardEmptyBlocks(mayMerge ? mergeTails(original) : original);
+  const blocks = forwardEmptyBlocks(mayMerge ? mergeTails(original, false, noteMerge) : original);
   return { blocks, order: copyTails(blocks, orderBlocks(blocks)) };
 }
 

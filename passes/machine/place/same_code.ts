@@ -6,6 +6,9 @@
 
 import type { Instruction, Operand } from "../../../core/machine/code.ts";
 
+/** Is told of each instruction that is dropped because an equal one does its work. */
+export type NoteMerge = (kept: Instruction, lost: Instruction) => void;
+
 function isSameOperand(a: Operand, b: Operand): boolean {
   if (typeof a !== "object" || typeof b !== "object") return a === b;
   return a.symbol === b.symbol && a.offset === b.offset && a.scale === b.scale && a.mode === b.mode &&

@@ -12,7 +12,7 @@ import type { Register } from "../../../core/machine/register.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { controlFlowOf } from "../../../core/support/control_flow.ts";
 import { controlOf } from "../place/exits.ts";
-import { isSameInstruction } from "../place/same_code.ts";
+import { isSameInstruction, type NoteMerge } from "../place/same_code.ts";
 
 function mayPrecede(instruction: Instruction, branch: Instruction): boolean {
   const { form, operands } = instruction;
@@ -25,7 +25,7 @@ function mayPrecede(instruction: Instruction, branch: Instruction): boolean {
 }
 
 /** Changes `blocks`. */
-export function mergeHeads(blocks: MachineBlock[]): void {
+export function mergeHeads(blocks: MachineBlock[], noteMerge?: NoteMerge): void {
   const { order, predecessors } = controlFlowOf(blocks);
   // A prologue or an epilogue is never cut.
   const isPrivate = (index: number): boolean =>
@@ -41,6 +41,7 @@ export function mergeHeads(blocks: MachineBlock[]): void {
     const most = Math.min(left.length, right.length);
     while (count < most && isSameInstruction(left[count], right[count]) && mayPrecede(left[count], branch)) count++;
     if (count === 0) continue;
+    for (let i = 0; noteMerge && i < count; i++) noteMerge(left[i], right[i]);
     blocks[order[at]] = withInstructions(block, block.instructions.toSpliced(-1, 0, ...left.slice(0, count)));
     for (const arm of arms) blocks[arm] = withInstructions(blocks[arm], blocks[arm].instructions.slice(count));
   }

@@ -9,6 +9,7 @@ import { minimizesSize, type NativeLowering } from "../../../core/target/target.
 import { forwardEmptyBlocks } from "../place/forward.ts";
 import { mergeTails } from "../place/merge_tails.ts";
 import type { Arrangement } from "../place/place_blocks.ts";
+import type { NoteMerge } from "../place/same_code.ts";
 import { mergeHeads } from "./merge_heads.ts";
 import { orderForSize } from "./order.ts";
 
@@ -25,10 +26,11 @@ export function arrangeForSize(
   original: readonly MachineBlock[],
   lowering: NativeLowering,
   mayMerge: boolean,
+  noteMerge?: NoteMerge,
 ): Arrangement {
   let blocks = forwardEmptyBlocks(original);
-  if (mayMerge) blocks = forwardEmptyBlocks(mergeTails(blocks, true));
-  mergeHeads(blocks);
+  if (mayMerge) blocks = forwardEmptyBlocks(mergeTails(blocks, true, noteMerge));
+  mergeHeads(blocks, noteMerge);
   blocks = forwardEmptyBlocks(blocks);
   const shorten = lowering.target.machine.shortener?.();
   if (shorten) blocks = blocks.map((block) => shorten(block, lowering));

@@ -26,7 +26,7 @@
 
 import { type Code, withBlocks } from "../../../core/machine/code.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
-import type { Register } from "../../../core/machine/register.ts";
+import { FIRST_VIRTUAL, type Register } from "../../../core/machine/register.ts";
 import { NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Allocation } from "../allocation.ts";
 import { enforceConstraints } from "../check/operands.ts";
@@ -73,7 +73,9 @@ export function allocate(
   const edges = new EdgeWriter(code, points, banks, resolution.movesOn, moves);
   const { blocks, origins } = rewrite(points, values, resolution, moves, edges);
 
-  const allocation = { code: withBlocks(code, blocks, NO_ITEMS, builder.slots), origins, reserved };
+  const homeOf: Allocation["homeOf"] = (block, index) =>
+    resolution.homeAtBirth(values[code.blocks[block].parameters[index] - FIRST_VIRTUAL]);
+  const allocation = { code: withBlocks(code, blocks, NO_ITEMS, builder.slots), origins, reserved, homeOf };
   enforceConstraints(code, allocation, registers);
   return allocation;
 }

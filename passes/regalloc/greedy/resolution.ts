@@ -10,9 +10,10 @@
  * @module
  */
 
-import { unwindEdgeOf } from "../../../core/machine/code.ts";
+import { NO_SLOT, unwindEdgeOf } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
 import { listOf } from "../../../core/support/tables.ts";
+import type { Home } from "../allocation.ts";
 import { SIZE_COST } from "./costs.ts";
 import {
   type Bundle,
@@ -105,6 +106,13 @@ export class Resolution {
   isInSlot(value: Value, point: Point): boolean {
     if (!value.bundle!.isSplit || value.remat !== undefined || !value.needsHome) return false;
     return rangeAt(value, point)?.isHomeCurrent ?? true;
+  }
+
+  /** Where a parameter is as its block starts. */
+  homeAtBirth(value: Value): Home {
+    const { bundle, from } = value;
+    const slot = bundle !== undefined && this.isInSlot(value, from) ? bundle.slot : NO_SLOT;
+    return { register: this.registerAt(value, from), slot };
   }
 
   /** Tells each value where it is in registers, and lists the crossings at the borders of those segments. */

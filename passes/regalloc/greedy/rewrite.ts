@@ -8,6 +8,7 @@ import type { Instruction, MachineBlock, MachineEdge, Operand } from "../../../c
 import type { RegisterOperand } from "../../../core/machine/form.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { invariant } from "../../../core/support/invariant.ts";
+import { NO_POSITION } from "../../../core/support/refusal.ts";
 import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import { type BlockOrigin, droppedAt, type Fate, keptAt } from "../allocation.ts";
 import { type Constraint, readsTiedCopy } from "../constraints.ts";
@@ -57,7 +58,7 @@ class Rewriter {
     const block = points.blocks[index];
     const count = block.instructions.length;
     const fates = new Array<Fate>(count);
-    if (count > 0) moves.builder.position = block.instructions[0].position;
+    moves.builder.position = count > 0 ? block.instructions[0].position : NO_POSITION;
     this.edges.enter(index);
     this.origins.push({ fates, edgeMoves: moves.output.length });
 

@@ -27,16 +27,17 @@ import {
   jumpTo,
   type MachineBlock,
   type MachineEdge,
+  NO_SLOT,
   throwingCallOf,
   unwindEdgeOf,
 } from "../../../core/machine/code.ts";
 import type { RegisterFile } from "../../../core/machine/machine.ts";
 import { addRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { E } from "../../../core/support/deps.ts";
-import { attempt } from "../../../core/support/refusal.ts";
+import { attempt, NO_POSITION } from "../../../core/support/refusal.ts";
 import { listOf, listWith, NO_ITEMS } from "../../../core/support/tables.ts";
 import { GREEDY_ALLOCATOR } from "../../parts.ts";
-import type { Allocation, BlockOrigin, Fate } from "../allocation.ts";
+import type { Allocation, BlockOrigin, Fate, Home } from "../allocation.ts";
 import { enforceConstraints } from "../check/operands.ts";
 import { maskOfClass } from "../class_masks.ts";
 import { receiverIn } from "../constraints.ts";
@@ -97,7 +98,13 @@ class Walk {
     }
     for (const block of this.added) blocks.push(block);
     const { slots } = this.places.builder;
-    return { code: { blocks, virtuals: NO_ITEMS, slots, tables: code.tables }, origins, reserved };
+    const homeOf = this.homeOf.bind(this);
+    return { code: { blocks, virtuals: NO_ITEMS, slots, tables: code.tables }, origins, reserved, homeOf };
+  }
+
+  private homeOf(block: number, index: number): Home {
+    const isFilled = this.ahead.lastUses[valueOf(this.code.blocks[block].parameters[index])] >= 0;
+    return { register: NO_REGISTER, slot: isFilled ? this.phiSlots[block]! + index : NO_SLOT };
   }
 
   private continuesRun(index: number): boolean {
@@ -116,7 +123,7 @@ class Walk {
     const instructions: Instruction[] = NO_ITEMS.slice();
     const fates = listOf<Fate>(count);
     places.output = instructions;
-    if (count > 0) places.builder.position = block.instructions[0].position;
+    places.builder.position = count > 0 ? block.instructions[0].position : NO_POSITION;
     const receiver = index === 0 || landingPad !== undefined ? receiverIn(block.instructions) : -1;
     const { withheld } = places;
     if (receiver >= 0) this.withholdResults(block.instructions[receiver]);

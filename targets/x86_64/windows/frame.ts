@@ -143,5 +143,6 @@ export function frameLowering(hasAvx: boolean): FrameLowering {
     prologue: (frame) => prologue(frame, save),
     epilogue: (frame) => epilogue(frame, load),
     resetUnwinding: undefined,
+    cfaBias: undefined,
   };
 }

@@ -1,0 +1,274 @@
+/**
+ * Boils final code down to what it does to the cells.
+ *
+ * Every write counts, whoever made the instruction. A value is born only where a mark says so, and moves only by the
+ * allocator's own forms. So a pass that rewrites instructions can lose a value, but cannot put it in a wrong place.
+ *
+ * @module
+ */
+
+import { type Code, type Displacement, type Instruction, throwingCallOf } from "../../../core/machine/code.ts";
+import type { Form } from "../../../core/machine/form.ts";
+import type { Machine } from "../../../core/machine/machine.ts";
+import { addRegister, emptySet, hasRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { intTable, listOf } from "../../../core/support/tables.ts";
+import { setOf } from "../../regalloc/class_masks.ts";
+import { type Cell, type Cells, NO_CELL, type Transfer } from "./cells.ts";
+import { type Mark, markOf, type Marks, NO_MARK } from "./marks.ts";
+import { NO_VALUE, type Value, type Values } from "./values.ts";
+
+export enum Effect {
+  /** Empties the cell. */
+  kill,
+  /** Empties the cells of the list that the argument numbers. */
+  killList,
+  /** The cell, if there is one, has the argument's value. What any cell had of that from an earlier round is gone. */
+  define,
+  /** The cell has the argument's value, which other cells may have too. */
+  hold,
+  /** The cell gets what the argument's cell has, as far as so many bytes hold all of that. */
+  move,
+  /** The block's unwind edge is taken here. */
+  unwind,
+  /** The code reads the argument's value from the cell. */
+  expect,
+}
+
+/** An effect is five numbers: its kind, its time, a cell, an argument, and a count of bytes. */
+export const STRIDE = 5;
+
+/** Twice a `Point`, so that it can lie within an instruction. */
+export type Time = number;
+
+export interface Effects {
+  readonly all: readonly number[];
+  /** By block, and one more: where its effects start. */
+  readonly starts: Int32Array;
+  /** The same for the time. */
+  readonly times: Int32Array;
+  readonly lists: readonly (readonly Cell[])[];
+  /** What does not survive on the way to a landing pad. */
+  readonly lostInUnwinding: readonly Cell[];
+}
+
+/** Where a block's parameter is as the block starts. */
+export interface Arrival {
+  readonly value: Value;
+  readonly register: Register;
+  readonly slot: number;
+}
+
+/** What is known of a function's final instructions. */
+export interface Knowledge {
+  readonly marks: Marks;
+  readonly values: Values;
+  readonly cells: Cells;
+  /** By the mark of a block's first instruction. */
+  readonly arrivals: ReadonlyMap<Mark, readonly Arrival[]>;
+  readonly machine: Machine;
+  /** Adds the `expect` effects. */
+  readonly isChecked: boolean;
+}
+
+export function effectsOf(code: Code, known: Knowledge): Effects {
+  return new Reader(known).read(code);
+}
+
+/** Whether an instruction gives the results that its origin gave. Inline assembly may have been cut up. */
+function standsFor(form: Form, origin: Form): boolean {
+  return form === origin || form.defCount === origin.defCount && !origin.isInlineAssembly;
+}
+
+class Reader {
+  readonly #all: number[] = listOf(0);
+  readonly #lists: (readonly Cell[])[] = listOf(0);
+  /** By mark: the time of its last instruction in the current block. That one gives the results. */
+  readonly #lastTimes: Int32Array;
+  /** The registers that the unwinder sets. */
+  readonly #thrown = emptySet();
+  #everything: readonly Cell[] | undefined;
+  #framed: readonly Cell[] | undefined;
+  /** A pass has put an instruction that writes registers after the last marked one. */
+  #isDisturbed = false;
+  #time: Time = 0;
+
+  constructor(private readonly known: Knowledge) {
+    this.#lastTimes = intTable(known.marks.origins.length);
+  }
+
+  read({ blocks }: Code): Effects {
+    const starts = intTable(blocks.length + 1);
+    const times = intTable(blocks.length + 1);
+    this.#receiveArguments(blocks[0].instructions);
+    let hasUnwinding = false;
+    for (let index = 0; index < blocks.length; index++) {
+      const thrower = throwingCallOf(blocks[index]);
+      hasUnwinding ||= thrower >= 0;
+      this.#readBlock(blocks[index].instructions, thrower, index > 0);
+      starts[index + 1] = this.#all.length;
+      times[index + 1] = this.#time;
+    }
+    const { cells, machine } = this.known;
+    const kept = setOf(machine.registers.calleeSaved);
+    const isLost = (register: Register): boolean => !hasRegister(kept, register) || hasRegister(this.#thrown, register);
+    return {
+      all: this.#all,
+      starts,
+      times,
+      lists: this.#lists,
+      lostInUnwinding: hasUnwinding ? cells.where(isLost) : [],
+    };
+  }
+
+  #add(kind: Effect, time: Time, cell: Cell, argument = 0, bytes = 0): void {
+    this.#all.push(kind, time, cell, argument, bytes);
+  }
+
+  /** Arguments are in their registers from the entry on, though the instruction that names them follows the prologue. */
+  #receiveArguments(entry: readonly Instruction[]): void {
+    const receiver = entry.find(({ form }) => form.receives);
+    const origin = receiver && this.known.marks.origins[markOf(receiver)];
+    if (origin) this.#define(receiver, origin, 0, true);
+  }
+
+  #readBlock(instructions: readonly Instruction[], thrower: number, mayLand: boolean): void {
+    const { marks, arrivals } = this.known;
+    for (let i = 0; i < instructions.length; i++) {
+      const mark = markOf(instructions[i]);
+      if (mark !== NO_MARK) this.#lastTimes[mark] = this.#time + 2 * i;
+    }
+    this.#isDisturbed = false;
+    let previous = NO_MARK;
+    for (let i = 0; i < instructions.length; i++, this.#time += 2) {
+      const instruction = instructions[i];
+      const { form, operands } = instruction;
+      const mark = markOf(instruction);
+      const isTrusted = mark !== NO_MARK && !marks.isMerged(mark);
+      const arriving = mark === NO_MARK ? undefined : arrivals.get(mark);
+      if (arriving) this.#arrive(arriving, isTrusted && !this.#isDisturbed && mark !== previous);
+      if (mark !== NO_MARK) previous = mark;
+      this.#isDisturbed = mark === NO_MARK && (this.#isDisturbed || form.registers.length > 0 || !!form.clobbers);
+      if (form.unwind !== undefined) continue;
+
+      const origin = mark === NO_MARK ? undefined : marks.origins[mark];
+      if (this.known.isChecked && isTrusted && origin?.form === form) this.#expect(instruction, origin);
+      this.#write(instruction, origin, mark === NO_MARK);
+      if (i === thrower) this.#add(Effect.unwind, this.#time + 2, NO_CELL);
+      if (origin === undefined) continue;
+      const givesResults = isTrusted && this.#lastTimes[mark] === this.#time && standsFor(form, origin.form);
+      this.#define(instruction, origin, this.#time + 2, givesResults);
+      if (!form.receives || !mayLand) continue;
+      for (let k = 0; k < form.defCount; k++) addRegister(this.#thrown, operands[form.registers[k]] as Register);
+    }
+  }
+
+  #arrive(arrivals: readonly Arrival[], isTrusted: boolean): void {
+    const { cells } = this.known;
+    for (let i = 0; i < arrivals.length; i++) {
+      const { value, register, slot } = arrivals[i];
+      const home = cells.ofSlot(slot);
+      this.#add(Effect.define, this.#time, isTrusted ? cells.ofRegister(register) : NO_CELL, value);
+      if (isTrusted && home !== NO_CELL) this.#add(Effect.hold, this.#time, home, value);
+    }
+  }
+
+  #define({ form, operands }: Instruction, origin: Instruction, time: Time, givesResults: boolean): void {
+    const { values, cells } = this.known;
+    for (let k = 0; k < origin.form.defCount; k++) {
+      const value = values.bornIn(origin.operands[origin.form.registers[k]] as Register);
+      if (value === NO_VALUE) continue;
+      const cell = givesResults ? cells.ofRegister(operands[form.registers[k]] as Register) : NO_CELL;
+      this.#add(Effect.define, time, cell, value);
+    }
+  }
+
+  /** The allocator or a peephole may have exchanged operands that commute, and rematerialized values have no names. */
+  #expect({ form, operands }: Instruction, origin: Instruction): void {
+    if (form.commutes !== undefined || form.isInlineAssembly) return;
+    for (const index of form.registers.slice(form.defCount)) {
+      const value = this.known.values.of(origin.operands[index] as Register);
+      const cell = this.known.cells.ofRegister(operands[index] as Register);
+      if (value !== NO_VALUE && cell !== NO_CELL) this.#add(Effect.expect, this.#time, cell, value);
+    }
+  }
+
+  /** Adds all that the instruction overwrites. */
+  #write(instruction: Instruction, origin: Instruction | undefined, isAdded: boolean): void {
+    const { form, operands } = instruction;
+    const { cells, machine: { outlining } } = this.known;
+    // A debugger may stop between the lines of a template. It finds a caller's frame by the last byte of the call.
+    const time = this.#time + (form.template.mostStatements > 1 ? 0 : form.control === "call" ? 1 : 2);
+    if (origin?.form.control === "return") this.#killList(time, this.#framed ??= this.#lostWithFrame());
+    if (form === outlining?.call || form === outlining?.callOfCall) {
+      return this.#killList(time, this.#everything ??= Array.from({ length: cells.count }, (_, cell) => cell));
+    }
+    const transfer = cells.transfers.get(form);
+    if (transfer?.kind === "copy") {
+      return this.#move(operands[0] as Register, cells.ofRegister(operands[1] as Register), transfer, time);
+    }
+    if (form.clobbers !== undefined) this.#killList(time, cells.within(form.clobbers));
+    if (form.firstDisplacement >= 0 && this.#access(instruction, origin, transfer, time)) return;
+    // Frame code names the registers that it writes as uses.
+    const isFrameCode = form.defCount === 0 && !form.control && (isAdded || origin?.form.control === "return");
+    const count = isFrameCode ? form.registers.length : form.defCount;
+    for (let k = 0; k < count; k++) this.#kill(operands[form.registers[k]] as Register, time);
+  }
+
+  /** Adds what the instruction does through its address. Tells whether that covers its defs. */
+  #access(
+    { form, operands }: Instruction,
+    origin: Instruction | undefined,
+    transfer: Transfer | undefined,
+    time: Time,
+  ): boolean {
+    const { cells } = this.known;
+    const at = form.firstDisplacement;
+    if (at < 2) return false;
+    const base = operands[at - 2] as Register;
+    const { offset, mode } = operands[at] as Displacement;
+    if (mode === "pre" || mode === "post") this.#kill(base, time);
+    if (cells.slotCount === 0 || base === NO_REGISTER || operands[at - 1] !== NO_REGISTER) return false;
+    if (transfer === undefined) {
+      if (form.memory?.kind === "load" || form === origin?.form.folded?.form) return false;
+      this.#killCell(cells.at(base, offset), time);
+      if (form.memory?.isPair) this.#killCell(cells.at(base, offset + form.memory.bytes / 2), time);
+      return false;
+    }
+    for (let k = 0; k < transfer.count; k++) {
+      const register = operands[k] as Register;
+      const slot = mode === "" ? cells.at(base, offset + k * transfer.bytes) : NO_CELL;
+      if (transfer.kind === "load") this.#move(register, slot, transfer, time);
+      else if (slot !== NO_CELL) this.#add(Effect.move, time, slot, cells.ofRegister(register), transfer.bytes);
+    }
+    return true;
+  }
+
+  #move(to: Register, from: Cell, { bytes }: Transfer, time: Time): void {
+    const { cells } = this.known;
+    const cell = cells.ofRegister(to);
+    if (cell !== NO_CELL) this.#add(Effect.move, time, cell, from, bytes);
+    this.#killList(time, cells.overlapping(to));
+  }
+
+  #kill(register: Register, time: Time): void {
+    if (register === NO_REGISTER) return;
+    const { cells } = this.known;
+    this.#killCell(cells.ofRegister(register), time);
+    this.#killList(time, cells.overlapping(register));
+  }
+
+  #killCell(cell: Cell, time: Time): void {
+    if (cell !== NO_CELL) this.#add(Effect.kill, time, cell);
+  }
+
+  #killList(time: Time, list: readonly Cell[] | undefined): void {
+    if (list !== undefined && list.length > 0) this.#add(Effect.killList, time, NO_CELL, this.#lists.push(list) - 1);
+  }
+
+  /** An epilogue releases the slots, and may restore registers that it has only as a mask or a range. */
+  #lostWithFrame(): readonly Cell[] {
+    const { cells, machine } = this.known;
+    const slots = Array.from({ length: cells.slotCount }, (_, cell) => cell);
+    return slots.concat(cells.within(setOf(machine.registers.calleeSaved)));
+  }
+}

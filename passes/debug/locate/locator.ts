@@ -1,0 +1,175 @@
+/**
+ * Finds where virtual registers and slots are in a function's final code, without changing that code.
+ *
+ * The allocator says where each value is born: at an instruction, or as a block starts. From there it is followed over
+ * the final code alone, as LLVM's LiveDebugValues does when it refers to instructions.
+ *
+ *     marks       let the instructions be known again, whatever passes do to them
+ *     values      are the virtual registers that are asked for, less their copies
+ *     cells       are the registers and spill slots that can hold those
+ *     effects     are what the final instructions do to the cells
+ *     holdings    solves for which cell has which value when
+ *
+ * @module
+ */
+
+import type { BodyDebugInfo } from "../../../core/ir/debug/info.ts";
+import { type Code, type Instruction, withBlocks, withExits } from "../../../core/machine/code.ts";
+import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { controlFlowOf } from "../../../core/support/control_flow.ts";
+import { Refusal } from "../../../core/support/refusal.ts";
+import { NO_ITEMS } from "../../../core/support/tables.ts";
+import { type Halt, type NativeLowering, optimizes } from "../../../core/target/target.ts";
+import type { FrameWatcher } from "../../machine/frame/lay_out_frame.ts";
+import type { FramePlan } from "../../machine/frame/plan.ts";
+import type { NoteMerge } from "../../machine/place/same_code.ts";
+import type { Allocation } from "../../regalloc/allocation.ts";
+import type { PlacedSpan, Whereabouts } from "../places.ts";
+import { Cells } from "./cells.ts";
+import { type Arrival, effectsOf } from "./effects.ts";
+import { placeOfSlot } from "./frame_places.ts";
+import { Holdings } from "./holdings.ts";
+import { type Mark, markOf, Marks, movedTo, NO_MARK } from "./marks.ts";
+import { NO_VALUE, Values } from "./values.ts";
+
+/** Watches one function from its allocation on. Its methods are called in the order in which they stand. */
+export class Locator implements FrameWatcher {
+  whereabouts: Whereabouts | undefined;
+  /** Unoptimized code merges no instructions, so it needs marks only if some register is asked for. */
+  readonly #marks: Marks | undefined;
+  readonly #arrivals = new Map<Mark, readonly Arrival[]>();
+  #scheduled!: Code;
+  #allocation!: Allocation;
+  #values: Values | undefined;
+  #plan!: FramePlan;
+  #isBare: readonly boolean[] | undefined;
+
+  constructor(
+    private readonly debug: BodyDebugInfo,
+    private readonly wanted: readonly Register[],
+    private readonly lowering: NativeLowering,
+  ) {
+    this.#marks = wanted.length > 0 || optimizes(lowering) ? new Marks() : undefined;
+  }
+
+  /** Gives the allocated code to go on with. */
+  afterAllocation(scheduled: Code, allocation: Allocation): Code {
+    this.#scheduled = scheduled;
+    this.#allocation = allocation;
+    if (this.wanted.length > 0) {
+      // A register that is followed by no one could not show the check a wrong claim.
+      const all = this.lowering.options.verify && scheduled.virtuals.map((_, index) => FIRST_VIRTUAL + index);
+      this.#values = new Values(scheduled, all || this.wanted);
+    }
+    return this.#marks?.markAll(scheduled, allocation) ?? allocation.code;
+  }
+
+  notePlan(plan: FramePlan, isBare: readonly boolean[] | undefined): void {
+    this.#plan = plan;
+    this.#isBare = isBare;
+  }
+
+  readonly noteMerge: NoteMerge = (kept, lost) => this.#marks?.merge(kept, lost);
+
+  /** An epilogue belongs to its return, so that a breakpoint on that line still finds the frame. */
+  epilogueFor(exit: Instruction, epilogue: readonly Instruction[]): readonly Instruction[] {
+    return epilogue.map((instruction) => movedTo(instruction, exit.position));
+  }
+
+  /** Of what replaces an instruction, the part that gives its result takes over its mark. */
+  replacementFor(original: Instruction, parts: readonly Instruction[]): readonly Instruction[] {
+    const { form, operands, position } = original;
+    if (form.control === "return") return this.epilogueFor(original, parts);
+    const givesResult = (part: Instruction): boolean =>
+      part.form === form || form.defCount === 1 && part.form.defCount === 1 && part.operands[0] === operands[0];
+    const heir = parts.findLastIndex(givesResult);
+    return parts.map((part, index) => index === heir ? movedTo(part, position) : part);
+  }
+
+  /** Marks where blocks with parameters start, while they still have their numbers. */
+  afterFrame(code: Code): Code {
+    const marks = this.#marks!;
+    if (this.#values === undefined) return code;
+    const blocks = code.blocks.slice();
+    for (let index = 0; index < this.#scheduled.blocks.length; index++) {
+      const { instructions, edges } = blocks[index];
+      const arrivals = this.#arrivalsAt(index);
+      if (arrivals.length === 0 || instructions.length === 0) continue;
+      // The old mark may also be on a copy of the block, or on a later instruction that gives the results.
+      const old = markOf(instructions[0]);
+      const origin = old === NO_MARK ? undefined : marks.origins[old];
+      const isOnlyAPart = origin?.form.control !== "return" &&
+        instructions.findLastIndex((each) => markOf(each) === old) > 0;
+      const first = marks.addLike(instructions[0], old, isOnlyAPart ? undefined : origin);
+      this.#arrivals.set(markOf(first), arrivals);
+      blocks[index] = withExits(blocks[index], instructions.with(0, first), edges);
+    }
+    return withBlocks(code, blocks);
+  }
+
+  #arrivalsAt(block: number): readonly Arrival[] {
+    const { parameters } = this.#scheduled.blocks[block];
+    const { origins, homeOf } = this.#allocation;
+    if (parameters.length === 0 || origins[block].edgeMoves > 0) return NO_ITEMS;
+    const arrivals: Arrival[] = [];
+    for (let index = 0; index < parameters.length; index++) {
+      const value = this.#values!.bornIn(parameters[index]);
+      if (value === NO_VALUE) continue;
+      const { register, slot } = homeOf(block, index);
+      // Before a late prologue, other registers stand in for those that it saves.
+      const isRenamed = this.#isBare?.[block] && this.#plan.frame.saved.includes(register);
+      arrivals.push({ value, register: isRenamed ? NO_REGISTER : register, slot });
+    }
+    return arrivals;
+  }
+
+  /** Gives the code with its real positions, and sets `whereabouts`. */
+  afterPlacing(marked: Code): Code {
+    const { debug, lowering: { target: { machine } } } = this;
+    const plan = this.#plan;
+    const { slots } = this.#scheduled;
+    const slotPlace: Whereabouts["slotPlace"] = (slot) => placeOfSlot(slot, slots[slot].size, false, plan, machine);
+    if (this.#marks === undefined) {
+      this.whereabouts = { debug, merged: new Map(), slotPlace, placesOf: () => NO_ITEMS };
+      return marked;
+    }
+    const { order, rank } = controlFlowOf(marked.blocks);
+    const placesOf = this.#values ? this.#follow(marked, order, this.#values) : () => NO_ITEMS;
+    const { code, ...positions } = this.#marks.unmark(marked, rank, debug);
+    this.whereabouts = { ...positions, slotPlace, placesOf };
+    return code;
+  }
+
+  /** A refusal of a marked instruction must name its real position. */
+  unmarked(halt: Halt): Halt {
+    if (halt.kind !== "refused" || markOf(halt.refusal) <= NO_MARK) return halt;
+    const { message, notes } = halt.refusal;
+    return { kind: "refused", refusal: new Refusal(message, this.#marks!.positionOf(markOf(halt.refusal)), notes) };
+  }
+
+  #follow(code: Code, order: readonly number[], values: Values): Whereabouts["placesOf"] {
+    const { lowering } = this;
+    const { machine } = lowering.target;
+    const isChecked = lowering.options.verify === true;
+    const cells = new Cells(new Set(values.classes), this.#allocation.code.slots, this.#plan, lowering);
+    const known = { marks: this.#marks!, values, cells, arrivals: this.#arrivals, machine, isChecked };
+    const { stays, faults } = new Holdings(code.blocks, order, effectsOf(code, known), cells, values.classes);
+    for (const { time, expected, found } of faults) {
+      if (values.isRematerialized(expected) || values.isRematerialized(found)) continue;
+      throw new Error(
+        `Debug information misplaces a value in "${lowering.function.name}": instruction ${time / 2} reads ` +
+          `${values.nameOf(expected)} where ${values.nameOf(found)} is said to be`,
+      );
+    }
+    return (register) => {
+      const value = values.of(register);
+      const own = value === NO_VALUE ? undefined : stays[value];
+      const spans: PlacedSpan[] = [];
+      for (let i = 0; own !== undefined && i < own.length; i += 3) {
+        const place = cells.placeOf(own[i + 2], values.classes[value]);
+        if (place) spans.push({ from: own[i] / 2, to: own[i + 1] / 2, place });
+      }
+      return spans;
+    };
+  }
+}

@@ -1,0 +1,91 @@
+/**
+ * The values that are followed. A virtual register that is only a copy of another has the same value, so a place never
+ * needs more than one name for what it holds.
+ *
+ * @module
+ */
+
+import type { Code } from "../../../core/machine/code.ts";
+import {
+  familyOfClass,
+  FIRST_VIRTUAL,
+  isVirtual,
+  type Register,
+  type RegisterClass,
+} from "../../../core/machine/register.ts";
+import { intTable, listOf } from "../../../core/support/tables.ts";
+
+/** Counts the followed values. */
+export type Value = number;
+
+export const NO_VALUE: Value = -1;
+
+export class Values {
+  /** By value. */
+  readonly classes: RegisterClass[] = listOf(0);
+  /** By virtual register: the one that it is a copy of, or itself. */
+  readonly #sources: Int32Array;
+  /** By source. */
+  readonly #values: Int32Array;
+
+  constructor(private readonly scheduled: Code, wanted: readonly Register[]) {
+    const { virtuals } = scheduled;
+    this.#sources = intTable(virtuals.length);
+    this.#values = intTable(virtuals.length, NO_VALUE);
+    for (let i = 0; i < virtuals.length; i++) this.#sources[i] = i;
+    this.#findCopies();
+    for (let i = 0; i < wanted.length; i++) {
+      const source = this.#sources[wanted[i] - FIRST_VIRTUAL];
+      if (this.#values[source] === NO_VALUE) this.#values[source] = this.classes.push(virtuals[source].class) - 1;
+    }
+  }
+
+  of(register: Register): Value {
+    return isVirtual(register) ? this.#values[this.#sources[register - FIRST_VIRTUAL]] : NO_VALUE;
+  }
+
+  /** The value that first comes to be when this register is written. */
+  bornIn(register: Register): Value {
+    return isVirtual(register) ? this.#values[register - FIRST_VIRTUAL] : NO_VALUE;
+  }
+
+  isRematerialized(value: Value): boolean {
+    return this.scheduled.virtuals[this.#values.indexOf(value)].remat !== undefined;
+  }
+
+  /** As dumps write it. */
+  nameOf(value: Value): string {
+    return `%${this.#values.indexOf(value)}`;
+  }
+
+  /** Each block follows its dominator, so a copy's source is known before the copy. */
+  #findCopies(): void {
+    const { blocks } = this.scheduled;
+    const arrivals = intTable(blocks.length);
+    for (let index = 0; index < blocks.length; index++) {
+      const { edges } = blocks[index];
+      for (let i = 0; i < edges.length; i++) arrivals[edges[i].target]++;
+    }
+    for (let index = 0; index < blocks.length; index++) {
+      const { instructions, edges } = blocks[index];
+      for (let i = 0; i < instructions.length; i++) {
+        const { form, operands } = instructions[i];
+        if (form.isCopy) this.#noteCopy(operands[0] as Register, operands[1] as Register);
+      }
+      for (let i = 0; i < edges.length; i++) {
+        const { target, arguments: passed } = edges[i];
+        if (arrivals[target] > 1) continue;
+        for (let k = 0; k < passed.length; k++) this.#noteCopy(blocks[target].parameters[k], passed[k]);
+      }
+    }
+  }
+
+  /** What is rematerialized may have no definition, so its copy is a value of its own. */
+  #noteCopy(to: Register, from: Register): void {
+    if (!isVirtual(to) || !isVirtual(from)) return;
+    const copy = this.scheduled.virtuals[to - FIRST_VIRTUAL].class;
+    const { class: source, remat } = this.scheduled.virtuals[from - FIRST_VIRTUAL];
+    if (remat !== undefined || copy.bytes !== source.bytes || familyOfClass(copy) !== familyOfClass(source)) return;
+    this.#sources[to - FIRST_VIRTUAL] = this.#sources[from - FIRST_VIRTUAL];
+  }
+}
