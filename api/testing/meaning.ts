@@ -5,8 +5,8 @@
  */
 
 import type { Dag } from "../../core/dag/dag.ts";
-import { interpretDag } from "../../core/interpret/dag.ts";
-import { interpretIr } from "../../core/interpret/ir.ts";
+import { type DagWatcher, interpretDag } from "../../core/interpret/dag.ts";
+import { interpretIr, type IrWatcher } from "../../core/interpret/ir.ts";
 import { Thrown } from "../../core/interpret/value.ts";
 import { type HostFunction, World } from "../../core/interpret/world.ts";
 import type { GlobalFunction } from "../../core/ir/module.ts";
@@ -65,14 +65,14 @@ function bufferAfter(
   return `${Uint8Array.from(world.read(address, buffer.length)).toHex()} ${state}`;
 }
 
-export function meaningOfIr(program: RandomProgram, lowering: Lowering): string {
+export function meaningOfIr(program: RandomProgram, lowering: Lowering, watch?: IrWatcher): string {
   return bufferAfter(
     program,
     lowering.layout.littleEndian,
-    (address, world) => interpretIr(lowering.function, [address], lowering.layout, world),
+    (address, world) => interpretIr(lowering.function, [address], lowering.layout, world, watch),
   );
 }
 
-export function meaningOfDag(program: RandomProgram, dag: Dag): string {
-  return bufferAfter(program, true, (address, world) => interpretDag(dag, [address], world));
+export function meaningOfDag(program: RandomProgram, dag: Dag, littleEndian = true, watch?: DagWatcher): string {
+  return bufferAfter(program, littleEndian, (address, world) => interpretDag(dag, [address], world, watch));
 }

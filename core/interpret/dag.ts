@@ -12,11 +12,31 @@ import type { LinkSymbol } from "../object/symbol.ts";
 import { apply, JUNK, type Lanes, lanesOf, pack, Stuck, unpack, unsignedLane } from "./value.ts";
 import type { World } from "./world.ts";
 
+/** What a run has computed so far. */
+export interface DagState {
+  /** By id, each node's latest value. */
+  readonly values: readonly Lanes[];
+  /** By id, the bits of each call's latest results. */
+  readonly callResults: readonly (readonly bigint[])[];
+  /** The address of each frame slot. */
+  readonly slots: readonly bigint[];
+  readonly world: World;
+}
+
+/** Is called before each node. */
+export type DagWatcher = (next: Node, state: DagState) => void;
+
 /** `received` and the result hold the bits of each argument and result register, in order. */
-export function interpretDag(dag: Dag, received: readonly bigint[], world: World): readonly bigint[] {
+export function interpretDag(
+  dag: Dag,
+  received: readonly bigint[],
+  world: World,
+  watch?: DagWatcher,
+): readonly bigint[] {
   const slots = dag.slots.map(({ size, align }) => world.allocate(size, align));
   const values: Lanes[] = [];
   const callResults: (readonly bigint[])[] = [];
+  const state = { values, callResults, slots, world };
 
   function read(node: Node): Lanes {
     if (!isLeaf(node.op)) return values[node.id];
@@ -31,6 +51,7 @@ export function interpretDag(dag: Dag, received: readonly bigint[], world: World
   }
 
   function execute(node: Node): void {
+    watch?.(node, state);
     if (node.op === Op.receive) callResults[node.id] = received;
     else if (node.op === Op.call) callResults[node.id] = call(node);
     else values[node.id] = compute(node)!;
@@ -88,6 +109,7 @@ export function interpretDag(dag: Dag, received: readonly bigint[], world: World
   for (let block = dag.blocks[0];; world.step()) {
     const terminator = block.nodes[block.nodes.length - 1];
     block.nodes.slice(0, -1).forEach(execute);
+    watch?.(terminator, state);
     if (terminator.op === Op.return) return terminator.operands.map((operand) => pack(read(operand)));
     if (terminator.op === Op.tailCall) return call(terminator);
     const edge = block.edges[edgeTaken(terminator)];

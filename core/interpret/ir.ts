@@ -25,15 +25,19 @@ import {
 import { apply, type Lanes, lanesOf, pack, Stuck, Thrown, unpack, unsignedLane } from "./value.ts";
 import type { World } from "./world.ts";
 
+/** Is called before each instruction of the outermost function, with the locals' latest values by index. */
+export type IrWatcher = (next: Instruction, block: number, locals: readonly InstructionValue[], world: World) => void;
+
 /** Arguments and the result are unsigned bits. A `void` function gives none. */
 export function interpretIr(
   owner: GlobalFunction,
   given: readonly bigint[],
   layout: DataLayout,
   world: World,
+  watch?: IrWatcher,
 ): readonly bigint[] {
   const values = owner.signature.type.parameters.map((type, i) => unpack(layout.valueType(type), given[i]));
-  return run(owner, values, layout, world).map((result) => pack(result as Lanes));
+  return run(owner, values, layout, world, watch).map((result) => pack(result as Lanes));
 }
 
 function run(
@@ -41,6 +45,7 @@ function run(
   given: readonly InstructionValue[],
   layout: DataLayout,
   world: World,
+  watch?: IrWatcher,
 ): readonly InstructionValue[] {
   const { parameters, blocks } = owner.readBody!();
   const locals: InstructionValue[] = [];
@@ -231,9 +236,11 @@ function run(
     const phis = instructions.filter((each): each is Phi => each.opcode === "phi");
     const arriving = phis.map((phi) => read(phi.operands[phi.blocks.indexOf(previous)]));
     instructions.slice(0, -1).forEach((instruction, i) => {
+      watch?.(instruction, current, locals, world);
       const result = arriving[i] ?? execute(instruction);
       if (instruction.result && result) locals[instruction.result.index] = result;
     });
+    watch?.(terminator, current, locals, world);
     if (terminator.opcode === "ret") return terminator.operands.map(read);
     [previous, current] = [current, successor(terminator)];
   }

@@ -10,6 +10,7 @@ import {
   type Code,
   type Instruction,
   type MachineBlock,
+  makeAt,
   mentions,
   withBlocks,
   withInstructions,
@@ -25,7 +26,8 @@ export function delaySteps(code: Code, lowering: Lowering): Code {
     const { instructions } = block;
     const at = block.loopDepth > 0 ? findStep(code, block) : -1;
     if (at < 0) continue;
-    const moved = instructions.toSpliced(at, 1).toSpliced(-1, 0, instructions[at]);
+    const step = makeAt(instructions.at(-1)!.position, instructions[at].form, ...instructions[at].operands);
+    const moved = instructions.toSpliced(at, 1).toSpliced(-1, 0, step);
     blocks ??= code.blocks.slice();
     blocks[index] = withInstructions(block, moved);
   }

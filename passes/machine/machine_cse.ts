@@ -26,6 +26,7 @@ import {
 } from "../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../core/machine/form.ts";
 import type { RegisterFile } from "../../core/machine/machine.ts";
+import type { Position } from "../../core/support/refusal.ts";
 import { intTable, NO_ITEMS } from "../../core/support/tables.ts";
 import { type NativeLowering, optimizes } from "../../core/target/target.ts";
 
@@ -97,7 +98,7 @@ function eliminateInBlock(
       const twin = isMerged || i >= WINDOW ? undefined : twinAbove(above, later);
       if (twin && !(later.form.writesFlags && areFlagsRead(instructions, i))) {
         done ??= instructions.slice(0, i);
-        done.push(...copies(twin, later, registers));
+        done.push(...copies(twin, later, later.position, registers));
         isMerged = true;
       }
     }
@@ -134,7 +135,7 @@ function merge(
   const haveSameFlags = flags !== undefined && flags === earlier.form.yields!.flags;
   const flagsArrive = !laterFlagsAreRead || !between.some(({ form }) => overwritesFlags(form));
   if (covers(earlier, later) && flagsArrive && (haveSameFlags || !laterFlagsAreRead)) {
-    done.push(...copies(earlier, later, registers));
+    done.push(...copies(earlier, later, later.position, registers));
     return true;
   }
   if (!covers(later, earlier)) return false;
@@ -146,9 +147,10 @@ function merge(
     between.some((each) => defs.some((def) => mentions(each, def)));
   if (!isAwaited) {
     done.splice(at, 1);
-    done.push(later, ...copies(later, earlier, registers));
+    done.push(later, ...copies(later, earlier, later.position, registers));
   } else if (flagsArrive && (haveSameFlags || !flagsLiveAtEarlier)) {
-    done.splice(at, 1, later, ...copies(later, earlier, registers));
+    const moved = makeAt(earlier.position, later.form, ...later.operands);
+    done.splice(at, 1, moved, ...copies(later, earlier, earlier.position, registers));
   } else return false;
   return true;
 }
@@ -172,10 +174,15 @@ function covers(predecessor: Instruction, other: Instruction): boolean {
 }
 
 /** Gives the defs of `other` their values from those of `predecessor`. */
-function copies(predecessor: Instruction, other: Instruction, { movesFor }: RegisterFile): Instruction[] {
+function copies(
+  predecessor: Instruction,
+  other: Instruction,
+  position: Position,
+  { movesFor }: RegisterFile,
+): Instruction[] {
   return other.form.yields!.values.map((name, index) => {
     const { copy } = movesFor((other.form.operands[index] as RegisterOperand).class);
     const source = predecessor.operands[predecessor.form.yields!.values.indexOf(name)];
-    return makeAt(other.position, copy, other.operands[index], source);
+    return makeAt(position, copy, other.operands[index], source);
   });
 }

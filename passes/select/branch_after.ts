@@ -10,7 +10,7 @@ import { defineOp, isLoad, Op } from "../../core/dag/op.ts";
 import { type Term, type Tree, tree } from "../../core/pattern/term.ts";
 
 /** The root of such a tree. It is never part of a DAG. */
-const BRANCH_AFTER: Op = defineOp("branchAfter");
+export const BRANCH_AFTER: Op = defineOp("branchAfter");
 
 export function branchAfter(condition: Term, effect: Term): Tree {
   return tree(BRANCH_AFTER, [condition, effect]);

@@ -2,6 +2,7 @@
 
 import { Dice } from "../../api/testing/dice.ts";
 import { type RandomProgram, writeProgram } from "../../api/testing/programs.ts";
+import { checkFollowing } from "../support/following.ts";
 import { printFinding } from "./findings.ts";
 import type { Setup } from "./machines.ts";
 import { reduce } from "./reduce.ts";
@@ -17,6 +18,27 @@ export interface Outcome {
   finding?: Finding;
   /** How many programs gave the right result. It leaves out those that could not be judged, and all from the finding on. */
   passed: number;
+}
+
+/** The DAG's interpreter takes only these machines' calls, and only programs that use no further features. */
+const INTERPRETED = ["x86_64", "aarch64", "riscv64", "s390x"];
+
+/** In a batch with debug information, a value that is followed to something that does not hold it. */
+function misfollowed(setup: Setup, seeds: number[], folder: string): Finding | undefined {
+  const { machine, options, debugSeed, uses: { floats } } = setup;
+  if (debugSeed === undefined || options.optLevel === 0 || !INTERPRETED.includes(machine)) return undefined;
+  const faultOf = (program: RandomProgram) => checkFollowing(program, options).fault;
+  for (const seed of seeds) {
+    const write = (omitted?: Set<number>) => writeProgram(new Dice(seed), { floats }, omitted);
+    const message = faultOf(write());
+    if (message === undefined) continue;
+    const reduced = async () => {
+      const small = await reduce(write, (program) => Promise.resolve(faultOf(program) !== undefined));
+      const trial = await trialOf([small], { ...setup, passes: undefined }, folder);
+      return printFinding(trial, { stage: "debug", message: faultOf(small) });
+    };
+    return { failure: { stage: "debug", message }, reduce: reduced };
+  }
 }
 
 export async function fuzzBatch(setup: Setup, seeds: number[], folder: string): Promise<Outcome> {
@@ -56,6 +78,6 @@ export async function fuzzBatch(setup: Setup, seeds: number[], folder: string): 
     return { failure, reduce: () => Promise.resolve(printFinding(trial, failure)) };
   }
 
-  const finding = await search(0, programs.length);
+  const finding = await search(0, programs.length) ?? misfollowed(setup, seeds, folder);
   return { finding, passed };
 }

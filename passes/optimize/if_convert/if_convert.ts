@@ -9,7 +9,7 @@
  */
 
 import type { Simplifier } from "../../../core/dag/builder.ts";
-import type { Block, Dag, Edge, Node } from "../../../core/dag/dag.ts";
+import { type Block, type Dag, type Edge, type Node, variantOf } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { edgeTo } from "../../../core/dag/structured.ts";
 import { sweep } from "../../../core/dag/sweep.ts";
@@ -79,7 +79,9 @@ function convertBlock(dag: Dag, block: Block, widest: number, id: number): Block
   const yes = armOf(dag, edges[0]);
   const no = armOf(dag, edges[1]);
   const condition = branch.operands[0];
-  const added = [...yes.nodes, ...no.nodes];
+  const speculated = [...yes.nodes, ...no.nodes];
+  // A debugger must not stop at the lines of the arm that is not taken.
+  const added = dag.lineage ? speculated.map((node) => variantOf(node, { position: branch.position })) : speculated;
   const values = yes.edge.arguments.map((first, i): Node => {
     const second = no.edge.arguments[i];
     if (first === second || second.op === Op.undef) return first;

@@ -24,7 +24,7 @@ import type { Form } from "../../../core/machine/form.ts";
 import { InstructionStack } from "../../../core/machine/instruction_stack.ts";
 import { NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
 import { dominates, isInLoop, NO_BLOCK } from "../../../core/support/control_flow.ts";
-import { NO_POSITION } from "../../../core/support/refusal.ts";
+import { NO_POSITION, type Position } from "../../../core/support/refusal.ts";
 import { intTable, listFrom, listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Legality } from "../../../core/target/legality.ts";
 import { type Lowering, optimizes } from "../../../core/target/target.ts";
@@ -35,6 +35,7 @@ import { Virtuals } from "../virtuals.ts";
 import { blockFrequencies, edgeProbabilities } from "./frequency.ts";
 import { HOIST_GAIN, placeSteps } from "./motion.ts";
 import { orderSteps } from "./order.ts";
+import { endOf, positionsOf } from "./positions.ts";
 import { findSteps, isStep, sourceOf } from "./steps.ts";
 
 export function schedule(selection: Selection, lowering: Lowering): Code {
@@ -106,8 +107,12 @@ class Scheduler implements Sink {
   run(lists: readonly (readonly Node[])[]): Code {
     const { order } = this.dag.flow;
     const blocks = this.#drafts;
-    for (let rank = 0; rank < order.length; rank++) blocks[rank] = this.#scheduleBlock(order[rank], lists[order[rank]]);
     const { slots, lineage } = this.dag;
+    const positions = lineage && positionsOf(this, lists);
+    for (let rank = 0; rank < order.length; rank++) {
+      const index = order[rank];
+      blocks[rank] = this.#scheduleBlock(index, lists[index], positions?.[index]);
+    }
     const origin = lineage && this.#originFrom(lineage);
     return { blocks, virtuals: this.#virtuals.list, slots, tables: this.#tables, lateFrame: undefined, origin };
   }
@@ -151,13 +156,14 @@ class Scheduler implements Sink {
     return this.#registers[node.id];
   }
 
-  #scheduleBlock(index: number, nodes: readonly Node[]): BlockDraft {
+  #scheduleBlock(index: number, nodes: readonly Node[], positions: readonly Position[] | undefined): BlockDraft {
     const { parameters, edges, label, landingPad } = this.dag.blocks[index];
     this.#block = index;
     this.#thrown = undefined;
     this.#region = this.#regionEntering(index) || ++this.#regionCount;
     const received = parameters.length === 0 ? NO_ITEMS : this.#receive(parameters);
-    for (let i = 0; i < nodes.length; i++) this.#scheduleNode(nodes[i]);
+    for (let i = 0; i < nodes.length; i++) this.#scheduleNode(nodes[i], positions ? positions[i] : nodes[i].position);
+    if (positions) this.#position = endOf(this.dag, index);
     this.#lastRegion[index] = this.#region;
     const exits = listOf<MachineEdge>(edges.length);
     for (let i = 0; i < edges.length; i++) {
@@ -201,11 +207,11 @@ class Scheduler implements Sink {
     return region;
   }
 
-  #scheduleNode(node: Node): void {
+  #scheduleNode(node: Node, position: Position): void {
     const tile = this.tiles[node.id];
     const { op } = node;
     if (tile === undefined && op !== Op.result && !OPS[op].isCallLike) return;
-    this.#position = node.position;
+    this.#position = position;
     this.#inTable = op === Op.jumpTable;
     if (this.#inTable) {
       this.#tables.push({ block: this.dag.flow.rank[this.#block], edges: node.data as readonly number[] });
@@ -272,7 +278,10 @@ class Scheduler implements Sink {
     const key = header * this.dag.idCount + leaf.id;
     if (!hoisted.has(key)) {
       const start = this.#pending.length;
+      const position = this.#position;
+      if (this.dag.lineage) this.#position = endOf(this.dag, before);
       hoisted.set(key, this.#materialize(leaf));
+      this.#position = position;
       instructions.splice(instructions.length - this.#endingLength[before], 0, ...this.#pending.takeFrom(start));
     }
     return hoisted.get(key);

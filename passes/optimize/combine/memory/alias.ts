@@ -76,6 +76,12 @@ export function gapBetween(from: Node, to: Node): number {
   return isSameSpace ? distance(addressOf(from), addressOf(to)) : NaN;
 }
 
+/** Whether the later access reaches every byte of the earlier one. */
+export function covers(later: Node, earlier: Node): boolean {
+  const offset = gapBetween(later, earlier);
+  return offset >= 0 && offset + bytesInMemory(earlier) <= bytesInMemory(later);
+}
+
 /** Like `gapBetween`, for two loads that are to become one. */
 export function gapBetweenAlike(from: Node, to: Node): number {
   return (from.data as Access).invariant === (to.data as Access).invariant ? gapBetween(from, to) : NaN;

@@ -1,6 +1,6 @@
 /**
  * Notes where a frame slot lags behind the IR because a store is dropped or merged into a later one, for a function
- * with debug information.
+ * with debug information. If the store's offset is computed, the whole slot is unknown until memory has caught up.
  *
  * @module
  */
@@ -8,36 +8,62 @@
 import type { Dag, Node } from "../../../../core/dag/dag.ts";
 import { extended, type SlotWrite } from "../../../../core/dag/lineage.ts";
 import { Op } from "../../../../core/dag/op.ts";
-import { addressOf, baseOf, bytesInMemory } from "./alias.ts";
+import { addressOf, baseOf, bytesInMemory, covers } from "./alias.ts";
 import type { Fates, Merge } from "./merges.ts";
+
+/** How many sums and choices an address is traced through. */
+const DEEPEST = 6;
 
 export function withDelaysNoted(dag: Dag, fates: Fates): Dag {
   const { blocks, slots, idCount, flow, uses, lineage } = dag;
   const writes: SlotWrite[] = [];
   const seen = new Map<Merge, number>();
-  /** The slots that have lagged in the current block. */
-  const lagging = new Set<number>();
+  /** The stores that memory has yet to see. They all lie in one window, so they are few. */
+  let owed: Node[] = [];
 
   function note(kind: SlotWrite["kind"], store: Node, { block, position }: Node): void {
     const address = addressOf(store);
     const base = baseOf(address);
-    const slot = base.attribute;
-    if (base.op !== Op.slot || kind === "catchUp" && !lagging.has(slot)) return;
-    const offset = base === address ? 0 : Number(address.operands[1].data);
-    lagging.add(slot);
-    writes.push({ slot, offset, size: bytesInMemory(store), kind, value: store.operands[0], block, position });
+    if (base.op === Op.slot) {
+      const offset = base === address ? 0 : Number(address.operands[1].data);
+      const size = bytesInMemory(store);
+      writes.push({ slot: base.attribute, offset, size, kind, value: store.operands[0], block, position });
+    } else if (kind === "store" || owed.length === 0) {
+      for (const slot of new Set(slotsUnder(base, DEEPEST))) {
+        writes.push({ slot, offset: 0, size: slots[slot].size, kind, value: undefined, block, position });
+      }
+    }
+  }
+
+  function delay(store: Node): void {
+    owed = [...owed.filter((earlier) => !covers(store, earlier)), store];
+    note("store", store, store);
+  }
+
+  function perform(stores: readonly Node[], at: Node): void {
+    const paying = stores.filter((store) => owed.some((earlier) => covers(store, earlier)));
+    owed = owed.filter((earlier) => !paying.some((store) => covers(store, earlier)));
+    for (const store of paying) note("catchUp", store, at);
   }
 
   for (const { nodes } of blocks) {
-    lagging.clear();
     for (const node of nodes) {
       if (node.op !== Op.store) continue;
       const fate = fates.get(node.id);
-      if (fate === undefined) note("catchUp", node, node);
-      else if (fate === "dead") note("store", node, node);
-      else if (seen.set(fate, (seen.get(fate) ?? 0) + 1).get(fate)! < fate.stores.length) note("store", node, node);
-      else for (const store of fate.stores) note("catchUp", store, node);
+      if (fate === "dead") delay(node);
+      else if (fate !== undefined) {
+        seen.set(fate, (seen.get(fate) ?? 0) + 1);
+        if (seen.get(fate) === fate.stores.length) perform(fate.stores, node);
+        else delay(node);
+      } else if (owed.length > 0) perform([node], node);
     }
   }
   return { blocks, slots, idCount, flow, uses, lineage: extended(lineage, { kind: "delayed", writes }) };
+}
+
+/** The slots that an address is computed from. */
+function slotsUnder({ op, operands, attribute }: Node, depth: number): number[] {
+  if (op === Op.slot) return [attribute];
+  const passesOn = op === Op.add || op === Op.sub || op === Op.or || op === Op.select;
+  return passesOn && depth > 0 ? operands.flatMap((operand) => slotsUnder(operand, depth - 1)) : [];
 }

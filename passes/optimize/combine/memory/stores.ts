@@ -15,7 +15,7 @@ import { isLoad, Op } from "../../../../core/dag/op.ts";
 import { Walk } from "../../../../core/dag/walk.ts";
 import { listOf } from "../../../../core/support/tables.ts";
 import { type Lowering, optimizes } from "../../../../core/target/target.ts";
-import { addressOf, bitsInMemory, bytesInMemory, gapBetween, isPlainStore, mayOverlap } from "./alias.ts";
+import { addressOf, bitsInMemory, bytesInMemory, covers, gapBetween, isPlainStore, mayOverlap } from "./alias.ts";
 import { withDelaysNoted } from "./delays.ts";
 import { type Fates, type Merge, widestMerge } from "./merges.ts";
 
@@ -67,11 +67,6 @@ class Window {
       this.#count--;
     }
   }
-}
-
-function covers(later: Node, earlier: Node): boolean {
-  const offset = gapBetween(later, earlier);
-  return offset >= 0 && offset + bytesInMemory(earlier) <= bytesInMemory(later);
 }
 
 /** The index of the store that begins where this one ends, or -1. */
