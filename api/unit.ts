@@ -14,7 +14,7 @@ import { DAG_PHASES } from "../core/target/plugin.ts";
 import { asksForSize, type Target, type Unit } from "../core/target/target.ts";
 import type { Triple } from "../core/target/triple.ts";
 import { checkModuleDemands } from "../passes/lower/build/demands.ts";
-import { COLLECTORS, SMALL_CODE } from "../passes/parts.ts";
+import { COLLECTORS, DWARF, SMALL_CODE } from "../passes/parts.ts";
 import { phaseNames } from "../passes/phase.ts";
 import { composeTarget, haveSameAbi } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
@@ -102,6 +102,7 @@ export function readUnverifiedUnit(
   const unit = { module, target: fitted, options: withHostProcessor(options, target), meter: { count: 0 } };
   target.requireParts?.(unit);
   requireSizeParts(unit);
+  if (module.debug && fitted.format) DWARF.get();
   return unit;
 }
 

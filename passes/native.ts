@@ -19,6 +19,7 @@ import { asksForHardening } from "../core/target/hardening.ts";
 import {
   type BackEnd,
   favorsSize,
+  type FunctionOutput,
   type Halt,
   type HeaderAndTrailer,
   type NativeLowering,
@@ -27,9 +28,11 @@ import {
   type Unit,
 } from "../core/target/target.ts";
 import type { Locator } from "./debug/locate/locator.ts";
-import type { Whereabouts } from "./debug/places.ts";
+import type { LocatedVariable, Whereabouts } from "./debug/places.ts";
 import { AssemblyWriter } from "./emit/assembly_writer.ts";
-import { dwarfVersionOf } from "./emit/debug_lines.ts";
+import { type Described, described, outputOf, sharesOf } from "./emit/described.ts";
+import type { FunctionShare } from "./emit/dwarf/function.ts";
+import { dwarfVersionOf } from "./emit/dwarf/version.ts";
 import { type EntrySites, writeFunction } from "./emit/function.ts";
 import { emittedFunctions } from "./emit/globals.ts";
 import { otherSyntaxOf, positionInHeader, writeHeader, writeTrailer } from "./emit/module.ts";
@@ -45,6 +48,7 @@ import { placeBlocks } from "./machine/place/place_blocks.ts";
 import {
   ASSEMBLER,
   DEBUG_FRAMES,
+  DWARF,
   GREEDY_ALLOCATOR,
   HARDENER,
   INLINE_ASSEMBLY,
@@ -113,6 +117,7 @@ export interface Finished {
   readonly sites: EntrySites | undefined;
   /** Set if the body has debug information. */
   readonly whereabouts: Whereabouts | undefined;
+  readonly variables?: readonly LocatedVariable[];
 }
 
 /** The phases from `allocate` to `place`. `wanted` has the virtual registers whose places a debugger is to know. */
@@ -133,9 +138,7 @@ export function finishCode(
 
 /** A debugger needs DWARF's description of every frame, also of those that it only passes through. */
 function forDebuggers(code: Code, { module, target: { machine } }: NativeLowering): Code {
-  return machine.stackStepOf && module.sourceFiles.length > 0
-    ? DEBUG_FRAMES.get().withDebugFrames(code, machine)
-    : code;
+  return machine.stackStepOf && module.debug ? DEBUG_FRAMES.get().withDebugFrames(code, machine) : code;
 }
 
 /** What tells one native back end from another. */
@@ -143,14 +146,21 @@ interface Medium<Output> {
   /** Gives all that `write` writes. `id` differs between the writers of one module, and `start` is a function's position. */
   readonly written: (unit: Unit, id: number | string, write: (out: Writer) => void, start?: Position) => Output;
   readonly inspector: Inspector<Output>;
-  readonly join: BackEnd<Output>["join"];
+  readonly join: (functions: readonly Described<Output>[], ends: HeaderAndTrailer<Output>, unit: Unit) => Product;
   readonly requireParts?: (unit: Unit) => void;
 }
 
-function nativeBackEnd<Output>({ written, inspector, join, requireParts }: Medium<Output>): BackEnd<Output> {
-  function emit(lowering: NativeLowering, write: (out: Writer) => void): E.Either<Halt, Output> {
+function nativeBackEnd<Output extends FunctionOutput>(medium: Medium<Output>): BackEnd<Described<Output>> {
+  const { written, inspector, join, requireParts } = medium;
+  function emit(
+    lowering: NativeLowering,
+    write: (out: Writer) => readonly FunctionShare[] | void,
+  ): E.Either<Halt, Described<Output>> {
     const { index, position } = lowering.function;
-    return phasesOf(lowering)("emit", () => written(lowering, index, write, position), inspector)(E.right(undefined));
+    let shares = undefined as ReturnType<typeof write>;
+    const run = (): Output => written(lowering, index, (out) => shares = write(out), position);
+    const output = phasesOf(lowering)("emit", run, inspector)(E.right(undefined));
+    return E.isLeft(output) || !shares ? output : E.right(described(output.right, shares));
   }
 
   return {
@@ -159,39 +169,62 @@ function nativeBackEnd<Output>({ written, inspector, join, requireParts }: Mediu
       requireParts?.(lowering);
     },
     reuse,
-    finishFunction(scheduled: Code, body: Body, usual: NativeLowering): E.Either<Halt, Output> {
+    finishFunction(scheduled: Code, body: Body, usual: NativeLowering): E.Either<Halt, Described<Output>> {
       const finished = finishCode(scheduled, body, usual);
       if (E.isLeft(finished)) return finished;
-      const { code, lowering, sites } = finished.right;
-      return emit(
-        lowering,
-        (out) => writeFunction(out, forDebuggers(code, lowering), lowering, body.debugLocations, sites),
-      );
+      const { code, lowering, sites, variables } = finished.right;
+      return emit(lowering, (out) => {
+        const share = writeFunction(out, forDebuggers(code, lowering), lowering, { body, variables }, sites);
+        return share && [share];
+      });
     },
     emit,
-    headerAndTrailer: (unit) => ({
-      header: written(unit, "header", (out) => writeHeader(out, unit)),
-      trailer: written(unit, "trailer", (out) => writeTrailer(out, unit.module, unit.target.format!, unit.options)),
-    }),
+    headerAndTrailer(unit): HeaderAndTrailer<Output> {
+      if (unit.module.debug) DWARF.get().describeInAdvance(unit);
+      return {
+        header: written(unit, "header", (out) => writeHeader(out, unit)),
+        trailer: written(unit, "trailer", (out) => writeTrailer(out, unit.module, unit.target.format!, unit.options)),
+      };
+    },
     join,
   };
 }
 
+/** The units of the module's debug information, if it has any. They follow all else. */
+function debugUnits<Output>(
+  functions: readonly Described<Output>[],
+  unit: Unit,
+  written: Medium<Output>["written"],
+): Output[] {
+  if (!unit.module.debug) return [];
+  return [written(unit, "debug", (out) => DWARF.get().writeUnits(out, functions.flatMap(sharesOf), unit))];
+}
+
+function printed(unit: Unit, _: number | string, write: (out: Writer) => void): string {
+  const { target, module } = unit;
+  const out = new (otherSyntaxOf(unit) ? RespellingWriter : AssemblyWriter)(
+    target.machine!,
+    target.format!,
+    module.layout.littleEndian,
+  );
+  write(out);
+  return out.finish();
+}
+
+function encoded(unit: Unit, id: number | string, write: (out: Writer) => void, start = 0): Chunk {
+  return OBJECT_PATH.get().chunkOf(objectTargetOf(unit), id, start, write);
+}
+
 /** Only for a `NativeTarget`. */
-export const ASSEMBLY: BackEnd<string> = nativeBackEnd({
-  written(unit, _, write): string {
-    const { target, module } = unit;
-    const out = new (otherSyntaxOf(unit) ? RespellingWriter : AssemblyWriter)(
-      target.machine!,
-      target.format!,
-      module.layout.littleEndian,
-    );
-    write(out);
-    return out.finish();
-  },
+export const ASSEMBLY: BackEnd<Described<string>> = nativeBackEnd({
+  written: printed,
   inspector: TEXT,
-  join: (functions, { header, trailer }, { target }) =>
-    [target.format!.preamble ?? "", header].concat(functions, trailer).join(""),
+  join: (functions, { header, trailer }, unit) =>
+    [unit.target.format!.preamble ?? "", header].concat(
+      functions.map(outputOf),
+      trailer,
+      debugUnits(functions, unit, printed),
+    ).join(""),
 });
 
 /** What a unit's objects are made for. Its target is a `NativeTarget`. */
@@ -210,15 +243,21 @@ export function objectTargetOf({ target, module }: Pick<Unit, "target" | "module
 }
 
 /** Joins a module's chunks into an object, once the assembler has been through those that are still tapes. */
-export function gatherObject(chunks: readonly Chunk[], ends: HeaderAndTrailer<Chunk>, unit: Unit): ObjectFile {
+export function gatherObject(
+  outputs: readonly Described<Chunk>[],
+  ends: HeaderAndTrailer<Chunk>,
+  unit: Unit,
+): ObjectFile {
   const { module, options } = unit;
   const { gather, record } = OBJECT_PATH.get();
+  const chunks = outputs.map(outputOf);
   const owners = emittedFunctions(module);
   const targetOf = (owner: GlobalFunction | undefined): ObjectTarget =>
     objectTargetOf({ module, target: subtargetFor(unit.target, { options, module, function: owner }) });
   // The header may name an ABI that the features decide.
   const target = targetOf(owners[0]);
-  if (!ends.header.tape && !chunks.some(({ tape }) => tape)) return gather(chunks, ends, target);
+  const units = (): Chunk[] => debugUnits(outputs, unit, encoded);
+  if (!ends.header.tape && !chunks.some(({ tape }) => tape)) return gather([...chunks, ...units()], ends, target);
   const { header, functions } = ASSEMBLER.get().assemble({
     target,
     isPositionIndependent: (options.relocationModel ?? "pic") === "pic",
@@ -228,16 +267,16 @@ export function gatherObject(chunks: readonly Chunk[], ends: HeaderAndTrailer<Ch
     positionOf: positionInHeader(module),
     describe: (i) => ({ id: owners[i].index, start: owners[i].position, target: targetOf(owners[i]) }),
   });
-  return gather(functions, { header, trailer: ends.trailer }, target);
+  return gather([...functions, ...units()], { header, trailer: ends.trailer }, target);
 }
 
 /** Object files in the target's format. Only for a `NativeTarget` whose machine has an `encoding`, and whose format a `file`. */
-export const OBJECT: BackEnd<Chunk> = nativeBackEnd({
+export const OBJECT: BackEnd<Described<Chunk>> = nativeBackEnd({
   requireParts(unit): void {
     OBJECT_PATH.get();
     objectTargetOf(unit);
   },
-  written: (unit, id, write, start = 0) => OBJECT_PATH.get().chunkOf(objectTargetOf(unit), id, start, write),
+  written: encoded,
   inspector: CHUNK,
   join: (functions, headerAndTrailer, unit): Product =>
     unit.target.format!.file!().write(gatherObject(functions, headerAndTrailer, unit), unit.module),

@@ -28,7 +28,7 @@ export interface Directives {
   readonly value: (bytes: number, expression: string) => string;
   /** So many zero bytes. */
   readonly zeros: (count: number) => string;
-  /** An expression in unsigned LEB128. Only exception tables have them. */
+  /** An expression in unsigned LEB128. Only exception tables and debug information have them. */
   readonly variableLength: (expression: string) => string;
   /** Says who sees a symbol. */
   readonly scope: (name: string, scope: Scope) => string;
@@ -66,7 +66,14 @@ export interface Directives {
   readonly openHandlerData?: () => string;
   readonly closeHandlerData?: () => string;
   /** Numbers a source file, whose path is these bytes. */
-  readonly sourceFile: (number: number, path: Uint8Array) => string;
-  /** Says where the next instructions came from. */
-  readonly sourceLine: (file: number, line: number, column: number, endsPrologue: boolean) => string;
+  readonly sourceFile: (number: number, path: Uint8Array, directory?: Uint8Array) => string;
+  /** Says where the next instructions came from. `isStatement` is given only where it changes. */
+  readonly sourceLine: (
+    file: number,
+    line: number,
+    column: number,
+    endsPrologue: boolean,
+    isStatement?: boolean,
+    discriminator?: number,
+  ) => string;
 }

@@ -63,8 +63,10 @@ export interface Writer {
   zeros(count: number): void;
   /** Writes an address, or the difference of two, in 1, 2, 4 or 8 bytes. */
   address(bytes: number, value: Address): void;
-  /** Writes the distance between two of this writer's labels, in unsigned LEB128. */
-  distance(from: string, to: string): void;
+  /** Writes the distance between two of this writer's labels, less a number, in unsigned LEB128. */
+  distance(from: string, to: string, less?: number): void;
+  /** Gives the distance between two labels in the code of a frame that has been closed. Only a writer of bytes can. */
+  measure?(from: string, to: string): number;
 
   scope(name: string, scope: Scope): void;
   type(name: string, type: SymbolType): void;
@@ -99,8 +101,18 @@ export interface Writer {
   openHandlerData(): void;
   /** Ends the handler's data. Requires: the writer is back at the end of the frame's code. */
   closeHandlerData(): void;
-  /** Numbers a source file, in order: from 1, or for DWARF 5 from 0. The path has a character for each byte. */
-  sourceFile(number: number, path: string): void;
-  /** Says where the next instructions came from. */
-  sourceLine(file: number, line: number, column: number, endsPrologue: boolean): void;
+  /**
+   * Numbers a source file, in order: from 1, or for DWARF 5 from 0. Paths have a character for each byte. Relative ones
+   * start from the `directory` that file 0 is given.
+   */
+  sourceFile(number: number, path: string, directory?: string): void;
+  /** Says where the next instructions came from. A debugger stops only at a statement. */
+  sourceLine(
+    file: number,
+    line: number,
+    column: number,
+    endsPrologue: boolean,
+    isStatement: boolean,
+    discriminator: number,
+  ): void;
 }

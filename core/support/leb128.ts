@@ -21,3 +21,14 @@ export function signedLeb(number: bigint | number, least = 1): number[] {
   bytes.push(Number(value & 0x7fn));
   return bytes;
 }
+
+/** For long runs of numbers, where an array for each would cost too much. */
+export function pushUnsignedLeb(bytes: number[], value: number): void {
+  for (; value > 0x7f; value = Math.floor(value / 128)) bytes.push(value & 0x7f | 0x80);
+  bytes.push(value);
+}
+
+export function pushSignedLeb(bytes: number[], value: number): void {
+  for (; value > 63 || value < -64; value = Math.floor(value / 128)) bytes.push(value & 0x7f | 0x80);
+  bytes.push(value & 0x7f);
+}

@@ -247,8 +247,11 @@ export interface BackEnd<Output = FunctionOutput> {
   reuse(code: Code, lowering: Lowering): Code;
   /** The remaining phases, from code in SSA form over virtual registers. */
   finishFunction(code: Code, body: Body, lowering: Lowering): E.Either<Halt, Output>;
-  /** The phase `emit` by itself, for a function whose code the caller has finished. Only a native back end has it. */
-  emit?(lowering: Lowering, write: (out: Writer) => void): E.Either<Halt, Output>;
+  /**
+   * The phase `emit` by itself, for a function whose code the caller has finished. Only a native back end has it.
+   * `write` gives back whatever `writeFunction` gave it for the debug information.
+   */
+  emit?(lowering: Lowering, write: (out: Writer) => readonly object[] | void): E.Either<Halt, Output>;
   headerAndTrailer(unit: Unit): HeaderAndTrailer<Output>;
   /** The whole module. Whatever depends on its functions' code is decided here. */
   join(functions: readonly Output[], headerAndTrailer: HeaderAndTrailer<Output>, unit: Unit): Product;

@@ -37,6 +37,8 @@ export class AssemblyWriter implements Writer {
   /** What the open frame was given. */
   #handling: ExceptionHandling | undefined;
   #frameName: string | undefined;
+  /** An assembler keeps this from one row to the next, and so from another writer's last. */
+  #isStatement: boolean | undefined;
   readonly #syntax: Syntax;
   readonly #spell: Directives;
   readonly #dwarfNumber: (register: Register) => number;
@@ -118,8 +120,8 @@ export class AssemblyWriter implements Writer {
     return start + (offset > 0n ? `+${offset}` : offset ? `${offset}` : "");
   }
 
-  distance(from: string, to: string): void {
-    this.text(this.#spell.variableLength(`${to}-${from}`));
+  distance(from: string, to: string, less = 0): void {
+    this.text(this.#spell.variableLength(less ? `${to}-${from}-${less}` : `${to}-${from}`));
   }
 
   scope(name: string, scope: Scope): void {
@@ -194,11 +196,20 @@ export class AssemblyWriter implements Writer {
     this.text(this.#spell.closeHandlerData!());
   }
 
-  sourceFile(number: number, path: string): void {
-    this.text(this.#spell.sourceFile(number, bytesOf(path)));
+  sourceFile(number: number, path: string, directory?: string): void {
+    this.text(this.#spell.sourceFile(number, bytesOf(path), directory === undefined ? undefined : bytesOf(directory)));
   }
 
-  sourceLine(file: number, line: number, column: number, endsPrologue: boolean): void {
-    this.text(this.#spell.sourceLine(file, line, column, endsPrologue));
+  sourceLine(
+    file: number,
+    line: number,
+    column: number,
+    endsPrologue: boolean,
+    isStatement: boolean,
+    discriminator: number,
+  ): void {
+    const change = isStatement === this.#isStatement ? undefined : isStatement;
+    this.#isStatement = isStatement;
+    this.text(this.#spell.sourceLine(file, line, column, endsPrologue, change, discriminator));
   }
 }

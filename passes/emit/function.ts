@@ -6,7 +6,7 @@
 
 import { storeBytes } from "../../core/dag/value_type.ts";
 import { blockLabel } from "../../core/ir/block_label.ts";
-import type { DebugLocation } from "../../core/ir/instruction.ts";
+import type { Body } from "../../core/ir/instruction.ts";
 import {
   type Code,
   type Instruction,
@@ -21,18 +21,23 @@ import type { LinkSymbol } from "../../core/object/symbol.ts";
 import type { UnwindOp } from "../../core/object/unwind.ts";
 import type { Writer } from "../../core/object/writer.ts";
 import { alignUp } from "../../core/support/bits.ts";
-import type { Position } from "../../core/support/refusal.ts";
 import { intTable, listOf } from "../../core/support/tables.ts";
 import { favorsSize, isNaked, type NativeLowering } from "../../core/target/target.ts";
+import type { LocatedVariable, Point } from "../debug/places.ts";
+import { DWARF } from "../parts.ts";
 import { writeConstant, writePointer } from "./data.ts";
-import { lineMarker } from "./debug_lines.ts";
+import type { FunctionDescriber, FunctionShare } from "./dwarf/function.ts";
 import { type CallRange, personalityOf, writeLsda } from "./exceptions.ts";
 import { spellingInCode } from "./globals.ts";
 import { findLoopTops } from "./loop_tops.ts";
 import { FunctionNames } from "./names.ts";
 import { mangle } from "./text.ts";
 
-type Locations = ReadonlyMap<Position, DebugLocation>;
+/** What a function's code was made from, for its debug information. */
+export interface Source {
+  readonly body: Body;
+  readonly variables: readonly LocatedVariable[] | undefined;
+}
 
 /** The places about a function's entry that a running program may patch. */
 export interface EntrySites {
@@ -82,7 +87,8 @@ const END_EPILOGUE: readonly UnwindOp[] = [{ kind: "endEpilogue" }];
 /** Writes the instructions, and notes the ranges of the calls among them if any has a landing pad. */
 class BodyWriter {
   readonly ranges: CallRange[] = [];
-  private readonly mark: ReturnType<typeof lineMarker> | undefined;
+  /** Where the current block starts. */
+  private start: Point = 0;
   private isInEpilogue = false;
   private passedCall = false;
 
@@ -91,31 +97,30 @@ class BodyWriter {
     private readonly code: Code,
     private readonly lowering: NativeLowering,
     private readonly names: FunctionNames,
-    private readonly locations: Locations,
-  ) {
-    this.mark = locations.size ? lineMarker(out, lowering.module) : undefined;
-  }
+    private readonly describer: FunctionDescriber | undefined,
+  ) {}
 
   write(): void {
     const { out, code, lowering, names } = this;
     const marks = findLabels(code);
     const loopTops = findLoopTops(code, lowering);
-    this.mark?.(this.locations.get(lowering.function.position));
     for (let index = 0; index < code.blocks.length; index++) {
       const { instructions, label } = code.blocks[index];
       if (loopTops?.has(index)) out.align(1 << lowering.target.machine.syntax.loopAlign);
       if (lowering.options.verboseAssembly) out.comment?.(describeBlock(code.blocks[index], index));
       if (marks[index]) out.label(names.block(index));
       if (label) out.define(names.symbol(label));
+      if (marks[index] || label) this.describer?.enterBlock();
       const call = throwingCallOf(code.blocks[index]);
       if (call >= 0) this.writeThrowingBlock(index, call);
       else this.writeRun(instructions, 0, instructions.length);
+      this.start += instructions.length;
     }
     if (this.ranges.length) this.coverPassedCalls(names.end);
   }
 
   private writeRun(instructions: readonly Instruction[], from: number, to: number): void {
-    const { out, names, mark } = this;
+    const { out, names, describer } = this;
     for (let at = from; at < to; at++) {
       const instruction = instructions[at];
       const { form } = instruction;
@@ -123,9 +128,10 @@ class BodyWriter {
         at = this.writeUnwindOps(instructions, at, to) - 1;
         continue;
       }
-      if (mark && !form.template.isEmpty) mark(this.locations.get(instruction.position));
+      describer?.before(this.start + at);
       if (form.writtenAs === undefined) out.instruction(instruction, names);
       else this.writeInSteps(instruction, form.writtenAs);
+      describer?.after(this.start + at);
       if (form.control === "call") this.passedCall = true;
       if (this.isInEpilogue && form.control === "return") {
         out.unwind(END_EPILOGUE);
@@ -164,7 +170,6 @@ class BodyWriter {
     this.coverPassedCalls(start);
     const landing = { block: target, label: names.block(target), pad: blocks[target].landingPad! };
     this.ranges.push({ start, end, landing });
-    this.mark?.(this.locations.get(instructions[call].position));
     out.label(start);
     this.writeRun(instructions, call, call + 1);
     out.label(end);
@@ -275,20 +280,21 @@ function alignmentOf(lowering: NativeLowering): number {
   return Math.max(align, 1 << (isPacked ? leastFunctionAlign : functionAlign));
 }
 
+/** Gives what the function adds to its unit of debug information. */
 export function writeFunction(
   out: Writer,
   code: Code,
   lowering: NativeLowering,
-  locations: Locations,
+  source: Source,
   sites?: EntrySites,
   routine?: RoutineEnds,
-): void {
+): FunctionShare | undefined {
   const { function: owner, target, options, module } = lowering;
   const { format, machine: { syntax } } = target;
   const funclet = routine?.funclet;
   const names = new FunctionNames(funclet?.id ?? owner.index, format, spellingInCode(module, format, options));
   const hasLsda = routine ? routine.writeHandlerData !== undefined : code.blocks.some(endsInThrowingCall);
-  const isMeasured = hasLsda || module.sourceFiles.length > 0 || sites !== undefined;
+  const isMeasured = hasLsda || source.body.debug !== undefined || sites !== undefined;
   const align = alignmentOf(lowering);
 
   if (options.verboseAssembly) out.comment?.(`-- Begin function ${mangle(owner.name)}`);
@@ -304,7 +310,8 @@ export function writeFunction(
     isNaked(lowering) ? undefined : funclet?.symbol ?? format.symbolName(owner),
   );
   if (owner.prologue) writeConstant(out, owner.prologue, lowering.layout, owner.position, format.symbolName);
-  const body = new BodyWriter(out, code, lowering, names, locations);
+  const describer = source.body.debug && DWARF.get().describerFor(out, code, source, names, lowering);
+  const body = new BodyWriter(out, code, lowering, names, describer);
   body.write();
   if (format.emptyBodyBytes > 0 && !code.blocks.some(hasInstructions)) out.zeros(format.emptyBodyBytes);
   if (module.addressedBlocks.size > 0) writeSpareLabels(out, code, lowering);
@@ -323,5 +330,7 @@ export function writeFunction(
   }
   writePool(out, names, lowering);
   sites?.writeRecords(out, names);
+  const share = describer?.finish();
   if (options.verboseAssembly) out.comment?.("-- End function");
+  return share;
 }

@@ -61,7 +61,12 @@ export const GNU_DIRECTIVES: Directives = {
   },
   unwind: cfiDirectives,
   closeFrame: () => "\t.cfi_endproc\n",
-  sourceFile: (number, path) => `\t.file\t${number} ${stringLiteral(path)}\n`,
-  sourceLine: (file, line, column, endsPrologue) =>
-    `\t.loc\t${file} ${line} ${column}${endsPrologue ? " prologue_end" : ""}\n`,
+  sourceFile: (number, path, directory) =>
+    `\t.file\t${number} ${directory ? `${stringLiteral(directory)} ` : ""}${stringLiteral(path)}\n`,
+  sourceLine(file, line, column, endsPrologue, isStatement, discriminator): string {
+    let text = `\t.loc\t${file} ${line} ${column}`;
+    if (endsPrologue) text += " prologue_end";
+    if (isStatement !== undefined) text += isStatement ? " is_stmt 1" : " is_stmt 0";
+    return discriminator ? `${text} discriminator ${discriminator}\n` : `${text}\n`;
+  },
 };

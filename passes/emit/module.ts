@@ -11,9 +11,8 @@ import type { Writer } from "../../core/object/writer.ts";
 import { NO_POSITION, type Position, refuse } from "../../core/support/refusal.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 import type { Unit } from "../../core/target/target.ts";
-import { writeDebugUnit, writeSourceFiles } from "./debug_lines.ts";
-import { emittedFunctions, writeGlobals, writeLibraryAliases } from "./globals.ts";
-import { FunctionNames } from "./names.ts";
+import { DWARF } from "../parts.ts";
+import { writeGlobals, writeLibraryAliases } from "./globals.ts";
 import { decodeBytes } from "./text.ts";
 
 /** The syntax that the options ask for, unless that is the machine's usual one. */
@@ -30,17 +29,12 @@ export function writeHeader(out: Writer, unit: Unit): void {
     const text = `\t.text${other ? `; ${other.enter}` : ""}\n${assembly}`;
     out.text(target.machine!.syntax.intel?.confine(text) ?? text);
   }
-  writeSourceFiles(out, module);
+  if (module.debug) DWARF.get().openDebugSections(out, unit);
 }
 
 export function writeTrailer(out: Writer, module: Module, format: ObjectFormat, options: CompileOptions): void {
-  const extents = module.sourceFiles.length === 0 ? [] : emittedFunctions(module).map(({ name, index }) => {
-    const { start, end } = new FunctionNames(index, format);
-    return { name, start, end };
-  });
   writeGlobals(out, module, format, options);
   writeLibraryAliases(out, module, format, options);
-  writeDebugUnit(out, module, extents, format);
   format.closeModule(out, module);
   if (options.addressSignificance) out.listSignificant(module.globals.filter(isSignificant).map(format.symbolName));
 }

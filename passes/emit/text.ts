@@ -13,7 +13,9 @@ const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** Of a name or a string from the IR, which has a character for each. */
 export function bytesOf(text: string): Uint8Array {
-  return Uint8Array.from(text, (byte) => byte.charCodeAt(0));
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
 }
 
 /** The text that these bytes spell, if they are UTF-8. */

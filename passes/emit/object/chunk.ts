@@ -5,6 +5,7 @@
  * @module
  */
 
+import type { SourceFile } from "../../../core/ir/instruction.ts";
 import type { FixupKind } from "../../../core/object/fixup.ts";
 import type { Section } from "../../../core/object/section.ts";
 import type { Address, SymbolType } from "../../../core/object/writer.ts";
@@ -57,7 +58,7 @@ export interface Chunk {
   readonly names: ReadonlyMap<string, Readonly<NameFacts>>;
   /** The personality of each function in the chunk, or "" for one that has none. */
   readonly personalities: readonly string[];
-  readonly sourceFiles: readonly string[];
+  readonly sourceFiles: readonly SourceFile[];
   /** The only names whose addresses matter, if the writer listed them. */
   readonly significantNames: readonly string[] | undefined;
   readonly linkerOptions: readonly (readonly string[])[];

@@ -32,7 +32,7 @@ export interface Point {
 type Contents =
   | { readonly kind: "padding"; readonly align: number }
   | { readonly kind: "jump"; readonly sizes: readonly JumpSize[]; readonly label: string; choice: number }
-  | { readonly kind: "distance"; readonly from: string; readonly to: string }
+  | { readonly kind: "distance"; readonly from: string; readonly to: string; readonly less: number }
   | Computed;
 
 /** A fragment that assembly asked for. It may shrink as well as grow, so it must see to it that it settles. */
@@ -168,7 +168,7 @@ export class SectionBuffer {
       if (i === fragments.length) break;
       const { contents, size } = fragments[i];
       if (contents.kind === "distance") {
-        relaxed.set(unsignedLeb(offsetOf(contents.to) - offsetOf(contents.from), size), start);
+        relaxed.set(unsignedLeb(offsetOf(contents.to) - offsetOf(contents.from) - contents.less, size), start);
       } else if (contents.kind === "computed") {
         contents.write(relaxed.subarray(start, start + size), start, offsetOf);
       } else if (contents.kind === "padding") {
@@ -185,7 +185,9 @@ export class SectionBuffer {
 function sizeNeeded(contents: Contents, start: number, offsetOf: OffsetOf, round: number): number {
   if (contents.kind === "padding") return 0;
   if (contents.kind === "computed") return contents.size(start, offsetOf);
-  if (contents.kind === "distance") return unsignedLeb(offsetOf(contents.to) - offsetOf(contents.from)).length;
+  if (contents.kind === "distance") {
+    return unsignedLeb(offsetOf(contents.to) - offsetOf(contents.from) - contents.less).length;
+  }
   for (; contents.choice < contents.sizes.length - 1; contents.choice++) {
     const { at, addend, reach } = contents.sizes[contents.choice];
     const distance = offsetOf(contents.label) + addend - (start + at);

@@ -276,7 +276,6 @@ export function gather(
 ): ObjectFile {
   const gatherer = new Gatherer(target);
   const [before, after] = tableEnds([header, ...functions], target);
-  // The trailer marks where the line table starts.
   const chunks = [header, trailer, before, ...functions, after];
   for (const chunk of chunks) gatherer.add(chunk);
   gatherer.defineSymbols();

@@ -5,21 +5,23 @@
  */
 
 import { storeBytes } from "../../../core/dag/value_type.ts";
+import type { SourceFile } from "../../../core/ir/instruction.ts";
 import type { ObjectTarget } from "../../../core/object/file.ts";
 import type { ObjectFormat } from "../../../core/object/format.ts";
 import type { Writer } from "../../../core/object/writer.ts";
-import { signedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
+import { pushSignedLeb, pushUnsignedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
 import { bytesOf } from "../text.ts";
 
 const EXTENDED = 0;
-const COPY = 1;
 const ADVANCE_ADDRESS = 2;
 const ADVANCE_LINE = 3;
 const SET_FILE = 4;
 const SET_COLUMN = 5;
+const NEGATE_STATEMENT = 6;
 const END_PROLOGUE = 10;
 const END_SEQUENCE = 1;
 const SET_ADDRESS = 2;
+const SET_DISCRIMINATOR = 4;
 
 /** How many operands each standard opcode takes. The opcodes after them move both the address and the line. */
 const OPERAND_COUNTS = [0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1];
@@ -36,6 +38,8 @@ export interface Row {
   readonly line: number;
   readonly column: number;
   readonly endsPrologue: boolean;
+  readonly isStatement: boolean;
+  readonly discriminator: number;
 }
 
 /** A function's code, by its first label and by its offsets in the section. */
@@ -49,14 +53,15 @@ function endLabel({ labelPrefix }: ObjectFormat): string {
   return `${labelPrefix}line_end`;
 }
 
-/** Version 5 describes its lists of directories and files, and numbers both from 0. Paths are whole, so no directory counts. */
-function fileList(paths: readonly string[], version: number): Uint8Array {
-  if (version < 5) return bytesOf(`\0${paths.map((path) => `${path}\0\0\0\0`).join("")}\0`);
-  const start = [...ONLY_PATHS, 1, 0, ...ONLY_PATHS, ...unsignedLeb(paths.length)];
-  return bytesOf(`${String.fromCharCode(...start)}${paths.join("\0")}\0`);
+/** Version 5 describes its lists of directories and files, and numbers both from 0. The only directory is the unit's. */
+function fileList(files: readonly SourceFile[], version: number): Uint8Array {
+  if (version < 5) return bytesOf(`\0${files.map(({ file }) => `${file}\0\0\0\0`).join("")}\0`);
+  const list = (paths: readonly string[]): string =>
+    `${String.fromCharCode(...ONLY_PATHS, ...unsignedLeb(paths.length))}${paths.join("\0")}\0`;
+  return bytesOf(list([files[0].directory]) + list(files.map(({ file }) => file)));
 }
 
-export function openLineTable(out: Writer, paths: readonly string[], target: ObjectTarget): void {
+export function openLineTable(out: Writer, paths: readonly SourceFile[], target: ObjectTarget): void {
   const { format, layout, dwarfVersion } = target;
   const start = `${format.labelPrefix}line_start`;
   const files = fileList(paths, dwarfVersion);
@@ -77,10 +82,20 @@ export function closeLineTable(out: Writer, { format }: ObjectTarget): void {
   out.define(endLabel(format));
 }
 
-function step(bytes: number, lines: number): number[] {
-  const special = FIRST_SPECIAL + lines - LINE_BASE + LINE_RANGE * bytes;
-  if (lines >= LINE_BASE && lines < LINE_BASE + LINE_RANGE && special < 256) return [special];
-  return [ADVANCE_LINE, ...signedLeb(lines), ADVANCE_ADDRESS, ...unsignedLeb(bytes), COPY];
+/** Adds a row, so many bytes and lines after the last. */
+function advance(program: number[], bytes: number, lines: number): void {
+  if (lines < LINE_BASE || lines >= LINE_BASE + LINE_RANGE) {
+    program.push(ADVANCE_LINE);
+    pushSignedLeb(program, lines);
+    lines = 0;
+  }
+  const special = FIRST_SPECIAL + lines - LINE_BASE;
+  if (special + LINE_RANGE * bytes > 0xff) {
+    program.push(ADVANCE_ADDRESS);
+    pushUnsignedLeb(program, bytes);
+    bytes = 0;
+  }
+  program.push(special + LINE_RANGE * bytes);
 }
 
 export function writeRows(
@@ -93,13 +108,34 @@ export function writeRows(
   out.section(format.debugSection("line"));
   out.bytes([EXTENDED, 1 + addressBytes, SET_ADDRESS]);
   out.address(addressBytes, { plus: label });
-  let last: Omit<Row, "endsPrologue"> = { point: { at: start }, file: 1, line: 1, column: 0 };
+  const program: number[] = [];
+  let last: Row = {
+    point: { at: start },
+    file: 1,
+    line: 1,
+    column: 0,
+    endsPrologue: false,
+    isStatement: true,
+    discriminator: 0,
+  };
   for (const row of rows) {
-    if (row.file !== last.file) out.bytes([SET_FILE, ...unsignedLeb(row.file)]);
-    if (row.column !== last.column) out.bytes([SET_COLUMN, ...unsignedLeb(row.column)]);
-    if (row.endsPrologue) out.bytes([END_PROLOGUE]);
-    out.bytes(step(row.point.at - last.point.at, row.line - last.line));
+    if (row.file !== last.file) {
+      program.push(SET_FILE);
+      pushUnsignedLeb(program, row.file);
+    }
+    if (row.column !== last.column) {
+      program.push(SET_COLUMN);
+      pushUnsignedLeb(program, row.column);
+    }
+    if (row.discriminator) {
+      const operand = unsignedLeb(row.discriminator);
+      program.push(EXTENDED, 1 + operand.length, SET_DISCRIMINATOR, ...operand);
+    }
+    if (row.isStatement !== last.isStatement) program.push(NEGATE_STATEMENT);
+    if (row.endsPrologue) program.push(END_PROLOGUE);
+    advance(program, row.point.at - last.point.at, row.line - last.line);
     last = row;
   }
-  out.bytes([ADVANCE_ADDRESS, ...unsignedLeb(end - last.point.at), EXTENDED, 1, END_SEQUENCE]);
+  program.push(ADVANCE_ADDRESS, ...unsignedLeb(end - last.point.at), EXTENDED, 1, END_SEQUENCE);
+  out.bytes(program);
 }

@@ -4,6 +4,7 @@
  * @module
  */
 
+import type { SourceFile } from "../../../core/ir/instruction.ts";
 import type { Instruction } from "../../../core/machine/code.ts";
 import type { Encoding, JumpSize } from "../../../core/machine/encoding.ts";
 import type { Names } from "../../../core/machine/machine.ts";
@@ -56,7 +57,7 @@ export class ObjectWriter implements Writer, LineBuffer {
   /** Where the unwind tables of the last frame ended. */
   #afterTables: SectionBuffer | undefined;
   readonly #personalities: string[] = [];
-  readonly #sourceFiles: string[] = [];
+  readonly #sourceFiles: SourceFile[] = [];
   readonly #linkerOptions: (readonly string[])[] = [];
   #isDividedAtSymbols = false;
   #significantNames: readonly string[] | undefined;
@@ -166,8 +167,12 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.fixup(DataFixup.none, name, 0);
   }
 
-  distance(from: string, to: string): void {
-    this.#buffer.addFragment({ kind: "distance", from, to });
+  distance(from: string, to: string, less = 0): void {
+    this.#buffer.addFragment({ kind: "distance", from, to, less });
+  }
+
+  measure(from: string, to: string): number {
+    return this.#find(to).at - this.#find(from).at;
   }
 
   jump(sizes: readonly JumpSize[], label: string): void {
@@ -251,12 +256,27 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#frame!.changes.push({ point: this.#buffer.here(), ops });
   }
 
-  sourceFile(_: number, path: string): void {
-    this.#sourceFiles.push(path);
+  sourceFile(_: number, file: string, directory = ""): void {
+    this.#sourceFiles.push({ file, directory });
   }
 
-  sourceLine(file: number, line: number, column: number, endsPrologue: boolean): void {
-    this.#frame!.rows.push({ point: this.#buffer.here(), file, line, column, endsPrologue });
+  sourceLine(
+    file: number,
+    line: number,
+    column: number,
+    endsPrologue: boolean,
+    isStatement: boolean,
+    discriminator: number,
+  ): void {
+    this.#frame!.rows.push({
+      point: this.#buffer.here(),
+      file,
+      line,
+      column,
+      endsPrologue,
+      isStatement,
+      discriminator,
+    });
   }
 
   /** Ends the open frame's code, so that another's can follow before it is closed. Frames are then closed in order. */

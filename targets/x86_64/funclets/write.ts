@@ -5,6 +5,7 @@
  */
 
 import type { Writer } from "../../../core/object/writer.ts";
+import type { FunctionShare } from "../../../passes/emit/dwarf/function.ts";
 import type { CallRange } from "../../../passes/emit/exceptions.ts";
 import { type RoutineEnds, writeFunction } from "../../../passes/emit/function.ts";
 import { FunctionNames } from "../../../passes/emit/names.ts";
@@ -23,7 +24,7 @@ export interface Compiled extends Finished {
 }
 
 /** `compiled` has the main routine first. */
-export function writeRoutines(out: Writer, whole: Whole, compiled: readonly Compiled[]): void {
+export function writeRoutines(out: Writer, whole: Whole, compiled: readonly Compiled[]): FunctionShare[] {
   const { owner, body, routines, states, locals: { directory } } = whole;
   const [{ lowering: { target: { format }, options }, locations }] = compiled;
   const funcInfo = new FunctionNames(owner.index, format);
@@ -50,20 +51,21 @@ export function writeRoutines(out: Writer, whole: Whole, compiled: readonly Comp
     if (each === lastHandled) writeFuncInfo(out, funcInfo, states, written);
   }
 
-  for (const each of compiled) {
-    const { routine, code, lowering, sites } = each;
+  const shares = compiled.flatMap((each) => {
+    const { routine, code, lowering, sites, variables } = each;
     const ends: RoutineEnds = {
       funclet: routine.pad && { id: `${owner.index}.${routine.number}`, symbol: symbolOf(routine) },
       writeHandlerData: hasHandler(each) ? (names, ranges) => writeHandlerData(each, names, ranges) : undefined,
     };
-    writeFunction(out, code, lowering, body.debugLocations, sites, ends);
-  }
+    return writeFunction(out, code, lowering, { body, variables }, sites, ends) ?? [];
+  });
   if (directory) {
     out.section(format.poolSection(4, owner, options));
     out.align(4);
     out.define(format.symbolName(offsetWordOf(owner)));
     out.integer(4, BigInt(locations.get(directory)!.offset));
   }
+  return shares;
 }
 
 function sitesOf({ code, outlined }: Compiled, ranges: readonly CallRange[]): Site[] {
