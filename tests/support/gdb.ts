@@ -1,5 +1,6 @@
 /** Runs gdb on a program for any Linux machine: natively, or through qemu's stub on a socket beside the program. */
 
+import { assert } from "../deps.ts";
 import { execute, machineFor, type NativeMachine } from "./toolchain.ts";
 
 export const GDB = "gdb-multiarch";
@@ -24,4 +25,18 @@ export async function debugSession({ name, triple }: NativeMachine, program: str
   } finally {
     if (stub) await stub.status;
   }
+}
+
+const SETTINGS = ["breakpoint pending on", "auto-load off", "debuginfod enabled off", "print thread-events off"];
+
+/** For a native command line, which is not started yet. Each step is a command, and perhaps a pattern for its answer. */
+export async function expectFromGdb(program: string[], steps: [string, RegExp?][]) {
+  // Errors go to another stream, which would not keep its place among the answers.
+  const commands = [...steps.flatMap(([command]) => ["echo @@@\\n", command]), "echo @@@\\n"];
+  const flags = [...SETTINGS.flatMap((each) => ["-iex", `set ${each}`]), ...commands.flatMap((each) => ["-ex", each])];
+  const output = await execute(["sh", "-c", 'exec "$@" 2>&1', "sh", "gdb", "-nx", "-batch", ...flags, "--args", ...program], {
+    env: { LC_ALL: "C.UTF-8" },
+  });
+  const answers = output.split("@@@\n").slice(1);
+  steps.forEach(([command, pattern = /^/], i) => assert(pattern.test(answers[i]), `${command}: ${pattern}\n${output}`));
 }

@@ -39,7 +39,7 @@ const FLAG_VECTOR = 1 << 11;
 const SUBPROGRAM_IS_LOCAL = 1 << 2;
 const SUBPROGRAM_IS_DEFINITION = 1 << 3;
 
-const FLAGS = [["Debug Info Version", 3], ["Dwarf Version", 5]] as const;
+const FLAGS: Module["flags"] = new Map([["Dwarf Version", 5]]);
 
 /** A node whose fields are still being filled in, as those of a cycle must be. */
 interface OpenNode extends DebugNode {
@@ -266,5 +266,5 @@ export function describeModule(draft: Module, notes: ReadonlyMap<number, Notes>,
     attachedTo: ({ index }: Global): DebugNode[] => attached[index] ?? [],
     nodeAt: (id: number): DebugNode => graph.nodes[id],
   };
-  return { module: { ...draft, globals, debug, flags: new Map(FLAGS) }, usesLayout: graph.usesLayout };
+  return { module: { ...draft, globals, debug, flags: FLAGS }, usesLayout: graph.usesLayout };
 }

@@ -12,7 +12,7 @@ import { NO_POSITION } from "../../../support/refusal.ts";
 import { DataLayout } from "../../layout.ts";
 import type { Module } from "../../module.ts";
 import { textSource } from "../../parse/source.ts";
-import { printModule } from "../../print.ts";
+import { printWithDebugInfo } from "../../print/debug/module.ts";
 import type { Listing, ModuleSource } from "../../source.ts";
 import { builtSource } from "../source.ts";
 import { describeModule, type Notes } from "./graph.ts";
@@ -24,7 +24,7 @@ const USUAL_LAYOUT = "e-i64:64-i128:128-f80:128";
 export function printDescribed(draft: Module, notes: ReadonlyMap<number, Notes>, given?: DataLayout): string {
   const layout = given ?? new DataLayout(USUAL_LAYOUT, NO_POSITION);
   const { module, usesLayout } = describeModule(draft, notes, layout);
-  return printModule(given || usesLayout ? { ...module, layout } : module);
+  return printWithDebugInfo(given || usesLayout ? { ...module, layout } : module);
 }
 
 /** Requires: nothing in `draft` or `notes` changes any more. */
@@ -35,7 +35,7 @@ export function describedSource(draft: Module, notes: ReadonlyMap<number, Notes>
   function sourceFor(layout: string): ModuleSource {
     if (!sources.has(layout)) {
       const { module } = describeModule(draft, notes, new DataLayout(layout, NO_POSITION));
-      sources.set(layout, textSource(printModule(module)));
+      sources.set(layout, textSource(printWithDebugInfo(module)));
     }
     return sources.get(layout)!;
   }
