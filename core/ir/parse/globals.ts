@@ -108,7 +108,7 @@ function acceptProperty(reader: Reader, common: Common): boolean {
 
 function readProperties(reader: Reader, common: Common): void {
   while (reader.accept(Token.comma)) {
-    if (reader.is(Token.metadataName)) readAttachments(reader, common);
+    if (reader.is(Token.metadataName)) readAttachment(reader, common);
     else if (!acceptProperty(reader, common)) reader.takeOneOf(IDLE_PROPERTIES, '"align", "section" or "comdat"');
   }
 }
@@ -138,22 +138,25 @@ function readAlias(reader: Reader, common: Common, kind: GlobalAlias["kind"]): G
   return Object.assign(common, { kind, isDeclaration: false, align: 1, valueType, aliasee });
 }
 
-/** Reads any attachments, and gives the `!dbg` node. */
+/** Gives the node, if the attachment is `!dbg`. */
+function readAttachment(reader: Reader, common: Common): number | undefined {
+  const kind = readAttachmentKind(reader);
+  if (kind === "dbg") {
+    const mentions = reader.debugAttachments;
+    (mentions.get(common.index) ?? mentions.set(common.index, []).get(common.index)!).push(reader.start);
+  }
+  const node = skipMetadata(reader);
+  const resume = reader.start;
+  const attachment = objectAttachment(kind, node, (tuple) => readTuple(reader, tuple));
+  if (attachment) common.attachments = { ...common.attachments, ...attachment };
+  reader.seek(resume);
+  return kind === "dbg" ? node : undefined;
+}
+
+/** Reads a function's attachments, which have no commas between them, and gives the `!dbg` node. */
 function readAttachments(reader: Reader, common: Common): number {
   let subprogram = NO_POSITION;
-  while (reader.is(Token.metadataName)) {
-    const kind = readAttachmentKind(reader);
-    if (kind === "dbg") {
-      const mentions = reader.debugAttachments;
-      (mentions.get(common.index) ?? mentions.set(common.index, []).get(common.index)!).push(reader.start);
-    }
-    const node = skipMetadata(reader);
-    if (kind === "dbg") subprogram = node;
-    const resume = reader.start;
-    const attachment = objectAttachment(kind, node, (tuple) => readTuple(reader, tuple));
-    if (attachment) common.attachments = { ...common.attachments, ...attachment };
-    reader.seek(resume);
-  }
+  while (reader.is(Token.metadataName)) subprogram = readAttachment(reader, common) ?? subprogram;
   return subprogram;
 }
 
