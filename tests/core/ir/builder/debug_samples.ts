@@ -55,6 +55,8 @@ export function described(options?: ir.ModuleOptions) {
   main.at(19);
   const result = main.call(inner.address, [-100, module.lookUp("toy.first")]);
   main.at(20);
+  // The linker drops what nothing uses.
+  for (const name of ["packed", "plain"]) main.load(i8, module.lookUp(name), { volatile: true });
   main.ret(result);
   return module;
 }
