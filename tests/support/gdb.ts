@@ -34,7 +34,18 @@ export async function expectFromGdb(program: string[], steps: [string, RegExp?][
   // Errors go to another stream, which would not keep its place among the answers.
   const commands = [...steps.flatMap(([command]) => ["echo @@@\\n", command]), "echo @@@\\n"];
   const flags = [...SETTINGS.flatMap((each) => ["-iex", `set ${each}`]), ...commands.flatMap((each) => ["-ex", each])];
-  const output = await execute(["sh", "-c", 'exec "$@" 2>&1', "sh", "gdb", "-nx", "-batch", ...flags, "--args", ...program], {
+  const output = await execute([
+    "sh",
+    "-c",
+    'exec "$@" 2>&1',
+    "sh",
+    "gdb",
+    "-nx",
+    "-batch",
+    ...flags,
+    "--args",
+    ...program,
+  ], {
     env: { LC_ALL: "C.UTF-8" },
   });
   const answers = output.split("@@@\n").slice(1);

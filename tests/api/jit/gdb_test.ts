@@ -27,11 +27,14 @@ function entries(count: number) {
   return new RegExp(`^jit_code_entry.*\\n(0x.*\\n){${count}}$`);
 }
 
-toolTest("gdb debugs the JIT's code, and forgets each program that is disposed of", ["gdb"], () =>
-  inFolder(async (folder) => {
-    const script = await scriptIn(
-      folder,
-      `const source = { file: "tiny.toy", line: 1 };
+toolTest(
+  "gdb debugs the JIT's code, and forgets each program that is disposed of",
+  ["gdb"],
+  () =>
+    inFolder(async (folder) => {
+      const script = await scriptIn(
+        folder,
+        `const source = { file: "tiny.toy", line: 1 };
       const [older, program, newer] = [tiny("older", source), unwrap(jit(described(), { optLevel: 0 })), tiny("newer", source)];
       tiny("plain");
       program.run();
@@ -41,24 +44,25 @@ toolTest("gdb debugs the JIT's code, and forgets each program that is disposed o
       newer.functions.newer();
       newer[Symbol.dispose]();
       tiny("again", source).functions.again();`,
-    );
-    // The list itself is what a debugger reads when it attaches later.
-    const first = "((void ***)&__jit_debug_descriptor)[2]";
-    await expectFromGdb([...DENO, script], [
-      ...SESSION,
-      ["maint info jit", entries(3)],
-      ["finish", /Value returned is \$\d+ = 0/],
-      ["break tiny.toy:2"],
-      ["continue", /older \(\) at tiny.toy:2/],
-      ["maint info jit", entries(2)],
-      ["info address inner", /No symbol "inner"/],
-      [`print ((void ***)${first}[0])[1] == ${first} && ((void ***)${first}[0])[0] == 0`, /= 1/],
-      ["continue", /newer \(\) at tiny.toy:2/],
-      [`print ${first}[0] == 0 && ${first}[1] == 0`, /= 1/],
-      ["continue", /again \(\) at tiny.toy:2/],
-      ["maint info jit", entries(1)],
-    ]);
-  }));
+      );
+      // The list itself is what a debugger reads when it attaches later.
+      const first = "((void ***)&__jit_debug_descriptor)[2]";
+      await expectFromGdb([...DENO, script], [
+        ...SESSION,
+        ["maint info jit", entries(3)],
+        ["finish", /Value returned is \$\d+ = 0/],
+        ["break tiny.toy:2"],
+        ["continue", /older \(\) at tiny.toy:2/],
+        ["maint info jit", entries(2)],
+        ["info address inner", /No symbol "inner"/],
+        [`print ((void ***)${first}[0])[1] == ${first} && ((void ***)${first}[0])[0] == 0`, /= 1/],
+        ["continue", /newer \(\) at tiny.toy:2/],
+        [`print ${first}[0] == 0 && ${first}[1] == 0`, /= 1/],
+        ["continue", /again \(\) at tiny.toy:2/],
+        ["maint info jit", entries(1)],
+      ]);
+    }),
+);
 
 const C = `#include <stdlib.h>
 int bias = 7, common; _Thread_local int own = 3;
@@ -76,22 +80,28 @@ int main(void) {
   return 0;
 }`;
 
-toolTest("gdb debugs optimized IR under --run, from its constructors on and through the C library", ["gdb", "clang-22"], () =>
-  inFolder(async (folder) => {
-    await Deno.writeTextFile(join(folder, "sort.c"), C);
-    await execute(["clang-22", "-g", "-O1", "-fcommon", "-fno-inline", "-S", "-emit-llvm", "sort.c"], { cwd: folder });
-    const command = [Deno.execPath(), "run", "-A", join(ROOT, "mod.ts"), "--run", join(folder, "sort.ll")];
-    await expectFromGdb(command, [
-      ["break early"],
-      ["break sort.c:5"],
-      ["run", /early \(\) at sort.c:10/],
-      ["continue"],
-      ["backtrace", /#0 +square .* at sort.c:5\n#1 +compare .* at sort.c:8\n[^]*qsort[^]* main \(\) at sort.c:13/],
-      ["print y + bias + common", /= 28/],
-      // The JIT keeps it where gdb cannot follow.
-      ["print own", /optimized out/],
-    ]);
-  }));
+toolTest(
+  "gdb debugs optimized IR under --run, from its constructors on and through the C library",
+  ["gdb", "clang-22"],
+  () =>
+    inFolder(async (folder) => {
+      await Deno.writeTextFile(join(folder, "sort.c"), C);
+      await execute(["clang-22", "-g", "-O1", "-fcommon", "-fno-inline", "-S", "-emit-llvm", "sort.c"], {
+        cwd: folder,
+      });
+      const command = [Deno.execPath(), "run", "-A", join(ROOT, "mod.ts"), "--run", join(folder, "sort.ll")];
+      await expectFromGdb(command, [
+        ["break early"],
+        ["break sort.c:5"],
+        ["run", /early \(\) at sort.c:10/],
+        ["continue"],
+        ["backtrace", /#0 +square .* at sort.c:5\n#1 +compare .* at sort.c:8\n[^]*qsort[^]* main \(\) at sort.c:13/],
+        ["print y + bias + common", /= 28/],
+        // The JIT keeps it where gdb cannot follow.
+        ["print own", /optimized out/],
+      ]);
+    }),
+);
 
 Deno.test({
   name: "the library for debuggers is loaded once, and only for code with debug information",

@@ -223,13 +223,14 @@ function describeBody(
     };
   }
 
+  // These come first because they meet scopes from the outside in, so that `scopeOf` never goes deep.
+  const records = showings.map(recordOf).sort((a, b) => a.before - b.before);
   const locations = new Map<Position, SourceLocation>();
   blocks.forEach(({ instructions }, block) => {
     spots[block].forEach((spot, i) => {
       if (spot) locations.set(instructions[block === 0 ? hoisted + i : i].position, locationOf(spot));
     });
   });
-  const records = showings.map(recordOf).sort((a, b) => a.before - b.before);
   const parameters = [...variables.keys()].filter(({ parameter }) => parameter !== undefined)
     .sort((a, b) => a.parameter! - b.parameter!);
   const types = [origin.type, ...parameters.map(({ type }) => type)].map((type) => type && graph.type(type));

@@ -86,6 +86,8 @@ export class FunctionNotes {
   readonly spots: (Spot | undefined)[][] = [];
   readonly showings: Showing[] = [];
   readonly #parameters = new Set<number>();
+  /** Those of the variables in each scope that the front end has open, from the outermost. */
+  readonly #names = [new Set<string>()];
   #spot: Spot;
   /** Until the first line is set, code is the prologue, which a breakpoint on the function runs past. */
   #isInPrologue = true;
@@ -104,13 +106,19 @@ export class FunctionNotes {
     this.#isInPrologue = false;
   }
 
-  inScope<T>(build: () => T): T {
-    const outer = this.#spot.scope;
+  #openScope(): void {
     // The copy tells two scopes that start at one place apart.
     this.#spot = { ...this.#spot, scope: { ...this.#spot } };
+  }
+
+  inScope<T>(build: () => T): T {
+    const outer = this.#spot.scope;
+    this.#openScope();
+    this.#names.push(new Set());
     try {
       return build();
     } finally {
+      this.#names.pop();
       this.#spot = { ...this.#spot, scope: outer };
     }
   }
@@ -124,12 +132,18 @@ export class FunctionNotes {
   /** `held` is its type in the IR, which only the options' type can stand in for. */
   newVariable(name: string, held: Type | undefined, { type, parameter }: ShowOptions): Variable {
     const shown = held ? shownType(name, held, type) : debugTypeOf(type!);
-    const variable = { name: encodeName(name), type: shown, spot: this.#spot, parameter };
-    if (parameter === undefined) return variable;
-    wholeNumber("A parameter's place", parameter, 0, MOST_PARAMETERS - 1);
-    if (this.#spot.scope) mistake(`The parameter "${name}" cannot be in a nested scope`);
-    if (this.#parameters.has(parameter)) mistake(`The function has a parameter at ${parameter} already`);
-    this.#parameters.add(parameter);
-    return variable;
+    const variable = { name: encodeName(name), type: shown, parameter };
+    if (parameter !== undefined) this.#claimParameter(name, parameter);
+    // A debugger sees a variable throughout its scope, so one that hides another must start a scope of its own.
+    else if (this.#names.some((names) => names.has(name))) this.#openScope();
+    this.#names.at(-1)!.add(name);
+    return { ...variable, spot: parameter === undefined ? this.#spot : { ...this.#spot, scope: undefined } };
+  }
+
+  #claimParameter(name: string, place: number): void {
+    wholeNumber("A parameter's place", place, 0, MOST_PARAMETERS - 1);
+    if (this.#names.length > 1) mistake(`The parameter "${name}" cannot be in a nested scope`);
+    if (this.#parameters.has(place)) mistake(`The function has a parameter at ${place} already`);
+    this.#parameters.add(place);
   }
 }

@@ -20,7 +20,9 @@ export function described(options?: ir.ModuleOptions) {
     value: [200, last, 97, [1.5, 2.5], module.string("hello")],
     source: { file, line: 1, name: "first", type: node },
   });
-  const packed = debug.struct("Packed", [["small", debug.unsigned(i8)], ["large", i32], ["sign", sign]], { packed: true });
+  const packed = debug.struct("Packed", [["small", debug.unsigned(i8)], ["large", i32], ["sign", sign]], {
+    packed: true,
+  });
   module.variable("packed", packed.type, { value: [255, -2, -1], source: { file, line: 2, type: packed } });
   module.variable("plain", ir.struct([i1, i64, ir.float, ir.vector(2, i32)], { name: "plain" }), {
     value: [true, -5, 0.5, [6, 7]],
@@ -49,6 +51,9 @@ export function described(options?: ir.ModuleOptions) {
   });
   inner.at(9, 3);
   inner.store(inner.load(i8, list, { volatile: true }), list, { volatile: true });
+  inner.showValue("count", ir.constant(double, 0.25));
+  inner.at(10, 3);
+  inner.store(inner.load(i8, list, { volatile: true }), list, { volatile: true });
   inner.ret(sum);
 
   const main = module.define("main", signature(i32, []), { source: { file, line: 18 } });
@@ -68,11 +73,16 @@ export const SESSION: [string, RegExp?][] = [
   ["backtrace 2", /#1 .* main \(\) at \S*mple.toy:19/],
   ["print count", /= true/],
   ["print total", /= 0/],
-  ["print *list", /= \{tag = Green, next = 0x\w+ <last>, letter = 97 'a', weights = \{1.5, 2.5\}, label = \S+ .*"hello"\}/],
+  [
+    "print *list",
+    /= \{tag = Green, next = 0x\w+ <last>, letter = 97 'a', weights = \{1.5, 2.5\}, label = \S+ .*"hello"\}/,
+  ],
   ["print first.next->weights[1]", /= 4/],
   ["print packed", /= \{small = 255 '.*', large = -2, sign = Minus\}/],
   ["print plain", /= \{_0 = true, _1 = -5, _2 = 0.5, _3 = \{6, 7\}\}/],
   ["whatis inner", /type = u32 \(Count, (struct )?Node \*\)/],
   ["next", /^9\b/m],
   ["print count", /= 4294967196/],
+  ["next", /^10\b/m],
+  ["print count", /= 0.25/],
 ];

@@ -58,7 +58,14 @@ toolTest("sizes and offsets are the target's", ["llvm-dwarfdump-22", "llvm-mc-22
       for (const module of [described(), printed]) {
         const [assembly, object] = ["in.s", "in.o"].map((name) => join(folder, name));
         await Deno.writeTextFile(assembly, unwrap(compile(module, { triple })));
-        await execute(["llvm-mc-22", `-triple=${triple.replace("arm", "armv7")}`, "-filetype=obj", assembly, "-o", object]);
+        await execute([
+          "llvm-mc-22",
+          `-triple=${triple.replace("arm", "armv7")}`,
+          "-filetype=obj",
+          assembly,
+          "-o",
+          object,
+        ]);
         const dump = await execute(["llvm-dwarfdump-22", "--name=Node", "-c", object]);
         const numbers = dump.matchAll(/DW_AT_(?:byte_size|data_member_location)\s+\((\w+)\)/g);
         assert.deepEqual(Array.from(numbers, ([, number]) => Number(number)), expected);
@@ -148,12 +155,17 @@ Deno.test("a value that is shown where it may not exist is a mistake, whose caus
     f.showValue("x", value);
   })();
   f.ret();
-  assert.throws(() => String(module), ({ message, cause }) => /"%late" does not dominate/.test(message) && /culprit/.test(cause.stack));
+  assert.throws(
+    () => String(module),
+    ({ message, cause }) => /"%late" does not dominate/.test(message) && /culprit/.test(cause.stack),
+  );
 });
 
 Deno.test("a long chain of types needs no deep stack", () => {
   const types = [];
-  for (let i = 0; i < 5000; i++) types.push(debug.struct(`S${i}`, [["next", debug.pointer(() => types[(i + 1) % 5000])]]));
+  for (let i = 0; i < 5000; i++) {
+    types.push(debug.struct(`S${i}`, [["next", debug.pointer(() => types[(i + 1) % 5000])]]));
+  }
   const module = new ir.ModuleBuilder();
   module.variable("v", types[0].type, { source: { ...source, type: types[0] } });
   assert.match(unwrap(compile(module)), /S4999/);
