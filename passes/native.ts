@@ -8,12 +8,10 @@
 import type { Body } from "../core/ir/instruction.ts";
 import type { GlobalFunction } from "../core/ir/module.ts";
 import type { Code } from "../core/machine/code.ts";
-import type { Register } from "../core/machine/register.ts";
 import type { ObjectFile, ObjectTarget } from "../core/object/file.ts";
 import type { Writer } from "../core/object/writer.ts";
 import { E, identity, pipe } from "../core/support/deps.ts";
 import type { Position } from "../core/support/refusal.ts";
-import { NO_ITEMS } from "../core/support/tables.ts";
 import { subtargetFor } from "../core/target/features.ts";
 import { asksForHardening } from "../core/target/hardening.ts";
 import {
@@ -28,7 +26,7 @@ import {
   type Unit,
 } from "../core/target/target.ts";
 import type { Locator } from "./debug/locate/locator.ts";
-import type { LocatedVariable, Whereabouts } from "./debug/places.ts";
+import type { Findings } from "./debug/variables/wanted.ts";
 import { AssemblyWriter } from "./emit/assembly_writer.ts";
 import { type Described, described, outputOf, sharesOf } from "./emit/described.ts";
 import type { FunctionShare } from "./emit/dwarf/function.ts";
@@ -52,7 +50,6 @@ import {
   GREEDY_ALLOCATOR,
   HARDENER,
   INLINE_ASSEMBLY,
-  LOCATOR,
   OBJECT_PATH,
   ONE_PASS_ALLOCATOR,
   OPTIMIZING_PATH,
@@ -116,24 +113,24 @@ export interface Finished {
   readonly lowering: NativeLowering;
   readonly sites: EntrySites | undefined;
   /** Set if the body has debug information. */
-  readonly whereabouts: Whereabouts | undefined;
-  readonly variables?: readonly LocatedVariable[];
+  readonly findings: Findings | undefined;
 }
 
-/** The phases from `allocate` to `place`. `wanted` has the virtual registers whose places a debugger is to know. */
+/** The phases from `allocate` to `place`. */
 export function finishCode(
   scheduled: Code,
   body: Body,
   usual: NativeLowering,
-  wanted: readonly Register[] = NO_ITEMS,
 ): E.Either<Halt, Finished> {
   const lowering = withOwnRegisters(usual);
   const planned = hardeningPlanFor(lowering);
   if (E.isLeft(planned)) return planned;
-  const locator = body.debug && new (LOCATOR.get().Locator)(body.debug, wanted, lowering);
+  const wanted = body.debug && DWARF.get().wantedBy(body, scheduled, lowering.layout);
+  const locator = wanted && new (DWARF.get().Locator)(body.debug!, wanted.registers, lowering);
   const code = finalCode(scheduled, body, lowering, planned.right, locator);
   if (E.isLeft(code)) return E.left(locator?.unmarked(code.left) ?? code.left);
-  return E.right({ code: code.right, lowering, sites: planned.right?.sites, whereabouts: locator?.whereabouts });
+  const findings = wanted && { ...wanted, whereabouts: locator!.whereabouts! };
+  return E.right({ code: code.right, lowering, sites: planned.right?.sites, findings });
 }
 
 /** A debugger needs DWARF's description of every frame, also of those that it only passes through. */
@@ -172,9 +169,9 @@ function nativeBackEnd<Output extends FunctionOutput>(medium: Medium<Output>): B
     finishFunction(scheduled: Code, body: Body, usual: NativeLowering): E.Either<Halt, Described<Output>> {
       const finished = finishCode(scheduled, body, usual);
       if (E.isLeft(finished)) return finished;
-      const { code, lowering, sites, variables } = finished.right;
+      const { code, lowering, sites, findings } = finished.right;
       return emit(lowering, (out) => {
-        const share = writeFunction(out, forDebuggers(code, lowering), lowering, { body, variables }, sites);
+        const share = writeFunction(out, forDebuggers(code, lowering), lowering, { body, findings }, sites);
         return share && [share];
       });
     },

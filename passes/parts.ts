@@ -26,7 +26,6 @@ export const MACH_O_LINKER = onDemand(() => import("./link/mach_o/image.ts"), "r
 export const SMALL_CODE = onDemand(() => import("./machine/size/size.ts"), "rare");
 export const INSPECTION = onDemand(() => import("./inspection.ts"));
 export const RARE_INTRINSICS = onDemand(() => import("./lower/build/intrinsics/rare/rare.ts"), "rare");
-export const LOCATOR = onDemand(() => import("./debug/locate/locator.ts"), "rare");
 export const DEBUG_FRAMES = onDemand(() => import("./debug/frames.ts"), "rare");
 export const DWARF = onDemand(() => import("./emit/dwarf/dwarf.ts"), "rare");
 export const COLLECTORS = onDemand(() => import("./lower/gc/collectors.ts"), "rare");

@@ -23,7 +23,8 @@ import type { Writer } from "../../core/object/writer.ts";
 import { alignUp } from "../../core/support/bits.ts";
 import { intTable, listOf } from "../../core/support/tables.ts";
 import { favorsSize, isNaked, type NativeLowering } from "../../core/target/target.ts";
-import type { LocatedVariable, Point } from "../debug/places.ts";
+import type { Point } from "../debug/places.ts";
+import type { Findings } from "../debug/variables/wanted.ts";
 import { DWARF } from "../parts.ts";
 import { writeConstant, writePointer } from "./data.ts";
 import type { FunctionDescriber, FunctionShare } from "./dwarf/function.ts";
@@ -36,7 +37,7 @@ import { mangle } from "./text.ts";
 /** What a function's code was made from, for its debug information. */
 export interface Source {
   readonly body: Body;
-  readonly variables: readonly LocatedVariable[] | undefined;
+  readonly findings: Findings | undefined;
 }
 
 /** The places about a function's entry that a running program may patch. */

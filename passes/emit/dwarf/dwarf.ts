@@ -11,7 +11,7 @@
 import type { DebugNode } from "../../../core/ir/debug/node.ts";
 import type { Code } from "../../../core/machine/code.ts";
 import type { Address, Writer } from "../../../core/object/writer.ts";
-import type { Unit } from "../../../core/target/target.ts";
+import type { NativeLowering, Unit } from "../../../core/target/target.ts";
 import type { Source } from "../function.ts";
 import { emittedFunctions } from "../globals.ts";
 import type { FunctionNames } from "../names.ts";
@@ -23,6 +23,9 @@ import { FunctionDescriber, type FunctionShare } from "./function.ts";
 import { InfoEncoder } from "./info.ts";
 import { emissionOf, hasEntries, type Setting, settingOf } from "./setting.ts";
 import { UnitTree } from "./unit_tree.ts";
+
+export { Locator } from "../../debug/locate/locator.ts";
+export { wantedBy } from "../../debug/variables/wanted.ts";
 
 function asksForLines(unit: DebugNode | undefined): boolean {
   return emissionOf(unit) !== EmissionKind.NoDebug;
@@ -67,13 +70,13 @@ export function describeInAdvance(unit: Unit): void {
 export function describerFor(
   out: Writer,
   code: Code,
-  { body, variables = [] }: Source,
+  { body, findings }: Source,
   names: FunctionNames,
-  unit: Unit,
+  unit: NativeLowering,
 ): FunctionDescriber | undefined {
   const owner = body.debug!.subprogram.fields.unit;
   if (!asksForLines(owner) || !unit.module.debug!.units.includes(owner!)) return undefined;
-  return new FunctionDescriber(out, code, body, variables, names, settingOf(unit));
+  return new FunctionDescriber(out, code, body, findings!, unit, names, settingOf(unit));
 }
 
 /** Writes the list of a unit's code, and gives its offset. */

@@ -9,8 +9,11 @@ import type { DebugNode } from "../../../core/ir/debug/node.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
 import type { Code } from "../../../core/machine/code.ts";
 import type { Address, Writer } from "../../../core/object/writer.ts";
+import type { NativeLowering } from "../../../core/target/target.ts";
 import type { LocatedVariable, Point } from "../../debug/places.ts";
 import { positionsOf } from "../../debug/positions.ts";
+import { locateVariables } from "../../debug/variables/variables.ts";
+import type { Findings } from "../../debug/variables/wanted.ts";
 import type { FunctionNames } from "../names.ts";
 import { CodeLabels, ListWriter } from "./addresses.ts";
 import { DW_AT, DW_OP, DW_TAG } from "./constants.ts";
@@ -57,17 +60,21 @@ export class FunctionDescriber {
     private readonly out: Writer,
     code: Code,
     body: Body,
-    variables: readonly LocatedVariable[],
+    findings: Findings,
+    lowering: NativeLowering,
     private readonly names: FunctionNames,
     private readonly setting: Setting,
   ) {
-    const debug = body.debug!;
+    const { debug } = findings.whereabouts;
     this.#context = setting.contextOf(debug.subprogram.fields.unit!);
     this.#entries = new FragmentWriter(setting);
     this.#positions = positionsOf(code, debug);
     this.#labels = new CodeLabels(out, code, this.#positions.length, names);
     this.#tree = new ScopeTree(debug, this.#positions, this.#labels.nextCode);
-    if (isFull(this.#context)) placeLocals(this.#tree, body, variables, this.#positions);
+    if (isFull(this.#context)) {
+      const subject = { code, body, findings, positions: this.#positions, scopes: this.#tree };
+      placeLocals(this.#tree, body, locateVariables(subject, lowering), this.#positions);
+    }
     for (const scope of this.#tree.all) if (scope.isShown) this.#wantLabels(scope);
     this.#rows = new RowWriter(out, debug, setting);
   }

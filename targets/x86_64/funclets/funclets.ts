@@ -28,6 +28,8 @@ import {
   type Scheduler,
 } from "../../../core/target/target.ts";
 import { declare } from "../../../passes/lower/build/body_writer.ts";
+import type { Code } from "../../../core/machine/code.ts";
+import type { Findings } from "../../../passes/debug/variables/wanted.ts";
 import { finishCode } from "../../../passes/native.ts";
 import { andThen, orHalt } from "../../../passes/phase.ts";
 import { demote, splitEdges } from "./demote.ts";
@@ -131,7 +133,14 @@ function compileRoutine(
       const code = personality === "seh"
         ? withExceptStubs(finished.code, outlined, owner)
         : withCatchStubs(finished.code, outlined, routine, owner, locations.get("site")?.operands ?? []);
-      return { ...finished, code, routine, outlined, locations };
+      const findings = finished.findings && keepingSlots(finished.findings, finished.code, code);
+      return { ...finished, code, findings, routine, outlined, locations };
     }),
   );
+}
+
+/** Registers' places go by the numbers of instructions, so they are void if any was put in between. */
+function keepingSlots(findings: Findings, located: Code, { blocks }: Code): Findings {
+  if (located.blocks.every((block, index) => block === blocks[index])) return findings;
+  return { ...findings, whereabouts: { ...findings.whereabouts, placesOf: () => [] } };
 }

@@ -52,12 +52,12 @@ export function writeRoutines(out: Writer, whole: Whole, compiled: readonly Comp
   }
 
   const shares = compiled.flatMap((each) => {
-    const { routine, code, lowering, sites, variables } = each;
+    const { routine, code, lowering, sites, findings } = each;
     const ends: RoutineEnds = {
       funclet: routine.pad && { id: `${owner.index}.${routine.number}`, symbol: symbolOf(routine) },
       writeHandlerData: hasHandler(each) ? (names, ranges) => writeHandlerData(each, names, ranges) : undefined,
     };
-    return writeFunction(out, code, lowering, { body, variables }, sites, ends) ?? [];
+    return writeFunction(out, code, lowering, { body, findings }, sites, ends) ?? [];
   });
   if (directory) {
     out.section(format.poolSection(4, owner, options));

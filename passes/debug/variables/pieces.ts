@@ -1,0 +1,176 @@
+/**
+ * Writes one location expression for a variable at the cursor's point, from a piece for each run of its bits that lies
+ * in one place.
+ *
+ * @module
+ */
+
+import type { DataLayout } from "../../../core/ir/layout.ts";
+import type { Value } from "../../../core/ir/value.ts";
+import { unsignedLeb } from "../../../core/support/leb128.ts";
+import { DW_OP } from "../../emit/dwarf/constants.ts";
+import type { SlotChange, SlotHistory } from "../follow/follow.ts";
+import type { LocationExpression, Part } from "../places.ts";
+import type { Range } from "./cells.ts";
+import type { Cursor } from "./cursor.ts";
+import { AS_ADDRESS, endsInField, evaluate } from "./expressions.ts";
+import type { Binding, Cell } from "./histories.ts";
+import type { Slots } from "./slots.ts";
+import type { Term } from "./terms.ts";
+import { frameAddress, type Values } from "./values.ts";
+import type { Findings } from "./wanted.ts";
+
+interface Piece extends Range {
+  readonly location: LocationExpression;
+}
+
+export class PieceWriter {
+  /** In order. */
+  readonly #pieces: Piece[] = [];
+
+  constructor(
+    private readonly cursor: Cursor,
+    private readonly values: Values,
+    private readonly slots: Slots,
+    private readonly findings: Findings,
+    private readonly layout: DataLayout,
+  ) {}
+
+  /** `size` is in bits, and infinite if the type does not tell. */
+  describe(cells: readonly Cell[], size: number): LocationExpression | undefined {
+    const pieces = this.#pieces;
+    pieces.length = 0;
+    let binding: Binding | undefined;
+    let from = 0;
+    for (let i = 0; i < cells.length; i++) {
+      const next = cells[i].binding ?? cells[i].timeline?.read(this.cursor);
+      if (next === binding) continue;
+      if (binding !== undefined) this.#addBinding(binding, from, cells[i].from);
+      binding = next;
+      from = cells[i].from;
+    }
+    if (binding !== undefined) this.#addBinding(binding, from, cells[cells.length - 1].to);
+    if (pieces.length === 0) return undefined;
+    return pieces[0].from === 0 && pieces[0].to === size ? pieces[0].location : this.#composite(size);
+  }
+
+  #composite(size: number): LocationExpression | undefined {
+    const code: LocationExpression[number][] = [];
+    let end = 0;
+    for (const { from, to, location } of this.#pieces) {
+      // Debuggers count the bits of a big-endian byte from either end.
+      if (to === Infinity || !this.layout.littleEndian && (from | to) % 8 !== 0) continue;
+      if (from > end) code.push(...pieceOf(from - end));
+      code.push(...location, ...pieceOf(to - from));
+      end = to;
+    }
+    if (end === 0) return undefined;
+    // A debugger takes what no piece covers for zeros.
+    if (end < size && size !== Infinity) code.push(...pieceOf(size - end));
+    return code;
+  }
+
+  #add(from: number, to: number, location: LocationExpression | undefined): void {
+    if (location !== undefined) this.#pieces.push({ from, to, location });
+  }
+
+  /** `from` and `to` count the variable's bits, here and below. */
+  #addBinding(binding: Binding, from: number, to: number): void {
+    const { values, layout } = this;
+    const { recipe, start, width, values: operands } = binding;
+    if (from >= to) return;
+    if (recipe === AS_ADDRESS && this.#addSlot(operands[0], start, from, to)) return;
+    if (!recipe.isAddress && recipe.operations.length === 0) return this.#addValue(operands[0], binding, from, to);
+    const result = evaluate(
+      recipe,
+      (i) => operands[i] && values.termOf(operands[i]),
+      values.terms,
+      layout.littleEndian,
+    );
+    if (!recipe.isAddress || endsInField(recipe)) return this.#addTerm(result, start, width, from, to);
+    if ((from - start) % 8 !== 0) return;
+    const address = values.terms.plus(values.terms.extended(result, "zero"), BigInt((from - start) / 8));
+    this.#add(from, to, address?.code);
+  }
+
+  /** Gives false if the address is no slot's. */
+  #addSlot(address: Value, start: number, from: number, to: number): boolean {
+    const { followed, whereabouts } = this.findings;
+    const carrier = address.kind === "local" ? followed.partsOf(address)[0]?.carrier : undefined;
+    if (carrier?.kind !== "slotAddress") return false;
+    const slotStart = start - 8 * carrier.offset;
+    const history = followed.historyOf(carrier.slot);
+    if (history?.isPromoted) this.#addPromoted(history, slotStart, from, to);
+    else if ((from - start) % 8 === 0 && (history === undefined || this.slots.isRight(history, address))) {
+      const slot = whereabouts.slotPlace(carrier.slot);
+      this.#add(from, to, slot && frameAddress(slot, (from - slotStart) / 8));
+    }
+    return true;
+  }
+
+  #addPromoted(history: SlotHistory, slotStart: number, from: number, to: number): void {
+    let change: SlotChange | undefined;
+    let [first, end] = [from, from];
+    const flush = (): void => {
+      if (change?.parts === undefined) return;
+      this.#addParts(change.parts, slotStart + 8 * change.offset, 8 * change.size, first, end);
+    };
+    for (const cell of this.slots.cellsOf(history)) {
+      if (slotStart + cell.to <= from || slotStart + cell.from >= to) continue;
+      const next = cell.timeline.read(this.cursor);
+      if (next !== change) {
+        flush();
+        change = next;
+        first = Math.max(from, slotStart + cell.from);
+      }
+      end = Math.min(to, slotStart + cell.to);
+    }
+    flush();
+  }
+
+  #addValue(value: Value, { start, width }: Binding, from: number, to: number): void {
+    const { values } = this;
+    const own = values.widthOf(value);
+    if (width === Infinity) {
+      // The type has no size, so the value is all of it.
+      const [part] = values.partsOf(value);
+      return this.#add(from, to, part?.width === own && from === start ? values.locationOf(part, 0, own) : undefined);
+    }
+    if (own === 1 && width > 1) return this.#addTerm(values.termOf(value), start, width, from, to);
+    const count = this.#pieces.length;
+    // x87's numbers are followed by padding.
+    if (own === 80 && value.type.kind === "float" && from === start && to === start + width) {
+      const [part] = values.partsOf(value);
+      return this.#add(from, to, part?.width === own ? values.locationOf(part, 0, width) : undefined);
+    }
+    this.#addParts(values.partsOf(value), start, width, from, to);
+    if (this.#pieces.length === count) this.#addTerm(values.salvage(value), start, width, from, to);
+  }
+
+  /** The parts make up an integer of `width` bits, which lies at `start` as it would in memory. */
+  #addParts(parts: readonly Part[], start: number, width: number, from: number, to: number): void {
+    const { littleEndian } = this.layout;
+    const low = littleEndian ? from - start : start + width - to;
+    const high = low + to - from;
+    for (let i = 0; i < parts.length; i++) {
+      const part = parts[littleEndian ? i : parts.length - 1 - i];
+      const first = Math.max(low, part.offset);
+      const end = Math.min(high, part.offset + part.width);
+      if (first >= end) continue;
+      const at = littleEndian ? start + first : start + width - end;
+      this.#add(at, at + end - first, this.values.locationOf(part, first - part.offset, end - first));
+    }
+  }
+
+  #addTerm(value: Term | undefined, start: number, width: number, from: number, to: number): void {
+    const { terms } = this.values;
+    if (value === undefined || width === Infinity) return;
+    const whole = value.width === 1 ? terms.resized(value, width, "zero") : value;
+    const low = this.layout.littleEndian ? from - start : start + width - to;
+    this.#add(from, to, this.values.asValue(terms.field(whole, low, to - from)));
+  }
+}
+
+function pieceOf(bits: number): number[] {
+  return bits % 8 === 0 ? [DW_OP.piece, ...unsignedLeb(bits / 8)] : [DW_OP.bit_piece, ...unsignedLeb(bits), 0];
+}
