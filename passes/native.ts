@@ -99,7 +99,7 @@ function finalCode(
     }, CODE),
     phase("place", (code) => {
       const placed = afterPlacing(
-        placeBlocks(code, lowering, mayMerge, hardening?.amend, locator?.noteMerge),
+        placeBlocks(code, lowering, mayMerge, hardening?.amend, locator?.noteMerge, locator?.positionOfJump),
         lowering,
       );
       return locator?.afterPlacing(placed) ?? placed;

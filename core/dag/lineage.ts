@@ -56,4 +56,6 @@ export interface Origin {
   readonly sourceOf: (node: Node) => Node;
   /** Its virtual register, or a call's first result's. Any lower number means that it has none. */
   readonly registerOf: (node: Node) => number;
+  /** In unoptimized code, by block: the position of the `br` that ends it, which is not yet an instruction. */
+  readonly jumps?: ReadonlyMap<number, Position>;
 }

@@ -17,7 +17,7 @@ import type { BodyDebugInfo } from "../../../core/ir/debug/info.ts";
 import { type Code, type Instruction, withBlocks, withExits } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { controlFlowOf } from "../../../core/support/control_flow.ts";
-import { Refusal } from "../../../core/support/refusal.ts";
+import { NO_POSITION, type Position, Refusal } from "../../../core/support/refusal.ts";
 import { NO_ITEMS } from "../../../core/support/tables.ts";
 import { type Halt, type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import type { FrameWatcher } from "../../machine/frame/lay_out_frame.ts";
@@ -70,6 +70,12 @@ export class Locator implements FrameWatcher {
   }
 
   readonly noteMerge: NoteMerge = (kept, lost) => this.#marks?.merge(kept, lost);
+
+  /** A statement such as `break` is no more than its jump. */
+  readonly positionOfJump = (block: number): Position => {
+    const position = this.#scheduled.origin?.jumps?.get(block);
+    return position === undefined ? NO_POSITION : this.#marks?.standIn(position) ?? position;
+  };
 
   /** An epilogue belongs to its return, so that a breakpoint on that line still finds the frame. */
   epilogueFor(exit: Instruction, epilogue: readonly Instruction[]): readonly Instruction[] {

@@ -43,8 +43,13 @@ export class Marks {
 
   /** The instruction with a new mark. */
   add(instruction: Instruction, position: Position, origin: Instruction | undefined): Instruction {
+    return movedTo(instruction, this.standIn(position, origin));
+  }
+
+  /** Makes a new mark, and gives what an instruction with it has in place of its position. */
+  standIn(position: Position, origin?: Instruction): Position {
     this.origins.push(origin);
-    return movedTo(instruction, -1 - this.#positions.push(position));
+    return -1 - this.#positions.push(position);
   }
 
   /** The instruction with a new mark, which stands for the same positions as an old one. */

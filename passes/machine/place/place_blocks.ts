@@ -13,11 +13,12 @@ import {
   type Instruction,
   type MachineBlock,
   type MachineEdge,
-  make,
+  makeAt,
   withExits,
 } from "../../../core/machine/code.ts";
 import type { Branching } from "../../../core/machine/machine.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
+import { NO_POSITION, type Position } from "../../../core/support/refusal.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
 import { favorsSize, minimizesSize, type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import { SMALL_CODE } from "../../parts.ts";
@@ -30,7 +31,10 @@ import { orderBlocks } from "./order.ts";
 import { relaxBranches } from "./relax.ts";
 import type { NoteMerge } from "./same_code.ts";
 
-type Exits = Pick<Branching, "jump" | "invert">;
+interface Exits extends Pick<Branching, "jump" | "invert"> {
+  /** Gives the position of the jump that ends a block, by the number that this had before it was placed. */
+  readonly positionOfJump?: (block: number) => Position;
+}
 
 /**
  * Unless `mayMerge`, no two calls become one. Without optimizing, blocks stay in the order that they have. `amend` may
@@ -42,6 +46,7 @@ export function placeBlocks(
   mayMerge = true,
   amend?: (blocks: MachineBlock[], order: readonly number[]) => void,
   noteMerge?: NoteMerge,
+  positionOfJump?: Exits["positionOfJump"],
 ): Code {
   const { blocks, order } = (favorsSize(lowering) ? SMALL_CODE.get().arrangeForSize : arrange)(
     code.blocks,
@@ -53,7 +58,7 @@ export function placeBlocks(
   const takenEdges = chooseTakenEdges(blocks, order);
   const { order: relaxed, jump } = relaxBranches(blocks, order, takenEdges, lowering);
   const { branching: { invert }, outlining } = lowering.target.machine;
-  const placed = describeFrames(renumber(code, blocks, relaxed, takenEdges, { jump, invert }));
+  const placed = describeFrames(renumber(code, blocks, relaxed, takenEdges, { jump, invert, positionOfJump }));
   const outlines = outlining && mayMerge && minimizesSize(lowering);
   return outlines ? SMALL_CODE.get().outline(placed, outlining, lowering.function.index) : placed;
 }
@@ -114,7 +119,7 @@ function renumber(
   for (let place = 0; place < order.length; place++) {
     const index = order[place];
     const inverts = index < takenEdges.length && takenEdges[index] === 1;
-    placed[place] = spellExits(blocks[index], place, places, inverts, branching);
+    placed[place] = spellExits(blocks[index], index, place, places, inverts, branching);
   }
   const moved = tables.length === 0 ? tables : tables.map(({ block, edges }) => ({ block: places[block], edges }));
   return { blocks: placed, virtuals, slots, tables: moved, lateFrame, origin: undefined };
@@ -132,6 +137,7 @@ function renumberEdges(edges: readonly MachineEdge[], places: Int32Array, invert
 
 function spellExits(
   block: MachineBlock,
+  index: number,
   place: number,
   places: Int32Array,
   inverts: boolean,
@@ -155,6 +161,8 @@ function spellExits(
     aimed[form.firstBlock] = edges[0].target;
     spelled[count - 1] = { form, operands: aimed, position };
   }
-  if (spelled.length > count) spelled[count] = make(branching.jump, onward);
+  if (spelled.length > count) {
+    spelled[count] = makeAt(branching.positionOfJump?.(index) ?? NO_POSITION, branching.jump, onward);
+  }
   return withExits(block, spelled, edges);
 }

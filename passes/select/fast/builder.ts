@@ -18,7 +18,7 @@ import type { Code, FrameSlot, MachineBlock, MachineEdge } from "../../../core/m
 import { NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { identity } from "../../../core/support/deps.ts";
-import { refuse } from "../../../core/support/refusal.ts";
+import { type Position, refuse } from "../../../core/support/refusal.ts";
 import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { INSPECTION } from "../../parts.ts";
@@ -49,15 +49,17 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
   readonly #slots: FrameSlot[] = [];
   readonly #tables: Code["tables"][number][] = [];
   readonly #states: NodeStates;
+  readonly #jumps: Map<number, Position> | undefined;
   /** Whether nodes are frozen, so that a write to one throws. */
   readonly #freezes: boolean;
 
-  constructor({ blocks, localCount }: Body, lowering: Lowering) {
+  constructor({ blocks, localCount, debug }: Body, lowering: Lowering) {
     super();
     this.#legalizer = new FastLegalizer(this, lowering);
     this.#states = new NodeStates(localCount * NODES_PER_LOCAL);
     this.#emitter = new Emitter(this.#states, lowering);
     this.#freezes = lowering.options.verify === true;
+    this.#jumps = debug && new Map();
     this.#drafts = listOf(blocks.length);
     this.#places = listOf(blocks.length);
   }
@@ -140,6 +142,11 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
     fill();
   }
 
+  /** Says that the block which has just ended did so with this `br` of the IR, where a debugger may be asked to stop. */
+  noteJump(position: Position): void {
+    this.#jumps?.set(this.#places[this.block]!, position);
+  }
+
   /** Takes back the jump that has just ended the block, so that its target's code goes here. */
   reopen(): void {
     this.#draft(this.block).edges = NO_ITEMS;
@@ -154,7 +161,8 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
           refuse("a loop whose first entry is never taken", this.position);
       }
     }
-    const origin = lineage && { lineage, sourceOf: identity, registerOf: this.#states.registerOf.bind(this.#states) };
+    const origin = lineage &&
+      { lineage, sourceOf: identity, registerOf: this.#states.registerOf.bind(this.#states), jumps: this.#jumps };
     const virtuals = this.#emitter.virtuals.list;
     return { blocks, virtuals, slots: this.#slots, tables: this.#tables, lateFrame: undefined, origin };
   }

@@ -55,6 +55,9 @@ export function fastSelect(body: Body, flow: ControlFlow, lowering: Lowering): C
     if (continues && terminator.opcode === "br") continue;
     buildInstruction(values, terminators, terminator, index, false);
     if (continues) b.reopen();
+    else if (body.debug && terminator.opcode === "br" && terminator.targets.length === 1) {
+      b.noteJump(terminator.position);
+    }
   }
   return b.finishCode(values.lineage());
 }
