@@ -12,10 +12,11 @@ import type { Form } from "../../../core/machine/form.ts";
 import type { Machine } from "../../../core/machine/machine.ts";
 import { addRegister, emptySet, hasRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
+import type { Home } from "../../regalloc/allocation.ts";
 import { setOf } from "../../regalloc/class_masks.ts";
 import { type Cell, type Cells, NO_CELL, type Transfer } from "./cells.ts";
 import { type Mark, markOf, type Marks, NO_MARK } from "./marks.ts";
-import { NO_VALUE, type Value, type Values } from "./values.ts";
+import { NO_VALUE, type Values } from "./values.ts";
 
 export enum Effect {
   /** Empties the cell. */
@@ -52,10 +53,8 @@ export interface Effects {
 }
 
 /** Where a block's parameter is as the block starts. */
-export interface Arrival {
-  readonly value: Value;
-  readonly register: Register;
-  readonly slot: number;
+export interface Arrival extends Home {
+  readonly parameter: Register;
 }
 
 /** What is known of a function's final instructions. */
@@ -163,9 +162,11 @@ class Reader {
   }
 
   #arrive(arrivals: readonly Arrival[], isTrusted: boolean): void {
-    const { cells } = this.known;
+    const { cells, values } = this.known;
     for (let i = 0; i < arrivals.length; i++) {
-      const { value, register, slot } = arrivals[i];
+      const { parameter, register, slot } = arrivals[i];
+      const value = values.bornIn(parameter);
+      if (value === NO_VALUE) continue;
       const home = cells.ofSlot(slot);
       this.#add(Effect.define, this.#time, isTrusted ? cells.ofRegister(register) : NO_CELL, value);
       if (isTrusted && home !== NO_CELL) this.#add(Effect.hold, this.#time, home, value);

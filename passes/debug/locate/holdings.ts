@@ -47,7 +47,7 @@ export class Holdings {
     private readonly blocks: Code["blocks"],
     order: readonly number[],
     private readonly effects: Effects,
-    private readonly cells: Cells,
+    readonly cells: Cells,
     private readonly classes: readonly RegisterClass[],
   ) {
     this.stays = listOf(classes.length);

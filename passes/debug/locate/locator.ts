@@ -35,12 +35,12 @@ import { NO_VALUE, Values } from "./values.ts";
 /** Watches one function from its allocation on. Its methods are called in the order in which they stand. */
 export class Locator implements FrameWatcher {
   whereabouts: Whereabouts | undefined;
-  /** Unoptimized code merges no instructions, so it needs marks only if some register is asked for. */
+  /** Unoptimized code merges no instructions, so it needs marks only if values are followed. */
   readonly #marks: Marks | undefined;
+  readonly #followsValues: boolean;
   readonly #arrivals = new Map<Mark, readonly Arrival[]>();
   #scheduled!: Code;
   #allocation!: Allocation;
-  #values: Values | undefined;
   #plan!: FramePlan;
   #isBare: readonly boolean[] | undefined;
 
@@ -49,18 +49,14 @@ export class Locator implements FrameWatcher {
     private readonly wanted: readonly Register[],
     private readonly lowering: NativeLowering,
   ) {
-    this.#marks = wanted.length > 0 || optimizes(lowering) ? new Marks() : undefined;
+    this.#followsValues = wanted.length > 0 || lowering.options.verify === true;
+    this.#marks = this.#followsValues || optimizes(lowering) ? new Marks() : undefined;
   }
 
   /** Gives the allocated code to go on with. */
   afterAllocation(scheduled: Code, allocation: Allocation): Code {
     this.#scheduled = scheduled;
     this.#allocation = allocation;
-    if (this.wanted.length > 0) {
-      // A register that is followed by no one could not show the check a wrong claim.
-      const all = this.lowering.options.verify && scheduled.virtuals.map((_, index) => FIRST_VIRTUAL + index);
-      this.#values = new Values(scheduled, all || this.wanted);
-    }
     return this.#marks?.markAll(scheduled, allocation) ?? allocation.code;
   }
 
@@ -95,7 +91,7 @@ export class Locator implements FrameWatcher {
   /** Marks where blocks with parameters start, while they still have their numbers. */
   afterFrame(code: Code): Code {
     const marks = this.#marks!;
-    if (this.#values === undefined) return code;
+    if (!this.#followsValues) return code;
     const blocks = code.blocks.slice();
     for (let index = 0; index < this.#scheduled.blocks.length; index++) {
       const { instructions, edges } = blocks[index];
@@ -117,16 +113,12 @@ export class Locator implements FrameWatcher {
     const { parameters } = this.#scheduled.blocks[block];
     const { origins, homeOf } = this.#allocation;
     if (parameters.length === 0 || origins[block].edgeMoves > 0) return NO_ITEMS;
-    const arrivals: Arrival[] = [];
-    for (let index = 0; index < parameters.length; index++) {
-      const value = this.#values!.bornIn(parameters[index]);
-      if (value === NO_VALUE) continue;
+    return parameters.map((parameter, index) => {
       const { register, slot } = homeOf(block, index);
       // Before a late prologue, other registers stand in for those that it saves.
       const isRenamed = this.#isBare?.[block] && this.#plan.frame.saved.includes(register);
-      arrivals.push({ value, register: isRenamed ? NO_REGISTER : register, slot });
-    }
-    return arrivals;
+      return { parameter, register: isRenamed ? NO_REGISTER : register, slot };
+    });
   }
 
   /** Gives the code with its real positions, and sets `whereabouts`. */
@@ -140,7 +132,8 @@ export class Locator implements FrameWatcher {
       return marked;
     }
     const { order, rank } = controlFlowOf(marked.blocks);
-    const placesOf = this.#values ? this.#follow(marked, order, this.#values) : () => NO_ITEMS;
+    if (this.lowering.options.verify) this.#check(marked, order);
+    const placesOf = this.wanted.length > 0 ? this.#placesIn(marked, order) : () => NO_ITEMS;
     const { code, ...positions } = this.#marks.unmark(marked, rank, debug);
     this.whereabouts = { ...positions, slotPlace, placesOf };
     return code;
@@ -153,20 +146,30 @@ export class Locator implements FrameWatcher {
     return { kind: "refused", refusal: new Refusal(message, this.#marks!.positionOf(markOf(halt.refusal)), notes) };
   }
 
-  #follow(code: Code, order: readonly number[], values: Values): Whereabouts["placesOf"] {
+  #follow(code: Code, order: readonly number[], values: Values, isChecked: boolean): Holdings {
     const { lowering } = this;
-    const { machine } = lowering.target;
-    const isChecked = lowering.options.verify === true;
     const cells = new Cells(new Set(values.classes), this.#allocation.code.slots, this.#plan, lowering);
-    const known = { marks: this.#marks!, values, cells, arrivals: this.#arrivals, machine, isChecked };
-    const { stays, faults } = new Holdings(code.blocks, order, effectsOf(code, known), cells, values.classes);
-    for (const { time, expected, found } of faults) {
-      if (values.isRematerialized(expected) || values.isRematerialized(found)) continue;
+    const { machine } = lowering.target;
+    const effects = effectsOf(code, { marks: this.#marks!, values, cells, arrivals: this.#arrivals, machine, isChecked });
+    return new Holdings(code.blocks, order, effects, cells, values.classes);
+  }
+
+  /** Follows every value, and holds the result against the code: no instruction may find another than it reads. */
+  #check(code: Code, order: readonly number[]): void {
+    const values = new Values(this.#scheduled, this.#scheduled.virtuals.map((_, index) => FIRST_VIRTUAL + index));
+    for (const { time, expected, found } of this.#follow(code, order, values, true).faults) {
+      // Equal constants share a register.
+      if (values.isRematerialized(expected) && values.isRematerialized(found)) continue;
       throw new Error(
-        `Debug information misplaces a value in "${lowering.function.name}": instruction ${time / 2} reads ` +
+        `Debug information misplaces a value in "${this.lowering.function.name}": instruction ${time / 2} reads ` +
           `${values.nameOf(expected)} where ${values.nameOf(found)} is said to be`,
       );
     }
+  }
+
+  #placesIn(code: Code, order: readonly number[]): Whereabouts["placesOf"] {
+    const values = new Values(this.#scheduled, this.wanted);
+    const { stays, cells } = this.#follow(code, order, values, false);
     return (register) => {
       const value = values.of(register);
       const own = value === NO_VALUE ? undefined : stays[value];

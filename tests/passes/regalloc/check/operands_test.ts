@@ -24,6 +24,7 @@ function check(subject: Form, values: number[], places: number[], reserved: numb
   const allocation = {
     code: codeOf([{ ...BLOCK, instructions: after }]),
     origins: [{ fates: [0, 1, 2], edgeMoves: 0 }],
+    homeOf: () => ({ register: -1, slot: -1 }),
     reserved,
   };
   enforceConstraints(codeOf([{ ...BLOCK, instructions: before }]), allocation, TOY);
