@@ -36,9 +36,9 @@ const MOST_SLOTS = 256;
 /** DWARF has no numbers for the wider vector registers, and calls need not keep their upper parts. */
 const WIDEST_REGISTER = 16;
 
-/** What a form of the allocator's does. */
+/** What a form that spills or reloads does. */
 export interface Transfer {
-  readonly kind: "copy" | "load" | "store";
+  readonly kind: "load" | "store";
   /** How much it moves of each register. */
   readonly bytes: number;
   /** How many registers it loads or stores, side by side. */
@@ -151,7 +151,7 @@ export class Cells {
   #addTransfers(registers: RegisterClass): void {
     const moves = this.plan.frame.registers.movesFor(registers);
     const { bytes } = registers;
-    for (const kind of ["copy", "load", "store"] as const) {
+    for (const kind of ["load", "store"] as const) {
       const form = moves[kind];
       if (bytes > (this.transfers.get(form)?.bytes ?? 0)) this.transfers.set(form, { kind, bytes, count: 1 });
       if (form.memory?.pair) this.transfers.set(form.memory.pair, { kind, bytes: form.memory.bytes, count: 2 });

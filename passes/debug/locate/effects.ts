@@ -1,20 +1,20 @@
 /**
  * Boils final code down to what it does to the cells.
  *
- * Every write counts, whoever made the instruction. A value is born only where a mark says so, and moves only by the
- * allocator's own forms. So a pass that rewrites instructions can lose a value, but cannot put it in a wrong place.
+ * Every write counts, whoever made the instruction. A value is born only where a mark says so, and moves only by copies,
+ * spills and reloads. So a pass that rewrites instructions can lose a value, but cannot put it in a wrong place.
  *
  * @module
  */
 
 import { type Code, type Displacement, type Instruction, throwingCallOf } from "../../../core/machine/code.ts";
-import type { Form } from "../../../core/machine/form.ts";
+import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import type { Machine } from "../../../core/machine/machine.ts";
 import { addRegister, emptySet, hasRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
 import type { Home } from "../../regalloc/allocation.ts";
 import { setOf } from "../../regalloc/class_masks.ts";
-import { type Cell, type Cells, NO_CELL, type Transfer } from "./cells.ts";
+import { type Cell, type Cells, NO_CELL } from "./cells.ts";
 import { type Mark, markOf, type Marks, NO_MARK } from "./marks.ts";
 import { NO_VALUE, type Values } from "./values.ts";
 
@@ -78,6 +78,20 @@ function standsFor(form: Form, origin: Form): boolean {
   return form === origin || form.defCount === origin.defCount && !origin.isInlineAssembly;
 }
 
+/** The first of the instructions that were put just before a return, as those that clear registers are; or -1. */
+function clearingIn(instructions: readonly Instruction[]): number {
+  let at = instructions.length - 1;
+  if (at < 0 || instructions[at].form.control !== "return") return -1;
+  const exit = markOf(instructions[at]);
+  let first = -1;
+  for (; at >= 0; at--) {
+    const mark = markOf(instructions[at]);
+    if (mark !== exit && mark !== NO_MARK) break;
+    if (mark === NO_MARK && instructions[at].form.unwind === undefined) first = at;
+  }
+  return first;
+}
+
 class Reader {
   readonly #all: number[] = listOf(0);
   readonly #lists: (readonly Cell[])[] = listOf(0);
@@ -137,6 +151,7 @@ class Reader {
       if (mark !== NO_MARK) this.#lastTimes[mark] = this.#time + 2 * i;
     }
     this.#isDisturbed = false;
+    const clearing = clearingIn(instructions);
     let previous = NO_MARK;
     for (let i = 0; i < instructions.length; i++, this.#time += 2) {
       const instruction = instructions[i];
@@ -146,12 +161,13 @@ class Reader {
       const arriving = mark === NO_MARK ? undefined : arrivals.get(mark);
       if (arriving) this.#arrive(arriving, isTrusted && !this.#isDisturbed && mark !== previous);
       if (mark !== NO_MARK) previous = mark;
-      this.#isDisturbed = mark === NO_MARK && (this.#isDisturbed || form.registers.length > 0 || !!form.clobbers);
+      this.#isDisturbed = mark === NO_MARK && (this.#isDisturbed || form.defCount > 0 || i === clearing);
       if (form.unwind !== undefined) continue;
 
       const origin = mark === NO_MARK ? undefined : marks.origins[mark];
       if (this.known.isChecked && isTrusted && origin?.form === form) this.#expect(instruction, origin);
-      this.#write(instruction, origin, mark === NO_MARK);
+      if (i === clearing) this.#killAll(this.#time + 2);
+      this.#write(instruction, origin);
       if (i === thrower) this.#add(Effect.unwind, this.#time + 2, NO_CELL);
       if (origin === undefined) continue;
       const givesResults = isTrusted && this.#lastTimes[mark] === this.#time && standsFor(form, origin.form);
@@ -194,24 +210,21 @@ class Reader {
   }
 
   /** Adds all that the instruction overwrites. */
-  #write(instruction: Instruction, origin: Instruction | undefined, isAdded: boolean): void {
+  #write(instruction: Instruction, origin: Instruction | undefined): void {
     const { form, operands } = instruction;
     const { cells, machine: { outlining } } = this.known;
     // A debugger may stop between the lines of a template. It finds a caller's frame by the last byte of the call.
     const time = this.#time + (form.template.mostStatements > 1 ? 0 : form.control === "call" ? 1 : 2);
     if (origin?.form.control === "return") this.#killList(time, this.#framed ??= this.#lostWithFrame());
-    if (form === outlining?.call || form === outlining?.callOfCall) {
-      return this.#killList(time, this.#everything ??= Array.from({ length: cells.count }, (_, cell) => cell));
-    }
-    const transfer = cells.transfers.get(form);
-    if (transfer?.kind === "copy") {
-      return this.#move(operands[0] as Register, cells.ofRegister(operands[1] as Register), transfer, time);
+    if (form === outlining?.call || form === outlining?.callOfCall) return this.#killAll(time);
+    if (form.isCopy) {
+      const { bytes } = (form.operands[0] as RegisterOperand).class;
+      return this.#move(operands[0] as Register, cells.ofRegister(operands[1] as Register), bytes, time);
     }
     if (form.clobbers !== undefined) this.#killList(time, cells.within(form.clobbers));
-    if (form.firstDisplacement >= 0 && this.#access(instruction, origin, transfer, time)) return;
-    // Frame code names the registers that it writes as uses.
-    const isFrameCode = form.defCount === 0 && !form.control && (isAdded || origin?.form.control === "return");
-    const count = isFrameCode ? form.registers.length : form.defCount;
+    if (form.firstDisplacement >= 0 && this.#access(instruction, origin, time)) return;
+    // An epilogue may name the registers that it writes as uses.
+    const count = origin?.form.control === "return" ? form.registers.length : form.defCount;
     for (let k = 0; k < count; k++) this.#kill(operands[form.registers[k]] as Register, time);
   }
 
@@ -219,7 +232,6 @@ class Reader {
   #access(
     { form, operands }: Instruction,
     origin: Instruction | undefined,
-    transfer: Transfer | undefined,
     time: Time,
   ): boolean {
     const { cells } = this.known;
@@ -229,6 +241,7 @@ class Reader {
     const { offset, mode } = operands[at] as Displacement;
     if (mode === "pre" || mode === "post") this.#kill(base, time);
     if (cells.slotCount === 0 || base === NO_REGISTER || operands[at - 1] !== NO_REGISTER) return false;
+    const transfer = cells.transfers.get(form);
     if (transfer === undefined) {
       if (form.memory?.kind === "load" || form === origin?.form.folded?.form) return false;
       this.#killCell(cells.at(base, offset), time);
@@ -238,13 +251,13 @@ class Reader {
     for (let k = 0; k < transfer.count; k++) {
       const register = operands[k] as Register;
       const slot = mode === "" ? cells.at(base, offset + k * transfer.bytes) : NO_CELL;
-      if (transfer.kind === "load") this.#move(register, slot, transfer, time);
+      if (transfer.kind === "load") this.#move(register, slot, transfer.bytes, time);
       else if (slot !== NO_CELL) this.#add(Effect.move, time, slot, cells.ofRegister(register), transfer.bytes);
     }
     return true;
   }
 
-  #move(to: Register, from: Cell, { bytes }: Transfer, time: Time): void {
+  #move(to: Register, from: Cell, bytes: number, time: Time): void {
     const { cells } = this.known;
     const cell = cells.ofRegister(to);
     if (cell !== NO_CELL) this.#add(Effect.move, time, cell, from, bytes);
@@ -264,6 +277,10 @@ class Reader {
 
   #killList(time: Time, list: readonly Cell[] | undefined): void {
     if (list !== undefined && list.length > 0) this.#add(Effect.killList, time, NO_CELL, this.#lists.push(list) - 1);
+  }
+
+  #killAll(time: Time): void {
+    this.#killList(time, this.#everything ??= Array.from({ length: this.known.cells.count }, (_, cell) => cell));
   }
 
   /** An epilogue releases the slots, and may restore registers that it has only as a mask or a range. */

@@ -14,7 +14,7 @@
  */
 
 import type { BodyDebugInfo } from "../../../core/ir/debug/info.ts";
-import { type Code, type Instruction, withBlocks, withExits } from "../../../core/machine/code.ts";
+import { type Code, type Instruction, type MachineBlock, withBlocks, withExits } from "../../../core/machine/code.ts";
 import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
 import { controlFlowOf } from "../../../core/support/control_flow.ts";
 import { NO_POSITION, type Position, Refusal } from "../../../core/support/refusal.ts";
@@ -22,6 +22,7 @@ import { NO_ITEMS } from "../../../core/support/tables.ts";
 import { type Halt, type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import type { FrameWatcher } from "../../machine/frame/lay_out_frame.ts";
 import type { FramePlan } from "../../machine/frame/plan.ts";
+import type { Wrapping } from "../../machine/frame/shrink_wrap.ts";
 import type { NoteMerge } from "../../machine/place/same_code.ts";
 import type { Allocation } from "../../regalloc/allocation.ts";
 import type { PlacedSpan, Whereabouts } from "../places.ts";
@@ -42,7 +43,7 @@ export class Locator implements FrameWatcher {
   #scheduled!: Code;
   #allocation!: Allocation;
   #plan!: FramePlan;
-  #isBare: readonly boolean[] | undefined;
+  #wrapping: Wrapping | undefined;
 
   constructor(
     private readonly debug: BodyDebugInfo,
@@ -60,9 +61,9 @@ export class Locator implements FrameWatcher {
     return this.#marks?.markAll(scheduled, allocation) ?? allocation.code;
   }
 
-  notePlan(plan: FramePlan, isBare: readonly boolean[] | undefined): void {
+  notePlan(plan: FramePlan, wrapping: Wrapping | undefined): void {
     this.#plan = plan;
-    this.#isBare = isBare;
+    this.#wrapping = wrapping;
   }
 
   readonly noteMerge: NoteMerge = (kept, lost) => this.#marks?.merge(kept, lost);
@@ -90,35 +91,37 @@ export class Locator implements FrameWatcher {
 
   /** Marks where blocks with parameters start, while they still have their numbers. */
   afterFrame(code: Code): Code {
-    const marks = this.#marks!;
     if (!this.#followsValues) return code;
     const blocks = code.blocks.slice();
     for (let index = 0; index < this.#scheduled.blocks.length; index++) {
-      const { instructions, edges } = blocks[index];
-      const arrivals = this.#arrivalsAt(index);
-      if (arrivals.length === 0 || instructions.length === 0) continue;
-      // The old mark may also be on a copy of the block, or on a later instruction that gives the results.
-      const old = markOf(instructions[0]);
-      const origin = old === NO_MARK ? undefined : marks.origins[old];
-      const isOnlyAPart = origin?.form.control !== "return" &&
-        instructions.findLastIndex((each) => markOf(each) === old) > 0;
-      const first = marks.addLike(instructions[0], old, isOnlyAPart ? undefined : origin);
-      this.#arrivals.set(markOf(first), arrivals);
-      blocks[index] = withExits(blocks[index], instructions.with(0, first), edges);
+      if (this.#scheduled.blocks[index].parameters.length === 0) continue;
+      if (this.#allocation.origins[index].edgeMoves > 0) continue;
+      this.#markStart(blocks, index, index);
+      const copy = this.#wrapping?.detours.get(index);
+      if (copy !== undefined && copy !== this.#wrapping!.start) this.#markStart(blocks, copy, index);
     }
     return withBlocks(code, blocks);
   }
 
-  #arrivalsAt(block: number): readonly Arrival[] {
-    const { parameters } = this.#scheduled.blocks[block];
-    const { origins, homeOf } = this.#allocation;
-    if (parameters.length === 0 || origins[block].edgeMoves > 0) return NO_ITEMS;
-    return parameters.map((parameter, index) => {
-      const { register, slot } = homeOf(block, index);
-      // Before a late prologue, other registers stand in for those that it saves.
-      const isRenamed = this.#isBare?.[block] && this.#plan.frame.saved.includes(register);
-      return { parameter, register: isRenamed ? NO_REGISTER : register, slot };
+  /** Changes `blocks`. The one at `index` is the scheduled block `original`, or a copy of it. */
+  #markStart(blocks: MachineBlock[], index: number, original: number): void {
+    const marks = this.#marks!;
+    const { instructions, edges } = blocks[index];
+    if (instructions.length === 0) return;
+    // The old mark may also be in a copy of the block, or on a later instruction that gives the results.
+    const old = markOf(instructions[0]);
+    const origin = old === NO_MARK ? undefined : marks.origins[old];
+    const isPrelude = origin?.form.control !== "return" && instructions.findLastIndex((each) => markOf(each) === old) > 0;
+    const first = marks.addLike(instructions[0], old, isPrelude ? undefined : origin);
+    blocks[index] = withExits(blocks[index], instructions.with(0, first), edges);
+
+    // Before a late prologue, other registers stand in for those that it saves.
+    const renamed: readonly Register[] = this.#wrapping?.isBare[index] ? this.#plan.frame.saved : NO_ITEMS;
+    const arrivals = this.#scheduled.blocks[original].parameters.map((parameter, i): Arrival => {
+      const { register, slot } = this.#allocation.homeOf(original, i);
+      return { parameter, register: renamed.includes(register) ? NO_REGISTER : register, slot };
     });
+    this.#arrivals.set(markOf(first), arrivals);
   }
 
   /** Gives the code with its real positions, and sets `whereabouts`. */
@@ -158,8 +161,7 @@ export class Locator implements FrameWatcher {
   #check(code: Code, order: readonly number[]): void {
     const values = new Values(this.#scheduled, this.#scheduled.virtuals.map((_, index) => FIRST_VIRTUAL + index));
     for (const { time, expected, found } of this.#follow(code, order, values, true).faults) {
-      // Equal constants share a register.
-      if (values.isRematerialized(expected) && values.isRematerialized(found)) continue;
+      if (values.mayBeEqual(expected, found)) continue;
       throw new Error(
         `Debug information misplaces a value in "${this.lowering.function.name}": instruction ${time / 2} reads ` +
           `${values.nameOf(expected)} where ${values.nameOf(found)} is said to be`,

@@ -49,8 +49,18 @@ export class Values {
     return isVirtual(register) ? this.#values[register - FIRST_VIRTUAL] : NO_VALUE;
   }
 
-  isRematerialized(value: Value): boolean {
-    return this.scheduled.virtuals[this.#values.indexOf(value)].remat !== undefined;
+  /** Whether one place can rightly have both: equal constants share a register, and a parameter starts as an argument. */
+  mayBeEqual(read: Value, held: Value): boolean {
+    const { blocks, virtuals } = this.scheduled;
+    const isConstant = (value: Value): boolean => virtuals[this.#values.indexOf(value)].remat !== undefined;
+    if (isConstant(read) && isConstant(held)) return true;
+    const reached = new Set([held]);
+    for (const value of reached) {
+      for (const { target, arguments: passed } of blocks.flatMap(({ edges }) => edges)) {
+        passed.forEach((each, i) => this.of(each) === value && reached.add(this.of(blocks[target].parameters[i])));
+      }
+    }
+    return reached.has(read);
   }
 
   /** As dumps write it. */

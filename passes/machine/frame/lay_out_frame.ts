@@ -27,15 +27,14 @@ import { withBasePointerReset } from "./lost_pointers.ts";
 import { type FramePlan, nextDisplacement, planFrame, type SlotAddress } from "./plan.ts";
 import { needsBasePointer } from "./reserved.ts";
 import { shareReturns } from "./share_returns.ts";
-import { shrinkWrap } from "./shrink_wrap.ts";
+import { shrinkWrap, type Wrapping } from "./shrink_wrap.ts";
 
 /** From this many saved registers on, an epilogue is clearly longer than a jump to it. */
 const SAVES_WORTH_SHARING = 3;
 
 /** Hears how a frame is laid out, and may give positions to the instructions that are added for others. */
 export interface FrameWatcher {
-  /** `isBare` is by block, if the prologue is late. */
-  readonly notePlan: (plan: FramePlan, isBare: readonly boolean[] | undefined) => void;
+  readonly notePlan: (plan: FramePlan, wrapping: Wrapping | undefined) => void;
   readonly noteMerge: NoteMerge;
   readonly epilogueFor: (exit: Instruction, epilogue: readonly Instruction[]) => readonly Instruction[];
   readonly replacementFor: (original: Instruction, parts: readonly Instruction[]) => readonly Instruction[];
@@ -60,7 +59,7 @@ export function layOutFrame(
   const wrapping = absent && shrinkWrap(code.blocks, frame.saved, lowering.target);
   const start = wrapping?.start ?? 0;
   const isBare = wrapping?.isBare;
-  watcher?.notePlan(plan, isBare);
+  watcher?.notePlan(plan, wrapping);
   let { blocks } = wrapping ?? code;
   if (needsBasePointer(frame)) blocks = withBasePointerReset(blocks, frame, machine.frame);
   const isWorthSharing = isForSize ? epilogue.length > 0 : frame.saved.length >= SAVES_WORTH_SHARING;

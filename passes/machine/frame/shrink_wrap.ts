@@ -41,6 +41,8 @@ export interface Wrapping {
   readonly start: number;
   /** By block. */
   readonly isBare: readonly boolean[];
+  /** By block: where bare blocks go instead. That is `start`, or else a copy of the block. */
+  readonly detours: ReadonlyMap<number, number>;
 }
 
 export function shrinkWrap(
@@ -65,7 +67,6 @@ export function shrinkWrap(
   const bare = flow.order.filter((block) => !framed.has(block));
   const entrance = plainBlock(NO_ITEMS, listWith(jumpTo(top)), frequency, 0);
   const start = blocks.push(withEntrances(entrance, undefined, blocks[top].landingPad)) - 1;
-  /** Where bare blocks go instead. */
   const detours = new Map([[top, start]]);
   for (const index of shared) {
     const block = original[index];
@@ -79,7 +80,7 @@ export function shrinkWrap(
     blocks[index] = withExits(blocks[index], blocks[index].instructions, listFrom(edges));
     isBare[index] = true;
   }
-  return spareSavedRegisters(blocks, bare, start, saved, target) ? { blocks, start, isBare } : undefined;
+  return spareSavedRegisters(blocks, bare, start, saved, target) ? { blocks, start, isBare, detours } : undefined;
 }
 
 /** The blocks where paths from the entry first need a frame, provided that some path returns without. */
