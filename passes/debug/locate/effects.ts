@@ -7,7 +7,13 @@
  * @module
  */
 
-import { type Code, type Displacement, type Instruction, throwingCallOf } from "../../../core/machine/code.ts";
+import {
+  type Code,
+  type Displacement,
+  type Instruction,
+  type Operand,
+  throwingCallOf,
+} from "../../../core/machine/code.ts";
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import type { Machine } from "../../../core/machine/machine.ts";
 import { addRegister, emptySet, hasRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
@@ -15,6 +21,7 @@ import { intTable, listOf } from "../../../core/support/tables.ts";
 import type { Home } from "../../regalloc/allocation.ts";
 import { setOf } from "../../regalloc/class_masks.ts";
 import { type Cell, type Cells, NO_CELL } from "./cells.ts";
+import { steppedBaseOf } from "./fused.ts";
 import { type Mark, markOf, type Marks, NO_MARK } from "./marks.ts";
 import { NO_VALUE, type Values } from "./values.ts";
 
@@ -190,18 +197,22 @@ class Reader {
   }
 
   #define({ form, operands }: Instruction, origin: Instruction, time: Time, givesResults: boolean): void {
-    const { values, cells } = this.known;
     for (let k = 0; k < origin.form.defCount; k++) {
-      const value = values.bornIn(origin.operands[origin.form.registers[k]] as Register);
-      if (value === NO_VALUE) continue;
-      const cell = givesResults ? cells.ofRegister(operands[form.registers[k]] as Register) : NO_CELL;
-      this.#add(Effect.define, time, cell, value);
+      const register = givesResults ? operands[form.registers[k]] : NO_REGISTER;
+      this.#giveBirth(origin.operands[origin.form.registers[k]], register, time);
     }
+    const base = steppedBaseOf(origin);
+    if (base >= 0) this.#giveBirth(origin.operands[base], givesResults ? operands[base] : NO_REGISTER, time);
+  }
+
+  #giveBirth(virtual: Operand, physical: Operand, time: Time): void {
+    const value = this.known.values.bornIn(virtual as Register);
+    if (value !== NO_VALUE) this.#add(Effect.define, time, this.known.cells.ofRegister(physical as Register), value);
   }
 
   /** The allocator or a peephole may have exchanged operands that commute, and rematerialized values have no names. */
   #expect({ form, operands }: Instruction, origin: Instruction): void {
-    if (form.commutes !== undefined || form.isInlineAssembly) return;
+    if (form.commutes !== undefined || form.isInlineAssembly || steppedBaseOf(origin) >= 0) return;
     for (const index of form.registers.slice(form.defCount)) {
       const value = this.known.values.of(origin.operands[index] as Register);
       const cell = this.known.cells.ofRegister(operands[index] as Register);

@@ -29,6 +29,7 @@ import type { PlacedSpan, Whereabouts } from "../places.ts";
 import { Cells } from "./cells.ts";
 import { type Arrival, effectsOf } from "./effects.ts";
 import { placeOfSlot } from "./frame_places.ts";
+import { withFusedOrigins } from "./fused.ts";
 import { Holdings } from "./holdings.ts";
 import { type Mark, markOf, Marks, movedTo, NO_MARK } from "./marks.ts";
 import { NO_VALUE, Values } from "./values.ts";
@@ -42,6 +43,7 @@ export class Locator implements FrameWatcher {
   readonly #arrivals = new Map<Mark, readonly Arrival[]>();
   #scheduled!: Code;
   #allocation!: Allocation;
+  #marked!: Code;
   #plan!: FramePlan;
   #wrapping: Wrapping | undefined;
 
@@ -58,7 +60,8 @@ export class Locator implements FrameWatcher {
   afterAllocation(scheduled: Code, allocation: Allocation): Code {
     this.#scheduled = scheduled;
     this.#allocation = allocation;
-    return this.#marks?.markAll(scheduled, allocation) ?? allocation.code;
+    this.#marked = this.#marks?.markAll(scheduled, allocation) ?? allocation.code;
+    return this.#marked;
   }
 
   notePlan(plan: FramePlan, wrapping: Wrapping | undefined): void {
@@ -89,11 +92,14 @@ export class Locator implements FrameWatcher {
     return parts.map((part, index) => index === heir ? movedTo(part, position) : part);
   }
 
-  /** Marks where blocks with parameters start, while they still have their numbers. */
+  /** Marks fused instructions, and the starts of blocks with parameters, while blocks still have their numbers. */
   afterFrame(code: Code): Code {
     if (!this.#followsValues) return code;
     const blocks = code.blocks.slice();
     for (let index = 0; index < this.#scheduled.blocks.length; index++) {
+      const { instructions, edges } = blocks[index];
+      const named = withFusedOrigins(this.#marked.blocks[index].instructions, instructions, this.#marks!);
+      if (named !== instructions) blocks[index] = withExits(blocks[index], named, edges);
       if (this.#scheduled.blocks[index].parameters.length === 0) continue;
       if (this.#allocation.origins[index].edgeMoves > 0) continue;
       this.#markStart(blocks, index, index);
@@ -111,7 +117,8 @@ export class Locator implements FrameWatcher {
     // The old mark may also be in a copy of the block, or on a later instruction that gives the results.
     const old = markOf(instructions[0]);
     const origin = old === NO_MARK ? undefined : marks.origins[old];
-    const isPrelude = origin?.form.control !== "return" && instructions.findLastIndex((each) => markOf(each) === old) > 0;
+    const isPrelude = origin?.form.control !== "return" &&
+      instructions.findLastIndex((each) => markOf(each) === old) > 0;
     const first = marks.addLike(instructions[0], old, isPrelude ? undefined : origin);
     blocks[index] = withExits(blocks[index], instructions.with(0, first), edges);
 
@@ -153,7 +160,14 @@ export class Locator implements FrameWatcher {
     const { lowering } = this;
     const cells = new Cells(new Set(values.classes), this.#allocation.code.slots, this.#plan, lowering);
     const { machine } = lowering.target;
-    const effects = effectsOf(code, { marks: this.#marks!, values, cells, arrivals: this.#arrivals, machine, isChecked });
+    const effects = effectsOf(code, {
+      marks: this.#marks!,
+      values,
+      cells,
+      arrivals: this.#arrivals,
+      machine,
+      isChecked,
+    });
     return new Holdings(code.blocks, order, effects, cells, values.classes);
   }
 
