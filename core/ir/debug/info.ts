@@ -5,6 +5,7 @@
  */
 
 import type { Position } from "../../support/refusal.ts";
+import type { Body } from "../instruction.ts";
 import type { Global } from "../module.ts";
 import type { Value } from "../value.ts";
 import type { DebugExpression, DebugNode } from "./node.ts";
@@ -42,6 +43,18 @@ export interface BodyDebugInfo {
   readonly assignments: ReadonlyMap<Position, DebugNode>;
   /** In the order of the text. */
   readonly records: readonly DebugRecord[];
+  /** The body that the records speak of, if a pass has rewritten it since. */
+  readonly written?: Body;
+}
+
+/** For a new body whose locals, blocks and positions mean what they did in this one, though some are gone or new. */
+export function debugAfterRewriting(body: Body): BodyDebugInfo | undefined {
+  return body.debug && { ...body.debug, written: asWritten(body) };
+}
+
+/** The body before any pass rewrote it, if it has debug information. */
+export function asWritten(body: Body): Body {
+  return body.debug?.written ?? body;
 }
 
 /** For a module that has `llvm.dbg.cu`. */

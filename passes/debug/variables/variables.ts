@@ -11,7 +11,7 @@
  * @module
  */
 
-import type { DebugRecord, SourceLocation } from "../../../core/ir/debug/info.ts";
+import { asWritten, type DebugRecord, type SourceLocation } from "../../../core/ir/debug/info.ts";
 import type { DebugNode } from "../../../core/ir/debug/node.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
 import type { Code } from "../../../core/machine/code.ts";
@@ -100,7 +100,7 @@ class Walker {
   constructor({ code, body, findings, positions }: Subject, lowering: NativeLowering) {
     const debug = body.debug!;
     const { layout } = lowering;
-    const steps = this.#steps = new Steps(body, debug.records.length);
+    const steps = this.#steps = new Steps(asWritten(body), debug.records.length);
     const cursor = this.#cursor = new Cursor(new Points(code, positions, steps));
     const addresses = new Addresses(steps, layout);
     const values = new Values(steps, cursor, findings, lowering);

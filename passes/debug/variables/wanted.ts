@@ -4,6 +4,7 @@
  * @module
  */
 
+import { asWritten } from "../../../core/ir/debug/info.ts";
 import type { Body, Instruction } from "../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
 import type { Operation, Value } from "../../../core/ir/value.ts";
@@ -36,7 +37,8 @@ export function canSalvage(definition: Instruction | Operation): definition is O
 }
 
 /** `scheduled` is what the allocator receives. Requires: the body has debug information. */
-export function wantedBy(body: Body, scheduled: Code, layout: DataLayout): Wanted {
+export function wantedBy(compiled: Body, scheduled: Code, layout: DataLayout): Wanted {
+  const body = asWritten(compiled);
   const followed = followValues(scheduled, body, layout);
   const registers = new Set<Register>();
   const slots = new Set<number>();

@@ -24,6 +24,8 @@ import { InfoEncoder } from "./info.ts";
 import { emissionOf, hasEntries, type Setting, settingOf } from "./setting.ts";
 import { UnitTree } from "./unit_tree.ts";
 
+export { positionsOfSteps } from "../../debug/follow/moved_work.ts";
+export { PromotionLog } from "../../debug/follow/promotions.ts";
 export { Locator } from "../../debug/locate/locator.ts";
 export { wantedBy } from "../../debug/variables/wanted.ts";
 

@@ -6,6 +6,7 @@
 
 import { type Access, accessAt, internAccess, plainAccess } from "../../../core/dag/access.ts";
 import { Condition } from "../../../core/dag/condition.ts";
+import { debugAfterRewriting } from "../../../core/ir/debug/info.ts";
 import { draftInstruction, redraft } from "../../../core/ir/drafts.ts";
 import type {
   Alloca,
@@ -84,6 +85,7 @@ export class BodyWriter {
       blocks: this.#blocks.with(0, { name: entry.name, instructions: this.#prologue.concat(entry.instructions) }),
       localCount: this.#localCount,
       localName: (local) => local.index < localCount ? localName(local) : `added.${local.index}`,
+      debug: debugAfterRewriting(this.body),
       debugLocations,
     };
   }

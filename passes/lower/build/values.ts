@@ -59,9 +59,9 @@ export class Values {
     this.#definitions[local.index] = definition;
   }
 
-  /** Where following values starts, if the function has debug information. */
+  /** Where following values starts, if the function has debug information and the target can write it. */
   lineage(): Lineage | undefined {
-    if (this.body.debug === undefined) return undefined;
+    if (this.body.debug === undefined || this.lowering.target.format === undefined) return undefined;
     return {
       kind: "built",
       earlier: undefined,

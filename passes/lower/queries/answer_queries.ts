@@ -12,6 +12,7 @@
  */
 
 import { scalar } from "../../../core/ir/builder/constants.ts";
+import { debugAfterRewriting } from "../../../core/ir/debug/info.ts";
 import { draftInstruction, redraft } from "../../../core/ir/drafts.ts";
 import {
   type BasicBlock,
@@ -58,7 +59,7 @@ function withAnswers({ body, flow }: Parsed, lowering: Lowering): Parsed {
   const blocks = body.blocks.map((block, index) => propagation.rewritten(index, block));
   const { parameters, localCount, localName, debugLocations } = body;
   return {
-    body: { parameters, blocks, localCount, localName, debugLocations },
+    body: { parameters, blocks, localCount, localName, debugLocations, debug: debugAfterRewriting(body) },
     flow: analyzeControlFlow(blocks.map((block) => terminatorOf(block).targets)),
   };
 }

@@ -14,10 +14,11 @@ import { integer, storeBytes } from "../../../core/dag/value_type.ts";
 import { Walk } from "../../../core/dag/walk.ts";
 import { intTable } from "../../../core/support/tables.ts";
 import type { Lowering } from "../../../core/target/target.ts";
+import type { PromotionLog } from "../../debug/follow/promotions.ts";
+import { DWARF } from "../../parts.ts";
 import { assemble, type Fragment } from "./fragments.ts";
 import { findJoins, type Lists } from "./joins.ts";
 import { partition, type Variables } from "./partition.ts";
-import { PromotionLog } from "./log.ts";
 import { NOWHERE, type Survey, surveySlots } from "./survey.ts";
 
 /** Gives `dag` itself if no slot can move. */
@@ -52,7 +53,7 @@ class Renamer extends Walk {
     super(dag, simplify);
     this.#values = new Array(variables.types.length);
     this.#heights = intTable(dag.blocks.length);
-    this.#log = dag.lineage && new PromotionLog(dag, this.b, survey, variables);
+    this.#log = dag.lineage && new (DWARF.get().PromotionLog)(dag, this.b, survey, variables);
   }
 
   protected override enter(block: number): void {

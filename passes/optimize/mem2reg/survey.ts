@@ -25,6 +25,8 @@ export interface Survey {
   /** By the id of a load or a store: its first byte, or `NOWHERE`. */
   readonly places: Int32Array;
   readonly placeCount: number;
+  /** Those slots, by number. */
+  readonly slots: readonly number[];
   /** By slot: its first byte, or `NOWHERE`. */
   readonly starts: Int32Array;
   /** By the id of a load that is only stored again, from or to such a slot: those stores. */
@@ -93,12 +95,14 @@ class Surveyor {
     const starts = intTable(dag.slots.length);
     const places = intTable(dag.idCount);
     const accesses: Node[] = [];
+    const slots: number[] = [];
     let placeCount = NOWHERE + 1;
     for (const access of this.#followers) {
       const address = access.operands[access.operands.length - 1];
       const slot = this.#slotOf(address);
       if (!this.#isCandidate[slot]) continue;
       if (starts[slot] === NOWHERE) {
+        slots.push(slot);
         starts[slot] = placeCount;
         placeCount += dag.slots[slot].size + 1;
       }
@@ -106,7 +110,7 @@ class Surveyor {
       accesses.push(access);
     }
     return accesses.length
-      ? { accesses, places, placeCount, starts, copies: copiesAmong(this.#stored, places, dag) }
+      ? { accesses, places, placeCount, slots, starts, copies: copiesAmong(this.#stored, places, dag) }
       : undefined;
   }
 

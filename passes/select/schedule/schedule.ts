@@ -28,6 +28,7 @@ import { NO_POSITION, type Position } from "../../../core/support/refusal.ts";
 import { intTable, listFrom, listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import type { Legality } from "../../../core/target/legality.ts";
 import { type Lowering, optimizes } from "../../../core/target/target.ts";
+import { DWARF } from "../../parts.ts";
 import { fillInputs, fillResults, withTable } from "../emission.ts";
 import type { Selection } from "../select.ts";
 import type { Sink, Tile } from "../tile.ts";
@@ -35,7 +36,6 @@ import { Virtuals } from "../virtuals.ts";
 import { blockFrequencies, edgeProbabilities } from "./frequency.ts";
 import { HOIST_GAIN, placeSteps } from "./motion.ts";
 import { orderSteps } from "./order.ts";
-import { endOf, positionsOf } from "./positions.ts";
 import { findSteps, isStep, sourceOf } from "./steps.ts";
 
 export function schedule(selection: Selection, lowering: Lowering): Code {
@@ -49,6 +49,11 @@ export function schedule(selection: Selection, lowering: Lowering): Code {
   }
   const steps = findSteps(selection);
   return scheduler.run(orderSteps(selection, steps, placeSteps(dag, steps, frequencies, target)));
+}
+
+/** The position of the block's terminator. */
+function endOf({ blocks }: Dag, block: number): Position {
+  return blocks[block].nodes.at(-1)!.position;
 }
 
 /** A finished block, which can still take hoisted leaves. */
@@ -108,7 +113,7 @@ class Scheduler implements Sink {
     const { order } = this.dag.flow;
     const blocks = this.#drafts;
     const { slots, lineage } = this.dag;
-    const positions = lineage && positionsOf(this, lists);
+    const positions = lineage && DWARF.get().positionsOfSteps(this, lists);
     for (let rank = 0; rank < order.length; rank++) {
       const index = order[rank];
       blocks[rank] = this.#scheduleBlock(index, lists[index], positions?.[index]);

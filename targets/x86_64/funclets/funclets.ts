@@ -66,7 +66,7 @@ export function compileFunclets(
   if (!firstFunclet(body) && !usesEscapes(body) && !personalityOf(usual.function)) return undefined;
   const lowering = { ...usual, target: withLocate(usual.target) };
   return pipe(
-    orHalt(() => prepare(body, lowering)),
+    orHalt(() => prepare(withoutVariables(body), lowering)),
     andThen((whole) => {
       const compiled: Compiled[] = [];
       for (const routine of whole.routines.all) {
@@ -77,6 +77,11 @@ export function compileFunclets(
       return backEndOf(lowering).emit!(lowering, (out) => writeRoutines(out, whole, compiled));
     }),
   );
+}
+
+/** Routines number their blocks and locals afresh, so only lines and scopes stay true. */
+function withoutVariables(body: Body): Body {
+  return body.debug ? { ...body, debug: { ...body.debug, records: [] } } : body;
 }
 
 function prepare(written: Body, { function: owner, layout }: NativeLowering): Whole {

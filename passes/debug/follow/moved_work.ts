@@ -5,20 +5,17 @@
  * @module
  */
 
-import { type Dag, isEffect, type Node } from "../../../core/dag/dag.ts";
+import { isEffect, type Node } from "../../../core/dag/dag.ts";
 import type { Position } from "../../../core/support/refusal.ts";
 import { intTable } from "../../../core/support/tables.ts";
-import { BRANCH_AFTER } from "../branch_after.ts";
-import type { Selection } from "../select.ts";
-
-/** The position of the block's terminator. */
-export function endOf({ blocks }: Dag, block: number): Position {
-  const { nodes } = blocks[block];
-  return nodes[nodes.length - 1].position;
-}
+import { BRANCH_AFTER } from "../../select/branch_after.ts";
+import type { Selection } from "../../select/select.ts";
 
 /** By block, a position for each of its steps. One that has moved takes that of the next one that has not. */
-export function positionsOf({ dag, tiles }: Selection, lists: readonly (readonly Node[])[]): (readonly Position[])[] {
+export function positionsOfSteps(
+  { dag, tiles }: Selection,
+  lists: readonly (readonly Node[])[],
+): (readonly Position[])[] {
   /** By node id: how many of its block's effects come before it. */
   const epochs = intTable(dag.idCount);
   return lists.map((steps, block) => {
@@ -36,6 +33,6 @@ export function positionsOf({ dag, tiles }: Selection, lists: readonly (readonly
       const { position } = root?.op === BRANCH_AFTER ? root.operands[1] : step;
       while (moved <= i) positions[moved++] = position;
     }
-    return positions.fill(endOf(dag, block), moved);
+    return positions.fill(nodes[nodes.length - 1].position, moved);
   });
 }

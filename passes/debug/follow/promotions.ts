@@ -10,8 +10,8 @@ import type { SnapshotBuilder } from "../../../core/dag/snapshot_builder.ts";
 import { storeBytes } from "../../../core/dag/value_type.ts";
 import { NO_POSITION, type Position } from "../../../core/support/refusal.ts";
 import { intTable } from "../../../core/support/tables.ts";
-import type { Variables } from "./partition.ts";
-import { NOWHERE, type Survey } from "./survey.ts";
+import type { Variables } from "../../optimize/mem2reg/partition.ts";
+import type { Survey } from "../../optimize/mem2reg/survey.ts";
 
 export class PromotionLog {
   readonly #writes: SlotWrite[] = [];
@@ -19,8 +19,7 @@ export class PromotionLog {
   readonly #owners: Int32Array;
 
   constructor(readonly dag: Dag, b: SnapshotBuilder, readonly survey: Survey, readonly variables: Variables) {
-    const { starts, placeCount } = survey;
-    const slots = [...starts.keys()].filter((slot) => starts[slot] !== NOWHERE);
+    const { slots, starts, placeCount } = survey;
     this.#owners = intTable(placeCount);
     for (const slot of slots) this.#owners.fill(slot, starts[slot], starts[slot] + dag.slots[slot].size);
     b.lineage = extended(b.lineage, { kind: "promoted", slots, writes: this.#writes });
