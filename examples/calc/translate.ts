@@ -42,6 +42,7 @@ function translateBody(module: ir.ModuleBuilder, f: ir.FunctionBuilder, { parame
     const scope = new Map(outer);
     f.moveTo(start);
     for (const each of statements) if (!f.isEnded) statement(each, scope);
+    f.at(0); // The jump belongs to no statement.
     if (!f.isEnded) f.jump(next);
   }
 
@@ -70,7 +71,6 @@ function translateBody(module: ir.ModuleBuilder, f: ir.FunctionBuilder, { parame
         f.moveTo(test);
         f.branch(f.icmp("ne", expression(node.test, scope), 0), yes, no);
         f.scope(() => block(node.body, scope, yes, node.kind === "while" ? test : after));
-        f.at(node.line, node.column);
         f.scope(() => block(node.kind === "if" ? node.otherwise : [], scope, no, after));
         return f.moveTo(after);
       }

@@ -25,7 +25,7 @@ toolTest("gdb steps through Calc, in the JIT and in an executable", ["gdb"], () 
         ["run", /^7\s+count = count \+ is_prime\(n\);/m],
         ["print count", /= 9/],
         ["step", /is_prime \(n=25\) at .*primes.calc:21/],
-        ["next 4", /^22\s+while divisor[^]*^24\s+divisor = divisor \+ 1;\n22\s/m],
+        ...[22, 23, 24, 22].map((line) => ["next", new RegExp(`^${line}\\s`)]),
         ["info locals", /divisor = 3/],
         ["backtrace 2", /#1 .* main \(\) at .*primes.calc:7/],
         ["finish", /Value returned is \$\d+ = 0/],

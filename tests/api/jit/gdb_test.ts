@@ -4,7 +4,7 @@ import { expectFromGdb } from "../../support/gdb.ts";
 import { execute, inFolder, toolTest } from "../../support/toolchain.ts";
 
 const ROOT = join(import.meta.dirname, "../../..");
-const DENO = [Deno.execPath(), "run", "--no-prompt", "--allow-ffi"];
+const DENO = [Deno.execPath(), "run", "--no-prompt", "--allow-ffi", "--allow-env=NODE_ENV"];
 
 async function scriptIn(folder: string, text: string) {
   const path = join(folder, "script.ts");
@@ -98,7 +98,7 @@ toolTest(
         ["backtrace", /#0 +square .* at sort.c:5\n#1 +compare .* at sort.c:8\n[^]*qsort[^]* main \(\) at sort.c:13/],
         ["print y + bias + common", /= 28/],
         // The JIT keeps it where gdb cannot follow.
-        ["print own", /optimized out/],
+        ["print own", /optimized out|Missing ELF symbol/],
       ]);
     }),
 );

@@ -33,6 +33,8 @@ enum Tag {
 
 /** A debugger reads the user's expressions as C. */
 const DW_LANG_C99 = 0x0c;
+/** On x86-64, gdb trusts the line table for where a prologue ends only if the producer starts with this word. */
+const PRODUCER = "clang compatible (seldag)";
 const FULL_DEBUG = 1;
 const FLAG_PROTOTYPED = 1 << 8;
 const FLAG_VECTOR = 1 << 11;
@@ -70,6 +72,7 @@ class Graph {
     this.unit = this.add("DICompileUnit", {
       language: DW_LANG_C99,
       file: this.file(mainFile),
+      producer: PRODUCER,
       emissionKind: FULL_DEBUG,
     });
   }

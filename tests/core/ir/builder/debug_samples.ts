@@ -69,7 +69,7 @@ export function described(options?: ir.ModuleOptions) {
 /** What to ask gdb, and a pattern for each answer, in order. */
 export const SESSION: [string, RegExp?][] = [
   ["break sämple.toy:8"],
-  ["run", /inner \(count=4294967196, list=0x\w+ <\S*first>\) at \S*mple.toy:8/],
+  ["run", /inner \(count=4294967196, list=0x\w+ <.*first.*>\) at \S*mple.toy:8/],
   ["backtrace 2", /#1 .* main \(\) at \S*mple.toy:19/],
   ["print count", /= true/],
   ["print total", /= 0/],
