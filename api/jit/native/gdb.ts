@@ -120,6 +120,8 @@ export function registerCode(image: Image, module: Module): Disposable | undefin
   if (symbolFiles === undefined) symbolFiles = openSymbolFiles();
   const files = symbolFiles;
   if (files === null) return undefined;
+  // gdb leaves its breakpoints in code that is unregistered, and would later write the old bytes over any new code there.
+  image.keepsAddresses = true;
   const entry = files.add(symbolFileOf(image, module));
   return { [Symbol.dispose]: () => files.remove(entry) };
 }

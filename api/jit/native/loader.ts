@@ -8,12 +8,24 @@ import type { ObjectFile, ObjectSymbol } from "../../../core/object/file.ts";
 import { alignUp } from "../../../core/support/bits.ts";
 import { EH_FRAME } from "../../../passes/emit/elf_sections.ts";
 import { definitionOf, destinationOf, isIndirect, type Layout, layOut, offsetOf, writeImage } from "./image.ts";
-import { bytesAt, callAt, findSymbol, libc, mapMemory, protect, resolverArguments, unmapMemory } from "./system.ts";
+import {
+  bytesAt,
+  callAt,
+  findSymbol,
+  libc,
+  mapMemory,
+  protect,
+  resolverArguments,
+  retireMemory,
+  unmapMemory,
+} from "./system.ts";
 
 export class Image {
   /** Also what the C library knows the image's exit handlers by. */
   readonly base: number;
   readonly layout: Layout;
+  /** Whether its addresses stay taken once it is freed. */
+  keepsAddresses = false;
   readonly #symbols: ReadonlyMap<string, ObjectSymbol>;
   /** In the order in which they were needed. */
   readonly #undo: (() => void)[] = [];
@@ -23,7 +35,7 @@ export class Image {
     this.layout = layout;
     const size = layout.size + layout.align;
     const start = mapMemory(size);
-    this.#undo.push(() => unmapMemory(start, size));
+    this.#undo.push(() => (this.keepsAddresses ? retireMemory : unmapMemory)(start, size));
     this.base = alignUp(start, layout.align);
     this.#symbols = new Map(object.symbols.map((symbol) => [symbol.name, symbol]));
   }

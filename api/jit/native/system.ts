@@ -25,6 +25,7 @@ const SYMBOLS = {
 
 const PROTECTIONS: Readonly<Record<Permission, number>> = { read: 1, write: 3, execute: 5 };
 const PRIVATE_AND_ANONYMOUS = 0x22;
+const FIXED = 0x10;
 export const BIND_NOW = 2;
 
 /** Searched in turn after the process itself, and opened only when one before lacks a name. */
@@ -121,6 +122,11 @@ export function protect(address: number, size: number, permission: Permission): 
   if (libc().mprotect(BigInt(address), BigInt(size), PROTECTIONS[permission]) !== 0) {
     refuse(`Cannot load the module: the system refuses the permission to ${permission} it`, NO_POSITION);
   }
+}
+
+/** Gives the memory back, but lets nothing else have its addresses. Any access to them faults. */
+export function retireMemory(address: number, size: number): void {
+  libc().mmap(BigInt(address), BigInt(size), 0, PRIVATE_AND_ANONYMOUS | FIXED, -1, 0n);
 }
 
 export function unmapMemory(address: number, size: number): void {

@@ -52,7 +52,7 @@ toolTest(
         ["maint info jit", entries(3)],
         ["finish", /Value returned is \$\d+ = 0/],
         ["break tiny.toy:2"],
-        ["continue", /older \(\) at tiny.toy:2/],
+        ["continue", /^\nThread .* older \(\) at tiny.toy:2/],
         ["maint info jit", entries(2)],
         ["info address inner", /No symbol "inner"/],
         [`print ((void ***)${first}[0])[1] == ${first} && ((void ***)${first}[0])[0] == 0`, /= 1/],
