@@ -183,3 +183,13 @@ const ANNOTATIONS = /^llvm\.(dbg\.|experimental\.noalias\.scope\.decl$)/;
 export function isAnnotation(callee: Global): boolean {
   return callee.kind === "function" && callee.isIntrinsic && ANNOTATIONS.test(callee.name);
 }
+
+/** For a new body whose locals, blocks and positions mean what they did in this one, though some are gone or new. */
+export function debugAfterRewriting(body: Body): BodyDebugInfo | undefined {
+  return body.debug && { ...body.debug, written: asWritten(body) };
+}
+
+/** The body before any pass rewrote it, if it has debug information. */
+export function asWritten(body: Body): Body {
+  return body.debug?.written ?? body;
+}

@@ -47,16 +47,6 @@ export interface BodyDebugInfo {
   readonly written?: Body;
 }
 
-/** For a new body whose locals, blocks and positions mean what they did in this one, though some are gone or new. */
-export function debugAfterRewriting(body: Body): BodyDebugInfo | undefined {
-  return body.debug && { ...body.debug, written: asWritten(body) };
-}
-
-/** The body before any pass rewrote it, if it has debug information. */
-export function asWritten(body: Body): Body {
-  return body.debug?.written ?? body;
-}
-
 /** For a module that has `llvm.dbg.cu`. */
 export interface ModuleDebugInfo {
   readonly units: readonly DebugNode[];

@@ -11,9 +11,9 @@
  * @module
  */
 
-import { asWritten, type DebugRecord, type SourceLocation } from "../../../core/ir/debug/info.ts";
+import type { DebugRecord, SourceLocation } from "../../../core/ir/debug/info.ts";
 import type { DebugNode } from "../../../core/ir/debug/node.ts";
-import type { Body } from "../../../core/ir/instruction.ts";
+import { asWritten, type Body } from "../../../core/ir/instruction.ts";
 import type { Code } from "../../../core/machine/code.ts";
 import type { NativeLowering } from "../../../core/target/target.ts";
 import { bitsOf } from "../../emit/dwarf/describe/attributes.ts";

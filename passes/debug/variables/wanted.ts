@@ -4,8 +4,7 @@
  * @module
  */
 
-import { asWritten } from "../../../core/ir/debug/info.ts";
-import type { Body, Instruction } from "../../../core/ir/instruction.ts";
+import { asWritten, type Body, type Instruction } from "../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
 import type { Operation, Value } from "../../../core/ir/value.ts";
 import type { Code } from "../../../core/machine/code.ts";

@@ -6,18 +6,18 @@
 
 import { type Access, accessAt, internAccess, plainAccess } from "../../../core/dag/access.ts";
 import { Condition } from "../../../core/dag/condition.ts";
-import { debugAfterRewriting } from "../../../core/ir/debug/info.ts";
 import { draftInstruction, redraft } from "../../../core/ir/drafts.ts";
-import type {
-  Alloca,
-  BasicBlock,
-  Body,
-  Call,
-  Computation,
-  Instruction,
-  MemoryInstruction,
-  Phi,
-  Terminator,
+import {
+  type Alloca,
+  type BasicBlock,
+  type Body,
+  type Call,
+  type Computation,
+  debugAfterRewriting,
+  type Instruction,
+  type MemoryInstruction,
+  type Phi,
+  type Terminator,
 } from "../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
 import { type Global, type GlobalFunction, NO_ATTRIBUTES } from "../../../core/ir/module.ts";

@@ -12,11 +12,11 @@
  */
 
 import { scalar } from "../../../core/ir/builder/constants.ts";
-import { debugAfterRewriting } from "../../../core/ir/debug/info.ts";
 import { draftInstruction, redraft } from "../../../core/ir/drafts.ts";
 import {
   type BasicBlock,
   type Call,
+  debugAfterRewriting,
   type Instruction,
   type Terminator,
   terminatorOf,
