@@ -20,6 +20,7 @@ import {
   describeBasicType,
   describeDerivedType,
   describeEnumeration,
+  describeString,
   describeSubroutineType,
 } from "./types.ts";
 
@@ -51,12 +52,13 @@ export function describe(node: DebugNode, out: EntryWriter, context: UnitContext
   const { kind, fields } = node;
   switch (kind) {
     case "DIBasicType":
-    case "DIStringType":
       return describeBasicType(node, out);
+    case "DIStringType":
+      return describeString(node, out);
     case "DIDerivedType":
       return isMember(node) ? describeMember(node, out, context) : describeDerivedType(node, out, context);
     case "DICompositeType":
-      if (fields.tag === DW_TAG.array_type) return describeArray(node, out, context);
+      if (fields.tag === DW_TAG.array_type) return describeArray(node, out);
       if (fields.tag === DW_TAG.enumeration_type) return describeEnumeration(node, out, context);
       return describeRecord(node, out, context);
     case "DISubroutineType":

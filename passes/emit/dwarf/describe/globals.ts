@@ -34,7 +34,7 @@ export function describeGlobalVariable(node: DebugNode, out: EntryWriter, contex
     if (!fields.isLocal) out.flag(DW_AT.external);
     writeSourceLine(fields, out);
   }
-  if (fields.isDefinition === false) out.flag(DW_AT.declaration);
+  if (!fields.isDefinition) out.flag(DW_AT.declaration);
   writeAlignment(fields, out);
   writeWhereabouts(node, out, context);
   if (linkageName !== undefined) out.string(DW_AT.linkage_name, linkageName);

@@ -63,7 +63,7 @@ export function isMember({ kind, fields: { tag } }: DebugNode): boolean {
 /** A field, a static member or a base class. */
 export function describeMember(node: DebugNode, out: EntryWriter, context: UnitContext): void {
   const { fields } = node;
-  const { flags = 0, baseType, extraData } = fields;
+  const { flags = 0, baseType } = fields;
   out.open(fields.tag!, node);
   writeName(fields, out);
   writeType(baseType, out);
@@ -71,7 +71,7 @@ export function describeMember(node: DebugNode, out: EntryWriter, context: UnitC
   if (flags & DIFlag.StaticMember) {
     out.flag(DW_AT.external);
     out.flag(DW_AT.declaration);
-    if (isNumber(extraData)) writeNumber(DW_AT.const_value, numberOf(extraData, baseType), baseType, out, context);
+    writeExtraNumber(DW_AT.const_value, node, baseType, out, context);
     writeAlignment(fields, out);
   } else {
     writePlacement(node, out);
@@ -81,6 +81,18 @@ export function describeMember(node: DebugNode, out: EntryWriter, context: UnitC
   if (flags & DIFlag.Artificial) out.flag(DW_AT.artificial);
   writeAnnotations(fields, out);
   out.close();
+}
+
+/** The number in a member's `extraData`, if it has one. Some front ends wrap that in a tuple. */
+function writeExtraNumber(
+  attribute: number,
+  { fields: { extraData } }: DebugNode,
+  type: DebugNode | undefined,
+  out: EntryWriter,
+  context: UnitContext,
+): void {
+  const constant = isNode(extraData) ? extraData.fields.members?.[0] : extraData;
+  if (isNumber(constant)) writeNumber(attribute, numberOf(constant, type), type, out, context);
 }
 
 /** Where a member lies in its object. */
@@ -110,9 +122,8 @@ function describeVariantPart(node: DebugNode, out: EntryWriter, context: UnitCon
     describeMember(discriminant, out, context);
   }
   for (const member of nodesOf(node.fields.elements).filter(isMember)) {
-    const { extraData } = member.fields;
     out.open(DW_TAG.variant);
-    if (isNumber(extraData)) writeNumber(DW_AT.discr_value, numberOf(extraData, type), type, out, context);
+    writeExtraNumber(DW_AT.discr_value, member, type, out, context);
     describeMember(member, out, context);
     out.close();
   }

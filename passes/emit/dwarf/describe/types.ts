@@ -5,7 +5,7 @@
  */
 
 import type { DebugFields, DebugNode } from "../../../../core/ir/debug/node.ts";
-import { DIFlag, DW_AT, DW_END, DW_LANG, DW_TAG } from "../constants.ts";
+import { DIFlag, DW_AT, DW_END, DW_TAG } from "../constants.ts";
 import type { EntryWriter } from "../entries.ts";
 import {
   bitsOf,
@@ -31,15 +31,29 @@ export function writeByteSize({ size }: DebugFields, out: EntryWriter): void {
 
 export function describeBasicType(node: DebugNode, out: EntryWriter): void {
   const { fields } = node;
-  const { tag = node.kind === "DIStringType" ? DW_TAG.string_type : DW_TAG.base_type, flags = 0, encoding } = fields;
+  const { tag = DW_TAG.base_type, flags = 0, encoding, dataSize } = fields;
   out.open(tag, node);
   writeName(fields, out);
   if (tag !== DW_TAG.unspecified_type) {
     if (encoding !== undefined) out.unsigned(DW_AT.encoding, encoding);
     writeByteSize(fields, out);
+    if (dataSize !== undefined) out.unsigned(DW_AT.bit_size, dataSize);
     if (flags & DIFlag.BigEndian) out.unsigned(DW_AT.endianity, DW_END.big);
     if (flags & DIFlag.LittleEndian) out.unsigned(DW_AT.endianity, DW_END.little);
   }
+  out.close();
+}
+
+/** Fortran's `character`. */
+export function describeString(node: DebugNode, out: EntryWriter): void {
+  const { fields } = node;
+  const length = fields.stringLength ?? fields.stringLengthExpression;
+  out.open(DW_TAG.string_type, node);
+  writeName(fields, out);
+  if (length === undefined) writeByteSize(fields, out);
+  else writeBound(DW_AT.string_length, length, out);
+  writeBound(DW_AT.data_location, fields.stringLocationExpression, out);
+  if (fields.encoding !== undefined) out.unsigned(DW_AT.encoding, fields.encoding);
   out.close();
 }
 
@@ -98,7 +112,7 @@ export function writeParameterTypes(type: DebugNode | undefined, out: EntryWrite
 }
 
 /** An array or a vector. */
-export function describeArray(node: DebugNode, out: EntryWriter, context: UnitContext): void {
+export function describeArray(node: DebugNode, out: EntryWriter): void {
   const { fields } = node;
   const dimensions = nodesOf(fields.elements);
   out.open(DW_TAG.array_type, node);
@@ -110,34 +124,24 @@ export function describeArray(node: DebugNode, out: EntryWriter, context: UnitCo
     const isPadded = typeof lanes === "bigint" && lanes * laneBits !== bitsOf(fields.size);
     if (isPadded) writeByteSize(fields, out);
   }
+  // A Fortran array may be reached through a descriptor.
+  writeBound(DW_AT.data_location, fields.dataLocation, out);
+  writeBound(DW_AT.associated, fields.associated, out);
+  writeBound(DW_AT.allocated, fields.allocated, out);
+  writeBound(DW_AT.rank, fields.rank, out);
+  writeBound(DW_AT.bit_stride, fields.bitStride, out);
   writeType(fields.baseType, out);
-  for (const dimension of dimensions) describeDimension(dimension, out, context);
+  for (const dimension of dimensions) describeDimension(dimension, out);
   out.close();
 }
-
-/** Debuggers know that arrays start at zero in these, as in C. */
-const ZERO_BASED_LANGUAGES: ReadonlySet<number | undefined> = new Set([
-  DW_LANG.C89,
-  DW_LANG.C,
-  DW_LANG.C99,
-  DW_LANG.C11,
-  DW_LANG.C_plus_plus,
-  DW_LANG.C_plus_plus_03,
-  DW_LANG.C_plus_plus_11,
-  DW_LANG.C_plus_plus_14,
-  DW_LANG.D,
-  DW_LANG.Rust,
-]);
 
 /** The count of an array such as `int a[]`. */
 const UNKNOWN_COUNT = -1n;
 
-function describeDimension({ kind, fields }: DebugNode, out: EntryWriter, { unit }: UnitContext): void {
-  const { lowerBound, count } = fields;
+function describeDimension({ kind, fields }: DebugNode, out: EntryWriter): void {
+  const { count } = fields;
   out.open(kind === "DIGenericSubrange" ? DW_TAG.generic_subrange : DW_TAG.subrange_type);
-  if (lowerBound !== 0n || !ZERO_BASED_LANGUAGES.has(unit.fields.language)) {
-    writeBound(DW_AT.lower_bound, lowerBound, out);
-  }
+  writeBound(DW_AT.lower_bound, fields.lowerBound, out);
   if (count !== UNKNOWN_COUNT) writeBound(DW_AT.count, count, out);
   writeBound(DW_AT.upper_bound, fields.upperBound, out);
   writeBound(DW_AT.byte_stride, fields.stride, out);

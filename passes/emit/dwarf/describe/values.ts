@@ -11,14 +11,9 @@ import type { EntryWriter } from "../entries.ts";
 import { bitsOf, type NumberConstant } from "./attributes.ts";
 import type { UnitContext } from "./context.ts";
 
-/** Ends the search through a cycle of typedefs, which only malformed metadata has. */
-const MOST_ALIASES = 1000;
-
 /** Looks through typedefs and qualifiers, and from an enumeration to the integer that holds it. */
 export function underlyingType(type: DebugNode | undefined): DebugNode | undefined {
-  for (let step = 0; step < MOST_ALIASES && type?.fields.baseType !== undefined && isAlias(type); step++) {
-    type = type.fields.baseType;
-  }
+  while (type?.fields.baseType !== undefined && isAlias(type)) type = type.fields.baseType;
   return type;
 }
 

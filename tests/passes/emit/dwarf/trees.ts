@@ -70,6 +70,7 @@ export async function descriptionsIn(object: string) {
     const { tag, attributes } = entry;
     // LLVM gives the indices of arrays a type of its own making.
     if (tag === "subrange_type") attributes.delete("type");
+    if (attributes.get("lower_bound") === "0") attributes.delete("lower_bound");
     if (attributes.get("name") === '"__ARRAY_SIZE_TYPE__"' || TRANSPARENT.test(tag) || isOfCode(entry)) continue;
     lines.add(`${pathOf(entry)}: ${[...attributes].map((pair) => pair.join("=")).sort().join(" ")}`);
   }
