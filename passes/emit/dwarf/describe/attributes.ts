@@ -47,6 +47,13 @@ export function writeName({ name }: DebugFields, out: EntryWriter): void {
   if (name !== undefined) out.string(DW_AT.name, name);
 }
 
+export function writeLinkageName({ linkageName }: DebugFields, out: EntryWriter): void {
+  if (linkageName === undefined) return;
+  // A first byte of 1 keeps the format's prefix off a symbol, and is no part of its name.
+  const name = linkageName.startsWith("\x01") ? linkageName.slice(1) : linkageName;
+  out.string(out.version < 4 ? DW_AT.MIPS_linkage_name : DW_AT.linkage_name, name);
+}
+
 /** An absent type is `void`. */
 export function writeType(type: DebugNode | undefined, out: EntryWriter): void {
   if (type !== undefined) out.reference(DW_AT.type, type);

@@ -8,9 +8,9 @@
  */
 
 import type { DebugKind, DebugNode } from "../../../../core/ir/debug/node.ts";
-import { DIFlag, DW_AT, DW_TAG, EmissionKind } from "../constants.ts";
+import { DW_AT, DW_TAG } from "../constants.ts";
 import type { EntryWriter } from "../entries.ts";
-import { isNode, nodesOf, writeName, writeSourceLine, writeType } from "./attributes.ts";
+import { isNode, nodesOf, writeName, writeSourceLine } from "./attributes.ts";
 import type { UnitContext } from "./context.ts";
 import { describeGlobalVariable } from "./globals.ts";
 import { describeMember, describeRecord, isMember } from "./records.ts";
@@ -26,7 +26,6 @@ import {
 
 /** The nodes that get an entry though nothing refers to them. */
 export function rootsOf({ unit: { fields } }: UnitContext): readonly DebugNode[] {
-  if (fields.emissionKind === EmissionKind.LineTablesOnly) return [];
   return [
     ...nodesOf(fields.globals).map((expression) => expression.fields.var).filter(isNode),
     ...nodesOf(fields.enums),
@@ -74,18 +73,11 @@ export function describe(node: DebugNode, out: EntryWriter, context: UnitContext
         out.close();
       }
       return out.close();
-    case "DILocalVariable":
-      // An array's length, whose function has no entry for it.
-      out.open(DW_TAG.variable, node);
-      writeName(fields, out);
-      writeType(fields.type, out);
-      if ((fields.flags ?? 0) & DIFlag.Artificial) out.flag(DW_AT.artificial);
-      return out.close();
     default:
       out.open(PLAIN_TAGS[kind] ?? DW_TAG.unspecified_type, node);
       writeName(fields, out);
       if (fields.exportSymbols) out.flag(DW_AT.export_symbols);
-      if (kind !== "DILexicalBlock") writeSourceLine(fields, out);
+      writeSourceLine(fields, out);
       return out.close();
   }
 }
@@ -95,7 +87,6 @@ const PLAIN_TAGS: Partial<Record<DebugKind, DW_TAG>> = {
   DINamespace: DW_TAG.namespace,
   DIModule: DW_TAG.module,
   DICommonBlock: DW_TAG.common_block,
-  DILexicalBlock: DW_TAG.lexical_block,
 };
 
 /** A `using` declaration or directive, or a namespace's alias. */

@@ -7,7 +7,7 @@
 import type { DebugExpression, DebugNode } from "../../../../core/ir/debug/node.ts";
 import { DW_AT, DW_OP, DW_TAG } from "../constants.ts";
 import type { EntryWriter, SymbolOperand } from "../entries.ts";
-import { bitsOf, writeAlignment, writeAnnotations, writeName, writeSourceLine, writeType } from "./attributes.ts";
+import { bitsOf, writeAlignment, writeAnnotations, writeLinkageName, writeName, writeSourceLine, writeType } from "./attributes.ts";
 import type { UnitContext } from "./context.ts";
 import { addressOf, type Operations, type Storage, storageOf } from "./storage.ts";
 import { writeTemplateParameters } from "./templates.ts";
@@ -22,7 +22,7 @@ interface Fragment {
 
 export function describeGlobalVariable(node: DebugNode, out: EntryWriter, context: UnitContext): void {
   const { fields } = node;
-  const { declaration, type, linkageName } = fields;
+  const { declaration, type } = fields;
   out.open(fields.tag ?? DW_TAG.variable, node);
   if (declaration !== undefined) {
     out.reference(DW_AT.specification, declaration);
@@ -37,7 +37,7 @@ export function describeGlobalVariable(node: DebugNode, out: EntryWriter, contex
   if (!fields.isDefinition) out.flag(DW_AT.declaration);
   writeAlignment(fields, out);
   writeWhereabouts(node, out, context);
-  if (linkageName !== undefined) out.string(DW_AT.linkage_name, linkageName);
+  writeLinkageName(fields, out);
   writeAnnotations(fields, out);
   writeTemplateParameters(fields.templateParams, out, context);
   out.close();

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { DebugNode } from "../../../../core/ir/debug/node.ts";
+import type { DebugFields, DebugNode } from "../../../../core/ir/debug/node.ts";
 import { DIFlag, DISPFlag, DW_AT, DW_CC, DW_OP, DW_TAG, DW_VIRTUALITY } from "../constants.ts";
 import type { EntryWriter } from "../entries.ts";
 import {
@@ -23,7 +23,7 @@ import type { UnitContext } from "./context.ts";
 import { describeSubprogram } from "./subprograms.ts";
 import { writeTemplateParameters } from "./templates.ts";
 import { writeCompositeAttributes } from "./types.ts";
-import { numberOf, unsignedOperand, writeBound, writeNumber } from "./values.ts";
+import { numberOf, underlyingType, unsignedOperand, writeBound, writeNumber } from "./values.ts";
 
 export function describeRecord(node: DebugNode, out: EntryWriter, context: UnitContext): void {
   const { fields } = node;
@@ -74,7 +74,7 @@ export function describeMember(node: DebugNode, out: EntryWriter, context: UnitC
     writeExtraNumber(DW_AT.const_value, node, baseType, out, context);
     writeAlignment(fields, out);
   } else {
-    writePlacement(node, out);
+    writePlacement(node, out, context);
   }
   writeAccess(flags, out);
   if (flags & DIFlag.Virtual) out.unsigned(DW_AT.virtuality, DW_VIRTUALITY.virtual);
@@ -96,20 +96,40 @@ function writeExtraNumber(
 }
 
 /** Where a member lies in its object. */
-function writePlacement({ fields }: DebugNode, out: EntryWriter): void {
+function writePlacement({ fields }: DebugNode, out: EntryWriter, context: UnitContext): void {
   const { tag, flags = 0, offset = 0n, size } = fields;
   if (tag === DW_TAG.inheritance && flags & DIFlag.Virtual) {
     // The offset of a virtual base is in the vtable. The node says how many bytes before the vtable's address.
     const slot = [DW_OP.dup, DW_OP.deref, DW_OP.constu, ...unsignedOperand(bitsOf(offset)), DW_OP.minus];
     out.expression(DW_AT.data_member_location, [...slot, DW_OP.deref, DW_OP.plus]);
+  } else if (flags & DIFlag.BitField && out.version < 4) {
+    writeBitsInUnit(fields, out, context);
   } else if (flags & DIFlag.BitField || typeof offset !== "bigint") {
     // Bits count from the object's start in either byte order, as they do in the node.
     writeBound(DW_AT.bit_size, size, out);
     writeBound(DW_AT.data_bit_offset, offset, out);
   } else {
     writeAlignment(fields, out);
-    out.unsigned(DW_AT.data_member_location, offset >> 3n);
+    writeByteOffset(offset >> 3n, out);
   }
+}
+
+function writeByteOffset(bytes: bigint, out: EntryWriter): void {
+  if (out.version > 2) out.unsigned(DW_AT.data_member_location, bytes);
+  else out.expression(DW_AT.data_member_location, [DW_OP.plus_uconst, ...unsignedOperand(bytes)]);
+}
+
+/** Before DWARF 4, a bit field is counted from the most significant bit of a unit of storage that holds all of it. */
+function writeBitsInUnit(fields: DebugFields, out: EntryWriter, { module }: UnitContext): void {
+  const [offset, size] = [bitsOf(fields.offset), bitsOf(fields.size)];
+  const typeBits = bitsOf(underlyingType(fields.baseType)?.fields.size) || 8n;
+  const isStraddling = offset % typeBits + size > typeBits;
+  const before = offset % (isStraddling ? 8n : typeBits);
+  const unitBits = isStraddling ? before + size + 7n & ~7n : typeBits;
+  out.unsigned(DW_AT.byte_size, unitBits >> 3n);
+  out.unsigned(DW_AT.bit_size, size);
+  out.unsigned(DW_AT.bit_offset, module.layout.littleEndian ? unitBits - before - size : before);
+  writeByteOffset(offset - before >> 3n, out);
 }
 
 /** The alternatives of a tagged union, such as a Rust enum. The variant that has no value is the default. */

@@ -5,13 +5,14 @@
  */
 
 import type { DebugNode } from "../../../../core/ir/debug/node.ts";
-import { DIFlag, DISPFlag, DW_AT, DW_OP, DW_TAG, EmissionKind } from "../constants.ts";
+import { DIFlag, DISPFlag, DW_AT, DW_OP, DW_TAG } from "../constants.ts";
 import type { EntryWriter } from "../entries.ts";
 import {
   nodesOf,
   writeAccess,
   writeAnnotations,
   writeConvention,
+  writeLinkageName,
   writeName,
   writePrototyped,
   writeReferenceQualifier,
@@ -38,10 +39,9 @@ export function describeSubprogram(node: DebugNode, out: EntryWriter, context: U
 /** All of a subprogram's attributes but those of its code. One that has a declaration points to that instead. */
 export function writeSubprogramAttributes(node: DebugNode, out: EntryWriter, context: UnitContext): void {
   const { fields } = node;
-  const { flags = 0, spFlags = 0, type, declaration, linkageName } = fields;
-  if (wantsOnlyLines(context)) return writeName(fields, out);
+  const { flags = 0, spFlags = 0, type, declaration } = fields;
   if (declaration !== undefined) return writeSpecification(node, declaration, out);
-  if (linkageName !== undefined) out.string(DW_AT.linkage_name, linkageName);
+  writeLinkageName(fields, out);
   writeName(fields, out);
   writeSourceLine(fields, out);
   writePrototyped(flags, out, context);
@@ -62,10 +62,6 @@ export function writeSubprogramAttributes(node: DebugNode, out: EntryWriter, con
   if (spFlags & DISPFlag.Deleted) out.flag(DW_AT.deleted);
 }
 
-function wantsOnlyLines({ unit }: UnitContext): boolean {
-  return unit.fields.emissionKind === EmissionKind.LineTablesOnly;
-}
-
 /** A definition repeats only what differs from its declaration, such as a result that was declared `auto`. */
 function writeSpecification({ fields }: DebugNode, declaration: DebugNode, out: EntryWriter): void {
   const { type, file, line = 0, linkageName } = fields;
@@ -73,7 +69,7 @@ function writeSpecification({ fields }: DebugNode, declaration: DebugNode, out: 
   if (resultOf(type) !== resultOf(declared.type)) writeType(resultOf(type), out);
   if (file !== undefined && file !== declared.file) out.file(DW_AT.decl_file, file);
   if (line !== (declared.line ?? 0)) out.unsigned(DW_AT.decl_line, line);
-  if (linkageName !== undefined && linkageName !== declared.linkageName) out.string(DW_AT.linkage_name, linkageName);
+  if (linkageName !== declared.linkageName) writeLinkageName(fields, out);
   out.reference(DW_AT.specification, declaration);
 }
 
@@ -90,7 +86,6 @@ function writeVirtuality({ fields }: DebugNode, out: EntryWriter): void {
 
 /** Its template parameters, thrown types and annotations, which follow its last attribute. */
 export function writeSubprogramChildren({ fields }: DebugNode, out: EntryWriter, context: UnitContext): void {
-  if (wantsOnlyLines(context)) return;
   writeTemplateParameters(fields.templateParams, out, context);
   if (fields.declaration !== undefined) return;
   for (const type of nodesOf(fields.thrownTypes)) {
