@@ -18,9 +18,10 @@ import type { FunctionNames } from "../names.ts";
 import { END_OF_LIST, RANGE_ENTRIES } from "./addresses.ts";
 import { DW_AT, DW_TAG, EmissionKind } from "./constants.ts";
 import { nodesOf } from "./describe/attributes.ts";
-import { type Fragment, FragmentWriter, keyOf } from "./fragment.ts";
+import { FragmentWriter, keyOf } from "./fragment.ts";
 import { FunctionDescriber, type FunctionShare } from "./function.ts";
 import { InfoEncoder } from "./info.ts";
+import { writeMacros } from "./macros.ts";
 import { emissionOf, hasEntries, type Setting, settingOf } from "./setting.ts";
 import { UnitTree } from "./unit_tree.ts";
 
@@ -97,7 +98,8 @@ function writeUnitRanges(out: Writer, shares: readonly FunctionShare[], index: n
   return setting.offsetInto(rangeSection, label);
 }
 
-function unitEntry({ fields }: DebugNode, ranges: Address | undefined, setting: Setting): Fragment {
+/** Leaves the entry open. */
+function openUnitEntry({ fields }: DebugNode, ranges: Address | undefined, setting: Setting): FragmentWriter {
   const { filename = "", directory } = fields.file?.fields ?? {};
   const out = new FragmentWriter(setting);
   out.open(DW_TAG.compile_unit);
@@ -110,7 +112,6 @@ function unitEntry({ fields }: DebugNode, ranges: Address | undefined, setting: 
     out.address(DW_AT.low_pc, 0);
     out.sectionOffset(DW_AT.ranges, ranges);
   }
-  out.close();
   return out;
 }
 
@@ -125,7 +126,10 @@ export function writeUnits(out: Writer, shares: readonly FunctionShare[], unit: 
     const own = byUnit.get(keyOf(node)) ?? [];
     const ranges = own.length > 0 ? writeUnitRanges(out, own, index, setting) : undefined;
     const { children } = new UnitTree(setting.contextOf(node), setting).grow(own);
-    encoder.addUnit(unitEntry(node, ranges, setting), children);
+    const entry = openUnitEntry(node, ranges, setting);
+    writeMacros(out, entry, node, index, setting);
+    entry.close();
+    encoder.addUnit(entry, children);
   });
   encoder.write(out);
   for (const name of setting.version === 5 ? [setting.rangeSection, setting.locationSection] : []) {
