@@ -38,7 +38,7 @@ export class FileTable {
   #pathOf(directory: string | undefined, file: string | undefined): string {
     if (!file) return "<unknown>";
     const isWhole = !directory || ABSOLUTE.test(file) || this.#allowsRelative && directory === this.directory;
-    return withoutZeros(isWhole ? file : `${directory}/${file}`);
+    return withoutZeros(isWhole ? file : `${directory.replace(/\/$/, "")}/${file}`);
   }
 
   #add(path: string): void {
