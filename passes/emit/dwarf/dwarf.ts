@@ -15,6 +15,7 @@ import type { NativeLowering, Unit } from "../../../core/target/target.ts";
 import type { Source } from "../function.ts";
 import { emittedFunctions } from "../globals.ts";
 import type { FunctionNames } from "../names.ts";
+import { writeAddressRanges } from "./address_ranges.ts";
 import { END_OF_LIST, RANGE_ENTRIES } from "./addresses.ts";
 import { DW_AT, DW_TAG, EmissionKind } from "./constants.ts";
 import { nodesOf } from "./describe/attributes.ts";
@@ -129,6 +130,7 @@ export function writeUnits(out: Writer, shares: readonly FunctionShare[], unit: 
     const entry = openUnitEntry(node, ranges, setting);
     writeMacros(out, entry, node, index, setting);
     entry.close();
+    writeAddressRanges(out, own, encoder.size, setting);
     encoder.addUnit(entry, children);
   });
   encoder.write(out);

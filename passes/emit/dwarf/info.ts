@@ -38,6 +38,11 @@ export class InfoEncoder {
 
   constructor(private readonly setting: Setting) {}
 
+  /** Where the next unit will start. */
+  get size(): number {
+    return this.#size;
+  }
+
   /** `top` is the unit's own entry. */
   addUnit(top: Fragment, children: ReadonlyMap<Key, Child[]>): void {
     const { version, addressBytes, littleEndian } = this.setting;
@@ -145,6 +150,7 @@ export class InfoEncoder {
     out.string(Uint8Array.from([...this.#abbreviations, 0]));
 
     out.section(format.debugSection("info"));
+    out.define(setting.label("info"));
     let done = 0;
     for (const { at, size, value } of this.#fields) {
       if (at > done) out.string(this.#bytes.subarray(done, at));

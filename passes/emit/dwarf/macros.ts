@@ -34,7 +34,13 @@ function hasMacros(unit: DebugNode): boolean {
 }
 
 /** Writes the list of the unit with this index, if it has one, and points the unit's entry to it. */
-export function writeMacros(out: Writer, entry: FragmentWriter, unit: DebugNode, index: number, setting: Setting): void {
+export function writeMacros(
+  out: Writer,
+  entry: FragmentWriter,
+  unit: DebugNode,
+  index: number,
+  setting: Setting,
+): void {
   if (!hasMacros(unit)) return;
   const hasHeader = setting.version >= 5;
   const section = hasHeader ? "macro" : "macinfo";

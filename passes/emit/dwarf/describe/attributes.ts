@@ -54,8 +54,9 @@ export function writeLinkageName({ linkageName }: DebugFields, out: EntryWriter)
   out.string(out.version < 4 ? DW_AT.MIPS_linkage_name : DW_AT.linkage_name, name);
 }
 
-/** An absent type is `void`. */
+/** An absent type is `void`. DWARF has `_Atomic` only from version 5. */
 export function writeType(type: DebugNode | undefined, out: EntryWriter): void {
+  while (out.version < 5 && type?.fields.tag === DW_TAG.atomic_type) type = type.fields.baseType;
   if (type !== undefined) out.reference(DW_AT.type, type);
 }
 

@@ -7,7 +7,15 @@
 import type { DebugExpression, DebugNode } from "../../../../core/ir/debug/node.ts";
 import { DW_AT, DW_OP, DW_TAG } from "../constants.ts";
 import type { EntryWriter, SymbolOperand } from "../entries.ts";
-import { bitsOf, writeAlignment, writeAnnotations, writeLinkageName, writeName, writeSourceLine, writeType } from "./attributes.ts";
+import {
+  bitsOf,
+  writeAlignment,
+  writeAnnotations,
+  writeLinkageName,
+  writeName,
+  writeSourceLine,
+  writeType,
+} from "./attributes.ts";
 import type { UnitContext } from "./context.ts";
 import { addressOf, type Operations, type Storage, storageOf } from "./storage.ts";
 import { writeTemplateParameters } from "./templates.ts";

@@ -42,7 +42,10 @@ function normalize(attribute: string, value: string) {
   if (attribute === "const_value" && /^-?\d+$/.test(value)) return String(BigInt.asUintN(64, BigInt(value)));
   if (/^(count|string_length)$/.test(attribute) && /^0x\w{8}\b/.test(value)) return "variable";
   if (/^0x\w+$/.test(value)) return String(BigInt(value));
-  return value.replace(/DW_OP_lit(\d+)/g, (_, n) => `DW_OP_constu 0x${Number(n).toString(16)}`).replace(/DW_OP_addrx? \w+/g, "address").replace(/DW_OP_const\w+ \w+, \w+_tls_address/, "thread-local");
+  return value.replace(/DW_OP_lit(\d+)/g, (_, n) => `DW_OP_constu 0x${Number(n).toString(16)}`).replace(
+    /DW_OP_addrx? \w+/g,
+    "address",
+  ).replace(/DW_OP_const\w+ \w+, \w+_tls_address/, "thread-local");
 }
 
 function isOfCode(entry: Entry | undefined): boolean {

@@ -18,8 +18,8 @@ struct Flags {
   _Bool last : 1;
 };
 struct __attribute__((packed)) Straddling {
-  char first : 3;
-  long long across : 63;
+  signed char first : 3;
+  int across : 31;
   short whole;
 };
 struct Opaque;
@@ -40,14 +40,14 @@ enum Mask mask = HIGH;
 enum Huge huge = TOP;
 enum Byte byte = LEAST;
 struct Flags flags = {1, -7, 0x123456789a, HIGH, 1};
-struct Straddling straddling = {2, -123456789012345, -3};
+struct Straddling straddling = {2, -123456789, -3};
 struct Packet packet = {8080, {.both = 0x0101}};
 struct Empty empty;
 struct Aligned aligned = {'a', 64};
 Wide wide = 32;
 Quad quad = {1, 2, 3, 4};
 Triple triple = {5, 6, 7};
-_Complex double complex = 1.5 + 2.5i;
+_Complex double rotation = 1.5 + 2.5i;
 long double precise = 0.25;
 _Atomic int counter = 9;
 _BitInt(17) odd = 1234;

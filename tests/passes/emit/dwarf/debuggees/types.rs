@@ -20,10 +20,11 @@ static GREETING: &str = "hello";
 static mut COUNTER: i128 = -170141183460469231731687303715884105728;
 
 #[inline(never)]
+#[no_mangle]
 fn stop() { std::hint::black_box(()); }
 
 fn main() {
-    let shapes = [Shape::Dot, Shape::Circle(1.5), Shape::Rect { width: 3, height: -4 }];
+    let shapes = (Shape::Dot, Shape::Circle(1.5), Shape::Rect { width: 3, height: -4 });
     let signed = (Signed::Below(1), Signed::Above(2));
     let far = (Far::Near(3), Far::Away(4));
     let plain = (Plain::First, Plain::Second);
@@ -35,7 +36,7 @@ fn main() {
     let niches = (NonZeroU8::new(7), NonZeroU8::new(0), Some(Some(true)), Some(None::<bool>), None::<String>);
     let outcome: Result<u32, &str> = Err(GREETING);
     let slice = &pair.1[..1];
-    let object: &dyn std::fmt::Debug = &shapes[0];
+    let object: &dyn std::fmt::Debug = &shapes.0;
     let map = BTreeMap::from([(1u8, 2u8)]);
     let closure = move |x: u8| x + aligned.0;
     stop();
