@@ -29,6 +29,7 @@ export interface Address {
   readonly minus?: string;
   /** `plus` stands for a word that the linker makes, and that holds the label's address. Only for 4 bytes, less `HERE`. */
   readonly isGotEntry?: boolean;
+  /** If there is a `minus` too, that is the origin's label, for an assembler that can only subtract. */
   readonly origin?: Origin;
 }
 

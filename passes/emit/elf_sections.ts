@@ -87,6 +87,7 @@ export function retainedSection(owner: Global): Section {
 }
 
 export function debugSection(name: string): Section {
+  if (name === "str") return { name: ".debug_str", kind: "strings", attributes: none, entrySize: 1 };
   return { name: `.debug_${name}`, kind: "debug", attributes: none };
 }
 

@@ -39,6 +39,7 @@ export const MACH_O_DIRECTIVES: Directives = {
   alias: (name, expression, isInterior) =>
     (isInterior ? `\t.alt_entry\t${name}\n` : "") + GNU_DIRECTIVES.alias(name, expression, isInterior),
   keep: (name) => `\t.no_dead_strip\t${name}\n`,
+  offsetFrom: (_, difference) => GNU_DIRECTIVES.value(4, difference),
   gotDistance: (name) => `${name}@GOT-.`,
   linkerOption: (words) => `\t.linker_option\t${words.map((word) => stringLiteral(bytesOf(word))).join(", ")}\n`,
   divideAtSymbols: () => "\t.subsections_via_symbols\n",

@@ -52,6 +52,8 @@ function unquoted(name: string): string {
 
 /** Whether the linker finds a label in the section by other means than adding its offset to the section's address. */
 function movesLabels(section: Section): boolean {
+  // Debug information names each string by its first byte, so the linker can tell which from the offset alone.
+  if (!hasAttribute(section, SectionAttribute.loaded)) return false;
   return section.entrySize !== undefined || hasAttribute(section, SectionAttribute.threadLocal);
 }
 

@@ -155,7 +155,7 @@ export class ObjectWriter implements Writer, LineBuffer {
 
   address(bytes: number, { plus, minus, offset = 0n, isGotEntry, origin }: Address): void {
     const kind = isGotEntry ? DataFixup.gotRelative32 : origin ? FROM_ORIGIN[origin] : absoluteFixup(bytes);
-    this.#buffer.fixups.push({ point: this.#buffer.here(), kind, plus, minus, addend: offset });
+    this.#buffer.fixups.push({ point: this.#buffer.here(), kind, plus, minus: origin ? undefined : minus, addend: offset });
     this.#buffer.filled().extend(bytes);
   }
 

@@ -28,6 +28,7 @@ const PLAIN_KINDS: ReadonlySet<FixupKind> = new Set([
   DataFixup.absolute64,
   DataFixup.relative32,
   DataFixup.relative64,
+  DataFixup.sectionRelative32,
 ]);
 
 export function canRelocate(kind: FixupKind, machine: MachOMachine): boolean {
@@ -97,6 +98,7 @@ export class Relocator {
     const { bytes, isDistance } = DATA_FIELDS[kind];
     const home = typeof symbol.section === "number" ? symbol.section : undefined;
     const address = (): bigint => BigInt(addresses[home!] + symbol.value) + BigInt(addend);
+    if (kind === DataFixup.sectionRelative32) return this.#fill(offset, bytes, BigInt(symbol.value) + BigInt(addend));
     if (home !== undefined && isDistance && section.name === EH_FRAME.name && machine.fillsUnwindDistances) {
       return this.#fill(offset, bytes, address() - BigInt(addresses[index] + offset));
     }
