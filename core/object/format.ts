@@ -97,7 +97,7 @@ export interface ObjectFormat {
 
   /** DWARF's `debug_info` section for "info", and so on. */
   readonly debugSection: (name: string) => Section;
-  /** Debug sections stay in their object file, so a module's part of one always starts at 0. */
+  /** The system's linker leaves debug sections in their object files, so an offset into one counts from the module's part. */
   readonly keepsDebugApart: boolean;
   /** Set if debug sections have addresses, so that an offset into one must be asked for as such. */
   readonly debugOrigin?: "section";

@@ -228,6 +228,7 @@ const MACH_O: ObjectFormat = {
   pointerTo: (symbol) => ({ plus: symbolName(symbol), isGotEntry: true }),
   debugSection: (name) => ({ name: `__DWARF,__debug_${name}`, kind: "debug", attributes: SectionAttribute.none }),
   keepsDebugApart: true,
+  debugOrigin: "section",
   // A variable's symbol names its descriptor, which is what a debugger wants.
   threadOperand: { bytes: 8 },
 };

@@ -90,6 +90,7 @@ export function assemble(module: Unassembled): { readonly header: Chunk; readonl
   for (const { tape = [] } of functions) {
     for (const call of tape) if (call[0] === "section") assembler.sections.know(call[1]);
   }
+  for (const call of module.header) if (call[0] === "sourceFile") assembler.lines.compilerFiles.push(call[1]);
 
   for (const call of module.header) {
     if (call[0] === "text") assembler.run(call[1], module.positionOf);
@@ -112,6 +113,7 @@ export function assemble(module: Unassembled): { readonly header: Chunk; readonl
 
   assembler.layout.finish();
   writeSymbols(assembler);
+  assembler.lines.write();
 
   const finished = unfinished.map((each, index) => {
     if (!each) return functions[index];

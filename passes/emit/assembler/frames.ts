@@ -37,6 +37,11 @@ export class Frames {
     this.#reset(false);
   }
 
+  /** Whether the writer is that of the open function's own code. */
+  isInFunction(writer: ObjectWriter): boolean {
+    return writer === this.#function;
+  }
+
   /** Follows one of the compiler's own operations. */
   follow(op: UnwindOp): void {
     if (op.kind === "cfa" || op.kind === "cfaOffset") this.cfaOffset = op.offset;

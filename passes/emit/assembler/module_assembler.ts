@@ -32,6 +32,7 @@ import { FRAME_DIRECTIVES, Frames } from "./frames.ts";
 import { type Filler, Layout } from "./layout.ts";
 import { blaming, type Origin } from "./origin.ts";
 import { SECTION_DIRECTIVES, Sections } from "./sections.ts";
+import { LINE_DIRECTIVES, SourceLines } from "./source_lines.ts";
 import { SYMBOL_DIRECTIVES } from "./symbol_directives.ts";
 import { SymbolTable } from "./symbols.ts";
 import { evaluate, numberIn } from "./values.ts";
@@ -47,12 +48,12 @@ const DIRECTIVES: Directives = {
   ...SECTION_DIRECTIVES,
   ...SYMBOL_DIRECTIVES,
   ...FRAME_DIRECTIVES,
+  ...LINE_DIRECTIVES,
   ".err": () => mistake("the assembly reports an error"),
   ".error": () => mistake("the assembly reports an error"),
   ".incbin": readsFile,
   ".include": readsFile,
   // None of these changes what a program does.
-  ".file": skipRest,
   ".warning": skipRest,
   ".print": skipRest,
   ".addrsig": skipRest,
@@ -78,6 +79,7 @@ export class ModuleAssembler implements Assembler, Executor {
   readonly sections: Sections;
   readonly layout: Layout;
   readonly frames: Frames = new Frames(this);
+  readonly lines: SourceLines = new SourceLines(this);
   /** Comes last in the object, so what it says of a symbol overrides the compiler. */
   readonly summary: ObjectWriter;
   readonly #expander: Expander = new Expander(this);

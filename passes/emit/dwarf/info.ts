@@ -26,9 +26,8 @@ export class InfoEncoder {
   readonly #abbreviations: number[] = [];
   /** By shape: the abbreviations of entries without children, and with. */
   readonly #codes = [new Map<string, number>(), new Map<string, number>()];
-  /** By text: the offset of a string, or what stands for it. */
-  readonly #strings = new Map<string, Address | number>();
-  #stringBytes = 0;
+  /** By text: the offset of a string. */
+  readonly #strings = new Map<string, Address>();
 
   #children!: ReadonlyMap<Key, Child[]>;
   /** Where the current unit's entries lie. */
@@ -109,10 +108,8 @@ export class InfoEncoder {
     }
   }
 
-  #field(size: number, value: Address | number): void {
-    if (typeof value === "number") {
-      new DataView(this.#bytes.buffer).setUint32(this.#size, value, this.setting.littleEndian);
-    } else this.#fields.push({ at: this.#size, size, value });
+  #field(size: number, value: Address): void {
+    this.#fields.push({ at: this.#size, size, value });
     this.#size += size;
   }
 
@@ -131,14 +128,13 @@ export class InfoEncoder {
   }
 
   /** A linker may share a string with its equals in other objects, so each needs a label of its own. */
-  #pooled(text: string): Address | number {
+  #pooled(text: string): Address {
     const { setting } = this;
     let offset = this.#strings.get(text);
     if (offset === undefined) {
       const label = `${setting.format.labelPrefix}DS${this.#strings.size}`;
-      offset = setting.format.keepsDebugApart ? this.#stringBytes : setting.offsetInto("str", label);
+      offset = setting.offsetInto("str", label);
       this.#strings.set(text, offset);
-      this.#stringBytes += text.length + 1;
     }
     return offset;
   }
@@ -159,9 +155,11 @@ export class InfoEncoder {
     }
     out.string(this.#bytes.subarray(done, this.#size));
 
-    if (this.#strings.size > 0) out.section(format.debugSection("str"));
+    if (this.#strings.size === 0) return;
+    out.section(format.debugSection("str"));
+    out.label(setting.label("str"));
     for (const [text, offset] of this.#strings) {
-      if (typeof offset === "object") out.label(offset.plus);
+      out.label(offset.plus);
       out.string(bytesOf(`${text}\0`));
     }
   }

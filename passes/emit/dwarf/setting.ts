@@ -50,7 +50,7 @@ export class Setting {
   /** What gives, in four bytes, how far a place lies into a debug section. */
   offsetInto(section: string, plus: string, offset?: bigint): Address {
     const { keepsDebugApart, debugOrigin } = this.format;
-    return keepsDebugApart ? { plus, offset, minus: this.label(section) } : { plus, offset, origin: debugOrigin };
+    return { plus, offset, minus: keepsDebugApart ? this.label(section) : undefined, origin: debugOrigin };
   }
 }
 

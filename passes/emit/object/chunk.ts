@@ -5,10 +5,10 @@
  * @module
  */
 
-import type { SourceFile } from "../../../core/ir/instruction.ts";
 import type { FixupKind } from "../../../core/object/fixup.ts";
 import type { Section } from "../../../core/object/section.ts";
 import type { Address, SymbolType } from "../../../core/object/writer.ts";
+import type { NumberedFile } from "./line_table.ts";
 import type { Tape } from "./tape.ts";
 
 /** A field that depends on `plus - minus + addend`. Only data has a `minus`. */
@@ -58,7 +58,7 @@ export interface Chunk {
   readonly names: ReadonlyMap<string, Readonly<NameFacts>>;
   /** The personality of each function in the chunk, or "" for one that has none. */
   readonly personalities: readonly string[];
-  readonly sourceFiles: readonly SourceFile[];
+  readonly sourceFiles: readonly NumberedFile[];
   /** The only names whose addresses matter, if the writer listed them. */
   readonly significantNames: readonly string[] | undefined;
   readonly linkerOptions: readonly (readonly string[])[];

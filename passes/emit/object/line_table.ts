@@ -31,6 +31,11 @@ const LINE_RANGE = 14;
 /** The format of entries with one field: a path, as a string. */
 const ONLY_PATHS = [1, 0x01, 0x08];
 
+/** A table's files are numbered in order. Only DWARF 5 has a file 0, so the first number decides the table's version. */
+export interface NumberedFile extends SourceFile {
+  readonly number: number;
+}
+
 /** Where in the source the code from one point on came from. */
 export interface Row {
   readonly point: { readonly at: number };
@@ -61,8 +66,9 @@ function fileList(files: readonly SourceFile[], version: number): Uint8Array {
   return bytesOf(list([files[0].directory]) + list(files.map(({ file }) => file)));
 }
 
-export function openLineTable(out: Writer, paths: readonly SourceFile[], target: ObjectTarget): void {
-  const { format, layout, dwarfVersion } = target;
+export function openLineTable(out: Writer, paths: readonly NumberedFile[], target: ObjectTarget): void {
+  const { format, layout } = target;
+  const dwarfVersion = paths[0].number === 0 ? 5 : Math.min(target.dwarfVersion, 4);
   const start = `${format.labelPrefix}line_start`;
   const files = fileList(paths, dwarfVersion);
   const operationsPerInstruction = dwarfVersion < 4 ? [] : [1];

@@ -4,7 +4,6 @@
  * @module
  */
 
-import type { SourceFile } from "../../../core/ir/instruction.ts";
 import type { Instruction } from "../../../core/machine/code.ts";
 import type { Encoding, JumpSize } from "../../../core/machine/encoding.ts";
 import type { Names } from "../../../core/machine/machine.ts";
@@ -16,7 +15,7 @@ import type { Address, Scope, SymbolType, Writer } from "../../../core/object/wr
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import type { Chunk, Contribution, Fixup, NameFacts } from "./chunk.ts";
 import { applyLocally, type Point, SectionBuffer } from "./fragments.ts";
-import { type Row, writeRows } from "./line_table.ts";
+import { type NumberedFile, type Row, writeRows } from "./line_table.ts";
 import { encodeInstruction, type LineBuffer, NeedsAssembler } from "./lines.ts";
 
 /** About what the engine spends on a fixup or a name. */
@@ -57,7 +56,7 @@ export class ObjectWriter implements Writer, LineBuffer {
   /** Where the unwind tables of the last frame ended. */
   #afterTables: SectionBuffer | undefined;
   readonly #personalities: string[] = [];
-  readonly #sourceFiles: SourceFile[] = [];
+  readonly #sourceFiles: NumberedFile[] = [];
   readonly #linkerOptions: (readonly string[])[] = [];
   #isDividedAtSymbols = false;
   #significantNames: readonly string[] | undefined;
@@ -155,7 +154,13 @@ export class ObjectWriter implements Writer, LineBuffer {
 
   address(bytes: number, { plus, minus, offset = 0n, isGotEntry, origin }: Address): void {
     const kind = isGotEntry ? DataFixup.gotRelative32 : origin ? FROM_ORIGIN[origin] : absoluteFixup(bytes);
-    this.#buffer.fixups.push({ point: this.#buffer.here(), kind, plus, minus: origin ? undefined : minus, addend: offset });
+    this.#buffer.fixups.push({
+      point: this.#buffer.here(),
+      kind,
+      plus,
+      minus: origin ? undefined : minus,
+      addend: offset,
+    });
     this.#buffer.filled().extend(bytes);
   }
 
@@ -256,8 +261,8 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#frame!.changes.push({ point: this.#buffer.here(), ops });
   }
 
-  sourceFile(_: number, file: string, directory = ""): void {
-    this.#sourceFiles.push({ file, directory });
+  sourceFile(number: number, file: string, directory = ""): void {
+    this.#sourceFiles.push({ number, file, directory });
   }
 
   sourceLine(
