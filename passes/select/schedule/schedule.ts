@@ -11,7 +11,7 @@
 
 import type { CallLike, Dag, Edge, Node } from "../../../core/dag/dag.ts";
 import type { Lineage, Origin } from "../../../core/dag/lineage.ts";
-import { isLeaf, isTerminator, Op, OPS } from "../../../core/dag/op.ts";
+import { isLeaf, isLoad, isTerminator, Op, OPS } from "../../../core/dag/op.ts";
 import {
   type Code,
   type Instruction,
@@ -128,8 +128,8 @@ class Scheduler implements Sink {
     return {
       lineage,
       sourceOf: (node) => registers[node.id] ? node : sourceOf(node, tiles),
-      // A pattern need not compute a result that nothing reads, such as an atomic update's.
-      registerOf: ({ id, op }) => uses[id] > 0 || OPS[op].isCallLike ? registers[id] : NO_REGISTER,
+      // A pattern need not compute an atomic update's result if nothing reads it.
+      registerOf: ({ id, op }) => uses[id] > 0 || isLoad(op) || OPS[op].isCallLike ? registers[id] : NO_REGISTER,
     };
   }
 

@@ -129,6 +129,7 @@ for (const optLevel of [0, 2]) {
         %sized = alloca i8, i32 %n
         %wide = load volatile i64, ptr %p
         %narrow = load volatile i8, ptr %p
+        %unread = load volatile i32, ptr %p
         %pair = call { i32, i16 } @g(ptr %field, ptr %sized, i64 %wide, i8 %narrow, ptr %copy)
         ret void
       }
@@ -143,6 +144,7 @@ for (const optLevel of [0, 2]) {
     assert.deepEqual(shape("copy"), ["0+32 slotAddress"]);
     assert.deepEqual(parts("field")[0].carrier, { ...parts("local")[0].carrier, offset: 8 });
     assert.match(definerOf(parts("narrow")[0].carrier), /^%narrow/);
+    assert.match(definerOf(parts("unread")[0].carrier), /^%unread/);
     assert.match(definerOf(parts("pair")[1].carrier), /^%pair/);
     assert.notEqual(parts("wide")[0].carrier.register, parts("wide")[1].carrier.register);
   });
