@@ -61,6 +61,17 @@ toolTest(
     }),
 );
 
+Deno.test("code that debug information changes is found, though its results are right", async () => {
+  const { Op, rewrite } = kit;
+  const swap = ({ op, operands: [x, y] }, b) =>
+    op === Op.xor ? b.binary(Op.sub, b.binary(Op.or, x, y), b.binary(Op.and, x, y)) : undefined;
+  const run = (dag, { module }) => module.debug ? rewrite(dag, swap) : dag;
+  const setup = { ...setupFor("nvptx64", 0, new Dice(1)), passes: undefined, debugSeed: 1 };
+  const options = { ...setup.options, plugin: { phases: [{ name: "nosy", after: "combine", run }] } };
+  const { finding } = await fuzzBatch({ ...setup, options }, [1, 2, 3, 4, 5, 6, 7, 8], "");
+  assert.equal(finding.failure.stage, "debug");
+});
+
 toolTest("the command stops at the count that it is given", ["opt-22"], async () => {
   const command = [Deno.execPath(), "task", "-q", "fuzz", "--targets", "nvptx64", "--functions", "7"];
   const output = await execute(command, { cwd: join(import.meta.dirname, "../..") });
