@@ -4,6 +4,8 @@
  * @module
  */
 
+import * as debugBitcodeReader from "../core/ir/bitcode/debug/debug.ts";
+import { DEBUG_BITCODE_READER } from "../core/ir/bitcode/module.ts";
 import * as bitcodeReader from "../core/ir/bitcode/source.ts";
 import * as debugTextReader from "../core/ir/parse/debug/debug.ts";
 import { DEBUG_TEXT_READER } from "../core/ir/parse/module.ts";
@@ -32,6 +34,7 @@ import * as onePassAllocator from "./regalloc/one_pass/allocate.ts";
 import * as fastSelector from "./select/fast/fast_select.ts";
 
 parts.BITCODE_READER.supply(bitcodeReader);
+DEBUG_BITCODE_READER.supply(debugBitcodeReader);
 DEBUG_TEXT_READER.supply(debugTextReader);
 parts.OPTIMIZING_PATH.supply(optimizingPath);
 parts.FAST_SELECTOR.supply(fastSelector);

@@ -8,8 +8,9 @@ import { NO_POSITION } from "../../support/refusal.ts";
 import { objectAttachment } from "../metadata.ts";
 import type { Attachments } from "../module.ts";
 import { checkAttachment } from "../requests.ts";
-import { damaged } from "./bitstream.ts";
+import { type BitBlock, type Bitstream, damaged } from "./bitstream.ts";
 import type { MetadataTable } from "./metadata.ts";
+import { BlockId } from "./outline.ts";
 import type { ModuleTables } from "./tables.ts";
 
 /** The name of a kind, unless it asks for code that we do not make. */
@@ -21,6 +22,15 @@ export function kindAt({ outline, acceptedKinds }: ModuleTables, number: number)
     acceptedKinds.set(number, kind);
   }
   return kind;
+}
+
+/** The pairs of a body's function. They come after all its instructions, so this takes time. */
+export function ownAttachments(stream: Bitstream, body: BitBlock): readonly number[] {
+  const cursor = stream.open(body);
+  let entry = cursor.next();
+  while (entry && (entry.kind !== "block" || entry.id !== BlockId.attachments)) entry = cursor.next();
+  const first = entry?.kind === "block" ? stream.open(entry).next() : undefined;
+  return first?.kind === "record" && first.fields.length % 2 === 0 ? first.fields : [];
 }
 
 export function objectAttachments(

@@ -32,6 +32,7 @@ import { type ModuleTables, placing } from "./tables.ts";
 /** The function is at `position`. Its instructions take the next ones, in order. */
 export function readBody(tables: ModuleTables, block: BitBlock, type: FunctionType, position: Position): Body {
   const reader = new BodyReader(tables, type, position);
+  reader.notes = tables.notesFor?.(reader, block);
   return placing(reader, () => new BodyParts(reader).read(block));
 }
 
@@ -45,6 +46,7 @@ class BodyParts {
   readonly #locations = new Map<Position, DebugLocation>();
   /** Equal locations are one node in text, and one object here. */
   readonly #knownLocations = new Trie<DebugLocation>();
+  #lastLocation: BitRecord | undefined = undefined;
   #location: DebugLocation | undefined = undefined;
 
   constructor(private readonly reader: BodyReader) {
@@ -67,7 +69,7 @@ class BodyParts {
       damaged("a function has other blocks than it declares");
     }
     const { localCount } = reader;
-    return { parameters, blocks, localCount, localName: ({ index }) => `v${index}`, debugLocations: this.#locations };
+    return { parameters, blocks, localCount, localName: ({ index }) => `v${index}`, debugLocations: this.#locations, debug: reader.notes?.finish() };
   }
 
   #addRecord(record: BitRecord): void {
@@ -79,6 +81,9 @@ class BodyParts {
     else if (code === BodyCode.declareBlocks && reader.blockCount === 0) reader.blockCount = reader.take();
     else if (code < BodyCode.blockAddressUsers || code > BodyCode.lastDebugRecord) {
       this.#addInstruction(readInstruction(reader, code));
+    } else if (code >= BodyCode.firstDebugRecord) {
+      // A record comes after the instruction that it stands before.
+      reader.notes?.addRecord(record, this.#instructions.at(-1)?.position ?? reader.position);
     }
   }
 
@@ -95,6 +100,8 @@ class BodyParts {
 
   /** A location follows its instruction. */
   #locate(record: BitRecord): void {
+    if (record.code === BodyCode.location) this.#lastLocation = record;
+    if (this.#lastLocation) this.reader.notes?.locate(this.#instructions.at(-1)?.position, this.#lastLocation);
     if (record.code === BodyCode.location) {
       const [line, column] = record.fields;
       const known = record.fields.reduceRight((at, field) => at.step(field), this.#knownLocations);
@@ -123,6 +130,7 @@ class BodyParts {
       const kind = kindAt(reader.tables, fields[i]);
       const subprogram = isOwn && kind === "dbg" ? metadata.subprogramAt(fields[i + 1]) : undefined;
       if (subprogram) this.#locations.set(this.#start, subprogram);
+      if (isOwn || instruction) reader.notes?.attach(instruction?.position, kind, fields[i + 1]);
       if (instruction === undefined) continue;
       if (kind === "invariant.load") markInvariant(instruction);
       else if (kind === "prof" && endsBlock(instruction)) {

@@ -12,6 +12,7 @@ import { loneStringIn } from "../metadata.ts";
 import { type FunctionType, METADATA, type Type } from "../type.ts";
 import type { Constant, Local, Value } from "../value.ts";
 import { type BitRecord, damaged } from "./bitstream.ts";
+import type { BodyNotes } from "./debug/body.ts";
 import { MetadataTable } from "./metadata.ts";
 import type { ModuleTables } from "./tables.ts";
 import { asConstant, ValueTable, withType } from "./values.ts";
@@ -24,7 +25,7 @@ export enum BodyCode {
   bundle = 55,
   blockAddressUsers = 60,
   firstDebugRecord = 61,
-  lastDebugRecord = 65,
+  lastDebugRecord = 66,
 }
 
 /** The operand bundles that came just before a call. */
@@ -39,6 +40,8 @@ export class BodyReader {
   blockCount = 0;
   localCount = 0;
   bundles: Bundle[] = [];
+  /** For a module with debug information. */
+  notes: BodyNotes | undefined = undefined;
   #fields: readonly number[] = [];
   #next = 0;
   /** The locals that have been mentioned but not defined, by the number of their value. */
@@ -105,6 +108,11 @@ export class BodyReader {
     if (type !== METADATA) return this.takeOperandOf(type);
     const node = this.values.count - this.take();
     return { kind: "metadata", type, text: this.metadata.stringAt(node) ?? loneStringIn(this.metadata.tupleAt(node)) };
+  }
+
+  /** The nodes that the record's last fields name, as a call's arguments. */
+  lastNodes(count: number): number[] {
+    return this.#fields.slice(this.#fields.length - count).map((distance) => this.values.count - distance);
   }
 
   takeConstant(): Constant {

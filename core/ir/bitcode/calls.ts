@@ -37,7 +37,10 @@ export function readCall(reader: BodyReader): Call | undefined {
   const flags = marks & HAS_FLAGS ? flagsOf("call", reader.take()) : 0;
   const call = takeCall(reader, "call", attributeList, marks >> 1);
   const callee = call.operands[0];
-  if (callee.kind === "global" && call.type === VOID && isAnnotation(callee.global)) return undefined;
+  if (callee.kind === "global" && call.type === VOID && isAnnotation(callee.global)) {
+    reader.notes?.addCall(callee.global.name, reader.lastNodes(call.operands.length - 1), reader.position);
+    return undefined;
+  }
   call.flags = flags;
   call.tail = marks & IS_MUST_TAIL ? "musttail" : marks & IS_NO_TAIL ? "notail" : marks & IS_TAIL ? "tail" : "none";
   return call;

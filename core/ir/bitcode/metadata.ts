@@ -13,12 +13,13 @@ import { type BitBlock, type BitRecord, type Bitstream, Cursor, damaged } from "
 import { fieldAt, textOf } from "./fields.ts";
 import type { ValueTable } from "./values.ts";
 
-enum MetadataCode {
+export enum MetadataCode {
   value = 2,
   tuple = 3,
   name = 4,
   distinctTuple = 5,
   kind = 6,
+  location = 7,
   namedList = 10,
   file = 16,
   compileUnit = 20,
@@ -29,6 +30,7 @@ enum MetadataCode {
   globalAttachments = 36,
   indexOffset = 38,
   index = 39,
+  argumentList = 46,
 }
 
 /** Where a scope's record has its file. The scope around it is always the second field. */
@@ -41,8 +43,8 @@ const FILE_FIELDS: Readonly<Record<number, number>> = {
 const SUBPROGRAM_LINE = 5;
 const SUBPROGRAM_SCOPE_LINE = 7;
 
-/** A string's bytes, a record, or `undefined` for a kind of node that nothing reads. */
-type Node = Uint8Array | BitRecord | undefined;
+/** A string's bytes, or a record. */
+type Node = Uint8Array | BitRecord;
 
 /** A field that names a node counts from 1, so that 0 can be none. Other references count from 0. */
 export class MetadataTable {
@@ -50,12 +52,17 @@ export class MetadataTable {
   readonly named: Map<string, readonly number[]> = new Map();
   /** Pairs of a kind and a node, by the number of a value. */
   readonly ofGlobals: Map<number, readonly number[]> = new Map();
-  readonly #first: number;
+  /** The number of its first node. Those before are the outer table's. */
+  readonly first: number;
   readonly #nodes: Node[] = [];
   readonly #files = new Map<number, SourceFile | undefined>();
 
   constructor(private readonly values: ValueTable, private readonly outer?: MetadataTable) {
-    this.#first = outer ? outer.#nodes.length : 0;
+    this.first = outer ? outer.#nodes.length : 0;
+  }
+
+  get size(): number {
+    return this.#nodes.length;
   }
 
   addBlock(stream: Bitstream, block: BitBlock): void {
@@ -69,7 +76,7 @@ export class MetadataTable {
       else if (code === MetadataCode.namedList) this.named.set(name, fields);
       else if (code === MetadataCode.globalAttachments) this.ofGlobals.set(fields[0], fields.slice(1));
       else if (code !== MetadataCode.kind && code !== MetadataCode.indexOffset && code !== MetadataCode.index) {
-        this.#nodes.push(code in MetadataCode ? record : undefined);
+        this.#nodes.push(record);
       }
     }
   }
@@ -85,11 +92,11 @@ export class MetadataTable {
     }
   }
 
-  #at(id: number): Node {
-    return id < this.#first && this.outer ? this.outer.#at(id) : this.#nodes[id - this.#first];
+  #at(id: number): Node | undefined {
+    return id < this.first && this.outer ? this.outer.#at(id) : this.#nodes[id - this.first];
   }
 
-  #recordAt(id: number): BitRecord | undefined {
+  recordAt(id: number): BitRecord | undefined {
     const node = this.#at(id);
     return node instanceof Uint8Array ? undefined : node;
   }
@@ -101,13 +108,13 @@ export class MetadataTable {
 
   /** The members of `!{ ... }`. */
   tupleAt(id: number): MetadataField<number>[] {
-    const record = this.#recordAt(id);
+    const record = this.recordAt(id);
     const isTuple = record?.code === MetadataCode.tuple || record?.code === MetadataCode.distinctTuple;
     return isTuple ? record.fields.map((member) => this.#member(member - 1)) : [];
   }
 
   #member(id: number): MetadataField<number> {
-    const record = this.#recordAt(id);
+    const record = this.recordAt(id);
     if (record?.code !== MetadataCode.value) return id < 0 ? undefined : this.stringAt(id) ?? { node: id };
     const value = this.values.at(fieldAt(record, 1));
     if (value.kind === "global") return { global: value.global.name };
@@ -117,11 +124,11 @@ export class MetadataTable {
   /** Whether a tuple of this block holds just two constants of the given type. */
   hasPairOf(isWanted: (typeId: number) => boolean): boolean {
     const isConstant = (member: number): boolean => {
-      const record = this.#recordAt(member - 1);
+      const record = this.recordAt(member - 1);
       return record?.code === MetadataCode.value && isWanted(record.fields[0]);
     };
     return this.#nodes.some((node) =>
-      !(node instanceof Uint8Array) && node?.code === MetadataCode.tuple && node.fields.length === 2 &&
+      !(node instanceof Uint8Array) && node.code === MetadataCode.tuple && node.fields.length === 2 &&
       node.fields.every(isConstant)
     );
   }
@@ -129,19 +136,19 @@ export class MetadataTable {
   /** The `DIFile` nodes of this block. */
   sourceFiles(): SourceFile[] {
     return this.#nodes.flatMap((_, i) =>
-      this.#recordAt(this.#first + i)?.code === MetadataCode.file ? [this.fileAt(this.#first + i)!] : []
+      this.recordAt(this.first + i)?.code === MetadataCode.file ? [this.fileAt(this.first + i)!] : []
     );
   }
 
   /** A `DIFile`, or the file of a scope, which may take it from the scope around it. */
   fileAt(id: number, depth = 0): SourceFile | undefined {
-    if (id < this.#first && this.outer) return this.outer.fileAt(id, depth);
+    if (id < this.first && this.outer) return this.outer.fileAt(id, depth);
     if (!this.#files.has(id)) this.#files.set(id, this.#findFile(id, within(LIMITS.nesting, depth, NO_POSITION)));
     return this.#files.get(id);
   }
 
   #findFile(id: number, depth: number): SourceFile | undefined {
-    const { code = 0, fields = [] } = this.#recordAt(id) ?? {};
+    const { code = 0, fields = [] } = this.recordAt(id) ?? {};
     if (code === MetadataCode.file) {
       return { file: this.stringAt(fields[1] - 1) ?? "", directory: this.stringAt(fields[2] - 1) ?? "" };
     }
@@ -155,7 +162,7 @@ export class MetadataTable {
 
   /** Where a `DISubprogram`'s body opens. */
   subprogramAt(id: number): DebugLocation | undefined {
-    const record = this.#recordAt(id);
+    const record = this.recordAt(id);
     if (record?.code !== MetadataCode.subprogram) return undefined;
     return this.locationIn(id, record.fields[SUBPROGRAM_SCOPE_LINE] || record.fields[SUBPROGRAM_LINE], 0);
   }

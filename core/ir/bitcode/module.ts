@@ -10,6 +10,7 @@
  * @module
  */
 
+import { onDemand } from "../../support/on_demand.ts";
 import { NO_POSITION } from "../../support/refusal.ts";
 import { Trie } from "../../support/trie.ts";
 import { type Draft, draftConstant } from "../drafts.ts";
@@ -28,6 +29,8 @@ import { Survey } from "./survey.ts";
 import { type ModuleTables, placing } from "./tables.ts";
 import { TypeTable } from "./types.ts";
 import { ValueTable } from "./values.ts";
+
+export const DEBUG_BITCODE_READER = onDemand(() => import("./debug/debug.ts"), "rare");
 
 /** `addresses` are by the number of their value. */
 function readTables(outline: Outline, layout: DataLayout, addresses: readonly GlobalAddress[]): ModuleTables {
@@ -64,6 +67,7 @@ export function readModule(outline: Outline, { layoutFor, amend, amendLayout = S
 
   const tables = readTables(outline, layout, addresses);
   const { metadata } = tables;
+  const debugReader = metadata.named.has("llvm.dbg.cu") ? DEBUG_BITCODE_READER.get() : undefined;
   const survey = new Survey(tables);
   outline.globals.forEach((entity, index) =>
     placing(entity, () => {
@@ -78,6 +82,7 @@ export function readModule(outline: Outline, { layoutFor, amend, amendLayout = S
 
   const tupleAt = (node: number): MetadataField<number>[] => metadata.tupleAt(node);
   const named = (name: string): MetadataField<number>[] => (metadata.named.get(name) ?? []).map((node) => ({ node }));
+  const flags = moduleFlagsIn(named("llvm.module.flags"), tupleAt);
   return {
     sourceFileName: outline.sourceFileName,
     triple: outline.triple,
@@ -87,7 +92,8 @@ export function readModule(outline: Outline, { layoutFor, amend, amendLayout = S
     sourceFiles: survey.sourceFiles,
     assembly: outline.assembly,
     assemblyPositions: [],
-    flags: moduleFlagsIn(named("llvm.module.flags"), tupleAt),
+    flags,
+    debug: debugReader?.readDebugInfo(tables, survey.metadataOfBodies, flags),
     annotations: annotationsIn(named("nvvm.annotations"), tupleAt),
     namedMetadata: new Map(Array.from(metadata.named.keys(), (name) => [name, NO_POSITION])),
     namedStrings: (name) => stringListsIn(named(name), tupleAt),

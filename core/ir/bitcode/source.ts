@@ -8,11 +8,11 @@
 import { E } from "../../support/deps.ts";
 import { type CompileError, locate } from "../../support/diagnostic.ts";
 import { attempt, NO_POSITION, type Position, Refusal } from "../../support/refusal.ts";
-import type { Global } from "../module.ts";
+import type { Global, GlobalFunction } from "../module.ts";
 import { positionOffsets, printFunction, printWithoutBody } from "../print.ts";
 import { printedFingerprints } from "../print/fingerprints.ts";
 import type { Listing, ModuleSource, SourceMessage } from "../source.ts";
-import { readModule } from "./module.ts";
+import { DEBUG_BITCODE_READER, readModule } from "./module.ts";
 import { type Entity, type Outline, readOutline } from "./outline.ts";
 
 export interface BitcodeMessage extends SourceMessage {
@@ -98,7 +98,10 @@ export function bitcodeSource(bytes: Uint8Array): ModuleSource {
     },
     listing: () => knownListing ??= list(),
     locate: locateRefusal,
-    fingerprints: printedFingerprints,
+    fingerprints(module, intern): (owner: GlobalFunction) => string {
+      const ofCode = printedFingerprints(module, intern);
+      return module.debug ? DEBUG_BITCODE_READER.get().withDebugFingerprints(ofCode, intern) : ofCode;
+    },
     toMessage: (): BitcodeMessage => ({ kind: "bitcode", bytes }),
   };
 }

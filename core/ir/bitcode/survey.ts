@@ -8,7 +8,7 @@
 import type { SourceFile } from "../instruction.ts";
 import type { Attachments, Global } from "../module.ts";
 import { integerType } from "../type.ts";
-import { objectAttachments } from "./attachments.ts";
+import { objectAttachments, ownAttachments } from "./attachments.ts";
 import type { BitBlock } from "./bitstream.ts";
 import { BodyCode } from "./body_reader.ts";
 import { blockName, ConstantCode } from "./constants.ts";
@@ -21,6 +21,8 @@ export class Survey {
   readonly addressedBlocks: Map<Global, Set<string>> = new Map();
   /** The compile units' come first. */
   readonly sourceFiles: SourceFile[];
+  /** Each body's metadata, for a module with debug information. */
+  readonly metadataOfBodies: Map<BitBlock, MetadataTable> = new Map();
   readonly #anyMayHaveTypeHash: boolean;
 
   constructor(private readonly tables: ModuleTables) {
@@ -37,19 +39,16 @@ export class Survey {
     const { stream } = tables.outline;
     const cursor = stream.open(body);
     const metadata = new MetadataTable(tables.values, tables.metadata);
-    let entry = cursor.next();
-    for (; entry && (entry.kind === "block" || entry.code === BodyCode.declareBlocks); entry = cursor.next()) {
+    for (let entry = cursor.next(); entry && (entry.kind === "block" || entry.code === BodyCode.declareBlocks); entry = cursor.next()) {
       if (entry.kind !== "block") continue;
       if (entry.id === BlockId.constants) this.#findBlockAddresses(entry);
       else if (entry.id === BlockId.metadata) metadata.addBlock(stream, entry);
     }
+    if (tables.metadata.named.has("llvm.dbg.cu")) this.metadataOfBodies.set(body, metadata);
     if (this.sourceFiles.length > 0) { for (const file of metadata.sourceFiles()) this.sourceFiles.push(file); }
     // Attachments come after the instructions, so they are sought only where there can be one that counts.
     if (!this.#anyMayHaveTypeHash && !this.#mayHoldTypeHash(metadata)) return undefined;
-    while (entry && (entry.kind !== "block" || entry.id !== BlockId.attachments)) entry = cursor.next();
-    const first = entry?.kind === "block" ? stream.open(entry).next() : undefined;
-    const isOwn = first?.kind === "record" && first.fields.length % 2 === 0;
-    return isOwn ? objectAttachments(tables, metadata, first.fields) : undefined;
+    return objectAttachments(tables, metadata, ownAttachments(stream, body));
   }
 
   /** `!func_sanitize` is a pair of words. */

@@ -8,6 +8,9 @@ import { NO_POSITION, type Position, Refusal } from "../../support/refusal.ts";
 import type { DataLayout } from "../layout.ts";
 import type { SignatureTables } from "../signatures.ts";
 import type { AttributeTable } from "./attributes.ts";
+import type { BitBlock } from "./bitstream.ts";
+import type { BodyReader } from "./body_reader.ts";
+import type { BodyNotes } from "./debug/body.ts";
 import type { MetadataTable } from "./metadata.ts";
 import type { Outline } from "./outline.ts";
 import type { TypeTable } from "./types.ts";
@@ -22,6 +25,8 @@ export interface ModuleTables extends SignatureTables {
   readonly metadata: MetadataTable;
   /** The kinds of attachment that have been met and accepted, by number. */
   readonly acceptedKinds: Map<number, string>;
+  /** Set for a module with debug information. */
+  notesFor?: (reader: BodyReader, body: BitBlock) => BodyNotes;
 }
 
 /** Runs `work`. The tables do not know who asks, so their refusals get the reader's position here. */

@@ -14,6 +14,15 @@ import type { DebugExpression, DebugNode } from "./node.ts";
 export const NO_VALUES: readonly Value[] = [];
 export const NO_OPERATIONS: DebugExpression = [];
 
+/** The record that each of the older intrinsics stands for. */
+export const INTRINSIC_KINDS: ReadonlyMap<string, DebugRecord["kind"]> = new Map([
+  ["llvm.dbg.value", "value"],
+  ["llvm.dbg.addr", "value"],
+  ["llvm.dbg.declare", "declare"],
+  ["llvm.dbg.assign", "assign"],
+  ["llvm.dbg.label", "label"],
+]);
+
 const DEREFERENCE = 0x06n;
 const FRAGMENT = 0x1000n;
 const ARGUMENT = 0x1005n;

@@ -6,9 +6,10 @@
  */
 
 import { NO_POSITION, type Position, refuse } from "../../../support/refusal.ts";
-import { dereferenced, Gatherer, NO_OPERATIONS, NO_VALUES } from "../../debug/gather.ts";
+import { dereferenced, Gatherer, INTRINSIC_KINDS, NO_OPERATIONS, NO_VALUES } from "../../debug/gather.ts";
 import { expectKind, type LazyNode, malformed } from "../../debug/graph.ts";
 import type { BodyDebugInfo, DebugRecord, SourceLocation } from "../../debug/info.ts";
+import { NO_NODE } from "../../debug/locations.ts";
 import type { DebugExpression } from "../../debug/node.ts";
 import { blankConstant } from "../../drafts.ts";
 import { pointerType } from "../../type.ts";
@@ -19,24 +20,16 @@ import type { Reader } from "../reader.ts";
 import { Token } from "../scanner.ts";
 import { readValueType } from "../types.ts";
 import { readValue } from "../values.ts";
-import { LocationReader } from "./locations.ts";
+import { TextLocations } from "./locations.ts";
 import type { TextNodes } from "./nodes.ts";
 
-/** By the name of a record, or of an intrinsic. */
 const RECORD_KINDS = new Map<string, DebugRecord["kind"]>([
   ["dbg_value", "value"],
   ["dbg_declare_value", "value"],
   ["dbg_declare", "declare"],
   ["dbg_assign", "assign"],
   ["dbg_label", "label"],
-  ["llvm.dbg.value", "value"],
-  ["llvm.dbg.addr", "value"],
-  ["llvm.dbg.declare", "declare"],
-  ["llvm.dbg.assign", "assign"],
-  ["llvm.dbg.label", "label"],
 ]);
-
-const NO_NODE = -1;
 
 /** An expression, or the `id` of one that is written elsewhere. */
 type WrittenExpression = DebugExpression | number;
@@ -88,7 +81,7 @@ export class BodyNotes {
 
   /** Starts at the arguments of a call that is only an annotation. */
   readCall(callee: string, position: Position): void {
-    const kind = RECORD_KINDS.get(callee);
+    const kind = INTRINSIC_KINDS.get(callee);
     this.#call = kind && this.#readOperands(kind, position, callee === "llvm.dbg.addr");
     if (kind === undefined) this.#reader.skipGroup();
     else this.#reader.expect(Token.closeParen);
@@ -193,14 +186,14 @@ export class BodyNotes {
       list[index] = this.#reader.scope!.use(name, list[index].type, position);
     }
     const gatherer = new Gatherer(this.#subprogram);
-    const locations = new LocationReader(nodes, gatherer);
+    const locations = new TextLocations(nodes, gatherer);
     const located = this.#located;
-    for (let i = 0; i < located.length; i += 2) gatherer.locate(located[i], locations.read(located[i + 1], located[i]));
+    for (let i = 0; i < located.length; i += 2) gatherer.locate(located[i], locations.at(located[i + 1], located[i]));
     for (const [instruction, id] of this.#assignments) gatherer.assign(instruction, nodes.node(id));
     for (const written of this.#records) {
       const { location, position } = written;
       if (location === NO_NODE) malformed('this call needs a "!dbg" location', position);
-      gatherer.record(this.#resolve(written, locations.read(location, position)), position);
+      gatherer.record(this.#resolve(written, locations.at(location, position)), position);
     }
     return gatherer.finish();
   }
