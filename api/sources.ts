@@ -11,7 +11,7 @@ import { decodedSource, type TextMessage, textSource } from "../core/ir/parse/so
 import type { ModuleSource, SourceMessage } from "../core/ir/source.ts";
 import type { Source } from "../core/support/exported.ts";
 import { whenLoaded } from "../core/support/on_demand.ts";
-import { BITCODE_READER } from "../passes/parts.ts";
+import { BITCODE_READER, DEBUG_PARTS } from "../passes/parts.ts";
 
 /** The source for what a user passed. A builder that is incomplete throws its `BuilderError`. */
 export function openSource(input: Source): ModuleSource {
@@ -22,13 +22,15 @@ export function openSource(input: Source): ModuleSource {
 }
 
 /** `openSource`, where the format's reader may be missing. */
-export function loadSource(input: Source): Promise<ModuleSource> {
-  return whenLoaded(() => openSource(input));
+export async function loadSource(input: Source): Promise<ModuleSource> {
+  const source = await whenLoaded(() => openSource(input));
+  if (source.debugReader) await Promise.all([source.debugReader, ...DEBUG_PARTS].map((part) => part.load()));
+  return source;
 }
 
 /** On a worker, the source whose `toMessage` gave this. */
-export async function receiveSource(message: SourceMessage): Promise<Pick<ModuleSource, "read">> {
-  if (message.kind === "text") return textSource((message as TextMessage).text);
+export async function receiveSource(message: SourceMessage): Promise<Pick<ModuleSource, "read" | "triple">> {
+  if (message.kind === "text") return await loadSource((message as TextMessage).text);
   if (message.kind === "bitcode") return await loadSource((message as BitcodeMessage).bytes);
   const { receiveBuilt } = await import("../core/ir/builder/source.ts");
   return receiveBuilt(message as BuiltMessage);

@@ -8,7 +8,8 @@ import { DataLayout } from "../core/ir/layout.ts";
 import type { Global, Module } from "../core/ir/module.ts";
 import type { ModuleSource, Reading } from "../core/ir/source.ts";
 import { verifyModule } from "../core/ir/verify.ts";
-import { NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
+import { whenLoaded } from "../core/support/on_demand.ts";
+import { attempt, NO_POSITION, type Position, refuse } from "../core/support/refusal.ts";
 import { type CompileOptions, isImage } from "../core/target/options.ts";
 import { DAG_PHASES } from "../core/target/plugin.ts";
 import { asksForSize, type Target, type Unit } from "../core/target/target.ts";
@@ -122,6 +123,12 @@ function readWithCollectors(source: Pick<ModuleSource, "read">, { layoutFor, ame
     module,
     (change) => source.read({ layoutFor, amend: (global) => change(amend?.(global) ?? global) }),
   );
+}
+
+/** Reading asks for the target only after the outline, and would have to start again if that were missing. */
+export async function loadTarget(source: Pick<ModuleSource, "triple">, options: CompileOptions): Promise<void> {
+  const written = source.triple();
+  await whenLoaded(() => attempt(() => chooseTarget(written, NO_POSITION, options)));
 }
 
 /** `written` is the module's own triple, at `position`. */

@@ -4,6 +4,7 @@
  * @module
  */
 
+import { endsInDebugInfo, TAIL_LENGTH } from "../core/ir/foreign.ts";
 import { LIMITS, within } from "../core/ir/limits.ts";
 import { locate, type Result } from "../core/support/diagnostic.ts";
 import { NO_POSITION, Refusal } from "../core/support/refusal.ts";
@@ -35,9 +36,25 @@ export function nameOf(path: string): string {
   return path === "-" ? "<stdin>" : path;
 }
 
-/** Zero for standard input, and for a file that cannot be read. */
-export function sizeOf(path: string): number {
-  return path === "-" ? 0 : ifPossible(() => Deno.statSync(path).size) ?? 0;
+/** Debug information makes text up to about this many times as long, but adds far less work. */
+const DEBUG_GROWTH = 4;
+
+/** A low guess at a file's `ModuleSource.size`. Zero for standard input, and for a file that cannot be read. */
+export function workIn(path: string): number {
+  const size = path === "-" ? 0 : ifPossible(() => Deno.statSync(path).size) ?? 0;
+  return size > TAIL_LENGTH && ifPossible(() => endsInDebugInfo(tailOf(path))) ? size / DEBUG_GROWTH : size;
+}
+
+function tailOf(path: string): string {
+  const file = Deno.openSync(path);
+  try {
+    const bytes = new Uint8Array(TAIL_LENGTH);
+    file.seekSync(-TAIL_LENGTH, Deno.SeekMode.End);
+    file.readSync(bytes);
+    return new TextDecoder().decode(bytes);
+  } finally {
+    file.close();
+  }
 }
 
 /** `path` may be `-`. */

@@ -12,7 +12,7 @@ import { WorkerPool } from "../api/workers/pool.ts";
 import { E } from "../core/support/deps.ts";
 import { formatError } from "../core/support/diagnostic.ts";
 import type { Compiler, Input, Outcome } from "./compiler.ts";
-import { sizeOf } from "./files.ts";
+import { workIn } from "./files.ts";
 import type { Invocation } from "./flags.ts";
 import { observerFor } from "./observer.ts";
 import { chooseTriple } from "./triple.ts";
@@ -28,7 +28,7 @@ export async function localCompiler(invocation: Invocation, compileModule = comp
     defaultTriple: Deno.build.target,
   };
   const pool = new WorkerPool();
-  pool.grow(workersFor(tasks.reduce((sum, { input }) => sum + sizeOf(input), 0), { ...plain, ...observers }));
+  pool.grow(workersFor(tasks.reduce((sum, { input }) => sum + workIn(input), 0), { ...plain, ...observers }));
 
   async function compile({ bytes, fileName, onProgress }: Input): Promise<Outcome> {
     const source = await loadSource(bytes);

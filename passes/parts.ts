@@ -4,7 +4,7 @@
  * @module
  */
 
-import { onDemand } from "../core/support/on_demand.ts";
+import { onDemand, type Part } from "../core/support/on_demand.ts";
 
 export const BITCODE_READER = onDemand(() => import("../core/ir/bitcode/source.ts"), "rare");
 export const OPTIMIZING_PATH = onDemand(() => import("./optimizing_path.ts"));
@@ -29,3 +29,6 @@ export const RARE_INTRINSICS = onDemand(() => import("./lower/build/intrinsics/r
 export const DEBUG_FRAMES = onDemand(() => import("./debug/frames.ts"), "rare");
 export const DWARF = onDemand(() => import("./emit/dwarf/dwarf.ts"), "rare");
 export const COLLECTORS = onDemand(() => import("./lower/gc/collectors.ts"), "rare");
+
+/** What a native compile of a module with debug information needs. */
+export const DEBUG_PARTS: readonly Part<unknown>[] = [DWARF, LOCATOR];

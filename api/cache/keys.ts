@@ -33,8 +33,10 @@ function describeSettings({ module, options, target }: Unit): string {
     sourceFileName: module.sourceFileName,
     triple: module.triple,
     layout: module.layout.text,
-    debug: module.debug?.units.map(({ id }) => id),
-    sourceFiles: module.sourceFiles,
+    debug: module.debug && [
+      module.debug.units.map(({ id, fields }) => [id, fields.file?.fields]),
+      module.debug.files.map(({ fields }) => [fields.directory, fields.filename]),
+    ],
     assembly: module.assembly,
     flags: [...module.flags],
     annotations: [...module.annotations],

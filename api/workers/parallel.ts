@@ -21,7 +21,7 @@ import { type CachingOptions, recall } from "../cache/cache.ts";
 import { finishLoading, type HeadStart } from "../finish.ts";
 import { LINKER } from "../parts.ts";
 import { importTarget } from "../outside.ts";
-import { isWatched, readUnit } from "../unit.ts";
+import { isWatched, loadTarget, readUnit } from "../unit.ts";
 import { defaultJobs, MOST_JOBS } from "./jobs.ts";
 import type { Helpers } from "./pool.ts";
 import { drain, queueOf } from "./queue.ts";
@@ -99,6 +99,7 @@ export async function compileAndJoin<Joined>(
 
   // With a cache, there is no telling yet how much is left to do.
   const hasEnlisted = cache === undefined && !source.awaitsTarget && enlist(source.size);
+  await loadTarget(source, options);
   const unit = await whenLoaded(() => attempt(() => readUnit(source, options)));
   return pipe(
     E.isLeft(unit) ? unit : await compileUnit(unit.right, hasEnlisted),

@@ -10,7 +10,7 @@ import { loadCommonParts, whenLoaded } from "../../core/support/on_demand.ts";
 import type { Unit } from "../../core/target/target.ts";
 import { importTarget } from "../outside.ts";
 import { receiveSource } from "../sources.ts";
-import { readUnverifiedUnit } from "../unit.ts";
+import { loadTarget, readUnverifiedUnit } from "../unit.ts";
 import type { Request } from "./pool.ts";
 import { drain, type Queue } from "./queue.ts";
 
@@ -38,6 +38,7 @@ async function serve(request: Request): Promise<void> {
 async function read({ source, options, targetModule }: Exclude<Request, Queue>): Promise<Unit> {
   const target = targetModule ? await importTarget(targetModule) : undefined;
   const received = await receiveSource(source);
+  await loadTarget(received, { ...options, target });
   const unit = await whenLoaded(() => readUnverifiedUnit(received, { ...options, target }));
   await loadCommonParts();
   return unit;

@@ -1,5 +1,6 @@
 /**
- * Tells what a file is by how it begins: bitcode, or something that people hand to a code generator by mistake.
+ * Tells what a file is at a glance: bitcode, text with debug information, or something that people hand to a code
+ * generator by mistake.
  *
  * @module
  */
@@ -29,4 +30,12 @@ export function describeForeignInput(text: string): string | undefined {
   const beginning = text.slice(0, 1024);
   const mistake = MISTAKES.find(([pattern]) => pattern.test(beginning));
   return mistake && `Cannot read the input, which is ${mistake[1]}`;
+}
+
+/** How much of the end of a module's text `endsInDebugInfo` needs. */
+export const TAIL_LENGTH = 16384;
+
+/** A guess, which is right for text that LLVM has printed. */
+export function endsInDebugInfo(tail: string): boolean {
+  return tail.includes(" !DI");
 }

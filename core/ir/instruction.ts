@@ -12,17 +12,6 @@ import type { Global, Signature } from "./module.ts";
 import { TOKEN, type Type } from "./type.ts";
 import type { Local, Operation, Value } from "./value.ts";
 
-export interface SourceFile {
-  readonly file: string;
-  readonly directory: string;
-}
-
-/** A place in the program that the IR was made from. */
-export interface DebugLocation extends SourceFile {
-  readonly line: number;
-  readonly column: number;
-}
-
 interface Common {
   /** The result's type; `VOID` if there is no result. */
   readonly type: Type;
@@ -139,8 +128,7 @@ export interface Body {
   readonly localCount: number;
   /** Each local's name without the `%`, for messages and printing. */
   readonly localName: (local: Local) => string;
-  /** By instruction position, and for the function's own; empty without debug information. */
-  readonly debugLocations: ReadonlyMap<Position, DebugLocation>;
+  /** What it says for debuggers, if anything. */
   readonly debug?: BodyDebugInfo;
 }
 

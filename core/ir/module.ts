@@ -9,7 +9,7 @@
 import type { LinkSymbol } from "../object/symbol.ts";
 import type { Position } from "../support/refusal.ts";
 import type { ModuleDebugInfo } from "./debug/info.ts";
-import type { Body, SourceFile } from "./instruction.ts";
+import type { Body } from "./instruction.ts";
 import type { DataLayout } from "./layout.ts";
 import type { FunctionType, Type } from "./type.ts";
 import type { Constant } from "./value.ts";
@@ -149,8 +149,6 @@ export interface Module {
   readonly globals: readonly Global[];
   /** For each function, the names of the blocks that a `blockaddress` mentions. */
   readonly addressedBlocks: ReadonlyMap<Global, ReadonlySet<string>>;
-  /** The files that debug information names. */
-  readonly sourceFiles: readonly SourceFile[];
   /** What it says for debuggers, if anything. */
   readonly debug?: ModuleDebugInfo;
   /** The lines of `module asm`. */

@@ -5,6 +5,7 @@
  */
 
 import { type CompileError, locate } from "../support/diagnostic.ts";
+import type { Part } from "../support/on_demand.ts";
 import { NO_POSITION, type Position, Refusal } from "../support/refusal.ts";
 import type { Global, GlobalFunction, Module } from "./module.ts";
 
@@ -38,8 +39,10 @@ export type Interner = (description: string) => number;
 
 /** One module in one format. It never changes, and it alone knows what its positions mean. */
 export interface ModuleSource {
-  /** About how much work the module is, as the characters that its text would take. */
+  /** About how much work the module is, as the characters that its text would take without debug information. */
   readonly size: number;
+  /** The part that reads its debug information, if a glance finds some. Loading that first saves reading it twice. */
+  readonly debugReader?: Part<unknown>;
   /** The triple that the module names, if it names one and can be read. */
   triple(): string | undefined;
   /** A new module, which is not verified yet, or a refusal. */

@@ -65,6 +65,7 @@ b: store volatile i8 2, ptr %p  ret i32 1
 }
 define void @lines(ptr %p) !dbg !6 {
   store volatile i8 1, ptr %p, !dbg !8
+    #dbg_«value¦declare»(ptr «%p¦null¦@text», !13, !DIExpression(«¦DW_OP_deref»), !8)
   store volatile i8 2, ptr %p, !dbg !«8¦9»
   store volatile i8 3, ptr %p, !dbg !DILocation(line: 30, scope: !10)
   ret void
@@ -73,18 +74,24 @@ attributes #0 = { «nounwind¦"frame-pointer"="all"¦noinline optnone¦sspreq» 
 attributes #1 = { «nounwind¦returns_twice» }
 attributes #2 = { }
 attributes #3 = { «¦noreturn» }
-!llvm.module.flags = !{!0}
+!llvm.module.flags = !{!0, !12}
+!llvm.dbg.cu = !{!3}
 !0 = !{i32 7, !"PIE Level", i32 «0¦2»}
 !1 = !{!"branch_weights", i32 «1¦900000», i32 1000}
 !2 = !{!"branch_weights", i32 2000, i32 1}
+!3 = distinct !DICompileUnit(language: DW_LANG_C11, file: !5, emissionKind: «FullDebug¦LineTablesOnly¦NoDebug»)
 «¦!4 = !DIFile(filename: "early.h", directory: "/")»
 !5 = !DIFile(filename: "«a¦b».c", directory: "/")
-!6 = distinct !DISubprogram(file: !5, line: 1, scopeLine: «2¦3»)
+!6 = distinct !DISubprogram(file: !5, line: 1, scopeLine: «2¦3», name: "«lines¦rows»", unit: !3)
 !7 = distinct !DILexicalBlock(scope: !6, file: !«5¦11», line: 4)
 !8 = !DILocation(line: «10¦11», column: «1¦2», scope: !7)
 !9 = !DILocation(line: 10, column: 1, scope: !7)
 !10 = distinct !DILexicalBlock(scope: !6, file: !«5¦11», line: 4)
 !11 = !DIFile(filename: "late.h", directory: "/")
+!12 = !{i32 2, !"Debug Info Version", i32 «3¦2»}
+!13 = !DILocalVariable(name: "«p¦q»", scope: !«7¦6», type: !«14¦15»)
+!14 = !DIDerivedType(tag: DW_TAG_pointer_type, baseType: !15, size: 64)
+!15 = !DIBasicType(name: "«long¦word»", size: 64, encoding: DW_ATE_«signed¦unsigned»)
 `;
 
 const OPTIONS: CachingOptions[] = [
@@ -154,7 +161,9 @@ Deno.test("only what an edit reaches is compiled again", () => {
   const source = variant();
   assert.equal(missesAfter(source, `; a comment\n${source}`), 0);
   assert.equal(missesAfter(source, source.replace("add i32 %x, 3", "sub i32 %x, 30")), 1);
-  assert.equal(missesAfter(source, source.replace(/([!#])(\d+)/g, (_, sigil, n) => sigil + (Number(n) + 20))), 0);
+  // Debug information names nodes by their numbers.
+  const plain = source.replace("!llvm.dbg.cu = !{!3}", "");
+  assert.equal(missesAfter(plain, plain.replace(/([!#])(\d+)/g, (_, sigil, n) => sigil + (Number(n) + 20))), 0);
 });
 
 Deno.test("a change at the end of a long chain of types is seen", () => {

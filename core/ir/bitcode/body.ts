@@ -5,13 +5,11 @@
  */
 
 import type { Position } from "../../support/refusal.ts";
-import { Trie } from "../../support/trie.ts";
 import type { Draft } from "../drafts.ts";
 import {
   type BasicBlock,
   type Body,
   type Call,
-  type DebugLocation,
   endsBlock,
   type Instruction,
   type Terminator,
@@ -24,7 +22,6 @@ import { type BitBlock, type BitRecord, damaged } from "./bitstream.ts";
 import { BodyCode, BodyReader } from "./body_reader.ts";
 import { readBundle } from "./calls.ts";
 import { blockName } from "./constants.ts";
-import { fieldAt } from "./fields.ts";
 import { readInstruction } from "./instructions.ts";
 import { BlockId } from "./outline.ts";
 import { type ModuleTables, placing } from "./tables.ts";
@@ -43,11 +40,7 @@ class BodyParts {
   #open: Instruction[] = [];
   /** As attachments count them: a call that was dropped keeps its place. */
   readonly #instructions: (Draft<Instruction> | undefined)[] = [];
-  readonly #locations = new Map<Position, DebugLocation>();
-  /** Equal locations are one node in text, and one object here. */
-  readonly #knownLocations = new Trie<DebugLocation>();
-  #lastLocation: BitRecord | undefined = undefined;
-  #location: DebugLocation | undefined = undefined;
+  #location: BitRecord | undefined = undefined;
 
   constructor(private readonly reader: BodyReader) {
     this.#start = reader.position;
@@ -69,7 +62,7 @@ class BodyParts {
       damaged("a function has other blocks than it declares");
     }
     const { localCount } = reader;
-    return { parameters, blocks, localCount, localName: ({ index }) => `v${index}`, debugLocations: this.#locations, debug: reader.notes?.finish() };
+    return { parameters, blocks, localCount, localName: ({ index }) => `v${index}`, debug: reader.notes?.finish() };
   }
 
   #addRecord(record: BitRecord): void {
@@ -100,16 +93,8 @@ class BodyParts {
 
   /** A location follows its instruction. */
   #locate(record: BitRecord): void {
-    if (record.code === BodyCode.location) this.#lastLocation = record;
-    if (this.#lastLocation) this.reader.notes?.locate(this.#instructions.at(-1)?.position, this.#lastLocation);
-    if (record.code === BodyCode.location) {
-      const [line, column] = record.fields;
-      const known = record.fields.reduceRight((at, field) => at.step(field), this.#knownLocations);
-      known.value ??= this.reader.metadata.locationIn(fieldAt(record, 2) - 1, line, column);
-      this.#location = known.value;
-    }
-    const instruction = this.#instructions.at(-1);
-    if (instruction && this.#location) this.#locations.set(instruction.position, this.#location);
+    if (record.code === BodyCode.location) this.#location = record;
+    if (this.#location) this.reader.notes?.locate(this.#instructions.at(-1)?.position, this.#location);
   }
 
   #addBlock(block: BitBlock): void {
@@ -128,8 +113,6 @@ class BodyParts {
     reader.position = instruction?.position ?? this.#start;
     for (let i = fields.length % 2; i < fields.length; i += 2) {
       const kind = kindAt(reader.tables, fields[i]);
-      const subprogram = isOwn && kind === "dbg" ? metadata.subprogramAt(fields[i + 1]) : undefined;
-      if (subprogram) this.#locations.set(this.#start, subprogram);
       if (isOwn || instruction) reader.notes?.attach(instruction?.position, kind, fields[i + 1]);
       if (instruction === undefined) continue;
       if (kind === "invariant.load") markInvariant(instruction);

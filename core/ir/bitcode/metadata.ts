@@ -1,13 +1,10 @@
 /**
- * The little metadata that affects code. Nodes are numbered through the module's block and on through a function's.
+ * A block's metadata, and what little of it affects code. Nodes are numbered through the module's block and on through a function's.
  * One that is missing or has another shape than expected just gives nothing.
  *
  * @module
  */
 
-import { NO_POSITION } from "../../support/refusal.ts";
-import type { DebugLocation, SourceFile } from "../instruction.ts";
-import { LIMITS, within } from "../limits.ts";
 import type { MetadataField } from "../metadata.ts";
 import { type BitBlock, type BitRecord, type Bitstream, Cursor, damaged } from "./bitstream.ts";
 import { fieldAt, textOf } from "./fields.ts";
@@ -22,26 +19,12 @@ export enum MetadataCode {
   location = 7,
   namedList = 10,
   file = 16,
-  compileUnit = 20,
-  subprogram = 21,
-  lexicalBlock = 22,
-  lexicalBlockFile = 23,
   strings = 35,
   globalAttachments = 36,
   indexOffset = 38,
   index = 39,
   argumentList = 46,
 }
-
-/** Where a scope's record has its file. The scope around it is always the second field. */
-const FILE_FIELDS: Readonly<Record<number, number>> = {
-  [MetadataCode.compileUnit]: 2,
-  [MetadataCode.subprogram]: 4,
-  [MetadataCode.lexicalBlock]: 2,
-  [MetadataCode.lexicalBlockFile]: 2,
-};
-const SUBPROGRAM_LINE = 5;
-const SUBPROGRAM_SCOPE_LINE = 7;
 
 /** A string's bytes, or a record. */
 type Node = Uint8Array | BitRecord;
@@ -55,7 +38,6 @@ export class MetadataTable {
   /** The number of its first node. Those before are the outer table's. */
   readonly first: number;
   readonly #nodes: Node[] = [];
-  readonly #files = new Map<number, SourceFile | undefined>();
 
   constructor(private readonly values: ValueTable, private readonly outer?: MetadataTable) {
     this.first = outer ? outer.#nodes.length : 0;
@@ -133,37 +115,12 @@ export class MetadataTable {
     );
   }
 
-  /** The `DIFile` nodes of this block. */
-  sourceFiles(): SourceFile[] {
-    return this.#nodes.flatMap((_, i) =>
-      this.recordAt(this.first + i)?.code === MetadataCode.file ? [this.fileAt(this.first + i)!] : []
-    );
-  }
-
-  /** A `DIFile`, or the file of a scope, which may take it from the scope around it. */
-  fileAt(id: number, depth = 0): SourceFile | undefined {
-    if (id < this.first && this.outer) return this.outer.fileAt(id, depth);
-    if (!this.#files.has(id)) this.#files.set(id, this.#findFile(id, within(LIMITS.nesting, depth, NO_POSITION)));
-    return this.#files.get(id);
-  }
-
-  #findFile(id: number, depth: number): SourceFile | undefined {
-    const { code = 0, fields = [] } = this.recordAt(id) ?? {};
-    if (code === MetadataCode.file) {
-      return { file: this.stringAt(fields[1] - 1) ?? "", directory: this.stringAt(fields[2] - 1) ?? "" };
+  /** The numbers of this block's `DIFile` nodes. */
+  files(): number[] {
+    const numbers: number[] = [];
+    for (let id = this.first; id < this.first + this.size; id++) {
+      if (this.recordAt(id)?.code === MetadataCode.file) numbers.push(id);
     }
-    return code in FILE_FIELDS ? this.fileAt((fields[FILE_FIELDS[code]] || fields[1]) - 1, depth + 1) : undefined;
-  }
-
-  locationIn(scope: number, line: number, column: number): DebugLocation | undefined {
-    const home = this.fileAt(scope);
-    return home && { file: home.file, directory: home.directory, line: line >>> 0, column: column >>> 0 };
-  }
-
-  /** Where a `DISubprogram`'s body opens. */
-  subprogramAt(id: number): DebugLocation | undefined {
-    const record = this.recordAt(id);
-    if (record?.code !== MetadataCode.subprogram) return undefined;
-    return this.locationIn(id, record.fields[SUBPROGRAM_SCOPE_LINE] || record.fields[SUBPROGRAM_LINE], 0);
+    return numbers;
   }
 }

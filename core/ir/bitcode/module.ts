@@ -89,7 +89,6 @@ export function readModule(outline: Outline, { layoutFor, amend, amendLayout = S
     layout,
     globals,
     addressedBlocks: new Map(Array.from(survey.addressedBlocks, ([{ index }, blocks]) => [globals[index], blocks])),
-    sourceFiles: survey.sourceFiles,
     assembly: outline.assembly,
     assemblyPositions: [],
     flags,

@@ -13,7 +13,7 @@ import { positionOffsets, printFunction, printWithoutBody } from "../print.ts";
 import { printedFingerprints } from "../print/fingerprints.ts";
 import type { Listing, ModuleSource, SourceMessage } from "../source.ts";
 import { DEBUG_BITCODE_READER, readModule } from "./module.ts";
-import { type Entity, type Outline, readOutline } from "./outline.ts";
+import { BlockId, type Entity, type Outline, readOutline } from "./outline.ts";
 
 export interface BitcodeMessage extends SourceMessage {
   readonly kind: "bitcode";
@@ -22,6 +22,16 @@ export interface BitcodeMessage extends SourceMessage {
 
 /** About how much longer text is. */
 const CHARACTERS_PER_BYTE = 5;
+/** Debug information makes bitcode grow faster than the work does. */
+const CHARACTERS_PER_DESCRIBED_BYTE = 3;
+
+/** The strings of the module's metadata come first in their block. */
+function namesDebugVersion({ stream, blocksOf }: Outline): boolean {
+  return blocksOf(BlockId.metadata).some((block) => {
+    const first = stream.open(block).next();
+    return first?.kind === "record" && new TextDecoder("latin1").decode(first.blob).includes("Debug Info Version");
+  });
+}
 
 function unlessRefused<T>(work: () => T): T | undefined {
   return E.toUnion(E.mapLeft(() => undefined)(attempt(work)));
@@ -88,13 +98,16 @@ export function bitcodeSource(bytes: Uint8Array): ModuleSource {
     return locate(new Refusal(`In the ${kind} "@${name}": ${message}`, NO_POSITION, [...shown, ...notes]), "", file);
   }
 
+  const isDescribed = unlessRefused(() => namesDebugVersion(outline())) ?? false;
+  const charactersPerByte = isDescribed ? CHARACTERS_PER_DESCRIBED_BYTE : CHARACTERS_PER_BYTE;
   return {
-    size: bytes.length * CHARACTERS_PER_BYTE,
+    size: bytes.length * charactersPerByte,
+    debugReader: isDescribed ? DEBUG_BITCODE_READER : undefined,
     triple: () => unlessRefused(() => outline().triple),
     read: (reading) => readModule(outline(), reading),
     sizeOf({ index }): number {
       const { start, end } = outline().globals[index].body!;
-      return (end - start) / 8 * CHARACTERS_PER_BYTE;
+      return (end - start) / 8 * charactersPerByte;
     },
     listing: () => knownListing ??= list(),
     locate: locateRefusal,

@@ -1,11 +1,10 @@
 /**
- * Finds what a body adds to its module, without reading its instructions: the blocks whose address it takes, the files
- * that only it names, and its function's own metadata. Constants and metadata come first in a body.
+ * Finds what a body adds to its module, without reading its instructions: the blocks whose address it takes, the nodes
+ * that only it mentions, and its function's own metadata. Constants and metadata come first in a body.
  *
  * @module
  */
 
-import type { SourceFile } from "../instruction.ts";
 import type { Attachments, Global } from "../module.ts";
 import { integerType } from "../type.ts";
 import { objectAttachments, ownAttachments } from "./attachments.ts";
@@ -19,16 +18,12 @@ import type { ModuleTables } from "./tables.ts";
 
 export class Survey {
   readonly addressedBlocks: Map<Global, Set<string>> = new Map();
-  /** The compile units' come first. */
-  readonly sourceFiles: SourceFile[];
   /** Each body's metadata, for a module with debug information. */
   readonly metadataOfBodies: Map<BitBlock, MetadataTable> = new Map();
   readonly #anyMayHaveTypeHash: boolean;
 
   constructor(private readonly tables: ModuleTables) {
     const { outline, metadata } = tables;
-    const units = metadata.named.get("llvm.dbg.cu") ?? [];
-    this.sourceFiles = [...units.flatMap((unit) => metadata.fileAt(unit) ?? []), ...metadata.sourceFiles()];
     this.#anyMayHaveTypeHash = this.#mayHoldTypeHash(metadata);
     for (const block of outline.blocksOf(BlockId.constants)) this.#findBlockAddresses(block);
   }
@@ -45,7 +40,6 @@ export class Survey {
       else if (entry.id === BlockId.metadata) metadata.addBlock(stream, entry);
     }
     if (tables.metadata.named.has("llvm.dbg.cu")) this.metadataOfBodies.set(body, metadata);
-    if (this.sourceFiles.length > 0) { for (const file of metadata.sourceFiles()) this.sourceFiles.push(file); }
     // Attachments come after the instructions, so they are sought only where there can be one that counts.
     if (!this.#anyMayHaveTypeHash && !this.#mayHoldTypeHash(metadata)) return undefined;
     return objectAttachments(tables, metadata, ownAttachments(stream, body));

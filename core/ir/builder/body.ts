@@ -187,7 +187,6 @@ export class BodyDraft {
       })),
       localCount: this.#locals.length,
       localName: ({ index }) => this.#locals[index].name ??= this.#names.take(`v${index}`),
-      debugLocations: new Map<Position, never>(),
     };
     checking(
       () => verifyBody(this.owner, this.#withShownUses(body)),

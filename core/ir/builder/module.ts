@@ -243,7 +243,6 @@ export class ModuleBuilder {
       layout: NO_LAYOUT,
       globals: checking(() => this.#globals.map((global) => snapshotOf(global, types))),
       addressedBlocks: new Map(),
-      sourceFiles: [],
       assembly: [],
       assemblyPositions: [],
       flags: new Map(),

@@ -10,6 +10,7 @@
 import type { Position } from "../../support/refusal.ts";
 import type { Module } from "../module.ts";
 import { parseModule } from "../parse/module.ts";
+import { textSource } from "../parse/source.ts";
 import { positionOffsets, printModule } from "../print.ts";
 import { printedFingerprints } from "../print/fingerprints.ts";
 import type { Listing, ModuleSource, SourceMessage } from "../source.ts";
@@ -51,8 +52,9 @@ export function builtSource(draft: Module): ModuleSource {
 }
 
 /** Reads what `toMessage` gave, on another thread. */
-export function receiveBuilt({ text, starts }: BuiltMessage): Pick<ModuleSource, "read"> {
+export function receiveBuilt({ text, starts }: BuiltMessage): Pick<ModuleSource, "read" | "triple"> {
   return {
+    triple: textSource(text).triple,
     read({ layoutFor, amend }): Module {
       const parsed = parseModule(text, layoutFor);
       return instantiate(parsed, starts, { layoutFor: () => parsed.layout.text, amend });

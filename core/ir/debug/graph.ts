@@ -117,6 +117,7 @@ export function hasKnownVersion(flags: Module["flags"]): boolean {
 /** `listed` is `llvm.dbg.cu`. A unit whose `emissionKind` is `NoDebug` is only there for the optimizer's remarks. */
 export function moduleDebugInfo(
   listed: readonly LazyNode[],
+  files: readonly LazyNode[],
   attachments: (global: Global) => readonly LazyNode[],
   nodeAt: ModuleDebugInfo["nodeAt"],
 ): ModuleDebugInfo | undefined {
@@ -128,5 +129,5 @@ export function moduleDebugInfo(
       expectKind(node, kind, `the "!dbg" of "@${global.name}"`, global.position)
     );
   };
-  return units.length === 0 ? undefined : { units, attachedTo, nodeAt };
+  return units.length === 0 ? undefined : { units, files, attachedTo, nodeAt };
 }

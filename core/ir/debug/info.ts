@@ -50,6 +50,8 @@ export interface BodyDebugInfo {
 /** For a module that has `llvm.dbg.cu`. */
 export interface ModuleDebugInfo {
   readonly units: readonly DebugNode[];
+  /** Every `DIFile`, in the same order for every thread. */
+  readonly files: readonly DebugNode[];
   /** A variable's `DIGlobalVariableExpression`s, or a function's `DISubprogram`. */
   readonly attachedTo: (global: Global) => readonly DebugNode[];
   /** The node with an `id` that some thread has met in this module. */

@@ -11,7 +11,6 @@ import {
   type BasicBlock,
   type Body,
   type Call,
-  type DebugLocation,
   endsBlock,
   type Instruction,
   type Terminator,
@@ -32,7 +31,7 @@ import {
 } from "./control.ts";
 import { readCatchReturn, readCatchSwitch, readCleanupReturn, readFuncletPad } from "./funclets.ts";
 import { readAlloca, readAtomicUpdate, readCompareExchange, readFence, readLoad, readStore } from "./memory.ts";
-import { readAttachmentKind, readBranchWeights, readLocation, skipMetadata } from "./metadata.ts";
+import { readAttachmentKind, readBranchWeights, skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
 import { readOperation } from "./operations.ts";
 import type { Reader } from "./reader.ts";
@@ -47,8 +46,6 @@ export interface BodyPlan {
   readonly position: Position;
   readonly parameterTypes: readonly Type[];
   readonly parameterNames: readonly (Name | undefined)[];
-  /** Its `!dbg` node. */
-  readonly subprogram: Position;
   readonly openingBrace: Position;
 }
 
@@ -89,8 +86,6 @@ const READERS = new Map<string, InstructionReader>([
   ["cleanupret", readCleanupReturn],
 ]);
 
-const NO_LOCATIONS: Body["debugLocations"] = new Map();
-
 export function readBody(reader: Reader, plan: BodyPlan): Body {
   const scope = new Scope(reader.input);
   reader.scope = scope;
@@ -104,9 +99,8 @@ export function readBody(reader: Reader, plan: BodyPlan): Body {
       parameters[i] = scope.define(parameterNames[i], parameterTypes[i], position);
     }
     const blocks: BasicBlock[] = [];
-    const located = [position, plan.subprogram];
     reader.seek(plan.openingBrace + 1);
-    do blocks.push(readBlock(reader, scope, blocks.length, located)); while (
+    do blocks.push(readBlock(reader, scope, blocks.length)); while (
       !reader.is(Token.closeBrace) && reader.word !== "uselistorder"
     );
     scope.close();
@@ -116,7 +110,6 @@ export function readBody(reader: Reader, plan: BodyPlan): Body {
       blocks,
       localCount: names.length,
       localName: (local) => names[local.index].text,
-      debugLocations: readLocations(reader, located),
       debug: notes?.finish(),
     };
   } finally {
@@ -125,8 +118,7 @@ export function readBody(reader: Reader, plan: BodyPlan): Body {
   }
 }
 
-/** `located` gathers pairs: an instruction's position, then its `!dbg` node's. */
-function readBlock(reader: Reader, scope: Scope, index: number, located: Position[]): BasicBlock {
+function readBlock(reader: Reader, scope: Scope, index: number): BasicBlock {
   const name = scope.defineLabel(reader.is(Token.label) ? reader.name : undefined, index, reader.start).text;
   const instructions: Instruction[] = [];
   const { notes } = reader;
@@ -144,7 +136,7 @@ function readBlock(reader: Reader, scope: Scope, index: number, located: Positio
       ? readOperation(reader, position, false)
       : read(reader, position);
     const hasAttachments = reader.token === Token.comma || reader.token === Token.metadataName;
-    const profile = hasAttachments ? readAttachments(reader, instruction, located) : NO_POSITION;
+    const profile = hasAttachments ? readAttachments(reader, instruction) : NO_POSITION;
     const type = instruction?.type ?? VOID;
     if (type !== VOID) instruction!.result = scope.define(resultName, type, position);
     else if (resultName !== undefined) {
@@ -166,16 +158,11 @@ function readDebugRecord(reader: Reader): void {
 }
 
 /** Gives the `!prof` node. The comma before the first attachment may have been read already. */
-function readAttachments(reader: Reader, instruction: Draft<Instruction> | undefined, located: Position[]): Position {
+function readAttachments(reader: Reader, instruction: Draft<Instruction> | undefined): Position {
   let profile = NO_POSITION;
   while (reader.token === Token.metadataName || reader.accept(Token.comma)) {
     const kind = readAttachmentKind(reader);
     const { notes } = reader;
-    if (kind === "dbg" && instruction) {
-      const start = reader.start;
-      located.push(instruction.position, skipMetadata(reader));
-      reader.seek(start);
-    }
     if (notes && kind === "dbg") notes.readLocation(instruction?.position ?? NO_POSITION);
     else if (notes && kind === "DIAssignID" && instruction) notes.readAssignment(instruction.position);
     else {
@@ -191,16 +178,6 @@ function weigh(reader: Reader, branch: Terminator | Call, profile: Position): vo
   const resume = reader.start;
   setWeights(branch, readBranchWeights(reader, profile));
   reader.seek(resume);
-}
-
-function readLocations(reader: Reader, located: readonly Position[]): Body["debugLocations"] {
-  if (located.length === 2 && located[1] === NO_POSITION) return NO_LOCATIONS;
-  const locations = new Map<Position, DebugLocation>();
-  for (let i = 0; i < located.length; i += 2) {
-    const location = readLocation(reader, located[i + 1]);
-    if (location !== undefined) locations.set(located[i], location);
-  }
-  return locations;
 }
 
 function readVaArg(reader: Reader, position: Position): VaArg {

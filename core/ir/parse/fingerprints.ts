@@ -6,8 +6,9 @@
  *
  * It works on tokens, which is several times quicker than parsing, and errs towards telling functions apart.
  *
- * Requires: the parser takes no more from metadata than a node's location, or the numbers and strings of a tuple that
- * the function itself mentions; and no pass looks at a global that cannot be reached from the function's text.
+ * Requires: the parser takes no more from metadata than the numbers and strings of a tuple that the function itself
+ * mentions, besides debug information, which is described apart; and no pass looks at a global that cannot be
+ * reached from the function's text.
  *
  * @module
  */
@@ -17,7 +18,7 @@ import type { Global, GlobalFunction, Module } from "../module.ts";
 import { NO_SERIAL, type SerialOf, serialsOf } from "../serials.ts";
 import type { Interner } from "../source.ts";
 import { type Excerpt, readExcerpt } from "./excerpt.ts";
-import { readLocation, skipMetadata } from "./metadata.ts";
+import { skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
 import { type Entity, readOutline } from "./outline.ts";
 import { Reader } from "./reader.ts";
@@ -45,17 +46,10 @@ export function textFingerprints(text: string, module: Module, intern: Interner)
   const node = memoized((start: Position): number => {
     if (start === NO_POSITION) return NO_SERIAL;
     reader.seek(start);
-    if (reader.is(Token.metadataName)) return intern(`location ${JSON.stringify(readLocation(reader, start))}`);
+    if (reader.is(Token.metadataName)) return NO_SERIAL;
     skipMetadata(reader);
     return intern(`tuple ${readExcerpt(reader, { start, end: reader.start }, types, false).text}`);
   });
-
-  /** Which mentions are of the same node matters too: a `.loc` is not repeated for it. */
-  function describeMetadata(numbers: readonly number[]): string {
-    let count = 0;
-    const mention = memoized((start: Position): string => `${node(start)}/${count++}`);
-    return numbers.map((number) => mention(reader.metadata[number] ?? NO_POSITION)).join();
-  }
 
   function describe(excerpt: Excerpt, serialOf: SerialOf<Entity>): string {
     const mentions = [
@@ -79,6 +73,7 @@ export function textFingerprints(text: string, module: Module, intern: Interner)
   const serialOf = serialsOf([...outline.types, ...outline.globals], describeEntity, intern);
   return (owner) => {
     const excerpt = readExcerpt(reader, outline.globals[owner.index], types, true);
-    return `text ${describeMetadata(excerpt.metadata)} ${describe(excerpt, serialOf)}`;
+    const nodes = excerpt.metadata.map((number) => node(reader.metadata[number] ?? NO_POSITION));
+    return `text ${nodes} ${describe(excerpt, serialOf)}`;
   };
 }

@@ -5,7 +5,7 @@
  */
 
 import type { Linkage, ThreadLocalModel } from "../../object/symbol.ts";
-import { NO_POSITION, refuse } from "../../support/refusal.ts";
+import { refuse } from "../../support/refusal.ts";
 import { listFrom } from "../../support/tables.ts";
 import { type Draft, draftGlobal } from "../drafts.ts";
 import type { Body } from "../instruction.ts";
@@ -138,8 +138,7 @@ function readAlias(reader: Reader, common: Common, kind: GlobalAlias["kind"]): G
   return Object.assign(common, { kind, isDeclaration: false, align: 1, valueType, aliasee });
 }
 
-/** Gives the node, if the attachment is `!dbg`. */
-function readAttachment(reader: Reader, common: Common): number | undefined {
+function readAttachment(reader: Reader, common: Common): void {
   const kind = readAttachmentKind(reader);
   if (kind === "dbg") {
     const mentions = reader.debugAttachments;
@@ -150,14 +149,10 @@ function readAttachment(reader: Reader, common: Common): number | undefined {
   const attachment = objectAttachment(kind, node, (tuple) => readTuple(reader, tuple));
   if (attachment) common.attachments = { ...common.attachments, ...attachment };
   reader.seek(resume);
-  return kind === "dbg" ? node : undefined;
 }
 
-/** Reads a function's attachments, which have no commas between them, and gives the `!dbg` node. */
-function readAttachments(reader: Reader, common: Common): number {
-  let subprogram = NO_POSITION;
-  while (reader.is(Token.metadataName)) subprogram = readAttachment(reader, common) ?? subprogram;
-  return subprogram;
+function readAttachments(reader: Reader, common: Common): void {
+  while (reader.is(Token.metadataName)) readAttachment(reader, common);
 }
 
 function readFunction(reader: Reader, common: Common): GlobalFunction {
@@ -191,7 +186,7 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
   const prefix = reader.acceptWord("prefix") ? readTypedConstant(reader) : undefined;
   const prologue = reader.acceptWord("prologue") ? readTypedConstant(reader) : undefined;
   const personality = reader.acceptWord("personality") ? readTypedConstant(reader) : undefined;
-  const subprogram = isDeclaration ? NO_POSITION : readAttachments(reader, common);
+  if (!isDeclaration) readAttachments(reader, common);
   const { position } = common;
   const parts = { convention, result, parameters, attributes, resultType, parameterTypes, variadic };
   common.isDeclaration = isDeclaration;
@@ -211,7 +206,6 @@ function readFunction(reader: Reader, common: Common): GlobalFunction {
     position,
     parameterTypes: fn.signature.type.parameters,
     parameterNames: listFrom(parameterNames),
-    subprogram,
     openingBrace: reader.start,
   });
   return fn;

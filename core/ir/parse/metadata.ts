@@ -8,8 +8,6 @@
  */
 
 import { NO_POSITION, type Position } from "../../support/refusal.ts";
-import type { DebugLocation } from "../instruction.ts";
-import { LIMITS, within } from "../limits.ts";
 import { branchWeightsIn, type MetadataField } from "../metadata.ts";
 import { checkAttachment } from "../requests.ts";
 import { internalize } from "./names.ts";
@@ -64,10 +62,6 @@ function readField(reader: Reader): Field {
   }
 }
 
-function nodeOf(field: Field): Position {
-  return typeof field === "object" && "node" in field ? field.node : NO_POSITION;
-}
-
 /** The members of `!{ ... }`. */
 export function readTuple(reader: Reader, node: Position): Field[] {
   const fields: Field[] = [];
@@ -86,38 +80,4 @@ export function readBranchWeights(reader: Reader, node: Position): readonly numb
     reader.branchWeights.set(node, weights);
   }
   return weights;
-}
-
-/** Where a `DILocation`, a scope or a `DIFile` is. Each takes its file from the next. */
-export function readLocation(reader: Reader, node: Position, depth = 0): DebugLocation | undefined {
-  if (node === NO_POSITION) return undefined;
-  if (reader.locations.has(node)) return reader.locations.get(node);
-  within(LIMITS.nesting, depth, node);
-  let line = 0;
-  let column = 0;
-  let file: string | undefined;
-  let directory = "";
-  let scope = NO_POSITION;
-  let fileNode = NO_POSITION;
-  reader.seek(node);
-  if (!reader.accept(Token.metadataName) || !reader.accept(Token.openParen)) return undefined;
-  while (reader.is(Token.label)) {
-    const key = reader.takeName(Token.label, "a field").text;
-    const field = readField(reader);
-    if (typeof field === "number") {
-      if (key === "line" || key === "scopeLine") line = field >>> 0;
-      else if (key === "column") column = field >>> 0;
-    } else if (typeof field === "string") {
-      if (key === "filename") file = field;
-      else if (key === "directory") directory = field;
-    } else if (key === "file") fileNode = nodeOf(field);
-    else if (key === "scope") scope = nodeOf(field);
-    reader.accept(Token.comma);
-  }
-  const home = file === undefined
-    ? readLocation(reader, fileNode === NO_POSITION ? scope : fileNode, depth + 1)
-    : { file, directory };
-  const location = home && { file: home.file, directory: home.directory, line, column };
-  reader.locations.set(node, location);
-  return location;
 }

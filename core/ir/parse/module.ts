@@ -23,7 +23,7 @@ import type { StructType, Type } from "../type.ts";
 import { measureHeight } from "../verify/types.ts";
 import { findAddressedBlocks } from "./addressed_blocks.ts";
 import { readGlobal } from "./globals.ts";
-import { readLocation, readTuple } from "./metadata.ts";
+import { readTuple } from "./metadata.ts";
 import { type Entity, readOutline } from "./outline.ts";
 import { Reader } from "./reader.ts";
 import { readFields, readType } from "./types.ts";
@@ -68,11 +68,10 @@ export function parseModule(
     layout: reader.layout,
     globals,
     addressedBlocks: findAddressedBlocks(reader),
-    sourceFiles: outline.sourceFiles.flatMap((node) => readLocation(reader, node) ?? []),
     assembly: outline.assembly,
     assemblyPositions: outline.assemblyPositions,
     flags,
-    debug: debugReader?.readDebugInfo(reader, units!, flags),
+    debug: debugReader?.readDebugInfo(reader, units!, outline.files, flags),
     annotations: annotationsIn(named("nvvm.annotations"), tupleAt),
     namedMetadata: outline.namedMetadata,
     namedStrings: (name) => stringListsIn(named(name), tupleAt),

@@ -38,8 +38,8 @@ export interface Outline {
   readonly namedMetadata: Map<string, Position>;
   readonly assembly: string[];
   readonly assemblyPositions: Position[];
-  /** The `DIFile` nodes. */
-  readonly sourceFiles: Position[];
+  /** Where each `DIFile` is, and its number unless it lies within another node. */
+  readonly files: Map<Position, number | undefined>;
   /** Each starts after the word `type`. */
   readonly types: Entity[];
   readonly globals: Entity[];
@@ -56,7 +56,7 @@ export function readOutline(reader: Reader): Outline {
     namedMetadata: new Map(),
     assembly: [],
     assemblyPositions: [],
-    sourceFiles: [],
+    files: new Map(),
     types: [],
     globals: [],
   };
@@ -70,20 +70,51 @@ export function readOutline(reader: Reader): Outline {
       // A summary for the link-time optimizer.
       reader.next();
       skipToNextEntity(reader);
-    } else {
+    } else if (token !== Token.metadataNumber || !skipPrintedNodes(reader)) {
       if (!isAtDefinition(reader)) reader.expected("a function, a global or another top-level definition");
       reader.seek(reader.input.skipBlank(reader.end) + 1);
-      if (token === Token.metadataNumber) {
-        const node = skipMetadata(reader);
-        reader.metadata[number] = node;
-        if (reader.source.startsWith("!DIFile", node)) outline.sourceFiles.push(node);
-      } else if (token === Token.global) outline.globals.push(skipVariable(reader, name, start));
+      if (token === Token.metadataNumber) skipNode(reader, number, outline);
+      else if (token === Token.global) outline.globals.push(skipVariable(reader, name, start));
       else if (token === Token.local) outline.types.push(skipType(reader, name, start));
       else if (token === Token.comdat) readComdat(reader, name, start);
       else outline.namedMetadata.set(name.text, skipMetadata(reader));
     }
   }
   return outline;
+}
+
+/**
+ * A node's whole line, with nothing in it that could start another definition or hold another specialized node, and
+ * with the start of the next node's. Each string's quotes can pair up in only one way, so a failure is quick too.
+ */
+const PRINTED_NODE =
+  /!\d{1,9} = (?:distinct )?!(?!DIFile)\w*[({][^"\n\r;=@()]*(?:"[^"\n]*"[^"\n\r;=@()]*){0,64}[)}]\r?\n(?=!\d+ = )/y;
+const DISTINCT_INITIAL = 0x64;
+
+/** Skips a run of nodes that are written as LLVM prints them, which with `-g` are most of the lines. */
+function skipPrintedNodes(reader: Reader): boolean {
+  const { source, codes, metadata, start } = reader;
+  let line = start;
+  for (PRINTED_NODE.lastIndex = line; PRINTED_NODE.test(source); line = PRINTED_NODE.lastIndex) {
+    let number = 0;
+    let at = line + 1;
+    for (; codes[at] !== 0x20; at++) number = number * 10 + (codes[at] & 15);
+    at += " = ".length;
+    metadata[number] = codes[at] === DISTINCT_INITIAL ? at + "distinct ".length : at;
+  }
+  if (line > start) reader.seek(line);
+  return line > start;
+}
+
+/** Starts after the `=`. */
+function skipNode(reader: Reader, number: number, { files }: Outline): void {
+  const node = reader.metadata[number] = skipMetadata(reader);
+  const end = reader.start;
+  if (!reader.source.slice(node, end).includes("!DIFile")) return;
+  for (reader.seek(node); reader.start < end; reader.next()) {
+    const isFile = reader.is(Token.metadataName) && reader.name.text === "DIFile";
+    if (isFile) files.set(reader.start, reader.start === node ? number : undefined);
+  }
 }
 
 function readDirective(reader: Reader, outline: Outline): void {

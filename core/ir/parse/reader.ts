@@ -7,7 +7,6 @@
 import type { Position } from "../../support/refusal.ts";
 import { Trie } from "../../support/trie.ts";
 import type { Draft } from "../drafts.ts";
-import type { DebugLocation } from "../instruction.ts";
 import type { DataLayout } from "../layout.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { FunctionAttributes, ParameterAttributes, Signature } from "../module.ts";
@@ -36,8 +35,6 @@ export class Reader extends Scanner {
   readonly metadata: Position[] = [];
   /** The weights that have been read, by where their node starts. */
   readonly branchWeights: Map<Position, readonly number[]> = new Map();
-  /** The locations that have been read, by where their node starts. */
-  readonly locations: Map<Position, DebugLocation | undefined> = new Map();
   /** Where each global's `!dbg` attachments are written, by its index. */
   readonly debugAttachments: Map<number, Position[]> = new Map();
   /** Set for a module with debug information. Given a function's index and position, it starts notes on its body. */

@@ -6,7 +6,7 @@
 
 import { E } from "../../support/deps.ts";
 import { NO_POSITION, refuse } from "../../support/refusal.ts";
-import { describeForeignInput } from "../foreign.ts";
+import { describeForeignInput, endsInDebugInfo, TAIL_LENGTH } from "../foreign.ts";
 import type { GlobalFunction } from "../module.ts";
 import type { ModuleSource, SourceMessage } from "../source.ts";
 import { textFingerprints } from "./fingerprints.ts";
@@ -17,13 +17,37 @@ export interface TextMessage extends SourceMessage {
   readonly text: string;
 }
 
+/** Reading and describing a character of debug information takes about this part of the time that one of code takes. */
+const DEBUG_WEIGHT = 0.15;
+const MOST_SAMPLES = 256;
+const CHARACTERS_PER_SAMPLE = 1024;
+const DEBUG_LINE = /!| *#dbg_|[ \w]*@llvm\.dbg\./y;
+
+/** Weighs a stretch of text by the lines that some evenly spaced characters lie in. */
+function workIn(text: string, start: number, end: number): number {
+  const samples = Math.min(MOST_SAMPLES, Math.ceil((end - start) / CHARACTERS_PER_SAMPLE));
+  const step = (end - start) / samples;
+  let work = 0;
+  for (let i = 0; i < samples; i++) {
+    const from = Math.floor(start + i * step);
+    DEBUG_LINE.lastIndex = from + text.slice(from, from + step / 2).lastIndexOf("\n") + 1;
+    work += DEBUG_LINE.test(text) ? step * DEBUG_WEIGHT : step;
+  }
+  return Math.ceil(work);
+}
+
 export function textSource(text: string): ModuleSource {
+  const isDescribed = endsInDebugInfo(text.slice(-TAIL_LENGTH));
   return {
-    size: text.length,
+    size: isDescribed ? workIn(text, 0, text.length) : text.length,
+    debugReader: isDescribed ? DEBUG_TEXT_READER : undefined,
     triple: () => /^[ \t]*target\s+triple\s*=\s*"([^"]+)"/m.exec(text)?.[1],
     read: ({ layoutFor, amend, amendLayout }) => parseModule(text, layoutFor, amend, amendLayout),
-    // The distance to the next global is near enough.
-    sizeOf: ({ index, position }, { globals }) => (globals[index + 1]?.position ?? text.length) - position,
+    sizeOf({ index, position }, { globals }): number {
+      // The distance to the next global is near enough, but metadata follows the last.
+      const end = globals[index + 1]?.position ?? Math.max(position, text.indexOf("\n}", position)) + 1;
+      return isDescribed ? workIn(text, position, end) : end - position;
+    },
     listing: () => ({ text, offsetOf: (position) => position }),
     fingerprints(module, intern): (owner: GlobalFunction) => string {
       const ofCode = textFingerprints(text, module, intern);

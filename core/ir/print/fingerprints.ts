@@ -5,7 +5,6 @@
  * @module
  */
 
-import type { Body } from "../instruction.ts";
 import { componentsOf, type MentionVisitor, visitBody, visitGlobal, visitRecords } from "../mentions.ts";
 import type { Global, GlobalFunction, Module } from "../module.ts";
 import { printFunction, printWithoutBody } from "../print.ts";
@@ -13,13 +12,6 @@ import { type SerialOf, serialsOf } from "../serials.ts";
 import type { Interner } from "../source.ts";
 import type { Type } from "../type.ts";
 import { printFields, printType } from "./type.ts";
-
-/** Which instructions share a location matters too: a `.loc` is not repeated for it. */
-function describeLocations(owner: GlobalFunction, { debugLocations }: Body): string {
-  const numbers = new Map([...new Set(debugLocations.values())].map((location, i) => [location, i]));
-  const uses = Array.from(debugLocations, ([position, location]) => [position - owner.position, numbers.get(location)]);
-  return JSON.stringify([[...numbers.keys()], uses]);
-}
 
 /** The function that this gives takes any reading's copy of one of the module's functions. */
 export function printedFingerprints({ globals }: Module, intern: Interner): (owner: GlobalFunction) => string {
@@ -65,6 +57,6 @@ export function printedFingerprints({ globals }: Module, intern: Interner): (own
       visitBody(body, visitor);
       visitRecords(body, visitor);
     }, serialOf);
-    return `printed ${serialOf(owner)} ${mentioned} ${describeLocations(owner, body)} ${printFunction(owner, body)}`;
+    return `printed ${serialOf(owner)} ${mentioned} ${printFunction(owner, body)}`;
   };
 }

@@ -32,7 +32,7 @@ export class FileTable {
     this.#allowsRelative = homes.every(({ directory = "" }) => directory === this.directory);
     this.#first = dwarfVersionOf(module) === 5 ? 0 : 1;
     this.#add(this.#pathOf(homes[0]?.directory, homes[0]?.filename));
-    for (const { directory, file } of module.sourceFiles) this.#add(this.#pathOf(directory, file));
+    for (const { fields } of module.debug!.files) this.#add(this.#pathOf(fields.directory, fields.filename));
   }
 
   #pathOf(directory: string | undefined, file: string | undefined): string {

@@ -78,7 +78,7 @@ export class BodyWriter {
   }
 
   finish(): Body {
-    const { parameters, localCount, localName, debugLocations } = this.body;
+    const { parameters, localCount, localName } = this.body;
     const [entry] = this.#blocks;
     return {
       parameters,
@@ -86,7 +86,6 @@ export class BodyWriter {
       localCount: this.#localCount,
       localName: (local) => local.index < localCount ? localName(local) : `added.${local.index}`,
       debug: debugAfterRewriting(this.body),
-      debugLocations,
     };
   }
 

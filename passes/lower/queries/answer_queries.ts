@@ -57,9 +57,9 @@ function withAnswers({ body, flow }: Parsed, lowering: Lowering): Parsed {
   const propagation = new Propagation(flow, new Extents(lowering, body.parameters));
   for (const index of flow.order) propagation.visit(index, body.blocks[index]);
   const blocks = body.blocks.map((block, index) => propagation.rewritten(index, block));
-  const { parameters, localCount, localName, debugLocations } = body;
+  const { parameters, localCount, localName } = body;
   return {
-    body: { parameters, blocks, localCount, localName, debugLocations, debug: debugAfterRewriting(body) },
+    body: { parameters, blocks, localCount, localName, debug: debugAfterRewriting(body) },
     flow: analyzeControlFlow(blocks.map((block) => terminatorOf(block).targets)),
   };
 }

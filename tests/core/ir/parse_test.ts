@@ -87,13 +87,8 @@ Deno.test("a call passes arguments as its callee declares", () => {
   assert.ok(signature.parameters[1].keywords.has("inreg"));
 });
 
-Deno.test("debug records vanish, and locations reach their files", () => {
-  const body = bodyOf(DEBUG_INFO, "twice");
-  assert.deepEqual(body.blocks[0].instructions.map(({ position }) => body.debugLocations.get(position)), [
-    { file: "b).h", directory: "/include", line: 5, column: 12 },
-    { file: "a.c", directory: "/src", line: 9, column: 0 },
-  ]);
-  assert.equal(body.debugLocations.get(DEBUG_INFO.indexOf("define"))?.line, 3);
+Deno.test("debug records and annotations are no instructions", () => {
+  assert.deepEqual(bodyOf(DEBUG_INFO, "twice").blocks[0].instructions.map(({ opcode }) => opcode), ["shl", "ret"]);
 });
 
 Deno.test("how the file was saved makes no difference", () => {

@@ -67,7 +67,9 @@ export function readDebugInfo(
     return block.node(id - block.firstId + block.table.first);
   }
 
-  const info = moduleDebugInfo(metadata.named.get("llvm.dbg.cu")!.map((unit) => shared.node(unit)), attached, nodeAt);
+  const units = metadata.named.get("llvm.dbg.cu")!.map((unit) => shared.node(unit));
+  const files = blocks.flatMap((block) => block.table.files().map((file) => block.node(file)));
+  const info = moduleDebugInfo(units, files, attached, nodeAt);
   if (info === undefined) return undefined;
   tables.notesFor = (reader, body) =>
     new BodyNotes(reader, own.get(body)!, (subprogram) => {

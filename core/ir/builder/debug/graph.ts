@@ -267,6 +267,7 @@ export function describeModule(draft: Module, notes: ReadonlyMap<number, Notes>,
   graph.finish();
   const debug = {
     units: [graph.unit],
+    files: graph.nodes.filter(({ kind }) => kind === "DIFile"),
     attachedTo: ({ index }: Global): DebugNode[] => attached[index] ?? [],
     nodeAt: (id: number): DebugNode => graph.nodes[id],
   };

@@ -9,6 +9,7 @@ import { isDescribed } from "../../debug/gather.ts";
 import { hasKnownVersion, LazyNode, malformed, moduleDebugInfo } from "../../debug/graph.ts";
 import type { ModuleDebugInfo } from "../../debug/info.ts";
 import type { Module } from "../../module.ts";
+import type { Outline } from "../outline.ts";
 import type { Reader } from "../reader.ts";
 import { BodyNotes } from "./body.ts";
 import { TextNodes } from "./nodes.ts";
@@ -16,9 +17,9 @@ import { TextNodes } from "./nodes.ts";
 export { withDebugFingerprints } from "../../debug/fingerprints.ts";
 
 /** `list` is where `llvm.dbg.cu` is. This also has the reader take notes on each body from now on. */
-export function readDebugInfo(reader: Reader, list: Position, flags: Module["flags"]): ModuleDebugInfo | undefined {
+export function readDebugInfo(reader: Reader, list: Position, files: Outline["files"], flags: Module["flags"]): ModuleDebugInfo | undefined {
   if (!hasKnownVersion(flags)) return undefined;
-  const nodes = new TextNodes(reader);
+  const nodes = new TextNodes(reader, files);
   const mentionedAt = (mention: Position): LazyNode => {
     reader.seek(mention);
     return nodes.node(nodes.takeId());
@@ -27,7 +28,7 @@ export function readDebugInfo(reader: Reader, list: Position, flags: Module["fla
   const units = (mentionedAt(list).fields.members ?? []).map((unit) =>
     unit instanceof LazyNode ? unit : malformed('"llvm.dbg.cu" must list nodes', list)
   );
-  const info = moduleDebugInfo(units, ({ index }) => attached(index), (id) => nodes.node(id));
+  const info = moduleDebugInfo(units, nodes.files(), ({ index }) => attached(index), (id) => nodes.node(id));
   if (info === undefined) return undefined;
   reader.notesFor = (index, position) => {
     const [subprogram] = attached(index);

@@ -16,6 +16,7 @@ import { type FieldName, FIELDS, Holds, KINDS, SubprogramFlag } from "../../debu
 import { LIMITS, within } from "../../limits.ts";
 import { skipMetadata } from "../metadata.ts";
 import { internalize } from "../names.ts";
+import type { Outline } from "../outline.ts";
 import type { Reader } from "../reader.ts";
 import { Token } from "../scanner.ts";
 import { readTypedConstant } from "../values.ts";
@@ -36,9 +37,13 @@ export class TextNodes implements NodeSource {
   /** By their text. */
   readonly #expressions = new Map<string, DebugExpression>();
 
-  constructor(readonly reader: Reader) {
+  constructor(readonly reader: Reader, private readonly filesAt: Outline["files"]) {
     this.#count = reader.metadata.length;
     this.#numbered = new Array(this.#count);
+  }
+
+  files(): LazyNode[] {
+    return Array.from(this.filesAt, ([position, number]) => this.node(number ?? this.#count + position));
   }
 
   /** Moves past a node or a reference to one, and gives its `id`. */
@@ -73,6 +78,7 @@ export class TextNodes implements NodeSource {
     const { text } = input.spelledAt(position + 1);
     const kind = KIND_NAMES.get(text) ??
       malformed(text === "" ? "expected a node, found a string" : `"!${text}" is not supported`, position);
+    if (kind === "DIFile" && !this.filesAt.has(position)) malformed("this DIFile needs a number of its own", position);
     return new LazyNode(id, kind, position, this);
   }
 
