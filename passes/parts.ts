@@ -31,4 +31,4 @@ export const DWARF = onDemand(() => import("./emit/dwarf/dwarf.ts"), "rare");
 export const COLLECTORS = onDemand(() => import("./lower/gc/collectors.ts"), "rare");
 
 /** What a native compile of a module with debug information needs. */
-export const DEBUG_PARTS: readonly Part<unknown>[] = [DWARF, LOCATOR];
+export const DEBUG_PARTS: readonly Part<unknown>[] = [DWARF];

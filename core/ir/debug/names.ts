@@ -18,10 +18,15 @@ const FAMILIES = {
     template_value_parameter thrown_type try_block variant_part variable volatile_type dwarf_procedure restrict_type
     interface_type namespace imported_module unspecified_type partial_unit imported_unit 0x3f condition shared_type
     type_unit rvalue_reference_type template_alias coarray_type generic_subrange dynamic_type atomic_type call_site
-    call_site_parameter skeleton_unit immutable_type 0x4106 GNU_template_template_param GNU_template_parameter_pack
-    GNU_formal_parameter_pack 0x4200 APPLE_property 0x4300 LLVM_ptrauth_type 0x6000 LLVM_annotation`,
+    call_site_parameter skeleton_unit immutable_type 0x4081 MIPS_loop
+    0x4101 format_label function_template class_template GNU_BINCL GNU_EINCL GNU_template_template_param
+    GNU_template_parameter_pack GNU_formal_parameter_pack GNU_call_site GNU_call_site_parameter 0x4200 APPLE_property
+    0x4300 LLVM_ptrauth_type 0x6000 LLVM_annotation 0x8765 UPC_shared_type UPC_strict_type UPC_relaxed 0xa000
+    PGI_kanji_type 0xa020 PGI_interface_block 0xb000 BORLAND_property BORLAND_Delphi_string BORLAND_Delphi_dynamic_array
+    BORLAND_Delphi_set BORLAND_Delphi_variant`,
   DW_ATE_: `1 address boolean complex_float float signed signed_char unsigned unsigned_char imaginary_float
-    packed_decimal numeric_string edited signed_fixed unsigned_fixed decimal_float UTF UCS ASCII`,
+    packed_decimal numeric_string edited signed_fixed unsigned_fixed decimal_float UTF UCS ASCII 0x81 HP_complex_float
+    HP_float128 HP_complex_float128 HP_floathpintel HP_imaginary_float90 HP_imaginary_float128`,
   DW_LANG_: `1 C89 C Ada83 C_plus_plus Cobol74 Cobol85 Fortran77 Fortran90 Pascal83 Modula2 Java C99 Ada95 Fortran95 PLI
     ObjC ObjC_plus_plus UPC D Python OpenCL Go Modula3 Haskell C_plus_plus_03 C_plus_plus_11 OCaml Rust C11 Swift Julia
     Dylan C_plus_plus_14 Fortran03 Fortran08 RenderScript BLISS Kotlin Zig Crystal 0x2a C_plus_plus_17 C_plus_plus_20 C17
@@ -51,7 +56,7 @@ const FAMILIES = {
     LValueReference 0x4000 RValueReference 0x8000 ExportSymbols 0x10000 SingleInheritance 0x20000 MultipleInheritance
     0x30000 VirtualInheritance 0x40000 IntroducedVirtual 0x80000 BitField 0x100000 NoReturn 0x400000 TypePassByValue
     0x800000 TypePassByReference 0x1000000 EnumClass 0x2000000 Thunk 0x4000000 NonTrivial 0x8000000 BigEndian 0x10000000
-    LittleEndian 0x20000000 AllCallsDescribed 0x24 IndirectVirtualBase`,
+    LittleEndian 0x20000000 AllCallsDescribed 0x40000000 NameIsSimplified 0x24 IndirectVirtualBase`,
   DISPFlag:
     `0 Zero Virtual PureVirtual 4 LocalToUnit 8 Definition 0x10 Optimized 0x20 Pure 0x40 Elemental 0x80 Recursive
     0x100 MainSubprogram 0x200 Deleted 0x800 ObjCDirect`,

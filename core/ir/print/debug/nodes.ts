@@ -46,7 +46,7 @@ const NAMING: Partial<Record<FieldName | "operation", RegExp>> = {
   language: /^DW_LANG_/,
   runtimeLang: /^DW_LANG_/,
   sourceLanguageName: /^DW_LNAME_/,
-  cc: /^DW_CC_/,
+  cc: /^DW_CC_(?!LLVM_OpenCLKernel)/,
   macinfo: /^DW_MACINFO_/,
   checksumkind: /^CSK_/,
   emissionKind: /^(FullDebug|\w+Only)$/,
@@ -99,7 +99,7 @@ function printField(kind: DebugKind, name: FieldName, value: Field, printGlobal:
   if (holds === Holds.string || kind === "DIMacro" && name === "value") return printString(value as string ?? "");
   if (name === "flags" || name === "spFlags") return printFlags(name, Number(value ?? 0));
   if (typeof value === "number") return nameOf(name, value);
-  if (typeof value === "bigint") return String(value);
+  if (typeof value === "bigint") return name === "bitStride" ? `i64 ${value}` : String(value);
   const isNumber = holds === Holds.number || holds === Holds.discriminator;
   return isNumber && value === undefined ? "0" : printMember(value as Member, printGlobal);
 }

@@ -76,7 +76,7 @@ define void @f(i32 %x) !dbg !5 {
   spFlags: DISPFlagDefinition | DISPFlagPure, thisAdjustment: -8, thrownTypes: !{!4}, targetFuncName: "h")
 !6 = !DIStringType(name: "s", stringLengthExpression: !DIExpression(DW_OP_push_object_address), size: 8, encoding: DW_ATE_ASCII)
 !7 = !DICompositeType(tag: DW_TAG_array_type, baseType: !4, elements: !{!8}, dataLocation: !DIExpression(DW_OP_deref),
-  rank: !DIExpression(DW_OP_lit2), allocated: !3, bitStride: i64 8)
+  rank: !DIExpression(DW_OP_lit0), allocated: !3, bitStride: i64 8)
 !8 = !DIGenericSubrange(lowerBound: -1, upperBound: !3, stride: 4)
 !9 = !DISubrangeType(name: "r", size: 8, baseType: !4, lowerBound: i64 -5, upperBound: i64 0, bias: i64 -5)
 !10 = !DIFixedPointType(name: "q", size: 32, encoding: DW_ATE_signed_fixed, kind: Rational, numerator: 1, denominator: 3)
@@ -140,7 +140,7 @@ if (rustcVersion === "22") {
 } else Deno.test.ignore("rustc's text and bitcode give one graph", () => {});
 
 toolTest("the nodes of other languages give one graph too", ["llvm-as-22", "llvm-dis-22"], async () => {
-  await assertOneGraph("in.ll", RARE, ["llvm-as-22"], 22, "DIFixedPointType", "#dbg_declare_value");
+  await assertOneGraph("in.ll", RARE, ["llvm-as-22", "-disable-auto-upgrade-debug-info"], 22, "DIFixedPointType", "#dbg_declare_value");
 });
 
 function bitcodeOf(source, ...flags) {

@@ -19,7 +19,7 @@ define i32 @other(i32 %x) !dbg !14 {
 }
 !llvm.dbg.cu = !{!0}
 !llvm.module.flags = !{!2}
-!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug, globals: !{!12})
+!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug, globals: !20)
 !1 = !DIFile(filename: "a).c", directory: "/src")
 !2 = !{i32 2, !"Debug Info Version", i32 3}
 !3 = distinct !DISubprogram(name: "f", file: !1, line: 3, isLocal: true, isOptimized: true, unit: !0, type: !17)
@@ -36,9 +36,12 @@ define i32 @other(i32 %x) !dbg !14 {
 !14 = distinct !DISubprogram(name: "other", file: !1, line: 20, spFlags: DISPFlagDefinition, unit: !0, type: !17)
 !15 = !DILocalVariable(name: "z", arg: 1, scope: !14, type: !18)
 !16 = !DILocation(line: 21, scope: !14)
-!17 = !DISubroutineType(types: !{!4})
-!18 = !DICompositeType(tag: DW_TAG_structure_type, name: "Box", size: 32, elements: !{!19})
+!17 = !DISubroutineType(types: !21)
+!18 = !DICompositeType(tag: DW_TAG_structure_type, name: "Box", size: 32, elements: !22)
 !19 = !DIDerivedType(tag: DW_TAG_member, name: "inside", scope: !18, baseType: !4, size: 32)
+!20 = !{!12}
+!21 = !{!4}
+!22 = !{!19}
 `;
 
 function edited(from, to) {
@@ -106,7 +109,7 @@ Deno.test("malformed metadata is refused at its line", () => {
     ["DW_ATE_signed", "DW_ATE_odd", /"DW_ATE_odd" is not a known name/, "!4 ="],
     ["size: 32, encoding", "weight: 32, encoding", /field "weight"/, "!4 ="],
     ["!DIBasicType", "!DIOddType", /"!DIOddType" is not supported/, "!4 ="],
-    ["elements: !{!19}", "elements: !19", /must be a tuple/, "!18 ="],
+    ["elements: !22", "elements: !19", /must be a tuple/, "!18 ="],
     ["scope: !7, file: !1", "scope: !7, file: !4", /must be a DIFile/, "!10 ="],
     [", unit: !0", "", /needs a unit/, "!3 ="],
     ["i32 %x, !5", "i32 %w, !5", /"%w" is not defined/, "    #dbg_value(i32 %w"],
@@ -129,7 +132,7 @@ Deno.test("malformed metadata is refused at its line", () => {
 Deno.test("any mention of a node, turned to any other, is compiled or refused", () => {
   const mentions = [...SOURCE.matchAll(/(?<!\n)!\d+/g)];
   const step = Number(Deno.env.get("STEP") ?? 5);
-  for (let trial = 0; trial < mentions.length * 20; trial += step) {
+  for (let trial = 0; trial < mentions.length * 23; trial += step) {
     const { 0: mention, index } = mentions[trial % mentions.length];
     const source = `${SOURCE.slice(0, index)}!${Math.floor(trial / mentions.length)}${SOURCE.slice(index + mention.length)}`;
     const result = compile(source);
