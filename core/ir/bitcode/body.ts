@@ -6,14 +6,7 @@
 
 import type { Position } from "../../support/refusal.ts";
 import type { Draft } from "../drafts.ts";
-import {
-  type BasicBlock,
-  type Body,
-  type Call,
-  endsBlock,
-  type Instruction,
-  type Terminator,
-} from "../instruction.ts";
+import { type BasicBlock, type Body, type Call, endsBlock, type Instruction, type Terminator } from "../instruction.ts";
 import { branchWeightsIn } from "../metadata.ts";
 import { markInvariant, setWeights } from "../results.ts";
 import { type FunctionType, VOID } from "../type.ts";

@@ -34,7 +34,11 @@ export class Survey {
     const { stream } = tables.outline;
     const cursor = stream.open(body);
     const metadata = new MetadataTable(tables.values, tables.metadata);
-    for (let entry = cursor.next(); entry && (entry.kind === "block" || entry.code === BodyCode.declareBlocks); entry = cursor.next()) {
+    for (
+      let entry = cursor.next();
+      entry && (entry.kind === "block" || entry.code === BodyCode.declareBlocks);
+      entry = cursor.next()
+    ) {
       if (entry.kind !== "block") continue;
       if (entry.id === BlockId.constants) this.#findBlockAddresses(entry);
       else if (entry.id === BlockId.metadata) metadata.addBlock(stream, entry);

@@ -7,7 +7,7 @@
  * @module
  */
 
-import { NO_POSITION, type Position } from "../../support/refusal.ts";
+import { NO_POSITION } from "../../support/refusal.ts";
 import { type Draft, draftInstruction } from "../drafts.ts";
 import type { Body, Instruction, Phi, Terminator } from "../instruction.ts";
 import type { Global, GlobalFunction } from "../module.ts";

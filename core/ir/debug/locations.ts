@@ -48,7 +48,9 @@ export abstract class LocationTable {
       this.load(number, mention);
       const { line, column, scope, inlinedAt } = this;
       const caller = inlinedAt === NO_NODE ? undefined : this.#known.get(inlinedAt);
-      if (caller || inlinedAt === NO_NODE) return this.#resume(this.#make(number, line, column, scope, caller ?? undefined));
+      if (caller || inlinedAt === NO_NODE) {
+        return this.#resume(this.#make(number, line, column, scope, caller ?? undefined));
+      }
       this.#known.set(number, null);
       waiting.push(number, line, column, scope);
       number = inlinedAt;

@@ -70,7 +70,9 @@ export class BodyNotes {
     const location = reader.take();
     const operands = [NO_NODE, reader.take()];
     if (kind !== "label") operands.push(reader.take());
-    const value = record.code === RecordCode.plainValue ? reader.values.at(reader.values.count - reader.take()) : undefined;
+    const value = record.code === RecordCode.plainValue
+      ? reader.values.at(reader.values.count - reader.take())
+      : undefined;
     if (kind !== "label" && value === undefined) operands[0] = reader.take();
     if (kind === "assign") operands.push(reader.take(), fieldAt(record, 6), fieldAt(record, 5));
     this.#records.push({ kind, before, isAddress: false, operands, value, location });

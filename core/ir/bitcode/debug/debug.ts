@@ -57,7 +57,9 @@ export function readDebugInfo(
     const { body, valueId } = entity;
     return placing(entity, () => {
       if (!body) return attachedIn(metadata.ofGlobals.get(valueId) ?? [], shared);
-      if (!subprograms.has(body)) subprograms.set(body, attachedIn(ownAttachments(outline.stream, body), own.get(body)!));
+      if (!subprograms.has(body)) {
+        subprograms.set(body, attachedIn(ownAttachments(outline.stream, body), own.get(body)!));
+      }
       return subprograms.get(body)!;
     });
   }

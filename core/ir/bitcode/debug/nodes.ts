@@ -107,7 +107,9 @@ export class BlockNodes implements NodeSource, NumberedNodes {
     if (field === 0) return undefined;
     if (holds === Holds.number || holds === Holds.discriminator && kind === "DILexicalBlockFile") return field >>> 0;
     if (holds === Holds.boolean) return true;
-    if (holds === Holds.string) return (this.table.stringAt(field - 1) ?? damaged(`"${name}" is no string`)) || undefined;
+    if (holds === Holds.string) {
+      return (this.table.stringAt(field - 1) ?? damaged(`"${name}" is no string`)) || undefined;
+    }
     if (holds === Holds.anything) return this.#member(field - 1);
     const constant = holds === Holds.extent || holds === Holds.bound ? this.#constantAt(field - 1) : undefined;
     if (constant?.kind === "scalar") {

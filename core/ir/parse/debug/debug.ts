@@ -17,7 +17,12 @@ import { TextNodes } from "./nodes.ts";
 export { withDebugFingerprints } from "../../debug/fingerprints.ts";
 
 /** `list` is where `llvm.dbg.cu` is. This also has the reader take notes on each body from now on. */
-export function readDebugInfo(reader: Reader, list: Position, files: Outline["files"], flags: Module["flags"]): ModuleDebugInfo | undefined {
+export function readDebugInfo(
+  reader: Reader,
+  list: Position,
+  files: Outline["files"],
+  flags: Module["flags"],
+): ModuleDebugInfo | undefined {
   if (!hasKnownVersion(flags)) return undefined;
   const nodes = new TextNodes(reader, files);
   const mentionedAt = (mention: Position): LazyNode => {

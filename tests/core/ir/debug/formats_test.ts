@@ -112,12 +112,32 @@ function assertOneGraph(file, source, command, version, ...expected) {
 for (const version of [14, 22]) {
   const clang = [`clang-${version}`, "-c", "-emit-llvm", "-g", "-w", "--target=x86_64-linux-gnu"];
   const record = version === 14 ? "@llvm.dbg." : "#dbg_";
-  toolTest(`clang ${version}'s text and bitcode give one graph`, [clang[0], `llvm-dis-${version}`, "llvm-as-22"], async () => {
-    await assertOneGraph("in.c", C, [...clang, "-fdebug-macro"], version, `${record}declare`, `${record}label`, "DIMacro");
-    await assertOneGraph("in.c", C, [...clang, "-O2"], version, `${record}value`, "inlinedAt");
-    const assignments = version === 14 ? [] : ["#dbg_assign"];
-    await assertOneGraph("in.cpp", CPP, [...clang, "-O2"], version, "DIArgList", "DW_OP_LLVM_fragment", ...assignments);
-  });
+  toolTest(
+    `clang ${version}'s text and bitcode give one graph`,
+    [clang[0], `llvm-dis-${version}`, "llvm-as-22"],
+    async () => {
+      await assertOneGraph(
+        "in.c",
+        C,
+        [...clang, "-fdebug-macro"],
+        version,
+        `${record}declare`,
+        `${record}label`,
+        "DIMacro",
+      );
+      await assertOneGraph("in.c", C, [...clang, "-O2"], version, `${record}value`, "inlinedAt");
+      const assignments = version === 14 ? [] : ["#dbg_assign"];
+      await assertOneGraph(
+        "in.cpp",
+        CPP,
+        [...clang, "-O2"],
+        version,
+        "DIArgList",
+        "DW_OP_LLVM_fragment",
+        ...assignments,
+      );
+    },
+  );
 }
 
 // CI has no rustc whose LLVM is among those that we read.
@@ -140,7 +160,14 @@ if (rustcVersion === "22") {
 } else Deno.test.ignore("rustc's text and bitcode give one graph", () => {});
 
 toolTest("the nodes of other languages give one graph too", ["llvm-as-22", "llvm-dis-22"], async () => {
-  await assertOneGraph("in.ll", RARE, ["llvm-as-22", "-disable-auto-upgrade-debug-info"], 22, "DIFixedPointType", "#dbg_declare_value");
+  await assertOneGraph(
+    "in.ll",
+    RARE,
+    ["llvm-as-22", "-disable-auto-upgrade-debug-info"],
+    22,
+    "DIFixedPointType",
+    "#dbg_declare_value",
+  );
 });
 
 function bitcodeOf(source, ...flags) {
@@ -152,14 +179,22 @@ function bitcodeOf(source, ...flags) {
   });
 }
 
-toolTest("the cache sees an edit to bitcode's debug information, and keeps the other functions", ["clang-22"], async () => {
-  const cache = new CompileCache();
-  for (const name of ["first", "second"]) {
-    const bytes = await bitcodeOf(`int f(int x) { return x; }\nint g(int ${name}) { return ${name}; }`, "-O2", "-gno-column-info");
-    assert.equal(unwrap(compile(bytes, { cache })), unwrap(compile(bytes)));
-  }
-  assert.deepEqual([cache.hits, cache.misses], [1, 3]);
-});
+toolTest(
+  "the cache sees an edit to bitcode's debug information, and keeps the other functions",
+  ["clang-22"],
+  async () => {
+    const cache = new CompileCache();
+    for (const name of ["first", "second"]) {
+      const bytes = await bitcodeOf(
+        `int f(int x) { return x; }\nint g(int ${name}) { return ${name}; }`,
+        "-O2",
+        "-gno-column-info",
+      );
+      assert.equal(unwrap(compile(bytes, { cache })), unwrap(compile(bytes)));
+    }
+    assert.deepEqual([cache.hits, cache.misses], [1, 3]);
+  },
+);
 
 toolTest("bitcode with damaged debug information is compiled or refused", ["clang-22"], async () => {
   const bytes = await bitcodeOf(C, "-O2");

@@ -134,7 +134,9 @@ Deno.test("any mention of a node, turned to any other, is compiled or refused", 
   const step = Number(Deno.env.get("STEP") ?? 5);
   for (let trial = 0; trial < mentions.length * 23; trial += step) {
     const { 0: mention, index } = mentions[trial % mentions.length];
-    const source = `${SOURCE.slice(0, index)}!${Math.floor(trial / mentions.length)}${SOURCE.slice(index + mention.length)}`;
+    const source = `${SOURCE.slice(0, index)}!${Math.floor(trial / mentions.length)}${
+      SOURCE.slice(index + mention.length)
+    }`;
     const result = compile(source);
     assert(result._tag === "Right" || result.left.line > 0 && !/internal/i.test(result.left.message), source);
   }
@@ -157,7 +159,8 @@ Deno.test("long chains of scopes, types and inlined calls are read without recur
 });
 
 Deno.test("metadata counts for little in the measure of work", () => {
-  const source = SOURCE + Array.from({ length: 5000 }, (_, i) => `!${100 + i} = !DILocation(line: 1, scope: !3)\n`).join("");
+  const source = SOURCE +
+    Array.from({ length: 5000 }, (_, i) => `!${100 + i} = !DILocation(line: 1, scope: !3)\n`).join("");
   const opened = openSource(source);
   const module = read(source);
   assert(opened.size < source.length / 4);
