@@ -66,7 +66,7 @@ function withoutThreadPlaces(module: Module): Module {
   const { debug } = module;
   if (debug === undefined) return module;
   const attachedTo = (global: Global): readonly DebugNode[] => global.threadLocal ? [] : debug.attachedTo(global);
-  return { ...module, debug: { units: debug.units, nodeAt: (id) => debug.nodeAt(id), attachedTo } };
+  return { ...module, debug: { ...debug, attachedTo } };
 }
 
 export function readForLoading(source: ModuleSource, given: CompileOptions): Unit {

@@ -7,7 +7,7 @@
  */
 
 import { type Cursor, mistake } from "../../../core/assembler/cursor.ts";
-import type { SourceFile } from "../../../core/ir/instruction.ts";
+import type { SourceFile } from "../object/chunk.ts";
 import type { SectionBuffer } from "../object/fragments.ts";
 import { type Row, writeRows } from "../object/line_table.ts";
 import type { Directives, ModuleAssembler } from "./module_assembler.ts";

@@ -67,3 +67,9 @@ export interface Chunk {
   /** Set if the writer met assembly. All else is then empty, until the assembler has played this. */
   readonly tape?: Tape;
 }
+
+/** A file of the line table. */
+export interface SourceFile {
+  readonly file: string;
+  readonly directory: string;
+}

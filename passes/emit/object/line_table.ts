@@ -5,12 +5,12 @@
  */
 
 import { storeBytes } from "../../../core/dag/value_type.ts";
-import type { SourceFile } from "../../../core/ir/instruction.ts";
 import type { ObjectTarget } from "../../../core/object/file.ts";
 import type { ObjectFormat } from "../../../core/object/format.ts";
 import type { Writer } from "../../../core/object/writer.ts";
 import { pushSignedLeb, pushUnsignedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
 import { bytesOf } from "../text.ts";
+import type { SourceFile } from "./chunk.ts";
 
 const EXTENDED = 0;
 const ADVANCE_ADDRESS = 2;
