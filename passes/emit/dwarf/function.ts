@@ -133,11 +133,23 @@ export class FunctionDescriber {
     if (isFull(this.#context)) entries.expression(DW_AT.frame_base, [DW_OP.call_frame_cfa]);
     writeFunctionAttributes(root.node, entries, this.#context);
     writeFunctionChildren(root.node, entries, this.#context);
-    this.#writeContents(root, lists);
-    entries.close();
+    // Each `let` of Rust is a scope within the last, so they may nest too deeply for recursion.
+    const work: (Scope | "close")[] = [root];
+    for (let scope = work.pop(); scope !== undefined; scope = work.pop()) {
+      if (scope === "close") {
+        entries.close();
+        continue;
+      }
+      if (scope.isShown) {
+        if (scope !== root) this.#openScope(scope);
+        this.#writeLocals(scope, lists);
+        work.push("close");
+      }
+      for (let i = scope.children.length - 1; i >= 0; i--) work.push(scope.children[i]);
+    }
   }
 
-  #writeContents(scope: Scope, lists: ListWriter): void {
+  #writeLocals(scope: Scope, lists: ListWriter): void {
     const entries = this.#entries;
     let lacksEllipsis = scope.parent === undefined && isVariadic(scope.node, this.#context);
     for (const { variable, everywhere, spans } of scope.variables) {
@@ -155,11 +167,6 @@ export class FunctionDescriber {
       this.#openLocal(label, scope);
       if (point !== undefined) entries.address(DW_AT.low_pc, this.#labels.addressOf(point));
       entries.close();
-    }
-    for (const child of scope.children) {
-      if (child.isShown) this.#openScope(child);
-      this.#writeContents(child, lists);
-      if (child.isShown) entries.close();
     }
   }
 

@@ -18,6 +18,14 @@ const FULL_UNIT = 0x01;
 /** What a step of a fragment takes at most, in bytes for each of its numbers. */
 const MOST_GROWTH = 4;
 
+/** What is left of a fragment. */
+interface Task {
+  readonly fragment: Fragment;
+  readonly at: number;
+  /** For each open entry: its late children until they are written, or else whether it has any children. */
+  readonly open: (Child[] | boolean)[];
+}
+
 export class InfoEncoder {
   #bytes = new Uint8Array(1 << 16);
   #size = 0;
@@ -58,7 +66,9 @@ export class InfoEncoder {
     this.#children = children;
     const places = this.#places = new Map();
     const references = this.#references = [] as number[];
-    this.#encode(top, true);
+    const work: Task[] = [{ fragment: top, at: 0, open: [] }];
+    this.#encode(work.pop()!, work, true);
+    while (work.length > 0) this.#encode(work.pop()!, work, false);
     const view = new DataView(this.#bytes.buffer);
     view.setUint32(start, this.#size - start - 4, littleEndian);
     for (let i = 0; i < references.length; i += 2) {
@@ -75,18 +85,21 @@ export class InfoEncoder {
     this.#bytes = larger;
   }
 
-  #encode({ steps, constants }: Fragment, isTop: boolean): void {
-    /** For each open entry: its late children, or whether it has any others. */
-    const open: (Child[] | boolean)[] = [];
-    this.#makeRoom(MOST_GROWTH * steps.length);
-    for (let i = 0; i < steps.length; i++) {
+  /** Goes on until an entry's late children are due, and then adds those and the rest to the `work`. */
+  #encode({ fragment, at, open }: Task, work: Task[], isTop: boolean): void {
+    const { steps, constants } = fragment;
+    this.#makeRoom(MOST_GROWTH * (steps.length - at));
+    for (let i = at; i < steps.length; i++) {
       const step = steps[i];
       if (step < Step.openLeaf) this.#bytes[this.#size++] = step;
       else if (step === Step.close) {
         const children = open.pop()!;
         if (typeof children === "object") {
-          for (const { fragment } of children.sort(byRank)) this.#encode(fragment, false);
-          this.#makeRoom(MOST_GROWTH * (steps.length - i));
+          open.push(true);
+          work.push({ fragment, at: i, open });
+          children.sort(byRank);
+          for (let n = children.length - 1; n >= 0; n--) work.push({ fragment: children[n].fragment, at: 0, open: [] });
+          return;
         }
         if (children) this.#size++;
       } else if (step === Step.reference) {

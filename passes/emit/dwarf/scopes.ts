@@ -52,7 +52,7 @@ export class ScopeTree {
       const location = locations.get(position);
       if (location?.scope === last?.scope && location?.inlinedAt === last?.inlinedAt) continue;
       last = location;
-      const next = location ? this.#scopeOf(location.scope, location.inlinedAt) : root;
+      const next = location ? this.#scopeOf(location) : root;
       cross(current, next, point);
       current = next;
     }
@@ -64,13 +64,23 @@ export class ScopeTree {
     return node && this.#byCall.get(inlinedAt)?.get(trueScope(node));
   }
 
-  #scopeOf(given: DebugNode, inlinedAt: SourceLocation | undefined): Scope {
-    const node = trueScope(given);
-    const known = this.find(node, inlinedAt);
-    if (known) return known;
-    const outer = node.kind === "DISubprogram" ? undefined : node.fields.scope;
-    if (outer) return this.#add(node, inlinedAt, this.#scopeOf(outer, inlinedAt));
-    return inlinedAt ? this.#add(node, inlinedAt, this.#scopeOf(inlinedAt.scope, inlinedAt.inlinedAt)) : this.root;
+  /** Makes it when it is first met, and the scopes round it. Those may be too many for recursion. */
+  #scopeOf(location: SourceLocation): Scope {
+    let node = trueScope(location.scope);
+    let { inlinedAt } = location;
+    let scope = this.find(node, inlinedAt);
+    if (scope) return scope;
+    const missing: [DebugNode, SourceLocation | undefined][] = [];
+    while (scope === undefined && (node.kind !== "DISubprogram" || inlinedAt !== undefined)) {
+      missing.push([node, inlinedAt]);
+      if (node.kind !== "DISubprogram") node = trueScope(node.fields.scope!);
+      else {
+        node = trueScope(inlinedAt!.scope);
+        inlinedAt = inlinedAt!.inlinedAt;
+      }
+      scope = this.find(node, inlinedAt);
+    }
+    return missing.reduceRight((parent, each) => this.#add(each[0], each[1], parent), scope ?? this.root);
   }
 
   #add(node: DebugNode, inlinedAt: SourceLocation | undefined, parent: Scope | undefined): Scope {

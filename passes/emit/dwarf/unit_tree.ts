@@ -84,7 +84,7 @@ export class UnitTree {
   #require(key: Key): void {
     if (this.#defined.has(key)) return;
     const node = this.#nodeOf(key);
-    if (isAbstract(key) || belongsToCode(node)) return void this.#includeAbstract(node);
+    if (isAbstract(key) || belongsToCode(node)) return this.#includeAbstract(node);
     this.#include(node);
     if (this.#defined.has(key)) return;
     const unknown = new FragmentWriter(this.setting);
@@ -111,45 +111,61 @@ export class UnitTree {
     return fragment;
   }
 
-  #include(node: DebugNode): void {
-    const key = keyOf(node);
-    if (!this.#isNew(key)) return;
-    const scope = parentOf(node);
-    const parent = this.#entryOfScope(scope);
-    if (this.#defined.has(key)) return;
-    const fragment = this.#described(node, key);
-    if (fragment.steps.length === 0) return;
-    this.#attach(parent, fragment);
-    // A function that also has code of its own needs its statics and imports there too.
-    const hasTwin = parent !== NO_KEY && isAbstract(parent) && this.#defined.has(parent - 1);
-    if (hasTwin && !node.kind.endsWith("Type") && node.kind !== "DISubprogram") this.#attach(parent - 1, fragment);
+  /** The node and the scopes round it for as long as they are `missing`, the outermost first. Recursion might overflow. */
+  #chainOf(node: DebugNode, missing: (node: DebugNode) => boolean): DebugNode[] {
+    const chain: DebugNode[] = [];
+    for (let each: DebugNode | undefined = node; each && missing(each); each = this.#parentOf(each)) chain.push(each);
+    return chain.reverse();
   }
 
-  #includeAbstract(node: DebugNode): Key {
-    const key = abstractKey(keyOf(node));
-    if (this.#isNew(key)) {
-      const isFunction = node.kind === "DISubprogram";
-      const scope = isFunction ? homeOfFunction(node, this.context) : parentOf(node);
-      const parent = scope && belongsToCode(scope) ? this.#includeAbstract(scope) : this.#entryOfScope(scope);
+  #parentOf(node: DebugNode): DebugNode | undefined {
+    return node.kind === "DISubprogram" && belongsToCode(node) ? homeOfFunction(node, this.context) : parentOf(node);
+  }
+
+  readonly #lacksEntry = (node: DebugNode): boolean => !belongsToCode(node) && this.#isNew(keyOf(node));
+  readonly #lacksAbstractEntry = (node: DebugNode): boolean =>
+    belongsToCode(node) && this.#isNew(abstractKey(keyOf(node)));
+
+  #include(innermost: DebugNode): void {
+    for (const node of this.#chainOf(innermost, this.#lacksEntry)) {
+      const parent = this.#entryOfScope(parentOf(node));
+      if (this.#defined.has(keyOf(node))) continue;
+      const fragment = this.#described(node, keyOf(node));
+      if (fragment.steps.length === 0) continue;
+      this.#attach(parent, fragment);
+      // A function that also has code of its own needs its statics and imports there too.
+      const hasTwin = parent !== NO_KEY && isAbstract(parent) && this.#defined.has(parent - 1);
+      if (hasTwin && !node.kind.endsWith("Type") && node.kind !== "DISubprogram") this.#attach(parent - 1, fragment);
+    }
+  }
+
+  #includeAbstract(innermost: DebugNode): void {
+    for (const node of this.#chainOf(innermost, this.#lacksAbstractEntry)) {
+      const key = abstractKey(keyOf(node));
+      const parent = this.#entryOfScope(this.#parentOf(node));
       this.#attach(parent, this.#described(node, key), node.fields.arg || LAST_RANK);
-      if (isFunction && isVariadic(node, this.context)) {
+      if (node.kind === "DISubprogram" && isVariadic(node, this.context)) {
         const ellipsis = new FragmentWriter(this.setting);
         writeEllipsis(ellipsis);
         this.#attach(key, ellipsis, ELLIPSIS_RANK);
       }
     }
-    return this.#defined.has(key) ? key : NO_KEY;
   }
 
-  /** A lexical block that has no entry leaves what is in it to the scope around it. */
+  /** Of the node's two keys, the one that has an entry. The abstract one is preferred. */
+  #entryOf(node: DebugNode): Key {
+    const key = keyOf(node);
+    return this.#defined.has(abstractKey(key)) ? abstractKey(key) : this.#defined.has(key) ? key : NO_KEY;
+  }
+
+  /** A lexical block that has no entry leaves what is in it to the scope round it. */
   #entryOfScope(scope: DebugNode | undefined): Key {
+    while (scope?.kind === "DILexicalBlock" && this.#entryOf(scope) === NO_KEY) scope = parentOf(scope);
     if (scope === undefined) return NO_KEY;
-    const key = keyOf(scope);
-    if (!belongsToCode(scope)) this.#include(scope);
-    else if (this.#defined.has(abstractKey(key))) return abstractKey(key);
-    else if (!this.#defined.has(key)) {
-      return scope.kind === "DILexicalBlock" ? this.#entryOfScope(parentOf(scope)) : this.#includeAbstract(scope);
+    if (this.#entryOf(scope) === NO_KEY) {
+      if (belongsToCode(scope)) this.#includeAbstract(scope);
+      else this.#include(scope);
     }
-    return this.#defined.has(key) ? key : NO_KEY;
+    return this.#entryOf(scope);
   }
 }
