@@ -253,8 +253,11 @@ export function gatherObject(
     objectTargetOf({ module, target: subtargetFor(unit.target, { options, module, function: owner }) });
   // The header may name an ABI that the features decide.
   const target = targetOf(owners[0]);
-  const units = (): Chunk[] => debugUnits(outputs, unit, encoded);
-  if (!ends.header.tape && !chunks.some(({ tape }) => tape)) return gather([...chunks, ...units()], ends, target);
+  function withDebugUnits(functions: readonly Chunk[], header: Chunk): ObjectFile {
+    const tables = module.debug && DWARF.get().laterLineTables(outputs.map(sharesOf), unit);
+    return gather([...functions, ...debugUnits(outputs, unit, encoded)], { ...ends, header }, target, tables);
+  }
+  if (!ends.header.tape && !chunks.some(({ tape }) => tape)) return withDebugUnits(chunks, ends.header);
   const { header, functions } = ASSEMBLER.get().assemble({
     target,
     isPositionIndependent: (options.relocationModel ?? "pic") === "pic",
@@ -264,7 +267,7 @@ export function gatherObject(
     positionOf: positionInHeader(module),
     describe: (i) => ({ id: owners[i].index, start: owners[i].position, target: targetOf(owners[i]) }),
   });
-  return gather([...functions, ...units()], { header, trailer: ends.trailer }, target);
+  return withDebugUnits(functions, header);
 }
 
 /** Object files in the target's format. Only for a `NativeTarget` whose machine has an `encoding`, and whose format a `file`. */

@@ -15,6 +15,7 @@ import type { NativeLowering, Unit } from "../../../core/target/target.ts";
 import type { Source } from "../function.ts";
 import { emittedFunctions } from "../globals.ts";
 import type { FunctionNames } from "../names.ts";
+import type { LaterTable } from "../object/line_tables.ts";
 import { writeAddressRanges } from "./address_ranges.ts";
 import { END_OF_LIST, RANGE_ENTRIES } from "./addresses.ts";
 import { DW_AT, DW_TAG, EmissionKind } from "./constants.ts";
@@ -30,6 +31,8 @@ export { positionsOfSteps } from "../../debug/follow/moved_work.ts";
 export { PromotionLog } from "../../debug/follow/promotions.ts";
 export { Locator } from "../../debug/locate/locator.ts";
 export { wantedBy } from "../../debug/variables/wanted.ts";
+
+const MOST_FILE_ENTRIES = 100_000;
 
 function asksForLines(unit: DebugNode | undefined): boolean {
   return emissionOf(unit) !== EmissionKind.NoDebug;
@@ -99,15 +102,30 @@ function writeUnitRanges(out: Writer, shares: readonly FunctionShare[], index: n
   return setting.offsetInto(rangeSection, label);
 }
 
+/** Each table repeats the list of files, so a great many units share one. In assembly they must. */
+function hasSeveralLineTables(units: readonly DebugNode[], { files }: Setting): boolean {
+  return units.length > 1 && units.length * files.numbers.size <= MOST_FILE_ENTRIES;
+}
+
+/** For an object: the line tables of the units after the first. `shares` is by function. */
+export function laterLineTables(shares: readonly (readonly FunctionShare[])[], unit: Unit): LaterTable[] {
+  const nodes = unit.module.debug!.units.filter(hasEntries);
+  const setting = settingOf(unit);
+  if (!hasSeveralLineTables(nodes, setting)) return [];
+  const byUnit = Map.groupBy(shares.keys(), (index) => shares[index][0]?.unit);
+  return nodes.map((node, index) => ({ label: setting.label(`line${index}`), functions: byUnit.get(keyOf(node)) ?? [] }))
+    .slice(1);
+}
+
 /** Leaves the entry open. */
-function openUnitEntry({ fields }: DebugNode, ranges: Address | undefined, setting: Setting): FragmentWriter {
+function openUnitEntry({ fields }: DebugNode, lines: string, ranges: Address | undefined, setting: Setting): FragmentWriter {
   const { filename = "", directory } = fields.file?.fields ?? {};
   const out = new FragmentWriter(setting);
   out.open(DW_TAG.compile_unit);
   if (fields.producer) out.string(DW_AT.producer, fields.producer);
   if (fields.language) out.unsigned(DW_AT.language, fields.language);
   out.string(DW_AT.name, filename);
-  out.sectionOffset(DW_AT.stmt_list, setting.offsetInto("line", setting.label("line")));
+  out.sectionOffset(DW_AT.stmt_list, setting.offsetInto("line", lines));
   if (directory) out.string(DW_AT.comp_dir, directory);
   if (ranges) {
     out.address(DW_AT.low_pc, 0);
@@ -127,7 +145,8 @@ export function writeUnits(out: Writer, shares: readonly FunctionShare[], unit: 
     const own = byUnit.get(keyOf(node)) ?? [];
     const ranges = own.length > 0 ? writeUnitRanges(out, own, index, setting) : undefined;
     const { children } = new UnitTree(setting.contextOf(node), setting).grow(own);
-    const entry = openUnitEntry(node, ranges, setting);
+    const lines = setting.label(index > 0 && out.measure && hasSeveralLineTables(nodes, setting) ? `line${index}` : "line");
+    const entry = openUnitEntry(node, lines, ranges, setting);
     writeMacros(out, entry, node, index, setting);
     entry.close();
     writeAddressRanges(out, own, encoder.size, setting);

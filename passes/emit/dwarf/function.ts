@@ -9,7 +9,7 @@ import type { DebugNode } from "../../../core/ir/debug/node.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
 import type { Code } from "../../../core/machine/code.ts";
 import type { Address, Writer } from "../../../core/object/writer.ts";
-import type { NativeLowering } from "../../../core/target/target.ts";
+import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import type { LocatedVariable, Point } from "../../debug/places.ts";
 import { positionsOf } from "../../debug/positions.ts";
 import { locateVariables } from "../../debug/variables/variables.ts";
@@ -29,6 +29,7 @@ import {
 } from "./declarations.ts";
 import type { UnitContext } from "./describe/context.ts";
 import { abstractKey, type Fragment, FragmentWriter, type Key, keyOf, NO_KEY } from "./fragment.ts";
+import { vanishedLines } from "./landmarks.ts";
 import { placeLocals } from "./locals.ts";
 import { RowWriter } from "./rows.ts";
 import { type Scope, ScopeTree } from "./scopes.ts";
@@ -50,6 +51,7 @@ export class FunctionDescriber {
   readonly #positions: Int32Array;
   readonly #labels: CodeLabels;
   readonly #rows: RowWriter;
+  readonly #vanished: ReturnType<typeof vanishedLines> | undefined;
   readonly #tree: ScopeTree;
   readonly #context: UnitContext;
   readonly #entries: FragmentWriter;
@@ -76,6 +78,7 @@ export class FunctionDescriber {
       placeLocals(this.#tree, body, locateVariables(subject, lowering), this.#positions);
     }
     for (const scope of this.#tree.all) if (scope.isShown) this.#wantLabels(scope);
+    this.#vanished = optimizes(lowering) ? undefined : vanishedLines(body, this.#positions);
     this.#rows = new RowWriter(out, debug, setting);
   }
 
@@ -97,6 +100,8 @@ export class FunctionDescriber {
   }
 
   before(point: Point): void {
+    const vanished = this.#vanished?.get(point);
+    if (vanished) this.#rows.passThrough(vanished);
     if (this.#labels.nextCode[point] !== point) return;
     this.#labels.place(point);
     this.#rows.moveTo(this.#positions[point]);

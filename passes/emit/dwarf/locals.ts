@@ -7,9 +7,9 @@
 import type { SourceLocation } from "../../../core/ir/debug/info.ts";
 import type { DebugNode } from "../../../core/ir/debug/node.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
-import type { Position } from "../../../core/support/refusal.ts";
-import type { LocatedVariable, Point } from "../../debug/places.ts";
+import type { LocatedVariable } from "../../debug/places.ts";
 import { nodesOf } from "./describe/attributes.ts";
+import { startsOf } from "./landmarks.ts";
 import type { Scope, ScopeTree } from "./scopes.ts";
 
 /** Within an inlined call, the blocks on the way to a name must match those of the abstract entry, one for one. */
@@ -26,21 +26,6 @@ function byDeclaration(
   { variable: { fields: b } }: LocatedVariable,
 ): number {
   return (a.arg || 0x10000) - (b.arg || 0x10000) || (a.line ?? 0) - (b.line ?? 0);
-}
-
-/** By the position of each instruction of the IR: where the code starts of the next one in its block that has any. */
-function startsOf({ blocks }: Body, positions: Int32Array): ReadonlyMap<Position, Point | undefined> {
-  const starts = new Map<Position, Point | undefined>();
-  for (let point = positions.length - 1; point >= 0; point--) starts.set(positions[point], point);
-  for (const { instructions } of blocks) {
-    let start: Point | undefined;
-    for (let i = instructions.length - 1; i >= 0; i--) {
-      const { position } = instructions[i];
-      start = starts.get(position) ?? start;
-      starts.set(position, start);
-    }
-  }
-  return starts;
 }
 
 export function placeLocals(

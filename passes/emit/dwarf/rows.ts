@@ -10,6 +10,7 @@ import type { BodyDebugInfo, SourceLocation } from "../../../core/ir/debug/info.
 import type { Writer } from "../../../core/object/writer.ts";
 import type { Position } from "../../../core/support/refusal.ts";
 import { ENTRY } from "../../debug/positions.ts";
+import { trueScope } from "./scopes.ts";
 import type { Setting } from "./setting.ts";
 
 export class RowWriter {
@@ -18,7 +19,7 @@ export class RowWriter {
   #line: number;
   #column = 0;
   #discriminator = 0;
-  /** The last location that had a line, since a jump could last have led here. */
+  /** The last location that had a row of its own, unless a jump may have led here since. */
   #statement: SourceLocation | undefined = undefined;
   #isInPrologue = true;
 
@@ -35,15 +36,38 @@ export class RowWriter {
     this.#statement = undefined;
   }
 
+  /** Adds rows that have no code, so that a breakpoint on their lines stops at the next instruction. */
+  passThrough(locations: readonly SourceLocation[]): void {
+    for (const { line, column, scope } of locations) {
+      this.out.sourceLine(this.setting.files.numberOf(scope.fields.file), line, column & 0xffff, false, true, 0);
+    }
+    this.enterBlock();
+  }
+
+  /**
+   * GNU as and gdb drop a row of line 0, and so would show whatever line came before. Unless that is of the same block
+   * and call, a row without code gives them the line of the scope instead.
+   */
+  #loseLine(location: SourceLocation | undefined): void {
+    const last = this.#statement;
+    if (last === undefined || last.inlinedAt !== location?.inlinedAt) {
+      const { file, line = 0 } = trueScope(location?.scope ?? this.debug.subprogram).fields;
+      this.#file = this.setting.files.numberOf(file);
+      this.#line = line;
+      this.out.sourceLine(this.#file, line, 0, false, false, 0);
+      this.#statement = location ?? { line: 0, column: 0, scope: this.debug.subprogram, inlinedAt: undefined };
+    }
+    if (this.#line !== 0) this.out.sourceLine(this.#file, 0, 0, false, false, 0);
+    this.#line = 0;
+  }
+
   /** Goes before each instruction. */
   moveTo(position: Position): void {
     if (position === ENTRY || position === this.#position && this.#statement !== undefined) return;
     this.#position = position;
     const location = this.debug.locations.get(position);
     if (location === undefined || location.line === 0) {
-      if (this.#line !== 0) this.out.sourceLine(this.#file, 0, 0, false, false, 0);
-      this.#line = 0;
-      return;
+      return this.#loseLine(location);
     }
     const { line, scope: { fields }, inlinedAt } = location;
     const file = this.setting.files.numberOf(fields.file);

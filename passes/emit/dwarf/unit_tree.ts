@@ -56,12 +56,16 @@ export class UnitTree {
     // Where a function's own types and statics go depends on whether it has been inlined anywhere.
     for (const { fragment } of shares) for (const key of fragment.wanted) if (isAbstract(key)) this.#require(key);
     if (isFull(this.context)) { for (const root of [...rootsOf(this.context), ...extras]) this.#include(root); }
-    for (const { home, fragment } of shares) {
-      const parent = home === NO_KEY ? undefined : this.#nodeOf(home);
-      this.#attach(parent && !belongsToCode(parent) ? this.#entryOfScope(parent) : NO_KEY, fragment);
-    }
+    for (const { home, fragment } of shares) this.#attach(home === NO_KEY ? NO_KEY : this.#entryOfHome(home), fragment);
     for (const { wanted } of this.#pending) for (let i = 0; i < wanted.length; i++) this.#require(wanted[i]);
     return this;
+  }
+
+  /** A function that lies in another goes with that one's code, if there is any. */
+  #entryOfHome(home: Key): Key {
+    const node = this.#nodeOf(home);
+    if (!belongsToCode(node)) return this.#entryOfScope(node);
+    return this.#defined.has(home) ? home : NO_KEY;
   }
 
   #nodeOf(key: Key): DebugNode {

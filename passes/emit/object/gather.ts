@@ -26,6 +26,7 @@ import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import type { HeaderAndTrailer } from "../../../core/target/target.ts";
 import type { Chunk, Contribution, Fixup, NameFacts } from "./chunk.ts";
 import { closeLineTable, openLineTable } from "./line_table.ts";
+import { type LaterTable, separateLineTables } from "./line_tables.ts";
 import { ObjectWriter, sectionKey } from "./object_writer.ts";
 
 /** A section, with the contributions that have been placed in it so far. */
@@ -264,8 +265,9 @@ function tableEnds(chunks: readonly Chunk[], target: ObjectTarget): [before: Chu
   }
   const paths = chunks.flatMap(({ sourceFiles }) => sourceFiles);
   if (paths.length > 0) {
-    openLineTable(before, paths, target);
-    closeLineTable(after, target);
+    const name = `${target.format.labelPrefix}line`;
+    openLineTable(before, paths, target, name);
+    closeLineTable(after, target, name);
   }
   return [before.finish(), after.finish()];
 }
@@ -275,10 +277,12 @@ export function gather(
   functions: readonly Chunk[],
   { header, trailer }: HeaderAndTrailer<Chunk>,
   target: ObjectTarget,
+  laterTables: readonly LaterTable[] = [],
 ): ObjectFile {
   const gatherer = new Gatherer(target);
   const [before, after] = tableEnds([header, ...functions], target);
-  const chunks = [header, trailer, before, ...functions, after];
+  const [kept, later] = separateLineTables(functions, laterTables, header.sourceFiles, target);
+  const chunks = [header, trailer, before, ...kept, after, ...later];
   for (const chunk of chunks) gatherer.add(chunk);
   gatherer.defineSymbols();
   return {

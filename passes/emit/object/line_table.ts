@@ -6,7 +6,6 @@
 
 import { storeBytes } from "../../../core/dag/value_type.ts";
 import type { ObjectTarget } from "../../../core/object/file.ts";
-import type { ObjectFormat } from "../../../core/object/format.ts";
 import type { Writer } from "../../../core/object/writer.ts";
 import { pushSignedLeb, pushUnsignedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
 import { bytesOf } from "../text.ts";
@@ -54,10 +53,6 @@ interface Extent {
   readonly end: number;
 }
 
-function endLabel({ labelPrefix }: ObjectFormat): string {
-  return `${labelPrefix}line_end`;
-}
-
 /** Version 5 describes its lists of directories and files, and numbers both from 0. The only directory is the unit's. */
 function fileList(files: readonly SourceFile[], version: number): Uint8Array {
   if (version < 5) return bytesOf(`\0${files.map(({ file }) => `${file}\0\0\0\0`).join("")}\0`);
@@ -66,15 +61,16 @@ function fileList(files: readonly SourceFile[], version: number): Uint8Array {
   return bytesOf(list([files[0].directory]) + list(files.map(({ file }) => file)));
 }
 
-export function openLineTable(out: Writer, paths: readonly NumberedFile[], target: ObjectTarget): void {
+/** `name` sets the table's labels apart. */
+export function openLineTable(out: Writer, paths: readonly NumberedFile[], target: ObjectTarget, name: string): void {
   const { format, layout } = target;
   const dwarfVersion = paths[0].number === 0 ? 5 : Math.min(target.dwarfVersion, 4);
-  const start = `${format.labelPrefix}line_start`;
+  const start = `${name}_start`;
   const files = fileList(paths, dwarfVersion);
   const operationsPerInstruction = dwarfVersion < 4 ? [] : [1];
   const settings = [1, ...operationsPerInstruction, 1, LINE_BASE & 0xff, LINE_RANGE, FIRST_SPECIAL, ...OPERAND_COUNTS];
   out.section(format.debugSection("line"));
-  out.address(4, { plus: endLabel(format), minus: start });
+  out.address(4, { plus: `${name}_end`, minus: start });
   out.label(start);
   out.integer(2, BigInt(dwarfVersion));
   if (dwarfVersion === 5) out.bytes([storeBytes(layout.pointer()), 0]);
@@ -83,9 +79,9 @@ export function openLineTable(out: Writer, paths: readonly NumberedFile[], targe
   out.string(files);
 }
 
-export function closeLineTable(out: Writer, { format }: ObjectTarget): void {
+export function closeLineTable(out: Writer, { format }: ObjectTarget, name: string): void {
   out.section(format.debugSection("line"));
-  out.define(endLabel(format));
+  out.define(`${name}_end`);
 }
 
 /** Adds a row, so many bytes and lines after the last. */
