@@ -44,7 +44,11 @@ export function openDebugSections(out: Writer, unit: Unit): void {
   if (!units.some(asksForLines)) return;
   const setting = settingOf(unit);
   const { format, files, version } = setting;
-  for (const [path, number] of files.numbers) out.sourceFile(number, path, number === 0 ? files.directory : undefined);
+  // Without a file 0 to name the directory, an assembler may take relative paths from wherever it runs.
+  const needsWholePaths = version < 5 && !out.measure;
+  for (const [path, number] of files.numbers) {
+    out.sourceFile(number, needsWholePaths ? files.wholePath(path) : path, number === 0 ? files.directory : undefined);
+  }
   if (!units.some(hasEntries)) return;
   for (const name of ["line", setting.rangeSection, setting.locationSection]) {
     out.section(format.debugSection(name));
@@ -113,12 +117,20 @@ export function laterLineTables(shares: readonly (readonly FunctionShare[])[], u
   const setting = settingOf(unit);
   if (!hasSeveralLineTables(nodes, setting)) return [];
   const byUnit = Map.groupBy(shares.keys(), (index) => shares[index][0]?.unit);
-  return nodes.map((node, index) => ({ label: setting.label(`line${index}`), functions: byUnit.get(keyOf(node)) ?? [] }))
+  return nodes.map((node, index) => ({
+    label: setting.label(`line${index}`),
+    functions: byUnit.get(keyOf(node)) ?? [],
+  }))
     .slice(1);
 }
 
 /** Leaves the entry open. */
-function openUnitEntry({ fields }: DebugNode, lines: string, ranges: Address | undefined, setting: Setting): FragmentWriter {
+function openUnitEntry(
+  { fields }: DebugNode,
+  lines: string,
+  ranges: Address | undefined,
+  setting: Setting,
+): FragmentWriter {
   const { filename = "", directory } = fields.file?.fields ?? {};
   const out = new FragmentWriter(setting);
   out.open(DW_TAG.compile_unit);
@@ -145,7 +157,9 @@ export function writeUnits(out: Writer, shares: readonly FunctionShare[], unit: 
     const own = byUnit.get(keyOf(node)) ?? [];
     const ranges = own.length > 0 ? writeUnitRanges(out, own, index, setting) : undefined;
     const { children } = new UnitTree(setting.contextOf(node), setting).grow(own);
-    const lines = setting.label(index > 0 && out.measure && hasSeveralLineTables(nodes, setting) ? `line${index}` : "line");
+    const lines = setting.label(
+      index > 0 && out.measure && hasSeveralLineTables(nodes, setting) ? `line${index}` : "line",
+    );
     const entry = openUnitEntry(node, lines, ranges, setting);
     writeMacros(out, entry, node, index, setting);
     entry.close();

@@ -45,6 +45,10 @@ export class FileTable {
     if (!this.numbers.has(path)) this.numbers.set(path, this.#first + this.numbers.size);
   }
 
+  wholePath(path: string): string {
+    return ABSOLUTE.test(path) || !this.#allowsRelative || !this.directory ? path : `${this.directory}/${path}`;
+  }
+
   /** Without a `DIFile`, it is the unit's own. */
   numberOf(file: DebugNode | undefined): number {
     let number = this.#known.get(file);

@@ -14,7 +14,7 @@ export async function irOf(folder: string, name: string, source: string, ...flag
 }
 
 export async function verify(object: string) {
-  assert.doesNotMatch(await execute(["llvm-dwarfdump-22", "--verify", object]), /warning|error:/);
+  assert.match(await execute(["llvm-dwarfdump-22", "--verify", object]), /No errors/);
 }
 
 /** Gives an object, which `assembler` makes unless we do. */

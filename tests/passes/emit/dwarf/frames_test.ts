@@ -16,7 +16,7 @@ static inline __attribute__((always_inline)) void middle(int n) {
   inner(n, sink + 3);
 }
 __attribute__((noinline)) void outer(int n, ...) {
-  for (int i = 0; i < n; i++) if (sink < 100) middle(n); else { __asm__ volatile("nop"); inner(i, i); }
+  for (int i = 0; i < n; i++) { middle(n); if (sink > 100) { inner(i, i); __asm__ volatile("nop"); } }
 }
 int main(void) {
   outer(sink + 4);
@@ -24,7 +24,7 @@ int main(void) {
 }`;
 
 const BACKTRACE =
-  /#0 +leaf .*name\.c:3\n#1 +inner \(a=4, b=3\) at a "quoted" name\.c:7\n#2 +middle .*:10\n#3 +outer .*:13\n#4 +main .*:16\n/;
+  /#0 +leaf .*name\.c:3\n#1 +inner \(a=4, b=3\) at (\/.*seldag\w+\/)?a "quoted" name\.c:7\n#2 +middle .*:10\n#3 +outer .*:13\n#4 +main .*:16\n/;
 
 const WAYS: [level: 0 | 2, CompileOptions, assembler?: string][] = [
   [0, {}],
@@ -38,27 +38,38 @@ const WAYS: [level: 0 | 2, CompileOptions, assembler?: string][] = [
 
 for (const [optLevel, options, assembler] of WAYS) {
   const way = `-O${optLevel}, ${JSON.stringify(options)}`;
-  toolTest(`gdb shows inlined frames, with their parameters and locals (${way})`, TOOLS, () =>
-    inFolder(async (folder) => {
-      // A function with assembly in it is written in another way.
-      const source = options.dwarfVersion ? SOURCE.replace('"nop"', '""') : SOURCE;
-      const ir = await irOf(folder, NAME, source, `-O${optLevel}`);
-      const object = await objectOf(folder, ir, { optLevel, ...options }, assembler);
-      await verify(object);
-      const session = await gdb(await link(object), "break leaf", "run", "bt", "up", "info locals", "ptype outer");
-      assert.match(session, /sink = n;/);
-      assert.match(session, BACKTRACE);
-      assert.match(session, /twice = 8\ncalls = 7\ntype = void \(int, \.\.\.\)/);
-    }));
+  toolTest(
+    `gdb shows inlined frames, with their parameters and locals (${way})`,
+    TOOLS,
+    () =>
+      inFolder(async (folder) => {
+        // A function with assembly in it is written in another way.
+        const source = options.dwarfVersion ? SOURCE.replace('"nop"', '""') : SOURCE;
+        const ir = await irOf(folder, NAME, source, `-O${optLevel}`);
+        const object = await objectOf(folder, ir, { optLevel, ...options }, assembler);
+        await verify(object);
+        const session = await gdb(await link(object), "break leaf", "run", "bt", "up", "info locals", "ptype outer");
+        assert.match(session, /sink = n;/);
+        assert.match(session, BACKTRACE);
+        assert.match(session, /twice = 8\ncalls = 7\ntype = void \(int, \.\.\.\)/);
+      }),
+  );
 }
 
-toolTest("line tables alone give inlined frames, and no variables", [...TOOLS, "llvm-symbolizer-22"], () =>
-  inFolder(async (folder) => {
-    const object = await objectOf(folder, await irOf(folder, NAME, SOURCE, "-O2", "-gline-tables-only"));
-    await verify(object);
-    assert.doesNotMatch(await execute(["llvm-dwarfdump-22", object]), /DW_TAG_(variable|formal_parameter|base_type)/);
-    assert.match(await gdb(await link(object), "break leaf", "run", "bt"), /leaf .*\n#1 +inner .*:7\n#2 +middle .*:10\n/);
-  }));
+toolTest(
+  "line tables alone give inlined frames, and no variables",
+  [...TOOLS, "llvm-symbolizer-22"],
+  () =>
+    inFolder(async (folder) => {
+      const object = await objectOf(folder, await irOf(folder, NAME, SOURCE, "-O2", "-gline-tables-only"));
+      await verify(object);
+      assert.doesNotMatch(await execute(["llvm-dwarfdump-22", object]), /DW_TAG_(variable|formal_parameter|base_type)/);
+      assert.match(
+        await gdb(await link(object), "break leaf", "run", "bt"),
+        /leaf .*\n#1 +inner .*:7\n#2 +middle .*:10\n/,
+      );
+    }),
+);
 
 toolTest("AddressSanitizer names the inlined function that overflows", TOOLS, () =>
   inFolder(async (folder) => {
@@ -87,21 +98,25 @@ fn main() {
 }`;
 
 for (const optLevel of [0, 2] as const) {
-  toolTest(`a Rust panic has the backtrace of rustc's own build (-O${optLevel})`, [...TOOLS, "rustc"], () =>
-    inFolder(async (folder) => {
-      await Deno.writeTextFile(join(folder, "panic.rs"), PANIC);
-      const flags = [`-Copt-level=${optLevel}`, "-Ccodegen-units=1", "-Cprefer-dynamic", "--emit=llvm-ir,link"];
-      await execute(["rustc", "-g", ...flags, "panic.rs"], { cwd: folder });
-      const libraries = (await execute(["rustc", "--print=target-libdir"])).trim();
-      const std = [...Deno.readDirSync(libraries)].find(({ name }) => /^libstd-.*\.so$/.test(name))!.name;
-      const ir = await Deno.readTextFile(join(folder, "panic.ll"));
-      const ours = await HOST.write(join(folder, "ours"), ir, { optLevel, fileType: "obj", verify: false });
-      await verify(ours);
-      const env = { RUST_BACKTRACE: "1", LD_LIBRARY_PATH: libraries };
-      const backtraceOf = async (program: string) =>
-        (await execute(["sh", "-c", '! "$0" 2>&1', program], { env })).split("stack backtrace:")[1];
-      const expected = await backtraceOf(join(folder, "panic"));
-      assert.match(expected, /Grid<T>::at\n/);
-      assert.equal(await backtraceOf(await link(ours, join(libraries, std))), expected);
-    }));
+  toolTest(
+    `a Rust panic has the backtrace of rustc's own build (-O${optLevel})`,
+    [...TOOLS, "rustc"],
+    () =>
+      inFolder(async (folder) => {
+        await Deno.writeTextFile(join(folder, "panic.rs"), PANIC);
+        const flags = [`-Copt-level=${optLevel}`, "-Ccodegen-units=1", "-Cprefer-dynamic", "--emit=llvm-ir,link"];
+        await execute(["rustc", "-g", ...flags, "panic.rs"], { cwd: folder });
+        const libraries = (await execute(["rustc", "--print=target-libdir"])).trim();
+        const std = [...Deno.readDirSync(libraries)].find(({ name }) => /^libstd-.*\.so$/.test(name))!.name;
+        const ir = await Deno.readTextFile(join(folder, "panic.ll"));
+        const ours = await HOST.write(join(folder, "ours"), ir, { optLevel, fileType: "obj", verify: false });
+        await verify(ours);
+        const env = { RUST_BACKTRACE: "1", LD_LIBRARY_PATH: libraries };
+        const backtraceOf = async (program: string) =>
+          (await execute(["sh", "-c", '! "$0" 2>&1', program], { env })).split("stack backtrace:")[1];
+        const expected = await backtraceOf(join(folder, "panic"));
+        assert.match(expected, /Grid<T>::at\n/);
+        assert.equal(await backtraceOf(await link(ours, join(libraries, std))), expected);
+      }),
+  );
 }

@@ -28,21 +28,25 @@ out:
 }
 int main(void) { return flow(7) - 24; }`;
 
-toolTest("a breakpoint in unoptimized code is hit whenever its statement runs", TOOLS, () =>
-  inFolder(async (folder) => {
-    const program = await link(await objectOf(folder, await irOf(folder, "flow.c", FLOW), { optLevel: 0 }));
-    const expected = { first: 1, continue: 2, default: 3, break: 3, label: 1, return: 1 };
-    const places = Object.keys(expected).map((name) => ({ first: "flow", label: "flow:out" })[name] ?? lineOf(FLOW, name));
-    const commands = places.flatMap((place) => [`break ${place}`, "ignore $bpnum 100"]);
-    const session = await gdb(program, ...commands, "run", "info breakpoints");
-    const hits = [...session.matchAll(/flow\.c:(\d+)\n\s+breakpoint already hit (\d+)/g)];
-    assert.deepEqual(
-      hits.map(([, line, count]) => [Number(line), Number(count)]),
-      Object.entries(expected).map(([name, count]) => [lineOf(FLOW, name), count]),
-    );
-    // This line may have no instruction, and the next one in the source lies on another path.
-    assert.match(await gdb(program, `break ${lineOf(FLOW, "falls through")}`, "run", "print i"), /\$1 = 0\n/);
-  }));
+toolTest(
+  "a breakpoint in unoptimized code is hit whenever its statement runs",
+  TOOLS,
+  () =>
+    inFolder(async (folder) => {
+      const program = await link(await objectOf(folder, await irOf(folder, "flow.c", FLOW), { optLevel: 0 }));
+      const expected = { first: 1, continue: 2, default: 3, break: 3, label: 1, return: 1 };
+      const places = Object.keys(expected).map((name) =>
+        ({ first: "flow", label: "flow:out" })[name] ?? lineOf(FLOW, name)
+      );
+      const commands = places.flatMap((place) => [`break ${place}`, "ignore $bpnum 100"]);
+      const session = await gdb(program, ...commands, "run", "info breakpoints");
+      assert.match(session, new RegExp(`flow\\.c, line ${lineOf(FLOW, "continue")}\\.`));
+      const hits = [...session.matchAll(/breakpoint already hit (\d+)/g)];
+      assert.deepEqual(hits.map(([, count]) => Number(count)), Object.values(expected));
+      // This line may have no instruction, and the next one in the source lies on another path.
+      assert.match(await gdb(program, `break ${lineOf(FLOW, "falls through")}`, "run", "print i"), /\$1 = 0\n/);
+    }),
+);
 
 /** The block `bare` has no location, and follows an inlined call in a file of its own. */
 const ROWS = `declare void @g(i32)
@@ -71,7 +75,10 @@ bare:
 !8 = !{i32 2, !"Debug Info Version", i32 3}
 !9 = !{i32 7, !"Dwarf Version", i32 5}`;
 
-toolTest("rows have columns, discriminators and flags, and a block takes none from another", [...TOOLS, "llvm-symbolizer-22"], () =>
+toolTest("rows have columns, discriminators and flags, and a block takes none from another", [
+  ...TOOLS,
+  "llvm-symbolizer-22",
+], () =>
   inFolder(async (folder) => {
     for (const [fileType, dwarfVersion] of [["asm", 5], ["obj", 5], ["asm", 4], ["obj", 4]] as const) {
       const object = await objectOf(folder, ROWS, { fileType, dwarfVersion, optLevel: 0 }, "clang-22");

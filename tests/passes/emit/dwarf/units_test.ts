@@ -1,4 +1,4 @@
-import { compile, compileParallel, type CompileOptions } from "../../../../mod.ts";
+import { compile, type CompileOptions, compileParallel } from "../../../../mod.ts";
 import { assert, join } from "../../../deps.ts";
 import { execute, inFolder, toolTest } from "../../../support/toolchain.ts";
 import { gdb, HOST, irOf, lineOf, link, objectOf, TOOLS, verify } from "./build.ts";
@@ -30,7 +30,10 @@ int second(shapes::Box box) {
 /** Each module is compiled in a folder of its own. */
 async function twoModules(folder: string, level: string, ...flags: string[]) {
   await Deno.mkdir(join(folder, "other"));
-  return [await irOf(folder, "first.cpp", FIRST, level), await irOf(join(folder, "other"), "second.cpp", SECOND, level, ...flags)];
+  return [
+    await irOf(folder, "first.cpp", FIRST, level),
+    await irOf(join(folder, "other"), "second.cpp", SECOND, level, ...flags),
+  ];
 }
 
 async function linkedIr(folder: string, modules: string[]) {
@@ -39,31 +42,39 @@ async function linkedIr(folder: string, modules: string[]) {
   return await execute(["llvm-link-22", "-S", ...paths]);
 }
 
-toolTest("each unit of a linked module has its own files, statics and types", [...TOOLS, "llvm-link-22"], () =>
-  inFolder(async (folder) => {
-    const ir = await linkedIr(folder, await twoModules(folder, "-O0"));
-    for (const options of [{ fileType: "obj" }, { fileType: "obj", dwarfVersion: 4 }, {}] as CompileOptions[]) {
-      const object = await objectOf(folder, ir, { optLevel: 0, ...options });
-      // An assembler makes only one line table, which the verifier does not like units to share.
-      if (options.fileType) await verify(object);
-      const stop = `break second.cpp:${lineOf(SECOND, "second")}`;
-      const session = await gdb(await link(object), stop, "run", "print own", "print box", "up", "print own");
-      assert.match(session, /stop\(own\);.*\n\$1 = 2\n\$2 = {side = 3}\n#1 +main .*first\.cpp:\d+\n.*\n\$3 = 1\n/);
-    }
-  }));
+toolTest(
+  "each unit of a linked module has its own files, statics and types",
+  [...TOOLS, "llvm-link-22"],
+  () =>
+    inFolder(async (folder) => {
+      const ir = await linkedIr(folder, await twoModules(folder, "-O0"));
+      for (const options of [{ fileType: "obj" }, { fileType: "obj", dwarfVersion: 4 }, {}] as CompileOptions[]) {
+        const object = await objectOf(folder, ir, { optLevel: 0, ...options });
+        // An assembler makes only one line table, which the verifier does not like units to share.
+        if (options.fileType) await verify(object);
+        const stop = `break second.cpp:${lineOf(SECOND, "second")}`;
+        const session = await gdb(await link(object), stop, "run", "print own", "print box", "up", "print own");
+        assert.match(session, /stop\(own\);.*\n\$1 = 2\n\$2 = {side = 3}\n#1 +main .*first\.cpp:\d+\n.*\n\$3 = 1\n/);
+      }
+    }),
+);
 
-toolTest("a function may be inlined from another unit, even one that asks for less", [...TOOLS, "opt-22"], () =>
-  inFolder(async (folder) => {
-    const modules = await twoModules(folder, "-O1", "-gline-tables-only");
-    await Deno.writeTextFile(join(folder, "all.ll"), await linkedIr(folder, modules));
-    const ir = (await execute(["opt-22", "-O2", "-S", join(folder, "all.ll")]));
-    for (const kind of ["LineTablesOnly", "NoDebug"]) {
-      const object = await objectOf(folder, ir.replace("LineTablesOnly", kind), { fileType: "obj" });
-      await verify(object);
-      const session = await gdb(await link(object), "break stop", "run", "bt");
-      assert.match(session, /#1 +second .*second\.cpp:\d+\n#2 +main .*first\.cpp/);
-    }
-  }));
+toolTest(
+  "a function may be inlined from another unit, even one that asks for less",
+  [...TOOLS, "opt-22"],
+  () =>
+    inFolder(async (folder) => {
+      const modules = await twoModules(folder, "-O1", "-gline-tables-only");
+      await Deno.writeTextFile(join(folder, "all.ll"), await linkedIr(folder, modules));
+      const ir = await execute(["opt-22", "-O2", "-S", join(folder, "all.ll")]);
+      for (const kind of ["LineTablesOnly", "NoDebug"]) {
+        const object = await objectOf(folder, ir.replace("LineTablesOnly", kind), { fileType: "obj" });
+        await verify(object);
+        const session = await gdb(await link(object), "break stop", "run", "bt");
+        assert.match(session, /#1 +second .*second\.cpp:\d+\n#2 +main .*first\.cpp/);
+      }
+    }),
+);
 
 toolTest("a linker keeps one copy of a template, with its local types", TOOLS, () =>
   inFolder(async (folder) => {
@@ -72,24 +83,36 @@ toolTest("a linker keeps one copy of a template, with its local types", TOOLS, (
       await HOST.write(join(folder, "first"), first, { optLevel: 0, fileType: "obj" }),
       await HOST.write(join(folder, "second"), second, { optLevel: 0, functionSections: true }),
     ];
-    const session = await gdb(await link(...objects), "break shapes::twice<int>", "run", "next", "print local", "whatis T");
+    const session = await gdb(
+      await link(...objects),
+      "break shapes::twice<int>",
+      "run",
+      "next",
+      "print local",
+      "whatis T",
+    );
     assert.match(session, /Breakpoint 1, shapes::twice<int> \(x=11\)/);
     assert.match(session, /\$1 = {half = 11}\ntype = int\n/);
   }));
 
-toolTest("workers write the debug information that one thread does", ["clang-22", "llvm-link-22"], () =>
-  inFolder(async (folder) => {
-    const functions = Array.from(
-      { length: 150 },
-      (_, i) => `struct S${i} { int a; }; int f${i}(S${i} *s) { shapes::Box b = {s->a}; stop(${i}); return b.area(); }\n`,
-    );
-    const ir = await irOf(folder, "many.cpp", SHARED + functions.join(""), "-O2");
-    for (const fileType of ["asm", "obj"] as const) {
-      const alone = compile(ir, { fileType });
-      assert.equal(alone._tag, "Right");
-      assert.deepEqual(await compileParallel(ir, { fileType, jobs: 3 }), alone);
-    }
-  }));
+toolTest(
+  "workers write the debug information that one thread does",
+  ["clang-22", "llvm-link-22"],
+  () =>
+    inFolder(async (folder) => {
+      const functions = Array.from(
+        { length: 150 },
+        (_, i) =>
+          `struct S${i} { int a; }; int f${i}(S${i} *s) { shapes::Box b = {s->a}; stop(${i}); return b.area(); }\n`,
+      );
+      const ir = await irOf(folder, "many.cpp", SHARED + functions.join(""), "-O2");
+      for (const fileType of ["asm", "obj"] as const) {
+        const alone = compile(ir, { fileType });
+        assert.equal(alone._tag, "Right");
+        assert.deepEqual(await compileParallel(ir, { fileType, jobs: 3 }), alone);
+      }
+    }),
+);
 
 /** A function in a namespace, whose blocks are inlined into it again. All three nest to this depth. */
 function nested(depth: number) {
