@@ -4,6 +4,9 @@
  * @module
  */
 
+import { DESCRIBER } from "./core/ir/builder/debug/part.ts";
+import * as describer from "./core/ir/builder/debug/source.ts";
+
 export { compileParallel, compilerFor, type Output, type TargetCompiler } from "./api/compile.ts";
 export * as ir from "./core/ir/builder/mod.ts";
 export { type CompileError, formatError, type Result, unwrap } from "./core/support/diagnostic.ts";
@@ -15,3 +18,6 @@ export type { Plugin, PluginPhase } from "./core/target/plugin.ts";
 export { type CachingOptions, CompileCache } from "./api/cache/cache.ts";
 export { CompilePool } from "./api/workers/compile_pool.ts";
 export type { ParallelOptions } from "./api/workers/parallel.ts";
+
+// The builder's methods cannot wait for a part.
+DESCRIBER.supply(describer);

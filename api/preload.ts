@@ -5,9 +5,12 @@
  */
 
 import "../targets/preload.ts";
+import { DESCRIBER } from "../core/ir/builder/debug/part.ts";
+import * as describer from "../core/ir/builder/debug/source.ts";
 import * as gdb from "./jit/native/gdb.ts";
 import * as linker from "./link.ts";
 import { GDB, LINKER } from "./parts.ts";
 
 LINKER.supply(linker);
 GDB.supply(gdb);
+DESCRIBER.supply(describer);

@@ -21,7 +21,7 @@ import { BodyDraft, checkGlobals } from "./body.ts";
 import { bytes, constant, type Operand, zero } from "./constants.ts";
 import type { Notes } from "./debug/graph.ts";
 import { FunctionNotes, originOf, type SourceOptions } from "./debug/notes.ts";
-import { describedSource, printDescribed } from "./debug/source.ts";
+import { DESCRIBER } from "./debug/part.ts";
 import { FunctionBuilder } from "./function.ts";
 import { checking, mistake } from "./mistake.ts";
 import { encodeName, encodeText } from "./names.ts";
@@ -214,7 +214,7 @@ export class ModuleBuilder {
   toString(dataLayout?: string): string {
     const layout = dataLayout === undefined ? undefined : checking(() => new DataLayout(dataLayout, NO_POSITION));
     const draft = this.#snapshot();
-    if (this.#notes.size > 0) return printDescribed(draft, this.#notes, layout);
+    if (this.#notes.size > 0) return DESCRIBER.get().printDescribed(draft, this.#notes, layout);
     return printModule({ ...draft, layout: layout ?? NO_LAYOUT });
   }
 
@@ -231,7 +231,7 @@ export class ModuleBuilder {
       index,
       { origin, spots, showings: showings?.slice() },
     ]);
-    return describedSource(draft, new Map(notes));
+    return DESCRIBER.get().describedSource(draft, new Map(notes));
   }
 
   #snapshot(): Module {

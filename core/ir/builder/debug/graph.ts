@@ -7,6 +7,7 @@
 import type { Position } from "../../../support/refusal.ts";
 import type { BodyDebugInfo, DebugRecord, SourceLocation } from "../../debug/info.ts";
 import type { DebugFields, DebugKind, DebugNode } from "../../debug/node.ts";
+import { SubprogramFlag } from "../../debug/schema.ts";
 import type { Draft } from "../../drafts.ts";
 import type { BasicBlock, Body } from "../../instruction.ts";
 import type { DataLayout } from "../../layout.ts";
@@ -38,8 +39,6 @@ const PRODUCER = "clang compatible (seldag)";
 const FULL_DEBUG = 1;
 const FLAG_PROTOTYPED = 1 << 8;
 const FLAG_VECTOR = 1 << 11;
-const SUBPROGRAM_IS_LOCAL = 1 << 2;
-const SUBPROGRAM_IS_DEFINITION = 1 << 3;
 
 const FLAGS: Module["flags"] = new Map([["Dwarf Version", 5]]);
 
@@ -187,7 +186,7 @@ function describeBody(
     line,
     scopeLine: line,
     flags: FLAG_PROTOTYPED,
-    spFlags: SUBPROGRAM_IS_DEFINITION | (isLocal(owner) ? SUBPROGRAM_IS_LOCAL : 0),
+    spFlags: SubprogramFlag.isDefinition | (isLocal(owner) ? SubprogramFlag.isLocal : 0),
     unit: graph.unit,
   });
   const scopes = new Map<Spot | undefined, DebugNode>([[undefined, subprogram]]);
