@@ -8,7 +8,7 @@ import type { Position } from "../../support/refusal.ts";
 import type { Draft } from "../drafts.ts";
 import type { Value } from "../value.ts";
 import { expectKind, type LazyNode, malformed } from "./graph.ts";
-import type { BodyDebugInfo, DebugRecord, ModuleDebugInfo, SourceLocation } from "./info.ts";
+import type { BodyDebugInfo, DebugRecord, SourceLocation } from "./info.ts";
 import type { DebugExpression, DebugNode } from "./node.ts";
 
 export const NO_VALUES: readonly Value[] = [];
@@ -64,11 +64,11 @@ export function dereferenced(expression: DebugExpression): DebugExpression {
 }
 
 /** Whether a function with this `!dbg` node is to be described. */
-export function isDescribed(subprogram: LazyNode, { units }: ModuleDebugInfo, position: Position): boolean {
+export function isDescribed(subprogram: LazyNode, units: ReadonlySet<DebugNode>, position: Position): boolean {
   const { unit } = expectKind(subprogram, "DISubprogram", `a function's "!dbg"`, position).fields;
   if (unit?.kind !== "DICompileUnit") malformed("a definition's DISubprogram needs a unit", subprogram.position);
   if (unit.fields.emissionKind === undefined) return false;
-  return units.includes(unit) || malformed('this unit is missing from "llvm.dbg.cu"', (unit as LazyNode).position);
+  return units.has(unit) || malformed('this unit is missing from "llvm.dbg.cu"', (unit as LazyNode).position);
 }
 
 export class Gatherer {

@@ -14,6 +14,9 @@ import type { ModuleDebugInfo } from "./info.ts";
 import type { DebugConstant, DebugFields, DebugKind, DebugNode } from "./node.ts";
 import { type FieldName, Holds } from "./schema.ts";
 
+/** Every `id` is less, so that whoever writes it can pack a few bits beside it. */
+export const ID_LIMIT = 2 ** 29;
+
 /** One module's metadata, in one format. */
 export interface NodeSource {
   fieldsOf(node: LazyNode): DebugFields;

@@ -73,9 +73,10 @@ export function readDebugInfo(
   const files = blocks.flatMap((block) => block.table.files().map((file) => block.node(file)));
   const info = moduleDebugInfo(units, files, attached, nodeAt);
   if (info === undefined) return undefined;
+  const listed = new Set(info.units);
   tables.notesFor = (reader, body) =>
     new BodyNotes(reader, own.get(body)!, (subprogram) => {
-      const isWanted = isDescribed(subprogram, info, reader.position);
+      const isWanted = isDescribed(subprogram, listed, reader.position);
       subprograms.set(body, [subprogram]);
       return isWanted;
     });

@@ -35,9 +35,10 @@ export function readDebugInfo(
   );
   const info = moduleDebugInfo(units, nodes.files(), ({ index }) => attached(index), (id) => nodes.node(id));
   if (info === undefined) return undefined;
+  const listed = new Set(info.units);
   reader.notesFor = (index, position) => {
     const [subprogram] = attached(index);
-    return subprogram && isDescribed(subprogram, info, position) ? new BodyNotes(nodes, subprogram) : undefined;
+    return subprogram && isDescribed(subprogram, listed, position) ? new BodyNotes(nodes, subprogram) : undefined;
   };
   return info;
 }

@@ -9,7 +9,7 @@
 
 import type { Position } from "../../../support/refusal.ts";
 import { checkExpression, NO_OPERATIONS } from "../../debug/gather.ts";
-import { debugConstant, fieldNode, LazyNode, malformed, type NodeSource } from "../../debug/graph.ts";
+import { debugConstant, fieldNode, ID_LIMIT, LazyNode, malformed, type NodeSource } from "../../debug/graph.ts";
 import { DEBUG_NAMES } from "../../debug/names.ts";
 import type { DebugConstant, DebugExpression, DebugFields, DebugKind } from "../../debug/node.ts";
 import { type FieldName, FIELDS, Holds, KINDS, SubprogramFlag } from "../../debug/schema.ts";
@@ -39,7 +39,7 @@ export class TextNodes implements NodeSource {
 
   constructor(readonly reader: Reader, private readonly filesAt: Outline["files"]) {
     this.#count = reader.metadata.length;
-    this.#numbered = new Array(this.#count);
+    this.#numbered = new Array(Math.min(this.#count, reader.source.length));
   }
 
   files(): LazyNode[] {
@@ -74,6 +74,7 @@ export class TextNodes implements NodeSource {
   #create(id: number): LazyNode {
     const { input, codes } = this.reader;
     const position = this.positionOf(id);
+    if (id >= ID_LIMIT) malformed("the numbers of its nodes are too large", position);
     if (codes[input.skipBlank(position + 1)] === Token.openBrace) return new LazyNode(id, "tuple", position, this);
     const { text } = input.spelledAt(position + 1);
     const kind = KIND_NAMES.get(text) ??

@@ -106,6 +106,7 @@ Deno.test("malformed metadata is refused at its line", () => {
     ["line: 5, scope: !3", "line: 5", /needs a scope/, "!9 ="],
     ["line: 5, scope: !3", 'line: "5", scope: !3', /Expected a number/, "!9 ="],
     ["1, !dbg !8", "1, !dbg !4", /must be a DILocation/, "  %y ="],
+    ["!22 = ", "!4000000000 = !{}\n!22 = ", /too large/, "!llvm.dbg.cu"],
     ["DW_ATE_signed", "DW_ATE_odd", /"DW_ATE_odd" is not a known name/, "!4 ="],
     ["size: 32, encoding", "weight: 32, encoding", /field "weight"/, "!4 ="],
     ["!DIBasicType", "!DIOddType", /"!DIOddType" is not supported/, "!4 ="],
