@@ -20,7 +20,7 @@ import type { Addresses, Write } from "./addresses.ts";
 import { cellsOf, covers, overlap, type Range } from "./cells.ts";
 import { AS_ADDRESS, type Recipe, recipeOf } from "./expressions.ts";
 import { after, before, type Moment, NO_STEP, type Step, type Steps } from "./steps.ts";
-import { type Event, Timeline } from "./timeline.ts";
+import { type Event, Timeline, type Unite } from "./timeline.ts";
 
 /** What gives some bits of a variable. Equal ones of one variable are one object. */
 export interface Binding {
@@ -90,8 +90,26 @@ export class Histories {
   }
 
   #varying({ from, to }: Range, events: readonly Event<Binding>[]): Cell {
-    return { from, to, binding: undefined, timeline: new Timeline(this.steps, events) };
+    return { from, to, binding: undefined, timeline: new Timeline(this.steps, events, this.#asPhi) };
   }
+
+  /** The optimizer often makes a phi of a variable's values, and no record for it. */
+  readonly #asPhi: Unite<Binding> = (block, heldAfter) => {
+    const { steps } = this;
+    const { rank, predecessors } = steps.flow;
+    const first = heldAfter(predecessors[block][0]);
+    if (first?.values.length !== 1) return undefined;
+    for (let step = steps.firstOf[block];; step++) {
+      const phi = steps.instructions[step];
+      if (phi.opcode !== "phi") return undefined;
+      const isOfVariable = phi.blocks.every((from, i) => {
+        if (rank[from] < 0) return true;
+        const held = steps.spend(1) ? heldAfter(from) : undefined;
+        return held?.values.length === 1 && isSameValue(held.values[0], phi.operands[i]) && isSameUse(held, first);
+      });
+      if (isOfVariable && phi.result) return this.#intern({ ...first, values: [phi.result] });
+    }
+  };
 
   #entryFor({ kind, values, expression, home, before }: DebugRecord, size: number): Entry {
     const recipe = recipeOf(expression, kind === "declare");
@@ -121,8 +139,11 @@ export class Histories {
       if (isLocalMemory) values = [base];
       [recipe, start, width] = [AS_ADDRESS, start - 8 * (isLocalMemory ? offset + added : added), Infinity];
     }
-    const binding = { values, recipe, start, width };
-    const key = keyOf(values[0]);
+    return this.#intern({ values, recipe, start, width });
+  }
+
+  #intern(binding: Binding): Binding {
+    const key = keyOf(binding.values[0]);
     const known = this.#bindings.get(key);
     if (known === undefined) this.#bindings.set(key, [binding]);
     else {
@@ -228,12 +249,22 @@ function keyOf(value: Value): Value | bigint | string {
   return value.kind === "scalar" ? value.value : value.kind === "zero" ? value.kind : value;
 }
 
-function areEqual(a: Binding, b: Binding): boolean {
-  const [first, second] = [a.recipe.operations, b.recipe.operations];
+function isSameValue(a: Value, b: Value): boolean {
+  return keyOf(a) === keyOf(b) && a.type === b.type;
+}
+
+/** Whether they differ in their values at most. */
+function isSameUse(a: Binding, b: Binding): boolean {
+  const first = a.recipe.operations;
+  const second = b.recipe.operations;
   return a.start === b.start && a.width === b.width && a.recipe.isAddress === b.recipe.isAddress &&
-    a.values.length === b.values.length && first.length === second.length &&
-    a.values.every((value, i) => keyOf(value) === keyOf(b.values[i]) && value.type === b.values[i].type) &&
+    first.length === second.length &&
     first.every((operation, i) =>
       operation.code === second[i].code && operation.first === second[i].first && operation.second === second[i].second
     );
+}
+
+function areEqual(a: Binding, b: Binding): boolean {
+  return isSameUse(a, b) && a.values.length === b.values.length &&
+    a.values.every((value, i) => isSameValue(value, b.values[i]));
 }

@@ -23,6 +23,12 @@ export interface Event<Held> {
 type Origin = number;
 const NO_ORIGIN: Origin = -1;
 
+/** After so many, a join that changes again is given up. */
+const MOST_ROUNDS = 8;
+
+/** May find one thing that stands for the different ones with which a block's predecessors end. */
+export type Unite<Held> = (block: number, heldAfter: (predecessor: number) => Held | undefined) => Held | undefined;
+
 interface Mark {
   readonly block: number;
   /** The join at its start, if it has one. */
@@ -43,7 +49,11 @@ export class Timeline<Held> {
   #runHeld: Held | undefined;
 
   /** Requires: the events are in order, and in reachable blocks. Values are compared by identity. */
-  constructor(private readonly steps: Steps, private readonly events: readonly Event<Held>[]) {
+  constructor(
+    private readonly steps: Steps,
+    private readonly events: readonly Event<Held>[],
+    private readonly unite?: Unite<Held>,
+  ) {
     for (let i = 0; i < events.length; i++) this.#held.push(events[i].held);
     if (this.#mark()) this.#resolveJoins();
     else this.#marks.length = 0;
@@ -162,34 +172,38 @@ export class Timeline<Held> {
   }
 
   #resolveJoins(): void {
-    const { steps } = this;
     const held = this.#held;
-    // Joins that have not been visited yet take no part, so a value survives a loop that does not change it.
-    let visited = -1;
     let open = this.#marks.filter(({ entry }) => entry !== NO_ORIGIN);
-    for (let isChanged = true; isChanged && open.length > 0; visited = Infinity) {
-      const count = open.length;
+    for (let round = 0, isChanged = open.length > 0; isChanged; round++) {
+      isChanged = round === 0;
       open = open.filter(({ block, entry }) => {
-        visited = Math.max(visited, steps.flow.rank[block]);
-        held[entry] = this.#meet(block, visited);
+        const met = this.#meet(block, round === 0);
+        if (met === held[entry]) return met !== undefined;
+        isChanged = true;
+        held[entry] = round < MOST_ROUNDS ? met : undefined;
         return held[entry] !== undefined;
       });
-      isChanged = visited !== Infinity || open.length < count;
     }
   }
 
-  /** What all edges bring to the block, but for those that come from a join whose rank is `unvisited` or more. */
-  #meet(block: number, unvisited: number): Held | undefined {
+  /** What all edges bring to the block. The first round skips later joins, so a value survives a loop that keeps it. */
+  #meet(block: number, isFirstRound: boolean): Held | undefined {
     const { steps } = this;
+    const { rank, predecessors } = steps.flow;
     let met: Held | undefined;
-    for (const predecessor of steps.flow.predecessors[block]) {
+    for (const predecessor of predecessors[block]) {
       const mark = this.#markAbove(predecessor);
       if (mark === undefined || !steps.spend(1)) return undefined;
-      if (mark.exit === mark.entry && steps.flow.rank[mark.block] >= unvisited) continue;
+      if (isFirstRound && mark.exit === mark.entry && rank[mark.block] >= rank[block]) continue;
       const held = this.#held[mark.exit];
-      if (held === undefined || met !== undefined && held !== met) return undefined;
+      if (held === undefined) return undefined;
+      if (met !== undefined && held !== met) return this.unite?.(block, (from) => this.#heldAfter(from));
       met = held;
     }
     return met;
+  }
+
+  #heldAfter(block: number): Held | undefined {
+    return this.#heldFrom(this.#markAbove(block)?.exit ?? NO_ORIGIN);
   }
 }

@@ -7,11 +7,14 @@ import { execute, machineFor, type NativeMachine } from "../../../support/toolch
 
 const FLAGS = ["-w", "-fwrapv", "-ffp-contract=off"];
 
-/** How clang prepares the IR. Only `optimized` has faults of its own. */
+const UNOPTIMIZED = ["-O2", "-Xclang", "-disable-llvm-passes"];
+
+/** How the IR is prepared: clang's flags, and then opt's passes. Only `optimized` has records that are wrong. */
 export const FRONT_ENDS = {
-  naive: ["-O0", "-Xclang", "-disable-O0-optnone"],
-  marked: ["-O2", "-Xclang", "-disable-llvm-passes"],
-  optimized: ["-O2"],
+  naive: { flags: ["-O0", "-Xclang", "-disable-O0-optnone"], passes: "" },
+  marked: { flags: UNOPTIMIZED, passes: "" },
+  tracked: { flags: UNOPTIMIZED, passes: "function(declare-to-assign),always-inline,function(sroa,instsimplify,dce)" },
+  optimized: { flags: ["-O2"], passes: "" },
 };
 
 const watching = (most: number) => `
@@ -60,9 +63,11 @@ export async function traceOf({ name, triple }: NativeMachine, folder: string, s
   return trace;
 }
 
-export function translate({ triple }: NativeMachine, folder: string, frontEnd: keyof typeof FRONT_ENDS) {
-  const flags = [`--target=${triple}`, ...FLAGS, ...FRONT_ENDS[frontEnd], "-g", "-S", "-emit-llvm"];
-  return execute(["clang-22", ...flags, "-o-", "a.c"], { cwd: folder });
+export async function translate({ triple }: NativeMachine, folder: string, frontEnd: keyof typeof FRONT_ENDS) {
+  const { flags, passes } = FRONT_ENDS[frontEnd];
+  await execute(["clang-22", `--target=${triple}`, ...FLAGS, ...flags, "-g", "-S", "-emit-llvm", "a.c"], { cwd: folder });
+  const path = join(folder, "a.ll");
+  return passes ? execute(["opt-22", `-passes=${passes}`, "-S", path]) : Deno.readTextFile(path);
 }
 
 export async function build(machine: NativeMachine, folder: string, ir: string, options: CompileOptions) {
