@@ -43,7 +43,10 @@ class Stop(gdb.Breakpoint):
         return len(stops) == ${most}
 gdb.execute("tbreak main"); gdb.execute("continue"); gdb.execute("break exit")
 table = gdb.lookup_global_symbol("f2").symtab.linetable()
-for pc in {row.pc for row in table if row.line > 0}: Stop("*%d" % pc, internal=True)
+rows = {row.pc for row in table if row.line > 0}
+# Under qemu, gdb takes a stop on SystemZ for one at a breakpoint two bytes earlier, and goes on from there.
+if "s390" in gdb.newest_frame().architecture().name(): rows -= {pc - 2 for pc in rows}
+for pc in rows: Stop("*%d" % pc, internal=True)
 gdb.execute("continue")
 print("stops", json.dumps(stops))`;
 
