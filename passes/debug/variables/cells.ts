@@ -23,7 +23,7 @@ export function covers(outer: Range, inner: Range): boolean {
 
 /** In order. Requires: there is a range. */
 export function cellsOf(ranges: readonly Range[]): Range[] {
-  const [first] = ranges;
+  const first = ranges[0];
   if (ranges.every(({ from, to }) => from === first.from && to === first.to)) return [first];
   const cuts = new Set<number>();
   for (const { from, to } of ranges) cuts.add(from).add(to);

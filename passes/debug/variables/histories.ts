@@ -52,7 +52,7 @@ const MOST_COMPARED = 8;
 
 export class Histories {
   /** The variable's bindings, by their first value. */
-  readonly #bindings = new Map<Value | bigint | string, Binding[]>();
+  #bindings = new Map<Value | bigint | string, Binding[]>();
 
   constructor(
     private readonly debug: BodyDebugInfo,
@@ -62,7 +62,8 @@ export class Histories {
 
   /** For the records of one variable of `size` bits. */
   cellsFor(records: readonly DebugRecord[], size: number): Cell[] {
-    this.#bindings.clear();
+    if (records.length === 1 && records[0].kind === "value") return this.#cellsForOne(records[0], size);
+    this.#bindings = new Map();
     const all = records.map((record) => this.#entryFor(record, size));
     // A `declare` holds wherever it stands, unless it has a rival.
     if (all.every(({ kind }) => kind === "declare")) {
@@ -83,6 +84,17 @@ export class Histories {
     const writes = home.recipe === AS_ADDRESS ? this.addresses.writesTo(home.values[0]) : [];
     if (this.#staysHome(entries, home, writes)) return [fixed(hullOf(entries), home)];
     return cellsOf(entries).map((cell) => this.#track(cell, this.#within(entries, cell), home, writes));
+  }
+
+  /** Most are parameters of inlined calls, which are set once. */
+  #cellsForOne({ values, expression, before: position }: DebugRecord, size: number): Cell[] {
+    const recipe = recipeOf(expression, false);
+    const step = this.steps.at(position);
+    const start = recipe.fragment?.offset ?? 0;
+    const width = recipe.fragment?.width ?? size;
+    const held = this.#bind(values, recipe, start, width);
+    if (step === NO_STEP || held === undefined) return [];
+    return [this.#varying({ from: start, to: Math.min(start + width, size) }, [{ moment: before(step), held }])];
   }
 
   #within(entries: readonly Entry[], cell: Range): readonly Entry[] {
@@ -121,8 +133,10 @@ export class Histories {
       from,
       to: Math.min(from + width, size),
       step: this.steps.at(before),
-      binding: this.#bind(values, recipe, from, width),
-      home: hasHome ? this.#bind([home.address], recipeOf(home.expression, true), from, width) : undefined,
+      binding: this.#intern(this.#bind(values, recipe, from, width)),
+      home: hasHome
+        ? this.#intern(this.#bind([home.address], recipeOf(home.expression, true), from, width))
+        : undefined,
       id: home?.id,
     };
   }
@@ -137,12 +151,15 @@ export class Histories {
         (this.steps.definitions[base.index]?.opcode ?? "alloca") === "alloca";
       const added = operations.reduce((sum, { first }) => sum + Number(BigInt.asIntN(64, first)), 0);
       if (isLocalMemory) values = [base];
-      [recipe, start, width] = [AS_ADDRESS, start - 8 * (isLocalMemory ? offset + added : added), Infinity];
+      recipe = AS_ADDRESS;
+      start -= 8 * (isLocalMemory ? offset + added : added);
+      width = Infinity;
     }
-    return this.#intern({ values, recipe, start, width });
+    return { values, recipe, start, width };
   }
 
-  #intern(binding: Binding): Binding {
+  #intern(binding: Binding | undefined): Binding | undefined {
+    if (binding === undefined) return undefined;
     const key = keyOf(binding.values[0]);
     const known = this.#bindings.get(key);
     if (known === undefined) this.#bindings.set(key, [binding]);

@@ -10,10 +10,10 @@ import type { Value } from "../../../core/ir/value.ts";
 import { unsignedLeb } from "../../../core/support/leb128.ts";
 import { DW_OP } from "../../emit/dwarf/constants.ts";
 import type { SlotChange, SlotHistory } from "../follow/follow.ts";
-import type { LocationExpression, Part } from "../places.ts";
+import type { Carrier, LocationExpression, Part } from "../places.ts";
 import type { Range } from "./cells.ts";
 import type { Cursor } from "./cursor.ts";
-import { AS_ADDRESS, endsInField, evaluate } from "./expressions.ts";
+import { AS_ADDRESS, endsInField, evaluate, type Recipe } from "./expressions.ts";
 import type { Binding, Cell } from "./histories.ts";
 import type { Slots } from "./slots.ts";
 import type { Term } from "./terms.ts";
@@ -76,7 +76,7 @@ export class PieceWriter {
 
   /** `from` and `to` count the variable's bits, here and below. */
   #addBinding(binding: Binding, from: number, to: number): void {
-    const { values, layout } = this;
+    const { values } = this;
     const { recipe, start, width, values: operands } = binding;
     if (from >= to) return;
     if (recipe === AS_ADDRESS && this.#addSlot(operands[0], start, from, to)) return;
@@ -93,11 +93,34 @@ export class PieceWriter {
     this.#add(from, to, address?.code);
   }
 
+  #evaluate(recipe: Recipe, operands: readonly Value[]): Term | undefined {
+    const { values, layout: { littleEndian } } = this;
+    const { operations } = recipe;
+    const carrier = operations[0]?.code === DW_OP.deref ? this.#slotAt(operands[0]) : undefined;
+    const history = carrier && this.findings.followed.historyOf(carrier.slot);
+    if (!history?.isPromoted) {
+      return evaluate(recipe, (i) => operands[i] && values.termOf(operands[i]), values.terms, littleEndian);
+    }
+    // A pointer that was kept in a slot, for the debugger's sake.
+    const { wordBits } = values.terms;
+    const cell = this.slots.cellsOf(history).find(({ from, to }) =>
+      from === 8 * carrier!.offset && to === from + wordBits
+    );
+    const change = cell?.timeline.read(this.cursor);
+    const pointer = change?.size === wordBits / 8 ? values.termOfParts(change.parts ?? [], 0, wordBits) : undefined;
+    return evaluate({ ...recipe, operations: operations.slice(1) }, () => pointer, values.terms, littleEndian);
+  }
+
+  #slotAt(address: Value): Extract<Carrier, { kind: "slotAddress" }> | undefined {
+    const carrier = address.kind === "local" ? this.findings.followed.partsOf(address)[0]?.carrier : undefined;
+    return carrier?.kind === "slotAddress" ? carrier : undefined;
+  }
+
   /** Gives false if the address is no slot's. */
   #addSlot(address: Value, start: number, from: number, to: number): boolean {
     const { followed, whereabouts } = this.findings;
-    const carrier = address.kind === "local" ? followed.partsOf(address)[0]?.carrier : undefined;
-    if (carrier?.kind !== "slotAddress") return false;
+    const carrier = this.#slotAt(address);
+    if (carrier === undefined) return false;
     const slotStart = start - 8 * carrier.offset;
     const history = followed.historyOf(carrier.slot);
     if (history?.isPromoted) this.#addPromoted(history, slotStart, from, to);

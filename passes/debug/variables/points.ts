@@ -5,19 +5,20 @@
  */
 
 import type { Code } from "../../../core/machine/code.ts";
-import { intTable } from "../../../core/support/tables.ts";
-import type { Point } from "../places.ts";
+import { intTable, NO_ITEMS } from "../../../core/support/tables.ts";
+import type { Point, Whereabouts } from "../places.ts";
 import { ENTRY } from "../positions.ts";
 import { before, type Moment, NO_STEP, type Step, type Steps } from "./steps.ts";
 
 export class Points {
-  /** By point. */
+  /** By point. One below `NO_STEP` stands for several: see `mergedAs`. */
   readonly steps: Int32Array;
+  readonly #merged: (readonly Step[])[] = [];
   /** By point: the end of the run in which steps stay in one block and never go back. */
   readonly #runEnds: Int32Array;
 
   /** `positions` is by point. */
-  constructor(code: Code, positions: Int32Array, steps: Steps) {
+  constructor(code: Code, positions: Int32Array, merged: Whereabouts["merged"], steps: Steps) {
     const count = positions.length;
     this.steps = intTable(count);
     this.#runEnds = intTable(count);
@@ -25,7 +26,12 @@ export class Points {
     const entry = steps.instructions.findIndex(({ opcode }) => opcode !== "alloca");
     for (let point = 0; point < count;) {
       const position = positions[point];
-      const step = position === ENTRY ? entry : steps.at(position);
+      const sources = position < ENTRY ? merged.get(position) : undefined;
+      const step = sources !== undefined
+        ? NO_STEP - this.#merged.push(sources.map((source) => steps.at(source)))
+        : position === ENTRY
+        ? entry
+        : steps.at(position);
       while (point < count && positions[point] === position) this.steps[point++] = step;
     }
     this.#stepThroughEdges(code);
@@ -33,9 +39,14 @@ export class Points {
       const step = this.steps[point];
       const next = point + 1 < count ? this.steps[point + 1] : NO_STEP;
       const goesOn = point + 1 < count && step <= next &&
-        (step === next || steps.blockOf[step] === steps.blockOf[next]);
+        (step === next || step >= 0 && steps.blockOf[step] === steps.blockOf[next]);
       this.#runEnds[point] = goesOn ? this.#runEnds[point + 1] : point + 1;
     }
+  }
+
+  /** The steps whose instructions became one. Requires: `step` is negative. */
+  mergedAs(step: Step): readonly Step[] {
+    return step === NO_STEP ? NO_ITEMS : this.#merged[NO_STEP - 1 - step];
   }
 
   /** The first point after `from` that is at `moment` or later, or else ends its run. */

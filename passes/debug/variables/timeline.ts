@@ -11,7 +11,7 @@
 
 import { dominates } from "../../../core/support/control_flow.ts";
 import type { Cursor } from "./cursor.ts";
-import { before, type Moment, stepAt, type Steps } from "./steps.ts";
+import { before, type Moment, NO_STEP, type Step, stepAt, type Steps } from "./steps.ts";
 
 export interface Event<Held> {
   readonly moment: Moment;
@@ -55,17 +55,12 @@ export class Timeline<Held> {
     private readonly unite?: Unite<Held>,
   ) {
     for (let i = 0; i < events.length; i++) this.#held.push(events[i].held);
-    if (this.#mark()) this.#resolveJoins();
-    else this.#marks.length = 0;
+    if (!this.#mark()) this.#marks.length = 0;
+    else if (this.#marks.length > 1) this.#resolveJoins();
   }
 
   at(moment: Moment): Held | undefined {
-    return this.#heldFrom(this.originAt(moment));
-  }
-
-  /** Equal for two moments if no event lies between them. */
-  originAt(moment: Moment): Origin {
-    return this.#originAfter(this.#countUpTo(moment), this.steps.blockOf[stepAt(moment)]);
+    return this.#heldFrom(this.#originAfter(this.#countUpTo(moment), this.steps.blockOf[stepAt(moment)]));
   }
 
   /** What it holds at the cursor's point. */
@@ -83,7 +78,9 @@ export class Timeline<Held> {
     while (point < end) {
       const step = points.steps[point];
       const count = step < 0 ? 0 : this.#countUpTo(before(step));
-      const here = step < 0 ? undefined : this.#heldFrom(this.#originAfter(count, steps.blockOf[step]));
+      const here = step < 0
+        ? this.#commonTo(points.mergedAs(step))
+        : this.#heldFrom(this.#originAfter(count, steps.blockOf[step]));
       if (point > from && here !== held) break;
       held = here;
       point = points.firstReaching(point, step < 0 || count === events.length ? Infinity : events[count].moment);
@@ -92,6 +89,12 @@ export class Timeline<Held> {
     this.#runFrom = from;
     this.#runTo = point;
     this.#runHeld = held;
+  }
+
+  #commonTo(merged: readonly Step[]): Held | undefined {
+    if (merged.length === 0 || !this.steps.spend(merged.length) || merged.includes(NO_STEP)) return undefined;
+    const held = this.at(before(merged[0]));
+    return held !== undefined && merged.every((step) => this.at(before(step)) === held) ? held : undefined;
   }
 
   #heldFrom(origin: Origin): Held | undefined {

@@ -38,6 +38,12 @@ export function frameAddress({ base, offset }: FramePlace, added: number): numbe
   return base === undefined ? [DW_OP.fbreg, ...signedLeb(offset + added)] : inRegister(base, offset + added);
 }
 
+const registerLocations: LocationExpression[] = [];
+
+function registerLocation(number: number): LocationExpression {
+  return registerLocations[number] ??= number < 32 ? [DW_OP.reg0 + number] : [DW_OP.regx, ...unsignedLeb(number)];
+}
+
 function inRegister(number: number, added: number): number[] {
   const operation = number < 32 ? [DW_OP.breg0 + number] : [DW_OP.bregx, ...unsignedLeb(number)];
   return added === 0 ? operation.concat(0) : operation.concat(signedLeb(added));
@@ -190,7 +196,7 @@ export class Values {
       // On big-endian machines, a float lies at the start of a wider register and an integer at its end.
       const isPlain = littleEndian || this.#isGeneral(carrier.register);
       if (place.kind === "register" && skipped === 0 && (isPlain || width === part.width && width >= 64)) {
-        return place.number < 32 ? [DW_OP.reg0 + place.number] : [DW_OP.regx, ...unsignedLeb(place.number)];
+        return registerLocation(place.number);
       }
       if (place.kind === "frame" && (skipped | width) % 8 === 0 && skipped + width <= 8 * place.bytes) {
         if (littleEndian) return frameAddress(place, skipped / 8);
@@ -203,7 +209,7 @@ export class Values {
   }
 
   asValue(value: Term | undefined): LocationExpression | undefined {
-    return value?.code.concat(DW_OP.stack_value);
+    return value && [...value.code, DW_OP.stack_value];
   }
 
   #literal(bits: bigint, width: number): LocationExpression | undefined {

@@ -18,7 +18,7 @@ import type { Code } from "../../../core/machine/code.ts";
 import type { NativeLowering } from "../../../core/target/target.ts";
 import { bitsOf } from "../../emit/dwarf/describe/attributes.ts";
 import { isPointerTag, underlyingType } from "../../emit/dwarf/describe/values.ts";
-import { DW_TAG } from "../../emit/dwarf/constants.ts";
+import { DIFlag, DW_OP, DW_TAG } from "../../emit/dwarf/constants.ts";
 import type { ScopeTree } from "../../emit/dwarf/scopes.ts";
 import type { LocatedVariable, LocationExpression, Point } from "../places.ts";
 import { Addresses } from "./addresses.ts";
@@ -34,6 +34,8 @@ import type { Findings } from "./wanted.ts";
 type Located = Pick<LocatedVariable, "everywhere" | "spans">;
 
 const NOWHERE: Located = { everywhere: undefined, spans: [] };
+/** A variable without bytes needs only some address. */
+const ANYWHERE: Located = { everywhere: [DW_OP.fbreg, 0], spans: NOWHERE.spans };
 /** Writing an expression is as much work as this many look-ups, for each cell. */
 const WORK_PER_CELL = 4;
 
@@ -82,7 +84,8 @@ function byVariable(records: readonly DebugRecord[]): DebugRecord[][] {
 
 /** Nearly every variable at `-O0`, which thus needs no look at the code. */
 function inOwnSlot(records: readonly DebugRecord[], { followed, whereabouts }: Findings): Located | undefined {
-  const [{ kind, values: [address], expression }] = records;
+  const { kind, values, expression } = records[0];
+  const address = values[0];
   if (records.length > 1 || kind !== "declare" || expression.length > 0 || address?.kind !== "local") return undefined;
   const carrier = followed.partsOf(address)[0]?.carrier;
   if (carrier?.kind !== "slotAddress" || followed.historyOf(carrier.slot) !== undefined) return undefined;
@@ -96,12 +99,13 @@ class Walker {
   readonly #histories: Histories;
   readonly #pieces: PieceWriter;
   readonly #pointerBits: number;
+  readonly #sizes = new Map<DebugNode, number>();
 
   constructor({ code, body, findings, positions }: Subject, lowering: NativeLowering) {
     const debug = body.debug!;
     const { layout } = lowering;
     const steps = this.#steps = new Steps(asWritten(body), debug.records.length);
-    const cursor = this.#cursor = new Cursor(new Points(code, positions, steps));
+    const cursor = this.#cursor = new Cursor(new Points(code, positions, findings.whereabouts.merged, steps));
     const addresses = new Addresses(steps, layout);
     const values = new Values(steps, cursor, findings, lowering);
     this.#histories = new Histories(debug, steps, addresses);
@@ -111,17 +115,22 @@ class Walker {
 
   /** `bounds` has where each stretch of the variable's scope starts and ends, in turn. */
   locate(records: readonly DebugRecord[], bounds: readonly Point[]): Located {
+    const size = this.#sizes.get(records[0].variable) ?? this.#measure(records[0].variable);
+    if (size === 0) return ANYWHERE;
     if (records.every(({ values, home }) => values.length === 0 && !home)) return NOWHERE;
-    const size = this.#sizeOf(records[0].variable.fields.type);
     const cells = this.#histories.cellsFor(records, size);
     return cells.length === 0 ? NOWHERE : this.#walk(cells, size, bounds);
   }
 
   /** In bits; infinite if it is not known. */
-  #sizeOf(type: DebugNode | undefined): number {
-    const fields = underlyingType(type)?.fields;
-    const isPointer = isPointerTag(fields?.tag) && fields?.tag !== DW_TAG.ptr_to_member_type;
-    return Number(bitsOf(fields?.size)) || (isPointer ? this.#pointerBits : Infinity);
+  #measure(variable: DebugNode): number {
+    const { tag, size, flags = 0 } = underlyingType(variable.fields.type)?.fields ?? {};
+    const isPointer = isPointerTag(tag) && tag !== DW_TAG.ptr_to_member_type;
+    const mayBeEmpty = tag === DW_TAG.base_type || tag === DW_TAG.structure_type || tag === DW_TAG.union_type;
+    const isEmpty = mayBeEmpty && size === undefined && (flags & DIFlag.FwdDecl) === 0;
+    const bits = Number(bitsOf(size)) || (isPointer ? this.#pointerBits : isEmpty ? 0 : Infinity);
+    this.#sizes.set(variable, bits);
+    return bits;
   }
 
   #walk(cells: readonly Cell[], size: number, bounds: readonly Point[]): Located {
@@ -149,9 +158,11 @@ class Walker {
 }
 
 function areSame(a: LocationExpression, b: LocationExpression): boolean {
+  if (a === b) return true;
   if (a.length !== b.length) return false;
   for (let i = 0; i < a.length; i++) {
-    const [x, y] = [a[i], b[i]];
+    const x = a[i];
+    const y = b[i];
     if (x === y) continue;
     if (typeof x === "number" || typeof y === "number" || x.symbol !== y.symbol || x.offset !== y.offset) return false;
   }

@@ -68,7 +68,9 @@ export async function traceOf({ name, triple }: NativeMachine, folder: string, s
 
 export async function translate({ triple }: NativeMachine, folder: string, frontEnd: keyof typeof FRONT_ENDS) {
   const { flags, passes } = FRONT_ENDS[frontEnd];
-  await execute(["clang-22", `--target=${triple}`, ...FLAGS, ...flags, "-g", "-S", "-emit-llvm", "a.c"], { cwd: folder });
+  await execute(["clang-22", `--target=${triple}`, ...FLAGS, ...flags, "-g", "-S", "-emit-llvm", "a.c"], {
+    cwd: folder,
+  });
   const path = join(folder, "a.ll");
   return passes ? execute(["opt-22", `-passes=${passes}`, "-S", path]) : Deno.readTextFile(path);
 }
