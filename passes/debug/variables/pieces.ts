@@ -81,12 +81,7 @@ export class PieceWriter {
     if (from >= to) return;
     if (recipe === AS_ADDRESS && this.#addSlot(operands[0], start, from, to)) return;
     if (!recipe.isAddress && recipe.operations.length === 0) return this.#addValue(operands[0], binding, from, to);
-    const result = evaluate(
-      recipe,
-      (i) => operands[i] && values.termOf(operands[i]),
-      values.terms,
-      layout.littleEndian,
-    );
+    const result = this.#evaluate(recipe, operands);
     if (!recipe.isAddress || endsInField(recipe)) return this.#addTerm(result, start, width, from, to);
     if ((from - start) % 8 !== 0) return;
     const address = values.terms.plus(values.terms.extended(result, "zero"), BigInt((from - start) / 8));

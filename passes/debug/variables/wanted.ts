@@ -67,6 +67,14 @@ export function wantedBy(compiled: Body, scheduled: Code, layout: DataLayout): W
     for (let i = 0; i < values.length; i++) want(values[i], SALVAGE_DEPTH);
     if (home !== undefined) want(home.address, SALVAGE_DEPTH);
   }
+  // A phi of a variable's values may stand for the variable, though no record names it.
+  const isNamed = (value: Value): boolean => value.kind !== "local" || depths[value.index] > SALVAGE_DEPTH;
+  for (const { instructions } of body.debug!.records.some(({ kind }) => kind !== "declare") ? body.blocks : []) {
+    for (let i = 0; instructions[i].opcode === "phi"; i++) {
+      const { result, operands } = instructions[i];
+      if (result !== undefined && operands.every(isNamed)) want(result, SALVAGE_DEPTH);
+    }
+  }
   for (const slot of slots) {
     const history = followed.historyOf(slot);
     if (history?.isPromoted) { for (const { parts } of history.changes) wantParts(parts ?? []); }
