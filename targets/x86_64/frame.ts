@@ -6,7 +6,7 @@
 
 import { i64 } from "../../core/dag/value_type.ts";
 import { type Instruction, make, type Operand } from "../../core/machine/code.ts";
-import { form, immediate, use } from "../../core/machine/form.ts";
+import { def, form, immediate, use } from "../../core/machine/form.ts";
 import type { Frame, RegisterFile } from "../../core/machine/machine.ts";
 import type { Register } from "../../core/machine/register.ts";
 import { refuse } from "../../core/support/refusal.ts";
@@ -23,9 +23,9 @@ export const PUSH = form("pushq {0}", [use(GPR)]);
 export const POP = form("popq {0}", [use(GPR)]);
 const GROW = form("subq {0}, %rsp", [immediate], FLAGS);
 export const SHRINK = form("addq {0}, %rsp", [immediate], FLAGS);
-const ALIGN = form("andq {0}, {1}", [immediate, use(GPR)], FLAGS);
-const LEA = form("leaq {0:c}({1}), {2}", [immediate, use(GPR), use(GPR)]);
-const SUBTRACT = form("subq {0}, {1}", [use(GPR), use(GPR)], FLAGS);
+const ALIGN = form("andq {1}, {0}", [def(GPR), immediate], FLAGS);
+const LEA = form("leaq {2:c}({1}), {0}", [def(GPR), use(GPR), immediate]);
+const SUBTRACT = form("subq {1}, {0}", [def(GPR), use(GPR)], FLAGS);
 /** Lowers the stack pointer to the operand, touching each page on the way. */
 const DESCEND = form(
   `jmp 2f\n1:\ntestq %rsp, (%rsp)\n2:\nsubq $${PAGE}, %rsp\ncmpq {0}, %rsp\nja 1b\nmovq {0}, %rsp\ntestq %rsp, (%rsp)`,
@@ -77,11 +77,11 @@ export const RECIPE: FrameRecipe = {
   save: (frame) => ({ move: pushed(frame).map((register) => make(PUSH, register)) }),
   restore: (frame) => pushed(frame).toReversed().map((register) => make(POP, register)),
   returnAddress: PUSHED_RETURN_ADDRESS,
-  addOffset: (target, base, offset) => [make(LEA, BigInt(offset), base, target)],
+  addOffset: (target, base, offset) => [make(LEA, target, base, BigInt(offset))],
   addsZero: true,
   stackStep,
-  subtract: (target, amount) => make(SUBTRACT, amount, target),
-  alignDown: (target, align) => [make(ALIGN, BigInt(-align), target)],
+  subtract: (target, amount) => make(SUBTRACT, target, amount),
+  alignDown: (target, align) => [make(ALIGN, target, BigInt(-align))],
   keptOffset: refuseFarOffset,
   // r11 carries no argument.
   probes: { descend: (bottom) => make(DESCEND, bottom), through: R11 },

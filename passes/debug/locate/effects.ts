@@ -234,8 +234,9 @@ class Reader {
     }
     if (form.clobbers !== undefined) this.#killList(time, cells.within(form.clobbers));
     if (form.firstDisplacement >= 0 && this.#access(instruction, origin, time)) return;
-    // An epilogue may name the registers that it writes as uses.
-    const count = origin?.form.control === "return" ? form.registers.length : form.defCount;
+    // The frame's code may name the registers that it writes as uses. A prologue writes none that holds a value.
+    const isDoubtful = origin ? origin.form.control === "return" : markOf(instruction) !== NO_MARK && form.defCount === 0 && form.firstDisplacement < 0;
+    const count = isDoubtful ? form.registers.length : form.defCount;
     for (let k = 0; k < count; k++) this.#kill(operands[form.registers[k]] as Register, time);
   }
 

@@ -1,0 +1,51 @@
+# Holds each variable of `frames.cpp` against its name, wherever the program calls `stop`.
+# With `$everywhere`, it also stops at each instruction.
+import json
+
+seen, wrong = set(), []
+
+def is_right(value, n):
+    type = value.type.strip_typedefs().unqualified()
+    if type.code == gdb.TYPE_CODE_FLT: return float(value) == n + 0.5
+    return (int(value) - 0x100000001 * n - 700) % 256 ** type.sizeof == 0
+
+def first_of(value):
+    code = value.type.strip_typedefs().code
+    return value[0] if code == gdb.TYPE_CODE_ARRAY else value["first"] if code == gdb.TYPE_CODE_STRUCT else value
+
+def judge(frame):
+    line, block = frame.find_sal().line, frame.block()
+    while not block.is_static:
+        for symbol in block:
+            if symbol.name[0] != "v" or line <= symbol.line: continue
+            name = "%s.%s" % (frame.name().split("(")[0], symbol.name)
+            value = symbol.value(frame)
+            try:
+                if value.is_optimized_out: continue
+                if is_right(first_of(value), int(symbol.name[1:])): seen.add(name)
+                else: wrong.append("%s is %s at line %d, %#x" % (name, value, line, frame.pc()))
+            except gdb.error as error:
+                if "optimized out" not in str(error): wrong.append("%s at line %d: %s" % (name, line, error))
+        block = block.superblock
+
+class Stop(gdb.Breakpoint):
+    def __init__(self, place, level):
+        super().__init__(place, internal=True)
+        self.level = level
+    def stop(self):
+        judge(gdb.newest_frame().older() if self.level else gdb.newest_frame())
+        return False
+
+gdb.execute("tbreak main")
+gdb.execute("continue")
+main = gdb.newest_frame()
+Stop("*stop", 1)
+for symbol in main.find_sal().symtab.global_block():
+    if not symbol.is_function or symbol.name.startswith("main"): continue
+    block = gdb.block_for_pc(int(symbol.value().address))
+    while not block.function: block = block.superblock
+    if gdb.convenience_variable("everywhere") or symbol.name.startswith("leaf"):
+        for instruction in main.architecture().disassemble(block.start, block.end - 1): Stop("*%d" % instruction["addr"], 0)
+gdb.execute("break exit")
+gdb.execute("continue")
+print("verdict", json.dumps({"seen": sorted(seen), "wrong": wrong}))
