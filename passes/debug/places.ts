@@ -37,6 +37,8 @@ export interface FramePlace {
   readonly kind: "frame";
   /** The register, if it is one. It then serves only between the prologue and the epilogue. */
   readonly base: number | undefined;
+  /** If set, this offset is added first, and the sum is rounded down to a multiple of `align`. */
+  readonly realigned: { readonly offset: number; readonly align: number } | undefined;
   readonly offset: number;
   readonly bytes: number;
   /** A narrower value is in the last of the bytes, and not the first. */

@@ -1,9 +1,9 @@
 /**
  * Where a debugger finds a frame's slots.
  *
- * The canonical frame address stays the same from a function's entry to its return, so it is the base of choice. It does
- * not serve where no DWARF describes the frame, nor for slots that realignment has moved. Those go by the register that
- * the code itself uses.
+ * The canonical frame address stays the same from a function's entry to its return, so it is the base of choice. A debugger
+ * can even repeat the prologue's realignment from it. Only where no DWARF describes the frame, as on Windows, do slots go by
+ * the register that the code itself uses.
  *
  * @module
  */
@@ -28,11 +28,13 @@ export function placeOfSlot(
   const address = addresses[slot];
   if (address === undefined) return undefined;
   const { cfaBias = machine.stackStepOf && 0, framePointerDepth } = machine.frame;
-  const isFromFramePointer = address.base === frame.registers.framePointer;
-  if (cfaBias === undefined || !isFromFramePointer && (frame.isDynamic || frame.realign > 0)) {
-    return { kind: "frame", base: dwarfNumberOf(machine, address.base), offset: address.offset, bytes, isAtEnd };
-  }
-  const depth = isFromFramePointer ? framePointerDepth(frame) : frame.saveBytes + frame.localBytes;
-  const offset = address.offset - depth - frame.spareBytes - cfaBias;
-  return { kind: "frame", base: undefined, offset, bytes, isAtEnd };
+  const place = { kind: "frame", base: undefined, realigned: undefined, offset: address.offset, bytes, isAtEnd } as const;
+  if (cfaBias === undefined) return { ...place, base: dwarfNumberOf(machine, address.base) };
+  const top = -frame.spareBytes - cfaBias;
+  if (address.base === frame.registers.framePointer) return { ...place, offset: top - framePointerDepth(frame) + address.offset };
+  // Locals and spills go by the stack pointer as the prologue leaves it, or by a copy of that.
+  const bottom = top - frame.saveBytes - frame.localBytes;
+  return frame.realign > 0
+    ? { ...place, realigned: { offset: bottom, align: frame.realign } }
+    : { ...place, offset: bottom + address.offset };
 }

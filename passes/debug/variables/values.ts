@@ -34,7 +34,11 @@ const COMPARISONS: ReadonlyMap<Condition, number> = new Map([
   [Condition.ule, DW_OP.le],
 ]);
 
-export function frameAddress({ base, offset }: FramePlace, added: number): number[] {
+export function frameAddress({ base, realigned, offset }: FramePlace, added: number): number[] {
+  if (realigned) {
+    const start = [DW_OP.fbreg, ...signedLeb(realigned.offset), DW_OP.consts, ...signedLeb(-realigned.align), DW_OP.and];
+    return [...start, DW_OP.consts, ...signedLeb(offset + added), DW_OP.plus];
+  }
   return base === undefined ? [DW_OP.fbreg, ...signedLeb(offset + added)] : inRegister(base, offset + added);
 }
 
@@ -200,9 +204,7 @@ export class Values {
       }
       if (place.kind === "frame" && (skipped | width) % 8 === 0 && skipped + width <= 8 * place.bytes) {
         if (littleEndian) return frameAddress(place, skipped / 8);
-        if (place.isAtEnd || part.width === 8 * place.bytes) {
-          return frameAddress(place, place.bytes - (skipped + width) / 8);
-        }
+        return frameAddress(place, (place.isAtEnd ? place.bytes : part.width / 8) - (skipped + width) / 8);
       }
     }
     return this.asValue(this.terms.field(this.#termOfPart(part), skipped, width));

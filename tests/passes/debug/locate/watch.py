@@ -14,6 +14,7 @@ def first_of(value):
     return value[0] if code == gdb.TYPE_CODE_ARRAY else value["first"] if code == gdb.TYPE_CODE_STRUCT else value
 
 def judge(frame):
+    frame.select()  # An array's bound is read from the selected frame.
     line, block = frame.find_sal().line, frame.block()
     while not block.is_static:
         for symbol in block:
@@ -36,6 +37,11 @@ class Stop(gdb.Breakpoint):
         judge(gdb.newest_frame().older() if self.level else gdb.newest_frame())
         return False
 
+def length_at(pc):
+    # gdb's disassembler does not know all of SystemZ's instructions.
+    if "s390" in main.architecture().name(): return [2, 4, 4, 6][bytes(gdb.selected_inferior().read_memory(pc, 1))[0] >> 6]
+    return main.architecture().disassemble(pc)[0]["length"]
+
 gdb.execute("tbreak main")
 gdb.execute("continue")
 main = gdb.newest_frame()
@@ -45,7 +51,10 @@ for symbol in main.find_sal().symtab.global_block():
     block = gdb.block_for_pc(int(symbol.value().address))
     while not block.function: block = block.superblock
     if gdb.convenience_variable("everywhere") or symbol.name.startswith("leaf"):
-        for instruction in main.architecture().disassemble(block.start, block.end - 1): Stop("*%d" % instruction["addr"], 0)
+        pc = block.start
+        while pc < block.end:
+            Stop("*%d" % pc, 0)
+            pc += length_at(pc)
 gdb.execute("break exit")
 gdb.execute("continue")
 print("verdict", json.dumps({"seen": sorted(seen), "wrong": wrong}))
