@@ -17,6 +17,7 @@ import {
 import type { Form, RegisterOperand } from "../../../core/machine/form.ts";
 import type { Machine } from "../../../core/machine/machine.ts";
 import { addRegister, emptySet, hasRegister, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import type { LinkSymbol } from "../../../core/object/symbol.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
 import type { Home } from "../../regalloc/allocation.ts";
 import { setOf } from "../../regalloc/class_masks.ts";
@@ -77,7 +78,7 @@ export interface Knowledge {
 }
 
 export function effectsOf(code: Code, known: Knowledge): Effects {
-  return new Reader(known).read(code);
+  return new Reader(code.blocks, known).read();
 }
 
 /** Whether an instruction gives the results that its origin gave. Inline assembly may have been cut up. */
@@ -106,17 +107,20 @@ class Reader {
   readonly #lastTimes: Int32Array;
   /** The registers that the unwinder sets. */
   readonly #thrown = emptySet();
+  /** By label. */
+  #runs: Map<LinkSymbol | undefined, readonly Instruction[]> | undefined;
   #everything: readonly Cell[] | undefined;
   #framed: readonly Cell[] | undefined;
   /** A pass has put an instruction that writes registers after the last marked one. */
   #isDisturbed = false;
   #time: Time = 0;
 
-  constructor(private readonly known: Knowledge) {
+  constructor(private readonly blocks: Code["blocks"], private readonly known: Knowledge) {
     this.#lastTimes = intTable(known.marks.origins.length);
   }
 
-  read({ blocks }: Code): Effects {
+  read(): Effects {
+    const { blocks } = this;
     const starts = intTable(blocks.length + 1);
     const times = intTable(blocks.length + 1);
     this.#receiveArguments(blocks[0].instructions);
@@ -202,7 +206,7 @@ class Reader {
       this.#giveBirth(origin.operands[origin.form.registers[k]], register, time);
     }
     const base = steppedBaseOf(origin);
-    if (base >= 0) this.#giveBirth(origin.operands[base], givesResults ? operands[base] : NO_REGISTER, time);
+    if (base >= 0) this.#giveBirth(origin.operands[base], givesResults && form === origin.form ? operands[base] : NO_REGISTER, time);
   }
 
   #giveBirth(virtual: Operand, physical: Operand, time: Time): void {
@@ -227,7 +231,7 @@ class Reader {
     // A debugger may stop between the lines of a template. It finds a caller's frame by the last byte of the call.
     const time = this.#time + (form.template.mostStatements > 1 ? 0 : form.control === "call" ? 1 : 2);
     if (origin?.form.control === "return") this.#killList(time, this.#framed ??= this.#lostWithFrame());
-    if (form === outlining?.call || form === outlining?.callOfCall) return this.#killAll(time);
+    if (form === outlining?.call || form === outlining?.callOfCall) return this.#callOutlined(instruction, origin, time);
     if (form.isCopy) {
       const { bytes } = (form.operands[0] as RegisterOperand).class;
       return this.#move(operands[0] as Register, cells.ofRegister(operands[1] as Register), bytes, time);
@@ -238,6 +242,22 @@ class Reader {
     const isDoubtful = origin ? origin.form.control === "return" : markOf(instruction) !== NO_MARK && form.defCount === 0 && form.firstDisplacement < 0;
     const count = isDoubtful ? form.registers.length : form.defCount;
     for (let k = 0; k < count; k++) this.#kill(operands[form.registers[k]] as Register, time);
+  }
+
+  /** A run that was outlined only overwrites, since a debugger that stops in it sees this frame halfway. */
+  #callOutlined({ form, operands }: Instruction, origin: Instruction | undefined, time: Time): void {
+    const all = this.#all;
+    const first = all.length;
+    this.#runs ??= new Map(this.blocks.map(({ label, instructions }) => [label, instructions]));
+    for (const each of this.#runs.get((operands[0] as Displacement).symbol)!) this.#write(each, undefined);
+    for (let at = first; at < all.length; at += STRIDE) {
+      if (all[at] === Effect.move) all[at] = Effect.kill;
+      all[at + 1] = time;
+    }
+    // A call that ends the run has become a jump.
+    if (form !== this.known.machine.outlining!.callOfCall) return;
+    if (origin?.form.clobbers) this.#killList(time, this.known.cells.within(origin.form.clobbers));
+    else this.#killAll(time);
   }
 
   /** Adds what the instruction does through its address. Tells whether that covers its defs. */

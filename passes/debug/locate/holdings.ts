@@ -57,13 +57,13 @@ export class Holdings {
     this.#isStale = intTable(blocks.length);
     this.#shown = intTable(classes.length, NO_CELL);
     this.#since = intTable(classes.length);
+    this.#isReached[0] = 1;
     if (blocks.length > 1) this.#solve(order);
     this.#note();
   }
 
   #solve(order: readonly number[]): void {
     const held = this.#held;
-    this.#isReached[0] = 1;
     this.#isStale[0] = 1;
     while (this.#isStale.includes(1)) {
       for (let i = 0; i < order.length; i++) {
@@ -106,7 +106,7 @@ export class Holdings {
       for (let cell = 0; cell < held.length; cell++) {
         if (held[cell] !== entries[first + cell]) this.#put(cell, entries[first + cell], times[block]);
       }
-      this.#run(block);
+      if (this.#isReached[block]) this.#run(block);
     }
     for (let cell = 0; cell < held.length; cell++) this.#put(cell, NO_VALUE, times[blocks.length]);
   }

@@ -14,7 +14,6 @@ volatile long long seed, sink;
 volatile float half = 0.5f;
 volatile double reals;
 volatile Lanes lanes = {(int)BITS(9), 1, 2, 3};
-void *volatile escaped;
 jmp_buf buffer;
 
 // Overwrites the registers that a callee may.
@@ -22,7 +21,8 @@ KEPT __attribute__((nodebug)) void stop(void *p) {
   long long a = seed, b = seed, c = seed, d = seed, e = seed, f = seed, g = seed, h = seed;
   double w = reals, x = reals, y = reals, z = reals;
   sink = a, sink = b, sink = c, sink = d, sink = e, sink = f, sink = g, sink = h;
-  reals = w, reals = x, reals = y, reals = z, escaped = p;
+  reals = w, reals = x, reals = y, reals = z;
+  asm volatile("" : : "r"(p) : "memory");
 }
 KEPT __attribute__((nodebug)) void thrower() { throw 1; }
 KEPT __attribute__((nodebug)) void jumper() { longjmp(buffer, 1); }

@@ -39,12 +39,15 @@ class Stop(gdb.Breakpoint):
 
 def length_at(pc):
     # gdb's disassembler does not know all of SystemZ's instructions.
-    if "s390" in main.architecture().name(): return [2, 4, 4, 6][bytes(gdb.selected_inferior().read_memory(pc, 1))[0] >> 6]
+    if is_system_z: return [2, 4, 4, 6][bytes(gdb.selected_inferior().read_memory(pc, 1))[0] >> 6]
     return main.architecture().disassemble(pc)[0]["length"]
 
+# Out of line, gdb misreads some operands that go by the program counter.
+gdb.execute("set displaced-stepping off")
 gdb.execute("tbreak main")
 gdb.execute("continue")
 main = gdb.newest_frame()
+is_system_z = "s390" in main.architecture().name()
 Stop("*stop", 1)
 for symbol in main.find_sal().symtab.global_block():
     if not symbol.is_function or symbol.name.startswith("main"): continue
@@ -53,7 +56,8 @@ for symbol in main.find_sal().symtab.global_block():
     if gdb.convenience_variable("everywhere") or symbol.name.startswith("leaf"):
         pc = block.start
         while pc < block.end:
-            Stop("*%d" % pc, 0)
+            # With qemu, gdb takes a stop on SystemZ for one at any breakpoint two bytes before.
+            if not is_system_z or length_at(pc) > 2: Stop("*%d" % pc, 0)
             pc += length_at(pc)
 gdb.execute("break exit")
 gdb.execute("continue")
