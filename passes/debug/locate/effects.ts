@@ -206,7 +206,9 @@ class Reader {
       this.#giveBirth(origin.operands[origin.form.registers[k]], register, time);
     }
     const base = steppedBaseOf(origin);
-    if (base >= 0) this.#giveBirth(origin.operands[base], givesResults && form === origin.form ? operands[base] : NO_REGISTER, time);
+    if (base >= 0) {
+      this.#giveBirth(origin.operands[base], givesResults && form === origin.form ? operands[base] : NO_REGISTER, time);
+    }
   }
 
   #giveBirth(virtual: Operand, physical: Operand, time: Time): void {
@@ -231,7 +233,9 @@ class Reader {
     // A debugger may stop between the lines of a template. It finds a caller's frame by the last byte of the call.
     const time = this.#time + (form.template.mostStatements > 1 ? 0 : form.control === "call" ? 1 : 2);
     if (origin?.form.control === "return") this.#killList(time, this.#framed ??= this.#lostWithFrame());
-    if (form === outlining?.call || form === outlining?.callOfCall) return this.#callOutlined(instruction, origin, time);
+    if (form === outlining?.call || form === outlining?.callOfCall) {
+      return this.#callOutlined(instruction, origin, time);
+    }
     if (form.isCopy) {
       const { bytes } = (form.operands[0] as RegisterOperand).class;
       return this.#move(operands[0] as Register, cells.ofRegister(operands[1] as Register), bytes, time);
@@ -239,7 +243,9 @@ class Reader {
     if (form.clobbers !== undefined) this.#killList(time, cells.within(form.clobbers));
     if (form.firstDisplacement >= 0 && this.#access(instruction, origin, time)) return;
     // The frame's code may name the registers that it writes as uses. A prologue writes none that holds a value.
-    const isDoubtful = origin ? origin.form.control === "return" : markOf(instruction) !== NO_MARK && form.defCount === 0 && form.firstDisplacement < 0;
+    const isDoubtful = origin
+      ? origin.form.control === "return"
+      : markOf(instruction) !== NO_MARK && form.defCount === 0 && form.firstDisplacement < 0;
     const count = isDoubtful ? form.registers.length : form.defCount;
     for (let k = 0; k < count; k++) this.#kill(operands[form.registers[k]] as Register, time);
   }

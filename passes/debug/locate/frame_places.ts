@@ -28,10 +28,19 @@ export function placeOfSlot(
   const address = addresses[slot];
   if (address === undefined) return undefined;
   const { cfaBias = machine.stackStepOf && 0, framePointerDepth } = machine.frame;
-  const place = { kind: "frame", base: undefined, realigned: undefined, offset: address.offset, bytes, isAtEnd } as const;
+  const place = {
+    kind: "frame",
+    base: undefined,
+    realigned: undefined,
+    offset: address.offset,
+    bytes,
+    isAtEnd,
+  } as const;
   if (cfaBias === undefined) return { ...place, base: dwarfNumberOf(machine, address.base) };
   const top = -frame.spareBytes - cfaBias;
-  if (address.base === frame.registers.framePointer) return { ...place, offset: top - framePointerDepth(frame) + address.offset };
+  if (address.base === frame.registers.framePointer) {
+    return { ...place, offset: top - framePointerDepth(frame) + address.offset };
+  }
   // Locals and spills go by the stack pointer as the prologue leaves it, or by a copy of that.
   const bottom = top - frame.saveBytes - frame.localBytes;
   return frame.realign > 0

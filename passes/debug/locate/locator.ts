@@ -90,7 +90,9 @@ export class Locator implements FrameWatcher {
       part.form === form || form.defCount === 1 && part.form.defCount === 1 && part.operands[0] === operands[0];
     const heir = parts.findLastIndex(givesResult);
     const marks = this.#marks;
-    return parts.map((part, index) => marks && index !== heir ? marks.addLike(part, markOf(original), undefined) : movedTo(part, position));
+    return parts.map((part, index) =>
+      marks && index !== heir ? marks.addLike(part, markOf(original), undefined) : movedTo(part, position)
+    );
   }
 
   /** Marks fused instructions, and the starts of blocks with parameters, while blocks still have their numbers. */

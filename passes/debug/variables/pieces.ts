@@ -27,6 +27,7 @@ interface Piece extends Range {
 export class PieceWriter {
   /** In order. */
   readonly #pieces: Piece[] = [];
+  #size = 0;
 
   constructor(
     private readonly cursor: Cursor,
@@ -40,6 +41,7 @@ export class PieceWriter {
   describe(cells: readonly Cell[], size: number): LocationExpression | undefined {
     const pieces = this.#pieces;
     pieces.length = 0;
+    this.#size = size;
     let binding: Binding | undefined;
     let from = 0;
     for (let i = 0; i < cells.length; i++) {
@@ -176,7 +178,8 @@ export class PieceWriter {
       const end = Math.min(high, part.offset + part.width);
       if (first >= end) continue;
       const at = littleEndian ? start + first : start + width - end;
-      this.#add(at, at + end - first, this.values.locationOf(part, first - part.offset, end - first));
+      const isAlone = end - first === this.#size;
+      this.#add(at, at + end - first, this.values.locationOf(part, first - part.offset, end - first, isAlone));
     }
   }
 

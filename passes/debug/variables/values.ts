@@ -36,7 +36,13 @@ const COMPARISONS: ReadonlyMap<Condition, number> = new Map([
 
 export function frameAddress({ base, realigned, offset }: FramePlace, added: number): number[] {
   if (realigned) {
-    const start = [DW_OP.fbreg, ...signedLeb(realigned.offset), DW_OP.consts, ...signedLeb(-realigned.align), DW_OP.and];
+    const start = [
+      DW_OP.fbreg,
+      ...signedLeb(realigned.offset),
+      DW_OP.consts,
+      ...signedLeb(-realigned.align),
+      DW_OP.and,
+    ];
     return [...start, DW_OP.consts, ...signedLeb(offset + added), DW_OP.plus];
   }
   return base === undefined ? [DW_OP.fbreg, ...signedLeb(offset + added)] : inRegister(base, offset + added);
@@ -189,17 +195,18 @@ export class Values {
     return bank === bankOf(this.lowering.target.machine.registers.stackPointer);
   }
 
-  /** A location that has the part's `width` bits, from its bit `skipped` on. */
-  locationOf(part: Part, skipped: number, width: number): LocationExpression | undefined {
+  /** A location that has the part's `width` bits, from its bit `skipped` on. Unless it `isAlone`, it will be a piece. */
+  locationOf(part: Part, skipped: number, width: number, isAlone = false): LocationExpression | undefined {
     const { carrier } = part;
     if (carrier.kind === "constant") return this.#literal(carrier.bits >> BigInt(skipped), width);
     if (carrier.kind === "register") {
       const place = this.#placeOf(carrier.register);
       if (place === undefined) return undefined;
       const { littleEndian } = this.layout;
-      // On big-endian machines, a float lies at the start of a wider register and an integer at its end.
+      // On big-endian machines, a float lies at the start of a wider register and an integer at its end. gdb takes
+      // any piece from the end.
       const isPlain = littleEndian || this.#isGeneral(carrier.register);
-      if (place.kind === "register" && skipped === 0 && (isPlain || width === part.width && width >= 64)) {
+      if (place.kind === "register" && skipped === 0 && (isPlain || width === part.width && (width >= 64 || isAlone))) {
         return registerLocation(place.number);
       }
       if (place.kind === "frame" && (skipped | width) % 8 === 0 && skipped + width <= 8 * place.bytes) {

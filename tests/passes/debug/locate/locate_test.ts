@@ -10,7 +10,8 @@ function translated(triple: string, level: number) {
   return execute(["clang-22", `--target=${triple}`, "-w", "-g", `-O${level}`, "-S", "-emit-llvm", "-o-", SOURCE]);
 }
 
-const ALL = 67;
+/** Of 67 variables. The others are in no place that outlasts a call, or are floats in SystemZ's registers. */
+const LEAST_SEEN = { 0: 65, 2: 48 };
 
 everyMachineTest(
   "gdb finds each variable of a caller, whatever the shape of its frame",
@@ -27,7 +28,7 @@ everyMachineTest(
         assert.doesNotMatch(session, /Python Exception/);
         const { seen, wrong } = JSON.parse(/^verdict (.*)/m.exec(session)![1]);
         assert.deepEqual(wrong, []);
-        assert(seen.length >= (optLevel === 0 ? ALL : ALL - 12), `only ${seen.length}: ${seen}`);
+        assert(seen.length >= LEAST_SEEN[optLevel], `only ${seen.length}: ${seen}`);
       }
     }),
   ["clang-22", GDB],
@@ -39,7 +40,9 @@ toolTest("an instruction that two lines share belongs to neither", ["clang-22"],
   const assembly = unwrap(compile(await translated("x86_64-linux-gnu", 2)));
   const [body] = /^merging:[^]*?\.size/m.exec(assembly)!;
   const beforeCalls = body.split(/\bcallq? /).slice(0, -1);
-  const linesOfCalls = beforeCalls.map((_, i) => [...beforeCalls.slice(0, i + 1).join().matchAll(/\.loc\s+\d+ (\d+)/g)].at(-1)![1]);
+  const linesOfCalls = beforeCalls.map((_, i) =>
+    [...beforeCalls.slice(0, i + 1).join().matchAll(/\.loc\s+\d+ (\d+)/g)].at(-1)![1]
+  );
   assert.equal(arms.length, 2);
   assert.deepEqual(linesOfCalls, ["0", "0"]);
 });
