@@ -24,8 +24,8 @@ const SWITCHES = `enable-tbaa enable-scoped-noalias basic-aa* combiner-* fast-is
   enable-unsafe-fp-math enable-no-infs-fp-math enable-no-nans-fp-math enable-no-signed-zeros-fp-math
   enable-no-trapping-fp-math enable-approx-func-fp-math enable-fp-mad
   disable-verify verify-* enable-legalize-types-checking compile-twice discard-value-names opaque-pointers
-  preserve-*-uselistorder experimental-debug-variable-locations debug-entry-values emit-call-site-info strict-dwarf
-  non-global-value-max-name-size no-integrated-as preserve-as-comments dwarf-directory
+  preserve-*-uselistorder experimental-debug-variable-locations debug-entry-values emit-call-site-info
+  non-global-value-max-name-size no-integrated-as preserve-as-comments dwarf-directory generate-arange-section
   no-trap-after-noreturn no-warn no-deprecated-warn color use-registers-for-* pass-remarks pass-remarks-missed
   pass-remarks-analysis x86-cmov-converter* x86-early-ifcvt x86-machine-combiner x86-disable-avoid-SFB
   disable-x86-lea-opt disable-x86-domain-reassignment fixup-byte-word-insts no-x86-call-frame-opt
@@ -69,7 +69,8 @@ const DEMANDS: readonly (readonly [flags: string, what: string, harmless?: strin
   ["crel", "compact relocations"],
   ["split-dwarf-file split-dwarf-output", "split debug information", ""],
   ["dwarf64", "64-bit DWARF"],
-  ["force-dwarf-frame-section generate-arange-section generate-type-units", "more debug sections"],
+  ["strict-dwarf", "leaving out what the version of DWARF lacks"],
+  ["force-dwarf-frame-section generate-type-units", "more debug sections"],
   ["compress-debug-sections", "compressed debug sections", "none"],
   ["show-mc-encoding asm-show-inst", "encodings in comments"],
   ["fatal-warnings", "failing on a warning"],

@@ -22,8 +22,7 @@ export function writeAddressRanges(
   setting: Setting,
 ): void {
   const { format, addressBytes } = setting;
-  // The tool that gathers debug sections from their objects makes its own table.
-  if (shares.length === 0 || format.keepsDebugApart) return;
+  if (shares.length === 0) return;
   const pairBytes = 2 * addressBytes;
   const pairsStart = alignUp(HEADER_BYTES, pairBytes);
   out.section(format.debugSection("aranges"));

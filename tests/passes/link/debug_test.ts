@@ -24,11 +24,13 @@ const SOURCES = {
 };
 
 function translated(folder: string, triple: string, ...flags: string[]) {
-  return Promise.all(Object.entries(SOURCES).map(async ([name, text]) => {
-    await Deno.writeTextFile(join(folder, `${name}.cpp`), text);
-    const command = ["clang-22", `--target=${triple}`, ...flags, "-O1", "-S", "-emit-llvm", "-o-", `${name}.cpp`];
-    return execute(command, { cwd: folder });
-  }));
+  return Promise.all(
+    Object.entries(SOURCES).map(async ([name, text]) => {
+      await Deno.writeTextFile(join(folder, `${name}.cpp`), text);
+      const command = ["clang-22", `--target=${triple}`, ...flags, "-O1", "-S", "-emit-llvm", "-o-", `${name}.cpp`];
+      return execute(command, { cwd: folder });
+    }),
+  );
 }
 
 function save(path: string, modules: string[], options) {
@@ -58,17 +60,26 @@ objectTest("an executable's DWARF skips what the link dropped", (machine) =>
     }
   }), [...TOOLS, GDB]);
 
-testOn("x86_64")("gdb reads thread-local variables of executables and of libraries", (machine) =>
-  inFolder(async (folder) => {
-    const [first, second] = await translated(folder, machine.triple, "-g", "-fPIC");
-    const library = save(join(folder, "library.so"), [second], { fileType: "shared", libraries: ["libc.so.6"] });
-    for (const [modules, libraries] of [[[first, second], []], [[first], [library]]]) {
-      const program = save(join(folder, "program"), modules, { libraries });
-      const session = await debugSession(machine, program, ["break other", "continue", "print counter", "p unusedCount"]);
-      // The executable exports its variables to the library, and so keeps them.
-      assert.match(session, libraries.length > 0 ? /\$1 = 5\n\$2 = 8\n/ : /\$1 = 5\nCannot access memory/);
-    }
-  }), [...TOOLS, GDB]);
+testOn("x86_64")(
+  "gdb reads thread-local variables of executables and of libraries",
+  (machine) =>
+    inFolder(async (folder) => {
+      const [first, second] = await translated(folder, machine.triple, "-g", "-fPIC");
+      const library = save(join(folder, "library.so"), [second], { fileType: "shared", libraries: ["libc.so.6"] });
+      for (const [modules, libraries] of [[[first, second], []], [[first], [library]]]) {
+        const program = save(join(folder, "program"), modules, { libraries });
+        const session = await debugSession(machine, program, [
+          "break other",
+          "continue",
+          "print counter",
+          "p unusedCount",
+        ]);
+        // The executable exports its variables to the library, and so keeps them.
+        assert.match(session, libraries.length > 0 ? /\$1 = 5\n\$2 = 8\n/ : /\$1 = 5\nCannot access memory/);
+      }
+    }),
+  [...TOOLS, GDB],
+);
 
 toolTest("a PE has DWARF, even if its modules ask for CodeView", TOOLS, () =>
   inFolder(async (folder) => {

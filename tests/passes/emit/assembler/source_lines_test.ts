@@ -41,7 +41,10 @@ toolTest("assembly's own lines make a line table", TOOLS, () =>
 
 toolTest("assembly's files take no number from the compiler's", TOOLS, () =>
   inFolder(async (folder) => {
-    await Deno.writeTextFile(join(folder, "a.c"), `void f(void) { __asm__(${JSON.stringify(INLINE)}); }\nvoid g(void) {}`);
+    await Deno.writeTextFile(
+      join(folder, "a.c"),
+      `void f(void) { __asm__(${JSON.stringify(INLINE)}); }\nvoid g(void) {}`,
+    );
     for (const version of ["-gdwarf-4", "-gdwarf-5"]) {
       const flags = [`--target=${TRIPLE}`, version, "-S", "-emit-llvm", "-o-", "a.c"];
       const source = await execute(["clang-22", ...flags], { cwd: folder }) + ASSEMBLY;
