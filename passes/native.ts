@@ -253,10 +253,8 @@ export function gatherObject(
     objectTargetOf({ module, target: subtargetFor(unit.target, { options, module, function: owner }) });
   // The header may name an ABI that the features decide.
   const target = targetOf(owners[0]);
-  function withDebugUnits(functions: readonly Chunk[], header: Chunk): ObjectFile {
-    const tables = module.debug && DWARF.get().laterLineTables(outputs.map(sharesOf), unit);
-    return gather([...functions, ...debugUnits(outputs, unit, encoded)], { ...ends, header }, target, tables);
-  }
+  const withDebugUnits = (functions: readonly Chunk[], header: Chunk): ObjectFile =>
+    gather(functions, { ...ends, header }, target, debugUnits(outputs, unit, encoded));
   if (!ends.header.tape && !chunks.some(({ tape }) => tape)) return withDebugUnits(chunks, ends.header);
   const { header, functions } = ASSEMBLER.get().assemble({
     target,

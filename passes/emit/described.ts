@@ -23,7 +23,10 @@ export function described<Output extends FunctionOutput>(
   return {
     output,
     shares,
-    length: shares.reduce((sum, { fragment }) => sum + 8 * fragment.steps.length, output.length),
+    length: shares.reduce(
+      (sum, { fragment, rows }) => sum + 8 * fragment.steps.length + (rows?.fields.byteLength ?? 0),
+      output.length,
+    ),
   };
 }
 

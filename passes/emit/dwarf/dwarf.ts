@@ -15,16 +15,16 @@ import type { NativeLowering, Unit } from "../../../core/target/target.ts";
 import type { Source } from "../function.ts";
 import { emittedFunctions } from "../globals.ts";
 import type { FunctionNames } from "../names.ts";
-import type { LaterTable } from "../object/line_tables.ts";
 import { writeAddressRanges } from "./address_ranges.ts";
 import { END_OF_LIST, RANGE_ENTRIES } from "./addresses.ts";
-import { DW_AT, DW_TAG, EmissionKind } from "./constants.ts";
+import { DW_AT, DW_TAG } from "./constants.ts";
 import { nodesOf } from "./describe/attributes.ts";
 import { FragmentWriter, keyOf } from "./fragment.ts";
 import { FunctionDescriber, type FunctionShare } from "./function.ts";
 import { InfoEncoder } from "./info.ts";
 import { writeMacros } from "./macros.ts";
-import { emissionOf, hasEntries, type Setting, settingOf } from "./setting.ts";
+import { hasEntries, type Setting, settingOf } from "./setting.ts";
+import { UnitLines } from "./unit_lines.ts";
 import { UnitTree } from "./unit_tree.ts";
 
 export { positionsOfSteps } from "../../debug/follow/moved_work.ts";
@@ -32,22 +32,18 @@ export { PromotionLog } from "../../debug/follow/promotions.ts";
 export { Locator } from "../../debug/locate/locator.ts";
 export { wantedBy } from "../../debug/variables/wanted.ts";
 
-const MOST_FILE_ENTRIES = 100_000;
-
-function asksForLines(unit: DebugNode | undefined): boolean {
-  return emissionOf(unit) !== EmissionKind.NoDebug;
-}
-
 /** Goes before any function. */
 export function openDebugSections(out: Writer, unit: Unit): void {
   const { units } = unit.module.debug!;
-  if (!units.some(asksForLines)) return;
   const setting = settingOf(unit);
+  if (setting.describedUnits.size === 0) return;
   const { format, files, version } = setting;
   // Without a file 0 to name the directory, an assembler may take relative paths from wherever it runs.
   const needsWholePaths = version < 5 && !out.measure;
   for (const [path, number] of files.numbers) {
     out.sourceFile(number, needsWholePaths ? files.wholePath(path) : path, number === 0 ? files.directory : undefined);
+    // Units then list their own files. One is still named, or an assembler run with -g would describe the assembly.
+    if (setting.hasSeveralUnits) break;
   }
   if (!units.some(hasEntries)) return;
   for (const name of ["line", setting.rangeSection, setting.locationSection]) {
@@ -86,8 +82,9 @@ export function describerFor(
   unit: NativeLowering,
 ): FunctionDescriber | undefined {
   const owner = body.debug!.subprogram.fields.unit;
-  if (!asksForLines(owner) || !unit.module.debug!.units.includes(owner!)) return undefined;
-  return new FunctionDescriber(out, code, body, findings!, unit, names, settingOf(unit));
+  const setting = settingOf(unit);
+  if (!setting.describedUnits.has(owner)) return undefined;
+  return new FunctionDescriber(out, code, body, findings!, unit, names, setting);
 }
 
 /** Writes the list of a unit's code, and gives its offset. */
@@ -104,24 +101,6 @@ function writeUnitRanges(out: Writer, shares: readonly FunctionShare[], index: n
   if (version === 5) out.bytes([END_OF_LIST]);
   else out.zeros(2 * addressBytes);
   return setting.offsetInto(rangeSection, label);
-}
-
-/** Each table repeats the list of files, so a great many units share one. In assembly they must. */
-function hasSeveralLineTables(units: readonly DebugNode[], { files }: Setting): boolean {
-  return units.length > 1 && units.length * files.numbers.size <= MOST_FILE_ENTRIES;
-}
-
-/** For an object: the line tables of the units after the first. `shares` is by function. */
-export function laterLineTables(shares: readonly (readonly FunctionShare[])[], unit: Unit): LaterTable[] {
-  const nodes = unit.module.debug!.units.filter(hasEntries);
-  const setting = settingOf(unit);
-  if (!hasSeveralLineTables(nodes, setting)) return [];
-  const byUnit = Map.groupBy(shares.keys(), (index) => shares[index][0]?.unit);
-  return nodes.map((node, index) => ({
-    label: setting.label(`line${index}`),
-    functions: byUnit.get(keyOf(node)) ?? [],
-  }))
-    .slice(1);
 }
 
 /** Leaves the entry open. */
@@ -157,14 +136,13 @@ export function writeUnits(out: Writer, shares: readonly FunctionShare[], unit: 
     const own = byUnit.get(keyOf(node)) ?? [];
     const ranges = own.length > 0 ? writeUnitRanges(out, own, index, setting) : undefined;
     const { children } = new UnitTree(setting.contextOf(node), setting).grow(own);
-    const lines = setting.label(
-      index > 0 && out.measure && hasSeveralLineTables(nodes, setting) ? `line${index}` : "line",
-    );
-    const entry = openUnitEntry(node, lines, ranges, setting);
-    writeMacros(out, entry, node, index, setting);
+    const lines = setting.hasSeveralUnits ? new UnitLines(node, setting.label(`line${index}`), setting) : undefined;
+    const entry = openUnitEntry(node, lines?.label ?? setting.label("line"), ranges, setting);
+    writeMacros(out, entry, node, index, setting, lines);
     entry.close();
     writeAddressRanges(out, own, encoder.size, setting);
-    encoder.addUnit(entry, children);
+    encoder.addUnit(entry, children, lines?.renumber);
+    lines?.write(out, own);
   });
   encoder.write(out);
   for (const name of setting.version === 5 ? [setting.rangeSection, setting.locationSection] : []) {

@@ -20,29 +20,34 @@ export class FileTable {
   readonly directory: string;
   /** By path, in order. */
   readonly numbers = new Map<string, number>();
+  readonly #paths: string[] = [];
   readonly #known = new Map<DebugNode | undefined, number>();
   /** Before version 5, each unit takes relative paths from its own directory. */
   readonly #allowsRelative: boolean;
   /** Only DWARF 5 has a file 0, so naming one makes an assembler write that version. */
-  readonly #first: number;
+  readonly first: number;
 
   constructor(module: Module) {
     const homes = module.debug!.units.map(({ fields }) => fields.file?.fields ?? {});
     this.directory = withoutZeros(homes[0]?.directory ?? "");
     this.#allowsRelative = homes.every(({ directory = "" }) => directory === this.directory);
-    this.#first = dwarfVersionOf(module) === 5 ? 0 : 1;
-    this.#add(this.#pathOf(homes[0]?.directory, homes[0]?.filename));
-    for (const { fields } of module.debug!.files) this.#add(this.#pathOf(fields.directory, fields.filename));
+    this.first = dwarfVersionOf(module) === 5 ? 0 : 1;
+    this.#add(this.#joined(homes[0]?.directory, homes[0]?.filename));
+    for (const { fields } of module.debug!.files) this.#add(this.#joined(fields.directory, fields.filename));
   }
 
-  #pathOf(directory: string | undefined, file: string | undefined): string {
+  #joined(directory: string | undefined, file: string | undefined): string {
     if (!file) return "<unknown>";
     const isWhole = !directory || ABSOLUTE.test(file) || this.#allowsRelative && directory === this.directory;
     return withoutZeros(isWhole ? file : `${directory.replace(/\/$/, "")}/${file}`);
   }
 
   #add(path: string): void {
-    if (!this.numbers.has(path)) this.numbers.set(path, this.#first + this.numbers.size);
+    if (!this.numbers.has(path)) this.numbers.set(path, this.first + this.#paths.push(path) - 1);
+  }
+
+  pathOf(number: number): string {
+    return this.#paths[number - this.first];
   }
 
   wholePath(path: string): string {
@@ -53,7 +58,7 @@ export class FileTable {
   numberOf(file: DebugNode | undefined): number {
     let number = this.#known.get(file);
     if (number === undefined) {
-      number = this.numbers.get(this.#pathOf(file?.fields.directory, file?.fields.filename)) ?? this.#first;
+      number = this.numbers.get(this.#joined(file?.fields.directory, file?.fields.filename)) ?? this.first;
       this.#known.set(file, number);
     }
     return number;

@@ -1,6 +1,6 @@
 /**
  * A fragment is one entry and its children, encoded as far as can be done without the rest of the module. What is left
- * open is each entry's abbreviation, the places of strings and of other entries, and addresses. It is plain data, so
+ * open is each entry's abbreviation, the places of strings and of other entries, files' numbers and addresses. It is plain data, so
  * workers can send it and the cache can keep it.
  *
  * @module
@@ -35,7 +35,7 @@ export function idOf(key: Key): number {
   return key >> 1;
 }
 
-/** In a fragment's steps, any smaller number is a byte. Operands follow, and all but keys and sizes index `constants`. */
+/** In a fragment's steps, any smaller number is a byte. Operands follow, and strings, shapes and addresses are indices into `constants`. */
 export const enum Step {
   /** A key, and a shape. The entry has no children in this fragment. */
   openLeaf = 256,
@@ -46,6 +46,8 @@ export const enum Step {
   string,
   /** A key. */
   reference,
+  /** The module's number for a file. */
+  file,
   /** A size, and an address. */
   address,
 }
@@ -190,7 +192,8 @@ export class FragmentWriter implements EntryWriter, Fragment {
   }
 
   file(attribute: DW_AT, file: DebugNode | undefined): void {
-    this.unsigned(attribute, this.setting.files.numberOf(file));
+    this.#attribute(attribute, DW_FORM.udata);
+    this.steps.push(Step.file, this.setting.files.numberOf(file));
   }
 
   reference(attribute: DW_AT, node: DebugNode): void {

@@ -34,6 +34,7 @@ import { placeLocals } from "./locals.ts";
 import { RowWriter } from "./rows.ts";
 import { type Scope, ScopeTree } from "./scopes.ts";
 import { hasEntries, type Setting } from "./setting.ts";
+import { type KeptRows, RowKeeper } from "./unit_lines.ts";
 
 /** What one function, or one of its funclets, adds to a unit. */
 export interface FunctionShare {
@@ -44,6 +45,8 @@ export interface FunctionShare {
   readonly start: string;
   readonly end: string;
   readonly fragment: Fragment;
+  /** Set if the function's writer was not given them. */
+  readonly rows: KeptRows | undefined;
 }
 
 /** Is told of each instruction as that is written. */
@@ -51,6 +54,7 @@ export class FunctionDescriber {
   readonly #positions: Int32Array;
   readonly #labels: CodeLabels;
   readonly #rows: RowWriter;
+  readonly #keeper: RowKeeper | undefined;
   readonly #vanished: ReturnType<typeof vanishedLines> | undefined;
   readonly #tree: ScopeTree;
   readonly #context: UnitContext;
@@ -79,7 +83,8 @@ export class FunctionDescriber {
     }
     for (const scope of this.#tree.all) if (scope.isShown) this.#wantLabels(scope);
     this.#vanished = optimizes(lowering) ? undefined : vanishedLines(body, this.#positions);
-    this.#rows = new RowWriter(out, debug, setting);
+    this.#keeper = setting.hasSeveralUnits ? new RowKeeper(out, names) : undefined;
+    this.#rows = new RowWriter(this.#keeper ?? out, debug, setting);
   }
 
   #wantLabels({ ranges, variables, labels }: Scope): void {
@@ -125,7 +130,14 @@ export class FunctionDescriber {
     this.#writeFunction(this.#tree.root, locations);
     locations.finish();
     const home = homeOfFunction(this.#tree.root.node, this.#context);
-    return { unit: keyOf(unit), home: home ? keyOf(home) : NO_KEY, start, end, fragment: this.#entries.packed() };
+    return {
+      unit: keyOf(unit),
+      home: home ? keyOf(home) : NO_KEY,
+      start,
+      end,
+      fragment: this.#entries.packed(),
+      rows: this.#keeper?.finish(),
+    };
   }
 
   #writeFunction(root: Scope, lists: ListWriter): void {

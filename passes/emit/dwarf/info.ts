@@ -7,6 +7,7 @@
  */
 
 import type { Address, Writer } from "../../../core/object/writer.ts";
+import { identity } from "../../../core/support/deps.ts";
 import { pushUnsignedLeb } from "../../../core/support/leb128.ts";
 import { bytesOf } from "../text.ts";
 import { abstractKey, type Fragment, type Key, NO_KEY, pushNumber, Step } from "./fragment.ts";
@@ -38,6 +39,7 @@ export class InfoEncoder {
   readonly #strings = new Map<string, Address>();
 
   #children!: ReadonlyMap<Key, Child[]>;
+  #renumber!: (file: number) => number;
   /** Where the current unit's entries lie. */
   #places = new Map<Key, number>();
   /** Pairs of a place and the key that it refers to. */
@@ -50,8 +52,8 @@ export class InfoEncoder {
     return this.#size;
   }
 
-  /** `top` is the unit's own entry. */
-  addUnit(top: Fragment, children: ReadonlyMap<Key, Child[]>): void {
+  /** `top` is the unit's own entry. `renumber` gives its number for a file, from the module's. */
+  addUnit(top: Fragment, children: ReadonlyMap<Key, Child[]>, renumber: (file: number) => number = identity): void {
     const { version, addressBytes, littleEndian } = this.setting;
     const start = this.#size;
     const header = [0, 0, 0, 0];
@@ -64,6 +66,7 @@ export class InfoEncoder {
     if (version < 5) this.#bytes[this.#size++] = addressBytes;
 
     this.#children = children;
+    this.#renumber = renumber;
     const places = this.#places = new Map();
     const references = this.#references = [] as number[];
     const work: Task[] = [{ fragment: top, at: 0, open: [] }];
@@ -108,17 +111,22 @@ export class InfoEncoder {
       } else if (step === Step.address) {
         this.#field(steps[i + 1], constants[steps[i + 2]] as Address);
         i += 2;
-      } else if (step === Step.string) this.#field(4, this.#pooled(constants[steps[++i]] as string));
+      } else if (step === Step.file) this.#number(this.#renumber(steps[++i]));
+      else if (step === Step.string) this.#field(4, this.#pooled(constants[steps[++i]] as string));
       else {
         const key = steps[++i];
         if (key !== NO_KEY) this.#places.set(key, this.#size);
         const children = (key !== NO_KEY || isTop) && this.#children.get(key) || step === Step.openParent;
         open.push(children);
-        let code = this.#codeOf(constants[steps[++i]] as string, children ? 1 : 0);
-        for (; code > 0x7f; code >>= 7) this.#bytes[this.#size++] = code & 0x7f | 0x80;
-        this.#bytes[this.#size++] = code;
+        this.#number(this.#codeOf(constants[steps[++i]] as string, children ? 1 : 0));
       }
     }
+  }
+
+  /** In LEB128. */
+  #number(value: number): void {
+    for (; value > 0x7f; value >>= 7) this.#bytes[this.#size++] = value & 0x7f | 0x80;
+    this.#bytes[this.#size++] = value;
   }
 
   #field(size: number, value: Address): void {

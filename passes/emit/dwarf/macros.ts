@@ -14,6 +14,7 @@ import { nodesOf } from "./describe/attributes.ts";
 import { withoutZeros } from "./files.ts";
 import type { FragmentWriter } from "./fragment.ts";
 import { hasEntries, type Setting } from "./setting.ts";
+import type { UnitLines } from "./unit_lines.ts";
 
 const enum DW_MACRO {
   end = 0,
@@ -40,6 +41,7 @@ export function writeMacros(
   unit: DebugNode,
   index: number,
   setting: Setting,
+  lines: UnitLines | undefined,
 ): void {
   if (!hasMacros(unit)) return;
   const hasHeader = setting.version >= 5;
@@ -51,14 +53,14 @@ export function writeMacros(
   if (hasHeader) {
     out.integer(2, 5n);
     out.bytes([HAS_LINE_TABLE]);
-    out.address(4, setting.offsetInto("line", setting.label("line")));
+    out.address(4, setting.offsetInto("line", lines?.label ?? setting.label("line")));
   }
-  out.string(bytesOf(entriesOf(nodesOf(unit.fields.macros), setting)));
+  out.string(bytesOf(entriesOf(nodesOf(unit.fields.macros), setting, lines)));
   entry.sectionOffset(hasHeader ? DW_AT.macros : DW_AT.macro_info, setting.offsetInto(section, label));
 }
 
 /** One character for each byte. */
-function entriesOf(macros: readonly DebugNode[], { files }: Setting): string {
+function entriesOf(macros: readonly DebugNode[], { files }: Setting, lines: UnitLines | undefined): string {
   const repeats = new Map<DebugNode, number>();
   const pending: (DebugNode | DW_MACRO)[] = [DW_MACRO.end, ...macros.toReversed()];
   let text = "";
@@ -74,7 +76,8 @@ function entriesOf(macros: readonly DebugNode[], { files }: Setting): string {
       text += `${String.fromCharCode(code, ...unsignedLeb(line))}${withoutZeros(definition)}\0`;
     } else if (next.kind === "DIMacroFile" && repeats.get(next) !== MOST_REPEATS) {
       repeats.set(next, (repeats.get(next) ?? 0) + 1);
-      text += String.fromCharCode(DW_MACRO.start_file, ...unsignedLeb(line), ...unsignedLeb(files.numberOf(file)));
+      const number = lines?.renumber(files.numberOf(file)) ?? files.numberOf(file);
+      text += String.fromCharCode(DW_MACRO.start_file, ...unsignedLeb(line), ...unsignedLeb(number));
       pending.push(DW_MACRO.end_file);
       for (const node of nodesOf(nodes).toReversed()) pending.push(node);
     }

@@ -24,7 +24,11 @@ export class RowWriter {
   #isInPrologue = true;
 
   /** Writes the prologue's row. */
-  constructor(private readonly out: Writer, private readonly debug: BodyDebugInfo, private readonly setting: Setting) {
+  constructor(
+    private readonly out: Pick<Writer, "sourceLine">,
+    private readonly debug: BodyDebugInfo,
+    private readonly setting: Setting,
+  ) {
     const { file, line = 0, scopeLine } = debug.subprogram.fields;
     this.#file = setting.files.numberOf(file);
     this.#line = scopeLine || line;

@@ -26,7 +26,6 @@ import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import type { HeaderAndTrailer } from "../../../core/target/target.ts";
 import type { Chunk, Contribution, Fixup, NameFacts } from "./chunk.ts";
 import { closeLineTable, openLineTable } from "./line_table.ts";
-import { type LaterTable, separateLineTables } from "./line_tables.ts";
 import { ObjectWriter, sectionKey } from "./object_writer.ts";
 
 /** A section, with the contributions that have been placed in it so far. */
@@ -272,17 +271,16 @@ function tableEnds(chunks: readonly Chunk[], target: ObjectTarget): [before: Chu
   return [before.finish(), after.finish()];
 }
 
-/** Joins a module's chunks, in order. */
+/** Joins a module's chunks, in order. The `last` follow the tables that the functions add to. */
 export function gather(
   functions: readonly Chunk[],
   { header, trailer }: HeaderAndTrailer<Chunk>,
   target: ObjectTarget,
-  laterTables: readonly LaterTable[] = [],
+  last: readonly Chunk[] = [],
 ): ObjectFile {
   const gatherer = new Gatherer(target);
   const [before, after] = tableEnds([header, ...functions], target);
-  const [kept, later] = separateLineTables(functions, laterTables, header.sourceFiles, target);
-  const chunks = [header, trailer, before, ...kept, after, ...later];
+  const chunks = [header, trailer, before, ...functions, after, ...last];
   for (const chunk of chunks) gatherer.add(chunk);
   gatherer.defineSymbols();
   return {

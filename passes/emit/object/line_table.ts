@@ -35,9 +35,8 @@ export interface NumberedFile extends SourceFile {
   readonly number: number;
 }
 
-/** Where in the source the code from one point on came from. */
-export interface Row {
-  readonly point: { readonly at: number };
+/** Where in the source some code came from. */
+interface Source {
   readonly file: number;
   readonly line: number;
   readonly column: number;
@@ -45,6 +44,14 @@ export interface Row {
   readonly isStatement: boolean;
   readonly discriminator: number;
 }
+
+/** Where the code from one point on came from. */
+export interface Row extends Source {
+  readonly point: { readonly at: number };
+}
+
+/** What a sequence starts with. */
+const INITIAL: Source = { file: 1, line: 1, column: 0, endsPrologue: false, isStatement: true, discriminator: 0 };
 
 /** A function's code, by its first label and by its offsets in the section. */
 interface Extent {
@@ -62,7 +69,12 @@ function fileList(files: readonly SourceFile[], version: number): Uint8Array {
 }
 
 /** `name` sets the table's labels apart. */
-export function openLineTable(out: Writer, paths: readonly NumberedFile[], target: ObjectTarget, name: string): void {
+export function openLineTable(
+  out: Writer,
+  paths: readonly NumberedFile[],
+  target: Pick<ObjectTarget, "format" | "layout" | "dwarfVersion">,
+  name: string,
+): void {
   const { format, layout } = target;
   const dwarfVersion = paths[0].number === 0 ? 5 : Math.min(target.dwarfVersion, 4);
   const start = `${name}_start`;
@@ -79,7 +91,7 @@ export function openLineTable(out: Writer, paths: readonly NumberedFile[], targe
   out.string(files);
 }
 
-export function closeLineTable(out: Writer, { format }: ObjectTarget, name: string): void {
+export function closeLineTable(out: Writer, { format }: Pick<ObjectTarget, "format">, name: string): void {
   out.section(format.debugSection("line"));
   out.define(`${name}_end`);
 }
@@ -100,27 +112,33 @@ function advance(program: number[], bytes: number, lines: number): void {
   program.push(special + LINE_RANGE * bytes);
 }
 
-export function writeRows(
-  out: Writer,
-  { label, start, end }: Extent,
-  rows: readonly Row[],
-  { format, layout }: ObjectTarget,
-): void {
-  const addressBytes = storeBytes(layout.pointer());
-  out.section(format.debugSection("line"));
-  out.bytes([EXTENDED, 1 + addressBytes, SET_ADDRESS]);
-  out.address(addressBytes, { plus: label });
-  const program: number[] = [];
-  let last: Row = {
-    point: { at: start },
-    file: 1,
-    line: 1,
-    column: 0,
-    endsPrologue: false,
-    isStatement: true,
-    discriminator: 0,
-  };
-  for (const row of rows) {
+/** Writes one sequence of rows, in the section that the writer is in. */
+export class LineProgram {
+  /** Bytes that the writer has not been given yet. */
+  #program: number[] = [];
+  #last = INITIAL;
+
+  constructor(private readonly out: Writer, start: string, private readonly addressBytes: number) {
+    this.jumpTo(start);
+  }
+
+  jumpTo(label: string): void {
+    this.#program.push(EXTENDED, 1 + this.addressBytes, SET_ADDRESS);
+    this.#flush();
+    this.out.address(this.addressBytes, { plus: label });
+  }
+
+  /** Moves on by the distance between two labels. */
+  pass(from: string, to: string): void {
+    this.#program.push(ADVANCE_ADDRESS);
+    this.#flush();
+    this.out.distance(from, to);
+  }
+
+  /** Adds a row so many bytes further on. */
+  add(row: Source, bytes: number): void {
+    const program = this.#program;
+    const last = this.#last;
     if (row.file !== last.file) {
       program.push(SET_FILE);
       pushUnsignedLeb(program, row.file);
@@ -135,9 +153,34 @@ export function writeRows(
     }
     if (row.isStatement !== last.isStatement) program.push(NEGATE_STATEMENT);
     if (row.endsPrologue) program.push(END_PROLOGUE);
-    advance(program, row.point.at - last.point.at, row.line - last.line);
-    last = row;
+    advance(program, bytes, row.line - last.line);
+    this.#last = row;
   }
-  program.push(ADVANCE_ADDRESS, ...unsignedLeb(end - last.point.at), EXTENDED, 1, END_SEQUENCE);
-  out.bytes(program);
+
+  /** Ends the code so many bytes further on. */
+  end(bytes: number): void {
+    this.#program.push(ADVANCE_ADDRESS, ...unsignedLeb(bytes), EXTENDED, 1, END_SEQUENCE);
+    this.#flush();
+  }
+
+  #flush(): void {
+    this.out.bytes(this.#program);
+    this.#program = [];
+  }
+}
+
+export function writeRows(
+  out: Writer,
+  { label, start, end }: Extent,
+  rows: readonly Row[],
+  { format, layout }: ObjectTarget,
+): void {
+  out.section(format.debugSection("line"));
+  const program = new LineProgram(out, label, storeBytes(layout.pointer()));
+  let at = start;
+  for (const row of rows) {
+    program.add(row, row.point.at - at);
+    at = row.point.at;
+  }
+  program.end(end - at);
 }

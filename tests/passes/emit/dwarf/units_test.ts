@@ -23,6 +23,7 @@ int main() {
 
 const SECOND = `${SHARED}static volatile int own = 2;
 int second(shapes::Box box) {
+  __asm__ volatile("nop");
   stop(own); // second
   return shapes::twice(box.area() + own);
 }`;
@@ -48,10 +49,10 @@ toolTest(
   () =>
     inFolder(async (folder) => {
       const ir = await linkedIr(folder, await twoModules(folder, "-O0"));
-      for (const options of [{ fileType: "obj" }, { fileType: "obj", dwarfVersion: 4 }, {}] as CompileOptions[]) {
-        const object = await objectOf(folder, ir, { optLevel: 0, ...options });
-        // An assembler makes only one line table, which the verifier does not like units to share.
-        if (options.fileType) await verify(object);
+      const ways = [[{ fileType: "obj" }], [{ dwarfVersion: 4 }, "clang-22"], [{}]] as [CompileOptions, string?][];
+      for (const [options, assembler] of ways) {
+        const object = await objectOf(folder, ir, { optLevel: 0, ...options }, assembler);
+        await verify(object);
         const stop = `break second.cpp:${lineOf(SECOND, "second")}`;
         const session = await gdb(await link(object), stop, "run", "print own", "print box", "up", "print own");
         assert.match(session, /stop\(own\);.*\n\$1 = 2\n\$2 = {side = 3}\n#1 +main .*first\.cpp:\d+\n.*\n\$3 = 1\n/);
