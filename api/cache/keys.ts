@@ -34,7 +34,7 @@ function describeSettings({ module, options, target }: Unit): string {
     triple: module.triple,
     layout: module.layout.text,
     debug: module.debug && [
-      module.debug.units.map(({ id, fields }) => [id, fields.file?.fields]),
+      module.debug.units.map(({ id, fields }) => [id, fields.emissionKind, fields.file?.fields]),
       module.debug.files.map(({ fields }) => [fields.directory, fields.filename]),
     ],
     assembly: module.assembly,
