@@ -57,7 +57,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
     super();
     this.#legalizer = new FastLegalizer(this, lowering);
     this.#states = new NodeStates(localCount * NODES_PER_LOCAL);
-    this.#emitter = new Emitter(this.#states, lowering);
+    this.#emitter = new Emitter(this.#states, lowering, debug !== undefined);
     this.#freezes = lowering.options.verify === true;
     this.#jumps = debug && new Map();
     this.#drafts = listOf(blocks.length);
@@ -200,7 +200,7 @@ export class FastBuilder extends BuilderShorthands implements DagBuilder {
     const unwinds = this.#unwindingBlock === this.block;
     const thrower = unwinds ? emitter.output.pop() : undefined;
     draft.edges = this.#lowerEdges(this.edges, unwinds);
-    emitter.flush();
+    emitter.flush(terminator.position);
     if (thrower !== undefined) emitter.output.push(thrower);
     const start = emitter.output.length;
     if (op !== Op.jump && op !== Op.unreachable) emitter.emit(terminator);

@@ -49,7 +49,7 @@ export class Emitter implements Coverer {
   #treesTop = 0;
   #fillingsTop = 0;
 
-  constructor(states: NodeStates, { target, module }: Lowering) {
+  constructor(states: NodeStates, { target, module }: Lowering, private readonly isDebugged: boolean) {
     this.virtuals = new Virtuals(target.legality);
     this.#states = states;
     this.#target = target;
@@ -84,7 +84,7 @@ export class Emitter implements Coverer {
   emitCallLike(node: Node): void {
     const { form } = node.data as CallLike;
     const operands = listOf<Operand>(form.operands.length);
-    this.flush();
+    this.flush(node.position);
     fillInputs(node, operands, this);
     this.#states.seal(node, fillResults(node, operands, this.virtuals));
     this.output.push({ form, operands, position: node.position });
@@ -101,12 +101,20 @@ export class Emitter implements Coverer {
     }
   }
 
-  /** Emits the waiting nodes that nothing has covered. Users go first, and so may cover their operands. */
-  flush(): void {
+  /**
+   * Emits the waiting nodes that nothing has covered. Users go first, and so may cover their operands. `position` is that
+   * of the call or terminator which they must precede.
+   */
+  flush(position: Position): void {
+    const { output } = this;
+    const start = output.length;
     while (this.#waiting.length > 0) {
       const node = this.#waiting.pop()!;
       if (this.#states.isWaiting(node) && !this.#states.isCovered(node)) this.emit(node);
     }
+    if (!this.isDebugged) return;
+    // With their own positions, a debugger would step back to lines that are done.
+    for (let i = start; i < output.length; i++) output[i] = { form: output[i].form, operands: output[i].operands, position };
   }
 
   mayCover(node: Node): boolean {
