@@ -13,19 +13,23 @@ import type { BodyDebugInfo } from "../../core/ir/debug/info.ts";
 import type { Code } from "../../core/machine/code.ts";
 import { NO_POSITION, type Position } from "../../core/support/refusal.ts";
 
-/** The position of what the entry block does before its first located instruction: the prologue. */
+/** The position of the prologue: all that comes before the first located instruction. A sanitizer's has many blocks. */
 export const ENTRY: Position = -2;
 
 /** By point. A block that is given no position is all `NO_POSITION`. */
 export function positionsOf({ blocks }: Code, { locations }: BodyDebugInfo): Int32Array {
   const positions = new Int32Array(blocks.reduce((count, { instructions }) => count + instructions.length, 0));
-  let point = 0;
-  let arrivals: Int32Array | undefined;
-  let last = NO_POSITION;
+  /** By block: how many edges lead to it, but for those from the prologue that have been seen. */
+  const arrivals = new Int32Array(blocks.length);
   for (let block = 0; block < blocks.length; block++) {
-    const { instructions } = blocks[block];
+    for (const { target } of blocks[block].edges) arrivals[target]++;
+  }
+  let point = 0;
+  let last = ENTRY;
+  for (let block = 0; block < blocks.length; block++) {
+    const { instructions, edges } = blocks[block];
     const start = point;
-    let current = block === 0 ? ENTRY : NO_POSITION;
+    let current = last === ENTRY && arrivals[block] === 0 ? ENTRY : NO_POSITION;
     for (let i = 0; i < instructions.length; i++) {
       const { form, position } = instructions[i];
       if (position !== current && !form.template.isEmpty && locations.has(position)) {
@@ -34,18 +38,13 @@ export function positionsOf({ blocks }: Code, { locations }: BodyDebugInfo): Int
       }
       positions[point++] = current;
     }
-    if (current === NO_POSITION && last !== ENTRY && blocks[block - 1].edges.some(({ target }) => target === block)) {
-      arrivals ??= countArrivals(blocks);
-      if (arrivals[block] === 1) positions.fill(current = last, start, point);
+    if (current === NO_POSITION) {
+      const onlyFrom = arrivals[block] === 1 ? blocks[last === ENTRY ? block : block - 1] : undefined;
+      // It continues the block before it, or is a loop within the prologue, such as probes the stack.
+      if (onlyFrom?.edges.some(({ target }) => target === block)) positions.fill(current = last, start, point);
     }
+    if (current === ENTRY) { for (const { target } of edges) arrivals[target]--; }
     last = current;
   }
   return positions;
-}
-
-/** By block: how many edges lead to it. */
-function countArrivals(blocks: Code["blocks"]): Int32Array {
-  const arrivals = new Int32Array(blocks.length);
-  for (const { edges } of blocks) for (const { target } of edges) arrivals[target]++;
-  return arrivals;
 }
