@@ -114,7 +114,9 @@ export class Emitter implements Coverer {
     }
     if (!this.isDebugged) return;
     // With their own positions, a debugger would step back to lines that are done.
-    for (let i = start; i < output.length; i++) output[i] = { form: output[i].form, operands: output[i].operands, position };
+    for (let i = start; i < output.length; i++) {
+      output[i] = { form: output[i].form, operands: output[i].operands, position };
+    }
   }
 
   mayCover(node: Node): boolean {

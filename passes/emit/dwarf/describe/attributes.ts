@@ -68,7 +68,7 @@ export function writeSourceLine({ file, line }: DebugFields, out: EntryWriter): 
 }
 
 export function writeAlignment({ align }: DebugFields, out: EntryWriter): void {
-  if (align !== undefined && align >= 8) out.unsigned(DW_AT.alignment, align / 8);
+  if (align !== undefined && align >= 8) out.unsigned(DW_AT.alignment, Math.floor(align / 8));
 }
 
 export function writeAccess(flags: number, out: EntryWriter): void {

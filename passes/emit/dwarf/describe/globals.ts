@@ -19,7 +19,7 @@ import {
 import type { UnitContext } from "./context.ts";
 import { addressOf, type Operations, type Storage, storageOf } from "./storage.ts";
 import { writeTemplateParameters } from "./templates.ts";
-import { encodeOperations, numberOf, underlyingType, unsignedOperand, writeNumber } from "./values.ts";
+import { encodeOperations, numberOf, underlyingType, unsignedOperand, widthOf, writeNumber } from "./values.ts";
 
 /** Some of a variable's bits. */
 interface Fragment {
@@ -79,7 +79,7 @@ function writeConstant(
   out: EntryWriter,
   context: UnitContext,
 ): void {
-  const width = Math.min(Number(bitsOf(underlyingType(type)?.fields.size)) || 64, 64);
+  const width = Math.min(widthOf(type) || 64, 64);
   writeNumber(DW_AT.const_value, numberOf({ bits, width }, type), type, out, context);
 }
 

@@ -23,7 +23,7 @@ import {
 } from "./attributes.ts";
 import type { UnitContext } from "./context.ts";
 import { writeTemplateParameters } from "./templates.ts";
-import { isPointerTag, numberOf, underlyingType, writeBound, writeNumber } from "./values.ts";
+import { isPointerTag, numberOf, underlyingType, widthOf, writeBound, writeNumber } from "./values.ts";
 
 export function writeByteSize({ size }: DebugFields, out: EntryWriter): void {
   out.unsigned(DW_AT.byte_size, bitsOf(size) + 7n >> 3n);
@@ -168,7 +168,7 @@ export function describeEnumeration(node: DebugNode, out: EntryWriter, context: 
 /** Some front ends write the upper half of an unsigned type as negative numbers, and others the reverse. */
 function enumeratorValue(value: bigint, enumeration: DebugNode): bigint {
   const integer = underlyingType(enumeration)!;
-  const width = Number(bitsOf(integer.fields.size));
+  const width = widthOf(integer);
   return integer.fields.encoding === undefined || width === 0 ? value : numberOf({ bits: value, width }, integer);
 }
 

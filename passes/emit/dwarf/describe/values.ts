@@ -11,6 +11,14 @@ import type { EntryWriter } from "../entries.ts";
 import { bitsOf, type NumberConstant } from "./attributes.ts";
 import type { UnitContext } from "./context.ts";
 
+/** That of the widest integer in IR. */
+const MOST_BITS = 1 << 23;
+
+/** How many bits a constant of the type has, or zero if that is not known. */
+export function widthOf(type: DebugNode | undefined): number {
+  return Math.min(Number(bitsOf(underlyingType(type)?.fields.size)), MOST_BITS);
+}
+
 /** Looks through typedefs and qualifiers, and from an enumeration to the integer that holds it. */
 export function underlyingType(type: DebugNode | undefined): DebugNode | undefined {
   while (type?.fields.baseType !== undefined && isAlias(type)) type = type.fields.baseType;
@@ -47,7 +55,7 @@ export function writeNumber(
   context: UnitContext,
 ): void {
   const underlying = underlyingType(type);
-  const typeBits = Number(bitsOf(underlying?.fields.size));
+  const typeBits = widthOf(underlying);
   const isWideFloat = typeBits > 64 && underlying?.fields.encoding === DW_ATE.float;
   if (!isWideFloat && value === BigInt.asIntN(64, value) && (value < 0n || isSigned(underlying))) {
     out.signed(attribute, value);
@@ -55,15 +63,12 @@ export function writeNumber(
     out.unsigned(attribute, value);
   } else {
     const bytes = Array.from(
-      { length: Math.ceil(Math.min(typeBits || 128, MOST_CONSTANT_BITS) / 8) },
+      { length: Math.ceil((typeBits || 128) / 8) },
       (_, index) => Number(BigInt.asUintN(8, value >> BigInt(index * 8))),
     );
     out.block(attribute, context.module.layout.littleEndian ? bytes : bytes.reverse());
   }
 }
-
-/** The widest integer that IR has. */
-const MOST_CONSTANT_BITS = 1 << 23;
 
 /** A number, the variable that holds it, or the expression that computes it. */
 export function writeBound(attribute: number, bound: Bound | undefined, out: EntryWriter): void {

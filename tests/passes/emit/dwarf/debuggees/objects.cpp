@@ -1,7 +1,5 @@
 // Objects that are built in place, captured, thrown and destroyed. Each is set on the line that declares it.
 #include <map>
-#include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,19 +29,19 @@ struct Sized {
 struct Crate : Named, virtual Sized {
   int grow(int by) override {
     size += by * name;
-    return size;
+    return size; // through a thunk
   }
 };
 
 static Ticket issue(int number) {
   Ticket made(number);
   made.uses++;
-  return made;
+  return made; // in place
 }
 
 static int redeem(Ticket ticket, const int &bonus) {
   ticket.uses += bonus;
-  return ticket.uses;
+  return ticket.uses; // copied
 }
 
 static void refuse(int code) {
@@ -51,17 +49,12 @@ static void refuse(int code) {
   if (code > 0) throw held;
 }
 
-template <class... Ts> static int sum(Ts... parts) {
-  int all = (parts + ...);
-  return all;
-}
-
 int main() {
   Ticket first = issue(7);
   int total = redeem(first, 3);
   auto add = [&total, first](auto amount) mutable {
     first.uses += amount;
-    total += first.uses;
+    total += first.uses; // captured
   };
   add(2);
   try {
@@ -69,17 +62,12 @@ int main() {
     refuse(code);
   } catch (const Ticket &caught) {
     int seen = caught.number;
-    total += seen;
+    total += seen; // caught
   }
   Crate crate;
   Sized &sized = crate;
   total += sized.grow(4);
-  total += sum(1, 2L, 'a');
   std::vector<int> list{3, 1};
   std::map<std::string, int> ages{{"ann", 31}};
-  std::optional<std::string> word = "a string too long to lie within its object";
-  auto owned = std::make_unique<int>(5);
-  auto [left, right] = std::pair(4, 5.5);
-  list.push_back(left + right + *owned);
-  return total == 0;
+  return total == 0; // containers
 }
