@@ -54,6 +54,8 @@ export class Cells {
   readonly #byAddress = new Map<number, Cell>();
   readonly #bySlot = new Map<number, Cell>();
   readonly #bySet = new Map<RegisterSet, readonly Cell[]>();
+  /** By a register's cell. */
+  readonly #places: (Place | undefined)[];
   #hasWideRegisters = false;
 
   constructor(
@@ -73,6 +75,7 @@ export class Cells {
     const kept = setOf(plan.frame.registers.calleeSaved);
     for (const { registers } of classes) for (const each of registers) if (hasRegister(kept, each)) this.#add(each);
     for (const { registers } of classes) for (const each of registers) this.#add(each);
+    this.#places = listOf(this.count);
   }
 
   get count(): number {
@@ -124,7 +127,8 @@ export class Cells {
     if (cell < this.slotCount) {
       return placeOfSlot(owner, bytes, !layout.littleEndian && !fillsFromTop, this.plan, machine);
     }
-    return bytes > WIDEST_REGISTER ? undefined : { kind: "register", number: dwarfNumberOf(machine, owner) };
+    if (bytes > WIDEST_REGISTER) return undefined;
+    return this.#places[cell] ??= { kind: "register", number: dwarfNumberOf(machine, owner) };
   }
 
   #add(register: Register): void {

@@ -5,6 +5,7 @@
  * the final code alone, as LLVM's LiveDebugValues does when it refers to instructions.
  *
  *     marks       let the instructions be known again, whatever passes do to them
+ *     fused       gives marks to instructions that a peephole has made of two
  *     values      are the virtual registers that are asked for, less their copies
  *     cells       are the registers and spill slots that can hold those
  *     effects     are what the final instructions do to the cells
@@ -15,10 +16,10 @@
 
 import type { BodyDebugInfo } from "../../../core/ir/debug/info.ts";
 import { type Code, type Instruction, type MachineBlock, withBlocks, withExits } from "../../../core/machine/code.ts";
-import { FIRST_VIRTUAL, NO_REGISTER, type Register } from "../../../core/machine/register.ts";
+import { FIRST_VIRTUAL, NO_REGISTER, type Register, type RegisterClass } from "../../../core/machine/register.ts";
 import { controlFlowOf } from "../../../core/support/control_flow.ts";
 import { NO_POSITION, type Position, Refusal } from "../../../core/support/refusal.ts";
-import { NO_ITEMS } from "../../../core/support/tables.ts";
+import { listOf, NO_ITEMS } from "../../../core/support/tables.ts";
 import { type Halt, type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import type { FrameWatcher } from "../../machine/frame/lay_out_frame.ts";
 import type { FramePlan } from "../../machine/frame/plan.ts";
@@ -30,7 +31,7 @@ import { Cells } from "./cells.ts";
 import { type Arrival, effectsOf } from "./effects.ts";
 import { placeOfSlot } from "./frame_places.ts";
 import { withFusedOrigins } from "./fused.ts";
-import { Holdings } from "./holdings.ts";
+import { Holdings, type Stays } from "./holdings.ts";
 import { type Mark, markOf, Marks, movedTo, NO_MARK } from "./marks.ts";
 import { NO_VALUE, Values } from "./values.ts";
 
@@ -189,15 +190,20 @@ export class Locator implements FrameWatcher {
   #placesIn(code: Code, order: readonly number[]): Whereabouts["placesOf"] {
     const values = new Values(this.#scheduled, this.wanted);
     const { stays, cells } = this.#follow(code, order, values, false);
+    const known = listOf<readonly PlacedSpan[] | undefined>(stays.length);
     return (register) => {
       const value = values.of(register);
-      const own = value === NO_VALUE ? undefined : stays[value];
-      const spans: PlacedSpan[] = [];
-      for (let i = 0; own !== undefined && i < own.length; i += 3) {
-        const place = cells.placeOf(own[i + 2], values.classes[value]);
-        if (place) spans.push({ from: own[i] / 2, to: own[i + 1] / 2, place });
-      }
-      return spans;
+      if (value === NO_VALUE) return NO_ITEMS;
+      return known[value] ??= spansOf(stays[value] ?? NO_ITEMS, values.classes[value], cells);
     };
   }
+}
+
+function spansOf(stays: Readonly<Stays>, registers: RegisterClass, cells: Cells): readonly PlacedSpan[] {
+  const spans: PlacedSpan[] = listOf(0);
+  for (let i = 0; i < stays.length; i += 3) {
+    const place = cells.placeOf(stays[i + 2], registers);
+    if (place) spans.push({ from: stays[i] / 2, to: stays[i + 1] / 2, place });
+  }
+  return spans;
 }
