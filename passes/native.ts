@@ -96,7 +96,7 @@ function finalCode(
       const whole = assembly?.sinkPastJumps(assembly.borrowReserved(code, reserved, lowering)) ?? code;
       const framed = afterFrame(layOutFrame(whole, lowering, mayMerge, hardening?.frame, locator), scheduled);
       return locator?.afterFrame(framed) ?? framed;
-    }, CODE),
+    }, locator ? { ...CODE, open: (code) => ({ kind: "code", code: locator.withPositions(code) }) } : CODE),
     phase("place", (code) => {
       const placed = afterPlacing(
         placeBlocks(code, lowering, mayMerge, hardening?.amend, locator?.noteMerge, locator?.positionOfJump),

@@ -29,7 +29,7 @@ export class SourceLines {
   }
 
   numbersAt(positions: readonly Position[]): number[] {
-    return [...new Set(positions.filter((each) => each !== NO_POSITION).map((each) => this.numberAt(each)))];
+    return [...new Set(positions.filter((each) => each > NO_POSITION).map((each) => this.numberAt(each)))];
   }
 
   /** `undefined` past the end. */

@@ -135,6 +135,11 @@ export class Locator implements FrameWatcher {
     this.#arrivals.set(markOf(first), arrivals);
   }
 
+  /** The code as a tracer is to see it. */
+  withPositions(marked: Code): Code {
+    return this.#marks?.unmark(marked, controlFlowOf(marked.blocks).rank, this.debug).code ?? marked;
+  }
+
   /** Gives the code with its real positions, and sets `whereabouts`. */
   afterPlacing(marked: Code): Code {
     const { debug, lowering: { target: { machine } } } = this;
