@@ -50,6 +50,8 @@ export interface Writer {
   comment?(text: string): void;
   /** Goes on at the end of a section. */
   section(section: Section): void;
+  /** Gives the section that it is in. A writer that only records its calls lacks this. */
+  currentSection?(): Section | undefined;
   /** Pads to a multiple of a power of two. */
   align(bytes: number): void;
   /** Defines a label that only this writer mentions. */

@@ -74,6 +74,10 @@ export class AssemblyWriter implements Writer {
     this.text(this.#spell.section(section));
   }
 
+  currentSection(): Section | undefined {
+    return this.#section;
+  }
+
   align(bytes: number): void {
     if (bytes > 1) this.text(this.#spell.align(bytes));
   }

@@ -5,7 +5,6 @@
  */
 
 import type { LinkSymbol } from "../../core/object/symbol.ts";
-import { listOf } from "../../core/support/tables.ts";
 
 const PLAIN_NAME = /^[A-Za-z_][\w.$]*$/;
 const WORD = /^[\w.]+$/;
@@ -67,16 +66,25 @@ export function linkedName(symbol: Pick<LinkSymbol, "name" | "linkage">, prefix:
   return !isReserved && exactName(name) || `global$${mangle(name)}`;
 }
 
-const SPELLINGS = Array.from(
-  { length: 256 },
-  (_, byte) =>
-    byte >= 32 && byte < 127 && byte !== 34 && byte !== 92
-      ? String.fromCharCode(byte)
-      : `\\${byte.toString(8).padStart(3, "0")}`,
-);
+const QUOTE = 34;
+const BACKSLASH = 92;
+const DIGIT_ZERO = 48;
 
+/** So many characters are made into a string at a time. */
+const CHARACTERS_PER_PIECE = 4096;
+
+/** Any byte that is not plain ASCII is written in octal. Debug information makes megabytes of these. */
 export function stringLiteral(bytes: ArrayLike<number>): string {
-  const spelled = listOf<string>(bytes.length);
-  for (let i = 0; i < bytes.length; i++) spelled[i] = SPELLINGS[bytes[i]];
-  return `"${spelled.join("")}"`;
+  let text = "";
+  let codes = [QUOTE];
+  for (let i = 0; i < bytes.length; i++) {
+    const byte = bytes[i];
+    if (byte >= 32 && byte < 127 && byte !== QUOTE && byte !== BACKSLASH) codes.push(byte);
+    else codes.push(BACKSLASH, DIGIT_ZERO + (byte >> 6), DIGIT_ZERO + (byte >> 3 & 7), DIGIT_ZERO + (byte & 7));
+    if (codes.length < CHARACTERS_PER_PIECE) continue;
+    text += String.fromCharCode(...codes);
+    codes = [];
+  }
+  codes.push(QUOTE);
+  return text + String.fromCharCode(...codes);
 }

@@ -14,6 +14,16 @@ import type { Setting } from "./setting.ts";
 const VERSION = 2n;
 const HEADER_BYTES = 12;
 
+/**
+ * One range for all the functions of a section, where the linker keeps it whole and no other unit has code in it. LLVM's
+ * tools read this table without its relocations, so in an ELF object they would miss all that is not near address 0.
+ */
+function rangesOf(shares: readonly FunctionShare[], setting: Setting): Pick<FunctionShare, "start" | "end">[] {
+  const mayJoin = setting.format.family === "elf" && !setting.hasSeveralUnits;
+  const runs = Map.groupBy(shares, (share) => mayJoin && share.section || share);
+  return Array.from(runs.values(), (run) => ({ start: run[0].start, end: run.at(-1)!.end }));
+}
+
 /** `unitOffset` is how far the unit lies into the module's part of `.debug_info`. */
 export function writeAddressRanges(
   out: Writer,
@@ -23,14 +33,15 @@ export function writeAddressRanges(
 ): void {
   const { format, addressBytes } = setting;
   if (shares.length === 0) return;
+  const ranges = rangesOf(shares, setting);
   const pairBytes = 2 * addressBytes;
   const pairsStart = alignUp(HEADER_BYTES, pairBytes);
   out.section(format.debugSection("aranges"));
-  out.integer(4, BigInt(pairsStart + (shares.length + 1) * pairBytes - 4));
+  out.integer(4, BigInt(pairsStart + (ranges.length + 1) * pairBytes - 4));
   out.integer(2, VERSION);
   out.address(4, setting.offsetInto("info", setting.label("info"), BigInt(unitOffset)));
   out.bytes([addressBytes, 0, ...new Array(pairsStart - HEADER_BYTES).fill(0)]);
-  for (const { start, end } of shares) {
+  for (const { start, end } of ranges) {
     out.address(addressBytes, { plus: start });
     out.address(addressBytes, { plus: end, minus: start });
   }

@@ -44,6 +44,8 @@ export interface FunctionShare {
   /** The labels round its code. */
   readonly start: string;
   readonly end: string;
+  /** The name of the code's section, if that is known and no other section has it. */
+  readonly section: string | undefined;
   readonly fragment: Fragment;
   /** Set if the function's writer was not given them. */
   readonly rows: KeptRows | undefined;
@@ -54,6 +56,7 @@ export class FunctionDescriber {
   readonly #positions: Int32Array;
   readonly #labels: CodeLabels;
   readonly #rows: RowWriter;
+  readonly #section: string | undefined;
   readonly #keeper: RowKeeper | undefined;
   readonly #vanished: ReturnType<typeof vanishedLines> | undefined;
   readonly #tree: ScopeTree;
@@ -83,6 +86,8 @@ export class FunctionDescriber {
     }
     for (const scope of this.#tree.all) if (scope.isShown) this.#wantLabels(scope);
     this.#vanished = optimizes(lowering) ? undefined : vanishedLines(body, this.#positions);
+    const section = out.currentSection?.();
+    this.#section = section?.group || section?.unique ? undefined : section?.name;
     this.#keeper = setting.hasSeveralUnits ? new RowKeeper(out, names) : undefined;
     this.#rows = new RowWriter(this.#keeper ?? out, debug, setting);
   }
@@ -135,6 +140,7 @@ export class FunctionDescriber {
       home: home ? keyOf(home) : NO_KEY,
       start,
       end,
+      section: this.#section,
       fragment: this.#entries.packed(),
       rows: this.#keeper?.finish(),
     };

@@ -90,6 +90,10 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#buffer = buffers.get(key)!;
   }
 
+  currentSection(): Section {
+    return this.#buffer.section;
+  }
+
   align(bytes: number): void {
     this.#buffer.alignTo(bytes);
   }

@@ -19,7 +19,9 @@ import type { Chunk } from "./chunk.ts";
 import { encodeInstruction, type LineBuffer, NeedsAssembler, needsAssembler } from "./lines.ts";
 import { ObjectWriter, RECORD_BYTES } from "./object_writer.ts";
 
-type Recorded = Omit<Writer, "instruction" | "comment" | "measure"> & Pick<CodeBuffer, "fixup" | "jump">;
+type Recorded =
+  & Omit<Writer, "instruction" | "comment" | "measure" | "currentSection">
+  & Pick<CodeBuffer, "fixup" | "jump">;
 
 /** A method of `ObjectWriter`, and its arguments. */
 export type Call = { [Method in keyof Recorded]: readonly [Method, ...Parameters<Recorded[Method]>] }[keyof Recorded];
@@ -97,7 +99,12 @@ class Recorder implements LineBuffer {
 /** Records all that `write` does. `start` is the position of its function. */
 export function record(target: ObjectTarget, id: number | string, start: Position, write: (out: Writer) => void): Tape {
   const recorder = new Recorder(target, `${target.format.labelPrefix}R${id}_`, start);
-  const own = { instruction: recorder.instruction.bind(recorder), comment: undefined, measure: undefined };
+  const own = {
+    instruction: recorder.instruction.bind(recorder),
+    comment: undefined,
+    measure: undefined,
+    currentSection: undefined,
+  };
   const recording = (method: string | symbol) => (...given: unknown[]) =>
     recorder.add([method, ...given] as unknown as Call);
   write(new Proxy(own as Writer, { get: (_, method) => method in own ? Reflect.get(own, method) : recording(method) }));

@@ -58,12 +58,13 @@ for (const [optLevel, options, assembler] of WAYS) {
 
 toolTest(
   "line tables alone give inlined frames, and no variables",
-  [...TOOLS, "llvm-symbolizer-22"],
+  [...TOOLS, "llvm-objdump-22"],
   () =>
     inFolder(async (folder) => {
       const object = await objectOf(folder, await irOf(folder, NAME, SOURCE, "-O2", "-gline-tables-only"));
       await verify(object);
       assert.doesNotMatch(await execute(["llvm-dwarfdump-22", object]), /DW_TAG_(variable|formal_parameter|base_type)/);
+      assert.match(await execute(["llvm-objdump-22", "-dl", "--disassemble-symbols=main", object]), /name\.c:16/);
       assert.match(
         await gdb(await link(object), "break leaf", "run", "bt"),
         /leaf .*\n#1 +inner .*:7\n#2 +middle .*:10\n/,
