@@ -240,7 +240,7 @@ class Judge {
 
 /** Gives the first fault, if there is one, and how many parts of values and bytes of slots were compared. */
 export function checkFollowing(program, options = {}) {
-  const unit = readUnit(textSource(sourceOf(program)), { ...options, stopAfter: "combine" });
+  const unit = readUnit(textSource(sourceOf(program)), { ...options, fileType: "asm", stopAfter: "combine" });
   const [owner] = emittedFunctions(unit.module);
   const { layout } = unit.module;
   const judge = new Judge(owner, layout);
