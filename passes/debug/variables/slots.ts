@@ -7,7 +7,7 @@
 import type { Value } from "../../../core/ir/value.ts";
 import type { SlotChange, SlotHistory } from "../follow/follow.ts";
 import type { Addresses } from "./addresses.ts";
-import { cellsOf, overlap, type Range } from "./cells.ts";
+import { cellsOf, covers, overlap, type Range } from "./cells.ts";
 import type { Cursor } from "./cursor.ts";
 import { after, before, type Moment, NO_STEP, type Steps } from "./steps.ts";
 import { type Event, Timeline } from "./timeline.ts";
@@ -65,14 +65,14 @@ export class Slots {
 
   /** True while no store is outstanding that was dropped, or merged into a later one. */
   #whileCurrent(history: SlotHistory): Timeline<true> {
-    const behind = new Set<number>();
-    const events: Event<true>[] = [{ moment: before(0), held: true }];
-    for (const { moment, held: { offset, size, parts } } of this.#inOrder(history)) {
-      for (let byte = offset; byte < offset + size; byte++) {
-        if (parts === undefined) behind.delete(byte);
-        else behind.add(byte);
-      }
-      events.push({ moment, held: behind.size === 0 || undefined });
+    const changes = this.#inOrder(history);
+    const events: Event<true>[] = changes.length > 0 ? [{ moment: before(0), held: true }] : [];
+    let behind: Range[] = [];
+    for (const change of changes) {
+      behind = behind.filter((earlier) => !covers(change, earlier));
+      if (change.held.parts !== undefined) behind.push(change);
+      if (!this.steps.spend(behind.length)) return new Timeline(this.steps, []);
+      events.push({ moment: change.moment, held: behind.length === 0 || undefined });
     }
     return new Timeline(this.steps, events);
   }
