@@ -43,6 +43,10 @@ const ARITHMETIC: ReadonlyMap<number, Arithmetic> = new Map([
   [DW_OP.mod, "srem"],
 ]);
 
+/** LLVM itself gives up at about half as many. */
+const MOST_OPERATIONS = 256;
+const WIDEST_CONVERSION = 128n;
+
 export const AS_VALUE: Recipe = { operations: [], isAddress: false, fragment: undefined, isUnderstood: true };
 export const AS_ADDRESS: Recipe = { ...AS_VALUE, isAddress: true };
 
@@ -64,12 +68,17 @@ export function recipeOf(expression: DebugExpression, startsFromAddress: boolean
   }
   if (operations.length === 1 && operations[0].code === DW_OP.LLVM_arg && operations[0].first === 0n) operations.pop();
   const last = operations.at(-1)?.code;
-  const isUnderstood = true;
+  const isUnderstood = operations.length <= MOST_OPERATIONS;
   if (isValue) return { operations, isAddress: false, fragment, isUnderstood };
   if (startsFromAddress) return { operations, isAddress: true, fragment, isUnderstood };
   if (last === DW_OP.deref) return { operations: operations.slice(0, -1), isAddress: true, fragment, isUnderstood };
   // Any other computation that is no stack value could be meant either way.
-  return { operations, isAddress: false, fragment, isUnderstood: last === undefined || extracts(last) };
+  return {
+    operations,
+    isAddress: false,
+    fragment,
+    isUnderstood: isUnderstood && (last === undefined || extracts(last)),
+  };
 }
 
 function extracts(code: number | undefined): boolean {
@@ -113,10 +122,10 @@ export function evaluate(
     else if (code === DW_OP.deref_size) {
       const loaded = terms.loaded(stack.pop(), Number(first));
       result = loaded && term(loaded.code, terms.wordBits);
-    } else if (code === DW_OP.LLVM_convert) {
+    } else if (code === DW_OP.LLVM_convert && first > 0n && first <= WIDEST_CONVERSION) {
       const extension = extensionOf(previous?.code === code ? previous.second : second);
       result = extension && terms.resized(stack.pop(), Number(first), extension);
-    } else if (extracts(code)) {
+    } else if (extracts(code) && second > 0n) {
       const [offset, width] = [Number(first), Number(second)];
       if (isAddress && !littleEndian) return undefined;
       const whole = isAddress ? terms.loaded(stack.pop(), Math.ceil((offset + width) / 8)) : stack.pop();

@@ -25,6 +25,9 @@ import type { Steps } from "./steps.ts";
 import { isArithmetic, type Term, term, Terms } from "./terms.ts";
 import { canSalvage, type Findings, SALVAGE_DEPTH } from "./wanted.ts";
 
+/** In bits. */
+const WIDEST_LITERAL = 2048;
+
 const COMPARISONS: ReadonlyMap<Condition, number> = new Map([
   [Condition.eq, DW_OP.eq],
   [Condition.ne, DW_OP.ne],
@@ -223,6 +226,7 @@ export class Values {
 
   #literal(bits: bigint, width: number): LocationExpression | undefined {
     if (width <= this.terms.wordBits) return this.asValue(this.terms.constant(bits, width));
+    if (width > WIDEST_LITERAL) return undefined;
     const bytes = Array.from({ length: width + 7 >> 3 }, (_, i) => Number(bits >> BigInt(8 * i) & 0xffn));
     return [DW_OP.implicit_value, ...unsignedLeb(bytes.length), ...this.layout.littleEndian ? bytes : bytes.reverse()];
   }

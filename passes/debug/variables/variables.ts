@@ -38,6 +38,8 @@ const NOWHERE: Located = { everywhere: undefined, spans: [] };
 const ANYWHERE: Located = { everywhere: [DW_OP.fbreg, 0], spans: NOWHERE.spans };
 /** Writing an expression is as much work as this many look-ups, for each cell. */
 const WORK_PER_CELL = 4;
+/** A list of DWARF 4 has two bytes for the length, and an item may be an address. */
+const LONGEST_EXPRESSION = 0xffff >> 3;
 
 /** A function's final code, and how it lies in the source. */
 export interface Subject {
@@ -144,7 +146,8 @@ class Walker {
         if (!this.#steps.spend(WORK_PER_CELL * cells.length)) return { everywhere: undefined, spans };
         cursor.moveTo(point, bounds[i + 1]);
         const expression = this.#pieces.describe(cells, size);
-        if (expression === undefined) {
+        this.#steps.spend(expression === undefined ? 0 : expression.length >> 2);
+        if (expression === undefined || expression.length > LONGEST_EXPRESSION) {
           open = undefined;
           hasGap = true;
         } else if (open !== undefined && areSame(open.expression, expression)) open.to = cursor.until;

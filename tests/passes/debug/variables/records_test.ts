@@ -99,6 +99,13 @@ const EXPRESSIONS: [name: string, operands: string, expression: string, shown: s
   ["dConstant", "double -0.25", "", "-0.25"],
   ["iEntry", "i32 %n", "LLVM_entry_value, 1", undefined],
   ["iAmbiguous", "i32 %n", "plus_uconst, 1", undefined],
+  [
+    "iHuge",
+    "i32 -1",
+    "LLVM_convert, 32, DW_ATE_unsigned, LLVM_convert, 1099511627776, DW_ATE_unsigned, stack_value",
+    undefined,
+  ],
+  ["iLong", "i32 %n", `${"plus_uconst, 1, ".repeat(300)}stack_value`, undefined],
   ["eEmpty", "i1 poison", "", "{<No data fields>}"],
 ];
 
