@@ -19,7 +19,7 @@ const HEADER_BYTES = 12;
  * tools read this table without its relocations, so in an ELF object they would miss all that is not near address 0.
  */
 function rangesOf(shares: readonly FunctionShare[], setting: Setting): Pick<FunctionShare, "start" | "end">[] {
-  const mayJoin = setting.format.family === "elf" && !setting.hasSeveralUnits;
+  const mayJoin = setting.format.family === "elf" && !setting.hasOwnLineTables;
   const runs = Map.groupBy(shares, (share) => mayJoin && share.section || share);
   return Array.from(runs.values(), (run) => ({ start: run[0].start, end: run.at(-1)!.end }));
 }

@@ -111,7 +111,10 @@ export class ListWriter {
   #written = 0;
   #count = 0;
   #first = "";
-  /** An assembler cannot leave a distance in LEB128 to a linker that shortens code. */
+  /**
+   * An assembler cannot leave a distance in LEB128 to a linker that shortens code. Before version 5, LLVM's tools miss a
+   * base address of two bytes.
+   */
   readonly #usesAddresses: boolean;
 
   constructor(
@@ -120,7 +123,8 @@ export class ListWriter {
     private readonly setting: Setting,
     private readonly section: string,
   ) {
-    this.#usesAddresses = setting.version === 5 && !out.measure && setting.format.hasLinkerRelaxation === true;
+    const { version, format, addressBytes } = setting;
+    this.#usesAddresses = !out.measure && (version === 5 ? format.hasLinkerRelaxation === true : addressBytes < 4);
   }
 
   ranges(points: readonly Point[]): Address {

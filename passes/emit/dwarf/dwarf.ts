@@ -43,7 +43,7 @@ export function openDebugSections(out: Writer, unit: Unit): void {
   for (const [path, number] of files.numbers) {
     out.sourceFile(number, needsWholePaths ? files.wholePath(path) : path, number === 0 ? files.directory : undefined);
     // Units then list their own files. One is still named, or an assembler run with -g would describe the assembly.
-    if (setting.hasSeveralUnits) break;
+    if (setting.hasOwnLineTables) break;
   }
   if (!units.some(hasEntries)) return;
   for (const name of ["line", setting.rangeSection, setting.locationSection]) {
@@ -136,7 +136,7 @@ export function writeUnits(out: Writer, shares: readonly FunctionShare[], unit: 
     const own = byUnit.get(keyOf(node)) ?? [];
     const ranges = own.length > 0 ? writeUnitRanges(out, own, index, setting) : undefined;
     const { children } = new UnitTree(setting.contextOf(node), setting).grow(own);
-    const lines = setting.hasSeveralUnits ? new UnitLines(node, setting.label(`line${index}`), setting) : undefined;
+    const lines = setting.hasOwnLineTables ? new UnitLines(node, setting.label(`line${index}`), setting) : undefined;
     const entry = openUnitEntry(node, lines?.label ?? setting.label("line"), ranges, setting);
     writeMacros(out, entry, node, index, setting, lines);
     entry.close();

@@ -88,7 +88,7 @@ export class FunctionDescriber {
     this.#vanished = optimizes(lowering) ? undefined : vanishedLines(body, this.#positions);
     const section = out.currentSection?.();
     this.#section = section?.group || section?.unique ? undefined : section?.name;
-    this.#keeper = setting.hasSeveralUnits ? new RowKeeper(out, names) : undefined;
+    this.#keeper = setting.hasOwnLineTables ? new RowKeeper(out, names) : undefined;
     this.#rows = new RowWriter(this.#keeper ?? out, debug, setting);
   }
 

@@ -23,8 +23,8 @@ export class Setting {
   /** The sections of range lists and of location lists, whose names depend on the version. */
   readonly rangeSection: string;
   readonly locationSection: string;
-  /** More than one unit has entries, so each has a line table of its own, and no other has any rows. */
-  readonly hasSeveralUnits: boolean;
+  /** Each unit that has entries spells out a line table of its own, and no other has any rows. */
+  readonly hasOwnLineTables: boolean;
   /** Those whose functions have rows at least. */
   readonly describedUnits: ReadonlySet<DebugNode | undefined>;
   readonly #contexts = new Map<DebugNode, UnitContext>();
@@ -37,8 +37,9 @@ export class Setting {
     this.rangeSection = this.version === 5 ? "rnglists" : "ranges";
     this.locationSection = this.version === 5 ? "loclists" : "loc";
     const units = module.debug!.units.filter((unit) => emissionOf(unit) !== EmissionKind.NoDebug);
-    this.hasSeveralUnits = units.filter(hasEntries).length > 1;
-    this.describedUnits = new Set(this.hasSeveralUnits ? units.filter(hasEntries) : units);
+    // An assembler makes only one table, and gives it addresses of four bytes at least.
+    this.hasOwnLineTables = units.filter(hasEntries).length > (this.addressBytes < 4 ? 0 : 1);
+    this.describedUnits = new Set(this.hasOwnLineTables ? units.filter(hasEntries) : units);
   }
 
   contextOf(unit: DebugNode): UnitContext {

@@ -1,6 +1,6 @@
 /**
- * Line tables for a module with several units. Each unit needs its own, and a writer makes only one, as an assembler
- * does. So functions keep their rows as data, and the tables are spelled out when the module is joined.
+ * Line tables that an assembler cannot make: one for each of several units, or one with addresses of two bytes.
+ * Functions keep their rows as data, and the tables are spelled out when the module is joined.
  *
  * @module
  */

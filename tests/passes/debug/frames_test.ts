@@ -65,17 +65,15 @@ toolTest(
         const trace = await simulate(
           folder,
           [assembly],
-          "delbreak",
-          "set sp 0xfff0",
-          "set pc top",
+          "delbreak", "set sp 0x1234", "set pc _start",
           ...Array(1500).fill("step"),
         );
         const table = await execute(["llvm-dwarfdump-22", "--debug-frame", join(folder, "program.elf")]);
         const rows = Array.from(table.matchAll(/^ +(0x\w+): CFA=(\w+)\+(\d+)/gm));
         const starts = new Set(Array.from(table.matchAll(/ FDE .*pc=(\w+)/g), ([, start]) => parseInt(start, 16)));
-        const calls = [0xfff2];
+        const calls = [0xfffe];
         const entered = new Set<number>();
-        for (const stop of trace.slice(trace.indexOf("( SP: 0fff0)")).split(/(?=\( PC:)/).slice(1)) {
+        for (const stop of trace.slice(trace.lastIndexOf("( SP: 01234)")).split(/(?=\( PC:)/).slice(2)) {
           const read = (name: string) => parseInt(new RegExp(`\\( *${name}: (\\w+)`).exec(stop)![1], 16);
           while (calls.length > 0 && read("SP") >= calls.at(-1)!) calls.pop();
           if (calls.length === 0) break;
@@ -86,7 +84,7 @@ toolTest(
           const [, , base, offset] = rows.findLast(([, address]) => Number(address) <= read("PC"))!;
           assert.equal(read(base.replace(/B$/, "")) + Number(offset), calls.at(-1), stop);
         }
-        assert.deepEqual([entered.size, calls], [8, []]);
+        assert.deepEqual([entered.size, calls], [9, []]);
       }
     }),
 );
