@@ -104,6 +104,20 @@ function writeUnitRanges(out: Writer, shares: readonly FunctionShare[], index: n
 }
 
 /** Leaves the entry open. */
+/** `dsymutil` rewrites DWARF 5's lists to use a table of addresses, but points to it only if the unit had one before. */
+function needsAddressTable({ version, format }: Setting): boolean {
+  return version === 5 && format.keepsDebugApart;
+}
+
+function writeEmptyAddressTable(out: Writer, setting: Setting): void {
+  out.section(setting.format.debugSection("addr"));
+  out.label(setting.label("addr"));
+  out.integer(4, 4n);
+  out.integer(2, 5n);
+  out.bytes([setting.addressBytes, 0]);
+  out.label(setting.label("addresses"));
+}
+
 function openUnitEntry(
   { fields }: DebugNode,
   lines: string,
@@ -121,6 +135,9 @@ function openUnitEntry(
   if (ranges) {
     out.address(DW_AT.low_pc, 0);
     out.sectionOffset(DW_AT.ranges, ranges);
+  }
+  if (needsAddressTable(setting)) {
+    out.sectionOffset(DW_AT.addr_base, setting.offsetInto("addr", setting.label("addresses")));
   }
   return out;
 }
@@ -145,6 +162,7 @@ export function writeUnits(out: Writer, shares: readonly FunctionShare[], unit: 
     lines?.write(out, own);
   });
   encoder.write(out);
+  if (needsAddressTable(setting)) writeEmptyAddressTable(out, setting);
   for (const name of setting.version === 5 ? [setting.rangeSection, setting.locationSection] : []) {
     out.section(setting.format.debugSection(name));
     out.define(setting.label(`${name}_end`));

@@ -65,7 +65,9 @@ toolTest(
         const trace = await simulate(
           folder,
           [assembly],
-          "delbreak", "set sp 0x1234", "set pc _start",
+          "delbreak",
+          "set sp 0x1234",
+          "set pc _start",
           ...Array(1500).fill("step"),
         );
         const table = await execute(["llvm-dwarfdump-22", "--debug-frame", join(folder, "program.elf")]);

@@ -100,7 +100,7 @@ macTest("a Mach-O executable holds its own DWARF, and still runs", (mac) =>
 
 macTest("dsymutil gathers the DWARF of Mach-O objects", (mac) =>
   inFolder(async (folder) => {
-    const [first, second] = await translated(folder, mac.triple, "-g");
+    const [first, second] = await translated(folder, mac.triple, "-gdwarf-5");
     const objects = [
       await mac.write(join(folder, "first"), first),
       await mac.write(join(folder, "second"), second, { fileType: "asm" }),

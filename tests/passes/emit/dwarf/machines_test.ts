@@ -37,21 +37,25 @@ async function symbolIn(path: string, name: string) {
   return BigInt(`0x${new RegExp(`^(\\w+) \\w ${name}$`, "m").exec(await execute(["llvm-nm-22", path]))![1]}`);
 }
 
-everyMachineTest("gdb shows inlined frames and their variables, whoever assembles and links", (machine) =>
-  inFolder(async (folder) => {
-    const program = join(folder, "program");
-    const assembly = await machine.write(program, await translated(folder, machine.triple));
-    for (const driver of [[`${machine.triple}-gcc`], ["clang-22", `--target=${machine.triple}`, "-fuse-ld=lld"]]) {
-      await execute([...driver, assembly, "-o", program]);
-      const hasLocation = !["aarch64", "riscv64"].includes(machine.name);
-      assert.equal(await threadOperandIn(program), hasLocation ? await symbolIn(program, "counter") : undefined);
-      const commands = ["break keep", "ignore 1 2", "continue", "backtrace", "up", "print product"];
-      assert.match(
-        await debugSession(machine, program, commands),
-        /#0 .*keep \(kept=9\).*\n#1 .*scaled \(by=3\) at a\.c:4\n#2 .*total .*a\.c:6\n#3 .*main .*a\.c:7\n[^]*\$1 = 9\n/,
-      );
-    }
-  }), [...TOOLS, GDB, "ld.lld-22"]);
+everyMachineTest(
+  "gdb shows inlined frames and their variables, whoever assembles and links",
+  (machine) =>
+    inFolder(async (folder) => {
+      const program = join(folder, "program");
+      const assembly = await machine.write(program, await translated(folder, machine.triple));
+      for (const driver of [[`${machine.triple}-gcc`], ["clang-22", `--target=${machine.triple}`, "-fuse-ld=lld"]]) {
+        await execute([...driver, assembly, "-o", program]);
+        const hasLocation = !["aarch64", "riscv64"].includes(machine.name);
+        assert.equal(await threadOperandIn(program), hasLocation ? await symbolIn(program, "counter") : undefined);
+        const commands = ["break keep", "ignore 1 2", "continue", "backtrace", "up", "print product"];
+        assert.match(
+          await debugSession(machine, program, commands),
+          /#0 .*keep \(kept=9\).*\n#1 .*scaled \(by=3\) at a\.c:4\n#2 .*total .*a\.c:6\n#3 .*main .*a\.c:7\n[^]*\$1 = 9\n/,
+        );
+      }
+    }),
+  [...TOOLS, GDB, "ld.lld-22"],
+);
 
 macTest("on Mach-O, a thread-local variable is found by its descriptor", (mac) =>
   inFolder(async (folder) => {
@@ -86,14 +90,18 @@ toolTest("the MSP430's DWARF has addresses of two bytes", TOOLS, () =>
     }
   }));
 
-toolTest("WebAssembly and PTX are the same with debug information as without", ["clang-22", "opt-22"], () =>
-  inFolder(async (folder) => {
-    for (const triple of ["wasm32", "nvptx64-nvidia-cuda"]) {
-      const source = await translated(folder, triple, "");
-      await Deno.writeTextFile(join(folder, "a.ll"), source);
-      const stripped = await execute(["opt-22", "-S", "-strip-debug", join(folder, "a.ll")]);
-      for (const optLevel of [0, 2] as const) {
-        assert.equal(unwrap(compile(source, { optLevel })), unwrap(compile(stripped, { optLevel })));
+toolTest(
+  "WebAssembly and PTX are the same with debug information as without",
+  ["clang-22", "opt-22"],
+  () =>
+    inFolder(async (folder) => {
+      for (const triple of ["wasm32", "nvptx64-nvidia-cuda"]) {
+        const source = await translated(folder, triple, "");
+        await Deno.writeTextFile(join(folder, "a.ll"), source);
+        const stripped = await execute(["opt-22", "-S", "-strip-debug", join(folder, "a.ll")]);
+        for (const optLevel of [0, 2] as const) {
+          assert.equal(unwrap(compile(source, { optLevel })), unwrap(compile(stripped, { optLevel })));
+        }
       }
-    }
-  }));
+    }),
+);
