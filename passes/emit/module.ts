@@ -58,3 +58,8 @@ export function moduleAssembly({ assembly, assemblyPositions }: Module): string 
     refuse("Cannot write the module's assembly: it is not UTF-8", assemblyPositions[0] ?? NO_POSITION);
   return `${text}\n`;
 }
+
+/** The nearest version of DWARF that we write to the one that the module asks for. */
+export function dwarfVersionOf({ flags }: Module): number {
+  return Math.min(Math.max(Number(flags.get("Dwarf Version")) || 4, 2), 5);
+}

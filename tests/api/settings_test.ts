@@ -147,7 +147,7 @@ objectTest("each version of DWARF is valid, and gives the same lines", (machine)
       const dump = await execute(["llvm-dwarfdump-22", "--debug-info", "--debug-line", library]);
       assert.match(dump, new RegExp(`version = 0x000${dwarfVersion ?? 5}`));
       if (fileType === "obj" || !dwarfVersion) assert.match(dump, new RegExp(`version: ${dwarfVersion ?? 5}`));
-      const address = /"second"[^]*?low_pc\s+\((\w+)/.exec(dump)[1];
+      const address = /low_pc\s+\((\w+)\)\n(?:.+\n)*?.*"second"/.exec(dump)[1];
       assert.match(await execute(["llvm-symbolizer-22", "-e", library, address]), /^second\n.*lines\.c:3:/);
     }
   }), ["clang-22", "llvm-dwarfdump-22", "llvm-symbolizer-22"]);

@@ -6,7 +6,7 @@
 
 import type { DebugNode } from "../../../core/ir/debug/node.ts";
 import type { Module } from "../../../core/ir/module.ts";
-import { dwarfVersionOf } from "./version.ts";
+import { dwarfVersionOf } from "../module.ts";
 
 /** A path that starts at the root, or at one of Windows' drives or shares. */
 const ABSOLUTE = /^([a-z]:)?[/\\]/i;

@@ -13,7 +13,7 @@ import type { Unit } from "../../../core/target/target.ts";
 import { EmissionKind } from "./constants.ts";
 import type { UnitContext } from "./describe/context.ts";
 import { FileTable } from "./files.ts";
-import { dwarfVersionOf } from "./version.ts";
+import { dwarfVersionOf } from "../module.ts";
 
 export class Setting {
   readonly version: number;

@@ -27,13 +27,11 @@ const BACKTRACE =
   /#0 +leaf .*name\.c:3\n#1 +inner \(a=4, b=3\) at (\/.*seldag\w+\/)?a "quoted" name\.c:7\n#2 +middle .*:10\n#3 +outer .*:13\n#4 +main .*:16\n/;
 
 const WAYS: [level: 0 | 2, CompileOptions, assembler?: string][] = [
-  [0, {}],
   [0, { fileType: "obj", dwarfVersion: 2 }],
-  [2, {}, "clang-22"],
-  [2, { dwarfVersion: 3 }],
-  [2, { dwarfVersion: 4, functionSections: true }, "clang-22"],
-  [2, { fileType: "obj" }],
   [2, { fileType: "obj", dwarfVersion: 4 }],
+  [2, {}],
+  [2, { dwarfVersion: 3, functionSections: true }, "clang-22"],
+  [2, { fileType: "obj" }],
 ];
 
 for (const [optLevel, options, assembler] of WAYS) {

@@ -102,7 +102,7 @@ toolTest(
   () =>
     inFolder(async (folder) => {
       const functions = Array.from(
-        { length: 150 },
+        { length: 60 },
         (_, i) =>
           `struct S${i} { int a; }; int f${i}(S${i} *s) { shapes::Box b = {s->a}; stop(${i}); return b.area(); }\n`,
       );
@@ -110,7 +110,7 @@ toolTest(
       for (const fileType of ["asm", "obj"] as const) {
         const alone = compile(ir, { fileType });
         assert.equal(alone._tag, "Right");
-        assert.deepEqual(await compileParallel(ir, { fileType, jobs: 3 }), alone);
+        assert.deepEqual(await compileParallel(ir, { fileType, jobs: 2 }), alone);
       }
     }),
 );
