@@ -114,6 +114,8 @@ export interface Traits {
   readonly isDuplicable?: boolean;
   /** It moves the stack pointer or reads the frame's address, so the function needs a frame pointer. */
   readonly needsFramePointer?: boolean;
+  /** Its result is the address of a dynamic `alloca`. Unoptimized code keeps that to the end, for a debugger to find. */
+  readonly allocatesStack?: boolean;
   /** Its template is the program's own text, which must appear exactly once and is not ours to read. */
   readonly isInlineAssembly?: boolean;
   /** It is inline assembly that only reads or sets its fixed register, which must hold no other value. */
@@ -212,6 +214,7 @@ export function form(
     isPure: traits.isPure,
     addsImmediate: traits.addsImmediate,
     usesStack: traits.usesStack,
+    allocatesStack: traits.allocatesStack,
     isTailCall: traits.isTailCall,
     overwrites: traits.overwrites,
     popsBytes: traits.popsBytes,

@@ -129,7 +129,11 @@ export function standardFrame(recipe: FrameRecipe): StandardFrame {
   const framed = { needsFramePointer: true };
   const addressOf = form("address {0}, {1}", [def(general), address(general)], { takesAddress: true });
   const space = recipe.isThreeAddress ? def(general) : earlyDef(general);
-  const allocate = form("allocate {0}, {1}, {2}", [space, use(general), immediate], { ...framed, writesFlags: true });
+  const allocate = form("allocate {0}, {1}, {2}", [space, use(general), immediate], {
+    ...framed,
+    writesFlags: true,
+    allocatesStack: true,
+  });
   const saveStack = form("save-stack {0}", [def(general)], framed);
   const restoreStack = form("restore-stack {0}", [use(general)], framed);
   const frameAddress = form("frame-address {0}", [def(general)], framed);

@@ -29,6 +29,7 @@ export function survey({ blocks, virtuals }: Code): Survey {
   const isLoopTop = listOf<true>(blocks.length);
   let step = 0;
   for (let block = 0; block < blocks.length; block++) step += blocks[block].instructions.length + 1;
+  const end = step;
   for (let block = blocks.length - 1; block >= 0; block--) {
     const { instructions, edges } = blocks[block];
     step--;
@@ -45,6 +46,7 @@ export function survey({ blocks, virtuals }: Code): Survey {
       const { form, operands } = instructions[i];
       const { registers } = form;
       step--;
+      if (form.allocatesStack) lastUses[(operands[0] as Register) - FIRST_VIRTUAL] = end;
       for (let k = 0; k < registers.length; k++) {
         const value = (operands[registers[k]] as Register) - FIRST_VIRTUAL;
         if (value < 0) continue;

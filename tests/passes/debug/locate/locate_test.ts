@@ -10,8 +10,8 @@ function translated(triple: string, level: number) {
   return execute(["clang-22", `--target=${triple}`, "-w", "-g", `-O${level}`, "-S", "-emit-llvm", "-o-", SOURCE]);
 }
 
-/** Of 67 variables. The others are in no place that outlasts a call, or are floats in SystemZ's registers. */
-const LEAST_SEEN = { 0: 65, 2: 48 };
+/** Of 67 variables. When optimizing, some are in no place that outlasts a call, or are floats in SystemZ's registers. */
+const LEAST_SEEN = { 0: 67, 2: 48 };
 
 everyMachineTest(
   "gdb finds each variable of a caller, whatever the shape of its frame",
