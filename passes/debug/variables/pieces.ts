@@ -24,6 +24,9 @@ interface Piece extends Range {
   readonly location: LocationExpression;
 }
 
+/** An empty class has one byte, which gets no slot because nothing reads or writes it. */
+const UNTOUCHED_BYTE: LocationExpression = [DW_OP.lit0, DW_OP.stack_value];
+
 export class PieceWriter {
   /** In order. */
   readonly #pieces: Piece[] = [];
@@ -123,29 +126,37 @@ export class PieceWriter {
     if (history?.isPromoted) this.#addPromoted(history, slotStart, from, to);
     else if ((from - start) % 8 === 0 && (history === undefined || this.slots.isRight(history, address))) {
       const slot = whereabouts.slotPlace(carrier.slot);
-      this.#add(from, to, slot && frameAddress(slot, (from - slotStart) / 8));
+      if (slot !== undefined) this.#add(from, to, frameAddress(slot, (from - slotStart) / 8));
+      else if (history === undefined && this.#size === 8) this.#add(from, to, UNTOUCHED_BYTE);
     }
     return true;
   }
 
   #addPromoted(history: SlotHistory, slotStart: number, from: number, to: number): void {
     let change: SlotChange | undefined;
-    let [first, end] = [from, from];
-    const flush = (): void => {
-      if (change?.parts === undefined) return;
-      this.#addParts(change.parts, slotStart + 8 * change.offset, 8 * change.size, first, end);
-    };
+    let first = from;
+    let end = from;
     for (const cell of this.slots.cellsOf(history)) {
       if (slotStart + cell.to <= from || slotStart + cell.from >= to) continue;
       const next = cell.timeline.read(this.cursor);
       if (next !== change) {
-        flush();
+        if (change !== undefined) this.#addChange(change, slotStart, first, end);
         change = next;
         first = Math.max(from, slotStart + cell.from);
       }
       end = Math.min(to, slotStart + cell.to);
     }
-    flush();
+    if (change !== undefined) this.#addChange(change, slotStart, first, end);
+  }
+
+  #addChange(change: SlotChange, slotStart: number, from: number, to: number): void {
+    const start = slotStart + 8 * change.offset;
+    const width = 8 * change.size;
+    const count = this.#pieces.length;
+    this.#addParts(change.parts ?? [], start, width, from, to);
+    const stored = this.#pieces.length === count ? this.slots.storedBy(change) : undefined;
+    if (stored === undefined || this.values.widthOf(stored) !== width) return;
+    this.#addTerm(this.values.salvage(stored), start, width, from, to);
   }
 
   #addValue(value: Value, { start, width }: Binding, from: number, to: number): void {

@@ -43,6 +43,12 @@ export class Slots {
     return cells;
   }
 
+  /** The operand of the `store` that made the change, which may be only a part of it. */
+  storedBy({ at }: SlotChange): Value | undefined {
+    const instruction = "after" in at ? this.steps.instructions[this.steps.at(at.after)] : undefined;
+    return instruction?.opcode === "store" ? instruction.operands[0] : undefined;
+  }
+
   /** Whether a slot in memory holds what the IR says of the local at `base`. */
   isRight(history: SlotHistory, base: Value): boolean {
     if (history.isShared) {

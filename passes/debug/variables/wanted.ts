@@ -9,6 +9,7 @@ import type { DataLayout } from "../../../core/ir/layout.ts";
 import type { Operation, Value } from "../../../core/ir/value.ts";
 import type { Code } from "../../../core/machine/code.ts";
 import type { Register } from "../../../core/machine/register.ts";
+import type { Position } from "../../../core/support/refusal.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
 import { type FollowedValues, followValues } from "../follow/follow.ts";
 import type { Part, Whereabouts } from "../places.ts";
@@ -75,9 +76,17 @@ export function wantedBy(compiled: Body, scheduled: Code, layout: DataLayout): W
       if (result !== undefined && operands.every(isNamed)) want(result, SALVAGE_DEPTH);
     }
   }
+  const stores = new Set<Position>();
   for (const slot of slots) {
     const history = followed.historyOf(slot);
-    if (history?.isPromoted) { for (const { parts } of history.changes) wantParts(parts ?? []); }
+    for (const { at, parts = [] } of history?.isPromoted ? history.changes : []) {
+      if (wantParts(parts) && "after" in at) stores.add(at.after);
+    }
+  }
+  for (const { instructions } of stores.size > 0 ? body.blocks : []) {
+    for (const { opcode, operands, position } of instructions) {
+      if (opcode === "store" && stores.has(position)) want(operands[0], SALVAGE_DEPTH);
+    }
   }
   return { followed, registers: [...registers], virtuals: scheduled.virtuals };
 }
