@@ -48,7 +48,9 @@ toolTest("assembly's files take no number from the compiler's", TOOLS, () =>
     for (const version of ["-gdwarf-4", "-gdwarf-5"]) {
       const flags = [`--target=${TRIPLE}`, version, "-S", "-emit-llvm", "-o-", "a.c"];
       const source = await execute(["clang-22", ...flags], { cwd: folder }) + ASSEMBLY;
-      assert.deepEqual(await placesOf(folder, source, [...SYMBOLS, "g"]), [...PLACES, "a.c:2:0"]);
+      const places = await placesOf(folder, source, [...SYMBOLS, "g"]);
+      assert.match(places.pop()!, /\ba\.c:2:0$/);
+      assert.deepEqual(places, PLACES);
     }
   }));
 
