@@ -19,7 +19,8 @@ const SOURCES = {
   first: `${SHARED}volatile int sink; struct Point { int across, down; } origin = { 3, 4 };
     void other(int); int unusedFirst(int n) { twice(n); store(n); return n; } thread_local int unusedCount = 8;
     int main() { twice(origin.down); other(7); return 0; }`,
-  second: `${SHARED}thread_local int counter = 5; int unusedSecond(int n) { store(n); twice(n); return n; }
+  second:
+    `${SHARED}thread_local int counter = 5; int unusedTotal = 9; int unusedSecond(int n) { store(n); twice(n); return n; }
     void other(int given) { counter += given; store(given); twice(counter); }`,
 };
 
@@ -54,8 +55,8 @@ objectTest("an executable's DWARF skips what the link dropped", (machine) =>
       const program = save(join(folder, "program"), modules, { dwarfVersion });
       await checkImage(program);
       const commands = ["break twice", "info breakpoints", "continue", "continue", "backtrace", "print origin"];
-      const session = await debugSession(machine, program, commands);
-      assert.doesNotMatch(session, /MULTIPLE/);
+      const session = await debugSession(machine, program, [...commands, "print unusedTotal"]);
+      assert.doesNotMatch(session, /MULTIPLE|\$2 = /);
       assert.match(session, /twice .*first\.cpp:\d\n#\d .* main .*first\.cpp:6\n\$1 = {across = 3, down = 4}/);
     }
   }), [...TOOLS, GDB]);
