@@ -70,13 +70,17 @@ export class Locator implements FrameWatcher {
     this.#wrapping = wrapping;
   }
 
-  readonly noteMerge: NoteMerge = (kept, lost) => this.#marks?.merge(kept, lost);
+  get noteMerge(): NoteMerge {
+    return (kept, lost) => this.#marks?.merge(kept, lost);
+  }
 
   /** A statement such as `break` is no more than its jump. */
-  readonly positionOfJump = (block: number): Position => {
-    const position = this.#scheduled.origin?.jumps?.get(block);
-    return position === undefined ? NO_POSITION : this.#marks?.standIn(position) ?? position;
-  };
+  get positionOfJump(): (block: number) => Position {
+    return (block) => {
+      const position = this.#scheduled.origin?.jumps?.get(block);
+      return position === undefined ? NO_POSITION : this.#marks?.standIn(position) ?? position;
+    };
+  }
 
   /** An epilogue belongs to its return, so that a breakpoint on that line still finds the frame. */
   epilogueFor(exit: Instruction, epilogue: readonly Instruction[]): readonly Instruction[] {

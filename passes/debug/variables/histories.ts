@@ -102,11 +102,11 @@ export class Histories {
   }
 
   #varying({ from, to }: Range, events: readonly Event<Binding>[]): Cell {
-    return { from, to, binding: undefined, timeline: new Timeline(this.steps, events, this.#asPhi) };
+    return { from, to, binding: undefined, timeline: new Timeline(this.steps, events, this.#asPhi.bind(this)) };
   }
 
   /** The optimizer often makes a phi of a variable's values, and no record for it. */
-  readonly #asPhi: Unite<Binding> = (block, heldAfter) => {
+  #asPhi(block: number, heldAfter: Parameters<Unite<Binding>>[1]): Binding | undefined {
     const { steps } = this;
     const { rank, predecessors } = steps.flow;
     const first = heldAfter(predecessors[block][0]);
@@ -121,7 +121,7 @@ export class Histories {
       });
       if (isOfVariable && phi.result) return this.#intern({ ...first, values: [phi.result] });
     }
-  };
+  }
 
   #entryFor({ kind, values, expression, home, before }: DebugRecord, size: number): Entry {
     const recipe = recipeOf(expression, kind === "declare");

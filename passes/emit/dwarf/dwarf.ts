@@ -103,7 +103,6 @@ function writeUnitRanges(out: Writer, shares: readonly FunctionShare[], index: n
   return setting.offsetInto(rangeSection, label);
 }
 
-/** Leaves the entry open. */
 /** `dsymutil` rewrites DWARF 5's lists to use a table of addresses, but points to it only if the unit had one before. */
 function needsAddressTable({ version, format }: Setting): boolean {
   return version === 5 && format.keepsDebugApart;
@@ -118,6 +117,7 @@ function writeEmptyAddressTable(out: Writer, setting: Setting): void {
   out.label(setting.label("addresses"));
 }
 
+/** Leaves the entry open. */
 function openUnitEntry(
   { fields }: DebugNode,
   lines: string,

@@ -10,7 +10,7 @@ import type { Body } from "../../../core/ir/instruction.ts";
 import type { Code } from "../../../core/machine/code.ts";
 import type { Address, Writer } from "../../../core/object/writer.ts";
 import { type NativeLowering, optimizes } from "../../../core/target/target.ts";
-import type { LocatedVariable, Point } from "../../debug/places.ts";
+import type { Point } from "../../debug/places.ts";
 import { positionsOf } from "../../debug/positions.ts";
 import { locateVariables } from "../../debug/variables/variables.ts";
 import type { Findings } from "../../debug/variables/wanted.ts";
@@ -182,7 +182,9 @@ export class FunctionDescriber {
       }
       this.#openLocal(variable, scope);
       if (everywhere) entries.expression(DW_AT.location, everywhere);
-      else if (spans.some(this.#hasCode)) entries.sectionOffset(DW_AT.location, lists.locations(spans));
+      else if (spans.some(({ from, to }) => this.#labels.hasCode(from, to))) {
+        entries.sectionOffset(DW_AT.location, lists.locations(spans));
+      }
       entries.close();
     }
     if (lacksEllipsis) writeEllipsis(entries);
@@ -192,8 +194,6 @@ export class FunctionDescriber {
       entries.close();
     }
   }
-
-  readonly #hasCode = ({ from, to }: LocatedVariable["spans"][number]): boolean => this.#labels.hasCode(from, to);
 
   #openLocal(node: DebugNode, { inlinedAt }: Scope): void {
     const entries = this.#entries;

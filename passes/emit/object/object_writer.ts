@@ -297,7 +297,7 @@ export class ObjectWriter implements Writer, LineBuffer {
     const { target } = this;
     const { label, handling, changes: pending, rows, end: last } = this.#suspended?.shift() ?? this.#frame!;
     const code = this.#find(label).buffer;
-    code.relax(this.#find);
+    code.relax((label) => this.#find(label));
     const start = this.#find(label).at;
     const end = last?.at ?? code.size;
     const changes = pending.map(({ point, ops }) => ({ offset: point.at - start, ops }));
@@ -317,11 +317,13 @@ export class ObjectWriter implements Writer, LineBuffer {
 
   closeHandlerData(): void {}
 
-  readonly #find = (label: string): Point => this.#labels.get(label)!;
+  #find(label: string): Point {
+    return this.#labels.get(label)!;
+  }
 
   finish(): Chunk {
     const buffers = [...this.#buffers.values()];
-    for (const buffer of buffers) buffer.relax(this.#find);
+    for (const buffer of buffers) buffer.relax((label) => this.#find(label));
     const contributions = buffers.map((buffer) => this.#contributionOf(buffer));
     for (const [name, facts] of this.#facts) {
       const point = this.#labels.get(name);
