@@ -140,7 +140,7 @@ for (const version of [14, 22]) {
   );
 }
 
-// CI has no rustc whose LLVM is among those that we read.
+// The comparison goes through the tools of LLVM 22, so it needs a rustc with that version.
 const rustcVersion = (() => {
   try {
     const { stdout } = new Deno.Command("rustc", { args: ["-vV"] }).outputSync();
