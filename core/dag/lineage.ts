@@ -21,6 +21,11 @@ export interface SlotWrite {
   readonly position: Position;
 }
 
+/** Stands for a slot, and lags while any store is outstanding. */
+export const ANY_MEMORY = -1;
+/** Stands for a slot, and lags while a store is outstanding whose pointer may lead to any local. */
+export const ANY_SLOT = -2;
+
 /** The IR's locals, as they were built. */
 export interface Built {
   readonly kind: "built";
@@ -29,6 +34,8 @@ export interface Built {
   readonly locals: readonly (Node | readonly Node[] | undefined)[];
   /** The slot's address for each local that was given one by its lifetime. */
   readonly sharedSlots: readonly Node[];
+  /** By a parameter's index as a local: the slot that keeps a copy of it. */
+  readonly homes: ReadonlyMap<number, number> | undefined;
 }
 
 /** What a phase did. */

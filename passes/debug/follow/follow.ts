@@ -35,17 +35,20 @@ export interface FollowedValues {
   readonly partsOf: (local: Local) => readonly Part[];
   /** `undefined` for a slot that is one local's alone, and gets every store where the IR has it. */
   readonly historyOf: (slot: number) => SlotHistory | undefined;
+  /** The slot that has a parameter from the prologue's end on, if one does. */
+  readonly homeOf: (local: Local) => number | undefined;
 }
 
 /** `code` is what the allocator receives. */
 export function followValues({ origin }: Code, body: Body, layout: DataLayout): FollowedValues {
-  if (origin === undefined) return { partsOf: () => NO_PARTS, historyOf: () => undefined };
+  if (origin === undefined) return { partsOf: () => NO_PARTS, historyOf: () => undefined, homeOf: () => undefined };
   const descent = new Descent(origin, layout.littleEndian);
   const known = new Array<readonly Part[] | undefined>(body.localCount);
   let histories: ReadonlyMap<number, SlotHistory> | undefined;
   return {
     partsOf: (local) => known[local.index] ??= partsOfLocal(local, descent, layout),
     historyOf: (slot) => (histories ??= slotHistories(descent, body)).get(slot),
+    homeOf: ({ index }) => descent.built.homes?.get(index),
   };
 }
 

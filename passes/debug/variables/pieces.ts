@@ -5,6 +5,7 @@
  * @module
  */
 
+import { ANY_MEMORY, ANY_SLOT } from "../../../core/dag/lineage.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { unsignedLeb } from "../../../core/support/leb128.ts";
@@ -86,11 +87,16 @@ export class PieceWriter {
     if (from >= to) return;
     if (recipe === AS_ADDRESS && this.#addSlot(operands[0], start, from, to)) return;
     if (!recipe.isAddress && recipe.operations.length === 0) return this.#addValue(operands[0], binding, from, to);
+    if (readsMemory(recipe) && !this.#hasCaughtUp(ANY_MEMORY)) return;
     const result = this.#evaluate(recipe, operands);
     if (!recipe.isAddress || endsInField(recipe)) return this.#addTerm(result, start, width, from, to);
     if ((from - start) % 8 !== 0) return;
     const address = values.terms.plus(values.terms.extended(result, "zero"), BigInt((from - start) / 8));
     this.#add(from, to, address?.code);
+  }
+
+  #hasCaughtUp(memory: number): boolean {
+    return this.slots.isCurrent(this.findings.followed.historyOf(memory));
   }
 
   #evaluate(recipe: Recipe, operands: readonly Value[]): Term | undefined {
@@ -126,8 +132,9 @@ export class PieceWriter {
     if (history?.isPromoted) this.#addPromoted(history, slotStart, from, to);
     else if ((from - start) % 8 === 0 && (history === undefined || this.slots.isRight(history, address))) {
       const slot = whereabouts.slotPlace(carrier.slot);
-      if (slot !== undefined) this.#add(from, to, frameAddress(slot, (from - slotStart) / 8));
-      else if (history === undefined && this.#size === 8) this.#add(from, to, UNTOUCHED_BYTE);
+      if (slot === undefined) {
+        if (history === undefined && this.#size === 8) this.#add(from, to, UNTOUCHED_BYTE);
+      } else if (this.#hasCaughtUp(ANY_SLOT)) this.#add(from, to, frameAddress(slot, (from - slotStart) / 8));
     }
     return true;
   }
@@ -201,6 +208,10 @@ export class PieceWriter {
     const low = this.layout.littleEndian ? from - start : start + width - to;
     this.#add(from, to, this.values.asValue(terms.field(whole, low, to - from)));
   }
+}
+
+function readsMemory({ isAddress, operations }: Recipe): boolean {
+  return isAddress || operations.some(({ code }) => code === DW_OP.deref || code === DW_OP.deref_size);
 }
 
 function pieceOf(bits: number): number[] {

@@ -55,7 +55,12 @@ export class Slots {
       if (!this.#alive.has(base)) this.#alive.set(base, this.#lifetimeOf(base));
       if (!this.#alive.get(base)!.read(this.cursor)) return false;
     }
-    if (history.changes.length === 0) return true;
+    return this.isCurrent(history);
+  }
+
+  /** Whether memory has seen every store that the history speaks of. */
+  isCurrent(history: SlotHistory | undefined): boolean {
+    if (history === undefined || history.changes.length === 0) return true;
     if (!this.#current.has(history)) this.#current.set(history, this.#whileCurrent(history));
     return this.#current.get(history)!.read(this.cursor) === true;
   }

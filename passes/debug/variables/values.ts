@@ -111,6 +111,10 @@ export class Values {
 
   /** The value, or as many of its low bits as the stack holds. */
   termOf(value: Value, depth = SALVAGE_DEPTH): Term | undefined {
+    const home = value.kind === "local" ? this.findings.followed.homeOf(value) : undefined;
+    const place = home === undefined ? undefined : this.findings.whereabouts.slotPlace(home);
+    const { wordBits } = this.terms;
+    if (place !== undefined) return this.terms.loaded(term(frameAddress(place, 0), wordBits), wordBits / 8);
     return this.termOfParts(this.partsOf(value), 0, this.widthOf(value)) ?? this.salvage(value, depth);
   }
 

@@ -11,6 +11,7 @@
  * @module
  */
 
+import { ANY_SLOT } from "../../../core/dag/lineage.ts";
 import type { DebugRecord, SourceLocation } from "../../../core/ir/debug/info.ts";
 import type { DebugNode } from "../../../core/ir/debug/node.ts";
 import { asWritten, type Body } from "../../../core/ir/instruction.ts";
@@ -91,6 +92,7 @@ function inOwnSlot(records: readonly DebugRecord[], { followed, whereabouts }: F
   if (records.length > 1 || kind !== "declare" || expression.length > 0 || address?.kind !== "local") return undefined;
   const carrier = followed.partsOf(address)[0]?.carrier;
   if (carrier?.kind !== "slotAddress" || followed.historyOf(carrier.slot) !== undefined) return undefined;
+  if (followed.historyOf(ANY_SLOT) !== undefined) return undefined;
   const place = whereabouts.slotPlace(carrier.slot);
   return place && { everywhere: frameAddress(place, carrier.offset), spans: NOWHERE.spans };
 }

@@ -4,11 +4,14 @@
  * @module
  */
 
+import { plainAccess } from "../../../core/dag/access.ts";
 import type { DagBuilder } from "../../../core/dag/builder.ts";
 import { Flag } from "../../../core/dag/flags.ts";
+import { storeBytes } from "../../../core/dag/value_type.ts";
 import type { Body } from "../../../core/ir/instruction.ts";
+import type { ParameterAttributes } from "../../../core/ir/module.ts";
 import { asksForHardening } from "../../../core/target/hardening.ts";
-import { type FunctionEntry, infersSpaces, isNaked, type Lowering } from "../../../core/target/target.ts";
+import { type FunctionEntry, infersSpaces, isNaked, type Lowering, optimizes } from "../../../core/target/target.ts";
 import { HARDENER, INLINE_ASSEMBLY } from "../../parts.ts";
 import { passedType } from "./calls.ts";
 import { checkDemands } from "./demands.ts";
@@ -26,6 +29,7 @@ export function buildEntry(b: DagBuilder, body: Body, lowering: Lowering): Value
   const entry = asksForHardening(lowering) ? HARDENER.get().addHooks(b, plain, lowering) : plain;
   const values = new Values(b, lowering, entry, body);
   defineParameters(values, body);
+  if (!optimizes(lowering) && lowering.target.format !== undefined) keepAddresses(values, body);
   values.guard = placeGuard(b, body, lowering);
   return values;
 }
@@ -58,4 +62,26 @@ function defineParameters(values: Values, { parameters }: Body): void {
     if (isKernel) defineKernelParameter(values, parameter, entry.parameters[i], owner.signature.parameters[i]);
     else values.define(parameter, entry.parameters[i]);
   });
+}
+
+/**
+ * Whether a variable may live where the parameter points: a result, or an argument that rustc passes by reference.
+ * C's pointers have no `align`, and C++'s references are `nonnull`; clang copies both to an `alloca`.
+ */
+function mayAddressVariable({ align, byval, keywords }: ParameterAttributes): boolean {
+  return align > 0 && byval === undefined && !keywords.has("nonnull") || keywords.has("sret");
+}
+
+/** A debugger needs such an address after its last use. It is kept without debug information too, for the same code. */
+function keepAddresses(values: Values, { parameters }: Body): void {
+  const { b, lowering: { function: { signature }, pointer } } = values;
+  for (let i = 0; i < parameters.length; i++) {
+    if (!mayAddressVariable(signature.parameters[i]) || parameters[i].type.kind !== "pointer") continue;
+    const address = values.entry.parameters[i][0];
+    if (address.type !== pointer) continue;
+    const size = storeBytes(pointer);
+    const home = b.newSlot(pointer, { kind: "local", size, align: size, offset: 0 });
+    b.store(address, home, plainAccess(size));
+    (values.homes ??= new Map()).set(parameters[i].index, home.attribute);
+  }
 }

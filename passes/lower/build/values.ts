@@ -41,6 +41,8 @@ export class Values {
   stackNote: Node | null | undefined;
   /** The addresses of locals that take turns in a slot. */
   sharedSlots: ReadonlyMap<Instruction, Node> | undefined;
+  /** By a parameter's index as a local: the slot that keeps a copy of it. */
+  homes: Map<number, number> | undefined;
   /** A kernel's `byval` parameters that it never writes. */
   hostRecords: Set<Value> | undefined;
   /** Whether to leave the marks that inferring address spaces needs. */
@@ -67,6 +69,7 @@ export class Values {
       earlier: undefined,
       locals: this.#nodes,
       sharedSlots: [...this.sharedSlots?.values() ?? []],
+      homes: this.homes,
     };
   }
 

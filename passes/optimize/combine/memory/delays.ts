@@ -1,12 +1,13 @@
 /**
  * Notes where a frame slot lags behind the IR because a store is dropped or merged into a later one, for a function
  * with debug information. If the store's offset is computed, the whole slot is unknown until memory has caught up.
+ * If its pointer cannot be traced, every slot is.
  *
  * @module
  */
 
 import type { Dag, Node } from "../../../../core/dag/dag.ts";
-import { extended, type SlotWrite } from "../../../../core/dag/lineage.ts";
+import { ANY_MEMORY, ANY_SLOT, extended, type SlotWrite } from "../../../../core/dag/lineage.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { addressOf, baseOf, bytesInMemory, covers } from "./alias.ts";
 import type { Fates, Merge } from "./merges.ts";
@@ -35,6 +36,13 @@ export function withDelaysNoted(dag: Dag, fates: Fates): Dag {
     }
   }
 
+  const lagging = new Set<number>();
+  function noteLag(slot: number, lags: boolean, { block, position }: Node): void {
+    if (lags === lagging.has(slot)) return;
+    if (!lagging.delete(slot)) lagging.add(slot);
+    writes.push({ slot, offset: 0, size: 1, kind: lags ? "store" : "catchUp", value: undefined, block, position });
+  }
+
   function delay(store: Node): void {
     owed = [...owed.filter((earlier) => !covers(store, earlier)), store];
     note("store", store, store);
@@ -56,9 +64,26 @@ export function withDelaysNoted(dag: Dag, fates: Fates): Dag {
         if (seen.get(fate) === fate.stores.length) perform(fate.stores, node);
         else delay(node);
       } else if (owed.length > 0) perform([node], node);
+      noteLag(ANY_MEMORY, owed.length > 0, node);
+      noteLag(ANY_SLOT, owed.some(mayReachAnySlot), node);
     }
   }
   return { blocks, slots, idCount, flow, uses, lineage: extended(lineage, { kind: "delayed", writes }) };
+}
+
+function mayReachAnySlot(store: Node): boolean {
+  const base = baseOf(addressOf(store));
+  // The caller knows no address in this frame.
+  const isArgument = base.op === Op.parameter && base.block === 0;
+  return !isArgument && !isTraced(base, DEEPEST);
+}
+
+/** Whether an address is computed from a slot's or a symbol's, on every path. */
+function isTraced({ op, operands }: Node, depth: number): boolean {
+  if (op === Op.slot || op === Op.symbol) return true;
+  if (depth === 0) return false;
+  if (op === Op.select) return isTraced(operands[1], depth - 1) && isTraced(operands[2], depth - 1);
+  return (op === Op.add || op === Op.or) && operands.some((operand) => isTraced(operand, depth - 1));
 }
 
 /** The slots that an address is computed from. */

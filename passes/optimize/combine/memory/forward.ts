@@ -8,6 +8,7 @@ import type { Node } from "../../../../core/dag/dag.ts";
 import { Op } from "../../../../core/dag/op.ts";
 import { asInteger } from "../../../../core/dag/value_type.ts";
 import { lowMask } from "../../../../core/support/bits.ts";
+import { optimizes } from "../../../../core/target/target.ts";
 import type { Context } from "../context.ts";
 import { bitsInMemory, gapBetween, isPlainLoad, isPlainStore, LOOK_BACK, mayOverlap } from "./alias.ts";
 
@@ -17,6 +18,8 @@ export function forwardStore(load: Node, context: Context): Node | undefined {
     if (!mayOverlap(store, load, context.b.slots)) continue;
     const offset = gapBetween(store, load);
     if (!(offset >= 0) || !isPlainLoad(load)) return undefined;
+    // A debugger may change a variable between two statements.
+    if (!optimizes(context.lowering)) return undefined;
     const isWhole = offset === 0 && bitsInMemory(load) === bitsInMemory(store);
     return isWhole ? takeWhole(load, store, context) : takePart(load, store, offset, context);
   }

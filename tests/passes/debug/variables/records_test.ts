@@ -193,3 +193,64 @@ nativeTest("past the bound on work, the remaining variables are left out", async
     assert(located > 100 && located < count, `${located} variables have a location`);
   });
 }, ["llvm-dwarfdump-22"]);
+
+nativeTest("a variable has no value while a store through some pointer to it is outstanding", async (machine) => {
+  const body = `%home = alloca i32
+    #dbg_declare(ptr %home, $iLocal, {})
+    store i32 1, ptr %home
+    store volatile ptr %home, ptr @escaped
+    %pointer = load volatile ptr, ptr @escaped, !dbg !4
+    #dbg_declare(ptr %pointer, $iPointee, {})
+    stop
+    store i32 2, ptr %pointer
+    %product = mul i32 %n, %n, !dbg !DILocation(line: 3, scope: !3)
+    store i32 %product, ptr %pointer
+    stop
+    store volatile ptr %pointer, ptr @escaped`;
+  await inFolder(async (folder) => {
+    const program = await build(machine, folder, moduleOf(body), { optLevel: 2 });
+    const commands = ["break a.c:3", "continue", "info locals", "break *keep", "continue", "up", "info locals"];
+    const session = await debugSession(machine, program, commands);
+    const shown = Array.from(session.matchAll(/^i\w+ = (.*)/gm), ([, value]) => value);
+    assert.deepEqual(shown, ["<optimized out>", "<optimized out>", "49", "49"]);
+  });
+}, [GDB]);
+
+/** As `moduleOf`, but `f` gets pointers to 5 and 6, which it never uses. */
+function byReference(body: string) {
+  return moduleOf(body).replace("i64 %x, i32 %n)", "ptr sret(i32) %result, ptr align 4 %argument)")
+    .replace(/^ *store volatile i\d+ %[xn],.*/gm, "")
+    .replace("i64 u0x12345678fffffff4, i32 7", "ptr sret(i32) @five, ptr @six")
+    .concat("\n@five = global i32 5\n@six = global i32 6");
+}
+
+for (const [path, extra] of [["fast path", ""], ["DAG", "store volatile <3 x float> zeroinitializer, ptr %wide"]]) {
+  nativeTest(`unoptimized code on the ${path} keeps what is passed by reference, and sees changes`, async (machine) => {
+    const ir = byReference(`%home = alloca i32
+      %wide = alloca <4 x float>
+      #dbg_declare(ptr %result, $iResult, {})
+      #dbg_declare(ptr %argument, $iArgument, {})
+      #dbg_declare(ptr %home, $iLocal, {})
+      ${extra}
+      stop
+      store i32 1, ptr %home
+      %read = load i32, ptr %home, !dbg !DILocation(line: 3, scope: !3)
+      %square = mul i32 %read, %read, !dbg !DILocation(line: 3, scope: !3)
+      store i32 %square, ptr %home
+      stop`);
+    await inFolder(async (folder) => {
+      const program = await build(machine, folder, ir, { optLevel: 0 });
+      const commands = [
+        "break a.c:3",
+        "continue",
+        "set var iLocal = 40",
+        "break *keep",
+        "continue",
+        "up",
+        "info locals",
+      ];
+      const session = await debugSession(machine, program, commands);
+      assert.deepEqual(session.match(/^i\w+ = .*/gm)?.sort(), ["iArgument = 6", "iLocal = 1600", "iResult = 5"]);
+    });
+  }, [GDB]);
+}
