@@ -1,0 +1,22 @@
+/**
+ * What the optimizer's passes share. Each is a pure function from a body to one that means the same.
+ *
+ * @module
+ */
+
+import type { Call } from "../../core/ir/instruction.ts";
+import type { Lowering } from "../../core/target/target.ts";
+import type { Parsed } from "../inspectors.ts";
+import type { CallEffects } from "./effects.ts";
+
+export interface Context {
+  readonly lowering: Lowering;
+  /** What a call may do, by its attributes and by what has been inferred of its callee. */
+  readonly effectsOf: (call: Call) => CallEffects;
+}
+
+/**
+ * Requires, and ensures: the body is valid, and all of its blocks are reachable.
+ * A pass that changes nothing gives the very same `Parsed`.
+ */
+export type Pass = (parsed: Parsed, context: Context) => Parsed;
