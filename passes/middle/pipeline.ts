@@ -9,6 +9,7 @@
 
 import type { Pass } from "./context.ts";
 import type { MiddlePhaseName } from "./phase_names.ts";
+import { promoteAllocas } from "./ssa/promote.ts";
 
 export interface Step {
   readonly name: MiddlePhaseName;
@@ -18,7 +19,7 @@ export interface Step {
 
 /** Before callees are inlined. */
 export const PREPARING: readonly Step[] = [
-  { name: "prepare", passes: [] },
+  { name: "prepare", passes: [promoteAllocas] },
 ];
 
 /** After callees are inlined, and before the function is itself. */
