@@ -15,7 +15,7 @@ import { DAG_PHASES } from "../core/target/plugin.ts";
 import { asksForSize, type Target, type Unit } from "../core/target/target.ts";
 import type { Triple } from "../core/target/triple.ts";
 import { checkModuleDemands } from "../passes/lower/build/demands.ts";
-import { COLLECTORS, DWARF, SMALL_CODE } from "../passes/parts.ts";
+import { COLLECTORS, DWARF, OPTIMIZER, SMALL_CODE } from "../passes/parts.ts";
 import { phaseNames } from "../passes/phase.ts";
 import { composeTarget, haveSameAbi } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
@@ -104,6 +104,7 @@ export function readUnverifiedUnit(
   target.requireParts?.(unit);
   requireSizeParts(unit);
   if (module.debug && fitted.format) DWARF.get();
+  if (options.optLevel === 3) OPTIMIZER.get();
   return unit;
 }
 

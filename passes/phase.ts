@@ -12,10 +12,12 @@ import type { CompileOptions } from "../core/target/options.ts";
 import { DAG_PHASES, type DagPhaseName } from "../core/target/plugin.ts";
 import type { Halt, Lowering } from "../core/target/target.ts";
 import type { Snapshot } from "../core/target/tracer.ts";
+import { MIDDLE_PHASES } from "./middle/phase_names.ts";
 
 /** In order. `-print-after` and `-stop-after` take these. A function that skips a phase stops after its next. */
 const PHASE_NAMES = [
   "parse",
+  ...MIDDLE_PHASES,
   ...DAG_PHASES,
   "select",
   "schedule",

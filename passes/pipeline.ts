@@ -29,7 +29,7 @@ import { moveBulkToMemory } from "./lower/build/bulk/bulk.ts";
 import { callsReturnTwice } from "./lower/build/calls.ts";
 import { withContraction } from "./lower/build/contraction.ts";
 import { answerQueries } from "./lower/queries/answer_queries.ts";
-import { COLLECTORS, FAST_SELECTOR, INSPECTION, OPTIMIZING_PATH } from "./parts.ts";
+import { COLLECTORS, FAST_SELECTOR, INSPECTION, OPTIMIZER, OPTIMIZING_PATH } from "./parts.ts";
 import { andThen, dagPhasesOf, fallingBack, orHalt, phasesOf } from "./phase.ts";
 
 export function parse(owner: GlobalFunction): Parsed {
@@ -41,6 +41,12 @@ function withoutCollector(parsed: Parsed, lowering: Lowering): Parsed {
   if (lowering.function.collector === undefined) return parsed;
   const body = COLLECTORS.get().lowerCollector(parsed.body, parsed.flow, lowering);
   return { body, flow: verifyBody(lowering.function, body) };
+}
+
+function optimized(parsed: Parsed, lowering: Lowering): E.Either<Halt, Parsed> {
+  return lowering.options.optLevel === 3 && optimizes(lowering)
+    ? OPTIMIZER.get().optimize(parsed, lowering)
+    : E.right(parsed);
 }
 
 function withoutFunclets(parsed: Parsed, lowering: Lowering): Parsed {
@@ -147,6 +153,7 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
     E.right(owner),
     phasesOf(lowering)("parse", parse, IR),
     andThen((parsed) => orHalt(() => withoutCollector(parsed, lowering))),
+    andThen((parsed) => optimized(parsed, lowering)),
     andThen((parsed) =>
       lowering.target.compileFunclets?.(parsed.body, lowering, scheduleRoutine) ?? compileWhole(parsed, lowering)
     ),

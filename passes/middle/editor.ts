@@ -10,6 +10,7 @@
 
 import { type Draft, draftInstruction, redraft } from "../../core/ir/drafts.ts";
 import {
+  type Body,
   type Call,
   type Computation,
   type Instruction,
@@ -17,7 +18,7 @@ import {
   type Terminator,
   terminatorOf,
 } from "../../core/ir/instruction.ts";
-import { type Type, VOID } from "../../core/ir/type.ts";
+import { LABEL, type Type, VOID } from "../../core/ir/type.ts";
 import type { Local, Operation, Value } from "../../core/ir/value.ts";
 import type { Position } from "../../core/support/refusal.ts";
 import type { Parsed } from "../inspectors.ts";
@@ -56,7 +57,8 @@ export class Editor {
   }
 
   newBlock(): number {
-    return this.blocks.push({ name: "", instructions: [] }) - 1;
+    // A local's number makes the name unique.
+    return this.blocks.push({ name: `b.${this.local(LABEL).index}`, instructions: [] }) - 1;
   }
 
   /** Every use of `local` becomes one of `value`. The instruction that defines it stays only if it has effects. */
@@ -144,6 +146,29 @@ export class Editor {
       });
     }
     return copies;
+  }
+
+  /**
+   * Copies another function's body for a call of it, and gives the number of its entry's copy; the other blocks follow in
+   * order. The caller joins them to its own, and deals with their returns and `alloca`s.
+   */
+  copyBody(callee: Body, call: Call, passed: readonly Value[]): number {
+    const first = this.blocks.length;
+    const values = new Array<Value | undefined>(callee.localCount).fill(undefined);
+    callee.parameters.forEach(({ index }, i) => values[index] = passed[i]);
+    const valueOf = (value: Value): Value =>
+      value.kind === "local" ? values[value.index] ??= this.local(value.type) : value;
+    for (const { instructions } of callee.blocks) {
+      this.blocks[this.newBlock()].instructions = instructions.map((instruction) => {
+        const draft = redraft(instruction, instruction.operands.map(valueOf)) as Draft<Phi & Pick<Call, "targets">>;
+        draft.result &&= valueOf(draft.result) as Local;
+        if (draft.blocks.length > 0) draft.blocks = draft.blocks.map((block) => first + block);
+        if (draft.targets.length > 0) draft.targets = draft.targets.map((block) => first + block);
+        return draft;
+      });
+    }
+    void call;
+    return first;
   }
 
   /** For an instruction that is hoisted, sunk or speculated: what to put beside `neighbour`, in place of the old one. */
