@@ -98,12 +98,19 @@ function alignmentIn({ number = 0n }: Attribute): number {
     : damaged("an alignment is not a power of two");
 }
 
-/** Two bits for each kind of memory say whether it is read and written. The top byte holds a version. */
+/**
+ * Two bits for each kind of memory say whether it is read and written: arguments', inaccessible, and then others, which
+ * differ by version and count as one. The top byte holds the version.
+ */
 function memoryEffects(bits: bigint): string {
-  const effects = BigInt.asUintN(56, bits);
-  const reads = (effects & 0x55555555555555n) !== 0n;
-  const writes = (effects & 0xaaaaaaaaaaaaaan) !== 0n;
-  return `${reads ? "read" : ""}${writes ? "write" : ""}` || "none";
+  const names = ["none", "read", "write", "readwrite"];
+  const touchAt = (place: number): number => Number(bits >> BigInt(2 * place) & 3n);
+  let other = 0;
+  for (let place = 2; place < 28; place++) other |= touchAt(place);
+  const apart = ["argmem", "inaccessiblemem"].flatMap((name, place) =>
+    touchAt(place) === other ? [] : `${name}: ${names[touchAt(place)]}`
+  );
+  return (other === 0 && apart.length > 0 ? apart : [names[other], ...apart]).join(", ");
 }
 
 /** What text has between a keyword's parentheses, for those where it affects code. */
@@ -180,7 +187,7 @@ export class AttributeTable {
       case "alignment":
         return withAttribute(old, name, alignmentIn(attribute));
       case "ignored":
-        return old;
+        return name === "captures" && attribute.number === 0n ? withAttribute(old, "nocapture") : old;
       default:
         return unsupported(`the attribute ${name}`);
     }

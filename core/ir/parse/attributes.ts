@@ -39,17 +39,19 @@ export function readParameterAttributes(reader: Reader): ParameterAttributes {
       attributes = known.value;
       continue;
     }
-    const word = reader.word;
+    let word = reader.word;
     const syntax = PARAMETER_SYNTAX.get(word);
     if (syntax === undefined) break;
     if (syntax === "unsupported") reader.unsupported(`the attribute ${word}`);
     reader.next();
     if (syntax === "ignored") {
+      const capturesNothing = word === "captures" && reader.source.startsWith("(none)", reader.start);
       if (reader.is(Token.openParen)) reader.skipGroup();
-      continue;
+      if (!capturesNothing) continue;
+      word = "nocapture";
     }
     known = known.step(word);
-    const argument = syntax === "keyword" ? undefined : readAttributeArgument(reader, syntax);
+    const argument = syntax === "keyword" || syntax === "ignored" ? undefined : readAttributeArgument(reader, syntax);
     if (argument !== undefined) known = known.step(argument);
     known.value ??= withAttribute(attributes, word, argument);
     attributes = known.value;
