@@ -1,0 +1,96 @@
+/**
+ * Recognizes calls to the intrinsics that the simplifier understands.
+ *
+ * @module
+ */
+
+import { Op } from "../../../core/dag/op.ts";
+import type { Call } from "../../../core/ir/instruction.ts";
+import type { GlobalFunction } from "../../../core/ir/module.ts";
+import { matchesSignature } from "../../lower/build/intrinsics/intrinsic.ts";
+
+export interface KnownIntrinsic {
+  /** Without `llvm.` and the types. */
+  readonly name: string;
+  /** What it computes lane by lane. One that gives a flag of overflow beside its result has the flag's operation. */
+  readonly op: Op | undefined;
+}
+
+/** By signature, and then by name. */
+const INTRINSICS: Readonly<Record<string, Readonly<Record<string, Op | undefined>>>> = {
+  "int int": { ctpop: Op.ctpop, bswap: Op.bswap, bitreverse: Op.bitreverse },
+  "int int i1": { abs: Op.abs, ctlz: Op.ctlz, cttz: Op.cttz },
+  "int int int": {
+    smin: Op.smin,
+    smax: Op.smax,
+    umin: Op.umin,
+    umax: Op.umax,
+    "sadd.sat": Op.saddSat,
+    "uadd.sat": Op.uaddSat,
+    "ssub.sat": Op.ssubSat,
+    "usub.sat": Op.usubSat,
+    expect: undefined,
+  },
+  "int int int int": { fshl: Op.fshl, fshr: Op.fshr },
+  "{int,bool} int int": {
+    "sadd.with.overflow": Op.saddOverflow,
+    "uadd.with.overflow": Op.uaddOverflow,
+    "ssub.with.overflow": Op.ssubOverflow,
+    "usub.with.overflow": Op.usubOverflow,
+    "smul.with.overflow": Op.smulOverflow,
+    "umul.with.overflow": Op.umulOverflow,
+  },
+  "float float": {
+    fabs: Op.fabs,
+    sqrt: Op.sqrt,
+    floor: Op.floor,
+    ceil: Op.ceil,
+    trunc: Op.ftrunc,
+    round: Op.round,
+    roundeven: Op.roundeven,
+    rint: Op.rint,
+    nearbyint: Op.nearbyint,
+  },
+  "float float float": {
+    copysign: Op.copysign,
+    minnum: Op.minnum,
+    maxnum: Op.maxnum,
+    minimum: Op.minimum,
+    maximum: Op.maximum,
+  },
+  "float float float float": { fma: Op.fma, fmuladd: undefined },
+  "void i1": { assume: undefined },
+  "void ptr ptr size i1": { memcpy: undefined, memmove: undefined },
+  "void ptr i8 size i1": { memset: undefined },
+  "i1 ...": { "is.constant": undefined },
+};
+
+const TYPE_SUFFIXES = /\.(v\d+)?([ifp]\d|bf16).*/;
+const known = new WeakMap<GlobalFunction, KnownIntrinsic | null>();
+
+function identify(callee: GlobalFunction): KnownIntrinsic | null {
+  const name = callee.name.slice("llvm.".length).replace(TYPE_SUFFIXES, "");
+  const entry = Object.entries(INTRINSICS).find(([, names]) => Object.hasOwn(names, name));
+  return entry && matchesSignature(entry[0], callee.signature.type) ? { name, op: entry[1][name] } : null;
+}
+
+/** There is none if the call or the declaration has the wrong type, which building the DAG refuses. */
+export function intrinsicOf({ operands, signature }: Call): KnownIntrinsic | undefined {
+  const callee = operands[0];
+  if (callee.kind !== "global") return undefined;
+  const { global } = callee;
+  if (global.kind !== "function" || !global.isIntrinsic || signature.type !== global.signature.type) return undefined;
+  let intrinsic = known.get(global);
+  if (intrinsic === undefined) known.set(global, intrinsic = identify(global));
+  return intrinsic ?? undefined;
+}
+
+/** For each operation that tests for overflow, the one that it tests. */
+export const CHECKED_OPS: ReadonlyMap<Op, Op> = new Map([
+  [Op.saddOverflow, Op.add],
+  [Op.uaddOverflow, Op.add],
+  [Op.ssubOverflow, Op.sub],
+  [Op.usubOverflow, Op.sub],
+  [Op.smulOverflow, Op.mul],
+  [Op.umulOverflow, Op.mul],
+]);
