@@ -31,6 +31,7 @@ import type { Legality } from "./legality.ts";
 import { type CompileOptions, type FileType, isImage } from "./options.ts";
 import type { ProcessorState } from "./processor_state.ts";
 import type { Tracer } from "./tracer.ts";
+import type { VectorCosts } from "./vector_costs.ts";
 
 /** What a phase knows besides its snapshot. */
 export interface Lowering {
@@ -289,6 +290,8 @@ export interface Target {
   /** Reaches for the rare parts that all of the module's functions will need, so that workers load them too. */
   readonly requireParts?: (unit: Unit) => void;
   readonly legality: Legality;
+  /** Without these, `-O3` vectorizes nothing. No other level asks for them, so they may be loaded on demand. */
+  readonly vectorCosts?: () => VectorCosts;
   /** The spaces besides the generic one. Without them, any space is ordinary memory unless it is separate. */
   readonly addressSpaces?: AddressSpaces;
   /** How to reach the space of this number, if it is not ordinary memory. */

@@ -36,6 +36,7 @@ export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const RESTRICTED = onDemand(() => import("./restricted.ts"), "rare");
+export const VECTOR_COSTS = onDemand(() => import("./vector_costs.ts"), "rare");
 export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
 
 const GNU_PROPERTY_AARCH64_FEATURE_1_AND = 0xc0000000;
@@ -96,6 +97,7 @@ function build(features: Features): NativeTarget {
     refusedFeatures: REFUSED_FEATURES,
     honours: HONOURS,
     legality: legality(features, patterns),
+    vectorCosts: () => VECTOR_COSTS.get().NEON,
     abi: {
       ...registerAbi(AAPCS64),
       lowerThreadLocal,

@@ -1,5 +1,5 @@
 /**
- * The proposals that are loaded on demand. `targets/preload.ts` supplies them all.
+ * The proposals and tables that are loaded on demand. `targets/preload.ts` supplies them all.
  *
  * @module
  */
@@ -9,3 +9,4 @@ import { onDemand } from "../../core/support/on_demand.ts";
 export const EXCEPTIONS = onDemand(() => import("./exceptions/exceptions.ts"), "rare");
 export const THREADS = onDemand(() => import("./threads/threads.ts"), "rare");
 export const VARIABLES = onDemand(() => import("./variables.ts"), "rare");
+export const VECTOR_COSTS = onDemand(() => import("./vector_costs.ts"), "rare");

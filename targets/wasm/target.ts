@@ -13,7 +13,7 @@ import { featuresIn, PROCESSORS } from "./features.ts";
 import { intrinsics } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
 import { markOffsets } from "./offsets.ts";
-import { EXCEPTIONS, THREADS, VARIABLES } from "./parts.ts";
+import { EXCEPTIONS, THREADS, VARIABLES, VECTOR_COSTS } from "./parts.ts";
 import { addressFragment, memoryPatterns } from "./patterns/memory.ts";
 import { scalarPatterns } from "./patterns/scalar.ts";
 import { vectorPatterns } from "./patterns/vector.ts";
@@ -54,6 +54,7 @@ function withoutParts(features: Features): Target {
     names: PROCESSOR_NAMES,
     requireParts,
     legality: legality(features),
+    vectorCosts: features.has("simd128") ? () => VECTOR_COSTS.get().SIMD128 : undefined,
     separateSpace: (space) => OUTSIDE_MEMORY.includes(space) ? VARIABLES.get().OUTSIDE : undefined,
     abi: abi(features),
     selection: { patterns, fragments: addressFragment() },

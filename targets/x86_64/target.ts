@@ -42,6 +42,7 @@ export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const SEGMENTS = onDemand(() => import("./segments.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const RESTRICTED = onDemand(() => import("./restricted.ts"), "rare");
+export const VECTOR_COSTS = onDemand(() => import("./vectors/costs.ts"), "rare");
 export const HARDENING = onDemand(() => import("./hardening.ts"), "rare");
 
 const GNU_PROPERTY_X86_FEATURE_1_AND = 0xc0000002;
@@ -92,6 +93,7 @@ export function build(has: Has, forms: IntegerForms): NativeTarget {
     refusedFeatures: REFUSED_FEATURES,
     honours: HONOURS,
     legality: legality(has, patterns),
+    vectorCosts: () => VECTOR_COSTS.get().vectorCosts(has),
     abi: {
       ...registerAbi(systemV(has)),
       lowerThreadLocal,
