@@ -10,6 +10,7 @@ import type { Position } from "../support/refusal.ts";
 import type { BodyDebugInfo } from "./debug/info.ts";
 import type { Global, Signature } from "./module.ts";
 import { TOKEN, type Type } from "./type.ts";
+import type { TypeTag } from "./type_tag.ts";
 import type { Local, Operation, Value } from "./value.ts";
 
 interface Common {
@@ -39,6 +40,8 @@ export interface MemoryInstruction extends Common {
   readonly opcode: "load" | "store" | "cmpxchg" | "atomicrmw" | "fence";
   readonly access: Access;
   readonly operation: AtomicOperation | undefined;
+  /** Its `!tbaa`. An access that comes to stand for another, or for other bytes, must lose it. */
+  readonly tag?: TypeTag;
 }
 
 /** Operand `i` arrives from block `blocks[i]`. */
