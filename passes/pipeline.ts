@@ -11,7 +11,7 @@ import type { GlobalFunction } from "../core/ir/module.ts";
 import { verifyBody } from "../core/ir/verify.ts";
 import type { Code } from "../core/machine/code.ts";
 import { E, identity, pipe } from "../core/support/deps.ts";
-import { attempt, type Refusal, refuse } from "../core/support/refusal.ts";
+import { attempt, Refusal, refuse } from "../core/support/refusal.ts";
 import { subtargetFor } from "../core/target/features.ts";
 import {
   backEndOf,
@@ -137,6 +137,18 @@ function compileWhole(written: Parsed, lowering: Lowering): E.Either<Halt, Funct
   return E.isLeft(code) ? code : backEndOf(lowering).finishFunction(code.right, parsed.right.body, lowering);
 }
 
+/** A refusal names the source's line, even if the optimizer has given the instruction a position of its own. */
+function compileBody(parsed: Parsed, lowering: Lowering): E.Either<Halt, FunctionOutput> {
+  const { body } = parsed;
+  const output = lowering.target.compileFunclets?.(body, lowering, scheduleRoutine) ?? compileWhole(parsed, lowering);
+  if (E.isRight(output) || output.left.kind !== "refused") return output;
+  const { message, position, notes } = output.left.refusal;
+  return E.left({
+    kind: "refused",
+    refusal: new Refusal(message, body.debug?.sources?.get(position) ?? position, notes),
+  });
+}
+
 export function loweringFor({ module, target, options, tracer, meter }: Unit, owner: GlobalFunction): Lowering {
   const { layout } = module;
   const subtarget = subtargetFor(target, { options, module, function: owner });
@@ -154,9 +166,7 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
     phasesOf(lowering)("parse", parse, IR),
     andThen((parsed) => orHalt(() => withoutCollector(parsed, lowering))),
     andThen((parsed) => optimized(parsed, lowering)),
-    andThen((parsed) =>
-      lowering.target.compileFunclets?.(parsed.body, lowering, scheduleRoutine) ?? compileWhole(parsed, lowering)
-    ),
+    andThen((parsed) => compileBody(parsed, lowering)),
     E.orElse((halt): E.Either<Refusal, FunctionOutput> =>
       halt.kind === "stopped" ? E.right(halt.dump) : E.left(halt.refusal)
     ),

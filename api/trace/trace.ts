@@ -18,6 +18,7 @@ import { emittedFunctions } from "../../passes/emit/globals.ts";
 import { compileFunction, loweringFor } from "../../passes/pipeline.ts";
 import { openSource } from "../sources.ts";
 import { readUnit } from "../unit.ts";
+import { Bodies } from "./bodies.ts";
 import { Graphs } from "./graphs.ts";
 import { SourceLines } from "./lines.ts";
 import { Listings } from "./listings.ts";
@@ -69,6 +70,7 @@ function recorder(unit: Unit, owner: GlobalFunction, lines: SourceLines, steps: 
   const rewrites: string[] = [];
   const graphs = new Graphs(lines, () => nodeCount++);
   const newId = (): number => --otherCount;
+  const bodies = new Bodies(lines, newId);
   const listings = new Listings(
     loweringFor(unit, owner).target.machine,
     (instruction) => graphs.originOf(instruction) ?? { lines: lines.numbersAt([instruction.position]) },
@@ -78,10 +80,9 @@ function recorder(unit: Unit, owner: GlobalFunction, lines: SourceLines, steps: 
   function blocksOf(phase: string, snapshot: Snapshot): readonly TraceBlock[] {
     if (snapshot.kind === "dag") return graphs.next(phase, snapshot.dag, snapshot.covers);
     if (snapshot.kind === "code") return listings.next(snapshot.code);
-    const items = snapshot.kind === "ir"
-      ? sourceItems(owner, snapshot.body, lines, newId)
-      : listings.assembly(snapshot.text);
-    return [{ name: "", items }];
+    if (snapshot.kind === "assembly") return [{ name: "", items: listings.assembly(snapshot.text) }];
+    const printed = unit.options.optLevel === 3 ? bodies.next(snapshot.body) : [];
+    return phase === "parse" ? [{ name: "", items: sourceItems(owner, snapshot.body, lines, newId) }] : printed;
   }
 
   return {

@@ -21,7 +21,9 @@ import {
 import { LABEL, type Type, VOID } from "../../core/ir/type.ts";
 import type { Local, Operation, Value } from "../../core/ir/value.ts";
 import type { Position } from "../../core/support/refusal.ts";
+import type { Provenance, ProvenanceEditor } from "../debug/optimizer/provenance.ts";
 import type { Parsed } from "../inspectors.ts";
+import { DWARF } from "../parts.ts";
 import type { Context } from "./context.ts";
 import { tidy } from "./tidy.ts";
 
@@ -33,11 +35,14 @@ export interface EditedBlock {
 export class Editor {
   /** The body's own keep their numbers until `finish`. */
   readonly blocks: EditedBlock[];
+  /** Set if the body has debug information. */
+  readonly provenance: ProvenanceEditor | undefined;
   readonly #replacements: (Value | undefined)[];
 
   constructor(readonly parsed: Parsed, readonly context: Context) {
     this.blocks = parsed.body.blocks.map(({ name, instructions }) => ({ name, instructions: instructions.slice() }));
     this.#replacements = new Array<Value | undefined>(parsed.body.localCount).fill(undefined);
+    this.provenance = parsed.body.debug && new (DWARF.get().ProvenanceEditor)(parsed.body, parsed.flow);
   }
 
   get localCount(): number {
@@ -119,6 +124,7 @@ export class Editor {
 
   /** A second instruction like this one, with a result of its own. `values` maps its operands, and gains its result. */
   copy<T extends Instruction>(instruction: T, values: Map<Local, Value>): Draft<T> {
+    this.provenance?.noteCopies(values);
     const operands = instruction.operands.map((operand) => this.#mapped(operand, values));
     const draft: Draft<Instruction> = redraft<Instruction>(instruction, operands);
     if (instruction.result) values.set(instruction.result, draft.result = this.local(instruction.type));
@@ -130,6 +136,7 @@ export class Editor {
    * result. The caller mends the phis of blocks that are entered from outside the set, or that the copies lead out to.
    */
   copyBlocks(blocks: readonly number[], values: Map<Local, Value>): Map<number, number> {
+    this.provenance?.noteCopies(values);
     const copies = new Map(blocks.map((block) => [block, this.newBlock()]));
     const copyOf = (block: number): number => copies.get(block) ?? block;
     for (const block of blocks) {
@@ -158,16 +165,17 @@ export class Editor {
     callee.parameters.forEach(({ index }, i) => values[index] = passed[i]);
     const valueOf = (value: Value): Value =>
       value.kind === "local" ? values[value.index] ??= this.local(value.type) : value;
+    const positionOf = this.provenance?.inline(callee, call.position, valueOf) ?? sourcePositionsIn(callee);
     for (const { instructions } of callee.blocks) {
       this.blocks[this.newBlock()].instructions = instructions.map((instruction) => {
         const draft = redraft(instruction, instruction.operands.map(valueOf)) as Draft<Phi & Pick<Call, "targets">>;
         draft.result &&= valueOf(draft.result) as Local;
+        draft.position = positionOf(draft.position);
         if (draft.blocks.length > 0) draft.blocks = draft.blocks.map((block) => first + block);
         if (draft.targets.length > 0) draft.targets = draft.targets.map((block) => first + block);
         return draft;
       });
     }
-    void call;
     return first;
   }
 
@@ -232,6 +240,11 @@ export class Editor {
     const value = this.resolve(operand);
     return value.kind === "local" ? values.get(value) ?? value : value;
   }
+}
+
+/** Takes a position in a body that is being optimized back to the source. */
+export function sourcePositionsIn({ debug }: Body): (position: Position) => Position {
+  return (position) => debug ? DWARF.get().siteAt(debug as Provenance, position)?.position ?? position : position;
 }
 
 export function withIncoming(phi: Phi, operands: readonly Value[], blocks: readonly number[]): Phi {

@@ -5,10 +5,11 @@
  */
 
 import { verifyBody } from "../../core/ir/verify.ts";
-import { E } from "../../core/support/deps.ts";
+import { E, pipe } from "../../core/support/deps.ts";
 import { attempt } from "../../core/support/refusal.ts";
 import type { Halt, Lowering } from "../../core/target/target.ts";
 import { IR, type Parsed } from "../inspectors.ts";
+import { DWARF } from "../parts.ts";
 import { type Inspector, phasesOf } from "../phase.ts";
 import type { Context } from "./context.ts";
 import { Editor } from "./editor.ts";
@@ -28,8 +29,17 @@ export function contextFor(lowering: Lowering): Context {
 }
 
 /** The body as passes require it. */
-export function admitted(parsed: Parsed, context: Context): Parsed {
-  return new Editor(parsed, context).finish();
+export function admitted({ body, flow }: Parsed, context: Context): Parsed {
+  const { target, tracer } = context.lowering;
+  // A tracer needs every instruction's own position.
+  const isDescribed = body.debug !== undefined && target.format !== undefined && tracer === undefined;
+  const ready = isDescribed ? DWARF.get().withProvenance(body) : { ...body, debug: undefined };
+  return new Editor({ body: ready, flow }, context).finish();
+}
+
+/** The body as the rest of the pipeline requires it. */
+function released(parsed: Parsed): Parsed {
+  return parsed.body.debug ? { body: DWARF.get().withRecords(parsed.body), flow: parsed.flow } : parsed;
 }
 
 export function runStep({ passes }: Step, parsed: Parsed, context: Context): Parsed {
@@ -47,5 +57,8 @@ function runPhases(steps: readonly Step[], parsed: Parsed, context: Context): E.
 
 export function optimize(parsed: Parsed, lowering: Lowering): E.Either<Halt, Parsed> {
   const context = contextFor(lowering);
-  return runPhases([...PREPARING, ...SIMPLIFYING, ...FINISHING], admitted(parsed, context), context);
+  return pipe(
+    runPhases([...PREPARING, ...SIMPLIFYING, ...FINISHING], admitted(parsed, context), context),
+    E.map(released),
+  );
 }

@@ -5,7 +5,15 @@
  */
 
 import { redraft } from "../../core/ir/drafts.ts";
-import type { BasicBlock, Body, Call, Instruction, Phi, Terminator } from "../../core/ir/instruction.ts";
+import {
+  type BasicBlock,
+  type Body,
+  type Call,
+  type Instruction,
+  type Phi,
+  type Terminator,
+  terminatorOf,
+} from "../../core/ir/instruction.ts";
 import type { Value } from "../../core/ir/value.ts";
 import { analyzeControlFlow, NO_BLOCK } from "../../core/support/control_flow.ts";
 import { intTable } from "../../core/support/tables.ts";
@@ -48,8 +56,7 @@ function fitted(phi: Phi, edges: readonly number[], numbers: Int32Array, scratch
 }
 
 /** The reachable blocks, with their operands resolved and their edges renumbered. */
-function reachableBlocks(editor: Editor): BasicBlock[] {
-  const numbers = numberReachable(editor);
+function reachableBlocks(editor: Editor, numbers: Int32Array): BasicBlock[] {
   const edgesInto = editor.blocks.map((): number[] => []);
   for (let block = 0; block < numbers.length; block++) {
     if (numbers[block] === NO_BLOCK) continue;
@@ -91,14 +98,15 @@ function withoutDeadCode(blocks: readonly BasicBlock[], { localCount, context }:
 
 export function tidy(editor: Editor): Parsed {
   const old = editor.parsed.body;
-  const blocks = withoutDeadCode(reachableBlocks(editor), editor);
+  const numbers = numberReachable(editor);
+  const blocks = withoutDeadCode(reachableBlocks(editor, numbers), editor);
+  const flow = analyzeControlFlow(blocks.map((block) => terminatorOf(block).targets));
   const body: Body = {
     parameters: old.parameters,
     blocks,
     localCount: editor.localCount,
     localName: (local) => local.index < old.localCount ? old.localName(local) : `t.${local.index}`,
-    debug: undefined,
+    debug: editor.provenance?.finish(blocks, flow, numbers, (value) => editor.resolve(value)),
   };
-  const successors = blocks.map(({ instructions }) => (instructions.at(-1) as Terminator | Call).targets);
-  return { body, flow: analyzeControlFlow(successors) };
+  return { body, flow };
 }

@@ -27,7 +27,7 @@ const INTERPRETED = ["x86_64", "aarch64", "riscv64", "s390x"];
 function misfollowed(setup: Setup, seeds: number[], folder: string): Finding | undefined {
   const { machine, options, debugSeed, uses: { floats } } = setup;
   if (debugSeed === undefined || options.optLevel === 0 || !INTERPRETED.includes(machine)) return undefined;
-  const faultOf = (program: RandomProgram) => checkFollowing(program, options).fault;
+  const faultOf = (program: RandomProgram) => checkFollowing(program, { ...options, optLevel: 2 }).fault;
   for (const seed of seeds) {
     const write = (omitted?: Set<number>) => writeProgram(new Dice(seed), { floats }, omitted);
     const message = faultOf(write());

@@ -258,7 +258,7 @@ const LINKED: FileType[] = ["exe", "obj", "shared"];
 /** For macOS and Windows, where it makes no library. */
 const PROGRAM_OR_NOT: FileType[] = ["exe", "obj"];
 
-/** Successive turns go through every processor at -O2, then at -O0, then at -O2 again. The dice choose the rest. */
+/** Successive turns go through every processor at -O2, then at -O0, then at -O3. The dice choose the rest. */
 export function setupFor(machine: string, turn: number, dice: Dice): Setup {
   const { triple, processors, fileTypes, uses, isNative, hardenings } = MACHINES[machine];
   const { uses: changes, convention, ...processor } = processors[turn % processors.length];
@@ -273,7 +273,7 @@ export function setupFor(machine: string, turn: number, dice: Dice): Setup {
   const options: CompileOptions = {
     triple,
     ...processor,
-    optLevel: round % 3 === 1 ? 0 : 2,
+    optLevel: ([2, 0, 3] as const)[round % 3],
     fileType: fileType === "obj" && linked ? linked[Math.floor(turn / 2) % linked.length] : fileType,
     ...isNative && dice.oneIn(2) && { relocationModel: "static" },
     ...isNative && dice.oneIn(4) && { framePointer: "all" },

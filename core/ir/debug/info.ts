@@ -45,6 +45,8 @@ export interface BodyDebugInfo {
   readonly records: readonly DebugRecord[];
   /** The body that the records speak of, if a pass has rewritten it since. */
   readonly written?: Body;
+  /** Where each instruction is in the source, if the optimizer has invented positions to tell copies apart. */
+  readonly sources?: ReadonlyMap<Position, Position>;
 }
 
 /** For a module that has `llvm.dbg.cu`. */

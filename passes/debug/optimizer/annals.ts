@@ -7,13 +7,14 @@
  * @module
  */
 
-import { dereferences, fragmentOf } from "../../../core/ir/debug/gather.ts";
 import type { BodyDebugInfo, DebugRecord, SourceLocation } from "../../../core/ir/debug/info.ts";
-import type { DebugNode } from "../../../core/ir/debug/node.ts";
+import type { DebugExpression, DebugNode } from "../../../core/ir/debug/node.ts";
 import type { Body, Instruction } from "../../../core/ir/instruction.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { dominates } from "../../../core/support/control_flow.ts";
 import { calleeOf } from "../../lower/build/calls.ts";
+import { recipeOf } from "../variables/expressions.ts";
+import { DW_OP } from "../../emit/dwarf/constants.ts";
 import { after, before, NO_STEP, type Step, stepAt, Steps } from "../variables/steps.ts";
 import { type Event, Timeline } from "../variables/timeline.ts";
 
@@ -34,6 +35,17 @@ export interface Stretch {
 function byVariable(records: readonly DebugRecord[]): DebugRecord[][] {
   const byCall = Map.groupBy(records.filter(({ kind }) => kind !== "label"), ({ location }) => location.inlinedAt);
   return [...byCall.values()].flatMap((inCall) => [...Map.groupBy(inCall, ({ variable }) => variable).values()]);
+}
+
+/** Where a record's bits start and end. */
+function fragmentOf(expression: DebugExpression): readonly [number, number] {
+  const { offset, width } = recipeOf(expression, false).fragment ?? { offset: 0, width: Infinity };
+  return [offset, offset + width];
+}
+
+function dereferences(expression: DebugExpression): boolean {
+  const { isAddress, operations } = recipeOf(expression, false);
+  return isAddress || operations.some(({ code }) => code === DW_OP.deref || code === DW_OP.deref_size);
 }
 
 /** The records of each piece. Pieces that overlap give none. */
@@ -89,7 +101,9 @@ export class Annals {
       });
     });
     // A phi comes before the `alloca` that it takes from a later block.
-    for (const { opcode, operands } of instructions) if (opcode === "phi") operands.forEach((each) => accesses.delete(each));
+    for (const { opcode, operands } of instructions) {
+      if (opcode === "phi") operands.forEach((each) => accesses.delete(each));
+    }
     return accesses;
   }
 

@@ -3,7 +3,8 @@
  *
  * Each instruction's position stands for a _site_: an instruction as it was written, in the function itself or in one
  * inlined call. The annals say what the variables are there, in terms of the values that were written. So all that has
- * to be followed is what becomes of those values. One that is copied is lost, since it then has several definitions.
+ * to be followed is what becomes of those values. One that is copied or bypassed is lost, since it then no longer
+ * speaks for all paths.
  *
  * @module
  */
@@ -11,6 +12,8 @@
 import type { BodyDebugInfo } from "../../../core/ir/debug/info.ts";
 import type { BasicBlock, Body, Instruction } from "../../../core/ir/instruction.ts";
 import type { Local, Value } from "../../../core/ir/value.ts";
+import { type ControlFlow, dominates, NO_BLOCK } from "../../../core/support/control_flow.ts";
+import type { ReadonlyTable } from "../../../core/support/tables.ts";
 import type { Position } from "../../../core/support/refusal.ts";
 import { calleeOf } from "../../lower/build/calls.ts";
 import { NO_STEP, type Step } from "../variables/steps.ts";
@@ -50,7 +53,10 @@ export function withProvenance(body: Body): Body {
   return { ...body, debug };
 }
 
-export function siteAt({ frames: [frame], sites }: Pick<Provenance, "frames" | "sites">, at: Position): Site | undefined {
+export function siteAt(
+  { frames: [frame], sites }: Pick<Provenance, "frames" | "sites">,
+  at: Position,
+): Site | undefined {
   if (at >= FIRST_INVENTED) return sites[at - FIRST_INVENTED];
   const step = frame.annals.steps.at(at);
   return step === NO_STEP ? undefined : { frame, step, position: at };
@@ -58,8 +64,28 @@ export function siteAt({ frames: [frame], sites }: Pick<Provenance, "frames" | "
 
 /** Where the instruction stores, if it is a store, a `memcpy` or the like. */
 function destinationOf(instruction: Instruction): Value | undefined {
-  const isBlockWrite = instruction.opcode === "call" && /^llvm\.mem(cpy|move|set)\./.test(calleeOf(instruction)?.name ?? "");
+  const isBlockWrite = instruction.opcode === "call" &&
+    /^llvm\.mem(cpy|move|set)\./.test(calleeOf(instruction)?.name ?? "");
   return instruction.opcode === "store" || isBlockWrite ? instruction.operands[1] : undefined;
+}
+
+/** Bounds the search for bypassed blocks. */
+const STEPS_PER_BLOCK = 16;
+
+/** The old blocks that some path now goes round, on its way to a block that they dominated. */
+function bypassedBlocks(old: ControlFlow, flow: ControlFlow, numbers: ReadonlyTable): Iterable<number> {
+  const bypassed = new Set<number>();
+  let stepsLeft = STEPS_PER_BLOCK * old.order.length;
+  for (const block of old.order) {
+    if (numbers[block] === NO_BLOCK) continue;
+    for (let above = old.dominator[block]; above !== NO_BLOCK; above = old.dominator[above]) {
+      if (stepsLeft-- === 0) return old.order;
+      if (numbers[above] === NO_BLOCK) continue;
+      if (dominates(flow, numbers[above], numbers[block])) break;
+      bypassed.add(above);
+    }
+  }
+  return bypassed;
 }
 
 /** Watches one editor. */
@@ -70,7 +96,7 @@ export class ProvenanceEditor {
   readonly #copies = new Set<ReadonlyMap<Local, Value>>();
 
   /** Requires: the body's `debug` is a `Provenance`. */
-  constructor(private readonly body: Body) {
+  constructor(private readonly body: Body, private readonly flow: ControlFlow) {
     const { frames, sites, values } = body.debug as Provenance;
     this.frames = frames.slice();
     this.sites = sites.slice();
@@ -110,34 +136,46 @@ export class ProvenanceEditor {
     };
   }
 
-  /** `blocks` are the new ones, and `isKept` tells whether one of the old ones is still reached. */
-  finish(blocks: readonly BasicBlock[], resolve: (value: Value) => Value, isKept: (block: number) => boolean): Provenance {
-    const copied = new Set<Value>([...this.#copies].flatMap((values) => [...values.keys()]));
-    const isStale = this.#findStale(blocks, isKept);
+  /** `numbers` has each old block's number among the new ones, or `NO_BLOCK`. */
+  finish(
+    blocks: readonly BasicBlock[],
+    flow: ControlFlow,
+    numbers: ReadonlyTable,
+    resolve: (value: Value) => Value,
+  ): Provenance {
+    const lost = new Set<Value | undefined>([...this.#copies].flatMap((values) => [...values.keys()]));
+    for (const block of bypassedBlocks(this.flow, flow, numbers)) {
+      for (const { result } of this.body.blocks[block].instructions) lost.add(result);
+    }
+    const isStale = this.#findStale(blocks, numbers);
     const values = this.frames.map(({ index, annals }) => {
       const own = this.#values[index].map((old) => {
         const value = old && resolve(old);
-        return value === undefined || copied.has(old!) || copied.has(value) ? undefined : value;
+        return lost.has(old) || lost.has(value) ? undefined : value;
       });
-      for (const { values: [home] } of annals.homes) if (own[home] && isStale(this.#values[index][home]!)) own[home] = undefined;
+      for (const { values: [home] } of annals.homes) {
+        if (own[home] && isStale(this.#values[index][home]!)) own[home] = undefined;
+      }
       return own;
     });
     return { ...this.body.debug!, frames: this.frames, sites: this.sites, values };
   }
 
   /** Tells whether a store that may have been to some address has been dropped or moved. */
-  #findStale(blocks: readonly BasicBlock[], isKept: (block: number) => boolean): (address: Value) => boolean {
+  #findStale(blocks: readonly BasicBlock[], numbers: ReadonlyTable): (address: Value) => boolean {
     if (this.frames.every(({ annals }) => annals.homes.length === 0)) return () => false;
     const stores = new Map<Position, number>();
     const count = (at: Position, step: number): number => stores.set(at, (stores.get(at) ?? 0) + step).get(at)!;
-    for (const { instructions } of blocks) for (const each of instructions) if (destinationOf(each)) count(each.position, 1);
+    for (const { instructions } of blocks) {
+      for (const each of instructions) if (destinationOf(each)) count(each.position, 1);
+    }
     const definitions = new Map<Value | undefined, Instruction>();
     const dropped: Value[] = [];
     this.body.blocks.forEach(({ instructions }, block) => {
       for (const each of instructions) {
         const destination = destinationOf(each);
         if (each.type.kind === "pointer") definitions.set(each.result, each);
-        if (destination && isKept(block) && count(each.position, -1) < 0) dropped.push(destination);
+        if (destination && numbers[block] !== NO_BLOCK && count(each.position, -1) < 0) dropped.push(destination);
       }
     });
     function baseOf(address: Value): Value {

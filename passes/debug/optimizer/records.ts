@@ -5,7 +5,7 @@
  * @module
  */
 
-import { fragmentOnly, NO_VALUES } from "../../../core/ir/debug/gather.ts";
+import { NO_VALUES } from "../../../core/ir/debug/gather.ts";
 import type { DebugRecord, SourceLocation } from "../../../core/ir/debug/info.ts";
 import { type Draft, redraft } from "../../../core/ir/drafts.ts";
 import { type Body, type Instruction, terminatorOf } from "../../../core/ir/instruction.ts";
@@ -82,7 +82,9 @@ class RecordWriter {
   }
 
   #exists(value: Value | undefined): value is Value {
-    if (value?.kind === "local") return this.#definedAt[value.index] !== NO_STEP || this.body.parameters.includes(value);
+    if (value?.kind === "local") {
+      return this.#definedAt[value.index] !== NO_STEP || this.body.parameters.includes(value);
+    }
     return value !== undefined && value.kind !== "undef" && value.kind !== "poison";
   }
 
@@ -136,7 +138,6 @@ class RecordWriter {
     this.records.push({
       ...record,
       values,
-      expression: values.length > 0 ? record.expression : fragmentOnly(record.expression),
       location: this.locations.within(frame, record.location),
       before: this.steps.instructions[step].position,
     });
