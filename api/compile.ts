@@ -12,7 +12,7 @@ import { loadDeclaredParts, whenLoaded } from "../core/support/on_demand.ts";
 import { attempt, NO_POSITION } from "../core/support/refusal.ts";
 import { type FileType, isImage } from "../core/target/options.ts";
 import type { Product } from "../core/target/target.ts";
-import { joinProduct } from "../passes/pipeline.ts";
+import { joinProduct, optimizedUnit } from "../passes/pipeline.ts";
 import { targetFor } from "../targets/registry.ts";
 import { type CachingOptions, recall } from "./cache/cache.ts";
 import { finish } from "./finish.ts";
@@ -50,7 +50,7 @@ export function compile(
     return LINKER.get().linkSources([{ source, fileName: options.fileName }], { ...options, cache });
   }
   return pipe(
-    attempt(() => readUnit(source, options)),
+    attempt(() => optimizedUnit(readUnit(source, options))),
     E.chain((unit) => finish(unit, recall(cache, source, unit), joinProduct)),
     E.mapLeft((refusal) => locateIn(source, refusal, options.fileName)),
   );

@@ -18,6 +18,7 @@ import type { Chunk } from "../passes/emit/object/chunk.ts";
 import { linkObjects } from "../passes/link/link.ts";
 import { gatherObject } from "../passes/native.ts";
 import type { Joiner } from "../passes/pipeline.ts";
+import { optimizedUnit } from "../passes/pipeline.ts";
 import { architectureOf } from "../targets/registry.ts";
 import { parseTriple } from "../targets/triple.ts";
 import { type CachingOptions, recall } from "./cache/cache.ts";
@@ -45,7 +46,7 @@ const keepObject: Joiner<Compiled> = (chunks, ends, unit) => (
 
 function compileObject(source: ModuleSource, { cache, ...options }: CachingOptions): E.Either<Refusal, Compiled> {
   return pipe(
-    attempt(() => readUnit(source, options)),
+    attempt(() => optimizedUnit(readUnit(source, options))),
     E.chain((unit) => finish(unit, recall(cache, source, unit), keepObject)),
   );
 }

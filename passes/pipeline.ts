@@ -7,7 +7,7 @@
 
 import type { Simplifier } from "../core/dag/builder.ts";
 import { type Body, firstFunclet } from "../core/ir/instruction.ts";
-import type { GlobalFunction } from "../core/ir/module.ts";
+import type { Global, GlobalFunction } from "../core/ir/module.ts";
 import { verifyBody } from "../core/ir/verify.ts";
 import type { Code } from "../core/machine/code.ts";
 import { E, identity, pipe } from "../core/support/deps.ts";
@@ -29,6 +29,7 @@ import { moveBulkToMemory } from "./lower/build/bulk/bulk.ts";
 import { callsReturnTwice } from "./lower/build/calls.ts";
 import { withContraction } from "./lower/build/contraction.ts";
 import { answerQueries } from "./lower/queries/answer_queries.ts";
+import type { WholeUnit } from "./middle/calls/program.ts";
 import { COLLECTORS, FAST_SELECTOR, INSPECTION, OPTIMIZER, OPTIMIZING_PATH } from "./parts.ts";
 import { andThen, dagPhasesOf, fallingBack, orHalt, phasesOf } from "./phase.ts";
 
@@ -43,10 +44,24 @@ function withoutCollector(parsed: Parsed, lowering: Lowering): Parsed {
   return { body, flow: verifyBody(lowering.function, body) };
 }
 
-function optimized(parsed: Parsed, lowering: Lowering): E.Either<Halt, Parsed> {
-  return lowering.options.optLevel === 3 && optimizes(lowering)
-    ? OPTIMIZER.get().optimize(parsed, lowering)
-    : E.right(parsed);
+/** The function's IR, as the rest of the pipeline takes it. */
+function bodyOf({ program }: WholeUnit, lowering: Lowering): E.Either<Halt, Parsed> {
+  const { function: owner, options } = lowering;
+  const read = (): E.Either<Halt, Parsed> =>
+    pipe(
+      E.right(owner),
+      phasesOf(lowering)("parse", parse, IR),
+      andThen((parsed) => orHalt(() => withoutCollector(parsed, lowering))),
+    );
+  return options.optLevel === 3 ? OPTIMIZER.get().optimize(read, lowering, program?.[owner.index]) : read();
+}
+
+/**
+ * At `-O3`, does the optimizer's work across functions, and drops the globals that this leaves unused.
+ * Requires: the module changes no more.
+ */
+export function optimizedUnit(unit: Unit, isKept?: (global: Global) => boolean): WholeUnit {
+  return unit.options.optLevel === 3 ? OPTIMIZER.get().optimizeModule(unit, isKept) : unit;
 }
 
 function withoutFunclets(parsed: Parsed, lowering: Lowering): Parsed {
@@ -162,10 +177,7 @@ export function compileFunction(unit: Unit, owner: GlobalFunction): E.Either<Ref
   if (unit.options.verify) INSPECTION.get();
   backEndOf(lowering).requireParts?.(lowering);
   return pipe(
-    E.right(owner),
-    phasesOf(lowering)("parse", parse, IR),
-    andThen((parsed) => orHalt(() => withoutCollector(parsed, lowering))),
-    andThen((parsed) => optimized(parsed, lowering)),
+    bodyOf(unit, lowering),
     andThen((parsed) => compileBody(parsed, lowering)),
     E.orElse((halt): E.Either<Refusal, FunctionOutput> =>
       halt.kind === "stopped" ? E.right(halt.dump) : E.left(halt.refusal)

@@ -9,7 +9,8 @@ import type { GlobalFunction, Module } from "../../core/ir/module.ts";
 import type { ModuleSource } from "../../core/ir/source.ts";
 import type { Plugin } from "../../core/target/plugin.ts";
 import type { Target, Unit } from "../../core/target/target.ts";
-import { COLLECTORS } from "../../passes/parts.ts";
+import type { WholeUnit } from "../../passes/middle/calls/program.ts";
+import { COLLECTORS, OPTIMIZER } from "../../passes/parts.ts";
 import type { Store } from "./store.ts";
 
 const identities = new WeakMap<Target | Plugin, number>();
@@ -48,10 +49,12 @@ function describeSettings({ module, options, target }: Unit): string {
 }
 
 /** `unit` was read from `source`. The function that this gives may refuse one that is malformed. */
-export function keysFor(source: ModuleSource, unit: Unit, store: Store): (owner: GlobalFunction) => string {
-  const { module } = unit;
+export function keysFor(source: ModuleSource, unit: WholeUnit, store: Store): (owner: GlobalFunction) => string {
+  const { module, program } = unit;
   const settings = store.serialOf(describeSettings(unit));
-  const fingerprintOf = source.fingerprints(module, (description) => store.serialOf(description));
+  const intern = (description: string): number => store.serialOf(description);
+  const ofWritten = source.fingerprints(module, intern);
+  const fingerprintOf = program ? OPTIMIZER.get().describeProgram(program, module, ofWritten, intern) : ofWritten;
   return (owner) => {
     const addressed = JSON.stringify([...module.addressedBlocks.get(owner) ?? []]);
     const chain = owner.collector === undefined ? "" : COLLECTORS.get().describeChain(module);

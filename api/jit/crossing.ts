@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { GlobalFunction, Module, ParameterAttributes } from "../../core/ir/module.ts";
+import type { Global, GlobalFunction, Module, ParameterAttributes } from "../../core/ir/module.ts";
 import { printType } from "../../core/ir/print/type.ts";
 import type { Type } from "../../core/ir/type.ts";
 import { refuse } from "../../core/support/refusal.ts";
@@ -104,8 +104,13 @@ export function exportsOf(
       return result.fromCode(raw(...args.map((value, i) => parameters[i].toCode(value))));
     };
   }
-  const offered = emittedFunctions(module).filter(({ linkage }) => linkage !== "private" && linkage !== "internal");
+  const offered = emittedFunctions(module).filter(isOffered);
   return Object.setPrototypeOf(Object.fromEntries(offered.map((owner) => [outerName(owner), callable(owner)])), null);
+}
+
+/** Whether TypeScript may ask for the global by name. */
+export function isOffered({ linkage }: Global): boolean {
+  return linkage !== "private" && linkage !== "internal";
 }
 
 export function userImport({ imports = {} }: JitOptions, name: string): Callback | undefined {

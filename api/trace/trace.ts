@@ -5,7 +5,7 @@
  */
 
 import type { Body } from "../../core/ir/instruction.ts";
-import type { GlobalFunction } from "../../core/ir/module.ts";
+import type { Global, GlobalFunction } from "../../core/ir/module.ts";
 import { locateIn } from "../../core/ir/source.ts";
 import { E, pipe } from "../../core/support/deps.ts";
 import type { CompileError, Result } from "../../core/support/diagnostic.ts";
@@ -15,7 +15,7 @@ import type { CompileOptions } from "../../core/target/options.ts";
 import type { Unit } from "../../core/target/target.ts";
 import type { Snapshot, Tracer } from "../../core/target/tracer.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
-import { compileFunction, loweringFor } from "../../passes/pipeline.ts";
+import { compileFunction, loweringFor, optimizedUnit } from "../../passes/pipeline.ts";
 import { openSource } from "../sources.ts";
 import { readUnit } from "../unit.ts";
 import { Bodies } from "./bodies.ts";
@@ -117,6 +117,8 @@ export function trace(
   const lines = new SourceLines(source.listing());
   const located = (refusal: Refusal): CompileError => locateIn(source, refusal, options.fileName);
 
+  const isNamed = ({ name }: Global): boolean => functions?.includes(name) ?? false;
+
   function follow(unit: Unit, owner: GlobalFunction): FunctionTrace {
     const steps: TraceStep[] = [];
     const result = compileFunction({ ...unit, tracer: recorder(unit, owner, lines, steps) }, owner);
@@ -125,7 +127,7 @@ export function trace(
 
   return pipe(
     attempt(() => {
-      const unit = readUnit(source, { ...options, fileType: "asm" });
+      const unit = optimizedUnit(readUnit(source, { ...options, fileType: "asm" }), isNamed);
       const chosen = new Set(chooseFunctions(unit, functions));
       return emittedFunctions(unit.module).flatMap((owner) => {
         if (chosen.has(owner)) return [follow(unit, owner)];

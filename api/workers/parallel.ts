@@ -16,7 +16,7 @@ import { attempt, Refusal } from "../../core/support/refusal.ts";
 import { type FileType, isImage } from "../../core/target/options.ts";
 import type { Product, Unit } from "../../core/target/target.ts";
 import { emittedFunctions } from "../../passes/emit/globals.ts";
-import { headerAndTrailerOf, type Joiner, joinProduct } from "../../passes/pipeline.ts";
+import { headerAndTrailerOf, type Joiner, joinProduct, optimizedUnit } from "../../passes/pipeline.ts";
 import { type CachingOptions, recall } from "../cache/cache.ts";
 import { finishLoading, type HeadStart } from "../finish.ts";
 import { LINKER } from "../parts.ts";
@@ -100,7 +100,7 @@ export async function compileAndJoin<Joined>(
   // With a cache, there is no telling yet how much is left to do.
   const hasEnlisted = cache === undefined && !source.awaitsTarget && enlist(source.size);
   await loadTarget(source, options);
-  const unit = await whenLoaded(() => attempt(() => readUnit(source, options)));
+  const unit = await whenLoaded(() => attempt(() => optimizedUnit(readUnit(source, options))));
   return pipe(
     E.isLeft(unit) ? unit : await compileUnit(unit.right, hasEnlisted),
     E.mapLeft(located),

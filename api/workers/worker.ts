@@ -8,6 +8,7 @@
 
 import { loadCommonParts, whenLoaded } from "../../core/support/on_demand.ts";
 import type { Unit } from "../../core/target/target.ts";
+import { optimizedUnit } from "../../passes/pipeline.ts";
 import { importTarget } from "../outside.ts";
 import { receiveSource } from "../sources.ts";
 import { loadTarget, readUnverifiedUnit } from "../unit.ts";
@@ -39,7 +40,7 @@ async function read({ source, options, targetModule }: Exclude<Request, Queue>):
   const target = targetModule ? await importTarget(targetModule) : undefined;
   const received = await receiveSource(source);
   await loadTarget(received, { ...options, target });
-  const unit = await whenLoaded(() => readUnverifiedUnit(received, { ...options, target }));
+  const unit = await whenLoaded(() => optimizedUnit(readUnverifiedUnit(received, { ...options, target })));
   await loadCommonParts();
   return unit;
 }

@@ -17,6 +17,7 @@ import { formatError, type Result } from "../../core/support/diagnostic.ts";
 import { loadCommonParts, whenLoaded } from "../../core/support/on_demand.ts";
 import type { CompileOptions } from "../../core/target/options.ts";
 import type { Product, Unit } from "../../core/target/target.ts";
+import { optimizedUnit } from "../../passes/pipeline.ts";
 import { chooseTriple } from "../triple.ts";
 import { isSwollenAfter } from "./heap.ts";
 import { type Assignment, type Order, PROGRESS, type Report, STOP, WHOLE } from "./orders.ts";
@@ -117,7 +118,7 @@ async function lead(assignment: Assignment): Promise<void> {
 
 async function read(assignment: Assignment): Promise<Unit> {
   const { shared, options } = await open(assignment);
-  const unit = await whenLoaded(() => readUnverifiedUnit(shared.source, options));
+  const unit = await whenLoaded(() => optimizedUnit(readUnverifiedUnit(shared.source, options)));
   await loadCommonParts();
   return unit;
 }

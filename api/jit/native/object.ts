@@ -20,9 +20,10 @@ import { emittedFunctions, isEmitted } from "../../../passes/emit/globals.ts";
 import type { Chunk } from "../../../passes/emit/object/chunk.ts";
 import { findTrampolineWriter } from "../../../passes/emit/trampolines.ts";
 import { gatherObject } from "../../../passes/native.ts";
-import { compileFunction, headerAndTrailerOf } from "../../../passes/pipeline.ts";
+import { compileFunction, headerAndTrailerOf, optimizedUnit } from "../../../passes/pipeline.ts";
 import { GDB } from "../../parts.ts";
 import { readUnit, readUnverifiedUnit } from "../../unit.ts";
+import { isOffered } from "../crossing.ts";
 
 /** With a thread-local variable's index, it names the record that the loader makes for it. */
 export const THREAD_RECORD = "seldag.thread.";
@@ -95,7 +96,8 @@ export function readForLoading(source: ModuleSource, given: CompileOptions): Uni
   }
   const isLoadable = globals.every((global) => loadable(global) === global);
   const { module } = isLoadable ? unit : readUnverifiedUnit(source, options, loadable);
-  return { ...unit, module: withoutThreadPlaces(module), target: amended(unit.target, withEmulatedThreads) };
+  const target = amended(unit.target, withEmulatedThreads);
+  return optimizedUnit({ ...unit, module: withoutThreadPlaces(module), target }, isOffered);
 }
 
 export function objectFor(unit: Unit): E.Either<Refusal, ObjectFile> {

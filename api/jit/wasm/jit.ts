@@ -14,13 +14,13 @@ import { attempt, type Refusal } from "../../../core/support/refusal.ts";
 import type { Unit } from "../../../core/target/target.ts";
 import { emittedFunctions } from "../../../passes/emit/globals.ts";
 import { decodeBytes } from "../../../passes/emit/text.ts";
-import { compileFunction } from "../../../passes/pipeline.ts";
+import { compileFunction, optimizedUnit } from "../../../passes/pipeline.ts";
 import { encoded } from "../../../targets/wasm/back_end.ts";
 import type { Routine } from "../../../targets/wasm/output/routine.ts";
 import { helperFor } from "../../../targets/wasm/runtime/helpers.ts";
 import { openSource } from "../../sources.ts";
 import { readUnit } from "../../unit.ts";
-import { callMain, exportsOf, outerName, type RawFunction, userImport } from "../crossing.ts";
+import { callMain, exportsOf, isOffered, outerName, type RawFunction, userImport } from "../crossing.ts";
 import { compileOptionsOf, DEFAULT_ARGUMENTS, type Functions, type JitOptions, type Program } from "../program.ts";
 import { importsFor, POINTER } from "./imports.ts";
 import { ProgramExit, type WasmHost } from "./libc/host.ts";
@@ -191,7 +191,7 @@ export async function jitWasm<Exports = Functions>(
   const fitted = fittedSource(source, library, process.model);
   const compiled = pipe(
     attempt(() => readUnit(fitted, { ...compileOptionsOf(options), triple: "wasm32", fileType: "wasm" })),
-    E.chain((unit) => finish(unit, library, options)),
+    E.chain((unit) => finish(optimizedUnit(unit, isOffered), library, options)),
   );
   return pipe(
     E.isLeft(compiled) ? compiled : await instantiate(compiled.right, library, process, source, options),

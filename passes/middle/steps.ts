@@ -1,0 +1,89 @@
+/**
+ * Takes one function through the optimizer's steps. Each is a phase, which is timed, shown and checked like any other.
+ *
+ * @module
+ */
+
+import { verifyBody } from "../../core/ir/verify.ts";
+import { E, pipe } from "../../core/support/deps.ts";
+import { attempt } from "../../core/support/refusal.ts";
+import { type Halt, type Lowering, optimizes } from "../../core/target/target.ts";
+import { IR, type Parsed } from "../inspectors.ts";
+import { DWARF } from "../parts.ts";
+import { andThen, type Inspector, phasesOf } from "../phase.ts";
+import { effectsOf } from "./calls/attributes.ts";
+import type { Inliner } from "./calls/inline.ts";
+import type { Context } from "./context.ts";
+import { Editor } from "./editor.ts";
+import { FINISHING, PREPARING, SIMPLIFYING, type Step } from "./pipeline.ts";
+
+export type Outcome = E.Either<Halt, Parsed>;
+
+/** Simplifying can make a call direct, and inlining that can do so again. */
+const MOST_ROUNDS = 4;
+
+const OPTIMIZED_IR: Inspector<Parsed> = {
+  ...IR,
+  faults({ body }, lowering): string[] {
+    const verified = attempt(() => verifyBody(lowering.function, body));
+    return E.isLeft(verified) ? [verified.left.message] : [];
+  },
+};
+
+export function contextFor(lowering: Lowering): Context {
+  return { lowering, effectsOf };
+}
+
+/** The body as passes require it. */
+export function admitted({ body, flow }: Parsed, context: Context): Parsed {
+  const { target, tracer } = context.lowering;
+  // A tracer needs every instruction's own position.
+  const isDescribed = body.debug !== undefined && target.format !== undefined && tracer === undefined;
+  const ready = isDescribed ? DWARF.get().withProvenance(body) : { ...body, debug: undefined };
+  return new Editor({ body: ready, flow }, context).finish();
+}
+
+/** The body as the rest of the pipeline requires it. */
+function released(parsed: Parsed): Parsed {
+  return parsed.body.debug ? { body: DWARF.get().withRecords(parsed.body), flow: parsed.flow } : parsed;
+}
+
+export function runStep({ passes }: Step, parsed: Parsed, context: Context): Parsed {
+  return passes.reduce((before, pass) => pass(before, context), parsed);
+}
+
+/** An `optnone` function takes none of them. */
+function runPhases(steps: readonly Step[], parsed: Parsed, lowering: Lowering): Outcome {
+  if (!optimizes(lowering)) return E.right(parsed);
+  const context = contextFor(lowering);
+  const phase = phasesOf(lowering);
+  return steps.reduce(
+    (before, step) => phase(step.name, (parsed: Parsed) => runStep(step, parsed, context), OPTIMIZED_IR)(before),
+    E.right<Halt, Parsed>(parsed),
+  );
+}
+
+export function prepare(written: Parsed, lowering: Lowering): Outcome {
+  return runPhases(PREPARING, admitted(written, contextFor(lowering)), lowering);
+}
+
+/** Inlines and simplifies, in turns. */
+export function simplify(prepared: Parsed, inliner: Inliner): Outcome {
+  let outcome: Outcome = E.right(prepared);
+  for (let round = 0; round < MOST_ROUNDS && E.isRight(outcome); round++) {
+    const before: Parsed = outcome.right;
+    const plan = inliner.plan(before);
+    if (round > 0 && !plan.inlines) break;
+    const { lowering } = inliner;
+    outcome = pipe(
+      E.right(before),
+      phasesOf(lowering)("inline", () => plan.apply(contextFor(lowering)), OPTIMIZED_IR),
+      andThen((parsed) => runPhases(SIMPLIFYING, parsed, lowering)),
+    );
+  }
+  return outcome;
+}
+
+export function finish(simplified: Parsed, lowering: Lowering): Outcome {
+  return pipe(runPhases(FINISHING, simplified, lowering), E.map(released));
+}
