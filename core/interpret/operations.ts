@@ -63,6 +63,7 @@ export function callIntrinsic(
       return [];
     case "va_end":
     case "assume":
+    case "lifetime":
       return [];
     case "threadlocal":
       return values[0];

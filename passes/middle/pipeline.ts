@@ -9,7 +9,7 @@
 
 import type { Pass } from "./context.ts";
 import type { MiddlePhaseName } from "./phase_names.ts";
-import { promoteAllocas } from "./ssa/promote.ts";
+import { scalarize } from "./ssa/scalarize.ts";
 
 export interface Step {
   readonly name: MiddlePhaseName;
@@ -19,12 +19,12 @@ export interface Step {
 
 /** Before callees are inlined. */
 export const PREPARING: readonly Step[] = [
-  { name: "prepare", passes: [promoteAllocas] },
+  { name: "prepare", passes: [scalarize] },
 ];
 
 /** After callees are inlined, and before the function is itself. */
 export const SIMPLIFYING: readonly Step[] = [
-  { name: "scalarize", passes: [] },
+  { name: "scalarize", passes: [scalarize] },
   { name: "propagate", passes: [] },
   { name: "number-values", passes: [] },
   { name: "simplify-loops", passes: [] },

@@ -4,17 +4,45 @@
  * @module
  */
 
-import type { Instruction } from "../../../core/ir/instruction.ts";
-
-/** The name of the intrinsic that an instruction calls, or "". */
-export function intrinsicName(instruction: Instruction): string {
-  if (instruction.opcode !== "call") return "";
-  const callee = instruction.operands[0];
-  const isIntrinsic = callee.kind === "global" && callee.global.kind === "function" && callee.global.isIntrinsic;
-  return isIntrinsic ? callee.global.name : "";
-}
+import type { Alloca, Call, Instruction } from "../../../core/ir/instruction.ts";
+import { calledIntrinsic } from "../calls/intrinsics.ts";
+import { BYTE } from "../simplify/constants.ts";
 
 /** Its last operand is the address. */
 export function isLifetimeMarker(instruction: Instruction): boolean {
-  return intrinsicName(instruction).startsWith("llvm.lifetime.");
+  const name = instruction.opcode === "call" ? calledIntrinsic(instruction) : undefined;
+  return name === "lifetime.start" || name === "lifetime.end";
+}
+
+/** Until LLVM 22 a marker had a size, and could speak of a part of its slot. */
+export function marksWhole({ operands }: Instruction, slotSize: number): boolean {
+  const size = operands[1];
+  return operands.length === 2 || size.kind === "scalar" && (size.value < 0n || size.value >= slotSize);
+}
+
+/** Operands of both: the callee, the destination, the source or the byte, and the length. Neither is volatile. */
+export function bulkKindOf(instruction: Instruction): "copy" | "fill" | undefined {
+  const isVolatile = instruction.operands[4];
+  if (instruction.opcode !== "call" || isVolatile?.kind !== "scalar" || isVolatile.value !== 0n) return undefined;
+  if (!hasBulkTypes(instruction)) return undefined;
+  const takesPointer = instruction.operands[2].type.kind === "pointer";
+  switch (calledIntrinsic(instruction)) {
+    case "memcpy":
+    case "memcpy.inline":
+    case "memmove":
+      return takesPointer ? "copy" : undefined;
+    case "memset":
+    case "memset.inline":
+      return instruction.operands[2].type === BYTE ? "fill" : undefined;
+    default:
+      return undefined;
+  }
+}
+
+function hasBulkTypes({ operands, result }: Call): boolean {
+  return result === undefined && operands[1].type.kind === "pointer" && operands[3].type.kind === "integer";
+}
+
+export function isSingle({ operands: [count] }: Alloca): boolean {
+  return count.kind === "scalar" && count.value === 1n;
 }

@@ -5,7 +5,8 @@
  */
 
 import { blankConstant } from "../../../core/ir/drafts.ts";
-import type { Alloca, Instruction } from "../../../core/ir/instruction.ts";
+import type { Instruction } from "../../../core/ir/instruction.ts";
+import type { DataLayout } from "../../../core/ir/layout.ts";
 import { isAggregate, type Type } from "../../../core/ir/type.ts";
 import type { Local, Value } from "../../../core/ir/value.ts";
 import { dominates, NO_BLOCK } from "../../../core/support/control_flow.ts";
@@ -13,8 +14,8 @@ import { listOf } from "../../../core/support/tables.ts";
 import type { Parsed } from "../../inspectors.ts";
 import type { Context } from "../context.ts";
 import { Editor } from "../editor.ts";
-import { isLifetimeMarker } from "./markers.ts";
-import { SsaUpdater, type Variable } from "./updater.ts";
+import { isLifetimeMarker, isSingle, marksWhole } from "./markers.ts";
+import { SsaUpdater } from "./updater.ts";
 
 class Slot {
   /** The block of its last access so far, and the value that it holds there, if that is known. */
@@ -45,22 +46,18 @@ class Slot {
 /** By the index of the alloca's result. */
 type Slots = (Slot | undefined)[];
 
-export function isSingle({ operands: [count] }: Alloca): boolean {
-  return count.kind === "scalar" && count.value === 1n;
-}
-
-function isWholeAccess(instruction: Instruction, operand: number, type: Type): boolean {
+function isWholeAccess(instruction: Instruction, operand: number, type: Type, layout: DataLayout): boolean {
   switch (instruction.opcode) {
     case "load":
       return instruction.type === type && !instruction.access.volatile;
     case "store":
       return operand === 1 && instruction.operands[0].type === type && !instruction.access.volatile;
     default:
-      return isLifetimeMarker(instruction);
+      return isLifetimeMarker(instruction) && marksWhole(instruction, layout.sizeOf(type));
   }
 }
 
-function findSlots({ body, flow }: Parsed): Slots | undefined {
+function findSlots({ body, flow }: Parsed, layout: DataLayout): Slots | undefined {
   let slots: Slots | undefined;
   let count = 0;
   for (const block of flow.order) {
@@ -77,7 +74,7 @@ function findSlots({ body, flow }: Parsed): Slots | undefined {
       const { operands } = instruction;
       for (let i = 0; i < operands.length; i++) {
         const slot = slotAt(operands[i], slots!);
-        if (slot === undefined || isWholeAccess(instruction, i, slot.type)) continue;
+        if (slot === undefined || isWholeAccess(instruction, i, slot.type, layout)) continue;
         slots![slot.address.index] = undefined;
         count--;
       }
@@ -115,15 +112,14 @@ function promoteWithin(editor: Editor, block: number, slots: Slots): void {
   editor.blocks[block].instructions = kept;
 }
 
-function promoteAcross(updater: SsaUpdater, slot: Slot): Variable {
+function promoteAcross(updater: SsaUpdater, slot: Slot): void {
   const variable = updater.variable(slot.type, slot.scope);
   slot.definingBlocks.forEach((block, i) => variable.define(block, slot.definitions[i]));
   slot.loadingBlocks.forEach((block, i) => updater.editor.replace(slot.loads[i], variable.atStart(block)));
-  return variable;
 }
 
 export function promoteAllocas(parsed: Parsed, context: Context): Parsed {
-  const slots = findSlots(parsed);
+  const slots = findSlots(parsed, context.lowering.layout);
   if (slots === undefined) return parsed;
   const editor = new Editor(parsed, context);
   for (const block of parsed.flow.order) promoteWithin(editor, block, slots);

@@ -33,19 +33,22 @@ export class Repairs {
     }
   }
 
-  /**
-   * Call it once, when the edges are final.
-   *
-   * Requires: no value that was added is itself an original, unless its definition still dominates that block.
-   */
+  /** Call it once, when the edges are final. */
   apply(): void {
     if (this.#copies.size === 0) return;
     const { editor } = this;
     const updater = new SsaUpdater(editor);
     const variables = listOf<Variable | undefined>(editor.localCount);
+    for (const original of this.#copies.keys()) variables[original.index] = updater.variable(original.type);
+    // A value that is itself an original is one more use to mend, once all definitions are known.
+    const standIns: [standIn: Local, original: Local, block: number][] = [];
     for (const [original, copies] of this.#copies) {
-      const variable = variables[original.index] = updater.variable(original.type);
-      for (const [block, value] of copies) variable.define(block, value);
+      for (const [block, value] of copies) {
+        const isOriginal = value.kind === "local" && this.#copies.has(value);
+        const defined = isOriginal ? editor.local(value.type) : value;
+        if (isOriginal) standIns.push([defined as Local, value, block]);
+        variables[original.index]!.define(block, defined);
+      }
     }
     const homes = new Map<Local, number>();
     editor.blocks.forEach(({ instructions }, block) => {
@@ -55,6 +58,9 @@ export class Repairs {
         homes.set(result, block);
       }
     });
+    for (const [standIn, original, block] of standIns) {
+      editor.replace(standIn, homes.get(original) === block ? original : variables[original.index]!.atStart(block));
+    }
 
     const mended = (instruction: Instruction, block: number): Instruction => {
       let operands: Value[] | undefined;
