@@ -16,7 +16,7 @@ import type { Computation, Instruction, Phi } from "../../../core/ir/instruction
 import { memberType, type StructType, type Type } from "../../../core/ir/type.ts";
 import type { ScalarConstant, Value } from "../../../core/ir/value.ts";
 import { incomingFrom } from "../editor.ts";
-import { factsAt, limitsOf, numberOf, rangeOf } from "./facts.ts";
+import { isNonNegative, numberOf, staysInRange } from "./facts.ts";
 import type { Loop, Nest } from "./loop.ts";
 import { constantSum, isZero, offset, plus, scaled, type Sum, times } from "./sum.ts";
 
@@ -71,6 +71,7 @@ export class Evolution {
   #depthOutside = 0;
   /** While a step is being found: the phi, which then counts as a factor. */
   #counter: Value | undefined;
+  readonly #knownByCounter = new Map<string, Affine | undefined>();
 
   constructor(readonly nest: Nest, readonly loop: Loop) {}
 
@@ -88,9 +89,9 @@ export class Evolution {
     const view = { bits, isSigned: isSigned && bits > own };
     if (value.kind !== "local" || value === this.#counter) return this.#opaque(value, view);
     const key = `${value.index} ${bits} ${view.isSigned} ${this.#depthOutside}`;
-    if (this.#counter !== undefined) return this.#find(value, view);
-    if (!this.#known.has(key)) this.#known.set(key, this.#find(value, view));
-    return this.#known.get(key);
+    const known = this.#counter === undefined ? this.#known : this.#knownByCounter;
+    if (!known.has(key)) known.set(key, this.#find(value, view));
+    return known.get(key);
   }
 
   bitsOf(type: Type): number {
@@ -146,7 +147,7 @@ export class Evolution {
         return isExtended && !isSigned ? undefined : this.resized(first, bits, true);
       case "zext":
         return definition.flags & Flag.nneg && this.resized(first, bits, true) || this.resized(first, bits, false) ||
-          (this.#isNonNegative(first, definition) ? this.resized(first, bits, true) : undefined);
+          (isNonNegative(this.nest, first, definition) ? this.resized(first, bits, true) : undefined);
       case "trunc":
         return isExtended && !(definition.flags & (isSigned ? Flag.nsw : Flag.nuw))
           ? undefined
@@ -175,7 +176,7 @@ export class Evolution {
   #arithmetic(definition: Computation, { bits, isSigned }: View, isExtended: boolean): Affine | undefined {
     const { opcode, operands: [first, second], flags, type } = definition;
     const isFlagged = !isExtended || (flags & (isSigned ? Flag.nsw : Flag.nuw)) !== 0;
-    if (!isFlagged && !this.#staysInRange(definition, isSigned)) return undefined;
+    if (!isFlagged && !staysInRange(this.nest, definition, isSigned)) return undefined;
     const left = this.resized(first, bits, isSigned);
     if (left === undefined) return undefined;
     if (opcode === "shl") {
@@ -188,27 +189,6 @@ export class Evolution {
     }
     const right = this.resized(second, bits, isSigned || !isFlagged);
     return opcode === "mul" ? multiplied(left, right) : added(left, right, opcode === "sub" ? -1n : 1n);
-  }
-
-  /** Whether an operation with a constant, read as signed, is known not to wrap where it stands. */
-  #staysInRange({ opcode, operands: [first, second], result, type }: Computation, isSigned: boolean): boolean {
-    if (second.kind !== "scalar" || opcode === "shl" && (second.value < 0n || second.value >= 64n)) return false;
-    const { value } = second;
-    const [least, most] = limitsOf(this.bitsOf(type), isSigned);
-    return rangeOf(this.nest, first, isSigned, factsAt(this.nest, this.nest.homeOf(result!))).every((end) => {
-      const reached = opcode === "add"
-        ? end + value
-        : opcode === "sub"
-        ? end - value
-        : opcode === "mul"
-        ? end * value
-        : end << value;
-      return least <= reached && reached <= most;
-    });
-  }
-
-  #isNonNegative(value: Value, user: Instruction): boolean {
-    return rangeOf(this.nest, value, true, factsAt(this.nest, this.nest.homeOf(user.result!)))[0] >= 0n;
   }
 
   #address({ operands: [pointer, ...indices], sourceType, type }: Computation, bits: number): Affine | undefined {
@@ -240,6 +220,7 @@ export class Evolution {
     const own = this.resized(phi.result!, bits, isSigned);
     const next = this.resized(incomingFrom(phi, this.loop.latch), bits, isSigned);
     this.#counter = undefined;
+    this.#knownByCounter.clear();
     const change = added(next, own, -1n);
     if (first === undefined || change === undefined || next!.base !== own!.base) return undefined;
     if (change.start.terms.some(({ factors }) => factors.some(({ value }) => value === phi.result))) return undefined;

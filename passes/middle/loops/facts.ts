@@ -12,7 +12,7 @@ import {
   swapCondition,
 } from "../../../core/dag/condition.ts";
 import { Flag } from "../../../core/dag/flags.ts";
-import { terminatorOf } from "../../../core/ir/instruction.ts";
+import { type Computation, type Instruction, terminatorOf } from "../../../core/ir/instruction.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import type { Nest } from "./loop.ts";
 
@@ -152,4 +152,21 @@ function stepWithoutWrap(nest: Nest, next: Value, counter: Value, isSigned: bool
   const [first, second] = definition.operands;
   if (first !== counter || second.kind !== "scalar") return undefined;
   return isSigned ? second.value : second.value >= 0n ? second.value : undefined;
+}
+
+/** Whether the operand is known not to be negative where the instruction stands. */
+export function isNonNegative(nest: Nest, operand: Value, user: Instruction): boolean {
+  return rangeOf(nest, operand, true, factsAt(nest, nest.homeOf(user.result!)))[0] >= 0n;
+}
+
+/** Whether an `add`, `sub`, `mul` or `shl` by a constant, which is read as signed, cannot wrap where it stands. */
+export function staysInRange(nest: Nest, { opcode, operands: [first, second], result }: Computation, isSigned: boolean): boolean {
+  if (second.kind !== "scalar" || second.type.kind !== "integer") return false;
+  const { value } = second;
+  if (opcode === "shl" && (value < 0n || value >= second.type.bits)) return false;
+  const [least, most] = limitsOf(second.type.bits, isSigned);
+  return rangeOf(nest, first, isSigned, factsAt(nest, nest.homeOf(result!))).every((end) => {
+    const reached = opcode === "add" ? end + value : opcode === "sub" ? end - value : opcode === "mul" ? end * value : end << value;
+    return least <= reached && reached <= most;
+  });
 }

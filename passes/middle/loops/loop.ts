@@ -54,6 +54,7 @@ export class Nest {
   readonly loops: Loop[] = [];
   readonly #definitions: (Instruction | undefined)[] = [];
   readonly #homes: Int32Array;
+  #escaping: Set<Value> | undefined;
 
   constructor(readonly parsed: Parsed, readonly context: Context) {
     const { body } = parsed;
@@ -90,6 +91,11 @@ export class Nest {
     return !this.contains(loop, this.homeOf(value));
   }
 
+  /** Whether the value is used outside the innermost loop that defines it. Requires: that loop has none within it. */
+  escapes(value: Value): boolean {
+    return (this.#escaping ??= this.#findEscaping()).has(value);
+  }
+
   instructionsOf(block: number): readonly Instruction[] {
     return this.parsed.body.blocks[block].instructions;
   }
@@ -109,6 +115,20 @@ export class Nest {
     const { predecessors } = this.parsed.flow;
     const isIndirect = (from: number): boolean => !hasDirectEdges(terminatorOf(this.parsed.body.blocks[from]));
     return this.instructionsOf(block).every(isCopyable) && !predecessors[block].some(isIndirect);
+  }
+
+  #findEscaping(): Set<Value> {
+    const { body, flow: { loop } } = this.parsed;
+    const escaping = new Set<Value>();
+    body.blocks.forEach(({ instructions }, block) => {
+      for (const { operands } of instructions) {
+        for (const operand of operands) {
+          const header = loop[this.homeOf(operand)];
+          if (header !== NO_BLOCK && header !== loop[block]) escaping.add(operand);
+        }
+      }
+    });
+    return escaping;
   }
 
   #members(): [header: number, blocks: number[], height: number][] {
