@@ -8,6 +8,7 @@ import type { Access, AtomicOperation } from "../dag/access.ts";
 import type { Flags } from "../dag/flags.ts";
 import type { Position } from "../support/refusal.ts";
 import type { BodyDebugInfo } from "./debug/info.ts";
+import type { LoopHints } from "./metadata.ts";
 import type { Global, Signature } from "./module.ts";
 import { TOKEN, type Type } from "./type.ts";
 import type { TypeTag } from "./type_tag.ts";
@@ -101,6 +102,8 @@ export interface Terminator extends Common {
   readonly targets: readonly number[];
   /** One for each target, from `!prof`. */
   readonly weights: readonly number[] | undefined;
+  /** The `!llvm.loop` of a `br`. */
+  readonly tag?: LoopHints;
 }
 
 /** Its targets are its handlers, which are its `blocks`, and then the block that it unwinds to, if any. */

@@ -13,6 +13,7 @@ import type {
   MemoryInstruction,
   Terminator,
 } from "../instruction.ts";
+import type { LoopHints } from "../metadata.ts";
 import type { PointerType, Type } from "../type.ts";
 import { printFunctionAttributes, printParameterAttributes, printSignaturePrefix } from "./signature.ts";
 import { printLocalName, printString, printType } from "./type.ts";
@@ -77,7 +78,8 @@ function printRightSide(instruction: Instruction, body: Body): string {
     case "resume":
     case "unreachable": {
       const weights = instruction.weights?.map((weight) => `, i32 ${weight | 0}`).join("");
-      return printTerminator(instruction, operands(), body) + (weights ? `, !prof !{!"branch_weights"${weights}}` : "");
+      return printTerminator(instruction, operands(), body) + (weights ? `, !prof !{!"branch_weights"${weights}}` : "") +
+        (instruction.tag ? `, !llvm.loop ${printLoopHints(instruction.tag)}` : "");
     }
     default:
       return printOperation(instruction, body.localName, false);
@@ -146,4 +148,16 @@ function printTerminator({ opcode, targets }: Terminator, operands: readonly str
     return `switch ${operands[0]}, ${labels[0]} [\n${cases.join("")}  ]`;
   }
   return words(opcode, [...operands, ...labels].join(", ") || opcode === "ret" && "void");
+}
+
+function printLoopHints({ mustProgress, unroll, wantsUnrolling, forbidsRemainder, vectorize, width }: LoopHints): string {
+  const hints = [
+    mustProgress && 'mustprogress"',
+    unroll && (unroll === 1 ? 'unroll.disable"' : unroll === Infinity ? 'unroll.full"' : `unroll.count", i32 ${unroll}`),
+    wantsUnrolling && 'unroll.enable"',
+    forbidsRemainder && 'unroll.runtime.disable"',
+    vectorize !== undefined && `vectorize.enable", i1 ${Number(vectorize)}`,
+    width && `vectorize.width", i32 ${width}`,
+  ];
+  return `!{null${hints.filter(Boolean).map((hint) => `, !{!"llvm.loop.${hint}}`).join("")}}`;
 }

@@ -7,7 +7,7 @@
 
 import { redraft } from "../../../core/ir/drafts.ts";
 import { type Call, type Terminator, terminatorOf } from "../../../core/ir/instruction.ts";
-import type { LoopHints } from "../../../core/ir/loop_hints.ts";
+import type { LoopHints } from "../../../core/ir/metadata.ts";
 import type { Editor } from "../editor.ts";
 import type { Loop, Nest } from "./loop.ts";
 
