@@ -120,7 +120,9 @@ export function loopHintsIn(node: number, tupleAt: TupleReader<number>): LoopHin
     if (typeof member !== "object" || !("node" in member)) continue;
     const [name, value] = tupleAt(member.node);
     const hint = hintNamed(name, typeof value === "number" ? value : 0);
-    if (hint !== undefined) hints = hints?.vectorize === false ? { ...hints, ...hint, vectorize: false } : { ...hints, ...hint };
+    if (hint !== undefined) {
+      hints = hints?.vectorize === false ? { ...hints, ...hint, vectorize: false } : { ...hints, ...hint };
+    }
   }
   return hints;
 }

@@ -8,6 +8,13 @@
  */
 
 import type { Pass } from "./context.ts";
+import { deleteLoops } from "./loops/delete.ts";
+import { flattenLoopsEarly, flattenLoopsLate } from "./loops/flatten.ts";
+import { hoistInvariants } from "./loops/hoist.ts";
+import { rotateLoops } from "./loops/rotate.ts";
+import { unrollLoops } from "./loops/unroll.ts";
+import { unswitchLoops } from "./loops/unswitch.ts";
+import { widenCounters } from "./loops/widen.ts";
 import type { MiddlePhaseName } from "./phase_names.ts";
 import { scalarize } from "./ssa/scalarize.ts";
 
@@ -27,13 +34,13 @@ export const SIMPLIFYING: readonly Step[] = [
   { name: "scalarize", passes: [scalarize] },
   { name: "propagate", passes: [] },
   { name: "number-values", passes: [] },
-  { name: "simplify-loops", passes: [] },
+  { name: "simplify-loops", passes: [rotateLoops, hoistInvariants, widenCounters, deleteLoops, flattenLoopsEarly] },
   { name: "simplify", passes: [] },
 ];
 
 /** For a function that is emitted. */
 export const FINISHING: readonly Step[] = [
-  { name: "vectorize", passes: [] },
-  { name: "unroll", passes: [] },
+  { name: "vectorize", passes: [unswitchLoops] },
+  { name: "unroll", passes: [flattenLoopsLate, unrollLoops] },
   { name: "polish", passes: [] },
 ];

@@ -78,7 +78,8 @@ function printRightSide(instruction: Instruction, body: Body): string {
     case "resume":
     case "unreachable": {
       const weights = instruction.weights?.map((weight) => `, i32 ${weight | 0}`).join("");
-      return printTerminator(instruction, operands(), body) + (weights ? `, !prof !{!"branch_weights"${weights}}` : "") +
+      return printTerminator(instruction, operands(), body) +
+        (weights ? `, !prof !{!"branch_weights"${weights}}` : "") +
         (instruction.tag ? `, !llvm.loop ${printLoopHints(instruction.tag)}` : "");
     }
     default:
@@ -150,10 +151,13 @@ function printTerminator({ opcode, targets }: Terminator, operands: readonly str
   return words(opcode, [...operands, ...labels].join(", ") || opcode === "ret" && "void");
 }
 
-function printLoopHints({ mustProgress, unroll, wantsUnrolling, forbidsRemainder, vectorize, width }: LoopHints): string {
+function printLoopHints(
+  { mustProgress, unroll, wantsUnrolling, forbidsRemainder, vectorize, width }: LoopHints,
+): string {
   const hints = [
     mustProgress && 'mustprogress"',
-    unroll && (unroll === 1 ? 'unroll.disable"' : unroll === Infinity ? 'unroll.full"' : `unroll.count", i32 ${unroll}`),
+    unroll &&
+    (unroll === 1 ? 'unroll.disable"' : unroll === Infinity ? 'unroll.full"' : `unroll.count", i32 ${unroll}`),
     wantsUnrolling && 'unroll.enable"',
     forbidsRemainder && 'unroll.runtime.disable"',
     vectorize !== undefined && `vectorize.enable", i1 ${Number(vectorize)}`,

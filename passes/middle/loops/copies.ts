@@ -77,7 +77,13 @@ export class LoopCopy {
   }
 }
 
-export function emitBranch(editor: Editor, condition: Value, ifTrue: number, ifFalse: number, at: Position): Terminator {
+export function emitBranch(
+  editor: Editor,
+  condition: Value,
+  ifTrue: number,
+  ifFalse: number,
+  at: Position,
+): Terminator {
   const branch = editor.make<Terminator>("br", VOID, [condition], at);
   branch.targets = [ifTrue, ifFalse];
   return branch;

@@ -28,7 +28,11 @@ export function emitOnTrip(site: Site, { base, start, step }: Affine, trip: Valu
   const count = emitResized(site, { value: trip, isSigned: false }, start.bits);
   if (count.kind === "scalar") return emitOffset(site, base, emitSum(site, plus(start, step, count.value)));
   const gone = constantOf(step) === 1n ? count : editor.compute(list, "mul", type, [count, emitSum(site, step)], at);
-  return emitOffset(site, base, isZero(start) ? gone : editor.compute(list, "add", type, [gone, emitSum(site, start)], at));
+  return emitOffset(
+    site,
+    base,
+    isZero(start) ? gone : editor.compute(list, "add", type, [gone, emitSum(site, start)], at),
+  );
 }
 
 function doesNothing(instruction: Instruction, context: Context): boolean {
@@ -45,7 +49,8 @@ function isReducible({ parsed: { body, flow: { rank } } }: Nest, { header, block
 
 function mustEnd(evolution: Evolution): boolean {
   const { nest, loop } = evolution;
-  return nest.context.lowering.function.signature.attributes.has("mustprogress") || hintsOf(nest, loop).mustProgress === true ||
+  return nest.context.lowering.function.signature.attributes.has("mustprogress") ||
+    hintsOf(nest, loop).mustProgress === true ||
     isReducible(nest, loop) && loop.exiting.some((block) => backEdgesUntil(evolution, block) !== undefined);
 }
 

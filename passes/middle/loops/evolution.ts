@@ -13,7 +13,7 @@
 
 import { Flag } from "../../../core/dag/flags.ts";
 import type { Computation, Instruction, Phi } from "../../../core/ir/instruction.ts";
-import { memberType, type StructType, type Type } from "../../../core/ir/type.ts";
+import { type ArrayType, memberType, type Type } from "../../../core/ir/type.ts";
 import type { ScalarConstant, Value } from "../../../core/ir/value.ts";
 import { incomingFrom } from "../editor.ts";
 import { isNonNegative, numberOf, staysInRange } from "./facts.ts";
@@ -205,7 +205,7 @@ export class Evolution {
         stepped = stepped.fields[field];
       } else {
         if (stepped?.kind === "vector") return undefined;
-        stepped = stepped === undefined ? sourceType! : memberType(stepped as StructType, 0);
+        stepped = stepped === undefined ? sourceType! : memberType(stepped as ArrayType, 0);
         address = added(address, this.resized(index, bits, true), BigInt(layout.sizeOf(stepped)));
       }
     }

@@ -160,13 +160,23 @@ export function isNonNegative(nest: Nest, operand: Value, user: Instruction): bo
 }
 
 /** Whether an `add`, `sub`, `mul` or `shl` by a constant, which is read as signed, cannot wrap where it stands. */
-export function staysInRange(nest: Nest, { opcode, operands: [first, second], result }: Computation, isSigned: boolean): boolean {
+export function staysInRange(
+  nest: Nest,
+  { opcode, operands: [first, second], result }: Computation,
+  isSigned: boolean,
+): boolean {
   if (second.kind !== "scalar" || second.type.kind !== "integer") return false;
   const { value } = second;
   if (opcode === "shl" && (value < 0n || value >= second.type.bits)) return false;
   const [least, most] = limitsOf(second.type.bits, isSigned);
   return rangeOf(nest, first, isSigned, factsAt(nest, nest.homeOf(result!))).every((end) => {
-    const reached = opcode === "add" ? end + value : opcode === "sub" ? end - value : opcode === "mul" ? end * value : end << value;
+    const reached = opcode === "add"
+      ? end + value
+      : opcode === "sub"
+      ? end - value
+      : opcode === "mul"
+      ? end * value
+      : end << value;
     return least <= reached && reached <= most;
   });
 }

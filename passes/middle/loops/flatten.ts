@@ -79,7 +79,8 @@ class Remains {
       if (!definition.operands.slice(1).every(({ kind }) => kind === "scalar")) return false;
       definition = this.nest.definitionOf(pointer = definition.operands[0]);
     }
-    return definition?.opcode === "alloca" || pointer.kind === "global" && pointer.global.kind === "variable" && pointer.global.isConstant;
+    return definition?.opcode === "alloca" ||
+      pointer.kind === "global" && pointer.global.kind === "variable" && pointer.global.isConstant;
   }
 
   #add(instruction: Instruction): void {
@@ -89,11 +90,16 @@ class Remains {
     if (opcode === "phi") return;
     if (opcode === "getelementptr" && operands.slice(1).every(isNumber)) {
       const base = this.#known.get(operands[0]);
-      this.#known.set(result!, base === "table" || base === undefined && this.#isTable(operands[0]) ? "table" : "address");
+      this.#known.set(
+        result!,
+        base === "table" || base === undefined && this.#isTable(operands[0]) ? "table" : "address",
+      );
     } else if ((opcode === "load" || opcode === "store") && this.#known.get(operands.at(-1)!) === "table") {
       this.usesTables = true;
       this.size++;
-    } else if (opcode === "load" || opcode === "call" || opcode === "invoke" || opcode === "store" || !operands.every(isNumber)) {
+    } else if (
+      opcode === "load" || opcode === "call" || opcode === "invoke" || opcode === "store" || !operands.every(isNumber)
+    ) {
       this.size += costOf(instruction);
     } else if (type !== VOID) this.#known.set(result!, "number");
   }
@@ -113,8 +119,16 @@ function planFor(nest: Nest, loop: Loop, isEarly: boolean): Plan | undefined {
 
   const { size, usesTables, callsOut } = new Remains(nest, loop);
   if (trips * size <= whole) return plan;
-  if (asksForSize(nest.context.lowering.function) || isEarly && !usesTables && trips > MOST_EARLY_TRIPS) return undefined;
-  const most = callsOut ? MOST_SIZE / 4 : usesTables ? MOST_SIZE_WITH_TABLES : loop.exiting.length > 1 ? MOST_SIZE / 4 : MOST_SIZE;
+  if (asksForSize(nest.context.lowering.function) || isEarly && !usesTables && trips > MOST_EARLY_TRIPS) {
+    return undefined;
+  }
+  const most = callsOut
+    ? MOST_SIZE / 4
+    : usesTables
+    ? MOST_SIZE_WITH_TABLES
+    : loop.exiting.length > 1
+    ? MOST_SIZE / 4
+    : MOST_SIZE;
   return trips * size <= most ? plan : undefined;
 }
 

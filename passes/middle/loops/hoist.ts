@@ -58,7 +58,9 @@ class Hoister {
       const kept = instructions.filter((instruction) => {
         const isSure = reached === block;
         if (isSure && !goesOn(instruction, context)) reached = undefined;
-        if (!instruction.result || !instruction.operands.every(isInvariant) || !isPure(instruction, context)) return true;
+        if (!instruction.result || !instruction.operands.every(isInvariant) || !isPure(instruction, context)) {
+          return true;
+        }
         const isWorthIt = isUsual || isSmall && !isCostly(instruction);
         if (!isSure && !(isWorthIt && isSpeculatable(instruction, context))) return true;
         hoisted.push(instruction);

@@ -21,7 +21,13 @@ export class Repetition {
   #next: number;
 
   /** The copies take the loop's place after `from`, which leads to its header. */
-  constructor(readonly editor: Editor, readonly nest: Nest, readonly loop: Loop, from: number, values?: readonly Value[]) {
+  constructor(
+    readonly editor: Editor,
+    readonly nest: Nest,
+    readonly loop: Loop,
+    from: number,
+    values?: readonly Value[],
+  ) {
     this.phis = nest.phisOf(loop.header);
     this.values = values ?? this.phis.map((phi) => incomingFrom(phi, loop.preheader));
     this.last = from;
@@ -63,7 +69,12 @@ export class Repetition {
 }
 
 /** A header for a new loop like this one, which is entered from `preheader` with the same first values. */
-export function newHeader(editor: Editor, nest: Nest, loop: Loop, preheader: number): { block: number; values: Value[] } {
+export function newHeader(
+  editor: Editor,
+  nest: Nest,
+  loop: Loop,
+  preheader: number,
+): { block: number; values: Value[] } {
   const block = editor.newBlock();
   const phis = nest.phisOf(loop.header).map((phi) =>
     withIncoming(editor.copy(phi, new Map()), [incomingFrom(phi, loop.preheader)], [preheader])

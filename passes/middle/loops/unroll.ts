@@ -62,8 +62,11 @@ function planFor(nest: Nest, loop: Loop): Plan | undefined {
 
   const count = loop.exiting[0] === loop.latch ? backEdgesOf(new Evolution(nest, loop)) : undefined;
   const known = count && constantBackEdges(count);
-  if (known !== undefined && (known + 1n) % BigInt(factor) === 0n) return { loop, factor, isInPlace: true, keepsTests: false };
-  const canGroup = count !== undefined && !forbidsRemainder && (factor & factor - 1) === 0 && factor < 2 ** (count.distance.bits - 1) &&
+  if (known !== undefined && (known + 1n) % BigInt(factor) === 0n) {
+    return { loop, factor, isInPlace: true, keepsTests: false };
+  }
+  const canGroup = count !== undefined && !forbidsRemainder && (factor & factor - 1) === 0 &&
+    factor < 2 ** (count.distance.bits - 1) &&
     (known === undefined || known > 2 * factor);
   return canGroup || isAsked ? { loop, factor, isInPlace: !canGroup, keepsTests: !canGroup } : undefined;
 }

@@ -37,7 +37,9 @@ function assume(editor: Editor, blocks: Iterable<number>, condition: Value, hold
   const truth = truthOf(condition.type, holds);
   for (const block of blocks) {
     editor.blocks[block].instructions = editor.blocks[block].instructions.map((each) =>
-      each.operands.includes(condition) ? redraft(each, each.operands.map((operand) => operand === condition ? truth : operand)) : each
+      each.operands.includes(condition)
+        ? redraft(each, each.operands.map((operand) => operand === condition ? truth : operand))
+        : each
     );
     foldBlock(editor, block);
   }

@@ -63,7 +63,9 @@ class Widener {
       for (const each of this.nest.instructionsOf(block)) if (each.opcode === "icmp") this.#widenComparison(each);
     }
     for (const block of this.#editor.blocks) {
-      block.instructions = block.instructions.flatMap((each) => [...this.#added.get(each) ?? [], this.#changed.get(each) ?? each]);
+      block.instructions = block.instructions.flatMap((
+        each,
+      ) => [...this.#added.get(each) ?? [], this.#changed.get(each) ?? each]);
     }
     return this.#editor.finish();
   }
@@ -71,8 +73,11 @@ class Widener {
   #widenUse(user: Instruction): void {
     const { opcode, operands } = user;
     if ((opcode === "sext" || opcode === "zext") && user.type === this.#type) {
-      const either = (): boolean => opcode === "zext" && (user.flags & Flag.nneg) !== 0 || isNonNegative(this.nest, operands[0], user);
-      const isSigned = [true, false].find((sign) => this.#isCounted(operands[0], sign) && (sign === (opcode === "sext") || either()));
+      const either = (): boolean =>
+        opcode === "zext" && (user.flags & Flag.nneg) !== 0 || isNonNegative(this.nest, operands[0], user);
+      const isSigned = [true, false].find((sign) =>
+        this.#isCounted(operands[0], sign) && (sign === (opcode === "sext") || either())
+      );
       if (isSigned !== undefined) this.#editor.replace(user.result!, this.#twinOf(operands[0], isSigned));
     } else if (opcode === "getelementptr" && operands.some((index) => this.#isCounted(index, true))) {
       const wide = operands.map((index) => this.#isCounted(index, true) ? this.#twinOf(index, true) : index);
@@ -88,7 +93,8 @@ class Widener {
     const definition = this.nest.definitionOf(value);
     const isCounted = definition !== undefined && depth < MOST_DEPTH &&
       (definition.opcode === "phi" ? this.#isCounter(definition, isSigned) : isArithmetic(definition) &&
-        definition.operands.some((operand) => this.#isCounted(operand, isSigned, depth + 1)) && this.#cannotWrap(definition, isSigned));
+        definition.operands.some((operand) => this.#isCounted(operand, isSigned, depth + 1)) &&
+        this.#cannotWrap(definition, isSigned));
     known.set(value, isCounted);
     return isCounted;
   }
@@ -129,10 +135,15 @@ class Widener {
     this.#unfilled.push([narrow, isSigned, operands]);
     this.#twins[+isSigned].set(value, twin.result!);
     if (!this.#twins[+!isSigned].has(value)) {
-      const place = narrow.opcode !== "phi" ? narrow : this.nest.instructionsOf(this.nest.homeOf(value)).find(({ opcode }) => opcode !== "phi")!;
+      const place = narrow.opcode !== "phi"
+        ? narrow
+        : this.nest.instructionsOf(this.nest.homeOf(value)).find(({ opcode }) => opcode !== "phi")!;
       const list: Instruction[] = [];
       const flags = isSigned ? Flag.nsw : Flag.nuw;
-      editor.replace(value as Local, editor.compute(list, "trunc", value.type, [twin.result!], narrow.position, { flags }));
+      editor.replace(
+        value as Local,
+        editor.compute(list, "trunc", value.type, [twin.result!], narrow.position, { flags }),
+      );
       if (narrow.opcode === "phi") this.#listBefore(place).unshift(list[0]);
       else this.#listBefore(place).push(list[0]);
     }
@@ -143,7 +154,7 @@ class Widener {
     narrow.operands.forEach((operand, i) => {
       if (narrow.opcode === "phi") {
         const from = narrow.blocks[i];
-        return operands.push(this.#wide(operand, isSigned, from, this.nest.instructionsOf(from).at(-1)!));
+        return void operands.push(this.#wide(operand, isSigned, from, this.nest.instructionsOf(from).at(-1)!));
       }
       // Without a flag, it is the signed constant that is known not to make it wrap.
       const isSignedHere = isSigned || i === 1 && narrow.opcode !== "or" && !isFlagged(narrow, isSigned);
@@ -152,7 +163,9 @@ class Widener {
   }
 
   #wide(value: Value, isSigned: boolean, block: number, user: Instruction): Value {
-    return this.#isCounted(value, isSigned) ? this.#twinOf(value, isSigned) : this.#extended(value, isSigned, block, user);
+    return this.#isCounted(value, isSigned)
+      ? this.#twinOf(value, isSigned)
+      : this.#extended(value, isSigned, block, user);
   }
 
   /** Extends the value outside of all the loops around the user that do not change it. */

@@ -26,7 +26,9 @@ function shapeOf(dice) {
     number,
     first: dice.oneIn(2) ? number() : undefined,
     limit: dice.oneIn(2) ? number() : undefined,
-    relation: dice.oneIn(8) ? dice.pick(Object.keys(CONDITIONS)) : dice.pick(step > 0 ? ["ne", "lt", "le"] : ["ne", "gt", "ge"]),
+    relation: dice.oneIn(8)
+      ? dice.pick(Object.keys(CONDITIONS))
+      : dice.pick(step > 0 ? ["ne", "lt", "le"] : ["ne", "gt", "ge"]),
     isSigned: dice.oneIn(2),
     flag: dice.pick(["", "nsw", "nsw", step > 0 ? "nuw" : ""]),
     tests: dice.pick(["top", "top", "next", "old"]),
@@ -51,7 +53,9 @@ function testOf(dice, { bits, relation, isSigned, limit }, value, stay) {
   if (isMirrored) name = MIRRORS[name];
   const sides = [value, limit === undefined ? "%limit" : BigInt.asIntN(bits, limit)];
   const targets = [`label %${stay}`, "label %exit"];
-  return `%c = icmp ${["eq", "ne"].includes(name) ? "" : isSigned ? "s" : "u"}${name} i${bits} ${(isMirrored ? sides.reverse() : sides).join(", ")}
+  return `%c = icmp ${["eq", "ne"].includes(name) ? "" : isSigned ? "s" : "u"}${name} i${bits} ${
+    (isMirrored ? sides.reverse() : sides).join(", ")
+  }
   br i1 %c, ${(isInverted ? targets.reverse() : targets).join(", ")}`;
 }
 

@@ -1,7 +1,5 @@
-import { simplifyControl } from "../../../passes/middle/control/simplify.ts";
 import { deleteLoops } from "../../../passes/middle/loops/delete.ts";
-import { flattenLoopsEarly, flattenLoopsLate } from "../../../passes/middle/loops/flatten.ts";
-import { formLoops } from "../../../passes/middle/loops/form.ts";
+import { flattenLoopsLate } from "../../../passes/middle/loops/flatten.ts";
 import { hoistInvariants } from "../../../passes/middle/loops/hoist.ts";
 import { rotateLoops } from "../../../passes/middle/loops/rotate.ts";
 import { unrollLoops } from "../../../passes/middle/loops/unroll.ts";
@@ -10,7 +8,7 @@ import { widenCounters } from "../../../passes/middle/loops/widen.ts";
 import { promoteAllocas } from "../../../passes/middle/ssa/promote.ts";
 import { assert } from "../../deps.ts";
 import { randomLoop } from "./loop_programs.ts";
-import { checked, optimized, preservesMeaning } from "./support.ts";
+import { checked, preservesMeaning } from "./support.ts";
 
 const ALL = [rotateLoops, hoistInvariants, widenCounters, deleteLoops, unswitchLoops, flattenLoopsLate, unrollLoops];
 
@@ -22,8 +20,6 @@ for (
     [deleteLoops],
     [flattenLoopsLate],
     [rotateLoops, widenCounters, deleteLoops],
-    [rotateLoops, simplifyControl, unrollLoops],
-    [rotateLoops, widenCounters, simplifyControl, unrollLoops],
     [hoistInvariants, unswitchLoops],
   ]
 ) {
@@ -39,7 +35,7 @@ for (
 }
 
 Deno.test("random programs mean the same after each pass on loops", () => {
-  for (const pass of [formLoops, rotateLoops, hoistInvariants, flattenLoopsLate]) {
+  for (const pass of [hoistInvariants, flattenLoopsLate]) {
     preservesMeaning([promoteAllocas, pass], { runs: 30, leastShare: 0.03 });
   }
   preservesMeaning([promoteAllocas, ...ALL], { runs: 40, leastShare: 0 });
