@@ -36,7 +36,7 @@ export function rule(name: string, match: Term, options: Omit<Rule, "name" | "ma
 }
 
 export interface RuleContext extends UseCounts {
-  readonly b: DagBuilder;
+  readonly b: Pick<DagBuilder, "node" | "constant">;
   /** A rule leaves its name here once its result is built. */
   lastRule?: string;
   /** Whether such a node may be made. `from` is its first operand's type. */

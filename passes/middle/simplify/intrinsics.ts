@@ -1,13 +1,20 @@
 /**
- * Recognizes calls to the intrinsics that the simplifier understands.
+ * Recognizes calls to the intrinsics that the simplifier understands, and makes calls to intrinsics.
  *
  * @module
  */
 
 import { Op } from "../../../core/dag/op.ts";
-import type { Call } from "../../../core/ir/instruction.ts";
-import type { GlobalFunction } from "../../../core/ir/module.ts";
+import { type Draft, draftConstant, draftGlobal } from "../../../core/ir/drafts.ts";
+import type { Call, Instruction } from "../../../core/ir/instruction.ts";
+import { type GlobalFunction, NO_ATTRIBUTES } from "../../../core/ir/module.ts";
+import { NO_FUNCTION_ATTRIBUTES } from "../../../core/ir/signatures.ts";
+import { type FunctionType, functionType, type IntegerType, pointerType, type Type } from "../../../core/ir/type.ts";
+import type { GlobalAddress, Value } from "../../../core/ir/value.ts";
+import { NO_POSITION } from "../../../core/support/refusal.ts";
 import { matchesSignature } from "../../lower/build/intrinsics/intrinsic.ts";
+import { stemOf } from "../calls/intrinsics.ts";
+import type { Editor } from "../editor.ts";
 
 export interface KnownIntrinsic {
   /** Without `llvm.` and the types. */
@@ -65,11 +72,10 @@ const INTRINSICS: Readonly<Record<string, Readonly<Record<string, Op | undefined
   "i1 ...": { "is.constant": undefined },
 };
 
-const TYPE_SUFFIXES = /\.(v\d+)?([ifp]\d|bf16).*/;
 const known = new WeakMap<GlobalFunction, KnownIntrinsic | null>();
 
 function identify(callee: GlobalFunction): KnownIntrinsic | null {
-  const name = callee.name.slice("llvm.".length).replace(TYPE_SUFFIXES, "");
+  const name = stemOf(callee);
   const entry = Object.entries(INTRINSICS).find(([, names]) => Object.hasOwn(names, name));
   return entry && matchesSignature(entry[0], callee.signature.type) ? { name, op: entry[1][name] } : null;
 }
@@ -94,3 +100,53 @@ export const CHECKED_OPS: ReadonlyMap<Op, Op> = new Map([
   [Op.smulOverflow, Op.mul],
   [Op.umulOverflow, Op.mul],
 ]);
+
+const declarations = new WeakMap<FunctionType, Map<string, GlobalAddress>>();
+
+/** How an intrinsic's name spells a number's type, or a vector's. */
+export function suffixOf(type: Type): string {
+  if (type.kind === "vector") return `v${type.length}${suffixOf(type.element)}`;
+  return type.kind === "float" ? type.format.name : `i${(type as IntegerType).bits}`;
+}
+
+/** A declaration that is in no module, since no object ever names an intrinsic. `name` is the whole name. */
+export function declareIntrinsic(name: string, type: FunctionType): GlobalAddress {
+  if (!declarations.has(type)) declarations.set(type, new Map());
+  const ofType = declarations.get(type)!;
+  if (!ofType.has(name)) {
+    const global = draftGlobal(name, -1, 0, NO_POSITION) as Draft<GlobalFunction>;
+    global.kind = "function";
+    global.isDeclaration = true;
+    global.isIntrinsic = true;
+    global.signature = {
+      type,
+      convention: "ccc",
+      result: NO_ATTRIBUTES,
+      parameters: type.parameters.map(() => NO_ATTRIBUTES),
+      attributes: NO_FUNCTION_ATTRIBUTES,
+      isCold: false,
+      returnsTwice: false,
+      isUnmergeable: false,
+    };
+    const address = draftConstant<GlobalAddress>("global", pointerType());
+    address.global = global;
+    ofType.set(name, address);
+  }
+  return ofType.get(name)!;
+}
+
+/** A new call, in no block yet, to an intrinsic that is overloaded on its first operand's type. */
+export function callIntrinsic(
+  editor: Editor,
+  stem: string,
+  type: Type,
+  operands: readonly Value[],
+  at: Instruction["position"],
+): Draft<Call> {
+  const name = `llvm.${stem}.${suffixOf(operands[0].type)}`;
+  const callee = declareIntrinsic(name, functionType(type, operands.map((operand) => operand.type)));
+  const call = editor.make<Call>("call", type, [callee, ...operands], at);
+  call.signature = (callee.global as GlobalFunction).signature;
+  call.tail = "none";
+  return call;
+}
