@@ -33,7 +33,7 @@ const FLAGS: Readonly<Record<string, FlagDescription>> = {
   "o": { value: "FILE", help: "Where to write; - is standard output (default: in.s or in.o for in.ll)" },
   "run": { help: "Run the program's main; what follows the file's name is its arguments" },
   "dlopen": { value: "LIBRARY", help: "With -run, also find symbols in this shared library" },
-  "O": { value: "0|1|2|3", help: "0 compiles quickly; 1, 2 (the default) and 3 optimize alike" },
+  "O": { value: "0|1|2|3", help: "0 compiles quickly; 1 and 2 (the default) are as in llc; 3 also optimizes the IR" },
   "j": { value: "N", help: "How many threads compile (default: as many as the cores and the input's size repay)" },
   "server": {
     value: "on|off|cache|status|stop",

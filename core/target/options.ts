@@ -35,7 +35,7 @@ export interface CompileOptions<Type extends FileType = FileType> {
   readonly plugin?: Plugin;
   /** The triple for a module that names none; `x86_64-linux-gnu` by default. The command line passes the host's. */
   readonly defaultTriple?: string;
-  /** 0 takes the fast path. 1, 2 and 3 all optimize alike, and 2 is the default. */
+  /** 0 takes the fast path. 1 and 2, the default, do as `llc` does. 3 first optimizes the IR, as `opt` would. */
   readonly optLevel?: 0 | 1 | 2 | 3;
   /** The processor whose features may be used, unless a function names its own. `native` is this machine's. */
   readonly cpu?: string;
