@@ -8,6 +8,9 @@
  */
 
 import type { Pass } from "./context.ts";
+import { lowerExpectations } from "./control/expectations.ts";
+import { flattenControl, simplifyControl } from "./control/simplify.ts";
+import { threadJumps } from "./control/thread.ts";
 import { deleteLoops } from "./loops/delete.ts";
 import { flattenLoopsEarly, flattenLoopsLate } from "./loops/flatten.ts";
 import { hoistInvariants } from "./loops/hoist.ts";
@@ -26,21 +29,21 @@ export interface Step {
 
 /** Before callees are inlined. */
 export const PREPARING: readonly Step[] = [
-  { name: "prepare", passes: [scalarize] },
+  { name: "prepare", passes: [scalarize, lowerExpectations, simplifyControl] },
 ];
 
 /** After callees are inlined, and before the function is itself. */
 export const SIMPLIFYING: readonly Step[] = [
   { name: "scalarize", passes: [scalarize] },
-  { name: "propagate", passes: [] },
-  { name: "number-values", passes: [] },
+  { name: "propagate", passes: [threadJumps, simplifyControl] },
+  { name: "number-values", passes: [threadJumps, flattenControl] },
   { name: "simplify-loops", passes: [rotateLoops, hoistInvariants, widenCounters, deleteLoops, flattenLoopsEarly] },
-  { name: "simplify", passes: [] },
+  { name: "simplify", passes: [flattenControl] },
 ];
 
 /** For a function that is emitted. */
 export const FINISHING: readonly Step[] = [
   { name: "vectorize", passes: [unswitchLoops] },
   { name: "unroll", passes: [flattenLoopsLate, unrollLoops] },
-  { name: "polish", passes: [] },
+  { name: "polish", passes: [simplifyControl] },
 ];
