@@ -15,7 +15,9 @@ interface TypeLayout {
   readonly offsets: readonly number[];
 }
 
-const DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128";
+const DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-a:0:64";
+/** A variable that is larger than this gets at least this alignment, unless it states one. */
+const LARGE_VARIABLE = 16;
 
 export class DataLayout {
   readonly littleEndian: boolean;
@@ -23,6 +25,8 @@ export class DataLayout {
   readonly allocaSpace: number;
   /** Byte alignments, by specification name: `i64`, `f80`, `v128`, `p0`. */
   readonly #aligns = new Map<string, number>();
+  /** The preferred ones, likewise. That of structs is named `a`. */
+  readonly #preferred = new Map<string, number>();
   readonly #pointers: ValueType[] = [];
   /** By type id, filled on demand. */
   readonly #valueAligns: number[] = [];
@@ -32,17 +36,23 @@ export class DataLayout {
     const specifications = `${DEFAULTS}-${text}`.split("-");
     this.littleEndian = !specifications.includes("E");
     this.allocaSpace = Number(/(?:^|-)A(\d{1,7})/.exec(text)?.[1] ?? 0);
+    this.#prefer("a", Number(specifications.findLast((each) => each[0] === "a")!.split(":").at(-1)));
     for (const specification of specifications.filter((each) => /^[pifv]/.test(each))) {
       const [name, ...fields] = specification.split(":");
       const isPointer = name[0] === "p";
-      const [bits, align] = (isPointer ? fields : [name.slice(1), ...fields]).map(Number);
+      const [bits, align, preferred = align] = (isPointer ? fields : [name.slice(1), ...fields]).map(Number);
       const space = Number(name.slice(1));
       if (!(bits > 0 && bits <= 1 << 16 && align >= 8 && align === nextPowerOfTwo(align) && space >= 0)) {
         refuse(`Cannot read the data layout: "${specification}" is malformed`, position);
       }
       if (isPointer) this.#pointers[space] = integer(bits);
       this.#aligns.set(isPointer ? `p${space}` : name, align / 8);
+      this.#prefer(isPointer ? `p${space}` : name, preferred);
     }
+  }
+
+  #prefer(name: string, bits: number): void {
+    this.#preferred.set(name, bits >= 8 && bits <= 1 << 16 ? nextPowerOfTwo(bits >> 3) : 1);
   }
 
   /** The integer that stands for a pointer. */
@@ -75,22 +85,28 @@ export class DataLayout {
     return this.#shape(type).align;
   }
 
+  /**
+   * The alignment of a variable that states none. LLVM's optimizer knows what `llc` gives to a definition, and marks
+   * accesses as that well aligned.
+   */
+  alignOfVariable(type: Type, isDefinition: boolean): number {
+    if (!isDefinition) return this.alignOf(type);
+    return Math.max(this.alignOf(type), this.#preferredFor(type), this.sizeOf(type) > LARGE_VARIABLE ? LARGE_VARIABLE : 1);
+  }
+
+  #preferredFor(type: Type): number {
+    while (type.kind === "array") type = type.element;
+    if (type.kind === "struct") return this.#preferred.get("a")!;
+    if (type.kind === "pointer") return this.#preferred.get(`p${type.addressSpace}`) ?? this.#preferred.get("p0")!;
+    return alignAmong(this.#preferred, this.valueType(type));
+  }
+
   fieldOffsets(type: StructType): readonly number[] {
     return this.#shape(type).offsets;
   }
 
   alignOfValue(type: ValueType): number {
-    return this.#valueAligns[type.id] ??= this.#findAlign(type);
-  }
-
-  #findAlign(type: ValueType): number {
-    const natural = nextPowerOfTwo(storeBytes(type));
-    if (type.lanes) return this.#aligns.get(`v${totalBits(type)}`) ?? natural;
-    if (type.kind === "float") return this.#aligns.get(`f${type.bits}`) ?? natural;
-    // An unlisted integer goes with the next wider one, or else with the widest.
-    const listed = [...this.#aligns.keys()].filter((name) => name[0] === "i").map((name) => Number(name.slice(1)));
-    const wider = listed.filter((bits) => bits >= type.bits);
-    return this.#aligns.get(`i${wider.length ? Math.min(...wider) : Math.max(...listed)}`)!;
+    return this.#valueAligns[type.id] ??= alignAmong(this.#aligns, type);
   }
 
   #shape(type: Type): TypeLayout {
@@ -125,3 +141,14 @@ export class DataLayout {
     return { size: alignUp(storeBytes(value), align), align, offsets: [] };
   }
 }
+
+  function alignAmong(aligns: ReadonlyMap<string, number>, type: ValueType): number {
+    const natural = nextPowerOfTwo(storeBytes(type));
+    if (type.lanes) return aligns.get(`v${totalBits(type)}`) ?? natural;
+    if (type.kind === "float") return aligns.get(`f${type.bits}`) ?? natural;
+    // An unlisted integer goes with the next wider one, or else with the widest.
+    const listed = [...aligns.keys()].filter((name) => name[0] === "i").map((name) => Number(name.slice(1)));
+    const wider = listed.filter((bits) => bits >= type.bits);
+    return aligns.get(`i${wider.length ? Math.min(...wider) : Math.max(...listed)}`)!;
+  }
+

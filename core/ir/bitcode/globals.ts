@@ -125,7 +125,7 @@ function finishVariable(tables: ModuleTables, field: Fields, variable: Draft<Glo
   if (!variable.isDeclaration) {
     variable.initializer = values.typedConstantAt(field("initializer") - 1, variable.valueType);
   }
-  variable.align ||= layout.alignOf(variable.valueType);
+  variable.align ||= layout.alignOfVariable(variable.valueType, !variable.isDeclaration);
   variable.codeModel = optionalAt(CODE_MODELS, field("codeModel"), "code model");
 }
 

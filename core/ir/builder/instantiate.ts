@@ -59,7 +59,7 @@ class Copier implements SignatureTables {
   global(original: Global, position: Position): Global {
     const copy: Draft<Global> = { ...original, position };
     if (copy.kind === "variable") {
-      copy.align ||= this.layout.alignOf(copy.valueType);
+      copy.align ||= this.layout.alignOfVariable(copy.valueType, !copy.isDeclaration);
       copy.initializer &&= this.#constant(copy.initializer);
     } else if (copy.kind === "function") {
       const { readBody } = original as GlobalFunction;

@@ -119,7 +119,7 @@ function readVariable(reader: Reader, common: Common, kind: "global" | "constant
   readProperties(reader, common);
   const attributes = readFunctionAttributes(reader);
   checkVariableAttributes(attributes, common.position);
-  common.align ||= reader.layout.alignOf(valueType);
+  common.align ||= reader.layout.alignOfVariable(valueType, !common.isDeclaration);
   const variable = common as Draft<GlobalVariable>;
   variable.kind = "variable";
   variable.valueType = valueType;

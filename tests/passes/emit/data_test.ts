@@ -23,3 +23,19 @@ everyMachineTest("long strings, large tables and many variables keep their conte
     }`;
   assert.equal(await machine.run(ir, { c }), String(1 + 1025 + 700 + 600));
 });
+
+everyMachineTest("a variable that states no alignment gets what LLVM's optimizer takes it to have", async (machine) => {
+  const ir = `
+    @a = global i8 1
+    @table = global [5 x i32] [i32 1, i32 2, i32 3, i32 4, i32 5]
+    @b = global i8 1
+    @pair = global {i8, i8} {i8 1, i8 2}
+    @c = global i8 1, align 16
+    @stated = global [5 x i32] [i32 1, i32 2, i32 3, i32 4, i32 5], align 4`;
+  const c = `
+    #include <stdio.h>
+    extern char table[], pair[], c[], stated[];
+    char *volatile places[] = {table, pair, c, stated};
+    int main(void) { printf("%ld %ld %d", (long)places[0] % 16, (long)places[1] % 2, (int)(places[3] - places[2])); }`;
+  assert.equal(await machine.run(ir, { c }), "0 0 4");
+});
