@@ -13,6 +13,7 @@ import { alignUp } from "../../../core/support/bits.ts";
 import { callRuntime } from "../../../core/target/runtime_call.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { widestInteger } from "../../legalize/actions.ts";
+import { widestMove } from "../build/intrinsics/blocks.ts";
 import { membersOf } from "../build/members.ts";
 
 const INLINE_COPY_WORDS = 12;
@@ -87,9 +88,11 @@ export function copyBytes(
   if (bytes > word * INLINE_COPY_WORDS) {
     return void callRuntime(b, lowering, "memcpy", [copy, source, b.constant(lowering.pointer, bytes)], []);
   }
-  for (let done = 0, step = word; done < bytes; done += step) {
-    while (done + step > bytes) step /= 2;
-    const piece = b.load(integer(step * 8), b.offset(source, done), plainAccess(Math.min(step, sourceAlign)));
+  // The callee may read the copy in vectors, and a load that spans two stores must wait until both have retired.
+  const widest = lowering.target.legality.needsAlignment ? integer(word * 8) : widestMove(lowering);
+  for (let done = 0, step = storeBytes(widest); done < bytes; done += step) {
+    while (done + step > bytes || step > word && step < storeBytes(widest)) step /= 2;
+    const piece = b.load(step > word ? widest : integer(step * 8), b.offset(source, done), plainAccess(Math.min(step, sourceAlign)));
     b.store(piece, b.offset(copy, done), plainAccess(Math.min(step, copyAlign)));
   }
 }
