@@ -58,7 +58,9 @@ import { type Inspector, orHalt, phasesOf } from "./phase.ts";
 
 function reuse(code: Code, lowering: NativeLowering): Code {
   const { addAddressRemats, delaySteps, machineCse } = OPTIMIZING_PATH.get();
-  const reused = addAddressRemats(delaySteps(machineCse(code, lowering), lowering));
+  const { afterReuse = identity } = lowering.target.machine;
+  const merged = optimizes(lowering) ? afterReuse(machineCse(code, lowering)) : code;
+  const reused = addAddressRemats(delaySteps(merged, lowering));
   return favorsSize(lowering) ? SMALL_CODE.get().withEvenFrequencies(reused, lowering) : reused;
 }
 

@@ -13,6 +13,7 @@ export { machineCse } from "./machine/machine_cse.ts";
 export { combine, simplifierFor } from "./optimize/combine/combine.ts";
 export { combineStores } from "./optimize/combine/memory/stores.ts";
 export { ifConvert } from "./optimize/if_convert/if_convert.ts";
+export { selectsToBranches } from "./optimize/if_convert/to_branches.ts";
 export { reduceStrength } from "./optimize/induction/reduce_strength.ts";
 export { mem2reg } from "./optimize/mem2reg/mem2reg.ts";
 export { inferSpaces } from "./optimize/spaces/infer_spaces.ts";

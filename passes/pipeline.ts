@@ -101,7 +101,8 @@ function throughDag(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
     dagPhase("build", (body) => run.buildDag(body, flow, lowering, early()), DAG),
     dagPhase("promote", (dag) => {
       const simplify = early();
-      return run.ifConvert(callsReturnTwice(body) ? dag : run.mem2reg(dag, lowering, simplify), lowering, simplify);
+      const promoted = callsReturnTwice(body) ? dag : run.mem2reg(dag, lowering, simplify);
+      return run.selectsToBranches(run.ifConvert(promoted, lowering, simplify), body, lowering);
     }, DAG),
     dagPhase("infer-spaces", (dag) => run.inferSpaces(dag, lowering, early()), DAG),
     dagPhase("reduce-strength", (dag) => run.reduceStrength(dag, lowering, early()), DAG),

@@ -91,7 +91,11 @@ export class DataLayout {
    */
   alignOfVariable(type: Type, isDefinition: boolean): number {
     if (!isDefinition) return this.alignOf(type);
-    return Math.max(this.alignOf(type), this.#preferredFor(type), this.sizeOf(type) > LARGE_VARIABLE ? LARGE_VARIABLE : 1);
+    return Math.max(
+      this.alignOf(type),
+      this.#preferredFor(type),
+      this.sizeOf(type) > LARGE_VARIABLE ? LARGE_VARIABLE : 1,
+    );
   }
 
   #preferredFor(type: Type): number {
@@ -142,13 +146,12 @@ export class DataLayout {
   }
 }
 
-  function alignAmong(aligns: ReadonlyMap<string, number>, type: ValueType): number {
-    const natural = nextPowerOfTwo(storeBytes(type));
-    if (type.lanes) return aligns.get(`v${totalBits(type)}`) ?? natural;
-    if (type.kind === "float") return aligns.get(`f${type.bits}`) ?? natural;
-    // An unlisted integer goes with the next wider one, or else with the widest.
-    const listed = [...aligns.keys()].filter((name) => name[0] === "i").map((name) => Number(name.slice(1)));
-    const wider = listed.filter((bits) => bits >= type.bits);
-    return aligns.get(`i${wider.length ? Math.min(...wider) : Math.max(...listed)}`)!;
-  }
-
+function alignAmong(aligns: ReadonlyMap<string, number>, type: ValueType): number {
+  const natural = nextPowerOfTwo(storeBytes(type));
+  if (type.lanes) return aligns.get(`v${totalBits(type)}`) ?? natural;
+  if (type.kind === "float") return aligns.get(`f${type.bits}`) ?? natural;
+  // An unlisted integer goes with the next wider one, or else with the widest.
+  const listed = [...aligns.keys()].filter((name) => name[0] === "i").map((name) => Number(name.slice(1)));
+  const wider = listed.filter((bits) => bits >= type.bits);
+  return aligns.get(`i${wider.length ? Math.min(...wider) : Math.max(...listed)}`)!;
+}

@@ -96,13 +96,13 @@ export const REQUESTS = {
   },
   /** Metadata on an instruction or a global. */
   attachment: {
-    honoured: "dbg, invariant.load, prof",
+    honoured: "dbg, invariant.load, prof, unpredictable",
     byFormat: "associated, exclude, func_sanitize",
     informative: `DIAssignID, alias.scope, align, alloc_token, annotation, callback, callee_type, callees, callsite,
       captures, coro.outside.frame, dereferenceable, dereferenceable_or_null, fpmath, heapallocsite, invariant.group,
       irr_loop, llvm.access.group, llvm.loop, llvm.mem.parallel_loop_access, llvm.preserve.access.index, make.implicit,
       memprof, mmra, noalias, noalias.addrspace, nofree, nonnull, nontemporal, nosanitize, noundef, range,
-      section_prefix, srcloc, tbaa, tbaa.struct, type, unpredictable, vcall_visibility`,
+      section_prefix, srcloc, tbaa, tbaa.struct, type, vcall_visibility`,
     refused: "absolute_symbol, implicit.ref, kcfi_type, pcsections",
   },
   /** A variable that the module defines. */

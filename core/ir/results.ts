@@ -92,6 +92,14 @@ export function markInvariant(instruction: Draft<Instruction>): void {
   instruction.access = internAccess({ ...instruction.access, invariant: true });
 }
 
+/** For a select's `branch_weights`. `!unpredictable` counts as even ones, and overrules any others. */
+export function weighSelect(select: Draft<Instruction>, weights: readonly number[]): void {
+  if (select.opcode !== "select" || weights.length !== 2) return;
+  if (select.indices.length === 0 || weights[0] === weights[1]) select.indices = weights;
+}
+
+export const EVEN_WEIGHTS: readonly number[] = [1, 1];
+
 /** For `branch_weights`, which count only if there is one for each target. */
 export function setWeights(branch: Draft<Terminator | Call>, weights: readonly number[]): void {
   if (branch.opcode === "invoke" || branch.opcode === "callbr" || weights.length < 2) return;

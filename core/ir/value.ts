@@ -153,7 +153,10 @@ export interface Operation {
   /** In the order of the text. A shuffle has its two vectors here. */
   readonly operands: readonly Value[];
   readonly flags: Flags;
-  /** A comparison's `Condition`, a shuffle's mask (-1 for any lane), or the path to an aggregate's member. */
+  /**
+   * A comparison's `Condition`, a shuffle's mask (-1 for any lane), or the path to an aggregate's member. A select may
+   * have its two values' weights, which are equal if it is `!unpredictable`.
+   */
   readonly indices: readonly number[];
   /** The type that `getelementptr` steps through. */
   readonly sourceType: Type | undefined;

@@ -110,7 +110,7 @@ export interface Traits {
   readonly popsBytes?: number;
   /** It is a call by a convention that may destroy the frame pointer or the base pointer. */
   readonly mayLosePointers?: boolean;
-  /** It may be copied with the tail of its block, although it has labels. */
+  /** It may be copied with the tail of its block, although it has labels or jumps through a table. */
   readonly isDuplicable?: boolean;
   /** It moves the stack pointer or reads the frame's address, so the function needs a frame pointer. */
   readonly needsFramePointer?: boolean;

@@ -201,6 +201,8 @@ export interface Machine {
   readonly shortener?: () => (block: MachineBlock, lowering: Lowering) => MachineBlock;
   /** For a function that is `minsize`. Without it, repeated instructions stay where they are. */
   readonly outlining?: Outlining;
+  /** Improves optimized code after machine CSE, while it is still in SSA form. */
+  readonly afterReuse?: (code: Code) => Code;
   /** A last look at a whole function, once it has its frame. `scheduled` is the function before allocation. */
   readonly afterFrame?: (code: Code, scheduled: Code) => Code;
   /** The same, once its blocks are in order. It may add instructions only on a machine whose branches are not relaxed. */

@@ -310,6 +310,8 @@ export interface Target {
     lowering: Lowering,
     schedule: Scheduler,
   ) => E.Either<Halt, FunctionOutput> | undefined;
+  /** Set if a branch that goes as predicted costs less than a select. Some selects then become branches. */
+  readonly predictsBranches?: boolean;
   /** A first look at a whole function, while its vectors are still as the program wrote them. */
   readonly beforeLegalizing?: (dag: Dag, lowering: Lowering) => Dag;
   readonly selection: PatternSet;

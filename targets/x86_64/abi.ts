@@ -119,7 +119,11 @@ export function systemV(has: Has, standIns: readonly Register[] = X87_RESULTS): 
       const transfer = (text: string, specs: readonly OperandSpec[], more: Traits): Form =>
         encoded(x87.form(pops, specs, { ...traits, ...more, writesFlags: true }, [text, ...landing]));
       // A tail call to a symbol counts as using the stack too, so its caller keeps nothing in the red zone.
-      if (direct) return transfer(`${tail ? "jmp" : "call"} {${callee}:callee}`, operands, { usesStack: true });
+      if (direct && tail) {
+        const jumpsToSymbol = pops.length === 0;
+        return transfer(`jmp {${callee}:callee}`, operands, { usesStack: true, ...x86Traits({ jumpsToSymbol }) });
+      }
+      if (direct) return transfer(`call {${callee}:callee}`, operands, { usesStack: true });
       if (tail) return transfer(`${prefix}jmp *{${callee}}`, operands, {});
       const throughMemory = transfer(`${prefix}call *{${operands.length}}`, [...operands, ...address(GPR)], {
         usesStack: true,

@@ -26,7 +26,8 @@ import { YMM_MOVES } from "./instructions/sse.ts";
 import { vexMoves } from "./instructions/vex.ts";
 import { INTRINSICS } from "./intrinsics.ts";
 import { legality } from "./legality.ts";
-import { peepholeFor } from "./peephole/peephole.ts";
+import { peepholeFor, savesCarries } from "./peephole/peephole.ts";
+import { foldTailCalls } from "./peephole/tail_calls.ts";
 import { clearUpperHalves } from "./peephole/upper_halves.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { dwarfNumber, GPR, YMM } from "./registers.ts";
@@ -38,6 +39,7 @@ import { vectorIntrinsics } from "./vectors/intrinsics.ts";
 
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
 export const SHORTENER = onDemand(() => import("./peephole/shorten.ts"), "rare");
+export const CARRY_CHAINS = onDemand(() => import("./peephole/carry_chains.ts"), "rare");
 export const ENCODER = onDemand(() => import("./encoding/encoding.ts"));
 export const SEGMENTS = onDemand(() => import("./segments.ts"), "rare");
 export const STATE = onDemand(() => import("./state.ts"), "rare");
@@ -108,6 +110,7 @@ export function build(has: Has, forms: IntegerForms): NativeTarget {
     intrinsics: new Map([...INTRINSICS ?? [], ...vectorIntrinsics(has)]),
     hardening: (lowering) => HARDENING.get().hardeningFor(lowering, has),
     format: FORMAT,
+    predictsBranches: true,
     beforeLegalizing: has("fma") ? contractProducts : undefined,
     selection: patterns,
     state: () => STATE.get().stateFor(has),
@@ -115,6 +118,8 @@ export function build(has: Has, forms: IntegerForms): NativeTarget {
     machine: {
       registers: { ...REGISTERS, movesFor: movesFor(has) },
       frame: FRAME.lowering,
+      afterReuse: (code) => savesCarries(code) ? CARRY_CHAINS.get().chainCarries(code, forms) : code,
+      afterPlacing: foldTailCalls,
       afterFrame: has("avx") ? clearUpperHalves : undefined,
       branching: BRANCHING,
       peephole: peepholeFor(forms),

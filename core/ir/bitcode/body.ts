@@ -8,7 +8,7 @@ import type { Position } from "../../support/refusal.ts";
 import type { Draft } from "../drafts.ts";
 import { type BasicBlock, type Body, type Call, endsBlock, type Instruction, type Terminator } from "../instruction.ts";
 import { branchWeightsIn } from "../metadata.ts";
-import { markInvariant, setWeights } from "../results.ts";
+import { EVEN_WEIGHTS, markInvariant, setWeights, weighSelect } from "../results.ts";
 import { type FunctionType, VOID } from "../type.ts";
 import { kindAt } from "./attachments.ts";
 import { type BitBlock, type BitRecord, damaged } from "./bitstream.ts";
@@ -109,7 +109,10 @@ class BodyParts {
       if (isOwn || instruction) reader.notes?.attach(instruction?.position, kind, fields[i + 1]);
       if (instruction === undefined) continue;
       if (kind === "invariant.load") markInvariant(instruction);
-      else if (kind === "prof" && endsBlock(instruction)) {
+      else if (kind === "unpredictable") weighSelect(instruction, EVEN_WEIGHTS);
+      else if (kind === "prof" && instruction.opcode === "select") {
+        weighSelect(instruction, branchWeightsIn(metadata.tupleAt(fields[i + 1])));
+      } else if (kind === "prof" && endsBlock(instruction)) {
         setWeights(instruction as Terminator | Call, branchWeightsIn(metadata.tupleAt(fields[i + 1])));
       }
     }

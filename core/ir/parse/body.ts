@@ -16,7 +16,7 @@ import {
   type Terminator,
   type VaArg,
 } from "../instruction.ts";
-import { markInvariant, setWeights } from "../results.ts";
+import { EVEN_WEIGHTS, markInvariant, setWeights, weighSelect } from "../results.ts";
 import { type Type, VOID } from "../type.ts";
 import type { Local } from "../value.ts";
 import { readCall } from "./calls.ts";
@@ -145,8 +145,8 @@ function readBlock(reader: Reader, scope: Scope, index: number): BasicBlock {
     if (instruction === undefined) continue;
     instructions.push(instruction);
     notes?.precede(position);
+    if (profile !== NO_POSITION) weigh(reader, instruction, profile);
     if (read === undefined || !endsBlock(instruction)) continue;
-    if (profile !== NO_POSITION) weigh(reader, instruction as Terminator | Call, profile);
     return { name, instructions };
   }
 }
@@ -169,14 +169,19 @@ function readAttachments(reader: Reader, instruction: Draft<Instruction> | undef
       const node = skipMetadata(reader);
       if (kind === "prof") profile = node;
       else if (kind === "invariant.load" && instruction) markInvariant(instruction);
+      else if (kind === "unpredictable" && instruction) weighSelect(instruction, EVEN_WEIGHTS);
     }
   }
   return profile;
 }
 
-function weigh(reader: Reader, branch: Terminator | Call, profile: Position): void {
+function weigh(reader: Reader, instruction: Draft<Instruction>, profile: Position): void {
+  const isSelect = instruction.opcode === "select";
+  if (!isSelect && !endsBlock(instruction)) return;
   const resume = reader.start;
-  setWeights(branch, readBranchWeights(reader, profile));
+  const weights = readBranchWeights(reader, profile);
+  if (isSelect) weighSelect(instruction, weights);
+  else setWeights(instruction as Terminator | Call, weights);
   reader.seek(resume);
 }
 

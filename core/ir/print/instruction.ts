@@ -76,15 +76,19 @@ function printRightSide(instruction: Instruction, body: Body): string {
     case "switch":
     case "indirectbr":
     case "resume":
-    case "unreachable": {
-      const weights = instruction.weights?.map((weight) => `, i32 ${weight | 0}`).join("");
-      return printTerminator(instruction, operands(), body) +
-        (weights ? `, !prof !{!"branch_weights"${weights}}` : "") +
+    case "unreachable":
+      return printTerminator(instruction, operands(), body) + printWeights(instruction.weights) +
         (instruction.tag ? `, !llvm.loop ${printLoopHints(instruction.tag)}` : "");
-    }
+    case "select":
+      return printOperation(instruction, body.localName, false) + printWeights(instruction.indices);
     default:
       return printOperation(instruction, body.localName, false);
   }
+}
+
+function printWeights(weights: readonly number[] = []): string {
+  if (weights.length === 0) return "";
+  return `, !prof !{!"branch_weights"${weights.map((weight) => `, i32 ${weight | 0}`).join("")}}`;
 }
 
 function printFunclet(instruction: FuncletPad | Terminator, listed: readonly string[], body: Body): string {

@@ -9,12 +9,16 @@ import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import type { Flags } from "../../../core/dag/flags.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { i1, withElement } from "../../../core/dag/value_type.ts";
+import { ifElse } from "../../../core/dag/structured.ts";
+import { i1, type ValueType, withElement } from "../../../core/dag/value_type.ts";
 import type { Operation } from "../../../core/ir/value.ts";
+import { favorsSize, type Lowering, optimizes } from "../../../core/target/target.ts";
 import { buildAddress } from "./address.ts";
 import { firstMemberAt, membersOf } from "./members.ts";
 import { castPointer, spaceOf } from "./pointers.ts";
 import type { Values } from "./values.ts";
+
+const PREDICTABLE_ODDS = 99;
 
 /** The opcodes that mean just what the `Op` of their name does. */
 const NAMESAKES: ReadonlyMap<string, Op> = new Map(
@@ -39,6 +43,13 @@ export function compare(
 
 export function select(b: DagBuilder, condition: Node, whenTrue: Node, whenFalse: Node): Node {
   return b.node(Op.select, whenTrue.type, [condition, whenTrue, whenFalse]);
+}
+
+/** Whether a select's weights say that it had better be a branch. */
+function isPredictable({ opcode, indices }: Operation, type: ValueType, lowering: Lowering): boolean {
+  if (opcode !== "select" || type.lanes > 0 || type === i1) return false;
+  if (!lowering.target.predictsBranches || !optimizes(lowering) || favorsSize(lowering)) return false;
+  return Math.max(...indices) > PREDICTABLE_ODDS * Math.min(...indices);
 }
 
 /** An operation whose result is a scalar or a vector. */
@@ -72,6 +83,16 @@ export function buildOperation(values: Values, operation: Operation): Node {
     case "shufflevector":
       return b.node(Op.shuffle, type, [values.node(operands[0]), values.nodeOrUndef(operands[1])], 0, indices);
     default: {
+      if (indices.length > 0 && isPredictable(operation, type, values.lowering)) {
+        const [condition, whenTrue, whenFalse] = operands.map((operand) => values.node(operand));
+        return ifElse(
+          b,
+          condition,
+          () => [whenTrue],
+          () => [whenFalse],
+          (indices[0] || 1 / 2) / (indices[1] || 1 / 2),
+        )[0];
+      }
       const first = values.node(operands[0]);
       const nodes = operands.length === 2
         ? [first, values.node(operands[1])]

@@ -92,7 +92,11 @@ export function copyBytes(
   const widest = lowering.target.legality.needsAlignment ? integer(word * 8) : widestMove(lowering);
   for (let done = 0, step = storeBytes(widest); done < bytes; done += step) {
     while (done + step > bytes || step > word && step < storeBytes(widest)) step /= 2;
-    const piece = b.load(step > word ? widest : integer(step * 8), b.offset(source, done), plainAccess(Math.min(step, sourceAlign)));
+    const piece = b.load(
+      step > word ? widest : integer(step * 8),
+      b.offset(source, done),
+      plainAccess(Math.min(step, sourceAlign)),
+    );
     b.store(piece, b.offset(copy, done), plainAccess(Math.min(step, copyAlign)));
   }
 }

@@ -1,35 +1,26 @@
 /**
- * Tail duplication: replaces a jump to a tiny block with a copy of that block. It copies three kinds:
+ * Tail duplication: replaces a jump to a tiny block with a copy of that block. It copies two kinds:
  *
  * - A return.
  * - A test whose branch would mostly be taken next, as the one at the bottom of a loop is.
- * - An interpreter's computed goto, since each copy is predicted better than the one.
  *
  * @module
  */
 
-import { type Instruction, type MachineBlock, withExits } from "../../../core/machine/code.ts";
+import { type MachineBlock, withExits } from "../../../core/machine/code.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { intTable } from "../../../core/support/tables.ts";
-import { controlOf, isDispatcher } from "./exits.ts";
+import { controlOf, isCopyable } from "./exits.ts";
 import { exitCost, JUMP_COST } from "./order.ts";
 
 // The most instructions that a copied block may have, its last included. More would outgrow the jump by too much.
 const LONGEST_RETURN = 3;
 const LONGEST_TEST = 4;
-const LONGEST_DISPATCH = 10;
-/** The most edges that a copied computed goto may have, since each copy has them all. */
-const WIDEST_DISPATCH = 512;
 /** The share of a jump's cost that a copied test must save. */
 const LEAST_SAVING = 0.75;
 /** The share of a test's runs that must come by the jump, for it to be copied there. */
 const LEAST_SHARE = 0.25;
-
-function isCopyable({ form }: Instruction): boolean {
-  if (form.control === "call" || form.isInlineAssembly) return false;
-  return form.isDuplicable || !form.template.definesLabel;
-}
 
 function isTinyReturn(block: MachineBlock): boolean {
   if (controlOf(block) !== "return") return false;
@@ -40,12 +31,6 @@ function isTinyReturn(block: MachineBlock): boolean {
     if (count > LONGEST_RETURN || !isCopyable(instruction)) return false;
   }
   return true;
-}
-
-function isTinyDispatcher(block: MachineBlock, blocks: readonly MachineBlock[]): boolean {
-  const { instructions, edges } = block;
-  return isDispatcher(block, blocks) && instructions.length <= LONGEST_DISPATCH && edges.length <= WIDEST_DISPATCH &&
-    instructions.every(isCopyable);
 }
 
 /** Whether to copy a test in place of a jump to it. `afterTest` and `afterJump` are the blocks placed after those. */
@@ -69,15 +54,15 @@ export function copyTails(blocks: MachineBlock[], order: readonly number[]): rea
     const target = block.edges.length === 1 ? block.edges[0].target : next[index];
     if (target !== next[index] && controlOf(block) !== "indirect") {
       const tail = originals[target];
-      const dispatches = isTinyDispatcher(tail, originals);
-      // A jump table may name the original.
-      if (dispatches) isReached[target] = 1;
-      if (dispatches || isTinyReturn(tail) || paysToCopy(tail, next[target], block, next[index])) {
+      if (isTinyReturn(tail) || paysToCopy(tail, next[target], block, next[index])) {
         blocks[index] = withExits(block, block.instructions.concat(tail.instructions), tail.edges);
       }
     }
     const { edges } = blocks[index];
     for (let i = 0; i < edges.length; i++) isReached[edges[i].target] = 1;
   }
-  return order.filter((index) => index === 0 || isReached[index] || blocks[index].label);
+  // A jump table may name a dispatcher that only its copies stand for.
+  return order.filter((index) =>
+    index === 0 || isReached[index] || blocks[index].label || controlOf(blocks[index]) === "indirect"
+  );
 }

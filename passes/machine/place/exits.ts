@@ -15,12 +15,9 @@ export function onlyJumps({ instructions, edges, label, landingPad }: MachineBlo
   return instructions.length === 0 && edges.length === 1 && !label && !landingPad;
 }
 
-/**
- * Whether the block ends in a computed goto with several targets. Front ends send all of a function's computed gotos
- * through one such block.
- */
-export function isDispatcher(block: MachineBlock, blocks: readonly MachineBlock[]): boolean {
-  return controlOf(block) === "indirect" && block.edges.length > 1 && blocks[block.edges[0].target].label !== undefined;
+export function isCopyable({ form }: Instruction): boolean {
+  if (form.control === "call" || form.isInlineAssembly) return false;
+  return form.isDuplicable || !form.template.definesLabel;
 }
 
 export function retarget(edge: MachineEdge, target: number): MachineEdge {

@@ -24,7 +24,7 @@ import {
 } from "../../../core/machine/code.ts";
 import { isUnwindOp } from "../../../core/machine/unwind.ts";
 import { floatTable, listFrom } from "../../../core/support/tables.ts";
-import { controlOf, isDispatcher, onlyJumps } from "./exits.ts";
+import { controlOf, onlyJumps } from "./exits.ts";
 import { hashInstruction, isSameInstruction, mix, type NoteMerge } from "./same_code.ts";
 
 /** How many earlier blocks of one hash are tried. */
@@ -32,15 +32,16 @@ const MOST_CANDIDATES = 12;
 /** How many instructions must go to pay for a jump in the busiest block of its loop depth. */
 const BUSY_JUMP_COST = 40;
 
-/** With `isForSize`, a jump costs only its bytes, however often it runs. */
+/** With `isForSize`, a jump costs only its bytes, however often it runs. Blocks that are `kept` stay whole. */
 export function mergeTails(
   blocks: readonly MachineBlock[],
   isForSize = false,
   noteMerge?: NoteMerge,
+  kept?: ReadonlySet<number>,
 ): readonly MachineBlock[] {
   if (blocks.length < 3) return blocks;
   const merger = new TailMerger(blocks.slice(), isForSize, noteMerge);
-  for (let index = blocks.length - 1; index > 0; index--) merger.merge(index);
+  for (let index = blocks.length - 1; index > 0; index--) if (!kept?.has(index)) merger.merge(index);
   return merger.blocks;
 }
 
@@ -82,9 +83,7 @@ class TailMerger {
       return this.sharePad(index);
     }
     if (control === "indirect" || edges.length === 0 && control !== "call" && control !== "return") return;
-    if (instructions.length === 0 || edges.length === 1 && isDispatcher(blocks[this.destination(edges[0])], blocks)) {
-      return;
-    }
+    if (instructions.length === 0) return;
     let hash = hashInstruction(instructions[instructions.length - 1]);
     for (let i = 0; i < edges.length; i++) hash = mix(hash, this.destination(edges[i]));
     if (control !== undefined && instructions.length > 1 && (edges.length === 0 || control === "branch")) {

@@ -22,6 +22,7 @@ import { NO_POSITION, type Position } from "../../../core/support/refusal.ts";
 import { intTable, listOf } from "../../../core/support/tables.ts";
 import { favorsSize, minimizesSize, type NativeLowering, optimizes } from "../../../core/target/target.ts";
 import { SMALL_CODE } from "../../parts.ts";
+import { copyDispatch, findHandlers } from "./copy_dispatch.ts";
 import { copyTails } from "./copy_tails.ts";
 import { describeFrames } from "./describe_frames.ts";
 import { controlOf, copyInto, retarget } from "./exits.ts";
@@ -78,8 +79,10 @@ function arrange(
   if (!optimizes(lowering) || original.length === 1) {
     return { blocks: original.slice(), order: original.map((_, index) => index) };
   }
-  const blocks = forwardEmptyBlocks(mayMerge ? mergeTails(original, false, noteMerge) : original);
-  return { blocks, order: copyTails(blocks, orderBlocks(blocks)) };
+  const handlers = findHandlers(original);
+  const blocks = forwardEmptyBlocks(mayMerge ? mergeTails(original, false, noteMerge, handlers) : original);
+  const order = orderBlocks(blocks);
+  return { blocks, order: copyTails(blocks, handlers ? copyDispatch(blocks, order, handlers) : order) };
 }
 
 /** Puts blocks in the given order, with no merging or relaxing, for a machine whose branches reach any block. */

@@ -224,6 +224,12 @@ function control(): Variants {
     ["jmp", "j", jump(0xeb, [0xe9])],
     ...CONDITIONS.flatMap((cc): Variants => [
       [`j${Cc[cc]}`, "j", jump(0x70 + cc, [0x0f, 0x80 + cc])],
+      [`j${Cc[cc]}`, "f", (out, { label }) => {
+        out.byte(0x0f);
+        out.byte(0x80 + cc);
+        out.fixup(Fixup.call, label!, -4);
+        out.number(4, 0);
+      }],
       [`set${Cc[cc]}`, "[rm]", alone(MAP_0F | 0x90 + cc, 0)],
     ]),
     ...family({ call: 2, jmp: 4 }, "[rm]", (digit) => alone(0xff, digit)),

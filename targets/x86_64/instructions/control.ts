@@ -16,7 +16,7 @@ export const JCC = form("j{0} {1}", [condition, block], BRANCH);
 /** After a float comparison, where equality takes two flags. */
 export const JUMP_IF_EQUAL = form("jp 1f\nje {0}\n1:", [block], BRANCH);
 export const JUMP_UNLESS_EQUAL = form("jne {0}\njp {0}", [block], BRANCH);
-export const JUMP_INDIRECT = form("jmp *{0}", [use(GPR)], { control: "indirect" });
+export const JUMP_INDIRECT = form("jmp *{0}", [use(GPR)], { control: "indirect", isDuplicable: true });
 export const TABLE_ENTRY = form(
   "leaq {3}(%rip), {1}\nmovslq ({1},{2},4), {0}\naddq {1}, {0}",
   [def(GPR), earlyDef(GPR), use(GPR), table],

@@ -114,12 +114,13 @@ export function extremes(type: ValueType, suffix: string, size = XMM): Pattern[]
 
 /** A choice between floats by a comparison of floats needs no branch. */
 function blends(type: ValueType, suffix: string): Pattern[] {
-  return MASK_PREDICATES.map(([condition, name, exchanged]) => {
+  return MASK_PREDICATES.flatMap(([condition, name, exchanged]) => {
     const mask = emit(binary(`cmp${name}${suffix}`).rr, ...exchanged ? [y, x] : [x, y]);
-    return pattern(
-      typed(type, select(setcc(condition, ofType(type, x), y), z, self)),
-      emit(XOR, emit(AND, mask, emit(XOR, z, self)), self),
-    );
+    const holds = setcc(condition, ofType(type, x), y);
+    return [
+      pattern(typed(type, select(holds, z, constant(0))), emit(AND, mask, z)),
+      pattern(typed(type, select(holds, z, self)), emit(XOR, emit(AND, mask, emit(XOR, z, self)), self)),
+    ];
   });
 }
 

@@ -11,7 +11,7 @@
  * @module
  */
 
-import { type Instruction, makeAt, mentions, type Operand } from "../../../core/machine/code.ts";
+import { type Code, type Instruction, makeAt, mentions, type Operand } from "../../../core/machine/code.ts";
 import type { Form } from "../../../core/machine/form.ts";
 import type { Machine } from "../../../core/machine/machine.ts";
 import { Cc } from "../conditions.ts";
@@ -128,6 +128,20 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
     if (count < code.length) code.length = count;
     return code;
   };
+}
+
+/** Whether some block makes booleans of several sums' carries, as a sum of three words or more does. */
+export function savesCarries({ blocks }: Code): boolean {
+  for (let index = 0; index < blocks.length; index++) {
+    const { instructions } = blocks[index];
+    for (let i = 2, count = 0; i < instructions.length; i++) {
+      if (instructions[i].form !== SETCC || instructions[i].operands[1] !== Cc.b) continue;
+      // A comparison gives no value.
+      if (instructions[i - 1].form.defCount > 0) count++;
+      if (count > 1) return true;
+    }
+  }
+  return false;
 }
 
 function touchesFlags({ readsFlags, writesFlags, clobbers }: Form): boolean {
