@@ -20,6 +20,8 @@ import { unswitchLoops } from "./loops/unswitch.ts";
 import { widenCounters } from "./loops/widen.ts";
 import type { MiddlePhaseName } from "./phase_names.ts";
 import { scalarize } from "./ssa/scalarize.ts";
+import { vectorizeLoops } from "./vectorize/loops.ts";
+import { vectorizeStores } from "./vectorize/slp.ts";
 
 export interface Step {
   readonly name: MiddlePhaseName;
@@ -43,7 +45,7 @@ export const SIMPLIFYING: readonly Step[] = [
 
 /** For a function that is emitted. */
 export const FINISHING: readonly Step[] = [
-  { name: "vectorize", passes: [unswitchLoops] },
+  { name: "vectorize", passes: [unswitchLoops, vectorizeLoops] },
   { name: "unroll", passes: [flattenLoopsLate, unrollLoops] },
-  { name: "polish", passes: [simplifyControl] },
+  { name: "polish", passes: [simplifyControl, vectorizeStores] },
 ];

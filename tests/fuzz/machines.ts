@@ -57,6 +57,7 @@ const ANYWHERE: ProgramFeatures = {
   variadics: true,
   dynamicAllocas: true,
   globals: true,
+  arrayLoops: true,
 };
 
 const HARDENINGS: Record<string, Hardening[] | undefined> = {

@@ -32,6 +32,8 @@ export interface ProgramFeatures {
   readonly addressSpaces?: readonly number[];
   /** `asm goto` whose text is empty, so that it always falls through. */
   readonly assemblyJumps?: boolean;
+  /** Counted loops over arrays in the buffer, and unrolled ones, which may be vectorized. */
+  readonly arrayLoops?: boolean;
   /** Global variables. */
   readonly globals?: boolean;
   /** Thread-local variables. */

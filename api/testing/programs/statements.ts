@@ -4,6 +4,7 @@
  * @module
  */
 
+import { arrayLoop, unrolledRun } from "./arrays.ts";
 import { call, guarded } from "./calls.ts";
 import { branch, jumpFromAssembly, loop, switchOn, tangle } from "./control.ts";
 import {
@@ -48,6 +49,7 @@ function choices({ features, depth }: ProgramWriter): Statement[] {
   if (features.atomics) allowed.push(atomicAccess);
   if (depth >= DEEPEST_STATEMENT) return allowed;
   allowed.push(branch, branch, switchOn, loop, loop, loop, tangle, pressure);
+  if (features.arrayLoops) allowed.push(arrayLoop, arrayLoop, unrolledRun);
   if (features.exceptions) allowed.push(guarded, guarded);
   if (features.assemblyJumps) allowed.push(jumpFromAssembly);
   if (features.dynamicAllocas) allowed.push((w) => parkOnStack(w, () => w.part(() => call(w))));

@@ -1,0 +1,152 @@
+/**
+ * Dependence analysis: how many trips may run at once, and what must be checked at run time first.
+ *
+ * Vector code makes an earlier group's access for all lanes, and then a later group's. That is wrong if the later access
+ * of some trip overlaps the earlier access of a trip that follows it by less than the width:
+ *
+ *     a[i + 3] = a[i]     the store meets the load of 3 trips on, so at most 3 lanes
+ *     a[i] = a[i + 3]     it meets the load of 3 trips back, so any number
+ *     a[i] = b[i]         any number, unless a is found to lie just past b
+ *
+ * @module
+ */
+
+import { Condition } from "../../../core/dag/condition.ts";
+import type { Value } from "../../../core/ir/value.ts";
+import type { Evolution } from "../loops/evolution.ts";
+import { emitSum, minus, offset, type Sum } from "../loops/sum.ts";
+import { Alias, type Aliases, isConstantMemory } from "../memory/alias.ts";
+import { BOOLEAN, truthOf } from "../simplify/constants.ts";
+import { type Access, type Group, isStore, type Stream } from "./accesses.ts";
+import type { VectorCode } from "./code.ts";
+import type { FlatBody } from "./flatten.ts";
+
+/** Two accesses, in the vector code's order. */
+interface Pair {
+  readonly earlier: Access;
+  readonly later: Access;
+  /** The least number of trips between them that matters. It is zero if grouping has swapped them. */
+  readonly nearest: number;
+}
+
+/** The pairs from two streams that may overlap. */
+type Check = Pair[];
+
+export interface Dependences {
+  readonly mostLanes: number;
+  readonly checks: readonly Check[];
+}
+
+const MOST_LANES = 32;
+const MOST_CHECKS = 8;
+/** A load stalls if it straddles stores that were made so few trips before. */
+const FORWARDING_TRIPS = 64;
+
+/** How many lanes a pair within one stream allows. */
+function lanesAllowedBy({ earlier, later, nearest }: Pair): number {
+  const distance = later.offset - earlier.offset;
+  const overlaps = (trips: number): boolean => {
+    const gap = distance - trips * earlier.stream.stride;
+    return -later.size < gap && gap < earlier.size;
+  };
+  for (let trips = nearest; trips < FORWARDING_TRIPS; trips++) {
+    if (overlaps(trips)) return isStore(earlier) ? trips : trips & -trips;
+  }
+  return Infinity;
+}
+
+function pairsOf(groups: readonly Group[], body: FlatBody): Pair[] {
+  return groups.flatMap((first, index) =>
+    groups.slice(index + 1).filter((second) => first.isStore || second.isStore).flatMap((second) =>
+      first.members.flatMap((earlier) =>
+        second.members.map((later) => {
+          const isSwapped = later.order < earlier.order && body.leadsTo(later.block, earlier.block);
+          return { earlier, later, nearest: isSwapped ? 0 : 1 };
+        })
+      )
+    )
+  );
+}
+
+function mayAlias({ earlier, later }: Pair, body: FlatBody, aliases: Aliases): boolean {
+  const [a, b] = [earlier, later].map(({ instruction }) => aliases.locationOf(instruction));
+  if (isConstantMemory(a.object) || isConstantMemory(b.object)) return false;
+  return aliases.alias(a, b, (value) => body.isInvariant(value)) !== Alias.no;
+}
+
+function streamsOf([{ earlier, later }]: Check): [Stream, Stream] {
+  return [earlier.stream, later.stream];
+}
+
+/** There are none if the loop needs too many checks. */
+export function dependencesOf(
+  groups: readonly Group[],
+  body: FlatBody,
+  aliases: () => Aliases,
+): Dependences | undefined {
+  let mostLanes = MOST_LANES;
+  const checks: Check[] = [];
+  for (const pair of pairsOf(groups, body)) {
+    const { earlier: { stream: a }, later: { stream: b } } = pair;
+    if (a === b) mostLanes = Math.min(mostLanes, lanesAllowedBy(pair));
+    else if (mayAlias(pair, body, aliases())) {
+      const check = checks.find((check) => streamsOf(check).includes(a) && streamsOf(check).includes(b));
+      if (check) check.push(pair);
+      else checks.push([pair]);
+    }
+    if (mostLanes < 2 || checks.length > MOST_CHECKS) return undefined;
+  }
+  return { mostLanes, checks };
+}
+
+function emit(code: VectorCode, sum: Sum): Value {
+  return emitSum({ editor: code.editor, list: code.instructions, at: code.position }, sum);
+}
+
+/** For streams of one stride: whether the distance between them is one that the width does not allow. */
+function areTooClose(code: VectorCode, check: Check, evolution: Evolution, lanes: number): Value {
+  const [first, second] = streamsOf(check);
+  const bounds = check.flatMap(({ earlier, later, nearest }) =>
+    [nearest, lanes - 1].flatMap((trips) => {
+      const meeting = trips * first.stride + earlier.offset - later.offset;
+      const distances = [meeting - later.size + 1, meeting + earlier.size - 1];
+      return earlier.stream === first ? distances : distances.map((distance) => -distance);
+    })
+  );
+  const [least, most] = [Math.min(...bounds), Math.max(...bounds)];
+  const distance = minus(evolution.numberAtStart(second.origin), evolution.numberAtStart(first.origin));
+  return code.compare(Condition.ule, emit(code, offset(distance, BigInt(-least))), most - least);
+}
+
+/** Whether the bytes that two streams cover in the whole loop overlap. */
+function doOverlap(code: VectorCode, check: Check, evolution: Evolution, backEdges: Value): Value {
+  const [[aFirst, aLast], [bFirst, bLast]] = streamsOf(check).map((stream) => {
+    const accesses = check.flatMap(({ earlier, later }) => [earlier, later]).filter((each) => each.stream === stream);
+    const origin = emit(code, evolution.numberAtStart(stream.origin));
+    const moved = code.binary("mul", code.resize(backEdges, code.bitsOf(origin.type)), stream.stride);
+    const ends = [origin, code.binary("add", origin, moved)];
+    const [low, high] = stream.stride < 0 ? ends.reverse() : ends;
+    return [
+      code.binary("add", low, Math.min(...accesses.map(({ offset }) => offset))),
+      code.binary("add", high, Math.max(...accesses.map(({ offset, size }) => offset + size - 1))),
+    ];
+  });
+  return code.binary("and", code.compare(Condition.ule, aFirst, bLast), code.compare(Condition.ule, bFirst, aLast));
+}
+
+/** Writes the checks, and gives whether any fails. */
+export function writeChecks(
+  code: VectorCode,
+  { checks }: Dependences,
+  evolution: Evolution,
+  backEdges: Value,
+  lanes: number,
+): Value {
+  return checks.reduce<Value>((hasFailed, check) => {
+    const [first, second] = streamsOf(check);
+    const fails = first.stride === second.stride
+      ? areTooClose(code, check, evolution, lanes)
+      : doOverlap(code, check, evolution, backEdges);
+    return hasFailed.kind === "scalar" && hasFailed.value === 0n ? fails : code.binary("or", hasFailed, fails);
+  }, truthOf(BOOLEAN, false));
+}

@@ -1,0 +1,130 @@
+/**
+ * Superword-level parallelism, bottom up: adjacent stores become one vector store, and so on through their operands for
+ * as long as those are alike.
+ *
+ *     p[0] = a[0] * k + x;  p[1] = a[1] * k + y     p[0..1] = a[0..1] * <k, k> + <x, y>
+ *
+ * @module
+ */
+
+import type { Instruction, MemoryInstruction } from "../../../core/ir/instruction.ts";
+import type { Value } from "../../../core/ir/value.ts";
+import type { Lowering } from "../../../core/target/target.ts";
+import type { VectorCosts } from "../../../core/target/vector_costs.ts";
+import type { Parsed } from "../../inspectors.ts";
+import type { Context } from "../context.ts";
+import { Editor } from "../editor.ts";
+import { costsFor, laneBitsOf } from "./costs.ts";
+import { isLanewise } from "./lanewise.ts";
+import { Survey } from "./survey.ts";
+import { areAlike, type Bundle, isPlainAccess, type Site, Tree } from "./tree.ts";
+
+/** How many runs a store is tried against. */
+const MOST_OPEN_RUNS = 16;
+/** A pair of integers gains little, and a wide load stalls on narrow stores just before it. So they must gain more. */
+const LEAST_GAIN = 2, LEAST_GAIN_OF_INTEGER_PAIRS = 6;
+
+/** By block: the stores of numbers that were computed, where there are several. Mere copies are the combiner's. */
+function seedsOf({ body }: Parsed, lowering: Lowering): MemoryInstruction[][] {
+  const isSeed = (each: Instruction): boolean => {
+    if (each.opcode !== "store" || !isPlainAccess(each)) return false;
+    const { kind, type } = each.operands[0];
+    return kind === "local" && (type.kind === "integer" || type.kind === "float") && laneBitsOf(type, lowering) >= 8;
+  };
+  const lists = body.blocks.map(({ instructions }) => instructions.filter(isSeed) as MemoryInstruction[]).filter((
+    { length },
+  ) => length > 1);
+  if (lists.length === 0) return lists;
+  const stored = new Set(lists.flat().map(({ operands }) => operands[0]));
+  const makers = new Map<Value, Instruction>();
+  for (const { instructions } of body.blocks) {
+    for (const each of instructions) {
+      if (each.result && stored.has(each.result) && (each.opcode === "phi" || isLanewise(each, lowering))) {
+        makers.set(each.result, each);
+      }
+    }
+  }
+  const makerOf = ({ operands }: Instruction): Instruction => makers.get(operands[0])!;
+  return lists.map((list) => list.filter(makerOf)).filter((list) =>
+    list.some((store, i) =>
+      list.slice(i + 1, i + MOST_OPEN_RUNS).some((other) => areAlike(makerOf(store), makerOf(other)))
+    )
+  );
+}
+
+/** The stores of one type at constant distances from each other, in the order of their addresses. */
+function familiesOf(stores: readonly MemoryInstruction[], survey: Survey): MemoryInstruction[][] {
+  const families: MemoryInstruction[][] = [];
+  for (const store of stores) {
+    const family = families.slice(-MOST_OPEN_RUNS).findLast(([first]) =>
+      first.operands[0].type === store.operands[0].type && survey.distance(first, store) !== undefined
+    );
+    if (family) family.push(store);
+    else families.push([store]);
+  }
+  return families.map((family) => family.sort((a, b) => survey.addressOf(a).offset - survey.addressOf(b).offset));
+}
+
+class Forest {
+  readonly trees: Tree[] = [];
+  readonly #taken = new Map<Instruction, Bundle | undefined>();
+
+  constructor(readonly survey: Survey, readonly costs: VectorCosts) {}
+
+  /** Takes the widest runs that pay, from the lowest address up. */
+  plant(family: readonly MemoryInstruction[]): void {
+    const size = this.survey.aliases.sizeOf(family[0].operands[0].type);
+    for (let start = 0; start < family.length;) {
+      let lanes = this.costs.registerBits / 8 / size;
+      while (lanes > 1 && !(start + lanes <= family.length && this.#tryRun(family.slice(start, start + lanes), size))) {
+        lanes /= 2;
+      }
+      start += lanes;
+    }
+  }
+
+  #tryRun(stores: readonly MemoryInstruction[], size: number): boolean {
+    const { survey } = this;
+    const isAdjacent = stores.every((store, lane) => survey.distance(stores[0], store) === lane * size);
+    const makers = stores.map(({ operands }) => survey.definitionOf(operands[0])!);
+    if (!isAdjacent || !makers.every((maker) => areAlike(makers[0], maker)) || !survey.canSink(stores, stores)) {
+      return false;
+    }
+    const tree = new Tree(survey, this.costs, this.#taken, stores);
+    const isIntegerPair = stores.length === 2 && makers[0].type.kind === "integer";
+    if (!(tree.gain >= (isIntegerPair ? LEAST_GAIN_OF_INTEGER_PAIRS : LEAST_GAIN))) return false;
+    for (const [scalar, bundle] of tree.bundles) this.#taken.set(scalar, bundle);
+    this.trees.push(tree);
+    return true;
+  }
+}
+
+/** The scalars that are left unused go when the editor finishes. */
+function install(editor: Editor, trees: readonly Tree[]): void {
+  const stores = new Set<Instruction>(trees.flatMap((tree) => tree.stores));
+  for (const [block, sites] of Map.groupBy(trees.flatMap((tree) => tree.sites), (site) => site.block)) {
+    const byIndex = Map.groupBy(sites.toSorted((a, b) => rankOf(a) - rankOf(b)), (site) => site.index);
+    editor.blocks[block].instructions = editor.blocks[block].instructions.flatMap((instruction, index) => [
+      ...byIndex.get(index)?.flatMap(({ code }) => code.instructions) ?? [],
+      ...stores.has(instruction) ? [] : [instruction],
+    ]);
+  }
+  for (const tree of trees) for (const [{ result }, lane] of tree.extracted) editor.replace(result!, lane);
+}
+
+/** The lanes of phis are extracted before any other code at the same place, which may use them. */
+function rankOf({ code: { instructions } }: Site): number {
+  return instructions[0]?.opcode === "extractelement" ? 0 : 1;
+}
+
+export function vectorizeStores(parsed: Parsed, context: Context): Parsed {
+  const costs = costsFor(context.lowering);
+  const seeds = costs ? seedsOf(parsed, context.lowering) : [];
+  if (seeds.length === 0) return parsed;
+  const editor = new Editor(parsed, context);
+  const forest = new Forest(new Survey(editor), costs!);
+  for (const stores of seeds) for (const family of familiesOf(stores, forest.survey)) forest.plant(family);
+  if (forest.trees.length === 0) return parsed;
+  install(editor, forest.trees);
+  return editor.finish();
+}

@@ -1,0 +1,145 @@
+/**
+ * Writes the vector access of each group, with the shuffles that put its lanes in order.
+ *
+ * @module
+ */
+
+import { vectorType } from "../../../core/ir/type.ts";
+import type { Value } from "../../../core/ir/value.ts";
+import { emitSum } from "../loops/sum.ts";
+import { type Access, type Group, interleaveRow, type Stream } from "./accesses.ts";
+import { listOf, type VectorCode } from "./code.ts";
+import type { FlatBody } from "./flatten.ts";
+import type { Widener } from "./widen.ts";
+
+/** More would gain nothing. */
+const MOST_ALIGN = 32;
+
+export class Transfers {
+  /** For the first lane. */
+  readonly #addresses = new Map<Stream, Value>();
+
+  /** `trip` counts the scalar trips that have been made, and is as wide as a pointer. */
+  constructor(
+    private readonly body: FlatBody,
+    private readonly widener: Widener,
+    private readonly setup: VectorCode,
+    private readonly code: VectorCode,
+    private readonly lanes: number,
+    private readonly trip: Value,
+  ) {}
+
+  write(group: Group): void {
+    if (group.isStore) this.#store(group);
+    else this.#load(group);
+  }
+
+  #addressOf(stream: Stream): Value {
+    const { setup, code } = this;
+    const { origin: { base, start }, stride } = stream;
+    if (!this.#addresses.has(stream)) {
+      const site = { editor: setup.editor, list: setup.instructions, at: setup.position };
+      const origin = setup.offset(base!, emitSum(site, start));
+      this.#addresses.set(stream, stride === 0 ? origin : code.offset(origin, code.binary("mul", this.trip, stride)));
+    }
+    return this.#addresses.get(stream)!;
+  }
+
+  /** The address of a lane's first field, with its alignment. */
+  #placeOf({ members, offset }: Group, lane: number, code = this.code): [address: Value, align: number] {
+    const { stream } = members[0];
+    const { origin: { base, start }, stride } = stream;
+    const bytes = offset + lane * stride;
+    const object = base!.kind === "global" ? base!.global : this.body.definitionOf(base!);
+    const objectAlign = object && "align" in object && object.align || 1;
+    const coefficients = start.terms.map(({ coefficient }) => Number(BigInt.asUintN(8, coefficient)));
+    const parts = coefficients.reduce(
+      (all, each) => all | each,
+      objectAlign | bytes | stride * this.lanes | MOST_ALIGN,
+    );
+    // An access that may not run promises nothing.
+    const sure = members.find((member) => member.offset === offset && this.body.alwaysRuns(member.block));
+    return [code.offset(this.#addressOf(stream), bytes), Math.max(parts & -parts, sure?.instruction.access.align ?? 1)];
+  }
+
+  #reversed(vector: Value, { size }: Access): Value {
+    this.code.charge("reverse", this.lanes, size * 8);
+    return this.code.shuffle(listOf(this.lanes, (lane) => this.lanes - 1 - lane), vector);
+  }
+
+  #load(group: Group): void {
+    const { code, lanes, widener } = this;
+    const [first] = group.members;
+    const { type, size, stream, instruction } = first;
+    code.position = instruction.position;
+    code.hold(lanes, size * 8);
+    if (group.shape !== "interleaved") return widener.define(instruction.result!, this.#loadOne(group));
+    const factor = stream.stride / size;
+    const whole = code.load(vectorType(lanes * factor, type), ...this.#placeOf(group, 0));
+    code.hold(lanes * factor / 2, size * 8);
+    for (const member of group.members) {
+      const field = (member.offset - group.offset) / size;
+      code.charge(interleaveRow(factor), lanes, size * 8);
+      widener.define(member.instruction.result!, code.shuffle(listOf(lanes, (lane) => lane * factor + field), whole));
+    }
+  }
+
+  #loadOne(group: Group): Value {
+    const { code, setup, lanes } = this;
+    const [access] = group.members;
+    const { type } = access;
+    switch (group.shape) {
+      case "uniform":
+        // Nothing in the loop writes there, or the checks would have failed.
+        return setup.splat(setup.load(type, ...this.#placeOf(group, 0, setup)), lanes);
+      case "reversed":
+        return this.#reversed(code.load(vectorType(lanes, type), ...this.#placeOf(group, lanes - 1)), access);
+      case "scattered":
+        return code.gather(listOf(lanes, (lane) => code.load(type, ...this.#placeOf(group, lane))));
+      default:
+        return code.load(vectorType(lanes, type), ...this.#placeOf(group, 0));
+    }
+  }
+
+  /** What is at an offset after each trip. Some store there has run, so the first needs no mask. */
+  #storedAt({ members }: Group, offset: number): Value {
+    const [first, ...others] = members.filter((member) => member.offset === offset);
+    const stored = others.reduce(
+      (old, { block, instruction }) => this.body.choose(block, instruction.operands[0], old),
+      first.instruction.operands[0],
+    );
+    return this.widener.widen(stored);
+  }
+
+  #store(group: Group): void {
+    const { code, lanes } = this;
+    const last = group.members.at(-1)!;
+    const factor = group.shape === "interleaved" ? last.stream.stride / last.size : 1;
+    const fields = listOf(factor, (field) => this.#storedAt(group, group.offset + field * last.size));
+    code.position = last.instruction.position;
+    code.hold(lanes * Math.max(1, factor / 2), last.size * 8);
+    switch (group.shape) {
+      case "reversed":
+        return code.store(this.#reversed(fields[0], last), ...this.#placeOf(group, lanes - 1));
+      case "scattered":
+        for (let lane = 0; lane < lanes; lane++) {
+          code.store(code.extract(fields[0], lane), ...this.#placeOf(group, lane));
+        }
+        return;
+      case "interleaved":
+        code.charge(interleaveRow(factor), lanes, last.size * 8, factor);
+        return code.store(this.#interleaved(fields), ...this.#placeOf(group, 0));
+      default:
+        return code.store(fields[0], ...this.#placeOf(group, 0));
+    }
+  }
+
+  /** In the shape that targets know: the fields are joined end to end, and then dealt out by one shuffle. */
+  #interleaved(fields: readonly Value[]): Value {
+    const { code, lanes } = this;
+    const { length } = fields;
+    const joined = (first: Value, second?: Value): Value => code.shuffle(listOf(2 * lanes, (i) => i), first, second);
+    const [front, back] = length === 2 ? fields : [joined(fields[0], fields[1]), joined(fields[2], fields[3])];
+    return code.shuffle(listOf(lanes * length, (i) => i % length * lanes + Math.floor(i / length)), front, back);
+  }
+}
