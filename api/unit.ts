@@ -86,7 +86,8 @@ export function readUnverifiedUnit(
     target = chooseTarget(written, position, given);
     return target.dataLayout;
   }
-  const written = readWithCollectors(source, { layoutFor, amend });
+  const typeTags = given.optLevel === 3 ? new (OPTIMIZER.get().TagTable)() : undefined;
+  const written = readWithCollectors(source, { layoutFor, amend, typeTags });
   const options = linkableOptions(given, target);
   checkAbiName(written, options, target);
   const { target: fitted, areas } = fitToAddressing(target, withOptionsAsFlags(written, options), options);
@@ -98,13 +99,12 @@ export function readUnverifiedUnit(
     return amend ? amend(inArea) : inArea;
   }
   // Which area a global lies in, and how it is bound, is known only once the outline has been read.
-  const whole = isAmended ? readWithCollectors(source, { layoutFor, amend: placed }) : written;
+  const whole = isAmended ? readWithCollectors(source, { layoutFor, amend: placed, typeTags }) : written;
   const module = linkableModule(withOptionsAsFlags(whole, options), target, options);
   const unit = { module, target: fitted, options: withHostProcessor(options, target), meter: { count: 0 } };
   target.requireParts?.(unit);
   requireSizeParts(unit);
   if (module.debug && fitted.format) DWARF.get();
-  if (options.optLevel === 3) OPTIMIZER.get();
   return unit;
 }
 
@@ -117,12 +117,13 @@ function requireSizeParts({ module, target: { machine }, options }: Unit): void 
   machine.shortener?.();
 }
 
-function readWithCollectors(source: Pick<ModuleSource, "read">, { layoutFor, amend }: Reading): Module {
-  const module = source.read({ layoutFor, amend });
+function readWithCollectors(source: Pick<ModuleSource, "read">, reading: Reading): Module {
+  const { amend } = reading;
+  const module = source.read(reading);
   if (!module.globals.some((global) => global.kind === "function" && global.collector !== undefined)) return module;
   return COLLECTORS.get().withCollectors(
     module,
-    (change) => source.read({ layoutFor, amend: (global) => change(amend?.(global) ?? global) }),
+    (change) => source.read({ ...reading, amend: (global) => change(amend?.(global) ?? global) }),
   );
 }
 

@@ -23,7 +23,7 @@ function identityOf(record: Target | Plugin | undefined): number | undefined {
 }
 
 /** The fields of a module that a function's key covers in another way, or that its code does not depend on. */
-type NotSettings = "globals" | "addressedBlocks" | "assemblyPositions" | "namedMetadata" | "namedStrings";
+type NotSettings = "globals" | "addressedBlocks" | "assemblyPositions" | "namedMetadata" | "namedStrings" | "tagAt";
 
 /** Every field is named, so that a new one cannot be forgotten. */
 function describeSettings({ module, options, target }: Unit): string {

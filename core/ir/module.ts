@@ -12,6 +12,7 @@ import type { ModuleDebugInfo } from "./debug/info.ts";
 import type { Body } from "./instruction.ts";
 import type { DataLayout } from "./layout.ts";
 import type { FunctionType, Type } from "./type.ts";
+import type { TagReader } from "./type_tag.ts";
 import type { Constant } from "./value.ts";
 
 /** The attributes of an argument or a result that affect how it is passed. */
@@ -151,6 +152,8 @@ export interface Module {
   readonly addressedBlocks: ReadonlyMap<Global, ReadonlySet<string>>;
   /** What it says for debuggers, if anything. */
   readonly debug?: ModuleDebugInfo;
+  /** Set if it keeps `!tbaa`. Nodes are known as its source knows them. */
+  readonly tagAt?: TagReader;
   /** The lines of `module asm`. */
   readonly assembly: readonly string[];
   /** Where each line of `module asm` is, if the source can tell. */

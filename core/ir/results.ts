@@ -15,6 +15,7 @@ import type { DataLayout } from "./layout.ts";
 import { LIMITS, within } from "./limits.ts";
 import { printType } from "./print/type.ts";
 import { integerType, isAggregate, LABEL, memberType, type Type, vectorType, VOID } from "./type.ts";
+import type { TypeTag } from "./type_tag.ts";
 import type { Value } from "./value.ts";
 
 /** Whether something that is passed or stored can have this type. */
@@ -99,6 +100,11 @@ export function weighSelect(select: Draft<Instruction>, weights: readonly number
 }
 
 export const EVEN_WEIGHTS: readonly number[] = [1, 1];
+
+/** For `!tbaa`. */
+export function setTypeTag(instruction: Draft<Instruction>, tag: TypeTag | undefined): void {
+  if (instruction.opcode === "load" || instruction.opcode === "store") instruction.tag = tag;
+}
 
 /** For `branch_weights`, which count only if there is one for each target. */
 export function setWeights(branch: Draft<Terminator | Call>, weights: readonly number[]): void {

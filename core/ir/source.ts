@@ -8,6 +8,7 @@ import { type CompileError, locate } from "../support/diagnostic.ts";
 import type { Part } from "../support/on_demand.ts";
 import { NO_POSITION, type Position, Refusal } from "../support/refusal.ts";
 import type { Global, GlobalFunction, Module } from "./module.ts";
+import type { TypeTags } from "./type_tag.ts";
 
 /** What a source needs to know to give a module. */
 export interface Reading {
@@ -20,6 +21,8 @@ export interface Reading {
   readonly amendLayout?: (layout: string) => string;
   /** Gives a global, or a changed copy to stand for it everywhere in the module. It sees all the others unchanged. */
   readonly amend?: (global: Global) => Global;
+  /** If given, loads and stores keep their `!tbaa`. */
+  readonly typeTags?: TypeTags;
 }
 
 /** A module as text, for people to read. */

@@ -1,19 +1,29 @@
 /**
- * Type-based alias metadata, `!tbaa`, in its struct-path form. Only the optimizer asks readers to keep it.
+ * Type-based alias metadata, `!tbaa`, in its struct-path form. Only the optimizer has readers keep it.
  *
  * @module
  */
 
-/** One of a front end's types. Within a module, `===` compares them. */
-export interface TypeDescriptor {
+import type { TupleReader } from "./metadata.ts";
+
+/**
+ * Says that an access lies `offset` bytes into an object of the named type. Tags form trees: a member of a struct lies
+ * below the member's own tag, and a scalar below the more general type that may alias it. Equal ones are one object.
+ *
+ *   Pair at 4 -> int -> char -> root
+ */
+export interface TypeTag {
   readonly name: string;
-  /** By rising offset. A scalar has one, the more general type that may alias it, and a root has none. */
-  readonly members: readonly { readonly type: TypeDescriptor; readonly offset: number }[];
+  readonly offset: number;
+  readonly parent: TypeTag | undefined;
+  /** How many tags lie above it. */
+  readonly depth: number;
 }
 
-/** Says that an access is to the scalar of type `access` that lies `offset` bytes into an object of type `base`. */
-export interface TypeTag {
-  readonly base: TypeDescriptor;
-  readonly access: TypeDescriptor;
-  readonly offset: number;
+/** Gives the tag that a node of metadata stands for, if it is one that we understand. */
+export type TagReader = (node: number) => TypeTag | undefined;
+
+/** One module's tags. */
+export interface TypeTags {
+  readerOf(tupleAt: TupleReader<number>): TagReader;
 }

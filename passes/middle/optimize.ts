@@ -13,6 +13,7 @@ import { finish, type Outcome, prepare, simplify } from "./steps.ts";
 
 export { describeProgram } from "./calls/keys.ts";
 export { optimizeModule } from "./calls/program.ts";
+export { TagTable } from "./memory/type_based.ts";
 export { admitted, contextFor, runStep } from "./steps.ts";
 
 /** `read` gives the function as it was written. Without `optimized`, it is taken by itself. */

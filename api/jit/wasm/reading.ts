@@ -116,9 +116,10 @@ export function fittedSource(source: ModuleSource, library: Library, model: Data
   const isPortable = model.longBytes === 8;
   return {
     ...source,
-    read({ layoutFor, amend }): Module {
+    read({ layoutFor, amend, typeTags }): Module {
       let standard: string;
       module = source.read({
+        typeTags,
         layoutFor: (triple, position) => standard = layoutFor(triple, position),
         amend: (global) => fit(amend?.(global) ?? global),
         // A pointer that is aligned to 64 bits leaves every other value where a 64-bit machine has it.

@@ -8,8 +8,9 @@ import type { Position } from "../../support/refusal.ts";
 import type { Draft } from "../drafts.ts";
 import { type BasicBlock, type Body, type Call, endsBlock, type Instruction, type Terminator } from "../instruction.ts";
 import { branchWeightsIn } from "../metadata.ts";
-import { EVEN_WEIGHTS, markInvariant, setWeights, weighSelect } from "../results.ts";
+import { EVEN_WEIGHTS, markInvariant, setTypeTag, setWeights, weighSelect } from "../results.ts";
 import { type FunctionType, VOID } from "../type.ts";
+import type { TagReader } from "../type_tag.ts";
 import { kindAt } from "./attachments.ts";
 import { type BitBlock, type BitRecord, damaged } from "./bitstream.ts";
 import { BodyCode, BodyReader } from "./body_reader.ts";
@@ -28,6 +29,7 @@ export function readBody(tables: ModuleTables, block: BitBlock, type: FunctionTy
 
 class BodyParts {
   readonly #start: Position;
+  readonly #tagAt: TagReader | undefined;
   readonly #blocks: BasicBlock[] = [];
   /** The block that has not ended yet. */
   #open: Instruction[] = [];
@@ -37,6 +39,7 @@ class BodyParts {
 
   constructor(private readonly reader: BodyReader) {
     this.#start = reader.position;
+    this.#tagAt = reader.tables.tagsFor?.(reader.metadata);
   }
 
   read(block: BitBlock): Body {
@@ -109,6 +112,7 @@ class BodyParts {
       if (isOwn || instruction) reader.notes?.attach(instruction?.position, kind, fields[i + 1]);
       if (instruction === undefined) continue;
       if (kind === "invariant.load") markInvariant(instruction);
+      else if (this.#tagAt !== undefined && kind === "tbaa") setTypeTag(instruction, this.#tagAt(fields[i + 1]));
       else if (kind === "unpredictable") weighSelect(instruction, EVEN_WEIGHTS);
       else if (kind === "prof" && instruction.opcode === "select") {
         weighSelect(instruction, branchWeightsIn(metadata.tupleAt(fields[i + 1])));

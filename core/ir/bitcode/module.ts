@@ -19,6 +19,7 @@ import { annotationsIn, type MetadataField, moduleFlagsIn, stringListsIn } from 
 import type { Global, Module } from "../module.ts";
 import type { Reading } from "../source.ts";
 import { pointerType } from "../type.ts";
+import type { TypeTags } from "../type_tag.ts";
 import type { GlobalAddress } from "../value.ts";
 import { objectAttachments } from "./attachments.ts";
 import { AttributeTable } from "./attributes.ts";
@@ -54,7 +55,17 @@ function readTables(outline: Outline, layout: DataLayout, addresses: readonly Gl
   };
 }
 
-export function readModule(outline: Outline, { layoutFor, amend, amendLayout = String }: Reading): Module {
+/** The numbers of a body's own nodes mean something else in the next body. */
+function tagReaders(typeTags: TypeTags, shared: MetadataTable): ModuleTables["tagsFor"] {
+  const ofModule = typeTags.readerOf((node) => shared.tupleAt(node));
+  return (own) => {
+    const ofBody = typeTags.readerOf((node) => own.tupleAt(node));
+    return (node) => node < own.first ? ofModule(node) : ofBody(node);
+  };
+}
+
+export function readModule(outline: Outline, reading: Reading): Module {
+  const { layoutFor, amend, amendLayout = String, typeTags } = reading;
   const defaultLayout = layoutFor(outline.triple, NO_POSITION);
   const layout = new DataLayout(amendLayout(outline.dataLayout ?? defaultLayout), NO_POSITION);
   const addresses = new Array<Draft<GlobalAddress>>(outline.globals.length);
@@ -83,6 +94,7 @@ export function readModule(outline: Outline, { layoutFor, amend, amendLayout = S
   const tupleAt = (node: number): MetadataField<number>[] => metadata.tupleAt(node);
   const named = (name: string): MetadataField<number>[] => (metadata.named.get(name) ?? []).map((node) => ({ node }));
   const flags = moduleFlagsIn(named("llvm.module.flags"), tupleAt);
+  if (typeTags) tables.tagsFor = tagReaders(typeTags, metadata);
   return {
     sourceFileName: outline.sourceFileName,
     triple: outline.triple,

@@ -7,6 +7,7 @@
 import { NO_POSITION, type Position, Refusal } from "../../support/refusal.ts";
 import type { DataLayout } from "../layout.ts";
 import type { SignatureTables } from "../signatures.ts";
+import type { TagReader } from "../type_tag.ts";
 import type { AttributeTable } from "./attributes.ts";
 import type { BitBlock } from "./bitstream.ts";
 import type { BodyReader } from "./body_reader.ts";
@@ -25,6 +26,8 @@ export interface ModuleTables extends SignatureTables {
   readonly metadata: MetadataTable;
   /** The kinds of attachment that have been met and accepted, by number. */
   readonly acceptedKinds: Map<number, string>;
+  /** Set if `!tbaa` is kept. It gives the reader for a body's metadata. */
+  tagsFor?: (metadata: MetadataTable) => TagReader;
   /** Set for a module with debug information. */
   notesFor?: (reader: BodyReader, body: BitBlock) => BodyNotes;
 }

@@ -16,7 +16,7 @@ import {
   type Terminator,
   type VaArg,
 } from "../instruction.ts";
-import { EVEN_WEIGHTS, markInvariant, setWeights, weighSelect } from "../results.ts";
+import { EVEN_WEIGHTS, markInvariant, setTypeTag, setWeights, weighSelect } from "../results.ts";
 import { type Type, VOID } from "../type.ts";
 import type { Local } from "../value.ts";
 import { readCall } from "./calls.ts";
@@ -170,9 +170,16 @@ function readAttachments(reader: Reader, instruction: Draft<Instruction> | undef
       if (kind === "prof") profile = node;
       else if (kind === "invariant.load" && instruction) markInvariant(instruction);
       else if (kind === "unpredictable" && instruction) weighSelect(instruction, EVEN_WEIGHTS);
+      else if (reader.tagAt !== undefined && kind === "tbaa" && instruction) tag(reader, instruction, node);
     }
   }
   return profile;
+}
+
+function tag(reader: Reader, instruction: Draft<Instruction>, node: Position): void {
+  const resume = reader.start;
+  setTypeTag(instruction, reader.tagAt!(node));
+  if (reader.start !== resume) reader.seek(resume);
 }
 
 function weigh(reader: Reader, instruction: Draft<Instruction>, profile: Position): void {

@@ -7,7 +7,7 @@
  * It works on tokens, which is several times quicker than parsing, and errs towards telling functions apart.
  *
  * Requires: the parser takes no more from metadata than the numbers and strings of a tuple that the function itself
- * mentions, besides debug information, which is described apart; and no pass looks at a global that cannot be
+ * mentions, besides type tags, and debug information, which is described apart; and no pass looks at a global that cannot be
  * reached from the function's text.
  *
  * @module
@@ -48,7 +48,9 @@ export function textFingerprints(text: string, module: Module, intern: Interner)
     reader.seek(start);
     if (reader.is(Token.metadataName)) return NO_SERIAL;
     skipMetadata(reader);
-    return intern(`tuple ${readExcerpt(reader, { start, end: reader.start }, types, false).text}`);
+    const { text } = readExcerpt(reader, { start, end: reader.start }, types, false);
+    const tag = module.tagAt?.(start);
+    return intern(`tuple ${text}${tag ? JSON.stringify(tag) : ""}`);
   });
 
   function describe(excerpt: Excerpt, serialOf: SerialOf<Entity>): string {

@@ -36,6 +36,7 @@ export function parseModule(
   layoutFor: Reading["layoutFor"],
   amend?: Reading["amend"],
   amendLayout: Reading["amendLayout"] = String,
+  typeTags?: Reading["typeTags"],
 ): Module {
   within(LIMITS.input, source.length, NO_POSITION);
   const foreign = describeForeignInput(source);
@@ -62,6 +63,7 @@ export function parseModule(
   const tupleAt = (node: Position): MetadataField<Position>[] => readTuple(reader, node);
   const named = (name: string): MetadataField<Position>[] => tupleAt(outline.namedMetadata.get(name) ?? NO_POSITION);
   const flags = moduleFlagsIn(named("llvm.module.flags"), tupleAt);
+  reader.tagAt = typeTags?.readerOf(tupleAt);
   return {
     sourceFileName: outline.sourceFileName,
     triple: triple?.text,
@@ -71,6 +73,7 @@ export function parseModule(
     assembly: outline.assembly,
     assemblyPositions: outline.assemblyPositions,
     flags,
+    tagAt: reader.tagAt,
     debug: debugReader?.readDebugInfo(reader, units!, outline.files, flags),
     annotations: annotationsIn(named("nvvm.annotations"), tupleAt),
     namedMetadata: outline.namedMetadata,

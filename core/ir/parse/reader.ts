@@ -10,6 +10,7 @@ import type { Draft } from "../drafts.ts";
 import type { DataLayout } from "../layout.ts";
 import { LIMITS, within } from "../limits.ts";
 import type { FunctionAttributes, ParameterAttributes, Signature } from "../module.ts";
+import type { TagReader } from "../type_tag.ts";
 import type { BlockAddress, GlobalAddress, ScalarConstant } from "../value.ts";
 import type { BodyNotes } from "./debug/body.ts";
 import { Scanner } from "./scanner.ts";
@@ -35,6 +36,8 @@ export class Reader extends Scanner {
   readonly metadata: Position[] = [];
   /** The weights that have been read, by where their node starts. */
   readonly branchWeights: Map<Position, readonly number[]> = new Map();
+  /** Set if `!tbaa` is kept. It moves the reader. */
+  tagAt: TagReader | undefined = undefined;
   /** Where each global's `!dbg` attachments are written, by its index. */
   readonly debugAttachments: Map<number, Position[]> = new Map();
   /** Set for a module with debug information. Given a function's index and position, it starts notes on its body. */

@@ -42,7 +42,7 @@ export function textSource(text: string): ModuleSource {
     size: isDescribed ? workIn(text, 0, text.length) : text.length,
     debugReader: isDescribed ? DEBUG_TEXT_READER : undefined,
     triple: () => /^[ \t]*target\s+triple\s*=\s*"([^"]+)"/m.exec(text)?.[1],
-    read: ({ layoutFor, amend, amendLayout }) => parseModule(text, layoutFor, amend, amendLayout),
+    read: ({ layoutFor, amend, amendLayout, typeTags }) => parseModule(text, layoutFor, amend, amendLayout, typeTags),
     sizeOf({ index, position }, { globals }): number {
       // The distance to the next global is near enough, but metadata follows the last.
       const end = globals[index + 1]?.position ?? Math.max(position, text.indexOf("\n}", position)) + 1;

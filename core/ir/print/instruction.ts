@@ -15,6 +15,7 @@ import type {
 } from "../instruction.ts";
 import type { LoopHints } from "../metadata.ts";
 import type { PointerType, Type } from "../type.ts";
+import type { TypeTag } from "../type_tag.ts";
 import { printFunctionAttributes, printParameterAttributes, printSignaturePrefix } from "./signature.ts";
 import { printLocalName, printString, printType } from "./type.ts";
 import { printFlags, printOperation, printTypedValue, printValue, words } from "./value.ts";
@@ -102,7 +103,7 @@ function printFunclet(instruction: FuncletPad | Terminator, listed: readonly str
   return `catchswitch within ${token} [${handlers.join(", ")}] unwind ${labels[0] ?? "to caller"}`;
 }
 
-function printMemory({ opcode, type, access, operation }: MemoryInstruction, operands: string): string {
+function printMemory({ opcode, type, access, operation, tag }: MemoryInstruction, operands: string): string {
   const { ordering, scope, volatile, align } = access;
   const isAtomic = ordering !== "none";
   const onFailure = ordering === "acq_rel" ? "acquire" : ordering === "release" ? "monotonic" : ordering;
@@ -117,9 +118,22 @@ function printMemory({ opcode, type, access, operation }: MemoryInstruction, ope
     isAtomic && ordering,
     opcode === "cmpxchg" && onFailure,
   );
-  return [text, opcode !== "fence" && align && `align ${align}`, access.invariant && "!invariant.load !{}"].filter(
-    Boolean,
-  ).join(", ");
+  return [
+    text,
+    opcode !== "fence" && align && `align ${align}`,
+    access.invariant && "!invariant.load !{}",
+    tag && `!tbaa ${printTypeTag(tag)}`,
+  ].filter(Boolean).join(", ");
+}
+
+/** Each type has just the member that the access lies in. */
+function printTypeTag(tag: TypeTag): string {
+  function typeOf({ name, offset, parent }: TypeTag): string {
+    return `!{!${printString(name)}${parent ? `, ${typeOf(parent)}, i64 ${offset - parent.offset}` : ""}}`;
+  }
+  let scalar = tag;
+  while (scalar.offset !== 0) scalar = scalar.parent!;
+  return `!{${typeOf(tag)}, ${typeOf(scalar)}, i64 ${tag.offset}}`;
 }
 
 function printCall({ opcode, operands, signature, tail, flags, targets, funclet }: Call, body: Body): string {

@@ -154,7 +154,8 @@ function constantOf(value: Value, extension: Extension): number {
 }
 
 export function addressOf(pointer: Value, definitions: Definitions): Address {
-  return new AddressSum(definitions, pointer.type).from(pointer) ??
+  const sum = pointer.kind === "global" ? undefined : new AddressSum(definitions, pointer.type).from(pointer);
+  return sum ??
     { base: definitions.resolve(pointer), offset: 0, terms: NO_TERMS, neverWraps: true };
 }
 

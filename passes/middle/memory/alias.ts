@@ -12,12 +12,15 @@ import type { Call, Instruction, MemoryInstruction } from "../../../core/ir/inst
 import type { DataLayout } from "../../../core/ir/layout.ts";
 import { isAggregate, scalarOf, type Type } from "../../../core/ir/type.ts";
 import type { TypeTag } from "../../../core/ir/type_tag.ts";
-import type { Value } from "../../../core/ir/value.ts";
+import type { Local, Value } from "../../../core/ir/value.ts";
+import { NO_BLOCK } from "../../../core/support/control_flow.ts";
+import { touchThrough } from "../calls/attributes.ts";
+import { calledIntrinsic } from "../calls/intrinsics.ts";
 import type { Editor } from "../editor.ts";
 import { Touch, touchOf } from "../effects.ts";
 import { type Address, addressOf, areAlwaysApart, type Definitions, distance, isSameValue } from "./address.ts";
-import { byteCountOf, isPlainFill, memoryIntrinsicOf, permittedThrough } from "./calls.ts";
-import { Objects } from "./objects.ts";
+import { byteCountOf, markedBy, transferOf } from "./calls.ts";
+import { type Objects, objectsOf } from "./objects.ts";
 import { tagsMayAlias } from "./type_based.ts";
 
 /** A run of bytes. */
@@ -48,10 +51,16 @@ export class Aliases implements Definitions {
   readonly objects: Objects;
   /** By local. */
   readonly #addresses: (Address | undefined)[];
+  readonly #definitions: (Instruction | undefined)[];
+  readonly #homes: number[];
+  /** The objects of new locals. */
+  readonly #inherited = new Map<Value, Value | undefined>();
 
   constructor(readonly editor: Editor) {
     this.layout = editor.context.lowering.layout;
-    this.objects = new Objects(editor.parsed, editor.context);
+    this.objects = objectsOf(editor.parsed, editor.context);
+    this.#definitions = this.objects.definitions.slice();
+    this.#homes = this.objects.blocks.slice();
     this.#addresses = new Array<Address | undefined>(editor.parsed.body.localCount).fill(undefined);
   }
 
@@ -60,7 +69,38 @@ export class Aliases implements Definitions {
   }
 
   definitionOf(value: Value): Instruction | undefined {
-    return value.kind === "local" ? this.objects.definitions[value.index] : undefined;
+    return value.kind === "local" ? this.#definitions[value.index] : undefined;
+  }
+
+  /** The block that defines the value, or `NO_BLOCK`. */
+  homeOf(value: Value): number {
+    return value.kind === "local" ? this.#homes[value.index] ?? NO_BLOCK : NO_BLOCK;
+  }
+
+  /** Whether the block defines a part of the address. */
+  dependsOn({ base, terms }: Address, block: number): boolean {
+    if (this.homeOf(base) === block) return true;
+    for (const { index } of terms) if (this.homeOf(index) === block) return true;
+    return false;
+  }
+
+  /** Tells of an instruction that is new, or has moved. */
+  define(instruction: Instruction, block: number): void {
+    const { index } = instruction.result!;
+    this.#definitions[index] = instruction;
+    this.#homes[index] = block;
+  }
+
+  /** Like the editor's, but a new local inherits what was known of the old one. */
+  replace(local: Local, value: Value): void {
+    if (value.type.kind === "pointer" && this.objectOf(value) === undefined) {
+      this.#inherited.set(value, this.objectOf(local));
+    }
+    this.editor.replace(local, value);
+  }
+
+  objectOf(base: Value): Value | undefined {
+    return this.objects.objectOf(base) ?? this.#inherited.get(base);
   }
 
   /** How many bytes a load or a store of the type touches. */
@@ -77,7 +117,33 @@ export class Aliases implements Definitions {
 
   locationAt(pointer: Value, size: number, tag?: TypeTag): Location {
     const address = this.addressOf(pointer);
-    return { address, size, tag, object: this.objects.objectOf(address.base) };
+    return { address, size, tag, object: this.objectOf(address.base) };
+  }
+
+  relocated({ size, tag }: Location, address: Address): Location {
+    return { address, size, tag, object: this.objectOf(address.base) };
+  }
+
+  /** Whether the instruction starts or ends the lifetime of the location's stack slot, which leaves it undefined. */
+  endsContents(instruction: Instruction, { object }: Location): boolean {
+    const marked = markedBy(instruction);
+    if (marked === undefined || marked !== object || this.homeOf(marked) !== 0) return false;
+    // Until LLVM 22 a marker had a size, which need not be the whole slot's.
+    return instruction.operands.length === 2
+      ? this.definitionOf(marked)?.opcode === "alloca"
+      : byteCountOf(instruction.operands[1]) >= (this.extentOf(marked) || NaN);
+  }
+
+  /** How many bytes there surely are at a base, or zero. */
+  extentOf(base: Value): number {
+    const definition = this.definitionOf(base);
+    if (definition?.opcode === "alloca" && this.homeOf(base) === 0) {
+      const count = byteCountOf(definition.operands[0]);
+      return count === Infinity ? 0 : count * this.layout.sizeOf(definition.allocated);
+    }
+    if (base.kind !== "global" || base.global.kind !== "variable") return 0;
+    const { linkage, valueType } = base.global;
+    return linkage === "extern_weak" || valueType.kind === "opaque" ? 0 : this.layout.sizeOf(valueType);
   }
 
   /** Requires: it is no fence. */
@@ -156,28 +222,28 @@ export class Aliases implements Definitions {
 
   #touchByCall(call: Call, location: Location, isFixed: IsFixed | undefined): Touch {
     const { operands, signature } = call;
-    const intrinsic = memoryIntrinsicOf(call);
-    if (intrinsic === "lifetime.start" || intrinsic === "lifetime.end") {
-      const marked = this.locationAt(operands.at(-1)!, ANYWHERE);
-      return this.alias(marked, location, isFixed) === Alias.no ? Touch.none : Touch.write;
+    const marked = markedBy(call);
+    if (marked !== undefined) {
+      return this.alias(this.locationAt(marked, ANYWHERE), location, isFixed) === Alias.no ? Touch.none : Touch.write;
     }
-    if (intrinsic === "stackrestore") return Touch.write;
-    if (isPlainFill(call)) {
+    if (calledIntrinsic(call) === "stackrestore") return Touch.write;
+    const transfer = transferOf(call);
+    if (transfer !== undefined) {
       const writes = this.alias(this.destinationOf(call), location, isFixed) !== Alias.no;
-      const reads = intrinsic !== "memset" && this.alias(this.sourceOf(call), location, isFixed) !== Alias.no;
+      const reads = transfer !== "memset" && this.alias(this.sourceOf(call), location, isFixed) !== Alias.no;
       return (writes ? Touch.write : Touch.none) | (reads ? Touch.read : Touch.none);
     }
     // An allocation gives the memory its first contents, which its effects do not count.
     if (call.result !== undefined && call.result === location.object && this.objects.isOwn(call.result)) {
       return Touch.both;
     }
-    const { argumentMemory, otherMemory } = this.editor.context.effectsOf(call);
+    const { otherMemory } = this.editor.context.effectsOf(call);
     let touch = this.objects.isHiddenAt(location.object, this.objects.timeOfCall(call)) ? Touch.none : otherMemory;
     for (let i = 1; i < operands.length && touch !== Touch.both; i++) {
       const { type } = operands[i];
       if (scalarOf(type).kind !== "pointer") continue;
       const { byval } = signature.parameters[i - 1];
-      const through = byval === undefined ? argumentMemory & permittedThrough(call, i - 1) : Touch.read;
+      const through = touchThrough(call, i - 1);
       if ((through & ~touch) === 0) continue;
       const size = byval === undefined ? ANYWHERE : this.layout.sizeOf(byval);
       if (type.kind !== "pointer" || this.alias(this.locationAt(operands[i], size), location, isFixed)) {
@@ -196,11 +262,8 @@ export class Aliases implements Definitions {
         return isPlain(instruction.access) ? Touch.write : Touch.both;
       case "call":
       case "invoke":
-      case "callbr": {
-        if (memoryIntrinsicOf(instruction) !== undefined) return Touch.both;
-        const copies = instruction.signature.parameters.some(({ byval }) => byval !== undefined);
-        return touchOf(this.editor.context.effectsOf(instruction)) | (copies ? Touch.read : Touch.none);
-      }
+      case "callbr":
+        return touchOf(this.editor.context.effectsOf(instruction));
       case "cmpxchg":
       case "atomicrmw":
       case "fence":

@@ -13,9 +13,10 @@ import type { Local, Value } from "../../../core/ir/value.ts";
 import type { ControlFlow } from "../../../core/support/control_flow.ts";
 import { intTable } from "../../../core/support/tables.ts";
 import type { Parsed } from "../../inspectors.ts";
+import { mayCapture, returnsFresh } from "../calls/attributes.ts";
 import type { Context } from "../context.ts";
 import { isSameValue } from "./address.ts";
-import { allocates, argumentHas, isCall, memoryIntrinsicOf } from "./calls.ts";
+import { isCall } from "./calls.ts";
 
 export const NEVER = 2 ** 30;
 
@@ -43,7 +44,7 @@ export class Objects {
   /** By local. */
   readonly definitions: (Instruction | undefined)[];
   /** By local: the block that defines it, or -1. */
-  readonly blocks: Int32Array;
+  readonly blocks: number[];
   /** Control may come back to a `setjmp` by edges that the graph lacks. */
   returnsTwice = false;
   readonly #times: Int32Array;
@@ -54,7 +55,7 @@ export class Objects {
   constructor(readonly parsed: Parsed, readonly context: Context) {
     const { localCount } = parsed.body;
     this.definitions = new Array<Instruction | undefined>(localCount).fill(undefined);
-    this.blocks = intTable(localCount, -1);
+    this.blocks = new Array<number>(localCount).fill(-1);
     this.#times = intTable(localCount);
     this.#escapes = intTable(localCount, NEVER);
     this.#objects = new Array<Value | undefined>(localCount).fill(undefined);
@@ -75,7 +76,9 @@ export class Objects {
   isOwn(object: Value): object is Local {
     if (object.kind !== "local") return false;
     const definition = this.definitions[object.index];
-    if (definition !== undefined) return definition.opcode === "alloca" || isCall(definition) && allocates(definition);
+    if (definition !== undefined) {
+      return definition.opcode === "alloca" || isCall(definition) && returnsFresh(definition);
+    }
     return this.parameterHas(object, "noalias") || this.parameterHas(object, "byval");
   }
 
@@ -188,7 +191,7 @@ export class Objects {
         return this.#objects[instruction.result!.index] !== object;
       case "call":
       case "invoke":
-        return operand === 0 || captures(instruction, operand - 1);
+        return operand === 0 || mayCapture(instruction, operand - 1);
       default:
         return true;
     }
@@ -200,7 +203,10 @@ function callsReturningTwice({ operands: [callee] }: Call): boolean {
   return callee.global.signature.returnsTwice || callee.global.name === "llvm.eh.sjlj.setjmp";
 }
 
-function captures(call: Call, index: number): boolean {
-  if (memoryIntrinsicOf(call) !== undefined || call.signature.parameters[index].byval !== undefined) return false;
-  return !argumentHas(call, index, "nocapture");
+const KNOWN = new WeakMap<Parsed, Objects>();
+
+/** Passes that follow one which changed nothing share its analysis. */
+export function objectsOf(parsed: Parsed, context: Context): Objects {
+  if (KNOWN.get(parsed)?.context !== context) KNOWN.set(parsed, new Objects(parsed, context));
+  return KNOWN.get(parsed)!;
 }

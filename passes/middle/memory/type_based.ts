@@ -1,52 +1,98 @@
 /**
- * Type-based alias analysis. Two accesses may overlap only if one could be to a part of the object that the other
- * names: going down from its base type, through the member at its offset, must meet the other's base type and offset.
+ * Type-based alias analysis. Two accesses may overlap only if one's tag lies above the other's, or in another tree.
  *
  * @module
  */
 
-import type { TypeDescriptor, TypeTag } from "../../../core/ir/type_tag.ts";
+import type { MetadataField, TupleReader } from "../../../core/ir/metadata.ts";
+import type { TagReader, TypeTag, TypeTags } from "../../../core/ir/type_tag.ts";
 
-function parentOf(scalar: TypeDescriptor): TypeDescriptor | undefined {
-  return scalar.members[0]?.type;
-}
+const DEEPEST = 64;
 
-/** The least general type that both scalars descend from. Types under different roots have none. */
-function commonType(first: TypeDescriptor, second: TypeDescriptor): TypeDescriptor | undefined {
-  for (let a: TypeDescriptor | undefined = first; a !== undefined; a = parentOf(a)) {
-    for (let b: TypeDescriptor | undefined = second; b !== undefined; b = parentOf(b)) if (a === b) return a;
+function commonAncestor(first: TypeTag | undefined, second: TypeTag | undefined): TypeTag | undefined {
+  let [a, b] = [first, second];
+  while (a !== b) {
+    if (a === undefined || b === undefined) return undefined;
+    if (a.depth > b.depth) a = a.parent;
+    else b = b.parent;
   }
-  return undefined;
-}
-
-/** How far into an object of type `wanted` the access lies, or -1 if its path meets none. */
-function offsetWithin(tag: TypeTag, wanted: TypeDescriptor): number {
-  let { base: type, offset } = tag;
-  while (type !== wanted) {
-    const { members } = type;
-    let index = members.length - 1;
-    while (index >= 0 && members[index].offset > offset) index--;
-    if (index < 0) return -1;
-    type = members[index].type;
-    offset -= members[index].offset;
-  }
-  return offset;
+  return a;
 }
 
 export function tagsMayAlias(a: TypeTag | undefined, b: TypeTag | undefined): boolean {
-  if (a === b || a === undefined || b === undefined) return true;
-  const common = commonType(a.access, b.access);
-  if (common === undefined || a.base === common || b.base === common) return true;
-  const withinB = offsetWithin(a, b.base);
-  if (withinB >= 0) return withinB === b.offset || a.base === a.access || b.base === b.access;
-  const withinA = offsetWithin(b, a.base);
-  return withinA >= 0 && (withinA === a.offset || a.base === a.access || b.base === b.access);
+  const common = commonAncestor(a, b);
+  return common === undefined || common === a || common === b;
 }
 
 /** The tag for one access that stands for two. */
 export function mergeTags(a: TypeTag | undefined, b: TypeTag | undefined): TypeTag | undefined {
-  if (a === b) return a;
-  const common = a && b && commonType(a.access, b.access);
-  if (common === undefined || parentOf(common) === undefined) return undefined;
-  return { base: common, access: common, offset: 0 };
+  const common = commonAncestor(a, b);
+  return common?.parent && common;
+}
+
+function nodeIn(field: MetadataField<number>): number | undefined {
+  return typeof field === "object" && "node" in field ? field.node : undefined;
+}
+
+/** A type is a name, and then each member's type and offset. This gives the place of the last to start by `offset`. */
+function memberAt(type: readonly MetadataField<number>[], offset: number): number {
+  let low = 0;
+  for (let high = type.length >> 1; high - low > 1;) {
+    const middle = low + high >> 1;
+    if (type[2 * middle + 2] as number <= offset) low = middle;
+    else high = middle;
+  }
+  return 2 * low + 1;
+}
+
+export class TagTable implements TypeTags {
+  readonly #children = new Map<TypeTag | undefined, Map<string, TypeTag>>();
+
+  readerOf(readTuple: TupleReader<number>): TagReader {
+    const tuples = new Map<number, MetadataField<number>[]>();
+    const tags = new Map<number, TypeTag | undefined>();
+    function tupleAt(node: number): MetadataField<number>[] {
+      if (!tuples.has(node)) tuples.set(node, readTuple(node));
+      return tuples.get(node)!;
+    }
+    return (node) => {
+      if (!tags.has(node)) tags.set(node, this.#read(tupleAt(node), tupleAt));
+      return tags.get(node);
+    };
+  }
+
+  /** Follows the path from the base type down to the type that is accessed, and on to the root. */
+  #read([base, access, start]: MetadataField<number>[], tupleAt: TupleReader<number>): TypeTag | undefined {
+    if (typeof start !== "number" || nodeIn(access) === undefined) return undefined;
+    const [scalarName] = tupleAt(nodeIn(access)!);
+    const path: [name: string, offset: number][] = [];
+    let isScalar = false;
+    let offset = start;
+    for (let node = nodeIn(base); node !== undefined && path.length < DEEPEST;) {
+      const type = tupleAt(node);
+      const [name] = type;
+      isScalar ||= name === scalarName;
+      if (typeof name !== "string" || offset < 0 || isScalar && (offset !== 0 || type.length > 3)) return undefined;
+      path.push([name, offset]);
+      if (type.length === 1) return isScalar ? this.#intern(path) : undefined;
+      const member = memberAt(type, offset);
+      const memberOffset = isScalar ? 0 : type[member + 1] ?? 0;
+      if (typeof memberOffset !== "number") return undefined;
+      offset -= memberOffset;
+      node = nodeIn(type[member]);
+    }
+    return undefined;
+  }
+
+  #intern(path: readonly (readonly [name: string, offset: number])[]): TypeTag | undefined {
+    let parent: TypeTag | undefined;
+    for (const [name, offset] of path.toReversed()) {
+      if (!this.#children.has(parent)) this.#children.set(parent, new Map());
+      const siblings = this.#children.get(parent)!;
+      const key = `${offset} ${name}`;
+      if (!siblings.has(key)) siblings.set(key, { name, offset, parent, depth: parent ? parent.depth + 1 : 0 });
+      parent = siblings.get(key);
+    }
+    return parent;
+  }
 }
