@@ -12,6 +12,7 @@ export { delaySteps } from "./machine/late_steps.ts";
 export { machineCse } from "./machine/machine_cse.ts";
 export { combine, simplifierFor } from "./optimize/combine/combine.ts";
 export { combineStores } from "./optimize/combine/memory/stores.ts";
+export { jumpToHelpers } from "./optimize/helper_jumps.ts";
 export { ifConvert } from "./optimize/if_convert/if_convert.ts";
 export { selectsToBranches } from "./optimize/if_convert/to_branches.ts";
 export { reduceStrength } from "./optimize/induction/reduce_strength.ts";

@@ -110,7 +110,7 @@ function throughDag(parsed: Parsed, lowering: Lowering): E.Either<Halt, Code> {
     dagPhase("legalize-vectors", (dag) => run.legalizeVectors(beforeLegalizing(dag, lowering), lowering), DAG),
     dagPhase("legalize-types", run.legalizeTypes, LEGAL_DAG),
     dagPhase("legalize-operations", run.legalizeOperations, LEGAL_DAG),
-    dagPhase("combine", (dag) => run.combine(dag, lowering, "late"), LEGAL_DAG),
+    dagPhase("combine", (dag) => run.jumpToHelpers(run.combine(dag, lowering, "late"), body, lowering), LEGAL_DAG),
     phase("select", (dag) => run.select(dag, selection), SELECTION),
     phase("schedule", run.schedule, CODE),
     phase("reuse", backEndOf(lowering).reuse, CODE),

@@ -59,6 +59,11 @@ export function runtimeSymbol(name: string, isBoundEagerly = false): LinkSymbol 
   return known.get(name)!;
 }
 
+/** Whether `runtimeSymbol` made it. The program's own declaration of the same function is another symbol. */
+export function isRuntimeSymbol(symbol: LinkSymbol): boolean {
+  return (symbol.isBoundEagerly ? eagerSymbols : lazySymbols).get(symbol.name) === symbol;
+}
+
 /** A label that only the assembler sees. */
 export function privateSymbol(name: string, align = 1): LinkSymbol {
   return {

@@ -82,6 +82,25 @@ export interface MoreAtomics {
   ) => Node;
 }
 
+/** A target's own ways to convert a `half`, which travels as an `i16`. Each may use any type. */
+export interface HalfConversions {
+  /** Gives the `float` that equals it. */
+  readonly widen: (b: DagBuilder, bits: Node, lowering: Lowering) => Node;
+  /** Gives the nearest to a wider float, or `undefined` for the usual way. */
+  readonly narrow: (b: DagBuilder, value: Node, lowering: Lowering) => Node | undefined;
+}
+
+/** How loads and stores reach a variable, on a machine where its address takes several instructions. */
+export interface SymbolAccesses {
+  /** An access can add an offset below this power of two. */
+  readonly reach: number;
+  /**
+   * When a variable that binds locally is reached from a register that holds its address. That is "often" if an access
+   * can take the place of one of the address's two instructions, and "never" if it can take the place of all.
+   */
+  readonly local: "always" | "often" | "never";
+}
+
 /** Which types and operations a target has. */
 export interface Legality {
   /** The legal types, each with the class of registers that holds it. The narrowest legal integer holds booleans. */
@@ -93,6 +112,12 @@ export interface Legality {
   readonly actions: readonly ActionEntry[];
   /** The target's own ways with vectors, if it has any. */
   readonly vectors?: VectorLowering;
+  /** The target's own ways to convert halves. Otherwise that is done on their bits. */
+  readonly halves?: HalfConversions;
+  /** Casts between a legal float and an illegal integer, or gives `undefined` for the way through the stack. */
+  readonly castFloat?: (b: DagBuilder, value: Node, type: ValueType) => Node | undefined;
+  /** Set if the accesses to one variable should share its address. */
+  readonly symbolAccesses?: SymbolAccesses;
   /** The target's atomic accesses beyond those of integers up to a pointer's width. */
   readonly atomics?: MoreAtomics;
   /** The widest integer of an ordinary atomic access, if that is wider than a pointer. */

@@ -5,7 +5,7 @@
  */
 
 import type { DagBuilder } from "../dag/builder.ts";
-import type { Dag, Edge, Node } from "../dag/dag.ts";
+import type { CallLike, Dag, Edge, Node } from "../dag/dag.ts";
 import type { ValueType } from "../dag/value_type.ts";
 import type { Body, Call } from "../ir/instruction.ts";
 import type { DataLayout } from "../ir/layout.ts";
@@ -160,6 +160,8 @@ export interface Abi {
   readonly registersOf?: (lowering: Lowering) => Partial<RegisterFile> | undefined;
   /** The result's members, or `undefined` if it became a tail call. */
   readonly lowerCall: (b: DagBuilder, site: CallSite, lowering: Lowering) => readonly Node[] | undefined;
+  /** The data of a `tailCall` that does the work of a call to a helper and of the return of its results, if one can. */
+  readonly jumpInsteadOf?: (call: Node, exit: Node, lowering: Lowering) => CallLike | undefined;
   /** The exception and its selector, both pointer-sized, as the unwinder hands them over. */
   readonly lowerLandingPad: (b: DagBuilder, lowering: Lowering) => readonly Node[];
   readonly lowerThreadLocal: (b: DagBuilder, symbol: LinkSymbol, lowering: Lowering) => Node;

@@ -12,12 +12,13 @@ import type { RegisterClass } from "../../core/machine/register.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
 import type { Features } from "../../core/target/features.ts";
 import { type ActionEntry, actions, type CustomLowering, type Legality } from "../../core/target/legality.ts";
-import { legalWhereMatched } from "../kit/legal.ts";
+import { halvesByInstruction } from "../kit/halves.ts";
+import { castingInTwoWords, legalWhereMatched, omittingSignalFences } from "../kit/legal.ts";
 import { lowerBuildVector, lowerShuffle } from "./lanes.ts";
 import { lowerAtomicRmw, pairAtomics } from "./patterns/atomic.ts";
 import { FLOAT, GENERAL, VECTOR } from "./registers.ts";
 import { lowerMultiply } from "./resize.ts";
-import { FLOAT_VECTORS, INTEGER_VECTORS, type TypedView } from "./views.ts";
+import { FLOAT_VECTORS, INTEGER_VECTORS, pure, Q, type TypedView, X } from "./views.ts";
 
 const typesOf = (views: readonly TypedView[]): ValueType[] => views.map(({ type }) => type);
 
@@ -26,6 +27,9 @@ const floats = [f32, f64];
 const integerVectors = typesOf(INTEGER_VECTORS);
 const floatVectors = typesOf(FLOAT_VECTORS);
 const vectors = [...integerVectors, ...floatVectors];
+
+const JOIN_QUAD = pure("fmov {0:d}, {1}\nfmov {0:v}.d[1], {2}", [Q.def, X.use, X.use]);
+const SPLIT_QUAD = pure("fmov {0}, {2:d}\nfmov {1}, {2:v}.d[1]", [X.def, X.def, Q.use]);
 
 /** Legal if the last operand is a constant below `limit`. */
 const whenConstantBelow = (limit: (type: ValueType) => number): CustomLowering => ({ operands }) => {
@@ -42,6 +46,7 @@ function integerActions(features: Features): ActionEntry[] {
     actions(whenConstantBelow((type) => type.bits), [Op.fshl, Op.fshr], integers),
     actions("legal", [Op.zextLoad, Op.truncStore], [i32], { attributes: [8, 16] }),
     actions("legal", [Op.zextLoad, Op.truncStore], [i64], { attributes: [8, 16, 32] }),
+    omittingSignalFences(),
     actions(lowerAtomicRmw, [Op.atomicRmw], integers),
     actions("legal", [Op.dynamicAlloca, Op.stackSave, Op.frameAddress, Op.returnAddress], [i64]),
   ];
@@ -81,6 +86,9 @@ export function legality(features: Features, patterns: PatternSet): Legality {
     classes: new Map([...held(integers, GENERAL), ...held(floats, FLOAT), ...held([f128, ...vectors], VECTOR)]),
     actions: [...legalWhereMatched(patterns), ...integerActions(features), ...floatActions(), ...vectorActions()],
     atomics: pairAtomics(features),
+    halves: features.has("-fp-armv8") ? undefined : halvesByInstruction(floats),
+    castFloat: castingInTwoWords(i64, JOIN_QUAD, SPLIT_QUAD),
+    symbolAccesses: { reach: 4096, local: "often" },
     runtimeIntegerBits: 128,
     longDouble: f128,
   };

@@ -16,6 +16,7 @@ import { comparisons } from "./patterns/compare.ts";
 import { controlPatterns } from "./patterns/control.ts";
 import { fieldPatterns } from "./patterns/fields.ts";
 import { floatPatterns } from "./patterns/float.ts";
+import { halfPatterns } from "./patterns/halves.ts";
 import { lanePatterns } from "./patterns/lanes.ts";
 import { addressFragments, memoryPatterns } from "./patterns/memory.ts";
 import { resizePatterns } from "./patterns/resize.ts";
@@ -34,6 +35,7 @@ export function selection(features: Features): PatternSet {
       patterns,
       selectPatterns(),
       floatPatterns(!features.has("-neon")),
+      halfPatterns(),
       memoryPatterns(),
       atomicPatterns(),
       controlPatterns(),

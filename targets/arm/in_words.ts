@@ -1,7 +1,6 @@
 /**
- * Calls to the runtime library where doubles have registers, but are passed in pairs of core ones.
- *
- * Such a call may be made after types are legalized, so a double cannot be cut up by way of an `i64`.
+ * Doubles in pairs of core registers: for a cast to or from an `i64`, and for calls to the runtime library where they
+ * are passed so. Such a call may be made after types are legalized, and then there is no `i64`.
  *
  * @module
  */
@@ -10,13 +9,16 @@ import type { DagBuilder } from "../../core/dag/builder.ts";
 import type { Node } from "../../core/dag/dag.ts";
 import { f64, i32 } from "../../core/dag/value_type.ts";
 import { def, form, use } from "../../core/machine/form.ts";
+import type { Legality } from "../../core/target/legality.ts";
 import { passed } from "../../core/target/runtime_call.ts";
 import type { Abi } from "../../core/target/target.ts";
-import { perform, resultOf } from "../kit/legal.ts";
+import { castingInTwoWords, perform, resultOf } from "../kit/legal.ts";
 import { DOUBLE, GENERAL } from "./registers.ts";
 
 const SPLIT = form("vmov {0}, {1}, {2}", [def(GENERAL), def(GENERAL), use(DOUBLE)]);
 const JOIN = form("vmov {0}, {1}, {2}", [def(DOUBLE), use(GENERAL), use(GENERAL)]);
+
+export const castDouble: Legality["castFloat"] = castingInTwoWords(i32, JOIN, SPLIT);
 
 /** A double starts at an even word. */
 function inWords(b: DagBuilder, operands: readonly Node[]): Node[] {

@@ -8,7 +8,9 @@ import { f32, f64, i32 } from "../../core/dag/value_type.ts";
 import type { PatternSet } from "../../core/pattern/pattern.ts";
 import type { Legality } from "../../core/target/legality.ts";
 import { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
-import { fencingAccesses, legalWhereMatched } from "../kit/legal.ts";
+import { fencingAccesses, legalWhereMatched, omittingSignalFences } from "../kit/legal.ts";
+import { HALVES } from "./halves.ts";
+import { castDouble } from "./in_words.ts";
 import { comparisonActions } from "./patterns/control.ts";
 import { doublewordAtomics } from "./patterns/memory.ts";
 import { DOUBLE, GENERAL, SINGLE } from "./registers.ts";
@@ -20,10 +22,14 @@ export function legality(patterns: PatternSet, hasFloatUnit: boolean, needsAlign
     actions: [
       ...legalWhereMatched(patterns),
       ...comparisonActions([...classes.keys()]),
+      omittingSignalFences(),
       fencingAccesses([i32, f32], "anything"),
       splittingMisaligned(needsAlignment ? [i32, f32, f64] : [f32, f64], 4),
     ],
     atomics: doublewordAtomics(),
+    halves: HALVES,
+    castFloat: castDouble,
+    symbolAccesses: { reach: 256, local: "always" },
     runtimeIntegerBits: 64,
     longDouble: f64,
     needsAlignment,

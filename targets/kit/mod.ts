@@ -158,7 +158,8 @@ export {
 } from "../../core/target/legality.ts";
 export { splittingMisaligned } from "../../passes/legalize/expand/misaligned.ts";
 export { contractProducts } from "./contract.ts";
-export { fencingAccesses, legalWhereMatched, perform, resultOf } from "./legal.ts";
+export { FROM_HALF, halvesByInstruction, TO_HALF } from "./halves.ts";
+export { fencingAccesses, legalWhereMatched, perform, resultOf, updatingAtomically } from "./legal.ts";
 
 // Registers and instructions.
 export { type Displacement, type Instruction, make, type Operand } from "../../core/machine/code.ts";

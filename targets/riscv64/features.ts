@@ -18,16 +18,16 @@ const IMPLICATIONS: readonly (readonly [string, string])[] = [
   ["experimental-zvfbfa experimental-zvfofp8min xandesbfhcvt xandesvbfhcvt xandesvpackfph xsmtvdot", "f"],
   ["xsfmm32a16f xsfmm32a32f xsfmm32a8f xsfvfexp16e xsfvfexp32e xsfvfexpa xsfvfnrclipxfqf xsfvfwmaccqqq", "f"],
   ["q v zve64d zcd xsfmm64a64f xsfvfexpa64e xtheadvdot", "d"],
-  ["b", "zba zbb"],
+  ["b", "zba zbb zbs"],
+  ["zfh zvfh xsfvfexp16e rva22u64 rva22s64 rva23u64 rva23s64", "zfhmin"],
   ["rva20u64 rva20s64", GC],
   ["rva22u64 rva22s64 rva23u64 rva23s64 rvb23u64 rvb23s64", `${GC} b`],
 ];
 
-/** We use no instruction of these extensions, but they change how halves and vectors are passed. */
-export const FOR_CALLS: readonly string[] = ["zfhmin", "zfbfmin", "zve32x"];
+/** We use no instruction of these extensions, but they change how `bfloat`s and vectors are passed. */
+export const FOR_CALLS: readonly string[] = ["zfbfmin", "zve32x"];
 
 const IMPLIED_FOR_CALLS: readonly (readonly [string, string])[] = [
-  ["zfh zvfh xsfvfexp16e rva22u64 rva22s64 rva23u64 rva23s64", "zfhmin"],
   ["zvfbfwma experimental-zvfbfa", "zfbfmin"],
   ["v zve32f zve64x zve64f zve64d zvbb zvbc zvfbfmin zvfbfwma zvfh zvfhmin rva23u64 rva23s64", "zve32x"],
   ["zvkb zvkg zvkn zvknc zvkned zvkng zvknha zvknhb zvks zvksc zvksed zvksg zvksh", "zve32x"],
@@ -50,10 +50,12 @@ const PROCESSORS: readonly (readonly [string, string])[] = [
   ["sifive-s21 sifive-s51 syntacore-scr3-rv64", "m a c"],
   ["andes-ax25 andes-ax45 andes-ax45mpv andes-nx45 sifive-s54 sifive-s76 sifive-u54 sifive-u74", GC],
   ["syntacore-scr4-rv64 syntacore-scr5-rv64", GC],
-  ["sifive-p450 sifive-p470 sifive-p550 sifive-p670 sifive-p870 sifive-x280 sifive-x390 mips-p8700", `${GC} b`],
+  ["sifive-p450 sifive-p470 sifive-p670 sifive-p870 sifive-x390", `${GC} b`],
+  ["sifive-p550 sifive-x280 mips-p8700", `${GC} zba zbb`],
   ["spacemit-x60 syntacore-scr7 tt-ascalon-d8 veyron-v1 xiangshan-kunminghu xiangshan-nanhu", `${GC} b`],
   ["andes-ax45mpv syntacore-scr7", "zve32x"],
   ["sifive-p450", "zfhmin"],
+  ["sifive-p870 sifive-x280 sifive-x390 spacemit-x60 tt-ascalon-d8 xiangshan-kunminghu", "zfh"],
   ["sifive-p470 sifive-p670 sifive-x280 spacemit-x60 xiangshan-kunminghu", "zfhmin zve32x"],
   ["sifive-p870 sifive-x390 tt-ascalon-d8", "zfhmin zfbfmin zve32x"],
 ];

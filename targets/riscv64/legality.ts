@@ -7,10 +7,9 @@
 import {
   actions,
   f128,
-  f32,
-  f64,
   type Features,
   fencingAccesses,
+  halvesByInstruction,
   i32,
   i64,
   type Legality,
@@ -20,10 +19,11 @@ import {
   splittingMisaligned,
 } from "../kit/mod.ts";
 import { atomicUpdates } from "./patterns/extensions.ts";
+import { castHalf, floatTypes, halfActions } from "./patterns/float.ts";
 import { floatClass, GENERAL } from "./registers.ts";
 
 export function legalityFor(features: Features, selection: PatternSet): Legality {
-  const floats = [...features.has("f") ? [f32] : [], ...features.has("d") ? [f64] : []];
+  const floats = floatTypes(features);
   const types = [i32, i64, ...floats];
   return {
     classes: new Map(types.map((type) => [type, type.kind === "float" ? floatClass(features) : GENERAL])),
@@ -34,7 +34,11 @@ export function legalityFor(features: Features, selection: PatternSet): Legality
       ...features.has("a") ? atomicUpdates() : [],
       fencingAccesses(types, "anything"),
       splittingMisaligned(types),
+      ...features.has("zfh") ? halfActions() : [],
     ],
+    halves: features.has("zfhmin") ? halvesByInstruction(floats) : undefined,
+    castFloat: castHalf,
+    symbolAccesses: { reach: 2048, local: "always" },
     lacksAtomics: !features.has("a"),
     runtimeIntegerBits: 128,
     longDouble: f128,

@@ -5,6 +5,7 @@
  */
 
 import { callNamed, floatAccesses, i64, type ProcessorState, readingState } from "../kit/mod.ts";
+import { ROUNDINGS } from "./patterns/float.ts";
 import { GENERAL } from "./registers.ts";
 
 export const STATE: ProcessorState = {
@@ -16,6 +17,8 @@ export const STATE: ProcessorState = {
       rounding: { at: 5, bits: 3, codes: [1, 0, 3, 2, 4] },
       ...floatAccesses("frcsr {0}", "fscsr {0}", GENERAL),
     }],
+    // These raise "inexact".
+    silenced: ROUNDINGS.map(([op]) => op),
     orderingSignals: true,
     roundsBeforeUnderflow: true,
   },

@@ -9,7 +9,7 @@ import type { PatternSet } from "../../core/pattern/pattern.ts";
 import type { Legality } from "../../core/target/legality.ts";
 import { fencingAccesses, legalWhereMatched } from "../kit/legal.ts";
 import { comparisonActions } from "./patterns/control.ts";
-import { quadwordAtomics } from "./patterns/memory.ts";
+import { atomicUpdates, quadwordAtomics } from "./patterns/memory.ts";
 import { FLOAT, GENERAL } from "./registers.ts";
 
 export function legality(patterns: PatternSet, isZ196: boolean): Legality {
@@ -19,9 +19,11 @@ export function legality(patterns: PatternSet, isZ196: boolean): Legality {
     actions: [
       ...legalWhereMatched(patterns),
       ...comparisonActions(),
+      ...isZ196 ? atomicUpdates() : [],
       fencingAccesses(types, "a store with a later load"),
     ],
     atomics: quadwordAtomics(isZ196),
+    symbolAccesses: { reach: 4096, local: "never" },
     runtimeIntegerBits: 128,
     longDouble: f128,
   };

@@ -125,6 +125,7 @@ const SPARING_X20: ProgramFeatures = { conventions: ["tailcc", "preserve_mostcc"
 /** The C library that programs are linked with takes floats in VFP registers. */
 const BASE_STANDARD: ProgramFeatures = { library: false };
 const SOFT: ProgramFeatures = { floats: [...USUAL, "half"] };
+const EVERY_FLOAT: ProgramFeatures = { floats: [...USUAL, "half", "fp128"] };
 /** MinGW has the helpers for `fp128`, but no math library. */
 const QUADS_ALONE: ProgramFeatures = { floats: [...USUAL, "x86_fp80", "fp128"], library: false };
 /** No float can be returned, and the x87 rounds a `double` twice. */
@@ -150,10 +151,15 @@ export const MACHINES: Record<string, Machine> = {
   ]),
   riscv64: native("riscv64", 2, [...USUAL, "fp128"], [
     {},
-    { features: features("m a d c zba zbb") },
+    { features: features("m a d c b zfhmin"), uses: EVERY_FLOAT },
+    { features: features("m a d zfh"), uses: EVERY_FLOAT },
     { features: features("d") },
   ]),
-  arm: native("arm", 2, USUAL, [{}, { cpu: "cortex-a15", features: ["+strict-align"], uses: SCALAR_ARGUMENTS }, {
+  arm: native("arm", 2, [...USUAL, "half"], [{}, {
+    cpu: "cortex-a15",
+    features: ["+strict-align"],
+    uses: SCALAR_ARGUMENTS,
+  }, {
     floatAbi: "soft",
     uses: BASE_STANDARD,
   }, { floatAbi: "softfp", uses: BASE_STANDARD }]),

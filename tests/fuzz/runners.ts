@@ -6,7 +6,7 @@ import type { CompileOptions } from "../../mod.ts";
 import { join } from "../deps.ts";
 import type { Mac } from "../support/mac.ts";
 import { Device } from "../support/ptx/device.ts";
-import { execute, machineFor } from "../support/toolchain.ts";
+import { emulating, execute, machineFor } from "../support/toolchain.ts";
 import { betweenMarkers, CXX, MINGW, placeCppDlls, runUnderWine } from "../support/windows.ts";
 import { runtimeAssembly } from "../targets/msp430/reports.ts";
 import { dumpedBytes, simulate } from "../targets/msp430/simulator.ts";
@@ -108,7 +108,7 @@ export function nativeRunner(name: string): Runner {
     const program = await build();
     const input = join(folder, "buffers");
     await Deno.writeFile(input, new Blob(buffers).stream());
-    return (await execute([...runner, program, input])).trim().split("\n");
+    return (await execute([...runner, program, input], emulating(options))).trim().split("\n");
   };
 }
 

@@ -64,6 +64,11 @@ export async function inFolder<T>(work: (folder: string) => Promise<T>) {
   }
 }
 
+/** qemu has RISC-V's instructions for halves only on request. */
+export function emulating({ features }: CompileOptions = {}) {
+  return { env: features?.some((name) => name.startsWith("+zfh")) ? { QEMU_CPU: "rv64,Zfh=true" } : {} };
+}
+
 export function machineFor(name: string) {
   const triple = `${name}-linux-gnu${name === "arm" ? "eabihf" : ""}`, cc = `${triple}-gcc`;
   const runner = Deno.build.arch === name ? [] : [`qemu-${name}`, "-L", `/usr/${triple}`];
@@ -101,7 +106,7 @@ export function machineFor(name: string) {
           "-pthread",
           ...link,
         ]);
-        return execute([...runner, program]);
+        return execute([...runner, program], emulating(options));
       }),
   };
   return { machine, runner, programs: [cc, ...runner.slice(0, 1)] };

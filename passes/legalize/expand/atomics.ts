@@ -17,10 +17,10 @@ import { loadBits } from "./memory.ts";
 import { computeNarrow } from "./promote.ts";
 
 export const ATOMICS: Partial<Record<Op, Expansion>> = {
-  [Op.atomicRmw]: updateInLoop,
+  [Op.atomicRmw]: (node, x) => needsWord(node, x) ? updateWithinWord(node, x) : updateInLoop(node, x),
   [Op.cmpxchg]: (node, x) => {
     const { type, operands, attribute: bits } = node;
-    if (bits < 32 && x.has(Op.cmpxchg, type, operands[0].type, 32)) return exchangeWithinWord(node, x);
+    if (needsWord(node, x)) return exchangeWithinWord(node, x);
     return x.zeroExtendFrom(x.call(`__sync_val_compare_and_swap_${bits / 8}`, operands, type), bits);
   },
   [Op.fence]: (_, x) => callForEffect("__sync_synchronize", x),
@@ -28,23 +28,72 @@ export const ATOMICS: Partial<Record<Op, Expansion>> = {
   [Op.debugTrap]: (_, x) => callForEffect("abort", x),
 };
 
-/** Exchanges the four bytes round the value, and tries again for as long as it is the others that have changed. */
-function exchangeWithinWord({ type, operands: [address, ...values], attribute: bits, data }: Node, x: Expander): Node {
+/** Whether the machine can exchange a word, but not the part of one that the node accesses. */
+function needsWord({ type, operands: [address], attribute: bits }: Node, x: Expander): boolean {
+  return bits < 32 && x.has(Op.cmpxchg, type, address.type, 32) && !x.has(Op.cmpxchg, type, address.type, bits);
+}
+
+/** Where a narrow value lies in the four bytes round it. */
+interface WithinWord {
+  readonly word: Node;
+  readonly access: Access;
+  /** The bits of the word that are not the value's. */
+  readonly rest: Node;
+  readonly place: (value: Node) => Node;
+  readonly extract: (word: Node) => Node;
+  /** A torn or stale first guess only costs another round. */
+  readonly guess: () => Node;
+}
+
+function withinWord({ type, operands: [address], attribute: bits }: Node, narrow: Access, x: Expander): WithinWord {
   const { b } = x;
-  const access = internAccess({ ...data as Access, align: 4 });
+  const access = internAccess({ ...narrow, align: 4 });
   const word = b.binary(Op.and, address, -4);
   const offset = b.binary(Op.shl, b.binary(Op.and, b.resize(address, type), 3), 3);
   const shift = x.lowering.layout.littleEndian ? offset : b.binary(Op.xor, offset, 32 - bits);
-  const [expected, replacement] = values.map((value) => b.binary(Op.shl, x.zeroExtendFrom(value, bits), shift));
-  const rest = x.not(b.binary(Op.shl, b.constant(type, lowMask(bits)), shift));
-  const guess = loadBits(b, Op.zextLoad, type, 32, word, internAccess({ ...access, ordering: "none" }));
-  const [found] = doWhile(b, [guess], ([before]) => {
+  return {
+    word,
+    access,
+    rest: x.not(b.binary(Op.shl, b.constant(type, lowMask(bits)), shift)),
+    place: (value) => b.binary(Op.shl, x.zeroExtendFrom(value, bits), shift),
+    extract: (whole) => x.zeroExtendFrom(b.binary(Op.lshr, whole, shift), bits),
+    guess: () => loadBits(b, Op.zextLoad, type, 32, word, internAccess({ ...access, ordering: "none" })),
+  };
+}
+
+/** Exchanges the whole word, and tries again for as long as it is the other bytes that have changed. */
+function exchangeWithinWord(node: Node, x: Expander): Node {
+  const { b } = x;
+  const { word, access, rest, place, extract, guess } = withinWord(node, node.data as Access, x);
+  const [expected, replacement] = node.operands.slice(1).map(place);
+  const [found] = doWhile(b, [guess()], ([before]) => {
     const others = b.binary(Op.and, before, rest);
     const among = (value: Node): Node => b.binary(Op.or, others, value);
-    const now = b.node(Op.cmpxchg, type, [word, among(expected), among(replacement)], 32, access);
+    const now = b.node(Op.cmpxchg, node.type, [word, among(expected), among(replacement)], 32, access);
     return { next: [now], again: x.compare(Condition.ne, b.binary(Op.and, now, rest), others) };
   });
-  return x.zeroExtendFrom(b.binary(Op.lshr, found, shift), bits);
+  return extract(found);
+}
+
+function updateWithinWord(node: Node, x: Expander): Node {
+  const { b } = x;
+  const { type, operands: [, value], attribute: bits } = node;
+  const { operation, ...narrow } = node.data as AtomicAccess;
+  const { word, access, rest, place, extract, guess } = withinWord(node, narrow, x);
+  // Logic can be done on the whole word, with an operand that leaves the other bytes alone.
+  if (operation === "and" || operation === "or" || operation === "xor") {
+    const operand = operation === "and" ? b.binary(Op.or, place(value), rest) : place(value);
+    const update: AtomicAccess = { ...access, operation };
+    return extract(b.node(Op.atomicRmw, type, [word, operand], 32, update));
+  }
+  const operand = x.zeroExtendFrom(value, bits);
+  const [old] = doWhile(b, [guess()], ([expected]) => {
+    const updated = place(updateInteger(operation, extract(expected), operand, bits, x));
+    const replacement = b.binary(Op.or, b.binary(Op.and, expected, rest), updated);
+    const found = b.node(Op.cmpxchg, type, [word, expected, replacement], 32, access);
+    return { next: [found], again: x.compare(Condition.ne, found, expected) };
+  });
+  return extract(old);
 }
 
 function callForEffect(name: string, x: Expander): Node {

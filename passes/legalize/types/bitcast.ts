@@ -14,7 +14,7 @@ import { fillVector, readVector, wordVector } from "./wide_lanes.ts";
 export function lowerBitcast({ type, operands: [value] }: Node, s: Scalars): Node {
   if (type === value.type) return value;
   const words = type.lanes || value.type.lanes ? wordVector(s, type) : undefined;
-  if (!words) return throughSlot(s, value, type);
+  if (!words) return s.lowering.target.legality.castFloat?.(s.b, value, type) ?? throughSlot(s, value, type);
   return type.lanes
     ? fillVector(s, type, words, [value])
     : readVector(s, type, words, value, s.b.constant(s.lowering.pointer, 0));

@@ -8,7 +8,7 @@
 import { Condition } from "../../../core/dag/condition.ts";
 import type { Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
-import { asInteger, bf16, f16, f32, f80, i32, integer, type ValueType } from "../../../core/dag/value_type.ts";
+import { asInteger, bf16, f16, f32, f64, f80, i32, integer, type ValueType } from "../../../core/dag/value_type.ts";
 import { lowMask } from "../../../core/support/bits.ts";
 import { formatOf } from "../../../core/support/float.ts";
 import { callRuntime } from "../../../core/target/runtime_call.ts";
@@ -109,9 +109,30 @@ function floatToInteger(s: Scalars, value: Node, type: ValueType): Node {
   return b.resize(negateIf(s, magnitude, b.resize(bits, work, Op.sext)), type);
 }
 
+/** A `double` as a `float` that is odd unless it is exact. Rounding that once more is as good as rounding just once. */
+function roundToOdd(s: Scalars, value: Node): Node {
+  const { b } = s;
+  const nearest = b.node(Op.fptrunc, f32, [value]);
+  const [rounded, exact] = [b.node(Op.fpext, f64, [nearest]), value].map((each) => b.node(Op.fabs, f64, [each]));
+  const holds = (condition: Condition): Node => b.resize(s.compare(condition, rounded, exact), i32);
+  return s.floatOf(
+    f32,
+    b.binary(Op.or, b.binary(Op.sub, s.bitsOf(nearest), holds(Condition.fogt)), holds(Condition.fone)),
+  );
+}
+
+function narrowByTarget(s: Scalars, value: Node): Node | undefined {
+  const { b, lowering } = s;
+  const { halves } = lowering.target.legality;
+  return halves?.narrow(b, value, lowering) ??
+    (value.type === f64 && s.isLegal(f64) ? halves?.narrow(b, roundToOdd(s, value), lowering) : undefined);
+}
+
 /** Rounds any wider float to `half` or `bfloat`. Not every runtime library has helpers for that. */
 export function narrowToShortFloat(s: Scalars, value: Node, type: ValueType): Node {
   const { b } = s;
+  const own = type === f16 ? narrowByTarget(s, value) : undefined;
+  if (own) return s.floatOf(type, own);
   const from = fieldsOf(value.type);
   const to = fieldsOf(type);
   const bits = s.bitsOf(value);
@@ -140,6 +161,8 @@ export function widenShortFloat(s: Scalars, value: Node): Node {
   const { b } = s;
   const bits = s.bitsOf(value);
   if (value.type === bf16) return s.floatOf(f32, s.shift(Op.shl, b.resize(bits, i32, Op.anyext), 16));
+  const { halves } = s.lowering.target.legality;
+  if (halves) return halves.widen(b, bits, s.lowering);
   const from = fieldsOf(f16);
   const to = fieldsOf(f32);
   const magnitude = b.binary(Op.and, b.resize(bits, i32), lowMask(15));

@@ -26,7 +26,7 @@ import { buildIntrinsic } from "./intrinsics/intrinsics.ts";
 import { mathSuffix } from "./intrinsics/math_library.ts";
 import { membersOf } from "./members.ts";
 import { checkByval, fullAddress } from "./pointers.ts";
-import type { Values } from "./values.ts";
+import { isUndefined, type Values } from "./values.ts";
 
 const RARELY = 1 / 2000;
 
@@ -135,7 +135,15 @@ export function buildCall(
     const { type } = operands[i];
     checkParts(type, lowering, call.position);
     if (signature.parameters[i - 1].byval) checkByval(type, lowering, call.position);
-    passed[i - 1] = { members: values.members(operands[i]), type, attributes: signature.parameters[i - 1] };
+    const attributes = signature.parameters[i - 1];
+    const members = values.members(operands[i]);
+    const isUnset = isUndefined(operands[i]) && !attributes.affectsPlace && !attributes.byval &&
+      attributes.extension === "none";
+    passed[i - 1] = {
+      members: isUnset ? members.map((each) => b.leaf(Op.undef, each.type)) : members,
+      type,
+      attributes,
+    };
   }
   const site: CallSite = {
     callee: fullAddress(values, operands[0]),

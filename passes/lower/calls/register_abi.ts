@@ -7,13 +7,14 @@
  * @module
  */
 
-import type { Node } from "../../../core/dag/dag.ts";
+import type { CallLike, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { none } from "../../../core/dag/value_type.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import type { Convention } from "../../../core/target/convention.ts";
 import type { Abi } from "../../../core/target/target.ts";
 import { checkSupported, contextsFor, conventionsFor, resultsOf } from "./context.ts";
+import { jumpInsteadOf } from "./helper_jumps.ts";
 import { lowerCall } from "./lower_call.ts";
 import { lowerEntry } from "./lower_entry.ts";
 import { lowerAggregateVaArg, lowerVaArg } from "./va_arg.ts";
@@ -40,6 +41,10 @@ export function registerAbi(convention: Convention): Abi {
       const context = contexts(b, site.convention, lowering);
       checkSupported(context, site.arguments, site.result, site.namedCount !== undefined);
       return lowerCall(context, site);
+    },
+    jumpInsteadOf(call, exit, lowering): CallLike | undefined {
+      const own = conventions(ownConvention(lowering.function.signature), lowering, call.position);
+      return jumpInsteadOf(call, exit, own, conventions("ccc", lowering, call.position), lowering);
     },
     lowerVaArg: (b, list, type, lowering) =>
       lowerVaArg(contexts(b, lowering.function.signature.convention, lowering), list, type),

@@ -21,6 +21,7 @@ import { foldOrReorder } from "./constants.ts";
 import { Context, type Transform } from "./context.ts";
 import { metered } from "./meter.ts";
 import { allRules } from "./rules/rules.ts";
+import { sharingAddresses } from "./shared_addresses.ts";
 import { TRANSFORMS } from "./transforms.ts";
 
 const DEPTH_LIMIT = 12;
@@ -85,5 +86,7 @@ export function simplifierFor(lowering: Lowering, stage: Stage): Simplifier {
 }
 
 export function combine(dag: Dag, lowering: Lowering, stage: Stage): Dag {
-  return rewrite(dag, simplifierFor(lowering, stage));
+  const simplify = simplifierFor(lowering, stage);
+  const { symbolAccesses } = lowering.target.legality;
+  return rewrite(dag, symbolAccesses && stage === "late" ? sharingAddresses(dag, symbolAccesses, simplify) : simplify);
 }

@@ -3,13 +3,14 @@
  * Both arms then always run, so they may hold nothing that traps or touches memory. It ends the phase named `promote`.
  *
  * The arms' nodes are listed in the branching block, and a walk then builds them again there. It also
- * merges the join into that block, which can make an arm of it for the next round.
+ * merges the join into that block, which can make an arm of it for the next round. Two arms that return are joined in
+ * the same way.
  *
  * @module
  */
 
 import type { Simplifier } from "../../../core/dag/builder.ts";
-import { type Block, type Dag, type Edge, type Node, variantOf } from "../../../core/dag/dag.ts";
+import { type Block, type Dag, type Edge, NO_EDGES, type Node, variantOf } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { edgeTo } from "../../../core/dag/structured.ts";
 import { sweep } from "../../../core/dag/sweep.ts";
@@ -31,10 +32,10 @@ const SIMPLE: ReadonlySet<Op> = new Set([
   Op.sext, Op.select,
 ]);
 
-/** One side of a branch: what it computes, and the edge by which it goes on. */
+/** One side of a branch: what it computes, and the values with which it goes on or returns. */
 interface Arm {
   readonly nodes: readonly Node[];
-  readonly edge: Edge;
+  readonly values: readonly Node[];
 }
 
 class Rebuild extends Walk {
@@ -50,8 +51,9 @@ export function ifConvert(dag: Dag, lowering: Lowering, simplify?: Simplifier): 
     const { order } = dag.flow;
     for (let rank = 0; rank < order.length; rank++) {
       const index = order[rank];
-      if (!rejoins(dag, dag.blocks[index])) continue;
-      const converted = convertBlock(dag, dag.blocks[index], lowering.pointer.bits, idCount);
+      const block = dag.blocks[index];
+      if (block.edges.length !== 2 || block.nodes[block.nodes.length - 1].op !== Op.branch) continue;
+      const converted = convertBlock(dag, block, lowering.pointer.bits, idCount);
       if (converted === undefined) continue;
       blocks ??= dag.blocks.slice();
       blocks[index] = converted;
@@ -63,39 +65,39 @@ export function ifConvert(dag: Dag, lowering: Lowering, simplify?: Simplifier): 
   return dag;
 }
 
-/** Whether the block ends in a branch whose two sides soon meet. */
-function rejoins(dag: Dag, { nodes, edges }: Block): boolean {
-  return edges.length === 2 && nodes[nodes.length - 1].op === Op.branch &&
-    exitOf(dag, edges[0]).target === exitOf(dag, edges[1]).target;
-}
-
-/** Requires: the block `rejoins`. Its selects are numbered from `id`. */
+/** Requires: the block ends in a branch. Its selects are numbered from `id`. */
 function convertBlock(dag: Dag, block: Block, widest: number, id: number): Block | undefined {
   const { nodes, edges } = block;
-  const branch = nodes[nodes.length - 1];
-  const odds = edges[0].weight / edges[1].weight;
-  if (odds > LONGEST_ODDS || odds < 1 / LONGEST_ODDS) return undefined;
+  const { target } = exitOf(dag, edges[0]);
+  const exit = returnOf(dag, edges[0]);
+  const meet = exit ? exit.data === returnOf(dag, edges[1])?.data : target === exitOf(dag, edges[1]).target;
+  if (!meet) return undefined;
 
+  const branch = nodes[nodes.length - 1];
   const yes = armOf(dag, edges[0]);
   const no = armOf(dag, edges[1]);
+  const odds = edges[0].weight / edges[1].weight;
+  if ((odds > LONGEST_ODDS || odds < 1 / LONGEST_ODDS) && !(exit && giveCondition(yes, no))) return undefined;
   const condition = branch.operands[0];
   const speculated = [...yes.nodes, ...no.nodes];
   // A debugger must not stop at the lines of the arm that is not taken.
   const added = dag.lineage ? speculated.map((node) => variantOf(node, { position: branch.position })) : speculated;
-  const values = yes.edge.arguments.map((first, i): Node => {
-    const second = no.edge.arguments[i];
+  const values = yes.values.map((first, i): Node => {
+    const second = no.values[i];
     if (first === second || second.op === Op.undef) return first;
     if (first.op === Op.undef) return second;
     added.push(nodeAtBranch(branch, id++, Op.select, first.type, [condition, first, second], undefined));
     return added[added.length - 1];
   });
   if (added.reduce((sum, node) => sum + costOf(node, widest), 0) > BUDGET) return undefined;
-  const jump = nodeAtBranch(branch, branch.id, Op.jump, branch.type, [], branch.chain);
+  const last = exit
+    ? variantOf(branch, { op: Op.return, operands: values, data: exit.data })
+    : nodeAtBranch(branch, branch.id, Op.jump, branch.type, [], branch.chain);
   const { label, landingPad } = block;
   return {
     parameters: block.parameters,
-    nodes: nodes.slice(0, -1).concat(added, jump),
-    edges: [edgeTo(yes.edge.target, values)],
+    nodes: nodes.slice(0, -1).concat(added, last),
+    edges: exit ? NO_EDGES : [edgeTo(target, values)],
     label,
     landingPad,
   };
@@ -124,15 +126,32 @@ function exitOf({ blocks, flow }: Dag, edge: Edge): Edge {
   return isArm ? edges[0] : edge;
 }
 
+/** The return that ends the edge's target, if that is a short block of its own with no effects. */
+function returnOf({ blocks, flow }: Dag, { target }: Edge): Node | undefined {
+  const { parameters, nodes, label } = blocks[target];
+  const last = nodes[nodes.length - 1];
+  const isArm = last.op === Op.return && last.chain === undefined && nodes.length <= BUDGET * 2 &&
+    parameters.length === 0 && flow.predecessors[target].length === 1 && label === undefined;
+  return isArm ? last : undefined;
+}
+
 function armOf(dag: Dag, entry: Edge): Arm {
   const edge = exitOf(dag, entry);
-  return { nodes: edge === entry ? [] : dag.blocks[entry.target].nodes.slice(0, -1), edge };
+  const exit = returnOf(dag, entry);
+  const nodes = edge === entry && !exit ? [] : dag.blocks[entry.target].nodes.slice(0, -1);
+  return { nodes, values: exit?.operands ?? edge.arguments };
+}
+
+/** Whether the arms only turn the condition into a number, which costs no more than the best predicted branch. */
+function giveCondition(...arms: readonly Arm[]): boolean {
+  const isTruth = ({ op, data }: Node): boolean => op === Op.constant && (data === 0n || data === 1n || data === -1n);
+  return arms.every(({ nodes, values }) => nodes.length === 0 && values.every(isTruth));
 }
 
 function costOf({ op, type, operands }: Node, widest: number): number {
   if (type.lanes > 0 || type.bits > widest || operands.some((operand) => operand.type.bits > widest)) return Infinity;
   if (type.kind === "float") return op === Op.select && isExtremum(operands) ? 1 : Infinity;
-  if (op === Op.trunc || op === OFFSET) return 0;
+  if (op === Op.trunc || op === Op.anyext || op === OFFSET) return 0;
   const isSimple = SIMPLE.has(op) || op === Op.setcc && operands[0].type.kind === "integer";
   return isSimple ? 1 : Infinity;
 }

@@ -19,7 +19,7 @@ import {
   signBits,
   within,
 } from "../../../core/pattern/expressions.ts";
-import { type Emit, emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
+import { emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, type Term, type Tree, tree, typed } from "../../../core/pattern/term.ts";
 import { add, and, anyext, mul, neg, sext, sextInReg, shl, sub, trunc, zext } from "../../../core/pattern/trees.ts";
 import { flaggedForms } from "../instructions.ts";
@@ -85,16 +85,25 @@ function immediateSums(r: TypedView): Pattern[] {
 /** A word of a wider sum: `x` and `y`, with what `z` and `w` carry or borrow. */
 function carries(r: TypedView): Pattern[] {
   const forms = flaggedForms(r);
-  const kinds = [["adc", add, Op.uaddOverflow, forms.add], ["sbc", sub, Op.usubOverflow, forms.sub]] as const;
-  return kinds.flatMap(([mnemonic, op, overflow, { test }]) => {
-    const boolean = tree(overflow, [held(r, z), w]);
-    const carry = r === W ? boolean : zext(boolean);
-    const withCarry = (match: Tree, last: Emit): Pattern =>
-      pattern(typed(r.type, match), [emit(test, z, w), last], { priority: 2 });
-    return [
-      withCarry(op(op(x, y), carry), emit(pure(`${mnemonic} {0}, {1}, {2}`, [r.def, r.use, r.use], READS_FLAGS), x, y)),
-      withCarry(op(x, carry), emit(pure(`${mnemonic} {0}, {1}, ${r.modifier}zr`, [r.def, r.use], READS_FLAGS), x)),
-    ];
+  const kinds = [["adc", add, Op.uaddOverflow, forms.add, forms.addImmediate], [
+    "sbc",
+    sub,
+    Op.usubOverflow,
+    forms.sub,
+    forms.subImmediate,
+  ]] as const;
+  return kinds.flatMap(([mnemonic, op, overflow, { test }, { test: byImmediate }]) => {
+    const both = emit(pure(`${mnemonic} {0}, {1}, {2}`, [r.def, r.use, r.use], READS_FLAGS), x, y);
+    const alone = emit(pure(`${mnemonic} {0}, {1}, ${r.modifier}zr`, [r.def, r.use], READS_FLAGS), x);
+    const lows = [[w, emit(test, z, w), undefined], [constant(c), emit(byImmediate, z, c), isArithmetic(c)]] as const;
+    return lows.flatMap(([addend, low, when]) => {
+      const boolean = tree(overflow, [held(r, z), addend]);
+      const carry = r === W ? boolean : zext(boolean);
+      return [
+        pattern(typed(r.type, op(op(x, y), carry)), [low, both], { when, priority: 2 }),
+        pattern(typed(r.type, op(x, carry)), [low, alone], { when, priority: 2 }),
+      ];
+    });
   });
 }
 

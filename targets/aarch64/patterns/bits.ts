@@ -9,7 +9,7 @@ import { type Form, immediate } from "../../../core/machine/form.ts";
 import { all, equal, minus, plus, unsigned, within } from "../../../core/pattern/expressions.ts";
 import { emit, type Pattern } from "../../../core/pattern/pattern.ts";
 import { constant, tree } from "../../../core/pattern/term.ts";
-import { and, lshr, not, or, rotl, shl, xor, zext } from "../../../core/pattern/trees.ts";
+import { and, ashr, lshr, not, or, rotl, shl, sub, xor, zext } from "../../../core/pattern/trees.ts";
 import { flaggedForms } from "../instructions.ts";
 import { FLOAT } from "../registers.ts";
 import { binary, D, INTEGERS, pure, S, type TypedView, unary, view, W, X } from "../views.ts";
@@ -30,6 +30,7 @@ function logic(r: TypedView): Pattern[] {
     mnemonic === "and" ? andImmediate.plain : pure(`${mnemonic} {0}, {1}, #{2:hex}`, [r.def, r.use, immediate]);
   return [
     rule(not(x), emit(unary("mvn", r), x)),
+    rule(sub(x, and(x, y)), emit(binary("bic", r), x, y)),
     rule(not(xor(x, y)), emit(binary("eon", r), x, y)),
     ...SHIFTS.map(([shift, shifted]) =>
       rule(not(shifted), emit(pure(`mvn {0}, {1}, ${shift} #{2}`, [r.def, r.use, immediate]), y, k), isCount(k, r))
@@ -63,6 +64,13 @@ function shifts(r: TypedView): Pattern[] {
         rule(tree(op, [x, y]), byRegister),
         rule(tree(op, [x, zext(y)]), byRegister),
         rule(tree(op, [x, and(y, constant(c))]), byRegister, equal(wrapped(c, r), r.bits - 1)),
+        ...([["neg", 0], ["mvn", r.bits - 1]] as const).map(([complement, rest]) =>
+          rule(
+            tree(op, [x, sub(constant(c), y)]),
+            emit(binary(mnemonic, r), x, emit(unary(complement, r), y)),
+            equal(wrapped(c, r), rest),
+          )
+        ),
         rule(
           tree(op, [x, constant(k)]),
           emit(pure(`${mnemonic} {0}, {1}, #{2}`, [r.def, r.use, immediate]), x, wrapped(k, r)),
@@ -92,6 +100,10 @@ function counts(r: TypedView): Pattern[] {
   const total = emit(unary("addv", view(FLOAT, "b"), eightBytes), emit(unary("cnt", eightBytes), moved));
   return [
     rule(tree(Op.ctlz, [x]), emit(clz, x)),
+    rule(
+      tree(Op.ctlz, [or(shl(xor(x, ashr(x, constant(r.bits - 1))), constant(1)), constant(1))]),
+      emit(unary("cls", r), x),
+    ),
     rule(tree(Op.cttz, [x]), emit(clz, reversed)),
     rule(tree(Op.bitreverse, [x]), reversed),
     rule(tree(Op.bswap, [x]), emit(unary("rev", r), x)),

@@ -7,10 +7,21 @@
 import { Condition, swapCondition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { condition, type Form, immediate, type OperandSpec } from "../../../core/machine/form.ts";
-import { all, isFalse, minus, oneOf, plus, unsigned, within } from "../../../core/pattern/expressions.ts";
+import {
+  all,
+  equal,
+  isFalse,
+  lanes,
+  minus,
+  oneOf,
+  plus,
+  shiftLeft,
+  unsigned,
+  within,
+} from "../../../core/pattern/expressions.ts";
 import { type Emit, emit, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, fragment, primitive, type Term, tree, typed } from "../../../core/pattern/term.ts";
-import { and, neg, not, or, select, setcc } from "../../../core/pattern/trees.ts";
+import { and, neg, not, or, select, setcc, sextInReg } from "../../../core/pattern/trees.ts";
 import { Code, CODE_FOR, FLAGS_SATISFYING, opposite } from "../../kit/arm_family.ts";
 import { type Flagged, flaggedForms } from "../instructions.ts";
 import {
@@ -32,6 +43,7 @@ import {
   isCount,
   isLogical,
   k,
+  n,
   negated,
   SHIFTS,
   w,
@@ -44,6 +56,8 @@ const codeOf = primitive("conditionCode", (condition) => BigInt(CODE_FOR[Number(
 const flagsWhere = primitive("flagsWhere", (code, holds) => {
   return BigInt(FLAGS_SATISFYING[holds ? Number(code) : opposite(Number(code))]);
 });
+
+const codeOfSign = primitive("codeOfSign", (condition) => BigInt(Number(condition) === slt ? Code.ne : Code.eq));
 
 const swapped = primitive("swapCondition", (condition) => BigInt(swapCondition(Number(condition))));
 
@@ -89,12 +103,20 @@ function immediateComparisons(r: TypedView): Pattern[] {
 function bitTests(r: TypedView): Pattern[] {
   const forms = flaggedForms(r);
   const needsNoCarry = isFalse(oneOf(cc, ult, ule, ugt, uge));
+  const uncovered = emit(setting(`bics ${r.modifier}zr, {0}, {1}`, r.use, r.use), x, y);
   const masked = (mask: Term, setter: Emit, when: Expression = 1): Pattern =>
     comparison(setcc(cc, and(held(r, x), mask), constant(0)), setter, code, all(needsNoCarry, when));
   return [
     masked(y, emit(forms.and.test, x, y)),
     masked(constant(c), emit(forms.andImmediate.test, x, unsigned(c, r.bits)), isLogical(c, r.bits)),
-    masked(not(y), emit(setting(`bics ${r.modifier}zr, {0}, {1}`, r.use, r.use), x, y)),
+    masked(not(y), uncovered),
+    comparison(setcc(cc, and(held(r, x), y), x), uncovered, code, isEquality),
+    comparison(
+      setcc(cc, sextInReg(n, held(r, x)), constant(0)),
+      emit(forms.andImmediate.test, x, shiftLeft(1, minus(n, 1))),
+      codeOfSign(cc),
+      oneOf(cc, slt, sge),
+    ),
   ].map((each) => ({ ...each, priority: 1 }));
 }
 
@@ -124,6 +146,13 @@ function integerComparisons(r: TypedView): Pattern[] {
     comparison(setcc(cc, left, y), cmp, code),
     ...immediateComparisons(r),
     ...eitherSide(neg(y), cmn, isEquality),
+    ...SHIFTS.flatMap(([shift, shifted]) => {
+      const sum = emit(setting(`cmn {0}, {1}, ${shift} #{2}`, r.use, r.use, immediate), x, y, k);
+      return eitherSide(neg(shifted), sum, all(isEquality, isCount(k, r)));
+    }),
+    ...extensions(r).flatMap(([extension, extended]) =>
+      eitherSide(neg(extended), emit(setting(`cmn {0}, {1}, ${extension}`, r.use, W.use), x, y), isEquality)
+    ),
     ...SHIFTS.flatMap(([shift, shifted]) =>
       eitherSide(shifted, emit(setting(`cmp {0}, {1}, ${shift} #{2}`, r.use, r.use, immediate), x, y, k), isCount(k, r))
     ),
@@ -185,6 +214,9 @@ export function comparisons(): PatternSet {
   const tests = after("upToThree");
   const anyBoolean = pattern(x, [emit(flaggedForms(W).subImmediate.test, x, 0), Code.ne]);
   const set = pure("cset {0}, {1}", [W.def, condition], READS_FLAGS);
+  const lowBit = pattern(and(x, constant(1)), [emit(flaggedForms(W).andImmediate.test, x, 1), Code.ne], {
+    when: equal(lanes(x), 0),
+  });
   return {
     patterns: tests.map(({ match, outputs, when, priority }) =>
       pattern(match, outputs.with(-1, emit(set, outputs.at(-1)!)), { when, priority })
@@ -194,7 +226,7 @@ export function comparisons(): PatternSet {
       upToTwo: after("compare"),
       upToThree: after("upToTwo"),
       test: tests,
-      flags: [...tests, anyBoolean],
+      flags: [...tests, lowBit, anyBoolean],
     },
   };
 }

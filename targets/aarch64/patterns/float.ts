@@ -102,7 +102,7 @@ function conversions(integer: TypedView, float: TypedView): Pattern[] {
     ...[Op.fptosi, Op.fptosiSat].map((op) => conversion(op, "fcvtzs", integer, float)),
     ...[Op.fptoui, Op.fptouiSat].map((op) => conversion(op, "fcvtzu", integer, float)),
     ...ROUNDINGS.flatMap(([rounding, mode]) =>
-      ([[Op.fptosi, "s"], [Op.fptoui, "u"]] as const).map(([op, sign]) =>
+      ([[Op.fptosi, "s"], [Op.fptoui, "u"], [Op.fptosiSat, "s"], [Op.fptouiSat, "u"]] as const).map(([op, sign]) =>
         sized(integer)(
           tree(op, [tree(rounding, [held(float, x)])]),
           emit(unary(`fcvt${mode}${sign}`, integer, float), x),

@@ -7,7 +7,7 @@
 import { Condition, swapCondition } from "../../../core/dag/condition.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { i32, type ValueType } from "../../../core/dag/value_type.ts";
-import { all, oneOf } from "../../../core/pattern/expressions.ts";
+import { all, oneOf, within } from "../../../core/pattern/expressions.ts";
 import { type Output, type Pattern, pattern, type PatternSet } from "../../../core/pattern/pattern.ts";
 import {
   constant,
@@ -26,15 +26,14 @@ import { asm, cond, destination, having, jumpTable, type Piece, piece } from "..
 import { c, cc, lookUp, negated, w, x, y, z } from "../../kit/vocabulary.ts";
 import { R } from "../registers.ts";
 import type { FLOATS } from "./float.ts";
-import { carrying, inverted, isSmall, literal, PLAIN, shifted, yielding } from "./integer.ts";
+import { carrying, inverted, isSmall, literal, PLAIN, SETS, shifted, yielding } from "./integer.ts";
 import { relativeAddress } from "./memory.ts";
 
 export const REACH: number = 2 ** 25 - 8;
 
-const { eq, ne, ult, uge, ugt, ule, slt, sge, sgt, sle } = Condition;
+const { eq, ne, ult, uge, ugt, ule, slt, sge, sgt, sle, fueq, fone } = Condition;
 const codeOf = lookUp("conditionCode", CODE_FOR);
 const swapped = primitive("swapCondition", (each) => BigInt(swapCondition(Number(each))));
-const SETS = having({ writesFlags: true });
 const READS = having({ readsFlags: true });
 const OVERFLOWS = [[Op.uaddOverflow, Code.hs], [Op.saddOverflow, Code.vs], [Op.usubOverflow, Code.lo], [
   Op.ssubOverflow,
@@ -44,7 +43,7 @@ const OVERFLOWS = [[Op.uaddOverflow, Code.hs], [Op.saddOverflow, Code.vs], [Op.u
 /** A comparison is a fragment at the root, so no pattern shows that it is legal. */
 export function comparisonActions(types: readonly ValueType[]): ActionEntry[] {
   return [
-    actions("legal", [Op.setcc], types, { attributes: Object.keys(CODE_FOR).map(Number) }),
+    actions("legal", [Op.setcc], types, { attributes: [...Object.keys(CODE_FOR).map(Number), fueq, fone] }),
     actions("legal", OVERFLOWS.map(([op]) => op), [i32]),
   ];
 }
@@ -95,12 +94,16 @@ function integerComparisons(): Pattern[] {
 
 function floatComparisons(floats: typeof FLOATS): Pattern[] {
   return floats.flatMap(([type, F]) =>
-    ([[y, F(y)], [constant(0), piece`#0`]] as const).map(([term, text]) =>
-      comparison(setcc(cc, ofType(type, x), term), [
-        asm`vcmp.${type.name} ${F(x)}, ${text}\nvmrs APSR_nzcv, fpscr${SETS}`,
-        codeOf(cc),
-      ])
-    )
+    ([[y, F(y)], [constant(0), piece`#0`]] as const).flatMap(([term, text]) => {
+      const compared = piece`vcmp.${type.name} ${F(x)}, ${text}\nvmrs APSR_nzcv, fpscr${SETS}`;
+      const unorderedAsEqual = asm`${compared}\ncmpvs ip, ip`;
+      const left = ofType(type, x);
+      return [
+        comparison(setcc(fueq, left, term), [unorderedAsEqual, Code.eq], undefined, 1),
+        comparison(setcc(fone, left, term), [unorderedAsEqual, Code.ne], undefined, 1),
+        comparison(setcc(cc, left, term), [asm`${compared}`, codeOf(cc)]),
+      ];
+    })
   );
 }
 
@@ -111,6 +114,7 @@ export function controlSelection(floats: typeof FLOATS): PatternSet {
   const moved: readonly (readonly [Term, string, Piece, Expression?])[] = [
     [constant(c), "mov", literal(c), isSmall(c)],
     [constant(c), "mvn", literal(inverted(c)), isSmall(inverted(c))],
+    [constant(c), "movw", literal(c), within(c, 0, 0xffff)],
   ];
   return {
     patterns: [
@@ -136,7 +140,11 @@ export function controlSelection(floats: typeof FLOATS): PatternSet {
     ],
     fragments: {
       compare: [...integerComparisons(), ...floatComparisons(floats)],
-      flags: [pattern(compare, cc), pattern(x, [asm`cmp ${R(x)}, #0${yielding([], "sub")}`, Code.ne])],
+      flags: [
+        pattern(compare, cc),
+        pattern(and(x, constant(1)), [asm`tst ${R(x)}, #1${SETS}`, Code.ne]),
+        pattern(x, [asm`cmp ${R(x)}, #0${yielding([], "sub")}`, Code.ne]),
+      ],
     },
   };
 }

@@ -46,6 +46,9 @@ function arithmetic([type, F]: typeof FLOATS[number]): Pattern[] {
       { fneg: "vneg", fabs: "vabs", sqrt: "vsqrt" },
       (op) => asm`${op}.${name} ${F.out}, ${F(x)}`,
     ),
+    ...[tree(Op.fneg, [tree(Op.fmul, [x, y])]), tree(Op.fmul, [tree(Op.fneg, [x]), y])].map((match) =>
+      pattern(typed(type, match), asm`vnmul.${name} ${F.out}, ${F(x)}, ${F(y)}`)
+    ),
     // These round the product, so they are not fused.
     ...operations(
       type,
@@ -62,7 +65,8 @@ function arithmetic([type, F]: typeof FLOATS[number]): Pattern[] {
     ...operations(
       i32,
       [ofType(type, x)],
-      { fptosi: "s32", fptoui: "u32" },
+      // These saturate, and give zero for NaN.
+      { fptosi: "s32", fptoui: "u32", fptosiSat: "s32", fptouiSat: "u32" },
       (to) => asm`vmov ${R.out}, ${S(asm`vcvt.${to}.${name} ${S.out}, ${F(x)}`)}`,
     ),
   ];

@@ -11,11 +11,13 @@ import type { Traits } from "../../../core/machine/form.ts";
 import {
   all,
   bitXor,
+  equal,
   isPowerOfTwo,
   less,
   log2,
   minus,
   plus,
+  shiftRight,
   unsigned,
   within,
 } from "../../../core/pattern/expressions.ts";
@@ -31,6 +33,7 @@ import {
   type Variable,
 } from "../../../core/pattern/term.ts";
 import { add, and, ashr, lshr, mul, not, or, rotl, rotr, sextInReg, shl, sub } from "../../../core/pattern/trees.ts";
+import { trailingZeros } from "../../../core/support/bits.ts";
 import { asm, having, imm, type Piece, piece } from "../../kit/asm.ts";
 import { c, k, n, negated, operations, w, x, y, z } from "../../kit/vocabulary.ts";
 import { isImmediate, piecesOf } from "../immediates.ts";
@@ -41,6 +44,10 @@ const firstOfTwo = primitive("firstOfTwo", (value) => {
   const pieces = piecesOf(Number(BigInt.asUintN(32, value)));
   return BigInt(pieces.length === 2 ? pieces[0] : 0);
 });
+
+const lowestClear = primitive("lowestClear", (mask) => BigInt(trailingZeros(~mask, 32)));
+const clearCount = (mask: Expression): Expression =>
+  log2(plus(shiftRight(unsigned(inverted(mask), 32), lowestClear(mask)), 1));
 
 export const inverted = (value: Expression): Expression => bitXor(value, -1);
 export const literal = (value: Expression): Piece => piece`#${imm(unsigned(value, 32))}`;
@@ -59,6 +66,8 @@ export function shifted(): Flexible[] {
     [rotl(y, constant(k)), piece`${R(y)}, ror #${imm(minus(32, k))}`, within(k, 1, 31)],
   ];
 }
+
+export const SETS: Piece = having({ writesFlags: true });
 
 export const PLAIN: readonly Flexible[] = [[y, R(y)], [constant(c), literal(c), isSmall(c)]];
 
@@ -128,6 +137,11 @@ function awkwardConstants(): Pattern[] {
     word(add(x, constant(c)), withLiteral("sub", negated(c)), isSmall(negated(c))),
     word(and(x, constant(c)), withLiteral("bic", inverted(c)), isSmall(inverted(c))),
     word(and(x, constant(c)), withOperand("ubfx", piece`#0, #${imm(log2(plus(c, 1)))}`), isPowerOfTwo(plus(c, 1))),
+    word(
+      and(x, constant(c)),
+      asm`bfc ${R.tied(x)}, #${imm(lowestClear(c))}, #${imm(clearCount(c))}`,
+      isPowerOfTwo(plus(shiftRight(unsigned(inverted(c), 32), lowestClear(c)), 1)),
+    ),
     twice(add, "add", c),
     twice(add, "sub", negated(c)),
     twice(or, "orr", c),
@@ -158,13 +172,40 @@ function fields(): Pattern[] {
       { ctlz: "clz", bswap: "rev", bitreverse: "rbit" },
       (name) => asm`${name} ${R.out}, ${R(x)}`,
     ),
+    word(rotl(tree(Op.bswap, [x]), constant(16)), asm`rev16 ${R.out}, ${R(x)}`, undefined, 1),
+    word(sextInReg(16, lshr(tree(Op.bswap, [x]), constant(16))), asm`revsh ${R.out}, ${R(x)}`, undefined, 1),
     word(tree(Op.cttz, [x]), asm`rbit ${R.out}, ${R(x)}\nclz ${R.out}, ${R.out}`),
   ];
 }
 
+/** A clamp to the range of a narrower integer. */
+function saturations(): Pattern[] {
+  const least = (value: Term): Tree => tree(Op.smax, [value, constant(k)]);
+  const most = (value: Term): Tree => tree(Op.smin, [value, constant(c)]);
+  const bits = log2(plus(c, 1));
+  const isLimit = all(less(0, c), isPowerOfTwo(plus(c, 1)));
+  return [
+    ...operations(i32, [x, y], { saddSat: "qadd", ssubSat: "qsub" }, (name) => withOperand(name, R(y))),
+    // Only where these are legal do their pairs reach selection.
+    ...([[Op.smin, "gt"], [Op.smax, "lt"]] as const).flatMap(([op, code]) =>
+      PLAIN.map(([term, text, when]) =>
+        word(tree(op, [x, term]), asm`cmp ${R.tied(x)}, ${text}\nmov${code} ${R.out}, ${text}${SETS}`, when)
+      )
+    ),
+    ...[least(most(x)), most(least(x))].flatMap((clamp) => [
+      word(clamp, asm`ssat ${R.out}, #${imm(plus(bits, 1))}, ${R(x)}`, all(isLimit, equal(k, inverted(c)))),
+      word(clamp, asm`usat ${R.out}, #${imm(bits)}, ${R(x)}`, all(isLimit, equal(k, 0))),
+    ]),
+  ];
+}
+
 function products(): Pattern[] {
+  const scaled = (factor: Expression): Piece => piece`${R(x)}, lsl #${imm(log2(factor))}`;
+  const isScale = (factor: Expression): Expression => all(within(factor, 2, 2 ** 31), isPowerOfTwo(factor));
   return [
     word(mul(x, y), withOperand("mul", piece`${R(y)}${yielding(["low"], undefined, true)}`)),
+    word(mul(x, constant(c)), withOperand("add", scaled(minus(c, 1))), isScale(minus(c, 1))),
+    word(mul(x, constant(c)), withOperand("rsb", scaled(plus(c, 1))), isScale(plus(c, 1))),
     word(add(mul(x, y), z), withOperand("mla", piece`${R(y)}, ${R(z)}`)),
     word(sub(z, mul(x, y)), withOperand("mls", piece`${R(y)}, ${R(z)}`)),
     ...operations(
@@ -200,5 +241,5 @@ function carries(): Pattern[] {
 }
 
 export function integerPatterns(): Pattern[] {
-  return [...flexible(), ...awkwardConstants(), ...fields(), ...products(), ...carries()];
+  return [...flexible(), ...awkwardConstants(), ...fields(), ...saturations(), ...products(), ...carries()];
 }

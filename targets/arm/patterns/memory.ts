@@ -101,17 +101,23 @@ function integerAccesses(): Pattern[] {
 
 /** The loop is one form, so no spill can come between its load and its store. */
 function atomics(): Pattern[] {
-  const exchange = asm`dmb ish
-    1:
-    ldrex ${R.early}, [${R(p)}]
-    cmp ${R.early}, ${R(x)}
-    bne 2f
-    strex ip, ${R(y)}, [${R(p)}]
-    cmp ip, #0
-    bne 1b
-    2:
-    dmb ish${DUPLICABLE}${having({ writesFlags: true })}`;
-  return [pattern(typed(i32, tree(Op.cmpxchg, [p, x, y], 32)), exchange), pattern(tree(Op.fence, []), asm`dmb ish`)];
+  const exchanges = ([[8, "b"], [16, "h"], [32, ""]] as const).map(([bits, size]) => {
+    const comparison = size
+      ? piece`eor ip, ${R.early}, ${R(x)}\nlsls ip, ip, #${32 - bits}`
+      : piece`cmp ${R.early}, ${R(x)}`;
+    const exchange = asm`dmb ish
+      1:
+      ldrex${size} ${R.early}, [${R(p)}]
+      ${comparison}
+      bne 2f
+      strex${size} ip, ${R(y)}, [${R(p)}]
+      cmp ip, #0
+      bne 1b
+      2:
+      dmb ish${DUPLICABLE}${having({ writesFlags: true })}`;
+    return pattern(typed(i32, tree(Op.cmpxchg, [p, x, y], bits)), exchange);
+  });
+  return [...exchanges, pattern(tree(Op.fence, []), asm`dmb ish`)];
 }
 
 export function memoryPatterns(): Pattern[] {

@@ -7,19 +7,7 @@
  * @module
  */
 
-import {
-  ALIASES,
-  ATOMIC,
-  floats,
-  IMMEDIATE,
-  LOAD_FLOAT,
-  type Opcode,
-  opcodes,
-  REGISTER,
-  REGISTER_WORD,
-  row,
-  STORE_FLOAT,
-} from "../encoding/opcodes.ts";
+import { ALIASES, ATOMIC, IMMEDIATE, type Opcode, opcodes, REGISTER, REGISTER_WORD, row } from "../encoding/opcodes.ts";
 
 const ORDERING = 0x0f;
 const SYSTEM = 0x73;
@@ -57,12 +45,7 @@ function system(): [string, Opcode][] {
 }
 
 function bitManipulation(): [string, Opcode][] {
-  const single = [["- bclr - - - bext", 0x24], ["- binv", 0x34], ["- bset", 0x14]] as const;
   return [
-    ...single.flatMap(([names, funct7]) => [
-      ...row(names, "dst", REGISTER, funct7),
-      ...row(names.replace(/\w+/g, "$&i"), "dsh", IMMEDIATE, funct7),
-    ]),
     ...row("- clmul clmulr clmulh", "dst", REGISTER, 5),
     ...row("- - - - pack - - packh", "dst", REGISTER, 4),
     ...row("- - - - packw", "dst", REGISTER_WORD, 4),
@@ -77,9 +60,6 @@ export const OPCODES: ReadonlyMap<string, Opcode> = new Map([
   ...atomics(),
   ...system(),
   ...bitManipulation(),
-  ...floats("h", "h", 2),
-  ...row("- flh", "dis", LOAD_FLOAT),
-  ...row("- fsh", "tos", STORE_FLOAT),
 ]);
 
 /** In the notation of `ALIASES`. A name may have several, each for another number of operands. */
@@ -100,7 +80,6 @@ const MORE_ALIASES: Readonly<Record<string, string>> = {
   "fsrm": "csrw frm 0 | csrrw 0 frm 1", "fsflags": "csrw fflags 0 | csrrw 0 fflags 1",
   "fsrmi": "csrwi frm 0 | csrrwi 0 frm 1", "fsflagsi": "csrwi fflags 0 | csrrwi 0 fflags 1",
   "fmv.x.s": "fmv.x.w 0 1", "fmv.s.x": "fmv.w.x 0 1",
-  "fmv.h": "fsgnj.h 0 1 1", "fneg.h": "fsgnjn.h 0 1 1", "fabs.h": "fsgnjx.h 0 1 1",
   "fgt.s": "flt.s 0 2 1", "fgt.d": "flt.d 0 2 1", "fgt.h": "flt.h 0 2 1",
   "fge.s": "fle.s 0 2 1", "fge.d": "fle.d 0 2 1", "fge.h": "fle.h 0 2 1",
 };

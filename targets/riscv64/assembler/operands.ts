@@ -6,6 +6,7 @@
 
 import { type Assembler, misfit, mistake, unsignedField } from "../../kit/mod.ts";
 import { Fixup, OPERATORS } from "../encoding/fixups.ts";
+import { ROUNDINGS } from "../encoding/opcodes.ts";
 import { registerNamed } from "../registers.ts";
 import { CONTROL_REGISTERS } from "./control_registers.ts";
 
@@ -23,7 +24,6 @@ export interface Immediate {
 const OPERATOR = /^%(\w+)\s*(\(.*\))$/;
 const BASED = /^(.*)\(\s*(\w+)\s*\)$/;
 const FIRST_FLOAT = 32;
-const ROUNDINGS = ["rne", "rtz", "rdn", "rup", "rmm", "-", "-", "dyn"];
 
 /** By the letter of its field: the fixup for each operator. */
 const FIXUPS: Readonly<Record<string, ReadonlyMap<string, Fixup> | undefined>> = {

@@ -30,14 +30,13 @@ import { Branch } from "../patterns/control.ts";
 import { LINK, NAMES, SCRATCH } from "../registers.ts";
 import { COMPRESSORS, isPopular } from "./compress.ts";
 import { ELF_MACHINE, Fixup, FIXUPS, OPERATORS } from "./fixups.ts";
-import { ALIASES, floatFields, opcodes } from "./opcodes.ts";
+import { ALIASES, floatFields, opcodes, ROUNDINGS } from "./opcodes.ts";
 
 type Reader<T = number> = (operands: readonly Operand[], out: CodeBuffer) => T;
 
 export const LINKING = onDemand(() => import("./linking.ts"), "rare");
 export const DIALECT = onDemand(() => import("../assembler/dialect.ts"), "rare");
 
-const TOWARD_ZERO = 1;
 const AUIPC = 0x17;
 const JALR = 0x67;
 export const JAL = 0x6f;
@@ -101,7 +100,7 @@ function readersOf(tokens: Tokens): Reader[] {
 function spelledValue(tokens: Tokens): number {
   if (tokens[0].kind === "group") return 0;
   const name = wordOf(tokens[0])!;
-  if (name === "rtz") return TOWARD_ZERO;
+  if (ROUNDINGS.includes(name)) return ROUNDINGS.indexOf(name);
   return NAMES.includes(name) ? NAMES.indexOf(name) : Number(numberIn(tokens));
 }
 

@@ -8,16 +8,18 @@
 export type Opcode = readonly [bits: number, fields: string];
 
 const LOAD = 0x03;
-export const LOAD_FLOAT = 0x07;
+const LOAD_FLOAT = 0x07;
 export const IMMEDIATE = 0x13;
 const IMMEDIATE_WORD = 0x1b;
 const STORE = 0x23;
-export const STORE_FLOAT = 0x27;
+const STORE_FLOAT = 0x27;
 export const ATOMIC = 0x2f;
 export const REGISTER = 0x33;
 export const REGISTER_WORD = 0x3b;
 export const FLOAT = 0x53;
 export const DYNAMIC_ROUNDING = 7;
+/** The rounding modes, by their encodings. */
+export const ROUNDINGS: readonly string[] = ["rne", "rtz", "rdn", "rup", "rmm", "-", "-", "dyn"];
 
 /** The names are in the order of their `funct3`, with a dash for a gap. */
 export function row(names: string, fields: string, major: number, funct7 = 0, second = 0): [string, Opcode][] {
@@ -38,7 +40,7 @@ function atomics(size: string, funct3: number): [string, Opcode][] {
   ];
 }
 
-export function floats(letter: string, size: string, format: number): [string, Opcode][] {
+function floats(letter: string, size: string, format: number): [string, Opcode][] {
   const one = (
     name: string,
     fields: string,
@@ -77,9 +79,9 @@ export function floats(letter: string, size: string, format: number): [string, O
 export function opcodes(): ReadonlyMap<string, Opcode> {
   return new Map([
     ...row("lb lh lw ld lbu lhu lwu", "dis", LOAD),
-    ...row("- - flw fld", "dis", LOAD_FLOAT),
+    ...row("- flh flw fld", "dis", LOAD_FLOAT),
     ...row("sb sh sw sd", "tos", STORE),
-    ...row("- - fsw fsd", "tos", STORE_FLOAT),
+    ...row("- fsh fsw fsd", "tos", STORE_FLOAT),
     ...row("addi - slti sltiu xori - ori andi", "dsi", IMMEDIATE),
     ...row("- slli - - - srli", "dsh", IMMEDIATE),
     ...row("- - - - - srai", "dsh", IMMEDIATE, 0x20),
@@ -106,6 +108,7 @@ export function opcodes(): ReadonlyMap<string, Opcode> {
     ...atomics("d", 3),
     ...floats("s", "w", 0),
     ...floats("d", "d", 1),
+    ...floats("h", "h", 2),
     ...row("- - sh1add - sh2add - sh3add", "dst", REGISTER, 0x10),
     ...row("- - sh1add.uw - sh2add.uw - sh3add.uw", "dst", REGISTER_WORD, 0x10),
     ...row("add.uw", "dst", REGISTER_WORD, 4),
@@ -118,6 +121,10 @@ export function opcodes(): ReadonlyMap<string, Opcode> {
     ...row("- - - - - roriw", "dsw", IMMEDIATE_WORD, 0x30),
     ...row("- - - - - rev8", "ds", IMMEDIATE, 0x35, 0x18),
     ...["clz", "ctz", "cpop", "-", "sext.b", "sext.h"].flatMap((name, i) => row(`- ${name}`, "ds", IMMEDIATE, 0x30, i)),
+    ...([["bset", 0x14], ["bclr", 0x24], ["binv", 0x34], ["- - - - bext", 0x24]] as const).flatMap(([name, funct7]) => [
+      ...row(`- ${name}`, "dst", REGISTER, funct7),
+      ...row(`- ${name}i`, "dsh", IMMEDIATE, funct7),
+    ]),
     ...["clzw", "ctzw", "cpopw"].flatMap((name, i) => row(`- ${name}`, "ds", IMMEDIATE_WORD, 0x30, i)),
   ]);
 }
@@ -137,5 +144,6 @@ export const ALIASES: Readonly<Record<string, string | undefined>> = {
   "neg": "sub 0 zero 1", "negw": "subw 0 zero 1", "seqz": "sltiu 0 1 #1", "snez": "sltu 0 zero 1",
   "ret": "jalr zero #0 ra", "jr": "jalr zero #0 0", "jalr": "jalr ra #0 0", "fence": "fence",
   "fmv.s": "fsgnj.s 0 1 1", "fneg.s": "fsgnjn.s 0 1 1", "fabs.s": "fsgnjx.s 0 1 1",
+  "fmv.h": "fsgnj.h 0 1 1", "fneg.h": "fsgnjn.h 0 1 1", "fabs.h": "fsgnjx.h 0 1 1",
   "fmv.d": "fsgnj.d 0 1 1", "fneg.d": "fsgnjn.d 0 1 1", "fabs.d": "fsgnjx.d 0 1 1",
 };

@@ -6,64 +6,59 @@
  */
 
 import {
-  accesses,
   type ActionEntry,
-  actions,
   add,
+  all,
   and,
   asm,
-  type AtomicAccess,
   bitAnd,
+  bitXor,
   c,
-  Condition,
   constant,
-  type CustomLowering,
   def,
   type Emit,
   type Expression,
+  f16,
   f32,
   f64,
+  type Features,
   form,
   i32,
   i64,
   isFalse,
+  isPowerOfTwo,
   k,
   knownZeros,
+  less,
+  log2,
+  lshr,
   negated,
   not,
-  ofType,
   Op,
   operations,
   or,
   p,
   type Pattern,
   pattern,
-  perform,
-  piece,
-  type RegisterClass,
-  resultOf,
-  setcc,
+  rotl,
   sextInReg,
   shiftRight,
   shl,
-  store,
-  type Term,
   type Tree,
   tree,
   typed,
+  unsigned,
+  updatingAtomically,
   use,
-  type ValueType,
-  viewOf,
   within,
   x,
   xor,
   y,
-  z,
   zext,
 } from "../../kit/mod.ts";
 import { GENERAL } from "../registers.ts";
-import { selects } from "./control.ts";
-import { binary, memory, place, R, unary, upperAddress, WIDTHS, withConstant } from "./integer.ts";
+import { floatPatterns, halfConversions } from "./float.ts";
+import { binary, R, unary, WIDTHS, withConstant } from "./integer.ts";
 
 function multiplication(): Pattern[] {
   return [
@@ -107,78 +102,8 @@ export function atomicUpdates(): ActionEntry[] {
         [operation, name],
       ) => [operation, form(`amo${name}.${size}.aqrl {0}, {2}, ({1})`, [def(GENERAL), use(GENERAL), use(GENERAL)])]),
     );
-    const update: CustomLowering = ({ operands: [address, value], data }, b) => {
-      const { operation } = data as AtomicAccess;
-      const subtracts = operation === "sub";
-      const chosen = forms.get(subtracts ? "add" : operation);
-      if (!chosen) return "expand";
-      return resultOf(
-        b,
-        perform(b, chosen, address, subtracts ? b.binary(Op.sub, b.constant(type, 0), value) : value),
-        type,
-      );
-    };
-    return actions(update, [Op.atomicRmw], [type], { attributes: [type.bits] });
+    return updatingAtomically(type, forms);
   });
-}
-
-/** `letter` names the float in arithmetic, and `size` in moves. */
-function floats(type: ValueType, letter: string, size: string, registers: RegisterClass): Pattern[] {
-  const F = viewOf(registers);
-  const value = ofType(type, x);
-  const bits = type === f32 ? i32 : i64;
-  const negative = (term: Term): Tree => tree(Op.fneg, [term]);
-  const one = (name: string): Emit => asm`${name}.${letter} ${F.out}, ${F(x)}`;
-  const fused = (name: string, first: Term, addend: Term): Pattern =>
-    pattern(typed(type, tree(Op.fma, [first, y, addend])), asm`${name}.${letter} ${F.out}, ${F(x)}, ${F(y)}, ${F(z)}`);
-  const arithmetic = {
-    fadd: "fadd",
-    fsub: "fsub",
-    fmul: "fmul",
-    fdiv: "fdiv",
-    minnum: "fmin",
-    maxnum: "fmax",
-    copysign: "fsgnj",
-  };
-  return [
-    pattern(typed(type, constant(0)), asm`fmv.${size}.x ${F.out}, zero`),
-    pattern(typed(type, constant(c)), asm`${upperAddress(piece`t6`, c)}\nfl${size} ${F.out}, %pcrel_lo(1b)(t6)`),
-    pattern(store(typed(type, constant(0)), place), asm`s${size} zero, ${memory}`),
-    ...accesses(type, type.bits, place, {
-      load: asm`fl${size} ${F.out}, ${memory}`,
-      store: asm`fs${size} ${F(x)}, ${memory}`,
-    }),
-    ...operations(type, [x, y], arithmetic, (name) => asm`${name}.${letter} ${F.out}, ${F(x)}, ${F(y)}`),
-    ...operations(type, [x], { fneg: "fneg", fabs: "fabs", sqrt: "fsqrt" }, one),
-    fused("fmadd", x, z),
-    fused("fmsub", x, negative(z)),
-    fused("fnmsub", negative(x), z),
-    fused("fnmadd", negative(x), negative(z)),
-    ...([[Condition.foeq, "feq"], [Condition.folt, "flt"], [Condition.fole, "fle"]] as const).map(([condition, name]) =>
-      pattern(setcc(condition, value, y), asm`${name}.${letter} ${R.out}, ${F(x)}, ${F(y)}`)
-    ),
-    ...selects(type, F, `fmv.${letter}`),
-    ...([[i32, "w"], [i64, "l"]] as const).flatMap(([whole, width]) => [
-      ...operations(
-        whole,
-        [value],
-        { fptosi: "", fptoui: "u" },
-        (u) => asm`fcvt.${width}${u}.${letter} ${R.out}, ${F(x)}, rtz`,
-      ),
-      ...operations(
-        type,
-        [ofType(whole, x)],
-        { sitofp: "", uitofp: "u" },
-        (u) => asm`fcvt.${letter}.${width}${u} ${F.out}, ${R(x)}`,
-      ),
-    ]),
-    pattern(typed(bits, tree(Op.bitcast, [value])), asm`fmv.x.${size} ${R.out}, ${F(x)}`),
-    pattern(typed(type, tree(Op.bitcast, [ofType(bits, x)])), asm`fmv.${size}.x ${F.out}, ${R(x)}`),
-    ...type === f32 ? [] : [
-      pattern(typed(f64, tree(Op.fpext, [ofType(f32, x)])), asm`fcvt.d.s ${F.out}, ${F(x)}`),
-      pattern(typed(f32, tree(Op.fptrunc, [value])), asm`fcvt.s.d ${F.out}, ${F(x)}`),
-    ],
-  ];
 }
 
 /** Zba. */
@@ -225,12 +150,45 @@ function bitManipulation(): Pattern[] {
   ]);
 }
 
-/** By feature, given the class that holds floats. */
-export const EXTENSION_PATTERNS: Readonly<Record<string, (floats: RegisterClass) => Pattern[]>> = {
+/** Zbs. An `i32` must stay sign-extended, so only a bit of it that is known not to be the top one may change. */
+function singleBits(): Pattern[] {
+  const bit = shl(constant(1), y);
+  const byConstant = (match: Tree, mnemonic: string, mask: Expression): Pattern =>
+    pattern(match, withConstant(mnemonic, log2(mask)), {
+      when: all(isPowerOfTwo(mask), less(2047, mask)),
+      priority: 1,
+    });
+  return [
+    pattern(typed(i64, bit), asm`bset ${R.out}, zero, ${R(y)}`),
+    pattern(typed(i64, or(x, bit)), binary("bset")),
+    pattern(typed(i64, xor(x, bit)), binary("binv")),
+    pattern(typed(i64, and(x, not(bit))), binary("bclr")),
+    pattern(typed(i64, and(x, rotl(constant(-2), y))), binary("bclr")),
+    pattern(typed(i64, and(lshr(x, y), constant(1))), binary("bext"), { priority: 2 }),
+    ...WIDTHS.flatMap(([type, , left]) => {
+      const asMask = (value: Expression): Expression => type === i64 ? unsigned(value, 64) : value;
+      return [
+        pattern(typed(type, and(lshr(left, constant(k)), constant(1))), withConstant("bexti", k), {
+          when: within(k, 0, type.bits - 1),
+          priority: 3,
+        }),
+        byConstant(typed(type, or(x, constant(c))), "bseti", asMask(c)),
+        byConstant(typed(type, xor(x, constant(c))), "binvi", asMask(c)),
+        byConstant(typed(type, and(x, constant(c))), "bclri", asMask(bitXor(c, -1))),
+      ];
+    }),
+  ];
+}
+
+/** By feature, given all of a function's features. */
+export const EXTENSION_PATTERNS: Readonly<Record<string, (features: Features) => Pattern[]>> = {
   m: multiplication,
   a: exchanges,
-  f: (registers) => floats(f32, "s", "w", registers),
-  d: (registers) => floats(f64, "d", "d", registers),
+  f: (features) => floatPatterns(f32, features),
+  d: (features) => floatPatterns(f64, features),
+  zfhmin: halfConversions,
+  zfh: (features) => floatPatterns(f16, features),
   zba: addressArithmetic,
   zbb: bitManipulation,
+  zbs: singleBits,
 };

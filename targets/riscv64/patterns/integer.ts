@@ -37,9 +37,11 @@ import {
   lshr,
   minus,
   neg,
+  negated,
   ofType,
   Op,
   operations,
+  or,
   type Output,
   p,
   type Pattern,
@@ -71,6 +73,7 @@ import {
   viewOf,
   within,
   x,
+  xor,
   y,
   zext,
 } from "../../kit/mod.ts";
@@ -203,6 +206,11 @@ function arithmetic([type, w, left, right]: Width): Pattern[] {
       field(minus(64, plus(k, maskBits)), "srli", minus(64, maskBits)),
       all(isMask, less(31, c), less(-1, k), less(plus(k, maskBits), type.bits)),
     ),
+    sized(
+      and(x, constant(c)),
+      withConstant("slli", log2(negated(c)), withConstant("srli", log2(negated(c)))),
+      all(isPowerOfTwo(negated(c)), less(c, -(2 ** 31))),
+    ),
     ...[8, 16].map((bits) => sized(sextInReg(bits, left), field(64 - bits, "srai"))),
   ];
 }
@@ -217,6 +225,13 @@ function resizes(): Pattern[] {
     pattern(typed(i64, sextInReg(32, x)), unary("sext.w")),
     pattern(typed(i64, sext(word)), copy),
     pattern(typed(i64, anyext(word)), copy),
+    // Logic keeps its operands' sign extension, so it needs just one, or none if nobody looks.
+    ...([[and, "and"], [or, "or"], [xor, "xor"]] as const).flatMap(([join, name]) => [
+      pattern(typed(i32, join(trunc(x), trunc(y))), unary("sext.w", binary(name)), {
+        when: all(less(signBits(x), 33), less(signBits(y), 33)),
+      }),
+      pattern(typed(i64, anyext(join(low, WIDTHS[1][3]))), binary(name)),
+    ]),
     pattern(zext(x), copy, { when: shiftRight(knownZeros(x), 31) }),
     pattern(typed(i64, zext(low)), field(32, "srli")),
     pattern(shl(zext(low), constant(k)), field(32, "srli", minus(32, k)), { when: within(k, 1, 31) }),

@@ -249,6 +249,17 @@ function resizes(isZ196: boolean): Pattern[] {
   ];
 }
 
+/** `popcnt` counts each byte by itself. Their sum is gathered in the top one. */
+function populationCounts(): Pattern[] {
+  const counted = piece`popcnt ${R.out}, ${R(x)}${SETS}`;
+  const fold = (count: number): Piece => piece`sllg %r0, ${R.out}, ${count}\nagr ${R.out}, %r0`;
+  const ones = tree(Op.ctpop, [x]);
+  return [
+    pattern(typed(i64, ones), asm`${counted}\n${fold(32)}\n${fold(16)}\n${fold(8)}\nsrlg ${R.out}, ${R.out}, 56`),
+    pattern(typed(i32, ones), asm`${counted}\n${fold(16)}\n${fold(8)}\nsrl ${R.out}, 24`),
+  ];
+}
+
 export function integerPatterns(isZ196: boolean): Pattern[] {
   const operate = isZ196 ? distinct : overwriting;
   return [
@@ -256,5 +267,6 @@ export function integerPatterns(isZ196: boolean): Pattern[] {
     ...WIDTHS.flatMap((type) => shifts(type, operate)),
     ...WIDTHS.flatMap(masks),
     ...resizes(isZ196),
+    ...isZ196 ? populationCounts() : [],
   ];
 }

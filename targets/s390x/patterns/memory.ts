@@ -6,7 +6,7 @@
 
 import { Op } from "../../../core/dag/op.ts";
 import { i32, i64, type ValueType } from "../../../core/dag/value_type.ts";
-import { def, form, use } from "../../../core/machine/form.ts";
+import { def, type Form, form, use } from "../../../core/machine/form.ts";
 import { withRegister } from "../../../core/machine/register.ts";
 import {
   alignment,
@@ -26,8 +26,9 @@ import {
 import { type Emit, type Pattern, pattern } from "../../../core/pattern/pattern.ts";
 import { constant, type Expression, fragment, ofType, type Term, tree, typed } from "../../../core/pattern/term.ts";
 import { add, load, store, truncStore } from "../../../core/pattern/trees.ts";
-import type { MoreAtomics } from "../../../core/target/legality.ts";
+import type { ActionEntry, MoreAtomics } from "../../../core/target/legality.ts";
 import { asm, having, imm, type Piece, piece, sym, viewOf } from "../../kit/asm.ts";
+import { updatingAtomically } from "../../kit/legal.ts";
 import { threadLocalPatterns } from "../../kit/thread_local.ts";
 import { accesses, addressPatterns, bareSymbol, c, p, s, symbolLeaf, x, y } from "../../kit/vocabulary.ts";
 import { wideAtomics } from "../../kit/wide_atomics.ts";
@@ -146,6 +147,17 @@ export function memoryPatterns(isZ196: boolean): Pattern[] {
     ...WIDTHS.flatMap(integerAccesses),
     pattern(tree(Op.fence, []), asm`${serialization(isZ196)}`),
   ];
+}
+
+/** The z196's interlocked updates. */
+export function atomicUpdates(): ActionEntry[] {
+  const names = Object.entries({ add: "laa", and: "lan", or: "lao", xor: "lax" });
+  return WIDTHS.map((type) => {
+    const operands = [def(GENERAL), use(GENERAL), use(GENERAL)];
+    const formOf = (name: string): Form =>
+      form(`${name}${byWidth(type, "", "g")} {0}, {2}, 0({1})`, operands, { writesFlags: true });
+    return updatingAtomically(type, new Map(names.map(([operation, name]) => [operation, formOf(name)])));
+  });
 }
 
 /** A quadword takes an even register and the next. */

@@ -12,6 +12,7 @@ import { f32, f64, i32, i64, type ValueType } from "../../../../core/dag/value_t
 import { refuse } from "../../../../core/support/refusal.ts";
 import { callRuntime, intType } from "../../../../core/target/runtime_call.ts";
 import type { Lowering } from "../../../../core/target/target.ts";
+import { actionFor } from "../../../legalize/actions.ts";
 import { membersOf } from "../members.ts";
 import type { Values } from "../values.ts";
 import { type InlineMath, raiseToPower, scaleByPowerOfTwo, splitExponent, splitWhole } from "./inline_math.ts";
@@ -32,11 +33,15 @@ export function mathLibraryIntrinsics(): IntrinsicTable {
   const plain = (signature: string, name: string): Intrinsic =>
     byLane(signature, (values, operands) => [callMath(values, name, operands)]);
   const toInteger = (name: string, rounding: Op): Intrinsic =>
-    byLane(
-      "int float",
-      (values, operands) => [callMath(values, name, operands, i64)],
-      (b, operands) => [b.node(Op.fptosi, i64, [b.node(rounding, operands[0].type, operands)])],
-    );
+    byLane("int float", (values, operands) => {
+      const { b, lowering: { target: { legality } } } = values;
+      const { type } = operands[0];
+      const isInline = legality.lacksRuntime ||
+        actionFor(legality, rounding, type) === "legal" && actionFor(legality, Op.fptosi, i64, type) === "legal";
+      // A value out of range gives an arbitrary integer, but not poison.
+      const inline = (): Node => b.node(Op.freeze, i64, [b.node(Op.fptosi, i64, [b.node(rounding, type, operands)])]);
+      return [isInline ? inline() : callMath(values, name, operands, i64)];
+    });
   return {
     ...Object.fromEntries(UNARY.map((name) => [name, plain("float float", name)])),
     pow: plain("float float float", "pow"),

@@ -173,6 +173,11 @@ export function floatRules(): Rule[] {
     rule("fadd-fneg", tree(Op.fadd, [x, fneg(y)]), { to: tree(Op.fsub, [x, y]) }),
     rule("fsub-fneg", tree(Op.fsub, [x, fneg(y)]), { to: tree(Op.fadd, [x, y]) }),
     rule("fsub-zero", tree(Op.fsub, [x, ZERO]), { to: x }),
+    rule("fsub-from-negative-zero", tree(Op.fsub, [constant(c), x]), {
+      stage: "early",
+      when: e.equal(c, signOnly),
+      to: fneg(x),
+    }),
     rule("fadd-negative-zero", tree(Op.fadd, [x, constant(c)]), { when: e.equal(c, signOnly), to: x }),
     rule("fmul-fneg-by-constant", tree(Op.fmul, [fneg(x), constant(c)]), {
       to: tree(Op.fmul, [x, constant(e.bitXor(c, signOnly))]),

@@ -9,7 +9,7 @@ import { Op } from "../../../../core/dag/op.ts";
 import * as e from "../../../../core/pattern/expressions.ts";
 import { type Rule, rule } from "../../../../core/pattern/rule.ts";
 import { constant, type Expression, named, type Term, type Tree, tree } from "../../../../core/pattern/term.ts";
-import { add, and, lshr, not, or, setcc, sext, sub, xor, zext } from "../../../../core/pattern/trees.ts";
+import { add, and, lshr, not, or, setcc, sext, sextInReg, sub, xor, zext } from "../../../../core/pattern/trees.ts";
 import {
   ALL_ONES,
   asUnsigned,
@@ -78,6 +78,7 @@ export function comparisonRules(): Rule[] {
     rule("ugt-zero", setcc(ugt, x, ZERO), { to: setcc(ne, x, ZERO) }),
     rule("ule-zero", setcc(ule, x, ZERO), { to: setcc(eq, x, ZERO) }),
     rule("ult-one", setcc(ult, x, ONE), { to: setcc(eq, x, ZERO) }),
+    rule("sle-minus-one", setcc(sle, x, ALL_ONES), { to: setcc(slt, x, ZERO) }),
     rule("uge-one", setcc(uge, x, ONE), { to: setcc(ne, x, ZERO) }),
 
     rule("bit-is-not-false", setcc(ne, x, ZERO), { stage: "early", when: isBit, to: x }),
@@ -129,6 +130,17 @@ export function comparisonRules(): Rule[] {
       when: e.all(testsEquality(cc), isScalar(x), e.fits(c, e.width(x))),
       to: setcc(cc, x, constant(c)),
     }),
+    // The test of whether a value fits in a narrower signed integer, which needs two long constants as it stands.
+    ...([[ult, eq, 0], [ugt, ne, 1]] as const).flatMap(([test, outcome, below]) =>
+      [16, 32].map((size) => {
+        const biased = named(inner, add(x, constant(2 ** (size - 1))));
+        return rule(`${Condition[test]}-tests-fit-in-${size}`, setcc(test, biased, constant(2 ** size - below)), {
+          stage: "late",
+          when: e.all(usedOnce(inner), isScalar(x), e.less(size, e.width(x))),
+          to: setcc(outcome, sextInReg(size, x), x),
+        });
+      })
+    ),
     rule("compare-nots", setcc(cc, not(x), not(y)), { to: setcc(cc, y, x) }),
     rule("non-negative-is-not-below", setcc(slt, x, constant(c)), {
       stage: "early",

@@ -29,6 +29,7 @@ import {
   ALL_ONES,
   asUnsigned,
   bits,
+  bothUsedOnce,
   c,
   cc,
   d,
@@ -36,6 +37,7 @@ import {
   isScalar,
   k,
   ONE,
+  other,
   possibleOnes,
   root,
   sameWidth,
@@ -101,6 +103,14 @@ export function selectRules(): Rule[] {
       rule(`select-on-equal-${i ? "swapped-" : ""}arms`, select(setcc(eq, x, y), first, second), { to: second }),
       rule(`select-on-unequal-${i ? "swapped-" : ""}arms`, select(setcc(ne, x, y), first, second), { to: first }),
     ]),
+    ...[Op.add, Op.sub, Op.and, Op.or, Op.xor].map((op) =>
+      rule(`select-shares-${Op[op]}`, select(z, named(inner, tree(op, [x, y])), named(other, tree(op, [x, k]))), {
+        stage: "late",
+        // A constant is better off as an immediate.
+        when: e.all(bothUsedOnce, isScalar(x), e.isFalse(e.oneOf(Op.constant, e.opOf(y), e.opOf(k)))),
+        to: tree(op, [x, select(z, y, k)]),
+      })
+    ),
     rule("select-on-sign-masks", named(root, select(named(inner, setcc(slt, x, ZERO)), constant(c), ZERO)), {
       stage: "late",
       when: e.all(usedOnce(inner), e.isInteger(root), sameWidth(root, x), isScalar(root)),

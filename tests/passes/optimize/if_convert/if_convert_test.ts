@@ -63,6 +63,26 @@ Deno.test("flattening keeps a program's meaning", () => {
   assert(removed > RUNS / 2);
 });
 
+Deno.test("two arms that return become one, unless one has an effect or the branch is predictable", () => {
+  function branchesAfter(first: string, second: string, weights = "") {
+    const [dag, lowering] = build(`define i32 @f(i32 %x, i32 %y, ptr %p) {
+        %less = icmp ult i32 %x, %y
+        br i1 %less, label %first, label %second ${weights}
+      first:
+        ${first}
+      second:
+        ${second}
+      }
+      !0 = !{!"branch_weights", i32 100, i32 1}`);
+    return branchesIn(ifConvert(dag, lowering));
+  }
+  const sum = "%v = add i32 %x, 7\nret i32 %v";
+  assert.equal(branchesAfter(sum, "ret i32 %y"), 0);
+  assert.equal(branchesAfter("ret i32 1", "ret i32 0", ", !prof !0"), 0);
+  assert.equal(branchesAfter(sum, "ret i32 %y", ", !prof !0"), 1);
+  assert.equal(branchesAfter(sum, "store i32 0, ptr %p\nret i32 %y"), 1);
+});
+
 Deno.test("a branch stays if its arm traps, loads or is long, or if it is predictable", () => {
   function branchesAfter(arm: string, weights = "") {
     const [dag, lowering] = build(`define i32 @f(i32 %x, i32 %y, ptr %p) {

@@ -17,6 +17,7 @@ const SUBTARGETS = [
   ["wasm32", { features: ["+atomics", "+exception-handling"] }],
   ["riscv64", { features: ["+rva22u64"] }],
   ["riscv64", { features: ["+zba", "+zbb"] }],
+  ["riscv64", { features: ["+m", "+d", "+b", "+zfh"] }],
   ["riscv64", { features: ["-d"] }],
   ["riscv64", { features: ["-m", "-a", "-f", "-d", "-c"] }],
 ];

@@ -108,6 +108,8 @@ function narrow(s: Strict, value: Node, type: ValueType): Node {
   const infinity = b.constant(i16, lowMask(exponentBits) << BigInt(fractionBits));
   const limit = b.binary(Op.sub, infinity, b.resize(staysFinite, i16));
 
-  const exact = magnitudeOf(b, b.node(Op.fptrunc, type, [rounded]));
+  // This conversion is free to move, so it must raise nothing.
+  const inRange = select(b, overflows, b.constant(rounded.type, 0), rounded);
+  const exact = magnitudeOf(b, b.node(Op.fptrunc, type, [inRange]));
   return withSign(b, type, select(b, overflows, limit, exact), isNegative);
 }

@@ -1,6 +1,6 @@
 import { jitWasm, unwrap } from "../../../../../../mod.ts";
 import { assert } from "../../../../../deps.ts";
-import { everyMachineTest, nativeTest } from "../../../../../support/toolchain.ts";
+import { everyMachineTest, nativeTest, testOn } from "../../../../../support/toolchain.ts";
 import { assertRefused, checkFromC } from "../../programs.ts";
 import { experiment, floatsOf, scalarTrials, withLanes } from "./trials.ts";
 
@@ -16,6 +16,20 @@ everyMachineTest("constrained operations round and raise as IEEE 754 says, in ev
   await check(machine, every(5, trials), { rounds: 8 }, { optLevel: 2 });
   await check(machine, every(11, trials, 1), { rounds: 8 }, { optLevel: 0, fileType: machine.fileTypes.at(-1) });
 });
+
+testOn("riscv64")(
+  "constrained operations on halves are as exact with Zfh",
+  (machine) =>
+    check(
+      machine,
+      every(
+        2,
+        scalarTrials(["half", "float"]).filter(({ result, operands }) => [result, ...operands].includes("half")),
+      ),
+      { rounds: 6 },
+      { features: ["+m", "+d", "+zfh"] },
+    ),
+);
 
 nativeTest("constrained vectors raise nothing for lanes that they lack", (machine) => {
   const trials = scalarTrials(["float", "double"]).filter(({ name }) => /^(fdiv|sqrt|fptrunc|.itofp)$/.test(name));
