@@ -141,6 +141,8 @@ export interface Legality {
   readonly hasOneThread?: boolean;
   /** An access adds its offset without wrapping round, so sums within an object are flagged `nuw`. */
   readonly hasUnsignedOffsets?: boolean;
+  /** Set if an access adds up a base, an index times one of these, and a constant. Otherwise `-O3` steps pointers. */
+  readonly indexScales?: readonly number[];
 }
 
 export function allowsAlignment({ needsAlignment }: Legality, bytes: number, align: number): boolean {

@@ -11,9 +11,11 @@ import type { Pass } from "./context.ts";
 import { lowerExpectations } from "./control/expectations.ts";
 import { flattenControl, simplifyControl } from "./control/simplify.ts";
 import { threadJumps } from "./control/thread.ts";
+import { reduceAddresses } from "./loops/addresses.ts";
 import { deleteLoops } from "./loops/delete.ts";
 import { flattenLoopsEarly, flattenLoopsLate } from "./loops/flatten.ts";
 import { hoistInvariants } from "./loops/hoist.ts";
+import { recognizeIdioms } from "./loops/idioms.ts";
 import { rotateLoops } from "./loops/rotate.ts";
 import { unrollLoops } from "./loops/unroll.ts";
 import { unswitchLoops } from "./loops/unswitch.ts";
@@ -45,7 +47,7 @@ export const SIMPLIFYING: readonly Step[] = [
 
 /** For a function that is emitted. */
 export const FINISHING: readonly Step[] = [
-  { name: "vectorize", passes: [unswitchLoops, vectorizeLoops] },
-  { name: "unroll", passes: [flattenLoopsLate, unrollLoops] },
+  { name: "vectorize", passes: [unswitchLoops, recognizeIdioms, deleteLoops, vectorizeLoops] },
+  { name: "unroll", passes: [flattenLoopsLate, reduceAddresses, unrollLoops] },
   { name: "polish", passes: [simplifyControl, vectorizeStores] },
 ];

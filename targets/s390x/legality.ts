@@ -25,6 +25,7 @@ export function legality(patterns: PatternSet, isZ196: boolean): Legality {
     atomics: quadwordAtomics(isZ196),
     symbolAccesses: { reach: 4096, local: "never" },
     runtimeIntegerBits: 128,
+    indexScales: [1],
     longDouble: f128,
   };
 }

@@ -68,6 +68,7 @@ export function legality(has: Has, patterns: PatternSet): Legality {
     vectors: vectorLowering(has),
     atomics: has("cx16") ? octwordAtomics(has) : undefined,
     runtimeIntegerBits: 128,
+    indexScales: [1, 2, 4, 8],
     longDouble: f80,
   };
 }
