@@ -16,6 +16,7 @@ import {
   type Terminator,
   type VaArg,
 } from "../instruction.ts";
+import { loopHintsIn } from "../metadata.ts";
 import { EVEN_WEIGHTS, markInvariant, setTypeTag, setWeights, weighSelect } from "../results.ts";
 import { type Type, VOID } from "../type.ts";
 import type { Local } from "../value.ts";
@@ -31,7 +32,7 @@ import {
 } from "./control.ts";
 import { readCatchReturn, readCatchSwitch, readCleanupReturn, readFuncletPad } from "./funclets.ts";
 import { readAlloca, readAtomicUpdate, readCompareExchange, readFence, readLoad, readStore } from "./memory.ts";
-import { readAttachmentKind, readBranchWeights, skipMetadata } from "./metadata.ts";
+import { readAttachmentKind, readBranchWeights, readTuple, skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
 import { readOperation } from "./operations.ts";
 import type { Reader } from "./reader.ts";
@@ -171,6 +172,9 @@ function readAttachments(reader: Reader, instruction: Draft<Instruction> | undef
       else if (kind === "invariant.load" && instruction) markInvariant(instruction);
       else if (kind === "unpredictable" && instruction) weighSelect(instruction, EVEN_WEIGHTS);
       else if (reader.tagAt !== undefined && kind === "tbaa" && instruction) tag(reader, instruction, node);
+      else if (reader.tagAt !== undefined && kind === "llvm.loop" && instruction?.opcode === "br") {
+        hint(reader, instruction, node);
+      }
     }
   }
   return profile;
@@ -180,6 +184,12 @@ function tag(reader: Reader, instruction: Draft<Instruction>, node: Position): v
   const resume = reader.start;
   setTypeTag(instruction, reader.tagAt!(node));
   if (reader.start !== resume) reader.seek(resume);
+}
+
+function hint(reader: Reader, branch: Draft<Terminator>, node: Position): void {
+  const resume = reader.start;
+  branch.tag = loopHintsIn(node, (at) => readTuple(reader, at));
+  reader.seek(resume);
 }
 
 function weigh(reader: Reader, instruction: Draft<Instruction>, profile: Position): void {

@@ -7,18 +7,19 @@
  * It works on tokens, which is several times quicker than parsing, and errs towards telling functions apart.
  *
  * Requires: the parser takes no more from metadata than the numbers and strings of a tuple that the function itself
- * mentions, besides type tags, and debug information, which is described apart; and no pass looks at a global that cannot be
+ * mentions, besides type tags, loop hints and debug information, which is described apart; and no pass looks at a global that cannot be
  * reached from the function's text.
  *
  * @module
  */
 
 import { NO_POSITION, type Position } from "../../support/refusal.ts";
+import { loopHintsIn } from "../metadata.ts";
 import type { Global, GlobalFunction, Module } from "../module.ts";
 import { NO_SERIAL, type SerialOf, serialsOf } from "../serials.ts";
 import type { Interner } from "../source.ts";
 import { type Excerpt, readExcerpt } from "./excerpt.ts";
-import { skipMetadata } from "./metadata.ts";
+import { readTuple, skipMetadata } from "./metadata.ts";
 import type { Name } from "./names.ts";
 import { type Entity, readOutline } from "./outline.ts";
 import { Reader } from "./reader.ts";
@@ -50,7 +51,8 @@ export function textFingerprints(text: string, module: Module, intern: Interner)
     skipMetadata(reader);
     const { text } = readExcerpt(reader, { start, end: reader.start }, types, false);
     const tag = module.tagAt?.(start);
-    return intern(`tuple ${text}${tag ? JSON.stringify(tag) : ""}`);
+    const hints = module.tagAt && loopHintsIn(start, (at) => readTuple(reader, at));
+    return intern(`tuple ${text}${tag ? JSON.stringify(tag) : ""}${hints ? Object.entries(hints) : ""}`);
   });
 
   function describe(excerpt: Excerpt, serialOf: SerialOf<Entity>): string {

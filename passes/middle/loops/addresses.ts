@@ -79,7 +79,9 @@ function indexFor(evolution: Evolution, { first }: Family): Index | undefined {
   for (const { result, type } of nest.phisOf(loop.header)) {
     const affine = type === integerType(first.step.bits) ? evolution.of(result!) : undefined;
     const scale = affine &&
-      nest.context.lowering.target.legality.indexScales?.find((each) => isZero(plus(first.step, affine.step, BigInt(-each))));
+      nest.context.lowering.target.legality.indexScales?.find((each) =>
+        isZero(plus(first.step, affine.step, BigInt(-each)))
+      );
     if (scale !== undefined) return { counter: result!, affine: affine!, scale };
   }
   return undefined;
@@ -89,7 +91,9 @@ function indexFor(evolution: Evolution, { first }: Family): Index | undefined {
 function isReduced(nest: Nest, loop: Loop, address: Value, isIndexed: boolean): boolean {
   let definition = nest.definitionOf(address);
   const isConstantStep = (): boolean => definition!.operands.slice(1).every(({ kind }) => kind === "scalar");
-  while (definition?.opcode === "getelementptr" && isConstantStep()) definition = nest.definitionOf(definition.operands[0]);
+  while (definition?.opcode === "getelementptr" && isConstantStep()) {
+    definition = nest.definitionOf(definition.operands[0]);
+  }
   if (definition?.opcode !== "getelementptr") return definition?.opcode === "phi";
   const [base, index, other] = definition.operands;
   return isIndexed && other === undefined && nest.isInvariant(loop, base) && nest.definitionOf(index)?.opcode === "phi";
@@ -129,8 +133,10 @@ class Reducer {
     const { constant, ...rest } = plus(family.first.start, affine.start, BigInt(-scale));
     const origin = emitOffset(before, family.first.base, emitSum(before, { ...rest, constant: 0n }));
     const sourceType = arrayType(scale, BYTE);
-    this.#rewrite(family, constant, ({ list, at }) =>
-      editor.compute(list, "getelementptr", origin.type, [origin, counter], at, { sourceType })
+    this.#rewrite(
+      family,
+      constant,
+      ({ list, at }) => editor.compute(list, "getelementptr", origin.type, [origin, counter], at, { sourceType }),
     );
   }
 

@@ -50,7 +50,9 @@ function repeatedByte(value: Value, size: number): Value | undefined {
   if (value.kind === "zero") return scalarConstant(BYTE, 0n);
   if (value.kind !== "scalar") return undefined;
   const ones = BigInt(`0x${"01".repeat(size)}`);
-  return BigInt.asIntN(8 * size, (value.value & 0xffn) * ones) === value.value ? scalarConstant(BYTE, value.value) : undefined;
+  return BigInt.asIntN(8 * size, (value.value & 0xffn) * ones) === value.value
+    ? scalarConstant(BYTE, value.value)
+    : undefined;
 }
 
 /** The evolution of the access's address, if it goes through memory without gaps, up or down. */
@@ -85,8 +87,7 @@ function standsAlone(aliases: Aliases, { nest, loop }: Evolution, { store, load 
   const read = load && aliases.locationOf(load);
   return nest.every(loop, (other) =>
     (other === store || aliases.touch(other, written, isFixed) === Touch.none) &&
-    (read === undefined || (aliases.touch(other, read, isFixed) & Touch.write) === 0)
-  );
+    (read === undefined || (aliases.touch(other, read, isFixed) & Touch.write) === 0));
 }
 
 function emitIdiom(site: Site, { size, destination, source }: Idiom, backEdges: Value): void {
@@ -96,7 +97,8 @@ function emitIdiom(site: Site, { size, destination, source }: Idiom, backEdges: 
   const last = emitResized(site, { value: backEdges, isSigned: false }, bits);
   const trips = editor.compute(list, "add", type, [last, scalarConstant(type, 1n)], at);
   const length = editor.compute(list, "mul", type, [trips, scalarConstant(type, BigInt(size))], at);
-  const lowest = (run: Affine): Value => emitOnTrip(site, run, run.step.constant < 0n ? last : scalarConstant(type, 0n));
+  const lowest = (run: Affine): Value =>
+    emitOnTrip(site, run, run.step.constant < 0n ? last : scalarConstant(type, 0n));
   const passed = [lowest(destination), "kind" in source ? source : lowest(source), length, scalarConstant(BOOLEAN, 0n)];
   const name = "kind" in source ? `llvm.memset.p0.i${bits}` : `llvm.memcpy.p0.p0.i${bits}`;
   const callee = declareIntrinsic(name, functionType(VOID, passed.map((value) => value.type)));

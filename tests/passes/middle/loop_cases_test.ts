@@ -12,7 +12,9 @@ import { assert } from "../../deps.ts";
 import { checked, optimized } from "./support.ts";
 
 /** A loop that tests at its bottom. `work` may use `%i` and `%sum`, and gives `%x`. */
-function counted({ work = "%x = zext i32 %i to i64", limit = "%n", flag = "nsw", test = "slt", step = 1, ...rest } = {}) {
+function counted(
+  { work = "%x = zext i32 %i to i64", limit = "%n", flag = "nsw", test = "slt", step = 1, ...rest } = {},
+) {
   const { name = "f", attributes = "", hint, before = "", parameters = "", result = "%sum1" } = rest;
   return `define i64 @${name}(i32 %n, i32 %m${parameters}) ${attributes} {
 entry:
@@ -33,14 +35,19 @@ exit:
 declare void @g()
 declare void @barrier() convergent
 !0 = distinct !{!0, !1}
-!1 = !{!"llvm.loop.${hint ?? 'mustprogress"'}}`.replaceAll("%latch ]", work.includes("latch:") ? "%latch ]" : "%loop ]");
+!1 = !{!"llvm.loop.${hint ?? 'mustprogress"'}}`.replaceAll(
+    "%latch ]",
+    work.includes("latch:") ? "%latch ]" : "%loop ]",
+  );
 }
 
 const INPUTS = [1, 2, 3, 4, 5, 8, 9, 13].map((n) => [n, n % 3]);
 
 /** The opcodes of the instructions that are in loops. */
 function inLoops({ body, flow }) {
-  return body.blocks.flatMap(({ instructions }, block) => flow.loopDepth[block] ? instructions.map(({ opcode }) => opcode) : []);
+  return body.blocks.flatMap(({ instructions }, block) =>
+    flow.loopDepth[block] ? instructions.map(({ opcode }) => opcode) : []
+  );
 }
 
 const changes = (source, pass) => optimized(source, [pass]).isChanged;
@@ -130,7 +137,8 @@ Deno.test("hints decide how a loop is unrolled", () => {
   assert.equal(copies({ hint: 'unroll.count", i32 8' }), 9);
 });
 
-const SWITCHING = (call) => `br i1 %odd, label %then, label %latch
+const SWITCHING = (call) =>
+  `br i1 %odd, label %then, label %latch
 then:
   ${call}
   %y = zext i32 %i to i64
@@ -159,14 +167,17 @@ Deno.test("a function that asks for size does not grow, and a convergent call is
   }
 });
 
-const FILL = (value, type = "i32") => `%x = add i64 0, 0
+const FILL = (value, type = "i32") =>
+  `%x = add i64 0, 0
   %to = getelementptr inbounds ${type}, ptr %p, i32 %i
   store i32 ${value}, ptr %to`;
 const COPY = `%from = getelementptr inbounds i32, ptr %q, i32 %i\n%v = load i32, ptr %from\n${FILL("%v")}`;
 
 Deno.test("a loop that fills or copies becomes a call, unless it is the library's own", () => {
   const called = (shape) =>
-    /@llvm\.(mem\w+)/.exec(optimized(counted({ parameters: ", ptr %p, ptr %q", result: "0", ...shape }), [recognizeIdioms]).text)?.[1];
+    /@llvm\.(mem\w+)/.exec(
+      optimized(counted({ parameters: ", ptr %p, ptr %q", result: "0", ...shape }), [recognizeIdioms]).text,
+    )?.[1];
   assert.equal(called({ work: FILL(-1) }), "memset");
   assert.equal(called({ work: COPY, parameters: ", ptr noalias %p, ptr %q" }), "memcpy");
   const refused = [
