@@ -20,6 +20,10 @@ import { rotateLoops } from "./loops/rotate.ts";
 import { unrollLoops } from "./loops/unroll.ts";
 import { unswitchLoops } from "./loops/unswitch.ts";
 import { widenCounters } from "./loops/widen.ts";
+import { hoistLoads } from "./memory/hoist.ts";
+import { eliminateLoads } from "./memory/loads.ts";
+import { eliminateDeadStores } from "./memory/stores.ts";
+import { removeUnreadObjects } from "./memory/unread.ts";
 import type { MiddlePhaseName } from "./phase_names.ts";
 import { scalarize } from "./ssa/scalarize.ts";
 import { vectorizeLoops } from "./vectorize/loops.ts";
@@ -40,9 +44,12 @@ export const PREPARING: readonly Step[] = [
 export const SIMPLIFYING: readonly Step[] = [
   { name: "scalarize", passes: [scalarize] },
   { name: "propagate", passes: [threadJumps, simplifyControl] },
-  { name: "number-values", passes: [threadJumps, flattenControl] },
-  { name: "simplify-loops", passes: [rotateLoops, hoistInvariants, widenCounters, deleteLoops, flattenLoopsEarly] },
-  { name: "simplify", passes: [flattenControl] },
+  { name: "number-values", passes: [eliminateLoads, threadJumps, flattenControl] },
+  {
+    name: "simplify-loops",
+    passes: [rotateLoops, hoistLoads, hoistInvariants, widenCounters, deleteLoops, flattenLoopsEarly],
+  },
+  { name: "simplify", passes: [eliminateDeadStores, removeUnreadObjects, flattenControl] },
 ];
 
 /** For a function that is emitted. */
