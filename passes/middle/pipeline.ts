@@ -9,7 +9,7 @@
 
 import type { Pass } from "./context.ts";
 import { lowerExpectations } from "./control/expectations.ts";
-import { flattenControl, simplifyControl } from "./control/simplify.ts";
+import { finishControl, flattenControl, simplifyControl } from "./control/simplify.ts";
 import { threadJumps } from "./control/thread.ts";
 import { reduceAddresses } from "./loops/addresses.ts";
 import { deleteLoops } from "./loops/delete.ts";
@@ -56,5 +56,5 @@ export const SIMPLIFYING: readonly Step[] = [
 export const FINISHING: readonly Step[] = [
   { name: "vectorize", passes: [unswitchLoops, recognizeIdioms, deleteLoops, vectorizeLoops] },
   { name: "unroll", passes: [flattenLoopsLate, reduceAddresses, unrollLoops] },
-  { name: "polish", passes: [simplifyControl, vectorizeStores] },
+  { name: "polish", passes: [finishControl, vectorizeStores] },
 ];

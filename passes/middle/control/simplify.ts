@@ -7,10 +7,12 @@
 import type { Parsed } from "../../inspectors.ts";
 import type { Context } from "../context.ts";
 import { formSwitch, mergeRangeTests } from "./chains.ts";
+import { hoistCommon, sinkStores } from "./common.ts";
 import { foldExit } from "./exits.ts";
 import { absorbSuccessor, bypassEmptyBlocks, removeTrivialPhis } from "./forward.ts";
 import { Graph } from "./graph.ts";
 import { formSelects } from "./selects.ts";
+import { formTable } from "./tables.ts";
 import { cutAfterNoReturn, foldInvoke } from "./unwinding.ts";
 
 /** Tells whether it has changed anything. The block is alive. */
@@ -18,7 +20,9 @@ type Rule = (graph: Graph, block: number) => boolean;
 
 const TIDYING: readonly Rule[] = [absorbSuccessor, foldExit, foldInvoke, bypassEmptyBlocks];
 /** These hide from jump threading what it looks for, so they come after it. */
-const FLATTENING: readonly Rule[] = [...TIDYING, formSwitch, mergeRangeTests, formSelects];
+const FLATTENING: readonly Rule[] = [...TIDYING, hoistCommon, sinkStores, formSwitch, mergeRangeTests, formSelects];
+
+const FINISHING: readonly Rule[] = [...FLATTENING, formTable];
 
 /** How often, on average, an edge may be looked at. */
 const FUEL = 24;
@@ -53,4 +57,9 @@ export function simplifyControl(parsed: Parsed, context: Context): Parsed {
 /** `simplifyControl`, which also turns branches into selects, switches and tests of ranges. */
 export function flattenControl(parsed: Parsed, context: Context): Parsed {
   return parsed.body.blocks.length === 1 ? parsed : applyRules(parsed, context, FLATTENING);
+}
+
+/** `flattenControl`, which also turns switches into arithmetic. Nothing is learned from their cases after that. */
+export function finishControl(parsed: Parsed, context: Context): Parsed {
+  return parsed.body.blocks.length === 1 ? parsed : applyRules(parsed, context, FINISHING);
 }

@@ -266,12 +266,18 @@ function copyTrace(graph: Graph, repairs: Repairs, { blocks, way }: Trace, origi
   return copy;
 }
 
-/** The share of its branch's weight that a trace's way has, if that is rare. */
-function rarityOf(graph: Graph, { blocks, way }: Trace): number | undefined {
+/** The weights of a trace's branch are gone from its copy. If its way was rare, so is the one that leads to the copy. */
+function passWeights(graph: Graph, { blocks, way }: Trace, origin: number): void {
   const weights = weightsOf(graph.exitOf(blocks.at(-1)!));
-  if (weights === undefined || way === undefined) return undefined;
-  const share = weights[way] / weights.reduce((a, b) => a + b);
-  return share < RARE ? share : undefined;
+  const share = weights && way !== undefined ? weights[way] / weights.reduce((a, b) => a + b) : 1;
+  if (!(share < RARE)) return;
+  const looksBack = graph.successorOf(origin) !== undefined && graph.hasOnePredecessor(origin);
+  const [block, target] = looksBack ? [graph.parsed.flow.dominator[origin], origin] : [origin, blocks[0]];
+  const exit = graph.exitOf(block) as Terminator;
+  if (!isBranch(exit) || exit.weights !== undefined) return;
+  const draft = redraft(exit, exit.operands);
+  draft.weights = exit.targets.map((each) => Math.ceil(2 ** 20 * (each === target ? share : 1 - share)));
+  graph.editor.setTerminator(block, draft);
 }
 
 export function threadJumps(parsed: Parsed, context: Context): Parsed {
@@ -283,23 +289,17 @@ export function threadJumps(parsed: Parsed, context: Context): Parsed {
   const { editor } = graph;
   const repairs = new Repairs(editor);
   const detours = new Map<number, Map<number, number>>();
-  const rarities = new Map<number, number | undefined>();
   for (const { trace, origins } of threads.values()) {
     const copy = copyTrace(graph, repairs, trace, origins);
-    rarities.set(copy, rarityOf(graph, trace));
+    for (const origin of origins) passWeights(graph, trace, origin);
     for (const origin of origins) detours.set(origin, (detours.get(origin) ?? new Map()).set(trace.blocks[0], copy));
   }
   // Edges that are gone stay in the graph, and the editor drops their operands.
   for (const [block, target] of decided) editor.setTerminator(block, editor.jump(target, graph.exitOf(block).position));
   for (const [origin, detour] of detours) {
     const old = graph.exitOf(origin);
-    const exit = redraft(old as Terminator, old.operands);
+    const exit = redraft(old, old.operands);
     exit.targets = old.targets.map((target) => detour.get(target) ?? target);
-    const rare = isBranch(old) ? exit.targets.map((target) => rarities.get(target)) : [];
-    const share = rare[0] ?? rare[1];
-    if (share !== undefined && rare.includes(undefined)) {
-      exit.weights ??= rare.map((each) => Math.ceil(2 ** 20 * (each ?? 1 - share)));
-    }
     editor.setTerminator(origin, exit);
   }
   graph.restorePhis();

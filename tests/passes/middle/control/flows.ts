@@ -66,11 +66,27 @@ export function flowProgram(dice) {
     if (dice.oneIn(2)) dice.some(1, 3, statement);
     const kind = dice.below(10);
     if (kind < 3) lines.push(`br ${ahead()}`);
-    else if (kind < 8) {
+    else if (kind === 3) {
+      const join = ahead();
+      lines.push(`br i1 ${condition()}, label %b${block}.0, label %b${block}.1`);
+      for (const arm of [0, 1]) {
+        lines.push(`b${block}.${arm}:`);
+        lines.push(`store i8 ${emit("load i8, ptr @h")}, ptr %y`);
+        if (dice.oneIn(2)) statement();
+        lines.push(`store i8 ${load()}, ptr @g`, `br ${join}`);
+      }
+    } else if (kind < 8) {
       lines.push(`br i1 ${condition()}, label %b${block + 1}, ${ahead()}${dice.oneIn(8) ? ", !prof !0" : ""}`);
     } else if (kind === 8) {
-      const cases = [...new Set(dice.some(1, 5, number))].map((value) => `i8 ${value}, ${ahead()}`);
-      lines.push(`switch i8 ${load()}, ${ahead()} [ ${cases.join(" ")} ]`);
+      const values = [...new Set(dice.some(1, 6, number))];
+      const chooses = dice.oneIn(2);
+      const cases = values.map((value, i) => `i8 ${value}, ${chooses ? `label %b${block}.${i}` : ahead()}`);
+      const join = ahead();
+      lines.push(`switch i8 ${load()}, ${dice.oneIn(2) ? join : ahead()} [ ${cases.join(" ")} ]`);
+      const step = dice.below(3);
+      for (const [i, value] of chooses ? values.entries() : []) {
+        lines.push(`b${block}.${i}:`, `store i8 ${step ? (step * value + 1) % 128 : number()}, ptr %z`, `br ${join}`);
+      }
     } else {
       const left = emit(`sub i8 ${emit("load i8, ptr %fuel")}, 1`);
       lines.push(`store i8 ${left}, ptr %fuel`);

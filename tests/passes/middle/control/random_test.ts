@@ -1,4 +1,4 @@
-import { flattenControl, simplifyControl } from "../../../../passes/middle/control/simplify.ts";
+import { finishControl, flattenControl, simplifyControl } from "../../../../passes/middle/control/simplify.ts";
 import { threadJumps } from "../../../../passes/middle/control/thread.ts";
 import { scalarize } from "../../../../passes/middle/ssa/scalarize.ts";
 import { checkSeeds } from "../seeds.ts";
@@ -8,6 +8,7 @@ import { flowProgram } from "./flows.ts";
 const ORDERS = {
   "simplifying control": [simplifyControl],
   "flattening control": [simplifyControl, flattenControl],
+  "finishing control": [finishControl],
   "threading jumps": [threadJumps],
   "threading jumps in flattened code": [flattenControl, threadJumps],
 };
