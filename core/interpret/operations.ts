@@ -82,7 +82,12 @@ export function callIntrinsic(
       run(opNamed(`${first}Overflow`), withElement(values[0].type, i1)),
     ];
   }
-  if (second === "reduce") return run(Op.reduce, type, opNamed(third));
+  if (second === "reduce") {
+    // Sums and products of floats start from a scalar, and go in order.
+    const lanes = values.flatMap((value) => value.lanes).map((lane) => lanesOf(type, () => lane));
+    const op = opNamed(third === "fmin" || third === "fmax" ? `${third.slice(1)}num` : third);
+    return lanes.reduce((total, lane) => apply(op, type, [total, lane], 0, [], true));
+  }
   return run(opNamed(second === "sat" ? `${first}Sat` : first === "trunc" ? "ftrunc" : first));
 }
 

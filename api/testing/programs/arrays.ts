@@ -177,7 +177,9 @@ function gathered(scope: Scope, phi: Value): Value {
   if (type.kind === "float") return w.binary("fadd", phi, term(scope, 1));
   if (dice.oneIn(8)) return w.select(test(scope), randomConstant(dice, type), phi);
   const name = dice.pick(["add", "add", "sub", "xor", "or", "and", "mul", "smin", "smax", "umin", "umax"]);
-  const next = /min|max/.test(name) ? w.intrinsic(name, phi, term(scope)) : w.binary(name, phi, term(scope));
+  const wide = type.bits < 32 && dice.oneIn(2) ? i32 : type;
+  const [total, value] = [phi, term(scope)].map((each) => converted(w, each, wide));
+  const next = w.resize(/min|max/.test(name) ? w.intrinsic(name, total, value) : w.binary(name, total, value), type);
   return dice.oneIn(4) ? w.select(test(scope), next, phi) : next;
 }
 

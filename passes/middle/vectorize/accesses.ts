@@ -19,6 +19,7 @@ import type { FlatBody } from "./flatten.ts";
 
 /** Addresses that move together, a constant distance apart. */
 export interface Stream {
+  readonly key: string;
   /** The first trip's address, less the constant. */
   readonly origin: Affine;
   /** In bytes. */
@@ -70,7 +71,7 @@ function accessesOf(body: FlatBody, evolution: Evolution): Access[] | undefined 
       if ([stride, start.constant].some((bytes) => bytes >= FARTHEST || bytes <= -FARTHEST)) return undefined;
       const key = `${stride} ${keyOfTerms(start)} ${keyOfTerms(evolution.numberAtStart(address))}`;
       const stream = streams.get(key) ??
-        { origin: { ...address, start: { ...start, constant: 0n } }, stride: Number(stride) };
+        { key, origin: { ...address, start: { ...start, constant: 0n } }, stride: Number(stride) };
       streams.set(key, stream);
       accesses.push({ instruction, block, order: accesses.length, stream, offset: Number(start.constant), type, size });
     }

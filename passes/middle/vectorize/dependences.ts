@@ -14,7 +14,7 @@
 import { Condition } from "../../../core/dag/condition.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import type { Evolution } from "../loops/evolution.ts";
-import { emitSum, minus, offset, type Sum } from "../loops/sum.ts";
+import { emitSum, keyOfTerms, minus, offset, type Sum } from "../loops/sum.ts";
 import { Alias, type Aliases, isConstantMemory } from "../memory/alias.ts";
 import { BOOLEAN, truthOf } from "../simplify/constants.ts";
 import { type Access, type Group, isStore, type Stream } from "./accesses.ts";
@@ -29,8 +29,15 @@ interface Pair {
   readonly nearest: number;
 }
 
-/** The pairs from two streams that may overlap. */
-type Check = Pair[];
+/** Pairs that may overlap, and that one test tells apart. */
+interface Check {
+  /** Two streams. If they have one stride, they stand for any two that are as far apart. */
+  readonly first: Stream;
+  readonly second: Stream;
+  /** Those whose earlier access is in the first stream, and those whose later one is. */
+  readonly forward: Pair[];
+  readonly backward: Pair[];
+}
 
 export interface Dependences {
   readonly mostLanes: number;
@@ -38,7 +45,7 @@ export interface Dependences {
 }
 
 const MOST_LANES = 32;
-const MOST_CHECKS = 8;
+const MOST_CHECKS = 10;
 /** A load stalls if it straddles stores that were made so few trips before. */
 const FORWARDING_TRIPS = 64;
 
@@ -74,29 +81,33 @@ function mayAlias({ earlier, later }: Pair, body: FlatBody, aliases: Aliases): b
   return aliases.alias(a, b, (value) => body.isInvariant(value)) !== Alias.no;
 }
 
-function streamsOf([{ earlier, later }]: Check): [Stream, Stream] {
-  return [earlier.stream, later.stream];
+function distanceBetween(first: Stream, second: Stream, evolution: Evolution): Sum {
+  return minus(evolution.numberAtStart(second.origin), evolution.numberAtStart(first.origin));
 }
 
 /** There are none if the loop needs too many checks. */
 export function dependencesOf(
   groups: readonly Group[],
   body: FlatBody,
+  evolution: Evolution,
   aliases: () => Aliases,
 ): Dependences | undefined {
+  const keyOf = (a: Stream, b: Stream): string =>
+    a.stride === b.stride ? `${a.stride} ${keyOfTerms(distanceBetween(a, b, evolution))}` : `${a.key}, ${b.key}`;
   let mostLanes = MOST_LANES;
-  const checks: Check[] = [];
+  const checks = new Map<string, Check>();
   for (const pair of pairsOf(groups, body)) {
-    const { earlier: { stream: a }, later: { stream: b } } = pair;
-    if (a === b) mostLanes = Math.min(mostLanes, lanesAllowedBy(pair));
+    const { earlier: { stream: first }, later: { stream: second } } = pair;
+    if (first === second) mostLanes = Math.min(mostLanes, lanesAllowedBy(pair));
     else if (mayAlias(pair, body, aliases())) {
-      const check = checks.find((check) => streamsOf(check).includes(a) && streamsOf(check).includes(b));
-      if (check) check.push(pair);
-      else checks.push([pair]);
+      const key = keyOf(first, second);
+      const list = checks.get(key)?.forward ?? checks.get(keyOf(second, first))?.backward;
+      if (list) list.push(pair);
+      else checks.set(key, { first, second, forward: [pair], backward: [] });
     }
-    if (mostLanes < 2 || checks.length > MOST_CHECKS) return undefined;
+    if (mostLanes < 2 || checks.size > MOST_CHECKS) return undefined;
   }
-  return { mostLanes, checks };
+  return { mostLanes, checks: [...checks.values()] };
 }
 
 function emit(code: VectorCode, sum: Sum): Value {
@@ -105,23 +116,23 @@ function emit(code: VectorCode, sum: Sum): Value {
 
 /** For streams of one stride: whether the distance between them is one that the width does not allow. */
 function areTooClose(code: VectorCode, check: Check, evolution: Evolution, lanes: number): Value {
-  const [first, second] = streamsOf(check);
-  const bounds = check.flatMap(({ earlier, later, nearest }) =>
+  const { first, second, forward, backward } = check;
+  const boundsOf = ({ earlier, later, nearest }: Pair): number[] =>
     [nearest, lanes - 1].flatMap((trips) => {
       const meeting = trips * first.stride + earlier.offset - later.offset;
-      const distances = [meeting - later.size + 1, meeting + earlier.size - 1];
-      return earlier.stream === first ? distances : distances.map((distance) => -distance);
-    })
-  );
+      return [meeting - later.size + 1, meeting + earlier.size - 1];
+    });
+  const bounds = [...forward.flatMap(boundsOf), ...backward.flatMap(boundsOf).map((bound) => -bound)];
   const [least, most] = [Math.min(...bounds), Math.max(...bounds)];
-  const distance = minus(evolution.numberAtStart(second.origin), evolution.numberAtStart(first.origin));
+  const distance = distanceBetween(first, second, evolution);
   return code.compare(Condition.ule, emit(code, offset(distance, BigInt(-least))), most - least);
 }
 
 /** Whether the bytes that two streams cover in the whole loop overlap. */
 function doOverlap(code: VectorCode, check: Check, evolution: Evolution, backEdges: Value): Value {
-  const [[aFirst, aLast], [bFirst, bLast]] = streamsOf(check).map((stream) => {
-    const accesses = check.flatMap(({ earlier, later }) => [earlier, later]).filter((each) => each.stream === stream);
+  const all = [...check.forward, ...check.backward].flatMap(({ earlier, later }) => [earlier, later]);
+  const [[aFirst, aLast], [bFirst, bLast]] = [check.first, check.second].map((stream) => {
+    const accesses = all.filter((each) => each.stream === stream);
     const origin = emit(code, evolution.numberAtStart(stream.origin));
     const moved = code.binary("mul", code.resize(backEdges, code.bitsOf(origin.type)), stream.stride);
     const ends = [origin, code.binary("add", origin, moved)];
@@ -143,8 +154,7 @@ export function writeChecks(
   lanes: number,
 ): Value {
   return checks.reduce<Value>((hasFailed, check) => {
-    const [first, second] = streamsOf(check);
-    const fails = first.stride === second.stride
+    const fails = check.first.stride === check.second.stride
       ? areTooClose(code, check, evolution, lanes)
       : doOverlap(code, check, evolution, backEdges);
     return hasFailed.kind === "scalar" && hasFailed.value === 0n ? fails : code.binary("or", hasFailed, fails);

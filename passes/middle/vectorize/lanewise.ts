@@ -57,6 +57,9 @@ const STEPS: Readonly<Record<string, number | undefined>> = {
   fshr: 3,
 };
 
+/** The low bits of their results depend only on the low bits of their operands. */
+export const MODULAR: readonly string[] = ["add", "sub", "mul", "and", "or", "xor"];
+
 /** Promises about integers may not hold of a narrower lane, or of a sum in another order. */
 const FAST_MATH = Flag.nnan | Flag.ninf | Flag.nsz | Flag.arcp | Flag.contract | Flag.afn | Flag.reassoc;
 

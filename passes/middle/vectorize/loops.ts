@@ -13,6 +13,7 @@
 
 import type { Phi, Terminator } from "../../../core/ir/instruction.ts";
 import { VOID } from "../../../core/ir/type.ts";
+import type { LoopHints } from "../../../core/ir/metadata.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import type { VectorCosts } from "../../../core/target/vector_costs.ts";
 import type { Parsed } from "../../inspectors.ts";
@@ -20,6 +21,7 @@ import type { Context } from "../context.ts";
 import { Editor, incomingFrom, withIncoming } from "../editor.ts";
 import { closeLoops } from "../loops/close.ts";
 import { nestOf } from "../loops/form.ts";
+import { hintsOf, setHints } from "../loops/hints.ts";
 import type { Loop, Nest } from "../loops/loop.ts";
 import { Aliases } from "../memory/alias.ts";
 import type { VectorCode } from "./code.ts";
@@ -35,6 +37,8 @@ const OF_SCALAR = 0.8, OF_NARROWER = 0.92;
 const MOST_REGISTERS = 4;
 /** Of skipping the vector loop, and of going on to it. */
 const GUARD_WEIGHTS = [1, 7];
+/** The vector loop is interleaved already, and the scalar one is short or rare. */
+const FINISHED: LoopHints = { unroll: 1, vectorize: false };
 
 /** The cost of all trips, as a share of the scalar loop's. */
 function shareOf({ costs: { scalar, vector, fixed }, lanes, plan: { trips, needsScalarTrip } }: VectorLoop): number {
@@ -46,11 +50,13 @@ function shareOf({ costs: { scalar, vector, fixed }, lanes, plan: { trips, needs
 
 function chooseLanes(plan: Plan, costs: VectorCosts): number | undefined {
   const mostLanes = Math.min(plan.dependences.mostLanes, plan.trips ?? Infinity);
+  const { vectorize, width } = hintsOf(plan.body.nest, plan.body.loop);
   let best: number | undefined;
-  let bar = OF_SCALAR;
+  let bar = vectorize ? Infinity : OF_SCALAR;
   for (let lanes = 2; lanes <= mostLanes; lanes *= 2) {
     const candidate = new VectorLoop(plan, costs, lanes);
     const { cost, mostRegisters } = candidate.code;
+    if (cost < Infinity && lanes === width) return lanes;
     if (cost === Infinity || mostRegisters > MOST_REGISTERS || mostRegisters === 0) break;
     const share = shareOf(candidate);
     if (share < bar) [best, bar] = [lanes, share * OF_NARROWER];
@@ -83,6 +89,7 @@ function install(vector: VectorLoop): boolean {
   editor.blocks[body].instructions.push(...vector.code.instructions);
   fill(body, vector.stepping, vector.goesOn, body, ending);
   fill(ending, vector.ending, vector.isDone, exit, resuming);
+  for (const block of [body, latch]) setHints(editor, block, FINISHED);
   editor.addIncoming(exit, ending, ({ result }) => finals.get(result)!);
   editor.mapPhis(header, (phi) => {
     const first = incomingFrom(phi, preheader);

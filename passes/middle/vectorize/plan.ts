@@ -10,6 +10,7 @@ import type { VectorCosts } from "../../../core/target/vector_costs.ts";
 import { type Editor, incomingFrom } from "../editor.ts";
 import { isRemovable } from "../effects.ts";
 import { type Affine, Evolution } from "../loops/evolution.ts";
+import { hintsOf } from "../loops/hints.ts";
 import type { Loop, Nest } from "../loops/loop.ts";
 import { type BackEdges, backEdgesOf, constantBackEdges } from "../loops/trips.ts";
 import type { Aliases } from "../memory/alias.ts";
@@ -52,6 +53,8 @@ function isAllowed(instruction: Instruction, { context }: Nest): boolean {
 export function isCandidate(nest: Nest, loop: Loop): boolean {
   const { height, blocks, exiting, latch } = loop;
   if (height > 0 || blocks.length > MOST_BLOCKS || exiting.length !== 1 || exiting[0] !== latch) return false;
+  const { vectorize, width } = hintsOf(nest, loop);
+  if (vectorize === false || width === 1) return false;
   const instructions = blocks.flatMap((block) => nest.instructionsOf(block));
   return instructions.length <= MOST_INSTRUCTIONS && instructions.every((each) => isAllowed(each, nest)) &&
     instructions.filter(({ opcode }) => opcode === "load" || opcode === "store").length <= MOST_ACCESSES;
@@ -74,7 +77,7 @@ export function planLoop(
   const trips = known === undefined ? undefined : Number(known) + 1;
   const body = new FlatBody(editor, nest, loop, order);
   const groups = groupsOf(body, evolution, trips, costs);
-  const dependences = groups && dependencesOf(groups, body, aliases);
+  const dependences = groups && dependencesOf(groups, body, evolution, aliases);
   if (groups === undefined || dependences === undefined) return undefined;
 
   const phis = nest.phisOf(loop.header);

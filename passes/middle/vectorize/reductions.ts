@@ -11,11 +11,11 @@ import type { FloatType } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { floatFromNumber } from "../../../core/support/float.ts";
 import { incomingFrom } from "../editor.ts";
-import { constantOf, integerOf, isSameValue } from "../simplify/constants.ts";
+import { bitsOf, constantOf, integerOf, isSameValue } from "../simplify/constants.ts";
 import { lanesOf, type VectorCode } from "./code.ts";
 import { operationOf } from "./costs.ts";
 import type { FlatBody } from "./flatten.ts";
-import { fastMathOf, inputsOf, operate } from "./lanewise.ts";
+import { fastMathOf, inputsOf, MODULAR, operate } from "./lanewise.ts";
 
 export interface Reduction {
   /** As `operationOf` names it. */
@@ -31,6 +31,7 @@ export interface Reduction {
 /** The operations whose repeats matter, with the value that changes nothing. */
 const IDENTITIES: Readonly<Record<string, number | undefined>> = { add: 0, mul: 1, xor: 0, fadd: -0, fmul: 1 };
 const IDEMPOTENT = ["and", "or", "smin", "smax", "umin", "umax", "minnum", "maxnum"];
+const RESIZING = ["zext", "sext", "trunc"];
 /** The operations that add, if the running total is this operand. */
 const SUMS: Readonly<Record<string, readonly [string, number] | undefined>> = {
   sub: ["add", 0],
@@ -54,8 +55,15 @@ export function reductionOf(phi: Phi, body: FlatBody): Reduction | undefined {
   let operation: string | undefined;
   let raised: Value | undefined;
   let flags = -1;
+  let isResized = false;
   for (const instruction of body.instructions) {
     if (!instruction.operands.some((operand) => partials.has(operand))) continue;
+    // A sum of bytes is promoted and truncated on each trip. Only its low bits matter.
+    if (RESIZING.includes(instruction.opcode) && bitsOf(instruction.type) >= bitsOf(phi.type)) {
+      isResized = true;
+      partials.add(instruction.result!);
+      continue;
+    }
     const step = stepOf(instruction, partials);
     if (step === undefined || step !== "select" && step !== (operation ??= step)) return undefined;
     if (step === "raise") {
@@ -66,6 +74,7 @@ export function reductionOf(phi: Phi, body: FlatBody): Reduction | undefined {
     partials.add(instruction.result!);
   }
   if (operation === undefined || !partials.has(incomingFrom(phi, body.loop.latch))) return undefined;
+  if (isResized && !MODULAR.includes(operation)) return undefined;
   return phi.type.kind === "float" && !(flags & Flag.reassoc) ? undefined : { operation, flags, raised, partials };
 }
 

@@ -11,8 +11,9 @@ import { integerType, vectorType } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import type { VectorCosts } from "../../../core/target/vector_costs.ts";
 import { incomingFrom } from "../editor.ts";
+import { emitOnTrip } from "../loops/delete.ts";
 import type { Affine } from "../loops/evolution.ts";
-import { emitOffset, emitSum, type Site } from "../loops/sum.ts";
+import { emitSum, type Site } from "../loops/sum.ts";
 import { emitBackEdges } from "../loops/trips.ts";
 import { constantOf } from "../simplify/constants.ts";
 import { listOf, VectorCode } from "./code.ts";
@@ -169,11 +170,8 @@ export class VectorLoop implements Leaves {
     return this.ending.extract(this.#widener.widen(value), this.lanes - 1);
   }
 
-  #valueOnTrip({ base, start, step }: Affine, trip: Value): Value {
-    const { ending } = this;
-    const site = siteOf(ending);
-    const moved = ending.binary("mul", ending.resize(trip, start.bits), emitSum(site, step));
-    return emitOffset(site, base, ending.binary("add", moved, emitSum(site, start)));
+  #valueOnTrip(affine: Affine, trip: Value): Value {
+    return emitOnTrip(siteOf(this.ending), affine, trip);
   }
 
   #widenInduction({ start, step }: Affine, bits: number): Value {

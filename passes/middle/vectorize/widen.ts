@@ -18,7 +18,7 @@ import { bitsOf, BOOLEAN, integerOf } from "../simplify/constants.ts";
 import type { VectorCode } from "./code.ts";
 import { LANE_WIDTHS, operationOf } from "./costs.ts";
 import type { FlatBody } from "./flatten.ts";
-import { inputsOf, isLanewise, operate, operateLike } from "./lanewise.ts";
+import { inputsOf, isLanewise, MODULAR, operate, operateLike } from "./lanewise.ts";
 import { fitsSigned, fitsUnsigned, type Ranges, spanning } from "./ranges.ts";
 
 /** What the widener cannot make by itself. */
@@ -29,8 +29,6 @@ export interface Leaves {
   widenPhi(phi: Phi, bits: number): Value | undefined;
 }
 
-/** The low bits of their results depend only on the low bits of their operands. */
-const MODULAR = ["add", "sub", "mul", "and", "or", "xor"];
 const I32 = integerType(32);
 
 export class Widener {

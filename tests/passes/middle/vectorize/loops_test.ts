@@ -1,10 +1,128 @@
 import { arrayLoop } from "../../../../api/testing/programs/arrays.ts";
+import { BUFFER_BYTES } from "../../../../api/testing/programs/draft.ts";
 import { vectorizeLoops } from "../../../../passes/middle/vectorize/loops.ts";
+import { assert } from "../../../deps.ts";
 import { preservesMeaning } from "../support.ts";
-import { programsOf, SUBTARGETS } from "./support.ts";
+import { programsOf, SUBTARGETS, vectorized } from "./support.ts";
 
 for (const [name, options] of Object.entries(SUBTARGETS)) {
   Deno.test(`random loops over arrays mean the same when vectorized for ${name}`, () => {
     preservesMeaning([vectorizeLoops], { arbitrary: programsOf(arrayLoop), runs: 60, leastShare: 0.2, ...options });
   });
 }
+
+/**
+ * A loop over `%i`, in which `%a` and `%b` point into two arrays. The compiler cannot see the count of trips, nor, if
+ * `isHidden`, how many bytes `%a`'s array lies after `%b`'s. `%s` is a phi of `%t`, which is stored at the end.
+ */
+function loop(body, { type = "i32", trips = 37, gap = 320, isHidden = false, total = "i32 0", after = "%t", attributes = "", hints = "" } = {}) {
+  const [totalType, first] = total.split(" ");
+  return `
+    define void @f(ptr %buffer) ${attributes} {
+    entry:
+      store volatile i64 ${trips}, ptr %buffer
+      %n = load volatile i64, ptr %buffer
+      store volatile i64 ${gap}, ptr %buffer
+      %gap = load volatile i64, ptr %buffer
+      %bs = getelementptr i8, ptr %buffer, i64 80
+      %as = getelementptr i8, ptr %bs, i64 ${isHidden ? "%gap" : gap}
+      br label %loop
+    loop:
+      %i = phi i64 [0, %entry], [%next, %latch]
+      %s = phi ${totalType} [${first}, %entry], [%t, %latch]
+      %a = getelementptr ${type}, ptr %as, i64 %i
+      %b = getelementptr ${type}, ptr %bs, i64 %i
+      ${body}
+      ${body.includes("%t =") ? "" : "%t = add i32 %s, 1"}
+      br label %latch
+    latch:
+      %next = add nsw i64 %i, 1
+      %again = icmp slt i64 %next, %n
+      br i1 %again, label %loop, label %exit ${hints && ", !llvm.loop !0"}
+    exit:
+      store ${totalType} ${after}, ptr %buffer
+      ret void
+    }
+    ${hints && `!0 = distinct !{!0, !1}\n!1 = !{${hints}}`}`;
+}
+
+const run = (body, shape, options) => vectorized(vectorizeLoops, loop(body, shape), options);
+const STEP = "%x = load i32, ptr %b\n%y = add i32 %x, 5\nstore i32 %y, ptr %a";
+
+Deno.test("a loop is right for each count of trips around its width", () => {
+  for (const trips of [0, 1, 7, 8, 9, 15, 16, 17, 33]) assert(run(STEP, { trips }).lanes >= 8);
+});
+
+Deno.test("arrays that may overlap are checked when the loop runs", () => {
+  for (const gap of [-64, -4, -1, 0, 1, 3, 4, 28, 31, 32, 60, 63, 64]) assert(run(STEP, { gap, isHidden: true }).lanes >= 8);
+  const reversed = "%j = sub nsw i64 36, %i\n%p = getelementptr i32, ptr %bs, i64 %j\n" + STEP.replace("ptr %b", "ptr %p");
+  for (const gap of [0, 100, 144, 147, 148]) assert(run(reversed, { gap, isHidden: true }).lanes >= 4);
+});
+
+Deno.test("a known distance between a store and a later load limits the width", () => {
+  assert.deepEqual([4, 16, 24, 32].map((gap) => run(STEP, { gap }).lanes), [1, 4, 2, 8]);
+  assert(run(STEP, { gap: -4 }).lanes >= 8);
+});
+
+Deno.test("promoted arithmetic is done in the narrowest lanes that hold it", () => {
+  const { text, lanes } = run(
+    `%x = load i8, ptr %a\n%y = load i8, ptr %b\n%u = zext i8 %x to i32\n%v = zext i8 %y to i32\n%w = mul i32 %u, 3
+     %sum = add i32 %w, %v\n%part = lshr i32 %sum, 2\n%z = trunc i32 %part to i8\nstore i8 %z, ptr %a`,
+    { type: "i8" },
+  );
+  assert(lanes >= 16);
+  assert.match(text, /lshr <\d+ x i16>/);
+  assert.doesNotMatch(text, /(mul|add|lshr) <\d+ x i32>/);
+});
+
+Deno.test("floats are summed in lanes only under reassoc", () => {
+  const sum = (flags) => run(`%x = load i32, ptr %b\n%k = and i32 %x, 63\n%y = sitofp i32 %k to float\n%t = fadd ${flags} float %s, %y`, { total: "float 1.0" });
+  assert(sum("reassoc").lanes >= 4);
+  assert(!sum("nnan nsz contract").isChanged);
+});
+
+Deno.test("a sum whose partial results are seen stays scalar", () => {
+  const sum = "%x = load i32, ptr %b\n%t = add i32 %s, %x";
+  assert(run(sum).lanes >= 4);
+  assert(!run(sum + "\nstore i32 %t, ptr %a").isChanged);
+  assert(!run(sum, { after: "%s" }).isChanged);
+  assert(!run(sum.replace("add i32 %s, %x", "sub i32 %x, %s")).isChanged);
+});
+
+Deno.test("branches become selects only if that adds no store, and no load that could fault", () => {
+  const choice = (yes, no) =>
+    run(`%x = load i32, ptr %b\n%c = icmp ugt i32 %x, 500000000\nbr i1 %c, label %yes, label %no
+      yes:\n${yes}\nbr label %join\nno:\n${no}\nbr label %join
+      join:\n%z = phi i32 [%y, %yes], [1, %no]\n%t = xor i32 %s, %z`);
+  assert(choice("%y = add i32 %x, 1\nstore i32 %y, ptr %a", "store i32 7, ptr %a").isChanged);
+  assert(choice("%y = load i32, ptr %b", "").isChanged);
+  assert(!choice("%y = add i32 %x, 1\nstore i32 %y, ptr %a", "").isChanged);
+  assert(!choice("%y = add i32 %x, 1\nstore i32 %y, ptr %b", "").isChanged);
+  assert(!choice("%y = load i32, ptr %a", "").isChanged);
+  assert(!choice("%y = udiv i32 9, %x", "").isChanged);
+});
+
+Deno.test("a group with a gap at its end leaves the last trip to the scalar loop", () => {
+  const sum = loop("%x = load i32, ptr %b\n%t = add i32 %s, %x", { type: "[2 x i32]", trips: 32 });
+  // The last trip's load ends where the buffer does.
+  const { lanes } = vectorized(vectorizeLoops, sum.replace("i64 80", `i64 ${BUFFER_BYTES - 32 * 8 + 4}`), SUBTARGETS.neon);
+  assert(lanes >= 4);
+});
+
+Deno.test("nothing is vectorized where the function, the loop or the target rules it out", () => {
+  for (const attributes of ["optsize", "minsize", "noimplicitfloat", '"target-features"="-sse2"', '"use-soft-float"="true"']) {
+    assert(!run(STEP, { attributes }).isChanged, attributes);
+  }
+  for (const hints of ['!"llvm.loop.vectorize.enable", i1 false', '!"llvm.loop.vectorize.width", i32 1']) {
+    assert(!run(STEP, { hints }).isChanged, hints);
+  }
+  for (const [triple, ...features] of [["wasm32"], ["riscv64-linux-gnu"], ["aarch64-linux-gnu", "-neon"], ["aarch64-linux-gnu", "+strict-align"]]) {
+    assert(!run(STEP, {}, { triple, features }).isChanged, `${triple} ${features}`);
+  }
+  assert(!run(STEP.replace("load", "load volatile")).isChanged);
+  assert(!run(STEP.replace("store i32 %y, ptr %a", "store atomic i32 %y, ptr %a unordered, align 4")).isChanged);
+});
+
+Deno.test("a loop gets the width that it asks for", () => {
+  assert.equal(run(STEP, { hints: '!"llvm.loop.vectorize.width", i32 4' }).lanes, 4);
+});

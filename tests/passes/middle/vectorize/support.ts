@@ -1,8 +1,10 @@
 import { Dice } from "../../../../api/testing/dice.ts";
+import { meaningOfIr } from "../../../../api/testing/meaning.ts";
 import { BUFFER_BYTES, INPUT_BYTES, ProgramDraft } from "../../../../api/testing/programs/draft.ts";
 import { observe } from "../../../../api/testing/programs/memory.ts";
 import { ProgramWriter } from "../../../../api/testing/programs/writer.ts";
-import { fc } from "../../../deps.ts";
+import { assert, fc } from "../../../deps.ts";
+import { optimized } from "../support.ts";
 
 export const SUBTARGETS = {
   sse2: { triple: "x86_64-linux-gnu" },
@@ -28,4 +30,17 @@ export function programOf(statement, seed) {
 
 export function programsOf(statement) {
   return fc.noShrink(fc.noBias(fc.nat())).map((seed) => programOf(statement, seed));
+}
+
+/**
+ * Runs the pass on `@f(ptr %buffer)`, checks that the buffer ends the same, and gives the result with its widest vector
+ * store or phi.
+ */
+export function vectorized(pass, source, options = SUBTARGETS.sse2) {
+  const result = optimized(source, [pass], options);
+  const program = { buffer: Array.from({ length: BUFFER_BYTES }, (_, i) => i * 37 % 61) };
+  assert.equal(meaningOfIr(program, result.after), meaningOfIr(program, result.before), result.text);
+  const types = result.body.blocks.flatMap(({ instructions }) => instructions)
+    .flatMap(({ opcode, operands }) => opcode === "store" || opcode === "phi" ? [operands[0].type] : []);
+  return { ...result, lanes: Math.max(1, ...types.map(({ length }) => length)) };
 }
