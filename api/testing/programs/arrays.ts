@@ -127,6 +127,17 @@ function test(scope: Scope, left = term(scope, 0)): Value {
 
 function element(scope: Scope, array: Strided): Value {
   const { w } = scope;
+  if (w.dice.oneIn(24)) {
+    const index = w.binary("and", converted(w, term(scope, 0), i32), literal(i32, 3));
+    return converted(
+      w,
+      w.let(
+        array.type,
+        `load ${spell(array.type)}, ${addressOf({ ...scope, counter: index }, { ...array, stride: 1 }, 0)}`,
+      ),
+      scope.type,
+    );
+  }
   const field = w.dice.oneIn(array.stride > 1 ? 2 : 6) ? w.dice.below(REACH + 1) : 0;
   const loaded = w.let(array.type, `load ${spell(array.type)}, ${addressOf(scope, array, field)}`);
   const value = converted(w, loaded, scope.type);

@@ -135,7 +135,7 @@ export function declareIntrinsic(name: string, type: FunctionType): GlobalAddres
   return ofType.get(name)!;
 }
 
-/** A new call, in no block yet, to an intrinsic that is overloaded on its first operand's type. */
+/** A new call, in no block yet, to an intrinsic that is overloaded on its first vector or else its first operand. */
 export function callIntrinsic(
   editor: Editor,
   stem: string,
@@ -143,7 +143,7 @@ export function callIntrinsic(
   operands: readonly Value[],
   at: Instruction["position"],
 ): Draft<Call> {
-  const name = `llvm.${stem}.${suffixOf(operands[0].type)}`;
+  const name = `llvm.${stem}.${suffixOf((operands.find(({ type }) => type.kind === "vector") ?? operands[0]).type)}`;
   const callee = declareIntrinsic(name, functionType(type, operands.map((operand) => operand.type)));
   const call = editor.make<Call>("call", type, [callee, ...operands], at);
   call.signature = (callee.global as GlobalFunction).signature;

@@ -8,7 +8,7 @@
  */
 
 import { isPlain } from "../../../core/dag/access.ts";
-import type { MemoryInstruction } from "../../../core/ir/instruction.ts";
+import type { Computation, Instruction, MemoryInstruction } from "../../../core/ir/instruction.ts";
 import type { Type } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import type { VectorCosts } from "../../../core/target/vector_costs.ts";
@@ -22,7 +22,7 @@ export interface Stream {
   readonly key: string;
   /** The first trip's address, less the constant. */
   readonly origin: Affine;
-  /** In bytes. */
+  /** In bytes. It is `NaN` for an access that is indexed by data, which has a stream to itself. */
   readonly stride: number;
 }
 
@@ -44,8 +44,8 @@ export interface Group {
   readonly members: readonly Access[];
   /** The least of their offsets. */
   readonly offset: number;
-  /** `uniform` is one address for all trips, and `scattered` takes a scalar access for each lane. */
-  readonly shape: "consecutive" | "reversed" | "interleaved" | "uniform" | "scattered";
+  /** `uniform` is one address for all trips, and the last two take a scalar access for each lane. */
+  readonly shape: "consecutive" | "reversed" | "interleaved" | "uniform" | "scattered" | "indexed";
 }
 
 /** Offsets and strides below this stay exact as numbers, and do not wrap in 32 bits. */
@@ -55,28 +55,49 @@ export function interleaveRow(factor: number): CostRow {
   return `interleave${factor}` as CostRow;
 }
 
+/** For an access to an element that the data choose: the `getelementptr`, of which only one index varies. */
+export function lookupOf({ operands }: Instruction, body: FlatBody): Computation | undefined {
+  const step = body.definitionOf(operands.at(-1)!);
+  if (step?.opcode !== "getelementptr" || !body.isInvariant(step.operands[0])) return undefined;
+  return step.operands.filter((operand) => !body.isInvariant(operand)).length === 1 ? step : undefined;
+}
+
 function accessesOf(body: FlatBody, evolution: Evolution): Access[] | undefined {
   const accesses: Access[] = [];
   const streams = new Map<string, Stream>();
+
+  function placeOf(instruction: MemoryInstruction): Pick<Access, "stream" | "offset"> | undefined {
+    const address = evolution.of(instruction.operands.at(-1)!);
+    if (address === undefined) {
+      const table = lookupOf(instruction, body)?.operands[0];
+      const origin = table && evolution.of(table);
+      return origin && { stream: { key: "", origin, stride: NaN }, offset: 0 };
+    }
+    const { start } = address;
+    const stride = constantOf(address.step) ?? FARTHEST;
+    if ([stride, start.constant].some((bytes) => bytes >= FARTHEST || bytes <= -FARTHEST)) return undefined;
+    const key = `${stride} ${keyOfTerms(start)} ${keyOfTerms(evolution.numberAtStart(address))}`;
+    const origin = { ...address, start: { ...start, constant: 0n } };
+    if (!streams.has(key)) streams.set(key, { key, origin, stride: Number(stride) });
+    return { stream: streams.get(key)!, offset: Number(start.constant) };
+  }
+
   for (const block of body.order) {
     for (const instruction of body.nest.instructionsOf(block)) {
       if (instruction.opcode !== "load" && instruction.opcode !== "store") continue;
       const { access, operands } = instruction;
       const { type } = instruction.opcode === "load" ? instruction : operands[0];
       const size = type.kind === "vector" ? 0 : laneBitsOf(type, body.editor.context.lowering) / 8;
-      const address = size >= 1 && isPlain(access) && access.addressSpace === 0 && evolution.of(operands.at(-1)!);
-      const stride = address ? constantOf(address.step) : undefined;
-      if (!address || stride === undefined) return undefined;
-      const { start } = address;
-      if ([stride, start.constant].some((bytes) => bytes >= FARTHEST || bytes <= -FARTHEST)) return undefined;
-      const key = `${stride} ${keyOfTerms(start)} ${keyOfTerms(evolution.numberAtStart(address))}`;
-      const stream = streams.get(key) ??
-        { key, origin: { ...address, start: { ...start, constant: 0n } }, stride: Number(stride) };
-      streams.set(key, stream);
-      accesses.push({ instruction, block, order: accesses.length, stream, offset: Number(start.constant), type, size });
+      const place = size >= 1 && isPlain(access) && access.addressSpace === 0 && placeOf(instruction);
+      if (!place) return undefined;
+      accesses.push({ instruction, block, order: accesses.length, type, size, ...place });
     }
   }
   return accesses;
+}
+
+export function isIndexed({ stream }: Access): boolean {
+  return Number.isNaN(stream.stride);
 }
 
 export function isStore({ instruction }: Access): boolean {
@@ -99,7 +120,7 @@ function isSafe(access: Access, all: readonly Access[], body: FlatBody, trips: n
   const alike = all.filter((other) => isSamePlace(access, other) && (isStore(other) || !isStore(access)));
   if (body.isCoveredBy(alike.map(({ block }) => block))) return true;
   const { stream: { origin, stride }, offset, size } = access;
-  if (isStore(access) || origin.start.terms.length > 0) return false;
+  if (isStore(access) || isIndexed(access) || origin.start.terms.length > 0) return false;
   const last = stride === 0 ? offset : offset + stride * ((trips ?? Infinity) - 1);
   return Math.min(offset, last) >= 0 && Math.max(offset, last) + size <= bytesAt(origin.base, body);
 }
@@ -128,6 +149,7 @@ function groupOf(lead: Access, left: readonly Access[], costs: VectorCosts): Gro
     shape,
   });
   const alone = isStore(lead) ? kin.filter((other) => other.offset === offset) : [lead];
+  if (isIndexed(lead)) return group("indexed", alone);
   if (stride === 0) return group("uniform", alone);
   if (Math.abs(stride) === size) return group(stride > 0 ? "consecutive" : "reversed", alone);
 

@@ -10,8 +10,7 @@
 import { plainAccess } from "../../../core/dag/access.ts";
 import type { Flags } from "../../../core/dag/flags.ts";
 import { aggregateConstant, blankConstant } from "../../../core/ir/drafts.ts";
-import type { Call, Computation, Instruction, MemoryInstruction } from "../../../core/ir/instruction.ts";
-import type { GlobalFunction } from "../../../core/ir/module.ts";
+import type { Computation, Instruction, MemoryInstruction } from "../../../core/ir/instruction.ts";
 import { integerType, scalarOf, type Type, type VectorType, vectorType, VOID } from "../../../core/ir/type.ts";
 import type { Constant, Local, Operation, Value } from "../../../core/ir/value.ts";
 import type { Position } from "../../../core/support/refusal.ts";
@@ -19,9 +18,9 @@ import type { VectorCosts } from "../../../core/target/vector_costs.ts";
 import type { Editor } from "../editor.ts";
 import { BOOLEAN, BYTE, constantOf, integerOf } from "../simplify/constants.ts";
 import { fold } from "../simplify/fold.ts";
+import { callIntrinsic } from "../simplify/intrinsics.ts";
 import { indexTypeOf } from "../simplify/pointers.ts";
 import { type CostRow, LANE_WIDTHS, laneBitsOf } from "./costs.ts";
-import { pureIntrinsic } from "./intrinsics.ts";
 
 type More = Partial<Pick<Operation, "flags" | "indices" | "sourceType">>;
 
@@ -108,10 +107,7 @@ export class VectorCode {
 
   /** Calls a pure intrinsic. It is not charged for. */
   call(stem: string, type: Type, operands: readonly Value[], flags: Flags = 0): Value {
-    const callee = pureIntrinsic(stem, type, operands.map((operand) => operand.type));
-    const call = this.editor.make<Call>("call", type, [callee, ...operands], this.position);
-    call.signature = (callee.global as GlobalFunction).signature;
-    call.tail = "none";
+    const call = callIntrinsic(this.editor, stem, type, operands, this.position);
     call.flags = flags;
     return this.add(call);
   }

@@ -17,7 +17,7 @@ import type { Evolution } from "../loops/evolution.ts";
 import { emitSum, keyOfTerms, minus, offset, type Sum } from "../loops/sum.ts";
 import { Alias, type Aliases, isConstantMemory } from "../memory/alias.ts";
 import { BOOLEAN, truthOf } from "../simplify/constants.ts";
-import { type Access, type Group, isStore, type Stream } from "./accesses.ts";
+import { type Access, type Group, isIndexed, isStore, type Stream } from "./accesses.ts";
 import type { VectorCode } from "./code.ts";
 import type { FlatBody } from "./flatten.ts";
 
@@ -100,6 +100,7 @@ export function dependencesOf(
     const { earlier: { stream: first }, later: { stream: second } } = pair;
     if (first === second) mostLanes = Math.min(mostLanes, lanesAllowedBy(pair));
     else if (mayAlias(pair, body, aliases())) {
+      if (isIndexed(pair.earlier) || isIndexed(pair.later)) return undefined;
       const key = keyOf(first, second);
       const list = checks.get(key)?.forward ?? checks.get(keyOf(second, first))?.backward;
       if (list) list.push(pair);

@@ -7,7 +7,8 @@
 import { vectorType } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { emitSum } from "../loops/sum.ts";
-import { type Access, type Group, interleaveRow, type Stream } from "./accesses.ts";
+import { bitsOf } from "../simplify/constants.ts";
+import { type Access, type Group, interleaveRow, lookupOf, type Stream } from "./accesses.ts";
 import { listOf, type VectorCode } from "./code.ts";
 import type { FlatBody } from "./flatten.ts";
 import type { Widener } from "./widen.ts";
@@ -18,6 +19,8 @@ const MOST_ALIGN = 32;
 export class Transfers {
   /** For the first lane. */
   readonly #addresses = new Map<Stream, Value>();
+  /** The consecutive loads since the last store. */
+  readonly #unchanged = new Map<Value, Group>();
 
   /** `trip` counts the scalar trips that have been made, and is as wide as a pointer. */
   constructor(
@@ -30,8 +33,37 @@ export class Transfers {
   ) {}
 
   write(group: Group): void {
-    if (group.isStore) this.#store(group);
-    else this.#load(group);
+    if (group.isStore) {
+      this.#store(group);
+      this.#unchanged.clear();
+    } else {
+      this.#load(group);
+      if (group.shape === "consecutive") this.#unchanged.set(group.members[0].instruction.result!, group);
+    }
+  }
+
+  /** Each lane's address, for an indexed access. An index that was just loaded is loaded again, which beats extracting. */
+  #lookUp({ instruction }: Access): [address: Value, align: number][] {
+    const { body, code } = this;
+    const { type, operands, sourceType } = lookupOf(instruction, body)!;
+    const varying = operands.findIndex((operand) => !body.isInvariant(operand));
+    const made = body.definitionOf(operands[varying]);
+    const extension = made?.opcode === "zext" || made?.opcode === "sext" ? made.opcode : undefined;
+    const index = extension ? made!.operands[0] : operands[varying];
+    const source = this.#unchanged.get(index);
+    return listOf(this.lanes, (lane) => {
+      const narrow = source
+        ? code.load(index.type, ...this.#placeOf(source, lane))
+        : code.extract(this.widener.widen(index), lane);
+      const own = operands.with(varying, code.resize(narrow, bitsOf(operands[varying].type), extension));
+      return [code.compute("getelementptr", type, own, { sourceType }), instruction.access.align];
+    });
+  }
+
+  #placesOf(group: Group): [address: Value, align: number][] {
+    return group.shape === "indexed"
+      ? this.#lookUp(group.members[0])
+      : listOf(this.lanes, (lane) => this.#placeOf(group, lane));
   }
 
   #addressOf(stream: Stream): Value {
@@ -95,7 +127,8 @@ export class Transfers {
       case "reversed":
         return this.#reversed(code.load(vectorType(lanes, type), ...this.#placeOf(group, lanes - 1)), access);
       case "scattered":
-        return code.gather(listOf(lanes, (lane) => code.load(type, ...this.#placeOf(group, lane))));
+      case "indexed":
+        return code.gather(this.#placesOf(group).map((place) => code.load(type, ...place)));
       default:
         return code.load(vectorType(lanes, type), ...this.#placeOf(group, 0));
     }
@@ -122,10 +155,8 @@ export class Transfers {
       case "reversed":
         return code.store(this.#reversed(fields[0], last), ...this.#placeOf(group, lanes - 1));
       case "scattered":
-        for (let lane = 0; lane < lanes; lane++) {
-          code.store(code.extract(fields[0], lane), ...this.#placeOf(group, lane));
-        }
-        return;
+      case "indexed":
+        return this.#placesOf(group).forEach((place, lane) => code.store(code.extract(fields[0], lane), ...place));
       case "interleaved":
         code.charge(interleaveRow(factor), lanes, last.size * 8, factor);
         return code.store(this.#interleaved(fields), ...this.#placeOf(group, 0));

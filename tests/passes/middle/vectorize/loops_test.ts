@@ -15,7 +15,19 @@ for (const [name, options] of Object.entries(SUBTARGETS)) {
  * A loop over `%i`, in which `%a` and `%b` point into two arrays. The compiler cannot see the count of trips, nor, if
  * `isHidden`, how many bytes `%a`'s array lies after `%b`'s. `%s` is a phi of `%t`, which is stored at the end.
  */
-function loop(body, { type = "i32", trips = 37, gap = 320, isHidden = false, total = "i32 0", after = "%t", attributes = "", hints = "" } = {}) {
+function loop(
+  body,
+  {
+    type = "i32",
+    trips = 37,
+    gap = 320,
+    isHidden = false,
+    total = "i32 0",
+    after = "%t",
+    attributes = "",
+    hints = "",
+  } = {},
+) {
   const [totalType, first] = total.split(" ");
   return `
     define void @f(ptr %buffer) ${attributes} {
@@ -54,8 +66,11 @@ Deno.test("a loop is right for each count of trips around its width", () => {
 });
 
 Deno.test("arrays that may overlap are checked when the loop runs", () => {
-  for (const gap of [-64, -4, -1, 0, 1, 3, 4, 28, 31, 32, 60, 63, 64]) assert(run(STEP, { gap, isHidden: true }).lanes >= 8);
-  const reversed = "%j = sub nsw i64 36, %i\n%p = getelementptr i32, ptr %bs, i64 %j\n" + STEP.replace("ptr %b", "ptr %p");
+  for (const gap of [-64, -4, -1, 0, 1, 3, 4, 28, 31, 32, 60, 63, 64]) {
+    assert(run(STEP, { gap, isHidden: true }).lanes >= 8);
+  }
+  const reversed = "%j = sub nsw i64 36, %i\n%p = getelementptr i32, ptr %bs, i64 %j\n" +
+    STEP.replace("ptr %b", "ptr %p");
   for (const gap of [0, 100, 144, 147, 148]) assert(run(reversed, { gap, isHidden: true }).lanes >= 4);
 });
 
@@ -76,7 +91,10 @@ Deno.test("promoted arithmetic is done in the narrowest lanes that hold it", () 
 });
 
 Deno.test("floats are summed in lanes only under reassoc", () => {
-  const sum = (flags) => run(`%x = load i32, ptr %b\n%k = and i32 %x, 63\n%y = sitofp i32 %k to float\n%t = fadd ${flags} float %s, %y`, { total: "float 1.0" });
+  const sum = (flags) =>
+    run(`%x = load i32, ptr %b\n%k = and i32 %x, 63\n%y = sitofp i32 %k to float\n%t = fadd ${flags} float %s, %y`, {
+      total: "float 1.0",
+    });
   assert(sum("reassoc").lanes >= 4);
   assert(!sum("nnan nsz contract").isChanged);
 });
@@ -105,18 +123,35 @@ Deno.test("branches become selects only if that adds no store, and no load that 
 Deno.test("a group with a gap at its end leaves the last trip to the scalar loop", () => {
   const sum = loop("%x = load i32, ptr %b\n%t = add i32 %s, %x", { type: "[2 x i32]", trips: 32 });
   // The last trip's load ends where the buffer does.
-  const { lanes } = vectorized(vectorizeLoops, sum.replace("i64 80", `i64 ${BUFFER_BYTES - 32 * 8 + 4}`), SUBTARGETS.neon);
+  const { lanes } = vectorized(
+    vectorizeLoops,
+    sum.replace("i64 80", `i64 ${BUFFER_BYTES - 32 * 8 + 4}`),
+    SUBTARGETS.neon,
+  );
   assert(lanes >= 4);
 });
 
 Deno.test("nothing is vectorized where the function, the loop or the target rules it out", () => {
-  for (const attributes of ["optsize", "minsize", "noimplicitfloat", '"target-features"="-sse2"', '"use-soft-float"="true"']) {
+  for (
+    const attributes of [
+      "optsize",
+      "minsize",
+      "noimplicitfloat",
+      '"target-features"="-sse2"',
+      '"use-soft-float"="true"',
+    ]
+  ) {
     assert(!run(STEP, { attributes }).isChanged, attributes);
   }
   for (const hints of ['!"llvm.loop.vectorize.enable", i1 false', '!"llvm.loop.vectorize.width", i32 1']) {
     assert(!run(STEP, { hints }).isChanged, hints);
   }
-  for (const [triple, ...features] of [["wasm32"], ["riscv64-linux-gnu"], ["aarch64-linux-gnu", "-neon"], ["aarch64-linux-gnu", "+strict-align"]]) {
+  for (
+    const [triple, ...features] of [["wasm32"], ["riscv64-linux-gnu"], ["aarch64-linux-gnu", "-neon"], [
+      "aarch64-linux-gnu",
+      "+strict-align",
+    ]]
+  ) {
     assert(!run(STEP, {}, { triple, features }).isChanged, `${triple} ${features}`);
   }
   assert(!run(STEP.replace("load", "load volatile")).isChanged);
@@ -125,4 +160,19 @@ Deno.test("nothing is vectorized where the function, the loop or the target rule
 
 Deno.test("a loop gets the width that it asks for", () => {
   assert.equal(run(STEP, { hints: '!"llvm.loop.vectorize.width", i32 4' }).lanes, 4);
+});
+
+Deno.test("an access that data index is made lane by lane, if it is to another object", () => {
+  const scatter = (table) =>
+    vectorized(
+      vectorizeLoops,
+      loop(
+        `%k = load i8, ptr %a\n%j = zext i8 %k to i64\n%x = load i32, ptr %b\n%u = sitofp i32 %x to float
+         %v = fdiv float %u, 3.0\n%w = fdiv float 5.0, %v\n%p = getelementptr float, ptr ${table}, i64 %j\nstore float %w, ptr %p`,
+      ).replace("entry:", "entry:\n%table = alloca [64 x float]\nstore [64 x float] zeroinitializer, ptr %table")
+        .replace("exit:", "exit:\n%all = load [64 x float], ptr %table\nstore [64 x float] %all, ptr %as")
+        .replace("%a = getelementptr i32", "%a = getelementptr i8"),
+    );
+  assert.match(scatter("%table").text, /fdiv <\d+ x float>/);
+  assert(!scatter("%bs").isChanged);
 });

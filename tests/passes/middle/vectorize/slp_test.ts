@@ -23,8 +23,7 @@ function scaling(gap, between = "") {
     %x${k} = load float, ptr %b${k}
     %y${k} = fmul float %x${k}, 3.0
     store float %y${k}, ptr %a${k}
-    ${between.replaceAll("K", k)}`
-  );
+    ${between.replaceAll("K", k)}`);
   return `declare i64 @mix(i64, i32 zeroext)\ndefine void @f(ptr %buffer) {${lanes.join("")}\nret void\n}`;
 }
 
@@ -38,7 +37,9 @@ Deno.test("a store stays before a load that reads it, and before a call that may
 });
 
 Deno.test("totals that a loop carries become one vector, in whatever order each was added up", () => {
-  const { text, lanes } = vectorized(vectorizeStores, `
+  const { text, lanes } = vectorized(
+    vectorizeStores,
+    `
     define void @f(ptr %buffer) {
     entry:
       br label %loop
@@ -64,7 +65,8 @@ Deno.test("totals that a loop carries become one vector, in whatever order each 
       store i64 %t0, ptr %buffer
       store i64 %t1, ptr %second
       ret void
-    }`);
+    }`,
+  );
   assert.equal(lanes, 2);
   assert.doesNotMatch(text, /load i64|insertelement|extractelement/);
 });
