@@ -126,3 +126,16 @@ export function loopHintsIn(node: number, tupleAt: TupleReader<number>): LoopHin
   }
   return hints;
 }
+
+/** The attribute that a call gets from its value profile: the hash of the callee that most of its calls had. */
+export const LIKELY_CALLEE = "likely-callee";
+
+const LIKELY_SHARE = 0.6;
+
+/** A value profile is "VP", its kind (0 for callees) and a total, and then hashes and counts, the greatest first. */
+export function likelyCalleeIn<Node>(
+  [name, kind, total, hash, count]: readonly MetadataField<Node>[],
+): string | undefined {
+  const isLikely = name === "VP" && kind === 0 && typeof count === "number" && count > LIKELY_SHARE * Number(total);
+  return isLikely && typeof hash === "number" ? `${hash}` : undefined;
+}

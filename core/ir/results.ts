@@ -13,6 +13,7 @@ import type { Draft } from "./drafts.ts";
 import type { Call, Computation, Instruction, Terminator } from "./instruction.ts";
 import type { DataLayout } from "./layout.ts";
 import { LIMITS, within } from "./limits.ts";
+import { LIKELY_CALLEE } from "./metadata.ts";
 import { printType } from "./print/type.ts";
 import { integerType, isAggregate, LABEL, memberType, type Type, vectorType, VOID } from "./type.ts";
 import type { TypeTag } from "./type_tag.ts";
@@ -110,4 +111,14 @@ export function setTypeTag(instruction: Draft<Instruction>, tag: TypeTag | undef
 export function setWeights(branch: Draft<Terminator | Call>, weights: readonly number[]): void {
   if (branch.opcode === "invoke" || branch.opcode === "callbr" || weights.length < 2) return;
   if (weights.length === branch.targets.length) (branch as Draft<Terminator>).weights = weights;
+}
+
+/** Whether `!prof` on the instruction may be a value profile of its callees. */
+export function isIndirectCall(instruction: Instruction): instruction is Call {
+  return (instruction.opcode === "call" || instruction.opcode === "invoke") && instruction.operands[0].kind === "local";
+}
+
+export function setLikelyCallee(call: Draft<Call>, hash: string | undefined): void {
+  if (hash === undefined) return;
+  call.signature = { ...call.signature, attributes: new Map(call.signature.attributes).set(LIKELY_CALLEE, hash) };
 }

@@ -4,12 +4,13 @@
  * @module
  */
 
-import { pipe } from "../../core/support/deps.ts";
+import { E, pipe } from "../../core/support/deps.ts";
 import { type Lowering, optimizes } from "../../core/target/target.ts";
 import { andThen } from "../phase.ts";
+import { withFixedArguments } from "./calls/constants.ts";
 import { ALONE, Inliner } from "./calls/inline.ts";
 import type { Optimized } from "./calls/program.ts";
-import { finish, type Outcome, prepare, simplify } from "./steps.ts";
+import { contextFor, finish, type Outcome, prepare, simplify } from "./steps.ts";
 
 export { describeProgram } from "./calls/keys.ts";
 export { optimizeModule } from "./calls/program.ts";
@@ -20,14 +21,16 @@ export { admitted, contextFor, runStep } from "./steps.ts";
 export function optimize(read: () => Outcome, lowering: Lowering, optimized: Optimized | undefined): Outcome {
   const { options, tracer } = lowering;
   const isWatched = options.observe || options.stopAfter !== undefined || tracer;
-  if (optimized && !isWatched) return finish(optimized.parsed, lowering);
   if (!optimized && !optimizes(lowering)) return read();
+  const last = optimized ? { ...lowering, module: optimized.lowering.module } : lowering;
+  if (optimized && !isWatched) return finish(optimized.parsed, last);
   // Nobody watched the module's turn, so the same steps are taken again.
   const first = optimized ? { ...optimized.lowering, options, tracer } : lowering;
   return pipe(
     read(),
-    andThen((written) => prepare(written, first)),
+    andThen((written) => prepare(written, { ...first, module: lowering.module })),
+    E.map((prepared) => withFixedArguments(prepared, optimized?.fixedArguments ?? [], contextFor(first))),
     andThen((prepared) => simplify(prepared, new Inliner(first, optimized?.surroundings ?? ALONE))),
-    andThen((simplified) => finish(simplified, lowering)),
+    andThen((simplified) => finish(simplified, last)),
   );
 }

@@ -7,6 +7,8 @@
  * @module
  */
 
+import { markTailCalls } from "./calls/tail_calls.ts";
+import { loopTailRecursion } from "./calls/tail_recursion.ts";
 import type { Pass } from "./context.ts";
 import { lowerExpectations } from "./control/expectations.ts";
 import { finishControl, flattenControl, simplifyControl } from "./control/simplify.ts";
@@ -43,7 +45,7 @@ export const PREPARING: readonly Step[] = [
 /** After callees are inlined, and before the function is itself. */
 export const SIMPLIFYING: readonly Step[] = [
   { name: "scalarize", passes: [scalarize] },
-  { name: "propagate", passes: [threadJumps, simplifyControl] },
+  { name: "propagate", passes: [threadJumps, simplifyControl, loopTailRecursion] },
   { name: "number-values", passes: [eliminateLoads, threadJumps, flattenControl] },
   {
     name: "simplify-loops",
@@ -56,5 +58,5 @@ export const SIMPLIFYING: readonly Step[] = [
 export const FINISHING: readonly Step[] = [
   { name: "vectorize", passes: [unswitchLoops, recognizeIdioms, deleteLoops, vectorizeLoops] },
   { name: "unroll", passes: [flattenLoopsLate, reduceAddresses, unrollLoops] },
-  { name: "polish", passes: [finishControl, vectorizeStores] },
+  { name: "polish", passes: [finishControl, vectorizeStores, markTailCalls] },
 ];

@@ -53,6 +53,7 @@ const ANYWHERE: ProgramFeatures = {
   library: true,
   rareIntrinsics: true,
   functions: true,
+  inlining: true,
   vectorArguments: true,
   variadics: true,
   dynamicAllocas: true,

@@ -107,7 +107,8 @@ function functionSite(
     if (results.length === 0) callee.write(`tail call ${text}`);
     callee.write(`ret ${spellResults(results)} ${results.length ? callee.letOpaque(`tail call ${text}`) : ""}`);
   } else writeReturn(callee, body(callee, dice.below(4), () => results.map((type) => operand(callee, type))));
-  draft.definitions.push(callee.finish(`${dice.pick(["", "internal "])}${withList(parameters, "%copy")} noinline`));
+  const wish = w.features.inlining ? dice.pick(["", " alwaysinline", " inlinehint", " noinline"]) : " noinline";
+  draft.definitions.push(callee.finish(`${dice.pick(["", "internal "])}${withList(parameters, "%copy")}${wish}`));
   return { text: withList(valuesFor(w, parameters), copiedBytes > 0 ? alignedBytes(w, copiedBytes) : ""), results };
 }
 

@@ -20,6 +20,8 @@ export interface ProgramFeatures {
   readonly rareIntrinsics?: boolean;
   /** Calls to functions of their own, with any signature that has no vector. */
   readonly functions?: boolean;
+  /** Most of those may be inlined. Otherwise all are `noinline`. */
+  readonly inlining?: boolean;
   /** Vectors in the signatures of the `functions`. */
   readonly vectorArguments?: boolean;
   /** The calling conventions that the `functions` may have besides `ccc` and `fastcc`. */

@@ -7,8 +7,16 @@
 import type { Position } from "../../support/refusal.ts";
 import type { Draft } from "../drafts.ts";
 import { type BasicBlock, type Body, type Call, endsBlock, type Instruction, type Terminator } from "../instruction.ts";
-import { branchWeightsIn, loopHintsIn } from "../metadata.ts";
-import { EVEN_WEIGHTS, markInvariant, setTypeTag, setWeights, weighSelect } from "../results.ts";
+import { branchWeightsIn, likelyCalleeIn, loopHintsIn } from "../metadata.ts";
+import {
+  EVEN_WEIGHTS,
+  isIndirectCall,
+  markInvariant,
+  setLikelyCallee,
+  setTypeTag,
+  setWeights,
+  weighSelect,
+} from "../results.ts";
 import { type FunctionType, VOID } from "../type.ts";
 import type { TagReader } from "../type_tag.ts";
 import { kindAt } from "./attachments.ts";
@@ -118,6 +126,8 @@ class BodyParts {
         weighSelect(instruction, branchWeightsIn(metadata.tupleAt(fields[i + 1])));
       } else if (this.#tagAt !== undefined && kind === "llvm.loop" && instruction.opcode === "br") {
         instruction.tag = loopHintsIn(fields[i + 1], (node) => metadata.tupleAt(node));
+      } else if (kind === "prof" && isIndirectCall(instruction)) {
+        setLikelyCallee(instruction, likelyCalleeIn(metadata.tupleAt(fields[i + 1])));
       } else if (kind === "prof" && endsBlock(instruction)) {
         setWeights(instruction as Terminator | Call, branchWeightsIn(metadata.tupleAt(fields[i + 1])));
       }

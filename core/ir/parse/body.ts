@@ -16,8 +16,16 @@ import {
   type Terminator,
   type VaArg,
 } from "../instruction.ts";
-import { loopHintsIn } from "../metadata.ts";
-import { EVEN_WEIGHTS, markInvariant, setTypeTag, setWeights, weighSelect } from "../results.ts";
+import { likelyCalleeIn, loopHintsIn } from "../metadata.ts";
+import {
+  EVEN_WEIGHTS,
+  isIndirectCall,
+  markInvariant,
+  setLikelyCallee,
+  setTypeTag,
+  setWeights,
+  weighSelect,
+} from "../results.ts";
 import { type Type, VOID } from "../type.ts";
 import type { Local } from "../value.ts";
 import { readCall } from "./calls.ts";
@@ -193,12 +201,10 @@ function hint(reader: Reader, branch: Draft<Terminator>, node: Position): void {
 }
 
 function weigh(reader: Reader, instruction: Draft<Instruction>, profile: Position): void {
-  const isSelect = instruction.opcode === "select";
-  if (!isSelect && !endsBlock(instruction)) return;
   const resume = reader.start;
-  const weights = readBranchWeights(reader, profile);
-  if (isSelect) weighSelect(instruction, weights);
-  else setWeights(instruction as Terminator | Call, weights);
+  if (isIndirectCall(instruction)) setLikelyCallee(instruction, likelyCalleeIn(readTuple(reader, profile)));
+  else if (instruction.opcode === "select") weighSelect(instruction, readBranchWeights(reader, profile));
+  else if (endsBlock(instruction)) setWeights(instruction as Terminator | Call, readBranchWeights(reader, profile));
   reader.seek(resume);
 }
 

@@ -96,8 +96,9 @@ function isPinned(call: Call): boolean {
     hasAttribute(call, "strictfp");
 }
 
-function isVolatileTransfer(call: Call, callee: GlobalFunction): boolean {
-  if (!callee.isIntrinsic || !knownIntrinsic(callee)?.isTransfer) return false;
+export function isVolatileTransfer(call: Call): boolean {
+  const callee = calleeOf(call);
+  if (!callee?.isIntrinsic || !knownIntrinsic(callee)?.isTransfer) return false;
   const flag = call.operands.at(-1)!;
   return flag.kind !== "scalar" || flag.value !== 0n;
 }
@@ -122,7 +123,7 @@ const found = new WeakMap<object, WeakMap<object, CallEffects>>();
 export function effectsOf(call: Call): CallEffects {
   const callee = calleeOf(call);
   if (call.operands[0].kind === "asm") return findEffects(call, undefined);
-  if (callee && isVolatileTransfer(call, callee)) return VOLATILE;
+  if (isVolatileTransfer(call)) return VOLATILE;
   let byCallee = found.get(call.signature);
   if (byCallee === undefined) found.set(call.signature, byCallee = new WeakMap());
   let effects = byCallee.get(callee ?? call.signature);

@@ -10,10 +10,12 @@
 
 import { redraft } from "../../../core/ir/drafts.ts";
 import { type Call, type Instruction, type LandingPad, padOf, terminatorOf } from "../../../core/ir/instruction.ts";
+import { LIKELY_CALLEE } from "../../../core/ir/metadata.ts";
 import type { GlobalFunction } from "../../../core/ir/module.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { asksForSize, type Lowering, optimizes } from "../../../core/target/target.ts";
 import type { Parsed } from "../../inspectors.ts";
+import { addressOf } from "../../lower/build/body_writer.ts";
 import { hasAttribute } from "../../lower/build/calls.ts";
 import { isJumpPromised } from "../../lower/build/tail_calls.ts";
 import type { Context } from "../context.ts";
@@ -26,9 +28,11 @@ import { libraryFacts } from "./library.ts";
 import { agreesWith, changed, namedCallee } from "./linkage.ts";
 import { estimate, type Known, sizeOfBody, sizeOfCall } from "./size.ts";
 import { Splicer } from "./splice.ts";
+import type { Targets } from "./targets.ts";
 
 /** A function that has been simplified. */
-export interface Callee extends Traits {
+export interface Callee {
+  readonly traits: Traits;
   /** With any personality that it has taken over. */
   readonly owner: GlobalFunction;
   readonly parsed: Parsed;
@@ -44,6 +48,7 @@ export interface Callee extends Traits {
 /** What a function may know of the others. */
 export interface Surroundings {
   readonly calleeOf: (global: GlobalFunction) => Callee | undefined;
+  readonly targets?: Targets;
   /** It lies on a cycle of calls, so its frame may be on the stack many times. */
   readonly isRecursive: boolean;
 }
@@ -80,24 +85,32 @@ function findRareBlocks({ body: { blocks }, flow }: Parsed): Uint8Array {
   return isUsual.map((each) => 1 - each);
 }
 
-/** By call: the callee to inline, or else the call to put in its place. */
-type Choices = ReadonlyMap<Instruction, Callee | Call>;
+/** What takes a call's place. */
+type Choice =
+  | { readonly kind: "call"; readonly call: Call }
+  | { readonly kind: "body"; readonly callee: Callee }
+  | { readonly kind: "guess"; readonly direct: Call; readonly choice: Choice; readonly otherwise: Call };
 
-function rewrite(parsed: Parsed, choices: Choices, context: Context): Parsed {
+function rewrite(parsed: Parsed, choices: ReadonlyMap<Instruction, Choice>, context: Context): Parsed {
   const editor = new Editor(parsed, context);
   const splicer = new Splicer(editor);
+
+  function put(call: Call, choice: Choice): void {
+    if (choice.kind === "call") splicer.replace(call, choice.call);
+    else if (choice.kind === "guess") {
+      splicer.guard(choice.otherwise, choice.direct, (copy) => put(copy, choice.choice));
+    } else {
+      const { parsed: { body }, owner, traits } = choice.callee;
+      splicer.inline(call, body, owner.signature.parameters, traits.growsStack);
+    }
+  }
+
   parsed.body.blocks.forEach(({ instructions }, block) => {
     splicer.open(block);
     for (const instruction of instructions) {
       const choice = choices.get(instruction);
-      const call = instruction as Call;
       if (choice === undefined) splicer.add(instruction);
-      else if ("owner" in choice) {
-        splicer.inline(call, choice.parsed.body, choice.owner.signature.parameters, choice.growsStack);
-      } else {
-        splicer.add(choice);
-        if (choice.opcode !== call.opcode) splicer.add(editor.jump(call.targets[0], call.position));
-      }
+      else put(instruction as Call, choice);
     }
     splicer.close();
   });
@@ -131,40 +144,61 @@ export class Inliner {
   plan(parsed: Parsed): Plan {
     this.#parsed = parsed;
     this.#rareBlocks = this.#slots = undefined;
-    const choices = new Map<Instruction, Callee | Call>();
+    const choices = new Map<Instruction, Choice>();
     let inlines = false;
     parsed.body.blocks.forEach(({ instructions }, block) => {
       for (const call of instructions) {
-        if (call.opcode !== "call" && call.opcode !== "invoke") continue;
-        const choice = this.#choose(call, block);
-        if (choice !== call) choices.set(call, choice);
-        inlines ||= "owner" in choice;
+        const choice = (call.opcode === "call" || call.opcode === "invoke") && this.#choose(call, block);
+        if (!choice) continue;
+        choices.set(call, choice);
+        inlines ||= choice.kind !== "call";
       }
     });
     return { inlines, apply: (context) => choices.size > 0 ? rewrite(parsed, choices, context) : parsed };
   }
 
-  #choose(call: Call, block: number): Callee | Call {
+  #choose(call: Call, block: number): Choice | undefined {
     const { module, function: caller } = this.lowering;
     const named = namedCallee(call, module);
-    if (named?.isIntrinsic || isMarked(call)) return call;
-    if (named === undefined || !agreesWith(call, named)) return this.#withoutNeedlessUnwind(call);
+    if (named?.isIntrinsic || isMarked(call)) return undefined;
+    if (named === undefined) return this.#guess(call, block) ?? this.#keep(call, undefined);
+    if (!agreesWith(call, named)) return this.#keep(call, undefined);
     const callee = this.surroundings.calleeOf(named);
     if (callee && this.#takes(call, block, callee)) {
       this.decisions.push(callee);
-      return callee;
+      return { kind: "body", callee };
     }
     const facts = named.isDeclaration ? libraryFacts(call, named, caller) : callee?.facts ?? NO_FACTS;
     this.decisions.push(facts);
-    return this.#withoutNeedlessUnwind(facts ? marked(call, facts) : call);
+    return this.#keep(call, facts);
   }
 
-  #withoutNeedlessUnwind(call: Call): Call {
-    if (call.opcode !== "invoke" || effectsOf(call).mayUnwind || catchesFaults(this.lowering.function)) return call;
+  /** An `invoke` that cannot unwind becomes a plain call. */
+  #keep(old: Call, facts: Facts | undefined): Choice | undefined {
+    const call = facts ? marked(old, facts) : old;
+    if (call.opcode === "call" || effectsOf(call).mayUnwind || catchesFaults(this.lowering.function)) {
+      return call === old ? undefined : { kind: "call", call };
+    }
     const plain = redraft(call, call.operands);
     plain.opcode = "call";
-    plain.targets = [];
-    return plain;
+    return { kind: "call", call: plain };
+  }
+
+  /** Without a profile, a guess is worth its test only if the callee is then inlined. */
+  #guess(call: Call, block: number): Choice | undefined {
+    const { lowering, surroundings } = this;
+    const target = surroundings.targets?.likelyFor(call, this.#parsed.body);
+    const callee = target && surroundings.calleeOf(target);
+    const isOrdinary = !isJumpPromised(call, lowering) && !call.signature.isUnmergeable && !call.signature.returnsTwice;
+    let choice: Choice | undefined;
+    let direct = call;
+    if (callee && isOrdinary && optimizes(lowering) && this.#thresholdFor(call, block, callee) >= THRESHOLDS.ordinary) {
+      direct = redraft(call, [addressOf(target), ...call.operands.slice(1)]);
+      if (this.#takes(direct, block, callee)) choice = { kind: "body", callee };
+      else if (call.signature.attributes.has(LIKELY_CALLEE)) choice = this.#keep(direct, callee.facts ?? NO_FACTS);
+    }
+    this.decisions.push(choice && callee, choice?.kind === "call" ? callee!.facts ?? NO_FACTS : undefined);
+    return choice && { kind: "guess", direct, choice, otherwise: marked(call, NO_FACTS) };
   }
 
   #takes(call: Call, block: number, callee: Callee): boolean {
@@ -175,9 +209,9 @@ export class Inliner {
     const size = isForced ? callee.size : this.#sizeIfWorthwhile(call, block, callee);
     if (size === undefined || size > Math.max(room, sizeOfCall(call))) return false;
     this.#growth += size;
-    this.#frameBytes += callee.frameBytes;
+    this.#frameBytes += callee.traits.frameBytes;
     const caller = this.lowering.function;
-    if (callee.hasLandingPads && caller.personality === undefined) {
+    if (callee.traits.hasLandingPads && caller.personality === undefined) {
       this.lowering = { ...this.lowering, function: changed(caller, { personality: callee.owner.personality }) };
     }
     this.depth = Math.max(this.depth, callee.depth + Number(size > 2 * THRESHOLDS.hinted));
@@ -187,15 +221,15 @@ export class Inliner {
   #isAllowed(call: Call, callee: Callee, isForced: boolean): boolean {
     const { lowering } = this;
     const caller = lowering.function;
-    if (!callee.isInlinable || callee.callsItself || call.signature.attributes.has("noinline")) return false;
+    if (!callee.traits.isInlinable || callee.callsItself || call.signature.attributes.has("noinline")) return false;
     if (!isForced && !optimizes(lowering) || isJumpPromised(call, lowering)) return false;
     if (call.opcode === "invoke" && catchesFaults(caller)) return false;
-    if (callee.growsStack && (!isForced || call.funclet)) return false;
-    if (callee.hasLandingPads && !this.#takesLandingPads(call, callee)) return false;
+    if (callee.traits.growsStack && (!isForced || call.funclet)) return false;
+    if (callee.traits.hasLandingPads && !this.#takesLandingPads(call, callee)) return false;
     // An endless loop of the callee's would become one that the caller promises not to have.
     const losesLoop = caller.signature.attributes.has("mustprogress") &&
       !callee.owner.signature.attributes.has("mustprogress") && callee.parsed.flow.loopDepth.some(Boolean);
-    return !losesLoop && fitsInto(caller, callee.owner, callee, isForced);
+    return !losesLoop && fitsInto(caller, callee.owner, callee.traits, isForced);
   }
 
   #takesLandingPads(call: Call, { owner, parsed }: Callee): boolean {
@@ -212,7 +246,7 @@ export class Inliner {
 
   #sizeIfWorthwhile(call: Call, block: number, callee: Callee): number | undefined {
     const mostBytes = FRAME_BYTES[this.surroundings.isRecursive ? "recursive" : "ordinary"];
-    if (callee.frameBytes > 0 && this.#frameBytes + callee.frameBytes > mostBytes) return undefined;
+    if (callee.traits.frameBytes > 0 && this.#frameBytes + callee.traits.frameBytes > mostBytes) return undefined;
     const saved = sizeOfCall(call);
     const { size } = callee;
     if (size <= saved) return size;

@@ -1,6 +1,6 @@
 /**
- * Describes optimized functions for the cache. A function's code follows from its own text and the inliner's decisions
- * in it, so editing a callee that stays a call leaves its callers alone, unless their facts about it change.
+ * Describes optimized functions for the cache. A function's code follows from its own text, the constants that it is
+ * given and the inliner's decisions in it. So editing a callee that stays a call leaves its callers alone, unless their facts about it change.
  *
  * @module
  */
@@ -8,6 +8,7 @@
 import type { GlobalFunction, Module } from "../../../core/ir/module.ts";
 import type { Interner } from "../../../core/ir/source.ts";
 import { isEmitted } from "../../emit/globals.ts";
+import type { FixedArgument } from "./constants.ts";
 import { describeFacts } from "./facts.ts";
 import type { Decision } from "./inline.ts";
 import type { Optimized, Program } from "./program.ts";
@@ -23,12 +24,24 @@ export function describeProgram(
 ): Fingerprints {
   const serials = new Map<number, number>();
 
+  const writtenSerials = new Map<GlobalFunction, number>();
+
+  function writtenSerialOf(owner: GlobalFunction): number {
+    if (!writtenSerials.has(owner)) writtenSerials.set(owner, intern(ofWritten(owner)));
+    return writtenSerials.get(owner)!;
+  }
+
+  function describeArgument(fixed: FixedArgument | undefined): string {
+    if (fixed?.value.kind === "global") return `@${fixed.value.global.name} ${writtenSerialOf(fixed.witness)}`;
+    return fixed?.value.kind === "scalar" ? `${fixed.value.value}` : fixed?.value.kind ?? "";
+  }
+
   function describe(decision: Decision, caller: GlobalFunction): string {
     if (decision === undefined) return "-";
     if (!("owner" in decision)) return `${intern(describeFacts(decision))}`;
     const { index, position } = decision.owner;
     // Assembly keeps its distance from the function's start, for the assembler's messages.
-    return `inline ${serials.get(index)} ${decision.hasAssembly ? position - caller.position : ""}`;
+    return `inline ${serials.get(index)} ${decision.traits.hasAssembly ? position - caller.position : ""}`;
   }
 
   const functions = program.filter((each) => each !== undefined).sort((a, b) => a.turn - b.turn);
@@ -37,9 +50,10 @@ export function describeProgram(
   /** Callees come first, so none is described twice. */
   function serialOf({ turn, owner }: Optimized): number {
     for (; functions[described]?.turn <= turn; described++) {
-      const { lowering: { function: written }, decisions } = functions[described];
+      const { lowering: { function: written }, decisions, fixedArguments, constants } = functions[described];
       const choices = decisions.map((decision) => describe(decision, written));
-      serials.set(written.index, intern(`optimized ${choices} ${ofWritten(written)}`));
+      const given = JSON.stringify([fixedArguments.map(describeArgument), constants.map(({ name }) => name)]);
+      serials.set(written.index, intern(`optimized ${choices} ${given} ${writtenSerialOf(written)}`));
     }
     return serials.get(owner.index)!;
   }

@@ -51,7 +51,8 @@ function ownOrigin(instruction: Instruction): Origin {
   return isCall && returnsFresh(instruction) ? Origin.fresh : Origin.unknown;
 }
 
-function letsEscape(instruction: Instruction, index: number, of: Origins["of"]): boolean {
+/** Whether the instruction copies that operand to where `of` does not follow it. */
+export function letsEscape(instruction: Instruction, index: number, of: Origins["of"]): boolean {
   switch (instruction.opcode) {
     case "load":
       return !isPlain(instruction.access);

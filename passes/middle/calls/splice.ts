@@ -10,6 +10,7 @@
  * @module
  */
 
+import { Condition } from "../../../core/dag/condition.ts";
 import { blankConstant, type Draft, redraft, scalarConstant } from "../../../core/ir/drafts.ts";
 import {
   type Alloca,
@@ -19,6 +20,7 @@ import {
   type LandingPad,
   padOf,
   type Phi,
+  type Terminator,
   terminatorOf,
 } from "../../../core/ir/instruction.ts";
 import { NO_ATTRIBUTES, type ParameterAttributes } from "../../../core/ir/module.ts";
@@ -41,6 +43,8 @@ interface Resumption extends Arrival {
   /** The block whose `invoke` was inlined. */
   readonly origin: number;
 }
+
+const GUESS_WEIGHTS = [15, 1];
 
 export class Splicer {
   /** By original block: the blocks that now lead where it did. */
@@ -67,6 +71,43 @@ export class Splicer {
 
   close(): void {
     if (this.#block !== this.#origin) this.#noteExit(this.#block);
+  }
+
+  /** The new call has the old one's result and position. It may be a `call` where that was an `invoke`. */
+  replace(old: Call, call: Call): void {
+    const draft = redraft(call, call.operands);
+    draft.result = old.result;
+    draft.targets = call.opcode === old.opcode ? old.targets : [];
+    this.add(draft);
+    if (call.opcode !== old.opcode) this.add(this.editor.jump(old.targets[0], old.position));
+  }
+
+  /** Tests whether an indirect call has the direct one's callee. `put` adds a copy of that, or what stands for it. */
+  guard(indirect: Call, direct: Call, put: (copy: Call) => void): void {
+    const { editor } = this;
+    const { opcode, type, result, targets, position: at } = indirect;
+    const [hit, miss, rest] = [editor.newBlock(), editor.newBlock(), editor.newBlock()];
+    const callees = [indirect.operands[0], direct.operands[0]];
+    const { instructions } = editor.blocks[this.#block];
+    const isHit = editor.compute(instructions, "icmp", integerType(1), callees, at, { indices: [Condition.eq] });
+    const branch = editor.make<Terminator>("br", VOID, [isHit], at);
+    branch.targets = [hit, miss];
+    branch.weights = GUESS_WEIGHTS;
+    this.add(branch);
+    const arrivals = [direct, indirect].map((call, i) => {
+      this.#block = branch.targets[i];
+      const copy = redraft(call, call.operands);
+      copy.result &&= editor.local(type);
+      if (opcode === "invoke") copy.targets = [rest, targets[1]];
+      if (call === direct) put(copy);
+      else this.add(copy);
+      if (opcode === "invoke") this.#noteExit(this.#block);
+      else this.add(editor.jump(rest, at));
+      return { from: this.#block, value: copy.result! };
+    });
+    this.#block = rest;
+    if (result) editor.replace(result, this.#join(arrivals, type, at));
+    if (opcode === "invoke") this.add(editor.jump(targets[0], at));
   }
 
   inline(call: Call, callee: Body, parameters: readonly ParameterAttributes[], growsStack: boolean): void {

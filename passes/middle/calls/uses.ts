@@ -78,10 +78,12 @@ export class Uses {
 
   #collect(value: Value, found: Global[]): void {
     switch (value.kind) {
-      case "global":
-        // A pass may have declared it, outside any module.
-        if (!value.global.isDeclaration) found.push(this.module.globals[value.global.index]);
+      case "global": {
+        // A pass may have made it, outside any module.
+        const own = this.module.globals[value.global.index];
+        if (own?.name === value.global.name && !own.isDeclaration) found.push(own);
         break;
+      }
       case "blockaddress":
         found.push(this.module.globals[value.function.index]);
         break;

@@ -27,7 +27,9 @@ function isReplaceable(global: Global, { module }: Lowering): boolean {
 /** What a pointer's base holds for as long as the program runs. */
 export function contentOf(base: Value, lowering: Lowering): Constant | undefined {
   if (base.kind !== "global") return undefined;
-  const { global } = base;
+  // The module's own copy is a constant also if nothing writes it.
+  const own = lowering.module.globals[base.global.index];
+  const global = own?.name === base.global.name ? own : base.global;
   if (global.kind !== "variable" || !global.isConstant || global.externallyInitialized) return undefined;
   return isReplaceable(global, lowering) ? undefined : global.initializer;
 }
