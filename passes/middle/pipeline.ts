@@ -27,6 +27,9 @@ import { eliminateLoads } from "./memory/loads.ts";
 import { eliminateDeadStores } from "./memory/stores.ts";
 import { removeUnreadObjects } from "./memory/unread.ts";
 import type { MiddlePhaseName } from "./phase_names.ts";
+import { dropAssumptions, settleQueries } from "./simplify/hints.ts";
+import { propagateConstants } from "./simplify/propagate.ts";
+import { simplify } from "./simplify/simplify.ts";
 import { scalarize } from "./ssa/scalarize.ts";
 import { vectorizeLoops } from "./vectorize/loops.ts";
 import { vectorizeStores } from "./vectorize/slp.ts";
@@ -39,24 +42,24 @@ export interface Step {
 
 /** Before callees are inlined. */
 export const PREPARING: readonly Step[] = [
-  { name: "prepare", passes: [scalarize, lowerExpectations, simplifyControl] },
+  { name: "prepare", passes: [scalarize, lowerExpectations, simplify, simplifyControl] },
 ];
 
 /** After callees are inlined, and before the function is itself. */
 export const SIMPLIFYING: readonly Step[] = [
   { name: "scalarize", passes: [scalarize] },
-  { name: "propagate", passes: [threadJumps, simplifyControl, loopTailRecursion] },
+  { name: "propagate", passes: [simplify, propagateConstants, threadJumps, simplifyControl, loopTailRecursion] },
   { name: "number-values", passes: [eliminateLoads, threadJumps, flattenControl] },
   {
     name: "simplify-loops",
     passes: [rotateLoops, hoistLoads, hoistInvariants, widenCounters, deleteLoops, flattenLoopsEarly],
   },
-  { name: "simplify", passes: [eliminateDeadStores, removeUnreadObjects, flattenControl] },
+  { name: "simplify", passes: [simplify, eliminateDeadStores, removeUnreadObjects, flattenControl] },
 ];
 
 /** For a function that is emitted. */
 export const FINISHING: readonly Step[] = [
-  { name: "vectorize", passes: [unswitchLoops, recognizeIdioms, deleteLoops, vectorizeLoops] },
+  { name: "vectorize", passes: [settleQueries, unswitchLoops, recognizeIdioms, deleteLoops, vectorizeLoops] },
   { name: "unroll", passes: [flattenLoopsLate, reduceAddresses, unrollLoops] },
-  { name: "polish", passes: [finishControl, vectorizeStores, markTailCalls] },
+  { name: "polish", passes: [simplify, dropAssumptions, finishControl, vectorizeStores, markTailCalls] },
 ];

@@ -1,5 +1,5 @@
 /**
- * Every rule that the compiler can apply: the shared ones, and each stock target's.
+ * Every rule that the compiler can apply: the shared ones, the optimizer's, and each stock target's.
  *
  * @module
  */
@@ -7,10 +7,11 @@
 import "../../targets/preload.ts";
 import type { Rule } from "../../core/pattern/rule.ts";
 import { NO_POSITION } from "../../core/support/refusal.ts";
+import { rulesOnlyForIr } from "../../passes/middle/simplify/rules.ts";
 import { allRules } from "../../passes/optimize/combine/rules/rules.ts";
 import { ARCHITECTURES, targetFor } from "../../targets/registry.ts";
 
 export function everyRule(): Rule[] {
   const targets = ARCHITECTURES.map((architecture) => targetFor(architecture, NO_POSITION));
-  return [...new Set([...allRules(), ...targets.flatMap(({ rules }) => rules ?? [])])];
+  return [...new Set([...allRules(), ...rulesOnlyForIr(), ...targets.flatMap(({ rules }) => rules ?? [])])];
 }
