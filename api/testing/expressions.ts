@@ -46,8 +46,14 @@ export function valueOf(node: Node, input: (parameter: Node) => bigint, filler =
 
 function breaksPromise({ op, flags, type }: Node, [a, b]: bigint[]): boolean {
   if (flags & Flag.disjoint) return (a & b) !== 0n;
-  if (flags & Flag.nsw) {
-    return (op === Op.add || op === Op.sub) && !fitsSigned(op === Op.add ? a + b : a - b, type.bits);
+  if (flags & (Flag.nsw | Flag.nuw)) {
+    const unsigned = (value: bigint): bigint => BigInt.asUintN(type.bits, value);
+    if (op === Op.shl && unsigned(b) >= type.bits) return true;
+    const exactly = (x: bigint, y: bigint): bigint =>
+      op === Op.add ? x + y : op === Op.sub ? x - y : op === Op.mul ? x * y : op === Op.shl ? x << unsigned(y) : 0n;
+    const natural = exactly(unsigned(a), unsigned(b ?? 0n));
+    return (flags & Flag.nsw) !== 0 && !fitsSigned(exactly(a, b), type.bits) ||
+      (flags & Flag.nuw) !== 0 && natural !== unsigned(natural);
   }
   if (flags & Flag.nneg) return a < 0n;
   if (!(flags & Flag.exact)) return false;

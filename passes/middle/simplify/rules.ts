@@ -16,7 +16,7 @@ import { allRules } from "../../optimize/combine/rules/rules.ts";
 import * as v from "../../optimize/combine/rules/vocabulary.ts";
 
 const { add, and, ashr, lshr, mul, not, select, setcc, sext, shl, sub, trunc, xor, zext } = t;
-const { x, y, z, c, d, k, cc, root, inner, ZERO, ONE, ALL_ONES } = v;
+const { x, y, z, c, d, k, cc, root, inner, other, ZERO, ONE, ALL_ONES } = v;
 const stage = "early";
 
 /** Patterns for the names of the combiner's rules that are taken as they are. */
@@ -34,13 +34,14 @@ export const SHARED: readonly string[] = `
   .*impossible-bits.* ugt-zero ult-one bit-is-.* one-bit-is-set sign-is-(zero|set) top-bit-is-.*
   compare-(zext-with-constant|zexts|nots) sext-is-constant (add|xor|sub)-equals-operand (ctpop|bswap|abs)-is-zero
   select-(on-not|again-if-.*|is-condition|is-[sz]ext(-of-not)?|on-(un)?equal-.*arms) zext-of-(set|clear)-bit
-  select-.*-is-([su]m(in|ax)|abs) [su]m(in|ax)-(self|again|absorbs-.*|keeps-.*) abs-(twice|of-neg)
+  [su]m(in|ax)-(self|again|absorbs-.*|keeps-.*) abs-(twice|of-neg)
   difference-wraps increment-wraps`.trim().split(/\s+/);
 
 /** The same for rules that the combiner holds back until it knows how often nodes are used, as is known here. */
 export const HASTENED: readonly string[] = `
   (difference|xor)-is-zero (sum|xor)-is-constant compare-sexts compare-sext-with-constant (add|xor|sub)-on-both-sides
-  (and|or|xor)-factors-[sz]ext (and|or)-of-nots neg-of-sub add-to-own-multiple add-own-multiples`.trim().split(/\s+/);
+  (and|or|xor)-factors-[sz]ext (and|or)-of-nots neg-of-sub add-to-own-multiple add-own-multiples
+  select-.*-is-([su]m(in|ax)|abs)`.trim().split(/\s+/);
 
 function sharedRules(patterns: readonly string[]): Rule[] {
   const names = new RegExp(`^(${patterns.join("|")})$`);
@@ -95,19 +96,20 @@ function wraplessRules(): Rule[] {
 
 /** C promotes to `int` and then truncates. These do the work at the width that is kept. */
 function narrowingRules(): Rule[] {
-  const isExtension = (value: typeof x): Expression => e.oneOf(e.opOf(value), Op.zext, Op.sext);
-  const narrowsFreely = e.either(isExtension(x), isExtension(y), e.equal(e.opOf(y), Op.constant));
   const isWorthwhile = e.all(v.usedOnce(inner), e.oneOf(e.width(root), 8, 16, 32));
   const staysInside = e.less(v.asUnsigned(k), e.width(root));
   const narrowed = (op: Op, left: Term, right: Term): Term => named(root, trunc(named(inner, tree(op, [left, right]))));
   return [
-    ...[Op.add, Op.sub, Op.mul, Op.and, Op.or, Op.xor].map((op) =>
-      rule(`trunc-enters-${Op[op]}`, narrowed(op, x, y), {
-        stage,
-        when: e.all(isWorthwhile, narrowsFreely),
-        to: tree(op, [trunc(x), trunc(y)]),
-      })
-    ),
+    ...[Op.add, Op.sub, Op.mul, Op.and, Op.or, Op.xor].flatMap((op) => {
+      const entering = (name: string, left: Term, right: Term, to: Term): Rule =>
+        rule(`trunc-enters-${Op[op]}-${name}`, narrowed(op, left, right), { stage, when: isWorthwhile, to });
+      const both = tree(op, [trunc(other), trunc(y)]);
+      return [
+        entering("constant", x, constant(c), tree(op, [trunc(x), constant(c)])),
+        entering("of-zext", named(other, zext(x)), y, both),
+        entering("of-sext", named(other, sext(x)), y, both),
+      ];
+    }),
     rule("trunc-enters-shl", narrowed(Op.shl, x, constant(k)), {
       stage,
       when: e.all(isWorthwhile, staysInside),
