@@ -59,7 +59,9 @@ function isNeverNull(pointer: Value, simplifier: Simplifier): boolean {
   if (isNullValid(pointer.type, lowering)) return false;
   const { base, isInBounds } = simplifier.addressOf(pointer);
   if (!isInBounds) return false;
-  if (base.kind === "global") return compareAddresses(Condition.ne, base, { kind: "zero", type: base.type }, lowering) === true;
+  if (base.kind === "global") {
+    return compareAddresses(Condition.ne, base, { kind: "zero", type: base.type }, lowering) === true;
+  }
   if (base.kind !== "local") return false;
   let fact = simplifier.facts.about(base);
   for (let read = 0; fact !== undefined && read < MOST_FACTS; read++, fact = fact.next) {
@@ -80,7 +82,8 @@ function isWithinAlloca({ base, offset, indices }: Address, simplifier: Simplifi
   const alloca = simplifier.definitionOf(base);
   if (alloca?.opcode !== "alloca" || indices.length > 0) return false;
   const count = alloca.operands[0];
-  return count.kind === "scalar" && count.value > 0n && offset >= 0n && offset < simplifier.layout.sizeOf(alloca.allocated);
+  return count.kind === "scalar" && count.value > 0n && offset >= 0n &&
+    offset < simplifier.layout.sizeOf(alloca.allocated);
 }
 
 export function comparePointers(
@@ -99,7 +102,10 @@ export function comparePointers(
   }
   const isOrdered = isEquality(condition) || !isSignedCondition(condition) && a.isInBounds && b.isInBounds;
   if (!isOrdered || a.indices.length > 0 || b.indices.length > 0) return undefined;
-  return truthOf(BOOLEAN, holdsWhen(condition, a.offset === b.offset ? "equal" : a.offset < b.offset ? "less" : "greater"));
+  return truthOf(
+    BOOLEAN,
+    holdsWhen(condition, a.offset === b.offset ? "equal" : a.offset < b.offset ? "less" : "greater"),
+  );
 }
 
 /** The difference of two pointers from one base, if no more than one index goes into it. */

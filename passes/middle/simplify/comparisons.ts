@@ -4,13 +4,7 @@
  * @module
  */
 
-import {
-  Condition,
-  holdsWhen,
-  invertCondition,
-  isEquality,
-  isSignedCondition,
-} from "../../../core/dag/condition.ts";
+import { Condition, holdsWhen, invertCondition, isEquality, isSignedCondition } from "../../../core/dag/condition.ts";
 import type { Computation } from "../../../core/ir/instruction.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { comparePointers } from "./addresses.ts";
@@ -28,7 +22,8 @@ function outcomesByFacts(left: Value, right: Value, condition: Condition, { fact
   let fact = left.kind === "local" ? facts.about(left) : undefined;
   for (let read = 0; fact !== undefined && read < MOST_FACTS; read++, fact = fact.next) {
     if (!isSameValue(fact.other, right)) continue;
-    const isSameOrder = isEquality(fact.condition) || isSignedCondition(fact.condition) === isSignedCondition(condition);
+    const isSameOrder = isEquality(fact.condition) ||
+      isSignedCondition(fact.condition) === isSignedCondition(condition);
     outcomes &= isSameOrder ? fact.condition : fact.condition | Condition.ne;
   }
   return outcomes;
@@ -44,7 +39,10 @@ export function decide(condition: Condition, left: Value, right: Value, simplifi
   return (outcomes & condition) === 0 ? false : (outcomes & ~condition) === 0 ? true : undefined;
 }
 
-export function simplifyComparison({ type, operands, indices }: Computation, simplifier: Simplifier): Value | undefined {
+export function simplifyComparison(
+  { type, operands, indices }: Computation,
+  simplifier: Simplifier,
+): Value | undefined {
   const left = operands[0];
   const right = operands[1];
   const condition = indices[0];

@@ -16,7 +16,7 @@ import { lowMask } from "../../../core/support/bits.ts";
 import { calleeOf, hasAttribute } from "../../lower/build/calls.ts";
 import { matchesSignature } from "../../lower/build/intrinsics/intrinsic.ts";
 import { offsetBy } from "./addresses.ts";
-import { bitsOf, BYTE, constantOf, isSameValue, truthOf, BOOLEAN } from "./constants.ts";
+import { bitsOf, BOOLEAN, BYTE, constantOf, isSameValue, truthOf } from "./constants.ts";
 import { byteOf, contentOf, loadConstant } from "./globals.ts";
 import { addressOf } from "./pointers.ts";
 import type { Simplifier } from "./simplifier.ts";

@@ -84,7 +84,7 @@ function wraplessRules(): Rule[] {
     }),
     rule("ashr-undoes-shl-nsw", ashr(flagged(Flag.nsw, shl(x, y)), y), { stage, to: x }),
     rule("lshr-undoes-shl-nuw", lshr(flagged(Flag.nuw, shl(x, y)), y), { stage, priority: 1, to: x }),
-    ...[Op.ashr, Op.lshr, Op.sdiv].map((op) =>
+    ...[Op.ashr, Op.lshr].map((op) =>
       rule(`exact-${Op[op]}-is-zero`, setcc(cc, flagged(Flag.exact, tree(op, [x, y])), ZERO), {
         stage,
         when: v.testsEquality(cc),
@@ -182,7 +182,11 @@ function choiceRules(): Rule[] {
       rule(
         `select-completes-${Op[op]}-clamp`,
         select(setcc(condition, x, constant(c)), constant(c), named(inner, tree(opposite, [x, constant(d)]))),
-        { stage, when: direction < 0 ? e.less(bound, limit) : e.less(limit, bound), to: tree(op, [inner, constant(c)]) },
+        {
+          stage,
+          when: direction < 0 ? e.less(bound, limit) : e.less(limit, bound),
+          to: tree(op, [inner, constant(c)]),
+        },
       ),
     ]),
   ];

@@ -164,7 +164,8 @@ export class Simplifier {
   /** A value of another loop counts as shared, so that nothing drags its work into this one. */
   isUsedOnce(value: Value): boolean {
     const { loop } = this.#flow;
-    return value.kind === "local" && this.#uses[value.index] <= 1 && loop[this.#blocks[value.index]] === loop[this.#block];
+    return value.kind === "local" && this.#uses[value.index] <= 1 &&
+      loop[this.#blocks[value.index]] === loop[this.#block];
   }
 
   hasRange({ type }: Value): boolean {

@@ -3,8 +3,6 @@
  * EarlyCSE for. The walk learns from the branches that it follows, settles those whose outcome it knows, and skips the
  * blocks that no edge leads to any more. An edge from a block that it has not reached yet counts as taken.
  *
- * `llvm.expect` becomes the weights of the branch that it decides.
- *
  * @module
  */
 
@@ -18,13 +16,10 @@ import type { Parsed } from "../../inspectors.ts";
 import type { Context } from "../context.ts";
 import { Editor, withIncoming } from "../editor.ts";
 import { isSameValue } from "./constants.ts";
-import { fold } from "./fold.ts";
 import { intrinsicOf } from "./intrinsics.ts";
 import { replaceTransfer } from "./library.ts";
 import { Simplifier } from "./simplifier.ts";
 
-/** How much likelier the expected edge is than any other. */
-const LIKELY = 2000;
 /** In place of a block's one destination. */
 const ANY = NO_BLOCK;
 const NONE = NO_BLOCK - 1;
@@ -52,8 +47,6 @@ class Walk {
   readonly #destinations: Int32Array;
   /** By block: for one that a switch's case leads to, that case's constant. */
   readonly #cases = new Map<number, Value>();
-  /** By the body's own locals: the constants that they are expected to be. */
-  readonly #expected = new Map<Value, Value>();
 
   constructor(readonly editor: Editor) {
     this.simplifier = new Simplifier(editor);
@@ -67,10 +60,9 @@ class Walk {
     simplifier.enter(block);
     this.#learnFromEdge(block);
     for (const original of this.editor.parsed.body.blocks[block].instructions) {
-      this.#noteExpectation(original);
       const current = original.opcode === "phi" ? this.#withLiveEdges(original, block) : this.#settled(original);
       if (current.opcode === "call" && current.result === undefined && this.#isNeedless(current)) this.isChanged = true;
-      else if (!simplifier.visit(this.#asExit(current, original, block))) this.isChanged = true;
+      else if (!simplifier.visit(this.#asExit(current, block))) this.isChanged = true;
     }
     simplifier.leave();
   }
@@ -94,7 +86,9 @@ class Walk {
     if (entries !== 1) return;
     const { opcode, operands, targets } = this.editor.terminatorOf(from);
     if (opcode === "br" && operands.length > 0) facts.learn(operands[0], targets[0] === block);
-    else if (opcode === "switch" && this.#cases.has(block)) facts.add(operands[0], Condition.eq, this.#cases.get(block)!);
+    else if (opcode === "switch" && this.#cases.has(block)) {
+      facts.add(operands[0], Condition.eq, this.#cases.get(block)!);
+    }
   }
 
   #withLiveEdges(original: Phi, block: number): Phi {
@@ -131,19 +125,8 @@ class Walk {
     return replaceTransfer(call, name === "memset", this.simplifier);
   }
 
-  #noteExpectation(original: Instruction): void {
-    const { result, operands } = original;
-    if (result === undefined) return;
-    if (original.opcode === "call") {
-      if (intrinsicOf(original)?.name === "expect") this.#expected.set(result, operands[2]);
-    } else if (this.#expected.size > 0 && original.opcode !== "phi" && this.#expected.has(operands[0])) {
-      const value = fold(redraft(original, operands.with(0, this.#expected.get(operands[0])!)), this.editor.context);
-      if (value?.kind === "scalar") this.#expected.set(result, value);
-    }
-  }
-
   /** Anything but a conditional branch or a switch stays as it is. */
-  #asExit(current: Instruction, original: Instruction, block: number): Instruction {
+  #asExit(current: Instruction, block: number): Instruction {
     if (current.opcode !== "br" && current.opcode !== "switch" || current.operands.length === 0) return current;
     const { operands, targets, position } = current;
     const taken = edgeFor(current, operands[0]);
@@ -154,12 +137,7 @@ class Walk {
     for (let i = 1; i < operands.length; i++) {
       if (this.flow.dominator[targets[i]] === block) this.#cases.set(targets[i], operands[i]);
     }
-    const expected = this.#expected.get(original.operands[0]);
-    const likely = expected && edgeFor(current, expected);
-    if (likely === undefined || current.weights !== undefined) return this.#withPlainSubject(current);
-    const weighted = redraft(current, operands);
-    weighted.weights = targets.map((_, i) => i === likely ? LIKELY : 1);
-    return this.#withPlainSubject(weighted);
+    return this.#withPlainSubject(current);
   }
 
   /** A branch on a negation exchanges its targets instead. */

@@ -47,7 +47,9 @@ export function transform(instruction: Instruction, simplifier: Simplifier): Val
     case "inttoptr":
       return skipCast(instruction, simplifier);
     case "freeze":
-      return simplifier.definitionOf(instruction.operands[0])?.opcode === "freeze" ? instruction.operands[0] : undefined;
+      return simplifier.definitionOf(instruction.operands[0])?.opcode === "freeze"
+        ? instruction.operands[0]
+        : undefined;
     case "select":
       return simplifySelect(instruction, simplifier);
     case "icmp":
@@ -144,7 +146,6 @@ function simplifyCall(call: Call, simplifier: Simplifier): Value | undefined {
   const name = intrinsicOf(call)?.name;
   if (name === undefined) return simplifyLibraryCall(call, simplifier);
   const [, first, second] = call.operands;
-  if (name === "expect") return first;
   if (name === "abs") return simplifier.isNonNegative(first) ? first : undefined;
   const relation = EXTREMES.get(name);
   if (relation === undefined) return undefined;

@@ -131,7 +131,12 @@ export class View implements RuleContext {
     if (op === Op.setcc) {
       return simplifier.compute(isFloatCondition(attribute) ? "fcmp" : "icmp", type, operands, 0, [attribute]);
     }
-    return simplifier.compute(op === Op.select ? "select" : OPCODES.get(op) as Operation["opcode"], type, operands, flags);
+    return simplifier.compute(
+      op === Op.select ? "select" : OPCODES.get(op) as Operation["opcode"],
+      type,
+      operands,
+      flags,
+    );
   }
 
   #remember({ index }: Local, node: Node): Node {

@@ -45,8 +45,12 @@ function write(choices) {
   const compare = (bits = width(), left = local(bits)) =>
     define(1, `icmp ${pick(CONDITIONS)} i${bits} ${left}, ${pick([local, number, number])(bits)}`);
   const cast = (to = pick([1, ...WIDTHS])) => {
-    const [name, from] = pick(scope.filter(([, bits]) => bits !== to).slice(-3).concat([to === 4 ? ["3", 8] : scope[0]]));
-    const opcode = pick(from < to ? ["zext", "sext", "sext", "zext nneg"] : ["trunc", "trunc", "trunc nuw", "trunc nsw"]);
+    const [name, from] = pick(
+      scope.filter(([, bits]) => bits !== to).slice(-3).concat([to === 4 ? ["3", 8] : scope[0]]),
+    );
+    const opcode = pick(
+      from < to ? ["zext", "sext", "sext", "zext nneg"] : ["trunc", "trunc", "trunc nuw", "trunc nsw"],
+    );
     return define(to, `${opcode} i${from} ${name} to i${to}`);
   };
   const binary = (bits = width(), opcode = pick(OPCODES)) => {
@@ -65,7 +69,12 @@ function write(choices) {
       return name;
     };
     const [x, y] = [test(), test()];
-    const forms = [`and i1 ${x}, ${y}`, `or i1 ${x}, ${y}`, `select i1 ${x}, i1 ${y}, i1 0`, `select i1 ${x}, i1 1, i1 ${y}`];
+    const forms = [
+      `and i1 ${x}, ${y}`,
+      `or i1 ${x}, ${y}`,
+      `select i1 ${x}, i1 ${y}, i1 0`,
+      `select i1 ${x}, i1 1, i1 ${y}`,
+    ];
     return define(1, pick(forms));
   };
   const extreme = () => define(4, `call i4 @llvm.${pick(EXTREMES)}.i4(i4 ${operand(4)}, i4 ${operand(4)})`);
@@ -75,9 +84,11 @@ function write(choices) {
   const start = (name) => lines.push(`${label = name}:`);
   const diamond = (depth) => {
     const [name, bits] = [`d${count++}`, pick([1, 4, 4, 8])];
-    lines.push(pick([0, 0, 0, 1])
-      ? `switch i4 ${local(4)}, label %${name}.0 [i4 ${number(4)}, label %${name}.1]`
-      : `br i1 ${pick([compare, compare, twoTests, () => local(1)])()}, label %${name}.0, label %${name}.1`);
+    lines.push(
+      pick([0, 0, 0, 1])
+        ? `switch i4 ${local(4)}, label %${name}.0 [i4 ${number(4)}, label %${name}.1]`
+        : `br i1 ${pick([compare, compare, twoTests, () => local(1)])()}, label %${name}.0, label %${name}.1`,
+    );
     const outer = scope;
     const arms = [0, 1].map((arm) => {
       scope = [...outer];
@@ -120,13 +131,16 @@ function write(choices) {
     define void @f(i4 %a, i4 %b) {\nentry:\n${lines.join("\n")}\nret void\n}`;
 }
 
-export const narrowFunctions = fc.noShrink(fc.noBias(fc.array(fc.nat(1e6), { minLength: 701, maxLength: 701 })).map(write));
+export const narrowFunctions = fc.noShrink(
+  fc.noBias(fc.array(fc.nat(1e6), { minLength: 701, maxLength: 701 })).map(write),
+);
 
 export const POISON = "poison";
 
 function breaksPromise({ opcode, flags, type, operands }, [a, b], result) {
   const unsigned = (value) => BigInt.asUintN(operands[0].type.bits, value);
-  const exact = { add: (x, y) => x + y, sub: (x, y) => x - y, mul: (x, y) => x * y, shl: (x) => x << b, trunc: (x) => x }[opcode];
+  const exact =
+    { add: (x, y) => x + y, sub: (x, y) => x - y, mul: (x, y) => x * y, shl: (x) => x << b, trunc: (x) => x }[opcode];
   if (flags & Flag.nsw && exact(a, b) !== result) return true;
   if (flags & Flag.nuw && exact(unsigned(a), unsigned(b ?? 0n)) !== BigInt.asUintN(type.bits, result)) return true;
   if (flags & Flag.exact) return BigInt.asIntN(type.bits, /div/.test(opcode) ? result * b : result << b) !== a;
@@ -139,7 +153,13 @@ function compute(instruction, values) {
   if (values.includes(POISON)) return POISON;
   const name = opcode === "call" ? operands[0].global.name.split(".")[1] : opcode === "icmp" ? "setcc" : opcode;
   const numbers = opcode === "call" ? values.slice(1) : values;
-  const result = evaluateScalar(Op[name], integer(type.bits), integer(operands.at(opcode === "call" ? 1 : 0).type.bits), indices[0], numbers);
+  const result = evaluateScalar(
+    Op[name],
+    integer(type.bits),
+    integer(operands.at(opcode === "call" ? 1 : 0).type.bits),
+    indices[0],
+    numbers,
+  );
   if (name === "abs" && numbers[1] && result < 0n) return POISON;
   return result === undefined || breaksPromise(instruction, numbers, result) ? POISON : result;
 }
@@ -150,10 +170,12 @@ export function run({ blocks, parameters }, given) {
   parameters.forEach(({ index }, i) => locals[index] = given[i]);
   const read = (value) => value.kind === "local" ? locals[value.index] : value.kind === "poison" ? POISON : value.value;
   const used = [];
-  for (let block = 0, from; ;) {
+  for (let block = 0, from;;) {
     const { instructions } = blocks[block];
     const phis = instructions.filter(({ opcode }) => opcode === "phi");
-    phis.map((phi) => read(phi.operands[phi.blocks.indexOf(from)])).forEach((value, i) => locals[phis[i].result.index] = value);
+    phis.map((phi) => read(phi.operands[phi.blocks.indexOf(from)])).forEach((value, i) =>
+      locals[phis[i].result.index] = value
+    );
     for (const instruction of instructions.slice(phis.length, -1)) {
       const values = instruction.operands.map(read);
       if (instruction.result) locals[instruction.result.index] = compute(instruction, values);

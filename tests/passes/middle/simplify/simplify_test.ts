@@ -10,7 +10,8 @@ import { assert, fc } from "../../../deps.ts";
 import { checked, optimized, preservesMeaning } from "../support.ts";
 import { narrowFunctions, POISON, run } from "./narrow.ts";
 
-Deno.test("simplifying keeps the meaning of random programs", () => preservesMeaning([promoteAllocas, simplify], { runs: 30 }));
+Deno.test("simplifying keeps the meaning of random programs", () =>
+  preservesMeaning([promoteAllocas, simplify], { runs: 30 }));
 
 for (const passes of [[simplify, simplify], [propagateConstants]]) {
   Deno.test(`${passes[0].name} makes no value wrong or poison, for any input`, () => {
@@ -61,7 +62,6 @@ const PRELUDE = `
   declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
   declare void @llvm.assume(i1)
   declare i1 @llvm.is.constant.i32(i32)
-  declare i32 @llvm.expect.i32(i32, i32)
   declare { i8, i1 } @llvm.sadd.with.overflow.i8(i8, i8)`;
 
 /** Statements are separated by ";", and the last of them defines the result. */
@@ -117,7 +117,6 @@ const CASES = [
   ["an assumption", "i32", "%a = icmp sgt i32 %x, 0; call void @llvm.assume(i1 %a); sdiv i32 %x, 4", /lshr i32 %x, 2/],
   ["a branch's fact", "i1", "%a = icmp ult i32 %x, %y; br i1 %a, label %t, label %e; e:; ret i1 %a; t:; icmp ne i32 %y, %x", /ret i1 false[^]*ret i1 true/],
   ["a join, which has no facts", "i1", "%a = icmp eq i32 %x, 1; br i1 %a, label %t, label %e; t:; br label %e; e:; icmp eq i32 %x, 2", /icmp eq i32 %x, 2/],
-  ["an expectation", "i32", "%a = call i32 @llvm.expect.i32(i32 %x, i32 0); %b = icmp ne i32 %a, 0; br i1 %b, label %t, label %e; t:; ret i32 1; e:; add i32 %y, 0", /icmp ne i32 %x, 0/],
   ["a question that inlining may change", "i1", "call i1 @llvm.is.constant.i32(i32 %x)", /is.constant/],
 ];
 
@@ -127,14 +126,9 @@ Deno.test("what simplifying makes of each case", () => {
   }
 });
 
-Deno.test("an expectation becomes weights", () => {
-  const [, type, body] = CASES.find(([name]) => name === "an expectation");
-  const [entry] = optimized(source(type, body), [simplify]).body.blocks;
-  assert.deepEqual(entry.instructions.at(-1).weights, [1, 2000]);
-});
-
 Deno.test("constants are read in the target's byte order", () => {
-  const text = `target triple = "s390x-linux-gnu"\ntarget datalayout = "E-m:e-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64"
+  const text =
+    `target triple = "s390x-linux-gnu"\ntarget datalayout = "E-m:e-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64"
     @words = constant [2 x i16] [i16 258, i16 772]
     define i16 @f() {\n%r = load i16, ptr ${at("@words", 1)}\nret i16 %r\n}`;
   assert.match(optimized(text, [simplify]).text, /ret i16 515/);
