@@ -261,6 +261,7 @@ export { type SystemDifferences, withAbi } from "./systems.ts";
 export type { Module } from "../../core/ir/module.ts";
 export type { Branching, Frame, Machine, Moves, RegisterFile, Syntax } from "../../core/machine/machine.ts";
 export type { Addressing, AddressModels } from "../../core/target/code_model.ts";
+export type { CostByWidth, VectorCosts } from "../../core/target/vector_costs.ts";
 export { pooledAddress, poolingAddresses, withDataInCode, withSymbolPatterns } from "./far_code.ts";
 export type { Abi, Lowering, NativeTarget, Target } from "../../core/target/target.ts";
 export { ELF } from "../../passes/emit/elf.ts";

@@ -33,7 +33,7 @@ const KNOWN: ReadonlyMap<string, KnownIntrinsic> = new Map(([
     minimum maximum sin cos tan exp exp2 log log2 log10 pow powi is.fpclass fptosi.sat fptoui.sat ptrmask expect
     expect.with.probability vector.reduce.add vector.reduce.mul vector.reduce.and vector.reduce.or vector.reduce.xor
     vector.reduce.smax vector.reduce.smin vector.reduce.umax vector.reduce.umin vector.reduce.fadd vector.reduce.fmul
-    is.constant objectsize threadlocal.address`,
+    vector.reduce.fmax vector.reduce.fmin is.constant objectsize threadlocal.address`,
   ],
   [known("argmem: readwrite", [WRITTEN, READ], true), "memcpy memcpy.inline memmove"],
   [known("argmem: write", [WRITTEN], true), "memset memset.inline"],
