@@ -40,6 +40,14 @@ export interface Step {
   readonly passes: readonly Pass[];
 }
 
+/** The pass, and then the others if it has changed anything. */
+function followed(pass: Pass, others: readonly Pass[]): Pass {
+  return (parsed, context) => {
+    const changed = pass(parsed, context);
+    return changed === parsed ? parsed : others.reduce((before, other) => other(before, context), changed);
+  };
+}
+
 /** Before callees are inlined. */
 export const PREPARING: readonly Step[] = [
   { name: "prepare", passes: [scalarize, lowerExpectations, simplify, simplifyControl] },
@@ -52,14 +60,32 @@ export const SIMPLIFYING: readonly Step[] = [
   { name: "number-values", passes: [eliminateLoads, threadJumps, flattenControl] },
   {
     name: "simplify-loops",
-    passes: [rotateLoops, hoistLoads, hoistInvariants, widenCounters, deleteLoops, flattenLoopsEarly],
+    passes: [
+      followed(rotateLoops, [simplifyControl]),
+      followed(flattenLoopsEarly, [simplifyControl, simplify, scalarize, simplify, eliminateLoads]),
+      hoistLoads,
+      hoistInvariants,
+      widenCounters,
+      deleteLoops,
+    ],
   },
   { name: "simplify", passes: [simplify, eliminateDeadStores, removeUnreadObjects, flattenControl] },
 ];
 
 /** For a function that is emitted. */
 export const FINISHING: readonly Step[] = [
-  { name: "vectorize", passes: [settleQueries, unswitchLoops, recognizeIdioms, deleteLoops, vectorizeLoops] },
-  { name: "unroll", passes: [flattenLoopsLate, reduceAddresses, unrollLoops] },
+  {
+    name: "vectorize",
+    passes: [
+      settleQueries,
+      followed(unswitchLoops, [simplifyControl, hoistLoads, hoistInvariants]),
+      followed(recognizeIdioms, [deleteLoops]),
+      vectorizeLoops,
+    ],
+  },
+  {
+    name: "unroll",
+    passes: [followed(flattenLoopsLate, [simplifyControl, simplify, eliminateLoads]), reduceAddresses, unrollLoops],
+  },
   { name: "polish", passes: [simplify, dropAssumptions, finishControl, vectorizeStores, markTailCalls] },
 ];

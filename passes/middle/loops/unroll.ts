@@ -34,6 +34,7 @@ import { backEdgesOf, constantBackEdges, emitBackEdges } from "./trips.ts";
 /** The size that a loop is unrolled up to. */
 const MOST_SIZE = 40;
 const MOST_FACTOR = 4;
+/** For a loop that asks for it. A whole function may grow by this much, and then by its own size. */
 const MOST_SIZE_IF_ASKED = 2048;
 const UNROLLED = { unroll: 1, vectorize: false };
 
@@ -143,7 +144,15 @@ function unrollWithRemainder(editor: Editor, nest: Nest, { loop, factor }: Plan)
 
 export function unrollLoops(parsed: Parsed, context: Context): Parsed {
   const open = nestOf(parsed, context);
-  const plans = open.loops.flatMap((loop) => planFor(open, loop) ?? []);
+  const plans: Plan[] = [];
+  let budget: number | undefined;
+  for (const loop of open.loops) {
+    const plan = planFor(open, loop);
+    if (plan === undefined) continue;
+    budget ??= MOST_SIZE_IF_ASKED + sizeOf(open, open.parsed.flow.order);
+    budget -= plan.factor * sizeOf(open, loop.blocks);
+    if (budget >= 0) plans.push(plan);
+  }
   if (plans.length === 0) return parsed;
   const nest = closeLoops(open, plans.map(({ loop }) => loop));
   const editor = new Editor(nest.parsed, context);
