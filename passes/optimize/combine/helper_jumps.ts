@@ -6,13 +6,13 @@
  * @module
  */
 
-import { type Block, type Dag, NO_EDGES, type Node, someNode, variantOf } from "../../core/dag/dag.ts";
-import { Op } from "../../core/dag/op.ts";
-import { sweep } from "../../core/dag/sweep.ts";
-import type { Body } from "../../core/ir/instruction.ts";
-import { isRuntimeSymbol, type LinkSymbol } from "../../core/object/symbol.ts";
-import { controlFlowOf } from "../../core/support/control_flow.ts";
-import { type Lowering, optimizes } from "../../core/target/target.ts";
+import { type Block, type Dag, NO_EDGES, type Node, someNode, variantOf } from "../../../core/dag/dag.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { sweep } from "../../../core/dag/sweep.ts";
+import type { Body } from "../../../core/ir/instruction.ts";
+import { isRuntimeSymbol, type LinkSymbol } from "../../../core/object/symbol.ts";
+import { controlFlowOf } from "../../../core/support/control_flow.ts";
+import { type Lowering, optimizes } from "../../../core/target/target.ts";
 
 /** Other helpers without a result, such as a profiler's, may look at their caller. */
 const WITHOUT_RESULT = /^mem(cpy|move|set)$/;
