@@ -167,7 +167,7 @@ class Hoister {
     first.access = access;
     first.tag = location.tag;
     memory.addToPreheader(first);
-    const variable = this.updater.variable(type, memory.loop.preheader);
+    const variable = this.updater.variable(type);
     variable.define(memory.loop.preheader, first.result!);
     for (const { block, instruction } of stores) variable.define(block, instruction.operands[0]);
     this.#forward(members, variable, sinks);

@@ -9,7 +9,7 @@ import type { Instruction } from "../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
 import { isAggregate, type Type } from "../../../core/ir/type.ts";
 import type { Local, Value } from "../../../core/ir/value.ts";
-import { dominates, NO_BLOCK } from "../../../core/support/control_flow.ts";
+import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { Parsed } from "../../inspectors.ts";
 import type { Context } from "../context.ts";
@@ -21,8 +21,6 @@ class Slot {
   /** The block of its last access so far, and the value that it holds there, if that is known. */
   block = NO_BLOCK;
   value: Value | undefined = undefined;
-  /** The block of its first access, if that is a definition and dominates the others. */
-  scope = NO_BLOCK;
   readonly definingBlocks: number[] = [];
   readonly definitions: Value[] = [];
   /** The loads that come first in their blocks. */
@@ -32,7 +30,6 @@ class Slot {
   constructor(readonly address: Local, readonly type: Type) {}
 
   define(block: number, value: Value): void {
-    if (this.block === NO_BLOCK) this.scope = block;
     if (this.definingBlocks.at(-1) === block) this.definitions[this.definitions.length - 1] = value;
     else {
       this.definingBlocks.push(block);
@@ -98,7 +95,6 @@ function promoteWithin(editor: Editor, block: number, slots: Slots): void {
       kept.push(instruction);
       continue;
     }
-    if (slot.scope !== NO_BLOCK && !dominates(editor.parsed.flow, slot.scope, block)) slot.scope = NO_BLOCK;
     if (opcode === "store") slot.define(block, operands[0]);
     else if (opcode === "call") slot.define(block, blankConstant("undef", slot.type));
     else if (slot.block === block) editor.replace(instruction.result!, slot.value!);
@@ -113,7 +109,7 @@ function promoteWithin(editor: Editor, block: number, slots: Slots): void {
 }
 
 function promoteAcross(updater: SsaUpdater, slot: Slot): void {
-  const variable = updater.variable(slot.type, slot.scope);
+  const variable = updater.variable(slot.type);
   slot.definingBlocks.forEach((block, i) => variable.define(block, slot.definitions[i]));
   slot.loadingBlocks.forEach((block, i) => updater.editor.replace(slot.loads[i], variable.atStart(block)));
 }

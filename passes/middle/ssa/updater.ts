@@ -3,7 +3,8 @@
  *
  * A phi may be needed in the iterated dominance frontier of the definitions (Cytron et al.), and is made only when a
  * use reaches it. Those blocks and the defining ones are the variable's sites. The value in a block is that of the
- * nearest site that dominates it, which a binary search finds, so no work is done for the blocks in between.
+ * nearest site that dominates it, which a binary search finds, so no work is done for the blocks in between. Joins are
+ * first sought only below the definitions' common dominator, which is enough unless a use can be reached without one.
  *
  * @module
  */
@@ -21,18 +22,33 @@ export function currentFlow(editor: Editor): ControlFlow {
   return analyzeControlFlow(editor.blocks.map((_, block) => editor.terminatorOf(block).targets));
 }
 
-function dominanceFrontiers({ order, predecessors, dominator }: ControlFlow): (number[] | undefined)[] {
+/**
+ * A block in a loop has the header in its iterated frontier, so it omits the joins that it shares with the header. That
+ * keeps the frontiers of nested loops small.
+ */
+function dominanceFrontiers(flow: ControlFlow): (number[] | undefined)[] {
+  const { order, rank, predecessors, dominator, loop, outerLoop } = flow;
   const frontiers = listOf<number[] | undefined>(predecessors.length);
   for (const join of order) {
     if (predecessors[join].length < 2) continue;
     for (let block of predecessors[join]) {
       while (block !== dominator[join] && frontiers[block]?.at(-1) !== join) {
-        pushAt(frontiers, block, join);
-        block = dominator[block];
+        const header = loop[block] === block ? outerLoop[block] : loop[block];
+        const isShared = header !== NO_BLOCK && header !== join && rank[header] > rank[dominator[join]];
+        if (!isShared) pushAt(frontiers, block, join);
+        block = isShared ? header : dominator[block];
       }
     }
   }
   return frontiers;
+}
+
+function commonDominator(flow: ControlFlow, blocks: readonly number[]): number {
+  const { rank, dominator } = flow;
+  const last = blocks.reduce((a, b) => rank[a] > rank[b] ? a : b);
+  let block = blocks.reduce((a, b) => rank[a] < rank[b] ? a : b);
+  while (!dominates(flow, block, last)) block = dominator[block];
+  return block;
 }
 
 /**
@@ -61,9 +77,8 @@ export class SsaUpdater {
     this.#seen = intTable(editor.blocks.length);
   }
 
-  /** `scope`, which saves time, is a block that defines the variable before all of its uses and other definitions. */
-  variable(type: Type, scope: number = NO_BLOCK): Variable {
-    return new Variable(this, type, scope);
+  variable(type: Type): Variable {
+    return new Variable(this, type);
   }
 
   /** Puts the new phis into their blocks. Until then, no list of instructions changes. */
@@ -87,7 +102,7 @@ export class SsaUpdater {
       for (const join of frontier) {
         if (this.#seen[join] === search) continue;
         this.#seen[join] = search;
-        if (scope !== NO_BLOCK && (join === scope || !dominates(this.flow, scope, join))) continue;
+        if (join === scope || !dominates(this.flow, scope, join)) continue;
         joins.push(join);
         pending.push(join);
       }
@@ -106,15 +121,18 @@ export class SsaUpdater {
 
 /** Requires: all definitions come before the first question. Where none reaches, the value is `undef`. */
 export class Variable {
-  /** The phis that have been made for it, by block. */
-  readonly phis: Map<number, Phi | undefined> = new Map();
+  /** By join: its phi, once that is needed. */
+  readonly #phis = new Map<number, Phi | undefined>();
   readonly #definitions = new Map<number, Value>();
   /** From rank `#starts[i]` on, the nearest site is `#sites[i]`. */
   readonly #starts: number[] = [];
   readonly #sites: number[] = [];
   readonly #unfilled: Draft<Phi>[] = [];
 
-  constructor(readonly updater: SsaUpdater, readonly type: Type, readonly scope: number) {}
+  /** Joins are known only below this block. */
+  #scope = NO_BLOCK;
+
+  constructor(readonly updater: SsaUpdater, readonly type: Type) {}
 
   /** The value at the end of a block. A later definition in the same block takes the place of an earlier one. */
   define(block: number, value: Value): void {
@@ -123,24 +141,29 @@ export class Variable {
 
   /** The value after the block's phis, before any definition in it. */
   atStart(block: number): Value {
-    if (this.#starts.length === 0) this.#findSites();
-    const { dominator } = this.updater.flow;
-    return this.#filled(this.phis.has(block) ? this.#phiAt(block) : this.#reaching(dominator[block]));
+    const { flow } = this.updater;
+    if (this.#scope === NO_BLOCK) this.#findSites(false);
+    if (this.#scope !== 0 && (block === this.#scope || !dominates(flow, this.#scope, block))) this.#findSites(true);
+    if (this.#phis.has(block)) return this.#filled(this.#phiAt(block));
+    return this.#filled(this.#valueAt(this.#siteAbove(flow.dominator[block])));
   }
 
   atEnd(block: number): Value {
-    if (this.#starts.length === 0) this.#findSites();
-    return this.#filled(this.#reaching(block));
+    if (this.#scope === NO_BLOCK) this.#findSites(false);
+    return this.#filled(this.#valueAt(this.#siteAbove(block)));
   }
 
-  #findSites(): void {
-    const { rank, lastDominated } = this.updater.flow;
+  #findSites(isEverywhere: boolean): void {
+    const { flow } = this.updater;
+    const { rank, lastDominated } = flow;
     const sites = [...this.#definitions.keys()];
-    const isTrivial = sites.length === 1 && sites[0] === this.scope;
-    for (const join of isTrivial ? [] : this.updater.joinsOf(sites, this.scope)) {
-      this.phis.set(join, undefined);
+    this.#scope = isEverywhere || sites.length === 0 ? 0 : commonDominator(flow, sites);
+    const isTrivial = sites.length === 1 && sites[0] === this.#scope;
+    for (const join of isTrivial ? [] : this.updater.joinsOf(sites, this.#scope)) {
+      if (!this.#phis.has(join)) this.#phis.set(join, undefined);
       if (!this.#definitions.has(join)) sites.push(join);
     }
+    this.#starts.length = this.#sites.length = 0;
     sites.sort((a, b) => rank[a] - rank[b]);
     const open: number[] = [];
     this.#mark(NO_BLOCK, NO_BLOCK);
@@ -160,8 +183,8 @@ export class Variable {
     this.#sites.push(site);
   }
 
-  /** The value at the end of a block. */
-  #reaching(block: number): Value {
+  /** The nearest site that dominates the block, or is the block. */
+  #siteAbove(block: number): number {
     const rank = block === NO_BLOCK ? NO_BLOCK : this.updater.flow.rank[block];
     let low = 0;
     for (let high = this.#starts.length; high - low > 1;) {
@@ -169,15 +192,20 @@ export class Variable {
       if (this.#starts[middle] <= rank) low = middle;
       else high = middle;
     }
-    const site = this.#sites[low];
+    if (this.#sites[low] !== NO_BLOCK || this.#scope === 0) return this.#sites[low];
+    this.#findSites(true);
+    return this.#siteAbove(block);
+  }
+
+  #valueAt(site: number): Value {
     return site === NO_BLOCK ? blankConstant("undef", this.type) : this.#definitions.get(site) ?? this.#phiAt(site);
   }
 
   #phiAt(block: number): Value {
-    const known = this.phis.get(block);
+    const known = this.#phis.get(block);
     if (known !== undefined) return known.result!;
     const phi = this.updater.newPhi(this.type, block);
-    this.phis.set(block, phi);
+    this.#phis.set(block, phi);
     this.#unfilled.push(phi);
     return phi.result!;
   }
@@ -186,7 +214,7 @@ export class Variable {
   #filled(value: Value): Value {
     while (this.#unfilled.length > 0) {
       const phi = this.#unfilled.pop()!;
-      phi.operands = phi.blocks.map((from) => this.#reaching(from));
+      phi.operands = phi.blocks.map((from) => this.#valueAt(this.#siteAbove(from)));
     }
     return value;
   }
