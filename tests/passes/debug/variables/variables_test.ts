@@ -8,6 +8,7 @@ const CASES = [
   { name: "x86_64", seed: 1, frontEnd: "naive", optLevel: 0, stops: 60 },
   { name: "x86_64", seed: 3, frontEnd: "marked", optLevel: 2, stops: 150 },
   { name: "x86_64", seed: 8, frontEnd: "tracked", optLevel: 2, stops: 150 },
+  { name: "x86_64", seed: 5, frontEnd: "marked", optLevel: 3, stops: 150 },
   { name: "s390x", seed: 1, frontEnd: "tracked", optLevel: 2, stops: 60 },
 ] as const;
 

@@ -1,4 +1,4 @@
-import type { CompileOptions } from "../../../../mod.ts";
+import { compile, type CompileOptions } from "../../../../mod.ts";
 import { assert, join } from "../../../deps.ts";
 import { execute, inFolder, toolTest } from "../../../support/toolchain.ts";
 import { gdb, HOST, irOf, link, objectOf, TOOLS, verify } from "./build.ts";
@@ -53,6 +53,30 @@ for (const [optLevel, options, assembler] of WAYS) {
       }),
   );
 }
+
+toolTest(
+  "the calls that -O3 inlines keep their frames",
+  TOOLS,
+  () =>
+    inFolder(async (folder) => {
+      const ir = await irOf(folder, NAME, SOURCE, "-O2", "-Xclang", "-disable-llvm-passes");
+      const object = await objectOf(folder, ir, { optLevel: 3, fileType: "obj" });
+      await verify(object);
+      assert.doesNotMatch(await execute(["nm", object]), / t (inner|middle)$/m);
+      const session = await gdb(await link(object), "break leaf", "run", "bt", "up", "info locals");
+      assert.match(session, BACKTRACE);
+      assert.match(session, /twice = 8\ncalls = 7\n/);
+    }),
+);
+
+toolTest("a refusal in code that -O3 has inlined names its line", TOOLS, () =>
+  inFolder(async (folder) => {
+    const source = 'static int f(int x) { __asm__("" : "+r"(x)); return x; } int g(int x) { return f(f(x)); }';
+    const ir = (await irOf(folder, NAME, source, "-O2", "-Xclang", "-disable-llvm-passes"))
+      .replace(/call i32 asm "", "[^"]*"/, "call i32 @llvm.unheard.of") + "declare i32 @llvm.unheard.of(i32)";
+    const { line } = compile(ir, { optLevel: 3 }).left;
+    assert.match(ir.split("\n")[line - 1], /call i32 @llvm.unheard.of/);
+  }));
 
 toolTest(
   "line tables alone give inlined frames, and no variables",
