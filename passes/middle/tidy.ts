@@ -4,11 +4,12 @@
  * @module
  */
 
-import { redraft } from "../../core/ir/drafts.ts";
+import { type Draft, redraft } from "../../core/ir/drafts.ts";
 import {
   type BasicBlock,
   type Body,
   type Call,
+  type CatchSwitch,
   type Instruction,
   type Phi,
   type Terminator,
@@ -40,6 +41,9 @@ function renumbered(exit: Terminator | Call, numbers: Int32Array): Terminator | 
   if (exit.targets.every((target) => numbers[target] === target)) return exit;
   const draft = redraft(exit, exit.operands);
   draft.targets = exit.targets.map((target) => numbers[target]);
+  if (exit.opcode === "catchswitch") {
+    (draft as Draft<CatchSwitch>).blocks = draft.targets.slice(0, (exit as CatchSwitch).blocks.length);
+  }
   return draft;
 }
 

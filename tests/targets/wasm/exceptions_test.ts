@@ -38,7 +38,7 @@ async function check(module: WebAssembly.Module) {
   assert.deepEqual(notes, [1, 2]);
 }
 
-for (const [optLevel, ...flags] of [[0], [2], [2, "-matomics"]] as const) {
+for (const [optLevel, ...flags] of [[0], [2], [2, "-matomics"], [3, "-Xclang", "-disable-llvm-passes"]] as const) {
   toolTest(
     `a finished module unwinds as native code does (-O${optLevel} ${flags})`,
     TOOLS,

@@ -16,6 +16,8 @@ toolTest("C++ exceptions do under Wine what they do natively", TOOLS, async () =
   const expected = await nativeOutputOf(path);
   await expectOutput(await irOf(path, "-std=c++17"), expected, [QUICK]);
   await expectOutput(await irOf(path, "-std=c++17", "-O2"), expected, [OPTIMIZED, { fileType: "obj" }]);
+  const raw = await irOf(path, "-std=c++17", "-O2", "-Xclang", "-disable-llvm-passes");
+  await expectOutput(raw, expected, [{ fileType: "obj", optLevel: 3 }]);
 });
 
 toolTest("random nests of try, catch and destructors", TOOLS, () =>
