@@ -33,6 +33,8 @@ interface Scope {
   readonly type: ValueType;
   readonly counter: Value;
   readonly values: Value[];
+  /** The field that all loads are of, if that is not left to chance. */
+  readonly field?: number;
 }
 
 const TRIPS = [16, 0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 17, 17, 24, 31, 32, 33, 33, 40, 63, 64, 65];
@@ -138,7 +140,7 @@ function element(scope: Scope, array: Strided): Value {
       scope.type,
     );
   }
-  const field = w.dice.oneIn(array.stride > 1 ? 2 : 6) ? w.dice.below(REACH + 1) : 0;
+  const field = scope.field ?? (w.dice.oneIn(array.stride > 1 ? 2 : 6) ? w.dice.below(REACH + 1) : 0);
   const loaded = w.let(array.type, `load ${spell(array.type)}, ${addressOf(scope, array, field)}`);
   const value = converted(w, loaded, scope.type);
   scope.values.push(value);
@@ -151,12 +153,17 @@ function assign(scope: Scope, array: Strided, field: number, value = term(scope)
   w.write(`store ${array.type.kind === "float" ? withoutNaN(w, stored) : stored}, ${addressOf(scope, array, field)}`);
 }
 
-/** Stores to one field, or to all of a structure's. */
+/** Stores to one field, or to all of a structure's, which may be computed alike. */
 function assignment(scope: Scope): void {
   const { dice } = scope.w;
   const array = dice.pick(scope.arrays);
   if (array.stride < 2 || dice.oneIn(5)) return assign(scope, array, dice.oneIn(4) ? dice.below(REACH + 1) : 0);
-  for (let field = 0; field < array.stride; field++) assign(scope, array, field, term(scope, 1));
+  const seed = dice.oneIn(2) ? dice.below(1 << 20) : undefined;
+  for (let field = 0; field < array.stride; field++) {
+    const alike = { ...scope, w: withDice(scope.w, new Dice(seed!)), values: [...scope.values], field };
+    if (seed === undefined) assign(scope, array, field, term(scope, 1));
+    else assign(alike, array, field);
+  }
 }
 
 /** An `if` with an `else`, of which neither, one or both store to the same place. */

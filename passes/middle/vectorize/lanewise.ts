@@ -60,6 +60,9 @@ const STEPS: Readonly<Record<string, number | undefined>> = {
 /** The low bits of their results depend only on the low bits of their operands. */
 export const MODULAR: readonly string[] = ["add", "sub", "mul", "and", "or", "xor"];
 
+/** The operations that may take turns in one vector. Both are done, and a shuffle picks. */
+const OPPOSITES: Readonly<Record<string, string | undefined>> = { fadd: "fsub", fsub: "fadd" };
+
 /** Promises about integers may not hold of a narrower lane, or of a sum in another order. */
 const FAST_MATH = Flag.nnan | Flag.ninf | Flag.nsz | Flag.arcp | Flag.contract | Flag.afn | Flag.reassoc;
 
@@ -84,6 +87,14 @@ export function isLanewise(instruction: Instruction, lowering: Lowering): boolea
   }
   if (row === "divideByConstant") return (integerOf(inputs[1]) ?? 0n) > 0n;
   return name !== "fshl" && name !== "fshr" || inputs[2].kind === "scalar";
+}
+
+/** Whether they may be lanes of one vector. */
+export function areAlike(a: Instruction, b: Instruction): boolean {
+  const name = operationOf(a);
+  return a.type === b.type && (name === operationOf(b) || OPPOSITES[name] === b.opcode) &&
+    inputsOf(a).at(-1)?.type === inputsOf(b).at(-1)?.type &&
+    (a as Computation).indices[0] === (b as Computation).indices[0];
 }
 
 /** Whether each lane is known to be the extension of one that is half as wide. */

@@ -15,9 +15,9 @@ import type { Parsed } from "../../inspectors.ts";
 import type { Context } from "../context.ts";
 import { Editor } from "../editor.ts";
 import { costsFor, laneBitsOf } from "./costs.ts";
-import { isLanewise } from "./lanewise.ts";
+import { areAlike, isLanewise } from "./lanewise.ts";
 import { Survey } from "./survey.ts";
-import { areAlike, type Bundle, isPlainAccess, type Site, Tree } from "./tree.ts";
+import { type Bundle, isPlainAccess, type Site, Tree } from "./tree.ts";
 
 /** How many runs a store is tried against. */
 const MOST_OPEN_RUNS = 16;

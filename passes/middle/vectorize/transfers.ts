@@ -9,7 +9,8 @@ import type { Value } from "../../../core/ir/value.ts";
 import { emitSum } from "../loops/sum.ts";
 import { bitsOf } from "../simplify/constants.ts";
 import { type Access, type Group, interleaveRow, lookupOf, type Stream } from "./accesses.ts";
-import { listOf, type VectorCode } from "./code.ts";
+import { lanesOf, listOf, type VectorCode } from "./code.ts";
+import { likenessOf } from "./fields.ts";
 import type { FlatBody } from "./flatten.ts";
 import type { Widener } from "./widen.ts";
 
@@ -19,6 +20,8 @@ const MOST_ALIGN = 32;
 export class Transfers {
   /** For the first lane. */
   readonly #addresses = new Map<Stream, Value>();
+  /** What each interleaved group has loaded. */
+  readonly #structures = new Map<Group, Value>();
   /** The consecutive loads since the last store. */
   readonly #unchanged = new Map<Value, Group>();
 
@@ -105,14 +108,20 @@ export class Transfers {
     const { type, size, stream, instruction } = first;
     code.position = instruction.position;
     code.hold(lanes, size * 8);
-    if (group.shape !== "interleaved") return widener.define(instruction.result!, this.#loadOne(group));
+    if (group.shape !== "interleaved") {
+      const vector = this.#loadOne(group);
+      return widener.define(instruction.result!, () => vector);
+    }
     const factor = stream.stride / size;
     const whole = code.load(vectorType(lanes * factor, type), ...this.#placeOf(group, 0));
+    this.#structures.set(group, whole);
     code.hold(lanes * factor / 2, size * 8);
     for (const member of group.members) {
       const field = (member.offset - group.offset) / size;
-      code.charge(interleaveRow(factor), lanes, size * 8);
-      widener.define(member.instruction.result!, code.shuffle(listOf(lanes, (lane) => lane * factor + field), whole));
+      widener.define(member.instruction.result!, () => {
+        code.charge(interleaveRow(factor), lanes, size * 8);
+        return code.shuffle(listOf(lanes, (lane) => lane * factor + field), whole);
+      });
     }
   }
 
@@ -137,32 +146,54 @@ export class Transfers {
   /** What is at an offset after each trip. Some store there has run, so the first needs no mask. */
   #storedAt({ members }: Group, offset: number): Value {
     const [first, ...others] = members.filter((member) => member.offset === offset);
-    const stored = others.reduce(
+    return others.reduce(
       (old, { block, instruction }) => this.body.choose(block, instruction.operands[0], old),
       first.instruction.operands[0],
     );
-    return this.widener.widen(stored);
   }
 
   #store(group: Group): void {
     const { code, lanes } = this;
     const last = group.members.at(-1)!;
-    const factor = group.shape === "interleaved" ? last.stream.stride / last.size : 1;
-    const fields = listOf(factor, (field) => this.#storedAt(group, group.offset + field * last.size));
+    const isInterleaved = group.shape === "interleaved";
+    const vector = isInterleaved ? this.#structuresFor(group) : this.widener.widen(this.#storedAt(group, group.offset));
     code.position = last.instruction.position;
-    code.hold(lanes * Math.max(1, factor / 2), last.size * 8);
+    code.hold(isInterleaved ? lanesOf(vector) / 2 : lanes, last.size * 8);
     switch (group.shape) {
       case "reversed":
-        return code.store(this.#reversed(fields[0], last), ...this.#placeOf(group, lanes - 1));
+        return code.store(this.#reversed(vector, last), ...this.#placeOf(group, lanes - 1));
       case "scattered":
       case "indexed":
-        return this.#placesOf(group).forEach((place, lane) => code.store(code.extract(fields[0], lane), ...place));
-      case "interleaved":
-        code.charge(interleaveRow(factor), lanes, last.size * 8, factor);
-        return code.store(this.#interleaved(fields), ...this.#placeOf(group, 0));
+        return this.#placesOf(group).forEach((place, lane) => code.store(code.extract(vector, lane), ...place));
       default:
-        return code.store(fields[0], ...this.#placeOf(group, 0));
+        return code.store(vector, ...this.#placeOf(group, 0));
     }
+  }
+
+  /** What an interleaved group stores. */
+  #structuresFor(group: Group): Value {
+    const { code, setup, lanes, widener } = this;
+    const [{ stream, size }] = group.members;
+    const factor = stream.stride / size;
+    const fields = listOf(factor, (field) => this.#storedAt(group, group.offset + field * size));
+    const likeness = likenessOf(fields, [...this.#structures.keys()], this.body);
+    if (likeness === undefined) {
+      code.charge(interleaveRow(factor), lanes, size * 8, factor);
+      return this.#interleaved(fields.map((field) => widener.widen(field)));
+    }
+    const whole = widener.forStructures(factor);
+    for (const [first, loads] of likeness.loads) whole.define(first, () => this.#structures.get(loads)!);
+    for (const [first, values] of likeness.invariants) {
+      whole.define(first, () => setup.shuffle(listOf(lanes * factor, (lane) => lane % factor), setup.gather(values)));
+    }
+    for (const value of likeness.shared) {
+      whole.define(value, () => {
+        code.charge(interleaveRow(factor), lanes, code.bitsOf(value.type), factor);
+        return code.shuffle(listOf(lanes * factor, (lane) => Math.floor(lane / factor)), widener.widen(value));
+      });
+    }
+    for (const twin of likeness.twins) whole.widened.add(twin);
+    return whole.widen(fields[0]);
   }
 
   /** In the shape that targets know: the fields are joined end to end, and then dealt out by one shuffle. */

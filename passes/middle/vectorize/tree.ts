@@ -16,7 +16,7 @@ import type { VectorCosts } from "../../../core/target/vector_costs.ts";
 import { incomingFrom } from "../editor.ts";
 import { VectorCode } from "./code.ts";
 import { operationOf, scalarCostOf } from "./costs.ts";
-import { fastMathOf, inputsOf, isLanewise, operate } from "./lanewise.ts";
+import { areAlike, fastMathOf, inputsOf, isLanewise, operate } from "./lanewise.ts";
 import { columnsOf } from "./operands.ts";
 import type { Place, Survey } from "./survey.ts";
 
@@ -34,20 +34,11 @@ export interface Site extends Place {
 
 const DEEPEST = 16;
 const MOST_SCALARS = 400;
-/** The operations that may take turns in one bundle. Both are done, and a shuffle picks. */
-const OPPOSITES: Readonly<Record<string, string | undefined>> = { fadd: "fsub", fsub: "fadd" };
 
 export function isPlainAccess(instruction: Instruction): instruction is MemoryInstruction {
   const { opcode } = instruction;
   return (opcode === "load" || opcode === "store") && isPlain(instruction.access) &&
     instruction.access.addressSpace === 0;
-}
-
-export function areAlike(a: Instruction, b: Instruction): boolean {
-  const name = operationOf(a);
-  return a.type === b.type && (name === operationOf(b) || OPPOSITES[name] === b.opcode) &&
-    inputsOf(a).at(-1)?.type === inputsOf(b).at(-1)?.type &&
-    (a as Computation).indices[0] === (b as Computation).indices[0];
 }
 
 export class Tree {

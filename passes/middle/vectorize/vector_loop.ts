@@ -159,7 +159,7 @@ export class VectorLoop implements Leaves {
     const first = this.#firstOf(phi);
     if (phi.type.kind === "vector" || this.code.bitsOf(phi.type) < 8) this.code.cost = Infinity;
     const carried = this.#carry(startReduction(this.setup, reduction, first, this.lanes));
-    this.#widener.define(phi.result!, carried.phi.result!);
+    this.#widener.define(phi.result!, () => carried.phi.result!);
     return () => {
       carried.next = this.#widener.widen(this.#nextOf(phi));
       this.resumed.set(phi.result!, finishReduction(this.ending, reduction, first, carried.next));

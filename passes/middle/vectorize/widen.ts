@@ -33,9 +33,10 @@ const I32 = integerType(32);
 
 export class Widener {
   /** The scalar instructions whose work it has done. */
-  readonly widened = new Set<Instruction>();
+  widened = new Set<Instruction>();
   /** By scalar, and then by width, which is zero for what is no integer. */
   readonly #vectors = new Map<Value, Map<number, Value>>();
+  readonly #defined = new Map<Value, () => Value>();
   readonly #leastBits = new Map<Value, number>();
 
   /** `setup` runs once, before the loop that `code` is the body of. */
@@ -48,13 +49,22 @@ export class Widener {
     private readonly lanes: number,
   ) {}
 
-  define(scalar: Value, vector: Value): void {
-    this.#vectorsOf(scalar).set(bitsOf(vector.type), vector);
+  /** `write` is called if the vector is wanted. */
+  define(scalar: Value, write: () => Value): void {
+    this.#defined.set(scalar, write);
+  }
+
+  /** Another, for vectors that hold each of the fields of as many structures. It must be given all leaves that vary. */
+  forStructures(fields: number): Widener {
+    const widener = new Widener(this.body, this.ranges, this.leaves, this.setup, this.code, this.lanes * fields);
+    widener.widened = this.widened;
+    return widener;
   }
 
   /** The low `bits` of an integer, or all of anything else. If there is no way, the code's cost becomes infinite. */
   widen(value: Value, bits: number = bitsOf(value.type)): Value {
     const known = this.#vectorsOf(value);
+    if (known.size === 0 && this.#defined.has(value)) known.set(bitsOf(value.type), this.#defined.get(value)!());
     if (!known.has(bits)) {
       const wider = this.#isCheapAtAnyWidth(value)
         ? undefined
@@ -73,6 +83,7 @@ export class Widener {
   }
 
   #isCheapAtAnyWidth(value: Value): boolean {
+    if (this.#defined.has(value)) return false;
     const opcode = this.body.definitionOf(value)?.opcode;
     return opcode === "zext" || opcode === "sext" || this.body.isInvariant(value) || this.leaves.isInduction(value);
   }
