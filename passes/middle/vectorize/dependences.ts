@@ -46,8 +46,8 @@ export interface Dependences {
 
 const MOST_LANES = 32;
 const MOST_CHECKS = 10;
-/** A load stalls if it straddles stores that were made so few trips before. */
-const FORWARDING_TRIPS = 64;
+/** A load stalls if it straddles stores that the vector loop made so few trips before. */
+const FORWARDING_TRIPS = 4;
 
 /** How many lanes a pair within one stream allows. */
 function lanesAllowedBy({ earlier, later, nearest }: Pair): number {
@@ -56,8 +56,8 @@ function lanesAllowedBy({ earlier, later, nearest }: Pair): number {
     const gap = distance - trips * earlier.stream.stride;
     return -later.size < gap && gap < earlier.size;
   };
-  for (let trips = nearest; trips < FORWARDING_TRIPS; trips++) {
-    if (overlaps(trips)) return isStore(earlier) ? trips : trips & -trips;
+  for (let trips = nearest; trips < FORWARDING_TRIPS * MOST_LANES; trips++) {
+    if (overlaps(trips)) return isStore(earlier) ? trips : Math.max(trips & -trips, trips / FORWARDING_TRIPS);
   }
   return Infinity;
 }

@@ -16,7 +16,7 @@ import type { VectorCosts } from "../../../core/target/vector_costs.ts";
 import { incomingFrom } from "../editor.ts";
 import { VectorCode } from "./code.ts";
 import { operationOf, scalarCostOf } from "./costs.ts";
-import { areAlike, fastMathOf, inputsOf, isLanewise, operate } from "./lanewise.ts";
+import { areAlike, fastMathOf, isLanewise, operate } from "./lanewise.ts";
 import { columnsOf } from "./operands.ts";
 import type { Place, Survey } from "./survey.ts";
 

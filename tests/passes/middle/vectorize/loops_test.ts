@@ -182,8 +182,7 @@ Deno.test("structures whose fields are computed alike are not parted", () => {
     run(
       factors.map((factor, k) => `
         %p${k} = getelementptr i16, ptr %b, i64 ${k}\n%q${k} = getelementptr i16, ptr %a, i64 ${k}
-        %x${k} = load i16, ptr %p${k}\n%y${k} = lshr i16 %x${k}, ${factor}\nstore i16 %y${k}, ptr %q${k}`
-      ).join(""),
+        %x${k} = load i16, ptr %p${k}\n%y${k} = lshr i16 %x${k}, ${factor}\nstore i16 %y${k}, ptr %q${k}`).join(""),
       { type: "[3 x i16]" },
       SUBTARGETS.neon,
     );
@@ -196,7 +195,10 @@ Deno.test("a table of two rows is enough for a loop that adds", () => {
   const vectorCosts = () => ({ registerBits: 128, operations: { access: [1, 1, 1, 1], add: [1, 1, 1, 1] } });
   const pass = (parsed, context) => {
     const { lowering } = context;
-    return vectorizeLoops(parsed, { ...context, lowering: { ...lowering, target: { ...lowering.target, vectorCosts } } });
+    return vectorizeLoops(parsed, {
+      ...context,
+      lowering: { ...lowering, target: { ...lowering.target, vectorCosts } },
+    });
   };
   assert(vectorized(pass, loop(STEP)).isChanged);
   assert(!vectorized(pass, loop(STEP.replace("add", "mul"))).isChanged);
