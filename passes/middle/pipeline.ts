@@ -14,6 +14,8 @@ import { lowerExpectations } from "./control/expectations.ts";
 import { finishControl, flattenControl, simplifyControl } from "./control/simplify.ts";
 import { threadJumps } from "./control/thread.ts";
 import { reduceAddresses } from "./loops/addresses.ts";
+import { joinBounds } from "./loops/bounds.ts";
+import { mergeCounters } from "./loops/counters.ts";
 import { deleteLoops } from "./loops/delete.ts";
 import { flattenLoopsEarly, flattenLoopsLate } from "./loops/flatten.ts";
 import { hoistInvariants } from "./loops/hoist.ts";
@@ -61,7 +63,8 @@ export const SIMPLIFYING: readonly Step[] = [
   {
     name: "simplify-loops",
     passes: [
-      followed(rotateLoops, [simplifyControl]),
+      joinBounds,
+      followed(rotateLoops, [simplifyControl, mergeCounters]),
       followed(flattenLoopsEarly, [simplifyControl, simplify, scalarize, simplify, eliminateLoads]),
       hoistLoads,
       hoistInvariants,

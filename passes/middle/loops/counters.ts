@@ -22,7 +22,13 @@ import type { Loop, Nest } from "./loop.ts";
 import { constantOf, minus } from "./sum.ts";
 
 /** How far the second value lies past the first, once both are read at that width. */
-function gapBetween(evolution: Evolution, first: Value, second: Value, bits: number, isSigned: boolean): bigint | undefined {
+function gapBetween(
+  evolution: Evolution,
+  first: Value,
+  second: Value,
+  bits: number,
+  isSigned: boolean,
+): bigint | undefined {
   const [a, b] = [first, second].map((value) => evolution.resized(value, bits, isSigned));
   return a && b && constantOf(minus(b.start, a.start));
 }
@@ -31,7 +37,9 @@ function gapBetween(evolution: Evolution, first: Value, second: Value, bits: num
 function leaderOf(nest: Nest, loop: Loop, trailing: Phi): [leader: Phi, step: Value, flags: Flags] | undefined {
   const { type } = trailing;
   const leader = nest.definitionOf(incomingFrom(trailing, loop.latch));
-  if (type.kind !== "integer" || type.bits > 64 || leader?.opcode !== "phi" || nest.homeOf(leader.result!) !== loop.header) return undefined;
+  if (
+    type.kind !== "integer" || type.bits > 64 || leader?.opcode !== "phi" || nest.homeOf(leader.result!) !== loop.header
+  ) return undefined;
   const increment = nest.definitionOf(incomingFrom(leader, loop.latch));
   if (increment?.opcode !== "add" || increment.operands[0] !== leader.result) return undefined;
   const step = increment.operands[1];
@@ -60,7 +68,10 @@ export function mergeCounters(parsed: Parsed, context: Context): Parsed {
       const [leader, step, flags] = found;
       editor ??= new Editor(nest.parsed, context);
       const sum: Instruction[] = [];
-      editor.replace(leader.result!, editor.compute(sum, "add", leader.type, [trailing.result!, step], leader.position, { flags }));
+      editor.replace(
+        leader.result!,
+        editor.compute(sum, "add", leader.type, [trailing.result!, step], leader.position, { flags }),
+      );
       editor.blocks[loop.header].instructions.splice(phis.length, 0, ...sum);
       break;
     }

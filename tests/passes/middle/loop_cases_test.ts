@@ -1,3 +1,6 @@
+import { reduceAddresses } from "../../../passes/middle/loops/addresses.ts";
+import { joinBounds } from "../../../passes/middle/loops/bounds.ts";
+import { mergeCounters } from "../../../passes/middle/loops/counters.ts";
 import { deleteLoops } from "../../../passes/middle/loops/delete.ts";
 import { flattenLoopsEarly, flattenLoopsLate } from "../../../passes/middle/loops/flatten.ts";
 import { formLoops } from "../../../passes/middle/loops/form.ts";
@@ -204,5 +207,68 @@ Deno.test("a fill covers the same bytes as its loop did, upward and downward", (
       .replace("ret i64 %sum1", "%at = getelementptr i32, ptr %p, i32 %m\n%r = load i64, ptr %at, align 4\nret i64 %r");
     const inputs = [1, 2, 5].flatMap((n) => [-6, -5, -2, -1, 0, 1, 4].map((m) => [n, m]));
     assert.equal(checked(source, [recognizeIdioms], inputs).count("call"), 1);
+  }
+});
+
+Deno.test("two bounds on a counter become one, if they are alike and lead to the same result", () => {
+  const bounded = (first, second, last = "%i") =>
+    `define i32 @f(i32 %n, i32 %m) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+  %a = icmp ${first}
+  br i1 %a, label %second, label %exit
+second:
+  %b = icmp ${second}
+  br i1 %b, label %latch, label %exit
+latch:
+  %next = add i32 %i, ${first.includes("g") ? -1 : 1}
+  br label %loop
+exit:
+  %r = phi i32 [ %i, %loop ], [ ${last}, %second ]
+  ret i32 %r
+}`;
+  const inputs = [[3, 7], [7, 3], [-4, 5], [5, -4], [0, 0]];
+  for (
+    const pair of [["slt i32 %i, %n", "sgt i32 %m, %i"], ["ule i32 %i, %n", "ule i32 %i, %m"], [
+      "sge i32 %i, %n",
+      "sge i32 %i, %m",
+    ]]
+  ) {
+    assert.equal(checked(bounded(...pair), [joinBounds], inputs).count("icmp"), 1);
+  }
+  assert(!changes(bounded("slt i32 %i, %n", "ult i32 %i, %m"), joinBounds));
+  assert(!changes(bounded("slt i32 %i, %n", "slt i32 %i, %m", "-1"), joinBounds));
+});
+
+Deno.test("a counter that trails another takes its place, if it starts one step behind", () => {
+  const trailed = (first) =>
+    counted({ work: `%h = phi i32 [ ${first}, %entry ], [ %i, %latch ]\n%x = sext i32 %h to i64` });
+  assert.equal(checked(trailed(-1), [mergeCounters], INPUTS).count("phi"), 2);
+  assert(!inLoops(checked(trailed(-1), [mergeCounters, widenCounters], INPUTS)).includes("sext"));
+  assert(!changes(trailed(0), mergeCounters));
+});
+
+Deno.test("addresses lose their multiplications, by an index or by a pointer of their own", () => {
+  const stores = Array.from(
+    { length: 64 },
+    (_, i) => `%p${i} = getelementptr i32, ptr %array, i32 ${i}\nstore i32 ${i * i}, ptr %p${i}`,
+  );
+  const work = `%column = mul nsw i32 %i, %m
+    %pa = getelementptr i32, ptr %array, i32 %column
+    %row = add nsw i32 %i, %m
+    %pb = getelementptr [2 x i16], ptr %array, i32 %row
+    %pc = getelementptr i32, ptr %pb, i32 3
+    %a = load i32, ptr %pa
+    %b = load i32, ptr %pb
+    store i32 %a, ptr %pc
+    %x = zext i32 %b to i64`;
+  const source = counted({ before: `%array = alloca [64 x i32]\n${stores.join("\n")}`, work });
+  for (const [triple, phis] of [["x86_64-linux-gnu", 3], ["riscv64-linux-gnu", 4]]) {
+    const opcodes = inLoops(checked(source, [widenCounters, reduceAddresses], INPUTS, { triple }));
+    assert.equal(opcodes.filter((opcode) => opcode === "mul").length, 1);
+    assert.equal(opcodes.filter((opcode) => opcode === "phi").length, phis);
+    assert(checked(source, [widenCounters, reduceAddresses, unrollLoops], INPUTS, { triple }).isChanged);
   }
 });
