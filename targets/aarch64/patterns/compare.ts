@@ -146,13 +146,6 @@ function integerComparisons(r: TypedView): Pattern[] {
     comparison(setcc(cc, left, y), cmp, code),
     ...immediateComparisons(r),
     ...eitherSide(neg(y), cmn, isEquality),
-    ...SHIFTS.flatMap(([shift, shifted]) => {
-      const sum = emit(setting(`cmn {0}, {1}, ${shift} #{2}`, r.use, r.use, immediate), x, y, k);
-      return eitherSide(neg(shifted), sum, all(isEquality, isCount(k, r)));
-    }),
-    ...extensions(r).flatMap(([extension, extended]) =>
-      eitherSide(neg(extended), emit(setting(`cmn {0}, {1}, ${extension}`, r.use, W.use), x, y), isEquality)
-    ),
     ...SHIFTS.flatMap(([shift, shifted]) =>
       eitherSide(shifted, emit(setting(`cmp {0}, {1}, ${shift} #{2}`, r.use, r.use, immediate), x, y, k), isCount(k, r))
     ),

@@ -91,6 +91,7 @@ function compounds(r: TypedView, hasNeon: boolean): Pattern[] {
 }
 
 const ROUNDINGS = [[Op.floor, "m"], [Op.ceil, "p"], [Op.round, "a"], [Op.roundeven, "n"], [Op.ftrunc, "z"]] as const;
+const SIGNS = [["s", Op.fptosi, Op.fptosiSat], ["u", Op.fptoui, Op.fptouiSat]] as const;
 
 function conversion(op: Op, mnemonic: string, to: TypedView, from: TypedView): Pattern {
   return pattern(typed(to.type, tree(op, [held(from, x)])), emit(unary(mnemonic, to, from), x));
@@ -102,12 +103,11 @@ function conversions(integer: TypedView, float: TypedView): Pattern[] {
     ...[Op.fptosi, Op.fptosiSat].map((op) => conversion(op, "fcvtzs", integer, float)),
     ...[Op.fptoui, Op.fptouiSat].map((op) => conversion(op, "fcvtzu", integer, float)),
     ...ROUNDINGS.flatMap(([rounding, mode]) =>
-      ([[Op.fptosi, "s"], [Op.fptoui, "u"], [Op.fptosiSat, "s"], [Op.fptouiSat, "u"]] as const).map(([op, sign]) =>
-        sized(integer)(
-          tree(op, [tree(rounding, [held(float, x)])]),
-          emit(unary(`fcvt${mode}${sign}`, integer, float), x),
-        )
-      )
+      SIGNS.flatMap(([sign, ...ops]) => {
+        const rounded = [tree(rounding, [held(float, x)])];
+        const output = emit(unary(`fcvt${mode}${sign}`, integer, float), x);
+        return ops.map((op) => sized(integer)(tree(op, rounded), output));
+      })
     ),
     conversion(Op.sitofp, "scvtf", float, integer),
     conversion(Op.uitofp, "ucvtf", float, integer),

@@ -15,12 +15,15 @@ import {
   constant,
   type CustomLowering,
   type DagBuilder,
+  def,
   defineOp,
   type Emit,
+  emit,
   f16,
   f32,
   f64,
   type Features,
+  form,
   FROM_HALF,
   i32,
   i64,
@@ -41,6 +44,7 @@ import {
   tree,
   truncStore,
   typed,
+  use,
   type ValueType,
   viewOf,
   x,
@@ -48,7 +52,7 @@ import {
   z,
   zextLoad,
 } from "../../kit/mod.ts";
-import { floatClass } from "../registers.ts";
+import { floatClass, GENERAL } from "../registers.ts";
 import { selects } from "./control.ts";
 import { memory, place, R, upperAddress } from "./integer.ts";
 
@@ -115,30 +119,27 @@ function operationsOn(type: ValueType, F: RegisterView): Pattern[] {
   ];
 }
 
-/** A conversion saturates, but makes the largest integer of a NaN. */
-function integerConversions(type: ValueType, F: RegisterView): Pattern[] {
+/** A conversion saturates, but makes the largest integer of a NaN. These are many, so they share what they can. */
+function integerConversions(type: ValueType, F: RegisterView, features: Features): Pattern[] {
   const { letter } = SPELLINGS.get(type)!;
   const value = ofType(type, x);
+  const specs = [def(GENERAL), use(floatClass(features))];
+  const zeroForNaN = `\nfeq.${letter} t6, {1}, {1}\nneg t6, t6\nand {0}, {0}, t6`;
+  const kinds = [[Op.fptosi, "", ""], [Op.fptoui, "u", ""], [Op.fptosiSat, "", zeroForNaN], [
+    Op.fptouiSat,
+    "u",
+    zeroForNaN,
+  ]] as const;
   const sources = [[value, "rtz"] as const, ...ROUNDINGS.map(([op, mode]) => [tree(op, [value]), mode] as const)];
   return ([[i32, "w"], [i64, "l"]] as const).flatMap(([whole, width]) => [
-    ...sources.flatMap(([source, mode]) => [
-      ...operations(
-        whole,
-        [source],
-        { fptosi: "", fptoui: "u" },
-        (u) => asm`fcvt.${width}${u}.${letter} ${R.out}, ${F(x)}, ${mode}`,
-      ),
-      ...operations(
-        whole,
-        [source],
-        { fptosiSat: "", fptouiSat: "u" },
-        (u) =>
-          asm`fcvt.${width}${u}.${letter} ${R.out}, ${F(x)}, ${mode}
-          feq.${letter} t6, ${F(x)}, ${F(x)}
-          neg t6, t6
-          and ${R.out}, ${R.out}, t6`,
-      ),
-    ]),
+    ...sources.flatMap(([source, mode]) =>
+      kinds.map(([op, u, rest]) =>
+        pattern(
+          typed(whole, tree(op, [source])),
+          emit(form(`fcvt.${width}${u}.${letter} {0}, {1}, ${mode}${rest}`, specs), x),
+        )
+      )
+    ),
     ...operations(
       type,
       [ofType(whole, x)],
