@@ -13,7 +13,7 @@ import { listOf, pushAt } from "../../../core/support/tables.ts";
 import type { Parsed } from "../../inspectors.ts";
 import type { Context } from "../context.ts";
 import { Editor } from "../editor.ts";
-import { isConstant, isSameValue } from "./constants.ts";
+import { BOOLEAN, isConstant, isSameValue } from "./constants.ts";
 import { fold, isWellDefined } from "./fold.ts";
 import { edgeFor } from "./simplify.ts";
 
@@ -24,16 +24,22 @@ interface Use {
   readonly operand: number;
 }
 
-/** Whether a loop's header has a phi that starts as a constant. One forward walk finds all else. */
-function mayGain({ body, flow }: Parsed): boolean {
-  return body.blocks.some(({ instructions }, block) => {
-    if (flow.loop[block] !== block) return false;
-    for (let i = 0; instructions[i].opcode === "phi"; i++) {
-      const { operands, blocks } = instructions[i] as Phi;
-      if (operands.every((operand, k) => dominates(flow, block, blocks[k]) || isConstant(operand))) return true;
+/**
+ * Whether a loop's header has a phi that starts as a constant and may come round unchanged, through other phis and selects.
+ * One forward walk finds nearly all else.
+ */
+function mayGain({ body: { blocks }, flow }: Parsed): boolean {
+  const returning = new Set<Value>();
+  blocks.forEach(({ instructions }, block) => {
+    for (let i = 0; flow.loop[block] === block && instructions[i].opcode === "phi"; i++) {
+      const phi = instructions[i] as Phi;
+      if (!phi.operands.every((operand, k) => isConstant(operand) || dominates(flow, block, phi.blocks[k]))) continue;
+      for (const operand of phi.operands) if (operand.kind === "local") returning.add(operand);
     }
-    return false;
   });
+  const passesOn = ({ opcode, result }: Instruction): boolean =>
+    (opcode === "phi" || opcode === "select" || result?.type === BOOLEAN) && returning.has(result!);
+  return returning.size > 0 && blocks.some(({ instructions }) => instructions.some(passesOn));
 }
 
 export function propagateConstants(parsed: Parsed, context: Context): Parsed {

@@ -131,10 +131,34 @@ function narrowingRules(): Rule[] {
     rule("zext-of-trunc-is-a-mask", named(root, zext(named(inner, trunc(x)))), {
       stage,
       priority: -1,
-      when: e.all(v.sameWidth(root, x), v.usedOnce(inner), e.less(e.width(inner), 32)),
+      when: e.all(v.sameWidth(root, x), e.within(e.width(root), 8, 64)),
       to: and(x, constant(v.lowOnes(e.width(inner)))),
     }),
-    // What is left of a struct that was packed into an integer.
+  ];
+}
+
+/** What is left of a struct that was packed into an integer, or of a value that was copied byte by byte. */
+function fieldRules(): Rule[] {
+  const masked = (mask: Expression): Term => and(x, constant(mask));
+  return [
+    ...[Op.lshr, Op.ashr].map((op) =>
+      rule(`shl-returns-${Op[op]}-field`, shl(and(tree(op, [x, constant(k)]), constant(c)), constant(k)), {
+        stage,
+        when: v.isCount(k),
+        to: masked(e.shiftLeft(c, k)),
+      })
+    ),
+    rule("or-joins-fields", t.or(named(inner, t.or(y, masked(c))), masked(d)), {
+      stage,
+      when: v.usedOnce(inner),
+      to: t.or(y, masked(e.bitOr(c, d))),
+    }),
+    rule("sub-field", sub(x, masked(c)), { stage, to: masked(e.bitXor(c, -1)) }),
+    rule("lossless-trunc-is-zero", setcc(cc, named(inner, trunc(x)), ZERO), {
+      stage,
+      when: e.all(v.testsEquality(cc), v.usedOnce(inner), e.isFalse(e.shiftRight(v.possibleOnes(x), e.width(inner)))),
+      to: setcc(cc, x, ZERO),
+    }),
     rule("trunc-drops-high-field", named(root, trunc(t.or(x, y))), {
       stage,
       priority: 1,
@@ -200,6 +224,7 @@ export function rulesOnlyForIr(): readonly Rule[] {
     ...sharedRules(HASTENED).map((late) => rule(`${late.name}-in-ir`, late.match, { ...late, stage })),
     ...wraplessRules(),
     ...narrowingRules(),
+    ...fieldRules(),
     ...choiceRules(),
   ];
 }

@@ -4,7 +4,7 @@
  * @module
  */
 
-import { Condition, swapCondition } from "../../../core/dag/condition.ts";
+import { Condition, isEquality, swapCondition } from "../../../core/dag/condition.ts";
 import { Flag } from "../../../core/dag/flags.ts";
 import { redraft } from "../../../core/ir/drafts.ts";
 import type { Call, Computation, Instruction } from "../../../core/ir/instruction.ts";
@@ -40,6 +40,8 @@ export function transform(instruction: Instruction, simplifier: Simplifier): Val
       return simplifyAddress(instruction, simplifier);
     case "extractvalue":
       return findMember(instruction, simplifier);
+    case "insertvalue":
+      return findWhole(instruction, simplifier);
     case "extractelement":
       return findLane(instruction, simplifier);
     case "bitcast":
@@ -133,10 +135,20 @@ function simplifyArithmetic(operation: Computation, simplifier: Simplifier): Val
   }
 }
 
+/** `p ? p : null`, which is what a C++ cast to a first base class does. */
+function skipNullTest(test: Value, ifTrue: Value, ifFalse: Value, simplifier: Simplifier): Value | undefined {
+  const comparison = simplifier.definitionOf(test);
+  if (comparison?.opcode !== "icmp" || !isEquality(comparison.indices[0])) return undefined;
+  const [ifNull, otherwise] = comparison.indices[0] === Condition.eq ? [ifTrue, ifFalse] : [ifFalse, ifTrue];
+  const [pointer, other] = comparison.operands;
+  return other.kind === "zero" && ifNull.kind === "zero" && otherwise === pointer ? pointer : undefined;
+}
+
 /** `a && b` and `a || b` are selects, which hide the poison of `b`. Comparisons of one value have none to hide. */
 function simplifySelect({ type, operands }: Computation, simplifier: Simplifier): Value | undefined {
-  if (type !== BOOLEAN) return undefined;
   const [test, ifTrue, ifFalse] = operands;
+  if (type.kind === "pointer") return skipNullTest(test, ifTrue, ifFalse, simplifier);
+  if (type !== BOOLEAN) return undefined;
   if (ifFalse.kind === "scalar" && ifFalse.value === 0n) return joinComparisons(test, ifTrue, true, simplifier);
   if (ifTrue.kind === "scalar" && ifTrue.value !== 0n) return joinComparisons(test, ifFalse, false, simplifier);
   return undefined;
@@ -169,6 +181,22 @@ function findMember({ type, operands, indices }: Computation, simplifier: Simpli
     whole = insertion.operands[0];
   }
   return undefined;
+}
+
+/** A struct that is put together again from all of its own fields, in order, as an exception is. */
+function findWhole(insertion: Computation, simplifier: Simplifier): Value | undefined {
+  const { type } = insertion;
+  if (type.kind !== "struct" || type.fields.length > LONGEST_SEARCH) return undefined;
+  let whole: Value | undefined;
+  let step: Instruction | undefined = insertion;
+  for (let field = type.fields.length - 1; field >= 0; field--) {
+    if (step?.opcode !== "insertvalue") return undefined;
+    const member = simplifier.definitionOf(step.operands[1]);
+    if (member?.opcode !== "extractvalue" || member.operands[0] !== (whole ??= member.operands[0])) return undefined;
+    if ([step, member].some(({ indices }) => indices.length !== 1 || indices[0] !== field)) return undefined;
+    step = simplifier.definitionOf(step.operands[0]);
+  }
+  return whole?.type === type ? whole : undefined;
 }
 
 function findLane({ type, operands }: Computation, simplifier: Simplifier): Value | undefined {

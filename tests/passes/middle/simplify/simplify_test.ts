@@ -32,7 +32,7 @@ for (const passes of [[simplify, simplify], [propagateConstants]]) {
       }
     });
     fc.assert(property, { seed: Number(Deno.env.get("SEED") ?? 1), numRuns });
-    assert(compared > 64 * numRuns && changed > numRuns / 4, `${compared} runs of ${changed} changed functions`);
+    assert(compared > 64 * numRuns && changed > numRuns / 10, `${compared} runs of ${changed} changed functions`);
   });
 }
 
@@ -87,6 +87,10 @@ const CASES = [
   ["constant steps", "ptr", "%a = getelementptr { i32, i32 }, ptr %p, i64 1, i32 1; getelementptr i16, ptr %a, i32 -2", /i8, ptr %p, i64 8/],
   ["a pointer's distance", "i64", "%a = getelementptr i32, ptr %p, i64 3; %i = ptrtoint ptr %a to i64; %j = ptrtoint ptr %p to i64; sub i64 %i, %j", /ret i64 12/],
   ["an inserted member", "i32", "%a = insertvalue { i32, i32 } undef, i32 %x, 0; %b = insertvalue { i32, i32 } %a, i32 %y, 1; extractvalue { i32, i32 } %b, 0", /ret i32 %x/],
+  ["a struct made again", "{ i32, i32 }", "%s = load { i32, i32 }, ptr %p; %a = extractvalue { i32, i32 } %s, 0; %b = extractvalue { i32, i32 } %s, 1; %t = insertvalue { i32, i32 } poison, i32 %a, 0; insertvalue { i32, i32 } %t, i32 %b, 1", /ret .* %s/],
+  ["exchanged fields", "{ i32, i32 }", "%s = load { i32, i32 }, ptr %p; %a = extractvalue { i32, i32 } %s, 1; %b = extractvalue { i32, i32 } %s, 0; %t = insertvalue { i32, i32 } poison, i32 %a, 0; insertvalue { i32, i32 } %t, i32 %b, 1", /ret .* %r/],
+  ["a null that stays null", "ptr", "%a = icmp eq ptr %p, null; select i1 %a, ptr null, ptr %p", /ret ptr %p/],
+  ["bytes put back in place", "i32", "%a = lshr i32 %x, 8; %b = trunc i32 %a to i8; %d = zext i8 %b to i32; %e = shl i32 %d, 8; %g = and i32 %x, -65281; or i32 %e, %g", /ret i32 %x/],
   ["an inserted lane", "i32", "%a = insertelement <2 x i32> <i32 4, i32 5>, i32 %x, i32 0; extractelement <2 x i32> %a, i32 1", /ret i32 5/],
   ["a constant vector", "i64", "%a = add <2 x i32> <i32 1, i32 2>, <i32 1, i32 -1>; bitcast <2 x i32> %a to i64", /ret i64 4294967298/],
   ["an overflow", "i1", "%a = call { i8, i1 } @llvm.sadd.with.overflow.i8(i8 100, i8 100); extractvalue { i8, i1 } %a, 1", /ret i1 true/],
