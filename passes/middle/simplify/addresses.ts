@@ -32,9 +32,13 @@ export function simplifyAddress(address: Computation, simplifier: Simplifier): V
   const { type, operands, sourceType, flags } = address;
   if (type.kind !== "pointer") return undefined;
   const { layout } = simplifier;
-  const { base, offset, indices } = stepOf(address, layout);
   const indexType = indexTypeOf(type, layout);
   const isSimple = operands.length === 2 && operands[1].type === indexType;
+  // Most have been here before.
+  if (isSimple && sourceType === BYTE && simplifier.definitionOf(operands[0])?.opcode !== "getelementptr") {
+    return undefined;
+  }
+  const { base, offset, indices } = stepOf(address, layout);
   if (indices.length === 0) {
     const earlier = simplifier.definitionOf(base);
     const first = earlier?.opcode === "getelementptr" ? stepOf(earlier, layout) : undefined;
@@ -71,8 +75,8 @@ function isNeverNull(pointer: Value, simplifier: Simplifier): boolean {
   if (definition?.opcode === "alloca") return true;
   const attributes = definition?.opcode === "call" || definition?.opcode === "invoke"
     ? definition.signature.result
-    : definition === undefined
-    ? lowering.function.signature.parameters[simplifier.editor.parsed.body.parameters.indexOf(base)]
+    : simplifier.editor.parsed.body.parameters[base.index] === base
+    ? lowering.function.signature.parameters[base.index]
     : undefined;
   return attributes?.keywords.has("nonnull") === true;
 }

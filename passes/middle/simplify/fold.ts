@@ -20,7 +20,17 @@ import type { Constant, Operation, Value } from "../../../core/ir/value.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import { isManifest } from "../../lower/queries/known_result.ts";
 import type { Context } from "../context.ts";
-import { bitsOf, constantOf, integerOf, isConstant, isSameValue, isUndefined, memberOf, truthOf } from "./constants.ts";
+import {
+  bitsOf,
+  BYTE,
+  constantOf,
+  integerOf,
+  isConstant,
+  isSameValue,
+  isUndefined,
+  memberOf,
+  truthOf,
+} from "./constants.ts";
 import { compareAddresses, loadConstant, readConstant } from "./globals.ts";
 import { CHECKED_OPS, intrinsicOf } from "./intrinsics.ts";
 import { addressOf, constantAddress, indexTypeOf, stepOf } from "./pointers.ts";
@@ -199,10 +209,17 @@ function foldPhi({ operands, result, type }: Phi): Value | undefined {
   return isPartial && !isWellDefined(only) ? undefined : only;
 }
 
+function isNonZero(value: Value): boolean {
+  return value.kind === "scalar" && value.value !== 0n;
+}
+
 function foldAddress(operation: Operation, layout: DataLayout): Value | undefined {
   const { type, operands } = operation;
   if (type.kind !== "pointer") return undefined;
   for (let i = 1; i < operands.length; i++) if (operands[i].kind !== "scalar") return undefined;
+  if (operands[0].kind === "local" && operation.sourceType === BYTE && operands.some(isNonZero)) {
+    return undefined;
+  }
   const { base, offset } = stepOf(operation, layout);
   if (offset === 0n || isUndefined(base)) return base;
   if (!isConstant(base)) return undefined;
