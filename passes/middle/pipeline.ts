@@ -34,7 +34,7 @@ import { propagateConstants } from "./simplify/propagate.ts";
 import { simplify } from "./simplify/simplify.ts";
 import { scalarize } from "./ssa/scalarize.ts";
 import { vectorizeLoops } from "./vectorize/loops.ts";
-import { vectorizeStores } from "./vectorize/slp.ts";
+import { vectorizeSuperwords } from "./vectorize/slp.ts";
 
 export interface Step {
   readonly name: MiddlePhaseName;
@@ -90,5 +90,5 @@ export const FINISHING: readonly Step[] = [
     name: "unroll",
     passes: [followed(flattenLoopsLate, [simplifyControl, simplify, eliminateLoads]), reduceAddresses, unrollLoops],
   },
-  { name: "polish", passes: [simplify, dropAssumptions, finishControl, vectorizeStores, markTailCalls] },
+  { name: "polish", passes: [simplify, dropAssumptions, finishControl, vectorizeSuperwords, markTailCalls] },
 ];

@@ -288,6 +288,7 @@ export function unrolledRun(w: ProgramWriter): void {
     w.write(`br ${compare(w, "ne", next, literal(i32, 0))}, ${w.edgeTo(header, [next, ...totals])}, label %${exit}`);
     w.open(exit);
   }
+  if (dice.oneIn(6)) return totals.forEach((total) => observe(w, total));
   const isDeferred = dice.oneIn(2);
   const stores = lanes.map((lane, i) => {
     const scope = scopeOf(lane, 2, [totals[i]]);

@@ -117,6 +117,14 @@ export class VectorCode {
     const { bits: old } = scalarOf(value.type) as { bits: number };
     if (old === bits) return value;
     const type = shapedLike(value, integerType(bits));
+    const made = this.definitions.get(value);
+    if (
+      extension === "zext" && old > 1 && made?.opcode === "trunc" && made.operands[0].type === type &&
+      type.kind === "vector"
+    ) {
+      this.charge("add", type.length, bits);
+      return this.compute("and", type, [made.operands[0], constantOf(type, (1n << BigInt(old)) - 1n)]);
+    }
     if (type.kind === "vector") {
       const held = old === 1 ? this.maskBitsOf(value) : old;
       this.chargeResize(type.length, held, bits);

@@ -1,5 +1,5 @@
 /**
- * Grows a tree of bundles from adjacent stores, writes its vector code, and says what that would save.
+ * Grows a tree of bundles from its seeds, writes its vector code, and says what that would save.
  *
  * A bundle is like instructions of one block, one for each lane. Its vector is made where the last of them is, so
  * nothing is scheduled and accesses only ever move down. A scalar that something else uses is extracted, or stays if
@@ -42,6 +42,7 @@ export function isPlainAccess(instruction: Instruction): instruction is MemoryIn
 }
 
 export class Tree {
+  readonly stores: readonly MemoryInstruction[];
   readonly sites: Site[] = [];
   /** By scalar. There is none for a store, or for a link that a chain has absorbed. */
   readonly bundles = new Map<Instruction, Bundle | undefined>();
@@ -52,26 +53,42 @@ export class Tree {
   readonly #unfilledPhis: (() => void)[] = [];
   #savings = 0;
 
-  /** `taken` has the bundles of the trees that were kept. Requires: the stores are adjacent, in order, and may sink. */
+  /**
+   * `taken` has the bundles of the trees that were kept.
+   * Requires: the seeds are phis of one block, or else stores that are adjacent, in order, and may sink.
+   */
   constructor(
     private readonly survey: Survey,
     private readonly costs: VectorCosts,
     private readonly taken: ReadonlyMap<Instruction, Bundle | undefined>,
-    readonly stores: readonly MemoryInstruction[],
+    private readonly seeds: readonly Instruction[],
   ) {
-    const site = this.#siteOf(stores);
-    const value = this.#vectorOf(stores.map(({ operands }) => operands[0]), site, 0);
-    site.code.store(value, this.#addressOf(stores, site), stores[0].access.align);
-    for (const store of stores) this.bundles.set(store, undefined);
+    const stores = this.stores = seeds.filter(isPlainAccess);
+    if (stores.length === 0) this.#grow(seeds, 0);
+    else {
+      const site = this.#siteOf(stores);
+      const value = this.#vectorOf(stores.map(({ operands }) => operands[0]), site, 0);
+      site.code.store(value, this.#addressOf(stores, site), stores[0].access.align);
+      for (const store of stores) this.bundles.set(store, undefined);
+    }
     for (const fill of this.#unfilledPhis) fill();
     this.#settleScalars();
   }
 
-  /** For each time that the stores run. */
+  /** For each time that the seeds run. */
   get gain(): number {
     const { survey } = this;
     const cost = this.sites.reduce((sum, { block, code }) => sum + code.cost * survey.frequencyOf(block), 0);
-    return (this.#savings - cost) / survey.frequencyOf(survey.placeOf(this.stores[0]).block);
+    return (this.#savings - cost) / survey.frequencyOf(survey.placeOf(this.seeds[0]).block);
+  }
+
+  /** For code that `schedule` will move to where it runs only so often. */
+  #discount({ block, code }: Site, frequency: number, write: () => Value): Value {
+    const { cost } = code;
+    const value = write();
+    const saved = Math.max(0, this.survey.frequencyOf(block) - frequency);
+    if (code.cost < Infinity) this.#savings += (code.cost - cost) * saved;
+    return value;
   }
 
   #siteAt({ block, index }: Place): Site {
@@ -113,15 +130,13 @@ export class Tree {
       return user.code.shuffle(lanes, bundle.vector);
     }
     for (const scalar of made) this.#gathered.push([scalar, user]);
-    const { cost } = user.code;
     const isSplat = values.every((value) => value === values[0]);
-    const vector = isSplat ? user.code.splat(values[0], values.length) : user.code.gather(values);
-    // What does not change in a loop is put together before it.
     const frequency = Math.max(1, ...made.map((scalar) => survey.frequencyOf(survey.placeOf(scalar).block)));
-    if (frequency < survey.frequencyOf(user.block)) {
-      this.#savings += (user.code.cost - cost) * (survey.frequencyOf(user.block) - frequency);
-    }
-    return vector;
+    return this.#discount(
+      user,
+      frequency,
+      () => isSplat ? user.code.splat(values[0], values.length) : user.code.gather(values),
+    );
   }
 
   #grow(members: readonly Instruction[], depth: number): Bundle | undefined {
@@ -151,7 +166,8 @@ export class Tree {
     const size = survey.aliases.sizeOf(type);
     if (type.kind === "integer" && type.bits === 1) return undefined;
     if (!sorted.every((load, lane) => offsetOf(load) === offsetOf(sorted[0]) + lane * size)) return undefined;
-    const isBeforeStores = survey.placeOf(survey.lastOf(loads)).index < survey.placeOf(survey.lastOf(stores)).index;
+    const end = survey.placeOf(survey.lastOf(loads)).index;
+    const isBeforeStores = stores.some((store) => survey.placeOf(store).index > end);
     if (!survey.canSink(loads, isBeforeStores ? stores : [])) return undefined;
     const site = this.#siteOf(loads);
     const vector = site.code.load(
@@ -212,10 +228,11 @@ export class Tree {
   #settleScalars(): void {
     const { survey, bundles } = this;
     const staying = new Set<Instruction>();
-    const wanted = new Set<Instruction>();
+    /** With how often. */
+    const wanted = new Map<Instruction, number>();
     const uses = [...this.#gathered];
     const placeOfUse = (user: Instruction): Place =>
-      user.opcode === "phi" ? { block: -1, index: 0 } : survey.placeOf(user);
+      user.opcode === "phi" ? { block: survey.placeOf(user).block, index: Infinity } : survey.placeOf(user);
     for (const scalar of bundles.keys()) {
       for (const user of survey.usersOf(scalar)) if (!bundles.has(user)) uses.push([scalar, placeOfUse(user)]);
     }
@@ -224,7 +241,7 @@ export class Tree {
       const site = bundles.get(scalar)?.site;
       const isInTime = site && (scalar.opcode === "phi" || block !== site.block || index > site.index);
       if (isInTime && scalar.opcode !== "load") {
-        wanted.add(scalar);
+        wanted.set(scalar, Math.max(wanted.get(scalar) ?? 0, survey.frequencyOf(block)));
         continue;
       }
       staying.add(scalar);
@@ -236,9 +253,10 @@ export class Tree {
     for (const [scalar, bundle] of bundles) {
       if (staying.has(scalar)) continue;
       this.#savings += scalarCostOf(scalar) * survey.frequencyOf(survey.placeOf(scalar).block);
-      if (wanted.has(scalar)) {
-        this.extracted.set(scalar, bundle!.site.code.extract(bundle!.vector, bundle!.members.indexOf(scalar)));
-      }
+      if (!wanted.has(scalar)) continue;
+      const { site, vector, members } = bundle!;
+      const extract = (): Value => site.code.extract(vector, members.indexOf(scalar));
+      this.extracted.set(scalar, this.#discount(site, wanted.get(scalar)!, extract));
     }
   }
 }
