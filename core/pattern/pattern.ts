@@ -44,6 +44,8 @@ export interface Pattern extends Entry {
   readonly outputs: readonly Output[];
   /** It may cover pure nodes that have other uses, since computing them again costs nothing. */
   readonly recompute?: boolean;
+  /** It reads a constant from memory, which a tight loop that uses it more than once had better keep in a register. */
+  readonly reloads?: boolean;
   /** It is meant to hide other patterns, as an extension's are, so `checkTarget` does not report those. */
   readonly overrides?: boolean;
 }
@@ -55,10 +57,10 @@ export interface Pattern extends Entry {
 export function pattern(
   match: Term,
   outputs: Output | readonly Output[],
-  options: Pick<Pattern, "when" | "priority" | "recompute" | "overrides"> = {},
+  options: Pick<Pattern, "when" | "priority" | "recompute" | "reloads" | "overrides"> = {},
 ): Pattern {
-  const { when, priority, recompute, overrides } = options;
-  return { match, outputs: Array.isArray(outputs) ? outputs : [outputs], when, priority, recompute, overrides };
+  const { when, priority, recompute, reloads, overrides } = options;
+  return { match, outputs: Array.isArray(outputs) ? outputs : [outputs], when, priority, recompute, reloads, overrides };
 }
 
 /** An instruction in a pattern, with what fills its inputs. */

@@ -35,6 +35,8 @@ interface Matchers {
 
 const compiled = new WeakMap<PatternSet, Matchers>();
 const NEARBY = 12;
+/** In nodes. */
+const TIGHT_LOOP = 64;
 
 function matchersFor(set: PatternSet): Matchers {
   let matchers = compiled.get(set);
@@ -119,6 +121,7 @@ class Selector implements UseCounts {
   /** A tile, if the template's covered nodes allow it and its fragments match. */
   lay(template: TileTemplate, root: Node, coversRoot: boolean): Tile | undefined {
     const { interior, fragments } = template;
+    if (template.variant.entry.reloads && this.dag.uses[root.id] > 1 && this.#isTightLoop()) return undefined;
     if (coversRoot && template.computesRoot && !this.#mayCover(root, template)) return undefined;
     for (let i = 0; i < interior.length; i++) {
       if (!this.#mayCover(nodeAt(root, interior[i]), template)) return undefined;
@@ -150,6 +153,13 @@ class Selector implements UseCounts {
     if (isSole && !sinks) return true;
     // Recomputing in a deeper loop is free only if it keeps no more registers busy there.
     return variant.entry.recompute === true && (!sinks || inputs.length + variant.fragments.length <= 1);
+  }
+
+  /** Whether the block is a whole loop, which makes no call and is short enough to have registers to spare. */
+  #isTightLoop(): boolean {
+    const { nodes, edges } = this.dag.blocks[this.#block];
+    return nodes.length <= TIGHT_LOOP && edges.some(({ target }) => target === this.#block) &&
+      nodes.every(({ op }) => op !== Op.call);
   }
 
   /** Whether the node is so close that machine CSE will merge a second division with it. */

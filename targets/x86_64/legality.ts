@@ -51,6 +51,7 @@ export function legality(has: Has, patterns: PatternSet): Legality {
       actions(lowerSign, [Op.fneg, Op.fabs, Op.copysign], [...FLOATS, f128, ...FLOAT_VECTORS, ...wide.filter(({ kind }) => kind === "float")]),
       actions("legal", [Op.setcc], FLOATS, { attributes: testable }),
       actions("legal", [Op.select], [...FLOATS, f128]),
+      actions(chooseBits, [Op.select], [f32, f64], { when: choosesConstants }),
       actions("legal", [Op.fpext, Op.fptrunc], FLOATS, { from: FLOATS }),
       actions("legal", [Op.bitcast], [f32, f64], { from: INTEGERS }),
       actions("legal", [Op.bitcast], INTEGERS, { from: [f32, f64] }),
@@ -77,6 +78,18 @@ export function legality(has: Has, patterns: PatternSet): Legality {
 function lowerRemainder({ op, type, operands }: Node, b: DagBuilder): Node | "legal" {
   const quotient = b.existing(op === Op.srem ? Op.sdiv : Op.udiv, type, operands);
   return quotient ? b.binary(Op.sub, operands[0], b.binary(Op.mul, quotient, operands[1])) : "legal";
+}
+
+/** A comparison of floats makes a mask. Any other condition would take a branch. */
+function choosesConstants({ type, operands }: Node): boolean {
+  const isMask = operands[0].op === Op.setcc && operands[0].operands[0].type === type;
+  return !isMask && operands[1].op === Op.constant && operands[2].op === Op.constant;
+}
+
+function chooseBits({ type, operands: [condition, ...values] }: Node, b: DagBuilder): Node {
+  const word = integer(type.bits);
+  const choice = b.node(Op.select, word, [condition, ...values.map(({ data }) => b.constant(word, data as bigint))]);
+  return b.node(Op.bitcast, type, [choice]);
 }
 
 function lowerSign({ op, type, operands: [value, donor] }: Node, b: DagBuilder): Node {

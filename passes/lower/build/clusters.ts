@@ -28,7 +28,6 @@ export interface Cluster {
 
 /** A table has at most this many entries for each case. */
 const SPARSEST = 10n;
-const FEWEST_FOR_TABLE = 4;
 /** By number of destinations, how many comparisons bit tests have to replace. */
 const FEWEST_FOR_BITS = [Infinity, 3, 5, 6];
 /** A table may have this many more entries, to start at zero and spare a subtraction. */
@@ -38,15 +37,15 @@ export function totalWeight(parts: readonly { readonly weight: number }[]): numb
   return parts.reduce((sum, part) => sum + part.weight, 0);
 }
 
-/** `cases` are single values in any order. The clusters ascend. */
-export function clusterCases(cases: readonly CaseRange[], wordBits: number, allowsTables: boolean): Cluster[] {
+/** `cases` are single values in any order. The clusters ascend. A table needs `fewestForTable` ranges. */
+export function clusterCases(cases: readonly CaseRange[], wordBits: number, fewestForTable: number): Cluster[] {
   const ranges = mergeNeighbours(cases);
   const denseRunEnd = denseRuns(ranges);
   const clusters: Cluster[] = [];
   for (let start = 0; start < ranges.length;) {
-    const tableEnd = allowsTables ? denseRunEnd(start) : start;
+    const tableEnd = ranges.length >= fewestForTable ? denseRunEnd(start) : start;
     const bitsEnd = bitRunEnd(ranges, start, wordBits);
-    const isTable = tableEnd - start >= FEWEST_FOR_TABLE && tableEnd > bitsEnd;
+    const isTable = tableEnd - start >= fewestForTable && tableEnd > bitsEnd;
     const kind = isTable ? "table" : bitsEnd > start ? "bits" : "range";
     const run = ranges.slice(start, isTable ? tableEnd : Math.max(bitsEnd, start + 1));
     const { low } = run[0];

@@ -36,11 +36,16 @@ interface Way {
 }
 
 export function buildSwitch(b: DagBuilder, lowering: Lowering, source: Switch): void {
-  const allowsTables = lowering.function.signature.attributes.get("no-jump-tables") !== "true";
-  const clusters = clusterCases(source.cases, lowering.pointer.bits, allowsTables);
+  const clusters = clusterCases(source.cases, lowering.pointer.bits, fewestForTable(lowering));
   const highest = lowMask(source.value.type.bits - 1);
   if (clusters.length === 0) b.jump(source.defaultTarget!, source.arguments.get(source.defaultTarget!));
   else new SwitchTree(b, lowering.pointer, source).search(clusters, ~highest, highest, source.defaultWeight);
+}
+
+/** Three branches settle four cases, and are predicted sooner than an indirect jump. */
+function fewestForTable({ function: owner, target }: Lowering): number {
+  if (owner.signature.attributes.get("no-jump-tables") === "true") return Infinity;
+  return target.predictsBranches ? 5 : 4;
 }
 
 class SwitchTree {

@@ -5,12 +5,14 @@
  * - The best so far, as in `if (a[j] < a[best]) best = j`. Each trip would wait for a load, and records are rare.
  * - A counter that wraps round, as in `i = i + 1 == n ? 0 : i + 1`, whose pattern is regular.
  * - A choice that alone needs a division or a square root.
+ * - A choice of a load or a constant by whether two addresses are equal, as for a string with a buffer of its own.
  *
  * The step of a binary search or a heap stays a select: no predictor knows its outcome.
  *
  * @module
  */
 
+import { isEquality } from "../../../core/dag/condition.ts";
 import { type Block, type Dag, type Node, someNode } from "../../../core/dag/dag.ts";
 import { isLeaf, isLoad, Op, OPS } from "../../../core/dag/op.ts";
 import { ifElse } from "../../../core/dag/structured.ts";
@@ -78,6 +80,7 @@ function oddsOf(select: Node, dag: Dag): number | undefined {
   const { type, operands, block } = select;
   if (type.lanes > 0 || operands[0].op !== Op.setcc || !maySplit(dag.blocks[block])) return undefined;
   if (isSlowAndSole(operands[1], select, dag) || isSlowAndSole(operands[2], select, dag)) return 1;
+  if (choosesLoadByAddress(select, dag)) return 1;
   if (dag.flow.loop[block] === NO_BLOCK || type.kind !== "integer") return undefined;
   if (isMostlyKept(select, operands[1], operands[2], dag)) return LONG_ODDS;
   return isMostlyKept(select, operands[2], operands[1], dag) ? 1 / LONG_ODDS : undefined;
@@ -92,6 +95,12 @@ function maySplit({ nodes, edges }: Block): boolean {
 function isSlowAndSole({ op, operands, id, block }: Node, select: Node, { uses }: Dag): boolean {
   const isSlow = op === Op.fdiv || op === Op.sqrt || OPS[op].divides && operands[1].op !== Op.constant;
   return isSlow && uses[id] === 1 && block === select.block;
+}
+
+function choosesLoadByAddress({ operands: [condition, first, second] }: Node, { uses }: Dag): boolean {
+  const load = first.op === Op.constant ? second : second.op === Op.constant ? first : undefined;
+  return load?.op === Op.load && uses[load.id] === 1 && isEquality(condition.attribute) &&
+    condition.operands.includes(load.operands[0]);
 }
 
 function isMostlyKept(select: Node, kept: Node, other: Node, dag: Dag): boolean {

@@ -33,6 +33,7 @@ import { fillInputs, fillResults, withTable } from "../emission.ts";
 import type { Selection } from "../select.ts";
 import type { Sink, Tile } from "../tile.ts";
 import { Virtuals } from "../virtuals.ts";
+import { lowerPressure } from "./depth_first.ts";
 import { blockFrequencies, edgeProbabilities } from "./frequency.ts";
 import { HOIST_GAIN, placeSteps } from "./motion.ts";
 import { orderSteps } from "./order.ts";
@@ -48,7 +49,10 @@ export function schedule(selection: Selection, lowering: Lowering): Code {
     return scheduler.run(dag.blocks.map(({ nodes }) => nodes.filter((node) => isStep(node, tiles))));
   }
   const steps = findSteps(selection);
-  return scheduler.run(orderSteps(selection, steps, placeSteps(dag, steps, frequencies, target)));
+  const placement = placeSteps(dag, steps, frequencies, target);
+  // A machine without a fixed set of registers never spills.
+  const relieved = target.machine ? lowerPressure(dag, steps, placement, target.legality) : placement;
+  return scheduler.run(orderSteps(selection, steps, relieved));
 }
 
 /** The position of the block's terminator. */

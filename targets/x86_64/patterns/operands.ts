@@ -125,7 +125,7 @@ export function scalarMemoryPatterns(): Pattern[] {
 export function vectorMemoryPatterns(): Pattern[] {
   return [
     pattern(named(self, load(address(a))), a, { when: less(15, alignment(self)) }),
-    pattern(constant(c), at({ symbol: c }), { when: c }),
-    pattern(named(c, tree(Op.vectorConstant, [])), at({ symbol: c })),
+    pattern(constant(c), at({ symbol: c }), { when: c, reloads: true }),
+    pattern(named(c, tree(Op.vectorConstant, [])), at({ symbol: c }), { reloads: true }),
   ];
 }

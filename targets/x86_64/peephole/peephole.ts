@@ -102,6 +102,8 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
 
   /** Private to one call at a time, and never shrunk. */
   const reversed: Instruction[] = [];
+  /** What is to go before the next instruction of the walk that sets the flags. */
+  const clears: Instruction[] = [];
   return (code) => {
     let wanted = Wanted.nothing;
     let count = 0;
@@ -111,16 +113,17 @@ export function peepholeFor(forms: IntegerForms): Machine["peephole"] {
       if (wanted !== Wanted.nothing && isZero(code[i])) moveAheadOfFlags(code, i);
       const instruction = code[i];
       const { form, operands, position } = instruction;
-      if (form === SETCC && wanted === Wanted.nothing && i > 0 && mayGoBefore(code[i - 1], operands[0])) {
+      if (form === SETCC && mayClearAhead(code, i)) {
         // Clearing the register ahead of the comparison is faster than extending the byte after it.
-        reversed[count++] = { form: SETCC_BYTE, operands, position };
-        reversed[count++] = code[--i];
-        next = clearing(instruction);
+        next = { form: SETCC_BYTE, operands, position };
         reversed[count++] = next;
-      } else if (!form.writesFlags || !delegateTest(code, i, wanted)) {
+        clears.push(clearing(instruction));
+        wanted = Wanted.anything;
+      } else if (!form.writesFlags || clears.length > 0 || !delegateTest(code, i, wanted)) {
         next = respell(wanted === Wanted.nothing ? shortened(instruction) : instruction, next);
         reversed[count++] = next;
         if (form.writesFlags) wanted = Wanted.nothing;
+        while (form.writesFlags && clears.length > 0) reversed[count++] = next = clears.pop()!;
         if (form.readsFlags) wanted = Math.max(wanted, wantedBy(instruction));
       }
     }
@@ -157,6 +160,17 @@ function writes({ form, operands }: Instruction, register: Operand): boolean {
 function mayGoBefore(instruction: Instruction, register: Operand): boolean {
   const { writesFlags, readsFlags, clobbers } = instruction.form;
   return writesFlags === true && !readsFlags && !clobbers && !mentions(instruction, register);
+}
+
+/** Whether the register of the `setcc` at `index` is free from just before the instruction that sets its flags. */
+function mayClearAhead(code: readonly Instruction[], index: number): boolean {
+  const register = code[index].operands[0];
+  for (let i = index - 1; i >= 0 && i >= index - WINDOW; i--) {
+    if (mayGoBefore(code[i], register)) return true;
+    const { writesFlags, clobbers, isInlineAssembly } = code[i].form;
+    if (writesFlags || clobbers || isInlineAssembly || mentions(code[i], register)) break;
+  }
+  return false;
 }
 
 /** Moves the constant at `index` to just before the instruction that sets the flags, if its register is free there. */

@@ -4,7 +4,7 @@ import { assert, fc } from "../../../deps.ts";
 const casesOf = (pairs: number[][]) =>
   pairs.map(([value, target]) => ({ low: BigInt(value), high: BigInt(value), target, weight: 1 }));
 const kindsOf = (pairs: number[][], allowsTables = true) =>
-  clusterCases(casesOf(pairs), 64, allowsTables).map(({ kind }) => kind);
+  clusterCases(casesOf(pairs), 64, allowsTables ? 4 : Infinity).map(({ kind }) => kind);
 const apart = (values: number[]) => values.map((value) => [value, value]);
 
 Deno.test("each shape of cases gets its kind of cluster", () => {
@@ -18,7 +18,7 @@ Deno.test("clusters ascend, hold each case once, and stay small", async () => {
   const pair = fc.tuple(fc.oneof(fc.integer({ min: -20, max: 70 }), fc.integer({ min: -2000, max: 2000 })), fc.nat(5));
   await fc.assert(
     fc.property(fc.uniqueArray(pair, { selector: ([value]) => value, maxLength: 60, size: "max" }), (pairs) => {
-      const clusters = clusterCases(casesOf(pairs), 32, true), held: number[][] = [];
+      const clusters = clusterCases(casesOf(pairs), 32, 4), held: number[][] = [];
       clusters.forEach(({ kind, low, high, ranges, weight }, i) => {
         assert(i === 0 || clusters[i - 1].high < low);
         assert(low <= ranges[0].low && high === ranges.at(-1)!.high);

@@ -45,6 +45,11 @@ const BRANCHES = {
   "a division": `%odd = or i64 %i, 1
     %quotient = udiv i64 31, %odd
     %next = select i1 %less, i64 %quotient, i64 %i`,
+  "a load or a constant, by its address": `%same = icmp eq ptr %here, %there
+    %word = load i16, ptr %there, align 1
+    %chosen = select i1 %same, i16 15, i16 %word
+    store i16 %chosen, ptr %here, align 1
+    %next = lshr i64 %i, 1`,
   "long odds": `${STEP}, !prof !{!"branch_weights", i32 1, i32 2000}`,
 };
 const SELECTS = {

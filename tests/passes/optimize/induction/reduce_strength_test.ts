@@ -18,7 +18,11 @@ function randomLoop(dice: Dice) {
   const index = () => dice.pick(["add T %i, 0", "add T %i, 5", "or disjoint T %i, 1", "or T %i, 2", "add T %i, %k"]);
   const product = (name: string) => {
     const operands = [`${name}.index`, dice.pick(["%k", "%k", "800", "-11", "%sum"])];
-    return `${name}.index = ${index()}\n${name} = mul T ${dice.pick([operands, operands.toReversed()]).join(", ")}`;
+    const scaled = dice.pick([`mul T ${operands}`, `mul T ${operands.toReversed()}`, `shl T ${name}.index, 5`]);
+    return `${name}.index = ${index()}
+      ${name}.scaled = ${scaled}
+      ${name}.moved = add T ${name}.scaled, ${dice.pick(["0", "7", "%k", "%even", "%sum"])}
+      ${name} = ${dice.pick(["shl", "shl", "mul", "xor"])} T ${name}.moved, ${dice.pick(["1", "4", "13"])}`;
   };
   return `define void @f(ptr %p) {
     entry:
