@@ -60,7 +60,15 @@ export function pattern(
   options: Pick<Pattern, "when" | "priority" | "recompute" | "reloads" | "overrides"> = {},
 ): Pattern {
   const { when, priority, recompute, reloads, overrides } = options;
-  return { match, outputs: Array.isArray(outputs) ? outputs : [outputs], when, priority, recompute, reloads, overrides };
+  return {
+    match,
+    outputs: Array.isArray(outputs) ? outputs : [outputs],
+    when,
+    priority,
+    recompute,
+    reloads,
+    overrides,
+  };
 }
 
 /** An instruction in a pattern, with what fills its inputs. */

@@ -117,6 +117,31 @@ export function loop(w: ProgramWriter): void {
   w.openJoin(exit);
 }
 
+/** An interpreter: a loop round a switch that is wide enough for its handlers to get copies of the dispatch. */
+export function interpret(w: ProgramWriter): void {
+  const { dice } = w;
+  const fetch = w.newJoin([i32, i32]);
+  const latch = w.newJoin([i32]);
+  const exit = w.newJoin([i32]);
+  const [code, state] = fetch.phis;
+  w.write(`br ${w.edgeTo(fetch, [w.binary("and", variable(w, i32), literal(i32, 0xfffff)), operand(w, i32)])}`);
+  w.openJoin(fetch);
+  const labels = Array.from({ length: 26 }, () => w.label());
+  const opcode = w.binary("and", code, literal(i32, 31));
+  const cases = labels.map((label, i) => `${literal(i32, i)}, label %${label}`);
+  w.write(`switch ${opcode}, ${w.edgeTo(latch, [state])} [${cases.join(" ")}]`);
+  for (const label of labels) {
+    w.open(label);
+    const next = scoped(w, () => w.binary(dice.pick(["add", "xor", "mul"]), state, literal(i32, 2 + dice.below(99))));
+    w.write(`br ${w.edgeTo(latch, [next])}`);
+  }
+  w.openJoin(latch);
+  const rest = w.binary("lshr", code, literal(i32, 5));
+  const again = compare(w, "ne", rest, literal(i32, 0));
+  w.write(`br ${again}, ${w.edgeTo(fetch, [rest, ...latch.phis])}, ${w.edgeTo(exit, latch.phis)}`);
+  w.openJoin(exit);
+}
+
 /** Blocks that go to each other in any order, until their fuel is spent. The loops that they form may be irreducible. */
 export function tangle(w: ProgramWriter): void {
   const { dice } = w;

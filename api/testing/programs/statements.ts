@@ -6,7 +6,7 @@
 
 import { arrayLoop, unrolledRun } from "./arrays.ts";
 import { call, guarded } from "./calls.ts";
-import { branch, jumpFromAssembly, loop, switchOn, tangle } from "./control.ts";
+import { branch, interpret, jumpFromAssembly, loop, switchOn, tangle } from "./control.ts";
 import {
   atomicAccess,
   declareVariable,
@@ -48,7 +48,7 @@ function choices({ features, depth }: ProgramWriter): Statement[] {
   }
   if (features.atomics) allowed.push(atomicAccess);
   if (depth >= DEEPEST_STATEMENT) return allowed;
-  allowed.push(branch, branch, switchOn, loop, loop, loop, tangle, pressure);
+  allowed.push(branch, branch, (w) => w.dice.oneIn(8) ? interpret(w) : switchOn(w), loop, loop, loop, tangle, pressure);
   if (features.arrayLoops) allowed.push(arrayLoop, arrayLoop, unrolledRun);
   if (features.exceptions) allowed.push(guarded, guarded);
   if (features.assemblyJumps) allowed.push(jumpFromAssembly);

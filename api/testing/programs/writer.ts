@@ -89,7 +89,10 @@ export class ProgramWriter {
   }
 
   select(condition: Value, yes: Value, no: Value): Value {
-    return this.let(yes.type, `select ${condition}, ${yes}, ${no}`);
+    const odds = this.dice.oneIn(12)
+      ? `, !prof !{!"branch_weights", i32 ${this.dice.pick([1, 1000000])}, i32 1000}`
+      : "";
+    return this.let(yes.type, `select ${condition}, ${yes}, ${no}${odds}`);
   }
 
   /** Declares an intrinsic, and gives the text of a call to it. Operands that are text start with their type. */

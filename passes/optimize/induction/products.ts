@@ -160,8 +160,9 @@ function note(dag: Dag, node: Node, { counter, terms: all }: Chain, products: Ma
     each.terms.every(({ op, operand }, i) => op === terms[i].op && operand === terms[i].operand)
   );
   if (known) known.members.set(node, all);
-  else if (dag.blocks[header].parameters.length + found.length >= MOST_PARAMETERS || !stepsEvenly(dag, counter)) return false;
-  else products.set(header, [...found, { counter, terms, members: new Map([[node, all]]) }]);
+  else if (dag.blocks[header].parameters.length + found.length >= MOST_PARAMETERS || !stepsEvenly(dag, counter)) {
+    return false;
+  } else products.set(header, [...found, { counter, terms, members: new Map([[node, all]]) }]);
   return true;
 }
 

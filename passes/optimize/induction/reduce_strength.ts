@@ -37,7 +37,11 @@ export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifi
   /** The product for the counter's next value. Only the terms that scale bear on the difference. */
   function advanced(next: Node, product: CounterProduct): Node {
     const step = valueOf(addendOf(next, product.counter)!);
-    return b.binary(Op.add, parameters.get(product)!, product.terms.filter(({ op }) => op !== Op.add).reduce(applied, step));
+    return b.binary(
+      Op.add,
+      parameters.get(product)!,
+      product.terms.filter(({ op }) => op !== Op.add).reduce(applied, step),
+    );
   }
 
   /** The product, plus what the constants among these terms come to. */
@@ -51,7 +55,9 @@ export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifi
   function extend({ target, arguments: olds, weight }: Edge, source: number): Edge {
     const added = (products.get(target) ?? NO_PRODUCTS).map((product) => {
       const value = olds[dag.blocks[target].parameters.indexOf(product.counter)];
-      return isInLoop(dag.flow, source, target) ? advanced(value, product) : product.terms.reduce(applied, valueOf(value));
+      return isInLoop(dag.flow, source, target)
+        ? advanced(value, product)
+        : product.terms.reduce(applied, valueOf(value));
     });
     return { target, arguments: olds.map(valueOf).concat(added), weight };
   }
@@ -74,9 +80,7 @@ export function reduceStrength(dag: Dag, lowering: Lowering, simplify?: Simplifi
       const product = owners[old.id];
       b.position = old.position;
       if (old === block.nodes.at(-1)) b.edges = block.edges.map((edge) => extend(edge, index));
-      values[old.id] = product
-        ? member(product.members.get(old)!, product)
-        : b.rebuild(old, old.operands.map(valueOf));
+      values[old.id] = product ? member(product.members.get(old)!, product) : b.rebuild(old, old.operands.map(valueOf));
       b.inheritUses(values[old.id]!, old);
     }
   }

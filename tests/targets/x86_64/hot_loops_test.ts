@@ -62,25 +62,22 @@ test("a tight loop loads a constant that it uses twice before it starts", async 
 
 test("booleans that share a comparison are all cleared before it", async (machine) => {
   const ir = `
-    @last = internal global i32 0
-    define void @both(i32 %x, i32 %y, ptr %p, ptr %q) {
+    define void @both(i32 %x, i32 %y, ptr %p) {
       %less = icmp slt i32 %x, %y
       %more = icmp sgt i32 %x, %y
-      %a = zext i1 %less to i64
-      %b = zext i1 %more to i64
-      store i64 %a, ptr %p
-      store i64 %b, ptr %q
-      %after = getelementptr i64, ptr %q, i64 1
-      %sum = add i32 %x, %y
-      store i32 %sum, ptr %after
-      store volatile i32 %x, ptr @last
-      store volatile i32 %y, ptr @last
+      %index = zext i1 %less to i64
+      %value = zext i1 %more to i32
+      %at = getelementptr i32, ptr %p, i64 %index
+      store i32 %value, ptr %at
+      %after = getelementptr i32, ptr %p, i64 2
+      store volatile i32 %x, ptr %after
+      store volatile i32 %y, ptr %after
       ret void
     }`;
   const c = `
     #include <stdio.h>
-    void both(int, int, long *, long *);
-    int main(void) { for (long x = 1, r[3] = {0}; x < 4; x++) both(x, 2, r, r + 1), printf("%ld%ld%ld ", r[0], r[1], r[2]); }`;
+    void both(int, int, int *);
+    int main(void) { for (int x = 1, r[3] = {7, 7}; x < 4; x++) both(x, 2, r), printf("%d%d ", r[0], r[1]); }`;
   assert.doesNotMatch(machine.compile(ir), /movzb/);
-  assert.equal(await machine.run(ir, { c }), "103 004 015 ");
+  assert.equal(await machine.run(ir, { c }), "70 00 10 ");
 });

@@ -17,17 +17,25 @@ function breadthFirst(name: string, dice: Dice, clobbers: boolean) {
     level = level.flatMap((left, i) => {
       const right = level[i + 1];
       if (i % 2 === 1 || !right) return i % 2 ? [] : [left];
-      const [op, value] = dice.pick([
-        ["sub", left.value - right.value | 0],
-        ["mul", Math.imul(left.value, right.value)],
-        ["xor", left.value ^ right.value],
-      ] as const);
+      const [op, value] = dice.pick(
+        [
+          ["sub", left.value - right.value | 0],
+          ["mul", Math.imul(left.value, right.value)],
+          ["xor", left.value ^ right.value],
+        ] as const,
+      );
       const combined = define(`${op} i32 ${left.name}, ${right.name}`);
       // A second use keeps the loads out of the instructions that read them.
-      return [{ name: define(`add i32 ${define(`or i32 ${combined}, ${left.name}`)}, ${right.name}`), value: (value | left.value) + right.value | 0 }];
+      return [{
+        name: define(`add i32 ${define(`or i32 ${combined}, ${left.name}`)}, ${right.name}`),
+        value: (value | left.value) + right.value | 0,
+      }];
     });
   }
-  return { ir: `define i32 @${name}(ptr %p, ptr %q) {\n${lines.join("\n")}\nret i32 ${level[0].name}\n}\n`, value: level[0].value };
+  return {
+    ir: `define i32 @${name}(ptr %p, ptr %q) {\n${lines.join("\n")}\nret i32 ${level[0].name}\n}\n`,
+    value: level[0].value,
+  };
 }
 
 everyMachineTest("a wide tree needs no spills, and its loads still precede a store", async (machine) => {
