@@ -143,6 +143,8 @@ export interface Legality {
   readonly hasUnsignedOffsets?: boolean;
   /** Set if an access adds up a base, an index times one of these, and a constant. Otherwise `-O3` steps pointers. */
   readonly indexScales?: readonly number[];
+  /** Set if an access can add up a base and an index times its own size, though with no constant. */
+  readonly indexesBySize?: boolean;
 }
 
 export function allowsAlignment({ needsAlignment }: Legality, bytes: number, align: number): boolean {

@@ -90,6 +90,7 @@ export function legality(features: Features, patterns: PatternSet): Legality {
     castFloat: castingInTwoWords(i64, JOIN_QUAD, SPLIT_QUAD),
     symbolAccesses: { reach: 4096, local: "often" },
     runtimeIntegerBits: 128,
+    indexesBySize: true,
     longDouble: f128,
   };
 }

@@ -57,6 +57,8 @@ function readField(reader: Reader): Field {
     else {
       if (token === Token.integer) field = reader.number;
       else if (token === Token.global) field = { global: globalName(reader, reader.name).text };
+      // Signed, as in bitcode.
+      else if (reader.word === "true" || reader.word === "false") field = reader.word === "true" ? -1 : 0;
       reader.next();
     }
   }

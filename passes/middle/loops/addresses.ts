@@ -26,7 +26,7 @@ import { callsOut } from "./copies.ts";
 import { type Affine, Evolution } from "./evolution.ts";
 import { nestOf } from "./form.ts";
 import type { Loop, Nest } from "./loop.ts";
-import { constantOf, emitOffset, emitSum, isZero, minus, plus, type Site } from "./sum.ts";
+import { constantOf, emitOffset, emitSum, isZero, minus, offset, plus, type Site } from "./sum.ts";
 
 const MOST_FAMILIES = 8;
 /** How far apart a family's members may be, which most machines' offsets reach. */
@@ -74,14 +74,23 @@ function familiesOf(evolution: Evolution): Family[] {
   return families;
 }
 
-function indexFor(evolution: Evolution, { first }: Family): Index | undefined {
-  const { nest, loop } = evolution;
-  for (const { result, type } of nest.phisOf(loop.header)) {
-    const affine = type === integerType(first.step.bits) ? evolution.of(result!) : undefined;
-    const scale = affine &&
-      nest.context.lowering.target.legality.indexScales?.find((each) =>
-        isZero(plus(first.step, affine.step, BigInt(-each)))
-      );
+/** What the machine can multiply an index by, in all of the family's accesses. */
+function scalesFor({ nest, loop }: Evolution, { members }: Family): readonly number[] {
+  const { layout, target: { legality: { indexScales, indexesBySize } } } = nest.context.lowering;
+  // A loop of one block may be unrolled, and its accesses then need constants.
+  if (!indexesBySize || loop.blocks.length === 1 || members.some(({ offset }) => offset !== 0n)) {
+    return indexScales ?? [];
+  }
+  const sizes = new Set(members.map(({ access }) => layout.sizeOf((access.result ?? access.operands[0]).type)));
+  return sizes.size === 1 ? [1, ...sizes] : [1];
+}
+
+function indexFor(evolution: Evolution, family: Family): Index | undefined {
+  const { step } = family.first;
+  const scales = scalesFor(evolution, family);
+  for (const { result, type } of evolution.nest.phisOf(evolution.loop.header)) {
+    const affine = type === integerType(step.bits) ? evolution.of(result!) : undefined;
+    const scale = affine && scales.find((each) => isZero(plus(step, affine.step, BigInt(-each))));
     if (scale !== undefined) return { counter: result!, affine: affine!, scale };
   }
   return undefined;
@@ -130,8 +139,9 @@ class Reducer {
 
   #index(before: Site, family: Family, { counter, affine, scale }: Index): void {
     const { editor } = before;
-    const { constant, ...rest } = plus(family.first.start, affine.start, BigInt(-scale));
-    const origin = emitOffset(before, family.first.base, emitSum(before, { ...rest, constant: 0n }));
+    const start = plus(family.first.start, affine.start, BigInt(-scale));
+    const constant = editor.context.lowering.target.legality.indexScales ? start.constant : 0n;
+    const origin = emitOffset(before, family.first.base, emitSum(before, offset(start, -constant)));
     const sourceType = arrayType(scale, BYTE);
     this.#rewrite(
       family,

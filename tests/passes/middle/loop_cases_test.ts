@@ -1,3 +1,8 @@
+import { readUnit } from "../../../api/unit.ts";
+import { bitcodeSource } from "../../../core/ir/bitcode/source.ts";
+import { textSource } from "../../../core/ir/parse/source.ts";
+import { printModule } from "../../../core/ir/print.ts";
+import { compile, CompileCache, unwrap } from "../../../mod.ts";
 import { reduceAddresses } from "../../../passes/middle/loops/addresses.ts";
 import { joinBounds } from "../../../passes/middle/loops/bounds.ts";
 import { mergeCounters } from "../../../passes/middle/loops/counters.ts";
@@ -11,7 +16,8 @@ import { rotateLoops } from "../../../passes/middle/loops/rotate.ts";
 import { unrollLoops } from "../../../passes/middle/loops/unroll.ts";
 import { unswitchLoops } from "../../../passes/middle/loops/unswitch.ts";
 import { widenCounters } from "../../../passes/middle/loops/widen.ts";
-import { assert } from "../../deps.ts";
+import { assert, join } from "../../deps.ts";
+import { execute, inFolder, toolTest } from "../../support/toolchain.ts";
 import { checked, optimized } from "./support.ts";
 
 /** A loop that tests at its bottom. `work` may use `%i` and `%sum`, and gives `%x`. */
@@ -271,4 +277,46 @@ Deno.test("addresses lose their multiplications, by an index or by a pointer of 
     assert.equal(opcodes.filter((opcode) => opcode === "phi").length, phis);
     assert(checked(source, [widenCounters, reduceAddresses, unrollLoops], INPUTS, { triple }).isChanged);
   }
+});
+
+const hintsIn = (source, optLevel = 3) =>
+  readUnit(source, { optLevel }).module.globals.find(({ name }) => name === "f").readBody().blocks[1].instructions.at(
+    -1,
+  ).tag;
+const HINTS = [
+  ['unroll.count", i32 3', { unroll: 3 }],
+  ['unroll.full"', { unroll: Infinity }],
+  ['vectorize.enable", i1 true', { vectorize: true }],
+  ['vectorize.enable", i1 false', { vectorize: false }],
+  ['vectorize.width", i32 4', { width: 4 }],
+  ['distribute.enable", i1 true', undefined],
+];
+
+Deno.test("hints are read at -O3 alone, and are printed", () => {
+  for (const [hint, expected] of HINTS) {
+    const source = textSource(counted({ hint }));
+    assert.deepEqual(hintsIn(source), expected);
+    assert.equal(hintsIn(source, 2), undefined);
+    assert.deepEqual(hintsIn(textSource(printModule(readUnit(source, { optLevel: 3 }).module))), expected);
+  }
+});
+
+toolTest("hints are read from bitcode, and LLVM accepts them as printed", ["llvm-as-22"], async () => {
+  await inFolder(async (cwd) => {
+    for (const [hint, expected] of HINTS) {
+      const text = counted({ hint });
+      for (const each of [text, printModule(readUnit(textSource(text), { optLevel: 3 }).module)]) {
+        Deno.writeTextFileSync(join(cwd, "in.ll"), each);
+        await execute(["llvm-as-22", "in.ll"], { cwd });
+        assert.deepEqual(hintsIn(bitcodeSource(Deno.readFileSync(join(cwd, "in.bc")))), expected);
+      }
+    }
+  });
+});
+
+Deno.test("the cache tells functions apart by their hints", () => {
+  const cache = new CompileCache();
+  const sources = ['unroll.disable"', 'unroll.full"'].map((hint) => counted({ limit: 8, hint }));
+  const [rolled, unrolled] = sources.map((source) => unwrap(compile(source, { optLevel: 3, cache })));
+  assert.notDeepEqual(rolled, unrolled);
 });

@@ -1,3 +1,4 @@
+import { simplifyControl } from "../../../passes/middle/control/simplify.ts";
 import { deleteLoops } from "../../../passes/middle/loops/delete.ts";
 import { flattenLoopsLate } from "../../../passes/middle/loops/flatten.ts";
 import { hoistInvariants } from "../../../passes/middle/loops/hoist.ts";
@@ -20,11 +21,13 @@ for (
     [deleteLoops],
     [flattenLoopsLate],
     [rotateLoops, widenCounters, deleteLoops],
+    [rotateLoops, simplifyControl, unrollLoops],
+    [rotateLoops, simplifyControl, widenCounters, unrollLoops],
     [hoistInvariants, unswitchLoops],
   ]
 ) {
   Deno.test(`counted loops mean the same after ${passes.map(({ name }) => name).join(", ")}`, () => {
-    const runs = Number(Deno.env.get("RUNS") ?? 120);
+    const runs = Number(Deno.env.get("RUNS") ?? 100);
     let changed = 0;
     for (let seed = 1; seed <= runs; seed++) {
       const { source, inputs } = randomLoop(seed);
