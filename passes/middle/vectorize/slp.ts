@@ -22,8 +22,8 @@ import { type Bundle, isPlainAccess, type Site, Tree } from "./tree.ts";
 
 /** How many runs a store is tried against. */
 const MOST_OPEN_RUNS = 16;
-/** A pair of integers gains little, and a wide load stalls on narrow stores just before it. So they must gain more. */
-const LEAST_GAIN = 2, LEAST_GAIN_OF_INTEGER_PAIRS = 6;
+/** A stored pair of integers gains little, and a wide load stalls on narrow stores just before it. So it must gain more. */
+const LEAST_GAIN = 2.5, LEAST_GAIN_OF_INTEGER_PAIRS = 6;
 
 /** The operations that are as quick on vectors as on scalars, which matters where each trip waits for the last. */
 const ACCUMULATING = ["add", "sub", "xor", "or", "and", "fadd", "fsub", "fmuladd"];
@@ -121,7 +121,7 @@ class Forest {
 
   #tryRun(seeds: readonly Instruction[]): boolean {
     const tree = new Tree(this.survey, this.costs, this.#taken, seeds);
-    const isIntegerPair = seeds.length === 2 && seeds[0].operands[0].type.kind === "integer";
+    const isIntegerPair = tree.stores.length === 2 && seeds[0].operands[0].type.kind === "integer";
     if (!(tree.gain >= (isIntegerPair ? LEAST_GAIN_OF_INTEGER_PAIRS : LEAST_GAIN))) return false;
     for (const [scalar, bundle] of tree.bundles) this.#taken.set(scalar, bundle);
     this.trees.push(tree);
