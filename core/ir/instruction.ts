@@ -64,6 +64,8 @@ export interface Call extends Common {
   readonly targets: readonly number[];
   /** The token in its `"funclet"` bundle. */
   readonly funclet: Value | undefined;
+  /** Of both sides of a `memcpy`, as for a load or a store. */
+  readonly tag?: TypeTag;
 }
 
 /** Operands: the `va_list`'s address. */

@@ -102,9 +102,10 @@ export function weighSelect(select: Draft<Instruction>, weights: readonly number
 
 export const EVEN_WEIGHTS: readonly number[] = [1, 1];
 
-/** For `!tbaa`. */
+/** For `!tbaa` and `!tbaa.struct`. An instruction with both keeps the first. */
 export function setTypeTag(instruction: Draft<Instruction>, tag: TypeTag | undefined): void {
-  if (instruction.opcode === "load" || instruction.opcode === "store") instruction.tag = tag;
+  const { opcode } = instruction;
+  if (opcode === "load" || opcode === "store" || opcode === "call") instruction.tag ??= tag;
 }
 
 /** For `branch_weights`, which count only if there is one for each target. */

@@ -21,7 +21,7 @@ export interface Reading {
   readonly amendLayout?: (layout: string) => string;
   /** Gives a global, or a changed copy to stand for it everywhere in the module. It sees all the others unchanged. */
   readonly amend?: (global: Global) => Global;
-  /** If given, loads and stores keep their `!tbaa`. */
+  /** If given, the module keeps what only the optimizer needs, such as `!tbaa` and `dereferenceable`. */
   readonly typeTags?: TypeTags;
 }
 

@@ -18,6 +18,8 @@ export interface TypeTag {
   readonly parent: TypeTag | undefined;
   /** How many tags lie above it. */
   readonly depth: number;
+  /** For a copy of a struct, `!tbaa.struct`: its members' tags, which all lie below the parent. */
+  readonly members?: readonly TypeTag[];
 }
 
 /** Gives the tag that a node of metadata stands for, if it is one that we understand. */

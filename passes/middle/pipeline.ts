@@ -24,6 +24,7 @@ import { rotateLoops } from "./loops/rotate.ts";
 import { unrollLoops } from "./loops/unroll.ts";
 import { unswitchLoops } from "./loops/unswitch.ts";
 import { widenCounters } from "./loops/widen.ts";
+import { forwardCopies } from "./memory/copies.ts";
 import { hoistLoads } from "./memory/hoist.ts";
 import { eliminateLoads } from "./memory/loads.ts";
 import { eliminateDeadStores } from "./memory/stores.ts";
@@ -59,7 +60,7 @@ export const PREPARING: readonly Step[] = [
 export const SIMPLIFYING: readonly Step[] = [
   { name: "scalarize", passes: [scalarize] },
   { name: "propagate", passes: [simplify, propagateConstants, threadJumps, simplifyControl, loopTailRecursion] },
-  { name: "number-values", passes: [eliminateLoads, threadJumps, flattenControl] },
+  { name: "number-values", passes: [forwardCopies, eliminateLoads, threadJumps, flattenControl] },
   {
     name: "simplify-loops",
     passes: [

@@ -141,6 +141,9 @@ export class AttributeTable {
   readonly #ofParameters = new Map<BitRecord, ParameterAttributes>();
   readonly #lists: (AttributeList | undefined)[] = [EMPTY];
 
+  /** Whether `dereferenceable` is kept, as a keyword with its number. */
+  keepsExtents = false;
+
   constructor(groups: readonly BitRecord[], private readonly records: readonly BitRecord[], readonly types: TypeTable) {
     this.#groups = new Map(groups.map((group) => [fieldAt(group, 0), group]));
   }
@@ -187,6 +190,9 @@ export class AttributeTable {
       case "alignment":
         return withAttribute(old, name, alignmentIn(attribute));
       case "ignored":
+        if (this.keepsExtents && name === "dereferenceable") {
+          return withAttribute(old, `${name}(${Math.min(Number(attribute.number), 2 ** 32)})`);
+        }
         return name === "captures" && attribute.number === 0n ? withAttribute(old, "nocapture") : old;
       default:
         return unsupported(`the attribute ${name}`);

@@ -120,8 +120,9 @@ class BodyParts {
       if (isOwn || instruction) reader.notes?.attach(instruction?.position, kind, fields[i + 1]);
       if (instruction === undefined) continue;
       if (kind === "invariant.load") markInvariant(instruction);
-      else if (this.#tagAt !== undefined && kind === "tbaa") setTypeTag(instruction, this.#tagAt(fields[i + 1]));
-      else if (kind === "unpredictable") weighSelect(instruction, EVEN_WEIGHTS);
+      else if (this.#tagAt !== undefined && kind.startsWith("tbaa")) {
+        setTypeTag(instruction, this.#tagAt(fields[i + 1]));
+      } else if (kind === "unpredictable") weighSelect(instruction, EVEN_WEIGHTS);
       else if (kind === "prof" && instruction.opcode === "select") {
         weighSelect(instruction, branchWeightsIn(metadata.tupleAt(fields[i + 1])));
       } else if (this.#tagAt !== undefined && kind === "llvm.loop" && instruction.opcode === "br") {

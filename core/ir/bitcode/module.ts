@@ -78,6 +78,7 @@ export function readModule(outline: Outline, reading: Reading): Module {
 
   const tables = readTables(outline, layout, addresses);
   const { metadata } = tables;
+  tables.attributes.keepsExtents = typeTags !== undefined;
   const debugReader = metadata.named.has("llvm.dbg.cu") ? DEBUG_BITCODE_READER.get() : undefined;
   const survey = new Survey(tables);
   outline.globals.forEach((entity, index) =>

@@ -46,9 +46,12 @@ export function readParameterAttributes(reader: Reader): ParameterAttributes {
     reader.next();
     if (syntax === "ignored") {
       const capturesNothing = word === "captures" && reader.source.startsWith("(none)", reader.start);
-      if (reader.is(Token.openParen)) reader.skipGroup();
-      if (!capturesNothing) continue;
-      word = "nocapture";
+      if (reader.keepsExtents && word === "dereferenceable") word = readExtent(reader);
+      else {
+        if (reader.is(Token.openParen)) reader.skipGroup();
+        if (!capturesNothing) continue;
+        word = "nocapture";
+      }
     }
     known = known.step(word);
     const argument = syntax === "keyword" || syntax === "ignored" ? undefined : readAttributeArgument(reader, syntax);
@@ -57,6 +60,14 @@ export function readParameterAttributes(reader: Reader): ParameterAttributes {
     attributes = known.value;
   }
   return attributes;
+}
+
+function readExtent(reader: Reader): string {
+  reader.expect(Token.openParen);
+  const bytes = reader.number;
+  reader.expect(Token.integer);
+  reader.expect(Token.closeParen);
+  return `dereferenceable(${Math.min(bytes, 2 ** 32)})`;
 }
 
 function readAttributeArgument(reader: Reader, syntax: AttributeSyntax): Type | number {

@@ -179,7 +179,7 @@ function readAttachments(reader: Reader, instruction: Draft<Instruction> | undef
       if (kind === "prof") profile = node;
       else if (kind === "invariant.load" && instruction) markInvariant(instruction);
       else if (kind === "unpredictable" && instruction) weighSelect(instruction, EVEN_WEIGHTS);
-      else if (reader.tagAt !== undefined && kind === "tbaa" && instruction) tag(reader, instruction, node);
+      else if (reader.tagAt !== undefined && kind.startsWith("tbaa") && instruction) tag(reader, instruction, node);
       else if (reader.tagAt !== undefined && kind === "llvm.loop" && instruction?.opcode === "br") {
         hint(reader, instruction, node);
       }

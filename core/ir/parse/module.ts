@@ -49,6 +49,7 @@ export function parseModule(
   const { triple, datalayout } = outline;
   const defaultLayout = layoutFor(triple?.text, triple?.position ?? NO_POSITION);
   reader.layout = new DataLayout(amendLayout(datalayout?.text ?? defaultLayout), datalayout?.position ?? NO_POSITION);
+  reader.keepsExtents = typeTags !== undefined;
   readNamedTypes(reader, outline.types);
   const written = outline.globals.map((entity, index) => {
     const global = readGlobal(reader, entity, index);

@@ -36,6 +36,8 @@ export class Reader extends Scanner {
   readonly metadata: Position[] = [];
   /** The weights that have been read, by where their node starts. */
   readonly branchWeights: Map<Position, readonly number[]> = new Map();
+  /** Whether `dereferenceable` is kept, as a keyword with its number. */
+  keepsExtents = false;
   /** Set if `!tbaa` is kept. It moves the reader. */
   tagAt: TagReader | undefined = undefined;
   /** Where each global's `!dbg` attachments are written, by its index. */

@@ -59,7 +59,7 @@ function printRightSide(instruction: Instruction, body: Body): string {
     case "call":
     case "invoke":
     case "callbr":
-      return printCall(instruction, body);
+      return printCall(instruction, body) + (instruction.tag ? `, ${printTagAttachment(instruction.tag)}` : "");
     case "va_arg":
       return `va_arg ${operands()[0]}, ${type}`;
     case "landingpad": {
@@ -122,8 +122,14 @@ function printMemory({ opcode, type, access, operation, tag }: MemoryInstruction
     text,
     opcode !== "fence" && align && `align ${align}`,
     access.invariant && "!invariant.load !{}",
-    tag && `!tbaa ${printTypeTag(tag)}`,
+    tag && printTagAttachment(tag),
   ].filter(Boolean).join(", ");
+}
+
+/** The offsets and sizes of a struct's members are not kept. */
+function printTagAttachment(tag: TypeTag): string {
+  if (tag.members === undefined) return `!tbaa ${printTypeTag(tag)}`;
+  return `!tbaa.struct !{${tag.members.map((member) => `i64 0, i64 0, ${printTypeTag(member)}`).join(", ")}}`;
 }
 
 /** Each type has just the member that the access lies in. */

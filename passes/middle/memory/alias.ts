@@ -10,6 +10,7 @@ import { isPlain, synchronizes } from "../../../core/dag/access.ts";
 import { storeBytes } from "../../../core/dag/value_type.ts";
 import type { Call, Instruction, MemoryInstruction } from "../../../core/ir/instruction.ts";
 import type { DataLayout } from "../../../core/ir/layout.ts";
+import type { ParameterAttributes } from "../../../core/ir/module.ts";
 import { isAggregate, scalarOf, type Type } from "../../../core/ir/type.ts";
 import type { TypeTag } from "../../../core/ir/type_tag.ts";
 import type { Local, Value } from "../../../core/ir/value.ts";
@@ -129,9 +130,8 @@ export class Aliases implements Definitions {
     const marked = markedBy(instruction);
     if (marked === undefined || marked !== object || this.homeOf(marked) !== 0) return false;
     // Until LLVM 22 a marker had a size, which need not be the whole slot's.
-    return instruction.operands.length === 2
-      ? this.definitionOf(marked)?.opcode === "alloca"
-      : byteCountOf(instruction.operands[1]) >= (this.extentOf(marked) || NaN);
+    if (this.definitionOf(marked)?.opcode !== "alloca") return false;
+    return instruction.operands.length === 2 || byteCountOf(instruction.operands[1]) >= (this.extentOf(marked) || NaN);
   }
 
   /** How many bytes there surely are at a base, or zero. */
@@ -141,6 +141,7 @@ export class Aliases implements Definitions {
       const count = byteCountOf(definition.operands[0]);
       return count === Infinity ? 0 : count * this.layout.sizeOf(definition.allocated);
     }
+    if (base.kind === "local" && definition === undefined) return dereferenceableBytes(this.objects.attributesOf(base));
     if (base.kind !== "global" || base.global.kind !== "variable") return 0;
     const { linkage, valueType } = base.global;
     return linkage === "extern_weak" || valueType.kind === "opaque" ? 0 : this.layout.sizeOf(valueType);
@@ -154,13 +155,15 @@ export class Aliases implements Definitions {
   }
 
   /** What a `memcpy`, `memmove` or `memset` writes. */
-  destinationOf({ operands }: Instruction): Location {
-    return this.locationAt(operands[1], byteCountOf(this.resolve(operands[3])));
+  destinationOf(transfer: Instruction): Location {
+    const { operands, tag } = transfer as Call;
+    return this.locationAt(operands[1], byteCountOf(this.resolve(operands[3])), tag);
   }
 
   /** What a `memcpy` or `memmove` reads. */
-  sourceOf({ operands }: Instruction): Location {
-    return this.locationAt(operands[2], byteCountOf(this.resolve(operands[3])));
+  sourceOf(copy: Instruction): Location {
+    const { operands, tag } = copy as Call;
+    return this.locationAt(operands[2], byteCountOf(this.resolve(operands[3])), tag);
   }
 
   /** For accesses in different turns of a loop, `isFixed` must tell which values the loop does not change. */
@@ -282,6 +285,11 @@ export class Aliases implements Definitions {
     for (const { index } of terms) if (this.resolve(index) !== index) return false;
     return true;
   }
+}
+
+function dereferenceableBytes(attributes: ParameterAttributes | undefined): number {
+  const keyword = attributes?.keywords.values().find((word) => word.startsWith("dereferenceable("));
+  return keyword === undefined ? 0 : parseInt(keyword.slice("dereferenceable(".length));
 }
 
 function isVariable(object: Value): boolean {

@@ -24,6 +24,11 @@ export function transferOf(instruction: Instruction): Transfer | undefined {
   return isVolatile.kind === "scalar" && isVolatile.value === 0n ? name : undefined;
 }
 
+export function isCopy(instruction: Instruction): boolean {
+  const transfer = transferOf(instruction);
+  return transfer === "memcpy" || transfer === "memmove";
+}
+
 /** A number of bytes, or `Infinity` if it is no constant. */
 export function byteCountOf(length: Value): number {
   return length.kind === "scalar" && length.value >= 0n && length.value < 1n << 40n ? Number(length.value) : Infinity;

@@ -25,7 +25,21 @@ import { Dependences, type Join, type Origin, type Source } from "./dependence.t
 import { mergeTags } from "./type_based.ts";
 
 export function eliminateLoads(parsed: Parsed, context: Context): Parsed {
-  return new LoadEliminator(new Editor(parsed, context)).run();
+  return hasLaterLoad(parsed) ? new LoadEliminator(new Editor(parsed, context)).run() : parsed;
+}
+
+/** Whether there is a load, and anything that it could take its value from. */
+function hasLaterLoad({ body }: Parsed): boolean {
+  let loads = 0;
+  let others = 0;
+  for (const { instructions } of body.blocks) {
+    for (const { opcode } of instructions) {
+      if (opcode === "load") loads++;
+      else if (opcode === "store" || opcode === "call") others++;
+    }
+    if (loads > 0 && loads + others > 1) return true;
+  }
+  return false;
 }
 
 function entryOf<Key, Item>(lists: Map<Key, Item[]>, key: Key): Item[] {

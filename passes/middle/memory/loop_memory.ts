@@ -122,7 +122,7 @@ export class LoopMemory {
     if (terms.length === 0 && offset >= 0 && offset + size <= aliases.extentOf(base)) {
       const definition = aliases.definitionOf(base);
       if (definition?.opcode === "alloca") return aligned(definition.align, offset);
-      if (base.kind === "global") return aligned(Math.max(base.global.align, 1), offset);
+      return aligned((base.kind === "global" ? base.global : aliases.objects.attributesOf(base))?.align || 1, offset);
     }
     let before: Access | undefined;
     let isFollowed = false;

@@ -9,6 +9,7 @@
  */
 
 import type { Call, Instruction } from "../../../core/ir/instruction.ts";
+import type { ParameterAttributes } from "../../../core/ir/module.ts";
 import type { Local, Value } from "../../../core/ir/value.ts";
 import type { ControlFlow } from "../../../core/support/control_flow.ts";
 import { intTable } from "../../../core/support/tables.ts";
@@ -82,11 +83,16 @@ export class Objects {
     return this.parameterHas(object, "noalias") || this.parameterHas(object, "byval");
   }
 
-  parameterHas(object: Value, keyword: string): boolean {
-    if (object.kind !== "local" || this.definitions[object.index] !== undefined) return false;
+  /** There are none unless the value is a parameter. */
+  attributesOf(value: Value): ParameterAttributes | undefined {
+    if (value.kind !== "local" || this.definitions[value.index] !== undefined) return undefined;
     const { parameters } = this.parsed.body;
-    const index = parameters[object.index] === object ? object.index : parameters.indexOf(object);
-    const attributes = this.context.lowering.function.signature.parameters[index];
+    const index = parameters[value.index] === value ? value.index : parameters.indexOf(value);
+    return this.context.lowering.function.signature.parameters[index];
+  }
+
+  parameterHas(value: Value, keyword: string): boolean {
+    const attributes = this.attributesOf(value);
     return keyword === "byval" ? attributes?.byval !== undefined : attributes?.keywords.has(keyword) === true;
   }
 

@@ -12,7 +12,7 @@ import type { Context } from "../context.ts";
 import { Editor } from "../editor.ts";
 import { Touch } from "../effects.ts";
 import { goesOn } from "../loops/loop.ts";
-import { accessesOf, isPlainStore } from "./accesses.ts";
+import { accessesOf, hasAny, isPlainStore } from "./accesses.ts";
 import { distance } from "./address.ts";
 import { Aliases, type Location } from "./alias.ts";
 import { isCall, transferOf } from "./calls.ts";
@@ -28,6 +28,7 @@ enum Fate {
 }
 
 export function eliminateDeadStores(parsed: Parsed, context: Context): Parsed {
+  if (!hasAny(parsed, (each) => each.opcode === "store" || transferOf(each) !== undefined)) return parsed;
   const editor = new Editor(parsed, context);
   const search = new DeadStoreSearch(new Aliases(editor));
   let isChanged = false;

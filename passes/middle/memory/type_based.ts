@@ -8,6 +8,7 @@ import type { MetadataField, TupleReader } from "../../../core/ir/metadata.ts";
 import type { TagReader, TypeTag, TypeTags } from "../../../core/ir/type_tag.ts";
 
 const DEEPEST = 64;
+const MOST_MEMBERS = 6;
 
 function commonAncestor(first: TypeTag | undefined, second: TypeTag | undefined): TypeTag | undefined {
   let [a, b] = [first, second];
@@ -20,6 +21,8 @@ function commonAncestor(first: TypeTag | undefined, second: TypeTag | undefined)
 }
 
 export function tagsMayAlias(a: TypeTag | undefined, b: TypeTag | undefined): boolean {
+  if (a?.members) return a.members.some((member) => tagsMayAlias(member, b));
+  if (b?.members) return b.members.some((member) => tagsMayAlias(a, member));
   const common = commonAncestor(a, b);
   return common === undefined || common === a || common === b;
 }
@@ -56,9 +59,21 @@ export class TagTable implements TypeTags {
       return tuples.get(node)!;
     }
     return (node) => {
-      if (!tags.has(node)) tags.set(node, this.#read(tupleAt(node), tupleAt));
+      if (tags.has(node)) return tags.get(node);
+      const fields = tupleAt(node);
+      tags.set(node, typeof fields[0] === "number" ? this.#readStruct(fields, tupleAt) : this.#read(fields, tupleAt));
       return tags.get(node);
     };
+  }
+
+  /** It lists an offset, a size and a tag for each member. */
+  #readStruct(fields: readonly MetadataField<number>[], tupleAt: TupleReader<number>): TypeTag | undefined {
+    const nodes = [...new Set(fields.filter((_, i) => i % 3 === 2).map(nodeIn))];
+    const tags = new Set(nodes.map((node) => node === undefined ? undefined : this.#read(tupleAt(node), tupleAt)));
+    const members = [...tags] as TypeTag[];
+    const parent = members.reduce(commonAncestor, members.at(0));
+    if (parent === undefined || tags.has(parent) || tags.size > MOST_MEMBERS) return parent?.parent && parent;
+    return { name: "", offset: 0, parent, depth: parent.depth + 1, members };
   }
 
   /** Follows the path from the base type down to the type that is accessed, and on to the root. */

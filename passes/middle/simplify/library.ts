@@ -11,6 +11,7 @@ import { Flag } from "../../../core/dag/flags.ts";
 import { blankConstant } from "../../../core/ir/drafts.ts";
 import type { Call, MemoryInstruction } from "../../../core/ir/instruction.ts";
 import { integerType, type PointerType, type Type, VOID } from "../../../core/ir/type.ts";
+import type { TypeTag } from "../../../core/ir/type_tag.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { lowMask } from "../../../core/support/bits.ts";
 import { calleeOf, hasAttribute } from "../../lower/build/calls.ts";
@@ -44,8 +45,10 @@ function access(
   operands: readonly Value[],
   align: number,
   simplifier: Simplifier,
+  tag?: TypeTag,
 ): Value {
   const instruction = simplifier.editor.make<MemoryInstruction>(opcode, type, operands, simplifier.position);
+  instruction.tag = tag;
   const { addressSpace } = operands.at(-1)!.type as PointerType;
   instruction.access = internAccess({ ...plainAccess(align || 1), addressSpace });
   return simplifier.add(instruction);
@@ -155,7 +158,7 @@ export function compareBlocks(condition: Condition, result: Value, simplifier: S
 }
 
 /** Whether the `memcpy`, `memmove` or `memset` is needless, or has been replaced. */
-export function replaceTransfer({ operands, signature }: Call, isFill: boolean, simplifier: Simplifier): boolean {
+export function replaceTransfer({ operands, signature, tag }: Call, isFill: boolean, simplifier: Simplifier): boolean {
   const [, target, source, length, isVolatile] = operands;
   if (sizeOf(isVolatile) !== 0) return false;
   const size = sizeOf(length);
@@ -166,6 +169,6 @@ export function replaceTransfer({ operands, signature }: Call, isFill: boolean, 
   const value = source.kind === "scalar"
     ? constantOf(type, (source.value & 0xffn) * (lowMask(type.bits) / 0xffn))
     : load(type, source, signature.parameters[1].align, simplifier);
-  access("store", VOID, [value, target], signature.parameters[0].align, simplifier);
+  access("store", VOID, [value, target], signature.parameters[0].align, simplifier, tag);
   return true;
 }

@@ -78,6 +78,9 @@ function typeOf(overlap: Overlap): Type {
 
 /** Writes the instructions that stand for one old one. */
 class Rewrite extends Bits {
+  /** That of the copy that is being cut, for the accesses to its far side. */
+  #tag: Call["tag"];
+
   load(from: Cursor, type: Type): Value {
     if (isAggregate(type)) {
       return leavesOf(type, this.layout)!.reduce((whole: Value, { path, offset, type: leaf }) => {
@@ -113,6 +116,7 @@ class Rewrite extends Bits {
   }
 
   copy(call: Call, to: Cursor, from: Cursor): void {
+    this.#tag = call.tag;
     const stores: [Overlap, Value][] = [];
     for (const written of overlaps(to, lengthOf(call))) {
       const source = advanced(from, written.outer);
@@ -162,6 +166,7 @@ class Rewrite extends Bits {
     const { addressSpace } = address.type as PointerType;
     const access = plainAccess(alignAt(home.align, offset));
     made.access = addressSpace === 0 ? access : internAccess({ ...access, addressSpace });
+    if (home.piece.type === OUTSIDE) made.tag = this.#tag;
     this.list.push(made);
     return made.result;
   }

@@ -33,6 +33,8 @@ const LOADS = [
   ["br i1 %c, label %then, label %e | then: | %v = load i32, ptr %p", 1],
   ["br label %spin | spin: | br i1 %c, label %spin, label %then | then: | %v = load i32, ptr %p", 1],
   [`${SOMETIMES} %v = load i32, ptr @h`, 0],
+  [`${SOMETIMES} %a = getelementptr i32, ptr %s, i64 1 | %v = load i32, ptr %a`, 0],
+  [`${SOMETIMES} %a = getelementptr i32, ptr %s, i64 2 | %v = load i32, ptr %a`, 1],
   [`${SOMETIMES} %a = getelementptr i32, ptr @g, i64 4 | %v = load i32, ptr %a`, 1],
   [
     `%v1 = load i32, ptr %p | %b = getelementptr i32, ptr %p, i64 2 | %v2 = load i32, ptr %b

@@ -1,3 +1,4 @@
+import { forwardCopies } from "../../../../passes/middle/memory/copies.ts";
 import { hoistLoads } from "../../../../passes/middle/memory/hoist.ts";
 import { eliminateLoads } from "../../../../passes/middle/memory/loads.ts";
 import { eliminateDeadStores } from "../../../../passes/middle/memory/stores.ts";
@@ -6,13 +7,13 @@ import { promoteAllocas } from "../../../../passes/middle/ssa/promote.ts";
 import { preservesMeaning } from "../support.ts";
 import { memoryPrograms } from "./programs.ts";
 
-for (const pass of [eliminateLoads, eliminateDeadStores, hoistLoads, removeUnreadObjects]) {
+for (const pass of [eliminateLoads, eliminateDeadStores, hoistLoads, removeUnreadObjects, forwardCopies]) {
   Deno.test(`${pass.name} keeps the meaning of programs that are dense in accesses`, () => {
     preservesMeaning([promoteAllocas, pass], { arbitrary: memoryPrograms, runs: 40 });
   });
 }
 
-const ALL = [promoteAllocas, hoistLoads, eliminateDeadStores, removeUnreadObjects, eliminateLoads];
+const ALL = [promoteAllocas, forwardCopies, hoistLoads, eliminateDeadStores, removeUnreadObjects, eliminateLoads];
 
 Deno.test("the passes over memory keep the meaning of random programs", () => {
   preservesMeaning(ALL, { runs: 25 });

@@ -27,6 +27,11 @@ define void @f.pokeKept() nounwind {
   call void @f.poke(ptr %p)
   ret void
 }
+define i64 @f.take(ptr byval(i64) align 1 %p) {
+  call void @f.poke(ptr %p)
+  %value = load i64, ptr %p, align 1
+  ret i64 %value
+}
 define i64 @f.peek(ptr nocapture %p) nounwind willreturn memory(argmem: read) {
   %value = load i64, ptr %p, align 1
   ret i64 %value
@@ -35,6 +40,8 @@ define i64 @f.peek(ptr nocapture %p) nounwind willreturn memory(argmem: read) {
 
 class Writer {
   lines = [];
+  slots = [];
+  prologue = [];
   #names = 0;
   /** The counters of the loops around, which stay below 4. */
   #counters = [];
@@ -124,6 +131,8 @@ class Writer {
           `call void @llvm.memcpy.p0.p0.i32(ptr ${
             dice.pick(["%shared", "%buffer"])
           }, ptr %hidden, i32 ${length}, i1 0)`,
+        () => this.throughTemporary(length),
+        () => this.throughTemporary(length),
         () => `call void @f.poke(ptr ${this.address()})`,
         () => `call void @f.keep(ptr ${dice.pick(["%shared", "%buffer"])})`,
         () => `store ptr ${dice.pick(["%shared", "%near"])}, ptr @f.kept`,
@@ -131,6 +140,37 @@ class Writer {
         () => this.absorb("i64", this.let(`call i64 @f.peek(ptr ${this.address()})`)) ?? "",
       ])(),
     );
+  }
+
+  /** Copies by way of stack slots of their own, with accesses to those in between. It gives the last line. */
+  throughTemporary(length) {
+    const { dice, lines } = this;
+    const [first, second] = [0, 1].map((i) => `%t${this.slots.push(`alloca [16 x i8], align ${8 << i}`) - 1}`);
+    const meddle = (...slots) => {
+      if (dice.oneIn(3)) this.access();
+      if (dice.oneIn(4)) lines.push(`call void @f.poke(ptr ${dice.pick(slots)})`);
+      if (dice.oneIn(3)) this.absorb("i64", this.let(`load i64, ptr ${dice.pick(slots)}`));
+    };
+    (dice.oneIn(3) ? this.prologue : lines).push(
+      `call void @llvm.memcpy.p0.p0.i32(ptr ${first}, ptr %buffer, i32 16, i1 0)`,
+    );
+    if (dice.oneIn(2)) {
+      lines.push(`call void @llvm.memcpy.p0.p0.i32(ptr ${first}, ptr ${this.address()}, i32 ${length}, i1 0)`);
+    }
+    meddle(first);
+    const join = dice.oneIn(3) ? this.label() : undefined;
+    if (join) lines.push(`br i1 ${this.condition()}, label %${join}.copy, label %${join}`, `${join}.copy:`);
+    lines.push(`call void @llvm.memcpy.p0.p0.i32(ptr ${second}, ptr ${first}, i32 16, i1 0)`);
+    meddle(first, second, second);
+    this.absorb("i64", this.let(`call i64 @f.take(ptr byval(i64) align 1 ${second})`));
+    lines.push(
+      `call void @llvm.memcpy.p0.p0.i32(ptr ${this.address()}, ptr ${
+        this.let(`getelementptr i8, ptr ${second}, i32 ${dice.pick([0, 4])}`)
+      }, i32 8, i1 0)`,
+    );
+    if (join) lines.push(`br label %${join}`, `${join}:`);
+    meddle(first);
+    return "";
   }
 
   branch(depth, way) {
@@ -191,6 +231,7 @@ function program(seed) {
   }
     %hidden = alloca [${OBJECT_BYTES} x i8], align 16
     %shared = alloca [${OBJECT_BYTES} x i8], align 16
+    ${w.slots.map((slot, i) => `%t${i} = ${slot}`).concat(w.prologue).join("\n")}
     call void @llvm.memcpy.p0.p0.i32(ptr %hidden, ptr %buffer, i32 ${OBJECT_BYTES}, i1 0)
     call void @llvm.memset.p0.i32(ptr %shared, i8 7, i32 ${OBJECT_BYTES}, i1 0)
     %seed = load i64, ptr %buffer

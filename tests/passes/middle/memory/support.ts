@@ -8,6 +8,7 @@ declare void @unknown()
 declare void @take(ptr)
 declare void @look(ptr captures(none)) memory(argmem: read, inaccessiblemem: write) nounwind willreturn
 declare i32 @measure(ptr captures(none)) memory(argmem: read) nounwind willreturn
+declare void @pass(ptr byval([8 x i64]) align 8)
 declare void @leave() memory(none)
 declare i32 @setjmp(ptr) returns_twice
 declare noalias ptr @malloc(i64)
@@ -34,15 +35,17 @@ declare void @llvm.lifetime.end.p0(ptr)
 !14 = !{!4, !2, i64 4}
 !15 = !{!5, !2, i64 8}
 !16 = !{!7, !7, i64 0}
+!17 = !{!"short", !1, i64 0}
+!18 = !{i64 0, i64 4, !11, i64 4, i64 2, !{!17, !17, i64 0}}
 `;
 
 /** The tags that a body may name, as in `!tbaa $int`. */
-const TAGS = { char: 10, int: 11, float: 12, first: 13, second: 14, nested: 15, foreign: 16 };
+const TAGS = { char: 10, int: 11, float: 12, first: 13, second: 14, nested: 15, foreign: 16, mixed: 18 };
 
 /** A module around a body, whose instructions may be separated by bars. */
 export function moduleOf(body, header = "") {
   const lines = body.replaceAll("|", "\n").replace(/\$(\w+)/g, (_, name) => `!${TAGS[name]}`);
-  const parameters = "ptr %p, ptr %q, ptr noalias %r, i32 %x, i64 %n, i1 %c";
+  const parameters = "ptr %p, ptr %q, ptr noalias %r, i32 %x, i64 %n, i1 %c, ptr align 4 dereferenceable(8) %s";
   return `define i32 @f(${parameters}) ${header} personality ptr @personality {\nentry:\n${lines}\n}${PRELUDE}`;
 }
 

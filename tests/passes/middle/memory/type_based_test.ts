@@ -3,8 +3,10 @@ import { bitcodeSource } from "../../../../core/ir/bitcode/source.ts";
 import { textSource } from "../../../../core/ir/parse/source.ts";
 import { printModule } from "../../../../core/ir/print.ts";
 import { compile, CompileCache, unwrap } from "../../../../mod.ts";
+import { eliminateLoads } from "../../../../passes/middle/memory/loads.ts";
 import { assert, join } from "../../../deps.ts";
 import { execute, inFolder, toolTest } from "../../../support/toolchain.ts";
+import { optimized } from "../support.ts";
 import { moduleOf } from "./support.ts";
 
 const SOURCE = moduleOf(
@@ -38,6 +40,32 @@ toolTest("tags are read from bitcode, and LLVM accepts them as printed", ["llvm-
       Deno.writeTextFileSync(join(cwd, "in.ll"), text);
       await execute(["llvm-as-22", "in.ll"], { cwd });
       assert.deepEqual(pathsIn(bitcodeSource(Deno.readFileSync(join(cwd, "in.bc")))), PATHS);
+    }
+  });
+});
+
+const COPY = "call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %r, i64 6, i1 0), !tbaa.struct $mixed";
+
+Deno.test("a struct's copy touches only its members' types, also once it has been printed", () => {
+  for (const [tag, stays] of Object.entries({ float: 0, int: 1, second: 1, char: 1, foreign: 1 })) {
+    const source = moduleOf(`store i32 %x, ptr %p | ${COPY} | %v = load i32, ptr %p, !tbaa $${tag} | ret i32 %v`);
+    for (const text of [source, printModule(readUnit(textSource(source), { optLevel: 3 }).module)]) {
+      assert.equal(optimized(text, [eliminateLoads]).count("load"), stays, tag);
+    }
+  }
+});
+
+toolTest("bitcode and text say the same of copies and of what can be dereferenced", ["llvm-as-22"], async () => {
+  await inFolder(async (cwd) => {
+    const text = moduleOf(`${COPY} | ret i32 0`);
+    Deno.writeTextFileSync(join(cwd, "in.ll"), text);
+    await execute(["llvm-as-22", "in.ll"], { cwd });
+    for (const source of [textSource(text), bitcodeSource(Deno.readFileSync(join(cwd, "in.bc")))]) {
+      assert.match(
+        printModule(readUnit(source, { optLevel: 3 }).module),
+        /dereferenceable\(8\).*tbaa.struct.*"short"/s,
+      );
+      assert.doesNotMatch(printModule(readUnit(source, { optLevel: 2 }).module), /dereferenceable|tbaa/);
     }
   });
 });
