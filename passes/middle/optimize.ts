@@ -6,11 +6,12 @@
 
 import { E, pipe } from "../../core/support/deps.ts";
 import { type Lowering, optimizes } from "../../core/target/target.ts";
+import type { Parsed } from "../inspectors.ts";
 import { andThen } from "../phase.ts";
 import { withFixedArguments } from "./calls/constants.ts";
 import { ALONE, Inliner } from "./calls/inline.ts";
 import type { Optimized } from "./calls/program.ts";
-import { contextFor, finish, type Outcome, prepare, simplify } from "./steps.ts";
+import { contextFor, finish, type Outcome, prepare, simplify, takeCallees } from "./steps.ts";
 
 export { describeProgram } from "./calls/keys.ts";
 export { optimizeModule } from "./calls/program.ts";
@@ -23,14 +24,20 @@ export function optimize(read: () => Outcome, lowering: Lowering, optimized: Opt
   const isWatched = options.observe || options.stopAfter !== undefined || tracer;
   if (!optimized && !optimizes(lowering)) return read();
   const last = optimized ? { ...lowering, module: optimized.lowering.module } : lowering;
-  if (optimized && !isWatched) return finish(optimized.parsed, last);
+  const complete = (parsed: Parsed): Outcome =>
+    optimized?.isDeferred
+      ? pipe(simplify(parsed, last), andThen((simplified) => finish(simplified, last)))
+      : finish(parsed, last);
+  if (optimized && !isWatched) return complete(optimized.parsed);
   // Nobody watched the module's turn, so the same steps are taken again.
   const first = optimized ? { ...optimized.lowering, options, tracer } : lowering;
+  const inliner = new Inliner(first, optimized?.surroundings ?? ALONE);
   return pipe(
     read(),
     andThen((written) => prepare(written, { ...first, module: lowering.module })),
     E.map((prepared) => withFixedArguments(prepared, optimized?.fixedArguments ?? [], contextFor(first))),
-    andThen((prepared) => simplify(prepared, new Inliner(first, optimized?.surroundings ?? ALONE))),
-    andThen((simplified) => finish(simplified, last)),
+    andThen((prepared) => takeCallees(prepared, inliner)),
+    andThen((parsed) => optimized?.isDeferred ? E.right(parsed) : simplify(parsed, inliner.lowering, inliner)),
+    andThen(complete),
   );
 }

@@ -12,7 +12,7 @@ import { IR, type Parsed } from "../inspectors.ts";
 import { DWARF } from "../parts.ts";
 import { andThen, type Inspector, phasesOf } from "../phase.ts";
 import { effectsOf } from "./calls/attributes.ts";
-import type { Inliner } from "./calls/inline.ts";
+import type { Inliner, Plan } from "./calls/inline.ts";
 import type { Context } from "./context.ts";
 import { Editor } from "./editor.ts";
 import { FINISHING, PREPARING, SIMPLIFYING, type Step } from "./pipeline.ts";
@@ -67,18 +67,25 @@ export function prepare(written: Parsed, lowering: Lowering): Outcome {
   return runPhases(PREPARING, admitted(written, contextFor(lowering)), lowering);
 }
 
-/** Inlines and simplifies, in turns. */
-export function simplify(prepared: Parsed, inliner: Inliner): Outcome {
-  let outcome: Outcome = E.right(prepared);
-  for (let round = 0; round < MOST_ROUNDS && E.isRight(outcome); round++) {
-    const before: Parsed = outcome.right;
-    const plan = inliner.plan(before);
-    if (round > 0 && !plan.inlines) break;
-    const { lowering } = inliner;
+function inline(parsed: Parsed, plan: Plan, lowering: Lowering): Outcome {
+  return phasesOf(lowering)("inline", () => plan.apply(contextFor(lowering)), OPTIMIZED_IR)(E.right(parsed));
+}
+
+/** The first round of inlining. */
+export function takeCallees(prepared: Parsed, inliner: Inliner): Outcome {
+  const plan = inliner.plan(prepared);
+  return inline(prepared, plan, inliner.lowering);
+}
+
+/** With an inliner, it takes in the callees that become known, and goes round again. */
+export function simplify(parsed: Parsed, lowering: Lowering, inliner?: Inliner): Outcome {
+  let outcome = runPhases(SIMPLIFYING, parsed, lowering);
+  for (let round = 1; inliner && round < MOST_ROUNDS && E.isRight(outcome); round++) {
+    const plan = inliner.plan(outcome.right);
+    if (!plan.inlines) break;
     outcome = pipe(
-      E.right(before),
-      phasesOf(lowering)("inline", () => plan.apply(contextFor(lowering)), OPTIMIZED_IR),
-      andThen((parsed) => runPhases(SIMPLIFYING, parsed, lowering)),
+      inline(outcome.right, plan, inliner.lowering),
+      andThen((inlined) => runPhases(SIMPLIFYING, inlined, inliner.lowering)),
     );
   }
   return outcome;

@@ -6,7 +6,7 @@
  */
 
 import { isPlain } from "../../../core/dag/access.ts";
-import { type Call, type Instruction, isFuncletPad, padOf, terminatorOf } from "../../../core/ir/instruction.ts";
+import { type Call, type Instruction, isFuncletPad, padOf } from "../../../core/ir/instruction.ts";
 import type { GlobalFunction } from "../../../core/ir/module.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import type { Parsed } from "../../inspectors.ts";
@@ -14,11 +14,8 @@ import { calleeOf } from "../../lower/build/calls.ts";
 import { Touch } from "../effects.ts";
 import { effectsOf, printMemory, touchThrough } from "./attributes.ts";
 import type { Facts } from "./facts.ts";
+import { hasCycle } from "./legality.ts";
 import { ANY_PARAMETER, findOrigins, Origin, originOfParameter, type Origins } from "./origins.ts";
-
-function hasCycle({ body, flow }: Parsed): boolean {
-  return body.blocks.some((block, from) => terminatorOf(block).targets.some((to) => flow.rank[to] <= flow.rank[from]));
-}
 
 class Inference {
   /** The origins of the memory that is read. */

@@ -9,7 +9,7 @@
  */
 
 import { redraft } from "../../../core/ir/drafts.ts";
-import { type Call, type Instruction, type LandingPad, padOf, terminatorOf } from "../../../core/ir/instruction.ts";
+import { type Call, type Instruction, padOf, terminatorOf } from "../../../core/ir/instruction.ts";
 import { LIKELY_CALLEE } from "../../../core/ir/metadata.ts";
 import type { GlobalFunction } from "../../../core/ir/module.ts";
 import type { Value } from "../../../core/ir/value.ts";
@@ -62,7 +62,7 @@ const STRAIGHT_FACTOR = 1.5;
 /** A larger callee is not even looked at, however much of it may be dead. */
 const MOST_ESTIMATED = 1500;
 /** Limits on inlining a function for having one call. Each level simplifies all those within it again. */
-const ONE_CALL = { mostSize: 3000, mostDepth: 6 };
+export const ONE_CALL = { mostSize: 3000, mostDepth: 6 };
 /** A caller grows by no more than so many instructions and so many times its own size. */
 const GROWTH = { ordinary: 10_000, forced: 100_000, factor: 10 };
 /** How many bytes of locals a caller takes over. */
@@ -211,7 +211,7 @@ export class Inliner {
     this.#growth += size;
     this.#frameBytes += callee.traits.frameBytes;
     const caller = this.lowering.function;
-    if (callee.traits.hasLandingPads && caller.personality === undefined) {
+    if (callee.traits.padType && caller.personality === undefined) {
       this.lowering = { ...this.lowering, function: changed(caller, { personality: callee.owner.personality }) };
     }
     this.depth = Math.max(this.depth, callee.depth + Number(size > 2 * THRESHOLDS.hinted));
@@ -225,23 +225,20 @@ export class Inliner {
     if (!isForced && !optimizes(lowering) || isJumpPromised(call, lowering)) return false;
     if (call.opcode === "invoke" && catchesFaults(caller)) return false;
     if (callee.traits.growsStack && (!isForced || call.funclet)) return false;
-    if (callee.traits.hasLandingPads && !this.#takesLandingPads(call, callee)) return false;
+    if (callee.traits.padType && !this.#takesLandingPads(call, callee)) return false;
     // An endless loop of the callee's would become one that the caller promises not to have.
     const losesLoop = caller.signature.attributes.has("mustprogress") &&
-      !callee.owner.signature.attributes.has("mustprogress") && callee.parsed.flow.loopDepth.some(Boolean);
-    return !losesLoop && fitsInto(caller, callee.owner, callee.traits, isForced);
+      !callee.owner.signature.attributes.has("mustprogress") && callee.traits.hasLoops;
+    return !losesLoop && fitsInto(lowering, callee.owner, callee.traits, isForced);
   }
 
-  #takesLandingPads(call: Call, { owner, parsed }: Callee): boolean {
+  #takesLandingPads(call: Call, { owner, traits }: Callee): boolean {
     const { personality } = this.lowering.function;
     if (personality === undefined) return true;
     if (!isSameValue(personality, owner.personality!) || call.funclet) return false;
     if (call.opcode !== "invoke") return true;
-    const outer = padOf(this.#parsed.body.blocks[call.targets[1]]) as LandingPad;
-    return outer.opcode === "landingpad" && parsed.body.blocks.every((block) => {
-      const exit = terminatorOf(block);
-      return exit.opcode !== "resume" || exit.operands[0].type === outer.type;
-    });
+    // A funclet's pad gives a token.
+    return padOf(this.#parsed.body.blocks[call.targets[1]])!.type === traits.padType;
   }
 
   #sizeIfWorthwhile(call: Call, block: number, callee: Callee): number | undefined {

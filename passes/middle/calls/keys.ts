@@ -50,10 +50,11 @@ export function describeProgram(
   /** Callees come first, so none is described twice. */
   function serialOf({ turn, owner }: Optimized): number {
     for (; functions[described]?.turn <= turn; described++) {
-      const { lowering: { function: written }, decisions, fixedArguments, constants } = functions[described];
+      const { lowering: { function: written }, decisions, fixedArguments, constants, isDeferred } =
+        functions[described];
       const choices = decisions.map((decision) => describe(decision, written));
       const given = JSON.stringify([fixedArguments.map(describeArgument), constants.map(({ name }) => name)]);
-      serials.set(written.index, intern(`optimized ${choices} ${given} ${writtenSerialOf(written)}`));
+      serials.set(written.index, intern(`optimized ${isDeferred} ${choices} ${given} ${writtenSerialOf(written)}`));
     }
     return serials.get(owner.index)!;
   }

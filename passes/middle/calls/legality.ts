@@ -4,10 +4,13 @@
  * @module
  */
 
-import { type Alloca, type Body, type Call, type Instruction, isFuncletPad } from "../../../core/ir/instruction.ts";
+import type { Draft } from "../../../core/ir/drafts.ts";
+import { type Alloca, type Call, type Instruction, isFuncletPad, terminatorOf } from "../../../core/ir/instruction.ts";
 import type { FunctionAttributes, GlobalFunction } from "../../../core/ir/module.ts";
 import { treatmentOf } from "../../../core/ir/requests.ts";
-import type { Lowering } from "../../../core/target/target.ts";
+import type { Type } from "../../../core/ir/type.ts";
+import type { Lowering, Target } from "../../../core/target/target.ts";
+import type { Parsed } from "../../inspectors.ts";
 import { calleeOf, callsReturnTwice } from "../../lower/build/calls.ts";
 import { isJumpPromised } from "../../lower/build/tail_calls.ts";
 import { calledIntrinsic } from "./intrinsics.ts";
@@ -16,7 +19,10 @@ import { isInterposable } from "./linkage.ts";
 /** What a body has that matters to where it may go. */
 export interface Traits {
   readonly isInlinable: boolean;
-  readonly hasLandingPads: boolean;
+  readonly subtarget: Target;
+  /** What its landing pads give, if it has any. */
+  readonly padType: Type | undefined;
+  readonly hasLoops: boolean;
   /** It has an `alloca` that is no fixed part of the frame. */
   readonly growsStack: boolean;
   readonly frameBytes: number;
@@ -70,10 +76,16 @@ function hasInlinableHeader({ function: owner, module }: Lowering): boolean {
     !parameters.some(({ keywords }) => keywords.has("swifterror") || keywords.has("swiftasync"));
 }
 
-export function traitsOf(body: Body, lowering: Lowering): Traits {
-  const traits = {
+export function hasCycle({ body, flow }: Parsed): boolean {
+  return body.blocks.some((block, from) => terminatorOf(block).targets.some((to) => flow.rank[to] <= flow.rank[from]));
+}
+
+export function traitsOf({ body, flow }: Parsed, lowering: Lowering): Traits {
+  const traits: Draft<Traits> = {
     isInlinable: hasInlinableHeader(lowering) && !callsReturnTwice(body),
-    hasLandingPads: false,
+    subtarget: lowering.target,
+    padType: undefined,
+    hasLoops: hasCycle({ body, flow }),
     growsStack: false,
     frameBytes: 0,
     hasAssembly: false,
@@ -89,8 +101,12 @@ export function traitsOf(body: Body, lowering: Lowering): Traits {
       } else if (opcode === "alloca") {
         traits.frameBytes += bytesOf(instruction, lowering);
         traits.growsStack ||= !isFixedAlloca(instruction, block);
-      } else if (opcode === "landingpad") traits.hasLandingPads = true;
-      else if (opcode === "indirectbr" || opcode === "callbr" || isFuncletPad(instruction)) traits.isInlinable = false;
+      } else if (opcode === "landingpad" || opcode === "resume") {
+        const { type } = opcode === "resume" ? instruction.operands[0] : instruction;
+        traits.isInlinable &&= type === (traits.padType ??= type);
+      } else if (opcode === "indirectbr" || opcode === "callbr" || isFuncletPad(instruction)) {
+        traits.isInlinable = false;
+      }
     }
   }
   return traits;
@@ -133,6 +149,8 @@ function hasProcessorOf(caller: FunctionAttributes, callee: FunctionAttributes):
 
 enum Fit {
   none,
+  /** The attributes do not show that the caller's processor has all of the callee's features. */
+  other,
   /** The caller's processor has more features. */
   wider,
   same,
@@ -141,7 +159,7 @@ enum Fit {
 function findFit(caller: FunctionAttributes, callee: FunctionAttributes): Fit {
   if (!grantsRequests(caller, callee)) return Fit.none;
   if (["target-cpu", "target-features"].every((name) => caller.get(name) === callee.get(name))) return Fit.same;
-  return hasProcessorOf(caller, callee) ? Fit.wider : Fit.none;
+  return hasProcessorOf(caller, callee) ? Fit.wider : Fit.other;
 }
 
 /** A module's functions share a few lists of attributes. */
@@ -155,10 +173,11 @@ function fitOf(caller: FunctionAttributes, callee: FunctionAttributes): Fit {
 }
 
 /** Whether the callee's code may be compiled with the caller's attributes. `isForced` is for `alwaysinline`. */
-export function fitsInto(caller: GlobalFunction, callee: GlobalFunction, traits: Traits, isForced: boolean): boolean {
-  const [ours, theirs] = [caller.signature.attributes, callee.signature.attributes];
+export function fitsInto(caller: Lowering, callee: GlobalFunction, traits: Traits, isForced: boolean): boolean {
+  const [ours, theirs] = [caller.function.signature.attributes, callee.signature.attributes];
   const fit = fitOf(ours, theirs);
   if (fit === Fit.none || fit === Fit.wider && traits.dependsOnProcessor && !isForced) return false;
+  if (fit === Fit.other && (traits.subtarget !== caller.target || traits.dependsOnProcessor)) return false;
   // A protector guards locals, and the caller's may be a weaker one.
   return traits.frameBytes === 0 || protectionOf(ours) >= protectionOf(theirs);
 }

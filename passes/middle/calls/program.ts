@@ -12,12 +12,13 @@
 import type { Global, GlobalFunction, Module } from "../../../core/ir/module.ts";
 import type { Lowering, Unit } from "../../../core/target/target.ts";
 import { isEmitted } from "../../emit/globals.ts";
+import type { Parsed } from "../../inspectors.ts";
 import { loweringFor } from "../../pipeline.ts";
-import { simplify } from "../steps.ts";
+import { simplify, takeCallees } from "../steps.ts";
 import { CallGraph, hasOneCall, type Vertex } from "./call_graph.ts";
 import { type FixedArguments, isOwnVariable } from "./constants.ts";
 import { inferFacts } from "./infer.ts";
-import { type Callee, type Decision, Inliner, type Surroundings } from "./inline.ts";
+import { type Callee, type Decision, Inliner, ONE_CALL, type Surroundings } from "./inline.ts";
 import { traitsOf } from "./legality.ts";
 import { changed, isExact } from "./linkage.ts";
 import { sizeOfBody } from "./size.ts";
@@ -27,6 +28,8 @@ import type { Mentions } from "./uses.ts";
 export interface Optimized extends Callee {
   /** Its place in the order of the work. */
   readonly turn: number;
+  /** It has not been simplified, as it was to live on only within its callers. */
+  readonly isDeferred: boolean;
   readonly decisions: readonly Decision[];
   readonly fixedArguments: FixedArguments;
   /** The variables that it mentions, and that nothing writes. */
@@ -61,6 +64,18 @@ function isTransparent({ function: owner, module }: Lowering): boolean {
     !OPAQUE.some((name) => owner.signature.attributes.has(name));
 }
 
+/** In instructions. A function between these must be simplified to tell whether its callers are small enough to inline. */
+const ABSORBED = { tiny: 6, large: 150 };
+
+/** Whether it is all but sure to be inlined everywhere, so that simplifying it by itself would be work done twice. */
+function willBeAbsorbed(vertex: Vertex, { body }: Parsed): boolean {
+  const { global, takenCount } = vertex;
+  if (takenCount > 0 || (global as GlobalFunction).signature.attributes.has("noinline")) return false;
+  const size = sizeOfBody(body);
+  if (body.blocks.length === 1 && body.blocks[0].instructions.length <= ABSORBED.tiny) return true;
+  return hasOneCall(vertex) && size >= ABSORBED.large && size <= ONE_CALL.mostSize;
+}
+
 function calleesBefore(turn: number, program: Program): Surroundings["calleeOf"] {
   return ({ index, isDeclaration }) => {
     const callee = isDeclaration ? undefined : program[index];
@@ -78,7 +93,10 @@ function optimizeVertex(
   const { global, prepared, isRecursive, fixedArguments } = vertex;
   const surroundings = { calleeOf: calleesBefore(turn, program), targets: graph.targets, isRecursive };
   const inliner = new Inliner(lowering, surroundings);
-  const parsed = graph.attempt(global, () => simplify(prepared!, inliner));
+  const whole = graph.attempt(global, () => takeCallees(prepared!, inliner));
+  if (whole === undefined) return undefined;
+  const isDeferred = willBeAbsorbed(vertex, whole);
+  const parsed = isDeferred ? whole : graph.attempt(global, () => simplify(whole, inliner.lowering, inliner));
   if (parsed === undefined) return undefined;
   const { depth, decisions, lowering: { function: owner } } = inliner;
   const constants = vertex.mentions.taken.filter((each) =>
@@ -87,7 +105,7 @@ function optimizeVertex(
   vertex.prepared = undefined;
   vertex.mentions = graph.uses.mentionsOf(owner, parsed.body);
   return {
-    traits: traitsOf(parsed.body, lowering),
+    traits: traitsOf(parsed, lowering),
     owner,
     parsed,
     size: sizeOfBody(parsed.body),
@@ -96,6 +114,7 @@ function optimizeVertex(
     hasOneCall: hasOneCall(vertex),
     depth,
     turn,
+    isDeferred,
     decisions,
     fixedArguments,
     constants,

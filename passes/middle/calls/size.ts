@@ -58,8 +58,13 @@ function sizeOf(instruction: Instruction): number {
 
 export function sizeOfBody({ blocks }: Body): number {
   let size = 0;
-  for (const { instructions } of blocks) for (const instruction of instructions) size += sizeOf(instruction);
-  return size;
+  let count = 0;
+  for (const { instructions } of blocks) {
+    for (const instruction of instructions) size += sizeOf(instruction);
+    count += instructions.length;
+  }
+  // What makes no code still takes time to compile, and must not be copied without end.
+  return Math.max(size, count >> 3);
 }
 
 /** What is known of an argument: its value, or that it points into a local of the caller. */

@@ -30,6 +30,7 @@ import type { Local, Value } from "../../../core/ir/value.ts";
 import type { Position } from "../../../core/support/refusal.ts";
 import { addressOf, declare } from "../../lower/build/body_writer.ts";
 import { type Editor, withIncoming } from "../editor.ts";
+import { isSameValue } from "../simplify/constants.ts";
 import { calledIntrinsic } from "./intrinsics.ts";
 import { isFixedAlloca } from "./legality.ts";
 
@@ -45,6 +46,17 @@ interface Resumption extends Arrival {
 }
 
 const GUESS_WEIGHTS = [15, 1];
+
+/** The inner pad, which also stops what the outer one would. A type that is caught already needs no second clause. */
+function withClausesOf(inner: LandingPad, outer: LandingPad): LandingPad {
+  const isCaught = (type: Value): boolean =>
+    inner.clauses.some((clause, i) => clause === "catch" && isSameValue(inner.operands[i], type));
+  const added = [...outer.clauses.keys()].filter((i) => outer.clauses[i] !== "catch" || !isCaught(outer.operands[i]));
+  const pad = redraft(inner, [...inner.operands, ...added.map((i) => outer.operands[i])]);
+  pad.clauses = [...inner.clauses, ...added.map((i) => outer.clauses[i])];
+  pad.cleanup ||= outer.cleanup;
+  return pad;
+}
 
 export class Splicer {
   /** By original block: the blocks that now lead where it did. */
@@ -222,11 +234,7 @@ export class Splicer {
     if (site.opcode !== "invoke") return this.add(instruction);
     const handler = site.targets[1];
     if (instruction.opcode === "landingpad") {
-      const outer = padOf(this.editor.parsed.body.blocks[handler]) as LandingPad;
-      const pad = redraft(instruction, [...instruction.operands, ...outer.operands]);
-      pad.clauses = [...instruction.clauses, ...outer.clauses];
-      pad.cleanup ||= outer.cleanup;
-      this.add(pad);
+      this.add(withClausesOf(instruction, padOf(this.editor.parsed.body.blocks[handler]) as LandingPad));
     } else if (instruction.opcode === "resume") {
       if (!this.#resumptions.has(handler)) this.#resumptions.set(handler, []);
       this.#resumptions.get(handler)!.push({ from: this.#block, value: instruction.operands[0], origin: this.#origin });

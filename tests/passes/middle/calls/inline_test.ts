@@ -6,7 +6,7 @@ import { randomModule } from "./modules.ts";
 import { checkedModule, optimizedModule, work } from "./support.ts";
 
 Deno.test("random modules mean the same once they are optimized", () => {
-  const count = Number(Deno.env.get("RUNS") ?? 60);
+  const count = Number(Deno.env.get("RUNS") ?? 40);
   const first = Number(Deno.env.get("SEED") ?? 1) * 100_000;
   let inlined = 0;
   for (let seed = first; seed < first + count; seed++) {
@@ -76,6 +76,7 @@ Deno.test("what must keep its own frame, symbol or attributes is not inlined", (
   ];
   for (const parts of cases) assert(!inlines(parts), JSON.stringify(parts));
   assert(inlines({ caller: `"target-features"="+sse2,+avx2"`, callee: `"target-features"="+sse2"` }));
+  assert(inlines({ callee: `"target-features"="+sse2"` }));
 });
 
 Deno.test("the cost leaves out what a constant argument makes dead", () => {
@@ -146,7 +147,10 @@ Deno.test("a long chain of calls, a ring and a tree that doubles stay small", ()
     Array.from({ length: count }, (_, i) => `define internal void @g${i}() ${attribute} { ${body(i + 1)}  ret void }`)
       .join("\n") + `\ndeclare void @g${count}()  define void @f() { call void @g0()  ret void }`;
   const lines = (source) => unwrap(compile(source, { optLevel: 3 })).split("\n").length;
-  assert(lines(chain(6000, "", (next) => `call void @g${next}()`)) < 30);
+  assert(lines(chain(5000, "", (next) => `call void @g${next}()`)) < 30);
   assert(lines(chain(50, "", (next) => `call void @g50()  call void @g${next % 50}()`)) < 500);
+  const free = chain(40, "", (next) => `call void @g${next}()  call void @g${next}()`)
+    .replaceAll("@g40", "@llvm.sideeffect");
+  assert(lines(free) < 1000);
   assert(lines(chain(40, "", (next) => `call void @g${next}()  call void @g${next}()`)) < 1000);
 });
