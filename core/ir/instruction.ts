@@ -43,6 +43,14 @@ export interface MemoryInstruction extends Common {
   readonly operation: AtomicOperation | undefined;
   /** Its `!tbaa`. An access that comes to stand for another, or for other bytes, must lose it. */
   readonly tag?: TypeTag;
+  /** A load's `LoadPromise`s. They hold only where it stands, so one that moves loses them. */
+  readonly flags?: number;
+}
+
+/** What a load's metadata says of the value. Only the optimizer has readers keep it. */
+export enum LoadPromise {
+  nonnull = 1,
+  noundef = 2,
 }
 
 /** Operand `i` arrives from block `blocks[i]`. */

@@ -10,7 +10,7 @@ import { storeBytes } from "../dag/value_type.ts";
 import { nextPowerOfTwo } from "../support/bits.ts";
 import { type Position, refuse } from "../support/refusal.ts";
 import type { Draft } from "./drafts.ts";
-import type { Call, Computation, Instruction, Terminator } from "./instruction.ts";
+import { type Call, type Computation, type Instruction, LoadPromise, type Terminator } from "./instruction.ts";
 import type { DataLayout } from "./layout.ts";
 import { LIMITS, within } from "./limits.ts";
 import { LIKELY_CALLEE } from "./metadata.ts";
@@ -101,6 +101,11 @@ export function weighSelect(select: Draft<Instruction>, weights: readonly number
 }
 
 export const EVEN_WEIGHTS: readonly number[] = [1, 1];
+
+/** For `!nonnull` and `!noundef`. */
+export function markPromise(instruction: Draft<Instruction>, kind: keyof typeof LoadPromise): void {
+  if (instruction.opcode === "load" && instruction.type.kind === "pointer") instruction.flags! |= LoadPromise[kind];
+}
 
 /** For `!tbaa` and `!tbaa.struct`. An instruction with both keeps the first. */
 export function setTypeTag(instruction: Draft<Instruction>, tag: TypeTag | undefined): void {

@@ -183,6 +183,7 @@ export class Editor {
   moved<T extends Instruction>(instruction: T, neighbour: Instruction): T {
     const draft: Draft<Instruction> = redraft<Instruction>(instruction, instruction.operands);
     draft.position = neighbour.position;
+    if (draft.opcode === "load") draft.flags = 0;
     return draft as T;
   }
 

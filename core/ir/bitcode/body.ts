@@ -12,6 +12,7 @@ import {
   EVEN_WEIGHTS,
   isIndirectCall,
   markInvariant,
+  markPromise,
   setLikelyCallee,
   setTypeTag,
   setWeights,
@@ -120,6 +121,7 @@ class BodyParts {
       if (isOwn || instruction) reader.notes?.attach(instruction?.position, kind, fields[i + 1]);
       if (instruction === undefined) continue;
       if (kind === "invariant.load") markInvariant(instruction);
+      else if (this.#tagAt !== undefined && (kind === "nonnull" || kind === "noundef")) markPromise(instruction, kind);
       else if (this.#tagAt !== undefined && kind.startsWith("tbaa")) {
         setTypeTag(instruction, this.#tagAt(fields[i + 1]));
       } else if (kind === "unpredictable") weighSelect(instruction, EVEN_WEIGHTS);

@@ -21,6 +21,7 @@ import {
   EVEN_WEIGHTS,
   isIndirectCall,
   markInvariant,
+  markPromise,
   setLikelyCallee,
   setTypeTag,
   setWeights,
@@ -179,7 +180,9 @@ function readAttachments(reader: Reader, instruction: Draft<Instruction> | undef
       if (kind === "prof") profile = node;
       else if (kind === "invariant.load" && instruction) markInvariant(instruction);
       else if (kind === "unpredictable" && instruction) weighSelect(instruction, EVEN_WEIGHTS);
-      else if (reader.tagAt !== undefined && kind.startsWith("tbaa") && instruction) tag(reader, instruction, node);
+      else if (reader.tagAt !== undefined && (kind === "nonnull" || kind === "noundef") && instruction) {
+        markPromise(instruction, kind);
+      } else if (reader.tagAt !== undefined && kind.startsWith("tbaa") && instruction) tag(reader, instruction, node);
       else if (reader.tagAt !== undefined && kind === "llvm.loop" && instruction?.opcode === "br") {
         hint(reader, instruction, node);
       }

@@ -4,14 +4,15 @@
  * @module
  */
 
-import type {
-  Body,
-  Call,
-  CatchSwitch,
-  FuncletPad,
-  Instruction,
-  MemoryInstruction,
-  Terminator,
+import {
+  type Body,
+  type Call,
+  type CatchSwitch,
+  type FuncletPad,
+  type Instruction,
+  LoadPromise,
+  type MemoryInstruction,
+  type Terminator,
 } from "../instruction.ts";
 import type { LoopHints } from "../metadata.ts";
 import type { PointerType, Type } from "../type.ts";
@@ -103,7 +104,7 @@ function printFunclet(instruction: FuncletPad | Terminator, listed: readonly str
   return `catchswitch within ${token} [${handlers.join(", ")}] unwind ${labels[0] ?? "to caller"}`;
 }
 
-function printMemory({ opcode, type, access, operation, tag }: MemoryInstruction, operands: string): string {
+function printMemory({ opcode, type, access, operation, tag, flags = 0 }: MemoryInstruction, operands: string): string {
   const { ordering, scope, volatile, align } = access;
   const isAtomic = ordering !== "none";
   const onFailure = ordering === "acq_rel" ? "acquire" : ordering === "release" ? "monotonic" : ordering;
@@ -122,6 +123,8 @@ function printMemory({ opcode, type, access, operation, tag }: MemoryInstruction
     text,
     opcode !== "fence" && align && `align ${align}`,
     access.invariant && "!invariant.load !{}",
+    flags & LoadPromise.nonnull && "!nonnull !{}",
+    flags & LoadPromise.noundef && "!noundef !{}",
     tag && printTagAttachment(tag),
   ].filter(Boolean).join(", ");
 }

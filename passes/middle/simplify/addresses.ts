@@ -9,9 +9,10 @@
 
 import { Condition, holdsWhen, isEquality, isSignedCondition } from "../../../core/dag/condition.ts";
 import { Flag, type Flags } from "../../../core/dag/flags.ts";
-import type { Computation } from "../../../core/ir/instruction.ts";
+import { blankConstant } from "../../../core/ir/drafts.ts";
+import { type Computation, LoadPromise } from "../../../core/ir/instruction.ts";
 import { arrayType, type Type } from "../../../core/ir/type.ts";
-import type { Value } from "../../../core/ir/value.ts";
+import type { Local, Value } from "../../../core/ir/value.ts";
 import { bitsOf, BOOLEAN, BYTE, constantOf, isSameValue, truthOf } from "./constants.ts";
 import { MOST_FACTS } from "./facts.ts";
 import { compareAddresses, isNullValid } from "./globals.ts";
@@ -19,6 +20,8 @@ import { type Address, indexTypeOf, stepOf } from "./pointers.ts";
 import type { Simplifier } from "./simplifier.ts";
 
 const LONGEST_STRIDE = 1n << 30n;
+const MOST_PHIS = 2;
+const MOST_INCOMING = 3;
 
 function stepped(base: Value, index: Value, through: Type, flags: Flags, simplifier: Simplifier): Value {
   return simplifier.compute("getelementptr", base.type, [base, index], flags, undefined, through);
@@ -58,27 +61,43 @@ export function simplifyAddress(address: Computation, simplifier: Simplifier): V
   return stepped(base, resized, stride, isOneStep ? flags : 0, simplifier);
 }
 
-function isNeverNull(pointer: Value, simplifier: Simplifier): boolean {
+/** Whether a local is no null pointer, unless it is poison. `within` are the phis that are being asked about. */
+function isLocalNeverNull(local: Local, simplifier: Simplifier, within: readonly Value[]): boolean {
+  // Facts are about this turn of a loop, and a phi's operands may be from the one before.
+  let fact = within.length === 0 ? simplifier.facts.about(local) : undefined;
+  for (let read = 0; fact !== undefined && read < MOST_FACTS; read++, fact = fact.next) {
+    if (fact.condition === Condition.ne && fact.other.kind === "zero") return true;
+  }
+  const definition = simplifier.definitionOf(local);
+  switch (definition?.opcode) {
+    case undefined: {
+      const { parameters } = simplifier.context.lowering.function.signature;
+      return simplifier.editor.parsed.body.parameters[local.index] === local &&
+        parameters[local.index].keywords.has("nonnull");
+    }
+    case "alloca":
+      return true;
+    case "load":
+      return definition.flags === (LoadPromise.nonnull | LoadPromise.noundef);
+    case "call":
+    case "invoke":
+      return definition.signature.result.keywords.has("nonnull");
+    case "phi":
+      return within.includes(local) || within.length < MOST_PHIS && definition.operands.length <= MOST_INCOMING &&
+          definition.operands.every((operand) => isNeverNull(operand, simplifier, [...within, local]));
+    default:
+      return false;
+  }
+}
+
+function isNeverNull(pointer: Value, simplifier: Simplifier, within: readonly Value[] = []): boolean {
   const { lowering } = simplifier.context;
   if (isNullValid(pointer.type, lowering)) return false;
   const { base, isInBounds } = simplifier.addressOf(pointer);
   if (!isInBounds) return false;
-  if (base.kind === "global") {
-    return compareAddresses(Condition.ne, base, { kind: "zero", type: base.type }, lowering) === true;
-  }
-  if (base.kind !== "local") return false;
-  let fact = simplifier.facts.about(base);
-  for (let read = 0; fact !== undefined && read < MOST_FACTS; read++, fact = fact.next) {
-    if (fact.condition === Condition.ne && fact.other.kind === "zero") return true;
-  }
-  const definition = simplifier.definitionOf(base);
-  if (definition?.opcode === "alloca") return true;
-  const attributes = definition?.opcode === "call" || definition?.opcode === "invoke"
-    ? definition.signature.result
-    : simplifier.editor.parsed.body.parameters[base.index] === base
-    ? lowering.function.signature.parameters[base.index]
-    : undefined;
-  return attributes?.keywords.has("nonnull") === true;
+  if (base.kind === "local") return isLocalNeverNull(base, simplifier, within);
+  return base.kind === "global" &&
+    compareAddresses(Condition.ne, base, blankConstant("zero", base.type), lowering) === true;
 }
 
 /** Whether the address lies within a variable of the function, and not at its end. */

@@ -5,11 +5,15 @@
  */
 
 import { Condition, holdsWhen, invertCondition, isEquality, isSignedCondition } from "../../../core/dag/condition.ts";
-import type { Computation } from "../../../core/ir/instruction.ts";
+import { Op } from "../../../core/dag/op.ts";
+import { blankConstant } from "../../../core/ir/drafts.ts";
+import type { Call, Computation } from "../../../core/ir/instruction.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { comparePointers } from "./addresses.ts";
 import { bitsOf, BOOLEAN, constantOf, integerOf, isSameValue, truthOf } from "./constants.ts";
 import { MOST_FACTS } from "./facts.ts";
+import { evaluate } from "./fold.ts";
+import { intrinsicOf } from "./intrinsics.ts";
 import { compareBlocks } from "./library.ts";
 import { outcomesOf, wholeRange } from "./ranges.ts";
 import type { Simplifier } from "./simplifier.ts";
@@ -39,6 +43,21 @@ export function decide(condition: Condition, left: Value, right: Value, simplifi
   return (outcomes & condition) === 0 ? false : (outcomes & ~condition) === 0 ? true : undefined;
 }
 
+/** A test of the -1, 0 or 1 that `llvm.scmp` or `llvm.ucmp` gives is a comparison of its operands. */
+function compareOrder(condition: Condition, order: Call, bound: Value, simplifier: Simplifier): Value | undefined {
+  const name = intrinsicOf(order)!.name;
+  if (name !== "scmp" && name !== "ucmp" || order.type.kind !== "integer") return undefined;
+  const holdsFor = (result: bigint): boolean => {
+    const operands = [constantOf(order.type, result), bound];
+    return integerOf(evaluate(Op.setcc, BOOLEAN, operands, condition, simplifier.layout)!) !== 0n;
+  };
+  const outcomes = (holdsFor(-1n) ? Condition.ult : 0) | (holdsFor(0n) ? Condition.eq : 0) |
+    (holdsFor(1n) ? Condition.ugt : 0);
+  if (outcomes === 0 || outcomes === ANY_OUTCOME) return truthOf(BOOLEAN, outcomes !== 0);
+  const sign = name === "scmp" && !isEquality(outcomes) ? Condition.slt ^ Condition.ult : 0;
+  return simplifier.compare(outcomes | sign, order.operands[1], order.operands[2]);
+}
+
 export function simplifyComparison(
   { type, operands, indices }: Computation,
   simplifier: Simplifier,
@@ -52,7 +71,17 @@ export function simplifyComparison(
     const [a, b] = [simplifier.pointerBehind(left), simplifier.pointerBehind(right)];
     return a && b && simplifier.compare(condition, a, b);
   }
-  if (isEquality(condition)) return bound === 0n ? compareBlocks(condition, left, simplifier) : undefined;
+  const order = simplifier.definitionOf(left);
+  if (order?.opcode === "call" && intrinsicOf(order)) {
+    const direct = compareOrder(condition, order, right, simplifier);
+    if (direct !== undefined) return direct;
+  }
+  if (isEquality(condition)) {
+    if (bound !== 0n) return undefined;
+    const pointer = simplifier.pointerBehind(left);
+    if (pointer === undefined) return compareBlocks(condition, left, simplifier);
+    return simplifier.compare(condition, pointer, blankConstant("zero", pointer.type));
+  }
   if (!holdsWhen(condition, "equal")) return undefined;
   const { least, most } = wholeRange(bitsOf(left.type));
   const isBelow = holdsWhen(condition, "less");

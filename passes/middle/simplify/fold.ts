@@ -279,6 +279,13 @@ function foldShuffle({ type, operands, indices }: Operation): Value | undefined 
   });
 }
 
+function foldOrder({ type, operands }: Call, isSigned: boolean): Value | undefined {
+  const read = (value: Value): bigint | undefined =>
+    value.kind !== "scalar" ? undefined : isSigned ? value.value : BigInt.asUintN(bitsOf(value.type), value.value);
+  const [a, b] = [read(operands[1]), read(operands[2])];
+  return a === undefined || b === undefined ? undefined : constantOf(type, a < b ? -1n : a > b ? 1n : 0n);
+}
+
 function foldIntrinsic(call: Call, layout: DataLayout): Value | undefined {
   const intrinsic = intrinsicOf(call);
   const { type, operands } = call;
@@ -287,6 +294,7 @@ function foldIntrinsic(call: Call, layout: DataLayout): Value | undefined {
   if (name === "expect") return operands[1];
   // That it is no constant is known only once nothing more will be inlined.
   if (name === "is.constant") return isManifest(operands[1]) ? truthOf(type, true) : undefined;
+  if (name === "scmp" || name === "ucmp") return foldOrder(call, name === "scmp");
   if (op === undefined) return undefined;
   const values = operands.slice(1);
   const checked = CHECKED_OPS.get(op);

@@ -38,6 +38,7 @@ const INTRINSICS: Readonly<Record<string, Readonly<Record<string, Op | undefined
     "usub.sat": Op.usubSat,
     expect: undefined,
   },
+  "int2 int int": { scmp: undefined, ucmp: undefined },
   "int int int int": { fshl: Op.fshl, fshr: Op.fshr },
   "{int,bool} int int": {
     "sadd.with.overflow": Op.saddOverflow,

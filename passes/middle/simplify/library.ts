@@ -16,8 +16,10 @@ import type { Value } from "../../../core/ir/value.ts";
 import { lowMask } from "../../../core/support/bits.ts";
 import { calleeOf, hasAttribute } from "../../lower/build/calls.ts";
 import { matchesSignature } from "../../lower/build/intrinsics/intrinsic.ts";
+import { Touch, touchOf } from "../effects.ts";
 import { offsetBy } from "./addresses.ts";
 import { bitsOf, BOOLEAN, BYTE, constantOf, isSameValue, truthOf } from "./constants.ts";
+import { isNeverBelowZero } from "./floats.ts";
 import { byteOf, contentOf, loadConstant } from "./globals.ts";
 import { addressOf } from "./pointers.ts";
 import type { Simplifier } from "./simplifier.ts";
@@ -104,7 +106,14 @@ function searching(stopsAtNul: boolean): Simplification {
 const absolute: Simplification = ({ operands }, simplifier) =>
   simplifier.intrinsic("abs", [operands[1], truthOf(BOOLEAN, false)]);
 
-/** By name: the signature that C gives the function, and what to try. None of them sets `errno`. */
+/** With no `errno` to set, it is the intrinsic. */
+function squareRoot(call: Call, simplifier: Simplifier): Value | undefined {
+  const value = call.operands[1];
+  const isPure = touchOf(simplifier.context.effectsOf(call)) === Touch.none || isNeverBelowZero(value, simplifier);
+  return isPure && !hasAttribute(call, "strictfp") ? simplifier.intrinsic("sqrt", [value]) : undefined;
+}
+
+/** By name: the signature that C gives the function, and what to try. */
 const FUNCTIONS = new Map<string, readonly [string, Simplification]>([
   ["strlen", ["size ptr", measure]],
   ["strcmp", ["size ptr ptr", comparing(true)]],
@@ -115,6 +124,8 @@ const FUNCTIONS = new Map<string, readonly [string, Simplification]>([
   ["memchr", ["ptr ptr size size", searching(false)]],
   ["abs", ["i32 i32", absolute]],
   ["labs", ["i32 i32 | i64 i64", absolute]],
+  ["sqrt", ["f64 f64", squareRoot]],
+  ["sqrtf", ["f32 f32", squareRoot]],
   ["llabs", ["i64 i64", absolute]],
 ]);
 
@@ -126,7 +137,7 @@ function libraryName(call: Call, { context: { lowering } }: Simplifier): string 
   const forbidding = ["no-builtins", `no-builtin-${callee.name}`];
   const { attributes } = lowering.function.signature;
   if (forbidding.some((name) => attributes.has(name) || call.signature.attributes.has(name))) return undefined;
-  const isWideEnough = call.type.kind === "pointer" || bitsOf(call.type) >= 16;
+  const isWideEnough = call.type.kind !== "integer" || bitsOf(call.type) >= 16;
   return isWideEnough && matchesSignature(known[0], call.signature.type) ? callee.name : undefined;
 }
 

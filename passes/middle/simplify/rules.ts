@@ -82,6 +82,14 @@ function wraplessRules(): Rule[] {
       when: e.all(isOrder, v.usedOnce(inner)),
       to: setcc(cc, x, y),
     }),
+    rule("mul-by-minus-one", mul(x, ALL_ONES), { stage, to: t.neg(x) }),
+    ...([[Op.sdiv, Flag.nsw], [Op.udiv, Flag.nuw]] as const).flatMap(([op, flag]) => [
+      rule(`mul-undoes-exact-${Op[op]}`, mul(flagged(Flag.exact, tree(op, [x, constant(c)])), constant(c)), {
+        stage,
+        to: x,
+      }),
+      rule(`${Op[op]}-undoes-mul`, tree(op, [flagged(flag, mul(x, constant(c))), constant(c)]), { stage, to: x }),
+    ]),
     rule("ashr-undoes-shl-nsw", ashr(flagged(Flag.nsw, shl(x, y)), y), { stage, to: x }),
     rule("lshr-undoes-shl-nuw", lshr(flagged(Flag.nuw, shl(x, y)), y), { stage, priority: 1, to: x }),
     ...[Op.ashr, Op.lshr].map((op) =>

@@ -12,6 +12,7 @@ import type { Operation, Value } from "../../../core/ir/value.ts";
 import { simplifyAddress, subtractPointers } from "./addresses.ts";
 import { decide, joinComparisons, simplifyComparison } from "./comparisons.ts";
 import { BOOLEAN, isConstant } from "./constants.ts";
+import { narrowComparison, narrowMagnitude, narrowRounding, skipNeutral } from "./floats.ts";
 import { fold, isWellDefined, laneIndex } from "./fold.ts";
 import { intrinsicOf } from "./intrinsics.ts";
 import { simplifyLibraryCall } from "./library.ts";
@@ -52,6 +53,8 @@ export function transform(instruction: Instruction, simplifier: Simplifier): Val
       return simplifier.definitionOf(instruction.operands[0])?.opcode === "freeze"
         ? instruction.operands[0]
         : undefined;
+    case "fptrunc":
+      return narrowRounding(instruction, simplifier);
     case "select":
       return simplifySelect(instruction, simplifier);
     case "icmp":
@@ -71,6 +74,7 @@ export function transform(instruction: Instruction, simplifier: Simplifier): Val
     case "srem":
     case "fadd":
     case "fmul":
+    case "fdiv":
       return reorder(instruction, simplifier) ?? distribute(instruction, simplifier) ??
         simplifyArithmetic(instruction, simplifier);
     default:
@@ -110,6 +114,12 @@ function simplifyArithmetic(operation: Computation, simplifier: Simplifier): Val
   switch (opcode) {
     case "icmp":
       return simplifyComparison(operation, simplifier);
+    case "fcmp":
+      return narrowComparison(operation, simplifier);
+    case "fadd":
+    case "fmul":
+    case "fdiv":
+      return skipNeutral(operation);
     case "sub":
       return subtractPointers(operation, simplifier);
     case "and":
@@ -158,6 +168,7 @@ function simplifyCall(call: Call, simplifier: Simplifier): Value | undefined {
   const name = intrinsicOf(call)?.name;
   if (name === undefined) return simplifyLibraryCall(call, simplifier);
   const [, first, second] = call.operands;
+  if (name === "fabs") return narrowMagnitude(call, simplifier);
   if (name === "abs") return simplifier.isNonNegative(first) ? first : undefined;
   const relation = EXTREMES.get(name);
   if (relation === undefined) return undefined;

@@ -1,6 +1,7 @@
 import { interpretIr } from "../../../../core/interpret/ir.ts";
 import { World } from "../../../../core/interpret/world.ts";
 import { allRules } from "../../../../passes/optimize/combine/rules/rules.ts";
+import { Editor } from "../../../../passes/middle/editor.ts";
 import { dropAssumptions, settleQueries } from "../../../../passes/middle/simplify/hints.ts";
 import { propagateConstants } from "../../../../passes/middle/simplify/propagate.ts";
 import { HASTENED, SHARED } from "../../../../passes/middle/simplify/rules.ts";
@@ -56,6 +57,7 @@ const PRELUDE = `
   declare i32 @memcmp(ptr, ptr, i64)
   declare ptr @memchr(ptr, i32, i64)
   declare ptr @strchr(ptr, i32)
+  declare double @sqrt(double)
   declare i32 @pure(i32) memory(none) nounwind willreturn
   declare i32 @impure(i32)
   declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
@@ -91,6 +93,15 @@ const CASES = [
   ["exchanged fields", "{ i32, i32 }", "%s = load { i32, i32 }, ptr %p; %a = extractvalue { i32, i32 } %s, 1; %b = extractvalue { i32, i32 } %s, 0; %t = insertvalue { i32, i32 } poison, i32 %a, 0; insertvalue { i32, i32 } %t, i32 %b, 1", /ret .* %r/],
   ["a null that stays null", "ptr", "%a = icmp eq ptr %p, null; select i1 %a, ptr null, ptr %p", /ret ptr %p/],
   ["bytes put back in place", "i32", "%a = lshr i32 %x, 8; %b = trunc i32 %a to i8; %d = zext i8 %b to i32; %e = shl i32 %d, 8; %g = and i32 %x, -65281; or i32 %e, %g", /ret i32 %x/],
+  ["a root of a sum of squares", "double", "%a = load double, ptr %p; %b = fmul double %a, %a; %d = fadd double %b, 1.0; call double @sqrt(double %d)", /^(?![^]*@sqrt)[^]*@llvm.sqrt/],
+  ["a root that may set errno", "double", "%a = load double, ptr %p; %b = fmul double %a, %a; %d = fadd double %b, -1.0; call double @sqrt(double %d)", /@sqrt/],
+  ["a float halved as a double", "float", "%a = load float, ptr %p; %b = fpext float %a to double; %d = fmul double %b, 0.5; fptrunc double %d to float", /fmul float %a/],
+  ["a factor that no float holds", "float", "%a = load float, ptr %p; %b = fpext float %a to double; %d = fmul double %b, 0.1; fptrunc double %d to float", /fmul double/],
+  ["a sum with plus zero", "double", "%a = load double, ptr %p; fadd double %a, 0.0", /fadd/],
+  ["a pointer that walks from a local", "i1", "%a = alloca [9 x i8]; br label %l; l:; %w = phi ptr [%a, %0], [%n, %l]; %n = getelementptr inbounds i8, ptr %w, i64 1; %d = icmp eq ptr %n, %p; br i1 %d, label %e, label %l; e:; %i = ptrtoint ptr %w to i64; icmp eq i64 %i, 0", /ret i1 false/],
+  ["a loaded pointer that is not null", "i1", "%a = load ptr, ptr %p, !nonnull !{}, !noundef !{}; icmp eq ptr %a, null", /ret i1 false/],
+  ["a loaded pointer that may be poison", "i1", "%a = load ptr, ptr %p, !nonnull !{}; icmp eq ptr %a, null", /icmp/],
+  ["a pointer that may wrap", "i1", "%a = alloca [9 x i8]; %n = getelementptr i8, ptr %a, i32 %x; icmp eq ptr %n, null", /icmp/],
   ["an inserted lane", "i32", "%a = insertelement <2 x i32> <i32 4, i32 5>, i32 %x, i32 0; extractelement <2 x i32> %a, i32 1", /ret i32 5/],
   ["a constant vector", "i64", "%a = add <2 x i32> <i32 1, i32 2>, <i32 1, i32 -1>; bitcast <2 x i32> %a to i64", /ret i64 4294967298/],
   ["an overflow", "i1", "%a = call { i8, i1 } @llvm.sadd.with.overflow.i8(i8 100, i8 100); extractvalue { i8, i1 } %a, 1", /ret i1 true/],
@@ -151,6 +162,30 @@ Deno.test("a memcmp of any short length finds a difference in any byte", () => {
       assert.equal(equal, BigInt(byte >= size));
     }
   }
+});
+
+Deno.test("each test of a three-way comparison becomes the right plain one", () => {
+  for (const name of ["scmp", "ucmp"]) {
+    for (
+      const test of "eq ne ult ugt slt sgt sle uge".split(" ").flatMap((c) => [-1, 0, 1].map((k) => `${c} i8 %o, ${k}`))
+    ) {
+      const text = `declare i8 @llvm.${name}.i8.i32(i32, i32)
+        define i1 @f(i32 %x, i32 %y) {
+          %o = call i8 @llvm.${name}.i8.i32(i32 %x, i32 %y)\n%r = icmp ${test}\nret i1 %r\n}`;
+      assert.equal(checked(text, [simplify], [[1, 2], [2, 1], [2, 2], [1, 2 ** 31], [2 ** 31, 1]]).count("call"), 0);
+    }
+  }
+});
+
+Deno.test("a load that moves no longer promises anything", () => {
+  const hoisting = (parsed, context) => {
+    const editor = new Editor(parsed, context);
+    const { instructions } = editor.blocks[0];
+    instructions[0] = editor.moved(instructions[0], instructions[1]);
+    return editor.finish();
+  };
+  const text = source("i1", "%a = load ptr, ptr %p, !nonnull !{}, !noundef !{}; icmp eq ptr %a, null");
+  assert.equal(optimized(text, [hoisting, simplify]).count("icmp"), 1);
 });
 
 Deno.test("a constant goes round a loop", () => {
