@@ -9,7 +9,7 @@ import { VOID } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { constantOf } from "../simplify/constants.ts";
 import { casesOf, hasPlainCases } from "./exits.ts";
-import { type Graph, isBranch, weightsOf } from "./graph.ts";
+import { type Exit, type Graph, isBranch, weightsOf } from "./graph.ts";
 import { complement, intersection, type Region, regionFrom, regionWhere, testRegion } from "./regions.ts";
 
 const FEWEST_CASES = 3;
@@ -46,15 +46,21 @@ function onlyTests(graph: Graph, block: number, subject: Value): boolean {
   });
 }
 
-/** The chance of each of a branch's two ways. */
-function chancesOf(weights: readonly number[] = [1, 1]): number[] {
-  return weights.map((weight) => (weight + 1) / (weights[0] + weights[1] + 2));
+function chanceOf(branch: Exit, target: number): number {
+  const weights = weightsOf(branch) ?? [1, 1];
+  return (weights[branch.targets.indexOf(target)] + 1) / (weights[0] + weights[1] + 2);
 }
 
-/** `if (x >= 48 && x <= 57)` becomes one unsigned comparison. */
-export function mergeRangeTests(graph: Graph, block: number): boolean {
+/** Two branches in turn, which lead on to `target` for one region of the subject, and otherwise both to `shared`. */
+interface Pair extends Test {
+  readonly next: number;
+  readonly target: number;
+  readonly shared: number;
+}
+
+export function pairFrom(graph: Graph, block: number): Pair | undefined {
   const exit = graph.exitOf(block);
-  if (!isBranch(exit)) return false;
+  if (!isBranch(exit)) return undefined;
   for (let way = 0; way < 2; way++) {
     const next = exit.targets[way];
     const shared = exit.targets[1 - way];
@@ -71,17 +77,26 @@ export function mergeRangeTests(graph: Graph, block: number): boolean {
     const regionFor = ({ region }: Test, way: number): Region => way === 0 ? region : complement(region);
     const region = intersection(regionFor(first, way), regionFor(second, onward));
     if (region === undefined || region.size === 0n || complement(region).size === 0n) continue;
-
-    const list: Instruction[] = [];
-    const test = testRegion(graph.editor, list, first.subject, region, exit.position);
-    const chance = chancesOf(weightsOf(exit))[way] * chancesOf(weightsOf(nextExit))[onward];
-    const weights = (weightsOf(exit) ?? weightsOf(nextExit)) && [chance, 1 - chance].map((p) => Math.ceil(p * 2 ** 20));
-    graph.add(block, list);
-    graph.link(block, target, graph.argumentsOf(next, target));
-    graph.branch(block, test, [target, shared], weights);
-    return true;
+    return { subject: first.subject, region, next, target, shared };
   }
-  return false;
+  return undefined;
+}
+
+/** `if (x >= 48 && x <= 57)` becomes one unsigned comparison. */
+export function mergeRangeTests(graph: Graph, block: number): boolean {
+  const pair = pairFrom(graph, block);
+  if (pair === undefined) return false;
+  const { subject, region, next, target, shared } = pair;
+  const exit = graph.exitOf(block);
+  const nextExit = graph.exitOf(next);
+  const list: Instruction[] = [];
+  const test = testRegion(graph.editor, list, subject, region, exit.position);
+  const chance = chanceOf(exit, next) * chanceOf(nextExit, target);
+  const weights = (weightsOf(exit) ?? weightsOf(nextExit)) && [chance, 1 - chance].map((p) => Math.ceil(p * 2 ** 20));
+  graph.add(block, list);
+  graph.link(block, target, graph.argumentsOf(next, target));
+  graph.branch(block, test, [target, shared], weights);
+  return true;
 }
 
 /** An exit as a switch. */

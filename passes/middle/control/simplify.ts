@@ -18,10 +18,17 @@ import { cutAfterNoReturn, foldInvoke } from "./unwinding.ts";
 /** Tells whether it has changed anything. The block is alive. */
 type Rule = (graph: Graph, block: number) => boolean;
 
-const TIDYING: readonly Rule[] = [absorbSuccessor, foldExit, foldInvoke, bypassEmptyBlocks];
+/** Chains of comparisons are joined before jump threading, which would tear them apart. */
+const TIDYING: readonly Rule[] = [
+  absorbSuccessor,
+  foldExit,
+  foldInvoke,
+  bypassEmptyBlocks,
+  formSwitch,
+  mergeRangeTests,
+];
 /** These hide from jump threading what it looks for, so they come after it. */
-const FLATTENING: readonly Rule[] = [...TIDYING, hoistCommon, sinkStores, formSwitch, mergeRangeTests, formSelects];
-
+const FLATTENING: readonly Rule[] = [...TIDYING, hoistCommon, sinkStores, formSelects];
 const FINISHING: readonly Rule[] = [...FLATTENING, formTable];
 
 /** How often, on average, an edge may be looked at. */
@@ -49,12 +56,12 @@ function applyRules(parsed: Parsed, context: Context, rules: readonly Rule[]): P
   return graph.finish();
 }
 
-/** Folds branches, merges and bypasses blocks, and removes ways that are never taken. */
+/** Folds branches, merges and bypasses blocks, joins comparisons, and removes ways that are never taken. */
 export function simplifyControl(parsed: Parsed, context: Context): Parsed {
   return parsed.body.blocks.length === 1 ? parsed : applyRules(parsed, context, TIDYING);
 }
 
-/** `simplifyControl`, which also turns branches into selects, switches and tests of ranges. */
+/** `simplifyControl`, which also moves code out of arms and turns branches into selects. */
 export function flattenControl(parsed: Parsed, context: Context): Parsed {
   return parsed.body.blocks.length === 1 ? parsed : applyRules(parsed, context, FLATTENING);
 }

@@ -21,6 +21,7 @@ import { isRemovable } from "../effects.ts";
 import { fold } from "../simplify/fold.ts";
 import { isLifetimeMarker } from "../ssa/markers.ts";
 import { Repairs } from "../ssa/repair.ts";
+import { pairFrom } from "./chains.ts";
 import { wayFor } from "./exits.ts";
 import { Facts } from "./facts.ts";
 import { Graph, isBranch, weightsOf } from "./graph.ts";
@@ -206,6 +207,8 @@ function makePlan(graph: Graph): Plan {
   let growth = MOST_FOLLOWED * 4 + body.blocks.reduce((sum, { instructions }) => sum + instructions.length, 0);
   /** By block with one edge into it: that edge's way. */
   const wayInto = new Map<number, number>();
+  /** Their branches are about to become one test of a range, which is better than either being threaded. */
+  const paired = new Set<number>();
   const open: [block: number, height: number][] = [];
   for (const block of flow.order) {
     while (open.length > 0 && !dominates(flow, open.at(-1)![0], block)) facts.forgetAbove(open.pop()![1]);
@@ -217,11 +220,14 @@ function makePlan(graph: Graph): Plan {
     if (opcode !== "br" && opcode !== "switch" && opcode !== "invoke") continue;
     const known = planner.knownWay(block);
     if (known !== undefined) plan.decided.set(block, targets[known]);
+    const pair = pairFrom(graph, block);
+    if (pair !== undefined) paired.add(block).add(pair.next);
     for (const [target, way] of soleWays(targets)) {
       if (graph.nodes[target].incoming.size === 1) {
         if (way >= 0 && targets.length > 1) wayInto.set(target, way);
         continue;
       }
+      if (paired.has(block)) continue;
       if (known !== undefined && target !== targets[known] || !planner.isPromising(target)) continue;
       const { height } = facts;
       if (way >= 0) facts.learnWay(block, way);

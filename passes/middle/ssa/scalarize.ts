@@ -9,6 +9,7 @@
 import type { Parsed } from "../../inspectors.ts";
 import type { Context } from "../context.ts";
 import { splitChosenLoads } from "./chosen.ts";
+import { dropConstantCopies } from "./constant_copies.ts";
 import { cutAllocas } from "./cut.ts";
 import { promoteAllocas } from "./promote.ts";
 import { survey } from "./survey.ts";
@@ -20,7 +21,8 @@ export function scalarize(input: Parsed, context: Context): Parsed {
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const found = survey(parsed, context.lowering.layout);
     if (found === undefined) break;
-    let next = cutAllocas(parsed, context, found);
+    let next = dropConstantCopies(parsed, context, found);
+    if (next === parsed) next = cutAllocas(parsed, context, found);
     if (next === parsed) next = splitChosenLoads(parsed, context, found);
     if (next === parsed) break;
     parsed = promoteAllocas(next, context);

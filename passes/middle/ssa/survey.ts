@@ -34,6 +34,8 @@ export class Slot {
   readonly slices: Slice[] = [];
   /** The copies between it and other slots. */
   readonly links: Link[] = [];
+  /** The stores and the bulk operations that change it. */
+  readonly writers: Instruction[] = [];
   /** Its address is used for more than plain accesses, selects and phis. */
   escapes = false;
   /** Its address is an operand of a select or a phi. */
@@ -134,7 +136,8 @@ function noteAccess({ slot, offset }: Place, type: Type, writes: boolean, layout
 function noteBulk(call: Instruction, operand: number, places: Survey["places"]): void {
   const { slot, offset } = placeOf(call.operands[operand], places)!;
   const end = offset + lengthOf(call);
-  slot.isRead ||= operand === 2;
+  if (operand === 1) slot.writers.push(call);
+  else slot.isRead = true;
   slot.add(offset, end, undefined, operand === 1);
   const other = placeOf(call.operands[3 - operand], places);
   if (other !== undefined) slot.links.push({ start: offset, end, other: other.slot, shift: other.offset - offset });
@@ -160,8 +163,10 @@ function noteUse(user: Instruction, operand: number, places: (Place | undefined)
       noteAccess(place, user.type, false, layout);
       return isPlain(user.access);
     case "store":
-      if (operand === 1) noteAccess(place, user.operands[0].type, true, layout);
-      return operand === 1 && isPlain(user.access);
+      if (operand === 0) return false;
+      place.slot.writers.push(user);
+      noteAccess(place, user.operands[0].type, true, layout);
+      return isPlain(user.access);
     case "select":
     case "phi":
       return place.slot.isChosen = true;

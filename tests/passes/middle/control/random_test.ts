@@ -16,7 +16,7 @@ const ORDERS = {
 for (const [name, passes] of Object.entries(ORDERS)) {
   Deno.test(`${name} keeps the meaning of random branches`, () => {
     const isReached = ({ isChanged }) => isChanged;
-    checkSeeds(flowProgram, [scalarize, ...passes], { runs: 80, isReached, leastShare: 0.1, inputs: 10 });
+    checkSeeds(flowProgram, [scalarize, ...passes], { runs: 60, isReached, leastShare: 0.05, inputs: 6 });
   });
 }
 

@@ -114,3 +114,21 @@ Deno.test("phis stand only where a use needs one", () => {
   );
   assert.equal(count("phi"), 1);
 });
+
+Deno.test("a copy of a constant is read in its place, unless either may change or it is less aligned", () => {
+  const allocas = (kind, align, more) => {
+    const body = `
+      %s = alloca [4 x i64], align 16
+      call void @llvm.memcpy.p0.p0.i64(ptr %s, ptr @table, i64 32, i1 false)
+      %p = getelementptr i64, ptr %s, i64 %a
+      ${more}
+      %r = load i64, ptr %p
+      ret i64 %r`;
+    const table = `@table = private ${kind} [4 x i64] [i64 1, i64 5, i64 9, i64 2], align ${align}`;
+    return optimized(`${wrapped(body)}\n${table}`, [scalarize]).count("alloca");
+  };
+  assert.equal(allocas("constant", 16, ""), 0);
+  assert.equal(allocas("constant", 8, ""), 1);
+  assert.equal(allocas("global", 16, ""), 1);
+  assert.equal(allocas("constant", 16, "store i64 %b, ptr %s"), 1);
+});
