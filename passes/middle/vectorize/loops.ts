@@ -33,6 +33,7 @@ import { VectorLoop } from "./vector_loop.ts";
 const ASSUMED_TRIPS = 400;
 /** The share of the scalar loop's cost, or of a narrower loop's, that a vector loop must get under. */
 const OF_SCALAR = 0.8, OF_NARROWER = 0.92;
+const HOPELESS = 1.5;
 /** How many registers one value may take. */
 const MOST_REGISTERS = 4;
 /** Of skipping the vector loop, and of going on to it. */
@@ -60,6 +61,8 @@ function chooseLanes(plan: Plan, costs: VectorCosts): number | undefined {
     if (cost === Infinity || mostRegisters > MOST_REGISTERS || mostRegisters === 0) break;
     const share = shareOf(candidate);
     if (share < bar) [best, bar] = [lanes, share * OF_NARROWER];
+    // Once a register is full, more lanes only spread the cost of counting.
+    if (width === undefined && (2 * mostRegisters > MOST_REGISTERS || mostRegisters > 1 && share > HOPELESS)) break;
   }
   return best;
 }

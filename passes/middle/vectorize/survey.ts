@@ -25,6 +25,8 @@ const TRIPS = 8;
 /** It describes the body that the editor began with. */
 export class Survey {
   readonly aliases: Aliases;
+  /** By block. */
+  readonly phiCounts: readonly number[];
   readonly #places = new Map<Instruction, Place>();
   /** By local. */
   readonly #users: (Instruction[] | undefined)[];
@@ -32,6 +34,7 @@ export class Survey {
   constructor(readonly editor: Editor) {
     const { blocks, localCount } = editor.parsed.body;
     this.aliases = new Aliases(editor);
+    this.phiCounts = blocks.map(({ instructions }) => instructions.findIndex(({ opcode }) => opcode !== "phi"));
     this.#users = new Array<Instruction[] | undefined>(localCount).fill(undefined);
     blocks.forEach(({ instructions }, block) =>
       instructions.forEach((instruction, index) => {

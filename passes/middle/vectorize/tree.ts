@@ -34,6 +34,7 @@ export interface Site extends Place {
 
 const DEEPEST = 16;
 const MOST_SCALARS = 400;
+const MOST_USERS = 64;
 
 export function isPlainAccess(instruction: Instruction): instruction is MemoryInstruction {
   const { opcode } = instruction;
@@ -144,7 +145,7 @@ export class Tree {
     const [first] = members;
     const { block } = survey.placeOf(first);
     const fits = (member: Instruction): boolean =>
-      this.#isFree(member) && survey.placeOf(member).block === block && areAlike(first, member);
+      this.#isFree(member) && survey.usersOf(member).length <= MOST_USERS && survey.placeOf(member).block === block && areAlike(first, member);
     if (depth > DEEPEST || this.bundles.size > MOST_SCALARS || !members.every(fits)) return undefined;
     if (members.every(isPlainAccess)) return this.#growLoads(members);
     if (first.opcode === "phi") return this.#growPhis(members as Phi[], depth);
@@ -190,7 +191,7 @@ export class Tree {
       blocks.some((from) => instructionsOf(from).at(-1)!.opcode !== "br")
     ) return undefined;
     if (type.kind === "integer" && type.bits === 1) return undefined;
-    const site = this.#siteAt({ block, index: instructionsOf(block).findIndex(({ opcode }) => opcode !== "phi") });
+    const site = this.#siteAt({ block, index: survey.phiCounts[block] });
     const phi = editor.make<Phi>("phi", vectorType(phis.length, type), [], phis[0].position);
     phi.blocks = blocks;
     this.#unfilledPhis.push(() =>
