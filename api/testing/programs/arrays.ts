@@ -32,9 +32,13 @@ interface Scope {
   /** The type that arithmetic is promoted to. */
   readonly type: ValueType;
   readonly counter: Value;
+  /** The flags of the arithmetic on indices. */
+  readonly promise: "nsw" | "";
   readonly values: Value[];
   /** The field that all loads are of, if that is not left to chance. */
   readonly field?: number;
+  /** The dice for constants, if those differ between fields that are otherwise alike. */
+  readonly constants?: Dice;
 }
 
 const TRIPS = [16, 0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 17, 17, 24, 31, 32, 33, 33, 40, 63, 64, 65];
@@ -66,9 +70,9 @@ function randomArray(w: ProgramWriter, type: ValueType, stride: number, trips: n
   return { type, stride, start: w.letOpaque(`getelementptr i8, ptr %buffer, ${first}`) };
 }
 
-function addressOf({ w, counter }: Scope, { type, stride, start }: Strided, field: number): string {
-  const scaled = stride === 1 ? counter : w.binary("mul nsw", counter, literal(counter.type, stride));
-  const index = field === 0 ? scaled : w.binary("add nsw", scaled, literal(counter.type, field));
+function addressOf({ w, counter, promise }: Scope, { type, stride, start }: Strided, field: number): string {
+  const scaled = stride === 1 ? counter : w.binary(`mul ${promise}`, counter, literal(counter.type, stride));
+  const index = field === 0 ? scaled : w.binary(`add ${promise}`, scaled, literal(counter.type, field));
   return `ptr ${w.letOpaque(`getelementptr ${spell(type)}, ptr ${start}, ${index}`)}, align 1`;
 }
 
@@ -91,6 +95,21 @@ function floatTerm(scope: Scope, left: Value, depth: number): Value {
   return w.binary(w.dice.pick(["fadd", "fmul", "fsub", "fdiv"]), left, right);
 }
 
+/** A sum or a difference, held to about the range of a byte or a half. */
+function clamped(scope: Scope): Value {
+  const { w, type } = scope;
+  const { dice } = w;
+  const [narrow, isSigned] = [dice.pick([i8, i16]), dice.oneIn(2)];
+  const operand = (): Value =>
+    w.resize(w.resize(term(scope, 0), narrow), type, isSigned === dice.oneIn(8) ? "zext" : "sext");
+  const least = (isSigned ? -(2 ** (narrow.bits - 1)) : 0) + dice.pick([0, 0, 0, 0, 0, 1]);
+  const sum = w.binary(dice.pick(["add", "sub"]), operand(), operand());
+  const raised = dice.oneIn(3) ? sum : w.intrinsic("smax", sum, literal(type, least));
+  return dice.oneIn(4)
+    ? raised
+    : w.intrinsic(dice.pick(["smin", "umin"]), raised, literal(type, least + 2 ** narrow.bits - 1));
+}
+
 function integerTerm(scope: Scope, left: Value, depth: number): Value {
   const { w, type } = scope;
   const { dice } = w;
@@ -107,6 +126,7 @@ function integerTerm(scope: Scope, left: Value, depth: number): Value {
     (): Value => w.binary(dice.pick(["udiv", "sdiv", "urem", "srem"]), left, literal(type, dice.pick([2, 3, 16, 127]))),
     (): Value => w.intrinsic(dice.pick(["smin", "smax", "umin", "umax", "smin", "smax", "usub.sat"]), left, right()),
     (): Value => w.intrinsic("abs", left, literal(i1, 0)),
+    (): Value => clamped(scope),
     (): Value => w.select(test(scope, left), right(), right()),
     (): Value => w.resize(test(scope, left), type, dice.pick(["zext", "sext"])),
     (): Value => converted(w, w.resize(left, dice.pick([i8, i16])), type),
@@ -118,7 +138,7 @@ function term(scope: Scope, depth = 2): Value {
   if (depth > 0 && !w.dice.oneIn(4)) {
     return (type.kind === "float" ? floatTerm : integerTerm)(scope, term(scope, depth - 1), depth - 1);
   }
-  if (w.dice.oneIn(5)) return randomConstant(w.dice, type);
+  if (w.dice.oneIn(5)) return randomConstant(scope.constants ?? w.dice, type);
   return w.dice.oneIn(3) ? w.dice.pick(values) : element(scope, w.dice.pick(scope.arrays));
 }
 
@@ -159,8 +179,9 @@ function assignment(scope: Scope): void {
   const array = dice.pick(scope.arrays);
   if (array.stride < 2 || dice.oneIn(5)) return assign(scope, array, dice.oneIn(4) ? dice.below(REACH + 1) : 0);
   const seed = dice.oneIn(2) ? dice.below(1 << 20) : undefined;
+  const constants = dice.oneIn(2) ? dice : undefined;
   for (let field = 0; field < array.stride; field++) {
-    const alike = { ...scope, w: withDice(scope.w, new Dice(seed!)), values: [...scope.values], field };
+    const alike = { ...scope, w: withDice(scope.w, new Dice(seed!)), values: [...scope.values], field, constants };
     if (seed === undefined) assign(scope, array, field, term(scope, 1));
     else assign(alike, array, field);
   }
@@ -239,7 +260,8 @@ export function arrayLoop(w: ProgramWriter): void {
   w.openJoin(header);
   w.pool.length -= header.phis.length;
 
-  const scope = { w, arrays, type, counter, values: [invariant, converted(w, counter, type)] };
+  const promise = dice.oneIn(4) ? "" : "nsw";
+  const scope: Scope = { w, arrays, type, counter, promise, values: [invariant, converted(w, counter, type)] };
   const isLate = carried.length > 0 && dice.oneIn(4);
   const late = isLate ? [element(scope, arrays[0])] : [];
   if (isLate) scope.values.push(carried[0], carried[0]);
@@ -269,7 +291,7 @@ export function unrolledRun(w: ProgramWriter): void {
   if (dice.oneIn(4)) lanes.reverse();
   const scopeOf = (lane: number, phase: number, values: Value[]): Scope => {
     const alike = withDice(w, new Dice(seed + phase + (dice.oneIn(24) ? 9 : 0)));
-    return { w: alike, arrays, type, counter: literal(i32, lane), values: [invariant, ...values] };
+    return { w: alike, arrays, type, counter: literal(i32, lane), promise: "nsw", values: [invariant, ...values] };
   };
 
   let totals = lanes.map((lane) => term(scopeOf(lane, 0, []), 0));

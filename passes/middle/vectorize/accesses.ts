@@ -14,6 +14,7 @@ import type { Value } from "../../../core/ir/value.ts";
 import type { VectorCosts } from "../../../core/target/vector_costs.ts";
 import type { Affine, Evolution } from "../loops/evolution.ts";
 import { constantOf, keyOfTerms } from "../loops/sum.ts";
+import type { Assumptions } from "./assumptions.ts";
 import { type CostRow, LANE_WIDTHS, laneBitsOf } from "./costs.ts";
 import type { FlatBody } from "./flatten.ts";
 
@@ -62,12 +63,12 @@ export function lookupOf({ operands }: Instruction, body: FlatBody): Computation
   return step.operands.filter((operand) => !body.isInvariant(operand)).length === 1 ? step : undefined;
 }
 
-function accessesOf(body: FlatBody, evolution: Evolution): Access[] | undefined {
+function accessesOf(body: FlatBody, evolution: Evolution, assumptions: Assumptions): Access[] | undefined {
   const accesses: Access[] = [];
   const streams = new Map<string, Stream>();
 
   function placeOf(instruction: MemoryInstruction): Pick<Access, "stream" | "offset"> | undefined {
-    const address = evolution.of(instruction.operands.at(-1)!);
+    const address = assumptions.addressOf(instruction.operands.at(-1)!);
     if (address === undefined) {
       const table = lookupOf(instruction, body)?.operands[0];
       const origin = table && evolution.of(table);
@@ -173,10 +174,11 @@ export function hasTrailingGap({ shape, members, offset }: Group): boolean {
 export function groupsOf(
   body: FlatBody,
   evolution: Evolution,
+  assumptions: Assumptions,
   trips: number | undefined,
   costs: VectorCosts,
 ): Group[] | undefined {
-  const all = accessesOf(body, evolution);
+  const all = accessesOf(body, evolution, assumptions);
   if (!all?.every((access) => body.alwaysRuns(access.block) || isSafe(access, all, body, trips))) return undefined;
   if (all.some((access) => isStore(access) && access.stream.stride === 0)) return undefined;
   const groups: Group[] = [];

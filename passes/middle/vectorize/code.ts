@@ -16,6 +16,7 @@ import type { Constant, Local, Operation, Value } from "../../../core/ir/value.t
 import type { Position } from "../../../core/support/refusal.ts";
 import type { VectorCosts } from "../../../core/target/vector_costs.ts";
 import type { Editor } from "../editor.ts";
+import type { Site } from "../loops/sum.ts";
 import { BOOLEAN, BYTE, constantOf, integerOf } from "../simplify/constants.ts";
 import { fold } from "../simplify/fold.ts";
 import { callIntrinsic } from "../simplify/intrinsics.ts";
@@ -61,6 +62,10 @@ export class VectorCode {
   /** A writer for another block of the same candidate. */
   another(): VectorCode {
     return new VectorCode(this.editor, this.costs, this.position, this.definitions);
+  }
+
+  get site(): Site {
+    return { editor: this.editor, list: this.instructions, at: this.position };
   }
 
   bitsOf(type: Type): number {

@@ -16,7 +16,6 @@ import type { Value } from "../../../core/ir/value.ts";
 import type { Evolution } from "../loops/evolution.ts";
 import { emitSum, keyOfTerms, minus, offset, type Sum } from "../loops/sum.ts";
 import { Alias, type Aliases, isConstantMemory } from "../memory/alias.ts";
-import { BOOLEAN, truthOf } from "../simplify/constants.ts";
 import { type Access, type Group, isIndexed, isStore, type Stream } from "./accesses.ts";
 import type { VectorCode } from "./code.ts";
 import type { FlatBody } from "./flatten.ts";
@@ -111,10 +110,6 @@ export function dependencesOf(
   return { mostLanes, checks: [...checks.values()] };
 }
 
-function emit(code: VectorCode, sum: Sum): Value {
-  return emitSum({ editor: code.editor, list: code.instructions, at: code.position }, sum);
-}
-
 /** For streams of one stride: whether the distance between them is one that the width does not allow. */
 function areTooClose(code: VectorCode, check: Check, evolution: Evolution, lanes: number): Value {
   const { first, second, forward, backward } = check;
@@ -126,7 +121,7 @@ function areTooClose(code: VectorCode, check: Check, evolution: Evolution, lanes
   const bounds = [...forward.flatMap(boundsOf), ...backward.flatMap(boundsOf).map((bound) => -bound)];
   const [least, most] = [Math.min(...bounds), Math.max(...bounds)];
   const distance = distanceBetween(first, second, evolution);
-  return code.compare(Condition.ule, emit(code, offset(distance, BigInt(-least))), most - least);
+  return code.compare(Condition.ule, emitSum(code.site, offset(distance, BigInt(-least))), most - least);
 }
 
 /** Whether the bytes that two streams cover in the whole loop overlap. */
@@ -134,7 +129,7 @@ function doOverlap(code: VectorCode, check: Check, evolution: Evolution, backEdg
   const all = [...check.forward, ...check.backward].flatMap(({ earlier, later }) => [earlier, later]);
   const [[aFirst, aLast], [bFirst, bLast]] = [check.first, check.second].map((stream) => {
     const accesses = all.filter((each) => each.stream === stream);
-    const origin = emit(code, evolution.numberAtStart(stream.origin));
+    const origin = emitSum(code.site, evolution.numberAtStart(stream.origin));
     const moved = code.binary("mul", code.resize(backEdges, code.bitsOf(origin.type)), stream.stride);
     const ends = [origin, code.binary("add", origin, moved)];
     const [low, high] = stream.stride < 0 ? ends.reverse() : ends;
@@ -146,18 +141,17 @@ function doOverlap(code: VectorCode, check: Check, evolution: Evolution, backEdg
   return code.binary("and", code.compare(Condition.ule, aFirst, bLast), code.compare(Condition.ule, bFirst, aLast));
 }
 
-/** Writes the checks, and gives whether any fails. */
+/** Writes the checks, and gives for each whether it fails. */
 export function writeChecks(
   code: VectorCode,
   { checks }: Dependences,
   evolution: Evolution,
   backEdges: Value,
   lanes: number,
-): Value {
-  return checks.reduce<Value>((hasFailed, check) => {
-    const fails = check.first.stride === check.second.stride
+): Value[] {
+  return checks.map((check) =>
+    check.first.stride === check.second.stride
       ? areTooClose(code, check, evolution, lanes)
-      : doOverlap(code, check, evolution, backEdges);
-    return hasFailed.kind === "scalar" && hasFailed.value === 0n ? fails : code.binary("or", hasFailed, fails);
-  }, truthOf(BOOLEAN, false));
+      : doOverlap(code, check, evolution, backEdges)
+  );
 }

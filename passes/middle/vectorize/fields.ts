@@ -12,7 +12,7 @@ import type { Value } from "../../../core/ir/value.ts";
 import { areSameValues, isSameValue } from "../simplify/constants.ts";
 import type { Group } from "./accesses.ts";
 import type { FlatBody } from "./flatten.ts";
-import { areAlike, fastMathOf, inputsOf, isLanewise } from "./lanewise.ts";
+import { areAlike, fastMathOf, inputsOf, isLanewise, MODULAR } from "./lanewise.ts";
 
 /** The leaves of the first field's code, by what they stand for in the other fields. */
 export interface Likeness {
@@ -38,18 +38,20 @@ export function likenessOf(fields: readonly Value[], groups: readonly Group[], b
     return shape === "interleaved" && stream.stride === values.length * size && values.every(isField);
   }
 
-  function match(values: readonly Value[]): boolean {
+  /** `needsOne` says that their user looks at a constant's value, so that it must be the same in all fields. */
+  function match(values: readonly Value[], needsOne: boolean): boolean {
     const [first] = values;
+    const isOne = values.every((value) => isSameValue(value, first));
+    if (needsOne && !isOne && body.isInvariant(first)) return false;
     if (seen.has(first)) return areSameValues(seen.get(first)!, values);
     seen.set(first, values);
-    if (values.every((value) => isSameValue(value, first))) {
+    if (isOne) {
       if (!body.isInvariant(first)) likeness.shared.add(first);
       return true;
     }
     if (values.every((value) => body.isInvariant(value))) {
       likeness.invariants.set(first, values);
-      // Integers would be narrowed by what is known of the first alone.
-      return first.type.kind === "float";
+      return true;
     }
     if (values.some((value) => body.isInvariant(value))) return false;
     const made = values.map((value) => body.definitionOf(value)!);
@@ -62,8 +64,9 @@ export function likenessOf(fields: readonly Value[], groups: readonly Group[], b
       each.opcode === made[0].opcode && areAlike(made[0], each) && fastMathOf(each) === fastMathOf(made[0]);
     if (!isLanewise(made[0], body.editor.context.lowering) || !made.every(isTwin)) return false;
     for (const twin of made.slice(1)) likeness.twins.add(twin);
-    return inputsOf(made[0]).every((_, place) => match(made.map((each) => inputsOf(each)[place])));
+    const isPlain = first.type.kind === "float" || MODULAR.includes(made[0].opcode);
+    return inputsOf(made[0]).every((_, place) => match(made.map((each) => inputsOf(each)[place]), !isPlain));
   }
 
-  return match(fields) ? likeness : undefined;
+  return match(fields, false) ? likeness : undefined;
 }

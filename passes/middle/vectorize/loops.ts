@@ -87,7 +87,7 @@ function install(vector: VectorLoop): boolean {
   }
   editor.redirect(preheader, header, counting);
   fill(counting, vector.counting, vector.isTooShort, resuming, checking);
-  fill(checking, vector.checking, vector.mayOverlap, resuming, setup);
+  fill(checking, vector.checking, vector.isUnsafe, resuming, setup);
   fill(setup, vector.setup, undefined, body);
   editor.blocks[body].instructions.push(...vector.code.instructions);
   fill(body, vector.stepping, vector.goesOn, body, ending);

@@ -15,6 +15,7 @@ import type { Loop, Nest } from "../loops/loop.ts";
 import { type BackEdges, backEdgesOf, constantBackEdges } from "../loops/trips.ts";
 import type { Aliases } from "../memory/alias.ts";
 import { type Group, groupsOf, hasTrailingGap } from "./accesses.ts";
+import { Assumptions } from "./assumptions.ts";
 import { operationOf } from "./costs.ts";
 import { type Dependences, dependencesOf } from "./dependences.ts";
 import { FlatBody, MOST_BLOCKS, topologicalOrder } from "./flatten.ts";
@@ -30,6 +31,7 @@ export interface Plan {
   /** If that is a constant. */
   readonly trips: number | undefined;
   readonly groups: readonly Group[];
+  readonly assumptions: Assumptions;
   readonly dependences: Dependences;
   /** The header's. One that is no induction and no reduction is a recurrence: another value, one trip late. */
   readonly phis: readonly Phi[];
@@ -37,10 +39,13 @@ export interface Plan {
   readonly reductions: ReadonlyMap<Value, Reduction>;
   /** The last trip must be left to the scalar loop. */
   readonly needsScalarTrip: boolean;
+  /** All accesses go down, so the first trip takes the last lane and nothing has to be reversed. */
+  readonly isMirrored: boolean;
 }
 
 const MOST_INSTRUCTIONS = 200;
 const MOST_ACCESSES = 40;
+const MOST_ASSUMPTIONS = 8;
 
 function isAllowed(instruction: Instruction, { context }: Nest): boolean {
   const { opcode, type } = instruction;
@@ -76,9 +81,10 @@ export function planLoop(
   const known = constantBackEdges(backEdges);
   const trips = known === undefined ? undefined : Number(known) + 1;
   const body = new FlatBody(editor, nest, loop, order);
-  const groups = groupsOf(body, evolution, trips, costs);
+  const assumptions = new Assumptions(evolution);
+  const groups = groupsOf(body, evolution, assumptions, trips, costs);
   const dependences = groups && dependencesOf(groups, body, evolution, aliases);
-  if (groups === undefined || dependences === undefined) return undefined;
+  if (groups === undefined || dependences === undefined || assumptions.count > MOST_ASSUMPTIONS) return undefined;
 
   const phis = nest.phisOf(loop.header);
   const inductions = new Map<Value, Affine>();
@@ -95,6 +101,8 @@ export function planLoop(
   }
   const ranges = new Ranges((value) => body.definitionOf(value));
   const needsScalarTrip = groups.some(hasTrailingGap);
+  const isMirrored = inductions.size + reductions.size === phis.length &&
+    groups.every(({ shape }) => shape === "reversed" || shape === "uniform");
   return {
     body,
     evolution,
@@ -102,10 +110,12 @@ export function planLoop(
     backEdges,
     trips,
     groups,
+    assumptions,
     dependences,
     phis,
     inductions,
     reductions,
     needsScalarTrip,
+    isMirrored,
   };
 }

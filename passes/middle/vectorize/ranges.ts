@@ -91,11 +91,20 @@ export class Ranges {
 
   constructor(private readonly definitionOf: (value: Value) => Instruction | undefined) {}
 
+  /** The ranges when each of some values stands for any of several. */
+  widened(alternatives: ReadonlyMap<Value, readonly Value[]>): Ranges {
+    const ranges = new Ranges(this.definitionOf);
+    for (const [value, values] of alternatives) {
+      if (value.type.kind === "integer") ranges.#known.set(value, spanning(values.flatMap((each) => this.of(each))));
+    }
+    return ranges;
+  }
+
   /** Requires: it is an integer. */
   of(value: Value, depth = 0): Range {
-    if (value.kind === "scalar") return [value.value, value.value];
     let range = this.#known.get(value);
     if (range !== undefined) return range;
+    if (value.kind === "scalar") return [value.value, value.value];
     const bits = bitsOf(value.type);
     const made = depth < DEEPEST ? this.definitionOf(value) : undefined;
     if (made !== undefined && made.opcode !== "phi") {

@@ -11,7 +11,7 @@ import { bitsOf } from "../simplify/constants.ts";
 import { type Access, type Group, interleaveRow, lookupOf, type Stream } from "./accesses.ts";
 import { lanesOf, listOf, type VectorCode } from "./code.ts";
 import { likenessOf } from "./fields.ts";
-import type { FlatBody } from "./flatten.ts";
+import type { Plan } from "./plan.ts";
 import type { Widener } from "./widen.ts";
 
 /** More would gain nothing. */
@@ -27,7 +27,7 @@ export class Transfers {
 
   /** `trip` counts the scalar trips that have been made, and is as wide as a pointer. */
   constructor(
-    private readonly body: FlatBody,
+    private readonly plan: Plan,
     private readonly widener: Widener,
     private readonly setup: VectorCode,
     private readonly code: VectorCode,
@@ -47,7 +47,7 @@ export class Transfers {
 
   /** Each lane's address, for an indexed access. An index that was just loaded is loaded again, which beats extracting. */
   #lookUp({ instruction }: Access): [address: Value, align: number][] {
-    const { body, code } = this;
+    const { plan: { body }, code } = this;
     const { type, operands, sourceType } = lookupOf(instruction, body)!;
     const varying = operands.findIndex((operand) => !body.isInvariant(operand));
     const made = body.definitionOf(operands[varying]);
@@ -73,8 +73,7 @@ export class Transfers {
     const { setup, code } = this;
     const { origin: { base, start }, stride } = stream;
     if (!this.#addresses.has(stream)) {
-      const site = { editor: setup.editor, list: setup.instructions, at: setup.position };
-      const origin = setup.offset(base!, emitSum(site, start));
+      const origin = setup.offset(base!, emitSum(setup.site, start));
       this.#addresses.set(stream, stride === 0 ? origin : code.offset(origin, code.binary("mul", this.trip, stride)));
     }
     return this.#addresses.get(stream)!;
@@ -85,7 +84,7 @@ export class Transfers {
     const { stream } = members[0];
     const { origin: { base, start }, stride } = stream;
     const bytes = offset + lane * stride;
-    const object = base!.kind === "global" ? base!.global : this.body.definitionOf(base!);
+    const object = base!.kind === "global" ? base!.global : this.plan.body.definitionOf(base!);
     const objectAlign = object && "align" in object && object.align || 1;
     const coefficients = start.terms.map(({ coefficient }) => Number(BigInt.asUintN(8, coefficient)));
     const parts = coefficients.reduce(
@@ -93,11 +92,12 @@ export class Transfers {
       objectAlign | bytes | stride * this.lanes | MOST_ALIGN,
     );
     // An access that may not run promises nothing.
-    const sure = members.find((member) => member.offset === offset && this.body.alwaysRuns(member.block));
+    const sure = members.find((member) => member.offset === offset && this.plan.body.alwaysRuns(member.block));
     return [code.offset(this.#addressOf(stream), bytes), Math.max(parts & -parts, sure?.instruction.access.align ?? 1)];
   }
 
   #reversed(vector: Value, { size }: Access): Value {
+    if (this.plan.isMirrored) return vector;
     this.code.charge("reverse", this.lanes, size * 8);
     return this.code.shuffle(listOf(this.lanes, (lane) => this.lanes - 1 - lane), vector);
   }
@@ -147,7 +147,7 @@ export class Transfers {
   #storedAt({ members }: Group, offset: number): Value {
     const [first, ...others] = members.filter((member) => member.offset === offset);
     return others.reduce(
-      (old, { block, instruction }) => this.body.choose(block, instruction.operands[0], old),
+      (old, { block, instruction }) => this.plan.body.choose(block, instruction.operands[0], old),
       first.instruction.operands[0],
     );
   }
@@ -176,12 +176,12 @@ export class Transfers {
     const [{ stream, size }] = group.members;
     const factor = stream.stride / size;
     const fields = listOf(factor, (field) => this.#storedAt(group, group.offset + field * size));
-    const likeness = likenessOf(fields, [...this.#structures.keys()], this.body);
+    const likeness = likenessOf(fields, [...this.#structures.keys()], this.plan.body);
     if (likeness === undefined) {
       code.charge(interleaveRow(factor), lanes, size * 8, factor);
       return this.#interleaved(fields.map((field) => widener.widen(field)));
     }
-    const whole = widener.forStructures(factor);
+    const whole = widener.forStructures(factor, likeness.invariants);
     for (const [first, loads] of likeness.loads) whole.define(first, () => this.#structures.get(loads)!);
     for (const [first, values] of likeness.invariants) {
       whole.define(first, () => setup.shuffle(listOf(lanes * factor, (lane) => lane % factor), setup.gather(values)));

@@ -145,7 +145,8 @@ export class Tree {
     const [first] = members;
     const { block } = survey.placeOf(first);
     const fits = (member: Instruction): boolean =>
-      this.#isFree(member) && survey.usersOf(member).length <= MOST_USERS && survey.placeOf(member).block === block && areAlike(first, member);
+      this.#isFree(member) && survey.usersOf(member).length <= MOST_USERS && survey.placeOf(member).block === block &&
+      areAlike(first, member);
     if (depth > DEEPEST || this.bundles.size > MOST_SCALARS || !members.every(fits)) return undefined;
     if (members.every(isPlainAccess)) return this.#growLoads(members);
     if (first.opcode === "phi") return this.#growPhis(members as Phi[], depth);

@@ -13,9 +13,9 @@ import type { VectorCosts } from "../../../core/target/vector_costs.ts";
 import { incomingFrom } from "../editor.ts";
 import { emitOnTrip } from "../loops/delete.ts";
 import type { Affine } from "../loops/evolution.ts";
-import { emitSum, type Site } from "../loops/sum.ts";
+import { emitSum } from "../loops/sum.ts";
 import { emitBackEdges } from "../loops/trips.ts";
-import { constantOf } from "../simplify/constants.ts";
+import { BOOLEAN, constantOf, truthOf } from "../simplify/constants.ts";
 import { listOf, VectorCode } from "./code.ts";
 import { scalarCostOf } from "./costs.ts";
 import { writeChecks } from "./dependences.ts";
@@ -36,10 +36,6 @@ const LOOP_COST = 2;
 /** A chain of float operations cannot go faster than this, however few they are. */
 const FLOAT_LATENCY = 10;
 
-function siteOf({ editor, instructions, position }: VectorCode): Site {
-  return { editor, list: instructions, at: position };
-}
-
 export class VectorLoop implements Leaves {
   /** The blocks, in the order in which they run. */
   readonly counting: VectorCode;
@@ -52,7 +48,7 @@ export class VectorLoop implements Leaves {
   readonly carried: Carried[] = [];
   /** The conditions on which the first two blocks go to the scalar loop, and on which the vector loop goes round. */
   readonly isTooShort: Value;
-  readonly mayOverlap: Value;
+  readonly isUnsafe: Value;
   readonly goesOn: Value;
   /** No trips are left for the scalar loop. */
   readonly isDone: Value;
@@ -72,17 +68,21 @@ export class VectorLoop implements Leaves {
     const counterBits = Math.max(pointerBits, backEdges.distance.bits);
 
     // If the count of trips wraps to zero, the scalar loop makes them all.
-    this.#backEdges = counting.resize(emitBackEdges(siteOf(counting), backEdges), counterBits);
+    this.#backEdges = counting.resize(emitBackEdges(counting.site, backEdges), counterBits);
     const trips = counting.binary("add", this.#backEdges, 1);
     const vectorTrips = counting.binary("and", needsScalarTrip ? this.#backEdges : trips, -lanes);
     this.isTooShort = counting.compare(Condition.eq, vectorTrips, 0);
-    this.mayOverlap = writeChecks(this.checking, plan.dependences, plan.evolution, this.#backEdges, lanes);
+    const failures = [
+      ...plan.assumptions.write(this.checking, this.#backEdges),
+      ...writeChecks(this.checking, plan.dependences, plan.evolution, this.#backEdges, lanes),
+    ];
+    this.isUnsafe = failures.reduce((a, b) => this.checking.binary("or", b, a), truthOf(BOOLEAN, false));
 
     const counter = this.#carry(constantOf(vectorTrips.type, 0n));
     const trip = code.resize(counter.phi.result!, pointerBits);
     this.#widener = new Widener(body, plan.ranges, this, setup, code, lanes);
     const gathering = plan.phis.filter(({ result }) => plan.reductions.has(result!)).map((phi) => this.#gather(phi));
-    const transfers = new Transfers(body, this.#widener, setup, code, lanes, trip);
+    const transfers = new Transfers(plan, this.#widener, setup, code, lanes, trip);
     for (const group of plan.groups) transfers.write(group);
     for (const finish of gathering) finish();
     for (const phi of plan.phis) {
@@ -167,19 +167,22 @@ export class VectorLoop implements Leaves {
   }
 
   #lastLane(value: Value): Value {
-    return this.ending.extract(this.#widener.widen(value), this.lanes - 1);
+    return this.ending.extract(this.#widener.widen(value), this.plan.isMirrored ? 0 : this.lanes - 1);
   }
 
   #valueOnTrip(affine: Affine, trip: Value): Value {
-    return emitOnTrip(siteOf(this.ending), affine, trip);
+    return emitOnTrip(this.ending.site, affine, trip);
   }
 
   #widenInduction({ start, step }: Affine, bits: number): Value {
     const { setup, code, lanes } = this;
     const lane = integerType(bits);
-    const [first, stride] = [start, step].map((sum) => setup.resize(emitSum(siteOf(setup), sum), bits));
+    const [first, stride] = [start, step].map((sum) => setup.resize(emitSum(setup.site, sum), bits));
     const ramp = (from: bigint, by: bigint): Value =>
-      aggregateConstant(vectorType(lanes, lane), listOf(lanes, (i) => constantOf(lane, from + BigInt(i) * by)));
+      aggregateConstant(
+        vectorType(lanes, lane),
+        listOf(lanes, (i) => constantOf(lane, from + BigInt(this.plan.isMirrored ? lanes - 1 - i : i) * by)),
+      );
     const moved = stride.kind === "scalar"
       ? ramp(0n, stride.value)
       : setup.binary("mul", setup.splat(stride, lanes), ramp(0n, 1n));

@@ -55,8 +55,15 @@ export class Widener {
   }
 
   /** Another, for vectors that hold each of the fields of as many structures. It must be given all leaves that vary. */
-  forStructures(fields: number): Widener {
-    const widener = new Widener(this.body, this.ranges, this.leaves, this.setup, this.code, this.lanes * fields);
+  forStructures(fields: number, invariants: ReadonlyMap<Value, readonly Value[]>): Widener {
+    const widener = new Widener(
+      this.body,
+      this.ranges.widened(invariants),
+      this.leaves,
+      this.setup,
+      this.code,
+      this.lanes * fields,
+    );
     widener.widened = this.widened;
     return widener;
   }
@@ -163,7 +170,9 @@ export class Widener {
     if (name === "select" || MODULAR.includes(name)) {
       return this.#inLanes(scalar, this.#widthFor(scalar, name === "mul" ? Math.max(16, bits) : bits, () => true));
     }
-    return /^(shl|[la]shr)$/.test(name) ? this.#shift(scalar, bits) : this.#exact(scalar, bits);
+    return /^(shl|[la]shr)$/.test(name)
+      ? this.#shift(scalar, bits)
+      : this.#saturated(scalar, bits) ?? this.#exact(scalar, bits);
   }
 
   #shift(scalar: Instruction, bits: number): Value | undefined {
@@ -177,6 +186,42 @@ export class Widener {
     const width = this.#widthFor(scalar, bits, (width) => width > count && (width >= reach || fits(width)));
     const isLogical = opcode === "ashr" && range[0] >= 0n;
     return this.#inLanes(scalar, width, isLogical ? "lshr" : opcode);
+  }
+
+  /** A sum or a difference that is clamped to the range of a narrow type, which its operands have too. */
+  #saturated(clamp: Instruction, bits: number): Value | undefined {
+    const clamps: Instruction[] = [];
+    let sum: Instruction | undefined = clamp;
+    let [low, high] = [-Infinity, Infinity];
+    while (
+      sum && !this.body.isInvariant(sum.result!) && /^(smin|smax|umin)$/.test(operationOf(sum)) && clamps.length < 2
+    ) {
+      const [value, limit] = inputsOf(sum);
+      if (
+        limit.kind !== "scalar" || operationOf(sum) === "umin" && (this.ranges.of(value)[0] < 0n || limit.value < 0n)
+      ) return undefined;
+      if (operationOf(sum) === "smax") low = Math.max(low, Number(limit.value));
+      else high = Math.min(high, Number(limit.value));
+      clamps.push(sum);
+      sum = this.body.definitionOf(value);
+    }
+    if (sum?.opcode !== "add" && sum?.opcode !== "sub" || clamps.length === 0 || this.body.isInvariant(sum.result!)) {
+      return undefined;
+    }
+    const [least, most] = this.ranges.of(sum.result!).map(Number);
+    const operands = spanning(sum.operands.flatMap((operand) => this.ranges.of(operand)));
+    const clampsTo = (from: number, to: number): boolean =>
+      Math.max(low, least) === Math.max(from, least) && Math.min(high, most) === Math.min(to, most);
+    for (const width of [8, 16].filter((each) => each < bitsOf(sum.type) && low <= high)) {
+      const isUnsigned = fitsUnsigned(operands, width) && clampsTo(0, 2 ** width - 1);
+      if (!isUnsigned && !(fitsSigned(operands, width) && clampsTo(-(2 ** (width - 1)), 2 ** (width - 1) - 1))) {
+        continue;
+      }
+      for (const saved of [...clamps, sum]) this.widened.add(saved);
+      const narrow = this.#inLanes(sum, width, `${isUnsigned ? "u" : "s"}${sum.opcode}.sat`);
+      return this.code.resize(narrow, Math.max(width, bits), isUnsigned ? "zext" : "sext");
+    }
+    return undefined;
   }
 
   /** For the operations that need whole operands: they narrow only if those fit. */

@@ -1,8 +1,9 @@
+import { meaningOfIr } from "../../../../api/testing/meaning.ts";
 import { arrayLoop } from "../../../../api/testing/programs/arrays.ts";
 import { BUFFER_BYTES } from "../../../../api/testing/programs/draft.ts";
 import { vectorizeLoops } from "../../../../passes/middle/vectorize/loops.ts";
 import { assert } from "../../../deps.ts";
-import { preservesMeaning } from "../support.ts";
+import { optimized, preservesMeaning } from "../support.ts";
 import { programsOf, SUBTARGETS, vectorized } from "./support.ts";
 
 for (const [name, options] of Object.entries(SUBTARGETS)) {
@@ -202,4 +203,38 @@ Deno.test("a table of two rows is enough for a loop that adds", () => {
   };
   assert(vectorized(pass, loop(STEP)).isChanged);
   assert(!vectorized(pass, loop(STEP.replace("add", "mul"))).isChanged);
+});
+
+Deno.test("an unsigned index is taken not to wrap, and the scalar loop runs if it does", () => {
+  const sum = (first) =>
+    loop(
+      `%low = trunc i64 %i to i32\n%from = trunc i64 %gap to i32\n%j = add i32 %low, %from\n%k = zext i32 %j to i64
+       %p = getelementptr i8, ptr %base, i64 %k\n%x = load i8, ptr %p\n%y = zext i8 %x to i32\n%t = add i32 %s, %y`,
+      { gap: first, trips: 32 },
+    ).replace("br label %loop", `%base = getelementptr i8, ptr %bs, i64 %back\nbr label %loop`)
+      .replace("%bs =", "%back = sub i64 0, %gap\n%bs =");
+  for (const first of [3, 2 ** 32 - 32]) assert(vectorized(vectorizeLoops, sum(first)).lanes >= 8);
+  // On the last trip the index wraps, and leads far out of the buffer. A vector load would not.
+  const { after } = optimized(sum(2 ** 32 - 31), [vectorizeLoops]);
+  assert.throws(() => meaningOfIr({ buffer: new Array(BUFFER_BYTES).fill(0) }, after), /out of bounds/);
+});
+
+Deno.test("a loop that only goes down reverses nothing", () => {
+  const { lanes, count } = run(
+    `%j = sub nsw i64 40, %i\n%p = getelementptr i32, ptr %bs, i64 %j\n%x = load i32, ptr %p
+     %k = trunc i64 %i to i32\n%y = xor i32 %x, %k\nstore i32 %y, ptr %p`,
+    { after: "%y" },
+  );
+  assert.deepEqual([lanes >= 4, count("shufflevector")], [true, 0]);
+});
+
+Deno.test("a sum that is clamped to its operands' range saturates", () => {
+  const clamped = (limit) =>
+    run(
+      `%x = load i8, ptr %a\n%u = zext i8 %x to i32\n%sum = add i32 %u, 220\n%m = call i32 @llvm.umin.i32(i32 %sum, i32 ${limit})
+       %z = trunc i32 %m to i8\nstore i8 %z, ptr %a`,
+      { type: "i8" },
+    ).text;
+  assert.match(clamped(255), /uadd\.sat/);
+  assert.doesNotMatch(clamped(254), /uadd\.sat/);
 });
