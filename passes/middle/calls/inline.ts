@@ -41,7 +41,7 @@ export interface Callee {
   readonly callsItself: boolean;
   /** It is internal, and one call is all that mentions it. */
   readonly hasOneCall: boolean;
-  /** How deeply large functions nest in it, each of which was inlined for having one call. */
+  /** How deeply the large functions that it has inlined are nested. */
   readonly depth: number;
 }
 
@@ -59,10 +59,14 @@ export const ALONE: Surroundings = { calleeOf: () => undefined, isRecursive: fal
 const THRESHOLDS = { ordinary: 45, hinted: 65, rare: 9, optsize: 10, minsize: 1 };
 /** A callee without branches joins its caller's block, where much more can be combined. */
 const STRAIGHT_FACTOR = 1.5;
+/** A callee beyond any threshold. */
+const LARGE = 130;
 /** A larger callee is not even looked at, however much of it may be dead. */
 const MOST_ESTIMATED = 1500;
 /** Limits on inlining a function for having one call. Each level simplifies all those within it again. */
 export const ONE_CALL = { mostSize: 3000, mostDepth: 6 };
+/** The same limit for `alwaysinline`, which no real program meets. */
+const MOST_FORCED_DEPTH = 32;
 /** A caller grows by no more than so many instructions and so many times its own size. */
 const GROWTH = { ordinary: 10_000, forced: 100_000, factor: 10 };
 /** How many bytes of locals a caller takes over. */
@@ -214,7 +218,7 @@ export class Inliner {
     if (callee.traits.padType && caller.personality === undefined) {
       this.lowering = { ...this.lowering, function: changed(caller, { personality: callee.owner.personality }) };
     }
-    this.depth = Math.max(this.depth, callee.depth + Number(size > 2 * THRESHOLDS.hinted));
+    this.depth = Math.max(this.depth, callee.depth + Number(size > LARGE));
     return true;
   }
 
@@ -223,6 +227,7 @@ export class Inliner {
     const caller = lowering.function;
     if (!callee.traits.isInlinable || callee.callsItself || call.signature.attributes.has("noinline")) return false;
     if (!isForced && !optimizes(lowering) || isJumpPromised(call, lowering)) return false;
+    if (callee.depth >= MOST_FORCED_DEPTH && callee.size > LARGE) return false;
     if (call.opcode === "invoke" && catchesFaults(caller)) return false;
     if (callee.traits.growsStack && (!isForced || call.funclet)) return false;
     if (callee.traits.padType && !this.#takesLandingPads(call, callee)) return false;

@@ -34,7 +34,9 @@ export function namedCallee({ operands: [callee] }: Call, module: Module): Globa
   const { global } = callee;
   if (global.kind === "function") return global;
   if (global.kind !== "alias" || global.aliasee.kind !== "global" || isInterposable(global, module)) return undefined;
-  return global.aliasee.global.kind === "function" ? global.aliasee.global : undefined;
+  const aliasee = global.aliasee.global;
+  // What is inferred of an exact function need not hold of another module's copy of the alias.
+  return aliasee.kind === "function" && (isExact(global, module) || !isExact(aliasee, module)) ? aliasee : undefined;
 }
 
 /** A call that disagrees with its callee means whatever the calling convention makes of it, so it stays as it is. */

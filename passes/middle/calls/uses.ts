@@ -17,6 +17,17 @@ export interface Mentions {
   readonly taken: Global[];
 }
 
+/** The attributes that name a function for the back end to call. */
+const HOOKS = ["entry", "exit", "entry-inlined", "exit-inlined"].map((when) => `instrument-function-${when}`);
+
+/** The names that the back end may use of its own accord: the runtime's, the math library's and the collector's. */
+const IMPLICIT = new RegExp(
+  "^(mem(cpy|move|set|cmp)|b(cmp|zero)|_Unwind_Resume|llvm_gc_root_chain|_*(mcount|chkstk\\w*|fentry__)|" +
+    "__(gc|aeabi|atomic|sync|stack_chk|tls|emutls|gnu|security)_.*|__[a-z]+[sdtxhb][fi]\\d?|" +
+    "(a?(sin|cos|tan)[h2]?|sincos|(exp|log)(2|10)?|pow|sqrt|fma|fmod|fmin|fmax|floor|ceil|trunc|l*r(int|ound)|" +
+    "nearbyint|roundeven|ldexp|frexp|modf)(f|l|f128)?)$",
+);
+
 export class Uses {
   readonly #byName = new Map<string, Global>();
 
@@ -31,11 +42,12 @@ export class Uses {
       ? [global.personality, global.prefix, global.prologue]
       : [global.kind === "variable" ? global.initializer : global.aliasee];
     for (const part of parts) if (part) this.#collect(part, taken);
-    const associated = this.#byName.get(global.attachments?.associated ?? "");
-    if (associated) taken.push(associated);
+    this.#collectNamed(global.attachments?.associated, taken);
     for (const { instructions } of body?.blocks ?? []) {
-      for (const { opcode, operands } of instructions) {
+      for (const instruction of instructions) {
+        const { opcode, operands } = instruction;
         const isCall = (opcode === "call" || opcode === "invoke") && operands[0].kind === "global";
+        if (isCall) this.#collectNamed(instruction.signature.attributes.get("trap-func-name"), taken);
         for (let i = 0; i < operands.length; i++) {
           if (operands[i].kind !== "local") this.#collect(operands[i], isCall && i === 0 ? called : taken);
         }
@@ -46,9 +58,14 @@ export class Uses {
 
   /** Those that stay even if no IR mentions them. */
   roots(): Global[] {
-    const { globals, assembly, annotations } = this.module;
+    const { globals, assembly, annotations, flags } = this.module;
     const roots = globals.filter((global) => !isDiscardable(global) || annotations.has(global.name));
     for (const line of assembly) this.#collectWords(line, roots);
+    this.#collectNamed(flags.get("stack-protector-guard-symbol"), roots);
+    for (const global of globals) {
+      if (global.kind !== "function" || global.isDeclaration) continue;
+      for (const key of HOOKS) this.#collectNamed(global.signature.attributes.get(key), roots);
+    }
     return roots;
   }
 
@@ -98,20 +115,23 @@ export class Uses {
     }
   }
 
+  #collectNamed(name: string | number | undefined, found: Global[]): void {
+    const global = typeof name === "string" ? this.#byName.get(name) : undefined;
+    if (global) found.push(global);
+  }
+
   /** Any word of assembly may be a symbol, with or without the format's prefix. */
   #collectWords(assembly: string, found: Global[]): void {
     for (const [word] of assembly.matchAll(/(?<=")[^"]+(?=")|[\w.][\w.$]*/g)) {
-      for (const name of [word, `\x01${word}`, word.replace(/^(_|\.L|L_?)/, "")]) {
-        const global = this.#byName.get(name);
-        if (global) found.push(global);
-      }
+      for (const name of [word, `\x01${word}`, word.replace(/^(_|\.L|L_?)/, "")]) this.#collectNamed(name, found);
     }
   }
 }
 
 /** Whether no other module can count on this one's definition. */
 function isDiscardable(global: Global): boolean {
-  if (global.dllStorage === "dllexport" || global.name.startsWith("llvm.")) return false;
-  if (global.kind === "function" && global.signature.attributes.has("wasm-export-name")) return false;
+  if (global.dllStorage === "dllexport" || global.name.startsWith("llvm.") || IMPLICIT.test(global.name)) return false;
+  const signature = global.kind === "function" ? global.signature : undefined;
+  if (signature?.attributes.has("wasm-export-name") || signature?.convention === "ptx_kernel") return false;
   return isLocal(global) || global.linkage.startsWith("linkonce") || global.linkage === "available_externally";
 }

@@ -136,3 +136,22 @@ Deno.test("a JIT keeps the linkonce functions that it offers", async () => {
   const { functions } = unwrap(await jitWasm("define linkonce_odr i32 @seven() { ret i32 7 }", O3));
   assert.equal(functions.seven(), 7);
 });
+
+Deno.test("what only the back end will mention stays, and keeps its parameters", () => {
+  const { emitted, textOf } = optimizedModule(`declare void @llvm.gcroot(ptr, ptr)  declare void @llvm.trap()
+    define internal ptr @memset(ptr %p, i32 %byte, i64 %n) noinline { store volatile i32 %byte, ptr %p  ret ptr %p }
+    define internal void @hook() { ret void }
+    define internal void @handler() { ret void }
+    define void @f(ptr %p) gc "shadow-stack" { %root = alloca ptr  call void @llvm.gcroot(ptr %root, ptr null)  ret void }
+    define void @g(ptr %p) "instrument-function-entry-inlined"="hook" {
+      call ptr @memset(ptr %p, i32 7, i64 1) nobuiltin  call void @llvm.trap() "trap-func-name"="handler"  ret void }`);
+  assert.deepEqual(emitted, ["memset", "hook", "handler", "f", "g", "__gc_frame_map.5", "llvm_gc_root_chain"]);
+  assert.match(textOf("memset"), /store volatile i32 %byte/);
+});
+
+Deno.test("a call of an alias is inlined unless the alias may be replaced", () => {
+  const isCall = (linkage) =>
+    optimizedModule(`@name = ${linkage} alias i32 (), ptr @g  define i32 @g() { ret i32 1 }
+      define i32 @f() { %x = call i32 @name()  ret i32 %x }`).calls("name");
+  assert.deepEqual(["", "internal", "weak"].map(isCall), [false, false, true]);
+});
