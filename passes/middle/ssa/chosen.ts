@@ -118,7 +118,9 @@ class Splitter {
       const earlier = instructions[i];
       if (earlier.opcode === "load" && isPlain(earlier.access) && earlier.type === load.type) {
         if (isSameValue(earlier.operands[0], address) && earlier.access.align >= load.access.align) return true;
-      } else if (earlier.opcode !== "store" && !isRemovable(earlier, this.editor.context)) return false;
+      }
+      const isInert = earlier.opcode === "store" ? isPlain(earlier.access) : isRemovable(earlier, this.editor.context);
+      if (!isInert) return false;
     }
     return false;
   }
