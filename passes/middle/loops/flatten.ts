@@ -122,13 +122,11 @@ function planFor(nest: Nest, loop: Loop, isEarly: boolean): Plan | undefined {
   if (asksForSize(nest.context.lowering.function) || isEarly && !usesTables && trips > MOST_EARLY_TRIPS) {
     return undefined;
   }
-  const most = callsOut
-    ? MOST_SIZE / 4
-    : usesTables
-    ? MOST_SIZE_WITH_TABLES
-    : loop.exiting.length > 1
-    ? MOST_SIZE / 4
-    : MOST_SIZE;
+  let most = MOST_SIZE;
+  if (usesTables && !callsOut) most = MOST_SIZE_WITH_TABLES;
+  else if (callsOut || loop.exiting.length > 1) most /= 4;
+  // A loop that is in no other is likely to run only once.
+  else if (!isEarly && nest.parsed.flow.loopDepth[loop.header] === 1) most /= 2;
   return trips * size <= most ? plan : undefined;
 }
 

@@ -113,6 +113,8 @@ export class Nest {
   /** Whether the block may be duplicated, with the copies under other conditions than it is. */
   canCopy(block: number): boolean {
     const { predecessors } = this.parsed.flow;
+    const { module, function: owner } = this.context.lowering;
+    if (module.addressedBlocks.get(owner)?.has(this.parsed.body.blocks[block].name)) return false;
     const isIndirect = (from: number): boolean => !hasDirectEdges(terminatorOf(this.parsed.body.blocks[from]));
     return this.instructionsOf(block).every(isCopyable) && !predecessors[block].some(isIndirect);
   }
