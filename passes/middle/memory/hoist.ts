@@ -8,7 +8,6 @@
  * @module
  */
 
-import type { Access } from "../../../core/dag/access.ts";
 import { redraft } from "../../../core/ir/drafts.ts";
 import { type Call, type Instruction, type MemoryInstruction, padOf } from "../../../core/ir/instruction.ts";
 import { isAggregate, scalarOf, type Type } from "../../../core/ir/type.ts";
@@ -156,12 +155,12 @@ class Hoister {
     const { location, type, members } = group;
     const stores = members.filter(({ instruction }) => instruction.opcode === "store");
     const store = stores.find(({ instruction }) => memory.isInvariant(pointerOf(instruction)))!.instruction;
-    const sure = members.find(({ isSure }) => isSure);
+    const sure = members.find(({ instruction, isSure }) => isSure && memory.isInvariant(pointerOf(instruction)));
     const access = sure?.instruction.access ?? memory.speculativeAccess(location, store.access);
     const sinks = !group.isShared && this.#maySink(location, stores);
     if (access === undefined || access.invariant || !sinks && stores.length === members.length) return;
 
-    const pointer = pointerOf(store);
+    const pointer = pointerOf(sure?.instruction ?? store);
     memory.hoistOperand(pointer);
     const first = editor.make<MemoryInstruction>("load", type, [pointer], store.position);
     first.access = access;
@@ -171,8 +170,11 @@ class Hoister {
     variable.define(memory.loop.preheader, first.result!);
     for (const { block, instruction } of stores) variable.define(block, instruction.operands[0]);
     this.#forward(members, variable, sinks);
-    if (sinks) {
-      for (const exit of memory.loop.exits) this.#storeAt(exit, store, variable.atStart(exit), access, location);
+    for (const exit of sinks ? memory.loop.exits : []) {
+      const sunk = redraft(store, [variable.atStart(exit), pointer]);
+      sunk.access = access;
+      sunk.tag = location.tag;
+      this.#putFirst(exit, sunk);
     }
   }
 
@@ -202,14 +204,12 @@ class Hoister {
       stores.some(({ block, isSure }) => isSure || loop.exits.every((exit) => dominates(flow, block, exit)));
   }
 
-  #storeAt(exit: number, like: MemoryInstruction, value: Value, access: Access, { tag }: Location): void {
+  /** What an inner loop has sunk to the same exit is newer, so it must come later. */
+  #putFirst(exit: number, store: Instruction): void {
     const { editor } = this.#aliases;
     const { instructions } = editor.blocks[exit];
     const pad = padOf(editor.blocks[exit]);
     const place = instructions.findIndex((instruction) => instruction.opcode !== "phi" && instruction !== pad);
-    const store = redraft(like, [value, pointerOf(like)]);
-    store.access = access;
-    store.tag = tag;
     instructions.splice(place, 0, editor.moved(store, instructions[place]));
   }
 }

@@ -116,10 +116,11 @@ export class LoopMemory {
   speculativeAccess(location: Location, access: Access): Access | undefined {
     const { aliases } = this;
     const { address: { base, offset, terms }, size } = location;
-    if (isSanitized(aliases)) return undefined;
+    // An index may overflow just where the program does not use it.
+    if (terms.length > 0 || isSanitized(aliases)) return undefined;
     const aligned = (align: number, at: number): Access =>
       accessAt(internAccess({ ...access, align: Math.min(align, access.align), invariant: false }), at);
-    if (terms.length === 0 && offset >= 0 && offset + size <= aliases.extentOf(base)) {
+    if (offset >= 0 && offset + size <= aliases.extentOf(base)) {
       const definition = aliases.definitionOf(base);
       if (definition?.opcode === "alloca") return aligned(definition.align, offset);
       return aligned((base.kind === "global" ? base.global : aliases.objects.attributesOf(base))?.align || 1, offset);
