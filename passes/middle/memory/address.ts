@@ -127,7 +127,9 @@ export class AddressSum {
     const { opcode, operands } = definition;
     if (opcode === "sext" || opcode === "zext") {
       if (opcode === "sext" && extension === "zext") return false;
-      this.addIndex(operands[0], opcode, scale, depth);
+      // What is not negative extends alike both ways, and C's indices promise no signed wrap.
+      const isSigned = extension !== "zext" && (definition.flags & Flag.nneg) !== 0;
+      this.addIndex(operands[0], isSigned ? "sext" : opcode, scale, depth);
       return true;
     }
     if (opcode !== "add" && opcode !== "sub" && opcode !== "or" && opcode !== "mul" && opcode !== "shl") return false;

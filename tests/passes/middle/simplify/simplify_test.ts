@@ -2,6 +2,7 @@ import { interpretIr } from "../../../../core/interpret/ir.ts";
 import { World } from "../../../../core/interpret/world.ts";
 import { allRules } from "../../../../passes/optimize/combine/rules/rules.ts";
 import { Editor } from "../../../../passes/middle/editor.ts";
+import { eliminateLoads } from "../../../../passes/middle/memory/loads.ts";
 import { dropAssumptions, settleQueries } from "../../../../passes/middle/simplify/hints.ts";
 import { propagateConstants } from "../../../../passes/middle/simplify/propagate.ts";
 import { HASTENED, SHARED } from "../../../../passes/middle/simplify/rules.ts";
@@ -186,6 +187,18 @@ Deno.test("a load that moves no longer promises anything", () => {
   };
   const text = source("i1", "%a = load ptr, ptr %p, !nonnull !{}, !noundef !{}; icmp eq ptr %a, null");
   assert.equal(optimized(text, [hoisting, simplify]).count("icmp"), 1);
+});
+
+Deno.test("an index that is found not to be negative still shows which loads are the same", () => {
+  const text = source(
+    "i32",
+    [
+      "%a = zext nneg i32 %x to i64; %b = getelementptr inbounds i32, ptr %p, i64 %a; store i32 7, ptr %b",
+      "%n = add nsw i32 %x, 1; %m = zext nneg i32 %n to i64; %o = getelementptr inbounds i32, ptr %p, i64 %m",
+      "store i32 8, ptr %o; %d = sext i32 %x to i64; %e = getelementptr inbounds i32, ptr %p, i64 %d; load i32, ptr %e",
+    ].join("; "),
+  );
+  assert.match(optimized(text, [simplify, eliminateLoads]).text, /ret i32 7/);
 });
 
 Deno.test("a constant goes round a loop", () => {
