@@ -238,3 +238,27 @@ Deno.test("a sum that is clamped to its operands' range saturates", () => {
   assert.match(clamped(255), /uadd\.sat/);
   assert.doesNotMatch(clamped(254), /uadd\.sat/);
 });
+
+Deno.test("a load does not join its group across a store that it may read", () => {
+  const body = `%x = load i32, ptr %b\n%y = add i32 %x, 1\nstore i32 %y, ptr %a
+    %b1 = getelementptr i32, ptr %b, i64 1\n%z = load i32, ptr %b1\n%t = add i32 %s, %z
+    %a1 = getelementptr i32, ptr %a, i64 1\nstore i32 %x, ptr %a1`;
+  const pairs = (shape) => run(body, { type: "[2 x i32]", ...shape }, SUBTARGETS.neon);
+  assert(pairs({ gap: 0 }).isChanged);
+  assert(!pairs({ gap: 4 }).isChanged);
+  const swapped = body.replace("store i32 %y, ptr %a", "%a2 = getelementptr i32, ptr %a, i64 1\nstore i32 %y, ptr %a2")
+    .replace("store i32 %x, ptr %a1", "store i32 %x, ptr %a");
+  assert(!run(swapped, { type: "[2 x i32]", gap: 0 }, SUBTARGETS.neon).isChanged);
+  assert(run(swapped, { type: "[2 x i32]", gap: 0, isHidden: true }, SUBTARGETS.neon).isChanged);
+});
+
+Deno.test("a right shift keeps the high bits that it brings down", () => {
+  for (const shift of ["lshr i32 %w, 3", "lshr i32 %w, 12", "ashr i32 %w, 9"]) {
+    const { lanes } = run(
+      `%x = load i8, ptr %a\n%u = zext i8 %x to i32\n%w = mul i32 %u, -5000\n%v = ${shift}
+       %z = trunc i32 %v to i8\nstore i8 %z, ptr %a`,
+      { type: "i8" },
+    );
+    assert(lanes >= 8);
+  }
+});

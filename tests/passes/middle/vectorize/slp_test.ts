@@ -70,3 +70,8 @@ Deno.test("totals that a loop carries become one vector, in whatever order each 
   assert.equal(lanes, 2);
   assert.doesNotMatch(text, /load i64|insertelement/);
 });
+
+Deno.test("a load stays before a store that overwrites it", () => {
+  const { text } = vectorized(vectorizeSuperwords, scaling(64, "store i32 7, ptr %bK"));
+  assert.doesNotMatch(text, /load </);
+});
