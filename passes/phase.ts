@@ -12,7 +12,22 @@ import type { CompileOptions } from "../core/target/options.ts";
 import { DAG_PHASES, type DagPhaseName } from "../core/target/plugin.ts";
 import type { Halt, Lowering } from "../core/target/target.ts";
 import type { Snapshot } from "../core/target/tracer.ts";
-import { MIDDLE_PHASES } from "./middle/phase_names.ts";
+
+/** The optimizer's, which only `-O3` has. */
+const MIDDLE_PHASES = [
+  "prepare",
+  "inline",
+  "scalarize",
+  "propagate",
+  "number-values",
+  "simplify-loops",
+  "simplify",
+  "vectorize",
+  "unroll",
+  "polish",
+] as const;
+
+export type MiddlePhaseName = typeof MIDDLE_PHASES[number];
 
 /** In order. `-print-after` and `-stop-after` take these. A function that skips a phase stops after its next. */
 const PHASE_NAMES = [

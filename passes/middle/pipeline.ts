@@ -9,6 +9,7 @@
 
 import { markTailCalls } from "./calls/tail_calls.ts";
 import { loopTailRecursion } from "./calls/tail_recursion.ts";
+import type { MiddlePhaseName } from "../phase.ts";
 import type { Pass } from "./context.ts";
 import { lowerExpectations } from "./control/expectations.ts";
 import { finishControl, flattenControl, simplifyControl } from "./control/simplify.ts";
@@ -29,7 +30,6 @@ import { hoistLoads } from "./memory/hoist.ts";
 import { eliminateLoads } from "./memory/loads.ts";
 import { eliminateDeadStores } from "./memory/stores.ts";
 import { removeUnreadObjects } from "./memory/unread.ts";
-import type { MiddlePhaseName } from "./phase_names.ts";
 import { dropAssumptions, settleQueries } from "./simplify/hints.ts";
 import { propagateConstants } from "./simplify/propagate.ts";
 import { simplify } from "./simplify/simplify.ts";
