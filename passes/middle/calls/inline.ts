@@ -23,6 +23,7 @@ import { Editor } from "../editor.ts";
 import { isConstant, isSameValue } from "../simplify/constants.ts";
 import { effectsOf } from "./attributes.ts";
 import { type Facts, isMarked, marked, NO_FACTS } from "./facts.ts";
+import { inferFacts } from "./infer.ts";
 import { catchesFaults, fitsInto, type Traits } from "./legality.ts";
 import { libraryFacts } from "./library.ts";
 import { agreesWith, changed, namedCallee } from "./linkage.ts";
@@ -37,7 +38,8 @@ export interface Callee {
   readonly owner: GlobalFunction;
   readonly parsed: Parsed;
   readonly size: number;
-  readonly facts: Facts | undefined;
+  /** Its body tells all that a call of it does. */
+  readonly isTransparent: boolean;
   readonly callsItself: boolean;
   /** It is internal, and one call is all that mentions it. */
   readonly hasOneCall: boolean;
@@ -87,6 +89,15 @@ function findRareBlocks({ body: { blocks }, flow }: Parsed): Uint8Array {
     });
   }
   return isUsual.map((each) => 1 - each);
+}
+
+const inferred = new WeakMap<Callee, Facts>();
+
+/** Most callees are inlined everywhere, and so are never asked about. */
+function factsOf(callee: Callee | undefined): Facts {
+  if (!callee?.isTransparent) return NO_FACTS;
+  if (!inferred.has(callee)) inferred.set(callee, inferFacts(callee.parsed, callee.owner) ?? NO_FACTS);
+  return inferred.get(callee)!;
 }
 
 /** What takes a call's place. */
@@ -172,7 +183,7 @@ export class Inliner {
       this.decisions.push(callee);
       return { kind: "body", callee };
     }
-    const facts = named.isDeclaration ? libraryFacts(call, named, caller) : callee?.facts ?? NO_FACTS;
+    const facts = named.isDeclaration ? libraryFacts(call, named, caller) : factsOf(callee);
     this.decisions.push(facts);
     return this.#keep(call, facts);
   }
@@ -199,9 +210,9 @@ export class Inliner {
     if (callee && isOrdinary && optimizes(lowering) && this.#thresholdFor(call, block, callee) >= THRESHOLDS.ordinary) {
       direct = redraft(call, [addressOf(target), ...call.operands.slice(1)]);
       if (this.#takes(direct, block, callee)) choice = { kind: "body", callee };
-      else if (call.signature.attributes.has(LIKELY_CALLEE)) choice = this.#keep(direct, callee.facts ?? NO_FACTS);
+      else if (call.signature.attributes.has(LIKELY_CALLEE)) choice = this.#keep(direct, factsOf(callee));
     }
-    this.decisions.push(choice && callee, choice?.kind === "call" ? callee!.facts ?? NO_FACTS : undefined);
+    this.decisions.push(choice && callee, choice?.kind === "call" ? factsOf(callee) : undefined);
     return choice && { kind: "guess", direct, choice, otherwise: marked(call, NO_FACTS) };
   }
 

@@ -17,7 +17,6 @@ import { loweringFor } from "../../pipeline.ts";
 import { simplify, takeCallees } from "../steps.ts";
 import { CallGraph, hasOneCall, type Vertex } from "./call_graph.ts";
 import { type FixedArguments, isOwnVariable } from "./constants.ts";
-import { inferFacts } from "./infer.ts";
 import { type Callee, type Decision, Inliner, ONE_CALL, type Surroundings } from "./inline.ts";
 import { traitsOf } from "./legality.ts";
 import { changed, isExact } from "./linkage.ts";
@@ -109,7 +108,7 @@ function optimizeVertex(
     owner,
     parsed,
     size: sizeOfBody(parsed.body),
-    facts: isTransparent(lowering) ? inferFacts(parsed, owner) : undefined,
+    isTransparent: isTransparent(lowering),
     callsItself: vertex.mentions.called.includes(global),
     hasOneCall: hasOneCall(vertex),
     depth,
