@@ -10,6 +10,7 @@
 import { markTailCalls } from "./calls/tail_calls.ts";
 import { loopTailRecursion } from "./calls/tail_recursion.ts";
 import type { MiddlePhaseName } from "../phase.ts";
+import { compactLocals } from "./compact.ts";
 import type { Pass } from "./context.ts";
 import { lowerExpectations } from "./control/expectations.ts";
 import { finishControl, flattenControl, simplifyControl } from "./control/simplify.ts";
@@ -53,7 +54,7 @@ function followed(pass: Pass, others: readonly Pass[]): Pass {
 
 /** Before callees are inlined. */
 export const PREPARING: readonly Step[] = [
-  { name: "prepare", passes: [scalarize, lowerExpectations, simplify, simplifyControl] },
+  { name: "prepare", passes: [scalarize, lowerExpectations, simplify, simplifyControl, compactLocals] },
 ];
 
 /** After callees are inlined, and before the function is itself. */
@@ -73,7 +74,7 @@ export const SIMPLIFYING: readonly Step[] = [
       deleteLoops,
     ],
   },
-  { name: "simplify", passes: [simplify, eliminateDeadStores, removeUnreadObjects, flattenControl] },
+  { name: "simplify", passes: [simplify, eliminateDeadStores, removeUnreadObjects, flattenControl, compactLocals] },
 ];
 
 /** For a function that is emitted. */

@@ -4,6 +4,7 @@
  * @module
  */
 
+import type { Body } from "../../core/ir/instruction.ts";
 import { verifyBody } from "../../core/ir/verify.ts";
 import { E, pipe } from "../../core/support/deps.ts";
 import { attempt } from "../../core/support/refusal.ts";
@@ -39,8 +40,14 @@ export function admitted({ body, flow }: Parsed, context: Context): Parsed {
   const { target, tracer } = context.lowering;
   // A tracer needs every instruction's own position.
   const isDescribed = body.debug !== undefined && target.format !== undefined && tracer === undefined;
-  const ready = isDescribed ? DWARF.get().withProvenance(body) : { ...body, debug: undefined };
-  return new Editor({ body: ready, flow }, context).finish();
+  const { parameters, blocks, localCount } = body;
+  const debug = isDescribed ? DWARF.get().provenanceOf(body) : undefined;
+  const localName = withMoreNames(body.localName, localCount);
+  return new Editor({ body: { parameters, blocks, localCount, localName, debug }, flow }, context).finish();
+}
+
+function withMoreNames(nameOf: Body["localName"], count: number): Body["localName"] {
+  return (local) => local.index < count ? nameOf(local) : `t.${local.index}`;
 }
 
 /** The body as the rest of the pipeline requires it. */

@@ -6,7 +6,6 @@
 
 import { type Draft, redraft } from "../../core/ir/drafts.ts";
 import {
-  type BasicBlock,
   type Body,
   type Call,
   type CatchSwitch,
@@ -17,9 +16,9 @@ import {
 } from "../../core/ir/instruction.ts";
 import type { Value } from "../../core/ir/value.ts";
 import { analyzeControlFlow, NO_BLOCK } from "../../core/support/control_flow.ts";
-import { intTable } from "../../core/support/tables.ts";
+import { intTable, listOf } from "../../core/support/tables.ts";
 import type { Parsed } from "../inspectors.ts";
-import type { Editor } from "./editor.ts";
+import type { EditedBlock, Editor } from "./editor.ts";
 import { isRemovable } from "./effects.ts";
 
 /** By block: its number among the reachable ones, which keep their order, or `NO_BLOCK`. */
@@ -59,33 +58,47 @@ function fitted(phi: Phi, edges: readonly number[], numbers: Int32Array, scratch
   return draft;
 }
 
-/** The reachable blocks, with their operands resolved and their edges renumbered. */
-function reachableBlocks(editor: Editor, numbers: Int32Array): BasicBlock[] {
-  const edgesInto = editor.blocks.map((): number[] => []);
+/** By block: where its edges come from, if it has phis. */
+function edgesIntoJoins(editor: Editor, numbers: Int32Array): (number[] | undefined)[] {
+  const edgesInto = listOf<number[] | undefined>(numbers.length);
   for (let block = 0; block < numbers.length; block++) {
     if (numbers[block] === NO_BLOCK) continue;
-    for (const target of editor.terminatorOf(block).targets) edgesInto[target].push(block);
+    for (const target of editor.terminatorOf(block).targets) {
+      if (editor.blocks[target].instructions[0].opcode === "phi") (edgesInto[target] ??= []).push(block);
+    }
   }
-  const scratch = new Array<Value>(numbers.length);
-  const blocks: BasicBlock[] = [];
-  editor.blocks.forEach(({ name, instructions }, block) => {
-    if (numbers[block] === NO_BLOCK) return;
-    const list = instructions.map((each) =>
-      editor.current(each.opcode === "phi" ? fitted(each, edgesInto[block], numbers, scratch) : each)
-    );
-    list[list.length - 1] = renumbered(list[list.length - 1] as Terminator | Call, numbers);
-    blocks.push({ name, instructions: list });
-  });
+  return edgesInto;
+}
+
+/** The reachable blocks, with their operands resolved and their edges renumbered. The editor's lists become theirs. */
+function reachableBlocks(editor: Editor, numbers: Int32Array): EditedBlock[] {
+  const edgesInto = edgesIntoJoins(editor, numbers);
+  const scratch = listOf<Value>(numbers.length);
+  const blocks = listOf<EditedBlock>(0);
+  for (let block = 0; block < numbers.length; block++) {
+    if (numbers[block] === NO_BLOCK) continue;
+    const { instructions } = editor.blocks[block];
+    const last = instructions.length - 1;
+    for (let i = 0; i <= last; i++) {
+      const each = instructions[i];
+      instructions[i] = editor.current(each.opcode === "phi" ? fitted(each, edgesInto[block]!, numbers, scratch) : each);
+    }
+    instructions[last] = renumbered(instructions[last] as Terminator | Call, numbers);
+    blocks.push(editor.blocks[block]);
+  }
   return blocks;
 }
 
-function withoutDeadCode(blocks: readonly BasicBlock[], { localCount, context }: Editor): BasicBlock[] {
-  const unmarked = new Array<Instruction | undefined>(localCount).fill(undefined);
-  const pending: Instruction[] = [];
-  for (const { instructions } of blocks) {
-    for (const instruction of instructions) {
+/** By local: its instruction, if that could go and nothing that stays uses it. */
+function findDead(blocks: readonly EditedBlock[], { localCount, context }: Editor): (Instruction | undefined)[] {
+  const unmarked = listOf<Instruction | undefined>(localCount);
+  const pending = listOf<Instruction>(0);
+  for (let block = 0; block < blocks.length; block++) {
+    const { instructions } = blocks[block];
+    for (let i = 0; i < instructions.length; i++) {
+      const instruction = instructions[i];
       if (!isRemovable(instruction, context)) pending.push(instruction);
-      else if (instruction.result) unmarked[instruction.result.index] = instruction;
+      else if (instruction.result !== undefined) unmarked[instruction.result.index] = instruction;
     }
   }
   while (pending.length > 0) {
@@ -95,22 +108,38 @@ function withoutDeadCode(blocks: readonly BasicBlock[], { localCount, context }:
       unmarked[operand.index] = undefined;
     }
   }
-  const isLive = (instruction: Instruction): boolean =>
-    instruction.result ? unmarked[instruction.result.index] === undefined : !isRemovable(instruction, context);
-  return blocks.map(({ name, instructions }) => ({ name, instructions: instructions.filter(isLive) }));
+  return unmarked;
 }
 
+function sweep(blocks: readonly EditedBlock[], editor: Editor): void {
+  const dead = findDead(blocks, editor);
+  for (let block = 0; block < blocks.length; block++) {
+    const { instructions } = blocks[block];
+    let count = 0;
+    for (let i = 0; i < instructions.length; i++) {
+      const each = instructions[i];
+      const isDead = each.result !== undefined
+        ? dead[each.result.index] !== undefined
+        : each.opcode === "call" && isRemovable(each, editor.context);
+      if (!isDead) instructions[count++] = each;
+    }
+    if (count < instructions.length) blocks[block].instructions = instructions.slice(0, count);
+  }
+}
+
+/** Ensures: the editor is spent. */
 export function tidy(editor: Editor): Parsed {
   const old = editor.parsed.body;
   const numbers = numberReachable(editor);
-  const blocks = withoutDeadCode(reachableBlocks(editor, numbers), editor);
+  const blocks = reachableBlocks(editor, numbers);
+  sweep(blocks, editor);
   const flow = analyzeControlFlow(blocks.map((block) => terminatorOf(block).targets));
   const body: Body = {
     parameters: old.parameters,
     blocks,
     localCount: editor.localCount,
-    localName: (local) => local.index < old.localCount ? old.localName(local) : `t.${local.index}`,
-    debug: editor.provenance?.finish(blocks, flow, numbers, (value) => editor.resolve(value)),
+    localName: old.localName,
+    debug: editor.provenance?.finish(blocks, flow, numbers, editor.resolve.bind(editor)),
   };
   return { body, flow };
 }

@@ -46,11 +46,10 @@ export interface Provenance extends BodyDebugInfo {
 /** No source is so long. */
 export const FIRST_INVENTED: Position = 2 ** 29;
 
-export function withProvenance(body: Body): Body {
+export function provenanceOf(body: Body): Provenance {
   const annals = new Annals(body, body.debug!);
   const frames = [{ index: 0, annals, call: undefined }];
-  const debug: Provenance = { ...body.debug!, records: [], frames, values: [annals.values], sites: [] };
-  return { ...body, debug };
+  return { ...body.debug!, records: [], frames, values: [annals.values], sites: [] };
 }
 
 export function siteAt(

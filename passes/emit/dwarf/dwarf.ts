@@ -30,7 +30,7 @@ import { UnitTree } from "./unit_tree.ts";
 export { positionsOfSteps } from "../../debug/follow/moved_work.ts";
 export { PromotionLog } from "../../debug/follow/promotions.ts";
 export { Locator } from "../../debug/locate/locator.ts";
-export { ProvenanceEditor, siteAt, withProvenance } from "../../debug/optimizer/provenance.ts";
+export { ProvenanceEditor, provenanceOf, siteAt } from "../../debug/optimizer/provenance.ts";
 export { withRecords } from "../../debug/optimizer/records.ts";
 export { wantedBy } from "../../debug/variables/wanted.ts";
 

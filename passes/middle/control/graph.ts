@@ -264,8 +264,8 @@ export class Graph {
   }
 
   #count(values: readonly Value[], change: number): void {
-    for (let i = 0; i < values.length; i++) {
-      const value = values[i].kind === "local" ? this.editor.resolve(values[i]) : values[i];
+    for (const each of values) {
+      const value = this.editor.resolve(each);
       if (value.kind === "local") this.#uses[value.index] = this.usesOf(value) + change;
     }
   }
