@@ -16,6 +16,8 @@ const ENGINE_FLAGS = [
   // Optimizing harder than this takes more time than a compile can win back.
   "--no-turbofan",
   "--concurrent-sparkplug",
+  // A peeled loop is discarded and optimized again, without end, if the lists that it reads differ in their layout.
+  "--no-maglev-loop-peeling",
   // One large function would make V8 allocate all later nodes as if they were to live long.
   "--no-allocation-site-pretenuring",
   // A full collection also discards the optimized code of each class that has no instance at that moment.

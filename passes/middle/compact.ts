@@ -34,7 +34,9 @@ export function compactLocals(parsed: Parsed, { lowering }: Context): Parsed {
   if (2 * olds.length > body.localCount) return parsed;
 
   const news = listOf<Local | undefined>(body.localCount);
-  for (let index = 0; index < olds.length; index++) news[olds[index].index] = { kind: "local", type: olds[index].type, index };
+  for (let index = 0; index < olds.length; index++) {
+    news[olds[index].index] = { kind: "local", type: olds[index].type, index };
+  }
   const renumbered = (value: Value): Value => value.kind === "local" ? news[value.index]! : value;
   function copy(instruction: Instruction): Instruction {
     const operands = listOf<Value>(instruction.operands.length);

@@ -81,7 +81,9 @@ function reachableBlocks(editor: Editor, numbers: Int32Array): EditedBlock[] {
     const last = instructions.length - 1;
     for (let i = 0; i <= last; i++) {
       const each = instructions[i];
-      instructions[i] = editor.current(each.opcode === "phi" ? fitted(each, edgesInto[block]!, numbers, scratch) : each);
+      instructions[i] = editor.current(
+        each.opcode === "phi" ? fitted(each, edgesInto[block]!, numbers, scratch) : each,
+      );
     }
     instructions[last] = renumbered(instructions[last] as Terminator | Call, numbers);
     blocks.push(editor.blocks[block]);
