@@ -13,7 +13,11 @@ function overArrays(loop) {
 entry:
   %x = alloca [${WORDS} x i64]
   %y = alloca [${WORDS} x i64]
-  ${each((i, array) => `%w${i} = getelementptr i64, ptr ${array}, i64 ${i % WORDS}\nstore i64 ${i * 0x1234567891}, ptr %w${i}`)}
+  ${
+    each((i, array) =>
+      `%w${i} = getelementptr i64, ptr ${array}, i64 ${i % WORDS}\nstore i64 ${i * 0x1234567891}, ptr %w${i}`
+    )
+  }
   %a7 = and i64 %a, 7
   %b7 = and i64 %b, 7
   %n = add i64 %a7, 1
