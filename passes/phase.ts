@@ -29,10 +29,8 @@ const MIDDLE_PHASES = [
 
 export type MiddlePhaseName = typeof MIDDLE_PHASES[number];
 
-/** In order. `-print-after` and `-stop-after` take these. A function that skips a phase stops after its next. */
+/** Those that follow, in order. `-print-after` and `-stop-after` take these. A function that skips a phase stops after its next. */
 const PHASE_NAMES = [
-  "parse",
-  ...MIDDLE_PHASES,
   ...DAG_PHASES,
   "select",
   "schedule",
@@ -45,10 +43,14 @@ const PHASE_NAMES = [
 ] as const;
 
 /** With a plugin's in their places. */
-export function phaseNames({ plugin }: CompileOptions): string[] {
+export function phaseNames({ plugin, optLevel }: CompileOptions): string[] {
   const following = (stock: string): string[] =>
     (plugin?.phases ?? []).filter(({ after }) => after === stock).map(({ name }) => name);
-  return PHASE_NAMES.flatMap((stock) => [stock, ...following(stock)]);
+  return [
+    "parse",
+    ...optLevel === 3 ? MIDDLE_PHASES : [],
+    ...PHASE_NAMES.flatMap((stock) => [stock, ...following(stock)]),
+  ];
 }
 
 /** How to look at one kind of snapshot. */

@@ -19,8 +19,8 @@ for (const [name, { processors, batchSize, tools }] of Object.entries(MACHINES))
     () =>
       inFolder(async (folder) => {
         const dice = new Dice(SEED);
-        // Each processor at -O2 and at -O0.
-        for (let turn = 0; turn < 2 * processors.length; turn++) {
+        // Each processor at -O2 and at -O0, and the first at -O3.
+        for (let turn = 0; turn <= 2 * processors.length; turn++) {
           const setup = setupFor(name, turn, dice);
           const seeds = Array.from({ length: Math.min(RUNS, batchSize) }, () => dice.below(2 ** 32));
           const { finding, passed } = await fuzzBatch(setup, seeds, folder);

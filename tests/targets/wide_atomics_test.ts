@@ -30,6 +30,8 @@ const SETTINGS: Record<string, Setting> = {
     bits: [128],
     options: { features: ["+v8.4a"] },
     clang: ["-march=armv8.4-a"],
+    // qemu before 8.1 makes two loads of an `ldp`, which this processor makes in one.
+    emulatorTears: true,
     readsOnly: true,
   },
   "ARM": { machine: "arm", bits: [64, 8], clang: ["-march=armv7-a"], readsOnly: true },
@@ -80,7 +82,7 @@ function irFor(bits: number) {
     }`;
 }
 
-function cFor(bits: number, readsOnly: boolean) {
+function cFor(bits: number, readsOnly: boolean, mayTear: boolean) {
   return `
     typedef ${bits === 128 ? "unsigned __int128" : `uint${bits}_t`} T${bits};
     #define T T${bits}
@@ -115,7 +117,7 @@ function cFor(bits: number, readsOnly: boolean) {
       pthread_create(&thread, 0, theirs${bits}, 0);
       for (int i = 0; i < ROUNDS; i++) {
         add${bits}(p, STEP);
-        ${bits >= 64 ? `CHECK(load${bits}(p) % STEP == 0);` : ""}
+        ${bits >= 64 && !mayTear ? `CHECK(load${bits}(p) % STEP == 0);` : ""}
       }
       pthread_join(thread, 0);
       CHECK(*p == (T) (2 * ROUNDS * STEP) && cells${bits}[0] == 0);
@@ -125,7 +127,8 @@ function cFor(bits: number, readsOnly: boolean) {
 }
 
 for (
-  const [name, { machine: machineName, bits, options, clang = [], readsOnly, callsLibrary }] of Object.entries(SETTINGS)
+  const [name, { machine: machineName, bits, options, clang = [], readsOnly, callsLibrary, emulatorTears }] of Object
+    .entries(SETTINGS)
 ) {
   const { machine, programs: [cc, ...emulator] } = machineFor(machineName);
   toolTest(
@@ -141,7 +144,7 @@ for (
          #include <stdio.h>
          #define ROUNDS 100001
          #define CHECK(condition) if (!(condition)) puts(#condition)
-         ${bits.map((each, i) => cFor(each, i === 0 && readsOnly === true)).join("\n")}
+         ${bits.map((each, i) => cFor(each, i === 0 && readsOnly === true, emulatorTears === true)).join("\n")}
          int main(void) { ${bits.map((each) => `test${each}();`).join(" ")} }`,
         );
         await execute(["clang-22", `--target=${machine.triple}`, ...clang, "-O1", "-w", "-c", source, "-o", theirs]);
