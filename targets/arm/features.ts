@@ -23,25 +23,36 @@ export function refusedFeatures(isHardFloat: boolean): RegExp {
   return new RegExp(`^(-(${needed})|\\+(${unmet}))$`.replace(/\s+/g, "|"));
 }
 
-/** Under the hard-float ABI, every function has the float unit. */
-export const WITH_HARD_FLOATS: Omit<Extensions, "extend"> = {
-  implies: new Map(),
-  ofCpu: () => [],
-  used: ["strict-align"],
-};
-
 /** The least float unit that the code can use. */
 export const FLOAT_UNIT = "vfp3d16";
+/** The least float unit that fuses a multiplication with an addition. */
+export const FUSING_UNIT = "vfp4d16";
+
+const IMPLIES = byName([
+  ["vfp4 fp-armv8 fp-armv8d16", FUSING_UNIT],
+  [FUSING_UNIT, `${FLOAT_UNIT} vfp4d16sp fp16`],
+  ["vfp3 neon", FLOAT_UNIT],
+  [FLOAT_UNIT, "fp64 fpregs fpregs64 vfp2 vfp2sp vfp3d16sp"],
+]);
+
+function unitsOf(cpu: string): string[] {
+  if (/^cortex-a[89]$/.test(cpu)) return [FLOAT_UNIT];
+  return /^(cortex-[ax]|neoverse|exynos|krait|kryo|swift|cyclone)/.test(cpu) ? [FUSING_UNIT] : [];
+}
+
+/** Under the hard-float ABI, every function has the float unit. */
+export const WITH_HARD_FLOATS: Omit<Extensions, "extend"> = {
+  implies: IMPLIES,
+  ofCpu: unitsOf,
+  used: [FUSING_UNIT, "strict-align"],
+};
 
 /** Which functions may use the float unit under the soft-float ABI. If it `isAssumed`, features can only turn it off. */
 export function floatUnits(isAssumed: boolean): Omit<Extensions, "extend"> {
   return {
-    implies: byName([
-      ["vfp3 vfp4 vfp4d16 fp-armv8 fp-armv8d16 neon", FLOAT_UNIT],
-      [FLOAT_UNIT, "fp64 fpregs fpregs64 vfp2 vfp2sp vfp3d16sp"],
-    ]),
-    ofCpu: (cpu) => isAssumed || /^(cortex-[ax]|neoverse|krait|swift)/.test(cpu) ? [FLOAT_UNIT] : [],
-    used: [FLOAT_UNIT, "soft-float", "strict-align"],
+    implies: IMPLIES,
+    ofCpu: (cpu) => isAssumed ? [FLOAT_UNIT, ...unitsOf(cpu)] : unitsOf(cpu),
+    used: [FLOAT_UNIT, FUSING_UNIT, "soft-float", "strict-align"],
     attributes: ["use-soft-float"],
   };
 }

@@ -11,9 +11,9 @@ import { floatPatterns, FLOATS } from "./patterns/float.ts";
 import { integerPatterns } from "./patterns/integer.ts";
 import { addressFragments, memoryPatterns } from "./patterns/memory.ts";
 
-export function selection(hasFloatUnit: boolean): PatternSet {
+export function selection(hasFloatUnit: boolean, fuses: boolean): PatternSet {
   const { patterns, fragments } = controlSelection(hasFloatUnit ? FLOATS : []);
-  const floats = hasFloatUnit ? floatPatterns() : [];
+  const floats = hasFloatUnit ? floatPatterns(fuses) : [];
   return {
     patterns: [...integerPatterns(), ...memoryPatterns(), ...floats, ...patterns, ...FRAME.patterns],
     fragments: { ...fragments, ...addressFragments() },

@@ -41,8 +41,14 @@ export const SYNTAX: Syntax = plainSyntax({
   directives: EHABI_DIRECTIVES,
 });
 
+function namingUnit(directive: string): Syntax {
+  return {
+    ...SYNTAX,
+    directives: { ...EHABI_DIRECTIVES, openFrame: (handling) => directive + EHABI_DIRECTIVES.openFrame(handling) },
+  };
+}
+
 /** Under the soft-float ABI, an object needs a float unit only if one of its functions does. */
-export const NAMING_FLOAT_UNIT: Syntax = {
-  ...SYNTAX,
-  directives: { ...EHABI_DIRECTIVES, openFrame: (handling) => USE_FLOAT_UNIT + EHABI_DIRECTIVES.openFrame(handling) },
-};
+export const NAMING_FLOAT_UNIT: Syntax = namingUnit(USE_FLOAT_UNIT);
+/** Under either ABI, a function that has VFPv4 says so itself. */
+export const NAMING_FUSING_UNIT: Syntax = namingUnit("\t.fpu\tvfpv4-d16\n");

@@ -11,9 +11,17 @@ import { builtFromFeatures, type Features } from "../../core/target/features.ts"
 import type { NativeTarget } from "../../core/target/target.ts";
 import type { FloatAbi, Triple } from "../../core/target/triple.ts";
 import { ASSEMBLY } from "../../passes/native.ts";
+import { contractProducts } from "../kit/contract.ts";
 import { flipping } from "../kit/syntax.ts";
 import { abi, type AbiVariant } from "./abi.ts";
-import { FLOAT_UNIT, floatUnits, REFUSED_PROCESSORS, refusedFeatures, WITH_HARD_FLOATS } from "./features.ts";
+import {
+  FLOAT_UNIT,
+  floatUnits,
+  FUSING_UNIT,
+  REFUSED_PROCESSORS,
+  refusedFeatures,
+  WITH_HARD_FLOATS,
+} from "./features.ts";
 import { formatFor } from "./format.ts";
 import { FRAME, stackStepOf } from "./frame.ts";
 import { HARDENING } from "./hardening.ts";
@@ -24,7 +32,7 @@ import { peephole } from "./peephole.ts";
 import { PROCESSOR_NAMES } from "./processor_names.ts";
 import { dwarfNumber, REGISTERS } from "./registers.ts";
 import { selection } from "./selection.ts";
-import { NAMING_FLOAT_UNIT, SYNTAX } from "./syntax.ts";
+import { NAMING_FLOAT_UNIT, NAMING_FUSING_UNIT, SYNTAX } from "./syntax.ts";
 
 export const STATE = onDemand(() => import("./state.ts"), "rare");
 export const CODE_MODELS = onDemand(() => import("./code_models.ts"), "rare");
@@ -36,7 +44,8 @@ interface Variant extends AbiVariant {
 
 function build(variant: Variant, features: Features): NativeTarget {
   const { isHardFloat, hasFloatUnit, syntax } = variant;
-  const patterns = selection(hasFloatUnit);
+  const fuses = hasFloatUnit && features.has(FUSING_UNIT);
+  const patterns = selection(hasFloatUnit, fuses);
   return {
     name: "arm",
     dataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
@@ -49,6 +58,7 @@ function build(variant: Variant, features: Features): NativeTarget {
     abi: abi(variant),
     honours: ["patchable-function-entry", "patchable-function-prefix", ...isHardFloat ? [] : ["use-soft-float"]],
     hardening: () => HARDENING,
+    beforeLegalizing: fuses ? contractProducts : undefined,
     selection: patterns,
     inlineAssembly: inlineAssembly(hasFloatUnit),
     state: () => STATE.get().STATE,
@@ -59,7 +69,7 @@ function build(variant: Variant, features: Features): NativeTarget {
       branching: { jump: form("b {0}", [block], { reach: REACH }), invert: flipping(1), instructionBytes: 4 },
       stackStepOf,
       peephole,
-      syntax,
+      syntax: fuses ? NAMING_FUSING_UNIT : syntax,
       dwarfNumber,
     },
     format: formatFor(isHardFloat),

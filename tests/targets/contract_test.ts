@@ -16,7 +16,7 @@ const module = (flags, type) =>
 const C = `double f0(double, double), f1(double, double), f2(double, double), x = 1 + 0x1p-30, y = 1 + 0x1p-29;
   int main() { printf("%g %g %g", f0(x, -y) * 0x1p60, f1(x, y) * 0x1p60, f2(x, y) * 0x1p60); }`;
 
-for (const [name, cpu] of [["x86_64", "haswell"], ["aarch64"], ["riscv64"], ["s390x"]]) {
+for (const [name, cpu] of [["x86_64", "haswell"], ["aarch64"], ["riscv64"], ["s390x"], ["arm", "cortex-a15"]]) {
   const { machine, programs } = machineFor(name);
   toolTest(`a product is fused into a sum if the flags allow it, and only then (${name})`, programs, async () => {
     for (const type of ["<1 x double>", "<4 x double>"]) {

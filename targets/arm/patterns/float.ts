@@ -1,5 +1,5 @@
 /**
- * VFPv3's instructions.
+ * VFPv3's instructions, and the fused ones of VFPv4.
  *
  * @module
  */
@@ -8,7 +8,7 @@ import { Op } from "../../../core/dag/op.ts";
 import { f32, f64, i32, type ValueType } from "../../../core/dag/value_type.ts";
 import { shiftRight, signed } from "../../../core/pattern/expressions.ts";
 import { type Pattern, pattern } from "../../../core/pattern/pattern.ts";
-import { constant, fragment, ofType, primitive, tree, typed } from "../../../core/pattern/term.ts";
+import { constant, fragment, ofType, primitive, type Term, tree, typed } from "../../../core/pattern/term.ts";
 import { bitcast } from "../../../core/pattern/trees.ts";
 import { floatImmediate } from "../../kit/arm_family.ts";
 import { asm, imm, piece, type RegisterView } from "../../kit/asm.ts";
@@ -72,10 +72,23 @@ function arithmetic([type, F]: typeof FLOATS[number]): Pattern[] {
   ];
 }
 
-export function floatPatterns(): Pattern[] {
+function fusedMultiplyAdds([type, F]: typeof FLOATS[number]): Pattern[] {
+  const negated = (value: Term): Term => tree(Op.fneg, [value]);
+  const fused = (name: string, ...operands: Term[]): Pattern =>
+    pattern(typed(type, tree(Op.fma, operands)), asm`${name}.${type.name} ${F.tied(z)}, ${F(x)}, ${F(y)}`);
+  return [
+    fused("vfma", x, y, z),
+    fused("vfms", negated(x), y, z),
+    fused("vfnms", x, y, negated(z)),
+    fused("vfnma", negated(x), y, negated(z)),
+  ];
+}
+
+export function floatPatterns(fuses: boolean): Pattern[] {
   const scratch = piece`ip`;
   return [
     ...FLOATS.flatMap(arithmetic),
+    ...fuses ? FLOATS.flatMap(fusedMultiplyAdds) : [],
     ...moves(scratch, c).map(([text, when]) =>
       pattern(typed(f32, constant(c)), asm`${text}\nvmov ${S.out}, ip`, { when })
     ),
