@@ -7,12 +7,29 @@
 import { integer, none, storeBytes, totalBits, type ValueType, vector } from "../dag/value_type.ts";
 import { alignUp, nextPowerOfTwo } from "../support/bits.ts";
 import { type Position, refuse } from "../support/refusal.ts";
-import type { StructType, Type } from "./type.ts";
+import type { ArrayType, StructType, Type } from "./type.ts";
+import type { Operation, Value } from "./value.ts";
 
 interface TypeLayout {
   readonly size: number;
   readonly align: number;
   readonly offsets: readonly number[];
+}
+
+/** An index, sign-extended or truncated to the pointer's width, times a number of bytes. */
+export interface StridedIndex {
+  readonly index: Value;
+  readonly stride: number;
+}
+
+/** What a `getelementptr` adds to its base, in bytes. */
+export interface Offsets {
+  /** Not wrapped to the pointer's width. */
+  readonly constant: bigint;
+  /** The indices that are not numbers, in order. */
+  readonly scaled: readonly StridedIndex[];
+  /** An index picks a lane, and lanes may lie closer together than their stride says. */
+  readonly entersVector: boolean;
 }
 
 const DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-a:0:64";
@@ -144,6 +161,30 @@ export class DataLayout {
       : this.alignOfValue(value);
     return { size: alignUp(storeBytes(value), align), align, offsets: [] };
   }
+}
+
+/** Requires: the `getelementptr` gives no vector. */
+export function offsetsOf({ operands, sourceType }: Operation, layout: DataLayout): Offsets {
+  const scaled: StridedIndex[] = [];
+  let constant = 0n;
+  let entersVector = false;
+  let within = sourceType!;
+  for (let i = 1; i < operands.length; i++) {
+    const index = operands[i];
+    if (i > 1 && within.kind === "struct") {
+      const field = index.kind === "scalar" ? Number(index.value) : 0;
+      if (field > 0) constant += BigInt(layout.fieldOffsets(within)[field]);
+      within = within.fields[field];
+      continue;
+    }
+    if (i > 1) {
+      entersVector ||= within.kind === "vector";
+      within = (within as ArrayType).element;
+    }
+    if (index.kind !== "scalar") scaled.push({ index, stride: layout.sizeOf(within) });
+    else if (index.value !== 0n) constant += index.value * BigInt(layout.sizeOf(within));
+  }
+  return { constant, scaled, entersVector };
 }
 
 function alignAmong(aligns: ReadonlyMap<string, number>, type: ValueType): number {

@@ -5,40 +5,13 @@
  */
 
 import type { Instruction } from "../../../core/ir/instruction.ts";
-import type { DataLayout } from "../../../core/ir/layout.ts";
-import type { ArrayType } from "../../../core/ir/type.ts";
-import type { Operation, Value } from "../../../core/ir/value.ts";
+import { type DataLayout, offsetsOf } from "../../../core/ir/layout.ts";
+import type { Value } from "../../../core/ir/value.ts";
 import { storeBytes } from "../../../core/dag/value_type.ts";
 import { pushAt } from "../../../core/support/tables.ts";
 import { calleeOf } from "../../lower/build/calls.ts";
 import type { Range } from "./cells.ts";
 import type { Step, Steps } from "./steps.ts";
-
-/** What a `getelementptr` adds to its base, in bytes. */
-export interface Offsets {
-  readonly constant: bigint;
-  readonly scaled: readonly { readonly index: Value; readonly stride: number }[];
-}
-
-export function offsetsOf({ operands, sourceType }: Operation, layout: DataLayout): Offsets {
-  const scaled = [];
-  let constant = 0n;
-  let within = sourceType!;
-  for (let i = 1; i < operands.length; i++) {
-    const index = operands[i];
-    const known = index.kind === "scalar" ? index.value : 0n;
-    if (i > 1 && within.kind === "struct") {
-      constant += BigInt(layout.fieldOffsets(within)[Number(known)]);
-      within = within.fields[Number(known)];
-      continue;
-    }
-    if (i > 1) within = (within as ArrayType).element;
-    const stride = layout.sizeOf(within);
-    if (index.kind === "scalar") constant += known * BigInt(stride);
-    else if (index.kind !== "zero") scaled.push({ index, stride });
-  }
-  return { constant, scaled };
-}
 
 export interface Address {
   readonly base: Value;

@@ -10,7 +10,7 @@
 import { Condition, isSignedCondition, unsignedCondition } from "../../../core/dag/condition.ts";
 import { totalBits } from "../../../core/dag/value_type.ts";
 import type { Instruction } from "../../../core/ir/instruction.ts";
-import type { DataLayout } from "../../../core/ir/layout.ts";
+import { type DataLayout, offsetsOf } from "../../../core/ir/layout.ts";
 import type { Global, Module } from "../../../core/ir/module.ts";
 import type { Constant, Operation, Value } from "../../../core/ir/value.ts";
 import { bankOf, FIRST_VIRTUAL, type Register } from "../../../core/machine/register.ts";
@@ -19,7 +19,6 @@ import type { NativeLowering } from "../../../core/target/target.ts";
 import { DW_OP } from "../../emit/dwarf/constants.ts";
 import { isEmitted } from "../../emit/globals.ts";
 import type { FramePlace, LocationExpression, Part, Place } from "../places.ts";
-import { offsetsOf } from "./addresses.ts";
 import type { Cursor } from "./cursor.ts";
 import type { Steps } from "./steps.ts";
 import { isArithmetic, type Term, term, Terms } from "./terms.ts";

@@ -7,9 +7,9 @@
 
 import { scalar } from "../../../core/ir/builder/constants.ts";
 import type { Call, Instruction } from "../../../core/ir/instruction.ts";
-import type { DataLayout } from "../../../core/ir/layout.ts";
+import { type DataLayout, offsetsOf } from "../../../core/ir/layout.ts";
 import type { Global } from "../../../core/ir/module.ts";
-import type { ArrayType, IntegerType, Type } from "../../../core/ir/type.ts";
+import type { IntegerType, Type } from "../../../core/ir/type.ts";
 import type { Local, Operation, Value } from "../../../core/ir/value.ts";
 import type { Linkage } from "../../../core/object/symbol.ts";
 import type { Lowering } from "../../../core/target/target.ts";
@@ -125,19 +125,10 @@ export class Extents {
     }
   }
 
-  #moved(extent: Extent | undefined, { operands, sourceType }: Operation): Extent | undefined {
-    let offset = 0n;
-    let within = sourceType!;
-    for (const [depth, index] of operands.slice(1).entries()) {
-      if (index.kind !== "scalar") return undefined;
-      if (depth > 0 && within.kind === "struct") {
-        offset += BigInt(this.#layout.fieldOffsets(within)[Number(index.value)]);
-        within = within.fields[Number(index.value)];
-      } else {
-        if (depth > 0) within = (within as ArrayType).element;
-        offset += index.value * BigInt(this.#layout.sizeOf(within));
-      }
-    }
+  #moved(extent: Extent | undefined, operation: Operation): Extent | undefined {
+    if (operation.type.kind === "vector") return undefined;
+    const { constant: offset, scaled } = offsetsOf(operation, this.#layout);
+    if (scaled.length > 0) return undefined;
     return extent && {
       leastBefore: extent.leastBefore + offset,
       leastAfter: extent.leastAfter - offset,

@@ -13,8 +13,9 @@
 
 import { Flag } from "../../../core/dag/flags.ts";
 import type { Computation, Instruction, Phi } from "../../../core/ir/instruction.ts";
-import { type ArrayType, memberType, type Type } from "../../../core/ir/type.ts";
-import type { ScalarConstant, Value } from "../../../core/ir/value.ts";
+import { offsetsOf } from "../../../core/ir/layout.ts";
+import type { Type } from "../../../core/ir/type.ts";
+import type { Value } from "../../../core/ir/value.ts";
 import { incomingFrom } from "../editor.ts";
 import { isNonNegative, numberOf, staysInRange } from "./facts.ts";
 import type { Loop, Nest } from "./loop.ts";
@@ -191,25 +192,14 @@ export class Evolution {
     return opcode === "mul" ? multiplied(left, right) : added(left, right, opcode === "sub" ? -1n : 1n);
   }
 
-  #address({ operands: [pointer, ...indices], sourceType, type }: Computation, bits: number): Affine | undefined {
-    const { layout } = this.nest.context.lowering;
-    let address = this.resized(pointer, bits, false);
-    let stepped: Type | undefined;
-    for (const index of indices) {
-      if (address === undefined || bits > this.bitsOf(type) && this.bitsOf(index.type) > this.bitsOf(type)) {
-        return undefined;
-      }
-      if (stepped?.kind === "struct") {
-        const field = Number((index as ScalarConstant).value);
-        address = { ...address, start: offset(address.start, BigInt(layout.fieldOffsets(stepped)[field])) };
-        stepped = stepped.fields[field];
-      } else {
-        if (stepped?.kind === "vector") return undefined;
-        stepped = stepped === undefined ? sourceType! : memberType(stepped as ArrayType, 0);
-        address = added(address, this.resized(index, bits, true), BigInt(layout.sizeOf(stepped)));
-      }
-    }
-    return address;
+  #address(definition: Computation, bits: number): Affine | undefined {
+    const { operands, type } = definition;
+    const own = this.bitsOf(type);
+    const { constant, scaled: indices, entersVector } = offsetsOf(definition, this.nest.context.lowering.layout);
+    let address = this.resized(operands[0], bits, false);
+    if (entersVector || bits > own && operands.some((operand) => this.bitsOf(operand.type) > own)) return undefined;
+    for (const { index, stride } of indices) address &&= added(address, this.resized(index, bits, true), BigInt(stride));
+    return address && { ...address, start: offset(address.start, constant) };
   }
 
   #induction(phi: Phi, view: View): Affine | undefined {

@@ -6,7 +6,7 @@
 
 import { Flag } from "../../../core/dag/flags.ts";
 import type { Instruction } from "../../../core/ir/instruction.ts";
-import type { DataLayout } from "../../../core/ir/layout.ts";
+import { type DataLayout, offsetsOf } from "../../../core/ir/layout.ts";
 import type { PointerType, Type } from "../../../core/ir/type.ts";
 import type { Operation, Value } from "../../../core/ir/value.ts";
 
@@ -100,25 +100,15 @@ export class AddressSum {
     if (!(Math.abs(this.offset) < this.#limit)) this.#hasFailed = true;
   }
 
-  #addSteps({ operands, sourceType, flags }: Operation): void {
-    const { layout } = this.definitions;
-    if ((flags & Flag.inbounds) === 0) this.neverWraps = false;
-    let type = sourceType!;
-    for (let i = 1; i < operands.length; i++) {
-      const index = operands[i];
-      if (i > 1 && type.kind === "struct") {
-        const field = constantOf(index, "zext");
-        this.#addOffset(layout.fieldOffsets(type)[field]);
-        type = type.fields[field];
-        continue;
-      }
+  #addSteps(step: Operation): void {
+    const { constant, scaled, entersVector } = offsetsOf(step, this.definitions.layout);
+    if ((step.flags & Flag.inbounds) === 0) this.neverWraps = false;
+    if (entersVector) this.#hasFailed = true;
+    this.#addOffset(Number(constant));
+    for (const { index, stride } of scaled) {
       const bits = index.type.kind === "integer" ? index.type.bits : Infinity;
-      if (bits > this.#bits && index.kind !== "scalar" || i > 1 && type.kind !== "array") {
-        this.#hasFailed = true;
-        return;
-      }
-      if (i > 1 && type.kind === "array") type = type.element;
-      this.addIndex(index, bits < this.#bits ? "sext" : "none", layout.sizeOf(type));
+      if (bits > this.#bits) this.#hasFailed = true;
+      else this.addIndex(index, bits < this.#bits ? "sext" : "none", stride);
     }
   }
 

@@ -7,15 +7,8 @@
 import { Flag } from "../../../core/dag/flags.ts";
 import { expressionConstant, scalarConstant } from "../../../core/ir/drafts.ts";
 import type { Instruction } from "../../../core/ir/instruction.ts";
-import type { DataLayout } from "../../../core/ir/layout.ts";
-import {
-  type ArrayType,
-  type IntegerType,
-  integerType,
-  type PointerType,
-  scalarOf,
-  type Type,
-} from "../../../core/ir/type.ts";
+import { type DataLayout, offsetsOf } from "../../../core/ir/layout.ts";
+import { type IntegerType, integerType, type PointerType, scalarOf, type Type } from "../../../core/ir/type.ts";
 import type { Constant, Local, Operation, Value } from "../../../core/ir/value.ts";
 import { BYTE } from "./constants.ts";
 
@@ -47,25 +40,12 @@ export function indexTypeOf(pointer: Type, layout: DataLayout): IntegerType {
 }
 
 /** What one `getelementptr` adds to its first operand. Requires: it gives no vector. */
-export function stepOf({ type, operands, sourceType, flags }: Operation, layout: DataLayout): Address {
-  let offset = 0n;
+export function stepOf(operation: Operation, layout: DataLayout): Address {
+  const { type, operands, flags } = operation;
+  const { constant, scaled } = offsetsOf(operation, layout);
+  const offset = BigInt.asIntN(indexTypeOf(type, layout).bits, constant);
   let indices = NO_INDICES;
-  let within = sourceType!;
-  for (let i = 1; i < operands.length; i++) {
-    const index = operands[i];
-    if (i > 1 && within.kind === "struct") {
-      const field = index.kind === "scalar" ? Number(index.value) : 0;
-      offset += BigInt(layout.fieldOffsets(within)[field]);
-      within = within.fields[field];
-      continue;
-    }
-    if (i > 1) within = (within as ArrayType).element;
-    if (index.kind === "scalar" && index.value === 0n) continue;
-    const scale = BigInt(layout.sizeOf(within));
-    if (index.kind === "scalar") offset += index.value * scale;
-    else if (scale !== 0n) indices = [...indices, { index, scale }];
-  }
-  offset = BigInt.asIntN(indexTypeOf(type, layout).bits, offset);
+  for (const { index, stride } of scaled) if (stride !== 0) indices = [...indices, { index, scale: BigInt(stride) }];
   return { base: operands[0], offset, indices, isInBounds: (flags & Flag.inbounds) !== 0 };
 }
 
