@@ -116,7 +116,7 @@ function verifyPhis(blocks: readonly BasicBlock[], predecessors: ControlFlow["pr
       for (let i = 0; i < phi.blocks.length; i++) {
         const from = phi.blocks[i];
         if (unmatched[from]-- === 0) invalidPhi(phi, blocks[from], "more values than there are edges");
-        if (matched[from] >= 0 && !isSameValue(phi.operands[i], phi.operands[matched[from]])) {
+        if (matched[from] >= 0 && !isSameIncoming(phi.operands[i], phi.operands[matched[from]])) {
           invalidPhi(phi, blocks[from], "different values");
         }
         matched[from] = i;
@@ -136,19 +136,19 @@ function areSame<T>(left: ArrayLike<T>, right: ArrayLike<T>, isSame: (a: T, b: T
   return left.length === right.length && Array.from(left).every((each, i) => isSame(each, right[i]));
 }
 
-/** Constants are not interned, so equal ones can be different objects. */
-function isSameValue(a: Value, b: Value): boolean {
+/** Whether a phi may take both from one block. Constants are not interned, and an expression's flags do not count. */
+function isSameIncoming(a: Value, b: Value): boolean {
   if (a === b) return true;
   if (a.type !== b.type) return false;
   if (a.kind === "scalar" && b.kind === "scalar") return a.value === b.value;
-  if (a.kind === "aggregate" && b.kind === "aggregate") return areSame(a.members, b.members, isSameValue);
+  if (a.kind === "aggregate" && b.kind === "aggregate") return areSame(a.members, b.members, isSameIncoming);
   if (a.kind === "bytes" && b.kind === "bytes") return areSame(a.bytes, b.bytes);
   if (a.kind === "blockaddress" && b.kind === "blockaddress") return a.function === b.function && a.block === b.block;
   if (a.kind === "expression" && b.kind === "expression") {
     const left = a.operation;
     const right = b.operation;
     return left.opcode === right.opcode && left.sourceType === right.sourceType &&
-      areSame(left.indices, right.indices) && areSame(left.operands, right.operands, isSameValue);
+      areSame(left.indices, right.indices) && areSame(left.operands, right.operands, isSameIncoming);
   }
   return a.kind === b.kind && (a.kind === "zero" || a.kind === "undef" || a.kind === "poison");
 }

@@ -117,7 +117,7 @@ export class Histories {
       const isOfVariable = phi.blocks.every((from, i) => {
         if (rank[from] < 0) return true;
         const held = steps.spend(1) ? heldAfter(from) : undefined;
-        return held?.values.length === 1 && isSameValue(held.values[0], phi.operands[i]) && isSameUse(held, first);
+        return held?.values.length === 1 && haveSameKey(held.values[0], phi.operands[i]) && isSameUse(held, first);
       });
       if (isOfVariable && phi.result) return this.#intern({ ...first, values: [phi.result] });
     }
@@ -266,7 +266,8 @@ function keyOf(value: Value): Value | bigint | string {
   return value.kind === "scalar" ? value.value : value.kind === "zero" ? value.kind : value;
 }
 
-function isSameValue(a: Value, b: Value): boolean {
+/** Numbers are compared by their bits, and all else but zeros by identity. */
+function haveSameKey(a: Value, b: Value): boolean {
   return keyOf(a) === keyOf(b) && a.type === b.type;
 }
 
@@ -283,5 +284,5 @@ function isSameUse(a: Binding, b: Binding): boolean {
 
 function areEqual(a: Binding, b: Binding): boolean {
   return isSameUse(a, b) && a.values.length === b.values.length &&
-    a.values.every((value, i) => isSameValue(value, b.values[i]));
+    a.values.every((value, i) => haveSameKey(value, b.values[i]));
 }

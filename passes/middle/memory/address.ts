@@ -40,7 +40,8 @@ const MOST_TERMS = 6;
 const INDEX_DEPTH = 4;
 const NO_TERMS: readonly Term[] = [];
 
-export function isSameValue(a: Value, b: Value): boolean {
+/** Whether they are one value, or name one global. Other constants, such as two `undef`s, are not compared. */
+export function isSameBase(a: Value, b: Value): boolean {
   return a === b || a.kind === "global" && b.kind === "global" && a.global === b.global;
 }
 
@@ -157,7 +158,7 @@ function isSameTerm(a: Term, b: Term): boolean {
 
 /** How many bytes `to` lies after `from`, if that is a constant. */
 export function distance(from: Address, to: Address): number | undefined {
-  if (!isSameValue(from.base, to.base) || from.terms.length !== to.terms.length) return undefined;
+  if (!isSameBase(from.base, to.base) || from.terms.length !== to.terms.length) return undefined;
   for (const term of from.terms) if (!to.terms.some((other) => isSameTerm(term, other))) return undefined;
   return to.offset - from.offset;
 }

@@ -19,7 +19,7 @@ import { touchThrough } from "../calls/attributes.ts";
 import { calledIntrinsic } from "../calls/intrinsics.ts";
 import type { Editor } from "../editor.ts";
 import { Touch, touchOf } from "../effects.ts";
-import { type Address, addressOf, areAlwaysApart, type Definitions, distance, isSameValue } from "./address.ts";
+import { type Address, addressOf, areAlwaysApart, type Definitions, distance, isSameBase } from "./address.ts";
 import { byteCountOf, markedBy, transferOf } from "./calls.ts";
 import { type Objects, objectsOf } from "./objects.ts";
 import { tagsMayAlias } from "./type_based.ts";
@@ -168,7 +168,7 @@ export class Aliases implements Definitions {
 
   /** For accesses in different turns of a loop, `isFixed` must tell which values the loop does not change. */
   alias(a: Location, b: Location, isFixed?: IsFixed): Alias {
-    if (isSameValue(a.address.base, b.address.base)) {
+    if (isSameBase(a.address.base, b.address.base)) {
       if (isFixed === undefined || isFixed(a.address.base)) {
         const cancels = isFixed === undefined || a.address.terms.every(({ index }) => isFixed(index));
         const gap = cancels ? distance(a.address, b.address) : undefined;
@@ -184,7 +184,7 @@ export class Aliases implements Definitions {
 
   /** Whether no pointer that derives from one object may touch the other. */
   areDistinct(a: Value | undefined, b: Value | undefined): boolean {
-    if (a === undefined || b === undefined || isSameValue(a, b)) return false;
+    if (a === undefined || b === undefined || isSameBase(a, b)) return false;
     const { objects } = this;
     if ((objects.isOwn(a) || isVariable(a)) && (objects.isOwn(b) || isVariable(b))) return true;
     return objects.isHiddenAt(a, objects.timeOfValue(b)) || objects.isHiddenAt(b, objects.timeOfValue(a));

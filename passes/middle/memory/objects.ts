@@ -16,7 +16,7 @@ import { intTable } from "../../../core/support/tables.ts";
 import type { Parsed } from "../../inspectors.ts";
 import { mayCapture, returnsFresh } from "../calls/attributes.ts";
 import type { Context } from "../context.ts";
-import { isSameValue } from "./address.ts";
+import { isSameBase } from "./address.ts";
 import { isCall } from "./calls.ts";
 
 export const NEVER = 2 ** 30;
@@ -148,7 +148,7 @@ export class Objects {
     for (const pointer of pointers) {
       const object = this.objectOf(pointer);
       if (object === undefined && skipsUnknown) continue;
-      if (object === undefined || common !== undefined && !isSameValue(common, object)) return undefined;
+      if (object === undefined || common !== undefined && !isSameBase(common, object)) return undefined;
       common = object;
     }
     return common;
