@@ -12,7 +12,7 @@ import type { DebugExpression, DebugNode } from "../../../core/ir/debug/node.ts"
 import type { Body, Instruction } from "../../../core/ir/instruction.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { dominates } from "../../../core/support/control_flow.ts";
-import { calleeOf } from "../../lower/build/calls.ts";
+import { isLifetimeMarker } from "../../lower/build/calls.ts";
 import { recipeOf } from "../variables/expressions.ts";
 import { DW_OP } from "../../emit/dwarf/constants.ts";
 import { after, before, NO_STEP, type Step, stepAt, Steps } from "../variables/steps.ts";
@@ -157,10 +157,6 @@ export class Annals {
     });
     this.histories.push(stretches);
   }
-}
-
-function isLifetimeMarker(instruction: Instruction): boolean {
-  return instruction.opcode === "call" && calleeOf(instruction)?.name.startsWith("llvm.lifetime.") === true;
 }
 
 /** What a plain load or store moves, if this operand is its address. */

@@ -10,7 +10,7 @@ import type { Edge, Node } from "../../../core/dag/dag.ts";
 import { Op } from "../../../core/dag/op.ts";
 import { ifElse } from "../../../core/dag/structured.ts";
 import { i1, type ValueType } from "../../../core/dag/value_type.ts";
-import type { BasicBlock, Body, Call } from "../../../core/ir/instruction.ts";
+import type { BasicBlock, Body, Call, Instruction } from "../../../core/ir/instruction.ts";
 import { LIMITS, within } from "../../../core/ir/limits.ts";
 import type { GlobalFunction, ParameterAttributes, Signature } from "../../../core/ir/module.ts";
 import { isAggregate, type Type } from "../../../core/ir/type.ts";
@@ -40,6 +40,11 @@ const MATH_OPS: ReadonlyMap<string, readonly [Op, number]> = new Map([
 export function calleeOf({ operands }: Call): GlobalFunction | undefined {
   const callee = operands[0];
   return callee.kind === "global" && callee.global.kind === "function" ? callee.global : undefined;
+}
+
+/** Its last operand is the address. */
+export function isLifetimeMarker(instruction: Instruction): boolean {
+  return instruction.opcode === "call" && calleeOf(instruction)?.name.startsWith("llvm.lifetime.") === true;
 }
 
 /** On the call, or on its callee. */

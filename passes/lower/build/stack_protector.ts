@@ -22,7 +22,7 @@ import { runtimeSymbol } from "../../../core/object/symbol.ts";
 import { refuse } from "../../../core/support/refusal.ts";
 import { callRuntime } from "../../../core/target/runtime_call.ts";
 import type { Lowering } from "../../../core/target/target.ts";
-import { calleeOf } from "./calls.ts";
+import { isLifetimeMarker } from "./calls.ts";
 import { compare } from "./operations.ts";
 
 /** An overflow runs upward, so it meets the guard before it meets anything that is not an array. */
@@ -108,7 +108,7 @@ function needsGuard({ blocks }: Body, { function: { signature: { attributes } },
 }
 
 function onlyFollows(user: Instruction, operand: number): boolean {
-  if (user.opcode === "call") return calleeOf(user)?.name.startsWith("llvm.lifetime.") === true;
+  if (user.opcode === "call") return isLifetimeMarker(user);
   return user.opcode === "load" || user.opcode === "store" && operand === 1;
 }
 

@@ -7,8 +7,8 @@
 import { redraft } from "../../../core/ir/drafts.ts";
 import type { Call, Instruction } from "../../../core/ir/instruction.ts";
 import type { Value } from "../../../core/ir/value.ts";
+import { isLifetimeMarker } from "../../lower/build/calls.ts";
 import { isRemovable } from "../effects.ts";
-import { isLifetimeMarker } from "../ssa/markers.ts";
 import { isDeadEnd } from "./exits.ts";
 import { type Graph, NO_ARGUMENTS } from "./graph.ts";
 

@@ -9,10 +9,11 @@ import type { Instruction } from "../../../core/ir/instruction.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import type { Lowering } from "../../../core/target/target.ts";
 import type { Parsed } from "../../inspectors.ts";
+import { isLifetimeMarker } from "../../lower/build/calls.ts";
 import type { Context } from "../context.ts";
 import { Editor } from "../editor.ts";
 import { contentOf } from "../simplify/globals.ts";
-import { bulkKindOf, isLifetimeMarker } from "./markers.ts";
+import { bulkKindOf } from "./markers.ts";
 import { lengthOf, placeOf, type Slot, type Survey } from "./survey.ts";
 
 function originalOf(slot: Slot, { places }: Survey, lowering: Lowering): Value | undefined {

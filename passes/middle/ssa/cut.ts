@@ -14,12 +14,13 @@ import { NO_ATTRIBUTES } from "../../../core/ir/module.ts";
 import { arrayType, integerType, isAggregate, type PointerType, type Type, VOID } from "../../../core/ir/type.ts";
 import type { Local, Value } from "../../../core/ir/value.ts";
 import type { Parsed } from "../../inspectors.ts";
+import { isLifetimeMarker } from "../../lower/build/calls.ts";
 import type { Context } from "../context.ts";
 import { Editor } from "../editor.ts";
 import { BYTE, constantOf } from "../simplify/constants.ts";
 import { indexTypeOf } from "../simplify/pointers.ts";
 import { Bits } from "./bits.ts";
-import { bulkKindOf, isLifetimeMarker } from "./markers.ts";
+import { bulkKindOf } from "./markers.ts";
 import { partition, type Piece, shareSlices, staysInMemory } from "./partition.ts";
 import { bytesOf, leavesOf, lengthOf, placeOf, type Slot, type Survey } from "./survey.ts";
 

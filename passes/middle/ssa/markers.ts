@@ -8,12 +8,6 @@ import type { Alloca, Call, Instruction } from "../../../core/ir/instruction.ts"
 import { calledIntrinsic } from "../calls/intrinsics.ts";
 import { BYTE } from "../simplify/constants.ts";
 
-/** Its last operand is the address. */
-export function isLifetimeMarker(instruction: Instruction): boolean {
-  const name = instruction.opcode === "call" ? calledIntrinsic(instruction) : undefined;
-  return name === "lifetime.start" || name === "lifetime.end";
-}
-
 /** Until LLVM 22 a marker had a size, and could speak of a part of its slot. */
 export function marksWhole({ operands }: Instruction, slotSize: number): boolean {
   const size = operands[1];

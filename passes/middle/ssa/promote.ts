@@ -12,9 +12,10 @@ import type { Local, Value } from "../../../core/ir/value.ts";
 import { NO_BLOCK } from "../../../core/support/control_flow.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { Parsed } from "../../inspectors.ts";
+import { isLifetimeMarker } from "../../lower/build/calls.ts";
 import type { Context } from "../context.ts";
 import { Editor } from "../editor.ts";
-import { isLifetimeMarker, isSingle, marksWhole } from "./markers.ts";
+import { isSingle, marksWhole } from "./markers.ts";
 import { SsaUpdater } from "./updater.ts";
 
 class Slot {

@@ -12,8 +12,9 @@ import { isAggregate, memberType, type Type } from "../../../core/ir/type.ts";
 import type { Value } from "../../../core/ir/value.ts";
 import { listOf } from "../../../core/support/tables.ts";
 import type { Parsed } from "../../inspectors.ts";
+import { isLifetimeMarker } from "../../lower/build/calls.ts";
 import { stepOf } from "../simplify/pointers.ts";
-import { bulkKindOf, isLifetimeMarker, marksWhole } from "./markers.ts";
+import { bulkKindOf, marksWhole } from "./markers.ts";
 
 /** How many different accesses a slot may have, and how many scalars an aggregate that is accessed whole. */
 const MOST_SLICES = 256;
