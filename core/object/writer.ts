@@ -42,6 +42,17 @@ export type Scope = "global" | "weak" | "weakReference" | "hidden" | "protected"
 /** What a symbol names. The loader calls an `indirectFunction` to learn the real function's address. */
 export type SymbolType = "function" | "object" | "indirectFunction";
 
+/** Where in the source some code came from. */
+export interface SourceRow {
+  readonly file: number;
+  readonly line: number;
+  readonly column: number;
+  readonly endsPrologue: boolean;
+  /** A debugger stops only at a statement. */
+  readonly isStatement: boolean;
+  readonly discriminator: number;
+}
+
 /** Receives one function, or what lies before or after all of them. */
 export interface Writer {
   /** Adds whole lines that only an assembler can read. */
@@ -109,13 +120,6 @@ export interface Writer {
    * start from the `directory` that file 0 is given.
    */
   sourceFile(number: number, path: string, directory?: string): void;
-  /** Says where the next instructions came from. A debugger stops only at a statement. */
-  sourceLine(
-    file: number,
-    line: number,
-    column: number,
-    endsPrologue: boolean,
-    isStatement: boolean,
-    discriminator: number,
-  ): void;
+  /** Says where the next instructions came from. */
+  sourceLine(row: SourceRow): void;
 }

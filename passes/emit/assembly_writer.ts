@@ -11,7 +11,7 @@ import type { Register } from "../../core/machine/register.ts";
 import type { ObjectFormat } from "../../core/object/format.ts";
 import type { Section } from "../../core/object/section.ts";
 import type { ExceptionHandling, UnwindOp } from "../../core/object/unwind.ts";
-import type { Address, Scope, SymbolType, Writer } from "../../core/object/writer.ts";
+import type { Address, Scope, SourceRow, SymbolType, Writer } from "../../core/object/writer.ts";
 import { identity } from "../../core/support/deps.ts";
 import { printInstruction } from "./instruction.ts";
 import { bytesOf } from "./text.ts";
@@ -204,14 +204,7 @@ export class AssemblyWriter implements Writer {
     this.text(this.#spell.sourceFile(number, bytesOf(path), directory === undefined ? undefined : bytesOf(directory)));
   }
 
-  sourceLine(
-    file: number,
-    line: number,
-    column: number,
-    endsPrologue: boolean,
-    isStatement: boolean,
-    discriminator: number,
-  ): void {
+  sourceLine({ file, line, column, endsPrologue, isStatement, discriminator }: SourceRow): void {
     const change = isStatement === this.#isStatement ? undefined : isStatement;
     this.#isStatement = isStatement;
     this.text(this.#spell.sourceLine(file, line, column, endsPrologue, change, discriminator));

@@ -7,6 +7,7 @@
  */
 
 import { type Cursor, mistake } from "../../../core/assembler/cursor.ts";
+import type { SourceRow } from "../../../core/object/writer.ts";
 import type { SourceFile } from "../object/chunk.ts";
 import type { SectionBuffer } from "../object/fragments.ts";
 import { type Row, writeRows } from "../object/line_table.ts";
@@ -38,21 +39,12 @@ export class SourceLines {
     if (known.file !== file.file || known.directory !== file.directory) mistake("another file has this number");
   }
 
-  addRow(given: Omit<Row, "point">): void {
+  addRow(given: SourceRow): void {
     const { assembler, assembler: { writer } } = this;
     const isOwn = this.#files[given.file] !== undefined;
     if (!isOwn && !this.compilerFiles.includes(given.file)) mistake('no ".file" has given this number');
     const file = given.file + (isOwn ? this.#shift : 0);
-    if (assembler.frames.isInFunction(writer)) {
-      return writer.sourceLine(
-        file,
-        given.line,
-        given.column,
-        given.endsPrologue,
-        given.isStatement,
-        given.discriminator,
-      );
-    }
+    if (assembler.frames.isInFunction(writer)) return writer.sourceLine({ ...given, file });
     if (!this.#sequences.has(writer.buffer)) {
       const label = assembler.here();
       writer.share(label);

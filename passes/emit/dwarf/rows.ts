@@ -7,11 +7,15 @@
  */
 
 import type { BodyDebugInfo, SourceLocation } from "../../../core/ir/debug/info.ts";
-import type { Writer } from "../../../core/object/writer.ts";
+import type { SourceRow, Writer } from "../../../core/object/writer.ts";
 import type { Position } from "../../../core/support/refusal.ts";
 import { ENTRY } from "../../debug/positions.ts";
 import { trueScope } from "./scopes.ts";
 import type { Setting } from "./setting.ts";
+
+function plainRow(file: number, line: number, column: number, isStatement: boolean): SourceRow {
+  return { file, line, column, endsPrologue: false, isStatement, discriminator: 0 };
+}
 
 export class RowWriter {
   #position = ENTRY;
@@ -32,7 +36,7 @@ export class RowWriter {
     const { file, line = 0, scopeLine } = debug.subprogram.fields;
     this.#file = setting.files.numberOf(file);
     this.#line = scopeLine || line;
-    out.sourceLine(this.#file, this.#line, 0, false, true, 0);
+    out.sourceLine(plainRow(this.#file, this.#line, 0, true));
   }
 
   /** Says that a jump may lead to the next instruction. */
@@ -43,7 +47,7 @@ export class RowWriter {
   /** Adds rows that have no code, so that a breakpoint on their lines stops at the next instruction. */
   passThrough(locations: readonly SourceLocation[]): void {
     for (const { line, column, scope } of locations) {
-      this.out.sourceLine(this.setting.files.numberOf(scope.fields.file), line, column & 0xffff, false, true, 0);
+      this.out.sourceLine(plainRow(this.setting.files.numberOf(scope.fields.file), line, column & 0xffff, true));
     }
     this.enterBlock();
   }
@@ -58,10 +62,10 @@ export class RowWriter {
       const { file, line = 0 } = trueScope(location?.scope ?? this.debug.subprogram).fields;
       this.#file = this.setting.files.numberOf(file);
       this.#line = line;
-      this.out.sourceLine(this.#file, line, 0, false, false, 0);
+      this.out.sourceLine(plainRow(this.#file, line, 0, false));
       this.#statement = location ?? { line: 0, column: 0, scope: this.debug.subprogram, inlinedAt: undefined };
     }
-    if (this.#line !== 0) this.out.sourceLine(this.#file, 0, 0, false, false, 0);
+    if (this.#line !== 0) this.out.sourceLine(plainRow(this.#file, 0, 0, false));
     this.#line = 0;
   }
 
@@ -82,7 +86,7 @@ export class RowWriter {
     const last = this.#statement;
     const isStatement = last === undefined || line !== last.line || file !== this.#file || inlinedAt !== last.inlinedAt;
     if (isStatement || line !== this.#line || column !== this.#column || discriminator !== this.#discriminator) {
-      this.out.sourceLine(file, line, column, this.#isInPrologue, isStatement, discriminator);
+      this.out.sourceLine({ file, line, column, endsPrologue: this.#isInPrologue, isStatement, discriminator });
     }
     this.#statement = location;
     this.#file = file;

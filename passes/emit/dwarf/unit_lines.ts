@@ -6,7 +6,7 @@
  */
 
 import type { DebugNode } from "../../../core/ir/debug/node.ts";
-import type { Writer } from "../../../core/object/writer.ts";
+import type { SourceRow, Writer } from "../../../core/object/writer.ts";
 import type { FunctionNames } from "../names.ts";
 import { closeLineTable, LineProgram, openLineTable } from "../object/line_table.ts";
 import { withoutZeros } from "./files.ts";
@@ -43,14 +43,7 @@ export class RowKeeper implements Pick<Writer, "sourceLine"> {
     this.#prefix = `${names.label("DQ", 0)}_`;
   }
 
-  sourceLine(
-    file: number,
-    line: number,
-    column: number,
-    endsPrologue: boolean,
-    isStatement: boolean,
-    discriminator: number,
-  ): void {
+  sourceLine({ file, line, column, endsPrologue, isStatement, discriminator }: SourceRow): void {
     const label = this.#prefix + this.#fields.length / Field.count;
     if (this.out.measure) this.out.label(label);
     else this.out.define(label);

@@ -6,7 +6,7 @@
 
 import { storeBytes } from "../../../core/dag/value_type.ts";
 import type { ObjectTarget } from "../../../core/object/file.ts";
-import type { Writer } from "../../../core/object/writer.ts";
+import type { SourceRow, Writer } from "../../../core/object/writer.ts";
 import { pushSignedLeb, pushUnsignedLeb, unsignedLeb } from "../../../core/support/leb128.ts";
 import { bytesOf } from "../text.ts";
 import type { SourceFile } from "./chunk.ts";
@@ -35,23 +35,13 @@ export interface NumberedFile extends SourceFile {
   readonly number: number;
 }
 
-/** Where in the source some code came from. */
-interface Source {
-  readonly file: number;
-  readonly line: number;
-  readonly column: number;
-  readonly endsPrologue: boolean;
-  readonly isStatement: boolean;
-  readonly discriminator: number;
-}
-
 /** Where the code from one point on came from. */
-export interface Row extends Source {
+export interface Row extends SourceRow {
   readonly point: { readonly at: number };
 }
 
 /** What a sequence starts with. */
-const INITIAL: Source = { file: 1, line: 1, column: 0, endsPrologue: false, isStatement: true, discriminator: 0 };
+const INITIAL: SourceRow = { file: 1, line: 1, column: 0, endsPrologue: false, isStatement: true, discriminator: 0 };
 
 /** A function's code, by its first label and by its offsets in the section. */
 interface Extent {
@@ -136,7 +126,7 @@ export class LineProgram {
   }
 
   /** Adds a row so many bytes further on. */
-  add(row: Source, bytes: number): void {
+  add(row: SourceRow, bytes: number): void {
     const program = this.#program;
     const last = this.#last;
     if (row.file !== last.file) {

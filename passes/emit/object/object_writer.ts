@@ -11,7 +11,7 @@ import type { ObjectTarget, UnwindRule } from "../../../core/object/file.ts";
 import { absoluteFixup, DataFixup, type FixupKind, isDataFixup } from "../../../core/object/fixup.ts";
 import type { Section } from "../../../core/object/section.ts";
 import type { ExceptionHandling } from "../../../core/object/unwind.ts";
-import type { Address, Scope, SymbolType, Writer } from "../../../core/object/writer.ts";
+import type { Address, Scope, SourceRow, SymbolType, Writer } from "../../../core/object/writer.ts";
 import { NO_POSITION, refuse } from "../../../core/support/refusal.ts";
 import type { Chunk, Contribution, Fixup, NameFacts } from "./chunk.ts";
 import { applyLocally, type Point, SectionBuffer } from "./fragments.ts";
@@ -269,23 +269,8 @@ export class ObjectWriter implements Writer, LineBuffer {
     this.#sourceFiles.push({ number, file, directory });
   }
 
-  sourceLine(
-    file: number,
-    line: number,
-    column: number,
-    endsPrologue: boolean,
-    isStatement: boolean,
-    discriminator: number,
-  ): void {
-    this.#frame!.rows.push({
-      point: this.#buffer.here(),
-      file,
-      line,
-      column,
-      endsPrologue,
-      isStatement,
-      discriminator,
-    });
+  sourceLine(row: SourceRow): void {
+    this.#frame!.rows.push({ point: this.#buffer.here(), ...row });
   }
 
   /** Ends the open frame's code, so that another's can follow before it is closed. Frames are then closed in order. */
