@@ -244,7 +244,7 @@ export class Editor {
 }
 
 /** Takes a position in a body that is being optimized back to the source. */
-export function sourcePositionsIn({ debug }: Body): (position: Position) => Position {
+function sourcePositionsIn({ debug }: Body): (position: Position) => Position {
   return (position) => debug ? DWARF.get().siteAt(debug as Provenance, position)?.position ?? position : position;
 }
 

@@ -105,9 +105,11 @@ export function record(target: ObjectTarget, id: number | string, start: Positio
     measure: undefined,
     currentSection: undefined,
   };
-  const recording = (method: string | symbol) => (...given: unknown[]) =>
-    recorder.add([method, ...given] as unknown as Call);
-  write(new Proxy(own as Writer, { get: (_, method) => method in own ? Reflect.get(own, method) : recording(method) }));
+  const recording = (method: keyof Recorded) => (...given: Parameters<Recorded[keyof Recorded]>) =>
+    recorder.add([method, ...given] as Call);
+  const get = (_: Writer, method: keyof Recorded): unknown =>
+    method in own ? Reflect.get(own, method) : recording(method);
+  write(new Proxy(own as Writer, { get }));
   return recorder.calls;
 }
 

@@ -198,7 +198,9 @@ export class Evolution {
     const { constant, scaled: indices, entersVector } = offsetsOf(definition, this.nest.context.lowering.layout);
     let address = this.resized(operands[0], bits, false);
     if (entersVector || bits > own && operands.some((operand) => this.bitsOf(operand.type) > own)) return undefined;
-    for (const { index, stride } of indices) address &&= added(address, this.resized(index, bits, true), BigInt(stride));
+    for (const { index, stride } of indices) {
+      address &&= added(address, this.resized(index, bits, true), BigInt(stride));
+    }
     return address && { ...address, start: offset(address.start, constant) };
   }
 

@@ -4,16 +4,7 @@
  * @module
  */
 
-/** Calls take only so many arguments. */
-const PIECE = 4096;
-
-export function textOf(bytes: Uint8Array): string {
-  let text = "";
-  for (let at = 0; at < bytes.length; at += PIECE) {
-    text += Reflect.apply(String.fromCharCode, undefined, bytes.subarray(at, at + PIECE));
-  }
-  return text;
-}
+import { byteString } from "../../../../core/ir/parse/strings.ts";
 
 export class Memory {
   #bytes: Uint8Array = new Uint8Array();
@@ -46,7 +37,7 @@ export class Memory {
   }
 
   text(address: number, limit = Infinity): string {
-    return textOf(this.string(address, limit));
+    return byteString(this.string(address, limit));
   }
 
   /** A string as the host spells it, such as a path. */

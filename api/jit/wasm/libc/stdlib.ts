@@ -4,11 +4,11 @@
  * @module
  */
 
+import { byteString } from "../../../../core/ir/parse/strings.ts";
 import { alignUp, nextPowerOfTwo } from "../../../../core/support/bits.ts";
 import { bytesOf } from "../../../../passes/emit/text.ts";
 import { type Entry, typed, type Work } from "./functions.ts";
 import { ProgramExit } from "./host.ts";
-import { textOf } from "./memory.ts";
 import {
   type FloatFormat,
   type Input,
@@ -185,7 +185,7 @@ function environment(process: Process): Entry[] {
 
   function getenv(name: number): number {
     const value = valueOf(memory.name(name));
-    return value === undefined ? 0 : process.constant(textOf(new TextEncoder().encode(value)));
+    return value === undefined ? 0 : process.constant(byteString(new TextEncoder().encode(value)));
   }
 
   function setenv(name: number, value: number, overwrites: number): number {
